@@ -1,0 +1,236 @@
+//! What an extractor returns.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Everything read from one log or report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Extraction {
+    pub origin: Origin,
+    /// The formats found in the file, such as `surefire` or `junit`.
+    pub formats: Vec<String>,
+    /// False if the job was cut off, cancelled or crashed.
+    pub complete: bool,
+    /// The runners' closing totals, plus any results that no total covers.
+    pub totals: Totals,
+    /// In the order printed.
+    pub results: Vec<TestResult>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub job: JobFacts,
+}
+
+impl Extraction {
+    pub(crate) fn new(origin: Origin) -> Self {
+        Self {
+            origin,
+            formats: Vec::new(),
+            complete: true,
+            totals: Totals::default(),
+            results: Vec::new(),
+            diagnostics: Vec::new(),
+            job: JobFacts::default(),
+        }
+    }
+
+    pub(crate) fn diagnose(&mut self, kind: DiagnosticKind, line: Option<u64>, message: String) {
+        self.complete &= !matches!(kind, DiagnosticKind::CutOff | DiagnosticKind::Crashed);
+        self.job.failed |= kind == DiagnosticKind::SuiteFailure;
+        self.diagnostics.push(Diagnostic { kind, line, message });
+    }
+
+    /// Adds one run of a runner: its results, and its closing total with that total's line.
+    pub(crate) fn add_run(&mut self, results: Vec<TestResult>, closing: Option<(Totals, u64)>) {
+        let sum = Totals::of(&results);
+        self.totals += closing.map_or(sum, |(total, _)| total);
+        self.results.extend(results);
+        if let Some((total, line)) = closing.filter(|&(total, _)| total != sum) {
+            let message = format!("the runner counts {total}, but its results add up to {sum}");
+            self.diagnose(DiagnosticKind::TotalsDiffer, Some(line), message);
+        }
+    }
+}
+
+/// The kind of file that results came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Log,
+    Report,
+}
+
+/// The result of one case, or of a whole suite where the runner prints nothing finer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TestResult {
+    pub module: Option<String>,
+    /// Empty if the source names none. A runner with no suites, such as CTest, repeats the case.
+    pub suite: String,
+    /// Null for a whole suite.
+    pub case: Option<String>,
+    pub verdict: Verdict,
+    /// Null if unknown.
+    pub seconds: Option<f64>,
+    /// Cases behind this result, skipped ones included.
+    pub count: u64,
+    pub failures: u64,
+    pub skipped: u64,
+    /// It both failed and passed.
+    pub flaky: bool,
+    /// A suite's failed cases. One that belongs to another class is spelled `Class#case`.
+    pub failed_cases: Vec<String>,
+    /// The level at which this runner's tests are ordered by default.
+    pub granularity: Granularity,
+}
+
+impl TestResult {
+    /// The result of one case, with no duration yet.
+    pub(crate) fn of_case(suite: &str, case: &str, verdict: Verdict, level: Granularity) -> Self {
+        Self {
+            module: None,
+            suite: suite.to_owned(),
+            case: Some(case.to_owned()),
+            verdict,
+            seconds: None,
+            count: 1,
+            failures: u64::from(verdict == Verdict::Failed),
+            skipped: u64::from(verdict == Verdict::Skipped),
+            flaky: false,
+            failed_cases: Vec::new(),
+            granularity: level,
+        }
+    }
+}
+
+/// An error, crash or time-out is `failed`. Verdicts are ordered so that the greatest of several
+/// is their joint verdict.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Skipped,
+    Passed,
+    Failed,
+}
+
+impl Verdict {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// What counts as one test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Granularity {
+    Suite,
+    Case,
+}
+
+/// Counts of test executions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Totals {
+    /// Skipped ones included.
+    pub tests: u64,
+    /// Failures and errors.
+    pub failed: u64,
+    pub skipped: u64,
+}
+
+impl Totals {
+    pub fn of(results: &[TestResult]) -> Self {
+        let each = |r: &TestResult| Self { tests: r.count, failed: r.failures, skipped: r.skipped };
+        results.iter().map(each).sum()
+    }
+
+    pub fn passed(self) -> u64 {
+        self.tests.saturating_sub(self.failed + self.skipped)
+    }
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.tests += other.tests;
+        self.failed += other.failed;
+        self.skipped += other.skipped;
+    }
+}
+
+impl Sum for Totals {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        parts.for_each(|part| sum += part);
+        sum
+    }
+}
+
+impl fmt::Display for Totals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} run, {} failed, {} skipped", self.tests, self.failed, self.skipped)
+    }
+}
+
+/// Something that a reader of the results should know.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Diagnostic {
+    pub kind: DiagnosticKind,
+    /// Counted from 1.
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum DiagnosticKind {
+    /// The file holds nothing.
+    Empty,
+    /// The service left a notice in place of the log.
+    Removed,
+    /// The job or its log ended early.
+    CutOff,
+    /// The runner died.
+    Crashed,
+    /// A test started and never ended, so it has no verdict.
+    Unfinished,
+    /// The results do not add up to the runner's own total.
+    TotalsDiffer,
+    /// A failure that belongs to no test, such as a fixture's clean-up.
+    SuiteFailure,
+    /// Something was printed, but could not be read or tied to a test with certainty.
+    Unclear,
+}
+
+/// What a file says about the job that wrote it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct JobFacts {
+    /// The job's name, where the service prints it.
+    pub name: Option<String>,
+    /// The key in `attributes` of the job's main toolchain, such as `jdk`.
+    pub toolchain: Option<String>,
+    /// Toolchains and platform, such as `jdk: oraclejdk7` or `os: trusty`.
+    pub attributes: BTreeMap<String, String>,
+    /// The variables that the build's configuration set, without secrets.
+    pub env: BTreeMap<String, String>,
+    #[schemars(with = "Option<String>")]
+    pub started_at: Option<Timestamp>,
+    /// The service or the build tool said that the job failed, whatever its tests did.
+    pub failed: bool,
+}

@@ -1,0 +1,180 @@
+//! CTest's console output, serial or parallel.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{Format, Line, Parser, count, pattern};
+use crate::number::{self, DecimalMark};
+use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
+
+pub(super) const FORMAT: Format = Format {
+    name: "ctest",
+    cues: &["Test project ", "Test #", "Test  #", "Test   #", "Test    #", "% tests passed"],
+    parser: || Box::<CTest>::default(),
+};
+
+#[derive(Default)]
+struct CTest {
+    runs: Vec<Run>,
+    /// The runs that have printed no total, innermost last.
+    open: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Run {
+    /// The name and line of each test that has started and not ended, by number.
+    running: BTreeMap<u64, (String, u64)>,
+    results: Vec<TestResult>,
+    /// Where each test's result is, by number.
+    places: HashMap<u64, usize>,
+    disabled: u64,
+    /// The result whose reason for failing runs over several lines, with the duration at its end.
+    awaiting_seconds: Option<usize>,
+    closing: Option<Closing>,
+}
+
+struct Closing {
+    tests: u64,
+    failed: u64,
+    line: u64,
+}
+
+impl Parser for CTest {
+    fn line(&mut self, Line { number, text }: Line<'_>) {
+        let start = pattern!(r"(?:^| )Start +(?<id>[0-9]{1,9}): (?<name>.+)");
+        let end = pattern!(r"(?:Test|MemCheck) +#(?<id>[0-9]{1,9}): (?<rest>.+)");
+        let total = pattern!(
+            r"% tests passed(?:, (?<failed>[0-9]{1,9}) tests failed)? out of (?<tests>[0-9]{1,9})"
+        );
+        // With --verbose, a test's own output follows its number.
+        let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        if after_digits.len() < text.len() && after_digits.starts_with(": ") {
+            return;
+        }
+        if text.contains("Test project ") {
+            self.open.push(self.runs.len());
+            self.runs.push(Run::default());
+        } else if let Some(found) = start.captures(text).filter(|_| !self.open.is_empty()) {
+            self.current().running.insert(count(&found, "id"), (found["name"].to_owned(), number));
+        } else if let Some(found) = end.captures(text) {
+            if let Some((name, status)) = split_status(&found["rest"]) {
+                self.current().end(count(&found, "id"), name, status);
+            }
+        } else if let Some(found) = total.captures(text) {
+            let (tests, failed) = (count(&found, "tests"), count(&found, "failed"));
+            self.current().closing = Some(Closing { tests, failed, line: number });
+            self.open.pop();
+        } else if text.contains("No tests were found") {
+            self.open.pop_if(|&mut run| self.runs[run].results.is_empty());
+        } else if let Some(run) = self.open.last().map(|&run| &mut self.runs[run])
+            && text.contains("] ")
+            && let Some(place) = run.awaiting_seconds
+            && let Some(seconds) = trailing_seconds(text)
+        {
+            run.record_seconds(place, seconds);
+        }
+    }
+
+    fn finish(self: Box<Self>, extraction: &mut Extraction) -> bool {
+        let mut found = false;
+        for run in self.runs.into_iter().filter(Run::has_begun) {
+            found = true;
+            run.finish(extraction);
+        }
+        found
+    }
+}
+
+impl CTest {
+    /// The run that is printing. Any that began and ended inside it were a test's own output.
+    fn current(&mut self) -> &mut Run {
+        if self.open.is_empty() {
+            self.open.push(self.runs.len());
+            self.runs.push(Run::default());
+        }
+        let current = self.open[self.open.len() - 1];
+        self.runs.truncate(current + 1);
+        &mut self.runs[current]
+    }
+}
+
+impl Run {
+    fn has_begun(&self) -> bool {
+        !self.results.is_empty() || !self.running.is_empty() || self.closing.is_some()
+    }
+
+    fn end(&mut self, id: u64, printed_name: &str, status: &str) {
+        // A result line can shorten the name; the line that started the test does not.
+        let started = self.running.remove(&id);
+        let name = started.as_ref().map_or(printed_name, |(name, _)| name);
+        let disabled = status.starts_with("***Not Run (Disabled)");
+        let verdict = match status {
+            _ if status.starts_with("Passed") => Verdict::Passed,
+            _ if disabled || status.starts_with("***Skipped") => Verdict::Skipped,
+            // CTest fails a test that it could not start, too.
+            _ => Verdict::Failed,
+        };
+        self.disabled += u64::from(disabled);
+
+        let mut result = TestResult::of_case(name, name, verdict, Granularity::Case);
+        let place = match self.places.get(&id) {
+            // With --repeat, the last attempt is the verdict.
+            Some(&place) if self.results[place].suite == name => {
+                let earlier = &self.results[place];
+                result.flaky = earlier.flaky || earlier.failures != result.failures;
+                result.seconds = earlier.seconds;
+                self.results[place] = result;
+                place
+            }
+            _ => {
+                self.places.insert(id, self.results.len());
+                self.results.push(result);
+                self.results.len() - 1
+            }
+        };
+        self.awaiting_seconds = Some(place);
+        if let Some(seconds) = trailing_seconds(status) {
+            self.record_seconds(place, seconds);
+        }
+    }
+
+    fn record_seconds(&mut self, place: usize, seconds: f64) {
+        let known = &mut self.results[place].seconds;
+        *known = Some(known.map_or(seconds, |earlier| earlier.max(seconds)));
+        self.awaiting_seconds = None;
+    }
+
+    fn finish(self, extraction: &mut Extraction) {
+        let closing = self.closing.map(|Closing { tests, failed, line }| {
+            // CTest's total leaves out disabled tests, and does not count skipped ones apart.
+            let skipped = Totals::of(&self.results).skipped;
+            (Totals { tests: tests + self.disabled, failed, skipped }, line)
+        });
+        if closing.is_none() {
+            for (name, line) in self.running.into_values() {
+                let message = format!("{name} started and never ended");
+                extraction.diagnose(DiagnosticKind::Unfinished, Some(line), message);
+            }
+            let message = "CTest stopped before its closing total".to_owned();
+            extraction.diagnose(DiagnosticKind::CutOff, None, message);
+        }
+        extraction.add_run(self.results, closing);
+    }
+}
+
+/// Splits `name ......***Failed  0.01 sec` at the dots. A crash puts its cause before the stars.
+fn split_status(rest: &str) -> Option<(&str, &str)> {
+    let layout = pattern!(
+        r"^(.+?)(?: \.+| )? *( Passed +[0-9].*|\*\*\*(?:Failed|Timeout|Exception|Skipped|Not Run).*)"
+    );
+    let found = layout.captures(rest)?;
+    let name = found.get(1)?.as_str();
+    let name = name.split_once(" ...").map_or(name, |(name, _cause)| name);
+    Some((name, found.get(2)?.as_str().trim_start()))
+}
+
+fn trailing_seconds(text: &str) -> Option<f64> {
+    let before_unit = text.strip_suffix(" sec")?;
+    let digits =
+        before_unit.rsplit(|c: char| !c.is_ascii_digit() && c != '.' && c != ',').next()?;
+    number::seconds(digits, DecimalMark::Point)
+}

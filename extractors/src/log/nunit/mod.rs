@@ -1,0 +1,152 @@
+//! NUnit's console runners.
+//!
+//! They list failed and skipped tests, and name the others only when asked for labels. Most labels
+//! carry no verdict: a labelled test passed if the closing lists are whole and leave it out. No
+//! durations are printed.
+
+mod v2;
+mod v3;
+
+use std::collections::{HashMap, HashSet};
+
+pub(super) use v2::FORMAT as V2;
+pub(super) use v3::FORMAT as V3;
+
+use super::pattern;
+use crate::{DiagnosticKind, Extraction, Totals, Verdict, dotnet};
+
+#[derive(Default)]
+struct Run {
+    /// Full names in the order first printed, with a verdict once there is one.
+    tests: Vec<(String, Option<Verdict>)>,
+    places: HashMap<String, usize>,
+    /// Whether each test is labelled, and not only those that print something.
+    labels_every_test: bool,
+    /// Set-up and tear-down failures. Each is a fixture's or a test's, and the list does not say.
+    fixture_failures: Vec<FixtureFailure>,
+    closing: Option<(Totals, u64)>,
+}
+
+struct FixtureFailure {
+    name: String,
+    in_set_up: bool,
+    line: u64,
+}
+
+impl Run {
+    fn mention(&mut self, name: &str, verdict: Option<Verdict>) {
+        let place = *self.places.entry(name.to_owned()).or_insert(self.tests.len());
+        if place == self.tests.len() {
+            self.tests.push((name.to_owned(), None));
+        }
+        self.tests[place].1 = self.tests[place].1.max(verdict);
+    }
+
+    /// Reads an entry of a closing list, such as `2) Test Error : Shop.CartTests.Removes`.
+    fn read_listed(&mut self, text: &str, line: u64) {
+        let entry = pattern!(r"^ *[0-9]+(?:-[0-9]+)?\) (?<status>[A-Za-z ]+) : (?<name>.+)");
+        let Some(found) = entry.captures(text) else { return };
+        let (status, name) = (&found["status"], &found["name"]);
+        let in_set_up = status.starts_with("SetUp");
+        if in_set_up || status.starts_with("TearDown") {
+            self.fixture_failures.push(FixtureFailure { name: name.to_owned(), in_set_up, line });
+        } else if let Some(verdict) = verdict_of(status) {
+            self.mention(name, Some(verdict));
+        }
+    }
+
+    fn failed(&self) -> u64 {
+        self.tests.iter().filter(|(_, verdict)| *verdict == Some(Verdict::Failed)).count() as u64
+    }
+
+    /// Adds the run's results, and says whether there was a run.
+    fn finish(mut self, extraction: &mut Extraction) -> bool {
+        if self.tests.is_empty() && self.closing.is_none() {
+            return false;
+        }
+        // A fixture, namespace or assembly can be labelled and listed as its tests are.
+        let parents: HashSet<String> =
+            self.tests.iter().flat_map(|(name, _)| ancestors(name)).map(str::to_owned).collect();
+        let is_parent = |name: &str| parents.contains(name) || name.ends_with(".dll");
+        self.settle_fixture_failures(is_parent, extraction);
+        self.tests.retain(|(name, _)| !is_parent(name));
+
+        let unlisted = match self.closing {
+            Some((total, _)) => {
+                let all_named = self.labels_every_test || self.tests.len() as u64 >= total.tests;
+                (all_named && self.failed() >= total.failed).then_some(Verdict::Passed)
+            }
+            None => {
+                let message = "NUnit stopped before its closing total".to_owned();
+                extraction.diagnose(DiagnosticKind::CutOff, None, message);
+                None
+            }
+        };
+        let known = |(name, verdict): &(String, Option<Verdict>)| {
+            Some(dotnet::result(name, verdict.or(unlisted)?))
+        };
+        extraction.add_run(self.tests.iter().filter_map(known).collect(), self.closing);
+        true
+    }
+
+    fn settle_fixture_failures(
+        &mut self,
+        is_parent: impl Fn(&str) -> bool,
+        extraction: &mut Extraction,
+    ) {
+        let counted = self.closing.map_or(0, |(total, _)| total.failed);
+        let mut unnamed = counted.saturating_sub(self.failed());
+        let mut never_set_up = HashSet::new();
+        for FixtureFailure { name, in_set_up, line } in std::mem::take(&mut self.fixture_failures) {
+            if !is_parent(&name) && (self.places.contains_key(&name) || unnamed > 0) {
+                self.mention(&name, Some(Verdict::Failed));
+                unnamed = unnamed.saturating_sub(1);
+                continue;
+            }
+            let stage = if in_set_up { "set-up" } else { "tear-down" };
+            let message = format!("the {stage} of {name} failed");
+            extraction.diagnose(DiagnosticKind::SuiteFailure, Some(line), message);
+            never_set_up.extend(in_set_up.then_some(name));
+        }
+        for (name, verdict) in &mut self.tests {
+            if verdict.is_none() && ancestors(name).any(|parent| never_set_up.contains(parent)) {
+                *verdict = Some(Verdict::Failed);
+            }
+        }
+    }
+}
+
+/// `A` and `A.B` for `A.B.Test(1.5)`.
+fn ancestors(name: &str) -> impl Iterator<Item = &str> {
+    const DEEPEST: usize = 32;
+    let path = name
+        .rfind('(')
+        .map_or(name, |arguments| if name.ends_with(')') { &name[..arguments] } else { name });
+    path.match_indices('.').take(DEEPEST).map(|(dot, _)| &name[..dot])
+}
+
+fn verdict_of(status: &str) -> Option<Verdict> {
+    match status.rsplit(' ').next()? {
+        "Passed" | "Warning" => Some(Verdict::Passed),
+        "Failed" | "Failure" | "Error" | "Invalid" | "NotRunnable" | "Cancelled" => {
+            Some(Verdict::Failed)
+        }
+        "Ignored" | "Explicit" | "Skipped" | "Inconclusive" => Some(Verdict::Skipped),
+        _ => None,
+    }
+}
+
+/// The sum of the named counts in a line such as `Not run: 2, Invalid: 1`.
+fn summed(text: &str, labels: &[&str]) -> u64 {
+    let fields = text.split(',').filter_map(|field| field.trim().split_once(": "));
+    let wanted = fields.filter(|(label, _)| labels.contains(label));
+    wanted.filter_map(|(_, digits)| digits.parse::<u32>().ok()).map(u64::from).sum()
+}
+
+fn finish_all(runs: impl IntoIterator<Item = Run>, extraction: &mut Extraction) -> bool {
+    let mut found = false;
+    for run in runs {
+        found |= run.finish(extraction);
+    }
+    found
+}

@@ -1,0 +1,119 @@
+//! What Maven itself prints around the test runs: modules, crashed forks and the build's end.
+
+use std::collections::HashSet;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{after_level, is_class_name};
+use crate::log::pattern;
+use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
+
+/// Stands for the unknown case that was running when its fork died.
+const CRASHED_CASE: &str = "(crashed)";
+
+#[derive(PartialEq)]
+pub(super) enum Progress {
+    Continues,
+    Ended,
+}
+
+#[derive(Default)]
+pub(super) struct Build {
+    /// Builds begun and not ended. Tests and the invoker plugin start builds of their own.
+    depth: usize,
+    /// A build has begun, or gone on, since the last one ended.
+    unfinished: bool,
+    failed: bool,
+    module: Option<String>,
+    crash: Option<(u64, String)>,
+    in_crashed_list: bool,
+    blamed: Vec<String>,
+    took: Option<SignedDuration>,
+    started_at: Option<Timestamp>,
+}
+
+impl Build {
+    /// The module of the latest Surefire or Failsafe goal.
+    pub(super) fn module(&self) -> Option<String> {
+        self.module.clone()
+    }
+
+    pub(super) fn line(&mut self, number: u64, text: &str) -> Progress {
+        if self.in_crashed_list {
+            let class = after_level(text);
+            self.in_crashed_list = is_class_name(class);
+            self.blamed.extend(self.in_crashed_list.then(|| class.to_owned()));
+        }
+        let news = pattern!(concat!(
+            r"\] (?:Scanning for projects|BUILD (?:SUCCESS|FAILURE|ERROR)|Total time: |Finished at: )",
+            r"|(?:surefire|failsafe)(?:-plugin)?:[^ ]+ (?:\([^)]*\) )?@ |Crashed tests:$",
+            r"|The forked VM terminated without|There was a timeout (?:or other error )?in the fork",
+            r"|There was an error in the forked process",
+        ));
+        let Some(found) = news.find(text) else { return Progress::Continues };
+        let rest = &text[found.end()..];
+        match found.as_str().trim_start_matches("] ") {
+            "Scanning for projects" => (self.depth, self.unfinished) = (self.depth + 1, true),
+            "Total time: " => self.took = duration(rest),
+            "Finished at: " if self.depth == 0 && self.started_at.is_none() => {
+                let finished = rest.parse::<Timestamp>().ok();
+                self.started_at =
+                    finished.zip(self.took).and_then(|(at, took)| at.checked_sub(took).ok());
+            }
+            "Finished at: " => {}
+            "Crashed tests:" => self.in_crashed_list = true,
+            end if end.starts_with("BUILD") => {
+                (self.depth, self.unfinished) = (self.depth.saturating_sub(1), false);
+                if self.depth == 0 {
+                    self.failed |= end != "BUILD SUCCESS";
+                    return Progress::Ended;
+                }
+            }
+            goal if goal.ends_with("@ ") => {
+                self.module = rest.split(' ').next().map(str::to_owned);
+                self.unfinished = true;
+            }
+            cause => {
+                let cause = if cause.contains("timeout") { "timed out" } else { "crashed" };
+                self.crash.get_or_insert((number, format!("a forked JVM {cause}")));
+            }
+        }
+        Progress::Continues
+    }
+
+    /// Adds how the build ended, and says whether that involved Surefire.
+    pub(super) fn finish(self, extraction: &mut Extraction) -> bool {
+        extraction.job.failed |= self.failed;
+        extraction.job.started_at = self.started_at;
+        let failing = extraction.results.iter().filter(|result| result.failures > 0);
+        let mut known: HashSet<String> = failing.map(|result| result.suite.clone()).collect();
+        let crashed =
+            self.blamed.iter().filter(|&class| known.insert(class.clone())).map(|class| {
+                TestResult::of_case(class, CRASHED_CASE, Verdict::Failed, Granularity::Suite)
+            });
+        extraction.add_run(crashed.collect(), None);
+
+        if let Some((line, message)) = self.crash {
+            extraction.diagnose(DiagnosticKind::Crashed, Some(line), message);
+            return true;
+        }
+        if self.unfinished && extraction.complete {
+            let message = "Maven stopped before the end of its build".to_owned();
+            extraction.diagnose(DiagnosticKind::CutOff, None, message);
+        }
+        !self.blamed.is_empty()
+    }
+}
+
+/// Reads Maven's `3.2 s`, `01:54 min` or `01:02 h`, to the second.
+fn duration(text: &str) -> Option<SignedDuration> {
+    let (amount, unit) = text.trim().split_once(' ')?;
+    let (large, small) = amount.split_once(':').unwrap_or(("0", amount));
+    let read = |text: &str| text.replace(',', ".").parse::<f64>().ok();
+    let scale = match unit {
+        "s" | "min" => 1.0,
+        "h" => 60.0,
+        _ => return None,
+    };
+    SignedDuration::try_from_secs_f64(((read(large)? * 60.0 + read(small)?) * scale).round()).ok()
+}

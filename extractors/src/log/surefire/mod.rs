@@ -1,0 +1,238 @@
+//! Maven Surefire and Failsafe, 2.x and 3.x.
+//!
+//! Lines become events here. `interleaving` then deals the events out to the runs that printed
+//! them, since parallel modules share one console, and `run` reads each run on its own.
+
+mod build;
+mod failure;
+mod interleaving;
+mod run;
+
+use std::collections::HashSet;
+
+use failure::{FailedCase, Listed};
+
+use super::{Format, Line, Parser, count, pattern};
+use crate::number::{self, DecimalMark};
+use crate::{Extraction, Totals};
+
+pub(super) const FORMAT: Format = Format {
+    name: "surefire",
+    cues: &[
+        "Scanning for projects",
+        "surefire",
+        "failsafe",
+        "T E S T S",
+        "Running ",
+        "Test set: ",
+        "Testsuite: ",
+        "Tests run: ",
+    ],
+    parser: || Box::<Surefire>::default(),
+};
+
+enum Event {
+    /// The `T E S T S` banner.
+    Open {
+        module: Option<String>,
+    },
+    Start(Start),
+    Result(ClassResult),
+    Total(Total),
+    /// Maven ended, and with it every run.
+    BuildEnd,
+}
+
+/// `Running X`, which tests and other plugins print too.
+struct Start {
+    class: String,
+    likeness: Likeness,
+    line: u64,
+}
+
+/// How much a `Running` line looks like Surefire's own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    AnyText,
+    ClassName,
+    /// A class in a package, on a line of its own.
+    Certain,
+}
+
+/// `Tests run: ..., Time elapsed: ...` and the failures printed under it.
+struct ClassResult {
+    /// Before 2.15 the line does not name its class.
+    class: Option<String>,
+    counts: Totals,
+    seconds: Option<f64>,
+    failures: Vec<FailedCase>,
+    line: u64,
+}
+
+/// A run's closing total and the list above it.
+struct Total {
+    counts: Totals,
+    listed: Vec<Listed>,
+    line: u64,
+}
+
+#[derive(Default)]
+struct Surefire {
+    events: Vec<Event>,
+    build: build::Build,
+    closing_list: failure::ClosingList,
+    /// The class of a saved report file that is being printed.
+    test_set: Option<String>,
+    /// Ant heads a result with `Testsuite:`, and then prints the same line as Surefire.
+    after_ant_heading: bool,
+    /// The latest failing results, which failure lines refer to.
+    failing: Vec<usize>,
+    classes_seen: HashSet<(String, Totals)>,
+    totals_seen: HashSet<Totals>,
+    /// Anything but a total has been printed since the last total.
+    run_in_progress: bool,
+}
+
+impl Parser for Surefire {
+    fn line(&mut self, Line { number, text }: Line<'_>) {
+        let worth_reading = pattern!(
+            r"Tests run: |Running |Time elapsed: |T E S T S|Test set: |Testsuite: |Results ?:$"
+        );
+        if self.build.line(number, text) == build::Progress::Ended {
+            self.events.push(Event::BuildEnd);
+        }
+        self.closing_list.line(text);
+        if !worth_reading.is_match(text) || pattern!(r"junit(launcher)?\] ").is_match(text) {
+            return;
+        }
+        let after_ant_heading = std::mem::take(&mut self.after_ant_heading);
+        if let Some(found) = counts_pattern().captures(text) {
+            if !after_ant_heading {
+                self.read_counts(&found, number);
+            }
+        } else if let Some(case) = FailedCase::from_header(text) {
+            self.attach(case);
+        } else if text.ends_with("T E S T S") {
+            self.events.push(Event::Open { module: self.build.module() });
+            self.run_in_progress = true;
+        } else if text.ends_with("Results :") || text.ends_with("Results:") {
+            self.run_in_progress = true;
+        } else if let Some((_, class)) = text.split_once("Test set: ") {
+            self.test_set = Some(class.to_owned());
+        } else if text.starts_with("Testsuite: ") {
+            self.after_ant_heading = true;
+        } else if let Some((before, class)) = text.split_once("Running ") {
+            let likeness = likeness(before, class);
+            self.events.push(Event::Start(Start {
+                class: class.to_owned(),
+                likeness,
+                line: number,
+            }));
+        }
+    }
+
+    fn finish(self: Box<Self>, extraction: &mut Extraction) -> bool {
+        let found = run::report(interleaving::untangle(self.events), extraction);
+        self.build.finish(extraction) || found
+    }
+}
+
+impl Surefire {
+    fn read_counts(&mut self, found: &regex::Captures<'_>, line: u64) {
+        let counts = Totals {
+            tests: count(found, "tests"),
+            failed: count(found, "failures") + count(found, "errors"),
+            skipped: count(found, "skipped"),
+        };
+        let rest = &found["rest"];
+        let timed = pattern!(
+            r"^, Time elapsed: (?<seconds>[^ ]+) s(?:ec)?(?: +<+ FAILURE!)?(?: --? in (?<class>.+))?"
+        );
+        if let Some(found) = timed.captures(rest) {
+            let class = found.name("class").map(|class| class.as_str().to_owned());
+            let seconds = number::seconds(&found["seconds"], DecimalMark::Point);
+            self.add_result(ClassResult { class, counts, seconds, failures: Vec::new(), line });
+        } else if !rest.starts_with(',') {
+            self.add_total(counts, line);
+        }
+    }
+
+    fn add_result(&mut self, mut result: ClassResult) {
+        // Parallel runs print a few results, at most, between a result and its failures.
+        const FAILING_KEPT: usize = 8;
+        let started = match self.events.last() {
+            Some(Event::Start(start)) => Some(&start.class),
+            _ => None,
+        };
+        let test_set = self.test_set.take();
+        let class = result.class.as_ref().or(test_set.as_ref()).or(started);
+        let is_new =
+            class.is_none_or(|class| self.classes_seen.insert((class.clone(), result.counts)));
+        if test_set.is_some() && !is_new {
+            // Jobs often print Surefire's report files after the run.
+            return self.failing.clear();
+        }
+        result.class = result.class.or(test_set);
+        if result.counts.failed > 0 {
+            self.failing.truncate(FAILING_KEPT);
+            self.failing.insert(0, self.events.len());
+        }
+        self.events.push(Event::Result(result));
+        self.run_in_progress = true;
+    }
+
+    fn add_total(&mut self, counts: Totals, line: u64) {
+        let listed = self.closing_list.take();
+        let is_new = self.totals_seen.insert(counts);
+        if std::mem::take(&mut self.run_in_progress) || is_new {
+            self.events.push(Event::Total(Total { counts, listed, line }));
+        }
+    }
+
+    /// Gives a failure to the latest result of its class or, failing that, the latest failing one.
+    fn attach(&mut self, case: FailedCase) {
+        let owns = |&&event: &&usize| match &self.events[event] {
+            Event::Result(result) => result.class.as_deref().is_some_and(|class| case.is_in(class)),
+            _ => false,
+        };
+        let latest = self.failing.first();
+        let named =
+            |&&event: &&usize| matches!(&self.events[event], Event::Result(r) if r.class.is_some());
+        let owner = latest.filter(named).and_then(|_| self.failing.iter().find(owns)).or(latest);
+        if let Some(Event::Result(result)) = owner.map(|&event| &mut self.events[event]) {
+            result.failures.push(case);
+        }
+    }
+}
+
+fn counts_pattern() -> &'static regex::Regex {
+    pattern!(concat!(
+        r"Tests run: (?<tests>[0-9]{1,9}), Failures: (?<failures>[0-9]{1,9}), ",
+        r"Errors: (?<errors>[0-9]{1,9})(?:, Skipped: (?<skipped>[0-9]{1,9}))?",
+        r"(?:, Flakes: [0-9]+)?(?<rest>.*)",
+    ))
+}
+
+fn likeness(before: &str, class: &str) -> Likeness {
+    if !is_class_name(class) {
+        Likeness::AnyText
+    } else if class.contains('.') && (before.is_empty() || before.ends_with("[INFO] ")) {
+        Likeness::Certain
+    } else {
+        Likeness::ClassName
+    }
+}
+
+fn is_class_name(text: &str) -> bool {
+    text.split('.').all(|part| {
+        part.starts_with(|c: char| !c.is_ascii_digit())
+            && part.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
+    })
+}
+
+/// The text after Maven's `[ERROR] ` and the like, and after whatever precedes that.
+fn after_level(text: &str) -> &str {
+    let level =
+        pattern!(r"^(?:[^\[]{0,40}(?:\[[^\]]*\] ?)?)??(?:\[(?:INFO|WARN|WARNING|ERROR)\](?: |$))+");
+    level.find(text).map_or(text, |found| &text[found.end()..])
+}

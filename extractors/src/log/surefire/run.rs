@@ -1,0 +1,281 @@
+//! One execution of Surefire or Failsafe: from its events to named results.
+
+use std::collections::{HashMap, HashSet};
+
+use super::failure::{FailedCase, Listed, simple_name};
+use super::{ClassResult, Event, Likeness, Start, Total};
+use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
+
+/// Classes that can be running at once. Older ones are taken to have died.
+const MAX_RUNNING: usize = 256;
+/// So many equal durations in two runs are no coincidence.
+const TELLING_CLASSES: usize = 4;
+
+/// A run's total, and the counts and duration of its last classes that took measurable time.
+type Ending = (Totals, Vec<(Totals, u64)>);
+
+#[derive(Default)]
+pub(super) struct Run {
+    /// Its banner was printed.
+    announced: bool,
+    module: Option<String>,
+    running: Vec<Start>,
+    classes: Vec<Class>,
+    total: Option<Total>,
+    /// Another run was printing at the same time.
+    overlapped: bool,
+    /// A class ended after a later one had started: several forks are at work.
+    forked: bool,
+}
+
+struct Class {
+    name: String,
+    printed: ClassResult,
+    /// The line names no class, and more than one could have printed it.
+    inferred: Option<Rival>,
+    flaky: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rival {
+    OtherRun,
+    SameRun,
+}
+
+/// Adds the results of all runs, and says whether there were any runs.
+pub(super) fn report(runs: Vec<Run>, extraction: &mut Extraction) -> bool {
+    let mut found = false;
+    let mut endings = HashSet::new();
+    for run in runs {
+        if !run.announced && run.classes.is_empty() && run.total.is_none() {
+            continue;
+        }
+        found = true;
+        // Jobs often print the end of their log again. A second real run would have a banner, and
+        // would not take the same time to the millisecond.
+        let ending = run.ending();
+        let telling = |(_, last): &&Ending| last.len() == TELLING_CLASSES || !run.announced;
+        if ending.as_ref().filter(telling).is_some_and(|ending| endings.contains(ending)) {
+            continue;
+        }
+        if let Some((total, last)) = ending.filter(|_| run.announced) {
+            endings.extend((0..=last.len()).map(|length| (total, last[..length].to_vec())));
+        }
+        run.finish(extraction);
+    }
+    found
+}
+
+impl Run {
+    pub(super) fn announced(module: Option<String>) -> Self {
+        Self { announced: true, module, ..Self::default() }
+    }
+
+    pub(super) fn is_announced(&self) -> bool {
+        self.announced
+    }
+
+    pub(super) fn add(&mut self, event: Event, overlapped: bool) {
+        self.overlapped |= overlapped;
+        match event {
+            Event::Start(start) => self.start(start),
+            Event::Result(result) => self.end(result, overlapped),
+            Event::Total(total) => self.total = Some(total),
+            Event::Open { .. } | Event::BuildEnd => {}
+        }
+    }
+
+    fn start(&mut self, start: Start) {
+        // A doubtful line yields to a likelier one, and never displaces the class that is running.
+        self.running.pop_if(|last| last.likeness < start.likeness);
+        if start.likeness == Likeness::Certain || self.running.is_empty() {
+            if self.running.len() == MAX_RUNNING {
+                self.running.remove(0);
+            }
+            self.running.push(start);
+        }
+    }
+
+    fn end(&mut self, mut printed: ClassResult, overlapped: bool) {
+        let named = |start: &Start| match &printed.class {
+            Some(class) => start.class == *class,
+            None => printed.failures.iter().any(|case| case.is_in(&start.class)),
+        };
+        let place = self.running.iter().rposition(named);
+        let mut inferred = None;
+        let name = match (place, printed.class.take()) {
+            (Some(place), _) => self.running.remove(place).class,
+            (None, Some(class)) => {
+                self.running.pop_if(|last| last.likeness < Likeness::Certain);
+                class
+            }
+            (None, None) => {
+                let previous = self.classes.last().map_or(0, |class| class.printed.line);
+                self.forked |= self.running.last().is_some_and(|start| start.line < previous);
+                inferred = Some(if overlapped { Rival::OtherRun } else { Rival::SameRun });
+                let by_failure = || printed.failures.first()?.class.clone();
+                self.running.pop().map(|start| start.class).or_else(by_failure).unwrap_or_default()
+            }
+        };
+        self.classes.push(Class { name, printed, inferred, flaky: false });
+    }
+
+    fn ending(&self) -> Option<Ending> {
+        let timed = self.classes.iter().rev().filter_map(|class| {
+            let seconds = class.printed.seconds.filter(|&seconds| seconds >= 0.01)?;
+            Some((class.printed.counts, seconds.to_bits()))
+        });
+        Some((self.total.as_ref()?.counts, timed.take(TELLING_CLASSES).collect()))
+    }
+
+    fn finish(mut self, extraction: &mut Extraction) {
+        let printed: Totals = self.classes.iter().map(|class| class.printed.counts).sum();
+        let total = self.total.take();
+        if let Some(total) = &total {
+            self.apply_closing_list(&total.listed);
+        } else {
+            self.mend_torn_name();
+        }
+        // A crashed fork prints a total of 0, whatever it had reported.
+        let closing = total.as_ref().map(|total| (total.counts, total.line));
+        let closing = closing.filter(|(counts, _)| counts.tests > 0 || printed.tests == 0);
+        if closing.is_none() && (self.announced || total.is_some()) {
+            let message =
+                "Surefire gave no total for a run, so its results may not be all".to_owned();
+            let line = self.classes.last().map(|class| class.printed.line);
+            extraction.diagnose(DiagnosticKind::CutOff, line, message);
+        }
+        for start in self.running.iter().filter(|start| start.likeness == Likeness::Certain) {
+            let message = format!("{} started and never ended", start.class);
+            extraction.diagnose(DiagnosticKind::Unfinished, Some(start.line), message);
+            extraction.complete &= closing.is_some();
+        }
+
+        let adds_up = closing.is_some_and(|(counts, _)| counts.tests == printed.tests);
+        self.forget_guesses(adds_up, extraction);
+        let module = self.module.filter(|_| adds_up || !self.overlapped);
+        let results = self.classes.into_iter().map(|class| class.into_result(module.clone()));
+        extraction.add_run(results.collect(), closing);
+    }
+
+    /// A log can end in the middle of a result's class name.
+    fn mend_torn_name(&mut self) {
+        if let Some(last) = self.classes.last_mut()
+            && let Some(start) = self.running.pop_if(|start| {
+                start.line < last.printed.line && start.class.starts_with(&last.name)
+            })
+        {
+            last.name = start.class;
+        }
+    }
+
+    /// Drops the durations that may belong to another class. Their verdicts stand: a failing
+    /// result is tied to its class by the failures under it.
+    fn forget_guesses(&mut self, adds_up: bool, extraction: &mut Extraction) {
+        let doubtful = |class: &&mut Class| match class.inferred {
+            Some(_) if self.forked || class.name.is_empty() => true,
+            Some(Rival::OtherRun) => !adds_up,
+            Some(Rival::SameRun) | None => false,
+        };
+        let mut lines = Vec::new();
+        for class in self.classes.iter_mut().filter(doubtful) {
+            class.printed.seconds = class.printed.seconds.filter(|_| class.name.is_empty());
+            lines.push(class.printed.line);
+        }
+        if let Some(&first) = lines.first() {
+            let message = format!(
+                "{} of the results name no class, and the lines before them leave it in doubt",
+                lines.len()
+            );
+            extraction.diagnose(DiagnosticKind::Unclear, Some(first), message);
+        }
+    }
+
+    fn apply_closing_list(&mut self, listed: &[Listed]) {
+        let mut by_name: HashMap<&str, Vec<&Listed>> = HashMap::new();
+        let mut lines: HashMap<String, usize> = HashMap::new();
+        for entry in listed {
+            by_name.entry(entry.case.class.as_deref().unwrap_or_default()).or_default().push(entry);
+        }
+        for class in &self.classes {
+            *lines.entry(class.name.clone()).or_default() += 1;
+        }
+        let failing = self.classes.iter().filter(|class| class.printed.counts.failed > 0).count();
+        for class in self.classes.iter_mut().filter(|class| class.printed.counts.failed > 0) {
+            let headers = class.printed.failures.iter().filter_map(|case| case.class.as_deref());
+            let mut names: Vec<&str> = headers.chain([class.name.as_str()]).collect();
+            names.extend(names.clone().into_iter().map(simple_name));
+            names.sort_unstable();
+            names.dedup();
+            // A suite that wraps other classes is named by no entry, but alone it owns them all.
+            let entries: Vec<&Listed> = match failing {
+                1 => listed.iter().collect(),
+                _ => names.iter().filter_map(|name| by_name.get(name)).flatten().copied().collect(),
+            };
+            class.apply(&entries, lines[&class.name] == 1);
+        }
+    }
+}
+
+impl Class {
+    /// Takes names and reruns from the closing list. `holds_all_attempts` is false where each
+    /// rerun printed a result of its own.
+    fn apply(&mut self, entries: &[&Listed], holds_all_attempts: bool) {
+        let ClassResult { failures, counts, .. } = &mut self.printed;
+        if failures.is_empty() {
+            // Up to 2.12, only the closing list names the failures.
+            failures.extend(entries.iter().map(|entry| entry.case.clone()));
+        }
+        let key =
+            |case: &FailedCase| case.method.as_deref().map(without_parameters).map(str::to_owned);
+        let reruns = entries.iter().filter(|entry| entry.rerun);
+        let mut reruns: HashMap<_, _> =
+            reruns.map(|entry| (key(&entry.case), entry.flaky)).collect();
+        // One method can be listed as both, with different parameters. Failing wins.
+        reruns
+            .extend(entries.iter().filter(|e| e.rerun && !e.flaky).map(|e| (key(&e.case), false)));
+
+        let (before, mut seen) = (failures.len(), HashSet::new());
+        failures.retain(|case| match reruns.get(&key(case)) {
+            Some(&flaky) => {
+                self.flaky |= flaky;
+                !flaky && seen.insert(case.clone())
+            }
+            None => true,
+        });
+        let spare_attempts = (before - failures.len()) as u64;
+        counts.failed = counts.failed.saturating_sub(spare_attempts);
+        if holds_all_attempts {
+            counts.tests = counts.tests.saturating_sub(spare_attempts).max(counts.failed).max(1);
+        }
+    }
+
+    fn into_result(self, module: Option<String>) -> TestResult {
+        let ClassResult { counts, seconds, failures, .. } = self.printed;
+        let mut seen = HashSet::new();
+        let names = failures.iter().filter_map(|case| case.name_under(&self.name));
+        TestResult {
+            module,
+            failed_cases: names.filter(|name| seen.insert(name.clone())).collect(),
+            suite: self.name,
+            case: None,
+            verdict: match counts {
+                Totals { failed: 1.., .. } => Verdict::Failed,
+                _ if counts.passed() > 0 => Verdict::Passed,
+                _ => Verdict::Skipped,
+            },
+            seconds,
+            count: counts.tests,
+            failures: counts.failed,
+            skipped: counts.skipped,
+            flaky: self.flaky,
+            granularity: Granularity::Suite,
+        }
+    }
+}
+
+/// JUnit 5 spells a method's parameters one way in a failure and another in the closing list.
+fn without_parameters(method: &str) -> &str {
+    let end = method.find(['(', '{', '[']).filter(|&at| !method[at..].starts_with('['));
+    &method[..end.unwrap_or(method.len())]
+}

@@ -1,0 +1,92 @@
+//! Numbers as runners and spreadsheets print them: `1,002.934`, `1.002,934`, `0,25`.
+
+/// The character before a number's fraction. The other one, or a space, groups thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl DecimalMark {
+    /// The only mark with which `text` is a number, if there is just one. `1,234` has none.
+    pub fn shown_by(text: &str) -> Option<Self> {
+        match (Self::Point.parse(text), Self::Comma.parse(text)) {
+            (Some(_), None) => Some(Self::Point),
+            (None, Some(_)) => Some(Self::Comma),
+            _ => None,
+        }
+    }
+
+    /// Reads a finite number. Thousands must be grouped in threes.
+    pub fn parse(self, text: &str) -> Option<f64> {
+        let text = text.trim();
+        let (mark, other) = match self {
+            Self::Point => ('.', ','),
+            Self::Comma => (',', '.'),
+        };
+        let separates = |c: char| c == other || c == '\'' || c.is_whitespace();
+        let number: f64 = if self == Self::Point && !text.contains(separates) {
+            text.parse().ok()?
+        } else {
+            let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
+            let groups: Vec<&str> = whole.split(separates).collect();
+            if !are_thousands(&groups) || !text.contains(|c: char| c.is_ascii_digit()) {
+                return None;
+            }
+            let point = if fraction.is_empty() { "" } else { "." };
+            format!("{}{point}{fraction}", groups.concat()).parse().ok()?
+        };
+        number.is_finite().then_some(number)
+    }
+}
+
+fn are_thousands(groups: &[&str]) -> bool {
+    match groups {
+        [] | [_] => true,
+        [first, rest @ ..] => {
+            let first = first.trim_start_matches(['-', '+']);
+            (1..=3).contains(&first.len())
+                && !first.starts_with('0')
+                && rest.iter().all(|group| group.len() == 3)
+        }
+    }
+}
+
+/// Reads a duration that stands alone, taking `usual` as the mark unless the text shows another.
+pub(crate) fn seconds(text: &str, usual: DecimalMark) -> Option<f64> {
+    let read = usual.parse(text).or_else(|| DecimalMark::shown_by(text)?.parse(text));
+    // `abs` turns -0 into 0.
+    read.filter(|&seconds| seconds >= 0.0).map(f64::abs)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DecimalMark::{self, Comma, Point};
+
+    #[test]
+    fn reads_each_spelling() {
+        for (text, mark, number) in [
+            ("1,002.934", Point, 1002.934),
+            ("1.002,934", Comma, 1002.934),
+            ("1 002,5", Comma, 1002.5),
+            ("0,25", Comma, 0.25),
+            ("0,250", Comma, 0.25),
+            ("1,234,567", Point, 1_234_567.0),
+            ("3.1e-05", Point, 0.000_031),
+            ("3,1E-05", Comma, 0.000_031),
+        ] {
+            assert_eq!(DecimalMark::shown_by(text), Some(mark), "{text}");
+            assert_eq!(mark.parse(text), Some(number), "{text}");
+        }
+    }
+
+    #[test]
+    fn shows_no_mark_when_both_or_neither_fit() {
+        for text in ["1,234", "1.234", "12", "", "NaN", "inf", "1,2,3", ","] {
+            assert_eq!(DecimalMark::shown_by(text), None, "{text}");
+        }
+        assert_eq!(Point.parse("inf"), None);
+        assert_eq!(Comma.parse("1,234"), Some(1.234));
+        assert_eq!(Point.parse("1,234"), Some(1234.0));
+    }
+}

@@ -1,0 +1,123 @@
+//! JUnit XML, as Ant defined it and as Surefire and many other runners extend it.
+
+use super::{Element, Format, Parser, Report};
+use crate::{Granularity, TestResult, Verdict};
+
+pub(super) const FORMAT: Format = Format {
+    name: "junit",
+    roots: &["testsuites", "testsuite"],
+    parser: || Box::<JUnit>::default(),
+};
+
+#[derive(Default)]
+struct JUnit {
+    /// The names of the enclosing suites.
+    suites: Vec<String>,
+    case: Option<Case>,
+    depth: usize,
+    /// The root is one suite with a host name, as Ant and Gradle write it.
+    ant_root: bool,
+    /// A JVM or .NET runner wrote the report.
+    orders_classes: bool,
+}
+
+struct Case {
+    suite: String,
+    name: String,
+    duration: Option<String>,
+    verdict: Verdict,
+    failed_before: bool,
+}
+
+impl Parser for JUnit {
+    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+        self.orders_classes |= self.shows_jvm_or_dotnet(element);
+        self.depth += 1;
+        match (element.name, &mut self.case) {
+            ("testsuite", None) => {
+                if self.suites.is_empty() {
+                    report.claim(element.get("tests"));
+                }
+                self.ant_root |= self.depth == 1 && element.get("hostname").is_some();
+                self.suites.push(element.get("name").unwrap_or_default().to_owned());
+                report.started(element.get("timestamp"));
+            }
+            ("testcase", _) => {
+                self.end_case(report);
+                self.case = Some(self.read_case(element));
+            }
+            ("failure" | "error", Some(case)) => case.verdict = Verdict::Failed,
+            ("failure" | "error", None) => {
+                report.suite_failed(self.suites.last().map_or("the run", String::as_str));
+            }
+            // CTest fails a test whose program is missing, but writes it here as skipped.
+            ("skipped", Some(case)) if element.has("message", &["Unable to find executable"]) => {
+                case.verdict = Verdict::Failed;
+            }
+            ("skipped", Some(case)) if case.verdict != Verdict::Failed => {
+                case.verdict = Verdict::Skipped
+            }
+            ("flakyFailure" | "flakyError", Some(case)) => case.failed_before = true,
+            _ => {}
+        }
+    }
+
+    fn close(&mut self, name: &str, report: &mut Report) {
+        match name {
+            "testcase" => self.end_case(report),
+            "testsuite" if self.case.is_none() => drop(self.suites.pop()),
+            _ => {}
+        }
+        self.depth = self.depth.saturating_sub(1);
+        if self.depth == 0 && self.orders_classes {
+            let results = report.extraction.results.iter_mut().rev();
+            let unmarked = results.take_while(|result| result.granularity == Granularity::Case);
+            unmarked.for_each(|result| result.granularity = Granularity::Suite);
+        }
+    }
+}
+
+impl JUnit {
+    fn read_case(&self, element: &Element<'_>) -> Case {
+        let enclosing = self.suites.last().map(String::as_str);
+        let skipped = element.has("status", &["disabled", "notrun", "skipped"])
+            || element.has("result", &["skipped"]);
+        Case {
+            suite: element.get("classname").or(enclosing).unwrap_or_default().to_owned(),
+            name: element.get("name").unwrap_or_default().to_owned(),
+            duration: element.get("time").map(str::to_owned),
+            verdict: if skipped { Verdict::Skipped } else { Verdict::Passed },
+            failed_before: false,
+        }
+    }
+
+    fn end_case(&mut self, report: &mut Report) {
+        let Some(case) = self.case.take() else { return };
+        let mut result =
+            TestResult::of_case(&case.suite, &case.name, case.verdict, Granularity::Case);
+        result.flaky = case.failed_before && case.verdict == Verdict::Passed;
+        report.add(result, case.duration);
+    }
+
+    /// The format names no runner, so this goes by the traces that runners leave in it.
+    fn shows_jvm_or_dotnet(&self, element: &Element<'_>) -> bool {
+        let name = element.get("name").unwrap_or_default();
+        match element.name {
+            "testsuite" => {
+                let schema = element.get("xsi:noNamespaceSchemaLocation").unwrap_or_default();
+                schema.contains("surefire") || name.ends_with(".dll")
+            }
+            "properties" => self.ant_root && self.depth == 1,
+            "property" => name.starts_with("java.") || name.starts_with("sun."),
+            // A suite for each class, named with its package, and no source file as scripts have.
+            "testcase" => element.get("classname").is_some_and(|class| {
+                let simple_name = class.rsplit_once('.').map_or("", |(_, simple)| simple);
+                self.suites.last().is_some_and(|suite| suite == class)
+                    && simple_name.starts_with(char::is_uppercase)
+                    && !class.contains([' ', '/'])
+                    && element.get("file").is_none()
+            }),
+            _ => false,
+        }
+    }
+}

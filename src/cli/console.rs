@@ -1,0 +1,81 @@
+//! Results go to standard output. Progress and messages go to standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use crate::progress::Progress;
+
+/// More warnings of one kind than this are counted, not listed.
+const WARNINGS_LISTED: usize = 10;
+
+pub(super) struct Console {
+    json: bool,
+    /// Draws only on a terminal.
+    bar: ProgressBar,
+}
+
+impl Console {
+    pub(super) fn new(json: bool) -> Self {
+        let style = ProgressStyle::with_template("{msg:10} {wide_bar} {pos}/{len}")
+            .expect("a valid template");
+        Self {
+            json,
+            bar: ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear),
+        }
+    }
+
+    /// Prints each item as a line of JSON if that was asked for, and else the text.
+    pub(super) fn result<T: Serialize>(
+        &self,
+        items: &[T],
+        text: impl FnOnce() -> String,
+    ) -> io::Result<()> {
+        self.bar.finish_and_clear();
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        if self.json {
+            for item in items {
+                serde_json::to_writer(&mut out, item)?;
+                writeln!(out)?;
+            }
+        } else {
+            out.write_all(text().as_bytes())?;
+        }
+        out.flush()
+    }
+
+    pub(super) fn message(&self, level: &str, message: &dyn Display) {
+        self.bar.finish_and_clear();
+        let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+        // With standard error closed there is nobody left to tell.
+        let _ = writeln!(io::stderr(), "{level}: {text}");
+    }
+
+    pub(super) fn warnings(&self, warnings: impl ExactSizeIterator<Item = impl Display>) {
+        let unlisted = warnings.len().saturating_sub(WARNINGS_LISTED);
+        warnings.take(WARNINGS_LISTED).for_each(|warning| self.message("warning", &warning));
+        if unlisted > 0 {
+            self.message("warning", &format!("and {unlisted} more like these"));
+        }
+    }
+
+    pub(super) fn warn_of_unused_rules(&self, patterns: &[String]) {
+        self.warnings(
+            patterns.iter().map(|pattern| format!("the rule for \"{pattern}\" matches no variant")),
+        );
+    }
+}
+
+impl Progress for Console {
+    fn begin(&self, stage: &str, steps: usize) {
+        self.bar.set_message(stage.to_owned());
+        self.bar.set_length(steps as u64);
+        self.bar.reset();
+    }
+
+    fn step(&self) {
+        self.bar.inc(1);
+    }
+}

@@ -1,0 +1,71 @@
+//! `failfirst mine`
+
+use std::path::{Path, PathBuf};
+
+use super::options::{Rules, Runs, policies_help};
+use super::{Console, Error, harvest};
+use crate::prioritize::{DEFAULT_POLICY, Policy};
+use crate::report::{self, counted};
+use crate::workflow::{Mine, Mined};
+
+#[derive(clap::Args)]
+#[command(after_help = policies_help())]
+pub(super) struct Args {
+    #[command(flatten)]
+    source: harvest::SourceArgs,
+    /// The folder to write the dataset, audit and orders to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The store to fill and read [default: .failfirst inside --out]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+    #[command(flatten)]
+    rules: Rules,
+    /// The policy that orders the next build; repeat to compare others with it
+    #[arg(long, value_name = "P", default_value = DEFAULT_POLICY)]
+    policy: Vec<Policy>,
+    #[command(flatten)]
+    runs: Runs,
+}
+
+pub(super) fn run(mut args: Args, console: &Console) -> Result<(), Error> {
+    let mine = Mine {
+        source: args.source.source,
+        project: args.source.project,
+        out: args.out,
+        store: args.store,
+        config: args.rules.load()?,
+        policy: args.policy.remove(0),
+        rivals: args.policy,
+        runs: args.runs.runs,
+        seed: args.runs.seed,
+    };
+    let mined = mine.run(console)?;
+    harvest::warn(&mined.harvest, console);
+    console.warn_of_unused_rules(&mined.unused_rules);
+    Ok(console.result(&[&mined], || summary(&mined, &mine.out))?)
+}
+
+fn summary(mined: &Mined, out: &Path) -> String {
+    let set_aside: usize = mined.set_aside.iter().map(|count| count.jobs).sum();
+    let incomplete =
+        (mined.jobs_incomplete > 0).then(|| format!(" ({} incomplete)", mined.jobs_incomplete));
+    let reasons = mined
+        .set_aside
+        .iter()
+        .map(|count| format!("  {}: {}\n", counted(count.jobs, "job"), count.explanation));
+    format!(
+        "Mined {}\n{} used{}, {set_aside} set aside.\n{}\n{}\nWrote to {}:\n  \
+         results.parquet, results.csv  the dataset\n  \
+         coleman/                      the same, as COLEMAN's tools read it\n  \
+         orders/vts/, orders/wts/      each variant's next order, by {}\n  \
+         audit.json, datapackage.json  each job's fate; provenance and checksums\n",
+        report::shape(&mined.harvest.project, &mined.shape),
+        counted(mined.jobs_used, "job"),
+        incomplete.unwrap_or_default(),
+        reasons.collect::<String>(),
+        report::comparison(&mined.replay),
+        out.display(),
+        mined.policy,
+    )
+}

@@ -1,0 +1,88 @@
+//! Arguments, progress and exit statuses. The only code that prints.
+
+mod console;
+mod export;
+mod extract;
+mod harvest;
+mod mine;
+mod options;
+mod replay;
+mod stats;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use console::Console;
+
+use crate::workflow;
+
+/// Mines CI history and puts failing tests first.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done, 1 failed, 2 wrong usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Turn a project's logs into a dataset, compare policies, and order the next build
+    Mine(mine::Args),
+    /// Copy a project's logs and reports into the store
+    Harvest(harvest::Args),
+    /// Print the test results in logs or reports
+    Extract(extract::Args),
+    /// Write a dataset, from the store or from another dataset
+    Export(export::Args),
+    /// Describe a history
+    Stats(stats::Args),
+    /// Score policies on a history
+    Replay(replay::Args),
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Workflow(#[from] workflow::Error),
+    #[error("cannot write to standard output: {0}")]
+    Output(#[from] io::Error),
+    #[error("{0}")]
+    Usage(String),
+    /// Each failure has been printed already.
+    #[error("some files could not be read")]
+    Reported,
+}
+
+/// Runs the command that the process was started with.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.json);
+    let outcome = match cli.command {
+        Command::Mine(args) => mine::run(args, &console),
+        Command::Harvest(args) => harvest::run(&args, &console),
+        Command::Extract(args) => extract::run(&args, &console),
+        Command::Export(args) => export::run(args, &console),
+        Command::Stats(args) => stats::run(args, &console),
+        Command::Replay(args) => replay::run(args, &console),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // A reader such as `head` has all that it wants.
+        Err(Error::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Error::Reported) => ExitCode::FAILURE,
+        Err(error) => {
+            console.message("error", &error);
+            let is_usage = matches!(
+                error,
+                Error::Usage(_)
+                    | Error::Workflow(workflow::Error::Oracle(_) | workflow::Error::NoAudit(_))
+            );
+            ExitCode::from(if is_usage { 2 } else { 1 })
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use failfirst_extractors::Granularity;
+
+use super::{Console, Error};
+use crate::config::Config;
+use crate::prioritize::catalogue;
+use crate::report::counted;
+use crate::store;
+use crate::workflow::{self, Loaded, Source};
+
+/// How a history is assembled from the store.
+#[derive(clap::Args)]
+pub(super) struct Rules {
+    /// Rules for variants [default: ./failfirst.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// What counts as one test [default: suite for the JVM and .NET, else case]
+    #[arg(long, ignore_case = true, value_name = "LEVEL", value_parser = choice(&[("suite", Granularity::Suite), ("case", Granularity::Case)]))]
+    granularity: Option<Granularity>,
+}
+
+/// The store, for commands that read it when they are given no dataset.
+#[derive(clap::Args)]
+pub(super) struct FromStore {
+    /// The store to read when no dataset is named [default: .failfirst]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+    #[command(flatten)]
+    rules: Rules,
+}
+
+/// How often, and with which luck, policies are replayed.
+#[derive(clap::Args)]
+pub(super) struct Runs {
+    /// Replays to average over; ties and exploration differ between them
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    pub(super) runs: u64,
+    /// The same seed gives the same orders
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub(super) seed: u64,
+}
+
+impl Rules {
+    pub(super) fn load(&self) -> Result<Config, workflow::Error> {
+        let config = Config::load(self.config.as_deref())?;
+        Ok(Config { granularity: self.granularity.or(config.granularity), ..config })
+    }
+}
+
+impl FromStore {
+    pub(super) fn source(&self, dataset: Option<PathBuf>) -> Result<Source, Error> {
+        let Some(dataset) = dataset else {
+            let folder = self.store.clone().unwrap_or_else(|| store::DEFAULT_FOLDER.into());
+            return Ok(Source::Store { folder, config: self.rules.load()? });
+        };
+        if self.store.is_some() || self.rules.config.is_some() || self.rules.granularity.is_some() {
+            let message = "--store, --config and --granularity apply to a store; leave them out, or leave out the dataset";
+            return Err(Error::Usage(message.to_owned()));
+        }
+        Ok(Source::Dataset(dataset))
+    }
+}
+
+/// Says what a history from the store leaves out.
+pub(super) fn mention_audit(loaded: &Loaded, console: &Console) {
+    let Some(audit) = &loaded.audit else { return };
+    console.warn_of_unused_rules(&audit.unused_rules);
+    for count in &audit.reasons {
+        console.message(
+            "note",
+            &format!("{} set aside: {}", counted(count.jobs, "job"), count.explanation),
+        );
+    }
+}
+
+/// Parses one of a few names, so that the library's types need know nothing of clap.
+pub(super) fn choice<T: Copy + Send + Sync>(
+    names: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names.iter().map(|&(name, _)| name)).try_map(|chosen| {
+        let found = names.iter().find(|(name, _)| name.eq_ignore_ascii_case(&chosen));
+        found.map(|&(_, value)| value).ok_or("it is not one of the choices")
+    })
+}
+
+pub(super) fn policies_help() -> String {
+    let lines = catalogue().map(|(name, about)| format!("\n  {name:<15} {about}"));
+    format!("Policies, as NAME or NAME:key=value,key=value:{}", lines.collect::<String>())
+}

@@ -1,0 +1,133 @@
+//! `failfirst.toml`: the rules applied when a history is assembled from the store.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use failfirst_extractors::Granularity;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::files::{AtPath, FileError};
+
+/// Read from the working folder when no other file is named.
+pub const DEFAULT_FILE: &str = "failfirst.toml";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{}: {}", path.display(), cause.to_string().trim_end())]
+    Invalid { path: PathBuf, cause: Box<toml::de::Error> },
+    #[error(
+        "variant \"{variant}\" matches the rules for both \"{one}\" and \"{other}\"; narrow one of them in {DEFAULT_FILE}"
+    )]
+    Conflict { variant: String, one: String, other: String },
+}
+
+/// The contents of `failfirst.toml`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// What counts as one test. By default a suite for the JVM and .NET, and a case otherwise.
+    pub granularity: Option<Granularity>,
+    pub variants: VariantRules,
+}
+
+/// Patterns match a whole name as it was found, before any rule. `*` stands for any text.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct VariantRules {
+    /// Patterns of variants to set aside.
+    pub ignore: Vec<String>,
+    /// Patterns of variables and attributes to leave out of variants' names.
+    pub ignore_attributes: Vec<String>,
+    /// Each pattern, and the new name of the variant that it matches.
+    pub rename: BTreeMap<String, String>,
+    /// Each new name, and the patterns of the variants that become it.
+    pub merge: BTreeMap<String, Vec<String>>,
+}
+
+impl Config {
+    /// Reads the named file or, with none named, the default one if it exists.
+    pub fn load(named: Option<&Path>) -> Result<Self, Error> {
+        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
+        if named.is_none() && !path.exists() {
+            return Ok(Self::default());
+        }
+        let bytes = fs::read(path).at("read", path)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        toml::from_str(&text)
+            .map_err(|cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) })
+    }
+}
+
+impl VariantRules {
+    /// What the variant found under this name is called, or none if it is ignored.
+    pub fn apply<'a>(&'a self, found: &'a str) -> Result<Option<&'a str>, Error> {
+        if self.ignore.iter().any(|pattern| matches(pattern, found)) {
+            return Ok(None);
+        }
+        let mut names =
+            self.renamings().filter(|(pattern, _)| matches(pattern, found)).map(|(_, name)| name);
+        let name = names.next().unwrap_or(found);
+        match names.find(|&other| other != name) {
+            Some(other) => Err(Error::Conflict {
+                variant: found.into(),
+                one: name.into(),
+                other: other.into(),
+            }),
+            None => Ok(Some(name)),
+        }
+    }
+
+    pub fn ignores_attribute(&self, key: &str) -> bool {
+        self.ignore_attributes.iter().any(|pattern| matches(pattern, key))
+    }
+
+    /// The patterns that match none of these variants, most likely through a slip.
+    pub fn unused<'a>(&self, found: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+        let patterns = self
+            .ignore
+            .iter()
+            .map(String::as_str)
+            .chain(self.renamings().map(|(pattern, _)| pattern));
+        let unused = patterns.filter(|pattern| !found.clone().any(|name| matches(pattern, name)));
+        unused.map(str::to_owned).collect()
+    }
+
+    /// Each pattern, with the name that it gives.
+    fn renamings(&self) -> impl Iterator<Item = (&str, &str)> {
+        let merges =
+            self.merge.iter().flat_map(|(name, patterns)| patterns.iter().map(move |p| (p, name)));
+        self.rename.iter().chain(merges).map(|(pattern, name)| (pattern.as_str(), name.as_str()))
+    }
+}
+
+/// Only `*` is special: job names are full of the brackets that glob libraries would interpret.
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
+    let after = |text: &'_ str, part: &str| text.find(part).map(|at| at + part.len());
+    inside.is_some_and(|inside| {
+        middle
+            .split('*')
+            .try_fold(0, |done, part| Some(done + after(&inside[done..], part)?))
+            .is_some()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn only_the_star_is_special() {
+        assert!(matches("test: [linux, *]", "test: [linux, 3.11]"));
+        assert!(matches("*jdk*=A*", "openjdk6 X=A.1"));
+        assert!(!matches("jdk", "openjdk"));
+        assert!(!matches("ab*ba", "aba"));
+        assert!(!matches("*b*a*", "ab"));
+    }
+}

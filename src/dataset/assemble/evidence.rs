@@ -1,0 +1,183 @@
+//! What one job's files say, taken together.
+
+use std::collections::{BTreeSet, HashSet};
+
+use failfirst_extractors::{
+    DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals, Verdict,
+};
+use jiff::Timestamp;
+
+use super::Reason;
+use crate::history::JobStatus;
+use crate::store::{self, JobRecord, ServiceStatus, Store};
+
+pub(super) struct Evidence {
+    /// From the first log that describes the job.
+    pub(super) facts: JobFacts,
+    pub(super) started_at: Option<Timestamp>,
+    pub(super) status: JobStatus,
+    /// Where the results come from, if there are any.
+    pub(super) origin: Option<Origin>,
+    pub(super) formats: BTreeSet<String>,
+    pub(super) totals: Totals,
+    pub(super) set_aside: Option<Reason>,
+    pub(super) notes: Vec<String>,
+}
+
+/// A job's files, sorted by how they read.
+#[derive(Default)]
+struct Files {
+    logs: Vec<Extraction>,
+    reports: Vec<Extraction>,
+    /// A file that may have held results could not be read.
+    lost: bool,
+    notes: Vec<String>,
+}
+
+impl Evidence {
+    /// Also gives the results that count for the job.
+    pub(super) fn gather(
+        store: &Store,
+        record: &JobRecord,
+        granularity: Option<Granularity>,
+    ) -> Result<(Self, Vec<TestResult>), store::Error> {
+        let mut files = Files::read(store, record)?;
+        let (origin, totals, mut results) = files.take_results();
+        let printed = results.len();
+        results.retain(|result| {
+            !result.suite.trim().is_empty()
+                || result.case.as_deref().is_some_and(|case| !case.trim().is_empty())
+        });
+        if printed > results.len() {
+            files.notes.push(format!(
+                "{} results name no test, and are left out",
+                printed - results.len()
+            ));
+        }
+
+        let all = || files.logs.iter().chain(&files.reports);
+        let failed = match record.status {
+            Some(status) => status == ServiceStatus::Failed,
+            None => all().any(|file| file.job.failed),
+        };
+        let status = if files.lost
+            || record.status == Some(ServiceStatus::Unfinished)
+            || all().any(|file| !file.complete)
+        {
+            JobStatus::Incomplete
+        } else if failed || totals.failed > 0 {
+            JobStatus::Failed
+        } else {
+            JobStatus::Passed
+        };
+        // A log's clock has a zone. A report's often has none, and starts only with the tests.
+        let earliest =
+            |files: &[Extraction]| files.iter().filter_map(|file| file.job.started_at).min();
+        let describes = |facts: &&JobFacts| {
+            facts.name.is_some() || !facts.attributes.is_empty() || !facts.env.is_empty()
+        };
+        let evidence = Self {
+            facts: files
+                .logs
+                .iter()
+                .map(|log| &log.job)
+                .find(describes)
+                .cloned()
+                .unwrap_or_default(),
+            started_at: record
+                .started_at
+                .or(record.build.started_at)
+                .or(earliest(&files.logs))
+                .or(earliest(&files.reports)),
+            status,
+            origin: Some(origin).filter(|_| !results.is_empty()),
+            formats: all().flat_map(|file| file.formats.iter().cloned()).collect(),
+            totals,
+            set_aside: files.objection(&results, totals, granularity),
+            notes: files.notes,
+        };
+        Ok((evidence, results))
+    }
+}
+
+impl Files {
+    fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
+        let mut files = Self::default();
+        for file in &record.files {
+            let problem = match store.extraction(file)? {
+                Some(Ok(extraction)) => {
+                    files.notes.extend(
+                        extraction.diagnostics.iter().map(|note| format!("{}: {note}", file.name)),
+                    );
+                    match extraction.origin {
+                        Origin::Log => files.logs.push(extraction),
+                        Origin::Report => files.reports.push(extraction),
+                    }
+                    continue;
+                }
+                Some(Err(refusal)) => {
+                    files.lost |= refusal.is_damage();
+                    refusal.to_string()
+                }
+                None => {
+                    files.lost = true;
+                    file.problem.clone().unwrap_or_default()
+                }
+            };
+            files.notes.push(format!("{}: {problem}", file.name));
+        }
+        Ok(files)
+    }
+
+    /// A job with both reports and a log counts once, from the reports.
+    fn take_results(&mut self) -> (Origin, Totals, Vec<TestResult>) {
+        let take = |files: &mut [Extraction]| -> Vec<TestResult> {
+            files.iter_mut().flat_map(|file| std::mem::take(&mut file.results)).collect()
+        };
+        let (mut reported, logged) = (take(&mut self.reports), take(&mut self.logs));
+        if reported.is_empty() {
+            return (Origin::Log, self.logs.iter().map(|log| log.totals).sum(), logged);
+        }
+        // The log still knows a suite whose report is damaged, or whose fork died before writing it.
+        let suites: HashSet<String> = reported.iter().map(|result| result.suite.clone()).collect();
+        let crashed = self.says(DiagnosticKind::Crashed);
+        let unreported = |result: &TestResult| {
+            (self.lost || crashed && result.case.is_some()) && !suites.contains(&result.suite)
+        };
+        reported.extend(logged.into_iter().filter(unreported));
+        (Origin::Report, Totals::of(&reported), reported)
+    }
+
+    fn says(&self, kind: DiagnosticKind) -> bool {
+        self.logs.iter().flat_map(|log| &log.diagnostics).any(|note| note.kind == kind)
+    }
+
+    /// Why the job cannot be used, if it cannot.
+    fn objection(
+        &self,
+        results: &[TestResult],
+        totals: Totals,
+        granularity: Option<Granularity>,
+    ) -> Option<Reason> {
+        let names_a_pass = results.iter().any(|result| result.verdict == Verdict::Passed);
+        let is_whole_suite = |result: &TestResult| result.case.is_none();
+        Some(match results {
+            [] if totals.tests > 0 => Reason::OnlyTotals,
+            [] if self.lost => Reason::Unreadable,
+            [] if self.logs.is_empty() && self.reports.is_empty() => Reason::NoLog,
+            [] if self.says(DiagnosticKind::Removed) => Reason::LogRemoved,
+            [] if self.logs.len() == 1 && self.says(DiagnosticKind::Empty) => Reason::EmptyLog,
+            [] if self.says(DiagnosticKind::CutOff) || self.says(DiagnosticKind::Crashed) => {
+                Reason::CutOff
+            }
+            [] => Reason::NoTests,
+            _ if !names_a_pass && totals.passed() > Totals::of(results).passed() => {
+                Reason::OnlyFailures
+            }
+            _ if granularity == Some(Granularity::Case) && results.iter().any(is_whole_suite) => {
+                Reason::TooCoarse
+            }
+            _ => return None,
+        })
+    }
+}

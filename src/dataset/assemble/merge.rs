@@ -1,0 +1,149 @@
+//! Turns what a job's shards and attempts printed into one result for each test.
+//!
+//! A repeat of the same case or suite keeps its greatest duration and failures. Different cases,
+//! and the parts of a suite that different shards ran, add up.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use failfirst_extractors::{Granularity, TestResult as Printed, Verdict};
+
+use crate::history::{Builder, TestResult};
+
+pub(super) struct Merger {
+    granularity: Option<Granularity>,
+    parts: Distinct<(String, Part)>,
+}
+
+/// A result for each key, in the order first seen.
+struct Distinct<K> {
+    keys: Vec<K>,
+    results: Vec<Printed>,
+    places: HashMap<K, usize>,
+}
+
+impl<K: Clone + Eq + Hash> Distinct<K> {
+    fn new() -> Self {
+        Self { keys: Vec::new(), results: Vec::new(), places: HashMap::new() }
+    }
+
+    fn add(&mut self, key: K, result: Printed, combine: fn(&mut Printed, &Printed)) {
+        if let Some(&place) = self.places.get(&key) {
+            return combine(&mut self.results[place], &result);
+        }
+        self.places.insert(key.clone(), self.keys.len());
+        self.keys.push(key);
+        self.results.push(result);
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Part {
+    Case(String),
+    Suite { shard: Option<String> },
+}
+
+/// One test's result, at the chosen level.
+pub(super) struct Merged {
+    name: String,
+    result: Printed,
+}
+
+impl Merger {
+    pub(super) fn new(granularity: Option<Granularity>) -> Self {
+        Self { granularity, parts: Distinct::new() }
+    }
+
+    pub(super) fn add(&mut self, results: Vec<Printed>, shard: Option<&str>) {
+        for result in results {
+            let part = result
+                .case
+                .clone()
+                .map_or_else(|| Part::Suite { shard: shard.map(str::to_owned) }, Part::Case);
+            self.parts.add((result.suite.clone(), part), result, take_greatest);
+        }
+    }
+
+    pub(super) fn finish(self) -> Vec<Merged> {
+        // Whole suites and cases are summed apart. If one attempt printed a suite whole and another
+        // printed its cases, the two sums are a repeat.
+        let mut sums = Distinct::new();
+        for mut part in self.parts.results {
+            let printed_whole = part.case.is_none();
+            let name = name_at_level(&mut part, self.granularity);
+            sums.add((name, printed_whole), part, add_up);
+        }
+        let mut tests = Distinct::new();
+        for ((name, _), sum) in sums.keys.into_iter().zip(sums.results) {
+            tests.add(name, sum, take_greatest);
+        }
+        tests
+            .keys
+            .into_iter()
+            .zip(tests.results)
+            .map(|(name, result)| Merged { name, result })
+            .collect()
+    }
+}
+
+impl Merged {
+    pub(super) fn intern(self, builder: &mut Builder) -> TestResult {
+        let Printed { module, suite, case, verdict, seconds, count, failures, flaky, .. } =
+            self.result;
+        let (test, details) = builder.test(&self.name);
+        let clean =
+            |text: Option<String>| text.as_deref().map(printable).filter(|text| !text.is_empty());
+        details.suite = details.suite.take().or_else(|| clean(Some(suite)));
+        details.case = details.case.take().or_else(|| clean(case));
+        details.module = details.module.take().or_else(|| clean(module));
+        // Sums of decimals pick up noise, and no runner measures below a nanosecond.
+        let seconds = seconds.map(|seconds| (seconds * 1e9).round() / 1e9);
+        let mut result = TestResult::new(test, verdict)
+            .with_seconds(seconds)
+            .with_counts(Some(count), Some(failures));
+        result.flaky = flaky;
+        result
+    }
+}
+
+/// The name of the test that `part` belongs to. At the level of suites, its case is dropped.
+fn name_at_level(part: &mut Printed, granularity: Option<Granularity>) -> String {
+    let whole = granularity.unwrap_or(part.granularity) == Granularity::Suite
+        && !part.suite.trim().is_empty();
+    part.case.take_if(|case| whole || case.trim().is_empty());
+    printable(&match &part.case {
+        None => part.suite.clone(),
+        Some(case) if part.suite.trim().is_empty() || *case == part.suite => case.clone(),
+        Some(case) => format!("{}::{case}", part.suite),
+    })
+}
+
+/// A name must fit on one line of an order, and survive a trip through CSV.
+pub(super) fn printable(name: &str) -> String {
+    let mut printable = String::with_capacity(name.len());
+    for c in name.trim().chars() {
+        if c.is_control() { printable.extend(c.escape_default()) } else { printable.push(c) }
+    }
+    printable
+}
+
+fn take_greatest(first: &mut Printed, repeat: &Printed) {
+    let verdicts = [first.verdict, repeat.verdict];
+    first.flaky |=
+        repeat.flaky || verdicts.contains(&Verdict::Passed) && verdicts.contains(&Verdict::Failed);
+    first.verdict = first.verdict.max(repeat.verdict);
+    first.seconds = first.seconds.into_iter().chain(repeat.seconds).reduce(f64::max);
+    first.count = first.count.max(repeat.count);
+    first.failures = first.failures.max(repeat.failures);
+}
+
+fn add_up(sum: &mut Printed, part: &Printed) {
+    // A part that ran for an unknown time leaves the sum unknown. A skipped one took none.
+    let spent = |part: &Printed| part.seconds.or((part.verdict == Verdict::Skipped).then_some(0.0));
+    let any_known = sum.seconds.or(part.seconds).is_some();
+    sum.seconds = spent(sum).zip(spent(part)).map(|(one, other)| one + other).filter(|_| any_known);
+    sum.flaky |= part.flaky;
+    sum.verdict = sum.verdict.max(part.verdict);
+    sum.count += part.count;
+    sum.failures += part.failures;
+}

@@ -1,0 +1,242 @@
+//! The layout that COLEMAN's own tools read: a folder for each variant, and one for their total.
+//!
+//! Those tools want tests numbered, and each file's builds numbered from 1 with no gaps. So the
+//! layout also gets maps from the numbers back to our names, which reading it applies.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::table::{self, Cell, Column, Field, Kind, TableFile};
+use crate::files::{FileError, FileNames};
+use crate::history::{History, Job, TestId, TestResult};
+
+const FEATURES: &str = "features-engineered";
+const VARIANTS: &str = "data-variants";
+const TEST_NAMES: &str = "test-names.csv";
+const BUILD_NAMES: &str = "build-names.csv";
+const TOTAL: &str = "total";
+
+/// `data-variants` has them all, and `features-engineered` all but the last.
+pub const FIELDS: &[Field] = &[
+    Field::new("Id", Kind::Integer).about("The row's number, from 1."),
+    Field::new("Name", Kind::Integer)
+        .about("The test's number, the same in every folder. See test-names.csv."),
+    Field::new("BuildId", Kind::Integer)
+        .about("The build's number in this folder. See build-names.csv."),
+    Field::new("Duration", Kind::Number).about("Seconds. Empty if unknown."),
+    Field::new("CalcPrio", Kind::Integer).about("Always 0."),
+    Field::new("LastRun", Kind::Text).about("When the job started, in UTC. Empty if unknown."),
+    Field::new("NumRan", Kind::Integer).about("The cases behind the result."),
+    Field::new("NumErrors", Kind::Integer).about("The test's faults."),
+    Field::new("Verdict", Kind::Integer).about("1 for a failure, else 0."),
+    Field::new("Cycle", Kind::Integer).about("The same as BuildId."),
+    Field::new("LastResults", Kind::Text).about("Always []."),
+    Field::new("Variant", Kind::Text).about("The variant's name. Only in data-variants."),
+];
+const TEST_FIELDS: &[Field] = &[Field::new("Name", Kind::Integer), Field::new("Test", Kind::Text)];
+const BUILD_FIELDS: &[Field] = &[
+    Field::new("BuildId", Kind::Integer),
+    Field::new("Build", Kind::Text),
+    Field::new("Commit", Kind::Text),
+];
+
+/// Whether [`write`] makes files of this name.
+pub fn is_own_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let table = name.strip_suffix(".csv").or(name.strip_suffix(".parquet"));
+    [TEST_NAMES, BUILD_NAMES].contains(&name)
+        || table.is_some_and(|table| [FEATURES, VARIANTS].contains(&table))
+}
+
+/// Writes the layout into `root`. `system` is what the folders are named after.
+pub fn write(history: &History, system: &str, root: &Path) -> Result<(), FileError> {
+    // The layout has no way to say "skipped".
+    let jobs: Vec<&Job> =
+        history.jobs().iter().filter(|job| job.candidates().next().is_some()).collect();
+    let layout = Layout { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
+
+    let system = FileNames::default().claim(system);
+    let mut names = FileNames::default();
+    let total = root.join(format!("{system}@{}", names.claim(TOTAL)));
+    let unions: Vec<Job> =
+        jobs.chunk_by(|one, other| one.build == other.build).map(union).collect();
+    layout.write_folder(&total, &unions.iter().collect::<Vec<_>>())?;
+    layout.write_table(&total, VARIANTS, FIELDS, &jobs)?;
+    for variant in history.variants() {
+        let own: Vec<&Job> = jobs.iter().copied().filter(|job| job.variant == variant).collect();
+        // As GitLabCI Torrent spells a job's name in a folder's.
+        let name =
+            history.variant_name(variant).replace(|c| "!#$%^&*()[]{};:,.<>?|`~=+".contains(c), "_");
+        if !own.is_empty() {
+            layout.write_folder(
+                &root.join(format!("{system}@{}", names.claim(&name.replace('/', "-")))),
+                &own,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Numbers the tests from 1 by first appearance, and writes the map.
+fn number_tests(
+    history: &History,
+    jobs: &[&Job],
+    map: &Path,
+) -> Result<HashMap<TestId, i64>, FileError> {
+    let mut table = TableFile::csv(map, TEST_FIELDS, b';')?;
+    let mut numbers = HashMap::default();
+    for result in jobs.iter().flat_map(|job| job.candidates()) {
+        let next = numbers.len() as i64 + 1;
+        if *numbers.entry(result.test).or_insert(next) == next {
+            table.write(&[Cell::Integer(next), Cell::Text(&history.test(result.test).name)])?;
+        }
+    }
+    table.finish().map(|()| numbers)
+}
+
+/// One build's jobs as one, each test with its greatest duration and faults.
+fn union(jobs: &[&Job]) -> Job {
+    let mut places = HashMap::default();
+    let mut results: Vec<TestResult> = Vec::new();
+    for result in jobs.iter().flat_map(|job| job.candidates()) {
+        let place = *places.entry(result.test).or_insert(results.len());
+        match results.get_mut(place) {
+            Some(first) => first.absorb_repeat(result),
+            None => results.push(*result),
+        }
+    }
+    let started_at = jobs.iter().filter_map(|job| job.started_at).min();
+    Job { started_at, results, status: None, ..*jobs[0] }
+}
+
+struct Layout<'a> {
+    history: &'a History,
+    numbers: HashMap<TestId, i64>,
+}
+
+impl Layout<'_> {
+    /// `jobs` has one job for each build.
+    fn write_folder(&self, folder: &Path, jobs: &[&Job]) -> Result<(), FileError> {
+        self.write_table(folder, FEATURES, &FIELDS[..FIELDS.len() - 1], jobs)?;
+        let mut map = TableFile::csv(&folder.join(BUILD_NAMES), BUILD_FIELDS, b';')?;
+        for (job, number) in jobs.iter().zip(1..) {
+            let build = self.history.build(job.build);
+            map.write(&[
+                Cell::Integer(number),
+                Cell::Text(&build.name),
+                Cell::text(build.commit.as_deref()),
+            ])?;
+        }
+        map.finish()
+    }
+
+    fn write_table(
+        &self,
+        folder: &Path,
+        name: &str,
+        fields: &'static [Field],
+        jobs: &[&Job],
+    ) -> Result<(), FileError> {
+        let mut tables = [
+            TableFile::csv(&folder.join(format!("{name}.csv")), fields, b';')?,
+            TableFile::parquet(&folder.join(format!("{name}.parquet")), fields)?,
+        ];
+        let builds = jobs.chunk_by(|one, other| one.build == other.build).zip(1..);
+        let mut id = 0;
+        for (job, build) in
+            builds.flat_map(|(jobs, build)| jobs.iter().map(move |job| (job, build)))
+        {
+            let started_at =
+                job.started_at.map(|time| time.strftime("%Y-%m-%d %H:%M:%S%.6f").to_string());
+            for result in job.candidates() {
+                id += 1;
+                let row = [
+                    Cell::Integer(id),
+                    Cell::Integer(self.numbers[&result.test]),
+                    Cell::Integer(build),
+                    result.seconds().map_or(Cell::Empty, Cell::Number),
+                    Cell::Integer(0),
+                    Cell::text(started_at.as_deref()),
+                    Cell::count(result.count()),
+                    Cell::Integer(result.faults().into()),
+                    Cell::Integer((result.faults() > 0).into()),
+                    Cell::Integer(build),
+                    Cell::Text("[]"),
+                    Cell::Text(self.history.variant_name(job.variant)),
+                ];
+                tables.iter_mut().try_for_each(|table| table.write(&row[..fields.len()]))?;
+            }
+        }
+        tables.into_iter().try_for_each(TableFile::finish)
+    }
+}
+
+/// The file with the most in it, in a folder of this layout or in the folder above those.
+pub(super) fn fullest_file(folder: &Path) -> Option<PathBuf> {
+    let inner = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+    let totals: Vec<PathBuf> =
+        inner.filter(|path| path.to_string_lossy().ends_with(&format!("@{TOTAL}"))).collect();
+    let folder = if let [total] = totals.as_slice() { total } else { folder };
+    let names = [VARIANTS, FEATURES]
+        .into_iter()
+        .flat_map(|table| [format!("{table}.parquet"), format!("{table}.csv")]);
+    names.map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
+/// Our names for a file's numbers. A number with no entry is its own name.
+#[derive(Default)]
+pub(super) struct Names {
+    tests: HashMap<String, (String, Option<String>)>,
+    builds: HashMap<String, (String, Option<String>)>,
+}
+
+impl Names {
+    /// Reads the maps that were written with `file`, if there are any.
+    pub(super) fn beside(file: &Path) -> Result<Self, table::Error> {
+        const TESTS: &[Column] =
+            &[Column::required(&["Name"], Kind::Text), Column::required(&["Test"], Kind::Text)];
+        const BUILDS: &[Column] = &[
+            Column::required(&["BuildId"], Kind::Text),
+            Column::required(&["Build"], Kind::Text),
+            Column::optional(&["Commit"], Kind::Text),
+        ];
+        if !is_own_file(&file.file_name().unwrap_or_default().to_string_lossy()) {
+            return Ok(Self::default());
+        }
+        Ok(Self {
+            tests: read_map(&file.with_file_name("..").join(TEST_NAMES), TESTS)?,
+            builds: read_map(&file.with_file_name(BUILD_NAMES), BUILDS)?,
+        })
+    }
+
+    pub(super) fn test<'a>(&'a self, number: &'a str) -> &'a str {
+        self.tests.get(number).map_or(number, |(name, _)| name)
+    }
+
+    /// The build's name and commit.
+    pub(super) fn build<'a>(&'a self, number: &'a str) -> (&'a str, Option<&'a str>) {
+        self.builds.get(number).map_or((number, None), |(name, commit)| (name, commit.as_deref()))
+    }
+}
+
+/// From the first column to the second, and to the third if there is one.
+fn read_map(
+    path: &Path,
+    columns: &'static [Column],
+) -> Result<HashMap<String, (String, Option<String>)>, table::Error> {
+    let mut map = HashMap::default();
+    if path.is_file() {
+        table::read(path, columns, |row| {
+            let needed =
+                |column: usize| row.needed_text(column, &mut String::new()).map(str::to_owned);
+            map.insert(
+                needed(0)?,
+                (needed(1)?, (columns.len() > 2).then(|| needed(2).ok()).flatten()),
+            );
+            Ok(())
+        })?;
+    }
+    Ok(map)
+}

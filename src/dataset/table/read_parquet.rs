@@ -1,0 +1,226 @@
+//! Parquet, a batch of rows at a time, decoding only the wanted columns.
+
+use std::fs::File;
+use std::path::Path;
+
+use jiff::Timestamp;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::{ByteArray, DataType};
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+
+use super::{Cell, Column, Header, Source, Visit};
+
+const BATCH_ROWS: usize = 4096;
+
+pub(super) struct Parquet {
+    file: SerializedFileReader<File>,
+    header: Header,
+}
+
+impl Parquet {
+    pub(super) fn open(path: &Path, columns: &[Column]) -> Result<Self, String> {
+        let file = File::open(path).map_err(|cause| cause.to_string())?;
+        let file = SerializedFileReader::new(file).map_err(damaged)?;
+        let leaves = file.metadata().file_metadata().schema_descr().columns();
+        // A list or a structure is not a column of cells, whatever its leaves are called.
+        let names = leaves.iter().map(|leaf| {
+            if leaf.path().parts().len() == 1 && leaf.max_rep_level() == 0 {
+                leaf.name()
+            } else {
+                ""
+            }
+        });
+        let header = Header::locate(columns, names).check(columns)?;
+        Ok(Self { file, header })
+    }
+
+    fn scan_groups(&self, visit: &mut Visit<'_>) -> Result<(), ParquetError> {
+        let schema = self.file.metadata().file_metadata().schema_descr();
+        let mut position = 0;
+        for group in 0..self.file.num_row_groups() {
+            let group = self.file.get_row_group(group)?;
+            let mut readers = Vec::new();
+            for (column, found) in self.header.found.iter().enumerate() {
+                if let Some((leaf, _)) = *found {
+                    readers.push((
+                        column,
+                        Meaning::of(&schema.column(leaf)),
+                        group.get_column_reader(leaf)?,
+                    ));
+                }
+            }
+            let mut left = usize::try_from(group.metadata().num_rows())?;
+            while left > 0 {
+                let rows = left.min(BATCH_ROWS);
+                left -= rows;
+                let batches = readers.iter_mut().map(|(column, meaning, reader)| {
+                    Ok((*column, Batch::read(reader, *meaning, rows)?))
+                });
+                let batches: Vec<(usize, Batch)> = batches.collect::<Result<_, ParquetError>>()?;
+                let mut cells = vec![Cell::Empty; self.header.found.len()];
+                for row in 0..rows {
+                    for (column, batch) in &batches {
+                        cells[*column] = batch.cell(row)?;
+                    }
+                    position += 1;
+                    if visit(position, &cells).is_break() {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Source for Parquet {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn unit(&self) -> &'static str {
+        "row"
+    }
+
+    fn implies_decimal_point(&self) -> bool {
+        true
+    }
+
+    fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
+        self.scan_groups(visit).map_err(damaged)
+    }
+}
+
+fn damaged(cause: ParquetError) -> String {
+    format!(
+        "it is cut off, damaged, or not Parquet as failfirst reads it ({cause}); write or fetch it again"
+    )
+}
+
+/// What a column's stored values stand for.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Plain,
+    Time { nanoseconds_each: i128 },
+    Decimal { scale: i32 },
+}
+
+impl Meaning {
+    fn of(column: &ColumnDescriptor) -> Self {
+        let time = |nanoseconds_each: i128| Self::Time { nanoseconds_each };
+        match (column.logical_type_ref(), column.converted_type()) {
+            (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::NANOS => time(1),
+            (_, ConvertedType::TIMESTAMP_MICROS) => time(1_000),
+            (_, ConvertedType::TIMESTAMP_MILLIS) => time(1_000_000),
+            (_, ConvertedType::DATE) => time(86_400_000_000_000),
+            (_, ConvertedType::DECIMAL) => Self::Decimal { scale: column.type_scale() },
+            _ => Self::Plain,
+        }
+    }
+
+    fn integer(self, value: i64) -> Cell<'static> {
+        match self {
+            Self::Plain => Cell::Integer(value),
+            Self::Time { nanoseconds_each } => {
+                Timestamp::from_nanosecond(i128::from(value) * nanoseconds_each)
+                    .map_or(Cell::Integer(value), Cell::Time)
+            }
+            Self::Decimal { scale } => Cell::Number(value as f64 / 10_f64.powi(scale)),
+        }
+    }
+
+    /// A decimal stored as bytes: big-endian, in two's complement.
+    fn bytes(self, bytes: &[u8]) -> Cell<'static> {
+        let sign = if bytes.first().is_some_and(|&byte| byte >= 0x80) { -1 } else { 0 };
+        self.integer(
+            bytes.iter().fold(sign, |value: i64, &byte| {
+                value.saturating_mul(256).saturating_add(byte.into())
+            }),
+        )
+    }
+}
+
+enum Batch {
+    Values(Vec<Cell<'static>>),
+    Texts(Vec<Option<ByteArray>>),
+}
+
+impl Batch {
+    fn read(
+        reader: &mut ColumnReader,
+        meaning: Meaning,
+        rows: usize,
+    ) -> Result<Self, ParquetError> {
+        // pandas stores a missing number as NaN.
+        let number = |number: f64| if number.is_nan() { Cell::Empty } else { Cell::Number(number) };
+        let is_decimal = matches!(meaning, Meaning::Decimal { .. });
+        let empty = Cell::Empty;
+        let values = match reader {
+            ColumnReader::BoolColumnReader(r) => decode(r, rows, empty, Cell::Flag),
+            ColumnReader::Int32ColumnReader(r) => {
+                decode(r, rows, empty, |value| meaning.integer(value.into()))
+            }
+            ColumnReader::Int64ColumnReader(r) => {
+                decode(r, rows, empty, |value| meaning.integer(value))
+            }
+            ColumnReader::Int96ColumnReader(r) => decode(r, rows, empty, |value| {
+                Meaning::Time { nanoseconds_each: 1 }.integer(value.to_nanos())
+            }),
+            ColumnReader::FloatColumnReader(r) => {
+                decode(r, rows, empty, |value| number(value.into()))
+            }
+            ColumnReader::DoubleColumnReader(r) => decode(r, rows, empty, number),
+            ColumnReader::FixedLenByteArrayColumnReader(r) if is_decimal => {
+                decode(r, rows, empty, |value| meaning.bytes(value.data()))
+            }
+            ColumnReader::ByteArrayColumnReader(r) if is_decimal => {
+                decode(r, rows, empty, |value| meaning.bytes(value.data()))
+            }
+            ColumnReader::ByteArrayColumnReader(r) => {
+                return decode(r, rows, None, Some).map(Self::Texts);
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(_) => {
+                Err(ParquetError::NYI("columns of raw bytes".to_owned()))
+            }
+        };
+        values.map(Self::Values)
+    }
+
+    fn cell(&self, row: usize) -> Result<Cell<'_>, ParquetError> {
+        Ok(match self {
+            Self::Values(cells) => cells[row],
+            Self::Texts(texts) => {
+                let text = texts[row].as_ref().map(ByteArray::as_utf8).transpose()?;
+                Cell::text(text.filter(|text| !text.is_empty()))
+            }
+        })
+    }
+}
+
+/// Exactly `rows` values, with `null` in the gaps.
+fn decode<T: DataType, V: Clone>(
+    reader: &mut ColumnReaderImpl<T>,
+    rows: usize,
+    null: V,
+    convert: impl Fn(T::T) -> V,
+) -> Result<Vec<V>, ParquetError> {
+    let (mut levels, mut values) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
+    let (read, present, _) = reader.read_records(rows, Some(&mut levels), None, &mut values)?;
+    let mut values = values.into_iter().map(convert);
+    let column: Vec<V> = if present == read {
+        values.collect()
+    } else {
+        levels
+            .iter()
+            .filter_map(|&level| if level > 0 { values.next() } else { Some(null.clone()) })
+            .collect()
+    };
+    if column.len() == rows {
+        Ok(column)
+    } else {
+        Err(ParquetError::EOF("a column ends early".to_owned()))
+    }
+}

@@ -1,0 +1,116 @@
+//! Outputs are written under a temporary name beside their place, synced, and then renamed.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use tempfile::{NamedTempFile, TempDir};
+use walkdir::WalkDir;
+
+use super::{AtPath, FileError, relative_name};
+
+const TEMPORARY_PREFIX: &str = ".failfirst-partial-";
+
+/// A file being written. Dropped unpublished, it leaves nothing behind.
+pub struct Draft(BufWriter<NamedTempFile>);
+
+impl Draft {
+    /// Begins a file in `folder`, which is created if need be.
+    pub fn within(folder: &Path) -> Result<Self, FileError> {
+        fs::create_dir_all(folder).at("create", folder)?;
+        // Unlike tempfile's own, a file opened this way has the user's usual permissions.
+        let create = |path: &Path| File::create_new(path);
+        let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, create);
+        Ok(Self(BufWriter::new(file.at("write in", folder)?)))
+    }
+
+    /// Begins the file that will be published as `path`.
+    pub fn beside(path: &Path) -> Result<Self, FileError> {
+        // Renaming would put a plain file in the place of a device such as /dev/null.
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            return Err(io::Error::other("it is not a plain file; name one")).at("write", path);
+        }
+        Self::within(parent(path))
+    }
+
+    pub fn publish(self, path: &Path) -> Result<(), FileError> {
+        fs::create_dir_all(parent(path)).at("create", parent(path))?;
+        let file = self.0.into_inner().at("write", path)?;
+        file.as_file().sync_all().at("write", path)?;
+        file.persist(path).at("write", path)?;
+        if cfg!(unix) {
+            File::open(parent(path)).and_then(|folder| folder.sync_all()).at("write", path)?;
+        }
+        Ok(())
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Writes a file in one go.
+pub fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut Draft) -> io::Result<()>,
+) -> Result<(), FileError> {
+    let mut draft = Draft::beside(path)?;
+    write(&mut draft).at("write", path)?;
+    draft.publish(path)
+}
+
+/// A hidden folder in which several outputs are made, before any of them is put in place.
+pub struct Staging(TempDir);
+
+impl Staging {
+    /// Stages outputs that will be moved into the folder that holds `neighbour`.
+    pub fn beside(neighbour: &Path) -> Result<Self, FileError> {
+        let folder = parent(neighbour);
+        fs::create_dir_all(folder).at("create", folder)?;
+        let staging = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir_in(folder);
+        Ok(Self(staging.at("write in", folder)?))
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Moves the staged file or folder `name` to `target`, in place of whatever is there.
+    pub fn publish(&self, name: &str, target: &Path) -> Result<(), FileError> {
+        if target.is_dir() {
+            fs::rename(target, self.root().join(format!("{name}.replaced")))
+                .at("replace", target)?;
+        }
+        fs::rename(self.root().join(name), target).at("write", target)
+    }
+}
+
+/// Refuses to replace a folder that holds any file but those of an earlier output, which
+/// `is_ours` recognizes by their paths below it.
+pub fn check_replaceable(folder: &Path, is_ours: impl Fn(&str) -> bool) -> Result<(), FileError> {
+    if !folder.exists() {
+        return Ok(());
+    }
+    for entry in WalkDir::new(folder) {
+        let entry = entry.at("read", folder)?;
+        let name = relative_name(entry.path(), folder);
+        if !entry.file_type().is_dir() && !is_ours(&name) {
+            let cause = format!(
+                "failfirst did not write {}; move it, or choose another --out",
+                entry.path().display()
+            );
+            return Err(io::Error::other(cause)).at("replace", folder);
+        }
+    }
+    Ok(())
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

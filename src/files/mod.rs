@@ -1,0 +1,43 @@
+//! Reading packed files, and writing outputs whole or not at all.
+
+mod atomic;
+mod naming;
+mod unpack;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use atomic::{Draft, Staging, check_replaceable, write_whole};
+pub use naming::FileNames;
+pub use unpack::{Member, unpack, unpack_stream, without_compression_suffix};
+
+/// An I/O error, with the file and what was being done to it.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {action} {}: {cause}", path.display())]
+pub struct FileError {
+    pub action: &'static str,
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+/// Names the file in an I/O error.
+pub trait AtPath<T> {
+    fn at(self, action: &'static str, path: &Path) -> Result<T, FileError>;
+}
+
+impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
+    fn at(self, action: &'static str, path: &Path) -> Result<T, FileError> {
+        self.map_err(|cause| FileError { action, path: path.to_owned(), cause: cause.into() })
+    }
+}
+
+/// Lower-case hexadecimal, as checksums are written.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A path below `root` with forward slashes, so that it reads the same on every system.
+pub fn relative_name(path: &Path, root: &Path) -> String {
+    let parts = path.strip_prefix(root).unwrap_or(path).iter();
+    parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}

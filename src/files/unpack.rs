@@ -1,0 +1,103 @@
+//! Opens gzip, zstd and zip files by what they hold, whatever they are named.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+use zip::ZipArchive;
+
+const GZIP: &[u8] = b"\x1f\x8b";
+const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
+/// Read as a log, these would seem to hold no tests: each one's name, mark, and the mark's offset.
+const UNSUPPORTED: &[(&str, &[u8], usize)] = &[
+    ("bzip2", b"1AY&SY", 4),
+    ("xz", b"\xfd7zXZ\0", 0),
+    ("7z", b"7z\xbc\xaf\x27\x1c", 0),
+    ("tar", b"ustar\0", 257),
+    ("tar", b"ustar  \0", 257),
+    ("nested zip", ZIP[0], 0),
+    ("twice compressed", GZIP, 0),
+];
+const HEAD_BYTES: u64 = 512;
+
+/// A file's unpacked content, or that of one file in a zip.
+pub struct Member<'a> {
+    /// Its path inside the zip.
+    pub inner: Option<&'a str>,
+    pub content: io::Result<Box<dyn Read + 'a>>,
+}
+
+pub fn without_compression_suffix(name: &str) -> &str {
+    match name.rsplit_once('.') {
+        Some((stem, suffix)) if ["gz", "zst", "zstd"].contains(&&*suffix.to_lowercase()) => stem,
+        _ => name,
+    }
+}
+
+/// Calls `visit` with the file's content, or with each file in it if it is a zip.
+pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+    let mut file = File::open(path)?;
+    if !file.metadata()?.is_file() {
+        return unpack_stream(file, visit);
+    }
+    let head = read_head(&mut file)?;
+    file.rewind()?;
+    if is_zip(&head) { unpack_zip(file, visit) } else { unpack_stream(file, visit) }
+}
+
+/// The same for input that can be read only once.
+pub fn unpack_stream(mut input: impl Read, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+    let head = read_head(&mut input)?;
+    let mut whole = head.as_slice().chain(input);
+    if is_zip(&head) {
+        // A zip's index is at its end.
+        let mut copy = tempfile::tempfile()?;
+        io::copy(&mut whole, &mut copy)?;
+        return unpack_zip(copy, visit);
+    }
+    visit(Member { inner: None, content: decompress(whole) });
+    Ok(())
+}
+
+fn unpack_zip(file: File, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+    let mut zip = ZipArchive::new(io::BufReader::new(file))?;
+    let names: Vec<String> =
+        zip.file_names().map(|name| Ok(name?.into_owned())).collect::<io::Result<_>>()?;
+    // Archives made on macOS hold a hidden twin of each file.
+    for name in names.iter().filter(|name| !name.ends_with('/') && !name.starts_with("__MACOSX/")) {
+        let content = zip.by_name(name).map_err(io::Error::from).and_then(decompress);
+        visit(Member { inner: Some(name), content });
+    }
+    Ok(())
+}
+
+fn decompress<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let head = read_head(&mut input)?;
+    let (gzip, zstd) = (head.starts_with(GZIP), head.starts_with(ZSTD));
+    let whole = io::Cursor::new(head).chain(input);
+    let mut plain: Box<dyn Read> = match (gzip, zstd) {
+        (true, _) => Box::new(MultiGzDecoder::new(whole)),
+        (_, true) => Box::new(zstd::Decoder::new(whole)?),
+        _ => Box::new(whole),
+    };
+    let head = read_head(&mut plain)?;
+    let marked = |(_, mark, at): &&(&str, &[u8], usize)| {
+        head.get(*at..).is_some_and(|h| h.starts_with(mark))
+    };
+    match UNSUPPORTED.iter().find(marked) {
+        Some((kind, ..)) => Err(io::Error::other(format!("it is a {kind} file; unpack it first"))),
+        None => Ok(Box::new(io::Cursor::new(head).chain(plain))),
+    }
+}
+
+fn is_zip(head: &[u8]) -> bool {
+    ZIP.iter().any(|mark| head.starts_with(mark))
+}
+
+fn read_head(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    input.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}

@@ -1,0 +1,80 @@
+//! GitLabCI Torrent's list of jobs, as the API's JSON or as CSV.
+
+use std::io;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::parse_file;
+use crate::store::{BuildRecord, JobRecord, ServiceStatus};
+use crate::time::parse_time;
+
+/// The aliases are the CSV's columns.
+#[derive(Deserialize)]
+struct Job {
+    #[serde(alias = "job_id")]
+    id: u64,
+    #[serde(alias = "job_name")]
+    name: Option<String>,
+    #[serde(alias = "job_status")]
+    status: Option<String>,
+    #[serde(rename = "ref", alias = "job_ref")]
+    reference: Option<String>,
+    #[serde(alias = "job_started_at")]
+    started_at: Option<String>,
+    #[serde(alias = "job_finished_at")]
+    finished_at: Option<String>,
+    pipeline: Option<Pipeline>,
+    pipeline_id: Option<u64>,
+    commit_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Pipeline {
+    id: u64,
+    sha: Option<String>,
+    source: Option<String>,
+}
+
+pub(super) fn read_json(path: &Path) -> io::Result<Vec<JobRecord>> {
+    let jobs: Vec<Job> = parse_file(path, |json| Ok(serde_json::from_reader(json)?))?;
+    jobs.into_iter().map(Job::into_record).collect()
+}
+
+pub(super) fn read_csv(path: &Path) -> io::Result<Vec<JobRecord>> {
+    parse_file(path, |text| {
+        let mut table = csv::ReaderBuilder::new().delimiter(b';').from_reader(text);
+        table.deserialize().map(|job: csv::Result<Job>| job?.into_record()).collect()
+    })
+}
+
+impl Job {
+    fn into_record(self) -> io::Result<JobRecord> {
+        let flat = self.pipeline_id.map(|id| Pipeline { id, sha: self.commit_id, source: None });
+        let no_pipeline = || io::Error::other(format!("job {} names no pipeline", self.id));
+        let pipeline = self.pipeline.or(flat).ok_or_else(no_pipeline)?;
+        let merge_request =
+            self.reference.as_deref().and_then(|name| name.strip_prefix("refs/merge-requests/"));
+        let pull_request = merge_request.and_then(|rest| rest.split('/').next()?.parse().ok());
+        Ok(JobRecord {
+            build: BuildRecord {
+                name: pipeline.id.to_string(),
+                commit: pipeline.sha,
+                branch: self.reference.filter(|_| pull_request.is_none()),
+                pull_request,
+                event: pipeline.source,
+                started_at: None,
+            },
+            id: self.id.to_string(),
+            name: self.name,
+            status: self.status.map(|status| match status.as_str() {
+                "success" => ServiceStatus::Passed,
+                "failed" => ServiceStatus::Failed,
+                _ => ServiceStatus::Unfinished,
+            }),
+            started_at: self.started_at.as_deref().and_then(parse_time),
+            finished_at: self.finished_at.as_deref().and_then(parse_time),
+            ..JobRecord::default()
+        })
+    }
+}

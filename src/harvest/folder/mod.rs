@@ -1,0 +1,248 @@
+//! Finds the jobs in a folder, in any of the layouts that `docs/mining.md` lists.
+
+mod gitlab_torrent;
+mod names;
+mod travis_torrent;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use failfirst_extractors::is_report_name;
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Error, FileProblem, Found};
+use crate::files::{AtPath, relative_name, without_compression_suffix};
+use crate::store::{self, BuildRecord, JobRecord};
+
+/// Files of these kinds lie beside logs and reports, and are neither.
+const OTHER_KINDS: &[&str] = &[
+    "bin",
+    "class",
+    "css",
+    "csv",
+    "dll",
+    "dump",
+    "dumpstream",
+    "exe",
+    "exec",
+    "gif",
+    "htm",
+    "html",
+    "jar",
+    "jpeg",
+    "jpg",
+    "js",
+    "json",
+    "md",
+    "mp4",
+    "parquet",
+    "pdf",
+    "png",
+    "so",
+    "svg",
+    "toml",
+    "tsv",
+    "war",
+    "webm",
+    "yaml",
+    "yml",
+];
+
+type Key = (String, String);
+
+/// A folder that has been looked through. No log has been read yet.
+pub struct Folder {
+    /// `owner/repo` for a folder named `owner@repo`, else the folder's name.
+    pub project: String,
+    pub(super) jobs: Vec<Found>,
+    pub(super) strays: Vec<FileProblem>,
+}
+
+#[derive(Default)]
+struct Scan {
+    jobs: BTreeMap<Key, Found>,
+    /// Each build's files that lie in no variant's folder.
+    loose: BTreeMap<String, Vec<(String, PathBuf)>>,
+    metadata: Vec<(String, PathBuf)>,
+    /// The `owner@repo` folders below the root that hold logs.
+    projects: BTreeSet<String>,
+    /// The folders that hold logs named after their jobs. They are no builds or variants.
+    shelves: BTreeSet<String>,
+    strays: Vec<FileProblem>,
+}
+
+impl Folder {
+    pub fn scan(root: &Path) -> Result<Self, Error> {
+        if !fs::metadata(root).at("read", root)?.is_dir() {
+            return Err(Error::NotAFolder(root.to_owned()));
+        }
+        let mut scan = Scan::default();
+        let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(|entry| !is_hidden_or_ours(entry)) {
+            match entry {
+                Ok(entry) => scan.add(&entry, relative_name(entry.path(), root)),
+                Err(cause) => {
+                    let file = relative_name(cause.path().unwrap_or(root), root);
+                    let cause = cause
+                        .io_error()
+                        .map_or("it links to itself".to_owned(), ToString::to_string);
+                    scan.strays.push(FileProblem { file, problem: cause });
+                }
+            }
+        }
+        scan.place_loose_files();
+        scan.read_metadata();
+
+        let own_name = || {
+            let root = fs::canonicalize(root).unwrap_or(root.to_owned());
+            root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let project = match (scan.projects.pop_first(), scan.projects.pop_first()) {
+            (Some(one), Some(other)) => {
+                return Err(Error::SeveralProjects { path: root.to_owned(), one, other });
+            }
+            (only, _) => only.unwrap_or_else(own_name),
+        };
+        if scan.jobs.values().all(|job| job.files.is_empty()) {
+            return Err(Error::NoJobs(root.to_owned()));
+        }
+        Ok(Self {
+            project: project.replace('@', "/"),
+            jobs: scan.jobs.into_values().collect(),
+            strays: scan.strays,
+        })
+    }
+}
+
+impl Scan {
+    fn add(&mut self, entry: &DirEntry, name: String) {
+        let parts: Vec<&str> = name.split('/').collect();
+        let (folders, file) = (&parts[..parts.len() - 1], parts[parts.len() - 1]);
+        let located = (name.clone(), entry.path().to_owned());
+        if entry.file_type().is_dir() {
+            // A variant's folder with nothing in it is still a job, which left no log.
+            if let [build] = folders
+                && !file.contains('@')
+            {
+                self.job(in_folder(build, file, Some(file)));
+            }
+        } else if file.starts_with("repo-data-") {
+            self.metadata.push(located);
+        } else if !entry.file_type().is_file() || !may_hold_results(file) {
+        } else if let Some(record) = names::job_of(file, folders.is_empty()) {
+            self.projects.extend(
+                folders
+                    .iter()
+                    .rfind(|folder| folder.contains('@'))
+                    .map(|&folder| folder.to_owned()),
+            );
+            self.shelves.extend(folders.first().map(|&folder| folder.to_owned()));
+            self.job(record).files.push(located);
+        } else {
+            match *folders {
+                [] => self.strays.push(FileProblem {
+                    file: name.clone(),
+                    problem: "its name fits no layout".to_owned(),
+                }),
+                [build] => self.loose.entry(build.to_owned()).or_default().push(located),
+                [build, variant, ..] => {
+                    self.job(in_folder(build, variant, Some(variant))).files.push(located)
+                }
+            }
+        }
+    }
+
+    fn job(&mut self, record: JobRecord) -> &mut Found {
+        self.jobs.entry(record.key()).or_insert(Found { record, files: Vec::new() })
+    }
+
+    /// Reports in a build's own folder make one job with its logs. Logs alone are a job each.
+    fn place_loose_files(&mut self) {
+        let shelves = std::mem::take(&mut self.shelves);
+        self.jobs.retain(|(build, _), job| !job.files.is_empty() || !shelves.contains(build));
+        for (build, files) in std::mem::take(&mut self.loose) {
+            let one_job =
+                files.iter().any(|(name, _)| is_report_name(without_compression_suffix(name)));
+            for (name, path) in files {
+                let id = if one_job {
+                    "."
+                } else {
+                    without_compression_suffix(&name[build.len() + 1..])
+                };
+                self.job(in_folder(&build, id, None)).files.push((name.clone(), path));
+            }
+        }
+    }
+
+    fn read_metadata(&mut self) {
+        // GitLab's CSV holds a part of what its JSON does, so the JSON comes last and wins.
+        self.metadata.sort_by_key(|(name, _)| name.contains(".json"));
+        for (name, path) in std::mem::take(&mut self.metadata) {
+            let listed = match without_compression_suffix(name.rsplit('/').next().unwrap_or(&name))
+            {
+                "repo-data-travis.json" => travis_torrent::read(&path, &self.build_names()),
+                "repo-data-jobs-gitlab-ci.json" => gitlab_torrent::read_json(&path),
+                "repo-data-jobs-gitlab-ci.csv" => gitlab_torrent::read_csv(&path),
+                _ => continue,
+            };
+            match listed {
+                Ok(records) => records.into_iter().for_each(|record| {
+                    let job = self.job(record.clone());
+                    job.record = record.on_top_of(&job.record);
+                }),
+                Err(cause) => {
+                    self.strays.push(FileProblem { file: name, problem: cause.to_string() })
+                }
+            }
+        }
+    }
+
+    /// The build that each job's log is filed under, by the job's id.
+    fn build_names(&self) -> BTreeMap<&str, &str> {
+        self.jobs.keys().map(|(build, job)| (job.as_str(), build.as_str())).collect()
+    }
+}
+
+fn in_folder(build: &str, id: &str, variant: Option<&str>) -> JobRecord {
+    JobRecord {
+        build: BuildRecord {
+            name: build.to_owned(),
+            commit: names::as_commit(build),
+            ..BuildRecord::default()
+        },
+        id: id.to_owned(),
+        name: variant.map(str::to_owned),
+        ..JobRecord::default()
+    }
+}
+
+/// Whether a file that was found, and not named by the user, is worth reading.
+pub fn may_hold_results(name: &str) -> bool {
+    let extension = without_compression_suffix(name)
+        .rsplit_once('.')
+        .map(|(_, extension)| extension.to_lowercase());
+    extension.is_none_or(|extension| !OTHER_KINDS.contains(&extension.as_str()))
+}
+
+/// A store or an output folder may lie inside the source.
+fn is_hidden_or_ours(entry: &DirEntry) -> bool {
+    let marks = [store::MANIFEST, store::DEFAULT_FOLDER, "datapackage.json"];
+    entry.file_name().as_encoded_bytes().starts_with(b".")
+        || entry.file_name() == "__MACOSX"
+        || entry.file_type().is_dir() && marks.iter().any(|mark| entry.path().join(mark).exists())
+}
+
+/// Reads a metadata file, which may be compressed, with `parse`.
+fn parse_file<T>(
+    path: &Path,
+    mut parse: impl FnMut(&mut dyn std::io::Read) -> std::io::Result<T>,
+) -> std::io::Result<T> {
+    let mut parsed = Err(std::io::Error::other("it is empty"));
+    crate::files::unpack(path, |member| {
+        parsed = member.content.and_then(|content| {
+            parse(&mut std::io::BufReader::new(encoding_rs_io::DecodeReaderBytes::new(content)))
+        });
+    })?;
+    parsed
+}

@@ -1,0 +1,41 @@
+//! Logs whose names say which job they belong to.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::store::{BuildRecord, JobRecord};
+
+/// Each is followed by any extensions.
+static LAYOUTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [
+        // TravisTorrent, with or without the build's id, and GitLabCI Torrent.
+        r"(?<build>[0-9]+)_(?:[0-9]+_)?(?<sha>[0-9a-fA-F]{4,64})_(?<job>[0-9]+)",
+        // BugSwarm.
+        r"(?<sha>[0-9a-fA-F]{4,64})-(?<build>[0-9]+)\.(?<job>[0-9]+)",
+    ]
+    .map(|layout| Regex::new(&format!(r"^{layout}(?:\.[A-Za-z0-9]+)+$")).expect("a valid pattern"))
+});
+
+/// Below the top folder a name must hold a real hash, since `20240105_120000_1.log` fits too.
+pub(super) fn job_of(file: &str, at_top: bool) -> Option<JobRecord> {
+    let found = LAYOUTS.iter().find_map(|layout| layout.captures(file))?;
+    let commit = if at_top { found["sha"].to_lowercase() } else { as_commit(&found["sha"])? };
+    Some(JobRecord {
+        build: BuildRecord {
+            name: found["build"].to_owned(),
+            commit: Some(commit),
+            ..BuildRecord::default()
+        },
+        id: found["job"].to_owned(),
+        ..JobRecord::default()
+    })
+}
+
+/// The name as a commit hash, if it can hardly be anything else.
+pub(super) fn as_commit(name: &str) -> Option<String> {
+    let is_hex =
+        (7..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    (is_hex && (name.len() >= 40 || name.contains(char::is_alphabetic)))
+        .then(|| name.to_lowercase())
+}

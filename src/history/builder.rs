@@ -1,0 +1,168 @@
+//! Collects results in any order, and makes a canonical [`History`] of them.
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::{
+    Build, BuildId, History, Job, JobStatus, Test, TestId, TestResult, Unordered, VariantId,
+    place_builds,
+};
+
+/// The ids that it gives out hold only until [`Builder::finish`].
+#[derive(Default)]
+pub struct Builder {
+    builds: Interned<Build>,
+    variants: Interned<String>,
+    tests: Interned<Test>,
+    jobs: Vec<JobSlot>,
+    job_places: HashMap<(BuildId, VariantId), usize>,
+}
+
+/// A job being filled.
+pub struct JobSlot {
+    job: Job,
+    /// Where the source gives them. Otherwise results ran in the order that they were added.
+    positions: Vec<u64>,
+}
+
+#[derive(Default)]
+struct Interned<T> {
+    places: HashMap<String, usize>,
+    items: Vec<T>,
+}
+
+impl<T> Interned<T> {
+    fn place(&mut self, name: &str, create: impl FnOnce(String) -> T) -> usize {
+        if let Some(&place) = self.places.get(name) {
+            return place;
+        }
+        self.places.insert(name.to_owned(), self.items.len());
+        self.items.push(create(name.to_owned()));
+        self.items.len() - 1
+    }
+}
+
+impl Builder {
+    pub fn build(&mut self, name: &str) -> (BuildId, &mut Build) {
+        let place = self.builds.place(name, |name| Build { name, ..Build::default() });
+        (BuildId::new(place), &mut self.builds.items[place])
+    }
+
+    pub fn variant(&mut self, name: &str) -> VariantId {
+        VariantId::new(self.variants.place(name, |name| name))
+    }
+
+    pub fn test(&mut self, name: &str) -> (TestId, &mut Test) {
+        let place = self.tests.place(name, |name| Test { name, ..Test::default() });
+        (TestId::new(place), &mut self.tests.items[place])
+    }
+
+    pub fn job(&mut self, build: BuildId, variant: VariantId) -> &mut JobSlot {
+        let place = *self.job_places.entry((build, variant)).or_insert(self.jobs.len());
+        if place == self.jobs.len() {
+            let job = Job { build, variant, started_at: None, status: None, results: Vec::new() };
+            self.jobs.push(JobSlot { job, positions: Vec::new() });
+        }
+        &mut self.jobs[place]
+    }
+
+    /// Orders the builds, numbers variants and tests by name, and merges repeated tests.
+    pub fn finish(self) -> Result<History, Unordered> {
+        let mut starts: Vec<(&str, Option<Timestamp>)> =
+            self.builds.items.iter().map(|build| (build.name.as_str(), None)).collect();
+        for JobSlot { job, .. } in &self.jobs {
+            let start = &mut starts[job.build.index()].1;
+            *start = earliest(*start, job.started_at);
+        }
+        let (in_order, unplaced) = place_builds(&starts);
+        if let Some(&build) = unplaced.first() {
+            return Err(Unordered { build: starts[build].0.to_owned() });
+        }
+        let variants_by_name = by_name(&self.variants.items, |name| name);
+        let tests_by_name = by_name(&self.tests.items, |test| &test.name);
+        let (builds, build_ids) = reorder(self.builds.items, &in_order);
+        let (variants, variant_ids) = reorder(self.variants.items, &variants_by_name);
+        let (tests, test_ids) = reorder(self.tests.items, &tests_by_name);
+
+        let mut first_runs = vec![None; tests.len()];
+        let mut jobs = Vec::with_capacity(self.jobs.len());
+        for slot in self.jobs {
+            let mut job = slot.in_running_order();
+            job.build = BuildId::new(build_ids[job.build.index()]);
+            job.variant = VariantId::new(variant_ids[job.variant.index()]);
+            for result in &mut job.results {
+                result.test = TestId::new(test_ids[result.test.index()]);
+            }
+            merge_repeats(&mut job.results, &mut first_runs);
+            jobs.push(job);
+        }
+        jobs.sort_by_key(|job| (job.build, job.variant));
+        Ok(History { builds, variants, tests, jobs })
+    }
+}
+
+impl JobSlot {
+    pub fn add(&mut self, result: TestResult, position: Option<u64>) {
+        self.job.results.push(result);
+        self.positions.extend(position);
+    }
+
+    /// The earliest start that is noted counts.
+    pub fn note_start(&mut self, time: Option<Timestamp>) {
+        self.job.started_at = earliest(self.job.started_at, time);
+    }
+
+    /// The worst status that is noted counts.
+    pub fn note_status(&mut self, status: Option<JobStatus>) {
+        self.job.status = self.job.status.max(status);
+    }
+
+    fn in_running_order(self) -> Job {
+        let Self { mut job, positions } = self;
+        if positions.len() == job.results.len() && !positions.is_sorted() {
+            let mut placed: Vec<_> = positions.into_iter().zip(job.results).collect();
+            placed.sort_by_key(|&(position, _)| position);
+            job.results = placed.into_iter().map(|(_, result)| result).collect();
+        }
+        job
+    }
+}
+
+fn earliest(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {
+    one.into_iter().chain(other).min()
+}
+
+fn by_name<T>(items: &[T], name: impl Fn(&T) -> &String) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..items.len()).collect();
+    order.sort_unstable_by_key(|&place| name(&items[place]));
+    order
+}
+
+/// The items in the given order, and the new place of each.
+fn reorder<T: Default>(mut items: Vec<T>, order: &[usize]) -> (Vec<T>, Vec<usize>) {
+    let mut new_places = vec![0; items.len()];
+    for (new, &old) in order.iter().enumerate() {
+        new_places[old] = new;
+    }
+    (order.iter().map(|&old| std::mem::take(&mut items[old])).collect(), new_places)
+}
+
+/// `first_runs` is scratch space with a slot for each test. It is left empty, as it was found.
+fn merge_repeats(results: &mut Vec<TestResult>, first_runs: &mut [Option<usize>]) {
+    let mut kept = 0;
+    for place in 0..results.len() {
+        let result = results[place];
+        if let Some(first) = first_runs[result.test.index()] {
+            results[first].absorb_repeat(&result);
+        } else {
+            first_runs[result.test.index()] = Some(kept);
+            results[kept] = result;
+            kept += 1;
+        }
+    }
+    results.truncate(kept);
+    results.shrink_to_fit();
+    for result in results {
+        first_runs[result.test.index()] = None;
+    }
+}

@@ -1,0 +1,50 @@
+//! Randomness as a function of seed, run, the count of earlier builds and the test's name.
+//!
+//! With no generator to advance, a draw cannot depend on the order of rows, on threads, or on how
+//! many draws came before it.
+
+use crate::history::{History, TestId};
+
+/// One run of one experiment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Seed {
+    pub seed: u64,
+    /// From 0. Live orders are those of run 0.
+    pub run: u64,
+}
+
+/// The draws of one build.
+#[derive(Clone, Copy)]
+pub(super) struct Dice<'a> {
+    key: u64,
+    name_hashes: &'a [u64],
+}
+
+impl<'a> Dice<'a> {
+    pub(super) fn new(
+        Seed { seed, run }: Seed,
+        earlier_builds: u64,
+        name_hashes: &'a [u64],
+    ) -> Self {
+        Self { key: mix(mix(mix(seed) ^ run) ^ earlier_builds), name_hashes }
+    }
+
+    /// Draws in different streams are independent.
+    pub(super) fn roll(self, test: TestId, stream: u64) -> u64 {
+        mix(mix(self.key ^ stream) ^ self.name_hashes[test.index()])
+    }
+}
+
+/// A hash of each test's name that is the same on every machine and in every release.
+pub(super) fn name_hashes(history: &History) -> Vec<u64> {
+    let hash = |name: &str| name.bytes().fold(0, |hash, byte| mix(hash ^ u64::from(byte)));
+    history.tests().iter().map(|test| hash(&test.name)).collect()
+}
+
+/// One step of SplitMix64 (Steele, Lea and Flood, 2014).
+fn mix(state: u64) -> u64 {
+    let z = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}

@@ -1,0 +1,52 @@
+//! What `greedy`, `epsilon-greedy` and `ucb` remember of each test.
+
+use crate::history::TestId;
+use crate::prioritize::reward::Reward;
+use crate::prioritize::{Outcomes, PerTest};
+
+#[derive(Clone)]
+pub(super) struct Arms {
+    reward: Reward,
+    arms: PerTest<Arm>,
+    builds: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Arm {
+    /// `R`
+    reward: f64,
+    /// `k`
+    pub(super) pulls: f64,
+    /// The latest build that held the test, from 1.
+    last_build: u64,
+}
+
+impl Arm {
+    pub(super) fn mean_reward(self) -> f64 {
+        self.reward / self.pulls
+    }
+}
+
+impl Arms {
+    pub(super) fn new(reward: Reward) -> Self {
+        Self { reward, arms: PerTest::default(), builds: 0 }
+    }
+
+    /// A test that was absent from the last build has lost its history, as in the thesis.
+    pub(super) fn get(&self, test: TestId) -> Option<Arm> {
+        Some(self.arms.get(test)).filter(|arm| arm.last_build == self.builds && self.builds > 0)
+    }
+
+    pub(super) fn observe(&mut self, outcomes: &Outcomes<'_>) {
+        let n = outcomes.in_order().len() as f64;
+        for ((test, reward), place) in self.reward.of(outcomes).zip(1..) {
+            let arm = self.get(test).unwrap_or_default();
+            *self.arms.get_mut(test) = Arm {
+                reward: arm.reward + reward,
+                pulls: arm.pulls + (n - f64::from(place)) / n + 1e-12,
+                last_build: self.builds + 1,
+            };
+        }
+        self.builds += 1;
+    }
+}

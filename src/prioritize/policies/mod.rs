@@ -1,0 +1,31 @@
+//! Every policy. A new one is a file here and a line in [`POLICIES`].
+
+mod arms;
+mod epsilon_greedy;
+mod frrmab;
+mod optimal;
+mod original;
+mod quickest;
+mod random;
+mod recent;
+mod ucb;
+
+pub(super) use optimal::order as optimal;
+
+use super::policy::Entry;
+
+pub(super) const POLICIES: &[Entry] = &[
+    frrmab::FRRMAB,
+    ucb::UCB,
+    ucb::UCB1,
+    epsilon_greedy::EPSILON_GREEDY,
+    epsilon_greedy::GREEDY,
+    random::RANDOM,
+    recent::RECENT,
+    quickest::QUICKEST,
+    original::ORIGINAL,
+    optimal::OPTIMAL,
+];
+
+/// The greatest weight of exploration that a policy takes. It only keeps the arithmetic finite.
+const MAX_C: f64 = 1e6;

@@ -1,0 +1,29 @@
+//! The order in which CI last ran the tests, with those never seen to run last.
+
+use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::{Candidates, Outcomes, PerTest, Prioritizer};
+
+pub(super) const ORIGINAL: Entry = Entry {
+    name: "original",
+    about: "the order in which the tests last ran",
+    configure: |_| Ok(Recipe::learner(Original::default())),
+};
+
+#[derive(Clone, Default)]
+struct Original {
+    last_position: PerTest<Option<u32>>,
+}
+
+impl Prioritizer for Original {
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
+        candidates.sorted_by(|_, test| self.last_position.get(test).unwrap_or(u32::MAX))
+    }
+
+    fn observe(&mut self, outcomes: &Outcomes<'_>) {
+        for outcome in outcomes.in_order() {
+            if let Some(ran) = outcome.ran {
+                *self.last_position.get_mut(outcome.test) = Some(ran.position);
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Shortest expected duration first.
+
+use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::view::ordered;
+use crate::prioritize::{Candidates, Outcomes, Prioritizer};
+
+pub(super) const QUICKEST: Entry = Entry {
+    name: "quickest",
+    about: "shortest expected duration first",
+    configure: |_| Ok(Recipe::learner(Quickest)),
+};
+
+#[derive(Clone)]
+struct Quickest;
+
+impl Prioritizer for Quickest {
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
+        candidates.sorted_by(|place, _| ordered(candidates.expected_seconds(place)))
+    }
+
+    fn observe(&mut self, _: &Outcomes<'_>) {}
+}

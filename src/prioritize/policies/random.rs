@@ -1,0 +1,22 @@
+//! A fresh shuffle for each build.
+
+use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::{Candidates, Outcomes, Prioritizer};
+
+pub(super) const RANDOM: Entry = Entry {
+    name: "random",
+    about: "a fresh shuffle for each build",
+    // COLEMAN's experiments pair every policy with each reward, so it takes one and ignores it.
+    configure: |options| options.reward().map(|_| Recipe::learner(Random)),
+};
+
+#[derive(Clone)]
+struct Random;
+
+impl Prioritizer for Random {
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
+        candidates.sorted_by(|_, _| ())
+    }
+
+    fn observe(&mut self, _: &Outcomes<'_>) {}
+}

@@ -1,0 +1,42 @@
+//! Latest failure first, and tests that never failed last. Ties go to the shorter last duration.
+
+use std::cmp::Reverse;
+
+use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::view::ordered;
+use crate::prioritize::{Candidates, Outcomes, PerTest, Prioritizer};
+
+pub(super) const RECENT: Entry = Entry {
+    name: "recent",
+    about: "latest failure first, then shortest",
+    configure: |_| Ok(Recipe::learner(Recent::default())),
+};
+
+#[derive(Clone, Default)]
+struct Recent {
+    /// The build of each test's last failure, from 1, or 0.
+    last_failure: PerTest<u64>,
+    /// An unknown duration counts 0, so a new test leads those that never failed.
+    last_seconds: PerTest<f64>,
+    builds: u64,
+}
+
+impl Prioritizer for Recent {
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
+        candidates.sorted_by(|_, test| {
+            (Reverse(self.last_failure.get(test)), ordered(self.last_seconds.get(test)))
+        })
+    }
+
+    fn observe(&mut self, outcomes: &Outcomes<'_>) {
+        self.builds += 1;
+        for outcome in outcomes.in_order() {
+            if outcome.failed() {
+                *self.last_failure.get_mut(outcome.test) = self.builds;
+            }
+            if let Some(seconds) = outcome.ran.and_then(|ran| ran.seconds) {
+                *self.last_seconds.get_mut(outcome.test) = seconds;
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Upper confidence bound: `Q = R / k + c * sqrt(2 ln(max(sum of k, 1)) / k)`.
+
+use super::MAX_C;
+use super::arms::{Arm, Arms};
+use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::reward::Reward;
+use crate::prioritize::{Candidates, Outcomes, Prioritizer};
+
+pub(super) const UCB: Entry = Entry {
+    name: "ucb",
+    about: "mean reward, plus a bonus for tests seldom placed early (reward, c)",
+    configure: |options| {
+        let reward = options.reward()?;
+        let usual = if reward == Reward::RnFail { 0.3 } else { 0.5 };
+        Ok(Recipe::learner(Ucb {
+            arms: Arms::new(reward),
+            c: options.number("c", usual, 0.0..=MAX_C)?,
+        }))
+    },
+};
+
+pub(super) const UCB1: Entry = Entry {
+    name: "ucb1",
+    about: "ucb with c=1 (reward)",
+    configure: |options| Ok(Recipe::learner(Ucb { arms: Arms::new(options.reward()?), c: 1.0 })),
+};
+
+#[derive(Clone)]
+struct Ucb {
+    arms: Arms,
+    c: f64,
+}
+
+impl Prioritizer for Ucb {
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
+        let arms = candidates.tests().iter().filter_map(|&test| self.arms.get(test));
+        let log_pulls = arms.map(|arm| arm.pulls).sum::<f64>().max(1.0).ln();
+        let quality = |arm: Arm| arm.mean_reward() + self.c * (2.0 * log_pulls / arm.pulls).sqrt();
+        candidates.best_first(|test| self.arms.get(test).map_or(0.0, quality))
+    }
+
+    fn observe(&mut self, outcomes: &Outcomes<'_>) {
+        self.arms.observe(outcomes);
+    }
+}

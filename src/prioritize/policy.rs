@@ -1,0 +1,150 @@
+//! A policy as users name it: `name` or `name:key=value,key=value`.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::policies::POLICIES;
+use super::reward::Reward;
+use super::{Cycle, Prioritizer};
+
+pub const DEFAULT_POLICY: &str = "frrmab";
+
+/// A configured policy. Each agent gets a fresh instance of it.
+#[derive(Clone)]
+pub struct Policy {
+    text: String,
+    recipe: Recipe,
+}
+
+#[derive(Clone)]
+pub(super) enum Recipe {
+    Learner(Arc<dyn Fn() -> Box<dyn Prioritizer> + Send + Sync>),
+    /// Sees the answers, and so only sets a bound for the others.
+    Oracle(fn(&Cycle) -> Vec<usize>),
+}
+
+pub(super) enum Ranker {
+    Learner(Box<dyn Prioritizer>),
+    Oracle(fn(&Cycle) -> Vec<usize>),
+}
+
+/// A line in the list of policies.
+pub(super) struct Entry {
+    pub(super) name: &'static str,
+    pub(super) about: &'static str,
+    pub(super) configure: fn(&mut Options) -> Result<Recipe, String>,
+}
+
+/// Each policy's name, and a line about it.
+pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static str)> {
+    POLICIES.iter().map(|entry| (entry.name, entry.about))
+}
+
+impl Recipe {
+    pub(super) fn learner(fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
+        Self::Learner(Arc::new(move || Box::new(fresh.clone())))
+    }
+}
+
+impl Policy {
+    /// A policy of your own. Each agent starts from a clone of `fresh`.
+    pub fn custom(name: &str, fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
+        Self { text: name.to_owned(), recipe: Recipe::learner(fresh) }
+    }
+
+    pub fn optimal() -> Self {
+        Self { text: "optimal".to_owned(), recipe: Recipe::Oracle(super::policies::optimal) }
+    }
+
+    pub fn is_oracle(&self) -> bool {
+        matches!(self.recipe, Recipe::Oracle(_))
+    }
+
+    pub(super) fn ranker(&self) -> Ranker {
+        match &self.recipe {
+            Recipe::Learner(create) => Ranker::Learner(create()),
+            Recipe::Oracle(order) => Ranker::Oracle(*order),
+        }
+    }
+}
+
+impl FromStr for Policy {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let text = typed.replace(' ', "").to_lowercase();
+        let (name, settings) = text.split_once(':').unwrap_or((&text, ""));
+        let Some(entry) = POLICIES.iter().find(|entry| entry.name == name.replace('_', "-")) else {
+            let known: Vec<&str> = catalogue().map(|(name, _)| name).collect();
+            return Err(format!("unknown policy \"{name}\"; choose from {}", known.join(", ")));
+        };
+        let mut options = Options::parse(settings)?;
+        let recipe = (entry.configure)(&mut options)?;
+        match (options.given.first(), options.known.join(", ")) {
+            (None, _) => Ok(Self { text, recipe }),
+            (Some(_), known) if known.is_empty() => Err(format!("{name} takes no options")),
+            (Some((key, _)), known) => {
+                Err(format!("{name} has no option \"{key}\"; it takes {known}"))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// A policy's settings. It takes those that it knows, and any that are left are an error.
+pub(super) struct Options {
+    given: Vec<(String, String)>,
+    known: Vec<&'static str>,
+}
+
+impl Options {
+    fn parse(settings: &str) -> Result<Self, String> {
+        let mut given: Vec<(String, String)> = Vec::new();
+        for setting in settings.split(',').filter(|setting| !setting.is_empty()) {
+            let (key, value) =
+                setting.split_once('=').ok_or(format!("\"{setting}\" is not key=value"))?;
+            if given.iter().any(|(earlier, _)| earlier == key) {
+                return Err(format!("\"{key}\" is given twice"));
+            }
+            given.push((key.to_owned(), value.to_owned()));
+        }
+        Ok(Self { given, known: Vec::new() })
+    }
+
+    fn take(&mut self, key: &'static str) -> Option<String> {
+        self.known.push(key);
+        let place = self.given.iter().position(|(given, _)| given == key)?;
+        Some(self.given.remove(place).1)
+    }
+
+    pub(super) fn number<T>(
+        &mut self,
+        key: &'static str,
+        default: T,
+        range: RangeInclusive<T>,
+    ) -> Result<T, String>
+    where
+        T: FromStr + PartialOrd + fmt::Display,
+    {
+        let Some(text) = self.take(key) else { return Ok(default) };
+        let value = text.parse().ok().filter(|value| range.contains(value));
+        value.ok_or_else(|| {
+            format!("{key} must be from {} to {}, not \"{text}\"", range.start(), range.end())
+        })
+    }
+
+    pub(super) fn reward(&mut self) -> Result<Reward, String> {
+        let Some(text) = self.take("reward") else { return Ok(Reward::RnFail) };
+        let named = Reward::NAMED.iter().find(|(name, _)| *name == text);
+        named
+            .map(|&(_, reward)| reward)
+            .ok_or(format!("reward must be rnfail or timerank, not \"{text}\""))
+    }
+}

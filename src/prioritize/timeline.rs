@@ -1,0 +1,176 @@
+//! A history laid out for play: each variant's builds, and their unions, with the answers.
+
+use std::sync::OnceLock;
+
+use jiff::Timestamp;
+
+use super::{PerTest, dice};
+use crate::history::{BuildId, History, Job, TestId, VariantId};
+use crate::score::{Filter, Filtering};
+use crate::stats::median;
+
+pub struct Timeline<'h> {
+    history: &'h History,
+    name_hashes: Vec<u64>,
+    /// For each variant, the builds in which it had something to order.
+    cycles: Vec<Vec<Cycle>>,
+    /// Only WTS needs these.
+    unions: OnceLock<Vec<Cycle>>,
+}
+
+/// One build of one variant, or of the union of all.
+pub struct Cycle {
+    pub build: BuildId,
+    pub started_at: Option<Timestamp>,
+    /// The candidates, sorted.
+    pub tests: Vec<TestId>,
+    /// What happened to each of them.
+    pub answers: Vec<Answer>,
+    /// False if the scoring filter leaves the build out.
+    pub scored: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Answer {
+    pub faults: u32,
+    /// Measured, or else estimated.
+    pub seconds: f64,
+    pub(super) position: u32,
+    measured: bool,
+    scored: bool,
+}
+
+impl Answer {
+    pub fn measured_seconds(&self) -> Option<f64> {
+        self.measured.then_some(self.seconds)
+    }
+
+    /// The faults that pass the scoring filter.
+    pub fn scored_faults(&self) -> u32 {
+        if self.scored { self.faults } else { 0 }
+    }
+
+    /// In a union a test has its greatest duration and faults. A measurement beats any estimate.
+    fn absorb(&mut self, other: &Self) {
+        if (other.measured, other.seconds) > (self.measured, self.seconds) {
+            (self.measured, self.seconds) = (other.measured, other.seconds);
+        }
+        self.faults = self.faults.max(other.faults);
+        self.position = self.position.min(other.position);
+        self.scored |= other.scored;
+    }
+}
+
+impl<'h> Timeline<'h> {
+    pub fn new(history: &'h History, filter: Filter) -> Self {
+        let overall_median = OnceLock::new();
+        let typical_seconds = || {
+            let results = history.jobs().iter().flat_map(Job::candidates);
+            *overall_median
+                .get_or_init(|| median(results.filter_map(|r| r.seconds())).unwrap_or(0.0))
+        };
+        let cycles_of = |variant: VariantId| {
+            let (mut past, mut filtering) = (PerTest::default(), Filtering::new(filter));
+            let mut cycles: Vec<Cycle> = history.jobs_of(variant).filter_map(Cycle::of).collect();
+            for cycle in &mut cycles {
+                cycle.estimate_unknown_durations(&mut past, typical_seconds);
+                cycle.apply(&mut filtering);
+            }
+            cycles
+        };
+        let cycles = history.variants().map(cycles_of).collect();
+        Self { history, name_hashes: dice::name_hashes(history), cycles, unions: OnceLock::new() }
+    }
+
+    pub fn history(&self) -> &'h History {
+        self.history
+    }
+
+    pub fn cycles(&self, variant: VariantId) -> &[Cycle] {
+        &self.cycles[variant.index()]
+    }
+
+    pub(super) fn name_hashes(&self) -> &[u64] {
+        &self.name_hashes
+    }
+
+    /// For each build, the union of its variants.
+    pub(super) fn unions(&self) -> &[Cycle] {
+        self.unions.get_or_init(|| {
+            let mut all: Vec<&Cycle> = self.cycles.iter().flatten().collect();
+            all.sort_by_key(|cycle| cycle.build);
+            all.chunk_by(|one, other| one.build == other.build).map(Cycle::union).collect()
+        })
+    }
+}
+
+impl Cycle {
+    fn of(job: &Job) -> Option<Self> {
+        let answers = job.candidates().zip(0..).map(|(result, position)| {
+            let (seconds, measured) = (result.seconds().unwrap_or(0.0), result.seconds().is_some());
+            (
+                result.test,
+                Answer { faults: result.faults(), seconds, position, measured, scored: false },
+            )
+        });
+        let mut answers: Vec<(TestId, Answer)> = answers.collect();
+        answers.sort_unstable_by_key(|&(test, _)| test);
+        let (tests, answers): (Vec<_>, _) = answers.into_iter().unzip();
+        (!tests.is_empty()).then_some(Self {
+            build: job.build,
+            started_at: job.started_at,
+            tests,
+            answers,
+            scored: true,
+        })
+    }
+
+    fn union(cycles: &[&Self]) -> Self {
+        let each = cycles
+            .iter()
+            .flat_map(|cycle| cycle.tests.iter().copied().zip(cycle.answers.iter().copied()));
+        let mut answers: Vec<(TestId, Answer)> = each.collect();
+        answers.sort_by_key(|&(test, _)| test);
+        answers.dedup_by(|(test, answer), (kept_test, kept)| {
+            let repeated = test == kept_test;
+            if repeated {
+                kept.absorb(answer);
+            }
+            repeated
+        });
+        let (tests, answers) = answers.into_iter().unzip();
+        let started_at = cycles.iter().filter_map(|cycle| cycle.started_at).min();
+        Self { build: cycles[0].build, started_at, tests, answers, scored: true }
+    }
+
+    /// From the test's last measured run, else from the build's median, else from the history's.
+    fn estimate_unknown_durations(
+        &mut self,
+        past: &mut PerTest<Option<f64>>,
+        typical_seconds: impl Fn() -> f64,
+    ) {
+        for (&test, answer) in self.tests.iter().zip(&self.answers) {
+            let last = past.get_mut(test);
+            *last = answer.measured_seconds().or(*last);
+        }
+        if self.answers.iter().all(|answer| answer.measured) {
+            return;
+        }
+        let usual = median(self.tests.iter().filter_map(|&test| past.get(test)))
+            .unwrap_or_else(typical_seconds);
+        for (&test, answer) in self.tests.iter().zip(&mut self.answers) {
+            answer.seconds = past.get(test).unwrap_or(usual);
+        }
+    }
+
+    fn apply(&mut self, filtering: &mut Filtering) {
+        let failing = self.tests.iter().zip(&self.answers).filter(|(_, answer)| answer.faults > 0);
+        let scored = filtering.next(&self.tests, failing.map(|(&test, _)| test).collect());
+        self.scored = scored.is_some();
+        for test in scored.unwrap_or_default() {
+            if let Ok(place) = self.tests.binary_search(&test) {
+                self.answers[place].scored = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Results as text for people. `--json` is for programs.
+
+mod grid;
+mod scores;
+
+use failfirst_extractors::{Extraction, Verdict};
+
+use grid::Grid;
+pub use scores::{comparison, scores};
+
+use crate::history::{Counts, Shape};
+
+/// `1 job`, `2 jobs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A history's size in a sentence, and a table of its variants.
+pub fn shape(name: &str, shape: &Shape) -> String {
+    let Counts { builds, failing_builds, tests, results, .. } = shape.counts;
+    let mut text = format!(
+        "{name}: {} ({failing_builds} failing), {}, {}, {}",
+        counted(builds, "build"),
+        counted(shape.variants, "variant"),
+        counted(tests, "test"),
+        counted(results, "result"),
+    );
+    if let Some((first, last)) = shape.first_start.zip(shape.last_start) {
+        text += &format!(", {} to {}", first.strftime("%F"), last.strftime("%F"));
+    }
+    let header = ["variant", "builds", "failing", "tests", "results", "failed", "flaky", "skipped"];
+    let mut grid = Grid::new(1, header.map(str::to_owned));
+    for variant in &shape.by_variant {
+        let c = &variant.counts;
+        let counts = [
+            c.builds,
+            c.failing_builds,
+            c.tests,
+            c.results,
+            c.failed_results,
+            c.flaky_results,
+            c.skipped_results,
+        ];
+        grid.row(
+            [variant.variant.clone()].into_iter().chain(counts.map(|count| count.to_string())),
+        );
+    }
+    text += &format!("\n\n{grid}");
+    if shape.counts.unknown_durations > 0 {
+        text += &format!("\nUnknown durations: {}\n", shape.counts.unknown_durations);
+    }
+    text
+}
+
+/// A file's totals, its results, and its diagnostics.
+pub fn extraction(file: &str, extraction: &Extraction) -> String {
+    let formats = if extraction.formats.is_empty() {
+        "no test runner found".to_owned()
+    } else {
+        extraction.formats.join(", ")
+    };
+    let incomplete = if extraction.complete { "" } else { ", incomplete" };
+    let mut text = format!("{file}: {} ({formats}{incomplete})\n", extraction.totals);
+    for result in &extraction.results {
+        let verdict =
+            if result.verdict == Verdict::Failed { "FAILED" } else { result.verdict.as_str() };
+        let seconds = result.seconds.map_or("?".to_owned(), |seconds| format!("{seconds:.3}"));
+        let name = match &result.case {
+            None => format!("{} ({} run)", result.suite, result.count),
+            Some(case) if result.suite.is_empty() || *case == result.suite => case.clone(),
+            Some(case) => format!("{}::{case}", result.suite),
+        };
+        let flaky = if result.flaky { " (flaky)" } else { "" };
+        text += &format!("  {verdict:<7} {seconds:>9} s  {}{flaky}\n", grid::harmless(&name));
+        for case in &result.failed_cases {
+            text += &format!("{:25}{}\n", "", grid::harmless(case));
+        }
+    }
+    for diagnostic in &extraction.diagnostics {
+        text += &format!("  note: {}\n", grid::harmless(&diagnostic.to_string()));
+    }
+    text
+}

@@ -1,0 +1,112 @@
+//! Immutable zstd files, named by the SHA-256 of their content.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use super::{Error, damaged};
+use crate::files::{AtPath, Draft, FileError, hex};
+
+pub(super) struct Archive {
+    root: PathBuf,
+}
+
+/// Hashes what passes through, and turns a failure to read into an early end.
+struct Watched<R> {
+    input: R,
+    hasher: Sha256,
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Watched<R> {
+    fn new(input: R) -> Self {
+        Self { input, hasher: Sha256::new(), failure: None }
+    }
+
+    fn finish(self) -> (String, Option<io::Error>) {
+        (hex(&self.hasher.finalize()), self.failure)
+    }
+}
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        if self.failure.is_some() {
+            return Ok(0);
+        }
+        match self.input.read(bytes) {
+            Ok(length) => {
+                self.hasher.update(&bytes[..length]);
+                Ok(length)
+            }
+            Err(failure) if failure.kind() == io::ErrorKind::Interrupted => Err(failure),
+            Err(failure) => {
+                self.failure = Some(failure);
+                Ok(0)
+            }
+        }
+    }
+}
+
+impl Archive {
+    pub(super) fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub(super) fn path(&self, hash: &str) -> PathBuf {
+        // A hash read from a record must not lead out of the archive.
+        let hash = hash.replace(|c: char| !c.is_ascii_hexdigit(), "_");
+        self.root.join(hash.get(..2).unwrap_or("_")).join(format!("{hash}.zst"))
+    }
+
+    /// Gives the content's hash, and the error that ended it early if there was one.
+    pub(super) fn add(&self, content: impl Read) -> Result<(String, Option<io::Error>), FileError> {
+        let mut content = Watched::new(content);
+        let mut draft = Draft::within(&self.root)?;
+        zstd::stream::copy_encode(&mut content, &mut draft, zstd::DEFAULT_COMPRESSION_LEVEL)
+            .and_then(|()| draft.flush())
+            .at("write in", &self.root)?;
+        let (hash, failure) = content.finish();
+        let path = self.path(&hash);
+        if !path.exists() {
+            draft.publish(&path)?;
+        }
+        Ok((hash, failure))
+    }
+
+    /// Lets `read` have a file's content, and then checks that it was what was archived.
+    pub(super) fn read<T>(
+        &self,
+        hash: &str,
+        read: impl FnOnce(&mut dyn Read) -> T,
+    ) -> Result<T, Error> {
+        let path = self.path(hash);
+        let decoder = File::open(&path).and_then(zstd::Decoder::new);
+        let mut content = Watched::new(decoder.map_err(|cause| damaged(&path, cause))?);
+        let result = read(&mut content);
+        io::copy(&mut content, &mut io::sink()).at("read", &path)?;
+        match content.finish() {
+            (_, Some(cause)) => Err(damaged(&path, cause)),
+            (found, None) if found != hash => Err(damaged(&path, "its checksum is wrong")),
+            _ => Ok(result),
+        }
+    }
+
+    /// Sorted.
+    pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
+        let mut hashes = Vec::new();
+        if self.root.exists() {
+            for entry in WalkDir::new(&self.root).sort_by_file_name() {
+                let name = entry.at("read", &self.root)?.file_name().to_string_lossy().into_owned();
+                hashes.extend(
+                    name.strip_suffix(".zst")
+                        .filter(|hash| !hash.starts_with('.'))
+                        .map(str::to_owned),
+                );
+            }
+        }
+        Ok(hashes)
+    }
+}

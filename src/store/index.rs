@@ -1,0 +1,82 @@
+//! The sled index: what the extractors made of each archived file.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use failfirst_extractors::{Extraction, FINGERPRINT, ReportError, is_report_name};
+
+use super::StoredFile;
+use crate::files::{AtPath, FileError};
+
+/// sled's default is 1 GiB, and each entry here is read once or twice.
+const CACHE_BYTES: u64 = 16 << 20;
+
+type Extracted = Result<Extraction, ReportError>;
+
+pub(super) struct Index {
+    folder: PathBuf,
+    /// Opened on first use, since even opening writes to it.
+    tree: Mutex<Option<sled::Tree>>,
+}
+
+impl Index {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder, tree: Mutex::new(None) }
+    }
+
+    /// An entry that cannot be read counts as missing, and so is made again.
+    pub(super) fn get(&self, file: &StoredFile) -> Result<Option<Extracted>, FileError> {
+        let packed = self.tree()?.get(key(file)).ok().flatten();
+        let json = packed.and_then(|packed| zstd::decode_all(&*packed).ok());
+        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()))
+    }
+
+    pub(super) fn insert(&self, file: &StoredFile, extracted: &Extracted) -> Result<(), FileError> {
+        let json = serde_json::to_vec(extracted).at("write", &self.folder)?;
+        let packed = zstd::bulk::compress(&json, 1).at("write", &self.folder)?;
+        self.tree()?.insert(key(file), packed).map(drop).at("write", &self.folder)
+    }
+
+    fn tree(&self) -> Result<sled::Tree, FileError> {
+        let mut slot = self.tree.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        if let Some(tree) = &*slot {
+            return Ok(tree.clone());
+        }
+        let rebuild = |_| fs::remove_dir_all(&self.folder).and_then(|()| self.open());
+        Ok(slot.insert(self.open().or_else(rebuild).at("open", &self.folder)?).clone())
+    }
+
+    fn open(&self) -> io::Result<sled::Tree> {
+        // A kill during an earlier open can leave this file, and sled then reports corruption.
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if entry.path().extension().is_some_and(|extension| extension == "generating") {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        let config = sled::Config::new().path(&self.folder).cache_capacity(CACHE_BYTES);
+        let database = config.flush_every_ms(None).open()?;
+        let name = format!("extracted/{FINGERPRINT}");
+        for other in database.tree_names() {
+            if other.starts_with(b"extracted/") && other != name.as_bytes() {
+                database.drop_tree(other)?;
+            }
+        }
+        Ok(database.open_tree(name)?)
+    }
+}
+
+impl Drop for Index {
+    fn drop(&mut self) {
+        if let Ok(Some(tree)) = self.tree.get_mut() {
+            // What fails to be saved is only extracted again.
+            let _ = tree.flush();
+        }
+    }
+}
+
+/// Everything that extraction depends on.
+fn key(StoredFile { name, sha256, problem }: &StoredFile) -> String {
+    format!("{sha256:?} {} {problem:?}", is_report_name(name))
+}

@@ -1,0 +1,105 @@
+//! What the store keeps of a job besides its files: the source's own words, before any rule.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One attempt at one job.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct JobRecord {
+    pub build: BuildRecord,
+    /// Distinct within its build.
+    pub id: String,
+    /// Records are never changed. When more is learned of a job, one with a higher revision follows.
+    pub revision: u32,
+    /// What the source calls the job, where that names its variant.
+    pub name: Option<String>,
+    pub workflow: Option<String>,
+    pub attempt: Option<u32>,
+    pub status: Option<ServiceStatus>,
+    #[schemars(with = "Option<String>")]
+    pub started_at: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
+    pub finished_at: Option<Timestamp>,
+    /// Sorted by name.
+    pub files: Vec<StoredFile>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct BuildRecord {
+    /// Its number, where the source numbers its builds.
+    pub name: String,
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+    pub pull_request: Option<u64>,
+    pub event: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub started_at: Option<Timestamp>,
+}
+
+/// How the service says that a job ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ServiceStatus {
+    Passed,
+    Failed,
+    /// Cancelled, timed out, or never run.
+    Unfinished,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StoredFile {
+    /// Its path in the source, without a compression suffix.
+    pub name: String,
+    /// Of the unpacked content. Null if none of it could be read.
+    pub sha256: Option<String>,
+    /// Why it could not be read to its end.
+    pub problem: Option<String>,
+}
+
+impl JobRecord {
+    pub fn key(&self) -> (String, String) {
+        (self.build.name.clone(), self.id.clone())
+    }
+
+    /// This record, with whatever the earlier one has that it lacks. A source that has lost a
+    /// file or its metadata takes nothing from the store.
+    #[must_use]
+    pub fn on_top_of(mut self, earlier: &Self) -> Self {
+        let earlier = earlier.clone();
+        let mut added = Vec::new();
+        for old in earlier.files {
+            match self.files.binary_search_by(|file| file.name.cmp(&old.name)) {
+                Ok(place) if self.files[place].problem.is_some() && old.problem.is_none() => {
+                    self.files[place] = old
+                }
+                Ok(_) => {}
+                Err(_) => added
+                    .extend(Some(old).filter(|old| old.sha256.is_some() || self.files.is_empty())),
+            }
+        }
+        self.files.extend(added);
+        self.files.sort_by(|one, other| one.name.cmp(&other.name));
+        Self {
+            build: BuildRecord {
+                name: self.build.name,
+                commit: self.build.commit.or(earlier.build.commit),
+                branch: self.build.branch.or(earlier.build.branch),
+                pull_request: self.build.pull_request.or(earlier.build.pull_request),
+                event: self.build.event.or(earlier.build.event),
+                started_at: self.build.started_at.or(earlier.build.started_at),
+            },
+            id: self.id,
+            revision: earlier.revision,
+            name: self.name.or(earlier.name),
+            workflow: self.workflow.or(earlier.workflow),
+            attempt: self.attempt.or(earlier.attempt),
+            status: self.status.or(earlier.status),
+            started_at: self.started_at.or(earlier.started_at),
+            finished_at: self.finished_at.or(earlier.finished_at),
+            files: self.files,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What the commands do, as functions that print nothing.
+
+mod export;
+mod extract;
+mod mine;
+mod package;
+
+use std::path::{Path, PathBuf};
+
+pub use export::{Format, export};
+pub use extract::{Extracted, extract};
+pub use mine::{Mine, Mined, OrderFile};
+pub use package::Package;
+
+use crate::config::{self, Config};
+use crate::dataset::assemble::{self, Assembled, Audit, assemble};
+use crate::files::FileError;
+use crate::harvest::{self, Folder, Harvested};
+use crate::history::History;
+use crate::progress::Progress;
+use crate::store::{self, Store};
+use crate::{dataset, replay};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Config(#[from] config::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Harvest(#[from] harvest::Error),
+    #[error(transparent)]
+    Assemble(#[from] assemble::Error),
+    #[error(transparent)]
+    Dataset(#[from] dataset::Error),
+    #[error(transparent)]
+    Replay(#[from] replay::Error),
+    #[error("{file}: {cause}")]
+    Report { file: String, cause: failfirst_extractors::ReportError },
+    #[error(
+        "no job has results that can be used ({reasons}); to list each job, run: failfirst export --store {} --format audit --out audit.json",
+        store.display()
+    )]
+    NothingUsable { store: PathBuf, reasons: String },
+    #[error("{} is a dataset, and only a store has an audit; leave the dataset out", .0.display())]
+    NoAudit(PathBuf),
+    #[error(
+        "{0} is an oracle: it needs a build's answers, so it cannot order the next one; name another policy first"
+    )]
+    Oracle(String),
+}
+
+/// Where a history comes from.
+pub enum Source {
+    Dataset(PathBuf),
+    Store { folder: PathBuf, config: Config },
+}
+
+/// A history, and what it is called.
+pub struct Loaded {
+    /// The dataset's path, or the store's project.
+    pub name: String,
+    pub history: History,
+    /// Only a store has one.
+    pub audit: Option<Audit>,
+}
+
+impl Source {
+    pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
+        match self {
+            Self::Dataset(path) => Ok(Loaded {
+                name: path.display().to_string(),
+                history: dataset::read(path)?,
+                audit: None,
+            }),
+            Self::Store { folder, config } => {
+                let Assembled { history, audit } =
+                    usable(assemble(&Store::open(folder)?, config, progress)?, folder)?;
+                Ok(Loaded { name: audit.project.clone(), history, audit: Some(audit) })
+            }
+        }
+    }
+}
+
+/// Fills the store in `store` from a folder. `project` overrides the name that the folder gives.
+pub fn harvest(
+    source: &Path,
+    store: &Path,
+    project: Option<&str>,
+    progress: &dyn Progress,
+) -> Result<(Store, Harvested), Error> {
+    let folder = Folder::scan(source)?;
+    let store = Store::open_for(store, project.unwrap_or(&folder.project))?;
+    let harvested = harvest::harvest(folder, &store, progress)?;
+    Ok((store, harvested))
+}
+
+fn usable(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
+    if assembled.audit.jobs_used > 0 {
+        return Ok(assembled);
+    }
+    let reasons = assembled
+        .audit
+        .reasons
+        .iter()
+        .map(|count| format!("{}: {}", count.jobs, count.explanation));
+    Err(Error::NothingUsable {
+        store: store.to_owned(),
+        reasons: reasons.collect::<Vec<_>>().join(". "),
+    })
+}
+
+fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), FileError> {
+    crate::files::write_whole(path, |file| {
+        serde_json::to_writer_pretty(&mut *file, value)?;
+        std::io::Write::write_all(file, b"\n")
+    })
+}
