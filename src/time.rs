@@ -48,7 +48,9 @@ impl DateOrder {
         if text.as_bytes().get(4) == Some(&b'-') {
             let civil = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
             let with_offset = || text.replace(" +", "+").replace(" -", "-").parse().ok();
-            if let Some(time) = text.parse().ok().or_else(with_offset).or_else(civil) {
+            let has_offset =
+                text.get("2024-01-31".len()..).is_some_and(|t| t.contains(['Z', 'z', '+', '-']));
+            if let Some(time) = if has_offset { with_offset() } else { civil() } {
                 return Some(time);
             }
         }

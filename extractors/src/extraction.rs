@@ -19,7 +19,7 @@ pub struct Extraction {
     pub complete: bool,
     /// The runners' closing totals, plus any results that no total covers.
     pub totals: Totals,
-    /// In the order printed.
+    /// Run by run, in the order printed.
     pub results: Vec<TestResult>,
     pub diagnostics: Vec<Diagnostic>,
     pub job: JobFacts,
@@ -81,7 +81,8 @@ pub struct TestResult {
     pub skipped: u64,
     /// It both failed and passed.
     pub flaky: bool,
-    /// A suite's failed cases. One that belongs to another class is spelled `Class#case`.
+    /// A suite's failed cases: `case`, `Class#case` for one of another class, or `Class` for a
+    /// class that failed as a whole.
     pub failed_cases: Vec<String>,
     /// The level at which this runner's tests are ordered by default.
     pub granularity: Granularity,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::{FromStore, choice, mention_audit};
+use super::options::{FromStore, check_apart, choice, mention_audit};
 use super::{Console, Error};
 use crate::history::Shape;
 use crate::report::counted;
@@ -42,6 +42,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         ))
     };
     let format = args.format.or(by_extension).ok_or_else(unclear)?;
+    check_apart(&args.out, args.dataset.as_slice())?;
 
     let loaded = workflow::export(&args.store.source(args.dataset)?, format, &args.out, console)?;
     mention_audit(&loaded, console);

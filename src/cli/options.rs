@@ -1,6 +1,6 @@
 //! Options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use failfirst_extractors::Granularity;
@@ -63,6 +63,18 @@ impl FromStore {
         }
         Ok(Source::Dataset(dataset))
     }
+}
+
+/// Refuses an output that would take the place of a dataset being read.
+pub(super) fn check_apart(out: &Path, datasets: &[PathBuf]) -> Result<(), Error> {
+    let Ok(target) = out.canonicalize() else { return Ok(()) };
+    if datasets.iter().any(|dataset| dataset.canonicalize().is_ok_and(|path| path == target)) {
+        return Err(Error::Usage(format!(
+            "{} is the dataset being read; write to another path",
+            out.display()
+        )));
+    }
+    Ok(())
 }
 
 /// Says what a history from the store leaves out.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::{FromStore, Runs, choice, mention_audit, policies_help};
+use super::options::{FromStore, Runs, check_apart, choice, mention_audit, policies_help};
 use super::{Console, Error};
 use crate::prioritize::{DEFAULT_POLICY, Policy, Strategy};
 use crate::replay::{OrdersFile, Plan, replay};
@@ -52,6 +52,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
+    args.orders.iter().try_for_each(|orders| check_apart(orders, &args.datasets))?;
     let plan = Plan {
         policies: args.policy,
         allowances: args

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::table::{self, Cell, Column, Field, Kind, TableFile};
-use crate::files::{FileError, FileNames};
+use crate::files::{self, FileError, FileNames};
 use crate::history::{History, Job, TestId, TestResult};
 
 const FEATURES: &str = "features-engineered";
@@ -42,8 +42,14 @@ const BUILD_FIELDS: &[Field] = &[
     Field::new("Commit", Kind::Text),
 ];
 
-/// Whether [`write`] makes files of this name.
-pub fn is_own_file(path: &str) -> bool {
+/// Refuses a folder that holds anything but an earlier output of [`write`]. A published dataset
+/// has files of the same names, but no map.
+pub fn check_replaceable(root: &Path) -> Result<(), FileError> {
+    let has_map = root.join(TEST_NAMES).is_file();
+    files::check_replaceable(root, |path| has_map && is_own_file(path))
+}
+
+fn is_own_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let table = name.strip_suffix(".csv").or(name.strip_suffix(".parquet"));
     [TEST_NAMES, BUILD_NAMES].contains(&name)

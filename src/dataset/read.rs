@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
+use foldhash::HashMap;
+
 use super::Error;
 use super::coleman::Names;
-use super::table::{self, Cell, Column, Kind, Row};
-use crate::history::{Builder, DEFAULT_VARIANT, History, JobStatus, TestResult, Verdict};
+use super::table::{self, Cell, Column, Kind, Row, Snapshot};
+use crate::history::{
+    BuildId, Builder, DEFAULT_VARIANT, History, JobStatus, TestId, TestResult, VariantId, Verdict,
+};
 
 const BUILD: usize = 0;
 const TEST: usize = 1;
@@ -45,62 +49,103 @@ const COLUMNS: &[Column] = &[
     Column::optional(&["module"], Kind::Text),
 ];
 
+/// The columns that describe the job, and so repeat from row to row.
+const JOB_COLUMNS: [usize; 7] =
+    [BUILD, VARIANT, STARTED_AT, JOB_STATUS, COMMIT, BRANCH, PULL_REQUEST];
+
 pub(super) fn history(path: &Path, names: &Names) -> Result<History, Error> {
-    let mut builder = Builder::default();
-    let mut scratch = String::new();
-    table::read(path, COLUMNS, |row| add(row, names, &mut builder, &mut scratch))?;
-    let history =
-        builder.finish().map_err(|cause| Error::Unordered { path: path.to_owned(), cause })?;
+    let mut reader = Reader {
+        names,
+        builder: Builder::default(),
+        job_cells: Snapshot::default(),
+        job: None,
+        numbered_tests: HashMap::default(),
+        scratch: String::new(),
+    };
+    table::read(path, COLUMNS, |row| reader.add(row))?;
+    let unordered = |cause| Error::Unordered { path: path.to_owned(), cause };
+    let history = reader.builder.finish().map_err(unordered)?;
     if history.jobs().is_empty() { Err(Error::Empty(path.to_owned())) } else { Ok(history) }
 }
 
-fn add(
-    row: &Row<'_>,
-    names: &Names,
-    builder: &mut Builder,
-    scratch: &mut String,
-) -> Result<(), String> {
-    let fill = |known: &mut Option<String>, column: usize| {
-        if known.is_none() {
-            *known = row.text(column, &mut String::new()).map(str::to_owned);
+struct Reader<'a> {
+    names: &'a Names,
+    builder: Builder,
+    /// The previous row's job, and the cells that it was read from.
+    job: Option<(BuildId, VariantId)>,
+    job_cells: Snapshot,
+    /// Saves spelling out a test's number on each row.
+    numbered_tests: HashMap<i64, TestId>,
+    scratch: String,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, row: &Row<'_>) -> Result<(), String> {
+        let same_job = self.job_cells.update(row, &JOB_COLUMNS);
+        let (build, variant) = match self.job {
+            Some(job) if same_job => job,
+            _ => self.read_job(row)?,
+        };
+        self.job = Some((build, variant));
+
+        let verdict = verdict(row.cell(VERDICT))
+            .ok_or_else(|| row.complain(VERDICT, "0, 1, passed, failed or skipped"))?;
+        let seconds = row.number(SECONDS)?;
+        if seconds.is_some_and(|seconds| !(0.0..=MAX_SECONDS).contains(&seconds)) {
+            return Err(row.complain(SECONDS, "a duration"));
         }
-    };
-    let (name, commit) = names.build(row.needed_text(BUILD, scratch)?);
-    let (build, details) = builder.build(name);
-    fill(&mut details.commit, COMMIT);
-    fill(&mut details.branch, BRANCH);
-    details.commit = details.commit.take().or_else(|| commit.map(str::to_owned));
-    details.pull_request = details.pull_request.or(row.count(PULL_REQUEST)?);
-
-    let (test, details) = builder.test(names.test(row.needed_text(TEST, scratch)?));
-    fill(&mut details.suite, SUITE);
-    fill(&mut details.case, CASE);
-    fill(&mut details.module, MODULE);
-
-    let verdict = verdict(row.cell(VERDICT))
-        .ok_or_else(|| row.complain(VERDICT, "0, 1, passed, failed or skipped"))?;
-    let seconds = row.number(SECONDS)?;
-    if seconds.is_some_and(|seconds| !(0.0..=MAX_SECONDS).contains(&seconds)) {
-        return Err(row.complain(SECONDS, "a duration"));
+        let mut result = TestResult::new(self.read_test(row)?, verdict)
+            .with_seconds(seconds)
+            .with_counts(row.count(COUNT)?, row.count(FAILURES)?);
+        result.flaky = row.flag(FLAKY)?.unwrap_or(false);
+        // `Id` is a row number in published datasets, but need not be one.
+        self.builder.job(build, variant).add(result, row.cell(POSITION).as_count());
+        Ok(())
     }
-    let mut result = TestResult::new(test, verdict)
-        .with_seconds(seconds)
-        .with_counts(row.count(COUNT)?, row.count(FAILURES)?);
-    result.flaky = row.flag(FLAKY)?.unwrap_or(false);
 
-    let variant = builder.variant(row.text(VARIANT, scratch).unwrap_or(DEFAULT_VARIANT));
-    let job = builder.job(build, variant);
-    // `Id` is a row number in published datasets, but need not be one.
-    job.add(result, row.count(POSITION).unwrap_or(None));
-    job.note_start(row.time(STARTED_AT)?);
-    if let Some(text) = row.text(JOB_STATUS, scratch) {
-        let status =
-            JobStatus::ALL.into_iter().find(|status| status.as_str().eq_ignore_ascii_case(text));
-        job.note_status(Some(
-            status.ok_or_else(|| row.complain(JOB_STATUS, "passed, failed or incomplete"))?,
-        ));
+    fn read_job(&mut self, row: &Row<'_>) -> Result<(BuildId, VariantId), String> {
+        let (name, commit) = self.names.build(row.needed_text(BUILD, &mut self.scratch)?);
+        let (build, details) = self.builder.build(name);
+        details.commit = details.commit.take().or_else(|| commit.map(str::to_owned));
+        fill(&mut details.commit, row, COMMIT);
+        fill(&mut details.branch, row, BRANCH);
+        details.pull_request = details.pull_request.or(row.count(PULL_REQUEST)?);
+
+        let variant =
+            self.builder.variant(row.text(VARIANT, &mut self.scratch).unwrap_or(DEFAULT_VARIANT));
+        let job = self.builder.job(build, variant);
+        job.note_start(row.time(STARTED_AT)?);
+        if let Some(text) = row.text(JOB_STATUS, &mut self.scratch) {
+            let named = JobStatus::ALL.into_iter().find(|s| s.as_str().eq_ignore_ascii_case(text));
+            let unknown = || row.complain(JOB_STATUS, "passed, failed or incomplete");
+            job.note_status(Some(named.ok_or_else(unknown)?));
+        }
+        Ok((build, variant))
     }
-    Ok(())
+
+    fn read_test(&mut self, row: &Row<'_>) -> Result<TestId, String> {
+        if let Cell::Integer(number) = row.cell(TEST)
+            && let Some(&test) = self.numbered_tests.get(&number)
+        {
+            return Ok(test);
+        }
+        let (test, details) =
+            self.builder.test(self.names.test(row.needed_text(TEST, &mut self.scratch)?));
+        fill(&mut details.suite, row, SUITE);
+        fill(&mut details.case, row, CASE);
+        fill(&mut details.module, row, MODULE);
+        if let Cell::Integer(number) = row.cell(TEST) {
+            self.numbered_tests.insert(number, test);
+        }
+        Ok(test)
+    }
+}
+
+/// The first value that a row gives stands.
+fn fill(known: &mut Option<String>, row: &Row<'_>, column: usize) {
+    if known.is_none() {
+        *known = row.text(column, &mut String::new()).map(str::to_owned);
+    }
 }
 
 /// Far beyond any test, in any unit, and small enough that sums stay finite.

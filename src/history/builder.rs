@@ -58,7 +58,15 @@ impl Builder {
     }
 
     pub fn job(&mut self, build: BuildId, variant: VariantId) -> &mut JobSlot {
-        let place = *self.job_places.entry((build, variant)).or_insert(self.jobs.len());
+        // Rows mostly come job by job, so the newest job is tried before the map.
+        let is_newest = self
+            .jobs
+            .last()
+            .is_some_and(|slot| (slot.job.build, slot.job.variant) == (build, variant));
+        let place = match self.jobs.len() {
+            count if is_newest => count - 1,
+            count => *self.job_places.entry((build, variant)).or_insert(count),
+        };
         if place == self.jobs.len() {
             let job = Job { build, variant, started_at: None, status: None, results: Vec::new() };
             self.jobs.push(JobSlot { job, positions: Vec::new() });

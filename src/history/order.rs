@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use failfirst_extractors::number::DecimalMark;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -43,9 +44,14 @@ pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<us
     (placed, (0..builds.len()).filter(|&place| !is_placed[place]).collect())
 }
 
-/// The label and number of `12`, `#12` or `build-12`.
+/// The label and number of `12`, `#12` or `build-12`, or of a spreadsheet's `12.0` or `1,200`.
 fn number(name: &str) -> Option<(&str, u128)> {
     const SHORTEST_HASH: usize = 7;
+    let spelled =
+        DecimalMark::Point.parse(name).filter(|n| name.contains(['.', ',']) && n.fract() == 0.0);
+    if let Some(whole) = spelled {
+        return Some(("", whole as u128));
+    }
     let label = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_hash = name.len() >= SHORTEST_HASH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     if is_hash && !label.is_empty() {
@@ -76,6 +82,7 @@ mod tests {
     fn numbers_beat_times_and_text() {
         assert_eq!(place(&[("10", Some(1)), ("9", Some(2)), ("100", None)]).0, ["9", "10", "100"]);
         assert_eq!(place(&[("run-10", None), ("run-9", None)]).0, ["run-9", "run-10"]);
+        assert_eq!(place(&[("1,002", Some(1)), ("999.0", Some(2))]).0, ["999.0", "1,002"]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use orders::OrdersFile;
+pub use orders::{ORDER_FIELDS, OrdersFile};
 
 use crate::files::FileError;
 use crate::history::{History, Job, VariantId};

@@ -7,17 +7,17 @@ use crate::dataset::table::{Cell, Field, Kind, TableFile};
 use crate::files::FileError;
 use crate::history::{BuildId, TestId, VariantId};
 
-const FIELDS: &[Field] = &[
-    Field::new("run", Kind::Integer),
-    Field::new("build", Kind::Text),
-    Field::new("strategy", Kind::Text),
-    Field::new("variant", Kind::Text),
-    Field::new("rank", Kind::Integer),
-    Field::new("test", Kind::Text),
-    Field::new("ran", Kind::Flag),
-    Field::new("dataset", Kind::Text),
-    Field::new("policy", Kind::Text),
-    Field::new("budget", Kind::Text),
+pub const ORDER_FIELDS: &[Field] = &[
+    Field::new("run", Kind::Integer).about("From 1."),
+    Field::new("build", Kind::Text).about("The build's name."),
+    Field::new("strategy", Kind::Text).about("vts or wts. Empty for a history of one variant."),
+    Field::new("variant", Kind::Text).about("Empty for a history of one variant."),
+    Field::new("rank", Kind::Integer).about("The place in the order from 1, run or not."),
+    Field::new("test", Kind::Text).about("The test's name."),
+    Field::new("ran", Kind::Flag).about("Whether it fitted the budget."),
+    Field::new("dataset", Kind::Text).about("The dataset's path, or the store's project."),
+    Field::new("policy", Kind::Text).about("As it was named."),
+    Field::new("budget", Kind::Text).about("As it was given."),
 ];
 
 /// One test's place in one build's order.
@@ -32,7 +32,7 @@ pub struct OrdersFile(TableFile);
 
 impl OrdersFile {
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        TableFile::csv(path, FIELDS, b',').map(Self)
+        TableFile::csv(path, ORDER_FIELDS, b',').map(Self)
     }
 
     pub fn finish(self) -> Result<(), FileError> {

@@ -24,8 +24,8 @@ pub use record::{BuildRecord, JobRecord, ServiceStatus, StoredFile};
 use crate::files::{AtPath, FileError, write_whole};
 
 pub const DEFAULT_FOLDER: &str = ".failfirst";
-/// The file that marks a folder as a store.
-pub const MANIFEST: &str = "store.json";
+const MANIFEST: &str = "store.json";
+const LOCK: &str = "lock";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -79,7 +79,7 @@ impl Store {
         let manifest = root.join(MANIFEST);
         let is_foreign = |entry: fs::DirEntry| {
             let name = entry.file_name();
-            name != "lock" && !name.as_encoded_bytes().starts_with(b".")
+            name != LOCK && !name.as_encoded_bytes().starts_with(b".")
         };
         // The manifest is written first, so it is looked for last: another process may be at work.
         if fs::read_dir(root).at("read", root)?.flatten().any(is_foreign) && !manifest.exists() {
@@ -190,9 +190,13 @@ impl Read for Ending<'_> {
     }
 }
 
+pub fn is_store(folder: &Path) -> bool {
+    folder.join(MANIFEST).is_file() && folder.join(LOCK).is_file()
+}
+
 /// sled fails at once if another process has it open, so processes queue on a lock of our own.
 fn lock(root: &Path) -> Result<File, FileError> {
-    let path = root.join("lock");
+    let path = root.join(LOCK);
     let file = File::options().create(true).append(true).open(&path).at("lock", &path)?;
     file.lock().at("lock", &path)?;
     Ok(file)

@@ -6,7 +6,7 @@ use super::{Error, Loaded, Source, write_json};
 use crate::dataset::assemble::assemble;
 use crate::dataset::table::TableFile;
 use crate::dataset::{coleman, results};
-use crate::files::{FileError, Staging, check_replaceable};
+use crate::files::{FileError, Staging};
 use crate::history::History;
 use crate::progress::Progress;
 use crate::store::Store;
@@ -49,7 +49,7 @@ pub fn export(
                 Source::Dataset(path) => path.file_stem().unwrap_or_default().to_string_lossy(),
                 Source::Store { .. } => system_name(&loaded.name).into(),
             };
-            check_replaceable(out, coleman::is_own_file)?;
+            coleman::check_replaceable(out)?;
             let staging = Staging::beside(out)?;
             coleman::write(&loaded.history, &system, &staging.root().join("coleman"))?;
             staging.publish("coleman", out)?;

@@ -28,7 +28,8 @@ const AUDIT: &str = "audit.json";
 const PACKAGE: &str = "datapackage.json";
 
 /// Every policy is shown beside these.
-const YARDSTICKS: [&str; 4] = ["recent", "original", "random", "optimal"];
+const YARDSTICKS: [&str; 7] =
+    ["frrmab", "ucb", "epsilon-greedy", "recent", "original", "random", "optimal"];
 
 pub struct Mine {
     pub source: PathBuf,
@@ -105,7 +106,7 @@ impl Mine {
                 .any(|strategy| path.starts_with(&format!("{}/", strategy.as_str())))
                 && path.ends_with(".txt")
         };
-        check_replaceable(&self.out.join(COLEMAN), coleman::is_own_file)?;
+        coleman::check_replaceable(&self.out.join(COLEMAN))?;
         check_replaceable(&self.out.join(ORDERS), is_order)?;
         let folders = [PARQUET, CSV, AUDIT, PACKAGE].map(|file| self.out.join(file));
         folders

@@ -163,13 +163,12 @@ impl Run {
 
 /// Splits `name ......***Failed  0.01 sec` at the dots. A crash puts its cause before the stars.
 fn split_status(rest: &str) -> Option<(&str, &str)> {
-    let layout = pattern!(
-        r"^(.+?)(?: \.+| )? *( Passed +[0-9].*|\*\*\*(?:Failed|Timeout|Exception|Skipped|Not Run).*)"
-    );
+    let layout = pattern!(concat!(
+        r"^(.+?)(?: \.+(?:[A-Za-z][^.*]*)?)? *",
+        r"( Passed +[0-9].*|\*\*\*(?:Failed|Timeout|Exception|Skipped|Not Run).*)",
+    ));
     let found = layout.captures(rest)?;
-    let name = found.get(1)?.as_str();
-    let name = name.split_once(" ...").map_or(name, |(name, _cause)| name);
-    Some((name, found.get(2)?.as_str().trim_start()))
+    Some((found.get(1)?.as_str(), found.get(2)?.as_str().trim_start()))
 }
 
 fn trailing_seconds(text: &str) -> Option<f64> {

@@ -54,7 +54,7 @@ pub(crate) fn read(input: impl Read) -> Extraction {
     let (search, owners) = &*CUES;
     let mut show = |line: Line<'_>| {
         blank = false;
-        preamble.line(line.text);
+        preamble.line(line);
         for cue in search.find_overlapping_iter(line.text) {
             let format = owners[cue.pattern()];
             parsers[format].get_or_insert_with(FORMATS[format].parser);

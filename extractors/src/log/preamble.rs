@@ -1,8 +1,6 @@
 //! The job's configuration as its log shows it: toolchain, platform and variables.
 
-use regex::Regex;
-
-use super::pattern;
+use super::{Line, pattern};
 use crate::{Extraction, JobFacts};
 
 /// How much an attribute says about which variant a job is.
@@ -48,6 +46,7 @@ const CLUES: &[Clue] = &[
     Clue("Using Kubernetes executor with image ", "image", "", Role::Selected),
     // Build tools
     Clue("Java version: ", "jdk", "jdk", Role::Mentioned),
+    Clue("javac ", "jdk", "jdk", Role::Mentioned),
     Clue("go version go", "go", "go", Role::Mentioned),
     Clue("Mono JIT compiler version ", "mono", "mono", Role::Mentioned),
     Clue("info: default toolchain set to ", "rust", "rust", Role::Mentioned),
@@ -72,19 +71,24 @@ enum Section {
 pub(super) struct Preamble {
     job: JobFacts,
     section: Section,
+    previous_line: u64,
     /// Inside Travis's list of everything that is installed, little of which the job uses.
     in_inventory: bool,
     mentioned: Vec<(&'static str, String)>,
 }
 
 impl Preamble {
-    pub(super) fn line(&mut self, text: &str) {
+    pub(super) fn line(&mut self, Line { number, text }: Line<'_>) {
+        // A blank line ends the variables under a heading, and Travis's own exports follow it.
+        let after_blank = number > std::mem::replace(&mut self.previous_line, number) + 1;
+        if after_blank && self.section != Section::Top {
+            self.section = Section::Script;
+        }
         if text == "Build system information" {
-            self.in_inventory = true;
+            (self.section, self.in_inventory) = (Section::Script, true);
         } else if let Some(source) = text.strip_prefix("Setting environment variables from ") {
             let configured = source.contains(".travis.yml");
             self.section = if configured { Section::Configured } else { Section::Settings };
-            self.in_inventory = false;
         } else if let Some(name) = text.strip_prefix("Complete job name: ") {
             self.job.name.get_or_insert_with(|| name.to_owned());
         } else if !self.read_command(text) {
@@ -99,19 +103,17 @@ impl Preamble {
         let assignment = command.strip_prefix("export ").and_then(|rest| rest.split_once('='));
         match (assignment, self.section) {
             (Some(_), Section::Settings) => true,
-            // With no blank line kept, Travis's own exports are what ends the configured ones.
-            (Some(("TRAVIS_COMPILER" | "CASHER_DIR", _)), _) | (None, _) => {
-                self.section = Section::Script;
-                false
-            }
-            (Some(("CC" | "CXX", _)), _) if !self.job.attributes.contains_key("compiler") => false,
+            (Some(("CC" | "CXX" | "TRAVIS_COMPILER", _)), Section::Top) => false,
             (Some((name, value)), Section::Top | Section::Configured) => {
                 if !is_secret(name, value) {
                     self.job.env.insert(name.to_owned(), unquote(value).to_owned());
                 }
                 true
             }
-            (Some(_), Section::Script) => false,
+            (None, _) | (_, Section::Script) => {
+                self.section = Section::Script;
+                false
+            }
         }
     }
 
@@ -120,7 +122,8 @@ impl Preamble {
         let Some((&Clue(_, key, label, role), rest)) = CLUES.iter().find_map(fits) else { return };
         if role == Role::Mentioned {
             if !self.in_inventory && self.mentioned.iter().all(|&(known, _)| known != key) {
-                self.mentioned.extend(release(rest).map(|value| (key, labelled(label, &value))));
+                self.mentioned
+                    .extend(release(key, rest).map(|value| (key, labelled(label, &value))));
             }
         } else if let Some(value) = selection(key, rest) {
             self.job.attributes.entry(key.to_owned()).or_insert_with(|| labelled(label, value));
@@ -149,8 +152,8 @@ fn selection<'a>(key: &str, rest: &'a str) -> Option<&'a str> {
 }
 
 /// A version without the patch level, which changes whenever the service updates its image.
-fn release(rest: &str) -> Option<String> {
-    let version: &Regex = pattern!(r"^'?([A-Za-z]*) ?(?:([0-9]+)(?:\.([0-9]+))?)?");
+fn release(key: &str, rest: &str) -> Option<String> {
+    let version = pattern!(r"^'?([A-Za-z]*) ?(?:([0-9]+)(?:\.([0-9]+))?)?");
     let found = version.captures(rest)?;
     let part = |group: usize| found.get(group).map_or("", |part| part.as_str());
     let name = match part(1) {
@@ -158,8 +161,10 @@ fn release(rest: &str) -> Option<String> {
         other => other.to_ascii_lowercase(),
     };
     let release = match (part(2), part(3)) {
+        // Only Rust has versions that are words, such as `stable`.
+        ("", _) if key != "rust" => return None,
         // Java 8 calls itself 1.8.
-        ("1", minor) if rest.contains("vendor") => minor.to_owned(),
+        ("1", minor) if key == "jdk" => minor.to_owned(),
         ("1", minor) => format!("{name}1.{minor}"),
         (major, _) => format!("{name}{major}"),
     };

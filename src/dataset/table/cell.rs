@@ -41,6 +41,32 @@ impl<'a> Cell<'a> {
     }
 }
 
+/// A cell that outlives its row.
+pub(super) enum OwnedCell {
+    Text(String),
+    Value(Cell<'static>),
+}
+
+impl OwnedCell {
+    pub(super) fn of(cell: Cell<'_>) -> Self {
+        Self::Value(match cell {
+            Cell::Text(text) => return Self::Text(text.to_owned()),
+            Cell::Empty => Cell::Empty,
+            Cell::Integer(integer) => Cell::Integer(integer),
+            Cell::Number(number) => Cell::Number(number),
+            Cell::Time(time) => Cell::Time(time),
+            Cell::Flag(flag) => Cell::Flag(flag),
+        })
+    }
+
+    pub(super) fn get(&self) -> Cell<'_> {
+        match self {
+            Self::Text(text) => Cell::Text(text),
+            Self::Value(cell) => *cell,
+        }
+    }
+}
+
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

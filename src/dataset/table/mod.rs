@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use cell::Cell;
 use row::Conventions;
-pub use row::Row;
+pub use row::{Row, Snapshot};
 pub use write::{Field, TableFile};
 
 use crate::files::{AtPath, FileError};

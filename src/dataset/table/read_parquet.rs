@@ -6,14 +6,14 @@ use std::path::Path;
 use jiff::Timestamp;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::{ByteArray, DataType};
+use parquet::data_type::{ByteArray, ByteArrayType, DataType};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::{Cell, Column, Header, Source, Visit};
 
-const BATCH_ROWS: usize = 4096;
+const BATCH_ROWS: usize = 1024;
 
 pub(super) struct Parquet {
     file: SerializedFileReader<File>,
@@ -63,7 +63,7 @@ impl Parquet {
                 let mut cells = vec![Cell::Empty; self.header.found.len()];
                 for row in 0..rows {
                     for (column, batch) in &batches {
-                        cells[*column] = batch.cell(row)?;
+                        cells[*column] = batch.cell(row);
                     }
                     position += 1;
                     if visit(position, &cells).is_break() {
@@ -145,7 +145,8 @@ impl Meaning {
 
 enum Batch {
     Values(Vec<Cell<'static>>),
-    Texts(Vec<Option<ByteArray>>),
+    /// Each run of equal texts once, and each row's place among them.
+    Texts(Vec<String>, Vec<usize>),
 }
 
 impl Batch {
@@ -180,7 +181,7 @@ impl Batch {
                 decode(r, rows, empty, |value| meaning.bytes(value.data()))
             }
             ColumnReader::ByteArrayColumnReader(r) => {
-                return decode(r, rows, None, Some).map(Self::Texts);
+                return Self::texts(r, rows);
             }
             ColumnReader::FixedLenByteArrayColumnReader(_) => {
                 Err(ParquetError::NYI("columns of raw bytes".to_owned()))
@@ -189,14 +190,30 @@ impl Batch {
         values.map(Self::Values)
     }
 
-    fn cell(&self, row: usize) -> Result<Cell<'_>, ParquetError> {
-        Ok(match self {
-            Self::Values(cells) => cells[row],
-            Self::Texts(texts) => {
-                let text = texts[row].as_ref().map(ByteArray::as_utf8).transpose()?;
-                Cell::text(text.filter(|text| !text.is_empty()))
+    fn texts(
+        reader: &mut ColumnReaderImpl<ByteArrayType>,
+        rows: usize,
+    ) -> Result<Self, ParquetError> {
+        let mut texts = vec![Ok(String::new())];
+        let place = |bytes: ByteArray| {
+            if !texts.last().is_some_and(|last| {
+                last.as_deref().is_ok_and(|last| last.as_bytes() == bytes.data())
+            }) {
+                texts.push(bytes.as_utf8().map(str::to_owned));
             }
-        })
+            texts.len() - 1
+        };
+        let places = decode(reader, rows, 0, place)?;
+        Ok(Self::Texts(texts.into_iter().collect::<Result<_, _>>()?, places))
+    }
+
+    fn cell(&self, row: usize) -> Cell<'_> {
+        match self {
+            Self::Values(cells) => cells[row],
+            Self::Texts(texts, places) => {
+                Cell::text(Some(texts[places[row]].as_str()).filter(|text| !text.is_empty()))
+            }
+        }
     }
 }
 
@@ -205,7 +222,7 @@ fn decode<T: DataType, V: Clone>(
     reader: &mut ColumnReaderImpl<T>,
     rows: usize,
     null: V,
-    convert: impl Fn(T::T) -> V,
+    convert: impl FnMut(T::T) -> V,
 ) -> Result<Vec<V>, ParquetError> {
     let (mut levels, mut values) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
     let (read, present, _) = reader.read_records(rows, Some(&mut levels), None, &mut values)?;

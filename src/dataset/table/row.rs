@@ -1,12 +1,12 @@
 //! A row's cells as typed values, read by the conventions of their whole column.
 
-use std::cell::RefCell;
 use std::fmt::Write;
 use std::ops::ControlFlow;
 
 use failfirst_extractors::number::DecimalMark;
 use jiff::Timestamp;
 
+use super::cell::OwnedCell;
 use super::{Cell, Column, Header, Kind, Source};
 use crate::time::{DateOrder, parse_time};
 
@@ -19,8 +19,6 @@ pub(super) struct Conventions {
     /// With no mark shown, `1.234` is still taken to hold decimals.
     implied_point: bool,
     order: Option<DateOrder>,
-    /// The last time that was parsed. A job's rows all repeat it.
-    last_time: RefCell<(String, Option<Timestamp>)>,
 }
 
 impl Conventions {
@@ -55,7 +53,7 @@ impl Conventions {
             }
         })?;
         let implied_point = source.implies_decimal_point();
-        Ok(Self { mark, order, implied_point, last_time: RefCell::default() })
+        Ok(Self { mark, order, implied_point })
     }
 }
 
@@ -148,16 +146,7 @@ impl<'a> Row<'a> {
         let order = self.conventions.order;
         let read = self.known(column, "a time such as 2024-01-31 14:05:00", |cell| match cell {
             Cell::Time(time) => Some(time),
-            Cell::Text(text) => {
-                let mut last = self.conventions.last_time.borrow_mut();
-                if last.0 != text {
-                    *last = (
-                        text.to_owned(),
-                        order.map_or_else(|| parse_time(text), |order| order.parse(text)),
-                    );
-                }
-                last.1
-            }
+            Cell::Text(text) => order.map_or_else(|| parse_time(text), |order| order.parse(text)),
             _ => None,
         });
         match self.cells[column] {
@@ -203,5 +192,21 @@ impl<'a> Row<'a> {
 
     fn name(&self, column: usize) -> &str {
         self.header.found[column].as_ref().map_or("", |(_, name)| name)
+    }
+}
+
+/// A copy of some of a row's cells, to tell whether the next row repeats them.
+#[derive(Default)]
+pub struct Snapshot(Vec<OwnedCell>);
+
+impl Snapshot {
+    /// Takes the row's cells in these columns, and says whether they are the same as before.
+    pub fn update(&mut self, row: &Row<'_>, columns: &[usize]) -> bool {
+        let equal = |(kept, &column): (&OwnedCell, &usize)| kept.get() == row.cell(column);
+        let same = self.0.len() == columns.len() && self.0.iter().zip(columns).all(equal);
+        if !same {
+            self.0 = columns.iter().map(|&column| OwnedCell::of(row.cell(column))).collect();
+        }
+        same
     }
 }

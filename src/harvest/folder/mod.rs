@@ -5,14 +5,14 @@ mod names;
 mod travis_torrent;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use failfirst_extractors::is_report_name;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Error, FileProblem, Found};
-use crate::files::{AtPath, relative_name, without_compression_suffix};
+use crate::files::{AtPath, relative_name, unpack, without_compression_suffix};
 use crate::store::{self, BuildRecord, JobRecord};
 
 /// Files of these kinds lie beside logs and reports, and are neither.
@@ -129,8 +129,13 @@ impl Scan {
             }
         } else if file.starts_with("repo-data-") {
             self.metadata.push(located);
-        } else if !entry.file_type().is_file() || !may_hold_results(file) {
-        } else if let Some(record) = names::job_of(file, folders.is_empty()) {
+        } else if entry.file_type().is_file() && may_hold_results(file) {
+            self.add_file(folders, file, located);
+        }
+    }
+
+    fn add_file(&mut self, folders: &[&str], file: &str, located: (String, PathBuf)) {
+        if let Some(record) = names::job_of(file, folders.is_empty()) {
             self.projects.extend(
                 folders
                     .iter()
@@ -142,7 +147,7 @@ impl Scan {
         } else {
             match *folders {
                 [] => self.strays.push(FileProblem {
-                    file: name.clone(),
+                    file: located.0,
                     problem: "its name fits no layout".to_owned(),
                 }),
                 [build] => self.loose.entry(build.to_owned()).or_default().push(located),
@@ -227,21 +232,26 @@ pub fn may_hold_results(name: &str) -> bool {
 
 /// A store or an output folder may lie inside the source.
 fn is_hidden_or_ours(entry: &DirEntry) -> bool {
-    let marks = [store::MANIFEST, store::DEFAULT_FOLDER, "datapackage.json"];
+    let holds = |name: &str| entry.path().join(name).exists();
+    let is_ours = || {
+        store::is_store(entry.path())
+            || holds(store::DEFAULT_FOLDER)
+            || holds("datapackage.json") && holds("audit.json")
+    };
     entry.file_name().as_encoded_bytes().starts_with(b".")
         || entry.file_name() == "__MACOSX"
-        || entry.file_type().is_dir() && marks.iter().any(|mark| entry.path().join(mark).exists())
+        || entry.file_type().is_dir() && is_ours()
 }
 
 /// Reads a metadata file, which may be compressed, with `parse`.
 fn parse_file<T>(
     path: &Path,
-    mut parse: impl FnMut(&mut dyn std::io::Read) -> std::io::Result<T>,
-) -> std::io::Result<T> {
-    let mut parsed = Err(std::io::Error::other("it is empty"));
-    crate::files::unpack(path, |member| {
+    mut parse: impl FnMut(&mut dyn io::Read) -> io::Result<T>,
+) -> io::Result<T> {
+    let mut parsed = Err(io::Error::other("it is empty"));
+    unpack(path, |member| {
         parsed = member.content.and_then(|content| {
-            parse(&mut std::io::BufReader::new(encoding_rs_io::DecodeReaderBytes::new(content)))
+            parse(&mut io::BufReader::new(encoding_rs_io::DecodeReaderBytes::new(content)))
         });
     })?;
     parsed

@@ -16,6 +16,8 @@ struct NUnit2 {
     run: Run,
     /// Between the runner's opening lines and its summary, where `*****` marks a label.
     running: bool,
+    /// From 2.5 the summary has a second line.
+    awaits_not_run: bool,
 }
 
 impl NUnit2 {
@@ -42,9 +44,10 @@ impl Parser for NUnit2 {
                 skipped: summed(counts, &["Inconclusive", "Not run"]),
             };
             self.run.closing = Some((total, number));
-            self.running = false;
-        } else if let Some((total, line)) = &mut self.run.closing {
-            if number == *line + 1 && text.trim_start().starts_with("Not run: ") {
+            (self.running, self.awaits_not_run) = (false, true);
+        } else if let Some((total, _)) = &mut self.run.closing {
+            if self.awaits_not_run && text.trim_start().starts_with("Not run: ") {
+                self.awaits_not_run = false;
                 let (not_run, invalid) = (summed(text, &["Not run"]), summed(text, &["Invalid"]));
                 total.tests += not_run;
                 total.failed += invalid;

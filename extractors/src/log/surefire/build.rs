@@ -10,6 +10,7 @@ use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
 
 /// Stands for the unknown case that was running when its fork died.
 const CRASHED_CASE: &str = "(crashed)";
+const MAX_WAITING: usize = 64;
 
 #[derive(PartialEq)]
 pub(super) enum Progress {
@@ -24,7 +25,11 @@ pub(super) struct Build {
     /// A build has begun, or gone on, since the last one ended.
     unfinished: bool,
     failed: bool,
-    module: Option<String>,
+    parallel: bool,
+    /// With `mvn -q` no goal is printed.
+    prints_goals: bool,
+    /// The modules of the test goals that have yet to print their banner, where they are known.
+    waiting: Vec<Option<String>>,
     crash: Option<(u64, String)>,
     in_crashed_list: bool,
     blamed: Vec<String>,
@@ -33,9 +38,17 @@ pub(super) struct Build {
 }
 
 impl Build {
-    /// The module of the latest Surefire or Failsafe goal.
-    pub(super) fn module(&self) -> Option<String> {
-        self.module.clone()
+    /// Whether a goal may be waiting to print its banner.
+    pub(super) fn may_open_run(&self) -> bool {
+        !self.prints_goals || !self.waiting.is_empty()
+    }
+
+    /// Takes a banner, and gives its module. Of several waiting goals, any could have printed it.
+    pub(super) fn open_run(&mut self) -> Option<String> {
+        if self.waiting.len() > 1 {
+            self.waiting.fill(None);
+        }
+        self.waiting.pop().flatten()
     }
 
     pub(super) fn line(&mut self, number: u64, text: &str) -> Progress {
@@ -46,7 +59,8 @@ impl Build {
         }
         let news = pattern!(concat!(
             r"\] (?:Scanning for projects|BUILD (?:SUCCESS|FAILURE|ERROR)|Total time: |Finished at: )",
-            r"|(?:surefire|failsafe)(?:-plugin)?:[^ ]+ (?:\([^)]*\) )?@ |Crashed tests:$",
+            r"|(?:surefire|failsafe)(?:-plugin)?:[^ ]+test (?:\([^)]*\) )?@ |Crashed tests:$",
+            r"|\] (?:No tests to run|Tests are skipped|Using the \w+Builder|Building with [0-9]+ threads)",
             r"|The forked VM terminated without|There was a timeout (?:or other error )?in the fork",
             r"|There was an error in the forked process",
         ));
@@ -66,12 +80,19 @@ impl Build {
                 (self.depth, self.unfinished) = (self.depth.saturating_sub(1), false);
                 if self.depth == 0 {
                     self.failed |= end != "BUILD SUCCESS";
+                    (self.parallel, self.prints_goals, self.waiting) = (false, false, Vec::new());
                     return Progress::Ended;
                 }
             }
+            "No tests to run" | "Tests are skipped" => drop(self.waiting.pop()),
+            builder if builder.ends_with("Builder") || builder.ends_with("threads") => {
+                self.parallel = true
+            }
             goal if goal.ends_with("@ ") => {
-                self.module = rest.split(' ').next().map(str::to_owned);
-                self.unfinished = true;
+                // In a serial build, a goal that printed no banner is over.
+                self.waiting.truncate(if self.parallel { MAX_WAITING } else { 0 });
+                self.waiting.push(rest.split(' ').next().map(str::to_owned));
+                (self.unfinished, self.prints_goals) = (true, true);
             }
             cause => {
                 let cause = if cause.contains("timeout") { "timed out" } else { "crashed" };

@@ -51,12 +51,12 @@ impl FailedCase {
         self.class.as_deref().is_some_and(|class| class == suite || class == simple_name(suite))
     }
 
-    /// The name to report under `suite`, or none if the suite failed as a whole.
-    pub(super) fn name_under(&self, suite: &str) -> Option<String> {
+    /// The name to report under `suite`. A class that failed as a whole stands for its case, as it
+    /// does in Surefire's XML.
+    pub(super) fn name_under(&self, suite: &str) -> String {
         match (self.class.as_deref().filter(|_| !self.is_in(suite)), self.method.as_deref()) {
-            (Some(class), Some(method)) => Some(format!("{class}#{method}")),
-            (Some(class), None) => Some(class.to_owned()),
-            (None, method) => method.filter(|&method| method != suite).map(str::to_owned),
+            (Some(class), Some(method)) => format!("{class}#{method}"),
+            (class, method) => method.or(class).unwrap_or(suite).to_owned(),
         }
     }
 }
@@ -78,15 +78,15 @@ pub(super) struct Listed {
 pub(super) struct ClosingList {
     /// `Some` under a heading, and `Some(true)` under that of flaky tests.
     flaky_heading: Option<bool>,
-    /// The last unindented line, which is a test's name if `Run 1:` follows.
-    candidate: String,
+    /// The last test named on a line of its own, whose attempts may follow as `Run 1:`.
+    candidate: Option<FailedCase>,
     entries: Vec<Listed>,
 }
 
 impl ClosingList {
     pub(super) fn line(&mut self, text: &str) {
         let heading = pattern!(
-            r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):($|  .*)"
+            r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))"
         );
         // Most lines are neither a heading nor under one, and matching is cheaper than capturing.
         let text = if heading.is_match(text)
@@ -106,14 +106,16 @@ impl ClosingList {
                 // Those were a test's own words, as the closing list holds no such line.
                 self.flaky_heading = None;
             }
-            return text.clone_into(&mut self.candidate);
+            let named = Some(FailedCase::from_name(text)).filter(|case| case.class.is_some());
+            self.candidate = named.or(self.candidate.take());
+            return;
         };
         if entry.starts_with("Run 1: ") {
-            self.entries.push(Listed {
-                case: FailedCase::from_name(&self.candidate),
+            self.entries.extend(self.candidate.take().map(|case| Listed {
+                case,
                 flaky,
                 rerun: true,
-            });
+            }));
         } else if let Some(case) = listed_case(entry) {
             self.entries.push(Listed { case, flaky, rerun: false });
         }

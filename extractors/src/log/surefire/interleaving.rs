@@ -18,12 +18,16 @@ const OUT_OF_TURN: u64 = 20;
 const WRONG_TOTAL: u64 = 30;
 /// A run starts its next class right after ending one, so another run's line is a little unlikely.
 const SWITCH: u64 = 1;
+/// A `Running` line that does not name a class in a package is more likely a test's own output.
+const DOUBTFUL_START: u64 = 4;
 
 /// An open run, as one reading has it.
 #[derive(Clone)]
 struct Lane<'a> {
     run: usize,
     running: Vec<&'a str>,
+    /// What is running may have been a stray line.
+    in_doubt: bool,
     latest_class: Option<&'a str>,
     tests: u64,
 }
@@ -91,13 +95,24 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn open(&mut self, run: Run) {
+    fn open(&mut self, mut run: Run) {
         // A run without a banner ends at the next banner: stray lines may be all that it holds.
         if self.runs.last().is_some_and(|last| !last.is_announced()) {
             self.readings.truncate(1);
             self.readings[0].lanes.clear();
         }
-        let lane = Lane { run: self.runs.len(), running: Vec::new(), latest_class: None, tests: 0 };
+        // Nothing shows which of two runs that have yet to start a class starts the next one.
+        for idle in self.readings[0].lanes.iter().filter(|lane| lane.latest_class.is_none()) {
+            self.runs[idle.run].forget_module();
+            run.forget_module();
+        }
+        let lane = Lane {
+            run: self.runs.len(),
+            running: Vec::new(),
+            in_doubt: false,
+            latest_class: None,
+            tests: 0,
+        };
         self.runs.push(run);
         for reading in &mut self.readings {
             if reading.lanes.len() == MAX_OPEN_RUNS {
@@ -110,15 +125,15 @@ impl<'a> Search<'a> {
     fn branch(&mut self, index: usize, event: &'a Event) {
         let mut options = Vec::new();
         for (r, reading) in self.readings.iter().enumerate() {
+            // Any busy run absorbs a doubtful start alike, so one of them stands for all.
+            let doubtful =
+                matches!(event, Event::Start(start) if start.likeness < Likeness::Certain);
+            let absorber = reading.lanes.iter().rposition(|lane| !lane.running.is_empty());
             // Among equals the newest run wins, as a run that a test starts ends first.
             for (l, lane) in reading.lanes.iter().enumerate().rev() {
-                let switches = reading.just_ended.is_some_and(|run| run != lane.run);
-                options.push((reading.cost + lane.cost(event, switches), r, l));
-                // Other text after `Running` says nothing, so it must not fill the beam.
-                if matches!(event, Event::Start(s) if s.likeness == Likeness::AnyText)
-                    && lane.running.is_empty()
-                {
-                    break;
+                if !doubtful || lane.running.is_empty() || absorber == Some(l) {
+                    let switches = reading.just_ended.is_some_and(|run| run != lane.run);
+                    options.push((reading.cost + lane.cost(event, switches), r, l));
                 }
             }
         }
@@ -145,12 +160,14 @@ impl<'a> Search<'a> {
 impl<'a> Lane<'a> {
     /// How unlikely it is that this run printed the event.
     fn cost(&self, event: &Event, switches: bool) -> u64 {
-        let busy = if self.running.is_empty() { 0 } else { OUT_OF_TURN };
+        let busy = if self.running.is_empty() || self.in_doubt { 0 } else { OUT_OF_TURN };
         let switch = if switches { SWITCH } else { 0 };
         let distance =
             |class: &str| self.latest_class.map_or(1, |last| package_distance(last, class));
         match event {
-            Event::Start(start) if start.likeness == Likeness::AnyText => busy,
+            Event::Start(start) if start.likeness < Likeness::Certain => {
+                if self.running.is_empty() { DOUBTFUL_START } else { 0 }
+            }
             Event::Start(start) => busy + switch + distance(&start.class),
             Event::Result(result) => match &result.class {
                 Some(class) if self.running.contains(&class.as_str()) => 0,
@@ -173,9 +190,12 @@ impl<'a> Lane<'a> {
             Event::Start(start)
                 if start.likeness == Likeness::Certain || self.running.is_empty() =>
             {
-                if self.running.len() == MAX_RUNNING {
+                if self.in_doubt {
+                    self.running.clear();
+                } else if self.running.len() == MAX_RUNNING {
                     self.running.remove(0);
                 }
+                self.in_doubt = start.likeness < Likeness::Certain;
                 self.running.push(&start.class);
                 self.latest_class = Some(&start.class);
             }

@@ -91,6 +91,9 @@ struct Surefire {
     totals_seen: HashSet<Totals>,
     /// Anything but a total has been printed since the last total.
     run_in_progress: bool,
+    /// A class has started, with no result or `Results` since. What looks like a total then is a
+    /// result that lost its end.
+    class_running: bool,
 }
 
 impl Parser for Surefire {
@@ -113,16 +116,21 @@ impl Parser for Surefire {
         } else if let Some(case) = FailedCase::from_header(text) {
             self.attach(case);
         } else if text.ends_with("T E S T S") {
-            self.events.push(Event::Open { module: self.build.module() });
+            // Versions around 2.15 can print one run's banner twice.
+            let after_banner = matches!(self.events.last(), Some(Event::Open { .. }));
+            if !after_banner || self.build.may_open_run() {
+                self.events.push(Event::Open { module: self.build.open_run() });
+            }
             self.run_in_progress = true;
         } else if text.ends_with("Results :") || text.ends_with("Results:") {
-            self.run_in_progress = true;
+            (self.run_in_progress, self.class_running) = (true, false);
         } else if let Some((_, class)) = text.split_once("Test set: ") {
             self.test_set = Some(class.to_owned());
         } else if text.starts_with("Testsuite: ") {
             self.after_ant_heading = true;
         } else if let Some((before, class)) = text.split_once("Running ") {
             let likeness = likeness(before, class);
+            self.class_running |= likeness == Likeness::Certain && self.run_in_progress;
             self.events.push(Event::Start(Start {
                 class: class.to_owned(),
                 likeness,
@@ -152,7 +160,7 @@ impl Surefire {
             let class = found.name("class").map(|class| class.as_str().to_owned());
             let seconds = number::seconds(&found["seconds"], DecimalMark::Point);
             self.add_result(ClassResult { class, counts, seconds, failures: Vec::new(), line });
-        } else if !rest.starts_with(',') {
+        } else if !rest.starts_with(',') && !self.class_running {
             self.add_total(counts, line);
         }
     }
@@ -178,7 +186,7 @@ impl Surefire {
             self.failing.insert(0, self.events.len());
         }
         self.events.push(Event::Result(result));
-        self.run_in_progress = true;
+        (self.run_in_progress, self.class_running) = (true, false);
     }
 
     fn add_total(&mut self, counts: Totals, line: u64) {

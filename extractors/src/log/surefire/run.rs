@@ -46,8 +46,11 @@ enum Rival {
 pub(super) fn report(runs: Vec<Run>, extraction: &mut Extraction) -> bool {
     let mut found = false;
     let mut endings = HashSet::new();
-    for run in runs {
-        if !run.announced && run.classes.is_empty() && run.total.is_none() {
+    let last = runs.len().saturating_sub(1);
+    for (index, run) in runs.into_iter().enumerate() {
+        // What is left of a stray `Running` line, or of a banner that was printed twice.
+        let stray = !run.announced || index < last && run.running.is_empty();
+        if stray && run.classes.is_empty() && run.total.is_none() {
             continue;
         }
         found = true;
@@ -69,6 +72,10 @@ pub(super) fn report(runs: Vec<Run>, extraction: &mut Extraction) -> bool {
 impl Run {
     pub(super) fn announced(module: Option<String>) -> Self {
         Self { announced: true, module, ..Self::default() }
+    }
+
+    pub(super) fn forget_module(&mut self) {
+        self.module = None;
     }
 
     pub(super) fn is_announced(&self) -> bool {
@@ -253,7 +260,7 @@ impl Class {
     fn into_result(self, module: Option<String>) -> TestResult {
         let ClassResult { counts, seconds, failures, .. } = self.printed;
         let mut seen = HashSet::new();
-        let names = failures.iter().filter_map(|case| case.name_under(&self.name));
+        let names = failures.iter().map(|case| case.name_under(&self.name));
         TestResult {
             module,
             failed_cases: names.filter(|name| seen.insert(name.clone())).collect(),

@@ -1,0 +1,74 @@
+//! What real runners printed, against the expected results beside it.
+
+use std::fs;
+use std::process::Command;
+
+use super::*;
+
+fn describe(extraction: &Extraction) -> String {
+    let Extraction { formats, complete, totals, .. } = extraction;
+    let mut text = format!("{formats:?} complete={complete} {totals}\n");
+    for (line, r) in verdicts(extraction).iter().zip(&extraction.results) {
+        let (module, seconds) =
+            (r.module.as_deref().unwrap_or("-"), r.seconds.map_or("?".into(), |s| s.to_string()));
+        text += &format!(
+            "{module} | {line} | {seconds} s | {} of {} {:?} | {:?}\n",
+            r.failures, r.count, r.failed_cases, r.granularity
+        );
+    }
+    text + &extraction
+        .diagnostics
+        .iter()
+        .map(|note| format!("{:?}: {note}\n", note.kind))
+        .collect::<String>()
+}
+
+#[test]
+fn each_fixture_gives_its_snapshot() {
+    for entry in fs::read_dir(fixtures_folder()).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name.clone(), describe(&fixture(&name)));
+        });
+    }
+}
+
+#[test]
+fn a_log_and_its_report_spell_tests_alike() {
+    assert_eq!(verdicts(&fixture("ctest.log")), verdicts(&fixture("ctest-junit.xml")));
+    assert_eq!(
+        verdicts(&fixture("nunit3-documented.log")),
+        verdicts(&fixture("nunit3-documented.xml"))
+    );
+
+    let names =
+        |e: Extraction| e.results.into_iter().map(|r| (r.suite, r.case)).collect::<Vec<_>>();
+    assert_eq!(names(fixture("nunit2-labels.log")), names(fixture("nunit2.xml")));
+
+    let logged = fixture("surefire.log").results;
+    for report in ["surefire-cart.xml", "surefire-page.xml", "surefire-setup.xml"].map(fixture) {
+        let class = logged.iter().find(|class| class.suite == report.results[0].suite).unwrap();
+        let failed = report.results.iter().filter(|case| case.failures > 0);
+        assert_eq!(
+            class.failed_cases,
+            failed.map(|case| case.case.clone().unwrap()).collect::<Vec<_>>()
+        );
+        assert_eq!((class.count, class.failures, class.skipped), totals(&report));
+    }
+}
+
+#[test]
+#[ignore = "runs Maven, CTest and NUnit; make-fixtures.sh lists the packages"]
+fn the_installed_runners_still_print_what_the_fixtures_hold() {
+    let fresh = tempfile::tempdir().unwrap();
+    let script = fixtures_folder().with_file_name("make-fixtures.sh");
+    assert!(Command::new("bash").arg(script).arg(fresh.path()).status().unwrap().success());
+    for entry in fs::read_dir(fixtures_folder()).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        if !name.contains("documented") {
+            let (now, saved) = (read(&fresh.path().join(&name)), fixture(&name));
+            assert_eq!(sorted(verdicts(&now)), sorted(verdicts(&saved)), "{name}");
+            assert_eq!(now.totals, saved.totals, "{name}");
+        }
+    }
+}

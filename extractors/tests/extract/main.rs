@@ -1,0 +1,56 @@
+mod ctest;
+mod fixtures;
+mod framing;
+mod nunit;
+mod preamble;
+mod properties;
+mod reports;
+mod surefire;
+
+use std::path::{Path, PathBuf};
+
+use failfirst_extractors::{DiagnosticKind, Extraction, extract};
+
+fn log(text: &str) -> Extraction {
+    extract("job.log", text.as_bytes()).unwrap()
+}
+
+fn fixtures_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
+}
+
+fn read(path: &Path) -> Extraction {
+    extract(path.to_str().unwrap(), std::fs::File::open(path).unwrap()).unwrap()
+}
+
+fn fixture(name: &str) -> Extraction {
+    read(&fixtures_folder().join(name))
+}
+
+fn fixture_text(name: &str) -> String {
+    std::fs::read_to_string(fixtures_folder().join(name)).unwrap()
+}
+
+/// Each result as `suite::case verdict`.
+fn verdicts(extraction: &Extraction) -> Vec<String> {
+    let lines = extraction.results.iter().map(|result| {
+        let case = result.case.iter().filter(|&case| *case != result.suite);
+        let name: Vec<&str> = [&result.suite].into_iter().chain(case).map(String::as_str).collect();
+        let flaky = if result.flaky { " flaky" } else { "" };
+        format!("{} {}{flaky}", name.join("::"), result.verdict.as_str())
+    });
+    lines.collect()
+}
+
+fn totals(extraction: &Extraction) -> (u64, u64, u64) {
+    (extraction.totals.tests, extraction.totals.failed, extraction.totals.skipped)
+}
+
+fn kinds(extraction: &Extraction) -> Vec<DiagnosticKind> {
+    extraction.diagnostics.iter().map(|diagnostic| diagnostic.kind).collect()
+}
+
+fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items
+}
