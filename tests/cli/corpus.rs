@@ -1,0 +1,191 @@
+//! Real logs, reports and histories with independently derived answers. They belong to other
+//! people, so they are read from `../shared/corpus` and are no part of this repository.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn corpus(path: &str) -> String {
+    in_repository(&format!("../shared/corpus/{path}"))
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(corpus(path)).expect("the corpus lies in ../shared")
+}
+
+fn expectations(folder: &str, field: &str, wanted: &[&str]) -> Vec<(String, Value)> {
+    let lines = read(&format!("{folder}/expected.jsonl"));
+    let all = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let chosen = all.filter(|expected| wanted.contains(&text(&expected[field])));
+    let cases: Vec<_> = chosen
+        .map(|expected| (corpus(&format!("{folder}/{}", text(&expected["file"]))), expected))
+        .collect();
+    assert!(!cases.is_empty());
+    cases
+}
+
+/// A null expectation is unknown.
+fn assert_fields(got: &Value, expected: &Value) {
+    for (field, value) in got.as_object().unwrap() {
+        assert!(
+            expected[field].is_null() || expected[field] == *value,
+            "{}: {field} is {value}",
+            expected["file"]
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn every_log_is_exact() {
+    let sandbox = Sandbox::new();
+    for (path, expected) in expectations("logs", "runner", &["maven", "ctest", "none"]) {
+        let got = &json_lines(&mut sandbox.command("extract --json {}", &[&path]))[0];
+        assert_fields(&got["totals"], &expected);
+        let results = got["results"].as_array().unwrap();
+        let failed = || results.iter().filter(|result| result["failures"] != 0);
+        let suites: BTreeSet<&str> = failed().map(|result| text(&result["suite"])).collect();
+        if expected["runner"] != "maven" {
+            assert_fields(&json!({"failed_names": suites}), &expected);
+            continue;
+        }
+        let names = failed().flat_map(|result| {
+            let suite = text(&result["suite"]);
+            let cases = result["failed_cases"].as_array().unwrap().iter().map(text);
+            cases.map(move |case| {
+                if case == suite || case.contains('#') {
+                    case.to_owned()
+                } else {
+                    format!("{suite}#{case}")
+                }
+            })
+        });
+        let names: BTreeSet<String> = names.collect();
+        assert_fields(
+            &json!({"classes": results.len(), "failed_classes": suites, "failed_names": names}),
+            &expected,
+        );
+        assert!(
+            results.iter().all(|result| result["seconds"].is_number() && result["suite"] != ""),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn every_report_is_exact_or_refused() {
+    let sandbox = Sandbox::new();
+    for (path, expected) in expectations("reports", "format", &["junit", "nunit2", "nunit3"]) {
+        let mut command = sandbox.command("extract --json {}", &[&path]);
+        if expected["valid"] == false {
+            command.assert().code(1).stdout("");
+            continue;
+        }
+        let got = &json_lines(&mut command)[0];
+        let results = got["results"].as_array().unwrap();
+        let with = |field: &'static str, value: Value| {
+            results.iter().filter(move |result| result[field] == value)
+        };
+        let mut names: Vec<&str> =
+            with("verdict", json!("failed")).map(|result| text(&result["case"])).collect();
+        names.sort_unstable();
+        let counts = json!({"cases": results.len(), "failed": names.len(), "skipped": with("verdict", json!("skipped")).count(),
+                            "flaky": with("flaky", json!(true)).count(), "failed_names": names});
+        assert_fields(&counts, &expected);
+        let seconds: f64 = results.iter().filter_map(|result| result["seconds"].as_f64()).sum();
+        assert!(
+            expected["seconds"].as_f64().is_none_or(|sum| (sum - seconds).abs() < 1e-5),
+            "{path}: {seconds}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn travis_histories_become_datasets_and_orders() {
+    for (project, has_env) in [("ocpsoft@rewrite", true), ("google@guava", false)] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .command("mine {} --out out", &[&corpus(&format!("histories/{project}"))])
+            .assert()
+            .success();
+        let rows = sandbox.rows("out/results.csv");
+        let jobs = sandbox
+            .write("builds.csv", read(&format!("histories/{project}/builds.csv")))
+            .rows("builds.csv");
+        for job in jobs.iter().filter(|job| job["classes"] != "0") {
+            // Guava's one variable never differs between the jobs of a build.
+            let variant =
+                if has_env { format!("{} {}", job["jdk"], job["env"]) } else { job["jdk"].clone() };
+            let own: Vec<&Row> = rows
+                .iter()
+                .filter(|row| (&row["build"], &row["variant"]) == (&job["build"], &variant))
+                .collect();
+            let sum = |column: &str| {
+                own.iter().map(|row| row[column].parse::<u64>().unwrap()).sum::<u64>().to_string()
+            };
+            assert_eq!(
+                [own.len().to_string(), sum("count"), sum("failures")],
+                ["classes", "tests", "failed"].map(|c| job[c].clone())
+            );
+            let failed: BTreeSet<&str> = own
+                .iter()
+                .filter(|row| row["verdict"] == "failed")
+                .map(|row| row["test"].as_str())
+                .collect();
+            assert_eq!(failed, job["failed_classes"].split_whitespace().collect());
+            assert_eq!(own[0]["commit"], job["commit"]);
+            for strategy in ["vts", "wts"] {
+                let order = sandbox.read(&format!("out/orders/{strategy}/{variant}.txt"));
+                assert!(
+                    failed.is_subset(&order.lines().take(10).collect()),
+                    "{strategy} {variant}"
+                );
+                assert_eq!(order.lines().count() < 60, variant.contains("GLASSFISH"));
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn replay_agrees_with_an_independent_implementation() {
+    const RUNS: f64 = 10.0;
+    let (sandbox, expected) =
+        (Sandbox::new(), serde_json::from_str::<Value>(&read("datasets/expected.json")).unwrap());
+    let dataset = |name: &str| corpus(&format!("datasets/{name}"));
+    for (name, shape) in expected["shapes"].as_object().unwrap() {
+        assert_fields(
+            shape,
+            &json_lines(&mut sandbox.command("stats --json {}", &[&dataset(name)]))[0],
+        );
+    }
+    let mut replayed = HashMap::new();
+    for row in expected["results"].as_array().unwrap() {
+        let key = ["dataset", "policy", "budget"].map(|field| text(&row[field]));
+        let lines = replayed.entry(key).or_insert_with(|| {
+            let line = "replay {} --policy {} --budget {} --runs 10 --seed 1 --json";
+            json_lines(&mut sandbox.command(line, &[&dataset(key[0]), key[1], key[2]]))
+        });
+        let got = lines
+            .iter()
+            .find(|got| got["strategy"] == row["strategy"] && got["variant"] == row["variant"])
+            .unwrap();
+        for metric in ["napfd", "napfd_all_builds", "apfdc", "ntr"] {
+            let variance = |line: &Value| line[metric]["sd"].as_f64().unwrap().powi(2);
+            let error =
+                (variance(got) / RUNS + variance(row) / row["runs"].as_f64().unwrap()).sqrt();
+            let tolerance = 5.0 * error + if key[1] == "optimal" { 2e-4 } else { 3e-3 };
+            assert!(
+                (mean(got, metric) - mean(row, metric)).abs() <= tolerance,
+                "{metric} is {} in {row}",
+                got[metric]
+            );
+        }
+    }
+    assert!(!replayed.is_empty());
+}

@@ -1,0 +1,43 @@
+//! `schemas/` is generated from the types. `UPDATE_SCHEMAS=1 cargo test schemas` rewrites it.
+
+use std::fs;
+
+use failfirst::dataset::table::Field;
+use failfirst::{config, dataset, harvest, history, replay, store, workflow};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, schema_for};
+use serde_json::Value;
+
+use crate::support::in_repository;
+
+fn output<T: JsonSchema>() -> Value {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>().into()
+}
+
+#[test]
+fn schemas_are_up_to_date() {
+    let schemas = [
+        ("audit.schema.json", output::<dataset::assemble::Audit>()),
+        ("coleman.table.json", Field::table_schema(dataset::coleman::FIELDS)),
+        ("config.schema.json", schema_for!(config::Config).into()),
+        ("datapackage.schema.json", output::<workflow::Package>()),
+        ("extract.schema.json", output::<workflow::Extracted>()),
+        ("harvest.schema.json", output::<harvest::Harvested>()),
+        ("mine.schema.json", output::<workflow::Mined>()),
+        ("orders.table.json", Field::table_schema(replay::ORDER_FIELDS)),
+        ("replay.schema.json", output::<replay::Scores>()),
+        ("results.table.json", Field::table_schema(dataset::results::FIELDS)),
+        ("stats.schema.json", output::<history::Shape>()),
+        ("store-job.schema.json", output::<store::JobRecord>()),
+        ("store.schema.json", output::<store::Manifest>()),
+    ];
+    for (name, schema) in &schemas {
+        let path = in_repository(&format!("schemas/{name}"));
+        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+            fs::write(&path, format!("{schema:#}\n")).unwrap();
+        }
+        let saved: Value = serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap();
+        assert!(saved == *schema, "{name} is out of date; run UPDATE_SCHEMAS=1 cargo test schemas");
+    }
+    assert_eq!(fs::read_dir(in_repository("schemas")).unwrap().count(), schemas.len());
+}

@@ -1,0 +1,122 @@
+//! `stats`, and through it the reading of datasets.
+
+use failfirst::dataset;
+use serde_json::json;
+
+use crate::support::*;
+
+const CLEAN: &str = "Id;Name;BuildId;Duration;LastRun;NumErrors;Verdict\n\
+                     1;1;9;1002.934;2014-02-03 08:20:00;0;0\n\
+                     2;2;9;0.25;2014-02-03 08:20:00;3;1\n\
+                     3;1;10;7;2014-02-22 17:05:00;0;0\n";
+
+#[test]
+fn counts_a_history() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", history(&["x:A! x:A x:B=? y:A", "y:C"]) + "2,y,D,,skipped\n");
+    let shape = &sandbox.json("stats a.csv")[0];
+    let expected = json!({"builds": 2, "failing_builds": 1, "tests": 4, "variants": 2, "results": 5, "failed_results": 1,
+                          "flaky_results": 1, "skipped_results": 1, "unknown_durations": 1});
+    for (field, value) in expected.as_object().unwrap() {
+        assert_eq!(&shape[field], value, "{field}");
+    }
+    assert_eq!(
+        [&shape["by_variant"][1]["builds"], &shape["by_variant"][1]["failing_builds"]],
+        [2, 0]
+    );
+    assert!(
+        sandbox
+            .run("stats a.csv")
+            .0
+            .starts_with("a.csv: 2 builds (1 failing), 2 variants, 4 tests, 5 results\n")
+    );
+}
+
+#[test]
+fn a_table_as_people_save_it_reads_as_the_clean_one() {
+    let sandbox = Sandbox::new();
+    let read =
+        |content: &[u8]| dataset::read(&sandbox.write("a.csv", content).path("a.csv")).unwrap();
+    let clean = read(CLEAN.as_bytes());
+    assert_eq!(
+        (clean.jobs()[0].results[0].seconds(), clean.jobs()[0].results[1].faults()),
+        (Some(1002.934), 3)
+    );
+
+    let mut reversed: Vec<&str> = CLEAN.lines().collect();
+    reversed[1..].reverse();
+    for saved in [
+        CLEAN.replace(';', ","),
+        CLEAN.replace(';', "\t").replace('\n', "\r\n"),
+        format!(
+            "\u{feff}Results, 2014\n\n;;;\n {}\n;;;;;;\n",
+            CLEAN.replace("BuildId", "BUILD ID").replace("Name", "name")
+        ),
+        CLEAN.replace("1002.934", "1,002.934"),
+        CLEAN.replace("1002.934", "1.002,934").replace("0.25", "0,25"),
+        CLEAN.replace(";0;0\n", ";0;Passed\n").replace(";3;1\n", ";3.0;FAILED\n"),
+        CLEAN
+            .replace("2014-02-03 08:20:00", "2/3/2014 8:20 AM")
+            .replace("2014-02-22 17:05:00", "2/22/2014 5:05 PM"),
+        CLEAN.replace("2014-02-03", "03/02/2014").replace("2014-02-22", "22/02/2014"),
+        reversed.join("\n"),
+    ] {
+        assert_eq!(read(saved.as_bytes()), clean, "{saved}");
+    }
+    assert_eq!(
+        read(
+            &format!("\u{feff}{CLEAN}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<_>>()
+        ),
+        clean
+    );
+    assert_eq!(read(&gzip(CLEAN)), clean);
+}
+
+#[test]
+fn what_is_wrong_or_ambiguous_is_named_with_its_place() {
+    let sandbox = Sandbox::new();
+    for (content, phrases) in [
+        (CLEAN.replace("Verdict", "Outcome"), &["a.csv", "\"verdict\" is missing"][..]),
+        (CLEAN.replace("BuildId", "Cycle"), &["BuildId"]),
+        (CLEAN.replace(";3;1\n", ";3;maybe\n"), &["line 3", "Verdict", "maybe"]),
+        (CLEAN.replace("0.25", "-1"), &["line 3", "Duration"]),
+        (CLEAN.replace("0.25", "0,25"), &["line 3", "0,25"]),
+        (
+            CLEAN.replace("1002.934", "1,234").replace("0.25", "5"),
+            &["line 2", "decimals or thousands"],
+        ),
+        (
+            CLEAN.replace("2014-02-03", "03/02/2014").replace("2014-02-22", "04/02/2014"),
+            &["line 2", "day or the month"],
+        ),
+        (CLEAN.replace(';', ",").replace("0.25", "0,25"), &["line 3", "8 values"]),
+        (CLEAN[..CLEAN.len() - 6].to_owned(), &["line 4", "cut off"]),
+        (CLEAN.lines().next().unwrap().to_owned(), &["no results"]),
+        (
+            "build,test,seconds,verdict\nalpha,A,1,0\nbeta,A,1,0\n".to_owned(),
+            &["\"alpha\"", "start time"],
+        ),
+        (String::new(), &["empty"]),
+    ] {
+        sandbox.write("a.csv", content).fails("stats a.csv", 1, phrases);
+    }
+}
+
+#[test]
+fn a_missing_or_damaged_source_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", CLEAN).run("export a.csv --out a.parquet");
+    let whole = std::fs::read(sandbox.path("a.parquet")).unwrap();
+    sandbox.write("cut.parquet", &whole[..whole.len() / 2]).fails(
+        "stats cut.parquet",
+        1,
+        &["cut.parquet", "cut off"],
+    );
+    sandbox.fails("stats absent.csv", 1, &["absent.csv"]);
+    sandbox.fails("stats .", 1, &["name a dataset file"]);
+    sandbox.fails("stats", 1, &["no store", "harvest"]);
+    sandbox.fails("stats a.csv --granularity case", 2, &["apply to a store"]);
+}

@@ -1,0 +1,205 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub type Row = BTreeMap<String, String>;
+
+pub fn in_repository(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn fixture(name: &str) -> String {
+    fs::read_to_string(in_repository(&format!("extractors/tests/fixtures/{name}"))).unwrap()
+}
+
+/// A working folder of its own, in which the command runs.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn read_json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    pub fn rows(&self, name: &str) -> Vec<Row> {
+        let text = self.read(name);
+        let separator = if text.lines().next().unwrap().contains(';') { b';' } else { b',' };
+        let mut table = csv::ReaderBuilder::new().delimiter(separator).from_reader(text.as_bytes());
+        table.deserialize().map(Result::unwrap).collect()
+    }
+
+    /// The named columns of each row, joined by spaces.
+    pub fn columns(&self, name: &str, columns: &str) -> Vec<String> {
+        let pick = |row: Row| {
+            columns.split(' ').map(|column| row[column].clone()).collect::<Vec<_>>().join(" ")
+        };
+        self.rows(name).into_iter().map(pick).collect()
+    }
+
+    /// Every file below a folder, with its content.
+    pub fn tree(&self, name: &str) -> BTreeMap<String, Vec<u8>> {
+        let root = self.path(name);
+        let files = walkdir::WalkDir::new(&root)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        let read =
+            |path: &Path| (failfirst::files::relative_name(path, &root), fs::read(path).unwrap());
+        files.map(|entry| read(entry.path())).collect()
+    }
+
+    /// `line` is split at spaces. `~/` stands for the repository, and `{}` for each of `more` in turn.
+    pub fn command(&self, line: &str, more: &[&str]) -> Command {
+        let mut more = more.iter();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_failfirst"));
+        command.current_dir(self.0.path()).args(line.split(' ').map(|word| match word {
+            "{}" => (*more.next().unwrap()).to_owned(),
+            _ => word.strip_prefix("~/").map_or(word.to_owned(), in_repository),
+        }));
+        command
+    }
+
+    /// Standard output and standard error of a command that must succeed.
+    pub fn run(&self, line: &str) -> (String, String) {
+        let output = self.command(line, &[]).assert().success().get_output().clone();
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    }
+
+    pub fn json(&self, line: &str) -> Vec<Value> {
+        json_lines(self.command(line, &[]).arg("--json"))
+    }
+
+    /// Checks that the command ends with this status and one message, which holds each phrase.
+    pub fn fails(&self, line: &str, status: i32, phrases: &[&str]) {
+        let output = self.command(line, &[]).assert().code(status).stdout("").get_output().clone();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(
+            message.lines().filter(|line| line.starts_with("error: ")).count(),
+            1,
+            "{message}"
+        );
+        for phrase in phrases {
+            assert!(message.contains(phrase), "{message}");
+        }
+    }
+
+    /// Harvests `logs`, and gives the named columns of the dataset.
+    pub fn dataset(&self, columns: &str) -> Vec<String> {
+        self.run("harvest logs");
+        self.run("export --out dataset.csv");
+        self.columns("dataset.csv", columns)
+    }
+
+    /// Each job in the store as `build/job` and its reason, or `used`.
+    pub fn fates(&self) -> Vec<String> {
+        self.run("export --format audit --out audit.json");
+        let audit = self.read_json("audit.json");
+        let fate = |job: &Value| {
+            format!(
+                "{}/{} {}",
+                text(&job["build"]),
+                text(&job["job"]),
+                job["reason"].as_str().unwrap_or("used")
+            )
+        };
+        audit["jobs"].as_array().unwrap().iter().map(fate).collect()
+    }
+}
+
+pub fn json_lines(command: &mut Command) -> Vec<Value> {
+    let output = command.assert().success().get_output().stdout.clone();
+    String::from_utf8(output)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+pub fn mean(line: &Value, metric: &str) -> f64 {
+    line[metric]["mean"].as_f64().unwrap()
+}
+
+/// A Surefire log with a class of two cases for each word. `B!` has a failure, and `B=3` takes 3 s.
+pub fn maven(classes: &str) -> String {
+    let mut log = " T E S T S\n".to_owned();
+    for word in classes.split(' ') {
+        let (class, seconds) =
+            word.trim_end_matches('!').split_once('=').unwrap_or((word.trim_end_matches('!'), "1"));
+        let failed = u8::from(word.ends_with('!'));
+        log += &format!(
+            "Running a.{class}\nTests run: 2, Failures: {failed}, Errors: 0, Skipped: 0, Time elapsed: {seconds} sec\n"
+        );
+    }
+    let (tests, failed) = (2 * classes.split(' ').count(), classes.matches('!').count());
+    log + &format!("Results :\nTests run: {tests}, Failures: {failed}, Errors: 0, Skipped: 0\n")
+}
+
+/// A Travis log around `body`. `env` is split at spaces.
+pub fn travis(jdk: &str, env: &str, body: &str) -> String {
+    let exports: String =
+        env.split_whitespace().map(|variable| format!("$ export {variable}\r\n")).collect();
+    format!(
+        "travis_fold:start:git\r\x1b[0K$ git clone x\r\n\r\n\x1b[33;1mSetting environment variables from .travis.yml\x1b[0m\r\n\
+         {exports}\r\n$ jdk_switcher use {jdk}\r\n{body}\r\nDone. Your build exited with {}.\r\n",
+        u8::from(body.contains("Failures: 1") || body.contains("BUILD FAILURE")),
+    )
+}
+
+pub fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(content.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in files {
+        writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        writer.write_all(content.as_bytes()).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+/// A dataset with a build for each item, such as `x:A=2! x:B y:A`: an optional variant, a test, an
+/// optional duration (`?` for unknown), and `!` for a failure.
+pub fn history(builds: &[&str]) -> String {
+    let mut table = "build,variant,test,seconds,verdict\n".to_owned();
+    for (build, results) in (1..).zip(builds) {
+        for word in results.split(' ') {
+            let (variant, rest) = word
+                .trim_end_matches('!')
+                .split_once(':')
+                .unwrap_or(("x", word.trim_end_matches('!')));
+            let (test, seconds) = rest.split_once('=').unwrap_or((rest, "1"));
+            let verdict = if word.ends_with('!') { "failed" } else { "passed" };
+            table += &format!("{build},{variant},{test},{},{verdict}\n", seconds.trim_matches('?'));
+        }
+    }
+    table
+}
