@@ -46,6 +46,9 @@ struct Provenance {
 struct Resource {
     name: String,
     path: String,
+    /// `file` for Parquet, whose checksum the validator checks only if it does not read it as a table.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    kind: Option<&'static str>,
     format: String,
     bytes: u64,
     hash: String,
@@ -70,6 +73,7 @@ impl Package {
                 let (bytes, hash) = checksum(entry.path()).at("read", entry.path())?;
                 resources.push(Resource {
                     name: names.claim(&slug(&path)),
+                    kind: path.ends_with(".parquet").then_some("file"),
                     format: path.rsplit('.').next().unwrap_or_default().to_owned(),
                     schema: (path == "results.csv").then(|| Field::table_schema(results::FIELDS)),
                     path,

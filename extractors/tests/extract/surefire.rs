@@ -75,6 +75,17 @@ fn old_versions_name_failures_only_in_the_closing_list() {
     assert_eq!(got.results[1].failed_cases, ["second one", "a.TwoTest"]);
 }
 
+#[test]
+fn a_class_that_ran_twice_shares_out_its_listed_failures() {
+    let failing = ["Running a.OneTest\n", &class(2, 1, "1 sec <<< FAILURE!")].concat();
+    let list = "Results :\nFailed tests:\n  first(a.OneTest)\n  second(a.OneTest)\n";
+    let got = log(&[BANNER, &failing, &failing, list, &total(4, 2)].concat());
+    assert_eq!(
+        [&got.results[0].failed_cases[..], &got.results[1].failed_cases[..]],
+        [["first"], ["second"]]
+    );
+}
+
 fn interleaved() -> String {
     [
         &goal("web"),

@@ -20,7 +20,7 @@ impl FailedCase {
     }
 
     /// Reads `method(org.x.Class)`, `org.x.Class.method`, `org.x.Class` or `method`.
-    fn from_name(name: &str) -> Self {
+    pub(super) fn from_name(name: &str) -> Self {
         let qualified = pattern!(r"^((?:\w+\.)*?\p{Lu}[\w$]*)[.#]([\w$].*)");
         let bracketed = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
         if let Some((method, class)) = bracketed.filter(|&(_, class)| is_class_name(class)) {
@@ -42,7 +42,7 @@ impl FailedCase {
         }
     }
 
-    fn new(class: Option<&str>, method: Option<&str>) -> Self {
+    pub(super) fn new(class: Option<&str>, method: Option<&str>) -> Self {
         Self { class: class.map(str::to_owned), method: method.map(str::to_owned) }
     }
 
@@ -63,75 +63,4 @@ impl FailedCase {
 
 pub(super) fn simple_name(class: &str) -> &str {
     class.rsplit('.').next().unwrap_or(class)
-}
-
-/// An entry of the list above a run's total.
-pub(super) struct Listed {
-    pub(super) case: FailedCase,
-    /// It failed, then passed when it was run again, and Surefire accepts that as a pass.
-    pub(super) flaky: bool,
-    /// Its attempts are listed as `Run 1:`, `Run 2:` and count once in the total.
-    pub(super) rerun: bool,
-}
-
-#[derive(Default)]
-pub(super) struct ClosingList {
-    /// `Some` under a heading, and `Some(true)` under that of flaky tests.
-    flaky_heading: Option<bool>,
-    /// The last test named on a line of its own, whose attempts may follow as `Run 1:`.
-    candidate: Option<FailedCase>,
-    entries: Vec<Listed>,
-}
-
-impl ClosingList {
-    pub(super) fn line(&mut self, text: &str) {
-        let heading = pattern!(
-            r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))"
-        );
-        // Most lines are neither a heading nor under one, and matching is cheaper than capturing.
-        let text = if heading.is_match(text)
-            && let Some(found) = heading.captures(text)
-        {
-            self.flaky_heading = Some(found.get(1).is_some());
-            // Up to 2.14, the first entry shares the heading's line.
-            found.get(2).map_or("", |rest| rest.as_str())
-        } else if self.flaky_heading.is_some() {
-            after_level(text)
-        } else {
-            return;
-        };
-        let flaky = self.flaky_heading == Some(true);
-        let Some(entry) = text.strip_prefix("  ") else {
-            if text.contains("T E S T S") || text.starts_with("Running ") {
-                // Those were a test's own words, as the closing list holds no such line.
-                self.flaky_heading = None;
-            }
-            let named = Some(FailedCase::from_name(text)).filter(|case| case.class.is_some());
-            self.candidate = named.or(self.candidate.take());
-            return;
-        };
-        if entry.starts_with("Run 1: ") {
-            self.entries.extend(self.candidate.take().map(|case| Listed {
-                case,
-                flaky,
-                rerun: true,
-            }));
-        } else if let Some(case) = listed_case(entry) {
-            self.entries.push(Listed { case, flaky, rerun: false });
-        }
-    }
-
-    pub(super) fn take(&mut self) -> Vec<Listed> {
-        std::mem::take(self).entries
-    }
-}
-
-/// Reads `method(org.x.Class): message`, or the later `Class>Parent.method:12 message`.
-fn listed_case(entry: &str) -> Option<FailedCase> {
-    let old = pattern!(r"^([^ :][^:]*?\((?:[\w$]+\.)+[\w$]+\)+|(?:\w+\.)+\p{Lu}[\w$]*)(?:: |:?$)");
-    let new = pattern!(r"^((?:\w+\.)*?\p{Lu}[\w$]*)(?:>[\w$]+)?[.#]([\w$]+)(?:[: ]|->|$)");
-    match new.captures(entry) {
-        Some(found) => Some(FailedCase::new(Some(&found[1]), Some(&found[2]))),
-        None => Some(FailedCase::from_name(&old.captures(entry)?[1])),
-    }
 }

@@ -4,13 +4,15 @@
 //! them, since parallel modules share one console, and `run` reads each run on its own.
 
 mod build;
+mod closing_list;
 mod failure;
 mod interleaving;
 mod run;
 
 use std::collections::HashSet;
 
-use failure::{FailedCase, Listed};
+use closing_list::{ClosingList, Listed};
+use failure::FailedCase;
 
 use super::{Format, Line, Parser, count, pattern};
 use crate::number::{self, DecimalMark};
@@ -80,7 +82,7 @@ struct Total {
 struct Surefire {
     events: Vec<Event>,
     build: build::Build,
-    closing_list: failure::ClosingList,
+    closing_list: ClosingList,
     /// The class of a saved report file that is being printed.
     test_set: Option<String>,
     /// Ant heads a result with `Testsuite:`, and then prints the same line as Surefire.
@@ -130,6 +132,11 @@ impl Parser for Surefire {
             self.after_ant_heading = true;
         } else if let Some((before, class)) = text.split_once("Running ") {
             let likeness = likeness(before, class);
+            if likeness == Likeness::AnyText && matches!(self.events.last(), Some(Event::Start(_)))
+            {
+                // A test's own words, of which there can be millions.
+                return;
+            }
             self.class_running |= likeness == Likeness::Certain && self.run_in_progress;
             self.events.push(Event::Start(Start {
                 class: class.to_owned(),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::failure::{FailedCase, Listed, simple_name};
+use super::closing_list::{ListIndex, Listed, Rerun};
 use super::{ClassResult, Event, Likeness, Start, Total};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -199,55 +199,40 @@ impl Run {
     }
 
     fn apply_closing_list(&mut self, listed: &[Listed]) {
-        let mut by_name: HashMap<&str, Vec<&Listed>> = HashMap::new();
         let mut lines: HashMap<String, usize> = HashMap::new();
-        for entry in listed {
-            by_name.entry(entry.case.class.as_deref().unwrap_or_default()).or_default().push(entry);
-        }
         for class in &self.classes {
             *lines.entry(class.name.clone()).or_default() += 1;
         }
-        let failing = self.classes.iter().filter(|class| class.printed.counts.failed > 0).count();
-        for class in self.classes.iter_mut().filter(|class| class.printed.counts.failed > 0) {
-            let headers = class.printed.failures.iter().filter_map(|case| case.class.as_deref());
-            let mut names: Vec<&str> = headers.chain([class.name.as_str()]).collect();
-            names.extend(names.clone().into_iter().map(simple_name));
-            names.sort_unstable();
-            names.dedup();
-            // A suite that wraps other classes is named by no entry, but alone it owns them all.
-            let entries: Vec<&Listed> = match failing {
-                1 => listed.iter().collect(),
-                _ => names.iter().filter_map(|name| by_name.get(name)).flatten().copied().collect(),
-            };
-            class.apply(&entries, lines[&class.name] == 1);
+        let mut list = ListIndex::of(listed);
+        let has_failures = |class: &&mut Class| class.printed.counts.failed > 0;
+        let mut failing: Vec<&mut Class> = self.classes.iter_mut().filter(has_failures).collect();
+        let alone = failing.len() == 1;
+        for class in &mut failing {
+            // Up to 2.12, only the list names the failures. A suite that wraps other classes is
+            // named by no entry, but alone it owns them all.
+            let ClassResult { failures, counts, .. } = &mut class.printed;
+            if failures.is_empty() && alone {
+                failures.extend(listed.iter().map(|entry| entry.case.clone()));
+            } else if failures.is_empty() {
+                *failures = list.take(&class.name, counts.failed);
+            }
+            class.fold_reruns(&list, lines[&class.name] == 1);
         }
     }
 }
 
 impl Class {
-    /// Takes names and reruns from the closing list. `holds_all_attempts` is false where each
-    /// rerun printed a result of its own.
-    fn apply(&mut self, entries: &[&Listed], holds_all_attempts: bool) {
+    /// Counts a rerun method once, and a flaky one as a pass. `holds_all_attempts` is false where
+    /// each attempt printed a result of its own.
+    fn fold_reruns(&mut self, list: &ListIndex<'_>, holds_all_attempts: bool) {
         let ClassResult { failures, counts, .. } = &mut self.printed;
-        if failures.is_empty() {
-            // Up to 2.12, only the closing list names the failures.
-            failures.extend(entries.iter().map(|entry| entry.case.clone()));
-        }
-        let key =
-            |case: &FailedCase| case.method.as_deref().map(without_parameters).map(str::to_owned);
-        let reruns = entries.iter().filter(|entry| entry.rerun);
-        let mut reruns: HashMap<_, _> =
-            reruns.map(|entry| (key(&entry.case), entry.flaky)).collect();
-        // One method can be listed as both, with different parameters. Failing wins.
-        reruns
-            .extend(entries.iter().filter(|e| e.rerun && !e.flaky).map(|e| (key(&e.case), false)));
-
         let (before, mut seen) = (failures.len(), HashSet::new());
-        failures.retain(|case| match reruns.get(&key(case)) {
-            Some(&flaky) => {
-                self.flaky |= flaky;
-                !flaky && seen.insert(case.clone())
+        failures.retain(|case| match list.rerun(case, &self.name) {
+            Some(Rerun::Flaky) => {
+                self.flaky = true;
+                false
             }
+            Some(Rerun::Failed) => seen.insert(case.clone()),
             None => true,
         });
         let spare_attempts = (before - failures.len()) as u64;
@@ -279,10 +264,4 @@ impl Class {
             granularity: Granularity::Suite,
         }
     }
-}
-
-/// JUnit 5 spells a method's parameters one way in a failure and another in the closing list.
-fn without_parameters(method: &str) -> &str {
-    let end = method.find(['(', '{', '[']).filter(|&at| !method[at..].starts_with('['));
-    &method[..end.unwrap_or(method.len())]
 }
