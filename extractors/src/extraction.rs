@@ -17,7 +17,7 @@ pub struct Extraction {
     pub formats: Vec<String>,
     /// False if the job was cut off, cancelled or crashed.
     pub complete: bool,
-    /// The runners' closing totals, plus any results that no total covers.
+    /// The runners' closing totals, plus any printed results that no total covers.
     pub totals: Totals,
     /// Run by run, in the order printed.
     pub results: Vec<TestResult>,

@@ -24,6 +24,7 @@ maven test | save surefire.log
 save surefire-cart.xml <core/target/surefire-reports/TEST-org.example.CartTest.xml
 save surefire-page.xml <web/target/surefire-reports/TEST-org.example.PageTest.xml
 save surefire-setup.xml <core/target/surefire-reports/TEST-org.example.SetUpTest.xml
+save surefire-nested.xml <modern/target/surefire-reports/TEST-org.example.StackTest.xml
 maven test --threads 3 | save surefire-parallel.log
 maven test -pl web -Dcrash=true | save surefire-crash.log
 maven test -pl core -Dsurefire.rerunFailingTestsCount=2 | save surefire-rerun.log

@@ -60,12 +60,6 @@ impl Console {
             self.message("warning", &format!("and {unlisted} more like these"));
         }
     }
-
-    pub(super) fn warn_of_unused_rules(&self, patterns: &[String]) {
-        self.warnings(
-            patterns.iter().map(|pattern| format!("the rule for \"{pattern}\" matches no variant")),
-        );
-    }
 }
 
 impl Progress for Console {

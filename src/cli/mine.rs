@@ -42,7 +42,7 @@ pub(super) fn run(mut args: Args, console: &Console) -> Result<(), Error> {
     };
     let mined = mine.run(console)?;
     harvest::warn(&mined.harvest, console);
-    console.warn_of_unused_rules(&mined.unused_rules);
+    console.warnings(mined.warnings.iter());
     Ok(console.result(&[&mined], || summary(&mined, &mine.out))?)
 }
 

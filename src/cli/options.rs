@@ -80,7 +80,7 @@ pub(super) fn check_apart(out: &Path, datasets: &[PathBuf]) -> Result<(), Error>
 /// Says what a history from the store leaves out.
 pub(super) fn mention_audit(loaded: &Loaded, console: &Console) {
     let Some(audit) = &loaded.audit else { return };
-    console.warn_of_unused_rules(&audit.unused_rules);
+    console.warnings(audit.warnings.iter());
     for count in &audit.reasons {
         console.message(
             "note",

@@ -19,6 +19,8 @@ pub enum Error {
     File(#[from] FileError),
     #[error("{}: {}", path.display(), cause.to_string().trim_end())]
     Invalid { path: PathBuf, cause: Box<toml::de::Error> },
+    #[error("{}: {name:?} cannot name a variant; give a name on one line, with no space at its ends", path.display())]
+    BadName { path: PathBuf, name: String },
     #[error(
         "variant \"{variant}\" matches the rules for both \"{one}\" and \"{other}\"; narrow one of them in {DEFAULT_FILE}"
     )]
@@ -57,8 +59,15 @@ impl Config {
         }
         let bytes = fs::read(path).at("read", path)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        toml::from_str(&text)
-            .map_err(|cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) })
+        let invalid = |cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) };
+        let config: Self = toml::from_str(&text).map_err(invalid)?;
+        let is_bad = |name: &&str| {
+            name.is_empty() || name.trim() != *name || name.contains(char::is_control)
+        };
+        if let Some(name) = config.variants.renamings().map(|(_, name)| name).find(is_bad) {
+            return Err(Error::BadName { path: path.to_owned(), name: name.to_owned() });
+        }
+        Ok(config)
     }
 }
 

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use failfirst_extractors::number::DecimalMark;
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -18,52 +15,60 @@ pub struct Unordered {
 /// Takes each build's name and start. Gives the places of those that can be ordered, in order, and
 /// the places of the rest.
 pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<usize>) {
-    // Numbers compare only under one label: `main-7` says nothing of `pr-9`.
-    let mut series: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    // Numbers compare only in names of one shape: `main-7` says nothing of `pr-9`.
+    let mut series: BTreeMap<String, Vec<(Vec<u128>, usize)>> = BTreeMap::new();
     for (place, (name, _)) in builds.iter().enumerate() {
-        if let Some((label, _)) = number(name) {
-            series.entry(label).or_default().push(place);
+        if let Some((shape, numbers)) = numbers(name) {
+            series.entry(shape).or_default().push((numbers, place));
         }
     }
-    let mut numbered = series.into_values().max_by_key(Vec::len).unwrap_or_default();
-    let time = |place: usize| date(builds[place].0).or(builds[place].1);
-    let mut timed: Vec<usize> = (0..builds.len()).filter(|&place| time(place).is_some()).collect();
+    // A source numbers its builds if most have one. A few names can look numbered by chance.
+    let mut numbered =
+        series.into_values().find(|series| 2 * series.len() > builds.len()).unwrap_or_default();
+    numbered
+        .sort_by_key(|&(ref numbers, place)| (numbers.clone(), builds[place].1, builds[place].0));
+    let mut slots = vec![None; builds.len()];
+    for (rank, &(_, place)) in numbered.iter().enumerate() {
+        slots[place] = Some((rank, true));
+    }
 
-    let placed = if builds.len() == 1 {
-        vec![0]
-    } else if numbered.len() >= timed.len() {
-        numbered
-            .sort_by_cached_key(|&place| (number(builds[place].0), time(place), builds[place].0));
-        numbered
-    } else {
-        timed.sort_by_cached_key(|&place| (time(place), builds[place].1, builds[place].0));
-        timed
-    };
-    let mut is_placed = vec![false; builds.len()];
-    placed.iter().for_each(|&place| is_placed[place] = true);
-    (placed, (0..builds.len()).filter(|&place| !is_placed[place]).collect())
+    // Any other build goes after as many numbered ones as started before it.
+    let starts: Option<Vec<Timestamp>> =
+        numbered.iter().map(|&(_, place)| builds[place].1).collect();
+    if let Some(mut starts) = starts {
+        starts.sort_unstable();
+        for (slot, (_, start)) in slots.iter_mut().zip(builds).filter(|(slot, _)| slot.is_none()) {
+            *slot = start.map(|start| (starts.partition_point(|&other| other <= start), false));
+        }
+    }
+    let (mut placed, unplaced): (Vec<usize>, _) =
+        (0..builds.len()).partition(|&place| slots[place].is_some() || builds.len() == 1);
+    placed.sort_by_key(|&place| (slots[place], builds[place].1, builds[place].0));
+    (placed, unplaced)
 }
 
-/// The label and number of `12`, `#12` or `build-12`, or of a spreadsheet's `12.0` or `1,200`.
-fn number(name: &str) -> Option<(&str, u128)> {
+/// A name's shape and its numbers, for `12`, `build-12`, `12-abc1234`, `1,200` or `2024-05-17_0930`.
+fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
     const SHORTEST_HASH: usize = 7;
-    let spelled =
-        DecimalMark::Point.parse(name).filter(|n| name.contains(['.', ',']) && n.fract() == 0.0);
-    if let Some(whole) = spelled {
-        return Some(("", whole as u128));
-    }
-    let label = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_hash = name.len() >= SHORTEST_HASH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if is_hash && !label.is_empty() {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let is_hex =
+        |word: &str| word.len() >= SHORTEST_HASH && word.chars().all(|c| c.is_ascii_hexdigit());
+    let is_hash = |word: &str| is_hex(word) && !word.chars().all(is_digit);
+    let words: Vec<&str> = name.split(['-', '_', ' ']).filter(|word| !is_hash(word)).collect();
+    let name = words.join("-").replace(',', "");
+
+    let groups: Vec<&str> =
+        name.split(|c| !is_digit(c)).filter(|group| !group.is_empty()).collect();
+    let shape = name.replace(is_digit, "");
+    // Several numbers order only a version, or a date with its year first.
+    let year_last = groups.len() > 2 && groups[0].len() <= 2 && groups[2].len() > 1;
+    if groups.is_empty()
+        || groups.len() > 1
+            && (year_last || shape.contains(|c: char| c.is_alphabetic() && !"TZv".contains(c)))
+    {
         return None;
     }
-    Some((label, name[label.len()..].parse().ok()?))
-}
-
-/// The time that a name such as `2024-05-17` stands for.
-fn date(name: &str) -> Option<Timestamp> {
-    let civil = name.contains('-').then(|| name.parse::<DateTime>().ok())??;
-    TimeZone::UTC.to_timestamp(civil).ok()
+    Some((shape, groups.iter().map(|group| group.parse().ok()).collect::<Option<_>>()?))
 }
 
 #[cfg(test)]
@@ -82,7 +87,17 @@ mod tests {
     fn numbers_beat_times_and_text() {
         assert_eq!(place(&[("10", Some(1)), ("9", Some(2)), ("100", None)]).0, ["9", "10", "100"]);
         assert_eq!(place(&[("run-10", None), ("run-9", None)]).0, ["run-9", "run-10"]);
-        assert_eq!(place(&[("1,002", Some(1)), ("999.0", Some(2))]).0, ["999.0", "1,002"]);
+        for names in [
+            ["999", "1,002"],
+            ["9.0", "10.0"],
+            ["9-fed9999", "10-abc1234"],
+            ["20240105-235900", "20240106-000100"],
+            ["2024-01-31", "2024-02-01"],
+        ] {
+            assert_eq!(place(&[(names[1], Some(1)), (names[0], Some(2))]).0, names);
+        }
+        let stray = [("1", Some(30)), ("2", Some(10)), ("latest", Some(40)), ("3", Some(20))];
+        assert_eq!(place(&stray).0, ["1", "2", "3", "latest"]);
     }
 
     #[test]
@@ -90,7 +105,7 @@ mod tests {
         let hashes = [("a000001", Some(3)), ("a000002", Some(1)), ("1234567", Some(2))];
         assert_eq!(place(&hashes).0, ["a000002", "1234567", "a000001"]);
         assert_eq!(place(&[("main-1", Some(2)), ("pr-2", Some(1))]).0, ["pr-2", "main-1"]);
-        assert_eq!(place(&[("2024-02-01", None), ("2024-01-31", None)]).0[0], "2024-01-31");
+        assert_eq!(place(&[("01-02-2024", Some(2)), ("31-01-2024", Some(1))]).0[0], "31-01-2024");
     }
 
     #[test]

@@ -54,8 +54,8 @@ pub struct Mined {
     pub jobs_used: usize,
     pub jobs_incomplete: usize,
     pub set_aside: Vec<ReasonCount>,
-    /// Patterns in `failfirst.toml` that match no variant.
-    pub unused_rules: Vec<String>,
+    /// Those of the audit.
+    pub warnings: Vec<String>,
     /// With no budget.
     pub replay: Vec<Scores>,
     /// The policy that made the orders.
@@ -91,7 +91,7 @@ impl Mine {
             jobs_used: audit.jobs_used,
             jobs_incomplete: audit.jobs_incomplete,
             set_aside: audit.reasons,
-            unused_rules: audit.unused_rules,
+            warnings: audit.warnings,
             replay: scores,
             policy: self.policy.to_string(),
             orders,

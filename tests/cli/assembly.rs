@@ -77,6 +77,7 @@ fn faulty_rules_are_refused() {
         1,
         &["failfirst.toml", "line 2", "ignored"],
     );
+    sandbox.write("failfirst.toml", "variants.rename.a = ''").fails("stats", 1, &["cannot name"]);
     sandbox.write("failfirst.toml", "[variants.merge]\na = [\"*mysql\"]\nb = [\"open*\"]");
     sandbox.fails("stats", 1, &["openjdk6 DB=mysql", "\"a\"", "\"b\""]);
 }
@@ -179,4 +180,55 @@ fn a_job_that_names_only_failures_or_totals_is_set_aside_with_advice() {
         .run("harvest logs");
     assert_eq!(sandbox.fates(), ["1/quiet only-failures", "1/red used", "1/sums only-totals"]);
     assert!(sandbox.run("stats").1.contains("keep its XML reports"));
+}
+
+#[test]
+fn a_job_with_no_tests_splits_no_variant() {
+    let sandbox = Sandbox::new();
+    for build in 1..=2 {
+        sandbox.write(
+            &format!("logs/abcdef1-{build}.1.log"),
+            travis("openjdk8", &format!("VERSION={build}"), &maven("A")),
+        );
+    }
+    sandbox.write("logs/abcdef1-2.2.log", travis("openjdk8", "VERSION=docs", "deployed"));
+    assert_eq!(sandbox.dataset("variant job_status"), ["openjdk8 passed"; 2]);
+}
+
+#[test]
+fn jobs_that_lie_together_are_told_apart_or_named() {
+    let sandbox = Sandbox::new();
+    let on = |jdk: &str| travis(jdk, "", &maven("A"));
+    sandbox
+        .write("logs/1/a.log", on("openjdk8"))
+        .write("logs/1/b.log", on("openjdk11"))
+        .write("logs/1/style.xml", "<checkstyle/>");
+    sandbox
+        .write("logs/2/mac/abcdef1-2.1.log", maven("A"))
+        .write("logs/3/all.zip", zip(&[("a.log", &on("openjdk8")), ("b.log", &on("openjdk11"))]));
+    sandbox.write("logs/4/linux.log", maven("A")).write("logs/4/windows.log", maven("A"));
+    assert_eq!(
+        sandbox.dataset("build variant"),
+        ["1 openjdk11", "1 openjdk8", "2 mac", "4 default"]
+    );
+    assert!(sandbox.fates().contains(&"3/. several-jobs".to_owned()));
+    assert!(sandbox.run("stats").1.contains("build 4 has several jobs that show no variant"));
+}
+
+#[test]
+fn a_failure_that_the_reports_lack_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/1/v/job.log", maven("A SlowIT!")).write("logs/1/v/empty.log", "");
+    sandbox.write(
+        "logs/1/v/TEST.xml",
+        r#"<testsuite name="a.A"><testcase classname="a.A" name="x"/></testsuite>"#,
+    );
+    assert_eq!(sandbox.dataset("test job_status"), ["a.A failed"]);
+    assert!(
+        sandbox
+            .run("export --format audit --out audit.json")
+            .1
+            .contains("failures that its reports lack")
+    );
+    assert!(sandbox.read("audit.json").contains("a.SlowIT fails in the log"));
 }

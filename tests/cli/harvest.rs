@@ -16,6 +16,7 @@ fn travis_torrent_in_both_spellings() {
         {"build_id": 900, "commit": SHA, "branch": "main", "pull_request": true, "pull_request_number": 4,
          "started_at": "2016-01-03 03:04:05 UTC", "jobs": [901, 902]},
         {"build_id": 800, "commit": SHA, "branch": "old", "pull_req": null, "started_at": null, "jobs": [801]},
+        {"build_id": null},
         {"build_id": 990, "commit": "abcdef1", "jobs": [991]},
     ]);
     sandbox

@@ -31,7 +31,8 @@ const NOTICES: &[(&str, Notice)] = &[
     ("Done. Build script exited with 0", Notice::Passed),
     ("Done. Build script exited with", Notice::Failed),
     ("Your build has been stopped", Notice::Failed),
-    ("The job exceeded the maximum", Notice::CutOff),
+    ("The job exceeded the maximum log length", Notice::CutOff),
+    ("The job exceeded the maximum time limit", Notice::CutOff),
     ("The log length has exceeded the limit", Notice::CutOff),
     ("No output has been received in the last", Notice::CutOff),
     ("Done: Job Cancelled", Notice::CutOff),
@@ -76,7 +77,7 @@ impl Framing {
     /// Shows what the job printed on one line of the file: nothing, a line, or several.
     pub(super) fn strip(&mut self, number: u64, raw: &str, show: &mut impl FnMut(Line<'_>)) {
         let raw = raw.trim_start_matches('\u{feff}');
-        let (stamp, text) = split_timestamp(raw).unwrap_or(("", raw));
+        let (stamp, text) = split_timestamp(raw).unwrap_or_else(|| ("", without_clock(raw)));
         if self.facts.started_at.is_none() && !stamp.is_empty() {
             self.facts.started_at = stamp.parse().ok();
         }
@@ -184,14 +185,21 @@ fn split_timestamp(line: &str) -> Option<(&str, &str)> {
     })
 }
 
+/// Jenkins's timestamper can also print just the time of day.
+fn without_clock(line: &str) -> &str {
+    after_shape(line, "00:00:00 ").unwrap_or(line)
+}
+
+/// The rest of a line that starts as `shape` does, with any digit in the place of each `0`.
+fn after_shape<'a>(line: &'a str, shape: &str) -> Option<&'a str> {
+    let fits = |(byte, shape): (u8, u8)| byte == shape || shape == b'0' && byte.is_ascii_digit();
+    line.get(shape.len()..).filter(|_| line.bytes().zip(shape.bytes()).all(fits))
+}
+
 fn leading_timestamp(line: &str) -> Option<(&str, &str)> {
-    const SHAPE: &[u8] = b"0000-00-00T00:00:00.";
     let line = line.strip_prefix('[').unwrap_or(line);
-    let fits = |(byte, shape): (&u8, &u8)| byte == shape || *shape == b'0' && byte.is_ascii_digit();
-    if !line.as_bytes().get(..SHAPE.len())?.iter().zip(SHAPE).all(fits) {
-        return None;
-    }
-    let rest = line[SHAPE.len()..].trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest =
+        after_shape(line, "0000-00-00T00:00:00.")?.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = rest.strip_prefix('Z')?;
     let stamp = &line[..line.len() - rest.len()];
     let rest = rest.strip_prefix(']').unwrap_or(rest);

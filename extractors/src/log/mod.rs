@@ -5,6 +5,7 @@ mod framing;
 mod lines;
 mod nunit;
 mod preamble;
+mod secrets;
 mod surefire;
 
 use std::io::Read;

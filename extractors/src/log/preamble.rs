@@ -1,6 +1,6 @@
 //! The job's configuration as its log shows it: toolchain, platform and variables.
 
-use super::{Line, pattern};
+use super::{Line, pattern, secrets};
 use crate::{Extraction, JobFacts};
 
 /// How much an attribute says about which variant a job is.
@@ -105,9 +105,8 @@ impl Preamble {
             (Some(_), Section::Settings) => true,
             (Some(("CC" | "CXX" | "TRAVIS_COMPILER", _)), Section::Top) => false,
             (Some((name, value)), Section::Top | Section::Configured) => {
-                if !is_secret(name, value) {
-                    self.job.env.insert(name.to_owned(), unquote(value).to_owned());
-                }
+                let shown = secrets::without_secrets(name, unquote(value));
+                self.job.env.extend(shown.map(|value| (name.to_owned(), value)));
                 true
             }
             (None, _) | (_, Section::Script) => {
@@ -182,14 +181,4 @@ fn labelled(label: &str, value: &str) -> String {
 fn unquote(text: &str) -> &str {
     let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
     inside('"').or_else(|| inside('\'')).unwrap_or(text)
-}
-
-/// Whether the service masked the value, or should have.
-fn is_secret(name: &str, value: &str) -> bool {
-    let secret_name =
-        pattern!(r"(?i-u)token|secret|passw|credential|api_?key|(_|^)(key|pass|pwd)$");
-    let secret_value = pattern!(
-        r"(?i-u)\[secure\]|\[masked\]|\*\*\*|://[!-.0-~]+@|(token|secret|password|api_?key)="
-    );
-    secret_name.is_match(name) || secret_value.is_match(value)
 }

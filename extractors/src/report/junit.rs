@@ -19,6 +19,7 @@ struct JUnit {
     ant_root: bool,
     /// A JVM or .NET runner wrote the report.
     orders_classes: bool,
+    surefire_2: bool,
 }
 
 struct Case {
@@ -38,6 +39,7 @@ impl Parser for JUnit {
                 if self.suites.is_empty() {
                     report.claim(element.get("tests"));
                 }
+                self.surefire_2 |= is_surefire(element) && element.get("version").is_none();
                 self.ant_root |= self.depth == 1 && element.get("hostname").is_some();
                 self.suites.push(element.get("name").unwrap_or_default().to_owned());
                 report.started(element.get("timestamp"));
@@ -82,9 +84,17 @@ impl JUnit {
         let enclosing = self.suites.last().map(String::as_str);
         let skipped = element.has("status", &["disabled", "notrun", "skipped"])
             || element.has("result", &["skipped"]);
+        let class = element.get("classname").or(enclosing).unwrap_or_default();
+        let name = element.get("name").unwrap_or_default();
+        // Surefire 2's console counts a nested class's cases as its outer class's.
+        let outer = enclosing.filter(|_| self.surefire_2);
+        let nested =
+            outer.and_then(|outer| Some((outer, class.strip_prefix(outer)?.strip_prefix('$')?)));
+        let (suite, name) = nested
+            .map_or((class, name.to_owned()), |(outer, inner)| (outer, format!("{inner}.{name}")));
         Case {
-            suite: element.get("classname").or(enclosing).unwrap_or_default().to_owned(),
-            name: element.get("name").unwrap_or_default().to_owned(),
+            suite: suite.to_owned(),
+            name,
             duration: element.get("time").map(str::to_owned),
             verdict: if skipped { Verdict::Skipped } else { Verdict::Passed },
             failed_before: false,
@@ -103,10 +113,7 @@ impl JUnit {
     fn shows_jvm_or_dotnet(&self, element: &Element<'_>) -> bool {
         let name = element.get("name").unwrap_or_default();
         match element.name {
-            "testsuite" => {
-                let schema = element.get("xsi:noNamespaceSchemaLocation").unwrap_or_default();
-                schema.contains("surefire") || name.ends_with(".dll")
-            }
+            "testsuite" => is_surefire(element) || name.ends_with(".dll"),
             "properties" => self.ant_root && self.depth == 1,
             "property" => name.starts_with("java.") || name.starts_with("sun."),
             // A suite for each class, named with its package, and no source file as scripts have.
@@ -120,4 +127,8 @@ impl JUnit {
             _ => false,
         }
     }
+}
+
+fn is_surefire(suite: &Element<'_>) -> bool {
+    suite.get("xsi:noNamespaceSchemaLocation").is_some_and(|schema| schema.contains("surefire"))
 }

@@ -58,6 +58,14 @@ fn a_log_and_its_report_spell_tests_alike() {
 }
 
 #[test]
+fn a_nested_class_is_its_outer_class_s_in_surefire_2_s_log_and_report() {
+    let (log, report) = (fixture("surefire.log"), fixture("surefire-nested.xml"));
+    let class = log.results.iter().find(|class| class.suite == "org.example.StackTest").unwrap();
+    assert!(report.results.iter().all(|case| case.suite == class.suite));
+    assert_eq!((class.count, class.failures, class.skipped), totals(&report));
+}
+
+#[test]
 #[ignore = "runs Maven, CTest and NUnit; make-fixtures.sh lists the packages"]
 fn the_installed_runners_still_print_what_the_fixtures_hold() {
     let fresh = tempfile::tempdir().unwrap();

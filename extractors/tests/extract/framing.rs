@@ -49,6 +49,7 @@ fn gitlab() {
 
 #[test]
 fn jenkins() {
+    assert_transparent(|line| format!("20:33:23 {line}\n"));
     assert_transparent(|line| {
         format!("[2024-07-16T20:33:23.057Z] \x1b[8mha:////4Kx=\x1b[0m{line}\n")
     });

@@ -86,6 +86,51 @@ fn a_class_that_ran_twice_shares_out_its_listed_failures() {
     );
 }
 
+#[test]
+fn what_a_test_prints_takes_no_result_and_joins_no_name() {
+    for (start, noise, end, suite) in [
+        (
+            "Running a.OneTest",
+            "Running setup.sql\nRunning a.OneTest.first\nRunning a.Helper",
+            "",
+            "a.OneTest",
+        ),
+        ("Running TestSuite", "Running a.OneTest", "", "TestSuite"),
+        ("Running shutdown hook...Running a.OneTest", "", "", "a.OneTest"),
+        (
+            "Running a.OneTest",
+            "Running a.Helper",
+            " - in a.OneTest2016-01-01 INFO closed",
+            "a.OneTest",
+        ),
+    ] {
+        let got = log(&format!(
+            "{BANNER}{start}\n{noise}\n{}{}",
+            class(1, 0, &format!("1 sec{end}")),
+            total(1, 0)
+        ));
+        assert_eq!((timings(&got), kinds(&got)), (vec![(suite, Some(1.0))], vec![]), "{start}");
+    }
+}
+
+#[test]
+fn a_class_that_a_suite_runs_again_fails_in_both() {
+    let header = "totals(a.CartTest)  Time elapsed: 0 s  <<< FAILURE!\n";
+    let list = "Results:\n[ERROR] Failures: \n[ERROR] a.CartTest.totals(a.CartTest)\n[ERROR]   Run 1: no\n[ERROR]   Run 2: no\n";
+    let got = log(&[
+        BANNER,
+        &class(2, 1, "1 s - in a.CartTest"),
+        header,
+        &class(2, 1, "1 s - in a.SmokeTest"),
+        header,
+        list,
+        &total(3, 1),
+    ]
+    .concat());
+    assert_eq!(verdicts(&got), ["a.CartTest failed", "a.SmokeTest failed"]);
+    assert_eq!(got.results[1].failed_cases, ["a.CartTest#totals"]);
+}
+
 fn interleaved() -> String {
     [
         &goal("web"),
@@ -223,9 +268,12 @@ fn a_second_run_counts_but_a_reprint_does_not() {
     };
     let once = [BANNER, &run("1.234")].concat();
     assert_eq!(totals(&log(&[&once, BANNER, &run("1.111")].concat())), (4, 2, 0));
-    for reprint in
-        [run("1.234"), total(2, 1), ["Test set: a.OneTest\n", &class(2, 1, "1.234 s")].concat()]
-    {
+    for reprint in [
+        run("1.234"),
+        total(2, 1),
+        ["target/a.OneTest.txt:", &class(2, 1, "1.234 s")].concat(),
+        ["Test set: a.OneTest\n", &class(2, 1, "1.234 s")].concat(),
+    ] {
         let got = log(&[once.as_str(), &reprint].concat());
         assert_eq!((totals(&got), got.results.len()), ((2, 1, 0), 1), "{reprint}");
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Entry;
 use crate::config::VariantRules;
-use crate::history::{History, JobStatus};
+use crate::history::{DEFAULT_VARIANT, History, JobStatus};
 
 /// Each job in the store is used, or set aside with a reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -20,8 +20,8 @@ pub struct Audit {
     pub jobs_incomplete: usize,
     pub reasons: Vec<ReasonCount>,
     pub variants: Vec<VariantAudit>,
-    /// Patterns in `failfirst.toml` that match no variant.
-    pub unused_rules: Vec<String>,
+    /// What may make the history differ from what was meant, and what to do about it.
+    pub warnings: Vec<String>,
     /// Files in the source that belong to no job, each with its cause. Only `mine` knows them.
     pub stray_files: Vec<String>,
     pub jobs: Vec<JobAudit>,
@@ -81,6 +81,7 @@ pub enum Reason {
     OnlyTotals,
     OnlyFailures,
     TooCoarse,
+    SeveralJobs,
     Unordered,
     Ignored,
 }
@@ -104,6 +105,9 @@ impl Reason {
             }
             Self::TooCoarse => {
                 "only whole suites are printed; keep its XML reports, or use --granularity suite"
+            }
+            Self::SeveralJobs => {
+                "its logs are those of different jobs; give each a BUILD/VARIANT folder"
             }
             Self::Unordered => {
                 "its build has no number or start time that places it among the others; number the builds' folders"
@@ -129,7 +133,7 @@ impl Audit {
             let name = history.variant_name(variant);
             VariantAudit::of(name, used().filter(|entry| entry.variant.as_deref() == Some(name)))
         });
-        let found: BTreeSet<&str> = entries.iter().map(|entry| entry.tag.name.as_str()).collect();
+
         let mut jobs: Vec<JobAudit> = entries.iter().map(JobAudit::of).collect();
         // For reading only: this puts build 9 before build 10.
         jobs.sort_by_key(|job| job.build.len());
@@ -149,11 +153,37 @@ impl Audit {
                 })
                 .collect(),
             variants: variants.collect(),
-            unused_rules: rules.unused(found.iter().copied()),
+            warnings: warnings(entries, rules),
             stray_files: Vec::new(),
             jobs,
         }
     }
+}
+
+fn warnings(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
+    let found: BTreeSet<&str> = entries.iter().map(|entry| entry.tag.name.as_str()).collect();
+    let unused = rules.unused(found.iter().copied()).into_iter();
+    let mut warnings: Vec<_> =
+        unused.map(|pattern| format!("the rule for \"{pattern}\" matches no variant")).collect();
+
+    let used = || entries.iter().filter(|entry| entry.is_used());
+
+    let mut seen = BTreeSet::new();
+    if let Some(twin) = used()
+        .find(|entry| entry.tag.name == DEFAULT_VARIANT && !seen.insert(&entry.record.build.name))
+    {
+        warnings.push(format!(
+            "build {} has several jobs that show no variant, so they count as repeats of one; if they are not, give each a BUILD/VARIANT folder",
+            twin.record.build.name
+        ));
+    }
+    if let Some(entry) = used().find(|entry| entry.evidence.has_unreported_failures) {
+        warnings.push(format!(
+            "a log of build {} has failures that its reports lack, and only the reports count; keep every report, or none. The audit lists each",
+            entry.record.build.name
+        ));
+    }
+    warnings
 }
 
 impl VariantAudit {

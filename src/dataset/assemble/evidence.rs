@@ -21,6 +21,7 @@ pub(super) struct Evidence {
     pub(super) formats: BTreeSet<String>,
     pub(super) totals: Totals,
     pub(super) set_aside: Option<Reason>,
+    pub(super) has_unreported_failures: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -31,6 +32,8 @@ struct Files {
     reports: Vec<Extraction>,
     /// A file that may have held results could not be read.
     lost: bool,
+    /// Suites that fail in the log and are in no report.
+    unreported_failures: BTreeSet<String>,
     notes: Vec<String>,
 }
 
@@ -55,17 +58,25 @@ impl Evidence {
             ));
         }
 
+        let unreported = files.unreported_failures.iter();
+        files.notes.extend(unreported.map(|suite| {
+            format!("{suite} fails in the log, but no report holds it, so it is left out")
+        }));
+
         let all = || files.logs.iter().chain(&files.reports);
+        let is_empty_beside_results = |file: &Extraction| {
+            printed > 0 && file.diagnostics.iter().any(|note| note.kind == DiagnosticKind::Empty)
+        };
         let failed = match record.status {
             Some(status) => status == ServiceStatus::Failed,
             None => all().any(|file| file.job.failed),
         };
         let status = if files.lost
             || record.status == Some(ServiceStatus::Unfinished)
-            || all().any(|file| !file.complete)
+            || all().any(|file| !file.complete && !is_empty_beside_results(file))
         {
             JobStatus::Incomplete
-        } else if failed || totals.failed > 0 {
+        } else if failed || all().any(|file| file.totals.failed > 0) {
             JobStatus::Failed
         } else {
             JobStatus::Passed
@@ -73,17 +84,24 @@ impl Evidence {
         // A log's clock has a zone. A report's often has none, and starts only with the tests.
         let earliest =
             |files: &[Extraction]| files.iter().filter_map(|file| file.job.started_at).min();
-        let describes = |facts: &&JobFacts| {
-            facts.name.is_some() || !facts.attributes.is_empty() || !facts.env.is_empty()
+        let described = || {
+            files.logs.iter().map(|log| &log.job).filter(|facts| {
+                facts.name.is_some() || facts.toolchain.is_some() || !facts.env.is_empty()
+            })
         };
+        let facts = described()
+            .next()
+            .or(files.logs.first().map(|log| &log.job))
+            .cloned()
+            .unwrap_or_default();
+        let same_job = |other: &JobFacts| match (&facts.name, &other.name) {
+            (None, None) => (&facts.attributes, &facts.env) == (&other.attributes, &other.env),
+            (Some(one), Some(other)) => one == other,
+            _ => true,
+        };
+        let mixed = record.name.is_none() && !described().all(same_job);
         let evidence = Self {
-            facts: files
-                .logs
-                .iter()
-                .map(|log| &log.job)
-                .find(describes)
-                .cloned()
-                .unwrap_or_default(),
+            facts,
             started_at: record
                 .started_at
                 .or(record.build.started_at)
@@ -93,7 +111,10 @@ impl Evidence {
             origin: Some(origin).filter(|_| !results.is_empty()),
             formats: all().flat_map(|file| file.formats.iter().cloned()).collect(),
             totals,
-            set_aside: files.objection(&results, totals, granularity),
+            set_aside: files
+                .objection(&results, totals, granularity)
+                .or(mixed.then_some(Reason::SeveralJobs)),
+            has_unreported_failures: !files.unreported_failures.is_empty(),
             notes: files.notes,
         };
         Ok((evidence, results))
@@ -144,7 +165,17 @@ impl Files {
         let unreported = |result: &TestResult| {
             (self.lost || crashed && result.case.is_some()) && !suites.contains(&result.suite)
         };
-        reported.extend(logged.into_iter().filter(unreported));
+        let (filled_in, unused): (Vec<_>, Vec<_>) = logged.into_iter().partition(unreported);
+        // A suite that wraps other classes is in the reports under their names.
+        let covered =
+            |case: &String| case.split_once('#').is_some_and(|(class, _)| suites.contains(class));
+        let left_out = unused.iter().filter(|result| {
+            result.failures > 0
+                && !suites.contains(&result.suite)
+                && !result.failed_cases.iter().any(covered)
+        });
+        self.unreported_failures = left_out.map(|result| result.suite.clone()).collect();
+        reported.extend(filled_in);
         (Origin::Report, Totals::of(&reported), reported)
     }
 

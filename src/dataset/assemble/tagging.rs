@@ -21,14 +21,8 @@ type Values = BTreeMap<String, String>;
 
 /// `jobs` must be sorted by build.
 pub(super) fn tag(jobs: &[(JobRecord, Evidence)], rules: &VariantRules) -> Vec<Tag> {
-    // A job that died early lacks what it never printed, which is no sign that it differs. Travis
-    // prints the variables before it selects a toolchain.
-    let attributes = differing(jobs, |facts| &facts.attributes, |job| job.origin.is_some());
-    let variables = differing(
-        jobs,
-        |facts| &facts.env,
-        |job| job.origin.is_some() || job.facts.toolchain.is_some(),
-    );
+    let attributes = differing(jobs, |facts| &facts.attributes);
+    let variables = differing(jobs, |facts| &facts.env);
 
     let tag = |(record, evidence): &(JobRecord, Evidence)| {
         let facts = &evidence.facts;
@@ -61,28 +55,31 @@ pub(super) fn tag(jobs: &[(JobRecord, Evidence)], rules: &VariantRules) -> Vec<T
     jobs.iter().map(tag).collect()
 }
 
-/// The keys whose value differs between the jobs of some build. Lacking a key counts as a value
-/// only for a job that `printed_all`.
+/// The keys whose value differs between the jobs of some build.
+///
+/// A job with no results may have died early, or may be a deployment. So its lack of a key does not
+/// count, nor does a value that no job with results ever has.
 fn differing(
     jobs: &[(JobRecord, Evidence)],
     values: impl Fn(&JobFacts) -> &Values,
-    printed_all: impl Fn(&Evidence) -> bool,
 ) -> BTreeSet<&String> {
+    let with_results = jobs.iter().filter(|(_, job)| job.origin.is_some());
+    let tested: BTreeSet<_> = with_results.flat_map(|(_, job)| values(&job.facts)).collect();
     let mut keys = BTreeSet::new();
     for build in jobs.chunk_by(|(one, _), (other, _)| one.build.name == other.build.name) {
-        let whole_jobs = build.iter().filter(|(_, job)| printed_all(job)).count();
-        // For each key: its first value, and the number of whole jobs that have it.
+        let tested_jobs = build.iter().filter(|(_, job)| job.origin.is_some()).count();
+        // For each key: its first value, and the number of jobs with results that have it.
         let mut seen: BTreeMap<&String, (&String, usize)> = BTreeMap::new();
         for (_, job) in build {
-            for (key, value) in values(&job.facts) {
+            for (key, value) in values(&job.facts).iter().filter(|pair| tested.contains(pair)) {
                 let (first, holders) = seen.entry(key).or_insert((value, 0));
-                *holders += usize::from(printed_all(job));
+                *holders += usize::from(job.origin.is_some());
                 keys.extend((*first != value).then_some(key));
             }
         }
         keys.extend(
             seen.into_iter()
-                .filter(|(_, (_, holders))| (1..whole_jobs).contains(holders))
+                .filter(|(_, (_, holders))| (1..tested_jobs).contains(holders))
                 .map(|(key, _)| key),
         );
     }

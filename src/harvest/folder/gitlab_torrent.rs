@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::parse_file;
+use super::{Listed, json_entries, parse_file};
 use crate::store::{BuildRecord, JobRecord, ServiceStatus};
 use crate::time::parse_time;
 
@@ -36,15 +36,14 @@ struct Pipeline {
     source: Option<String>,
 }
 
-pub(super) fn read_json(path: &Path) -> io::Result<Vec<JobRecord>> {
-    let jobs: Vec<Job> = parse_file(path, |json| Ok(serde_json::from_reader(json)?))?;
-    jobs.into_iter().map(Job::into_record).collect()
+pub(super) fn read_json(path: &Path) -> io::Result<Listed> {
+    Ok(json_entries::<Job>(path)?.map(|job| job?.into_record()).collect())
 }
 
-pub(super) fn read_csv(path: &Path) -> io::Result<Vec<JobRecord>> {
+pub(super) fn read_csv(path: &Path) -> io::Result<Listed> {
     parse_file(path, |text| {
         let mut table = csv::ReaderBuilder::new().delimiter(b';').from_reader(text);
-        table.deserialize().map(|job: csv::Result<Job>| job?.into_record()).collect()
+        Ok(table.deserialize().map(|job: csv::Result<Job>| job?.into_record()).collect())
     })
 }
 

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use failfirst_extractors::is_report_name;
+use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Error, FileProblem, Found};
@@ -135,7 +136,12 @@ impl Scan {
     }
 
     fn add_file(&mut self, folders: &[&str], file: &str, located: (String, PathBuf)) {
-        if let Some(record) = names::job_of(file, folders.is_empty()) {
+        if let Some(mut record) = names::job_of(file, folders.is_empty()) {
+            if let [build, variant, ..] = *folders
+                && build == record.build.name
+            {
+                record.name = Some(variant.to_owned());
+            }
             self.projects.extend(
                 folders
                     .iter()
@@ -162,19 +168,17 @@ impl Scan {
         self.jobs.entry(record.key()).or_insert(Found { record, files: Vec::new() })
     }
 
-    /// Reports in a build's own folder make one job with its logs. Logs alone are a job each.
+    /// Reports in a build's own folder make one job, with the log if there is just one. Several
+    /// logs are a job each.
     fn place_loose_files(&mut self) {
         let shelves = std::mem::take(&mut self.shelves);
         self.jobs.retain(|(build, _), job| !job.files.is_empty() || !shelves.contains(build));
         for (build, files) in std::mem::take(&mut self.loose) {
-            let one_job =
-                files.iter().any(|(name, _)| is_report_name(without_compression_suffix(name)));
+            let is_report = |name: &str| is_report_name(without_compression_suffix(name));
+            let logs = files.iter().filter(|(name, _)| !is_report(name)).count();
             for (name, path) in files {
-                let id = if one_job {
-                    "."
-                } else {
-                    without_compression_suffix(&name[build.len() + 1..])
-                };
+                let own_name = without_compression_suffix(&name[build.len() + 1..]);
+                let id = if is_report(&name) || logs == 1 { "." } else { own_name };
                 self.job(in_folder(&build, id, None)).files.push((name.clone(), path));
             }
         }
@@ -191,13 +195,16 @@ impl Scan {
                 "repo-data-jobs-gitlab-ci.csv" => gitlab_torrent::read_csv(&path),
                 _ => continue,
             };
-            match listed {
-                Ok(records) => records.into_iter().for_each(|record| {
-                    let job = self.job(record.clone());
-                    job.record = record.on_top_of(&job.record);
-                }),
-                Err(cause) => {
-                    self.strays.push(FileProblem { file: name, problem: cause.to_string() })
+            // One bad entry costs only itself.
+            for entry in listed.unwrap_or_else(|cause| vec![Err(cause)]) {
+                match entry {
+                    Ok(record) => {
+                        let job = self.job(record.clone());
+                        job.record = record.on_top_of(&job.record);
+                    }
+                    Err(cause) => self
+                        .strays
+                        .push(FileProblem { file: name.clone(), problem: cause.to_string() }),
                 }
             }
         }
@@ -241,6 +248,21 @@ fn is_hidden_or_ours(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
         || entry.file_name() == "__MACOSX"
         || entry.file_type().is_dir() && is_ours()
+}
+
+/// What a metadata file says of each job.
+type Listed = Vec<io::Result<JobRecord>>;
+
+/// Reads a JSON array, each entry on its own.
+fn json_entries<T: DeserializeOwned>(
+    path: &Path,
+) -> io::Result<impl Iterator<Item = io::Result<T>>> {
+    let entries: Vec<serde_json::Value> =
+        parse_file(path, |json| Ok(serde_json::from_reader(json)?))?;
+    let read = |(entry, number): (serde_json::Value, usize)| {
+        T::deserialize(entry).map_err(|cause| io::Error::other(format!("entry {number}: {cause}")))
+    };
+    Ok(entries.into_iter().zip(1..).map(read))
 }
 
 /// Reads a metadata file, which may be compressed, with `parse`.

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::parse_file;
+use super::{Listed, json_entries};
 use crate::store::{BuildRecord, JobRecord};
 use crate::time::parse_time;
 
@@ -25,8 +25,7 @@ struct Build {
 }
 
 /// A record for each job listed. `build_names` gives the build's number for each job with a log.
-pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Result<Vec<JobRecord>> {
-    let builds: Vec<Build> = parse_file(path, |json| Ok(serde_json::from_reader(json)?))?;
+pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Result<Listed> {
     let jobs_of = |build: Build| {
         let jobs: Vec<String> = build.jobs.iter().flatten().map(u64::to_string).collect();
         let name = jobs.iter().find_map(|job| build_names.get(job.as_str()));
@@ -48,5 +47,9 @@ pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Resul
             ..JobRecord::default()
         })
     };
-    Ok(builds.into_iter().flat_map(jobs_of).collect())
+    let listed = |build: io::Result<Build>| match build {
+        Ok(build) => jobs_of(build).map(Ok).collect(),
+        Err(cause) => vec![Err(cause)],
+    };
+    Ok(json_entries(path)?.flat_map(listed).collect())
 }

@@ -38,6 +38,10 @@ pub(super) struct Build {
 }
 
 impl Build {
+    pub(super) fn has_crashed(&self) -> bool {
+        self.crash.is_some() || !self.blamed.is_empty()
+    }
+
     /// Whether a goal may be waiting to print its banner.
     pub(super) fn may_open_run(&self) -> bool {
         !self.prints_goals || !self.waiting.is_empty()
@@ -112,7 +116,9 @@ impl Build {
             self.blamed.iter().filter(|&class| known.insert(class.clone())).map(|class| {
                 TestResult::of_case(class, CRASHED_CASE, Verdict::Failed, Granularity::Suite)
             });
-        extraction.add_run(crashed.collect(), None);
+        // How many of its cases ran is unknown, so a blamed class adds nothing to the totals.
+        extraction.results.extend(crashed);
+        extraction.job.failed |= !self.blamed.is_empty();
 
         if let Some((line, message)) = self.crash {
             extraction.diagnose(DiagnosticKind::Crashed, Some(line), message);

@@ -5,7 +5,6 @@
 //! a class, keeps to its own packages, and ends in a total that its results add up to. A beam search
 //! finds the reading that strays least from that. With one run open there is nothing to choose.
 
-use super::run::Run;
 use super::{Event, Likeness};
 
 /// Readings kept at each step.
@@ -20,6 +19,16 @@ const WRONG_TOTAL: u64 = 30;
 const SWITCH: u64 = 1;
 /// A `Running` line that does not name a class in a package is more likely a test's own output.
 const DOUBTFUL_START: u64 = 4;
+
+/// What one run printed.
+#[derive(Default)]
+pub(super) struct Printed {
+    /// Its banner was printed.
+    pub(super) announced: bool,
+    pub(super) module: Option<String>,
+    /// Each event, and whether another run was open at the time.
+    pub(super) events: Vec<(Event, bool)>,
+}
 
 /// An open run, as one reading has it.
 #[derive(Clone)]
@@ -53,10 +62,10 @@ struct Search<'a> {
     /// The best first. All have the same number of lanes.
     readings: Vec<Reading<'a>>,
     choices: Vec<Choice>,
-    runs: Vec<Run>,
+    runs: Vec<Printed>,
 }
 
-pub(super) fn untangle(events: Vec<Event>) -> Vec<Run> {
+pub(super) fn untangle(events: Vec<Event>) -> Vec<Printed> {
     let mut search = Search { readings: vec![Reading::default()], ..Search::default() };
     // For each event: its run, and whether another run was open too.
     let mut owners = vec![(None, false); events.len()];
@@ -71,7 +80,7 @@ pub(super) fn untangle(events: Vec<Event>) -> Vec<Run> {
     let mut runs = search.runs;
     for (event, (run, overlapped)) in events.into_iter().zip(owners) {
         if let Some(run) = run {
-            runs[run].add(event, overlapped);
+            runs[run].events.push((event, overlapped));
         }
     }
     runs
@@ -80,7 +89,9 @@ pub(super) fn untangle(events: Vec<Event>) -> Vec<Run> {
 impl<'a> Search<'a> {
     fn step(&mut self, index: usize, event: &'a Event) {
         match event {
-            Event::Open { module } => self.open(Run::announced(module.clone())),
+            Event::Open { module } => {
+                self.open(Printed { announced: true, module: module.clone(), events: Vec::new() })
+            }
             Event::BuildEnd => {
                 self.readings.truncate(1);
                 self.readings[0].lanes.clear();
@@ -88,23 +99,23 @@ impl<'a> Search<'a> {
             _ => {
                 if self.readings[0].lanes.is_empty() {
                     // `mvn -q` prints no banner.
-                    self.open(Run::default());
+                    self.open(Printed::default());
                 }
                 self.branch(index, event);
             }
         }
     }
 
-    fn open(&mut self, mut run: Run) {
+    fn open(&mut self, mut run: Printed) {
         // A run without a banner ends at the next banner: stray lines may be all that it holds.
-        if self.runs.last().is_some_and(|last| !last.is_announced()) {
+        if self.runs.last().is_some_and(|last| !last.announced) {
             self.readings.truncate(1);
             self.readings[0].lanes.clear();
         }
         // Nothing shows which of two runs that have yet to start a class starts the next one.
         for idle in self.readings[0].lanes.iter().filter(|lane| lane.latest_class.is_none()) {
-            self.runs[idle.run].forget_module();
-            run.forget_module();
+            self.runs[idle.run].module = None;
+            run.module = None;
         }
         let lane = Lane {
             run: self.runs.len(),

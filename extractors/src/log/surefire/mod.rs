@@ -89,7 +89,7 @@ struct Surefire {
     after_ant_heading: bool,
     /// The latest failing results, which failure lines refer to.
     failing: Vec<usize>,
-    classes_seen: HashSet<(String, Totals)>,
+    classes_seen: HashSet<String>,
     totals_seen: HashSet<Totals>,
     /// Anything but a total has been printed since the last total.
     run_in_progress: bool,
@@ -112,6 +112,9 @@ impl Parser for Surefire {
         }
         let after_ant_heading = std::mem::take(&mut self.after_ant_heading);
         if let Some(found) = counts_pattern().captures(text) {
+            let found_by_grep =
+                pattern!(r"([\w.$]+)\.txt[:-](?:[0-9]+[:-])?Tests run: ").captures(text);
+            self.test_set = found_by_grep.map(|file| file[1].to_owned()).or(self.test_set.take());
             if !after_ant_heading {
                 self.read_counts(&found, number);
             }
@@ -130,24 +133,14 @@ impl Parser for Surefire {
             self.test_set = Some(class.to_owned());
         } else if text.starts_with("Testsuite: ") {
             self.after_ant_heading = true;
-        } else if let Some((before, class)) = text.split_once("Running ") {
-            let likeness = likeness(before, class);
-            if likeness == Likeness::AnyText && matches!(self.events.last(), Some(Event::Start(_)))
-            {
-                // A test's own words, of which there can be millions.
-                return;
-            }
-            self.class_running |= likeness == Likeness::Certain && self.run_in_progress;
-            self.events.push(Event::Start(Start {
-                class: class.to_owned(),
-                likeness,
-                line: number,
-            }));
+        } else if let Some(start) = Start::read(text, number) {
+            self.add_start(start);
         }
     }
 
     fn finish(self: Box<Self>, extraction: &mut Extraction) -> bool {
-        let found = run::report(interleaving::untangle(self.events), extraction);
+        let runs = interleaving::untangle(self.events);
+        let found = run::report(runs, self.build.has_crashed(), extraction);
         self.build.finish(extraction) || found
     }
 }
@@ -172,19 +165,25 @@ impl Surefire {
         }
     }
 
+    fn add_start(&mut self, start: Start) {
+        if start.likeness > Likeness::AnyText {
+            self.classes_seen.insert(start.class.clone());
+        } else if matches!(self.events.last(), Some(Event::Start(_))) {
+            // A test's own words, of which there can be millions.
+            return;
+        }
+        self.class_running |= start.likeness == Likeness::Certain && self.run_in_progress;
+        self.events.push(Event::Start(start));
+    }
+
     fn add_result(&mut self, mut result: ClassResult) {
         // Parallel runs print a few results, at most, between a result and its failures.
         const FAILING_KEPT: usize = 8;
-        let started = match self.events.last() {
-            Some(Event::Start(start)) => Some(&start.class),
-            _ => None,
-        };
         let test_set = self.test_set.take();
-        let class = result.class.as_ref().or(test_set.as_ref()).or(started);
-        let is_new =
-            class.is_none_or(|class| self.classes_seen.insert((class.clone(), result.counts)));
+        let class = result.class.as_ref().or(test_set.as_ref());
+        let is_new = class.is_none_or(|class| self.classes_seen.insert(class.clone()));
         if test_set.is_some() && !is_new {
-            // Jobs often print Surefire's report files after the run.
+            // Jobs often print or search Surefire's report files after the run.
             return self.failing.clear();
         }
         result.class = result.class.or(test_set);
@@ -204,17 +203,17 @@ impl Surefire {
         }
     }
 
-    /// Gives a failure to the latest result of its class or, failing that, the latest failing one.
+    /// Gives a failure to a recent result that lacks one: its class's if there is such, else the latest.
     fn attach(&mut self, case: FailedCase) {
-        let owns = |&&event: &&usize| match &self.events[event] {
-            Event::Result(result) => result.class.as_deref().is_some_and(|class| case.is_in(class)),
-            _ => false,
-        };
-        let latest = self.failing.first();
-        let named =
-            |&&event: &&usize| matches!(&self.events[event], Event::Result(r) if r.class.is_some());
-        let owner = latest.filter(named).and_then(|_| self.failing.iter().find(owns)).or(latest);
-        if let Some(Event::Result(result)) = owner.map(|&event| &mut self.events[event]) {
+        let lacking = self.failing.iter().filter_map(|&event| match &self.events[event] {
+            Event::Result(result) if (result.failures.len() as u64) < result.counts.failed => {
+                Some((event, result.class.as_deref()))
+            }
+            _ => None,
+        });
+        let own = lacking.clone().find(|(_, class)| class.is_none_or(|class| case.is_in(class)));
+        let owner = own.or(lacking.clone().next()).map(|(event, _)| event);
+        if let Some(Event::Result(result)) = owner.map(|event| &mut self.events[event]) {
             result.failures.push(case);
         }
     }
@@ -228,13 +227,22 @@ fn counts_pattern() -> &'static regex::Regex {
     ))
 }
 
-fn likeness(before: &str, class: &str) -> Likeness {
-    if !is_class_name(class) {
-        Likeness::AnyText
-    } else if class.contains('.') && (before.is_empty() || before.ends_with("[INFO] ")) {
-        Likeness::Certain
-    } else {
-        Likeness::ClassName
+impl Start {
+    fn read(text: &str, line: u64) -> Option<Self> {
+        // Other output can be glued to the front, and can say `Running` itself.
+        let last = text.rsplit_once("Running ").filter(|(_, class)| is_class_name(class));
+        let (before, class) = last.or_else(|| text.split_once("Running "))?;
+        let in_package = class
+            .rsplit_once('.')
+            .is_some_and(|(_, simple)| simple.starts_with(char::is_uppercase));
+        let likeness = match last {
+            None => Likeness::AnyText,
+            Some(_) if in_package && (before.is_empty() || before.ends_with("[INFO] ")) => {
+                Likeness::Certain
+            }
+            Some(_) => Likeness::ClassName,
+        };
+        Some(Self { class: class.to_owned(), likeness, line })
     }
 }
 

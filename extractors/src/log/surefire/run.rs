@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::closing_list::{ListIndex, Listed, Rerun};
-use super::{ClassResult, Event, Likeness, Start, Total};
+use super::interleaving::Printed;
+use super::{ClassResult, Event, Likeness, Start, Total, is_class_name};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
 /// Classes that can be running at once. Older ones are taken to have died.
@@ -15,9 +16,10 @@ const TELLING_CLASSES: usize = 4;
 type Ending = (Totals, Vec<(Totals, u64)>);
 
 #[derive(Default)]
-pub(super) struct Run {
-    /// Its banner was printed.
+struct Run {
     announced: bool,
+    /// It printed a total, and no fork crashed, so every class that started has ended.
+    ended_well: bool,
     module: Option<String>,
     running: Vec<Start>,
     classes: Vec<Class>,
@@ -43,11 +45,11 @@ enum Rival {
 }
 
 /// Adds the results of all runs, and says whether there were any runs.
-pub(super) fn report(runs: Vec<Run>, extraction: &mut Extraction) -> bool {
+pub(super) fn report(runs: Vec<Printed>, crashed: bool, extraction: &mut Extraction) -> bool {
     let mut found = false;
     let mut endings = HashSet::new();
     let last = runs.len().saturating_sub(1);
-    for (index, run) in runs.into_iter().enumerate() {
+    for (index, run) in runs.into_iter().map(|printed| Run::read(printed, crashed)).enumerate() {
         // What is left of a stray `Running` line, or of a banner that was printed twice.
         let stray = !run.announced || index < last && run.running.is_empty();
         if stray && run.classes.is_empty() && run.total.is_none() {
@@ -70,32 +72,39 @@ pub(super) fn report(runs: Vec<Run>, extraction: &mut Extraction) -> bool {
 }
 
 impl Run {
-    pub(super) fn announced(module: Option<String>) -> Self {
-        Self { announced: true, module, ..Self::default() }
-    }
-
-    pub(super) fn forget_module(&mut self) {
-        self.module = None;
-    }
-
-    pub(super) fn is_announced(&self) -> bool {
-        self.announced
-    }
-
-    pub(super) fn add(&mut self, event: Event, overlapped: bool) {
-        self.overlapped |= overlapped;
-        match event {
-            Event::Start(start) => self.start(start),
-            Event::Result(result) => self.end(result, overlapped),
-            Event::Total(total) => self.total = Some(total),
-            Event::Open { .. } | Event::BuildEnd => {}
+    fn read(Printed { announced, module, events }: Printed, crashed: bool) -> Self {
+        let count =
+            |wanted: fn(&Event) -> bool| events.iter().filter(|(event, _)| wanted(event)).count();
+        let starts = count(
+            |event| matches!(event, Event::Start(start) if start.likeness > Likeness::AnyText),
+        );
+        let certain = count(
+            |event| matches!(event, Event::Start(start) if start.likeness == Likeness::Certain),
+        );
+        let results = count(|event| matches!(event, Event::Result(_)));
+        let ended_well = !crashed
+            && count(|event| matches!(event, Event::Total(total) if total.counts.tests > 0)) > 0;
+        // Parallel forks start a class for each result. A lone `TestSuite` is not among the certain.
+        let one_at_a_time = ended_well && (certain > results || starts > results && results == 1);
+        let mut run = Self { announced, module, ended_well, ..Self::default() };
+        for (event, overlapped) in events {
+            run.overlapped |= overlapped;
+            match event {
+                Event::Start(start) => run.start(start, one_at_a_time),
+                Event::Result(result) => run.end(result, overlapped),
+                Event::Total(total) => run.total = Some(total),
+                Event::Open { .. } | Event::BuildEnd => {}
+            }
         }
+        run
     }
 
-    fn start(&mut self, start: Start) {
-        // A doubtful line yields to a likelier one, and never displaces the class that is running.
-        self.running.pop_if(|last| last.likeness < start.likeness);
-        if start.likeness == Likeness::Certain || self.running.is_empty() {
+    /// A start while a class is running comes from another fork, follows that class's death, or is
+    /// the class's own output. With `one_at_a_time`, it is known to be the last.
+    fn start(&mut self, start: Start, one_at_a_time: bool) {
+        let yields = |last: &mut Start| last.likeness < start.likeness && last.class != "TestSuite";
+        self.running.pop_if(yields);
+        if self.running.is_empty() || start.likeness == Likeness::Certain && !one_at_a_time {
             if self.running.len() == MAX_RUNNING {
                 self.running.remove(0);
             }
@@ -113,8 +122,15 @@ impl Run {
         let name = match (place, printed.class.take()) {
             (Some(place), _) => self.running.remove(place).class,
             (None, Some(class)) => {
-                self.running.pop_if(|last| last.likeness < Likeness::Certain);
-                class
+                // Output can be glued to the end of the name. A `$` begins a nested class's.
+                let glued = |start: &mut Start| {
+                    class
+                        .strip_prefix(&start.class)
+                        .is_some_and(|rest| !rest.starts_with('$') && !is_class_name(&class))
+                };
+                let started = self.running.pop_if(glued);
+                self.running.pop_if(|last| started.is_none() && last.likeness < Likeness::Certain);
+                started.map_or(class, |start| start.class)
             }
             (None, None) => {
                 let previous = self.classes.last().map_or(0, |class| class.printed.line);
@@ -152,7 +168,11 @@ impl Run {
             let line = self.classes.last().map(|class| class.printed.line);
             extraction.diagnose(DiagnosticKind::CutOff, line, message);
         }
-        for start in self.running.iter().filter(|start| start.likeness == Likeness::Certain) {
+        for start in self
+            .running
+            .iter()
+            .filter(|start| start.likeness == Likeness::Certain && !self.ended_well)
+        {
             let message = format!("{} started and never ended", start.class);
             extraction.diagnose(DiagnosticKind::Unfinished, Some(start.line), message);
             extraction.complete &= closing.is_some();
