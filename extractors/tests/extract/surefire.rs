@@ -114,6 +114,15 @@ fn what_a_test_prints_takes_no_result_and_joins_no_name() {
 }
 
 #[test]
+fn a_class_whose_fork_left_quietly_takes_no_other_s_result() {
+    let ran = |name: &str| format!("Running a.{name}\n{}", class(1, 0, "1 sec"));
+    let got =
+        log(&[BANNER, "Running a.GoneTest\n", &ran("OneTest"), &ran("TwoTest"), &total(2, 0)]
+            .concat());
+    assert_eq!(verdicts(&got), ["a.OneTest passed", "a.TwoTest passed"]);
+}
+
+#[test]
 fn a_class_that_a_suite_runs_again_fails_in_both() {
     let header = "totals(a.CartTest)  Time elapsed: 0 s  <<< FAILURE!\n";
     let list = "Results:\n[ERROR] Failures: \n[ERROR] a.CartTest.totals(a.CartTest)\n[ERROR]   Run 1: no\n[ERROR]   Run 2: no\n";

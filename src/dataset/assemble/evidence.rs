@@ -32,8 +32,8 @@ struct Files {
     reports: Vec<Extraction>,
     /// A file that may have held results could not be read.
     lost: bool,
-    /// Suites that fail in the log and are in no report.
-    unreported_failures: BTreeSet<String>,
+    /// A suite fails in the log and is in no report.
+    has_unreported_failures: bool,
     notes: Vec<String>,
 }
 
@@ -46,78 +46,37 @@ impl Evidence {
     ) -> Result<(Self, Vec<TestResult>), store::Error> {
         let mut files = Files::read(store, record)?;
         let (origin, totals, mut results) = files.take_results();
-        let printed = results.len();
-        results.retain(|result| {
-            !result.suite.trim().is_empty()
-                || result.case.as_deref().is_some_and(|case| !case.trim().is_empty())
-        });
-        if printed > results.len() {
-            files.notes.push(format!(
-                "{} results name no test, and are left out",
-                printed - results.len()
-            ));
-        }
-
-        let unreported = files.unreported_failures.iter();
-        files.notes.extend(unreported.map(|suite| {
-            format!("{suite} fails in the log, but no report holds it, so it is left out")
-        }));
-
-        let all = || files.logs.iter().chain(&files.reports);
-        let is_empty_beside_results = |file: &Extraction| {
-            printed > 0 && file.diagnostics.iter().any(|note| note.kind == DiagnosticKind::Empty)
-        };
-        let failed = match record.status {
-            Some(status) => status == ServiceStatus::Failed,
-            None => all().any(|file| file.job.failed),
-        };
-        let status = if files.lost
-            || record.status == Some(ServiceStatus::Unfinished)
-            || all().any(|file| !file.complete && !is_empty_beside_results(file))
-        {
-            JobStatus::Incomplete
-        } else if failed || all().any(|file| file.totals.failed > 0) {
-            JobStatus::Failed
-        } else {
-            JobStatus::Passed
-        };
+        files.drop_nameless(&mut results);
         // A log's clock has a zone. A report's often has none, and starts only with the tests.
         let earliest =
             |files: &[Extraction]| files.iter().filter_map(|file| file.job.started_at).min();
-        let described = || {
-            files.logs.iter().map(|log| &log.job).filter(|facts| {
-                facts.name.is_some() || facts.toolchain.is_some() || !facts.env.is_empty()
-            })
-        };
-        let facts = described()
-            .next()
-            .or(files.logs.first().map(|log| &log.job))
-            .cloned()
-            .unwrap_or_default();
-        let same_job = |other: &JobFacts| match (&facts.name, &other.name) {
-            (None, None) => (&facts.attributes, &facts.env) == (&other.attributes, &other.env),
-            (Some(one), Some(other)) => one == other,
-            _ => true,
-        };
-        let mixed = record.name.is_none() && !described().all(same_job);
+        let printed_start = earliest(&files.logs).or(earliest(&files.reports));
+        let facts = files.descriptions().next().cloned().unwrap_or_default();
+        let mixed =
+            record.name.is_none() && !files.descriptions().all(|other| same_job(&facts, other));
+        let objection = files.objection(&results, totals, granularity);
         let evidence = Self {
             facts,
-            started_at: record
-                .started_at
-                .or(record.build.started_at)
-                .or(earliest(&files.logs))
-                .or(earliest(&files.reports)),
-            status,
+            started_at: record.started_at.or(record.build.started_at).or(printed_start),
+            status: files.status(record.status, !results.is_empty()),
             origin: Some(origin).filter(|_| !results.is_empty()),
-            formats: all().flat_map(|file| file.formats.iter().cloned()).collect(),
+            formats: files.all().flat_map(|file| file.formats.iter().cloned()).collect(),
             totals,
-            set_aside: files
-                .objection(&results, totals, granularity)
-                .or(mixed.then_some(Reason::SeveralJobs)),
-            has_unreported_failures: !files.unreported_failures.is_empty(),
+            set_aside: objection.or(mixed.then_some(Reason::SeveralJobs)),
+            has_unreported_failures: files.has_unreported_failures,
             notes: files.notes,
         };
         Ok((evidence, results))
+    }
+}
+
+/// Logs of one job's steps can differ in what they mention, but not in its name or variables.
+fn same_job(one: &JobFacts, other: &JobFacts) -> bool {
+    let agrees =
+        |(key, value): (&String, &String)| other.attributes.get(key).is_none_or(|v| v == value);
+    match (&one.name, &other.name) {
+        (Some(one), Some(other)) => one == other,
+        _ => one.env == other.env && one.attributes.iter().all(agrees),
     }
 }
 
@@ -174,9 +133,52 @@ impl Files {
                 && !suites.contains(&result.suite)
                 && !result.failed_cases.iter().any(covered)
         });
-        self.unreported_failures = left_out.map(|result| result.suite.clone()).collect();
+        for TestResult { suite, .. } in left_out {
+            self.notes.push(format!(
+                "{suite} fails in the log, but no report holds it, so it is left out"
+            ));
+            self.has_unreported_failures = true;
+        }
         reported.extend(filled_in);
         (Origin::Report, Totals::of(&reported), reported)
+    }
+
+    fn drop_nameless(&mut self, results: &mut Vec<TestResult>) {
+        let is_name = |text: &str| !text.trim().is_empty();
+        let printed = results.len();
+        results
+            .retain(|result| is_name(&result.suite) || result.case.as_deref().is_some_and(is_name));
+        if let nameless @ 1.. = printed - results.len() {
+            self.notes.push(format!("{nameless} of the results name no test, and are left out"));
+        }
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Extraction> {
+        self.logs.iter().chain(&self.reports)
+    }
+
+    /// What the logs say of the job, for those that say anything.
+    fn descriptions(&self) -> impl Iterator<Item = &JobFacts> {
+        let says_something = |facts: &&JobFacts| {
+            facts.name.is_some() || !facts.attributes.is_empty() || !facts.env.is_empty()
+        };
+        self.logs.iter().map(|log| &log.job).filter(says_something)
+    }
+
+    fn status(&self, service: Option<ServiceStatus>, has_results: bool) -> JobStatus {
+        // An empty file beside the real log, such as a captured standard error, lacks nothing.
+        let is_empty = |file: &Extraction| {
+            file.diagnostics.iter().any(|note| note.kind == DiagnosticKind::Empty)
+        };
+        let cut_off = self.all().any(|file| !(file.complete || has_results && is_empty(file)));
+        match service {
+            _ if self.lost || cut_off => JobStatus::Incomplete,
+            Some(ServiceStatus::Unfinished) => JobStatus::Incomplete,
+            _ if self.all().any(|file| file.totals.failed > 0) => JobStatus::Failed,
+            Some(ServiceStatus::Failed) => JobStatus::Failed,
+            None if self.all().any(|file| file.job.failed) => JobStatus::Failed,
+            _ => JobStatus::Passed,
+        }
     }
 
     fn says(&self, kind: DiagnosticKind) -> bool {

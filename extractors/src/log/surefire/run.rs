@@ -11,6 +11,8 @@ use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict
 const MAX_RUNNING: usize = 256;
 /// So many equal durations in two runs are no coincidence.
 const TELLING_CLASSES: usize = 4;
+/// What Surefire calls all of TestNG's classes together.
+const TESTNG_SUITE: &str = "TestSuite";
 
 /// A run's total, and the counts and duration of its last classes that took measurable time.
 type Ending = (Totals, Vec<(Totals, u64)>);
@@ -33,7 +35,7 @@ struct Run {
 struct Class {
     name: String,
     printed: ClassResult,
-    /// The line names no class, and more than one could have printed it.
+    /// If the line names no class: whose it might be instead.
     inferred: Option<Rival>,
     flaky: bool,
 }
@@ -73,24 +75,27 @@ pub(super) fn report(runs: Vec<Printed>, crashed: bool, extraction: &mut Extract
 
 impl Run {
     fn read(Printed { announced, module, events }: Printed, crashed: bool) -> Self {
-        let count =
-            |wanted: fn(&Event) -> bool| events.iter().filter(|(event, _)| wanted(event)).count();
-        let starts = count(
-            |event| matches!(event, Event::Start(start) if start.likeness > Likeness::AnyText),
-        );
-        let certain = count(
-            |event| matches!(event, Event::Start(start) if start.likeness == Likeness::Certain),
-        );
-        let results = count(|event| matches!(event, Event::Result(_)));
-        let ended_well = !crashed
-            && count(|event| matches!(event, Event::Total(total) if total.counts.tests > 0)) > 0;
-        // Parallel forks start a class for each result. A lone `TestSuite` is not among the certain.
-        let one_at_a_time = ended_well && (certain > results || starts > results && results == 1);
+        let (mut starts, mut results, mut ended_well) = (0, 0, false);
+        for (event, _) in &events {
+            match event {
+                Event::Start(start) if start.likeness > Likeness::AnyText => starts += 1,
+                Event::Result(_) => results += 1,
+                Event::Total(total) => ended_well = !crashed && total.counts.tests > 0,
+                _ => {}
+            }
+        }
+        // A start while a class is running comes from another fork, or follows that class's death.
+        // But if there are starts to spare and nothing died, it is likelier the class's own output.
+        let has_strays = ended_well && starts > results;
+        let is_sure = |start: &Start| {
+            let named_like_a_test = start.class.contains("Test") || start.class.ends_with("IT");
+            start.likeness == Likeness::Certain && (!has_strays || results > 1 && named_like_a_test)
+        };
         let mut run = Self { announced, module, ended_well, ..Self::default() };
         for (event, overlapped) in events {
             run.overlapped |= overlapped;
             match event {
-                Event::Start(start) => run.start(start, one_at_a_time),
+                Event::Start(start) => run.start(is_sure(&start), start),
                 Event::Result(result) => run.end(result, overlapped),
                 Event::Total(total) => run.total = Some(total),
                 Event::Open { .. } | Event::BuildEnd => {}
@@ -99,12 +104,10 @@ impl Run {
         run
     }
 
-    /// A start while a class is running comes from another fork, follows that class's death, or is
-    /// the class's own output. With `one_at_a_time`, it is known to be the last.
-    fn start(&mut self, start: Start, one_at_a_time: bool) {
-        let yields = |last: &mut Start| last.likeness < start.likeness && last.class != "TestSuite";
-        self.running.pop_if(yields);
-        if self.running.is_empty() || start.likeness == Likeness::Certain && !one_at_a_time {
+    /// A doubtful start counts only if no class is running, and then yields to a likelier one.
+    fn start(&mut self, is_sure: bool, start: Start) {
+        self.running.pop_if(|last| last.likeness < start.likeness && last.class != TESTNG_SUITE);
+        if is_sure || self.running.is_empty() {
             if self.running.len() == MAX_RUNNING {
                 self.running.remove(0);
             }
