@@ -23,6 +23,11 @@ static SPELLED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("^{date}(?:[ ,t]+{time})?$")).expect("a valid pattern")
 });
 
+/// The earlier of the times that are known.
+pub fn earliest(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {
+    one.into_iter().chain(other).min()
+}
+
 /// Reads a time that means the same in either order.
 pub fn parse_time(text: &str) -> Option<Timestamp> {
     match (DateOrder::DayFirst.parse(text), DateOrder::MonthFirst.parse(text)) {

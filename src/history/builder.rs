@@ -7,6 +7,7 @@ use super::{
     Build, BuildId, History, Job, JobStatus, Test, TestId, TestResult, Unordered, VariantId,
     place_builds,
 };
+use crate::time::earliest;
 
 /// The ids that it gives out hold only until [`Builder::finish`].
 #[derive(Default)]
@@ -134,10 +135,6 @@ impl JobSlot {
         }
         job
     }
-}
-
-fn earliest(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {
-    one.into_iter().chain(other).min()
 }
 
 fn by_name<T>(items: &[T], name: impl Fn(&T) -> &String) -> Vec<usize> {

@@ -25,8 +25,9 @@ pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<us
     // A source numbers its builds if most have one. A few names can look numbered by chance.
     let mut numbered =
         series.into_values().find(|series| 2 * series.len() > builds.len()).unwrap_or_default();
-    numbered
-        .sort_by_key(|&(ref numbers, place)| (numbers.clone(), builds[place].1, builds[place].0));
+    numbered.sort_by_cached_key(|&(ref numbers, place)| {
+        (numbers.clone(), builds[place].1, builds[place].0)
+    });
     let mut slots = vec![None; builds.len()];
     for (rank, &(_, place)) in numbered.iter().enumerate() {
         slots[place] = Some((rank, true));

@@ -8,7 +8,7 @@ use super::dice::Dice;
 use super::policy::Ranker;
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Seed};
 use crate::history::{TestId, VariantId};
-use crate::score::{Allowance, Overflow};
+use crate::score::Allowance;
 use crate::stats::median;
 
 pub(super) struct Agent<'t> {
@@ -66,7 +66,8 @@ impl<'t> Agent<'t> {
             Ranker::Learner(_) => self.rank(&cycle.tests, cycle.started_at).unwrap_or_default(),
         };
         let ranking = clock.elapsed();
-        let ran = self.planner.run(cycle, &order, allowance);
+        let ran = self.planner.admit(cycle, &order, allowance);
+        self.planner.remember(cycle, &order, &ran);
 
         let clock = Instant::now();
         if let Ranker::Learner(policy) = &mut self.ranker {
@@ -85,23 +86,20 @@ pub(super) struct Planner {
 
 impl Planner {
     /// For each step of the order, whether that test runs.
-    pub(super) fn run(
-        &mut self,
-        cycle: &Cycle,
-        order: &[usize],
-        allowance: &Allowance,
-    ) -> Vec<bool> {
-        let ran = if allowance.overflow() == Some(Overflow::Planned) {
+    pub(super) fn admit(&self, cycle: &Cycle, order: &[usize], allowance: &Allowance) -> Vec<bool> {
+        if allowance.is_planned() {
             let expected = self.expected_seconds(&cycle.tests);
             allowance.admit(order.iter().map(|&place| expected[place]))
         } else {
             allowance.admit(order.iter().map(|&place| cycle.answers[place].seconds))
-        };
-        for (&place, _) in order.iter().zip(&ran).filter(|&(_, &ran)| ran) {
+        }
+    }
+
+    pub(super) fn remember(&mut self, cycle: &Cycle, order: &[usize], ran: &[bool]) {
+        for (&place, _) in order.iter().zip(ran).filter(|&(_, &ran)| ran) {
             let last = self.last_seconds.get_mut(cycle.tests[place]);
             *last = cycle.answers[place].measured_seconds().or(*last);
         }
-        ran
     }
 
     /// Each test's last duration, or else the median of the others'. With nothing known, all are 0

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::agent::{Agent, Planner, Played};
 use super::{Cycle, PerTest, Policy, Seed, Timeline};
 use crate::history::{History, TestId, VariantId};
-use crate::score::{Allowance, Overflow};
+use crate::score::Allowance;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -160,11 +160,12 @@ fn fold_unions(
         for (variant, cycle) in members {
             let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
             order.sort_by_cached_key(|&place| steps.get(cycle.tests[place]));
+            let planner = &mut planners[variant.index()];
+            let ran = planner.admit(cycle, &order, allowance);
             // Only a plan needs the variant's own past, which takes room for every test.
-            let ran = match allowance.overflow() {
-                Some(Overflow::Planned) => planners[variant.index()].run(cycle, &order, allowance),
-                _ => allowance.admit(order.iter().map(|&place| cycle.answers[place].seconds)),
-            };
+            if allowance.is_planned() {
+                planner.remember(cycle, &order, &ran);
+            }
             show(&Turn { variant, cycle, order: &order, ran: &ran, took });
         }
     }

@@ -53,7 +53,7 @@ impl<'a> Candidates<'a> {
         let mut keyed: Vec<_> = tests
             .map(|(place, &test)| (key(place, test), self.dice.roll(test, TIE_STREAM), place))
             .collect();
-        keyed.sort_unstable_by(|one, other| (&one.0, one.1).cmp(&(&other.0, other.1)));
+        keyed.sort_unstable();
         keyed.into_iter().map(|(.., place)| place).collect()
     }
 

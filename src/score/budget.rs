@@ -84,6 +84,11 @@ impl Allowance {
         }
     }
 
+    /// Whether tests are picked by their expected durations, and not by their real ones.
+    pub fn is_planned(&self) -> bool {
+        self.overflow() == Some(Overflow::Planned)
+    }
+
     /// Takes the tests' durations in the order that they would run, and says which of them do.
     pub fn admit(&self, durations: impl Iterator<Item = f64> + Clone) -> Vec<bool> {
         let seconds = match self.budget.limit {

@@ -31,12 +31,7 @@ pub fn export(
     let loaded = match (source, format) {
         (Source::Dataset(path), Format::Audit) => return Err(Error::NoAudit(path.clone())),
         (Source::Store { folder, config }, Format::Audit) => {
-            let assembled = assemble(&Store::open(folder)?, config, progress)?;
-            Loaded {
-                name: assembled.audit.project.clone(),
-                history: assembled.history,
-                audit: Some(assembled.audit),
-            }
+            assemble(&Store::open(folder)?, config, progress)?.into()
         }
         _ => source.load(progress)?,
     };

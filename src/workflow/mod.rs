@@ -67,6 +67,12 @@ pub struct Loaded {
     pub audit: Option<Audit>,
 }
 
+impl From<Assembled> for Loaded {
+    fn from(Assembled { history, audit }: Assembled) -> Self {
+        Self { name: audit.project.clone(), history, audit: Some(audit) }
+    }
+}
+
 impl Source {
     pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
         match self {
@@ -76,9 +82,7 @@ impl Source {
                 audit: None,
             }),
             Self::Store { folder, config } => {
-                let Assembled { history, audit } =
-                    usable(assemble(&Store::open(folder)?, config, progress)?, folder)?;
-                Ok(Loaded { name: audit.project.clone(), history, audit: Some(audit) })
+                Ok(usable(assemble(&Store::open(folder)?, config, progress)?, folder)?.into())
             }
         }
     }

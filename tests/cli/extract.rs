@@ -16,9 +16,7 @@ fn prints_the_documented_fields() {
     );
     let first = json!({"module": "core", "suite": "org.example.CartTest", "case": null, "verdict": "failed", "count": 4,
                        "failures": 2, "flaky": false, "failed_cases": ["totals", "removes"]});
-    for (field, value) in first.as_object().unwrap() {
-        assert_eq!(&line["results"][0][field], value, "{field}");
-    }
+    assert_holds(&line["results"][0], &first);
     assert!(
         sandbox
             .run("extract a.log")

@@ -53,9 +53,7 @@ fn prints_a_line_for_each_policy_budget_strategy_and_variant() {
     let expected = json!({"dataset": "one.csv", "policy": "optimal", "budget": "50%", "strategy": null, "variant": null, "runs": 30,
                           "builds": 2, "failing_builds": 1, "napfd": {"mean": 0.75, "sd": 0.0}, "apfdc": {"mean": 0.875, "sd": 0.0},
                           "napfd_all_builds": {"mean": 0.875, "sd": 0.0}, "rmse": {"mean": 0.0, "sd": 0.0}});
-    for (field, value) in expected.as_object().unwrap() {
-        assert_eq!(&line[field], value, "{field}");
-    }
+    assert_holds(line, &expected);
     assert_eq!(
         sandbox
             .json("replay one.csv two.csv --policy ucb --policy recent --budget 1m --budget 2tests")

@@ -17,9 +17,7 @@ fn counts_a_history() {
     let shape = &sandbox.json("stats a.csv")[0];
     let expected = json!({"builds": 2, "failing_builds": 1, "tests": 4, "variants": 2, "results": 5, "failed_results": 1,
                           "flaky_results": 1, "skipped_results": 1, "unknown_durations": 1});
-    for (field, value) in expected.as_object().unwrap() {
-        assert_eq!(&shape[field], value, "{field}");
-    }
+    assert_holds(shape, &expected);
     assert_eq!(
         [&shape["by_variant"][1]["builds"], &shape["by_variant"][1]["failing_builds"]],
         [2, 0]

@@ -137,6 +137,13 @@ pub fn json_lines(command: &mut Command) -> Vec<Value> {
         .collect()
 }
 
+/// Checks that `got` has each field of `expected`, with its value.
+pub fn assert_holds(got: &Value, expected: &Value) {
+    for (field, value) in expected.as_object().unwrap() {
+        assert_eq!(&got[field], value, "{field}");
+    }
+}
+
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }

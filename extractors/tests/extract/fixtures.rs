@@ -1,6 +1,5 @@
 //! What real runners printed, against the expected results beside it.
 
-use std::fs;
 use std::process::Command;
 
 use super::*;
@@ -25,8 +24,7 @@ fn describe(extraction: &Extraction) -> String {
 
 #[test]
 fn each_fixture_gives_its_snapshot() {
-    for entry in fs::read_dir(fixtures_folder()).unwrap() {
-        let name = entry.unwrap().file_name().into_string().unwrap();
+    for name in fixture_names() {
         insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(name.clone(), describe(&fixture(&name)));
         });
@@ -71,8 +69,7 @@ fn the_installed_runners_still_print_what_the_fixtures_hold() {
     let fresh = tempfile::tempdir().unwrap();
     let script = fixtures_folder().with_file_name("make-fixtures.sh");
     assert!(Command::new("bash").arg(script).arg(fresh.path()).status().unwrap().success());
-    for entry in fs::read_dir(fixtures_folder()).unwrap() {
-        let name = entry.unwrap().file_name().into_string().unwrap();
+    for name in fixture_names() {
         if !name.contains("documented") {
             let (now, saved) = (read(&fresh.path().join(&name)), fixture(&name));
             assert_eq!(sorted(verdicts(&now)), sorted(verdicts(&saved)), "{name}");

@@ -19,6 +19,11 @@ fn fixtures_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
 }
 
+fn fixture_names() -> Vec<String> {
+    let entries = std::fs::read_dir(fixtures_folder()).unwrap();
+    sorted(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect())
+}
+
 fn read(path: &Path) -> Extraction {
     extract(path.to_str().unwrap(), std::fs::File::open(path).unwrap()).unwrap()
 }

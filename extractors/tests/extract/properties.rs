@@ -9,12 +9,8 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 fn every_line(extension: &str) -> Vec<String> {
-    let names = std::fs::read_dir(fixtures_folder())
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let texts = sorted(names.filter(|name| name.ends_with(extension)).collect())
-        .into_iter()
-        .map(|name| fixture_text(&name));
+    let names = fixture_names().into_iter().filter(|name| name.ends_with(extension));
+    let texts = names.map(|name| fixture_text(&name));
     let mut lines = sorted(
         texts.flat_map(|text| text.lines().map(str::to_owned).collect::<Vec<_>>()).collect(),
     );

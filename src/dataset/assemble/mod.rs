@@ -21,6 +21,7 @@ use crate::config::{self, Config};
 use crate::history::{Builder, History, JobStatus, Unordered, place_builds};
 use crate::progress::Progress;
 use crate::store::{self, JobRecord, Store};
+use crate::time::earliest;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -108,8 +109,8 @@ fn weigh(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Vec<
 fn set_aside_unordered(entries: &mut [Entry]) {
     let mut starts = BTreeMap::new();
     for entry in entries.iter().filter(|entry| entry.is_used()) {
-        let start: &mut Option<_> = starts.entry(entry.record.build.name.as_str()).or_default();
-        *start = start.iter().copied().chain(entry.evidence.started_at).min();
+        let start = starts.entry(entry.record.build.name.as_str()).or_default();
+        *start = earliest(*start, entry.evidence.started_at);
     }
     let starts: Vec<_> = starts.into_iter().collect();
     let unplaced: HashSet<String> =

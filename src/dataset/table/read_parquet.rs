@@ -194,17 +194,17 @@ impl Batch {
         reader: &mut ColumnReaderImpl<ByteArrayType>,
         rows: usize,
     ) -> Result<Self, ParquetError> {
-        let mut texts = vec![Ok(String::new())];
+        // Place 0 is for the gaps.
+        let mut runs = vec![ByteArray::from("")];
         let place = |bytes: ByteArray| {
-            if !texts.last().is_some_and(|last| {
-                last.as_deref().is_ok_and(|last| last.as_bytes() == bytes.data())
-            }) {
-                texts.push(bytes.as_utf8().map(str::to_owned));
+            if runs.last() != Some(&bytes) {
+                runs.push(bytes);
             }
-            texts.len() - 1
+            runs.len() - 1
         };
         let places = decode(reader, rows, 0, place)?;
-        Ok(Self::Texts(texts.into_iter().collect::<Result<_, _>>()?, places))
+        let texts = runs.iter().map(|bytes| bytes.as_utf8().map(str::to_owned));
+        Ok(Self::Texts(texts.collect::<Result<_, _>>()?, places))
     }
 
     fn cell(&self, row: usize) -> Cell<'_> {

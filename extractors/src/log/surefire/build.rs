@@ -120,15 +120,14 @@ impl Build {
         extraction.results.extend(crashed);
         extraction.job.failed |= !self.blamed.is_empty();
 
+        let has_crashed = self.has_crashed();
         if let Some((line, message)) = self.crash {
             extraction.diagnose(DiagnosticKind::Crashed, Some(line), message);
-            return true;
-        }
-        if self.unfinished && extraction.complete {
+        } else if self.unfinished && extraction.complete {
             let message = "Maven stopped before the end of its build".to_owned();
             extraction.diagnose(DiagnosticKind::CutOff, None, message);
         }
-        !self.blamed.is_empty()
+        has_crashed
     }
 }
 

@@ -92,10 +92,7 @@ impl<'a> Search<'a> {
             Event::Open { module } => {
                 self.open(Printed { announced: true, module: module.clone(), events: Vec::new() })
             }
-            Event::BuildEnd => {
-                self.readings.truncate(1);
-                self.readings[0].lanes.clear();
-            }
+            Event::BuildEnd => self.close_all(),
             _ => {
                 if self.readings[0].lanes.is_empty() {
                     // `mvn -q` prints no banner.
@@ -106,11 +103,16 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Ends every run, which settles the best reading so far.
+    fn close_all(&mut self) {
+        self.readings.truncate(1);
+        self.readings[0].lanes.clear();
+    }
+
     fn open(&mut self, mut run: Printed) {
         // A run without a banner ends at the next banner: stray lines may be all that it holds.
         if self.runs.last().is_some_and(|last| !last.announced) {
-            self.readings.truncate(1);
-            self.readings[0].lanes.clear();
+            self.close_all();
         }
         // Nothing shows which of two runs that have yet to start a class starts the next one.
         for idle in self.readings[0].lanes.iter().filter(|lane| lane.latest_class.is_none()) {
@@ -134,11 +136,10 @@ impl<'a> Search<'a> {
     }
 
     fn branch(&mut self, index: usize, event: &'a Event) {
+        let doubtful = matches!(event, Event::Start(start) if start.likeness < Likeness::Certain);
         let mut options = Vec::new();
         for (r, reading) in self.readings.iter().enumerate() {
             // Any busy run absorbs a doubtful start alike, so one of them stands for all.
-            let doubtful =
-                matches!(event, Event::Start(start) if start.likeness < Likeness::Certain);
             let absorber = reading.lanes.iter().rposition(|lane| !lane.running.is_empty());
             // Among equals the newest run wins, as a run that a test starts ends first.
             for (l, lane) in reading.lanes.iter().enumerate().rev() {
