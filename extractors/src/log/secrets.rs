@@ -10,7 +10,7 @@ const MASK: &str = "***";
 pub(super) fn without_secrets(name: &str, value: &str) -> Option<String> {
     // Whole words, since `TOKENIZER` and `KEY_SIZE` may well be what tells two variants apart.
     let secret_name = pattern!(
-        r"(?i-u)(token|passw(or)?d|passphrase|apikey|credentials?|(^|_)(key|pass|pwd|pat|dsn))(_id)?$|secret|webhook"
+        r"(?i-u)(token|passw(or)?d|passphrase|api_?key|(private|access|deploy|ssh|signing)_?key|credentials?)([_0-9]|$)|(^|_)(pass|pwd|pat|dsn)([_0-9]|$)|(^|_)key(_id|_?[0-9]*)$|secret|webhook"
     );
     let labelled = pattern!(
         r"(?i-u)((?:token|secret|pass(?:word|wd)?|pwd|api_?key)=|--[a-z-]*(?:token|secret|password) +)(?u:[^ &;]+)"

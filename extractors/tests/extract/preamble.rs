@@ -50,6 +50,13 @@ fn a_credential_is_masked_and_a_lookalike_is_kept() {
         ("GH_PAT=x".to_owned(), None),
         ("AWS_ACCESS_KEY_ID=x".to_owned(), None),
         ("PGPASSWORD=x".to_owned(), None),
+        ("PASSWORD_DB=x".to_owned(), None),
+        ("GH_TOKEN_RO=x".to_owned(), None),
+        ("token2=x".to_owned(), None),
+        ("DB_PASS_PROD=x".to_owned(), None),
+        ("API_KEY_STAGING=x".to_owned(), None),
+        ("KEY_2=x".to_owned(), None),
+        ("PATH_STYLE=unix".to_owned(), Some("unix")),
         (
             format!("NOTIFY=https://example.org/services/{random}"),
             Some("https://example.org/services/***"),
