@@ -57,7 +57,9 @@ impl Extraction {
 }
 
 /// The kind of file that results came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     Log,
@@ -234,4 +236,17 @@ pub struct JobFacts {
     pub started_at: Option<Timestamp>,
     /// The service or the build tool said that the job failed, whatever its tests did.
     pub failed: bool,
+    /// The test runners that it shows, including those whose output is not read.
+    pub runners: Vec<String>,
+    /// The pull request that it checked out.
+    pub pull_request: Option<u64>,
+    /// The GitHub artifacts that it uploaded.
+    pub uploads: Vec<Upload>,
+    pub downloads_artifacts: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Upload {
+    pub name: String,
+    pub id: Option<u64>,
 }

@@ -17,26 +17,33 @@ mod extraction;
 mod log;
 pub mod number;
 mod report;
+mod runners;
 
 use std::io::{self, Read};
 
 pub use extraction::{
     Diagnostic, DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals,
-    Verdict,
+    Upload, Verdict,
 };
+pub use log::is_travis_variant_key;
 pub use report::ReportError;
+pub use report::service::{ServiceReport, ServiceSuite};
+pub use runners::Runner;
 
 /// Identifies this crate's source, so that results cached by any other extractor are read again.
 pub const FINGERPRINT: &str = env!("EXTRACTORS_FINGERPRINT");
 
 /// How much of a file is looked at to tell a report from a log.
-const HEAD_BYTES: u64 = 4096;
+pub const HEAD_BYTES: u64 = 4096;
 
 /// Reads a log or a report. `name` is the file's name without any compression suffix.
 ///
 /// A log never fails: whatever is wrong with it becomes a diagnostic. A report that is damaged is
 /// refused, as is a file that is named like a report and is not one.
 pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportError> {
+    if name.ends_with(ServiceReport::FILE_NAME) {
+        return report::service::read(input);
+    }
     let mut head = Vec::new();
     let failure = input.by_ref().take(HEAD_BYTES).read_to_end(&mut head).err();
     let prolog = report::Prolog::of(&head);
@@ -45,7 +52,7 @@ pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportErr
         None => Box::new(input),
     };
     let whole = head.as_slice().chain(rest);
-    if is_report_name(name) || prolog.has_known_root {
+    if is_report_name(name) || prolog.has_known_root() {
         report::read(whole, prolog.encoding)
     } else {
         Ok(log::read(whole))
@@ -57,6 +64,19 @@ pub fn is_report_name(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| {
         extension.eq_ignore_ascii_case("xml") || extension.eq_ignore_ascii_case("trx")
     })
+}
+
+/// Whether a file in an artifact is worth keeping as a test report, by its name and its first
+/// [`HEAD_BYTES`]. Reports in formats that are not read count too, since artifacts expire.
+pub fn may_be_report(name: &str, head: &[u8]) -> bool {
+    let speaks_of_tests = |text: &str| text.to_lowercase().contains("test");
+    match report::Prolog::of(head).root {
+        // xUnit.net's roots, and CTest's.
+        Some(root) => {
+            speaks_of_tests(&root) || ["assemblies", "assembly", "Site"].contains(&&*root)
+        }
+        None => is_report_name(name) && name.rsplit('/').next().is_some_and(speaks_of_tests),
+    }
 }
 
 /// Replays an error met while looking ahead, at the place where it happened.

@@ -1,5 +1,6 @@
 //! Console logs: split into lines, freed of the service's framing, and shown to each runner's parser.
 
+mod actions;
 mod ctest;
 mod framing;
 mod lines;
@@ -7,12 +8,16 @@ mod nunit;
 mod preamble;
 mod secrets;
 mod surefire;
+mod travis_config;
 
 use std::io::Read;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+pub use travis_config::is_travis_variant_key;
+
+use crate::runners::RUNNERS;
 use crate::{DiagnosticKind, Extraction, Origin};
 
 const FORMATS: &[Format] = &[surefire::FORMAT, ctest::FORMAT, nunit::V2, nunit::V3];
@@ -39,11 +44,20 @@ struct Line<'a> {
     text: &'a str,
 }
 
-/// One search for the cues of every format, and the format that each cue belongs to.
-static CUES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-    let formats = FORMATS.iter().enumerate();
-    let (cues, owners): (Vec<&str>, Vec<usize>) =
-        formats.flat_map(|(i, format)| format.cues.iter().map(move |&cue| (cue, i))).unzip();
+/// Whose cue it is: a place in `FORMATS` or in `RUNNERS`.
+#[derive(Clone, Copy)]
+enum Owner {
+    Format(usize),
+    Runner(usize),
+}
+
+/// One search for every cue, and the owner of each.
+static CUES: LazyLock<(AhoCorasick, Vec<Owner>)> = LazyLock::new(|| {
+    let formats = FORMATS.iter().enumerate().map(|(i, format)| (format.cues, Owner::Format(i)));
+    let runners = RUNNERS.iter().enumerate().map(|(i, runner)| (runner.cues, Owner::Runner(i)));
+    let each = formats.chain(runners);
+    let (cues, owners): (Vec<&str>, Vec<Owner>) =
+        each.flat_map(|(cues, owner)| cues.iter().map(move |&cue| (cue, owner))).unzip();
     (AhoCorasick::new(cues).expect("a few short patterns"), owners)
 });
 
@@ -52,13 +66,16 @@ pub(crate) fn read(input: impl Read) -> Extraction {
     let mut preamble = preamble::Preamble::default();
     let mut framing = framing::Framing::default();
     let mut blank = true;
+    let mut ran = [false; RUNNERS.len()];
     let (search, owners) = &*CUES;
     let mut show = |line: Line<'_>| {
         blank = false;
         preamble.line(line);
         for cue in search.find_overlapping_iter(line.text) {
-            let format = owners[cue.pattern()];
-            parsers[format].get_or_insert_with(FORMATS[format].parser);
+            match owners[cue.pattern()] {
+                Owner::Format(i) => _ = parsers[i].get_or_insert_with(FORMATS[i].parser),
+                Owner::Runner(i) => ran[i] |= line.text.starts_with(RUNNERS[i].cue_line_starts),
+            }
         }
         parsers.iter_mut().flatten().for_each(|parser| parser.line(line));
     };
@@ -74,6 +91,8 @@ pub(crate) fn read(input: impl Read) -> Extraction {
     }
     preamble.finish(&mut extraction);
     framing.finish(&mut extraction);
+    let runners = RUNNERS.iter().zip(ran).filter(|&(_, ran)| ran);
+    extraction.job.runners = runners.map(|(runner, _)| runner.name.to_owned()).collect();
     if blank && extraction.diagnostics.is_empty() {
         extraction.complete = false;
         extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty".to_owned());

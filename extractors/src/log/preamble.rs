@@ -1,6 +1,6 @@
 //! The job's configuration as its log shows it: toolchain, platform and variables.
 
-use super::{Line, pattern, secrets};
+use super::{Line, actions, pattern, secrets};
 use crate::{Extraction, JobFacts};
 
 /// How much an attribute says about which variant a job is.
@@ -92,6 +92,7 @@ impl Preamble {
         } else if let Some(name) = text.strip_prefix("Complete job name: ") {
             self.job.name.get_or_insert_with(|| name.to_owned());
         } else if !self.read_command(text) {
+            actions::read_line(text, &mut self.job);
             self.read_clue(text.trim_start());
         }
     }
@@ -170,7 +171,7 @@ fn release(key: &str, rest: &str) -> Option<String> {
     (!release.is_empty()).then_some(release)
 }
 
-fn labelled(label: &str, value: &str) -> String {
+pub(super) fn labelled(label: &str, value: &str) -> String {
     match value.chars().next() {
         Some('0'..='9') => format!("{label}{value}"),
         _ if label.is_empty() || value.starts_with(label) => value.to_owned(),
@@ -178,7 +179,7 @@ fn labelled(label: &str, value: &str) -> String {
     }
 }
 
-fn unquote(text: &str) -> &str {
+pub(super) fn unquote(text: &str) -> &str {
     let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
     inside('"').or_else(|| inside('\'')).unwrap_or(text)
 }

@@ -3,6 +3,7 @@
 mod junit;
 mod nunit2;
 mod nunit3;
+pub(crate) mod service;
 
 use std::borrow::Cow;
 use std::io::{BufReader, Read};
@@ -39,6 +40,8 @@ pub enum ReportError {
     OtherXml(String),
     #[error("not a test report: it is empty, or is not XML")]
     NotXml,
+    #[error("not a test report of GitLab or Jenkins: {0}")]
+    NotServiceReport(String),
     #[error("the report is cut off: it ends inside <{0}>; fetch it again, or rerun the tests")]
     CutOff(String),
     #[error("the report is damaged near byte {byte}: {cause}; fetch it again, or rerun the tests")]
@@ -55,7 +58,8 @@ impl ReportError {
 /// What the start of a file says about it.
 pub(crate) struct Prolog {
     pub(crate) encoding: &'static Encoding,
-    pub(crate) has_known_root: bool,
+    /// The name of the root element.
+    pub(crate) root: Option<String>,
 }
 
 impl Prolog {
@@ -63,24 +67,30 @@ impl Prolog {
         let (text, ..) = UTF_8.decode(head);
         let mut reader = Reader::from_str(&text);
         let mut encoding = UTF_8;
-        let has_known_root = loop {
+        let root = loop {
             match reader.read_event() {
                 // A declaration that reads as ASCII is not in UTF-16, whatever it claims.
                 Ok(Event::Decl(said)) => {
                     encoding = said.encoder().map_or(UTF_8, Encoding::output_encoding)
                 }
-                Ok(Event::Start(root) | Event::Empty(root)) => break format_of(&root).is_some(),
+                Ok(Event::Start(root) | Event::Empty(root)) => {
+                    break Some(root.name().0.to_owned());
+                }
                 Ok(Event::Text(text)) if text.trim().is_empty() => {}
                 Ok(Event::Comment(_) | Event::PI(_) | Event::DocType(_)) => {}
-                _ => break false,
+                _ => break None,
             }
         };
-        Self { encoding, has_known_root }
+        Self { encoding, root }
+    }
+
+    pub(crate) fn has_known_root(&self) -> bool {
+        self.root.as_deref().and_then(format_of).is_some()
     }
 }
 
-fn format_of(root: &BytesStart<'_>) -> Option<&'static Format> {
-    FORMATS.iter().find(|format| format.roots.contains(&root.name().0))
+fn format_of(root: &str) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| format.roots.contains(&root))
 }
 
 pub(crate) fn read(
@@ -111,8 +121,7 @@ pub(crate) fn read(
                     Some(chosen) => chosen,
                     None => {
                         root = start.name().0.to_owned();
-                        let format =
-                            format_of(&start).ok_or(ReportError::OtherXml(root.clone()))?;
+                        let format = format_of(&root).ok_or(ReportError::OtherXml(root.clone()))?;
                         chosen.insert((format, (format.parser)()))
                     }
                 };

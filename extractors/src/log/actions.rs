@@ -1,0 +1,35 @@
+//! What a GitHub Actions log says that the API does not: which artifacts the job handled, and the
+//! pull request of a fork.
+
+use super::pattern;
+use crate::{JobFacts, Upload};
+
+/// A job may upload 500 artifacts, and prints two lines for each.
+const MAX_UPLOADS: usize = 1000;
+
+pub(super) fn read_line(text: &str, job: &mut JobFacts) {
+    if let Some(rest) = text.strip_prefix("Artifact ") {
+        read_artifact(rest, job);
+    } else if job.pull_request.is_none()
+        && (text.starts_with("Job defined at: ") || text.starts_with("Note: switching to 'refs/"))
+    {
+        let found = pattern!(r"refs/(?:remotes/)?pull/([0-9]+)/merge").captures(text);
+        job.pull_request = found.and_then(|found| found[1].parse().ok());
+    }
+}
+
+fn read_artifact(text: &str, job: &mut JobFacts) {
+    // upload-artifact prints the id from version 4. Its library prints the second form.
+    let uploaded = pattern!(
+        r"^(.{1,300}?)(?: has been successfully uploaded!|(?:\.zip)? successfully finalized\.)(?:.*Artifact ID (?:is )?([0-9]+))?"
+    );
+    if let Some(found) = uploaded.captures(text) {
+        let id = found.get(2).and_then(|id| id.as_str().parse().ok());
+        let upload = Upload { name: found[1].to_owned(), id };
+        if job.uploads.len() < MAX_UPLOADS && job.uploads.last() != Some(&upload) {
+            job.uploads.push(upload);
+        }
+    }
+    job.downloads_artifacts |=
+        text.starts_with("download completed") || text.contains(" was downloaded to ");
+}

@@ -1,0 +1,100 @@
+//! The test reports that GitLab and Jenkins serve as JSON, cut down to one job's results.
+
+use std::io::{BufReader, Read};
+
+use serde::{Deserialize, Serialize};
+
+use super::ReportError;
+use crate::{DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict};
+
+/// The aliases are GitLab's spelling. Output and stack traces are not kept.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ServiceReport {
+    #[serde(alias = "test_suites")]
+    pub suites: Vec<ServiceSuite>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ServiceSuite {
+    /// In Jenkins, the suite's name in the XML. In GitLab, the job's.
+    pub name: Option<String>,
+    #[serde(alias = "test_cases")]
+    pub cases: Option<Vec<ServiceCase>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ServiceCase {
+    #[serde(rename = "className", alias = "classname")]
+    class: Option<String>,
+    name: Option<String>,
+    status: Option<String>,
+    #[serde(alias = "execution_time")]
+    duration: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+}
+
+impl ServiceReport {
+    /// A file is read as one of these if its name ends so.
+    pub const FILE_NAME: &str = "test-report.json";
+}
+
+impl ServiceSuite {
+    pub fn is_empty(&self) -> bool {
+        self.cases.as_ref().is_none_or(Vec::is_empty)
+    }
+}
+
+pub(crate) fn read(input: impl Read) -> Result<Extraction, ReportError> {
+    let report: ServiceReport = serde_json::from_reader(BufReader::new(input))
+        .map_err(|cause| ReportError::NotServiceReport(cause.to_string()))?;
+    let mut extraction = Extraction::new(Origin::Report);
+    let mut unknown = Vec::new();
+    for cases in report.suites.into_iter().filter_map(|suite| suite.cases) {
+        let level =
+            if cases.iter().all(is_of_class) { Granularity::Suite } else { Granularity::Case };
+        for ServiceCase { class, name, status, duration, .. } in cases {
+            let status = status.unwrap_or_default();
+            let Some(verdict) = verdict(&status) else {
+                unknown.push(status);
+                continue;
+            };
+            let (class, name) = (class.unwrap_or_default(), name.unwrap_or_default());
+            extraction.results.push(TestResult {
+                seconds: duration.filter(|seconds| (0.0..1e9).contains(seconds)),
+                ..TestResult::of_case(&class, &name, verdict, level)
+            });
+        }
+    }
+    if let Some(first) = unknown.first() {
+        let count = unknown.len();
+        let message =
+            format!("\"{first}\" is no verdict, so its case is left out ({count} in all)");
+        extraction.diagnose(DiagnosticKind::Unclear, None, message);
+    }
+    extraction.totals = Totals::of(&extraction.results);
+    extraction.formats.push("service-report".to_owned());
+    Ok(extraction)
+}
+
+fn verdict(status: &str) -> Option<Verdict> {
+    match status {
+        "success" | "PASSED" | "FIXED" => Some(Verdict::Passed),
+        "failed" | "error" | "FAILED" | "REGRESSION" => Some(Verdict::Failed),
+        "skipped" | "SKIPPED" => Some(Verdict::Skipped),
+        _ => None,
+    }
+}
+
+/// The services drop every trace of the runner but its names. A JVM or .NET class has a package
+/// and a capital. So has pytest's `tests.test_cart.TestTotal`, but its module gives it away.
+fn is_of_class(case: &ServiceCase) -> bool {
+    let class = case.class.as_deref().unwrap_or_default();
+    let is_module = |part: &str| part.starts_with("test_") || part.ends_with("_test");
+    class.rsplit_once('.').is_some_and(|(package, simple_name)| {
+        simple_name.starts_with(char::is_uppercase)
+            && !package.split('.').any(is_module)
+            && !class.contains([' ', '/'])
+            && case.file.is_none()
+    })
+}
