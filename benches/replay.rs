@@ -10,11 +10,11 @@ use std::path::Path;
 use std::time::Instant;
 
 use failfirst::config::Config;
-use failfirst::dataset;
 use failfirst::history::History;
 use failfirst::replay::{Plan, replay};
 use failfirst::score::{Allowance, Filter};
 use failfirst::workflow::{self, Format, Source};
+use failfirst::{dataset, harvest};
 
 const TRIES: usize = 15;
 
@@ -53,12 +53,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn export_sample(scratch: &Path) -> Result<String, workflow::Error> {
     let (folder, file) = (scratch.join("store"), scratch.join("sample.parquet"));
-    workflow::harvest(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("datasets/sample"),
-        &folder,
-        None,
-        &(),
-    )?;
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("datasets/sample");
+    harvest::Source::Folder(sample).harvest(&folder, None, &())?;
     workflow::export(
         &Source::Store { folder, config: Config::default() },
         Format::Parquet,

@@ -19,12 +19,7 @@ pub(super) struct Console {
 
 impl Console {
     pub(super) fn new(json: bool) -> Self {
-        let style = ProgressStyle::with_template("{msg:10} {wide_bar} {pos}/{len}")
-            .expect("a valid template");
-        Self {
-            json,
-            bar: ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear),
-        }
+        Self { json, bar: ProgressBar::no_length().with_finish(ProgressFinish::AndClear) }
     }
 
     /// Prints each item as a line of JSON if that was asked for, and else the text.
@@ -46,11 +41,17 @@ impl Console {
         out.flush()
     }
 
+    /// Prints one line of JSON now, if that was asked for, and goes on with the bar.
+    pub(super) fn line_if_json(&self, item: &impl Serialize) -> io::Result<()> {
+        if !self.json {
+            return Ok(());
+        }
+        self.bar.suspend(|| writeln!(io::stdout(), "{}", serde_json::to_string(item)?))
+    }
+
     pub(super) fn message(&self, level: &str, message: &dyn Display) {
         self.bar.finish_and_clear();
-        let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-        // With standard error closed there is nobody left to tell.
-        let _ = writeln!(io::stderr(), "{level}: {text}");
+        print_message(level, message);
     }
 
     pub(super) fn warnings(&self, warnings: impl ExactSizeIterator<Item = impl Display>) {
@@ -64,7 +65,13 @@ impl Console {
 
 impl Progress for Console {
     fn begin(&self, stage: &str, steps: usize) {
-        self.bar.set_message(stage.to_owned());
+        let template = match steps {
+            0 => "{prefix:10} {spinner} {human_pos} {msg}",
+            _ => "{prefix:10} {wide_bar} {human_pos}/{human_len} {msg} {per_sec:1}, {eta} left",
+        };
+        self.bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+        self.bar.set_prefix(stage.to_owned());
+        self.bar.set_message("");
         self.bar.set_length(steps as u64);
         self.bar.reset();
     }
@@ -72,4 +79,18 @@ impl Progress for Console {
     fn step(&self) {
         self.bar.inc(1);
     }
+
+    fn detail(&self, text: &str) {
+        self.bar.set_message(text.to_owned());
+    }
+
+    fn note(&self, text: &str) {
+        self.bar.suspend(|| print_message("note", &text));
+    }
+}
+
+fn print_message(level: &str, message: &dyn Display) {
+    let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{level}: {text}");
 }

@@ -2,49 +2,60 @@
 
 use std::path::PathBuf;
 
+use super::options::Rules;
+use super::source::{SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
 use crate::harvest::Harvested;
-use crate::report::counted;
-use crate::{store, workflow};
+use crate::report::{self, counted};
+use crate::store;
+use crate::workflow::{self, Usage};
 
 #[derive(clap::Args)]
-pub(super) struct SourceArgs {
-    /// A folder of logs and reports: BUILD/VARIANT/files, SHA-BUILD.JOB.log, or a TravisTorrent or
-    /// GitLabCI Torrent project
-    pub(super) source: PathBuf,
-    /// The project's name [default: the folder's]
-    #[arg(long, value_name = "NAME")]
-    pub(super) project: Option<String>,
-}
-
-#[derive(clap::Args)]
+#[command(after_help = TOKENS_HELP)]
 pub(super) struct Args {
-    #[command(flatten)]
-    source: SourceArgs,
     /// The store to fill
     #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
     store: PathBuf,
+    #[command(flatten)]
+    rules: Rules,
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let (_, harvested) = workflow::harvest(
-        &args.source.source,
-        &args.store,
-        args.source.project.as_deref(),
-        console,
-    )?;
-    warn(&harvested, console);
-    let Harvested { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &harvested;
+    let (source, project) = (args.source.source()?, args.source.project.as_deref());
+    let outcome = workflow::harvest(&source, &args.store, project, &args.rules.load()?, console)?;
+    warn(&outcome.harvest, console);
+    outcome.usage.iter().for_each(|usage| console.warnings(usage.warnings.iter()));
+    let Harvested { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
     let text = || {
-        format!(
-            "{project}: {}, {updated_jobs} updated, {unchanged_jobs} unchanged\n",
-            counted(*new_jobs, "new job")
-        )
+        let (new, usage) =
+            (counted(*new_jobs, "new job"), outcome.usage.as_ref().map(usage).unwrap_or_default());
+        format!("{project}: {new}, {updated_jobs} updated, {unchanged_jobs} unchanged\n{usage}")
     };
-    Ok(console.result(&[&harvested], text)?)
+    Ok(console.result(&[&outcome], text)?)
 }
 
 pub(super) fn warn(harvested: &Harvested, console: &Console) {
     console.warnings(harvested.damaged_files.iter());
     console.warnings(harvested.stray_files.iter().map(|stray| format!("passed over {stray}")));
+    let unfetched = harvested.unfetched.iter();
+    console.warnings(
+        unfetched.map(|one| format!("{} is left for the next harvest: {}", one.what, one.problem)),
+    );
+    if harvested.running_jobs > 0 {
+        let jobs = counted(harvested.running_jobs, "job");
+        console.message("note", &format!("{jobs} still running, and left for the next harvest"));
+    }
+}
+
+pub(super) fn usage(Usage { jobs_used, jobs_incomplete, set_aside, advice, .. }: &Usage) -> String {
+    let incomplete = (*jobs_incomplete > 0).then(|| format!(" ({jobs_incomplete} incomplete)"));
+    format!(
+        "{} used{}, {} set aside.\n{}",
+        counted(*jobs_used, "job"),
+        incomplete.unwrap_or_default(),
+        set_aside.iter().map(|count| count.jobs).sum::<usize>(),
+        report::set_aside(set_aside, advice),
+    )
 }

@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::options::{Rules, Runs, policies_help};
+use super::source::{SourceArgs, TOKENS_HELP};
 use super::{Console, Error, harvest};
 use crate::prioritize::{DEFAULT_POLICY, Policy};
-use crate::report::{self, counted};
+use crate::report;
 use crate::workflow::{Mine, Mined};
 
 #[derive(clap::Args)]
-#[command(after_help = policies_help())]
+#[command(after_help = format!("{TOKENS_HELP}\n\n{}", policies_help()))]
 pub(super) struct Args {
-    #[command(flatten)]
-    source: harvest::SourceArgs,
     /// The folder to write the dataset, audit and orders to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -26,11 +25,13 @@ pub(super) struct Args {
     policy: Vec<Policy>,
     #[command(flatten)]
     runs: Runs,
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
 pub(super) fn run(mut args: Args, console: &Console) -> Result<(), Error> {
     let mine = Mine {
-        source: args.source.source,
+        source: args.source.source()?,
         project: args.source.project,
         out: args.out,
         store: args.store,
@@ -42,28 +43,19 @@ pub(super) fn run(mut args: Args, console: &Console) -> Result<(), Error> {
     };
     let mined = mine.run(console)?;
     harvest::warn(&mined.harvest, console);
-    console.warnings(mined.warnings.iter());
+    console.warnings(mined.usage.warnings.iter());
     Ok(console.result(&[&mined], || summary(&mined, &mine.out))?)
 }
 
 fn summary(mined: &Mined, out: &Path) -> String {
-    let set_aside: usize = mined.set_aside.iter().map(|count| count.jobs).sum();
-    let incomplete =
-        (mined.jobs_incomplete > 0).then(|| format!(" ({} incomplete)", mined.jobs_incomplete));
-    let reasons = mined
-        .set_aside
-        .iter()
-        .map(|count| format!("  {}: {}\n", counted(count.jobs, "job"), count.explanation));
     format!(
-        "Mined {}\n{} used{}, {set_aside} set aside.\n{}\n{}\nWrote to {}:\n  \
+        "Mined {}\n{}\n{}\nWrote to {}:\n  \
          results.parquet, results.csv  the dataset\n  \
          coleman/                      the same, as COLEMAN's tools read it\n  \
          orders/vts/, orders/wts/      each variant's next order, by {}\n  \
          audit.json, datapackage.json  each job's fate; provenance and checksums\n",
         report::shape(&mined.harvest.project, &mined.shape),
-        counted(mined.jobs_used, "job"),
-        incomplete.unwrap_or_default(),
-        reasons.collect::<String>(),
+        harvest::usage(&mined.usage),
         report::comparison(&mined.replay),
         out.display(),
         mined.policy,

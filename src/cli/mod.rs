@@ -1,12 +1,14 @@
 //! Arguments, progress and exit statuses. The only code that prints.
 
 mod console;
+mod discover;
 mod export;
 mod extract;
 mod harvest;
 mod mine;
 mod options;
 mod replay;
+mod source;
 mod stats;
 
 use std::io;
@@ -31,10 +33,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Turn a project's logs into a dataset, compare policies, and order the next build
+    /// Turn a project's CI history into a dataset, compare policies, and order the next build
     Mine(mine::Args),
-    /// Copy a project's logs and reports into the store
+    /// Fetch a project's logs and reports into the store
     Harvest(harvest::Args),
+    /// Find projects worth mining, from a sample of their jobs
+    Discover(discover::Args),
     /// Print the test results in logs or reports
     Extract(extract::Args),
     /// Write a dataset, from the store or from another dataset
@@ -53,6 +57,8 @@ enum Error {
     Output(#[from] io::Error),
     #[error("{0}")]
     Usage(String),
+    #[error("no project could be read")]
+    NoProjectRead,
     /// Each failure has been printed already.
     #[error("some files could not be read")]
     Reported,
@@ -65,6 +71,7 @@ pub fn run() -> ExitCode {
     let outcome = match cli.command {
         Command::Mine(args) => mine::run(args, &console),
         Command::Harvest(args) => harvest::run(&args, &console),
+        Command::Discover(args) => discover::run(&args, &console),
         Command::Extract(args) => extract::run(&args, &console),
         Command::Export(args) => export::run(args, &console),
         Command::Stats(args) => stats::run(args, &console),
@@ -80,7 +87,11 @@ pub fn run() -> ExitCode {
             let is_usage = matches!(
                 error,
                 Error::Usage(_)
-                    | Error::Workflow(workflow::Error::Oracle(_) | workflow::Error::NoAudit(_))
+                    | Error::Workflow(
+                        workflow::Error::Oracle(_)
+                            | workflow::Error::NoAudit(_)
+                            | workflow::Error::Harvest(crate::harvest::Error::Usage(_))
+                    )
             );
             ExitCode::from(if is_usage { 2 } else { 1 })
         }

@@ -114,7 +114,7 @@ impl VariantRules {
 }
 
 /// Only `*` is special: job names are full of the brackets that glob libraries would interpret.
-fn matches(pattern: &str, name: &str) -> bool {
+pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inside = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));

@@ -33,6 +33,15 @@ impl Draft {
         Self::within(parent(path))
     }
 
+    /// Removes the drafts in a folder that nobody is writing in. One that stays does no harm.
+    pub fn remove_abandoned(folder: &Path) {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
     pub fn publish(self, path: &Path) -> Result<(), FileError> {
         fs::create_dir_all(parent(path)).at("create", parent(path))?;
         let file = self.0.into_inner().at("write", path)?;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub use atomic::{Draft, Staging, check_replaceable, write_whole};
 pub use naming::FileNames;
-pub use unpack::{Member, unpack, unpack_stream, without_compression_suffix};
+pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};
 
 /// An I/O error, with the file and what was being done to it.
 #[derive(Debug, thiserror::Error)]

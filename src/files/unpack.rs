@@ -38,10 +38,18 @@ pub fn without_compression_suffix(name: &str) -> &str {
 
 /// Calls `visit` with the file's content, or with each file in it if it is a zip.
 pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
-    let mut file = File::open(path)?;
+    let file = File::open(path)?;
     if !file.metadata()?.is_file() {
         return unpack_stream(file, visit);
     }
+    unpack_seekable(file, visit)
+}
+
+/// The same for a file that is open.
+pub fn unpack_seekable(
+    mut file: impl Read + Seek,
+    visit: impl FnMut(Member<'_>),
+) -> io::Result<()> {
     let head = read_head(&mut file)?;
     file.rewind()?;
     if is_zip(&head) { unpack_zip(file, visit) } else { unpack_stream(file, visit) }
@@ -61,7 +69,7 @@ pub fn unpack_stream(mut input: impl Read, mut visit: impl FnMut(Member<'_>)) ->
     Ok(())
 }
 
-fn unpack_zip(file: File, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+fn unpack_zip(file: impl Read + Seek, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     let mut zip = ZipArchive::new(io::BufReader::new(file))?;
     let names: Vec<String> =
         zip.file_names().map(|name| Ok(name?.into_owned())).collect::<io::Result<_>>()?;

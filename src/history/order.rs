@@ -55,6 +55,10 @@ fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
     let is_hex =
         |word: &str| word.len() >= SHORTEST_HASH && word.chars().all(|c| c.is_ascii_hexdigit());
     let is_hash = |word: &str| is_hex(word) && !word.chars().all(is_digit);
+    // `push:release-2@COMMIT` says what was built, and nothing of when.
+    if name.rsplit_once('@').is_some_and(|(_, commit)| is_hex(commit)) {
+        return None;
+    }
     let words: Vec<&str> = name.split(['-', '_', ' ']).filter(|word| !is_hash(word)).collect();
     let name = words.join("-").replace(',', "");
 
@@ -105,6 +109,8 @@ mod tests {
     fn hashes_and_mixed_series_go_by_time() {
         let hashes = [("a000001", Some(3)), ("a000002", Some(1)), ("1234567", Some(2))];
         assert_eq!(place(&hashes).0, ["a000002", "1234567", "a000001"]);
+        let pushes = [("push:main@0000001", Some(2)), ("push:main@0000002", Some(1))];
+        assert_eq!(place(&pushes).0[0], "push:main@0000002");
         assert_eq!(place(&[("main-1", Some(2)), ("pr-2", Some(1))]).0, ["pr-2", "main-1"]);
         assert_eq!(place(&[("01-02-2024", Some(2)), ("31-01-2024", Some(1))]).0[0], "31-01-2024");
     }

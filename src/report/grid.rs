@@ -2,18 +2,18 @@
 
 use std::fmt;
 
-pub(super) struct Grid {
+pub(crate) struct Grid {
     /// The first columns hold labels and are aligned left. The rest hold numbers.
     labels: usize,
     rows: Vec<Vec<String>>,
 }
 
 impl Grid {
-    pub(super) fn new(labels: usize, header: impl IntoIterator<Item = String>) -> Self {
+    pub(crate) fn new(labels: usize, header: impl IntoIterator<Item = String>) -> Self {
         Self { labels, rows: vec![header.into_iter().collect()] }
     }
 
-    pub(super) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         self.rows.push(cells.into_iter().map(|cell| harmless(&cell)).collect());
     }
 }

@@ -5,14 +5,26 @@ mod scores;
 
 use failfirst_extractors::{Extraction, Verdict};
 
-use grid::Grid;
+pub(crate) use grid::Grid;
 pub use scores::{comparison, scores};
 
+use crate::dataset::assemble::{Advice, ReasonCount};
 use crate::history::{Counts, Shape};
 
 /// `1 job`, `2 jobs`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Why jobs were set aside, and how to get results from their runners, a line each.
+pub fn set_aside(reasons: &[ReasonCount], advice: &[Advice]) -> String {
+    let reasons = reasons
+        .iter()
+        .map(|count| format!("  {}: {}\n", counted(count.jobs, "job"), count.explanation));
+    let advice = advice.iter().map(|Advice { runner, jobs, remedy }| {
+        format!("{} ran {runner}: {remedy}.\n", counted(*jobs, "job"))
+    });
+    reasons.chain(advice).collect()
 }
 
 /// A history's size in a sentence, and a table of its variants.

@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
@@ -94,8 +97,27 @@ impl Archive {
         }
     }
 
+    pub(super) fn add_record(&self, record: &impl Serialize) -> Result<(), Error> {
+        self.add(serde_json::to_vec(record).expect("a record is plain data").as_slice())?;
+        Ok(())
+    }
+
+    /// Every file, read as JSON, in the order of their hashes.
+    pub(super) fn records<T: DeserializeOwned + Send>(&self) -> Result<Vec<T>, Error> {
+        let read = |hash: &String| {
+            self.read(hash, |content| serde_json::from_reader(io::BufReader::new(content)))?
+                .map_err(|cause| damaged(&self.path(hash), cause))
+        };
+        self.hashes()?.par_iter().map(read).collect()
+    }
+
+    /// Clears away what a killed process was writing. The store must be locked.
+    pub(super) fn remove_drafts(&self) {
+        Draft::remove_abandoned(&self.root);
+    }
+
     /// Sorted.
-    pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
+    fn hashes(&self) -> Result<Vec<String>, FileError> {
         let mut hashes = Vec::new();
         if self.root.exists() {
             for entry in WalkDir::new(&self.root).sort_by_file_name() {

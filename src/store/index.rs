@@ -1,11 +1,12 @@
-//! The sled index: what the extractors made of each archived file.
+//! The sled index: what the extractors made of each archived file, and how far harvests got.
 
 use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use failfirst_extractors::{Extraction, FINGERPRINT, ReportError, is_report_name};
+use failfirst_extractors::{Extraction, FINGERPRINT, ReportError, ServiceReport, is_report_name};
+use jiff::Timestamp;
 
 use super::StoredFile;
 use crate::files::{AtPath, FileError};
@@ -37,6 +38,16 @@ impl Index {
         let json = serde_json::to_vec(extracted).at("write", &self.folder)?;
         let packed = zstd::bulk::compress(&json, 1).at("write", &self.folder)?;
         self.tree()?.insert(key(file), packed).map(drop).at("write", &self.folder)
+    }
+
+    pub(super) fn cursor(&self, name: &str) -> Result<Option<Timestamp>, FileError> {
+        let text = self.tree()?.get(format!("cursor {name}")).ok().flatten();
+        Ok(text.and_then(|text| str::from_utf8(&text).ok()?.parse().ok()))
+    }
+
+    pub(super) fn set_cursor(&self, name: &str, time: Timestamp) -> Result<(), FileError> {
+        let saved = self.tree()?.insert(format!("cursor {name}"), time.to_string().as_bytes());
+        saved.map(drop).at("write", &self.folder)
     }
 
     fn tree(&self) -> Result<sled::Tree, FileError> {
@@ -78,5 +89,6 @@ impl Drop for Index {
 
 /// Everything that extraction depends on.
 fn key(StoredFile { name, sha256, problem }: &StoredFile) -> String {
-    format!("{sha256:?} {} {problem:?}", is_report_name(name))
+    let kind = (is_report_name(name), name.ends_with(ServiceReport::FILE_NAME));
+    format!("{sha256:?} {kind:?} {problem:?}")
 }

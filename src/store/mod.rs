@@ -6,6 +6,7 @@
 mod archive;
 mod index;
 mod record;
+mod run;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
@@ -13,13 +14,14 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use failfirst_extractors::{Extraction, ReportError, extract};
-use rayon::prelude::*;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use archive::Archive;
 use index::Index;
-pub use record::{BuildRecord, JobRecord, ServiceStatus, StoredFile};
+pub use record::{BuildRecord, JobKey, JobRecord, NoLog, ServiceStatus, StoredFile};
+pub use run::{RunRecord, Stray};
 
 use crate::files::{AtPath, FileError, write_whole};
 
@@ -57,9 +59,11 @@ pub struct Manifest {
 
 /// An open store. Other processes wait until it is dropped.
 pub struct Store {
+    root: PathBuf,
     project: String,
     files: Archive,
     jobs: Archive,
+    runs: Archive,
     index: Index,
     // Last, so that it is released after the index has closed.
     _lock: File,
@@ -94,10 +98,12 @@ impl Store {
             })?;
         }
         let store = Self::locked(root, lock)?;
-        if store.project != project {
+        // The services take a project's name in any letter case.
+        if !store.project.eq_ignore_ascii_case(project) {
             let (path, offered) = (root.to_owned(), project.to_owned());
             return Err(Error::OtherProject { path, held: store.project, offered });
         }
+        [&store.files, &store.jobs, &store.runs].into_iter().for_each(Archive::remove_drafts);
         Ok(store)
     }
 
@@ -109,12 +115,18 @@ impl Store {
             return Err(Error::Newer { path: root.to_owned(), found: format });
         }
         Ok(Self {
+            root: root.to_owned(),
             project,
             files: Archive::new(root.join("files")),
             jobs: Archive::new(root.join("jobs")),
+            runs: Archive::new(root.join("runs")),
             index: Index::new(root.join("index")),
             _lock: lock,
         })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     pub fn project(&self) -> &str {
@@ -131,23 +143,57 @@ impl Store {
         })
     }
 
-    /// Archives a job. Its files must be archived first, so that no record ever lacks them.
-    pub fn add_job(&self, record: &JobRecord) -> Result<(), Error> {
-        let json = serde_json::to_vec(record).expect("a record is plain data");
-        self.jobs.add(json.as_slice())?;
-        Ok(())
+    /// Archives a job as the revision after `stored`, unless it adds nothing, and gives the job as
+    /// it now stands. Its files must be archived first, so that no record ever lacks them.
+    pub fn update_job(
+        &self,
+        mut record: JobRecord,
+        stored: Option<&JobRecord>,
+    ) -> Result<JobRecord, Error> {
+        // A file may come twice, as a log that lies there both packed and unpacked. A whole copy
+        // sorts first, and is kept.
+        record.files.sort_by_cached_key(|file| (file.name.clone(), file.problem.is_some()));
+        record.files.dedup_by(|later, kept| later.name == kept.name);
+        if let Some(stored) = stored {
+            record = record.on_top_of(stored);
+            if record == *stored {
+                return Ok(record);
+            }
+            record.revision = record.revision.saturating_add(1);
+        }
+        self.jobs.add_record(&record)?;
+        Ok(record)
+    }
+
+    /// Archives a run, after its jobs.
+    pub fn add_run(&self, record: &RunRecord) -> Result<(), Error> {
+        self.runs.add_record(record)
+    }
+
+    /// The latest revision of each run, by name.
+    pub fn runs(&self) -> Result<BTreeMap<String, RunRecord>, Error> {
+        let mut records: Vec<RunRecord> = self.runs.records()?;
+        records.sort_by_key(|record| record.revision);
+        Ok(records.into_iter().map(|record| (record.name.clone(), record)).collect())
+    }
+
+    /// Whether a file is still in the archive. The remedy for a damaged one is to delete it.
+    pub fn holds(&self, file: &StoredFile) -> bool {
+        file.sha256.as_ref().is_none_or(|hash| self.files.path(hash).exists())
+    }
+
+    /// The time that a harvest left under this name. Losing it costs only a longer listing.
+    pub fn cursor(&self, name: &str) -> Result<Option<Timestamp>, Error> {
+        Ok(self.index.cursor(name)?)
+    }
+
+    pub fn set_cursor(&self, name: &str, time: Timestamp) -> Result<(), Error> {
+        Ok(self.index.set_cursor(name, time)?)
     }
 
     /// The latest revision of each job, sorted by build and id.
     pub fn jobs(&self) -> Result<Vec<JobRecord>, Error> {
-        let read = |hash: &String| {
-            let parsed = self
-                .jobs
-                .read(hash, |content| serde_json::from_reader(std::io::BufReader::new(content)))?;
-            parsed.map_err(|cause| damaged(&self.jobs.path(hash), cause))
-        };
-        let mut records: Vec<JobRecord> =
-            self.jobs.hashes()?.par_iter().map(read).collect::<Result<_, _>>()?;
+        let mut records: Vec<JobRecord> = self.jobs.records()?;
         records.sort_by_key(|record| record.revision);
         let latest: BTreeMap<_, _> =
             records.into_iter().map(|record| (record.key(), record)).collect();

@@ -1,5 +1,7 @@
 //! What the store keeps of a job besides its files: the source's own words, before any rule.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct JobRecord {
     pub build: BuildRecord,
-    /// Distinct within its build.
+    /// Distinct within its build, but for the attempts of a restarted Travis job.
     pub id: String,
     /// Records are never changed. When more is learned of a job, one with a higher revision follows.
     pub revision: u32,
@@ -17,6 +19,10 @@ pub struct JobRecord {
     pub name: Option<String>,
     pub workflow: Option<String>,
     pub attempt: Option<u32>,
+    /// Jobs of a build that look alike are attempts at one job, unless they differ in this.
+    pub lane: Option<u32>,
+    /// The keys of a Travis job's configuration that can tell variants apart.
+    pub config: BTreeMap<String, String>,
     pub status: Option<ServiceStatus>,
     #[schemars(with = "Option<String>")]
     pub started_at: Option<Timestamp>,
@@ -24,6 +30,26 @@ pub struct JobRecord {
     pub finished_at: Option<Timestamp>,
     /// Sorted by name.
     pub files: Vec<StoredFile>,
+    /// Why the service gave no log.
+    pub no_log: Option<NoLog>,
+    /// Its test report expired before it was harvested.
+    pub report_expired: bool,
+    /// Its log is that of a Jenkins pipeline, whose stages are jobs of their own.
+    pub has_stages: bool,
+}
+
+/// A job's build, id and attempt.
+pub type JobKey = (String, String, Option<u32>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoLog {
+    /// It was skipped, or cancelled before it began.
+    NotRun,
+    Expired,
+    Removed,
+    /// With the cause. The next harvest tries again.
+    NotFetched(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,8 +86,12 @@ pub struct StoredFile {
 }
 
 impl JobRecord {
-    pub fn key(&self) -> (String, String) {
-        (self.build.name.clone(), self.id.clone())
+    pub fn key(&self) -> JobKey {
+        (self.build.name.clone(), self.id.clone(), self.attempt)
+    }
+
+    pub fn is_unfetched(&self) -> bool {
+        matches!(self.no_log, Some(NoLog::NotFetched(_)))
     }
 
     /// This record, with whatever the earlier one has that it lacks. A source that has lost a
@@ -96,10 +126,15 @@ impl JobRecord {
             name: self.name.or(earlier.name),
             workflow: self.workflow.or(earlier.workflow),
             attempt: self.attempt.or(earlier.attempt),
+            lane: self.lane.or(earlier.lane),
+            config: if self.config.is_empty() { earlier.config } else { self.config },
             status: self.status.or(earlier.status),
             started_at: self.started_at.or(earlier.started_at),
             finished_at: self.finished_at.or(earlier.finished_at),
             files: self.files,
+            no_log: self.no_log,
+            report_expired: self.report_expired || earlier.report_expired,
+            has_stages: self.has_stages || earlier.has_stages,
         }
     }
 }

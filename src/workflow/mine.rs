@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::export::{system_name, write_csv, write_parquet};
-use super::{Error, Package, harvest, usable, write_json};
+use super::{Error, Package, Usage, usable, write_json};
 use crate::config::Config;
-use crate::dataset::assemble::{Assembled, Audit, ReasonCount, assemble};
+use crate::dataset::assemble::{Assembled, Audit, assemble};
 use crate::dataset::coleman;
 use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
-use crate::harvest::Harvested;
+use crate::harvest::{Harvested, Source};
 use crate::history::{History, Shape};
 use crate::prioritize::{Policy, Strategy, Timeline, next_orders};
 use crate::progress::Progress;
@@ -32,7 +32,7 @@ const YARDSTICKS: [&str; 7] =
     ["frrmab", "ucb", "epsilon-greedy", "recent", "original", "random", "optimal"];
 
 pub struct Mine {
-    pub source: PathBuf,
+    pub source: Source,
     pub out: PathBuf,
     /// By default, inside `out`.
     pub store: Option<PathBuf>,
@@ -51,11 +51,8 @@ pub struct Mine {
 pub struct Mined {
     pub harvest: Harvested,
     pub shape: Shape,
-    pub jobs_used: usize,
-    pub jobs_incomplete: usize,
-    pub set_aside: Vec<ReasonCount>,
-    /// Those of the audit.
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub usage: Usage,
     /// With no budget.
     pub replay: Vec<Scores>,
     /// The policy that made the orders.
@@ -78,20 +75,17 @@ impl Mine {
         }
         self.check_out()?;
         let folder = self.store.clone().unwrap_or_else(|| self.out.join(store::DEFAULT_FOLDER));
-        let (store, harvested) = harvest(&self.source, &folder, self.project.as_deref(), progress)?;
+        let (store, harvested) = self.source.harvest(&folder, self.project.as_deref(), progress)?;
         let Assembled { history, mut audit } =
             usable(assemble(&store, &self.config, progress)?, &folder)?;
-        audit.stray_files = harvested.stray_files.iter().map(ToString::to_string).collect();
+        audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
 
         let scores = replay(store.project(), &history, &self.plan(), None, progress)?;
         let orders = self.write(&history, &audit)?;
         Ok(Mined {
             harvest: harvested,
             shape: Shape::of(&history),
-            jobs_used: audit.jobs_used,
-            jobs_incomplete: audit.jobs_incomplete,
-            set_aside: audit.reasons,
-            warnings: audit.warnings,
+            usage: audit.into(),
             replay: scores,
             policy: self.policy.to_string(),
             orders,

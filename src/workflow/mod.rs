@@ -1,25 +1,28 @@
 //! What the commands do, as functions that print nothing.
 
+mod discover;
 mod export;
 mod extract;
+mod harvest;
 mod mine;
 mod package;
 
 use std::path::{Path, PathBuf};
 
+pub use discover::{Discovered, discover};
 pub use export::{Format, export};
 pub use extract::{Extracted, extract};
+pub use harvest::{HarvestOutcome, Usage, harvest};
 pub use mine::{Mine, Mined, OrderFile};
 pub use package::Package;
 
 use crate::config::{self, Config};
 use crate::dataset::assemble::{self, Assembled, Audit, assemble};
 use crate::files::FileError;
-use crate::harvest::{self, Folder, Harvested};
 use crate::history::History;
 use crate::progress::Progress;
 use crate::store::{self, Store};
-use crate::{dataset, replay};
+use crate::{dataset, replay, report};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -30,7 +33,7 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
-    Harvest(#[from] harvest::Error),
+    Harvest(#[from] crate::harvest::Error),
     #[error(transparent)]
     Assemble(#[from] assemble::Error),
     #[error(transparent)]
@@ -40,7 +43,7 @@ pub enum Error {
     #[error("{file}: {cause}")]
     Report { file: String, cause: failfirst_extractors::ReportError },
     #[error(
-        "no job has results that can be used ({reasons}); to list each job, run: failfirst export --store {} --format audit --out audit.json",
+        "no job has results that can be used.\n{reasons}To list each job, run: failfirst export --store {} --format audit --out audit.json",
         store.display()
     )]
     NothingUsable { store: PathBuf, reasons: String },
@@ -88,31 +91,15 @@ impl Source {
     }
 }
 
-/// Fills the store in `store` from a folder. `project` overrides the name that the folder gives.
-pub fn harvest(
-    source: &Path,
-    store: &Path,
-    project: Option<&str>,
-    progress: &dyn Progress,
-) -> Result<(Store, Harvested), Error> {
-    let folder = Folder::scan(source)?;
-    let store = Store::open_for(store, project.unwrap_or(&folder.project))?;
-    let harvested = harvest::harvest(folder, &store, progress)?;
-    Ok((store, harvested))
-}
-
 fn usable(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
     if assembled.audit.jobs_used > 0 {
         return Ok(assembled);
     }
-    let reasons = assembled
-        .audit
-        .reasons
-        .iter()
-        .map(|count| format!("{}: {}", count.jobs, count.explanation));
+    let Audit { reasons, advice, warnings, .. } = &assembled.audit;
+    let warnings = String::from_iter(warnings.iter().map(|warning| format!("Also, {warning}.\n")));
     Err(Error::NothingUsable {
         store: store.to_owned(),
-        reasons: reasons.collect::<Vec<_>>().join(". "),
+        reasons: report::set_aside(reasons, advice) + &warnings,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use failfirst::dataset::table::Field;
-use failfirst::{config, dataset, harvest, history, replay, store, workflow};
+use failfirst::{config, dataset, history, replay, store, workflow};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
@@ -21,14 +21,16 @@ fn schemas_are_up_to_date() {
         ("coleman.table.json", Field::table_schema(dataset::coleman::FIELDS)),
         ("config.schema.json", schema_for!(config::Config).into()),
         ("datapackage.schema.json", output::<workflow::Package>()),
+        ("discover.schema.json", output::<workflow::Discovered>()),
         ("extract.schema.json", output::<workflow::Extracted>()),
-        ("harvest.schema.json", output::<harvest::Harvested>()),
+        ("harvest.schema.json", output::<workflow::HarvestOutcome>()),
         ("mine.schema.json", output::<workflow::Mined>()),
         ("orders.table.json", Field::table_schema(replay::ORDER_FIELDS)),
         ("replay.schema.json", output::<replay::Scores>()),
         ("results.table.json", Field::table_schema(dataset::results::FIELDS)),
         ("stats.schema.json", output::<history::Shape>()),
         ("store-job.schema.json", output::<store::JobRecord>()),
+        ("store-run.schema.json", output::<store::RunRecord>()),
         ("store.schema.json", output::<store::Manifest>()),
     ];
     for (name, schema) in &schemas {

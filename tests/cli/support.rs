@@ -72,8 +72,22 @@ impl Sandbox {
 
     /// `line` is split at spaces. `~/` stands for the repository, and `{}` for each of `more` in turn.
     pub fn command(&self, line: &str, more: &[&str]) -> Command {
+        self.process(line, more).into()
+    }
+
+    /// The same as a plain process, with none of this machine's tokens and proxies.
+    pub fn process(&self, line: &str, more: &[&str]) -> std::process::Command {
         let mut more = more.iter();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_failfirst"));
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_failfirst"));
+        for (name, _) in std::env::vars_os() {
+            let upper = name.to_string_lossy().to_uppercase();
+            if upper.ends_with("_TOKEN")
+                || upper.ends_with("_PROXY")
+                || upper.starts_with("JENKINS_")
+            {
+                command.env_remove(name);
+            }
+        }
         command.current_dir(self.0.path()).args(line.split(' ').map(|word| match word {
             "{}" => (*more.next().unwrap()).to_owned(),
             _ => word.strip_prefix("~/").map_or(word.to_owned(), in_repository),

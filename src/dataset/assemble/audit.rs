@@ -7,8 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Entry;
+use super::advice::{Advice, advise};
 use crate::config::VariantRules;
-use crate::history::{DEFAULT_VARIANT, History, JobStatus};
+use crate::history::{DEFAULT_VARIANT, JobStatus};
+use crate::store::{self, RunRecord, Store};
 
 /// Each job in the store is used, or set aside with a reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -19,11 +21,16 @@ pub struct Audit {
     /// Jobs that were used although they were cut off, cancelled or crashed.
     pub jobs_incomplete: usize,
     pub reasons: Vec<ReasonCount>,
+    /// How to get results from the runners of jobs that were set aside.
+    pub advice: Vec<Advice>,
     pub variants: Vec<VariantAudit>,
     /// What may make the history differ from what was meant, and what to do about it.
     pub warnings: Vec<String>,
-    /// Files in the source that belong to no job, each with its cause. Only `mine` knows them.
+    /// Artifacts, reports and files that count for no job, each with the reason. Only `mine` knows
+    /// those of a folder.
     pub stray_files: Vec<String>,
+    /// Runs whose jobs or reports the service failed to give, each with the cause.
+    pub unfetched_runs: Vec<String>,
     pub jobs: Vec<JobAudit>,
 }
 
@@ -48,6 +55,8 @@ pub struct VariantAudit {
 pub struct JobAudit {
     pub build: String,
     pub job: String,
+    pub attempt: Option<u32>,
+    pub workflow: Option<String>,
     pub variant: String,
     pub shard: Option<String>,
     pub fate: Fate,
@@ -56,6 +65,8 @@ pub struct JobAudit {
     /// Where its results come from.
     pub results_from: Option<Origin>,
     pub formats: BTreeSet<String>,
+    /// Those that its log shows, whether or not their output is read.
+    pub runners: BTreeSet<String>,
     pub totals: Totals,
     pub files: Vec<String>,
     /// The extractors' diagnostics, and each file that was refused.
@@ -77,6 +88,11 @@ pub enum Reason {
     NoLog,
     EmptyLog,
     LogRemoved,
+    LogExpired,
+    ReportExpired,
+    NotRun,
+    NotFetched,
+    InStages,
     Unreadable,
     OnlyTotals,
     OnlyFailures,
@@ -96,6 +112,11 @@ impl Reason {
             Self::NoLog => "no log or report was found for it",
             Self::EmptyLog => "its log is empty",
             Self::LogRemoved => "the service removed its log",
+            Self::LogExpired => "its log had expired; harvest more often than the service deletes",
+            Self::ReportExpired => "its log has no results, and its test report had expired",
+            Self::NotRun => "it was skipped, or cancelled before it began",
+            Self::NotFetched => "the service failed to give its log; the next harvest tries again",
+            Self::InStages => "a whole pipeline, whose results count under its stages",
             Self::Unreadable => "its files are damaged; fetch them again",
             Self::OnlyTotals => {
                 "only totals are printed; keep its XML reports, or have the runner name each test (NUnit: labels; Surefire: printSummary)"
@@ -119,26 +140,31 @@ impl Reason {
 
 impl Audit {
     pub(super) fn of(
-        project: &str,
+        store: &Store,
         entries: &[Entry],
-        history: &History,
         rules: &VariantRules,
-    ) -> Self {
+    ) -> Result<Self, store::Error> {
         let mut reasons = BTreeMap::new();
         for reason in entries.iter().filter_map(|entry| entry.evidence.set_aside) {
             *reasons.entry(reason).or_insert(0) += 1;
         }
         let used = || entries.iter().filter(|entry| entry.is_used());
-        let variants = history.variants().map(|variant| {
-            let name = history.variant_name(variant);
-            VariantAudit::of(name, used().filter(|entry| entry.variant.as_deref() == Some(name)))
+        let mut variants: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+        for (name, entry) in used().filter_map(|entry| Some((entry.variant.as_deref()?, entry))) {
+            variants.entry(name).or_default().push(entry);
+        }
+        let runs: Vec<RunRecord> = store.runs()?.into_values().collect();
+        let strays = runs.iter().flat_map(|run| {
+            run.strays.iter().map(|stray| format!("{}, {}: {}", run.name, stray.name, stray.reason))
         });
+        let unfetched =
+            runs.iter().filter_map(|run| Some(format!("{}: {}", run.name, run.failure.as_ref()?)));
 
         let mut jobs: Vec<JobAudit> = entries.iter().map(JobAudit::of).collect();
         // For reading only: this puts build 9 before build 10.
         jobs.sort_by_key(|job| job.build.len());
-        Self {
-            project: project.to_owned(),
+        Ok(Self {
+            project: store.project().to_owned(),
             jobs_used: used().count(),
             jobs_set_aside: reasons.values().sum(),
             jobs_incomplete: used()
@@ -152,11 +178,16 @@ impl Audit {
                     explanation: reason.explanation(),
                 })
                 .collect(),
-            variants: variants.collect(),
-            warnings: warnings(entries, rules),
-            stray_files: Vec::new(),
+            advice: advise(entries),
+            variants: variants
+                .into_iter()
+                .map(|(name, entries)| VariantAudit::of(name, &entries))
+                .collect(),
+            warnings: warnings(entries, rules).into_iter().chain(warnings_of_runs(&runs)).collect(),
+            stray_files: strays.collect(),
+            unfetched_runs: unfetched.collect(),
             jobs,
-        }
+        })
     }
 }
 
@@ -168,10 +199,11 @@ fn warnings(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
 
     let used = || entries.iter().filter(|entry| entry.is_used());
 
-    let mut seen = BTreeSet::new();
-    if let Some(twin) = used()
-        .find(|entry| entry.tag.name == DEFAULT_VARIANT && !seen.insert(&entry.record.build.name))
-    {
+    let mut ids = BTreeMap::new();
+    let mut unnamed = used().filter(|entry| entry.tag.name == DEFAULT_VARIANT);
+    if let Some(twin) = unnamed.find(|Entry { record, tag, .. }| {
+        **ids.entry((&record.build.name, &tag.shard)).or_insert(&record.id) != record.id
+    }) {
         warnings.push(format!(
             "build {} has several jobs that show no variant, so they count as repeats of one; if they are not, give each a BUILD/VARIANT folder",
             twin.record.build.name
@@ -183,11 +215,30 @@ fn warnings(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
             entry.record.build.name
         ));
     }
+    if let Some(entry) = used().find(|entry| entry.tag.is_numbered) {
+        warnings.push(format!(
+            "nothing tells some jobs apart, so they are numbered in the service's order, as \"{}\" is; if that order ever changed, so did the variants. Give the jobs names of their own",
+            entry.tag.name
+        ));
+    }
     warnings
 }
 
+fn warnings_of_runs(runs: &[RunRecord]) -> impl Iterator<Item = String> {
+    let strays = runs.iter().map(|run| run.strays.len()).sum();
+    let unfetched = runs.iter().filter(|run| run.failure.is_some()).count();
+    let counts = [
+        (strays, "artifacts and reports that count for no job", "stray_files"),
+        (unfetched, "runs whose jobs or reports are yet to be fetched", "unfetched_runs"),
+    ];
+    let found = counts.into_iter().filter(|&(count, ..)| count > 0);
+    found.map(|(count, what, field)| {
+        format!("{what}: {count}. The audit has the reasons, under {field}")
+    })
+}
+
 impl VariantAudit {
-    fn of<'a>(name: &str, entries: impl Iterator<Item = &'a Entry>) -> Self {
+    fn of(name: &str, entries: &[&Entry]) -> Self {
         let mut audit = Self {
             variant: name.to_owned(),
             found_as: BTreeSet::new(),
@@ -208,6 +259,8 @@ impl JobAudit {
         Self {
             build: record.build.name.clone(),
             job: record.id.clone(),
+            attempt: record.attempt,
+            workflow: record.workflow.clone(),
             variant: variant.as_ref().unwrap_or(&tag.name).clone(),
             shard: tag.shard.clone(),
             fate: if evidence.set_aside.is_some() { Fate::SetAside } else { Fate::Used },
@@ -215,6 +268,7 @@ impl JobAudit {
             status: evidence.status,
             results_from: evidence.origin,
             formats: evidence.formats.clone(),
+            runners: evidence.runners.clone(),
             totals: evidence.totals,
             files: record.files.iter().map(|file| file.name.clone()).collect(),
             notes: evidence.notes.clone(),

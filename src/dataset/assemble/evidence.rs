@@ -1,6 +1,7 @@
 //! What one job's files say, taken together.
 
 use std::collections::{BTreeSet, HashSet};
+use std::hash::BuildHasher;
 
 use failfirst_extractors::{
     DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals, Verdict,
@@ -9,17 +10,23 @@ use jiff::Timestamp;
 
 use super::Reason;
 use crate::history::JobStatus;
-use crate::store::{self, JobRecord, ServiceStatus, Store};
+use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
+
+const SKETCH_SIZE: usize = 8;
 
 pub(super) struct Evidence {
-    /// From the first log that describes the job.
+    /// From its configuration, or else from the first log that describes it.
     pub(super) facts: JobFacts,
     pub(super) started_at: Option<Timestamp>,
     pub(super) status: JobStatus,
     /// Where the results come from, if there are any.
     pub(super) origin: Option<Origin>,
     pub(super) formats: BTreeSet<String>,
+    pub(super) runners: BTreeSet<String>,
+    pub(super) pull_request: Option<u64>,
     pub(super) totals: Totals,
+    /// The least hashes of its tests. Jobs that ran the same tests have the same ones.
+    pub(super) sketch: BTreeSet<u64>,
     pub(super) set_aside: Option<Reason>,
     pub(super) has_unreported_failures: bool,
     pub(super) notes: Vec<String>,
@@ -47,27 +54,66 @@ impl Evidence {
         let mut files = Files::read(store, record)?;
         let (origin, totals, mut results) = files.take_results();
         files.drop_nameless(&mut results);
+        results.retain(|_| !record.has_stages);
         // A log's clock has a zone. A report's often has none, and starts only with the tests.
         let earliest =
             |files: &[Extraction]| files.iter().filter_map(|file| file.job.started_at).min();
         let printed_start = earliest(&files.logs).or(earliest(&files.reports));
-        let facts = files.descriptions().next().cloned().unwrap_or_default();
+        let mut facts = files.descriptions().next().cloned().unwrap_or_default();
+        let runners = files.all().flat_map(|file| file.job.runners.iter().cloned()).collect();
+        let checked_out = files.all().find_map(|file| file.job.pull_request);
         let mixed =
             record.name.is_none() && !files.descriptions().all(|other| same_job(&facts, other));
-        let objection = files.objection(&results, totals, granularity);
+        if !record.config.is_empty() {
+            facts.apply_travis_config(&record.config);
+        }
+        let objection = in_services_words(files.objection(&results, totals, granularity), record);
         let evidence = Self {
             facts,
             started_at: record.started_at.or(record.build.started_at).or(printed_start),
             status: files.status(record.status, !results.is_empty()),
             origin: Some(origin).filter(|_| !results.is_empty()),
             formats: files.all().flat_map(|file| file.formats.iter().cloned()).collect(),
+            runners,
+            pull_request: record.build.pull_request.or(checked_out),
             totals,
+            sketch: sketch(&results),
             set_aside: objection.or(mixed.then_some(Reason::SeveralJobs)),
             has_unreported_failures: files.has_unreported_failures,
             notes: files.notes,
         };
         Ok((evidence, results))
     }
+}
+
+/// The service may know better than the files why they hold no results.
+fn in_services_words(objection: Option<Reason>, record: &JobRecord) -> Option<Reason> {
+    Some(match (objection?, &record.no_log) {
+        _ if record.has_stages => Reason::InStages,
+        (Reason::NoLog, Some(NoLog::NotRun)) => Reason::NotRun,
+        (Reason::NoLog, Some(NoLog::Expired)) => Reason::LogExpired,
+        (Reason::NoLog, Some(NoLog::Removed)) => Reason::LogRemoved,
+        (Reason::NoLog, Some(NoLog::NotFetched(_))) => Reason::NotFetched,
+        (Reason::NoTests, _) if record.report_expired => Reason::ReportExpired,
+        (reason, _) => reason,
+    })
+}
+
+fn sketch(results: &[TestResult]) -> BTreeSet<u64> {
+    let hasher = foldhash::quality::FixedState::default();
+    let mut least = BTreeSet::new();
+    // A shard may list the others' tests as skipped.
+    for result in results.iter().filter(|result| result.verdict != Verdict::Skipped) {
+        let case = result.case.as_ref().filter(|_| result.granularity == Granularity::Case);
+        let hash = hasher.hash_one((&result.suite, case));
+        if (least.len() < SKETCH_SIZE || least.last() > Some(&hash))
+            && least.insert(hash)
+            && least.len() > SKETCH_SIZE
+        {
+            least.pop_last();
+        }
+    }
+    least
 }
 
 /// Logs of one job's steps can differ in what they mention, but not in its name or variables.
@@ -83,6 +129,9 @@ fn same_job(one: &JobFacts, other: &JobFacts) -> bool {
 impl Files {
     fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
         let mut files = Self::default();
+        if let Some(NoLog::NotFetched(cause)) = &record.no_log {
+            files.notes.push(format!("its log was not fetched: {cause}"));
+        }
         for file in &record.files {
             let problem = match store.extraction(file)? {
                 Some(Ok(extraction)) => {
@@ -117,6 +166,12 @@ impl Files {
         let (mut reported, logged) = (take(&mut self.reports), take(&mut self.logs));
         if reported.is_empty() {
             return (Origin::Log, self.logs.iter().map(|log| log.totals).sum(), logged);
+        }
+        // A report does not name its runner, so where the log shows one, that sets the level.
+        let by_suite = logged.iter().filter(|result| result.granularity == Granularity::Suite);
+        let by_suite: HashSet<&String> = by_suite.map(|result| &result.suite).collect();
+        for result in reported.iter_mut().filter(|result| by_suite.contains(&result.suite)) {
+            result.granularity = Granularity::Suite;
         }
         // The log still knows a suite whose report is damaged, or whose fork died before writing it.
         let suites: HashSet<String> = reported.iter().map(|result| result.suite.clone()).collect();

@@ -4,6 +4,7 @@
 //! `failfirst.toml` or a better extractor takes effect with no new harvest. Variants depend on all
 //! the jobs, so there are two passes, and only one batch of jobs' results is in memory at a time.
 
+mod advice;
 mod audit;
 mod evidence;
 mod merge;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
+pub use advice::Advice;
 pub use audit::{Audit, Fate, JobAudit, Reason, ReasonCount, VariantAudit};
 use evidence::Evidence;
 use tagging::Tag;
@@ -52,9 +54,7 @@ pub fn assemble(
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
-    let mut entries = weigh(store, config, progress)?;
-    set_aside_unordered(&mut entries);
-
+    let entries = weigh(store, config, progress)?;
     let mut jobs: BTreeMap<(&str, &str), Vec<&Entry>> = BTreeMap::new();
     for entry in &entries {
         if let Some(variant) = &entry.variant {
@@ -73,9 +73,15 @@ pub fn assemble(
             add_job(&mut builder, variant, parts, merged);
         }
     }
-    let history = builder.finish()?;
-    let audit = Audit::of(store.project(), &entries, &history, &config.variants);
-    Ok(Assembled { history, audit })
+    Ok(Assembled {
+        history: builder.finish()?,
+        audit: Audit::of(store, &entries, &config.variants)?,
+    })
+}
+
+/// The audit alone, for which one pass is enough.
+pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
+    Ok(Audit::of(store, &weigh(store, config, progress)?, &config.variants)?)
 }
 
 impl Entry {
@@ -103,7 +109,9 @@ fn weigh(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Vec<
         }
         Ok(Entry { record, evidence, tag, variant })
     };
-    jobs.into_iter().zip(tags).map(entry).collect()
+    let mut entries = jobs.into_iter().zip(tags).map(entry).collect::<Result<Vec<_>, Error>>()?;
+    set_aside_unordered(&mut entries);
+    Ok(entries)
 }
 
 fn set_aside_unordered(entries: &mut [Entry]) {
@@ -136,10 +144,10 @@ fn merge_results(
 
 fn add_job(builder: &mut Builder, variant: &str, parts: &[&Entry], merged: Vec<merge::Merged>) {
     let (build, details) = builder.build(&parts[0].record.build.name);
-    for known in parts.iter().map(|part| &part.record.build) {
+    for Entry { record: JobRecord { build: known, .. }, evidence, .. } in parts {
         details.commit = details.commit.take().or_else(|| known.commit.clone());
         details.branch = details.branch.take().or_else(|| known.branch.clone());
-        details.pull_request = details.pull_request.or(known.pull_request);
+        details.pull_request = details.pull_request.or(evidence.pull_request);
     }
     let results: Vec<_> = merged.into_iter().map(|merged| merged.intern(builder)).collect();
     let variant = builder.variant(variant);

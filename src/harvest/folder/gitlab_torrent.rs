@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{Listed, json_entries, parse_file};
-use crate::store::{BuildRecord, JobRecord, ServiceStatus};
+use crate::harvest::service::{gitlab_build, gitlab_status};
+use crate::store::JobRecord;
 use crate::time::parse_time;
 
 /// The aliases are the CSV's columns.
@@ -52,25 +53,11 @@ impl Job {
         let flat = self.pipeline_id.map(|id| Pipeline { id, sha: self.commit_id, source: None });
         let no_pipeline = || io::Error::other(format!("job {} names no pipeline", self.id));
         let pipeline = self.pipeline.or(flat).ok_or_else(no_pipeline)?;
-        let merge_request =
-            self.reference.as_deref().and_then(|name| name.strip_prefix("refs/merge-requests/"));
-        let pull_request = merge_request.and_then(|rest| rest.split('/').next()?.parse().ok());
         Ok(JobRecord {
-            build: BuildRecord {
-                name: pipeline.id.to_string(),
-                commit: pipeline.sha,
-                branch: self.reference.filter(|_| pull_request.is_none()),
-                pull_request,
-                event: pipeline.source,
-                started_at: None,
-            },
+            build: gitlab_build(pipeline.id, pipeline.sha, self.reference, pipeline.source),
             id: self.id.to_string(),
             name: self.name,
-            status: self.status.map(|status| match status.as_str() {
-                "success" => ServiceStatus::Passed,
-                "failed" => ServiceStatus::Failed,
-                _ => ServiceStatus::Unfinished,
-            }),
+            status: self.status.as_deref().map(gitlab_status),
             started_at: self.started_at.as_deref().and_then(parse_time),
             finished_at: self.finished_at.as_deref().and_then(parse_time),
             ..JobRecord::default()

@@ -1,6 +1,7 @@
 //! Finds the jobs in a folder, in any of the layouts that `docs/mining.md` lists.
 
 mod gitlab_torrent;
+mod intake;
 mod names;
 mod travis_torrent;
 
@@ -12,9 +13,9 @@ use failfirst_extractors::is_report_name;
 use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Error, FileProblem, Found};
+use super::{Error, FileProblem};
 use crate::files::{AtPath, relative_name, unpack, without_compression_suffix};
-use crate::store::{self, BuildRecord, JobRecord};
+use crate::store::{self, BuildRecord, JobKey, JobRecord};
 
 /// Files of these kinds lie beside logs and reports, and are neither.
 const OTHER_KINDS: &[&str] = &[
@@ -50,19 +51,25 @@ const OTHER_KINDS: &[&str] = &[
     "yml",
 ];
 
-type Key = (String, String);
+/// A job that the folder offers.
+struct Found {
+    /// Without its files.
+    record: JobRecord,
+    /// Each file's name in the folder, and where it is.
+    files: Vec<(String, PathBuf)>,
+}
 
 /// A folder that has been looked through. No log has been read yet.
 pub struct Folder {
     /// `owner/repo` for a folder named `owner@repo`, else the folder's name.
     pub project: String,
-    pub(super) jobs: Vec<Found>,
-    pub(super) strays: Vec<FileProblem>,
+    jobs: Vec<Found>,
+    strays: Vec<FileProblem>,
 }
 
 #[derive(Default)]
 struct Scan {
-    jobs: BTreeMap<Key, Found>,
+    jobs: BTreeMap<JobKey, Found>,
     /// Each build's files that lie in no variant's folder.
     loose: BTreeMap<String, Vec<(String, PathBuf)>>,
     metadata: Vec<(String, PathBuf)>,
@@ -75,6 +82,9 @@ struct Scan {
 
 impl Folder {
     pub fn scan(root: &Path) -> Result<Self, Error> {
+        if matches!(root.try_exists(), Ok(false)) {
+            return Err(Error::NoSource(root.to_owned()));
+        }
         if !fs::metadata(root).at("read", root)?.is_dir() {
             return Err(Error::NotAFolder(root.to_owned()));
         }
@@ -172,7 +182,7 @@ impl Scan {
     /// logs are a job each.
     fn place_loose_files(&mut self) {
         let shelves = std::mem::take(&mut self.shelves);
-        self.jobs.retain(|(build, _), job| !job.files.is_empty() || !shelves.contains(build));
+        self.jobs.retain(|(build, ..), job| !job.files.is_empty() || !shelves.contains(build));
         for (build, files) in std::mem::take(&mut self.loose) {
             let is_report = |name: &str| is_report_name(without_compression_suffix(name));
             let logs = files.iter().filter(|(name, _)| !is_report(name)).count();
@@ -212,7 +222,7 @@ impl Scan {
 
     /// The build that each job's log is filed under, by the job's id.
     fn build_names(&self) -> BTreeMap<&str, &str> {
-        self.jobs.keys().map(|(build, job)| (job.as_str(), build.as_str())).collect()
+        self.jobs.keys().map(|(build, job, _)| (job.as_str(), build.as_str())).collect()
     }
 }
 

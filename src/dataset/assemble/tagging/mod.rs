@@ -1,4 +1,7 @@
-//! Works out each job's variant, from its name or else from its log's preamble.
+//! Works out each job's variant, from its name or else from its configuration or its log's preamble.
+
+mod namesakes;
+mod shards;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,16 +18,29 @@ pub(super) struct Tag {
     /// Such as `1/3`.
     pub(super) shard: Option<String>,
     pub(super) attributes: BTreeMap<String, String>,
+    /// Only its place among its build's jobs tells it from others.
+    pub(super) is_numbered: bool,
 }
 
+type Job = (JobRecord, Evidence);
 type Values = BTreeMap<String, String>;
 
 /// `jobs` must be sorted by build.
-pub(super) fn tag(jobs: &[(JobRecord, Evidence)], rules: &VariantRules) -> Vec<Tag> {
-    let attributes = differing(jobs, |facts| &facts.attributes);
-    let variables = differing(jobs, |facts| &facts.env);
+pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
+    let mut tags = name(jobs, rules);
+    namesakes::add_workflows(jobs, &mut tags);
+    namesakes::part_twins(jobs, &mut tags, rules);
+    shards::merge(jobs, &mut tags);
+    tags.iter_mut().for_each(|tag| tag.name = super::merge::printable(&tag.name));
+    tags
+}
 
-    let tag = |(record, evidence): &(JobRecord, Evidence)| {
+fn name(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
+    let all: Vec<&Job> = jobs.iter().collect();
+    let attributes = differing(&all, |facts| &facts.attributes);
+    let variables = differing(&all, |facts| &facts.env);
+
+    let tag = |(record, evidence): &Job| {
         let facts = &evidence.facts;
         let is_toolchain = |key: &String| facts.toolchain.as_ref() == Some(key);
         let kept = |(key, _): &(&String, &String)| !rules.ignores_attribute(key);
@@ -38,18 +54,15 @@ pub(super) fn tag(jobs: &[(JobRecord, Evidence)], rules: &VariantRules) -> Vec<T
             .chain(env.clone().map(|(key, value)| format!("{key}={value}")))
             .collect::<Vec<_>>()
             .join(" ");
-        let given = record.name.as_deref().or(facts.name.as_deref());
-        let (name, shard) = given.map_or((described.as_str(), None), split_shard);
+        let given = given_name(record, facts);
+        let (name, shard) = given.map_or((described.as_str(), None), shards::split_suffix);
         let attributes =
             facts.attributes.iter().chain(env).map(|(key, value)| (key.clone(), value.clone()));
         Tag {
-            name: super::merge::printable(if name.trim().is_empty() {
-                DEFAULT_VARIANT
-            } else {
-                name
-            }),
+            name: (if name.trim().is_empty() { DEFAULT_VARIANT } else { name.trim() }).to_owned(),
             shard: shard.map(str::to_owned),
             attributes: attributes.collect(),
+            is_numbered: false,
         }
     };
     jobs.iter().map(tag).collect()
@@ -59,10 +72,7 @@ pub(super) fn tag(jobs: &[(JobRecord, Evidence)], rules: &VariantRules) -> Vec<T
 ///
 /// A job with no results may have died early, or may be a deployment. So its lack of a key does not
 /// count, nor does a value that no job with results ever has.
-fn differing(
-    jobs: &[(JobRecord, Evidence)],
-    values: impl Fn(&JobFacts) -> &Values,
-) -> BTreeSet<&String> {
+fn differing<'a>(jobs: &[&'a Job], values: impl Fn(&JobFacts) -> &Values) -> BTreeSet<&'a String> {
     let with_results = jobs.iter().filter(|(_, job)| job.origin.is_some());
     let tested: BTreeSet<_> = with_results.flat_map(|(_, job)| values(&job.facts)).collect();
     let mut keys = BTreeSet::new();
@@ -86,16 +96,10 @@ fn differing(
     keys
 }
 
-/// GitLab names the shards of `test` as `test 1/3`.
-fn split_shard(name: &str) -> (&str, Option<&str>) {
-    let is_shard = |word: &str| {
-        let numbers = word
-            .split_once('/')
-            .and_then(|(index, of)| index.parse::<u16>().ok().zip(of.parse::<u16>().ok()));
-        numbers.is_some_and(|(index, of)| (1..=of).contains(&index))
-    };
-    match name.rsplit_once(' ') {
-        Some((variant, shard)) if is_shard(shard) => (variant, Some(shard)),
-        _ => (name, None),
-    }
+/// GitHub cuts a long name short, but the job's log may have it whole.
+fn given_name<'a>(record: &'a JobRecord, facts: &'a JobFacts) -> Option<&'a str> {
+    let stem = record.name.as_deref().and_then(|name| name.strip_suffix("..."));
+    let whole =
+        facts.name.as_deref().filter(|name| stem.is_some_and(|stem| name.starts_with(stem)));
+    whole.or(record.name.as_deref()).or(facts.name.as_deref())
 }

@@ -1,0 +1,116 @@
+//! The parts of GitHub's replies that are used.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::harvest::service::{provider, time};
+use crate::store::BuildRecord;
+
+/// Each of these starts all the workflows that listen for it, which together are one build.
+const SHARED_EVENTS: [&str; 4] = ["push", "pull_request", "pull_request_target", "merge_group"];
+
+#[derive(Deserialize)]
+pub struct Runs {
+    #[serde(default)]
+    pub total_count: usize,
+    pub workflow_runs: Vec<Run>,
+}
+
+#[derive(Deserialize)]
+pub struct Run {
+    id: u64,
+    name: Option<String>,
+    path: Option<String>,
+    event: Option<String>,
+    head_sha: Option<String>,
+    head_branch: Option<String>,
+    status: Option<String>,
+    run_attempt: Option<u32>,
+    #[serde(default, deserialize_with = "time")]
+    pub created_at: Option<Timestamp>,
+    updated_at: Option<String>,
+    pull_requests: Option<Vec<PullRequest>>,
+}
+
+#[derive(Deserialize)]
+struct PullRequest {
+    number: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Jobs {
+    pub jobs: Vec<Job>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Job {
+    pub id: u64,
+    pub name: Option<String>,
+    pub run_attempt: Option<u32>,
+    pub status: Option<String>,
+    pub conclusion: Option<String>,
+    #[serde(default, deserialize_with = "time")]
+    pub started_at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "time")]
+    pub completed_at: Option<Timestamp>,
+    pub steps: Option<Vec<IgnoredAny>>,
+}
+
+#[derive(Deserialize)]
+pub struct Artifacts {
+    #[serde(default)]
+    pub total_count: usize,
+    pub artifacts: Vec<Artifact>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Artifact {
+    pub id: u64,
+    pub name: Option<String>,
+    pub size_in_bytes: Option<u64>,
+    pub expired: Option<bool>,
+    #[serde(default, deserialize_with = "time")]
+    pub created_at: Option<Timestamp>,
+    pub workflow_run: Option<Reference>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Reference {
+    pub id: u64,
+}
+
+impl Run {
+    pub(in crate::harvest) fn into_run(self) -> provider::Run {
+        let event = self.event.as_deref().unwrap_or("run");
+        let subject = match (&self.head_sha, &self.head_branch) {
+            (Some(_), Some(branch)) if SHARED_EVENTS.contains(&event) => branch.clone(),
+            _ => self.id.to_string(),
+        };
+        let commit = self.head_sha.as_ref().map(|commit| format!("@{commit}")).unwrap_or_default();
+        // A push lists every open pull request of its branch, and tested none of them.
+        let pull_requests = self.pull_requests.filter(|_| event.starts_with("pull_request"));
+
+        // A workflow's name can change from run to run, so its file comes first.
+        let path = self.path.as_deref().and_then(|path| path.split('@').next());
+        let file = path.and_then(|path| path.rsplit('/').next());
+        let stem = file.map(|file| file.trim_end_matches(".yml").trim_end_matches(".yaml"));
+        let workflow = [stem, file, path, self.name.as_deref()];
+        provider::Run {
+            id: self.id.to_string(),
+            created_at: self.created_at.unwrap_or_else(Timestamp::now),
+            workflow: workflow.into_iter().flatten().map(str::to_owned).collect(),
+            version: (self.status.as_deref() == Some("completed")).then(|| {
+                format!("{} {}", self.run_attempt.unwrap_or(1), self.updated_at.unwrap_or_default())
+            }),
+            build: BuildRecord {
+                name: format!("{event}:{subject}{commit}"),
+                commit: self.head_sha,
+                branch: self.head_branch,
+                pull_request: pull_requests.into_iter().flatten().find_map(|pull| pull.number),
+                event: self.event,
+                started_at: self.created_at,
+            },
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Walks a list that GitHub or GitLab serves in pages.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use reqwest::header::{HeaderMap, LINK};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use super::{Client, Failure, Kind};
+
+static NEXT_LINK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"<([^>]*)>[^<]*; *rel="?next\b"#).expect("a valid pattern"));
+
+pub(in crate::harvest) struct Pages {
+    next: Option<Url>,
+    asked: HashSet<Url>,
+}
+
+impl Pages {
+    pub(in crate::harvest) fn from(first: Url) -> Self {
+        Self { next: Some(first), asked: HashSet::new() }
+    }
+
+    pub(in crate::harvest) async fn next<T: DeserializeOwned>(
+        &mut self,
+        client: &Client<'_>,
+    ) -> Result<Option<T>, Failure> {
+        let Some(url) = self.next.take() else { return Ok(None) };
+        if !self.asked.insert(url.clone()) {
+            return Err(client.failure(&url, Kind::Rejected, "its pages lead in a circle"));
+        }
+        let (page, headers) = client.json_and_headers(&url).await?;
+        self.next = next_page(&url, &headers);
+        Ok(Some(page))
+    }
+
+    pub(in crate::harvest) fn has_more(&self) -> bool {
+        self.next.is_some()
+    }
+
+    /// The items of every page.
+    pub(in crate::harvest) async fn all<P: DeserializeOwned, T>(
+        mut self,
+        client: &Client<'_>,
+        items: impl Fn(P) -> Vec<T>,
+    ) -> Result<Vec<T>, Failure> {
+        let mut all = Vec::new();
+        while let Some(page) = self.next(client).await?.map(&items).filter(|page| !page.is_empty())
+        {
+            all.extend(page);
+        }
+        Ok(all)
+    }
+}
+
+fn next_page(current: &Url, headers: &HeaderMap) -> Option<Url> {
+    let mut links = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());
+    let link = links.find_map(|links| current.join(&NEXT_LINK.captures(links)?[1]).ok());
+    let mut next = current.clone();
+    match link {
+        Some(link) if link.origin() == current.origin() => return Some(link),
+        // A server behind a proxy often has its own address wrong. Only the query is taken.
+        Some(foreign) => next.set_query(foreign.query()),
+        None => {
+            let page = headers.get("x-next-page")?.to_str().ok().filter(|page| !page.is_empty())?;
+            let others = current.query_pairs().filter(|(key, _)| key != "page");
+            next.query_pairs_mut().clear().extend_pairs(others).append_pair("page", page);
+        }
+    }
+    Some(next)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::harvest::service::recorded;
+
+    fn next(current: &str, name: &'static str, value: &str) -> Option<String> {
+        let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
+        next_page(&current.parse().unwrap(), &headers).map(String::from)
+    }
+
+    #[test]
+    fn the_next_page_is_always_on_the_same_server() {
+        for (name, value, expected) in [
+            (
+                "link",
+                r#"<https://a.test/1?p=1>; rel="prev", <https://a.test/2?ref=x,y>; rel="next""#,
+                Some("https://a.test/2?ref=x,y"),
+            ),
+            (
+                "link",
+                r#"<https://b.test/2?page=3>; rel="next""#,
+                Some("https://a.test/runs?page=3"),
+            ),
+            ("link", r#"<http://a.test/2?page=3>; rel=next"#, Some("https://a.test/runs?page=3")),
+            ("link", r#"<https://a.test/1?next=1>; rel="last""#, None),
+            ("x-next-page", "3", Some("https://a.test/runs?n=5&page=3")),
+            ("x-next-page", "", None),
+        ] {
+            assert_eq!(next("https://a.test/runs?page=2&n=5", name, value).as_deref(), expected);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs ../shared/providers"]
+    fn recorded_links_are_followed() {
+        for (name, query) in [
+            ("github/runs-paged", Some("per_page=1&page=2")),
+            ("github/commit-page3", None),
+            ("gitlab/paging-offset", Some("page=3&per_page=3")),
+            (
+                "gitlab/paging-keyset",
+                Some("pagination=keyset&per_page=50&order_by=id&sort=asc&id_after=42"),
+            ),
+            ("gitlab/paging-last-page", None),
+        ] {
+            let link = recorded::headers(name)["link"].as_str().unwrap().to_owned();
+            assert_eq!(
+                next("https://a.test/", "link", &link),
+                query.map(|q| format!("https://a.test/?{q}"))
+            );
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The parts of Jenkins's replies that are used, and the `tree` queries that ask for just those.
+
+use failfirst_extractors::ServiceSuite;
+use jiff::{SignedDuration, Timestamp};
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+
+use crate::store::ServiceStatus;
+
+pub const BUILD_FIELDS: &str = "number,result,building,timestamp,duration,\
+    actions[causes[shortDescription],lastBuiltRevision[SHA1,branch[name]]],\
+    runs[number,url,result,building,timestamp,duration]";
+pub const SUITE_FIELDS: &str =
+    "suites[name,enclosingBlockNames,cases[className,name,status,duration]]";
+
+/// A job, which has builds, or a folder, which has jobs.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    #[serde(rename = "_class")]
+    pub class: Option<String>,
+    pub all_builds: Option<Vec<Build>>,
+    pub jobs: Option<Vec<Named>>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Named {
+    pub name: Option<String>,
+}
+
+/// A build, or one configuration's run in a matrix build.
+#[derive(Clone, Deserialize)]
+pub struct Build {
+    #[serde(default)]
+    pub number: u64,
+    pub url: Option<String>,
+    pub result: Option<String>,
+    pub building: Option<bool>,
+    timestamp: Option<i64>,
+    duration: Option<i64>,
+    pub actions: Option<Vec<Option<Action>>>,
+    pub runs: Option<Vec<Build>>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Action {
+    causes: Option<Vec<Cause>>,
+    last_built_revision: Option<Revision>,
+}
+
+#[derive(Clone, Deserialize)]
+struct Cause {
+    #[serde(rename = "_class")]
+    class: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Revision {
+    #[serde(rename = "SHA1")]
+    pub commit: Option<String>,
+    branch: Option<Vec<Named>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestReport {
+    pub suites: Option<Vec<Suite>>,
+    /// Of a matrix's runs, or a Maven job's modules.
+    pub child_reports: Option<Vec<ChildReport>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Suite {
+    #[serde(flatten)]
+    pub results: ServiceSuite,
+    /// The stages and parallel branches that it was recorded in, innermost first.
+    pub enclosing_block_names: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+pub struct ChildReport {
+    pub child: Option<Child>,
+    pub result: Option<TestReport>,
+}
+
+#[derive(Deserialize)]
+pub struct Child {
+    pub url: Option<String>,
+}
+
+impl Build {
+    pub fn started_at(&self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.timestamp?).ok()
+    }
+
+    pub fn finished_at(&self) -> Option<Timestamp> {
+        self.started_at()?.checked_add(SignedDuration::from_millis(self.duration?)).ok()
+    }
+
+    /// A pipeline can have a result long before it ends.
+    pub fn is_running(&self) -> bool {
+        self.building == Some(true)
+    }
+
+    pub fn status(&self) -> Option<ServiceStatus> {
+        self.result.as_deref().map(|result| match result {
+            "SUCCESS" => ServiceStatus::Passed,
+            "UNSTABLE" | "FAILURE" => ServiceStatus::Failed,
+            _ => ServiceStatus::Unfinished,
+        })
+    }
+
+    fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.actions.iter().flatten().flatten()
+    }
+
+    /// A pipeline checks out its shared libraries too. With `branch` known, that tells which is
+    /// the project's own.
+    pub fn revision(&self, branch: Option<&str>) -> Option<&Revision> {
+        let revisions = || self.actions().filter_map(|action| action.last_built_revision.as_ref());
+        revisions().find(|revision| revision.branch() == branch).or_else(|| revisions().next())
+    }
+
+    /// Why it began, in the words that the other services use where there is one.
+    pub fn event(&self) -> Option<String> {
+        let causes = self.actions().flat_map(|action| action.causes.iter().flatten());
+        let class = causes.filter_map(|cause| cause.class.as_deref()).next()?;
+        let events = [
+            ("Timer", "schedule"),
+            ("User", "manual"),
+            ("Replay", "manual"),
+            ("Upstream", "upstream"),
+            ("Ghprb", "pull_request"),
+            ("SCM", "push"),
+            ("Branch", "push"),
+            ("Push", "push"),
+        ];
+        let known = events.iter().find(|(word, _)| class.contains(word));
+        Some(known.map_or("other", |&(_, event)| event).to_owned())
+    }
+}
+
+impl Revision {
+    pub fn branch(&self) -> Option<&str> {
+        let name = self.branch.as_ref()?.first()?.name.as_deref()?;
+        let name = name.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/");
+        Some(name.trim_start_matches("origin/"))
+    }
+}
+
+/// The configuration and number in a run's address, such as `…/job/app/jdk=17,os=linux/12/`.
+pub fn configuration(url: &str) -> Option<(String, u64)> {
+    let mut parts = url.trim_end_matches('/').rsplit('/');
+    let number = parts.next()?.parse().ok()?;
+    Some((percent_decode_str(parts.next()?).decode_utf8_lossy().into_owned(), number))
+}

@@ -1,0 +1,56 @@
+//! Deals a build's test report out to a matrix's runs or a pipeline's stages.
+
+use std::collections::BTreeMap;
+
+use failfirst_extractors::{ServiceReport, ServiceSuite};
+
+use super::replies::{TestReport, configuration};
+use crate::harvest::service::provider::{Contents, Job, Log};
+use crate::store::JobRecord;
+
+/// `contents` has a job for each run of a matrix, or else one with no name.
+pub(in crate::harvest) fn deal(report: TestReport, build: u64, contents: &mut Contents) {
+    let is_matrix = contents.jobs.iter().any(|job| job.record.name.is_some());
+    let mut parts: BTreeMap<String, Vec<ServiceSuite>> = BTreeMap::new();
+    for suite in report.suites.into_iter().flatten() {
+        let blocks: Vec<String> = suite.enclosing_block_names.into_iter().flatten().rev().collect();
+        parts.entry(blocks.join(" / ")).or_default().push(suite.results);
+    }
+    for child in report.child_reports.into_iter().flatten() {
+        let name = match child.child.and_then(|child| configuration(&child.url?)) {
+            // An older build's run, or another job's results that this one only shows.
+            Some((_, number)) if number != build => continue,
+            Some((name, _)) if is_matrix => name,
+            _ => String::new(),
+        };
+        let suites = child.result.and_then(|result| result.suites).into_iter().flatten();
+        parts.entry(name).or_default().extend(suites.map(|suite| suite.results));
+    }
+    parts.retain(|_, suites| !suites.iter().all(ServiceSuite::is_empty));
+
+    let has_stages = !is_matrix && parts.len() > 1;
+    for (name, suites) in parts {
+        let report = Some(ServiceReport { suites });
+        let named = Some(name.clone()).filter(|name| !name.is_empty());
+        let own_job = |job: &&mut Job| !is_matrix || job.record.name == named;
+        match contents.jobs.iter_mut().find(own_job) {
+            Some(Job { record: whole, .. }) if has_stages => {
+                whole.has_stages = true;
+                // How the whole build ended says nothing of one stage.
+                let record = JobRecord {
+                    id: format!("{} {name}", whole.id),
+                    name: named,
+                    status: None,
+                    has_stages: false,
+                    ..whole.clone()
+                };
+                contents.jobs.push(Job { record, log: Log::Shared, report });
+            }
+            Some(job) => (job.record.name, job.report) = (named, report),
+            None => {
+                let stray = format!("test report \"{name}\"");
+                contents.strays.push((stray, "it is that of no run of the matrix".to_owned()));
+            }
+        }
+    }
+}

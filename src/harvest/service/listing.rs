@@ -1,0 +1,91 @@
+//! Collects the runs that a provider lists, and tells it when to stop.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::Timestamp;
+
+use super::Filter;
+use super::provider::Run;
+use crate::progress::Progress;
+
+/// Of the branches, workflows or events that a filter turned away, so many are named.
+const VALUES_NAMED: usize = 8;
+
+pub(super) struct Listing<'a> {
+    pub(super) filter: &'a Filter,
+    /// Nothing that is older has changed since an earlier harvest.
+    pub(super) horizon: Option<Timestamp>,
+    progress: &'a dyn Progress,
+    /// Pages shift as builds arrive, so a run may come twice.
+    seen: HashSet<String>,
+    runs: Vec<Run>,
+    /// The branches, workflows and events of the runs that the filter turned away.
+    turned_away: [BTreeSet<String>; 3],
+}
+
+impl<'a> Listing<'a> {
+    pub(super) fn new(
+        filter: &'a Filter,
+        horizon: Option<Timestamp>,
+        progress: &'a dyn Progress,
+    ) -> Self {
+        let (seen, runs, turned_away) = Default::default();
+        Self { filter, horizon, progress, seen, runs, turned_away }
+    }
+
+    /// Takes a page of runs, and says whether older ones are wanted.
+    pub(super) fn take_page(&mut self, page: impl IntoIterator<Item = Run>) -> bool {
+        let mut oldest = Timestamp::MAX;
+        for run in page {
+            oldest = oldest.min(run.created_at);
+            if self.seen.insert(run.id.clone()) {
+                self.progress.step();
+                self.take(run);
+            }
+        }
+        // One more than is wanted shows that the last wanted build has no runs left to come.
+        let has_enough = self.filter.max_builds.is_some_and(|wanted| {
+            let newer = self.runs.iter().filter(|run| run.created_at >= oldest);
+            newer.map(|run| &run.build.name).collect::<HashSet<_>>().len() > wanted
+        });
+        !has_enough && self.filter.since.max(self.horizon).is_none_or(|floor| oldest >= floor)
+    }
+
+    fn take(&mut self, run: Run) {
+        if self.filter.accepts(&run) {
+            return self.runs.push(run);
+        }
+        let values = [run.build.branch, run.workflow.into_iter().next(), run.build.event];
+        for (named, value) in self.turned_away.iter_mut().zip(values) {
+            named.extend(value.filter(|_| named.len() < VALUES_NAMED));
+        }
+    }
+
+    /// Lets a provider add what it learned of the runs after it listed them.
+    pub(super) fn revise(&mut self, change: impl FnMut(&mut Run)) {
+        self.runs.iter_mut().for_each(change);
+    }
+
+    /// The wanted runs, newest first.
+    pub(super) fn finish(mut self) -> Vec<Run> {
+        if self.runs.is_empty() && self.horizon.is_none() && !self.seen.is_empty() {
+            let kinds = ["branches", "workflows", "events"].iter().zip(&self.turned_away);
+            let others = kinds.filter(|(_, values)| !values.is_empty()).map(|(kind, values)| {
+                format!("; other {kind}: {}", Vec::from_iter(values.iter().cloned()).join(", "))
+            });
+            self.progress.note(&format!(
+                "no build fits {}{}",
+                self.filter,
+                String::from_iter(others)
+            ));
+        }
+        self.runs.sort_by_key(|run| Reverse(run.created_at));
+        let (wanted, mut builds) = (self.filter.max_builds.unwrap_or(usize::MAX), HashSet::new());
+        self.runs.retain(|run| {
+            builds.contains(&run.build.name)
+                || builds.len() < wanted && builds.insert(run.build.name.clone())
+        });
+        self.runs
+    }
+}

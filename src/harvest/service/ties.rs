@@ -1,0 +1,164 @@
+//! Finds the job that made a GitHub artifact, which names neither job nor attempt.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_extractors::Upload;
+
+use super::provider::Artifact;
+use crate::store::JobRecord;
+
+/// A job that ran, and what its log says it uploaded.
+pub(super) struct Suspect<'a> {
+    pub(super) place: usize,
+    pub(super) record: &'a JobRecord,
+    pub(super) uploads: &'a [Upload],
+}
+
+/// The place of the artifact's job, or why none can be named. The strongest evidence comes first.
+pub(super) fn maker(artifact: &Artifact, jobs: &[Suspect<'_>]) -> Result<usize, &'static str> {
+    if let Some(job) =
+        jobs.iter().find(|job| job.uploads.iter().any(|up| up.id == Some(artifact.id)))
+    {
+        return Ok(job.place);
+    }
+    let candidates = latest_attempts(artifact, jobs);
+    let among = |fits: &dyn Fn(&Suspect<'_>) -> bool| -> Vec<&Suspect<'_>> {
+        candidates.iter().copied().filter(|job| fits(job)).collect()
+    };
+    match among(&|job| job.uploads.iter().any(|up| up.id.is_none() && up.name == artifact.name))[..]
+    {
+        [] => {}
+        [only] => return Ok(only.place),
+        _ => return Err("several jobs uploaded files to it"),
+    }
+
+    // A log that names its uploads has named them all.
+    let open = among(&|job| job.uploads.is_empty());
+    let words = words_of(&artifact.name);
+    let by_matrix = best_named(&open, &words, matrix_values);
+    let suspects = if by_matrix.is_empty() { open } else { by_matrix };
+    let was_running = |job: &&Suspect<'_>| {
+        let times = artifact.created_at.zip(job.record.finished_at);
+        times.is_some_and(|(created, finished)| created <= finished)
+    };
+    let running: Vec<_> = suspects.iter().copied().filter(was_running).collect();
+    let suspects = if running.is_empty() { suspects } else { running };
+    match (&suspects[..], &best_named(&suspects, &words, |name| name)[..]) {
+        ([only], _) | (_, [only]) => Ok(only.place),
+        _ => Err("neither the logs, its name nor its time show which job made it"),
+    }
+}
+
+/// Of each job, the last attempt that had begun when the artifact was made.
+fn latest_attempts<'a, 'b>(artifact: &Artifact, jobs: &'a [Suspect<'b>]) -> Vec<&'a Suspect<'b>> {
+    let mut begun: Vec<_> = jobs
+        .iter()
+        .filter(|job| {
+            artifact.created_at.is_none_or(|created| job.record.started_at <= Some(created))
+        })
+        .collect();
+    begun.sort_by_key(|job| job.record.attempt);
+    let latest: BTreeMap<_, _> =
+        begun.into_iter().map(|job| ((&job.record.name, job.record.lane), job)).collect();
+    latest.into_values().collect()
+}
+
+/// The jobs that have the most words in `part` of their name, and all of them among `words`.
+fn best_named<'a, 'b>(
+    jobs: &[&'a Suspect<'b>],
+    words: &[String],
+    part: fn(&str) -> &str,
+) -> Vec<&'a Suspect<'b>> {
+    let score = |job: &Suspect<'_>| {
+        let own = words_of(part(job.record.name.as_deref().unwrap_or_default()));
+        let is_in = |word: &String| words.contains(word);
+        // `1, 2` and `2, 1` differ only in their order.
+        let in_order = !own.is_empty() && words.windows(own.len()).any(|window| window == own);
+        let distinct = BTreeSet::from_iter(&own).len();
+        (!own.is_empty() && own.iter().all(is_in)).then_some((in_order, distinct))
+    };
+    let best = jobs.iter().filter_map(|job| score(job)).max();
+    jobs.iter().copied().filter(|job| best.is_some() && score(job) == best).collect()
+}
+
+/// What stands in brackets in `test (ubuntu-latest, 3.11)`.
+fn matrix_values(name: &str) -> &str {
+    name.split_once('(').map_or("", |(_, values)| values)
+}
+
+/// Runs of letters, and numbers with their points, so that `py3.11` holds `3.11` and not `3.1`.
+fn words_of(name: &str) -> Vec<String> {
+    let name = name.to_lowercase();
+    let is_numeric = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+    let runs = name.as_bytes().chunk_by(|one, next| {
+        is_numeric(one) && is_numeric(next)
+            || one.is_ascii_alphabetic() && next.is_ascii_alphabetic()
+    });
+    let words = runs.filter_map(|run| str::from_utf8(run).ok()).map(|word| word.trim_matches('.'));
+    words.filter(|word| word.starts_with(char::is_alphanumeric)).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+
+    /// A name, start, end and upload.
+    type Job<'a> = (&'a str, i64, i64, Option<(&'a str, Option<u64>)>);
+
+    /// The artifact has the id 7.
+    fn tie(name: &str, created: i64, jobs: &[Job<'_>]) -> Option<usize> {
+        let at = |second| Timestamp::from_second(second).ok();
+        let jobs: Vec<_> = (1..)
+            .zip(jobs)
+            .map(|(attempt, &(name, start, end, upload))| {
+                let record = JobRecord {
+                    name: Some(name.to_owned()),
+                    attempt: Some(attempt),
+                    started_at: at(start),
+                    finished_at: at(end),
+                    ..JobRecord::default()
+                };
+                (
+                    record,
+                    Vec::from_iter(upload.map(|(name, id)| Upload { name: name.to_owned(), id })),
+                )
+            })
+            .collect();
+        let suspects: Vec<_> = jobs
+            .iter()
+            .enumerate()
+            .map(|(place, (record, uploads))| Suspect { place, record, uploads })
+            .collect();
+        let name = name.to_owned();
+        maker(
+            &Artifact { id: 7, name, bytes: 0, url: None, created_at: at(created), job: None },
+            &suspects,
+        )
+        .ok()
+    }
+
+    #[test]
+    fn the_log_beats_the_name_and_the_name_beats_the_time() {
+        let (a, b) = (("t (linux, 3.1)", 0, 10, None), ("t (linux, 3.11)", 0, 20, None));
+        let says = |(name, start, end, _), id| (name, start, end, Some(("py3.1-linux", id)));
+        assert_eq!(tie("py3.1-linux", 5, &[a, says(b, Some(7))]), Some(1));
+        assert_eq!(tie("py3.1-linux", 5, &[a, says(b, None)]), Some(1));
+        assert_eq!(tie("py3.1-linux", 5, &[says(a, None), says(b, None)]), None);
+        assert_eq!(tie("py3.1-linux", 5, &[says(a, Some(8))]), None);
+        assert_eq!(tie("py3.1-linux", 20, &[a, b]), Some(0));
+        assert_eq!(tie("results", 15, &[a, b]), Some(1));
+        assert_eq!(tie("results", 5, &[a, b]), None);
+        assert_eq!(tie("results", 25, &[a, b]), None);
+        assert_eq!(tie("r-2-1", 5, &[("t (1, 2)", 0, 9, None), ("t (2, 1)", 0, 9, None)]), Some(1));
+        assert_eq!(tie("unit-results", 5, &[("lint", 0, 9, None), ("unit", 0, 9, None)]), Some(1));
+    }
+
+    #[test]
+    fn the_time_tells_the_attempt() {
+        let attempts = [("t", 0, 10, Some(("r", None))), ("t", 50, 60, Some(("r", None)))];
+        assert_eq!(tie("r", 12, &attempts), Some(0));
+        assert_eq!(tie("r", 55, &attempts), Some(1));
+    }
+}

@@ -1,0 +1,54 @@
+//! A harvest, and what can be made of the store after it.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Error;
+use crate::config::Config;
+use crate::dataset::assemble::{Advice, Audit, ReasonCount, audit};
+use crate::harvest::{Harvested, Source};
+use crate::progress::Progress;
+
+/// A line of `harvest --json`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct HarvestOutcome {
+    #[serde(flatten)]
+    pub harvest: Harvested,
+    /// Left out for a folder that brought nothing new, so that the store stays untouched.
+    #[serde(flatten)]
+    pub usage: Option<Usage>,
+}
+
+/// How many of the store's jobs can be used, and why the others cannot.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Usage {
+    pub jobs_used: usize,
+    pub jobs_incomplete: usize,
+    pub set_aside: Vec<ReasonCount>,
+    pub advice: Vec<Advice>,
+    /// Those of the audit.
+    pub warnings: Vec<String>,
+}
+
+impl From<Audit> for Usage {
+    fn from(Audit { jobs_used, jobs_incomplete, reasons, advice, warnings, .. }: Audit) -> Self {
+        Self { jobs_used, jobs_incomplete, set_aside: reasons, advice, warnings }
+    }
+}
+
+/// Fills the store in `store`. `project` overrides the name that the source gives.
+pub fn harvest(
+    source: &Source,
+    store: &Path,
+    project: Option<&str>,
+    config: &Config,
+    progress: &dyn Progress,
+) -> Result<HarvestOutcome, Error> {
+    let (store, harvest) = source.harvest(store, project, progress)?;
+    let is_idle =
+        matches!(source, Source::Folder(_)) && harvest.new_jobs + harvest.updated_jobs == 0;
+    let usage = (!is_idle).then(|| audit(&store, config, progress)).transpose()?.map(Usage::from);
+    Ok(HarvestOutcome { harvest, usage })
+}

@@ -1,0 +1,98 @@
+use serde_json::json;
+
+use super::*;
+
+fn discover(setting: &Setting, options: &str) -> Vec<Value> {
+    let line = format!("discover --json --api-url {} {options}", setting.mock.url());
+    json_lines(&mut setting.command(&line).into())
+}
+
+#[test]
+fn a_search_says_which_projects_are_worth_mining() {
+    let mut jobs = vec![
+        ("lint".to_owned(), "flake8\n".to_owned()),
+        ("docs".into(), "= test session starts =\n".into()),
+    ];
+    jobs.extend([8, 11, 17, 21, 25].map(|jdk| (format!("test ({jdk})"), maven("A"))));
+    let jobs: Vec<_> = jobs.iter().map(|(name, log)| (name.as_str(), log)).collect();
+    let setting =
+        Setting::new(Service::GitHub, (1..=40).map(|number| Build::new(number, &jobs)).collect());
+    let found = discover(
+        &setting,
+        "--language C++ --min-stars 4000 --pushed-since 2024-05-17 --limit 2 --sample 4",
+    );
+    let expected = json!({
+        "project": "github:o/r", "stars": 5000, "has_history": true, "last_build": "2024-02-10T00:00:00Z",
+        "jobs_sampled": 4, "jobs_usable": 2, "per_test_results": true, "results_from": ["log"],
+        "runners": ["maven", "pytest"], "variants": 6,
+    });
+    assert_holds(&found[0], &expected);
+    assert!(text(&found[0]["advice"][0]["remedy"]).contains("--junitxml"));
+    assert_holds(
+        &found[1],
+        &json!({"project": "github:o/r4999", "has_history": false, "per_test_results": null}),
+    );
+
+    let seen = setting.mock.take_seen();
+    let query = "q=stars%3A%3E%3D4000+archived%3Afalse+pushed%3A%3E%3D2024-05-17+language%3AC%2B%2B&sort=stars";
+    assert!(seen[0].path.contains(query), "{}", seen[0].path);
+    assert_eq!(seen.iter().filter(|seen| seen.is_for_log()).count(), 4);
+    assert!(setting.sandbox.tree("").is_empty());
+}
+
+#[test]
+fn a_search_gets_past_its_cap() {
+    let mock = Mock::start(Service::GitHub, Vec::new());
+    let search = failfirst::harvest::service::Search { limit: 1200, ..Default::default() };
+    // A token in this process's environment would be a wrong one, and the search needs none.
+    mock.state().takes_any_token = true;
+    let found =
+        failfirst::harvest::service::search(&search, Some(&mock.url()), &Default::default(), &())
+            .unwrap();
+    assert!(found.iter().map(|found| found.stars.unwrap()).eq((3801..=5000).rev()));
+}
+
+#[test]
+fn projects_of_every_service_can_be_named() {
+    for service in SERVICES {
+        let mut history = builds(5);
+        history
+            .iter_mut()
+            .for_each(|build| build.jobs.iter_mut().for_each(|job| job.name.insert_str(0, "jdk=")));
+        let setting = Setting::new(service, history);
+        let found = json_lines(&mut setting.command("discover @ --sample 1 --json").into());
+        assert_holds(
+            &found[0],
+            &json!({"jobs_sampled": 1, "per_test_results": true, "variants": 2, "runners": ["maven"]}),
+        );
+    }
+}
+
+#[test]
+fn a_list_is_read_as_it_was_saved() {
+    let setting = Setting::new(Service::GitHub, builds(1));
+    let projects = |list: &str| {
+        setting.sandbox.write("list", list);
+        Vec::from_iter(
+            discover(&setting, "--from list")
+                .iter()
+                .map(|row| format!("{} {}", text(&row["project"]), row["has_history"])),
+        )
+    };
+    for list in [
+        "o/r\ngone/r\n",
+        "\u{feff}# mine\r\n\r\n o/r \r\ngithub:O/R\r\ngone/r",
+        "Projects 2024/25\nid;Name;Stars\n1;\"o/r\";12\n;;\n2;https://github.com/gone/r;3\n",
+    ] {
+        assert_eq!(projects(list), ["github:o/r true", "github:gone/r null"], "{list}");
+    }
+    for (list, phrase) in [
+        ("o/r\nr\n", "list, line 2: name a GitHub project"),
+        ("name\n", "names no project"),
+        ("o/r\ngitlab:o/r", "one service"),
+    ] {
+        setting.sandbox.write("list", list);
+        let line = format!("discover --from list --api-url {}", setting.mock.url());
+        assert!(setting.error(&mut setting.command(&line), 2).contains(phrase), "{list}");
+    }
+}

@@ -1,0 +1,183 @@
+use serde_json::json;
+
+use super::*;
+
+fn harvested(builds: Vec<Build>) -> Setting {
+    let setting = Setting::new(Service::GitHub, builds);
+    setting.harvest("");
+    setting
+}
+
+#[test]
+fn the_cap_on_results_is_passed() {
+    let mut history = builds(1);
+    history.extend(
+        (2..=1150).map(|number| Build { event: "schedule", ..Build::new(number, &[("", ""); 0]) }),
+    );
+    for (cap, options) in
+        [(None, "--branch main"), (None, "--until 2030-01-01"), (Some(300), "--workflow CI")]
+    {
+        let setting = Setting::new(Service::GitHub, history.clone());
+        setting.mock.state().cap = cap;
+        assert_eq!(
+            setting.harvest(&format!("--event push {options}"))["jobs_used"],
+            2,
+            "{options}"
+        );
+    }
+}
+
+#[test]
+fn a_partial_re_run_of_an_old_build_counts_each_job_once() {
+    let setting = harvested(builds(20));
+    setting.mock.take_seen();
+    setting.mock.state().build(3).retry(0, 25, maven("A B"));
+    assert_holds(&setting.harvest(""), &json!({"new_jobs": 1, "updated_jobs": 0, "jobs_used": 41}));
+    assert_eq!(setting.logs_asked_for().len(), 1);
+    let third = [
+        "jdk11 a.A passed false",
+        "jdk11 a.B passed false",
+        "jdk8 a.A passed false",
+        "jdk8 a.B failed true",
+    ];
+    assert_eq!(setting.rows("variant test verdict flaky")[8..12], third);
+}
+
+#[test]
+fn one_push_is_one_build_and_its_workflows_stay_apart() {
+    let mut history: Vec<_> =
+        (1..=4).map(|number| Build::new(number, &[("build", maven("A"))])).collect();
+    let commit = history[0].commit.clone();
+    history.iter_mut().for_each(|build| build.commit = commit.clone());
+    (history[1].workflow, history[2].event, history[3].event) =
+        ("java11", "schedule", "pull_request");
+    history[3].jobs[0].log = Log::Text(
+        format!("Note: switching to 'refs/remotes/pull/9/merge'.\n{}", maven("A"))
+            .as_bytes()
+            .into(),
+    );
+    let setting = harvested(history);
+    let rows = setting.rows("build variant pull_request");
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| row.replace(&commit, "C"))),
+        [
+            "push:main@C ci / build ",
+            "push:main@C java11 / build ",
+            "schedule:3@C ci / build ",
+            "pull_request:main@C ci / build 9"
+        ]
+    );
+    for name in ["java11", "JAVA11.yml", ".github/workflows/java11.yml"] {
+        assert_eq!(
+            setting.harvest(&format!("--store {} --workflow {name}", name.len()))["new_jobs"],
+            1
+        );
+    }
+}
+
+#[test]
+fn shards_merge_and_versions_do_not() {
+    let jobs = [
+        ("a (linux, 1/2)", "A"),
+        ("a (linux, 2/2)", "A B"),
+        ("b (1, 2)", "A"),
+        ("b (2, 2)", "B"),
+        ("c (1)", "A B"),
+        ("c (2)", "A B"),
+        ("d (8)", "A"),
+        ("d (9)", "B"),
+    ];
+    let setting =
+        harvested(vec![Build::new(1, &jobs.map(|(name, classes)| (name, maven(classes))))]);
+    let expected = [
+        "a (linux) a.A 4",
+        "a (linux) a.B 2",
+        "b a.A 2",
+        "b a.B 2",
+        "c (1) a.A 2",
+        "c (1) a.B 2",
+        "c (2) a.A 2",
+        "c (2) a.B 2",
+        "d (8) a.A 2",
+        "d (9) a.B 2",
+    ];
+    assert_eq!(setting.rows("variant test count"), expected);
+}
+
+#[test]
+fn names_cut_to_the_same_text_stay_apart() {
+    let cut = format!("t ({}...", "x".repeat(94));
+    let whole = |end: &str| format!("Complete job name: {}{end})\n", &cut[..97]);
+    for (preambles, endings, warnings) in [
+        ([whole("y"), whole("z")], ["y)", "z)"], 0),
+        (["java-version: 17\n".into(), "java-version: 21\n".into()], ["... jdk17", "... jdk21"], 0),
+        ([String::new(), String::new()], ["... #1", "... #2"], 1),
+    ] {
+        let mut jobs = [
+            (&*cut, preambles[0].clone() + &maven("A")),
+            (&*cut, preambles[1].clone() + &maven("A!")),
+        ];
+        let first = Build::new(1, &jobs);
+        // Where the logs tell them apart, their order does not matter.
+        jobs.rotate_left(1 - warnings);
+        let setting = harvested(vec![first, Build::new(2, &jobs)]);
+        let rows = setting.rows("variant verdict");
+        let expected = [format!("{} passed", endings[0]), format!("{} failed", endings[1])];
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(|row| &row[97..])),
+            Vec::from_iter(expected.iter().chain(&expected))
+        );
+        assert_eq!(setting.audit()["warnings"].as_array().unwrap().len(), warnings);
+    }
+}
+
+#[test]
+fn an_artifact_goes_to_its_job_or_is_set_aside_with_the_reason() {
+    let mut build = Build::new(3, &[("", ""); 0]);
+    build.add("t (a)", "Artifact x has been successfully uploaded! Final size is 1 bytes. Artifact ID is 300\n").upload("x", reports("A"));
+    build.add("t (b)", "Artifact y has been successfully uploaded!\n").upload("y", reports("B!"));
+    build.add("t (c)", maven("Z")).upload("junit-c.xml", junit("C").into());
+    build.add("t (d)", "make\n").upload("results", reports("D"));
+    build.add("t (e)", "make\n").upload("tests-e", Vec::new()).has_lapsed = true;
+    build.add("t (f)", "make\n").upload("dist-f", reports("F")).artifact.as_mut().unwrap().bytes =
+        9 << 20;
+    let gatherer = build.add("publish", "Artifact download completed successfully.\n");
+    gatherer.upload("all", reports("A")).started += 1000;
+
+    for is_old in [false, true] {
+        let setting = Setting::new(Service::GitHub, [builds(2), vec![build.clone()]].concat());
+        setting.mock.state().is_old = is_old;
+        setting.harvest("");
+        assert_eq!(
+            setting.rows("variant test verdict")[8..],
+            ["t (a) a.A passed", "t (b) a.B failed", "t (c) a.C passed"]
+        );
+        assert!(setting.fates().contains(&"t (e): report-expired".to_owned()));
+        let strays = json!([
+            "GitHub run 3, artifact \"dist-f\" (305): it is over 8 MiB; to fetch it, name it with --artifact and add --recheck",
+            "GitHub run 3, artifact \"results\" (303): neither the logs, its name nor its time show which job made it",
+            "GitHub run 3, reports of job 306: they are copies of other jobs' reports",
+        ]);
+        assert_eq!(setting.audit()["stray_files"], strays);
+
+        setting.mock.take_seen();
+        setting.harvest("--artifact dist-* --recheck");
+        let downloads = setting.mock.take_seen().into_iter().filter(|seen| !seen.at_api);
+        assert_eq!(
+            Vec::from_iter(downloads.map(|seen| seen.path)),
+            ["/artifact/305?signature=SIGNED"]
+        );
+        assert_eq!(setting.rows("variant test")[11..], ["t (f) a.F"]);
+    }
+}
+
+#[test]
+fn reports_outlive_the_re_run_that_removes_them() {
+    let mut build = Build::new(1, &[("test", "make\n")]);
+    build.jobs[0].upload("results", reports("A!"));
+    let setting = harvested(vec![build]);
+    setting.mock.state().build(1).jobs[0].artifact = None;
+    setting.mock.state().build(1).retry(0, 1, "make\n").upload("results", reports("A"));
+    setting.harvest("");
+    assert_eq!(setting.rows("test verdict flaky"), ["a.A failed true"]);
+}

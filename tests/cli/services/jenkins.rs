@@ -1,0 +1,55 @@
+use super::*;
+
+#[test]
+fn a_matrix_s_report_goes_to_its_runs() {
+    let mut build = Build::new(1, &[("jdk=8,os=x", maven("Z")), ("jdk=17,os=x", maven("A=3"))]);
+    build.jobs[0].cases = vec![("a.A", true), ("a.B", false)];
+    let setting = Setting::new(Service::Jenkins, vec![build]);
+    setting.harvest("");
+    let expected =
+        ["jdk=17,os=x a.A passed 3", "jdk=8,os=x a.A passed 0.5", "jdk=8,os=x a.B failed 0.5"];
+    assert_eq!(setting.rows("variant test verdict seconds"), expected);
+    assert_eq!(setting.fates().len(), 2);
+}
+
+#[test]
+fn a_pipeline_s_stages_are_variants_and_its_splits_are_shards() {
+    let mut build = Build::new(1, &[("", ""); 0]);
+    for (branch, stage, case) in [
+        ("linux", "Unit", ("a.A", true)),
+        ("mac", "Unit", ("a.A", false)),
+        ("split0", "Slow", ("a.B", true)),
+        ("split1", "Slow", ("a.C", true)),
+    ] {
+        let job = build.add(branch, maven("A A! B C"));
+        (job.within, job.cases) = (Some(stage), vec![case]);
+    }
+    let setting = Setting::new(Service::Jenkins, vec![build]);
+    setting.harvest("");
+    let expected =
+        ["Slow a.B passed", "Slow a.C passed", "Unit / linux a.A passed", "Unit / mac a.A failed"];
+    assert_eq!(setting.rows("variant test verdict"), expected);
+    assert_eq!(setting.fates()[4], "default: in-stages");
+}
+
+#[test]
+fn a_multibranch_project_s_builds_go_by_time_and_a_folder_is_refused() {
+    let mut history = builds(4);
+    (history[1].branch, history[2].branch) = ("fix/a", "PR-7");
+    let setting = Setting::new(Service::Jenkins, history);
+    let harvest = |path: &str| {
+        setting.command(&format!("harvest jenkins:{}/job/o{path}", setting.mock.url()))
+    };
+    assert!(
+        setting
+            .error(&mut harvest(""), 1)
+            .contains("it is a folder; name one of its jobs, such as: branches, r")
+    );
+    harvest("/job/branches").assert().success();
+    let mut rows = setting.rows("build branch pull_request");
+    rows.dedup();
+    assert_eq!(
+        rows,
+        ["main/build-1 main ", "fix/a/build-2 fix/a ", "PR-7/build-3 PR-7 7", "main/build-4 main "]
+    );
+}
