@@ -1,15 +1,13 @@
 //! `failfirst discover`
 
 use std::collections::{BTreeMap, HashSet};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use failfirst_extractors::Origin;
 use jiff::{SignedDuration, Timestamp};
 
 use super::source::{NetworkArgs, TOKENS_HELP, count, start_of};
-use super::{Console, Error};
-use crate::files::AtPath;
+use super::{Console, Error, project_list};
 use crate::harvest::service::{self, Found, Remote, Search};
 use crate::progress::Progress;
 use crate::report::Grid;
@@ -49,10 +47,14 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let (projects, network) = (args.projects(console)?, args.network.to_network());
     console.begin("Sampling", projects.len());
+    let is_only_server = projects
+        .windows(2)
+        .map(|pair| (&pair[0].remote, &pair[1].remote))
+        .all(|(one, next)| one.has_service_of(next) && one.api_url() == next.api_url());
     let mut rows = Vec::new();
     let ended: Result<(), Error> = projects.iter().try_for_each(|found| {
         console.detail(&found.remote.project);
-        let row = workflow::discover(found, args.sample, &network, console)?;
+        let row = workflow::discover(found, args.sample, is_only_server, &network, console)?;
         console.step();
         // A long search may be stopped, and then what it has found is kept.
         console.line_if_json(&row)?;
@@ -87,7 +89,7 @@ impl Args {
         let named = self.projects.iter().map(|name| Remote::parse_project(name, api_url));
         let mut remotes = named.collect::<Result<Vec<_>, _>>().map_err(workflow::Error::from)?;
         if let Some(path) = &self.from {
-            remotes.extend(read_list(path, api_url)?);
+            remotes.extend(project_list::read(path, api_url)?);
         }
         // One server cannot be two services, and must not be sent the other's token.
         if api_url.is_some() && remotes.windows(2).any(|pair| !pair[0].has_service_of(&pair[1])) {
@@ -96,48 +98,12 @@ impl Args {
             ));
         }
         let mut seen = HashSet::new();
-        remotes.retain(|remote| seen.insert(remote.source().to_lowercase()));
+        remotes.retain(|remote| seen.insert((remote.source().to_lowercase(), remote.api_url())));
         Ok(remotes
             .into_iter()
             .map(|remote| Found { remote, stars: None, language: None })
             .collect())
     }
-}
-
-/// Takes the first cell of each line that names a project. A title or header may come before them.
-fn read_list(path: &Path, api_url: Option<&str>) -> Result<Vec<Remote>, Error> {
-    let input: io::Result<Box<dyn io::Read>> = match path.to_str() {
-        Some("-") => Ok(Box::new(io::stdin())),
-        _ => std::fs::File::open(path).map(|file| Box::new(file) as _),
-    };
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true);
-    let text = input.and_then(|input| io::read_to_string(decoder.build(input)));
-    let text = text.at("read", path).map_err(workflow::Error::from)?;
-
-    let mut remotes = Vec::new();
-    for (line, number) in text.lines().flat_map(|line| line.split('\r')).zip(1..) {
-        let cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
-        let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
-        if cells.first().is_none_or(|first| first.starts_with('#')) {
-            continue;
-        }
-        let mut tries = cells.iter().map(|cell| Remote::parse_project(cell, api_url));
-        match (tries.clone().find_map(Result::ok), tries.find_map(Result::err)) {
-            (Some(remote), _) => remotes.push(remote),
-            (None, Some(cause)) if !remotes.is_empty() || line.contains("://") => {
-                return Err(Error::Usage(format!("{}, line {number}: {cause}", path.display())));
-            }
-            (None, _) => {}
-        }
-    }
-    if remotes.is_empty() {
-        return Err(Error::Usage(format!(
-            "{} names no project; put one on each line, such as owner/repo",
-            path.display()
-        )));
-    }
-    Ok(remotes)
 }
 
 fn table(rows: &[Discovered]) -> String {
@@ -166,7 +132,9 @@ fn table(rows: &[Discovered]) -> String {
             }
         };
         grid.row([
-            row.project.clone(),
+            row.api_url
+                .iter()
+                .fold(row.project.clone(), |project, api| format!("{project} --api-url {api}")),
             or_dash(row.last_build.map(|time| time.strftime("%F").to_string())),
             or_dash(Some(Vec::from_iter(row.runners.iter().cloned()).join(", "))),
             results,

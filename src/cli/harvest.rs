@@ -43,10 +43,6 @@ pub(super) fn warn(harvested: &Harvested, console: &Console) {
     console.warnings(
         unfetched.map(|one| format!("{} is left for the next harvest: {}", one.what, one.problem)),
     );
-    if harvested.running_jobs > 0 {
-        let jobs = counted(harvested.running_jobs, "job");
-        console.message("note", &format!("{jobs} still running, and left for the next harvest"));
-    }
 }
 
 pub(super) fn usage(Usage { jobs_used, jobs_incomplete, set_aside, advice, .. }: &Usage) -> String {

@@ -7,6 +7,7 @@ mod extract;
 mod harvest;
 mod mine;
 mod options;
+mod project_list;
 mod replay;
 mod source;
 mod stats;

@@ -28,6 +28,7 @@ const PULL_REQUEST: usize = 13;
 const SUITE: usize = 14;
 const CASE: usize = 15;
 const MODULE: usize = 16;
+const BUILD_CREATED_AT: usize = 17;
 
 const COLUMNS: &[Column] = &[
     Column::required(&["build", "BuildId"], Kind::Text),
@@ -47,11 +48,12 @@ const COLUMNS: &[Column] = &[
     Column::optional(&["suite"], Kind::Text),
     Column::optional(&["case"], Kind::Text),
     Column::optional(&["module"], Kind::Text),
+    Column::optional(&["build_created_at"], Kind::Time),
 ];
 
 /// The columns that describe the job, and so repeat from row to row.
-const JOB_COLUMNS: [usize; 7] =
-    [BUILD, VARIANT, STARTED_AT, JOB_STATUS, COMMIT, BRANCH, PULL_REQUEST];
+const JOB_COLUMNS: [usize; 8] =
+    [BUILD, VARIANT, STARTED_AT, JOB_STATUS, COMMIT, BRANCH, PULL_REQUEST, BUILD_CREATED_AT];
 
 pub(super) fn history(path: &Path, names: &Names) -> Result<History, Error> {
     let mut reader = Reader {
@@ -110,6 +112,7 @@ impl Reader<'_> {
         fill(&mut details.commit, row, COMMIT);
         fill(&mut details.branch, row, BRANCH);
         details.pull_request = details.pull_request.or(row.count(PULL_REQUEST)?);
+        details.created_at = details.created_at.or(row.time(BUILD_CREATED_AT)?);
 
         let variant =
             self.builder.variant(row.text(VARIANT, &mut self.scratch).unwrap_or(DEFAULT_VARIANT));

@@ -38,6 +38,10 @@ pub enum Error {
     SeveralProjects { path: PathBuf, one: String, other: String },
     #[error("{0}")]
     Usage(String),
+    #[error(
+        "the store holds \"{project}\" from another server, {server}; choose another store or, if the project has moved, pass --project \"{project}\""
+    )]
+    OtherServer { project: String, server: String },
     #[error("cannot set up the network: {0}")]
     Setup(String),
     #[error(transparent)]
@@ -75,7 +79,6 @@ impl Source {
             }
             Self::Service(service) => {
                 let (remote, wanted, network) = &**service;
-                let project = project.unwrap_or(&remote.project);
                 service::harvest(remote, wanted, network, (store, project), progress)
             }
         }

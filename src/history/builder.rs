@@ -78,7 +78,7 @@ impl Builder {
     /// Orders the builds, numbers variants and tests by name, and merges repeated tests.
     pub fn finish(self) -> Result<History, Unordered> {
         let mut starts: Vec<(&str, Option<Timestamp>)> =
-            self.builds.items.iter().map(|build| (build.name.as_str(), None)).collect();
+            self.builds.items.iter().map(|build| (build.name.as_str(), build.created_at)).collect();
         for JobSlot { job, .. } in &self.jobs {
             let start = &mut starts[job.build.index()].1;
             *start = earliest(*start, job.started_at);

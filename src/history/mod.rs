@@ -69,6 +69,8 @@ pub struct Build {
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub pull_request: Option<u64>,
+    /// When it was asked for. Its jobs may have waited, or have been run again days later.
+    pub created_at: Option<Timestamp>,
 }
 
 /// What gets ordered: a suite, or one case of it.

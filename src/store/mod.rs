@@ -203,7 +203,11 @@ impl Store {
         let logged: HashSet<_> =
             with_files.filter_map(|r| Some((r.id.clone(), r.build.commit.clone()?))).collect();
         let superseded = |record: &JobRecord| {
-            let commit = record.build.commit.clone().filter(|_| record.files.is_empty());
+            let commit = record
+                .build
+                .commit
+                .clone()
+                .filter(|_| record.files.is_empty() && record.no_log.is_none());
             commit.is_some_and(|commit| logged.contains(&(record.id.clone(), commit)))
         };
         Ok(latest.into_values().filter(|record| !superseded(record)).collect())

@@ -32,10 +32,12 @@ pub struct JobRecord {
     pub files: Vec<StoredFile>,
     /// Why the service gave no log.
     pub no_log: Option<NoLog>,
-    /// Its test report expired before it was harvested.
+    /// The service no longer gave its test report.
     pub report_expired: bool,
     /// Its log is that of a Jenkins pipeline, whose stages are jobs of their own.
     pub has_stages: bool,
+    /// Its name is that of a Jenkins pipeline's stage.
+    pub is_stage: bool,
 }
 
 /// A job's build, id and attempt.
@@ -48,6 +50,8 @@ pub enum NoLog {
     NotRun,
     Expired,
     Removed,
+    /// It answered with an empty success.
+    Empty,
     /// With the cause. The next harvest tries again.
     NotFetched(String),
 }
@@ -135,6 +139,7 @@ impl JobRecord {
             no_log: self.no_log,
             report_expired: self.report_expired || earlier.report_expired,
             has_stages: self.has_stages || earlier.has_stages,
+            is_stage: self.is_stage || earlier.is_stage,
         }
     }
 }

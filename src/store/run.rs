@@ -13,6 +13,8 @@ use super::{JobKey, StoredFile};
 pub struct RunRecord {
     /// Such as `GitHub run 12`.
     pub name: String,
+    /// The host that it was fetched from.
+    pub server: String,
     /// Of the records with one name, that with the highest counts.
     pub revision: u32,
     /// The state in which it was harvested whole. Null while something is still to come.

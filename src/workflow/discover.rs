@@ -21,10 +21,12 @@ use crate::store::JobRecord;
 pub struct Discovered {
     /// As `mine` takes it.
     pub project: String,
+    /// Its `--api-url`, if it is on a self-hosted server.
+    pub api_url: Option<String>,
     /// Known for the projects that a search found.
     pub stars: Option<u64>,
     pub language: Option<String>,
-    /// Whether any job has ended. Null if the project could not be read.
+    /// Whether it has any build. Null if the project could not be read.
     pub has_history: Option<bool>,
     /// The start of the newest build in the sample.
     #[schemars(with = "Option<String>")]
@@ -45,26 +47,29 @@ pub struct Discovered {
     pub problem: Option<String>,
 }
 
-/// Samples so many logs of a project. What is wrong with this project alone is no error.
+/// Samples so many logs of a project. What is wrong with this project alone is no error, nor
+/// is what is wrong with its server, unless `is_only_server`.
 pub fn discover(
     found: &Found,
     logs: usize,
+    is_only_server: bool,
     network: &Network,
     progress: &dyn Progress,
 ) -> Result<Discovered, Error> {
     let Found { remote, stars, language } = found;
     let project = Discovered {
         project: remote.source(),
+        api_url: remote.api_url(),
         stars: *stars,
         language: language.clone(),
         ..Discovered::default()
     };
     let folder = tempfile::tempdir().at("write in", &std::env::temp_dir())?;
     match service::sample(remote, logs, network, folder.path(), progress) {
-        Ok(store) => Ok(project
+        Ok((store, has_history)) => Ok(Discovered { has_history: Some(has_history), ..project }
             .with_sample(&store.jobs()?, audit(&store, &Config::default(), &Quiet(progress))?)),
         Err(harvest::Error::Service(failure) | harvest::Error::GaveUp(failure))
-            if !failure.concerns_every_project() =>
+            if !(is_only_server && failure.concerns_the_server()) =>
         {
             Ok(Discovered { problem: Some(failure.to_string()), ..project })
         }
@@ -80,7 +85,6 @@ impl Discovered {
         let sampled = || audit.jobs.iter().filter(|job| is_sampled(job.reason));
         let used = || sampled().filter(|job| job.fate == Fate::Used);
         Self {
-            has_history: Some(!records.is_empty()),
             last_build: records.iter().filter_map(|job| job.build.started_at).max(),
             jobs_sampled: sampled().count(),
             jobs_usable: used().count(),

@@ -106,6 +106,36 @@ fn every_report_is_exact_or_refused() {
 
 #[test]
 #[ignore = "needs ../shared/corpus"]
+fn each_log_s_runner_is_recognized() {
+    let sandbox = Sandbox::new();
+    let kinds = [
+        "ant", "cargo", "ctest", "dotnet", "go", "gradle", "gtest", "js", "maven", "none",
+        "pytest", "ruby", "unittest",
+    ];
+    // A run that was cut off may have printed nothing that tells.
+    for (path, expected) in expectations("logs", "runner", &kinds)
+        .into_iter()
+        .filter(|(_, log)| !log["tests"].is_null())
+    {
+        let got = json_lines(&mut sandbox.command("extract --json {}", &[&path])).remove(0);
+        let runners: Vec<&str> =
+            got["job"]["runners"].as_array().unwrap().iter().map(text).collect();
+        let fitting = match text(&expected["runner"]) {
+            "none" => vec![],
+            "js" => vec!["jest", "mocha"],
+            "ruby" => vec!["rspec", "minitest"],
+            "unittest" => vec!["unittest", "pytest"],
+            runner => vec![runner],
+        };
+        assert!(
+            fitting.iter().any(|runner| runners.contains(runner)) || fitting == runners,
+            "{path}: {runners:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
 fn travis_histories_become_datasets_and_orders() {
     for (project, has_env) in [("ocpsoft@rewrite", true), ("google@guava", false)] {
         let sandbox = Sandbox::new();

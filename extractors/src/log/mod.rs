@@ -1,8 +1,8 @@
 //! Console logs: split into lines, freed of the service's framing, and shown to each runner's parser.
 
-mod actions;
 mod ctest;
 mod framing;
+mod handover;
 mod lines;
 mod nunit;
 mod preamble;

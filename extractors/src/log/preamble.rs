@@ -1,6 +1,6 @@
 //! The job's configuration as its log shows it: toolchain, platform and variables.
 
-use super::{Line, actions, pattern, secrets};
+use super::{Line, handover, pattern, secrets};
 use crate::{Extraction, JobFacts};
 
 /// How much an attribute says about which variant a job is.
@@ -92,7 +92,7 @@ impl Preamble {
         } else if let Some(name) = text.strip_prefix("Complete job name: ") {
             self.job.name.get_or_insert_with(|| name.to_owned());
         } else if !self.read_command(text) {
-            actions::read_line(text, &mut self.job);
+            handover::read_line(text, &mut self.job);
             self.read_clue(text.trim_start());
         }
     }

@@ -125,3 +125,27 @@ fn other_xml_is_refused_as_a_report_but_is_only_an_odd_log() {
     assert_eq!(extract("a.xml", "plain text".as_bytes()), Err(ReportError::NotXml));
     assert_eq!(log(body).results, []);
 }
+
+#[test]
+fn a_service_s_report_never_guesses_a_verdict() {
+    let json = r#"{"test_suites": [{"test_cases": [
+        {"classname": "a.B", "name": "c", "status": "error", "execution_time": -1},
+        {"classname": "a.B", "name": "d", "status": "pondering"}]}, {"test_cases": null}]}"#;
+    let got = failfirst_extractors::extract("test-report.json", json.as_bytes()).unwrap();
+    assert_eq!((got.totals.tests, got.totals.failed, got.results[0].seconds), (1, 1, None));
+    assert!(got.diagnostics[0].message.contains("pondering"));
+    assert!(failfirst_extractors::extract("test-report.json", &json.as_bytes()[..40]).is_err());
+}
+
+#[test]
+fn an_artifact_s_reports_are_told_from_its_other_xml() {
+    for (name, head, expected) in [
+        ("a.xml", "<?xml version='1.0'?><testsuites>", true),
+        ("a.trx", "<TestRun>", true),
+        ("target/TEST-a.xml", "", true),
+        ("test/pom.xml", "<project>", false),
+        ("test/empty.xml", "", false),
+    ] {
+        assert_eq!(failfirst_extractors::may_be_report(name, head.as_bytes()), expected, "{name}");
+    }
+}

@@ -113,7 +113,9 @@ impl Reason {
             Self::EmptyLog => "its log is empty",
             Self::LogRemoved => "the service removed its log",
             Self::LogExpired => "its log had expired; harvest more often than the service deletes",
-            Self::ReportExpired => "its log has no results, and its test report had expired",
+            Self::ReportExpired => {
+                "its log has no results, and its test report had expired or given way to a retry's"
+            }
             Self::NotRun => "it was skipped, or cancelled before it began",
             Self::NotFetched => "the service failed to give its log; the next harvest tries again",
             Self::InStages => "a whole pipeline, whose results count under its stages",
@@ -213,6 +215,21 @@ fn warnings(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
         warnings.push(format!(
             "a log of build {} has failures that its reports lack, and only the reports count; keep every report, or none. The audit lists each",
             entry.record.build.name
+        ));
+    }
+    if let partial @ 1.. = used().filter(|entry| entry.evidence.has_unreported_suites).count() {
+        warnings.push(format!(
+            "jobs whose reports hold only some of the tests in their logs: {partial}. Only the reports count, so keep every report, or fetch none with --artifact none. The audit has a note on each"
+        ));
+    }
+    let failing = used().filter(|entry| entry.evidence.totals.failed > 0);
+    let failing: BTreeSet<&String> = failing.map(|entry| &entry.record.build.name).collect();
+    if let Some(Entry { record, .. }) = entries.iter().find(|Entry { record, evidence, .. }| {
+        record.has_stages && evidence.totals.failed > 0 && !failing.contains(&record.build.name)
+    }) {
+        warnings.push(format!(
+            "the log of build {} has failures that no stage reported, so they are left out; publish each stage's reports even when it fails",
+            record.build.name
         ));
     }
     if let Some(entry) = used().find(|entry| entry.tag.is_numbered) {

@@ -29,6 +29,7 @@ pub(super) struct Evidence {
     pub(super) sketch: BTreeSet<u64>,
     pub(super) set_aside: Option<Reason>,
     pub(super) has_unreported_failures: bool,
+    pub(super) has_unreported_suites: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -41,6 +42,8 @@ struct Files {
     lost: bool,
     /// A suite fails in the log and is in no report.
     has_unreported_failures: bool,
+    /// The log has more tests than the reports, and suites that they lack.
+    has_unreported_suites: bool,
     notes: Vec<String>,
 }
 
@@ -80,6 +83,7 @@ impl Evidence {
             sketch: sketch(&results),
             set_aside: objection.or(mixed.then_some(Reason::SeveralJobs)),
             has_unreported_failures: files.has_unreported_failures,
+            has_unreported_suites: files.has_unreported_suites,
             notes: files.notes,
         };
         Ok((evidence, results))
@@ -93,6 +97,7 @@ fn in_services_words(objection: Option<Reason>, record: &JobRecord) -> Option<Re
         (Reason::NoLog, Some(NoLog::NotRun)) => Reason::NotRun,
         (Reason::NoLog, Some(NoLog::Expired)) => Reason::LogExpired,
         (Reason::NoLog, Some(NoLog::Removed)) => Reason::LogRemoved,
+        (Reason::NoLog, Some(NoLog::Empty)) => Reason::EmptyLog,
         (Reason::NoLog, Some(NoLog::NotFetched(_))) => Reason::NotFetched,
         (Reason::NoTests, _) if record.report_expired => Reason::ReportExpired,
         (reason, _) => reason,
@@ -195,6 +200,21 @@ impl Files {
             self.has_unreported_failures = true;
         }
         reported.extend(filled_in);
+        let lacking: HashSet<_> = unused
+            .iter()
+            .map(|result| &result.suite)
+            .filter(|&suite| !suites.contains(suite))
+            .collect();
+        if !lacking.is_empty()
+            && !self.has_unreported_failures
+            && Totals::of(&unused).tests > Totals::of(&reported).tests
+        {
+            self.notes.push(format!(
+                "the log has suites that no report holds, which are left out: {}",
+                lacking.len()
+            ));
+            self.has_unreported_suites = true;
+        }
         (Origin::Report, Totals::of(&reported), reported)
     }
 

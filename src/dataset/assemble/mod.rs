@@ -148,6 +148,7 @@ fn add_job(builder: &mut Builder, variant: &str, parts: &[&Entry], merged: Vec<m
         details.commit = details.commit.take().or_else(|| known.commit.clone());
         details.branch = details.branch.take().or_else(|| known.branch.clone());
         details.pull_request = details.pull_request.or(evidence.pull_request);
+        details.created_at = earliest(details.created_at, known.started_at);
     }
     let results: Vec<_> = merged.into_iter().map(|merged| merged.intern(builder)).collect();
     let variant = builder.variant(variant);

@@ -7,6 +7,8 @@ use super::http::Token;
 use super::provider::{Login, Service};
 use super::{Error, SERVICES, github};
 
+const IN_URL: &str = "the URL";
+
 /// A project on a service.
 #[derive(Clone)]
 pub struct Remote {
@@ -97,6 +99,22 @@ impl Remote {
         Ok(Self { service, project, apis, token })
     }
 
+    /// What to give as `--api-url`, unless the service's maker hosts it.
+    pub fn api_url(&self) -> Option<String> {
+        let usual = self.service.hosted.as_ref().map(|hosted| hosted.api);
+        Some(self.apis[0].as_str().trim_end_matches('/').to_owned())
+            .filter(|api| Some(api.as_str()) != usual)
+    }
+
+    pub(super) fn host(&self) -> &str {
+        self.apis[0].host_str().unwrap_or_default()
+    }
+
+    /// The variable whose token it would be sent.
+    pub fn token_variable(&self) -> Option<&'static str> {
+        self.token.as_ref().map(|token| token.source).filter(|&source| source != IN_URL)
+    }
+
     /// As it would be typed.
     pub fn source(&self) -> String {
         format!("{}:{}", self.service.scheme, self.project)
@@ -164,7 +182,11 @@ fn project_name(service: &Service, path: &[String]) -> Option<String> {
     let name = path.join("/");
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+".contains(c);
     let fits = match service.scheme {
-        "jenkins" => return Some(name).filter(|_| !path.is_empty() && !has_dots(path)),
+        // No job has `:` or `@` in its name, but a URL that lacks its scheme may, around a password.
+        "jenkins" => {
+            return (!path.is_empty() && !has_dots(path) && !name.contains([':', '@']))
+                .then_some(name);
+        }
         "gitlab" => path.len() >= 2 || name.parse::<u64>().is_ok(),
         _ => path.len() == 2,
     };
@@ -207,7 +229,7 @@ fn token(service: &Service, api: &Url, env: Env<'_>) -> Result<Option<Token>, Er
                 .find_map(|&source| Some(Token { source, user: None, secret: env(source)? }))
         }
         Login::Basic { .. } if in_url.is_some() => {
-            in_url.map(|(user, secret)| Token { source: "the URL", user: Some(user), secret })
+            in_url.map(|(user, secret)| Token { source: IN_URL, user: Some(user), secret })
         }
         Login::Basic { user, token, server } => {
             let theirs = env(server).and_then(|server| Url::parse(&server).ok());
@@ -273,6 +295,10 @@ mod tests {
             ("logs/o@r", "folder"),
             (r"C:\logs", "folder"),
             ("github:o", "name a GitHub project as in github:owner/repo"),
+            (
+                "jenkins:u:p@x.test/job/a",
+                "name a Jenkins project as in jenkins:https://HOST/job/NAME",
+            ),
             ("github:o/..", "name a GitHub project as in github:owner/repo"),
         ] {
             assert_eq!(read(source, None, &[]), expected);

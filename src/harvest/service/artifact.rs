@@ -34,10 +34,7 @@ impl Artifact {
         }
         let limit = if self.is_named_like_results() { MAX_NAMED_BYTES } else { MAX_BYTES };
         (self.bytes > limit).then(|| {
-            format!(
-                "it is over {} MiB; to fetch it, name it with --artifact and add --recheck",
-                limit >> 20
-            )
+            format!("it is over {} MiB; to fetch it, name it with --artifact", limit >> 20)
         })
     }
 }

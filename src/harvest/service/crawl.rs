@@ -1,6 +1,7 @@
 //! A harvest from first request to last: list the runs, leave those that the store has, and take
 //! in the rest.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -25,12 +26,12 @@ pub(super) struct Listed<'a> {
     pub(super) runs: Vec<Run>,
 }
 
-/// Fills the store of `project`, in `folder`, with what it lacks.
+/// Fills the store in `folder` with what it lacks. `named` overrides the project's name.
 pub fn harvest(
     remote: &Remote,
     wanted: &Wanted,
     network: &Network,
-    (folder, project): (&Path, &str),
+    (folder, named): (&Path, Option<&str>),
     progress: &dyn Progress,
 ) -> Result<(Store, Harvested), Error> {
     if !wanted.filter.workflows.is_empty() && remote.service.scheme != super::github::SERVICE.scheme
@@ -38,10 +39,19 @@ pub fn harvest(
         let name = remote.service.name;
         return Err(Error::Usage(format!("{name} has no workflows; leave --workflow out")));
     }
+    let project = named.unwrap_or(&remote.project);
     // A new store waits until the service has answered, so that a mistyped name claims none.
     let existing = store::is_store(folder).then(|| Store::open_for(folder, project)).transpose()?;
     let held = existing.as_ref().map(Held::of).transpose()?.unwrap_or_default();
-    let cursor_name = format!("{} {}", remote.source(), wanted.filter);
+    let servers: BTreeSet<&str> =
+        held.runs_of(remote.service).map(|(_, run)| run.server.as_str()).collect();
+    if let Some(&other) =
+        servers.first().filter(|_| named.is_none() && !servers.contains(remote.host()))
+    {
+        return Err(Error::OtherServer { project: project.to_owned(), server: other.to_owned() });
+    }
+    let cursor_name =
+        format!("{} {} {} {:?}", remote.source(), remote.host(), wanted.filter, wanted.artifacts);
     let cursor = match &existing {
         Some(store) if held.is_intact && !wanted.recheck => store.cursor(&cursor_name)?,
         _ => None,
@@ -51,8 +61,14 @@ pub fn harvest(
 
     let (store, harvested) = block_on(async {
         progress.begin("Listing", 0);
+        let mut listing = Listing::new(&wanted.filter, horizon, progress);
+        listing.owed = held
+            .runs_of(remote.service)
+            .filter(|(_, run)| run.version.is_none())
+            .map(|(id, _)| id)
+            .collect();
         let Listed { client, mut provider, runs } =
-            list(remote, &wanted.filter, horizon, network, progress).await?;
+            list(remote, &listing, network, progress).await?;
         if runs.is_empty() && existing.is_none() {
             let error = if wanted.filter == Filter::default() {
                 Error::NoBuilds
@@ -79,6 +95,12 @@ pub fn harvest(
             store.set_cursor(&cursor_name, time)?;
         }
         let harvested = intake.finish()?;
+        if harvested.running_jobs > 0 {
+            progress.note(&format!(
+                "jobs that are still running, and left for the next harvest: {}",
+                harvested.running_jobs
+            ));
+        }
         Ok((store, harvested))
     })?;
     Ok((Arc::into_inner(store).expect("the runtime's threads have ended"), harvested))
@@ -86,14 +108,13 @@ pub fn harvest(
 
 pub(super) async fn list<'a>(
     remote: &Remote,
-    filter: &Filter,
-    horizon: Option<Timestamp>,
+    listing: &Listing<'_>,
     network: &Network,
     progress: &'a dyn Progress,
 ) -> Result<Listed<'a>, Error> {
     let ask = async |client| {
         let mut provider = (remote.service.provider)(client, &remote.project);
-        let mut listing = Listing::new(filter, horizon, progress);
+        let mut listing = listing.clone();
         provider.list(&mut listing).await?;
         Ok((provider, listing.finish()))
     };

@@ -59,7 +59,7 @@ impl fmt::Display for Filter {
 }
 
 /// One word for what the services call by several.
-fn common_event(event: &str) -> String {
+pub(super) fn common_event(event: &str) -> String {
     match event.to_lowercase().replace(['-', ' '], "_").as_str() {
         "merge_request" | "merge_request_event" | "external_pull_request_event" => "pull_request",
         "cron" => "schedule",

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::provider::Service;
 use crate::store::{self, JobKey, JobRecord, NoLog, RunRecord, Store};
 
 #[derive(Default)]
@@ -38,6 +39,12 @@ impl Held {
 
     pub(super) fn has_any_file(&self) -> bool {
         self.jobs.values().any(|job| !job.files.is_empty())
+    }
+
+    /// A service's runs, each with its id.
+    pub(super) fn runs_of(&self, service: &Service) -> impl Iterator<Item = (&str, &RunRecord)> {
+        let prefix = service.run_name("");
+        self.runs.iter().filter_map(move |(name, run)| Some((name.strip_prefix(&prefix)?, run)))
     }
 
     pub(super) fn run(&self, name: &str) -> Option<&RunRecord> {

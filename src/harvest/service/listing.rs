@@ -12,10 +12,13 @@ use crate::progress::Progress;
 /// Of the branches, workflows or events that a filter turned away, so many are named.
 const VALUES_NAMED: usize = 8;
 
+#[derive(Clone)]
 pub(super) struct Listing<'a> {
     pub(super) filter: &'a Filter,
     /// Nothing that is older has changed since an earlier harvest.
     pub(super) horizon: Option<Timestamp>,
+    /// The runs that an earlier harvest left unfinished. They are wanted beyond `max_builds`.
+    pub(super) owed: HashSet<&'a str>,
     progress: &'a dyn Progress,
     /// Pages shift as builds arrive, so a run may come twice.
     seen: HashSet<String>,
@@ -30,8 +33,8 @@ impl<'a> Listing<'a> {
         horizon: Option<Timestamp>,
         progress: &'a dyn Progress,
     ) -> Self {
-        let (seen, runs, turned_away) = Default::default();
-        Self { filter, horizon, progress, seen, runs, turned_away }
+        let (owed, seen, runs, turned_away) = Default::default();
+        Self { filter, horizon, owed, progress, seen, runs, turned_away }
     }
 
     /// Takes a page of runs, and says whether older ones are wanted.
@@ -48,6 +51,7 @@ impl<'a> Listing<'a> {
         let has_enough = self.filter.max_builds.is_some_and(|wanted| {
             let newer = self.runs.iter().filter(|run| run.created_at >= oldest);
             newer.map(|run| &run.build.name).collect::<HashSet<_>>().len() > wanted
+                && self.owed.iter().all(|&id| self.seen.contains(id))
         });
         !has_enough && self.filter.since.max(self.horizon).is_none_or(|floor| oldest >= floor)
     }
@@ -85,6 +89,7 @@ impl<'a> Listing<'a> {
         self.runs.retain(|run| {
             builds.contains(&run.build.name)
                 || builds.len() < wanted && builds.insert(run.build.name.clone())
+                || self.owed.contains(&*run.id)
         });
         self.runs
     }

@@ -27,13 +27,18 @@ pub(super) struct Service {
     pub(super) login: Login,
     /// What a token must be allowed to do.
     pub(super) permission: &'static str,
-    /// It may refuse one job's files to a token that can read the others.
-    pub(super) withholds_files: bool,
     pub(super) concurrency: usize,
     /// How far behind an earlier harvest a listing must go to find every change. None if it must
     /// go all the way.
     pub(super) look_back: Option<SignedDuration>,
     pub(super) provider: for<'a> fn(Rc<Client<'a>>, &str) -> Box<dyn Provider + 'a>,
+}
+
+impl Service {
+    /// What the store calls a run.
+    pub(super) fn run_name(&self, id: &str) -> String {
+        format!("{} {} {id}", self.name, self.run)
+    }
 }
 
 /// The service as its maker hosts it.
@@ -86,6 +91,8 @@ pub(super) struct Run {
     pub(super) workflow: Vec<String>,
     /// Changes whenever its jobs do. None while it is running.
     pub(super) version: Option<String>,
+    /// It passed or failed, and so was not cancelled, skipped or left waiting.
+    pub(super) has_verdict: bool,
 }
 
 #[derive(Default)]

@@ -7,31 +7,42 @@ use std::sync::Arc;
 use futures_util::future::{join_all, try_join_all};
 
 use super::crawl::{Listed, list};
+use super::filter::common_event;
 use super::held::Held;
 use super::intake::Intake;
+use super::listing::Listing;
 use super::provider::{Job, Log, Run};
 use super::{Error, Filter, Network, Remote, Wanted, block_on};
 use crate::progress::{Progress, Quiet};
 use crate::store::{JobRecord, NoLog, ServiceStatus, Store};
 
-const BUILDS_LISTED: usize = 30;
+/// The second is for a project whose newest builds are all chores.
+const BUILDS_LISTED: [usize; 2] = [30, 500];
 const RUNS_SAMPLED: usize = 8;
 const RUNS_OF_A_WORKFLOW: usize = 3;
 
 /// Makes a store in `folder` with at most `logs` logs. Its other jobs count as not fetched.
+/// Also says whether the project has any build.
 pub fn sample(
     remote: &Remote,
     logs: usize,
     network: &Network,
     folder: &Path,
     progress: &dyn Progress,
-) -> Result<Store, Error> {
+) -> Result<(Store, bool), Error> {
     let store = Arc::new(Store::open_for(folder, &remote.project)?);
-    let filter = Filter { max_builds: Some(BUILDS_LISTED), ..Filter::default() };
     let (quiet, held, wanted) = (Quiet(progress), Held::default(), Wanted::default());
-    block_on(async {
-        let Listed { client, mut provider, runs } =
-            list(remote, &filter, None, network, &quiet).await?;
+    let list_newest = async |builds: usize| {
+        let filter = Filter { max_builds: Some(builds), ..Filter::default() };
+        list(remote, &Listing::new(&filter, None, &quiet), network, &quiet).await
+    };
+    let has_history = block_on(async {
+        let mut listed = list_newest(BUILDS_LISTED[0]).await?;
+        if listed.runs.len() >= BUILDS_LISTED[0] && !listed.runs.iter().any(tested_a_change) {
+            listed = list_newest(BUILDS_LISTED[1]).await?;
+        }
+        let Listed { client, mut provider, runs } = listed;
+        let has_history = !runs.is_empty();
         let runs = choose_runs(runs);
         provider.prepare(&runs).await?;
         let mut contents = join_all(runs.iter().map(|run| provider.contents(run))).await;
@@ -43,9 +54,9 @@ pub fn sample(
             runs.iter().zip(contents).map(|(run, contents)| intake.take_run(run, contents)),
         )
         .await?;
-        intake.finish()
+        intake.finish().map(|_| has_history)
     })?;
-    Ok(Arc::into_inner(store).expect("the runtime's threads have ended"))
+    Ok((Arc::into_inner(store).expect("the runtime's threads have ended"), has_history))
 }
 
 /// What the jobs of one matrix have in common: their workflow, and their name or Travis stage.
@@ -55,16 +66,20 @@ pub fn matrix_of(job: &JobRecord) -> (Option<String>, String) {
     (job.workflow.clone(), stem.replace(|c: char| !c.is_alphabetic(), ""))
 }
 
-/// Pushes and pull requests come first, since chores run on timers and comments. Newest first.
+/// Chores run on timers and comments.
+fn tested_a_change(run: &Run) -> bool {
+    let event = run.build.event.as_deref().map(common_event);
+    run.has_verdict && matches!(event.as_deref(), Some("push" | "pull_request"))
+}
+
+/// Newest first.
 fn choose_runs(mut runs: Vec<Run>) -> Vec<Run> {
-    let tests_code =
-        Filter { events: vec!["push".into(), "pull_request".into()], ..Filter::default() };
     runs.retain(|run| run.version.is_some());
-    runs.sort_by_key(|run| !tests_code.accepts(run));
+    runs.sort_by_key(|run| (!tested_a_change(run), !run.has_verdict));
     let mut seen = HashMap::new();
     let mut ranked: Vec<(usize, Run)> =
         runs.into_iter().map(|run| (turn(&mut seen, run.workflow.first().cloned()), run)).collect();
-    ranked.sort_by_key(|(turn, run)| (!tests_code.accepts(run), *turn));
+    ranked.sort_by_key(|(turn, run)| (!tested_a_change(run), *turn));
     let chosen =
         ranked.into_iter().filter(|(turn, _)| *turn <= RUNS_OF_A_WORKFLOW).take(RUNS_SAMPLED);
     let mut runs: Vec<Run> = chosen.map(|(_, run)| run).collect();

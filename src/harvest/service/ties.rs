@@ -34,18 +34,44 @@ pub(super) fn maker(artifact: &Artifact, jobs: &[Suspect<'_>]) -> Result<usize, 
 
     // A log that names its uploads has named them all.
     let open = among(&|job| job.uploads.is_empty());
+    let running = among(&|job| {
+        artifact
+            .created_at
+            .zip(job.record.finished_at)
+            .is_some_and(|(created, finished)| created <= finished)
+    });
     let words = words_of(&artifact.name);
     let by_matrix = best_named(&open, &words, matrix_values);
-    let suspects = if by_matrix.is_empty() { open } else { by_matrix };
-    let was_running = |job: &&Suspect<'_>| {
-        let times = artifact.created_at.zip(job.record.finished_at);
-        times.is_some_and(|(created, finished)| created <= finished)
+    let matrices: BTreeSet<&str> = by_matrix.iter().map(|job| job.matrix()).collect();
+    let by_name = best_named(&open, &words, |name| name);
+
+    let mut suspects = if by_matrix.is_empty() { open.clone() } else { by_matrix };
+    // A job can upload only while it runs, but an old artifact bears the time of the run's end.
+    // Within one matrix, the values in a name are the better evidence.
+    let was_running = |job: &&Suspect<'_>| running.iter().any(|other| other.place == job.place);
+    if suspects.iter().any(was_running)
+        || running.iter().any(|job| !matrices.contains(job.matrix()))
+    {
+        suspects.retain(was_running);
+    }
+    let is_named = |job: &&Suspect<'_>| by_name.iter().any(|other| other.place == job.place);
+    if !by_name.is_empty() && (suspects.len() > 1 || !matrices.is_empty()) {
+        suspects.retain(is_named);
+    }
+    // That the others name their uploads is too little to go on.
+    let has_evidence = |job: &&Suspect<'_>| {
+        candidates.len() == 1 || !matrices.is_empty() || was_running(job) || is_named(job)
     };
-    let running: Vec<_> = suspects.iter().copied().filter(was_running).collect();
-    let suspects = if running.is_empty() { suspects } else { running };
-    match (&suspects[..], &best_named(&suspects, &words, |name| name)[..]) {
-        ([only], _) | (_, [only]) => Ok(only.place),
+    match suspects[..] {
+        [only] if has_evidence(&only) => Ok(only.place),
         _ => Err("neither the logs, its name nor its time show which job made it"),
+    }
+}
+
+impl Suspect<'_> {
+    /// Its name without the matrix's values.
+    fn matrix(&self) -> &str {
+        self.record.name.as_deref().and_then(|name| name.split('(').next()).unwrap_or_default()
     }
 }
 
@@ -153,6 +179,17 @@ mod tests {
         assert_eq!(tie("results", 25, &[a, b]), None);
         assert_eq!(tie("r-2-1", 5, &[("t (1, 2)", 0, 9, None), ("t (2, 1)", 0, 9, None)]), Some(1));
         assert_eq!(tie("unit-results", 5, &[("lint", 0, 9, None), ("unit", 0, 9, None)]), Some(1));
+    }
+
+    #[test]
+    fn a_job_that_had_long_ended_or_another_s_name_rules_out_a_guess() {
+        let (compile, integration) = (("compile (17)", 0, 25, None), ("integration", 9, 999, None));
+        assert_eq!(tie("integration-jdk17", 950, &[compile, integration]), None);
+        assert_eq!(tie("integration-jdk17", 20, &[compile, integration]), None);
+        assert_eq!(tie("integration-results", 950, &[compile, integration]), Some(1));
+        let (lint, test) = (("lint", 0, 25, None), ("test", 0, 999, Some(("other", Some(8)))));
+        assert_eq!(tie("test-results", 800, &[lint, test]), None);
+        assert_eq!(tie("test-results", 1000, &[lint, test]), None);
     }
 
     #[test]

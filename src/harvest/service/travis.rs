@@ -35,7 +35,6 @@ pub(super) const SERVICE: Service = Service {
         own_server_variables: &[],
     },
     permission: "access to the repository, whose settings must allow reading its logs",
-    withholds_files: true,
     concurrency: 8,
     // A build of any age can be restarted, and keeps its place in the list.
     look_back: None,
@@ -206,6 +205,7 @@ impl Build {
                 .or(self.updated_at)
                 .unwrap_or_else(Timestamp::now),
             workflow: Vec::new(),
+            has_verdict: matches!(self.state.as_deref(), Some("passed" | "failed")),
             version: is_over.then(|| version.collect::<Vec<_>>().join(" ")),
         }
     }

@@ -83,6 +83,7 @@ fn run(build: &Build) -> Value {
         "path": format!(".github/workflows/{}.yml", build.workflow),
         "event": build.event, "head_sha": build.commit, "head_branch": build.branch, "pull_requests": [],
         "status": if build.is_running() { "in_progress" } else { "completed" },
+        "conclusion": if build.jobs.is_empty() { "action_required" } else { "success" },
         "run_attempt": last_attempt(build), "created_at": time(build.created), "updated_at": time(build.updated()),
     })
 }

@@ -96,3 +96,37 @@ fn a_list_is_read_as_it_was_saved() {
         assert!(setting.error(&mut setting.command(&line), 2).contains(phrase), "{list}");
     }
 }
+
+#[test]
+fn chores_and_runs_that_never_began_do_not_hide_the_tests() {
+    let mut history = builds(3);
+    history.extend((4..9).map(|number| Build::new(number, &[("", ""); 0])));
+    history.extend(
+        (9..150)
+            .map(|number| Build { event: "schedule", ..Build::new(number, &[("stale", "-\n")]) }),
+    );
+    let setting = Setting::new(Service::GitHub, history);
+    let expected = json!({"per_test_results": true, "variants": 2, "api_url": setting.mock.url()});
+    assert_holds(&discover(&setting, "o/r")[0], &expected);
+}
+
+#[test]
+fn a_list_cannot_aim_a_token_and_one_server_cannot_end_the_search() {
+    let (setting, jenkins) =
+        (Setting::new(Service::GitLab, builds(1)), Mock::start(Service::Jenkins, builds(1)));
+    let project = format!("gitlab:{}/o/r", setting.mock.url());
+    setting.sandbox.write("list", &project);
+    assert!(
+        setting
+            .error(&mut setting.command("discover --from list"), 2)
+            .contains("would be sent GITLAB_TOKEN")
+    );
+    assert!(setting.mock.take_seen().is_empty());
+    let found = json_lines(
+        &mut setting.command(&format!("discover --json {} {project}", jenkins.source())).into(),
+    );
+    assert!(
+        text(&found[0]["problem"]).contains("JENKINS_API_TOKEN")
+            && found[1]["per_test_results"] == true
+    );
+}

@@ -155,10 +155,7 @@ fn each_way_of_having_no_log_has_its_reason() {
         setting.mock.state().build(1).jobs[3].log = Log::Text(maven("A").as_bytes().into());
         assert_eq!(setting.harvest("")["jobs_used"], 1);
         assert_eq!(setting.logs_asked_for(), [""; 0]);
-        assert_eq!(
-            setting.harvest("--recheck")["jobs_used"],
-            if service == Service::GitLab { 1 } else { 2 }
-        );
+        assert_eq!(setting.harvest("--recheck")["jobs_used"], 2);
     }
 }
 

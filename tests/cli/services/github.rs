@@ -154,14 +154,14 @@ fn an_artifact_goes_to_its_job_or_is_set_aside_with_the_reason() {
         );
         assert!(setting.fates().contains(&"t (e): report-expired".to_owned()));
         let strays = json!([
-            "GitHub run 3, artifact \"dist-f\" (305): it is over 8 MiB; to fetch it, name it with --artifact and add --recheck",
+            "GitHub run 3, artifact \"dist-f\" (305): it is over 8 MiB; to fetch it, name it with --artifact",
             "GitHub run 3, artifact \"results\" (303): neither the logs, its name nor its time show which job made it",
             "GitHub run 3, reports of job 306: they are copies of other jobs' reports",
         ]);
         assert_eq!(setting.audit()["stray_files"], strays);
 
         setting.mock.take_seen();
-        setting.harvest("--artifact dist-* --recheck");
+        setting.harvest("--artifact dist-*");
         let downloads = setting.mock.take_seen().into_iter().filter(|seen| !seen.at_api);
         assert_eq!(
             Vec::from_iter(downloads.map(|seen| seen.path)),
@@ -180,4 +180,54 @@ fn reports_outlive_the_re_run_that_removes_them() {
     setting.mock.state().build(1).retry(0, 1, "make\n").upload("results", reports("A"));
     setting.harvest("");
     assert_eq!(setting.rows("test verdict flaky"), ["a.A failed true"]);
+}
+
+#[test]
+fn builds_go_by_when_they_were_pushed_even_when_read_back() {
+    let mut history = builds(3);
+    history[0].jobs.truncate(1);
+    history[0].jobs[0].log = Log::Text(b"no network".as_slice().into());
+    history[0].retry(0, 5, maven("A!"));
+    let setting = harvested(history.clone());
+    let mut commits = setting.rows("commit");
+    commits.dedup();
+    assert_eq!(commits, Vec::from_iter(history.into_iter().map(|build| build.commit)));
+    setting.sandbox.run("export dataset.csv --out again.csv");
+    assert_eq!(setting.sandbox.read("again.csv"), setting.sandbox.read("dataset.csv"));
+}
+
+#[test]
+fn a_name_that_only_looks_like_a_shard_is_kept() {
+    let jobs = [("JDK 8/11", maven("A!")), ("JDK 17/21", maven("A")), ("t 1/3", maven("A"))];
+    assert_eq!(
+        harvested(vec![Build::new(1, &jobs)]).rows("variant count"),
+        ["JDK 17/21 2", "JDK 8/11 2", "t 2"]
+    );
+}
+
+#[test]
+fn reports_that_cover_less_than_the_log_get_a_warning() {
+    let mut build = Build::new(1, &[("test", maven("A B C"))]);
+    build.jobs[0].upload("failsafe-reports", reports("C"));
+    let setting = harvested(vec![build]);
+    assert!(
+        text(&setting.audit()["warnings"][0]).contains("only some of the tests in their logs: 1")
+    );
+    setting.harvest("--store logs-only --artifact none");
+    assert_eq!(setting.sandbox.json("stats --store logs-only")[0]["tests"], 3);
+}
+
+#[test]
+fn a_run_that_waits_gives_the_artifacts_that_its_logs_name() {
+    let said =
+        "Artifact x has been successfully uploaded! Final size is 1 bytes. Artifact ID is 100\n";
+    let mut build = Build::new(1, &[("test", said), ("other", "make\n"), ("deploy", "")]);
+    build.jobs[0].upload("x", reports("A"));
+    build.jobs[1].upload("other", reports("B"));
+    build.jobs[2].outcome = Outcome::Running;
+    let setting = harvested(vec![build]);
+    assert_eq!(setting.rows("variant test"), ["test a.A"]);
+    setting.mock.state().build(1).jobs[2].outcome = Outcome::Skipped;
+    setting.harvest("");
+    assert_eq!(setting.rows("variant test"), ["other a.B", "test a.A"]);
 }

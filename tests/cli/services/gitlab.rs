@@ -96,3 +96,32 @@ fn the_test_report_is_dealt_out_to_the_jobs() {
     let stray = "GitLab pipeline 10, test report \"mixed\" of pipeline 10: GitLab merged the results of several variants into it";
     assert_eq!(setting.audit()["stray_files"], json!([stray]));
 }
+
+#[test]
+fn a_pipeline_never_gets_the_children_of_another_on_its_commit() {
+    let mut history = builds(2);
+    history[1].commit = history[0].commit.clone();
+    history[0].add("unit", maven("C")).within = Some("child");
+    history[1].add("unit", maven("C!")).within = Some("child");
+    let setting = Setting::new(Service::GitLab, history);
+    assert_eq!(setting.harvest("--until 2024-01-02")["new_jobs"], 3);
+    assert_eq!(setting.harvest("")["jobs_used"], 6);
+}
+
+#[test]
+fn reports_that_a_later_job_archives_again_are_not_its_own() {
+    let mut build = Build::new(
+        1,
+        &[("test", "make\n"), ("package", "Downloading artifacts for test (100)...\n")],
+    );
+    build.jobs[0].upload("", reports("A B!")).cases = vec![("a.A", true), ("a.B", false)];
+    build.jobs[1].upload("", reports("A B!")).started += 1000;
+    build.add("flaky", "make\n").cases = vec![("a.C", false)];
+    build.retry(2, 0, "make\n").cases = vec![("a.C", true)];
+    let setting = Setting::new(Service::GitLab, vec![build]);
+    setting.harvest("");
+    assert_eq!(
+        setting.fates(),
+        ["flaky: report-expired", "flaky: used", "package: no-tests", "test: used"]
+    );
+}

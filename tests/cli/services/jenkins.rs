@@ -48,8 +48,53 @@ fn a_multibranch_project_s_builds_go_by_time_and_a_folder_is_refused() {
     harvest("/job/branches").assert().success();
     let mut rows = setting.rows("build branch pull_request");
     rows.dedup();
+    for (row, build) in rows.iter_mut().zip(builds(4)) {
+        *row = row.replace(&format!("@{}", build.commit), "");
+    }
     assert_eq!(
         rows,
         ["main/build-1 main ", "fix/a/build-2 fix/a ", "PR-7/build-3 PR-7 7", "main/build-4 main "]
     );
+}
+
+#[test]
+fn a_build_that_published_no_report_is_not_lost() {
+    let pipeline = |number, log: &str, stages: &[&str]| {
+        let mut build = Build::new(number, &[("whole", maven(log))]);
+        build.jobs[0].within = Some("Test");
+        for stage in stages {
+            let job = build.add(stage, "");
+            (job.within, job.cases) = (Some("Test"), vec![("a.A", true)]);
+        }
+        build
+    };
+    let setting =
+        Setting::new(Service::Jenkins, vec![pipeline(1, "A", &["x"]), pipeline(2, "A!", &[])]);
+    setting.harvest("");
+    assert_eq!(setting.rows("variant verdict"), ["Test / x passed", "Test / x failed"]);
+    setting.mock.state().builds.push(pipeline(3, "A B!", &["x", "y"]));
+    assert!(
+        text(&setting.harvest("")["warnings"][0])
+            .contains("build 3 has failures that no stage reported")
+    );
+}
+
+#[test]
+fn a_run_with_no_log_is_listed_although_its_commit_was_built_again() {
+    let mut history = builds(2);
+    (history[1].commit, history[0].jobs[0].log) = (history[0].commit.clone(), Log::Removed);
+    let setting = Setting::new(Service::Jenkins, history);
+    setting.harvest("");
+    assert_eq!(setting.fates()[2], "jdk8: log-removed");
+}
+
+#[test]
+fn a_store_refuses_a_namesake_on_another_server() {
+    let setting = Setting::new(Service::Jenkins, builds(1));
+    setting.harvest("");
+    let other = format!("harvest {}", setting.mock.source().replace("127.0.0.1", "localhost"));
+    assert!(
+        setting.error(&mut setting.command(&other), 1).contains("from another server, 127.0.0.1")
+    );
+    setting.command(&format!("{other} --project o/r")).assert().success();
 }

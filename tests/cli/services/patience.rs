@@ -123,7 +123,7 @@ fn a_run_whose_jobs_or_reports_fail_is_in_the_audit_until_they_come() {
             text(&setting.audit()["unfetched_runs"][0]).contains("500 Internal Server Error: Oops")
         );
         setting.harvest("");
-        assert_holds(&setting.audit(), &json!({"unfetched_runs": [], "warnings": []}));
+        assert_eq!(setting.audit()["unfetched_runs"], json!([]));
         assert_eq!(setting.rows("test")[4..], ["a.C"]);
         assert_eq!(setting.logs_asked_for().len(), 3);
     }
@@ -197,4 +197,17 @@ fn requests_go_through_a_proxy() {
     let line = format!("harvest {}", bypassed.source());
     setting.command(&line).env("HTTP_PROXY", setting.mock.url()).assert().success();
     assert_eq!((setting.logs_asked_for().len(), bypassed.take_seen().len()), (2, 0));
+}
+
+#[test]
+fn a_job_that_failed_is_tried_again_when_it_is_no_longer_among_the_newest() {
+    let setting = Setting::new(Service::GitHub, builds(2));
+    setting.mock.fail("/jobs/200/logs", 1, error(403));
+    setting.mock.fail("/runs/1/jobs", 1, error(404));
+    assert_eq!(setting.harvest("--max-builds 2")["unfetched"].as_array().unwrap().len(), 2);
+    setting.mock.state().builds = builds(9);
+    assert_holds(
+        &setting.harvest("--max-builds 2"),
+        &json!({"jobs_used": 8, "set_aside": [], "warnings": []}),
+    );
 }

@@ -28,8 +28,11 @@ type Values = BTreeMap<String, String>;
 /// `jobs` must be sorted by build.
 pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
     let mut tags = name(jobs, rules);
+    name_after_only_stage(jobs, &mut tags);
+    shards::merge(jobs, &mut tags);
     namesakes::add_workflows(jobs, &mut tags);
     namesakes::part_twins(jobs, &mut tags, rules);
+    // Twins that had to be numbered may turn out to be shards.
     shards::merge(jobs, &mut tags);
     tags.iter_mut().for_each(|tag| tag.name = super::merge::printable(&tag.name));
     tags
@@ -54,18 +57,28 @@ fn name(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
             .chain(env.clone().map(|(key, value)| format!("{key}={value}")))
             .collect::<Vec<_>>()
             .join(" ");
-        let given = given_name(record, facts);
-        let (name, shard) = given.map_or((described.as_str(), None), shards::split_suffix);
+        let name = given_name(record, facts).unwrap_or(&described);
         let attributes =
             facts.attributes.iter().chain(env).map(|(key, value)| (key.clone(), value.clone()));
         Tag {
             name: (if name.trim().is_empty() { DEFAULT_VARIANT } else { name.trim() }).to_owned(),
-            shard: shard.map(str::to_owned),
+            shard: None,
             attributes: attributes.collect(),
             is_numbered: false,
         }
     };
     jobs.iter().map(tag).collect()
+}
+
+/// A Jenkins build that fails before it publishes a report shows no stage. If only one stage ever
+/// has a report, its log is that stage's.
+fn name_after_only_stage(jobs: &[Job], tags: &mut [Tag]) {
+    let staged = jobs.iter().map(|(record, _)| record).filter(|record| record.is_stage);
+    let stages: BTreeSet<&String> = staged.filter_map(|record| record.name.as_ref()).collect();
+    if let [only] = Vec::from_iter(stages)[..] {
+        let unnamed = jobs.iter().zip(tags).filter(|((record, _), _)| record.name.is_none());
+        unnamed.for_each(|(_, tag)| tag.name.clone_from(only));
+    }
 }
 
 /// The keys whose value differs between the jobs of some build.

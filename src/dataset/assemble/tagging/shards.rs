@@ -1,8 +1,9 @@
 //! Finds the jobs that are shards of one variant, and takes the shard out of their names.
 //!
 //! A number in a name counts shards if the same name comes with each number from 0 or 1 upward.
-//! `shard 2` and `2/4` need no more. A bare value of a matrix could as well be a version, so its
-//! jobs must also have run different tests.
+//! `shard 2` needs no more. `2/4` needs only its first or most of its series, which `JDK 8/11` has
+//! not. A bare value of a matrix could as well be a version, so its jobs must also have run
+//! different tests.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -27,49 +28,35 @@ struct Pattern {
     is_bare: bool,
 }
 
-/// GitLab names the shards of `test` as `test 1/3`.
-pub(super) fn split_suffix(name: &str) -> (&str, Option<&str>) {
-    let is_shard = |word: &str| {
-        let numbers = word
-            .split_once('/')
-            .and_then(|(index, of)| index.parse::<u16>().ok().zip(of.parse::<u16>().ok()));
-        numbers.is_some_and(|(index, of)| (1..=of).contains(&index))
-    };
-    match name.rsplit_once(' ') {
-        Some((variant, shard)) if is_shard(shard) && !variant.to_lowercase().ends_with("shard") => {
-            (variant, Some(shard))
-        }
-        _ => (name, None),
-    }
-}
-
 pub(super) fn merge(jobs: &[Job], tags: &mut [Tag]) {
-    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut places: HashMap<_, Vec<usize>> = HashMap::new();
     for (place, tag) in tags.iter().enumerate().filter(|(_, tag)| tag.shard.is_none()) {
-        places.entry(&tag.name).or_default().push(place);
+        places.entry((&jobs[place].0.workflow, &tag.name)).or_default().push(place);
     }
-    let mut series: BTreeMap<Pattern, BTreeMap<u16, Vec<usize>>> = BTreeMap::new();
-    for (name, places) in places {
+    let mut series: BTreeMap<_, BTreeMap<u16, Vec<usize>>> = BTreeMap::new();
+    for ((workflow, name), places) in places {
         for (pattern, index) in patterns(name) {
-            series.entry(pattern).or_default().entry(index).or_default().extend(&places);
+            series
+                .entry((workflow, pattern))
+                .or_default()
+                .entry(index)
+                .or_default()
+                .extend(&places);
         }
     }
-    for (pattern, shards) in series {
-        let (Some(&first), Some(&last)) = (shards.keys().next(), shards.keys().next_back()) else {
-            continue;
-        };
-        let counts_up = first <= 1 && last > first && usize::from(last - first) + 1 == shards.len();
-        if !counts_up || pattern.is_bare && !ran_different_tests(jobs, &shards) {
+    for ((_, pattern), shards) in series {
+        if !pattern.counts_shards(&shards) || pattern.is_bare && !ran_different_tests(jobs, &shards)
+        {
             continue;
         }
         let name = pattern.without_number(shards.len());
         for (index, places) in shards {
-            for place in
-                places.into_iter().filter(|&place| tags[place].shard.is_none()).collect::<Vec<_>>()
-            {
-                let shard = Some(format!("{index}{}", pattern.around.1));
+            for place in places {
                 let tag = &mut tags[place];
-                (tag.name, tag.shard, tag.is_numbered) = (name.clone(), shard, false);
+                let shard = Some(format!("{index}{}", pattern.around.1));
+                if tag.shard.is_none() {
+                    (tag.name, tag.shard, tag.is_numbered) = (name.clone(), shard, false);
+                }
             }
         }
     }
@@ -119,6 +106,16 @@ fn ran_different_tests(jobs: &[Job], shards: &BTreeMap<u16, Vec<usize>>) -> bool
 }
 
 impl Pattern {
+    fn counts_shards(&self, shards: &BTreeMap<u16, Vec<usize>>) -> bool {
+        let (Some(&first), Some(&last)) = (shards.keys().next(), shards.keys().next_back()) else {
+            return false;
+        };
+        match self.around.1.trim_start_matches(|c: char| !c.is_ascii_digit()).parse::<u16>() {
+            Ok(total) => last <= total && (first <= 1 || 2 * shards.len() > total.into()),
+            Err(_) => first <= 1 && last > first && usize::from(last - first) + 1 == shards.len(),
+        }
+    }
+
     fn without_number(&self, shards: usize) -> String {
         let is_gap = |c: char| " ,-_/:".contains(c);
         // A matrix often gives the number of shards as its next value.

@@ -36,7 +36,6 @@ pub(super) const SERVICE: Service = Service {
         own_server_variables: &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
     },
     permission: "read access to the repository's Actions (or the classic repo scope)",
-    withholds_files: false,
     concurrency: 4,
     // A run can be run again for 30 days, and keeps its place in the list.
     look_back: Some(SignedDuration::from_hours(31 * 24)),
@@ -111,9 +110,7 @@ impl Provider for GitHub<'_> {
             attempts::distinct(listed).into_iter().map(|(job, lane)| self.job(run, job, lane));
         let mut contents = Contents { jobs: jobs.collect(), ..Contents::default() };
 
-        // Whose an artifact is can be told only when every job has ended.
-        let is_over = run.version.is_some() && !contents.jobs.iter().any(Job::is_running);
-        if !is_over || contents.jobs.iter().all(|job| matches!(job.log, Log::Lacking(_))) {
+        if contents.jobs.iter().all(|job| matches!(job.log, Log::Lacking(_) | Log::StillRunning)) {
             return Ok(contents);
         }
         let found = self.artifacts_of(run).await.map(|artifacts| contents.artifacts = artifacts);

@@ -26,6 +26,7 @@ pub struct Run {
     head_sha: Option<String>,
     head_branch: Option<String>,
     status: Option<String>,
+    conclusion: Option<String>,
     run_attempt: Option<u32>,
     #[serde(default, deserialize_with = "time")]
     pub created_at: Option<Timestamp>,
@@ -103,6 +104,7 @@ impl Run {
             version: (self.status.as_deref() == Some("completed")).then(|| {
                 format!("{} {}", self.run_attempt.unwrap_or(1), self.updated_at.unwrap_or_default())
             }),
+            has_verdict: matches!(self.conclusion.as_deref(), Some("success" | "failure")),
             build: BuildRecord {
                 name: format!("{event}:{subject}{commit}"),
                 commit: self.head_sha,

@@ -40,7 +40,6 @@ pub(super) const SERVICE: Service = Service {
         own_server_variables: &[],
     },
     permission: "the read_api scope, and a role that may see the project's jobs",
-    withholds_files: true,
     concurrency: 8,
     // Pipelines are asked for by when they last changed.
     look_back: Some(SignedDuration::from_hours(24)),
@@ -111,9 +110,9 @@ impl GitLab<'_> {
             }
         }
         // A trigger job that was retried may no longer name its first child.
-        if self.known.is_alone_on_its_commit(root) {
-            let orphans = unclaimed.into_values().filter(|child| child.is_child());
-            family.extend(orphans.map(|child| (child.clone(), None)));
+        unclaimed.retain(|_, child| child.is_child());
+        if !unclaimed.is_empty() && self.is_alone_on_its_commit(root).await? {
+            family.extend(unclaimed.into_values().map(|child| (child.clone(), None)));
             family[1..].sort_by_key(|(child, _)| child.id);
         }
         Ok(family)

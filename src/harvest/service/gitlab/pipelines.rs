@@ -21,7 +21,6 @@ type Commit = Option<String>;
 pub(super) struct Known {
     /// The pipelines that are no children, by their runs' ids.
     pub(super) parents: HashMap<String, Pipeline>,
-    parents_at: HashMap<Commit, BTreeSet<u64>>,
     /// An old server does not say which are children, so some of these may not be.
     children_at: HashMap<Commit, BTreeMap<u64, Pipeline>>,
     jobs: HashMap<u64, Vec<Job>>,
@@ -83,6 +82,19 @@ impl GitLab<'_> {
         listing.horizon = horizon;
         listing.revise(|run| self.known.add_children_to_version(run));
         Ok(())
+    }
+
+    /// The listing cannot tell, since filters and earlier harvests hide pipelines from it.
+    pub(super) async fn is_alone_on_its_commit(&self, root: &Pipeline) -> Result<bool, Failure> {
+        let mut is_alone = true;
+        let take = |page: Vec<Pipeline>| {
+            is_alone = page
+                .iter()
+                .all(|other| other.id == root.id || other.is_child() || other.sha != root.sha);
+            is_alone
+        };
+        self.each_page(&[("sha", root.sha.clone().unwrap_or_default())], None, take).await?;
+        Ok(is_alone)
     }
 
     /// Shows `take` the pipelines, newest first, while it asks for more. Where the server serves
@@ -170,7 +182,6 @@ impl Known {
         if pipeline.is_child() {
             self.children_at.entry(pipeline.sha.clone()).or_default().insert(pipeline.id, pipeline);
         } else {
-            self.parents_at.entry(pipeline.sha.clone()).or_default().insert(pipeline.id);
             self.parents.insert(pipeline.id.to_string(), pipeline);
         }
     }
@@ -214,10 +225,6 @@ impl Known {
             && (downstream.is_child() || downstream.source.is_none())
     }
 
-    pub(super) fn is_alone_on_its_commit(&self, root: &Pipeline) -> bool {
-        self.parents_at.get(&root.sha).is_some_and(|parents| parents.len() == 1)
-    }
-
     pub(super) fn is_walked(&self, pipeline: &Pipeline) -> bool {
         self.walked_to.is_some_and(|to| to == Timestamp::MIN || pipeline.created_at > Some(to))
     }
@@ -241,6 +248,7 @@ pub(in crate::harvest) fn to_run(pipeline: &Pipeline) -> Run {
         },
         created_at: created_at.unwrap_or_else(Timestamp::now),
         workflow: Vec::new(),
+        has_verdict: matches!(status.as_deref(), Some("success" | "failed" | "manual")),
         version: pipeline.is_over().then(|| format!("{} {changed}", status.unwrap_or_default())),
     }
 }

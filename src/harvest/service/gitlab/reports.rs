@@ -14,7 +14,7 @@ use crate::harvest::service::http::{Failure, unless_gone};
 use crate::harvest::service::provider::{Artifact, Contents};
 
 static SHARD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[ :]+[0-9]+[ :/\\]+[0-9]+ *$").expect("a valid pattern"));
+    LazyLock::new(|| Regex::new(r" [0-9]+(/[0-9]+)$").expect("a valid pattern"));
 /// GitLab groups jobs that differ only in these endings, and merges a group's results unless it
 /// is a matrix.
 static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
@@ -36,6 +36,12 @@ impl GitLab<'_> {
         if !reporting.is_empty() {
             let suites = self.suites(pipeline, "test_report").await?;
             deal(suites, &reporting, pipeline, contents, first);
+        }
+
+        for (place, job) in
+            jobs.iter().enumerate().filter(|(_, job)| job.artifact("junit").is_some())
+        {
+            contents.jobs[first + place].record.report_expired |= latest[name(job)] != place;
         }
 
         // An expired report is left out without a word. Only the summary remembers it.
@@ -91,7 +97,8 @@ fn deal(
     for Suite { results, suite_error, .. } in suites {
         let group = results.name.clone().unwrap_or_default();
         let members = groups.remove(&group).unwrap_or_default();
-        let variants: BTreeSet<_> = members.iter().map(|(job, _)| SHARD.replace(job, "")).collect();
+        let variants: BTreeSet<_> =
+            members.iter().map(|(job, _)| SHARD.replace(job, "$1")).collect();
         let objection = match (suite_error, variants.len()) {
             (Some(error), _) => format!("GitLab could not read it: {error}"),
             (None, 0) => "no job of that name has a report".to_owned(),

@@ -9,7 +9,7 @@ use reqwest::{Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use super::{Client, Login, Service};
+use super::{Client, Login};
 
 /// Of an error's body, so much is read, and so much of its message is shown.
 const BODY_BYTES: usize = 16 << 10;
@@ -53,8 +53,8 @@ impl Failure {
         matches!(self.kind, Kind::BadToken | Kind::Forbidden | Kind::Throttled | Kind::Local)
     }
 
-    /// Whether another project would fare no better. A token may be barred from just this one.
-    pub fn concerns_every_project(&self) -> bool {
+    /// Whether another project on its server would fare no better. A token may be barred from just this one.
+    pub fn concerns_the_server(&self) -> bool {
         self.is_fatal() && !(self.kind == Kind::Forbidden && self.had_token)
     }
 
@@ -133,7 +133,7 @@ impl Refusal {
     }
 
     /// `at_home` if it came from the API itself, and not from the end of a redirect.
-    pub(super) fn judge(&self, at_home: bool, service: &Service) -> Setback {
+    pub(super) fn judge(&self, at_home: bool, has_token: bool) -> Setback {
         let fields = ["message", "error_message", "error_description", "error"];
         let said = fields.iter().find_map(|&field| self.body[field].as_str());
         let cause = said.map_or(self.status.to_string(), |said| format!("{}: {said}", self.status));
@@ -162,7 +162,10 @@ impl Refusal {
                 return Setback::Throttled { cause, wait, is_quota };
             }
             (401, _) | (403, Some("login_required")) => Kind::BadToken,
-            (403, code) if service.withholds_files && code != Some("insufficient_scope") => {
+            (403, Some("insufficient_scope")) => Kind::Forbidden,
+            (403, _)
+                if has_token && !said.is_some_and(|said| said.contains("not accessible by")) =>
+            {
                 Kind::Withheld
             }
             (403, _) => Kind::Forbidden,
@@ -258,14 +261,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::harvest::service::{github, recorded, travis};
+    use crate::harvest::service::recorded;
 
-    fn judge(status: u16, headers: &Value, body: Value, service: &Service) -> String {
+    fn judge(status: u16, headers: &Value, body: Value) -> String {
         let header = |(name, value): (&String, &Value)| {
             (name.parse().unwrap(), value.as_str().unwrap().parse().unwrap())
         };
         let headers = headers.as_object().into_iter().flatten().map(header).collect();
-        match (Refusal { status: status.try_into().unwrap(), headers, body }).judge(true, service) {
+        match (Refusal { status: status.try_into().unwrap(), headers, body }).judge(true, true) {
             Setback::Passing { not_before, .. } => format!("retry after {not_before:?}"),
             Setback::Throttled { wait, .. } => format!("wait {wait:?}"),
             Setback::Final(kind, _) => format!("{kind:?}"),
@@ -285,7 +288,7 @@ mod tests {
             (
                 403,
                 json!({"date": date, "x-ratelimit-remaining": "7", "x-ratelimit-reset": "1000000090"}),
-                "Forbidden",
+                "Withheld",
             ),
             (
                 429,
@@ -301,11 +304,7 @@ mod tests {
             ),
             (503, json!({"retry-after": "99999"}), "retry after 300s"),
         ] {
-            assert_eq!(
-                judge(status, &headers, Value::Null, &github::SERVICE),
-                expected,
-                "{headers}"
-            );
+            assert_eq!(judge(status, &headers, Value::Null), expected, "{headers}");
         }
     }
 
@@ -325,13 +324,8 @@ mod tests {
         ];
         assert_eq!(refusals.map(|(name, _)| name), *recorded::refusals());
         for (name, expected) in refusals {
-            let service =
-                if name.starts_with("github") { &github::SERVICE } else { &travis::SERVICE };
             let status = name[name.len() - 3..].parse().unwrap();
-            assert_eq!(
-                judge(status, &recorded::headers(name), recorded::reply(name), service),
-                expected
-            );
+            assert_eq!(judge(status, &recorded::headers(name), recorded::reply(name)), expected);
         }
     }
 }

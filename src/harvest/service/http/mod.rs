@@ -115,6 +115,10 @@ impl<'a> Client<'a> {
         url
     }
 
+    pub(super) fn host(&self) -> &str {
+        self.api.host_str().unwrap_or_default()
+    }
+
     /// The requests sent so far, redirects and retries included.
     pub(super) fn requests(&self) -> usize {
         self.requests.get()
@@ -232,7 +236,9 @@ impl<'a> Client<'a> {
                     let cause = "it redirects to an address that is not https".to_owned();
                     return Err(Setback::Final(Kind::Rejected, cause));
                 }
-                None => return Err(Refusal::read(response).await.judge(at_home, self.service)),
+                None => {
+                    return Err(Refusal::read(response).await.judge(at_home, self.token.is_some()));
+                }
             }
         }
         Err(Setback::Final(Kind::NotApi, "it redirects in a circle".to_owned()))

@@ -1,12 +1,9 @@
 //! Fetches a run's artifacts, and gives the reports in each to its job or sets them aside.
 
-use std::collections::HashSet;
-
 use failfirst_extractors::ServiceReport;
 use futures_util::future::try_join_all;
 
-use super::log::read_files;
-use super::{Intake, Taken, set_aside};
+use super::{Intake, Taken, copies, set_aside};
 use crate::harvest::Error;
 use crate::harvest::service::artifact::{self, MAX_UNPACKED_BYTES, Opened};
 use crate::harvest::service::http::{Failure, Kind};
@@ -28,8 +25,9 @@ impl Intake<'_> {
         artifacts: Vec<Artifact>,
         jobs: &mut [Option<Taken<'_>>],
         run: &mut RunRecord,
+        has_ended: bool,
     ) -> Result<(), Error> {
-        let wanted = self.tie(artifacts, jobs, run);
+        let wanted = self.tie(artifacts, jobs, run, has_ended);
         let outcomes =
             try_join_all(wanted.iter().map(|(artifact, _)| self.fetch_artifact(artifact))).await?;
 
@@ -70,16 +68,27 @@ impl Intake<'_> {
             };
             set_aside(run, Stray { name, reason, files });
         }
-        set_aside_copies(&mut records, jobs, run);
-
-        for (job, record) in jobs.iter_mut().flatten().zip(records.into_iter().flatten()) {
-            if record != job.record {
-                let stored = job.record.clone();
-                let work = move |store: &Store, _: &_| {
-                    let record = store.update_job(record, Some(&stored))?;
-                    read_files(&record, store).map(|_| record)
-                };
-                job.record = self.off_thread(work).await?;
+        let records: Vec<JobRecord> = records.into_iter().flatten().collect();
+        for (job, record) in
+            jobs.iter_mut().flatten().zip(&records).filter(|(job, record)| job.record != **record)
+        {
+            let (stored, mut record) = (job.record.clone(), record.clone());
+            let others = if job.facts.downloads_artifacts { records.clone() } else { Vec::new() };
+            let work = move |store: &Store, _: &_| {
+                let mut uploaded = record.files.split_off(stored.files.len());
+                // This also extracts them, while other downloads go on.
+                let copies = copies::take(&mut uploaded, &record, &others, store)?;
+                record.files.extend(uploaded);
+                Ok((store.update_job(record, Some(&stored))?, copies))
+            };
+            let files;
+            (job.record, files) = self.off_thread(work).await?;
+            if !files.is_empty() {
+                let (name, reason) = (
+                    format!("reports of job {}", job.record.id),
+                    "they are copies of other jobs' reports".to_owned(),
+                );
+                set_aside(run, Stray { name, reason, files });
             }
         }
         Ok(())
@@ -91,6 +100,7 @@ impl Intake<'_> {
         mut artifacts: Vec<Artifact>,
         jobs: &[Option<Taken<'_>>],
         run: &RunRecord,
+        has_ended: bool,
     ) -> Vec<(Artifact, Result<usize, &'static str>)> {
         let suspects: Vec<Suspect<'_>> = (0..)
             .zip(jobs)
@@ -107,7 +117,7 @@ impl Intake<'_> {
         artifacts.dedup_by_key(|artifact| artifact.id);
         artifacts.retain(|artifact| !run.artifacts.contains(&artifact.id));
 
-        let logs_are_final = jobs.iter().flatten().all(Taken::is_final);
+        let logs_are_final = jobs.iter().all(|job| job.as_ref().is_some_and(Taken::is_final));
         let tie = |artifact: Artifact| {
             let maker = artifact.job.map_or_else(|| ties::maker(&artifact, &suspects), Ok);
             let job = maker.ok().and_then(|place| jobs[place].as_ref());
@@ -121,7 +131,7 @@ impl Intake<'_> {
                 Some(record) if record.files.iter().any(has_report) => false,
                 record if self.is_sampling => record.is_some_and(|record| record.no_log.is_none()),
                 // A log that is yet to come may name another maker.
-                _ => is_certain || logs_are_final,
+                _ => is_certain || logs_are_final && has_ended,
             };
             is_wanted.then_some((artifact, maker))
         };
@@ -165,33 +175,5 @@ impl Taken<'_> {
     /// Its log is here or gone, or has failed to come in two harvests.
     fn is_final(&self) -> bool {
         !self.record.is_unfetched() || self.earlier.is_some_and(JobRecord::is_unfetched)
-    }
-}
-
-/// A job that gathers the others' artifacts and uploads them again would seem to have run their tests.
-fn set_aside_copies(
-    records: &mut [Option<JobRecord>],
-    jobs: &[Option<Taken<'_>>],
-    run: &mut RunRecord,
-) {
-    for (place, job) in jobs.iter().enumerate() {
-        let Some(job) = job.as_ref().filter(|job| job.facts.downloads_artifacts) else { continue };
-        let came_before = |other: &&JobRecord| {
-            other.name != job.record.name && other.finished_at <= job.record.started_at
-        };
-        let theirs = records.iter().flatten().filter(came_before).flat_map(|other| &other.files);
-        let originals: HashSet<String> = theirs.filter_map(|file| file.sha256.clone()).collect();
-        let Some(record) = &mut records[place] else { continue };
-        let is_copy = |file: &mut StoredFile| {
-            file.sha256.as_ref().is_some_and(|hash| originals.contains(hash))
-        };
-        let files: Vec<_> = record.files.extract_if(job.record.files.len().., is_copy).collect();
-        if !files.is_empty() {
-            let (name, reason) = (
-                format!("reports of job {}", record.id),
-                "they are copies of other jobs' reports".to_owned(),
-            );
-            set_aside(run, Stray { name, reason, files });
-        }
     }
 }

@@ -71,7 +71,7 @@ impl<'a> Intake<'a> {
     fn is_answered(&self, earlier: &JobRecord, now: &JobRecord) -> bool {
         match earlier.no_log {
             None => !earlier.files.is_empty(),
-            Some(NoLog::Expired | NoLog::Removed) => !self.wanted.recheck,
+            Some(NoLog::Expired | NoLog::Removed | NoLog::Empty) => !self.wanted.recheck,
             // GitLab can still start a job that was skipped, or that waits for a person.
             Some(NoLog::NotRun) => {
                 (earlier.started_at, earlier.status) == (now.started_at, now.status)
@@ -91,11 +91,11 @@ impl<'a> Intake<'a> {
         let has_just_ended = since_end.is_some_and(|time| time.abs() < LOG_DELAY);
         let reason = match self.client.download(url, self.store.root()).await {
             Ok(mut download) => {
-                self.tally.borrow_mut().succeed();
-                if !(may_not_have_run || has_just_ended) || !is_empty(&mut download) {
+                if !is_empty(&mut download) {
+                    self.tally.borrow_mut().succeed();
                     return Ok(Fetched::Log(download));
                 }
-                NoLog::NotRun
+                NoLog::Empty
             }
             Err(failure) if failure.kind == Kind::Expired => NoLog::Expired,
             Err(failure) if failure.kind == Kind::Missing => NoLog::Removed,
@@ -123,7 +123,7 @@ fn is_empty(download: &mut (impl Read + Seek)) -> bool {
 }
 
 /// Extracts the job's files now, while others download, and gives what its log says of it.
-pub(super) fn read_files(record: &JobRecord, store: &Store) -> Result<JobFacts, store::Error> {
+fn read_files(record: &JobRecord, store: &Store) -> Result<JobFacts, store::Error> {
     let mut facts = JobFacts::default();
     for file in &record.files {
         if let Some(Ok(extraction)) = store.extraction(file)?.filter(|_| file.name == LOG_NAME) {

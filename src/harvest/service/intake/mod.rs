@@ -4,6 +4,7 @@
 //! twice, and no run counts as whole before it is.
 
 mod artifacts;
+mod copies;
 mod log;
 mod tally;
 
@@ -15,7 +16,7 @@ use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
 use super::held::Held;
-use super::http::{Client, Failure, Mask};
+use super::http::{Client, Failure, Kind, Mask};
 use super::provider::{Contents, Run, Service};
 use super::{Error, Wanted};
 use crate::harvest::Harvested;
@@ -65,15 +66,21 @@ impl<'a> Intake<'a> {
         }
     }
 
-    fn name_of(&self, run: &Run) -> String {
-        format!("{} {} {}", self.service.name, self.service.run, run.id)
+    /// Other artifacts are wanted of a run that was harvested with other patterns.
+    fn version_of(&self, run: &Run) -> Option<String> {
+        let version = run.version.iter().chain(&self.wanted.artifacts).cloned();
+        run.version.is_some().then(|| Vec::from_iter(version).join(" "))
     }
 
     /// Whether the store has the run as it now is. If so, its jobs are counted as unchanged.
     pub(super) fn skips(&self, run: &Run) -> bool {
-        let is_current = |held: &&RunRecord| run.version.is_some() && held.version == run.version;
-        let held =
-            self.held.run(&self.name_of(run)).filter(is_current).filter(|_| !self.wanted.recheck);
+        let is_current =
+            |held: &&RunRecord| run.version.is_some() && held.version == self.version_of(run);
+        let held = self
+            .held
+            .run(&self.service.run_name(&run.id))
+            .filter(is_current)
+            .filter(|_| !self.wanted.recheck);
         self.tally.borrow_mut().unchanged_jobs += held.map_or(0, |held| held.jobs.len());
         held.is_some()
     }
@@ -84,20 +91,24 @@ impl<'a> Intake<'a> {
         run: &Run,
         contents: Result<Contents, Failure>,
     ) -> Result<bool, Error> {
-        let name = self.name_of(run);
+        let name = self.service.run_name(&run.id);
         let earlier = self.held.run(&name);
-        let mut record = RunRecord { name, failure: None, ..earlier.cloned().unwrap_or_default() };
-        let mut contents = match contents {
-            Err(failure) if failure.is_gone() => {
-                let stray = ("its jobs".to_owned(), "the service no longer has them".to_owned());
+        let mut record = RunRecord {
+            name,
+            server: self.client.host().to_owned(),
+            failure: None,
+            ..earlier.cloned().unwrap_or_default()
+        };
+        let mut contents = contents.unwrap_or_else(|failure| match failure.kind {
+            Kind::Expired => {
+                let stray = ("its jobs".to_owned(), "they have expired".to_owned());
                 Contents {
                     strays: Vec::from_iter(record.jobs.is_empty().then_some(stray)),
                     ..Contents::default()
                 }
             }
-            Err(failure) => Contents { failure: Some(failure), ..Contents::default() },
-            Ok(contents) => contents,
-        };
+            _ => Contents { failure: Some(failure), ..Contents::default() },
+        });
         if let Some(failure) = contents.failure.take() {
             self.fail_run(&mut record, &failure)?;
         }
@@ -109,14 +120,15 @@ impl<'a> Intake<'a> {
             try_join_all(contents.jobs.into_iter().map(|job| self.take_job(job))).await?;
         let has_all_logs =
             jobs.iter().all(|job| job.as_ref().is_some_and(|job| !job.record.is_unfetched()));
-        self.take_artifacts(contents.artifacts, &mut jobs, &mut record).await?;
+        self.take_artifacts(contents.artifacts, &mut jobs, &mut record, run.version.is_some())
+            .await?;
 
         for job in &jobs {
             self.tally.borrow_mut().count(job.as_ref());
             record.jobs.extend(job.as_ref().map(|job| job.record.key()));
         }
         self.client.progress.detail(&format!("({} jobs)", self.tally.borrow().jobs()));
-        record.version = run.version.clone().filter(|_| has_all_logs && record.failure.is_none());
+        record.version = self.version_of(run).filter(|_| has_all_logs && record.failure.is_none());
         let is_settled = record.version.is_some();
         if earlier != Some(&record) {
             record.revision += u32::from(earlier.is_some());

@@ -51,7 +51,7 @@ impl Tally {
         failed_before: bool,
     ) -> Result<(), Error> {
         let weight = if failure.kind == Kind::Withheld { WEIGHT_OF_REFUSAL } else { 1 };
-        self.failures_in_a_row += if failed_before { 0 } else { weight };
+        self.failures_in_a_row += if failed_before || failure.is_gone() { 0 } else { weight };
         if failure.is_fatal() {
             return Err(failure.clone().into());
         }

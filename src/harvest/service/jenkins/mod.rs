@@ -14,7 +14,7 @@ use url::Url;
 use super::http::{Client, Failure, Kind, unless_gone};
 use super::listing::Listing;
 use super::provider::{Contents, Job, Log, Login, Provider, Run, Service};
-use crate::store::{BuildRecord, JobRecord};
+use crate::store::{BuildRecord, JobRecord, ServiceStatus};
 use replies::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};
 
 pub(super) const SERVICE: Service = Service {
@@ -27,7 +27,6 @@ pub(super) const SERVICE: Service = Service {
     headers: &[],
     login: Login::Basic { user: "JENKINS_USER", token: "JENKINS_API_TOKEN", server: "JENKINS_URL" },
     permission: "the Overall/Read and Job/Read permissions",
-    withholds_files: false,
     concurrency: 4,
     // A build that has ended never changes.
     look_back: Some(SignedDuration::from_hours(24)),
@@ -162,9 +161,14 @@ fn branch_of(job: &str) -> String {
 
 pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
     let (branch, number) = (branch_job.map(branch_of), build.number);
-    let name =
-        branch.as_ref().map_or(number.to_string(), |branch| format!("{branch}/build-{number}"));
     let revision = build.revision(branch.as_deref());
+    let commit = revision.and_then(|revision| revision.commit.clone());
+    // A branch that is deleted and made again counts from 1 again.
+    let name = match (&branch, &commit) {
+        (Some(branch), Some(commit)) => format!("{branch}/build-{number}@{commit}"),
+        (Some(branch), None) => format!("{branch}/build-{number}"),
+        (None, _) => number.to_string(),
+    };
     let pull_request = branch.as_deref().and_then(|branch| {
         branch.strip_prefix("PR-").or(branch.strip_prefix("MR-"))?.split('-').next()?.parse().ok()
     });
@@ -172,7 +176,7 @@ pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
         id: name.clone(),
         build: BuildRecord {
             name,
-            commit: revision.and_then(|revision| revision.commit.clone()),
+            commit,
             branch: branch.or_else(|| Some(revision?.branch()?.to_owned())),
             pull_request,
             event: pull_request.map(|_| "pull_request".to_owned()).or(build.event()),
@@ -180,6 +184,7 @@ pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
         },
         created_at: build.started_at().unwrap_or_else(Timestamp::now),
         workflow: Vec::new(),
+        has_verdict: matches!(build.status(), Some(ServiceStatus::Passed | ServiceStatus::Failed)),
         version: (!build.is_running()).then(|| build.started_at().unwrap_or_default().to_string()),
     }
 }

@@ -116,11 +116,17 @@ impl Build {
         self.actions.iter().flatten().flatten()
     }
 
-    /// A pipeline checks out its shared libraries too. With `branch` known, that tells which is
-    /// the project's own.
+    /// A pipeline checks out its shared libraries too. None unless `branch`, or there being only
+    /// one commit, tells which is the project's own.
     pub fn revision(&self, branch: Option<&str>) -> Option<&Revision> {
-        let revisions = || self.actions().filter_map(|action| action.last_built_revision.as_ref());
-        revisions().find(|revision| revision.branch() == branch).or_else(|| revisions().next())
+        let mut revisions: Vec<_> =
+            self.actions().filter_map(|action| action.last_built_revision.as_ref()).collect();
+        let is_on_branch = |revision: &&Revision| branch.is_some() && revision.branch() == branch;
+        if revisions.iter().any(is_on_branch) {
+            revisions.retain(is_on_branch);
+        }
+        revisions.dedup_by_key(|revision| &revision.commit);
+        revisions.pop().filter(|_| revisions.is_empty())
     }
 
     /// Why it began, in the words that the other services use where there is one.
@@ -155,4 +161,27 @@ pub fn configuration(url: &str) -> Option<(String, u64)> {
     let mut parts = url.trim_end_matches('/').rsplit('/');
     let number = parts.next()?.parse().ok()?;
     Some((percent_decode_str(parts.next()?).decode_utf8_lossy().into_owned(), number))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Build;
+
+    #[test]
+    fn a_library_s_commit_is_not_taken_for_the_project_s() {
+        let commit = |checkouts: &[(&str, &str)], branch| {
+            let action = |(commit, name): &(&str, &str)| json!({"lastBuiltRevision": {"SHA1": commit, "branch": [{"name": name}]}});
+            let build: Build = serde_json::from_value(
+                json!({"actions": Vec::from_iter(checkouts.iter().map(action))}),
+            )
+            .unwrap();
+            build.revision(branch).and_then(|revision| revision.commit.clone())
+        };
+        let (library, own) = (("1", "master"), ("2", "origin/main"));
+        assert_eq!(commit(&[own, own], None).as_deref(), Some("2"));
+        assert_eq!(commit(&[library, own], Some("main")).as_deref(), Some("2"));
+        assert_eq!(commit(&[library, own], None), None);
+    }
 }

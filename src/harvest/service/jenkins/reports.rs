@@ -42,11 +42,15 @@ pub(in crate::harvest) fn deal(report: TestReport, build: u64, contents: &mut Co
                     name: named,
                     status: None,
                     has_stages: false,
+                    is_stage: true,
                     ..whole.clone()
                 };
                 contents.jobs.push(Job { record, log: Log::Shared, report });
             }
-            Some(job) => (job.record.name, job.report) = (named, report),
+            Some(job) => {
+                job.record.is_stage = !is_matrix && named.is_some();
+                (job.record.name, job.report) = (named, report);
+            }
             None => {
                 let stray = format!("test report \"{name}\"");
                 contents.strays.push((stray, "it is that of no run of the matrix".to_owned()));

@@ -1,5 +1,5 @@
-//! What a GitHub Actions log says that the API does not: which artifacts the job handled, and the
-//! pull request of a fork.
+//! What a log says that its service's API does not: which artifacts the job handled, and the pull
+//! request of a fork on GitHub.
 
 use super::pattern;
 use crate::{JobFacts, Upload};
@@ -10,6 +10,9 @@ const MAX_UPLOADS: usize = 1000;
 pub(super) fn read_line(text: &str, job: &mut JobFacts) {
     if let Some(rest) = text.strip_prefix("Artifact ") {
         read_artifact(rest, job);
+    } else if text.starts_with("Downloading artifacts for ") {
+        // GitLab's runner.
+        job.downloads_artifacts = true;
     } else if job.pull_request.is_none()
         && (text.starts_with("Job defined at: ") || text.starts_with("Note: switching to 'refs/"))
     {
