@@ -120,6 +120,7 @@ fn table(rows: &[Discovered]) -> String {
         let results = match (row.has_history, row.per_test_results) {
             (None, _) => "not read".to_owned(),
             (Some(false), _) => "no CI history".to_owned(),
+            (_, None) if row.jobs_sampled == 0 => "no recent job ran".to_owned(),
             (_, None) => "the logs are gone".to_owned(),
             (_, Some(false)) => format!("none in {} jobs", row.jobs_sampled),
             (_, Some(true)) => {

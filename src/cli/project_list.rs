@@ -20,7 +20,7 @@ pub(super) fn read(path: &Path, api_url: Option<&str>) -> Result<Vec<Remote>, Er
     let text = text.at("read", path).map_err(workflow::Error::from)?;
 
     let mut remotes = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
+    for (line, number) in text.replace("\r\n", "\n").split(['\r', '\n']).zip(1..) {
         let cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
         let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
         if cells.first().is_none_or(|first| first.starts_with('#')) {

@@ -3,11 +3,9 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::http::Token;
 use super::provider::{Login, Service};
+use super::token::{self, Env, IN_URL, Token, variable};
 use super::{Error, SERVICES, github};
-
-const IN_URL: &str = "the URL";
 
 /// A project on a service.
 #[derive(Clone)]
@@ -85,7 +83,7 @@ impl Remote {
             }
         };
         let mut api = web_address(&server, "the server's address")?;
-        let token = token(service, &api, env)?;
+        let token = token::find(service, &api, env)?;
         // Neither can fail on an address with a host.
         let _ = (api.set_username(""), api.set_password(None));
         api.set_query(None);
@@ -106,8 +104,11 @@ impl Remote {
             .filter(|api| Some(api.as_str()) != usual)
     }
 
-    pub(super) fn host(&self) -> &str {
-        self.apis[0].host_str().unwrap_or_default()
+    /// Tells servers apart. A tunnel's port on this machine may differ each time, so it is left out.
+    pub(super) fn host(&self) -> String {
+        let (api, host) = (&self.apis[0], self.apis[0].host_str().unwrap_or_default());
+        let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&host);
+        api.port().filter(|_| !is_local).map_or(host.to_owned(), |port| format!("{host}:{port}"))
     }
 
     /// The variable whose token it would be sent.
@@ -119,12 +120,6 @@ impl Remote {
     pub fn source(&self) -> String {
         format!("{}:{}", self.service.scheme, self.project)
     }
-}
-
-type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// The service that a source names, or that a pasted address lies on, and the rest of the source.
@@ -213,42 +208,6 @@ pub(super) fn is_hosted(service: &Service, api: &Url) -> bool {
         // GitHub's data-residency cloud has a domain of its own.
         is_on(api, hosted.domain) || api.host_str().is_some_and(|host| host.ends_with(".ghe.com"))
     })
-}
-
-fn token(service: &Service, api: &Url, env: Env<'_>) -> Result<Option<Token>, Error> {
-    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let in_url = api.password().map(|password| (decode(api.username()), decode(password)));
-    let token = match service.login {
-        Login::Header { variables, .. } if in_url.is_some() || !api.username().is_empty() => {
-            let variable = variables[0];
-            return Err(Error::Usage(format!("put the token in {variable}, and not in the URL")));
-        }
-        Login::Header { variables, own_server_variables, .. } => {
-            let own = own_server_variables.iter().filter(|_| !is_hosted(service, api));
-            own.chain(variables)
-                .find_map(|&source| Some(Token { source, user: None, secret: env(source)? }))
-        }
-        Login::Basic { .. } if in_url.is_some() => {
-            in_url.map(|(user, secret)| Token { source: IN_URL, user: Some(user), secret })
-        }
-        Login::Basic { user, token, server } => {
-            let theirs = env(server).and_then(|server| Url::parse(&server).ok());
-            let name = env(user).or(Some(decode(api.username())).filter(|name| !name.is_empty()));
-            match (name, env(token)) {
-                _ if theirs.is_some_and(|theirs| theirs.origin() != api.origin()) => None,
-                (None, Some(_)) => return Err(Error::Usage(format!("{token} needs {user} too"))),
-                (user, secret) => secret.map(|secret| Token { source: token, user, secret }),
-            }
-        }
-    };
-    match token {
-        Some(Token { source, user: None, secret })
-            if !secret.chars().all(|c| c.is_ascii_graphic()) =>
-        {
-            Err(Error::Usage(format!("{source} holds characters that no token has; set it again")))
-        }
-        token => Ok(token),
-    }
 }
 
 #[cfg(test)]

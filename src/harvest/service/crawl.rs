@@ -46,7 +46,7 @@ pub fn harvest(
     let servers: BTreeSet<&str> =
         held.runs_of(remote.service).map(|(_, run)| run.server.as_str()).collect();
     if let Some(&other) =
-        servers.first().filter(|_| named.is_none() && !servers.contains(remote.host()))
+        servers.first().filter(|_| named.is_none() && !servers.contains(&*remote.host()))
     {
         return Err(Error::OtherServer { project: project.to_owned(), server: other.to_owned() });
     }

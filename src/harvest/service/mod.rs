@@ -18,6 +18,7 @@ mod listing;
 mod provider;
 mod sample;
 mod ties;
+mod token;
 mod travis;
 
 use std::time::Duration;

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use failfirst_extractors::{DiagnosticKind, ServiceReport, Totals, extract};
+use failfirst_extractors::{DiagnosticKind, ServiceReport, ServiceSuite, Totals, extract};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -147,8 +147,8 @@ fn recorded_runs_become_the_right_builds() {
 #[test]
 #[ignore = "needs ../shared/providers"]
 fn recorded_reports_give_the_services_own_counts() {
-    let suite =
-        reply::<gitlab::replies::TestReport>("gitlab/test-report").test_suites.remove(0).results;
+    let suite = reply::<gitlab::replies::TestReport>("gitlab/test-report").test_suites.remove(0);
+    let suite = ServiceSuite { name: suite.name, cases: suite.test_cases };
     assert_eq!(
         totals(&ServiceReport { suites: vec![suite] }),
         Totals { tests: 1, failed: 0, skipped: 0 }

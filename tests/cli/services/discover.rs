@@ -81,6 +81,7 @@ fn a_list_is_read_as_it_was_saved() {
     };
     for list in [
         "o/r\ngone/r\n",
+        "o/r\rgone/r\r",
         "\u{feff}# mine\r\n\r\n o/r \r\ngithub:O/R\r\ngone/r",
         "Projects 2024/25\nid;Name;Stars\n1;\"o/r\";12\n;;\n2;https://github.com/gone/r;3\n",
     ] {

@@ -104,7 +104,10 @@ impl Run {
             version: (self.status.as_deref() == Some("completed")).then(|| {
                 format!("{} {}", self.run_attempt.unwrap_or(1), self.updated_at.unwrap_or_default())
             }),
-            has_verdict: matches!(self.conclusion.as_deref(), Some("success" | "failure")),
+            has_verdict: self
+                .conclusion
+                .as_deref()
+                .is_none_or(|said| said == "success" || said == "failure"),
             build: BuildRecord {
                 name: format!("{event}:{subject}{commit}"),
                 commit: self.head_sha,

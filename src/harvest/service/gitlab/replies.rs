@@ -1,6 +1,6 @@
 //! The parts of GitLab's replies that are used.
 
-use failfirst_extractors::ServiceSuite;
+use failfirst_extractors::ServiceCase;
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -66,8 +66,8 @@ pub struct TestReport {
 
 #[derive(Deserialize)]
 pub struct Suite {
-    #[serde(flatten)]
-    pub results: ServiceSuite,
+    pub name: Option<String>,
+    pub test_cases: Option<Vec<ServiceCase>>,
     pub suite_error: Option<String>,
     /// Only in the summary.
     pub build_ids: Option<Vec<u64>>,

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
 
-use failfirst_extractors::ServiceReport;
+use failfirst_extractors::{ServiceReport, ServiceSuite};
 use jiff::Timestamp;
 use regex::Regex;
 
@@ -87,14 +87,14 @@ fn deal(
     contents: &mut Contents,
     first: usize,
 ) {
-    let named: HashSet<&str> =
-        suites.iter().filter_map(|suite| suite.results.name.as_deref()).collect();
+    let named: HashSet<&str> = suites.iter().filter_map(|suite| suite.name.as_deref()).collect();
     let mut groups: BTreeMap<String, Vec<(&str, usize)>> = BTreeMap::new();
     for (&job, &place) in reporting {
         let group = if named.contains(job) { job.into() } else { GROUPED.replace(job, "") };
         groups.entry(group.trim().to_owned()).or_default().push((job, first + place));
     }
-    for Suite { results, suite_error, .. } in suites {
+    for Suite { name, test_cases, suite_error, .. } in suites {
+        let results = ServiceSuite { name, cases: test_cases };
         let group = results.name.clone().unwrap_or_default();
         let members = groups.remove(&group).unwrap_or_default();
         let variants: BTreeSet<_> =

@@ -25,6 +25,7 @@ pub(super) use pages::Pages;
 
 use super::address::is_hosted;
 use super::provider::{Login, Service};
+use super::token::Token;
 use super::{Error, Network, Remote};
 use crate::progress::Progress;
 use failure::{Refusal, Setback};
@@ -40,15 +41,6 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const MAX_WAITS: u32 = 10;
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
-/// It has no `Debug` or `Display`, so that it cannot end up in a message.
-#[derive(Clone)]
-pub(super) struct Token {
-    /// The variable that held it.
-    pub(super) source: &'static str,
-    pub(super) user: Option<String>,
-    pub(super) secret: String,
-}
-
 pub(super) struct Client<'a> {
     http: reqwest::Client,
     service: &'static Service,
@@ -57,6 +49,9 @@ pub(super) struct Client<'a> {
     retries: usize,
     gate: Gate,
     requests: Cell<usize>,
+    /// Whether the service has answered, or the user has been told that it does not.
+    is_accounted_for: Cell<bool>,
+    pub(super) host: String,
     pub(super) concurrency: usize,
     pub(super) mask: Mask,
     pub(super) progress: &'a dyn Progress,
@@ -97,6 +92,8 @@ impl<'a> Client<'a> {
             retries: network.retries,
             gate: Gate::new(concurrency, spacing),
             requests: Cell::new(0),
+            is_accounted_for: Cell::new(false),
+            host: remote.host(),
             concurrency,
             mask: Mask::new(token.as_ref()),
             progress,
@@ -113,10 +110,6 @@ impl<'a> Client<'a> {
             url.query_pairs_mut().extend_pairs(query);
         }
         url
-    }
-
-    pub(super) fn host(&self) -> &str {
-        self.api.host_str().unwrap_or_default()
     }
 
     /// The requests sent so far, redirects and retries included.
@@ -165,7 +158,10 @@ impl<'a> Client<'a> {
         loop {
             let turn = self.gate.enter().await;
             let setback = match self.try_once(url, accept, folder).await.and_then(&read) {
-                Ok(value) => return Ok(value),
+                Ok(value) => {
+                    self.is_accounted_for.set(true);
+                    return Ok(value);
+                }
                 Err(setback) => setback,
             };
             match setback {
@@ -175,6 +171,12 @@ impl<'a> Client<'a> {
                         return Err(self.failure(url, Kind::Unavailable, &cause));
                     };
                     drop(turn);
+                    if !self.is_accounted_for.replace(true) {
+                        self.progress.note(&format!(
+                            "{} does not answer as it should; trying again",
+                            self.host
+                        ));
+                    }
                     tokio::time::sleep(delay.max(not_before)).await;
                 }
                 Setback::Throttled { cause, wait, is_quota } => {

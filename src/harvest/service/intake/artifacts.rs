@@ -1,5 +1,7 @@
 //! Fetches a run's artifacts, and gives the reports in each to its job or sets them aside.
 
+use std::sync::Arc;
+
 use failfirst_extractors::ServiceReport;
 use futures_util::future::try_join_all;
 
@@ -68,12 +70,13 @@ impl Intake<'_> {
             };
             set_aside(run, Stray { name, reason, files });
         }
-        let records: Vec<JobRecord> = records.into_iter().flatten().collect();
+        let records: Arc<[JobRecord]> = records.into_iter().flatten().collect();
         for (job, record) in
-            jobs.iter_mut().flatten().zip(&records).filter(|(job, record)| job.record != **record)
+            jobs.iter_mut().flatten().zip(&*records).filter(|(job, record)| job.record != **record)
         {
             let (stored, mut record) = (job.record.clone(), record.clone());
-            let others = if job.facts.downloads_artifacts { records.clone() } else { Vec::new() };
+            let others =
+                if job.facts.downloads_artifacts { records.clone() } else { Arc::default() };
             let work = move |store: &Store, _: &_| {
                 let mut uploaded = record.files.split_off(stored.files.len());
                 // This also extracts them, while other downloads go on.

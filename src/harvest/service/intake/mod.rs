@@ -95,7 +95,7 @@ impl<'a> Intake<'a> {
         let earlier = self.held.run(&name);
         let mut record = RunRecord {
             name,
-            server: self.client.host().to_owned(),
+            server: self.client.host.clone(),
             failure: None,
             ..earlier.cloned().unwrap_or_default()
         };

@@ -1,6 +1,6 @@
 //! The parts of Jenkins's replies that are used, and the `tree` queries that ask for just those.
 
-use failfirst_extractors::ServiceSuite;
+use failfirst_extractors::{ServiceCase, ServiceSuite};
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
@@ -73,10 +73,10 @@ pub struct TestReport {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Suite {
-    #[serde(flatten)]
-    pub results: ServiceSuite,
+    name: Option<String>,
+    cases: Option<Vec<ServiceCase>>,
     /// The stages and parallel branches that it was recorded in, innermost first.
-    pub enclosing_block_names: Option<Vec<String>>,
+    enclosing_block_names: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -145,6 +145,14 @@ impl Build {
         ];
         let known = events.iter().find(|(word, _)| class.contains(word));
         Some(known.map_or("other", |&(_, event)| event).to_owned())
+    }
+}
+
+impl Suite {
+    /// With the path of stages that it was recorded in, outermost first.
+    pub fn into_results(self) -> (String, ServiceSuite) {
+        let blocks: Vec<String> = self.enclosing_block_names.into_iter().flatten().rev().collect();
+        (blocks.join(" / "), ServiceSuite { name: self.name, cases: self.cases })
     }
 }
 

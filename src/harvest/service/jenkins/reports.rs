@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use failfirst_extractors::{ServiceReport, ServiceSuite};
 
-use super::replies::{TestReport, configuration};
+use super::replies::{Suite, TestReport, configuration};
 use crate::harvest::service::provider::{Contents, Job, Log};
 use crate::store::JobRecord;
 
@@ -12,9 +12,8 @@ use crate::store::JobRecord;
 pub(in crate::harvest) fn deal(report: TestReport, build: u64, contents: &mut Contents) {
     let is_matrix = contents.jobs.iter().any(|job| job.record.name.is_some());
     let mut parts: BTreeMap<String, Vec<ServiceSuite>> = BTreeMap::new();
-    for suite in report.suites.into_iter().flatten() {
-        let blocks: Vec<String> = suite.enclosing_block_names.into_iter().flatten().rev().collect();
-        parts.entry(blocks.join(" / ")).or_default().push(suite.results);
+    for (stage, suite) in report.suites.into_iter().flatten().map(Suite::into_results) {
+        parts.entry(stage).or_default().push(suite);
     }
     for child in report.child_reports.into_iter().flatten() {
         let name = match child.child.and_then(|child| configuration(&child.url?)) {
@@ -24,7 +23,7 @@ pub(in crate::harvest) fn deal(report: TestReport, build: u64, contents: &mut Co
             _ => String::new(),
         };
         let suites = child.result.and_then(|result| result.suites).into_iter().flatten();
-        parts.entry(name).or_default().extend(suites.map(|suite| suite.results));
+        parts.entry(name).or_default().extend(suites.map(|suite| suite.into_results().1));
     }
     parts.retain(|_, suites| !suites.iter().all(ServiceSuite::is_empty));
 
