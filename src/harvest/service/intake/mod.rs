@@ -23,6 +23,8 @@ use crate::harvest::Harvested;
 use crate::store::{self, JobRecord, RunRecord, Store, Stray};
 use tally::Tally;
 
+const MAX_WORKERS: usize = 8;
+
 pub(super) struct Intake<'a> {
     service: &'static Service,
     client: &'a Client<'a>,
@@ -31,6 +33,8 @@ pub(super) struct Intake<'a> {
     wanted: &'a Wanted,
     /// Bounds the downloads that are under way or wait to be packed.
     in_hand: Semaphore,
+    /// Bounds the threads that pack and extract, and so their memory.
+    workers: Semaphore,
     tally: RefCell<Tally>,
     /// Only some jobs' logs are fetched, and so only their artifacts.
     pub(super) is_sampling: bool,
@@ -61,6 +65,8 @@ impl<'a> Intake<'a> {
             held,
             wanted,
             in_hand,
+            // Two more than the cores, for those that wait on the disk.
+            workers: Semaphore::new((rayon::current_num_threads() + 2).min(MAX_WORKERS)),
             tally: RefCell::default(),
             is_sampling: false,
         }
@@ -148,6 +154,7 @@ impl<'a> Intake<'a> {
         &self,
         work: impl FnOnce(&Store, &Mask) -> Result<T, store::Error> + Send + 'static,
     ) -> Result<T, Error> {
+        let _worker = self.workers.acquire().await;
         let (store, mask) = (self.store.clone(), self.client.mask.clone());
         match tokio::task::spawn_blocking(move || work(&store, &mask)).await {
             Ok(outcome) => Ok(outcome?),
