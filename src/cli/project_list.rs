@@ -1,6 +1,7 @@
 //! Reads a list of projects, as it was typed or as a spreadsheet saved it.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::Error;
@@ -10,14 +11,13 @@ use crate::workflow;
 
 /// Takes the first cell of each line that names a project. A title or header may come before them.
 pub(super) fn read(path: &Path, api_url: Option<&str>) -> Result<Vec<Remote>, Error> {
-    let input: io::Result<Box<dyn io::Read>> = match path.to_str() {
-        Some("-") => Ok(Box::new(io::stdin())),
-        _ => std::fs::File::open(path).map(|file| Box::new(file) as _),
+    let mut bytes = Vec::new();
+    let read = match path.to_str() {
+        Some("-") => io::stdin().read_to_end(&mut bytes),
+        _ => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
     };
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true);
-    let text = input.and_then(|input| io::read_to_string(decoder.build(input)));
-    let text = text.at("read", path).map_err(workflow::Error::from)?;
+    read.at("read", path).map_err(workflow::Error::from)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
 
     let mut remotes = Vec::new();
     for (line, number) in text.replace("\r\n", "\n").split(['\r', '\n']).zip(1..) {

@@ -89,6 +89,13 @@ pub struct StoredFile {
     pub problem: Option<String>,
 }
 
+impl StoredFile {
+    /// A file of which nothing could be read.
+    pub fn unreadable(name: String, cause: &std::io::Error) -> Self {
+        Self { name, sha256: None, problem: Some(cause.to_string()) }
+    }
+}
+
 impl JobRecord {
     pub fn key(&self) -> JobKey {
         (self.build.name.clone(), self.id.clone(), self.attempt)

@@ -1,6 +1,6 @@
 //! JUnit XML, as Ant defined it and as Surefire and many other runners extend it.
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, Report, is_packaged_class};
 use crate::{Granularity, TestResult, Verdict};
 
 pub(super) const FORMAT: Format = Format {
@@ -118,10 +118,8 @@ impl JUnit {
             "property" => name.starts_with("java.") || name.starts_with("sun."),
             // A suite for each class, named with its package, and no source file as scripts have.
             "testcase" => element.get("classname").is_some_and(|class| {
-                let simple_name = class.rsplit_once('.').map_or("", |(_, simple)| simple);
                 self.suites.last().is_some_and(|suite| suite == class)
-                    && simple_name.starts_with(char::is_uppercase)
-                    && !class.contains([' ', '/'])
+                    && is_packaged_class(class)
                     && element.get("file").is_none()
             }),
             _ => false,

@@ -89,6 +89,13 @@ impl Prolog {
     }
 }
 
+/// Whether a name is that of a JVM or .NET class with its package, such as `org.x.CartTest`.
+fn is_packaged_class(name: &str) -> bool {
+    name.rsplit_once('.')
+        .is_some_and(|(_, simple_name)| simple_name.starts_with(char::is_uppercase))
+        && !name.contains([' ', '/'])
+}
+
 fn format_of(root: &str) -> Option<&'static Format> {
     FORMATS.iter().find(|format| format.roots.contains(&root))
 }

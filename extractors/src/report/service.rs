@@ -4,7 +4,7 @@ use std::io::{BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
-use super::ReportError;
+use super::{ReportError, is_packaged_class};
 use crate::{DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict};
 
 /// The aliases are GitLab's spelling. Output and stack traces are not kept.
@@ -91,10 +91,5 @@ fn verdict(status: &str) -> Option<Verdict> {
 fn is_of_class(case: &ServiceCase) -> bool {
     let class = case.class.as_deref().unwrap_or_default();
     let is_module = |part: &str| part.starts_with("test_") || part.ends_with("_test");
-    class.rsplit_once('.').is_some_and(|(package, simple_name)| {
-        simple_name.starts_with(char::is_uppercase)
-            && !package.split('.').any(is_module)
-            && !class.contains([' ', '/'])
-            && case.file.is_none()
-    })
+    is_packaged_class(class) && !class.rsplit('.').skip(1).any(is_module) && case.file.is_none()
 }

@@ -48,16 +48,13 @@ struct Files {
 }
 
 impl Evidence {
-    /// Also gives the results that count for the job.
     pub(super) fn gather(
         store: &Store,
         record: &JobRecord,
         granularity: Option<Granularity>,
-    ) -> Result<(Self, Vec<TestResult>), store::Error> {
+    ) -> Result<Self, store::Error> {
         let mut files = Files::read(store, record)?;
-        let (origin, totals, mut results) = files.take_results();
-        files.drop_nameless(&mut results);
-        results.retain(|_| !record.has_stages);
+        let (origin, totals, results) = files.take_counted(record);
         // A log's clock has a zone. A report's often has none, and starts only with the tests.
         let earliest =
             |files: &[Extraction]| files.iter().filter_map(|file| file.job.started_at).min();
@@ -71,7 +68,7 @@ impl Evidence {
             facts.apply_travis_config(&record.config);
         }
         let objection = in_services_words(files.objection(&results, totals, granularity), record);
-        let evidence = Self {
+        Ok(Self {
             facts,
             started_at: record.started_at.or(record.build.started_at).or(printed_start),
             status: files.status(record.status, !results.is_empty()),
@@ -85,9 +82,14 @@ impl Evidence {
             has_unreported_failures: files.has_unreported_failures,
             has_unreported_suites: files.has_unreported_suites,
             notes: files.notes,
-        };
-        Ok((evidence, results))
+        })
     }
+}
+
+/// The results that count for a job.
+pub(super) fn results(store: &Store, record: &JobRecord) -> Result<Vec<TestResult>, store::Error> {
+    let (.., results) = Files::read(store, record)?.take_counted(record);
+    Ok(results)
 }
 
 /// The service may know better than the files why they hold no results.
@@ -161,6 +163,13 @@ impl Files {
             files.notes.push(format!("{}: {problem}", file.name));
         }
         Ok(files)
+    }
+
+    fn take_counted(&mut self, record: &JobRecord) -> (Origin, Totals, Vec<TestResult>) {
+        let (origin, totals, mut results) = self.take_results();
+        self.drop_nameless(&mut results);
+        results.retain(|_| !record.has_stages);
+        (origin, totals, results)
     }
 
     /// A job with both reports and a log counts once, from the reports.

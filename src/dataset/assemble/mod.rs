@@ -96,7 +96,7 @@ fn weigh(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Vec<
     let records = store.jobs()?;
     progress.begin("Reading", records.len());
     let gather = |record: JobRecord| {
-        let (evidence, _) = Evidence::gather(store, &record, config.granularity)?;
+        let evidence = Evidence::gather(store, &record, config.granularity)?;
         progress.step();
         Ok((record, evidence))
     };
@@ -137,7 +137,7 @@ fn merge_results(
 ) -> Result<Vec<merge::Merged>, store::Error> {
     let mut merger = merge::Merger::new(config.granularity);
     for part in parts.iter().filter(|part| part.is_used()) {
-        let (_, results) = Evidence::gather(store, &part.record, config.granularity)?;
+        let results = evidence::results(store, &part.record)?;
         merger.add(results, part.tag.shard.as_deref());
     }
     Ok(merger.finish())

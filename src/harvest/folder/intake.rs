@@ -1,7 +1,6 @@
 //! Archives the jobs that a folder was found to hold.
 
 use std::collections::HashMap;
-use std::io;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -69,11 +68,6 @@ fn take_job(
 
 /// Only a failure of the store is an error. What is wrong with the file is noted in its entry.
 fn take_file(name: &str, path: &Path, store: &Store) -> Result<Vec<StoredFile>, store::Error> {
-    let unreadable = |name: String, cause: io::Error| StoredFile {
-        name,
-        sha256: None,
-        problem: Some(cause.to_string()),
-    };
     let mut stored = Vec::new();
     let opened = unpack(path, |Member { inner, content }| {
         let name = match inner {
@@ -83,13 +77,11 @@ fn take_file(name: &str, path: &Path, store: &Store) -> Result<Vec<StoredFile>, 
         };
         stored.push(match content {
             Ok(content) => store.add_file(name, content),
-            Err(cause) => Ok(unreadable(name, cause)),
+            Err(cause) => Ok(StoredFile::unreadable(name, &cause)),
         });
     });
-    stored.extend(
-        opened
-            .err()
-            .map(|cause| Ok(unreadable(without_compression_suffix(name).to_owned(), cause))),
-    );
+    stored.extend(opened.err().map(|cause| {
+        Ok(StoredFile::unreadable(without_compression_suffix(name).to_owned(), &cause))
+    }));
     stored.into_iter().collect()
 }

@@ -1,11 +1,10 @@
 //! Turns `github:owner/repo` and the like into a project, a server and a token.
 
-use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::provider::{Login, Service};
 use super::token::{self, Env, IN_URL, Token, variable};
-use super::{Error, SERVICES, github};
+use super::{Error, SERVICES, github, unescaped};
 
 /// A project on a service.
 #[derive(Clone)]
@@ -53,7 +52,7 @@ impl Remote {
         if rest.contains("://") {
             let page = web_address(rest, "the source")?;
             let (root, below) = split_page(service, page);
-            (server, path) = (server.or(root), below);
+            (server, path) = (server.or(Some(root)), below);
         }
         path.retain(|part| !part.is_empty());
         let project = project_name(service, &path).ok_or_else(|| {
@@ -150,10 +149,9 @@ fn split_service(source: &str) -> Result<Option<(&'static Service, &str)>, Error
 }
 
 /// Splits the address of a project's web page into its server and the path to the project.
-fn split_page(service: &Service, mut page: Url) -> (Option<Url>, Vec<String>) {
-    let decode = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
+fn split_page(service: &Service, mut page: Url) -> (Url, Vec<String>) {
     let raw: Vec<String> = page.path().split('/').skip(1).map(str::to_owned).collect();
-    let mut path: Vec<String> = raw.iter().map(|part| decode(part)).collect();
+    let mut path: Vec<String> = raw.iter().map(|part| unescaped(part)).collect();
     let mut root = 0;
     match service.scheme {
         // Jenkins may lie below a prefix, and the page may be a view's or a build's.
@@ -170,7 +168,7 @@ fn split_page(service: &Service, mut page: Url) -> (Option<Url>, Vec<String>) {
         }
     }
     page.set_path(&raw[..root].join("/"));
-    (Some(page), path)
+    (page, path)
 }
 
 fn project_name(service: &Service, path: &[String]) -> Option<String> {

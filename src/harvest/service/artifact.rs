@@ -71,9 +71,7 @@ pub(super) fn open(
                 files.push(store.add_file(name, mask.over(&mut content)));
                 allowance = content.limit();
             }
-            Err(cause) => {
-                files.push(Ok(StoredFile { name, sha256: None, problem: Some(cause.to_string()) }))
-            }
+            Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
         }
     });
     let files = files.into_iter().collect::<Result<_, _>>()?;

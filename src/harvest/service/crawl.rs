@@ -34,8 +34,7 @@ pub fn harvest(
     (folder, named): (&Path, Option<&str>),
     progress: &dyn Progress,
 ) -> Result<(Store, Harvested), Error> {
-    if !wanted.filter.workflows.is_empty() && remote.service.scheme != super::github::SERVICE.scheme
-    {
+    if !wanted.filter.workflows.is_empty() && !remote.service.has_workflows {
         let name = remote.service.name;
         return Err(Error::Usage(format!("{name} has no workflows; leave --workflow out")));
     }

@@ -75,5 +75,10 @@ fn time<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<jiff::Times
     Ok(text.as_deref().and_then(crate::time::parse_time))
 }
 
+/// A part of a URL, without its percent escapes.
+fn unescaped(part: &str) -> String {
+    percent_encoding::percent_decode_str(part).decode_utf8_lossy().into_owned()
+}
+
 #[cfg(test)]
 mod recorded;

@@ -27,6 +27,7 @@ pub(super) struct Service {
     pub(super) login: Login,
     /// What a token must be allowed to do.
     pub(super) permission: &'static str,
+    pub(super) has_workflows: bool,
     pub(super) concurrency: usize,
     /// How far behind an earlier harvest a listing must go to find every change. None if it must
     /// go all the way.

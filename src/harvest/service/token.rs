@@ -1,11 +1,10 @@
 //! Finds the token that is meant for a server.
 
-use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::Error;
 use super::address::is_hosted;
 use super::provider::{Login, Service};
+use super::{Error, unescaped};
 
 /// The source of a token that no variable held.
 pub(super) const IN_URL: &str = "the URL";
@@ -26,8 +25,7 @@ pub(super) fn variable(name: &str) -> Option<String> {
 }
 
 pub(super) fn find(service: &Service, api: &Url, env: Env<'_>) -> Result<Option<Token>, Error> {
-    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let in_url = api.password().map(|password| (decode(api.username()), decode(password)));
+    let in_url = api.password().map(|password| (unescaped(api.username()), unescaped(password)));
     let token = match service.login {
         Login::Header { variables, .. } if in_url.is_some() || !api.username().is_empty() => {
             let variable = variables[0];
@@ -43,7 +41,8 @@ pub(super) fn find(service: &Service, api: &Url, env: Env<'_>) -> Result<Option<
         }
         Login::Basic { user, token, server } => {
             let theirs = env(server).and_then(|server| Url::parse(&server).ok());
-            let name = env(user).or(Some(decode(api.username())).filter(|name| !name.is_empty()));
+            let name =
+                env(user).or(Some(unescaped(api.username())).filter(|name| !name.is_empty()));
             match (name, env(token)) {
                 _ if theirs.is_some_and(|theirs| theirs.origin() != api.origin()) => None,
                 (None, Some(_)) => return Err(Error::Usage(format!("{token} needs {user} too"))),

@@ -35,6 +35,7 @@ pub(super) const SERVICE: Service = Service {
         own_server_variables: &[],
     },
     permission: "access to the repository, whose settings must allow reading its logs",
+    has_workflows: false,
     concurrency: 8,
     // A build of any age can be restarted, and keeps its place in the list.
     look_back: None,

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
-use super::http::{Client, Failure, Kind, Pages, unless_gone};
+use super::http::{Client, Failure, Kind, PAGE, Pages, unless_gone};
 use super::listing::Listing;
 use super::provider::{Artifact, Contents, Hosted, Job, Log, Login, Provider, Run, Service};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
@@ -36,6 +36,7 @@ pub(super) const SERVICE: Service = Service {
         own_server_variables: &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
     },
     permission: "read access to the repository's Actions (or the classic repo scope)",
+    has_workflows: true,
     concurrency: 4,
     // A run can be run again for 30 days, and keeps its place in the list.
     look_back: Some(SignedDuration::from_hours(31 * 24)),
@@ -46,7 +47,6 @@ pub(super) const SERVICE: Service = Service {
 
 /// A query for runs gives at most so many, and may count no further.
 const RESULT_CAP: usize = 1000;
-const PAGE: (&str, &str) = ("per_page", "100");
 
 struct GitHub<'a> {
     client: Rc<Client<'a>>,

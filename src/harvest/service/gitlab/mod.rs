@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use jiff::SignedDuration;
 use url::Url;
 
-use super::http::{Client, Failure, Pages, unless_gone};
+use super::http::{Client, Failure, PAGE, Pages, unless_gone};
 use super::listing::Listing;
 use super::provider::{Contents, Hosted, Job, Log, Login, Provider, Run, Service};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
@@ -40,6 +40,7 @@ pub(super) const SERVICE: Service = Service {
         own_server_variables: &[],
     },
     permission: "the read_api scope, and a role that may see the project's jobs",
+    has_workflows: false,
     concurrency: 8,
     // Pipelines are asked for by when they last changed.
     look_back: Some(SignedDuration::from_hours(24)),
@@ -48,7 +49,6 @@ pub(super) const SERVICE: Service = Service {
     },
 };
 
-const PAGE: (&str, &str) = ("per_page", "100");
 const RETRIED: (&str, &str) = ("include_retried", "true");
 
 struct GitLab<'a> {

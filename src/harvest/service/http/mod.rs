@@ -21,7 +21,7 @@ use url::Url;
 pub use failure::Failure;
 pub(super) use failure::{Kind, unless_gone};
 pub(super) use mask::Mask;
-pub(super) use pages::Pages;
+pub(super) use pages::{PAGE, Pages};
 
 use super::address::is_hosted;
 use super::provider::{Login, Service};

@@ -10,6 +10,9 @@ use url::Url;
 
 use super::{Client, Failure, Kind};
 
+/// Asks for the largest page that either serves.
+pub(in crate::harvest) const PAGE: (&str, &str) = ("per_page", "100");
+
 static NEXT_LINK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"<([^>]*)>[^<]*; *rel="?next\b"#).expect("a valid pattern"));
 

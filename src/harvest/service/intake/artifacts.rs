@@ -30,6 +30,9 @@ impl Intake<'_> {
         has_ended: bool,
     ) -> Result<(), Error> {
         let wanted = self.tie(artifacts, jobs, run, has_ended);
+        if wanted.is_empty() {
+            return Ok(());
+        }
         let outcomes =
             try_join_all(wanted.iter().map(|(artifact, _)| self.fetch_artifact(artifact))).await?;
 

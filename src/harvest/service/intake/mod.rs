@@ -87,7 +87,7 @@ impl<'a> Intake<'a> {
             .run(&self.service.run_name(&run.id))
             .filter(is_current)
             .filter(|_| !self.wanted.recheck);
-        self.tally.borrow_mut().unchanged_jobs += held.map_or(0, |held| held.jobs.len());
+        self.tally.borrow_mut().count_unchanged(held.map_or(0, |held| held.jobs.len()));
         held.is_some()
     }
 

@@ -10,12 +10,8 @@ const WEIGHT_OF_REFUSAL: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Tally {
-    new_jobs: usize,
-    updated_jobs: usize,
-    pub(super) unchanged_jobs: usize,
-    running_jobs: usize,
-    unfetched: Vec<Unfetched>,
-    /// The first of them.
+    counts: Harvested,
+    /// The first that was met.
     failure: Option<Failure>,
     failures_in_a_row: usize,
     pub(super) has_any_file: bool,
@@ -26,17 +22,21 @@ impl Tally {
     pub(super) fn count(&mut self, job: Option<&Taken<'_>>) {
         self.has_any_file |= job.is_some_and(|job| !job.record.files.is_empty());
         *match job {
-            None => &mut self.running_jobs,
-            Some(Taken { earlier: None, .. }) => &mut self.new_jobs,
+            None => &mut self.counts.running_jobs,
+            Some(Taken { earlier: None, .. }) => &mut self.counts.new_jobs,
             Some(Taken { earlier: Some(earlier), record, .. }) if *earlier == record => {
-                &mut self.unchanged_jobs
+                &mut self.counts.unchanged_jobs
             }
-            Some(_) => &mut self.updated_jobs,
+            Some(_) => &mut self.counts.updated_jobs,
         } += 1;
     }
 
+    pub(super) fn count_unchanged(&mut self, jobs: usize) {
+        self.counts.unchanged_jobs += jobs;
+    }
+
     pub(super) fn jobs(&self) -> usize {
-        self.new_jobs + self.updated_jobs
+        self.counts.new_jobs + self.counts.updated_jobs
     }
 
     pub(super) fn succeed(&mut self) {
@@ -59,7 +59,7 @@ impl Tally {
             return Err(Error::GaveUp(failure.clone()));
         }
         self.failure.get_or_insert_with(|| failure.clone());
-        self.unfetched.push(Unfetched { what, problem: failure.to_string() });
+        self.counts.unfetched.push(Unfetched { what, problem: failure.to_string() });
         Ok(())
     }
 
@@ -67,16 +67,7 @@ impl Tally {
         if let Some(failure) = self.failure.filter(|_| !self.has_any_file) {
             return Err(Error::GaveUp(failure));
         }
-        self.unfetched.sort();
-        Ok(Harvested {
-            project: project.to_owned(),
-            new_jobs: self.new_jobs,
-            updated_jobs: self.updated_jobs,
-            unchanged_jobs: self.unchanged_jobs,
-            running_jobs: self.running_jobs,
-            unfetched: self.unfetched,
-            requests,
-            ..Harvested::default()
-        })
+        self.counts.unfetched.sort();
+        Ok(Harvested { project: project.to_owned(), requests, ..self.counts })
     }
 }

@@ -8,12 +8,12 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
-use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::http::{Client, Failure, Kind, unless_gone};
 use super::listing::Listing;
 use super::provider::{Contents, Job, Log, Login, Provider, Run, Service};
+use super::unescaped;
 use crate::store::{BuildRecord, JobRecord, ServiceStatus};
 use replies::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};
 
@@ -27,6 +27,7 @@ pub(super) const SERVICE: Service = Service {
     headers: &[],
     login: Login::Basic { user: "JENKINS_USER", token: "JENKINS_API_TOKEN", server: "JENKINS_URL" },
     permission: "the Overall/Read and Job/Read permissions",
+    has_workflows: false,
     concurrency: 4,
     // A build that has ended never changes.
     look_back: Some(SignedDuration::from_hours(24)),
@@ -58,7 +59,7 @@ impl Provider for Jenkins<'_> {
             return Err(self.client.failure(&self.url(None, &[], None), Kind::Rejected, &cause));
         }
         let wanted = &listing.filter.branches;
-        for job in names.filter(|job| wanted.is_empty() || wanted.contains(&branch_of(job))) {
+        for job in names.filter(|job| wanted.is_empty() || wanted.contains(&unescaped(job))) {
             unless_gone(self.list_job(Some(&job), listing).await)?;
         }
         Ok(())
@@ -154,13 +155,9 @@ impl Jenkins<'_> {
     }
 }
 
-/// A branch's job is named after it, with its slashes escaped.
-fn branch_of(job: &str) -> String {
-    percent_decode_str(job).decode_utf8_lossy().into_owned()
-}
-
 pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
-    let (branch, number) = (branch_job.map(branch_of), build.number);
+    // A branch's job is named after it, with its slashes escaped.
+    let (branch, number) = (branch_job.map(unescaped), build.number);
     let revision = build.revision(branch.as_deref());
     let commit = revision.and_then(|revision| revision.commit.clone());
     // A branch that is deleted and made again counts from 1 again.

@@ -2,9 +2,9 @@
 
 use failfirst_extractors::{ServiceCase, ServiceSuite};
 use jiff::{SignedDuration, Timestamp};
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
+use crate::harvest::service::unescaped;
 use crate::store::ServiceStatus;
 
 pub const BUILD_FIELDS: &str = "number,result,building,timestamp,duration,\
@@ -168,7 +168,7 @@ impl Revision {
 pub fn configuration(url: &str) -> Option<(String, u64)> {
     let mut parts = url.trim_end_matches('/').rsplit('/');
     let number = parts.next()?.parse().ok()?;
-    Some((percent_decode_str(parts.next()?).decode_utf8_lossy().into_owned(), number))
+    Some((unescaped(parts.next()?), number))
 }
 
 #[cfg(test)]
