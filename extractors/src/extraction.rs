@@ -19,7 +19,7 @@ pub struct Extraction {
     pub complete: bool,
     /// The runners' closing totals, plus any printed results that no total covers.
     pub totals: Totals,
-    /// Run by run, in the order printed.
+    /// Run by run, each in the order printed.
     pub results: Vec<TestResult>,
     pub diagnostics: Vec<Diagnostic>,
     pub job: JobFacts,
@@ -44,11 +44,46 @@ impl Extraction {
         self.diagnostics.push(Diagnostic { kind, line, message });
     }
 
+    pub(crate) fn note_format(&mut self, format: &str) {
+        if !self.formats.iter().any(|known| known == format) {
+            self.formats.push(format.to_owned());
+        }
+    }
+
+    /// Adds a suite whose cases no total counts. Only those that it names are in `totals`.
+    pub(crate) fn add_uncounted(&mut self, format: &str, suite: TestResult) {
+        let failed = suite.failed_cases.len() as u64;
+        self.note_format(format);
+        self.totals += Totals { tests: failed, failed, skipped: 0 };
+        self.results.push(suite);
+    }
+
+    /// Notes a run that printed no closing total.
+    pub(crate) fn cut_off(&mut self, runner: &str) {
+        let message = format!("{runner} stopped before its closing total");
+        self.diagnose(DiagnosticKind::CutOff, None, message);
+    }
+
+    /// Notes a failure that belongs to no test.
+    pub(crate) fn suite_failure(&mut self, line: u64, message: String) {
+        self.diagnose(DiagnosticKind::SuiteFailure, Some(line), message);
+    }
+
     /// Adds one run of a runner: its results, and its closing total with that total's line.
-    pub(crate) fn add_run(&mut self, results: Vec<TestResult>, closing: Option<(Totals, u64)>) {
+    pub(crate) fn add_run(
+        &mut self,
+        format: &str,
+        results: Vec<TestResult>,
+        closing: Option<(Totals, u64)>,
+    ) {
+        self.note_format(format);
         let sum = Totals::of(&results);
         self.totals += closing.map_or(sum, |(total, _)| total);
-        self.results.extend(results);
+        if self.results.is_empty() {
+            self.results = results;
+        } else {
+            self.results.extend(results);
+        }
         if let Some((total, line)) = closing.filter(|&(total, _)| total != sum) {
             let message = format!("the runner counts {total}, but its results add up to {sum}");
             self.diagnose(DiagnosticKind::TotalsDiffer, Some(line), message);
@@ -77,7 +112,8 @@ pub struct TestResult {
     pub verdict: Verdict,
     /// Null if unknown.
     pub seconds: Option<f64>,
-    /// Cases behind this result, skipped ones included.
+    /// Cases behind this result, skipped ones included. For a Go package or a Jest file whose cases
+    /// are not printed, the least that it can be.
     pub count: u64,
     pub failures: u64,
     pub skipped: u64,
@@ -86,8 +122,14 @@ pub struct TestResult {
     /// A suite's failed cases: `case`, `Class#case` for one of another class, or `Class` for a
     /// class that failed as a whole.
     pub failed_cases: Vec<String>,
+    /// The durations that were printed for some of a suite's cases, named as in `failed_cases`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub case_seconds: BTreeMap<String, f64>,
     /// The level at which this runner's tests are ordered by default.
     pub granularity: Granularity,
+    /// Its run left passing tests unnamed, so a history made of such results would look red.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
 }
 
 impl TestResult {
@@ -104,8 +146,34 @@ impl TestResult {
             skipped: u64::from(verdict == Verdict::Skipped),
             flaky: false,
             failed_cases: Vec::new(),
+            case_seconds: BTreeMap::new(),
             granularity: level,
+            partial: false,
         }
+    }
+
+    /// The result of a whole suite, with no duration yet.
+    pub(crate) fn of_suite(suite: String, counts: Totals, level: Granularity) -> Self {
+        let verdict = match counts {
+            Totals { failed: 1.., .. } => Verdict::Failed,
+            _ if counts.passed() > 0 => Verdict::Passed,
+            _ => Verdict::Skipped,
+        };
+        Self {
+            suite,
+            case: None,
+            count: counts.tests,
+            failures: counts.failed,
+            skipped: counts.skipped,
+            ..Self::of_case("", "", verdict, level)
+        }
+    }
+
+    /// The result of a suite that prints a verdict and its failed cases, but no count.
+    pub(crate) fn of_uncounted_suite(suite: &str, failed: bool, failed_cases: Vec<String>) -> Self {
+        let failed = (failed_cases.len() as u64).max(failed.into());
+        let counts = Totals { tests: failed.max(1), failed, skipped: 0 };
+        Self { failed_cases, ..Self::of_suite(suite.to_owned(), counts, Granularity::Case) }
     }
 }
 
@@ -236,7 +304,7 @@ pub struct JobFacts {
     pub started_at: Option<Timestamp>,
     /// The service or the build tool said that the job failed, whatever its tests did.
     pub failed: bool,
-    /// The test runners that it shows, including those whose output is not read.
+    /// The test runners that it shows, including those that printed no result.
     pub runners: Vec<String>,
     /// The pull request that it checked out.
     pub pull_request: Option<u64>,

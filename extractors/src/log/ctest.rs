@@ -2,13 +2,19 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Format, Line, Parser, count, pattern};
+use super::{Attention, Cue, Format, Line, Parser, count, pattern};
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "ctest",
-    cues: &["Test project ", "Test #", "Test  #", "Test   #", "Test    #", "% tests passed"],
+    runner: "ctest",
+    cues: &[
+        Cue::Holds("t project "),
+        Cue::Ends(" sec"),
+        Cue::Holds("% tests passed"),
+        Cue::Starts("Start testing: "),
+    ],
     parser: || Box::<CTest>::default(),
 };
 
@@ -17,6 +23,8 @@ struct CTest {
     runs: Vec<Run>,
     /// The runs that have printed no total, innermost last.
     open: Vec<usize>,
+    /// Inside a print of `LastTest.log`, which repeats the output of a run that was read.
+    in_saved_log: bool,
 }
 
 #[derive(Default)]
@@ -39,7 +47,32 @@ struct Closing {
 }
 
 impl Parser for CTest {
-    fn line(&mut self, Line { number, text }: Line<'_>) {
+    fn line(&mut self, line: Line<'_>, _: &mut Extraction) -> Attention {
+        if line.text.starts_with("Start testing: ") || self.in_saved_log {
+            self.in_saved_log = !self.runs.is_empty() && !line.text.starts_with("End testing: ");
+        } else if !self.open.is_empty() || !line.text.ends_with(" sec") || line.text.contains('#') {
+            self.read(line);
+        }
+        match self.open.first() {
+            _ if self.in_saved_log => Attention::Sole,
+            Some(&outermost) if self.runs[outermost].has_begun() => Attention::Sole,
+            open => Attention::every_line_if(open.is_some()),
+        }
+    }
+
+    fn finish(self: Box<Self>, out: &mut Extraction) {
+        self.runs.into_iter().filter(Run::has_begun).for_each(|run| run.finish(out));
+    }
+
+    fn end_step(&mut self, _: &mut Extraction) -> bool {
+        self.open.clear();
+        self.in_saved_log = false;
+        false
+    }
+}
+
+impl CTest {
+    fn read(&mut self, Line { number, text, .. }: Line<'_>) {
         let start = pattern!(r"(?:^| )Start +(?<id>[0-9]{1,9}): (?<name>.+)");
         let end = pattern!(r"(?:Test|MemCheck) +#(?<id>[0-9]{1,9}): (?<rest>.+)");
         let total = pattern!(
@@ -63,7 +96,7 @@ impl Parser for CTest {
             let (tests, failed) = (count(&found, "tests"), count(&found, "failed"));
             self.current().closing = Some(Closing { tests, failed, line: number });
             self.open.pop();
-        } else if text.contains("No tests were found") {
+        } else if text.contains("No tests were found") || text.starts_with("Total Tests: ") {
             self.open.pop_if(|&mut run| self.runs[run].results.is_empty());
         } else if let Some(run) = self.open.last().map(|&run| &mut self.runs[run])
             && text.contains("] ")
@@ -74,17 +107,6 @@ impl Parser for CTest {
         }
     }
 
-    fn finish(self: Box<Self>, extraction: &mut Extraction) -> bool {
-        let mut found = false;
-        for run in self.runs.into_iter().filter(Run::has_begun) {
-            found = true;
-            run.finish(extraction);
-        }
-        found
-    }
-}
-
-impl CTest {
     /// The run that is printing. Any that began and ended inside it were a test's own output.
     fn current(&mut self) -> &mut Run {
         if self.open.is_empty() {
@@ -154,10 +176,9 @@ impl Run {
                 let message = format!("{name} started and never ended");
                 extraction.diagnose(DiagnosticKind::Unfinished, Some(line), message);
             }
-            let message = "CTest stopped before its closing total".to_owned();
-            extraction.diagnose(DiagnosticKind::CutOff, None, message);
+            extraction.cut_off("CTest");
         }
-        extraction.add_run(self.results, closing);
+        extraction.add_run(FORMAT.name, self.results, closing);
     }
 }
 

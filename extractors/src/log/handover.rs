@@ -7,6 +7,9 @@ use crate::{JobFacts, Upload};
 /// A job may upload 500 artifacts, and prints two lines for each.
 const MAX_UPLOADS: usize = 1000;
 
+pub(super) const LINE_STARTS: [&str; 4] =
+    ["Artifact ", "Downloading artifacts for ", "Job defined at: ", "Note: switching to 'refs/"];
+
 pub(super) fn read_line(text: &str, job: &mut JobFacts) {
     if let Some(rest) = text.strip_prefix("Artifact ") {
         read_artifact(rest, job);

@@ -1,40 +1,103 @@
-//! Console logs: split into lines, freed of the service's framing, and shown to each runner's parser.
+//! Console logs. `scanner` makes one pass over the `blocks`, removes the `framing`, and shows the
+//! lines that have `cues` to the `audience`: a parser for each runner.
 
+mod ant;
+mod audience;
+mod blocks;
+mod cargo;
 mod ctest;
+mod cues;
 mod framing;
+mod go;
+mod gradle;
+mod gtest;
 mod handover;
-mod lines;
+mod jest;
+mod minitest;
+mod mocha;
+mod notices;
 mod nunit;
+mod outline;
 mod preamble;
+mod pytest;
+mod roster;
+mod rspec;
+mod scanner;
 mod secrets;
 mod surefire;
 mod travis_config;
+mod unittest;
+mod vstest;
+mod words;
+mod xunit;
 
 use std::io::Read;
-use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-
+use cues::Cue;
 pub use travis_config::is_travis_variant_key;
 
-use crate::runners::RUNNERS;
-use crate::{DiagnosticKind, Extraction, Origin};
+use crate::{DiagnosticKind, Extraction};
 
-const FORMATS: &[Format] = &[surefire::FORMAT, ctest::FORMAT, nunit::V2, nunit::V3];
+/// Runners that wrap others come first, since the first to claim a line has it.
+const FORMATS: &[Format] = &[
+    ctest::FORMAT,
+    cargo::NEXTEST,
+    pytest::FORMAT,
+    jest::FORMAT,
+    surefire::FORMAT,
+    gradle::FORMAT,
+    ant::FORMAT,
+    cargo::LIBTEST,
+    go::TEXT,
+    go::JSON,
+    unittest::FORMAT,
+    gtest::FORMAT,
+    vstest::FORMAT,
+    xunit::FORMAT,
+    nunit::V2,
+    nunit::V3,
+    mocha::FORMAT,
+    rspec::FORMAT,
+    minitest::FORMAT,
+];
 
 /// One runner's console output.
 struct Format {
     name: &'static str,
-    /// The parser sees no line before one of these is printed, so an absent runner costs nothing.
-    cues: &'static [&'static str],
+    /// Its name in `RUNNERS`.
+    runner: &'static str,
+    /// Its parser sees the lines that have one of these, and others only while it asks for them.
+    cues: &'static [Cue],
     parser: fn() -> Box<dyn Parser>,
 }
 
 trait Parser {
-    fn line(&mut self, line: Line<'_>);
+    /// Reads a line, adds any run that it ends, and says what to show next.
+    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention;
 
-    /// Adds what was read, and says whether the runner was there at all.
-    fn finish(self: Box<Self>, extraction: &mut Extraction) -> bool;
+    /// Adds what is left, such as a run that never ended.
+    fn finish(self: Box<Self>, out: &mut Extraction);
+
+    /// The service says that a command has ended. True if the parser is to be finished now; one
+    /// that must know a later reprint of its results lives on.
+    fn end_step(&mut self, _: &mut Extraction) -> bool {
+        true
+    }
+}
+
+/// The lines that a parser wants next.
+#[derive(Clone, Copy, PartialEq)]
+enum Attention {
+    Cues,
+    EveryLine,
+    /// Every line, and no other parser gets them: a runner that prints now is a test's own output.
+    Sole,
+}
+
+impl Attention {
+    fn every_line_if(follows: bool) -> Self {
+        if follows { Self::EveryLine } else { Self::Cues }
+    }
 }
 
 /// A line as the job printed it: no colour, timestamp or fold marker, and never blank.
@@ -42,63 +105,16 @@ trait Parser {
 struct Line<'a> {
     number: u64,
     text: &'a str,
+    after_blank: bool,
 }
-
-/// Whose cue it is: a place in `FORMATS` or in `RUNNERS`.
-#[derive(Clone, Copy)]
-enum Owner {
-    Format(usize),
-    Runner(usize),
-}
-
-/// One search for every cue, and the owner of each.
-static CUES: LazyLock<(AhoCorasick, Vec<Owner>)> = LazyLock::new(|| {
-    let formats = FORMATS.iter().enumerate().map(|(i, format)| (format.cues, Owner::Format(i)));
-    let runners = RUNNERS.iter().enumerate().map(|(i, runner)| (runner.cues, Owner::Runner(i)));
-    let each = formats.chain(runners);
-    let (cues, owners): (Vec<&str>, Vec<Owner>) =
-        each.flat_map(|(cues, owner)| cues.iter().map(move |&cue| (cue, owner))).unzip();
-    (AhoCorasick::new(cues).expect("a few short patterns"), owners)
-});
 
 pub(crate) fn read(input: impl Read) -> Extraction {
-    let mut parsers: Vec<Option<Box<dyn Parser>>> = FORMATS.iter().map(|_| None).collect();
-    let mut preamble = preamble::Preamble::default();
-    let mut framing = framing::Framing::default();
-    let mut blank = true;
-    let mut ran = [false; RUNNERS.len()];
-    let (search, owners) = &*CUES;
-    let mut show = |line: Line<'_>| {
-        blank = false;
-        preamble.line(line);
-        for cue in search.find_overlapping_iter(line.text) {
-            match owners[cue.pattern()] {
-                Owner::Format(i) => _ = parsers[i].get_or_insert_with(FORMATS[i].parser),
-                Owner::Runner(i) => ran[i] |= line.text.starts_with(RUNNERS[i].cue_line_starts),
-            }
-        }
-        parsers.iter_mut().flatten().for_each(|parser| parser.line(line));
-    };
-
-    let mut extraction = Extraction::new(Origin::Log);
-    lines::for_each(input, &mut extraction, |number, raw| framing.strip(number, raw, &mut show));
-    framing.flush(&mut show);
-
-    for (format, parser) in FORMATS.iter().zip(parsers) {
-        if parser.is_some_and(|parser| parser.finish(&mut extraction)) {
-            extraction.formats.push(format.name.to_owned());
-        }
+    let mut scanner = scanner::Scanner::new();
+    if let Err(error) = blocks::for_each(input, |block| scanner.block(block)) {
+        let message = format!("the rest of the file cannot be read: {error}");
+        scanner.diagnose(DiagnosticKind::CutOff, message);
     }
-    preamble.finish(&mut extraction);
-    framing.finish(&mut extraction);
-    let runners = RUNNERS.iter().zip(ran).filter(|&(_, ran)| ran);
-    extraction.job.runners = runners.map(|(runner, _)| runner.name.to_owned()).collect();
-    if blank && extraction.diagnostics.is_empty() {
-        extraction.complete = false;
-        extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty".to_owned());
-    }
-    extraction.diagnostics.sort_by_key(|diagnostic| diagnostic.line.unwrap_or(u64::MAX));
-    extraction
+    scanner.finish()
 }
 
 /// A regular expression that is compiled once.

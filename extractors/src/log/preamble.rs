@@ -1,6 +1,6 @@
 //! The job's configuration as its log shows it: toolchain, platform and variables.
 
-use super::{Line, handover, pattern, secrets};
+use super::{Cue, Line, handover, pattern, secrets};
 use crate::{Extraction, JobFacts};
 
 /// How much an attribute says about which variant a job is.
@@ -71,16 +71,26 @@ enum Section {
 pub(super) struct Preamble {
     job: JobFacts,
     section: Section,
-    previous_line: u64,
     /// Inside Travis's list of everything that is installed, little of which the job uses.
     in_inventory: bool,
     mentioned: Vec<(&'static str, String)>,
 }
 
+pub(super) fn cues() -> impl Iterator<Item = Cue> {
+    let headings =
+        ["$ ", "Build system information", "Setting environment ", "Complete job name: "];
+    let clues = CLUES.iter().map(|clue| clue.0).filter(|start| !start.starts_with("$ "));
+    clues.chain(headings).chain(handover::LINE_STARTS).map(Cue::Starts)
+}
+
 impl Preamble {
-    pub(super) fn line(&mut self, Line { number, text }: Line<'_>) {
+    /// Whether a blank line would matter now.
+    pub(super) fn is_in_variables(&self) -> bool {
+        matches!(self.section, Section::Configured | Section::Settings)
+    }
+
+    pub(super) fn line(&mut self, Line { text, after_blank, .. }: Line<'_>) {
         // A blank line ends the variables under a heading, and Travis's own exports follow it.
-        let after_blank = number > std::mem::replace(&mut self.previous_line, number) + 1;
         if after_blank && self.section != Section::Top {
             self.section = Section::Script;
         }

@@ -26,26 +26,21 @@ pub(super) fn advise(entries: &[Entry]) -> Vec<Advice> {
             evidence.runners.iter().filter_map(|name| Some((name, Runner::named(name)?)))
         {
             let applies = match evidence.set_aside {
-                Some(Reason::OnlyTotals | Reason::OnlyFailures) => true,
-                // A runner that is read, and printed nothing, has most often had nothing to run.
-                Some(Reason::NoTests) if runner.console_is_read => {
+                Some(Reason::OnlyTotals | Reason::OnlyFailures | Reason::TooCoarse) => true,
+                // A runner that printed nothing has most often had nothing to run.
+                Some(Reason::NoTests) => {
                     evidence.status == JobStatus::Passed && !working.contains(name)
                 }
-                reason => reason == Some(Reason::NoTests),
+                _ => false,
             };
             jobs.entry(runner.name).or_insert((runner, 0)).1 += usize::from(applies);
         }
     }
     let advice = |(runner, jobs): (&Runner, usize)| {
         let Runner { name, prints_each_test, writes_report, .. } = *runner;
-        let reports = format!("keep its JUnit or NUnit XML reports as artifacts ({writes_report})");
-        let remedy = if runner.console_is_read {
-            format!("have it print each test ({prints_each_test}), or {reports}")
-        } else {
-            format!(
-                "{reports}. It can print each test ({prints_each_test}), but its console output is not read"
-            )
-        };
+        let remedy = format!(
+            "have it print each test ({prints_each_test}), or keep its XML reports as artifacts ({writes_report})"
+        );
         Advice { runner: name, jobs, remedy }
     };
     jobs.into_values().filter(|&(_, jobs)| jobs > 0).map(advice).collect()

@@ -13,7 +13,7 @@ pub(super) use v2::FORMAT as V2;
 pub(super) use v3::FORMAT as V3;
 
 use super::pattern;
-use crate::{DiagnosticKind, Extraction, Totals, Verdict, dotnet};
+use crate::{Extraction, Totals, Verdict, dotnet};
 
 #[derive(Default)]
 struct Run {
@@ -59,10 +59,9 @@ impl Run {
         self.tests.iter().filter(|(_, verdict)| *verdict == Some(Verdict::Failed)).count() as u64
     }
 
-    /// Adds the run's results, and says whether there was a run.
-    fn finish(mut self, extraction: &mut Extraction) -> bool {
+    fn finish(mut self, format: &str, extraction: &mut Extraction) {
         if self.tests.is_empty() && self.closing.is_none() {
-            return false;
+            return;
         }
         // A fixture, namespace or assembly can be labelled and listed as its tests are.
         let parents: HashSet<String> =
@@ -77,16 +76,14 @@ impl Run {
                 (all_named && self.failed() >= total.failed).then_some(Verdict::Passed)
             }
             None => {
-                let message = "NUnit stopped before its closing total".to_owned();
-                extraction.diagnose(DiagnosticKind::CutOff, None, message);
+                extraction.cut_off("NUnit");
                 None
             }
         };
         let known = |(name, verdict): &(String, Option<Verdict>)| {
             Some(dotnet::result(name, verdict.or(unlisted)?))
         };
-        extraction.add_run(self.tests.iter().filter_map(known).collect(), self.closing);
-        true
+        extraction.add_run(format, self.tests.iter().filter_map(known).collect(), self.closing);
     }
 
     fn settle_fixture_failures(
@@ -104,8 +101,7 @@ impl Run {
                 continue;
             }
             let stage = if in_set_up { "set-up" } else { "tear-down" };
-            let message = format!("the {stage} of {name} failed");
-            extraction.diagnose(DiagnosticKind::SuiteFailure, Some(line), message);
+            extraction.suite_failure(line, format!("the {stage} of {name} failed"));
             never_set_up.extend(in_set_up.then_some(name));
         }
         for (name, verdict) in &mut self.tests {
@@ -134,19 +130,4 @@ fn verdict_of(status: &str) -> Option<Verdict> {
         "Ignored" | "Explicit" | "Skipped" | "Inconclusive" => Some(Verdict::Skipped),
         _ => None,
     }
-}
-
-/// The sum of the named counts in a line such as `Not run: 2, Invalid: 1`.
-fn summed(text: &str, labels: &[&str]) -> u64 {
-    let fields = text.split(',').filter_map(|field| field.trim().split_once(": "));
-    let wanted = fields.filter(|(label, _)| labels.contains(label));
-    wanted.filter_map(|(_, digits)| digits.parse::<u32>().ok()).map(u64::from).sum()
-}
-
-fn finish_all(runs: impl IntoIterator<Item = Run>, extraction: &mut Extraction) -> bool {
-    let mut found = false;
-    for run in runs {
-        found |= run.finish(extraction);
-    }
-    found
 }

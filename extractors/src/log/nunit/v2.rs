@@ -1,12 +1,14 @@
 //! `nunit-console` 2: labels, then the summary, then the lists.
 
-use super::{Run, finish_all, summed};
-use crate::log::{Format, Line, Parser, pattern};
+use super::Run;
+use crate::log::words::Tally;
+use crate::log::{Attention, Cue, Format, Line, Parser, pattern};
 use crate::{Extraction, Totals};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit2",
-    cues: &["NUnit-Console version", "NUnit version", "ProcessModel: ", ", Time: "],
+    runner: "nunit",
+    cues: &[Cue::Starts("NUnit"), Cue::Starts("ProcessModel: "), Cue::Holds(", Time: ")],
     parser: || Box::<NUnit2>::default(),
 };
 
@@ -27,7 +29,7 @@ impl NUnit2 {
 }
 
 impl Parser for NUnit2 {
-    fn line(&mut self, Line { number, text }: Line<'_>) {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Extraction) -> Attention {
         let opening = pattern!(r"^ *(NUnit(-Console)? version |ProcessModel: \w+ +DomainUsage)");
         let summary = pattern!(r"Tests run: [0-9]+, .*(Inconclusive|Not run): [0-9]+, Time: ");
         if opening.is_match(text) {
@@ -37,18 +39,19 @@ impl Parser for NUnit2 {
             if self.run.closing.is_some() {
                 self.begin();
             }
-            let counts = found.as_str();
+            let counts = Tally::words_first(found.as_str());
             let total = Totals {
-                tests: summed(counts, &["Tests run", "Not run"]),
-                failed: summed(counts, &["Errors", "Failures"]),
-                skipped: summed(counts, &["Inconclusive", "Not run"]),
+                tests: counts.sum(&["Tests run", "Not run"]),
+                failed: counts.sum(&["Errors", "Failures"]),
+                skipped: counts.sum(&["Inconclusive", "Not run"]),
             };
             self.run.closing = Some((total, number));
             (self.running, self.awaits_not_run) = (false, true);
         } else if let Some((total, _)) = &mut self.run.closing {
             if self.awaits_not_run && text.trim_start().starts_with("Not run: ") {
                 self.awaits_not_run = false;
-                let (not_run, invalid) = (summed(text, &["Not run"]), summed(text, &["Invalid"]));
+                let counts = Tally::words_first(text);
+                let (not_run, invalid) = (counts.sum(&["Not run"]), counts.sum(&["Invalid"]));
                 total.tests += not_run;
                 total.failed += invalid;
                 total.skipped += not_run.saturating_sub(invalid);
@@ -61,9 +64,10 @@ impl Parser for NUnit2 {
             self.run.labels_every_test = true;
             self.run.mention(&label[1], None);
         }
+        Attention::every_line_if(self.running || self.run.closing.is_some())
     }
 
-    fn finish(self: Box<Self>, extraction: &mut Extraction) -> bool {
-        finish_all(self.earlier.into_iter().chain([self.run]), extraction)
+    fn finish(self: Box<Self>, out: &mut Extraction) {
+        self.earlier.into_iter().chain([self.run]).for_each(|run| run.finish(FORMAT.name, out));
     }
 }

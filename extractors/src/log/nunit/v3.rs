@@ -1,21 +1,22 @@
 //! `nunit3-console` and NUnitLite: labels, then the lists, then the summary.
 
-use super::{Run, finish_all, summed, verdict_of};
-use crate::log::{Format, Line, Parser, pattern};
+use super::{Run, verdict_of};
+use crate::log::words::Tally;
+use crate::log::{Attention, Cue, Format, Line, Parser, pattern};
 use crate::{Extraction, Totals};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit3",
+    runner: "nunit",
     cues: &[
-        "NUnit Console",
-        "NUnitLite",
-        "Test Files",
-        "Passed => ",
-        "Failed => ",
-        "Tests Not Run",
-        "Errors and Failures",
-        "Errors, Failures and Warnings",
-        "Test Run Summary",
+        Cue::Starts("NUnit"),
+        Cue::Starts("Test Files"),
+        Cue::Starts("Passed => "),
+        Cue::Starts("Failed => "),
+        Cue::Starts("Tests Not Run"),
+        Cue::Starts("Errors and Failures"),
+        Cue::Starts("Errors, Failures and Warnings"),
+        Cue::Starts("Test Run Summary"),
     ],
     parser: || Box::<NUnit3>::default(),
 };
@@ -49,20 +50,21 @@ impl NUnit3 {
     }
 
     fn read_summary(&mut self, text: &str, number: u64) {
+        let counts = Tally::words_first(text);
         if text.starts_with("Test Count: ") {
             let total = Totals {
-                tests: summed(text, &["Test Count"]),
-                failed: summed(text, &["Failed", "Fail"]),
-                skipped: summed(text, &["Inconclusive", "Skipped", "Skip"]),
+                tests: counts.sum(&["Test Count"]),
+                failed: counts.sum(&["Failed", "Fail"]),
+                skipped: counts.sum(&["Inconclusive", "Skipped", "Skip"]),
             };
             self.run.closing = Some((total, number));
         } else if text.starts_with("Tests run: ") || text.starts_with("Not run: ") {
             // 3.0 spreads the counts over two lines.
             let (total, _) = self.run.closing.get_or_insert((Totals::default(), number));
             *total += Totals {
-                tests: summed(text, &["Tests run", "Not run"]),
-                failed: summed(text, &["Errors", "Failures", "Invalid"]),
-                skipped: summed(text, &["Inconclusive", "Ignored", "Explicit", "Skipped"]),
+                tests: counts.sum(&["Tests run", "Not run"]),
+                failed: counts.sum(&["Errors", "Failures", "Invalid"]),
+                skipped: counts.sum(&["Inconclusive", "Ignored", "Explicit", "Skipped"]),
             };
         } else if self.run.closing.is_some() {
             self.end_run();
@@ -85,7 +87,7 @@ impl NUnit3 {
 }
 
 impl Parser for NUnit3 {
-    fn line(&mut self, Line { number, text }: Line<'_>) {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Extraction) -> Attention {
         let text = text.trim_start();
         match text {
             _ if pattern!(r"^(NUnit Console( Runner)?|NUnitLite) [0-9]").is_match(text) => {
@@ -103,10 +105,11 @@ impl Parser for NUnit3 {
                 Section::Summary => self.read_summary(text, number),
             },
         }
+        Attention::every_line_if(self.section != Section::Outside || !self.run.tests.is_empty())
     }
 
-    fn finish(mut self: Box<Self>, extraction: &mut Extraction) -> bool {
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
         self.end_run();
-        finish_all(self.ended, extraction)
+        self.ended.into_iter().for_each(|run| run.finish(FORMAT.name, out));
     }
 }

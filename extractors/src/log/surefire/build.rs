@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{after_level, is_class_name};
+use super::{FORMAT, after_level, is_class_name};
 use crate::log::pattern;
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
 
@@ -40,6 +40,10 @@ pub(super) struct Build {
 impl Build {
     pub(super) fn has_crashed(&self) -> bool {
         self.crash.is_some() || !self.blamed.is_empty()
+    }
+
+    pub(super) fn lists_crashed(&self) -> bool {
+        self.in_crashed_list
     }
 
     /// Whether a goal may be waiting to print its banner.
@@ -106,8 +110,8 @@ impl Build {
         Progress::Continues
     }
 
-    /// Adds how the build ended, and says whether that involved Surefire.
-    pub(super) fn finish(self, extraction: &mut Extraction) -> bool {
+    /// Adds how the build ended.
+    pub(super) fn finish(self, extraction: &mut Extraction) {
         extraction.job.failed |= self.failed;
         extraction.job.started_at = self.started_at;
         let failing = extraction.results.iter().filter(|result| result.failures > 0);
@@ -120,14 +124,15 @@ impl Build {
         extraction.results.extend(crashed);
         extraction.job.failed |= !self.blamed.is_empty();
 
-        let has_crashed = self.has_crashed();
+        if self.has_crashed() {
+            extraction.note_format(FORMAT.name);
+        }
         if let Some((line, message)) = self.crash {
             extraction.diagnose(DiagnosticKind::Crashed, Some(line), message);
         } else if self.unfinished && extraction.complete {
             let message = "Maven stopped before the end of its build".to_owned();
             extraction.diagnose(DiagnosticKind::CutOff, None, message);
         }
-        has_crashed
     }
 }
 

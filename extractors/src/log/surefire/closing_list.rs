@@ -30,6 +30,10 @@ pub(super) struct ClosingList {
 }
 
 impl ClosingList {
+    pub(super) fn is_open(&self) -> bool {
+        self.flaky_heading.is_some()
+    }
+
     pub(super) fn line(&mut self, text: &str) {
         let heading = pattern!(
             r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))"

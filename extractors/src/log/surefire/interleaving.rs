@@ -191,6 +191,7 @@ impl<'a> Lane<'a> {
                     Some(_) => OUT_OF_TURN,
                 },
             },
+            Event::Case(case) => distance(&case.suite),
             Event::Total(total) if total.counts.tests == self.tests => busy + switch,
             Event::Total(_) => busy + switch + WRONG_TOTAL,
             Event::Open { .. } | Event::BuildEnd => 0,
@@ -218,6 +219,9 @@ impl<'a> Lane<'a> {
                     Some(place) => drop(self.running.remove(place)),
                     None => drop(self.running.pop()),
                 }
+            }
+            Event::Case(case) => {
+                (self.tests, self.latest_class) = (self.tests + 1, Some(case.suite.as_str()))
             }
             _ => {}
         }

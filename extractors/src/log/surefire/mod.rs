@@ -8,27 +8,49 @@ mod closing_list;
 mod failure;
 mod interleaving;
 mod run;
+mod tree;
 
 use std::collections::HashSet;
 
 use closing_list::{ClosingList, Listed};
 use failure::FailedCase;
 
-use super::{Format, Line, Parser, count, pattern};
+use super::words::is_dotted_name as is_class_name;
+use super::{Attention, Cue, Format, Line, Parser, count, pattern};
 use crate::number::{self, DecimalMark};
-use crate::{Extraction, Totals};
+use crate::{Extraction, TestResult, Totals};
 
 pub(super) const FORMAT: Format = Format {
     name: "surefire",
+    runner: "maven",
     cues: &[
-        "Scanning for projects",
-        "surefire",
-        "failsafe",
-        "T E S T S",
-        "Running ",
-        "Test set: ",
-        "Testsuite: ",
-        "Tests run: ",
+        // Runs
+        Cue::Ends("T E S T S"),
+        Cue::Holds("Running "),
+        Cue::Holds("run: "),
+        Cue::Holds("<<< "),
+        Cue::Holds("set: "),
+        Cue::Starts("Testsuite: "),
+        // The tree reporter
+        Cue::Ends(" s"),
+        Cue::Holds("] +--"),
+        Cue::Holds("─ "),
+        // Closing lists
+        Cue::Ends("s:"),
+        Cue::Ends("Results :"),
+        Cue::Holds("d tests:"),
+        Cue::Holds("n error:"),
+        // The build
+        Cue::Holds("Scanning for projects"),
+        Cue::Holds("BUILD "),
+        Cue::Holds("l time: "),
+        Cue::Holds("d at: "),
+        Cue::Ends(" ---"),
+        Cue::Ends("No tests to run."),
+        Cue::Ends("Tests are skipped."),
+        Cue::Ends(" threads"),
+        Cue::Holds("Builder implementation"),
+        Cue::Holds("fork"),
     ],
     parser: || Box::<Surefire>::default(),
 };
@@ -40,6 +62,8 @@ enum Event {
     },
     Start(Start),
     Result(ClassResult),
+    /// From the tree reporter.
+    Case(Box<TestResult>),
     Total(Total),
     /// Maven ended, and with it every run.
     BuildEnd,
@@ -83,6 +107,7 @@ struct Surefire {
     events: Vec<Event>,
     build: build::Build,
     closing_list: ClosingList,
+    tree: tree::Tree,
     /// The class of a saved report file that is being printed.
     test_set: Option<String>,
     /// Ant heads a result with `Testsuite:`, and then prints the same line as Surefire.
@@ -99,7 +124,28 @@ struct Surefire {
 }
 
 impl Parser for Surefire {
-    fn line(&mut self, Line { number, text }: Line<'_>) {
+    fn line(&mut self, line: Line<'_>, _: &mut Extraction) -> Attention {
+        self.read(line);
+        Attention::every_line_if(
+            self.closing_list.is_open()
+                || self.build.lists_crashed()
+                || self.run_in_progress && self.tree.has_begun(),
+        )
+    }
+
+    fn finish(self: Box<Self>, out: &mut Extraction) {
+        let runs = interleaving::untangle(self.events);
+        run::report(runs, self.build.has_crashed(), out);
+        self.build.finish(out);
+    }
+
+    fn end_step(&mut self, _: &mut Extraction) -> bool {
+        false
+    }
+}
+
+impl Surefire {
+    fn read(&mut self, Line { number, text, .. }: Line<'_>) {
         let worth_reading = pattern!(
             r"Tests run: |Running |Time elapsed: |T E S T S|Test set: |Testsuite: |Results ?:$"
         );
@@ -107,6 +153,13 @@ impl Parser for Surefire {
             self.events.push(Event::BuildEnd);
         }
         self.closing_list.line(text);
+        if self.run_in_progress
+            && !text.contains("Tests run: ")
+            && let Some(case) = self.tree.line(text)
+        {
+            self.class_running = false;
+            return self.events.push(Event::Case(Box::new(case)));
+        }
         if !worth_reading.is_match(text) || pattern!(r"junit(launcher)?\] ").is_match(text) {
             return;
         }
@@ -138,14 +191,6 @@ impl Parser for Surefire {
         }
     }
 
-    fn finish(self: Box<Self>, extraction: &mut Extraction) -> bool {
-        let runs = interleaving::untangle(self.events);
-        let found = run::report(runs, self.build.has_crashed(), extraction);
-        self.build.finish(extraction) || found
-    }
-}
-
-impl Surefire {
     fn read_counts(&mut self, found: &regex::Captures<'_>, line: u64) {
         let counts = Totals {
             tests: count(found, "tests"),
@@ -244,13 +289,6 @@ impl Start {
         };
         Some(Self { class: class.to_owned(), likeness, line })
     }
-}
-
-fn is_class_name(text: &str) -> bool {
-    text.split('.').all(|part| {
-        part.starts_with(|c: char| !c.is_ascii_digit())
-            && part.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
-    })
 }
 
 /// The text after Maven's `[ERROR] ` and the like, and after whatever precedes that.

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::closing_list::{ListIndex, Listed, Rerun};
 use super::interleaving::Printed;
-use super::{ClassResult, Event, Likeness, Start, Total, is_class_name};
-use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
+use super::{ClassResult, Event, FORMAT, Likeness, Start, Total, is_class_name};
+use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals};
 
 /// Classes that can be running at once. Older ones are taken to have died.
 const MAX_RUNNING: usize = 256;
@@ -25,6 +25,7 @@ struct Run {
     module: Option<String>,
     running: Vec<Start>,
     classes: Vec<Class>,
+    cases: Vec<TestResult>,
     total: Option<Total>,
     /// Another run was printing at the same time.
     overlapped: bool,
@@ -46,18 +47,16 @@ enum Rival {
     SameRun,
 }
 
-/// Adds the results of all runs, and says whether there were any runs.
-pub(super) fn report(runs: Vec<Printed>, crashed: bool, extraction: &mut Extraction) -> bool {
-    let mut found = false;
+/// Adds the results of all runs.
+pub(super) fn report(runs: Vec<Printed>, crashed: bool, extraction: &mut Extraction) {
     let mut endings = HashSet::new();
     let last = runs.len().saturating_sub(1);
     for (index, run) in runs.into_iter().map(|printed| Run::read(printed, crashed)).enumerate() {
         // What is left of a stray `Running` line, or of a banner that was printed twice.
         let stray = !run.announced || index < last && run.running.is_empty();
-        if stray && run.classes.is_empty() && run.total.is_none() {
+        if stray && run.classes.is_empty() && run.cases.is_empty() && run.total.is_none() {
             continue;
         }
-        found = true;
         // Jobs often print the end of their log again. A second real run would have a banner, and
         // would not take the same time to the millisecond.
         let ending = run.ending();
@@ -70,7 +69,6 @@ pub(super) fn report(runs: Vec<Printed>, crashed: bool, extraction: &mut Extract
         }
         run.finish(extraction);
     }
-    found
 }
 
 impl Run {
@@ -97,6 +95,10 @@ impl Run {
             match event {
                 Event::Start(start) => run.start(is_sure(&start), start),
                 Event::Result(result) => run.end(result, overlapped),
+                Event::Case(case) => {
+                    run.running.retain(|start| start.class != case.suite);
+                    run.cases.push(*case);
+                }
                 Event::Total(total) => run.total = Some(total),
                 Event::Open { .. } | Event::BuildEnd => {}
             }
@@ -155,7 +157,11 @@ impl Run {
     }
 
     fn finish(mut self, extraction: &mut Extraction) {
-        let printed: Totals = self.classes.iter().map(|class| class.printed.counts).sum();
+        // Where both a class's line and its tree are printed, the line stands.
+        let whole: HashSet<&String> = self.classes.iter().map(|class| &class.name).collect();
+        self.cases.retain(|case| !whole.contains(&case.suite));
+        let mut printed: Totals = self.classes.iter().map(|class| class.printed.counts).sum();
+        printed += Totals::of(&self.cases);
         let total = self.total.take();
         if let Some(total) = &total {
             self.apply_closing_list(&total.listed);
@@ -185,7 +191,9 @@ impl Run {
         self.forget_guesses(adds_up, extraction);
         let module = self.module.filter(|_| adds_up || !self.overlapped);
         let results = self.classes.into_iter().map(|class| class.into_result(module.clone()));
-        extraction.add_run(results.collect(), closing);
+        let cases =
+            self.cases.into_iter().map(|case| TestResult { module: module.clone(), ..case });
+        extraction.add_run(FORMAT.name, results.chain(cases).collect(), closing);
     }
 
     /// A log can end in the middle of a result's class name.
@@ -269,22 +277,8 @@ impl Class {
         let ClassResult { counts, seconds, failures, .. } = self.printed;
         let mut seen = HashSet::new();
         let names = failures.iter().map(|case| case.name_under(&self.name));
-        TestResult {
-            module,
-            failed_cases: names.filter(|name| seen.insert(name.clone())).collect(),
-            suite: self.name,
-            case: None,
-            verdict: match counts {
-                Totals { failed: 1.., .. } => Verdict::Failed,
-                _ if counts.passed() > 0 => Verdict::Passed,
-                _ => Verdict::Skipped,
-            },
-            seconds,
-            count: counts.tests,
-            failures: counts.failed,
-            skipped: counts.skipped,
-            flaky: self.flaky,
-            granularity: Granularity::Suite,
-        }
+        let failed_cases = names.filter(|name| seen.insert(name.clone())).collect();
+        let result = TestResult::of_suite(self.name, counts, Granularity::Suite);
+        TestResult { module, failed_cases, seconds, flaky: self.flaky, ..result }
     }
 }

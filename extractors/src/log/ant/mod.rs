@@ -1,0 +1,57 @@
+//! Ant's `<junit>`, `<junitlauncher>` and `<testng>` tasks, each of which marks its own lines.
+
+mod junit;
+mod testng;
+
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{DiagnosticKind, Extraction};
+
+pub(super) const FORMAT: Format = Format {
+    name: "ant",
+    runner: "ant",
+    cues: &[
+        Cue::Holds("junit] "),
+        Cue::Starts("[junitlauncher] "),
+        Cue::Starts("[testng] "),
+        Cue::Holds("BUILD "),
+    ],
+    parser: || Box::<Ant>::default(),
+};
+
+#[derive(Default)]
+struct Ant {
+    junit: junit::JUnit,
+    testng: testng::TestNg,
+    /// A test task has printed since the last build ended.
+    unfinished: bool,
+    has_run: bool,
+}
+
+impl Parser for Ant {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        let after = |mark: &str| text.split_once(mark).map(|(_, rest)| rest);
+        let junit = after("[junit] ").or_else(|| after("[ant:junit] "));
+        if let Some(text) = junit.or_else(|| after("[junitlauncher] ")) {
+            self.unfinished |= self.junit.line(text, number, out);
+        } else if let Some(text) = after("[testng] ") {
+            self.unfinished |= self.testng.line(text, number, out);
+        } else if let Some(outcome) = after("BUILD ") {
+            // Maven and Gradle run Ant's tasks too.
+            if outcome.starts_with("SUCCESS") || outcome.starts_with("FAIL") {
+                self.has_run |= std::mem::take(&mut self.unfinished);
+                out.job.failed |= self.has_run && outcome.starts_with("FAIL");
+                self.junit.finish(out);
+            }
+        }
+        Attention::Cues
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        self.junit.finish(out);
+        self.testng.finish(out);
+        if self.unfinished {
+            let message = "Ant stopped before the end of its build".to_owned();
+            out.diagnose(DiagnosticKind::CutOff, None, message);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Streams a log as blocks of whole lines, in bounded memory.
+
+use std::io::{self, ErrorKind, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Small enough to stay in the processor's cache while it is searched.
+const BLOCK_BYTES: usize = 128 << 10;
+pub(super) const MAX_LINE_BYTES: usize = 4 << 20;
+/// What is kept of a longer line is its end, where a runner's own line would be glued on.
+const KEPT_BYTES: usize = 64 << 10;
+
+pub(super) enum Block<'a> {
+    /// Ends in a line feed or a carriage return.
+    Lines(&'a [u8]),
+    /// The line that comes next has lost its start.
+    Shortened,
+    /// What follows the last line feed.
+    Tail(&'a [u8]),
+}
+
+/// After an error the line in hand is torn, so it is dropped.
+pub(super) fn for_each(input: impl Read, mut visit: impl FnMut(Block<'_>)) -> io::Result<()> {
+    let mut input =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut buffer = vec![0; BLOCK_BYTES];
+    let (mut filled, mut shortened) = (0, false);
+    loop {
+        let fresh = match input.read(&mut buffer[filled..]) {
+            Ok(0) => {
+                visit(Block::Tail(&buffer[..filled]));
+                return Ok(());
+            }
+            Ok(length) => filled..filled + length,
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error),
+        };
+        filled = fresh.end;
+        let mut done = 0;
+        if let Some(last) = memchr::memrchr2(b'\n', b'\r', &buffer[fresh.clone()]) {
+            (done, shortened) = (fresh.start + last + 1, false);
+            visit(Block::Lines(&buffer[..done]));
+        } else if filled > MAX_LINE_BYTES {
+            done = filled - KEPT_BYTES;
+            if !std::mem::replace(&mut shortened, true) {
+                visit(Block::Shortened);
+            }
+        } else if filled == buffer.len() {
+            buffer.resize((2 * filled).min(MAX_LINE_BYTES + 1), 0);
+        }
+        if done > 0 {
+            buffer.copy_within(done..filled, 0);
+            filled -= done;
+        }
+    }
+}

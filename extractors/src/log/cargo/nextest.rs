@@ -1,0 +1,102 @@
+//! cargo-nextest. Suite and case are as in its JUnit report.
+
+use crate::log::roster::{Closing, Roster};
+use crate::log::words::{self, Tally, split_count};
+use crate::log::{Attention, Cue, Format, Line, Parser};
+use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+
+pub(in crate::log) const FORMAT: Format = Format {
+    name: "nextest",
+    runner: "cargo",
+    cues: &[Cue::Starts("Starting "), Cue::Starts("Summary [")],
+    parser: || Box::<Nextest>::default(),
+};
+
+#[derive(Default)]
+struct Nextest {
+    is_open: bool,
+    tests: Roster,
+    closing: Closing,
+}
+
+impl Parser for Nextest {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        let text = text.trim_start();
+        let opening = text.strip_prefix("Starting ").and_then(split_count);
+        if opening.is_some_and(|(_, rest)| rest.starts_with(" test") && rest.contains(" across ")) {
+            self.report(out);
+            self.is_open = true;
+        } else if let Some(total) = total(text) {
+            (self.is_open, self.closing) = (true, Some((total, number)));
+            // The failures are printed again, with their output, up to a last line.
+            if total.failed == 0 {
+                self.report(out);
+            }
+        } else if self.closing.is_some() && text.starts_with("error: test run failed") {
+            self.report(out);
+        } else if self.is_open {
+            self.read_status(text, number);
+        }
+        if self.is_open { Attention::Sole } else { Attention::Cues }
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        self.report(out);
+    }
+}
+
+impl Nextest {
+    /// Reads `TRY 2 PASS [   0.005s] ( 7/11) shop::page flaky`.
+    fn read_status(&mut self, text: &str, line: u64) -> Option<()> {
+        let (status, rest) = text.split_once(" [")?;
+        let (duration, rest) = rest.split_once("] ")?;
+        let progress = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "));
+        let name = progress.map_or(rest, |(_, name)| name).trim_start();
+        let is_retry = status.starts_with("TRY ") || status.starts_with("FLAKY ");
+        let verdict = match status.rsplit(' ').next()? {
+            "PASS" | "LEAK" | "TMPASS" | "TIMEOUT-PASS" => Verdict::Passed,
+            _ if status.starts_with("FLAKY ") => Verdict::Passed,
+            "SKIP" => Verdict::Skipped,
+            "FAIL" | "XFAIL" | "TIMEOUT" | "TMT" | "ABORT" | "ABRT" | "SEGV" | "LKFAIL" => {
+                Verdict::Failed
+            }
+            "LEAK-FAIL" | "FL+LK" => Verdict::Failed,
+            _ if status.starts_with("SIG") || status.starts_with("FAIL + ") => Verdict::Failed,
+            _ => return None,
+        };
+        let test = if is_retry || self.closing.is_some() {
+            self.tests.mention(name, verdict, line)
+        } else {
+            self.tests.add(name, Some(verdict), line)
+        };
+        // nextest accepts a later attempt's pass.
+        (test.verdict, test.flaky) = (Some(verdict), is_retry && verdict == Verdict::Passed);
+        test.seconds = test.seconds.into_iter().chain(words::seconds(duration)).reduce(f64::max);
+        Some(())
+    }
+
+    fn report(&mut self, out: &mut Extraction) {
+        let Self { is_open: true, tests, closing } = std::mem::take(self) else { return };
+        if closing.is_none() {
+            out.cut_off("nextest");
+        }
+        tests.report(FORMAT.name, closing, out, |name, verdict| {
+            let (program, case) = name.split_once(' ').unwrap_or(("", name));
+            TestResult::of_case(program, case.trim_start(), verdict, Granularity::Case)
+        });
+    }
+}
+
+/// Reads `Summary [ 0.155s] 11 tests run: 8 passed (1 flaky, 2 slow), 3 failed, 2 skipped`.
+fn total(text: &str) -> Option<Totals> {
+    let (_, counts) = text.strip_prefix("Summary [")?.split_once(" run: ")?;
+    let (passed, rest) = split_count(counts)?;
+    let rest = rest.strip_prefix(" passed")?;
+    let rest = rest.strip_prefix(" (").and_then(|r| r.split_once(')')).map_or(rest, |(_, r)| r);
+    // A remark in brackets can follow a count's word.
+    let rest = rest.trim_start_matches(',').replace(" (", ", 0 ");
+    let counts = Tally::counts_first(&rest);
+    let failed = counts.sum(&["failed", "exec failed", "timed out"]);
+    let skipped = counts.sum(&["skipped"]);
+    counts.has(&["skipped"]).then_some(Totals { tests: passed + failed + skipped, failed, skipped })
+}

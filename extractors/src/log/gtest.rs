@@ -1,0 +1,161 @@
+//! GoogleTest, and Busted, which imitates it.
+
+use super::roster::{Closing, Roster};
+use super::words::{self, split_count, split_duration};
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+
+pub(super) const FORMAT: Format = Format {
+    name: "gtest",
+    runner: "gtest",
+    cues: &[Cue::Holds("===] "), Cue::Holds("[ RUN   "), Cue::Holds("D  ] ")],
+    parser: || Box::<GoogleTest>::default(),
+};
+
+/// What stands in the brackets, such as ` RUN      `, is this long.
+const TAG_BYTES: usize = 10;
+
+#[derive(Default)]
+struct GoogleTest {
+    is_open: bool,
+    tests: Roster,
+    /// The closing lines: how many tests ran, on which line, and how many passed or were skipped.
+    ran: Option<(u64, u64)>,
+    passed: Option<u64>,
+    skipped: u64,
+    /// What Busted's closing list of errors is under.
+    lists_errors: bool,
+}
+
+impl Parser for GoogleTest {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        match split_tag(text) {
+            Some((tag, rest)) => self.read_tagged(tag, rest, number, out),
+            None if self.ran.is_some() => {}
+            None => {
+                if let Some(test) = self.tests.running() {
+                    // In its own log, CTest judges a program that died.
+                    let blamed = (text == "Test Failed.").then_some((Verdict::Failed, None));
+                    if let Some((verdict, seconds)) = blamed.or_else(|| busted_outcome(text)) {
+                        (test.verdict, test.seconds) = (Some(verdict), seconds);
+                    }
+                }
+            }
+        }
+        Attention::every_line_if(self.is_open)
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        self.report(out);
+    }
+}
+
+impl GoogleTest {
+    fn read_tagged(&mut self, tag: &str, rest: &str, line: u64, out: &mut Extraction) {
+        let counted = split_count(rest)
+            .filter(|(_, words)| words.starts_with(" test") || words.starts_with(" error"));
+        match (tag, counted) {
+            ("==========", Some((tests, _))) if rest.contains(" ran.") => {
+                self.go_on(out);
+                self.ran = Some((tests, line));
+            }
+            ("==========", _) if rest.starts_with("Running ") => {
+                self.report(out);
+                self.is_open = true;
+            }
+            ("RUN", _) => {
+                self.go_on(out);
+                let ended = rest
+                    .rsplit_once(':')
+                    .and_then(|(name, end)| Some((name, busted_outcome(end)?)));
+                let name = ended.map_or_else(|| busted_name(rest), |(name, _)| name);
+                let test = self.tests.add(name, None, line);
+                if let Some((_, (verdict, seconds))) = ended {
+                    (test.verdict, test.seconds) = (Some(verdict), seconds);
+                }
+            }
+            ("PASSED", Some((passed, _))) if self.ran.is_some() => self.passed = Some(passed),
+            ("SKIPPED", Some((skipped, _))) if self.ran.is_some() => self.skipped = skipped,
+            ("ERROR", Some(_)) => self.lists_errors = self.ran.is_some(),
+            ("ERROR", None) if self.lists_errors => {
+                if self.tests.count(Verdict::Failed) == 0 {
+                    out.suite_failure(line, format!("{rest} failed outside any test"));
+                }
+                self.lists_errors = false;
+            }
+            ("FAILED", None) if rest.ends_with("TearDownTestSuite") => {
+                out.suite_failure(line, format!("{rest} failed"));
+            }
+            ("OK" | "FAILED" | "SKIPPED", None) => {
+                // The closing lists give no durations.
+                let (name, seconds @ Some(_)) = split_duration(rest) else { return };
+                let verdict = match tag {
+                    "OK" => Verdict::Passed,
+                    "FAILED" => Verdict::Failed,
+                    _ => Verdict::Skipped,
+                };
+                let name = name.split_once(", where ").map_or(name, |(name, _)| name);
+                self.go_on(out);
+                self.tests.end(name, verdict, line).seconds = seconds;
+            }
+            _ => {}
+        }
+    }
+
+    /// With `--gtest_brief` nothing opens a run, so whatever follows a closed one does.
+    fn go_on(&mut self, out: &mut Extraction) {
+        if self.ran.is_some() {
+            self.report(out);
+        }
+        self.is_open = true;
+    }
+
+    fn closing(&self) -> Closing {
+        let ((tests, line), skipped) =
+            (self.ran?, self.skipped.max(self.tests.count(Verdict::Skipped)));
+        let failed = tests.saturating_sub(self.passed? + skipped);
+        Some((Totals { tests, failed, skipped }, line))
+    }
+
+    fn report(&mut self, out: &mut Extraction) {
+        let closing = self.closing();
+        let Self { is_open: true, tests, .. } = std::mem::take(self) else { return };
+        if closing.is_none() {
+            out.cut_off("GoogleTest");
+        }
+        tests.report(FORMAT.name, closing, out, |name, verdict| {
+            let parts = name.split_once('.').filter(|_| !name.contains(' '));
+            let (suite, case) = parts.unwrap_or(("", name));
+            TestResult::of_case(suite, case, verdict, Granularity::Case)
+        });
+    }
+}
+
+/// Splits `[ RUN      ] name`. A test's output can be glued to the front.
+fn split_tag(text: &str) -> Option<(&str, &str)> {
+    memchr::memchr_iter(b'[', text.as_bytes()).find_map(|at| {
+        let (tag, rest) = text[at + 1..].split_at_checked(TAG_BYTES)?;
+        let (rest, tag) = (rest.strip_prefix("] ")?, tag.trim());
+        matches!(tag, "==========" | "RUN" | "OK" | "FAILED" | "SKIPPED" | "PASSED" | "ERROR")
+            .then_some((tag, rest))
+    })
+}
+
+/// Busted puts a colon after a name, and then the test's output.
+fn busted_name(text: &str) -> &str {
+    text.strip_suffix(':').or_else(|| Some(text.split_once(": ")?.0)).unwrap_or(text)
+}
+
+/// Reads `47.86 ms OK`.
+fn busted_outcome(text: &str) -> Option<(Verdict, Option<f64>)> {
+    let (duration, word) = text.trim_start().rsplit_once(' ').unwrap_or(("", text.trim_start()));
+    let verdict = match word {
+        "OK" if !duration.is_empty() => Verdict::Passed,
+        "SKIP" if !duration.is_empty() => Verdict::Skipped,
+        "FAIL" | "ERR" => Verdict::Failed,
+        _ => return None,
+    };
+    let seconds = words::seconds(duration);
+    (seconds.is_some() || duration.is_empty() && text.starts_with(' '))
+        .then_some((verdict, seconds))
+}

@@ -1,0 +1,140 @@
+//! Minitest, and Test::Unit, which closes as it does.
+
+use super::roster::{Closing, Roster};
+use super::words::{self, Tally, split_count};
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+
+pub(super) const FORMAT: Format = Format {
+    name: "minitest",
+    runner: "minitest",
+    cues: &[
+        Cue::Starts("Run options:"),
+        Cue::Starts("# Running"),
+        Cue::Starts("Loaded suite "),
+        Cue::Starts("Finished "),
+        Cue::Counts(" runs, "),
+        Cue::Counts(" tests, "),
+    ],
+    parser: || Box::<Minitest>::default(),
+};
+
+#[derive(Default)]
+struct Minitest {
+    is_open: bool,
+    tests: Roster,
+    /// A heading such as `1) Failure:`, whose test is named on the next line.
+    heading: Option<Verdict>,
+    /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
+    finished: u64,
+    has_reported: bool,
+}
+
+impl Parser for Minitest {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        if let Some(total) = total(text) {
+            if self.is_open || self.finished > 0 || !self.has_reported {
+                self.report(Some((total, number)), out);
+            }
+        } else if text.starts_with("Finished ") {
+            self.finished += 1;
+        } else if opens_run(text) {
+            self.is_open = true;
+        } else if self.is_open {
+            self.read(text, number);
+        }
+        Attention::every_line_if(self.is_open)
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        if self.is_open {
+            out.cut_off("Minitest");
+            self.report(None, out);
+        }
+    }
+}
+
+impl Minitest {
+    fn read(&mut self, text: &str, line: u64) {
+        let unnumbered =
+            split_count(text.trim_start()).and_then(|(_, rest)| rest.strip_prefix(") "));
+        match unnumbered.unwrap_or(text) {
+            "Failure:" | "Error:" => self.heading = Some(Verdict::Failed),
+            "Skipped:" => self.heading = Some(Verdict::Skipped),
+            _ => match self.heading.zip(listed_name(text)) {
+                Some((verdict, name)) => {
+                    self.heading = None;
+                    self.tests.mention(&name, verdict, line);
+                }
+                None => _ = self.read_verbose(text, line),
+            },
+        }
+    }
+
+    /// Reads `CartTest#test_adds = 0.15 s = .`, in the middle of which a test can print.
+    fn read_verbose(&mut self, text: &str, line: u64) -> Option<()> {
+        let ending = text.rsplit_once(" s = ").and_then(|(before, mark)| {
+            let verdict = match mark {
+                "." => Verdict::Passed,
+                "F" | "E" => Verdict::Failed,
+                "S" => Verdict::Skipped,
+                _ => return None,
+            };
+            // It is printed to the hundredth, perhaps glued to output.
+            let start = before.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+            Some((start, verdict, words::seconds(&text[start.len()..before.len() + 2])))
+        });
+        let start = ending.map_or(text, |(start, ..)| start);
+        let name = start.strip_suffix(" = ").or_else(|| Some(start.split_once(" =")?.0));
+        if let Some(name) = name.filter(|name| name.contains("#test_") && !name.starts_with(' ')) {
+            self.tests.add(name, None, line);
+        }
+        let ((_, verdict, seconds), test) = ending.zip(self.tests.running())?;
+        (test.verdict, test.seconds) = (Some(verdict), seconds);
+        Some(())
+    }
+
+    fn report(&mut self, closing: Closing, out: &mut Extraction) {
+        let next = Self {
+            finished: self.finished.saturating_sub(1),
+            has_reported: true,
+            ..Self::default()
+        };
+        let Self { mut tests, .. } = std::mem::replace(self, next);
+        if let Some((total, _)) = closing {
+            tests.pass_the_rest(total);
+        }
+        tests.report(FORMAT.name, closing, out, |name, verdict| {
+            let split = name.find("#test_").or_else(|| name.find('#'));
+            let (suite, case) = split.map_or(("", name), |at| (&name[..at], &name[at + 1..]));
+            TestResult::of_case(suite, case, verdict, Granularity::Case)
+        });
+    }
+}
+
+fn opens_run(text: &str) -> bool {
+    text.starts_with("Run options: ") && text.contains("--seed ")
+        || matches!(text, "# Running:" | "# Running tests:")
+        || text.starts_with("Loaded suite ")
+}
+
+/// Reads `CartTest#test_adds [test/cart_test.rb:6]:`, or before 5.0, `test_adds(CartTest):`.
+fn listed_name(text: &str) -> Option<String> {
+    let name = text.strip_suffix(':')?;
+    let located = name.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
+    let name = located.filter(|(_, place)| place.contains(':')).map_or(name, |(name, _)| name);
+    match name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
+        Some((case, suite)) if case.starts_with("test") => Some(format!("{suite}#{case}")),
+        _ => name.contains('#').then(|| name.to_owned()),
+    }
+}
+
+/// Reads `10 runs, 5 assertions, 2 failures, 2 errors, 1 skips`.
+fn total(text: &str) -> Option<Totals> {
+    let counts = Tally::counts_first(text);
+    (counts.has(&["assertions"]) && counts.has(&["errors"])).then(|| Totals {
+        tests: counts.sum(&["runs", "tests"]),
+        failed: counts.sum(&["failures", "errors"]),
+        skipped: counts.sum(&["skips", "pendings", "omissions"]),
+    })
+}

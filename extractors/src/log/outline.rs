@@ -1,0 +1,58 @@
+//! The headings above a test, in runners that print their suites as an indented tree.
+
+/// No suite is nested deeper, and no title is longer.
+const MAX_DEPTH: usize = 32;
+const MAX_TITLE_BYTES: usize = 1000;
+
+#[derive(Default)]
+pub(super) struct Outline {
+    /// The open headings, joined by spaces.
+    path: String,
+    ends: Vec<usize>,
+}
+
+impl Outline {
+    pub(super) fn depth(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Opens a heading under the first `depth`. One that skips a level is a test's own output.
+    pub(super) fn enter(&mut self, depth: usize, title: &str) {
+        self.enter_joined(depth, " ", title);
+    }
+
+    pub(super) fn enter_joined(&mut self, depth: usize, joint: &str, title: &str) {
+        if depth <= self.depth().min(MAX_DEPTH) && title.len() <= MAX_TITLE_BYTES {
+            self.leave_to(depth);
+            if depth > 0 {
+                self.path.push_str(joint);
+            }
+            self.path.push_str(title);
+            self.ends.push(self.path.len());
+        }
+    }
+
+    pub(super) fn leave_to(&mut self, depth: usize) {
+        self.ends.truncate(depth);
+        self.path.truncate(self.ends.last().copied().unwrap_or(0));
+    }
+
+    /// The first `depth` headings, if there are so many.
+    pub(super) fn path(&self, depth: usize) -> Option<&str> {
+        match depth.checked_sub(1) {
+            None => Some(""),
+            Some(last) => self.ends.get(last).map(|&end| &self.path[..end]),
+        }
+    }
+}
+
+/// Whether an indented line is a stack frame or part of a printed object, and so no title.
+pub(super) fn is_output(text: &str) -> bool {
+    let is_field = |(key, value): (&str, &str)| {
+        !key.contains(' ') && value.starts_with(|c: char| c.is_ascii_digit() || "'\"[{".contains(c))
+    };
+    text.ends_with([',', '{', '[', ';'])
+        || text.starts_with(['}', ']'])
+        || text.starts_with("at ") && text.ends_with(|c: char| c == ')' || c.is_ascii_digit())
+        || text.split_once(':').is_some_and(|(key, value)| is_field((key, value.trim_start())))
+}

@@ -1,0 +1,79 @@
+//! The default progress: a row of marks for each file, as in `tests/test_cart.py ..F.s [ 62%]`.
+
+use crate::Totals;
+use crate::log::words::split_count;
+
+const MARKS: &str = ".FEsxXR,u-y";
+
+#[derive(Default)]
+pub(super) struct Files {
+    pub(super) files: Vec<File>,
+    /// Tests printed something, which may have hidden or imitated marks.
+    pub(super) is_garbled: bool,
+}
+
+pub(super) struct File {
+    pub(super) path: String,
+    pub(super) counts: Totals,
+    /// The failures that get a section under `ERRORS`, not `FAILURES`.
+    pub(super) errors: u64,
+}
+
+impl Files {
+    /// Takes a line without its percentage.
+    pub(super) fn line(&mut self, text: &str) {
+        let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
+        let is_path = |word: &str| {
+            let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
+            !are_marks(word) && !extension.is_empty() && extension.chars().all(char::is_alphabetic)
+        };
+        let marks = if is_path(first) && are_marks(rest) {
+            if self.files.last().is_none_or(|file| file.path != first) {
+                self.files.push(File {
+                    path: first.to_owned(),
+                    counts: Totals::default(),
+                    errors: 0,
+                });
+            }
+            rest
+        } else if are_marks(text) {
+            text
+        } else {
+            self.is_garbled |= !self.files.is_empty();
+            return;
+        };
+        let Some(File { counts, errors, .. }) = self.files.last_mut() else { return };
+        for mark in marks.bytes() {
+            counts.tests += u64::from(b".XFEusx".contains(&mark));
+            counts.failed += u64::from(b"FEu".contains(&mark));
+            counts.skipped += u64::from(b"sx".contains(&mark));
+            *errors += u64::from(mark == b'E');
+        }
+    }
+
+    pub(super) fn sum(&self) -> Totals {
+        self.files.iter().map(|file| file.counts).sum()
+    }
+}
+
+fn are_marks(text: &str) -> bool {
+    text.bytes().all(|byte| MARKS.as_bytes().contains(&byte))
+}
+
+/// Whether a line is nothing but marks and a percentage, as with `-q`.
+pub(super) fn is_row(text: &str) -> bool {
+    let marks = without_percentage(text);
+    marks.len() < text.len() && !marks.is_empty() && are_marks(marks)
+}
+
+/// Removes a closing `[ 62%]` or `[ 10/16]`.
+pub(super) fn without_percentage(text: &str) -> &str {
+    let progress = text.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    match progress.and_then(|(before, inside)| Some((before, split_count(inside.trim_start())?.1)))
+    {
+        Some((before, unit)) if unit == "%" || unit.starts_with('/') => {
+            if before.is_empty() || before.ends_with(' ') { before.trim_end() } else { text }
+        }
+        _ => text,
+    }
+}

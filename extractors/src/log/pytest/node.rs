@@ -1,0 +1,73 @@
+//! Node ids, such as `tests/test_cart.py::TestCoupon::test_prices[1.50 EUR]`.
+
+use crate::{Granularity, TestResult, Verdict};
+
+/// Splits off the id that `text` starts with. Only its parameters can hold spaces.
+pub(super) fn split_id(text: &str) -> Option<(&str, &str)> {
+    let word = &text[..memchr::memchr(b' ', text.as_bytes()).unwrap_or(text.len())];
+    let colon =
+        memchr::memchr_iter(b':', word.as_bytes()).find(|&at| word[at + 1..].starts_with(':'))?;
+    // C++, Rust and Ruby names have no file's extension or folder before the colons.
+    if colon > 0 && !word[..colon].contains(['.', '/']) || word[..colon].contains(['(', '"', '\''])
+    {
+        return None;
+    }
+    let Some(bracket) = word[colon..].find('[') else { return Some(text.split_at(word.len())) };
+    let (mut depth, mut last_end) = (0, None);
+    for at in memchr::memchr2_iter(b'[', b']', text.as_bytes()).filter(|&at| at >= colon + bracket)
+    {
+        let opens = text.as_bytes()[at] == b'[';
+        depth += if opens { 1 } else { -1 };
+        if !opens && text.as_bytes().get(at + 1).is_none_or(|&next| next == b' ') {
+            last_end = Some(at + 1);
+            if depth <= 0 {
+                break;
+            }
+        }
+    }
+    Some(text.split_at(last_end.unwrap_or(word.len())))
+}
+
+pub(super) fn file_of(id: &str) -> &str {
+    id.split_once("::").map_or("", |(file, _)| file)
+}
+
+/// A file as pytest's own JUnit report spells it.
+pub(super) fn dotted(file: &str) -> String {
+    file.strip_suffix(".py").unwrap_or(file).replace(['/', '\\'], ".")
+}
+
+/// The suite and case that pytest's own JUnit report would give. The file is the module.
+pub(super) fn result(id: &str, verdict: Verdict) -> TestResult {
+    let path = &id[..id.find('[').unwrap_or(id.len())];
+    let (parents, name) = path.rsplit_once("::").unwrap_or(("", path));
+    let mut parts = parents.split("::");
+    let file = parts.next().unwrap_or_default();
+    let mut suite = dotted(file);
+    // Before 4.0, an instance stands between a class and its method.
+    for class in parts.filter(|&part| part != "()") {
+        suite.push_str(if suite.is_empty() { "" } else { "." });
+        suite.push_str(class);
+    }
+    TestResult {
+        suite,
+        module: Some(file).filter(|file| !file.is_empty()).map(str::to_owned),
+        ..TestResult::of_case("", &id[path.len() - name.len()..], verdict, Granularity::Case)
+    }
+}
+
+/// The id of a failure that is headed `TestCoupon.test_prices[1.5]`.
+pub(super) fn from_title(file: &str, title: &str) -> String {
+    if let Some(name) = title.strip_prefix("[doctest] ") {
+        return format!("{file}::{name}");
+    }
+    let (path, parameters) = title.split_at(title.find('[').unwrap_or(title.len()));
+    format!("{file}::{}{parameters}", path.replace('.', "::"))
+}
+
+/// How a whole file's result names one of its cases.
+pub(super) fn name_under_file(id: &str) -> String {
+    let TestResult { suite, case, .. } = result(id, Verdict::Passed);
+    let case = case.unwrap_or_default();
+    if suite == dotted(file_of(id)) { case } else { format!("{suite}#{case}") }
+}

@@ -1,0 +1,141 @@
+//! The tests of one run, under the names that the runner prints.
+//!
+//! Most runners announce a test, give its verdict some output later, and list the failures again
+//! at the end. The roster makes one result of those mentions.
+
+use std::collections::HashMap;
+
+use crate::{DiagnosticKind, Extraction, TestResult, Totals, Verdict};
+
+/// Of the tests that started and never ended, so many are named.
+const UNFINISHED_NAMED: usize = 20;
+
+/// A runner's closing total, and its line.
+pub(super) type Closing = Option<(Totals, u64)>;
+
+#[derive(Default)]
+pub(super) struct Roster {
+    pub(super) tests: Vec<Test>,
+    /// The latest place of each name among the first `indexed` tests. Most runs never need it.
+    places: HashMap<String, usize>,
+    indexed: usize,
+    /// Tests are announced, so those that pass are named too.
+    announces: bool,
+}
+
+pub(super) struct Test {
+    pub(super) name: String,
+    pub(super) verdict: Option<Verdict>,
+    pub(super) seconds: Option<f64>,
+    pub(super) flaky: bool,
+    pub(super) line: u64,
+}
+
+impl Roster {
+    pub(super) fn is_empty(&self) -> bool {
+        self.tests.is_empty()
+    }
+
+    pub(super) fn count(&self, verdict: Verdict) -> u64 {
+        self.tests.iter().filter(|test| test.verdict == Some(verdict)).count() as u64
+    }
+
+    /// Adds a test, even if one of that name has run before.
+    pub(super) fn add(&mut self, name: &str, verdict: Option<Verdict>, line: u64) -> &mut Test {
+        self.announces |= verdict.is_none();
+        let place = self.tests.len();
+        self.tests.push(Test { name: name.to_owned(), verdict, seconds: None, flaky: false, line });
+        &mut self.tests[place]
+    }
+
+    /// The test that started last, if it has no verdict yet.
+    pub(super) fn running(&mut self) -> Option<&mut Test> {
+        self.tests.last_mut().filter(|test| test.verdict.is_none())
+    }
+
+    /// Gives a verdict to the running test of this name, or else adds one.
+    pub(super) fn end(&mut self, name: &str, verdict: Verdict, line: u64) -> &mut Test {
+        let started = if self.announces { self.place(name) } else { None };
+        self.judge(
+            started.filter(|&place| self.tests[place].verdict.is_none()),
+            name,
+            verdict,
+            line,
+        )
+    }
+
+    /// Takes a later mention of a test, as in a closing list. A failure stands.
+    pub(super) fn mention(&mut self, name: &str, verdict: Verdict, line: u64) -> &mut Test {
+        let place = self.place(name);
+        self.judge(place, name, verdict, line)
+    }
+
+    fn judge(&mut self, at: Option<usize>, name: &str, verdict: Verdict, line: u64) -> &mut Test {
+        let Some(place) = at else { return self.add(name, Some(verdict), line) };
+        let test = &mut self.tests[place];
+        test.verdict = test.verdict.max(Some(verdict));
+        test
+    }
+
+    pub(super) fn find(&mut self, name: &str) -> Option<&mut Test> {
+        self.place(name).map(|place| &mut self.tests[place])
+    }
+
+    fn place(&mut self, name: &str) -> Option<usize> {
+        if self.tests.last()?.name == name {
+            return Some(self.tests.len() - 1);
+        }
+        for (place, test) in self.tests.iter().enumerate().skip(self.indexed) {
+            self.places.insert(test.name.clone(), place);
+        }
+        self.indexed = self.tests.len();
+        self.places.get(name).copied()
+    }
+
+    pub(super) fn retain(&mut self, keep: impl FnMut(&Test) -> bool) {
+        self.tests.retain(keep);
+        (self.places, self.indexed) = (HashMap::new(), 0);
+    }
+
+    /// Output can hide a verdict. The test passed if every failure and skip is accounted for.
+    pub(super) fn pass_the_rest(&mut self, total: Totals) {
+        let undecided = self.tests.iter().filter(|test| test.verdict.is_none()).count() as u64;
+        if self.count(Verdict::Failed) >= total.failed
+            && self.count(Verdict::Skipped) >= total.skipped
+            && self.count(Verdict::Passed) + undecided <= total.passed()
+        {
+            self.tests.iter_mut().for_each(|test| _ = test.verdict.get_or_insert(Verdict::Passed));
+        }
+    }
+
+    /// Adds the run. `result` tells a name's suite from its case.
+    pub(super) fn report(
+        self,
+        format: &str,
+        closing: Closing,
+        out: &mut Extraction,
+        result: impl Fn(&str, Verdict) -> TestResult,
+    ) {
+        let unfinished = self.tests.iter().filter(|test| test.verdict.is_none());
+        for Test { name, line, .. } in unfinished.take(UNFINISHED_NAMED) {
+            let fate = if closing.is_some() { "shows no verdict" } else { "never ended" };
+            let message = format!("{name} started and {fate}");
+            out.diagnose(DiagnosticKind::Unfinished, Some(*line), message);
+        }
+        let passed = self.count(Verdict::Passed);
+        let partial = match closing {
+            Some((total, _)) => !names_nearly_all(passed, total),
+            None => passed == 0 && !self.announces,
+        };
+        let results = self.tests.into_iter().filter_map(|test| {
+            let Test { seconds, flaky, .. } = test;
+            Some(TestResult { seconds, flaky, partial, ..result(&test.name, test.verdict?) })
+        });
+        out.add_run(format, results.collect(), closing);
+    }
+}
+
+/// Whether so many named passes stand for a run's. Output garbles a few in any long run.
+pub(super) fn names_nearly_all(passed: u64, total: Totals) -> bool {
+    10 * passed >= 9 * total.passed()
+}

@@ -1,0 +1,259 @@
+//! RSpec. A test's case is its full description.
+//!
+//! The default formatter names only failed and pending examples. `--format documentation` prints
+//! a tree in which nothing marks a pass, or even the start. So the latest lines that could be that
+//! tree are kept, and read only if their end adds up to the total.
+
+use super::outline::{self, Outline};
+use super::roster::{Closing, Roster};
+use super::words::{self, Tally, split_count, split_indent};
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+
+pub(super) const FORMAT: Format = Format {
+    name: "rspec",
+    runner: "rspec",
+    cues: &[
+        Cue::Indented,
+        Cue::OpensParagraph,
+        Cue::Counts(" example"),
+        Cue::Starts("Finished in "),
+        Cue::Starts("rspec "),
+        Cue::Starts("Randomized with seed "),
+    ],
+    parser: || Box::<RSpec>::default(),
+};
+
+/// Some 100,000 examples. Past it, the older half is dropped.
+const MAX_TREE_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    #[default]
+    Tree,
+    /// An error outside any example, printed in the middle of the tree.
+    Error,
+    Pending,
+    Failures,
+    Profile,
+    Other,
+}
+
+#[derive(Default)]
+struct RSpec {
+    section: Section,
+    /// Lines that could be groups and examples.
+    tree: String,
+    /// The depth of the last of them.
+    depth: Option<usize>,
+    /// It printed something that only RSpec does.
+    has_begun: bool,
+    /// Those that the closing lists name.
+    listed: Roster,
+    /// From `--profile`.
+    timed: Vec<(String, Option<f64>)>,
+    closing: Closing,
+    /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
+    finished: u64,
+    has_reported: bool,
+}
+
+impl Parser for RSpec {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        let (indent, words) = split_indent(text);
+        if indent > 0 {
+            self.read_indented(indent, words, number);
+        } else if let Some((total, errors)) = total(text) {
+            self.close(total, errors, number, out);
+        } else if let Some((_, name)) =
+            text.strip_prefix("rspec ").and_then(|t| t.split_once(" # "))
+        {
+            // These are the failures' true names, and come last.
+            if self.closing.is_some() {
+                self.listed.add(name, Some(Verdict::Failed), number);
+            }
+        } else if text.starts_with("Finished in ") {
+            self.finished += 1;
+        } else if text.starts_with("Randomized with seed ") {
+            // It is printed before a run, and after it.
+            self.has_begun = self.closing.is_none() && !self.has_reported;
+        } else if text != "Failed examples:" {
+            self.read_heading(text, out);
+        }
+        Attention::Cues
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        self.report(out);
+    }
+}
+
+impl RSpec {
+    fn read_heading(&mut self, text: &str, out: &mut Extraction) {
+        if self.closing.is_some() {
+            self.report(out);
+        }
+        self.section = match text {
+            "Failures:" => Section::Failures,
+            _ if text.starts_with("Pending:") => Section::Pending,
+            _ if text.starts_with("Top ") && text.contains(" slowest examples (") => {
+                Section::Profile
+            }
+            _ if text.starts_with("Top ") && text.contains(" slowest example groups") => {
+                Section::Other
+            }
+            _ if text.starts_with("An error occurred ") => Section::Error,
+            // Warnings and the like, after which the group above goes on.
+            _ if text.starts_with(['[', '$', '>', '.', '-', '=', '/', '*'])
+                || text.ends_with(':')
+                || text.contains(": ") =>
+            {
+                return;
+            }
+            _ if matches!(self.section, Section::Pending | Section::Failures) && self.has_begun => {
+                return;
+            }
+            _ => {
+                self.keep(0, text);
+                Section::Tree
+            }
+        };
+    }
+
+    fn read_indented(&mut self, indent: usize, text: &str, line: u64) {
+        match self.section {
+            Section::Tree if self.closing.is_none() => {
+                let fits = self.depth.is_some_and(|above| indent / 2 <= above + 1);
+                if fits && !outline::is_output(text) {
+                    self.has_begun |=
+                        text.ends_with(')') && without_status(text).1 != Verdict::Passed;
+                    self.keep(indent / 2, text);
+                }
+            }
+            Section::Pending if indent == 2 => {
+                // RSpec 2 does not number them.
+                let name = split_count(text).and_then(|(_, rest)| rest.strip_prefix(") "));
+                self.listed.add(name.unwrap_or(text), Some(Verdict::Skipped), line);
+            }
+            Section::Profile if indent == 2 => self.timed.push((text.to_owned(), None)),
+            Section::Profile => {
+                if let Some(((_, seconds), (took, _))) =
+                    self.timed.last_mut().zip(text.rsplit_once(' '))
+                {
+                    *seconds = words::seconds(took);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn keep(&mut self, depth: usize, text: &str) {
+        if self.tree.len() > MAX_TREE_BYTES {
+            let middle = self.tree.ceil_char_boundary(MAX_TREE_BYTES / 2);
+            let cut = self.tree[middle..].find('\n').map_or(self.tree.len(), |at| middle + at + 1);
+            self.tree.drain(..cut);
+        }
+        self.tree.extend(std::iter::repeat_n('\t', depth));
+        self.tree.push_str(text.trim_start_matches('\t'));
+        self.tree.push('\n');
+        self.depth = Some(depth);
+    }
+
+    fn close(&mut self, total: Totals, errors: u64, line: u64, out: &mut Extraction) {
+        if self.closing.is_some() {
+            self.report(out);
+        }
+        if self.finished == 0 && self.has_reported {
+            return;
+        }
+        if errors > 0 {
+            out.suite_failure(line, format!("errors outside any example: {errors}"));
+        }
+        (self.closing, self.finished) = (Some((total, line)), self.finished.saturating_sub(1));
+    }
+
+    fn report(&mut self, out: &mut Extraction) {
+        let next = Self { finished: self.finished, has_reported: true, ..Self::default() };
+        let Self { tree, mut listed, timed, closing, has_begun, .. } =
+            std::mem::replace(self, next);
+        let Some((total, line)) = closing else {
+            if has_begun {
+                out.cut_off("RSpec");
+                out.note_format(FORMAT.name);
+            }
+            return;
+        };
+        let mut tests = match examples(&tree, total, line) {
+            Some(examples) => examples,
+            None => std::mem::take(&mut listed),
+        };
+        // A profiled example passed if all that did not are named.
+        let are_named = tests.count(Verdict::Failed) >= total.failed
+            && tests.count(Verdict::Skipped) >= total.skipped;
+        let has_room = tests.count(Verdict::Passed) == 0;
+        for (name, seconds) in timed {
+            match tests.find(&name) {
+                Some(test) => test.seconds = seconds,
+                None if are_named && has_room => {
+                    tests.add(&name, Some(Verdict::Passed), line).seconds = seconds
+                }
+                None => {}
+            }
+        }
+        tests.report(FORMAT.name, closing, out, |name, verdict| {
+            TestResult::of_case(name, name, verdict, Granularity::Case)
+        });
+    }
+}
+
+/// The examples in the last groups of `tree`, if they add up to `total`.
+fn examples(tree: &str, total: Totals, line: u64) -> Option<Roster> {
+    let lines = tree.lines().map(|text| {
+        let title = text.trim_start_matches('\t');
+        (text.len() - title.len(), title)
+    });
+    let lines: Vec<(usize, &str)> = lines.collect();
+    let is_example =
+        |at: usize| lines[at].0 > 0 && lines.get(at + 1).is_none_or(|next| next.0 <= lines[at].0);
+    let mut left = total.tests;
+    let first = (0..lines.len()).rev().find(|&at| {
+        left = left.wrapping_sub(is_example(at).into());
+        left == 0 && lines[at].0 == 0
+    })?;
+    let (mut outline, mut examples) = (Outline::default(), Roster::default());
+    for (at, &(depth, text)) in lines.iter().enumerate().skip(first) {
+        let (title, verdict) = without_status(text);
+        // A method's name follows its class's with no space.
+        let is_method = title.starts_with(['#', '.']) || title.starts_with("::");
+        let follows_class = depth == 1 && outline.path(1).is_some_and(|class| !class.contains(' '));
+        outline.enter_joined(depth, if is_method && follows_class { "" } else { " " }, title);
+        if is_example(at) {
+            examples.add(outline.path(depth + 1)?, Some(verdict), line);
+        }
+    }
+    let counts = (examples.count(Verdict::Failed), examples.count(Verdict::Skipped));
+    (counts == (total.failed, total.skipped)).then_some(examples)
+}
+
+/// Splits `totals (FAILED - 1)`.
+fn without_status(text: &str) -> (&str, Verdict) {
+    let before = |status: &str| text.rsplit_once(status).filter(|_| text.ends_with(')'));
+    match (before(" (FAILED - "), before(" (PENDING: ")) {
+        (Some((title, _)), _) => (title, Verdict::Failed),
+        (_, Some((title, _))) => (title, Verdict::Skipped),
+        _ => (text, Verdict::Passed),
+    }
+}
+
+/// Reads `14 examples, 6 failures, 2 pending, 1 error occurred outside of examples`.
+fn total(text: &str) -> Option<(Totals, u64)> {
+    let counts = Tally::counts_first(text);
+    let (examples, failures) = (["examples", "example"], ["failures", "failure"]);
+    let total = Totals {
+        tests: counts.sum(&examples),
+        failed: counts.sum(&failures),
+        skipped: counts.sum(&["pending", "pendings"]),
+    };
+    let errors = ["error occurred outside of examples", "errors occurred outside of examples"];
+    (counts.has(&examples) && counts.has(&failures)).then(|| (total, counts.sum(&errors)))
+}

@@ -1,0 +1,197 @@
+//! The one pass over a log: it splits blocks into lines, frees each of its framing, and decodes
+//! only those that someone wants. Nothing is allocated for the others.
+
+use std::mem;
+
+use super::Line;
+use super::audience::{Audience, CUES, FRAMING, NOTICES};
+use super::blocks::{Block, MAX_LINE_BYTES};
+use super::cues::{Cues, Readers};
+use super::framing::{self, ESCAPE};
+use super::notices::Notices;
+use crate::{DiagnosticKind, Extraction};
+
+/// A log that `gh run view --log` printed shows it within so many lines.
+const LINES_THAT_SHOW_COLUMNS: u64 = 100;
+
+pub(super) struct Scanner {
+    cues: &'static Cues,
+    audience: Audience,
+    notices: Notices,
+    number: u64,
+    /// The number of the last line that was not blank, or 0.
+    last_printed: u64,
+    has_columns: bool,
+    /// A GitLab line, held back because the next one may continue it, and its number.
+    held: Vec<u8>,
+    held_number: Option<u64>,
+    /// Room for a line without its colour.
+    plain: Vec<u8>,
+    ends_in_marks: bool,
+}
+
+impl Scanner {
+    pub(super) fn new() -> Self {
+        Self {
+            cues: &CUES,
+            audience: Audience::new(),
+            notices: Notices::default(),
+            number: 1,
+            last_printed: 0,
+            has_columns: false,
+            held: Vec::new(),
+            held_number: None,
+            plain: Vec::new(),
+            ends_in_marks: false,
+        }
+    }
+
+    pub(super) fn block(&mut self, block: Block<'_>) {
+        match block {
+            Block::Lines(lines) => self.lines(lines),
+            Block::Shortened => {
+                let limit = MAX_LINE_BYTES >> 20;
+                let message = format!("the line is over {limit} MiB; only its end was read");
+                self.diagnose(DiagnosticKind::Unclear, message);
+            }
+            Block::Tail(tail) => {
+                let text = framing::split_timestamp(tail).map_or(tail, |(_, text)| text);
+                self.ends_in_marks =
+                    !text.is_empty() && text.iter().all(|b| b".FEsSx*".contains(b));
+                self.raw_line(tail, None);
+            }
+        }
+    }
+
+    pub(super) fn diagnose(&mut self, kind: DiagnosticKind, message: String) {
+        self.audience.extraction.diagnose(kind, Some(self.number), message);
+    }
+
+    fn lines(&mut self, block: &[u8]) {
+        let next_escape = |from: usize| {
+            memchr::memchr2(ESCAPE, 0, &block[from..]).map_or(usize::MAX, |at| from + at)
+        };
+        let (mut start, mut hit, mut escape) = (0, self.cues.next_hit(block, 0), next_escape(0));
+        // Markers and progress bars end in a carriage return, and real output follows it.
+        for end in memchr::memchr2_iter(b'\n', b'\r', block) {
+            if end > start {
+                let readers = self.cues.take_hits(block, &mut hit, end);
+                self.raw_line(&block[start..end], (escape > end).then_some(readers));
+                if escape < end {
+                    escape = next_escape(end);
+                }
+            }
+            if block[end] == b'\n' {
+                self.number += 1;
+            } else if self.held_number.is_some() {
+                self.release_held();
+            }
+            start = end + 1;
+        }
+    }
+
+    /// `holders` are the readers of the cues in the line, which are known if it has no escapes.
+    #[inline]
+    fn raw_line(&mut self, raw: &[u8], holders: Option<Readers>) {
+        let mut stamped = framing::split_timestamp(raw);
+        if stamped.is_none() && (self.has_columns || self.number <= LINES_THAT_SHOW_COLUMNS) {
+            stamped = framing::split_columns(raw);
+            self.has_columns |= stamped.is_some();
+        }
+        let text = match stamped {
+            None => framing::without_clock(raw),
+            Some((stamp, text)) => {
+                self.notices.timestamp(stamp);
+                match framing::split_gitlab_stream(text) {
+                    Some((continues, text)) => return self.hold(text, continues),
+                    None => text,
+                }
+            }
+        };
+        if self.held_number.is_some() {
+            self.release_held();
+        }
+        match holders {
+            Some(holders) => self.plain_line(self.number, text, holders),
+            None => self.coloured_line(self.number, text),
+        }
+    }
+
+    fn hold(&mut self, text: &[u8], continues: bool) {
+        if !continues || self.held.len() > MAX_LINE_BYTES {
+            self.release_held();
+        }
+        self.held_number.get_or_insert(self.number);
+        self.held.extend_from_slice(text);
+    }
+
+    fn release_held(&mut self) {
+        if let Some(number) = self.held_number.take() {
+            let held = mem::take(&mut self.held);
+            self.coloured_line(number, &held);
+            self.held = held;
+            self.held.clear();
+        }
+    }
+
+    fn coloured_line(&mut self, number: u64, text: &[u8]) {
+        let mut plain = mem::take(&mut self.plain);
+        framing::remove_escapes(text, &mut plain);
+        self.plain_line(number, &plain, self.cues.held_by(&plain));
+        self.plain = plain;
+    }
+
+    #[inline]
+    fn plain_line(&mut self, number: u64, text: &[u8], holders: Readers) {
+        let mut text = text.trim_ascii_end();
+        if text.is_empty() {
+            return;
+        }
+        let after_blank = number > self.last_printed + 1 || self.last_printed == 0;
+        let mut readers = holders | self.cues.at_edges_of(text, after_blank);
+        if readers & (FRAMING | NOTICES) != 0 {
+            text = self.unwrap(number, text, readers);
+            if text.is_empty() {
+                return;
+            }
+            readers = holders | self.cues.at_edges_of(text, after_blank);
+        }
+        self.last_printed = number;
+        if self.audience.wants(readers) {
+            self.audience.show(Line { number, text: &decode(text), after_blank }, readers);
+        }
+    }
+
+    /// Takes what the service printed on a line, and gives what the job did.
+    #[cold]
+    fn unwrap<'a>(&mut self, number: u64, mut text: &'a [u8], readers: Readers) -> &'a [u8] {
+        if let Some((output, marker)) = framing::split_fold_marker(text) {
+            self.notices.fold_marker(marker);
+            text = output;
+        }
+        if readers & NOTICES != 0 && self.notices.line(number, &decode(text)) {
+            self.audience.end_step();
+        }
+        framing::without_prefix(text)
+    }
+
+    pub(super) fn finish(mut self) -> Extraction {
+        self.release_held();
+        let mut extraction = self.audience.finish();
+        self.notices.finish(&mut extraction);
+        if self.ends_in_marks && extraction.complete {
+            let message = "the log ends in the middle of a row of progress marks".to_owned();
+            extraction.diagnose(DiagnosticKind::CutOff, Some(self.number), message);
+        } else if self.last_printed == 0 && extraction.diagnostics.is_empty() {
+            extraction.complete = false;
+            extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty".to_owned());
+        }
+        extraction.diagnostics.sort_by_key(|diagnostic| diagnostic.line.unwrap_or(u64::MAX));
+        extraction
+    }
+}
+
+#[inline]
+fn decode(text: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(text).0
+}

@@ -1,0 +1,269 @@
+//! Python's unittest, and nose, Django and Trial, which print as it does.
+//!
+//! Nothing opens a run, and other tools print `... ok` too. So a line that does not name a test
+//! in unittest's way counts only once a closing total has room for it.
+
+use super::roster::{Closing, Roster};
+use super::words::{self, Tally, is_dotted_name, split_count};
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+
+pub(super) const FORMAT: Format = Format {
+    name: "unittest",
+    runner: "unittest",
+    cues: &[
+        Cue::Holds(" ... "),
+        Cue::Ends(" ..."),
+        Cue::Starts("test"),
+        Cue::Starts(RULE),
+        Cue::Starts("Ran "),
+        Cue::Starts("Slowest test durations"),
+    ],
+    parser: || Box::<Unittest>::default(),
+};
+
+const RULE: &str = "======================================================================";
+/// Standard output can fall between two lines that belong together, but not for long.
+const LINES_AWAITED: u8 = 8;
+/// Doubtful lines that are kept while no test shows that a run has begun.
+const MAX_DOUBTFUL: usize = 100_000;
+
+#[derive(Default)]
+struct Unittest {
+    tests: Roster,
+    is_verbose: bool,
+    has_begun: bool,
+    /// A test's name, printed on a line of its own because its docstring follows.
+    described: Option<String>,
+    /// Failures that are no test's, with their lines.
+    outside: Vec<(String, u64)>,
+    awaits: Option<(Awaited, u8)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Awaited {
+    /// The name of a failure, after a rule.
+    Heading,
+    Duration,
+    /// `OK` or `FAILED`, after so many tests were counted.
+    Status(u64),
+}
+
+impl Parser for Unittest {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        let awaited = self.awaits.map(|(what, _)| what);
+        self.awaits = self.awaits.and_then(|(what, left)| Some((what, left.checked_sub(1)?)));
+        let mut wait_for = |what: Awaited| self.awaits = Some((what, LINES_AWAITED));
+        if text == RULE {
+            wait_for(Awaited::Heading);
+        } else if text == "Slowest test durations" {
+            wait_for(Awaited::Duration);
+        } else if let Some(tests) = tests_ran(text) {
+            self.awaits = Some((Awaited::Status(tests), u8::MAX));
+        } else if let Some(Awaited::Status(tests)) = awaited {
+            if let Some(total) = total(text, tests) {
+                std::mem::take(self).report(Some((total, number)), out);
+            }
+        } else if let Some(name) = heading(text).filter(|_| awaited == Some(Awaited::Heading)) {
+            // Unexpected successes share one rule.
+            self.awaits = text.starts_with('U').then_some((Awaited::Heading, 1));
+            self.read_failure(name, number);
+        } else if let Some((seconds, name)) = awaited.and_then(|_| duration(text)) {
+            wait_for(Awaited::Duration);
+            self.tests.find(name).into_iter().for_each(|test| test.seconds = Some(seconds));
+        } else {
+            self.read_progress(text, number);
+        }
+        let is_running = self.is_verbose && self.tests.running().is_some();
+        Attention::every_line_if(is_running || self.awaits.is_some() || self.described.is_some())
+    }
+
+    fn finish(self: Box<Self>, out: &mut Extraction) {
+        if self.has_begun || matches!(self.awaits, Some((Awaited::Status(_), _))) {
+            out.cut_off("unittest");
+            self.report(None, out);
+        }
+    }
+}
+
+impl Unittest {
+    fn read_progress(&mut self, mut text: &str, line: u64) {
+        let mut described = self.described.take();
+        // Before 3.11, a test with a failed subtest gets no outcome, and the next one shares its line.
+        while let Some((before, rest)) =
+            text.split_once(" ... ").or_else(|| Some((text.strip_suffix(" ...")?, "")))
+        {
+            let name = match (test_name(before.trim_start()), &described) {
+                (Some(name), _)
+                    if name.len() < before.trim_start().len() && before.starts_with(' ') =>
+                {
+                    return self.read_subtest(name, rest, line);
+                }
+                (Some(name), _) => name,
+                (None, Some(name)) => name,
+                // nose prints a docstring in place of the name. Cargo's lines are not ours.
+                (None, None) if outcome(rest).is_some() && !before.starts_with("test ") => {
+                    if !self.has_begun && self.tests.tests.len() == MAX_DOUBTFUL {
+                        self.tests = Roster::default();
+                    }
+                    self.tests.add(before, outcome(rest), line);
+                    return;
+                }
+                (None, None) => break,
+            };
+            if is_outside(name) {
+                self.has_begun = true;
+                return;
+            }
+            // `download.tar.gz ... done` has the shape of nose's names.
+            if outcome(rest).is_none() && !name.contains("est") {
+                break;
+            }
+            (self.has_begun, self.is_verbose) = (true, true);
+            self.tests.add(name, None, line);
+            (text, described) = (rest, None);
+        }
+        if let Some(test) = self.tests.running() {
+            test.verdict = outcome(text);
+        }
+        if text.starts_with("test") && text.ends_with(')') {
+            self.described = test_name(text).filter(|&name| name == text).map(str::to_owned);
+        }
+    }
+
+    fn read_subtest(&mut self, name: &str, rest: &str, line: u64) {
+        if let Some(verdict) = outcome(rest) {
+            self.tests.mention(name, verdict, line);
+        }
+    }
+
+    fn read_failure(&mut self, heading: &str, line: u64) {
+        self.has_begun = true;
+        let name = test_name(heading).unwrap_or(heading);
+        if is_outside(heading) {
+            self.outside.push((heading.to_owned(), line));
+        } else {
+            self.tests.mention(name, Verdict::Failed, line);
+        }
+    }
+
+    fn report(mut self, closing: Closing, out: &mut Extraction) {
+        self.tests.retain(|test| !is_outside(&test.name));
+        // Doubtful lines go first to last, until the rest fit the total.
+        let named_before = |test: &super::roster::Test| test_name(&test.name).is_none();
+        let first_sure = self.tests.tests.iter().position(|test| !named_before(test));
+        let mut excess = match closing {
+            Some((total, _)) => self.tests.tests.len().saturating_sub(total.tests as usize),
+            None => first_sure.unwrap_or(0),
+        };
+        let names_each = self.is_verbose
+            || closing.is_some_and(|(total, _)| self.tests.tests.len() as u64 == total.tests);
+        self.tests.retain(|test| {
+            let goes = named_before(test)
+                && test.verdict != Some(Verdict::Failed)
+                && (excess > 0 || !names_each);
+            excess = excess.saturating_sub(goes.into());
+            !goes
+        });
+        if let Some((mut total, _)) = closing {
+            // The total counts each failed subtest and fixture, but the closing list is whole.
+            if self.tests.count(Verdict::Failed) + self.outside.len() as u64 > 0 {
+                total.failed = total.failed.min(self.tests.count(Verdict::Failed));
+            }
+            self.tests.pass_the_rest(total);
+        }
+        for (name, line) in self.outside {
+            out.suite_failure(line, format!("{name} failed outside any test"));
+        }
+        self.tests.report(FORMAT.name, closing, out, result);
+    }
+}
+
+/// The start of `text`, if it is `test_adds (tests.CartTest)` or nose's `tests.test_adds(1, 2)`.
+/// What can follow describes a subtest.
+fn test_name(text: &str) -> Option<&str> {
+    if let Some((method, rest)) = text.split_once(" (")
+        && let Some((class, _)) = rest.split_once(')')
+        && !method.contains(' ')
+        && class.contains('.')
+        && class.split('.').all(|part| is_dotted_name(part) || part == "<locals>")
+    {
+        return Some(&text[..method.len() + class.len() + " ()".len()]);
+    }
+    let path = text.split('(').next()?;
+    (path.contains('.') && path.contains("est") && is_dotted_name(path)).then_some(text)
+}
+
+/// Whether a failure is that of a fixture, or of a module that would not load.
+fn is_outside(name: &str) -> bool {
+    let starts = ["setUpClass (", "setUpModule (", "tearDownClass (", "tearDownModule ("];
+    starts.iter().chain(&["test suite for <", "Failure: "]).any(|start| name.starts_with(start))
+        || name.contains("(unittest.loader.")
+}
+
+/// Suite and case as in the JUnit reports of nose, xmlrunner and pytest.
+fn result(name: &str, verdict: Verdict) -> TestResult {
+    let (suite, case) = match (test_name(name), name.split_once(" (")) {
+        (None, _) => ("", name),
+        (_, Some((method, class))) if !method.contains('(') => {
+            let class = class.trim_end_matches(')');
+            // From 3.11 the method is repeated.
+            (class.strip_suffix(method).and_then(|c| c.strip_suffix('.')).unwrap_or(class), method)
+        }
+        _ => {
+            let dot = name[..name.find('(').unwrap_or(name.len())].rfind('.').unwrap_or(0);
+            (&name[..dot], &name[dot + 1..])
+        }
+    };
+    TestResult::of_case(suite, case, verdict, Granularity::Case)
+}
+
+fn outcome(text: &str) -> Option<Verdict> {
+    // Django and nose's timer add a duration.
+    match words::split_duration(text).0 {
+        "ok" => Some(Verdict::Passed),
+        "FAIL" | "ERROR" | "unexpected success" => Some(Verdict::Failed),
+        "expected failure" | "SKIP" | "skipped" => Some(Verdict::Skipped),
+        text => {
+            let starts = ["skipped '", "skipped \"", "skipped u'", "SKIP: ", "KNOWNFAIL"];
+            starts.iter().any(|start| text.starts_with(start)).then_some(Verdict::Skipped)
+        }
+    }
+}
+
+fn heading(text: &str) -> Option<&str> {
+    let (word, name) = text.split_once(": ")?;
+    // xmlrunner prints `FAIL [0.001s]: name`.
+    let word = word.split_once(" [").map_or(word, |(word, _)| word);
+    matches!(word, "FAIL" | "ERROR" | "UNEXPECTED SUCCESS").then_some(name)
+}
+
+/// Reads `0.150s     test_adds (tests.CartTest)`.
+fn duration(text: &str) -> Option<(f64, &str)> {
+    let (seconds, name) = text.split_once(' ')?;
+    Some((words::seconds(seconds)?, name.trim_start()))
+}
+
+fn tests_ran(text: &str) -> Option<u64> {
+    let (tests, rest) = split_count(text.strip_prefix("Ran ")?)?;
+    let duration = rest.strip_prefix(" tests in ").or_else(|| rest.strip_prefix(" test in "))?;
+    words::seconds(duration).map(|_| tests)
+}
+
+/// Reads `OK` or `FAILED (failures=1, skipped=2)`.
+fn total(text: &str, tests: u64) -> Option<Totals> {
+    let (status, counts) = match text.split_once(" (") {
+        Some((status, rest)) => (status, rest.split_once(')')?.0),
+        None => (text, ""),
+    };
+    let counts = Tally::words_first(counts);
+    let mut failed = counts.sum(&["failures", "errors"]);
+    let skips = ["skipped", "expected failures", "SKIP", "KNOWNFAIL", "skips", "expectedFailures"];
+    match status {
+        "OK" | "PASSED" | "NO TESTS RAN" => {}
+        // Before 3.4 they did not fail a run.
+        "FAILED" if text.ends_with(')') => failed += counts.sum(&["unexpected successes"]),
+        _ => return None,
+    }
+    Some(Totals { tests, failed, skipped: counts.sum(&skips) })
+}

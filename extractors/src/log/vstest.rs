@@ -1,0 +1,159 @@
+//! `dotnet test`, on VSTest or on Microsoft.Testing.Platform.
+//!
+//! A solution's projects run at once and share the console, so all that overlap are one run.
+
+use super::roster::Roster;
+use super::words::{self, Tally, split_duration};
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{DiagnosticKind, Extraction, Totals, Verdict, dotnet};
+
+pub(super) const FORMAT: Format = Format {
+    name: "dotnet",
+    runner: "dotnet",
+    cues: &[
+        Cue::Starts("Starting test execution"),
+        Cue::Starts("Test run for "),
+        Cue::Starts("Running tests from "),
+        Cue::Starts("Test run summary: "),
+        Cue::Starts("Test summary: "),
+        Cue::Starts("Total tests: "),
+        Cue::Starts("Passed!"),
+        Cue::Starts("Failed!"),
+        Cue::Starts("Skipped!"),
+        Cue::Starts("failed "),
+        Cue::Starts("passed "),
+    ],
+    parser: || Box::<DotnetTest>::default(),
+};
+
+const TOTAL: &[&str] = &["Total", "Total tests", "total"];
+const PASSED: &[&str] = &["Passed", "succeeded"];
+const FAILED: &[&str] = &["Failed", "failed"];
+const SKIPPED: &[&str] = &["Skipped", "skipped"];
+
+#[derive(Default)]
+struct DotnetTest {
+    tests: Roster,
+    /// Projects that were announced, that began and that ended. Versions differ in what they print.
+    announced: u64,
+    begun: u64,
+    ended: u64,
+    /// The parts of the total so far, and the line of the last.
+    passed: u64,
+    total: Totals,
+    line: u64,
+    /// A total's counts follow, one a line.
+    in_total: bool,
+    has_reported: bool,
+}
+
+impl Parser for DotnetTest {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        let words = text.trim_start();
+        let starts = |start: &str| words.starts_with(start);
+        if self.in_total {
+            let ends = starts("Total time: ") || starts("duration: ");
+            self.add_counts(words, number);
+            (self.in_total, self.ended) = (!ends, self.ended + u64::from(ends));
+        } else if starts("Test run for ") {
+            self.announced += 1;
+        } else if starts("Starting test execution") {
+            self.begun += 1;
+        } else if starts("Running tests from ") && words.contains(".dll") {
+            self.begun = self.begun.max(1);
+        } else if starts("Test run summary: ")
+            || starts("Total tests: ") && !words.contains("Passed")
+        {
+            self.in_total = self.is_open() || words.contains('!');
+        } else if let Some(counts) = one_line_total(words) {
+            // The terminal logger ends with the sum of what may have been printed already.
+            if !starts("Test summary: ") || !self.has_reported {
+                self.add_counts(counts, number);
+                self.ended = if starts("Test summary: ") { u64::MAX } else { self.ended + 1 };
+            }
+        } else if starts("The active test run was aborted") {
+            out.diagnose(DiagnosticKind::Crashed, Some(number), "the test host crashed".to_owned());
+        } else if starts("No test is available in ") || starts("No test matches the given ") {
+            self.ended += 1;
+        } else if let Some((verdict, name, seconds)) = result(text, self.is_open()) {
+            self.tests.add(name, Some(verdict), number).seconds = seconds;
+        }
+        if self.ended > 0 && !self.is_open() && !self.in_total {
+            self.report(out);
+        }
+        Attention::every_line_if(self.is_open() || self.in_total || !self.tests.is_empty())
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        if self.is_open() || self.in_total {
+            out.cut_off("dotnet test");
+            self.report(out);
+        }
+    }
+}
+
+impl DotnetTest {
+    fn is_open(&self) -> bool {
+        self.announced.max(self.begun) > self.ended
+    }
+
+    fn add_counts(&mut self, text: &str, line: u64) {
+        let counts = Tally::words_first(text);
+        self.passed += counts.sum(PASSED);
+        self.total.failed += counts.sum(FAILED);
+        self.total.skipped += counts.sum(SKIPPED);
+        // After a crash the number of tests is `Unknown`, so the parts are added up.
+        self.total.tests = self.passed + self.total.failed + self.total.skipped;
+        self.line = line;
+    }
+
+    fn report(&mut self, out: &mut Extraction) {
+        let run = std::mem::replace(self, Self { has_reported: true, ..Self::default() });
+        let named = run.tests.tests.len() as u64;
+        // Totals of only some of the projects would hide the others' results.
+        let covers = !run.is_open() && !run.in_total || run.total.tests > named;
+        let closing = (run.line > 0 && covers).then_some((run.total, run.line));
+        run.tests.report(FORMAT.name, closing, out, dotnet::result);
+    }
+}
+
+/// The counts in `Passed!  - Failed: 0, Passed: 2, Skipped: 0, Total: 2, Duration: 1 ms` and in
+/// its earlier and later forms.
+fn one_line_total(text: &str) -> Option<&str> {
+    let counts = match text.split_once('!') {
+        Some(("Passed" | "Failed" | "Skipped", rest)) => rest.trim_start().strip_prefix("- ")?,
+        _ => text
+            .strip_prefix("Test summary: ")
+            .or(Some(text).filter(|t| t.starts_with("Total tests: ")))?,
+    };
+    let tally = Tally::words_first(counts);
+    (tally.has(SKIPPED) && (tally.has(TOTAL) || text.contains("Unknown"))).then_some(counts)
+}
+
+/// Reads `  Passed Shop.CartTests.Adds [150 ms]` or `passed Shop.CartTests.Adds (150ms)`.
+fn result(text: &str, is_open: bool) -> Option<(Verdict, &str, Option<f64>)> {
+    let (indent, words) = words::split_indent(text);
+    let (word, rest) = words.split_once(' ')?;
+    let verdict = match word {
+        "Passed" | "passed" | "√" | "✓" => Verdict::Passed,
+        "Failed" | "failed" | "X" => Verdict::Failed,
+        "Skipped" | "skipped" | "!" => Verdict::Skipped,
+        _ => return None,
+    };
+    if indent == 0 && word.starts_with(char::is_lowercase) {
+        let (name, seconds) = split_duration(rest.trim_start_matches("(canceled) "));
+        return seconds.map(|_| (verdict, name, seconds));
+    }
+    let timed = rest.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
+    let timed = timed.and_then(|(name, took)| match took.strip_prefix("< ") {
+        // Under a millisecond.
+        Some(_) => Some((name, 0.0)),
+        None => Some((name, words::seconds(took)?)),
+    });
+    let (name, seconds) = timed.map_or((rest, None), |(name, seconds)| (name, Some(seconds)));
+    // With no duration it may be a sentence, such as `Failed to load`. Before 16.3 the word is
+    // padded, and not indented.
+    let is_name = seconds.is_some() || !name.trim_start().split('(').next()?.contains(' ');
+    let is_placed = indent == 2 || indent == 0 && rest.starts_with(' ');
+    (is_open && is_placed && is_name).then_some((verdict, name.trim_start(), seconds))
+}

@@ -1,0 +1,83 @@
+//! The small phrases that runners' lines are made of.
+
+use crate::number::{self, DecimalMark};
+
+/// Splits off the count that `text` starts with.
+pub(super) fn split_count(text: &str) -> Option<(u64, &str)> {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    Some((text[..digits].parse::<u32>().ok()?.into(), &text[digits..]))
+}
+
+/// Counts with their words, as in `2 failed, 35 passed` or `Failed: 2, Passed: 35`.
+pub(super) struct Tally<'a>(Vec<(&'a str, u64)>);
+
+impl<'a> Tally<'a> {
+    /// Reads `2 failed, 35 passed`, up to the first part that is no count.
+    pub(super) fn counts_first(text: &'a str) -> Self {
+        let part = |part: &'a str| {
+            let (count, word) = split_count(part.trim())?;
+            Some((word.strip_prefix(' ')?, count))
+        };
+        Self(text.split([',', ';']).map_while(part).collect())
+    }
+
+    /// Reads `Failed: 2, Passed: 35`, `Failed: 2. Passed: 35.` or `failures=2, skipped=1`.
+    pub(super) fn words_first(text: &'a str) -> Self {
+        let part = |part: &'a str| {
+            let (word, count) = part.split_once([':', '='])?;
+            Some((word.trim(), split_count(count.trim())?.0))
+        };
+        Self(text.split([',', '.']).filter_map(part).collect())
+    }
+
+    pub(super) fn has(&self, words: &[&str]) -> bool {
+        self.0.iter().any(|(word, _)| words.contains(word))
+    }
+
+    pub(super) fn sum(&self, words: &[&str]) -> u64 {
+        self.0.iter().filter(|(word, _)| words.contains(word)).map(|(_, count)| count).sum()
+    }
+}
+
+/// Reads `0.15s`, `152 ms`, `0.02 seconds` or `1 m 2 s`.
+pub(super) fn seconds(text: &str) -> Option<f64> {
+    let (mut rest, mut sum) = (text.trim(), None);
+    while !rest.is_empty() {
+        let (amount, after) = rest.split_at(rest.find(|c: char| c.is_ascii_alphabetic())?);
+        let (unit, after) =
+            after.split_at(after.bytes().take_while(u8::is_ascii_alphabetic).count());
+        let amount = number::seconds(amount, DecimalMark::Point)?;
+        let seconds = match unit {
+            "ms" => amount / 1000.0,
+            "s" | "sec" | "second" | "seconds" => amount,
+            "m" | "minute" | "minutes" => amount * 60.0,
+            "h" => amount * 3600.0,
+            _ => return None,
+        };
+        (rest, sum) = (after.trim_start(), Some(sum.unwrap_or(0.0) + seconds));
+    }
+    sum.filter(|sum| sum.is_finite())
+}
+
+/// Splits `name (152 ms)` into the name and its seconds. Other brackets belong to the name.
+pub(super) fn split_duration(text: &str) -> (&str, Option<f64>) {
+    let timed = text.strip_suffix(')').and_then(|rest| {
+        let (name, duration) = rest.rsplit_once('(')?;
+        Some((name.strip_suffix(' ')?, Some(seconds(duration)?)))
+    });
+    timed.unwrap_or((text, None))
+}
+
+/// The spaces that a line starts with, and the rest.
+pub(super) fn split_indent(text: &str) -> (usize, &str) {
+    let indent = text.bytes().take_while(|&byte| byte == b' ').count();
+    (indent, &text[indent..])
+}
+
+/// Whether `text` is identifiers joined by dots, as a class or a Python module is named.
+pub(super) fn is_dotted_name(text: &str) -> bool {
+    text.split('.').all(|part| {
+        part.starts_with(|c: char| !c.is_ascii_digit())
+            && part.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
+    })
+}

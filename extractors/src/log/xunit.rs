@@ -1,0 +1,117 @@
+//! xUnit.net's own runners. They name failed and skipped tests, and with `-verbose` all.
+
+use super::roster::{Closing, Roster};
+use super::words::{self, Tally};
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{Extraction, Totals, Verdict, dotnet};
+
+pub(super) const FORMAT: Format = Format {
+    name: "xunit-console",
+    runner: "xunit",
+    cues: &[Cue::Holds("xUnit.net "), Cue::Starts("Starting:  "), Cue::Ends("SUMMARY ===")],
+    parser: || Box::<XUnit>::default(),
+};
+
+#[derive(Default)]
+struct XUnit {
+    is_open: bool,
+    tests: Roster,
+    in_summary: bool,
+    /// The sum of the assemblies' lines.
+    closing: Closing,
+}
+
+impl Parser for XUnit {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+        let words = text.trim_start();
+        if words.contains("[xUnit.net ") {
+            // Under `dotnet test`, which prints the results itself.
+        } else if let Some(total) = assembly_total(words).filter(|_| self.in_summary) {
+            self.closing.get_or_insert((Totals::default(), number)).0 += total;
+        } else if self.closing.is_some() && !opens_run(text) {
+            // Other output can fall between the assemblies' lines.
+            if words.starts_with("GRAND TOTAL:") {
+                self.report(out);
+            }
+        } else if opens_run(text) {
+            if self.closing.is_some() {
+                self.report(out);
+            }
+            self.is_open = true;
+        } else if words.ends_with("=== TEST EXECUTION SUMMARY ===") {
+            (self.is_open, self.in_summary) = (true, true);
+        } else if let Some(total) = early_total(words).filter(|_| self.is_open) {
+            self.closing = Some((total, number));
+            self.report(out);
+        } else if self.is_open {
+            self.read_result(words, number, out);
+        }
+        Attention::every_line_if(self.is_open)
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        if self.is_open {
+            if self.closing.is_none() {
+                out.cut_off("xUnit.net");
+            }
+            self.report(out);
+        }
+    }
+}
+
+impl XUnit {
+    fn read_result(&mut self, text: &str, line: u64, out: &mut Extraction) {
+        if let Some((what, _)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+            && (what == "FATAL ERROR" || what.contains(" Cleanup Failure"))
+        {
+            return out.suite_failure(line, what.to_owned());
+        }
+        let Some((name, rest)) = text.rsplit_once(" [") else { return };
+        match rest.split_once(']') {
+            Some(("STARTING", "")) => _ = self.tests.add(name, None, line),
+            Some(("PASS", "")) => _ = self.tests.end(name, Verdict::Passed, line),
+            Some(("FAIL", "")) => _ = self.tests.end(name, Verdict::Failed, line),
+            Some(("SKIP", "")) => _ = self.tests.end(name, Verdict::Skipped, line),
+            Some(("FINISHED", time)) => {
+                if let Some(test) = self.tests.find(name) {
+                    test.verdict.get_or_insert(Verdict::Passed);
+                    test.seconds = time.strip_prefix(" Time: ").and_then(words::seconds);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn report(&mut self, out: &mut Extraction) {
+        let Self { tests, closing, .. } = std::mem::take(self);
+        tests.report(FORMAT.name, closing, out, dotnet::result);
+    }
+}
+
+fn opens_run(text: &str) -> bool {
+    let banner = text.split_once("xUnit.net ").map(|(_, rest)| rest.to_ascii_lowercase());
+    banner.is_some_and(|rest| rest.contains(" runner") && rest.contains("-bit "))
+}
+
+/// Reads `Shop.Tests  Total: 10, Errors: 1, Failed: 3, Skipped: 1, Time: 1.372s`. Its errors are
+/// no test's.
+fn assembly_total(text: &str) -> Option<Totals> {
+    let counts = Tally::words_first(&text[text.find(" Total: ")?..]);
+    let (failed, skipped) = (counts.sum(&["Failed"]), counts.sum(&["Skipped", "Not Run"]));
+    (counts.has(&["Skipped"]) || counts.sum(&["Total"]) == 0).then(|| Totals {
+        tests: counts.sum(&["Total"]),
+        failed,
+        skipped,
+    })
+}
+
+/// Reads version 1's `18 total, 0 failed, 0 skipped, took 0.361 seconds`.
+fn early_total(text: &str) -> Option<Totals> {
+    let counts = Tally::counts_first(text);
+    let (failed, skipped) = (counts.sum(&["failed"]), counts.sum(&["skipped"]));
+    (counts.has(&["total"]) && counts.has(&["skipped"])).then(|| Totals {
+        tests: counts.sum(&["total"]),
+        failed,
+        skipped,
+    })
+}
