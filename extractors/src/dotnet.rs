@@ -1,4 +1,4 @@
-//! .NET test names, spelled alike for logs and reports.
+//! .NET test names, spelled alike for logs and reports, and the values that .NET runners share.
 
 use crate::{Granularity, TestResult, Verdict};
 
@@ -6,6 +6,47 @@ use crate::{Granularity, TestResult, Verdict};
 pub(crate) fn result(full_name: &str, verdict: Verdict) -> TestResult {
     let (suite, case) = split(full_name);
     TestResult::of_case(suite, case, verdict, Granularity::Suite)
+}
+
+/// The same where the source names the class apart. `name` may begin with the class, or be a
+/// display name that has nothing to do with it.
+pub(crate) fn result_in(class: Option<&str>, name: &str, verdict: Verdict) -> TestResult {
+    let Some(class) = class else { return result(name, verdict) };
+    let case = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name);
+    TestResult::of_case(class, case, verdict, Granularity::Suite)
+}
+
+/// The class in a name such as `Shop.CartTests, Shop, Version=1.0.0.0`. A comma among arguments or
+/// type parameters is part of it.
+pub(crate) fn without_assembly(qualified: &str) -> &str {
+    let end = qualified.rfind([')', '>', ']']).unwrap_or(0);
+    qualified[end..].find(',').map_or(qualified, |comma| &qualified[..end + comma])
+}
+
+/// The seconds in a `TimeSpan`, such as `00:01:02.5` or, with days, `1.00:01:02`.
+pub(crate) fn time_span(text: &str) -> Option<f64> {
+    let (hours, rest) = text.trim().split_once(':')?;
+    let (days, hours) = hours.split_once('.').unwrap_or(("0", hours));
+    let (minutes, rest) = rest.split_once(':')?;
+    let (seconds, fraction) = rest.split_once(['.', ',']).unwrap_or((rest, "0"));
+    let mut whole = 0;
+    for (part, factor) in [(days, 86_400), (hours, 3_600), (minutes, 60), (seconds, 1)] {
+        whole += u64::from(part.parse::<u32>().ok()?) * factor;
+    }
+    // Adding the fraction as a number would round twice.
+    let is_digits = fraction.bytes().all(|byte| byte.is_ascii_digit());
+    format!("{whole}.{fraction}").parse().ok().filter(|_| is_digits)
+}
+
+/// NUnit's `result`. Converters mix the words of versions 2 and 3, and Unity adds to them, as in
+/// `Failed(Child)` and `Skipped:Ignored`.
+pub(crate) fn nunit_verdict(result: &str) -> Option<Verdict> {
+    match result.split(['(', ':']).next()? {
+        "Success" | "Passed" | "Warning" => Some(Verdict::Passed),
+        "Failure" | "Failed" | "Error" | "NotRunnable" | "Cancelled" => Some(Verdict::Failed),
+        "Ignored" | "Skipped" | "Inconclusive" => Some(Verdict::Skipped),
+        _ => None,
+    }
 }
 
 /// The file name, if a suite of this name is an assembly.

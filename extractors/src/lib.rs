@@ -26,8 +26,8 @@ pub use extraction::{
     Upload, Verdict,
 };
 pub use log::is_travis_variant_key;
-pub use report::ReportError;
 pub use report::service::{ServiceCase, ServiceReport, ServiceSuite};
+pub use report::{Limit, ReportError};
 pub use runners::Runner;
 
 /// Identifies this crate's source, so that results cached by any other extractor are read again.
@@ -52,7 +52,7 @@ pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportErr
         None => Box::new(input),
     };
     let whole = head.as_slice().chain(rest);
-    if is_report_name(name) || prolog.has_known_root() {
+    if is_report_name(name) || prolog.root.as_deref().is_some_and(report::is_known_root) {
         report::read(whole, prolog.encoding)
     } else {
         Ok(log::read(whole))
@@ -70,12 +70,11 @@ pub fn is_report_name(name: &str) -> bool {
 /// [`HEAD_BYTES`]. Reports in formats that are not read count too, since artifacts expire.
 pub fn may_be_report(name: &str, head: &[u8]) -> bool {
     let speaks_of_tests = |text: &str| text.to_lowercase().contains("test");
+    let file = name.rsplit('/').next().unwrap_or(name);
     match report::Prolog::of(head).root {
-        // xUnit.net's roots, and CTest's.
-        Some(root) => {
-            speaks_of_tests(&root) || ["assemblies", "assembly", "Site"].contains(&&*root)
-        }
-        None => is_report_name(name) && name.rsplit('/').next().is_some_and(speaks_of_tests),
+        Some(root) => report::is_known_root(&root) || speaks_of_tests(&root),
+        // The root may lie beyond the head, behind a long comment.
+        None => is_report_name(name) && (head.len() as u64 >= HEAD_BYTES || speaks_of_tests(file)),
     }
 }
 

@@ -3,7 +3,7 @@
 mod grid;
 mod scores;
 
-use failfirst_extractors::{Extraction, Verdict};
+use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};
 
 pub(crate) use grid::Grid;
 pub use scores::{comparison, scores};
@@ -72,7 +72,14 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
         extraction.formats.join(", ")
     };
     let incomplete = if extraction.complete { "" } else { ", incomplete" };
-    let mut text = format!("{file}: {} ({formats}{incomplete})\n", extraction.totals);
+    let is_failure = |diagnostic: &Diagnostic| diagnostic.kind == DiagnosticKind::SuiteFailure;
+    let outside = if extraction.diagnostics.iter().any(is_failure) {
+        "; FAILED outside its tests"
+    } else {
+        ""
+    };
+    let (file, totals) = (grid::harmless(file), extraction.totals);
+    let mut text = format!("{file}: {totals}{outside} ({formats}{incomplete})\n");
     for result in &extraction.results {
         let verdict =
             if result.verdict == Verdict::Failed { "FAILED" } else { result.verdict.as_str() };
@@ -89,7 +96,8 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
         }
     }
     for diagnostic in &extraction.diagnostics {
-        text += &format!("  note: {}\n", grid::harmless(&diagnostic.to_string()));
+        let label = if is_failure(diagnostic) { "FAILED" } else { "note" };
+        text += &format!("  {label}: {}\n", grid::harmless(&diagnostic.to_string()));
     }
     text
 }

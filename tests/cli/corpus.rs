@@ -79,13 +79,20 @@ fn every_log_is_exact() {
 #[ignore = "needs ../shared/corpus"]
 fn every_report_is_exact_or_refused() {
     let sandbox = Sandbox::new();
-    for (path, expected) in expectations("reports", "format", &["junit", "nunit2", "nunit3"]) {
+    let formats = ["junit", "nunit2", "nunit3", "trx", "xunit", "testng", "ctest"];
+    let reports = expectations("reports", "format", &formats);
+    assert_eq!(reports.len(), read("reports/expected.jsonl").lines().count());
+    for (path, expected) in reports {
         let mut command = sandbox.command("extract --json {}", &[&path]);
         if expected["valid"] == false {
             command.assert().code(1).stdout("");
             continue;
         }
         let got = &json_lines(&mut command)[0];
+        assert_eq!(
+            got["formats"],
+            json!([text(&expected["format"]).replace("ctest", "ctest-xml")])
+        );
         let results = got["results"].as_array().unwrap();
         let with = |field: &'static str, value: Value| {
             results.iter().filter(move |result| result[field] == value)

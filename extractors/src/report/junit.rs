@@ -1,5 +1,6 @@
 //! JUnit XML, as Ant defined it and as Surefire and many other runners extend it.
 
+use super::findings::count;
 use super::{Element, Format, Parser, Report, is_packaged_class};
 use crate::{Granularity, TestResult, Verdict};
 
@@ -8,6 +9,10 @@ pub(super) const FORMAT: Format = Format {
     roots: &["testsuites", "testsuite"],
     parser: || Box::<JUnit>::default(),
 };
+
+/// CTest fails a test for these reasons, but writes it here as skipped.
+const CTEST_COULD_NOT_START: &[&str] =
+    &["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
 
 #[derive(Default)]
 struct JUnit {
@@ -20,6 +25,8 @@ struct JUnit {
     /// A JVM or .NET runner wrote the report.
     orders_classes: bool,
     surefire_2: bool,
+    /// By the roots, and by the outermost suites.
+    claimed_failures: [u64; 2],
 }
 
 struct Case {
@@ -34,6 +41,9 @@ impl Parser for JUnit {
     fn open(&mut self, element: &Element<'_>, report: &mut Report) {
         self.orders_classes |= self.shows_jvm_or_dotnet(element);
         self.depth += 1;
+        if matches!(element.name, "testsuites" | "testsuite") && self.suites.is_empty() {
+            self.claim_failures(element, report);
+        }
         match (element.name, &mut self.case) {
             ("testsuite", None) => {
                 if self.suites.is_empty() {
@@ -50,10 +60,9 @@ impl Parser for JUnit {
             }
             ("failure" | "error", Some(case)) => case.verdict = Verdict::Failed,
             ("failure" | "error", None) => {
-                report.suite_failed(self.suites.last().map_or("the run", String::as_str));
+                report.suite_failed(self.suites.last().map_or("", String::as_str));
             }
-            // CTest fails a test whose program is missing, but writes it here as skipped.
-            ("skipped", Some(case)) if element.has("message", &["Unable to find executable"]) => {
+            ("skipped", Some(case)) if element.has("message", CTEST_COULD_NOT_START) => {
                 case.verdict = Verdict::Failed;
             }
             ("skipped", Some(case)) if case.verdict != Verdict::Failed => {
@@ -64,7 +73,7 @@ impl Parser for JUnit {
         }
     }
 
-    fn close(&mut self, name: &str, report: &mut Report) {
+    fn close(&mut self, name: &str, _: &str, report: &mut Report) {
         match name {
             "testcase" => self.end_case(report),
             "testsuite" if self.case.is_none() => drop(self.suites.pop()),
@@ -80,10 +89,24 @@ impl Parser for JUnit {
 }
 
 impl JUnit {
+    /// The root's counts repeat those of its suites, so the greater of the two is taken.
+    fn claim_failures(&mut self, header: &Element<'_>, report: &mut Report) {
+        let sum = &mut self.claimed_failures[usize::from(header.name == "testsuite")];
+        *sum += count(header.get("failures")) + count(header.get("errors"));
+        report.claimed.failed = report.claimed.failed.max(*sum);
+    }
+
     fn read_case(&self, element: &Element<'_>) -> Case {
         let enclosing = self.suites.last().map(String::as_str);
-        let skipped = element.has("status", &["disabled", "notrun", "skipped"])
-            || element.has("result", &["skipped"]);
+        let verdict = if element.has("status", &["fail", "failed", "failure", "error"]) {
+            Verdict::Failed
+        } else if element.has("status", &["disabled", "notrun", "skipped"])
+            || element.has("result", &["skipped"])
+        {
+            Verdict::Skipped
+        } else {
+            Verdict::Passed
+        };
         let class = element.get("classname").or(enclosing).unwrap_or_default();
         let name = element.get("name").unwrap_or_default();
         // Surefire 2's console counts a nested class's cases as its outer class's.
@@ -96,7 +119,7 @@ impl JUnit {
             suite: suite.to_owned(),
             name,
             duration: element.get("time").map(str::to_owned),
-            verdict: if skipped { Verdict::Skipped } else { Verdict::Passed },
+            verdict,
             failed_before: false,
         }
     }
@@ -106,7 +129,7 @@ impl JUnit {
         let mut result =
             TestResult::of_case(&case.suite, &case.name, case.verdict, Granularity::Case);
         result.flaky = case.failed_before && case.verdict == Verdict::Passed;
-        report.add(result, case.duration);
+        report.add(result, case.duration.as_deref());
     }
 
     /// The format names no runner, so this goes by the traces that runners leave in it.

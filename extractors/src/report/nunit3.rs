@@ -2,7 +2,7 @@
 
 use super::{Element, Format, Parser, Report};
 use crate::number::DecimalMark;
-use crate::{Verdict, dotnet};
+use crate::{DiagnosticKind, Verdict, dotnet};
 
 pub(super) const FORMAT: Format = Format {
     name: "nunit3",
@@ -13,6 +13,8 @@ pub(super) const FORMAT: Format = Format {
 
 #[derive(Default)]
 struct NUnit3 {
+    /// Allure 1 has a root `test-suite` too, but writes names as elements.
+    is_nunit: bool,
     assembly: Option<String>,
 }
 
@@ -20,42 +22,55 @@ impl Parser for NUnit3 {
     fn open(&mut self, element: &Element<'_>, report: &mut Report) {
         let name = element.get("name").unwrap_or_default();
         let full_name = element.get("fullname").unwrap_or(name);
+        let verdict = element.get("result").and_then(dotnet::nunit_verdict);
+        let failed = verdict == Some(Verdict::Failed);
+        // A comma can only be a culture's decimal mark: thousands are never grouped.
+        report.usual_mark = DecimalMark::Comma;
         match element.name {
             "test-run" => {
+                self.is_nunit = true;
                 report.claim(element.get("total"));
+                report.claim_failed(element.get("failed"));
                 report.started(element.get("start-time"));
+                report.enter_suite("", failed);
+                if element.has("label", &["Cancelled"]) {
+                    let message = "the run was cancelled, so tests may be missing".to_owned();
+                    report.note(DiagnosticKind::CutOff, message);
+                }
             }
             "test-suite" => {
-                // A comma can only be a culture's decimal mark: thousands are never grouped.
-                report.usual_mark = DecimalMark::Comma;
+                self.is_nunit |= !full_name.is_empty();
                 report.started(element.get("start-time"));
                 self.assembly = dotnet::assembly(name).or(self.assembly.take());
+                report.enter_suite(full_name, failed && !element.has("site", &["Parent"]));
                 let by_itself = element.has("site", &["SetUp", "TearDown"])
                     || element.has("runstate", &["NotRunnable"]);
-                if by_itself && element.has("result", &["Failed"]) {
+                if failed && by_itself {
                     report.suite_failed(full_name);
                 }
             }
             "test-case" => {
-                let verdict = match element.get("result") {
-                    Some("Passed" | "Warning") => Verdict::Passed,
-                    Some("Failed") => Verdict::Failed,
-                    _ => Verdict::Skipped,
+                let Some(verdict) = verdict else {
+                    return report.no_verdict(element.get("result"));
                 };
-                let mut result = dotnet::result(full_name, verdict);
+                self.is_nunit = true;
                 // The short name shows where the fixture's name ends, whatever dots it holds.
-                if let Some(fixture) =
-                    full_name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'))
-                {
-                    (result.suite, result.case) = (fixture.to_owned(), Some(name.to_owned()));
-                }
+                let fixture = full_name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
+                let mut result = dotnet::result_in(fixture, full_name, verdict);
                 result.module.clone_from(&self.assembly);
-                let duration = element.get("duration").or_else(|| element.get("time"));
-                report.add(result, duration.map(str::to_owned));
+                report.add(result, element.get("duration").or_else(|| element.get("time")));
             }
             _ => {}
         }
     }
 
-    fn close(&mut self, _: &str, _: &mut Report) {}
+    fn close(&mut self, name: &str, _: &str, report: &mut Report) {
+        if matches!(name, "test-run" | "test-suite") {
+            report.leave_suite();
+        }
+    }
+
+    fn finish(self: Box<Self>, _: &mut Report) -> bool {
+        self.is_nunit
+    }
 }

@@ -4,6 +4,7 @@ use std::io::{BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
+use super::limits::{Limit, MAX_JSON_BYTES};
 use super::{ReportError, is_packaged_class};
 use crate::{DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict};
 
@@ -46,8 +47,13 @@ impl ServiceSuite {
 }
 
 pub(crate) fn read(input: impl Read) -> Result<Extraction, ReportError> {
-    let report: ServiceReport = serde_json::from_reader(BufReader::new(input))
-        .map_err(|cause| ReportError::NotServiceReport(cause.to_string()))?;
+    let mut json = input.take(MAX_JSON_BYTES + 1);
+    let parsed = serde_json::from_reader(BufReader::new(&mut json));
+    if json.limit() == 0 {
+        return Err(Limit::Json.into());
+    }
+    let report: ServiceReport =
+        parsed.map_err(|cause| ReportError::NotServiceReport(cause.to_string()))?;
     let mut extraction = Extraction::new(Origin::Report);
     let mut unknown = Vec::new();
     for cases in report.suites.into_iter().filter_map(|suite| suite.cases) {

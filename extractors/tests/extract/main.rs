@@ -1,11 +1,16 @@
 mod ctest;
+mod ctest_xml;
 mod fixtures;
 mod framing;
+mod limits;
 mod nunit;
 mod preamble;
 mod properties;
 mod reports;
 mod surefire;
+mod testng_xml;
+mod trx;
+mod xunit;
 
 use std::path::{Path, PathBuf};
 

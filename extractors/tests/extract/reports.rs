@@ -2,11 +2,19 @@ use failfirst_extractors::{DiagnosticKind, Granularity, ReportError};
 
 use super::*;
 
-fn report(xml: &str) -> Extraction {
+pub(super) fn report(xml: &str) -> Extraction {
     extract("report.xml", xml.as_bytes()).unwrap()
 }
 
-fn seconds(extraction: &Extraction) -> Vec<Option<f64>> {
+pub(super) fn messages(extraction: &Extraction) -> Vec<&str> {
+    extraction.diagnostics.iter().map(|diagnostic| diagnostic.message.as_str()).collect()
+}
+
+pub(super) fn started(extraction: &Extraction) -> Option<String> {
+    extraction.job.started_at.map(|time| time.to_string())
+}
+
+pub(super) fn seconds(extraction: &Extraction) -> Vec<Option<f64>> {
     extraction.results.iter().map(|result| result.seconds).collect()
 }
 
@@ -39,6 +47,11 @@ fn a_failure_outside_any_case_does_not_look_green() {
         r#"<testsuite name="a"><error message="no class"/></testsuite>"#,
         r#"<test-results><test-suite name="a" result="Error"><test-suite name="b" result="Error"/></test-suite></test-results>"#,
         r#"<test-run><test-suite name="a" result="Failed" site="TearDown"/></test-run>"#,
+        r#"<testsuites errors="1"><testsuite name="a" errors="1"><testcase name="t"/></testsuite></testsuites>"#,
+        r#"<test-results failures="1"/>"#,
+        r#"<test-run result="Failed"><test-suite name="a.dll" result="Failed" label="Invalid"/></test-run>"#,
+        r#"<test-run result="Failed(Child)"/>"#,
+        r#"<test-suite name="a" result="Failed" site="SetUp"><test-suite name="b" result="Failed" site="Parent"/></test-suite>"#,
     ] {
         let got = report(xml);
         assert_eq!(
@@ -93,19 +106,105 @@ fn the_runner_sets_the_default_level() {
     }
 }
 
+/// A report in each format, with the one passing test `é`.
+const EACH_FORMAT: [(&str, &str); 7] = [
+    ("junit", r#"<testsuite><testcase name="é"/></testsuite>"#),
+    ("nunit2", r#"<test-results><test-case name="é" result="Success"/></test-results>"#),
+    ("nunit3", r#"<test-run><test-case name="é" result="Passed"/></test-run>"#),
+    (
+        "trx",
+        r#"<t:TestRun><t:Results><t:UnitTestResult testName="é" outcome="Passed"/></t:Results></t:TestRun>"#,
+    ),
+    ("xunit", r#"<assembly><test name="é" result="Pass"/></assembly>"#),
+    ("testng", r#"<testng-results><test-method name="é" status="PASS"/></testng-results>"#),
+    ("ctest-xml", r#"<Site><Testing><Test Status="passed"><Name>é</Name></Test></Testing></Site>"#),
+];
+
 #[test]
-fn the_declared_encoding_is_used() {
-    let xml = |encoding: &str| {
-        format!(
-            r#"<?xml version="1.0" encoding="{encoding}"?><testsuite name="s"><testcase name="é"/></testsuite>"#
-        )
-    };
-    let latin: Vec<u8> = xml("ISO-8859-1").chars().map(|c| c as u8).collect();
-    let wide: Vec<u8> =
-        format!("\u{feff}{}", xml("UTF-16")).encode_utf16().flat_map(u16::to_be_bytes).collect();
-    for bytes in [latin, wide, xml("utf-16").into_bytes()] {
-        assert_eq!(verdicts(&extract("-", bytes.as_slice()).unwrap()), ["s::é passed"]);
+fn each_format_is_read_in_each_encoding_whatever_it_declares() {
+    let wide =
+        |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+    for (format, body) in EACH_FORMAT {
+        let xml = |encoding: &str| format!(r#"<?xml version="1.0" encoding="{encoding}"?>{body}"#);
+        let mut files: Vec<Vec<u8>> = vec![xml("ISO-8859-1").chars().map(|c| c as u8).collect()];
+        for text in [xml("utf-8"), xml("utf-16")] {
+            for text in [format!("\u{feff}{text}"), text] {
+                files.extend([wide(&text, u16::to_le_bytes), wide(&text, u16::to_be_bytes)]);
+                files.push(text.into_bytes());
+            }
+        }
+        for (number, bytes) in files.iter().enumerate() {
+            let got = extract("-", bytes.as_slice()).unwrap();
+            assert_eq!(got.formats, [format], "{number}");
+            assert_eq!(got.results[0].case.as_deref(), Some("é"), "{format} {number}");
+        }
     }
+}
+
+#[test]
+fn each_format_is_refused_when_cut_and_kept_from_an_artifact() {
+    for (format, xml) in EACH_FORMAT {
+        for end in 0..xml.len() {
+            let refusal = extract("a.xml", &xml.as_bytes()[..end]).unwrap_err();
+            assert!(refusal.is_damage(), "{format} {end}");
+        }
+        assert!(failfirst_extractors::may_be_report("a.xml", xml.as_bytes()), "{format}");
+    }
+}
+
+#[test]
+fn an_unknown_verdict_is_never_guessed() {
+    for (format, xml) in &EACH_FORMAT[1..] {
+        let words = ["Success", "Passed", "Pass", "PASS", "passed"];
+        let got =
+            report(&words.iter().fold((*xml).to_owned(), |xml, word| xml.replace(word, "Odd")));
+        let message = "\"Odd\" is no verdict, so its case is left out (1 in all)";
+        assert_eq!((totals(&got), messages(&got)), ((0, 0, 0), vec![message]), "{format}");
+    }
+}
+
+#[test]
+fn other_xml_with_a_report_s_root_is_refused() {
+    for (root, rest) in [
+        ("Site", "><Build/>"),
+        ("Site", r#"><DynamicAnalysis><Test Status="passed"/></DynamicAnalysis>"#),
+        ("TestRun", "><FailedTests><FailedTest/></FailedTests>"),
+        ("assembly", "><id>bin</id>"),
+        ("test-suite", r#"><name>a</name><test-case status="failed"/>"#),
+    ] {
+        let got = extract("a.xml", format!("<{root}{rest}</{root}>").as_bytes());
+        assert_eq!(got, Err(ReportError::OtherXml(root.into())));
+    }
+}
+
+#[test]
+fn joined_reports_are_read_if_they_are_of_one_format() {
+    let (junit, xunit) = (EACH_FORMAT[0].1, EACH_FORMAT[4].1);
+    let got = report(&format!("{junit}\n<?xml version='1.0'?>{junit}{xunit}"));
+    assert_eq!(totals(&got), (2, 0, 0));
+    assert_eq!(messages(&got), ["<assembly> follows the report, and may hold unread results"]);
+}
+
+#[test]
+fn junit_failures_that_have_no_failure_element() {
+    let got = report(
+        r#"<testsuite name="s"><testcase name="a" status="FAILED"/>
+           <testcase name="b" status="notrun"><skipped message="Fixture dependency failed"/></testcase>
+           </testsuite>"#,
+    );
+    assert_eq!(verdicts(&got), ["s::a failed", "s::b failed"]);
+    let flake =
+        r#"<testsuite failures="1"><testcase name="a"><flakyFailure/></testcase></testsuite>"#;
+    assert_eq!(kinds(&report(flake)), []);
+}
+
+#[test]
+fn a_cancelled_nunit_run_is_incomplete() {
+    let got = report(
+        r#"<test-run result="Failed" label="Cancelled"><test-case name="a" result="Warning"/>
+           <test-case name="b" result="Failed" label="Cancelled"/></test-run>"#,
+    );
+    assert_eq!((totals(&got), got.complete), ((2, 1, 0), false));
 }
 
 #[test]
@@ -123,6 +222,7 @@ fn other_xml_is_refused_as_a_report_but_is_only_an_odd_log() {
     let body = "<?xml version=\"1.0\"?><Error><Code>AccessDenied</Code></Error>";
     assert_eq!(extract("pom.XML", body.as_bytes()), Err(ReportError::OtherXml("Error".into())));
     assert_eq!(extract("a.xml", "plain text".as_bytes()), Err(ReportError::NotXml));
+    assert_eq!(extract("a.xml", "<\0a\0/\0>\0".as_bytes()), Err(ReportError::NotXml));
     assert_eq!(log(body).results, []);
 }
 

@@ -1,0 +1,105 @@
+//! The `Test.xml` that `ctest -T Test` writes for CDash.
+
+use jiff::Timestamp;
+
+use super::{Element, Format, Parser, Report};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
+
+pub(super) const FORMAT: Format =
+    Format { name: "ctest-xml", roots: &["Site"], parser: || Box::<CTest>::default() };
+
+#[derive(Default)]
+struct CTest {
+    /// `Build.xml`, `Coverage.xml` and CDash's other files have the same root.
+    has_testing: bool,
+    test: Option<Test>,
+    /// What the text that is being read stands for.
+    field: Option<Field>,
+    /// What the open measurement's value stands for.
+    measurement: Option<Field>,
+}
+
+#[derive(Default)]
+struct Test {
+    status: Option<String>,
+    name: Option<String>,
+    seconds: Option<String>,
+    completion: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Field {
+    Start,
+    Name,
+    Seconds,
+    Completion,
+}
+
+impl Parser for CTest {
+    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+        self.field = None;
+        match (element.parent, element.name) {
+            ("Site", "Testing") => self.has_testing = true,
+            ("Testing", "StartTestTime") => self.field = Some(Field::Start),
+            ("TestList", "Test") => report.claimed.tests += 1,
+            ("Testing", "Test") => {
+                let status = element.get("Status").map(str::to_owned);
+                self.test = Some(Test { status, ..Test::default() });
+            }
+            ("Test", "Name") => self.field = Some(Field::Name),
+            (_, "NamedMeasurement") => {
+                self.measurement = match element.get("name") {
+                    Some("Execution Time") => Some(Field::Seconds),
+                    Some("Completion Status") => Some(Field::Completion),
+                    _ => None,
+                }
+            }
+            ("NamedMeasurement", "Value") => self.field = self.measurement,
+            _ => {}
+        }
+    }
+
+    fn wants_text(&self, _: &Element<'_>) -> bool {
+        self.field.is_some()
+    }
+
+    fn close(&mut self, name: &str, text: &str, report: &mut Report) {
+        // A test can print measurements of any name. They come after CTest's own.
+        let fill = |slot: &mut Option<String>| _ = slot.get_or_insert_with(|| text.to_owned());
+        match (self.field.take().filter(|_| !text.is_empty()), &mut self.test) {
+            (Some(Field::Start), _) => {
+                report.started_at(text.parse().ok().and_then(|at| Timestamp::from_second(at).ok()))
+            }
+            (Some(Field::Name), Some(test)) => fill(&mut test.name),
+            (Some(Field::Seconds), Some(test)) => fill(&mut test.seconds),
+            (Some(Field::Completion), Some(test)) => fill(&mut test.completion),
+            _ => {}
+        }
+        if let Some(test) = self.test.take_if(|_| name == "Test") {
+            test.add_to(report);
+        }
+    }
+
+    fn finish(self: Box<Self>, _: &mut Report) -> bool {
+        self.has_testing
+    }
+}
+
+impl Test {
+    fn add_to(self, report: &mut Report) {
+        let verdict = match self.status.as_deref() {
+            Some("passed") => Verdict::Passed,
+            Some("failed") => Verdict::Failed,
+            Some("notrun") => Verdict::Skipped,
+            other => return report.no_verdict(other),
+        };
+        let name = self.name.unwrap_or_default();
+        // Any other reason not to run a test, such as a missing program, fails CTest's run.
+        let is_chosen = |reason: &str| reason == "Disabled" || reason.starts_with("SKIP_");
+        if verdict == Verdict::Skipped && !self.completion.as_deref().is_some_and(is_chosen) {
+            report.note(DiagnosticKind::SuiteFailure, format!("{name} could not be started"));
+        }
+        let result = TestResult::of_case(&name, &name, verdict, Granularity::Case);
+        report.add(result, self.seconds.as_deref());
+    }
+}

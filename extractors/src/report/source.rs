@@ -1,0 +1,91 @@
+//! A report's decoded text. Nearly all of a large report is captured output, which the XML reader
+//! would hold whole, so it is passed over here.
+
+use std::io::{self, BufRead, ErrorKind, Read};
+
+use memchr::{memchr, memmem};
+
+const BUFFER_BYTES: usize = 64 << 10;
+const CDATA_START: &[u8] = b"<![CDATA[";
+const CDATA_END: &[u8] = b"]]>";
+
+pub(super) struct Source<R> {
+    input: R,
+    buffer: Vec<u8>,
+    /// The part of `buffer` that is yet to be consumed.
+    start: usize,
+    end: usize,
+    pub(super) position: u64,
+}
+
+impl<R: Read> Source<R> {
+    pub(super) fn new(input: R) -> Self {
+        Self { input, buffer: vec![0; BUFFER_BYTES], start: 0, end: 0, position: 0 }
+    }
+
+    /// Moves past text and CDATA sections, to other markup or the end.
+    pub(super) fn skip_text(&mut self) -> io::Result<()> {
+        loop {
+            let ahead = self.peek(CDATA_START.len())?;
+            if ahead.starts_with(CDATA_START) {
+                self.consume(CDATA_START.len());
+                self.skip_cdata()?;
+                continue;
+            }
+            match memchr(b'<', ahead).unwrap_or(ahead.len()) {
+                0 => return Ok(()),
+                text => self.consume(text),
+            }
+        }
+    }
+
+    fn skip_cdata(&mut self) -> io::Result<()> {
+        loop {
+            let ahead = self.peek(CDATA_END.len())?;
+            let (length, has_ended) = match memmem::find(ahead, CDATA_END) {
+                Some(at) => (at + CDATA_END.len(), true),
+                None if ahead.len() < CDATA_END.len() => (ahead.len(), true),
+                // The last bytes may begin the mark.
+                None => (ahead.len() + 1 - CDATA_END.len(), false),
+            };
+            self.consume(length);
+            if has_ended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// What is buffered: at least `wanted` bytes, unless the input ends first.
+    fn peek(&mut self, wanted: usize) -> io::Result<&[u8]> {
+        while self.end - self.start < wanted {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+            match self.input.read(&mut self.buffer[self.end..]) {
+                Ok(0) => break,
+                Ok(length) => self.end += length,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(&self.buffer[self.start..self.end])
+    }
+}
+
+impl<R: Read> BufRead for Source<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.peek(1)
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.start += length;
+        self.position += length as u64;
+    }
+}
+
+impl<R: Read> Read for Source<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let length = self.fill_buf()?.read(bytes)?;
+        self.consume(length);
+        Ok(length)
+    }
+}

@@ -1,0 +1,206 @@
+//! Visual Studio's TRX, which `dotnet test`, VSTest and MSTest write for any .NET framework.
+//!
+//! A result names its test by id. The definition with that id, before or after it, has the class.
+
+use std::collections::HashMap;
+
+use super::{Element, Format, Parser, Report};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict, dotnet};
+
+pub(super) const FORMAT: Format =
+    Format { name: "trx", roots: &["TestRun"], parser: || Box::<Trx>::default() };
+
+/// The outcomes of a run that did not reach its end.
+const STOPPED: &[&str] = &["Aborted", "Timeout", "Disconnected", "InProgress", "Pending"];
+
+#[derive(Default)]
+struct Trx {
+    /// CppUnit's root has the same name.
+    is_trx: bool,
+    depth: usize,
+    open: Vec<Open>,
+    entries: Vec<Entry>,
+    definitions: HashMap<String, Definition>,
+    /// The id of the test being defined.
+    defining: String,
+    parents: u64,
+    in_run_error: bool,
+    failed: bool,
+    stopped: bool,
+}
+
+/// A result that has not ended. It is a case unless it turns out to hold others.
+struct Open {
+    depth: usize,
+    entry: usize,
+    name: Option<String>,
+    outcome: String,
+    duration: Option<String>,
+    is_parent: bool,
+}
+
+/// What it takes to name a result once the definitions are known.
+struct Entry {
+    test_id: String,
+    parent: Option<usize>,
+    /// Its place in the report's results, if it is a case.
+    place: Option<usize>,
+}
+
+struct Definition {
+    class: Option<String>,
+    assembly: Option<String>,
+}
+
+impl Parser for Trx {
+    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+        self.depth += 1;
+        self.is_trx |= element.get("xmlns").is_some_and(|space| space.contains("/TeamTest/"))
+            || ["Results", "ResultSummary", "TestDefinitions"].contains(&element.name);
+        match (element.parent, element.name) {
+            ("TestRun", "Times") => report.started(element.get("start")),
+            // Unit, web, load, generic and ordered tests each have an element of their own.
+            ("Results" | "InnerResults", name) if name.contains("TestResult") => {
+                self.open_result(element, report)
+            }
+            ("TestDefinitions", _) => self.defining = element.get("id").unwrap_or("").to_owned(),
+            (_, "TestMethod") if !self.defining.is_empty() => {
+                let class = element.get("className").map(dotnet::without_assembly);
+                let path = element.get("codeBase").unwrap_or_default();
+                report.hold(self.defining.len() + class.map_or(0, str::len) + path.len());
+                let (class, assembly) = (class.map(str::to_owned), dotnet::assembly(path));
+                let id = std::mem::take(&mut self.defining);
+                self.definitions.insert(id, Definition { class, assembly });
+            }
+            ("TestRun", "ResultSummary") => {
+                self.failed |= element.has("outcome", &["Failed"]);
+                self.stopped |= element.has("outcome", STOPPED);
+                if element.has("outcome", &["Error"]) {
+                    report.suite_failed("");
+                }
+            }
+            ("ResultSummary", "Counters") => {
+                report.claim(element.get("total"));
+                report.claim_failed(element.get("failed"));
+                report.claim_failed(element.get("error"));
+            }
+            (_, "RunInfo") => self.in_run_error = element.has("outcome", &["Error", "Failed"]),
+            _ => {}
+        }
+    }
+
+    fn wants_text(&self, element: &Element<'_>) -> bool {
+        self.in_run_error && element.name == "Text"
+    }
+
+    fn close(&mut self, name: &str, text: &str, report: &mut Report) {
+        if let Some(result) = self.open.pop_if(|result| result.depth == self.depth) {
+            self.close_result(result, report);
+        } else if name == "Text" && self.in_run_error && echoes_failed_tests(text) {
+            (self.failed, self.in_run_error) = (true, false);
+        } else if name == "Text" && self.in_run_error {
+            self.stopped |= text.contains("test run was aborted");
+        } else if name == "RunInfo" && std::mem::take(&mut self.in_run_error) {
+            report.suite_failed("");
+        }
+        self.depth -= 1;
+    }
+
+    fn finish(self: Box<Self>, report: &mut Report) -> bool {
+        self.name_cases(report);
+        // The counters may include the results that only hold others.
+        report.claimed.tests = report.claimed.tests.saturating_sub(self.parents);
+        if self.stopped || self.failed && !report.has_failures() {
+            report.suite_failed("");
+        }
+        if self.stopped {
+            let message = "the run was aborted, so tests may be missing".to_owned();
+            report.note(DiagnosticKind::CutOff, message);
+        }
+        self.is_trx
+    }
+}
+
+impl Trx {
+    fn open_result(&mut self, element: &Element<'_>, report: &mut Report) {
+        let parent = self.open.last_mut().map(|parent| {
+            parent.is_parent = true;
+            parent.entry
+        });
+        let name = element.get("testName");
+        // MSTest leaves out an attribute that has its default value, and this one's is `Error`.
+        let outcome = element.get("outcome").unwrap_or("Error");
+        report.enter_suite(name.unwrap_or_default(), verdict(outcome) == Some(Verdict::Failed));
+        self.stopped |= ["Aborted", "PassedButRunAborted"].contains(&outcome);
+        self.open.push(Open {
+            depth: self.depth,
+            entry: self.entries.len(),
+            name: name.map(str::to_owned),
+            outcome: outcome.to_owned(),
+            duration: element.get("duration").map(str::to_owned),
+            is_parent: false,
+        });
+        let test_id = element.get("testId").unwrap_or_default().to_owned();
+        report.hold(test_id.len());
+        self.entries.push(Entry { test_id, parent, place: None });
+    }
+
+    fn close_result(&mut self, ended: Open, report: &mut Report) {
+        let inherited = || self.open.iter().rev().find_map(|parent| parent.name.as_deref());
+        let name = ended.name.as_deref().or_else(inherited).unwrap_or_default();
+        match verdict(&ended.outcome) {
+            _ if ended.is_parent => self.parents += 1,
+            Some(verdict) => {
+                let mut result = TestResult::of_case("", name, verdict, Granularity::Suite);
+                result.seconds = report.duration(ended.duration.as_deref(), dotnet::time_span);
+                self.entries[ended.entry].place = Some(report.extraction.results.len());
+                report.add(result, None);
+            }
+            None if ["InProgress", "Disconnected"].contains(&&*ended.outcome) => {
+                self.stopped = true;
+                report.note(DiagnosticKind::Unfinished, format!("{name} started and never ended"));
+            }
+            None => report.no_verdict(Some(&ended.outcome)),
+        }
+        report.leave_suite();
+    }
+
+    fn name_cases(&self, report: &mut Report) {
+        let mut found: Vec<Option<&Definition>> = Vec::new();
+        for Entry { test_id, parent, place } in &self.entries {
+            // A data row may have an id of its own, which nothing defines.
+            let definition = self.definitions.get(test_id).or_else(|| found[(*parent)?]);
+            found.push(definition);
+            let Some(place) = *place else { continue };
+            let result = &mut report.extraction.results[place];
+            let class = definition.and_then(|definition| definition.class.as_deref());
+            let name = result.case.take().unwrap_or_default();
+            *result = TestResult {
+                module: definition.and_then(|definition| definition.assembly.clone()),
+                seconds: result.seconds,
+                ..dotnet::result_in(class, &name, result.verdict)
+            };
+            let added = result.suite.len() + result.module.as_ref().map_or(0, String::len);
+            report.hold(added);
+            if report.is_full() {
+                return;
+            }
+        }
+    }
+}
+
+fn verdict(outcome: &str) -> Option<Verdict> {
+    match outcome {
+        "Passed" | "PassedButRunAborted" | "Warning" | "Completed" => Some(Verdict::Passed),
+        "Failed" | "Error" | "Timeout" | "Aborted" | "NotRunnable" => Some(Verdict::Failed),
+        "NotExecuted" | "Inconclusive" | "Pending" => Some(Verdict::Skipped),
+        _ => None,
+    }
+}
+
+/// xUnit.net logs each failed test as an error of the run. Microsoft.Testing.Platform logs its exit
+/// status, which is 2 for failed tests.
+fn echoes_failed_tests(error: &str) -> bool {
+    error.starts_with("[xUnit.net") && error.ends_with("[FAIL]")
+        || error.starts_with("Exit code indicates failure: '2'")
+}

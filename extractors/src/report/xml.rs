@@ -1,0 +1,187 @@
+//! XML as a stream of elements, in bounded memory. Declared entities are never expanded.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use quick_xml::encoding::detect_encoding;
+use quick_xml::escape::unescape;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use super::ReportError;
+use super::limits::{Limit, MAX_ATTRIBUTES, MAX_DEPTH, MAX_MARKUP_BYTES};
+use super::source::Source;
+
+/// What the start of a file says about it.
+pub(crate) struct Prolog {
+    pub(crate) encoding: &'static Encoding,
+    /// The name of the root element.
+    pub(crate) root: Option<String>,
+}
+
+impl Prolog {
+    pub(crate) fn of(head: &[u8]) -> Self {
+        let mut encoding = detect_encoding(head).map_or(UTF_8, |found| found.encoding());
+        let (text, ..) = encoding.decode(head);
+        let mut reader = Reader::from_str(&text);
+        let root = loop {
+            match reader.read_event() {
+                // Whether a file is in UTF-16 shows in its bytes, whatever it declares.
+                Ok(Event::Decl(said)) if encoding == UTF_8 => {
+                    encoding = said.encoder().map_or(UTF_8, Encoding::output_encoding)
+                }
+                Ok(Event::Start(root) | Event::Empty(root)) => {
+                    break Some(local_name(&root).to_owned());
+                }
+                Ok(Event::Text(text)) if text.trim().is_empty() => {}
+                Ok(Event::Decl(_) | Event::Comment(_) | Event::PI(_) | Event::DocType(_)) => {}
+                _ => break None,
+            }
+        };
+        Self { encoding, root }
+    }
+}
+
+pub(super) trait Visitor {
+    /// Comes before each outermost element is read. Reports that were joined have several.
+    fn root(&mut self, name: &str) -> Result<(), ReportError>;
+
+    /// Says whether the element's text is wanted.
+    fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError>;
+
+    fn close(&mut self, name: &str, text: &str);
+
+    fn declares_entities(&mut self);
+}
+
+/// An element that has not ended.
+struct Open {
+    name: String,
+    /// What its tag and those around it leave of [`MAX_MARKUP_BYTES`].
+    allowance: u64,
+}
+
+pub(super) fn walk(
+    input: impl Read,
+    encoding: &'static Encoding,
+    visitor: &mut impl Visitor,
+) -> Result<(), ReportError> {
+    let decoded = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(input);
+    let mut reader = Reader::from_reader(Source::new(decoded).take(MAX_MARKUP_BYTES));
+    reader.config_mut().allow_dangling_amp = true;
+
+    let mut open: Vec<Open> = Vec::new();
+    // The innermost element's text so far, if it is wanted.
+    let mut text: Option<String> = None;
+    let mut buffer = Vec::new();
+    loop {
+        let source = reader.get_mut();
+        if text.is_none() {
+            source.get_mut().skip_text().map_err(|e| ReportError::Unreadable(e.to_string()))?;
+            source.set_limit(open.last().map_or(MAX_MARKUP_BYTES, |parent| parent.allowance));
+        }
+        let byte = source.get_ref().position;
+        buffer.clear();
+        let event = reader.read_event_into(&mut buffer);
+        let allowance = reader.get_ref().limit();
+        if allowance == 0 {
+            return Err(Limit::Markup.into());
+        }
+        match (&event, &mut text) {
+            (Ok(Event::Start(tag) | Event::Empty(tag)), _) => {
+                let name = local_name(tag);
+                match open.len() {
+                    0 => visitor.root(name)?,
+                    MAX_DEPTH => return Err(Limit::Depth.into()),
+                    _ => {}
+                }
+                let parent = open.last().map_or("", |parent| &parent.name);
+                let wants_text = visitor.open(&Element::of(tag, parent, byte)?)?;
+                if matches!(event, Ok(Event::Empty(_))) {
+                    text = None;
+                    visitor.close(name, "");
+                } else {
+                    text = wants_text.then(String::new);
+                    open.push(Open { name: name.to_owned(), allowance });
+                }
+            }
+            (Ok(Event::End(_)), _) => {
+                let name = open.pop().map(|ended| ended.name).unwrap_or_default();
+                visitor.close(&name, text.take().unwrap_or_default().trim());
+            }
+            (Ok(Event::Text(part)), Some(text)) => text.push_str(part),
+            (Ok(Event::CData(part)), Some(text)) => text.push_str(part),
+            (Ok(Event::GeneralRef(name)), Some(text)) => {
+                let written = format!("&{};", &**name);
+                text.push_str(unescape(&written).as_deref().unwrap_or(&written));
+            }
+            (Ok(Event::DocType(declarations)), _) if declarations.contains("<!ENTITY") => {
+                visitor.declares_entities()
+            }
+            // Every syntax error of quick-xml is an input that ended inside some markup.
+            (Ok(Event::Eof) | Err(quick_xml::Error::Syntax(_)), _) if !open.is_empty() => {
+                return Err(ReportError::CutOff(open.swap_remove(0).name));
+            }
+            (Ok(Event::Eof), _) => return Ok(()),
+            (Err(quick_xml::Error::Io(cause)), _) => {
+                return Err(ReportError::Unreadable(cause.to_string()));
+            }
+            (Err(cause), _) => return Err(ReportError::Damaged { byte, cause: cause.to_string() }),
+            (Ok(_), _) => {}
+        }
+    }
+}
+
+fn local_name<'a>(tag: &'a BytesStart<'_>) -> &'a str {
+    let name = tag.name().0;
+    name.split_once(':').map_or(name, |(_, local)| local)
+}
+
+pub(super) struct Element<'a> {
+    /// Without its namespace's prefix.
+    pub(super) name: &'a str,
+    /// Empty for the root.
+    pub(super) parent: &'a str,
+    attributes: Vec<(&'a str, Cow<'a, str>)>,
+}
+
+impl<'a> Element<'a> {
+    fn of(tag: &'a BytesStart<'_>, parent: &'a str, byte: u64) -> Result<Self, ReportError> {
+        let mut attributes = Vec::new();
+        for attribute in tag.attributes().with_checks(false) {
+            let attribute = attribute.map_err(|cause| ReportError::Damaged {
+                byte,
+                cause: format!("an attribute is ill-formed ({cause})"),
+            })?;
+            if attributes.len() == MAX_ATTRIBUTES {
+                return Err(Limit::Attributes.into());
+            }
+            // Runners write references that XML forbids, such as `&#0;`. Those stay as written.
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+            attributes.push((attribute.key.0, value.unwrap_or(attribute.value)));
+        }
+        Ok(Self { name: local_name(tag), parent, attributes })
+    }
+
+    /// An attribute's value, unless it is missing or empty.
+    pub(super) fn get(&self, key: &str) -> Option<&str> {
+        let found = self.attributes.iter().find(|(name, _)| *name == key);
+        found.map(|(_, value)| value.as_ref()).filter(|value| !value.is_empty())
+    }
+
+    /// Whether an attribute has one of the values, in any letter case.
+    pub(super) fn has(&self, key: &str, values: &[&str]) -> bool {
+        self.get(key).is_some_and(|value| values.iter().any(|v| v.eq_ignore_ascii_case(value)))
+    }
+
+    /// A time given as a date and a time of day.
+    pub(super) fn moment(&self, date: &str, time: &str) -> Option<String> {
+        Some(format!("{}T{}", self.get(date)?, self.get(time)?))
+    }
+}
