@@ -9,6 +9,7 @@ use failfirst_extractors::{
 use jiff::Timestamp;
 
 use super::Reason;
+use super::twins::drop_twins;
 use crate::history::JobStatus;
 use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
@@ -177,6 +178,7 @@ impl Files {
         let take = |files: &mut [Extraction]| -> Vec<TestResult> {
             files.iter_mut().flat_map(|file| std::mem::take(&mut file.results)).collect()
         };
+        drop_twins(&mut self.reports);
         let (mut reported, logged) = (take(&mut self.reports), take(&mut self.logs));
         if reported.is_empty() {
             return (Origin::Log, self.logs.iter().map(|log| log.totals).sum(), logged);

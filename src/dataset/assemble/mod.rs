@@ -9,6 +9,7 @@ mod audit;
 mod evidence;
 mod merge;
 mod tagging;
+mod twins;
 mod warnings;
 
 use std::collections::{BTreeMap, HashSet};
