@@ -1,5 +1,6 @@
 //! Reading packed files, and writing outputs whole or not at all.
 
+mod allowance;
 mod atomic;
 mod naming;
 mod unpack;
@@ -7,6 +8,7 @@ mod unpack;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use allowance::Allowance;
 pub use atomic::{Draft, Staging, check_replaceable, write_whole};
 pub use naming::FileNames;
 pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};

@@ -7,6 +7,8 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
+use super::allowance::{Allowance, MAX_ZIP_MEMBERS, MAX_ZSTD_WINDOW_LOG};
+
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
 const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
@@ -36,61 +38,89 @@ pub fn without_compression_suffix(name: &str) -> &str {
     }
 }
 
-/// Calls `visit` with the file's content, or with each file in it if it is a zip.
+/// Calls `visit` with the file's content, or with each file in it by name if it is a zip.
 pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     let file = File::open(path)?;
     if !file.metadata()?.is_file() {
         return unpack_stream(file, visit);
     }
-    unpack_seekable(file, visit)
+    unpack_seekable(file, &Allowance::of_file(), visit)
 }
 
 /// The same for a file that is open.
 pub fn unpack_seekable(
     mut file: impl Read + Seek,
-    visit: impl FnMut(Member<'_>),
+    allowance: &Allowance,
+    mut visit: impl FnMut(Member<'_>),
 ) -> io::Result<()> {
     let head = read_head(&mut file)?;
+    allowance.add_packed(file.seek(io::SeekFrom::End(0))?);
     file.rewind()?;
-    if is_zip(&head) { unpack_zip(file, visit) } else { unpack_stream(file, visit) }
+    if is_zip(&head) {
+        return unpack_zip(file, allowance, visit);
+    }
+    visit(Member { inner: None, content: decompress(file, allowance) });
+    Ok(())
 }
 
 /// The same for input that can be read only once.
 pub fn unpack_stream(mut input: impl Read, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     let head = read_head(&mut input)?;
-    let mut whole = head.as_slice().chain(input);
+    let allowance = Allowance::of_file();
+    let mut whole = allowance.earn(head.as_slice().chain(input));
     if is_zip(&head) {
         // A zip's index is at its end.
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut whole, &mut copy)?;
-        return unpack_zip(copy, visit);
+        return unpack_zip(copy, &allowance, visit);
     }
-    visit(Member { inner: None, content: decompress(whole) });
+    visit(Member { inner: None, content: decompress(whole, &allowance) });
     Ok(())
 }
 
-fn unpack_zip(file: impl Read + Seek, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+fn unpack_zip(
+    file: impl Read + Seek,
+    allowance: &Allowance,
+    mut visit: impl FnMut(Member<'_>),
+) -> io::Result<()> {
     let mut zip = ZipArchive::new(io::BufReader::new(file))?;
-    let names: Vec<String> =
+    if zip.len() > MAX_ZIP_MEMBERS {
+        let message = format!("it holds over {MAX_ZIP_MEMBERS} files; unpack it first");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    let mut names: Vec<String> =
         zip.file_names().map(|name| Ok(name?.into_owned())).collect::<io::Result<_>>()?;
     // Archives made on macOS hold a hidden twin of each file.
-    for name in names.iter().filter(|name| !name.ends_with('/') && !name.starts_with("__MACOSX/")) {
-        let content = zip.by_name(name).map_err(io::Error::from).and_then(decompress);
+    names.retain(|name| !name.ends_with('/') && !name.starts_with("__MACOSX/"));
+    names.sort_by(|one, other| one.split('/').cmp(other.split('/')));
+    for name in &names {
+        allowance.check()?;
+        let packed = zip.by_name(name).map_err(io::Error::from);
+        let content = packed.and_then(|packed| decompress(packed, allowance));
         visit(Member { inner: Some(name), content });
     }
     Ok(())
 }
 
-fn decompress<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+fn decompress<'a>(
+    mut input: impl Read + 'a,
+    allowance: &'a Allowance,
+) -> io::Result<Box<dyn Read + 'a>> {
     let head = read_head(&mut input)?;
     let (gzip, zstd) = (head.starts_with(GZIP), head.starts_with(ZSTD));
     let whole = io::Cursor::new(head).chain(input);
-    let mut plain: Box<dyn Read> = match (gzip, zstd) {
-        (true, _) => Box::new(MultiGzDecoder::new(whole)),
-        (_, true) => Box::new(zstd::Decoder::new(whole)?),
+    // A packed file in a zip is counted before it is unpacked too, since it may unpack to nothing.
+    let plain: Box<dyn Read> = match (gzip, zstd) {
+        (true, _) => Box::new(MultiGzDecoder::new(allowance.spend(whole))),
+        (_, true) => {
+            let mut decoder = zstd::Decoder::new(allowance.spend(whole))?;
+            decoder.window_log_max(MAX_ZSTD_WINDOW_LOG)?;
+            Box::new(decoder)
+        }
         _ => Box::new(whole),
     };
-    let head = read_head(&mut plain)?;
+    let mut plain = allowance.spend(plain);
+    let head = read_head(&mut plain).map_err(explain_window)?;
     let marked = |(_, mark, at): &&(&str, &[u8], usize)| {
         head.get(*at..).is_some_and(|h| h.starts_with(mark))
     };
@@ -98,6 +128,15 @@ fn decompress<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
         Some((kind, ..)) => Err(io::Error::other(format!("it is a {kind} file; unpack it first"))),
         None => Ok(Box::new(io::Cursor::new(head).chain(plain))),
     }
+}
+
+/// zstd's errors differ only in their words.
+fn explain_window(cause: io::Error) -> io::Error {
+    if !cause.to_string().contains("requires too much memory") {
+        return cause;
+    }
+    let mebibytes = 1 << (MAX_ZSTD_WINDOW_LOG - 20);
+    io::Error::other(format!("its zstd window is over {mebibytes} MiB; unpack it first"))
 }
 
 fn is_zip(head: &[u8]) -> bool {

@@ -4,6 +4,7 @@ mod gitlab_torrent;
 mod intake;
 mod names;
 mod travis_torrent;
+mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,45 +12,13 @@ use std::{fs, io};
 
 use failfirst_extractors::is_report_name;
 use serde::de::DeserializeOwned;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::DirEntry;
+
+pub use walk::{may_hold_results, visible_entries};
 
 use super::{Error, FileProblem};
 use crate::files::{AtPath, relative_name, unpack, without_compression_suffix};
-use crate::store::{self, BuildRecord, JobKey, JobRecord};
-
-/// Files of these kinds lie beside logs and reports, and are neither.
-const OTHER_KINDS: &[&str] = &[
-    "bin",
-    "class",
-    "css",
-    "csv",
-    "dll",
-    "dump",
-    "dumpstream",
-    "exe",
-    "exec",
-    "gif",
-    "htm",
-    "html",
-    "jar",
-    "jpeg",
-    "jpg",
-    "js",
-    "json",
-    "md",
-    "mp4",
-    "parquet",
-    "pdf",
-    "png",
-    "so",
-    "svg",
-    "toml",
-    "tsv",
-    "war",
-    "webm",
-    "yaml",
-    "yml",
-];
+use crate::store::{BuildRecord, JobKey, JobRecord};
 
 /// A job that the folder offers.
 struct Found {
@@ -89,8 +58,7 @@ impl Folder {
             return Err(Error::NotAFolder(root.to_owned()));
         }
         let mut scan = Scan::default();
-        let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
-        for entry in walk.into_iter().filter_entry(|entry| !is_hidden_or_ours(entry)) {
+        for entry in visible_entries(root) {
             match entry {
                 Ok(entry) => scan.add(&entry, relative_name(entry.path(), root)),
                 Err(cause) => {
@@ -237,27 +205,6 @@ fn in_folder(build: &str, id: &str, variant: Option<&str>) -> JobRecord {
         name: variant.map(str::to_owned),
         ..JobRecord::default()
     }
-}
-
-/// Whether a file that was found, and not named by the user, is worth reading.
-pub fn may_hold_results(name: &str) -> bool {
-    let extension = without_compression_suffix(name)
-        .rsplit_once('.')
-        .map(|(_, extension)| extension.to_lowercase());
-    extension.is_none_or(|extension| !OTHER_KINDS.contains(&extension.as_str()))
-}
-
-/// A store or an output folder may lie inside the source.
-fn is_hidden_or_ours(entry: &DirEntry) -> bool {
-    let holds = |name: &str| entry.path().join(name).exists();
-    let is_ours = || {
-        store::is_store(entry.path())
-            || holds(store::DEFAULT_FOLDER)
-            || holds("datapackage.json") && holds("audit.json")
-    };
-    entry.file_name().as_encoded_bytes().starts_with(b".")
-        || entry.file_name() == "__MACOSX"
-        || entry.file_type().is_dir() && is_ours()
 }
 
 /// What a metadata file says of each job.

@@ -9,7 +9,7 @@ use failfirst_extractors::{HEAD_BYTES, is_report_name, may_be_report};
 use super::http::Mask;
 use super::provider::Artifact;
 use crate::config::matches;
-use crate::files::{Member, unpack_seekable, without_compression_suffix};
+use crate::files::{Allowance, Member, unpack_seekable, without_compression_suffix};
 use crate::store::{self, Store, StoredFile};
 
 /// Any artifact is downloaded up to the first size, and one named like test results up to the second.
@@ -17,8 +17,6 @@ const MAX_BYTES: u64 = 8 << 20;
 const MAX_NAMED_BYTES: u64 = 512 << 20;
 const WORDS_OF_TESTS: [&str; 9] =
     ["test", "report", "result", "unit", "surefire", "failsafe", "spec", "trx", "xml"];
-/// Of one artifact's reports together.
-pub(super) const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 impl Artifact {
     pub(super) fn is_named_like_results(&self) -> bool {
@@ -41,7 +39,7 @@ impl Artifact {
 
 pub(super) enum Opened {
     Reports(Vec<StoredFile>),
-    TooLarge,
+    TooLarge(io::Error),
     Damaged(io::Error),
 }
 
@@ -51,12 +49,12 @@ pub(super) fn open(
     download: impl Read + io::Seek,
     (folder, name): (&str, &str),
     (store, mask): (&Store, &Mask),
-    max_unpacked_bytes: u64,
+    allowance: &Allowance,
 ) -> Result<Opened, store::Error> {
-    let (mut files, mut allowance) = (Vec::new(), max_unpacked_bytes + 1);
-    let opened = unpack_seekable(download, |Member { inner, content }| {
+    let mut files = Vec::new();
+    let opened = unpack_seekable(download, allowance, |Member { inner, content }| {
         let own_name = without_compression_suffix(inner.unwrap_or(name));
-        if allowance == 0 || inner.is_some() && !is_report_name(own_name) {
+        if inner.is_some() && !is_report_name(own_name) {
             return;
         }
         let (mut head, name) = (Vec::new(), format!("{folder}/{own_name}"));
@@ -67,18 +65,16 @@ pub(super) fn open(
         match content {
             _ if !may_be_report(own_name, &head) => {}
             Ok(rest) => {
-                let mut content = head.as_slice().chain(rest).take(allowance);
-                files.push(store.add_file(name, mask.over(&mut content)));
-                allowance = content.limit();
+                files.push(store.add_file(name, mask.over(&mut head.as_slice().chain(rest))))
             }
             Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
         }
     });
     let files = files.into_iter().collect::<Result<_, _>>()?;
-    Ok(match opened {
-        Err(cause) => Opened::Damaged(cause),
-        Ok(()) if allowance == 0 => Opened::TooLarge,
+    Ok(match opened.and(allowance.check()) {
         Ok(()) => Opened::Reports(files),
+        Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => Opened::TooLarge(cause),
+        Err(cause) => Opened::Damaged(cause),
     })
 }
 
@@ -99,9 +95,13 @@ mod tests {
         let zip = zip.finish().unwrap();
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open_for(folder.path(), "p").unwrap();
-        let open = |cap| open(zip.clone(), ("x", "x"), (&store, &Mask::default()), cap).unwrap();
-        let both = 2 * report.len() as u64;
+        let open = |cap| {
+            open(zip.clone(), ("x", "x"), (&store, &Mask::default()), &Allowance::new(cap, 0))
+                .unwrap()
+        };
+        // The start of each file is read to tell its kind.
+        let both = 2 * report.len() as u64 + 512;
         assert!(matches!(open(both), Opened::Reports(files) if files.len() == 2));
-        assert!(matches!(open(both - 1), Opened::TooLarge));
+        assert!(matches!(open(both - 1), Opened::TooLarge(_)));
     }
 }

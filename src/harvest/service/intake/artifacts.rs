@@ -6,8 +6,9 @@ use failfirst_extractors::ServiceReport;
 use futures_util::future::try_join_all;
 
 use super::{Intake, Taken, copies, set_aside};
+use crate::files::Allowance;
 use crate::harvest::Error;
-use crate::harvest::service::artifact::{self, MAX_UNPACKED_BYTES, Opened};
+use crate::harvest::service::artifact::{self, Opened};
 use crate::harvest::service::http::{Failure, Kind};
 use crate::harvest::service::provider::Artifact;
 use crate::harvest::service::ties::{self, Suspect};
@@ -160,14 +161,11 @@ impl Intake<'_> {
         };
         let (folder, name) = (format!("artifact-{}", artifact.id), artifact.name.clone());
         let open = move |store: &_, mask: &_| {
-            artifact::open(download, (&folder, &name), (store, mask), MAX_UNPACKED_BYTES)
+            artifact::open(download, (&folder, &name), (store, mask), &Allowance::of_artifact())
         };
         Ok(match self.off_thread(open).await? {
             Opened::Reports(files) => Outcome::Reports(files),
-            Opened::TooLarge => Outcome::Refused(format!(
-                "its reports unpack to over {} GiB",
-                MAX_UNPACKED_BYTES >> 30
-            )),
+            Opened::TooLarge(cause) => Outcome::Refused(cause.to_string()),
             Opened::Damaged(cause) => Outcome::Failed(self.client.failure(
                 url,
                 Kind::Rejected,

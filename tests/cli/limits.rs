@@ -1,0 +1,73 @@
+//! Packed files that ask for too much.
+
+use std::io::{Cursor, Write};
+
+use failfirst::files::{Allowance, unpack_seekable};
+use failfirst_extractors::extract;
+
+use crate::support::*;
+
+/// What comes of each file in a packed one, and of the whole.
+fn outcomes(name: &str, packed: &[u8], allowance: &Allowance) -> Vec<String> {
+    let mut outcomes = Vec::new();
+    let opened = unpack_seekable(Cursor::new(packed), allowance, |member| {
+        outcomes.push(match extract(member.inner.unwrap_or(name), member.content.unwrap()) {
+            Ok(got) => format!("{} complete={}", got.totals.tests, got.complete),
+            Err(refusal) => refusal.to_string(),
+        });
+    });
+    outcomes.extend(opened.err().map(|cause| cause.kind().to_string()));
+    outcomes
+}
+
+#[test]
+fn past_the_unpacked_size_a_log_is_incomplete_and_a_report_refused() {
+    let padding = "\n".repeat(400_000);
+    let (log, report) = (maven("A") + &padding, format!("<testsuite>{padding}</testsuite>"));
+    let small = || Allowance::new(200_000, 2);
+    let zstd = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
+    for pack in [|text: &str| gzip(text), zstd, |text: &str| zip(&[("a", text)])] {
+        assert_eq!(outcomes("a.log", &pack(&log), &small()), ["2 complete=false"]);
+        assert_eq!(
+            outcomes("a.log", &pack(&log), &Allowance::new(500_000, 2)),
+            ["2 complete=true"]
+        );
+        let refusal = &outcomes("a.xml", &pack(&report), &small())[0];
+        assert!(refusal.starts_with("the report cannot be read to its end: it unpacks to over"));
+    }
+    assert_eq!(outcomes("a.log", log.as_bytes(), &small()), ["2 complete=true"]);
+}
+
+#[test]
+fn a_zip_s_files_share_one_allowance() {
+    let log = maven("A") + &"\n".repeat(150_000);
+    let packed = zip(&[("a", &log), ("b", &log), ("c", &log), ("d", &log)]);
+    assert_eq!(
+        outcomes("", &packed, &Allowance::new(250_000, 2)),
+        ["2 complete=true", "2 complete=false", "file too large"]
+    );
+}
+
+#[test]
+fn a_zstd_window() {
+    let sandbox = Sandbox::new();
+    for window in [27, 28] {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.window_log(window).unwrap();
+        encoder.write_all(maven("A").as_bytes()).unwrap();
+        sandbox.write(&format!("{window}.zst"), encoder.finish().unwrap());
+    }
+    assert_eq!(sandbox.json("extract 27.zst")[0]["totals"]["tests"], 2);
+    sandbox.fails("extract 28.zst", 1, &["28.zst", "window is over 128 MiB"]);
+}
+
+#[test]
+fn a_zip_of_too_many_files() {
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let stored =
+        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    (0..=250_000).for_each(|number| writer.start_file(number.to_string(), stored).unwrap());
+    let sandbox = Sandbox::new();
+    sandbox.write("a.zip", writer.finish().unwrap().into_inner());
+    sandbox.fails("extract a.zip", 1, &["a.zip", "over 250000 files"]);
+}
