@@ -47,14 +47,15 @@ pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     unpack_seekable(file, &Allowance::of_file(), visit)
 }
 
-/// The same for a file that is open.
+/// The same for a file that is open, at any position.
 pub fn unpack_seekable(
     mut file: impl Read + Seek,
     allowance: &Allowance,
     mut visit: impl FnMut(Member<'_>),
 ) -> io::Result<()> {
-    let head = read_head(&mut file)?;
     allowance.add_packed(file.seek(io::SeekFrom::End(0))?);
+    file.rewind()?;
+    let head = read_head(&mut file)?;
     file.rewind()?;
     if is_zip(&head) {
         return unpack_zip(file, allowance, visit);
