@@ -15,8 +15,8 @@ struct Owner {
     has_failure: bool,
 }
 
-/// Leaves each method's results in one format. A failure that this format lacks is kept too, since
-/// it must come from another run.
+/// Leaves each method's results in one format. A failure that this format lacks is kept too: it
+/// comes from another run, or is a failed set-up that the other format blames on the method.
 pub(super) fn drop_twins(reports: &mut [Extraction]) {
     if reports.iter().all(|report| report.formats == reports[0].formats) {
         return;

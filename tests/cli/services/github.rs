@@ -231,3 +231,24 @@ fn a_run_that_waits_gives_the_artifacts_that_its_logs_name() {
     setting.harvest("");
     assert_eq!(setting.rows("variant test"), ["other a.B", "test a.A"]);
 }
+
+#[test]
+fn an_artifact_s_reports_may_be_in_any_format() {
+    let files = [
+        (
+            "a.trx",
+            r#"<TestRun><Results><UnitTestResult testName="A.b" outcome="Failed"/></Results></TestRun>"#,
+        ),
+        ("b.xml", r#"<assemblies><test name="B.b" result="Pass"/></assemblies>"#),
+        (
+            "c.xml",
+            r#"<testng-results><class name="C"><test-method name="b" status="PASS"/></class></testng-results>"#,
+        ),
+        ("d.xml", r#"<Site><Testing><Test Status="failed"><Name>D</Name></Test></Testing></Site>"#),
+        ("e.xml", "<Site><Build/></Site>"),
+    ];
+    let mut build = Build::new(1, &[("test", "make\n")]);
+    build.jobs[0].upload("results", zip(&files));
+    let rows = harvested(vec![build]).rows("test verdict");
+    assert_eq!(rows, ["A failed", "B passed", "C passed", "D failed"]);
+}
