@@ -1,46 +1,63 @@
 #!/usr/bin/env bash
-# Runs the real test runners on projects/ and saves what they print in fixtures/.
-# Needs Debian 12's maven, libsurefire-java, libmaven-compiler-plugin-java,
-# libmaven-resources-plugin-java, junit4, junit5, cmake, nunit-console, libnunit-cil-dev and mono-mcs.
-# The runners are meant to fail, so their exit status is ignored.
-set -u
+# Runs the real test runners on projects/ and saves what they print.
+#
+#     make-fixtures.sh [FOLDER] [RUNNER...]
+#
+# FOLDER has a slash in it, and is fixtures/ by default. A RUNNER is a folder of projects/; all run by
+# default. Each one's run.sh is sourced in a temporary copy of its project, and can use what is defined
+# here. projects/install.sh installs the runners.
+set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-out=${1:-$here/fixtures}
-work=$(mktemp -d)
+source "$here/projects/tools.sh"
+out=$here/fixtures
+if [[ ${1:-} == */* ]]; then
+    mkdir -p "$1"
+    out=$(cd "$1" && pwd)
+    shift
+fi
+if (($# == 0)); then
+    for script in "$here"/projects/*/run.sh; do
+        set -- "$@" "$(basename "$(dirname "$script")")"
+    done
+fi
+work=$(cd "$(mktemp -d)" && pwd -P)
 trap 'rm -rf "$work"' EXIT
-cp -r "$here"/projects/* "$work"
-cp -rL /usr/share/maven-repo "$work/repository" 2>/dev/null
-mkdir -p "$out"
 
-# Keeps the machine's paths, name and properties out of the fixtures.
+# These change what the runners print.
+unset CI BUILD_NUMBER GITHUB_ACTIONS FORCE_COLOR CLICOLOR_FORCE CRASH BROKEN
+export LC_ALL=C.UTF-8 TZ=UTC COLUMNS=80 TMPDIR=$work
+ulimit -c 0
+
+# save NAME: writes its input to a fixture, without the machine's paths, name and properties.
 save() {
-    sed -e "s|$work|/build|g" -e '/<properties>/,/<\/properties>/d' -e '/<environment /d' \
-        -e 's/hostname="[^"]*"//' >"$out/$1"
+    sed -E -e "s|$work|/build|g" -e "s|$tools|/opt|g" -e '/<environment /d' \
+        -e 's|<properties>.*</properties>||' -e '/<properties>/,/<\/properties>/d' \
+        -e 's/([Hh]ostname|computerName)="[^"]*"/\1="localhost"/g' >"$out/$1"
 }
-maven() { mvn --offline --batch-mode --fail-at-end "-Dmaven.repo.local=$work/repository" "$@" 2>&1; }
 
-cd "$work/maven" || exit 1
-maven test | save surefire.log
-save surefire-cart.xml <core/target/surefire-reports/TEST-org.example.CartTest.xml
-save surefire-page.xml <web/target/surefire-reports/TEST-org.example.PageTest.xml
-save surefire-setup.xml <core/target/surefire-reports/TEST-org.example.SetUpTest.xml
-save surefire-nested.xml <modern/target/surefire-reports/TEST-org.example.StackTest.xml
-maven test --threads 3 | save surefire-parallel.log
-maven test -pl web -Dcrash=true | save surefire-crash.log
-maven test -pl core -Dsurefire.rerunFailingTestsCount=2 | save surefire-rerun.log
-save surefire-flaky.xml <core/target/surefire-reports/TEST-org.example.FlakyTest.xml
+# record NAME COMMAND...: saves what a command prints. The tests are meant to fail, so only a command
+# that cannot be started is an error.
+record() {
+    local status=0
+    { "${@:2}" 2>&1 </dev/null | cat >"$work/output"; } 2>/dev/null || status=$?
+    if ((status == 126 || status == 127)); then
+        cat "$work/output" >&2
+        echo "Cannot make $1. Run $here/projects/install.sh first." >&2
+        return 1
+    fi
+    save "$1" <"$work/output"
+}
 
-cd "$work/ctest" && cmake . >/dev/null || exit 1
-fresh_ctest() { rm -f tried; ctest "$@" 2>&1; }
-fresh_ctest --output-junit report.xml | save ctest.log
-save ctest-junit.xml <report.xml
-fresh_ctest -j4 --output-on-failure | save ctest-parallel.log
-fresh_ctest --verbose | save ctest-verbose.log
-fresh_ctest --repeat until-pass:2 | save ctest-repeat.log
-
-cd "$work/nunit" || exit 1
-cp /usr/lib/cli/nunit.framework-*/nunit.framework.dll .
-mcs -target:library -r:nunit.framework.dll Tests.cs || exit 1
-nunit-console Tests.dll 2>&1 | save nunit2.log
-nunit-console -labels Tests.dll 2>&1 | save nunit2-labels.log
-save nunit2.xml <TestResult.xml
+for runner; do
+    if [[ ! -f $here/projects/$runner/run.sh ]]; then
+        echo "No runner is named $runner." >&2
+        exit 2
+    fi
+    cp -r "$here/projects/$runner" "$work"
+    (
+        SECONDS=0
+        cd "$work/$runner"
+        source ./run.sh
+        echo "$runner: $SECONDS s"
+    )
+done
