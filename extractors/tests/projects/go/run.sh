@@ -1,0 +1,19 @@
+export GOROOT=$tools/conda/go GOPATH=$work/gopath GOCACHE=$tools/go-cache GOPROXY=off GOTOOLCHAIN=local
+export PATH=$GOROOT/bin:$PATH CGO_ENABLED=0 GOFLAGS=-trimpath
+go clean -testcache
+
+record go.log go test ./...
+record go-cached.log go test -cover ./money ./docs
+record go-cached.log go test -cover ./money ./docs
+record go-verbose.log go test -count=1 -v ./...
+record go-json.log go test -count=1 -json ./...
+record go-gotestsum.log gotestsum --format testname --junitfile report.xml --raw-command -- cat "$out/go-json.log"
+save go.xml <report.xml
+CRASH=1 record go-panic.log go test -count=1 ./...
+CRASH=1 record go-panic-verbose.log go test -count=1 -v ./web ./money
+record go-timeout.log go test -count=1 -v -timeout 50ms -run TestAdds ./cart
+record go-build-failure.log go test -count=1 -tags broken ./...
+record go-build-failure-json.log go test -count=1 -tags broken -json ./web ./money
+
+# Before 1.20, "=== CONT" stands where "=== NAME" does now.
+GOROOT=/usr/lib/go record go-1.19-verbose.log /usr/lib/go/bin/go test -count=1 -v ./...

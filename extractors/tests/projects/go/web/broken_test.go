@@ -1,0 +1,5 @@
+//go:build broken
+
+package web
+
+var _ = missing
