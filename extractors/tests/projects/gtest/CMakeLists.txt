@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.20)
+project(shop CXX)
+enable_testing()
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(shop_test shop_test.cc)
+target_link_libraries(shop_test GTest::gtest_main)
+if(WHOLE)
+  add_test(NAME shop_test COMMAND shop_test)
+else()
+  gtest_discover_tests(shop_test)
+endif()
