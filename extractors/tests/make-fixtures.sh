@@ -35,6 +35,9 @@ save() {
         -e 's/([Hh]ostname|computerName)="[^"]*"/\1="localhost"/g' >"$out/$1"
 }
 
+# Cuts the frames of the runners and of the JDK out of Java's stack traces.
+short_traces() { sed -E '/^(\s*\[[a-z]+\])?\s*at [a-z]/{/org\.example|</!d}'; }
+
 # record NAME COMMAND...: saves what a command prints. The tests are meant to fail, so only a command
 # that cannot be started is an error.
 record() {
