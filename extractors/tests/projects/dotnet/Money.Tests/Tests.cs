@@ -1,0 +1,7 @@
+namespace Money.Tests;
+
+public class RoundingTests
+{
+    public void RoundsUp() { }
+    public void RoundsDown() { }
+}
