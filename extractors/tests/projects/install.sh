@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Installs the runners that make-fixtures.sh needs, and ruff, on Debian 12 with Rust, Python and Node.
+# What is not Debian's goes to the folder that tools.sh names. Whatever is there already is kept.
+set -euo pipefail
+source "$(dirname "$0")/tools.sh"
+
+debian=(
+    maven libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java junit4 junit5
+    default-jdk-headless ant ant-optional testng gradle cmake make g++ libgtest-dev
+    nunit-console libnunit-cil-dev mono-mcs python3-venv python3-nose golang-go gotestsum
+    ruby ruby-rspec ruby-minitest
+)
+
+from_debian() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>&1 | sort -u) != installed ]] || return 0
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+from_pypi() { python3 -m venv "$1" && "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"; }
+
+from_npm() { npm install --loglevel error --no-audit --no-fund --ignore-scripts --prefix "$@"; }
+
+from_conda() {
+    if ! command -v micromamba >/dev/null; then
+        echo "Installing ${*:2} needs micromamba, which is not on PATH. Install it and run this again." >&2
+        return 1
+    fi
+    micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@"
+}
+
+# provide FOLDER INSTALLER ARGUMENT...: fills a folder, unless the same arguments have filled it.
+provide() {
+    local folder=$tools/$1
+    [[ $(cat "$folder/.installed" 2>/dev/null) != "$*" ]] || return 0
+    rm -rf "$folder"
+    "$2" "$folder" "${@:3}"
+    echo "$*" >"$folder/.installed"
+}
+
+mkdir -p "$tools"
+from_debian "${debian[@]}"
+provide python from_pypi pytest==9.2.0 pytest-xdist==3.9.0 pytest-rerunfailures==16.7 ruff==0.17.8
+provide node from_npm jest@30.5.2 jest-junit@17.0.0 mocha@12.0.3
+provide conda from_conda go-nocgo=1.26.3 python=3.13 dotnet-sdk=10.0.401 cargo-nextest=0.9.132
+provide python3.9 from_conda python=3.9
+# Gradle runs on Debian's Java.
+provide gradle from_conda --no-deps gradle=9.3.1
