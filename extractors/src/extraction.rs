@@ -112,8 +112,7 @@ pub struct TestResult {
     pub verdict: Verdict,
     /// Null if unknown.
     pub seconds: Option<f64>,
-    /// Cases behind this result, skipped ones included. For a Go package or a Jest file whose cases
-    /// are not printed, the least that it can be.
+    /// Cases behind this result, skipped ones included.
     pub count: u64,
     pub failures: u64,
     pub skipped: u64,
@@ -130,6 +129,9 @@ pub struct TestResult {
     /// Its run left passing tests unnamed, so a history made of such results would look red.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
+    /// The runner did not count the suite's cases, so `count` is only the least that it can be.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncounted: bool,
 }
 
 impl TestResult {
@@ -149,6 +151,7 @@ impl TestResult {
             case_seconds: BTreeMap::new(),
             granularity: level,
             partial: false,
+            uncounted: false,
         }
     }
 
@@ -173,7 +176,11 @@ impl TestResult {
     pub(crate) fn of_uncounted_suite(suite: &str, failed: bool, failed_cases: Vec<String>) -> Self {
         let failed = (failed_cases.len() as u64).max(failed.into());
         let counts = Totals { tests: failed.max(1), failed, skipped: 0 };
-        Self { failed_cases, ..Self::of_suite(suite.to_owned(), counts, Granularity::Case) }
+        Self {
+            failed_cases,
+            uncounted: true,
+            ..Self::of_suite(suite.to_owned(), counts, Granularity::Case)
+        }
     }
 }
 

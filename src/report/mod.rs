@@ -85,6 +85,7 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
             if result.verdict == Verdict::Failed { "FAILED" } else { result.verdict.as_str() };
         let seconds = result.seconds.map_or("?".to_owned(), |seconds| format!("{seconds:.3}"));
         let name = match &result.case {
+            None if result.uncounted => result.suite.clone(),
             None => format!("{} ({} run)", result.suite, result.count),
             Some(case) if result.suite.is_empty() || *case == result.suite => case.clone(),
             Some(case) => format!("{}::{case}", result.suite),
@@ -93,6 +94,9 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
         text += &format!("  {verdict:<7} {seconds:>9} s  {}{flaky}\n", grid::harmless(&name));
         for case in &result.failed_cases {
             text += &format!("{:25}{}\n", "", grid::harmless(case));
+        }
+        for (case, seconds) in &result.case_seconds {
+            text += &format!("{:10}{seconds:>9.3} s    {}\n", "", grid::harmless(case));
         }
     }
     for diagnostic in &extraction.diagnostics {

@@ -118,8 +118,7 @@ impl Roster {
     ) {
         let unfinished = self.tests.iter().filter(|test| test.verdict.is_none());
         for Test { name, line, .. } in unfinished.take(UNFINISHED_NAMED) {
-            let fate = if closing.is_some() { "shows no verdict" } else { "never ended" };
-            let message = format!("{name} started and {fate}");
+            let message = format!("{name} started and shows no verdict");
             out.diagnose(DiagnosticKind::Unfinished, Some(*line), message);
         }
         let passed = self.count(Verdict::Passed);

@@ -18,6 +18,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::OpensParagraph,
         Cue::Counts(" example"),
         Cue::Starts("Finished in "),
+        Cue::Starts("Failure/Error: "),
         Cue::Starts("rspec "),
         Cue::Starts("Randomized with seed "),
     ],
@@ -26,6 +27,9 @@ pub(super) const FORMAT: Format = Format {
 
 /// Some 100,000 examples. Past it, the older half is dropped.
 const MAX_TREE_BYTES: usize = 8 << 20;
+
+/// Marks a line of the tree that may be mere output.
+const GLUED: char = '\0';
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
@@ -59,9 +63,16 @@ struct RSpec {
 }
 
 impl Parser for RSpec {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(
+        &mut self,
+        Line { number, text, after_blank }: Line<'_>,
+        out: &mut Extraction,
+    ) -> Attention {
         let (indent, words) = split_indent(text);
-        if indent > 0 {
+        let kept = self.tree.len();
+        if words.starts_with("Failure/Error: ") {
+            self.has_begun |= self.closing.is_none();
+        } else if indent > 0 {
             self.read_indented(indent, words, number);
         } else if let Some((total, errors)) = total(text) {
             self.close(total, errors, number, out);
@@ -74,13 +85,16 @@ impl Parser for RSpec {
             }
         } else if text.starts_with("Finished in ") {
             self.finished += 1;
+            self.has_begun |= text.contains(" (files took ");
         } else if text.starts_with("Randomized with seed ") {
             // It is printed before a run, and after it.
             self.has_begun = self.closing.is_none() && !self.has_reported;
+        } else if !after_blank {
+            self.read_glued(text);
         } else if text != "Failed examples:" {
             self.read_heading(text, out);
         }
-        Attention::Cues
+        Attention::every_line_if(indent > 0 && self.tree.len() > kept)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Extraction) {
@@ -95,7 +109,10 @@ impl RSpec {
         }
         self.section = match text {
             "Failures:" => Section::Failures,
-            _ if text.starts_with("Pending:") => Section::Pending,
+            _ if text == "Pending:" || text.starts_with("Pending: (Failures listed") => {
+                self.has_begun |= text != "Pending:";
+                Section::Pending
+            }
             _ if text.starts_with("Top ") && text.contains(" slowest examples (") => {
                 Section::Profile
             }
@@ -123,7 +140,8 @@ impl RSpec {
     fn read_indented(&mut self, indent: usize, text: &str, line: u64) {
         match self.section {
             Section::Tree if self.closing.is_none() => {
-                let fits = self.depth.is_some_and(|above| indent / 2 <= above + 1);
+                let fits =
+                    indent % 2 == 0 && self.depth.is_some_and(|above| indent / 2 <= above + 1);
                 if fits && !outline::is_output(text) {
                     self.has_begun |=
                         text.ends_with(')') && without_status(text).1 != Verdict::Passed;
@@ -144,6 +162,16 @@ impl RSpec {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// An example that prints no line feed has its description glued to its output.
+    fn read_glued(&mut self, text: &str) {
+        let Some((_, indented)) = text.find("  ").map(|at| text.split_at(at)) else { return };
+        let (indent, title) = split_indent(indented);
+        if self.section == Section::Tree && self.depth == Some(indent / 2) {
+            self.tree.push(GLUED);
+            self.keep(indent / 2, title);
         }
     }
 
@@ -174,8 +202,7 @@ impl RSpec {
 
     fn report(&mut self, out: &mut Extraction) {
         let next = Self { finished: self.finished, has_reported: true, ..Self::default() };
-        let Self { tree, mut listed, timed, closing, has_begun, .. } =
-            std::mem::replace(self, next);
+        let Self { tree, listed, timed, closing, has_begun, .. } = std::mem::replace(self, next);
         let Some((total, line)) = closing else {
             if has_begun {
                 out.cut_off("RSpec");
@@ -183,10 +210,10 @@ impl RSpec {
             }
             return;
         };
-        let mut tests = match examples(&tree, total, line) {
-            Some(examples) => examples,
-            None => std::mem::take(&mut listed),
-        };
+        let sure = tree.lines().filter(|text| !text.starts_with(GLUED));
+        let all = tree.lines().map(|text| text.trim_start_matches(GLUED));
+        let tests = examples(sure, total, line).or_else(|| examples(all, total, line));
+        let mut tests = tests.unwrap_or(listed);
         // A profiled example passed if all that did not are named.
         let are_named = tests.count(Verdict::Failed) >= total.failed
             && tests.count(Verdict::Skipped) >= total.skipped;
@@ -207,8 +234,8 @@ impl RSpec {
 }
 
 /// The examples in the last groups of `tree`, if they add up to `total`.
-fn examples(tree: &str, total: Totals, line: u64) -> Option<Roster> {
-    let lines = tree.lines().map(|text| {
+fn examples<'a>(tree: impl Iterator<Item = &'a str>, total: Totals, line: u64) -> Option<Roster> {
+    let lines = tree.map(|text| {
         let title = text.trim_start_matches('\t');
         (text.len() - title.len(), title)
     });

@@ -75,7 +75,7 @@ impl Parser for Unittest {
             self.read_progress(text, number);
         }
         let is_running = self.is_verbose && self.tests.running().is_some();
-        Attention::every_line_if(is_running || self.awaits.is_some() || self.described.is_some())
+        Attention::every_line_if(is_running || self.awaits.is_some())
     }
 
     fn finish(self: Box<Self>, out: &mut Extraction) {
@@ -88,11 +88,11 @@ impl Parser for Unittest {
 
 impl Unittest {
     fn read_progress(&mut self, mut text: &str, line: u64) {
-        let mut described = self.described.take();
         // Before 3.11, a test with a failed subtest gets no outcome, and the next one shares its line.
         while let Some((before, rest)) =
             text.split_once(" ... ").or_else(|| Some((text.strip_suffix(" ...")?, "")))
         {
+            let described = self.described.take();
             let name = match (test_name(before.trim_start()), &described) {
                 (Some(name), _)
                     if name.len() < before.trim_start().len() && before.starts_with(' ') =>
@@ -121,7 +121,7 @@ impl Unittest {
             }
             (self.has_begun, self.is_verbose) = (true, true);
             self.tests.add(name, None, line);
-            (text, described) = (rest, None);
+            text = rest;
         }
         if let Some(test) = self.tests.running() {
             test.verdict = outcome(text);

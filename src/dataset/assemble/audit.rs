@@ -65,7 +65,7 @@ pub struct JobAudit {
     /// Where its results come from.
     pub results_from: Option<Origin>,
     pub formats: BTreeSet<String>,
-    /// Those that its log shows, whether or not their output is read.
+    /// Those that its log shows, whether or not they printed a result.
     pub runners: BTreeSet<String>,
     pub totals: Totals,
     pub files: Vec<String>,
@@ -106,7 +106,7 @@ impl Reason {
     pub fn explanation(self) -> &'static str {
         match self {
             Self::NoTests => {
-                "no test results: it ran no tests, failed before them, or uses a runner that is not read"
+                "no test results: it ran no tests, failed before them, or its runner printed none or is not known"
             }
             Self::CutOff => "cut off before any test result",
             Self::NoLog => "no log or report was found for it",
@@ -121,13 +121,13 @@ impl Reason {
             Self::InStages => "a whole pipeline, whose results count under its stages",
             Self::Unreadable => "its files are damaged; fetch them again",
             Self::OnlyTotals => {
-                "only totals are printed; keep its XML reports, or have the runner name each test (NUnit: labels; Surefire: printSummary)"
+                "only totals are printed; keep its XML reports, or have the runner name each test"
             }
             Self::OnlyFailures => {
-                "only failures are named, so it would look 100% failing; keep its XML reports, or have the runner name each test (NUnit: labels; Maven: no -q)"
+                "its passing tests are not named, so it would look 100% failing; keep its XML reports, or have the runner name each test"
             }
             Self::TooCoarse => {
-                "only whole suites are printed; keep its XML reports, or use --granularity suite"
+                "only whole suites are printed; use --granularity suite, keep its XML reports, or have the runner name each test"
             }
             Self::SeveralJobs => {
                 "its logs are those of different jobs; give each a BUILD/VARIANT folder"

@@ -1,6 +1,6 @@
 //! What one job's files say, taken together.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use failfirst_extractors::{
@@ -9,7 +9,7 @@ use failfirst_extractors::{
 use jiff::Timestamp;
 
 use super::Reason;
-use super::twins::drop_twins;
+use super::counted::{Counted, Damage, LeftOut, is_too_coarse};
 use crate::history::JobStatus;
 use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
@@ -29,8 +29,7 @@ pub(super) struct Evidence {
     /// The least hashes of its tests. Jobs that ran the same tests have the same ones.
     pub(super) sketch: BTreeSet<u64>,
     pub(super) set_aside: Option<Reason>,
-    pub(super) has_unreported_failures: bool,
-    pub(super) has_unreported_suites: bool,
+    pub(super) left_out: LeftOut,
     pub(super) notes: Vec<String>,
 }
 
@@ -41,10 +40,6 @@ struct Files {
     reports: Vec<Extraction>,
     /// A file that may have held results could not be read.
     lost: bool,
-    /// A suite fails in the log and is in no report.
-    has_unreported_failures: bool,
-    /// The log has more tests than the reports, and suites that they lack.
-    has_unreported_suites: bool,
     notes: Vec<String>,
 }
 
@@ -55,7 +50,7 @@ impl Evidence {
         granularity: Option<Granularity>,
     ) -> Result<Self, store::Error> {
         let mut files = Files::read(store, record)?;
-        let (origin, totals, results) = files.take_counted(record);
+        let Counted { origin, totals, results, left_out, .. } = files.count(record, granularity);
         // A log's clock has a zone. A report's often has none, and starts only with the tests.
         let earliest =
             |files: &[Extraction]| files.iter().filter_map(|file| file.job.started_at).min();
@@ -80,17 +75,19 @@ impl Evidence {
             totals,
             sketch: sketch(&results),
             set_aside: objection.or(mixed.then_some(Reason::SeveralJobs)),
-            has_unreported_failures: files.has_unreported_failures,
-            has_unreported_suites: files.has_unreported_suites,
+            left_out,
             notes: files.notes,
         })
     }
 }
 
 /// The results that count for a job.
-pub(super) fn results(store: &Store, record: &JobRecord) -> Result<Vec<TestResult>, store::Error> {
-    let (.., results) = Files::read(store, record)?.take_counted(record);
-    Ok(results)
+pub(super) fn results(
+    store: &Store,
+    record: &JobRecord,
+    granularity: Option<Granularity>,
+) -> Result<Vec<TestResult>, store::Error> {
+    Ok(Files::read(store, record)?.count(record, granularity).results)
 }
 
 /// The service may know better than the files why they hold no results.
@@ -166,77 +163,12 @@ impl Files {
         Ok(files)
     }
 
-    fn take_counted(&mut self, record: &JobRecord) -> (Origin, Totals, Vec<TestResult>) {
-        let (origin, totals, mut results) = self.take_results();
-        self.drop_nameless(&mut results);
-        results.retain(|_| !record.has_stages);
-        (origin, totals, results)
-    }
-
-    /// A job with both reports and a log counts once, from the reports.
-    fn take_results(&mut self) -> (Origin, Totals, Vec<TestResult>) {
-        let take = |files: &mut [Extraction]| -> Vec<TestResult> {
-            files.iter_mut().flat_map(|file| std::mem::take(&mut file.results)).collect()
-        };
-        drop_twins(&mut self.reports);
-        let (mut reported, logged) = (take(&mut self.reports), take(&mut self.logs));
-        if reported.is_empty() {
-            return (Origin::Log, self.logs.iter().map(|log| log.totals).sum(), logged);
-        }
-        // A report does not name its runner, so where the log shows one, that sets the level.
-        let by_suite = logged.iter().filter(|result| result.granularity == Granularity::Suite);
-        let by_suite: HashSet<&String> = by_suite.map(|result| &result.suite).collect();
-        for result in reported.iter_mut().filter(|result| by_suite.contains(&result.suite)) {
-            result.granularity = Granularity::Suite;
-        }
-        // The log still knows a suite whose report is damaged, or whose fork died before writing it.
-        let suites: HashSet<String> = reported.iter().map(|result| result.suite.clone()).collect();
-        let crashed = self.says(DiagnosticKind::Crashed);
-        let unreported = |result: &TestResult| {
-            (self.lost || crashed && result.case.is_some()) && !suites.contains(&result.suite)
-        };
-        let (filled_in, unused): (Vec<_>, Vec<_>) = logged.into_iter().partition(unreported);
-        // A suite that wraps other classes is in the reports under their names.
-        let covered =
-            |case: &String| case.split_once('#').is_some_and(|(class, _)| suites.contains(class));
-        let left_out = unused.iter().filter(|result| {
-            result.failures > 0
-                && !suites.contains(&result.suite)
-                && !result.failed_cases.iter().any(covered)
-        });
-        for TestResult { suite, .. } in left_out {
-            self.notes.push(format!(
-                "{suite} fails in the log, but no report holds it, so it is left out"
-            ));
-            self.has_unreported_failures = true;
-        }
-        reported.extend(filled_in);
-        let lacking: HashSet<_> = unused
-            .iter()
-            .map(|result| &result.suite)
-            .filter(|&suite| !suites.contains(suite))
-            .collect();
-        if !lacking.is_empty()
-            && !self.has_unreported_failures
-            && Totals::of(&unused).tests > Totals::of(&reported).tests
-        {
-            self.notes.push(format!(
-                "the log has suites that no report holds, which are left out: {}",
-                lacking.len()
-            ));
-            self.has_unreported_suites = true;
-        }
-        (Origin::Report, Totals::of(&reported), reported)
-    }
-
-    fn drop_nameless(&mut self, results: &mut Vec<TestResult>) {
-        let is_name = |text: &str| !text.trim().is_empty();
-        let printed = results.len();
-        results
-            .retain(|result| is_name(&result.suite) || result.case.as_deref().is_some_and(is_name));
-        if let nameless @ 1.. = printed - results.len() {
-            self.notes.push(format!("{nameless} of the results name no test, and are left out"));
-        }
+    fn count(&mut self, record: &JobRecord, granularity: Option<Granularity>) -> Counted {
+        let damage = Damage { lost: self.lost, crashed: self.says(DiagnosticKind::Crashed) };
+        let mut counted = Counted::of(&mut self.logs, &mut self.reports, damage, granularity);
+        counted.results.retain(|_| !record.has_stages);
+        self.notes.append(&mut counted.notes);
+        counted
     }
 
     fn all(&self) -> impl Iterator<Item = &Extraction> {
@@ -278,8 +210,8 @@ impl Files {
         totals: Totals,
         granularity: Option<Granularity>,
     ) -> Option<Reason> {
-        let names_a_pass = results.iter().any(|result| result.verdict == Verdict::Passed);
-        let is_whole_suite = |result: &TestResult| result.case.is_none();
+        let names_a_pass =
+            results.iter().any(|result| result.verdict == Verdict::Passed || result.uncounted);
         Some(match results {
             [] if totals.tests > 0 => Reason::OnlyTotals,
             [] if self.lost => Reason::Unreadable,
@@ -293,9 +225,10 @@ impl Files {
             _ if !names_a_pass && totals.passed() > Totals::of(results).passed() => {
                 Reason::OnlyFailures
             }
-            _ if granularity == Some(Granularity::Case) && results.iter().any(is_whole_suite) => {
+            _ if results.iter().any(|result| is_too_coarse(result, granularity)) => {
                 Reason::TooCoarse
             }
+            _ if results.iter().any(|result| result.partial) => Reason::OnlyFailures,
             _ => return None,
         })
     }

@@ -88,8 +88,8 @@ impl Merger {
 
 impl Merged {
     pub(super) fn intern(self, builder: &mut Builder) -> TestResult {
-        let Printed { module, suite, case, verdict, seconds, count, failures, flaky, .. } =
-            self.result;
+        let Printed { module, suite, case, verdict, seconds, failures, flaky, .. } = self.result;
+        let count = Some(self.result.count).filter(|_| !self.result.uncounted);
         let (test, details) = builder.test(&self.name);
         let clean =
             |text: Option<String>| text.as_deref().map(printable).filter(|text| !text.is_empty());
@@ -98,9 +98,8 @@ impl Merged {
         details.module = details.module.take().or_else(|| clean(module));
         // Sums of decimals pick up noise, and no runner measures below a nanosecond.
         let seconds = seconds.map(|seconds| (seconds * 1e9).round() / 1e9);
-        let mut result = TestResult::new(test, verdict)
-            .with_seconds(seconds)
-            .with_counts(Some(count), Some(failures));
+        let mut result =
+            TestResult::new(test, verdict).with_seconds(seconds).with_counts(count, Some(failures));
         result.flaky = flaky;
         result
     }
@@ -143,6 +142,7 @@ fn add_up(sum: &mut Printed, part: &Printed) {
     let any_known = sum.seconds.or(part.seconds).is_some();
     sum.seconds = spent(sum).zip(spent(part)).map(|(one, other)| one + other).filter(|_| any_known);
     sum.flaky |= part.flaky;
+    sum.uncounted |= part.uncounted;
     sum.verdict = sum.verdict.max(part.verdict);
     sum.count += part.count;
     sum.failures += part.failures;

@@ -6,6 +6,7 @@
 
 mod advice;
 mod audit;
+mod counted;
 mod evidence;
 mod merge;
 mod tagging;
@@ -138,7 +139,7 @@ fn merge_results(
 ) -> Result<Vec<merge::Merged>, store::Error> {
     let mut merger = merge::Merger::new(config.granularity);
     for part in parts.iter().filter(|part| part.is_used()) {
-        let results = evidence::results(store, &part.record)?;
+        let results = evidence::results(store, &part.record, config.granularity)?;
         merger.add(results, part.tag.shard.as_deref());
     }
     Ok(merger.finish())

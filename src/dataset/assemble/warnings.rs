@@ -25,15 +25,21 @@ pub(super) fn of_jobs(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
             twin.record.build.name
         ));
     }
-    if let Some(entry) = used().find(|entry| entry.evidence.has_unreported_failures) {
+    if let Some(entry) = used().find(|entry| entry.evidence.left_out.unreported_failures) {
         warnings.push(format!(
             "a log of build {} has failures that its reports lack, and only the reports count; keep every report, or none. The audit lists each",
             entry.record.build.name
         ));
     }
-    if let partial @ 1.. = used().filter(|entry| entry.evidence.has_unreported_suites).count() {
+    if let partial @ 1.. = used().filter(|entry| entry.evidence.left_out.unreported_suites).count()
+    {
         warnings.push(format!(
             "jobs whose reports hold only some of the tests in their logs: {partial}. Only the reports count, so keep every report, or fetch none with --artifact none. The audit has a note on each"
+        ));
+    }
+    if let mixed @ 1.. = used().filter(|entry| entry.evidence.left_out.unnamed_runs).count() {
+        warnings.push(format!(
+            "jobs in which only some runs name each test: {mixed}. The other runs are left out, with their failures, so make every runner verbose, or keep its reports. The audit has a note on each"
         ));
     }
     let failing = used().filter(|entry| entry.evidence.totals.failed > 0);

@@ -24,6 +24,7 @@ struct Class {
     counts: Totals,
     seconds: Option<f64>,
     cases: Roster,
+    line: u64,
     /// A formatter has headed it with `Testsuite:`, so another such heading is a new run.
     is_headed: bool,
 }
@@ -50,7 +51,7 @@ impl JUnit {
             }
             self.announce(class, line);
         } else if let Some(at) = text.find("Tests run: ") {
-            self.end_class(&text[at..], out);
+            self.end_class(&text[at..], line, out);
         } else if text.starts_with("Test ") && text.contains(" FAILED (") {
             let message = format!("a forked JVM died: {text}");
             out.diagnose(DiagnosticKind::Crashed, Some(line), message);
@@ -76,7 +77,7 @@ impl JUnit {
         }
     }
 
-    fn end_class(&mut self, text: &str, out: &mut Extraction) {
+    fn end_class(&mut self, text: &str, line: u64, out: &mut Extraction) {
         let Some((counts_text, rest)) = text.split_once(", Time elapsed: ") else { return };
         let (duration, class) = match rest.split_once(", Thread: ") {
             Some((duration, thread)) => {
@@ -111,6 +112,7 @@ impl JUnit {
             counts,
             seconds: words::seconds(duration),
             cases: Roster::default(),
+            line,
             is_headed: std::mem::take(&mut self.is_headed),
         });
     }
@@ -155,18 +157,24 @@ impl Class {
             case.split_once(":\t").map(|(name, rest)| (name, outcome(rest)))
         {
             let method = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
-            self.cases.mention(method.map_or(name, |(method, _)| method), Verdict::Failed, line);
+            // The test that was running when its JVM died is `Class:method`.
+            let crashed = name.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix(':'));
+            let name = crashed.or(method.map(|(method, _)| method)).unwrap_or(name);
+            self.cases.mention(name, Verdict::Failed, line);
         }
     }
 
     fn report(self, out: &mut Extraction) {
-        let Self { name, counts, seconds, cases, .. } = self;
+        let Self { name, counts, seconds, cases, line, .. } = self;
+        if counts.tests == 0 && counts.failed > 0 {
+            out.suite_failure(line, format!("{name} failed before any of its tests"));
+        }
         let (failed, skipped) = (cases.count(Verdict::Failed), cases.count(Verdict::Skipped));
         let names_each = counts.tests > 0
             && counts == Totals { tests: cases.tests.len() as u64, failed, skipped }
             && cases.tests.iter().all(|case| case.seconds.is_some());
         if names_each {
-            return cases.report(FORMAT.name, Some((counts, 0)), out, |case, verdict| {
+            return cases.report(FORMAT.name, Some((counts, line)), out, |case, verdict| {
                 TestResult::of_case(&name, case, verdict, Granularity::Suite)
             });
         }

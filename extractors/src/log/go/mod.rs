@@ -1,5 +1,6 @@
 //! `go test`, as text or with `-json`. A test's suite is its package, and subtests are tests.
 
+mod gotestsum;
 mod json;
 mod text;
 

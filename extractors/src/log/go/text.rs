@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{End, Package};
+use super::{End, Package, gotestsum};
+use crate::log::roster::Roster;
 use crate::log::words::{self, split_duration};
 use crate::log::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Verdict};
@@ -17,6 +18,7 @@ pub(in crate::log) const FORMAT: Format = Format {
         Cue::Holds("SKIP: "),
         Cue::Starts("PASS"),
         Cue::Starts("FAIL"),
+        Cue::Starts("SKIP "),
         Cue::Starts("ok  "),
         Cue::Starts("ok \t"),
         Cue::Starts("ok\t"),
@@ -41,6 +43,7 @@ struct GoTest {
     has_exited: bool,
     /// Inside gotestsum's summary, which prints results again.
     in_summary: bool,
+    by_gotestsum: Roster,
     failed_before: HashSet<String>,
     has_uncounted: bool,
     has_packages: bool,
@@ -50,8 +53,19 @@ struct GoTest {
 
 impl Parser for GoTest {
     fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
-        if self.in_summary || matches!(text, "=== Failed" | "=== Skipped") {
-            self.in_summary = !text.starts_with("DONE ");
+        if let Some(total) = gotestsum::total(text) {
+            // In its standard formats, gotestsum passes on the usual output too.
+            if !self.has_packages {
+                gotestsum::report(
+                    std::mem::take(&mut self.by_gotestsum),
+                    Some((total, number)),
+                    out,
+                );
+            }
+            self.forget_command();
+        } else if self.in_summary || matches!(text, "=== Failed" | "=== Skipped") {
+            self.in_summary = true;
+            gotestsum::read_result(text, number, &mut self.by_gotestsum);
         } else if let Some(name) = after_mark(text, "=== RUN ") {
             if self.has_exited {
                 self.end_nameless(out);
@@ -74,7 +88,7 @@ impl Parser for GoTest {
             self.has_uncounted |=
                 !package.is_verbose && end.was_built && end.verdict != Verdict::Skipped;
             package.report(FORMAT.name, name, Some(end), out);
-        } else {
+        } else if gotestsum::read_result(text, number, &mut self.by_gotestsum).is_none() {
             self.package.read_output(text, number);
         }
         Attention::every_line_if(self.package.lists_overdue)
@@ -106,14 +120,19 @@ impl GoTest {
         // Jobs often search their output for failures, and print those again.
         let is_reprint = !self.package.is_verbose
             && self.package.tests.tests.iter().all(|test| self.failed_before.contains(&test.name));
-        if is_reprint {
-            self.package = Package::default();
-        } else {
+        if !self.by_gotestsum.is_empty() && !self.has_packages {
+            out.cut_off("gotestsum");
+            gotestsum::report(std::mem::take(&mut self.by_gotestsum), None, out);
+        } else if !is_reprint {
             if !self.has_exited || self.has_packages {
                 out.cut_off("go test");
             }
             self.end_nameless(out);
         }
+        self.forget_command();
+    }
+
+    fn forget_command(&mut self) {
         let Self { failed_before, has_uncounted, .. } = std::mem::take(self);
         *self = Self { failed_before, has_uncounted, ..Self::default() };
     }

@@ -135,13 +135,16 @@ impl Session {
         };
         self.is_verbose = true;
         match verdict {
-            None => _ = self.rerun.insert(id.to_owned()),
-            // A failed tear-down is reported after the test's own outcome.
-            Some(verdict) if word == "ERROR" => _ = self.tests.mention(id, verdict, line),
-            Some(verdict) => {
-                let was_rerun = !self.rerun.is_empty() && self.rerun.remove(id);
-                self.tests.end(id, verdict, line).flaky = was_rerun && verdict == Verdict::Passed;
+            None => {
+                // A failed tear-down is tried again after the test's own outcome.
+                self.tests.find(id).into_iter().for_each(|test| test.verdict = None);
+                self.rerun.insert(id.to_owned());
             }
+            Some(verdict) if word == "ERROR" || !self.rerun.is_empty() && self.rerun.remove(id) => {
+                let test = self.tests.mention(id, verdict, line);
+                test.flaky = test.verdict == Some(Verdict::Passed);
+            }
+            Some(verdict) => _ = self.tests.end(id, verdict, line),
         }
         true
     }
