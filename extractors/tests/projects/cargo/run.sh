@@ -4,7 +4,7 @@ fresh_cargo() { rm -f tried && cargo --offline "$@"; }
 nextest() { rm -f tried && "$tools/conda/bin/cargo-nextest" nextest "$@"; }
 
 record cargo.log fresh_cargo test --no-fail-fast
-record cargo-quiet.log fresh_cargo test --no-fail-fast -q
+record cargo-quiet.log fresh_cargo test --no-fail-fast -q -- --test-threads=1
 record cargo-nocapture.log fresh_cargo test --no-fail-fast -- --nocapture --test-threads=1
 CRASH=1 record cargo-crash.log fresh_cargo test --test page -- --test-threads=1
 

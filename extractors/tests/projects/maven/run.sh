@@ -1,5 +1,5 @@
-# Debian's repository has dangling links, which cp reports.
-cp -rL /usr/share/maven-repo "$work/repository" 2>/dev/null || true
+# Maven writes beside what it reads, so it gets a repository of its own.
+cp -r --symbolic-link /usr/share/maven-repo "$work/repository"
 maven() { mvn --offline --batch-mode --fail-at-end "-Dmaven.repo.local=$work/repository" "$@"; }
 
 record surefire.log maven test
