@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Small enough to stay in the processor's cache while it is searched.
-const BLOCK_BYTES: usize = 128 << 10;
+const BLOCK_BYTES: usize = 64 << 10;
 pub(super) const MAX_LINE_BYTES: usize = 4 << 20;
 /// What is kept of a longer line is its end, where a runner's own line would be glued on.
 const KEPT_BYTES: usize = 64 << 10;

@@ -51,13 +51,11 @@ pub(super) fn without_clock(line: &[u8]) -> &[u8] {
     after_shape(line, b"00:00:00 ").unwrap_or(line)
 }
 
-/// The rest of a line that starts as `shape` does, with any digit in the place of each `0`.
-#[inline]
+/// The rest of a line that starts with a digit, and has the separators of `shape` in their places.
+#[inline(always)]
 fn after_shape<'a, const N: usize>(line: &'a [u8], shape: &[u8; N]) -> Option<&'a [u8]> {
     let (start, rest) = line.split_first_chunk::<N>().filter(|_| line[0].is_ascii_digit())?;
-    // With no branch in it, this compiles to a few vector instructions.
-    let fits = |(byte, shape): (&u8, &u8)| byte ^ shape <= if *shape == b'0' { 9 } else { 0 };
-    start.iter().zip(shape).fold(true, |all, pair| all & fits(pair)).then_some(rest)
+    (0..N).all(|at| shape[at] == b'0' || shape[at] == start[at]).then_some(rest)
 }
 
 /// Splits off GitLab's stream code, such as `01O `. A `+` after it continues the previous line.

@@ -5,7 +5,7 @@
 //! tasks at the end, by their failures.
 
 use super::roster::{Closing, Roster};
-use super::words::{Tally, is_dotted_name};
+use super::words::{Tally, is_dotted_name, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -92,7 +92,7 @@ impl Parser for Gradle {
             let module = project.filter(|project| !project.is_empty());
             tests.report(FORMAT.name, closing, out, |name, verdict| {
                 let (suite, case) = name
-                    .split_once(" > ")
+                    .cut(" > ")
                     .or_else(|| name.rsplit_once('.'))
                     .unwrap_or((name, name));
                 let result = TestResult::of_case(suite, case, verdict, Granularity::Suite);
@@ -140,7 +140,7 @@ impl Gradle {
             "SKIPPED" => Verdict::Skipped,
             _ => return None,
         };
-        let Some((first, _)) = name.split_once(" > ") else {
+        let Some((first, _)) = name.cut(" > ") else {
             // TestNG's failures outside a test method.
             let is_method = self.has_tasks && name.contains('.') && is_dotted_name(name);
             return is_method.then_some((name, verdict));
@@ -149,7 +149,7 @@ impl Gradle {
         if first.contains("::") || first.contains("] [") {
             return None;
         }
-        while let Some((_, rest)) = name.split_once(" > ").filter(|(first, rest)| {
+        while let Some((_, rest)) = name.cut(" > ").filter(|(first, rest)| {
             rest.contains(" > ") && WRAPPERS.iter().any(|wrapper| first.starts_with(wrapper))
         }) {
             name = rest;

@@ -1,7 +1,7 @@
 //! GoogleTest, and Busted, which imitates it.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, split_count, split_duration};
+use super::words::{self, split_count, split_duration, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -94,7 +94,7 @@ impl GoogleTest {
                     "FAILED" => Verdict::Failed,
                     _ => Verdict::Skipped,
                 };
-                let name = name.split_once(", where ").map_or(name, |(name, _)| name);
+                let name = name.cut(", where ").map_or(name, |(name, _)| name);
                 self.go_on(out);
                 self.tests.end(name, verdict, line).seconds = seconds;
             }
@@ -143,7 +143,7 @@ fn split_tag(text: &str) -> Option<(&str, &str)> {
 
 /// Busted puts a colon after a name, and then the test's output.
 fn busted_name(text: &str) -> &str {
-    text.strip_suffix(':').or_else(|| Some(text.split_once(": ")?.0)).unwrap_or(text)
+    text.strip_suffix(':').or_else(|| Some(text.cut(": ")?.0)).unwrap_or(text)
 }
 
 /// Reads `47.86 ms OK`.

@@ -4,7 +4,7 @@
 
 use super::outline::Outline;
 use super::roster::Closing;
-use super::words::{self, Tally, split_count, split_duration, split_indent};
+use super::words::{self, Tally, split_count, split_duration, split_indent, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -124,7 +124,7 @@ impl File {
         if before.len() > 1 && before.ends_with(' ') {
             return None;
         }
-        let details = rest.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+        let details = rest.strip_suffix(')').and_then(|rest| rest.cut_last(" ("));
         let (names, details) = details.unwrap_or((rest, ""));
         let (project, path) = names.rsplit_once(' ')?;
         path.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension))?;
@@ -192,7 +192,7 @@ impl File {
 /// Reads `Tests: 5 failed, 1 skipped, 1 todo, 7 passed, 14 total`, after any tool's prefix.
 fn total(text: &str) -> Option<Totals> {
     let counts =
-        Tally::counts_first(text.strip_suffix(" total").and(text.split_once("Tests:  "))?.1);
+        Tally::counts_first(text.strip_suffix(" total").and(text.cut("Tests:  "))?.1);
     counts.has(&["total"]).then(|| Totals {
         tests: counts.sum(&["total"]),
         failed: counts.sum(&["failed"]),

@@ -1,7 +1,7 @@
 //! Minitest, and Test::Unit, which closes as it does.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally, split_count};
+use super::words::{self, Tally, split_count, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -73,7 +73,7 @@ impl Minitest {
 
     /// Reads `CartTest#test_adds = 0.15 s = .`, in the middle of which a test can print.
     fn read_verbose(&mut self, text: &str, line: u64) -> Option<()> {
-        let ending = text.rsplit_once(" s = ").and_then(|(before, mark)| {
+        let ending = text.cut_last(" s = ").and_then(|(before, mark)| {
             let verdict = match mark {
                 "." => Verdict::Passed,
                 "F" | "E" => Verdict::Failed,
@@ -85,7 +85,7 @@ impl Minitest {
             Some((start, verdict, words::seconds(&text[start.len()..before.len() + 2])))
         });
         let start = ending.map_or(text, |(start, ..)| start);
-        let name = start.strip_suffix(" = ").or_else(|| Some(start.split_once(" =")?.0));
+        let name = start.strip_suffix(" = ").or_else(|| Some(start.cut(" =")?.0));
         if let Some(name) = name.filter(|name| name.contains("#test_") && !name.starts_with(' ')) {
             self.tests.add(name, None, line);
         }
@@ -121,7 +121,7 @@ fn opens_run(text: &str) -> bool {
 /// Reads `CartTest#test_adds [test/cart_test.rb:6]:`, or before 5.0, `test_adds(CartTest):`.
 fn listed_name(text: &str) -> Option<String> {
     let name = text.strip_suffix(':')?;
-    let located = name.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
+    let located = name.strip_suffix(']').and_then(|rest| rest.cut_last(" ["));
     let name = located.filter(|(_, place)| place.contains(':')).map_or(name, |(name, _)| name);
     match name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
         Some((case, suite)) if case.starts_with("test") => Some(format!("{suite}#{case}")),

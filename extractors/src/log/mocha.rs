@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use super::outline::{self, Outline};
 use super::roster::{Closing, names_nearly_all};
-use super::words::{split_count, split_duration, split_indent};
+use super::words::{split_count, split_duration, split_indent, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -247,14 +247,14 @@ fn failure(titles: &[String]) -> TestResult {
 fn is_hook(title: &str) -> bool {
     ["\"before all", "\"before each", "\"after all", "\"after each"]
         .iter()
-        .any(|kind| title.split_once(kind).is_some_and(|(_, rest)| rest.starts_with("\" hook")))
+        .any(|kind| title.cut(kind).is_some_and(|(_, rest)| rest.starts_with("\" hook")))
 }
 
 /// The count in `7 passing (161ms)` or `1 pending`, after any tool's prefix.
 fn count_of(text: &str, word: &str) -> Option<u64> {
     let before = match text.strip_suffix(')') {
         Some(rest) => {
-            rest.rsplit_once(word).filter(|(_, took)| super::words::seconds(took).is_some())?.0
+            rest.cut_last(word).filter(|(_, took)| super::words::seconds(took).is_some())?.0
         }
         None => text.strip_suffix(word).filter(|_| !word.ends_with('('))?,
     };

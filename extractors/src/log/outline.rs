@@ -48,11 +48,12 @@ impl Outline {
 
 /// Whether an indented line is a stack frame or part of a printed object, and so no title.
 pub(super) fn is_output(text: &str) -> bool {
-    let is_field = |(key, value): (&str, &str)| {
-        !key.contains(' ') && value.starts_with(|c: char| c.is_ascii_digit() || "'\"[{".contains(c))
+    let is_field = || {
+        let key = text.bytes().take_while(|&byte| byte != b' ' && byte != b':').count();
+        let value = text[key..].strip_prefix(':').unwrap_or_default().trim_start();
+        value.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '\'' | '"' | '[' | '{'))
     };
-    text.ends_with([',', '{', '[', ';'])
-        || text.starts_with(['}', ']'])
+    matches!(text.as_bytes(), [.., b',' | b'{' | b'[' | b';'] | [b'}' | b']', ..])
         || text.starts_with("at ") && text.ends_with(|c: char| c == ')' || c.is_ascii_digit())
-        || text.split_once(':').is_some_and(|(key, value)| is_field((key, value.trim_start())))
+        || is_field()
 }

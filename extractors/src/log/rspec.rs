@@ -6,7 +6,7 @@
 
 use super::outline::{self, Outline};
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally, split_count, split_indent};
+use super::words::{self, Tally, split_count, split_indent, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -77,7 +77,7 @@ impl Parser for RSpec {
         } else if let Some((total, errors)) = total(text) {
             self.close(total, errors, number, out);
         } else if let Some((_, name)) =
-            text.strip_prefix("rspec ").and_then(|t| t.split_once(" # "))
+            text.strip_prefix("rspec ").and_then(|t| t.cut(" # "))
         {
             // These are the failures' true names, and come last.
             if self.closing.is_some() {
@@ -219,6 +219,9 @@ impl RSpec {
             && tests.count(Verdict::Skipped) >= total.skipped;
         let has_room = tests.count(Verdict::Passed) == 0;
         for (name, seconds) in timed {
+            // Only if a group is named by a class does a method's name follow with no space.
+            let joined = name.replacen(' ', "", 1);
+            let name = if tests.find(&joined).is_some() { joined } else { name };
             match tests.find(&name) {
                 Some(test) => test.seconds = seconds,
                 None if are_named && has_room => {
@@ -264,7 +267,7 @@ fn examples<'a>(tree: impl Iterator<Item = &'a str>, total: Totals, line: u64) -
 
 /// Splits `totals (FAILED - 1)`.
 fn without_status(text: &str) -> (&str, Verdict) {
-    let before = |status: &str| text.rsplit_once(status).filter(|_| text.ends_with(')'));
+    let before = |status: &str| text.cut_last(status).filter(|_| text.ends_with(')'));
     match (before(" (FAILED - "), before(" (PENDING: ")) {
         (Some((title, _)), _) => (title, Verdict::Failed),
         (_, Some((title, _))) => (title, Verdict::Skipped),

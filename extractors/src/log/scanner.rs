@@ -73,20 +73,24 @@ impl Scanner {
         };
         let (mut start, mut hit, mut escape) = (0, self.cues.next_hit(block, 0), next_escape(0));
         // Markers and progress bars end in a carriage return, and real output follows it.
-        for end in memchr::memchr2_iter(b'\n', b'\r', block) {
-            if end > start {
+        while let Some(length) = memchr::memchr2(b'\n', b'\r', &block[start..]) {
+            let end = start + length;
+            if length > 0 {
                 let readers = self.cues.take_hits(block, &mut hit, end);
                 self.raw_line(&block[start..end], (escape > end).then_some(readers));
                 if escape < end {
                     escape = next_escape(end);
                 }
             }
-            if block[end] == b'\n' {
-                self.number += 1;
-            } else if self.held_number.is_some() {
-                self.release_held();
+            start = end;
+            while let Some(&ending @ (b'\n' | b'\r')) = block.get(start) {
+                if ending == b'\n' {
+                    self.number += 1;
+                } else if self.held_number.is_some() {
+                    self.release_held();
+                }
+                start += 1;
             }
-            start = end + 1;
         }
     }
 

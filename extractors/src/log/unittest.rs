@@ -4,7 +4,7 @@
 //! in unittest's way counts only once a closing total has room for it.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally, is_dotted_name, split_count};
+use super::words::{self, Tally, is_dotted_name, split_count, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -90,7 +90,7 @@ impl Unittest {
     fn read_progress(&mut self, mut text: &str, line: u64) {
         // Before 3.11, a test with a failed subtest gets no outcome, and the next one shares its line.
         while let Some((before, rest)) =
-            text.split_once(" ... ").or_else(|| Some((text.strip_suffix(" ...")?, "")))
+            text.cut(" ... ").or_else(|| Some((text.strip_suffix(" ...")?, "")))
         {
             let described = self.described.take();
             let name = match (test_name(before.trim_start()), &described) {
@@ -182,7 +182,7 @@ impl Unittest {
 /// The start of `text`, if it is `test_adds (tests.CartTest)` or nose's `tests.test_adds(1, 2)`.
 /// What can follow describes a subtest.
 fn test_name(text: &str) -> Option<&str> {
-    if let Some((method, rest)) = text.split_once(" (")
+    if let Some((method, rest)) = text.cut(" (")
         && let Some((class, _)) = rest.split_once(')')
         && !method.contains(' ')
         && class.contains('.')
@@ -203,7 +203,7 @@ fn is_outside(name: &str) -> bool {
 
 /// Suite and case as in the JUnit reports of nose, xmlrunner and pytest.
 fn result(name: &str, verdict: Verdict) -> TestResult {
-    let (suite, case) = match (test_name(name), name.split_once(" (")) {
+    let (suite, case) = match (test_name(name), name.cut(" (")) {
         (None, _) => ("", name),
         (_, Some((method, class))) if !method.contains('(') => {
             let class = class.trim_end_matches(')');
@@ -232,9 +232,9 @@ fn outcome(text: &str) -> Option<Verdict> {
 }
 
 fn heading(text: &str) -> Option<&str> {
-    let (word, name) = text.split_once(": ")?;
+    let (word, name) = text.cut(": ")?;
     // xmlrunner prints `FAIL [0.001s]: name`.
-    let word = word.split_once(" [").map_or(word, |(word, _)| word);
+    let word = word.cut(" [").map_or(word, |(word, _)| word);
     matches!(word, "FAIL" | "ERROR" | "UNEXPECTED SUCCESS").then_some(name)
 }
 
@@ -252,7 +252,7 @@ fn tests_ran(text: &str) -> Option<u64> {
 
 /// Reads `OK` or `FAILED (failures=1, skipped=2)`.
 fn total(text: &str, tests: u64) -> Option<Totals> {
-    let (status, counts) = match text.split_once(" (") {
+    let (status, counts) = match text.cut(" (") {
         Some((status, rest)) => (status, rest.split_once(')')?.0),
         None => (text, ""),
     };

@@ -3,7 +3,7 @@
 //! A solution's projects run at once and share the console, so all that overlap are one run.
 
 use super::roster::Roster;
-use super::words::{self, Tally, split_duration};
+use super::words::{self, Tally, split_duration, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Totals, Verdict, dotnet};
 
@@ -144,7 +144,7 @@ fn result(text: &str, is_open: bool) -> Option<(Verdict, &str, Option<f64>)> {
         let (name, seconds) = split_duration(rest.trim_start_matches("(canceled) "));
         return seconds.map(|_| (verdict, name, seconds));
     }
-    let timed = rest.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
+    let timed = rest.strip_suffix(']').and_then(|rest| rest.cut_last(" ["));
     let timed = timed.and_then(|(name, took)| match took.strip_prefix("< ") {
         // Under a millisecond.
         Some(_) => Some((name, 0.0)),

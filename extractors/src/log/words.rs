@@ -2,6 +2,39 @@
 
 use crate::number::{self, DecimalMark};
 
+/// `split_once` and `rsplit_once` for short lines. The standard ones prepare a two-way search at
+/// every call, which takes longer than the search.
+pub(super) trait Cut {
+    fn cut(&self, mark: &str) -> Option<(&str, &str)>;
+    fn cut_last(&self, mark: &str) -> Option<(&str, &str)>;
+}
+
+impl Cut for str {
+    #[inline]
+    fn cut(&self, mark: &str) -> Option<(&str, &str)> {
+        let (offset, byte) = telling_byte(mark);
+        memchr::memchr_iter(byte, self.as_bytes()).find_map(|at| around(self, at, offset, mark))
+    }
+
+    #[inline]
+    fn cut_last(&self, mark: &str) -> Option<(&str, &str)> {
+        let (offset, byte) = telling_byte(mark);
+        memchr::memrchr_iter(byte, self.as_bytes()).find_map(|at| around(self, at, offset, mark))
+    }
+}
+
+/// The first byte of a mark that is no space, and its place.
+#[inline]
+fn telling_byte(mark: &str) -> (usize, u8) {
+    mark.bytes().enumerate().find(|&(_, byte)| byte != b' ').unwrap_or((0, b' '))
+}
+
+#[inline]
+fn around<'a>(text: &'a str, at: usize, offset: usize, mark: &str) -> Option<(&'a str, &'a str)> {
+    let (before, rest) = text.split_at_checked(at.checked_sub(offset)?)?;
+    Some((before, rest.strip_prefix(mark)?))
+}
+
 /// Splits off the count that `text` starts with.
 pub(super) fn split_count(text: &str) -> Option<(u64, &str)> {
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
@@ -18,6 +51,9 @@ impl<'a> Tally<'a> {
             let (count, word) = split_count(part.trim())?;
             Some((word.strip_prefix(' ')?, count))
         };
+        if !text.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
+            return Self(Vec::new());
+        }
         Self(text.split([',', ';']).map_while(part).collect())
     }
 
@@ -76,8 +112,14 @@ pub(super) fn split_indent(text: &str) -> (usize, &str) {
 
 /// Whether `text` is identifiers joined by dots, as a class or a Python module is named.
 pub(super) fn is_dotted_name(text: &str) -> bool {
-    text.split('.').all(|part| {
-        part.starts_with(|c: char| !c.is_ascii_digit())
-            && part.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
-    })
+    let mut starts_part = true;
+    let fits = |c: char| {
+        let was_start = std::mem::replace(&mut starts_part, c == '.');
+        match c {
+            'a'..='z' | 'A'..='Z' | '_' | '$' => true,
+            '.' | '0'..='9' => !was_start,
+            _ => c.is_alphanumeric(),
+        }
+    };
+    text.chars().all(fits) && !starts_part
 }

@@ -1,7 +1,7 @@
 //! xUnit.net's own runners. They name failed and skipped tests, and with `-verbose` all.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally};
+use super::words::{self, Tally, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Totals, Verdict, dotnet};
 
@@ -66,7 +66,7 @@ impl XUnit {
         {
             return out.suite_failure(line, what.to_owned());
         }
-        let Some((name, rest)) = text.rsplit_once(" [") else { return };
+        let Some((name, rest)) = text.cut_last(" [") else { return };
         match rest.split_once(']') {
             Some(("STARTING", "")) => _ = self.tests.add(name, None, line),
             Some(("PASS", "")) => _ = self.tests.end(name, Verdict::Passed, line),
@@ -89,7 +89,7 @@ impl XUnit {
 }
 
 fn opens_run(text: &str) -> bool {
-    let banner = text.split_once("xUnit.net ").map(|(_, rest)| rest.to_ascii_lowercase());
+    let banner = text.cut("xUnit.net ").map(|(_, rest)| rest.to_ascii_lowercase());
     banner.is_some_and(|rest| rest.contains(" runner") && rest.contains("-bit "))
 }
 

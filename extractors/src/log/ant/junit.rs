@@ -2,7 +2,7 @@
 
 use super::FORMAT;
 use crate::log::roster::Roster;
-use crate::log::words::{self, Tally, is_dotted_name};
+use crate::log::words::{self, Tally, is_dotted_name, Cut};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
 /// Classes that can be running at once, with `threads`.
@@ -44,7 +44,7 @@ impl JUnit {
                 }
             }
         } else if let Some(rest) = text.strip_prefix("Running ") {
-            let class = rest.split_once(" in thread ").map_or(rest, |(class, _)| class);
+            let class = rest.cut(" in thread ").map_or(rest, |(class, _)| class);
             // Tests print such lines too, but seldom with a class's name alone.
             if !is_dotted_name(class) || !class.contains(char::is_uppercase) {
                 return false;
@@ -78,10 +78,10 @@ impl JUnit {
     }
 
     fn end_class(&mut self, text: &str, line: u64, out: &mut Extraction) {
-        let Some((counts_text, rest)) = text.split_once(", Time elapsed: ") else { return };
-        let (duration, class) = match rest.split_once(", Thread: ") {
+        let Some((counts_text, rest)) = text.cut(", Time elapsed: ") else { return };
+        let (duration, class) = match rest.cut(", Thread: ") {
             Some((duration, thread)) => {
-                (duration, thread.split_once(", Class: ").map(|(_, class)| class))
+                (duration, thread.cut(", Class: ").map(|(_, class)| class))
             }
             None => (rest, None),
         };
@@ -145,7 +145,7 @@ impl Class {
             return;
         };
         if let Some((name, seconds)) =
-            case.rsplit_once(" took ").and_then(|(name, took)| Some((name, words::seconds(took)?)))
+            case.cut_last(" took ").and_then(|(name, took)| Some((name, words::seconds(took)?)))
         {
             // A test whose assumption failed is printed twice.
             let case = match self.cases.tests.last_mut().filter(|last| last.name == name) {
@@ -154,7 +154,7 @@ impl Class {
             };
             case.seconds = Some(seconds);
         } else if let Some((name, Some(Verdict::Failed))) =
-            case.split_once(":\t").map(|(name, rest)| (name, outcome(rest)))
+            case.cut(":\t").map(|(name, rest)| (name, outcome(rest)))
         {
             let method = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
             // The test that was running when its JVM died is `Class:method`.

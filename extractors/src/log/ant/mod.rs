@@ -3,6 +3,7 @@
 mod junit;
 mod testng;
 
+use crate::log::words::Cut;
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction};
 
@@ -10,7 +11,7 @@ pub(super) const FORMAT: Format = Format {
     name: "ant",
     runner: "ant",
     cues: &[
-        Cue::Holds("junit] "),
+        Cue::Holds("nit] "),
         Cue::Starts("[junitlauncher] "),
         Cue::Starts("[testng] "),
         Cue::Holds("BUILD "),
@@ -29,7 +30,7 @@ struct Ant {
 
 impl Parser for Ant {
     fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
-        let after = |mark: &str| text.split_once(mark).map(|(_, rest)| rest);
+        let after = |mark: &str| text.cut(mark).map(|(_, rest)| rest);
         let junit = after("[junit] ").or_else(|| after("[ant:junit] "));
         if let Some(text) = junit.or_else(|| after("[junitlauncher] ")) {
             self.unfinished |= self.junit.line(text, number, out);

@@ -1,7 +1,7 @@
 //! `cargo test`. A test's suite is the program that holds it.
 
 use crate::log::roster::{Closing, Roster};
-use crate::log::words::{self, Tally, split_count};
+use crate::log::words::{self, Tally, split_count, Cut};
 use crate::log::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -89,7 +89,7 @@ impl Program {
             return Some(Self { name: name.to_owned(), source: None });
         }
         let command = text.strip_prefix("Running ")?;
-        let (source, path) = match command.strip_suffix(')').and_then(|c| c.rsplit_once(" (")) {
+        let (source, path) = match command.strip_suffix(')').and_then(|c| c.cut_last(" (")) {
             Some((target, path)) => {
                 (target.rsplit(' ').next().filter(|s| s.ends_with(".rs")), path)
             }
@@ -147,7 +147,7 @@ fn opens_run(text: &str) -> bool {
 
 /// Splits `test adds ... ok`.
 fn started(text: &str) -> Option<(&str, &str)> {
-    let (name, rest) = text.strip_prefix("test ")?.split_once(" ...")?;
+    let (name, rest) = text.strip_prefix("test ")?.cut(" ...")?;
     Some((name.trim_end(), rest.trim_start()))
 }
 
@@ -159,7 +159,7 @@ fn without_mode(name: &str) -> &str {
 
 /// Reads `ok`, or with `--report-time`, `ok <0.150s>`.
 fn outcome(text: &str) -> (Option<Verdict>, Option<f64>) {
-    let timed = text.strip_suffix('>').and_then(|rest| rest.rsplit_once(" <"));
+    let timed = text.strip_suffix('>').and_then(|rest| rest.cut_last(" <"));
     let (word, seconds) = timed.map_or((text, None), |(word, time)| (word, words::seconds(time)));
     let verdict = match word {
         "ok" => Some(Verdict::Passed),
@@ -172,7 +172,7 @@ fn outcome(text: &str) -> (Option<Verdict>, Option<f64>) {
 
 /// Reads `test result: ok. 4 passed; 0 failed; 1 ignored; 0 measured`.
 fn total(text: &str) -> Option<Totals> {
-    let counts = Tally::counts_first(text.strip_prefix("test result: ")?.split_once(". ")?.1);
+    let counts = Tally::counts_first(text.strip_prefix("test result: ")?.cut(". ")?.1);
     let (failed, skipped) = (counts.sum(&["failed"]), counts.sum(&["ignored"]));
     let tests = counts.sum(&["passed", "measured"]) + failed + skipped;
     counts.has(&["ignored"]).then_some(Totals { tests, failed, skipped })

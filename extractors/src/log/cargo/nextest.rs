@@ -1,7 +1,7 @@
 //! cargo-nextest. Suite and case are as in its JUnit report.
 
 use crate::log::roster::{Closing, Roster};
-use crate::log::words::{self, Tally, split_count};
+use crate::log::words::{self, Tally, split_count, Cut};
 use crate::log::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -48,9 +48,9 @@ impl Parser for Nextest {
 impl Nextest {
     /// Reads `TRY 2 PASS [   0.005s] ( 7/11) shop::page flaky`.
     fn read_status(&mut self, text: &str, line: u64) -> Option<()> {
-        let (status, rest) = text.split_once(" [")?;
-        let (duration, rest) = rest.split_once("] ")?;
-        let progress = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "));
+        let (status, rest) = text.cut(" [")?;
+        let (duration, rest) = rest.cut("] ")?;
+        let progress = rest.strip_prefix('(').and_then(|rest| rest.cut(") "));
         let name = progress.map_or(rest, |(_, name)| name).trim_start();
         let is_retry = status.starts_with("TRY ") || status.starts_with("FLAKY ");
         let verdict = match status.rsplit(' ').next()? {
@@ -89,7 +89,7 @@ impl Nextest {
 
 /// Reads `Summary [ 0.155s] 11 tests run: 8 passed (1 flaky, 2 slow), 3 failed, 2 skipped`.
 fn total(text: &str) -> Option<Totals> {
-    let (_, counts) = text.strip_prefix("Summary [")?.split_once(" run: ")?;
+    let (_, counts) = text.strip_prefix("Summary [")?.cut(" run: ")?;
     let (passed, rest) = split_count(counts)?;
     let rest = rest.strip_prefix(" passed")?;
     let rest = rest.strip_prefix(" (").and_then(|r| r.split_once(')')).map_or(rest, |(_, r)| r);

@@ -1,7 +1,7 @@
 //! What gotestsum prints in place of `go test`'s output. It shortens the packages' names.
 
 use crate::log::roster::{Closing, Roster};
-use crate::log::words::{Tally, split_duration};
+use crate::log::words::{Tally, split_duration, Cut};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
 /// Reads `PASS cart.TestAdds (0.15s)`, or the summary's `=== FAIL: cart TestAdds (0.15s)`.
@@ -22,7 +22,7 @@ pub(super) fn read_result(text: &str, line: u64, tests: &mut Roster) -> Option<(
 
 /// Reads `DONE 19 tests, 2 skipped, 6 failures in 0.002s`.
 pub(super) fn total(text: &str) -> Option<Totals> {
-    let counts = Tally::counts_first(text.strip_prefix("DONE ")?.rsplit_once(" in ")?.0);
+    let counts = Tally::counts_first(text.strip_prefix("DONE ")?.cut_last(" in ")?.0);
     counts.has(&["tests"]).then(|| Totals {
         tests: counts.sum(&["tests"]),
         failed: counts.sum(&["failure", "failures"]),
@@ -31,6 +31,9 @@ pub(super) fn total(text: &str) -> Option<Totals> {
 }
 
 pub(super) fn report(tests: Roster, closing: Closing, out: &mut Extraction) {
+    if let Some((_, line)) = closing.filter(|(total, _)| total.failed > tests.count(Verdict::Failed)) {
+        out.suite_failure(line, "a package failed, though none of its tests did".to_owned());
+    }
     tests.report(super::TEXT.name, closing, out, |name, verdict| {
         let (package, case) = name.split_once(' ').unwrap_or_default();
         TestResult::of_case(package, case, verdict, Granularity::Case)

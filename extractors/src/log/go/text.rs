@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{End, Package, gotestsum};
 use crate::log::roster::Roster;
-use crate::log::words::{self, split_duration};
+use crate::log::words::{self, split_duration, Cut};
 use crate::log::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Verdict};
 
@@ -146,7 +146,7 @@ impl GoTest {
 /// What follows a mark, unless it is quoted in JSON or in a test's log.
 fn after_mark<'a>(text: &'a str, mark: &str) -> Option<&'a str> {
     let (before, rest) =
-        text.strip_prefix(mark).map(|rest| ("", rest)).or_else(|| text.split_once(mark))?;
+        text.strip_prefix(mark).map(|rest| ("", rest)).or_else(|| text.cut(mark))?;
     let is_logged =
         before.starts_with([' ', '\t']) && (mark.starts_with('=') || !before.trim().is_empty());
     (!is_logged && !text.starts_with("{\"")).then_some(rest)

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 
 use session::{Section, Session};
 
-use super::words::Tally;
+use super::words::{Tally, Cut};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Totals};
 
@@ -120,7 +120,7 @@ impl Pytest {
 /// The words in `=== FAILURES ===`. Output with no line feed can precede it.
 fn title(text: &str) -> Option<&str> {
     let words = text.strip_suffix('=')?.trim_end_matches('=').strip_suffix(' ')?;
-    Some(words.rsplit_once("= ")?.1)
+    Some(words.cut_last("= ")?.1)
 }
 
 /// Reads `1 failed, 2 passed, 3 warnings in 0.12s`.
@@ -132,8 +132,8 @@ fn total(text: &str) -> Option<Totals> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') {
         return None;
     }
-    let (counts, duration) = text.rsplit_once(" in ")?;
-    let amount = duration.split_once(" (").map_or(duration, |(amount, _)| amount);
+    let (counts, duration) = text.cut_last(" in ")?;
+    let amount = duration.cut(" (").map_or(duration, |(amount, _)| amount);
     let amount = amount.strip_suffix(" seconds").or_else(|| amount.strip_suffix('s'))?;
     amount.parse::<f64>().ok().filter(|_| amount.contains('.'))?;
     let tally = Tally::counts_first(counts);

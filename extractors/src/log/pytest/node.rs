@@ -1,5 +1,6 @@
 //! Node ids, such as `tests/test_cart.py::TestCoupon::test_prices[1.50 EUR]`.
 
+use crate::log::words::Cut;
 use crate::{Granularity, TestResult, Verdict};
 
 /// Splits off the id that `text` starts with. Only its parameters can hold spaces.
@@ -29,7 +30,7 @@ pub(super) fn split_id(text: &str) -> Option<(&str, &str)> {
 }
 
 pub(super) fn file_of(id: &str) -> &str {
-    id.split_once("::").map_or("", |(file, _)| file)
+    id.cut("::").map_or("", |(file, _)| file)
 }
 
 /// A file as pytest's own JUnit report spells it.
@@ -40,7 +41,7 @@ pub(super) fn dotted(file: &str) -> String {
 /// The suite and case that pytest's own JUnit report would give. The file is the module.
 pub(super) fn result(id: &str, verdict: Verdict) -> TestResult {
     let path = &id[..id.find('[').unwrap_or(id.len())];
-    let (parents, name) = path.rsplit_once("::").unwrap_or(("", path));
+    let (parents, name) = path.cut_last("::").unwrap_or(("", path));
     let mut parts = parents.split("::");
     let file = parts.next().unwrap_or_default();
     let mut suite = dotted(file);

@@ -6,7 +6,7 @@ use super::marks::{self, Files};
 use super::{FORMAT, node};
 use crate::log::Line;
 use crate::log::roster::{Closing, Roster, names_nearly_all};
-use crate::log::words::{self, split_count};
+use crate::log::words::{self, split_count, Cut};
 use crate::{Extraction, Granularity, TestResult, Verdict};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -97,11 +97,11 @@ impl Session {
         self.has_progress = true;
         if let Some(report) = text.strip_prefix("[gw") {
             // xdist: `[gw0] [ 6%] PASSED id`.
-            let report = report.split_once("] ").map_or("", |(_, rest)| rest);
+            let report = report.cut("] ").map_or("", |(_, rest)| rest);
             let report =
-                report.strip_prefix('[').and_then(|r| r.split_once("] ")).map_or(report, |r| r.1);
+                report.strip_prefix('[').and_then(|r| r.cut("] ")).map_or(report, |r| r.1);
             if let Some((word, id)) = report.split_once(' ').filter(|(_, id)| id.contains("::")) {
-                let id = id.split_once(" <- ").map_or(id, |(id, _)| id);
+                let id = id.cut(" <- ").map_or(id, |(id, _)| id);
                 self.take_outcome(id, word, line);
             }
             return;
@@ -160,7 +160,7 @@ impl Session {
         let (list, name) = if let Some(file) = title.strip_prefix("ERROR collecting ") {
             (&mut self.uncollected, file)
         } else if let Some((_, name)) =
-            title.strip_prefix("ERROR at ").and_then(|t| t.split_once(" of "))
+            title.strip_prefix("ERROR at ").and_then(|t| t.cut(" of "))
         {
             (&mut self.error_titles, name)
         } else {

@@ -59,16 +59,19 @@ impl Build {
         self.waiting.pop().flatten()
     }
 
-    pub(super) fn line(&mut self, number: u64, text: &str) -> Progress {
+    pub(super) fn read_crashed(&mut self, text: &str) {
         if self.in_crashed_list {
             let class = after_level(text);
             self.in_crashed_list = is_class_name(class);
             self.blamed.extend(self.in_crashed_list.then(|| class.to_owned()));
         }
+    }
+
+    pub(super) fn line(&mut self, number: u64, text: &str) -> Progress {
         let news = pattern!(concat!(
             r"\] (?:Scanning for projects|BUILD (?:SUCCESS|FAILURE|ERROR)|Total time: |Finished at: )",
             r"|(?:surefire|failsafe)(?:-plugin)?:[^ ]+test (?:\([^)]*\) )?@ |Crashed tests:$",
-            r"|\] (?:No tests to run|Tests are skipped|Using the \w+Builder|Building with [0-9]+ threads)",
+            r"|\] (?:No tests to run|Tests are skipped|Using the [A-Za-z]+Builder|Building with [0-9]+ threads)",
             r"|The forked VM terminated without|There was a timeout (?:or other error )?in the fork",
             r"|There was an error in the forked process",
         ));

@@ -35,12 +35,11 @@ impl ClosingList {
     }
 
     pub(super) fn line(&mut self, text: &str) {
-        let heading = pattern!(
+        let heading = || pattern!(
             r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))"
         );
-        // Most lines are neither a heading nor under one, and matching is cheaper than capturing.
-        let text = if heading.is_match(text)
-            && let Some(found) = heading.captures(text)
+        let text = if (text.ends_with(':') || text.contains(":  "))
+            && let Some(found) = heading().captures(text)
         {
             self.flaky_heading = Some(found.get(1).is_some());
             // Up to 2.14, the first entry shares the heading's line.

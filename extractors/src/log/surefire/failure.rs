@@ -1,5 +1,6 @@
 //! The names of failed methods, which each Surefire version and JUnit provider spells its own way.
 
+use crate::log::words::Cut;
 use super::{after_level, is_class_name};
 use crate::log::pattern;
 
@@ -14,9 +15,11 @@ pub(super) struct FailedCase {
 impl FailedCase {
     /// Reads a line such as `totals(org.x.CartTest)  Time elapsed: 0.01 s  <<< FAILURE!`.
     pub(super) fn from_header(text: &str) -> Option<Self> {
-        let header =
-            pattern!(r"^(.*?[^ ])(?: --)? +Time elapsed: [^ ]+ s(?:ec)? +<<< (?:FAILURE|ERROR)!");
-        Some(Self::from_name(header.captures(after_level(text))?.get(1)?.as_str()))
+        let (name, rest) = text.cut("Time elapsed: ")?;
+        let (_, kind) = rest.cut(" <<< ")?;
+        let name = after_level(name.strip_suffix(' ')?.trim_end().trim_end_matches(" --"));
+        let is_failure = kind.starts_with("FAILURE!") || kind.starts_with("ERROR!");
+        (is_failure && !name.is_empty()).then(|| Self::from_name(name))
     }
 
     /// Reads `method(org.x.Class)`, `org.x.Class.method`, `org.x.Class` or `method`.
@@ -30,7 +33,7 @@ impl FailedCase {
             if repeated.is_some() || class.contains('.') || !qualified.is_match(method) {
                 let method = repeated.unwrap_or(method);
                 // TestNG writes `method on method(Class)(Class)`.
-                let doubled = method.split_once(" on ").filter(|(_, rest)| rest.contains(class));
+                let doubled = method.cut(" on ").filter(|(_, rest)| rest.contains(class));
                 let method = doubled.map_or(method, |(method, _)| method);
                 return Self::new(Some(class), Some(method).filter(|&method| method != class));
             }

@@ -136,6 +136,16 @@ impl<'a> Search<'a> {
     }
 
     fn branch(&mut self, index: usize, event: &'a Event) {
+        if let [reading] = &mut self.readings[..]
+            && let [lane] = &mut reading.lanes[..]
+            && !matches!(event, Event::Total(_))
+        {
+            // As in most builds, there is nothing to choose.
+            self.choices.push(Choice { event: index, run: lane.run, previous: reading.choice });
+            reading.choice = Some(self.choices.len() - 1);
+            reading.just_ended = matches!(event, Event::Result(_)).then_some(lane.run);
+            return lane.take(event);
+        }
         let doubtful = matches!(event, Event::Start(start) if start.likeness < Likeness::Certain);
         let mut options = Vec::new();
         for (r, reading) in self.readings.iter().enumerate() {

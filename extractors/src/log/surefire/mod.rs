@@ -5,6 +5,7 @@
 
 mod build;
 mod closing_list;
+mod counts;
 mod failure;
 mod interleaving;
 mod run;
@@ -13,11 +14,11 @@ mod tree;
 use std::collections::HashSet;
 
 use closing_list::{ClosingList, Listed};
+use counts::CountsLine;
 use failure::FailedCase;
 
-use super::words::is_dotted_name as is_class_name;
-use super::{Attention, Cue, Format, Line, Parser, count, pattern};
-use crate::number::{self, DecimalMark};
+use super::words::{is_dotted_name as is_class_name, Cut};
+use super::{Attention, Cue, Format, Line, Parser, pattern};
 use crate::{Extraction, TestResult, Totals};
 
 pub(super) const FORMAT: Format = Format {
@@ -49,7 +50,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::Ends("No tests to run."),
         Cue::Ends("Tests are skipped."),
         Cue::Ends(" threads"),
-        Cue::Holds("Builder implementation"),
+        Cue::Holds("thread count of"),
         Cue::Holds("fork"),
     ],
     parser: || Box::<Surefire>::default(),
@@ -146,33 +147,21 @@ impl Parser for Surefire {
 
 impl Surefire {
     fn read(&mut self, Line { number, text, .. }: Line<'_>) {
-        let worth_reading = pattern!(
-            r"Tests run: |Running |Time elapsed: |T E S T S|Test set: |Testsuite: |Results ?:$"
-        );
-        if self.build.line(number, text) == build::Progress::Ended {
-            self.events.push(Event::BuildEnd);
-        }
         self.closing_list.line(text);
-        if self.run_in_progress
-            && !text.contains("Tests run: ")
-            && let Some(case) = self.tree.line(text)
-        {
-            self.class_running = false;
-            return self.events.push(Event::Case(Box::new(case)));
-        }
-        if !worth_reading.is_match(text) || pattern!(r"junit(launcher)?\] ").is_match(text) {
+        self.build.read_crashed(text);
+        if text.contains("junit] ") || text.contains("[junitlauncher] ") {
             return;
         }
-        let after_ant_heading = std::mem::take(&mut self.after_ant_heading);
-        if let Some(found) = counts_pattern().captures(text) {
-            let found_by_grep =
-                pattern!(r"([\w.$]+)\.txt[:-](?:[0-9]+[:-])?Tests run: ").captures(text);
-            self.test_set = found_by_grep.map(|file| file[1].to_owned()).or(self.test_set.take());
-            if !after_ant_heading {
-                self.read_counts(&found, number);
+        if let Some(counts) = CountsLine::read(text) {
+            self.test_set = counts.report_file().map(str::to_owned).or(self.test_set.take());
+            if !std::mem::take(&mut self.after_ant_heading) {
+                self.read_counts(&counts, number);
             }
         } else if let Some(case) = FailedCase::from_header(text) {
             self.attach(case);
+        } else if self.run_in_progress && let Some(case) = self.tree.line(text) {
+            self.class_running = false;
+            self.events.push(Event::Case(Box::new(case)));
         } else if text.ends_with("T E S T S") {
             // Versions around 2.15 can print one run's banner twice.
             let after_banner = matches!(self.events.last(), Some(Event::Open { .. }));
@@ -182,30 +171,24 @@ impl Surefire {
             self.run_in_progress = true;
         } else if text.ends_with("Results :") || text.ends_with("Results:") {
             (self.run_in_progress, self.class_running) = (true, false);
-        } else if let Some((_, class)) = text.split_once("Test set: ") {
+        } else if let Some((_, class)) = text.cut("Test set: ") {
             self.test_set = Some(class.to_owned());
         } else if text.starts_with("Testsuite: ") {
             self.after_ant_heading = true;
         } else if let Some(start) = Start::read(text, number) {
+            self.after_ant_heading = false;
             self.add_start(start);
+        } else if self.build.line(number, text) == build::Progress::Ended {
+            self.events.push(Event::BuildEnd);
         }
     }
 
-    fn read_counts(&mut self, found: &regex::Captures<'_>, line: u64) {
-        let counts = Totals {
-            tests: count(found, "tests"),
-            failed: count(found, "failures") + count(found, "errors"),
-            skipped: count(found, "skipped"),
-        };
-        let rest = &found["rest"];
-        let timed = pattern!(
-            r"^, Time elapsed: (?<seconds>[^ ]+) s(?:ec)?(?: +<+ FAILURE!)?(?: --? in (?<class>.+))?"
-        );
-        if let Some(found) = timed.captures(rest) {
-            let class = found.name("class").map(|class| class.as_str().to_owned());
-            let seconds = number::seconds(&found["seconds"], DecimalMark::Point);
+    fn read_counts(&mut self, printed: &CountsLine<'_>, line: u64) {
+        let counts = printed.counts;
+        if let Some((seconds, class)) = printed.duration_and_class() {
+            let class = class.map(str::to_owned);
             self.add_result(ClassResult { class, counts, seconds, failures: Vec::new(), line });
-        } else if !rest.starts_with(',') && !self.class_running {
+        } else if printed.is_bare() && !self.class_running {
             self.add_total(counts, line);
         }
     }
@@ -264,19 +247,11 @@ impl Surefire {
     }
 }
 
-fn counts_pattern() -> &'static regex::Regex {
-    pattern!(concat!(
-        r"Tests run: (?<tests>[0-9]{1,9}), Failures: (?<failures>[0-9]{1,9}), ",
-        r"Errors: (?<errors>[0-9]{1,9})(?:, Skipped: (?<skipped>[0-9]{1,9}))?",
-        r"(?:, Flakes: [0-9]+)?(?<rest>.*)",
-    ))
-}
-
 impl Start {
     fn read(text: &str, line: u64) -> Option<Self> {
         // Other output can be glued to the front, and can say `Running` itself.
-        let last = text.rsplit_once("Running ").filter(|(_, class)| is_class_name(class));
-        let (before, class) = last.or_else(|| text.split_once("Running "))?;
+        let last = text.cut_last("Running ").filter(|(_, class)| is_class_name(class));
+        let (before, class) = last.or_else(|| text.cut("Running "))?;
         let in_package = class
             .rsplit_once('.')
             .is_some_and(|(_, simple)| simple.starts_with(char::is_uppercase));
@@ -293,6 +268,12 @@ impl Start {
 
 /// The text after Maven's `[ERROR] ` and the like, and after whatever precedes that.
 fn after_level(text: &str) -> &str {
+    let usual = ["[INFO] ", "[ERROR] "].iter().find_map(|level| text.strip_prefix(level));
+    match usual {
+        Some(rest) if !rest.starts_with('[') => return rest,
+        None if !text.contains('[') => return text,
+        _ => {}
+    }
     let level =
         pattern!(r"^(?:[^\[]{0,40}(?:\[[^\]]*\] ?)?)??(?:\[(?:INFO|WARN|WARNING|ERROR)\](?: |$))+");
     level.find(text).map_or(text, |found| &text[found.end()..])

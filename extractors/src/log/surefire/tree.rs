@@ -7,6 +7,7 @@
 //! │  │  └─ ✘ pops - 0.002 s
 //! ```
 
+use crate::log::words::Cut;
 use super::after_level;
 use crate::log::outline::Outline;
 use crate::log::words;
@@ -36,7 +37,7 @@ impl Tree {
     }
 
     pub(super) fn line(&mut self, text: &str) -> Option<TestResult> {
-        let (text, duration) = text.rsplit_once(" - ")?;
+        let (text, duration) = text.cut_last(" - ")?;
         let seconds = words::seconds(duration)?;
         let text = after_level(text);
         let title = text.trim_start_matches(|c: char| " |+-.'│├└┬─".contains(c));
@@ -56,7 +57,7 @@ impl Tree {
         };
         // A skipped test is followed by its reason.
         let reasoned =
-            case.split_once(" (").filter(|_| verdict == Verdict::Skipped && case.ends_with(')'));
+            case.cut(" (").filter(|_| verdict == Verdict::Skipped && case.ends_with(')'));
         let case = reasoned.map_or(case, |(case, _)| case);
         let (suite, path) = (self.outline.path(1)?, self.outline.path(self.outline.depth())?);
         // As in Surefire 2's reports, a nested class's case is `Inner.case` of the outer class.
