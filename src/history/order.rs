@@ -28,6 +28,9 @@ pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<us
     numbered.sort_by_cached_key(|&(ref numbers, place)| {
         (numbers.clone(), builds[place].1, builds[place].0)
     });
+    if is_reordered_as_dates(numbered.iter().map(|(numbers, place)| (numbers, builds[*place].0))) {
+        numbered.clear();
+    }
     let mut slots = vec![None; builds.len()];
     for (rank, &(_, place)) in numbered.iter().enumerate() {
         slots[place] = Some((rank, true));
@@ -48,6 +51,23 @@ pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<us
     (placed, unplaced)
 }
 
+/// Whether names in numeric order could all be dates with the year last, and would then come in
+/// another order. `1.2.10` and `1.2.11` need no such care: they agree as versions and as dates.
+fn is_reordered_as_dates<'a>(series: impl Iterator<Item = (&'a Vec<u128>, &'a str)>) -> bool {
+    let as_date = |(numbers, name): (&'a Vec<u128>, &str)| {
+        let &[one @ 1..=31, other @ 1..=31, year, ref clock @ ..] = numbers.as_slice() else {
+            return None;
+        };
+        let mut groups = name.split(|c: char| !c.is_ascii_digit()).filter(|g| !g.is_empty());
+        let is_year = groups.nth(2).is_some_and(|year| [2, 4].contains(&year.len()));
+        (is_year && one.min(other) <= 12 && !name.starts_with('v'))
+            .then_some((year, one, other, clock))
+    };
+    series.map(as_date).collect::<Option<Vec<_>>>().is_some_and(|dates| {
+        !dates.is_sorted() || !dates.is_sorted_by_key(|&(year, one, other, _)| (year, other, one))
+    })
+}
+
 /// A name's shape and its numbers, for `12`, `build-12`, `12-abc1234`, `1,200` or `2024-05-17_0930`.
 fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
     const SHORTEST_HASH: usize = 7;
@@ -65,11 +85,9 @@ fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
     let groups: Vec<&str> =
         name.split(|c| !is_digit(c)).filter(|group| !group.is_empty()).collect();
     let shape = name.replace(is_digit, "");
-    // Several numbers order only a version, or a date with its year first.
-    let year_last = groups.len() > 2 && groups[0].len() <= 2 && groups[2].len() > 1;
+    // Several numbers order only a version or a date.
     if groups.is_empty()
-        || groups.len() > 1
-            && (year_last || shape.contains(|c: char| c.is_alphabetic() && !"TZv".contains(c)))
+        || groups.len() > 1 && shape.contains(|c: char| c.is_alphabetic() && !"TZv".contains(c))
     {
         return None;
     }
@@ -103,6 +121,21 @@ mod tests {
         }
         let stray = [("1", Some(30)), ("2", Some(10)), ("latest", Some(40)), ("3", Some(20))];
         assert_eq!(place(&stray).0, ["1", "2", "3", "latest"]);
+    }
+
+    #[test]
+    fn versions_are_not_taken_for_dates() {
+        for names in [
+            ["1.2.9", "1.2.10", "1.3.0"],
+            ["1.2.10", "1.2.11", "1.2.12"],
+            ["1.2.10", "1.2.11", "1.10.2"],
+            ["v1.2.11", "v1.3.10", "v2.1.10"],
+        ] {
+            assert_eq!(place(&[(names[2], None), (names[0], None), (names[1], None)]).0, names);
+        }
+        // As dates these come the other way round, so only a start time can order them.
+        assert_eq!(place(&[("1.3.24", None), ("15.2.24", None)]).0, [""; 0]);
+        assert_eq!(place(&[("1.3.24", Some(2)), ("15.2.24", Some(1))]).0, ["15.2.24", "1.3.24"]);
     }
 
     #[test]
