@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 use regex::Regex;
 
 /// Which comes first in a date such as `01/02/2024`.
@@ -20,7 +20,9 @@ const MONTHS: [&str; 12] =
 static SPELLED: LazyLock<Regex> = LazyLock::new(|| {
     let date = r"([0-9]{1,4}|[a-z]{3,9})([-/. ]) *([0-9]{1,2}|[a-z]{3,9})[-/., ]+([0-9]{1,4})";
     let time = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)? ?(am|pm)?";
-    Regex::new(&format!("^{date}(?:[ ,t]+{time})?$")).expect("a valid pattern")
+    let weekday = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?";
+    let zone = "(?: ?(?:z|utc|gmt)?(?:([-+])([0-9]{2}):?([0-5][0-9]))?)";
+    Regex::new(&format!("^{weekday}{date}(?:[ ,t]+{time}{zone})?$")).expect("a valid pattern")
 });
 
 /// The earlier of the times that are known.
@@ -59,10 +61,11 @@ impl DateOrder {
                 return Some(time);
             }
         }
-        TimeZone::UTC.to_timestamp(self.parse_spelled(&text.to_lowercase())?).ok()
+        // Newer systems put a narrow space before AM and PM.
+        self.parse_spelled(&text.to_lowercase().replace(char::is_whitespace, " "))
     }
 
-    fn parse_spelled(self, text: &str) -> Option<DateTime> {
+    fn parse_spelled(self, text: &str) -> Option<Timestamp> {
         let found = SPELLED.captures(text)?;
         let part = |group: usize| found.get(group).map_or("", |part| part.as_str());
         let is_word = |group: usize| part(group).starts_with(char::is_alphabetic);
@@ -87,8 +90,11 @@ impl DateOrder {
             _ => clock(5),
         };
         let nanoseconds = format!("{:0<9}", part(8)).parse().ok()?;
-        DateTime::new(year, month, part(day).parse().ok()?, hour, clock(6), clock(7), nanoseconds)
-            .ok()
+        let day = part(day).parse().ok()?;
+        let civil = DateTime::new(year, month, day, hour, clock(6), clock(7), nanoseconds).ok()?;
+        let east = i32::from(clock(11)) * 3600 + i32::from(clock(12)) * 60;
+        let offset = Offset::from_seconds(if part(10) == "-" { -east } else { east }).ok()?;
+        offset.to_timestamp(civil).ok()
     }
 }
 
@@ -110,6 +116,10 @@ mod tests {
             "1/22/2016 3:04:00 PM",
             "Jan 22, 2016 3:04 pm",
             "22-Jan-2016 15:04",
+            "1/22/16, 3:04\u{202f}PM",
+            "Fri, 22 Jan 2016 15:04:00 GMT",
+            "Friday, January 22, 2016 10:04 AM -05:00",
+            "22.01.2016 20:34:00 +0530",
         ] {
             assert_eq!(
                 parse_time(text).map(|time| time.to_string()).as_deref(),
