@@ -17,6 +17,7 @@ pub mod report;
 pub mod score;
 pub mod stats;
 pub mod store;
+pub mod table;
 pub mod time;
 pub mod workflow;
 

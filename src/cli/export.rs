@@ -2,25 +2,21 @@
 
 use std::path::PathBuf;
 
-use super::options::{FromStore, check_apart, choice, mention_audit};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::options::{FromStore, check_apart, mention_audit};
 use super::{Console, Error};
-use crate::history::Shape;
+use crate::dataset::Omissions;
 use crate::report::counted;
 use crate::workflow::{self, Format};
-
-const FORMATS: &[(&str, Format)] = &[
-    ("parquet", Format::Parquet),
-    ("csv", Format::Csv),
-    ("coleman", Format::Coleman),
-    ("audit", Format::Audit),
-];
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A dataset to convert [default: the store]
     dataset: Option<PathBuf>,
-    /// coleman writes a folder, and audit each job's fate as JSON [default: by the extension of --out]
-    #[arg(long, value_name = "F", ignore_case = true, value_parser = choice(FORMATS))]
+    /// coleman, rtptorrent and tcp-ci write a folder, and audit each job's fate as JSON
+    /// [default: by the extension of --out]
+    #[arg(long, value_name = "F", ignore_case = true, value_parser = formats())]
     format: Option<Format>,
     /// The file or folder to write
     #[arg(long, value_name = "PATH")]
@@ -29,32 +25,39 @@ pub(super) struct Args {
     store: FromStore,
 }
 
+fn formats() -> impl TypedValueParser<Value = Format> {
+    let mut names: Vec<&str> = Format::all().map(Format::name).collect();
+    names.sort_unstable();
+    PossibleValuesParser::new(names).try_map(|chosen| {
+        let found = Format::all().find(|format| format.name().eq_ignore_ascii_case(&chosen));
+        found.ok_or("it is not one of the choices")
+    })
+}
+
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
-    let extension = args.out.extension().unwrap_or_default();
-    let by_extension = FORMATS
-        .iter()
-        .find(|(name, _)| extension.eq_ignore_ascii_case(name))
-        .map(|&(_, format)| format);
     let unclear = || {
         Error::Usage(format!(
-            "{} does not end in .parquet or .csv; give --format",
+            "{} does not end in .parquet, .csv or .jsonl; give --format",
             args.out.display()
         ))
     };
-    let format = args.format.or(by_extension).ok_or_else(unclear)?;
+    let format = args.format.or_else(|| Format::of(&args.out)).ok_or_else(unclear)?;
     check_apart(&args.out, args.dataset.as_slice())?;
 
-    let loaded = workflow::export(&args.store.source(args.dataset)?, format, &args.out, console)?;
+    let source = args.store.source(args.dataset)?;
+    let (exported, loaded) = workflow::export(&source, format, &args.out, console)?;
     mention_audit(&loaded, console);
-    let shape = Shape::of(&loaded.history);
-    if format == Format::Coleman && shape.counts.skipped_results > 0 {
-        let skipped = counted(shape.counts.skipped_results, "result");
-        console.message(
-            "note",
-            &format!("left out {skipped} that ran no case, which COLEMAN's layout cannot express"),
-        );
+    let Omissions { lost, left_empty } = &exported.omissions;
+    for (omissions, heading) in [
+        (lost, "cannot hold all of this history"),
+        (left_empty, "is read by tools that may expect a value in every cell"),
+    ] {
+        if !omissions.is_empty() {
+            let lines = omissions.iter().map(|omission| format!("\n  {}", omission.explanation));
+            let list = String::from_iter(lines);
+            console.message("note", &format!("{} {heading}:{list}", exported.format));
+        }
     }
-    Ok(console.result(&[&shape], || {
-        format!("Wrote {} to {}\n", counted(shape.counts.builds, "build"), args.out.display())
-    })?)
+    let builds = counted(exported.shape.counts.builds, "build");
+    Ok(console.result(&[&exported], || format!("Wrote {builds} to {}\n", args.out.display()))?)
 }

@@ -68,9 +68,12 @@ impl FromStore {
 /// Refuses an output that would take the place of a dataset being read.
 pub(super) fn check_apart(out: &Path, datasets: &[PathBuf]) -> Result<(), Error> {
     let Ok(target) = out.canonicalize() else { return Ok(()) };
-    if datasets.iter().any(|dataset| dataset.canonicalize().is_ok_and(|path| path == target)) {
+    if datasets
+        .iter()
+        .any(|dataset| dataset.canonicalize().is_ok_and(|path| path.starts_with(&target)))
+    {
         return Err(Error::Usage(format!(
-            "{} is the dataset being read; write to another path",
+            "{} is or holds the dataset being read; write to another path",
             out.display()
         )));
     }

@@ -23,7 +23,7 @@ const FILTERS: &[(&str, Filter)] = &[
 #[derive(clap::Args)]
 #[command(after_help = policies_help())]
 pub(super) struct Args {
-    /// CSV or Parquet files, or folders that mine or export wrote [default: the store]
+    /// Files or folders in any format that export writes [default: the store]
     #[arg(value_name = "DATASET")]
     datasets: Vec<PathBuf>,
     /// A policy to score; repeat for several

@@ -9,7 +9,7 @@ use crate::report;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A CSV or Parquet file, or a folder that mine or export wrote [default: the store]
+    /// A file or folder in any format that export writes [default: the store]
     dataset: Option<PathBuf>,
     #[command(flatten)]
     store: FromStore,

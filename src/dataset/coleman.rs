@@ -3,14 +3,34 @@
 //! Those tools want tests numbered, and each file's builds numbered from 1 with no gaps. So the
 //! layout also gets maps from the numbers back to our names, which reading it applies.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::table::{self, Cell, Column, Field, Kind, TableFile};
+use super::format::{self, Export, Format, Layout};
+use super::{Detail, Omissions, flat, read};
 use crate::files::{self, FileError, FileNames};
-use crate::history::{History, Job, TestId, TestResult};
+use crate::history::{History, Job, TestId};
+use crate::table::{self, Cell, Column, Field, Kind, TableFile};
+
+pub(super) static FORMAT: Format =
+    Format { name: "coleman", extensions: &["coleman"], write: export, layout: &LAYOUT };
+
+static LAYOUT: Layout = Layout {
+    columns: &read::columns(Column::required(&["BuildId"], Kind::Id), Kind::Id),
+    fits: |_| true,
+    main_files: fullest_file,
+    read: |table, _| read::results(table, &Names::beside(table.path())?),
+};
+
+const LOST: &[Detail] = &[
+    Detail::SkippedResults,
+    Detail::SkippedBuilds,
+    Detail::TimePrecision,
+    Detail::UnknownFailureCounts,
+];
+const EXPECTED: &[Detail] =
+    &[Detail::UnknownDurations, Detail::UnknownStartTimes, Detail::UnknownCaseCounts];
 
 const FEATURES: &str = "features-engineered";
 const VARIANTS: &str = "data-variants";
@@ -56,27 +76,30 @@ fn is_own_file(path: &str) -> bool {
         || table.is_some_and(|table| [FEATURES, VARIANTS].contains(&table))
 }
 
+fn export(&Export { history, system, out }: &Export<'_>) -> Result<Omissions, FileError> {
+    check_replaceable(out)?;
+    format::publish_folder(out, |root| write(history, system, root))?;
+    Ok(Omissions::of_published(history, LOST, EXPECTED))
+}
+
 /// Writes the layout into `root`. `system` is what the folders are named after.
 pub fn write(history: &History, system: &str, root: &Path) -> Result<(), FileError> {
-    // The layout has no way to say "skipped".
-    let jobs: Vec<&Job> =
-        history.jobs().iter().filter(|job| job.candidates().next().is_some()).collect();
-    let layout = Layout { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
+    let jobs = flat::jobs_that_ran(history);
+    let writer = Writer { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
 
     let system = FileNames::default().claim(system);
     let mut names = FileNames::default();
     let total = root.join(format!("{system}@{}", names.claim(TOTAL)));
-    let unions: Vec<Job> =
-        jobs.chunk_by(|one, other| one.build == other.build).map(union).collect();
-    layout.write_folder(&total, &unions.iter().collect::<Vec<_>>())?;
-    layout.write_table(&total, VARIANTS, FIELDS, &jobs)?;
+    let unions: Vec<Job> = flat::unions(&jobs).collect();
+    writer.write_folder(&total, &unions.iter().collect::<Vec<_>>())?;
+    writer.write_table(&total, VARIANTS, FIELDS, &jobs)?;
     for variant in history.variants() {
         let own: Vec<&Job> = jobs.iter().copied().filter(|job| job.variant == variant).collect();
         // As GitLabCI Torrent spells a job's name in a folder's.
         let name =
             history.variant_name(variant).replace(|c| "!#$%^&*()[]{};:,.<>?|`~=+".contains(c), "_");
         if !own.is_empty() {
-            layout.write_folder(
+            writer.write_folder(
                 &root.join(format!("{system}@{}", names.claim(&name.replace('/', "-")))),
                 &own,
             )?;
@@ -102,27 +125,12 @@ fn number_tests(
     table.finish().map(|()| numbers)
 }
 
-/// One build's jobs as one, each test with its greatest duration and faults.
-fn union(jobs: &[&Job]) -> Job {
-    let mut places = HashMap::default();
-    let mut results: Vec<TestResult> = Vec::new();
-    for result in jobs.iter().flat_map(|job| job.candidates()) {
-        let place = *places.entry(result.test).or_insert(results.len());
-        match results.get_mut(place) {
-            Some(first) => first.absorb_repeat(result),
-            None => results.push(*result),
-        }
-    }
-    let started_at = jobs.iter().filter_map(|job| job.started_at).min();
-    Job { started_at, results, status: None, ..*jobs[0] }
-}
-
-struct Layout<'a> {
+struct Writer<'a> {
     history: &'a History,
     numbers: HashMap<TestId, i64>,
 }
 
-impl Layout<'_> {
+impl Writer<'_> {
     /// `jobs` has one job for each build.
     fn write_folder(&self, folder: &Path, jobs: &[&Job]) -> Result<(), FileError> {
         self.write_table(folder, FEATURES, &FIELDS[..FIELDS.len() - 1], jobs)?;
@@ -180,15 +188,13 @@ impl Layout<'_> {
 }
 
 /// The file with the most in it, in a folder of this layout or in the folder above those.
-pub(super) fn fullest_file(folder: &Path) -> Option<PathBuf> {
-    let inner = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-    let totals: Vec<PathBuf> =
-        inner.filter(|path| path.to_string_lossy().ends_with(&format!("@{TOTAL}"))).collect();
+fn fullest_file(folder: &Path) -> Vec<PathBuf> {
+    let mut totals = format::entries(folder);
+    totals.retain(|path| path.to_string_lossy().ends_with(&format!("@{TOTAL}")));
     let folder = if let [total] = totals.as_slice() { total } else { folder };
-    let names = [VARIANTS, FEATURES]
-        .into_iter()
-        .flat_map(|table| [format!("{table}.parquet"), format!("{table}.csv")]);
-    names.map(|name| folder.join(name)).find(|file| file.is_file())
+    let names =
+        [VARIANTS, FEATURES].map(|table| ["parquet", "csv"].map(|e| format!("{table}.{e}")));
+    format::first_of(folder, names.as_flattened())
 }
 
 /// Our names for a file's numbers. A number with no entry is its own name.
@@ -200,15 +206,15 @@ pub(super) struct Names {
 
 impl Names {
     /// Reads the maps that were written with `file`, if there are any.
-    pub(super) fn beside(file: &Path) -> Result<Self, table::Error> {
+    fn beside(file: &Path) -> Result<Self, table::Error> {
         const TESTS: &[Column] =
-            &[Column::required(&["Name"], Kind::Text), Column::required(&["Test"], Kind::Text)];
+            &[Column::required(&["Name"], Kind::Id), Column::required(&["Test"], Kind::Text)];
         const BUILDS: &[Column] = &[
-            Column::required(&["BuildId"], Kind::Text),
+            Column::required(&["BuildId"], Kind::Id),
             Column::required(&["Build"], Kind::Text),
             Column::optional(&["Commit"], Kind::Text),
         ];
-        if !is_own_file(&file.file_name().unwrap_or_default().to_string_lossy()) {
+        if !is_own_file(&format::plain_name(file)) {
             return Ok(Self::default());
         }
         Ok(Self {
@@ -222,8 +228,8 @@ impl Names {
     }
 
     /// The build's name and commit.
-    pub(super) fn build<'a>(&'a self, number: &'a str) -> (&'a str, Option<&'a str>) {
-        self.builds.get(number).map_or((number, None), |(name, commit)| (name, commit.as_deref()))
+    pub(super) fn build(&self, number: &str) -> Option<(&str, Option<&str>)> {
+        self.builds.get(number).map(|(name, commit)| (name.as_str(), commit.as_deref()))
     }
 }
 
@@ -233,8 +239,8 @@ fn read_map(
     columns: &'static [Column],
 ) -> Result<HashMap<String, (String, Option<String>)>, table::Error> {
     let mut map = HashMap::default();
-    if path.is_file() {
-        table::read(path, columns, |row| {
+    if let Some(path) = format::find(path) {
+        table::read(&path, columns, |row| {
             let needed =
                 |column: usize| row.needed_text(column, &mut String::new()).map(str::to_owned);
             map.insert(

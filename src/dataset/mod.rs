@@ -2,14 +2,37 @@
 
 pub mod assemble;
 pub mod coleman;
+mod doubts;
+mod flat;
+mod format;
+mod omissions;
 mod read;
 pub mod results;
-pub mod table;
+pub mod retecs;
+pub mod rtptorrent;
+pub mod tcp_ci;
 
 use std::path::{Path, PathBuf};
 
+pub use format::{Export, Format};
+pub use omissions::{Detail, Omission, Omissions};
+
 use crate::files::FileError;
-use crate::history::{History, Unordered};
+use crate::history::{Builder, History, Unordered};
+use crate::progress::Progress;
+pub use crate::table;
+use crate::table::Table;
+
+/// A file or folder is read as the first of these that it fits. TCP-CI's columns are among ours.
+pub static FORMATS: &[&Format] = &[
+    &tcp_ci::FORMAT,
+    &results::PARQUET,
+    &results::CSV,
+    &results::JSON_LINES,
+    &coleman::FORMAT,
+    &retecs::FORMAT,
+    &rtptorrent::FORMAT,
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -21,19 +44,55 @@ pub enum Error {
     Unordered { path: PathBuf, cause: Unordered },
     #[error("{} has a header but no results", .0.display())]
     Empty(PathBuf),
-    #[error("{} is a folder with no results or features-engineered file; name a dataset file", .0.display())]
+    #[error("{} is a folder in no layout that failfirst knows; name a dataset file", .0.display())]
     NoDataset(PathBuf),
+    #[error("{} and {} are two datasets; name one", one.display(), other.display())]
+    Several { one: PathBuf, other: PathBuf },
 }
 
-/// Reads a dataset in our own layout or COLEMAN's: a CSV or Parquet file, or a folder of either.
+/// Reads a dataset in any of [`FORMATS`]: a file, or a folder that holds one.
 pub fn read(path: &Path) -> Result<History, Error> {
-    let file = if path.is_dir() {
-        let own = ["results.parquet", "results.csv"].map(|name| path.join(name));
-        let found =
-            own.into_iter().find(|file| file.is_file()).or_else(|| coleman::fullest_file(path));
-        found.ok_or_else(|| Error::NoDataset(path.to_owned()))?
-    } else {
-        path.to_owned()
-    };
-    read::history(&file, &coleman::Names::beside(&file)?)
+    read_noting(path, &())
+}
+
+/// The same, with a note of anything that the reading had to assume or leave out.
+pub fn read_noting(path: &Path, progress: &dyn Progress) -> Result<History, Error> {
+    let file = if path.is_dir() { main_file(path)? } else { path.to_owned() };
+    // If none has all its columns, the nearest says which are missing.
+    let mut nearest: Option<(&format::Layout, Table)> = None;
+    for layout in format::layouts() {
+        let table = Table::open(&file, layout.columns)?;
+        let is_nearer = nearest.as_ref().is_none_or(|(_, other)| table.missing() < other.missing());
+        if is_nearer && (layout.fits)(&table) {
+            let is_complete = table.missing() == 0;
+            nearest = Some((layout, table));
+            if is_complete {
+                break;
+            }
+        }
+    }
+    let (layout, table) = nearest.ok_or_else(|| Error::NoDataset(file.clone()))?;
+    let note = |text: &str| progress.note(&format!("{}: {text}", file.display()));
+    finish((layout.read)(&table, &note)?, &file, &note)
+}
+
+fn main_file(folder: &Path) -> Result<PathBuf, Error> {
+    let mut found = format::layouts().map(|layout| (layout.main_files)(folder));
+    let mut files = found.find(|files| !files.is_empty()).unwrap_or_default().into_iter();
+    match (files.next(), files.next()) {
+        (Some(one), Some(other)) => Err(Error::Several { one, other }),
+        (only, _) => only.ok_or_else(|| Error::NoDataset(folder.to_owned())),
+    }
+}
+
+fn finish(builder: Builder, file: &Path, note: &format::Note<'_>) -> Result<History, Error> {
+    let is_order_given = builder.given_order().is_some();
+    let unordered = |cause| Error::Unordered { path: file.to_owned(), cause };
+    let history = builder.finish().map_err(unordered)?;
+    if history.jobs().is_empty() {
+        return Err(Error::Empty(file.to_owned()));
+    }
+    let tie = if is_order_given { None } else { doubts::tied_builds(&history) };
+    tie.into_iter().chain(doubts::lookalikes(&history)).for_each(|doubt| note(&doubt));
+    Ok(history)
 }

@@ -1,17 +1,17 @@
-//! Reads a table of results. Our layout and COLEMAN's differ only in what the columns are called.
-
-use std::path::Path;
+//! Reads a table of results. Our layout, COLEMAN's and RETECS's differ only in what the columns
+//! are called.
 
 use foldhash::HashMap;
 
 use super::Error;
 use super::coleman::Names;
-use super::table::{self, Cell, Column, Kind, Row, Snapshot};
 use crate::history::{
-    BuildId, Builder, DEFAULT_VARIANT, History, JobStatus, TestId, TestResult, VariantId, Verdict,
+    BuildId, Builder, DEFAULT_VARIANT, JobStatus, TestId, TestResult, VariantId, Verdict,
 };
+use crate::table::{Cell, Column, Kind, Row, Snapshot, Table};
+use crate::time::earliest;
 
-const BUILD: usize = 0;
+pub(super) const BUILD: usize = 0;
 const TEST: usize = 1;
 const VERDICT: usize = 2;
 const SECONDS: usize = 3;
@@ -29,33 +29,49 @@ const SUITE: usize = 14;
 const CASE: usize = 15;
 const MODULE: usize = 16;
 const BUILD_CREATED_AT: usize = 17;
+const BUILD_POSITION: usize = 18;
+const ROW_ID: usize = 19;
 
-const COLUMNS: &[Column] = &[
-    Column::required(&["build", "BuildId"], Kind::Text),
-    Column::required(&["test", "Name"], Kind::Text),
-    Column::required(&["verdict"], Kind::Text),
-    Column::required(&["seconds", "Duration"], Kind::Number),
-    Column::optional(&["variant"], Kind::Text),
-    Column::optional(&["started_at", "LastRun"], Kind::Time),
-    Column::optional(&["count", "NumRan"], Kind::Integer),
-    Column::optional(&["failures", "NumErrors"], Kind::Integer),
-    Column::optional(&["flaky"], Kind::Flag),
-    Column::optional(&["position", "Id"], Kind::Integer),
-    Column::optional(&["job_status"], Kind::Text),
-    Column::optional(&["commit"], Kind::Text),
-    Column::optional(&["branch"], Kind::Text),
-    Column::optional(&["pull_request"], Kind::Integer),
-    Column::optional(&["suite"], Kind::Text),
-    Column::optional(&["case"], Kind::Text),
-    Column::optional(&["module"], Kind::Text),
-    Column::optional(&["build_created_at"], Kind::Time),
-];
+/// A layout's columns, given how it names builds and tests.
+pub(super) const fn columns(build: Column, test: Kind) -> [Column; 20] {
+    [
+        build,
+        Column::required(&["test", "Name"], test),
+        Column::required(&["verdict"], Kind::Integer),
+        Column::required(&["seconds", "Duration"], Kind::Number),
+        Column::optional(&["variant"], Kind::Text),
+        Column::optional(&["started_at", "LastRun"], Kind::Time),
+        Column::optional(&["count", "NumRan"], Kind::Integer),
+        Column::optional(&["failures", "NumErrors"], Kind::Integer),
+        Column::optional(&["flaky"], Kind::Flag),
+        Column::optional(&["position"], Kind::Integer),
+        Column::optional(&["job_status"], Kind::Text),
+        Column::optional(&["commit"], Kind::Text),
+        Column::optional(&["branch"], Kind::Text),
+        Column::optional(&["pull_request"], Kind::Integer),
+        Column::optional(&["suite"], Kind::Text),
+        Column::optional(&["case"], Kind::Text),
+        Column::optional(&["module"], Kind::Text),
+        Column::optional(&["build_created_at"], Kind::Time),
+        Column::optional(&["build_position"], Kind::Integer),
+        Column::optional(&["Id"], Kind::Integer),
+    ]
+}
 
 /// The columns that describe the job, and so repeat from row to row.
-const JOB_COLUMNS: [usize; 8] =
-    [BUILD, VARIANT, STARTED_AT, JOB_STATUS, COMMIT, BRANCH, PULL_REQUEST, BUILD_CREATED_AT];
+const JOB_COLUMNS: [usize; 9] = [
+    BUILD,
+    VARIANT,
+    STARTED_AT,
+    JOB_STATUS,
+    COMMIT,
+    BRANCH,
+    PULL_REQUEST,
+    BUILD_CREATED_AT,
+    BUILD_POSITION,
+];
 
-pub(super) fn history(path: &Path, names: &Names) -> Result<History, Error> {
+pub(super) fn results(table: &Table, names: &Names) -> Result<Builder, Error> {
     let mut reader = Reader {
         names,
         builder: Builder::default(),
@@ -64,10 +80,8 @@ pub(super) fn history(path: &Path, names: &Names) -> Result<History, Error> {
         numbered_tests: HashMap::default(),
         scratch: String::new(),
     };
-    table::read(path, COLUMNS, |row| reader.add(row))?;
-    let unordered = |cause| Error::Unordered { path: path.to_owned(), cause };
-    let history = reader.builder.finish().map_err(unordered)?;
-    if history.jobs().is_empty() { Err(Error::Empty(path.to_owned())) } else { Ok(history) }
+    table.read(|row| reader.add(row))?;
+    Ok(reader.builder)
 }
 
 struct Reader<'a> {
@@ -90,36 +104,43 @@ impl Reader<'_> {
         };
         self.job = Some((build, variant));
 
-        let verdict = verdict(row.cell(VERDICT))
+        let verdict = verdict(row, VERDICT, u64::MAX)
             .ok_or_else(|| row.complain(VERDICT, "0, 1, passed, failed or skipped"))?;
-        let seconds = row.number(SECONDS)?;
-        if seconds.is_some_and(|seconds| !(0.0..=MAX_SECONDS).contains(&seconds)) {
-            return Err(row.complain(SECONDS, "a duration"));
-        }
+        let seconds = duration(row, SECONDS)?;
         let mut result = TestResult::new(self.read_test(row)?, verdict)
             .with_seconds(seconds)
             .with_counts(row.count(COUNT)?, row.count(FAILURES)?);
         result.flaky = row.flag(FLAKY)?.unwrap_or(false);
         // `Id` is a row number in published datasets, but need not be one.
-        self.builder.job(build, variant).add(result, row.cell(POSITION).as_count());
+        let position = row.count(POSITION)?.or_else(|| row.count(ROW_ID).ok().flatten());
+        self.builder.job(build, variant).add(result, position);
         Ok(())
     }
 
     fn read_job(&mut self, row: &Row<'_>) -> Result<(BuildId, VariantId), String> {
-        let (name, commit) = self.names.build(row.needed_text(BUILD, &mut self.scratch)?);
+        let number = row.needed_text(BUILD, &mut self.scratch)?;
+        let mapped = self.names.build(number);
+        // COLEMAN's numbers keep the order, whatever names they stand for.
+        let position = row.count(BUILD_POSITION)?.or(mapped.and(number.parse().ok()));
+        let (name, commit) = mapped.unwrap_or((number, None));
         let (build, details) = self.builder.build(name);
         details.commit = details.commit.take().or_else(|| commit.map(str::to_owned));
-        fill(&mut details.commit, row, COMMIT);
+        if !row.is_unknown(COMMIT) {
+            fill(&mut details.commit, row, COMMIT);
+        }
         fill(&mut details.branch, row, BRANCH);
         details.pull_request = details.pull_request.or(row.count(PULL_REQUEST)?);
-        details.created_at = details.created_at.or(row.time(BUILD_CREATED_AT)?);
+        details.created_at = earliest(details.created_at, row.time(BUILD_CREATED_AT)?);
+        if let Some(position) = position {
+            self.builder.position_build(build, position);
+        }
 
         let variant =
             self.builder.variant(row.text(VARIANT, &mut self.scratch).unwrap_or(DEFAULT_VARIANT));
         let job = self.builder.job(build, variant);
         job.note_start(row.time(STARTED_AT)?);
-        if let Some(text) = row.text(JOB_STATUS, &mut self.scratch) {
-            let named = JobStatus::ALL.into_iter().find(|s| s.as_str().eq_ignore_ascii_case(text));
+        if let Some(text) = row.known_text(JOB_STATUS) {
+            let named = JobStatus::ALL.into_iter().find(|s| s.as_str().eq_ignore_ascii_case(&text));
             let unknown = || row.complain(JOB_STATUS, "passed, failed or incomplete");
             job.note_status(Some(named.ok_or_else(unknown)?));
         }
@@ -144,30 +165,42 @@ impl Reader<'_> {
     }
 }
 
-/// The first value that a row gives stands.
+/// Where rows disagree the least value stands, so that their order does not matter.
 fn fill(known: &mut Option<String>, row: &Row<'_>, column: usize) {
-    if known.is_none() {
-        *known = row.text(column, &mut String::new()).map(str::to_owned);
+    if let Some(text) = row.text(column, &mut String::new())
+        && known.as_deref().is_none_or(|known| text < known)
+    {
+        *known = Some(text.to_owned());
     }
 }
 
-/// Far beyond any test, in any unit, and small enough that sums stay finite.
-const MAX_SECONDS: f64 = 1e15;
+pub(super) fn duration(row: &Row<'_>, column: usize) -> Result<Option<f64>, String> {
+    /// Far beyond any test, in any unit, and small enough that sums stay finite.
+    const LONGEST: f64 = 1e15;
+    match row.number(column)? {
+        Some(duration) if !(0.0..=LONGEST).contains(&duration) => {
+            Err(row.complain(column, "a duration"))
+        }
+        duration => Ok(duration),
+    }
+}
 
-/// Datasets write a pass as 0, and each kind of failure as a higher number.
-fn verdict(cell: Cell<'_>) -> Option<Verdict> {
-    let is_one_of =
-        |text: &str, words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    match cell {
-        Cell::Text(text) if is_one_of(text, &["passed", "pass", "success", "ok"]) => {
-            Some(Verdict::Passed)
+const VERDICT_WORDS: [(Verdict, &[&str]); 3] = [
+    (Verdict::Passed, &["passed", "pass", "success", "successful", "succeeded", "ok"]),
+    (Verdict::Failed, &["failed", "fail", "failure", "error", "errored", "timeout", "crashed"]),
+    (Verdict::Skipped, &["skipped", "skip", "ignored", "disabled"]),
+];
+
+/// A word, or one of so many codes: 0 for a pass, and each kind of failure as a higher number.
+pub(super) fn verdict(row: &Row<'_>, column: usize, codes: u64) -> Option<Verdict> {
+    match row.cell(column) {
+        Cell::Text(text) if text.starts_with(char::is_alphabetic) => {
+            let names = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+            VERDICT_WORDS.iter().find(|(_, words)| names(words)).map(|&(verdict, _)| verdict)
         }
-        Cell::Text(text) if is_one_of(text, &["failed", "fail", "failure", "error"]) => {
-            Some(Verdict::Failed)
+        _ => {
+            let code = row.count(column).ok()?.filter(|&code| code < codes)?;
+            Some(if code == 0 { Verdict::Passed } else { Verdict::Failed })
         }
-        Cell::Text(text) if is_one_of(text, &["skipped", "skip", "ignored"]) => {
-            Some(Verdict::Skipped)
-        }
-        _ => cell.as_count().map(|code| if code == 0 { Verdict::Passed } else { Verdict::Failed }),
     }
 }

@@ -1,8 +1,50 @@
 //! Our own dataset format: a row for each result. It holds everything that a history does.
 
-use super::table::{Cell, Field, Kind, TableFile};
+use super::format::{self, Format, Layout};
+use super::{Detail, Omissions, read};
 use crate::files::FileError;
-use crate::history::{History, JobStatus};
+use crate::history::{History, JobStatus, place_builds};
+use crate::table::{Cell, Column, Field, Kind, TableFile};
+
+pub static PARQUET: Format = Format {
+    name: "parquet",
+    extensions: &["parquet"],
+    write: |export| {
+        write(export.history, TableFile::parquet(export.out, FIELDS)?)?;
+        Ok(Omissions::of(export.history, &[Detail::TimePrecision], &[]))
+    },
+    layout: &LAYOUT,
+};
+
+pub static CSV: Format = Format {
+    name: "csv",
+    extensions: &["csv"],
+    write: |export| {
+        write(export.history, TableFile::csv(export.out, FIELDS, b',')?)?;
+        Ok(Omissions::default())
+    },
+    layout: &LAYOUT,
+};
+
+pub static JSON_LINES: Format = Format {
+    name: "jsonl",
+    extensions: &["jsonl", "ndjson"],
+    write: |export| {
+        write(export.history, TableFile::json_lines(export.out, FIELDS)?)?;
+        Ok(Omissions::default())
+    },
+    layout: &LAYOUT,
+};
+
+static LAYOUT: Layout = Layout {
+    columns: &read::columns(Column::required(&["build", "BuildId"], Kind::Label), Kind::Text),
+    // With a `BuildId` it is COLEMAN's.
+    fits: |table| !table.uses_alias(read::BUILD),
+    main_files: |folder| {
+        format::first_of(folder, &["results.parquet", "results.csv", "results.jsonl"])
+    },
+    read: |table, _| read::results(table, &Default::default()),
+};
 
 pub const FIELDS: &[Field] = &[
     Field::new("build", Kind::Text).about("The build's number or name in its source."),
@@ -24,11 +66,16 @@ pub const FIELDS: &[Field] = &[
     Field::new("module", Kind::Text).about("The Maven module or .NET assembly."),
     Field::new("suite", Kind::Text).about("The test's suite."),
     Field::new("case", Kind::Text).about("The test's case. Empty for a whole suite."),
+    Field::new("build_position", Kind::Integer)
+        .about("The build's place, from 1. Empty where names and times give the builds' order."),
 ];
 
 /// `table` must have been created with [`FIELDS`].
 pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
+    let (in_order, unplaced) = place_builds(&history.build_starts());
+    let order_shows = unplaced.is_empty() && in_order.is_sorted();
     for job in history.jobs() {
+        let build_position = (!order_shows).then_some(job.build.index() as u64 + 1);
         let build = history.build(job.build);
         for (result, position) in job.results.iter().zip(1..) {
             let test = history.test(result.test);
@@ -51,6 +98,7 @@ pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
                 Cell::text(test.module.as_deref()),
                 Cell::text(test.suite.as_deref()),
                 Cell::text(test.case.as_deref()),
+                Cell::count(build_position),
             ])?;
         }
     }

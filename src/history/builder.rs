@@ -1,5 +1,7 @@
 //! Collects results in any order, and makes a canonical [`History`] of them.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -17,6 +19,7 @@ pub struct Builder {
     tests: Interned<Test>,
     jobs: Vec<JobSlot>,
     job_places: HashMap<(BuildId, VariantId), usize>,
+    build_positions: HashMap<BuildId, u64>,
 }
 
 /// A job being filled.
@@ -47,6 +50,15 @@ impl Builder {
     pub fn build(&mut self, name: &str) -> (BuildId, &mut Build) {
         let place = self.builds.place(name, |name| Build { name, ..Build::default() });
         (BuildId::new(place), &mut self.builds.items[place])
+    }
+
+    pub fn has_build(&self, name: &str) -> bool {
+        self.builds.places.contains_key(name)
+    }
+
+    /// Where the source itself orders its builds. It counts only if each has a position of its own.
+    pub fn position_build(&mut self, build: BuildId, position: u64) {
+        self.build_positions.insert(build, position);
     }
 
     pub fn variant(&mut self, name: &str) -> VariantId {
@@ -83,7 +95,8 @@ impl Builder {
             let start = &mut starts[job.build.index()].1;
             *start = earliest(*start, job.started_at);
         }
-        let (in_order, unplaced) = place_builds(&starts);
+        let (in_order, unplaced) =
+            self.given_order().map_or_else(|| place_builds(&starts), |order| (order, Vec::new()));
         if let Some(&build) = unplaced.first() {
             return Err(Unordered { build: starts[build].0.to_owned() });
         }
@@ -107,6 +120,13 @@ impl Builder {
         }
         jobs.sort_by_key(|job| (job.build, job.variant));
         Ok(History { builds, variants, tests, jobs })
+    }
+
+    /// The builds' places in the order of their positions, if those count.
+    pub fn given_order(&self) -> Option<Vec<usize>> {
+        let by_position: BTreeMap<u64, usize> =
+            self.build_positions.iter().map(|(build, &at)| (at, build.index())).collect();
+        (by_position.len() == self.builds.items.len()).then(|| by_position.into_values().collect())
     }
 }
 

@@ -20,6 +20,8 @@ pub use order::{Unordered, place_builds};
 pub use result::TestResult;
 pub use shape::{Counts, Shape, VariantShape};
 
+use crate::time::earliest;
+
 /// The variant of a history that has no others.
 pub const DEFAULT_VARIANT: &str = "default";
 
@@ -143,6 +145,17 @@ impl History {
 
     pub fn build(&self, id: BuildId) -> &Build {
         &self.builds[id.index()]
+    }
+
+    /// Each build's name and earliest known time, from which [`place_builds`] orders builds.
+    pub fn build_starts(&self) -> Vec<(&str, Option<Timestamp>)> {
+        let mut starts: Vec<_> =
+            self.builds.iter().map(|build| (build.name.as_str(), build.created_at)).collect();
+        for job in &self.jobs {
+            let start = &mut starts[job.build.index()].1;
+            *start = earliest(*start, job.started_at);
+        }
+        starts
     }
 
     pub fn variants(&self) -> impl ExactSizeIterator<Item = VariantId> + use<> {

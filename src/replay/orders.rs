@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Cell as PlanCell;
-use crate::dataset::table::{Cell, Field, Kind, TableFile};
 use crate::files::FileError;
 use crate::history::{BuildId, TestId, VariantId};
+use crate::table::{Cell, Field, Kind, TableFile};
 
 pub const ORDER_FIELDS: &[Field] = &[
     Field::new("run", Kind::Integer).about("From 1."),

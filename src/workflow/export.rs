@@ -2,32 +2,68 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::{Error, Loaded, Source, write_json};
 use crate::dataset::assemble::assemble;
-use crate::dataset::table::TableFile;
-use crate::dataset::{coleman, results};
-use crate::files::{FileError, Staging};
-use crate::history::History;
+use crate::dataset::{self, Export, Omissions, results};
+use crate::files::FileError;
+use crate::history::{History, Shape};
 use crate::progress::Progress;
 use crate::store::Store;
+use crate::table::TableFile;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Format {
-    Parquet,
-    Csv,
-    /// A folder in COLEMAN's layout.
-    Coleman,
+    Dataset(&'static dataset::Format),
     /// Each job's fate, as JSON.
     Audit,
 }
 
-/// Gives the history that was written. The audit is written even if no job can be used.
+/// What `export --json` prints.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Exported {
+    pub format: &'static str,
+    /// Of the history that was read.
+    #[serde(flatten)]
+    pub shape: Shape,
+    #[serde(flatten)]
+    pub omissions: Omissions,
+}
+
+impl Format {
+    pub fn all() -> impl Iterator<Item = Self> {
+        dataset::FORMATS.iter().map(|&format| Self::Dataset(format)).chain([Self::Audit])
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dataset(format) => format.name,
+            Self::Audit => "audit",
+        }
+    }
+
+    /// The format that a path's extension stands for.
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::all().find(|format| {
+            let known = match format {
+                Self::Dataset(format) => format.extensions,
+                Self::Audit => &["audit"],
+            };
+            known.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        })
+    }
+}
+
+/// Also gives the history that was read. The audit is written even if no job can be used.
 pub fn export(
     source: &Source,
     format: Format,
     out: &Path,
     progress: &dyn Progress,
-) -> Result<Loaded, Error> {
+) -> Result<(Exported, Loaded), Error> {
     let loaded = match (source, format) {
         (Source::Dataset(path), Format::Audit) => return Err(Error::NoAudit(path.clone())),
         (Source::Store { folder, config }, Format::Audit) => {
@@ -35,22 +71,17 @@ pub fn export(
         }
         _ => source.load(progress)?,
     };
-    match format {
-        Format::Parquet => write_parquet(&loaded.history, out)?,
-        Format::Csv => write_csv(&loaded.history, out)?,
-        Format::Audit => write_json(out, &loaded.audit)?,
-        Format::Coleman => {
+    let omissions = match format {
+        Format::Audit => write_json(out, &loaded.audit).map(|()| Omissions::default())?,
+        Format::Dataset(format) => {
             let system = match source {
                 Source::Dataset(path) => path.file_stem().unwrap_or_default().to_string_lossy(),
                 Source::Store { .. } => system_name(&loaded.name).into(),
             };
-            coleman::check_replaceable(out)?;
-            let staging = Staging::beside(out)?;
-            coleman::write(&loaded.history, &system, &staging.root().join("coleman"))?;
-            staging.publish("coleman", out)?;
+            (format.write)(&Export { history: &loaded.history, system: &system, out })?
         }
-    }
-    Ok(loaded)
+    };
+    Ok((Exported { format: format.name(), shape: Shape::of(&loaded.history), omissions }, loaded))
 }
 
 pub(super) fn write_parquet(history: &History, path: &Path) -> Result<(), FileError> {

@@ -10,7 +10,7 @@ mod package;
 use std::path::{Path, PathBuf};
 
 pub use discover::{Discovered, discover};
-pub use export::{Format, export};
+pub use export::{Exported, Format, export};
 pub use extract::{Extracted, extract};
 pub use harvest::{HarvestOutcome, Usage, harvest};
 pub use mine::{Mine, Mined, OrderFile};
@@ -81,7 +81,7 @@ impl Source {
         match self {
             Self::Dataset(path) => Ok(Loaded {
                 name: path.display().to_string(),
-                history: dataset::read(path)?,
+                history: dataset::read_noting(path, progress)?,
                 audit: None,
             }),
             Self::Store { folder, config } => {

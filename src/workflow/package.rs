@@ -13,8 +13,8 @@ use walkdir::WalkDir;
 use super::{Mine, OrderFile};
 use crate::config::Config;
 use crate::dataset::results;
-use crate::dataset::table::Field;
 use crate::files::{AtPath, FileError, FileNames, hex, relative_name};
+use crate::table::Field;
 
 /// It holds no time and no local path, so that mining the same logs gives the same bytes.
 #[derive(Serialize, JsonSchema)]

@@ -1,6 +1,5 @@
 use failfirst::dataset;
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -16,7 +15,7 @@ fn our_formats_hold_everything_that_the_store_gives() {
         config: Default::default(),
     };
     let stored = source.load(&()).unwrap().history;
-    for file in ["a.csv", "a.parquet"] {
+    for file in ["a.csv", "a.parquet", "a.jsonl"] {
         sandbox.run(&format!("export --out {file}"));
         assert_eq!(dataset::read(&sandbox.path(file)).unwrap(), stored, "{file}");
     }
@@ -62,16 +61,118 @@ fn coleman_s_layout_numbers_builds_without_gaps_and_maps_back() {
 }
 
 #[test]
-fn a_name_that_looks_like_a_formula_stays_text() {
+fn text_that_looks_like_a_formula_stays_text_in_every_csv() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("a.csv", history(&["+A -B @C"]) + "1,x,=1+1,1,passed\n")
-        .run("export a.csv --out b.csv");
-    assert_eq!(sandbox.columns("b.csv", "test"), ["'+A", "'-B", "'@C", "'=1+1"]);
+    let names = ["=1+1", "+A", "-B", "@C", "\tD", "\rE", "'=F", " =G"];
+    let row = |name: &str| {
+        let row = json!({"build": "=b", "commit": "+c", "branch": "-r", "variant": "@v", "module": "=m",
+                         "suite": "=s", "case": "=c", "test": name, "verdict": "failed", "seconds": 1});
+        format!("{row}\n")
+    };
+    sandbox.write("a.jsonl", names.map(row).concat() + &row("=1+1").replace("@v", "-w"));
+    let guarded = ["'=1+1", "'+A", "'-B", "'@C", "'\tD", "'\rE", "''=F", "' =G'"];
+    for (format, file, column) in [
+        ("csv", "", "test"),
+        ("retecs", "", "Name"),
+        ("rtptorrent", "/rtptorrent.csv", "testName"),
+        ("tcp-ci", "/id_map.csv", "key"),
+        ("coleman", "/test-names.csv", "Test"),
+    ] {
+        sandbox.run(&format!("export a.jsonl --format {format} --out out/{format}"));
+        let mut written = sandbox.columns(&format!("out/{format}{file}"), column);
+        written.dedup();
+        assert_eq!(written, guarded, "{format}");
+        let history = dataset::read(&sandbox.path(&format!("out/{format}"))).unwrap();
+        let read = Vec::from_iter(history.tests().iter().map(|test| test.name.as_str()));
+        assert_eq!(read, ["\tD", "\rE", " =G", "'=F", "+A", "-B", "=1+1", "@C"], "{format}");
+    }
+    let read = |name: &str| dataset::read(&sandbox.path(name)).unwrap();
+    assert_eq!(read("out/csv"), read("a.jsonl"));
+
+    sandbox.write("=a.jsonl", sandbox.read("a.jsonl"));
+    sandbox.run("replay =a.jsonl --policy original --runs 1 --strategy vts --orders out/orders");
     assert_eq!(
-        dataset::read(&sandbox.path("b.csv")).unwrap(),
-        dataset::read(&sandbox.path("a.csv")).unwrap()
+        sandbox.columns("out/orders", "dataset build variant test")[0],
+        "'=a.jsonl '=b '-w '=1+1"
     );
+    for file in sandbox.tree("out").keys().filter(|file| !file.ends_with(".parquet")) {
+        for cell in sandbox.rows(&format!("out/{file}")).iter().flat_map(Row::values) {
+            assert!(!cell.trim().starts_with(['=', '+', '-', '@']), "{file}: {cell}");
+        }
+    }
+}
+
+#[test]
+fn an_export_names_what_this_history_loses_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "rich.csv",
+        "build,commit,branch,started_at,variant,test,verdict,seconds,count,failures,flaky\n\
+         7,abc1234,main,2024-01-05 08:00,x,A,failed,0.0004,3,2,true\n\
+         7,abc1234,main,2024-01-05 08:00,y,A,passed,,3,0,false\n\
+         9,def5678,main,2024-01-06 08:00,x,B,skipped,0,1,0,false\n",
+    );
+    let listed = |list: &Value| {
+        let each = |one: &Value| format!("{} {}", one["count"], text(&one["what"]));
+        Vec::from_iter(list.as_array().unwrap().iter().map(each)).join(", ")
+    };
+    let skipped = "1 skipped_results, 1 skipped_builds";
+    for (format, lost) in [
+        ("jsonl", String::new()),
+        ("coleman", format!("{skipped}, 2 branches, 1 flaky_marks")),
+        (
+            "retecs",
+            format!(
+                "1 build_names, 2 variants, {skipped}, 2 commits, 3 case_counts, 1 failure_counts, 2 branches, 1 flaky_marks"
+            ),
+        ),
+        (
+            "rtptorrent",
+            "2 build_names, 2 variants, 3 start_times, 2 branches, 1 flaky_marks".into(),
+        ),
+        (
+            "tcp-ci",
+            format!(
+                "2 variants, {skipped}, 3 case_counts, 1 failure_counts, 1 duration_precision, 2 branches, 1 flaky_marks"
+            ),
+        ),
+    ] {
+        let line = &sandbox.json(&format!("export rich.csv --format {format} --out {format}"))[0];
+        assert_holds(line, &json!({"format": format, "builds": 2}));
+        assert_eq!(listed(&line["lost"]), lost, "{format}");
+        let left_empty = if format == "jsonl" { "" } else { "1 unknown_durations" };
+        assert_eq!(listed(&line["left_empty"]), left_empty, "{format}");
+    }
+    assert_eq!(
+        sandbox.run("export rich.csv --format rtptorrent --out alone.csv").1,
+        "note: rtptorrent cannot hold all of this history:\n  \
+         replaced the name of 2 builds with a new number\n  \
+         left out which of 2 variants each result came from\n  \
+         left out the start time of 3 jobs\n  \
+         left out the commit of 2 builds\n  \
+         left out the branch of 2 builds\n  \
+         left out the flaky mark of 1 result\n\
+         note: rtptorrent is read by tools that may expect a value in every cell:\n  \
+         left the unknown duration of 1 result empty\n"
+    );
+    sandbox.write("plain.csv", "build,test,verdict,seconds,started_at\n1,A,1,2,2024-01-05\n");
+    assert_eq!(sandbox.run("export plain.csv --format retecs --out r.csv").1, "");
+}
+
+#[test]
+fn a_folder_replaces_an_earlier_export_and_nothing_else() {
+    for format in ["coleman", "rtptorrent", "tcp-ci"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.csv", history(&["A"])).write("b.csv", history(&["A", "B"]));
+        let export = |source: &str| format!("export {source} --format {format} --out out");
+        sandbox.run(&export("a.csv"));
+        sandbox.run(&export("b.csv"));
+        assert_eq!(sandbox.json("stats out")[0]["builds"], 2);
+        let inner = sandbox.tree("out").into_keys().next().unwrap();
+        sandbox.fails(&export(&format!("out/{inner}")), 2, &["being read"]);
+        sandbox.write("out/notes.txt", "mine").fails(&export("a.csv"), 1, &["notes.txt"]);
+        assert_eq!(sandbox.json("stats out")[0]["builds"], 2);
+    }
 }
 
 #[test]
@@ -90,34 +191,4 @@ fn nothing_of_the_user_s_is_overwritten_by_a_slip() {
     sandbox.fails("export a.csv --out a.txt", 2, &["--format"]);
     sandbox.fails("export a.csv --format audit --out a.json", 2, &["only a store"]);
     assert!(before == sandbox.tree(""));
-}
-
-proptest! {
-    #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-    #[test]
-    fn any_history_survives_a_round_trip(
-        rows in prop::collection::vec(
-            (1..5_u8, "[ab]", "['=@a\"é,;.0]([ \n;]?[a1])?", 0..3_usize, prop::option::of(0.0..2e3_f64), any::<bool>()),
-            1..30,
-        ),
-    ) {
-        use failfirst::dataset::{results, table::TableFile};
-        use failfirst::history::{Builder, TestResult, Verdict};
-
-        let mut builder = Builder::default();
-        for (build, variant, test, verdict, seconds, flaky) in rows {
-            let verdict = [Verdict::Passed, Verdict::Failed, Verdict::Skipped][verdict];
-            let mut result = TestResult::new(builder.test(&test).0, verdict).with_seconds(seconds);
-            result.flaky = flaky;
-            let (build, variant) = (builder.build(&build.to_string()).0, builder.variant(&variant));
-            builder.job(build, variant).add(result, None);
-        }
-        let (history, sandbox) = (builder.finish().unwrap(), Sandbox::new());
-        let (csv, parquet) = (sandbox.path("a.csv"), sandbox.path("a.parquet"));
-        results::write(&history, TableFile::csv(&csv, results::FIELDS, b',').unwrap()).unwrap();
-        results::write(&history, TableFile::parquet(&parquet, results::FIELDS).unwrap()).unwrap();
-        prop_assert_eq!(&dataset::read(&csv).unwrap(), &history);
-        prop_assert_eq!(&dataset::read(&parquet).unwrap(), &history);
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use failfirst::dataset::table::Field;
+use failfirst::table::Field;
 use failfirst::{config, dataset, history, replay, store, workflow};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, schema_for};
@@ -22,16 +22,21 @@ fn schemas_are_up_to_date() {
         ("config.schema.json", schema_for!(config::Config).into()),
         ("datapackage.schema.json", output::<workflow::Package>()),
         ("discover.schema.json", output::<workflow::Discovered>()),
+        ("export.schema.json", output::<workflow::Exported>()),
         ("extract.schema.json", output::<workflow::Extracted>()),
         ("harvest.schema.json", output::<workflow::HarvestOutcome>()),
         ("mine.schema.json", output::<workflow::Mined>()),
         ("orders.table.json", Field::table_schema(replay::ORDER_FIELDS)),
         ("replay.schema.json", output::<replay::Scores>()),
         ("results.table.json", Field::table_schema(dataset::results::FIELDS)),
+        ("retecs.table.json", Field::table_schema(dataset::retecs::FIELDS)),
+        ("rtptorrent.table.json", Field::table_schema(dataset::rtptorrent::FIELDS)),
         ("stats.schema.json", output::<history::Shape>()),
         ("store-job.schema.json", output::<store::JobRecord>()),
         ("store-run.schema.json", output::<store::RunRecord>()),
         ("store.schema.json", output::<store::Manifest>()),
+        ("tcp-ci-builds.table.json", Field::table_schema(dataset::tcp_ci::BUILD_FIELDS)),
+        ("tcp-ci.table.json", Field::table_schema(dataset::tcp_ci::FIELDS)),
     ];
     for (name, schema) in &schemas {
         let path = in_repository(&format!("schemas/{name}"));

@@ -78,7 +78,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_place() {
     let sandbox = Sandbox::new();
     for (content, phrases) in [
         (CLEAN.replace("Verdict", "Outcome"), &["a.csv", "\"verdict\" is missing"][..]),
-        (CLEAN.replace("BuildId", "Cycle"), &["BuildId"]),
+        (CLEAN.replace("BuildId", "Round"), &["BuildId"]),
         (CLEAN.replace(";3;1\n", ";3;maybe\n"), &["line 3", "Verdict", "maybe"]),
         (CLEAN.replace("0.25", "-1"), &["line 3", "Duration"]),
         (CLEAN.replace("0.25", "0,25"), &["line 3", "0,25"]),

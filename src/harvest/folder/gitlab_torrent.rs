@@ -5,25 +5,40 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Listed, json_entries, parse_file};
+use super::{Listed, json_entries};
 use crate::harvest::service::{gitlab_build, gitlab_status};
 use crate::store::JobRecord;
+use crate::table::{self, Column, Kind, Row, Table};
 use crate::time::parse_time;
 
-/// The aliases are the CSV's columns.
+const ID: usize = 0;
+const PIPELINE: usize = 1;
+const NAME: usize = 2;
+const STATUS: usize = 3;
+const REFERENCE: usize = 4;
+const COMMIT: usize = 5;
+const STARTED_AT: usize = 6;
+const FINISHED_AT: usize = 7;
+
+const COLUMNS: &[Column] = &[
+    Column::required(&["job_id", "id"], Kind::Id),
+    Column::required(&["pipeline_id"], Kind::Id),
+    Column::optional(&["job_name", "name"], Kind::Text),
+    Column::optional(&["job_status", "status"], Kind::Text),
+    Column::optional(&["job_ref", "ref"], Kind::Text),
+    Column::optional(&["commit_id"], Kind::Text),
+    Column::optional(&["job_started_at", "started_at"], Kind::Time),
+    Column::optional(&["job_finished_at", "finished_at"], Kind::Time),
+];
+
 #[derive(Deserialize)]
 struct Job {
-    #[serde(alias = "job_id")]
     id: u64,
-    #[serde(alias = "job_name")]
     name: Option<String>,
-    #[serde(alias = "job_status")]
     status: Option<String>,
-    #[serde(rename = "ref", alias = "job_ref")]
+    #[serde(rename = "ref")]
     reference: Option<String>,
-    #[serde(alias = "job_started_at")]
     started_at: Option<String>,
-    #[serde(alias = "job_finished_at")]
     finished_at: Option<String>,
     pipeline: Option<Pipeline>,
     pipeline_id: Option<u64>,
@@ -42,10 +57,31 @@ pub(super) fn read_json(path: &Path) -> io::Result<Listed> {
 }
 
 pub(super) fn read_csv(path: &Path) -> io::Result<Listed> {
-    parse_file(path, |text| {
-        let mut table = csv::ReaderBuilder::new().delimiter(b';').from_reader(text);
-        Ok(table.deserialize().map(|job: csv::Result<Job>| job?.into_record()).collect())
-    })
+    let mut listed = Listed::new();
+    let read = |table: Table| table.read_past_problems(|row| add_row(row, &mut listed));
+    let problems = Table::open(path, COLUMNS).and_then(read).map_err(|cause| match cause {
+        table::Error::File(cause) => cause.cause,
+        table::Error::Invalid { problem, .. } => io::Error::other(problem),
+    })?;
+    listed.extend(problems.into_iter().map(|problem| Err(io::Error::other(problem))));
+    Ok(listed)
+}
+
+/// A time that cannot be read is reported, but costs the job only that time.
+fn add_row(row: &Row<'_>, listed: &mut Listed) -> Result<(), String> {
+    let number = |column| row.count(column)?.ok_or_else(|| row.complain(column, "a number"));
+    let text = |column| row.text(column, &mut String::new()).map(str::to_owned);
+    let (started_at, finished_at) = (row.time(STARTED_AT), row.time(FINISHED_AT));
+    listed.push(Ok(JobRecord {
+        build: gitlab_build(number(PIPELINE)?, row.known_text(COMMIT), text(REFERENCE), None),
+        id: number(ID)?.to_string(),
+        name: text(NAME),
+        status: row.known_text(STATUS).map(|status| gitlab_status(&status.to_lowercase())),
+        started_at: started_at.clone().unwrap_or_default(),
+        finished_at: finished_at.clone().unwrap_or_default(),
+        ..JobRecord::default()
+    }));
+    started_at.and(finished_at).map(drop)
 }
 
 impl Job {

@@ -1,4 +1,4 @@
-//! Writes a table as CSV or Parquet. The file appears whole, or not at all.
+//! Writes a table as CSV, JSON Lines or Parquet. The file appears whole, or not at all.
 
 use std::fmt::Write;
 use std::io;
@@ -12,10 +12,10 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
+use serde::Serializer;
 use serde_json::{Value, json};
 
-use super::cell::needs_guard;
-use super::{Cell, Kind};
+use super::{Cell, Kind, guard};
 use crate::files::{AtPath, Draft, FileError};
 
 const GROUP_ROWS: usize = 128 << 10;
@@ -41,7 +41,7 @@ impl Field {
     pub fn table_schema(fields: &[Self]) -> Value {
         let describe = |field: &Self| {
             let kind = match field.kind {
-                Kind::Text => "string",
+                Kind::Text | Kind::Id | Kind::Label => "string",
                 Kind::Integer => "integer",
                 Kind::Number => "number",
                 Kind::Time => "datetime",
@@ -73,6 +73,12 @@ impl TableFile {
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
+    pub fn json_lines(path: &Path, fields: &[Field]) -> Result<Self, FileError> {
+        let keys = fields.iter().map(|field| field.name).collect();
+        let sink = JsonSink { draft: Draft::beside(path)?, keys };
+        Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
+    }
+
     pub fn parquet(path: &Path, fields: &[Field]) -> Result<Self, FileError> {
         let sink = ParquetSink::new(Draft::beside(path)?, fields).at("write", path)?;
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
@@ -99,9 +105,9 @@ impl Sink for CsvSink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
         for cell in row {
             self.scratch.clear();
-            let guard =
-                if matches!(cell, Cell::Text(text) if needs_guard(text)) { "'" } else { "" };
-            write!(self.scratch, "{guard}{cell}").map_err(io::Error::other)?;
+            let (before, after) =
+                if let Cell::Text(text) = cell { guard::around(text) } else { ("", "") };
+            write!(self.scratch, "{before}{cell}{after}").map_err(io::Error::other)?;
             if !self.mark_is_clear && matches!(cell, Cell::Number(_)) && self.scratch.contains('.')
             {
                 self.scratch.extend(DecimalMark::shown_by(&self.scratch).is_none().then_some('0'));
@@ -114,6 +120,22 @@ impl Sink for CsvSink {
 
     fn finish(self: Box<Self>) -> io::Result<Draft> {
         self.writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    }
+}
+
+struct JsonSink {
+    draft: Draft,
+    keys: Vec<&'static str>,
+}
+
+impl Sink for JsonSink {
+    fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
+        serde_json::Serializer::new(&mut self.draft).collect_map(self.keys.iter().zip(row))?;
+        io::Write::write_all(&mut self.draft, b"\n")
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<Draft> {
+        Ok(self.draft)
     }
 }
 
@@ -141,7 +163,9 @@ impl ParquetSink {
         let (mut schema, mut columns) = (String::new(), Vec::new());
         for Field { name, kind, .. } in fields {
             let (stored, meaning, values) = match kind {
-                Kind::Text => ("BINARY", "(STRING)", Values::Texts(Vec::new())),
+                Kind::Text | Kind::Id | Kind::Label => {
+                    ("BINARY", "(STRING)", Values::Texts(Vec::new()))
+                }
                 Kind::Integer => ("INT64", "", Values::Integers(Vec::new())),
                 Kind::Time => ("INT64", "(TIMESTAMP(MICROS,true))", Values::Integers(Vec::new())),
                 Kind::Number => ("DOUBLE", "", Values::Numbers(Vec::new())),

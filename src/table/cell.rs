@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use failfirst_extractors::number::DecimalMark;
 use jiff::Timestamp;
+use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub enum Cell<'a> {
     Empty,
     Text(&'a str),
@@ -23,22 +24,23 @@ impl<'a> Cell<'a> {
     pub fn count(count: Option<u64>) -> Self {
         count.and_then(|count| count.try_into().ok()).map_or(Self::Empty, Self::Integer)
     }
+}
 
-    /// The cell as a whole number from 0, however it is stored: `1200`, `1,200` or `1200.0`.
-    pub fn as_count(self) -> Option<u64> {
-        let whole = |number: f64| (number >= 0.0 && number.fract() == 0.0).then_some(number as u64);
-        match self {
-            Self::Integer(integer) => integer.try_into().ok(),
-            Self::Number(number) => whole(number),
-            Self::Text(text) => text.parse().ok().or_else(|| {
-                // With no mark shown, three digits after a separator are thousands.
-                let by_comma =
-                    if text.contains('.') { DecimalMark::Comma } else { DecimalMark::Point };
-                whole(DecimalMark::shown_by(text).unwrap_or(by_comma).parse(text)?)
-            }),
-            _ => None,
-        }
-    }
+/// The number, if it is a whole one from 0 that a float holds exactly.
+pub(super) fn whole(number: f64) -> Option<u64> {
+    const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    ((0.0..EXACT_BELOW).contains(&number) && number.fract() == 0.0).then_some(number as u64)
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Digits and separators only. `12e3` is left out, since it may be a commit.
+pub(super) fn is_numeral(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+        && text.ends_with(|c: char| c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || ".,'".contains(c))
 }
 
 /// A cell that outlives its row.
@@ -78,10 +80,4 @@ impl fmt::Display for Cell<'_> {
             Self::Flag(flag) => flag.fmt(f),
         }
     }
-}
-
-/// Whether a spreadsheet would run the text as a formula, or would once its guard was removed.
-/// Such text is written to CSV with an apostrophe before it, and read back without.
-pub(super) fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
 }

@@ -33,7 +33,7 @@ impl Parquet {
                 ""
             }
         });
-        let header = Header::locate(columns, names).check(columns)?;
+        let header = Header::locate(columns, names);
         Ok(Self { file, header })
     }
 
@@ -66,7 +66,7 @@ impl Parquet {
                         cells[*column] = batch.cell(row);
                     }
                     position += 1;
-                    if visit(position, &cells).is_break() {
+                    if visit(position, Ok(&cells)).is_break() {
                         return Ok(());
                     }
                 }

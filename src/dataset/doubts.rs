@@ -1,0 +1,45 @@
+//! What is valid in a dataset, but may not be what its author meant.
+
+use foldhash::HashMap;
+use icu_normalizer::ComposingNormalizerBorrowed;
+
+use crate::history::{History, place_builds};
+
+/// Builds with no number go by time, and a spreadsheet often drops a time's seconds.
+pub(super) fn tied_builds(history: &History) -> Option<String> {
+    let starts = history.build_starts();
+    let names: Vec<_> = starts.iter().map(|&(name, _)| (name, None)).collect();
+    let unnumbered = place_builds(&names).1;
+    let pairs = unnumbered.windows(2).map(|pair| (starts[pair[0]], starts[pair[1]]));
+    let mut ties = pairs.filter(|((_, one), (_, other))| one == other);
+    let ((one, _), (other, _)) = ties.next()?;
+    Some(format!(
+        "builds \"{one}\" and \"{other}\"{} have the same start and no number, so their order is a guess",
+        more(ties.count())
+    ))
+}
+
+/// Names are taken as they are, so a pasted no-break space makes another test or variant.
+pub(super) fn lookalikes(history: &History) -> impl Iterator<Item = String> {
+    let variants = history.variants().map(|variant| history.variant_name(variant));
+    let tests = history.tests().iter().map(|test| test.name.as_str());
+    lookalikes_among("variants", variants).into_iter().chain(lookalikes_among("tests", tests))
+}
+
+fn lookalikes_among<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let normalizer = ComposingNormalizerBorrowed::new_nfkc();
+    let mut seen = HashMap::default();
+    let mut pairs =
+        names.filter_map(|name| Some((seen.insert(normalizer.normalize(name), name)?, name)));
+    let (one, other) = pairs.next()?;
+    Some(format!(
+        "the {kind} \"{}\" and \"{}\"{} look alike, but are spelled differently and so kept apart",
+        one.escape_default(),
+        other.escape_default(),
+        more(pairs.count())
+    ))
+}
+
+fn more(count: usize) -> String {
+    if count == 0 { String::new() } else { format!(" (and {count} more)") }
+}

@@ -1,0 +1,80 @@
+//! RETECS's layout: one file, in which a build is a `Cycle`.
+//!
+//! Its reader wants cycles numbered from 1 with no gaps, and one row for each test in a cycle.
+
+use std::collections::VecDeque;
+
+use super::format::{Export, Format, Layout};
+use super::{Detail, Omissions, flat, read};
+use crate::files::FileError;
+use crate::table::{Cell, Column, Field, Kind, TableFile};
+
+pub(super) static FORMAT: Format =
+    Format { name: "retecs", extensions: &[], write, layout: &LAYOUT };
+
+static LAYOUT: Layout = Layout {
+    columns: &read::columns(Column::required(&["Cycle"], Kind::Id), Kind::Id),
+    fits: |_| true,
+    main_files: |_| Vec::new(),
+    read: |table, _| read::results(table, &Default::default()),
+};
+
+pub const FIELDS: &[Field] = &[
+    Field::new("Id", Kind::Integer).about("The row's number, from 1."),
+    Field::new("Name", Kind::Text).about("The test's name."),
+    Field::new("Duration", Kind::Number).about("Seconds. Empty if unknown."),
+    Field::new("CalcPrio", Kind::Integer).about("Always 0."),
+    Field::new("LastRun", Kind::Text).about("When the build started, in UTC. Empty if unknown."),
+    Field::new("LastResults", Kind::Text).about("The test's earlier verdicts, latest first."),
+    Field::new("Verdict", Kind::Integer).about("1 for a failure, else 0."),
+    Field::new("Cycle", Kind::Integer).about("The build's number, from 1 with no gaps."),
+];
+
+const LOST: &[Detail] = &[
+    Detail::Variants,
+    Detail::SkippedResults,
+    Detail::SkippedBuilds,
+    Detail::Commits,
+    Detail::CaseCounts,
+    Detail::FailureCounts,
+];
+const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownStartTimes];
+
+fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileError> {
+    let mut table = TableFile::csv(out, FIELDS, b';')?;
+    let clock = flat::clock(history);
+    let mut earlier = vec![VecDeque::new(); history.tests().len()];
+    let (mut id, mut builds, mut list) = (0, Vec::new(), String::new());
+    for (job, cycle) in flat::unions(&flat::jobs_that_ran(history)).zip(1..) {
+        builds.push(job.build);
+        let started_at = job.started_at.map(&clock);
+        for result in &job.results {
+            let (earlier, failed) = (&mut earlier[result.test.index()], result.faults() > 0);
+            spell(earlier, &mut list);
+            earlier.push_front(failed);
+            id += 1;
+            table.write(&[
+                Cell::Integer(id),
+                Cell::Text(&history.test(result.test).name),
+                result.seconds().map_or(Cell::Empty, Cell::Number),
+                Cell::Integer(0),
+                Cell::text(started_at.as_deref()),
+                Cell::Text(&list),
+                Cell::Integer(failed.into()),
+                Cell::Integer(cycle),
+            ])?;
+        }
+    }
+    table.finish()?;
+    let renamed = flat::renamed(history, &builds, &Vec::from_iter(1..=builds.len() as i64));
+    Ok(Omissions::of_published(history, LOST, EXPECTED).with_renamed(renamed))
+}
+
+/// As a JSON list, such as `[1, 0, 0]`.
+fn spell(verdicts: &VecDeque<bool>, list: &mut String) {
+    list.clear();
+    list.push('[');
+    list.extend(verdicts.iter().map(|&failed| if failed { "1, " } else { "0, " }));
+    list.truncate(list.trim_end_matches(", ").len());
+    list.push(']');
+}

@@ -1,0 +1,210 @@
+//! RTPTorrent's layout: a row for each run of a class in a Travis job, and a map of jobs to commits.
+//!
+//! It says nothing of builds, variants or times, so each job is a build, in the order of its id.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+
+use super::format::{self, Export, Format, Layout, Note};
+use super::{Detail, Error, Omissions, flat, read};
+use crate::files::{self, FileError, FileNames};
+use crate::history::{BuildId, Builder, DEFAULT_VARIANT, History, TestResult, Verdict};
+use crate::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
+
+pub(super) static FORMAT: Format =
+    Format { name: "rtptorrent", extensions: &[], write, layout: &LAYOUT };
+
+static LAYOUT: Layout = Layout { columns: COLUMNS, fits: |_| true, main_files, read: read_jobs };
+
+const COMMITS_FILE: &str = "tr_all_built_commits.csv";
+
+pub const FIELDS: &[Field] = &[
+    Field::new("travisJobId", Kind::Integer)
+        .about("The job's number. Later jobs have higher ones."),
+    Field::new("testName", Kind::Text).about("The test's name."),
+    Field::new("index", Kind::Integer).about("The test's place in the job, from 0."),
+    Field::new("duration", Kind::Number).about("Seconds. Empty if unknown."),
+    Field::new("count", Kind::Integer).about("The cases behind the result. Empty if unknown."),
+    Field::new("failures", Kind::Integer).about("The test's faults, errors included."),
+    Field::new("errors", Kind::Integer).about("Always 0."),
+    Field::new("skipped", Kind::Integer).about("Its cases if the whole test was skipped, else 0."),
+];
+const COMMIT_FIELDS: &[Field] =
+    &[Field::new("tr_job_id", Kind::Integer), Field::new("git_commit_id", Kind::Text)];
+
+const JOB: usize = 0;
+const TEST: usize = 1;
+const INDEX: usize = 2;
+const DURATION: usize = 3;
+const COUNT: usize = 4;
+const FAILURES: usize = 5;
+const ERRORS: usize = 6;
+const SKIPPED: usize = 7;
+
+const COLUMNS: &[Column] = &[
+    Column::required(&["travisJobId"], Kind::Id),
+    Column::required(&["testName"], Kind::Text),
+    Column::optional(&["index"], Kind::Integer),
+    Column::required(&["duration"], Kind::Number),
+    Column::required(&["count"], Kind::Integer),
+    Column::required(&["failures"], Kind::Integer),
+    Column::required(&["errors"], Kind::Integer),
+    Column::required(&["skipped"], Kind::Integer),
+];
+const COMMIT_COLUMNS: &[Column] =
+    &[Column::required(&["tr_job_id"], Kind::Id), Column::required(&["git_commit_id"], Kind::Text)];
+
+const LOST: &[Detail] = &[Detail::Variants, Detail::StartTimes, Detail::UnknownFailureCounts];
+const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownCaseCounts];
+
+/// The tables with these columns in a project's folder or, in the folder above, in each project's.
+fn main_files(folder: &Path) -> Vec<PathBuf> {
+    let table_for = |entry: PathBuf| match entry.file_name() {
+        Some(name) if entry.is_dir() => {
+            format::find(&entry.join(format!("{}.csv", name.display())))
+        }
+        _ => format::plain_name(&entry).ends_with(".csv").then_some(entry),
+    };
+    let has_columns = |file: &PathBuf| Table::open(file, COLUMNS).is_ok_and(|t| t.missing() <= 1);
+    let tables: Vec<PathBuf> =
+        format::entries(folder).into_iter().filter_map(table_for).filter(has_columns).collect();
+    let is_own = |file: &&PathBuf| file.parent() == Some(folder) && is_named_after_folder(file);
+    tables.iter().find(is_own).map_or_else(|| tables.clone(), |own| vec![own.clone()])
+}
+
+fn is_named_after_folder(file: &Path) -> bool {
+    let folder = file.with_file_name(".").canonicalize().unwrap_or_default();
+    format::plain_name(file) == format!("{}.csv", format::plain_name(&folder))
+}
+
+fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
+    let mut builder = Builder::default();
+    let variant = builder.variant(DEFAULT_VARIANT);
+    let mut scratch = String::new();
+    table.read(|row| {
+        let build = builder.build(row.needed_text(JOB, &mut scratch)?).0;
+        let test = builder.test(row.needed_text(TEST, &mut scratch)?).0;
+        let count = row.count(COUNT)?;
+        let (verdict, failures) = outcome(row, count)?;
+        let result = TestResult::new(test, verdict)
+            .with_seconds(read::duration(row, DURATION)?)
+            .with_counts(count, failures);
+        builder.job(build, variant).add(result, row.count(INDEX)?);
+        Ok(())
+    })?;
+
+    // The published map serves every project, from the folder above theirs.
+    let file = table.path();
+    let above = || format::find(&file.with_file_name("..").join(COMMITS_FILE));
+    let map = format::find(&file.with_file_name(COMMITS_FILE))
+        .or_else(|| is_named_after_folder(file).then(above).flatten());
+    if let Some(map) = map {
+        read_commits(&map, &mut builder, note)?;
+    }
+    Ok(builder)
+}
+
+/// The verdict, and the cases that failed.
+fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), String> {
+    let (failures, errors) = (row.count(FAILURES)?, row.count(ERRORS)?);
+    let sum = failures.zip(errors).map(|(failures, errors)| failures.saturating_add(errors));
+    let skipped = row.count(SKIPPED)?.unwrap_or(0);
+    if failures.max(errors) > Some(0) {
+        Ok((Verdict::Failed, sum))
+    } else if skipped > 0 && count.is_none_or(|count| skipped >= count) {
+        Ok((Verdict::Skipped, sum))
+    } else if sum.is_some() {
+        Ok((Verdict::Passed, sum))
+    } else {
+        let unknown = row.name(if failures.is_none() { FAILURES } else { ERRORS });
+        Err(format!(
+            "{unknown} is unknown, so the test has no verdict; fill it in, or remove the row"
+        ))
+    }
+}
+
+/// A job is listed with every commit of its push, in no order that shows which one was built.
+fn read_commits(map: &Path, builder: &mut Builder, note: &Note<'_>) -> Result<(), Error> {
+    let (mut commits, mut several) = (HashMap::default(), HashSet::default());
+    let mut scratch = String::new();
+    table::read(map, COMMIT_COLUMNS, |row| {
+        let job = row.needed_text(0, &mut scratch)?;
+        if builder.has_build(job)
+            && let Some(commit) = row.known_text(1)
+            && commits.insert(job.to_owned(), commit.clone()).is_some_and(|other| other != commit)
+        {
+            several.insert(job.to_owned());
+        }
+        Ok(())
+    })?;
+    for (job, commit) in commits.into_iter().filter(|(job, _)| !several.contains(job)) {
+        builder.build(&job).1.commit = Some(commit);
+    }
+    if !several.is_empty() {
+        let jobs = several.len();
+        note(&format!(
+            "where {COMMITS_FILE} gives a job several commits, its commit stays unknown ({jobs} in all)"
+        ));
+    }
+    Ok(())
+}
+
+/// A folder with the project's table and the map or, for a name that ends in `.csv`, the table alone.
+fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileError> {
+    let builds: Vec<BuildId> = history.jobs().iter().map(|job| job.build).collect();
+    let ids = flat::own_numbers(history, &builds)
+        .filter(|numbers| numbers.is_sorted_by(|one, other| one < other))
+        .unwrap_or_else(|| Vec::from_iter(1..=builds.len() as i64));
+    let mut lost = LOST.to_vec();
+    if out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
+        write_results(history, &ids, out)?;
+        lost.push(Detail::Commits);
+    } else {
+        let project =
+            FileNames::default().claim(&out.file_name().unwrap_or_default().to_string_lossy());
+        let table = format!("{project}.csv");
+        let has_map = out.join(COMMITS_FILE).is_file();
+        files::check_replaceable(out, |file| has_map && [&table, COMMITS_FILE].contains(&file))?;
+        format::publish_folder(out, |folder| {
+            write_results(history, &ids, &folder.join(&table))?;
+            write_commits(history, &ids, &folder.join(COMMITS_FILE))
+        })?;
+    }
+    let renamed = flat::renamed(history, &builds, &ids);
+    Ok(Omissions::of_published(history, &lost, EXPECTED).with_renamed(renamed))
+}
+
+fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), FileError> {
+    let mut table = TableFile::csv(path, FIELDS, b',')?;
+    for (job, &id) in history.jobs().iter().zip(ids) {
+        for (result, index) in job.results.iter().zip(0..) {
+            // The counts are all that can carry the verdict.
+            let skipped = match result.verdict {
+                Verdict::Skipped => result.count().unwrap_or(1).max(1),
+                _ => 0,
+            };
+            table.write(&[
+                Cell::Integer(id),
+                Cell::Text(&history.test(result.test).name),
+                Cell::Integer(index),
+                result.seconds().map_or(Cell::Empty, Cell::Number),
+                Cell::count(result.count()),
+                Cell::Integer(result.faults().into()),
+                Cell::Integer(0),
+                Cell::count(Some(skipped)),
+            ])?;
+        }
+    }
+    table.finish()
+}
+
+fn write_commits(history: &History, ids: &[i64], path: &Path) -> Result<(), FileError> {
+    let mut table = TableFile::csv(path, COMMIT_FIELDS, b',')?;
+    for (job, &id) in history.jobs().iter().zip(ids) {
+        if let Some(commit) = &history.build(job.build).commit {
+            table.write(&[Cell::Integer(id), Cell::Text(commit)])?;
+        }
+    }
+    table.finish()
+}

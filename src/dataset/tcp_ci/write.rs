@@ -1,0 +1,115 @@
+//! Writes TCP-CI's three tables, with one job for each build, as its own tools keep them.
+
+use std::path::Path;
+
+use super::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
+use crate::dataset::format::{self, Export};
+use crate::dataset::{Detail, Omissions, flat};
+use crate::files::{self, FileError};
+use crate::history::{BuildId, History, Job};
+use crate::table::{Cell, Field, Kind, TableFile};
+
+pub const FIELDS: &[Field] = &[
+    Field::new("test", Kind::Integer).about("The test's id. See id_map.csv."),
+    Field::new("build", Kind::Integer).about("The build's id. See builds.csv."),
+    Field::new("job", Kind::Integer).about("The same as build."),
+    Field::new("verdict", Kind::Integer).about("0 for a pass, 3 for a failure of any kind."),
+    Field::new("duration", Kind::Integer).about("Milliseconds. Empty if unknown."),
+];
+/// The last is written only where it is needed.
+pub const BUILD_FIELDS: &[Field] = &[
+    Field::new("id", Kind::Integer).about("The build's number."),
+    Field::new("commits", Kind::Text).about("The commit that was built. Empty if unknown."),
+    Field::new("started_at", Kind::Text).about("When it started, in UTC. Empty if unknown."),
+    Field::new("position", Kind::Integer)
+        .about("The build's place, from 1. Only there if times and ids would give another order."),
+];
+const ID_FIELDS: &[Field] = &[Field::new("key", Kind::Text), Field::new("value", Kind::Integer)];
+
+/// A history does not tell an exception from a failed assertion.
+const UNKNOWN_FAILURE: i64 = 3;
+
+const LOST: &[Detail] = &[
+    Detail::Variants,
+    Detail::SkippedResults,
+    Detail::SkippedBuilds,
+    Detail::CaseCounts,
+    Detail::FailureCounts,
+    Detail::DurationPrecision,
+];
+const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownStartTimes];
+
+pub(super) fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileError> {
+    let own_files = [RESULTS_FILE, BUILDS_FILE, IDS_FILE];
+    let has_all = own_files.iter().all(|file| out.join(file).is_file());
+    files::check_replaceable(out, |file| has_all && own_files.contains(&file))?;
+
+    let jobs: Vec<Job> = flat::unions(&flat::jobs_that_ran(history)).collect();
+    let builds: Vec<BuildId> = jobs.iter().map(|job| job.build).collect();
+    let ids = flat::own_numbers(history, &builds)
+        .unwrap_or_else(|| Vec::from_iter(1..=builds.len() as i64));
+    format::publish_folder(out, |folder| {
+        write_results(history, &jobs, &ids, folder)?;
+        write_builds(history, &jobs, &ids, &folder.join(BUILDS_FILE))
+    })?;
+    let renamed = flat::renamed(history, &builds, &ids);
+    Ok(Omissions::of_published(history, LOST, EXPECTED).with_renamed(renamed))
+}
+
+/// Numbers the tests from 1 by first appearance.
+fn write_results(
+    history: &History,
+    jobs: &[Job],
+    ids: &[i64],
+    folder: &Path,
+) -> Result<(), FileError> {
+    let mut results = TableFile::csv(&folder.join(RESULTS_FILE), FIELDS, b',')?;
+    let mut map = TableFile::csv(&folder.join(IDS_FILE), ID_FIELDS, b',')?;
+    let (mut numbers, mut last) = (vec![0; history.tests().len()], 0);
+    for (job, &id) in jobs.iter().zip(ids) {
+        for result in &job.results {
+            let number = &mut numbers[result.test.index()];
+            if *number == 0 {
+                last += 1;
+                *number = last;
+                map.write(&[Cell::Text(&history.test(result.test).name), Cell::Integer(last)])?;
+            }
+            results.write(&[
+                Cell::Integer(*number),
+                Cell::Integer(id),
+                Cell::Integer(id),
+                Cell::Integer(if result.faults() > 0 { UNKNOWN_FAILURE } else { 0 }),
+                Cell::count(result.seconds().map(|seconds| (seconds * 1e3).round() as u64)),
+            ])?;
+        }
+    }
+    results.finish().and(map.finish())
+}
+
+fn write_builds(
+    history: &History,
+    jobs: &[Job],
+    ids: &[i64],
+    path: &Path,
+) -> Result<(), FileError> {
+    // A reader goes by time, or by id if a time is missing. A restarted build would move.
+    let order_shows = if jobs.iter().all(|job| job.started_at.is_some()) {
+        jobs.iter().map(|job| job.started_at).zip(ids).is_sorted()
+    } else {
+        ids.is_sorted()
+    };
+    let fields = &BUILD_FIELDS[..BUILD_FIELDS.len() - usize::from(order_shows)];
+    let mut table = TableFile::csv(path, fields, b',')?;
+    let clock = flat::clock(history);
+    for ((job, &id), position) in jobs.iter().zip(ids).zip(1..) {
+        let started_at = job.started_at.map(&clock);
+        let row = [
+            Cell::Integer(id),
+            Cell::text(history.build(job.build).commit.as_deref()),
+            Cell::text(started_at.as_deref()),
+            Cell::Integer(position),
+        ];
+        table.write(&row[..fields.len()])?;
+    }
+    table.finish()
+}

@@ -1,0 +1,131 @@
+//! CSV as people save it: any usual separator, a title above the header, empty rows.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use csv::{ErrorKind, ReaderBuilder, StringRecord};
+
+use super::text::{Lines, NOT_UTF_8, with_text};
+use super::{Cell, Column, Header, Source, Visit, guard};
+
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+const HEAD_ROWS: usize = 50;
+/// More than any reader asks for.
+const MAX_COLUMNS: usize = 24;
+/// Read after the file. A quote that is never closed swallows it, as it does all the rows between.
+const END: &str = "\n\0end\0";
+
+pub(super) struct Csv {
+    path: PathBuf,
+    separator: u8,
+    /// The rows up to and including the header.
+    skipped_rows: usize,
+    header_row: StringRecord,
+    header: Header,
+}
+
+impl Csv {
+    /// The header is the first row that, with one of the separators, lacks the fewest columns.
+    pub(super) fn open(path: &Path, head: &[u8], columns: &[Column]) -> Result<Self, String> {
+        assert!(columns.len() <= MAX_COLUMNS);
+        let candidates = SEPARATORS.into_iter().flat_map(|separator| {
+            let rows = reader(separator, head).into_byte_records().take(HEAD_ROWS);
+            rows.zip(1..).filter_map(move |(row, skipped_rows)| {
+                let header_row = StringRecord::from_byte_record_lossy(row.ok()?);
+                let header = Header::locate(columns, header_row.iter());
+                Some(Self { path: path.to_owned(), separator, skipped_rows, header_row, header })
+            })
+        });
+        let mut best: Option<Self> = None;
+        for candidate in candidates {
+            let missing = |csv: &Self| csv.header.missing(columns).len();
+            if missing(&candidate) == 0 {
+                return Ok(candidate);
+            }
+            best = best.filter(|best| missing(best) <= missing(&candidate)).or(Some(candidate));
+        }
+        best.ok_or_else(|| "the file is empty".to_owned())
+    }
+
+    fn scan_text(&self, text: &mut dyn Read, visit: &mut Visit<'_>) -> Result<(), String> {
+        let mut reader = reader(self.separator, Lines::new(text.chain(END.as_bytes())));
+        let mut row = StringRecord::new();
+        let needed =
+            self.header.found.iter().flatten().map(|(place, _)| place + 1).max().unwrap_or(0);
+        for rows_before in 0.. {
+            let start = reader.position().byte();
+            let is_text = match reader.read_record(&mut row) {
+                Ok(false) => break,
+                Ok(true) => true,
+                Err(cause) if matches!(cause.kind(), ErrorKind::Utf8 { .. }) => false,
+                Err(cause) => return Err(cause.to_string()),
+            };
+            let line = reader.get_mut().line_at(start);
+            if rows_before < self.skipped_rows || is_text && self.holds_no_data(&row) {
+                continue;
+            }
+            let mut cells = [Cell::Empty; MAX_COLUMNS];
+            let filled =
+                if is_text { self.fill(&mut cells, &row, needed) } else { Err(NOT_UTF_8.into()) };
+            if visit(line, filled.map(|()| cells.as_slice())).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Files joined end to end repeat their header, and a table from a README keeps its fence.
+    fn holds_no_data(&self, row: &StringRecord) -> bool {
+        let text = row.as_slice().trim();
+        text.is_empty() || text == "```" || text == END.trim() || *row == self.header_row
+    }
+
+    fn fill<'a>(
+        &self,
+        cells: &mut [Cell<'a>],
+        row: &'a StringRecord,
+        needed: usize,
+    ) -> Result<(), String> {
+        let width = self.header_row.len();
+        let uneven = |cause: &str| {
+            Err(format!("it has {} values and the header has {width}; {cause}", row.len()))
+        };
+        if row.as_slice().ends_with(END) {
+            return Err("a quote opens and never closes; the file may be cut off".to_owned());
+        } else if row.len() < needed {
+            return uneven("it may be cut off");
+        } else if row.iter().skip(width).any(|extra| !extra.trim().is_empty()) {
+            return uneven("quote values that hold the separator");
+        }
+        for (cell, found) in cells.iter_mut().zip(&self.header.found) {
+            if let Some((place, _)) = found {
+                let text = guard::remove(row[*place].trim());
+                *cell = Cell::text(Some(text).filter(|text| !text.is_empty()));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Source for Csv {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn unit(&self) -> &'static str {
+        "line"
+    }
+
+    /// Where the comma is the decimal mark, spreadsheets separate with something else.
+    fn implies_decimal_point(&self) -> bool {
+        self.separator == b','
+    }
+
+    fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
+        with_text(&self.path, |text| self.scan_text(text, visit))
+    }
+}
+
+fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+}

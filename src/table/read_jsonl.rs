@@ -1,0 +1,163 @@
+//! JSON Lines: an object on each line, with the columns as its keys. A key left out is empty.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::io::{BufRead, BufReader};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+
+use super::text::{NOT_UTF_8, with_text};
+use super::{Cell, Column, Header, Source, Visit};
+
+/// The required keys are looked for in so many objects.
+const HEAD_OBJECTS: usize = 1000;
+
+pub(super) struct JsonLines {
+    path: PathBuf,
+    columns: &'static [Column],
+    header: Header,
+}
+
+/// An array of objects counts too, so that its message speaks of JSON.
+pub(super) fn begins_as_json(head: &[u8]) -> bool {
+    let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')))
+}
+
+impl JsonLines {
+    pub(super) fn open(path: &Path, columns: &'static [Column]) -> Result<Self, String> {
+        let (mut keys, mut objects, mut first_problem) = (BTreeSet::new(), 0, None);
+        each_object(path, |line, object| {
+            objects += 1;
+            match object {
+                Ok(Object(entries)) => keys.extend(entries.into_iter().map(|(key, _)| key)),
+                Err(problem) if objects == 1 => first_problem = Some((line, problem)),
+                Err(_) => {}
+            }
+            if objects < HEAD_OBJECTS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        if let Some((line, problem)) = first_problem {
+            return Err(format!("line {line}: {problem}"));
+        }
+        // Objects may spell a key differently. Only within one object is that a repeat.
+        let header =
+            Header { repeated: None, ..Header::locate(columns, keys.iter().map(String::as_str)) };
+        Ok(Self { path: path.to_owned(), columns, header })
+    }
+
+    /// The wanted column that a key names, and which of its names that is.
+    fn column_of(&self, key: &str) -> Option<(usize, usize)> {
+        let mut columns = self.columns.iter().enumerate();
+        columns.find_map(|(place, column)| Some((place, column.rank_of(key)?)))
+    }
+
+    fn cells<'a>(
+        &self,
+        object: &'a Object,
+        places: &mut HashMap<String, Option<(usize, usize)>>,
+    ) -> Result<Vec<Cell<'a>>, String> {
+        let mut cells = vec![Cell::Empty; self.columns.len()];
+        let mut ranks = vec![usize::MAX; self.columns.len()];
+        for (key, value) in &object.0 {
+            if !places.contains_key(key) {
+                places.insert(key.clone(), self.column_of(key));
+            }
+            let Some((column, rank)) = places[key] else { continue };
+            match rank.cmp(&ranks[column]) {
+                Ordering::Less => ranks[column] = rank,
+                Ordering::Equal => return Err(format!("\"{key}\" is given twice; remove one")),
+                Ordering::Greater => continue,
+            }
+            cells[column] = match value {
+                Value::Null => Cell::Empty,
+                Value::Bool(flag) => Cell::Flag(*flag),
+                Value::String(text) if text.is_empty() => Cell::Empty,
+                Value::String(text) => Cell::Text(text),
+                Value::Number(number) => {
+                    let inexact = || number.as_f64().map_or(Cell::Empty, Cell::Number);
+                    number.as_i64().map_or_else(inexact, Cell::Integer)
+                }
+                _ => return Err(format!("\"{key}\" holds a list or an object; give one value")),
+            };
+        }
+        Ok(cells)
+    }
+}
+
+impl Source for JsonLines {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn unit(&self) -> &'static str {
+        "line"
+    }
+
+    fn implies_decimal_point(&self) -> bool {
+        true
+    }
+
+    fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
+        let mut places = HashMap::default();
+        each_object(&self.path, |line, object| match object {
+            Ok(object) => {
+                visit(line, self.cells(&object, &mut places).as_deref().map_err(String::clone))
+            }
+            Err(problem) => visit(line, Err(problem)),
+        })
+    }
+}
+
+fn each_object(
+    path: &Path,
+    mut visit: impl FnMut(u64, Result<Object, String>) -> ControlFlow<()>,
+) -> Result<(), String> {
+    with_text(path, |text| {
+        for (bytes, line) in BufReader::new(text).split(b'\n').zip(1..) {
+            let bytes = bytes.map_err(|cause| cause.to_string())?;
+            if !bytes.trim_ascii().is_empty() && visit(line, Object::parse(&bytes)).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Unlike a map, it shows a key that is given twice.
+struct Object(Vec<(String, Value)>);
+
+impl Object {
+    fn parse(line: &[u8]) -> Result<Self, String> {
+        serde_json::from_str(str::from_utf8(line).map_err(|_| NOT_UTF_8)?).map_err(|cause| {
+            let cause = cause.to_string().replace(" at line 1 column ", " at column ");
+            format!("{cause}; JSON Lines has one whole object on each line")
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Object {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Object {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,82 @@
+//! A table file as UTF-8, with its lines numbered as an editor shows them.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::files::unpack;
+
+/// The header is looked for in so much of the file.
+const HEAD_BYTES: u64 = 64 << 10;
+
+pub(super) const NOT_UTF_8: &str = "it is not UTF-8; save the file as UTF-8";
+
+/// Lets `read` have the file, unpacked and decoded.
+pub(super) fn with_text(
+    path: &Path,
+    mut read: impl FnMut(&mut dyn Read) -> Result<(), String>,
+) -> Result<(), String> {
+    let mut outcome = Err("it is a zip or a workbook; save the table as CSV".to_owned());
+    let opened = unpack(path, |member| {
+        if member.inner.is_none() {
+            let decode = |bytes| {
+                DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+            };
+            outcome = member
+                .content
+                .map_err(|cause| cause.to_string())
+                .and_then(|bytes| read(&mut decode(bytes)));
+        }
+    });
+    opened.map_err(|cause| cause.to_string()).and(outcome)
+}
+
+pub(super) fn head(path: &Path) -> Result<Vec<u8>, String> {
+    let mut head = Vec::new();
+    with_text(path, |text| {
+        text.take(HEAD_BYTES).read_to_end(&mut head).map(drop).map_err(|cause| cause.to_string())
+    })?;
+    Ok(head)
+}
+
+/// Notes the line ends that pass through it. The csv crate's own count falls behind after CRLF
+/// and empty lines.
+pub(super) struct Lines<R> {
+    text: R,
+    offset: u64,
+    /// The offset of each CR and LF not yet passed, and whether it adds a line.
+    ends: VecDeque<(u64, bool)>,
+    after_last_cr: Option<u64>,
+    line: u64,
+}
+
+impl<R> Lines<R> {
+    pub(super) fn new(text: R) -> Self {
+        Self { text, offset: 0, ends: VecDeque::new(), after_last_cr: None, line: 1 }
+    }
+
+    /// The line of the first text at or after `offset`, which must not decrease between calls.
+    pub(super) fn line_at(&mut self, mut offset: u64) -> u64 {
+        while let Some(&(end, adds_line)) = self.ends.front().filter(|(end, _)| *end <= offset) {
+            self.ends.pop_front();
+            self.line += u64::from(adds_line);
+            offset = offset.max(end + 1);
+        }
+        self.line
+    }
+}
+
+impl<R: Read> Read for Lines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        for place in memchr::memchr2_iter(b'\r', b'\n', &buffer[..length]) {
+            let (end, is_cr) = (self.offset + place as u64, buffer[place] == b'\r');
+            self.ends.push_back((end, is_cr || self.after_last_cr != Some(end)));
+            self.after_last_cr = is_cr.then_some(end + 1);
+        }
+        self.offset += length as u64;
+        Ok(length)
+    }
+}

@@ -1,0 +1,132 @@
+//! Any history, written in each format and read back.
+
+use failfirst::dataset::{self, Detail, Export, FORMATS};
+use failfirst::history::{Builder, History, Job, JobStatus, TestResult, Verdict};
+use jiff::Timestamp;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::support::*;
+
+const NAME: &str = "['=@+a\"é,;. \t\r-]{1,3}";
+
+prop_compose! {
+    /// `rich` histories also have what only our own format holds.
+    fn histories()(
+        rich in any::<bool>(),
+        numbered in any::<bool>(),
+        by_hand in any::<bool>(),
+        variants in prop::collection::vec(NAME, 0..3),
+        tests in prop::collection::vec(NAME, 5),
+        starts in prop::collection::vec(prop::option::weighted(0.9, 0..4_i64), 4),
+        rows in prop::collection::vec(
+            (0..4_usize, 0..2_usize, 0..5_usize, 0..3_usize, prop::option::of(0..3000_u32),
+             prop::option::of(0..4_u64), prop::option::of(0..3_u64)),
+            1..12,
+        ),
+    ) -> History {
+        let mut builder = Builder::default();
+        for (place, variant, test, verdict, ticks, count, failures) in rows {
+            let (test, details) = builder.test(&tests[test]);
+            details.module = rich.then(|| tests[0].clone());
+            details.suite = rich.then(|| tests[1].clone());
+            let seconds = ticks.map(|ticks| f64::from(ticks) / if rich { 7e3 } else { 1e3 });
+            let verdict = [Verdict::Passed, Verdict::Failed, Verdict::Skipped][verdict];
+            let result =
+                TestResult::new(test, verdict).with_seconds(seconds).with_counts(count, failures);
+
+            let number = [10, 2, 3, 40][place];
+            let name = if numbered { number.to_string() } else { format!("=abcdef{number}") };
+            let start = starts[place]
+                .map(|second| Timestamp::new(1_700_000_000 + second, 7 * i32::from(rich)).unwrap());
+            let (build, details) = builder.build(&name);
+            details.commit = (place > 0).then(|| format!("-c{place}"));
+            details.branch = rich.then(|| tests[2].clone());
+            details.pull_request = rich.then_some(5);
+            details.created_at = start.filter(|_| rich);
+            if by_hand || !numbered {
+                builder.position_build(build, place as u64);
+            }
+            let variant = builder.variant(variants.get(variant).map_or("default", String::as_str));
+            let job = builder.job(build, variant);
+            job.note_start(start);
+            job.note_status(rich.then_some(JobStatus::Failed));
+            job.add(result, None);
+        }
+        builder.finish().unwrap()
+    }
+}
+
+/// A line for each result, with all that is known of it but the details that were `lost`.
+fn kept(history: &History, lost: &[Detail]) -> Vec<String> {
+    let has = |detail| !lost.contains(&detail);
+    let is_kept = |result: &&TestResult| result.is_candidate() || has(Detail::SkippedResults);
+    let jobs = history.jobs().iter().filter(|job| job.results.iter().any(|r| is_kept(&r)));
+    let describe = |place: usize, job: &Job, result: &TestResult| {
+        let (build, test) = (history.build(job.build), history.test(result.test));
+        let seconds = result.seconds();
+        let details = [
+            (Detail::BuildNames, build.name.clone()),
+            (Detail::Variants, history.variant_name(job.variant).to_owned()),
+            (Detail::Commits, format!("{:?}", build.commit)),
+            (Detail::Branches, format!("{:?}", build.branch)),
+            (Detail::PullRequests, format!("{:?}", build.pull_request)),
+            (Detail::CreationTimes, format!("{:?}", build.created_at.map(|t| t.as_microsecond()))),
+            (Detail::StartTimes, format!("{:?}", job.started_at.map(|t| t.as_microsecond()))),
+            (Detail::JobStatuses, format!("{:?}", job.status)),
+            (Detail::Suites, format!("{:?}", test.suite)),
+            (Detail::Modules, format!("{:?}", test.module)),
+            (Detail::FlakyMarks, result.flaky.to_string()),
+            (Detail::CaseCounts, format!("{:?}", result.count())),
+            (Detail::FailureCounts, result.faults().to_string()),
+            (Detail::DurationPrecision, format!("{seconds:?}")),
+        ];
+        let details = Vec::from_iter(details.into_iter().filter(|&(detail, _)| has(detail)));
+        let milliseconds = seconds.map(|seconds| (seconds * 1e3).round());
+        format!("{place} {:?} {:?} {milliseconds:?} {details:?}", test.name, result.verdict)
+    };
+    let lines = |(place, job): (usize, &Job)| {
+        Vec::from_iter(
+            job.results.iter().filter(is_kept).map(|result| describe(place, job, result)),
+        )
+    };
+    jobs.enumerate().flat_map(lines).collect()
+}
+
+/// Each build's tests that ran, with whether any variant failed them.
+fn unions(history: &History) -> Vec<Vec<(&str, bool)>> {
+    let union = |jobs: &[Job]| {
+        let mut tests = std::collections::BTreeMap::new();
+        for result in jobs.iter().flat_map(Job::candidates) {
+            *tests.entry(history.test(result.test).name.as_str()).or_default() |=
+                result.faults() > 0;
+        }
+        Vec::<(&str, bool)>::from_iter(tests)
+    };
+    let builds = history.jobs().chunk_by(|one, other| one.build == other.build);
+    builds.map(union).filter(|tests| !tests.is_empty()).collect()
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn all_comes_back_but_what_the_export_names(history in histories()) {
+        prop_assume!(!unions(&history).is_empty());
+        let sandbox = Sandbox::new();
+        for format in FORMATS {
+            let out = sandbox.path(format.name);
+            let omissions = (format.write)(&Export { history: &history, system: "p", out: &out });
+            let lost = Vec::from_iter(omissions.unwrap().lost.iter().map(|lost| lost.what));
+            let back = dataset::read(&out).unwrap();
+            if ["csv", "jsonl", "parquet"].contains(&format.name) && lost.is_empty() {
+                prop_assert_eq!(&back, &history, "{}", format.name);
+            } else if ["retecs", "tcp-ci"].contains(&format.name) && history.variants().len() > 1 {
+                prop_assert!(lost.contains(&Detail::Variants));
+                prop_assert_eq!(unions(&back), unions(&history), "{}", format.name);
+            } else {
+                prop_assert_eq!(kept(&back, &lost), kept(&history, &lost), "{}", format.name);
+            }
+        }
+    }
+}
