@@ -20,7 +20,7 @@ static LAYOUT: Layout = Layout {
     columns: &read::columns(Column::required(&["BuildId"], Kind::Id), Kind::Id),
     fits: |_| true,
     main_files: fullest_file,
-    read: |table, _| read::results(table, &Names::beside(table.path())?),
+    read: |table, note| read::results(table, &Names::beside(table.path())?, note),
 };
 
 const LOST: &[Detail] = &[

@@ -3,7 +3,32 @@
 use foldhash::HashMap;
 use icu_normalizer::ComposingNormalizerBorrowed;
 
-use crate::history::{History, place_builds};
+use crate::history::{BuildId, History, TestId, place_builds};
+
+/// Watches for a last row of sums. Where tests have numbers, it reads like any other row.
+#[derive(Default)]
+pub(super) struct TotalsRow {
+    rows: usize,
+    seconds: f64,
+    /// Ids are given out in rising order while a file is read.
+    newest: Option<(BuildId, TestId)>,
+    is_last: bool,
+}
+
+impl TotalsRow {
+    pub(super) fn see(&mut self, build: BuildId, test: TestId, seconds: f64) {
+        let (newest_build, newest_test) = self.newest.unwrap_or((build, test));
+        let is_sum = seconds > 0.0 && (seconds - self.seconds).abs() <= seconds * 1e-4;
+        self.is_last = self.rows > 2 && is_sum && build > newest_build && test > newest_test;
+        self.newest = Some((build.max(newest_build), test.max(newest_test)));
+        self.seconds += seconds;
+        self.rows += 1;
+    }
+
+    pub(super) fn doubt(&self) -> Option<&'static str> {
+        self.is_last.then_some("the last row is read as a result, but its duration is the sum of the others; remove it if it is a total")
+    }
+}
 
 /// Builds with no number go by time, and a spreadsheet often drops a time's seconds.
 pub(super) fn tied_builds(history: &History) -> Option<String> {
@@ -29,8 +54,8 @@ pub(super) fn lookalikes(history: &History) -> impl Iterator<Item = String> {
 fn lookalikes_among<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
     let normalizer = ComposingNormalizerBorrowed::new_nfkc();
     let mut seen = HashMap::default();
-    let mut pairs =
-        names.filter_map(|name| Some((seen.insert(normalizer.normalize(name), name)?, name)));
+    let mut pairs = names
+        .filter_map(|name| Some((seen.insert(normalizer.normalize(name.trim()), name)?, name)));
     let (one, other) = pairs.next()?;
     Some(format!(
         "the {kind} \"{}\" and \"{}\"{} look alike, but are spelled differently and so kept apart",

@@ -5,6 +5,8 @@ use foldhash::HashMap;
 
 use super::Error;
 use super::coleman::Names;
+use super::doubts::TotalsRow;
+use super::format::Note;
 use crate::history::{
     BuildId, Builder, DEFAULT_VARIANT, JobStatus, TestId, TestResult, VariantId, Verdict,
 };
@@ -71,16 +73,18 @@ const JOB_COLUMNS: [usize; 9] = [
     BUILD_POSITION,
 ];
 
-pub(super) fn results(table: &Table, names: &Names) -> Result<Builder, Error> {
+pub(super) fn results(table: &Table, names: &Names, note: &Note<'_>) -> Result<Builder, Error> {
     let mut reader = Reader {
         names,
         builder: Builder::default(),
         job_cells: Snapshot::default(),
         job: None,
         numbered_tests: HashMap::default(),
+        totals_row: TotalsRow::default(),
         scratch: String::new(),
     };
     table.read(|row| reader.add(row))?;
+    reader.totals_row.doubt().into_iter().for_each(note);
     Ok(reader.builder)
 }
 
@@ -92,6 +96,7 @@ struct Reader<'a> {
     job_cells: Snapshot,
     /// Saves spelling out a test's number on each row.
     numbered_tests: HashMap<i64, TestId>,
+    totals_row: TotalsRow,
     scratch: String,
 }
 
@@ -111,6 +116,7 @@ impl Reader<'_> {
             .with_seconds(seconds)
             .with_counts(row.count(COUNT)?, row.count(FAILURES)?);
         result.flaky = row.flag(FLAKY)?.unwrap_or(false);
+        self.totals_row.see(build, result.test, seconds.unwrap_or(0.0));
         // `Id` is a row number in published datasets, but need not be one.
         let position = row.count(POSITION)?.or_else(|| row.count(ROW_ID).ok().flatten());
         self.builder.job(build, variant).add(result, position);

@@ -43,7 +43,7 @@ static LAYOUT: Layout = Layout {
     main_files: |folder| {
         format::first_of(folder, &["results.parquet", "results.csv", "results.jsonl"])
     },
-    read: |table, _| read::results(table, &Default::default()),
+    read: |table, note| read::results(table, &Default::default(), note),
 };
 
 pub const FIELDS: &[Field] = &[

@@ -16,7 +16,7 @@ static LAYOUT: Layout = Layout {
     columns: &read::columns(Column::required(&["Cycle"], Kind::Id), Kind::Id),
     fits: |_| true,
     main_files: |_| Vec::new(),
-    read: |table, _| read::results(table, &Default::default()),
+    read: |table, note| read::results(table, &Default::default(), note),
 };
 
 pub const FIELDS: &[Field] = &[

@@ -109,18 +109,18 @@ fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
 fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), String> {
     let (failures, errors) = (row.count(FAILURES)?, row.count(ERRORS)?);
     let sum = failures.zip(errors).map(|(failures, errors)| failures.saturating_add(errors));
-    let skipped = row.count(SKIPPED)?.unwrap_or(0);
+    let skipped = row.count(SKIPPED)?;
     if failures.max(errors) > Some(0) {
-        Ok((Verdict::Failed, sum))
-    } else if skipped > 0 && count.is_none_or(|count| skipped >= count) {
-        Ok((Verdict::Skipped, sum))
-    } else if sum.is_some() {
-        Ok((Verdict::Passed, sum))
-    } else {
-        let unknown = row.name(if failures.is_none() { FAILURES } else { ERRORS });
-        Err(format!(
-            "{unknown} is unknown, so the test has no verdict; fill it in, or remove the row"
-        ))
+        return Ok((Verdict::Failed, sum));
+    } else if skipped > Some(0) && skipped >= count {
+        return Ok((Verdict::Skipped, sum));
+    }
+    match [FAILURES, ERRORS, SKIPPED].into_iter().find(|&column| row.is_unknown(column)) {
+        None => Ok((Verdict::Passed, sum)),
+        Some(column) => Err(format!(
+            "{} is unknown, so the test has no verdict; fill it in, or remove the row",
+            row.name(column)
+        )),
     }
 }
 

@@ -85,7 +85,7 @@ impl Table {
                 return Ok(Box::new(read_parquet::Parquet::open(path, columns)?));
             }
             let head = text::head(path)?;
-            Ok(if read_jsonl::begins_as_json(&head) {
+            Ok(if read_jsonl::is_json(path, &head) {
                 Box::new(read_jsonl::JsonLines::open(path, columns)?)
             } else {
                 Box::new(read_csv::Csv::open(path, &head, columns)?)

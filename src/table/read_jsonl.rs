@@ -24,10 +24,13 @@ pub(super) struct JsonLines {
     header: Header,
 }
 
-/// An array of objects counts too, so that its message speaks of JSON.
-pub(super) fn begins_as_json(head: &[u8]) -> bool {
+/// An array of objects counts too, as does anything so named, so that its message speaks of JSON.
+pub(super) fn is_json(path: &Path, head: &[u8]) -> bool {
     let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
-    matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')))
+    match (marks.next(), marks.next()) {
+        (Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')) => true,
+        _ => head.contains(&b'{') && path.extension().is_some_and(|e| e == "jsonl"),
+    }
 }
 
 impl JsonLines {
@@ -134,9 +137,13 @@ struct Object(Vec<(String, Value)>);
 
 impl Object {
     fn parse(line: &[u8]) -> Result<Self, String> {
-        serde_json::from_str(str::from_utf8(line).map_err(|_| NOT_UTF_8)?).map_err(|cause| {
-            let cause = cause.to_string().replace(" at line 1 column ", " at column ");
-            format!("{cause}; JSON Lines has one whole object on each line")
+        let line = str::from_utf8(line).map_err(|_| NOT_UTF_8)?;
+        serde_json::from_str(line).map_err(|cause| {
+            let remedy = match line.as_bytes().get(cause.column().saturating_sub(1)..) {
+                Some([b'N', b'a', b'N', ..]) => "JSON has no NaN, so write null",
+                _ => "JSON Lines has one whole object on each line",
+            };
+            format!("{}; {remedy}", cause.to_string().replace(" at line 1 column ", " at column "))
         })
     }
 }

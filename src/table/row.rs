@@ -74,7 +74,7 @@ impl<'a> Row<'a> {
         }
         if text.split_once("E+").is_some_and(|(one, other)| is_numeral(one) && is_digits(other)) {
             return Err(format!(
-                "{} \"{text}\" was rounded by a spreadsheet, so ids may have run together; save the column as text",
+                "{} \"{text}\" may have been rounded by a spreadsheet, which runs ids together; save the column as text",
                 self.name(column)
             ));
         }

@@ -206,7 +206,7 @@ fn json_lines_hold_typed_values_and_nulls() {
     sandbox.write("typed.gz", gzip(typed));
     assert_eq!(
         read(&sandbox, "typed.gz", "build test verdict seconds"),
-        ["1 B passed 0.5", "2  A failed "]
+        ["1 B passed 0.5", "2 ' A' failed "]
     );
 
     let good = r#"{"build": 1, "test": "A", "verdict": 0, "seconds": 1}"#;
@@ -215,6 +215,8 @@ fn json_lines_hold_typed_values_and_nulls() {
         (format!("[{good}]"), ["line 1", "one whole object"]),
         (good.replace("1}", "1, \"verdict\": 1}"), ["line 1", "given twice"]),
         (good.replace("1}", "[1]}"), ["line 1", "\"seconds\" holds a list"]),
+        (good.replace("1}", "NaN}"), ["line 1", "write null"]),
+        (format!("# results\n{good}"), ["line 1", "one whole object"]),
         (good.replace(": 0", ": null"), ["line 1", "verdict"]),
     ] {
         sandbox.write("bad.jsonl", content).fails("stats bad.jsonl", 1, &phrases);

@@ -97,6 +97,10 @@ fn what_is_valid_but_doubtful_gets_a_note() {
     ] {
         assert!(notes.contains(phrase), "{notes}");
     }
+    let rows = "Name;Duration;Verdict;Cycle\n1;2;0;1\n2;3;1;1\n1;5;0;2\n";
+    assert_eq!(sandbox.write("a.csv", rows).run("stats a.csv").1, "");
+    let (_, notes) = sandbox.write("a.csv", format!("{rows}4;10;1;4\n")).run("stats a.csv");
+    assert!(notes.contains("remove it if it is a total"), "{notes}");
 }
 
 #[test]
@@ -127,7 +131,7 @@ fn gitlab_torrent_s_list_is_read_like_any_table() {
     let sha = "0123456789abcdef0123456789abcdef01234567";
     let list = "Jobs\r\nJob ID,Job Name,Job Status,Job Started At,Pipeline ID\r\n\
                 1,gcc,Success,24/07/2020 04:45,50\r\n,,,,\r\nx,bad,failed,,50\r\n2,clang,failed,soon,50\r\n";
-    sandbox.write("logs/repo-data-jobs-gitlab-ci.csv", list);
+    sandbox.write("logs/repo-data-jobs-gitlab-ci.CSV", list);
     for job in [1, 2] {
         sandbox.write(&format!("logs/50_{sha}_{job}.log"), maven("A"));
     }

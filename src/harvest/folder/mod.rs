@@ -198,8 +198,8 @@ impl Scan {
         // GitLab's CSV holds a part of what its JSON does, so the JSON comes last and wins.
         self.metadata.sort_by_key(|(name, _)| name.contains(".json"));
         for (name, path) in std::mem::take(&mut self.metadata) {
-            let listed = match without_compression_suffix(name.rsplit('/').next().unwrap_or(&name))
-            {
+            let file = name.rsplit('/').next().unwrap_or(&name).to_lowercase();
+            let listed = match without_compression_suffix(&file) {
                 "repo-data-travis.json" => travis_torrent::read(&path, &self.build_names()),
                 "repo-data-jobs-gitlab-ci.json" => gitlab_torrent::read_json(&path),
                 "repo-data-jobs-gitlab-ci.csv" => gitlab_torrent::read_csv(&path),
