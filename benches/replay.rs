@@ -57,7 +57,7 @@ fn export_sample(scratch: &Path) -> Result<String, workflow::Error> {
     harvest::Source::Folder(sample).harvest(&folder, None, &())?;
     workflow::export(
         &Source::Store { folder, config: Config::default() },
-        Format::Parquet,
+        Format::Dataset(&dataset::results::PARQUET),
         &file,
         &(),
     )?;

@@ -1,8 +1,8 @@
-//! Apostrophes that keep text in CSV as it is.
+//! Apostrophes and quotes that keep text in CSV as it is.
 //!
-//! One goes before text that a spreadsheet would run as a formula. A pair goes around text with a
-//! space at an end, since readers trim cells. Text that only looks guarded is guarded too, so that
-//! reading can take off exactly what writing put on.
+//! An apostrophe goes before text that a spreadsheet would run as a formula. A pair goes around
+//! text with a space at an end, since readers trim cells. Text that only looks guarded is guarded
+//! too, so that reading can take off exactly what writing put on.
 
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
@@ -13,6 +13,17 @@ pub(super) fn around(text: &str) -> (&'static str, &'static str) {
         (false, true) => ("'", ""),
         (false, false) => ("", ""),
     }
+}
+
+/// Beyond what CSV asks for: a spreadsheet may split at other separators too, and must not find a
+/// formula in `a;=1+1`.
+pub(super) fn needs_quotes(text: &str, separator: u8) -> bool {
+    let mut splits = memchr::memchr3_iter(b',', b';', b'\t', text.as_bytes());
+    memchr::memchr3(b'"', b'\n', b'\r', text.as_bytes()).is_some()
+        || splits.any(|place| {
+            text.as_bytes()[place] == separator
+                || text[place + 1..].trim_start_matches(' ').starts_with(FORMULA_STARTS)
+        })
 }
 
 /// The text that a trimmed cell stands for.
@@ -36,7 +47,7 @@ fn needs_pair(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{FORMULA_STARTS, around, remove};
+    use super::{FORMULA_STARTS, around, needs_quotes, remove};
 
     fn written(text: &str) -> String {
         let (before, after) = around(text);
@@ -48,6 +59,13 @@ mod tests {
         let texts = ["=1", "'=1", "\tx", " =1", "a ", "'quoted'", "splits on ' '", "a=b"];
         let cells = ["'=1", "''=1", "'\tx", "' =1'", "'a '", "'quoted'", "splits on ' '", "a=b"];
         assert_eq!(texts.map(written), cells);
+    }
+
+    #[test]
+    fn a_formula_behind_any_separator_is_quoted() {
+        let texts = ["a,=1", "a\t +1", "a;b", "a\"b", "a\nb", "[0, 1]", "a=b"];
+        let quoted = [true, true, true, true, true, false, false];
+        assert_eq!(texts.map(|text| needs_quotes(text, b';')), quoted);
     }
 
     #[test]

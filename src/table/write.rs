@@ -66,10 +66,13 @@ trait Sink {
 
 impl TableFile {
     pub fn csv(path: &Path, fields: &[Field], separator: u8) -> Result<Self, FileError> {
-        let mut writer =
-            csv::WriterBuilder::new().delimiter(separator).from_writer(Draft::beside(path)?);
+        let mut writer = csv::WriterBuilder::new()
+            .delimiter(separator)
+            .quote_style(csv::QuoteStyle::Never)
+            .from_writer(Draft::beside(path)?);
         writer.write_record(fields.iter().map(|field| field.name)).at("write", path)?;
-        let sink = CsvSink { writer, scratch: String::new(), mark_is_clear: separator == b',' };
+        let sink =
+            CsvSink { writer, separator, scratch: String::new(), mark_is_clear: separator == b',' };
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
@@ -95,7 +98,9 @@ impl TableFile {
 }
 
 struct CsvSink {
+    /// Quoting is left to us, since the crate cannot be told to quote one cell.
     writer: csv::Writer<Draft>,
+    separator: u8,
     scratch: String,
     /// A reader can already tell that `1.234` holds decimals, not thousands.
     mark_is_clear: bool,
@@ -112,6 +117,11 @@ impl Sink for CsvSink {
             {
                 self.scratch.extend(DecimalMark::shown_by(&self.scratch).is_none().then_some('0'));
                 self.mark_is_clear = true;
+            }
+            if let Cell::Text(text) = cell
+                && guard::needs_quotes(text, self.separator)
+            {
+                self.scratch = format!("\"{}\"", self.scratch.replace('"', "\"\""));
             }
             self.writer.write_field(&self.scratch)?;
         }
