@@ -10,6 +10,7 @@ use crate::history::{Build, DEFAULT_VARIANT, History, Job, Test, TestResult, Ver
 #[serde(rename_all = "snake_case")]
 pub enum Detail {
     Variants,
+    JobsOfBuilds,
     SkippedResults,
     SkippedBuilds,
     BuildNames,
@@ -98,6 +99,10 @@ impl Detail {
                 }
                 _ => history.variants().len(),
             },
+            Self::JobsOfBuilds => {
+                let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
+                by_build.filter(|jobs| jobs.len() > 1).count()
+            }
             Self::SkippedResults => results(|result| !result.is_candidate()),
             Self::SkippedBuilds => {
                 let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
@@ -145,6 +150,7 @@ impl Detail {
     fn omission(self, count: usize) -> Option<Omission> {
         let (noun, words) = match self {
             Self::Variants => ("variant", "left out which of {} each result came from"),
+            Self::JobsOfBuilds => ("build", "split {} into one for each variant"),
             Self::SkippedResults => ("result", "left out {} that ran no case (skipped)"),
             Self::SkippedBuilds => ("build", "left out {} in which every test was skipped"),
             Self::BuildNames => ("build", "replaced the name of {} with a new number"),

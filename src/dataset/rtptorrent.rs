@@ -55,7 +55,8 @@ const COLUMNS: &[Column] = &[
 const COMMIT_COLUMNS: &[Column] =
     &[Column::required(&["tr_job_id"], Kind::Id), Column::required(&["git_commit_id"], Kind::Text)];
 
-const LOST: &[Detail] = &[Detail::Variants, Detail::StartTimes, Detail::UnknownFailureCounts];
+const LOST: &[Detail] =
+    &[Detail::Variants, Detail::JobsOfBuilds, Detail::StartTimes, Detail::UnknownFailureCounts];
 const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownCaseCounts];
 
 /// The tables with these columns in a project's folder or, in the folder above, in each project's.

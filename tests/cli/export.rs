@@ -128,7 +128,8 @@ fn an_export_names_what_this_history_loses_and_nothing_else() {
         ),
         (
             "rtptorrent",
-            "2 build_names, 2 variants, 3 start_times, 2 branches, 1 flaky_marks".into(),
+            "2 build_names, 2 variants, 1 jobs_of_builds, 3 start_times, 2 branches, 1 flaky_marks"
+                .into(),
         ),
         (
             "tcp-ci",
@@ -148,6 +149,7 @@ fn an_export_names_what_this_history_loses_and_nothing_else() {
         "note: rtptorrent cannot hold all of this history:\n  \
          replaced the name of 2 builds with a new number\n  \
          left out which of 2 variants each result came from\n  \
+         split 1 build into one for each variant\n  \
          left out the start time of 3 jobs\n  \
          left out the commit of 2 builds\n  \
          left out the branch of 2 builds\n  \
