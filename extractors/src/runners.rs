@@ -8,8 +8,6 @@ pub struct Runner {
     pub prints_each_test: &'static str,
     /// How it writes a report that is read.
     pub writes_report: &'static str,
-    /// What shows that it ran, for a runner that can print no result at all.
-    pub(crate) signs: &'static [&'static str],
 }
 
 impl Runner {
@@ -23,96 +21,76 @@ pub(crate) const RUNNERS: &[Runner] = &[
         name: "maven",
         prints_each_test: "-Dsurefire.printSummary=true, and no -q",
         writes_report: "it writes them to target/surefire-reports",
-        signs: &["-surefire-plugin:", "- surefire:", "mvn -q ", "mvnw -q "],
     },
     Runner {
         name: "ctest",
         prints_each_test: "no -Q or --progress",
         writes_report: "--output-junit report.xml",
-        signs: &[],
     },
     Runner {
         name: "nunit",
         prints_each_test: "--labels=After, or -labels in NUnit 2",
         writes_report: "it writes TestResult.xml",
-        signs: &[],
     },
     Runner {
         name: "gradle",
         prints_each_test: r#"test { testLogging { events "passed", "skipped", "failed" } }"#,
         writes_report: "it writes them to build/test-results",
-        signs: &[],
     },
     Runner {
         name: "ant",
         prints_each_test: r#"<junit printsummary="yes">"#,
         writes_report: r#"<formatter type="xml"/>"#,
-        signs: &[],
     },
     Runner {
         name: "pytest",
         prints_each_test: "-vv --durations=0",
         writes_report: "--junitxml=report.xml",
-        signs: &[],
     },
     Runner {
         name: "unittest",
         prints_each_test: "-v",
         writes_report: "run it as python -m xmlrunner",
-        signs: &[],
     },
     Runner {
         name: "dotnet",
         prints_each_test: r#"--logger "console;verbosity=normal""#,
         writes_report: "--logger trx",
-        signs: &[],
     },
-    Runner {
-        name: "xunit",
-        prints_each_test: "-verbose",
-        writes_report: "-xml report.xml",
-        signs: &[],
-    },
+    Runner { name: "xunit", prints_each_test: "-verbose", writes_report: "-xml report.xml" },
     Runner {
         name: "gtest",
         prints_each_test: "no --gtest_brief",
         writes_report: "--gtest_output=xml",
-        signs: &[],
     },
     Runner {
         name: "go",
         prints_each_test: "go test -v",
         writes_report: "gotestsum --junitfile report.xml",
-        signs: &[],
     },
     Runner {
         name: "cargo",
         prints_each_test: "no --quiet",
         writes_report: "cargo nextest, with junit.path in its profile",
-        signs: &[],
     },
     Runner {
         name: "jest",
         prints_each_test: "--verbose",
         writes_report: "--reporters=jest-junit, with JEST_JUNIT_CLASSNAME={filepath}",
-        signs: &[],
     },
     Runner {
         name: "mocha",
         prints_each_test: "--reporter spec",
         writes_report: "--reporter xunit --reporter-option output=report.xml",
-        signs: &[],
     },
     Runner {
         name: "rspec",
         prints_each_test: "--format documentation",
         writes_report: "--format RspecJunitFormatter --out report.xml",
-        signs: &[],
     },
     Runner {
         name: "minitest",
         prints_each_test: "--verbose",
         writes_report: "the JUnitReporter of minitest-reporters",
-        signs: &[],
     },
 ];

@@ -5,24 +5,20 @@ use std::sync::LazyLock;
 use super::cues::{Cues, Readers};
 use super::preamble::{self, Preamble};
 use super::{Attention, FORMATS, Line, Parser, framing, notices};
-use crate::runners::RUNNERS;
 use crate::{Extraction, Origin};
 
 // Each format's bit is its place in `FORMATS`. The other readers come after them.
 const PARSERS: Readers = (1 << FORMATS.len()) - 1;
 const PREAMBLE: Readers = PARSERS + 1;
-const SILENT_RUNNERS: Readers = PREAMBLE << 1;
-pub(super) const FRAMING: Readers = PREAMBLE << 2;
-pub(super) const NOTICES: Readers = PREAMBLE << 3;
+pub(super) const FRAMING: Readers = PREAMBLE << 1;
+pub(super) const NOTICES: Readers = PREAMBLE << 2;
 
 pub(super) static CUES: LazyLock<Cues> = LazyLock::new(|| {
     let formats = FORMATS.iter().enumerate();
-    let runners = RUNNERS.iter().flat_map(|runner| runner.signs);
     Cues::new(
         formats
             .flat_map(|(place, format)| format.cues.iter().map(move |&cue| (cue, 1 << place)))
             .chain(preamble::cues().map(|cue| (cue, PREAMBLE)))
-            .chain(runners.map(|&sign| (super::Cue::Holds(sign), SILENT_RUNNERS)))
             .chain(framing::CUES.iter().map(|&cue| (cue, FRAMING)))
             .chain(notices::cues().map(|cue| (cue, NOTICES))),
     )
@@ -37,7 +33,6 @@ pub(super) struct Audience {
     following: Readers,
     /// The parser that has the lines to itself, if any.
     sole: Readers,
-    has_signs: [bool; RUNNERS.len()],
 }
 
 impl Audience {
@@ -48,7 +43,6 @@ impl Audience {
             preamble: Preamble::default(),
             following: 0,
             sole: 0,
-            has_signs: [false; RUNNERS.len()],
         }
     }
 
@@ -62,11 +56,6 @@ impl Audience {
         if readers & PREAMBLE != 0 {
             self.preamble.line(line);
             self.set_following(PREAMBLE, self.preamble.is_in_variables());
-        }
-        if readers & SILENT_RUNNERS != 0 && self.sole == 0 {
-            for (runner, seen) in RUNNERS.iter().zip(&mut self.has_signs) {
-                *seen = *seen || runner.signs.iter().any(|sign| line.text.contains(sign));
-            }
         }
         let mut waiting = readers & PARSERS;
         if self.sole != 0 {
@@ -108,12 +97,11 @@ impl Audience {
         }
         self.preamble.finish(&mut self.extraction);
         let Extraction { formats, job, .. } = &mut self.extraction;
-        let was_read = |runner: &str| {
-            let mut own = FORMATS.iter().filter(|format| format.runner == runner);
-            own.any(|format| formats.iter().any(|name| name == format.name))
-        };
-        let ran = RUNNERS.iter().zip(self.has_signs).filter(|&(r, seen)| seen || was_read(r.name));
-        job.runners = ran.map(|(runner, _)| runner.name.to_owned()).collect();
+        // A parser names its runner itself only where that printed no result.
+        let found = FORMATS.iter().filter(|format| formats.iter().any(|name| name == format.name));
+        job.runners.extend(found.map(|format| format.runner.to_owned()));
+        job.runners.sort_unstable();
+        job.runners.dedup();
         self.extraction
     }
 }

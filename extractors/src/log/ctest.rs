@@ -12,7 +12,7 @@ pub(super) const FORMAT: Format = Format {
     cues: &[
         Cue::Holds("t project "),
         Cue::Ends(" sec"),
-        Cue::Holds("% tests passed"),
+        Cue::Counts("% tests passed"),
         Cue::Starts("Start testing: "),
     ],
     parser: || Box::<CTest>::default(),

@@ -3,6 +3,7 @@
 //! Cues at a line's start or end cost one table look-up a line. Those that can stand anywhere are
 //! found by one SIMD search over a whole block. That search compares four bytes at first, so such
 //! a cue should begin with four that are rare in logs: `run: `, not `Tests run: `.
+//! With more than 32 such cues it runs at half the speed.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
@@ -57,17 +58,20 @@ impl Cues {
                 Cue::OpensParagraph => opens_paragraph |= readers,
             }
         }
+        let mut texts: Vec<&str> = held.iter().map(|&(text, _)| text).collect();
+        texts.sort_unstable();
+        texts.dedup();
         // Only the longest cue at a place is reported, so it speaks for the shorter ones.
-        let with_prefixes = |&(text, _): &(&str, Readers)| {
+        let with_prefixes = |text: &&str| {
             let prefixes = held.iter().filter(|(prefix, _)| text.starts_with(prefix));
             prefixes.fold(0, |all, (_, readers)| all | readers)
         };
         let anywhere = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-            .build(held.iter().map(|&(text, _)| text))
+            .build(&texts)
             .expect("a few short patterns");
-        let holders = held.iter().map(with_prefixes).collect();
+        let holders = texts.iter().map(with_prefixes).collect();
         Self { starts, counts, ends, anywhere, holders, indented, opens_paragraph }
     }
 

@@ -5,7 +5,7 @@
 //! tasks at the end, by their failures.
 
 use super::roster::{Closing, Roster};
-use super::words::{Tally, is_dotted_name, Cut};
+use super::words::{Cut, Tally, is_dotted_name};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -83,18 +83,14 @@ impl Parser for Gradle {
             let message = "Gradle stopped before the end of its build".to_owned();
             out.diagnose(DiagnosticKind::CutOff, None, message);
         }
-        if self.has_test_tasks {
-            out.note_format(FORMAT.name);
-        }
+        out.job.runners.extend(self.has_test_tasks.then(|| FORMAT.runner.to_owned()));
         self.tie_totals_to_tasks();
         for Task { name, tests, closing } in self.tasks {
             let project = name.rsplit_once(':').map(|(project, _)| project.trim_start_matches(':'));
             let module = project.filter(|project| !project.is_empty());
             tests.report(FORMAT.name, closing, out, |name, verdict| {
-                let (suite, case) = name
-                    .cut(" > ")
-                    .or_else(|| name.rsplit_once('.'))
-                    .unwrap_or((name, name));
+                let (suite, case) =
+                    name.cut(" > ").or_else(|| name.rsplit_once('.')).unwrap_or((name, name));
                 let result = TestResult::of_case(suite, case, verdict, Granularity::Suite);
                 TestResult { module: module.map(str::to_owned), ..result }
             });

@@ -1,14 +1,14 @@
 //! GoogleTest, and Busted, which imitates it.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, split_count, split_duration, Cut};
+use super::words::{self, Cut, split_count, split_duration};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "gtest",
     runner: "gtest",
-    cues: &[Cue::Holds("===] "), Cue::Holds("[ RUN   "), Cue::Holds("D  ] ")],
+    cues: &[Cue::Holds("===] "), Cue::Starts("[ RUN      ] "), Cue::Starts("[  FAILED  ] ")],
     parser: || Box::<GoogleTest>::default(),
 };
 

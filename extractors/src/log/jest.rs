@@ -4,7 +4,7 @@
 
 use super::outline::Outline;
 use super::roster::Closing;
-use super::words::{self, Tally, split_count, split_duration, split_indent, Cut};
+use super::words::{self, Cut, Tally, split_count, split_duration, split_indent};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -12,8 +12,8 @@ pub(super) const FORMAT: Format = Format {
     name: "jest",
     runner: "jest",
     cues: &[
-        Cue::Holds("PASS "),
-        Cue::Holds("FAIL "),
+        Cue::Starts("PASS "),
+        Cue::Starts("FAIL "),
         Cue::Starts("RUNS "),
         Cue::Ends(" total"),
         Cue::Starts("Ran all test suites"),
@@ -191,8 +191,7 @@ impl File {
 
 /// Reads `Tests: 5 failed, 1 skipped, 1 todo, 7 passed, 14 total`, after any tool's prefix.
 fn total(text: &str) -> Option<Totals> {
-    let counts =
-        Tally::counts_first(text.strip_suffix(" total").and(text.cut("Tests:  "))?.1);
+    let counts = Tally::counts_first(text.strip_suffix(" total").and(text.cut("Tests:  "))?.1);
     counts.has(&["total"]).then(|| Totals {
         tests: counts.sum(&["total"]),
         failed: counts.sum(&["failed"]),

@@ -1,7 +1,7 @@
 //! Minitest, and Test::Unit, which closes as it does.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally, split_count, Cut};
+use super::words::{self, Cut, Tally, split_count};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 

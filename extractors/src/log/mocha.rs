@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use super::outline::{self, Outline};
 use super::roster::{Closing, names_nearly_all};
-use super::words::{split_count, split_duration, split_indent, Cut};
+use super::words::{Cut, split_count, split_duration, split_indent};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 

@@ -121,11 +121,17 @@ pub(crate) fn read(input: impl Read) -> Extraction {
 macro_rules! pattern {
     ($text:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
+            std::sync::LazyLock::new(|| $crate::log::compile($text));
         &*PATTERN
     }};
 }
 use pattern;
+
+/// Any letter beyond ASCII counts as `\w` here. Unicode's own table takes milliseconds to compile.
+fn compile(pattern: &str) -> regex::Regex {
+    let pattern = pattern.replace(r"\w", r"[[:word:][:^ascii:]]");
+    regex::Regex::new(&pattern).expect("a valid pattern")
+}
 
 /// The number in a capture group, or 0 if the group took no part. Patterns allow nine digits.
 fn count(captures: &regex::Captures<'_>, group: &str) -> u64 {

@@ -148,8 +148,8 @@ impl Preamble {
             self.job.attributes.entry(key.to_owned()).or_insert(value);
             self.job.toolchain.get_or_insert_with(|| key.to_owned());
         }
-        let JobFacts { started_at, failed, .. } = extraction.job;
-        extraction.job = JobFacts { started_at, failed, ..self.job };
+        let JobFacts { started_at, failed, runners, .. } = std::mem::take(&mut extraction.job);
+        extraction.job = JobFacts { started_at, failed, runners, ..self.job };
     }
 }
 

@@ -6,7 +6,7 @@
 
 use super::outline::{self, Outline};
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally, split_count, split_indent, Cut};
+use super::words::{self, Cut, Tally, split_count, split_indent};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -76,9 +76,7 @@ impl Parser for RSpec {
             self.read_indented(indent, words, number);
         } else if let Some((total, errors)) = total(text) {
             self.close(total, errors, number, out);
-        } else if let Some((_, name)) =
-            text.strip_prefix("rspec ").and_then(|t| t.cut(" # "))
-        {
+        } else if let Some((_, name)) = text.strip_prefix("rspec ").and_then(|t| t.cut(" # ")) {
             // These are the failures' true names, and come last.
             if self.closing.is_some() {
                 self.listed.add(name, Some(Verdict::Failed), number);

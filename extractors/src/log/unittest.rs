@@ -4,7 +4,7 @@
 //! in unittest's way counts only once a closing total has room for it.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally, is_dotted_name, split_count, Cut};
+use super::words::{self, Cut, Tally, is_dotted_name, split_count};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 

@@ -3,7 +3,7 @@
 //! A solution's projects run at once and share the console, so all that overlap are one run.
 
 use super::roster::Roster;
-use super::words::{self, Tally, split_duration, Cut};
+use super::words::{self, Cut, Tally, split_duration};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Totals, Verdict, dotnet};
 

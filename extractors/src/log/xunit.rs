@@ -1,7 +1,7 @@
 //! xUnit.net's own runners. They name failed and skipped tests, and with `-verbose` all.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Tally, Cut};
+use super::words::{self, Cut, Tally};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Totals, Verdict, dotnet};
 

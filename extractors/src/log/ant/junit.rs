@@ -2,7 +2,7 @@
 
 use super::FORMAT;
 use crate::log::roster::Roster;
-use crate::log::words::{self, Tally, is_dotted_name, Cut};
+use crate::log::words::{self, Cut, Tally, is_dotted_name};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
 
 /// Classes that can be running at once, with `threads`.
@@ -80,9 +80,7 @@ impl JUnit {
     fn end_class(&mut self, text: &str, line: u64, out: &mut Extraction) {
         let Some((counts_text, rest)) = text.cut(", Time elapsed: ") else { return };
         let (duration, class) = match rest.cut(", Thread: ") {
-            Some((duration, thread)) => {
-                (duration, thread.cut(", Class: ").map(|(_, class)| class))
-            }
+            Some((duration, thread)) => (duration, thread.cut(", Class: ").map(|(_, class)| class)),
             None => (rest, None),
         };
         let named =

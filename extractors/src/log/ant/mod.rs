@@ -3,8 +3,8 @@
 mod junit;
 mod testng;
 
-use crate::log::words::Cut;
 use super::{Attention, Cue, Format, Line, Parser};
+use crate::log::words::Cut;
 use crate::{DiagnosticKind, Extraction};
 
 pub(super) const FORMAT: Format = Format {

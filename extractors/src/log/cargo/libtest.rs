@@ -1,7 +1,7 @@
 //! `cargo test`. A test's suite is the program that holds it.
 
 use crate::log::roster::{Closing, Roster};
-use crate::log::words::{self, Tally, split_count, Cut};
+use crate::log::words::{self, Cut, Tally, split_count};
 use crate::log::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -9,9 +9,7 @@ pub(in crate::log) const FORMAT: Format = Format {
     name: "libtest",
     runner: "cargo",
     cues: &[
-        Cue::Holds("deps/"),
-        Cue::Holds("deps\\"),
-        Cue::Starts("Running target"),
+        Cue::Starts("Running "),
         Cue::Starts("Doc-tests "),
         Cue::Starts("running "),
         Cue::Starts("test result: "),

@@ -1,7 +1,7 @@
 //! cargo-nextest. Suite and case are as in its JUnit report.
 
 use crate::log::roster::{Closing, Roster};
-use crate::log::words::{self, Tally, split_count, Cut};
+use crate::log::words::{self, Cut, Tally, split_count};
 use crate::log::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 

@@ -1,7 +1,7 @@
 //! What gotestsum prints in place of `go test`'s output. It shortens the packages' names.
 
 use crate::log::roster::{Closing, Roster};
-use crate::log::words::{Tally, split_duration, Cut};
+use crate::log::words::{Cut, Tally, split_duration};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
 /// Reads `PASS cart.TestAdds (0.15s)`, or the summary's `=== FAIL: cart TestAdds (0.15s)`.
@@ -31,7 +31,9 @@ pub(super) fn total(text: &str) -> Option<Totals> {
 }
 
 pub(super) fn report(tests: Roster, closing: Closing, out: &mut Extraction) {
-    if let Some((_, line)) = closing.filter(|(total, _)| total.failed > tests.count(Verdict::Failed)) {
+    if let Some((_, line)) =
+        closing.filter(|(total, _)| total.failed > tests.count(Verdict::Failed))
+    {
         out.suite_failure(line, "a package failed, though none of its tests did".to_owned());
     }
     tests.report(super::TEXT.name, closing, out, |name, verdict| {

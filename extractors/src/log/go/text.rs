@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{End, Package, gotestsum};
 use crate::log::roster::Roster;
-use crate::log::words::{self, split_duration, Cut};
+use crate::log::words::{self, Cut, split_duration};
 use crate::log::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Verdict};
 
@@ -12,13 +12,10 @@ pub(in crate::log) const FORMAT: Format = Format {
     name: "go",
     runner: "go",
     cues: &[
-        Cue::Holds("= RUN "),
-        Cue::Holds("PASS: "),
-        Cue::Holds("FAIL: "),
-        Cue::Holds("SKIP: "),
+        Cue::Starts("=== RUN "),
+        Cue::Ends("s)"),
         Cue::Starts("PASS"),
         Cue::Starts("FAIL"),
-        Cue::Starts("SKIP "),
         Cue::Starts("ok  "),
         Cue::Starts("ok \t"),
         Cue::Starts("ok\t"),

@@ -8,7 +8,7 @@ use crate::{Extraction, Totals};
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit2",
     runner: "nunit",
-    cues: &[Cue::Starts("NUnit"), Cue::Starts("ProcessModel: "), Cue::Holds(", Time: ")],
+    cues: &[Cue::Starts("NUnit"), Cue::Starts("ProcessModel: "), Cue::Holds("run: ")],
     parser: || Box::<NUnit2>::default(),
 };
 

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 
 use session::{Section, Session};
 
-use super::words::{Tally, Cut};
+use super::words::{Cut, Tally};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Totals};
 

@@ -25,6 +25,8 @@ pub(super) struct Build {
     /// A build has begun, or gone on, since the last one ended.
     unfinished: bool,
     failed: bool,
+    /// It shows Surefire's goal, or runs so quietly that it would not.
+    may_run_tests: bool,
     parallel: bool,
     /// With `mvn -q` no goal is printed.
     prints_goals: bool,
@@ -68,6 +70,9 @@ impl Build {
     }
 
     pub(super) fn line(&mut self, number: u64, text: &str) -> Progress {
+        self.may_run_tests |= ["-surefire-plugin:", "- surefire:", "mvn -q ", "mvnw -q "]
+            .iter()
+            .any(|sign| text.contains(sign));
         let news = pattern!(concat!(
             r"\] (?:Scanning for projects|BUILD (?:SUCCESS|FAILURE|ERROR)|Total time: |Finished at: )",
             r"|(?:surefire|failsafe)(?:-plugin)?:[^ ]+test (?:\([^)]*\) )?@ |Crashed tests:$",
@@ -116,6 +121,7 @@ impl Build {
     /// Adds how the build ended.
     pub(super) fn finish(self, extraction: &mut Extraction) {
         extraction.job.failed |= self.failed;
+        extraction.job.runners.extend(self.may_run_tests.then(|| FORMAT.runner.to_owned()));
         extraction.job.started_at = self.started_at;
         let failing = extraction.results.iter().filter(|result| result.failures > 0);
         let mut known: HashSet<String> = failing.map(|result| result.suite.clone()).collect();

@@ -35,9 +35,11 @@ impl ClosingList {
     }
 
     pub(super) fn line(&mut self, text: &str) {
-        let heading = || pattern!(
-            r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))"
-        );
+        let heading = || {
+            pattern!(
+                r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))"
+            )
+        };
         let text = if (text.ends_with(':') || text.contains(":  "))
             && let Some(found) = heading().captures(text)
         {

@@ -1,8 +1,8 @@
 //! The names of failed methods, which each Surefire version and JUnit provider spells its own way.
 
-use crate::log::words::Cut;
 use super::{after_level, is_class_name};
 use crate::log::pattern;
+use crate::log::words::Cut;
 
 /// A failed method. Neither part is always printed: a failed `@BeforeClass` has no method.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -17,7 +17,7 @@ use closing_list::{ClosingList, Listed};
 use counts::CountsLine;
 use failure::FailedCase;
 
-use super::words::{is_dotted_name as is_class_name, Cut};
+use super::words::{Cut, is_dotted_name as is_class_name};
 use super::{Attention, Cue, Format, Line, Parser, pattern};
 use crate::{Extraction, TestResult, Totals};
 
@@ -30,17 +30,18 @@ pub(super) const FORMAT: Format = Format {
         Cue::Holds("Running "),
         Cue::Holds("run: "),
         Cue::Holds("<<< "),
-        Cue::Holds("set: "),
+        Cue::Starts("Test set: "),
         Cue::Starts("Testsuite: "),
         // The tree reporter
         Cue::Ends(" s"),
         Cue::Holds("] +--"),
-        Cue::Holds("─ "),
+        Cue::Holds("├─ "),
         // Closing lists
         Cue::Ends("s:"),
         Cue::Ends("Results :"),
-        Cue::Holds("d tests:"),
-        Cue::Holds("n error:"),
+        Cue::Starts("Failed tests:"),
+        Cue::Starts("Tests in error:"),
+        Cue::Ends("Tests in error:"),
         // The build
         Cue::Holds("Scanning for projects"),
         Cue::Holds("BUILD "),
@@ -52,6 +53,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::Ends(" threads"),
         Cue::Holds("thread count of"),
         Cue::Holds("fork"),
+        Cue::Holds(" -q "),
     ],
     parser: || Box::<Surefire>::default(),
 };
@@ -159,7 +161,9 @@ impl Surefire {
             }
         } else if let Some(case) = FailedCase::from_header(text) {
             self.attach(case);
-        } else if self.run_in_progress && let Some(case) = self.tree.line(text) {
+        } else if self.run_in_progress
+            && let Some(case) = self.tree.line(text)
+        {
             self.class_running = false;
             self.events.push(Event::Case(Box::new(case)));
         } else if text.ends_with("T E S T S") {

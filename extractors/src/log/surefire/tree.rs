@@ -7,10 +7,10 @@
 //! │  │  └─ ✘ pops - 0.002 s
 //! ```
 
-use crate::log::words::Cut;
 use super::after_level;
 use crate::log::outline::Outline;
 use crate::log::words;
+use crate::log::words::Cut;
 use crate::{Granularity, TestResult, Verdict};
 
 /// Each level of the drawing is this wide.
