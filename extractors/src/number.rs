@@ -54,6 +54,11 @@ fn are_thousands(groups: &[&str]) -> bool {
 
 /// Reads a duration that stands alone, taking `usual` as the mark unless the text shows another.
 pub(crate) fn seconds(text: &str, usual: DecimalMark) -> Option<f64> {
+    let is_plain =
+        usual == DecimalMark::Point && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'.'));
+    if is_plain && let Ok(seconds) = text.parse::<f64>() {
+        return Some(seconds).filter(|seconds| seconds.is_finite());
+    }
     let read = usual.parse(text).or_else(|| DecimalMark::shown_by(text)?.parse(text));
     // `abs` turns -0 into 0.
     read.filter(|&seconds| seconds >= 0.0).map(f64::abs)

@@ -8,6 +8,11 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+const RUNNERS: &[&str] = &[
+    "ant", "cargo", "ctest", "dotnet", "go", "gradle", "gtest", "js", "maven", "none", "pytest",
+    "ruby", "unittest",
+];
+
 fn corpus(path: &str) -> String {
     in_repository(&format!("../shared/corpus/{path}"))
 }
@@ -38,20 +43,54 @@ fn assert_fields(got: &Value, expected: &Value) {
     }
 }
 
+/// The corpus spells a failure as its runner does, and we as its reports do. So each expected name
+/// must be found word for word, in any order, and nothing else may have failed.
+fn assert_failures_are_named(got: &Value, expected: &Value) {
+    let Some(names) = expected["failed_names"].as_array() else { return };
+    let words = |name: &str| -> BTreeSet<String> {
+        let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.filter(|word| !["py", "doctest"].contains(word)).map(str::to_owned).collect()
+    };
+    let mut ours = Vec::new();
+    for result in got["results"].as_array().unwrap().iter().filter(|r| r["failures"] != 0) {
+        let cases = result["failed_cases"].as_array().unwrap().iter().chain([&result["case"]]);
+        let cases = cases.filter_map(Value::as_str);
+        ours.extend(cases.map(|case| words(&format!("{} {case}", text(&result["suite"])))));
+    }
+    let names: Vec<_> = names.iter().map(|name| words(text(name))).collect();
+    for failure in &ours {
+        assert!(
+            names.iter().any(|name| name.is_subset(failure)),
+            "{}: {failure:?}",
+            expected["file"]
+        );
+    }
+    let diagnostics = got["diagnostics"].as_array().unwrap().iter();
+    let outside = diagnostics.filter(|diagnostic| diagnostic["kind"] == "suite-failure");
+    ours.extend(outside.map(|diagnostic| words(text(&diagnostic["message"]))));
+    for name in &names {
+        assert!(
+            ours.iter().any(|failure| name.is_subset(failure)),
+            "{}: {name:?}",
+            expected["file"]
+        );
+    }
+}
+
 #[test]
 #[ignore = "needs ../shared/corpus"]
 fn every_log_is_exact() {
     let sandbox = Sandbox::new();
-    for (path, expected) in expectations("logs", "runner", &["maven", "ctest", "none"]) {
+    for (path, expected) in expectations("logs", "runner", RUNNERS) {
         let got = &json_lines(&mut sandbox.command("extract --json {}", &[&path]))[0];
         assert_fields(&got["totals"], &expected);
+        if expected["runner"] != "maven" {
+            assert_failures_are_named(got, &expected);
+            continue;
+        }
         let results = got["results"].as_array().unwrap();
         let failed = || results.iter().filter(|result| result["failures"] != 0);
         let suites: BTreeSet<&str> = failed().map(|result| text(&result["suite"])).collect();
-        if expected["runner"] != "maven" {
-            assert_fields(&json!({"failed_names": suites}), &expected);
-            continue;
-        }
         let names = failed().flat_map(|result| {
             let suite = text(&result["suite"]);
             let cases = result["failed_cases"].as_array().unwrap().iter().map(text);
@@ -115,12 +154,8 @@ fn every_report_is_exact_or_refused() {
 #[ignore = "needs ../shared/corpus"]
 fn each_log_s_runner_is_recognized() {
     let sandbox = Sandbox::new();
-    let kinds = [
-        "ant", "cargo", "ctest", "dotnet", "go", "gradle", "gtest", "js", "maven", "none",
-        "pytest", "ruby", "unittest",
-    ];
     // A run that was cut off may have printed nothing that tells.
-    for (path, expected) in expectations("logs", "runner", &kinds)
+    for (path, expected) in expectations("logs", "runner", RUNNERS)
         .into_iter()
         .filter(|(_, log)| !log["tests"].is_null())
     {
@@ -129,6 +164,7 @@ fn each_log_s_runner_is_recognized() {
             got["job"]["runners"].as_array().unwrap().iter().map(text).collect();
         let fitting = match text(&expected["runner"]) {
             "none" => vec![],
+            "dotnet" => vec!["dotnet", "xunit"],
             "js" => vec!["jest", "mocha"],
             "ruby" => vec!["rspec", "minitest"],
             "unittest" => vec!["unittest", "pytest"],

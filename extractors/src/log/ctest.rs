@@ -1,6 +1,8 @@
 //! CTest's console output, serial or parallel.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::{Attention, Cue, Format, Line, Parser, count, pattern};
 use crate::number::{self, DecimalMark};

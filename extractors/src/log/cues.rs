@@ -97,8 +97,8 @@ impl Cues {
         self.take_hits(line, &mut self.next_hit(line, 0), line.len())
     }
 
-    /// The readers of the cues at the edges of a line, which has no space at its end.
-    #[inline]
+    /// The readers of the cues at the edges of a line, which is not empty and has no space at its end.
+    #[inline(always)]
     pub(super) fn at_edges_of(&self, line: &[u8], after_blank: bool) -> Readers {
         let words = line.trim_ascii_start();
         let mut readers = self.starts.readers(words) | self.ends.readers(words);
@@ -107,16 +107,20 @@ impl Cues {
             indent if indent % 2 == 0 && line[0] == b' ' => readers |= self.indented,
             _ => {}
         }
-        let digits = words.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        if digits > 0 {
+        if words[0].is_ascii_digit() {
+            let digits = words.iter().take_while(|byte| byte.is_ascii_digit()).count();
             readers |= self.counts.readers(&words[digits..]);
         }
         readers
     }
 }
 
-/// Cues at one edge of a text, by their outermost byte.
-struct Edge<const AT_END: bool>(Box<[Vec<Anchored>; 256]>);
+/// Cues at one edge of a text.
+struct Edge<const AT_END: bool> {
+    /// A bit for each pair of outermost bytes that some cue has. Most lines get no further.
+    pairs: Box<[u64; 1024]>,
+    by_outermost_byte: Box<[Vec<Anchored>; 256]>,
+}
 
 struct Anchored {
     /// Its outermost eight bytes, with which one comparison rules out nearly every line.
@@ -128,23 +132,44 @@ struct Anchored {
 
 impl<const AT_END: bool> Edge<AT_END> {
     fn new() -> Self {
-        Self(Box::new([const { Vec::new() }; 256]))
+        Self {
+            pairs: Box::new([0; 1024]),
+            by_outermost_byte: Box::new([const { Vec::new() }; 256]),
+        }
     }
 
     fn add(&mut self, text: &'static str, readers: Readers) {
         let (text, word) = (text.as_bytes(), Self::word(text.as_bytes()));
         let mask = u64::MAX >> (64 - 8 * text.len().min(8));
-        self.0[usize::from(word as u8)].push(Anchored { word, mask, text, readers });
+        for second in (0..=255).filter(|&byte| text.len() == 1 || byte == word >> 8 & 255) {
+            let pair = (second << 8 | word & 255) as usize;
+            self.pairs[pair / 64] |= 1 << (pair % 64);
+        }
+        self.by_outermost_byte[usize::from(word as u8)].push(Anchored {
+            word,
+            mask,
+            text,
+            readers,
+        });
     }
 
-    #[inline]
+    #[inline(always)]
     fn readers(&self, text: &[u8]) -> Readers {
         let word = Self::word(text);
+        let pair = usize::from(word as u16);
+        if self.pairs[pair / 64] >> (pair % 64) & 1 == 0 { 0 } else { self.compare(word, text) }
+    }
+
+    fn compare(&self, word: u64, text: &[u8]) -> Readers {
         let fits = |cue: &&Anchored| {
-            word & cue.mask == cue.word
-                && if AT_END { text.ends_with(cue.text) } else { text.starts_with(cue.text) }
+            let has_all =
+                || if AT_END { text.ends_with(cue.text) } else { text.starts_with(cue.text) };
+            word & cue.mask == cue.word && (cue.text.len() <= 8 || has_all())
         };
-        self.0[usize::from(word as u8)].iter().filter(fits).fold(0, |all, cue| all | cue.readers)
+        self.by_outermost_byte[usize::from(word as u8)]
+            .iter()
+            .filter(fits)
+            .fold(0, |all, cue| all | cue.readers)
     }
 
     /// Up to eight bytes from the edge inwards, the outermost lowest.

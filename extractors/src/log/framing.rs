@@ -27,7 +27,7 @@ pub(super) const CUES: &[Cue] = &[
 ];
 
 /// Splits off the timestamp of GitHub, GitLab, or Jenkins's timestamper (in brackets).
-#[inline]
+#[inline(always)]
 pub(super) fn split_timestamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
     let line = line.strip_prefix(b"[").unwrap_or(line);

@@ -54,7 +54,7 @@ impl Parser for Mocha {
         if let Some(tests) = count_of(words, " passing (") {
             self.report_if_closed(out);
             self.closing = Some((Totals { tests, ..Totals::default() }, line.number));
-        } else if !self.read_closing(line) {
+        } else if !self.read_closing(line.text) {
             self.report_if_closed(out);
             self.has_gap |= line.after_blank;
             if self.has_begun && OTHER_TOTALS.iter().any(|start| words.starts_with(start)) {
@@ -130,7 +130,7 @@ impl Mocha {
     }
 
     /// Reads what follows `7 passing`, and says whether that goes on.
-    fn read_closing(&mut self, Line { text, after_blank, .. }: Line<'_>) -> bool {
+    fn read_closing(&mut self, text: &str) -> bool {
         let Some((total, _)) = &mut self.closing else { return false };
         let (indent, words) = split_indent(text);
         let next = split_count(words)
@@ -141,15 +141,14 @@ impl Mocha {
         } else if self.title_continues && indent > 5 {
             words
         } else {
-            self.title_continues = false;
+            self.title_continues &= indent == 0;
             if let Some(pending) = count_of(words, " pending").filter(|_| total.skipped == 0) {
                 *total += Totals { tests: pending, failed: 0, skipped: pending };
             } else if let Some(failed) = count_of(words, " failing").filter(|_| total.failed == 0) {
                 *total += Totals { tests: failed, failed, skipped: 0 };
             } else {
-                // A blank line ends the counts.
-                return (self.listed.len() as u64) < total.failed
-                    || total.failed == 0 && !after_blank;
+                // Anything indented may be the next run's tree.
+                return (self.listed.len() as u64) < total.failed || indent < 2;
             }
             return true;
         };

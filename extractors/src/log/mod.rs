@@ -13,6 +13,7 @@ mod gradle;
 mod gtest;
 mod handover;
 mod jest;
+mod marks;
 mod minitest;
 mod mocha;
 mod notices;
@@ -59,6 +60,7 @@ const FORMATS: &[Format] = &[
     mocha::FORMAT,
     rspec::FORMAT,
     minitest::FORMAT,
+    marks::FORMAT,
 ];
 
 /// One runner's console output.

@@ -3,7 +3,7 @@
 //! Most runners announce a test, give its verdict some output later, and list the failures again
 //! at the end. The roster makes one result of those mentions.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::{DiagnosticKind, Extraction, TestResult, Totals, Verdict};
 
@@ -94,7 +94,7 @@ impl Roster {
 
     pub(super) fn retain(&mut self, keep: impl FnMut(&Test) -> bool) {
         self.tests.retain(keep);
-        (self.places, self.indexed) = (HashMap::new(), 0);
+        (self.places, self.indexed) = (HashMap::default(), 0);
     }
 
     /// Output can hide a verdict. The test passed if every failure and skip is accounted for.

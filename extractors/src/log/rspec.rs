@@ -60,6 +60,7 @@ struct RSpec {
     /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
     finished: u64,
     has_reported: bool,
+    others_counted: Totals,
 }
 
 impl Parser for RSpec {
@@ -69,6 +70,11 @@ impl Parser for RSpec {
         out: &mut Extraction,
     ) -> Attention {
         let (indent, words) = split_indent(text);
+        if std::mem::replace(&mut self.others_counted, out.totals) != out.totals && !self.has_begun
+        {
+            // Another runner has ended, so what was kept was its output.
+            self.forget_tree();
+        }
         let kept = self.tree.len();
         if words.starts_with("Failure/Error: ") {
             self.has_begun |= self.closing.is_none();
@@ -86,13 +92,17 @@ impl Parser for RSpec {
             self.has_begun |= text.contains(" (files took ");
         } else if text.starts_with("Randomized with seed ") {
             // It is printed before a run, and after it.
-            self.has_begun = self.closing.is_none() && !self.has_reported;
+            if self.closing.is_none() {
+                self.has_begun = !self.has_reported;
+                self.forget_tree();
+            }
         } else if !after_blank {
             self.read_glued(text);
         } else if text != "Failed examples:" {
             self.read_heading(text, out);
         }
-        Attention::every_line_if(indent > 0 && self.tree.len() > kept)
+        let in_tree = self.has_begun && self.section == Section::Tree && self.closing.is_none();
+        Attention::every_line_if(in_tree || indent > 0 && self.tree.len() > kept)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Extraction) {
@@ -104,6 +114,7 @@ impl RSpec {
     fn read_heading(&mut self, text: &str, out: &mut Extraction) {
         if self.closing.is_some() {
             self.report(out);
+            self.others_counted = out.totals;
         }
         self.section = match text {
             "Failures:" => Section::Failures,
@@ -173,6 +184,13 @@ impl RSpec {
         }
     }
 
+    fn forget_tree(&mut self) {
+        if self.closing.is_none() {
+            self.tree.clear();
+            self.depth = None;
+        }
+    }
+
     fn keep(&mut self, depth: usize, text: &str) {
         if self.tree.len() > MAX_TREE_BYTES {
             let middle = self.tree.ceil_char_boundary(MAX_TREE_BYTES / 2);
@@ -210,8 +228,10 @@ impl RSpec {
         };
         let sure = tree.lines().filter(|text| !text.starts_with(GLUED));
         let all = tree.lines().map(|text| text.trim_start_matches(GLUED));
-        let tests = examples(sure, total, line).or_else(|| examples(all, total, line));
-        let mut tests = tests.unwrap_or(listed);
+        // A reading that lacks an example may make up for it with what came before the tree.
+        let readings = examples(sure, total, line).into_iter().chain(examples(all, total, line));
+        let mut tests =
+            readings.min_by_key(|&(groups, _)| groups).map_or(listed, |(_, tests)| tests);
         // A profiled example passed if all that did not are named.
         let are_named = tests.count(Verdict::Failed) >= total.failed
             && tests.count(Verdict::Skipped) >= total.skipped;
@@ -234,8 +254,12 @@ impl RSpec {
     }
 }
 
-/// The examples in the last groups of `tree`, if they add up to `total`.
-fn examples<'a>(tree: impl Iterator<Item = &'a str>, total: Totals, line: u64) -> Option<Roster> {
+/// How many of the last outermost groups add up to `total`, if any do, and their examples.
+fn examples<'a>(
+    tree: impl Iterator<Item = &'a str>,
+    total: Totals,
+    line: u64,
+) -> Option<(usize, Roster)> {
     let lines = tree.map(|text| {
         let title = text.trim_start_matches('\t');
         (text.len() - title.len(), title)
@@ -260,7 +284,8 @@ fn examples<'a>(tree: impl Iterator<Item = &'a str>, total: Totals, line: u64) -
         }
     }
     let counts = (examples.count(Verdict::Failed), examples.count(Verdict::Skipped));
-    (counts == (total.failed, total.skipped)).then_some(examples)
+    (counts == (total.failed, total.skipped))
+        .then(|| (lines[first..].iter().filter(|line| line.0 == 0).count(), examples))
 }
 
 /// Splits `totals (FAILED - 1)`.

@@ -1,6 +1,7 @@
 //! The one pass over a log: it splits blocks into lines, frees each of its framing, and decodes
 //! only those that someone wants. Nothing is allocated for the others.
 
+use std::borrow::Cow;
 use std::mem;
 
 use super::Line;
@@ -27,7 +28,6 @@ pub(super) struct Scanner {
     held_number: Option<u64>,
     /// Room for a line without its colour.
     plain: Vec<u8>,
-    ends_in_marks: bool,
 }
 
 impl Scanner {
@@ -42,7 +42,6 @@ impl Scanner {
             held: Vec::new(),
             held_number: None,
             plain: Vec::new(),
-            ends_in_marks: false,
         }
     }
 
@@ -54,12 +53,7 @@ impl Scanner {
                 let message = format!("the line is over {limit} MiB; only its end was read");
                 self.diagnose(DiagnosticKind::Unclear, message);
             }
-            Block::Tail(tail) => {
-                let text = framing::split_timestamp(tail).map_or(tail, |(_, text)| text);
-                self.ends_in_marks =
-                    !text.is_empty() && text.iter().all(|b| b".FEsSx*".contains(b));
-                self.raw_line(tail, None);
-            }
+            Block::Tail(tail) => self.raw_line(tail, None),
         }
     }
 
@@ -95,7 +89,7 @@ impl Scanner {
     }
 
     /// `holders` are the readers of the cues in the line, which are known if it has no escapes.
-    #[inline]
+    #[inline(always)]
     fn raw_line(&mut self, raw: &[u8], holders: Option<Readers>) {
         let mut stamped = framing::split_timestamp(raw);
         if stamped.is_none() && (self.has_columns || self.number <= LINES_THAT_SHOW_COLUMNS) {
@@ -145,48 +139,61 @@ impl Scanner {
         self.plain = plain;
     }
 
-    #[inline]
+    #[inline(always)]
     fn plain_line(&mut self, number: u64, text: &[u8], holders: Readers) {
-        let mut text = text.trim_ascii_end();
+        let text = text.trim_ascii_end();
         if text.is_empty() {
             return;
         }
         let after_blank = number > self.last_printed + 1 || self.last_printed == 0;
-        let mut readers = holders | self.cues.at_edges_of(text, after_blank);
+        let readers = holders | self.cues.at_edges_of(text, after_blank);
         if readers & (FRAMING | NOTICES) != 0 {
-            text = self.unwrap(number, text, readers);
-            if text.is_empty() {
-                return;
-            }
-            readers = holders | self.cues.at_edges_of(text, after_blank);
+            return self.framed_line(number, text, holders, readers & NOTICES != 0, after_blank);
         }
+        self.show(number, text, readers, after_blank);
+    }
+
+    #[inline(always)]
+    fn show(&mut self, number: u64, text: &[u8], readers: Readers, after_blank: bool) {
         self.last_printed = number;
         if self.audience.wants(readers) {
             self.audience.show(Line { number, text: &decode(text), after_blank }, readers);
         }
     }
 
-    /// Takes what the service printed on a line, and gives what the job did.
+    /// Takes what the service printed on a line, and shows what the job did.
     #[cold]
-    fn unwrap<'a>(&mut self, number: u64, mut text: &'a [u8], readers: Readers) -> &'a [u8] {
+    fn framed_line(
+        &mut self,
+        number: u64,
+        mut text: &[u8],
+        holders: Readers,
+        is_cued: bool,
+        after_blank: bool,
+    ) {
         if let Some((output, marker)) = framing::split_fold_marker(text) {
             self.notices.fold_marker(marker);
             text = output;
         }
-        if readers & NOTICES != 0 && self.notices.line(number, &decode(text)) {
+        if is_cued && self.notices.line(number, &decode(text)) {
             self.audience.end_step();
         }
-        framing::without_prefix(text)
+        let text = framing::without_prefix(text);
+        if !text.is_empty() {
+            self.show(
+                number,
+                text,
+                holders | self.cues.at_edges_of(text, after_blank),
+                after_blank,
+            );
+        }
     }
 
     pub(super) fn finish(mut self) -> Extraction {
         self.release_held();
         let mut extraction = self.audience.finish();
         self.notices.finish(&mut extraction);
-        if self.ends_in_marks && extraction.complete {
-            let message = "the log ends in the middle of a row of progress marks".to_owned();
-            extraction.diagnose(DiagnosticKind::CutOff, Some(self.number), message);
-        } else if self.last_printed == 0 && extraction.diagnostics.is_empty() {
+        if self.last_printed == 0 && extraction.diagnostics.is_empty() {
             extraction.complete = false;
             extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty".to_owned());
         }
@@ -196,6 +203,7 @@ impl Scanner {
 }
 
 #[inline]
-fn decode(text: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode_without_bom_handling(text).0
+fn decode(text: &[u8]) -> Cow<'_, str> {
+    // The lossy one alone takes several times as long over valid text.
+    simdutf8::basic::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed)
 }

@@ -3,7 +3,7 @@
 //! Nothing opens a run, and other tools print `... ok` too. So a line that does not name a test
 //! in unittest's way counts only once a closing total has room for it.
 
-use super::roster::{Closing, Roster};
+use super::roster::{Closing, Roster, Test};
 use super::words::{self, Cut, Tally, is_dotted_name, split_count};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
@@ -93,10 +93,8 @@ impl Unittest {
             text.cut(" ... ").or_else(|| Some((text.strip_suffix(" ...")?, "")))
         {
             let described = self.described.take();
-            let name = match (test_name(before.trim_start()), &described) {
-                (Some(name), _)
-                    if name.len() < before.trim_start().len() && before.starts_with(' ') =>
-                {
+            let name = match (test_name(without_output(before.trim_start())), &described) {
+                (Some(name), _) if before.starts_with("  ") && !before.ends_with(name) => {
                     return self.read_subtest(name, rest, line);
                 }
                 (Some(name), _) => name,
@@ -115,7 +113,7 @@ impl Unittest {
                 self.has_begun = true;
                 return;
             }
-            // `download.tar.gz ... done` has the shape of nose's names.
+            // `Unpacking (shop.tar) ... done` has the shape of a name.
             if outcome(rest).is_none() && !name.contains("est") {
                 break;
             }
@@ -150,8 +148,8 @@ impl Unittest {
     fn report(mut self, closing: Closing, out: &mut Extraction) {
         self.tests.retain(|test| !is_outside(&test.name));
         // Doubtful lines go first to last, until the rest fit the total.
-        let named_before = |test: &super::roster::Test| test_name(&test.name).is_none();
-        let first_sure = self.tests.tests.iter().position(|test| !named_before(test));
+        let is_doubtful = |test: &Test| test_name(&test.name).is_none();
+        let first_sure = self.tests.tests.iter().position(|test| !is_doubtful(test));
         let mut excess = match closing {
             Some((total, _)) => self.tests.tests.len().saturating_sub(total.tests as usize),
             None => first_sure.unwrap_or(0),
@@ -159,7 +157,7 @@ impl Unittest {
         let names_each = self.is_verbose
             || closing.is_some_and(|(total, _)| self.tests.tests.len() as u64 == total.tests);
         self.tests.retain(|test| {
-            let goes = named_before(test)
+            let goes = is_doubtful(test)
                 && test.verdict != Some(Verdict::Failed)
                 && (excess > 0 || !names_each);
             excess = excess.saturating_sub(goes.into());
@@ -192,6 +190,22 @@ fn test_name(text: &str) -> Option<&str> {
     }
     let path = text.split('(').next()?;
     (path.contains('.') && path.contains("est") && is_dotted_name(path)).then_some(text)
+}
+
+/// A test's name without what was printed before it with no line feed.
+fn without_output(text: &str) -> &str {
+    let Some((front, class)) = text.cut_last(" (").filter(|_| !text.starts_with("test")) else {
+        return text;
+    };
+    let word = front.rsplit(' ').next().unwrap_or(front);
+    match word.cut("test_").filter(|_| class.ends_with(')')) {
+        Some((output, _))
+            if !output.contains(|c| c == '.' || c == '_') || output.ends_with("..") =>
+        {
+            &text[front.len() - word.len() + output.len()..]
+        }
+        _ => text,
+    }
 }
 
 /// Whether a failure is that of a fixture, or of a module that would not load.

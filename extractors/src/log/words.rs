@@ -79,10 +79,10 @@ impl<'a> Tally<'a> {
 pub(super) fn seconds(text: &str) -> Option<f64> {
     let (mut rest, mut sum) = (text.trim(), None);
     while !rest.is_empty() {
-        let (amount, after) = rest.split_at(rest.find(|c: char| c.is_ascii_alphabetic())?);
+        let (amount, after) = rest.split_at(rest.bytes().position(|b| b.is_ascii_alphabetic())?);
         let (unit, after) =
             after.split_at(after.bytes().take_while(u8::is_ascii_alphabetic).count());
-        let amount = number::seconds(amount, DecimalMark::Point)?;
+        let amount = number::seconds(amount.trim_ascii_end(), DecimalMark::Point)?;
         let seconds = match unit {
             "ms" => amount / 1000.0,
             "s" | "sec" | "second" | "seconds" => amount,
@@ -98,7 +98,7 @@ pub(super) fn seconds(text: &str) -> Option<f64> {
 /// Splits `name (152 ms)` into the name and its seconds. Other brackets belong to the name.
 pub(super) fn split_duration(text: &str) -> (&str, Option<f64>) {
     let timed = text.strip_suffix(')').and_then(|rest| {
-        let (name, duration) = rest.rsplit_once('(')?;
+        let (name, duration) = rest.cut_last("(")?;
         Some((name.strip_suffix(' ')?, Some(seconds(duration)?)))
     });
     timed.unwrap_or((text, None))

@@ -10,8 +10,10 @@ fn describe(extraction: &Extraction) -> String {
     for (line, r) in verdicts(extraction).iter().zip(&extraction.results) {
         let (module, seconds) =
             (r.module.as_deref().unwrap_or("-"), r.seconds.map_or("?".into(), |s| s.to_string()));
+        let remarks = [(r.partial, " partial"), (r.uncounted, " uncounted")];
+        let remarks: String = remarks.iter().filter(|(is, _)| *is).map(|(_, word)| *word).collect();
         text += &format!(
-            "{module} | {line} | {seconds} s | {} of {} {:?} | {:?}\n",
+            "{module} | {line} | {seconds} s | {} of {} {:?} | {:?}{remarks}\n",
             r.failures, r.count, r.failed_cases, r.granularity
         );
     }
@@ -56,6 +58,38 @@ fn a_log_and_its_report_spell_tests_alike() {
 }
 
 #[test]
+fn each_runner_s_verbose_log_agrees_with_its_report() {
+    // Besides the tests, a report may list fixtures' failures and tests that were never to run.
+    for (log, report, only_reported) in [
+        ("pytest-verbose.log", "pytest.xml", 0),
+        ("go-json.log", "go.xml", 1),
+        ("nextest.log", "nextest.xml", 0),
+        ("gtest.log", "gtest.xml", 1),
+        ("mocha.log", "mocha.xml", 3),
+        ("dotnet-detailed.log", "dotnet.trx", 0),
+    ] {
+        let (mut logged, reported) = (verdicts(&fixture(log)), verdicts(&fixture(report)));
+        // Mocha's report files a test that is in no suite under the report's own title.
+        logged.retain(|test| !test.starts_with("::"));
+        let (shared, rest): (Vec<_>, Vec<_>) =
+            reported.into_iter().partition(|test| logged.contains(test));
+        assert_eq!(
+            (sorted(shared), rest.len()),
+            (sorted(logged), only_reported),
+            "{log}: {rest:?}"
+        );
+    }
+    let plain = verdicts(&fixture("ant-plain.log"));
+    assert_eq!(plain[..7], verdicts(&fixture("ant.xml")));
+
+    // jest-junit repeats the case as its class, unless it is told to use the file.
+    let cases = |name| {
+        fixture(name).results.into_iter().map(|r| (r.case.unwrap().trim().to_owned(), r.failures))
+    };
+    assert_eq!(sorted(cases("jest-verbose.log").collect()), sorted(cases("jest.xml").collect()));
+}
+
+#[test]
 fn a_nested_class_is_its_outer_class_s_in_surefire_2_s_log_and_report() {
     let (log, report) = (fixture("surefire.log"), fixture("surefire-nested.xml"));
     let class = log.results.iter().find(|class| class.suite == "org.example.StackTest").unwrap();
@@ -64,7 +98,7 @@ fn a_nested_class_is_its_outer_class_s_in_surefire_2_s_log_and_report() {
 }
 
 #[test]
-#[ignore = "runs Maven, CTest and NUnit; make-fixtures.sh lists the packages"]
+#[ignore = "runs the real runners; projects/install.sh installs them"]
 fn the_installed_runners_still_print_what_the_fixtures_hold() {
     let fresh = tempfile::tempdir().unwrap();
     let script = fixtures_folder().with_file_name("make-fixtures.sh");

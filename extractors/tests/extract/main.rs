@@ -1,5 +1,6 @@
 mod ctest;
 mod ctest_xml;
+mod cutting;
 mod fixtures;
 mod framing;
 mod limits;
@@ -27,6 +28,10 @@ fn fixtures_folder() -> PathBuf {
 fn fixture_names() -> Vec<String> {
     let entries = std::fs::read_dir(fixtures_folder()).unwrap();
     sorted(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect())
+}
+
+fn log_names() -> Vec<String> {
+    fixture_names().into_iter().filter(|name| name.ends_with(".log")).collect()
 }
 
 fn read(path: &Path) -> Extraction {

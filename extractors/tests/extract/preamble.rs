@@ -88,11 +88,11 @@ fn a_log_names_its_uploads_its_pull_request_and_its_runners() {
                    Artifact name is valid!\nArtifact old logs has been successfully uploaded!\n\
                    Artifact new.zip successfully finalized. Artifact ID 77\n\
                    Artifact new has been successfully uploaded! Final size is 9 bytes. Artifact ID is 77\n\
-                   Ran 3 tests in 12.5s\nTest Suites: 1 passed, 1 total\n")
+                   Ran 3 tests in 12.5s\nTests:       1 passed, 1 total\n")
     .job;
     let uploads = job.uploads.iter().map(|upload| (upload.name.as_str(), upload.id));
     assert_eq!(Vec::from_iter(uploads), [("old logs", None), ("new", Some(77))]);
     assert_eq!((job.pull_request, job.downloads_artifacts), (Some(12), false));
-    assert_eq!(job.runners, ["unittest", "jest"]);
+    assert_eq!(job.runners, ["jest", "unittest"]);
     assert_eq!(log("Skipping 3 tests in this folder").job.runners, [""; 0]);
 }

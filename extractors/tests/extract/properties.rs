@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use proptest::prelude::*;
-use proptest::sample::select;
+use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
@@ -33,8 +33,97 @@ impl Read for Trickle<'_> {
     }
 }
 
+pub(super) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// All but line numbers, and the order of suites, which is a guess where modules run in parallel.
+fn findings(mut got: Extraction) -> impl PartialEq + std::fmt::Debug {
+    got.results.sort_by(|one, other| one.suite.cmp(&other.suite));
+    (kinds(&got), got.formats, got.complete, got.totals, got.results)
+}
+
+/// Colours a line from a place in it, as runners colour single words.
+fn coloured(line: &str, place: Index) -> String {
+    let (plain, rest) = line.split_at(line.floor_char_boundary(place.index(line.len() + 1)));
+    format!("{plain}\x1b[1;31m{rest}\x1b(B\x1b[m")
+}
+
+const STAMPS: &[&str] = &[
+    "",
+    "2024-07-16T20:33:23.0572170Z ",
+    "[2024-07-16T20:33:23.057Z] ",
+    "20:33:23 ",
+    "2026-01-02T03:04:05.123456Z 01O ",
+    "test (17)\tRun tests\t2024-07-16T20:33:23.0572170Z ",
+    "web_1  | ",
+    "#12 3.456 ",
+    "     [exec] ",
+];
+
+/// What tests, servers and tools print while a runner does.
+const NOISE: &[&str] = &[
+    "Downloading https://example.org/shop-1.2.jar (12 kB at 40 kB/s)",
+    "2024-07-16 20:33:23,057 DEBUG [pool-1] connection 7 opened",
+    "warning: 3 tests were slow",
+    "\tat org.example.Pool.take(Pool.java:41)",
+    "Running migrations for shop",
+    "ERROR the cache is cold",
+    "{\"level\":\"info\",\"msg\":\"PASS: health check\"}",
+    "12 requests, 0 failed",
+];
+
 proptest! {
-    #![proptest_config(Config { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn colour_timestamps_and_line_endings_change_nothing(
+        name in select(log_names()),
+        stamp in select(STAMPS),
+        ending in select(vec!["\n", "\r\n", "\r\r\n"]),
+        colours in prop::collection::vec(any::<Option<Index>>(), 1..8),
+    ) {
+        let text = fixture_text(&name);
+        let framed = text.lines().zip(colours.iter().cycle()).map(|(line, colour)| {
+            let line = colour.map_or(line.to_owned(), |place| coloured(line, place));
+            format!("{stamp}{line}{ending}")
+        });
+        prop_assert_eq!(findings(log(&framed.collect::<String>())), findings(log(&text)), "{}", name);
+    }
+
+    #[test]
+    fn noise_changes_nothing(
+        name in select(log_names()),
+        noise in prop::collection::vec((any::<Index>(), select(NOISE)), 1..12),
+    ) {
+        let text = fixture_text(&name);
+        let mut lines: Vec<&str> = text.lines().collect();
+        for (place, line) in noise {
+            // A runner writes a blank line and the heading after it at once.
+            let place = place.index(lines.len());
+            if !lines[place].trim().is_empty() {
+                lines.insert(place + 1, line);
+            }
+        }
+        prop_assert_eq!(findings(log(&(lines.join("\n") + "\n"))), findings(log(&text)), "{}", name);
+    }
+
+    #[test]
+    fn one_log_holds_several_runners(names in prop::sample::subsequence(log_names(), 2..5).prop_shuffle()) {
+        // A runner's crash is followed by another only in a later step. A run that is printed twice counts once.
+        let mut runners = std::collections::HashSet::new();
+        let parts = names.iter().map(|name| (fixture_text(name), fixture(name)));
+        let parts: Vec<_> = parts.filter(|(_, alone)| alone.complete && runners.insert(alone.job.runners.clone())).collect();
+        let together = log(&parts.iter().map(|(text, _)| format!("{text}\n")).collect::<String>());
+        let alone = parts.iter().flat_map(|(_, alone)| verdicts(alone));
+        prop_assert_eq!(sorted(verdicts(&together)), sorted(alone.collect()), "{:?}", names);
+        prop_assert_eq!(together.totals, parts.iter().map(|(_, alone)| alone.totals).sum(), "{:?}", names);
+        prop_assert!(together.complete || parts.is_empty(), "{:?}", names);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(128))]
 
     #[test]
     fn any_log_gives_sound_results_however_it_arrives(text in scrambled(".log"), step in 1_usize..50) {

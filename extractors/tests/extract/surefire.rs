@@ -326,6 +326,6 @@ fn ant_s_lookalike_lines_are_not_surefire_s() {
     assert_eq!(
         log(&format!("    [junit] Running a.One\n    [junit] {line}Testsuite: a.Two\n{line}"))
             .formats,
-        [""; 0]
+        ["ant"]
     );
 }

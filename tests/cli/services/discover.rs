@@ -11,7 +11,7 @@ fn discover(setting: &Setting, options: &str) -> Vec<Value> {
 fn a_search_says_which_projects_are_worth_mining() {
     let mut jobs = vec![
         ("lint".to_owned(), "flake8\n".to_owned()),
-        ("docs".into(), "= test session starts =\n".into()),
+        ("docs".into(), "= test session starts =\n= 3 passed in 0.10s =\n".into()),
     ];
     jobs.extend([8, 11, 17, 21, 25].map(|jdk| (format!("test ({jdk})"), maven("A"))));
     let jobs: Vec<_> = jobs.iter().map(|(name, log)| (name.as_str(), log)).collect();

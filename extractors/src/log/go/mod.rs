@@ -8,6 +8,7 @@ pub(super) use json::FORMAT as JSON;
 pub(super) use text::FORMAT as TEXT;
 
 use super::roster::Roster;
+use super::words::split_duration;
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
 
 /// One package's tests.
@@ -38,9 +39,9 @@ impl Package {
         } else if text.trim_start() == "running tests:" {
             self.lists_overdue = self.panic.is_some();
         } else if self.lists_overdue {
-            let (name, seconds) = super::words::split_duration(text.trim_start());
-            self.lists_overdue = seconds.is_some();
-            if self.lists_overdue {
+            let (name, seconds) = split_duration(text.trim_start());
+            self.lists_overdue = !text.starts_with("goroutine ");
+            if seconds.is_some() && text.starts_with('\t') && !name.contains(' ') {
                 self.tests.end(name, Verdict::Failed, line).seconds = seconds;
             }
         }

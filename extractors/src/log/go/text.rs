@@ -1,6 +1,6 @@
 //! The usual output. A package is named only by the line that ends it.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{End, Package, gotestsum};
 use crate::log::roster::Roster;
@@ -63,7 +63,7 @@ impl Parser for GoTest {
         } else if self.in_summary || matches!(text, "=== Failed" | "=== Skipped") {
             self.in_summary = true;
             gotestsum::read_result(text, number, &mut self.by_gotestsum);
-        } else if let Some(name) = after_mark(text, "=== RUN ") {
+        } else if let Some(name) = text.strip_prefix("=== RUN ") {
             if self.has_exited {
                 self.end_nameless(out);
             }
@@ -140,27 +140,20 @@ impl GoTest {
     }
 }
 
-/// What follows a mark, unless it is quoted in JSON or in a test's log.
-fn after_mark<'a>(text: &'a str, mark: &str) -> Option<&'a str> {
-    let (before, rest) =
-        text.strip_prefix(mark).map(|rest| ("", rest)).or_else(|| text.cut(mark))?;
-    let is_logged =
-        before.starts_with([' ', '\t']) && (mark.starts_with('=') || !before.trim().is_empty());
-    (!is_logged && !text.starts_with("{\"")).then_some(rest)
-}
-
-/// Reads `--- PASS: TestAdds (0.15s)`.
+/// Reads `--- PASS: TestAdds (0.15s)`, to the front of which output can be glued.
 fn result(text: &str) -> Option<(Verdict, &str, Option<f64>)> {
-    let marks = [
-        ("--- PASS: ", Verdict::Passed),
-        ("--- FAIL: ", Verdict::Failed),
-        ("--- SKIP: ", Verdict::Skipped),
-    ];
-    let (verdict, rest) =
-        marks.into_iter().find_map(|(mark, verdict)| Some((verdict, after_mark(text, mark)?)))?;
+    let (before, rest) = text.cut_last("--- ")?;
+    let (word, rest) = rest.split_at_checked("PASS: ".len())?;
+    let verdict = match word {
+        "PASS: " => Verdict::Passed,
+        "FAIL: " => Verdict::Failed,
+        "SKIP: " => Verdict::Skipped,
+        _ => return None,
+    };
     let (name, seconds) = split_duration(rest);
     // An indented result is a subtest's, or that of a run which a test started.
-    let is_own = !text.starts_with([' ', '\t']) || name.contains('/');
+    let is_own =
+        !before.starts_with([' ', '\t']) || before.trim_ascii().is_empty() && name.contains('/');
     (is_own && seconds.is_some() && !name.contains(' ')).then_some((verdict, name, seconds))
 }
 

@@ -7,7 +7,7 @@
 mod v2;
 mod v3;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 pub(super) use v2::FORMAT as V2;
 pub(super) use v3::FORMAT as V3;
@@ -17,6 +17,8 @@ use crate::{Extraction, Totals, Verdict, dotnet};
 
 #[derive(Default)]
 struct Run {
+    /// The runner has gone past its banner, which it also prints for `--version`.
+    has_begun: bool,
     /// Full names in the order first printed, with a verdict once there is one.
     tests: Vec<(String, Option<Verdict>)>,
     places: HashMap<String, usize>,
@@ -60,7 +62,7 @@ impl Run {
     }
 
     fn finish(mut self, format: &str, extraction: &mut Extraction) {
-        if self.tests.is_empty() && self.closing.is_none() {
+        if !self.has_begun && self.tests.is_empty() && self.closing.is_none() {
             return;
         }
         // A fixture, namespace or assembly can be labelled and listed as its tests are.
@@ -93,7 +95,7 @@ impl Run {
     ) {
         let counted = self.closing.map_or(0, |(total, _)| total.failed);
         let mut unnamed = counted.saturating_sub(self.failed());
-        let mut never_set_up = HashSet::new();
+        let mut never_set_up = HashSet::default();
         for FixtureFailure { name, in_set_up, line } in std::mem::take(&mut self.fixture_failures) {
             if !is_parent(&name) && (self.places.contains_key(&name) || unnamed > 0) {
                 self.mention(&name, Some(Verdict::Failed));

@@ -34,7 +34,7 @@ impl Parser for NUnit2 {
         let summary = pattern!(r"Tests run: [0-9]+, .*(Inconclusive|Not run): [0-9]+, Time: ");
         if opening.is_match(text) {
             self.begin();
-            self.running = true;
+            (self.running, self.run.has_begun) = (true, text.contains("ProcessModel"));
         } else if let Some(found) = summary.find(text) {
             if self.run.closing.is_some() {
                 self.begin();

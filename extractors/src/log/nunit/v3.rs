@@ -94,7 +94,7 @@ impl Parser for NUnit3 {
                 self.end_run();
                 (self.section, self.announced) = (Section::Labels, true);
             }
-            "Test Files" => self.section = Section::Labels,
+            "Test Files" => (self.section, self.run.has_begun) = (Section::Labels, true),
             "Tests Not Run" | "Errors and Failures" | "Errors, Failures and Warnings" => {
                 self.section = Section::Lists;
             }

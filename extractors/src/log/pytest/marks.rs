@@ -1,9 +1,7 @@
 //! The default progress: a row of marks for each file, as in `tests/test_cart.py ..F.s [ 62%]`.
 
 use crate::Totals;
-use crate::log::words::split_count;
-
-const MARKS: &str = ".FEsxXR,u-y";
+use crate::log::words::{Cut, split_count};
 
 #[derive(Default)]
 pub(super) struct Files {
@@ -57,7 +55,9 @@ impl Files {
 }
 
 fn are_marks(text: &str) -> bool {
-    text.bytes().all(|byte| MARKS.as_bytes().contains(&byte))
+    text.bytes().all(|byte| {
+        matches!(byte, b'.' | b'F' | b'E' | b's' | b'x' | b'X' | b'R' | b',' | b'u' | b'-' | b'y')
+    })
 }
 
 /// Whether a line is nothing but marks and a percentage, as with `-q`.
@@ -68,7 +68,7 @@ pub(super) fn is_row(text: &str) -> bool {
 
 /// Removes a closing `[ 62%]` or `[ 10/16]`.
 pub(super) fn without_percentage(text: &str) -> &str {
-    let progress = text.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    let progress = text.strip_suffix(']').and_then(|rest| rest.cut_last("["));
     match progress.and_then(|(before, inside)| Some((before, split_count(inside.trim_start())?.1)))
     {
         Some((before, unit)) if unit == "%" || unit.starts_with('/') => {

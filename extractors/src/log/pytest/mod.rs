@@ -7,7 +7,7 @@ mod marks;
 mod node;
 mod session;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use session::{Section, Session};
 

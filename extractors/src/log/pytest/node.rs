@@ -35,18 +35,21 @@ pub(super) fn file_of(id: &str) -> &str {
 
 /// A file as pytest's own JUnit report spells it.
 pub(super) fn dotted(file: &str) -> String {
-    file.strip_suffix(".py").unwrap_or(file).replace(['/', '\\'], ".")
+    let mut dotted = file.strip_suffix(".py").unwrap_or(file).replace('/', ".");
+    if dotted.contains('\\') {
+        dotted = dotted.replace('\\', ".");
+    }
+    dotted
 }
 
 /// The suite and case that pytest's own JUnit report would give. The file is the module.
 pub(super) fn result(id: &str, verdict: Verdict) -> TestResult {
     let path = &id[..id.find('[').unwrap_or(id.len())];
     let (parents, name) = path.cut_last("::").unwrap_or(("", path));
-    let mut parts = parents.split("::");
-    let file = parts.next().unwrap_or_default();
+    let (file, classes) = parents.cut("::").unwrap_or((parents, ""));
     let mut suite = dotted(file);
     // Before 4.0, an instance stands between a class and its method.
-    for class in parts.filter(|&part| part != "()") {
+    for class in classes.split(':').filter(|&part| !matches!(part, "" | "()")) {
         suite.push_str(if suite.is_empty() { "" } else { "." });
         suite.push_str(class);
     }

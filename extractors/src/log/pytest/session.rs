@@ -1,6 +1,6 @@
 //! One run of pytest, section by section.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::marks::{self, Files};
 use super::{FORMAT, node};
@@ -284,7 +284,7 @@ impl Session {
 
     fn results_by_file(&self) -> Vec<TestResult> {
         let mut results: Vec<TestResult> = Vec::new();
-        let mut places = HashMap::new();
+        let mut places = HashMap::default();
         let mut sums = Vec::new();
         // Fixtures with parameters take pytest back to a file.
         for file in self.files.files.iter().filter(|file| file.counts.tests > 0) {

@@ -1,6 +1,6 @@
 //! What Maven itself prints around the test runs: modules, crashed forks and the build's end.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -33,7 +33,8 @@ pub(super) struct Build {
     /// The modules of the test goals that have yet to print their banner, where they are known.
     waiting: Vec<Option<String>>,
     crash: Option<(u64, String)>,
-    in_crashed_list: bool,
+    /// `Some` under `Crashed tests:`, and `Some(true)` if its lines have a level, such as `[ERROR]`.
+    crashed_list: Option<bool>,
     blamed: Vec<String>,
     took: Option<SignedDuration>,
     started_at: Option<Timestamp>,
@@ -45,7 +46,7 @@ impl Build {
     }
 
     pub(super) fn lists_crashed(&self) -> bool {
-        self.in_crashed_list
+        self.crashed_list.is_some()
     }
 
     /// Whether a goal may be waiting to print its banner.
@@ -62,10 +63,11 @@ impl Build {
     }
 
     pub(super) fn read_crashed(&mut self, text: &str) {
-        if self.in_crashed_list {
-            let class = after_level(text);
-            self.in_crashed_list = is_class_name(class);
-            self.blamed.extend(self.in_crashed_list.then(|| class.to_owned()));
+        let Some(has_levels) = self.crashed_list else { return };
+        match after_level(text) {
+            output if has_levels && output == text => {}
+            class if is_class_name(class) => self.blamed.push(class.to_owned()),
+            _ => self.crashed_list = None,
         }
     }
 
@@ -91,7 +93,7 @@ impl Build {
                     finished.zip(self.took).and_then(|(at, took)| at.checked_sub(took).ok());
             }
             "Finished at: " => {}
-            "Crashed tests:" => self.in_crashed_list = true,
+            "Crashed tests:" => self.crashed_list = Some(after_level(text) != text),
             end if end.starts_with("BUILD") => {
                 (self.depth, self.unfinished) = (self.depth.saturating_sub(1), false);
                 if self.depth == 0 {

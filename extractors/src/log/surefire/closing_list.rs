@@ -1,9 +1,11 @@
 //! The list of failed and flaky tests above a run's total.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
-use super::after_level;
+use foldhash::HashMap;
+
 use super::failure::{FailedCase, simple_name};
+use super::{after_level, is_class_name};
 use crate::log::pattern;
 
 /// An entry of the list above a run's total.
@@ -53,7 +55,10 @@ impl ClosingList {
         };
 
         let Some(entry) = text.strip_prefix("  ") else {
-            if text.contains("T E S T S") || text.starts_with("Running ") {
+            if text.contains("T E S T S")
+                || text.strip_prefix("Running ").is_some_and(is_class_name)
+                || text.starts_with("Tests run: ") && text.contains("Time elapsed")
+            {
                 // Those were a test's own words, as the closing list holds no such line.
                 self.flaky_heading = None;
             }

@@ -5,6 +5,8 @@
 //! a class, keeps to its own packages, and ends in a total that its results add up to. A beam search
 //! finds the reading that strays least from that. With one run open there is nothing to choose.
 
+use std::rc::Rc;
+
 use super::{Event, Likeness};
 
 /// Readings kept at each step.
@@ -44,7 +46,8 @@ struct Lane<'a> {
 #[derive(Clone, Default)]
 struct Reading<'a> {
     cost: u64,
-    lanes: Vec<Lane<'a>>,
+    /// Shared between readings until they differ.
+    lanes: Vec<Rc<Lane<'a>>>,
     /// The run that printed the previous event, if that was a result.
     just_ended: Option<usize>,
     /// The latest choice, in `Search::choices`.
@@ -119,13 +122,13 @@ impl<'a> Search<'a> {
             self.runs[idle.run].module = None;
             run.module = None;
         }
-        let lane = Lane {
+        let lane = Rc::new(Lane {
             run: self.runs.len(),
             running: Vec::new(),
             in_doubt: false,
             latest_class: None,
             tests: 0,
-        };
+        });
         self.runs.push(run);
         for reading in &mut self.readings {
             if reading.lanes.len() == MAX_OPEN_RUNS {
@@ -144,7 +147,7 @@ impl<'a> Search<'a> {
             self.choices.push(Choice { event: index, run: lane.run, previous: reading.choice });
             reading.choice = Some(self.choices.len() - 1);
             reading.just_ended = matches!(event, Event::Result(_)).then_some(lane.run);
-            return lane.take(event);
+            return Rc::make_mut(lane).take(event);
         }
         let doubtful = matches!(event, Event::Start(start) if start.likeness < Likeness::Certain);
         let mut options = Vec::new();
@@ -171,7 +174,7 @@ impl<'a> Search<'a> {
             reading.just_ended = matches!(event, Event::Result(_)).then_some(run);
             match event {
                 Event::Total(_) => drop(reading.lanes.remove(l)),
-                _ => reading.lanes[l].take(event),
+                _ => Rc::make_mut(&mut reading.lanes[l]).take(event),
             }
             reading
         };
@@ -240,10 +243,15 @@ impl<'a> Lane<'a> {
 
 /// Steps from one class's package to the other's, in the tree of packages.
 fn package_distance(one: &str, other: &str) -> u64 {
-    fn packages(class: &str) -> impl Iterator<Item = &str> {
-        class.rsplit_once('.').map_or("", |(package, _)| package).split('.')
-    }
     const FARTHEST: usize = 8;
-    let shared = packages(one).zip(packages(other)).take_while(|(a, b)| a == b).count();
-    (packages(one).count() + packages(other).count() - 2 * shared).min(FARTHEST) as u64
+    // With its last dot, so that each dot ends one name.
+    let package =
+        |class: &'_ str| class.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1);
+    let (one, other) = (&one.as_bytes()[..package(one)], &other.as_bytes()[..package(other)]);
+    if one == other {
+        return 0;
+    }
+    let shared = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let names = |rest: &[u8]| rest.iter().filter(|&&byte| byte == b'.').count();
+    (names(&one[shared..]) + names(&other[shared..])).min(FARTHEST) as u64
 }

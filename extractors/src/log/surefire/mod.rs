@@ -11,7 +11,7 @@ mod interleaving;
 mod run;
 mod tree;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use closing_list::{ClosingList, Listed};
 use counts::CountsLine;

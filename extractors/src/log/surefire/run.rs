@@ -1,6 +1,6 @@
 //! One execution of Surefire or Failsafe: from its events to named results.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::closing_list::{ListIndex, Listed, Rerun};
 use super::interleaving::Printed;
@@ -49,7 +49,7 @@ enum Rival {
 
 /// Adds the results of all runs.
 pub(super) fn report(runs: Vec<Printed>, crashed: bool, extraction: &mut Extraction) {
-    let mut endings = HashSet::new();
+    let mut endings = HashSet::default();
     let last = runs.len().saturating_sub(1);
     for (index, run) in runs.into_iter().map(|printed| Run::read(printed, crashed)).enumerate() {
         // What is left of a stray `Running` line, or of a banner that was printed twice.
@@ -230,7 +230,7 @@ impl Run {
     }
 
     fn apply_closing_list(&mut self, listed: &[Listed]) {
-        let mut lines: HashMap<String, usize> = HashMap::new();
+        let mut lines: HashMap<String, usize> = HashMap::default();
         for class in &self.classes {
             *lines.entry(class.name.clone()).or_default() += 1;
         }
@@ -257,7 +257,7 @@ impl Class {
     /// each attempt printed a result of its own.
     fn fold_reruns(&mut self, list: &ListIndex<'_>, holds_all_attempts: bool) {
         let ClassResult { failures, counts, .. } = &mut self.printed;
-        let (before, mut seen) = (failures.len(), HashSet::new());
+        let (before, mut seen) = (failures.len(), HashSet::default());
         failures.retain(|case| match list.rerun(case, &self.name) {
             Some(Rerun::Flaky) => {
                 self.flaky = true;
@@ -275,7 +275,7 @@ impl Class {
 
     fn into_result(self, module: Option<String>) -> TestResult {
         let ClassResult { counts, seconds, failures, .. } = self.printed;
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let names = failures.iter().map(|case| case.name_under(&self.name));
         let failed_cases = names.filter(|name| seen.insert(name.clone())).collect();
         let result = TestResult::of_suite(self.name, counts, Granularity::Suite);

@@ -11,7 +11,6 @@ short_traces <reports/TEST-org.example.ServerTest.xml | save ant-setup.xml
 record ant-brief.log short_ant brief
 CRASH=1 record ant-brief-crash.log short_ant brief
 record ant-junitlauncher.log short_ant launcher
-short_traces <reports/TEST-org.example.StackTest.xml | save ant-junitlauncher.xml
 record ant-testng.log short_ant testng
 record ant-testng-verbose.log short_ant testng -Dverbose=2
 short_traces <reports/testng-results.xml | save testng.xml

@@ -1,0 +1,112 @@
+//! A log that is cut at any byte never panics, and is not complete if a run was in progress.
+
+use proptest::prelude::*;
+
+use super::properties::seeded;
+use super::*;
+
+/// Fixtures, by how their names start; what the first line of a run holds; and what its last line
+/// starts with. Where nothing opens a run, its first result does.
+const RUNS: &[(&str, &[&str], &[&str])] = &[
+    (
+        "ant",
+        &["] Running org", "] Testsuite: ", "[TestNG] Running", "Total tests run"],
+        &["BUILD "],
+    ),
+    ("cargo", &["running "], &["test result: "]),
+    ("ctest", &["Start "], &["% tests passed"]),
+    ("dotnet-mtp", &["Running tests from "], &["duration: "]),
+    ("dotnet", &["Starting test execution"], &["Total time: ", "Passed!", "Failed!"]),
+    ("go-build-failure-json", &[r#""Action":"run""#], &[r#"money","Elapsed""#]),
+    ("go-gotestsum", &["PASS db.TestConnects"], &["DONE "]),
+    ("go-json", &[r#"cart","Test":"TestAdds"}"#], &[r#"cart","Elapsed""#]),
+    ("go", &["=== RUN ", "--- FAIL: "], &["\nPASS", "\nFAIL", "\nok "]),
+    ("gradle", &[":compileTestJava"], &["BUILD "]),
+    ("gtest-brief", &["[  FAILED  ] "], &["[  PASSED  ] "]),
+    ("gtest-ctest", &["Start "], &["% tests passed"]),
+    ("gtest", &["[==========] Running"], &["[  PASSED  ] "]),
+    ("jest", &["PASS ", "FAIL "], &["Tests: "]),
+    ("minitest", &["Run options: "], &[" runs, "]),
+    ("mocha-dot", &["..!!"], &[" failing"]),
+    ("mocha", &["✔ adds"], &[" failing"]),
+    ("nextest", &["Starting "], &["Summary ["]),
+    ("nose", &[" ... ok", "\nERROR: "], &["\nFAILED"]),
+    ("nunit2-labels", &["***** "], &["Tests run: "]),
+    ("nunit2", &["ProcessModel: "], &["Tests run: "]),
+    ("nunit3", &["Test Files"], &["Test Count: "]),
+    ("pytest", &["test session starts", "%]"], &["passed in ", " rerun in ", " error in "]),
+    ("rspec", &["(FAILED - ", "Pending: (", "Failure/Error: "], &[" examples, "]),
+    ("surefire", &["T E S T S"], &["BUILD "]),
+    ("unittest", &[" ... ok", "\nERROR: "], &["\nFAILED"]),
+    ("xunit", &["xUnit.net "], &["Total: "]),
+];
+
+/// The cuts that fall after the whole first line of a run, and before its last line begins.
+fn inside_runs(name: &str, text: &str) -> Vec<std::ops::Range<usize>> {
+    let (_, firsts, lasts) = RUNS.iter().find(|(start, ..)| name.starts_with(start)).expect(name);
+    let next = |marks: &[&str], from: usize| {
+        marks.iter().filter_map(|mark| Some(from + text[from..].find(mark)? + 1)).min()
+    };
+    let line_end = |at: usize| {
+        text.as_bytes()[at..]
+            .iter()
+            .position(|&byte| byte == b'\n')
+            .map_or(text.len(), |end| at + end)
+    };
+    let (mut spans, mut from) = (Vec::new(), 0);
+    while let Some(first) = next(firsts, from) {
+        let start = line_end(first);
+        let last = next(lasts, start).unwrap_or(text.len());
+        let line_start =
+            text.as_bytes()[..last].iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
+        spans.push(start..line_start + 1);
+        from = line_end(last);
+        // What follows the total of these runners repeats how their runs begin.
+        if ["gtest", "rspec", "ctest"].iter().any(|runner| name.starts_with(runner)) {
+            break;
+        }
+    }
+    spans
+}
+
+fn check_cut(name: &str, text: &str, spans: &[std::ops::Range<usize>], cut: usize) {
+    let got = extract("job.log", &text.as_bytes()[..cut]).unwrap();
+    if spans.iter().any(|span| span.contains(&cut)) {
+        let end = String::from_utf8_lossy(&text.as_bytes()[cut.saturating_sub(80)..cut]);
+        assert!(!got.complete, "{name} is complete when it ends in {end:?}");
+    }
+}
+
+#[test]
+fn at_every_line_s_end() {
+    let mut inside = 0;
+    for name in log_names() {
+        let text = fixture_text(&name);
+        let spans = inside_runs(&name, &text);
+        inside += usize::from(!spans.is_empty());
+        for (cut, _) in text.match_indices('\n') {
+            check_cut(&name, &text, &spans, cut + 1);
+        }
+    }
+    assert!(10 * inside > 8 * log_names().len(), "only {inside} fixtures hold a run");
+}
+
+#[test]
+#[ignore = "too slow without optimization"]
+fn at_every_byte() {
+    for name in log_names() {
+        let text = fixture_text(&name);
+        let spans = inside_runs(&name, &text);
+        (0..text.len()).for_each(|cut| check_cut(&name, &text, &spans, cut));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn at_any_byte(name in prop::sample::select(log_names()), cut: prop::sample::Index) {
+        let text = fixture_text(&name);
+        check_cut(&name, &text, &inside_runs(&name, &text), cut.index(text.len()));
+    }
+}
