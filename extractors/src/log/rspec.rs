@@ -149,8 +149,8 @@ impl RSpec {
     fn read_indented(&mut self, indent: usize, text: &str, line: u64) {
         match self.section {
             Section::Tree if self.closing.is_none() => {
-                let fits =
-                    indent % 2 == 0 && self.depth.is_some_and(|above| indent / 2 <= above + 1);
+                let fits = indent.is_multiple_of(2)
+                    && self.depth.is_some_and(|above| indent / 2 <= above + 1);
                 if fits && !outline::is_output(text) {
                     self.has_begun |=
                         text.ends_with(')') && without_status(text).1 != Verdict::Passed;

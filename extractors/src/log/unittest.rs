@@ -199,9 +199,7 @@ fn without_output(text: &str) -> &str {
     };
     let word = front.rsplit(' ').next().unwrap_or(front);
     match word.cut("test_").filter(|_| class.ends_with(')')) {
-        Some((output, _))
-            if !output.contains(|c| c == '.' || c == '_') || output.ends_with("..") =>
-        {
+        Some((output, _)) if !output.contains(['.', '_']) || output.ends_with("..") => {
             &text[front.len() - word.len() + output.len()..]
         }
         _ => text,
