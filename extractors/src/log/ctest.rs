@@ -12,7 +12,7 @@ pub(super) const FORMAT: Format = Format {
     name: "ctest",
     runner: "ctest",
     cues: &[
-        Cue::Holds("t project "),
+        Cue::Starts("Test project "),
         Cue::Ends(" sec"),
         Cue::Counts("% tests passed"),
         Cue::Starts("Start testing: "),

@@ -3,7 +3,7 @@
 //! Cues at a line's start or end cost one table look-up a line. Those that can stand anywhere are
 //! found by one SIMD search over a whole block. That search compares four bytes at first, so such
 //! a cue should begin with four that are rare in logs: `run: `, not `Tests run: `.
-//! With more than 32 such cues it runs at half the speed.
+//! Each such cue slows it, and over 32 halve its speed.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 

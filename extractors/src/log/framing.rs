@@ -13,17 +13,16 @@ const GITHUB_MARKERS: &[&[u8]] =
 
 /// The lines that may need `split_fold_marker` or `without_prefix`.
 pub(super) const CUES: &[Cue] = &[
-    Cue::Holds("_fold:"),
-    Cue::Holds("_time:"),
-    Cue::Holds("_start:1"),
-    Cue::Holds("_end:1"),
+    Cue::Holds(":start:"),
+    Cue::Holds(":end:"),
+    Cue::Starts("section_"),
+    Cue::Holds("_end:"),
     Cue::Starts("#"),
     Cue::Starts("[command]"),
     Cue::Starts("[exec]"),
     Cue::Holds("_1 |"),
-    Cue::Holds("_1  "),
     Cue::Holds("-1 |"),
-    Cue::Holds("-1  "),
+    Cue::Holds("  | "),
 ];
 
 /// Splits off the timestamp of GitHub, GitLab, or Jenkins's timestamper (in brackets).
@@ -101,11 +100,12 @@ fn after_build_step(text: &[u8]) -> Option<&[u8]> {
     after_number(after_number(seconds)?.strip_prefix(b".")?)
 }
 
-/// After `web_1  |`.
+/// After `web_1 |` or `web  |`.
 fn after_container(text: &[u8]) -> Option<&[u8]> {
     let rest = skip(text, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
     let is_numbered = matches!(text[..text.len() - rest.len()], [_, .., b'_' | b'-', b'1']);
-    rest.trim_ascii_start().strip_prefix(b"|").filter(|_| is_numbered)
+    let is_padded = rest.len() < text.len() && !text[0].is_ascii_digit() && rest.starts_with(b"  ");
+    rest.trim_ascii_start().strip_prefix(b"|").filter(|_| is_numbered || is_padded)
 }
 
 /// Copies `text` to `plain` without terminal escape sequences (ECMA-48) and NULs.
@@ -117,6 +117,19 @@ pub(super) fn remove_escapes(mut text: &[u8], plain: &mut Vec<u8>) {
             // Jenkins hides its annotations in concealed text.
             [ESCAPE, b'[', b'8', b'm', b'h', b'a', b':', rest @ ..] => skip(rest, |b| b != ESCAPE),
             [ESCAPE, b'[', rest @ ..] => match skip(rest, |byte| matches!(byte, b' '..=b'?')) {
+                // A status bar is erased by moving back over it.
+                [b'D', ESCAPE, b'[', b'0', b'K', after @ ..] => {
+                    let columns = String::from_utf8_lossy(&rest[..rest.len() - after.len() - 5]);
+                    plain.truncate(plain.len().saturating_sub(columns.parse().unwrap_or(0)));
+                    after
+                }
+                [b'G', after @ ..]
+                    if matches!(rest, [b'G', ..] | [b'0' | b'1', b'G', ..])
+                        && !after.is_empty() =>
+                {
+                    plain.clear();
+                    after
+                }
                 [b'@'..=b'~', rest @ ..] | rest => rest,
             },
             [ESCAPE, b']', rest @ ..] => match skip(rest, |byte| byte != 7 && byte != ESCAPE) {

@@ -1,4 +1,4 @@
-//! GoogleTest, and Busted, which imitates it.
+//! GoogleTest, and Busted and cmocka, which imitate it.
 
 use super::roster::{Closing, Roster};
 use super::words::{self, Cut, split_count, split_duration};
@@ -55,7 +55,9 @@ impl GoogleTest {
         let counted = split_count(rest)
             .filter(|(_, words)| words.starts_with(" test") || words.starts_with(" error"));
         match (tag, counted) {
-            ("==========", Some((tests, _))) if rest.contains(" ran.") => {
+            ("==========", Some((tests, _)))
+                if rest.contains(" ran.") || rest.ends_with(" run.") =>
+            {
                 self.go_on(out);
                 self.ran = Some((tests, line));
             }
@@ -87,8 +89,11 @@ impl GoogleTest {
                 out.suite_failure(line, format!("{rest} failed"));
             }
             ("OK" | "FAILED" | "SKIPPED", None) => {
+                let (name, seconds) = split_duration(rest);
                 // The closing lists give no durations.
-                let (name, seconds @ Some(_)) = split_duration(rest) else { return };
+                if seconds.is_none() && self.tests.running().is_none() {
+                    return;
+                }
                 let verdict = match tag {
                     "OK" => Verdict::Passed,
                     "FAILED" => Verdict::Failed,

@@ -16,6 +16,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::Starts("FAIL "),
         Cue::Starts("RUNS "),
         Cue::Ends(" total"),
+        Cue::Ends("s)"),
         Cue::Starts("Ran all test suites"),
     ],
     parser: || Box::<Jest>::default(),
@@ -191,10 +192,26 @@ impl File {
 
 /// Reads `Tests: 5 failed, 1 skipped, 1 todo, 7 passed, 14 total`, after any tool's prefix.
 fn total(text: &str) -> Option<Totals> {
+    if text.ends_with("s)") {
+        return early_total(text);
+    }
     let counts = Tally::counts_first(text.strip_suffix(" total").and(text.cut("Tests:  "))?.1);
     counts.has(&["total"]).then(|| Totals {
         tests: counts.sum(&["total"]),
         failed: counts.sum(&["failed"]),
         skipped: counts.sum(&["skipped", "todo"]),
+    })
+}
+
+/// Before 16: `2 tests failed, 3 tests passed (5 total in 2 test suites, run time 0.9s)`.
+fn early_total(text: &str) -> Option<Totals> {
+    let (counts, rest) = text.trim_start_matches([' ', '›']).cut(" passed (")?;
+    let (tests, _) = split_count(rest).filter(|(_, rest)| rest.starts_with(" total"))?;
+    let counts = Tally::counts_first(counts);
+    let failed = counts.sum(&["test failed", "tests failed"]);
+    Some(Totals {
+        tests,
+        failed,
+        skipped: tests.saturating_sub(failed + counts.sum(&["test", "tests"])),
     })
 }

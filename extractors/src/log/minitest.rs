@@ -12,6 +12,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::Starts("Run options:"),
         Cue::Starts("# Running"),
         Cue::Starts("Loaded suite "),
+        Cue::Starts("Started with run options "),
         Cue::Starts("Finished "),
         Cue::Counts(" runs, "),
         Cue::Counts(" tests, "),
@@ -25,13 +26,19 @@ struct Minitest {
     tests: Roster,
     /// A heading such as `1) Failure:`, whose test is named on the next line.
     heading: Option<Verdict>,
+    /// The latest line that can be the heading of a class, with minitest-reporters.
+    class: String,
     /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
     finished: u64,
     has_reported: bool,
 }
 
 impl Parser for Minitest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(
+        &mut self,
+        Line { number, text, after_blank }: Line<'_>,
+        out: &mut Extraction,
+    ) -> Attention {
         if let Some(total) = total(text) {
             if self.is_open || self.finished > 0 || !self.has_reported {
                 self.report(Some((total, number)), out);
@@ -42,6 +49,9 @@ impl Parser for Minitest {
             self.is_open = true;
         } else if self.is_open {
             self.read(text, number);
+            if after_blank && !text.starts_with(' ') {
+                text.clone_into(&mut self.class);
+            }
         }
         Attention::every_line_if(self.is_open)
     }
@@ -56,6 +66,15 @@ impl Parser for Minitest {
 
 impl Minitest {
     fn read(&mut self, text: &str, line: u64) {
+        if let Some((verdict, name)) = test_unit_fault(text) {
+            self.tests.mention(&name, verdict, line);
+            return;
+        }
+        if let Some((case, verdict, seconds)) = reported(text) {
+            self.tests.add(&format!("{}#{case}", self.class), Some(verdict), line).seconds =
+                seconds;
+            return;
+        }
         let unnumbered =
             split_count(text.trim_start()).and_then(|(_, rest)| rest.strip_prefix(") "));
         match unnumbered.unwrap_or(text) {
@@ -116,6 +135,7 @@ fn opens_run(text: &str) -> bool {
     text.starts_with("Run options: ") && text.contains("--seed ")
         || matches!(text, "# Running:" | "# Running tests:")
         || text.starts_with("Loaded suite ")
+        || text.starts_with("Started with run options ")
 }
 
 /// Reads `CartTest#test_adds [test/cart_test.rb:6]:`, or before 5.0, `test_adds(CartTest):`.
@@ -127,6 +147,33 @@ fn listed_name(text: &str) -> Option<String> {
         Some((case, suite)) if case.starts_with("test") => Some(format!("{suite}#{case}")),
         _ => name.contains('#').then(|| name.to_owned()),
     }
+}
+
+/// Reads Test::Unit's `Failure: test_adds(CartTest)`, which a message can follow.
+fn test_unit_fault(text: &str) -> Option<(Verdict, String)> {
+    let (verdict, rest) = match text.cut(": test")? {
+        ("Failure" | "Error", rest) => (Verdict::Failed, rest),
+        _ => return None,
+    };
+    let name =
+        rest.cut("): ").map(|(name, _)| name).or(rest.trim_end_matches(':').strip_suffix(')'))?;
+    name.cut_last("(").map(|(case, suite)| (verdict, format!("{suite}#test{case}")))
+}
+
+/// Reads minitest-reporters' `  test_adds     PASS (0.15s)`.
+fn reported(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
+    let (text, seconds @ Some(_)) = words::split_duration(text.strip_prefix("  ")?) else {
+        return None;
+    };
+    let verdicts = [
+        ("PASS", Verdict::Passed),
+        ("FAIL", Verdict::Failed),
+        ("ERROR", Verdict::Failed),
+        ("SKIP", Verdict::Skipped),
+    ];
+    verdicts
+        .iter()
+        .find_map(|&(word, verdict)| Some((text.strip_suffix(word)?.trim_end(), verdict, seconds)))
 }
 
 /// Reads `10 runs, 5 assertions, 2 failures, 2 errors, 1 skips`.

@@ -40,6 +40,11 @@ impl Roster {
         self.tests.iter().filter(|test| test.verdict == Some(verdict)).count() as u64
     }
 
+    pub(super) fn totals(&self) -> Totals {
+        let (failed, skipped) = (self.count(Verdict::Failed), self.count(Verdict::Skipped));
+        Totals { tests: self.count(Verdict::Passed) + failed + skipped, failed, skipped }
+    }
+
     /// Adds a test, even if one of that name has run before.
     pub(super) fn add(&mut self, name: &str, verdict: Option<Verdict>, line: u64) -> &mut Test {
         self.announces |= verdict.is_none();

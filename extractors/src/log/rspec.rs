@@ -78,24 +78,20 @@ impl Parser for RSpec {
         let kept = self.tree.len();
         if words.starts_with("Failure/Error: ") {
             self.has_begun |= self.closing.is_none();
-        } else if indent > 0 {
-            self.read_indented(indent, words, number);
-        } else if let Some((total, errors)) = total(text) {
+        } else if let Some((total, errors)) = total(words) {
             self.close(total, errors, number, out);
-        } else if let Some((_, name)) = text.strip_prefix("rspec ").and_then(|t| t.cut(" # ")) {
+        } else if let Some((_, name)) = words.strip_prefix("rspec ").and_then(|t| t.cut(" # ")) {
             // These are the failures' true names, and come last.
             if self.closing.is_some() {
                 self.listed.add(name, Some(Verdict::Failed), number);
             }
-        } else if text.starts_with("Finished in ") {
+        } else if words.starts_with("Finished in ") {
             self.finished += 1;
             self.has_begun |= text.contains(" (files took ");
         } else if text.starts_with("Randomized with seed ") {
-            // It is printed before a run, and after it.
-            if self.closing.is_none() {
-                self.has_begun = !self.has_reported;
-                self.forget_tree();
-            }
+            self.forget_tree();
+        } else if indent > 0 {
+            self.read_indented(indent, words, number);
         } else if !after_blank {
             self.read_glued(text);
         } else if text != "Failed examples:" {

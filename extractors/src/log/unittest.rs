@@ -24,8 +24,8 @@ pub(super) const FORMAT: Format = Format {
 
 const RULE: &str = "======================================================================";
 /// Standard output can fall between two lines that belong together, but not for long.
-const LINES_AWAITED: u8 = 8;
-/// Doubtful lines that are kept while no test shows that a run has begun.
+const LINES_AWAITED: u32 = 8;
+/// Doubtful lines that are kept for one run.
 const MAX_DOUBTFUL: usize = 100_000;
 
 #[derive(Default)]
@@ -33,11 +33,12 @@ struct Unittest {
     tests: Roster,
     is_verbose: bool,
     has_begun: bool,
+    doubtful: usize,
     /// A test's name, printed on a line of its own because its docstring follows.
     described: Option<String>,
     /// Failures that are no test's, with their lines.
     outside: Vec<(String, u64)>,
-    awaits: Option<(Awaited, u8)>,
+    awaits: Option<(Awaited, u32)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +60,7 @@ impl Parser for Unittest {
         } else if text == "Slowest test durations" {
             wait_for(Awaited::Duration);
         } else if let Some(tests) = tests_ran(text) {
-            self.awaits = Some((Awaited::Status(tests), u8::MAX));
+            self.awaits = Some((Awaited::Status(tests), u32::MAX));
         } else if let Some(Awaited::Status(tests)) = awaited {
             if let Some(total) = total(text, tests) {
                 std::mem::take(self).report(Some((total, number)), out);
@@ -101,10 +102,10 @@ impl Unittest {
                 (None, Some(name)) => name,
                 // nose prints a docstring in place of the name. Cargo's lines are not ours.
                 (None, None) if outcome(rest).is_some() && !before.starts_with("test ") => {
-                    if !self.has_begun && self.tests.tests.len() == MAX_DOUBTFUL {
-                        self.tests = Roster::default();
+                    self.doubtful += 1;
+                    if self.doubtful <= MAX_DOUBTFUL {
+                        self.tests.add(before, outcome(rest), line);
                     }
-                    self.tests.add(before, outcome(rest), line);
                     return;
                 }
                 (None, None) => break,

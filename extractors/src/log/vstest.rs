@@ -67,13 +67,21 @@ impl Parser for DotnetTest {
             self.in_total = self.is_open() || words.contains('!');
         } else if let Some(counts) = one_line_total(words) {
             // The terminal logger ends with the sum of what may have been printed already.
-            if !starts("Test summary: ") || !self.has_reported {
+            if !starts("Test summary: ") {
                 self.add_counts(counts, number);
-                self.ended = if starts("Test summary: ") { u64::MAX } else { self.ended + 1 };
+                self.ended += 1;
+            } else if !std::mem::take(&mut self.has_reported) {
+                self.add_counts(counts, number);
+                self.ended = u64::MAX;
+                self.report(out);
+                self.has_reported = false;
             }
         } else if starts("The active test run was aborted") {
             out.diagnose(DiagnosticKind::Crashed, Some(number), "the test host crashed".to_owned());
-        } else if starts("No test is available in ") || starts("No test matches the given ") {
+        } else if starts("No test is available in ")
+            || starts("No test matches the given ")
+            || starts("The following Tests are available")
+        {
             self.ended += 1;
         } else if let Some((verdict, name, seconds)) = result(text, self.is_open()) {
             self.tests.add(name, Some(verdict), number).seconds = seconds;

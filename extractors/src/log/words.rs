@@ -77,6 +77,9 @@ impl<'a> Tally<'a> {
 
 /// Reads `0.15s`, `152 ms`, `0.02 seconds` or `1 m 2 s`.
 pub(super) fn seconds(text: &str) -> Option<f64> {
+    if let Some(amount) = text.strip_suffix("µs") {
+        return Some(number::seconds(amount, DecimalMark::Point)? / 1e6);
+    }
     let (mut rest, mut sum) = (text.trim(), None);
     while !rest.is_empty() {
         let (amount, after) = rest.split_at(rest.bytes().position(|b| b.is_ascii_alphabetic())?);
@@ -84,6 +87,7 @@ pub(super) fn seconds(text: &str) -> Option<f64> {
             after.split_at(after.bytes().take_while(u8::is_ascii_alphabetic).count());
         let amount = number::seconds(amount.trim_ascii_end(), DecimalMark::Point)?;
         let seconds = match unit {
+            "us" => amount / 1e6,
             "ms" => amount / 1000.0,
             "s" | "sec" | "second" | "seconds" => amount,
             "m" | "minute" | "minutes" => amount * 60.0,

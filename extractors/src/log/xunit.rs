@@ -8,7 +8,7 @@ use crate::{Extraction, Totals, Verdict, dotnet};
 pub(super) const FORMAT: Format = Format {
     name: "xunit-console",
     runner: "xunit",
-    cues: &[Cue::Holds("xUnit.net "), Cue::Starts("Starting:  "), Cue::Ends("SUMMARY ===")],
+    cues: &[Cue::Starts("xUnit.net "), Cue::Ends("SUMMARY ===")],
     parser: || Box::<XUnit>::default(),
 };
 

@@ -1,9 +1,11 @@
 mod ctest;
 mod ctest_xml;
 mod cutting;
+mod dialects;
 mod fixtures;
 mod framing;
 mod limits;
+mod lookalikes;
 mod nunit;
 mod preamble;
 mod properties;

@@ -46,7 +46,9 @@ impl JUnit {
         } else if let Some(rest) = text.strip_prefix("Running ") {
             let class = rest.cut(" in thread ").map_or(rest, |(class, _)| class);
             // Tests print such lines too, but seldom with a class's name alone.
-            if !is_dotted_name(class) || !class.contains(char::is_uppercase) {
+            if !is_dotted_name(class)
+                || !class.split('.').any(|part| part.starts_with(char::is_uppercase))
+            {
                 return false;
             }
             self.announce(class, line);
@@ -167,9 +169,8 @@ impl Class {
         if counts.tests == 0 && counts.failed > 0 {
             out.suite_failure(line, format!("{name} failed before any of its tests"));
         }
-        let (failed, skipped) = (cases.count(Verdict::Failed), cases.count(Verdict::Skipped));
         let names_each = counts.tests > 0
-            && counts == Totals { tests: cases.tests.len() as u64, failed, skipped }
+            && counts == cases.totals()
             && cases.tests.iter().all(|case| case.seconds.is_some());
         if names_each {
             return cases.report(FORMAT.name, Some((counts, line)), out, |case, verdict| {

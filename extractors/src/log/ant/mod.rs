@@ -11,8 +11,8 @@ pub(super) const FORMAT: Format = Format {
     name: "ant",
     runner: "ant",
     cues: &[
-        Cue::Holds("nit] "),
-        Cue::Starts("[junitlauncher] "),
+        Cue::Holds("[junit"),
+        Cue::Starts("[ant:junit] "),
         Cue::Starts("[testng] "),
         Cue::Holds("BUILD "),
     ],

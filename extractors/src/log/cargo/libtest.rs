@@ -17,6 +17,8 @@ pub(in crate::log) const FORMAT: Format = Format {
     parser: || Box::<Libtest>::default(),
 };
 
+const MAX_LISTED: usize = 100_000;
+
 #[derive(Default)]
 struct Libtest {
     /// Cargo names each program on standard error, which a service may show early or late.
@@ -106,6 +108,8 @@ impl Run {
             self.in_failures = true;
             self.listed.clear();
         } else if self.in_failures {
+            // Captured output is indented like that too.
+            self.listed.truncate(MAX_LISTED);
             self.listed.extend(text.strip_prefix("    ").map(|name| (name.to_owned(), number)));
         } else if let Some((name, rest)) = started(text) {
             let test = self.tests.add(without_mode(name), None, number);

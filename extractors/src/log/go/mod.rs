@@ -61,7 +61,7 @@ impl Package {
             _ => {}
         }
         if let Some(end) = failed.filter(|_| self.tests.count(Verdict::Failed) == 0) {
-            out.suite_failure(end.line, format!("{name} failed, though none of its tests did"));
+            out.suite_failure(end.line, format!("{name} failed, and names no failed test"));
         }
         match end {
             Some(End { verdict: Verdict::Skipped, .. }) => out.note_format(format),

@@ -2,17 +2,17 @@
 
 use foldhash::HashSet;
 
-use super::{End, Package, gotestsum};
-use crate::log::roster::Roster;
+use super::gotestsum::Gotestsum;
+use super::{End, Package};
 use crate::log::words::{self, Cut, split_duration};
 use crate::log::{Attention, Cue, Format, Line, Parser};
-use crate::{DiagnosticKind, Extraction, Verdict};
+use crate::{DiagnosticKind, Extraction, Totals, Verdict};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "go",
     runner: "go",
     cues: &[
-        Cue::Starts("=== RUN "),
+        Cue::Starts("=== RUN"),
         Cue::Ends("s)"),
         Cue::Starts("PASS"),
         Cue::Starts("FAIL"),
@@ -40,52 +40,50 @@ struct GoTest {
     has_exited: bool,
     /// Inside gotestsum's summary, which prints results again.
     in_summary: bool,
-    by_gotestsum: Roster,
+    gotestsum: Gotestsum,
     failed_before: HashSet<String>,
     has_uncounted: bool,
-    has_packages: bool,
+    /// What the command's packages have counted, once one has ended.
+    counted: Option<Totals>,
     /// The command has named a test as it began, so a package that names none has none.
     is_verbose: bool,
 }
 
 impl Parser for GoTest {
     fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
-        if let Some(total) = gotestsum::total(text) {
-            // In its standard formats, gotestsum passes on the usual output too.
-            if !self.has_packages {
-                gotestsum::report(
-                    std::mem::take(&mut self.by_gotestsum),
-                    Some((total, number)),
-                    out,
-                );
-            }
+        if self.gotestsum.read_total(text, number, self.counted, out).is_some() {
             self.forget_command();
         } else if self.in_summary || matches!(text, "=== Failed" | "=== Skipped") {
             self.in_summary = true;
-            gotestsum::read_result(text, number, &mut self.by_gotestsum);
-        } else if let Some(name) = text.strip_prefix("=== RUN ") {
+            self.gotestsum.read_result(text, number);
+        } else if let Some(name) = text.strip_prefix("=== RUN") {
             if self.has_exited {
                 self.end_nameless(out);
             }
             (self.package.is_verbose, self.is_verbose) = (true, true);
-            self.package.tests.add(name.trim_start(), None, number);
-        } else if let Some((verdict, name, seconds)) = result(text) {
-            // Without -v, only failures are printed.
-            if self.package.is_verbose || verdict == Verdict::Failed {
+            self.package.tests.add(name.trim_start_matches([':', ' ']), None, number);
+        } else if let Some((before, verdict, name, seconds)) = result(text) {
+            // An indented result is a subtest's, or follows output, or is that of a run which a
+            // test started. Without -v, only failures are printed.
+            let is_own = !before.starts_with([' ', '\t'])
+                || before.trim_ascii().is_empty() && name.contains('/')
+                || self.package.tests.running().is_some_and(|test| test.name == name);
+            if is_own && (self.package.is_verbose || verdict == Verdict::Failed) {
                 self.package.tests.end(name, verdict, number).seconds = seconds;
             }
         } else if matches!(text, "PASS" | "FAIL") {
-            self.has_exited = !self.package.tests.is_empty();
+            self.has_exited =
+                self.package.tests.tests.last().is_some_and(|test| test.verdict.is_some());
         } else if text.starts_with(NO_TESTS) {
             self.package.is_verbose = true;
         } else if let Some((name, end)) = package_end(text, number) {
             let mut package = self.take_package();
             package.is_verbose |= self.is_verbose && package.tests.is_empty();
-            self.has_packages = true;
             self.has_uncounted |=
                 !package.is_verbose && end.was_built && end.verdict != Verdict::Skipped;
+            *self.counted.get_or_insert_default() += package.tests.totals();
             package.report(FORMAT.name, name, Some(end), out);
-        } else if gotestsum::read_result(text, number, &mut self.by_gotestsum).is_none() {
+        } else if self.gotestsum.read_result(text, number).is_none() {
             self.package.read_output(text, number);
         }
         Attention::every_line_if(self.package.lists_overdue)
@@ -117,11 +115,9 @@ impl GoTest {
         // Jobs often search their output for failures, and print those again.
         let is_reprint = !self.package.is_verbose
             && self.package.tests.tests.iter().all(|test| self.failed_before.contains(&test.name));
-        if !self.by_gotestsum.is_empty() && !self.has_packages {
-            out.cut_off("gotestsum");
-            gotestsum::report(std::mem::take(&mut self.by_gotestsum), None, out);
-        } else if !is_reprint {
-            if !self.has_exited || self.has_packages {
+        let in_gotestsum = std::mem::take(&mut self.gotestsum).finish(out);
+        if !in_gotestsum && !is_reprint {
+            if !self.has_exited || self.counted.is_some() {
                 out.cut_off("go test");
             }
             self.end_nameless(out);
@@ -130,8 +126,8 @@ impl GoTest {
     }
 
     fn forget_command(&mut self) {
-        let Self { failed_before, has_uncounted, .. } = std::mem::take(self);
-        *self = Self { failed_before, has_uncounted, ..Self::default() };
+        let Self { failed_before, has_uncounted, gotestsum, .. } = std::mem::take(self);
+        *self = Self { failed_before, has_uncounted, gotestsum, ..Self::default() };
     }
 
     /// A test program that is run directly names no package.
@@ -141,7 +137,7 @@ impl GoTest {
 }
 
 /// Reads `--- PASS: TestAdds (0.15s)`, to the front of which output can be glued.
-fn result(text: &str) -> Option<(Verdict, &str, Option<f64>)> {
+fn result(text: &str) -> Option<(&str, Verdict, &str, Option<f64>)> {
     let (before, rest) = text.cut_last("--- ")?;
     let (word, rest) = rest.split_at_checked("PASS: ".len())?;
     let verdict = match word {
@@ -151,10 +147,7 @@ fn result(text: &str) -> Option<(Verdict, &str, Option<f64>)> {
         _ => return None,
     };
     let (name, seconds) = split_duration(rest);
-    // An indented result is a subtest's, or that of a run which a test started.
-    let is_own =
-        !before.starts_with([' ', '\t']) || before.trim_ascii().is_empty() && name.contains('/');
-    (is_own && seconds.is_some() && !name.contains(' ')).then_some((verdict, name, seconds))
+    (seconds.is_some() && !name.contains(' ')).then_some((before, verdict, name, seconds))
 }
 
 /// Reads `ok  example.org/shop 0.002s`, `FAIL example.org/shop [build failed]` and the like.

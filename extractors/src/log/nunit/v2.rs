@@ -30,6 +30,10 @@ impl NUnit2 {
 
 impl Parser for NUnit2 {
     fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Extraction) -> Attention {
+        if !self.running && self.run.closing.is_none() && text.contains("Time elapsed: ") {
+            // Surefire's, of which there can be thousands.
+            return Attention::Cues;
+        }
         let opening = pattern!(r"^ *(NUnit(-Console)? version |ProcessModel: \w+ +DomainUsage)");
         let summary = pattern!(r"Tests run: [0-9]+, .*(Inconclusive|Not run): [0-9]+, Time: ");
         if opening.is_match(text) {

@@ -8,6 +8,9 @@ pub(super) struct Files {
     pub(super) files: Vec<File>,
     /// Tests printed something, which may have hidden or imitated marks.
     pub(super) is_garbled: bool,
+    /// Every mark, with those under no file, and the line of the last.
+    pub(super) all: Totals,
+    pub(super) last_line: u64,
 }
 
 pub(super) struct File {
@@ -19,7 +22,7 @@ pub(super) struct File {
 
 impl Files {
     /// Takes a line without its percentage.
-    pub(super) fn line(&mut self, text: &str) {
+    pub(super) fn line(&mut self, text: &str, line: u64) {
         let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
         let is_path = |word: &str| {
             let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
@@ -27,6 +30,7 @@ impl Files {
         };
         let marks = if is_path(first) && are_marks(rest) {
             if self.files.last().is_none_or(|file| file.path != first) {
+                self.files.pop_if(|file| file.counts.tests == 0);
                 self.files.push(File {
                     path: first.to_owned(),
                     counts: Totals::default(),
@@ -40,12 +44,14 @@ impl Files {
             self.is_garbled |= !self.files.is_empty();
             return;
         };
-        let Some(File { counts, errors, .. }) = self.files.last_mut() else { return };
-        for mark in marks.bytes() {
-            counts.tests += u64::from(b".XFEusx".contains(&mark));
-            counts.failed += u64::from(b"FEu".contains(&mark));
-            counts.skipped += u64::from(b"sx".contains(&mark));
-            *errors += u64::from(mark == b'E');
+        let count = |kinds: &[u8]| marks.bytes().filter(|mark| kinds.contains(mark)).count() as u64;
+        let counts =
+            Totals { tests: count(b".XFEusx"), failed: count(b"FEu"), skipped: count(b"sx") };
+        self.all += counts;
+        self.last_line = line;
+        if let Some(file) = self.files.last_mut() {
+            file.counts += counts;
+            file.errors += count(b"E");
         }
     }
 

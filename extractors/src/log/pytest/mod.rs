@@ -6,12 +6,13 @@
 mod marks;
 mod node;
 mod session;
+mod total;
 
 use foldhash::HashSet;
 
 use session::{Section, Session};
 
-use super::words::{Cut, Tally};
+use super::words::Cut;
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Totals};
 
@@ -23,6 +24,8 @@ pub(super) const FORMAT: Format = Format {
         Cue::Ends(" ="),
         Cue::Ends("=="),
         Cue::Ends("%]"),
+        Cue::Starts("Test session starts ("),
+        Cue::Starts("Results ("),
         Cue::Counts(" passed"),
         Cue::Counts(" failed"),
         Cue::Counts(" skipped"),
@@ -43,17 +46,24 @@ struct Pytest {
     /// The places of those that have not closed, innermost last.
     open: Vec<usize>,
     closings_seen: HashSet<String>,
+    /// pytest-sugar and pytest-pretty close with a count a line: the heading, and the sum so far.
+    listed_total: Option<(String, Option<Totals>, u64)>,
 }
 
 impl Parser for Pytest {
     fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+        if self.read_listed_total(line) {
+            return Attention::EveryLine;
+        }
         let title = title(line.text);
         // Only a session with no heading closes with a bare line.
         let is_quiet = || self.open.last().is_none_or(|&place| !self.sessions[place].has_heading);
         let ending = title.or(Some(line.text).filter(|_| is_quiet()));
-        if title == Some("test session starts") {
+        if title == Some("test session starts") || line.text.starts_with("Test session starts (") {
             self.begin(true);
-        } else if let Some((text, total)) = ending.and_then(|text| Some((text, total(text)?))) {
+        } else if let Some((text, total)) =
+            ending.and_then(|text| Some((text, total::timed(text)?)))
+        {
             self.close(text, total, line.number);
         } else if let Some(session) = self.current() {
             match title {
@@ -68,7 +78,9 @@ impl Parser for Pytest {
         if self.open.is_empty() {
             self.sessions.drain(..).for_each(|session| session.finish(out));
         }
-        let is_quoting = |&place: &usize| self.sessions[place].section == Section::Failures;
+        let is_quoting = |&place: &usize| {
+            self.sessions[place].section == Section::Failures && self.sessions[place].shows_start()
+        };
         if self.open.iter().any(is_quoting) {
             Attention::Sole
         } else {
@@ -76,12 +88,14 @@ impl Parser for Pytest {
         }
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        self.close_listed_total();
         self.sessions.into_iter().for_each(|session| session.finish(out));
     }
 
     fn end_step(&mut self, _: &mut Extraction) -> bool {
-        self.open.clear();
+        self.close_listed_total();
+        self.open.drain(..).for_each(|place| self.sessions[place].has_exited = true);
         false
     }
 }
@@ -99,6 +113,33 @@ impl Pytest {
 
     fn current(&mut self) -> Option<&mut Session> {
         self.open.last().map(|&place| &mut self.sessions[place])
+    }
+
+    /// Says whether the line is part of `Results (0.07s):`.
+    fn read_listed_total(&mut self, Line { number, text, .. }: Line<'_>) -> bool {
+        let words = text.trim_start();
+        if text.starts_with("Results (") && text.ends_with("s):") {
+            self.close_listed_total();
+            self.listed_total = Some((text.to_owned(), None, number));
+            return true;
+        }
+        let Some((_, sum, _)) = &mut self.listed_total else { return false };
+        if let Some(counts) = total::counted(words) {
+            *sum.get_or_insert_default() += counts;
+        } else if let Some(failure) = words.strip_prefix("- ") {
+            self.current()
+                .into_iter()
+                .for_each(|session| _ = session.read_located(failure, number));
+        } else {
+            self.close_listed_total();
+        }
+        self.listed_total.is_some()
+    }
+
+    fn close_listed_total(&mut self) {
+        if let Some((heading, Some(total), line)) = self.listed_total.take() {
+            self.close(&heading, total, line);
+        }
     }
 
     fn close(&mut self, text: &str, total: Totals, line: u64) {
@@ -119,29 +160,7 @@ impl Pytest {
 
 /// The words in `=== FAILURES ===`. Output with no line feed can precede it.
 fn title(text: &str) -> Option<&str> {
-    let words = text.strip_suffix('=')?.trim_end_matches('=').strip_suffix(' ')?;
-    Some(words.cut_last("= ")?.1)
-}
-
-/// Reads `1 failed, 2 passed, 3 warnings in 0.12s`.
-fn total(text: &str) -> Option<Totals> {
-    const PASSED: &[&str] = &["passed", "xpassed"];
-    const FAILED: &[&str] = &["failed", "error", "errors"];
-    const SKIPPED: &[&str] = &["skipped", "xfailed"];
-    const NO_TESTS: &[&str] = &["warning", "warnings", "deselected"];
-    if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') {
-        return None;
-    }
-    let (counts, duration) = text.cut_last(" in ")?;
-    let amount = duration.cut(" (").map_or(duration, |(amount, _)| amount);
-    let amount = amount.strip_suffix(" seconds").or_else(|| amount.strip_suffix('s'))?;
-    amount.parse::<f64>().ok().filter(|_| amount.contains('.'))?;
-    let tally = Tally::counts_first(counts);
-    let is_total = [PASSED, FAILED, SKIPPED, NO_TESTS].iter().any(|words| tally.has(words));
-    let (failed, skipped) = (tally.sum(FAILED), tally.sum(SKIPPED));
-    (is_total || counts == "no tests ran").then(|| Totals {
-        tests: tally.sum(PASSED) + failed + skipped,
-        failed,
-        skipped,
-    })
+    let ruled =
+        || Some(text.strip_suffix('=')?.trim_end_matches('=').strip_suffix(' ')?.cut_last("= ")?.1);
+    ruled().or_else(|| session::unruled_title(text).filter(|words| total::timed(words).is_some()))
 }

@@ -25,7 +25,10 @@ pub(super) struct Session {
     pub(super) has_heading: bool,
     pub(super) section: Section,
     pub(super) closing: Closing,
+    /// Its command has ended, and the log goes on.
+    pub(super) has_exited: bool,
     has_progress: bool,
+    reached_100: bool,
     is_verbose: bool,
     tests: Roster,
     /// Those whose latest attempt failed, and that will be tried again.
@@ -43,6 +46,12 @@ pub(super) struct Session {
 
 pub(super) fn opens_report(title: &str) -> bool {
     matches!(title, "FAILURES" | "ERRORS" | "short test summary info") || lists_durations(title)
+}
+
+/// With py 1.4, a title that fills the line gets no rule, only the space before it.
+pub(super) fn unruled_title(text: &str) -> Option<&str> {
+    const FILLS_LINE: usize = 76;
+    text.strip_prefix(' ').filter(|words| words.len() >= FILLS_LINE && !words.starts_with(' '))
 }
 
 fn lists_durations(title: &str) -> bool {
@@ -95,6 +104,7 @@ impl Session {
 
     fn read_progress(&mut self, text: &str, line: u64) {
         self.has_progress = true;
+        self.reached_100 = self.reached_100 || text.ends_with("[100%]");
         if let Some(report) = text.strip_prefix("[gw") {
             // xdist: `[gw0] [ 6%] PASSED id`.
             let report = report.cut("] ").map_or("", |(_, rest)| rest);
@@ -122,7 +132,7 @@ impl Session {
                 self.take_outcome(&id, word, line);
             }
         } else if !self.is_verbose {
-            self.files.line(text);
+            self.files.line(text, line);
         } else if let ("ERROR", Some(test)) = (text, self.tests.tests.last_mut()) {
             test.verdict = Some(Verdict::Failed);
         }
@@ -150,10 +160,15 @@ impl Session {
 
     /// Reads `____ ERROR at setup of test_starts ____`.
     fn read_title(&mut self, text: &str, line: u64) {
-        let Some(inside) = text.strip_prefix('_').and_then(|rest| rest.strip_suffix('_')) else {
-            return;
+        let ruled = || {
+            let inside = text.strip_prefix('_')?.strip_suffix('_')?.trim_matches('_');
+            inside.strip_prefix(' ')?.strip_suffix(' ')
         };
-        let title = inside.trim_matches('_').strip_prefix(' ').and_then(|t| t.strip_suffix(' '));
+        let is_name = |title: &&str| {
+            title.starts_with("ERROR ")
+                || title.split('[').next().is_some_and(words::is_dotted_name)
+        };
+        let title = ruled().or_else(|| unruled_title(text).filter(is_name));
         // A row of `_ _ _` parts the frames of a traceback.
         let Some(title) = title.filter(|title| !title.starts_with("_ ")) else { return };
         let (list, name) = if let Some(file) = title.strip_prefix("ERROR collecting ") {
@@ -193,7 +208,30 @@ impl Session {
         Some(())
     }
 
+    /// Reads pytest-sugar's `tests/test_cart.py:4 TestCoupon.test_prices`.
+    pub(super) fn read_located(&mut self, text: &str, line: u64) -> Option<()> {
+        let (place, title) = text.split_once(' ')?;
+        self.tests.mention(
+            &node::from_title(place.rsplit_once(':')?.0, title),
+            Verdict::Failed,
+            line,
+        );
+        Some(())
+    }
+
     pub(super) fn finish(mut self, out: &mut Extraction) {
+        if self.closing.is_none()
+            && !self.shows_start()
+            && self.tests.is_empty()
+            && self.failure_titles.is_empty()
+        {
+            // Other tools print `=== ERRORS ===` too.
+            return;
+        }
+        if self.closing.is_none() && self.has_exited && self.reached_100 && !self.has_heading {
+            // With -qq there is no total but the marks.
+            self.closing = Some((self.files.all, self.files.last_line));
+        }
         for (file, line) in &self.uncollected {
             out.suite_failure(*line, format!("{file} could not be collected"));
         }

@@ -36,6 +36,8 @@ pub(super) struct Build {
     /// `Some` under `Crashed tests:`, and `Some(true)` if its lines have a level, such as `[ERROR]`.
     crashed_list: Option<bool>,
     blamed: Vec<String>,
+    /// The build has ended, and its times are among the next so many lines.
+    closing_lines_left: u8,
     took: Option<SignedDuration>,
     started_at: Option<Timestamp>,
 }
@@ -45,8 +47,18 @@ impl Build {
         self.crash.is_some() || !self.blamed.is_empty()
     }
 
-    pub(super) fn lists_crashed(&self) -> bool {
-        self.crashed_list.is_some()
+    pub(super) fn awaits_lines(&self) -> bool {
+        self.crashed_list.is_some() || self.closing_lines_left > 0
+    }
+
+    pub(super) fn is_parallel(&self) -> bool {
+        self.parallel
+    }
+
+    /// Its command has ended. Says whether that left a build open.
+    pub(super) fn abandon(&mut self) -> bool {
+        (self.parallel, self.prints_goals, self.waiting) = (false, false, Vec::new());
+        std::mem::take(&mut self.depth) > 0
     }
 
     /// Whether a goal may be waiting to print its banner.
@@ -72,15 +84,17 @@ impl Build {
     }
 
     pub(super) fn line(&mut self, number: u64, text: &str) -> Progress {
-        self.may_run_tests |= ["-surefire-plugin:", "- surefire:", "mvn -q ", "mvnw -q "]
-            .iter()
-            .any(|sign| text.contains(sign));
+        self.closing_lines_left = self.closing_lines_left.saturating_sub(1);
+        self.may_run_tests = self.may_run_tests
+            || ["-surefire-plugin:", "- surefire:", "mvn -q ", "mvnw -q "]
+                .iter()
+                .any(|sign| text.contains(sign));
         let news = pattern!(concat!(
             r"\] (?:Scanning for projects|BUILD (?:SUCCESS|FAILURE|ERROR)|Total time: |Finished at: )",
             r"|(?:surefire|failsafe)(?:-plugin)?:[^ ]+test (?:\([^)]*\) )?@ |Crashed tests:$",
             r"|\] (?:No tests to run|Tests are skipped|Using the [A-Za-z]+Builder|Building with [0-9]+ threads)",
             r"|The forked VM terminated without|There was a timeout (?:or other error )?in the fork",
-            r"|There was an error in the forked process",
+            r"|There was an error in the forked process|The build could not read ",
         ));
         let Some(found) = news.find(text) else { return Progress::Continues };
         let rest = &text[found.end()..];
@@ -94,9 +108,11 @@ impl Build {
             }
             "Finished at: " => {}
             "Crashed tests:" => self.crashed_list = Some(after_level(text) != text),
-            end if end.starts_with("BUILD") => {
+            // A fault in the POMs has no `BUILD FAILURE`.
+            end if end.starts_with("BUILD") || end.starts_with("The build") => {
                 (self.depth, self.unfinished) = (self.depth.saturating_sub(1), false);
                 if self.depth == 0 {
+                    self.closing_lines_left = 20;
                     self.failed |= end != "BUILD SUCCESS";
                     (self.parallel, self.prints_goals, self.waiting) = (false, false, Vec::new());
                     return Progress::Ended;

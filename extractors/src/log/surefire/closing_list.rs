@@ -8,6 +8,8 @@ use super::failure::{FailedCase, simple_name};
 use super::{after_level, is_class_name};
 use crate::log::pattern;
 
+const MAX_ENTRIES: usize = 200_000;
+
 /// An entry of the list above a run's total.
 pub(super) struct Listed {
     pub(super) case: FailedCase,
@@ -66,7 +68,10 @@ impl ClosingList {
             self.candidate = named.or(self.candidate.take());
             return;
         };
-        if entry.starts_with("Run 1: ") {
+        if self.entries.len() == MAX_ENTRIES {
+            // No closing list is so long, so a test printed the heading.
+            *self = Self::default();
+        } else if entry.starts_with("Run 1: ") {
             let rerun =
                 Some(if self.flaky_heading == Some(true) { Rerun::Flaky } else { Rerun::Failed });
             self.entries.extend(self.candidate.take().map(|case| Listed { case, rerun }));

@@ -43,15 +43,14 @@ pub(super) const FORMAT: Format = Format {
         Cue::Starts("Tests in error:"),
         Cue::Ends("Tests in error:"),
         // The build
-        Cue::Holds("Scanning for projects"),
+        Cue::Ends("for projects..."),
         Cue::Holds("BUILD "),
-        Cue::Holds("l time: "),
-        Cue::Holds("d at: "),
+        Cue::Ends(" -> [Help 1]"),
         Cue::Ends(" ---"),
         Cue::Ends("No tests to run."),
         Cue::Ends("Tests are skipped."),
         Cue::Ends(" threads"),
-        Cue::Holds("thread count of"),
+        Cue::Starts("[INFO] Using the "),
         Cue::Holds("fork"),
         Cue::Holds(" -q "),
     ],
@@ -119,6 +118,8 @@ struct Surefire {
     failing: Vec<usize>,
     classes_seen: HashSet<String>,
     totals_seen: HashSet<Totals>,
+    endings: HashSet<run::Ending>,
+    starts_in_a_row: usize,
     /// Anything but a total has been printed since the last total.
     run_in_progress: bool,
     /// A class has started, with no result or `Results` since. What looks like a total then is a
@@ -127,31 +128,54 @@ struct Surefire {
 }
 
 impl Parser for Surefire {
-    fn line(&mut self, line: Line<'_>, _: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+        if line.text.ends_with("T E S T S") && self.should_report() {
+            self.report(out);
+        }
         self.read(line);
         Attention::every_line_if(
             self.closing_list.is_open()
-                || self.build.lists_crashed()
+                || self.build.awaits_lines()
                 || self.run_in_progress && self.tree.has_begun(),
         )
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
-        let runs = interleaving::untangle(self.events);
-        run::report(runs, self.build.has_crashed(), out);
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        self.report(out);
         self.build.finish(out);
     }
 
     fn end_step(&mut self, _: &mut Extraction) -> bool {
+        if self.build.abandon() {
+            self.events.push(Event::BuildEnd);
+        }
         false
     }
 }
 
 impl Surefire {
+    /// Whether to let go of the events so far, so that memory does not grow with a long log. That
+    /// waits for a moment when no run is open, as long as it can.
+    fn should_report(&self) -> bool {
+        const MANY_EVENTS: usize = 10_000;
+        let is_between_runs = match self.events.last() {
+            Some(Event::Total(_)) => !self.build.is_parallel(),
+            last => matches!(last, Some(Event::BuildEnd)),
+        };
+        self.events.len() > if is_between_runs { MANY_EVENTS } else { 20 * MANY_EVENTS }
+    }
+
+    fn report(&mut self, out: &mut Extraction) {
+        self.failing.clear();
+        let runs = interleaving::untangle(std::mem::take(&mut self.events));
+        run::report(runs, self.build.has_crashed(), &mut self.endings, out);
+    }
+
     fn read(&mut self, Line { number, text, .. }: Line<'_>) {
         self.closing_list.line(text);
         self.build.read_crashed(text);
-        if text.contains("junit] ") || text.contains("[junitlauncher] ") {
+        // Ant's tasks print the same lines.
+        if text.contains("[junit") || text.starts_with("[ant:junit") {
             return;
         }
         if let Some(counts) = CountsLine::read(text) {
@@ -198,10 +222,18 @@ impl Surefire {
     }
 
     fn add_start(&mut self, start: Start) {
+        // No more classes run at once, so these are a test's own words.
+        const MAX_IN_A_ROW: usize = 1000;
+        let follows_start = matches!(self.events.last(), Some(Event::Start(_)));
+        self.starts_in_a_row = if follows_start { self.starts_in_a_row + 1 } else { 0 };
+        if self.starts_in_a_row
+            > MAX_IN_A_ROW * if start.likeness == Likeness::Certain { 10 } else { 1 }
+        {
+            return;
+        }
         if start.likeness > Likeness::AnyText {
             self.classes_seen.insert(start.class.clone());
-        } else if matches!(self.events.last(), Some(Event::Start(_))) {
-            // A test's own words, of which there can be millions.
+        } else if follows_start {
             return;
         }
         self.class_running |= start.likeness == Likeness::Certain && self.run_in_progress;

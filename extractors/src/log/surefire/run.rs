@@ -15,7 +15,7 @@ const TELLING_CLASSES: usize = 4;
 const TESTNG_SUITE: &str = "TestSuite";
 
 /// A run's total, and the counts and duration of its last classes that took measurable time.
-type Ending = (Totals, Vec<(Totals, u64)>);
+pub(super) type Ending = (Totals, Vec<(Totals, u64)>);
 
 #[derive(Default)]
 struct Run {
@@ -47,9 +47,13 @@ enum Rival {
     SameRun,
 }
 
-/// Adds the results of all runs.
-pub(super) fn report(runs: Vec<Printed>, crashed: bool, extraction: &mut Extraction) {
-    let mut endings = HashSet::default();
+/// Adds the results of all runs but those that repeat one of `endings`.
+pub(super) fn report(
+    runs: Vec<Printed>,
+    crashed: bool,
+    endings: &mut HashSet<Ending>,
+    extraction: &mut Extraction,
+) {
     let last = runs.len().saturating_sub(1);
     for (index, run) in runs.into_iter().map(|printed| Run::read(printed, crashed)).enumerate() {
         // What is left of a stray `Running` line, or of a banner that was printed twice.

@@ -1,0 +1,93 @@
+//! The lines that Gradle, and its test-logger plugin, print about tasks and tests.
+
+use crate::log::words::{Cut, Tally, is_dotted_name, split_count, split_duration};
+use crate::{Granularity, TestResult, Totals, Verdict};
+
+/// Headings that Gradle and TestNG put above the classes.
+const WRAPPERS: &[&str] =
+    &["Gradle suite", "Gradle test", "Gradle Test Run", "Gradle Test Executor"];
+
+/// The task in `> Task :core:test FAILED`, or before Gradle 4.7, in `:core:test`.
+pub(super) fn task_heading(text: &str) -> Option<&str> {
+    let heading = text.strip_prefix("> Task ");
+    let words = heading.unwrap_or(text);
+    let (task, outcome) = words.split_once(' ').unwrap_or((words, ""));
+    let is_bare_heading = || {
+        task.len() > 1
+            && task.chars().all(|c| c.is_alphanumeric() || ":-_.".contains(c))
+            && !task.starts_with("::")
+            && outcome.chars().all(|c| c.is_ascii_uppercase() || c == '-')
+    };
+    (task.starts_with(':') && (heading.is_some() || is_bare_heading())).then_some(task)
+}
+
+fn split_verdict(text: &str) -> Option<(&str, Verdict)> {
+    let (name, word) = text.cut_last(" ")?;
+    match word {
+        "PASSED" => Some((name, Verdict::Passed)),
+        "FAILED" => Some((name, Verdict::Failed)),
+        "SKIPPED" => Some((name, Verdict::Skipped)),
+        _ => None,
+    }
+}
+
+/// Reads `CartTest > adds PASSED`. TestNG's `org.x.CartTest.adds PASSED` counts only `in_build`.
+pub(super) fn event(text: &str, in_build: bool) -> Option<(&str, Verdict)> {
+    let (mut name, verdict) =
+        split_verdict(text).filter(|_| !text.starts_with([' ', '\t', '>']))?;
+    let Some((first, _)) = name.cut(" > ") else {
+        return (in_build && name.contains('.') && is_dotted_name(name)).then_some((name, verdict));
+    };
+    // pytest's parameters can hold the same sign, and `--debug` prints each event twice.
+    if first.contains("::") || first.contains("] [") {
+        return None;
+    }
+    while let Some((first, rest)) = name.cut(" > ")
+        && (WRAPPERS.iter().any(|wrapper| first.starts_with(wrapper)) && split_name(rest).is_some())
+    {
+        name = rest;
+    }
+    Some((name, verdict))
+}
+
+/// Reads the plugin's `  Test adds() PASSED (1.2s)`.
+pub(super) fn logged_test(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
+    let (text, seconds) =
+        split_duration(text.strip_prefix("  ")?.trim_start().strip_prefix("Test ")?);
+    split_verdict(text).map(|(name, verdict)| (name, verdict, seconds))
+}
+
+/// Splits `CartTest > adds` or `org.x.CartTest.adds[0](1.5)` after the class.
+fn split_name(name: &str) -> Option<(&str, &str)> {
+    let path = &name[..name.find(['[', '(', ' ']).unwrap_or(name.len())];
+    let is_class = name[path.len()..].starts_with(" > ");
+    match path.rfind('.').filter(|_| !is_class && is_dotted_name(path)) {
+        Some(dot) if !name[path.len()..].starts_with(' ') => Some((&name[..dot], &name[dot + 1..])),
+        _ => name.cut(" > "),
+    }
+}
+
+pub(super) fn result(name: &str, verdict: Verdict) -> TestResult {
+    let (suite, case) = split_name(name).unwrap_or((name, name));
+    TestResult::of_case(suite, case, verdict, Granularity::Suite)
+}
+
+/// Reads `11 tests completed, 4 failed, 2 skipped`.
+pub(super) fn total(text: &str) -> Option<Totals> {
+    let counts = Tally::counts_first(text);
+    let tests = counts.sum(&["tests completed", "test completed"]);
+    (tests > 0 && counts.has(&["failed"])).then(|| with_counts(tests, &counts))
+}
+
+/// Reads the plugin's `FAILURE: Executed 3 tests in 1.2s (1 failed, 1 skipped)`.
+pub(super) fn logged_total(text: &str) -> Option<Totals> {
+    let (_, rest) =
+        text.cut(": Executed ").filter(|(word, _)| matches!(*word, "SUCCESS" | "FAILURE"))?;
+    let (tests, rest) = split_count(rest).filter(|(_, rest)| rest.starts_with(" test"))?;
+    let counts = rest.strip_suffix(')').and_then(|rest| rest.cut_last("("));
+    Some(with_counts(tests, &Tally::counts_first(counts.unwrap_or_default().1)))
+}
+
+fn with_counts(tests: u64, counts: &Tally<'_>) -> Totals {
+    Totals { tests, failed: counts.sum(&["failed"]), skipped: counts.sum(&["skipped"]) }
+}

@@ -1,0 +1,81 @@
+//! What every reporter ends with: the counts, a line each, and the list of failures.
+
+use crate::log::Line;
+use crate::log::words::{self, Cut, split_count, split_indent};
+use crate::{Granularity, TestResult, Totals, Verdict};
+
+pub(super) struct Closing {
+    pub(super) total: Totals,
+    pub(super) line: u64,
+    /// Each failure's titles, outermost first.
+    pub(super) listed: Vec<Vec<String>>,
+    /// The last of them goes on in the next line.
+    title_continues: bool,
+}
+
+impl Closing {
+    /// Reads `7 passing (161ms)`, or before 1.12, `7 tests complete (161 ms)` or
+    /// `✖ 2 of 9 tests failed:`.
+    pub(super) fn begin(text: &str, line: u64) -> Option<Self> {
+        let total = if let Some(counts) = text.strip_suffix(" failed:") {
+            let (failed, rest) = split_count(counts.trim_start_matches(['✖', '×', ' ']))?;
+            let (tests, rest) = split_count(rest.strip_prefix(" of ")?)?;
+            matches!(rest, " test" | " tests").then_some(Totals { tests, failed, skipped: 0 })?
+        } else {
+            let (counts, took) = text.strip_suffix(')')?.cut_last(" (")?;
+            let tests = count_of(counts, &[" passing", " tests complete", " test complete"])?;
+            words::seconds(took).map(|_| Totals { tests, ..Totals::default() })?
+        };
+        Some(Self { total, line, listed: Vec::new(), title_continues: false })
+    }
+
+    /// Says whether the line is still part of it.
+    pub(super) fn line(&mut self, Line { text, after_blank, .. }: Line<'_>) -> bool {
+        let (indent, words) = split_indent(text);
+        let is_next =
+            |&(number, _): &(u64, &str)| indent == 2 && number == self.listed.len() as u64 + 1;
+        let entry =
+            split_count(words).filter(is_next).and_then(|(_, rest)| rest.strip_prefix(") "));
+        if let Some(title) = entry {
+            self.listed.push(Vec::new());
+            self.add_title(title);
+        } else if self.title_continues && indent > 5 {
+            self.add_title(words);
+        } else {
+            self.title_continues &= indent == 0;
+            let Totals { failed, skipped, .. } = self.total;
+            let pending = count_of(words, &[" tests pending", " test pending", " pending"]);
+            match (pending, count_of(words, &[" failing"])) {
+                (Some(tests), _) if skipped == 0 => {
+                    self.total += Totals { tests, failed: 0, skipped: tests }
+                }
+                (_, Some(tests)) if failed == 0 => {
+                    self.total += Totals { tests, failed: tests, skipped: 0 }
+                }
+                // An indented paragraph may be the next run's tree.
+                _ => return (self.listed.len() as u64) < failed || indent < 2 || !after_blank,
+            }
+        }
+        true
+    }
+
+    fn add_title(&mut self, title: &str) {
+        const MAX_TITLES: usize = 64;
+        let Some(titles) = self.listed.last_mut() else { return };
+        titles.push(title.strip_suffix(':').unwrap_or(title).to_owned());
+        self.title_continues = !title.ends_with(':') && titles.len() < MAX_TITLES;
+    }
+}
+
+pub(super) fn failure(titles: &[String]) -> TestResult {
+    let (title, suites) = titles.split_last().map_or(("", titles), |(last, rest)| (last, rest));
+    TestResult::of_case(&suites.join(" "), title, Verdict::Failed, Granularity::Case)
+}
+
+/// The count before one of `endings`, after any tool's prefix.
+fn count_of(text: &str, endings: &[&str]) -> Option<u64> {
+    let before = endings.iter().find_map(|ending| text.strip_suffix(ending))?;
+    let prefix = before.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_apart = matches!(prefix, "" | "✔ " | "✓ " | "• ") || prefix.ends_with("  ");
+    Some(split_count(&before[prefix.len()..]).filter(|_| is_apart)?.0)
+}

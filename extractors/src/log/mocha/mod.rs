@@ -1,0 +1,248 @@
+//! Mocha. Its default reporter prints a tree of every test; the others, the same totals and list
+//! of failures. A test's suite is the titles above it, joined by spaces, as in Mocha's XML.
+//!
+//! Nothing opens a run, and many tools print ticks. So what looks like the tree is kept until a
+//! total says how much of it was Mocha's.
+
+mod closing;
+
+use std::collections::VecDeque;
+
+use closing::Closing;
+
+use super::outline::{self, Outline};
+use super::roster::names_nearly_all;
+use super::words::{self, Cut, split_count, split_duration, split_indent};
+use super::{Attention, Cue, Format, Line, Parser};
+use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
+
+pub(super) const FORMAT: Format = Format {
+    name: "mocha",
+    runner: "mocha",
+    // The tree, the total, and the commands that npm, Yarn and the services echo.
+    cues: &[
+        Cue::Indented,
+        Cue::Ends("s)"),
+        Cue::Ends("m)"),
+        Cue::Starts("> "),
+        Cue::Starts("$ "),
+        Cue::Starts("Run "),
+    ],
+    parser: || Box::<Mocha>::default(),
+};
+
+/// The latest so many entries are kept.
+const MAX_ENTRIES: usize = 100_000;
+/// What Karma, Jasmine, tap-spec, Node and Vitest print after such a tree.
+const OTHER_TOTALS: &[&str] =
+    &["SUMMARY:", "TOTAL: ", "Executed ", "total:  ", "ℹ tests ", "Tests:  ", "Test Files "];
+
+#[derive(Default)]
+struct Mocha {
+    outline: Outline,
+    entries: VecDeque<Entry>,
+    /// A test under a heading has passed.
+    has_begun: bool,
+    was_mentioned: bool,
+    /// A blank line, which precedes each outermost suite, has come since the tree's last line.
+    has_gap: bool,
+    closing: Option<Closing>,
+}
+
+struct Entry {
+    result: TestResult,
+    /// A failure's number in the closing list.
+    number: Option<u64>,
+    line: u64,
+}
+
+impl Parser for Mocha {
+    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+        let (indent, words) = split_indent(line.text);
+        let next_closing = Closing::begin(words, line.number);
+        if next_closing.is_none() && self.closing.as_mut().is_some_and(|closing| closing.line(line))
+        {
+            return Attention::EveryLine;
+        }
+        if self.closing.is_some() {
+            self.report(out);
+        }
+        self.has_gap |= line.after_blank;
+        if next_closing.is_some() {
+            self.closing = next_closing;
+        } else if self.has_begun && is_other_total(words) {
+            *self = Self::default();
+        } else if indent >= 2 && indent.is_multiple_of(2) {
+            self.read_tree(indent / 2 - 1, words, line.number);
+        } else if self.has_begun
+            && let Some(at) = ["  ✓ ", "  ✔ ", "  √ "].iter().find_map(|tick| words.find(tick))
+        {
+            // Output with no line feed hides where the indentation starts.
+            let indent = at + 2 - words[..at].trim_end_matches(' ').len();
+            self.read_tree(indent / 2 - 1, &words[at + 2..], line.number);
+        } else {
+            self.was_mentioned = self.was_mentioned || words.contains("mocha");
+        }
+        Attention::every_line_if(self.has_begun || self.closing.is_some())
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+        // The log may end between `7 passing` and `1 failing`.
+        let shows_failure = self.entries.iter().any(Entry::is_first_failure);
+        self.closing
+            .take_if(|closing| closing.total.failed == 0 && shows_failure && self.has_begun);
+        self.report(out);
+    }
+
+    fn end_step(&mut self, out: &mut Extraction) -> bool {
+        // The log goes on, so a tree with no total may be any tool's.
+        self.has_begun &= self.was_mentioned;
+        self.report(out);
+        true
+    }
+}
+
+impl Entry {
+    fn is_first_failure(&self) -> bool {
+        self.number == Some(1) && !self.result.suite.is_empty()
+    }
+
+    fn is_pass_in_suite(&self) -> bool {
+        self.result.verdict == Verdict::Passed && !self.result.suite.is_empty()
+    }
+}
+
+impl Mocha {
+    fn read_tree(&mut self, depth: usize, text: &str, line: u64) {
+        let numbered =
+            split_count(text).and_then(|(number, rest)| Some((number, rest.strip_prefix(") ")?)));
+        let ticked = || ["✓ ", "✔ ", "√ "].iter().find_map(|tick| text.strip_prefix(tick));
+        let (verdict, title) = if let Some((_, title)) = numbered {
+            (Verdict::Failed, title)
+        } else if let Some(title) = ticked() {
+            (Verdict::Passed, title)
+        } else if let Some(title) = text.strip_prefix("- ") {
+            (Verdict::Skipped, title)
+        } else {
+            let fits = depth > 0 || self.has_gap || !self.has_begun || self.outline.depth() == 0;
+            // Early versions print a test's title as it starts, and then overwrite it.
+            if fits
+                && depth <= self.outline.depth()
+                && !outline::is_output(text)
+                && !text.starts_with('◦')
+            {
+                self.outline.enter(depth, text);
+                self.has_gap = false;
+            }
+            return;
+        };
+        // Cypress's closing table has ticks, too.
+        if title.starts_with(' ') && title.contains("    ") {
+            return;
+        }
+        let suite = self.outline.path(depth.min(self.outline.depth())).unwrap_or_default();
+        let (title, seconds) = split_milliseconds(title);
+        let result = TestResult::of_case(suite, title, verdict, Granularity::Case);
+        let number = numbered.map(|(number, _)| number);
+        let entry = Entry { result: TestResult { seconds, ..result }, number, line };
+        self.has_begun |= entry.is_pass_in_suite();
+        if self.entries.len() == MAX_ENTRIES {
+            self.entries.pop_front();
+        }
+        self.entries.push_back(entry);
+        self.has_gap = false;
+    }
+
+    fn report(&mut self, out: &mut Extraction) {
+        let next = Self { was_mentioned: self.was_mentioned, ..Self::default() };
+        let Self { mut entries, closing, has_begun, .. } = std::mem::replace(self, next);
+        let total = closing.as_ref().map(|closing| (closing.total, closing.line));
+        match closing {
+            Some(closing) => entries = fit(entries, closing, out),
+            None if has_begun => {
+                out.cut_off("Mocha");
+                let is_own = |entry: &Entry| entry.is_first_failure() || entry.is_pass_in_suite();
+                entries.drain(..entries.iter().position(is_own).unwrap_or(0));
+            }
+            None => return,
+        }
+        let passed = entries.iter().filter(|entry| entry.result.verdict == Verdict::Passed).count();
+        let partial = total.is_some_and(|(total, _)| !names_nearly_all(passed as u64, total));
+        let mut results = Vec::new();
+        for Entry { result, line, .. } in entries {
+            match result.case.as_deref().filter(|title| result.failures > 0 && is_hook(title)) {
+                Some(hook) => {
+                    let message = format!("{} {hook} failed", result.suite);
+                    out.suite_failure(line, message.trim_start().to_owned());
+                }
+                None => results.push(TestResult { partial, ..result }),
+            }
+        }
+        out.add_run(FORMAT.name, results, total);
+    }
+}
+
+/// The last entries that the total has room for, with the failures named as the list names them.
+fn fit(entries: VecDeque<Entry>, closing: Closing, out: &mut Extraction) -> VecDeque<Entry> {
+    let Closing { total, line, mut listed, .. } = closing;
+    let (mut passes, mut skips, mut failures) = (total.passed(), total.skipped, total.failed);
+    let take = |left: &mut u64| left.checked_sub(1).map(|fewer| *left = fewer).is_some();
+    let (mut kept, mut spare_tick) = (VecDeque::<Entry>::new(), None);
+    for mut entry in entries.into_iter().rev() {
+        let has_room = match entry.number {
+            Some(number) if (1..=failures).contains(&number) => {
+                // Before 4.0 the list has all of a test's titles on one line. So has the list
+                // reporter for the tests that pass.
+                let is_flat = entry.result.suite.is_empty();
+                let titles = listed.get_mut(number as usize - 1).map(std::mem::take);
+                if let Some(titles) = titles.filter(|titles| {
+                    titles.len() > 1 && !(is_flat && entry.result.case == Some(titles.join(" ")))
+                }) {
+                    entry.result = closing::failure(&titles);
+                }
+                failures = number - 1;
+                true
+            }
+            Some(_) => false,
+            None if entry.result.verdict == Verdict::Passed => take(&mut passes),
+            None => take(&mut skips),
+        };
+        if has_room {
+            kept.push_front(entry);
+        } else if entry.is_pass_in_suite()
+            && kept.front().is_some_and(|next| next.result.suite == entry.result.suite)
+        {
+            spare_tick = Some(entry.line);
+        }
+    }
+    if spare_tick.is_some() {
+        let message = "more tests are ticked than Mocha counts, so some may be output".to_owned();
+        out.diagnose(DiagnosticKind::Unclear, spare_tick, message);
+    }
+    let unseen = listed.iter().filter(|titles| !titles.is_empty());
+    kept.extend(unseen.map(|titles| Entry {
+        result: closing::failure(titles),
+        number: None,
+        line,
+    }));
+    kept
+}
+
+/// Only slow tests are timed, as `adds (151ms)`. The list reporter times all, as `adds: 8ms`.
+fn split_milliseconds(title: &str) -> (&str, Option<f64>) {
+    match title.cut_last(": ").filter(|_| title.ends_with("ms")) {
+        Some((name, took)) if words::seconds(took).is_some() => (name, words::seconds(took)),
+        _ if title.ends_with("ms)") => split_duration(title),
+        _ => (title, None),
+    }
+}
+
+fn is_other_total(text: &str) -> bool {
+    OTHER_TOTALS.iter().any(|start| text.starts_with(start)) || text.contains("): Executed ")
+}
+
+/// A hook's failure is counted and listed as a test's is.
+fn is_hook(title: &str) -> bool {
+    let kinds = ["before all", "before each", "after all", "after each"];
+    title.cut("\" hook").is_some_and(|(before, _)| kinds.iter().any(|kind| before.ends_with(kind)))
+}
