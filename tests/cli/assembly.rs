@@ -232,3 +232,61 @@ fn a_failure_that_the_reports_lack_is_pointed_out() {
     );
     assert!(sandbox.read("audit.json").contains("a.SlowIT fails in the log"));
 }
+
+#[test]
+fn a_run_that_does_not_name_each_test_stays_out() {
+    let sandbox = Sandbox::new();
+    for (variant, log) in [
+        ("files", "pytest.log"),
+        ("gradle", "gradle.log"),
+        ("packages", "go.log"),
+        ("quiet", "pytest-quiet.log"),
+        ("verbose", "minitest-verbose.log"),
+    ] {
+        sandbox.write(&format!("logs/1/{variant}/job.log"), fixture(log));
+    }
+    assert_eq!(sandbox.dataset("variant"), ["verbose"; 10]);
+    let reasons =
+        ["files too-coarse", "gradle only-failures", "packages too-coarse", "quiet only-failures"];
+    assert_eq!(sandbox.fates()[..4], reasons.map(|reason| format!("1/{reason}")));
+    assert!(sandbox.read("audit.json").contains("go test -v"));
+
+    // Files and packages are whole suites. Go does not say how many tests a package has.
+    sandbox.run("export --granularity suite --out suites.csv");
+    let rows = sandbox.columns("suites.csv", "variant test count failures");
+    assert!(rows.contains(&"files tests.test_cart 10 3".to_owned()), "{rows:?}");
+    assert!(rows.contains(&"packages example.org/shop/money  0".to_owned()), "{rows:?}");
+    assert!(!rows.iter().any(|row| row.starts_with("gradle") || row.starts_with("quiet")));
+}
+
+#[test]
+fn such_a_run_does_not_cost_a_job_its_other_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "logs/1/job.log",
+        maven("A") + &fixture("jest.log") + "\n" + &fixture("mocha-dot.log"),
+    );
+    assert_eq!(sandbox.dataset("test job_status"), ["a.A failed"]);
+    assert_eq!(sandbox.fates().len(), 1);
+    let audit = sandbox.read("audit.json");
+    assert!(
+        audit.contains("left out: 6, of which 5 failed")
+            && audit.contains("only some runs name each test")
+    );
+}
+
+#[test]
+fn reports_hold_the_failures_that_a_log_spells_otherwise() {
+    for (log, reports) in
+        [("jest-verbose.log", &["jest.xml"][..]), ("gradle-streams.log", &["gradle.xml"])]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write("logs/1/a/job.log", fixture(log));
+        reports
+            .iter()
+            .for_each(|name| _ = sandbox.write(&format!("logs/1/a/{name}"), fixture(name)));
+        assert!(!sandbox.dataset("test").is_empty());
+        assert_eq!(sandbox.fates().len(), 1);
+        assert_eq!(sandbox.read_json("audit.json")["warnings"], serde_json::json!([]), "{log}");
+    }
+}
