@@ -1,7 +1,7 @@
 //! How far a packed file may unpack. A small file can be made to unpack without end.
 
 use std::cell::Cell;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 
 pub(super) const MAX_ZIP_MEMBERS: usize = 250_000;
 /// 128 MiB, the most that `zstd` uses at any level or with a bare `--long`.
@@ -11,19 +11,28 @@ const FILE_BYTES: u64 = 4 << 30;
 /// Real logs pack 10 to 50 times, so one of any size is read.
 const FILE_RATIO: u64 = 100;
 const ARTIFACT_BYTES: u64 = 1 << 30;
+/// Below this, even the densest content is parsed in a moment.
+const LOOK_AHEAD_AFTER_BYTES: u64 = 16 << 20;
+
+/// Says whether the whole file unpacks to more than is allowed.
+type LookAhead = Box<dyn FnOnce() -> io::Result<bool>>;
 
 /// What one file, with all that is in it, may unpack to.
+#[derive(Default)]
 pub struct Allowance {
     bytes: u64,
     /// It may go past `bytes` while it is within this many times its packed size.
     ratio: u64,
-    packed: Cell<u64>,
+    packed_size: Cell<u64>,
+    packed_read: Cell<u64>,
     unpacked: Cell<u64>,
+    look_ahead: Cell<Option<LookAhead>>,
+    will_be_exceeded: Cell<bool>,
 }
 
 impl Allowance {
     /// For a file that the user brings.
-    pub fn of_file() -> Self {
+    pub(super) fn of_file() -> Self {
         Self::new(FILE_BYTES, FILE_RATIO)
     }
 
@@ -33,12 +42,18 @@ impl Allowance {
     }
 
     pub fn new(bytes: u64, ratio: u64) -> Self {
-        Self { bytes, ratio, packed: Cell::new(0), unpacked: Cell::new(0) }
+        Self { bytes, ratio, ..Self::default() }
     }
 
-    /// Fails once more has been unpacked than is allowed.
+    /// Parsing up to the limit can take minutes and gigabytes, and unpacking alone a second or two.
+    /// So a file that starts to unpack at more than the ratio is measured before it is read on.
+    pub(super) fn looking_ahead(self, look_ahead: LookAhead) -> Self {
+        Self { look_ahead: Cell::new(Some(look_ahead)), ..self }
+    }
+
+    /// Fails once it is known that the file unpacks to more than is allowed.
     pub fn check(&self) -> io::Result<()> {
-        if self.unpacked.get() <= self.bytes.max(self.packed.get().saturating_mul(self.ratio)) {
+        if !self.will_be_exceeded.get() && !self.is_past(self.bytes, self.packed_size.get()) {
             return Ok(());
         }
         let size = self.bytes >> 30;
@@ -52,21 +67,28 @@ impl Allowance {
         Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
     }
 
-    pub(super) fn add_packed(&self, bytes: u64) {
-        self.packed.set(self.packed.get() + bytes);
+    fn is_past(&self, bytes: u64, packed: u64) -> bool {
+        self.unpacked.get() > bytes.max(packed.saturating_mul(self.ratio))
     }
 
-    /// Counts packed bytes as they are read, since a stream's size is not known ahead.
-    pub(super) fn earn(&self, packed: impl Read) -> impl Read {
-        Metered(packed, |bytes| {
-            self.add_packed(bytes);
+    /// Takes the file's size, and counts what is read of it.
+    pub(super) fn earn(&self, mut file: impl Read + Seek) -> io::Result<impl Read + Seek> {
+        self.packed_size.set(file.seek(io::SeekFrom::End(0))?);
+        file.rewind()?;
+        Ok(Metered(file, |bytes| {
+            self.packed_read.set(self.packed_read.get() + bytes);
             Ok(())
-        })
+        }))
     }
 
     pub(super) fn spend(&self, unpacked: impl Read) -> impl Read {
         Metered(unpacked, |bytes| {
             self.unpacked.set(self.unpacked.get() + bytes);
+            if self.is_past(LOOK_AHEAD_AFTER_BYTES, self.packed_read.get())
+                && let Some(look_ahead) = self.look_ahead.take()
+            {
+                self.will_be_exceeded.set(look_ahead()?);
+            }
             self.check()
         })
     }
@@ -79,5 +101,11 @@ impl<R: Read, F: FnMut(u64) -> io::Result<()>> Read for Metered<R, F> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(bytes)?;
         (self.1)(length as u64).map(|()| length)
+    }
+}
+
+impl<R: Seek, F> Seek for Metered<R, F> {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
     }
 }

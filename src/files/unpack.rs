@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
@@ -17,10 +18,13 @@ const UNSUPPORTED: &[(&str, &[u8], usize)] = &[
     ("bzip2", b"1AY&SY", 4),
     ("xz", b"\xfd7zXZ\0", 0),
     ("7z", b"7z\xbc\xaf\x27\x1c", 0),
+    ("rar", b"Rar!\x1a\x07", 0),
+    ("lz4", b"\x04\x22\x4d\x18", 0),
     ("tar", b"ustar\0", 257),
     ("tar", b"ustar  \0", 257),
     ("nested zip", ZIP[0], 0),
     ("twice compressed", GZIP, 0),
+    ("twice compressed", ZSTD, 0),
 ];
 const HEAD_BYTES: u64 = 512;
 
@@ -44,17 +48,35 @@ pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     if !file.metadata()?.is_file() {
         return unpack_stream(file, visit);
     }
-    unpack_seekable(file, &Allowance::of_file(), visit)
+    unpack_file(file, visit)
 }
 
-/// The same for a file that is open, at any position.
+fn unpack_file(file: File, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+    let file = Arc::new(file);
+    let same = Arc::clone(&file);
+    let allowance = Allowance::of_file().looking_ahead(Box::new(move || is_too_large(&same)));
+    unpack_seekable(file, &allowance, visit)
+}
+
+/// Unpacks the file to nowhere, and puts its position back.
+fn is_too_large(mut file: &File) -> io::Result<bool> {
+    let (position, allowance) = (file.stream_position()?, Allowance::of_file());
+    // Damage is left for the reading to report.
+    let _ = unpack_seekable(file, &allowance, |Member { content, .. }| {
+        let buffered = content.map(|content| io::BufReader::with_capacity(256 << 10, content));
+        let _ = buffered.and_then(|mut content| io::copy(&mut content, &mut io::sink()));
+    });
+    file.seek(io::SeekFrom::Start(position))?;
+    Ok(allowance.check().is_err())
+}
+
+/// The same as [`unpack`] for a file that is open, at any position.
 pub fn unpack_seekable(
-    mut file: impl Read + Seek,
+    file: impl Read + Seek,
     allowance: &Allowance,
     mut visit: impl FnMut(Member<'_>),
 ) -> io::Result<()> {
-    allowance.add_packed(file.seek(io::SeekFrom::End(0))?);
-    file.rewind()?;
+    let mut file = allowance.earn(file)?;
     let head = read_head(&mut file)?;
     file.rewind()?;
     if is_zip(&head) {
@@ -67,15 +89,14 @@ pub fn unpack_seekable(
 /// The same for input that can be read only once.
 pub fn unpack_stream(mut input: impl Read, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     let head = read_head(&mut input)?;
-    let allowance = Allowance::of_file();
-    let mut whole = allowance.earn(head.as_slice().chain(input));
-    if is_zip(&head) {
-        // A zip's index is at its end.
+    let mut whole = head.as_slice().chain(input);
+    if is_zip(&head) || head.starts_with(GZIP) || is_zstd(&head) {
+        // A zip's index is at its end, and any packed file may have to be measured.
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut whole, &mut copy)?;
-        return unpack_zip(copy, &allowance, visit);
+        return unpack_file(copy, visit);
     }
-    visit(Member { inner: None, content: decompress(whole, &allowance) });
+    visit(Member { inner: None, content: if_supported(whole) });
     Ok(())
 }
 
@@ -100,6 +121,11 @@ fn unpack_zip(
         let content = packed.and_then(|packed| decompress(packed, allowance));
         visit(Member { inner: Some(name), content });
     }
+    if zip.has_duplicate_names() {
+        let message = "some of its files share a name, and only the last of each can be read; \
+                       unpack it first, keeping them all";
+        return Err(io::Error::other(message));
+    }
     Ok(())
 }
 
@@ -108,7 +134,7 @@ fn decompress<'a>(
     allowance: &'a Allowance,
 ) -> io::Result<Box<dyn Read + 'a>> {
     let head = read_head(&mut input)?;
-    let (gzip, zstd) = (head.starts_with(GZIP), head.starts_with(ZSTD));
+    let (gzip, zstd) = (head.starts_with(GZIP), is_zstd(&head));
     let whole = io::Cursor::new(head).chain(input);
     // A packed file in a zip is counted before it is unpacked too, since it may unpack to nothing.
     let plain: Box<dyn Read> = match (gzip, zstd) {
@@ -120,7 +146,10 @@ fn decompress<'a>(
         }
         _ => Box::new(whole),
     };
-    let mut plain = allowance.spend(plain);
+    if_supported(allowance.spend(plain))
+}
+
+fn if_supported<'a>(mut plain: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let head = read_head(&mut plain).map_err(explain_window)?;
     let marked = |(_, mark, at): &&(&str, &[u8], usize)| {
         head.get(*at..).is_some_and(|h| h.starts_with(mark))
@@ -138,6 +167,11 @@ fn explain_window(cause: io::Error) -> io::Error {
     }
     let mebibytes = 1 << (MAX_ZSTD_WINDOW_LOG - 20);
     io::Error::other(format!("its zstd window is over {mebibytes} MiB; unpack it first"))
+}
+
+/// `pzstd` begins with a frame that is to be skipped.
+fn is_zstd(head: &[u8]) -> bool {
+    head.starts_with(ZSTD) || matches!(head, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
 fn is_zip(head: &[u8]) -> bool {

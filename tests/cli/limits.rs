@@ -71,3 +71,37 @@ fn a_zip_of_too_many_files() {
     sandbox.write("a.zip", writer.finish().unwrap().into_inner());
     sandbox.fails("extract a.zip", 1, &["a.zip", "over 250000 files"]);
 }
+
+/// `start`, and then `unit` for so many mebibytes.
+fn repeated(start: &str, unit: &str, mebibytes: usize) -> Vec<u8> {
+    let pack = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
+    [pack(start), pack(&unit.repeat((1 << 20) / unit.len())).repeat(mebibytes)].concat()
+}
+
+#[test]
+fn a_file_that_will_pass_the_limit_is_not_parsed_up_to_it() {
+    let sandbox = Sandbox::new();
+    let bomb = repeated(&maven("A"), &format!("{:1023}\n", "waiting"), 4100);
+    let piped = json_lines(sandbox.command("extract - --json", &[]).write_stdin(bomb.clone()));
+    for got in [&sandbox.write("a.log", bomb).json("extract a.log")[0], &piped[0]] {
+        assert_eq!((&got["totals"]["tests"], &got["complete"]), (&2.into(), &false.into()));
+        let stop = &got["diagnostics"][0];
+        assert!(text(&stop["message"]).contains("unpacks to over 4 GiB"), "{stop}");
+        assert!(stop["line"].as_u64().unwrap() < 64 << 10, "{stop}");
+    }
+}
+
+#[test]
+fn a_repetitive_file_within_the_limit_is_read_to_its_end() {
+    let end = r#"</system-out><testcase name="last"/></testsuite>"#;
+    let packed = [repeated("<testsuite><system-out>", "a", 300), repeated(end, " ", 0)].concat();
+    let got = &Sandbox::new().write("a.xml", packed).json("extract a.xml")[0];
+    assert_eq!(got["results"][0]["case"], "last");
+}
+
+#[test]
+fn zstd_may_begin_with_a_frame_to_skip() {
+    let skipped = b"\x50\x2a\x4d\x18\x04\0\0\0size".as_slice();
+    let packed = [skipped, &repeated(&maven("A"), " ", 0)].concat();
+    assert_eq!(outcomes("a.log", &packed, &Allowance::new(1 << 20, 2)), ["2 complete=true"]);
+}

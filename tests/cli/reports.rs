@@ -140,3 +140,15 @@ fn sorted(mut rows: Vec<String>) -> Vec<String> {
     rows.sort();
     rows
 }
+
+#[test]
+fn a_zip_whose_files_share_a_name_fails() {
+    let mut packed = zip(&[("one.xml", TRX), ("two.xml", CTEST)]);
+    // The writer refuses to repeat a name.
+    while let Some(at) = packed.windows(7).position(|name| name == b"two.xml") {
+        packed[at..at + 3].copy_from_slice(b"one");
+    }
+    let sandbox = Sandbox::new();
+    let ended = sandbox.write("a.zip", packed).command("extract a.zip", &[]).assert().code(1);
+    assert!(String::from_utf8_lossy(&ended.get_output().stderr).contains("share a name"));
+}
