@@ -81,8 +81,9 @@ impl Parser for Trx {
             }
             ("ResultSummary", "Counters") => {
                 report.claim(element.get("total"));
-                report.claim_failed(element.get("failed"));
-                report.claim_failed(element.get("error"));
+                for key in ["failed", "error", "timeout", "aborted", "notRunnable"] {
+                    report.claim_failed(element.get(key));
+                }
             }
             (_, "RunInfo") => self.in_run_error = element.has("outcome", &["Error", "Failed"]),
             _ => {}

@@ -135,3 +135,11 @@ fn errors_of_the_run_are_told_from_echoes_of_failed_tests() {
         assert_eq!(kinds(&got), expected, "{run} {text}");
     }
 }
+
+#[test]
+fn a_failure_that_only_the_counters_show_fails_the_run() {
+    for key in ["failed", "error", "timeout", "aborted", "notRunnable"] {
+        let got = trx("", &format!(r#"<ResultSummary><Counters {key}="1"/></ResultSummary>"#));
+        assert_eq!(kinds(&got), [SuiteFailure], "{key}");
+    }
+}
