@@ -1,12 +1,13 @@
 //! `failfirst export`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::options::{FromStore, check_apart, mention_audit};
 use super::{Console, Error};
 use crate::dataset::Omissions;
+use crate::files::without_compression_suffix;
 use crate::report::counted;
 use crate::workflow::{self, Format};
 
@@ -34,6 +35,17 @@ fn formats() -> impl TypedValueParser<Value = Format> {
     })
 }
 
+/// Other programs go by a file's extension, and so does the reading of Parquet.
+fn check_extension(out: &Path, format: Format) -> Result<(), Error> {
+    let (name, format) = (out.to_string_lossy(), format.name());
+    let problem = match Format::of(out).map(Format::name) {
+        Some("parquet") if format != "parquet" => format!("{format} is not Parquet"),
+        _ if without_compression_suffix(&name) != name => "export does not compress".to_owned(),
+        _ => return Ok(()),
+    };
+    Err(Error::Usage(format!("{problem}, so give {name} another extension")))
+}
+
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let unclear = || {
         Error::Usage(format!(
@@ -42,6 +54,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         ))
     };
     let format = args.format.or_else(|| Format::of(&args.out)).ok_or_else(unclear)?;
+    check_extension(&args.out, format)?;
     check_apart(&args.out, args.dataset.as_slice())?;
 
     let source = args.store.source(args.dataset)?;

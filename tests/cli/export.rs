@@ -194,3 +194,11 @@ fn nothing_of_the_user_s_is_overwritten_by_a_slip() {
     sandbox.fails("export a.csv --format audit --out a.json", 2, &["only a store"]);
     assert!(before == sandbox.tree(""));
 }
+
+#[test]
+fn an_extension_that_would_mislead_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", history(&["A"]));
+    sandbox.fails("export a.csv --format retecs --out b.parquet", 2, &["retecs is not Parquet"]);
+    sandbox.fails("export a.csv --format csv --out b.csv.gz", 2, &["does not compress"]);
+}
