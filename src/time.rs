@@ -22,7 +22,13 @@ static SPELLED: LazyLock<Regex> = LazyLock::new(|| {
     let time = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)? ?(am|pm)?";
     let weekday = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?";
     let zone = "(?: ?(?:z|utc|gmt)?(?:([-+])([0-9]{2}):?([0-5][0-9]))?)";
-    Regex::new(&format!("^{weekday}{date}(?:[ ,t]+{time}{zone})?$")).expect("a valid pattern")
+    Regex::new(&format!("^{weekday}{date}(?:(?:,? at |[ ,t]+){time}{zone})?$"))
+        .expect("a valid pattern")
+});
+
+/// `git log` and `date` put the year after the time of day.
+static YEAR_AFTER_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("( [0-9]{1,2}:[0-9:]+(?: utc| gmt)?)( [0-9]{4})").expect("a valid pattern")
 });
 
 /// The earlier of the times that are known.
@@ -62,7 +68,9 @@ impl DateOrder {
             }
         }
         // Newer systems put a narrow space before AM and PM.
-        self.parse_spelled(&text.to_lowercase().replace(char::is_whitespace, " "))
+        let text = text.to_lowercase().replace(char::is_whitespace, " ");
+        self.parse_spelled(&text)
+            .or_else(|| self.parse_spelled(&YEAR_AFTER_CLOCK.replace(&text, "$2$1")))
     }
 
     fn parse_spelled(self, text: &str) -> Option<Timestamp> {
@@ -85,6 +93,8 @@ impl DateOrder {
             .map(|year| if year < 100 { year + 2000 } else { year })?;
         let clock = |group: usize| part(group).parse::<i8>().unwrap_or(0);
         let hour = match part(9) {
+            "am" if clock(5) > 12 => return None,
+            "pm" if clock(5) > 23 => return None,
             "am" => clock(5) % 12,
             "pm" => clock(5) % 12 + 12,
             _ => clock(5),
@@ -120,6 +130,9 @@ mod tests {
             "Fri, 22 Jan 2016 15:04:00 GMT",
             "Friday, January 22, 2016 10:04 AM -05:00",
             "22.01.2016 20:34:00 +0530",
+            "Fri Jan 22 16:04:00 2016 +0100",
+            "Fri Jan 22 15:04:00 UTC 2016",
+            "Jan 22, 2016 at 3:04 PM",
         ] {
             assert_eq!(
                 parse_time(text).map(|time| time.to_string()).as_deref(),
@@ -127,6 +140,11 @@ mod tests {
                 "{text}"
             );
         }
+    }
+
+    #[test]
+    fn an_hour_that_contradicts_itself_is_no_time() {
+        assert_eq!(["1/22/2016 15:04 AM", "1/22/2016 25:04 PM"].map(parse_time), [None; 2]);
     }
 
     #[test]

@@ -19,6 +19,8 @@ pub enum Error {
     File(#[from] FileError),
     #[error("{}: {}", path.display(), cause.to_string().trim_end())]
     Invalid { path: PathBuf, cause: Box<toml::de::Error> },
+    #[error("{}: line {line}: it is not UTF-8; save the file as UTF-8", path.display())]
+    NotUtf8 { path: PathBuf, line: usize },
     #[error("{}: {name:?} cannot name a variant; give a name on one line, with no space at its ends", path.display())]
     BadName { path: PathBuf, name: String },
     #[error(
@@ -58,7 +60,11 @@ impl Config {
             return Ok(Self::default());
         }
         let bytes = fs::read(path).at("read", path)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+        if is_garbled {
+            let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
+            return Err(Error::NotUtf8 { path: path.to_owned(), line });
+        }
         let invalid = |cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) };
         let config: Self = toml::from_str(&text).map_err(invalid)?;
         let is_bad = |name: &&str| {

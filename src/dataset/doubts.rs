@@ -48,14 +48,21 @@ pub(super) fn tied_builds(history: &History) -> Option<String> {
 pub(super) fn lookalikes(history: &History) -> impl Iterator<Item = String> {
     let variants = history.variants().map(|variant| history.variant_name(variant));
     let tests = history.tests().iter().map(|test| test.name.as_str());
-    lookalikes_among("variants", variants).into_iter().chain(lookalikes_among("tests", tests))
+    // Tests often differ in letter case alone, and on purpose.
+    let variants = lookalikes_among("variants", variants, str::to_lowercase);
+    variants.into_iter().chain(lookalikes_among("tests", tests, str::to_owned))
 }
 
-fn lookalikes_among<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+fn lookalikes_among<'a>(
+    kind: &str,
+    names: impl Iterator<Item = &'a str>,
+    fold: fn(&str) -> String,
+) -> Option<String> {
     let normalizer = ComposingNormalizerBorrowed::new_nfkc();
     let mut seen = HashMap::default();
-    let mut pairs = names
-        .filter_map(|name| Some((seen.insert(normalizer.normalize(name.trim()), name)?, name)));
+    let mut pairs = names.filter_map(|name| {
+        Some((seen.insert(fold(&normalizer.normalize(name.trim())), name)?, name))
+    });
     let (one, other) = pairs.next()?;
     Some(format!(
         "the {kind} \"{}\" and \"{}\"{} look alike, but are spelled differently and so kept apart",

@@ -20,8 +20,7 @@ pub use omissions::{Detail, Omission, Omissions};
 use crate::files::FileError;
 use crate::history::{Builder, History, Unordered};
 use crate::progress::Progress;
-pub use crate::table;
-use crate::table::Table;
+use crate::table::{self, Table};
 
 /// A file or folder is read as the first of these that it fits. TCP-CI's columns are among ours.
 pub static FORMATS: &[&Format] = &[

@@ -125,6 +125,9 @@ impl Reader<'_> {
 
     fn read_job(&mut self, row: &Row<'_>) -> Result<(BuildId, VariantId), String> {
         let number = row.needed_text(BUILD, &mut self.scratch)?;
+        if row.is_unknown(BUILD) {
+            return Err(row.complain(BUILD, "a build's number or name"));
+        }
         let mapped = self.names.build(number);
         // COLEMAN's numbers keep the order, whatever names they stand for.
         let position = row.count(BUILD_POSITION)?.or(mapped.and(number.parse().ok()));

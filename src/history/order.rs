@@ -28,7 +28,11 @@ pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<us
     numbered.sort_by_cached_key(|&(ref numbers, place)| {
         (numbers.clone(), builds[place].1, builds[place].0)
     });
-    if is_reordered_as_dates(numbered.iter().map(|(numbers, place)| (numbers, builds[*place].0))) {
+    if are_hashes(builds.iter().map(|&(name, _)| name))
+        || is_reordered_as_dates(
+            numbered.iter().map(|(numbers, place)| (numbers, builds[*place].0)),
+        )
+    {
         numbered.clear();
     }
     let mut slots = vec![None; builds.len()];
@@ -51,6 +55,21 @@ pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<us
     (placed, unplaced)
 }
 
+fn is_hex(word: &str) -> bool {
+    const SHORTEST_HASH: usize = 7;
+    word.len() >= SHORTEST_HASH && word.chars().all(|c| c.is_ascii_hexdigit())
+}
+
+fn is_hash(word: &str) -> bool {
+    is_hex(word) && !word.chars().all(|c| c.is_ascii_digit())
+}
+
+/// One short hash in 27 has no letter, so in a short history most can look like numbers.
+fn are_hashes<'a>(mut names: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let hash = names.clone().find(|name| is_hash(name));
+    hash.is_some_and(|hash| names.all(|name| is_hex(name) && name.len() == hash.len()))
+}
+
 /// Whether names in numeric order could all be dates with the year last, and would then come in
 /// another order. `1.2.10` and `1.2.11` need no such care: they agree as versions and as dates.
 fn is_reordered_as_dates<'a>(series: impl Iterator<Item = (&'a Vec<u128>, &'a str)>) -> bool {
@@ -70,11 +89,7 @@ fn is_reordered_as_dates<'a>(series: impl Iterator<Item = (&'a Vec<u128>, &'a st
 
 /// A name's shape and its numbers, for `12`, `build-12`, `12-abc1234`, `1,200` or `2024-05-17_0930`.
 fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
-    const SHORTEST_HASH: usize = 7;
     let is_digit = |c: char| c.is_ascii_digit();
-    let is_hex =
-        |word: &str| word.len() >= SHORTEST_HASH && word.chars().all(|c| c.is_ascii_hexdigit());
-    let is_hash = |word: &str| is_hex(word) && !word.chars().all(is_digit);
     // `push:release-2@COMMIT` says what was built, and nothing of when.
     if name.rsplit_once('@').is_some_and(|(_, commit)| is_hex(commit)) {
         return None;
@@ -142,6 +157,8 @@ mod tests {
     fn hashes_and_mixed_series_go_by_time() {
         let hashes = [("a000001", Some(3)), ("a000002", Some(1)), ("1234567", Some(2))];
         assert_eq!(place(&hashes).0, ["a000002", "1234567", "a000001"]);
+        let mostly_digits = [("1234567", Some(2)), ("9234567", Some(1)), ("abc1234", Some(3))];
+        assert_eq!(place(&mostly_digits).0, ["9234567", "1234567", "abc1234"]);
         let pushes = [("push:main@0000001", Some(2)), ("push:main@0000002", Some(1))];
         assert_eq!(place(&pushes).0[0], "push:main@0000002");
         assert_eq!(place(&[("main-1", Some(2)), ("pr-2", Some(1))]).0, ["pr-2", "main-1"]);

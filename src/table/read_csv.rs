@@ -77,7 +77,26 @@ impl Csv {
     /// Files joined end to end repeat their header, and a table from a README keeps its fence.
     fn holds_no_data(&self, row: &StringRecord) -> bool {
         let text = row.as_slice().trim();
-        text.is_empty() || text == "```" || text == END.trim() || *row == self.header_row
+        let is_header = || text.trim_start_matches('\u{feff}') == self.header_row.as_slice().trim();
+        text.is_empty() || text == "```" || text == END.trim() || is_header()
+    }
+
+    /// Two stray quotes make one value of the rows between them. Its lines then have just the
+    /// separators that those rows need, which in a narrow table can be chance.
+    fn swallows_rows(&self, row: &StringRecord) -> bool {
+        let width = self.header_row.len();
+        let holds_rows = |(place, value): (usize, &str)| {
+            let separator = char::from(self.separator);
+            let lines = value.split(['\r', '\n']).filter(|line| !line.is_empty());
+            let mut values: Vec<usize> = lines.map(|line| line.split(separator).count()).collect();
+            let [first, .., last] = &mut values[..] else { return false };
+            *first += place;
+            *last += row.len() - 1 - place;
+            values.iter().all(|&values| values == width)
+        };
+        width > 3
+            && memchr::memchr2(b'\r', b'\n', row.as_slice().as_bytes()).is_some()
+            && row.iter().enumerate().any(holds_rows)
     }
 
     fn fill<'a>(
@@ -92,6 +111,10 @@ impl Csv {
         };
         if row.as_slice().ends_with(END) {
             return Err("a quote opens and never closes; the file may be cut off".to_owned());
+        } else if self.swallows_rows(row) {
+            return Err("a quote opens and only closes rows later; \
+                        put a value with a quote in quotes, and double that quote"
+                .to_owned());
         } else if row.len() < needed {
             return uneven("it may be cut off");
         } else if row.iter().skip(width).any(|extra| !extra.trim().is_empty()) {
@@ -99,7 +122,7 @@ impl Csv {
         }
         for (cell, found) in cells.iter_mut().zip(&self.header.found) {
             if let Some((place, _)) = found {
-                let text = guard::remove(row[*place].trim());
+                let text = guard::remove(unpadded(&row[*place]));
                 *cell = Cell::text(Some(text).filter(|text| !text.is_empty()));
             }
         }
@@ -124,6 +147,13 @@ impl Source for Csv {
     fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
         with_text(&self.path, |text| self.scan_text(text, visit))
     }
+}
+
+/// In `1, "a"` the space hides the quotes from the csv crate.
+fn unpadded(value: &str) -> &str {
+    let text = value.trim();
+    let quoted = || text.strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.contains('"'));
+    value.starts_with(' ').then(quoted).flatten().unwrap_or(text)
 }
 
 fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {

@@ -72,7 +72,8 @@ impl<'a> Row<'a> {
         if !text.starts_with(|c: char| c.is_ascii_digit()) || is_digits(text) {
             return Ok(None);
         }
-        if text.split_once("E+").is_some_and(|(one, other)| is_numeral(one) && is_digits(other)) {
+        let exponent = text.split_once("E+").or_else(|| text.split_once("e+"));
+        if exponent.is_some_and(|(one, other)| is_numeral(one) && is_digits(other)) {
             return Err(format!(
                 "{} \"{text}\" may have been rounded by a spreadsheet, which runs ids together; save the column as text",
                 self.name(column)

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -46,8 +47,8 @@ pub(super) fn head(path: &Path) -> Result<Vec<u8>, String> {
 pub(super) struct Lines<R> {
     text: R,
     offset: u64,
-    /// The offset of each CR and LF not yet passed, and whether it adds a line.
-    ends: VecDeque<(u64, bool)>,
+    /// Each run of CRs and LFs not yet passed, and the lines that it adds.
+    ends: VecDeque<(Range<u64>, u64)>,
     after_last_cr: Option<u64>,
     line: u64,
 }
@@ -59,10 +60,10 @@ impl<R> Lines<R> {
 
     /// The line of the first text at or after `offset`, which must not decrease between calls.
     pub(super) fn line_at(&mut self, mut offset: u64) -> u64 {
-        while let Some(&(end, adds_line)) = self.ends.front().filter(|(end, _)| *end <= offset) {
+        while let Some((run, lines)) = self.ends.front().filter(|(run, _)| run.start <= offset) {
+            self.line += lines;
+            offset = offset.max(run.end);
             self.ends.pop_front();
-            self.line += u64::from(adds_line);
-            offset = offset.max(end + 1);
         }
         self.line
     }
@@ -73,7 +74,11 @@ impl<R: Read> Read for Lines<R> {
         let length = self.text.read(buffer)?;
         for place in memchr::memchr2_iter(b'\r', b'\n', &buffer[..length]) {
             let (end, is_cr) = (self.offset + place as u64, buffer[place] == b'\r');
-            self.ends.push_back((end, is_cr || self.after_last_cr != Some(end)));
+            let added = u64::from(is_cr || self.after_last_cr != Some(end));
+            match self.ends.back_mut().filter(|(run, _)| run.end == end) {
+                Some((run, lines)) => (run.end, *lines) = (end + 1, *lines + added),
+                None => self.ends.push_back((end..end + 1, added)),
+            }
             self.after_last_cr = is_cr.then_some(end + 1);
         }
         self.offset += length as u64;

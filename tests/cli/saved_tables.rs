@@ -40,6 +40,21 @@ fn names_that_only_look_like_numbers_stay() {
 }
 
 #[test]
+fn joined_files_and_typed_quotes_name_the_same_tests() {
+    let header = "\u{feff}build, test, verdict, seconds\n";
+    let table = format!("{header}1, \"a b\", 0, 1\n{header}2,a b,1,1\n3,\"\"\"c\"\"\",0,1\n");
+    assert_eq!(read(&table, "build test"), ["1 a b", "2 a b", "3 \"c\""]);
+}
+
+#[test]
+fn rules_in_another_encoding_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/1/x.log", maven("A")).run("harvest logs");
+    sandbox.write("failfirst.toml", b"[variants.rename]\r\nx = \"caf\xe9\"\r\n");
+    sandbox.fails("stats", 1, &["failfirst.toml", "line 2", "not UTF-8"]);
+}
+
+#[test]
 fn each_column_of_dates_shows_its_own_order() {
     let table = "build,test,seconds,verdict,started_at,build_created_at,commit,job_status\n\
                  1,A,NA,0,2024-02-01,01/02/2024,NA,NA\n2,A,1,0,2024-02-13,13/02/2024,abc,Passed\n";
@@ -66,6 +81,9 @@ fn what_would_be_misread_is_refused() {
         (&b"1;1;0;;;\"A\n2;1;1;;;B\n"[..], ["line 2", "never closes"]),
         (b"1;1;0;;;A\n1;1;0;;;Caf\xe9\n", ["line 3", "not UTF-8"]),
         (b"1,23457E+11;1;0;;;A\n", ["line 2", "rounded by a spreadsheet"]),
+        (b"1.23457e+11;1;0;;;A\n", ["line 2", "rounded by a spreadsheet"]),
+        (b"1;1;0;;;\"A\n1;1;1;;;B\r\n\n1;1;0;;;C\"\n", ["line 2", "closes rows later"]),
+        (b"1;1;0;;2024-01-01;A\nNA;1;0;;2024-01-02;A\n", ["line 3", "not a build's"]),
         (b"1;1;0;2.000;;A\n", ["line 2", "decimals or thousands"]),
         (b"1;0.5;0;1.500;;A\n", ["line 2", "not a whole number"]),
         (b"1;1;0;;13/02/2024;A\n2;1;0;;02/14/2024;A\n", ["line 3", "order of the others"]),
@@ -97,6 +115,10 @@ fn what_is_valid_but_doubtful_gets_a_note() {
     ] {
         assert!(notes.contains(phrase), "{notes}");
     }
+    sandbox.write("a.csv", "build,variant,test,seconds,verdict\n1,x,a,1,0\n2,X,A,1,0\n");
+    let (_, notes) = sandbox.run("stats a.csv");
+    assert!(notes.contains(r#"variants "X" and "x" look"#), "{notes}");
+    assert!(!notes.contains("the tests"), "{notes}");
     let rows = "Name;Duration;Verdict;Cycle\n1;2;0;1\n2;3;1;1\n1;5;0;2\n";
     assert_eq!(sandbox.write("a.csv", rows).run("stats a.csv").1, "");
     let (_, notes) = sandbox.write("a.csv", format!("{rows}4;10;1;4\n")).run("stats a.csv");
