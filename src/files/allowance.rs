@@ -108,4 +108,8 @@ impl<R: Seek, F> Seek for Metered<R, F> {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         self.0.seek(to)
     }
+
+    fn stream_position(&mut self) -> io::Result<u64> {
+        self.0.stream_position()
+    }
 }

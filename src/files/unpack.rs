@@ -76,7 +76,8 @@ pub fn unpack_seekable(
     allowance: &Allowance,
     mut visit: impl FnMut(Member<'_>),
 ) -> io::Result<()> {
-    let mut file = allowance.earn(file)?;
+    // Counted after the buffer, which reads far past each of a zip's small files.
+    let mut file = allowance.earn(io::BufReader::new(file))?;
     let head = read_head(&mut file)?;
     file.rewind()?;
     if is_zip(&head) {
@@ -105,7 +106,7 @@ fn unpack_zip(
     allowance: &Allowance,
     mut visit: impl FnMut(Member<'_>),
 ) -> io::Result<()> {
-    let mut zip = ZipArchive::new(io::BufReader::new(file))?;
+    let mut zip = ZipArchive::new(file)?;
     if zip.len() > MAX_ZIP_MEMBERS {
         let message = format!("it holds over {MAX_ZIP_MEMBERS} files; unpack it first");
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));

@@ -105,3 +105,20 @@ fn zstd_may_begin_with_a_frame_to_skip() {
     let packed = [skipped, &repeated(&maven("A"), " ", 0)].concat();
     assert_eq!(outcomes("a.log", &packed, &Allowance::new(1 << 20, 2)), ["2 complete=true"]);
 }
+
+#[test]
+fn a_zip_of_many_files_that_will_pass_the_limit_is_not_parsed_up_to_it() {
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default();
+    let small = [repeated("<testsuite>", " ", 1), repeated("</testsuite>", " ", 0)].concat();
+    let members = (0..300).map(|number| (format!("{number}.xml"), &small));
+    let large = repeated("", " ", 4000);
+    for (name, content) in members.chain([("last.log".to_owned(), &large)]) {
+        writer.start_file(name, options).unwrap();
+        writer.write_all(content).unwrap();
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.zip", writer.finish().unwrap().into_inner());
+    let ended = sandbox.command("extract a.zip --json", &[]).assert().code(1);
+    assert_eq!(String::from_utf8_lossy(&ended.get_output().stdout).lines().count(), 15);
+}
