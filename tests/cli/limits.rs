@@ -122,3 +122,15 @@ fn a_zip_of_many_files_that_will_pass_the_limit_is_not_parsed_up_to_it() {
     let ended = sandbox.command("extract a.zip --json", &[]).assert().code(1);
     assert_eq!(String::from_utf8_lossy(&ended.get_output().stdout).lines().count(), 15);
 }
+
+#[test]
+fn what_cannot_be_unpacked_is_not_taken_for_a_log() {
+    let sandbox = Sandbox::new();
+    for (kind, content) in [
+        ("rar", b"Rar!\x1a\x07\x01\0".to_vec()),
+        ("lz4", b"\x04\x22\x4d\x18\x64".to_vec()),
+        ("twice compressed", gzip(repeated(&maven("A"), " ", 0))),
+    ] {
+        sandbox.write("a.log", content).fails("extract a.log", 1, &[kind, "unpack it first"]);
+    }
+}
