@@ -20,8 +20,10 @@ pub(super) struct Scanner {
     audience: Audience,
     notices: Notices,
     number: u64,
-    /// The number of the last line that was not blank, or 0.
-    last_printed: u64,
+    /// The number of the last line that was not blank.
+    last_printed: Option<u64>,
+    /// Carriage returns since the last line feed or text. Where they end lines, two make a blank one.
+    returns: u64,
     has_columns: bool,
     /// A GitLab line, held back because the next one may continue it, and its number.
     held: Vec<u8>,
@@ -37,7 +39,8 @@ impl Scanner {
             audience: Audience::new(),
             notices: Notices::default(),
             number: 1,
-            last_printed: 0,
+            last_printed: None,
+            returns: 0,
             has_columns: false,
             held: Vec::new(),
             held_number: None,
@@ -72,6 +75,7 @@ impl Scanner {
             if length > 0 {
                 let readers = self.cues.take_hits(block, &mut hit, end);
                 self.raw_line(&block[start..end], (escape > end).then_some(readers));
+                self.returns = 0;
                 if escape < end {
                     escape = next_escape(end);
                 }
@@ -79,9 +83,10 @@ impl Scanner {
             start = end;
             while let Some(&ending @ (b'\n' | b'\r')) = block.get(start) {
                 if ending == b'\n' {
-                    self.number += 1;
-                } else if self.held_number.is_some() {
+                    (self.number, self.returns) = (self.number + 1, 0);
+                } else {
                     self.release_held();
+                    self.returns += 1;
                 }
                 start += 1;
             }
@@ -106,9 +111,7 @@ impl Scanner {
                 }
             }
         };
-        if self.held_number.is_some() {
-            self.release_held();
-        }
+        self.release_held();
         match holders {
             Some(holders) => self.plain_line(self.number, text, holders),
             None => self.coloured_line(self.number, text),
@@ -123,6 +126,7 @@ impl Scanner {
         self.held.extend_from_slice(text);
     }
 
+    #[inline]
     fn release_held(&mut self) {
         if let Some(number) = self.held_number.take() {
             let held = mem::take(&mut self.held);
@@ -145,7 +149,8 @@ impl Scanner {
         if text.is_empty() {
             return;
         }
-        let after_blank = number > self.last_printed + 1 || self.last_printed == 0;
+        let after_blank =
+            self.last_printed.is_none_or(|last| number > last + 1) || self.returns > 1;
         let readers = holders | self.cues.at_edges_of(text, after_blank);
         if readers & (FRAMING | NOTICES) != 0 {
             return self.framed_line(number, text, holders, readers & NOTICES != 0, after_blank);
@@ -155,7 +160,7 @@ impl Scanner {
 
     #[inline(always)]
     fn show(&mut self, number: u64, text: &[u8], readers: Readers, after_blank: bool) {
-        self.last_printed = number;
+        self.last_printed = Some(number);
         if self.audience.wants(readers) {
             self.audience.show(Line { number, text: &decode(text), after_blank }, readers);
         }
@@ -193,7 +198,7 @@ impl Scanner {
         self.release_held();
         let mut extraction = self.audience.finish();
         self.notices.finish(&mut extraction);
-        if self.last_printed == 0 && extraction.diagnostics.is_empty() {
+        if self.last_printed.is_none() && extraction.diagnostics.is_empty() {
             extraction.complete = false;
             extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty".to_owned());
         }

@@ -56,6 +56,13 @@ fn jenkins() {
 }
 
 #[test]
+fn carriage_returns_alone_end_lines() {
+    for name in ["mocha.log", "rspec-documentation.log"] {
+        assert_eq!(log(&fixture_text(name).replace('\n', "\r")).results, fixture(name).results);
+    }
+}
+
+#[test]
 fn utf_16_from_powershell() {
     let text = fixture_text("ctest.log");
     let bytes: Vec<u8> =
