@@ -173,24 +173,20 @@ impl Scanner {
         number: u64,
         mut text: &[u8],
         holders: Readers,
-        is_cued: bool,
+        may_be_notice: bool,
         after_blank: bool,
     ) {
         if let Some((output, marker)) = framing::split_fold_marker(text) {
             self.notices.fold_marker(marker);
             text = output;
         }
-        if is_cued && self.notices.line(number, &decode(text)) {
+        if may_be_notice && self.notices.line(number, &decode(text)) {
             self.audience.end_step();
         }
         let text = framing::without_prefix(text);
         if !text.is_empty() {
-            self.show(
-                number,
-                text,
-                holders | self.cues.at_edges_of(text, after_blank),
-                after_blank,
-            );
+            let readers = holders | self.cues.at_edges_of(text, after_blank);
+            self.show(number, text, readers, after_blank);
         }
     }
 

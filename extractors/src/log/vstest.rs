@@ -51,7 +51,9 @@ impl Parser for DotnetTest {
     fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
         let words = text.trim_start();
         let starts = |start: &str| words.starts_with(start);
-        if self.in_total {
+        if let Some((verdict, name, seconds)) = result(text, self.is_open()) {
+            self.tests.add(name, Some(verdict), number).seconds = seconds;
+        } else if self.in_total {
             let ends = starts("Total time: ") || starts("duration: ");
             self.add_counts(words, number);
             (self.in_total, self.ended) = (!ends, self.ended + u64::from(ends));
@@ -83,8 +85,6 @@ impl Parser for DotnetTest {
             || starts("The following Tests are available")
         {
             self.ended += 1;
-        } else if let Some((verdict, name, seconds)) = result(text, self.is_open()) {
-            self.tests.add(name, Some(verdict), number).seconds = seconds;
         }
         if self.ended > 0 && !self.is_open() && !self.in_total {
             self.report(out);

@@ -199,6 +199,18 @@ fn jest_s_projects_summary_and_live_totals() {
 }
 
 #[test]
+fn rspec_s_tree_must_agree_with_its_closing_list() {
+    let run = |listed: &str| {
+        format!(
+            "\nCart\n\nDEPRECATION WARNING: old\n  adds\n\n/users\n  lists (FAILED - 1)\n\nFinished in 1 second\n\
+             2 examples, 1 failure\n\nFailed examples:\n\nrspec ./a_spec.rb:3 # {listed}\n"
+        )
+    };
+    assert_reads(&run("/users lists"), (2, 1, 0), &["Cart adds passed", "/users lists failed"]);
+    assert_reads(&run("Page lists"), (2, 1, 0), &["Page lists failed"]);
+}
+
+#[test]
 fn ruby_s_parallel_sums_count_once() {
     let rspec = "Finished in 1 second\n3 examples, 0 failures\n";
     assert_reads(&format!("{rspec}{rspec}\n6 examples, 0 failures\n"), (6, 0, 0), &[]);

@@ -1,0 +1,155 @@
+//! One run of pytest, section by section.
+
+mod progress;
+mod results;
+
+use foldhash::{HashMap, HashSet};
+
+use super::marks::Files;
+use super::node;
+use crate::Verdict;
+use crate::log::Line;
+use crate::log::roster::{Closing, Roster};
+use crate::log::words::{self, Cut};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Section {
+    #[default]
+    Progress,
+    /// Tracebacks and captured output, which can hold anything.
+    Failures,
+    Durations,
+    Summary,
+    Other,
+}
+
+#[derive(Default)]
+pub(super) struct Session {
+    pub(super) has_heading: bool,
+    pub(super) section: Section,
+    pub(super) closing: Closing,
+    /// Its command has ended, and the log goes on.
+    pub(super) has_exited: bool,
+    has_progress: bool,
+    reached_100: bool,
+    is_verbose: bool,
+    tests: Roster,
+    /// Those whose latest attempt failed, and that will be tried again.
+    rerun: HashSet<String>,
+    files: Files,
+    /// Whether the entries of the current section are failures.
+    lists_failures: bool,
+    /// The headings under `FAILURES`, and those under `ERRORS`, each with its line.
+    failure_titles: Vec<(String, u64)>,
+    error_titles: Vec<(String, u64)>,
+    uncollected: Vec<(String, u64)>,
+    /// Set-up, call and tear-down together, by id, with the line of the first.
+    durations: HashMap<String, (f64, u64)>,
+}
+
+pub(super) fn opens_report(title: &str) -> bool {
+    matches!(title, "FAILURES" | "ERRORS" | "short test summary info") || lists_durations(title)
+}
+
+/// With py 1.4, a title that fills the line gets no rule, only the space before it.
+pub(super) fn unruled_title(text: &str) -> Option<&str> {
+    const FILLS_LINE: usize = 76;
+    text.strip_prefix(' ').filter(|words| words.len() >= FILLS_LINE && !words.starts_with(' '))
+}
+
+fn lists_durations(title: &str) -> bool {
+    title.starts_with("slowest ") && title.ends_with("durations")
+}
+
+impl Session {
+    pub(super) fn new(has_heading: bool) -> Self {
+        Self { has_heading, ..Self::default() }
+    }
+
+    pub(super) fn shows_start(&self) -> bool {
+        self.has_heading || self.has_progress
+    }
+
+    pub(super) fn enter(&mut self, title: &str) {
+        let section = match title {
+            "FAILURES" | "ERRORS" | "PASSES" | "XFAILURES" | "XPASSES" => Section::Failures,
+            "short test summary info" => Section::Summary,
+            _ if lists_durations(title) => Section::Durations,
+            _ if title.contains("warning") && title.contains(" summary") => Section::Other,
+            // A test can print a rule of its own.
+            _ => return,
+        };
+        (self.section, self.lists_failures) = (section, matches!(title, "FAILURES" | "ERRORS"));
+    }
+
+    pub(super) fn line(&mut self, Line { number, text, .. }: Line<'_>) {
+        match self.section {
+            Section::Progress => self.read_progress(text, number),
+            Section::Failures if self.lists_failures => self.read_title(text, number),
+            Section::Durations => _ = self.read_duration(text, number),
+            Section::Summary => _ = self.read_listed(text, number),
+            Section::Failures | Section::Other => {}
+        }
+    }
+
+    /// Reads `____ ERROR at setup of test_starts ____`.
+    fn read_title(&mut self, text: &str, line: u64) {
+        let ruled = || {
+            let inside = text.strip_prefix('_')?.strip_suffix('_')?.trim_matches('_');
+            inside.strip_prefix(' ')?.strip_suffix(' ')
+        };
+        let is_name = |title: &&str| {
+            title.starts_with("ERROR ")
+                || title.split('[').next().is_some_and(words::is_dotted_name)
+        };
+        let title = ruled().or_else(|| unruled_title(text).filter(is_name));
+        // A row of `_ _ _` parts the frames of a traceback.
+        let Some(title) = title.filter(|title| !title.starts_with("_ ")) else { return };
+        let (list, name) = if let Some(file) = title.strip_prefix("ERROR collecting ") {
+            (&mut self.uncollected, file)
+        } else if let Some((_, name)) = title.strip_prefix("ERROR at ").and_then(|t| t.cut(" of "))
+        {
+            (&mut self.error_titles, name)
+        } else {
+            (&mut self.failure_titles, title)
+        };
+        list.push((name.to_owned(), line));
+    }
+
+    /// Reads `0.15s call     id`.
+    fn read_duration(&mut self, text: &str, line: u64) -> Option<()> {
+        let (duration, rest) = text.split_once(' ')?;
+        let id = rest.split_once(' ')?.1.trim_start();
+        let seconds = words::seconds(duration).filter(|_| id.contains("::"))?;
+        match self.durations.get_mut(id) {
+            // Each part is printed to the hundredth.
+            Some((sum, _)) => *sum = ((*sum + seconds) * 100.0).round() / 100.0,
+            None => _ = self.durations.insert(id.to_owned(), (seconds, line)),
+        }
+        Some(())
+    }
+
+    /// Reads `FAILED id - message`.
+    fn read_listed(&mut self, text: &str, line: u64) -> Option<()> {
+        let (word, mut rest) = text.split_once(' ')?;
+        let verdict = if word.starts_with("SUBFAIL") {
+            rest = &rest[rest[..rest.find("::")?].rfind(' ').map_or(0, |space| space + 1)..];
+            Verdict::Failed
+        } else {
+            progress::OUTCOMES.iter().find(|(known, _)| *known == word)?.1?
+        };
+        self.tests.mention(node::split_id(rest)?.0, verdict, line);
+        Some(())
+    }
+
+    /// Reads pytest-sugar's `tests/test_cart.py:4 TestCoupon.test_prices`.
+    pub(super) fn read_located(&mut self, text: &str, line: u64) -> Option<()> {
+        let (place, title) = text.split_once(' ')?;
+        self.tests.mention(
+            &node::from_title(place.rsplit_once(':')?.0, title),
+            Verdict::Failed,
+            line,
+        );
+        Some(())
+    }
+}

@@ -1,0 +1,140 @@
+//! From all that a session printed to its results: cases where it names them, and else files.
+
+use foldhash::HashMap;
+
+use super::Session;
+use crate::log::pytest::{FORMAT, node};
+use crate::log::roster::names_nearly_all;
+use crate::{Extraction, Granularity, TestResult, Verdict};
+
+impl Session {
+    pub(in crate::log::pytest) fn finish(mut self, out: &mut Extraction) {
+        if self.closing.is_none()
+            && !self.shows_start()
+            && self.tests.is_empty()
+            && self.failure_titles.is_empty()
+        {
+            // Other tools print `=== ERRORS ===` too.
+            return;
+        }
+        if self.closing.is_none() && self.has_exited && self.reached_100 && !self.has_heading {
+            // With -qq there is no total but the marks.
+            self.closing = Some((self.files.all, self.files.last_line));
+        }
+        for (file, line) in &self.uncollected {
+            out.suite_failure(*line, format!("{file} could not be collected"));
+        }
+        if self.closing.is_none() {
+            out.cut_off("pytest");
+        }
+        self.settle_unfinished();
+        let has_marks = self.keep_sound_marks();
+        if !self.is_verbose {
+            self.name_failures_by_title(has_marks);
+            self.pass_the_timed();
+        }
+        let passed = self.tests.count(Verdict::Passed);
+        if has_marks && self.closing.is_none_or(|(total, _)| !names_nearly_all(passed, total)) {
+            return out.add_run(FORMAT.name, self.results_by_file(), self.closing);
+        }
+        if !self.durations.is_empty() {
+            for test in &mut self.tests.tests {
+                test.seconds = self.durations.get(&test.name).map(|&(seconds, _)| seconds);
+            }
+        }
+        self.tests.report(FORMAT.name, self.closing, out, node::result);
+    }
+
+    fn settle_unfinished(&mut self) {
+        let Some((total, _)) = self.closing else { return };
+        self.tests.pass_the_rest(total);
+        // Output can mention a test, too.
+        if !self.is_verbose {
+            self.tests.retain(|test| test.verdict.is_some());
+        }
+    }
+
+    /// Whether the marks can be trusted: they add up, or nothing but marks was printed.
+    fn keep_sound_marks(&mut self) -> bool {
+        let sum = self.files.sum();
+        let is_sound = match self.closing {
+            // A file that is skipped or fails as a whole has no mark.
+            Some((total, _)) => {
+                sum.passed() == total.passed()
+                    && sum.failed + self.uncollected.len() as u64 == total.failed
+            }
+            None => {
+                // The last file may have had more to run.
+                self.files.files.pop_if(|file| file.counts.failed == 0);
+                !self.files.is_garbled
+            }
+        };
+        is_sound && !self.is_verbose && sum.tests > 0
+    }
+
+    /// With no short summary, only the sections name the failures. They are in the marks' order.
+    fn name_failures_by_title(&mut self, has_marks: bool) {
+        if self.tests.count(Verdict::Failed) > 0 {
+            return;
+        }
+        for (titles, of_errors) in [(&self.failure_titles, false), (&self.error_titles, true)] {
+            let owners = self.files.files.iter().flat_map(|file| {
+                let count = if of_errors { file.errors } else { file.counts.failed - file.errors };
+                (0..count).map(|_| file.path.as_str())
+            });
+            let is_paired = has_marks && owners.clone().count() == titles.len();
+            let mut owners = owners.filter(|_| is_paired);
+            for (title, line) in titles {
+                let id = node::from_title(owners.next().unwrap_or_default(), title);
+                self.tests.add(&id, Some(Verdict::Failed), *line);
+            }
+        }
+    }
+
+    /// A test that only `--durations` names passed, if all that did not are named.
+    fn pass_the_timed(&mut self) {
+        let Some((total, _)) = self.closing else { return };
+        let has_ids = self.tests.tests.iter().all(|test| !node::file_of(&test.name).is_empty());
+        let failed = self.tests.count(Verdict::Failed) + self.uncollected.len() as u64;
+        if has_ids && failed >= total.failed && self.tests.count(Verdict::Skipped) >= total.skipped
+        {
+            let mut timed: Vec<_> =
+                self.durations.iter().map(|(id, &(_, line))| (line, id)).collect();
+            timed.sort_unstable();
+            for (line, id) in timed {
+                if self.tests.find(id).is_none() {
+                    self.tests.add(id, Some(Verdict::Passed), line);
+                }
+            }
+        }
+    }
+
+    fn results_by_file(&self) -> Vec<TestResult> {
+        let mut results: Vec<TestResult> = Vec::new();
+        let mut places = HashMap::default();
+        let mut sums = Vec::new();
+        // Fixtures with parameters take pytest back to a file.
+        for file in self.files.files.iter().filter(|file| file.counts.tests > 0) {
+            let place = *places.entry(file.path.as_str()).or_insert(sums.len());
+            match sums.get_mut(place) {
+                Some((_, sum)) => *sum += file.counts,
+                None => sums.push((&file.path, file.counts)),
+            }
+        }
+        for (path, counts) in sums {
+            let result = TestResult::of_suite(node::dotted(path), counts, Granularity::Case);
+            results.push(TestResult { module: Some(path.clone()), ..result });
+        }
+        for test in self.tests.tests.iter().filter(|test| test.verdict == Some(Verdict::Failed)) {
+            if let Some(&place) = places.get(node::file_of(&test.name)) {
+                results[place].failed_cases.push(node::name_under_file(&test.name));
+            }
+        }
+        for (id, &(seconds, _)) in &self.durations {
+            if let Some(&place) = places.get(node::file_of(id)) {
+                results[place].case_seconds.insert(node::name_under_file(id), seconds);
+            }
+        }
+        results
+    }
+}

@@ -1,0 +1,137 @@
+//! The tree of `--format documentation`, in which nothing marks a pass, or even the start.
+//!
+//! So the latest lines that could be that tree are kept, and read only if their end adds up to the
+//! total and agrees with the closing lists.
+
+use foldhash::HashSet;
+
+use crate::log::outline::{self, Outline};
+use crate::log::roster::Roster;
+use crate::log::words::{Cut, split_indent};
+use crate::{Totals, Verdict};
+
+/// Some 100,000 examples. Past it, the older half is dropped.
+const MAX_BYTES: usize = 8 << 20;
+/// Marks a line that may be mere output.
+const GLUED: char = '\0';
+
+#[derive(Default)]
+pub(super) struct Tree {
+    /// A title a line, with a tab for each level.
+    lines: String,
+    /// The depth of the last of them.
+    depth: Option<usize>,
+}
+
+impl Tree {
+    pub(super) fn clear(&mut self) {
+        self.lines.clear();
+        self.depth = None;
+    }
+
+    pub(super) fn add_heading(&mut self, title: &str) {
+        self.add(0, title);
+    }
+
+    /// Says whether the line fits.
+    pub(super) fn add_indented(&mut self, indent: usize, title: &str) -> bool {
+        let fits = indent.is_multiple_of(2)
+            && self.depth.is_some_and(|above| indent / 2 <= above + 1)
+            && !outline::is_output(title);
+        if fits {
+            self.add(indent / 2, title);
+        }
+        fits
+    }
+
+    /// An example that prints no line feed has its description glued to its output.
+    pub(super) fn add_glued(&mut self, text: &str) {
+        let (indent, title) = split_indent(text.find("  ").map_or("", |at| &text[at..]));
+        if indent > 0 && self.depth == Some(indent / 2) {
+            self.lines.push(GLUED);
+            self.add(indent / 2, title);
+        }
+    }
+
+    fn add(&mut self, depth: usize, title: &str) {
+        if self.lines.len() > MAX_BYTES {
+            let older = memchr::memrchr(b'\n', &self.lines.as_bytes()[..MAX_BYTES / 2]);
+            self.lines.drain(..older.map_or(self.lines.len(), |end| end + 1));
+        }
+        self.lines.extend(std::iter::repeat_n('\t', depth));
+        self.lines.push_str(title.trim_start_matches('\t'));
+        self.lines.push('\n');
+        self.depth = Some(depth);
+    }
+
+    pub(super) fn examples(&self, total: Totals, line: u64, listed: &Roster) -> Option<Roster> {
+        let sure = self.lines.lines().filter(|text| !text.starts_with(GLUED));
+        let all = self.lines.lines().map(|text| text.trim_start_matches(GLUED));
+        // A reading that lacks an example may make up for it with what came before the tree.
+        let readings =
+            last_groups(sure, total, line).into_iter().chain(last_groups(all, total, line));
+        let (_, examples) = readings.min_by_key(|&(groups, _)| groups)?;
+        // Whether a space precedes a method's name is a guess.
+        let names: HashSet<String> =
+            examples.tests.iter().map(|test| test.name.replace(' ', "")).collect();
+        let failed = listed.tests.iter().filter(|test| test.verdict == Some(Verdict::Failed));
+        failed
+            .map(|test| test.name.replace(' ', ""))
+            .all(|name| names.contains(&name))
+            .then_some(examples)
+    }
+}
+
+/// How many of the last outermost groups add up to `total`, if any do, and their examples.
+fn last_groups<'a>(
+    lines: impl Iterator<Item = &'a str>,
+    total: Totals,
+    line: u64,
+) -> Option<(usize, Roster)> {
+    let with_depth = |text: &'a str| {
+        let title = text.trim_start_matches('\t');
+        (text.len() - title.len(), title)
+    };
+    let lines: Vec<(usize, &str)> = lines.map(with_depth).collect();
+    let is_example =
+        |at: usize| lines[at].0 > 0 && lines.get(at + 1).is_none_or(|next| next.0 <= lines[at].0);
+    let mut counted = 0;
+    let first = (0..lines.len()).rev().find(|&at| {
+        counted += u64::from(is_example(at));
+        counted == total.tests && lines[at].0 == 0
+    })?;
+    let (mut outline, mut examples) = (Outline::default(), Roster::default());
+    for (at, &(depth, text)) in lines.iter().enumerate().skip(first) {
+        let (title, verdict) = without_status(text);
+        // A method's name follows its class's with no space.
+        let is_method = title.starts_with(['#', '.']) || title.starts_with("::");
+        let follows_class = depth == 1 && outline.path(1).is_some_and(|class| !class.contains(' '));
+        outline.enter_joined(depth, if is_method && follows_class { "" } else { " " }, title);
+        if is_example(at) {
+            examples.add(outline.path(depth + 1)?, Some(verdict), line);
+        }
+    }
+    let groups = lines[first..].iter().filter(|&&(depth, _)| depth == 0).count();
+    (examples.totals() == total).then_some((groups, examples))
+}
+
+/// Splits `totals (FAILED - 1)`.
+pub(super) fn without_status(text: &str) -> (&str, Verdict) {
+    let before = |status: &str| Some(text.strip_suffix(')')?.cut_last(status)?.0);
+    match (before(" (FAILED - "), before(" (PENDING: ")) {
+        (Some(title), _) => (title, Verdict::Failed),
+        (_, Some(title)) => (title, Verdict::Skipped),
+        _ => (text, Verdict::Passed),
+    }
+}
+
+/// Whether a paragraph is output, after which the group above it goes on.
+pub(super) fn is_warning(text: &str) -> bool {
+    let label = text.cut(": ").map_or("", |(label, _)| label);
+    let labels = ["WARN", "Warn", "warn", "DEPRECAT", "Deprecat", "NOTE", "ERROR", "Error"];
+    matches!(
+        text.as_bytes(),
+        [b'[' | b'$' | b'>' | b'-' | b'=' | b'*', ..] | [b'.', b'.', ..] | [.., b':']
+    ) || label.contains(".rb:")
+        || !label.is_empty() && labels.iter().any(|word| label.contains(word))
+}
