@@ -29,7 +29,7 @@ impl Console {
         text: impl FnOnce() -> String,
     ) -> io::Result<()> {
         self.bar.finish_and_clear();
-        let mut out = io::BufWriter::new(io::stdout().lock());
+        let mut out = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
         if self.json {
             for item in items {
                 serde_json::to_writer(&mut out, item)?;

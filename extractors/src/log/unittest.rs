@@ -93,6 +93,11 @@ impl Unittest {
         while let Some((before, rest)) =
             text.cut(" ... ").or_else(|| Some((text.strip_suffix(" ...")?, "")))
         {
+            // Package managers print thousands of such lines, and `Unpacking (shop.tar) ... done`
+            // has the shape of a name.
+            if outcome(rest).is_none() && self.described.is_none() && !before.contains("est") {
+                break;
+            }
             let described = self.described.take();
             let name = match (test_name(without_output(before.trim_start())), &described) {
                 (Some(name), _) if before.starts_with("  ") && !before.ends_with(name) => {
@@ -113,10 +118,6 @@ impl Unittest {
             if is_outside(name) {
                 self.has_begun = true;
                 return;
-            }
-            // `Unpacking (shop.tar) ... done` has the shape of a name.
-            if outcome(rest).is_none() && !name.contains("est") {
-                break;
             }
             (self.has_begun, self.is_verbose) = (true, true);
             self.tests.add(name, None, line);

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::failure::{FailedCase, simple_name};
+use super::failure::{FailedCase, simple_name, split_class, split_identifier};
 use super::{after_level, is_class_name};
 use crate::log::pattern;
+use crate::log::words::Cut;
 
 const MAX_ENTRIES: usize = 200_000;
 
@@ -87,12 +88,26 @@ impl ClosingList {
 
 /// Reads `method(org.x.Class): message`, or the later `Class>Parent.method:12 message`.
 fn listed_case(entry: &str) -> Option<FailedCase> {
-    let old = pattern!(r"^([^ :][^:]*?\((?:[\w$]+\.)+[\w$]+\)+|(?:\w+\.)+\p{Lu}[\w$]*)(?:: |:?$)");
-    let new = pattern!(r"^((?:\w+\.)*?\p{Lu}[\w$]*)(?:>[\w$]+)?[.#]([\w$]+)(?:[: ]|->|$)");
-    match new.captures(entry) {
-        Some(found) => Some(FailedCase::new(Some(&found[1]), Some(&found[2]))),
-        None => Some(FailedCase::from_name(&old.captures(entry)?[1])),
-    }
+    let later = || {
+        let (class, rest) = split_class(entry)?;
+        let rest = rest.strip_prefix('>').map_or(rest, |parent| split_identifier(parent).1);
+        let (method, rest) = split_identifier(rest.strip_prefix(['.', '#'])?);
+        let ends = rest.is_empty() || rest.starts_with([':', ' ']) || rest.starts_with("->");
+        (ends && !method.is_empty()).then(|| FailedCase::new(Some(class), Some(method)))
+    };
+    let earlier = || {
+        let (name, message) = entry.split_once(':').unwrap_or((entry, ""));
+        // A class that failed as a whole stands alone.
+        let class =
+            name.strip_suffix(')').and_then(|rest| rest.trim_end_matches(')').cut_last("("));
+        let class = class.map_or(name, |(_, class)| class);
+        let is_class = class.contains('.')
+            && is_class_name(class)
+            && (class != name || split_class(name).is_some());
+        let is_apart = message.is_empty() || message.starts_with(' ');
+        (is_class && is_apart && !name.starts_with([' ', '('])).then(|| FailedCase::from_name(name))
+    };
+    later().or_else(earlier)
 }
 
 /// A closing list, arranged for each failing result to look itself up in.

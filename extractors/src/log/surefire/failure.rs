@@ -1,7 +1,6 @@
 //! The names of failed methods, which each Surefire version and JUnit provider spells its own way.
 
 use super::{after_level, is_class_name};
-use crate::log::pattern;
 use crate::log::words::Cut;
 
 /// A failed method. Neither part is always printed: a failed `@BeforeClass` has no method.
@@ -24,13 +23,12 @@ impl FailedCase {
 
     /// Reads `method(org.x.Class)`, `org.x.Class.method`, `org.x.Class` or `method`.
     pub(super) fn from_name(name: &str) -> Self {
-        let qualified = pattern!(r"^((?:\w+\.)*?\p{Lu}[\w$]*)[.#]([\w$].*)");
         let bracketed = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
         if let Some((method, class)) = bracketed.filter(|&(_, class)| is_class_name(class)) {
             // Lists of reruns put the class at both ends.
             let repeated = method.strip_prefix(class).and_then(|rest| rest.strip_prefix('.'));
             // In JUnit 5's `org.x.Class.method(String)`, the brackets hold a parameter's type.
-            if repeated.is_some() || class.contains('.') || !qualified.is_match(method) {
+            if repeated.is_some() || class.contains('.') || split_qualified(method).is_none() {
                 let method = repeated.unwrap_or(method);
                 // TestNG writes `method on method(Class)(Class)`.
                 let doubled = method.cut(" on ").filter(|(_, rest)| rest.contains(class));
@@ -38,8 +36,8 @@ impl FailedCase {
                 return Self::new(Some(class), Some(method).filter(|&method| method != class));
             }
         }
-        match qualified.captures(name) {
-            Some(found) => Self::new(Some(&found[1]), Some(&found[2])),
+        match split_qualified(name) {
+            Some((class, method)) => Self::new(Some(class), Some(method)),
             None if name.contains('.') && is_class_name(name) => Self::new(Some(name), None),
             None => Self::new(None, Some(name)),
         }
@@ -66,4 +64,29 @@ impl FailedCase {
 
 pub(super) fn simple_name(class: &str) -> &str {
     class.rsplit('.').next().unwrap_or(class)
+}
+
+/// Splits off the identifier that `text` starts with.
+pub(super) fn split_identifier(text: &str) -> (&str, &str) {
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
+    text.split_at(text.bytes().take_while(is_part).count())
+}
+
+/// Splits `org.x.Class` from what follows it. A class is the first name with a capital.
+pub(super) fn split_class(text: &str) -> Option<(&str, &str)> {
+    let mut part = text;
+    loop {
+        let (name, rest) = split_identifier(part);
+        if name.chars().next()?.is_uppercase() {
+            return Some((&text[..text.len() - rest.len()], rest));
+        }
+        part = rest.strip_prefix('.')?;
+    }
+}
+
+/// Splits `org.x.Class.method` or `org.x.Class#method`.
+fn split_qualified(name: &str) -> Option<(&str, &str)> {
+    let (class, rest) = split_class(name)?;
+    let method = rest.strip_prefix(['.', '#'])?;
+    (!split_identifier(method).0.is_empty()).then_some((class, method))
 }
