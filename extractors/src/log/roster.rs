@@ -21,6 +21,8 @@ pub(super) struct Roster {
     indexed: usize,
     /// Tests are announced, so those that pass are named too.
     announces: bool,
+    /// Passes are known only from a list of the slowest tests.
+    pub(super) names_slowest: bool,
 }
 
 pub(super) struct Test {
@@ -128,7 +130,8 @@ impl Roster {
         }
         let passed = self.count(Verdict::Passed);
         let partial = match closing {
-            Some((total, _)) => !names_nearly_all(passed, total),
+            Some((total, _)) if self.names_slowest => passed < total.passed(),
+            Some((total, _)) => !names_its_passes(passed, total),
             None => passed == 0 && !self.announces,
         };
         let results = self.tests.into_iter().filter_map(|test| {
@@ -139,7 +142,8 @@ impl Roster {
     }
 }
 
-/// Whether so many named passes stand for a run's. Output garbles a few in any long run.
-pub(super) fn names_nearly_all(passed: u64, total: Totals) -> bool {
-    10 * passed >= 9 * total.passed()
+/// Whether so many named passes show that a run names each. Output garbles a few, and a runner may
+/// count a test as passed whose tear-down then failed.
+pub(super) fn names_its_passes(passed: u64, total: Totals) -> bool {
+    2 * passed >= total.passed()
 }

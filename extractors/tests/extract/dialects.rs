@@ -55,6 +55,9 @@ fn pytest_s_durations_name_passes_only_if_nothing_else_is_unnamed() {
         &["a::test_x passed", "a::test_y passed"],
     );
     assert_eq!((got.results[0].seconds, got.results[0].partial), (Some(0.5), false));
+    assert!(
+        log(&format!("{timed}3 passed in 0.70s\n")).results.iter().all(|result| result.partial)
+    );
     assert_reads(&format!("{timed}1 passed, 1 xfailed in 0.70s\n"), (2, 0, 1), &[]);
 }
 

@@ -90,6 +90,14 @@ fn each_runner_s_verbose_log_agrees_with_its_report() {
 }
 
 #[test]
+fn a_verbose_run_is_never_partial() {
+    let modes = ["verbose", "events", "json", "normal", "detailed", "documentation", "nocapture"];
+    for name in log_names().iter().filter(|name| modes.iter().any(|mode| name.contains(mode))) {
+        assert!(fixture(name).results.iter().all(|result| !result.partial), "{name}");
+    }
+}
+
+#[test]
 fn a_nested_class_is_its_outer_class_s_in_surefire_2_s_log_and_report() {
     let (log, report) = (fixture("surefire.log"), fixture("surefire-nested.xml"));
     let class = log.results.iter().find(|class| class.suite == "org.example.StackTest").unwrap();

@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use closing::Closing;
 
 use super::outline::{self, Outline};
-use super::roster::names_nearly_all;
+use super::roster::names_its_passes;
 use super::words::{self, Cut, split_count, split_duration, split_indent};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
@@ -167,7 +167,7 @@ impl Mocha {
             None => return,
         }
         let passed = entries.iter().filter(|entry| entry.result.verdict == Verdict::Passed).count();
-        let partial = total.is_some_and(|(total, _)| !names_nearly_all(passed as u64, total));
+        let partial = total.is_some_and(|(total, _)| !names_its_passes(passed as u64, total));
         let mut results = Vec::new();
         for Entry { result, line, .. } in entries {
             match result.case.as_deref().filter(|title| result.failures > 0 && is_hook(title)) {

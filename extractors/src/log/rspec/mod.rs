@@ -183,6 +183,7 @@ impl RSpec {
         let are_named = tests.count(Verdict::Failed) >= total.failed
             && tests.count(Verdict::Skipped) >= total.skipped;
         let has_room = tests.count(Verdict::Passed) == 0;
+        tests.names_slowest = has_room;
         for (name, seconds) in timed {
             // Only if a group is named by a class does a method's name follow with no space.
             let joined = name.replacen(' ', "", 1);

@@ -4,7 +4,6 @@ use foldhash::HashMap;
 
 use super::Session;
 use crate::log::pytest::{FORMAT, node};
-use crate::log::roster::names_nearly_all;
 use crate::{Extraction, Granularity, TestResult, Verdict};
 
 impl Session {
@@ -34,7 +33,11 @@ impl Session {
             self.pass_the_timed();
         }
         let passed = self.tests.count(Verdict::Passed);
-        if has_marks && self.closing.is_none_or(|(total, _)| !names_nearly_all(passed, total)) {
+        if has_marks
+            && self.closing.is_none_or(|(total, _)| {
+                passed == 0 || self.tests.names_slowest && passed < total.passed()
+            })
+        {
             return out.add_run(FORMAT.name, self.results_by_file(), self.closing);
         }
         if !self.durations.is_empty() {
@@ -104,6 +107,7 @@ impl Session {
             for (line, id) in timed {
                 if self.tests.find(id).is_none() {
                     self.tests.add(id, Some(Verdict::Passed), line);
+                    self.tests.names_slowest = true;
                 }
             }
         }
