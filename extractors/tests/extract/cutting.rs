@@ -34,7 +34,11 @@ const RUNS: &[(&str, &[&str], &[&str])] = &[
     ("nunit2-labels", &["***** "], &["Tests run: "]),
     ("nunit2", &["ProcessModel: "], &["Tests run: "]),
     ("nunit3", &["Test Files"], &["Test Count: "]),
-    ("pytest", &["test session starts", "%]"], &["passed in ", " rerun in ", " error in "]),
+    (
+        "pytest",
+        &["test session starts", "%]"],
+        &["passed in ", " rerun in ", " error in ", " errors in "],
+    ),
     ("rspec", &["(FAILED - ", "Pending: (", "Failure/Error: "], &[" examples, "]),
     ("surefire", &["T E S T S"], &["BUILD "]),
     ("unittest", &[" ... ok", "\nERROR: "], &["\nFAILED"]),
