@@ -64,6 +64,12 @@ impl Extraction {
         self.diagnose(DiagnosticKind::CutOff, None, message);
     }
 
+    /// Notes a build that began and did not end, so that more runs may have been to come.
+    pub(crate) fn build_cut_off(&mut self, tool: &str) {
+        let message = format!("{tool} stopped before the end of its build");
+        self.diagnose(DiagnosticKind::CutOff, None, message);
+    }
+
     /// Notes a failure that belongs to no test.
     pub(crate) fn suite_failure(&mut self, line: u64, message: String) {
         self.diagnose(DiagnosticKind::SuiteFailure, Some(line), message);

@@ -1,4 +1,4 @@
-//! Test runners: how to tell that one ran, and how to get each test's result out of it.
+//! Test runners: how to get each test's result out of each.
 
 /// A runner whose console output is read.
 #[derive(Debug)]

@@ -38,6 +38,11 @@ pub(super) fn own_numbers(history: &History, builds: &[BuildId]) -> Option<Vec<i
     builds.iter().map(number).collect()
 }
 
+/// Numbers from 1, for builds whose own cannot be used.
+pub(super) fn new_numbers(builds: &[BuildId]) -> Vec<i64> {
+    (1..=builds.len() as i64).collect()
+}
+
 /// How many builds get a number that is not their name.
 pub(super) fn renamed(history: &History, builds: &[BuildId], numbers: &[i64]) -> usize {
     let pairs = builds.iter().zip(numbers);

@@ -86,6 +86,7 @@ impl Omissions {
 impl Detail {
     fn count(self, history: &History) -> usize {
         let all_jobs = history.jobs().iter();
+        let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
         let builds = |has: fn(&Build) -> bool| history.builds().iter().filter(|b| has(b)).count();
         let tests = |has: fn(&Test) -> bool| history.tests().iter().filter(|t| has(t)).count();
         let jobs = |has: fn(&Job) -> bool| all_jobs.clone().filter(|job| has(job)).count();
@@ -99,17 +100,11 @@ impl Detail {
                 }
                 _ => history.variants().len(),
             },
-            Self::JobsOfBuilds => {
-                let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
-                by_build.filter(|jobs| jobs.len() > 1).count()
-            }
+            Self::JobsOfBuilds => by_build.filter(|jobs| jobs.len() > 1).count(),
             Self::SkippedResults => results(|result| !result.is_candidate()),
-            Self::SkippedBuilds => {
-                let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
-                by_build
-                    .filter(|jobs| jobs.iter().flat_map(Job::candidates).next().is_none())
-                    .count()
-            }
+            Self::SkippedBuilds => by_build
+                .filter(|jobs| jobs.iter().flat_map(Job::candidates).next().is_none())
+                .count(),
             Self::BuildNames => history.builds().len(),
             Self::Commits => builds(|build| build.commit.is_some()),
             Self::Branches => builds(|build| build.branch.is_some()),

@@ -66,7 +66,7 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
         }
     }
     table.finish()?;
-    let renamed = flat::renamed(history, &builds, &Vec::from_iter(1..=builds.len() as i64));
+    let renamed = flat::renamed(history, &builds, &flat::new_numbers(&builds));
     Ok(Omissions::of_published(history, LOST, EXPECTED).with_renamed(renamed))
 }
 

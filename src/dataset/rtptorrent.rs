@@ -156,7 +156,7 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
     let builds: Vec<BuildId> = history.jobs().iter().map(|job| job.build).collect();
     let ids = flat::own_numbers(history, &builds)
         .filter(|numbers| numbers.is_sorted_by(|one, other| one < other))
-        .unwrap_or_else(|| Vec::from_iter(1..=builds.len() as i64));
+        .unwrap_or_else(|| flat::new_numbers(&builds));
     let mut lost = LOST.to_vec();
     if out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
         write_results(history, &ids, out)?;

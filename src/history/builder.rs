@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{
     Build, BuildId, History, Job, JobStatus, Test, TestId, TestResult, Unordered, VariantId,
-    place_builds,
+    build_starts, place_builds,
 };
 use crate::time::earliest;
 
@@ -89,12 +89,7 @@ impl Builder {
 
     /// Orders the builds, numbers variants and tests by name, and merges repeated tests.
     pub fn finish(self) -> Result<History, Unordered> {
-        let mut starts: Vec<(&str, Option<Timestamp>)> =
-            self.builds.items.iter().map(|build| (build.name.as_str(), build.created_at)).collect();
-        for JobSlot { job, .. } in &self.jobs {
-            let start = &mut starts[job.build.index()].1;
-            *start = earliest(*start, job.started_at);
-        }
+        let starts = build_starts(&self.builds.items, self.jobs.iter().map(|slot| &slot.job));
         let (in_order, unplaced) =
             self.given_order().map_or_else(|| place_builds(&starts), |order| (order, Vec::new()));
         if let Some(&build) = unplaced.first() {

@@ -149,13 +149,7 @@ impl History {
 
     /// Each build's name and earliest known time, from which [`place_builds`] orders builds.
     pub fn build_starts(&self) -> Vec<(&str, Option<Timestamp>)> {
-        let mut starts: Vec<_> =
-            self.builds.iter().map(|build| (build.name.as_str(), build.created_at)).collect();
-        for job in &self.jobs {
-            let start = &mut starts[job.build.index()].1;
-            *start = earliest(*start, job.started_at);
-        }
-        starts
+        build_starts(&self.builds, &self.jobs)
     }
 
     pub fn variants(&self) -> impl ExactSizeIterator<Item = VariantId> + use<> {
@@ -196,4 +190,17 @@ impl History {
         }
         tests.into_iter().collect()
     }
+}
+
+fn build_starts<'a>(
+    builds: &'a [Build],
+    jobs: impl IntoIterator<Item = &'a Job>,
+) -> Vec<(&'a str, Option<Timestamp>)> {
+    let mut starts: Vec<_> =
+        builds.iter().map(|build| (build.name.as_str(), build.created_at)).collect();
+    for job in jobs {
+        let start = &mut starts[job.build.index()].1;
+        *start = earliest(*start, job.started_at);
+    }
+    starts
 }

@@ -181,9 +181,9 @@ impl File {
         };
         let (title, seconds) =
             if title.ends_with("s)") { split_duration(title) } else { (title, None) };
-        let case = match self.outline.path(depth.min(self.outline.depth())) {
-            None | Some("") => title.to_owned(),
-            Some(path) => format!("{path} {title}"),
+        let case = match self.outline.above(depth) {
+            "" => title.to_owned(),
+            path => format!("{path} {title}"),
         };
         let result = TestResult::of_case(&self.path, &case, verdict, Granularity::Case);
         self.tests.push(TestResult { module: self.project.clone(), seconds, ..result });

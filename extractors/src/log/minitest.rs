@@ -1,7 +1,7 @@
 //! Minitest, and Test::Unit, which closes as it does.
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Cut, Tally, split_count};
+use super::words::{self, Cut, Tally, split_numbered};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -66,8 +66,8 @@ impl Parser for Minitest {
 
 impl Minitest {
     fn read(&mut self, text: &str, line: u64) {
-        if let Some((verdict, name)) = test_unit_fault(text) {
-            self.tests.mention(&name, verdict, line);
+        if let Some(name) = test_unit_fault(text) {
+            self.tests.mention(&name, Verdict::Failed, line);
             return;
         }
         if let Some((case, verdict, seconds)) = reported(text) {
@@ -75,9 +75,7 @@ impl Minitest {
                 seconds;
             return;
         }
-        let unnumbered =
-            split_count(text.trim_start()).and_then(|(_, rest)| rest.strip_prefix(") "));
-        match unnumbered.unwrap_or(text) {
+        match split_numbered(text.trim_start()).map_or(text, |(_, rest)| rest) {
             "Failure:" | "Error:" => self.heading = Some(Verdict::Failed),
             "Skipped:" => self.heading = Some(Verdict::Skipped),
             _ => match self.heading.zip(listed_name(text)) {
@@ -150,14 +148,11 @@ fn listed_name(text: &str) -> Option<String> {
 }
 
 /// Reads Test::Unit's `Failure: test_adds(CartTest)`, which a message can follow.
-fn test_unit_fault(text: &str) -> Option<(Verdict, String)> {
-    let (verdict, rest) = match text.cut(": test")? {
-        ("Failure" | "Error", rest) => (Verdict::Failed, rest),
-        _ => return None,
-    };
+fn test_unit_fault(text: &str) -> Option<String> {
+    let ("Failure" | "Error", rest) = text.cut(": test")? else { return None };
     let name =
         rest.cut("): ").map(|(name, _)| name).or(rest.trim_end_matches(':').strip_suffix(')'))?;
-    name.cut_last("(").map(|(case, suite)| (verdict, format!("{suite}#test{case}")))
+    name.cut_last("(").map(|(case, suite)| format!("{suite}#test{case}"))
 }
 
 /// Reads minitest-reporters' `  test_adds     PASS (0.15s)`.

@@ -32,9 +32,14 @@ impl Outline {
         }
     }
 
-    pub(super) fn leave_to(&mut self, depth: usize) {
+    fn leave_to(&mut self, depth: usize) {
         self.ends.truncate(depth);
         self.path.truncate(self.ends.last().copied().unwrap_or(0));
+    }
+
+    /// The headings above a test at this depth: the first `depth`, or all if there are fewer.
+    pub(super) fn above(&self, depth: usize) -> &str {
+        self.path(depth).unwrap_or(&self.path)
     }
 
     /// The first `depth` headings, if there are so many.

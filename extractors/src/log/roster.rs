@@ -104,11 +104,15 @@ impl Roster {
         (self.places, self.indexed) = (HashMap::default(), 0);
     }
 
+    /// Whether it names every test that the total counts as failed or skipped.
+    pub(super) fn names_all_but_passes(&self, total: Totals) -> bool {
+        self.count(Verdict::Failed) >= total.failed && self.count(Verdict::Skipped) >= total.skipped
+    }
+
     /// Output can hide a verdict. The test passed if every failure and skip is accounted for.
     pub(super) fn pass_the_rest(&mut self, total: Totals) {
         let undecided = self.tests.iter().filter(|test| test.verdict.is_none()).count() as u64;
-        if self.count(Verdict::Failed) >= total.failed
-            && self.count(Verdict::Skipped) >= total.skipped
+        if self.names_all_but_passes(total)
             && self.count(Verdict::Passed) + undecided <= total.passed()
         {
             self.tests.iter_mut().for_each(|test| _ = test.verdict.get_or_insert(Verdict::Passed));

@@ -41,6 +41,12 @@ pub(super) fn split_count(text: &str) -> Option<(u64, &str)> {
     Some((text[..digits].parse::<u32>().ok()?.into(), &text[digits..]))
 }
 
+/// Splits `2) adds` into the number and the rest.
+pub(super) fn split_numbered(text: &str) -> Option<(u64, &str)> {
+    let (number, rest) = split_count(text)?;
+    Some((number, rest.strip_prefix(") ")?))
+}
+
 /// Counts with their words, as in `2 failed, 35 passed` or `Failed: 2, Passed: 35`.
 pub(super) struct Tally<'a>(Vec<(&'a str, u64)>);
 

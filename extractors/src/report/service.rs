@@ -4,9 +4,10 @@ use std::io::{BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
+use super::findings::Report;
 use super::limits::{Limit, MAX_JSON_BYTES};
 use super::{ReportError, is_packaged_class};
-use crate::{DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict};
+use crate::{Extraction, Granularity, TestResult, Verdict};
 
 /// The aliases are GitLab's spelling. Output and stack traces are not kept.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,35 +53,26 @@ pub(crate) fn read(input: impl Read) -> Result<Extraction, ReportError> {
     if json.limit() == 0 {
         return Err(Limit::Json.into());
     }
-    let report: ServiceReport =
+    let served: ServiceReport =
         parsed.map_err(|cause| ReportError::NotServiceReport(cause.to_string()))?;
-    let mut extraction = Extraction::new(Origin::Report);
-    let mut unknown = Vec::new();
-    for cases in report.suites.into_iter().filter_map(|suite| suite.cases) {
+    let mut report = Report::default();
+    for cases in served.suites.into_iter().filter_map(|suite| suite.cases) {
         let level =
             if cases.iter().all(is_of_class) { Granularity::Suite } else { Granularity::Case };
         for ServiceCase { class, name, status, duration, .. } in cases {
-            let status = status.unwrap_or_default();
-            let Some(verdict) = verdict(&status) else {
-                unknown.push(status);
+            let Some(verdict) = status.as_deref().and_then(verdict) else {
+                report.no_verdict(status.as_deref());
                 continue;
             };
             let (class, name) = (class.unwrap_or_default(), name.unwrap_or_default());
-            extraction.results.push(TestResult {
+            let result = TestResult {
                 seconds: duration.filter(|seconds| (0.0..1e9).contains(seconds)),
                 ..TestResult::of_case(&class, &name, verdict, level)
-            });
+            };
+            report.add(result, None);
         }
     }
-    if let Some(first) = unknown.first() {
-        let count = unknown.len();
-        let message =
-            format!("\"{first}\" is no verdict, so its case is left out ({count} in all)");
-        extraction.diagnose(DiagnosticKind::Unclear, None, message);
-    }
-    extraction.totals = Totals::of(&extraction.results);
-    extraction.formats.push("service-report".to_owned());
-    Ok(extraction)
+    Ok(report.finish("service-report"))
 }
 
 fn verdict(status: &str) -> Option<Verdict> {

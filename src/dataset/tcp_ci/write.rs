@@ -46,8 +46,7 @@ pub(super) fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissio
 
     let jobs: Vec<Job> = flat::unions(&flat::jobs_that_ran(history)).collect();
     let builds: Vec<BuildId> = jobs.iter().map(|job| job.build).collect();
-    let ids = flat::own_numbers(history, &builds)
-        .unwrap_or_else(|| Vec::from_iter(1..=builds.len() as i64));
+    let ids = flat::own_numbers(history, &builds).unwrap_or_else(|| flat::new_numbers(&builds));
     format::publish_folder(out, |folder| {
         write_results(history, &jobs, &ids, folder)?;
         write_builds(history, &jobs, &ids, &folder.join(BUILDS_FILE))

@@ -12,6 +12,7 @@ const MAX_RUNNING: usize = 64;
 pub(super) struct JUnit {
     /// Announced and not ended, with their lines.
     running: Vec<(String, u64)>,
+    /// `Testsuite:` has been printed for the class that ends next.
     is_headed: bool,
     /// The class that ended last, whose cases are printed after its counts.
     ended: Option<Class>,

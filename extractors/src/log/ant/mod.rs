@@ -4,8 +4,8 @@ mod junit;
 mod testng;
 
 use super::{Attention, Cue, Format, Line, Parser};
+use crate::Extraction;
 use crate::log::words::Cut;
-use crate::{DiagnosticKind, Extraction};
 
 pub(super) const FORMAT: Format = Format {
     name: "ant",
@@ -51,8 +51,7 @@ impl Parser for Ant {
         self.junit.finish(out);
         self.testng.finish(out);
         if self.unfinished {
-            let message = "Ant stopped before the end of its build".to_owned();
-            out.diagnose(DiagnosticKind::CutOff, None, message);
+            out.build_cut_off("Ant");
         }
     }
 }

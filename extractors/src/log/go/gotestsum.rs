@@ -73,8 +73,9 @@ impl Gotestsum {
             (test.seconds, test.flaky) = (seconds, test.flaky || flaky);
         }
         (self.closing, self.has_rerun) = (Some((total, line)), counts.has(&["runs"]));
-        self.covered =
-            self.covered.into_iter().chain(covered).reduce(|a, b| [a, b].into_iter().sum());
+        if let Some(covered) = covered {
+            *self.covered.get_or_insert_default() += covered;
+        }
         Some(())
     }
 

@@ -60,8 +60,7 @@ pub(super) fn logged_test(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
 /// Splits `CartTest > adds` or `org.x.CartTest.adds[0](1.5)` after the class.
 fn split_name(name: &str) -> Option<(&str, &str)> {
     let path = &name[..name.find(['[', '(', ' ']).unwrap_or(name.len())];
-    let is_class = name[path.len()..].starts_with(" > ");
-    match path.rfind('.').filter(|_| !is_class && is_dotted_name(path)) {
+    match path.rfind('.').filter(|_| is_dotted_name(path)) {
         Some(dot) if !name[path.len()..].starts_with(' ') => Some((&name[..dot], &name[dot + 1..])),
         _ => name.cut(" > "),
     }

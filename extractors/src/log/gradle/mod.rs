@@ -109,8 +109,7 @@ impl Parser for Gradle {
             self.unfinished &= !self.tasks.is_empty();
         }
         if self.unfinished {
-            let message = "Gradle stopped before the end of its build".to_owned();
-            out.diagnose(DiagnosticKind::CutOff, None, message);
+            out.build_cut_off("Gradle");
         }
         out.job.runners.extend(self.has_test_tasks.then(|| FORMAT.runner.to_owned()));
         for task in

@@ -1,7 +1,7 @@
 //! What every reporter ends with: the counts, a line each, and the list of failures.
 
 use crate::log::Line;
-use crate::log::words::{self, Cut, split_count, split_indent};
+use crate::log::words::{self, Cut, split_count, split_indent, split_numbered};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) struct Closing {
@@ -34,9 +34,7 @@ impl Closing {
         let (indent, words) = split_indent(text);
         let is_next =
             |&(number, _): &(u64, &str)| indent == 2 && number == self.listed.len() as u64 + 1;
-        let entry =
-            split_count(words).filter(is_next).and_then(|(_, rest)| rest.strip_prefix(") "));
-        if let Some(title) = entry {
+        if let Some((_, title)) = split_numbered(words).filter(is_next) {
             self.listed.push(Vec::new());
             self.add_title(title);
         } else if self.title_continues && indent > 5 {

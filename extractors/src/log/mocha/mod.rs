@@ -12,7 +12,7 @@ use closing::Closing;
 
 use super::outline::{self, Outline};
 use super::roster::names_its_passes;
-use super::words::{self, Cut, split_count, split_duration, split_indent};
+use super::words::{self, Cut, split_duration, split_indent, split_numbered};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
 
@@ -114,8 +114,7 @@ impl Entry {
 
 impl Mocha {
     fn read_tree(&mut self, depth: usize, text: &str, line: u64) {
-        let numbered =
-            split_count(text).and_then(|(number, rest)| Some((number, rest.strip_prefix(") ")?)));
+        let numbered = split_numbered(text);
         let ticked = || ["✓ ", "✔ ", "√ "].iter().find_map(|tick| text.strip_prefix(tick));
         let (verdict, title) = if let Some((_, title)) = numbered {
             (Verdict::Failed, title)
@@ -140,7 +139,7 @@ impl Mocha {
         if title.starts_with(' ') && title.contains("    ") {
             return;
         }
-        let suite = self.outline.path(depth.min(self.outline.depth())).unwrap_or_default();
+        let suite = self.outline.above(depth);
         let (title, seconds) = split_milliseconds(title);
         let result = TestResult::of_case(suite, title, verdict, Granularity::Case);
         let number = numbered.map(|(number, _)| number);
@@ -230,8 +229,9 @@ fn fit(entries: VecDeque<Entry>, closing: Closing, out: &mut Extraction) -> VecD
 
 /// Only slow tests are timed, as `adds (151ms)`. The list reporter times all, as `adds: 8ms`.
 fn split_milliseconds(title: &str) -> (&str, Option<f64>) {
-    match title.cut_last(": ").filter(|_| title.ends_with("ms")) {
-        Some((name, took)) if words::seconds(took).is_some() => (name, words::seconds(took)),
+    let listed = title.cut_last(": ").filter(|_| title.ends_with("ms"));
+    match listed.map(|(name, took)| (name, words::seconds(took))) {
+        Some(timed @ (_, Some(_))) => timed,
         _ if title.ends_with("ms)") => split_duration(title),
         _ => (title, None),
     }

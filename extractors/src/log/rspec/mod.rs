@@ -7,7 +7,7 @@ mod tree;
 use tree::Tree;
 
 use super::roster::{Closing, Roster};
-use super::words::{self, Cut, Tally, split_count, split_indent};
+use super::words::{self, Cut, Tally, split_indent, split_numbered};
 use super::{Attention, Cue, Format, Line, Parser};
 use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
 
@@ -140,8 +140,8 @@ impl RSpec {
         match self.section {
             Section::Pending if indent == 2 => {
                 // RSpec 2 does not number them.
-                let name = split_count(text).and_then(|(_, rest)| rest.strip_prefix(") "));
-                self.listed.add(name.unwrap_or(text), Some(Verdict::Skipped), line);
+                let name = split_numbered(text).map_or(text, |(_, name)| name);
+                self.listed.add(name, Some(Verdict::Skipped), line);
             }
             Section::Profile if indent == 2 => self.timed.push((text.to_owned(), None)),
             Section::Profile => {
@@ -180,8 +180,7 @@ impl RSpec {
         };
         let mut tests = tree.examples(total, line, &listed).unwrap_or(listed);
         // A profiled example passed if all that did not are named.
-        let are_named = tests.count(Verdict::Failed) >= total.failed
-            && tests.count(Verdict::Skipped) >= total.skipped;
+        let are_named = tests.names_all_but_passes(total);
         let has_room = tests.count(Verdict::Passed) == 0;
         tests.names_slowest = has_room;
         for (name, seconds) in timed {

@@ -57,8 +57,13 @@ impl Build {
 
     /// Its command has ended. Says whether that left a build open.
     pub(super) fn abandon(&mut self) -> bool {
-        (self.parallel, self.prints_goals, self.waiting) = (false, false, Vec::new());
+        self.forget_goals();
         std::mem::take(&mut self.depth) > 0
+    }
+
+    /// The next build may be run with other options.
+    fn forget_goals(&mut self) {
+        (self.parallel, self.prints_goals, self.waiting) = (false, false, Vec::new());
     }
 
     /// Whether a goal may be waiting to print its banner.
@@ -114,7 +119,7 @@ impl Build {
                 if self.depth == 0 {
                     self.closing_lines_left = 20;
                     self.failed |= end != "BUILD SUCCESS";
-                    (self.parallel, self.prints_goals, self.waiting) = (false, false, Vec::new());
+                    self.forget_goals();
                     return Progress::Ended;
                 }
             }
@@ -157,8 +162,7 @@ impl Build {
         if let Some((line, message)) = self.crash {
             extraction.diagnose(DiagnosticKind::Crashed, Some(line), message);
         } else if self.unfinished && extraction.complete {
-            let message = "Maven stopped before the end of its build".to_owned();
-            extraction.diagnose(DiagnosticKind::CutOff, None, message);
+            extraction.build_cut_off("Maven");
         }
     }
 }
