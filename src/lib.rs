@@ -14,6 +14,7 @@ pub mod prioritize;
 pub mod progress;
 pub mod replay;
 pub mod report;
+pub mod runners;
 pub mod score;
 pub mod stats;
 pub mod store;
