@@ -49,6 +49,11 @@ impl Console {
         self.bar.suspend(|| writeln!(io::stdout(), "{}", serde_json::to_string(item)?))
     }
 
+    /// Makes way for another program's output.
+    pub(super) fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
     pub(super) fn message(&self, level: &str, message: &dyn Display) {
         self.bar.finish_and_clear();
         print_message(level, message);

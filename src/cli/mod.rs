@@ -5,12 +5,16 @@ mod discover;
 mod export;
 mod extract;
 mod harvest;
+mod job;
 mod mine;
 mod options;
+mod order;
 mod project_list;
+mod record;
 mod replay;
 mod source;
 mod stats;
+mod store;
 
 use std::io;
 use std::process::ExitCode;
@@ -19,6 +23,7 @@ use clap::{Parser, Subcommand};
 
 use console::Console;
 
+use crate::files::FileError;
 use crate::workflow;
 
 /// Mines CI history and puts failing tests first.
@@ -48,6 +53,13 @@ enum Command {
     Stats(stats::Args),
     /// Score policies on a history
     Replay(replay::Args),
+    /// Put a CI job's tests in order, the likeliest to fail soon first
+    Order(order::Args),
+    /// Add a CI job's results to the store
+    Record(record::Args),
+    /// Look after a store
+    #[command(subcommand)]
+    Store(store::Command),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +75,17 @@ enum Error {
     /// Each failure has been printed already.
     #[error("some files could not be read")]
     Reported,
+    #[error("cannot start {program}: {cause}")]
+    Start { program: String, cause: io::Error },
+    /// The runner has said why.
+    #[error("the tests failed")]
+    Runner(u8),
+}
+
+impl From<FileError> for Error {
+    fn from(cause: FileError) -> Self {
+        workflow::Error::from(cause).into()
+    }
 }
 
 /// Runs the command that the process was started with.
@@ -77,12 +100,16 @@ pub fn run() -> ExitCode {
         Command::Export(args) => export::run(args, &console),
         Command::Stats(args) => stats::run(args, &console),
         Command::Replay(args) => replay::run(args, &console),
+        Command::Order(args) => order::run(args, &console),
+        Command::Record(args) => record::run(args, &console),
+        Command::Store(command) => store::run(&command, &console),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // A reader such as `head` has all that it wants.
         Err(Error::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(Error::Reported) => ExitCode::FAILURE,
+        Err(Error::Runner(status)) => ExitCode::from(status),
         Err(error) => {
             console.message("error", &error);
             let is_usage = matches!(
@@ -91,6 +118,7 @@ pub fn run() -> ExitCode {
                     | Error::Workflow(
                         workflow::Error::Oracle(_)
                             | workflow::Error::NoAudit(_)
+                            | workflow::Error::NoBuild
                             | workflow::Error::Harvest(crate::harvest::Error::Usage(_))
                     )
             );

@@ -7,10 +7,13 @@ use failfirst_extractors::Granularity;
 
 use super::{Console, Error};
 use crate::config::Config;
-use crate::prioritize::catalogue;
+use crate::prioritize::{Strategy, catalogue};
 use crate::report::counted;
 use crate::store;
 use crate::workflow::{self, Loaded, Source};
+
+pub(super) const STRATEGIES: &[(&str, Strategy)] =
+    &[("vts", Strategy::Vts), ("wts", Strategy::Wts)];
 
 /// How a history is assembled from the store.
 #[derive(clap::Args)]

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::options::{FromStore, Runs, check_apart, choice, mention_audit, policies_help};
+use super::options::{
+    FromStore, Runs, STRATEGIES, check_apart, choice, mention_audit, policies_help,
+};
 use super::{Console, Error};
 use crate::prioritize::{DEFAULT_POLICY, Policy, Strategy};
 use crate::replay::{OrdersFile, Plan, replay};
 use crate::score::{Allowance, Budget, Filter, Overflow};
 use crate::{report, workflow};
 
-const STRATEGIES: &[(&str, Strategy)] = &[("vts", Strategy::Vts), ("wts", Strategy::Wts)];
 const OVERFLOWS: &[(&str, Overflow)] =
     &[("skip", Overflow::Skip), ("stop", Overflow::Stop), ("planned", Overflow::Planned)];
 const FILTERS: &[(&str, Filter)] = &[

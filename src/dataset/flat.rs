@@ -26,7 +26,7 @@ fn union(jobs: &[&Job]) -> Job {
         }
     }
     let started_at = jobs.iter().filter_map(|job| job.started_at).min();
-    Job { started_at, results, status: None, ..*jobs[0] }
+    Job { started_at, results, status: None, deferred: Vec::new(), ..*jobs[0] }
 }
 
 /// The builds' own numbers, if each is named by one.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{
-    Build, BuildId, History, Job, JobStatus, Test, TestId, TestResult, Unordered, VariantId,
+    Build, BuildId, History, Job, JobStatus, Names, Test, TestId, TestResult, Unordered, VariantId,
     build_starts, place_builds,
 };
 use crate::time::earliest;
@@ -47,6 +47,18 @@ impl<T> Interned<T> {
 }
 
 impl Builder {
+    /// Begins a later part of a history, which keeps every name of the earlier parts.
+    pub fn after(earlier: &Names) -> Self {
+        let mut builder = Self::default();
+        for name in &earlier.variants {
+            builder.variant(name);
+        }
+        for test in &earlier.tests {
+            builder.tests.place(&test.name, |_| test.clone());
+        }
+        builder
+    }
+
     pub fn build(&mut self, name: &str) -> (BuildId, &mut Build) {
         let place = self.builds.place(name, |name| Build { name, ..Build::default() });
         (BuildId::new(place), &mut self.builds.items[place])
@@ -70,6 +82,10 @@ impl Builder {
         (TestId::new(place), &mut self.tests.items[place])
     }
 
+    pub fn known_test(&self, name: &str) -> Option<TestId> {
+        self.tests.places.get(name).map(|&place| TestId::new(place))
+    }
+
     pub fn job(&mut self, build: BuildId, variant: VariantId) -> &mut JobSlot {
         // Rows mostly come job by job, so the newest job is tried before the map.
         let is_newest = self
@@ -81,7 +97,8 @@ impl Builder {
             count => *self.job_places.entry((build, variant)).or_insert(count),
         };
         if place == self.jobs.len() {
-            let job = Job { build, variant, started_at: None, status: None, results: Vec::new() };
+            let (results, deferred) = (Vec::new(), Vec::new());
+            let job = Job { build, variant, started_at: None, status: None, results, deferred };
             self.jobs.push(JobSlot { job, positions: Vec::new() });
         }
         &mut self.jobs[place]
@@ -107,14 +124,15 @@ impl Builder {
             let mut job = slot.in_running_order();
             job.build = BuildId::new(build_ids[job.build.index()]);
             job.variant = VariantId::new(variant_ids[job.variant.index()]);
-            for result in &mut job.results {
-                result.test = TestId::new(test_ids[result.test.index()]);
+            let tests = job.results.iter_mut().map(|result| &mut result.test);
+            for test in tests.chain(&mut job.deferred) {
+                *test = TestId::new(test_ids[test.index()]);
             }
             merge_repeats(&mut job.results, &mut first_runs);
             jobs.push(job);
         }
         jobs.sort_by_key(|job| (job.build, job.variant));
-        Ok(History { builds, variants, tests, jobs })
+        Ok(History { builds, names: Names { variants, tests }, jobs })
     }
 
     /// The builds' places in the order of their positions, if those count.
@@ -129,6 +147,10 @@ impl JobSlot {
     pub fn add(&mut self, result: TestResult, position: Option<u64>) {
         self.job.results.push(result);
         self.positions.extend(position);
+    }
+
+    pub fn defer(&mut self, tests: Vec<TestId>) {
+        self.job.deferred = tests;
     }
 
     /// The earliest start that is noted counts.

@@ -4,19 +4,21 @@
 //! so nothing computed from it depends on the order in which its rows arrived.
 
 mod builder;
+mod current;
 mod order;
+mod renumber;
 mod result;
 mod shape;
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use builder::{Builder, JobSlot};
+pub use current::CurrentTests;
 pub use failfirst_extractors::Verdict;
 pub use order::{Unordered, place_builds};
+pub use renumber::{Renumber, Renumbering};
 pub use result::TestResult;
 pub use shape::{Counts, Shape, VariantShape};
 
@@ -29,6 +31,7 @@ macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize)]
         pub struct $name(u32);
 
         impl $name {
@@ -58,9 +61,15 @@ id! {
 #[derive(Clone, Debug, PartialEq)]
 pub struct History {
     builds: Vec<Build>,
+    names: Names,
+    jobs: Vec<Job>,
+}
+
+/// What a history's ids stand for. Both lists are sorted by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Names {
     variants: Vec<String>,
     tests: Vec<Test>,
-    jobs: Vec<Job>,
 }
 
 /// One CI cycle.
@@ -76,7 +85,7 @@ pub struct Build {
 }
 
 /// What gets ordered: a suite, or one case of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
     /// Its identity. Many datasets have nothing else.
     pub name: String,
@@ -95,10 +104,14 @@ pub struct Job {
     pub status: Option<JobStatus>,
     /// One for each test, in the order that they ran.
     pub results: Vec<TestResult>,
+    /// The tests that a budget left out of it. Only a recorded job knows them.
+    pub deferred: Vec<TestId>,
 }
 
 /// How a job ended, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum JobStatus {
     Passed,
@@ -129,16 +142,37 @@ impl Job {
     pub fn candidates(&self) -> impl Iterator<Item = &TestResult> {
         self.results.iter().filter(|result| result.is_candidate())
     }
+}
 
-    /// Only a job that ran to its end and passed is sure to have reached every test.
-    fn reached_every_test(&self) -> bool {
-        self.status.is_none_or(|status| status == JobStatus::Passed)
-            && !self.has_failures()
-            && self.candidates().next().is_some()
+impl Names {
+    pub fn variants(&self) -> impl ExactSizeIterator<Item = VariantId> + use<> {
+        (0..self.variants.len()).map(VariantId::new)
+    }
+
+    pub fn variant_named(&self, name: &str) -> Option<VariantId> {
+        self.variants.binary_search_by(|known| known.as_str().cmp(name)).ok().map(VariantId::new)
+    }
+
+    pub fn tests(&self) -> &[Test] {
+        &self.tests
+    }
+
+    pub fn test_named(&self, name: &str) -> Option<TestId> {
+        self.tests.binary_search_by(|known| known.name.as_str().cmp(name)).ok().map(TestId::new)
+    }
+
+    /// The id of the test at this place in [`Names::tests`].
+    pub fn test_at(&self, place: usize) -> TestId {
+        assert!(place < self.tests.len());
+        TestId::new(place)
     }
 }
 
 impl History {
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
     pub fn builds(&self) -> &[Build] {
         &self.builds
     }
@@ -153,19 +187,19 @@ impl History {
     }
 
     pub fn variants(&self) -> impl ExactSizeIterator<Item = VariantId> + use<> {
-        (0..self.variants.len()).map(VariantId::new)
+        self.names.variants()
     }
 
     pub fn variant_name(&self, id: VariantId) -> &str {
-        &self.variants[id.index()]
+        &self.names.variants[id.index()]
     }
 
     pub fn tests(&self) -> &[Test] {
-        &self.tests
+        &self.names.tests
     }
 
     pub fn test(&self, id: TestId) -> &Test {
-        &self.tests[id.index()]
+        &self.names.tests[id.index()]
     }
 
     /// By build, then by variant.
@@ -175,20 +209,6 @@ impl History {
 
     pub fn jobs_of(&self, variant: VariantId) -> impl DoubleEndedIterator<Item = &Job> {
         self.jobs.iter().filter(move |job| job.variant == variant)
-    }
-
-    /// The tests that a variant's next build is expected to hold: all those seen since its last
-    /// complete, passing job began. Maven stops at the first failing module, so the latest job's
-    /// own list is not enough.
-    pub fn current_tests(&self, variant: VariantId) -> Vec<TestId> {
-        let mut tests = BTreeSet::new();
-        for job in self.jobs_of(variant).rev() {
-            tests.extend(job.candidates().map(|result| result.test));
-            if job.reached_every_test() {
-                break;
-            }
-        }
-        tests.into_iter().collect()
     }
 }
 

@@ -2,113 +2,178 @@
 
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::dice::Dice;
+use super::durations::Durations;
 use super::policy::Ranker;
-use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Seed};
-use crate::history::{TestId, VariantId};
+use super::view::{Occasion, Played};
+use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed};
+use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::score::Allowance;
-use crate::stats::median;
 
-pub(super) struct Agent<'t> {
+pub(super) struct Agent {
     ranker: Ranker,
-    planner: Planner,
     seed: Seed,
     earlier_builds: u64,
-    name_hashes: &'t [u64],
+    durations: Durations,
 }
 
-/// One build as an agent played it.
-pub(super) struct Played {
-    /// Places in the cycle's tests.
-    pub(super) order: Vec<usize>,
-    /// For each step of the order, whether that test ran.
-    pub(super) ran: Vec<bool>,
-    /// Time spent ranking and learning.
-    pub(super) took: Duration,
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedAgent {
+    memory: Vec<u8>,
+    earlier_builds: u64,
+    durations: Durations,
 }
 
-impl<'t> Agent<'t> {
-    pub(super) fn new(policy: &Policy, seed: Seed, name_hashes: &'t [u64]) -> Self {
-        Self {
-            ranker: policy.ranker(),
-            planner: Planner::default(),
-            seed,
-            earlier_builds: 0,
-            name_hashes,
-        }
+/// The terms on which builds are played.
+#[derive(Clone, Copy)]
+pub(super) struct Terms<'a> {
+    pub(super) name_hashes: &'a [u64],
+    pub(super) allowance: &'a Allowance,
+    /// The builds are only learned from, for the sake of a live order after them.
+    pub(super) is_live: bool,
+}
+
+impl Agent {
+    pub(super) fn new(policy: &Policy, seed: Seed) -> Self {
+        Self { ranker: policy.ranker(), seed, earlier_builds: 0, durations: Durations::default() }
     }
 
-    /// Orders a build that has not run. An oracle cannot.
-    pub(super) fn rank(
+    /// None if the policy cannot be saved.
+    pub(super) fn save(&mut self) -> Option<SavedAgent> {
+        Some(SavedAgent {
+            memory: self.ranker.memory()?.save()?,
+            earlier_builds: self.earlier_builds,
+            durations: self.durations.clone(),
+        })
+    }
+
+    pub(super) fn restore(policy: &Policy, seed: Seed, saved: SavedAgent) -> Option<Self> {
+        let SavedAgent { memory, earlier_builds, durations } = saved;
+        let mut ranker = policy.ranker();
+        ranker.memory()?.restore(&memory)?;
+        Some(Self { ranker, seed, earlier_builds, durations })
+    }
+
+    /// None for an oracle.
+    pub(super) fn learner(&self) -> Option<&dyn Prioritizer> {
+        self.ranker.learner()
+    }
+
+    /// What the policy is shown of a job that has not run.
+    pub(super) fn candidates<'a>(
         &self,
-        tests: &[TestId],
-        started_at: Option<Timestamp>,
-    ) -> Option<Vec<usize>> {
-        let Ranker::Learner(policy) = &self.ranker else { return None };
-        let dice = Dice::new(self.seed, self.earlier_builds, self.name_hashes);
-        let expected = self.planner.expected_seconds(tests);
-        Some(policy.rank(&Candidates::new(tests, &expected, started_at, dice)))
+        tests: &'a [TestId],
+        occasion: Occasion<'a>,
+        name_hashes: &'a [u64],
+    ) -> Candidates<'a> {
+        let dice = Dice::new(self.seed, self.earlier_builds, name_hashes);
+        let expected = self.durations.expected(occasion.variant, tests, occasion.allowance);
+        Candidates::new(tests, expected, occasion, dice)
     }
 
-    /// Orders a build, runs it under the allowance, and learns from what ran. `variants` are the
-    /// cycles that `cycle` is made of.
-    pub(super) fn play(
+    /// Orders a build of one variant, runs it, and learns from what ran. Also gives the time that
+    /// the policy took.
+    pub(super) fn play<'c>(
         &mut self,
-        cycle: &Cycle,
-        variants: &[(VariantId, &Cycle)],
-        allowance: &Allowance,
-    ) -> Played {
-        let clock = Instant::now();
-        let order = match self.ranker {
-            Ranker::Oracle(order) => order(cycle),
-            Ranker::Learner(_) => self.rank(&cycle.tests, cycle.started_at).unwrap_or_default(),
-        };
-        let ranking = clock.elapsed();
-        let ran = self.planner.admit(cycle, &order, allowance);
-        self.planner.remember(cycle, &order, &ran);
-
-        let clock = Instant::now();
-        if let Ranker::Learner(policy) = &mut self.ranker {
-            policy.observe(&Outcomes::new(cycle, &order, &ran, variants));
-        }
-        self.earlier_builds += 1;
-        Played { order, ran, took: ranking + clock.elapsed() }
+        variant: VariantId,
+        cycle: &'c Cycle,
+        terms: Terms<'_>,
+    ) -> (Vec<Played<'c>>, Duration) {
+        let mut took = Duration::ZERO;
+        let order = timed(&mut took, || self.order(Some(variant), cycle, terms));
+        let played = vec![self.run(Some(variant), cycle, order, terms)];
+        self.learn(&played[0], &played, &mut took);
+        (played, took)
     }
-}
 
-/// Runs orders under a budget, and remembers how long the tests that ran took.
-#[derive(Clone, Default)]
-pub(super) struct Planner {
-    last_seconds: PerTest<Option<f64>>,
-}
+    /// The same for the union of a build's variants. Each of them then runs its own tests, under
+    /// its own budget.
+    pub(super) fn play_union<'c>(
+        &mut self,
+        union: &Cycle,
+        members: &[(VariantId, &'c Cycle)],
+        steps: &mut PerTest<usize>,
+        terms: Terms<'_>,
+    ) -> (Vec<Played<'c>>, Duration) {
+        let mut took = Duration::ZERO;
+        let order = timed(&mut took, || self.order(None, union, terms));
+        for (step, &place) in order.iter().enumerate() {
+            *steps.get_mut(union.tests[place]) = step;
+        }
+        let is_apart = self.learner().is_some_and(Prioritizer::tells_variants_apart);
+        let play_member = |&(variant, cycle): &(VariantId, &'c Cycle)| {
+            let order = if is_apart {
+                timed(&mut took, || self.order(Some(variant), cycle, terms))
+            } else {
+                let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
+                order.sort_by_cached_key(|&place| steps.get(cycle.tests[place]));
+                order
+            };
+            self.run(Some(variant), cycle, order, terms)
+        };
+        let played: Vec<Played<'c>> = members.iter().map(play_member).collect();
+        self.learn(&self.run(None, union, order, terms), &played, &mut took);
+        // A variant's own past takes time and room, so it is kept only where it is asked for.
+        if is_apart || terms.is_live || terms.allowance.is_planned() {
+            played.iter().for_each(|played| self.durations.remember_in_variant(played));
+        }
+        (played, took)
+    }
 
-impl Planner {
-    /// For each step of the order, whether that test runs.
-    pub(super) fn admit(&self, cycle: &Cycle, order: &[usize], allowance: &Allowance) -> Vec<bool> {
-        if allowance.is_planned() {
-            let expected = self.expected_seconds(&cycle.tests);
+    fn order(&self, variant: Option<VariantId>, cycle: &Cycle, terms: Terms<'_>) -> Vec<usize> {
+        let Terms { name_hashes, allowance, is_live } = terms;
+        match &self.ranker {
+            Ranker::Oracle(order) => order(cycle),
+            Ranker::Learner(policy) if is_live && !policy.learns_from_order() => {
+                (0..cycle.tests.len()).collect()
+            }
+            Ranker::Learner(policy) => {
+                let Cycle { branch, started_at, .. } = *cycle;
+                let occasion = Occasion { variant, branch, started_at, allowance };
+                policy.rank(&self.candidates(&cycle.tests, occasion, name_hashes))
+            }
+        }
+    }
+
+    fn run<'c>(
+        &self,
+        variant: Option<VariantId>,
+        cycle: &'c Cycle,
+        order: Vec<usize>,
+        Terms { allowance, .. }: Terms<'_>,
+    ) -> Played<'c> {
+        let ran = if allowance.is_planned() {
+            let expected = self.durations.expected(variant, &cycle.tests, allowance);
             allowance.admit(order.iter().map(|&place| expected[place]))
         } else {
             allowance.admit(order.iter().map(|&place| cycle.answers[place].seconds))
-        }
+        };
+        Played { variant, cycle, order, ran }
     }
 
-    pub(super) fn remember(&mut self, cycle: &Cycle, order: &[usize], ran: &[bool]) {
-        for (&place, _) in order.iter().zip(ran).filter(|&(_, &ran)| ran) {
-            let last = self.last_seconds.get_mut(cycle.tests[place]);
-            *last = cycle.answers[place].measured_seconds().or(*last);
+    fn learn(&mut self, whole: &Played<'_>, variants: &[Played<'_>], took: &mut Duration) {
+        if let Ranker::Learner(policy) = &mut self.ranker {
+            timed(took, || policy.observe(&Outcomes::new(whole, variants)));
+        }
+        self.durations.remember(whole);
+        self.earlier_builds += 1;
+    }
+}
+
+impl Renumber for Agent {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.durations.renumber(ids);
+        if let Some(memory) = self.ranker.memory() {
+            memory.renumber(ids);
         }
     }
+}
 
-    /// Each test's last duration, or else the median of the others'. With nothing known, all are 0
-    /// and so all fit.
-    fn expected_seconds(&self, tests: &[TestId]) -> Vec<f64> {
-        let known = tests.iter().map(|&test| self.last_seconds.get(test));
-        let mut usual = None;
-        let mut usual =
-            || *usual.get_or_insert_with(|| median(known.clone().flatten()).unwrap_or(0.0));
-        known.clone().map(|seconds| seconds.unwrap_or_else(&mut usual)).collect()
-    }
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let clock = Instant::now();
+    let result = work();
+    *total += clock.elapsed();
+    result
 }

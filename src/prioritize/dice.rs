@@ -3,7 +3,7 @@
 //! With no generator to advance, a draw cannot depend on the order of rows, on threads, or on how
 //! many draws came before it.
 
-use crate::history::{History, TestId};
+use crate::history::{Names, TestId};
 
 /// One run of one experiment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,10 +35,13 @@ impl<'a> Dice<'a> {
     }
 }
 
-/// A hash of each test's name that is the same on every machine and in every release.
-pub(super) fn name_hashes(history: &History) -> Vec<u64> {
-    let hash = |name: &str| name.bytes().fold(0, |hash, byte| mix(hash ^ u64::from(byte)));
-    history.tests().iter().map(|test| hash(&test.name)).collect()
+pub(super) fn name_hashes(names: &Names) -> Vec<u64> {
+    names.tests().iter().map(|test| hash(&test.name)).collect()
+}
+
+/// The same on every machine and in every release.
+pub(super) fn hash(text: &str) -> u64 {
+    text.bytes().fold(0, |hash, byte| mix(hash ^ u64::from(byte)))
 }
 
 /// One step of SplitMix64 (Steele, Lea and Flood, 2014).

@@ -1,11 +1,14 @@
 //! Orders tests: the [`Prioritizer`] trait, the policies, and the two strategies for variants.
 //!
 //! A [`Timeline`] holds the answers, and only the agent that drives a policy reads it. The policy
-//! gets [`Candidates`] before a build and [`Outcomes`] after it. Replay and [`next_orders`] both
-//! go through [`play`], so a live order is the one that a replay would have made.
+//! gets [`Candidates`] before a build and [`Outcomes`] after it. [`play`] and [`Learned`] go through
+//! one fold, so a live order is the one that a replay would have made.
 
 mod agent;
 mod dice;
+mod durations;
+mod live;
+mod memory;
 mod policies;
 mod policy;
 mod reward;
@@ -14,12 +17,13 @@ mod timeline;
 mod view;
 
 pub use dice::Seed;
+pub use live::{Checkpoint, Learned, NextJob, Ranked};
+pub use memory::Memory;
+use memory::PerTest;
 pub use policy::{DEFAULT_POLICY, Policy, catalogue};
-pub use strategy::{Scope, Strategy, Turn, next_orders, play};
+pub use strategy::{Scope, Strategy, Turn, play};
 pub use timeline::{Answer, Cycle, Timeline};
-pub use view::{Candidates, Outcome, Outcomes, Ran};
-
-use crate::history::TestId;
+pub use view::{Branch, Candidates, Outcome, Outcomes, Ran};
 
 /// A way to order tests that learns from earlier builds.
 pub trait Prioritizer {
@@ -28,21 +32,34 @@ pub trait Prioritizer {
 
     /// Learns from the build that was just ranked.
     fn observe(&mut self, outcomes: &Outcomes<'_>);
+
+    /// All that it has learned. Without it, a policy can be replayed but not used by `order`.
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        None
+    }
+
+    /// Whether, under WTS, it is asked to rank each variant. Otherwise they follow the union's order.
+    fn tells_variants_apart(&self) -> bool {
+        false
+    }
+
+    /// If what it learns does not depend on its own order, a recorded build need not be ranked.
+    fn learns_from_order(&self) -> bool {
+        true
+    }
+
+    /// Orders groups of places that must run together, such as suites, and says why. Without it,
+    /// a group goes where `rank` puts its first test.
+    fn assess(&self, _: &Candidates<'_>, _groups: &[Vec<usize>]) -> Option<Vec<Assessment>> {
+        None
+    }
 }
 
-/// What a policy remembers of each test.
-#[derive(Clone, Default)]
-struct PerTest<T>(Vec<T>);
-
-impl<T: Copy + Default> PerTest<T> {
-    fn get(&self, test: TestId) -> T {
-        self.0.get(test.index()).copied().unwrap_or_default()
-    }
-
-    fn get_mut(&mut self, test: TestId) -> &mut T {
-        if test.index() >= self.0.len() {
-            self.0.resize(test.index() + 1, T::default());
-        }
-        &mut self.0[test.index()]
-    }
+/// A step of an order of groups.
+pub struct Assessment {
+    /// Its place among the groups.
+    pub group: usize,
+    /// That one of its tests fails.
+    pub chance: f64,
+    pub reason: String,
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::policies::POLICIES;
 use super::reward::Reward;
-use super::{Cycle, Prioritizer};
+use super::{Cycle, Memory, Prioritizer};
 
 pub const DEFAULT_POLICY: &str = "frrmab";
 
@@ -28,6 +28,22 @@ pub(super) enum Recipe {
 pub(super) enum Ranker {
     Learner(Box<dyn Prioritizer>),
     Oracle(fn(&Cycle) -> Vec<usize>),
+}
+
+impl Ranker {
+    pub(super) fn learner(&self) -> Option<&dyn Prioritizer> {
+        match self {
+            Self::Learner(policy) => Some(&**policy),
+            Self::Oracle(_) => None,
+        }
+    }
+
+    pub(super) fn memory(&mut self) -> Option<&mut dyn Memory> {
+        match self {
+            Self::Learner(policy) => policy.memory(),
+            Self::Oracle(_) => None,
+        }
+    }
 }
 
 /// A line in the list of policies.
@@ -62,11 +78,22 @@ impl Policy {
         matches!(self.recipe, Recipe::Oracle(_))
     }
 
+    /// Whether what it learns depends on its orders, and so on the seed.
+    pub fn learns_from_order(&self) -> bool {
+        self.ranker().learner().is_some_and(Prioritizer::learns_from_order)
+    }
+
     pub(super) fn ranker(&self) -> Ranker {
         match &self.recipe {
             Recipe::Learner(create) => Ranker::Learner(create()),
             Recipe::Oracle(order) => Ranker::Oracle(*order),
         }
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        DEFAULT_POLICY.parse().expect("it is in the list")
     }
 }
 

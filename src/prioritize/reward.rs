@@ -1,9 +1,11 @@
 //! COLEMAN's rewards.
 
+use serde::{Deserialize, Serialize};
+
 use super::Outcomes;
 use crate::history::TestId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Reward {
     /// 1 for a failing test, else 0.
     RnFail,

@@ -1,15 +1,14 @@
 //! VTS and WTS: an agent for each variant, or one for the union of them all.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::agent::{Agent, Planner, Played};
+use super::agent::{Agent, Terms};
+use super::view::Played;
 use super::{Cycle, PerTest, Policy, Seed, Timeline};
-use crate::history::{History, TestId, VariantId};
+use crate::history::{History, VariantId};
 use crate::score::Allowance;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -77,96 +76,35 @@ pub fn play(
     allowance: &Allowance,
     mut show: impl FnMut(&Turn<'_>),
 ) {
-    fold(timeline, scope, policy, seed, allowance, &mut show);
+    let terms = Terms { name_hashes: timeline.name_hashes(), allowance, is_live: false };
+    fold(timeline, scope, &mut Agent::new(policy, seed), terms, &mut show);
 }
 
-/// Each variant's current tests in the order for its next build, or none if the policy is an oracle.
-pub fn next_orders(
+/// Takes an agent through the timeline's builds, from wherever it stands.
+pub(super) fn fold(
     timeline: &Timeline<'_>,
-    strategy: Strategy,
-    policy: &Policy,
-    seed: u64,
-) -> Option<Vec<(VariantId, Vec<TestId>)>> {
-    let history = timeline.history();
-    let orders_in = |scope: Scope| {
-        let agent = fold(
-            timeline,
-            scope,
-            policy,
-            Seed { seed, run: 0 },
-            &Allowance::default(),
-            &mut |_| {},
-        );
-        let variants = scope.variants(history).into_iter();
-        let current: Vec<_> =
-            variants.map(|variant| (variant, history.current_tests(variant))).collect();
-        let union: BTreeSet<TestId> =
-            current.iter().flat_map(|(_, tests)| tests).copied().collect();
-        let union: Vec<TestId> = union.into_iter().collect();
-        let order = agent.rank(&union, None)?;
-        let own_order = |(variant, own): (VariantId, Vec<TestId>)| {
-            let tests = order.iter().map(|&place| union[place]);
-            (variant, tests.filter(|test| own.binary_search(test).is_ok()).collect())
-        };
-        Some(current.into_iter().map(own_order).collect::<Vec<_>>())
-    };
-    let orders: Option<Vec<_>> = strategy.scopes(history).into_par_iter().map(orders_in).collect();
-    Some(orders?.concat())
-}
-
-fn fold<'t>(
-    timeline: &'t Timeline<'_>,
     scope: Scope,
-    policy: &Policy,
-    seed: Seed,
-    allowance: &Allowance,
-    show: &mut dyn FnMut(&Turn<'_>),
-) -> Agent<'t> {
-    let mut agent = Agent::new(policy, seed, timeline.name_hashes());
-    match scope {
-        Scope::Variant(variant) => {
-            for cycle in timeline.cycles(variant) {
-                let Played { order, ran, took } = agent.play(cycle, &[(variant, cycle)], allowance);
-                show(&Turn { variant, cycle, order: &order, ran: &ran, took });
-            }
-        }
-        Scope::Union => fold_unions(timeline, &mut agent, allowance, show),
-    }
-    agent
-}
-
-/// The agent learns from the union under the union's budget. Each variant then runs its own tests
-/// in that order, under its own budget.
-fn fold_unions(
-    timeline: &Timeline<'_>,
-    agent: &mut Agent<'_>,
-    allowance: &Allowance,
+    agent: &mut Agent,
+    terms: Terms<'_>,
     show: &mut dyn FnMut(&Turn<'_>),
 ) {
+    let mut show_each = |(played, took): (Vec<Played<'_>>, Duration)| {
+        for Played { variant, cycle, order, ran } in &played {
+            variant.iter().for_each(|&variant| show(&Turn { variant, cycle, order, ran, took }));
+        }
+    };
+    if let Scope::Variant(variant) = scope {
+        let cycles = timeline.cycles(variant).iter();
+        return cycles.for_each(|cycle| show_each(agent.play(variant, cycle, terms)));
+    }
     let variants = timeline.history().variants();
-    let mut planners = vec![Planner::default(); variants.len()];
     let mut upcoming: Vec<_> =
         variants.map(|variant| (variant, timeline.cycles(variant).iter().peekable())).collect();
-    let mut steps = PerTest::<usize>::default();
+    let mut steps = PerTest::default();
     for union in timeline.unions() {
         let members = upcoming.iter_mut().filter_map(|(variant, cycles)| {
             Some((*variant, cycles.next_if(|cycle| cycle.build == union.build)?))
         });
-        let members: Vec<(VariantId, &Cycle)> = members.collect();
-        let Played { order, took, .. } = agent.play(union, &members, allowance);
-        for (step, &place) in order.iter().enumerate() {
-            *steps.get_mut(union.tests[place]) = step;
-        }
-        for (variant, cycle) in members {
-            let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
-            order.sort_by_cached_key(|&place| steps.get(cycle.tests[place]));
-            let planner = &mut planners[variant.index()];
-            let ran = planner.admit(cycle, &order, allowance);
-            // Only a plan needs the variant's own past, which takes room for every test.
-            if allowance.is_planned() {
-                planner.remember(cycle, &order, &ran);
-            }
-            show(&Turn { variant, cycle, order: &order, ran: &ran, took });
-        }
+        show_each(agent.play_union(union, &Vec::from_iter(members), &mut steps, terms));
     }
 }

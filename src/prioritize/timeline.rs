@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use jiff::Timestamp;
 
-use super::{PerTest, dice};
+use super::{Branch, PerTest, dice};
 use crate::history::{BuildId, History, Job, TestId, VariantId};
 use crate::score::{Filter, Filtering};
 use crate::stats::median;
@@ -22,6 +22,7 @@ pub struct Timeline<'h> {
 pub struct Cycle {
     pub build: BuildId,
     pub started_at: Option<Timestamp>,
+    pub branch: Option<Branch>,
     /// The candidates, sorted.
     pub tests: Vec<TestId>,
     /// What happened to each of them.
@@ -71,7 +72,8 @@ impl<'h> Timeline<'h> {
         };
         let cycles_of = |variant: VariantId| {
             let (mut past, mut filtering) = (PerTest::default(), Filtering::new(filter));
-            let mut cycles: Vec<Cycle> = history.jobs_of(variant).filter_map(Cycle::of).collect();
+            let jobs = history.jobs_of(variant);
+            let mut cycles: Vec<Cycle> = jobs.filter_map(|job| Cycle::of(job, history)).collect();
             for cycle in &mut cycles {
                 cycle.estimate_unknown_durations(&mut past, typical_seconds);
                 cycle.apply(&mut filtering);
@@ -79,7 +81,12 @@ impl<'h> Timeline<'h> {
             cycles
         };
         let cycles = history.variants().map(cycles_of).collect();
-        Self { history, name_hashes: dice::name_hashes(history), cycles, unions: OnceLock::new() }
+        Self {
+            history,
+            name_hashes: dice::name_hashes(history.names()),
+            cycles,
+            unions: OnceLock::new(),
+        }
     }
 
     pub fn history(&self) -> &'h History {
@@ -105,7 +112,8 @@ impl<'h> Timeline<'h> {
 }
 
 impl Cycle {
-    fn of(job: &Job) -> Option<Self> {
+    fn of(job: &Job, history: &History) -> Option<Self> {
+        let build = history.build(job.build);
         let answers = job.candidates().zip(0..).map(|(result, position)| {
             let (seconds, measured) = (result.seconds().unwrap_or(0.0), result.seconds().is_some());
             (
@@ -119,6 +127,7 @@ impl Cycle {
         (!tests.is_empty()).then_some(Self {
             build: job.build,
             started_at: job.started_at,
+            branch: Branch::of(build.branch.as_deref(), build.pull_request),
             tests,
             answers,
             scored: true,
@@ -140,7 +149,8 @@ impl Cycle {
         });
         let (tests, answers) = answers.into_iter().unzip();
         let started_at = cycles.iter().filter_map(|cycle| cycle.started_at).min();
-        Self { build: cycles[0].build, started_at, tests, answers, scored: true }
+        let Self { build, branch, .. } = *cycles[0];
+        Self { build, started_at, branch, tests, answers, scored: true }
     }
 
     /// From the test's last measured run, else from the build's median, else from the history's.

@@ -1,31 +1,53 @@
 //! All that a policy may see. The fields are private, so it cannot reach past them.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use super::dice::Dice;
+use super::dice::{self, Dice};
 use super::{Answer, Cycle};
 use crate::history::{TestId, VariantId};
+use crate::score::Allowance;
 
 const TIE_STREAM: u64 = 0;
 const UNIFORM_STREAM: u64 = 1;
 const SHUFFLE_STREAM: u64 = 2;
 
+/// A line of development: a pull request, or else a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Branch(u64);
+
+impl Branch {
+    /// Travis gives a pull request the name of the branch that it is aimed at.
+    pub fn of(name: Option<&str>, pull_request: Option<u64>) -> Option<Self> {
+        pull_request.or(name.map(dice::hash)).map(Self)
+    }
+}
+
+/// What is known of a job before it runs, besides its tests.
+#[derive(Clone, Copy)]
+pub(super) struct Occasion<'a> {
+    pub(super) variant: Option<VariantId>,
+    pub(super) branch: Option<Branch>,
+    pub(super) started_at: Option<Timestamp>,
+    pub(super) allowance: &'a Allowance,
+}
+
 /// A build before it runs.
 pub struct Candidates<'a> {
     tests: &'a [TestId],
-    expected_seconds: &'a [f64],
-    started_at: Option<Timestamp>,
+    expected_seconds: Vec<f64>,
+    occasion: Occasion<'a>,
     dice: Dice<'a>,
 }
 
 impl<'a> Candidates<'a> {
     pub(super) fn new(
         tests: &'a [TestId],
-        expected_seconds: &'a [f64],
-        started_at: Option<Timestamp>,
+        expected_seconds: Vec<f64>,
+        occasion: Occasion<'a>,
         dice: Dice<'a>,
     ) -> Self {
-        Self { tests, expected_seconds, started_at, dice }
+        Self { tests, expected_seconds, occasion, dice }
     }
 
     /// Sorted by name, since the order in which they really ran could give failures away.
@@ -39,7 +61,21 @@ impl<'a> Candidates<'a> {
     }
 
     pub fn started_at(&self) -> Option<Timestamp> {
-        self.started_at
+        self.occasion.started_at
+    }
+
+    /// None for the union of the variants.
+    pub fn variant(&self) -> Option<VariantId> {
+        self.occasion.variant
+    }
+
+    pub fn branch(&self) -> Option<Branch> {
+        self.occasion.branch
+    }
+
+    /// The budget that the order will be run under.
+    pub fn allowance(&self) -> &Allowance {
+        self.occasion.allowance
     }
 
     /// The places, highest quality first, with ties broken at random.
@@ -50,11 +86,15 @@ impl<'a> Candidates<'a> {
     /// The places, lowest key first, with ties broken at random.
     pub fn sorted_by<K: Ord>(&self, key: impl Fn(usize, TestId) -> K) -> Vec<usize> {
         let tests = self.tests.iter().enumerate();
-        let mut keyed: Vec<_> = tests
-            .map(|(place, &test)| (key(place, test), self.dice.roll(test, TIE_STREAM), place))
-            .collect();
+        let mut keyed: Vec<_> =
+            tests.map(|(place, &test)| (key(place, test), self.tie_break(place), place)).collect();
         keyed.sort_unstable();
         keyed.into_iter().map(|(.., place)| place).collect()
+    }
+
+    /// Of two equal tests, the one with the lower value goes first.
+    pub fn tie_break(&self, place: usize) -> u64 {
+        self.dice.roll(self.tests[place], TIE_STREAM)
     }
 
     /// A draw from 0 up to 1 for this test in this build.
@@ -77,10 +117,19 @@ pub(super) fn ordered(value: f64) -> u64 {
 
 /// A build after it ran: the whole order, with results only for the tests that ran.
 pub struct Outcomes<'a> {
-    cycle: &'a Cycle,
-    order: &'a [usize],
-    ran: &'a [bool],
-    variants: &'a [(VariantId, &'a Cycle)],
+    whole: &'a Played<'a>,
+    variants: &'a [Played<'a>],
+}
+
+/// One cycle, as it was ordered and run.
+pub(super) struct Played<'a> {
+    /// None for the union of the variants.
+    pub(super) variant: Option<VariantId>,
+    pub(super) cycle: &'a Cycle,
+    /// Places in the cycle's tests.
+    pub(super) order: Vec<usize>,
+    /// For each step of the order, whether that test ran.
+    pub(super) ran: Vec<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -116,32 +165,35 @@ impl Ran {
 }
 
 impl<'a> Outcomes<'a> {
-    pub(super) fn new(
-        cycle: &'a Cycle,
-        order: &'a [usize],
-        ran: &'a [bool],
-        variants: &'a [(VariantId, &'a Cycle)],
-    ) -> Self {
-        Self { cycle, order, ran, variants }
+    pub(super) fn new(whole: &'a Played<'a>, variants: &'a [Played<'a>]) -> Self {
+        Self { whole, variants }
     }
 
     /// In the order that the policy gave. Under WTS, these are the union's outcomes.
     pub fn in_order(&self) -> impl ExactSizeIterator<Item = Outcome> + Clone {
-        self.order.iter().zip(self.ran).map(|(&place, &ran)| Outcome {
-            test: self.cycle.tests[place],
-            ran: ran.then(|| Ran::of(&self.cycle.answers[place])),
+        let Played { cycle, order, ran, .. } = self.whole;
+        order.iter().zip(ran).map(|(&place, &ran)| Outcome {
+            test: cycle.tests[place],
+            ran: ran.then(|| Ran::of(&cycle.answers[place])),
         })
     }
 
-    /// Each variant's own result for each test that ran.
-    pub fn by_variant(&self) -> impl Iterator<Item = (VariantId, TestId, Ran)> {
-        self.in_order().filter(|outcome| outcome.ran.is_some()).flat_map(
-            |Outcome { test, .. }| {
-                self.variants.iter().filter_map(move |&(variant, cycle)| {
-                    let place = cycle.tests.binary_search(&test).ok()?;
-                    Some((variant, test, Ran::of(&cycle.answers[place])))
-                })
-            },
-        )
+    /// For each variant, the tests that ran there under its own budget, sorted by name.
+    pub fn by_variant(&self) -> impl Iterator<Item = (VariantId, Vec<(TestId, Ran)>)> {
+        self.variants.iter().filter_map(|played| Some((played.variant?, played.results())))
+    }
+
+    pub fn branch(&self) -> Option<Branch> {
+        self.whole.cycle.branch
+    }
+}
+
+impl Played<'_> {
+    /// Of the tests that ran, sorted by name.
+    pub(super) fn results(&self) -> Vec<(TestId, Ran)> {
+        let mut ran = vec![false; self.ran.len()];
+        self.order.iter().zip(&self.ran).for_each(|(&place, &did)| ran[place] = did);
+        let all = self.cycle.tests.iter().zip(&self.cycle.answers).zip(ran);
+        all.filter(|&(_, ran)| ran).map(|((&test, answer), _)| (test, Ran::of(answer))).collect()
     }
 }

@@ -40,6 +40,6 @@ impl fmt::Display for Grid {
 }
 
 /// Names come from other people's files, and must not steer the terminal.
-pub(super) fn harmless(text: &str) -> String {
+pub(crate) fn harmless(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }

@@ -5,7 +5,7 @@ mod scores;
 
 use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};
 
-pub(crate) use grid::Grid;
+pub(crate) use grid::{Grid, harmless};
 pub use scores::{comparison, scores};
 
 use crate::dataset::assemble::{Advice, ReasonCount};
@@ -14,6 +14,15 @@ use crate::history::{Counts, Shape};
 /// `1 job`, `2 jobs`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `4 ms`, `2.5 s`, `12.0 min`.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.9995 => format!("{:.0} ms", seconds * 1000.0),
+        ..99.95 => format!("{seconds:.1} s"),
+        _ => format!("{:.1} min", seconds / 60.0),
+    }
 }
 
 /// Why jobs were set aside, and how to get results from their runners, a line each.
@@ -78,7 +87,7 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
     } else {
         ""
     };
-    let (file, totals) = (grid::harmless(file), extraction.totals);
+    let (file, totals) = (harmless(file), extraction.totals);
     let mut text = format!("{file}: {totals}{outside} ({formats}{incomplete})\n");
     for result in &extraction.results {
         let verdict =
@@ -91,17 +100,17 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
             Some(case) => format!("{}::{case}", result.suite),
         };
         let flaky = if result.flaky { " (flaky)" } else { "" };
-        text += &format!("  {verdict:<7} {seconds:>9} s  {}{flaky}\n", grid::harmless(&name));
+        text += &format!("  {verdict:<7} {seconds:>9} s  {}{flaky}\n", harmless(&name));
         for case in &result.failed_cases {
-            text += &format!("{:25}{}\n", "", grid::harmless(case));
+            text += &format!("{:25}{}\n", "", harmless(case));
         }
         for (case, seconds) in &result.case_seconds {
-            text += &format!("{:10}{seconds:>9.3} s    {}\n", "", grid::harmless(case));
+            text += &format!("{:10}{seconds:>9.3} s    {}\n", "", harmless(case));
         }
     }
     for diagnostic in &extraction.diagnostics {
         let label = if is_failure(diagnostic) { "FAILED" } else { "note" };
-        text += &format!("  {label}: {}\n", grid::harmless(&diagnostic.to_string()));
+        text += &format!("  {label}: {}\n", harmless(&diagnostic.to_string()));
     }
     text
 }

@@ -89,13 +89,31 @@ impl Allowance {
         self.overflow() == Some(Overflow::Planned)
     }
 
+    /// Whether it can leave a test out.
+    pub fn is_limited(&self) -> bool {
+        self.budget.limit != Limit::Everything
+    }
+
+    /// Whether the budget is a time, and less than this.
+    pub fn is_past(&self, seconds: f64) -> bool {
+        matches!(self.budget.limit, Limit::Seconds(all) if seconds > all)
+    }
+
+    /// The time that tests of these durations are given, unless it is a count or no limit.
+    pub fn seconds(&self, durations: impl Iterator<Item = f64>) -> Option<f64> {
+        match self.budget.limit {
+            Limit::Everything | Limit::Tests(_) => None,
+            Limit::Share(share) => Some(share * durations.sum::<f64>()),
+            Limit::Seconds(seconds) => Some(seconds),
+        }
+    }
+
     /// Takes the tests' durations in the order that they would run, and says which of them do.
     pub fn admit(&self, durations: impl Iterator<Item = f64> + Clone) -> Vec<bool> {
-        let seconds = match self.budget.limit {
-            Limit::Everything => return durations.map(|_| true).collect(),
-            Limit::Tests(count) => return durations.enumerate().map(|(i, _)| i < count).collect(),
-            Limit::Share(share) => share * durations.clone().sum::<f64>(),
-            Limit::Seconds(seconds) => seconds,
+        let Some(seconds) = self.seconds(durations.clone()) else {
+            let count =
+                if let Limit::Tests(count) = self.budget.limit { count } else { usize::MAX };
+            return durations.enumerate().map(|(step, _)| step < count).collect();
         };
         // A test that fits exactly must not be lost to rounding.
         let mut left = seconds * (1.0 + 1e-12);

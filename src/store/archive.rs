@@ -102,13 +102,41 @@ impl Archive {
         Ok(())
     }
 
-    /// Every file, read as JSON, in the order of their hashes.
+    /// A file, read as JSON.
+    pub(super) fn record<T: DeserializeOwned>(&self, hash: &str) -> Result<T, Error> {
+        // Parsing from memory is several times as fast as from a reader.
+        let mut json = Vec::new();
+        self.read(hash, |content| content.read_to_end(&mut json))?.at("read", &self.path(hash))?;
+        serde_json::from_slice(&json).map_err(|cause| damaged(&self.path(hash), cause))
+    }
+
+    /// Every file, in the order of their hashes.
     pub(super) fn records<T: DeserializeOwned + Send>(&self) -> Result<Vec<T>, Error> {
-        let read = |hash: &String| {
-            self.read(hash, |content| serde_json::from_reader(io::BufReader::new(content)))?
-                .map_err(|cause| damaged(&self.path(hash), cause))
-        };
-        self.hashes()?.par_iter().map(read).collect()
+        self.records_of(&self.hashes()?)
+    }
+
+    pub(super) fn records_of<T: DeserializeOwned + Send>(
+        &self,
+        hashes: &[String],
+    ) -> Result<Vec<T>, Error> {
+        hashes.par_iter().map(|hash| self.record(hash)).collect()
+    }
+
+    /// The hashes that only `other` has.
+    pub(super) fn lacking(&self, other: &Self) -> Result<Vec<String>, FileError> {
+        Ok(other.hashes()?.into_iter().filter(|hash| !self.path(hash).exists()).collect())
+    }
+
+    /// Each file is checked first, so that damage does not spread.
+    pub(super) fn copy_from(&self, other: &Self, hashes: &[String]) -> Result<(), Error> {
+        hashes.par_iter().try_for_each(|hash| {
+            other.read(hash, |_| ())?;
+            let (source, mut draft) = (other.path(hash), Draft::within(&self.root)?);
+            File::open(&source)
+                .and_then(|mut packed| io::copy(&mut packed, &mut draft))
+                .at("copy", &source)?;
+            Ok(draft.publish(&self.path(hash))?)
+        })
     }
 
     /// Clears away what a killed process was writing. The store must be locked.
@@ -117,7 +145,7 @@ impl Archive {
     }
 
     /// Sorted.
-    fn hashes(&self) -> Result<Vec<String>, FileError> {
+    pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
         let mut hashes = Vec::new();
         if self.root.exists() {
             for entry in WalkDir::new(&self.root).sort_by_file_name() {

@@ -1,17 +1,22 @@
 //! One project's harvested history on disk. `docs/store.md` describes the format.
 //!
-//! The truth is the archive: immutable files, named by their content. The index only saves reading
-//! them again, and is rebuilt whenever it is missing or damaged.
+//! The truth is the archive: immutable files, named by their content. The index and the cache only
+//! save reading them again, and are rebuilt whenever they are missing or damaged.
 
 mod archive;
+mod cache;
 mod index;
+mod jobs;
+mod merge;
 mod record;
+mod recorded;
 mod run;
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, File};
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use failfirst_extractors::{Extraction, ReportError, extract};
 use jiff::Timestamp;
@@ -19,8 +24,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use archive::Archive;
+pub use cache::{Cache, digest};
 use index::Index;
-pub use record::{BuildRecord, JobKey, JobRecord, NoLog, ServiceStatus, StoredFile};
+pub use merge::Merged;
+pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
+pub use recorded::Recorded;
 pub use run::{RunRecord, Stray};
 
 use crate::files::{AtPath, FileError, write_whole};
@@ -28,13 +36,16 @@ use crate::files::{AtPath, FileError, write_whole};
 pub const DEFAULT_FOLDER: &str = ".failfirst";
 const MANIFEST: &str = "store.json";
 const LOCK: &str = "lock";
+const FILES: &str = "files";
+const JOBS: &str = "jobs";
+const RUNS: &str = "runs";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("there is no store in {}; fill one with `failfirst harvest`, or name one with --store", .0.display())]
+    #[error("there is no store in {}; fill one with `failfirst harvest` or `failfirst record`, or name one with --store", .0.display())]
     Missing(PathBuf),
     #[error("{} holds other files and is not a store; choose a new folder for --store", .0.display())]
     Occupied(PathBuf),
@@ -47,14 +58,41 @@ pub enum Error {
     OtherProject { path: PathBuf, held: String, offered: String },
     #[error("{} is damaged or missing: {cause}; restore it, or delete it and harvest again", path.display())]
     Damaged { path: PathBuf, cause: String },
+    #[error("another process has held the store in {} for {} s", .0.display(), .1.as_secs())]
+    Busy(PathBuf, Duration),
 }
 
 /// The contents of `store.json`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Manifest {
     pub format: u32,
+    /// Empty until something that names its project is put in.
     #[serde(default)]
     pub project: String,
+}
+
+impl Manifest {
+    fn read(root: &Path) -> Result<Self, Error> {
+        let path = root.join(MANIFEST);
+        if !path.is_file() {
+            return Err(Error::Missing(root.to_owned()));
+        }
+        let parsed = serde_json::from_slice(&fs::read(&path).at("read", &path)?);
+        match parsed.map_err(|cause| damaged(&path, cause))? {
+            Self { format: found, .. } if found > FORMAT => {
+                Err(Error::Newer { path: root.to_owned(), found })
+            }
+            manifest => Ok(manifest),
+        }
+    }
+
+    fn write(root: &Path, project: &str) -> Result<(), FileError> {
+        let contents = Self { format: FORMAT, project: project.to_owned() };
+        write_whole(&root.join(MANIFEST), |file| {
+            serde_json::to_writer_pretty(&mut *file, &contents)?;
+            writeln!(file)
+        })
+    }
 }
 
 /// An open store. Other processes wait until it is dropped.
@@ -71,13 +109,16 @@ pub struct Store {
 
 impl Store {
     pub fn open(root: &Path) -> Result<Self, Error> {
-        if !root.join(MANIFEST).is_file() {
-            return Err(Error::Missing(root.to_owned()));
-        }
-        Self::locked(root, lock(root)?)
+        Self::open_within(root, None)
     }
 
-    /// Opens the store of `project`, creating it if need be.
+    /// Waits for other processes only so long, if a limit is given.
+    pub fn open_within(root: &Path, patience: Option<Duration>) -> Result<Self, Error> {
+        Manifest::read(root)?;
+        Self::locked(root, lock(root, patience)?)
+    }
+
+    /// Opens the store of `project`, creating it if need be. An empty name fits any store.
     pub fn open_for(root: &Path, project: &str) -> Result<Self, Error> {
         fs::create_dir_all(root).at("create", root)?;
         let manifest = root.join(MANIFEST);
@@ -89,17 +130,13 @@ impl Store {
         if fs::read_dir(root).at("read", root)?.flatten().any(is_foreign) && !manifest.exists() {
             return Err(Error::Occupied(root.to_owned()));
         }
-        let lock = lock(root)?;
-        if !manifest.exists() {
-            let contents = Manifest { format: FORMAT, project: project.to_owned() };
-            write_whole(&manifest, |file| {
-                serde_json::to_writer_pretty(&mut *file, &contents)?;
-                writeln!(file)
-            })?;
+        let lock = lock(root, None)?;
+        if !manifest.exists() || !project.is_empty() && Manifest::read(root)?.project.is_empty() {
+            Manifest::write(root, project)?;
         }
         let store = Self::locked(root, lock)?;
         // The services take a project's name in any letter case.
-        if !store.project.eq_ignore_ascii_case(project) {
+        if !project.is_empty() && !store.project.eq_ignore_ascii_case(project) {
             let (path, offered) = (root.to_owned(), project.to_owned());
             return Err(Error::OtherProject { path, held: store.project, offered });
         }
@@ -108,18 +145,12 @@ impl Store {
     }
 
     fn locked(root: &Path, lock: File) -> Result<Self, Error> {
-        let path = root.join(MANIFEST);
-        let parsed = serde_json::from_slice(&fs::read(&path).at("read", &path)?);
-        let Manifest { format, project } = parsed.map_err(|cause| damaged(&path, cause))?;
-        if format > FORMAT {
-            return Err(Error::Newer { path: root.to_owned(), found: format });
-        }
         Ok(Self {
             root: root.to_owned(),
-            project,
-            files: Archive::new(root.join("files")),
-            jobs: Archive::new(root.join("jobs")),
-            runs: Archive::new(root.join("runs")),
+            project: Manifest::read(root)?.project,
+            files: Archive::new(root.join(FILES)),
+            jobs: Archive::new(root.join(JOBS)),
+            runs: Archive::new(root.join(RUNS)),
             index: Index::new(root.join("index")),
             _lock: lock,
         })
@@ -133,6 +164,10 @@ impl Store {
         &self.project
     }
 
+    pub fn cache(&self) -> Cache {
+        Cache::of_this_version(&self.root.join("cache"))
+    }
+
     /// Archives a log or report. If reading it fails partway, what was read is kept.
     pub fn add_file(&self, name: String, content: impl Read) -> Result<StoredFile, Error> {
         let (sha256, failure) = self.files.add(content)?;
@@ -141,28 +176,6 @@ impl Store {
             sha256: Some(sha256),
             problem: failure.map(|cause| cause.to_string()),
         })
-    }
-
-    /// Archives a job as the revision after `stored`, unless it adds nothing, and gives the job as
-    /// it now stands. Its files must be archived first, so that no record ever lacks them.
-    pub fn update_job(
-        &self,
-        mut record: JobRecord,
-        stored: Option<&JobRecord>,
-    ) -> Result<JobRecord, Error> {
-        // A file may come twice, as a log that lies there both packed and unpacked. A whole copy
-        // sorts first, and is kept.
-        record.files.sort_by_cached_key(|file| (file.name.clone(), file.problem.is_some()));
-        record.files.dedup_by(|later, kept| later.name == kept.name);
-        if let Some(stored) = stored {
-            record = record.on_top_of(stored);
-            if record == *stored {
-                return Ok(record);
-            }
-            record.revision = record.revision.saturating_add(1);
-        }
-        self.jobs.add_record(&record)?;
-        Ok(record)
     }
 
     /// Archives a run, after its jobs.
@@ -189,28 +202,6 @@ impl Store {
 
     pub fn set_cursor(&self, name: &str, time: Timestamp) -> Result<(), Error> {
         Ok(self.index.set_cursor(name, time)?)
-    }
-
-    /// The latest revision of each job, sorted by build and id.
-    pub fn jobs(&self) -> Result<Vec<JobRecord>, Error> {
-        let mut records: Vec<JobRecord> = self.jobs.records()?;
-        records.sort_by_key(|record| record.revision);
-        let latest: BTreeMap<_, _> =
-            records.into_iter().map(|record| (record.key(), record)).collect();
-
-        // Travis's metadata lists a job without its build's number, which only a log's name gives.
-        let with_files = latest.values().filter(|record| !record.files.is_empty());
-        let logged: HashSet<_> =
-            with_files.filter_map(|r| Some((r.id.clone(), r.build.commit.clone()?))).collect();
-        let superseded = |record: &JobRecord| {
-            let commit = record
-                .build
-                .commit
-                .clone()
-                .filter(|_| record.files.is_empty() && record.no_log.is_none());
-            commit.is_some_and(|commit| logged.contains(&(record.id.clone(), commit)))
-        };
-        Ok(latest.into_values().filter(|record| !superseded(record)).collect())
     }
 
     /// What the extractors make of a file, or none if nothing of it could be archived.
@@ -245,11 +236,19 @@ pub fn is_store(folder: &Path) -> bool {
 }
 
 /// sled fails at once if another process has it open, so processes queue on a lock of our own.
-fn lock(root: &Path) -> Result<File, FileError> {
+fn lock(root: &Path, patience: Option<Duration>) -> Result<File, Error> {
     let path = root.join(LOCK);
-    let file = File::options().create(true).append(true).open(&path).at("lock", &path)?;
-    file.lock().at("lock", &path)?;
-    Ok(file)
+    let writable = File::options().create(true).append(true).open(&path);
+    let file = writable.or_else(|cause| File::open(&path).or(Err(cause))).at("lock", &path)?;
+    let Some(patience) = patience else { return Ok(file.lock().map(|()| file).at("lock", &path)?) };
+    let clock = Instant::now();
+    while clock.elapsed() < patience {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            locked => return Ok(locked.map(|()| file).at("lock", &path)?),
+        }
+    }
+    Err(Error::Busy(root.to_owned(), patience))
 }
 
 fn damaged(path: &Path, cause: impl ToString) -> Error {

@@ -38,6 +38,17 @@ pub struct JobRecord {
     pub has_stages: bool,
     /// Its name is that of a Jenkins pipeline's stage.
     pub is_stage: bool,
+    /// Null unless it came from `record`. Its one file then holds extracted results.
+    pub recording: Option<Recording>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Recording {
+    /// The id that a harvest would give the job.
+    pub service_id: Option<String>,
+    /// Such as `2/4`.
+    pub shard: Option<String>,
 }
 
 /// A job's build, id and attempt.
@@ -105,6 +116,28 @@ impl JobRecord {
         matches!(self.no_log, Some(NoLog::NotFetched(_)))
     }
 
+    /// Whether this was recorded by the job that `harvested` is. A job inside a Jenkins stage or a
+    /// called GitHub workflow knows only the last part of its name, and on GitHub not its matrix.
+    pub fn is_recording_of(&self, harvested: &Self) -> bool {
+        fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+            one.is_none() || other.is_none() || one == other
+        }
+        let Some(Recording { service_id, .. }) = &self.recording else { return false };
+        let is_same_build = self.build.name == harvested.build.name;
+        let has_name =
+            self.name.as_ref().zip(harvested.name.as_ref()).is_some_and(|(own, whole)| {
+                let last = whole.rsplit(" / ").next().unwrap_or(whole);
+                let in_matrix = last.strip_prefix(own).is_some_and(|rest| rest.starts_with(" ("));
+                own == whole || own == last || in_matrix && self.workflow.is_some()
+            });
+        let is_namesake = is_same_build && has_name && agree(&self.workflow, &harvested.workflow);
+        // A job in a GitLab child pipeline does not know its build, but its number is its own.
+        let is_unique =
+            harvested.id.parse::<u64>().is_ok() && self.build.commit == harvested.build.commit;
+        let has_id = service_id.as_ref() == Some(&harvested.id) && (is_same_build || is_unique);
+        (has_id || is_namesake) && agree(&self.attempt, &harvested.attempt)
+    }
+
     /// This record, with whatever the earlier one has that it lacks. A source that has lost a
     /// file or its metadata takes nothing from the store.
     #[must_use]
@@ -147,6 +180,7 @@ impl JobRecord {
             report_expired: self.report_expired || earlier.report_expired,
             has_stages: self.has_stages || earlier.has_stages,
             is_stage: self.is_stage || earlier.is_stage,
+            recording: self.recording.or(earlier.recording),
         }
     }
 }

@@ -67,7 +67,7 @@ pub fn export(
     let loaded = match (source, format) {
         (Source::Dataset(path), Format::Audit) => return Err(Error::NoAudit(path.clone())),
         (Source::Store { folder, config }, Format::Audit) => {
-            assemble(&Store::open(folder)?, config, progress)?.into()
+            Loaded::from_store(assemble(&Store::open(folder)?, config, progress)?, folder)
         }
         _ => source.load(progress)?,
     };

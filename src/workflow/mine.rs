@@ -13,8 +13,8 @@ use crate::dataset::assemble::{Assembled, Audit, assemble};
 use crate::dataset::coleman;
 use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
 use crate::harvest::{Harvested, Source};
-use crate::history::{History, Shape};
-use crate::prioritize::{Policy, Strategy, Timeline, next_orders};
+use crate::history::{CurrentTests, History, Shape};
+use crate::prioritize::{Learned, NextJob, Policy, Strategy};
 use crate::progress::Progress;
 use crate::replay::{Plan, Scores, replay};
 use crate::score::{Allowance, Filter};
@@ -151,16 +151,22 @@ impl Mine {
     }
 
     fn write_orders(&self, history: &History, root: &Path) -> Result<Vec<OrderFile>, Error> {
-        let timeline = Timeline::new(history, Filter::All);
         let mut files = Vec::new();
         for strategy in Strategy::BOTH {
-            let orders = next_orders(&timeline, strategy, &self.policy, self.seed);
+            let mut learned = Learned::new(&self.policy, strategy, self.seed)
+                .ok_or_else(|| Error::Oracle(self.policy.to_string()))?;
+            learned.learn(history);
             let mut names = FileNames::default();
-            for (variant, tests) in orders.ok_or_else(|| Error::Oracle(self.policy.to_string()))? {
+            for variant in history.variants() {
+                let tests = learned.current(variant).map_or(&[][..], CurrentTests::tests);
+                let groups = &Vec::from_iter(tests.iter().map(|&test| vec![test]));
+                let allowance = &Allowance::default();
+                let order = learned.order(&NextJob { variant, branch: None, allowance, groups });
+                let mut order = order.iter().map(|step| &history.test(tests[step.group]).name);
                 let variant = history.variant_name(variant);
                 let path = format!("{ORDERS}/{}/{}.txt", strategy.as_str(), names.claim(variant));
                 write_whole(&root.join(&path), |file| {
-                    tests.iter().try_for_each(|&test| writeln!(file, "{}", history.test(test).name))
+                    order.try_for_each(|name| writeln!(file, "{name}"))
                 })?;
                 files.push(OrderFile { strategy, variant: variant.to_owned(), path });
             }

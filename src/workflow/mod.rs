@@ -4,6 +4,7 @@ mod discover;
 mod export;
 mod extract;
 mod harvest;
+mod live;
 mod mine;
 mod package;
 
@@ -13,6 +14,7 @@ pub use discover::{Discovered, discover};
 pub use export::{Exported, Format, export};
 pub use extract::{Extracted, extract};
 pub use harvest::{HarvestOutcome, Usage, harvest};
+pub use live::{LiveJob, Order, Ordered, Record, RecordOutcome, Shard, Step, hand_over};
 pub use mine::{Mine, Mined, OrderFile};
 pub use package::Package;
 
@@ -50,9 +52,17 @@ pub enum Error {
     #[error("{} is a dataset, and only a store has an audit; leave the dataset out", .0.display())]
     NoAudit(PathBuf),
     #[error(
-        "{0} is an oracle: it needs a build's answers, so it cannot order the next one; name another policy first"
+        "{0} is an oracle: it needs a build's answers, so it cannot order the next one; name another policy"
     )]
     Oracle(String),
+    #[error("no CI service's variables name the build; give --build ID")]
+    NoBuild,
+    #[error(
+        "no test results were found, so nothing was recorded; name the runner's reports or its log"
+    )]
+    NothingToRecord,
+    #[error("the job is in the store, but is set aside: {0}")]
+    SetAside(String),
 }
 
 /// Where a history comes from.
@@ -63,16 +73,18 @@ pub enum Source {
 
 /// A history, and what it is called.
 pub struct Loaded {
-    /// The dataset's path, or the store's project.
+    /// The dataset's path, or the store's project or else its folder.
     pub name: String,
     pub history: History,
     /// Only a store has one.
     pub audit: Option<Audit>,
 }
 
-impl From<Assembled> for Loaded {
-    fn from(Assembled { history, audit }: Assembled) -> Self {
-        Self { name: audit.project.clone(), history, audit: Some(audit) }
+impl Loaded {
+    fn from_store(Assembled { history, audit }: Assembled, folder: &Path) -> Self {
+        let project = Some(audit.project.clone()).filter(|name| !name.is_empty());
+        let name = project.unwrap_or_else(|| folder.display().to_string());
+        Self { name, history, audit: Some(audit) }
     }
 }
 
@@ -85,7 +97,8 @@ impl Source {
                 audit: None,
             }),
             Self::Store { folder, config } => {
-                Ok(usable(assemble(&Store::open(folder)?, config, progress)?, folder)?.into())
+                let assembled = assemble(&Store::open(folder)?, config, progress)?;
+                Ok(Loaded::from_store(usable(assembled, folder)?, folder))
             }
         }
     }

@@ -158,10 +158,11 @@ fn under_wts_outcomes_keep_their_variant() {
         }
 
         fn observe(&mut self, outcomes: &Outcomes<'_>) {
-            let seen = outcomes
-                .by_variant()
-                .map(|(variant, test, ran)| (variant.index(), test.index(), ran.faults));
-            self.0.lock().unwrap().extend(seen);
+            for (variant, results) in outcomes.by_variant() {
+                let seen =
+                    results.iter().map(|(test, ran)| (variant.index(), test.index(), ran.faults));
+                self.0.lock().unwrap().extend(seen);
+            }
         }
     }
 

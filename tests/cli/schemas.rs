@@ -3,7 +3,7 @@
 use std::fs;
 
 use failfirst::table::Field;
-use failfirst::{config, dataset, history, replay, store, workflow};
+use failfirst::{config, dataset, history, replay, runners, store, workflow};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
@@ -26,13 +26,18 @@ fn schemas_are_up_to_date() {
         ("extract.schema.json", output::<workflow::Extracted>()),
         ("harvest.schema.json", output::<workflow::HarvestOutcome>()),
         ("mine.schema.json", output::<workflow::Mined>()),
+        ("order.schema.json", output::<workflow::Step>()),
+        ("order-runner.schema.json", output::<runners::Instructions>()),
         ("orders.table.json", Field::table_schema(replay::ORDER_FIELDS)),
+        ("record.schema.json", output::<workflow::RecordOutcome>()),
         ("replay.schema.json", output::<replay::Scores>()),
         ("results.table.json", Field::table_schema(dataset::results::FIELDS)),
         ("retecs.table.json", Field::table_schema(dataset::retecs::FIELDS)),
         ("rtptorrent.table.json", Field::table_schema(dataset::rtptorrent::FIELDS)),
         ("stats.schema.json", output::<history::Shape>()),
         ("store-job.schema.json", output::<store::JobRecord>()),
+        ("store-merge.schema.json", output::<store::Merged>()),
+        ("store-recorded.schema.json", output::<store::Recorded>()),
         ("store-run.schema.json", output::<store::RunRecord>()),
         ("store.schema.json", output::<store::Manifest>()),
         ("tcp-ci-builds.table.json", Field::table_schema(dataset::tcp_ci::BUILD_FIELDS)),

@@ -75,7 +75,7 @@ impl Sandbox {
         self.process(line, more).into()
     }
 
-    /// The same as a plain process, with none of this machine's tokens and proxies.
+    /// The same as a plain process, with none of this machine's tokens, proxies and CI variables.
     pub fn process(&self, line: &str, more: &[&str]) -> std::process::Command {
         let mut more = more.iter();
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_failfirst"));
@@ -83,7 +83,9 @@ impl Sandbox {
             let upper = name.to_string_lossy().to_uppercase();
             if upper.ends_with("_TOKEN")
                 || upper.ends_with("_PROXY")
-                || upper.starts_with("JENKINS_")
+                || ["JENKINS_", "GITHUB_", "GITLAB_", "TRAVIS"]
+                    .iter()
+                    .any(|ci| upper.starts_with(ci))
             {
                 command.env_remove(name);
             }

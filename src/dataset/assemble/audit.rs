@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_extractors::{Origin, Totals};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::advice::{Advice, advise};
 use super::{Entry, warnings};
@@ -80,7 +80,9 @@ pub enum Fate {
     SetAside,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
     NoTests,
@@ -100,6 +102,7 @@ pub enum Reason {
     SeveralJobs,
     Unordered,
     Ignored,
+    Recorded,
 }
 
 impl Reason {
@@ -136,6 +139,7 @@ impl Reason {
                 "its build has no number or start time that places it among the others; number the builds' folders"
             }
             Self::Ignored => "a rule in failfirst.toml ignores its variant",
+            Self::Recorded => "it was also recorded, and counts once, as that",
         }
     }
 }
@@ -214,7 +218,7 @@ impl VariantAudit {
 }
 
 impl JobAudit {
-    fn of(Entry { record, evidence, tag, variant }: &Entry) -> Self {
+    fn of(Entry { record, evidence, tag, variant, .. }: &Entry) -> Self {
         Self {
             build: record.build.name.clone(),
             job: record.id.clone(),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use failfirst_extractors::{Extraction, Granularity, Origin, TestResult, Totals, Verdict};
+use serde::{Deserialize, Serialize};
 
 use super::twins::drop_twins;
 
@@ -15,7 +16,7 @@ pub(super) struct Counted {
 }
 
 /// What a job's log shows that does not count.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct LeftOut {
     /// A suite fails in the log and is in no report.
     pub(super) unreported_failures: bool,

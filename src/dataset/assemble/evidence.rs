@@ -7,14 +7,16 @@ use failfirst_extractors::{
     DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals, Verdict,
 };
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::Reason;
 use super::counted::{Counted, Damage, LeftOut, is_too_coarse};
 use crate::history::JobStatus;
-use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
+use crate::store::{self, JobRecord, NoLog, Recorded, ServiceStatus, Store};
 
 const SKETCH_SIZE: usize = 8;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Evidence {
     /// From its configuration, or else from the first log that describes it.
     pub(super) facts: JobFacts,
@@ -40,6 +42,7 @@ struct Files {
     reports: Vec<Extraction>,
     /// A file that may have held results could not be read.
     lost: bool,
+    deferred: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -81,13 +84,14 @@ impl Evidence {
     }
 }
 
-/// The results that count for a job.
+/// The results that count for a job, and the tests that a budget left out of it.
 pub(super) fn results(
     store: &Store,
     record: &JobRecord,
     granularity: Option<Granularity>,
-) -> Result<Vec<TestResult>, store::Error> {
-    Ok(Files::read(store, record)?.count(record, granularity).results)
+) -> Result<(Vec<TestResult>, Vec<String>), store::Error> {
+    let mut files = Files::read(store, record)?;
+    Ok((files.count(record, granularity).results, files.deferred))
 }
 
 /// The service may know better than the files why they hold no results.
@@ -138,15 +142,16 @@ impl Files {
             files.notes.push(format!("its log was not fetched: {cause}"));
         }
         for file in &record.files {
+            if record.recording.is_some() {
+                let deleted = || Recorded { lost: true, ..Recorded::default() };
+                let recorded = store.recorded(file)?.unwrap_or_else(deleted);
+                recorded.extractions.into_iter().for_each(|one| files.add(&file.name, one));
+                (files.lost, files.deferred) = (recorded.lost, recorded.deferred);
+                continue;
+            }
             let problem = match store.extraction(file)? {
                 Some(Ok(extraction)) => {
-                    files.notes.extend(
-                        extraction.diagnostics.iter().map(|note| format!("{}: {note}", file.name)),
-                    );
-                    match extraction.origin {
-                        Origin::Log => files.logs.push(extraction),
-                        Origin::Report => files.reports.push(extraction),
-                    }
+                    files.add(&file.name, extraction);
                     continue;
                 }
                 Some(Err(refusal)) => {
@@ -161,6 +166,14 @@ impl Files {
             files.notes.push(format!("{}: {problem}", file.name));
         }
         Ok(files)
+    }
+
+    fn add(&mut self, name: &str, extraction: Extraction) {
+        self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{name}: {note}")));
+        match extraction.origin {
+            Origin::Log => self.logs.push(extraction),
+            Origin::Report => self.reports.push(extraction),
+        }
     }
 
     fn count(&mut self, record: &JobRecord, granularity: Option<Granularity>) -> Counted {

@@ -16,7 +16,8 @@ pub(super) fn of_jobs(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
     let used = || entries.iter().filter(|entry| entry.is_used());
 
     let mut ids = BTreeMap::new();
-    let mut unnamed = used().filter(|entry| entry.tag.name == DEFAULT_VARIANT);
+    let mut unnamed = used()
+        .filter(|entry| entry.tag.name == DEFAULT_VARIANT && entry.record.recording.is_none());
     if let Some(twin) = unnamed.find(|Entry { record, tag, .. }| {
         **ids.entry((&record.build.name, &tag.shard)).or_insert(&record.id) != record.id
     }) {

@@ -16,6 +16,7 @@ mod intake;
 mod jenkins;
 mod listing;
 mod provider;
+mod running;
 mod sample;
 mod ties;
 mod token;
@@ -29,6 +30,7 @@ pub use filter::Filter;
 pub use github::search::{Found, Search, search};
 pub(super) use gitlab::replies::{build_record as gitlab_build, status as gitlab_status};
 pub use http::Failure;
+pub use running::RunningJob;
 pub use sample::{matrix_of, sample};
 
 use super::Error;

@@ -1,17 +1,19 @@
 //! What `greedy`, `epsilon-greedy` and `ucb` remember of each test.
 
-use crate::history::TestId;
+use serde::{Deserialize, Serialize};
+
+use crate::history::{Renumber, Renumbering, TestId};
 use crate::prioritize::reward::Reward;
 use crate::prioritize::{Outcomes, PerTest};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Arms {
     reward: Reward,
     arms: PerTest<Arm>,
     builds: u64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Arm {
     /// `R`
     reward: f64,
@@ -48,5 +50,11 @@ impl Arms {
             };
         }
         self.builds += 1;
+    }
+}
+
+impl Renumber for Arms {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.arms.renumber(ids);
     }
 }

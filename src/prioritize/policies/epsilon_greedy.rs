@@ -3,7 +3,7 @@
 use super::arms::{Arm, Arms};
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::reward::Reward;
-use crate::prioritize::{Candidates, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
 pub(super) const EPSILON_GREEDY: Entry = Entry {
     name: "epsilon-greedy",
@@ -42,5 +42,9 @@ impl Prioritizer for EpsilonGreedy {
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
         self.arms.observe(outcomes);
+    }
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(&mut self.arms)
     }
 }

@@ -7,12 +7,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::MAX_C;
-use crate::history::TestId;
+use crate::history::{Renumber, Renumbering, TestId};
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::reward::Reward;
-use crate::prioritize::{Candidates, Outcomes, PerTest, Prioritizer};
+use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
 
 pub(super) const FRRMAB: Entry = Entry {
     name: "frrmab",
@@ -42,7 +43,7 @@ struct Frrmab {
     window: Window,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Window {
     builds: VecDeque<Vec<(TestId, u32)>>,
     sums: PerTest<Sums>,
@@ -50,7 +51,7 @@ struct Window {
     rewarded: BTreeSet<TestId>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Sums {
     reward: u64,
     pulls: u64,
@@ -80,6 +81,10 @@ impl Prioritizer for Frrmab {
         if self.window.builds.len() > self.length {
             self.window.pop();
         }
+    }
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(&mut self.window)
     }
 }
 
@@ -125,5 +130,13 @@ impl Window {
                 sums.pulls -= 1;
             }
         }
+    }
+}
+
+impl Renumber for Window {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.builds.iter_mut().flatten().for_each(|(test, _)| *test = ids.test(*test));
+        self.sums.renumber(ids);
+        self.rewarded = self.rewarded.iter().map(|&test| ids.test(test)).collect();
     }
 }

@@ -1,7 +1,7 @@
 //! The order in which CI last ran the tests, with those never seen to run last.
 
 use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::{Candidates, Outcomes, PerTest, Prioritizer};
+use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
 
 pub(super) const ORIGINAL: Entry = Entry {
     name: "original",
@@ -25,5 +25,9 @@ impl Prioritizer for Original {
                 *self.last_position.get_mut(outcome.test) = Some(ran.position);
             }
         }
+    }
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(&mut self.last_position)
     }
 }

@@ -2,16 +2,16 @@
 
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::view::ordered;
-use crate::prioritize::{Candidates, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
 pub(super) const QUICKEST: Entry = Entry {
     name: "quickest",
     about: "shortest expected duration first",
-    configure: |_| Ok(Recipe::learner(Quickest)),
+    configure: |_| Ok(Recipe::learner(Quickest(()))),
 };
 
 #[derive(Clone)]
-struct Quickest;
+struct Quickest(());
 
 impl Prioritizer for Quickest {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
@@ -19,4 +19,8 @@ impl Prioritizer for Quickest {
     }
 
     fn observe(&mut self, _: &Outcomes<'_>) {}
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(&mut self.0)
+    }
 }

@@ -1,17 +1,17 @@
 //! A fresh shuffle for each build.
 
 use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::{Candidates, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
 pub(super) const RANDOM: Entry = Entry {
     name: "random",
     about: "a fresh shuffle for each build",
     // COLEMAN's experiments pair every policy with each reward, so it takes one and ignores it.
-    configure: |options| options.reward().map(|_| Recipe::learner(Random)),
+    configure: |options| options.reward().map(|_| Recipe::learner(Random(()))),
 };
 
 #[derive(Clone)]
-struct Random;
+struct Random(());
 
 impl Prioritizer for Random {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
@@ -19,4 +19,8 @@ impl Prioritizer for Random {
     }
 
     fn observe(&mut self, _: &Outcomes<'_>) {}
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(&mut self.0)
+    }
 }

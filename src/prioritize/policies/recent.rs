@@ -2,9 +2,12 @@
 
 use std::cmp::Reverse;
 
+use serde::{Deserialize, Serialize};
+
+use crate::history::{Renumber, Renumbering};
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::view::ordered;
-use crate::prioritize::{Candidates, Outcomes, PerTest, Prioritizer};
+use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
 
 pub(super) const RECENT: Entry = Entry {
     name: "recent",
@@ -12,7 +15,7 @@ pub(super) const RECENT: Entry = Entry {
     configure: |_| Ok(Recipe::learner(Recent::default())),
 };
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Recent {
     /// The build of each test's last failure, from 1, or 0.
     last_failure: PerTest<u64>,
@@ -38,5 +41,16 @@ impl Prioritizer for Recent {
                 *self.last_seconds.get_mut(outcome.test) = seconds;
             }
         }
+    }
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(self)
+    }
+}
+
+impl Renumber for Recent {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.last_failure.renumber(ids);
+        self.last_seconds.renumber(ids);
     }
 }

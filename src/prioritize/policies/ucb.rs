@@ -4,7 +4,7 @@ use super::MAX_C;
 use super::arms::{Arm, Arms};
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::reward::Reward;
-use crate::prioritize::{Candidates, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
 pub(super) const UCB: Entry = Entry {
     name: "ucb",
@@ -41,5 +41,9 @@ impl Prioritizer for Ucb {
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
         self.arms.observe(outcomes);
+    }
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(&mut self.arms)
     }
 }

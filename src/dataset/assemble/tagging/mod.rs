@@ -22,6 +22,13 @@ pub(super) struct Tag {
     pub(super) is_numbered: bool,
 }
 
+impl Tag {
+    /// How many shards there are, if its shard says.
+    pub(super) fn shard_count(&self) -> Option<usize> {
+        self.shard.as_ref()?.rsplit_once(['/', ' '])?.1.parse().ok()
+    }
+}
+
 type Job = (JobRecord, Evidence);
 type Values = BTreeMap<String, String>;
 
@@ -34,7 +41,11 @@ pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
     namesakes::part_twins(jobs, &mut tags, rules);
     // Twins that had to be numbered may turn out to be shards.
     shards::merge(jobs, &mut tags);
-    tags.iter_mut().for_each(|tag| tag.name = super::merge::printable(&tag.name));
+    for (tag, (record, _)) in tags.iter_mut().zip(jobs) {
+        tag.name = super::merge::printable(&tag.name);
+        let recorded = record.recording.as_ref().and_then(|recording| recording.shard.clone());
+        tag.shard = recorded.or(tag.shard.take());
+    }
     tags
 }
 

@@ -10,6 +10,8 @@ pub(super) fn add_workflows(jobs: &[Job], tags: &mut [Tag]) {
     for places in by_name(tags, 0..jobs.len()) {
         let tested =
             places.iter().map(|&place| &jobs[place]).filter(|(_, job)| job.origin.is_some());
+        // A job that was recorded with no workflow may belong to any.
+        let tested = tested.filter(|(job, _)| job.workflow.is_some() || job.recording.is_none());
         if BTreeSet::from_iter(tested.map(|(record, _)| &record.workflow)).len() > 1 {
             for place in places {
                 if let Some(workflow) = &jobs[place].0.workflow {

@@ -83,20 +83,19 @@ pub struct Reference {
 
 impl Run {
     pub(in crate::harvest) fn into_run(self) -> provider::Run {
-        let event = self.event.as_deref().unwrap_or("run");
-        let subject = match (&self.head_sha, &self.head_branch) {
-            (Some(_), Some(branch)) if SHARED_EVENTS.contains(&event) => branch.clone(),
-            _ => self.id.to_string(),
-        };
-        let commit = self.head_sha.as_ref().map(|commit| format!("@{commit}")).unwrap_or_default();
-        // A push lists every open pull request of its branch, and tested none of them.
-        let pull_requests = self.pull_requests.filter(|_| event.starts_with("pull_request"));
-
         // A workflow's name can change from run to run, so its file comes first.
-        let path = self.path.as_deref().and_then(|path| path.split('@').next());
-        let file = path.and_then(|path| path.rsplit('/').next());
-        let stem = file.map(|file| file.trim_end_matches(".yml").trim_end_matches(".yaml"));
+        let [stem, file, path] =
+            self.path.as_deref().map(workflow_names).map_or([None; 3], |names| names.map(Some));
         let workflow = [stem, file, path, self.name.as_deref()];
+        let pull_request = self.pull_requests.into_iter().flatten().find_map(|pull| pull.number);
+        let build = BuildRecord {
+            name: self.id.to_string(),
+            commit: self.head_sha,
+            branch: self.head_branch,
+            pull_request,
+            event: self.event,
+            started_at: self.created_at,
+        };
         provider::Run {
             id: self.id.to_string(),
             created_at: self.created_at.unwrap_or_else(Timestamp::now),
@@ -108,14 +107,27 @@ impl Run {
                 .conclusion
                 .as_deref()
                 .is_none_or(|said| said == "success" || said == "failure"),
-            build: BuildRecord {
-                name: format!("{event}:{subject}{commit}"),
-                commit: self.head_sha,
-                branch: self.head_branch,
-                pull_request: pull_requests.into_iter().flatten().find_map(|pull| pull.number),
-                event: self.event,
-                started_at: self.created_at,
-            },
+            build: build_of_run(build),
         }
     }
+}
+
+/// Takes a record that is named by the run's id, and names it as the build that the run is part of.
+pub fn build_of_run(run: BuildRecord) -> BuildRecord {
+    let event = run.event.as_deref().unwrap_or("run");
+    let subject = match (&run.commit, &run.branch) {
+        (Some(_), Some(branch)) if SHARED_EVENTS.contains(&event) => branch,
+        _ => &run.name,
+    };
+    let commit = run.commit.as_ref().map(|commit| format!("@{commit}")).unwrap_or_default();
+    // A push lists every open pull request of its branch, and tested none of them.
+    let pull_request = run.pull_request.filter(|_| event.starts_with("pull_request"));
+    BuildRecord { name: format!("{event}:{subject}{commit}"), pull_request, ..run }
+}
+
+/// `ci`, `ci.yml` and `.github/workflows/ci.yml`, from that path with or without an `@ref`.
+pub fn workflow_names(reference: &str) -> [&str; 3] {
+    let path = reference.split('@').next().unwrap_or(reference);
+    let file = path.rsplit('/').next().unwrap_or(path);
+    [file.trim_end_matches(".yml").trim_end_matches(".yaml"), file, path]
 }

@@ -160,15 +160,8 @@ pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
     let (branch, number) = (branch_job.map(unescaped), build.number);
     let revision = build.revision(branch.as_deref());
     let commit = revision.and_then(|revision| revision.commit.clone());
-    // A branch that is deleted and made again counts from 1 again.
-    let name = match (&branch, &commit) {
-        (Some(branch), Some(commit)) => format!("{branch}/build-{number}@{commit}"),
-        (Some(branch), None) => format!("{branch}/build-{number}"),
-        (None, _) => number.to_string(),
-    };
-    let pull_request = branch.as_deref().and_then(|branch| {
-        branch.strip_prefix("PR-").or(branch.strip_prefix("MR-"))?.split('-').next()?.parse().ok()
-    });
+    let name = build_name(branch.as_deref(), &number.to_string(), commit.as_deref());
+    let pull_request = branch.as_deref().and_then(pull_request_of);
     Run {
         id: name.clone(),
         build: BuildRecord {
@@ -184,4 +177,17 @@ pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
         has_verdict: matches!(build.status(), Some(ServiceStatus::Passed | ServiceStatus::Failed)),
         version: (!build.is_running()).then(|| build.started_at().unwrap_or_default().to_string()),
     }
+}
+
+/// `branch` is that of a multibranch job. One that is deleted and made again counts from 1 again.
+pub(super) fn build_name(branch: Option<&str>, number: &str, commit: Option<&str>) -> String {
+    match (branch, commit) {
+        (Some(branch), Some(commit)) => format!("{branch}/build-{number}@{commit}"),
+        (Some(branch), None) => format!("{branch}/build-{number}"),
+        (None, _) => number.to_owned(),
+    }
+}
+
+pub(super) fn pull_request_of(branch: &str) -> Option<u64> {
+    branch.strip_prefix("PR-").or(branch.strip_prefix("MR-"))?.split('-').next()?.parse().ok()
 }

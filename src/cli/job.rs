@@ -1,0 +1,54 @@
+//! The options that say which job `order` and `record` are run in.
+
+use std::path::PathBuf;
+
+use super::options::Rules;
+use crate::harvest::service::RunningJob;
+use crate::store;
+use crate::workflow::{self, LiveJob, Shard};
+
+#[derive(clap::Args)]
+#[command(
+    next_help_heading = "The job (on GitHub, GitLab, Travis and Jenkins, found from their variables)"
+)]
+pub(super) struct JobArgs {
+    /// Its build; `order` learns only from earlier ones
+    #[arg(long, value_name = "ID", value_parser = name)]
+    build: Option<String>,
+    /// Its configuration, such as linux-jdk17 [default: the job's name, or else default]
+    #[arg(long, value_name = "V", value_parser = name)]
+    variant: Option<String>,
+    /// Its part of the variant's tests, such as 2/4
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The branch that it tests
+    #[arg(long, value_name = "NAME", value_parser = name)]
+    branch: Option<String>,
+    /// The pull request that it tests
+    #[arg(long, value_name = "N")]
+    pull_request: Option<u64>,
+    /// The store
+    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, help_heading = None)]
+    store: PathBuf,
+    #[command(flatten, next_help_heading = None)]
+    rules: Rules,
+}
+
+impl JobArgs {
+    pub(super) fn job(self) -> Result<LiveJob, workflow::Error> {
+        let mut keys = RunningJob::from_variables();
+        keys.name = self.variant.or(keys.name);
+        keys.build.name = self.build.unwrap_or(keys.build.name);
+        if self.branch.is_some() || self.pull_request.is_some() {
+            (keys.build.branch, keys.build.pull_request) = (self.branch, self.pull_request);
+        }
+        Ok(LiveJob { store: self.store, config: self.rules.load()?, keys, shard: self.shard })
+    }
+}
+
+/// An unset variable in a script must not pass for a name.
+pub(super) fn name(typed: &str) -> Result<String, &'static str> {
+    let name =
+        Some(typed.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_control));
+    name.map(str::to_owned).ok_or("give a name, on one line")
+}

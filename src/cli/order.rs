@@ -1,0 +1,164 @@
+//! `failfirst order`
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::builder::{PossibleValue, PossibleValuesParser};
+
+use super::job::JobArgs;
+use super::options::{STRATEGIES, check_apart, choice, policies_help};
+use super::{Console, Error};
+use crate::files::{AtPath, FileError, write_whole};
+use crate::prioritize::{DEFAULT_POLICY, Policy, Strategy};
+use crate::report::{self, Grid};
+use crate::runners::{Instructions, RUNNERS};
+use crate::score::Budget;
+use crate::workflow::{Order, Step, hand_over};
+
+const LINES: &str = "lines";
+const EXAMPLES: &str = "Examples:\n  failfirst order --variant linux --tests tests.txt --budget 10m --rest later.txt\n  \
+    failfirst order --format pytest -- pytest --junitxml=report.xml";
+
+#[derive(clap::Args)]
+#[command(after_help = format!("{}\n\n{EXAMPLES}", policies_help()))]
+pub(super) struct Args {
+    /// The tests or suites to order, one a line; - is standard input [default: the variant's current tests]
+    #[arg(long, value_name = "FILE")]
+    tests: Option<PathBuf>,
+    /// The policy that orders them
+    #[arg(long, value_name = "P", default_value = DEFAULT_POLICY)]
+    policy: Policy,
+    /// Learn from every variant (wts), or from this one alone (vts)
+    #[arg(long, default_value = "wts", ignore_case = true, value_parser = choice(STRATEGIES))]
+    strategy: Strategy,
+    /// How much this job may run, by expected durations: 10m, 50% or 200tests
+    #[arg(long, value_name = "B", default_value = "100%")]
+    budget: Budget,
+    /// Write the tests that the budget leaves out to this file, one a line
+    #[arg(long, value_name = "FILE")]
+    rest: Option<PathBuf>,
+    /// Show each test's chance of failing, its cost and the reason for its place
+    #[arg(long)]
+    explain: bool,
+    /// Fail if the store is missing or damaged, where by default the tests keep their order
+    #[arg(long)]
+    strict: bool,
+    /// The same seed gives the same order
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// For a runner, print its arguments, a line for each time that it must be started
+    #[arg(long, value_name = "F", default_value = LINES, ignore_case = true, value_parser = formats())]
+    format: String,
+    /// The folder for the files that a runner is given
+    #[arg(long, value_name = "DIR", default_value = ".failfirst-order")]
+    out: PathBuf,
+    /// Start this runner with those arguments, and exit with its status
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+fn formats() -> PossibleValuesParser {
+    let runners = RUNNERS.iter().map(|runner| PossibleValue::new(runner.name).help(runner.about));
+    PossibleValuesParser::new(
+        [PossibleValue::new(LINES).help("A test a line")].into_iter().chain(runners),
+    )
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
+    let runner = RUNNERS.iter().find(|runner| runner.name.eq_ignore_ascii_case(&args.format));
+    if runner.is_none() && !args.command.is_empty() {
+        return Err(Error::Usage("say which runner the command is, with --format".to_owned()));
+    }
+    args.rest.iter().try_for_each(|rest| check_apart(rest, args.tests.as_slice()))?;
+    let Args { policy, strategy, seed, budget, strict, .. } = args;
+    let tests = args.tests.as_deref().map(read_tests).transpose()?;
+    let order = Order { job: args.job.job()?, tests, policy, strategy, seed, budget, strict };
+    let ordered = order.run(console)?;
+    console.warnings(ordered.warnings.iter());
+    ordered.notes.iter().for_each(|note| console.message("note", note));
+
+    let (chosen, deferred): (Vec<&Step>, Vec<_>) = ordered.steps.iter().partition(|step| step.runs);
+    if let Some(rest) = &args.rest {
+        write_whole(rest, |file| file.write_all(lines(&deferred).as_bytes()))?;
+    }
+    let Some(runner) = runner else {
+        return Ok(match args.explain {
+            true => console.result(&ordered.steps, || explanation(&ordered.steps)),
+            false => console.result(&chosen, || lines(&chosen)),
+        }?);
+    };
+    if args.explain {
+        console.message("note", &format!("the order is:\n{}", explanation(&ordered.steps)));
+    }
+    let instructions = hand_over(&ordered, runner, &args.out)?;
+    console.warnings(instructions.warnings.iter());
+    match args.command.split_first() {
+        Some((program, own)) => start(program, own, &instructions, console),
+        None => Ok(console.result(&[&instructions], || quoted(&instructions))?),
+    }
+}
+
+fn read_tests(path: &Path) -> Result<Vec<String>, FileError> {
+    let input: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(io::stdin()),
+        _ => Box::new(File::open(path).at("read", path)?),
+    };
+    let text =
+        io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(input)).at("read", path)?;
+    Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect())
+}
+
+fn lines(steps: &[&Step]) -> String {
+    steps.iter().flat_map(|step| [&step.test.name, "\n"]).collect()
+}
+
+fn explanation(steps: &[Step]) -> String {
+    let mut grid = Grid::new(2, ["test", "reason", "chance", "cost"].map(str::to_owned));
+    let unknown = || "-".to_owned();
+    let (chosen, deferred): (Vec<&Step>, Vec<_>) = steps.iter().partition(|step| step.runs);
+    for step in chosen.into_iter().chain(deferred) {
+        let left_out = (!step.runs).then_some("left out");
+        let reason = Vec::from_iter(left_out.into_iter().chain(step.reason.as_deref())).join(": ");
+        grid.row([
+            step.test.name.clone(),
+            reason,
+            step.chance.map_or_else(unknown, |chance| format!("{:.2}%", 100.0 * chance)),
+            step.expected_seconds.map_or_else(unknown, report::duration),
+        ]);
+    }
+    grid.to_string()
+}
+
+/// A line for each run, quoted for a POSIX shell.
+fn quoted(instructions: &Instructions) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let line =
+        |run: &Vec<String>| quoter.join(run.iter().map(String::as_str)).unwrap_or_default() + "\n";
+    instructions.runs.iter().map(line).collect()
+}
+
+/// A run that fails does not stop the later ones, so that no test is lost.
+fn start(
+    program: &OsString,
+    own: &[OsString],
+    instructions: &Instructions,
+    console: &Console,
+) -> Result<(), Error> {
+    console.clear();
+    let mut outcome = Ok(());
+    for run in &instructions.runs {
+        let status = Command::new(program).args(own).args(run).status();
+        let status = status
+            .map_err(|cause| Error::Start { program: program.display().to_string(), cause })?;
+        if !status.success() {
+            let code = status.code().and_then(|code| u8::try_from(code).ok());
+            outcome = outcome.and(Err(Error::Runner(code.unwrap_or(1))));
+        }
+    }
+    outcome
+}

@@ -1,0 +1,218 @@
+//! The store's jobs, sorted into builds and variants. Any stretch of its builds can be made a history.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use failfirst_extractors::Totals;
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::weigh::{Entry, weigh};
+use super::{Advice, Audit, Error, Reason, advice, evidence, merge};
+use crate::config::Config;
+use crate::history::{BuildId, Builder, History, JobStatus, Unordered, place_builds};
+use crate::progress::Progress;
+use crate::store::{self, JobKey, JobRecord, Store, digest};
+use crate::time::earliest;
+
+pub struct Layout<'a> {
+    store: &'a Store,
+    config: &'a Config,
+    entries: Vec<Entry>,
+    /// In order.
+    builds: Vec<Build>,
+}
+
+#[derive(Default)]
+struct Build {
+    name: String,
+    start: Option<Timestamp>,
+    /// For each variant, the places among the entries of its shards and attempts.
+    jobs: BTreeMap<String, Vec<usize>>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(
+        store: &'a Store,
+        config: &'a Config,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
+        Self::new(store, config, weigh(store, config, false, progress)?)
+    }
+
+    /// The same, reading only the jobs that the store's cache lacks.
+    pub fn cached(
+        store: &'a Store,
+        config: &'a Config,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
+        Self::new(store, config, weigh(store, config, true, progress)?)
+    }
+
+    fn new(store: &'a Store, config: &'a Config, entries: Vec<Entry>) -> Result<Self, Error> {
+        let mut builds = Vec::new();
+        let mut places = 0..;
+        for run in entries.chunk_by(|one, next| one.record.build.name == next.record.build.name) {
+            let mut build = Build { name: run[0].record.build.name.clone(), ..Build::default() };
+            for (entry, place) in run.iter().zip(&mut places) {
+                if let Some(variant) = &entry.variant {
+                    build.jobs.entry(variant.clone()).or_default().push(place);
+                }
+            }
+            build.jobs.retain(|_, parts| parts.iter().any(|&part| entries[part].is_used()));
+            let parts = build.jobs.values().flatten().map(|&part| &entries[part]);
+            let starts = parts.flat_map(|part| [part.record.build.started_at, part.start()]);
+            build.start = starts.flatten().min();
+            builds.extend(Some(build).filter(|build| !build.jobs.is_empty()));
+        }
+        let (placed, unplaced) = place_builds(&starts(&builds));
+        if let Some(&build) = unplaced.first() {
+            return Err(Unordered { build: builds[build].name.clone() }.into());
+        }
+        let builds = placed.into_iter().map(|place| std::mem::take(&mut builds[place])).collect();
+        Ok(Self { store, config, entries, builds })
+    }
+
+    pub fn audit(&self) -> Result<Audit, Error> {
+        Ok(Audit::of(self.store, &self.entries, &self.config.variants)?)
+    }
+
+    pub fn build_count(&self) -> usize {
+        self.builds.len()
+    }
+
+    /// How many builds come before this one. One that is not in the store begins now.
+    pub fn builds_before(&self, name: &str) -> usize {
+        self.builds.iter().position(|build| build.name == name).unwrap_or_else(|| {
+            let (mut all, new) = (starts(&self.builds), self.builds.len());
+            all.push((name, Some(Timestamp::now())));
+            let (placed, unplaced) = place_builds(&all);
+            placed
+                .iter()
+                .position(|&place| place == new)
+                .filter(|_| unplaced.is_empty())
+                .unwrap_or(new)
+        })
+    }
+
+    /// About how many results a build has.
+    pub fn size(&self, build: usize) -> u64 {
+        let parts = self.builds[build].jobs.values().flatten();
+        parts.map(|&part| self.entries[part].evidence.totals.tests).sum()
+    }
+
+    /// For each count of builds from 0, a name that differs whenever their history does.
+    pub fn stamps(&self) -> Vec<String> {
+        let mut stamps = vec![String::new()];
+        for build in &self.builds {
+            let parts = build.jobs.values().flatten().map(|&part| {
+                let entry @ Entry { stamp, tag, variant, .. } = &self.entries[part];
+                (stamp, variant, &tag.name, &tag.shard, entry.is_used())
+            });
+            stamps.push(digest(&(stamps.last(), Vec::from_iter(parts))));
+        }
+        stamps
+    }
+
+    /// The variant of the latest job with this name, or else what the rules make of the name.
+    pub fn variant_of(&self, name: &str, workflow: Option<&str>) -> Result<String, Error> {
+        let mut latest = self.builds.iter().rev().flat_map(|build| &build.jobs);
+        let is_namesake = |&part: &usize| {
+            let record = &self.entries[part].record;
+            record.name.as_deref() == Some(name)
+                && record.workflow.as_deref().zip(workflow).is_none_or(|(one, other)| one == other)
+        };
+        Ok(
+            match latest.find(|(variant, parts)| *variant == name || parts.iter().any(is_namesake))
+            {
+                Some((variant, _)) => variant.clone(),
+                None => self.config.variants.apply(name)?.unwrap_or(name).to_owned(),
+            },
+        )
+    }
+
+    pub fn fate(&self, key: &JobKey) -> Option<Outcome<'_>> {
+        let entry = self.entries.iter().find(|entry| entry.record.key() == *key)?;
+        Some(match entry.evidence.set_aside {
+            Some(reason) => Err((reason, advice::advise(std::slice::from_ref(entry)))),
+            None => Ok((entry.variant.as_deref()?, entry.evidence.totals)),
+        })
+    }
+
+    /// Adds these builds to what `builder` has. Only one batch of jobs' printed results is in
+    /// memory at a time.
+    pub fn history(&self, builds: Range<usize>, mut builder: Builder) -> Result<History, Error> {
+        let mut jobs = Vec::new();
+        for (build, position) in self.builds[builds].iter().zip(0..) {
+            let (id, _) = builder.build(&build.name);
+            builder.position_build(id, position);
+            for (variant, parts) in &build.jobs {
+                jobs.push((variant, Vec::from_iter(parts.iter().map(|&part| &self.entries[part]))));
+            }
+        }
+        for batch in jobs.chunks(4 * rayon::current_num_threads()) {
+            let merged = batch.par_iter().map(|(_, parts)| self.merge_results(parts));
+            for ((variant, parts), merged) in batch.iter().zip(merged.collect::<Vec<_>>()) {
+                add_job(&mut builder, variant, parts, merged?);
+            }
+        }
+        Ok(builder.finish()?)
+    }
+
+    /// The results and deferred tests of the shards and attempts that make one build of one variant.
+    fn merge_results(&self, parts: &[&Entry]) -> Result<Contents, store::Error> {
+        let granularity = self.config.granularity;
+        let (mut merger, mut all_deferred) = (merge::Merger::new(granularity), Vec::new());
+        for part in parts.iter().filter(|part| part.is_used()) {
+            let (results, deferred) = evidence::results(self.store, &part.record, granularity)?;
+            merger.add(results, part.tag.shard.as_deref());
+            all_deferred.extend(deferred);
+        }
+        Ok((merger.finish(), all_deferred))
+    }
+}
+
+/// A job's variant and totals or, if it is set aside, the reason and how to mend that.
+type Outcome<'a> = Result<(&'a str, Totals), (Reason, Vec<Advice>)>;
+
+type Contents = (Vec<merge::Merged>, Vec<String>);
+
+fn starts(builds: &[Build]) -> Vec<(&str, Option<Timestamp>)> {
+    builds.iter().map(|build| (build.name.as_str(), build.start)).collect()
+}
+
+fn add_job(builder: &mut Builder, variant: &str, parts: &[&Entry], (merged, deferred): Contents) {
+    let build = describe_build(builder, parts);
+    let results: Vec<_> = merged.into_iter().map(|merged| merged.intern(builder)).collect();
+    let deferred = deferred.iter().filter_map(|name| builder.known_test(name)).collect();
+    let variant = builder.variant(variant);
+    let job = builder.job(build, variant);
+    results.into_iter().for_each(|result| job.add(result, None));
+    job.defer(deferred);
+    parts.iter().for_each(|part| job.note_start(part.start()));
+    job.note_status(status(parts));
+}
+
+fn describe_build(builder: &mut Builder, parts: &[&Entry]) -> BuildId {
+    let (build, details) = builder.build(&parts[0].record.build.name);
+    for Entry { record: JobRecord { build: known, .. }, evidence, .. } in parts {
+        details.commit = details.commit.take().or_else(|| known.commit.clone());
+        details.branch = details.branch.take().or_else(|| known.branch.clone());
+        details.pull_request = details.pull_request.or(evidence.pull_request);
+        details.created_at = earliest(details.created_at, known.started_at);
+    }
+    build
+}
+
+/// A shard did as well as its best attempt, and the job as badly as its worst shard. One that has
+/// not reported leaves the job incomplete.
+fn status(parts: &[&Entry]) -> Option<JobStatus> {
+    let mut shards: BTreeMap<_, JobStatus> = BTreeMap::new();
+    for part in parts.iter().filter(|part| part.evidence.set_aside != Some(Reason::Recorded)) {
+        let status = if part.is_used() { part.evidence.status } else { JobStatus::Incomplete };
+        let best = shards.entry((&part.tag.name, &part.tag.shard)).or_insert(status);
+        *best = status.min(*best);
+    }
+    let lacks_shards = parts.iter().any(|part| part.tag.shard_count() > Some(shards.len()));
+    shards.into_values().chain(lacks_shards.then_some(JobStatus::Incomplete)).max()
+}

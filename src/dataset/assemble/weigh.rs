@@ -1,0 +1,114 @@
+//! The first pass: what each job has to offer, and which variant it is.
+
+use std::collections::{BTreeMap, HashSet};
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::tagging::{self, Tag};
+use super::{Error, Evidence, Reason};
+use crate::config::Config;
+use crate::history::place_builds;
+use crate::progress::Progress;
+use crate::store::{JobRecord, Store, digest};
+use crate::time::earliest;
+
+const CACHE_NAME: &str = "evidence";
+
+/// A job on its way into the history.
+pub(super) struct Entry {
+    pub(super) record: JobRecord,
+    pub(super) evidence: Evidence,
+    /// Differs whenever its results do.
+    pub(super) stamp: String,
+    pub(super) tag: Tag,
+    /// Its name after the rules, unless it is ignored.
+    pub(super) variant: Option<String>,
+}
+
+impl Entry {
+    pub(super) fn is_used(&self) -> bool {
+        self.evidence.set_aside.is_none()
+    }
+
+    /// Only that of a job that is used counts.
+    pub(super) fn start(&self) -> Option<Timestamp> {
+        self.evidence.started_at.filter(|_| self.is_used())
+    }
+}
+
+/// Sorted by build.
+pub(super) fn weigh(
+    store: &Store,
+    config: &Config,
+    is_cached: bool,
+    progress: &dyn Progress,
+) -> Result<Vec<Entry>, Error> {
+    let records = if is_cached { store.cached_jobs() } else { store.jobs() }?;
+    let stamps = Vec::from_iter(records.iter().map(|job| digest(&(job, config.granularity))));
+    let cache = is_cached.then(|| store.cache());
+    let cached = cache.as_ref().and_then(|cache| cache.get(CACHE_NAME));
+    let mut known: HashMap<String, Evidence> = cached.unwrap_or_default();
+    let new = Vec::from_iter(stamps.iter().zip(&records).filter(|job| !known.contains_key(job.0)));
+    if !new.is_empty() {
+        progress.begin("Reading", new.len());
+        let gather = |(stamp, record): (&String, &JobRecord)| {
+            let evidence = Evidence::gather(store, record, config.granularity)?;
+            progress.step();
+            Ok((stamp.clone(), evidence))
+        };
+        known.extend(new.into_par_iter().map(gather).collect::<Result<Vec<_>, Error>>()?);
+        // What fails to be saved is only read again.
+        let _ = cache.map(|cache| cache.put(CACHE_NAME, &known));
+    }
+
+    let evidence = stamps.iter().map(|stamp| known.remove(stamp).expect("each job was read"));
+    let jobs = Vec::from_iter(records.into_iter().zip(evidence));
+    let tags = tagging::tag(&jobs, &config.variants);
+    let mut entries = Vec::with_capacity(jobs.len());
+    for (((record, mut evidence), tag), stamp) in jobs.into_iter().zip(tags).zip(stamps) {
+        let variant = config.variants.apply(&tag.name)?.map(str::to_owned);
+        if variant.is_none() {
+            evidence.set_aside = Some(Reason::Ignored);
+        }
+        entries.push(Entry { record, evidence, stamp, tag, variant });
+    }
+    set_aside_recorded(&mut entries);
+    set_aside_unordered(&mut entries);
+    Ok(entries)
+}
+
+/// A job that was both recorded and harvested counts once, as it was recorded.
+fn set_aside_recorded(entries: &mut [Entry]) {
+    let mut recorded: HashMap<&str, Vec<&JobRecord>> = HashMap::default();
+    for Entry { record, .. } in entries.iter().filter(|entry| entry.is_used()) {
+        let keys = [Some(&record.build.name), record.build.commit.as_ref()];
+        for key in keys.into_iter().flatten().filter(|_| record.recording.is_some()) {
+            recorded.entry(key).or_default().push(record);
+        }
+    }
+    let has_twin = |Entry { record, .. }: &Entry| {
+        let keys = [Some(&record.build.name), record.build.commit.as_ref()];
+        let mut near = keys.into_iter().flatten().filter_map(|key| recorded.get(&**key)).flatten();
+        record.recording.is_none() && near.any(|recorded| recorded.is_recording_of(record))
+    };
+    let twins = Vec::from_iter(entries.iter().map(has_twin));
+    for (entry, _) in entries.iter_mut().zip(twins).filter(|&(_, has_twin)| has_twin) {
+        entry.evidence.set_aside = Some(Reason::Recorded);
+    }
+}
+
+fn set_aside_unordered(entries: &mut [Entry]) {
+    let mut starts = BTreeMap::new();
+    for entry in entries.iter().filter(|entry| entry.is_used()) {
+        let start = starts.entry(entry.record.build.name.as_str()).or_default();
+        *start = earliest(*start, entry.evidence.started_at);
+    }
+    let starts: Vec<_> = starts.into_iter().collect();
+    let unplaced: HashSet<String> =
+        place_builds(&starts).1.into_iter().map(|build| starts[build].0.to_owned()).collect();
+    for entry in entries.iter_mut().filter(|entry| unplaced.contains(&entry.record.build.name)) {
+        entry.evidence.set_aside.get_or_insert(Reason::Unordered);
+    }
+}

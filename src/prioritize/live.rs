@@ -1,0 +1,180 @@
+//! What a policy has learned from the builds so far, and its order for the next one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::agent::{Agent, SavedAgent, Terms};
+use super::strategy::fold;
+use super::view::Occasion;
+use super::{Assessment, Branch, Policy, Scope, Seed, Strategy, Timeline, dice};
+use crate::history::{CurrentTests, History, Names, Renumber, Renumbering, TestId, VariantId};
+use crate::score::{Allowance, Filter};
+
+/// The agents of one policy and strategy, as the first run of a replay with no budget leaves them.
+pub struct Learned {
+    policy: Policy,
+    seed: Seed,
+    names: Names,
+    name_hashes: Vec<u64>,
+    current: BTreeMap<VariantId, CurrentTests>,
+    /// The one agent of WTS.
+    shared: Option<Agent>,
+    /// Those of VTS.
+    own: BTreeMap<VariantId, Agent>,
+}
+
+/// A [`Learned`] at rest.
+#[derive(Serialize, Deserialize)]
+pub struct Checkpoint {
+    names: Names,
+    current: BTreeMap<VariantId, CurrentTests>,
+    agents: Vec<(Option<VariantId>, SavedAgent)>,
+}
+
+/// A job that is about to run.
+pub struct NextJob<'a> {
+    pub variant: VariantId,
+    pub branch: Option<Branch>,
+    pub allowance: &'a Allowance,
+    /// The tests of each thing to order, such as a test alone or a suite's cases.
+    pub groups: &'a [Vec<TestId>],
+}
+
+/// A step of a live order.
+pub struct Ranked {
+    /// Its place among the job's groups.
+    pub group: usize,
+    pub expected_seconds: f64,
+    /// Its chance of failing and the reason for its place, if the policy gives them.
+    pub assessment: Option<(f64, String)>,
+}
+
+impl Learned {
+    /// None for an oracle, which needs the answers of the build that it orders.
+    pub fn new(policy: &Policy, strategy: Strategy, seed: u64) -> Option<Self> {
+        let seed = Seed { seed, run: 0 };
+        (!policy.is_oracle()).then(|| Self {
+            policy: policy.clone(),
+            seed,
+            names: Names::default(),
+            name_hashes: Vec::new(),
+            current: BTreeMap::new(),
+            shared: (strategy == Strategy::Wts).then(|| Agent::new(policy, seed)),
+            own: BTreeMap::new(),
+        })
+    }
+
+    /// None if the policy cannot be saved.
+    pub fn save(&mut self) -> Option<Checkpoint> {
+        let own = self.own.iter_mut().map(|(&variant, agent)| (Some(variant), agent));
+        let agents = own.chain(self.shared.as_mut().map(|agent| (None, agent)));
+        let agents = agents.map(|(variant, agent)| Some((variant, agent.save()?)));
+        let agents = agents.collect::<Option<_>>()?;
+        Some(Checkpoint { names: self.names.clone(), current: self.current.clone(), agents })
+    }
+
+    /// The same policy and strategy, as they stood at a checkpoint of theirs.
+    pub fn restored(&self, Checkpoint { names, current, agents }: Checkpoint) -> Option<Self> {
+        let (policy, seed) = (self.policy.clone(), self.seed);
+        let (mut shared, mut own) = (None, BTreeMap::new());
+        for (variant, saved) in agents {
+            let agent = Agent::restore(&policy, seed, saved)?;
+            match variant {
+                Some(variant) => drop(own.insert(variant, agent)),
+                None => shared = Some(agent),
+            }
+        }
+        let name_hashes = dice::name_hashes(&names);
+        Some(Self { policy, seed, names, name_hashes, current, shared, own })
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// Whether it has seen no job.
+    pub fn is_untaught(&self) -> bool {
+        self.current.is_empty()
+    }
+
+    pub fn current(&self, variant: VariantId) -> Option<&CurrentTests> {
+        self.current.get(&variant)
+    }
+
+    /// The current tests of all the variants, sorted.
+    pub fn all_current(&self) -> BTreeSet<TestId> {
+        self.current.values().flat_map(CurrentTests::tests).copied().collect()
+    }
+
+    /// Takes in the next builds. Their history must have every name that is known so far, as one
+    /// from [`Builder::after`](crate::history::Builder::after) has. Says how the ids moved, if they did.
+    pub fn learn(&mut self, history: &History) -> Option<Renumbering> {
+        let moved = Renumbering::between(&self.names, history.names());
+        if let Some(ids) = &moved {
+            self.current.renumber(ids);
+            self.own.renumber(ids);
+            self.shared.iter_mut().for_each(|agent| agent.renumber(ids));
+        }
+        let timeline = Timeline::new(history, Filter::All);
+        self.names = history.names().clone();
+        self.name_hashes = timeline.name_hashes().to_vec();
+        for job in history.jobs() {
+            self.current.entry(job.variant).or_default().add(job);
+        }
+        let allowance = &Allowance::default();
+        let terms = Terms { name_hashes: &self.name_hashes, allowance, is_live: true };
+        if let Some(agent) = &mut self.shared {
+            fold(&timeline, Scope::Union, agent, terms, &mut |_| {});
+            return moved;
+        }
+        for variant in history.variants() {
+            let fresh = || Agent::new(&self.policy, self.seed);
+            let agent = self.own.entry(variant).or_insert_with(fresh);
+            fold(&timeline, Scope::Variant(variant), agent, terms, &mut |_| {});
+        }
+        moved
+    }
+
+    /// Every group of the job, in order. Its variant and tests must be among [`Learned::names`].
+    pub fn order(&self, job: &NextJob<'_>) -> Vec<Ranked> {
+        let agent = self.shared.as_ref().unwrap_or_else(|| &self.own[&job.variant]);
+        let policy = agent.learner().expect("an oracle learns nothing");
+        let tests = Vec::from_iter(BTreeSet::from_iter(job.groups.iter().flatten().copied()));
+        let NextJob { variant, branch, allowance, .. } = *job;
+        let occasion = Occasion { variant: Some(variant), branch, started_at: None, allowance };
+        let candidates = agent.candidates(&tests, occasion, &self.name_hashes);
+        let groups: Vec<Vec<usize>> =
+            job.groups.iter().map(|group| places(group, &tests)).collect();
+        let ranked = |group: usize, assessment| {
+            let seconds = groups[group].iter().map(|&place| candidates.expected_seconds(place));
+            Ranked { group, expected_seconds: seconds.sum(), assessment }
+        };
+        if let Some(assessed) = policy.assess(&candidates, &groups) {
+            let step = |Assessment { group, chance, reason }| ranked(group, Some((chance, reason)));
+            return assessed.into_iter().map(step).collect();
+        }
+
+        let (mut pool, mut occasion) = (tests.clone(), occasion);
+        if self.shared.is_some() && !policy.tells_variants_apart() {
+            // The other variants are expected to run their current tests.
+            let others = self.current.iter().filter(|&(&other, _)| other != variant);
+            let others = others.flat_map(|(_, current)| current.tests().iter().copied());
+            pool = Vec::from_iter(BTreeSet::from_iter(others.chain(pool)));
+            occasion.variant = None;
+        }
+        let mut steps = vec![0; pool.len()];
+        let order = policy.rank(&agent.candidates(&pool, occasion, &self.name_hashes));
+        order.into_iter().enumerate().for_each(|(step, place)| steps[place] = step);
+        let first_step = |&group: &usize| {
+            places(&job.groups[group], &pool).into_iter().map(|place| steps[place]).min()
+        };
+        let mut order: Vec<usize> = (0..groups.len()).collect();
+        order.sort_by_cached_key(first_step);
+        order.into_iter().map(|group| ranked(group, None)).collect()
+    }
+}
+
+fn places(tests: &[TestId], among: &[TestId]) -> Vec<usize> {
+    tests.iter().filter_map(|test| among.binary_search(test).ok()).collect()
+}

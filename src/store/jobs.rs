@@ -1,0 +1,91 @@
+//! The store's jobs, each as its revisions leave it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use foldhash::HashMap;
+
+use super::{Error, JobKey, JobRecord, Recorded, Store, StoredFile};
+
+const CACHE_NAME: &str = "records";
+const RECORDED_NAME: &str = "recorded.json";
+
+impl Store {
+    /// Archives a job as the revision after `stored`, unless it adds nothing, and gives the job as
+    /// it now stands. Its files must be archived first, so that no record ever lacks them.
+    pub fn update_job(
+        &self,
+        mut record: JobRecord,
+        stored: Option<&JobRecord>,
+    ) -> Result<JobRecord, Error> {
+        // A file may come twice, as a log that lies there both packed and unpacked. A whole copy
+        // sorts first, and is kept.
+        record.files.sort_by_cached_key(|file| (file.name.clone(), file.problem.is_some()));
+        record.files.dedup_by(|later, kept| later.name == kept.name);
+        if let Some(stored) = stored {
+            record = record.on_top_of(stored);
+            if record == *stored {
+                return Ok(record);
+            }
+            record.revision = record.revision.saturating_add(1);
+        }
+        self.jobs.add_record(&record)?;
+        Ok(record)
+    }
+
+    pub fn add_recorded(&self, recorded: &Recorded) -> Result<StoredFile, Error> {
+        let json = serde_json::to_vec(recorded).expect("it is plain data");
+        self.add_file(RECORDED_NAME.to_owned(), json.as_slice())
+    }
+
+    /// A recorded job's file. None if it was deleted, since no harvest can bring it back.
+    pub fn recorded(&self, file: &StoredFile) -> Result<Option<Recorded>, Error> {
+        let Some(hash) = file.sha256.as_ref().filter(|_| self.holds(file)) else { return Ok(None) };
+        self.files.record(hash).map(Some)
+    }
+
+    /// Sorted by build and id.
+    pub fn jobs(&self) -> Result<Vec<JobRecord>, Error> {
+        Ok(settled(self.jobs.records()?))
+    }
+
+    /// The same, reading only the records that the cache lacks.
+    pub fn cached_jobs(&self) -> Result<Vec<JobRecord>, Error> {
+        let (cache, hashes) = (self.cache(), self.jobs.hashes()?);
+        let mut known: HashMap<String, JobRecord> = cache.get(CACHE_NAME).unwrap_or_default();
+        let new = Vec::from_iter(hashes.iter().filter(|&hash| !known.contains_key(hash)).cloned());
+        if !new.is_empty() {
+            let records = self.jobs.records_of(&new)?;
+            known.extend(new.into_iter().zip(records));
+            // What fails to be saved is only read again.
+            let _ = cache.put(CACHE_NAME, &known);
+        }
+        Ok(settled(hashes.iter().filter_map(|hash| known.remove(hash)).collect()))
+    }
+}
+
+fn settled(mut records: Vec<JobRecord>) -> Vec<JobRecord> {
+    // Merged stores may each have revised a job, so every revision has its say. Of a job that was
+    // recorded twice, the earlier time counts.
+    records.sort_by_key(|record| {
+        (record.revision, record.files.len(), std::cmp::Reverse(record.started_at))
+    });
+    let mut latest: BTreeMap<JobKey, JobRecord> = BTreeMap::new();
+    for mut record in records {
+        let key = record.key();
+        if let Some(earlier) = latest.get(&key) {
+            record = JobRecord { revision: record.revision, ..record.on_top_of(earlier) };
+        }
+        latest.insert(key, record);
+    }
+
+    // Travis's metadata lists a job without its build's number, which only a log's name gives.
+    let with_files = latest.values().filter(|record| !record.files.is_empty());
+    let logged: HashSet<_> =
+        with_files.filter_map(|r| Some((r.id.clone(), r.build.commit.clone()?))).collect();
+    let superseded = |record: &JobRecord| {
+        let is_bare = record.files.is_empty() && record.no_log.is_none();
+        let commit = record.build.commit.as_ref().filter(|_| is_bare);
+        commit.is_some_and(|commit| logged.contains(&(record.id.clone(), commit.clone())))
+    };
+    latest.into_values().filter(|record| !superseded(record)).collect()
+}

@@ -1,0 +1,50 @@
+//! Hands an order to a test runner.
+
+use std::io::Write;
+use std::path::{self, Path};
+
+use super::{Ordered, Step};
+use crate::files::{AtPath, FileError, write_whole};
+use crate::runners::{Folders, Instructions, Runner, Selection};
+
+/// With no chances to go by, the first batch is this share of the tests.
+const FIRST_BATCH: f64 = 0.1;
+
+/// Writes the files that the runner needs, most of them into `out`, and says how to start it in
+/// the working folder.
+pub fn hand_over(
+    ordered: &Ordered,
+    runner: &Runner,
+    out: &Path,
+) -> Result<Instructions, FileError> {
+    let (chosen, deferred): (Vec<&Step>, Vec<_>) = ordered.steps.iter().partition(|step| step.runs);
+    let selection = Selection {
+        tests: chosen.iter().map(|step| &step.test).collect(),
+        likeliest: first_batch(&chosen),
+        left_out: deferred.iter().map(|step| &step.test).chain(&ordered.elsewhere).collect(),
+        only_listed: ordered.only_listed,
+    };
+    let absolute = |folder: &Path| path::absolute(folder).at("find", folder);
+    let folders = Folders { project: &absolute(Path::new("."))?, out: &absolute(out)? };
+    let instructions = (runner.instruct)(&selection, &folders);
+    for (path, content) in &instructions.files {
+        write_whole(path, |file| file.write_all(content.as_bytes()))?;
+    }
+    Ok(instructions)
+}
+
+/// The cut at which the share of the expected failures is furthest ahead of the share of the time.
+/// With two batches, each run in any order, that brings failures soonest.
+fn first_batch(steps: &[&Step]) -> usize {
+    let Some(chances) = Option::<Vec<f64>>::from_iter(steps.iter().map(|step| step.chance)) else {
+        return (steps.len() as f64 * FIRST_BATCH).ceil() as usize;
+    };
+    let costs = Vec::from_iter(steps.iter().map(|step| step.expected_seconds.unwrap_or(1.0)));
+    let total = |values: &[f64]| values.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let (all_chances, all_costs) = (total(&chances), total(&costs));
+    let leads = chances.iter().zip(&costs).scan(0.0, |lead: &mut f64, (chance, cost)| {
+        *lead += chance / all_chances - cost / all_costs;
+        Some(*lead)
+    });
+    leads.zip(1..).max_by(|one, other| one.0.total_cmp(&other.0)).map_or(0, |(_, count)| count)
+}

@@ -1,0 +1,124 @@
+//! Ties the lines of a list of tests to the history's tests, and has them ranked.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Step;
+use crate::history::{Builder, CurrentTests, Names, Test, TestId, Unordered, VariantId};
+use crate::prioritize::{Branch, Learned, NextJob, Ranked};
+use crate::runners::Directory;
+use crate::score::Allowance;
+
+/// The tests to order.
+pub(super) struct List {
+    variant: VariantId,
+    lines: Vec<String>,
+    /// For each line: a test, a suite's cases, or the suite of a case that is only known whole.
+    groups: Vec<Vec<TestId>>,
+}
+
+/// A line in its place.
+pub(super) struct Placed {
+    pub(super) step: Step,
+    pub(super) tests: Vec<TestId>,
+    /// The runner skipped it last time, so it should take no room in a budget.
+    pub(super) is_free: bool,
+}
+
+impl List {
+    /// With no lines given, the variant's current tests or, if it has none, every variant's.
+    /// `learned` gets the names that it lacks.
+    pub(super) fn of(
+        lines: Option<Vec<&str>>,
+        variant: &str,
+        learned: &mut Learned,
+    ) -> Result<Self, Unordered> {
+        let own = learned.names().variant_named(variant).and_then(|id| learned.current(id));
+        let own = own.map(|own| own.tests().to_vec()).filter(|tests| !tests.is_empty());
+        let current = own.unwrap_or_else(|| Vec::from_iter(learned.all_current()));
+        let names = learned.names();
+        let name_of = |place: usize| names.tests()[place].name.clone();
+        let (lines, mut places): (Vec<String>, Vec<Vec<usize>>) = match lines {
+            None => current.iter().map(|test| (name_of(test.index()), vec![test.index()])).unzip(),
+            Some(lines) => {
+                let (directory, mut seen) = (Directory::new(names.tests()), HashSet::default());
+                let lines = lines.into_iter().filter(|&line| seen.insert(line));
+                lines.map(|line| (line.to_owned(), directory.find(line))).unzip()
+            }
+        };
+        // A suite stands for its current cases, if it has any.
+        let is_current = |&place: &usize| current.binary_search(&names.test_at(place)).is_ok();
+        for places in places.iter_mut().filter(|places| places.iter().any(is_current)) {
+            places.retain(is_current);
+        }
+
+        let new = lines.iter().zip(&places).filter(|(_, places)| places.is_empty());
+        let new = Vec::from_iter(new.map(|(line, _)| line));
+        let mut moved = None;
+        if !new.is_empty() || names.variant_named(variant).is_none() {
+            let mut builder = Builder::after(names);
+            builder.variant(variant);
+            for line in new {
+                builder.test(line);
+            }
+            moved = learned.learn(&builder.finish()?);
+        }
+        let names = learned.names();
+        let id =
+            |&place: &usize| moved.as_ref().map_or(names.test_at(place), |ids| ids.tests()[place]);
+        let group = |(line, places): (&String, &Vec<usize>)| match places[..] {
+            [] => Vec::from_iter(names.test_named(line)),
+            _ => places.iter().map(id).collect(),
+        };
+        let groups = lines.iter().zip(&places).map(group).collect();
+        Ok(Self { variant: names.variant_named(variant).expect("it was added"), lines, groups })
+    }
+
+    pub(super) fn has_history(&self, learned: &Learned) -> bool {
+        learned.current(self.variant).is_some()
+    }
+
+    /// In the policy's order or, if it has seen no build, as they were listed.
+    pub(super) fn rank(
+        &self,
+        learned: &Learned,
+        branch: Option<Branch>,
+        allowance: &Allowance,
+    ) -> Vec<Placed> {
+        let Self { variant, lines, groups } = self;
+        let mut ranked = learned.order(&NextJob { variant: *variant, branch, allowance, groups });
+        if learned.is_untaught() {
+            ranked.iter_mut().for_each(|step| step.assessment = None);
+            ranked.sort_by_key(|step| step.group);
+        }
+        // The listed cases of one suite share its time.
+        let mut sharers: HashMap<&[TestId], f64> = HashMap::default();
+        groups.iter().for_each(|group| *sharers.entry(group).or_default() += 1.0);
+        let is_timed = ranked.iter().any(|step| step.expected_seconds > 0.0);
+        let is_skipped =
+            |own: &CurrentTests, tests: &[TestId]| tests.iter().all(|&t| own.is_skipped(t));
+        let place = |Ranked { group, expected_seconds, assessment }: Ranked| {
+            let (tests, (chance, reason)) = (groups[group].clone(), assessment.unzip());
+            let step = Step {
+                test: describe(&lines[group], tests[0], learned.names()),
+                runs: true,
+                chance,
+                expected_seconds: is_timed.then(|| expected_seconds / sharers[&tests[..]]),
+                reason,
+            };
+            let is_free = learned.current(*variant).is_some_and(|own| is_skipped(own, &tests));
+            Placed { step, tests, is_free }
+        };
+        ranked.into_iter().map(place).collect()
+    }
+}
+
+/// What a runner is told of a line. A suite is passed on whole, so that its new cases run too.
+fn describe(line: &str, first: TestId, names: &Names) -> Test {
+    match &names.tests()[first.index()] {
+        test if test.name == line => test.clone(),
+        test if test.suite.as_deref() == Some(line) => {
+            Test { name: line.to_owned(), case: None, ..test.clone() }
+        }
+        _ => Test { name: line.to_owned(), ..Test::default() },
+    }
+}

@@ -1,0 +1,38 @@
+//! The live loop: `order` before a job's tests, and `record` after them.
+
+mod checkpoints;
+mod handover;
+mod list;
+mod notes;
+mod order;
+mod record;
+mod shard;
+
+use std::path::PathBuf;
+
+pub use handover::hand_over;
+pub use order::{Order, Ordered, Step};
+pub use record::{Record, RecordOutcome};
+pub use shard::Shard;
+
+use crate::config::Config;
+use crate::harvest::service::RunningJob;
+use crate::history::DEFAULT_VARIANT;
+
+/// The job that `order` and `record` are run in.
+pub struct LiveJob {
+    pub store: PathBuf,
+    pub config: Config,
+    pub keys: RunningJob,
+    pub shard: Option<Shard>,
+}
+
+impl LiveJob {
+    fn name(&self) -> &str {
+        self.keys.name.as_deref().unwrap_or(DEFAULT_VARIANT)
+    }
+
+    fn build(&self) -> Option<&str> {
+        Some(self.keys.build.name.as_str()).filter(|name| !name.is_empty())
+    }
+}

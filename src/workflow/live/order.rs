@@ -1,0 +1,175 @@
+//! The order for a job that is about to run.
+
+use std::time::Duration;
+
+use foldhash::HashMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::checkpoints::Learner;
+use super::list::{List, Placed};
+use super::notes::{Notes, Subset};
+use super::{LiveJob, Shard, shard};
+use crate::dataset::assemble::{self, Layout};
+use crate::history::Test;
+use crate::prioritize::{Branch, Learned, Policy, Strategy};
+use crate::progress::Progress;
+use crate::report::counted;
+use crate::score::{Allowance, Budget, Overflow};
+use crate::store::Store;
+use crate::workflow::Error;
+
+/// A long harvest must not hold up a build.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Order {
+    pub job: LiveJob,
+    /// By default, the variant's current tests.
+    pub tests: Option<Vec<String>>,
+    pub policy: Policy,
+    pub strategy: Strategy,
+    pub seed: u64,
+    /// Of each shard, if there are several.
+    pub budget: Budget,
+    /// Fail if the store cannot be read.
+    pub strict: bool,
+}
+
+#[derive(Default)]
+pub struct Ordered {
+    /// This job's tests, with those that the budget leaves out.
+    pub steps: Vec<Step>,
+    /// The other shards' tests.
+    pub elsewhere: Vec<Test>,
+    /// Whether tests that are in neither are left to another job.
+    pub only_listed: bool,
+    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// A line of `order --json`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Step {
+    /// As it was listed.
+    #[serde(serialize_with = "name_of")]
+    #[schemars(with = "String")]
+    pub test: Test,
+    /// False if the budget leaves it out. Only `--explain` prints those.
+    pub runs: bool,
+    /// Of failing in this job. Null if the policy estimates none.
+    pub chance: Option<f64>,
+    /// Null if no duration is known.
+    pub expected_seconds: Option<f64>,
+    pub reason: Option<String>,
+}
+
+impl Order {
+    pub fn run(&self, progress: &dyn Progress) -> Result<Ordered, Error> {
+        let learner = Learner { policy: &self.policy, strategy: self.strategy, seed: self.seed };
+        let untaught = learner.fresh()?;
+        let from_store = || {
+            let store = Store::open_within(&self.job.store, Some(PATIENCE))?;
+            let layout = Layout::cached(&store, &self.job.config, progress)?;
+            let variant = layout.variant_of(self.job.name(), self.job.keys.workflow.as_deref())?;
+            let all = layout.build_count();
+            let builds = self.job.build().map_or(all, |build| layout.builds_before(build));
+            let learned = learner.after(builds, &layout, &store, progress)?;
+            self.arrange(learned, &variant, Some(&Notes::of(&store, &self.job)))
+        };
+        match from_store() {
+            Err(cause) if !self.strict => {
+                let mut ordered = self.arrange(untaught, self.job.name(), None)?;
+                ordered.warnings = vec![format!("the tests keep their order, since {cause}")];
+                Ok(ordered)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn arrange(
+        &self,
+        mut learned: Learned,
+        variant: &str,
+        notes: Option<&Notes<'_>>,
+    ) -> Result<Ordered, Error> {
+        let question = (variant, self.job.shard.map(|shard| shard.count), &self.tests);
+        let dealt = self.job.shard.and(notes).and_then(|notes| notes.deal(&question));
+        let lines = match &dealt {
+            Some(deal) => Some(deal.iter().map(|(line, _)| line.as_str()).collect()),
+            None => self.tests.as_ref().map(|lines| lines.iter().map(String::as_str).collect()),
+        };
+        let list = List::of(lines, variant, &mut learned).map_err(assemble::Error::from)?;
+        let allowance =
+            Allowance { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
+        let build = &self.job.keys.build;
+        let branch = Branch::of(build.branch.as_deref(), build.pull_request);
+        let mut placed = list.rank(&learned, branch, &allowance);
+
+        let only_listed =
+            self.tests.is_some() || self.job.shard.is_some_and(|shard| shard.index > 0);
+        let mut ordered = Ordered { only_listed, ..Ordered::default() };
+        let mut noted = Ok(());
+        if let Some(Shard { index, count }) = self.job.shard {
+            let deal = dealt.unwrap_or_else(|| {
+                let deal = shard::deal(placed.iter().map(|placed| &placed.step), count);
+                noted = notes.map_or(Ok(()), |notes| notes.keep_deal(&question, &deal));
+                deal
+            });
+            let shards = HashMap::from_iter(deal);
+            let others = placed.extract_if(.., |placed| shards[&placed.step.test.name] != index);
+            ordered.elsewhere = others.map(|placed| placed.step.test).collect();
+        }
+        if learned.is_untaught() {
+            ordered
+                .warnings
+                .push("the tests keep their order, since the store has no earlier build".into());
+        } else {
+            if !list.has_history(&learned) {
+                ordered.notes.push(format!("the variant \"{variant}\" has no earlier build"));
+            }
+            ordered.warnings.extend(spend(&allowance, &mut placed));
+        }
+
+        let deferred = placed.iter().filter(|placed| !placed.step.runs);
+        let deferred = deferred.flat_map(|placed| &placed.tests);
+        let subset = Subset {
+            shards: self.job.shard.iter().map(Shard::to_string).collect(),
+            deferred: deferred
+                .map(|test| learned.names().tests()[test.index()].name.clone())
+                .collect(),
+        };
+        let noted = noted.and(notes.map_or(Ok(()), |notes| notes.add_subset(subset).map(drop)));
+        ordered.warnings.extend(noted.err().map(|cause| {
+            format!(
+                "the store cannot note which tests are left out, so record with --partial: {cause}"
+            )
+        }));
+        ordered.steps = placed.into_iter().map(|placed| placed.step).collect();
+        Ok(ordered)
+    }
+}
+
+/// Marks the tests that do not fit, and gives a warning if the budget cannot work as it was meant.
+fn spend(allowance: &Allowance, placed: &mut [Placed]) -> Option<String> {
+    let paying = placed.iter_mut().filter(|placed| !placed.is_free);
+    let mut steps = Vec::from_iter(paying.map(|placed| &mut placed.step));
+    let seconds = Vec::from_iter(steps.iter().map(|step| step.expected_seconds.unwrap_or(0.0)));
+    let fitting = allowance.admit(seconds.iter().copied());
+    steps.iter_mut().zip(fitting).for_each(|(step, fits)| step.runs = fits);
+
+    if allowance.is_planned() && steps.iter().any(|step| step.expected_seconds.is_none()) {
+        return Some("no duration is known, so every test fits the budget".to_owned());
+    }
+    let whole = allowance.seconds(seconds.iter().copied())?;
+    let too_long = steps.iter().filter(|step| !step.runs && step.expected_seconds > Some(whole));
+    let too_long = Vec::from_iter(too_long.map(|step| &step.test.name));
+    Some(format!(
+        "the whole budget is too short for {}, such as {}; run what --rest lists from time to time",
+        counted(too_long.len(), "test"),
+        too_long.first()?
+    ))
+}
+
+fn name_of<S: serde::Serializer>(test: &Test, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&test.name)
+}
