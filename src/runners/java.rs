@@ -1,0 +1,49 @@
+//! The JVM's classes, as tests are recorded and listed.
+
+use super::is_identifier;
+use crate::history::Test;
+
+pub(super) const SOURCE_EXTENSIONS: &[&str] = &["java", "kt", "groovy", "scala", "class"];
+
+/// The top-level class of a test, such as `org.example.CartTest`. Nested classes run with it.
+pub(super) fn top_class(test: &Test) -> Option<String> {
+    let class = match &test.suite {
+        Some(suite) => suite.clone(),
+        None => listed_class(&test.name)?,
+    };
+    let top = class.split('$').next()?;
+    top.split('.').all(is_identifier).then(|| top.to_owned())
+}
+
+/// The class of `a.B`, `a.B#c`, `a.B.c` or `core/src/test/java/a/B.java`.
+fn listed_class(line: &str) -> Option<String> {
+    let line = line.split(['#', ':', '(', '[']).next()?.replace('\\', "/");
+    let (stem, last) = line.rsplit_once('.')?;
+    if SOURCE_EXTENSIONS.contains(&last) {
+        let roots = ["/java/", "/kotlin/", "/groovy/", "/scala/", "/test-classes/"];
+        let path = format!("/{stem}");
+        let (_, below) = roots.iter().find_map(|root| path.split_once(root))?;
+        return Some(below.replace('/', "."));
+    }
+    let is_class = |name: &str| name.starts_with(char::is_uppercase);
+    let names_a_method = stem.rsplit('.').next().is_some_and(is_class);
+    // A class with no package may be in any.
+    Some(if names_a_method { stem } else { &line }.to_owned()).filter(|class| class.contains('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{HOSTILE, case, listed, suite};
+    use super::top_class;
+
+    #[test]
+    fn each_spelling_gives_the_top_class() {
+        let lines = ["a.B", "a.B#c", "a.B.c", "a.B::c[1.5]", "a.B$C", "x/src/test/java/a/B.java"];
+        for test in lines.map(listed).into_iter().chain([suite("a.B$C"), case("a.B", HOSTILE)]) {
+            assert_eq!(top_class(&test).as_deref(), Some("a.B"), "{}", test.name);
+        }
+        for test in [suite(HOSTILE), suite("A cart"), suite("a..B"), listed("B"), listed("B.c")] {
+            assert_eq!(top_class(&test), None, "{}", test.name);
+        }
+    }
+}
