@@ -17,6 +17,8 @@ const CACHE: &str = "CMakeCache.txt";
 /// As deep as `out/build/debug`.
 const SEARCH_DEPTH: usize = 3;
 const TAKES_LISTS_FROM: (u32, u32) = (3, 29);
+/// CTest compiles a regular expression into at most 32 K, with 7 bytes for each alternative.
+const LONGEST_PATTERN: usize = 7_000;
 
 pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Instructions {
     let builds = build_folders(folders.project);
@@ -35,6 +37,9 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
     if units.leaves_any_out() {
         if builds.iter().all(|(folder, _)| version(folder) >= Some(TAKES_LISTS_FROM)) {
             run = vec![by_list.into(), given.add_file(folders, "ctest-list.txt", lines(filtered))];
+        } else if let Some(pattern) = short_pattern(filtered).filter(|_| units.only_listed) {
+            // Unlike a label, this holds in a folder that does not include the script.
+            run = vec!["--tests-regex".into(), pattern];
         } else {
             // Its own label keeps this filter apart from any other that the build folder includes.
             let names = encoded(filtered);
@@ -62,6 +67,11 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
 fn name(test: &Test) -> Option<&str> {
     // No quoting keeps `set_tests_properties` from reading its keywords.
     Some(test.name.as_str()).filter(|name| !matches!(*name, "PROPERTIES" | "DIRECTORY"))
+}
+
+fn short_pattern(names: &[&str]) -> Option<String> {
+    let escaped: Vec<_> = names.iter().map(|name| regex::escape(name)).collect();
+    Some(format!("^({})$", escaped.join("|"))).filter(|pattern| pattern.len() <= LONGEST_PATTERN)
 }
 
 /// A name a line, without the characters that divide or join the items of a CMake list.

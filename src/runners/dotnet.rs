@@ -22,7 +22,9 @@ enum Unit {
 }
 
 pub(super) fn instruct(selection: &Selection<'_>, _: &Folders<'_>) -> Instructions {
-    let mut units = Units::of(selection, unit);
+    let mut units = Units::of(selection, units_of);
+    // A bare name may be a display name, whose test only a run of the unlisted reaches.
+    units.only_listed &= !units.order.iter().any(|unit| matches!(unit, Unit::BareMethod(_)));
     spare_the_selected(&mut units);
     let batches = units.short_batches(|unit| condition(unit, true).len() + 1);
     let run = |batch: &Batch<Unit>| {
@@ -45,19 +47,22 @@ pub(super) fn full_name(test: &Test) -> Option<String> {
     }
 }
 
-fn unit(test: &Test) -> Option<Unit> {
+fn units_of(test: &Test) -> Vec<Unit> {
     let name = full_name(test).unwrap_or_else(|| test.name.clone());
     let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '+');
     let (plain, rest) = name.split_at(name.find(|c| !is_plain(c)).unwrap_or(name.len()));
     // Anything but arguments makes it a display name, which says nothing of the full name.
     if plain.is_empty() || !(rest.is_empty() || rest.trim_start().starts_with('(')) {
-        return None;
+        return Vec::new();
     }
-    Some(match (&test.suite, &test.case) {
-        (Some(_), None) if rest.is_empty() => Unit::Class(format!("{plain}.")),
-        _ if plain.contains('.') => Unit::Method(plain.to_owned()),
-        _ => Unit::BareMethod(format!(".{plain}")),
-    })
+    let (class, method) = (Unit::Class(format!("{plain}.")), Unit::Method(plain.to_owned()));
+    match (&test.suite, &test.case) {
+        (Some(_), None) if rest.is_empty() => vec![class],
+        _ if !plain.contains('.') => vec![Unit::BareMethod(format!(".{plain}"))],
+        // A listed name may be either.
+        (None, None) if rest.is_empty() => vec![method, class],
+        _ => vec![method],
+    }
 }
 
 fn condition(unit: &Unit, is_negated: bool) -> String {

@@ -15,20 +15,25 @@ pub(super) fn top_class(test: &Test) -> Option<String> {
     top.split('.').all(is_identifier).then(|| top.to_owned())
 }
 
-/// The class of `a.B`, `a.B#c`, `a.B.c` or `core/src/test/java/a/B.java`.
+/// The class of `a.B`, `a.B#c`, `a.B.c` or `core/src/test/java/a/B.java`, unless it is in doubt.
 fn listed_class(line: &str) -> Option<String> {
     let line = line.split(['#', ':', '(', '[']).next()?.replace('\\', "/");
     let (stem, last) = line.rsplit_once('.')?;
     if SOURCE_EXTENSIONS.contains(&last) {
-        let roots = ["/java/", "/kotlin/", "/groovy/", "/scala/", "/test-classes/"];
+        // Only Java ties a class to its file's path.
         let path = format!("/{stem}");
-        let (_, below) = roots.iter().find_map(|root| path.split_once(root))?;
+        let below = ["/test/java/", "/test-classes/"].iter().find_map(|root| path.split_once(root));
+        let (_, below) = below.filter(|_| matches!(last, "java" | "class"))?;
         return Some(below.replace('/', "."));
     }
     let is_class = |name: &str| name.starts_with(char::is_uppercase);
-    let names_a_method = stem.rsplit('.').next().is_some_and(is_class);
+    let class = match (stem.rsplit('.').next().is_some_and(is_class), is_class(last)) {
+        (true, false) => stem,
+        (false, true) => &line,
+        _ => return None,
+    };
     // A class with no package may be in any.
-    Some(if names_a_method { stem } else { &line }.to_owned()).filter(|class| class.contains('.'))
+    class.contains('.').then(|| class.to_owned())
 }
 
 #[cfg(test)]
@@ -42,7 +47,8 @@ mod tests {
         for test in lines.map(listed).into_iter().chain([suite("a.B$C"), case("a.B", HOSTILE)]) {
             assert_eq!(top_class(&test).as_deref(), Some("a.B"), "{}", test.name);
         }
-        for test in [suite(HOSTILE), suite("A cart"), suite("a..B"), listed("B"), listed("B.c")] {
+        let lines = ["B", "B.c", "a.b", "a.B.C", "src/test/kotlin/B.kt"].map(listed);
+        for test in lines.into_iter().chain([HOSTILE, "A cart", "a..B"].map(suite)) {
             assert_eq!(top_class(&test), None, "{}", test.name);
         }
     }

@@ -39,7 +39,7 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
         return batches;
     }
     let mut ordering = vec![format!("-Dfailfirst.order={order}")];
-    let by_case = selection.tests.iter().any(|test| test.case.is_some());
+    let by_case = selection.tests.iter().any(|test| case(test).is_some());
     for level in ["testclass"].into_iter().chain(by_case.then_some("testmethod")) {
         ordering.push(format!("-Djunit.jupiter.{level}.order.default=failfirst.FailFirstOrderer"));
     }
@@ -50,9 +50,13 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
 /// `a.B`, or `a.B#c` where the case begins with its method, as in `c(String)[1]` and `Inner.c`.
 fn class_and_method(test: &Test) -> Option<String> {
     let class = top_class(test)?;
-    let path = test.case.as_deref().and_then(|case| case.split(['(', '[', '{']).next());
+    let path = case(test).and_then(|case| case.split(['(', '[', '{']).next());
     let method = path.and_then(|path| path.rsplit('.').next()).filter(|name| is_identifier(name));
     Some(method.map_or_else(|| class.clone(), |method| format!("{class}#{method}")))
+}
+
+fn case(test: &Test) -> Option<&str> {
+    test.case.as_deref().or_else(|| Some(test.name.split_once('#')?.1))
 }
 
 #[cfg(test)]

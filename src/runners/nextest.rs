@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use super::batches::ROOM;
 use super::units::Units;
 use super::{Folders, Instructions, Selection, literal_pattern};
-use crate::history::Test;
 
 /// Priorities run from -1 to -100, which leaves new tests first, at 0.
 const PRIORITIES: usize = 100;
@@ -25,19 +24,20 @@ const NAMES_IN_A_PATTERN: usize = 200;
 type Unit<'a> = (Option<&'a str>, Option<&'a str>);
 
 pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Instructions {
-    let mut uses: HashMap<_, usize> = HashMap::default();
-    for test in selection.tests.iter().chain(&selection.left_out) {
-        *uses.entry(parts(test).1).or_default() += 1;
-    }
-    // A binary that is gone makes a filter invalid, so one is named only where it is needed.
     let binaries = LazyCell::new(|| binaries(folders.project).unwrap_or_default());
-    let units = Units::of(selection, |test| {
-        let (binary, name) = parts(test);
-        let is_needed = name.is_none() || uses.get(&name) > Some(&1);
-        match binary.filter(|binary| is_needed && binaries.contains(*binary)) {
-            Some(binary) => Some((Some(binary), name)),
-            // A listed word that is no binary is a test's name.
-            None => name.or(binary.filter(|_| test.suite.is_none())).map(|name| (None, Some(name))),
+    let all = selection.tests.iter().chain(&selection.left_out);
+    let mut uses: HashMap<_, usize> = HashMap::default();
+    for name in all.filter_map(|test| test.case.as_deref()) {
+        *uses.entry(name).or_default() += 1;
+    }
+    // A binary that is gone makes a filter invalid. Finding out takes a while, so a recorded test's
+    // binary is named only where its own name is not enough.
+    let units = Units::of(selection, |test| match (test.suite.as_deref(), test.case.as_deref()) {
+        (None, None) => listed(&test.name, &binaries),
+        (binary, name) => {
+            let is_needed = name.is_none_or(|name| uses.get(name) > Some(&1));
+            let binary = binary.filter(|binary| is_needed && binaries.contains(*binary));
+            binary.or(name).map(|_| (binary, name))
         }
     });
     let mut given = units.instructions();
@@ -74,13 +74,12 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
     given
 }
 
-fn parts(test: &Test) -> Unit<'_> {
-    match (test.suite.as_deref(), test.case.as_deref()) {
-        (None, None) => match test.name.split_once(' ') {
-            Some((binary, name)) => (Some(binary), Some(name)),
-            None => (Some(&test.name), None),
-        },
-        recorded => recorded,
+/// A line is a binary, a test's name, or both with a space between.
+fn listed<'a>(line: &'a str, binaries: &HashSet<String>) -> Option<Unit<'a>> {
+    match line.split_once(' ') {
+        Some((binary, name)) => binaries.contains(binary).then_some((Some(binary), Some(name))),
+        None if binaries.contains(line) => Some((Some(line), None)),
+        None => Some((None, Some(line))),
     }
 }
 

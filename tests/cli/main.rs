@@ -13,6 +13,7 @@ mod policies;
 mod replay;
 mod reports;
 mod round_trip;
+mod runners;
 mod saved_tables;
 mod schemas;
 mod services;

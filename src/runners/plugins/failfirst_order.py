@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import json
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -29,7 +31,9 @@ def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
 
 def own_pythonpath(config: pytest.Config) -> list[str]:
     overrides = config.known_args_namespace.override_ini or []
-    given = [each.partition("=")[2] for each in overrides if each.startswith("pythonpath=")]
+    given = [
+        each.partition("=")[2] for each in overrides if each.startswith("pythonpath=")
+    ]
     if len(given) > 1:
         return shlex.split(given[-2])
     settings = load_config_dict_from_file(config.inipath) if config.inipath else None
@@ -41,11 +45,10 @@ def own_pythonpath(config: pytest.Config) -> list[str]:
     return paths if isinstance(paths, list) else []
 
 
-def spellings(node_id: str) -> Iterator[str]:
+def spellings(file: str, within: str) -> Iterator[str]:
     """What the test may be listed or recorded as, and then its function, classes and file."""
-    path, bracket, parameters = node_id.partition("::")[2].partition("[")
-    file = node_id.partition("::")[0]
-    module = (file[:-3] if file.endswith(".py") else file).replace("/", ".")
+    path, bracket, parameters = within.partition("[")
+    module = file.removesuffix(".py").replace("/", ".")
     *classes, function = path.split("::")
     for case in (function + bracket + parameters, function):
         yield "::".join([file, *classes, case])
@@ -55,18 +58,34 @@ def spellings(node_id: str) -> Iterator[str]:
         yield ".".join([module, *classes[:depth]])
     for folder in Path(file).parents:
         yield folder.as_posix()
-        yield folder.as_posix() + "/"
+
+
+def tidied(name: str) -> str:
+    """The name with its path as pytest spells it, without `./` or a last slash."""
+    path, colons, rest = name.partition("::")
+    return Path(path).as_posix() + colons + rest
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    ranks: dict[str, int | None] = dict.fromkeys(PLAN["left_out"])
-    ranks.update((name, rank) for rank, name in enumerate(PLAN["order"]))
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> None:
+    ranks: dict[str, int | None] = dict.fromkeys(map(tidied, PLAN["left_out"]))
+    ranks.update((tidied(name), rank) for rank, name in enumerate(PLAN["order"]))
+
+    @functools.cache
+    def paths_of(file: Path) -> tuple[str, str]:
+        try:
+            nearby = Path(os.path.relpath(file, config.invocation_params.dir))
+        except ValueError:  # It is on another drive.
+            nearby = file
+        return nearby.as_posix(), file.as_posix()
 
     def rank_of(item: pytest.Item) -> int | None:
-        # A report's ids start from the root folder, and a log's from the working folder.
-        for node_id in (item.nodeid, config.cwd_relative_nodeid(item.nodeid)):
-            for name in spellings(node_id):
+        # A report's ids start from the root folder, a log's from here, and a list's anywhere.
+        rooted, _, rest = item.nodeid.partition("::")
+        for file in dict.fromkeys([rooted, *paths_of(item.path)]):
+            for name in spellings(file, rest):
                 if name in ranks:
                     return ranks[name]
         return None if PLAN["only_listed"] else NEW
@@ -74,7 +93,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     ranked = [(rank_of(item), item) for item in items]
     kept = [(rank, item) for rank, item in ranked if rank is not None]
     if len(kept) < len(items):
-        config.hook.pytest_deselected(items=[item for rank, item in ranked if rank is None])
+        config.hook.pytest_deselected(
+            items=[item for rank, item in ranked if rank is None]
+        )
     items[:] = [item for _, item in sorted(kept, key=lambda pair: pair[0])]
 
 

@@ -1,0 +1,169 @@
+//! `record` and `order` around each real runner: run, record, order, and run again.
+
+mod project;
+
+use project::{Project, sorted};
+
+/// Everything that a runner with a filter can do.
+fn assert_follows_any_selection(project: &Project, store: &str) {
+    project.assert_failure_first(store);
+    project.assert_budget_holds(store);
+    project.assert_shards_share(store);
+}
+
+#[test]
+#[ignore = "needs Maven"]
+fn surefire_runs_batches_across_modules() {
+    let project = Project::recorded("maven", "surefire", "");
+    project.assert_failure_first("--store log");
+    project.assert_reports_are_whole();
+    project.assert_budget_holds("--store report");
+    project.assert_shards_share_the_list("--store report");
+}
+
+#[test]
+#[ignore = "needs Maven"]
+fn surefire_follows_the_statistics_file_of_an_earlier_run() {
+    let project = Project::recorded("junit5", "surefire", "");
+    project.shell(r#""${runner[@]}" -Dsurefire.runOrder=failedfirst || true"#);
+    // Surefire's own counts would put the failure first too.
+    project.shell("truncate --size 0 .surefire-*");
+    project.assert_new_then_failure("--store report");
+}
+
+#[test]
+#[ignore = "needs Maven"]
+fn junit5_follows_the_orderer_under_maven() {
+    let project = Project::recorded("junit5", "junit5", "");
+    project.shell(
+        "failfirst order --store log --variant v --format junit5
+         install -D .failfirst-order/FailFirstOrderer.java -t src/test/java/failfirst; build",
+    );
+    project.assert_new_then_failure("--store log");
+    assert_eq!(project.assert_failure_first("--store report --granularity case").place("new"), 0);
+    project.assert_shards_share("--store report");
+}
+
+#[test]
+#[ignore = "needs Gradle"]
+fn junit5_follows_the_orderer_under_gradle() {
+    let project = Project::recorded("junit5", "junit5", "source ./gradle.sh");
+    assert_eq!(project.assert_failure_first("--store report --granularity case").place("new"), 0);
+    project.assert_shards_share("--store report");
+    project.shell(r#""${gradle[@]}" --stop"#);
+}
+
+#[test]
+#[ignore = "needs NUnit 2"]
+fn nunit2_runs_the_likeliest_and_then_everything() {
+    let project = Project::recorded("nunit2", "nunit2", "");
+    for options in ["--store log", "--store report", "--store report --granularity case"] {
+        let run = project.order(options);
+        run.assert_failure_first();
+        let last_batch = run.trace[run.trace.len() - project.tests.len()..].to_vec();
+        assert_eq!(sorted(last_batch), project.tests, "{run}");
+        project.assert_reports_are_whole();
+    }
+    let first_shard = project.order("--store report --shard 1/2 --budget 1tests");
+    assert!(project.tests.iter().all(|test| first_shard.trace.contains(test)), "{first_shard}");
+    for level in ["suite", "case"] {
+        let options = format!("--store report --granularity {level}");
+        project.shell(&format!("failfirst order --variant v {options} >known.txt"));
+        let mut known = project.order(&format!("{options} --tests known.txt"));
+        known.trace.push("new".to_owned());
+        project.assert_each_ran_once(&[&known]);
+    }
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn dotnet_runs_batches() {
+    let project = Project::recorded("dotnet", "dotnet", "");
+    project.assert_failure_first("--store log");
+    project.assert_reports_are_whole();
+    project.assert_budget_holds("--store report");
+    project.assert_shards_share("--store report --granularity case");
+    project.assert_shards_share_the_list("--store report");
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn ctest_follows_the_costs() {
+    for settings in ["", r#"PATH=$tools/new-cmake/bin:$PATH; test -x "$tools/new-cmake/bin/ctest""#]
+    {
+        let project = Project::recorded("ctest", "ctest", settings);
+        project.assert_new_then_failure("--store log");
+        assert_follows_any_selection(&project, "--store report");
+        project.assert_shards_share_the_list("--store report");
+        project.assert_stale_names_run_nothing("gone");
+
+        // A list that is too long for a regular expression.
+        project.shell("{ echo cart; seq 5000; } >long.txt");
+        assert_eq!(project.order("--store log --tests long.txt").trace, ["adds"]);
+        // What `order` leaves in the build folder takes no test from a run without it.
+        project.assert_each_ran_once(&[&project.shell(r#""${runner[@]}" || true"#)]);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_follows_the_plugin() {
+    let project = Project::recorded("pytest", "pytest", "");
+    project.assert_new_then_failure("--store log");
+    assert_follows_any_selection(&project, "--store report");
+    project.assert_shards_share("--store report --granularity suite");
+    project.assert_shards_share_the_list("--store report");
+    project.assert_stale_names_run_nothing("tests/web/test_gone.py::test_gone");
+
+    project.shell("printf '%s\n' ./tests/test_cart.py \"$PWD/tests/web/\" >paths.txt");
+    project.assert_each_ran_once(&[&project.order("--store report --tests paths.txt")]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_follows_it_with_workers_and_in_an_old_version() {
+    let old = r#"runner[0]=$tools/old-pytest/bin/pytest; export PYTHONPATH=$PWD/$out"#;
+    for settings in ["runner+=(-n 1)", old] {
+        Project::recorded("pytest", "pytest", settings).assert_failure_first("--store report");
+    }
+}
+
+#[test]
+#[ignore = "needs cargo-nextest"]
+fn nextest_follows_the_priorities() {
+    let project = Project::recorded("nextest", "nextest", "");
+    project.assert_failure_first("--store log");
+    project.assert_failure_first("--store report --granularity suite");
+    project.assert_budget_holds("--store report");
+    project.assert_shards_share("--store report --granularity suite");
+    project.assert_shards_share_the_list("--store report");
+    project.assert_stale_names_run_nothing("tests::gone");
+}
+
+#[test]
+#[ignore = "needs Jest"]
+fn jest_follows_the_sequencer() {
+    let project = Project::recorded("jest", "jest", "");
+    project.assert_failure_first("--store log");
+    assert_follows_any_selection(&project, "--store report");
+    project.assert_shards_share_the_list("--store report");
+    project.assert_stale_names_run_nothing("test/gone.test.js");
+}
+
+#[test]
+#[ignore = "needs Jest"]
+fn jests_workers_leave_out_cases() {
+    let project = Project::recorded("jest", "jest", "runner[-1]=--maxWorkers=2");
+    project.assert_shards_share("--store report");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn go_runs_batches() {
+    let project = Project::recorded("go", "go", "");
+    project.assert_failure_first("--store log");
+    project.assert_budget_holds("--store log");
+    project.assert_shards_share("--store log --granularity suite");
+    project.assert_shards_share_the_list("--store log");
+    project.assert_stale_names_run_nothing("TestGone");
+}

@@ -1,0 +1,194 @@
+//! A copy of one of `tests/projects`, run with its real runner.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Sandbox, in_repository};
+
+/// What the tests of every project write to the trace, once `gone` is deleted and `new` added.
+const COMMON: [&str; 5] = ["adds", "adds more", "fails", "new", "prices"];
+
+pub struct Project {
+    sandbox: Sandbox,
+    name: &'static str,
+    format: &'static str,
+    /// Shell commands that follow the project's `runner.sh`.
+    settings: &'static str,
+    /// Every test's line, sorted.
+    pub tests: Vec<String>,
+}
+
+pub struct Run {
+    /// The tests' lines, in the order that they ran.
+    pub trace: Vec<String>,
+    succeeded: bool,
+    output: String,
+}
+
+impl Project {
+    /// Runs the project as usual and keeps that in two stores, `log` and `report`. Then deletes a
+    /// test and adds another.
+    pub fn recorded(name: &'static str, format: &'static str, settings: &'static str) -> Self {
+        let mut project = Self { sandbox: Sandbox::new(), name, format, settings, tests: vec![] };
+        project.copy_files(|file| !file.contains("new"));
+        project.shell("build");
+        let first = project.order("--store none");
+        assert!(first.place("fails") > 0, "the runner's own order proves nothing: {first}");
+        project.sandbox.write("run.log", &first.output);
+        project.shell(
+            "failfirst record run.log --store log --build 1 --variant v
+             [[ -z $reports ]] || failfirst record $reports --store report --build 1 --variant v",
+        );
+
+        project.shell("rm -r $(find . -path './.*' -prune -o -iname '*gone*' -print -prune)");
+        project.copy_files(|file| file.contains("new"));
+        project.shell("build");
+        project.tests = sorted(first.trace.iter().map(|test| test.replace("gone", "new")));
+        for common in COMMON {
+            assert!(project.tests.iter().any(|test| test.starts_with(common)), "{common}: {first}");
+        }
+        project
+    }
+
+    fn copy_files(&self, is_wanted: fn(&str) -> bool) {
+        let root = in_repository(&format!("tests/projects/{}", self.name));
+        for entry in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
+            let name = failfirst::files::relative_name(entry.path(), root.as_ref());
+            if entry.file_type().is_file() && is_wanted(&name.to_lowercase()) {
+                self.sandbox.write(&name, fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+
+    fn try_shell(&self, script: &str) -> Run {
+        let tools = in_repository("extractors/tests/projects/tools.sh");
+        let preamble = r#"exec 2>&1; set -e; shopt -s globstar; source "$0"
+            failfirst() { "$failfirst" "$@"; }; build() { :; }
+            out=".an order's files"; source ./runner.sh"#;
+        self.sandbox.write("trace", "");
+        let mut shell = Command::new("bash");
+        shell.args(["-c", &[preamble, self.settings, script].join("\n"), &tools]);
+        shell.current_dir(self.sandbox.path("")).env("TRACE", self.sandbox.path("trace"));
+        shell.env("failfirst", env!("CARGO_BIN_EXE_failfirst")).env("LC_ALL", "C.UTF-8");
+        // Only what the runners need, since a CI's variables change what they print and record.
+        let kept = ["PATH", "HOME", "JAVA_HOME", "XDG_CACHE_HOME", "FAILFIRST_RUNNERS"];
+        for (name, _) in std::env::vars() {
+            if !kept.contains(&&*name) && !name.starts_with("RUSTUP") && name != "LC_ALL" {
+                shell.env_remove(name);
+            }
+        }
+        let output = shell.env("projects", in_repository("tests/projects")).output().unwrap();
+        Run {
+            trace: self.sandbox.read("trace").lines().map(str::to_owned).collect(),
+            succeeded: output.status.success(),
+            output: String::from_utf8_lossy(&output.stdout).into_owned(),
+        }
+    }
+
+    pub fn shell(&self, script: &str) -> Run {
+        let run = self.try_shell(script);
+        assert!(run.succeeded, "{script}: {run}");
+        run
+    }
+
+    /// Runs the tests through `order`, which must fail just when the failing test runs.
+    pub fn order(&self, options: &str) -> Run {
+        let format = self.format;
+        let run = self.try_shell(&format!(
+            r#"rm -f $reports
+            failfirst order --variant v --format {format} --out "$out" {options} -- "${{runner[@]}}""#
+        ));
+        assert_eq!(
+            run.succeeded,
+            !run.trace.iter().any(|test| test == "fails"),
+            "{options}: {run}"
+        );
+        run
+    }
+
+    /// The failing test runs before every other known test, and each test runs once.
+    pub fn assert_failure_first(&self, options: &str) -> Run {
+        let run = self.order(options);
+        run.assert_failure_first();
+        self.assert_each_ran_once(&[&run]);
+        run
+    }
+
+    /// One run had the new test first and the failing one next, as no batch could.
+    pub fn assert_new_then_failure(&self, options: &str) {
+        let run = self.order(options);
+        let other = run.trace[..run.place("fails")].iter().find(|test| test.starts_with("adds"));
+        assert!(run.place("new") == 0 && other.is_none(), "{run}");
+        self.assert_each_ran_once(&[&run]);
+    }
+
+    pub fn assert_stale_names_run_nothing(&self, name: &str) {
+        self.sandbox.write("stale.txt", name);
+        assert_eq!(self.order("--store log --tests stale.txt").trace, [""; 0]);
+    }
+
+    /// A budget runs the failing test and the new one, and `--rest` the others.
+    pub fn assert_budget_holds(&self, options: &str) {
+        let within = self.order(&format!("{options} --budget 2tests --rest rest.txt"));
+        within.assert_failure_first();
+        assert!(within.place("new") < within.trace.len() && within.trace.len() < self.tests.len());
+        let rest = self.order(&format!("{options} --tests rest.txt"));
+        self.assert_each_ran_once(&[&within, &rest]);
+    }
+
+    pub fn assert_shards_share(&self, options: &str) {
+        let shards = [1, 2].map(|shard| self.order(&format!("{options} --shard {shard}/2")));
+        assert!(shards.iter().all(|shard| !shard.trace.is_empty()), "{}{}", shards[0], shards[1]);
+        self.assert_each_ran_once(&shards.each_ref());
+    }
+
+    /// The same for the tests that the runner lists.
+    pub fn assert_shards_share_the_list(&self, options: &str) {
+        self.shell("list >listed.txt");
+        self.assert_shards_share(&format!("{options} --tests listed.txt"));
+    }
+
+    /// The reports of the last run name as many tests as the project has.
+    pub fn assert_reports_are_whole(&self) {
+        let extracted = self.shell("failfirst extract --json $reports").output;
+        let mut names = Vec::new();
+        for line in extracted.lines() {
+            let report: serde_json::Value = serde_json::from_str(line).unwrap();
+            let ran = report["results"].as_array().unwrap().iter();
+            let ran = ran.filter(|result| result["verdict"] != "skipped");
+            names.extend(ran.map(|result| format!("{} {}", result["suite"], result["case"])));
+        }
+        names.sort();
+        names.dedup();
+        assert_eq!(names.len(), self.tests.len(), "{names:?}");
+    }
+
+    pub fn assert_each_ran_once(&self, runs: &[&Run]) {
+        let ran = sorted(runs.iter().flat_map(|run| run.trace.clone()));
+        let shown: Vec<_> = runs.iter().map(ToString::to_string).collect();
+        assert_eq!(ran, self.tests, "{}", shown.concat());
+    }
+}
+
+impl Run {
+    pub fn place(&self, test: &str) -> usize {
+        let place = self.trace.iter().position(|ran| ran == test);
+        place.unwrap_or_else(|| panic!("{test} did not run: {self}"))
+    }
+
+    pub fn assert_failure_first(&self) {
+        assert!(self.trace[..self.place("fails")].iter().all(|test| test == "new"), "{self}");
+    }
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(out, "{:?}\n{}", self.trace, self.output)
+    }
+}
+
+pub fn sorted(tests: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut tests: Vec<_> = tests.into_iter().collect();
+    tests.sort();
+    tests
+}

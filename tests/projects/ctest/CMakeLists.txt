@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(shop NONE)
+enable_testing()
+
+function(add_traced name line)
+  add_test(NAME "${name}" COMMAND sh "${PROJECT_SOURCE_DIR}/trace.sh" "${line}")
+endfunction()
+
+add_traced("cart" adds)
+add_traced("cart.more" "adds more")
+add_traced([=[-R a|b* ${c} "d" é %3B]=] prices)
+add_traced([=[# a;b ]] \c]=] brackets)
+include(./gone.cmake OPTIONAL)
+add_subdirectory(web)
+include(./new.cmake OPTIONAL)

@@ -1,0 +1,1 @@
+add_traced(gone gone)

@@ -1,0 +1,2 @@
+echo "$1" >>"$TRACE"
+[ "$1" != fails ]

@@ -1,0 +1,6 @@
+namespace Shop;
+
+public class GoneTests
+{
+    public static string Runs() => "gone";
+}

@@ -1,0 +1,6 @@
+namespace Shop;
+
+public class NewTests
+{
+    public static string Runs() => "new";
+}

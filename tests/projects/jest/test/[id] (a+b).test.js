@@ -1,0 +1,4 @@
+test("Cart adds", () => {
+  require("../trail")("fails");
+  throw new Error("no");
+});

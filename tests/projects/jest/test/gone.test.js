@@ -1,0 +1,1 @@
+test("gone", () => require("../trail")("gone"));

@@ -1,0 +1,1 @@
+test("new", () => require("../trail")("new"));

@@ -1,0 +1,1 @@
+source "$projects/maven/runner.sh"

@@ -1,0 +1,5 @@
+package shop;
+
+public class PagéTest {
+    @org.junit.Test public void runs() throws Exception { Trail.trace("fails"); }
+}

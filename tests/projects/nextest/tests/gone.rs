@@ -1,0 +1,4 @@
+#[test]
+fn adds() {
+    shop_cart::trace("gone");
+}

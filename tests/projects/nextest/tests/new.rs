@@ -1,0 +1,4 @@
+#[test]
+fn new() {
+    shop_cart::trace("new");
+}

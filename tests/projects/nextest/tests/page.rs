@@ -1,0 +1,5 @@
+#[test]
+fn adds() {
+    shop_cart::trace("fails");
+    panic!("no");
+}

@@ -1,0 +1,4 @@
+public class GoneTests : Shop.Traced
+{
+    [NUnit.Framework.Test] public void Runs() { Trace("gone"); }
+}

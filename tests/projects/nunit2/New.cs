@@ -1,0 +1,4 @@
+public class NewTests : Shop.Traced
+{
+    [NUnit.Framework.Test] public void Runs() { Trace("new"); }
+}

@@ -1,0 +1,3 @@
+runner=("$tools/python/bin/pytest" -vv --junitxml=report.xml)
+reports=report.xml
+list() { "${runner[0]}" --collect-only -q; }

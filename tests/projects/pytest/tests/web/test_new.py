@@ -1,0 +1,5 @@
+from trail import trace
+
+
+def test_new() -> None:
+    trace("new")
