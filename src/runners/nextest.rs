@@ -46,7 +46,7 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
     let share = others.len().div_ceil(PRIORITIES - SINGLES).max(1);
     let groups = singles.chunks(1).chain(others.chunks(share));
     let rule = |(rank, group): (i32, _)| json!({"filter": any_of(group), "priority": -rank});
-    let mut profile = json!({"overrides": (1..).zip(groups).map(rule).collect::<Vec<_>>()});
+    let mut rules: Vec<_> = (1..).zip(groups).map(rule).collect();
 
     let mut run = Vec::new();
     if units.leaves_any_out() {
@@ -55,7 +55,8 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
             filter = format!("not ({}) | {filter}", any_of(&units.left_out));
         }
         if !has_default_filter(folders.project) {
-            profile["default-filter"] = filter.into();
+            // A tool can set this only for a platform, and this one is every platform.
+            rules.push(json!({"platform": "cfg(all())", "default-filter": filter}));
         } else if filter.len() <= ROOM {
             run.push(format!("--filterset={filter}"));
         } else {
@@ -65,7 +66,8 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
         }
         run.push("--no-tests=pass".to_owned());
     }
-    let Ok(settings) = toml::to_string(&json!({"profile": {"default": profile}})) else {
+    let Ok(settings) = toml::to_string(&json!({"profile": {"default": {"overrides": rules}}}))
+    else {
         return Instructions::as_usual("nextest's configuration could not be written");
     };
     let file = given.add_file(folders, "nextest.toml", settings);
@@ -98,7 +100,7 @@ fn any_of(units: &[Unit<'_>]) -> String {
     if sets.is_empty() { "none()".to_owned() } else { sets.join(" | ") }
 }
 
-/// The project's filter would take the place of a tool's.
+/// Ours would take its place, and run what the project leaves out.
 fn has_default_filter(project: &Path) -> bool {
     let read = |folder: &Path| fs::read_to_string(folder.join(".config/nextest.toml")).ok();
     project.ancestors().filter_map(read).any(|settings| settings.contains("default-filter"))
@@ -163,6 +165,6 @@ mod tests {
         let (tests, left_out) = ([case("shop", "a")], [case("shop", "b")]);
         let given = project.instruct(instruct, &selection(&tests, 1, &left_out));
         assert_eq!(given.runs[0][0], "--filterset=not (test(/^(b)$/)) | test(/^(a)$/)");
-        assert!(profile(&given).get("default-filter").is_none());
+        assert!(!given.file("nextest.toml").contains("default-filter"));
     }
 }

@@ -66,12 +66,11 @@ fn nunit2_runs_the_likeliest_and_then_everything() {
     }
     let first_shard = project.order("--store report --shard 1/2 --budget 1tests");
     assert!(project.tests.iter().all(|test| first_shard.trace.contains(test)), "{first_shard}");
-    for level in ["suite", "case"] {
-        let options = format!("--store report --granularity {level}");
-        project.shell(&format!("failfirst order --variant v {options} >known.txt"));
-        let mut known = project.order(&format!("{options} --tests known.txt"));
-        known.trace.push("new".to_owned());
-        project.assert_each_ran_once(&[&known]);
+    let fixtures =
+        r#"printf '%s\n' Shop.{Cart,Inherited}Tests 'Shop.PageTests("a, b.c")' GoneTests"#;
+    for list in [fixtures, "failfirst order --variant v --store report --granularity case"] {
+        project.shell(&format!("{list} >known.txt; echo NewTests >>known.txt"));
+        project.assert_failure_first("--store report --granularity case --tests known.txt");
     }
 }
 

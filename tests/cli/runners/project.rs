@@ -16,6 +16,8 @@ pub struct Project {
     settings: &'static str,
     /// Every test's line, sorted.
     pub tests: Vec<String>,
+    /// How many tests the runner starts before the failing one, when left to itself.
+    usual_place: usize,
 }
 
 pub struct Run {
@@ -29,11 +31,12 @@ impl Project {
     /// Runs the project as usual and keeps that in two stores, `log` and `report`. Then deletes a
     /// test and adds another.
     pub fn recorded(name: &'static str, format: &'static str, settings: &'static str) -> Self {
-        let mut project = Self { sandbox: Sandbox::new(), name, format, settings, tests: vec![] };
+        let sandbox = Sandbox::new();
+        let mut project = Self { sandbox, name, format, settings, tests: vec![], usual_place: 0 };
         project.copy_files(|file| !file.contains("new"));
         project.shell("build");
         let first = project.order("--store none");
-        assert!(first.place("fails") > 0, "the runner's own order proves nothing: {first}");
+        project.usual_place = first.place("fails");
         project.sandbox.write("run.log", &first.output);
         project.shell(
             "failfirst record run.log --store log --build 1 --variant v
@@ -108,6 +111,7 @@ impl Project {
 
     /// The failing test runs before every other known test, and each test runs once.
     pub fn assert_failure_first(&self, options: &str) -> Run {
+        assert!(self.usual_place > 0, "the runner's own order proves nothing");
         let run = self.order(options);
         run.assert_failure_first();
         self.assert_each_ran_once(&[&run]);
@@ -138,7 +142,10 @@ impl Project {
 
     pub fn assert_shards_share(&self, options: &str) {
         let shards = [1, 2].map(|shard| self.order(&format!("{options} --shard {shard}/2")));
-        assert!(shards.iter().all(|shard| !shard.trace.is_empty()), "{}{}", shards[0], shards[1]);
+        // Shards are dealt by duration, so the deleted test can be all that one has.
+        let second = self.shell(&format!("failfirst order --variant v {options} --shard 2/2"));
+        let is_gone = |test: &str| test.to_lowercase().contains("gone");
+        assert_eq!(shards[1].trace.is_empty(), second.output.lines().all(is_gone), "{}", shards[1]);
         self.assert_each_ran_once(&shards.each_ref());
     }
 
