@@ -1,17 +1,17 @@
 //! nextest starts tests in descending priority, which a tool's configuration file can set.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use super::batches::ROOM;
 use super::units::Units;
 use super::{Folders, Instructions, Selection, literal_pattern};
+use crate::history::Test;
 
 /// Priorities run from -1 to -100, which leaves new tests first, at 0.
 const PRIORITIES: usize = 100;
@@ -24,22 +24,9 @@ const NAMES_IN_A_PATTERN: usize = 200;
 type Unit<'a> = (Option<&'a str>, Option<&'a str>);
 
 pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Instructions {
-    let binaries = LazyCell::new(|| binaries(folders.project).unwrap_or_default());
-    let all = selection.tests.iter().chain(&selection.left_out);
-    let mut uses: HashMap<_, usize> = HashMap::default();
-    for name in all.filter_map(|test| test.case.as_deref()) {
-        *uses.entry(name).or_default() += 1;
-    }
-    // A binary that is gone makes a filter invalid. Finding out takes a while, so a recorded test's
-    // binary is named only where its own name is not enough.
-    let units = Units::of(selection, |test| match (test.suite.as_deref(), test.case.as_deref()) {
-        (None, None) => listed(&test.name, &binaries),
-        (binary, name) => {
-            let is_needed = name.is_none_or(|name| uses.get(name) > Some(&1));
-            let binary = binary.filter(|binary| is_needed && binaries.contains(*binary));
-            binary.or(name).map(|_| (binary, name))
-        }
-    });
+    let binaries = binaries(folders.project).unwrap_or_default();
+    let units = Units::of(selection, |test| unit(test, &binaries));
+    let any_of = |units: &[Unit<'_>]| any_of(units, &binaries);
     let mut given = units.instructions();
 
     let (singles, others) = units.order.split_at(units.order.len().min(SINGLES));
@@ -76,20 +63,31 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
     given
 }
 
-/// A line is a binary, a test's name, or both with a space between.
-fn listed<'a>(line: &'a str, binaries: &HashSet<String>) -> Option<Unit<'a>> {
-    match line.split_once(' ') {
-        Some((binary, name)) => binaries.contains(binary).then_some((Some(binary), Some(name))),
-        None if binaries.contains(line) => Some((Some(line), None)),
-        None => Some((None, Some(line))),
-    }
+fn unit<'a>(test: &'a Test, binaries: &HashSet<String>) -> Option<Unit<'a>> {
+    let (binary, name) = match (test.suite.as_deref(), test.case.as_deref()) {
+        // A line is a binary, a test's name, or both with a space between.
+        (None, None) => match test.name.split_once(' ') {
+            Some((binary, name)) => {
+                return binaries.get(binary).and(Some((Some(binary), Some(name))));
+            }
+            None if binaries.contains(&test.name) => (Some(&*test.name), None),
+            None => (None, Some(&*test.name)),
+        },
+        recorded => recorded,
+    };
+    // `cargo test` spells its programs otherwise, and never with colons.
+    let is_id = |id: &&str| binaries.contains(*id) || !binaries.is_empty() && id.contains("::");
+    let binary = binary.filter(is_id);
+    binary.or(name).map(|_| (binary, name))
 }
 
-fn any_of(units: &[Unit<'_>]) -> String {
+fn any_of(units: &[Unit<'_>], binaries: &HashSet<String>) -> String {
     let mut by_binary: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (binary, name) in units {
         by_binary.entry(binary).or_default().push(name.map_or(".*".to_owned(), literal_pattern));
     }
+    // nextest refuses a filter that names a binary which is gone.
+    by_binary.retain(|binary, _| binary.is_none_or(|binary| binaries.contains(binary)));
     let mut sets = Vec::new();
     for (binary, names) in by_binary {
         let within = binary.map(|binary| format!("binary_id(/^{}$/) & ", literal_pattern(binary)));
@@ -106,7 +104,7 @@ fn has_default_filter(project: &Path) -> bool {
     project.ancestors().filter_map(read).any(|settings| settings.contains("default-filter"))
 }
 
-/// nextest's ids for the test binaries of the workspace.
+/// nextest's ids for the binaries of the workspace.
 fn binaries(project: &Path) -> Option<HashSet<String>> {
     let arguments = ["metadata", "--no-deps", "--offline", "--format-version=1"];
     let output = Command::new("cargo").args(arguments).current_dir(project).output().ok()?;
@@ -114,12 +112,12 @@ fn binaries(project: &Path) -> Option<HashSet<String>> {
     let mut ids = HashSet::default();
     for package in workspace["packages"].as_array()? {
         let owner = package["name"].as_str()?;
-        for target in package["targets"].as_array()?.iter().filter(|target| target["test"] == true)
-        {
+        for target in package["targets"].as_array()? {
             let name = target["name"].as_str()?;
             ids.insert(match target["kind"][0].as_str()? {
                 "test" => format!("{owner}::{name}"),
                 kind @ ("bin" | "example" | "bench") => format!("{owner}::{kind}/{name}"),
+                "custom-build" => continue,
                 _ => owner.to_owned(),
             });
         }
