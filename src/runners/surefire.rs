@@ -4,6 +4,7 @@
 //! Every filter is an exclusion. `-Dtest` would override the POM's includes and excludes, and fail
 //! in each module where it matches nothing.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -77,18 +78,28 @@ fn obstacle(reactor: &Reactor) -> Option<String> {
 }
 
 fn exclusions(batch: &Batch<String>) -> Vec<String> {
-    let path =
-        |class: &String| class.split('.').map(literal_pattern).collect::<Vec<_>>().join(r"\W");
-    let any_of = |classes: &[String]| {
-        let paths: Vec<_> = classes.iter().map(path).collect();
-        format!(r"(?:{})(?:\$.*)?\.class", paths.join("|"))
-    };
     match batch {
         // Surefire refuses the `!` of a lookahead. A possessive match leaves nothing for `.+`.
         Batch::Only(classes) => vec![format!("%regex[(?:{})?+.+]", any_of(classes))],
         Batch::AllBut(classes) if classes.is_empty() => Vec::new(),
         Batch::AllBut(classes) => vec![format!("%regex[{}]", any_of(classes))],
     }
+}
+
+/// A pattern for these classes' files. Surefire compiles it again for each file, so a package is
+/// named only once.
+fn any_of(classes: &[String]) -> String {
+    let mut by_package: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for class in classes {
+        let (package, name) = class.split_at(class.rfind('.').map_or(0, |dot| dot + 1));
+        by_package.entry(package).or_default().push(literal_pattern(name));
+    }
+    let in_package = |(package, names): (&str, Vec<String>)| {
+        let folders: Vec<_> = package.split('.').map(literal_pattern).collect();
+        format!("{}(?:{})", folders.join(r"\W"), names.join("|"))
+    };
+    let packages: Vec<_> = by_package.into_iter().map(in_package).collect();
+    format!(r"(?:{})(?:\$.*)?\.class", packages.join("|"))
 }
 
 /// Gives the arguments that make Surefire read the files, or none if there is no file to write.
@@ -147,8 +158,8 @@ mod tests {
     fn batches_only_exclude() {
         let given = instruct_for(Project::new().with("pom.xml", &pom("", "")));
         let [first, last] = ["surefire-1.txt", "surefire-2.txt"].map(|name| given.file(name));
-        assert_eq!(first, lines(["**/*$*", r"%regex[(?:(?:a\WB\x{e9})(?:\$.*)?\.class)?+.+]"]));
-        assert_eq!(last, lines(["**/*$*", r"%regex[(?:a\WB\x{e9}|a\WC)(?:\$.*)?\.class]"]));
+        assert_eq!(first, lines(["**/*$*", r"%regex[(?:(?:a\W(?:B\x{e9}))(?:\$.*)?\.class)?+.+]"]));
+        assert_eq!(last, lines(["**/*$*", r"%regex[(?:a\W(?:B\x{e9}|C))(?:\$.*)?\.class]"]));
     }
 
     #[test]

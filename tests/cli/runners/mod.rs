@@ -4,6 +4,9 @@ mod project;
 
 use project::{Project, sorted};
 
+/// A fork of Surefire 2.22 can take ten seconds to exit.
+const UNFORKED: &str = "runner+=(-DforkCount=0)";
+
 /// Everything that a runner with a filter can do.
 fn assert_follows_any_selection(project: &Project, store: &str) {
     project.assert_failure_first(store);
@@ -14,17 +17,21 @@ fn assert_follows_any_selection(project: &Project, store: &str) {
 #[test]
 #[ignore = "needs Maven"]
 fn surefire_runs_batches_across_modules() {
-    let project = Project::recorded("maven", "surefire", "");
+    let project = Project::recorded("maven", "surefire", UNFORKED);
     project.assert_failure_first("--store log");
     project.assert_reports_are_whole();
     project.assert_budget_holds("--store report");
     project.assert_shards_share_the_list("--store report");
+
+    // A list runs nothing that the POM leaves out.
+    project.shell("printf 'shop.%s\n' CartCheck CartTest#runs >some.txt");
+    assert_eq!(project.order("--store report --tests some.txt").trace, ["adds"]);
 }
 
 #[test]
 #[ignore = "needs Maven"]
 fn surefire_follows_the_statistics_file_of_an_earlier_run() {
-    let project = Project::recorded("junit5", "surefire", "");
+    let project = Project::recorded("junit5", "surefire", UNFORKED);
     project.shell(r#""${runner[@]}" -Dsurefire.runOrder=failedfirst || true"#);
     // Surefire's own counts would put the failure first too.
     project.shell("truncate --size 0 .surefire-*");
@@ -34,7 +41,7 @@ fn surefire_follows_the_statistics_file_of_an_earlier_run() {
 #[test]
 #[ignore = "needs Maven"]
 fn junit5_follows_the_orderer_under_maven() {
-    let project = Project::recorded("junit5", "junit5", "");
+    let mut project = Project::recorded("junit5", "junit5", UNFORKED);
     project.shell(
         "failfirst order --store log --variant v --format junit5
          install -D .failfirst-order/FailFirstOrderer.java -t src/test/java/failfirst; build",
@@ -42,6 +49,9 @@ fn junit5_follows_the_orderer_under_maven() {
     project.assert_new_then_failure("--store log");
     assert_eq!(project.assert_failure_first("--store report --granularity case").place("new"), 0);
     project.assert_shards_share("--store report");
+    // The orderer's properties reach a fork too.
+    project.settings = "";
+    project.assert_new_then_failure("--store report");
 }
 
 #[test]

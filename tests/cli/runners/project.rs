@@ -13,7 +13,7 @@ pub struct Project {
     name: &'static str,
     format: &'static str,
     /// Shell commands that follow the project's `runner.sh`.
-    settings: &'static str,
+    pub settings: &'static str,
     /// Every test's line, sorted.
     pub tests: Vec<String>,
     /// How many tests the runner starts before the failing one, when left to itself.
