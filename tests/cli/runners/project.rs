@@ -8,6 +8,9 @@ use crate::support::{Sandbox, in_repository};
 /// What the tests of every project write to the trace, once `gone` is deleted and `new` added.
 const COMMON: [&str; 5] = ["adds", "adds more", "fails", "new", "prices"];
 
+/// This policy puts the last failure first, however long the tests happened to take.
+const JOB: &str = "--variant v --policy recent";
+
 pub struct Project {
     sandbox: Sandbox,
     name: &'static str,
@@ -99,7 +102,7 @@ impl Project {
         let format = self.format;
         let run = self.try_shell(&format!(
             r#"rm -f $reports
-            failfirst order --variant v --format {format} --out "$out" {options} -- "${{runner[@]}}""#
+            failfirst order {JOB} --format {format} --out "$out" {options} -- "${{runner[@]}}""#
         ));
         assert_eq!(
             run.succeeded,
@@ -143,7 +146,7 @@ impl Project {
     pub fn assert_shards_share(&self, options: &str) {
         let shards = [1, 2].map(|shard| self.order(&format!("{options} --shard {shard}/2")));
         // Shards are dealt by duration, so the deleted test can be all that one has.
-        let second = self.shell(&format!("failfirst order --variant v {options} --shard 2/2"));
+        let second = self.shell(&format!("failfirst order {JOB} {options} --shard 2/2"));
         let is_gone = |test: &str| test.to_lowercase().contains("gone");
         assert_eq!(shards[1].trace.is_empty(), second.output.lines().all(is_gone), "{}", shards[1]);
         self.assert_each_ran_once(&shards.each_ref());
