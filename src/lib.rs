@@ -10,6 +10,7 @@ pub mod dataset;
 pub mod files;
 pub mod harvest;
 pub mod history;
+pub mod learn;
 pub mod prioritize;
 pub mod progress;
 pub mod replay;

@@ -1,5 +1,6 @@
 //! `failfirst order`
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -14,7 +15,7 @@ use super::{Console, Error};
 use crate::files::{AtPath, FileError, write_whole};
 use crate::prioritize::{DEFAULT_POLICY, Policy, Strategy};
 use crate::report::{self, Grid};
-use crate::runners::{Instructions, RUNNERS};
+use crate::runners::{Instructions, RUNNERS, read_list};
 use crate::score::Budget;
 use crate::workflow::{Order, Step, hand_over};
 
@@ -110,7 +111,7 @@ fn read_tests(path: &Path) -> Result<Vec<String>, FileError> {
     };
     let text =
         io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(input)).at("read", path)?;
-    Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect())
+    Ok(read_list(&text).into_iter().map(str::to_owned).collect())
 }
 
 fn lines(steps: &[&Step]) -> String {
@@ -150,11 +151,22 @@ fn start(
     console: &Console,
 ) -> Result<(), Error> {
     console.clear();
+    let refused = |cause| Error::Start { program: program.display().to_string(), cause };
+    let mut variables = Vec::new();
+    for (name, folder) in &instructions.search_paths {
+        let others =
+            env::var_os(name).into_iter().flat_map(|list| Vec::from_iter(env::split_paths(&list)));
+        let list = env::join_paths(others.chain([folder.into()]));
+        variables.push((name, list.map_err(|cause| refused(io::Error::other(cause)))?));
+    }
     let mut outcome = Ok(());
     for run in &instructions.runs {
-        let status = Command::new(program).args(own).args(run).status();
-        let status = status
-            .map_err(|cause| Error::Start { program: program.display().to_string(), cause })?;
+        let status = Command::new(program)
+            .args(own)
+            .args(run)
+            .envs(variables.clone())
+            .status()
+            .map_err(refused)?;
         if !status.success() {
             let code = status.code().and_then(|code| u8::try_from(code).ok());
             outcome = outcome.and(Err(Error::Runner(code.unwrap_or(1))));

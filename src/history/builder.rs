@@ -82,10 +82,6 @@ impl Builder {
         (TestId::new(place), &mut self.tests.items[place])
     }
 
-    pub fn known_test(&self, name: &str) -> Option<TestId> {
-        self.tests.places.get(name).map(|&place| TestId::new(place))
-    }
-
     pub fn job(&mut self, build: BuildId, variant: VariantId) -> &mut JobSlot {
         // Rows mostly come job by job, so the newest job is tried before the map.
         let is_newest = self

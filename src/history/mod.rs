@@ -6,6 +6,7 @@
 mod builder;
 mod current;
 mod order;
+mod profile;
 mod renumber;
 mod result;
 mod shape;
@@ -18,6 +19,7 @@ pub use builder::{Builder, JobSlot};
 pub use current::CurrentTests;
 pub use failfirst_extractors::Verdict;
 pub use order::{Unordered, place_builds};
+pub use profile::{TestProfile, VariantFailures};
 pub use renumber::{Renumber, Renumbering};
 pub use result::TestResult;
 pub use shape::{Counts, Shape, VariantShape};
@@ -153,18 +155,16 @@ impl Names {
         self.variants.binary_search_by(|known| known.as_str().cmp(name)).ok().map(VariantId::new)
     }
 
-    pub fn tests(&self) -> &[Test] {
-        &self.tests
+    pub fn tests(&self) -> impl Iterator<Item = (TestId, &Test)> {
+        self.tests.iter().enumerate().map(|(place, test)| (TestId::new(place), test))
+    }
+
+    pub fn test(&self, id: TestId) -> &Test {
+        &self.tests[id.index()]
     }
 
     pub fn test_named(&self, name: &str) -> Option<TestId> {
         self.tests.binary_search_by(|known| known.name.as_str().cmp(name)).ok().map(TestId::new)
-    }
-
-    /// The id of the test at this place in [`Names::tests`].
-    pub fn test_at(&self, place: usize) -> TestId {
-        assert!(place < self.tests.len());
-        TestId::new(place)
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> Dice<'a> {
 }
 
 pub(super) fn name_hashes(names: &Names) -> Vec<u64> {
-    names.tests().iter().map(|test| hash(&test.name)).collect()
+    names.tests().map(|(_, test)| hash(&test.name)).collect()
 }
 
 /// The same on every machine and in every release.

@@ -20,10 +20,11 @@ pub use dice::Seed;
 pub use live::{Checkpoint, Learned, NextJob, Ranked};
 pub use memory::Memory;
 use memory::PerTest;
+pub use policies::auto;
 pub use policy::{DEFAULT_POLICY, Policy, catalogue};
 pub use strategy::{Scope, Strategy, Turn, play};
 pub use timeline::{Answer, Cycle, Timeline};
-pub use view::{Branch, Candidates, Outcome, Outcomes, Ran};
+pub use view::{Branch, Candidates, Outcome, Outcomes, Ran, VariantOutcomes};
 
 /// A way to order tests that learns from earlier builds.
 pub trait Prioritizer {

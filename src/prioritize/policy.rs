@@ -9,7 +9,7 @@ use super::policies::POLICIES;
 use super::reward::Reward;
 use super::{Cycle, Memory, Prioritizer};
 
-pub const DEFAULT_POLICY: &str = "frrmab";
+pub const DEFAULT_POLICY: &str = "auto";
 
 /// A configured policy. Each agent gets a fresh instance of it.
 #[derive(Clone)]
@@ -167,11 +167,20 @@ impl Options {
         })
     }
 
+    /// The first is the default.
+    pub(super) fn choice<T: Copy>(
+        &mut self,
+        key: &'static str,
+        named: &[(&str, T)],
+    ) -> Result<T, String> {
+        let Some(text) = self.take(key) else { return Ok(named[0].1) };
+        named.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {
+            let names = Vec::from_iter(named.iter().map(|&(name, _)| name));
+            format!("{key} must be {}, not \"{text}\"", names.join(" or "))
+        })
+    }
+
     pub(super) fn reward(&mut self) -> Result<Reward, String> {
-        let Some(text) = self.take("reward") else { return Ok(Reward::RnFail) };
-        let named = Reward::NAMED.iter().find(|(name, _)| *name == text);
-        named
-            .map(|&(_, reward)| reward)
-            .ok_or(format!("reward must be rnfail or timerank, not \"{text}\""))
+        self.choice("reward", &Reward::NAMED)
     }
 }

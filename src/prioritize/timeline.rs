@@ -27,6 +27,8 @@ pub struct Cycle {
     pub tests: Vec<TestId>,
     /// What happened to each of them.
     pub answers: Vec<Answer>,
+    /// The tests that the real job's budget left out.
+    pub(super) deferred: Vec<TestId>,
     /// False if the scoring filter leaves the build out.
     pub scored: bool,
 }
@@ -124,12 +126,15 @@ impl Cycle {
         let mut answers: Vec<(TestId, Answer)> = answers.collect();
         answers.sort_unstable_by_key(|&(test, _)| test);
         let (tests, answers): (Vec<_>, _) = answers.into_iter().unzip();
+        let deferred = job.deferred.iter().filter(|test| tests.binary_search(test).is_err());
+        let deferred = deferred.copied().collect();
         (!tests.is_empty()).then_some(Self {
             build: job.build,
             started_at: job.started_at,
             branch: Branch::of(build.branch.as_deref(), build.pull_request),
             tests,
             answers,
+            deferred,
             scored: true,
         })
     }
@@ -150,7 +155,7 @@ impl Cycle {
         let (tests, answers) = answers.into_iter().unzip();
         let started_at = cycles.iter().filter_map(|cycle| cycle.started_at).min();
         let Self { build, branch, .. } = *cycles[0];
-        Self { build, started_at, branch, tests, answers, scored: true }
+        Self { build, started_at, branch, tests, answers, deferred: Vec::new(), scored: true }
     }
 
     /// From the test's last measured run, else from the build's median, else from the history's.

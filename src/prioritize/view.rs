@@ -178,9 +178,9 @@ impl<'a> Outcomes<'a> {
         })
     }
 
-    /// For each variant, the tests that ran there under its own budget, sorted by name.
-    pub fn by_variant(&self) -> impl Iterator<Item = (VariantId, Vec<(TestId, Ran)>)> {
-        self.variants.iter().filter_map(|played| Some((played.variant?, played.results())))
+    /// What each variant ran, under its own budget.
+    pub fn by_variant(&self) -> impl Iterator<Item = VariantOutcomes> {
+        self.variants.iter().filter_map(VariantOutcomes::of)
     }
 
     pub fn branch(&self) -> Option<Branch> {
@@ -188,12 +188,28 @@ impl<'a> Outcomes<'a> {
     }
 }
 
-impl Played<'_> {
-    /// Of the tests that ran, sorted by name.
-    pub(super) fn results(&self) -> Vec<(TestId, Ran)> {
-        let mut ran = vec![false; self.ran.len()];
-        self.order.iter().zip(&self.ran).for_each(|(&place, &did)| ran[place] = did);
-        let all = self.cycle.tests.iter().zip(&self.cycle.answers).zip(ran);
-        all.filter(|&(_, ran)| ran).map(|((&test, answer), _)| (test, Ran::of(answer))).collect()
+/// One variant's part in a build. It says nothing of the order.
+pub struct VariantOutcomes {
+    pub variant: VariantId,
+    /// Sorted by name.
+    pub ran: Vec<(TestId, Ran)>,
+    /// By the replay's budget, or by that of the real job.
+    pub left_out: Vec<TestId>,
+}
+
+impl VariantOutcomes {
+    fn of(Played { variant, cycle, order, ran }: &Played<'_>) -> Option<Self> {
+        let mut did_run = vec![false; ran.len()];
+        order.iter().zip(ran).for_each(|(&place, &ran)| did_run[place] = ran);
+        let mut outcomes =
+            Self { variant: (*variant)?, ran: Vec::new(), left_out: cycle.deferred.clone() };
+        for ((&test, answer), ran) in cycle.tests.iter().zip(&cycle.answers).zip(did_run) {
+            if ran {
+                outcomes.ran.push((test, Ran::of(answer)))
+            } else {
+                outcomes.left_out.push(test)
+            }
+        }
+        Some(outcomes)
     }
 }

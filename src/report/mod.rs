@@ -2,11 +2,13 @@
 
 mod grid;
 mod scores;
+mod standouts;
 
 use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};
 
 pub(crate) use grid::{Grid, harmless};
 pub use scores::{comparison, scores};
+pub use standouts::standouts;
 
 use crate::dataset::assemble::{Advice, ReasonCount};
 use crate::history::{Counts, Shape};

@@ -13,7 +13,7 @@ use crate::history::Test;
 const SCRIPT_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
 pub struct Directory<'a> {
-    tests: &'a [Test],
+    tests: &'a [&'a Test],
     by_name: HashMap<&'a str, usize>,
     by_suite: OnceLock<Index<&'a str>>,
     by_case: OnceLock<Index<&'a str>>,
@@ -25,7 +25,7 @@ pub struct Directory<'a> {
 type Index<K> = HashMap<K, Vec<usize>>;
 
 impl<'a> Directory<'a> {
-    pub fn new(tests: &'a [Test]) -> Self {
+    pub fn new(tests: &'a [&'a Test]) -> Self {
         let by_name = tests.iter().enumerate().map(|(place, test)| (test.name.as_str(), place));
         Self {
             tests,
@@ -171,7 +171,8 @@ mod tests {
     use super::*;
 
     fn assert_finds(tests: &[Test], expected: &[(&str, &[usize])]) {
-        let directory = Directory::new(tests);
+        let tests = Vec::from_iter(tests);
+        let directory = Directory::new(&tests);
         for (line, places) in expected {
             assert_eq!(directory.find(line), *places, "{line}");
         }

@@ -24,6 +24,7 @@ mod surefire;
 mod testing;
 mod units;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -92,6 +93,9 @@ pub struct Folders<'a> {
 pub struct Instructions {
     /// The runner is started once for each, with these arguments after the user's own.
     pub runs: Vec<Vec<String>>,
+    /// Variables that hold a list of folders, and the folder to add to each. Only old versions of
+    /// the runner need them.
+    pub search_paths: BTreeMap<&'static str, String>,
     /// To be written first.
     #[serde(skip)]
     pub files: Vec<(PathBuf, String)>,

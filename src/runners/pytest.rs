@@ -12,8 +12,11 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
     let mut given = units.instructions();
     given.add_file(folders, "failfirst_order.py", PLUGIN);
     given.add_file(folders, "pytest.json", units.json());
+    let path = folders.out.display().to_string();
+    // Before 8.4, pytest loads a plugin before it applies `pythonpath`.
+    given.search_paths.insert("PYTHONPATH", path.clone());
     // pytest splits this setting as a shell would.
-    let path = folders.out.display().to_string().replace('\'', r"'\''");
+    let path = path.replace('\'', r"'\''");
     given
         .runs
         .push(vec![format!("--override-ini=pythonpath='{path}'"), "-pfailfirst_order".into()]);

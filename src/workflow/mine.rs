@@ -28,8 +28,8 @@ const AUDIT: &str = "audit.json";
 const PACKAGE: &str = "datapackage.json";
 
 /// Every policy is shown beside these.
-const YARDSTICKS: [&str; 7] =
-    ["frrmab", "ucb", "epsilon-greedy", "recent", "original", "random", "optimal"];
+const YARDSTICKS: [&str; 8] =
+    ["auto", "frrmab", "ucb", "epsilon-greedy", "recent", "original", "random", "optimal"];
 
 pub struct Mine {
     pub source: Source,

@@ -1,12 +1,14 @@
 //! The built command, tried as a user would.
 
 mod assembly;
+mod auto;
 mod corpus;
 mod export;
 mod extract;
 mod harvest;
 mod layouts;
 mod limits;
+mod live;
 mod mine;
 mod mock;
 mod policies;

@@ -158,7 +158,7 @@ fn under_wts_outcomes_keep_their_variant() {
         }
 
         fn observe(&mut self, outcomes: &Outcomes<'_>) {
-            for (variant, results) in outcomes.by_variant() {
+            for VariantOutcomes { variant, ran: results, .. } in outcomes.by_variant() {
                 let seen =
                     results.iter().map(|(test, ran)| (variant.index(), test.index(), ran.faults));
                 self.0.lock().unwrap().extend(seen);

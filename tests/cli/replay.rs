@@ -33,7 +33,7 @@ pub fn last_order(builds: &[&str], options: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox
         .write("a.csv", history(builds))
-        .run(&format!("replay a.csv --runs 1 --orders o.csv {options}"));
+        .run(format!("replay a.csv --runs 1 --orders o.csv {options}").trim());
     let rows =
         sandbox.rows("o.csv").into_iter().filter(|row| row["build"] == builds.len().to_string());
     rows.map(
@@ -63,7 +63,7 @@ fn prints_a_line_for_each_policy_budget_strategy_and_variant() {
     let lines = sandbox.json("replay two.csv --strategy wts");
     assert_eq!(
         lines.iter().map(|l| [&l["policy"], &l["strategy"], &l["variant"]]).collect::<Vec<_>>(),
-        [["frrmab", "wts", "x"], ["frrmab", "wts", "yy"]]
+        [["auto", "wts", "x"], ["auto", "wts", "yy"]]
     );
     insta::assert_snapshot!(
         sandbox.run("replay two.csv --policy frrmab --policy optimal --budget 50%").0
@@ -92,7 +92,9 @@ fn a_policy_learns_only_from_tests_that_ran() {
     let builds = ["A=1 B=9!", "A=1 B=9"];
     assert_eq!(last_order(&builds, "--policy frrmab"), "B A");
     let sandbox = Sandbox::new();
-    sandbox.write("a.csv", history(&builds)).run("replay a.csv --budget 50% --orders o.csv");
+    sandbox
+        .write("a.csv", history(&builds))
+        .run("replay a.csv --policy frrmab --budget 50% --orders o.csv");
     let firsts: Vec<String> = sandbox
         .columns("o.csv", "build rank test")
         .into_iter()

@@ -35,6 +35,7 @@ fn schemas_are_up_to_date() {
         ("retecs.table.json", Field::table_schema(dataset::retecs::FIELDS)),
         ("rtptorrent.table.json", Field::table_schema(dataset::rtptorrent::FIELDS)),
         ("stats.schema.json", output::<history::Shape>()),
+        ("stats-tests.schema.json", output::<history::TestProfile>()),
         ("store-job.schema.json", output::<store::JobRecord>()),
         ("store-merge.schema.json", output::<store::Merged>()),
         ("store-recorded.schema.json", output::<store::Recorded>()),

@@ -118,3 +118,35 @@ fn a_missing_or_damaged_source_is_refused() {
     sandbox.fails("stats", 1, &["no store", "harvest"]);
     sandbox.fails("stats a.csv --granularity case", 2, &["apply to a store"]);
 }
+
+#[test]
+fn lists_the_tests_that_stand_out() {
+    let sandbox = Sandbox::new();
+    let builds = [
+        "x:Retried x:Retried! x:Turkish y:Turkish! x:Broken! y:Broken! x:Slow=100 x:OnlyHere!",
+        "x:Retried x:Turkish y:Turkish! x:Broken! y:Broken! x:Slow=200 y:Slow=? x:OnlyHere!",
+        "x:Retried x:Turkish! y:Turkish! x:Broken y:Broken x:Slow=300",
+    ];
+    sandbox.write("a.csv", history(&builds) + "3,x,Skipped,,skipped\n");
+    insta::assert_snapshot!(sandbox.run("stats a.csv --tests --top 3").0);
+    let lines = sandbox.json("stats a.csv --tests");
+    assert_eq!(lines.len(), 5);
+    assert_holds(
+        &lines[3],
+        &json!({"test": "Slow", "runs": 4, "mean_seconds": 200.0, "max_seconds": 300.0}),
+    );
+    let variants = json!({"x": {"failures": 1, "alone": 0}, "y": {"failures": 3, "alone": 2}});
+    assert_holds(&lines[4], &json!({"failures": 4, "verdict_changes": 1, "variants": variants}));
+}
+
+#[test]
+fn two_verdicts_on_one_commit_are_flaky() {
+    let sandbox = Sandbox::new();
+    let rows = "build,commit,pull_request,variant,test,verdict,seconds\n\
+                1,aaaaaaa,,x,A,failed,1\n1,aaaaaaa,,x,B,failed,1\n1,aaaaaaa,,y,B,passed,1\n\
+                2,bbbbbbb,,x,A,passed,1\n2,bbbbbbb,,x,B,passed,1\n\
+                3,aaaaaaa,,x,A,passed,1\n3,aaaaaaa,,x,B,failed,1\n\
+                4,aaaaaaa,7,x,B,passed,1\n";
+    let lines = sandbox.write("a.csv", rows).json("stats a.csv --tests");
+    assert_eq!([&lines[0]["flaky"], &lines[1]["flaky"]], [1, 0]);
+}

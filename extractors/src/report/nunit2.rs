@@ -10,6 +10,8 @@ pub(super) const FORMAT: Format =
 #[derive(Default)]
 struct NUnit2 {
     assembly: Option<String>,
+    /// The last one to open, without its namespace.
+    fixture: String,
 }
 
 impl Parser for NUnit2 {
@@ -26,6 +28,9 @@ impl Parser for NUnit2 {
             }
             "test-suite" => {
                 self.assembly = dotnet::assembly(name).or(self.assembly.take());
+                if element.has("type", &["TestFixture"]) {
+                    name.clone_into(&mut self.fixture);
+                }
                 report.enter_suite(name, verdict(element) == Some(Verdict::Failed));
             }
             "test-case" => {
@@ -33,6 +38,9 @@ impl Parser for NUnit2 {
                     return report.no_verdict(element.get("result"));
                 };
                 let mut result = dotnet::result(name, verdict);
+                if let Some(fixture) = self.heir(&result.suite) {
+                    result = dotnet::result_in(Some(fixture), name, verdict);
+                }
                 result.module.clone_from(&self.assembly);
                 report.add(result, element.get("time"));
             }
@@ -44,6 +52,18 @@ impl Parser for NUnit2 {
         if name == "test-suite" {
             report.leave_suite();
         }
+    }
+}
+
+impl NUnit2 {
+    /// An inherited test is named `Fixture.BaseClass.Method`, and only the fixture can be run.
+    fn heir<'a>(&self, suite: &'a str) -> Option<&'a str> {
+        let is_fixture = |name: &str| {
+            name.strip_suffix(&self.fixture)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        let (outer, _) = suite.rsplit_once('.')?;
+        (!is_fixture(suite) && is_fixture(outer)).then_some(outer)
     }
 }
 

@@ -42,3 +42,12 @@ fn two_runs_in_one_log_add_up() {
         assert_eq!((got.totals.tests, got.results.len() as u64), (tests, tests), "{name}");
     }
 }
+
+#[test]
+fn an_inherited_test_belongs_to_the_fixture_that_ran_it() {
+    let xml = r#"<test-results><test-suite type="TestFixture" name="Heir">
+        <test-case name="A.Heir.Base.Old" result="Success"/><test-case name="A.Heir.Own" result="Success"/>
+        </test-suite></test-results>"#;
+    let got = failfirst_extractors::extract("a.xml", xml.as_bytes()).unwrap();
+    assert_eq!(verdicts(&got), ["A.Heir::Base.Old passed", "A.Heir::Own passed"]);
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the runners that make-fixtures.sh and the tests need, and ruff and mypy, on Debian 12 with
+# Installs the runners that make-fixtures.sh and the tests need, and the linters, on Debian 12 with
 # Rust, Python and Node. What is not Debian's goes to the folder that tools.sh names. Whatever is there
 # already is kept.
 set -euo pipefail
@@ -43,12 +43,14 @@ provide() {
 
 mkdir -p "$tools"
 from_debian "${debian[@]}"
-provide python from_pypi pytest==9.2.0 pytest-xdist==3.9.0 pytest-rerunfailures==16.7 ruff==0.17.8 mypy==2.5.0
+provide python from_pypi pytest==9.2.0 pytest-xdist==3.9.0 pytest-rerunfailures==16.7 ruff==0.17.8 mypy==2.5.0 \
+    check-jsonschema==0.40.0
 # These take an order otherwise than the versions above.
 provide old-pytest from_pypi pytest==7.4.4
 provide new-cmake from_pypi cmake==4.4.4
 provide node from_npm jest@30.5.2 jest-junit@17.0.0 mocha@12.0.3
 provide conda from_conda go-nocgo=1.26.3 python=3.13 dotnet-sdk=10.0.401 cargo-nextest=0.9.132
 provide python3.9 from_conda python=3.9
+provide linters from_conda actionlint=1.7.12 shellcheck=0.11.0
 # Gradle runs on Debian's Java.
 provide gradle from_conda --no-deps gradle=9.3.1

@@ -1,6 +1,6 @@
 //! The store's jobs, sorted into builds and variants. Any stretch of its builds can be made a history.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use failfirst_extractors::Totals;
@@ -162,7 +162,7 @@ impl<'a> Layout<'a> {
     /// The results and deferred tests of the shards and attempts that make one build of one variant.
     fn merge_results(&self, parts: &[&Entry]) -> Result<Contents, store::Error> {
         let granularity = self.config.granularity;
-        let (mut merger, mut all_deferred) = (merge::Merger::new(granularity), Vec::new());
+        let (mut merger, mut all_deferred) = (merge::Merger::new(granularity), BTreeSet::new());
         for part in parts.iter().filter(|part| part.is_used()) {
             let (results, deferred) = evidence::results(self.store, &part.record, granularity)?;
             merger.add(results, part.tag.shard.as_deref());
@@ -175,7 +175,7 @@ impl<'a> Layout<'a> {
 /// A job's variant and totals or, if it is set aside, the reason and how to mend that.
 type Outcome<'a> = Result<(&'a str, Totals), (Reason, Vec<Advice>)>;
 
-type Contents = (Vec<merge::Merged>, Vec<String>);
+type Contents = (Vec<merge::Merged>, BTreeSet<String>);
 
 fn starts(builds: &[Build]) -> Vec<(&str, Option<Timestamp>)> {
     builds.iter().map(|build| (build.name.as_str(), build.start)).collect()
@@ -184,7 +184,7 @@ fn starts(builds: &[Build]) -> Vec<(&str, Option<Timestamp>)> {
 fn add_job(builder: &mut Builder, variant: &str, parts: &[&Entry], (merged, deferred): Contents) {
     let build = describe_build(builder, parts);
     let results: Vec<_> = merged.into_iter().map(|merged| merged.intern(builder)).collect();
-    let deferred = deferred.iter().filter_map(|name| builder.known_test(name)).collect();
+    let deferred = deferred.iter().map(|name| builder.test(name).0).collect();
     let variant = builder.variant(variant);
     let job = builder.job(build, variant);
     results.into_iter().for_each(|result| job.add(result, None));

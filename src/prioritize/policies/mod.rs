@@ -1,6 +1,7 @@
 //! Every policy. A new one is a file here and a line in [`POLICIES`].
 
 mod arms;
+pub mod auto;
 mod epsilon_greedy;
 mod frrmab;
 mod optimal;
@@ -15,6 +16,7 @@ pub(super) use optimal::order as optimal;
 use super::policy::Entry;
 
 pub(super) const POLICIES: &[Entry] = &[
+    auto::AUTO,
     frrmab::FRRMAB,
     ucb::UCB,
     ucb::UCB1,

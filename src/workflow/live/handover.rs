@@ -5,6 +5,7 @@ use std::path::{self, Path};
 
 use super::{Ordered, Step};
 use crate::files::{AtPath, FileError, write_whole};
+use crate::prioritize::auto::Constants;
 use crate::runners::{Folders, Instructions, Runner, Selection};
 
 /// With no chances to go by, the first batch is this share of the tests.
@@ -39,8 +40,10 @@ fn first_batch(steps: &[&Step]) -> usize {
     let Some(chances) = Option::<Vec<f64>>::from_iter(steps.iter().map(|step| step.chance)) else {
         return (steps.len() as f64 * FIRST_BATCH).ceil() as usize;
     };
-    let costs = Vec::from_iter(steps.iter().map(|step| step.expected_seconds.unwrap_or(1.0)));
+    let seconds = Vec::from_iter(steps.iter().map(|step| step.expected_seconds.unwrap_or(1.0)));
     let total = |values: &[f64]| values.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let overhead = Constants::default().overhead * total(&seconds) / steps.len() as f64;
+    let costs = Vec::from_iter(seconds.iter().map(|seconds| seconds + overhead));
     let (all_chances, all_costs) = (total(&chances), total(&costs));
     let leads = chances.iter().zip(&costs).scan(0.0, |lead: &mut f64, (chance, cost)| {
         *lead += chance / all_chances - cost / all_costs;

@@ -36,40 +36,30 @@ impl List {
         let own = own.map(|own| own.tests().to_vec()).filter(|tests| !tests.is_empty());
         let current = own.unwrap_or_else(|| Vec::from_iter(learned.all_current()));
         let names = learned.names();
-        let name_of = |place: usize| names.tests()[place].name.clone();
-        let (lines, mut places): (Vec<String>, Vec<Vec<usize>>) = match lines {
-            None => current.iter().map(|test| (name_of(test.index()), vec![test.index()])).unzip(),
-            Some(lines) => {
-                let (directory, mut seen) = (Directory::new(names.tests()), HashSet::default());
-                let lines = lines.into_iter().filter(|&line| seen.insert(line));
-                lines.map(|line| (line.to_owned(), directory.find(line))).unzip()
-            }
+        let (lines, mut groups): (Vec<String>, Vec<Vec<TestId>>) = match lines {
+            None => current.iter().map(|&test| (names.test(test).name.clone(), vec![test])).unzip(),
+            Some(lines) => look_up(lines, names),
         };
         // A suite stands for its current cases, if it has any.
-        let is_current = |&place: &usize| current.binary_search(&names.test_at(place)).is_ok();
-        for places in places.iter_mut().filter(|places| places.iter().any(is_current)) {
-            places.retain(is_current);
+        let is_current = |test: &TestId| current.binary_search(test).is_ok();
+        for group in groups.iter_mut().filter(|group| group.iter().any(is_current)) {
+            group.retain(is_current);
         }
 
-        let new = lines.iter().zip(&places).filter(|(_, places)| places.is_empty());
-        let new = Vec::from_iter(new.map(|(line, _)| line));
-        let mut moved = None;
-        if !new.is_empty() || names.variant_named(variant).is_none() {
+        if groups.iter().any(Vec::is_empty) || names.variant_named(variant).is_none() {
             let mut builder = Builder::after(names);
             builder.variant(variant);
-            for line in new {
+            for (line, _) in lines.iter().zip(&groups).filter(|(_, group)| group.is_empty()) {
                 builder.test(line);
             }
-            moved = learned.learn(&builder.finish()?);
+            if let Some(ids) = learned.learn(&builder.finish()?) {
+                groups.iter_mut().flatten().for_each(|test| *test = ids.test(*test));
+            }
         }
         let names = learned.names();
-        let id =
-            |&place: &usize| moved.as_ref().map_or(names.test_at(place), |ids| ids.tests()[place]);
-        let group = |(line, places): (&String, &Vec<usize>)| match places[..] {
-            [] => Vec::from_iter(names.test_named(line)),
-            _ => places.iter().map(id).collect(),
-        };
-        let groups = lines.iter().zip(&places).map(group).collect();
+        for (line, group) in lines.iter().zip(&mut groups).filter(|(_, group)| group.is_empty()) {
+            group.extend(names.test_named(line));
+        }
         Ok(Self { variant: names.variant_named(variant).expect("it was added"), lines, groups })
     }
 
@@ -112,9 +102,23 @@ impl List {
     }
 }
 
+/// Each line once, with its tests.
+fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
+    // A test that has only been left out is known by a list's spelling, which must not hide its results.
+    let printed = names.tests().filter(|(_, test)| test.suite.is_some() || test.case.is_some());
+    let (ids, tests): (Vec<TestId>, Vec<&Test>) = printed.unzip();
+    let (directory, mut seen) = (Directory::new(&tests), HashSet::default());
+    let find = |line: &str| directory.find(line).into_iter().map(|place| ids[place]).collect();
+    lines
+        .into_iter()
+        .filter(|&line| seen.insert(line))
+        .map(|line| (line.to_owned(), find(line)))
+        .unzip()
+}
+
 /// What a runner is told of a line. A suite is passed on whole, so that its new cases run too.
 fn describe(line: &str, first: TestId, names: &Names) -> Test {
-    match &names.tests()[first.index()] {
+    match names.test(first) {
         test if test.name == line => test.clone(),
         test if test.suite.as_deref() == Some(line) => {
             Test { name: line.to_owned(), case: None, ..test.clone() }

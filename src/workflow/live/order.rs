@@ -134,9 +134,7 @@ impl Order {
         let deferred = deferred.flat_map(|placed| &placed.tests);
         let subset = Subset {
             shards: self.job.shard.iter().map(Shard::to_string).collect(),
-            deferred: deferred
-                .map(|test| learned.names().tests()[test.index()].name.clone())
-                .collect(),
+            deferred: deferred.map(|&test| learned.names().test(test).name.clone()).collect(),
         };
         let noted = noted.and(notes.map_or(Ok(()), |notes| notes.add_subset(subset).map(drop)));
         ordered.warnings.extend(noted.err().map(|cause| {

@@ -82,6 +82,9 @@ fn nunit2_runs_the_likeliest_and_then_everything() {
         project.shell(&format!("{list} >known.txt; echo NewTests >>known.txt"));
         project.assert_failure_first("--store report --granularity case --tests known.txt");
     }
+    project
+        .shell("failfirst order --variant v --store report >known.txt; echo NewTests >>known.txt");
+    project.assert_failure_first("--store report --tests known.txt");
 }
 
 #[test]
@@ -131,7 +134,7 @@ fn pytest_follows_the_plugin() {
 #[test]
 #[ignore = "needs pytest"]
 fn pytest_follows_it_with_workers_and_in_an_old_version() {
-    let old = r#"runner[0]=$tools/old-pytest/bin/pytest; export PYTHONPATH=$PWD/$out"#;
+    let old = "runner[0]=$tools/old-pytest/bin/pytest";
     for settings in ["runner+=(-n 1)", old] {
         Project::recorded("pytest", "pytest", settings).assert_failure_first("--store report");
     }

@@ -8,8 +8,7 @@ use crate::support::{Sandbox, in_repository};
 /// What the tests of every project write to the trace, once `gone` is deleted and `new` added.
 const COMMON: [&str; 5] = ["adds", "adds more", "fails", "new", "prices"];
 
-/// This policy puts the last failure first, however long the tests happened to take.
-const JOB: &str = "--variant v --policy recent";
+const JOB: &str = "--variant v";
 
 pub struct Project {
     sandbox: Sandbox,

@@ -6,6 +6,7 @@ mod github;
 mod gitlab;
 mod jenkins;
 mod patience;
+mod recorded;
 mod safety;
 mod travis;
 

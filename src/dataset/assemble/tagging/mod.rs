@@ -95,8 +95,9 @@ fn name_after_only_stage(jobs: &[Job], tags: &mut [Tag]) {
 /// The keys whose value differs between the jobs of some build.
 ///
 /// A job with no results may have died early, or may be a deployment. So its lack of a key does not
-/// count, nor does a value that no job with results ever has.
+/// count, nor does a value that no job with results ever has. A recorded job keeps no keys at all.
 fn differing<'a>(jobs: &[&'a Job], values: impl Fn(&JobFacts) -> &Values) -> BTreeSet<&'a String> {
+    let jobs = Vec::from_iter(jobs.iter().filter(|(record, _)| record.recording.is_none()));
     let with_results = jobs.iter().filter(|(_, job)| job.origin.is_some());
     let tested: BTreeSet<_> = with_results.flat_map(|(_, job)| values(&job.facts)).collect();
     let mut keys = BTreeSet::new();

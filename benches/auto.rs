@@ -1,0 +1,164 @@
+//! Chooses the constants of `auto` on all of some histories but one, and scores them on that one.
+//!
+//! `cargo bench --bench auto -- DATASET...` prints those scores, and the constants that all the
+//! histories together choose.
+
+use std::error::Error;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use failfirst::history::History;
+use failfirst::prioritize::auto::{Auto, Constants, FEATURES, Objective};
+use failfirst::prioritize::{Candidates, Outcomes, Policy, Prioritizer};
+use failfirst::replay::{Plan, replay};
+use failfirst::score::{Allowance, Filter, Metrics};
+use failfirst::stats::Summary;
+use rayon::prelude::*;
+
+/// What is measured, and the constants that are chosen by it.
+struct Trial {
+    name: &'static str,
+    objective: Objective,
+    budgets: &'static [&'static str],
+    metric: fn(&Metrics<Summary>) -> Option<Summary>,
+    choices: &'static [Choice],
+}
+
+type Choice = (fn(&mut Constants) -> &mut f64, &'static [f64]);
+
+const TRIALS: [Trial; 3] = [
+    Trial {
+        name: "APFDc",
+        objective: Objective::Time,
+        budgets: &["100%"],
+        metric: |metrics| metrics.apfdc,
+        choices: &[
+            (|constants| &mut constants.variance, &[0.3, 0.1, 1.0]),
+            (|constants| &mut constants.overhead, &[0.1, 0.03, 0.3]),
+        ],
+    },
+    Trial {
+        name: "NAPFD of all builds, count, 50%",
+        objective: Objective::Count,
+        budgets: &["50%"],
+        metric: |metrics| metrics.napfd_all_builds,
+        choices: &[
+            (|constants| &mut constants.count_exponent, &[0.5, 0.1, 0.2, 0.35]),
+            (|constants| &mut constants.impatience, &[1.0, 0.5, 0.75]),
+        ],
+    },
+    Trial {
+        name: "APFDc, 10% and 50%",
+        objective: Objective::Time,
+        budgets: &["10%", "50%"],
+        metric: |metrics| metrics.apfdc,
+        choices: &[(|constants| &mut constants.time_exponent, &[1.0, 0.25, 0.5, 0.75])],
+    },
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let paths = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with("--")));
+    if paths.len() < 2 {
+        return Err("name two or more datasets: cargo bench --bench auto -- DATASET...".into());
+    }
+    let histories: Vec<History> = paths
+        .iter()
+        .map(|path| failfirst::dataset::read(Path::new(path)))
+        .collect::<Result<_, _>>()?;
+    let taught = Vec::from_iter(histories.iter().zip(histories.iter().map(weights_taught_by)));
+
+    println!("Held out: {}", TRIALS.map(|trial| trial.name).join("; "));
+    for (place, path) in paths.iter().enumerate() {
+        let constants = choose(&[&taught[..place], &taught[place + 1..]].concat());
+        let scores =
+            TRIALS.map(|trial| format!("{:.4}", trial.score(&histories[place], constants)));
+        println!("  {}  {path}", scores.join("  "));
+    }
+    println!("All together choose {:.2?}", choose(&taught));
+    Ok(())
+}
+
+/// Knows only that failures are rare, and takes the first value of each choice.
+fn untuned() -> Constants {
+    let mut constants = Constants::default();
+    for (weight, name) in constants.prior.iter_mut().zip(FEATURES) {
+        match name.split(':').next() {
+            Some("bias") => *weight = -3.0,
+            Some("variants" | "branch") => {}
+            _ => *weight = 0.0,
+        }
+    }
+    for (field, values) in TRIALS.iter().flat_map(|trial| trial.choices) {
+        *field(&mut constants) = values[0];
+    }
+    constants
+}
+
+/// The prior is the mean of the weights that the histories teach. Each other constant in turn then
+/// takes the value that does best on them.
+fn choose(taught: &[(&History, Vec<f64>)]) -> Constants {
+    let prior =
+        std::array::from_fn(|at| mean(taught.iter().map(|(_, weights)| weights[at]).collect()));
+    let mut best = Constants { prior, ..untuned() };
+    for trial in &TRIALS {
+        for (field, values) in trial.choices {
+            let tried = values.iter().map(|&value| {
+                let mut constants = best;
+                *field(&mut constants) = value;
+                let scores = taught.par_iter().map(|(history, _)| trial.score(history, constants));
+                (constants, mean(scores.collect()))
+            });
+            best =
+                tried.max_by(|one, other| one.1.total_cmp(&other.1)).map_or(best, |(best, _)| best);
+        }
+    }
+    best
+}
+
+impl Trial {
+    fn score(&self, history: &History, constants: Constants) -> f64 {
+        self.play(history, Policy::custom("auto", Auto::new(self.objective, constants)), 3)
+    }
+
+    fn play(&self, history: &History, policy: Policy, runs: u64) -> f64 {
+        let allowance = |budget: &&str| Allowance {
+            budget: budget.parse().expect("a valid budget"),
+            overflow: None,
+        };
+        let plan = Plan {
+            policies: vec![policy],
+            allowances: self.budgets.iter().map(allowance).collect(),
+            strategy: None,
+            filter: Filter::All,
+            runs,
+            seed: 1,
+        };
+        let scores = replay("", history, &plan, None, &()).expect("a history with durations");
+        mean(scores.iter().filter_map(|line| Some((self.metric)(&line.metrics)?.mean)).collect())
+    }
+}
+
+fn mean(values: Vec<f64>) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn weights_taught_by(history: &History) -> Vec<f64> {
+    let watched = Watched(Auto::new(Objective::Time, untuned()), Arc::default());
+    TRIALS[0].play(history, Policy::custom("auto", watched.clone()), 1);
+    watched.1.lock().expect("nothing panicked").clone()
+}
+
+/// `auto`, and its latest weights.
+#[derive(Clone)]
+struct Watched(Auto, Arc<Mutex<Vec<f64>>>);
+
+impl Prioritizer for Watched {
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
+        self.0.rank(candidates)
+    }
+
+    fn observe(&mut self, outcomes: &Outcomes<'_>) {
+        self.0.observe(outcomes);
+        *self.1.lock().expect("nothing panicked") = self.0.weights().to_vec();
+    }
+}

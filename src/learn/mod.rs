@@ -1,0 +1,5 @@
+//! Models and optimizers. Knows nothing of tests.
+
+mod logistic;
+
+pub use logistic::{Logistic, sigmoid};

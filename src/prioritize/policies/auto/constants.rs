@@ -1,0 +1,40 @@
+//! The constants of `auto`, which are the same for every project.
+
+use super::context::Features;
+
+/// `cargo bench --bench auto` chooses these, and scores that choice on histories that it left out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Constants {
+    /// Where the weights start: the mean of those that the published histories teach. They have
+    /// no variants or branches, so the last four are set by judgement.
+    pub prior: Features,
+    /// Of each weight but the bias.
+    pub variance: f64,
+    /// What any test costs besides its duration, as a share of the mean duration. It keeps a test
+    /// that was timed at 0 from looking free.
+    pub overhead: f64,
+    /// Under a budget, the power of the cost for `objective=time`. At 1, quick tests would fill
+    /// the budget, and leave no room for a slow one that is likelier to fail.
+    pub time_exponent: f64,
+    /// The same for `objective=count`, under a budget of time. At 0, a few slow tests would fill it.
+    pub count_exponent: f64,
+    /// Under a budget, the power of the builds that a test has waited. A fault stays until it is
+    /// found, so its chance grows with each.
+    pub impatience: f64,
+}
+
+impl Default for Constants {
+    fn default() -> Self {
+        Self {
+            prior: [
+                -6.41, 2.51, 0.67, 1.46, 1.19, 0.83, 0.77, 0.23, 0.55, 1.37, 0.99, 0.27, 0.47,
+                0.90, 0.76, 1.00, 1.00, 4.00, -1.50,
+            ],
+            variance: 1.0,
+            overhead: 0.3,
+            time_exponent: 0.5,
+            count_exponent: 0.35,
+            impatience: 0.5,
+        }
+    }
+}

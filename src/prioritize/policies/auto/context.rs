@@ -1,0 +1,105 @@
+//! All that `auto` knows of a test before a job: as the model's features, and in words.
+
+use super::trace::Trace;
+
+pub const FEATURES: [&str; 19] = [
+    "bias",
+    "new",
+    "few runs",
+    "failed last",
+    "rate over 1",
+    "rate over 4",
+    "rate over 16",
+    "rate over 64",
+    "rate in red builds",
+    "recency of failure",
+    "passed: tends to break",
+    "passed: builds since",
+    "failed: tends to stay so",
+    "failed: streak",
+    "failed: rate over 1",
+    "variants: last verdict",
+    "variants: rate over 16",
+    "branch: failed here",
+    "branch: failed elsewhere",
+];
+
+pub(super) type Features = [f64; FEATURES.len()];
+
+pub(super) struct Context {
+    /// In this variant or, if it has not run here, in any.
+    pub(super) own: Trace,
+    /// With a build counting as a failure if it failed in any variant.
+    pub(super) anywhere: Trace,
+    /// Since `own` last ran.
+    pub(super) builds_since: u32,
+    /// The builds in a row whose budget has left it out of this variant.
+    pub(super) waited: u32,
+    /// Whether it is failing on this branch, if that or its last failure's branch is known.
+    pub(super) failing_on_branch: Option<bool>,
+}
+
+impl Context {
+    pub(super) fn is_new(&self) -> bool {
+        self.own.runs == 0
+    }
+
+    /// In the order of [`FEATURES`]. Each lies about between 0 and 1, so one prior variance suits all.
+    pub(super) fn features(&self) -> Features {
+        let Self { own, anywhere, builds_since, failing_on_branch, .. } = self;
+        if self.is_new() {
+            return std::array::from_fn(|place| f64::from(place <= 1));
+        }
+        let rate =
+            |trace: &Trace, half_life: usize| stretched(trace.rates[half_life].share(0.0), 0.1);
+        let if_passed = |value: &dyn Fn() -> f64| if own.failed { 0.0 } else { value() };
+        let if_failed = |value: &dyn Fn() -> f64| if own.failed { value() } else { 0.0 };
+        [
+            1.0,
+            0.0,
+            f64::from(own.runs).sqrt().recip(),
+            f64::from(own.failed),
+            rate(own, 0),
+            rate(own, 1),
+            rate(own, 2),
+            rate(own, 3),
+            stretched(own.in_red_builds.share(1.0), 0.05),
+            own.passes_since_failure().map_or(0.0, |passes| f64::from(passes + 1).powf(-0.3)),
+            if_passed(&|| stretched(own.after[0].share(2.0), 0.02)),
+            if_passed(&|| f64::from(builds_since + 1).ln() / 3.0),
+            if_failed(&|| own.after[1].odds().ln() / 2.0),
+            if_failed(&|| f64::from(own.streak).ln() / 2.0),
+            if_failed(&|| rate(own, 0)),
+            f64::from(anywhere.failed) - f64::from(own.failed),
+            rate(anywhere, 2) - rate(own, 2),
+            f64::from(!own.failed && *failing_on_branch == Some(true)),
+            f64::from(own.failed && *failing_on_branch == Some(false)),
+        ]
+    }
+
+    /// The plainest fact behind its chance.
+    pub(super) fn reason(&self) -> String {
+        let Trace { runs, failures, streak, .. } = self.own;
+        match (self.own.passes_since_failure(), self.failing_on_branch) {
+            _ if self.is_new() => "new".to_owned(),
+            (Some(0), Some(false)) => "failed its last run, on another branch".to_owned(),
+            (Some(0), _) if streak == 1 => "failed its last run".to_owned(),
+            (Some(0), _) => format!("failed its last {streak} runs"),
+            (_, Some(true)) => "failed its last run on this branch".to_owned(),
+            _ if self.anywhere.failed => "failed its last run in another variant".to_owned(),
+            (Some(passes), _) => {
+                format!("failed {failures} of {runs} runs, most recently {} runs ago", passes + 1)
+            }
+            (None, _) if self.anywhere.failures > 0 => {
+                "has failed only in other variants".to_owned()
+            }
+            (None, _) if runs == 1 => "passed its one run".to_owned(),
+            (None, _) => format!("passed all {runs} runs"),
+        }
+    }
+}
+
+/// A share on a scale from 0 to 1 that is logarithmic above `knee`, as a logit is.
+fn stretched(share: f64, knee: f64) -> f64 {
+    if share == 0.0 { 0.0 } else { (share / knee).ln_1p() / knee.recip().ln_1p() }
+}

@@ -1,0 +1,62 @@
+//! Each test's chance of failing now.
+
+use serde::{Deserialize, Serialize};
+
+use super::Constants;
+use super::context::{Context, FEATURES};
+use super::past::Past;
+use crate::history::{Renumber, Renumbering};
+use crate::learn::{Logistic, sigmoid};
+use crate::prioritize::Outcomes;
+
+/// Projects differ most in how often anything fails.
+const BIAS_VARIANCE: f64 = 4.0;
+/// How much jobs differ in that. A job in which all tests fail then teaches little about any.
+const JOB_SPREAD: f64 = 1.5;
+const NO_SPREAD: f64 = 1e-9;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Model {
+    pub(super) past: Past,
+    /// The logit in a typical job.
+    pub(super) odds: Logistic<{ FEATURES.len() }>,
+    /// Turns that into the chance over all jobs, bad ones included (Platt scaling).
+    calibration: Logistic<2>,
+}
+
+impl Model {
+    pub(super) fn new(constants: &Constants) -> Self {
+        let mut variances = [constants.variance; FEATURES.len()];
+        variances[0] = BIAS_VARIANCE;
+        Self {
+            past: Past::default(),
+            odds: Logistic::new(constants.prior, variances),
+            calibration: Logistic::new([0.0, 1.0], [0.1, 0.01]),
+        }
+    }
+
+    pub(super) fn chance(&self, context: &Context) -> f64 {
+        sigmoid(self.calibration.logit(&[1.0, self.odds.logit(&context.features())]))
+    }
+
+    pub(super) fn observe(&mut self, outcomes: &Outcomes<'_>) {
+        let variants = Vec::from_iter(outcomes.by_variant());
+        // In the first build every test is new, which says nothing of tests that are added later.
+        for job in variants.iter().filter(|_| self.past.builds(None) > 0) {
+            let context = self.past.before(Some(job.variant), outcomes.branch());
+            let rows =
+                job.ran.iter().map(|&(test, ran)| (context(test).features(), ran.faults > 0));
+            let rows = Vec::from_iter(rows);
+            let foreseen = rows.iter().map(|(row, failed)| ([1.0, self.odds.logit(row)], *failed));
+            self.calibration.learn(&Vec::from_iter(foreseen), NO_SPREAD);
+            self.odds.learn(&rows, JOB_SPREAD);
+        }
+        self.past.add(&variants, outcomes.branch());
+    }
+}
+
+impl Renumber for Model {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.past.renumber(ids);
+    }
+}

@@ -1,0 +1,77 @@
+//! What `auto` remembers of one test. It changes only when the test runs or is left out by a
+//! budget, so a job that lacks the test erases nothing.
+
+use serde::{Deserialize, Serialize};
+
+/// What is left of a run's weight after one more, for half-lives of 1, 4, 16 and 64 runs.
+const DECAYS: [f32; 4] = [0.5, 0.841, 0.9576, 0.9892];
+/// The same for a half-life of 8.
+const DECAY_IN_RED_BUILDS: f32 = 0.917;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Trace {
+    pub(super) runs: u32,
+    pub(super) failures: u32,
+    /// In its last run.
+    pub(super) failed: bool,
+    /// The latest runs that had the same verdict.
+    pub(super) streak: u32,
+    /// The count of builds when it last ran.
+    pub(super) last_build: u32,
+    /// The builds since then whose budget left it out.
+    pub(super) waited: u32,
+    /// How often it failed, at each half-life.
+    pub(super) rates: [Rate; 4],
+    /// How often it failed right after a pass, and right after a failure.
+    pub(super) after: [Rate; 2],
+    /// The same in the builds where anything failed, which is a clock that suits any project.
+    pub(super) in_red_builds: Rate,
+}
+
+/// Failures and runs, of which the latest weigh most.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Rate {
+    failures: f32,
+    runs: f32,
+}
+
+impl Trace {
+    /// `failing` is the number of tests that failed in the build.
+    pub(super) fn add(&mut self, failed: bool, failing: usize, build: u32) {
+        let failure = f32::from(failed);
+        self.rates.iter_mut().zip(DECAYS).for_each(|(rate, decay)| rate.add(failure, decay));
+        if self.runs > 0 {
+            self.after[usize::from(self.failed)].add(failure, DECAYS[3]);
+        }
+        if failing > 0 {
+            // One failure among many says less about the test.
+            self.in_red_builds.add(failure / (failing as f32).sqrt(), DECAY_IN_RED_BUILDS);
+        }
+        self.streak = if failed == self.failed { self.streak + 1 } else { 1 };
+        (self.runs, self.failures) = (self.runs + 1, self.failures + u32::from(failed));
+        (self.failed, self.last_build, self.waited) = (failed, build, 0);
+    }
+
+    /// None if it never failed.
+    pub(super) fn passes_since_failure(&self) -> Option<u32> {
+        (self.failures > 0).then_some(if self.failed { 0 } else { self.streak })
+    }
+}
+
+impl Rate {
+    fn add(&mut self, failure: f32, decay: f32) {
+        // Arithmetic on what is left after thousands of runs would be slow, and change nothing.
+        let earlier = if self.failures > 1e-20 { self.failures * decay } else { 0.0 };
+        *self = Self { failures: earlier + failure, runs: self.runs * decay + 1.0 };
+    }
+
+    /// As if it had also passed so many runs.
+    pub(super) fn share(self, more_passes: f64) -> f64 {
+        f64::from(self.failures) / (f64::from(self.runs) + more_passes)
+    }
+
+    /// As if it had also failed once, and passed half as often.
+    pub(super) fn odds(self) -> f64 {
+        (f64::from(self.failures) + 1.0) / (f64::from(self.runs - self.failures) + 0.5)
+    }
+}
