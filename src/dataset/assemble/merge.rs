@@ -3,10 +3,10 @@
 //! A repeat of the same case or suite keeps its greatest duration and failures. Different cases,
 //! and the parts of a suite that different shards ran, add up.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
 use failfirst_extractors::{Granularity, TestResult as Printed, Verdict};
+use foldhash::HashMap;
 
 use crate::history::{Builder, TestResult};
 
@@ -24,7 +24,7 @@ struct Distinct<K> {
 
 impl<K: Clone + Eq + Hash> Distinct<K> {
     fn new() -> Self {
-        Self { keys: Vec::new(), results: Vec::new(), places: HashMap::new() }
+        Self { keys: Vec::new(), results: Vec::new(), places: HashMap::default() }
     }
 
     fn add(&mut self, key: K, result: Printed, combine: fn(&mut Printed, &Printed)) {

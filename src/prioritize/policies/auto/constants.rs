@@ -32,7 +32,7 @@ impl Default for Constants {
             ],
             variance: 1.0,
             overhead: 0.3,
-            time_exponent: 0.5,
+            time_exponent: 0.75,
             count_exponent: 0.35,
             impatience: 0.5,
         }

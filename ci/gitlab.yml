@@ -1,0 +1,57 @@
+# Keeps a failfirst store between pipelines. docs/ci.md shows how a job uses it.
+#
+# One job hands the cached store to every test job, so that all shards start from the same one.
+# Each records into its copy, and a last job merges the copies and saves the cache.
+
+.failfirst-job:
+  image: rust:1-bookworm
+  variables:
+    GIT_STRATEGY: none
+  # Neither job runs on the project's own terms.
+  inherit:
+    default: [tags]
+  # A job with no rules would be left out of a merge request's pipeline.
+  rules:
+    - when: always
+
+failfirst-restore:
+  extends: .failfirst-job
+  stage: .pre
+  cache:
+    - key: failfirst-program-$FAILFIRST_REV
+      paths: [.failfirst-program]
+    - key: failfirst-store
+      paths: [.failfirst]
+      policy: pull
+  script:
+    - >
+      .failfirst-program/bin/failfirst --version ||
+      cargo install --locked --force --git "$FAILFIRST_GIT" --rev "$FAILFIRST_REV" --root .failfirst-program failfirst
+  artifacts:
+    paths: [.failfirst, .failfirst-program]
+    expire_in: 1 day
+
+.failfirst:
+  before_script:
+    - export PATH="$CI_PROJECT_DIR/.failfirst-program/bin:$PATH"
+  after_script:
+    # A failure here does not change the job's verdict.
+    - .failfirst-program/bin/failfirst record $FAILFIRST_REPORTS || true
+    - mkdir -p .failfirst-copies && mv .failfirst ".failfirst-copies/$CI_JOB_ID"
+  artifacts:
+    when: always
+    paths: [.failfirst-copies/$CI_JOB_ID]
+    expire_in: 1 day
+
+failfirst-keep:
+  extends: .failfirst-job
+  stage: .post
+  allow_failure: true
+  cache:
+    key: failfirst-store
+    paths: [.failfirst]
+    when: always
+  # Two pipelines must not save at once, or one's results would be lost.
+  resource_group: failfirst-store
+  script:
+    - .failfirst-program/bin/failfirst store merge .failfirst-copies/*
