@@ -7,7 +7,7 @@
   image: rust:1-bookworm
   variables:
     GIT_STRATEGY: none
-  # Neither job runs on the project's own terms.
+  # The project's default scripts, services and caches are meant for its own jobs.
   inherit:
     default: [tags]
   # A job with no rules would be left out of a merge request's pipeline.
@@ -33,11 +33,11 @@ failfirst-restore:
 
 .failfirst:
   before_script:
-    - export PATH="$CI_PROJECT_DIR/.failfirst-program/bin:$PATH"
+    - export PATH="$PWD/.failfirst-program/bin:$PATH"
   after_script:
     # A failure here does not change the job's verdict.
     - .failfirst-program/bin/failfirst record $FAILFIRST_REPORTS || true
-    - mkdir -p .failfirst-copies && mv .failfirst ".failfirst-copies/$CI_JOB_ID"
+    - mkdir -p .failfirst-copies && mv .failfirst ".failfirst-copies/$CI_JOB_ID" || true
   artifacts:
     when: always
     paths: [.failfirst-copies/$CI_JOB_ID]

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Job, JobStatus, Renumber, Renumbering, TestId};
 
-/// All the tests seen since the variant's last complete, passing job began. Maven stops at the
-/// first failing module, so the latest job's own list is not enough.
+/// All the tests that ran, or that a budget left out, since the variant's last complete, passing
+/// job began. Maven stops at the first failing module, so one job's list is not enough.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CurrentTests {
     tests: Vec<TestId>,
@@ -29,14 +29,13 @@ impl CurrentTests {
         // Only a job that ran to its end and passed is sure to have reached every test.
         let passed = job.status.is_none_or(|status| status == JobStatus::Passed);
         if passed && !job.has_failures() && !ran.is_empty() {
-            let deferred = sorted(job.deferred.clone());
-            self.tests.retain(|test| deferred.binary_search(test).is_ok());
+            self.tests.clear();
         }
         let skipped = job.results.iter().filter(|result| !result.is_candidate());
         self.skipped.retain(|test| ran.binary_search(test).is_err());
         self.skipped =
             sorted(skipped.map(|result| result.test).chain(self.skipped.drain(..)).collect());
-        self.tests = sorted([ran, std::mem::take(&mut self.tests)].concat());
+        self.tests = sorted([&ran[..], &job.deferred, &self.tests].concat());
     }
 }
 

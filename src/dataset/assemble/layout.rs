@@ -7,6 +7,7 @@ use failfirst_extractors::Totals;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::tagging::unsharded;
 use super::weigh::{Entry, weigh};
 use super::{Advice, Audit, Error, Reason, advice, evidence, merge};
 use crate::config::Config;
@@ -114,21 +115,22 @@ impl<'a> Layout<'a> {
         stamps
     }
 
-    /// The variant of the latest job with this name, or else what the rules make of the name.
+    /// The variant of the latest job with this name or of another shard of it, or else what the
+    /// rules make of the name.
     pub fn variant_of(&self, name: &str, workflow: Option<&str>) -> Result<String, Error> {
-        let mut latest = self.builds.iter().rev().flat_map(|build| &build.jobs);
-        let is_namesake = |&part: &usize| {
-            let record = &self.entries[part].record;
-            record.name.as_deref() == Some(name)
+        let stems = unsharded(name);
+        let is_alike = |&part: &usize| {
+            let Entry { record, tag, .. } = &self.entries[part];
+            let own = record.name.as_deref().unwrap_or(&tag.name);
+            let is_sibling = || unsharded(own).iter().any(|stem| stems.contains(stem));
+            (own == name || !stems.is_empty() && tag.shard.is_some() && is_sibling())
                 && record.workflow.as_deref().zip(workflow).is_none_or(|(one, other)| one == other)
         };
-        Ok(
-            match latest.find(|(variant, parts)| *variant == name || parts.iter().any(is_namesake))
-            {
-                Some((variant, _)) => variant.clone(),
-                None => self.config.variants.apply(name)?.unwrap_or(name).to_owned(),
-            },
-        )
+        let mut latest = self.builds.iter().rev().flat_map(|build| &build.jobs);
+        Ok(match latest.find(|(variant, parts)| *variant == name || parts.iter().any(is_alike)) {
+            Some((variant, _)) => variant.clone(),
+            None => self.config.variants.apply(name)?.unwrap_or(name).to_owned(),
+        })
     }
 
     pub fn fate(&self, key: &JobKey) -> Option<Outcome<'_>> {

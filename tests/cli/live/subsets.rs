@@ -90,3 +90,11 @@ fn a_shard_that_has_not_reported_keeps_its_tests() {
         assert_eq!(sorted(&sandbox.order("--variant x")), "A B");
     }
 }
+
+#[test]
+fn a_new_variant_keeps_the_tests_that_its_first_budget_left_out() {
+    let sandbox = Sandbox::with_builds(&["A B C!"]);
+    assert_eq!(sandbox.order("--variant arm --budget 1tests"), "C");
+    sandbox.record("C", "--variant arm --build 2");
+    assert_eq!(sorted(&sandbox.order("--variant arm")), "A B C");
+}

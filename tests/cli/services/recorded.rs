@@ -88,5 +88,14 @@ fn gitlab_s_parallel_jobs_are_shards_of_one_variant() {
         run(1, shard, "record report.xml");
     }
     assert_eq!(setting.rows("variant").join(" "), "test test test test");
+    setting
+        .sandbox
+        .write("report.xml", junit("Other"))
+        .run("record report.xml --build 1 --variant lint");
     assert_eq!(run(2, "2/2", "order --shard 2/2"), "a.D\na.B\n");
+    // A shard whose name is new is of the same variant.
+    assert_eq!(
+        run(2, "1/4", "order --shard 1/4") + &run(2, "4/4", "order --shard 4/4"),
+        "a.A\na.D\n"
+    );
 }

@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_extractors::JobFacts;
 
+pub(super) use shards::unsharded;
+
 use super::Evidence;
 use crate::config::VariantRules;
 use crate::history::DEFAULT_VARIANT;

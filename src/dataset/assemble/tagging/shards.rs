@@ -62,6 +62,12 @@ pub(super) fn merge(jobs: &[Job], tags: &mut [Tag]) {
     }
 }
 
+/// What the name's variant would be, for each number in it that could count shards.
+pub(in crate::dataset) fn unsharded(name: &str) -> Vec<String> {
+    let numbered = patterns(name).filter(|(pattern, _)| !pattern.is_bare);
+    numbered.map(|(pattern, _)| pattern.without_number(0)).collect()
+}
+
 fn patterns(name: &str) -> impl Iterator<Item = (Pattern, u16)> {
     NUMBER.captures_iter(name).filter_map(|found| {
         let part = |group: &str| found.name(group).map_or("", |part| part.as_str());
