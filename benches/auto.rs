@@ -95,12 +95,12 @@ fn untuned() -> Constants {
 }
 
 /// The prior is the mean of the weights that the histories teach. Each other constant in turn then
-/// takes the value that does best on them.
+/// takes the value that does best on them, in two rounds.
 fn choose(taught: &[(&History, Vec<f64>)]) -> Constants {
     let prior =
         std::array::from_fn(|at| mean(taught.iter().map(|(_, weights)| weights[at]).collect()));
     let mut best = Constants { prior, ..untuned() };
-    for trial in &TRIALS {
+    for trial in TRIALS.iter().chain(&TRIALS) {
         for (field, values) in trial.choices {
             let tried = values.iter().map(|&value| {
                 let mut constants = best;

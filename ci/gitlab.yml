@@ -35,8 +35,8 @@ failfirst-restore:
   before_script:
     - export PATH="$PWD/.failfirst-program/bin:$PATH"
   after_script:
-    # A failure here does not change the job's verdict.
-    - .failfirst-program/bin/failfirst record $FAILFIRST_REPORTS || true
+    - if [ "$CI_JOB_STATUS" = canceled ]; then partial=--partial; fi
+    - .failfirst-program/bin/failfirst record $partial $FAILFIRST_REPORTS || true
     - mkdir -p .failfirst-copies && mv .failfirst ".failfirst-copies/$CI_JOB_ID" || true
   artifacts:
     when: always

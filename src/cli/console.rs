@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use crate::progress::Progress;
 
-/// More warnings of one kind than this are counted, not listed.
-const WARNINGS_LISTED: usize = 10;
+/// More messages of one kind than this are counted, not listed.
+const MESSAGES_LISTED: usize = 10;
 
 pub(super) struct Console {
     json: bool,
@@ -60,10 +60,18 @@ impl Console {
     }
 
     pub(super) fn warnings(&self, warnings: impl ExactSizeIterator<Item = impl Display>) {
-        let unlisted = warnings.len().saturating_sub(WARNINGS_LISTED);
-        warnings.take(WARNINGS_LISTED).for_each(|warning| self.message("warning", &warning));
+        self.listed("warning", warnings);
+    }
+
+    pub(super) fn listed(
+        &self,
+        level: &str,
+        messages: impl ExactSizeIterator<Item = impl Display>,
+    ) {
+        let unlisted = messages.len().saturating_sub(MESSAGES_LISTED);
+        messages.take(MESSAGES_LISTED).for_each(|message| self.message(level, &message));
         if unlisted > 0 {
-            self.message("warning", &format!("and {unlisted} more like these"));
+            self.message(level, &format!("and {unlisted} more like these"));
         }
     }
 }

@@ -78,7 +78,12 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     args.rest.iter().try_for_each(|rest| check_apart(rest, args.tests.as_slice()))?;
     let Args { policy, strategy, seed, budget, strict, .. } = args;
     let tests = args.tests.as_deref().map(read_tests).transpose()?;
-    let order = Order { job: args.job.job()?, tests, policy, strategy, seed, budget, strict };
+    if tests.as_ref().is_some_and(Vec::is_empty) {
+        console.message("warning", &"--tests lists no test, so none is run");
+    }
+    let is_trial = args.explain && runner.is_none();
+    let order =
+        Order { job: args.job.job()?, tests, policy, strategy, seed, budget, strict, is_trial };
     let ordered = order.run(console)?;
     console.warnings(ordered.warnings.iter());
     ordered.notes.iter().for_each(|note| console.message("note", note));

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::job::{JobArgs, name};
 use super::{Console, Error};
+use crate::extractors::Totals;
 use crate::report::harmless;
 use crate::workflow::{Record, RecordOutcome};
 
@@ -35,9 +36,11 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     job.keys.id = args.job_id.or(job.keys.id);
     let outcome = Record { job, files: args.files, partial: args.partial }.run(console)?;
     let RecordOutcome { build, variant, shard, totals, refused, warnings } = &outcome;
-    refused.iter().for_each(|refusal| console.message("error", refusal));
+    console.listed("error", refused.iter());
     console.warnings(warnings.iter());
     let shard = shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
+    let (passed, Totals { failed, skipped, .. }) = (totals.passed(), totals);
+    let totals = format!("{passed} passed, {failed} failed, {skipped} skipped");
     let text =
         || harmless(&format!("Recorded build {build}, variant {variant}{shard}: {totals}")) + "\n";
     console.result(&[&outcome], text)?;

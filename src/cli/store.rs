@@ -20,7 +20,7 @@ pub(super) enum Command {
     },
 }
 
-/// A store that is refused does not stop the others, but fails the command.
+/// A store or file that is refused does not stop the others, but fails the command.
 pub(super) fn run(
     Command::Merge { others, store }: &Command,
     console: &Console,
@@ -28,9 +28,15 @@ pub(super) fn run(
     let mut outcome = Ok(());
     for other in others {
         match Store::merge(store, other) {
-            Ok(merged) => console.result(&[&merged], || {
-                format!("Took {} from {}\n", counted(merged.jobs, "new job"), merged.from)
-            })?,
+            Ok(merged) => {
+                console.listed("error", merged.refused.iter());
+                let text =
+                    || format!("Took {} from {}\n", counted(merged.jobs, "new job"), merged.from);
+                console.result(&[&merged], text)?;
+                if !merged.refused.is_empty() {
+                    outcome = Err(Error::Reported);
+                }
+            }
             Err(cause) => {
                 console.message("error", &cause);
                 outcome = Err(Error::Reported);

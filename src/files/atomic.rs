@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
@@ -30,7 +30,7 @@ impl Draft {
         if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
             return Err(io::Error::other("it is not a plain file; name one")).at("write", path);
         }
-        Self::within(parent(path))
+        Self::within(parent(&followed(path)))
     }
 
     /// Removes the drafts in a folder that nobody is writing in. One that stays does no harm.
@@ -43,6 +43,7 @@ impl Draft {
     }
 
     pub fn publish(self, path: &Path) -> Result<(), FileError> {
+        let path = &followed(path);
         fs::create_dir_all(parent(path)).at("create", parent(path))?;
         let file = self.0.into_inner().at("write", path)?;
         file.as_file().sync_all().at("write", path)?;
@@ -118,6 +119,11 @@ pub fn check_replaceable(folder: &Path, is_ours: impl Fn(&str) -> bool) -> Resul
         }
     }
     Ok(())
+}
+
+/// Renaming onto a link would replace the link, and leave its file as it was.
+fn followed(path: &Path) -> PathBuf {
+    path.is_symlink().then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.to_owned())
 }
 
 fn parent(path: &Path) -> &Path {

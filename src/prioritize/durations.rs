@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::PerTest;
 use super::view::Played;
+use super::{Answer, PerTest};
 use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::score::Allowance;
 use crate::stats::median;
@@ -19,8 +19,12 @@ pub(super) struct Durations {
     own: BTreeMap<VariantId, HashMap<TestId, Seen>>,
 }
 
-/// A test's last duration, and the one before.
-type Seen = [f64; 2];
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Seen {
+    last: f64,
+    before: f64,
+    cases: u32,
+}
 
 impl Durations {
     /// Each test's last duration in the variant, else anywhere, else the median of the others'.
@@ -33,39 +37,54 @@ impl Durations {
     ) -> Vec<f64> {
         let own = variant.and_then(|variant| self.own.get(&variant));
         let seen = |&test| own.and_then(|own| own.get(&test).copied()).or(self.shared.get(test));
-        // One run that hung must not keep a test out of the budget for good.
-        let usable =
-            |[last, before]: Seen| if allowance.is_past(last) { last.min(before) } else { last };
-        let known = tests.iter().map(|test| seen(test).map(usable));
-        let mut usual = None;
-        let mut usual =
-            || *usual.get_or_insert_with(|| median(known.clone().flatten()).unwrap_or(0.0));
-        known.clone().map(|seconds| seconds.unwrap_or_else(&mut usual)).collect()
+        let estimate = |usable: &dyn Fn(Seen) -> f64| {
+            let known = tests.iter().map(|test| seen(test).map(usable));
+            let mut usual = None;
+            let mut usual =
+                || *usual.get_or_insert_with(|| median(known.clone().flatten()).unwrap_or(0.0));
+            Vec::from_iter(known.clone().map(|seconds| seconds.unwrap_or_else(&mut usual)))
+        };
+        let lasts = estimate(&|seen| seen.last);
+        match allowance.seconds(lasts.iter().copied()).filter(|_| allowance.is_planned()) {
+            // One run that hung must not keep a test out of the budget for good.
+            Some(whole) => estimate(&|Seen { last, before, .. }| {
+                if last > whole { last.min(before) } else { last }
+            }),
+            None => lasts,
+        }
     }
 
     pub(super) fn remember(&mut self, played: &Played<'_>) {
-        for (test, seconds) in timed(played) {
+        for (test, answer) in timed(played) {
             let seen = self.shared.get_mut(test);
-            *seen = Some([seconds, seen.map_or(seconds, |[last, _]| last)]);
+            *seen = Some(Seen::after(*seen, answer));
         }
     }
 
     pub(super) fn remember_in_variant(&mut self, played: &Played<'_>) {
         let Some(variant) = played.variant else { return };
         let own = self.own.entry(variant).or_default();
-        for (test, seconds) in timed(played) {
-            let seen = own.entry(test).or_insert([seconds; 2]);
-            *seen = [seconds, seen[0]];
+        for (test, answer) in timed(played) {
+            own.insert(test, Seen::after(own.get(&test).copied(), answer));
         }
     }
 }
 
+impl Seen {
+    fn after(earlier: Option<Self>, answer: &Answer) -> Self {
+        let before = earlier.map_or(answer.seconds, |earlier| earlier.last);
+        let kept = earlier.filter(|earlier| answer.extent.is_part_of(earlier.cases));
+        kept.unwrap_or(Self { last: answer.seconds, before, cases: answer.extent.cases })
+    }
+}
+
 /// A run in which nothing took any time was not timed, or came from a cache.
-fn timed(Played { cycle, order, ran, .. }: &Played<'_>) -> impl Iterator<Item = (TestId, f64)> {
+fn timed<'a>(played: &'a Played<'_>) -> impl Iterator<Item = (TestId, &'a Answer)> {
+    let Played { cycle, order, ran, .. } = played;
     let places = order.iter().zip(ran).filter(|&(_, &ran)| ran).map(|(&place, _)| place);
-    let timed = places
-        .filter_map(|place| Some((cycle.tests[place], cycle.answers[place].measured_seconds()?)));
-    timed.clone().any(|(_, seconds)| seconds > 0.0).then_some(timed).into_iter().flatten()
+    let results = places.map(|place| (cycle.tests[place], &cycle.answers[place]));
+    let timed = results.filter(|(_, answer)| answer.measured_seconds().is_some());
+    timed.clone().any(|(_, answer)| answer.seconds > 0.0).then_some(timed).into_iter().flatten()
 }
 
 impl Renumber for Durations {

@@ -23,7 +23,7 @@ use memory::PerTest;
 pub use policies::auto;
 pub use policy::{DEFAULT_POLICY, Policy, catalogue};
 pub use strategy::{Scope, Strategy, Turn, play};
-pub use timeline::{Answer, Cycle, Timeline};
+pub use timeline::{Answer, Cycle, Extent, Timeline};
 pub use view::{Branch, Candidates, Outcome, Outcomes, Ran, VariantOutcomes};
 
 /// A way to order tests that learns from earlier builds.

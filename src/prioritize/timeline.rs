@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use jiff::Timestamp;
 
 use super::{Branch, PerTest, dice};
-use crate::history::{BuildId, History, Job, TestId, VariantId};
+use crate::history::{BuildId, History, Job, JobStatus, TestId, VariantId};
 use crate::score::{Filter, Filtering};
 use crate::stats::median;
 
@@ -39,8 +39,24 @@ pub struct Answer {
     /// Measured, or else estimated.
     pub seconds: f64,
     pub(super) position: u32,
+    pub(super) extent: Extent,
     measured: bool,
     scored: bool,
+}
+
+/// How much of a suite a result covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub cases: u32,
+    /// Its job was interrupted, or was meant to run only some tests.
+    is_in_doubt: bool,
+}
+
+impl Extent {
+    /// Whether it may be only some of a suite that had so many cases, and so says little of the rest.
+    pub fn is_part_of(self, cases: u32) -> bool {
+        self.is_in_doubt && self.cases < cases
+    }
 }
 
 impl Answer {
@@ -56,7 +72,8 @@ impl Answer {
     /// In a union a test has its greatest duration and faults. A measurement beats any estimate.
     fn absorb(&mut self, other: &Self) {
         if (other.measured, other.seconds) > (self.measured, self.seconds) {
-            (self.measured, self.seconds) = (other.measured, other.seconds);
+            (self.measured, self.seconds, self.extent) =
+                (other.measured, other.seconds, other.extent);
         }
         self.faults = self.faults.max(other.faults);
         self.position = self.position.min(other.position);
@@ -118,9 +135,18 @@ impl Cycle {
         let build = history.build(job.build);
         let answers = job.candidates().zip(0..).map(|(result, position)| {
             let (seconds, measured) = (result.seconds().unwrap_or(0.0), result.seconds().is_some());
+            let cases = result.count().unwrap_or(1) as u32;
+            let extent = Extent { cases, is_in_doubt: job.status == Some(JobStatus::Incomplete) };
             (
                 result.test,
-                Answer { faults: result.faults(), seconds, position, measured, scored: false },
+                Answer {
+                    faults: result.faults(),
+                    seconds,
+                    position,
+                    extent,
+                    measured,
+                    scored: false,
+                },
             )
         });
         let mut answers: Vec<(TestId, Answer)> = answers.collect();

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::dice::{self, Dice};
-use super::{Answer, Cycle};
+use super::{Answer, Cycle, Extent};
 use crate::history::{TestId, VariantId};
 use crate::score::Allowance;
 
@@ -145,6 +145,7 @@ pub struct Ran {
     pub seconds: Option<f64>,
     /// Its place in the job as CI really ran it.
     pub position: u32,
+    pub extent: Extent,
 }
 
 impl Outcome {
@@ -160,6 +161,7 @@ impl Ran {
             faults: answer.faults,
             seconds: answer.measured_seconds(),
             position: answer.position,
+            extent: answer.extent,
         }
     }
 }

@@ -12,7 +12,8 @@ static PYTEST_TOTAL: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The lines that name a test, trimmed.
 pub fn read_list(text: &str) -> Vec<&str> {
-    let lines: Vec<_> = text.trim_start_matches('\u{feff}').trim_end().lines().collect();
+    let lines = text.trim_start_matches('\u{feff}').trim_end().lines();
+    let lines: Vec<_> = lines.flat_map(|line| line.split('\r')).collect();
     let readers = [pytest, ctest, dotnet, go, nextest];
     let tests = readers.iter().find_map(|read| read(&lines)).unwrap_or(lines);
     tests.into_iter().map(str::trim).filter(|line| !line.is_empty()).collect()

@@ -94,11 +94,6 @@ impl Allowance {
         self.budget.limit != Limit::Everything
     }
 
-    /// Whether the budget is a time, and less than this.
-    pub fn is_past(&self, seconds: f64) -> bool {
-        matches!(self.budget.limit, Limit::Seconds(all) if seconds > all)
-    }
-
     /// The time that tests of these durations are given, unless it is a count or no limit.
     pub fn seconds(&self, durations: impl Iterator<Item = f64>) -> Option<f64> {
         match self.budget.limit {

@@ -127,16 +127,14 @@ impl Archive {
         Ok(other.hashes()?.into_iter().filter(|hash| !self.path(hash).exists()).collect())
     }
 
-    /// Each file is checked first, so that damage does not spread.
-    pub(super) fn copy_from(&self, other: &Self, hashes: &[String]) -> Result<(), Error> {
-        hashes.par_iter().try_for_each(|hash| {
-            other.read(hash, |_| ())?;
-            let (source, mut draft) = (other.path(hash), Draft::within(&self.root)?);
-            File::open(&source)
-                .and_then(|mut packed| io::copy(&mut packed, &mut draft))
-                .at("copy", &source)?;
-            Ok(draft.publish(&self.path(hash))?)
-        })
+    /// The file is checked first, so that damage does not spread.
+    pub(super) fn copy_from(&self, other: &Self, hash: &str) -> Result<(), Error> {
+        other.read(hash, |_| ())?;
+        let (source, mut draft) = (other.path(hash), Draft::within(&self.root)?);
+        File::open(&source)
+            .and_then(|mut packed| io::copy(&mut packed, &mut draft))
+            .at("copy", &source)?;
+        Ok(draft.publish(&self.path(hash))?)
     }
 
     /// Clears away what a killed process was writing. The store must be locked.

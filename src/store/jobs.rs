@@ -43,6 +43,10 @@ impl Store {
         self.files.record(hash).map(Some)
     }
 
+    pub fn holds_all(&self, job: &JobRecord) -> bool {
+        job.files.iter().all(|file| self.holds(file))
+    }
+
     /// Sorted by build and id.
     pub fn jobs(&self) -> Result<Vec<JobRecord>, Error> {
         Ok(settled(self.jobs.records()?))

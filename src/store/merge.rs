@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,6 +18,8 @@ pub struct Merged {
     pub jobs: usize,
     /// The logs, reports and recorded results that were new.
     pub files: usize,
+    /// Why files were left out. The others are taken all the same.
+    pub refused: Vec<String>,
 }
 
 impl Store {
@@ -32,9 +35,29 @@ impl Store {
         let runs = lacking(&store.runs, RUNS)?;
         let jobs = lacking(&store.jobs, JOBS)?;
         let files = lacking(&store.files, FILES)?;
-        store.files.copy_from(&theirs(FILES), &files)?;
-        store.jobs.copy_from(&theirs(JOBS), &jobs)?;
-        store.runs.copy_from(&theirs(RUNS), &runs)?;
-        Ok(Merged { from: other.display().to_string(), jobs: jobs.len(), files: files.len() })
+        let take_job = |hash: &str| {
+            if !store.holds_all(&theirs(JOBS).record(hash)?) {
+                return Err(Error::LacksFiles(theirs(JOBS).path(hash)));
+            }
+            store.jobs.copy_from(&theirs(JOBS), hash)
+        };
+        let mut refused = Vec::new();
+        let files = take(&files, |hash| store.files.copy_from(&theirs(FILES), hash), &mut refused);
+        let jobs = take(&jobs, take_job, &mut refused);
+        take(&runs, |hash| store.runs.copy_from(&theirs(RUNS), hash), &mut refused);
+        Ok(Merged { from: other.display().to_string(), jobs, files, refused })
     }
+}
+
+/// Gives how many were taken.
+fn take(
+    hashes: &[String],
+    copy: impl Fn(&str) -> Result<(), Error> + Sync,
+    refused: &mut Vec<String>,
+) -> usize {
+    let failures = hashes.par_iter().filter_map(|hash| Some(copy(hash).err()?.to_string()));
+    let failures: Vec<String> = failures.collect();
+    let taken = hashes.len() - failures.len();
+    refused.extend(failures);
+    taken
 }

@@ -56,8 +56,10 @@ pub enum Error {
         path.display()
     )]
     OtherProject { path: PathBuf, held: String, offered: String },
-    #[error("{} is damaged or missing: {cause}; restore it, or delete it and harvest again", path.display())]
+    #[error("{} is damaged or missing: {cause}; restore it, or delete it and then harvest or merge again if you can", path.display())]
     Damaged { path: PathBuf, cause: String },
+    #[error("the job in {} is left out, since a file of it is damaged or missing", .0.display())]
+    LacksFiles(PathBuf),
     #[error("another process has held the store in {} for {} s", .0.display(), .1.as_secs())]
     Busy(PathBuf, Duration),
 }

@@ -82,9 +82,11 @@ fn every_test_that_fits_runs_within_a_bounded_wait() {
 
 #[test]
 fn one_run_that_hung_does_not_keep_a_test_out_of_the_budget() {
-    let order =
-        |hung| last_order(&repeated(&[("A! B", 2), ("A=600! B", hung), ("A B", 1)]), "--budget 1m");
-    assert_eq!([order(1), order(2)], ["A B", "(A) B"]);
+    for budget in ["--budget 1m", "--budget 80% --overflow planned"] {
+        let builds = |hung| repeated(&[("A! B=9 C=9", 2), ("A=600! B=9 C=9", hung), ("A B C", 1)]);
+        assert!(last_order(&builds(1), budget).starts_with('A'), "{budget}");
+        assert!(last_order(&builds(2), budget).contains("(A)"), "{budget}");
+    }
 }
 
 /// Six branches take turns at random, and a fault stays on its branch until it is mended.

@@ -262,3 +262,33 @@ fn replay_agrees_with_an_independent_implementation() {
     }
     assert!(!replayed.is_empty());
 }
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn the_default_policy_beats_coleman_and_recency() {
+    let names = [
+        "druid.parquet",
+        "retrofit.parquet",
+        "deeplearning4j.csv",
+        "iofrol.csv",
+        "dune-total.parquet",
+    ];
+    let paths = names.map(|name| corpus(&format!("datasets/{name}")));
+    let scores = |metric: &str, options: &str| {
+        let line = format!("replay {{}} {{}} {{}} {{}} {{}} --runs 3 --seed 1 --json {options}");
+        let lines =
+            json_lines(&mut Sandbox::new().command(&line, &paths.each_ref().map(String::as_str)));
+        Vec::from_iter(lines.iter().map(|line| mean(line, metric)))
+    };
+    let is_never_behind = |ours: &[f64], theirs: &[f64]| {
+        ours.iter().zip(theirs).all(|(one, other)| *one > other - 0.005)
+    };
+
+    let ours = scores("apfdc", "--budget 100%");
+    assert!(ours.iter().sum::<f64>() / 5.0 >= 0.84, "{ours:?}");
+    assert!(is_never_behind(&ours, &scores("apfdc", "--policy recent")), "{ours:?}");
+    let counted = scores("napfd_all_builds", "--policy auto:objective=count --budget 50%");
+    assert!(counted[..4].iter().sum::<f64>() / 4.0 >= 0.825, "{counted:?}");
+    let tight = scores("napfd", "--budget 10%");
+    assert!(is_never_behind(&tight, &scores("napfd", "--policy frrmab --budget 10%")), "{tight:?}");
+}

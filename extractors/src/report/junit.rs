@@ -2,7 +2,7 @@
 
 use super::findings::count;
 use super::{Element, Format, Parser, Report, is_packaged_class};
-use crate::{Granularity, TestResult, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "junit",
@@ -56,6 +56,13 @@ impl Parser for JUnit {
             }
             ("testcase", _) => {
                 self.end_case(report);
+                // pytest writes a time alone for the test that it was interrupted in.
+                if let [None, None, Some(_)] =
+                    ["name", "classname", "time"].map(|key| element.get(key))
+                {
+                    let message = "a case has no name, as when pytest is interrupted".to_owned();
+                    return report.note(DiagnosticKind::CutOff, message);
+                }
                 self.case = Some(self.read_case(element));
             }
             ("failure" | "error", Some(case)) => case.verdict = Verdict::Failed,

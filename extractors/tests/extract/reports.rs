@@ -249,3 +249,10 @@ fn an_artifact_s_reports_are_told_from_its_other_xml() {
         assert_eq!(failfirst_extractors::may_be_report(name, head.as_bytes()), expected, "{name}");
     }
 }
+
+#[test]
+fn an_interrupted_pytest_is_incomplete_and_its_last_case_is_no_test() {
+    let xml = r#"<testsuite name="pytest" tests="1"><testcase classname="a" name="b" time="0.1"/><testcase time="0.000"/></testsuite>"#;
+    let got = failfirst_extractors::extract("a.xml", xml.as_bytes()).unwrap();
+    assert_eq!((verdicts(&got), got.complete), (vec!["a::b passed".to_owned()], false));
+}

@@ -67,10 +67,15 @@ impl Evidence {
             facts.apply_travis_config(&record.config);
         }
         let objection = in_services_words(files.objection(&results, totals, granularity), record);
+        let status = files.status(record.status, !results.is_empty());
+        // A budget or shard that held only deleted tests is what shows that they are gone.
+        let is_shard = record.recording.as_ref().is_some_and(|recording| recording.shard.is_some());
+        let may_be_empty = status == JobStatus::Passed && (is_shard || !files.deferred.is_empty());
+        let objection = objection.filter(|&reason| !(reason == Reason::NoTests && may_be_empty));
         Ok(Self {
             facts,
             started_at: record.started_at.or(record.build.started_at).or(printed_start),
-            status: files.status(record.status, !results.is_empty()),
+            status,
             origin: Some(origin).filter(|_| !results.is_empty()),
             formats: files.all().flat_map(|file| file.formats.iter().cloned()).collect(),
             runners,

@@ -207,13 +207,14 @@ fn describe_build(builder: &mut Builder, parts: &[&Entry]) -> BuildId {
 }
 
 /// A shard did as well as its best attempt, and the job as badly as its worst shard. One that has
-/// not reported leaves the job incomplete.
+/// not reported leaves the job incomplete. What was recorded in several calls is no new attempt.
 fn status(parts: &[&Entry]) -> Option<JobStatus> {
     let mut shards: BTreeMap<_, JobStatus> = BTreeMap::new();
     for part in parts.iter().filter(|part| part.evidence.set_aside != Some(Reason::Recorded)) {
         let status = if part.is_used() { part.evidence.status } else { JobStatus::Incomplete };
-        let best = shards.entry((&part.tag.name, &part.tag.shard)).or_insert(status);
-        *best = status.min(*best);
+        let so_far = shards.entry((&part.tag.name, &part.tag.shard)).or_insert(status);
+        *so_far =
+            if part.record.recording.is_some() { status.max(*so_far) } else { status.min(*so_far) };
     }
     let lacks_shards = parts.iter().any(|part| part.tag.shard_count() > Some(shards.len()));
     shards.into_values().chain(lacks_shards.then_some(JobStatus::Incomplete)).max()

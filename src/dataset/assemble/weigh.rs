@@ -46,7 +46,10 @@ pub(super) fn weigh(
     progress: &dyn Progress,
 ) -> Result<Vec<Entry>, Error> {
     let records = if is_cached { store.cached_jobs() } else { store.jobs() }?;
-    let stamps = Vec::from_iter(records.iter().map(|job| digest(&(job, config.granularity))));
+    // A recorded job is set aside for as long as its file is missing.
+    let is_held = |job: &JobRecord| job.recording.is_none() || store.holds_all(job);
+    let stamp = |job: &JobRecord| digest(&(job, is_held(job), config.granularity));
+    let stamps = Vec::from_iter(records.iter().map(stamp));
     let cache = is_cached.then(|| store.cache());
     let cached = cache.as_ref().and_then(|cache| cache.get(CACHE_NAME));
     let mut known: HashMap<String, Evidence> = cached.unwrap_or_default();

@@ -19,7 +19,7 @@ impl Held {
         let mut held = Self { jobs: BTreeMap::new(), runs: store.runs()?, is_intact: true };
         let mut whole = HashSet::new();
         for mut job in store.jobs()? {
-            if job.files.iter().all(|file| store.holds(file)) {
+            if store.holds_all(&job) {
                 whole.insert(job.key());
             } else {
                 job.files.retain(|file| store.holds(file));

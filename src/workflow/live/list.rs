@@ -20,7 +20,7 @@ pub(super) struct List {
 pub(super) struct Placed {
     pub(super) step: Step,
     pub(super) tests: Vec<TestId>,
-    /// The runner skipped it last time, so it should take no room in a budget.
+    /// The runner is not expected to run it, so it should take no room in a budget.
     pub(super) is_free: bool,
 }
 
@@ -84,8 +84,7 @@ impl List {
         let mut sharers: HashMap<&[TestId], f64> = HashMap::default();
         groups.iter().for_each(|group| *sharers.entry(group).or_default() += 1.0);
         let is_timed = ranked.iter().any(|step| step.expected_seconds > 0.0);
-        let is_skipped =
-            |own: &CurrentTests, tests: &[TestId]| tests.iter().all(|&t| own.is_skipped(t));
+        let is_idle = |own: &CurrentTests, tests: &[TestId]| tests.iter().all(|&t| own.is_idle(t));
         let place = |Ranked { group, expected_seconds, assessment }: Ranked| {
             let (tests, (chance, reason)) = (groups[group].clone(), assessment.unzip());
             let step = Step {
@@ -95,7 +94,7 @@ impl List {
                 expected_seconds: is_timed.then(|| expected_seconds / sharers[&tests[..]]),
                 reason,
             };
-            let is_free = learned.current(*variant).is_some_and(|own| is_skipped(own, &tests));
+            let is_free = learned.current(*variant).is_some_and(|own| is_idle(own, &tests));
             Placed { step, tests, is_free }
         };
         ranked.into_iter().map(place).collect()

@@ -1,6 +1,6 @@
 //! What `order` leaves in the store for the other shards of its build, and for `record`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,8 @@ use crate::store::{Cache, Store, digest};
 
 /// Enough for the builds that can be under way at once.
 const NOTES_KEPT: usize = 256;
+/// Of one variant's orders that named no build. Some are never followed by a `record`.
+const UNCLAIMED_KEPT: usize = 4;
 
 pub(super) struct Notes<'a> {
     cache: Cache,
@@ -19,12 +21,14 @@ pub(super) struct Notes<'a> {
 
 /// Why a job does not run all of its variant's tests. Without this, a passing subset would look
 /// like the whole suite, and the other tests like deleted ones.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Subset {
     /// The shards that were ordered in this store.
     pub(super) shards: BTreeSet<String>,
     /// The tests that a budget left out.
     pub(super) deferred: BTreeSet<String>,
+    /// It was given the rest that another build left.
+    pub(super) is_rest: bool,
 }
 
 impl<'a> Notes<'a> {
@@ -46,23 +50,58 @@ impl<'a> Notes<'a> {
         self.job.build().map_or(Ok(()), |build| self.put(&digest(&("deal", build, question)), deal))
     }
 
-    pub(super) fn add_subset(&self, more: Subset) -> Result<Subset, FileError> {
-        let name = self.subset_name(self.job.build());
-        let mut subset: Subset = self.cache.get(&name).unwrap_or_default();
-        if !more.shards.is_empty() || !more.deferred.is_empty() {
-            subset.shards.extend(more.shards);
-            subset.deferred.extend(more.deferred);
-            self.put(&name, &subset)?;
+    /// Whether these lines are what a budget left out, unless that was in this very build.
+    pub(super) fn is_rest(&self, lines: &[String]) -> bool {
+        let left_by = self.cache.get::<Option<String>>(&digest(&("rest", lines)));
+        left_by.is_some_and(|build| build.is_none() || build.as_deref() != self.job.build())
+    }
+
+    pub(super) fn keep_rest(&self, lines: &[&String]) -> Result<(), FileError> {
+        if lines.is_empty() {
+            Ok(())
+        } else {
+            self.put(&digest(&("rest", lines)), &self.job.build())
+        }
+    }
+
+    pub(super) fn keep_subset(&self, subset: Subset) -> Result<(), FileError> {
+        if self.job.build().is_some() || subset == Subset::default() {
+            return self.add_to_build([subset]).map(drop);
+        }
+        let mut unclaimed = self.unclaimed();
+        unclaimed.push_back(subset);
+        unclaimed.drain(..unclaimed.len().saturating_sub(UNCLAIMED_KEPT));
+        self.put(&self.subset_name(None), &unclaimed)
+    }
+
+    /// Any order that named no build may have been this job's. Each `record` uses one up.
+    pub(super) fn claim_subset(&self) -> Result<Subset, FileError> {
+        let mut unclaimed = self.unclaimed();
+        let subset = self.add_to_build(unclaimed.clone())?;
+        if unclaimed.pop_front().is_some() {
+            self.put(&self.subset_name(None), &unclaimed)?;
         }
         Ok(subset)
     }
 
-    /// An order that named no build belongs to the next one that is recorded.
-    pub(super) fn claim_subset(&self) -> Result<Subset, FileError> {
-        let unclaimed = self.subset_name(None);
-        let subset = self.add_subset(self.cache.get(&unclaimed).unwrap_or_default())?;
-        self.cache.remove(&unclaimed);
-        Ok(subset)
+    fn unclaimed(&self) -> VecDeque<Subset> {
+        self.cache.get(&self.subset_name(None)).unwrap_or_default()
+    }
+
+    fn add_to_build(&self, more: impl IntoIterator<Item = Subset>) -> Result<Subset, FileError> {
+        let name = self.subset_name(self.job.build());
+        let noted =
+            self.job.build().and_then(|_| self.cache.get::<Subset>(&name)).unwrap_or_default();
+        let mut all = noted.clone();
+        for Subset { shards, deferred, is_rest } in more {
+            all.shards.extend(shards);
+            all.deferred.extend(deferred);
+            all.is_rest |= is_rest;
+        }
+        if all != noted {
+            self.put(&name, &all)?;
+        }
+        Ok(all)
     }
 
     fn subset_name(&self, build: Option<&str>) -> String {

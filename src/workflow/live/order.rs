@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,7 +11,8 @@ use super::list::{List, Placed};
 use super::notes::{Notes, Subset};
 use super::{LiveJob, Shard, shard};
 use crate::dataset::assemble::{self, Layout};
-use crate::history::Test;
+use crate::files::FileError;
+use crate::history::{Names, Test};
 use crate::prioritize::{Branch, Learned, Policy, Strategy};
 use crate::progress::Progress;
 use crate::report::counted;
@@ -33,6 +34,8 @@ pub struct Order {
     pub budget: Budget,
     /// Fail if the store cannot be read.
     pub strict: bool,
+    /// No job will follow this order, so the store keeps no note of it.
+    pub is_trial: bool,
 }
 
 #[derive(Default)]
@@ -66,7 +69,8 @@ pub struct Step {
 impl Order {
     pub fn run(&self, progress: &dyn Progress) -> Result<Ordered, Error> {
         let learner = Learner { policy: &self.policy, strategy: self.strategy, seed: self.seed };
-        let untaught = learner.fresh()?;
+        // An oracle is refused whatever the store is like.
+        learner.fresh()?;
         let from_store = || {
             let store = Store::open_within(&self.job.store, Some(PATIENCE))?;
             let layout = Layout::cached(&store, &self.job.config, progress)?;
@@ -74,15 +78,34 @@ impl Order {
             let all = layout.build_count();
             let builds = self.job.build().map_or(all, |build| layout.builds_before(build));
             let learned = learner.after(builds, &layout, &store, progress)?;
-            self.arrange(learned, &variant, Some(&Notes::of(&store, &self.job)))
+            self.arrange(learned, &variant, &Notes::of(&store, &self.job))
         };
-        match from_store() {
-            Err(cause) if !self.strict => {
-                let mut ordered = self.arrange(untaught, self.job.name(), None)?;
-                ordered.warnings = vec![format!("the tests keep their order, since {cause}")];
-                Ok(ordered)
-            }
-            outcome => outcome,
+        from_store()
+            .or_else(|cause| if self.strict { Err(cause) } else { Ok(self.as_given(&cause)) })
+    }
+
+    /// A shard runs everything, since it cannot know how the others share the tests out.
+    fn as_given(&self, cause: &Error) -> Ordered {
+        let step = |name: &String| Step {
+            test: Test { name: name.clone(), ..Test::default() },
+            runs: true,
+            chance: None,
+            expected_seconds: None,
+            reason: None,
+        };
+        let mut seen = HashSet::default();
+        let steps =
+            self.tests.iter().flatten().filter(|&name| seen.insert(name)).map(step).collect();
+        let whole = if self.job.shard.is_some() { ", and this shard runs them all" } else { "" };
+        let warnings = vec![format!("{}{whole}, since {cause}", self.unordered())];
+        Ordered { steps, only_listed: self.tests.is_some(), warnings, ..Ordered::default() }
+    }
+
+    fn unordered(&self) -> &'static str {
+        if self.tests.is_some() {
+            "the tests keep their order"
+        } else {
+            "no test is known to order"
         }
     }
 
@@ -90,14 +113,13 @@ impl Order {
         &self,
         mut learned: Learned,
         variant: &str,
-        notes: Option<&Notes<'_>>,
+        notes: &Notes<'_>,
     ) -> Result<Ordered, Error> {
         let question = (variant, self.job.shard.map(|shard| shard.count), &self.tests);
-        let dealt = self.job.shard.and(notes).and_then(|notes| notes.deal(&question));
-        let lines = match &dealt {
-            Some(deal) => Some(deal.iter().map(|(line, _)| line.as_str()).collect()),
-            None => self.tests.as_ref().map(|lines| lines.iter().map(String::as_str).collect()),
-        };
+        let dealt = self.job.shard.and_then(|_| notes.deal(&question));
+        let given = self.tests.as_ref().map(|lines| lines.iter().map(String::as_str).collect());
+        let lines =
+            given.or_else(|| Some(dealt.as_ref()?.iter().map(|(line, _)| &**line).collect()));
         let list = List::of(lines, variant, &mut learned).map_err(assemble::Error::from)?;
         let allowance =
             Allowance { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
@@ -112,7 +134,7 @@ impl Order {
         if let Some(Shard { index, count }) = self.job.shard {
             let deal = dealt.unwrap_or_else(|| {
                 let deal = shard::deal(placed.iter().map(|placed| &placed.step), count);
-                noted = notes.map_or(Ok(()), |notes| notes.keep_deal(&question, &deal));
+                noted = notes.keep_deal(&question, &deal);
                 deal
             });
             let shards = HashMap::from_iter(deal);
@@ -122,28 +144,38 @@ impl Order {
         if learned.is_untaught() {
             ordered
                 .warnings
-                .push("the tests keep their order, since the store has no earlier build".into());
+                .push(format!("{}, since the store has no earlier build", self.unordered()));
         } else {
             if !list.has_history(&learned) {
                 ordered.notes.push(format!("the variant \"{variant}\" has no earlier build"));
             }
             ordered.warnings.extend(spend(&allowance, &mut placed));
         }
-
-        let deferred = placed.iter().filter(|placed| !placed.step.runs);
-        let deferred = deferred.flat_map(|placed| &placed.tests);
-        let subset = Subset {
-            shards: self.job.shard.iter().map(Shard::to_string).collect(),
-            deferred: deferred.map(|&test| learned.names().test(test).name.clone()).collect(),
-        };
-        let noted = noted.and(notes.map_or(Ok(()), |notes| notes.add_subset(subset).map(drop)));
-        ordered.warnings.extend(noted.err().map(|cause| {
-            format!(
-                "the store cannot note which tests are left out, so record with --partial: {cause}"
-            )
-        }));
+        if let Err(cause) = noted.and(self.note_subset(&placed, learned.names(), notes)) {
+            let advice = "the store cannot note which tests are left out, so record with --partial";
+            ordered.warnings.push(format!("{advice}: {cause}"));
+        }
         ordered.steps = placed.into_iter().map(|placed| placed.step).collect();
         Ok(ordered)
+    }
+
+    fn note_subset(
+        &self,
+        placed: &[Placed],
+        names: &Names,
+        notes: &Notes<'_>,
+    ) -> Result<(), FileError> {
+        if self.is_trial {
+            return Ok(());
+        }
+        let rest = placed.iter().filter(|placed| !placed.step.runs);
+        let deferred = rest.clone().flat_map(|placed| &placed.tests);
+        notes.keep_subset(Subset {
+            shards: self.job.shard.iter().map(Shard::to_string).collect(),
+            deferred: deferred.map(|&test| names.test(test).name.clone()).collect(),
+            is_rest: self.tests.as_ref().is_some_and(|lines| notes.is_rest(lines)),
+        })?;
+        notes.keep_rest(&Vec::from_iter(rest.map(|placed| &placed.step.test.name)))
     }
 }
 

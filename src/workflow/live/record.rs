@@ -10,7 +10,7 @@ use super::LiveJob;
 use super::checkpoints::Learner;
 use super::notes::Notes;
 use crate::dataset::assemble::{Advice, Layout, Reason};
-use crate::extractors::Totals;
+use crate::extractors::{Extraction, Totals};
 use crate::prioritize::{Policy, Strategy};
 use crate::progress::Progress;
 use crate::store::{JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
@@ -48,8 +48,11 @@ impl Record {
             }
         }
         recorded.lost = !refused.is_empty();
-        if recorded.extractions.iter().all(|file| file.results.is_empty() && file.totals.tests == 0)
-        {
+        // A runner may find that none of the tests that it was told to run is there any more.
+        let is_empty_run =
+            |file: &Extraction| !file.formats.is_empty() && file.complete && !file.job.failed;
+        let has_news = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
+        if !recorded.extractions.iter().any(|file| has_news(file) || is_empty_run(file)) {
             let cause = refused.pop().unwrap_or(Error::NothingToRecord);
             refused.iter().for_each(|refusal| progress.note(&refusal.to_string()));
             return Err(cause);
@@ -81,7 +84,8 @@ impl Record {
         let mut subset = Notes::of(store, &self.job).claim_subset()?;
         let only_shard = (subset.shards.len() == 1).then(|| subset.shards.pop_first()).flatten();
         let shard = shard.map(|shard| shard.to_string()).or(only_shard);
-        let is_partial = self.partial || shard.is_none() && !subset.shards.is_empty();
+        let is_partial =
+            self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
         recorded.deferred = Vec::from_iter(subset.deferred);
         let mut record = JobRecord {
             build: keys.build.clone(),

@@ -12,10 +12,10 @@ fn gives_exactly_the_listed_tests_with_new_ones_early() {
     let sandbox = Sandbox::with_builds(&BUILDS);
     assert_eq!(sandbox.order("--variant x"), "C B D A");
     assert_eq!(sandbox.listing("A New B C A").order("--variant x --tests tests.txt"), "C New B A");
-    assert_eq!(sandbox.listing("").order("--variant x --tests tests.txt"), "");
+    let (order, warning) = sandbox.listing("").run("order --variant x --tests tests.txt");
+    assert!(order.is_empty() && warning.contains("lists no test"));
 
-    let utf16 =
-        Vec::from_iter("\u{feff}A\r\n\r\n  C \r\n".encode_utf16().flat_map(u16::to_le_bytes));
+    let utf16 = Vec::from_iter("\u{feff}A\r  C \r\n".encode_utf16().flat_map(u16::to_le_bytes));
     sandbox
         .command("order --variant x --tests -", &[])
         .write_stdin(utf16)

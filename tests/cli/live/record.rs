@@ -136,9 +136,25 @@ fn a_merge_refuses_another_project_and_damage() {
     sandbox.record("A", "--build 1 --project a").record("B", "--build 1 --project b --store other");
     sandbox.record("C", "--build 2 --store spoilt");
     let (name, _) = sandbox.tree("spoilt/files").pop_first().unwrap();
-    sandbox.write(&format!("spoilt/files/{name}"), "");
+    sandbox.record("D", "--build 3 --store spoilt").write(&format!("spoilt/files/{name}"), "");
     sandbox.fails("store merge other", 1, &["holds \"a\", not \"b\""]);
-    sandbox.fails("store merge spoilt", 1, &[&name[3..], "damaged"]);
+    let done = sandbox
+        .command("store merge spoilt", &[])
+        .assert()
+        .code(1)
+        .stdout("Took 1 new job from spoilt\n");
+    let errors = String::from_utf8_lossy(&done.get_output().stderr);
+    assert!(errors.contains(&name[3..]) && errors.contains("is left out"), "{errors}");
     sandbox.fails("store merge absent", 1, &["no store in absent"]);
-    assert_eq!(exported(&sandbox, ".failfirst"), ["1 default A passed"]);
+    assert_eq!(exported(&sandbox, ".failfirst"), ["1 default A passed", "3 default D passed"]);
+}
+
+#[test]
+fn a_job_counts_for_as_long_as_its_file_is_there() {
+    let sandbox = Sandbox::with_builds(&["A B!"]);
+    sandbox.run("store merge .failfirst --store copy");
+    std::fs::remove_dir_all(sandbox.path(".failfirst/files")).unwrap();
+    assert_eq!(sandbox.order("--variant x"), "");
+    sandbox.run("store merge copy");
+    assert_eq!(sandbox.order("--variant x"), "B A");
 }

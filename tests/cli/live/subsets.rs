@@ -38,7 +38,7 @@ fn a_passing_subset_is_not_taken_for_the_whole_suite() {
 fn a_new_test_that_had_to_wait_is_known_once_it_has_run() {
     let sandbox = Sandbox::with_builds(&["t.a/red!", "t.a/red!"]);
     let options = "order --variant x --tests tests.txt --budget 1tests --explain";
-    sandbox.listing("t/a.py::red t/a.py::new").run(options);
+    sandbox.listing("t/a.py::red t/a.py::new").run(&options.replace(" --explain", ""));
     sandbox.record("t.a/red!", "--variant x --build 3");
     assert_eq!(sandbox.json(options)[1]["reason"], "new; left out of 1 build");
     sandbox.record("t.a/red! t.a/new", "--variant x --build 4");
@@ -60,17 +60,13 @@ fn shards_are_balanced_and_each_has_its_likely_failures_first() {
 
 #[test]
 fn shards_agree_whatever_is_recorded_between_them() {
-    let sandbox = Sandbox::new();
-    sandbox.listing("E D C B A");
+    let sandbox = Sandbox::with_builds(&["A B C D E"]);
     let shard = |build: u8, shard: u8, list: &str| {
         sandbox.order(&format!("--variant x --build {build} --shard {shard}/2{list}"))
     };
-    // The first shard of all finds no store, and makes one.
-    let first = shard(1, 1, " --tests tests.txt");
-    sandbox.record(&first, "--variant x --build 1 --shard 1/2");
-    let second = shard(1, 2, " --tests tests.txt");
-    assert_eq!([&first, &second], ["E C A", "D B"]);
-    sandbox.record(&second, "--variant x --build 1 --shard 2/2");
+    // With no earlier build, they take turns by name.
+    sandbox.listing("E D C B A");
+    assert_eq!([1, 2].map(|number| shard(1, number, " --tests tests.txt")), ["E C A", "D B"]);
 
     let first = shard(3, 1, "");
     sandbox.record("A=1 B=50 C=2 D=3 F=9", "--variant x --build 2");
@@ -97,4 +93,91 @@ fn a_new_variant_keeps_the_tests_that_its_first_budget_left_out() {
     assert_eq!(sandbox.order("--variant arm --budget 1tests"), "C");
     sandbox.record("C", "--variant arm --build 2");
     assert_eq!(sorted(&sandbox.order("--variant arm")), "A B C");
+}
+
+#[test]
+fn a_shard_that_cannot_read_the_store_runs_everything() {
+    let sandbox = Sandbox::new();
+    let (order, warning) = sandbox.listing("B A B C").run("order --tests tests.txt --shard 2/2");
+    assert!(order == "B\nA\nC\n" && warning.contains("this shard runs them all"), "{warning}");
+    assert_eq!(
+        sandbox.json("order --shard 2/2 --format pytest")[0]["runs"],
+        serde_json::json!([[]])
+    );
+}
+
+#[test]
+fn deleted_tests_give_up_their_room_in_a_budget() {
+    // The run is empty, and passes.
+    let sandbox = Sandbox::with_builds(&["A B Gone! Lost!"]);
+    assert_eq!(sorted(&sandbox.order("--variant x --budget 2s")), "Gone Lost");
+    sandbox.write("report.xml", "<testsuite/>").run("record report.xml --variant x --build 2");
+    assert_eq!(sorted(&sandbox.order("--variant x --budget 2s")), "A B");
+    sandbox.fails("record report.xml --variant other --build 2", 1, &["no test results"]);
+
+    // No run ever passes, so none shows that they are gone.
+    let sandbox = Sandbox::with_builds(&["A Red! Gone!"]);
+    for build in 2..=4 {
+        assert_eq!(sorted(&sandbox.order("--variant x --budget 2s")), "Gone Red");
+        sandbox.record("Red!", &format!("--variant x --build {build}"));
+    }
+    assert_eq!(sorted(&sandbox.order("--variant x --budget 2s")), "A Gone Red");
+}
+
+#[test]
+fn a_case_that_was_left_out_is_not_free_for_being_reported_as_skipped() {
+    let sandbox = Sandbox::with_builds(&["A! B C"]);
+    assert_eq!(sandbox.order("--variant x --budget 1tests"), "A");
+    assert_eq!(
+        sandbox.record("A! B? C?", "--variant x --build 2").order("--variant x --budget 1tests"),
+        "A"
+    );
+}
+
+#[test]
+fn other_subsets_are_not_taken_for_the_whole_suite_either() {
+    let is_whole = |sandbox: &Sandbox| sorted(&sandbox.order("--variant x")) == "A B C";
+
+    let rest = Sandbox::with_builds(&["A=9 B=9 C"]);
+    rest.order("--variant x --build 2 --budget 2s --rest rest.txt");
+    rest.record("C", "--variant x --build 2").order("--variant x --build 3 --tests rest.txt");
+    assert!(is_whole(rest.record("A B", "--variant x --build 3")));
+
+    let overlapping = Sandbox::with_builds(&["A=9 B=9 C"]);
+    assert_eq!([(); 2].map(|()| overlapping.order("--variant x --budget 2s")), ["C", "C"]);
+    assert!(is_whole(
+        overlapping.record("C", "--variant x --build 2").record("C", "--variant x --build 3")
+    ));
+
+    let in_two_calls = Sandbox::with_builds(&["A B C"]);
+    assert!(is_whole(
+        in_two_calls
+            .record("A", "--variant x --build 2 --partial")
+            .record("B", "--variant x --build 2")
+    ));
+
+    let explained = Sandbox::with_builds(&["A B C Gone=9"]);
+    explained.order("--variant x --budget 3s --shard 1/2 --explain");
+    assert!(is_whole(explained.record("A B C", "--variant x --build 2")));
+}
+
+#[test]
+fn part_of_a_suite_erases_nothing_that_is_known_of_the_whole() {
+    let sandbox = Sandbox::new();
+    let record = |cases: &str, options: &str| {
+        sandbox.record(cases, &format!("--granularity suite {options}"));
+        sandbox.json("order --granularity suite").remove(0)
+    };
+    let whole = record("s/quick=0.1 s/slow=300!", "--build 1");
+    assert_eq!(record("s/quick=0.1", "--build 2 --partial"), whole);
+    assert_eq!(record("s/quick=0.1", "--build 3")["expected_seconds"], 0.1);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_rest_is_written_through_a_link() {
+    let sandbox = Sandbox::with_builds(&["A=9 B"]);
+    std::os::unix::fs::symlink("real", sandbox.write("real", "").path("link")).unwrap();
+    sandbox.order("--variant x --budget 1s --rest link");
+    assert_eq!(sandbox.read("real"), "A\n");
 }

@@ -33,7 +33,7 @@ impl Default for Constants {
             variance: 1.0,
             overhead: 0.3,
             time_exponent: 0.75,
-            count_exponent: 0.35,
+            count_exponent: 0.1,
             impatience: 0.5,
         }
     }

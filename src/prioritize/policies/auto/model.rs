@@ -7,7 +7,7 @@ use super::context::{Context, FEATURES};
 use super::past::Past;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::{Logistic, sigmoid};
-use crate::prioritize::Outcomes;
+use crate::prioritize::{Outcomes, Ran};
 
 /// Projects differ most in how often anything fails.
 const BIAS_VARIANCE: f64 = 4.0;
@@ -40,7 +40,13 @@ impl Model {
     }
 
     pub(super) fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        let variants = Vec::from_iter(outcomes.by_variant());
+        let mut variants = Vec::from_iter(outcomes.by_variant());
+        for job in &mut variants {
+            // That part of a suite passed says nothing of the case that failed.
+            let context = self.past.before(Some(job.variant), None);
+            let is_part = |test, ran: &Ran| ran.extent.is_part_of(context(test).own.cases);
+            job.ran.retain(|(test, ran)| ran.faults > 0 || !is_part(*test, ran));
+        }
         // In the first build every test is new, which says nothing of tests that are added later.
         for job in variants.iter().filter(|_| self.past.builds(None) > 0) {
             let context = self.past.before(Some(job.variant), outcomes.branch());

@@ -71,19 +71,19 @@ impl Past {
             past.builds += 1;
             let failing = ran.iter().filter(|(_, ran)| ran.faults > 0).count();
             for &(test, ran) in ran {
-                past.traces.entry(test).or_default().add(ran.faults > 0, failing, past.builds);
+                past.traces.entry(test).or_default().add(ran, failing, past.builds);
                 branch.inspect(|&branch| past.note(test, ran.faults > 0, branch));
-                verdicts.push((test, ran.faults > 0));
+                verdicts.push((test, ran));
             }
             left_out.iter().for_each(|&test| past.traces.entry(test).or_default().waited += 1);
         }
         // Of each test's verdicts, a failure is kept.
-        verdicts.sort_by_key(|&(test, failed)| (test, !failed));
+        verdicts.sort_by_key(|&(test, ran)| (test, ran.faults == 0));
         verdicts.dedup_by_key(|&mut (test, _)| test);
-        let failing = verdicts.iter().filter(|&&(_, failed)| failed).count();
+        let failing = verdicts.iter().filter(|(_, ran)| ran.faults > 0).count();
         self.builds += 1;
-        for (test, failed) in verdicts {
-            self.anywhere.get_mut(test).add(failed, failing, self.builds);
+        for (test, ran) in verdicts {
+            self.anywhere.get_mut(test).add(ran, failing, self.builds);
         }
     }
 }

@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::prioritize::Ran;
+
 /// What is left of a run's weight after one more, for half-lives of 1, 4, 16 and 64 runs.
 const DECAYS: [f32; 4] = [0.5, 0.841, 0.9576, 0.9892];
 /// The same for a half-life of 8.
@@ -14,6 +16,8 @@ pub(super) struct Trace {
     pub(super) failures: u32,
     /// In its last run.
     pub(super) failed: bool,
+    /// Those that it had then.
+    pub(super) cases: u32,
     /// The latest runs that had the same verdict.
     pub(super) streak: u32,
     /// The count of builds when it last ran.
@@ -37,7 +41,11 @@ pub(super) struct Rate {
 
 impl Trace {
     /// `failing` is the number of tests that failed in the build.
-    pub(super) fn add(&mut self, failed: bool, failing: usize, build: u32) {
+    pub(super) fn add(&mut self, ran: Ran, failing: usize, build: u32) {
+        let failed = ran.faults > 0;
+        if !ran.extent.is_part_of(self.cases) {
+            self.cases = ran.extent.cases;
+        }
         let failure = f32::from(failed);
         self.rates.iter_mut().zip(DECAYS).for_each(|(rate, decay)| rate.add(failure, decay));
         if self.runs > 0 {
