@@ -57,9 +57,7 @@ impl Parser for JUnit {
             ("testcase", _) => {
                 self.end_case(report);
                 // pytest writes a time alone for the test that it was interrupted in.
-                if let [None, None, Some(_)] =
-                    ["name", "classname", "time"].map(|key| element.get(key))
-                {
+                if element.has_only("time") {
                     let message = "a case has no name, as when pytest is interrupted".to_owned();
                     return report.note(DiagnosticKind::CutOff, message);
                 }

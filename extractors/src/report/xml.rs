@@ -175,6 +175,11 @@ impl<'a> Element<'a> {
         found.map(|(_, value)| value.as_ref()).filter(|value| !value.is_empty())
     }
 
+    /// Whether it has this attribute and no other, not even an empty one.
+    pub(super) fn has_only(&self, key: &str) -> bool {
+        matches!(self.attributes[..], [(name, _)] if name == key)
+    }
+
     /// Whether an attribute has one of the values, in any letter case.
     pub(super) fn has(&self, key: &str, values: &[&str]) -> bool {
         self.get(key).is_some_and(|value| values.iter().any(|v| v.eq_ignore_ascii_case(value)))

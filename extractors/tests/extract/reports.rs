@@ -255,4 +255,7 @@ fn an_interrupted_pytest_is_incomplete_and_its_last_case_is_no_test() {
     let xml = r#"<testsuite name="pytest" tests="1"><testcase classname="a" name="b" time="0.1"/><testcase time="0.000"/></testsuite>"#;
     let got = failfirst_extractors::extract("a.xml", xml.as_bytes()).unwrap();
     assert_eq!((verdicts(&got), got.complete), (vec!["a::b passed".to_owned()], false));
+    // Jest writes a test whose title is empty.
+    let untitled = xml.replace("<testcase time", r#"<testcase name="" time"#);
+    assert!(failfirst_extractors::extract("a.xml", untitled.as_bytes()).unwrap().complete);
 }
