@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, Unit};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -99,7 +99,8 @@ impl Record {
         };
         // Named by all but the time, so that recording it again adds no second job.
         record.id = format!("recorded-{}", digest(&record));
-        record.started_at = Some(Timestamp::now());
+        // Parquet holds nothing finer.
+        record.started_at = Timestamp::now().round(Unit::Microsecond).ok();
         Ok(store.update_job(record, None)?)
     }
 
