@@ -88,18 +88,18 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     console.warnings(ordered.warnings.iter());
     ordered.notes.iter().for_each(|note| console.message("note", note));
 
-    let (chosen, deferred): (Vec<&Step>, Vec<_>) = ordered.steps.iter().partition(|step| step.runs);
+    let (chosen, deferred) = ordered.split();
     if let Some(rest) = &args.rest {
         write_whole(rest, |file| file.write_all(lines(&deferred).as_bytes()))?;
     }
     let Some(runner) = runner else {
         return Ok(match args.explain {
-            true => console.result(&ordered.steps, || explanation(&ordered.steps)),
+            true => console.result(&ordered.steps, || explanation(&chosen, &deferred)),
             false => console.result(&chosen, || lines(&chosen)),
         }?);
     };
     if args.explain {
-        console.message("note", &format!("the order is:\n{}", explanation(&ordered.steps)));
+        console.message("note", &format!("the order is:\n{}", explanation(&chosen, &deferred)));
     }
     let instructions = hand_over(&ordered, runner, &args.out)?;
     console.warnings(instructions.warnings.iter());
@@ -123,11 +123,10 @@ fn lines(steps: &[&Step]) -> String {
     steps.iter().flat_map(|step| [&step.test.name, "\n"]).collect()
 }
 
-fn explanation(steps: &[Step]) -> String {
+fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
     let mut grid = Grid::new(2, ["test", "reason", "chance", "cost"].map(str::to_owned));
     let unknown = || "-".to_owned();
-    let (chosen, deferred): (Vec<&Step>, Vec<_>) = steps.iter().partition(|step| step.runs);
-    for step in chosen.into_iter().chain(deferred) {
+    for step in chosen.iter().chain(deferred) {
         let left_out = (!step.runs).then_some("left out");
         let reason = Vec::from_iter(left_out.into_iter().chain(step.reason.as_deref())).join(": ");
         grid.row([

@@ -199,7 +199,7 @@ impl History {
     }
 
     pub fn test(&self, id: TestId) -> &Test {
-        &self.names.tests[id.index()]
+        self.names.test(id)
     }
 
     /// By build, then by variant.

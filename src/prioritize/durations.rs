@@ -45,7 +45,7 @@ impl Durations {
             Vec::from_iter(known.clone().map(|seconds| seconds.unwrap_or_else(&mut usual)))
         };
         let lasts = estimate(&|seen| seen.last);
-        match allowance.seconds(lasts.iter().copied()).filter(|_| allowance.is_planned()) {
+        match allowance.is_planned().then(|| allowance.seconds(lasts.iter().copied())).flatten() {
             // One run that hung must not keep a test out of the budget for good.
             Some(whole) => estimate(&|Seen { last, before, .. }| {
                 if last > whole { last.min(before) } else { last }

@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use super::units::Units;
 use super::{Folders, Instructions, Selection, lines};
+use crate::files::hex;
 use crate::history::Test;
 
 const SCRIPT: &str = include_str!("plugins/order.cmake");
@@ -43,8 +44,7 @@ pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Inst
         } else {
             // Its own label keeps this filter apart from any other that the build folder includes.
             let names = encoded(filtered);
-            let hash = Sha256::digest(&names);
-            let label = hash[..4].iter().fold("failfirst-".into(), |l, b| format!("{l}{b:02x}"));
+            let label = format!("failfirst-{}", hex(&Sha256::digest(&names)[..4]));
             labelled = format!("{label}\n{names}");
             run = vec![by_label.into(), label];
         }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::export::{system_name, write_csv, write_parquet};
+use super::live::Learner;
 use super::{Error, Package, Usage, usable, write_json};
 use crate::config::Config;
 use crate::dataset::assemble::{Assembled, Audit, assemble};
@@ -14,7 +15,7 @@ use crate::dataset::coleman;
 use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
 use crate::harvest::{Harvested, Source};
 use crate::history::{CurrentTests, History, Shape};
-use crate::prioritize::{Learned, NextJob, Policy, Strategy};
+use crate::prioritize::{NextJob, Policy, Strategy};
 use crate::progress::Progress;
 use crate::replay::{Plan, Scores, replay};
 use crate::score::{Allowance, Filter};
@@ -153,8 +154,8 @@ impl Mine {
     fn write_orders(&self, history: &History, root: &Path) -> Result<Vec<OrderFile>, Error> {
         let mut files = Vec::new();
         for strategy in Strategy::BOTH {
-            let mut learned = Learned::new(&self.policy, strategy, self.seed)
-                .ok_or_else(|| Error::Oracle(self.policy.to_string()))?;
+            let mut learned =
+                Learner { policy: &self.policy, strategy, seed: self.seed }.fresh()?;
             learned.learn(history);
             let mut names = FileNames::default();
             for variant in history.variants() {

@@ -33,15 +33,7 @@ struct Build {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(
-        store: &'a Store,
-        config: &'a Config,
-        progress: &dyn Progress,
-    ) -> Result<Self, Error> {
-        Self::new(store, config, weigh(store, config, false, progress)?)
-    }
-
-    /// The same, reading only the jobs that the store's cache lacks.
+    /// Reads only the jobs that the store's cache lacks.
     pub fn cached(
         store: &'a Store,
         config: &'a Config,
@@ -50,7 +42,11 @@ impl<'a> Layout<'a> {
         Self::new(store, config, weigh(store, config, true, progress)?)
     }
 
-    fn new(store: &'a Store, config: &'a Config, entries: Vec<Entry>) -> Result<Self, Error> {
+    pub(super) fn new(
+        store: &'a Store,
+        config: &'a Config,
+        entries: Vec<Entry>,
+    ) -> Result<Self, Error> {
         let mut builds = Vec::new();
         let mut places = 0..;
         for run in entries.chunk_by(|one, next| one.record.build.name == next.record.build.name) {

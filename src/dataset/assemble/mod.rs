@@ -46,7 +46,7 @@ pub fn assemble(
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
-    let layout = Layout::of(store, config, progress)?;
+    let layout = Layout::new(store, config, weigh::weigh(store, config, false, progress)?)?;
     let history = layout.history(0..layout.build_count(), Builder::default())?;
     Ok(Assembled { history, audit: layout.audit()? })
 }

@@ -17,14 +17,14 @@ const LEARNERS_KEPT: usize = 4;
 /// About so many results are in memory at a time.
 const RESULTS_AT_ONCE: u64 = 1 << 20;
 
-pub(super) struct Learner<'a> {
-    pub(super) policy: &'a Policy,
-    pub(super) strategy: Strategy,
-    pub(super) seed: u64,
+pub(in crate::workflow) struct Learner<'a> {
+    pub policy: &'a Policy,
+    pub strategy: Strategy,
+    pub seed: u64,
 }
 
 impl Learner<'_> {
-    pub(super) fn fresh(&self) -> Result<Learned, Error> {
+    pub fn fresh(&self) -> Result<Learned, Error> {
         Learned::new(self.policy, self.strategy, self.seed)
             .ok_or_else(|| Error::Oracle(self.policy.to_string()))
     }

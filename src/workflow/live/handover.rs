@@ -18,7 +18,7 @@ pub fn hand_over(
     runner: &Runner,
     out: &Path,
 ) -> Result<Instructions, FileError> {
-    let (chosen, deferred): (Vec<&Step>, Vec<_>) = ordered.steps.iter().partition(|step| step.runs);
+    let (chosen, deferred) = ordered.split();
     let selection = Selection {
         tests: chosen.iter().map(|step| &step.test).collect(),
         likeliest: first_batch(&chosen),

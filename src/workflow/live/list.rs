@@ -1,6 +1,6 @@
 //! Ties the lines of a list of tests to the history's tests, and has them ranked.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Step;
 use crate::history::{Builder, CurrentTests, Names, Test, TestId, Unordered, VariantId};
@@ -101,18 +101,14 @@ impl List {
     }
 }
 
-/// Each line once, with its tests.
+/// Each line, with its tests.
 fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
     // A test that has only been left out is known by a list's spelling, which must not hide its results.
     let printed = names.tests().filter(|(_, test)| test.suite.is_some() || test.case.is_some());
     let (ids, tests): (Vec<TestId>, Vec<&Test>) = printed.unzip();
-    let (directory, mut seen) = (Directory::new(&tests), HashSet::default());
+    let directory = Directory::new(&tests);
     let find = |line: &str| directory.find(line).into_iter().map(|place| ids[place]).collect();
-    lines
-        .into_iter()
-        .filter(|&line| seen.insert(line))
-        .map(|line| (line.to_owned(), find(line)))
-        .unzip()
+    lines.into_iter().map(|line| (line.to_owned(), find(line))).unzip()
 }
 
 /// What a runner is told of a line. A suite is passed on whole, so that its new cases run too.

@@ -10,6 +10,7 @@ mod shard;
 
 use std::path::PathBuf;
 
+pub(super) use checkpoints::Learner;
 pub use handover::hand_over;
 pub use order::{Order, Ordered, Step};
 pub use record::{Record, RecordOutcome};

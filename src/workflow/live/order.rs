@@ -66,6 +66,13 @@ pub struct Step {
     pub reason: Option<String>,
 }
 
+impl Ordered {
+    /// The steps that run, and those that the budget leaves out.
+    pub fn split(&self) -> (Vec<&Step>, Vec<&Step>) {
+        self.steps.iter().partition(|step| step.runs)
+    }
+}
+
 impl Order {
     pub fn run(&self, progress: &dyn Progress) -> Result<Ordered, Error> {
         let learner = Learner { policy: &self.policy, strategy: self.strategy, seed: self.seed };
@@ -86,19 +93,23 @@ impl Order {
 
     /// A shard runs everything, since it cannot know how the others share the tests out.
     fn as_given(&self, cause: &Error) -> Ordered {
-        let step = |name: &String| Step {
-            test: Test { name: name.clone(), ..Test::default() },
+        let step = |name: &str| Step {
+            test: Test { name: name.to_owned(), ..Test::default() },
             runs: true,
             chance: None,
             expected_seconds: None,
             reason: None,
         };
-        let mut seen = HashSet::default();
-        let steps =
-            self.tests.iter().flatten().filter(|&name| seen.insert(name)).map(step).collect();
+        let steps = self.listed().into_iter().flatten().map(step).collect();
         let whole = if self.job.shard.is_some() { ", and this shard runs them all" } else { "" };
         let warnings = vec![format!("{}{whole}, since {cause}", self.unordered())];
         Ordered { steps, only_listed: self.tests.is_some(), warnings, ..Ordered::default() }
+    }
+
+    /// Each line of `tests` once.
+    fn listed(&self) -> Option<Vec<&str>> {
+        let (lines, mut seen) = (self.tests.as_ref()?.iter(), HashSet::default());
+        Some(lines.map(String::as_str).filter(|&line| seen.insert(line)).collect())
     }
 
     fn unordered(&self) -> &'static str {
@@ -117,9 +128,8 @@ impl Order {
     ) -> Result<Ordered, Error> {
         let question = (variant, self.job.shard.map(|shard| shard.count), &self.tests);
         let dealt = self.job.shard.and_then(|_| notes.deal(&question));
-        let given = self.tests.as_ref().map(|lines| lines.iter().map(String::as_str).collect());
-        let lines =
-            given.or_else(|| Some(dealt.as_ref()?.iter().map(|(line, _)| &**line).collect()));
+        let as_dealt = || Some(dealt.as_ref()?.iter().map(|(line, _)| &**line).collect());
+        let lines = self.listed().or_else(as_dealt);
         let list = List::of(lines, variant, &mut learned).map_err(assemble::Error::from)?;
         let allowance =
             Allowance { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
