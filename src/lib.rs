@@ -4,9 +4,11 @@
 //! [`replay`]. [`workflow`] joins them into what the commands do. `docs/architecture.md` has the
 //! order of the modules and the invariants that they keep.
 
+pub mod changes;
 pub mod cli;
 pub mod config;
 pub mod dataset;
+pub mod features;
 pub mod files;
 pub mod harvest;
 pub mod history;

@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::options::{FromStore, check_apart, mention_audit};
+use super::training::TrainingArgs;
 use super::{Console, Error};
-use crate::dataset::Omissions;
+use crate::dataset::{Omissions, training};
 use crate::files::without_compression_suffix;
-use crate::report::counted;
+use crate::report::{self, counted};
 use crate::workflow::{self, Format};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A dataset to convert [default: the store]
     dataset: Option<PathBuf>,
-    /// coleman, rtptorrent and tcp-ci write a folder, and audit each job's fate as JSON
-    /// [default: by the extension of --out]
+    /// coleman, rtptorrent and tcp-ci write a folder, features rows to train a ranker on, and audit
+    /// each job's fate as JSON [default: by the extension of --out]
     #[arg(long, value_name = "F", ignore_case = true, value_parser = formats())]
     format: Option<Format>,
     /// The file or folder to write
@@ -24,6 +25,8 @@ pub(super) struct Args {
     out: PathBuf,
     #[command(flatten)]
     store: FromStore,
+    #[command(flatten)]
+    training: TrainingArgs,
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
@@ -37,6 +40,9 @@ fn formats() -> impl TypedValueParser<Value = Format> {
 
 /// Other programs go by a file's extension, and so does the reading of Parquet.
 fn check_extension(out: &Path, format: Format) -> Result<(), Error> {
+    if matches!(format, Format::Features) {
+        return training::Kind::of(out).map(drop).map_err(|cause| Error::Usage(cause.to_string()));
+    }
     let (name, format) = (out.to_string_lossy(), format.name());
     let problem = match Format::of(out).map(Format::name) {
         Some("parquet") if format != "parquet" => format!("{format} is not Parquet"),
@@ -56,9 +62,15 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let format = args.format.or_else(|| Format::of(&args.out)).ok_or_else(unclear)?;
     check_extension(&args.out, format)?;
     check_apart(&args.out, args.dataset.as_slice())?;
+    let options = args.training.options();
+    if options != training::Options::default() && !matches!(format, Format::Features) {
+        let message =
+            "--split, --label, --failing-only, --balanced and --seed need --format features";
+        return Err(Error::Usage(message.to_owned()));
+    }
 
     let source = args.store.source(args.dataset)?;
-    let (exported, loaded) = workflow::export(&source, format, &args.out, console)?;
+    let (exported, loaded) = workflow::export(&source, format, &args.out, &options, console)?;
     mention_audit(&loaded, console);
     let Omissions { lost, left_empty } = &exported.omissions;
     for (omissions, heading) in [
@@ -72,5 +84,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         }
     }
     let builds = counted(exported.shape.counts.builds, "build");
-    Ok(console.result(&[&exported], || format!("Wrote {builds} to {}\n", args.out.display()))?)
+    let plain = || format!("Wrote {builds} to {}\n", args.out.display());
+    Ok(console
+        .result(&[&exported], || exported.features.as_ref().map_or_else(plain, report::training))?)
 }

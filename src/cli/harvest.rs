@@ -24,7 +24,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let (source, project) = (args.source.source()?, args.source.project.as_deref());
-    let outcome = workflow::harvest(&source, &args.store, project, &args.rules.load()?, console)?;
+    let (code, config) = (args.source.code(), args.rules.load()?);
+    let outcome =
+        workflow::harvest(&source, code.as_ref(), &args.store, project, &config, console)?;
     warn(&outcome.harvest, console);
     outcome.usage.iter().for_each(|usage| console.warnings(usage.warnings.iter()));
     let Harvested { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
@@ -45,13 +47,15 @@ pub(super) fn warn(harvested: &Harvested, console: &Console) {
     );
 }
 
-pub(super) fn usage(Usage { jobs_used, jobs_incomplete, set_aside, advice, .. }: &Usage) -> String {
+pub(super) fn usage(usage: &Usage) -> String {
+    let Usage { jobs_used, jobs_incomplete, set_aside, advice, changes, .. } = usage;
     let incomplete = (*jobs_incomplete > 0).then(|| format!(" ({jobs_incomplete} incomplete)"));
     format!(
-        "{} used{}, {} set aside.\n{}",
+        "{} used{}, {} set aside.\n{}{}",
         counted(*jobs_used, "job"),
         incomplete.unwrap_or_default(),
         set_aside.iter().map(|count| count.jobs).sum::<usize>(),
         report::set_aside(set_aside, advice),
+        report::changes(changes),
     )
 }

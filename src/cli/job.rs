@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::options::Rules;
 use crate::harvest::service::RunningJob;
 use crate::store;
-use crate::workflow::{self, LiveJob, Shard};
+use crate::workflow::{self, Checkout, LiveJob, Shard};
 
 #[derive(clap::Args)]
 #[command(
@@ -27,6 +27,13 @@ pub(super) struct JobArgs {
     /// The pull request that it tests
     #[arg(long, value_name = "N")]
     pull_request: Option<u64>,
+    /// Its checkout, from which the change that it tests is read
+    #[arg(long, value_name = "PATH")]
+    repo: Option<PathBuf>,
+    /// Measure the change from where the checkout parts from this branch or commit; implies --repo .
+    /// [default: a pull request's target, or else the last ancestor that was built]
+    #[arg(long, value_name = "REF", value_parser = name)]
+    base: Option<String>,
     /// The store
     #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, help_heading = None)]
     store: PathBuf,
@@ -42,7 +49,10 @@ impl JobArgs {
         if self.branch.is_some() || self.pull_request.is_some() {
             (keys.build.branch, keys.build.pull_request) = (self.branch, self.pull_request);
         }
-        Ok(LiveJob { store: self.store, config: self.rules.load()?, keys, shard: self.shard })
+        let path = self.repo.or_else(|| self.base.as_ref().map(|_| ".".into()));
+        let checkout = path.map(|path| Checkout { path, base: self.base });
+        let (store, shard) = (self.store, self.shard);
+        Ok(LiveJob { store, config: self.rules.load()?, keys, shard, checkout })
     }
 }
 

@@ -32,6 +32,7 @@ pub(super) struct Args {
 pub(super) fn run(mut args: Args, console: &Console) -> Result<(), Error> {
     let mine = Mine {
         source: args.source.source()?,
+        code: args.source.code(),
         project: args.source.project,
         out: args.out,
         store: args.store,

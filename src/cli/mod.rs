@@ -15,6 +15,7 @@ mod replay;
 mod source;
 mod stats;
 mod store;
+mod training;
 
 use std::io;
 use std::process::ExitCode;
@@ -119,6 +120,7 @@ pub fn run() -> ExitCode {
                         workflow::Error::Oracle(_)
                             | workflow::Error::NoAudit(_)
                             | workflow::Error::NoBuild
+                            | workflow::Error::NoCloneUrl
                             | workflow::Error::Harvest(crate::harvest::Error::Usage(_))
                     )
             );

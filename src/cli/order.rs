@@ -44,7 +44,7 @@ pub(super) struct Args {
     /// Show each test's chance of failing, its cost and the reason for its place
     #[arg(long)]
     explain: bool,
-    /// Fail if the store is missing or damaged, where by default the tests keep their order
+    /// Fail if the store or the change cannot be read, which by default is only a warning
     #[arg(long)]
     strict: bool,
     /// The same seed gives the same order

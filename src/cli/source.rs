@@ -10,7 +10,7 @@ use super::Error;
 use crate::harvest::Source;
 use crate::harvest::service::{Filter, Network, Remote, Wanted};
 use crate::time::{DateOrder, parse_time};
-use crate::workflow;
+use crate::workflow::{self, Code};
 
 pub(super) const TOKENS_HELP: &str = "Tokens are read from GH_TOKEN or GITHUB_TOKEN; TRAVIS_TOKEN; GITLAB_TOKEN; \
     and JENKINS_USER with JENKINS_API_TOKEN.";
@@ -23,6 +23,12 @@ pub(super) struct SourceArgs {
     /// The project's name [default: its path on the service, or the folder's name]
     #[arg(long, value_name = "NAME")]
     pub(super) project: Option<String>,
+    /// Record each build's changed files and lines, from this git repository
+    #[arg(long, value_name = "PATH")]
+    repo: Option<PathBuf>,
+    /// The same from a clone that your git makes in the store [default URL: the project's]
+    #[arg(long, value_name = "URL", require_equals = true, conflicts_with = "repo")]
+    clone: Option<Option<String>>,
     #[command(flatten, next_help_heading = "What to fetch from a service")]
     wanted: WantedArgs,
     #[command(flatten)]
@@ -75,6 +81,10 @@ pub(super) struct NetworkArgs {
 }
 
 impl SourceArgs {
+    pub(super) fn code(&self) -> Option<Code> {
+        self.repo.clone().map(Code::Repository).or(self.clone.clone().map(Code::Clone))
+    }
+
     pub(super) fn source(&self) -> Result<Source, Error> {
         let named = self.source.to_str().filter(|_| !self.source.is_dir());
         let remote =

@@ -11,6 +11,7 @@ pub mod results;
 pub mod retecs;
 pub mod rtptorrent;
 pub mod tcp_ci;
+pub mod training;
 
 use std::path::{Path, PathBuf};
 

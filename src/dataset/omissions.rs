@@ -15,6 +15,7 @@ pub enum Detail {
     SkippedBuilds,
     BuildNames,
     Commits,
+    CodeChanges,
     Branches,
     PullRequests,
     CreationTimes,
@@ -36,6 +37,7 @@ pub enum Detail {
 
 /// What no published layout holds.
 const ONLY_OURS: &[Detail] = &[
+    Detail::CodeChanges,
     Detail::Branches,
     Detail::PullRequests,
     Detail::CreationTimes,
@@ -107,6 +109,7 @@ impl Detail {
                 .count(),
             Self::BuildNames => history.builds().len(),
             Self::Commits => builds(|build| build.commit.is_some()),
+            Self::CodeChanges => builds(|build| build.change.is_some()),
             Self::Branches => builds(|build| build.branch.is_some()),
             Self::PullRequests => builds(|build| build.pull_request.is_some()),
             Self::CreationTimes => builds(|build| build.created_at.is_some()),
@@ -150,6 +153,7 @@ impl Detail {
             Self::SkippedBuilds => ("build", "left out {} in which every test was skipped"),
             Self::BuildNames => ("build", "replaced the name of {} with a new number"),
             Self::Commits => ("build", "left out the commit of {}"),
+            Self::CodeChanges => ("build", "left out the code change of {}"),
             Self::Branches => ("build", "left out the branch of {}"),
             Self::PullRequests => ("build", "left out the pull request of {}"),
             Self::CreationTimes => ("build", "left out the creation time of {}"),

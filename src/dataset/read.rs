@@ -8,7 +8,7 @@ use super::coleman::Names;
 use super::doubts::TotalsRow;
 use super::format::Note;
 use crate::history::{
-    BuildId, Builder, DEFAULT_VARIANT, JobStatus, TestId, TestResult, VariantId, Verdict,
+    BuildId, Builder, Change, DEFAULT_VARIANT, JobStatus, TestId, TestResult, VariantId, Verdict,
 };
 use crate::table::{Cell, Column, Kind, Row, Snapshot, Table};
 use crate::time::earliest;
@@ -33,9 +33,10 @@ const MODULE: usize = 16;
 const BUILD_CREATED_AT: usize = 17;
 const BUILD_POSITION: usize = 18;
 const ROW_ID: usize = 19;
+const CHANGE: usize = 20;
 
 /// A layout's columns, given how it names builds and tests.
-pub(super) const fn columns(build: Column, test: Kind) -> [Column; 20] {
+pub(super) const fn columns(build: Column, test: Kind) -> [Column; 21] {
     [
         build,
         Column::required(&["test", "Name"], test),
@@ -57,11 +58,12 @@ pub(super) const fn columns(build: Column, test: Kind) -> [Column; 20] {
         Column::optional(&["build_created_at"], Kind::Time),
         Column::optional(&["build_position"], Kind::Integer),
         Column::optional(&["Id"], Kind::Integer),
+        Column::optional(&["code_change"], Kind::Text),
     ]
 }
 
 /// The columns that describe the job, and so repeat from row to row.
-const JOB_COLUMNS: [usize; 9] = [
+const JOB_COLUMNS: [usize; 10] = [
     BUILD,
     VARIANT,
     STARTED_AT,
@@ -71,6 +73,7 @@ const JOB_COLUMNS: [usize; 9] = [
     PULL_REQUEST,
     BUILD_CREATED_AT,
     BUILD_POSITION,
+    CHANGE,
 ];
 
 pub(super) fn results(table: &Table, names: &Names, note: &Note<'_>) -> Result<Builder, Error> {
@@ -140,6 +143,13 @@ impl Reader<'_> {
         fill(&mut details.branch, row, BRANCH);
         details.pull_request = details.pull_request.or(row.count(PULL_REQUEST)?);
         details.created_at = earliest(details.created_at, row.time(BUILD_CREATED_AT)?);
+        if let Some(change) = change(row)?
+            && details.change.replace(change.clone()).is_some_and(|other| other != change)
+        {
+            return Err(
+                "an earlier row gives this build another code_change; remove one".to_owned()
+            );
+        }
         if let Some(position) = position {
             self.builder.position_build(build, position);
         }
@@ -181,6 +191,20 @@ fn fill(known: &mut Option<String>, row: &Row<'_>, column: usize) {
     {
         *known = Some(text.to_owned());
     }
+}
+
+fn change(row: &Row<'_>) -> Result<Option<Change>, String> {
+    let parse = |json: String| {
+        match serde_json::from_str(&json) {
+        Ok(Change { base, files }) => Ok(Change::new(base, files)),
+        Err(cause) if cause.is_eof() => Err(
+            "code_change is cut off, as a spreadsheet cuts a long cell; export the dataset again, or empty the cell"
+                .to_owned(),
+        ),
+        Err(cause) => Err(format!("code_change is not a change as failfirst writes it: {cause}")),
+    }
+    };
+    row.known_text(CHANGE).map(parse).transpose()
 }
 
 pub(super) fn duration(row: &Row<'_>, column: usize) -> Result<Option<f64>, String> {

@@ -68,6 +68,9 @@ pub const FIELDS: &[Field] = &[
     Field::new("case", Kind::Text).about("The test's case. Empty for a whole suite."),
     Field::new("build_position", Kind::Integer)
         .about("The build's place, from 1. Empty where names and times give the builds' order."),
+    Field::new("code_change", Kind::Text).about(
+        "The build's changed files and lines, as JSON, in each job's first row. Empty if unknown.",
+    ),
 ];
 
 /// `table` must have been created with [`FIELDS`].
@@ -77,6 +80,10 @@ pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
     for job in history.jobs() {
         let build_position = (!order_shows).then_some(job.build.index() as u64 + 1);
         let build = history.build(job.build);
+        let change = build
+            .change
+            .as_ref()
+            .map(|change| serde_json::to_string(change).expect("it is plain data"));
         for (result, position) in job.results.iter().zip(1..) {
             let test = history.test(result.test);
             table.write(&[
@@ -99,6 +106,7 @@ pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
                 Cell::text(test.suite.as_deref()),
                 Cell::text(test.case.as_deref()),
                 Cell::count(build_position),
+                Cell::text(change.as_deref().filter(|_| position == 1)),
             ])?;
         }
     }

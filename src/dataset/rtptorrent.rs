@@ -1,15 +1,17 @@
-//! RTPTorrent's layout: a row for each run of a class in a Travis job, and a map of jobs to commits.
+//! RTPTorrent's layout: a row for each run of a class in a Travis job, and maps of jobs to commits
+//! and of commits to paths.
 //!
 //! It says nothing of builds, variants or times, so each job is a build, in the order of its id.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::format::{self, Export, Format, Layout, Note};
 use super::{Detail, Error, Omissions, flat, read};
 use crate::files::{self, FileError, FileNames};
-use crate::history::{BuildId, Builder, DEFAULT_VARIANT, History, TestResult, Verdict};
+use crate::history::{BuildId, Builder, Change, DEFAULT_VARIANT, History, TestResult, Verdict};
 use crate::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
 
 pub(super) static FORMAT: Format =
@@ -54,6 +56,8 @@ const COLUMNS: &[Column] = &[
 ];
 const COMMIT_COLUMNS: &[Column] =
     &[Column::required(&["tr_job_id"], Kind::Id), Column::required(&["git_commit_id"], Kind::Text)];
+const PATCH_COLUMNS: &[Column] =
+    &[Column::required(&["sha"], Kind::Text), Column::required(&["name"], Kind::Text)];
 
 const LOST: &[Detail] =
     &[Detail::Variants, Detail::JobsOfBuilds, Detail::StartTimes, Detail::UnknownFailureCounts];
@@ -101,7 +105,9 @@ fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
     let map = format::find(&file.with_file_name(COMMITS_FILE))
         .or_else(|| is_named_after_folder(file).then(above).flatten());
     if let Some(map) = map {
-        read_commits(&map, &mut builder, note)?;
+        let stem = format::plain_name(file);
+        let patches = format!("{}-patches.csv", stem.trim_end_matches(".csv"));
+        read_commits(&map, format::find(&file.with_file_name(patches)), &mut builder, note)?;
     }
     Ok(builder)
 }
@@ -126,29 +132,46 @@ fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), 
 }
 
 /// A job is listed with every commit of its push, in no order that shows which one was built.
-fn read_commits(map: &Path, builder: &mut Builder, note: &Note<'_>) -> Result<(), Error> {
-    let (mut commits, mut several) = (HashMap::default(), HashSet::default());
-    let mut scratch = String::new();
-    table::read(map, COMMIT_COLUMNS, |row| {
-        let job = row.needed_text(0, &mut scratch)?;
-        if builder.has_build(job)
-            && let Some(commit) = row.known_text(1)
-            && commits.insert(job.to_owned(), commit.clone()).is_some_and(|other| other != commit)
-        {
-            several.insert(job.to_owned());
-        }
-        Ok(())
-    })?;
-    for (job, commit) in commits.into_iter().filter(|(job, _)| !several.contains(job)) {
-        builder.build(&job).1.commit = Some(commit);
+fn read_commits(
+    map: &Path,
+    patches: Option<PathBuf>,
+    builder: &mut Builder,
+    note: &Note<'_>,
+) -> Result<(), Error> {
+    let commits = read_pairs(map, COMMIT_COLUMNS, |job| builder.has_build(job))?;
+    let paths = patches.map(|file| read_pairs(&file, PATCH_COLUMNS, |_| true)).transpose()?;
+    for (job, commits) in &commits {
+        let build = builder.build(job).1;
+        build.commit = commits.first().filter(|_| commits.len() == 1).cloned();
+        let changed = commits.iter().filter_map(|commit| paths.as_ref()?.get(commit)).flatten();
+        build.change = Some(Change::of_paths(changed.cloned())).filter(|all| !all.files.is_empty());
     }
-    if !several.is_empty() {
-        let jobs = several.len();
+    let jobs = commits.values().filter(|commits| commits.len() > 1).count();
+    if jobs > 0 {
         note(&format!(
             "where {COMMITS_FILE} gives a job several commits, its commit stays unknown ({jobs} in all)"
         ));
     }
     Ok(())
+}
+
+/// For each wanted value of the first column, those of the second.
+fn read_pairs(
+    path: &Path,
+    columns: &'static [Column],
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<HashMap<String, BTreeSet<String>>, table::Error> {
+    let (mut pairs, mut scratch) = (HashMap::<_, BTreeSet<_>>::default(), String::new());
+    table::read(path, columns, |row| {
+        let key = row.needed_text(0, &mut scratch)?;
+        if is_wanted(key)
+            && let Some(value) = row.known_text(1)
+        {
+            pairs.entry(key.to_owned()).or_default().insert(value);
+        }
+        Ok(())
+    })?;
+    Ok(pairs)
 }
 
 /// A folder with the project's table and the map or, for a name that ends in `.csv`, the table alone.

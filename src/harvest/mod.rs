@@ -63,6 +63,14 @@ pub enum Source {
 }
 
 impl Source {
+    /// Where git can fetch the project, if that is known.
+    pub fn clone_url(&self) -> Option<String> {
+        match self {
+            Self::Folder(_) => None,
+            Self::Service(service) => service.0.clone_url(),
+        }
+    }
+
     /// Fills the store in `store`. `project` overrides the name that the source gives.
     pub fn harvest(
         &self,

@@ -4,8 +4,10 @@
 //! so nothing computed from it depends on the order in which its rows arrived.
 
 mod builder;
+mod change;
 mod current;
 mod order;
+mod precedents;
 mod profile;
 mod renumber;
 mod result;
@@ -16,9 +18,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use builder::{Builder, JobSlot};
+pub use change::{Change, ChangedFile, FileStatus, Hunk};
 pub use current::CurrentTests;
 pub use failfirst_extractors::Verdict;
 pub use order::{Unordered, place_builds};
+pub use precedents::{Marks, Precedents};
 pub use profile::{TestProfile, VariantFailures};
 pub use renumber::{Renumber, Renumbering};
 pub use result::TestResult;
@@ -84,6 +88,8 @@ pub struct Build {
     pub pull_request: Option<u64>,
     /// When it was asked for. Its jobs may have waited, or have been run again days later.
     pub created_at: Option<Timestamp>,
+    /// None if it is unknown.
+    pub change: Option<Change>,
 }
 
 /// What gets ordered: a suite, or one case of it.

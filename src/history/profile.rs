@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{History, Job, TestId, VariantId};
+use super::{History, Job, Precedents, TestId, VariantId};
 
 /// A line of `stats --tests --json`. A run is one result in one build and variant, unless skipped.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -63,28 +63,13 @@ fn add_durations(history: &History, profiles: &mut [TestProfile]) {
 }
 
 fn add_verdicts(history: &History, variant: VariantId, profiles: &mut [TestProfile]) {
-    // A pull request's build tests its commit merged into a base that moves.
-    let commit = |job: &Job| {
-        let build = history.build(job.build);
-        build.commit.as_deref().filter(|_| build.pull_request.is_none())
-    };
-    let mut builds_of: HashMap<&str, usize> = HashMap::default();
-    history
-        .jobs_of(variant)
-        .filter_map(commit)
-        .for_each(|id| *builds_of.entry(id).or_default() += 1);
-    let (mut last, mut last_on_commit) = (HashMap::default(), HashMap::default());
-    for job in history.jobs_of(variant) {
-        let rebuilt = commit(job).filter(|id| builds_of[id] > 1);
-        for result in job.candidates() {
-            let (profile, failed) = (&mut profiles[result.test.index()], result.faults() > 0);
-            let before = rebuilt.and_then(|id| last_on_commit.insert((id, result.test), failed));
-            profile.runs += 1;
-            profile.failures += usize::from(failed);
-            profile.flaky += usize::from(result.flaky || before == Some(!failed));
-            profile.verdict_changes +=
-                usize::from(last.insert(result.test, failed) == Some(!failed));
-        }
+    let mut precedents = Precedents::new(history, variant);
+    for (result, marks) in history.jobs_of(variant).flat_map(|job| precedents.add(job)) {
+        let profile = &mut profiles[result.test.index()];
+        profile.runs += 1;
+        profile.failures += usize::from(marks.failed);
+        profile.flaky += usize::from(marks.flaky);
+        profile.verdict_changes += usize::from(marks.failed_before == Some(!marks.failed));
     }
 }
 

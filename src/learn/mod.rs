@@ -1,5 +1,14 @@
 //! Models and optimizers. Knows nothing of tests.
 
+mod evolve;
 mod logistic;
+mod network;
+mod trees;
 
+pub use evolve::evolve;
 pub use logistic::{Logistic, sigmoid};
+pub use network::Network;
+pub use trees::{Ensemble, Forest, LambdaMart, Queries};
+
+/// Its draws are the same on every machine.
+pub type Generator = rand::rngs::ChaCha8Rng;

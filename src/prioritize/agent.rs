@@ -9,7 +9,8 @@ use super::durations::Durations;
 use super::policy::Ranker;
 use super::view::{Occasion, Played};
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed};
-use crate::history::{Renumber, Renumbering, TestId, VariantId};
+use crate::features::{Circumstances, Spellings};
+use crate::history::{Build, Renumber, Renumbering, TestId, VariantId};
 use crate::score::Allowance;
 
 pub(super) struct Agent {
@@ -29,10 +30,19 @@ pub(super) struct SavedAgent {
 /// The terms on which builds are played.
 #[derive(Clone, Copy)]
 pub(super) struct Terms<'a> {
+    pub(super) builds: &'a [Build],
     pub(super) name_hashes: &'a [u64],
+    pub(super) spellings: &'a Spellings<'a>,
     pub(super) allowance: &'a Allowance,
     /// The builds are only learned from, for the sake of a live order after them.
     pub(super) is_live: bool,
+}
+
+impl<'a> Terms<'a> {
+    fn circumstances(&self, cycle: &Cycle) -> Circumstances<'a> {
+        let change = self.builds[cycle.build.index()].change.as_ref();
+        Circumstances { started_at: cycle.started_at, change, spellings: self.spellings }
+    }
 }
 
 impl Agent {
@@ -84,7 +94,7 @@ impl Agent {
         let mut took = Duration::ZERO;
         let order = timed(&mut took, || self.order(Some(variant), cycle, terms));
         let played = vec![self.run(Some(variant), cycle, order, terms)];
-        self.learn(&played[0], &played, &mut took);
+        self.learn(&played[0], &played, terms, &mut took);
         (played, took)
     }
 
@@ -98,11 +108,15 @@ impl Agent {
         terms: Terms<'_>,
     ) -> (Vec<Played<'c>>, Duration) {
         let mut took = Duration::ZERO;
-        let order = timed(&mut took, || self.order(None, union, terms));
+        let is_apart = self.learner().is_some_and(Prioritizer::tells_variants_apart);
+        let order = if is_apart {
+            (0..union.tests.len()).collect()
+        } else {
+            timed(&mut took, || self.order(None, union, terms))
+        };
         for (step, &place) in order.iter().enumerate() {
             *steps.get_mut(union.tests[place]) = step;
         }
-        let is_apart = self.learner().is_some_and(Prioritizer::tells_variants_apart);
         let play_member = |&(variant, cycle): &(VariantId, &'c Cycle)| {
             let order = if is_apart {
                 timed(&mut took, || self.order(Some(variant), cycle, terms))
@@ -114,7 +128,17 @@ impl Agent {
             self.run(Some(variant), cycle, order, terms)
         };
         let played: Vec<Played<'c>> = members.iter().map(play_member).collect();
-        self.learn(&self.run(None, union, order, terms), &played, &mut took);
+        let whole = if is_apart {
+            let mut ran = vec![false; order.len()];
+            played
+                .iter()
+                .flat_map(Played::that_ran)
+                .for_each(|(test, _)| ran[steps.get(test)] = true);
+            Played { variant: None, cycle: union, order, ran }
+        } else {
+            self.run(None, union, order, terms)
+        };
+        self.learn(&whole, &played, terms, &mut took);
         // A variant's own past takes time and room, so it is kept only where it is asked for.
         if is_apart || terms.is_live || terms.allowance.is_planned() {
             played.iter().for_each(|played| self.durations.remember_in_variant(played));
@@ -123,17 +147,16 @@ impl Agent {
     }
 
     fn order(&self, variant: Option<VariantId>, cycle: &Cycle, terms: Terms<'_>) -> Vec<usize> {
-        let Terms { name_hashes, allowance, is_live } = terms;
+        let Terms { name_hashes, allowance, is_live, .. } = terms;
+        let circumstances = terms.circumstances(cycle);
+        let occasion = Occasion { variant, branch: cycle.branch, circumstances, allowance };
+        let candidates = || self.candidates(&cycle.tests, occasion, name_hashes);
         match &self.ranker {
-            Ranker::Oracle(order) => order(cycle),
+            Ranker::Oracle(order) => order(cycle, &candidates),
             Ranker::Learner(policy) if is_live && !policy.learns_from_order() => {
                 (0..cycle.tests.len()).collect()
             }
-            Ranker::Learner(policy) => {
-                let Cycle { branch, started_at, .. } = *cycle;
-                let occasion = Occasion { variant, branch, started_at, allowance };
-                policy.rank(&self.candidates(&cycle.tests, occasion, name_hashes))
-            }
+            Ranker::Learner(policy) => policy.rank(&candidates()),
         }
     }
 
@@ -153,9 +176,17 @@ impl Agent {
         Played { variant, cycle, order, ran }
     }
 
-    fn learn(&mut self, whole: &Played<'_>, variants: &[Played<'_>], took: &mut Duration) {
+    fn learn(
+        &mut self,
+        whole: &Played<'_>,
+        variants: &[Played<'_>],
+        terms: Terms<'_>,
+        took: &mut Duration,
+    ) {
         if let Ranker::Learner(policy) = &mut self.ranker {
-            timed(took, || policy.observe(&Outcomes::new(whole, variants)));
+            let dice = Dice::new(self.seed, self.earlier_builds, terms.name_hashes);
+            let outcomes = Outcomes::new(whole, variants, terms.circumstances(whole.cycle), dice);
+            timed(took, || policy.observe(&outcomes));
         }
         self.durations.remember(whole);
         self.earlier_builds += 1;

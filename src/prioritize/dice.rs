@@ -3,7 +3,17 @@
 //! With no generator to advance, a draw cannot depend on the order of rows, on threads, or on how
 //! many draws came before it.
 
+use rand::SeedableRng;
+
 use crate::history::{Names, TestId};
+use crate::learn::Generator;
+
+/// The streams of draws.
+pub(super) const TIES: u64 = 0;
+pub(super) const UNIFORM: u64 = 1;
+pub(super) const SHUFFLE: u64 = 2;
+pub(super) const ACTIONS: u64 = 3;
+pub(super) const SAMPLE: u64 = 4;
 
 /// One run of one experiment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +42,17 @@ impl<'a> Dice<'a> {
     /// Draws in different streams are independent.
     pub(super) fn roll(self, test: TestId, stream: u64) -> u64 {
         mix(mix(self.key ^ stream) ^ self.name_hashes[test.index()])
+    }
+
+    /// From 0 up to 1.
+    pub(super) fn uniform(self, test: TestId, stream: u64) -> f64 {
+        const BITS: u32 = f64::MANTISSA_DIGITS;
+        (self.roll(test, stream) >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+    }
+
+    /// For the draws of a model, which belong to no test. Each build starts it afresh.
+    pub(super) fn generator(self) -> Generator {
+        Generator::seed_from_u64(self.key)
     }
 }
 

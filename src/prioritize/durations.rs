@@ -80,10 +80,7 @@ impl Seen {
 
 /// A run in which nothing took any time was not timed, or came from a cache.
 fn timed<'a>(played: &'a Played<'_>) -> impl Iterator<Item = (TestId, &'a Answer)> {
-    let Played { cycle, order, ran, .. } = played;
-    let places = order.iter().zip(ran).filter(|&(_, &ran)| ran).map(|(&place, _)| place);
-    let results = places.map(|place| (cycle.tests[place], &cycle.answers[place]));
-    let timed = results.filter(|(_, answer)| answer.measured_seconds().is_some());
+    let timed = played.that_ran().filter(|(_, answer)| answer.measured_seconds().is_some());
     timed.clone().any(|(_, answer)| answer.seconds > 0.0).then_some(timed).into_iter().flatten()
 }
 

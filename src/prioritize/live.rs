@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::agent::{Agent, SavedAgent, Terms};
+use super::agent::{Agent, SavedAgent};
 use super::strategy::fold;
 use super::view::Occasion;
 use super::{Assessment, Branch, Policy, Scope, Seed, Strategy, Timeline, dice};
-use crate::history::{CurrentTests, History, Names, Renumber, Renumbering, TestId, VariantId};
+use crate::features::{Circumstances, Spellings};
+use crate::history::{
+    Change, CurrentTests, History, Names, Renumber, Renumbering, TestId, VariantId,
+};
 use crate::score::{Allowance, Filter};
 
 /// The agents of one policy and strategy, as the first run of a replay with no budget leaves them.
@@ -32,10 +36,19 @@ pub struct Checkpoint {
     agents: Vec<(Option<VariantId>, SavedAgent)>,
 }
 
-/// A job that is about to run.
+/// What is known of a build that is about to run.
+#[derive(Clone, Copy, Default)]
+pub struct NextBuild<'a> {
+    pub branch: Option<Branch>,
+    /// With none, it follows the last build at once.
+    pub started_at: Option<Timestamp>,
+    pub change: Option<&'a Change>,
+}
+
+/// One of its jobs.
 pub struct NextJob<'a> {
     pub variant: VariantId,
-    pub branch: Option<Branch>,
+    pub build: NextBuild<'a>,
     pub allowance: &'a Allowance,
     /// The tests of each thing to order, such as a test alone or a suite's cases.
     pub groups: &'a [Vec<TestId>],
@@ -118,12 +131,12 @@ impl Learned {
         }
         let timeline = Timeline::new(history, Filter::All);
         self.names = history.names().clone();
-        self.name_hashes = timeline.name_hashes().to_vec();
         for job in history.jobs() {
             self.current.entry(job.variant).or_default().add(job);
         }
         let allowance = &Allowance::default();
-        let terms = Terms { name_hashes: &self.name_hashes, allowance, is_live: true };
+        let terms = timeline.terms(allowance, true);
+        self.name_hashes = terms.name_hashes.to_vec();
         if let Some(agent) = &mut self.shared {
             fold(&timeline, Scope::Union, agent, terms, &mut |_| {});
             return moved;
@@ -141,8 +154,11 @@ impl Learned {
         let agent = self.shared.as_ref().unwrap_or_else(|| &self.own[&job.variant]);
         let policy = agent.learner().expect("an oracle learns nothing");
         let tests = Vec::from_iter(BTreeSet::from_iter(job.groups.iter().flatten().copied()));
-        let NextJob { variant, branch, allowance, .. } = *job;
-        let occasion = Occasion { variant: Some(variant), branch, started_at: None, allowance };
+        let NextJob { variant, build: NextBuild { branch, started_at, change }, allowance, .. } =
+            *job;
+        let circumstances =
+            Circumstances { started_at, change, spellings: &Spellings::new(&self.names) };
+        let occasion = Occasion { variant: Some(variant), branch, circumstances, allowance };
         let candidates = agent.candidates(&tests, occasion, &self.name_hashes);
         let groups: Vec<Vec<usize>> =
             job.groups.iter().map(|group| places(group, &tests)).collect();

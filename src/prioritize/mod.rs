@@ -17,7 +17,7 @@ mod timeline;
 mod view;
 
 pub use dice::Seed;
-pub use live::{Checkpoint, Learned, NextJob, Ranked};
+pub use live::{Checkpoint, Learned, NextBuild, NextJob, Ranked};
 pub use memory::Memory;
 use memory::PerTest;
 pub use policies::auto;
@@ -47,6 +47,11 @@ pub trait Prioritizer {
     /// If what it learns does not depend on its own order, a recorded build need not be ranked.
     fn learns_from_order(&self) -> bool {
         true
+    }
+
+    /// Whether what it learns depends on the seed.
+    fn learns_by_chance(&self) -> bool {
+        self.learns_from_order()
     }
 
     /// Orders groups of places that must run together, such as suites, and says why. Without it,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::policies::POLICIES;
 use super::reward::Reward;
-use super::{Cycle, Memory, Prioritizer};
+use super::{Candidates, Cycle, Memory, Prioritizer};
 
 pub const DEFAULT_POLICY: &str = "auto";
 
@@ -22,12 +22,15 @@ pub struct Policy {
 pub(super) enum Recipe {
     Learner(Arc<dyn Fn() -> Box<dyn Prioritizer> + Send + Sync>),
     /// Sees the answers, and so only sets a bound for the others.
-    Oracle(fn(&Cycle) -> Vec<usize>),
+    Oracle(Oracle),
 }
+
+/// Gets the answers and, if it asks, what a learner would have been shown.
+type Oracle = for<'a> fn(&Cycle, &dyn Fn() -> Candidates<'a>) -> Vec<usize>;
 
 pub(super) enum Ranker {
     Learner(Box<dyn Prioritizer>),
-    Oracle(fn(&Cycle) -> Vec<usize>),
+    Oracle(Oracle),
 }
 
 impl Ranker {
@@ -60,7 +63,13 @@ pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 impl Recipe {
     pub(super) fn learner(fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
-        Self::Learner(Arc::new(move || Box::new(fresh.clone())))
+        Self::made_by(move || fresh.clone())
+    }
+
+    pub(super) fn made_by<P: Prioritizer + 'static>(
+        create: impl Fn() -> P + Send + Sync + 'static,
+    ) -> Self {
+        Self::Learner(Arc::new(move || Box::new(create())))
     }
 }
 
@@ -78,9 +87,9 @@ impl Policy {
         matches!(self.recipe, Recipe::Oracle(_))
     }
 
-    /// Whether what it learns depends on its orders, and so on the seed.
-    pub fn learns_from_order(&self) -> bool {
-        self.ranker().learner().is_some_and(Prioritizer::learns_from_order)
+    /// Whether what it learns depends on the seed.
+    pub fn learns_by_chance(&self) -> bool {
+        self.ranker().learner().is_some_and(Prioritizer::learns_by_chance)
     }
 
     pub(super) fn ranker(&self) -> Ranker {
@@ -145,7 +154,7 @@ impl Options {
         Ok(Self { given, known: Vec::new() })
     }
 
-    fn take(&mut self, key: &'static str) -> Option<String> {
+    pub(super) fn take(&mut self, key: &'static str) -> Option<String> {
         self.known.push(key);
         let place = self.given.iter().position(|(given, _)| given == key)?;
         Some(self.given.remove(place).1)
@@ -160,11 +169,8 @@ impl Options {
     where
         T: FromStr + PartialOrd + fmt::Display,
     {
-        let Some(text) = self.take(key) else { return Ok(default) };
-        let value = text.parse().ok().filter(|value| range.contains(value));
-        value.ok_or_else(|| {
-            format!("{key} must be from {} to {}, not \"{text}\"", range.start(), range.end())
-        })
+        let wanted = format!("from {} to {}", range.start(), range.end());
+        self.parsed(key, default, &wanted, |text| text.parse().ok().filter(|n| range.contains(n)))
     }
 
     /// The first is the default.
@@ -173,11 +179,21 @@ impl Options {
         key: &'static str,
         named: &[(&str, T)],
     ) -> Result<T, String> {
-        let Some(text) = self.take(key) else { return Ok(named[0].1) };
-        named.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {
-            let names = Vec::from_iter(named.iter().map(|&(name, _)| name));
-            format!("{key} must be {}, not \"{text}\"", names.join(" or "))
-        })
+        let wanted = Vec::from_iter(named.iter().map(|&(name, _)| name)).join(" or ");
+        let find = |text: &str| named.iter().find(|(name, _)| *name == text).map(|found| found.1);
+        self.parsed(key, named[0].1, &wanted, find)
+    }
+
+    /// `wanted` says what `parse` takes.
+    pub(super) fn parsed<T>(
+        &mut self,
+        key: &'static str,
+        default: T,
+        wanted: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<T, String> {
+        let Some(text) = self.take(key) else { return Ok(default) };
+        parse(&text).ok_or_else(|| format!("{key} must be {wanted}, not \"{text}\""))
     }
 
     pub(super) fn reward(&mut self) -> Result<Reward, String> {

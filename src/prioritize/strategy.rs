@@ -76,7 +76,7 @@ pub fn play(
     allowance: &Allowance,
     mut show: impl FnMut(&Turn<'_>),
 ) {
-    let terms = Terms { name_hashes: timeline.name_hashes(), allowance, is_live: false };
+    let terms = timeline.terms(allowance, false);
     fold(timeline, scope, &mut Agent::new(policy, seed), terms, &mut show);
 }
 

@@ -4,14 +4,17 @@ use std::sync::OnceLock;
 
 use jiff::Timestamp;
 
+use super::agent::Terms;
 use super::{Branch, PerTest, dice};
-use crate::history::{BuildId, History, Job, JobStatus, TestId, VariantId};
-use crate::score::{Filter, Filtering};
+use crate::features::Spellings;
+use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, VariantId};
+use crate::score::{Allowance, Execution, Filter, Filtering};
 use crate::stats::median;
 
 pub struct Timeline<'h> {
     history: &'h History,
     name_hashes: Vec<u64>,
+    spellings: Spellings<'h>,
     /// For each variant, the builds in which it had something to order.
     cycles: Vec<Vec<Cycle>>,
     /// Only WTS needs these.
@@ -21,6 +24,7 @@ pub struct Timeline<'h> {
 /// One build of one variant, or of the union of all.
 pub struct Cycle {
     pub build: BuildId,
+    /// The earliest time that is known of the build.
     pub started_at: Option<Timestamp>,
     pub branch: Option<Branch>,
     /// The candidates, sorted.
@@ -69,6 +73,11 @@ impl Answer {
         if self.scored { self.faults } else { 0 }
     }
 
+    /// As it is scored.
+    pub fn execution(&self, ran: bool) -> Execution {
+        Execution { faults: self.scored_faults(), seconds: self.seconds, ran }
+    }
+
     /// In a union a test has its greatest duration and faults. A measurement beats any estimate.
     fn absorb(&mut self, other: &Self) {
         if (other.measured, other.seconds) > (self.measured, self.seconds) {
@@ -89,10 +98,13 @@ impl<'h> Timeline<'h> {
             *overall_median
                 .get_or_init(|| median(results.filter_map(|r| r.seconds())).unwrap_or(0.0))
         };
+        let starts = history.build_starts();
         let cycles_of = |variant: VariantId| {
             let (mut past, mut filtering) = (PerTest::default(), Filtering::new(filter));
             let jobs = history.jobs_of(variant);
-            let mut cycles: Vec<Cycle> = jobs.filter_map(|job| Cycle::of(job, history)).collect();
+            let cycle =
+                |job: &Job| Cycle::of(job, history.build(job.build), starts[job.build.index()].1);
+            let mut cycles: Vec<Cycle> = jobs.filter_map(cycle).collect();
             for cycle in &mut cycles {
                 cycle.estimate_unknown_durations(&mut past, typical_seconds);
                 cycle.apply(&mut filtering);
@@ -103,6 +115,7 @@ impl<'h> Timeline<'h> {
         Self {
             history,
             name_hashes: dice::name_hashes(history.names()),
+            spellings: Spellings::new(history.names()),
             cycles,
             unions: OnceLock::new(),
         }
@@ -116,8 +129,12 @@ impl<'h> Timeline<'h> {
         &self.cycles[variant.index()]
     }
 
-    pub(super) fn name_hashes(&self) -> &[u64] {
-        &self.name_hashes
+    pub(super) fn terms<'a>(&'a self, allowance: &'a Allowance, is_live: bool) -> Terms<'a>
+    where
+        'h: 'a,
+    {
+        let Self { history, name_hashes, spellings, .. } = self;
+        Terms { builds: history.builds(), name_hashes, spellings, allowance, is_live }
     }
 
     /// For each build, the union of its variants.
@@ -131,8 +148,7 @@ impl<'h> Timeline<'h> {
 }
 
 impl Cycle {
-    fn of(job: &Job, history: &History) -> Option<Self> {
-        let build = history.build(job.build);
+    fn of(job: &Job, build: &Build, started_at: Option<Timestamp>) -> Option<Self> {
         let answers = job.candidates().zip(0..).map(|(result, position)| {
             let (seconds, measured) = (result.seconds().unwrap_or(0.0), result.seconds().is_some());
             let cases = result.count().unwrap_or(1) as u32;
@@ -156,7 +172,7 @@ impl Cycle {
         let deferred = deferred.copied().collect();
         (!tests.is_empty()).then_some(Self {
             build: job.build,
-            started_at: job.started_at,
+            started_at,
             branch: Branch::of(build.branch.as_deref(), build.pull_request),
             tests,
             answers,
@@ -179,8 +195,7 @@ impl Cycle {
             repeated
         });
         let (tests, answers) = answers.into_iter().unzip();
-        let started_at = cycles.iter().filter_map(|cycle| cycle.started_at).min();
-        let Self { build, branch, .. } = *cycles[0];
+        let Self { build, started_at, branch, .. } = *cycles[0];
         Self { build, started_at, branch, tests, answers, deferred: Vec::new(), scored: true }
     }
 

@@ -1,16 +1,12 @@
 //! All that a policy may see. The fields are private, so it cannot reach past them.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::dice::{self, Dice};
 use super::{Answer, Cycle, Extent};
+use crate::features::Circumstances;
 use crate::history::{TestId, VariantId};
 use crate::score::Allowance;
-
-const TIE_STREAM: u64 = 0;
-const UNIFORM_STREAM: u64 = 1;
-const SHUFFLE_STREAM: u64 = 2;
 
 /// A line of development: a pull request, or else a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +24,7 @@ impl Branch {
 pub(super) struct Occasion<'a> {
     pub(super) variant: Option<VariantId>,
     pub(super) branch: Option<Branch>,
-    pub(super) started_at: Option<Timestamp>,
+    pub(super) circumstances: Circumstances<'a>,
     pub(super) allowance: &'a Allowance,
 }
 
@@ -37,7 +33,7 @@ pub struct Candidates<'a> {
     tests: &'a [TestId],
     expected_seconds: Vec<f64>,
     occasion: Occasion<'a>,
-    dice: Dice<'a>,
+    pub(super) dice: Dice<'a>,
 }
 
 impl<'a> Candidates<'a> {
@@ -60,8 +56,9 @@ impl<'a> Candidates<'a> {
         self.expected_seconds[place]
     }
 
-    pub fn started_at(&self) -> Option<Timestamp> {
-        self.occasion.started_at
+    /// The build's time and change.
+    pub fn circumstances(&self) -> Circumstances<'a> {
+        self.occasion.circumstances
     }
 
     /// None for the union of the variants.
@@ -94,17 +91,16 @@ impl<'a> Candidates<'a> {
 
     /// Of two equal tests, the one with the lower value goes first.
     pub fn tie_break(&self, place: usize) -> u64 {
-        self.dice.roll(self.tests[place], TIE_STREAM)
+        self.dice.roll(self.tests[place], dice::TIES)
     }
 
     /// A draw from 0 up to 1 for this test in this build.
     pub fn uniform(&self, test: TestId) -> f64 {
-        const BITS: u32 = f64::MANTISSA_DIGITS;
-        (self.dice.roll(test, UNIFORM_STREAM) >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+        self.dice.uniform(test, dice::UNIFORM)
     }
 
     pub fn shuffle(&self, places: &mut [usize]) {
-        places.sort_by_cached_key(|&place| self.dice.roll(self.tests[place], SHUFFLE_STREAM));
+        places.sort_by_cached_key(|&place| self.dice.roll(self.tests[place], dice::SHUFFLE));
     }
 }
 
@@ -119,6 +115,9 @@ pub(super) fn ordered(value: f64) -> u64 {
 pub struct Outcomes<'a> {
     whole: &'a Played<'a>,
     variants: &'a [Played<'a>],
+    circumstances: Circumstances<'a>,
+    /// Those that the build was ranked with.
+    pub(super) dice: Dice<'a>,
 }
 
 /// One cycle, as it was ordered and run.
@@ -148,6 +147,13 @@ pub struct Ran {
     pub extent: Extent,
 }
 
+impl Played<'_> {
+    pub(super) fn that_ran(&self) -> impl Iterator<Item = (TestId, &Answer)> + Clone {
+        let steps = self.order.iter().zip(&self.ran).filter(|&(_, &ran)| ran);
+        steps.map(|(&place, _)| (self.cycle.tests[place], &self.cycle.answers[place]))
+    }
+}
+
 impl Outcome {
     /// Whether it ran and failed.
     pub fn failed(&self) -> bool {
@@ -167,11 +173,17 @@ impl Ran {
 }
 
 impl<'a> Outcomes<'a> {
-    pub(super) fn new(whole: &'a Played<'a>, variants: &'a [Played<'a>]) -> Self {
-        Self { whole, variants }
+    pub(super) fn new(
+        whole: &'a Played<'a>,
+        variants: &'a [Played<'a>],
+        circumstances: Circumstances<'a>,
+        dice: Dice<'a>,
+    ) -> Self {
+        Self { whole, variants, circumstances, dice }
     }
 
-    /// In the order that the policy gave. Under WTS, these are the union's outcomes.
+    /// In the order that the policy gave. Under WTS, these are the union's outcomes; if the policy
+    /// ranked each variant instead, they are by name, and a test ran if any variant ran it.
     pub fn in_order(&self) -> impl ExactSizeIterator<Item = Outcome> + Clone {
         let Played { cycle, order, ran, .. } = self.whole;
         order.iter().zip(ran).map(|(&place, &ran)| Outcome {
@@ -188,6 +200,10 @@ impl<'a> Outcomes<'a> {
     pub fn branch(&self) -> Option<Branch> {
         self.whole.cycle.branch
     }
+
+    pub fn circumstances(&self) -> Circumstances<'a> {
+        self.circumstances
+    }
 }
 
 /// One variant's part in a build. It says nothing of the order.
@@ -200,6 +216,14 @@ pub struct VariantOutcomes {
 }
 
 impl VariantOutcomes {
+    /// Those that ran and those that did not, sorted by name.
+    pub fn tests(&self) -> Vec<TestId> {
+        let ran = self.ran.iter().map(|&(test, _)| test);
+        let mut tests = Vec::from_iter(ran.chain(self.left_out.iter().copied()));
+        tests.sort();
+        tests
+    }
+
     fn of(Played { variant, cycle, order, ran }: &Played<'_>) -> Option<Self> {
         let mut did_run = vec![false; ran.len()];
         order.iter().zip(ran).for_each(|(&place, &ran)| did_run[place] = ran);

@@ -12,7 +12,7 @@ use crate::files::FileError;
 use crate::history::{History, Job, VariantId};
 use crate::prioritize::{Policy, Scope, Seed, Strategy, Timeline, Turn, play};
 use crate::progress::Progress;
-use crate::score::{Allowance, BuildScore, Execution, Filter, Metrics, Overflow, Tally};
+use crate::score::{Allowance, BuildScore, Filter, Metrics, Overflow, Tally};
 use crate::stats::Summary;
 
 #[derive(Debug, thiserror::Error)]
@@ -218,10 +218,7 @@ impl Record {
             self.steps.extend(steps.clone().map(step));
         }
         if cycle.scored {
-            let executions = steps.map(|(place, ran)| {
-                let answer = &cycle.answers[place];
-                Execution { faults: answer.scored_faults(), seconds: answer.seconds, ran }
-            });
+            let executions = steps.map(|(place, ran)| cycle.answers[place].execution(ran));
             self.tally.add(BuildScore::of(executions), took.as_secs_f64());
         }
     }

@@ -10,7 +10,8 @@ pub(crate) use grid::{Grid, harmless};
 pub use scores::{comparison, scores};
 pub use standouts::standouts;
 
-use crate::dataset::assemble::{Advice, ReasonCount};
+use crate::dataset::assemble::{Advice, FindingCount, ReasonCount};
+use crate::dataset::training::Written;
 use crate::history::{Counts, Shape};
 
 /// `1 job`, `2 jobs`.
@@ -36,6 +37,34 @@ pub fn set_aside(reasons: &[ReasonCount], advice: &[Advice]) -> String {
         format!("{} ran {runner}: {remedy}.\n", counted(*jobs, "job"))
     });
     reasons.chain(advice).collect()
+}
+
+/// How many builds' changes are known, and why the others' are not. Nothing if none was sought.
+pub fn changes(counts: &[FindingCount]) -> String {
+    if counts.is_empty() {
+        return String::new();
+    }
+    let all = counts.iter().map(|count| count.builds).sum();
+    let known: usize = counts.iter().filter(|count| count.is_known).map(|count| count.builds).sum();
+    let line = |count: &FindingCount| {
+        let unknown = if count.is_known { "" } else { " unknown" };
+        format!("  {}{unknown}: {}\n", count.builds, count.explanation)
+    };
+    let lines = String::from_iter(counts.iter().map(line));
+    format!("The code change is known for {known} of {}.\n{lines}", counted(all, "build"))
+}
+
+/// The files of a training dataset, and the size of each part.
+pub fn training(Written { files, parts, .. }: &Written) -> String {
+    let header = ["split", "first build", "last build", "groups", "rows", "labelled 1"];
+    let mut grid = Grid::new(3, header.map(str::to_owned));
+    for (part, counts) in parts {
+        let names = [part.as_str(), &counts.first_build, &counts.last_build].map(str::to_owned);
+        let sizes = [counts.groups, counts.rows, counts.positive].map(|size| size.to_string());
+        grid.row(names.into_iter().chain(sizes));
+    }
+    let files = Vec::from_iter(files.iter().map(|file| file.display().to_string()));
+    format!("Wrote {}\n\n{grid}", files.join(", "))
 }
 
 /// A history's size in a sentence, and a table of its variants.

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use foldhash::HashMap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Error, JobKey, JobRecord, Recorded, Store, StoredFile};
+use super::{Archive, Error, JobKey, JobRecord, Recorded, Store, StoredFile};
 
 const CACHE_NAME: &str = "records";
 const RECORDED_NAME: &str = "recorded.json";
@@ -33,8 +35,7 @@ impl Store {
     }
 
     pub fn add_recorded(&self, recorded: &Recorded) -> Result<StoredFile, Error> {
-        let json = serde_json::to_vec(recorded).expect("it is plain data");
-        self.add_file(RECORDED_NAME.to_owned(), json.as_slice())
+        self.add_json(RECORDED_NAME, recorded)
     }
 
     /// A recorded job's file. None if it was deleted, since no harvest can bring it back.
@@ -54,16 +55,25 @@ impl Store {
 
     /// The same, reading only the records that the cache lacks.
     pub fn cached_jobs(&self) -> Result<Vec<JobRecord>, Error> {
-        let (cache, hashes) = (self.cache(), self.jobs.hashes()?);
-        let mut known: HashMap<String, JobRecord> = cache.get(CACHE_NAME).unwrap_or_default();
+        Ok(settled(self.cached_records(&self.jobs, CACHE_NAME)?))
+    }
+
+    /// In the order of their hashes. `name` is that of the archive's cache.
+    pub(super) fn cached_records<T: Serialize + DeserializeOwned + Send>(
+        &self,
+        archive: &Archive,
+        name: &str,
+    ) -> Result<Vec<T>, Error> {
+        let (cache, hashes) = (self.cache(), archive.hashes()?);
+        let mut known: HashMap<String, T> = cache.get(name).unwrap_or_default();
         let new = Vec::from_iter(hashes.iter().filter(|&hash| !known.contains_key(hash)).cloned());
         if !new.is_empty() {
-            let records = self.jobs.records_of(&new)?;
+            let records = archive.records_of(&new)?;
             known.extend(new.into_iter().zip(records));
             // What fails to be saved is only read again.
-            let _ = cache.put(CACHE_NAME, &known);
+            let _ = cache.put(name, &known);
         }
-        Ok(settled(hashes.iter().filter_map(|hash| known.remove(hash)).collect()))
+        Ok(hashes.iter().filter_map(|hash| known.remove(hash)).collect())
     }
 }
 

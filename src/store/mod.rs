@@ -5,6 +5,7 @@
 
 mod archive;
 mod cache;
+mod changes;
 mod index;
 mod jobs;
 mod merge;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 
 use archive::Archive;
 pub use cache::{Cache, digest};
+pub use changes::{ChangeRecord, Finding};
 use index::Index;
 pub use merge::Merged;
 pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
@@ -39,6 +41,7 @@ const LOCK: &str = "lock";
 const FILES: &str = "files";
 const JOBS: &str = "jobs";
 const RUNS: &str = "runs";
+const CHANGES: &str = "changes";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -104,6 +107,7 @@ pub struct Store {
     files: Archive,
     jobs: Archive,
     runs: Archive,
+    changes: Archive,
     index: Index,
     // Last, so that it is released after the index has closed.
     _lock: File,
@@ -142,7 +146,9 @@ impl Store {
             let (path, offered) = (root.to_owned(), project.to_owned());
             return Err(Error::OtherProject { path, held: store.project, offered });
         }
-        [&store.files, &store.jobs, &store.runs].into_iter().for_each(Archive::remove_drafts);
+        [&store.files, &store.jobs, &store.runs, &store.changes]
+            .into_iter()
+            .for_each(Archive::remove_drafts);
         Ok(store)
     }
 
@@ -153,6 +159,7 @@ impl Store {
             files: Archive::new(root.join(FILES)),
             jobs: Archive::new(root.join(JOBS)),
             runs: Archive::new(root.join(RUNS)),
+            changes: Archive::new(root.join(CHANGES)),
             index: Index::new(root.join("index")),
             _lock: lock,
         })
@@ -178,6 +185,11 @@ impl Store {
             sha256: Some(sha256),
             problem: failure.map(|cause| cause.to_string()),
         })
+    }
+
+    fn add_json(&self, name: &str, value: &impl Serialize) -> Result<StoredFile, Error> {
+        let json = serde_json::to_vec(value).expect("it is plain data");
+        self.add_file(name.to_owned(), json.as_slice())
     }
 
     /// Archives a run, after its jobs.

@@ -75,6 +75,8 @@ pub struct BuildRecord {
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub pull_request: Option<u64>,
+    /// The branch that the pull request is aimed at.
+    pub target_branch: Option<String>,
     pub event: Option<String>,
     #[schemars(with = "Option<String>")]
     pub started_at: Option<Timestamp>,
@@ -98,6 +100,29 @@ pub struct StoredFile {
     pub sha256: Option<String>,
     /// Why it could not be read to its end.
     pub problem: Option<String>,
+}
+
+impl BuildRecord {
+    /// GitHub gives no number to one from a fork.
+    pub fn is_pull_request(&self) -> bool {
+        let is_request =
+            |event: &str| ["pull_request", "merge_request"].iter().any(|e| event.contains(e));
+        self.pull_request.is_some() || self.event.as_deref().is_some_and(is_request)
+    }
+
+    /// This record, with whatever the other has that it lacks.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            name: self.name,
+            commit: self.commit.or(other.commit),
+            branch: self.branch.or(other.branch),
+            pull_request: self.pull_request.or(other.pull_request),
+            target_branch: self.target_branch.or(other.target_branch),
+            event: self.event.or(other.event),
+            started_at: self.started_at.or(other.started_at),
+        }
+    }
 }
 
 impl StoredFile {
@@ -157,14 +182,7 @@ impl JobRecord {
         self.files.extend(added);
         self.files.sort_by(|one, other| one.name.cmp(&other.name));
         Self {
-            build: BuildRecord {
-                name: self.build.name,
-                commit: self.build.commit.or(earlier.build.commit),
-                branch: self.build.branch.or(earlier.build.branch),
-                pull_request: self.build.pull_request.or(earlier.build.pull_request),
-                event: self.build.event.or(earlier.build.event),
-                started_at: self.build.started_at.or(earlier.build.started_at),
-            },
+            build: self.build.or(earlier.build),
             id: self.id,
             revision: earlier.revision,
             name: self.name.or(earlier.name),

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Error, Loaded, Source, write_json};
 use crate::dataset::assemble::assemble;
-use crate::dataset::{self, Export, Omissions, results};
+use crate::dataset::{self, Export, Omissions, results, training};
 use crate::files::FileError;
 use crate::history::{History, Shape};
 use crate::progress::Progress;
@@ -19,6 +19,8 @@ pub enum Format {
     Dataset(&'static dataset::Format),
     /// Each job's fate, as JSON.
     Audit,
+    /// Rows to train a ranker on.
+    Features,
 }
 
 /// What `export --json` prints.
@@ -30,17 +32,24 @@ pub struct Exported {
     pub shape: Shape,
     #[serde(flatten)]
     pub omissions: Omissions,
+    /// Only for `features`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub features: Option<training::Written>,
 }
 
 impl Format {
     pub fn all() -> impl Iterator<Item = Self> {
-        dataset::FORMATS.iter().map(|&format| Self::Dataset(format)).chain([Self::Audit])
+        dataset::FORMATS
+            .iter()
+            .map(|&format| Self::Dataset(format))
+            .chain([Self::Audit, Self::Features])
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Dataset(format) => format.name,
             Self::Audit => "audit",
+            Self::Features => "features",
         }
     }
 
@@ -51,6 +60,7 @@ impl Format {
             let known = match format {
                 Self::Dataset(format) => format.extensions,
                 Self::Audit => &["audit"],
+                Self::Features => &["svm", "libsvm", "svmlight"],
             };
             known.iter().any(|known| extension.eq_ignore_ascii_case(known))
         })
@@ -58,10 +68,12 @@ impl Format {
 }
 
 /// Also gives the history that was read. The audit is written even if no job can be used.
+/// `options` are for [`Format::Features`].
 pub fn export(
     source: &Source,
     format: Format,
     out: &Path,
+    options: &training::Options,
     progress: &dyn Progress,
 ) -> Result<(Exported, Loaded), Error> {
     let loaded = match (source, format) {
@@ -71,17 +83,26 @@ pub fn export(
         }
         _ => source.load(progress)?,
     };
-    let omissions = match format {
-        Format::Audit => write_json(out, &loaded.audit).map(|()| Omissions::default())?,
+    let Loaded { name, history, audit } = &loaded;
+    let (mut omissions, mut features) = (Omissions::default(), None);
+    match format {
+        Format::Audit => write_json(out, audit)?,
         Format::Dataset(format) => {
             let system = match source {
                 Source::Dataset(path) => path.file_stem().unwrap_or_default().to_string_lossy(),
-                Source::Store { .. } => system_name(&loaded.name).into(),
+                Source::Store { .. } => system_name(name).into(),
             };
-            (format.write)(&Export { history: &loaded.history, system: &system, out })?
+            omissions = (format.write)(&Export { history, system: &system, out })?;
         }
-    };
-    Ok((Exported { format: format.name(), shape: Shape::of(&loaded.history), omissions }, loaded))
+        Format::Features => {
+            // A card is published, so it must not show where the history lay.
+            let project =
+                audit.as_ref().map(|audit| &*audit.project).filter(|name| !name.is_empty());
+            let file = Path::new(name).file_name().unwrap_or_default().to_string_lossy();
+            features = Some(training::write(history, project.unwrap_or(&file), out, options)?);
+        }
+    }
+    Ok((Exported { format: format.name(), shape: Shape::of(history), omissions, features }, loaded))
 }
 
 pub(super) fn write_parquet(history: &History, path: &Path) -> Result<(), FileError> {

@@ -5,9 +5,10 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Error;
+use super::changes::harvest_with_changes;
+use super::{Code, Error};
 use crate::config::Config;
-use crate::dataset::assemble::{Advice, Audit, ReasonCount, audit};
+use crate::dataset::assemble::{Advice, Audit, FindingCount, ReasonCount, audit};
 use crate::harvest::{Harvested, Source};
 use crate::progress::Progress;
 
@@ -28,27 +29,34 @@ pub struct Usage {
     pub jobs_incomplete: usize,
     pub set_aside: Vec<ReasonCount>,
     pub advice: Vec<Advice>,
+    /// The builds, by where their code change came from or why it is unknown.
+    pub changes: Vec<FindingCount>,
     /// Those of the audit.
     pub warnings: Vec<String>,
 }
 
 impl From<Audit> for Usage {
-    fn from(Audit { jobs_used, jobs_incomplete, reasons, advice, warnings, .. }: Audit) -> Self {
-        Self { jobs_used, jobs_incomplete, set_aside: reasons, advice, warnings }
+    fn from(
+        Audit { jobs_used, jobs_incomplete, reasons, advice, changes, warnings, .. }: Audit,
+    ) -> Self {
+        Self { jobs_used, jobs_incomplete, set_aside: reasons, advice, changes, warnings }
     }
 }
 
 /// Fills the store in `store`. `project` overrides the name that the source gives.
 pub fn harvest(
     source: &Source,
+    code: Option<&Code>,
     store: &Path,
     project: Option<&str>,
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<HarvestOutcome, Error> {
-    let (store, harvest) = source.harvest(store, project, progress)?;
-    let is_idle =
-        matches!(source, Source::Folder(_)) && harvest.new_jobs + harvest.updated_jobs == 0;
+    let (store, harvest) =
+        harvest_with_changes((source, code), (store, project), config, progress)?;
+    let is_idle = code.is_none()
+        && matches!(source, Source::Folder(_))
+        && harvest.new_jobs + harvest.updated_jobs == 0;
     let usage = (!is_idle).then(|| audit(&store, config, progress)).transpose()?.map(Usage::from);
     Ok(HarvestOutcome { harvest, usage })
 }

@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::changes::harvest_with_changes;
 use super::export::{system_name, write_csv, write_parquet};
 use super::live::Learner;
-use super::{Error, Package, Usage, usable, write_json};
+use super::{Code, Error, Package, Usage, usable, write_json};
 use crate::config::Config;
 use crate::dataset::assemble::{Assembled, Audit, assemble};
 use crate::dataset::coleman;
 use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
 use crate::harvest::{Harvested, Source};
 use crate::history::{CurrentTests, History, Shape};
-use crate::prioritize::{NextJob, Policy, Strategy};
+use crate::prioritize::{NextBuild, NextJob, Policy, Strategy};
 use crate::progress::Progress;
 use crate::replay::{Plan, Scores, replay};
 use crate::score::{Allowance, Filter};
@@ -34,6 +35,8 @@ const YARDSTICKS: [&str; 8] =
 
 pub struct Mine {
     pub source: Source,
+    /// Where the builds' changes come from, if they are wanted.
+    pub code: Option<Code>,
     pub out: PathBuf,
     /// By default, inside `out`.
     pub store: Option<PathBuf>,
@@ -76,7 +79,9 @@ impl Mine {
         }
         self.check_out()?;
         let folder = self.store.clone().unwrap_or_else(|| self.out.join(store::DEFAULT_FOLDER));
-        let (store, harvested) = self.source.harvest(&folder, self.project.as_deref(), progress)?;
+        let (from, into) =
+            ((&self.source, self.code.as_ref()), (&*folder, self.project.as_deref()));
+        let (store, harvested) = harvest_with_changes(from, into, &self.config, progress)?;
         let Assembled { history, mut audit } =
             usable(assemble(&store, &self.config, progress)?, &folder)?;
         audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
@@ -162,7 +167,8 @@ impl Mine {
                 let tests = learned.current(variant).map_or(&[][..], CurrentTests::tests);
                 let groups = &Vec::from_iter(tests.iter().map(|&test| vec![test]));
                 let allowance = &Allowance::default();
-                let order = learned.order(&NextJob { variant, branch: None, allowance, groups });
+                let build = NextBuild::default();
+                let order = learned.order(&NextJob { variant, build, allowance, groups });
                 let mut order = order.iter().map(|step| &history.test(tests[step.group]).name);
                 let variant = history.variant_name(variant);
                 let path = format!("{ORDERS}/{}/{}.txt", strategy.as_str(), names.claim(variant));

@@ -1,5 +1,6 @@
 //! What the commands do, as functions that print nothing.
 
+mod changes;
 mod discover;
 mod export;
 mod extract;
@@ -10,11 +11,12 @@ mod package;
 
 use std::path::{Path, PathBuf};
 
+pub use changes::Code;
 pub use discover::{Discovered, discover};
 pub use export::{Exported, Format, export};
 pub use extract::{Extracted, extract};
 pub use harvest::{HarvestOutcome, Usage, harvest};
-pub use live::{LiveJob, Order, Ordered, Record, RecordOutcome, Shard, Step, hand_over};
+pub use live::{Checkout, LiveJob, Order, Ordered, Record, RecordOutcome, Shard, Step, hand_over};
 pub use mine::{Mine, Mined, OrderFile};
 pub use package::Package;
 
@@ -37,9 +39,15 @@ pub enum Error {
     #[error(transparent)]
     Harvest(#[from] crate::harvest::Error),
     #[error(transparent)]
+    Changes(#[from] crate::changes::Error),
+    #[error("this source does not say where its repository is; give --clone=URL, or --repo PATH")]
+    NoCloneUrl,
+    #[error(transparent)]
     Assemble(#[from] assemble::Error),
     #[error(transparent)]
     Dataset(#[from] dataset::Error),
+    #[error(transparent)]
+    Training(#[from] dataset::training::Error),
     #[error(transparent)]
     Replay(#[from] replay::Error),
     #[error("{file}: {cause}")]

@@ -18,12 +18,14 @@ fn output<T: JsonSchema>() -> Value {
 fn schemas_are_up_to_date() {
     let schemas = [
         ("audit.schema.json", output::<dataset::assemble::Audit>()),
+        ("change.schema.json", output::<history::Change>()),
         ("coleman.table.json", Field::table_schema(dataset::coleman::FIELDS)),
         ("config.schema.json", schema_for!(config::Config).into()),
         ("datapackage.schema.json", output::<workflow::Package>()),
         ("discover.schema.json", output::<workflow::Discovered>()),
         ("export.schema.json", output::<workflow::Exported>()),
         ("extract.schema.json", output::<workflow::Extracted>()),
+        ("features.table.json", Field::table_schema(&dataset::training::fields())),
         ("harvest.schema.json", output::<workflow::HarvestOutcome>()),
         ("mine.schema.json", output::<workflow::Mined>()),
         ("order.schema.json", output::<workflow::Step>()),
@@ -36,6 +38,7 @@ fn schemas_are_up_to_date() {
         ("rtptorrent.table.json", Field::table_schema(dataset::rtptorrent::FIELDS)),
         ("stats.schema.json", output::<history::Shape>()),
         ("stats-tests.schema.json", output::<history::TestProfile>()),
+        ("store-change.schema.json", output::<store::ChangeRecord>()),
         ("store-job.schema.json", output::<store::JobRecord>()),
         ("store-merge.schema.json", output::<store::Merged>()),
         ("store-recorded.schema.json", output::<store::Recorded>()),

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::advice::{Advice, advise};
-use super::{Entry, warnings};
+use super::{Entry, FindingCount, findings, warnings};
 use crate::config::VariantRules;
 use crate::history::JobStatus;
-use crate::store::{self, RunRecord, Store};
+use crate::store::{self, ChangeRecord, Finding, RunRecord, Store};
 
 /// Each job in the store is used, or set aside with a reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -24,6 +24,9 @@ pub struct Audit {
     /// How to get results from the runners of jobs that were set aside.
     pub advice: Vec<Advice>,
     pub variants: Vec<VariantAudit>,
+    /// The builds that are used, by where their code change came from or why it is unknown. Empty
+    /// if none was ever sought.
+    pub changes: Vec<FindingCount>,
     /// What may make the history differ from what was meant, and what to do about it.
     pub warnings: Vec<String>,
     /// Artifacts, reports and files that count for no job, each with the reason. Only `mine` knows
@@ -62,6 +65,8 @@ pub struct JobAudit {
     pub fate: Fate,
     pub reason: Option<Reason>,
     pub status: JobStatus,
+    /// Where its build's code change came from, or why it is unknown.
+    pub change: Finding,
     /// Where its results come from.
     pub results_from: Option<Origin>,
     pub formats: BTreeSet<String>,
@@ -148,6 +153,7 @@ impl Audit {
     pub(super) fn of(
         store: &Store,
         entries: &[Entry],
+        changes: &BTreeMap<String, ChangeRecord>,
         rules: &VariantRules,
     ) -> Result<Self, store::Error> {
         let mut reasons = BTreeMap::new();
@@ -166,7 +172,8 @@ impl Audit {
         let unfetched =
             runs.iter().filter_map(|run| Some(format!("{}: {}", run.name, run.failure.as_ref()?)));
 
-        let mut jobs: Vec<JobAudit> = entries.iter().map(JobAudit::of).collect();
+        let mut jobs: Vec<JobAudit> =
+            entries.iter().map(|entry| JobAudit::of(entry, changes)).collect();
         // For reading only: this puts build 9 before build 10.
         jobs.sort_by_key(|job| job.build.len());
         Ok(Self {
@@ -189,6 +196,10 @@ impl Audit {
                 .into_iter()
                 .map(|(name, entries)| VariantAudit::of(name, &entries))
                 .collect(),
+            changes: findings::count(
+                used().map(|entry| &*entry.record.build.name).collect(),
+                changes,
+            ),
             warnings: warnings::of_jobs(entries, rules)
                 .into_iter()
                 .chain(warnings::of_runs(&runs))
@@ -218,7 +229,10 @@ impl VariantAudit {
 }
 
 impl JobAudit {
-    fn of(Entry { record, evidence, tag, variant, .. }: &Entry) -> Self {
+    fn of(
+        Entry { record, evidence, tag, variant, .. }: &Entry,
+        changes: &BTreeMap<String, ChangeRecord>,
+    ) -> Self {
         Self {
             build: record.build.name.clone(),
             job: record.id.clone(),
@@ -229,6 +243,9 @@ impl JobAudit {
             fate: if evidence.set_aside.is_some() { Fate::SetAside } else { Fate::Used },
             reason: evidence.set_aside,
             status: evidence.status,
+            change: changes
+                .get(&record.build.name)
+                .map_or(Finding::NotSought, |found| found.finding),
             results_from: evidence.origin,
             formats: evidence.formats.clone(),
             runners: evidence.runners.clone(),

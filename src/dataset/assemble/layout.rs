@@ -11,15 +11,16 @@ use super::tagging::unsharded;
 use super::weigh::{Entry, weigh};
 use super::{Advice, Audit, Error, Reason, advice, evidence, merge};
 use crate::config::Config;
-use crate::history::{BuildId, Builder, History, JobStatus, Unordered, place_builds};
+use crate::history::{self, Builder, History, JobStatus, Unordered, place_builds};
 use crate::progress::Progress;
-use crate::store::{self, JobKey, JobRecord, Store, digest};
+use crate::store::{self, BuildRecord, ChangeRecord, JobKey, Store, digest};
 use crate::time::earliest;
 
 pub struct Layout<'a> {
     store: &'a Store,
     config: &'a Config,
     entries: Vec<Entry>,
+    changes: BTreeMap<String, ChangeRecord>,
     /// In order.
     builds: Vec<Build>,
 }
@@ -39,14 +40,16 @@ impl<'a> Layout<'a> {
         config: &'a Config,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        Self::new(store, config, weigh(store, config, true, progress)?)
+        Self::new(store, config, true, progress)
     }
 
     pub(super) fn new(
         store: &'a Store,
         config: &'a Config,
-        entries: Vec<Entry>,
+        is_cached: bool,
+        progress: &dyn Progress,
     ) -> Result<Self, Error> {
+        let entries = weigh(store, config, is_cached, progress)?;
         let mut builds = Vec::new();
         let mut places = 0..;
         for run in entries.chunk_by(|one, next| one.record.build.name == next.record.build.name) {
@@ -67,15 +70,36 @@ impl<'a> Layout<'a> {
             return Err(Unordered { build: builds[build].name.clone() }.into());
         }
         let builds = placed.into_iter().map(|place| std::mem::take(&mut builds[place])).collect();
-        Ok(Self { store, config, entries, builds })
+        Ok(Self { store, config, entries, changes: store.changes(is_cached)?, builds })
     }
 
     pub fn audit(&self) -> Result<Audit, Error> {
-        Ok(Audit::of(self.store, &self.entries, &self.config.variants)?)
+        Ok(Audit::of(self.store, &self.entries, &self.changes, &self.config.variants)?)
     }
 
     pub fn build_count(&self) -> usize {
         self.builds.len()
+    }
+
+    /// In order, each with all that its jobs say of it.
+    pub fn builds(&self) -> impl Iterator<Item = BuildRecord> {
+        self.builds.iter().map(|build| self.describe(build))
+    }
+
+    pub fn change_of(&self, build: &str) -> Option<&ChangeRecord> {
+        self.changes.get(build)
+    }
+
+    /// Takes in the changes that were stored since it was made.
+    pub fn reread_changes(&mut self) -> Result<(), Error> {
+        self.changes = self.store.changes(true)?;
+        Ok(())
+    }
+
+    /// One that is not in the store begins now.
+    pub fn start_of(&self, build: &str) -> Option<Timestamp> {
+        let stored = self.builds.iter().find(|stored| stored.name == build);
+        stored.map_or_else(|| Some(Timestamp::now()), |stored| stored.start)
     }
 
     /// How many builds come before this one. One that is not in the store begins now.
@@ -106,7 +130,8 @@ impl<'a> Layout<'a> {
                 let entry @ Entry { stamp, tag, variant, .. } = &self.entries[part];
                 (stamp, variant, &tag.name, &tag.shard, entry.is_used())
             });
-            stamps.push(digest(&(stamps.last(), Vec::from_iter(parts))));
+            let change = self.change_of(&build.name).and_then(|record| record.file.as_ref());
+            stamps.push(digest(&(stamps.last(), Vec::from_iter(parts), change)));
         }
         stamps
     }
@@ -142,7 +167,15 @@ impl<'a> Layout<'a> {
     pub fn history(&self, builds: Range<usize>, mut builder: Builder) -> Result<History, Error> {
         let mut jobs = Vec::new();
         for (build, position) in self.builds[builds].iter().zip(0..) {
-            let (id, _) = builder.build(&build.name);
+            let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
+                self.describe(build);
+            let change = self
+                .change_of(&name)
+                .map(|record| self.store.change(record))
+                .transpose()?
+                .flatten();
+            let (id, details) = builder.build(&name);
+            *details = history::Build { name, commit, branch, pull_request, created_at, change };
             builder.position_build(id, position);
             for (variant, parts) in &build.jobs {
                 jobs.push((variant, Vec::from_iter(parts.iter().map(|&part| &self.entries[part]))));
@@ -155,6 +188,16 @@ impl<'a> Layout<'a> {
             }
         }
         Ok(builder.finish()?)
+    }
+
+    fn describe(&self, build: &Build) -> BuildRecord {
+        let named = BuildRecord { name: build.name.clone(), ..BuildRecord::default() };
+        build.jobs.values().flatten().fold(named, |known, &part| {
+            let Entry { record, evidence, .. } = &self.entries[part];
+            let started_at = earliest(known.started_at, record.build.started_at);
+            let own = BuildRecord { pull_request: evidence.pull_request, ..record.build.clone() };
+            BuildRecord { started_at, ..known.or(own) }
+        })
     }
 
     /// The results and deferred tests of the shards and attempts that make one build of one variant.
@@ -180,7 +223,7 @@ fn starts(builds: &[Build]) -> Vec<(&str, Option<Timestamp>)> {
 }
 
 fn add_job(builder: &mut Builder, variant: &str, parts: &[&Entry], (merged, deferred): Contents) {
-    let build = describe_build(builder, parts);
+    let (build, _) = builder.build(&parts[0].record.build.name);
     let results: Vec<_> = merged.into_iter().map(|merged| merged.intern(builder)).collect();
     let deferred = deferred.iter().map(|name| builder.test(name).0).collect();
     let variant = builder.variant(variant);
@@ -189,17 +232,6 @@ fn add_job(builder: &mut Builder, variant: &str, parts: &[&Entry], (merged, defe
     job.defer(deferred);
     parts.iter().for_each(|part| job.note_start(part.start()));
     job.note_status(status(parts));
-}
-
-fn describe_build(builder: &mut Builder, parts: &[&Entry]) -> BuildId {
-    let (build, details) = builder.build(&parts[0].record.build.name);
-    for Entry { record: JobRecord { build: known, .. }, evidence, .. } in parts {
-        details.commit = details.commit.take().or_else(|| known.commit.clone());
-        details.branch = details.branch.take().or_else(|| known.branch.clone());
-        details.pull_request = details.pull_request.or(evidence.pull_request);
-        details.created_at = earliest(details.created_at, known.started_at);
-    }
-    build
 }
 
 /// A shard did as well as its best attempt, and the job as badly as its worst shard. One that has

@@ -8,6 +8,7 @@ mod advice;
 mod audit;
 mod counted;
 mod evidence;
+mod findings;
 mod layout;
 mod merge;
 mod tagging;
@@ -18,6 +19,7 @@ mod weigh;
 pub use advice::Advice;
 pub use audit::{Audit, Fate, JobAudit, Reason, ReasonCount, VariantAudit};
 use evidence::Evidence;
+pub use findings::FindingCount;
 pub use layout::Layout;
 use weigh::Entry;
 
@@ -46,12 +48,12 @@ pub fn assemble(
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
-    let layout = Layout::new(store, config, weigh::weigh(store, config, false, progress)?)?;
+    let layout = Layout::new(store, config, false, progress)?;
     let history = layout.history(0..layout.build_count(), Builder::default())?;
     Ok(Assembled { history, audit: layout.audit()? })
 }
 
 /// The audit alone, for which one pass is enough.
 pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
-    Ok(Audit::of(store, &weigh::weigh(store, config, false, progress)?, &config.variants)?)
+    Layout::new(store, config, false, progress)?.audit()
 }

@@ -29,14 +29,14 @@ pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Resul
     let jobs_of = |build: Build| {
         let jobs: Vec<String> = build.jobs.iter().flatten().map(u64::to_string).collect();
         let name = jobs.iter().find_map(|job| build_names.get(job.as_str()));
+        let number = build.pull_request_number.or(build.pull_req);
+        let pull_request = number.and_then(|number| number.as_u64());
         let record = BuildRecord {
             name: name.map_or_else(|| build.build_id.to_string(), |&name| name.to_owned()),
             commit: build.commit,
+            target_branch: pull_request.and(build.branch.clone()),
             branch: build.branch,
-            pull_request: build
-                .pull_request_number
-                .or(build.pull_req)
-                .and_then(|number| number.as_u64()),
+            pull_request,
             event: build.event_type,
             started_at: build.started_at.as_deref().and_then(parse_time),
         };

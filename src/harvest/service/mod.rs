@@ -6,6 +6,7 @@
 
 mod address;
 mod artifact;
+mod compare;
 mod crawl;
 mod filter;
 mod github;
@@ -15,6 +16,7 @@ mod http;
 mod intake;
 mod jenkins;
 mod listing;
+mod patch;
 mod provider;
 mod running;
 mod sample;
@@ -25,6 +27,7 @@ mod travis;
 use std::time::Duration;
 
 pub use address::Remote;
+pub use compare::{Answer, Question, compare};
 pub use crawl::harvest;
 pub use filter::Filter;
 pub use github::search::{Found, Search, search};

@@ -7,9 +7,10 @@ use failfirst_extractors::ServiceReport;
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
+use super::compare::{Answer, Question};
 use super::http::{Client, Failure};
 use super::listing::Listing;
-use crate::store::{BuildRecord, JobRecord, NoLog};
+use crate::store::{BuildRecord, Finding, JobRecord, NoLog};
 
 /// What there is to know of a service before talking to it.
 pub(super) struct Service {
@@ -79,6 +80,11 @@ pub(super) trait Provider {
     }
 
     async fn contents(&self, run: &Run) -> Result<Contents, Failure>;
+
+    /// What a build changed, if the service has the code.
+    async fn compare(&self, _: &Question<'_>) -> Result<Answer, Failure> {
+        Ok(Err(Finding::NotInRepository))
+    }
 }
 
 /// What a service lists. A build is one run or, on GitHub, one for each workflow.

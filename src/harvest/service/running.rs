@@ -42,6 +42,7 @@ fn on_github(env: Env<'_>) -> Option<RunningJob> {
             commit: head("sha").or(env("GITHUB_SHA")),
             branch: head("ref").or(env("GITHUB_REF_NAME")),
             pull_request: pull["number"].as_u64(),
+            target_branch: env("GITHUB_BASE_REF"),
             event: env("GITHUB_EVENT_NAME"),
             started_at: None,
         }),
@@ -60,7 +61,10 @@ fn on_gitlab(env: Env<'_>) -> Option<RunningJob> {
     let (commit, event) = (env("CI_COMMIT_SHA"), env("CI_PIPELINE_SOURCE"));
     Some(RunningJob {
         project: env("CI_PROJECT_PATH"),
-        build: gitlab::replies::build_record(pipeline, commit, reference, event),
+        build: BuildRecord {
+            target_branch: env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
+            ..gitlab::replies::build_record(pipeline, commit, reference, event)
+        },
         id: env("CI_JOB_ID"),
         name: env("CI_JOB_NAME"),
         ..RunningJob::default()
@@ -68,11 +72,13 @@ fn on_gitlab(env: Env<'_>) -> Option<RunningJob> {
 }
 
 fn on_travis(env: Env<'_>) -> Option<RunningJob> {
+    let pull_request = env("TRAVIS_PULL_REQUEST").and_then(|number| number.parse().ok());
     let build = BuildRecord {
         name: env("TRAVIS").and(env("TRAVIS_BUILD_NUMBER"))?,
         commit: env("TRAVIS_COMMIT"),
         branch: env("TRAVIS_BRANCH"),
-        pull_request: env("TRAVIS_PULL_REQUEST").and_then(|number| number.parse().ok()),
+        pull_request,
+        target_branch: pull_request.and(env("TRAVIS_BRANCH")),
         event: env("TRAVIS_EVENT_TYPE"),
         started_at: None,
     };
@@ -93,6 +99,7 @@ fn on_jenkins(env: Env<'_>) -> Option<RunningJob> {
         build: BuildRecord {
             name: jenkins::build_name(branch.as_deref(), &number, commit.as_deref()),
             pull_request: branch.as_deref().and_then(jenkins::pull_request_of),
+            target_branch: env("CHANGE_TARGET"),
             branch: branch.or(checked_out),
             commit,
             ..BuildRecord::default()

@@ -191,12 +191,14 @@ impl Build {
         let times = [self.started_at, self.updated_at, last_job];
         let version =
             times.iter().flatten().map(Timestamp::to_string).chain(self.finished_at.clone());
+        let branch = self.branch.as_ref().and_then(|branch| branch.name.clone());
         Run {
             id: self.id.to_string(),
             build: BuildRecord {
                 name: self.number.clone().unwrap_or_else(|| self.id.to_string()),
                 commit: self.commit.as_ref().and_then(|commit| commit.sha.clone()),
-                branch: self.branch.as_ref().and_then(|branch| branch.name.clone()),
+                target_branch: self.pull_request_number.and(branch.clone()),
+                branch,
                 pull_request: self.pull_request_number,
                 event: self.event_type.clone(),
                 started_at: created_at.or(self.started_at),

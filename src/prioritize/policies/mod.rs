@@ -2,13 +2,18 @@
 
 mod arms;
 pub mod auto;
+mod by_feature;
 mod epsilon_greedy;
 mod frrmab;
+mod genetic;
 mod optimal;
 mod original;
 mod quickest;
 mod random;
 mod recent;
+mod retecs;
+mod tracked;
+mod trees;
 mod ucb;
 
 pub(super) use optimal::order as optimal;
@@ -22,11 +27,19 @@ pub(super) const POLICIES: &[Entry] = &[
     ucb::UCB1,
     epsilon_greedy::EPSILON_GREEDY,
     epsilon_greedy::GREEDY,
+    trees::LAMBDAMART,
+    trees::FOREST,
+    retecs::RETECS,
+    retecs::SORTING,
+    retecs::WEIGHTING,
+    by_feature::FEATURE,
+    by_feature::COMPREHENSIVE,
     random::RANDOM,
     recent::RECENT,
     quickest::QUICKEST,
     original::ORIGINAL,
     optimal::OPTIMAL,
+    genetic::GENETIC,
 ];
 
 /// The greatest weight of exploration that a policy takes. It only keeps the arithmetic finite.

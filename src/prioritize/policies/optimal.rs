@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use crate::prioritize::Cycle;
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::view::ordered;
+use crate::prioritize::{Candidates, Cycle};
 
 pub(super) const OPTIMAL: Entry = Entry {
     name: "optimal",
@@ -13,7 +13,10 @@ pub(super) const OPTIMAL: Entry = Entry {
 };
 
 /// Ties fall by name, so that the bound is the same in every run.
-pub(in crate::prioritize) fn order(cycle: &Cycle) -> Vec<usize> {
+pub(in crate::prioritize) fn order<'a>(
+    cycle: &Cycle,
+    _: &dyn Fn() -> Candidates<'a>,
+) -> Vec<usize> {
     let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
     order.sort_by_cached_key(|&place| {
         let answer = &cycle.answers[place];

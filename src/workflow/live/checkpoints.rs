@@ -37,7 +37,7 @@ impl Learner<'_> {
         store: &Store,
         progress: &dyn Progress,
     ) -> Result<Learned, Error> {
-        let seed = self.policy.learns_from_order().then_some(self.seed);
+        let seed = self.policy.learns_by_chance().then_some(self.seed);
         let all = store.cache().within("learned");
         let cache = all.within(&digest(&(self.policy.to_string(), self.strategy.as_str(), seed)));
         let (stamps, saved) = (layout.stamps(), HashSet::<_>::from_iter(cache.names()));

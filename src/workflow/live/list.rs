@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Step;
 use crate::history::{Builder, CurrentTests, Names, Test, TestId, Unordered, VariantId};
-use crate::prioritize::{Branch, Learned, NextJob, Ranked};
+use crate::prioritize::{Learned, NextBuild, NextJob, Ranked};
 use crate::runners::Directory;
 use crate::score::Allowance;
 
@@ -71,11 +71,11 @@ impl List {
     pub(super) fn rank(
         &self,
         learned: &Learned,
-        branch: Option<Branch>,
+        build: NextBuild<'_>,
         allowance: &Allowance,
     ) -> Vec<Placed> {
         let Self { variant, lines, groups } = self;
-        let mut ranked = learned.order(&NextJob { variant: *variant, branch, allowance, groups });
+        let mut ranked = learned.order(&NextJob { variant: *variant, build, allowance, groups });
         if learned.is_untaught() {
             ranked.iter_mut().for_each(|step| step.assessment = None);
             ranked.sort_by_key(|step| step.group);

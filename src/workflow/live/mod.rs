@@ -1,5 +1,6 @@
 //! The live loop: `order` before a job's tests, and `record` after them.
 
+mod checkout;
 mod checkpoints;
 mod handover;
 mod list;
@@ -10,6 +11,7 @@ mod shard;
 
 use std::path::PathBuf;
 
+pub use checkout::Checkout;
 pub(super) use checkpoints::Learner;
 pub use handover::hand_over;
 pub use order::{Order, Ordered, Step};
@@ -26,6 +28,8 @@ pub struct LiveJob {
     pub config: Config,
     pub keys: RunningJob,
     pub shard: Option<Shard>,
+    /// Where its change is read, if it is wanted.
+    pub checkout: Option<Checkout>,
 }
 
 impl LiveJob {

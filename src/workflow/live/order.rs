@@ -12,8 +12,8 @@ use super::notes::{Notes, Subset};
 use super::{LiveJob, Shard, shard};
 use crate::dataset::assemble::{self, Layout};
 use crate::files::FileError;
-use crate::history::{Names, Test};
-use crate::prioritize::{Branch, Learned, Policy, Strategy};
+use crate::history::{Change, Names, Test};
+use crate::prioritize::{Branch, Learned, NextBuild, Policy, Strategy};
 use crate::progress::Progress;
 use crate::report::counted;
 use crate::score::{Allowance, Budget, Overflow};
@@ -32,7 +32,7 @@ pub struct Order {
     pub seed: u64,
     /// Of each shard, if there are several.
     pub budget: Budget,
-    /// Fail if the store cannot be read.
+    /// Fail if the store or the change cannot be read.
     pub strict: bool,
     /// No job will follow this order, so the store keeps no note of it.
     pub is_trial: bool,
@@ -85,10 +85,42 @@ impl Order {
             let all = layout.build_count();
             let builds = self.job.build().map_or(all, |build| layout.builds_before(build));
             let learned = learner.after(builds, &layout, &store, progress)?;
-            self.arrange(learned, &variant, &Notes::of(&store, &self.job))
+            let (change, warning) = match self.change(&layout, builds, &store) {
+                Err(Error::Changes(cause)) if !self.strict => {
+                    (None, Some(format!("the order takes no account of the change, since {cause}")))
+                }
+                change => (change?, None),
+            };
+            let keys = &self.job.keys.build;
+            let build = NextBuild {
+                branch: Branch::of(keys.branch.as_deref(), keys.pull_request),
+                started_at: layout.start_of(&keys.name),
+                change: change.as_ref(),
+            };
+            let mut ordered =
+                self.arrange(learned, &variant, build, &Notes::of(&store, &self.job))?;
+            ordered.warnings.extend(warning);
+            Ok(ordered)
         };
         from_store()
             .or_else(|cause| if self.strict { Err(cause) } else { Ok(self.as_given(&cause)) })
+    }
+
+    /// That of the checkout or, with none, what the store has of this build.
+    fn change(
+        &self,
+        layout: &Layout<'_>,
+        earlier: usize,
+        store: &Store,
+    ) -> Result<Option<Change>, Error> {
+        let build = &self.job.keys.build;
+        Ok(match (&self.job.checkout, layout.change_of(&build.name)) {
+            (Some(checkout), _) => {
+                Some(checkout.change(build, layout.builds().take(earlier), true)?)
+            }
+            (None, Some(stored)) => store.change(stored)?,
+            (None, None) => None,
+        })
     }
 
     /// A shard runs everything, since it cannot know how the others share the tests out.
@@ -124,6 +156,7 @@ impl Order {
         &self,
         mut learned: Learned,
         variant: &str,
+        build: NextBuild<'_>,
         notes: &Notes<'_>,
     ) -> Result<Ordered, Error> {
         let question = (variant, self.job.shard.map(|shard| shard.count), &self.tests);
@@ -133,9 +166,7 @@ impl Order {
         let list = List::of(lines, variant, &mut learned).map_err(assemble::Error::from)?;
         let allowance =
             Allowance { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
-        let build = &self.job.keys.build;
-        let branch = Branch::of(build.branch.as_deref(), build.pull_request);
-        let mut placed = list.rank(&learned, branch, &allowance);
+        let mut placed = list.rank(&learned, build, &allowance);
 
         let only_listed =
             self.tests.is_some() || self.job.shard.is_some_and(|shard| shard.index > 0);

@@ -13,7 +13,9 @@ use crate::dataset::assemble::{Advice, Layout, Reason};
 use crate::extractors::{Extraction, Totals};
 use crate::prioritize::{Policy, Strategy};
 use crate::progress::Progress;
-use crate::store::{JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
+use crate::store::{
+    BuildRecord, Finding, JobRecord, Recorded, Recording, ServiceStatus, Store, digest,
+};
 use crate::workflow::{Error, extract};
 
 pub struct Record {
@@ -80,7 +82,8 @@ impl Record {
     }
 
     fn archive(&self, mut recorded: Recorded, store: &Store) -> Result<JobRecord, Error> {
-        let LiveJob { keys, shard, .. } = &self.job;
+        let LiveJob { keys, shard, checkout, .. } = &self.job;
+        let commit = keys.build.commit.clone().or_else(|| checkout.as_ref()?.commit());
         let mut subset = Notes::of(store, &self.job).claim_subset()?;
         let only_shard = (subset.shards.len() == 1).then(|| subset.shards.pop_first()).flatten();
         let shard = shard.map(|shard| shard.to_string()).or(only_shard);
@@ -88,7 +91,7 @@ impl Record {
             self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
         recorded.deferred = Vec::from_iter(subset.deferred);
         let mut record = JobRecord {
-            build: keys.build.clone(),
+            build: BuildRecord { commit, ..keys.build.clone() },
             name: keys.name.clone(),
             workflow: keys.workflow.clone(),
             attempt: keys.attempt,
@@ -112,7 +115,7 @@ impl Record {
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        let layout = Layout::cached(store, &self.job.config, progress)?;
+        let mut layout = Layout::cached(store, &self.job.config, progress)?;
         match layout.fate(&record.key()) {
             Some(Ok((variant, totals))) => {
                 (outcome.variant, outcome.totals) = (variant.into(), totals)
@@ -127,7 +130,35 @@ impl Record {
             }
             None => {}
         }
+        match self.keep_change(&record.build, &mut layout, store) {
+            Err(Error::Changes(cause)) => {
+                outcome.warnings.push(format!("the build's change is not recorded, since {cause}"))
+            }
+            kept => kept?,
+        }
         let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
         learner.after(layout.build_count(), &layout, store, progress).map(drop)
+    }
+
+    /// A build's first job settles its change. Untracked files are left out, since tests leave them.
+    fn keep_change(
+        &self,
+        build: &BuildRecord,
+        layout: &mut Layout<'_>,
+        store: &Store,
+    ) -> Result<(), Error> {
+        let stored = layout.change_of(&build.name);
+        let is_unknown = stored.is_none_or(|stored| stored.file.is_none());
+        let Some(checkout) = self.job.checkout.as_ref().filter(|_| is_unknown) else {
+            return Ok(());
+        };
+        let earlier = layout.builds().take(layout.builds_before(&build.name));
+        let change = checkout.change(build, earlier, false);
+        let finding = change
+            .as_ref()
+            .map_or((Finding::NoBase, None), |change| (Finding::Checkout, Some(change)));
+        store.update_change(&build.name, finding, stored)?;
+        change?;
+        Ok(layout.reread_changes()?)
     }
 }

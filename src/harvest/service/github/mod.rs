@@ -1,6 +1,7 @@
 //! GitHub Actions.
 
 mod attempts;
+pub(super) mod comparison;
 pub(super) mod replies;
 pub(super) mod search;
 
@@ -11,10 +12,12 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
+use super::compare::{Answer, Question};
 use super::http::{Client, Failure, Kind, PAGE, Pages, unless_gone};
 use super::listing::Listing;
 use super::provider::{Artifact, Contents, Hosted, Job, Log, Login, Provider, Run, Service};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
+use comparison::Comparison;
 use replies::{Artifacts, Jobs, Runs};
 
 pub(super) const SERVICE: Service = Service {
@@ -116,11 +119,22 @@ impl Provider for GitHub<'_> {
         let found = self.artifacts_of(run).await.map(|artifacts| contents.artifacts = artifacts);
         contents.despite(found)
     }
+
+    /// The files all come with the first page, however few commits it lists.
+    async fn compare(&self, Question { base, head, .. }: &Question<'_>) -> Result<Answer, Failure> {
+        let url =
+            self.repository_url(&["compare", &format!("{base}...{head}")], &[("per_page", "1")]);
+        Ok(self.client.json::<Comparison>(&url).await?.into_answer())
+    }
 }
 
 impl GitHub<'_> {
     fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Url {
-        let project = ["repos"].into_iter().chain(self.project.split('/')).chain(["actions"]);
+        self.repository_url(&[&["actions"], path].concat(), query)
+    }
+
+    fn repository_url(&self, path: &[&str], query: &[(&str, &str)]) -> Url {
+        let project = ["repos"].into_iter().chain(self.project.split('/'));
         self.client.url(&project.chain(path.iter().copied()).collect::<Vec<_>>(), query)
     }
 

@@ -37,6 +37,13 @@ pub struct Run {
 #[derive(Deserialize)]
 struct PullRequest {
     number: Option<u64>,
+    base: Option<Branch>,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    #[serde(rename = "ref")]
+    name: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -87,12 +94,13 @@ impl Run {
         let [stem, file, path] =
             self.path.as_deref().map(workflow_names).map_or([None; 3], |names| names.map(Some));
         let workflow = [stem, file, path, self.name.as_deref()];
-        let pull_request = self.pull_requests.into_iter().flatten().find_map(|pull| pull.number);
+        let pull = self.pull_requests.into_iter().flatten().find(|pull| pull.number.is_some());
         let build = BuildRecord {
             name: self.id.to_string(),
             commit: self.head_sha,
             branch: self.head_branch,
-            pull_request,
+            pull_request: pull.as_ref().and_then(|pull| pull.number),
+            target_branch: pull.and_then(|pull| pull.base?.name),
             event: self.event,
             started_at: self.created_at,
         };
@@ -122,7 +130,8 @@ pub fn build_of_run(run: BuildRecord) -> BuildRecord {
     let commit = run.commit.as_ref().map(|commit| format!("@{commit}")).unwrap_or_default();
     // A push lists every open pull request of its branch, and tested none of them.
     let pull_request = run.pull_request.filter(|_| event.starts_with("pull_request"));
-    BuildRecord { name: format!("{event}:{subject}{commit}"), pull_request, ..run }
+    let name = format!("{event}:{subject}{commit}");
+    BuildRecord { name, pull_request, target_branch: pull_request.and(run.target_branch), ..run }
 }
 
 /// `ci`, `ci.yml` and `.github/workflows/ci.yml`, from that path with or without an `@ref`.

@@ -1,5 +1,6 @@
 //! GitLab CI. A build is a pipeline with its children.
 
+pub(super) mod comparison;
 mod pipelines;
 pub(super) mod replies;
 mod reports;
@@ -11,10 +12,12 @@ use async_trait::async_trait;
 use jiff::SignedDuration;
 use url::Url;
 
+use super::compare::{Answer, Question};
 use super::http::{Client, Failure, PAGE, Pages, unless_gone};
 use super::listing::Listing;
 use super::provider::{Contents, Hosted, Job, Log, Login, Provider, Run, Service};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
+use comparison::Comparison;
 use pipelines::Known;
 #[cfg(test)]
 pub(super) use pipelines::to_run;
@@ -80,6 +83,11 @@ impl Provider for GitLab<'_> {
             }
         }
         Ok(contents)
+    }
+
+    async fn compare(&self, Question { base, head, .. }: &Question<'_>) -> Result<Answer, Failure> {
+        let url = self.url(&["repository", "compare"], &[("from", base), ("to", head)]);
+        Ok(self.client.json::<Comparison>(&url).await?.into_answer())
     }
 }
 

@@ -113,5 +113,12 @@ pub fn build_record(
         reference.as_deref().and_then(|name| name.strip_prefix("refs/merge-requests/"));
     let pull_request = merge_request.and_then(|rest| rest.split('/').next()?.parse().ok());
     let branch = reference.filter(|_| pull_request.is_none());
-    BuildRecord { name: id.to_string(), commit, branch, pull_request, event, started_at: None }
+    BuildRecord {
+        name: id.to_string(),
+        commit,
+        branch,
+        pull_request,
+        event,
+        ..BuildRecord::default()
+    }
 }

@@ -1,5 +1,6 @@
 //! Jenkins: freestyle, Maven, matrix, pipeline and multibranch jobs.
 
+mod change_sets;
 pub(super) mod replies;
 pub(super) mod reports;
 
@@ -10,11 +11,13 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
+use super::compare::{Answer, Question};
 use super::http::{Client, Failure, Kind, unless_gone};
 use super::listing::Listing;
 use super::provider::{Contents, Job, Log, Login, Provider, Run, Service};
 use super::unescaped;
-use crate::store::{BuildRecord, JobRecord, ServiceStatus};
+use crate::store::{BuildRecord, Finding, JobRecord, ServiceStatus};
+use change_sets::ChangeSets;
 use replies::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};
 
 pub(super) const SERVICE: Service = Service {
@@ -107,6 +110,22 @@ impl Provider for Jenkins<'_> {
             .map(|report| reports::deal(report.unwrap_or_default(), build.number, &mut contents));
         contents.despite(dealt)
     }
+
+    /// A pull request's list holds only what is new since its last build, which is not its change.
+    async fn compare(
+        &self,
+        Question { build, head, .. }: &Question<'_>,
+    ) -> Result<Answer, Failure> {
+        if build.is_pull_request() {
+            return Ok(Err(Finding::NotInRepository));
+        }
+        let name = build.name.strip_suffix(&format!("@{head}")).unwrap_or(&build.name);
+        let (branch, number) = name.rsplit_once("/build-").unzip();
+        let job = branch.map(|branch| branch.replace('%', "%25").replace('/', "%2F"));
+        let path = [number.unwrap_or(name), "api", "json"];
+        let url = self.url(job.as_deref(), &path, Some(change_sets::FIELDS));
+        Ok(self.client.json::<ChangeSets>(&url).await?.into_answer(head))
+    }
 }
 
 impl Jenkins<'_> {
@@ -169,6 +188,7 @@ pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
             commit,
             branch: branch.or_else(|| Some(revision?.branch()?.to_owned())),
             pull_request,
+            target_branch: None,
             event: pull_request.map(|_| "pull_request".to_owned()).or(build.event()),
             started_at: build.started_at(),
         },

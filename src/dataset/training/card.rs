@@ -1,0 +1,135 @@
+//! The dataset card, in Markdown. It holds no local path and no time of its own making.
+
+use super::{Kind, Label, Options, Part, PartCounts, Written};
+use crate::features::{FEATURES, Feature, STUDY_FEATURES};
+use crate::history::{History, Job, JobStatus, Shape};
+
+pub(super) fn text(
+    history: &History,
+    source: &str,
+    kind: Kind,
+    options: &Options,
+    written: &Written,
+) -> String {
+    let shape = Shape::of(history);
+    let rows: usize = written.parts.values().map(|part| part.rows).sum();
+    let period = shape.first_start.zip(shape.last_start);
+    let period = period.map_or("Unknown".to_owned(), |(first, last)| {
+        format!("{} to {}", first.strftime("%F"), last.strftime("%F"))
+    });
+    let part = |(part, counts): (&Part, &PartCounts)| {
+        let PartCounts { first_build, last_build, groups, rows, positive, .. } = counts;
+        let (part, first, last) = (part.as_str(), plain(first_build), plain(last_build));
+        format!("| {part} | {first} | {last} | {groups} | {rows} | {positive} |\n")
+    };
+    let feature = |(number, feature): (usize, &Feature)| {
+        let null = 100.0 * (rows - written.known[feature.name]) as f64 / rows as f64;
+        format!("| {number} | `{}` | {} | {null:.1}% |\n", feature.name, feature.about)
+    };
+    format!(
+        "# Test ranking features: {source}\n\n\
+         A row is one test in one job, and a query group is one job: one variant of one build. A row's\n\
+         features come from earlier builds and from its own build's code change, never from its results.\n\n\
+         ## Source\n\n\
+         | | |\n|---|---|\n\
+         | History | {source} |\n\
+         | Made by | failfirst {version} |\n\
+         | Period | {period} |\n\
+         | Builds | {builds}, of which {failing} have a failure |\n\
+         | Variants | {variants} |\n\
+         | Tests | {tests} |\n\n\
+         The terms of the history's source apply to this dataset too.\n\n\
+         ## Rows\n\n{choices}\n\
+         | Split | First build | Last build | Groups | Rows | Labelled 1 |\n|---|---|---|---|---|---|\n{parts}\n\
+         ## Features\n\n\
+         The first {STUDY_FEATURES} are those of the SAP HANA study. Builds and runs are those of the row's own variant.\n\n\
+         | Number | Name | Meaning | Null |\n|---|---|---|---|\n{features}\n\
+         ## Known biases\n\n{biases}",
+        source = plain(source),
+        version = env!("CARGO_PKG_VERSION"),
+        builds = shape.counts.builds,
+        failing = shape.counts.failing_builds,
+        variants = shape.variants,
+        tests = shape.counts.tests,
+        choices = list(choices(kind, options)),
+        parts = String::from_iter(written.parts.iter().map(part)),
+        features = String::from_iter((1..).zip(&FEATURES).map(feature)),
+        biases = list(biases(history, &shape, options, written)),
+    )
+}
+
+fn choices(kind: Kind, options: &Options) -> Vec<Option<String>> {
+    let Options { label, split, failing_only, balanced, seed } = options;
+    let label = match label {
+        Label::Failed => "failed",
+        Label::FirstFailure => "failed, and is new or passed its run before",
+        Label::NotFlaky => "failed, and is not known to be flaky in that job",
+    };
+    let layout = match kind {
+        Kind::LibSvm => {
+            "A line is `label qid:GROUP NUMBER:VALUE ... # [build, variant, test]`. A null is left out, and some readers take that for 0."
+        }
+        _ => {
+            "Every column whose name begins with `label` tells of the outcome. Keep them all from a model's inputs."
+        }
+    };
+    vec![
+        Some(format!("The label is 1 if the test {label}.")),
+        split.as_ref().map(|split| format!("The builds are split in their order, at {split}.")),
+        failing_only.then(|| "Only jobs with a row labelled 1 are kept.".to_owned()),
+        balanced.then(|| {
+            format!(
+                "Each job to train on keeps as many rows labelled 0 as 1, drawn with seed {seed}."
+            )
+        }),
+        Some(layout.to_owned()),
+    ]
+}
+
+/// Only those that this dataset has.
+fn biases(
+    history: &History,
+    shape: &Shape,
+    options: &Options,
+    written: &Written,
+) -> Vec<Option<String>> {
+    let (builds, jobs, counts) = (history.builds().len(), history.jobs(), &shape.counts);
+    let unless_none = |count: usize, of: usize, text: &str| {
+        (count > 0).then(|| format!("{count} of {of} {text}"))
+    };
+    let starts = Vec::from_iter(history.build_starts().into_iter().filter_map(|(_, start)| start));
+    let undated = match starts.len() {
+        0 => "builds have no date, so a window of 10, 30 or 90 days is one of as many builds.",
+        _ => "builds have no date, and take that of the build before.",
+    };
+    let sum = |count: fn(&PartCounts) -> usize| written.parts.values().map(count).sum();
+    let cut_short = |job: &&Job| job.status == Some(JobStatus::Incomplete);
+    let unchanged = history.builds().iter().filter(|build| build.change.is_none()).count();
+    let out_of_order = starts.windows(2).filter(|pair| pair[1] < pair[0]).count();
+    vec![
+        unless_none(sum(|part| part.failures - part.first_failures), sum(|part| part.failures), "failures follow a failure of the same test, and the last verdict alone foretells those. Score first failures too."),
+        (options.failing_only || options.balanced).then(|| "Rows were chosen by their labels, so a model's scores are not chances of failing.".to_owned()),
+        unless_none(unchanged, builds, "builds have no known code change, so the features of it are null there."),
+        unless_none(builds - starts.len(), builds, undated),
+        unless_none(out_of_order, builds, "builds are dated before the build that they follow, as after a restart. A window ends at the first build that is too old."),
+        unless_none(counts.unknown_durations, counts.results, "results have no duration, and count in no mean or maximum."),
+        unless_none(jobs.iter().filter(cut_short).count(), jobs.len(), "jobs were cut short, and lack the tests that they did not reach."),
+        Some("Only tests that ran have rows. A runner that stops at a failure leaves the later tests out.".to_owned()),
+        Some("A flaky failure counts in the features like any other, and is marked only where a retry or a second build of its commit shows it.".to_owned()),
+        Some("All branches are one sequence, and a build counts as over when the next begins. A real job may not yet have had those results.".to_owned()),
+    ]
+}
+
+fn list(items: Vec<Option<String>>) -> String {
+    items.into_iter().flatten().map(|item| format!("- {item}\n")).collect()
+}
+
+/// A name must stay text, on one line of one cell.
+fn plain(name: &str) -> String {
+    let mut text = String::new();
+    for letter in name.chars() {
+        text.extend(r"\`*_[]<>|&#!~:$@".contains(letter).then_some('\\'));
+        text.push(if letter.is_control() { ' ' } else { letter });
+    }
+    text
+}

@@ -1,0 +1,101 @@
+//! The walk over a history that gives each job's rows.
+
+use jiff::Timestamp;
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+
+use super::{Options, Part};
+use crate::features::{Circumstances, Row, Run, Spellings, Tracker};
+use crate::history::{History, Job, Marks, Precedents, TestResult};
+use crate::learn::Generator;
+
+/// One job.
+pub(super) struct Group<'a> {
+    /// From 1, with no gaps.
+    pub(super) number: i64,
+    pub(super) part: Part,
+    pub(super) build: &'a str,
+    pub(super) variant: &'a str,
+    pub(super) started_at: Option<Timestamp>,
+    /// By name, since the order in which they ran could give failures away.
+    pub(super) examples: Vec<Example<'a>>,
+}
+
+pub(super) struct Example<'a> {
+    pub(super) test: &'a str,
+    pub(super) label: bool,
+    pub(super) marks: Marks,
+    pub(super) seconds: Option<f64>,
+    pub(super) features: Row,
+}
+
+/// Shows each group that has rows. `parts` has each build's.
+pub(super) fn each<E>(
+    history: &History,
+    options: &Options,
+    parts: &[Part],
+    mut show: impl FnMut(&Group<'_>) -> Result<(), E>,
+) -> Result<(), E> {
+    let (starts, spellings) = (history.build_starts(), &Spellings::new(history.names()));
+    let mut precedents =
+        Vec::from_iter(history.variants().map(|variant| Precedents::new(history, variant)));
+    let (mut tracker, mut number) = (Tracker::default(), 0);
+    let generator = &mut Generator::seed_from_u64(options.seed);
+    for jobs in history.jobs().chunk_by(|one, next| one.build == next.build) {
+        let id = jobs[0].build;
+        let ((build, started_at), part) = (starts[id.index()], parts[id.index()]);
+        let circumstances =
+            Circumstances { started_at, change: history.build(id).change.as_ref(), spellings };
+        for job in jobs {
+            let mut results = precedents[job.variant.index()].add(job);
+            results.sort_unstable_by_key(|(result, _)| result.test);
+            let labels = Vec::from_iter(results.iter().map(|&(_, marks)| options.label.of(marks)));
+            let kept = match () {
+                // A model is judged on whole jobs.
+                _ if options.balanced && part == Part::Train => balanced(&labels, generator),
+                _ if options.failing_only && !labels.contains(&true) => Vec::new(),
+                _ => (0..labels.len()).collect(),
+            };
+            if kept.is_empty() {
+                continue;
+            }
+            let tests = Vec::from_iter(results.iter().map(|(result, _)| result.test));
+            let rows = tracker.rows(job.variant, &tests, circumstances);
+            let example = |place: usize| Example {
+                test: &history.test(tests[place]).name,
+                label: labels[place],
+                marks: results[place].1,
+                seconds: results[place].0.seconds(),
+                features: rows(place),
+            };
+            let (variant, examples) =
+                (history.variant_name(job.variant), kept.into_iter().map(example).collect());
+            number += 1;
+            show(&Group { number, part, build, variant, started_at, examples })?;
+        }
+        let ran =
+            jobs.iter().map(|job| (job.variant, runs(job))).filter(|(_, runs)| !runs.is_empty());
+        tracker.add(&Vec::from_iter(ran), circumstances);
+    }
+    Ok(())
+}
+
+fn runs(job: &Job) -> Vec<Run> {
+    let run = |result: &TestResult| Run {
+        test: result.test,
+        failed: result.faults() > 0,
+        seconds: result.seconds(),
+    };
+    job.candidates().map(run).collect()
+}
+
+/// The places of all the rows with the rarer label, and of as many others.
+fn balanced(labels: &[bool], generator: &mut Generator) -> Vec<usize> {
+    let (ones, zeros): (Vec<usize>, Vec<usize>) =
+        (0..labels.len()).partition(|&place| labels[place]);
+    let count = ones.len().min(zeros.len());
+    let mut kept = Vec::from_iter(ones.sample(generator, count).copied());
+    kept.extend(zeros.sample(generator, count));
+    kept.sort_unstable();
+    kept
+}

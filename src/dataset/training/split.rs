@@ -1,0 +1,109 @@
+//! Splits by time. Each part is a stretch of whole builds, so no model trains on its test's future.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Error;
+use crate::history::History;
+use crate::time::parse_time;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    Train,
+    Valid,
+    Test,
+}
+
+/// Where each part after the first begins: one place or two, rising.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Split {
+    /// From 0 to 1.
+    Shares(Vec<f64>),
+    Dates(Vec<Timestamp>),
+}
+
+impl Part {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Train => "train",
+            Self::Valid => "valid",
+            Self::Test => "test",
+        }
+    }
+}
+
+impl Split {
+    pub(super) fn wanted(&self) -> &'static [Part] {
+        let cuts = match self {
+            Self::Shares(shares) => shares.len(),
+            Self::Dates(dates) => dates.len(),
+        };
+        if cuts == 1 { &[Part::Train, Part::Test] } else { &[Part::Train, Part::Valid, Part::Test] }
+    }
+
+    /// Each build's part.
+    pub(super) fn parts(&self, history: &History) -> Result<Vec<Part>, Error> {
+        let starts = history.build_starts();
+        let cuts: Vec<usize> = match self {
+            Self::Shares(shares) => {
+                shares.iter().map(|share| (share * starts.len() as f64).round() as usize).collect()
+            }
+            Self::Dates(_) if starts.iter().all(|(_, start)| start.is_none()) => {
+                return Err(Error::NoDates);
+            }
+            Self::Dates(dates) => {
+                // A restart can only make a date late, so the last build before the cut decides.
+                let last_before = |&date| {
+                    starts.iter().rposition(|(_, start)| start.is_some_and(|start| start < date))
+                };
+                dates.iter().map(|date| last_before(date).map_or(0, |last| last + 1)).collect()
+            }
+        };
+        let part = |build| self.wanted()[cuts.partition_point(|&cut| cut <= build)];
+        Ok((0..starts.len()).map(part).collect())
+    }
+}
+
+impl FromStr for Split {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let dates = || {
+            let dates: Vec<_> =
+                text.split(',').map(|date| parse_time(date.trim())).collect::<Option<_>>()?;
+            (dates.len() <= 2 && dates.is_sorted_by(|one, next| one < next))
+                .then_some(Self::Dates(dates))
+        };
+        let shares = || {
+            let share = |text: &str| {
+                text.trim().trim_end_matches('%').parse().ok().filter(|&n: &f64| n > 0.0)
+            };
+            let shares: Vec<f64> = text.split(['/', ',', ':']).map(share).collect::<Option<_>>()?;
+            let whole = [1.0, 100.0]
+                .into_iter()
+                .find(|whole| (shares.iter().sum::<f64>() - whole).abs() < 1e-6)?;
+            let cuts = (1..shares.len()).map(|cut| shares[..cut].iter().sum::<f64>() / whole);
+            (2..=3).contains(&shares.len()).then(|| Self::Shares(cuts.collect()))
+        };
+        shares().or_else(dates).ok_or(
+            "give shares of the builds that add up to 100, as in 80/20 or 70/15/15, or the dates on which the later parts begin, as in 2024-05-17 or 2024-03-01,2024-05-17",
+        )
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cuts: Vec<String> = match self {
+            Self::Shares(shares) => {
+                shares.iter().map(|share| format!("{:.1}% of the builds", 100.0 * share)).collect()
+            }
+            Self::Dates(dates) => dates.iter().map(Timestamp::to_string).collect(),
+        };
+        f.write_str(&cuts.join(" and "))
+    }
+}

@@ -1,0 +1,70 @@
+//! Line ranges from a file's patch, as services give it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::history::Hunk;
+
+static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@").expect("a valid pattern")
+});
+
+/// The changed lines of one file's unified diff, without the context. None if it has no hunk, or is
+/// cut off.
+pub(super) fn hunks(patch: &str) -> Option<Vec<Hunk>> {
+    let (mut hunks, mut lines) = (Vec::new(), patch.lines());
+    while let Some(header) = lines.find_map(|line| HUNK_HEADER.captures(line)) {
+        let number = |group| header.get(group).map_or(Some(1), |n| n.as_str().parse::<u32>().ok());
+        // On each side, the lines that lie behind and the last one. A side with none names the line before.
+        let side = |start: u32, count: u32| {
+            let behind = start.checked_sub(count.min(1))?;
+            Some((behind, behind.checked_add(count)?))
+        };
+        let ((mut old, old_end), (mut new, new_end)) =
+            (side(number(1)?, number(2)?)?, side(number(3)?, number(4)?)?);
+        let mut unchanged = (old, new);
+        loop {
+            let is_over = (old, new) == (old_end, new_end);
+            match if is_over { None } else { lines.next()?.bytes().next() } {
+                Some(b'-') if old < old_end => old += 1,
+                Some(b'+') if new < new_end => new += 1,
+                Some(b'\\') => {}
+                Some(b' ') | None if is_over || old < old_end && new < new_end => {
+                    let range =
+                        |behind: u32, end: u32| [behind + u32::from(end > behind), end - behind];
+                    let ([a, b], [c, d]) = (range(unchanged.0, old), range(unchanged.1, new));
+                    hunks.extend((b > 0 || d > 0).then_some(Hunk::from([a, b, c, d])));
+                    if is_over {
+                        break;
+                    }
+                    (old, new) = (old + 1, new + 1);
+                    unchanged = (old, new);
+                }
+                _ => return None,
+            }
+        }
+    }
+    Some(hunks).filter(|hunks| !hunks.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    fn ranges(patch: &str) -> Option<Vec<[u32; 4]>> {
+        Some(super::hunks(patch)?.into_iter().map(Into::into).collect())
+    }
+
+    #[test]
+    fn context_is_left_out() {
+        let patch = "--- a/x\n+++ b/x\n@@ -1,5 +1,5 @@ fn x\n a\n-b\n+B\n+B\n c\n--- d\n\n@@ -20 +20,2 @@\n t\n+u\n\\ No newline";
+        assert_eq!(ranges(patch), Some(vec![[2, 1, 2, 2], [4, 1, 4, 0], [20, 0, 21, 1]]));
+        assert_eq!(ranges("@@ -0,0 +1,2 @@\n+a\n+b"), Some(vec![[0, 0, 1, 2]]));
+    }
+
+    #[test]
+    fn a_patch_that_is_cut_off_or_missing_is_unknown() {
+        for patch in ["", "Binary files differ", "@@ -1,3 +1,3 @@\n a\n-b", "@@ -1 +1 @@\n-a\n-b"] {
+            assert_eq!(ranges(patch), None, "{patch}");
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Regression with one hidden layer of ReLU units, trained by Adam (Kingma and Ba, 2015).
+//!
+//! The constants are the defaults of scikit-learn's perceptron.
+
+use nalgebra::DMatrix;
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::Generator;
+
+const RATE: f64 = 1e-3;
+const DECAYS: (f64, f64) = (0.9, 0.999);
+const EPSILON: f64 = 1e-8;
+const L2: f64 = 1e-4;
+const MINIBATCH: usize = 200;
+/// Training has converged after so many passes that do not lower the loss by `TOLERANCE`.
+const IDLE_PASSES: usize = 10;
+const TOLERANCE: f64 = 1e-4;
+
+/// A model of `D` features.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Network<const D: usize> {
+    hidden: Layer,
+    output: Layer,
+    steps: i32,
+}
+
+/// A row of weights for each unit, the last being its bias, and Adam's moments of each.
+#[derive(Clone, Serialize, Deserialize)]
+struct Layer {
+    weights: DMatrix<f64>,
+    means: DMatrix<f64>,
+    squares: DMatrix<f64>,
+}
+
+impl<const D: usize> Network<D> {
+    pub fn new(units: usize, generator: &mut Generator) -> Self {
+        let hidden = Layer::new(D, units, generator);
+        Self { hidden, output: Layer::new(units, 1, generator), steps: 0 }
+    }
+
+    pub fn predict(&self, rows: impl ExactSizeIterator<Item = [f64; D]>) -> Vec<f64> {
+        let (_, predictions) = self.forward(&inputs(rows));
+        predictions.data.into()
+    }
+
+    /// Passes over the rows until it converges, or at most so many times.
+    pub fn learn(
+        &mut self,
+        rows: &mut [([f64; D], f64)],
+        passes: usize,
+        generator: &mut Generator,
+    ) {
+        let (mut least, mut idle) = (f64::INFINITY, 0);
+        for _ in 0..passes {
+            rows.shuffle(generator);
+            let loss = rows.chunks(MINIBATCH).map(|batch| self.step(batch)).sum::<f64>();
+            let loss = loss / rows.len() as f64;
+            idle = if loss > least - TOLERANCE { idle + 1 } else { 0 };
+            least = least.min(loss);
+            if idle > IDLE_PASSES {
+                return;
+            }
+        }
+    }
+
+    /// The hidden units' values, and the predictions.
+    fn forward(&self, inputs: &DMatrix<f64>) -> (DMatrix<f64>, DMatrix<f64>) {
+        let units = (&self.hidden.weights * inputs).map(|sum| sum.max(0.0));
+        let units = units.insert_row(self.hidden.weights.nrows(), 1.0);
+        let predictions = &self.output.weights * &units;
+        (units, predictions)
+    }
+
+    /// Gives half the sum of the squared errors before it.
+    fn step(&mut self, batch: &[([f64; D], f64)]) -> f64 {
+        let inputs = inputs(batch.iter().map(|&(row, _)| row));
+        let (units, predictions) = self.forward(&inputs);
+        let errors = predictions.map_with_location(|_, row, value| value - batch[row].1);
+        let passed_back = self.output.weights.tr_mul(&errors);
+        let at_units =
+            passed_back.zip_map(&units, |error, unit| if unit > 0.0 { error } else { 0.0 });
+        let at_units = at_units.remove_row(self.hidden.weights.nrows());
+        self.steps = self.steps.saturating_add(1);
+        self.output.descend(&errors, &units, self.steps);
+        self.hidden.descend(&at_units, &inputs, self.steps);
+        errors.norm_squared() / 2.0
+    }
+}
+
+/// A column for each row, ending in the 1 that a bias multiplies.
+fn inputs<const D: usize>(rows: impl ExactSizeIterator<Item = [f64; D]>) -> DMatrix<f64> {
+    DMatrix::from_iterator(D + 1, rows.len(), rows.flat_map(|row| row.into_iter().chain([1.0])))
+}
+
+impl Layer {
+    /// Glorot's uniform start.
+    fn new(inputs: usize, units: usize, generator: &mut Generator) -> Self {
+        let bound = (6.0 / (inputs + units) as f64).sqrt();
+        let weights =
+            DMatrix::from_fn(units, inputs + 1, |_, _| generator.random_range(-bound..bound));
+        let zeros = DMatrix::zeros(units, inputs + 1);
+        Self { weights, means: zeros.clone(), squares: zeros }
+    }
+
+    fn descend(&mut self, errors: &DMatrix<f64>, inputs: &DMatrix<f64>, step: i32) {
+        let mut penalty = &self.weights * L2;
+        penalty.column_mut(inputs.nrows() - 1).fill(0.0);
+        let gradient = (errors * inputs.transpose() + penalty) / inputs.ncols() as f64;
+        self.means = self.means.scale(DECAYS.0) + gradient.scale(1.0 - DECAYS.0);
+        self.squares = self.squares.scale(DECAYS.1) + gradient.map(|g| g * g * (1.0 - DECAYS.1));
+        let rate = RATE * (1.0 - DECAYS.1.powi(step)).sqrt() / (1.0 - DECAYS.0.powi(step));
+        self.weights -= self
+            .means
+            .zip_map(&self.squares, |mean, square| rate * mean / (square.sqrt() + EPSILON));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::{Generator, Network};
+
+    #[test]
+    fn learns_what_no_line_can() {
+        let xor = [([0.0, 0.0], 0.0), ([0.0, 1.0], 1.0), ([1.0, 0.0], 1.0), ([1.0, 1.0], 0.0)];
+        let generator = &mut Generator::seed_from_u64(1);
+        let mut network = Network::new(12, generator);
+        network.learn(&mut xor.repeat(250), 1200, generator);
+        let predictions = network.predict(xor.iter().map(|&(row, _)| row));
+        assert!(xor.iter().zip(predictions).all(|((_, wanted), got)| (got - wanted).abs() < 0.1));
+    }
+}

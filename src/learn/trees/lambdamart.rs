@@ -1,0 +1,69 @@
+//! LambdaMART (Burges, 2010): boosted trees on pairs of a relevant row and another of its group.
+//!
+//! A pair weighs as much as swapping it would move the mean place of the group's relevant rows.
+
+use super::{Binned, Ensemble, Growth, Queries};
+
+#[derive(Clone, Copy)]
+pub struct LambdaMart {
+    pub trees: usize,
+    pub depth: usize,
+    pub rate: f32,
+}
+
+impl LambdaMart {
+    pub fn fit(&self, queries: &Queries) -> Ensemble {
+        let Some(binned) = Binned::of(queries) else { return Ensemble::default() };
+        // The weights of a group's pairs add up to at most 1.
+        let growth = Growth { depth: self.depth, rate: self.rate, l2: 0.5, least_weight: 0.02 };
+        let mut scores = vec![0.0; binned.rows];
+        let (mut gradients, mut hessians) = (vec![0.0; binned.rows], vec![0.0; binned.rows]);
+        // Each group's rows, best first. It changes little from tree to tree, and so sorts quickly.
+        let mut ranked = Vec::from_iter(0..binned.rows);
+        let grow = |_| {
+            gradients.fill(0.0);
+            hessians.fill(0.0);
+            for group in &queries.groups {
+                let (ranked, is_relevant) = (&mut ranked[group.clone()], &queries.is_relevant);
+                // A tie counts against the relevant row, or the first tree would have nothing to mend.
+                ranked.sort_by(|&one, &other| {
+                    f32::total_cmp(&scores[other], &scores[one])
+                        .then(is_relevant[one].cmp(&is_relevant[other]))
+                });
+                add_lambdas(ranked, &scores, is_relevant, (&mut gradients, &mut hessians));
+            }
+            let rows = Vec::from_iter(0..binned.rows);
+            let (tree, leaves) =
+                binned.grow(rows, &binned.varying, (&gradients, &hessians), &growth);
+            binned.add_scores(&tree, leaves, &mut scores);
+            tree
+        };
+        Ensemble((0..self.trees).map(grow).collect())
+    }
+}
+
+fn add_lambdas(
+    ranked: &[usize],
+    scores: &[f32],
+    is_relevant: &[bool],
+    (gradients, hessians): (&mut [f32], &mut [f32]),
+) {
+    let (mut relevant, mut others) = (Vec::new(), Vec::with_capacity(ranked.len()));
+    for (place, &row) in ranked.iter().enumerate() {
+        // One exponential for each row saves one for each pair.
+        let odds = (scores[row] - scores[ranked[0]]).exp().max(f32::MIN_POSITIVE);
+        if is_relevant[row] { &mut relevant } else { &mut others }.push((row, place as f32, odds));
+    }
+    let scale = (relevant.len() as f32 * others.len() as f32 * ranked.len() as f32).recip();
+    for &(high, high_place, high_odds) in &relevant {
+        let (mut lambdas, mut curvatures) = (0.0, 0.0);
+        for &(low, low_place, low_odds) in &others {
+            let chance_wrong = low_odds / (low_odds + high_odds);
+            let lambda = scale * (high_place - low_place).abs() * chance_wrong;
+            let curvature = lambda * (1.0 - chance_wrong);
+            (gradients[low], hessians[low]) = (gradients[low] + lambda, hessians[low] + curvature);
+            (lambdas, curvatures) = (lambdas + lambda, curvatures + curvature);
+        }
+        (gradients[high], hessians[high]) = (-lambdas, curvatures);
+    }
+}

@@ -1,0 +1,32 @@
+//! The thesis's other oracle: a genetic search for the order with the best NAPFD under the budget.
+
+use crate::learn::evolve;
+use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::{Candidates, Cycle};
+use crate::score::BuildScore;
+
+pub(super) const GENETIC: Entry = Entry {
+    name: "genetic",
+    about: "an oracle that sees the answers, and searches for the best NAPFD",
+    configure: |_| Ok(Recipe::Oracle(order)),
+};
+
+fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
+    let Cycle { answers, .. } = cycle;
+    if answers.iter().all(|answer| answer.scored_faults() == 0) {
+        return (0..answers.len()).collect();
+    }
+    let candidates = candidates();
+    let allowance = candidates.allowance();
+    let cost = |place: usize| match allowance.is_planned() {
+        true => candidates.expected_seconds(place),
+        false => answers[place].seconds,
+    };
+    let costs = Vec::from_iter((0..answers.len()).map(cost));
+    let napfd = |order: &[usize]| {
+        let ran = allowance.admit(order.iter().map(|&place| costs[place]));
+        let executions = order.iter().zip(ran).map(|(&place, ran)| answers[place].execution(ran));
+        BuildScore::of(executions).map_or(0.0, |score| score.napfd)
+    };
+    evolve(answers.len(), napfd, &mut candidates.dice.generator())
+}

@@ -1,0 +1,79 @@
+//! A test's state: its duration, the time since it last ran, and its last four verdicts.
+
+use serde::{Deserialize, Serialize};
+
+use crate::history::{Renumber, Renumbering, TestId};
+use crate::prioritize::{Outcomes, PerTest};
+
+pub(super) const VALUES: usize = 6;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct State {
+    /// Its last known duration, as a share of the suite's.
+    pub(super) duration: f64,
+    /// From 0 for the test that ran latest to 1 for that which ran longest ago, or never.
+    pub(super) since_run: f64,
+    /// Newest first. A missing verdict counts as a failure.
+    pub(super) failures: [bool; 4],
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Past {
+    /// In seconds since 1970 or, until a build has a date, in builds.
+    now: f64,
+    has_dates: bool,
+    tests: PerTest<Trace>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Trace {
+    seconds: f64,
+    last_run: Option<f64>,
+    passes: [bool; 4],
+}
+
+impl State {
+    pub(super) fn values(&self) -> [f64; VALUES] {
+        let [first, second, third, fourth] = self.failures.map(f64::from);
+        [self.duration, self.since_run, first, second, third, fourth]
+    }
+}
+
+impl Past {
+    pub(super) fn states(&self, tests: &[TestId]) -> Vec<State> {
+        let traces = tests.iter().map(|&test| self.tests.get(test));
+        let total: f64 = traces.clone().map(|trace| trace.seconds).sum();
+        let runs = traces.clone().filter_map(|trace| trace.last_run);
+        let (earliest, latest) =
+            (runs.clone().fold(f64::MAX, f64::min), runs.fold(f64::MIN, f64::max));
+        let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
+        let state = |trace: Trace| State {
+            duration: share(trace.seconds, total),
+            since_run: trace.last_run.map_or(1.0, |time| share(latest - time, latest - earliest)),
+            failures: trace.passes.map(|passed| !passed),
+        };
+        traces.map(state).collect()
+    }
+
+    pub(super) fn add(&mut self, outcomes: &Outcomes<'_>) {
+        match outcomes.circumstances().started_at {
+            Some(time) => (self.now, self.has_dates) = (time.as_second() as f64, true),
+            None if self.has_dates => {}
+            None => self.now += 1.0,
+        }
+        for outcome in outcomes.in_order() {
+            let Some(ran) = outcome.ran else { continue };
+            let trace = self.tests.get_mut(outcome.test);
+            trace.passes.rotate_right(1);
+            trace.passes[0] = ran.faults == 0;
+            (trace.seconds, trace.last_run) =
+                (ran.seconds.unwrap_or(trace.seconds), Some(self.now));
+        }
+    }
+}
+
+impl Renumber for Past {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.tests.renumber(ids);
+    }
+}

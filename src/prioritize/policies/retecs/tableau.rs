@@ -1,0 +1,70 @@
+//! The tableau agent: a test's priority is the action with the best mean reward in its state.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Agent;
+use super::state::State;
+use crate::history::TestId;
+use crate::prioritize::dice::{self, Dice};
+
+const ACTIONS: usize = 100;
+const BINS: u8 = 3;
+const EPSILON: f64 = 0.2;
+/// Above any reward, so that each action is tried, as in RETECS's code.
+const UNTRIED: Mean = Mean { reward: 2.0, tries: 0 };
+
+type Cell = (u8, u8, [bool; 4]);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Tableau(BTreeMap<Cell, Vec<Mean>>);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Mean {
+    reward: f64,
+    tries: u64,
+}
+
+impl Tableau {
+    fn actions(&self, tests: &[TestId], states: &[State], dice: Dice<'_>) -> Vec<usize> {
+        let mut best: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
+        let action = |(&test, state): (&TestId, &State)| {
+            let draw = dice.roll(test, dice::ACTIONS) as usize;
+            match self.0.get(&cell(state)) {
+                Some(means) if dice.uniform(test, dice::UNIFORM) >= EPSILON => {
+                    let best = best.entry(cell(state)).or_insert_with(|| best_of(means));
+                    best[draw % best.len()]
+                }
+                _ => draw % ACTIONS,
+            }
+        };
+        tests.iter().zip(states).map(action).collect()
+    }
+}
+
+impl Agent for Tableau {
+    fn priorities(&self, tests: &[TestId], states: &[State], dice: Dice<'_>) -> Vec<impl Ord> {
+        self.actions(tests, states, dice)
+    }
+
+    fn learn(&mut self, tests: &[TestId], states: &[State], rewards: &[f64], dice: Dice<'_>) {
+        let actions = self.actions(tests, states, dice);
+        for ((state, action), reward) in states.iter().zip(actions).zip(rewards) {
+            let mean =
+                &mut self.0.entry(cell(state)).or_insert_with(|| vec![UNTRIED; ACTIONS])[action];
+            mean.tries += 1;
+            mean.reward += (reward - mean.reward) / mean.tries as f64;
+        }
+    }
+}
+
+fn cell(state: &State) -> Cell {
+    let bin = |share: f64| ((share * f64::from(BINS)) as u8).min(BINS - 1);
+    (bin(state.duration), bin(state.since_run), state.failures)
+}
+
+fn best_of(means: &[Mean]) -> Vec<usize> {
+    let best = means.iter().map(|mean| mean.reward).fold(f64::MIN, f64::max);
+    (0..ACTIONS).filter(|&action| means[action].reward == best).collect()
+}

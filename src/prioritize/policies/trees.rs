@@ -1,0 +1,134 @@
+//! Trees over each test's [features](crate::features), trained on all earlier failing jobs.
+
+use serde::{Deserialize, Serialize};
+
+use super::tracked;
+use crate::features::Tracker;
+use crate::history::{Renumber, Renumbering};
+use crate::learn::{Ensemble, Forest, LambdaMart, Queries};
+use crate::prioritize::policy::{Entry, Options, Recipe};
+use crate::prioritize::view::ordered;
+use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer, VariantOutcomes, dice};
+
+pub(super) const LAMBDAMART: Entry = Entry {
+    name: "lambdamart",
+    about: "gradient-boosted trees that rank (trees, depth, rate, retrain, sample)",
+    configure: |options| {
+        let (trees, depth) = size(options, 50, 3)?;
+        let rate = options.number("rate", 0.1, 0.001..=1.0)?;
+        recipe(Method::Boosting(LambdaMart { trees, depth, rate }), options)
+    },
+};
+
+pub(super) const FOREST: Entry = Entry {
+    name: "forest",
+    about: "a random forest's chance of failing (trees, depth, retrain, sample)",
+    configure: |options| {
+        let (trees, depth) = size(options, 50, 6)?;
+        recipe(Method::Bagging(Forest { trees, depth }), options)
+    },
+};
+
+#[derive(Clone, Copy)]
+enum Method {
+    Boosting(LambdaMart),
+    Bagging(Forest),
+}
+
+struct Trees {
+    method: Method,
+    /// It trains again when its rows have grown by this share. All the trainings together then cost
+    /// a fixed multiple of the last.
+    growth: f64,
+    /// Of a job's passing tests, and of its failing ones, it keeps at most so many.
+    sample: usize,
+    learned: Learned,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Learned {
+    tracker: Tracker,
+    examples: Queries,
+    model: Ensemble,
+    rows_in_model: usize,
+}
+
+fn size(options: &mut Options, trees: usize, depth: usize) -> Result<(usize, usize), String> {
+    Ok((options.number("trees", trees, 1..=10_000)?, options.number("depth", depth, 1..=64)?))
+}
+
+fn recipe(method: Method, options: &mut Options) -> Result<Recipe, String> {
+    let percent = |text: &str| text.strip_suffix('%')?.parse().ok().filter(|&n: &f64| n >= 0.0);
+    let growth = options.parsed("retrain", 25.0, "every, or a growth such as 25%", |text| {
+        if text == "every" { Some(0.0) } else { percent(text) }
+    })? / 100.0;
+    let sample = options.parsed("sample", 32, "all, or a count above 0", |text| {
+        if text == "all" { Some(usize::MAX) } else { text.parse().ok().filter(|&count| count > 0) }
+    })?;
+    Ok(Recipe::made_by(move || Trees { method, growth, sample, learned: Learned::default() }))
+}
+
+impl Prioritizer for Trees {
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
+        let rows = tracked::rows(&self.learned.tracker, candidates);
+        candidates.sorted_by(|place, _| ordered(-self.learned.model.score(rows(place))))
+    }
+
+    fn observe(&mut self, outcomes: &Outcomes<'_>) {
+        outcomes.by_variant().for_each(|job| self.keep_examples(&job, outcomes));
+        let Learned { tracker, examples, model, rows_in_model } = &mut self.learned;
+        tracked::track(tracker, outcomes);
+        let new_rows = examples.rows() - *rows_in_model;
+        if new_rows > 0 && new_rows as f64 >= self.growth * *rows_in_model as f64 {
+            *rows_in_model = examples.rows();
+            *model = match self.method {
+                Method::Boosting(method) => method.fit(examples),
+                Method::Bagging(method) => method.fit(examples, &mut outcomes.dice.generator()),
+            };
+        }
+    }
+
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        Some(&mut self.learned)
+    }
+
+    fn tells_variants_apart(&self) -> bool {
+        true
+    }
+
+    fn learns_from_order(&self) -> bool {
+        false
+    }
+
+    fn learns_by_chance(&self) -> bool {
+        true
+    }
+}
+
+impl Trees {
+    /// A job teaches an order only if some of its tests failed and some passed.
+    fn keep_examples(&mut self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) {
+        let sample = |failed: bool| {
+            let alike = job.ran.iter().filter(|(_, ran)| (ran.faults > 0) == failed);
+            let mut tests = Vec::from_iter(alike.map(|&(test, _)| (test, failed)));
+            tests.sort_by_cached_key(|&(test, _)| outcomes.dice.roll(test, dice::SAMPLE));
+            tests.truncate(self.sample);
+            Some(tests).filter(|tests| !tests.is_empty())
+        };
+        let Some(chosen) =
+            sample(true).and_then(|failing| Some([failing, sample(false)?].concat()))
+        else {
+            return;
+        };
+        let tests = job.tests();
+        let rows = self.learned.tracker.rows(job.variant, &tests, outcomes.circumstances());
+        let example = |(test, failed)| (rows(tests.partition_point(|&other| other < test)), failed);
+        self.learned.examples.add(chosen.into_iter().map(example));
+    }
+}
+
+impl Renumber for Learned {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.tracker.renumber(ids);
+    }
+}

@@ -1,0 +1,84 @@
+//! What each build changed, or why that is unknown.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Store, StoredFile};
+use crate::history::Change;
+
+const CACHE_NAME: &str = "changes";
+const FILE_NAME: &str = "change.json";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ChangeRecord {
+    pub build: String,
+    /// Of a build's records, one with a file beats one without, and then the highest revision counts.
+    pub revision: u32,
+    pub finding: Finding,
+    /// The commit that the change is measured from.
+    pub base: Option<String>,
+    /// Holds the change, if it is known.
+    pub file: Option<StoredFile>,
+}
+
+/// Where a build's change came from, or why it is unknown.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Finding {
+    Repository,
+    /// That of the job which was recorded.
+    Checkout,
+    Service,
+    NotSought,
+    NoCommit,
+    NoBase,
+    /// Not in the repository, and no service was asked.
+    NotInRepository,
+    /// Neither in the repository nor on the service.
+    Gone,
+    TooLarge,
+    NotFetched,
+}
+
+impl Store {
+    /// The record that counts for each build. One whose file was deleted does not.
+    pub fn changes(&self, is_cached: bool) -> Result<BTreeMap<String, ChangeRecord>, Error> {
+        let mut records: Vec<ChangeRecord> = match is_cached {
+            true => self.cached_records(&self.changes, CACHE_NAME)?,
+            false => self.changes.records()?,
+        };
+        records.retain(|record| record.file.iter().all(|file| self.holds(file)));
+        records.sort_by_key(|record| (record.file.is_some(), record.revision));
+        Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
+    }
+
+    pub fn change(&self, record: &ChangeRecord) -> Result<Option<Change>, Error> {
+        let hash = record.file.as_ref().and_then(|file| file.sha256.as_ref());
+        hash.map(|hash| self.files.record(hash)).transpose()
+    }
+
+    /// Archives a finding as the revision after `stored`, unless it tells no more than that.
+    pub fn update_change(
+        &self,
+        build: &str,
+        (finding, change): (Finding, Option<&Change>),
+        stored: Option<&ChangeRecord>,
+    ) -> Result<(), Error> {
+        if change.is_none()
+            && stored.is_some_and(|old| old.file.is_some() || old.finding == finding)
+        {
+            return Ok(());
+        }
+        self.changes.add_record(&ChangeRecord {
+            build: build.to_owned(),
+            revision: stored.map_or(0, |stored| stored.revision.saturating_add(1)),
+            finding,
+            base: change.and_then(|change| change.base.clone()),
+            file: change.map(|change| self.add_json(FILE_NAME, change)).transpose()?,
+        })
+    }
+}

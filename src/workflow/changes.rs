@@ -1,0 +1,170 @@
+//! After a harvest: finds each build's change in the repository, or else asks the service.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::Error;
+use crate::changes::{self, Bases, Commit, Repo};
+use crate::config::Config;
+use crate::dataset::assemble::Layout;
+use crate::harvest::service::{Answer, Question, compare};
+use crate::harvest::{self, Harvested, Source};
+use crate::history::Change;
+use crate::progress::Progress;
+use crate::store::{self, BuildRecord, ChangeRecord, Finding, Store};
+
+/// Inside the store.
+const CLONE_FOLDER: &str = "clone.git";
+
+/// Where the project's code is.
+pub enum Code {
+    Repository(PathBuf),
+    /// By default, from the project's service.
+    Clone(Option<String>),
+}
+
+/// Fills the store in `folder` with the source's jobs and, given its code, with their builds' changes.
+pub(super) fn harvest_with_changes(
+    (source, code): (&Source, Option<&Code>),
+    (folder, project): (&Path, Option<&str>),
+    config: &Config,
+    progress: &dyn Progress,
+) -> Result<(Store, Harvested), Error> {
+    let harvest = || source.harvest(folder, project, progress);
+    // A mistake in either option shows before a long harvest, and a clone has every commit of it.
+    let (repo, (store, harvested)) = match code {
+        None => return Ok(harvest()?),
+        Some(Code::Repository(path)) => (Repo::open(path)?, harvest()?),
+        Some(Code::Clone(url)) => {
+            let url = url.clone().or_else(|| source.clone_url()).ok_or(Error::NoCloneUrl)?;
+            let harvested = harvest()?;
+            progress.begin("Cloning", 0);
+            (changes::clone(&url, &folder.join(CLONE_FOLDER))?, harvested)
+        }
+    };
+    Search { store: &store, layout: &Layout::cached(&store, config, progress)?, progress }
+        .run(&repo, source)?;
+    Ok((store, harvested))
+}
+
+struct Search<'a> {
+    store: &'a Store,
+    layout: &'a Layout<'a>,
+    progress: &'a dyn Progress,
+}
+
+/// A build whose change is sought.
+struct Sought<'a> {
+    build: &'a BuildRecord,
+    /// Its base and its own commit, or why the repository has none.
+    commits: Result<(Commit, Commit), Finding>,
+    last_push: Option<String>,
+}
+
+impl Search<'_> {
+    fn run(&self, repo: &Repo, source: &Source) -> Result<(), Error> {
+        let (builds, mut bases, mut sought) =
+            (Vec::from_iter(self.layout.builds()), Bases::new(repo), Vec::new());
+        for build in &builds {
+            sought.extend(self.seek(build, repo, &mut bases));
+            bases.add(build);
+        }
+        self.progress.begin("Diffing", sought.len());
+        let path = repo.path();
+        // A repository cannot be shared between threads.
+        let unknown = sought
+            .par_iter()
+            .map_init(|| Repo::open(path).ok(), |repo, sought| self.diff(sought, repo.as_ref()));
+        let unknown = unknown.collect::<Result<Vec<_>, _>>()?;
+
+        let service = if let Source::Service(service) = source { Some(&**service) } else { None };
+        let mut questions = Vec::new();
+        for (sought, finding) in sought.iter().zip(unknown) {
+            let (Some(finding), stored) = (finding, self.stored(sought.build)) else { continue };
+            let is_settled = |stored: &ChangeRecord| {
+                let was_refused = matches!(stored.finding, Finding::Gone | Finding::TooLarge);
+                stored.file.is_some()
+                    || was_refused && !service.is_some_and(|(_, wanted, _)| wanted.recheck)
+            };
+            match sought.question().filter(|_| service.is_some()) {
+                _ if stored.is_some_and(is_settled) => {}
+                Some(question) => questions.push(question),
+                None => self.keep(sought.build, Finding::Service, Err(finding))?,
+            }
+        }
+        let keep = |question: &Question<'_>, answer: Answer| {
+            // A branch that has since merged the request shows no difference from it.
+            let is_blind =
+                |change: &Change| question.build.is_pull_request() && change.files.is_empty();
+            let answer =
+                answer.and_then(
+                    |change| if is_blind(&change) { Err(Finding::NoBase) } else { Ok(change) },
+                );
+            Ok::<_, harvest::Error>(self.keep(question.build, Finding::Service, answer)?)
+        };
+        Ok(service.map_or(Ok(()), |(remote, _, network)| {
+            compare(remote, network, &questions, self.progress, keep)
+        })?)
+    }
+
+    /// None if the store has the change. A push's is sought again if builds before it have come since.
+    fn seek<'b>(
+        &self,
+        build: &'b BuildRecord,
+        repo: &Repo,
+        bases: &mut Bases<'_>,
+    ) -> Option<Sought<'b>> {
+        let known = self.stored(build).filter(|stored| stored.file.is_some());
+        if known.is_some_and(|known| known.finding == Finding::Checkout || build.is_pull_request())
+        {
+            return None;
+        }
+        let id = build.commit.as_deref().ok_or(Finding::NoCommit);
+        let head = id.and_then(|id| repo.commit(id).ok_or(Finding::NotInRepository));
+        let commits =
+            head.and_then(|head| Ok((bases.find(build, head).ok_or(Finding::NoBase)?, head)));
+        let is_news = |known: &ChangeRecord| {
+            commits.is_ok_and(|(base, _)| known.base != Some(base.to_string()))
+        };
+        let last_push = bases.last_push(build).map(str::to_owned);
+        known.is_none_or(is_news).then_some(Sought { build, commits, last_push })
+    }
+
+    /// Stores the change, or gives the reason why the repository has none.
+    fn diff(&self, sought: &Sought<'_>, repo: Option<&Repo>) -> Result<Option<Finding>, Error> {
+        self.progress.step();
+        // A partial clone has commits without their files.
+        let change = |(base, head)| repo?.change(base, head).ok();
+        match sought.commits.and_then(|commits| change(commits).ok_or(Finding::NotInRepository)) {
+            Ok(change) => self.keep(sought.build, Finding::Repository, Ok(change))?,
+            Err(finding) => return Ok(Some(finding)),
+        }
+        Ok(None)
+    }
+
+    fn stored(&self, build: &BuildRecord) -> Option<&ChangeRecord> {
+        self.layout.change_of(&build.name)
+    }
+
+    fn keep(
+        &self,
+        build: &BuildRecord,
+        origin: Finding,
+        answer: Answer,
+    ) -> Result<(), store::Error> {
+        let finding = answer
+            .as_ref()
+            .map_or_else(|&unknown| (unknown, None), |change| (origin, Some(change)));
+        self.store.update_change(&build.name, finding, self.stored(build))
+    }
+}
+
+impl<'a> Sought<'a> {
+    fn question(&self) -> Option<Question<'a>> {
+        let Self { build, last_push, .. } = self;
+        let target = || build.target_branch.clone().unwrap_or_else(|| "HEAD".to_owned());
+        let base = last_push.clone().or_else(|| build.is_pull_request().then(target))?;
+        Some(Question { build, head: build.commit.as_deref()?, base })
+    }
+}
