@@ -84,7 +84,7 @@ fn untuned() -> Constants {
     for (weight, name) in constants.prior.iter_mut().zip(FEATURES) {
         match name.split(':').next() {
             Some("bias") => *weight = -3.0,
-            Some("variants" | "branch") => {}
+            Some("variants" | "branch" | "change") => {}
             _ => *weight = 0.0,
         }
     }

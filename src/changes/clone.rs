@@ -21,7 +21,9 @@ pub fn clone(url: &str, folder: &Path) -> Result<Repo, Error> {
     let mut git = Command::new("git");
     // Commits that a force push leaves behind were built, so they must not be collected.
     git.arg("--git-dir").arg(folder).args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
-    git.args(["fetch", "--quiet", "--prune", "--", url]).args(REFERENCES).stdin(Stdio::null());
+    git.args(["fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url])
+        .args(REFERENCES)
+        .stdin(Stdio::null());
     let done = git.output().map_err(|cause| Error::Fetch(format!("cannot start git: {cause}")))?;
     if !done.status.success() {
         let said = String::from_utf8_lossy(&done.stderr).replace(url, "the address");

@@ -38,8 +38,8 @@ pub const FEATURES: [Feature; 40] = features![
     "last_transition_age", "Builds since its last change of verdict", last_transition_age,
     "avg_execution_time", "Its mean seconds", mean_seconds,
     "max_execution_time", "Its greatest seconds", max_seconds,
-    "fail_rate", "The share that failed of its runs", fail_rate,
-    "transition_rate", "The share that changed its verdict of its runs", transition_rate;
+    "fail_rate", "The share of its runs that failed", fail_rate,
+    "transition_rate", "The share of its runs that changed its verdict", transition_rate;
 
     "last_verdict", "-1 if its last run failed, and 1 if it passed.",
     |known| Some(if known.runs?.failed_last() { -1.0 } else { 1.0 }),
@@ -52,8 +52,8 @@ pub const FEATURES: [Feature; 40] = features![
 
     "runs", "Its earlier runs.",
     |known| Some(known.runs.map_or(0, |runs| runs.count).into()),
-    "fail_rate", "The share that failed of all its runs.",
-    |known| known.runs.map(|runs| f64::from(runs.failures) / f64::from(runs.count)),
+    "fail_rate", "The share of all its runs that failed.",
+    |known| known.runs.map(|runs| f64::from(runs.totals.failures) / f64::from(runs.count)),
     "recent_fail_rate", "The same, with a run's weight halving every 4 runs.",
     |known| Some(known.runs?.recent_fail_rate()),
     "last_fail_age", "Builds since its last failure, however long ago.",
@@ -62,9 +62,9 @@ pub const FEATURES: [Feature; 40] = features![
     |known| Some((known.build - known.runs?.last_build).into()),
     "streak", "Its latest runs that had the same verdict.",
     |known| Some(known.runs?.streak.into()),
-    "other_variants_last_failed", "The share that failed of the other variants that ran it, in its latest build.",
+    "other_variants_last_failed", "Of the other variants that ran it in its latest build, the share in which it failed.",
     |known| known.others.last_failed,
-    "other_variants_fail_rate", "The share that failed of all its runs in other variants.",
+    "other_variants_fail_rate", "The share of its runs in other variants that failed.",
     |known| known.others.fail_rate,
     "test_file_added", "1 if the change adds its own file.",
     |known| known.nearness?.is_own_file_added.map(f64::from),

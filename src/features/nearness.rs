@@ -31,10 +31,10 @@ impl Nearness {
             let mut path = Spelling::of(&file.path);
             words.append(&mut path.words);
             let name = file.path.rsplit('/').next().unwrap_or_default();
-            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-            let extension = Spelling::of(&name[stem.len()..]).parts.len();
+            let count = |text: &str| Spelling::of(text).parts.len();
+            let extension = name.rsplit_once('.').map_or(0, |(_, extension)| count(extension));
             let parts = &path.parts[..path.parts.len() - extension];
-            own_files.add(file, parts, Spelling::of(stem).parts.len());
+            own_files.add(file, parts, count(name) - extension);
             tree.add(parts);
         }
         words.sort_unstable();
@@ -100,7 +100,8 @@ struct TestFiles<'a> {
 impl<'a> TestFiles<'a> {
     /// The last `stem` parts are the file's own name.
     fn add(&mut self, file: &'a ChangedFile, parts: &[Part], stem: usize) {
-        if file.status == Some(FileStatus::Deleted) || !parts.iter().any(Part::speaks_of_tests) {
+        let may_hold_tests = stem > 0 && parts.iter().any(Part::speaks_of_tests);
+        if !may_hold_tests || file.status == Some(FileStatus::Deleted) {
             return;
         }
         // Go names a test by its folder, and not by its file.

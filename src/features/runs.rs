@@ -21,27 +21,27 @@ pub struct Run {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Runs {
     pub(super) count: u32,
-    pub(super) failures: u32,
+    pub(super) totals: Totals,
     pub(super) streak: u32,
     pub(super) last_build: u32,
     pub(super) last_failure: Option<u32>,
     pub(super) last_seconds: Option<f64>,
+    last_transition: Option<u32>,
     decayed_failures: f64,
     decayed_runs: f64,
-    time: Time,
-    /// The builds that a window can still reach, each with the time of all runs before it.
-    builds: VecDeque<(u32, Time)>,
-    failed_in: VecDeque<u32>,
-    changed_in: VecDeque<u32>,
+    /// The builds that a window can still reach, each with the totals of all runs before it.
+    builds: VecDeque<(u32, Totals)>,
     /// Each run that was longer than all after it.
     longest: VecDeque<(u32, f64)>,
 }
 
-/// A running total. It is in whole nanoseconds, so that a difference has no rounding error.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Time {
-    runs: u32,
-    sum: Duration,
+pub(super) struct Totals {
+    pub(super) failures: u32,
+    transitions: u32,
+    timed: u32,
+    /// In whole nanoseconds, so that a difference has no rounding error.
+    time: Duration,
 }
 
 /// The study's seven features.
@@ -67,59 +67,72 @@ impl Runs {
 
     /// Of the builds from `first` on, as seen from build `now`.
     pub(super) fn window(&self, first: u32, now: u32) -> Window {
-        let start = self.builds.partition_point(|&(build, _)| build < first);
+        let start = self.runs_before(first);
         let Some(&(first_run, before)) = self.builds.get(start) else { return Window::default() };
-        let runs = (self.builds.len() - start) as f64;
-        let age = |build: u32| f64::from(now - build);
-        let last = |builds: &VecDeque<u32>| builds.back().copied().filter(|&last| last >= first);
-        let rate = |builds: &VecDeque<u32>| {
-            (builds.len() - builds.partition_point(|&build| build < first)) as f64 / runs
+        let (runs, totals) = ((self.builds.len() - start) as f64, self.totals);
+        let age = |build: Option<u32>| {
+            build.filter(|&build| build >= first).map(|build| f64::from(now - build))
         };
-        let timed = f64::from(self.time.runs - before.runs);
-        let nanoseconds = (self.time.sum - before.sum).as_nanos() as f64;
+        let timed = f64::from(totals.timed - before.timed);
+        let nanoseconds = (totals.time - before.time).as_nanos() as f64;
         let longest = self.longest.get(self.longest.partition_point(|&(build, _)| build < first));
         Window {
-            age: Some(age(first_run)),
-            last_fail_age: last(&self.failed_in).map(age),
-            last_transition_age: last(&self.changed_in).map(age),
+            age: age(Some(first_run)),
+            last_fail_age: age(self.last_failure),
+            last_transition_age: age(self.last_transition),
             mean_seconds: (timed > 0.0).then(|| nanoseconds / timed / 1e9),
             max_seconds: longest.map(|&(_, seconds)| seconds),
-            fail_rate: Some(rate(&self.failed_in)),
-            transition_rate: Some(rate(&self.changed_in)),
+            fail_rate: Some(f64::from(totals.failures - before.failures) / runs),
+            transition_rate: Some(f64::from(totals.transitions - before.transitions) / runs),
         }
+    }
+
+    /// Most tests run in most builds, so counting back lands on the place, or a few steps short of it.
+    fn runs_before(&self, first: u32) -> usize {
+        let most_within = (self.last_build + 1).saturating_sub(first) as usize;
+        let (mut place, mut step) = (self.builds.len().saturating_sub(most_within), 1);
+        let is_before =
+            |place: usize| self.builds.get(place).is_some_and(|&(build, _)| build < first);
+        while is_before(place) {
+            // Steps double until one overshoots.
+            (place, step) =
+                if is_before(place + step - 1) { (place + step, 2 * step) } else { (place, 1) };
+        }
+        place
     }
 
     /// Also forgets the runs before build `horizon`.
     pub(super) fn add(&mut self, Run { failed, seconds, .. }: Run, build: u32, horizon: u32) {
         let has_changed = self.count > 0 && failed != self.failed_last();
-        self.builds.push_back((build, self.time));
-        self.failed_in.extend(failed.then_some(build));
-        self.changed_in.extend(has_changed.then_some(build));
+        self.builds.push_back((build, self.totals));
+        self.totals.failures += u32::from(failed);
+        self.totals.transitions += u32::from(has_changed);
         if let Some(seconds) = seconds {
             let taken = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-            self.time = Time { runs: self.time.runs + 1, sum: self.time.sum.saturating_add(taken) };
-            self.longest.truncate(self.longest.partition_point(|&(_, other)| other > seconds));
+            self.totals.time = self.totals.time.saturating_add(taken);
+            self.totals.timed += 1;
+            while self.longest.back().is_some_and(|&(_, other)| other <= seconds) {
+                self.longest.pop_back();
+            }
             self.longest.push_back((build, seconds));
             self.last_seconds = Some(seconds);
         }
-        (self.count, self.failures) = (self.count + 1, self.failures + u32::from(failed));
+        (self.count, self.last_build) = (self.count + 1, build);
         self.streak = if has_changed { 1 } else { self.streak + 1 };
-        (self.last_build, self.last_failure) =
-            (build, failed.then_some(build).or(self.last_failure));
+        self.last_failure = failed.then_some(build).or(self.last_failure);
+        self.last_transition = has_changed.then_some(build).or(self.last_transition);
         // Arithmetic on what is left after thousands of runs would be slow, and change nothing.
         let earlier = if self.decayed_failures > 1e-30 { self.decayed_failures } else { 0.0 };
         self.decayed_failures = earlier * DECAY + f64::from(failed);
         self.decayed_runs = self.decayed_runs * DECAY + 1.0;
 
-        drop_while(&mut self.builds, |&(build, _)| build < horizon);
-        drop_while(&mut self.failed_in, |&build| build < horizon);
-        drop_while(&mut self.changed_in, |&build| build < horizon);
-        drop_while(&mut self.longest, |&(build, _)| build < horizon);
+        forget(&mut self.builds, horizon);
+        forget(&mut self.longest, horizon);
     }
 }
 
-fn drop_while<T>(items: &mut VecDeque<T>, is_stale: impl Fn(&T) -> bool) {
-    while items.front().is_some_and(&is_stale) {
-        items.pop_front();
+fn forget<T>(runs: &mut VecDeque<(u32, T)>, horizon: u32) {
+    while runs.front().is_some_and(|&(build, _)| build < horizon) {
+        runs.pop_front();
     }
 }

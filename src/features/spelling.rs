@@ -1,7 +1,9 @@
 //! Names and paths in a form that compares: `FooBarTest`, `foo_bar_test` and `foo-bar-test` are alike.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
+
+use regex::Regex;
 
 use crate::history::{Names, TestId};
 
@@ -10,6 +12,11 @@ pub(super) type Term = u64;
 
 /// At either end of a name, these only say that it is a test's.
 const TEST_WORDS: [&str; 7] = ["test", "tests", "spec", "specs", "it", "unittest", "testing"];
+
+/// The dot in `foo.test.js` parts no folder or package.
+static SCRIPT_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\.(test|spec)\.([cm]?[jt]sx?)(?-u:\b)").expect("a valid pattern")
+});
 
 /// The tests' spellings. Each is worked out when a change is first compared with it.
 pub struct Spellings<'a> {
@@ -48,6 +55,7 @@ impl<'a> Spellings<'a> {
 impl Spelling {
     pub(super) fn of(text: &str) -> Self {
         let (mut all_words, mut parts) = (Vec::new(), Vec::new());
+        let text = SCRIPT_SUFFIX.replace_all(text, "_$1.$2");
         for words in text.split(['/', '\\', '.', ':', '$', '+']).map(words) {
             all_words.extend(words.iter().map(term));
             parts.extend((!words.is_empty()).then(|| Part::of(&words)));

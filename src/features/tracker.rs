@@ -87,7 +87,7 @@ impl Tracker {
                 changed_files,
                 changed_lines,
             };
-            FEATURES.map(|feature| (feature.value)(&known).unwrap_or(f64::NAN))
+            std::array::from_fn(|feature| (FEATURES[feature].value)(&known).unwrap_or(f64::NAN))
         }
     }
 
@@ -133,7 +133,7 @@ impl Anywhere {
                 self.in_last_build,
                 last.map(|(own, _)| (1, own.failed_last().into())),
             ),
-            fail_rate: share(self.ever, own.map(|(own, _)| (own.count, own.failures))),
+            fail_rate: share(self.ever, own.map(|(own, _)| (own.count, own.totals.failures))),
         }
     }
 }

@@ -42,8 +42,8 @@ impl<const D: usize> Logistic<D> {
     }
 
     /// The rows share an unknown offset of their logits, whose variance is `spread`. It absorbs
-    /// what befell the whole batch, and is then forgotten.
-    pub fn learn(&mut self, rows: &[([f64; D], bool)], spread: f64) {
+    /// what befell the whole batch, and is then forgotten. Each row counts as `worth` observations.
+    pub fn learn(&mut self, rows: &[([f64; D], bool)], spread: f64, worth: f64) {
         // The offset is one more weight, at place D, whose feature is always 1.
         let prior_mean = self.weights.push(0.0);
         let mut prior_precision = self.precision.clone().resize(D + 1, D + 1, 0.0);
@@ -53,7 +53,13 @@ impl<const D: usize> Logistic<D> {
         for _ in 0..MAX_STEPS {
             let mut gradient = &prior_precision * (&prior_mean - &mean);
             precision.copy_from(&prior_precision);
-            add_rows(rows, mean.as_slice(), gradient.as_mut_slice(), precision.as_mut_slice());
+            add_rows(
+                rows,
+                worth,
+                mean.as_slice(),
+                gradient.as_mut_slice(),
+                precision.as_mut_slice(),
+            );
             precision.fill_upper_triangle_with_lower_triangle();
             // Only rounding could make it indefinite, and the batch is then passed over.
             let Some(factors) = precision.clone().cholesky() else { return };
@@ -75,13 +81,15 @@ impl<const D: usize> Logistic<D> {
 /// Adds the log-likelihood's gradient, and the lower triangle of its curvature, column by column.
 fn add_rows<const D: usize>(
     rows: &[([f64; D], bool)],
+    worth: f64,
     weights: &[f64],
     gradient: &mut [f64],
     curvature: &mut [f64],
 ) {
     for (features, label) in rows {
         let chance = sigmoid(dot(weights, features) + weights[D]);
-        let (error, variance) = (f64::from(*label) - chance, chance * (1.0 - chance));
+        let (error, variance) =
+            (worth * (f64::from(*label) - chance), worth * chance * (1.0 - chance));
         // Most features of most rows are 0.
         for (i, &value) in features.iter().enumerate().filter(|&(_, &value)| value != 0.0) {
             gradient[i] += error * value;
@@ -110,7 +118,7 @@ mod tests {
     #[test]
     fn converges_on_the_true_rates() {
         let mut model = Logistic::new([-6.0, 0.0], [9.0, 9.0]);
-        (0..200).for_each(|_| model.learn(&batch(7, 1), 1e-9));
+        (0..200).for_each(|_| model.learn(&batch(7, 1), 1e-9, 1.0));
         assert!((sigmoid(model.logit(&[1.0, 1.0])) - 0.7).abs() < 0.005);
         assert!((sigmoid(model.logit(&[1.0, 0.0])) - 0.1).abs() < 0.005);
     }
@@ -119,7 +127,7 @@ mod tests {
     fn a_batch_that_all_fails_is_put_down_to_its_offset() {
         let bias_after = |spread| {
             let mut model = Logistic::new([-3.0, 2.0], [0.3, 0.3]);
-            model.learn(&batch(10, 10), spread);
+            model.learn(&batch(10, 10), spread, 1.0);
             model.weights()[0]
         };
         assert!(bias_after(1e-9) > -1.0);

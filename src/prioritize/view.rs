@@ -224,6 +224,14 @@ impl VariantOutcomes {
         tests
     }
 
+    /// Each result, with its test's place among those.
+    pub fn places(&self, tests: &[TestId]) -> impl Iterator<Item = (usize, Ran)> {
+        let mut tests = tests.iter().enumerate();
+        self.ran
+            .iter()
+            .filter_map(move |(test, ran)| Some((tests.find(|(_, t)| *t == test)?.0, *ran)))
+    }
+
     fn of(Played { variant, cycle, order, ran }: &Played<'_>) -> Option<Self> {
         let mut did_run = vec![false; ran.len()];
         order.iter().zip(ran).for_each(|(&place, &ran)| did_run[place] = ran);

@@ -29,6 +29,19 @@ fn weighs_the_chance_against_the_time_or_the_count() {
     Sandbox::new().fails("replay a.csv --policy auto:objective=speed", 2, &["time or count"]);
 }
 
+/// Twice, 150 tests break and are mended at once. That must not teach that a failing test will pass.
+#[test]
+fn tests_that_break_together_count_as_one_event() {
+    let build = |fails: &dyn Fn(usize) -> bool| {
+        let result = |test| format!("T{test:03}{}", if fails(test) { "!" } else { "" });
+        Vec::from_iter((0..300).map(result)).join(" ")
+    };
+    let (green, even, odd) = (build(&|_| false), build(&|t| t % 2 == 0), build(&|t| t % 2 == 1));
+    let few = build(&|test| test == 7);
+    let order = last_order(&[&green, &green, &even, &green, &odd, &green, &few, &few], "");
+    assert!(order.starts_with("T007"), "{order}");
+}
+
 #[test]
 fn a_new_test_goes_before_all_that_never_failed() {
     let mut builds = repeated(&[("A=0.001 B=60 C=60 D=60 E=60 F=60!", 30)]);

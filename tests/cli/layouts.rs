@@ -83,7 +83,7 @@ fn rtptorrent_is_read_as_it_is_published() {
                 100,Twice,3,0.25,4,0,1,0\n99,Empty,0,0.0,0,0,0,0\n101,Twice,0,1.0,4,0,0,1\n";
     sandbox
         .write("rtp/o@r/o@r.csv", jobs)
-        .write("rtp/o@r/o@r-patches.csv", "sha,name\naaa,src/A.java\n")
+        .write("rtp/o@r/o@r-patches.csv", "sha,name\naaa,src/A.java\nbbb,c\nccc,b\nccc,c\n")
         .write("rtp/o@r/baseline/r@untreated.csv", jobs)
         .write(
             "rtp/tr_all_built_commits.csv.gz",
@@ -101,6 +101,9 @@ fn rtptorrent_is_read_as_it_is_published() {
             ]
         );
     }
+    let changes =
+        [r#"{"files":[{"path":"src/A.java"}]}"#, r#"{"files":[{"path":"b"},{"path":"c"}]}"#];
+    assert_eq!(read(&sandbox, "rtp", "code_change"), ["", changes[0], "", "", changes[1]]);
     let (_, notes) = sandbox.run("stats rtp");
     assert!(notes.contains("its commit stays unknown (1 in all)"), "{notes}");
     assert_holds(

@@ -2,11 +2,14 @@
 
 mod assembly;
 mod auto;
+mod changes;
 mod corpus;
 mod export;
 mod extract;
+mod features;
 mod harvest;
 mod layouts;
+mod learners;
 mod limits;
 mod live;
 mod mine;

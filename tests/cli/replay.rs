@@ -141,16 +141,14 @@ fn no_policy_sees_the_build_that_it_orders() {
         )
     };
     changed[11] = plain[11].split(' ').rev().map(flip).collect::<Vec<_>>().join(" ");
-    for (policy, _) in
-        failfirst::prioritize::catalogue().chain([("frrmab:reward=timerank,decay=0.5", "")])
-    {
+    for policy in every_policy().chain(["frrmab:reward=timerank,decay=0.5"]) {
         let [before, after] = [&plain, &changed].map(|builds| {
             sandbox.write("a.csv", table(builds)).run(&format!(
                 "replay a.csv --policy {policy} --budget 8s --budget 50% --runs 2 --orders o.csv"
             ));
             sandbox.columns("o.csv", "budget run build strategy variant rank test")
         });
-        assert_eq!(before == after, policy != "optimal", "{policy}");
+        assert_eq!(before == after, !ORACLES.contains(&policy), "{policy}");
     }
 }
 
@@ -158,7 +156,7 @@ fn no_policy_sees_the_build_that_it_orders() {
 fn the_seed_alone_decides_and_not_threads_or_row_order() {
     let (sandbox, rows) = (Sandbox::new(), table(&busy_history()));
     let replay = |seed: &str, threads: &str| {
-        let line = "replay a.csv --policy random --policy epsilon-greedy --policy frrmab --budget 50% --runs 5 --json --seed {}";
+        let line = "replay a.csv --policy random --policy epsilon-greedy --policy frrmab --policy forest:trees=5 --policy lambdamart:trees=5,sample=3 --policy retecs:agent=tableau --budget 50% --runs 5 --json --seed {}";
         untimed(json_lines(sandbox.command(line, &[seed]).env("RAYON_NUM_THREADS", threads)))
     };
     sandbox.write("a.csv", &rows);

@@ -1,7 +1,7 @@
 //! Any history, written in each format and read back.
 
 use failfirst::dataset::{self, Detail, Export, FORMATS};
-use failfirst::history::{Builder, History, Job, JobStatus, TestResult, Verdict};
+use failfirst::history::{Builder, Change, History, Job, JobStatus, TestResult, Verdict};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -42,6 +42,7 @@ prop_compose! {
             let (build, details) = builder.build(&name);
             details.commit = (place > 0).then(|| format!("-c{place}"));
             details.branch = rich.then(|| tests[2].clone());
+            details.change = (rich && place > 0).then(|| Change::of_paths(tests[1..place].to_vec()));
             details.pull_request = rich.then_some(5);
             details.created_at = start.filter(|_| rich);
             if by_hand || !numbered {
@@ -69,6 +70,7 @@ fn kept(history: &History, lost: &[Detail]) -> Vec<String> {
             (Detail::BuildNames, build.name.clone()),
             (Detail::Variants, history.variant_name(job.variant).to_owned()),
             (Detail::Commits, format!("{:?}", build.commit)),
+            (Detail::CodeChanges, format!("{:?}", build.change)),
             (Detail::Branches, format!("{:?}", build.branch)),
             (Detail::PullRequests, format!("{:?}", build.pull_request)),
             (Detail::CreationTimes, format!("{:?}", build.created_at.map(|t| t.as_microsecond()))),

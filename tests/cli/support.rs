@@ -9,6 +9,15 @@ use tempfile::TempDir;
 
 pub type Row = BTreeMap<String, String>;
 
+pub const ORACLES: [&str; 2] = ["optimal", "genetic"];
+
+pub fn every_policy() -> impl Iterator<Item = &'static str> {
+    let names = failfirst::prioritize::catalogue().map(|(name, _)| name);
+    names
+        .filter(|&name| name != "feature")
+        .chain(["feature:by=fail_rate_10d", "retecs:agent=tableau"])
+}
+
 pub fn in_repository(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }

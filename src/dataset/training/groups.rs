@@ -1,5 +1,8 @@
 //! The walk over a history that gives each job's rows.
 
+use std::sync::mpsc;
+use std::thread;
+
 use jiff::Timestamp;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
@@ -29,13 +32,30 @@ pub(super) struct Example<'a> {
     pub(super) features: Row,
 }
 
-/// Shows each group that has rows. `parts` has each build's.
+/// Groups that may wait to be shown.
+const QUEUE: usize = 4;
+
+/// Shows each group that has rows, while another thread works out the next. `parts` has each build's.
 pub(super) fn each<E>(
     history: &History,
     options: &Options,
     parts: &[Part],
-    mut show: impl FnMut(&Group<'_>) -> Result<(), E>,
+    show: impl FnMut(Group<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::sync_channel(QUEUE);
+        scope.spawn(move || walk(history, options, parts, |group| sender.send(group).ok()));
+        receiver.into_iter().try_for_each(show)
+    })
+}
+
+/// Stops when `give` returns none.
+fn walk<'h>(
+    history: &'h History,
+    options: &Options,
+    parts: &[Part],
+    give: impl Fn(Group<'h>) -> Option<()>,
+) -> Option<()> {
     let (starts, spellings) = (history.build_starts(), &Spellings::new(history.names()));
     let mut precedents =
         Vec::from_iter(history.variants().map(|variant| Precedents::new(history, variant)));
@@ -71,13 +91,13 @@ pub(super) fn each<E>(
             let (variant, examples) =
                 (history.variant_name(job.variant), kept.into_iter().map(example).collect());
             number += 1;
-            show(&Group { number, part, build, variant, started_at, examples })?;
+            give(Group { number, part, build, variant, started_at, examples })?;
         }
         let ran =
             jobs.iter().map(|job| (job.variant, runs(job))).filter(|(_, runs)| !runs.is_empty());
         tracker.add(&Vec::from_iter(ran), circumstances);
     }
-    Ok(())
+    Some(())
 }
 
 fn runs(job: &Job) -> Vec<Run> {

@@ -141,14 +141,14 @@ pub fn write(
     };
     let (mut counts, mut known) = (BTreeMap::<Part, PartCounts>::new(), [0; FEATURES.len()]);
     groups::each(history, options, &parts, |group| {
-        counts.entry(group.part).or_default().add(group);
+        counts.entry(group.part).or_default().add(&group);
         for example in &group.examples {
             known
                 .iter_mut()
                 .zip(example.features)
                 .for_each(|(n, value)| *n += usize::from(!value.is_nan()));
         }
-        sink.write(group)
+        sink.write(&group)
     })?;
     let wanted = options.split.as_ref().map_or(&[Part::Train][..], Split::wanted);
     if let Some(part) = wanted.iter().find(|part| !counts.contains_key(part)) {

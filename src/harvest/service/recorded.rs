@@ -58,13 +58,19 @@ fn totals(report: &ServiceReport) -> Totals {
 #[test]
 #[ignore = "needs ../shared/providers"]
 fn every_reply_deserializes() {
-    let never_asked_for = ["commit-", "compare", "stages-"];
+    let never_asked_for = ["commit-", "stages-"];
     let mut read = 0;
     for name in names().iter().filter(|name| !refusals().contains(name)) {
         let (service, file) = name.split_once('/').unwrap();
         let is = |start: &str| file.starts_with(start);
         let items = match service {
             _ if never_asked_for.into_iter().any(is) => continue,
+            "github" if is("compare") => {
+                reply::<github::comparison::Comparison>(name).into_answer().unwrap().files.len()
+            }
+            "gitlab" if is("compare") => {
+                reply::<gitlab::comparison::Comparison>(name).into_answer().unwrap().files.len()
+            }
             "github" if is("runs-") => reply::<github::replies::Runs>(name).workflow_runs.len(),
             "github" if is("run-") => reply::<github::replies::Run>(name).into_run().workflow.len(),
             "github" if is("artifacts") => {
@@ -104,6 +110,14 @@ fn every_reply_deserializes() {
             "gitlab" => {
                 reply::<gitlab::replies::TestReport>(name).test_suites.len()
                     + usize::from(file.ends_with("expired"))
+            }
+            _ if is("build-with-changes") => {
+                let own = "d27afa0805201322d846d7defc29b82c88d9b5ce";
+                reply::<jenkins::change_sets::ChangeSets>(name)
+                    .into_answer(own)
+                    .unwrap()
+                    .files
+                    .len()
             }
             _ if is("all-builds") => {
                 reply::<jenkins::replies::Item>(name).all_builds.unwrap().len()

@@ -108,22 +108,20 @@ impl Prioritizer for Trees {
 impl Trees {
     /// A job teaches an order only if some of its tests failed and some passed.
     fn keep_examples(&mut self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) {
-        let sample = |failed: bool| {
-            let alike = job.ran.iter().filter(|(_, ran)| (ran.faults > 0) == failed);
-            let mut tests = Vec::from_iter(alike.map(|&(test, _)| (test, failed)));
-            tests.sort_by_cached_key(|&(test, _)| outcomes.dice.roll(test, dice::SAMPLE));
-            tests.truncate(self.sample);
-            Some(tests).filter(|tests| !tests.is_empty())
-        };
-        let Some(chosen) =
-            sample(true).and_then(|failing| Some([failing, sample(false)?].concat()))
-        else {
+        let failures = job.ran.iter().filter(|(_, ran)| ran.faults > 0).count();
+        if failures == 0 || failures == job.ran.len() {
             return;
+        }
+        let tests = &job.tests();
+        let rows = self.learned.tracker.rows(job.variant, tests, outcomes.circumstances());
+        let sample = |failed: bool| {
+            let alike = job.places(tests).filter(|(_, ran)| (ran.faults > 0) == failed);
+            let mut places = Vec::from_iter(alike.map(|(place, _)| (place, failed)));
+            places.sort_by_cached_key(|&(place, _)| outcomes.dice.roll(tests[place], dice::SAMPLE));
+            places.into_iter().take(self.sample)
         };
-        let tests = job.tests();
-        let rows = self.learned.tracker.rows(job.variant, &tests, outcomes.circumstances());
-        let example = |(test, failed)| (rows(tests.partition_point(|&other| other < test)), failed);
-        self.learned.examples.add(chosen.into_iter().map(example));
+        let chosen = sample(true).chain(sample(false));
+        self.learned.examples.add(chosen.map(|(place, failed)| (rows(place), failed)));
     }
 }
 

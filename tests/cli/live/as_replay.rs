@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use failfirst::prioritize::catalogue;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -37,7 +36,7 @@ proptest! {
             4..9,
         ),
         strategy in prop::sample::select(vec!["wts", "vts"]),
-        rival in prop::sample::select(vec!["frrmab:reward=timerank,window=3", "recent", "greedy"]),
+        rival in prop::sample::select(vec!["frrmab:reward=timerank,window=3", "recent", "greedy", "lambdamart:trees=5,sample=2", "retecs:agent=tableau"]),
     ) {
         let mut jobs = Vec::new();
         for (variants, build) in builds.iter().zip(1..) {
@@ -73,7 +72,7 @@ fn for_every_policy_and_from_a_checkpoint_or_none() {
             );
         }
     }
-    for (policy, _) in catalogue().filter(|&(name, _)| name != "optimal") {
+    for policy in every_policy().filter(|policy| !ORACLES.contains(policy)) {
         for strategy in ["vts", "wts"] {
             let options = format!("--policy {policy} --strategy {strategy}");
             let replayed = replayed(&sandbox, "--store .failfirst", &options);

@@ -1,6 +1,6 @@
 //! Jenkins: freestyle, Maven, matrix, pipeline and multibranch jobs.
 
-mod change_sets;
+pub(super) mod change_sets;
 pub(super) mod replies;
 pub(super) mod reports;
 

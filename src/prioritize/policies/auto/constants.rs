@@ -6,7 +6,7 @@ use super::context::Features;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Constants {
     /// Where the weights start: the mean of those that the published histories teach. They have
-    /// no variants or branches, so the last four are set by judgement.
+    /// no variants, branches or changes, so the last six are set by judgement.
     pub prior: Features,
     /// Of each weight but the bias.
     pub variance: f64,
@@ -28,7 +28,7 @@ impl Default for Constants {
         Self {
             prior: [
                 -6.41, 2.51, 0.67, 1.46, 1.19, 0.83, 0.77, 0.23, 0.55, 1.37, 0.99, 0.27, 0.47,
-                0.90, 0.76, 1.00, 1.00, 4.00, -1.50,
+                0.90, 0.76, 1.00, 1.00, 4.00, -1.50, 1.00, 1.00,
             ],
             variance: 1.0,
             overhead: 0.3,

@@ -1,8 +1,9 @@
 //! All that `auto` knows of a test before a job: as the model's features, and in words.
 
 use super::trace::Trace;
+use crate::features::Nearness;
 
-pub const FEATURES: [&str; 19] = [
+pub const FEATURES: [&str; 21] = [
     "bias",
     "new",
     "few runs",
@@ -22,6 +23,8 @@ pub const FEATURES: [&str; 19] = [
     "variants: rate over 16",
     "branch: failed here",
     "branch: failed elsewhere",
+    "change: near",
+    "change: similar",
 ];
 
 pub(super) type Features = [f64; FEATURES.len()];
@@ -37,6 +40,8 @@ pub(super) struct Context {
     pub(super) waited: u32,
     /// Whether it is failing on this branch, if that or its last failure's branch is known.
     pub(super) failing_on_branch: Option<bool>,
+    /// To the build's change, if that is known.
+    pub(super) nearness: Option<Nearness>,
 }
 
 impl Context {
@@ -52,6 +57,7 @@ impl Context {
         }
         let rate =
             |trace: &Trace, half_life: usize| stretched(trace.rates[half_life].share(0.0), 0.1);
+        let near = |value: fn(Nearness) -> f64| self.nearness.map_or(0.0, value);
         let if_passed = |value: &dyn Fn() -> f64| if own.failed { 0.0 } else { value() };
         let if_failed = |value: &dyn Fn() -> f64| if own.failed { value() } else { 0.0 };
         [
@@ -74,11 +80,25 @@ impl Context {
             rate(anywhere, 2) - rate(own, 2),
             f64::from(!own.failed && *failing_on_branch == Some(true)),
             f64::from(own.failed && *failing_on_branch == Some(false)),
+            if_passed(&|| {
+                near(|near| near.distance.map_or(0.0, |steps| (-f64::from(steps)).exp2()))
+            }),
+            if_passed(&|| near(|near| stretched(near.similarity, 0.1))),
         ]
     }
 
-    /// The plainest fact behind its chance.
+    /// The plainest facts behind its chance.
     pub(super) fn reason(&self) -> String {
+        let change = match self.nearness.filter(|near| near.distance == Some(0)) {
+            _ if self.is_new() || self.own.failed => "",
+            Some(near) if near.is_own_file_changed => "; its file changed",
+            Some(_) => "; named after a changed file",
+            None => "",
+        };
+        self.past_reason() + change
+    }
+
+    fn past_reason(&self) -> String {
         let Trace { runs, failures, streak, .. } = self.own;
         match (self.own.passes_since_failure(), self.failing_on_branch) {
             _ if self.is_new() => "new".to_owned(),

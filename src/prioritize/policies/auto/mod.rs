@@ -141,9 +141,8 @@ impl Auto {
         self.model.odds.weights()
     }
 
-    fn context(&self, candidates: &Candidates<'_>) -> impl Fn(usize) -> Context {
-        let context = self.model.past.before(candidates.variant(), candidates.branch());
-        move |place| context(candidates.tests()[place])
+    fn context<'a>(&'a self, job: &'a Candidates<'_>) -> impl Fn(usize) -> Context + use<'a> {
+        self.model.past.with_change((job.variant(), job.branch()), job.tests(), job.circumstances())
     }
 
     fn arms(&self, candidates: &Candidates<'_>) -> Vec<Arm> {

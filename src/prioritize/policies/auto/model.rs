@@ -14,6 +14,9 @@ const BIAS_VARIANCE: f64 = 4.0;
 /// How much jobs differ in that. A job in which all tests fail then teaches little about any.
 const JOB_SPREAD: f64 = 1.5;
 const NO_SPREAD: f64 = 1e-9;
+/// Hundreds of tests that break, or are mended, together are one event and not hundreds. So a job
+/// counts for at most so many such tests.
+const FAULTS_IN_A_JOB: f64 = 3.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Model {
@@ -49,13 +52,19 @@ impl Model {
         }
         // In the first build every test is new, which says nothing of tests that are added later.
         for job in variants.iter().filter(|_| self.past.builds(None) > 0) {
-            let context = self.past.before(Some(job.variant), outcomes.branch());
-            let rows =
-                job.ran.iter().map(|&(test, ran)| (context(test).features(), ran.faults > 0));
-            let rows = Vec::from_iter(rows);
+            let (tests, place) = (job.tests(), (Some(job.variant), outcomes.branch()));
+            let context = self.past.with_change(place, &tests, outcomes.circumstances());
+            let (mut rows, mut were_failing, mut broke) = (Vec::with_capacity(job.ran.len()), 0, 0);
+            for (place, ran) in job.places(&tests) {
+                let (context, failed) = (context(place), ran.faults > 0);
+                were_failing += u32::from(context.own.failed);
+                broke += u32::from(failed && !context.own.failed);
+                rows.push((context.features(), failed));
+            }
+            let worth = (FAULTS_IN_A_JOB / f64::from(were_failing.max(broke))).min(1.0);
             let foreseen = rows.iter().map(|(row, failed)| ([1.0, self.odds.logit(row)], *failed));
-            self.calibration.learn(&Vec::from_iter(foreseen), NO_SPREAD);
-            self.odds.learn(&rows, JOB_SPREAD);
+            self.calibration.learn(&Vec::from_iter(foreseen), NO_SPREAD, worth);
+            self.odds.learn(&rows, JOB_SPREAD, worth);
         }
         self.past.add(&variants, outcomes.branch());
     }

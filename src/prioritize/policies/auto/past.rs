@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::Context;
 use super::trace::Trace;
+use crate::features::{Circumstances, Nearness};
 use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::prioritize::{Branch, PerTest, VariantOutcomes};
 
@@ -59,7 +60,23 @@ impl Past {
                 builds_since: builds - own.last_build,
                 waited: here.map_or(0, |(own, _)| own.waited),
                 failing_on_branch: failing_on,
+                nearness: None,
             }
+        }
+    }
+
+    /// The same with the build's change, for the test at any place among all those of the job.
+    pub(super) fn with_change<'a>(
+        &'a self,
+        (variant, branch): (Option<VariantId>, Option<Branch>),
+        tests: &'a [TestId],
+        Circumstances { change, spellings, .. }: Circumstances<'_>,
+    ) -> impl Fn(usize) -> Context + use<'a> {
+        let context = self.before(variant, branch);
+        let nearness = change.map(|change| Nearness::of_each(tests, change, spellings));
+        move |place| Context {
+            nearness: nearness.as_ref().and_then(|each| each[place]),
+            ..context(tests[place])
         }
     }
 

@@ -25,9 +25,9 @@ pub(super) const RETECS: Entry = Entry {
     name: "retecs",
     about: "RETECS's reinforcement learning (agent=network or tableau, reward)",
     configure: |options| {
-        let agents: [(_, fn(Reward) -> Recipe); 2] =
-            [("network", recipe::<NetworkAgent>), ("tableau", recipe::<Tableau>)];
-        Ok(options.choice("agent", &agents)?(options.reward()?))
+        let has_network = options.choice("agent", &[("network", true), ("tableau", false)])?;
+        let reward = options.reward()?;
+        Ok(if has_network { recipe::<NetworkAgent>(reward) } else { recipe::<Tableau>(reward) })
     },
 };
 
