@@ -59,6 +59,7 @@ fn export_sample(scratch: &Path) -> Result<String, workflow::Error> {
         &Source::Store { folder, config: Config::default() },
         Format::Dataset(&dataset::results::PARQUET),
         &file,
+        &Default::default(),
         &(),
     )?;
     Ok(file.display().to_string())
