@@ -16,6 +16,8 @@ inputs:
   working-directory:
     description: Where the runner is started, and where `reports` are looked for.
     default: .
+  repo:
+    description: The checkout, such as ., so that the order takes account of the change. It needs `fetch-depth` 0.
   shard:
     description: The job's part of the tests, such as 2/4. It needs `variant` and `history`.
   history:
@@ -130,6 +132,7 @@ runs:
         RUN: ${{ inputs.run }}
         FORMAT: ${{ inputs.format }}
         BUDGET: ${{ inputs.budget }}
+        REPO: ${{ inputs.repo }}
         VARIANT: ${{ steps.job.outputs.variant }}
         SHARD: ${{ inputs.shard }}
       run: '"$GITHUB_ACTION_PATH/ci/github/test.sh"'
@@ -141,6 +144,7 @@ runs:
         REPORTS: ${{ inputs.reports }}
         VARIANT: ${{ steps.job.outputs.variant }}
         SHARD: ${{ inputs.shard }}
+        REPO: ${{ inputs.repo }}
         JOB_ID: ${{ job.check_run_id }}
         OUTCOME: ${{ steps.tests.outcome }}
       run: '"$GITHUB_ACTION_PATH/ci/github/record.sh"'

@@ -36,7 +36,7 @@ failfirst-restore:
     - export PATH="$PWD/.failfirst-program/bin:$PATH"
   after_script:
     - if [ "$CI_JOB_STATUS" = canceled ]; then partial=--partial; fi
-    - .failfirst-program/bin/failfirst record $partial $FAILFIRST_REPORTS || true
+    - .failfirst-program/bin/failfirst record ${FAILFIRST_REPO:+--repo="$FAILFIRST_REPO"} $partial $FAILFIRST_REPORTS || true
     - mkdir -p .failfirst-copies && mv .failfirst ".failfirst-copies/$CI_JOB_ID" || true
   artifacts:
     when: always

@@ -10,5 +10,5 @@ files=($REPORTS)
 partial=
 [[ $OUTCOME != cancelled ]] || partial=--partial
 failfirst record --store "$GITHUB_WORKSPACE/.failfirst" --variant="$VARIANT" ${SHARD:+--shard="$SHARD"} \
-    ${JOB_ID:+--job-id="$JOB_ID"} $partial -- ${files[@]+"${files[@]}"} ||
+    ${JOB_ID:+--job-id="$JOB_ID"} ${REPO:+--repo="$REPO"} $partial -- ${files[@]+"${files[@]}"} ||
     echo "::warning::failfirst could not record all of this job's results"

@@ -7,4 +7,4 @@ set -euo pipefail
 command=${RUN%"${RUN##*[![:space:]]}"}
 failfirst order --store "$GITHUB_WORKSPACE/.failfirst" --out "$RUNNER_TEMP/failfirst-order" \
     --variant="$VARIANT" ${SHARD:+--shard="$SHARD"} --budget="$BUDGET" --format="$FORMAT" \
-    -- "$BASH" -eo pipefail -c "$command"' "$@"' bash
+    ${REPO:+--repo="$REPO"} -- "$BASH" -eo pipefail -c "$command"' "$@"' bash

@@ -77,16 +77,30 @@ impl<'a> Bases<'a> {
     /// The target may since have merged the request, and git's merge base is then the request itself.
     /// But a merge puts none of the request's commits among the target's first parents.
     fn merge_base(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
+        let Repo { git, .. } = self.repo;
+        // A job may have checked out the service's own merge of the request into its target.
+        let parents = Vec::from_iter(git.find_commit(head).ok()?.parent_ids());
+        if let [target, own] = parents[..]
+            && build.commit == Some(own.to_string())
+        {
+            return Some(target);
+        }
         let target = &build.target_branch;
         if !self.mainlines.contains_key(target) {
-            self.mainlines
-                .insert(target.clone(), self.mainline(target.as_deref()).unwrap_or_default());
+            let mainline = self.mainline(target.as_deref()).unwrap_or_default();
+            self.mainlines.insert(target.clone(), mainline);
         }
-        let parted_at = self.nearest(head, &self.mainlines[target]).filter(|&base| base != head);
-        // A fast-forward does put them there, and only the target's builds show where it stood.
-        parted_at.or_else(|| {
-            self.repo.git.merge_base(head, self.repo.commit(self.last_push(build)?)?).ok()
-        })
+        let by_parents = self.nearest(head, &self.mainlines[target]).filter(|&base| base != head);
+        // A fast-forward does put them there, and a merge the other way round takes the target's own
+        // away. Then only the target's builds show where it stood.
+        let last_push = self.last_push(build).and_then(|id| self.repo.commit(id));
+        let by_builds = last_push.and_then(|last| git.merge_base(head, last).ok());
+        let is_nearer = |&base: &Commit| {
+            by_parents.is_none_or(|other| {
+                target.is_some() && git.graph_descendant_of(base, other) == Ok(true)
+            })
+        };
+        by_builds.filter(is_nearer).or(by_parents)
     }
 
     fn mainline(&self, branch: Option<&str>) -> Option<HashSet<Commit>> {

@@ -3,6 +3,7 @@
 mod base;
 mod clone;
 mod diff;
+mod working;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use git2::{Oid, Repository};
 
 pub use base::Bases;
 pub use clone::clone;
+pub use working::Untracked;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -27,6 +29,10 @@ pub enum Error {
         "the repository has no commit to measure the change from; name one with --base or, if the clone is shallow, fetch more of it"
     )]
     NoBase,
+    #[error("the checkout has nothing that \"{0}\" lacks, and no earlier build is of an ancestor")]
+    AtBase(String),
+    #[error("the repository has no commit yet")]
+    Unborn,
     #[error("git could not fetch the repository: {0}; check that `git clone` can, or give --repo")]
     Fetch(String),
 }
@@ -62,7 +68,7 @@ impl Repo {
     }
 
     pub fn head(&self) -> Result<Commit, Error> {
-        self.named("HEAD").ok_or_else(|| Error::NoCommit("HEAD".to_owned()))
+        self.named("HEAD").ok_or(Error::Unborn)
     }
 
     /// Where the checkout parts from `reference`.

@@ -35,12 +35,13 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     job.keys.project = args.project.or(job.keys.project);
     job.keys.id = args.job_id.or(job.keys.id);
     let outcome = Record { job, files: args.files, partial: args.partial }.run(console)?;
-    let RecordOutcome { build, variant, shard, totals, refused, warnings } = &outcome;
+    let RecordOutcome { build, variant, shard, totals, change, refused, warnings } = &outcome;
     console.listed("error", refused.iter());
     console.warnings(warnings.iter());
     let shard = shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
     let (passed, Totals { failed, skipped, .. }) = (totals.passed(), totals);
-    let totals = format!("{passed} passed, {failed} failed, {skipped} skipped");
+    let change = change.as_ref().map(|change| format!("; {change}")).unwrap_or_default();
+    let totals = format!("{passed} passed, {failed} failed, {skipped} skipped{change}");
     let text =
         || harmless(&format!("Recorded build {build}, variant {variant}{shard}: {totals}")) + "\n";
     console.result(&[&outcome], text)?;

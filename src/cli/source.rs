@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Error;
@@ -27,7 +27,7 @@ pub(super) struct SourceArgs {
     #[arg(long, value_name = "PATH")]
     repo: Option<PathBuf>,
     /// The same from a clone that your git makes in the store [default URL: the project's]
-    #[arg(long, value_name = "URL", require_equals = true, conflicts_with = "repo")]
+    #[arg(long, value_name = "URL", require_equals = true, conflicts_with = "repo", value_parser = NonEmptyStringValueParser::new())]
     clone: Option<Option<String>>,
     #[command(flatten, next_help_heading = "What to fetch from a service")]
     wanted: WantedArgs,

@@ -24,7 +24,7 @@ fn weighs_the_chance_against_the_time_or_the_count() {
         ("Slow=900! Quick=1 Sound=1 Long=50", 6),
         ("Slow=900! Quick=1! Sound=1 Long=50", 2),
     ]);
-    assert_eq!(last_order(&builds, ""), "Quick Slow Sound Long");
+    assert_eq!(last_order(&builds, ""), "Quick Sound Slow Long");
     assert!(last_order(&builds, "--policy auto:objective=count").starts_with("Slow Quick"));
     Sandbox::new().fails("replay a.csv --policy auto:objective=speed", 2, &["time or count"]);
 }

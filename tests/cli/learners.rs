@@ -109,6 +109,10 @@ fn comprehensive_breaks_ties_by_the_greatest_duration_and_puts_null_last() {
     let builds = ["A=9 B=1 C=5", "A=1 B=2 C=5", "A B C New"];
     assert_eq!(last_order(&builds, "--policy comprehensive"), "A C B New");
     assert_eq!(last_order(&builds, "--policy feature:by=last_execution_time"), "C B A New");
+    assert_eq!(
+        last_order(&builds, "--policy feature:by=last_execution_time,first=lowest"),
+        "A B C New"
+    );
 }
 
 #[test]

@@ -43,11 +43,9 @@ fn explain(finding: Finding) -> &'static str {
         Finding::Service => "given by the service, since the repository lacks a commit",
         Finding::NotSought => "it was not sought; harvest or record with --repo",
         Finding::NoCommit => "the source names no commit",
-        Finding::NoBase => {
-            "no earlier build is of an ancestor, or the clone is too shallow to show one"
-        }
+        Finding::NoBase => "no earlier build is of an ancestor, or the repository lacks the base",
         Finding::NotInRepository => {
-            "the repository lacks the commit or its files; check that it is the project's, or use --clone"
+            "the commit or its files cannot be read; check that the repository is the project's, and whole"
         }
         Finding::Gone => "the commit or its base is neither in the repository nor on the service",
         Finding::TooLarge => {

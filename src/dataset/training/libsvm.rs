@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Group, Part, Sink};
 use crate::files::{AtPath, Draft, FileError};
@@ -30,14 +30,17 @@ impl Sink for Files {
     }
 
     fn finish(self: Box<Self>) -> Result<Vec<PathBuf>, FileError> {
-        let extension = self.path.extension().unwrap_or_default();
         let publish = |(part, draft): (Part, Draft)| {
-            let own = self.path.with_extension(part.as_str()).with_added_extension(extension);
-            let path = if self.is_split { own } else { self.path.clone() };
+            let path = if self.is_split { path_of(part, &self.path) } else { self.path.clone() };
             draft.publish(&path).map(|()| path)
         };
         self.drafts.into_iter().map(publish).collect()
     }
+}
+
+/// `NAME.train.svm` for `NAME.svm`.
+pub(super) fn path_of(part: Part, whole: &Path) -> PathBuf {
+    whole.with_extension(part.as_str()).with_added_extension(whole.extension().unwrap_or_default())
 }
 
 /// A null is left out, and a 0 is written. The names are JSON, so that none can end its line.

@@ -80,6 +80,8 @@ pub enum Error {
     Extension(PathBuf),
     #[error("the history has no dates to split at; give shares of its builds, as in --split 80/20")]
     NoDates,
+    #[error("{} is of another split, and would overlap the new parts; remove it, or choose another --out", .0.display())]
+    Stale(PathBuf),
     #[error(
         "no row is left for {0}; choose another --split or --label, or leave out --failing-only and --balanced"
     )]
@@ -133,6 +135,13 @@ pub fn write(
         Some(split) => split.parts(history)?,
         None => vec![Part::Train; history.builds().len()],
     };
+    let valid = libsvm::path_of(Part::Valid, out);
+    if kind == Kind::LibSvm
+        && options.split.as_ref().is_some_and(|split| split.wanted().len() == 2)
+        && valid.exists()
+    {
+        return Err(Error::Stale(valid));
+    }
     let staging = Staging::beside(out)?;
     let staged = staging.root().join(out.file_name().unwrap_or_default());
     let mut sink: Box<dyn Sink> = match kind {

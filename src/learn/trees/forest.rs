@@ -1,4 +1,4 @@
-//! A random forest (Breiman, 2001), whose score is the chance that a row is relevant.
+//! A random forest (Breiman, 2001), whose score is the share of like rows that were relevant.
 //!
 //! On labels of 0 and 1, the split with the least squared error is that with the least Gini
 //! impurity. forust-ml cannot draw features for each split, so each tree draws a third of them

@@ -14,24 +14,29 @@ const FOUR: [&str; 4] =
 
 pub(super) const FEATURE: Entry = Entry {
     name: "feature",
-    about: "highest value of one feature first (by)",
-    configure: |options| by([&options.take("by").unwrap_or_default().replace('-', "_")]),
+    about: "by the value of one feature (by, first=highest or lowest)",
+    configure: |options| {
+        let name = options.take("by").unwrap_or_default().replace('-', "_");
+        by([&name], options.choice("first", &[("highest", 1.0), ("lowest", -1.0)])?)
+    },
 };
 
 pub(super) const COMPREHENSIVE: Entry = Entry {
     name: "comprehensive",
     about: "by similarity to the change, then coverage of it, then greatest duration",
-    configure: |_| by(FOUR),
+    configure: |_| by(FOUR, 1.0),
 };
 
 #[derive(Clone)]
 struct ByFeatures<const N: usize> {
     /// Each breaks the ties of those before it.
     features: [usize; N],
+    /// -1 puts the lowest value first.
+    sign: f64,
     tracker: Tracker,
 }
 
-fn by<const N: usize>(names: [&str; N]) -> Result<Recipe, String> {
+fn by<const N: usize>(names: [&str; N], sign: f64) -> Result<Recipe, String> {
     let mut features = [0; N];
     for (feature, name) in features.iter_mut().zip(names) {
         *feature = Feature::place(name).ok_or_else(|| {
@@ -39,7 +44,7 @@ fn by<const N: usize>(names: [&str; N]) -> Result<Recipe, String> {
             format!("give feature:by=NAME, with one of {known}")
         })?;
     }
-    Ok(Recipe::learner(ByFeatures { features, tracker: Tracker::default() }))
+    Ok(Recipe::learner(ByFeatures { features, sign, tracker: Tracker::default() }))
 }
 
 impl<const N: usize> Prioritizer for ByFeatures<N> {
@@ -47,7 +52,9 @@ impl<const N: usize> Prioritizer for ByFeatures<N> {
         let rows = tracked::rows(&self.tracker, candidates);
         candidates.sorted_by(|place, _| {
             let row = rows(place);
-            Reverse(self.features.map(|at| (!row[at].is_nan()).then(|| ordered(row[at]))))
+            Reverse(
+                self.features.map(|at| (!row[at].is_nan()).then(|| ordered(self.sign * row[at]))),
+            )
         })
     }
 

@@ -22,7 +22,7 @@ pub(super) const LAMBDAMART: Entry = Entry {
 
 pub(super) const FOREST: Entry = Entry {
     name: "forest",
-    about: "a random forest's chance of failing (trees, depth, retrain, sample)",
+    about: "a random forest's vote on failing (trees, depth, retrain, sample)",
     configure: |options| {
         let (trees, depth) = size(options, 50, 6)?;
         recipe(Method::Bagging(Forest { trees, depth }), options)
@@ -58,7 +58,9 @@ fn size(options: &mut Options, trees: usize, depth: usize) -> Result<(usize, usi
 }
 
 fn recipe(method: Method, options: &mut Options) -> Result<Recipe, String> {
-    let percent = |text: &str| text.strip_suffix('%')?.parse().ok().filter(|&n: &f64| n >= 0.0);
+    let percent = |text: &str| {
+        text.strip_suffix('%')?.parse().ok().filter(|n| (0.0..f64::INFINITY).contains(n))
+    };
     let growth = options.parsed("retrain", 25.0, "every, or a growth such as 25%", |text| {
         if text == "every" { Some(0.0) } else { percent(text) }
     })? / 100.0;

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::changes::{Bases, Error, Repo};
+use crate::changes::{Bases, Error, Repo, Untracked};
 use crate::history::Change;
+use crate::report::counted;
 use crate::store::BuildRecord;
 
 pub struct Checkout {
@@ -13,26 +14,42 @@ pub struct Checkout {
 }
 
 impl Checkout {
+    /// None if it has been edited: a result that the edit changed would look like a flake.
     pub(super) fn commit(&self) -> Option<String> {
-        Some(Repo::open(&self.path).ok()?.head().ok()?.to_string())
+        let repo = Repo::open(&self.path).ok()?;
+        (!repo.is_edited().ok()?).then_some(repo.head().ok()?.to_string())
     }
 
-    /// `earlier` gives the builds before this one.
+    /// `build` is as the CI service and the options describe it, and `earlier` gives those before it.
     pub(super) fn change(
         &self,
         build: &BuildRecord,
         earlier: impl Iterator<Item = BuildRecord>,
-        with_untracked: bool,
+        untracked: Untracked<'_>,
     ) -> Result<Change, Error> {
         let repo = Repo::open(&self.path)?;
-        let base = match &self.base {
-            Some(reference) => repo.merge_base(reference)?,
-            None => {
-                let mut bases = Bases::new(&repo);
-                earlier.for_each(|earlier| bases.add(&earlier));
-                bases.find(build, repo.head()?).ok_or(Error::NoBase)?
-            }
+        let head = repo.head()?;
+        let usual = || {
+            let mut bases = Bases::new(&repo);
+            earlier.for_each(|earlier| bases.add(&earlier));
+            bases.find(build, head)
         };
-        repo.working_change(base, with_untracked)
+        let base = match &self.base {
+            None => usual().ok_or(Error::NoBase)?,
+            Some(reference) => match repo.merge_base(reference)? {
+                // One CI step serves both pull requests and pushes to their target.
+                base if base == head && (build.commit.is_some() || !repo.is_edited()?) => {
+                    usual().ok_or_else(|| Error::AtBase(reference.clone()))?
+                }
+                base => base,
+            },
+        };
+        repo.working_change(base, untracked)
     }
+}
+
+/// Such as `3 files since 1a2b3c4`.
+pub(super) fn describe(change: &Change) -> String {
+    let since = change.base.as_ref().map(|base| format!(" since {base:.7}"));
+    counted(change.files.len(), "file") + &since.unwrap_or_default()
 }

@@ -9,7 +9,8 @@ use serde::Serialize;
 use super::checkpoints::Learner;
 use super::list::{List, Placed};
 use super::notes::{Notes, Subset};
-use super::{LiveJob, Shard, shard};
+use super::{LiveJob, Shard, checkout, shard};
+use crate::changes::Untracked;
 use crate::dataset::assemble::{self, Layout};
 use crate::files::FileError;
 use crate::history::{Change, Names, Test};
@@ -100,6 +101,9 @@ impl Order {
             let mut ordered =
                 self.arrange(learned, &variant, build, &Notes::of(&store, &self.job))?;
             ordered.warnings.extend(warning);
+            ordered.notes.extend(
+                change.map(|change| format!("the change is {}", checkout::describe(&change))),
+            );
             Ok(ordered)
         };
         from_store()
@@ -115,9 +119,11 @@ impl Order {
     ) -> Result<Option<Change>, Error> {
         let build = &self.job.keys.build;
         Ok(match (&self.job.checkout, layout.change_of(&build.name)) {
-            (Some(checkout), _) => {
-                Some(checkout.change(build, layout.builds().take(earlier), true)?)
-            }
+            (Some(checkout), _) => Some(checkout.change(
+                build,
+                layout.builds().take(earlier),
+                Untracked::AllBut(store.root()),
+            )?),
             (None, Some(stored)) => store.change(stored)?,
             (None, None) => None,
         })

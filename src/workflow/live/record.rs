@@ -6,11 +6,13 @@ use jiff::{Timestamp, Unit};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::LiveJob;
 use super::checkpoints::Learner;
 use super::notes::Notes;
+use super::{LiveJob, checkout};
+use crate::changes::Untracked;
 use crate::dataset::assemble::{Advice, Layout, Reason};
 use crate::extractors::{Extraction, Totals};
+use crate::history::Change;
 use crate::prioritize::{Policy, Strategy};
 use crate::progress::Progress;
 use crate::store::{
@@ -33,6 +35,8 @@ pub struct RecordOutcome {
     pub variant: String,
     pub shard: Option<String>,
     pub totals: Totals,
+    /// Such as `3 files since 1a2b3c4`, if this job settled its build's code change.
+    pub change: Option<String>,
     /// Why files were left out. The others are recorded all the same.
     pub refused: Vec<String>,
     pub warnings: Vec<String>,
@@ -69,6 +73,7 @@ impl Record {
             variant: self.job.name().to_owned(),
             shard: record.recording.as_ref().and_then(|recording| recording.shard.clone()),
             totals,
+            change: None,
             refused: refused.iter().map(Error::to_string).collect(),
             warnings: Vec::new(),
         };
@@ -130,35 +135,29 @@ impl Record {
             }
             None => {}
         }
-        match self.keep_change(&record.build, &mut layout, store) {
+        match self.keep_change(&mut layout, store) {
             Err(Error::Changes(cause)) => {
                 outcome.warnings.push(format!("the build's change is not recorded, since {cause}"))
             }
-            kept => kept?,
+            kept => outcome.change = kept?.as_ref().map(checkout::describe),
         }
         let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
         learner.after(layout.build_count(), &layout, store, progress).map(drop)
     }
 
     /// A build's first job settles its change. Untracked files are left out, since tests leave them.
-    fn keep_change(
-        &self,
-        build: &BuildRecord,
-        layout: &mut Layout<'_>,
-        store: &Store,
-    ) -> Result<(), Error> {
+    fn keep_change(&self, layout: &mut Layout<'_>, store: &Store) -> Result<Option<Change>, Error> {
+        let build = &self.job.keys.build;
         let stored = layout.change_of(&build.name);
         let is_unknown = stored.is_none_or(|stored| stored.file.is_none());
         let Some(checkout) = self.job.checkout.as_ref().filter(|_| is_unknown) else {
-            return Ok(());
+            return Ok(None);
         };
         let earlier = layout.builds().take(layout.builds_before(&build.name));
-        let change = checkout.change(build, earlier, false);
-        let finding = change
-            .as_ref()
-            .map_or((Finding::NoBase, None), |change| (Finding::Checkout, Some(change)));
-        store.update_change(&build.name, finding, stored)?;
-        change?;
-        Ok(layout.reread_changes()?)
+        let change = checkout.change(build, earlier, Untracked::None);
+        let finding = if change.is_ok() { Finding::Checkout } else { Finding::NoBase };
+        store.update_change(&build.name, (finding, change.as_ref().ok()), stored)?;
+        layout.reread_changes()?;
+        Ok(Some(change?))
     }
 }

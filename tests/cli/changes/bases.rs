@@ -111,6 +111,18 @@ fn a_pull_request_is_measured_from_its_merge_base_even_once_it_is_merged() {
 }
 
 #[test]
+fn a_merge_the_other_way_round_does_not_move_a_request_s_base() {
+    let sandbox = harvested(|code| {
+        let start = code.adding(&[], "start");
+        let built = code.adding(&[start], "m");
+        let request = code.adding(&[built], "p");
+        code.branch("main", code.adding(&[code.adding(&[start], "d"), built], "m"));
+        vec![(built, "main"), (request, "#main")]
+    });
+    assert_eq!(sandbox.changed_paths(), ["?", "p"]);
+}
+
+#[test]
 fn a_commit_that_is_gone_is_counted_and_a_later_harvest_loses_nothing() {
     let sandbox = Sandbox::new();
     let code = Code::new(sandbox.path("code"));
@@ -173,7 +185,11 @@ fn a_clone_has_requests_commits_and_a_shallow_one_knows_no_base() {
     assert_eq!(sandbox.findings(), "1 no-base, 2 not-in-repository");
 
     sandbox.fails("harvest logs --clone=--upload-pack=x", 1, &["git could not fetch"]);
-    for _ in 0..2 {
+    sandbox.fails("harvest logs --clone=", 2, &["--clone"]);
+    sandbox.run("harvest logs --clone=shallow --store other");
+    assert!(sandbox.path("other/clone.git/shallow").exists());
+    for head in ["refs/heads/main", "refs/heads/none"] {
+        code.git.set_head(head).unwrap();
         sandbox.run(&format!("harvest logs --clone={url}"));
         assert_eq!(sandbox.changed_paths(), ["?", "p", "b"]);
     }

@@ -112,3 +112,87 @@ fn the_loop_records_changes_and_orders_as_replay_does() {
         assert_eq!(sandbox.run(&format!("order --build 13 --policy {policy}")).0, live[11][place]);
     }
 }
+
+#[test]
+fn a_push_to_the_base_itself_is_measured_from_the_last_build() {
+    let (sandbox, code, start) = checkout();
+    let pushed = code.adding(&[start], "pushed");
+    code.branch("main", pushed);
+    code.check_out(pushed);
+    let (said, _) = sandbox.run("record log --build 2 --base main");
+    assert!(said.ends_with(&format!("; 1 file since {:.7}\n", start.to_string())), "{said}");
+    let (_, warning) = sandbox.run("record log --build 2 --base main --store new");
+    assert!(warning.contains("nothing that \"main\" lacks"), "{warning}");
+}
+
+#[test]
+fn a_failure_that_an_uncommitted_edit_causes_is_no_flake() {
+    let (sandbox, code, start) = checkout();
+    sandbox.write("src/a/Lexer.java", "bug").write("log", report("Lexer"));
+    sandbox.run("record log --build 2 --base main");
+    code.check_out(start);
+    sandbox.write("log", report("")).run("record log --build 3 --base main");
+    assert_eq!(sandbox.changed_paths(), ["?", "src/a/Lexer.java", ""]);
+    assert!(sandbox.json("stats --tests").iter().all(|test| test["flaky"] == 0));
+}
+
+#[test]
+fn only_what_git_would_show_is_part_of_the_working_change() {
+    let (sandbox, code, start) = checkout();
+    code.check_out(
+        code.commit(&[start], &[("src/a/Reader.java", "edited"), (".failfirst.yml", "x")]),
+    );
+    let mut index = code.git.index().unwrap();
+    // A sparse checkout lacks two files, of which one has changed.
+    for path in ["src/a/Printer.java", "src/a/Reader.java"] {
+        let mut entry = index.get_path(path.as_ref(), 0).unwrap();
+        entry.flags |= git2::IndexEntryFlag::EXTENDED.bits();
+        entry.flags_extended |= git2::IndexEntryExtendedFlag::SKIP_WORKTREE.bits();
+        index.add(&entry).unwrap();
+        std::fs::remove_file(sandbox.path(path)).unwrap();
+    }
+    sandbox.write("src/a/Lexer.java", "staged");
+    index.add_path("src/a/Lexer.java".as_ref()).and_then(|()| index.write()).unwrap();
+    sandbox
+        .write("src/a/Lexer.java", "src/a/Lexer.java")
+        .write(".gitignore", "#\n".repeat(5 << 20));
+    std::fs::remove_file(sandbox.path("src/a/Parser.java")).unwrap();
+
+    let git = sandbox.tree(".git");
+    sandbox.run("record log --build 2 --base main");
+    let files = serde_json::json!([
+        {"path": ".failfirst.yml", "status": "added", "hunks": [[0, 0, 1, 1]]},
+        {"path": ".gitignore", "status": "modified"},
+        {"path": "src/a/Parser.java", "status": "deleted", "hunks": [[1, 1, 0, 0]]},
+        {"path": "src/a/Reader.java", "status": "modified", "hunks": [[1, 1, 1, 1]]},
+    ]);
+    assert_eq!(sandbox.changes()[1]["files"], files);
+    // `order` also counts the log and the dataset, and neither store.
+    sandbox.run("store merge .failfirst --store history");
+    assert!(
+        sandbox.run("order --base main --store history").1.contains("the change is 6 files since")
+    );
+    assert_eq!(sandbox.tree(".git"), git);
+}
+
+#[test]
+fn the_service_s_merge_of_a_pull_request_is_measured_from_its_target() {
+    let (sandbox, code, start) = checkout();
+    let (request, target) = (code.adding(&[start], "p"), code.adding(&[start], "unfetched"));
+    code.check_out(code.adding(&[target, request], "p"));
+    let event = serde_json::json!({"pull_request": {"number": 7, "head": {"sha": request.to_string(), "ref": "fix"}}});
+    let variables = [
+        ("ACTIONS", "true"),
+        ("RUN_ID", "9"),
+        ("EVENT_NAME", "pull_request"),
+        ("EVENT_PATH", "event"),
+        ("BASE_REF", "main"),
+    ];
+    let mut record =
+        sandbox.write("event", event.to_string()).command("record log --repo . --build 2", &[]);
+    record
+        .envs(variables.map(|(name, value)| (format!("GITHUB_{name}"), value)))
+        .assert()
+        .success();
+    assert_eq!(sandbox.changed_paths(), ["?", "p"]);
+}

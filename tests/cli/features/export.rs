@@ -61,6 +61,7 @@ fn a_split_is_by_whole_builds_in_their_order() {
     sandbox.run(&format!("export {HISTORY} --out f.svm --split 50/25/25"));
     let files = ["train", "valid", "test"].map(|part| sandbox.read(&format!("f.{part}.svm")));
     assert_eq!(files.concat(), sandbox.read("f.svm"));
+    sandbox.fails(&format!("export {HISTORY} --out f.svm --split 80/20"), 1, &["f.valid.svm"]);
 }
 
 #[test]
