@@ -24,7 +24,9 @@ def load(rng: Random, root: Path, library: str) -> Tree:
     tree = {}
     for kind, pattern in [*patterns, ("docs", "README*"), ("docs", "docs/*.rst")]:
         for path in sorted(root.glob(pattern)):
-            lines = [Line(text) for text in path.read_bytes().splitlines(keepends=True)]
+            # A last line with no end would throw off the numbers of those added after it.
+            whole = path.read_bytes().removesuffix(b"\n") + b"\n"
+            lines = [Line(text) for text in whole.splitlines(keepends=True)]
             if (
                 kind == "docs"
                 or len({old.lineno for old, _ in sites(lines, kind == "test")}) > 4

@@ -263,9 +263,8 @@ fn replay_agrees_with_an_independent_implementation() {
     assert!(!replayed.is_empty());
 }
 
-#[test]
-#[ignore = "needs ../shared/corpus"]
-fn the_default_policy_beats_coleman_and_recency() {
+/// On each of the five published histories.
+fn scores(metric: &str, options: &str) -> Vec<f64> {
     let names = [
         "druid.parquet",
         "retrofit.parquet",
@@ -274,12 +273,15 @@ fn the_default_policy_beats_coleman_and_recency() {
         "dune-total.parquet",
     ];
     let paths = names.map(|name| corpus(&format!("datasets/{name}")));
-    let scores = |metric: &str, options: &str| {
-        let line = format!("replay {{}} {{}} {{}} {{}} {{}} --runs 3 --seed 1 --json {options}");
-        let lines =
-            json_lines(&mut Sandbox::new().command(&line, &paths.each_ref().map(String::as_str)));
-        Vec::from_iter(lines.iter().map(|line| mean(line, metric)))
-    };
+    let line = format!("replay {{}} {{}} {{}} {{}} {{}} --runs 3 --seed 1 --json {options}");
+    let lines =
+        json_lines(&mut Sandbox::new().command(&line, &paths.each_ref().map(String::as_str)));
+    Vec::from_iter(lines.iter().map(|line| mean(line, metric)))
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn the_default_policy_beats_coleman_and_recency() {
     let is_never_behind = |ours: &[f64], theirs: &[f64]| {
         ours.iter().zip(theirs).all(|(one, other)| *one > other - 0.005)
     };
@@ -291,4 +293,12 @@ fn the_default_policy_beats_coleman_and_recency() {
     assert!(counted[..4].iter().sum::<f64>() / 4.0 >= 0.825, "{counted:?}");
     let tight = scores("napfd", "--budget 10%");
     assert!(is_never_behind(&tight, &scores("napfd", "--policy frrmab --budget 10%")), "{tight:?}");
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn the_tree_models_beat_coleman() {
+    let total = |policy: &str| scores("napfd", &format!("--policy {policy}")).iter().sum::<f64>();
+    let [frrmab, lambdamart, forest] = ["frrmab", "lambdamart", "forest"].map(total);
+    assert!(lambdamart.min(forest) > frrmab + 5.0 * 0.03, "{frrmab} {lambdamart} {forest}");
 }

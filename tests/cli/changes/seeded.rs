@@ -38,3 +38,13 @@ fn a_fresh_one_is_mined_with_the_changes_that_git_shows() {
     let failing = builds.iter().filter(|build| build["failed"] != "0").count();
     assert!(failing > 0 && sandbox.json("stats")[0]["failing_builds"] == failing);
 }
+
+#[test]
+fn the_change_brings_the_default_policy_s_failures_sooner() {
+    let sandbox = Sandbox::new();
+    sandbox.run("export ~/datasets/seeded/boltons.parquet --out with.csv");
+    sandbox.write("without.csv", sandbox.read("with.csv").replacen("code_change", "note", 1));
+    let lines = sandbox.json("replay with.csv without.csv --runs 1 --score first-failures");
+    let [with, without] = [0, 1].map(|line| mean(&lines[line], "apfdc"));
+    assert!(with > without + 0.02, "{with} against {without}");
+}
