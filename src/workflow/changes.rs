@@ -9,8 +9,7 @@ use crate::changes::{self, Bases, Commit, Repo};
 use crate::config::Config;
 use crate::dataset::assemble::Layout;
 use crate::harvest::service::{Answer, Question, compare};
-use crate::harvest::{self, Harvested, Source};
-use crate::history::Change;
+use crate::harvest::{Harvested, Source};
 use crate::progress::Progress;
 use crate::store::{self, BuildRecord, ChangeRecord, Finding, Store};
 
@@ -93,19 +92,16 @@ impl Search<'_> {
                 None => self.keep(sought.build, Finding::Service, Err(finding))?,
             }
         }
-        let keep = |question: &Question<'_>, answer: Answer| {
-            // A branch that has since merged the request shows no difference from it.
-            let is_blind =
-                |change: &Change| question.build.is_pull_request() && change.files.is_empty();
-            let answer =
-                answer.and_then(
-                    |change| if is_blind(&change) { Err(Finding::NoBase) } else { Ok(change) },
-                );
-            Ok::<_, harvest::Error>(self.keep(question.build, Finding::Service, answer)?)
-        };
-        Ok(service.map_or(Ok(()), |(remote, _, network)| {
-            compare(remote, network, &questions, self.progress, keep)
-        })?)
+        let Some((remote, _, network)) = service else { return Ok(()) };
+        let keep = |question: &Question<'_>, answer| Ok(self.keep_answer(question.build, answer)?);
+        Ok(compare(remote, network, &questions, self.progress, keep)?)
+    }
+
+    fn keep_answer(&self, build: &BuildRecord, answer: Answer) -> Result<(), store::Error> {
+        // A branch that has since merged the request shows no difference from it.
+        let is_blind =
+            build.is_pull_request() && answer.as_ref().is_ok_and(|change| change.files.is_empty());
+        self.keep(build, Finding::Service, if is_blind { Err(Finding::NoBase) } else { answer })
     }
 
     /// None if the store has the change. A push's is sought again if builds before it have come since.
