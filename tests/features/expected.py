@@ -48,7 +48,9 @@ def features(row, earlier, similarity):
 
 
 results = pd.read_csv(sys.argv[1], parse_dates=["started_at"], dtype={"test": str})
-results = results[results.verdict != "skipped"].sort_values(["build", "variant", "test"])
+results = results[results.verdict != "skipped"].sort_values(
+    ["build", "variant", "test"]
+)
 results["failed"] = results.verdict == "failed"
 results["cycle"] = results.groupby("variant").build.rank(method="dense")
 before = results.groupby(["variant", "test"]).verdict.shift()

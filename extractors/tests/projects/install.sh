@@ -9,7 +9,7 @@ debian=(
     maven libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java junit4 junit5
     default-jdk-headless ant ant-optional testng gradle cmake make g++ libgtest-dev
     nunit-console libnunit-cil-dev mono-mcs python3-venv python3-nose golang-go gotestsum
-    ruby ruby-rspec ruby-minitest
+    ruby ruby-rspec ruby-minitest git
 )
 
 from_debian() {
