@@ -194,17 +194,13 @@ fn fill(known: &mut Option<String>, row: &Row<'_>, column: usize) {
 }
 
 fn change(row: &Row<'_>) -> Result<Option<Change>, String> {
-    let parse = |json: String| {
-        match serde_json::from_str(&json) {
-        Ok(Change { base, files }) => Ok(Change::new(base, files)),
-        Err(cause) if cause.is_eof() => Err(
-            "code_change is cut off, as a spreadsheet cuts a long cell; export the dataset again, or empty the cell"
-                .to_owned(),
-        ),
+    const CUT_OFF: &str = "code_change is cut off, as a spreadsheet cuts a long cell; export the dataset again, or empty the cell";
+    let Some(json) = row.known_text(CHANGE) else { return Ok(None) };
+    match serde_json::from_str(&json) {
+        Ok(Change { base, files }) => Ok(Some(Change::new(base, files))),
+        Err(cause) if cause.is_eof() => Err(CUT_OFF.to_owned()),
         Err(cause) => Err(format!("code_change is not a change as failfirst writes it: {cause}")),
     }
-    };
-    row.known_text(CHANGE).map(parse).transpose()
 }
 
 pub(super) fn duration(row: &Row<'_>, column: usize) -> Result<Option<f64>, String> {

@@ -9,7 +9,7 @@ use crate::history::{Change, ChangedFile, Renumber, Renumbering, TestId};
 const MOST_FILES: usize = 100;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct FileHistory(HashMap<String, FilePast>);
+pub(super) struct FileHistory(HashMap<String, FilePast>);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct FilePast {
@@ -20,16 +20,16 @@ struct FilePast {
 
 /// Each is the greatest over the files of a change.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct FileRates {
+pub(super) struct FileRates {
     /// The share of a file's earlier changes at which the test failed.
-    pub failed: f64,
+    pub(super) failed: f64,
     /// The share at which it failed after a pass.
-    pub broke: f64,
+    pub(super) broke: f64,
 }
 
 impl FileHistory {
     /// Those of any test. None if no file of the change has changed before.
-    pub fn rates(&self, change: &Change) -> Option<impl Fn(TestId) -> FileRates + use<>> {
+    pub(super) fn rates(&self, change: &Change) -> Option<impl Fn(TestId) -> FileRates + use<>> {
         let mut pasts = change.files.iter().filter_map(|file| self.past(file)).peekable();
         pasts.peek()?;
         let mut rates: HashMap<TestId, FileRates> = HashMap::default();
@@ -44,7 +44,7 @@ impl FileHistory {
     }
 
     /// Takes in a build: each failure in each variant, and whether it followed a pass.
-    pub fn add(&mut self, change: &Change, mut failures: Vec<(TestId, bool)>) {
+    pub(super) fn add(&mut self, change: &Change, mut failures: Vec<(TestId, bool)>) {
         failures.sort_unstable_by_key(|&(test, broke)| (test, !broke));
         failures.dedup_by_key(|&mut (test, _)| test);
         for file in &change.files {

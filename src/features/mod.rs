@@ -13,7 +13,6 @@ mod spelling;
 mod tracker;
 
 pub use catalogue::{FEATURES, Feature, STUDY_FEATURES};
-pub use files::{FileHistory, FileRates};
 pub use nearness::Nearness;
 pub use runs::Run;
 pub use spelling::Spellings;

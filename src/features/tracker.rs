@@ -6,8 +6,9 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
+use super::files::{FileHistory, FileRates};
 use super::runs::{Runs, Window};
-use super::{Circumstances, FEATURES, FileHistory, FileRates, Nearness, Row, Run};
+use super::{Circumstances, FEATURES, Nearness, Row, Run};
 use crate::history::{Change, Renumber, Renumbering, TestId, VariantId};
 
 #[derive(Clone, Default, Serialize, Deserialize)]

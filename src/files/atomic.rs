@@ -26,10 +26,7 @@ impl Draft {
 
     /// Begins the file that will be published as `path`.
     pub fn beside(path: &Path) -> Result<Self, FileError> {
-        // Renaming would put a plain file in the place of a device such as /dev/null.
-        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            return Err(io::Error::other("it is not a plain file; name one")).at("write", path);
-        }
+        check_plain(path)?;
         Self::within(parent(&followed(path)))
     }
 
@@ -99,6 +96,14 @@ impl Staging {
         }
         fs::rename(self.root().join(name), target).at("write", target)
     }
+}
+
+/// Renaming would put a plain file in the place of a folder, or of a device such as /dev/null.
+pub fn check_plain(path: &Path) -> Result<(), FileError> {
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return Err(io::Error::other("it is not a plain file; name one")).at("write", path);
+    }
+    Ok(())
 }
 
 /// Refuses to replace a folder that holds any file but those of an earlier output, which

@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use allowance::Allowance;
-pub use atomic::{Draft, Staging, check_replaceable, write_whole};
+pub use atomic::{Draft, Staging, check_plain, check_replaceable, write_whole};
 pub use naming::FileNames;
 pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};
 

@@ -10,7 +10,7 @@ use crate::learn::Generator;
 
 /// The streams of draws.
 pub(super) const TIES: u64 = 0;
-pub(super) const UNIFORM: u64 = 1;
+const UNIFORM: u64 = 1;
 pub(super) const SHUFFLE: u64 = 2;
 pub(super) const ACTIONS: u64 = 3;
 pub(super) const SAMPLE: u64 = 4;
@@ -45,9 +45,9 @@ impl<'a> Dice<'a> {
     }
 
     /// From 0 up to 1.
-    pub(super) fn uniform(self, test: TestId, stream: u64) -> f64 {
+    pub(super) fn uniform(self, test: TestId) -> f64 {
         const BITS: u32 = f64::MANTISSA_DIGITS;
-        (self.roll(test, stream) >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+        (self.roll(test, UNIFORM) >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
     }
 
     /// For the draws of a model, which belong to no test. Each build starts it afresh.

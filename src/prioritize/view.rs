@@ -96,7 +96,7 @@ impl<'a> Candidates<'a> {
 
     /// A draw from 0 up to 1 for this test in this build.
     pub fn uniform(&self, test: TestId) -> f64 {
-        self.dice.uniform(test, dice::UNIFORM)
+        self.dice.uniform(test)
     }
 
     pub fn shuffle(&self, places: &mut [usize]) {

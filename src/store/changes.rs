@@ -44,6 +44,12 @@ pub enum Finding {
     NotFetched,
 }
 
+impl Finding {
+    pub fn is_known(self) -> bool {
+        matches!(self, Self::Repository | Self::Checkout | Self::Service)
+    }
+}
+
 impl Store {
     /// The record that counts for each build. One whose file was deleted does not.
     pub fn changes(&self, is_cached: bool) -> Result<BTreeMap<String, ChangeRecord>, Error> {

@@ -10,6 +10,7 @@ use crate::config::Config;
 use crate::dataset::assemble::Layout;
 use crate::harvest::service::{Answer, Question, compare};
 use crate::harvest::{Harvested, Source};
+use crate::history::Change;
 use crate::progress::Progress;
 use crate::store::{self, BuildRecord, ChangeRecord, Finding, Store};
 
@@ -89,7 +90,7 @@ impl Search<'_> {
             match sought.question().filter(|_| service.is_some()) {
                 _ if stored.is_some_and(is_settled) => {}
                 Some(question) => questions.push(question),
-                None => self.keep(sought.build, Finding::Service, Err(finding))?,
+                None => self.keep(sought.build, finding, None)?,
             }
         }
         let Some((remote, _, network)) = service else { return Ok(()) };
@@ -98,10 +99,14 @@ impl Search<'_> {
     }
 
     fn keep_answer(&self, build: &BuildRecord, answer: Answer) -> Result<(), store::Error> {
-        // A branch that has since merged the request shows no difference from it.
-        let is_blind =
-            build.is_pull_request() && answer.as_ref().is_ok_and(|change| change.files.is_empty());
-        self.keep(build, Finding::Service, if is_blind { Err(Finding::NoBase) } else { answer })
+        match answer {
+            // A branch that has since merged the request shows no difference from it.
+            Ok(change) if build.is_pull_request() && change.files.is_empty() => {
+                self.keep(build, Finding::NoBase, None)
+            }
+            Ok(change) => self.keep(build, Finding::Service, Some(&change)),
+            Err(finding) => self.keep(build, finding, None),
+        }
     }
 
     /// None if the store has the change. A push's is sought again if builds before it have come since.
@@ -133,7 +138,7 @@ impl Search<'_> {
         // A partial clone has commits without their files.
         let change = |(base, head)| repo?.change(base, head).ok();
         match sought.commits.and_then(|commits| change(commits).ok_or(Finding::NotInRepository)) {
-            Ok(change) => self.keep(sought.build, Finding::Repository, Ok(change))?,
+            Ok(change) => self.keep(sought.build, Finding::Repository, Some(&change))?,
             Err(finding) => return Ok(Some(finding)),
         }
         Ok(None)
@@ -146,13 +151,10 @@ impl Search<'_> {
     fn keep(
         &self,
         build: &BuildRecord,
-        origin: Finding,
-        answer: Answer,
+        finding: Finding,
+        change: Option<&Change>,
     ) -> Result<(), store::Error> {
-        let finding = answer
-            .as_ref()
-            .map_or_else(|&unknown| (unknown, None), |change| (origin, Some(change)));
-        self.store.update_change(&build.name, finding, self.stored(build))
+        self.store.update_change(&build.name, (finding, change), self.stored(build))
     }
 }
 

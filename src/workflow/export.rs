@@ -60,7 +60,7 @@ impl Format {
             let known = match format {
                 Self::Dataset(format) => format.extensions,
                 Self::Audit => &["audit"],
-                Self::Features => &["svm", "libsvm", "svmlight"],
+                Self::Features => training::LIBSVM_EXTENSIONS,
             };
             known.iter().any(|known| extension.eq_ignore_ascii_case(known))
         })

@@ -243,9 +243,7 @@ impl JobAudit {
             fate: if evidence.set_aside.is_some() { Fate::SetAside } else { Fate::Used },
             reason: evidence.set_aside,
             status: evidence.status,
-            change: changes
-                .get(&record.build.name)
-                .map_or(Finding::NotSought, |found| found.finding),
+            change: findings::of(&record.build.name, changes),
             results_from: evidence.origin,
             formats: evidence.formats.clone(),
             runners: evidence.runners.clone(),

@@ -16,6 +16,10 @@ pub struct FindingCount {
     pub explanation: &'static str,
 }
 
+pub(super) fn of(build: &str, changes: &BTreeMap<String, ChangeRecord>) -> Finding {
+    changes.get(build).map_or(Finding::NotSought, |record| record.finding)
+}
+
 /// Empty if no change was ever sought.
 pub(super) fn count(
     builds: BTreeSet<&str>,
@@ -23,13 +27,11 @@ pub(super) fn count(
 ) -> Vec<FindingCount> {
     let mut counts = BTreeMap::new();
     for build in builds.into_iter().filter(|_| !changes.is_empty()) {
-        let record = changes.get(build);
-        let finding = record.map_or((Finding::NotSought, false), |r| (r.finding, r.file.is_some()));
-        *counts.entry(finding).or_default() += 1;
+        *counts.entry(of(build, changes)).or_default() += 1;
     }
-    let count = |((finding, is_known), builds)| FindingCount {
+    let count = |(finding, builds): (Finding, usize)| FindingCount {
         finding,
-        is_known,
+        is_known: finding.is_known(),
         builds,
         explanation: explain(finding),
     };

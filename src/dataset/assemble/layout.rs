@@ -11,7 +11,7 @@ use super::tagging::unsharded;
 use super::weigh::{Entry, weigh};
 use super::{Advice, Audit, Error, Reason, advice, evidence, merge};
 use crate::config::Config;
-use crate::history::{self, Builder, History, JobStatus, Unordered, place_builds};
+use crate::history::{self, Builder, Change, History, JobStatus, Unordered, place_builds};
 use crate::progress::Progress;
 use crate::store::{self, BuildRecord, ChangeRecord, JobKey, Store, digest};
 use crate::time::earliest;
@@ -88,6 +88,10 @@ impl<'a> Layout<'a> {
 
     pub fn change_of(&self, build: &str) -> Option<&ChangeRecord> {
         self.changes.get(build)
+    }
+
+    pub fn read_change(&self, build: &str) -> Result<Option<Change>, store::Error> {
+        self.change_of(build).map_or(Ok(None), |record| self.store.change(record))
     }
 
     /// Takes in the changes that were stored since it was made.
@@ -169,11 +173,7 @@ impl<'a> Layout<'a> {
         for (build, position) in self.builds[builds].iter().zip(0..) {
             let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
                 self.describe(build);
-            let change = self
-                .change_of(&name)
-                .map(|record| self.store.change(record))
-                .transpose()?
-                .flatten();
+            let change = self.read_change(&name)?;
             let (id, details) = builder.build(&name);
             *details = history::Build { name, commit, branch, pull_request, created_at, change };
             builder.position_build(id, position);

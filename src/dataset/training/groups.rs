@@ -70,11 +70,13 @@ fn walk<'h>(
             let mut results = precedents[job.variant.index()].add(job);
             results.sort_unstable_by_key(|(result, _)| result.test);
             let labels = Vec::from_iter(results.iter().map(|&(_, marks)| options.label.of(marks)));
-            let kept = match () {
-                // A model is judged on whole jobs.
-                _ if options.balanced && part == Part::Train => balanced(&labels, generator),
-                _ if options.failing_only && !labels.contains(&true) => Vec::new(),
-                _ => (0..labels.len()).collect(),
+            // Only `train` is sampled, since a model is judged on whole jobs.
+            let kept = if options.balanced && part == Part::Train {
+                balanced(&labels, generator)
+            } else if options.failing_only && !labels.contains(&true) {
+                Vec::new()
+            } else {
+                (0..labels.len()).collect()
             };
             if kept.is_empty() {
                 continue;

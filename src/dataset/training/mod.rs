@@ -8,7 +8,7 @@ mod split;
 mod table;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -19,8 +19,11 @@ pub use split::{Part, Split};
 pub use table::fields;
 
 use crate::features::FEATURES;
-use crate::files::{AtPath, FileError, Staging, write_whole};
+use crate::files::{FileError, Staging, check_plain, write_whole};
 use crate::history::{History, Marks};
+
+/// Those that can mean nothing else.
+pub const LIBSVM_EXTENSIONS: &[&str] = &["svm", "libsvm", "svmlight"];
 
 /// Which rows are written, and what their label is. No option changes a row's features.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -117,7 +120,7 @@ impl Kind {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "parquet" => Ok(Self::Parquet),
             "csv" => Ok(Self::Csv),
-            "svm" | "libsvm" | "svmlight" | "txt" => Ok(Self::LibSvm),
+            other if other == "txt" || LIBSVM_EXTENSIONS.contains(&other) => Ok(Self::LibSvm),
             _ => Err(Error::Extension(path.to_owned())),
         }
     }
@@ -178,9 +181,7 @@ pub fn write(
     };
     let card = card::text(history, source, kind, options, &written);
     write_whole(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
-    if let Some(other) = written.files.iter().find(|file| file.exists() && !file.is_file()) {
-        return Ok(Err(io::Error::other("it is not a plain file; name one")).at("write", other)?);
-    }
+    written.files.iter().try_for_each(|file| check_plain(file))?;
     for (name, target) in names.iter().zip(&written.files) {
         staging.publish(&name.to_string_lossy(), target)?;
     }

@@ -21,7 +21,7 @@ pub type Answer = Result<Change, Finding>;
 
 impl Remote {
     /// The service that has the project's code. Travis has none, and builds from GitHub.
-    pub fn code_host(&self) -> Option<Self> {
+    fn code_host(&self) -> Option<Self> {
         if self.service.scheme != travis::SERVICE.scheme {
             return Some(self.clone());
         }

@@ -118,15 +118,11 @@ impl Order {
         store: &Store,
     ) -> Result<Option<Change>, Error> {
         let build = &self.job.keys.build;
-        Ok(match (&self.job.checkout, layout.change_of(&build.name)) {
-            (Some(checkout), _) => Some(checkout.change(
-                build,
-                layout.builds().take(earlier),
-                Untracked::AllBut(store.root()),
-            )?),
-            (None, Some(stored)) => store.change(stored)?,
-            (None, None) => None,
-        })
+        let Some(checkout) = &self.job.checkout else {
+            return Ok(layout.read_change(&build.name)?);
+        };
+        let earlier = layout.builds().take(earlier);
+        Ok(Some(checkout.change(build, earlier, Untracked::AllBut(store.root()))?))
     }
 
     /// A shard runs everything, since it cannot know how the others share the tests out.

@@ -79,7 +79,7 @@ enum Tier {
 
 impl Prioritizer for Auto {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        self.order(&self.arms(candidates), candidates)
+        self.order(&self.arms(candidates, self.context(candidates)), candidates)
     }
 
     fn assess(
@@ -87,7 +87,8 @@ impl Prioritizer for Auto {
         candidates: &Candidates<'_>,
         groups: &[Vec<usize>],
     ) -> Option<Vec<Assessment>> {
-        let each = self.arms(candidates);
+        let context = self.context(candidates);
+        let each = self.arms(candidates, &context);
         let together = |group: &Vec<usize>| {
             let first =
                 group.iter().map(|&place| each[place]).min_by_key(|arm| ordered(arm.all_pass))?;
@@ -95,7 +96,6 @@ impl Prioritizer for Auto {
             Some(others.fold(first, |sum, &place| sum.with(each[place])))
         };
         let arms: Vec<Arm> = groups.iter().map(together).collect::<Option<_>>()?;
-        let context = self.context(candidates);
         let assess = |group: usize| {
             let arm = arms[group];
             let mut reason = context(arm.likeliest).reason();
@@ -145,8 +145,7 @@ impl Auto {
         self.model.past.with_change((job.variant(), job.branch()), job.tests(), job.circumstances())
     }
 
-    fn arms(&self, candidates: &Candidates<'_>) -> Vec<Arm> {
-        let context = self.context(candidates);
+    fn arms(&self, candidates: &Candidates<'_>, context: impl Fn(usize) -> Context) -> Vec<Arm> {
         let arm = |place: usize| {
             let context = context(place);
             let chance = self.model.chance(&context);

@@ -32,7 +32,7 @@ impl Tableau {
         let action = |(&test, state): (&TestId, &State)| {
             let draw = dice.roll(test, dice::ACTIONS) as usize;
             match self.0.get(&cell(state)) {
-                Some(means) if dice.uniform(test, dice::UNIFORM) >= EPSILON => {
+                Some(means) if dice.uniform(test) >= EPSILON => {
                     let best = best.entry(cell(state)).or_insert_with(|| best_of(means));
                     best[draw % best.len()]
                 }
