@@ -1,7 +1,55 @@
 //! Statistics. Knows nothing of CI.
+//!
+//! Tests are two-sided. One that is undefined for its data, as on constant samples, gives none.
+//! `tests/statistics/` checks each against SciPy, scikit-posthocs or pingouin.
+
+mod bootstrap;
+mod effect;
+mod friedman;
+mod mann_whitney;
+mod ranks;
+mod shapiro;
+mod tails;
+mod welch;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+
+pub use bootstrap::Resamples;
+pub use effect::{Effect, Magnitude};
+pub use friedman::Friedman;
+pub use mann_whitney::mann_whitney;
+pub use ranks::KruskalWallis;
+pub use shapiro::shapiro_wilk;
+pub use welch::{bartlett, games_howell, mean_interval, welch_anova, welch_t};
+
+/// Confidence is 95% throughout.
+pub const ALPHA: f64 = 0.05;
+
+/// A test's statistic, and the chance of one as extreme if nothing differs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Significance {
+    pub statistic: f64,
+    pub p: f64,
+}
+
+impl Significance {
+    /// As one of so many tests.
+    #[must_use]
+    pub fn bonferroni(self, tests: usize) -> Self {
+        Self { p: (self.p * tests as f64).min(1.0), ..self }
+    }
+
+    pub fn is_significant(self) -> bool {
+        self.p < ALPHA
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
 
 /// A mean, and the sample standard deviation (0 for a single value).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -25,11 +73,20 @@ impl Summary {
 }
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    let (middle, even) = (values.len().checked_sub(1)? / 2, values.len().is_multiple_of(2));
-    let (_, &mut low, above) = values.select_nth_unstable_by(middle, f64::total_cmp);
-    let high = if even { above.iter().copied().fold(f64::INFINITY, f64::min) } else { low };
-    Some(f64::midpoint(low, high))
+    quantile(&mut Vec::from_iter(values), 0.5)
+}
+
+/// Interpolates between the two nearest values, as NumPy and R do. It reorders the values.
+pub fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
+    let place = values.len().checked_sub(1)? as f64 * share;
+    let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+    let high = above.iter().copied().reduce(f64::min).unwrap_or(low);
+    Some((low * (1.0 - place.fract()) + high * place.fract()).max(low).min(high))
+}
+
+/// The pairs among so many things.
+pub fn pairs(count: usize) -> usize {
+    count * count.saturating_sub(1) / 2
 }
 
 #[cfg(test)]

@@ -22,5 +22,6 @@ mod runners;
 mod saved_tables;
 mod schemas;
 mod services;
+mod statistics;
 mod stats;
 mod support;

@@ -1,0 +1,46 @@
+//! Whether one of two independent samples tends to be higher (Mann and Whitney, 1947).
+//!
+//! statrs has this test, but its exact p takes the wrong tail when the samples are of one size.
+
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::Significance;
+use super::ranks::Ranks;
+
+/// With a sample this small and no ties, p is exact, as in SciPy.
+const EXACT_UP_TO: usize = 8;
+
+/// The statistic is U: the pairs in which `one` is higher, a tie counting half.
+pub fn mann_whitney(one: &[f64], other: &[f64]) -> Option<Significance> {
+    let (u, all) = wins(one, other)?;
+    let (pairs, values) = ((one.len() * other.len()) as f64, all.ranks.len() as f64);
+    let (small, large) = (one.len().min(other.len()), one.len().max(other.len()));
+    let tail = if small <= EXACT_UP_TO && !all.has_ties {
+        let ways = arrangements(small, large);
+        ways[..=u.min(pairs - u) as usize].iter().sum::<f64>() / ways.iter().sum::<f64>()
+    } else {
+        let deviation = (pairs * all.scatter() / (values * (values - 1.0))).sqrt();
+        // Half a pair corrects for continuity.
+        Normal::standard().sf(((u - pairs / 2.0).abs() - 0.5) / deviation)
+    };
+    Some(Significance { statistic: u, p: (2.0 * tail).min(1.0) })
+}
+
+/// U, and the ranks of both samples together.
+pub(super) fn wins(one: &[f64], other: &[f64]) -> Option<(f64, Ranks)> {
+    let all = Ranks::of(&[one, other].concat());
+    let least = (one.len() * (one.len() + 1) / 2) as f64;
+    let u = all.ranks[..one.len()].iter().sum::<f64>() - least;
+    (!one.is_empty() && !other.is_empty()).then_some((u, all))
+}
+
+/// For each U, the ways to interleave the samples: the coefficients of a Gaussian binomial.
+fn arrangements(small: usize, large: usize) -> Vec<f64> {
+    let mut ways = vec![0.0; small * large + 1];
+    ways[0] = 1.0;
+    for factor in 1..=small {
+        (large + factor..ways.len()).rev().for_each(|u| ways[u] -= ways[u - large - factor]);
+        (factor..ways.len()).for_each(|u| ways[u] += ways[u - factor]);
+    }
+    ways
+}
