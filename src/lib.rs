@@ -21,6 +21,7 @@ pub mod runners;
 pub mod score;
 pub mod stats;
 pub mod store;
+pub mod study;
 pub mod table;
 pub mod time;
 pub mod workflow;

@@ -12,7 +12,7 @@ use crate::workflow::{Mine, Mined};
 #[derive(clap::Args)]
 #[command(after_help = format!("{TOKENS_HELP}\n\n{}", policies_help()))]
 pub(super) struct Args {
-    /// The folder to write the dataset, audit and orders to
+    /// The folder to write the dataset, report, audit and orders to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The store to fill and read [default: .failfirst inside --out]
@@ -51,6 +51,7 @@ pub(super) fn run(mut args: Args, console: &Console) -> Result<(), Error> {
 fn summary(mined: &Mined, out: &Path) -> String {
     format!(
         "Mined {}\n{}\n{}\nWrote to {}:\n  \
+         report.html                   the answer in plain words, with plots\n  \
          results.parquet, results.csv  the dataset\n  \
          coleman/                      the same, as COLEMAN's tools read it\n  \
          orders/vts/, orders/wts/      each variant's next order, by {}\n  \

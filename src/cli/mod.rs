@@ -2,6 +2,7 @@
 
 mod console;
 mod discover;
+mod experiment;
 mod export;
 mod extract;
 mod harvest;
@@ -54,6 +55,8 @@ enum Command {
     Stats(stats::Args),
     /// Score policies on a history
     Replay(replay::Args),
+    /// Run a plan's grid of replays, with statistics, tables and a report
+    Experiment(experiment::Args),
     /// Put a CI job's tests in order, the likeliest to fail soon first
     Order(order::Args),
     /// Add a CI job's results to the store
@@ -101,6 +104,7 @@ pub fn run() -> ExitCode {
         Command::Export(args) => export::run(args, &console),
         Command::Stats(args) => stats::run(args, &console),
         Command::Replay(args) => replay::run(args, &console),
+        Command::Experiment(args) => experiment::run(args, &console),
         Command::Order(args) => order::run(args, &console),
         Command::Record(args) => record::run(args, &console),
         Command::Store(command) => store::run(&command, &console),

@@ -8,6 +8,7 @@ use failfirst_extractors::Granularity;
 use super::{Console, Error};
 use crate::config::Config;
 use crate::prioritize::{Strategy, catalogue};
+use crate::replay::DEFAULT_RUNS;
 use crate::report::counted;
 use crate::store;
 use crate::workflow::{self, Loaded, Source};
@@ -40,7 +41,7 @@ pub(super) struct FromStore {
 #[derive(clap::Args)]
 pub(super) struct Runs {
     /// Replays to average over; ties and exploration differ between them
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RUNS, value_parser = clap::value_parser!(u64).range(1..=100_000))]
     pub(super) runs: u64,
     /// The same seed gives the same orders
     #[arg(long, value_name = "S", default_value_t = 0)]

@@ -11,16 +11,6 @@ use crate::replay::{OrdersFile, Plan, replay};
 use crate::score::{Allowance, Budget, Filter, Overflow};
 use crate::{report, workflow};
 
-const OVERFLOWS: &[(&str, Overflow)] =
-    &[("skip", Overflow::Skip), ("stop", Overflow::Stop), ("planned", Overflow::Planned)];
-const FILTERS: &[(&str, Filter)] = &[
-    ("all", Filter::All),
-    ("first-failures", Filter::FirstFailures),
-    ("guilty", Filter::Guilty),
-    ("guilty:equal", Filter::GuiltyUnlessEqual),
-    ("guilty:previous-red", Filter::GuiltyUnlessPreviousRed),
-];
-
 #[derive(clap::Args)]
 #[command(after_help = policies_help())]
 pub(super) struct Args {
@@ -38,10 +28,10 @@ pub(super) struct Args {
     strategy: Option<Strategy>,
     /// When a test does not fit: pass it over, stop there, or pick by expected durations
     /// [default: planned for a time, else skip]
-    #[arg(long, ignore_case = true, value_parser = choice(OVERFLOWS))]
+    #[arg(long, ignore_case = true, value_parser = choice(Overflow::NAMED))]
     overflow: Option<Overflow>,
     /// Which failures are scored; policies learn from all
-    #[arg(long, value_name = "FILTER", default_value = "all", ignore_case = true, value_parser = choice(FILTERS))]
+    #[arg(long, value_name = "FILTER", default_value = "all", ignore_case = true, value_parser = choice(Filter::NAMED))]
     score: Filter,
     #[command(flatten)]
     runs: Runs,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use failfirst_extractors::Granularity;
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{AtPath, FileError};
@@ -52,6 +53,17 @@ pub struct VariantRules {
     pub merge: BTreeMap<String, Vec<String>>,
 }
 
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let bytes = fs::read(path).at("read", path)?;
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+    if is_garbled {
+        let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
+        return Err(Error::NotUtf8 { path: path.to_owned(), line });
+    }
+    toml::from_str(&text)
+        .map_err(|cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) })
+}
+
 impl Config {
     /// Reads the named file or, with none named, the default one if it exists.
     pub fn load(named: Option<&Path>) -> Result<Self, Error> {
@@ -59,14 +71,7 @@ impl Config {
         if named.is_none() && !path.exists() {
             return Ok(Self::default());
         }
-        let bytes = fs::read(path).at("read", path)?;
-        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-        if is_garbled {
-            let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
-            return Err(Error::NotUtf8 { path: path.to_owned(), line });
-        }
-        let invalid = |cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) };
-        let config: Self = toml::from_str(&text).map_err(invalid)?;
+        let config: Self = read_toml(path)?;
         let is_bad = |name: &&str| {
             name.is_empty() || name.trim() != *name || name.contains(char::is_control)
         };

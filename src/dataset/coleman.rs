@@ -170,7 +170,7 @@ impl Writer<'_> {
                     Cell::Integer(id),
                     Cell::Integer(self.numbers[&result.test]),
                     Cell::Integer(build),
-                    result.seconds().map_or(Cell::Empty, Cell::Number),
+                    Cell::number(result.seconds()),
                     Cell::Integer(0),
                     Cell::text(started_at.as_deref()),
                     Cell::count(result.count()),

@@ -93,7 +93,7 @@ pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
                 Cell::Text(history.variant_name(job.variant)),
                 Cell::Text(&test.name),
                 Cell::Text(result.verdict.as_str()),
-                result.seconds().map_or(Cell::Empty, Cell::Number),
+                Cell::number(result.seconds()),
                 Cell::count(result.count()),
                 Cell::count(result.failures()),
                 Cell::Flag(result.flaky),

@@ -56,7 +56,7 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
             table.write(&[
                 Cell::Integer(id),
                 Cell::Text(&history.test(result.test).name),
-                result.seconds().map_or(Cell::Empty, Cell::Number),
+                Cell::number(result.seconds()),
                 Cell::Integer(0),
                 Cell::text(started_at.as_deref()),
                 Cell::Text(&list),

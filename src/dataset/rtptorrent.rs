@@ -212,7 +212,7 @@ fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), File
                 Cell::Integer(id),
                 Cell::Text(&history.test(result.test).name),
                 Cell::Integer(index),
-                result.seconds().map_or(Cell::Empty, Cell::Number),
+                Cell::number(result.seconds()),
                 Cell::count(result.count()),
                 Cell::Integer(result.faults().into()),
                 Cell::Integer(0),

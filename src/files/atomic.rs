@@ -30,15 +30,6 @@ impl Draft {
         Self::within(parent(&followed(path)))
     }
 
-    /// Removes the drafts in a folder that nobody is writing in. One that stays does no harm.
-    pub fn remove_abandoned(folder: &Path) {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-    }
-
     pub fn publish(self, path: &Path) -> Result<(), FileError> {
         let path = &followed(path);
         fs::create_dir_all(parent(path)).at("create", parent(path))?;
@@ -95,6 +86,25 @@ impl Staging {
                 .at("replace", target)?;
         }
         fs::rename(self.root().join(name), target).at("write", target)
+    }
+
+    /// Moves them into a folder. The last is removed first and placed last, so that its presence
+    /// vouches for the rest.
+    pub fn publish_all(&self, names: &[&str], folder: &Path) -> Result<(), FileError> {
+        if let Some(last) = names.last().map(|name| folder.join(name)).filter(|last| last.is_file())
+        {
+            fs::remove_file(&last).at("replace", &last)?;
+        }
+        names.iter().try_for_each(|name| self.publish(name, &folder.join(name)))
+    }
+}
+
+/// Removes the drafts and stagings in a folder that nobody is writing in. One that stays does no harm.
+pub fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
     }
 }
 

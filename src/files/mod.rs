@@ -5,11 +5,14 @@ mod atomic;
 mod naming;
 mod unpack;
 
-use std::io;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
+
 pub use allowance::Allowance;
-pub use atomic::{Draft, Staging, check_plain, check_replaceable, write_whole};
+pub use atomic::{Draft, Staging, check_plain, check_replaceable, remove_abandoned, write_whole};
 pub use naming::FileNames;
 pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};
 
@@ -36,6 +39,19 @@ impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
 /// Lower-case hexadecimal, as checksums are written.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A file's size, and its hash as `sha256:HEX`.
+pub fn checksum(path: &Path) -> Result<(u64, String), FileError> {
+    let mut file = BufReader::new(File::open(path).at("read", path)?);
+    let (mut hasher, mut bytes) = (Sha256::new(), 0);
+    while let chunk @ [_, ..] = file.fill_buf().at("read", path)? {
+        let length = chunk.len();
+        hasher.update(chunk);
+        file.consume(length);
+        bytes += length as u64;
+    }
+    Ok((bytes, format!("sha256:{}", hex(&hasher.finalize()))))
 }
 
 /// A path below `root` with forward slashes, so that it reads the same on every system.

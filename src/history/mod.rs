@@ -79,7 +79,7 @@ pub struct Names {
 }
 
 /// One CI cycle.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Build {
     /// What its source calls it.
     pub name: String,
@@ -103,7 +103,7 @@ pub struct Test {
 }
 
 /// One variant of one build, with its shards and retries merged.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Job {
     pub build: BuildId,
     pub variant: VariantId,
@@ -211,6 +211,10 @@ impl History {
     /// By build, then by variant.
     pub fn jobs(&self) -> &[Job] {
         &self.jobs
+    }
+
+    pub fn has_durations(&self) -> bool {
+        self.jobs.iter().flat_map(Job::candidates).any(|result| result.seconds().is_some())
     }
 
     pub fn jobs_of(&self, variant: VariantId) -> impl DoubleEndedIterator<Item = &Job> {

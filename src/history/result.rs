@@ -1,11 +1,13 @@
 //! One test's result in one job. A history holds millions, so it is packed into 24 bytes.
 
+use serde::Serialize;
+
 use super::{TestId, Verdict};
 
 const UNKNOWN_COUNT: u32 = u32::MAX;
 const UNKNOWN_SECONDS: f64 = -1.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct TestResult {
     pub test: TestId,
     pub verdict: Verdict,

@@ -83,6 +83,11 @@ impl Policy {
         Self { text: "optimal".to_owned(), recipe: Recipe::Oracle(super::policies::optimal) }
     }
 
+    /// The order that CI has when nothing prioritizes.
+    pub fn original() -> Self {
+        "original".parse().expect("it is in the list")
+    }
+
     pub fn is_oracle(&self) -> bool {
         matches!(self.recipe, Recipe::Oracle(_))
     }
@@ -125,6 +130,13 @@ impl FromStr for Policy {
                 Err(format!("{name} has no option \"{key}\"; it takes {known}"))
             }
         }
+    }
+}
+
+/// Policies are the same if they are named alike.
+impl PartialEq for Policy {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
     }
 }
 

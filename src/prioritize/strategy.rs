@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, Terms};
 use super::view::Played;
 use super::{Cycle, PerTest, Policy, Seed, Timeline};
 use crate::history::{History, VariantId};
-use crate::score::Allowance;
+use crate::score::{Allowance, Execution};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
     /// Variant test set: a separate agent for each variant.
@@ -34,6 +34,14 @@ impl Strategy {
         match self {
             Self::Vts => "vts",
             Self::Wts => "wts",
+        }
+    }
+
+    /// With one variant the strategies are the same, so none is named.
+    pub fn that_apply(chosen: &[Self], history: &History) -> Vec<Option<Self>> {
+        match history.variants().len() {
+            0 | 1 => vec![None],
+            _ => chosen.iter().copied().map(Some).collect(),
         }
     }
 
@@ -65,6 +73,14 @@ pub struct Turn<'a> {
     pub ran: &'a [bool],
     /// Time that the agent spent ranking and learning.
     pub took: Duration,
+}
+
+impl Turn<'_> {
+    /// The order, as it is scored.
+    pub fn executions(&self) -> impl Iterator<Item = Execution> {
+        let steps = self.order.iter().zip(self.ran);
+        steps.map(|(&place, &ran)| self.cycle.answers[place].execution(ran))
+    }
 }
 
 /// Plays one agent through the history, showing each turn of each variant in its scope.

@@ -13,6 +13,7 @@ use crate::stats::median;
 
 pub struct Timeline<'h> {
     history: &'h History,
+    filter: Filter,
     name_hashes: Vec<u64>,
     spellings: Spellings<'h>,
     /// For each variant, the builds in which it had something to order.
@@ -114,6 +115,7 @@ impl<'h> Timeline<'h> {
         let cycles = history.variants().map(cycles_of).collect();
         Self {
             history,
+            filter,
             name_hashes: dice::name_hashes(history.names()),
             spellings: Spellings::new(history.names()),
             cycles,
@@ -123,6 +125,10 @@ impl<'h> Timeline<'h> {
 
     pub fn history(&self) -> &'h History {
         self.history
+    }
+
+    pub fn filter(&self) -> Filter {
+        self.filter
     }
 
     pub fn cycles(&self, variant: VariantId) -> &[Cycle] {
@@ -148,6 +154,10 @@ impl<'h> Timeline<'h> {
 }
 
 impl Cycle {
+    pub fn has_scored_faults(&self) -> bool {
+        self.answers.iter().any(|answer| answer.scored_faults() > 0)
+    }
+
     fn of(job: &Job, build: &Build, started_at: Option<Timestamp>) -> Option<Self> {
         let answers = job.candidates().zip(0..).map(|(result, position)| {
             let (seconds, measured) = (result.seconds().unwrap_or(0.0), result.seconds().is_some());

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Cell as PlanCell;
 use crate::files::FileError;
 use crate::history::{BuildId, TestId, VariantId};
+use crate::prioritize::{Strategy, Turn};
 use crate::table::{Cell, Field, Kind, TableFile};
 
 pub const ORDER_FIELDS: &[Field] = &[
@@ -22,9 +23,18 @@ pub const ORDER_FIELDS: &[Field] = &[
 
 /// One test's place in one build's order.
 pub(super) struct Step {
-    pub(super) build: BuildId,
-    pub(super) test: TestId,
-    pub(super) ran: bool,
+    build: BuildId,
+    test: TestId,
+    ran: bool,
+}
+
+impl Step {
+    pub(super) fn of_each(
+        &Turn { cycle, order, ran, .. }: &Turn<'_>,
+    ) -> impl Iterator<Item = Self> {
+        let steps = order.iter().zip(ran);
+        steps.map(|(&place, &ran)| Self { build: cycle.build, test: cycle.tests[place], ran })
+    }
 }
 
 /// The file appears only when it is finished.
@@ -48,14 +58,13 @@ impl OrdersFile {
     ) -> Result<(), FileError> {
         let history = cell.timeline.history();
         let (policy, budget) = (cell.policy.to_string(), cell.allowance.budget.to_string());
-        let (strategy, variant) = cell.labels(variant).unzip();
         for order in steps.chunk_by(|one, other| one.build == other.build) {
             for (step, rank) in order.iter().zip(1..) {
                 self.0.write(&[
                     Cell::count(Some(run + 1)),
                     Cell::Text(&history.build(step.build).name),
-                    Cell::text(strategy.map(|strategy| strategy.as_str())),
-                    Cell::text(variant),
+                    Cell::text(cell.strategy.map(Strategy::as_str)),
+                    Cell::text(cell.variant_name(variant)),
                     Cell::Integer(rank),
                     Cell::Text(&history.test(step.test).name),
                     Cell::Flag(step.ran),

@@ -1,11 +1,16 @@
-//! Results as text for people. `--json` is for programs.
+//! Results for people: as text, as tables for a paper, and as a page. `--json` is for programs.
 
+mod answer;
 mod grid;
+pub mod html;
+mod marks;
 mod scores;
 mod standouts;
+pub mod tables;
 
 use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};
 
+pub use answer::answers;
 pub(crate) use grid::{Grid, harmless};
 pub use scores::{comparison, scores};
 pub use standouts::standouts;
@@ -27,6 +32,18 @@ pub fn duration(seconds: f64) -> String {
         _ => format!("{:.1} min", seconds / 60.0),
     }
 }
+
+/// The same, with hours and days for the long waits of whole builds.
+fn span(seconds: f64) -> String {
+    match seconds / 3600.0 {
+        ..2.0 => duration(seconds),
+        hours @ ..48.0 => format!("{hours:.1} h"),
+        hours => format!("{:.1} days", hours / 24.0),
+    }
+}
+
+/// With fewer, a comparison of policies gets a caution.
+const ENOUGH_FAILING_BUILDS: usize = 20;
 
 /// Why jobs were set aside, and how to get results from their runners, a line each.
 pub fn set_aside(reasons: &[ReasonCount], advice: &[Advice]) -> String {

@@ -1,6 +1,6 @@
 //! Replay's scores as tables.
 
-use super::{Grid, counted};
+use super::{ENOUGH_FAILING_BUILDS, Grid, counted};
 use crate::prioritize::Strategy;
 use crate::replay::Scores;
 use crate::score::Metrics;
@@ -65,7 +65,6 @@ pub fn scores(scores: &[Scores]) -> String {
 
 /// Policies side by side with no budget, as a mean over every variant's failing builds.
 pub fn comparison(scores: &[Scores]) -> String {
-    const ENOUGH_FAILING_BUILDS: usize = 20;
     let Some(first) = scores.first() else { return String::new() };
     let lines_of = |policy: &'_ str, strategy: Option<Strategy>| -> Vec<&Scores> {
         scores.iter().filter(|line| line.policy == policy && line.strategy == strategy).collect()

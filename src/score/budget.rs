@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use jiff::SignedDuration;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// `50%` of a build's total duration, a time such as `10m`, or `200tests`.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,7 @@ enum Limit {
 }
 
 /// What happens when a test does not fit in the time that is left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Overflow {
     /// It is passed over and the walk goes on, as in the thesis.
@@ -32,6 +32,15 @@ pub enum Overflow {
     Stop,
     /// As `skip`, but by expected durations: all that a real job can know beforehand.
     Planned,
+}
+
+impl Overflow {
+    pub const NAMED: &[(&str, Self)] =
+        &[("skip", Self::Skip), ("stop", Self::Stop), ("planned", Self::Planned)];
+
+    pub fn as_str(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
 }
 
 /// A budget, and the way to spend it.

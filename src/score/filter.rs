@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::history::TestId;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Filter {
     #[default]
     #[serde(rename = "all")]
@@ -24,6 +24,20 @@ pub enum Filter {
     /// Leaves out a failing build that follows a failing build.
     #[serde(rename = "guilty:previous-red")]
     GuiltyUnlessPreviousRed,
+}
+
+impl Filter {
+    pub const NAMED: &[(&str, Self)] = &[
+        ("all", Self::All),
+        ("first-failures", Self::FirstFailures),
+        ("guilty", Self::Guilty),
+        ("guilty:equal", Self::GuiltyUnlessEqual),
+        ("guilty:previous-red", Self::GuiltyUnlessPreviousRed),
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
 }
 
 /// A filter as it moves through one variant's builds.

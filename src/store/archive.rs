@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::{Error, damaged};
-use crate::files::{AtPath, Draft, FileError, hex};
+use crate::files::{AtPath, Draft, FileError, hex, remove_abandoned};
 
 pub(super) struct Archive {
     root: PathBuf,
@@ -139,7 +139,7 @@ impl Archive {
 
     /// Clears away what a killed process was writing. The store must be locked.
     pub(super) fn remove_drafts(&self) {
-        Draft::remove_abandoned(&self.root);
+        remove_abandoned(&self.root);
     }
 
     /// Sorted.

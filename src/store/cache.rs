@@ -1,4 +1,4 @@
-//! Small files that keep `record` and `order` quick. Any of them may be missing or damaged.
+//! Small files that save work, as for `record` and `order`. Any of them may be missing or damaged.
 //!
 //! They are not in sled, which takes longer to open the more it holds.
 
@@ -24,16 +24,20 @@ pub fn digest(value: &impl Serialize) -> String {
 }
 
 impl Cache {
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
     /// What any other version of failfirst left in `root` is removed.
     pub(super) fn of_this_version(root: &Path) -> Self {
         let version = digest(&(env!("SOURCE_FINGERPRINT"), failfirst_extractors::FINGERPRINT));
-        let all = Self { folder: root.to_owned() };
+        let all = Self::at(root.to_owned());
         all.retain(|name| name == version);
         all.within(&version)
     }
 
     pub fn within(&self, name: &str) -> Self {
-        Self { folder: self.folder.join(name) }
+        Self::at(self.folder.join(name))
     }
 
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {

@@ -21,6 +21,10 @@ impl<'a> Cell<'a> {
         text.map_or(Self::Empty, Self::Text)
     }
 
+    pub fn number(number: Option<f64>) -> Self {
+        number.map_or(Self::Empty, Self::Number)
+    }
+
     pub fn count(count: Option<u64>) -> Self {
         count.and_then(|count| count.try_into().ok()).map_or(Self::Empty, Self::Integer)
     }

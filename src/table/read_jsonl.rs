@@ -83,7 +83,7 @@ impl JsonLines {
                 Value::String(text) if text.is_empty() => Cell::Empty,
                 Value::String(text) => Cell::Text(text),
                 Value::Number(number) => {
-                    let inexact = || number.as_f64().map_or(Cell::Empty, Cell::Number);
+                    let inexact = || Cell::number(number.as_f64());
                     number.as_i64().map_or_else(inexact, Cell::Integer)
                 }
                 _ => return Err(format!("\"{key}\" holds a list or an object; give one value")),

@@ -21,6 +21,7 @@ use crate::files::{AtPath, Draft, FileError};
 const GROUP_ROWS: usize = 128 << 10;
 
 /// A column to write.
+#[derive(Clone, Copy)]
 pub struct Field {
     name: &'static str,
     kind: Kind,

@@ -9,18 +9,20 @@ use serde::Serialize;
 use super::changes::harvest_with_changes;
 use super::export::{system_name, write_csv, write_parquet};
 use super::live::Learner;
-use super::{Code, Error, Package, Usage, usable, write_json};
+use super::{Code, Error, Package, REPORT, Usage, usable, write_json};
 use crate::config::Config;
 use crate::dataset::assemble::{Assembled, Audit, assemble};
 use crate::dataset::coleman;
-use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
+use crate::files::{FileError, FileNames, Staging, check_replaceable, write_whole};
 use crate::harvest::{Harvested, Source};
 use crate::history::{CurrentTests, History, Shape};
 use crate::prioritize::{NextBuild, NextJob, Policy, Strategy};
 use crate::progress::Progress;
-use crate::replay::{Plan, Scores, replay};
+use crate::replay::Scores;
+use crate::report::html::{self, Background};
 use crate::score::{Allowance, Filter};
 use crate::store;
+use crate::study::{DEFAULT_METRICS, Design, Player, Study, Subject};
 
 const PARQUET: &str = "results.parquet";
 const CSV: &str = "results.csv";
@@ -86,13 +88,15 @@ impl Mine {
             usable(assemble(&store, &self.config, progress)?, &folder)?;
         audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
 
-        let scores = replay(store.project(), &history, &self.plan(), None, progress)?;
-        let orders = self.write(&history, &audit)?;
+        let subject = Subject { name: store.project(), history: &history };
+        let study = Study::run(self.design(), &[subject], &mut Player::new(progress))?;
+        let orders = self.write(&history, &audit, &study)?;
+        let panels = study.findings.into_iter().flat_map(|findings| findings.panels);
         Ok(Mined {
             harvest: harvested,
             shape: Shape::of(&history),
             usage: audit.into(),
-            replay: scores,
+            replay: panels.flat_map(|panel| panel.scores).collect(),
             policy: self.policy.to_string(),
             orders,
         })
@@ -108,6 +112,7 @@ impl Mine {
         };
         coleman::check_replaceable(&self.out.join(COLEMAN))?;
         check_replaceable(&self.out.join(ORDERS), is_order)?;
+        html::check_replaceable(&self.out.join(REPORT))?;
         let folders = [PARQUET, CSV, AUDIT, PACKAGE].map(|file| self.out.join(file));
         folders
             .iter()
@@ -115,44 +120,44 @@ impl Mine {
             .try_for_each(|folder| check_replaceable(folder, |_| false))
     }
 
-    fn plan(&self) -> Plan {
+    fn design(&self) -> Design {
         let yardsticks = YARDSTICKS.iter().filter_map(|name| name.parse().ok());
         let mut policies = vec![self.policy.clone()];
         for policy in self.rivals.iter().cloned().chain(yardsticks) {
-            if policies.iter().all(|listed| listed.to_string() != policy.to_string()) {
+            if !policies.contains(&policy) {
                 policies.push(policy);
             }
         }
-        let allowances = vec![Allowance::default()];
-        Plan {
+        Design {
             policies,
-            allowances,
-            strategy: None,
-            filter: Filter::All,
+            allowances: vec![Allowance::default()],
+            strategies: Strategy::BOTH.to_vec(),
+            filters: vec![Filter::All],
+            metrics: DEFAULT_METRICS.to_vec(),
             runs: self.runs,
             seed: self.seed,
         }
     }
 
-    /// Makes every output before it puts any in place. The data package, with its checksums, is
-    /// removed first and placed last, so that its presence vouches for the rest.
-    fn write(&self, history: &History, audit: &Audit) -> Result<Vec<OrderFile>, Error> {
-        let package = self.out.join(PACKAGE);
-        let staging = Staging::beside(&package)?;
+    /// Makes every output before it puts any in place, and the data package with its checksums last.
+    fn write(
+        &self,
+        history: &History,
+        audit: &Audit,
+        study: &Study,
+    ) -> Result<Vec<OrderFile>, Error> {
+        let staging = Staging::beside(&self.out.join(PACKAGE))?;
         let root = staging.root();
         write_parquet(history, &root.join(PARQUET))?;
         write_csv(history, &root.join(CSV))?;
         coleman::write(history, system_name(&audit.project), &root.join(COLEMAN))?;
         write_json(&root.join(AUDIT), audit)?;
+        let background = Background { history, audit: Some(audit), notes: &[] };
+        html::write(&root.join(REPORT), &audit.project, study, &[background])?;
         let orders = self.write_orders(history, root)?;
         write_json(&root.join(PACKAGE), &Package::describe(root, &audit.project, self, &orders)?)?;
 
-        if package.is_file() {
-            std::fs::remove_file(&package).at("replace", &package)?;
-        }
-        for name in [PARQUET, CSV, COLEMAN, ORDERS, AUDIT, PACKAGE] {
-            staging.publish(name, &self.out.join(name))?;
-        }
+        staging.publish_all(&[PARQUET, CSV, COLEMAN, ORDERS, AUDIT, REPORT, PACKAGE], &self.out)?;
         Ok(orders)
     }
 

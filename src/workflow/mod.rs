@@ -2,23 +2,28 @@
 
 mod changes;
 mod discover;
+mod experiment;
 mod export;
 mod extract;
 mod harvest;
 mod live;
 mod mine;
 mod package;
+mod provenance;
+mod subjects;
 
 use std::path::{Path, PathBuf};
 
 pub use changes::Code;
 pub use discover::{Discovered, discover};
+pub use experiment::{DatasetAnswer, Experiment, Experimented};
 pub use export::{Exported, Format, export};
 pub use extract::{Extracted, extract};
 pub use harvest::{HarvestOutcome, Usage, harvest};
 pub use live::{Checkout, LiveJob, Order, Ordered, Record, RecordOutcome, Shard, Step, hand_over};
 pub use mine::{Mine, Mined, OrderFile};
 pub use package::Package;
+pub use provenance::Provenance;
 
 use crate::config::{self, Config};
 use crate::dataset::assemble::{self, Assembled, Audit, assemble};
@@ -27,6 +32,8 @@ use crate::history::History;
 use crate::progress::Progress;
 use crate::store::{self, Store};
 use crate::{dataset, replay, report};
+
+const REPORT: &str = "report.html";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -50,6 +57,8 @@ pub enum Error {
     Training(#[from] dataset::training::Error),
     #[error(transparent)]
     Replay(#[from] replay::Error),
+    #[error("{}: {problem}", path.display())]
+    Plan { path: PathBuf, problem: String },
     #[error("{file}: {cause}")]
     Report { file: String, cause: failfirst_extractors::ReportError },
     #[error(

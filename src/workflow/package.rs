@@ -1,19 +1,16 @@
 //! `datapackage.json`: a Frictionless Data Package that says where a mined dataset came from.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::{Mine, OrderFile};
 use crate::config::Config;
 use crate::dataset::results;
-use crate::files::{AtPath, FileError, FileNames, hex, relative_name};
+use crate::files::{AtPath, FileError, FileNames, checksum, relative_name};
 use crate::table::Field;
 
 /// It holds no time and no local path, so that mining the same logs gives the same bytes.
@@ -70,7 +67,7 @@ impl Package {
             let entry = entry.at("read", root)?;
             if entry.file_type().is_file() {
                 let path = relative_name(entry.path(), root);
-                let (bytes, hash) = checksum(entry.path()).at("read", entry.path())?;
+                let (bytes, hash) = checksum(entry.path())?;
                 resources.push(Resource {
                     name: names.claim(&slug(&path)),
                     kind: path.ends_with(".parquet").then_some("file"),
@@ -101,15 +98,4 @@ impl Package {
 /// A name in the characters that the standard allows.
 fn slug(text: &str) -> String {
     text.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_', "-")
-}
-
-fn checksum(path: &Path) -> std::io::Result<(u64, String)> {
-    let (mut file, mut hasher, mut bytes) = (BufReader::new(File::open(path)?), Sha256::new(), 0);
-    while let chunk @ [_, ..] = file.fill_buf()? {
-        let length = chunk.len();
-        hasher.update(chunk);
-        file.consume(length);
-        bytes += length as u64;
-    }
-    Ok((bytes, format!("sha256:{}", hex(&hasher.finalize()))))
 }

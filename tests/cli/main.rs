@@ -4,6 +4,7 @@ mod assembly;
 mod auto;
 mod changes;
 mod corpus;
+mod experiment;
 mod export;
 mod extract;
 mod features;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use failfirst::table::Field;
-use failfirst::{config, dataset, history, replay, runners, store, workflow};
+use failfirst::{config, dataset, history, replay, runners, store, study, workflow};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
@@ -23,6 +23,13 @@ fn schemas_are_up_to_date() {
         ("config.schema.json", schema_for!(config::Config).into()),
         ("datapackage.schema.json", output::<workflow::Package>()),
         ("discover.schema.json", output::<workflow::Discovered>()),
+        ("experiment.schema.json", output::<workflow::Experimented>()),
+        ("experiment-builds.table.json", Field::table_schema(study::files::BUILD_FIELDS)),
+        ("experiment-plan.schema.json", schema_for!(study::PlanFile).into()),
+        ("experiment-provenance.schema.json", output::<workflow::Provenance>()),
+        ("experiment-statistics.table.json", Field::table_schema(study::files::STATISTICS_FIELDS)),
+        ("experiment-summary.table.json", Field::table_schema(&study::files::summary_fields())),
+        ("experiment-timings.table.json", Field::table_schema(study::files::TIMING_FIELDS)),
         ("export.schema.json", output::<workflow::Exported>()),
         ("extract.schema.json", output::<workflow::Extracted>()),
         ("features.table.json", Field::table_schema(&dataset::training::fields())),

@@ -56,7 +56,7 @@ impl Sink for Rows {
             cells.push(group.started_at.map_or(Cell::Empty, Cell::Time));
             cells.extend([Cell::Text(group.part.as_str()), Cell::Integer(group.number)]);
             cells.extend(labels.map(|label| Cell::Integer(label.into())));
-            cells.push(example.seconds.map_or(Cell::Empty, Cell::Number));
+            cells.push(Cell::number(example.seconds));
             cells.extend(
                 example.features.map(|n| if n.is_nan() { Cell::Empty } else { Cell::Number(n) }),
             );

@@ -13,7 +13,7 @@ pub(super) const GENETIC: Entry = Entry {
 
 fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
     let Cycle { answers, .. } = cycle;
-    if answers.iter().all(|answer| answer.scored_faults() == 0) {
+    if !cycle.has_scored_faults() {
         return (0..answers.len()).collect();
     }
     let candidates = candidates();

@@ -1,0 +1,50 @@
+//! `failfirst experiment`
+
+use std::path::{Path, PathBuf};
+
+use super::options::policies_help;
+use super::{Console, Error};
+use crate::report::{self, counted};
+use crate::workflow::{Experiment, Experimented};
+
+const EXAMPLE: &str = r#"A plan, with paths relative to its file:
+  datasets = ["druid.parquet", "retrofit.parquet"]
+  policies = ["auto", "frrmab", "random"]
+  budgets = ["10%", "50%"]
+  runs = 30
+  seed = 1
+It may also have title, strategies, filters, metrics, overflow and [[sweeps]]."#;
+
+#[derive(clap::Args)]
+#[command(after_help = format!("{EXAMPLE}\n\n{}", policies_help()))]
+pub(super) struct Args {
+    /// The plan, in TOML
+    #[arg(value_name = "PLAN")]
+    plan: PathBuf,
+    /// The folder to write to; runs that are saved there are not played again
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub(super) fn run(Args { plan, out }: Args, console: &Console) -> Result<(), Error> {
+    let experiment = Experiment { plan, out };
+    let done = experiment.run(console)?;
+    Ok(console.result(&[&done], || summary(&done, &experiment.out))?)
+}
+
+fn summary(done: &Experimented, out: &Path) -> String {
+    format!(
+        "{}: {} played, {} saved earlier.\n\n{}\nWrote to {}:\n  \
+         report.html                  the answer, the histories and the comparison\n  \
+         tables.md, tables.tex        tables for a paper\n  \
+         summary.csv, statistics.csv  each cell's scores and intervals; every test\n  \
+         builds.parquet               each build's scores in each run\n  \
+         timings.csv                  the time that each policy took\n  \
+         provenance.json, cells/      what was run, with checksums; the saved runs\n",
+        counted(done.cells, "cell"),
+        counted(done.runs_played, "run"),
+        done.runs_reused,
+        report::answers(&done.study).trim_end().to_owned() + "\n",
+        out.display(),
+    )
+}

@@ -1,0 +1,105 @@
+//! One policy, allowance and strategy on one history: how a run is played, and its runs' scores.
+
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::history::VariantId;
+use crate::prioritize::{Policy, Scope, Seed, Strategy, Timeline, Turn, play};
+use crate::score::{Allowance, BuildScore, Filter, Metrics, Overflow, Sums, Tally};
+use crate::stats::Summary;
+
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    /// What the history is called in the results.
+    pub dataset: &'a str,
+    pub timeline: &'a Timeline<'a>,
+    pub policy: &'a Policy,
+    pub allowance: &'a Allowance,
+    /// None for a history of one variant.
+    pub strategy: Option<Strategy>,
+    pub seed: u64,
+}
+
+/// A line of `replay --json`: one policy's scores on one variant, as mean and deviation over runs.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Scores {
+    pub dataset: String,
+    pub policy: String,
+    pub budget: String,
+    /// Null if durations play no part in the budget.
+    pub overflow: Option<Overflow>,
+    pub score: Filter,
+    /// Null for a history of one variant.
+    pub strategy: Option<Strategy>,
+    /// Null for a history of one variant.
+    pub variant: Option<String>,
+    pub runs: u64,
+    pub seed: u64,
+    /// The builds that were scored.
+    pub builds: usize,
+    pub failing_builds: usize,
+    /// Results whose unknown duration was estimated.
+    pub estimated_durations: usize,
+    #[serde(flatten)]
+    pub metrics: Metrics<Summary>,
+}
+
+/// Scores a turn, unless the filter leaves its build out.
+pub fn tally(tally: &mut Tally, turn: &Turn<'_>) {
+    if turn.cycle.scored {
+        tally.add(BuildScore::of(turn.executions()), turn.took.as_secs_f64());
+    }
+}
+
+impl Cell<'_> {
+    /// Plays one run, from 0. Gives each variant's record, to which `add` has added its turns.
+    pub fn play<R: Default + Send>(
+        &self,
+        run: u64,
+        add: impl Fn(&mut R, &Turn<'_>) + Sync,
+    ) -> Vec<R> {
+        let history = self.timeline.history();
+        let play_agent = |scope: Scope| {
+            let variants = scope.variants(history);
+            let mut records = Vec::from_iter(variants.iter().map(|_| R::default()));
+            let seed = Seed { seed: self.seed, run };
+            play(self.timeline, scope, self.policy, seed, self.allowance, |turn| {
+                add(&mut records[variants.partition_point(|&other| other < turn.variant)], turn);
+            });
+            records
+        };
+        let scopes = self.strategy.unwrap_or(Strategy::Vts).scopes(history);
+        scopes.into_par_iter().flat_map_iter(play_agent).collect()
+    }
+
+    /// None in a history of one variant.
+    pub fn variant_name(&self, variant: VariantId) -> Option<&str> {
+        self.strategy.map(|_| self.timeline.history().variant_name(variant))
+    }
+
+    /// Takes the variant's sums in each run.
+    pub fn scores(&self, variant: VariantId, runs: &[Sums]) -> Scores {
+        let cycles = self.timeline.cycles(variant);
+        let answers = cycles.iter().flat_map(|cycle| &cycle.answers);
+        Scores {
+            dataset: self.dataset.to_owned(),
+            policy: self.policy.to_string(),
+            budget: self.allowance.budget.to_string(),
+            overflow: self.allowance.overflow(),
+            score: self.timeline.filter(),
+            strategy: self.strategy,
+            variant: self.variant_name(variant).map(str::to_owned),
+            runs: runs.len() as u64,
+            seed: self.seed,
+            builds: cycles.iter().filter(|cycle| cycle.scored).count(),
+            failing_builds: cycles.iter().filter(|cycle| cycle.has_scored_faults()).count(),
+            estimated_durations: answers
+                .filter(|answer| answer.measured_seconds().is_none())
+                .count(),
+            metrics: Metrics::from_fn(|metric| {
+                Summary::of(runs.iter().filter_map(|run| run.value(metric)))
+            }),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Which policy is best on a history, and how much sooner it would have shown failures.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::comparison::best_of;
+use super::{Design, Findings, Outcome, Panel, Player, Standing, Subject};
+use crate::files::FileError;
+use crate::prioritize::{Policy, Strategy};
+use crate::score::{Allowance, Fraction, Metric};
+use crate::stats::{ALPHA, Interval, Summary, median};
+
+/// Under the design's first filter, with all variants together.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Answer {
+    /// It has the best mean over the budgets.
+    pub policy: String,
+    #[serde(skip)]
+    pub place: usize,
+    /// Null for a history of one variant.
+    pub strategy: Option<Strategy>,
+    pub metric: Metric,
+    /// The other policies that no budget shows to be worse than the best.
+    pub rivals: Vec<String>,
+    pub failing_builds: usize,
+    pub failing_jobs: usize,
+    pub sooner: Sooner,
+}
+
+/// The wait for a failing job's first failure, with all its tests run one after another. There is no
+/// budget, since one that is a share knows durations that no real job does.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Sooner {
+    /// Whether waits are in seconds. Otherwise they are in tests.
+    pub is_timed: bool,
+    /// In the order that the tests last ran.
+    pub before: Wait,
+    pub after: Wait,
+    /// Of the fall in the mean, over builds. Null if too few failed.
+    pub interval: Option<Interval>,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Wait {
+    pub mean: f64,
+    pub median: f64,
+}
+
+impl Answer {
+    pub(super) fn of(
+        design: &Design,
+        subject: Subject<'_>,
+        findings: &Findings,
+        player: &mut Player<'_>,
+    ) -> Result<Option<Self>, FileError> {
+        let panels =
+            Vec::from_iter(findings.pooled().filter(|its| its.filter == design.filters[0]));
+        let (metric, slice) = (panels[0].lead(), &panels[0].slice);
+        let under = |strategy| panels.iter().filter(move |panel| panel.strategy == strategy);
+        let merit = |(place, strategy): (usize, Option<Strategy>)| {
+            let means = under(strategy).filter_map(|panel| panel.comparison(metric).mean(place));
+            Some(((place, strategy), Summary::of(means)?.mean * metric.direction()))
+        };
+        let strategies = Strategy::that_apply(&design.strategies, subject.history);
+        let with_each = |place| strategies.iter().map(move |&strategy| (place, strategy));
+        let best = best_of(design.contenders().into_iter().flat_map(with_each).filter_map(merit));
+        let Some((place, strategy)) = best.filter(|_| slice.failing_builds > 0) else {
+            return Ok(None);
+        };
+        let holds_its_own = |&rival: &usize| {
+            let mut entries = under(strategy).map(|panel| &panel.comparison(metric).entries[rival]);
+            let is_close = |entry: &Option<super::Entry>| {
+                entry.as_ref().is_some_and(|its| its.standing != Standing::Worse)
+            };
+            rival != place && entries.all(is_close)
+        };
+        let rivals = design.contenders().into_iter().filter(holds_its_own);
+
+        let mut waits = |policy: &Policy, strategy| {
+            Waits::of(design, subject, &panels, policy, strategy, player)
+        };
+        let after = waits(&design.policies[place], strategy)?;
+        // Each variant had an order of its own.
+        let before = waits(&Policy::original(), strategy.map(|_| Strategy::Vts))?;
+        Ok(Some(Self {
+            policy: design.policies[place].to_string(),
+            place,
+            strategy,
+            metric,
+            rivals: rivals.map(|rival| design.policies[rival].to_string()).collect(),
+            failing_builds: slice.failing_builds,
+            failing_jobs: slice.failing_jobs(),
+            sooner: Sooner {
+                is_timed: panels[0].is_timed(),
+                interval: slice.gap(&before.resampled, &after.resampled, ALPHA),
+                before: before.wait,
+                after: after.wait,
+            },
+        }))
+    }
+}
+
+struct Waits {
+    wait: Wait,
+    resampled: Vec<Option<f64>>,
+}
+
+impl Waits {
+    /// From the grid if it has the cell, and else from a replay of that cell alone.
+    fn of(
+        design: &Design,
+        subject: Subject<'_>,
+        panels: &[&Panel],
+        policy: &Policy,
+        strategy: Option<Strategy>,
+        player: &mut Player<'_>,
+    ) -> Result<Self, FileError> {
+        let place = design.policies.iter().position(|listed| listed == policy);
+        let panel =
+            panels.iter().find(|its| its.strategy == strategy && !its.allowance.is_limited());
+        if let Some((place, panel)) = place.zip(panel) {
+            return Ok(Self::in_panel(panel, &panel.outcomes[place]));
+        }
+        let alone = Design {
+            policies: vec![policy.clone()],
+            allowances: vec![Allowance::default()],
+            strategies: Vec::from_iter(strategy),
+            ..design.clone()
+        };
+        player.progress.begin("Timing", design.runs as usize);
+        player.progress.detail(subject.name);
+        // The file of builds holds the grid, and nothing else.
+        let builds = player.builds.take();
+        let played = Panel::play_all(&alone, subject, design.filters[0], player);
+        player.builds = builds;
+        played.map(|panels| Self::in_panel(&panels[0], &panels[0].outcomes[0]))
+    }
+
+    fn in_panel(panel: &Panel, outcome: &Outcome) -> Self {
+        let waits = outcome.waits.iter().copied();
+        let stretches = outcome.stretches.iter().map(|sums| panel.measures.wait(sums));
+        Self {
+            wait: Wait {
+                mean: Summary::of(waits.clone()).map_or(0.0, |summary| summary.mean),
+                median: median(waits).unwrap_or(0.0),
+            },
+            resampled: panel.slice.resample(stretches, Fraction::ratio),
+        }
+    }
+}

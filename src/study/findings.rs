@@ -1,0 +1,167 @@
+//! Plays the grid on one history.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::outcome::{Gathering, Measures};
+use super::slice::ScoredJob;
+use super::{Answer, Comparison, Design, Outcome, Player, Slice, Subject};
+use crate::files::FileError;
+use crate::prioritize::{Policy, Strategy, Timeline};
+use crate::replay::{Cell, Scores, tally};
+use crate::score::{Allowance, Filter, Metric, Tally};
+
+/// What one history shows.
+pub struct Findings {
+    pub name: String,
+    /// By filter, budget and strategy, and then all variants before each alone.
+    pub panels: Vec<Panel>,
+    /// None if no test failed, or only oracles played.
+    pub answer: Option<Answer>,
+}
+
+/// Every policy on the same terms and jobs.
+pub struct Panel {
+    pub filter: Filter,
+    pub allowance: Allowance,
+    /// None for a history of one variant.
+    pub strategy: Option<Strategy>,
+    pub slice: Arc<Slice>,
+    pub(super) measures: Measures,
+    /// For each policy.
+    pub outcomes: Vec<Outcome>,
+    /// For each policy, as `replay` gives them. Empty where variants are pooled.
+    pub scores: Vec<Scores>,
+    comparisons: Vec<Comparison>,
+}
+
+impl Findings {
+    pub(super) fn of(
+        design: &Design,
+        subject: Subject<'_>,
+        player: &mut Player<'_>,
+    ) -> Result<Self, FileError> {
+        player.progress.detail(subject.name);
+        let mut panels = Vec::new();
+        for &filter in &design.filters {
+            panels.extend(Panel::play_all(design, subject, filter, player)?);
+        }
+        panels.par_iter_mut().for_each(|panel| {
+            let lead = Some(panel.lead()).filter(|lead| !design.metrics.contains(lead));
+            let metrics = design.metrics.iter().copied().chain(lead);
+            panel.comparisons =
+                metrics.map(|metric| Comparison::of(design, panel, metric)).collect();
+        });
+        Ok(Self { name: subject.name.to_owned(), panels, answer: None })
+    }
+
+    /// The panels that hold all of the history's jobs.
+    pub fn pooled(&self) -> impl Iterator<Item = &Panel> + Clone {
+        self.panels.iter().filter(|panel| panel.slice.variant.is_none())
+    }
+
+    /// Each panel under VTS, with its like under WTS.
+    pub fn strategy_pairs(&self) -> impl Iterator<Item = (&Panel, &Panel)> {
+        let under =
+            |strategy| self.panels.iter().filter(move |panel| panel.strategy == Some(strategy));
+        under(Strategy::Vts).zip(under(Strategy::Wts))
+    }
+}
+
+impl Panel {
+    /// The metric that picks the best policy here.
+    pub fn lead(&self) -> Metric {
+        self.measures.lead
+    }
+
+    /// Whether any failing job took time.
+    pub fn is_timed(&self) -> bool {
+        self.measures.is_timed
+    }
+
+    /// By a metric of the design, or the leading one.
+    pub fn comparison(&self, metric: Metric) -> &Comparison {
+        let found = self.comparisons.iter().find(|comparison| comparison.metric == metric);
+        found.expect("each of them is compared")
+    }
+
+    pub fn is_under(&self, filter: Filter, allowance: &Allowance) -> bool {
+        self.filter == filter && self.allowance == *allowance
+    }
+
+    /// Those of one filter, with nothing compared yet.
+    pub(super) fn play_all(
+        design: &Design,
+        subject: Subject<'_>,
+        filter: Filter,
+        player: &mut Player<'_>,
+    ) -> Result<Vec<Self>, FileError> {
+        let Subject { name: dataset, history } = subject;
+        let (timeline, optimal) = (&Timeline::new(history, filter), &Policy::optimal());
+        let jobs = ScoredJob::all(timeline);
+        let is_timed = jobs.iter().flatten().any(|job| job.failing.is_some() && job.seconds > 0.0);
+        let measures = Measures { lead: design.lead(is_timed), is_timed };
+        let slices = slices(subject, &jobs, design.seed);
+
+        let (mut oracles, mut panels) = (Vec::new(), Vec::new());
+        for allowance in &design.allowances {
+            for strategy in Strategy::that_apply(&design.strategies, history) {
+                let seed = design.seed;
+                oracles.push(Cell {
+                    dataset,
+                    timeline,
+                    policy: optimal,
+                    allowance,
+                    strategy,
+                    seed,
+                });
+                panels.extend(slices.iter().map(|slice| Self {
+                    filter,
+                    allowance: allowance.clone(),
+                    strategy,
+                    slice: Arc::clone(slice),
+                    measures,
+                    outcomes: Vec::new(),
+                    scores: Vec::new(),
+                    comparisons: Vec::new(),
+                }));
+            }
+        }
+        let bounds: Vec<Vec<Tally>> = oracles.par_iter().map(|cell| cell.play(0, tally)).collect();
+        let each_policy =
+            |&oracle| design.policies.iter().map(move |policy| Cell { policy, ..oracle });
+        let cells = Vec::from_iter(oracles.iter().flat_map(each_policy));
+
+        let mut gathering = Gathering::new(&bounds[0]);
+        player.play(&cells, design.runs, |player, place, run, records| {
+            let (cell, terms) = (&cells[place], place / design.policies.len());
+            gathering.add(records, &bounds[terms]);
+            if run + 1 == design.runs {
+                let own = &mut panels[terms * slices.len()..][..slices.len()];
+                own.iter_mut().for_each(|panel| panel.take(cell, &gathering));
+                gathering = Gathering::new(&bounds[0]);
+            }
+            let file = player.builds.as_mut();
+            file.map_or(Ok(()), |file| file.write(cell, run, &jobs, records, &bounds[terms]))
+        })?;
+        Ok(panels)
+    }
+
+    fn take(&mut self, cell: &Cell<'_>, gathering: &Gathering) {
+        let outcome = gathering.outcome(&self.slice, self.measures);
+        if let [variant] = self.slice.variants[..] {
+            self.scores.push(cell.scores(variant, &outcome.runs));
+        }
+        self.outcomes.push(outcome);
+    }
+}
+
+/// All variants together and, if there are several, each alone.
+fn slices(subject: Subject<'_>, jobs: &[Vec<ScoredJob>], seed: u64) -> Vec<Arc<Slice>> {
+    let all = Vec::from_iter(subject.history.variants());
+    let alone = all.iter().filter(|_| all.len() > 1);
+    let alone = alone.map(|&id| (Some(subject.history.variant_name(id).to_owned()), vec![id]));
+    let slices = [(None, all.clone())].into_iter().chain(alone);
+    slices.map(|(name, variants)| Arc::new(Slice::new(name, variants, jobs, seed))).collect()
+}

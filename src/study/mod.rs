@@ -1,0 +1,113 @@
+//! A grid of replays over several histories, and what it shows. `docs/experiments.md` has the method.
+//!
+//! A cell is one policy under one budget, strategy and filter on one history. Its runs are gathered
+//! into an [`Outcome`] for each variant and for all together, and the outcomes that differ only in
+//! their policy are compared in a [`Panel`].
+
+mod answer;
+mod comparison;
+pub mod files;
+mod findings;
+mod outcome;
+mod plan;
+mod ranking;
+mod runs;
+mod slice;
+
+pub use answer::{Answer, Sooner, Wait};
+pub use comparison::{Comparison, Contrast, Entry, Estimate, Standing};
+pub use findings::{Findings, Panel};
+pub use outcome::{FoundCurve, Outcome};
+pub use plan::{Dataset, PlanFile};
+pub use ranking::{Leader, Place, Ranking};
+pub use runs::{CellRecord, Player, VERSION, Version};
+pub use slice::Slice;
+
+use crate::history::History;
+use crate::prioritize::{Policy, Strategy};
+use crate::replay::{self, check_budgets};
+use crate::score::{Allowance, Filter, Metric};
+use crate::stats::{mann_whitney, pairs};
+
+/// Time matters most to whoever waits for a build, so it comes first.
+pub const DEFAULT_METRICS: [Metric; 2] = [Metric::Apfdc, Metric::Napfd];
+
+/// What is replayed on each history, and what it is judged by. No list is empty.
+#[derive(Clone)]
+pub struct Design {
+    pub policies: Vec<Policy>,
+    pub allowances: Vec<Allowance>,
+    /// For a history of several variants.
+    pub strategies: Vec<Strategy>,
+    pub filters: Vec<Filter>,
+    pub metrics: Vec<Metric>,
+    pub runs: u64,
+    pub seed: u64,
+}
+
+/// A history, and what it is called.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub history: &'a History,
+}
+
+pub struct Study {
+    pub design: Design,
+    /// For each subject.
+    pub findings: Vec<Findings>,
+    /// Across the subjects, for each filter, budget and metric that two of them have.
+    pub rankings: Vec<Ranking>,
+}
+
+impl Design {
+    /// The places of the policies that compete. An oracle only sets a bound.
+    pub fn contenders(&self) -> Vec<usize> {
+        (0..self.policies.len()).filter(|&place| !self.policies[place].is_oracle()).collect()
+    }
+
+    /// Whether a test over runs could tell two policies apart at all.
+    pub fn has_enough_runs(&self) -> bool {
+        let values = Vec::from_iter((0..2 * self.runs).map(|value| value as f64));
+        let (low, high) = values.split_at(self.runs as usize);
+        let family = pairs(self.contenders().len()).max(1);
+        mann_whitney(low, high).is_some_and(|apart| apart.bonferroni(family).is_significant())
+    }
+
+    /// The metric that picks the answer. Counting passing builds flatters, and timings are no score.
+    pub fn lead(&self, is_timed: bool) -> Metric {
+        let can_lead = |metric: &Metric| match metric {
+            Metric::NapfdAllBuilds | Metric::PrioritizeSeconds => false,
+            Metric::Apfdc | Metric::Ntr => is_timed,
+            _ => true,
+        };
+        self.metrics.iter().copied().find(can_lead).unwrap_or(Metric::Napfd)
+    }
+
+    pub fn check(&self, subject: Subject<'_>) -> Result<(), replay::Error> {
+        check_budgets(subject.name, subject.history, &self.allowances)
+    }
+
+    fn cells(&self, history: &History) -> usize {
+        let strategies = Strategy::that_apply(&self.strategies, history).len();
+        self.filters.len() * self.allowances.len() * strategies * self.policies.len()
+    }
+}
+
+impl Study {
+    pub fn run(
+        design: Design,
+        subjects: &[Subject<'_>],
+        player: &mut Player<'_>,
+    ) -> Result<Self, replay::Error> {
+        subjects.iter().try_for_each(|&subject| design.check(subject))?;
+        let cells: usize = subjects.iter().map(|subject| design.cells(subject.history)).sum();
+        player.progress.begin("Replaying", cells * design.runs as usize);
+        let findings = subjects.iter().map(|&subject| Findings::of(&design, subject, player));
+        let mut findings: Vec<Findings> = findings.collect::<Result<_, _>>()?;
+        for (findings, &subject) in findings.iter_mut().zip(subjects) {
+            findings.answer = Answer::of(&design, subject, findings, player)?;
+        }
+        Ok(Self { rankings: Ranking::all(&design, &findings), design, findings })
+    }
+}

@@ -1,0 +1,145 @@
+//! Plays the runs of cells in parallel, and saves each as it ends.
+
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::FoundCurve;
+use super::files::BuildsFile;
+use crate::files::FileError;
+use crate::history::History;
+use crate::prioritize::{Strategy, Turn};
+use crate::progress::Progress;
+use crate::replay::{Cell, tally};
+use crate::score::{Filter, Overflow, Tally};
+use crate::store::{Cache, digest};
+
+/// Enough that a thread seldom waits for the others, and few enough to hold.
+const RUNS_A_THREAD: usize = 32;
+
+pub const VERSION: Version =
+    Version { version: env!("CARGO_PKG_VERSION"), source: env!("SOURCE_FINGERPRINT") };
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Version {
+    pub version: &'static str,
+    /// A hash of the source code, which tells apart builds of one version.
+    pub source: &'static str,
+}
+
+/// What a run did for one variant.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) tally: Tally,
+    pub(super) found: FoundCurve,
+}
+
+/// A cell, and where its runs are saved.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct CellRecord {
+    dataset: String,
+    #[serde(flatten)]
+    settings: Settings,
+    /// A hash of the history, the settings and our version.
+    key: String,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+struct Settings {
+    policy: String,
+    budget: String,
+    overflow: Option<Overflow>,
+    strategy: Option<Strategy>,
+    score: Filter,
+    seed: u64,
+}
+
+pub struct Player<'a> {
+    pub(super) progress: &'a dyn Progress,
+    saved: Option<Cache>,
+    pub(super) builds: Option<&'a mut BuildsFile>,
+    /// Those that were saved.
+    pub cells: Vec<CellRecord>,
+    pub played: usize,
+    pub reused: usize,
+}
+
+impl Record {
+    fn add(&mut self, turn: &Turn<'_>) {
+        let failing_before = self.tally.failing.len();
+        tally(&mut self.tally, turn);
+        if let Some(score) = self.tally.failing.get(failing_before) {
+            self.found.add(score, turn);
+        }
+    }
+}
+
+impl<'a> Player<'a> {
+    /// One that saves nothing.
+    pub fn new(progress: &'a dyn Progress) -> Self {
+        Self { progress, saved: None, builds: None, cells: Vec::new(), played: 0, reused: 0 }
+    }
+
+    /// One that plays only the runs that `saved` lacks, and writes every build's scores.
+    pub fn saving(progress: &'a dyn Progress, saved: Cache, builds: &'a mut BuildsFile) -> Self {
+        Self { saved: Some(saved), builds: Some(builds), ..Self::new(progress) }
+    }
+
+    /// A hash of all that a history holds, whatever file it came from.
+    pub fn fingerprint(history: &History) -> String {
+        let jobs: Vec<String> = history.jobs().par_iter().map(digest).collect();
+        digest(&(history.builds(), history.names(), jobs))
+    }
+
+    /// Shows `visit` each run of each cell in order: the cell's place, the run and its records.
+    pub(super) fn play(
+        &mut self,
+        cells: &[Cell<'_>],
+        runs: u64,
+        mut visit: impl FnMut(&mut Self, usize, u64, &[Record]) -> Result<(), FileError>,
+    ) -> Result<(), FileError> {
+        let folders = self.folders(cells);
+        let progress = self.progress;
+        let obtain = |&(place, run): &(usize, u64)| -> Result<(Vec<Record>, bool), FileError> {
+            let (folder, name) = (folders.get(place), (run + 1).to_string());
+            let saved = folder.and_then(|folder| folder.get(&name));
+            let was_saved = saved.is_some();
+            let records = saved.unwrap_or_else(|| cells[place].play(run, Record::add));
+            if let Some(folder) = folder.filter(|_| !was_saved) {
+                folder.put(&name, &records)?;
+            }
+            progress.step();
+            Ok((records, was_saved))
+        };
+        let all = (0..cells.len()).flat_map(|place| (0..runs).map(move |run| (place, run)));
+        for batch in Vec::from_iter(all).chunks(RUNS_A_THREAD * rayon::current_num_threads()) {
+            let done: Result<Vec<_>, _> = batch.par_iter().with_max_len(1).map(obtain).collect();
+            for (&(place, run), (records, was_saved)) in batch.iter().zip(done?) {
+                *(if was_saved { &mut self.reused } else { &mut self.played }) += 1;
+                visit(self, place, run, &records)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each cell's, or none if nothing is saved. The cells are of one history.
+    fn folders(&mut self, cells: &[Cell<'_>]) -> Vec<Cache> {
+        let (Some(saved), [first, ..]) = (&self.saved, cells) else { return Vec::new() };
+        let history = Self::fingerprint(first.timeline.history());
+        let folder = |cell: &Cell<'_>| {
+            let settings = Settings {
+                policy: cell.policy.to_string(),
+                budget: cell.allowance.budget.to_string(),
+                overflow: cell.allowance.overflow(),
+                strategy: cell.strategy,
+                score: cell.timeline.filter(),
+                seed: cell.seed,
+            };
+            let key = digest(&(VERSION, &history, &settings));
+            let folder = saved.within(&key);
+            self.cells.push(CellRecord { dataset: cell.dataset.to_owned(), settings, key });
+            folder
+        };
+        cells.iter().map(folder).collect()
+    }
+}

@@ -1,0 +1,142 @@
+//! A plan's grid of replays, with its statistics, tables and report.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::provenance::Provenance;
+use super::subjects::{Named, load_all};
+use super::{Error, REPORT, write_json};
+use crate::config::read_toml;
+use crate::files::{AtPath, FileError, Staging, check_plain, remove_abandoned, write_whole};
+use crate::progress::Progress;
+use crate::report::html::{self, Background};
+use crate::report::tables;
+use crate::store::Cache;
+use crate::study::files::{BuildsFile, write_statistics, write_summary, write_timings};
+use crate::study::{Answer, PlanFile, Player, Study};
+
+const BUILDS: &str = "builds.parquet";
+const SUMMARY: &str = "summary.csv";
+const STATISTICS: &str = "statistics.csv";
+const TIMINGS: &str = "timings.csv";
+const MARKDOWN: &str = "tables.md";
+const LATEX: &str = "tables.tex";
+const PROVENANCE: &str = "provenance.json";
+/// The last vouches for the rest.
+const OUTPUTS: [&str; 8] =
+    [BUILDS, SUMMARY, STATISTICS, TIMINGS, MARKDOWN, LATEX, REPORT, PROVENANCE];
+
+const CELLS: &str = "cells";
+/// In the folder of cells. It also shows that the outputs beside that folder are an experiment's.
+const LOCK: &str = "experiment.lock";
+
+pub struct Experiment {
+    pub plan: PathBuf,
+    pub out: PathBuf,
+}
+
+/// What `experiment --json` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct Experimented {
+    /// With those of the runs that only measure how much sooner failures show.
+    pub cells: usize,
+    pub runs_played: usize,
+    /// Those that were saved already.
+    pub runs_reused: usize,
+    pub datasets: Vec<DatasetAnswer>,
+    #[serde(skip)]
+    pub study: Study,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct DatasetAnswer {
+    pub dataset: String,
+    /// Null if no failure was scored, or only oracles played.
+    pub answer: Option<Answer>,
+}
+
+impl Experiment {
+    pub fn run(&self, progress: &dyn Progress) -> Result<Experimented, Error> {
+        // Whatever can be wrong with the plan or its data is found before anything is written.
+        let plan: PlanFile = read_toml(&self.plan)?;
+        let design =
+            plan.design().map_err(|problem| Error::Plan { path: self.plan.clone(), problem })?;
+        self.check_out()?;
+        let datasets = load_all(&self.plan, &plan.datasets, progress)?;
+        let subjects = Vec::from_iter(datasets.iter().map(Named::subject));
+        subjects.iter().try_for_each(|&subject| design.check(subject))?;
+
+        let _lock = self.lock(progress)?;
+        let staging = Staging::beside(&self.out.join(CELLS).join(LOCK))?;
+        let staged = |name: &str| staging.root().join(name);
+        let mut builds = BuildsFile::create(&staged(BUILDS))?;
+        let mut player = Player::saving(progress, Cache::at(self.out.join(CELLS)), &mut builds);
+        let study = Study::run(design, &subjects, &mut player)?;
+        let Player { cells, played, reused, .. } = player;
+
+        progress.begin("Writing", 0);
+        builds.finish()?;
+        write_summary(&study, &staged(SUMMARY))?;
+        write_statistics(&study, &staged(STATISTICS))?;
+        write_timings(&study, &staged(TIMINGS))?;
+        let stem = || self.plan.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let title = plan.title.clone().unwrap_or_else(stem);
+        for (name, text) in
+            [(MARKDOWN, tables::markdown(&title, &study)), (LATEX, tables::latex(&title, &study))]
+        {
+            write_whole(&staged(name), |file| file.write_all(text.as_bytes()))?;
+        }
+        let backgrounds: Vec<Background<'_>> = datasets.iter().map(Named::background).collect();
+        html::write(&staged(REPORT), &title, &study, &backgrounds)?;
+        let vouched = OUTPUTS.into_iter().filter(|name| ![TIMINGS, PROVENANCE].contains(name));
+        let provenance = Provenance::of(plan, &datasets, &cells, staging.root(), vouched)?;
+        write_json(&staged(PROVENANCE), &provenance)?;
+        staging.publish_all(&OUTPUTS, &self.out)?;
+
+        let answers = study
+            .findings
+            .iter()
+            .map(|its| DatasetAnswer { dataset: its.name.clone(), answer: its.answer.clone() });
+        let datasets = answers.collect();
+        Ok(Experimented {
+            cells: cells.len(),
+            runs_played: played,
+            runs_reused: reused,
+            datasets,
+            study,
+        })
+    }
+
+    /// An experiment replaces its own outputs, and nothing else.
+    fn check_out(&self) -> Result<(), FileError> {
+        let is_ours = self.out.join(CELLS).join(LOCK).is_file();
+        OUTPUTS.iter().map(|name| self.out.join(name)).try_for_each(|path| {
+            if path.exists() && !is_ours {
+                let cause = "no experiment wrote it; move it, or choose another --out";
+                return Err(std::io::Error::other(cause)).at("replace", &path);
+            }
+            check_plain(&path)
+        })
+    }
+
+    /// Waits for any other experiment in the folder, and clears away what a killed one was writing.
+    fn lock(&self, progress: &dyn Progress) -> Result<File, FileError> {
+        let (cells, path): (&Path, _) = (&self.out.join(CELLS), self.out.join(CELLS).join(LOCK));
+        fs::create_dir_all(cells).at("create", cells)?;
+        let lock = File::options().create(true).append(true).open(&path).at("lock", &path)?;
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            progress.note(&format!("waiting for another experiment in {}", self.out.display()));
+        }
+        lock.lock().at("lock", &path)?;
+        remove_abandoned(cells);
+        fs::read_dir(cells)
+            .at("read", cells)?
+            .flatten()
+            .for_each(|cell| remove_abandoned(&cell.path()));
+        Ok(lock)
+    }
+}

@@ -1,0 +1,111 @@
+//! The histories that a plan names.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::{Error, Loaded, Source};
+use crate::config::{self, Config};
+use crate::progress::Progress;
+use crate::report::html::Background;
+use crate::store::is_store;
+use crate::study::{Dataset, Player, Subject};
+
+pub(super) struct Named {
+    pub(super) name: String,
+    pub(super) source: Source,
+    pub(super) loaded: Loaded,
+    pub(super) fingerprint: String,
+    notes: Vec<String>,
+}
+
+/// Passes progress on, and keeps the notes for the report.
+struct Noting<'a> {
+    progress: &'a dyn Progress,
+    notes: Mutex<Vec<String>>,
+}
+
+impl Named {
+    pub(super) fn subject(&self) -> Subject<'_> {
+        Subject { name: &self.name, history: &self.loaded.history }
+    }
+
+    pub(super) fn background(&self) -> Background<'_> {
+        let Loaded { history, audit, .. } = &self.loaded;
+        Background { history, audit: audit.as_ref(), notes: &self.notes }
+    }
+}
+
+pub(super) fn load_all(
+    plan: &Path,
+    datasets: &[Dataset],
+    progress: &dyn Progress,
+) -> Result<Vec<Named>, Error> {
+    let folder = plan.parent().unwrap_or(Path::new(""));
+    let mut all: Vec<Named> = Vec::new();
+    for (dataset, name) in datasets.iter().zip(names(datasets)) {
+        let source = source(folder, folder.join(dataset.path()))?;
+        let noting = Noting { progress, notes: Mutex::default() };
+        let loaded = source.load(&noting)?;
+        let fingerprint = Player::fingerprint(&loaded.history);
+        let clash = all
+            .iter()
+            .zip(datasets)
+            .find(|(its, _)| its.name == name || its.fingerprint == fingerprint);
+        if let Some((earlier, listed)) = clash {
+            let (one, other) = (listed.path().display(), dataset.path().display());
+            let problem = match earlier.fingerprint == fingerprint {
+                true => format!(
+                    "{one} and {other} hold the same history, which would count twice; list one"
+                ),
+                false => format!("{one} and {other} are both named \"{name}\"; rename one"),
+            };
+            return Err(Error::Plan { path: plan.to_owned(), problem });
+        }
+        // The report is the same wherever the command was run from.
+        let prefix = folder.join("").display().to_string();
+        let notes = noting.notes.into_inner().unwrap_or_default().into_iter();
+        let notes =
+            notes.map(|note| note.strip_prefix(&prefix).unwrap_or(&note).to_owned()).collect();
+        all.push(Named { name, source, loaded, fingerprint, notes });
+    }
+    Ok(all)
+}
+
+/// A store is assembled by the rules that lie beside the plan.
+fn source(folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
+    if !is_store(&path) {
+        return Ok(Source::Dataset(path));
+    }
+    let rules = folder.join(config::DEFAULT_FILE);
+    let config = if rules.exists() { Config::load(Some(&rules))? } else { Config::default() };
+    Ok(Source::Store { folder: path, config })
+}
+
+/// By default a file's name without its ending or, where those are alike, its path.
+fn names(datasets: &[Dataset]) -> Vec<String> {
+    let short =
+        |dataset: &Dataset| Some(dataset.path().file_stem()?.to_string_lossy().into_owned());
+    let name = |dataset: &Dataset| {
+        let is_unique = datasets.iter().filter(|other| short(other) == short(dataset)).count() == 1;
+        let given = dataset.name().map(str::to_owned).filter(|name| !name.trim().is_empty());
+        given
+            .or(short(dataset).filter(|_| is_unique))
+            .unwrap_or_else(|| dataset.path().display().to_string())
+    };
+    datasets.iter().map(name).collect()
+}
+
+impl Progress for Noting<'_> {
+    fn begin(&self, stage: &str, steps: usize) {
+        self.progress.begin(stage, steps);
+    }
+
+    fn step(&self) {
+        self.progress.step();
+    }
+
+    fn note(&self, text: &str) {
+        self.progress.note(text);
+        self.notes.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(text.to_owned());
+    }
+}

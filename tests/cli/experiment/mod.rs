@@ -1,0 +1,43 @@
+//! `failfirst experiment`
+
+mod plan;
+mod report;
+mod results;
+mod resume;
+mod verdicts;
+
+use rand::{RngExt, SeedableRng};
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Runs a plan on `h.csv` into `out`.
+fn experiment(sandbox: &Sandbox, settings: &str) -> Value {
+    sandbox.write("plan.toml", format!("datasets = ['h.csv']\n{settings}"));
+    sandbox.json("experiment plan.toml --out out").remove(0)
+}
+
+fn with_history(builds: &[impl AsRef<str>]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("h.csv", history(&Vec::from_iter(builds.iter().map(AsRef::as_ref))));
+    sandbox
+}
+
+/// Builds in which tests with low numbers fail most, each in as many variants as are named.
+fn generated(builds: usize, tests: usize, variants: &[&str], seed: u64) -> Vec<String> {
+    let mut generator = failfirst::learn::Generator::seed_from_u64(seed);
+    let mut result = |variant: &str, test: usize| {
+        let mark = if generator.random_bool(0.3 / (1 + test) as f64) { "!" } else { "" };
+        format!("{variant}:T{test}={}{mark}", generator.random_range(1..9))
+    };
+    let mut build = || {
+        let all =
+            variants.iter().flat_map(|&variant| (0..tests).rev().map(move |test| (variant, test)));
+        Vec::from_iter(all.map(|(variant, test)| result(variant, test))).join(" ")
+    };
+    (0..builds).map(|_| build()).collect()
+}
+
+fn number(row: &Row, column: &str) -> f64 {
+    row[column].parse().unwrap_or_else(|_| panic!("{column} in {row:?}"))
+}

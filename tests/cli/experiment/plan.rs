@@ -1,0 +1,129 @@
+use failfirst::config::read_toml;
+use failfirst::study::PlanFile;
+
+use super::*;
+
+#[test]
+fn a_sweep_gives_every_combination_and_a_repeat_counts_once() {
+    let sandbox = with_history(&["A B!", "A B!"]);
+    let settings = "runs = 1\nbudgets = ['50%', '50 %']\npolicies = ['random', 'RANDOM', 'ucb:reward=timerank,c=1']
+        [[sweeps]]\npolicy = 'frrmab'\nwindow = [10, 20]\nc = [0.5, 2.0]
+        [[sweeps]]\npolicy = 'ucb:reward=timerank'\nc = [1, '2']";
+    experiment(&sandbox, settings);
+    assert_eq!(
+        sandbox.columns("out/summary.csv", "policy").join(" "),
+        "random ucb:reward=timerank,c=1 frrmab:c=0.5,window=10 frrmab:c=0.5,window=20 \
+         frrmab:c=2,window=10 frrmab:c=2,window=20 ucb:reward=timerank,c=2"
+    );
+}
+
+#[test]
+fn a_plan_as_windows_saves_it_gives_the_same_results() {
+    let sandbox = with_history(&generated(6, 3, &["x", "y"], 1));
+    experiment(
+        &sandbox,
+        "policies = ['ucb']\nruns = 2\nstrategies = ['wts']\nfilters = ['guilty']\nmetrics = ['ntr']",
+    );
+    let typed = "\u{feff}datasets = ['h.csv']\r\npolicies = [' UCB ']\r\nruns = 2\r\n\
+        strategies = ['WTS']\r\nfilters = ['Guilty']\r\nmetrics = ['NTR']\r\n";
+    sandbox.write("plan.toml", typed).run("experiment plan.toml --out again");
+    assert_eq!(sandbox.read("out/provenance.json"), sandbox.read("again/provenance.json"));
+}
+
+#[test]
+fn paths_are_relative_to_the_plan_and_names_tell_datasets_apart() {
+    let sandbox = Sandbox::new();
+    for (path, builds) in
+        [("a/results.csv", "A!"), ("b/results.csv", "B!"), ("c.csv", "C!"), ("d.csv", "D!")]
+    {
+        sandbox.write(&format!("study/{path}"), history(&[builds]));
+    }
+    sandbox
+        .write("logs/1/x/job.log", maven("A B!"))
+        .write("logs/1/y/job.log", maven("A B"))
+        .run("harvest logs --store store");
+    let plan = "policies = ['random']\nruns = 1
+        datasets = ['a/results.csv', 'b/results.csv', 'c.csv', { path = 'd.csv', name = 'Dee' }, '../store']";
+    sandbox.write("study/plan.toml", plan).write("study/failfirst.toml", "variants.ignore = ['y']");
+    sandbox.run("experiment study/plan.toml --out out");
+    assert_eq!(
+        sandbox.columns("out/summary.csv", "dataset"),
+        ["a/results.csv", "b/results.csv", "c", "Dee", "store"]
+    );
+    assert!(
+        sandbox
+            .read("out/report.html")
+            .contains("1 job: a rule in failfirst.toml ignores its variant")
+    );
+}
+
+#[test]
+fn a_bad_plan_is_refused_by_its_cause_before_anything_is_written() {
+    let sandbox = with_history(&["A B!"]);
+    sandbox.write("copy.csv", sandbox.read("h.csv")).write("untimed.csv", history(&["A=?!"]));
+    let many = format!("{:?}", Vec::from_iter(1..=40));
+    let huge = format!("[[sweeps]]\npolicy = 'frrmab'\nc = {many}\nwindow = {many}");
+    let usual = "policies = ['random']";
+    for (datasets, settings, phrases) in [
+        ("'h.csv'", "", &["plan.toml", "policies lists nothing"][..]),
+        ("", usual, &["datasets lists nothing"]),
+        ("'h.csv'", "policies = ['best']", &["line 2", "unknown policy \"best\"", "frrmab"]),
+        ("'h.csv'", "policy = ['random']", &["line 2", "unknown field `policy`", "`policies`"]),
+        ("'h.csv'", "policies = ['random']\nbudgets = [0.5]", &["line 3", "\"0.5\"", "50%"]),
+        ("'h.csv'", "policies = ['random']\nstrategies = ['both']", &["`both`", "`wts`"]),
+        ("'h.csv'", "policies = ['random']\nmetrics = []", &["metrics lists nothing"]),
+        ("'h.csv'", "policies = ['random']\nruns = 0", &["runs is 0"]),
+        ("'h.csv'", "policies = ['random']\nruns = 9000000000000000000", &["limit is 1000000"]),
+        (
+            "'h.csv'",
+            "[[sweeps]]\npolicy = 'ucb'\nwindow = [1]",
+            &["sweep of ucb", "no option \"window\""],
+        ),
+        ("'h.csv'", "[[sweeps]]\npolicy = 'ucb'\nc = []", &["sweep of ucb", "c lists nothing"]),
+        ("'h.csv'", &huge, &["over 1000 policies"]),
+        ("{ file = 'h.csv' }", usual, &["line 1", "path = "]),
+        ("'h.csv', 'absent.csv'", usual, &["absent.csv"]),
+        ("'h.csv', 'copy.csv'", usual, &["h.csv and copy.csv", "count twice"]),
+        ("'h.csv', { path = 'untimed.csv', name = 'h' }", usual, &["both named \"h\""]),
+        (
+            "'h.csv', 'untimed.csv'",
+            "policies = ['random']\nbudgets = ['50%']",
+            &["untimed has no durations"],
+        ),
+    ] {
+        sandbox.write("plan.toml", format!("datasets = [{datasets}]\n{settings}"));
+        sandbox.fails("experiment plan.toml --out out", 1, phrases);
+        assert!(!sandbox.path("out").exists(), "{settings}");
+    }
+}
+
+#[test]
+fn it_replaces_its_own_outputs_and_no_others() {
+    let sandbox = with_history(&["A B!"]);
+    sandbox
+        .write("out/summary.csv", "mine")
+        .write("plan.toml", "datasets = ['h.csv']\npolicies = ['random']");
+    sandbox.fails("experiment plan.toml --out out", 1, &["summary.csv", "another --out"]);
+    assert_eq!(sandbox.tree("out").into_values().collect::<Vec<_>>(), [b"mine"]);
+
+    std::fs::rename(sandbox.path("out/summary.csv"), sandbox.path("out/notes.csv")).unwrap();
+    experiment(&sandbox, "policies = ['random']");
+    experiment(&sandbox, "policies = ['recent']");
+    assert_eq!(sandbox.columns("out/summary.csv", "policy"), ["recent"]);
+    assert_eq!(sandbox.read("out/notes.csv"), "mine");
+}
+
+#[test]
+fn the_bundled_plans_are_valid_and_the_thesis_s_is_whole() {
+    let design = |name: &str| {
+        read_toml::<PlanFile>(in_repository(&format!("studies/{name}")).as_ref())
+            .unwrap()
+            .design()
+            .unwrap()
+    };
+    for entry in std::fs::read_dir(in_repository("studies")).unwrap() {
+        design(entry.unwrap().file_name().to_str().unwrap());
+    }
+    let thesis = design("thesis.toml");
+    assert_eq!((thesis.policies.len(), thesis.allowances.len(), thesis.runs), (12, 3, 30));
+}

@@ -1,0 +1,149 @@
+//! Which policy is called best, which are told from it, and how much sooner failures show.
+
+use serde_json::json;
+
+use super::*;
+
+/// The first table's cells of each policy, without their intervals and deviations.
+fn marks(sandbox: &Sandbox) -> Vec<String> {
+    let tables = sandbox.read("out/tables.md");
+    let rows = tables
+        .split("\n## ")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .skip(4)
+        .filter(|row| !row.contains("Kruskal"));
+    let detail = regex::Regex::new(r" ±[\d.]+| \(.*?\)| ?\|").unwrap();
+    rows.map(|row| detail.replace_all(row, "").trim().to_owned()).collect()
+}
+
+/// In its first build, each policy learns the order and durations. `Quick` is 1 s, and `Slow` 9 s.
+fn after_a_pass(failing: impl IntoIterator<Item = &'static str>) -> Sandbox {
+    let build = |failing: &str| {
+        "Slow=9 Quick=1"
+            .split(' ')
+            .map(|test| {
+                if !failing.is_empty() && test.starts_with(failing) {
+                    format!("{test}!")
+                } else {
+                    test.to_owned()
+                }
+            })
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    with_history(&Vec::from_iter([""].into_iter().chain(failing).map(build)))
+}
+
+#[test]
+fn a_lead_on_every_build_is_significant_and_the_answer_says_how_much_sooner() {
+    let sandbox = after_a_pass(["Quick"; 25]);
+    let done = experiment(&sandbox, "policies = ['original', 'quickest', 'recent', 'optimal']");
+    assert_eq!(
+        marks(&sandbox),
+        ["original 0.050 L", "quickest **0.950** ★", "recent 0.950 = N", "optimal 0.950 †"]
+    );
+    let answer = &done["datasets"][0]["answer"];
+    assert_holds(
+        answer,
+        &json!({"policy": "quickest", "metric": "apfdc", "rivals": ["recent"], "failing_builds": 25}),
+    );
+    assert_eq!(
+        answer["sooner"],
+        json!({"is_timed": true, "before": {"mean": 10.0, "median": 10.0}, "after": {"mean": 1.0, "median": 1.0}, "interval": {"low": 9.0, "high": 9.0}})
+    );
+    assert!(
+        sandbox
+            .read("out/report.html")
+            .contains("<code>quickest</code> would have shown failures <em>90% sooner</em>.")
+    );
+}
+
+#[test]
+fn thirty_runs_that_agree_do_not_make_up_for_builds_that_disagree() {
+    let sandbox = after_a_pass(["Quick", "Slow", "Slow", "Quick", "Slow", "Quick", "Quick"]);
+    experiment(&sandbox, "policies = ['original', 'quickest']\nmetrics = ['napfd']");
+    assert_eq!(marks(&sandbox), ["original 0.464 ≈ L", "quickest **0.536** ★"]);
+    let row = &sandbox.rows("out/summary.csv")[1];
+    assert_eq!(row["napfd_runs_low"], row["napfd_runs_high"]);
+    assert!(
+        number(row, "napfd_builds_low") < 0.4 && number(row, "napfd_builds_high") > 0.65,
+        "{row:?}"
+    );
+    assert!(sandbox.read("out/report.html").contains("Only 7 builds failed"));
+}
+
+#[test]
+fn one_run_is_judged_by_the_builds_alone_and_less_is_better_for_a_rank() {
+    let sandbox = after_a_pass(["Quick"; 12]);
+    experiment(&sandbox, "policies = ['original', 'quickest']\nmetrics = ['rftc']\nruns = 1");
+    assert_eq!(marks(&sandbox), ["original 2.0", "quickest **1.0** ★"]);
+    assert!(sandbox.read("out/tables.md").contains("too few runs to test"));
+}
+
+#[test]
+fn a_streak_of_one_failure_is_less_evidence_than_its_builds_apart() {
+    let sandbox = after_a_pass((0..100).map(|build| ["Quick", "Slow"][build / 25 % 2]));
+    experiment(&sandbox, "policies = ['original']\nruns = 1");
+    let row = &sandbox.rows("out/summary.csv")[0];
+    // Scores are 0.25 or 0.75, so 100 independent builds would give a width of 0.1.
+    assert!(number(row, "napfd_builds_high") - number(row, "napfd_builds_low") > 0.25, "{row:?}");
+}
+
+#[test]
+fn variants_that_fail_together_are_one_piece_of_evidence() {
+    let interval = |variants: &[&str]| {
+        let copied = |build: &String| {
+            Vec::from_iter(variants.iter().map(|to| build.replace("x:", &format!("{to}:"))))
+                .join(" ")
+        };
+        let sandbox = with_history(&Vec::from_iter(generated(30, 5, &["x"], 1).iter().map(copied)));
+        let done = experiment(&sandbox, "policies = ['quickest']\nruns = 1\nstrategies = ['vts']");
+        ["low", "high"].map(|end| {
+            format!(
+                "{:.9}",
+                done["datasets"][0]["answer"]["sooner"]["interval"][end].as_f64().unwrap()
+            )
+        })
+    };
+    assert_eq!(interval(&["x"]), interval(&["x", "y", "z"]));
+}
+
+#[test]
+fn the_saving_is_measured_with_no_budget_whatever_the_plan_has() {
+    let sandbox = after_a_pass(["Quick"; 6]);
+    let done = experiment(&sandbox, "policies = ['quickest']\nbudgets = ['10%']\nruns = 2");
+    let sooner = &done["datasets"][0]["answer"]["sooner"];
+    assert_eq!([&sooner["before"]["mean"], &sooner["after"]["mean"]], [10.0, 1.0]);
+    assert_eq!(sandbox.columns("out/summary.csv", "policy budget"), ["quickest 10%"]);
+}
+
+#[test]
+fn policies_are_ranked_across_histories_that_have_failures() {
+    let sandbox = Sandbox::new();
+    for builds in 1..=7 {
+        let failing = if builds == 7 { "A=9 B=5 C=1" } else { "A=9 B=5 C=1!" };
+        sandbox.write(
+            &format!("{builds}.csv"),
+            history(&[&["A=9 B=5 C=1"], &vec![failing; builds][..]].concat()),
+        );
+    }
+    let datasets = Vec::from_iter((1..=7).map(|name| format!("{name}.csv")));
+    sandbox.write("plan.toml", format!("datasets = {datasets:?}\npolicies = ['original', 'quickest', 'recent']\nmetrics = ['napfd_all_builds', 'apfdc']\nruns = 1"));
+    let (printed, _) = sandbox.run("experiment plan.toml --out out");
+    assert!(
+        printed.contains("Across 6 histories, quickest has the best mean rank by APFDc: 1.5."),
+        "{printed}"
+    );
+    assert!(printed.contains("7 has no best policy: no failure was scored."), "{printed}");
+    let rows = sandbox.columns("out/statistics.csv", "dataset metric test policy statistic");
+    let across =
+        Vec::from_iter(rows.iter().filter_map(|row| row.strip_prefix(" napfd_all_builds ")));
+    assert_eq!(across[..2], ["friedman  12", "mean-rank original 3"]);
+    assert!(
+        sandbox
+            .read("out/report.html")
+            .contains("These histories cannot tell it from <code>recent</code>.")
+    );
+}
