@@ -129,11 +129,8 @@ impl Waits {
         };
         player.progress.begin("Timing", design.runs as usize);
         player.progress.detail(subject.name);
-        // The file of builds holds the grid, and nothing else.
-        let builds = player.builds.take();
-        let played = Panel::play_all(&alone, subject, design.filters[0], player);
-        player.builds = builds;
-        played.map(|panels| Self::in_panel(&panels[0], &panels[0].outcomes[0]))
+        let panels = Panel::play_all(&alone, subject, design.filters[0], player, None)?;
+        Ok(Self::in_panel(&panels[0], &panels[0].outcomes[0]))
     }
 
     fn in_panel(panel: &Panel, outcome: &Outcome) -> Self {

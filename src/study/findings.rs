@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::files::BuildsFile;
 use super::outcome::{Gathering, Measures};
 use super::slice::ScoredJob;
 use super::{Answer, Comparison, Design, Outcome, Player, Slice, Subject};
@@ -41,11 +42,12 @@ impl Findings {
         design: &Design,
         subject: Subject<'_>,
         player: &mut Player<'_>,
+        mut builds: Option<&mut BuildsFile>,
     ) -> Result<Self, FileError> {
         player.progress.detail(subject.name);
         let mut panels = Vec::new();
         for &filter in &design.filters {
-            panels.extend(Panel::play_all(design, subject, filter, player)?);
+            panels.extend(Panel::play_all(design, subject, filter, player, builds.as_deref_mut())?);
         }
         panels.par_iter_mut().for_each(|panel| {
             let lead = Some(panel.lead()).filter(|lead| !design.metrics.contains(lead));
@@ -96,8 +98,9 @@ impl Panel {
         subject: Subject<'_>,
         filter: Filter,
         player: &mut Player<'_>,
+        mut builds: Option<&mut BuildsFile>,
     ) -> Result<Vec<Self>, FileError> {
-        let Subject { name: dataset, history } = subject;
+        let Subject { name: dataset, history, .. } = subject;
         let (timeline, optimal) = (&Timeline::new(history, filter), &Policy::optimal());
         let jobs = ScoredJob::all(timeline);
         let is_timed = jobs.iter().flatten().any(|job| job.failing.is_some() && job.seconds > 0.0);
@@ -134,7 +137,7 @@ impl Panel {
         let cells = Vec::from_iter(oracles.iter().flat_map(each_policy));
 
         let mut gathering = Gathering::new(&bounds[0]);
-        player.play(&cells, design.runs, |player, place, run, records| {
+        player.play(subject, &cells, design.runs, |place, run, records| {
             let (cell, terms) = (&cells[place], place / design.policies.len());
             gathering.add(records, &bounds[terms]);
             if run + 1 == design.runs {
@@ -142,7 +145,7 @@ impl Panel {
                 own.iter_mut().for_each(|panel| panel.take(cell, &gathering));
                 gathering = Gathering::new(&bounds[0]);
             }
-            let file = player.builds.as_mut();
+            let file = builds.as_mut();
             file.map_or(Ok(()), |file| file.write(cell, run, &jobs, records, &bounds[terms]))
         })?;
         Ok(panels)

@@ -20,8 +20,10 @@ pub use findings::{Findings, Panel};
 pub use outcome::{FoundCurve, Outcome};
 pub use plan::{Dataset, PlanFile};
 pub use ranking::{Leader, Place, Ranking};
-pub use runs::{CellRecord, Player, VERSION, Version};
+pub use runs::{CellRecord, Player, VERSION, Version, fingerprint};
 pub use slice::Slice;
+
+use files::BuildsFile;
 
 use crate::history::History;
 use crate::prioritize::{Policy, Strategy};
@@ -50,6 +52,8 @@ pub struct Design {
 pub struct Subject<'a> {
     pub name: &'a str,
     pub history: &'a History,
+    /// Its [`fingerprint`], if its runs are to be saved.
+    pub fingerprint: Option<&'a str>,
 }
 
 pub struct Study {
@@ -99,11 +103,14 @@ impl Study {
         design: Design,
         subjects: &[Subject<'_>],
         player: &mut Player<'_>,
+        mut builds: Option<&mut BuildsFile>,
     ) -> Result<Self, replay::Error> {
         subjects.iter().try_for_each(|&subject| design.check(subject))?;
         let cells: usize = subjects.iter().map(|subject| design.cells(subject.history)).sum();
         player.progress.begin("Replaying", cells * design.runs as usize);
-        let findings = subjects.iter().map(|&subject| Findings::of(&design, subject, player));
+        let findings = subjects
+            .iter()
+            .map(|&subject| Findings::of(&design, subject, player, builds.as_deref_mut()));
         let mut findings: Vec<Findings> = findings.collect::<Result<_, _>>()?;
         for (findings, &subject) in findings.iter_mut().zip(subjects) {
             findings.answer = Answer::of(&design, subject, findings, player)?;

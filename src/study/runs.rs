@@ -4,8 +4,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::FoundCurve;
-use super::files::BuildsFile;
+use super::{FoundCurve, Subject};
 use crate::files::FileError;
 use crate::history::History;
 use crate::prioritize::{Strategy, Turn};
@@ -57,11 +56,16 @@ struct Settings {
 pub struct Player<'a> {
     pub(super) progress: &'a dyn Progress,
     saved: Option<Cache>,
-    pub(super) builds: Option<&'a mut BuildsFile>,
     /// Those that were saved.
     pub cells: Vec<CellRecord>,
     pub played: usize,
     pub reused: usize,
+}
+
+/// A hash of all that a history holds, whatever file it came from.
+pub fn fingerprint(history: &History) -> String {
+    let jobs: Vec<String> = history.jobs().par_iter().map(digest).collect();
+    digest(&(history.builds(), history.names(), jobs))
 }
 
 impl Record {
@@ -75,30 +79,20 @@ impl Record {
 }
 
 impl<'a> Player<'a> {
-    /// One that saves nothing.
-    pub fn new(progress: &'a dyn Progress) -> Self {
-        Self { progress, saved: None, builds: None, cells: Vec::new(), played: 0, reused: 0 }
-    }
-
-    /// One that plays only the runs that `saved` lacks, and writes every build's scores.
-    pub fn saving(progress: &'a dyn Progress, saved: Cache, builds: &'a mut BuildsFile) -> Self {
-        Self { saved: Some(saved), builds: Some(builds), ..Self::new(progress) }
-    }
-
-    /// A hash of all that a history holds, whatever file it came from.
-    pub fn fingerprint(history: &History) -> String {
-        let jobs: Vec<String> = history.jobs().par_iter().map(digest).collect();
-        digest(&(history.builds(), history.names(), jobs))
+    /// It plays only the runs that `saved` lacks. With none, it saves nothing.
+    pub fn new(progress: &'a dyn Progress, saved: Option<Cache>) -> Self {
+        Self { progress, saved, cells: Vec::new(), played: 0, reused: 0 }
     }
 
     /// Shows `visit` each run of each cell in order: the cell's place, the run and its records.
     pub(super) fn play(
         &mut self,
+        subject: Subject<'_>,
         cells: &[Cell<'_>],
         runs: u64,
-        mut visit: impl FnMut(&mut Self, usize, u64, &[Record]) -> Result<(), FileError>,
+        mut visit: impl FnMut(usize, u64, &[Record]) -> Result<(), FileError>,
     ) -> Result<(), FileError> {
-        let folders = self.folders(cells);
+        let folders = self.folders(subject, cells);
         let progress = self.progress;
         let obtain = |&(place, run): &(usize, u64)| -> Result<(Vec<Record>, bool), FileError> {
             let (folder, name) = (folders.get(place), (run + 1).to_string());
@@ -116,16 +110,17 @@ impl<'a> Player<'a> {
             let done: Result<Vec<_>, _> = batch.par_iter().with_max_len(1).map(obtain).collect();
             for (&(place, run), (records, was_saved)) in batch.iter().zip(done?) {
                 *(if was_saved { &mut self.reused } else { &mut self.played }) += 1;
-                visit(self, place, run, &records)?;
+                visit(place, run, &records)?;
             }
         }
         Ok(())
     }
 
-    /// Each cell's, or none if nothing is saved. The cells are of one history.
-    fn folders(&mut self, cells: &[Cell<'_>]) -> Vec<Cache> {
-        let (Some(saved), [first, ..]) = (&self.saved, cells) else { return Vec::new() };
-        let history = Self::fingerprint(first.timeline.history());
+    /// Each cell's, or none if nothing is saved.
+    fn folders(&mut self, subject: Subject<'_>, cells: &[Cell<'_>]) -> Vec<Cache> {
+        let (Some(saved), Some(history)) = (&self.saved, subject.fingerprint) else {
+            return Vec::new();
+        };
         let folder = |cell: &Cell<'_>| {
             let settings = Settings {
                 policy: cell.policy.to_string(),
@@ -135,7 +130,7 @@ impl<'a> Player<'a> {
                 score: cell.timeline.filter(),
                 seed: cell.seed,
             };
-            let key = digest(&(VERSION, &history, &settings));
+            let key = digest(&(VERSION, history, &settings));
             let folder = saved.within(&key);
             self.cells.push(CellRecord { dataset: cell.dataset.to_owned(), settings, key });
             folder

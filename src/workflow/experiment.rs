@@ -74,8 +74,8 @@ impl Experiment {
         let staging = Staging::beside(&self.out.join(CELLS).join(LOCK))?;
         let staged = |name: &str| staging.root().join(name);
         let mut builds = BuildsFile::create(&staged(BUILDS))?;
-        let mut player = Player::saving(progress, Cache::at(self.out.join(CELLS)), &mut builds);
-        let study = Study::run(design, &subjects, &mut player)?;
+        let mut player = Player::new(progress, Some(Cache::at(self.out.join(CELLS))));
+        let study = Study::run(design, &subjects, &mut player, Some(&mut builds))?;
         let Player { cells, played, reused, .. } = player;
 
         progress.begin("Writing", 0);

@@ -88,8 +88,8 @@ impl Mine {
             usable(assemble(&store, &self.config, progress)?, &folder)?;
         audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
 
-        let subject = Subject { name: store.project(), history: &history };
-        let study = Study::run(self.design(), &[subject], &mut Player::new(progress))?;
+        let subject = Subject { name: store.project(), history: &history, fingerprint: None };
+        let study = Study::run(self.design(), &[subject], &mut Player::new(progress, None), None)?;
         let orders = self.write(&history, &audit, &study)?;
         let panels = study.findings.into_iter().flat_map(|findings| findings.panels);
         Ok(Mined {

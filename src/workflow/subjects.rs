@@ -8,7 +8,7 @@ use crate::config::{self, Config};
 use crate::progress::Progress;
 use crate::report::html::Background;
 use crate::store::is_store;
-use crate::study::{Dataset, Player, Subject};
+use crate::study::{Dataset, Subject, fingerprint};
 
 pub(super) struct Named {
     pub(super) name: String,
@@ -26,7 +26,11 @@ struct Noting<'a> {
 
 impl Named {
     pub(super) fn subject(&self) -> Subject<'_> {
-        Subject { name: &self.name, history: &self.loaded.history }
+        Subject {
+            name: &self.name,
+            history: &self.loaded.history,
+            fingerprint: Some(&self.fingerprint),
+        }
     }
 
     pub(super) fn background(&self) -> Background<'_> {
@@ -46,7 +50,7 @@ pub(super) fn load_all(
         let source = source(folder, folder.join(dataset.path()))?;
         let noting = Noting { progress, notes: Mutex::default() };
         let loaded = source.load(&noting)?;
-        let fingerprint = Player::fingerprint(&loaded.history);
+        let fingerprint = fingerprint(&loaded.history);
         let clash = all
             .iter()
             .zip(datasets)

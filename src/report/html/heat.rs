@@ -12,8 +12,9 @@ pub(super) const MOST_COLUMNS: usize = 200;
 const MOST_ROWS: usize = 40;
 /// Of more rows than that, those that fail most keep their own, and the rest are joined in bands.
 const NAMED_ROWS: usize = 28;
-/// Passed, and three degrees of failing.
-const SHADES: usize = 4;
+/// A cell is a shade darker for each of these that its share of failures is above.
+const BOUNDS: [f64; 4] = [0.0, 0.01, 0.1, 0.5];
+const SHADES: usize = BOUNDS.len() + 1;
 
 #[derive(Serialize)]
 pub(super) struct Heat {
@@ -125,7 +126,8 @@ impl Count {
 
     /// A single failure among any number of runs still shows.
     fn shade(self) -> Option<usize> {
-        (self.runs > 0).then(|| (self.failures * (SHADES - 1)).div_ceil(self.runs))
+        let share = self.failures as f64 / self.runs as f64;
+        (self.runs > 0).then(|| BOUNDS.partition_point(|&bound| share > bound))
     }
 }
 

@@ -83,7 +83,7 @@ fn the_plots_match_a_worked_example() {
     for expected in [
         // The rows are B, A and C.
         r#"class="shade0" d="M0 0.5h1M0 1.5h2M3 1.5h1M2 2.5h2""#,
-        r#"class="shade3" d="M1 0.5h2M2 1.5h1""#,
+        r#"class="shade4" d="M1 0.5h2M2 1.5h1""#,
         r#"failures" d="M0,100.0 0,100.0 25,100.0 25,50.0 50,50.0 50,0.0 75,0.0 75,100.0 100,100.0 100,100.0""#,
         // A quarter of the time finds half the failures in one of two jobs.
         "24,100.0 25,75.0 26,75.0",
@@ -111,7 +111,7 @@ fn the_page_stops_growing_with_the_history_and_loses_no_failure() {
     builds[1234] = "A!";
     let sandbox = with_history(&builds);
     experiment(&sandbox, "policies = ['original']\nruns = 1");
-    assert!(sandbox.read("out/report.html").contains(r#"class="shade1" d="M123 0.5h1""#));
+    assert!(sandbox.read("out/report.html").contains(r#"class="shade2" d="M123 0.5h1""#));
 }
 
 #[test]
