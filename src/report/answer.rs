@@ -6,7 +6,7 @@ use super::marks::about;
 use super::{ENOUGH_FAILING_BUILDS, Grid, counted, harmless, span};
 use crate::prioritize::Strategy;
 use crate::stats::Interval;
-use crate::study::{Answer, Findings, Sooner, Study};
+use crate::study::{Answer, Findings, NoAnswer, Sooner, Study};
 
 /// One history's answer, in pieces.
 #[derive(Serialize)]
@@ -37,7 +37,7 @@ pub(super) struct Worded {
 #[serde(rename_all = "lowercase")]
 enum Trend {
     Sooner,
-    /// Sooner on average, but other builds might have gone the other way.
+    /// Other builds might have gone the other way.
     Unclear,
     Same,
     Later,
@@ -51,8 +51,6 @@ pub(super) struct Overall {
     mean_rank: String,
     histories: usize,
     rivals: Vec<String>,
-    /// The least and the most that a history's own best policy gains.
-    shares: [String; 2],
 }
 
 impl Worded {
@@ -66,10 +64,11 @@ impl Worded {
             false => format!("{} to {}", wait(low), gained(high)),
         };
         let (gain, longer) = (before.mean - after.mean, before.mean.max(after.mean));
-        let trend = match interval {
+        let has_few_failures = answer.failing_builds < ENOUGH_FAILING_BUILDS;
+        let trend = match interval.filter(|_| !has_few_failures) {
             _ if gain.abs() <= longer * 1e-9 => Trend::Same,
-            _ if gain < 0.0 => Trend::Later,
             Some(interval) if interval.low > 0.0 => Trend::Sooner,
+            Some(interval) if interval.high < 0.0 => Trend::Later,
             _ => Trend::Unclear,
         };
         let width = |wait: f64| if longer > 0.0 { (100.0 * wait / longer).round() } else { 0.0 };
@@ -80,7 +79,7 @@ impl Worded {
             rivals: answer.rivals.clone(),
             failing_builds: answer.failing_builds,
             failing_jobs: answer.failing_jobs,
-            has_few_failures: answer.failing_builds < ENOUGH_FAILING_BUILDS,
+            has_few_failures,
             trend,
             before: wait(before.mean),
             after: wait(after.mean),
@@ -106,18 +105,29 @@ impl Overall {
     pub(super) fn of(study: &Study) -> Option<Self> {
         let overall = study.overall()?;
         let name = |place: usize| study.design.policies[place].to_string();
-        let mut answers =
-            Vec::from_iter(study.findings.iter().filter_map(|its| its.answer.as_ref()));
-        let left = |answer: &Answer| answer.sooner.after.mean / answer.sooner.before.mean;
-        answers.sort_by(|one, other| left(other).total_cmp(&left(one)));
         Some(Self {
-            shares: [answers.first()?, answers.last()?].map(|answer| Worded::of(answer).share),
             policy: name(overall.best),
             metric: about(overall.metric).0,
             mean_rank: format!("{:.1}", overall.mean_rank),
             histories: overall.histories,
             rivals: overall.rivals.into_iter().map(name).collect(),
         })
+    }
+}
+
+/// The least and the most that a history's own best policy gains.
+pub(super) fn shares(study: &Study) -> Option<[String; 2]> {
+    let mut answers = Vec::from_iter(study.findings.iter().flat_map(|its| &its.answer));
+    let left = |answer: &Answer| answer.sooner.after.mean / answer.sooner.before.mean;
+    answers.sort_by(|one, other| left(other).total_cmp(&left(one)));
+    Some([answers.first()?, answers.last()?].map(|answer| Worded::of(answer).share))
+}
+
+pub(super) fn why(reason: NoAnswer) -> &'static str {
+    match reason {
+        NoAnswer::NoFailure => "no failure was scored",
+        NoAnswer::OnlyOracles => "only oracles played",
+        NoAnswer::Tie => "all of them score alike",
     }
 }
 
@@ -132,14 +142,12 @@ pub fn answers(study: &Study) -> String {
     let mut grid = Grid::new(3, header.map(str::to_owned));
     let (mut notes, mut is_unclear) = (String::new(), false);
     for Findings { name, answer, .. } in &study.findings {
-        let Some(its) = answer.as_ref().map(Worded::of) else {
-            let why = if study.design.contenders().is_empty() {
-                "only oracles played"
-            } else {
-                "no failure was scored"
-            };
-            notes += &format!("{} has no best policy: {why}.\n", harmless(name));
-            continue;
+        let its = match answer {
+            Ok(answer) => Worded::of(answer),
+            &Err(reason) => {
+                notes += &format!("On {}, no policy is best: {}.\n", harmless(name), why(reason));
+                continue;
+            }
         };
         let strategy = its.strategy.map_or(String::new(), |strategy| format!(" ({strategy})"));
         let doubt = if its.trend == Trend::Unclear { "? " } else { "" };
@@ -154,14 +162,14 @@ pub fn answers(study: &Study) -> String {
         grid.row(labels.into_iter().chain(figures));
     }
     if is_unclear {
-        notes += "? marks a change that other builds might not have shown.\n";
+        notes += "? marks a change that may be chance.\n";
     }
     if let Some(Overall { policy, metric, mean_rank, histories, .. }) = Overall::of(study) {
         notes += &format!(
             "Across {histories} histories, {policy} has the best mean rank by {metric}: {mean_rank}.\n"
         );
     }
-    if study.findings.iter().all(|findings| findings.answer.is_none()) {
+    if study.findings.iter().all(|findings| findings.answer.is_err()) {
         return notes;
     }
     let runs = counted(study.design.runs as usize, "run");

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::score::{Allowance, Filter, Metric};
 use crate::stats::{Interval, Magnitude, Significance};
-use crate::study::{Design, Entry, Place, Ranking, Standing};
+use crate::study::{Design, ENOUGH_HISTORIES, Entry, Place, Standing};
 
 /// A policy's result by one metric, ready to print.
 #[derive(Serialize)]
@@ -68,13 +68,13 @@ pub(super) fn p_value(test: Option<Significance>) -> String {
 /// Each mark that the design's tables can hold, and its meaning.
 pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
     let over_runs = (
-        mark(Standing::TiedOverRuns),
-        "not distinguishable from it over runs (Kruskal-Wallis, then Mann-Whitney with Bonferroni)",
+        mark(Standing::Tied),
+        "not distinguishable from the best over runs (Kruskal-Wallis, then Mann-Whitney with Bonferroni)",
     );
     let over_builds = match design.has_enough_runs() {
-        true => "distinguishable over runs, but not over builds (paired bootstrap)",
+        true => "distinguishable from the best over runs, but not over builds (paired bootstrap)",
         false => {
-            "not distinguishable from it over builds (paired bootstrap; there are too few runs to test)"
+            "not distinguishable from the best over builds (paired bootstrap; there are too few runs to test)"
         }
     };
     let mut legend = vec![(mark(Standing::Best), "the best")];
@@ -90,10 +90,17 @@ pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
     legend
 }
 
+pub(super) fn rank_legend() -> String {
+    format!(
+        "Among mean ranks, = is not distinguishable from the best across histories (Friedman, then Conover with Bonferroni). \
+         With under {ENOUGH_HISTORIES} histories, no policy is called worse."
+    )
+}
+
 fn mark(standing: Standing) -> &'static str {
     match standing {
         Standing::Best => "★",
-        Standing::TiedOverRuns => "=",
+        Standing::Tied => "=",
         Standing::TiedOverBuilds => "≈",
         Standing::Worse => "",
         Standing::Oracle => "†",
@@ -115,13 +122,8 @@ impl Score {
         }
     }
 
-    pub(super) fn of_rank(ranking: &Ranking, place: &Place) -> Self {
-        let standing = match place.is_worse {
-            true => Standing::Worse,
-            false if place.policy == ranking.best => Standing::Best,
-            false => Standing::TiedOverRuns,
-        };
-        Self::plain(format!("{:.2}", place.mean_rank), standing)
+    pub(super) fn of_rank(place: &Place) -> Self {
+        Self::plain(format!("{:.2}", place.mean_rank), place.standing)
     }
 
     fn plain(mean: String, standing: Standing) -> Self {

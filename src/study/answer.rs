@@ -8,7 +8,7 @@ use super::{Design, Findings, Outcome, Panel, Player, Standing, Subject};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy};
 use crate::score::{Allowance, Fraction, Metric};
-use crate::stats::{ALPHA, Interval, Summary, median};
+use crate::stats::{ALPHA, Interval, Summary};
 
 /// Under the design's first filter, with all variants together.
 #[derive(Clone, Serialize, JsonSchema)]
@@ -46,27 +46,31 @@ pub struct Wait {
     pub median: f64,
 }
 
+/// Why no policy is best.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoAnswer {
+    NoFailure,
+    OnlyOracles,
+    /// No metric tells the policies apart, as when nothing fits the budget.
+    Tie,
+}
+
 impl Answer {
     pub(super) fn of(
         design: &Design,
         subject: Subject<'_>,
         findings: &Findings,
         player: &mut Player<'_>,
-    ) -> Result<Option<Self>, FileError> {
+    ) -> Result<Result<Self, NoAnswer>, FileError> {
         let panels =
             Vec::from_iter(findings.pooled().filter(|its| its.filter == design.filters[0]));
-        let (metric, slice) = (panels[0].lead(), &panels[0].slice);
+        let (place, strategy, metric) = match choose(design, subject, &panels) {
+            Ok(choice) => choice,
+            Err(why) => return Ok(Err(why)),
+        };
+        let slice = &panels[0].slice;
         let under = |strategy| panels.iter().filter(move |panel| panel.strategy == strategy);
-        let merit = |(place, strategy): (usize, Option<Strategy>)| {
-            let means = under(strategy).filter_map(|panel| panel.comparison(metric).mean(place));
-            Some(((place, strategy), Summary::of(means)?.mean * metric.direction()))
-        };
-        let strategies = Strategy::that_apply(&design.strategies, subject.history);
-        let with_each = |place| strategies.iter().map(move |&strategy| (place, strategy));
-        let best = best_of(design.contenders().into_iter().flat_map(with_each).filter_map(merit));
-        let Some((place, strategy)) = best.filter(|_| slice.failing_builds > 0) else {
-            return Ok(None);
-        };
         let holds_its_own = |&rival: &usize| {
             let mut entries = under(strategy).map(|panel| &panel.comparison(metric).entries[rival]);
             let is_close = |entry: &Option<super::Entry>| {
@@ -82,7 +86,7 @@ impl Answer {
         let after = waits(&design.policies[place], strategy)?;
         // Each variant had an order of its own.
         let before = waits(&Policy::original(), strategy.map(|_| Strategy::Vts))?;
-        Ok(Some(Self {
+        Ok(Ok(Self {
             policy: design.policies[place].to_string(),
             place,
             strategy,
@@ -98,6 +102,34 @@ impl Answer {
             },
         }))
     }
+}
+
+/// The best policy's place and strategy, and the metric that shows it. Later metrics break ties.
+fn choose(
+    design: &Design,
+    subject: Subject<'_>,
+    panels: &[&Panel],
+) -> Result<(usize, Option<Strategy>, Metric), NoAnswer> {
+    let (contenders, leads) = (design.contenders(), design.leads(panels[0].is_timed()));
+    if panels[0].slice.failing_builds == 0 {
+        return Err(NoAnswer::NoFailure);
+    }
+    let strategies = Strategy::that_apply(&design.strategies, subject.history);
+    let with_each = |&place: &usize| strategies.iter().map(move |&strategy| (place, strategy));
+    let mut equals = Vec::from_iter(contenders.iter().flat_map(with_each));
+    let mut telling = (contenders.len() == 1).then_some(leads[0]);
+    for metric in leads {
+        let merit = |(place, strategy): (usize, Option<Strategy>)| {
+            let own = panels.iter().filter(|panel| panel.strategy == strategy);
+            let mean = Summary::of(own.filter_map(|panel| panel.comparison(metric).mean(place)));
+            ((place, strategy), mean.map_or(f64::NEG_INFINITY, |its| its.mean * metric.direction()))
+        };
+        equals = best_of(equals.into_iter().map(merit));
+        let policies = equals.chunk_by(|one, next| one.0 == next.0).count();
+        telling = telling.or((policies < contenders.len()).then_some(metric));
+    }
+    let &(place, strategy) = equals.first().ok_or(NoAnswer::OnlyOracles)?;
+    Ok((place, strategy, telling.ok_or(NoAnswer::Tie)?))
 }
 
 struct Waits {
@@ -134,12 +166,13 @@ impl Waits {
     }
 
     fn in_panel(panel: &Panel, outcome: &Outcome) -> Self {
-        let waits = outcome.waits.iter().copied();
         let stretches = outcome.stretches.iter().map(|sums| panel.measures.wait(sums));
+        let mut total = Fraction::default();
+        stretches.clone().for_each(|stretch| total += stretch);
         Self {
             wait: Wait {
-                mean: Summary::of(waits.clone()).map_or(0.0, |summary| summary.mean),
-                median: median(waits).unwrap_or(0.0),
+                mean: total.ratio().unwrap_or(0.0),
+                median: outcome.median_wait.unwrap_or(0.0),
             },
             resampled: panel.slice.resample(stretches, Fraction::ratio),
         }

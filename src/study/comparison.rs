@@ -43,9 +43,10 @@ pub struct Estimate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
+    /// Alone, or with others of the same mean.
     Best,
-    /// Its runs cannot be told from those of the best.
-    TiedOverRuns,
+    /// It cannot be told from the best over runs or, in a ranking, across histories.
+    Tied,
     /// Other builds might have favoured it.
     TiedOverBuilds,
     Worse,
@@ -138,9 +139,10 @@ impl Comparison {
         let all = Vec::from_iter(all);
         let contenders = design.contenders().into_iter();
         let contenders = Vec::from_iter(contenders.filter_map(|at| Some((at, all[at].as_ref()?))));
-        let best = best_of(contenders.iter().map(|&(place, (estimate, evidence))| {
+        let equals = best_of(contenders.iter().map(|&(place, (estimate, evidence))| {
             ((place, evidence), estimate.summary.mean * metric.direction())
         }));
+        let best = equals.first().copied();
         let samples = Vec::from_iter(contenders.iter().map(|(_, (_, its))| its.runs.as_slice()));
         let kruskal_wallis = KruskalWallis::of(&samples).test();
 
@@ -151,7 +153,7 @@ impl Comparison {
             let runs_differ =
                 tests.iter().all(|test| test.is_some_and(Significance::is_significant));
             if !runs_differ && (has_enough_runs || is_timing) {
-                Standing::TiedOverRuns
+                Standing::Tied
             } else if is_timing || contrast.lead_over_builds().is_gt() {
                 Standing::Worse
             } else {
@@ -164,7 +166,8 @@ impl Comparison {
                 Some((best, _)) if best == place => (Standing::Best, None),
                 Some((_, leader)) if !design.policies[place].is_oracle() => {
                     let contrast = Contrast::new(&panel.slice, leader, evidence, contenders.len());
-                    (standing(&contrast), Some(contrast))
+                    let is_equal = equals.iter().any(|&(equal, _)| equal == place);
+                    (if is_equal { Standing::Best } else { standing(&contrast) }, Some(contrast))
                 }
                 _ => (Standing::Oracle, None),
             };
@@ -179,8 +182,13 @@ impl Comparison {
     }
 }
 
-/// The first of those with the greatest merit.
-pub(super) fn best_of<T>(merits: impl Iterator<Item = (T, f64)>) -> Option<T> {
-    let best = merits.reduce(|best, next| if next.1 > best.1 + ROUNDING { next } else { best });
-    best.map(|(best, _)| best)
+/// Those with the greatest merit, in order.
+pub(super) fn best_of<T>(merits: impl Iterator<Item = (T, f64)>) -> Vec<T> {
+    let merits = Vec::from_iter(merits);
+    let most = merits.iter().map(|&(_, merit)| merit).fold(f64::NEG_INFINITY, f64::max);
+    merits
+        .into_iter()
+        .filter(|&(_, merit)| merit >= most - ROUNDING)
+        .map(|(item, _)| item)
+        .collect()
 }

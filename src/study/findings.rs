@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::files::BuildsFile;
 use super::outcome::{Gathering, Measures};
 use super::slice::ScoredJob;
-use super::{Answer, Comparison, Design, Outcome, Player, Slice, Subject};
+use super::{Answer, Comparison, Design, NoAnswer, Outcome, Player, Slice, Subject};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy, Timeline};
 use crate::replay::{Cell, Scores, tally};
@@ -18,8 +18,7 @@ pub struct Findings {
     pub name: String,
     /// By filter, budget and strategy, and then all variants before each alone.
     pub panels: Vec<Panel>,
-    /// None if no test failed, or only oracles played.
-    pub answer: Option<Answer>,
+    pub answer: Result<Answer, NoAnswer>,
 }
 
 /// Every policy on the same terms and jobs.
@@ -55,7 +54,7 @@ impl Findings {
             panel.comparisons =
                 metrics.map(|metric| Comparison::of(design, panel, metric)).collect();
         });
-        Ok(Self { name: subject.name.to_owned(), panels, answer: None })
+        Ok(Self { name: subject.name.to_owned(), panels, answer: Err(NoAnswer::NoFailure) })
     }
 
     /// The panels that hold all of the history's jobs.
@@ -104,7 +103,7 @@ impl Panel {
         let (timeline, optimal) = (&Timeline::new(history, filter), &Policy::optimal());
         let jobs = ScoredJob::all(timeline);
         let is_timed = jobs.iter().flatten().any(|job| job.failing.is_some() && job.seconds > 0.0);
-        let measures = Measures { lead: design.lead(is_timed), is_timed };
+        let measures = Measures { lead: design.leads(is_timed)[0], is_timed };
         let slices = slices(subject, &jobs, design.seed);
 
         let (mut oracles, mut panels) = (Vec::new(), Vec::new());
@@ -136,14 +135,14 @@ impl Panel {
             |&oracle| design.policies.iter().map(move |policy| Cell { policy, ..oracle });
         let cells = Vec::from_iter(oracles.iter().flat_map(each_policy));
 
-        let mut gathering = Gathering::new(&bounds[0]);
+        let mut gathering = Gathering::new(&bounds[0], measures);
         player.play(subject, &cells, design.runs, |place, run, records| {
             let (cell, terms) = (&cells[place], place / design.policies.len());
             gathering.add(records, &bounds[terms]);
             if run + 1 == design.runs {
                 let own = &mut panels[terms * slices.len()..][..slices.len()];
                 own.iter_mut().for_each(|panel| panel.take(cell, &gathering));
-                gathering = Gathering::new(&bounds[0]);
+                gathering = Gathering::new(&bounds[0], measures);
             }
             let file = builds.as_mut();
             file.map_or(Ok(()), |file| file.write(cell, run, &jobs, records, &bounds[terms]))
@@ -152,7 +151,7 @@ impl Panel {
     }
 
     fn take(&mut self, cell: &Cell<'_>, gathering: &Gathering) {
-        let outcome = gathering.outcome(&self.slice, self.measures);
+        let outcome = gathering.outcome(&self.slice);
         if let [variant] = self.slice.variants[..] {
             self.scores.push(cell.scores(variant, &outcome.runs));
         }

@@ -14,12 +14,12 @@ mod ranking;
 mod runs;
 mod slice;
 
-pub use answer::{Answer, Sooner, Wait};
+pub use answer::{Answer, NoAnswer, Sooner, Wait};
 pub use comparison::{Comparison, Contrast, Entry, Estimate, Standing};
 pub use findings::{Findings, Panel};
 pub use outcome::{FoundCurve, Outcome};
 pub use plan::{Dataset, PlanFile};
-pub use ranking::{Leader, Place, Ranking};
+pub use ranking::{ENOUGH_HISTORIES, Leader, Place, Ranking};
 pub use runs::{CellRecord, Player, VERSION, Version, fingerprint};
 pub use slice::Slice;
 
@@ -78,14 +78,19 @@ impl Design {
         mann_whitney(low, high).is_some_and(|apart| apart.bonferroni(family).is_significant())
     }
 
-    /// The metric that picks the answer. Counting passing builds flatters, and timings are no score.
-    pub fn lead(&self, is_timed: bool) -> Metric {
+    /// The metrics that may pick the answer, in turn. There is at least one.
+    pub fn leads(&self, is_timed: bool) -> Vec<Metric> {
         let can_lead = |metric: &Metric| match metric {
+            // Counting passing builds flatters, and timings are no score.
             Metric::NapfdAllBuilds | Metric::PrioritizeSeconds => false,
             Metric::Apfdc | Metric::Ntr => is_timed,
+            Metric::Recall | Metric::MicroRecall | Metric::AnyFound => {
+                self.allowances.iter().any(Allowance::is_limited)
+            }
             _ => true,
         };
-        self.metrics.iter().copied().find(can_lead).unwrap_or(Metric::Napfd)
+        let leads = Vec::from_iter(self.metrics.iter().copied().filter(can_lead));
+        if leads.is_empty() { vec![Metric::Napfd] } else { leads }
     }
 
     pub fn check(&self, subject: Subject<'_>) -> Result<(), replay::Error> {

@@ -7,8 +7,11 @@ use super::runs::Record;
 use super::slice::Stretch;
 use crate::prioritize::Turn;
 use crate::score::{BuildScore, Fraction, Metric, Sums, Tally};
+use crate::stats::{median, quantile};
 
 const STEPS: usize = 100;
+/// Quantiles are of every failing job in every run or, past so many, in the first runs.
+const MOST_SINGLES: usize = 10_000_000;
 
 /// For each hundredth of a job's time, the share of its failing tests that end in it, summed over jobs.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,8 +25,9 @@ pub struct Outcome {
     pub(super) stretches: Vec<Sums>,
     /// Each failing job's score by the leading metric, as a mean over runs.
     pub scores: Vec<Option<f64>>,
-    /// Each failing job's wait for its first failure, likewise.
-    pub(super) waits: Vec<f64>,
+    /// Of those scores in single runs: the quantiles at 5%, 25%, 50%, 75% and 95%.
+    pub spread: Option<[f64; 5]>,
+    pub(super) median_wait: Option<f64>,
     found: FoundCurve,
 }
 
@@ -35,13 +39,19 @@ pub(super) struct Measures {
     pub(super) is_timed: bool,
 }
 
-/// A cell's runs so far, for each variant.
-pub(super) struct Gathering(Vec<Gathered>);
+/// A cell's runs so far.
+pub(super) struct Gathering {
+    measures: Measures,
+    variants: Vec<Gathered>,
+}
 
 struct Gathered {
     runs: Vec<Sums>,
     /// Each failing job's, over the runs.
     jobs: Vec<Sums>,
+    /// Those of single jobs in single runs.
+    scores: Vec<f64>,
+    waits: Vec<f64>,
     found: FoundCurve,
 }
 
@@ -98,45 +108,60 @@ impl Outcome {
 }
 
 impl Gathering {
-    pub(super) fn new(optimal: &[Tally]) -> Self {
+    pub(super) fn new(optimal: &[Tally], measures: Measures) -> Self {
         let empty = |best: &Tally| Gathered {
             runs: Vec::new(),
             jobs: vec![Sums::default(); best.failing.len()],
+            scores: Vec::new(),
+            waits: Vec::new(),
             found: FoundCurve::default(),
         };
-        Self(optimal.iter().map(empty).collect())
+        Self { measures, variants: optimal.iter().map(empty).collect() }
     }
 
     pub(super) fn add(&mut self, records: &[Record], optimal: &[Tally]) {
-        for ((gathered, record), best) in self.0.iter_mut().zip(records).zip(optimal) {
+        let singles: usize = self.variants.iter().map(|its| its.jobs.len() * its.runs.len()).sum();
+        for ((gathered, record), best) in self.variants.iter_mut().zip(records).zip(optimal) {
             gathered.runs.push(record.tally.sums(best));
             let scores = record.tally.failing.iter().zip(&best.failing);
             for (job, (score, best)) in gathered.jobs.iter_mut().zip(scores) {
-                *job += Sums::of_failing(score, best);
+                let single = Sums::of_failing(score, best);
+                *job += single;
+                if singles < MOST_SINGLES {
+                    gathered.scores.extend(single.value(self.measures.lead));
+                    gathered.waits.extend(self.measures.wait(&single).ratio());
+                }
             }
             gathered.found.absorb(&record.found);
         }
     }
 
-    pub(super) fn outcome(&self, slice: &Slice, measures: Measures) -> Outcome {
-        let mut runs = vec![Sums::default(); self.0[0].runs.len()];
+    pub(super) fn outcome(&self, slice: &Slice) -> Outcome {
+        let mut runs = vec![Sums::default(); self.variants[0].runs.len()];
         let mut found = FoundCurve::default();
-        for own in slice.variants.iter().map(|variant| &self.0[variant.index()]) {
+        let variants = || slice.variants.iter().map(|variant| &self.variants[variant.index()]);
+        for own in variants() {
             runs.iter_mut().zip(&own.runs).for_each(|(sums, &more)| *sums += more);
             found.absorb(&own.found);
         }
-        let jobs =
-            slice.failing.iter().map(|&(variant, place)| &self.0[variant.index()].jobs[place]);
+        let jobs = slice
+            .failing
+            .iter()
+            .map(|&(variant, place)| &self.variants[variant.index()].jobs[place]);
         let jobs = Vec::from_iter(jobs);
         let of_stretch = |stretch: &Stretch| {
             let mut sums = Sums::of_passing(stretch.passing * runs.len());
             jobs[stretch.failing.clone()].iter().for_each(|&&job| sums += job);
             sums
         };
+        let mut singles = Vec::from_iter(variants().flat_map(|own| &own.scores).copied());
+        let mut at = |share: f64| quantile(&mut singles, share);
+        let mut spread = || Some([at(0.05)?, at(0.25)?, at(0.5)?, at(0.75)?, at(0.95)?]);
         Outcome {
             stretches: slice.stretches.iter().map(of_stretch).collect(),
-            scores: jobs.iter().map(|job| job.value(measures.lead)).collect(),
-            waits: jobs.iter().filter_map(|job| measures.wait(job).ratio()).collect(),
+            scores: jobs.iter().map(|job| job.value(self.measures.lead)).collect(),
+            spread: spread(),
+            median_wait: median(variants().flat_map(|own| &own.waits).copied()),
             runs,
             found,
         }

@@ -1,9 +1,14 @@
 //! Policies across histories, each history counting once.
 
+use std::cmp::Reverse;
+
 use super::comparison::{best_of, rounded};
-use super::{Design, Findings, Panel, Study};
+use super::{Design, Findings, Panel, Standing, Study};
 use crate::score::{Allowance, Filter, Metric};
 use crate::stats::{Friedman, Significance, Summary, pairs};
+
+/// With fewer, even winning on each could be chance, though the tests' approximations say otherwise.
+pub const ENOUGH_HISTORIES: usize = 6;
 
 pub struct Ranking {
     pub filter: Filter,
@@ -23,7 +28,7 @@ pub struct Place {
     pub mean_rank: f64,
     /// Conover's test against the best, adjusted for all pairs.
     pub conover: Option<Significance>,
-    pub is_worse: bool,
+    pub standing: Standing,
 }
 
 /// The best policy across histories, under the first filter.
@@ -38,9 +43,13 @@ pub struct Leader {
 }
 
 impl Study {
+    /// By the first metric that tells policies apart on the most histories.
     pub fn overall(&self) -> Option<Leader> {
-        let mut answers = self.findings.iter().filter_map(|findings| findings.answer.as_ref());
-        let metric = self.design.lead(answers.all(|answer| answer.sooner.is_timed));
+        let leaders = self.design.leads(true).into_iter().filter_map(|metric| self.leader(metric));
+        leaders.min_by_key(|leader| Reverse(leader.histories))
+    }
+
+    fn leader(&self, metric: Metric) -> Option<Leader> {
         let counts = |ranking: &&Ranking| {
             (ranking.filter, ranking.metric) == (self.design.filters[0], metric)
         };
@@ -50,9 +59,12 @@ impl Study {
         let mean_rank =
             |policy: usize| Some(Summary::of(places(policy).map(|its| its.mean_rank))?.mean);
         let mut rivals = self.design.contenders();
-        let best =
-            best_of(rivals.iter().filter_map(|&policy| Some((policy, -mean_rank(policy)?))))?;
-        rivals.retain(|&policy| policy != best && places(policy).all(|place| !place.is_worse));
+        let equals =
+            best_of(rivals.iter().filter_map(|&policy| Some((policy, -mean_rank(policy)?))));
+        let best = *equals.first().filter(|_| equals.len() < rivals.len())?;
+        rivals.retain(|&policy| {
+            policy != best && places(policy).all(|place| place.standing != Standing::Worse)
+        });
         let histories = rankings.iter().map(|ranking| ranking.histories).min()?;
         Some(Leader { best, metric, mean_rank: mean_rank(best)?, histories, rivals })
     }
@@ -96,15 +108,23 @@ impl Ranking {
             return None;
         }
         let ranks = Friedman::of(&blocks);
-        let best = best_of(ranks.mean_ranks.iter().map(|rank| -rank).enumerate())?;
+        let equals = best_of(ranks.mean_ranks.iter().map(|rank| -rank).enumerate());
+        let best = *equals.first()?;
         let friedman = ranks.test();
         let place = |(place, &policy): (usize, &usize)| {
             let conover = ranks.conover(best, place).filter(|_| place != best);
             let conover = conover.map(|test| test.bonferroni(pairs(contenders.len())));
-            let is_worse = [friedman, conover]
+            let differs = [friedman, conover]
                 .iter()
                 .all(|test| test.is_some_and(Significance::is_significant));
-            Place { policy, mean_rank: ranks.mean_ranks[place], conover, is_worse }
+            let standing = if equals.contains(&place) {
+                Standing::Best
+            } else if differs && blocks.len() >= ENOUGH_HISTORIES {
+                Standing::Worse
+            } else {
+                Standing::Tied
+            };
+            Place { policy, mean_rank: ranks.mean_ranks[place], conover, standing }
         };
         Some(Self {
             filter,

@@ -17,7 +17,7 @@ use crate::report::html::{self, Background};
 use crate::report::tables;
 use crate::store::Cache;
 use crate::study::files::{BuildsFile, write_statistics, write_summary, write_timings};
-use crate::study::{Answer, PlanFile, Player, Study};
+use crate::study::{Answer, NoAnswer, PlanFile, Player, Study};
 
 const BUILDS: &str = "builds.parquet";
 const SUMMARY: &str = "summary.csv";
@@ -31,8 +31,9 @@ const OUTPUTS: [&str; 8] =
     [BUILDS, SUMMARY, STATISTICS, TIMINGS, MARKDOWN, LATEX, REPORT, PROVENANCE];
 
 const CELLS: &str = "cells";
-/// In the folder of cells. It also shows that the outputs beside that folder are an experiment's.
-const LOCK: &str = "experiment.lock";
+/// These two are in the folder of cells. The second shows that the outputs are an experiment's.
+const LOCK: &str = "failfirst.lock";
+const PUBLISHED: &str = "failfirst.published";
 
 pub struct Experiment {
     pub plan: PathBuf,
@@ -55,8 +56,13 @@ pub struct Experimented {
 #[derive(Serialize, JsonSchema)]
 pub struct DatasetAnswer {
     pub dataset: String,
-    /// Null if no failure was scored, or only oracles played.
+    /// One of these two is null.
     pub answer: Option<Answer>,
+    pub no_answer: Option<NoAnswer>,
+}
+
+pub(super) fn holds_experiment(folder: &Path) -> bool {
+    folder.join(CELLS).join(PUBLISHED).is_file()
 }
 
 impl Experiment {
@@ -95,12 +101,16 @@ impl Experiment {
         let vouched = OUTPUTS.into_iter().filter(|name| ![TIMINGS, PROVENANCE].contains(name));
         let provenance = Provenance::of(plan, &datasets, &cells, staging.root(), vouched)?;
         write_json(&staged(PROVENANCE), &provenance)?;
+        // Hours may have passed since the first check.
+        self.check_out()?;
+        write_whole(&self.out.join(CELLS).join(PUBLISHED), |_| Ok(()))?;
         staging.publish_all(&OUTPUTS, &self.out)?;
 
-        let answers = study
-            .findings
-            .iter()
-            .map(|its| DatasetAnswer { dataset: its.name.clone(), answer: its.answer.clone() });
+        let answers = study.findings.iter().map(|its| DatasetAnswer {
+            dataset: its.name.clone(),
+            answer: its.answer.clone().ok(),
+            no_answer: its.answer.as_ref().err().copied(),
+        });
         let datasets = answers.collect();
         Ok(Experimented {
             cells: cells.len(),
@@ -113,10 +123,9 @@ impl Experiment {
 
     /// An experiment replaces its own outputs, and nothing else.
     fn check_out(&self) -> Result<(), FileError> {
-        let is_ours = self.out.join(CELLS).join(LOCK).is_file();
         OUTPUTS.iter().map(|name| self.out.join(name)).try_for_each(|path| {
-            if path.exists() && !is_ours {
-                let cause = "no experiment wrote it; move it, or choose another --out";
+            if path.exists() && !holds_experiment(&self.out) {
+                let cause = "no cells beside it show that an experiment wrote it; move it, or choose another --out";
                 return Err(std::io::Error::other(cause)).at("replace", &path);
             }
             check_plain(&path)

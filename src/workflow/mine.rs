@@ -1,19 +1,20 @@
 //! The main job: harvest, assemble, export, replay, and order the next build.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::changes::harvest_with_changes;
+use super::experiment::holds_experiment;
 use super::export::{system_name, write_csv, write_parquet};
 use super::live::Learner;
 use super::{Code, Error, Package, REPORT, Usage, usable, write_json};
 use crate::config::Config;
 use crate::dataset::assemble::{Assembled, Audit, assemble};
 use crate::dataset::coleman;
-use crate::files::{FileError, FileNames, Staging, check_replaceable, write_whole};
+use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
 use crate::harvest::{Harvested, Source};
 use crate::history::{CurrentTests, History, Shape};
 use crate::prioritize::{NextBuild, NextJob, Policy, Strategy};
@@ -112,7 +113,12 @@ impl Mine {
         };
         coleman::check_replaceable(&self.out.join(COLEMAN))?;
         check_replaceable(&self.out.join(ORDERS), is_order)?;
-        html::check_replaceable(&self.out.join(REPORT))?;
+        let report = self.out.join(REPORT);
+        html::check_replaceable(&report)?;
+        if holds_experiment(&self.out) {
+            return Err(io::Error::other("it is an experiment's; choose another --out"))
+                .at("replace", &report);
+        }
         let folders = [PARQUET, CSV, AUDIT, PACKAGE].map(|file| self.out.join(file));
         folders
             .iter()

@@ -9,8 +9,8 @@ use super::plot::{Axis, Chart, Ladder, Rung};
 use crate::report::answer::strategy_name;
 use crate::report::marks::{Score, about, figure, p_value, terms};
 use crate::score::Metric;
-use crate::stats::{Interval, Summary, quantile};
-use crate::study::{Contrast, Design, Findings, Panel};
+use crate::stats::{Interval, Summary};
+use crate::study::{Contrast, Design, Findings, Panel, Standing};
 
 /// The style sheet has so many. The last is grey.
 const COLOURS: usize = 12;
@@ -28,7 +28,7 @@ pub(super) struct Contest {
     terms: String,
     strategy: Option<String>,
     is_open: bool,
-    best: Option<String>,
+    best: Vec<String>,
     metric: &'static str,
     meaning: &'static str,
     /// Its durations are known to no real job.
@@ -69,7 +69,7 @@ impl Contest {
     pub(super) fn all(design: &Design, findings: &Findings) -> Vec<Self> {
         let panels =
             Vec::from_iter(findings.pooled().filter(|panel| panel.slice.failing_builds > 0));
-        let strategy = findings.answer.as_ref().map(|answer| answer.strategy);
+        let strategy = findings.answer.as_ref().ok().map(|answer| answer.strategy);
         let open = panels.iter().position(|panel| Some(panel.strategy) == strategy).unwrap_or(0);
         panels
             .iter()
@@ -106,13 +106,17 @@ impl Contest {
             };
             Ladder::new(listed.iter().filter_map(named).collect())
         };
+        let is_best = |policy: &&Listed| {
+            let entry = panel.comparison(lead).entries[policy.place].as_ref();
+            entry.is_some_and(|entry| entry.standing == Standing::Best)
+        };
         let jobs = panel.slice.failing_jobs();
         let window = jobs.div_ceil(5).max(10).min(jobs);
         Self {
             terms: terms(panel.filter, &panel.allowance),
             strategy: panel.strategy.map(strategy_name),
             is_open,
-            best: panel.comparison(lead).best.map(|place| design.policies[place].to_string()),
+            best: all.iter().filter(is_best).map(|policy| policy.name.clone()).collect(),
             metric: about(lead).0,
             meaning: about(lead).1,
             has_hindsight: panel.allowance.overflow().is_some() && !panel.allowance.is_planned(),
@@ -168,13 +172,12 @@ fn mean(panel: &Panel, policy: usize) -> Option<Rung> {
 }
 
 fn distribution(panel: &Panel, policy: usize) -> Option<Rung> {
-    let mut scores = Vec::from_iter(panel.outcomes[policy].scores.iter().flatten().copied());
-    let mut at = |share: f64| quantile(&mut scores, share);
+    let [least, low, median, high, most] = panel.outcomes[policy].spread?;
     Some(Rung {
-        text: figure(panel.lead(), at(0.5)?),
-        line: Some([at(0.05)?, at(0.95)?]),
-        band: Some([at(0.25)?, at(0.75)?]),
-        notch: at(0.5),
+        text: figure(panel.lead(), median),
+        line: Some([least, most]),
+        band: Some([low, high]),
+        notch: Some(median),
         ..Rung::default()
     })
 }
@@ -229,7 +232,7 @@ fn learning(panel: &Panel, policies: &[&Listed], window: usize) -> Chart {
 impl Strategies {
     /// For each filter and budget.
     pub(super) fn all(findings: &Findings) -> Vec<Self> {
-        let Some(answer) = &findings.answer else { return Vec::new() };
+        let Ok(answer) = &findings.answer else { return Vec::new() };
         let mut pairs = Vec::from_iter(findings.strategy_pairs());
         pairs.retain(|(vts, _)| vts.slice.failing_builds > 0);
         let of_terms = |pairs: &[(&Panel, &Panel)]| {

@@ -14,9 +14,9 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
-use super::answer::{Overall, Worded};
+use super::answer::{Overall, Worded, shares, why};
 use super::harmless;
-use super::marks::{Score, about, legend, p_value, terms};
+use super::marks::{Score, about, legend, p_value, rank_legend, terms};
 use crate::dataset::assemble::{Audit, Fate};
 use crate::files::{AtPath, FileError, check_plain, write_whole};
 use crate::history::History;
@@ -60,7 +60,9 @@ struct Page<'a> {
     most_listed: usize,
     metrics: Vec<(&'static str, &'static str)>,
     legend: Vec<(&'static str, &'static str)>,
+    rank_legend: String,
     overall: Option<Overall>,
+    shares: Option<[String; 2]>,
     ranks: Vec<Ranks>,
     chapters: Vec<Chapter<'a>>,
 }
@@ -70,6 +72,8 @@ struct Page<'a> {
 struct Chapter<'a> {
     name: &'a str,
     answer: Option<Worded>,
+    /// That it has no answer.
+    why: Option<&'static str>,
     history: Portrait,
     contests: Vec<Contest>,
     strategies: Vec<Strategies>,
@@ -96,7 +100,8 @@ pub fn write(
     let design = &study.design;
     let chapters = study.findings.iter().zip(backgrounds).map(|(findings, background)| Chapter {
         name: &findings.name,
-        answer: findings.answer.as_ref().map(Worded::of),
+        answer: findings.answer.as_ref().ok().map(Worded::of),
+        why: findings.answer.as_ref().err().copied().map(why),
         history: Portrait::of(background.history),
         contests: Contest::all(design, findings),
         strategies: Strategies::all(findings),
@@ -114,7 +119,9 @@ pub fn write(
         most_listed: MOST_LISTED,
         metrics: design.metrics.iter().map(|&metric| about(metric)).collect(),
         legend: legend(design),
+        rank_legend: rank_legend(),
         overall: Overall::of(study),
+        shares: shares(study),
         ranks: Ranks::all(study),
         chapters: chapters.collect(),
     };
@@ -177,8 +184,7 @@ impl Ranks {
                 rankings.iter().filter_map(|its| Some(its.place(policy)?.mean_rank)).sum::<f64>()
             };
             let row = |policy: usize| {
-                let scores =
-                    rankings.iter().map(|its| Some(Score::of_rank(its, its.place(policy)?)));
+                let scores = rankings.iter().map(|its| Some(Score::of_rank(its.place(policy)?)));
                 (study.design.policies[policy].to_string(), scores.collect())
             };
             let mut policies = study.design.contenders();

@@ -7,7 +7,7 @@ pub use latex::latex;
 pub use markdown::markdown;
 
 use super::answer::strategy_name;
-use super::marks::{Score, about, legend, p_value, terms};
+use super::marks::{Score, about, legend, p_value, rank_legend, terms};
 use super::{counted, harmless};
 use crate::prioritize::Policy;
 use crate::score::{Allowance, Filter, Metric};
@@ -106,7 +106,7 @@ impl Column {
     }
 
     fn of_ranking(study: &Study, ranking: &Ranking) -> Self {
-        let score = |policy| Some(Score::of_rank(ranking, ranking.place(policy)?));
+        let score = |policy| Some(Score::of_rank(ranking.place(policy)?));
         Self {
             title: format!(
                 "{}, {} histories",
@@ -127,14 +127,13 @@ impl Table {
             .collect()
     }
 
-    /// Each policy that has a score, with its scores.
+    /// Each policy, with its scores.
     fn rows(&self, study: &Study) -> Vec<(String, Vec<Option<&Score>>)> {
-        let row = |(policy, place): (&Policy, usize)| {
-            let scores =
-                Vec::from_iter(self.columns.iter().map(|column| column.scores[place].as_ref()));
-            scores.iter().any(Option::is_some).then(|| (policy.to_string(), scores))
+        let row = |(place, policy): (usize, &Policy)| {
+            let scores = self.columns.iter().map(|column| column.scores[place].as_ref());
+            (policy.to_string(), scores.collect())
         };
-        study.design.policies.iter().zip(0..).filter_map(row).collect()
+        study.design.policies.iter().enumerate().map(row).collect()
     }
 
     fn footer(&self) -> Vec<&str> {
@@ -172,7 +171,7 @@ fn notes(study: &Study) -> Vec<String> {
     let marks = legend(design).into_iter().map(|(mark, meaning)| format!("{mark} {meaning}"));
     let mut notes = vec![
         format!(
-            "Each cell has the mean and deviation over {} (seed {}), and in brackets the 95% interval over builds.",
+            "Each cell has the mean and deviation over {} (seed {}), and in brackets the 95% interval over builds. A dash is for no value.",
             counted(design.runs as usize, "run"),
             design.seed
         ),
@@ -180,7 +179,7 @@ fn notes(study: &Study) -> Vec<String> {
         "N, S, M and L give the size of the gap to the best over runs, by Vargha and Delaney's A12: negligible, small, medium or large.".to_owned(),
     ];
     if !study.rankings.is_empty() {
-        notes.push("Among mean ranks, = is not distinguishable from the best across histories (Friedman, then Conover with Bonferroni).".to_owned());
+        notes.push(rank_legend());
     }
     notes.extend(
         design

@@ -62,7 +62,12 @@ impl Row {
         Self::new(
             test,
             policies,
-            [result.map(|its| its.statistic), result.map(|its| its.p), None, None],
+            [
+                result.map(|its| its.statistic).filter(|statistic| statistic.is_finite()),
+                result.map(|its| its.p),
+                None,
+                None,
+            ],
         )
     }
 
@@ -70,9 +75,14 @@ impl Row {
         Self::new(test, policies, [value, None, None, None])
     }
 
-    fn lead(policies: &[usize], lead: Option<f64>, interval: Option<Interval>) -> Self {
+    fn estimate(
+        test: &'static str,
+        policies: &[usize],
+        value: Option<f64>,
+        interval: Option<Interval>,
+    ) -> Self {
         let (low, high) = interval.map(|its| (its.low, its.high)).unzip();
-        Self::new("bootstrap-lead", policies, [lead, None, low, high])
+        Self::new(test, policies, [value, None, low, high])
     }
 }
 
@@ -139,10 +149,12 @@ fn of_panel(design: &Design, panel: &Panel, metric: Metric) -> Vec<Row> {
     ];
     for (&place, sample) in places.iter().zip(&samples) {
         rows.push(Row::test("shapiro-wilk", &[place], stats::shapiro_wilk(sample)));
-        if let Some(contrast) = comparison.entries[place].as_ref().and_then(|entry| entry.contrast)
-        {
+        let entry = comparison.entries[place].as_ref();
+        let over_builds = entry.and_then(|entry| entry.estimate.over_builds);
+        rows.push(Row::estimate("bootstrap-mean", &[place], comparison.mean(place), over_builds));
+        if let Some(contrast) = entry.and_then(|entry| entry.contrast) {
             let lead = lead(metric, comparison.mean(best), comparison.mean(place));
-            rows.push(Row::lead(&[best, place], lead, contrast.over_builds));
+            rows.push(Row::estimate("bootstrap-lead", &[best, place], lead, contrast.over_builds));
         }
     }
     let of_pair = |(one, other): (usize, usize)| {
@@ -172,7 +184,12 @@ fn of_strategies(design: &Design, vts: &Panel, wts: &Panel, metric: Metric) -> V
         let [one, other] = [vts, wts].map(|panel| panel.comparison(metric).mean(policy));
         let tests = [
             Row::test("mann-whitney", &[policy], stats::mann_whitney(&x, &y)),
-            Row::lead(&[policy], lead(metric, one, other), contrast.over_builds),
+            Row::estimate(
+                "bootstrap-lead",
+                &[policy],
+                lead(metric, one, other),
+                contrast.over_builds,
+            ),
         ];
         Some(tests.into_iter().chain(effects(&[policy], &x, &y)))
     };

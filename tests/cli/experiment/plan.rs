@@ -106,6 +106,13 @@ fn it_replaces_its_own_outputs_and_no_others() {
     sandbox.fails("experiment plan.toml --out out", 1, &["summary.csv", "another --out"]);
     assert_eq!(sandbox.tree("out").into_values().collect::<Vec<_>>(), [b"mine"]);
 
+    // Nor after an experiment that was killed before it wrote any.
+    sandbox.write("out/cells/failfirst.lock", "").fails(
+        "experiment plan.toml --out out",
+        1,
+        &["summary.csv"],
+    );
+
     std::fs::rename(sandbox.path("out/summary.csv"), sandbox.path("out/notes.csv")).unwrap();
     experiment(&sandbox, "policies = ['random']");
     experiment(&sandbox, "policies = ['recent']");

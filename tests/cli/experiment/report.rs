@@ -11,14 +11,10 @@ fn headline(sandbox: &Sandbox) -> String {
 fn the_headline_claims_only_what_the_history_shows() {
     let untimed = [vec!["A=? B=? C=? D=?"], vec!["A=? B=? C=? D=?!"; 40]].concat();
     let lucky = [vec!["A=9 B=1", "A=9 B=1!"], vec!["A=9! B=1"; 5]].concat();
-    let quick_first = [vec!["A=1 B=9"], vec!["A=1! B=9"; 6]].concat();
+    let quick_first = [vec!["A=1 B=9"], vec!["A=1! B=9"; 20]].concat();
     for (builds, policies, expected) in [
-        (
-            &["A B", "A B"][..],
-            "'auto'",
-            "No failure was scored, so there is nothing to compare policies on.",
-        ),
-        (&["A B!"], "'optimal'", "Only oracles played, so no policy is best."),
+        (&["A B", "A B"][..], "'auto'", "No policy is best: no failure was scored."),
+        (&["A B!"], "'optimal'", "No policy is best: only oracles played."),
         (&["A!"], "'random'", "random scores best, but would have shown failures no sooner."),
         (&["A=0!", "A=0!"], "'auto'", "auto scores best, but would have shown failures no sooner."),
         (
@@ -36,12 +32,28 @@ fn the_headline_claims_only_what_the_history_shows() {
             "'quickest'",
             "quickest would have shown failures 7% sooner, but that may be chance.",
         ),
+        (
+            &quick_first[..9],
+            "'feature:by=last_execution_time'",
+            "feature:by=last_execution_time would have shown failures 900% later, but that may be chance.",
+        ),
         (&untimed, "'recent'", "recent would have shown failures 74% sooner."),
     ] {
         let sandbox = with_history(builds);
         experiment(&sandbox, &format!("policies = [{policies}]"));
         assert_eq!(headline(&sandbox), expected);
     }
+}
+
+#[test]
+fn the_answer_says_when_its_times_are_mostly_estimates() {
+    let sandbox = with_history(&["A=1 B=2", "A=? B=?!", "A=? B=?!"]);
+    experiment(&sandbox, "policies = ['recent']");
+    assert!(
+        sandbox
+            .read("out/report.html")
+            .contains("estimates, since 4 of 6 results have no duration")
+    );
 }
 
 #[test]
@@ -131,9 +143,15 @@ fn mine_writes_the_same_report_with_its_audit() {
 }
 
 #[test]
-fn mine_keeps_another_tool_s_report() {
+fn mine_keeps_the_report_of_another_tool_or_an_experiment() {
     let sandbox = Sandbox::new();
     sandbox.write("logs/1/x/job.log", maven("A")).write("out/report.html", "<html>pytest");
     sandbox.fails("mine logs --out out", 1, &["report.html", "did not write it"]);
     assert_eq!(sandbox.read("out/report.html"), "<html>pytest");
+
+    sandbox
+        .write("h.csv", history(&["A!"]))
+        .write("plan.toml", "datasets = ['h.csv']\npolicies = ['random']");
+    sandbox.run("experiment plan.toml --out study");
+    sandbox.fails("mine logs --out study", 1, &["report.html", "an experiment's"]);
 }

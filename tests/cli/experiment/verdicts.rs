@@ -42,7 +42,7 @@ fn a_lead_on_every_build_is_significant_and_the_answer_says_how_much_sooner() {
     let done = experiment(&sandbox, "policies = ['original', 'quickest', 'recent', 'optimal']");
     assert_eq!(
         marks(&sandbox),
-        ["original 0.050 L", "quickest **0.950** ★", "recent 0.950 = N", "optimal 0.950 †"]
+        ["original 0.050 L", "quickest **0.950** ★", "recent **0.950** ★ N", "optimal 0.950 †"]
     );
     let answer = &done["datasets"][0]["answer"];
     assert_holds(
@@ -71,7 +71,43 @@ fn thirty_runs_that_agree_do_not_make_up_for_builds_that_disagree() {
         number(row, "napfd_builds_low") < 0.4 && number(row, "napfd_builds_high") > 0.65,
         "{row:?}"
     );
-    assert!(sandbox.read("out/report.html").contains("Only 7 builds failed"));
+    assert!(sandbox.read("out/report.html").contains("rests on 7 failing builds"));
+}
+
+#[test]
+fn policies_that_differ_only_in_luck_are_not_told_apart() {
+    let sandbox = with_history(&generated(30, 6, &["x"], 1));
+    experiment(&sandbox, "policies = ['random', 'epsilon-greedy:epsilon=1']");
+    let marks = marks(&sandbox).join("\n");
+    assert_eq!([marks.matches('★').count(), marks.matches(" = ").count()], [1, 1], "{marks}");
+}
+
+#[test]
+fn a_tie_goes_to_the_next_metric_and_else_names_no_policy() {
+    let sandbox = after_a_pass(["Quick"; 6]);
+    let answer = |settings: &str| {
+        let done =
+            experiment(&sandbox, &format!("policies = ['original', 'quickest']\n{settings}"));
+        let its = &done["datasets"][0];
+        json!([its["answer"]["policy"], its["answer"]["metric"], its["no_answer"]])
+    };
+    assert_eq!(answer("metrics = ['recall']"), json!(["quickest", "napfd", null]));
+    assert_eq!(answer("metrics = ['f_spreading', 'ntr']"), json!(["quickest", "ntr", null]));
+    assert_eq!(answer("budgets = ['1%']"), json!([null, null, "tie"]));
+    assert_eq!(answer("budgets = ['1%']\nmetrics = ['rftc']"), json!([null, null, "tie"]));
+}
+
+#[test]
+fn medians_and_quartiles_are_of_single_runs() {
+    let sandbox = with_history(&["A=1! B=1 C=1 D=97"; 40]);
+    let done = experiment(&sandbox, "policies = ['random']\nmetrics = ['rftc']");
+    // The slow test comes first half the time, so no single wait is near the mean.
+    let after = &done["datasets"][0]["answer"]["sooner"]["after"];
+    let [mean, median] = ["mean", "median"].map(|field| after[field].as_f64().unwrap());
+    assert!((45.0..55.0).contains(&mean) && [3.0, 50.5, 98.0].contains(&median), "{after}");
+    assert!(
+        sandbox.read("out/report.html").contains(r#"<line class="line" x1="0.0%" x2="100.0%"/>"#)
+    );
 }
 
 #[test]
@@ -136,7 +172,7 @@ fn policies_are_ranked_across_histories_that_have_failures() {
         printed.contains("Across 6 histories, quickest has the best mean rank by APFDc: 1.5."),
         "{printed}"
     );
-    assert!(printed.contains("7 has no best policy: no failure was scored."), "{printed}");
+    assert!(printed.contains("On 7, no policy is best: no failure was scored."), "{printed}");
     let rows = sandbox.columns("out/statistics.csv", "dataset metric test policy statistic");
     let across =
         Vec::from_iter(rows.iter().filter_map(|row| row.strip_prefix(" napfd_all_builds ")));
@@ -146,4 +182,20 @@ fn policies_are_ranked_across_histories_that_have_failures() {
             .read("out/report.html")
             .contains("These histories cannot tell it from <code>recent</code>.")
     );
+}
+
+#[test]
+fn a_clean_sweep_of_a_few_histories_is_no_verdict() {
+    let last_mark = |histories: usize| {
+        let sandbox = Sandbox::new();
+        let names = Vec::from_iter((1..=histories).map(|builds| format!("{builds}.csv")));
+        for (name, builds) in names.iter().zip(1..) {
+            sandbox.write(name, history(&[vec!["A=9 B=1"], vec!["A=9 B=1!"; builds]].concat()));
+        }
+        let plan = format!("datasets = {names:?}\npolicies = ['quickest', 'original']\nruns = 1");
+        sandbox.write("plan.toml", plan).run("experiment plan.toml --out out");
+        assert!(!sandbox.read("out/statistics.csv").contains("inf"));
+        sandbox.read("out/tables.md").lines().rev().nth(1).unwrap().to_owned()
+    };
+    assert_eq!([last_mark(5), last_mark(6)], ["| original | 2.00 = |", "| original | 2.00 |"]);
 }
