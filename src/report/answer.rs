@@ -6,7 +6,7 @@ use super::marks::about;
 use super::{ENOUGH_FAILING_BUILDS, Grid, counted, harmless, span};
 use crate::prioritize::Strategy;
 use crate::stats::Interval;
-use crate::study::{Answer, Findings, NoAnswer, Sooner, Study};
+use crate::study::{Answer, ENOUGH_HISTORIES, Findings, NoAnswer, Sooner, Study};
 
 /// One history's answer, in pieces.
 #[derive(Serialize)]
@@ -50,6 +50,7 @@ pub(super) struct Overall {
     metric: &'static str,
     mean_rank: String,
     histories: usize,
+    has_few_histories: bool,
     rivals: Vec<String>,
 }
 
@@ -110,6 +111,7 @@ impl Overall {
             metric: about(overall.metric).0,
             mean_rank: format!("{:.1}", overall.mean_rank),
             histories: overall.histories,
+            has_few_histories: overall.histories < ENOUGH_HISTORIES,
             rivals: overall.rivals.into_iter().map(name).collect(),
         })
     }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::comparison::best_of;
-use super::{Design, Findings, Outcome, Panel, Player, Standing, Subject};
+use super::{Design, Outcome, Panel, Player, Standing, Subject};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy};
 use crate::score::{Allowance, Fraction, Metric};
@@ -60,11 +60,11 @@ impl Answer {
     pub(super) fn of(
         design: &Design,
         subject: Subject<'_>,
-        findings: &Findings,
+        grid: &[Panel],
         player: &mut Player<'_>,
     ) -> Result<Result<Self, NoAnswer>, FileError> {
-        let panels =
-            Vec::from_iter(findings.pooled().filter(|its| its.filter == design.filters[0]));
+        let counts = |its: &&Panel| its.filter == design.filters[0] && its.slice.variant.is_none();
+        let panels = Vec::from_iter(grid.iter().filter(counts));
         let (place, strategy, metric) = match choose(design, subject, &panels) {
             Ok(choice) => choice,
             Err(why) => return Ok(Err(why)),

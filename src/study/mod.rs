@@ -7,8 +7,8 @@
 mod answer;
 mod comparison;
 pub mod files;
-mod findings;
 mod outcome;
+mod panel;
 mod plan;
 mod ranking;
 mod runs;
@@ -16,8 +16,8 @@ mod slice;
 
 pub use answer::{Answer, NoAnswer, Sooner, Wait};
 pub use comparison::{Comparison, Contrast, Entry, Estimate, Standing};
-pub use findings::{Findings, Panel};
 pub use outcome::{FoundCurve, Outcome};
+pub use panel::Panel;
 pub use plan::{Dataset, PlanFile};
 pub use ranking::{ENOUGH_HISTORIES, Leader, Place, Ranking};
 pub use runs::{CellRecord, Player, VERSION, Version, fingerprint};
@@ -62,6 +62,27 @@ pub struct Study {
     pub findings: Vec<Findings>,
     /// Across the subjects, for each filter, budget and metric that two of them have.
     pub rankings: Vec<Ranking>,
+}
+
+/// What one history shows.
+pub struct Findings {
+    pub name: String,
+    pub panels: Vec<Panel>,
+    pub answer: Result<Answer, NoAnswer>,
+}
+
+impl Findings {
+    /// The panels that hold all of the history's jobs.
+    pub fn pooled(&self) -> impl Iterator<Item = &Panel> + Clone {
+        self.panels.iter().filter(|panel| panel.slice.variant.is_none())
+    }
+
+    /// Each panel under VTS, with its like under WTS.
+    pub fn strategy_pairs(&self) -> impl Iterator<Item = (&Panel, &Panel)> {
+        let under =
+            |strategy| self.panels.iter().filter(move |panel| panel.strategy == Some(strategy));
+        under(Strategy::Vts).zip(under(Strategy::Wts))
+    }
 }
 
 impl Design {
@@ -113,12 +134,12 @@ impl Study {
         subjects.iter().try_for_each(|&subject| design.check(subject))?;
         let cells: usize = subjects.iter().map(|subject| design.cells(subject.history)).sum();
         player.progress.begin("Replaying", cells * design.runs as usize);
-        let findings = subjects
-            .iter()
-            .map(|&subject| Findings::of(&design, subject, player, builds.as_deref_mut()));
-        let mut findings: Vec<Findings> = findings.collect::<Result<_, _>>()?;
-        for (findings, &subject) in findings.iter_mut().zip(subjects) {
-            findings.answer = Answer::of(&design, subject, findings, player)?;
+        let play = |&subject| Panel::all(&design, subject, player, builds.as_deref_mut());
+        let grids: Vec<Vec<Panel>> = subjects.iter().map(play).collect::<Result<_, _>>()?;
+        let mut findings = Vec::new();
+        for (&subject, panels) in subjects.iter().zip(grids) {
+            let answer = Answer::of(&design, subject, &panels, player)?;
+            findings.push(Findings { name: subject.name.to_owned(), panels, answer });
         }
         Ok(Self { rankings: Ranking::all(&design, &findings), design, findings })
     }

@@ -13,8 +13,7 @@ use super::{Error, REPORT, write_json};
 use crate::config::read_toml;
 use crate::files::{AtPath, FileError, Staging, check_plain, remove_abandoned, write_whole};
 use crate::progress::Progress;
-use crate::report::html::{self, Background};
-use crate::report::tables;
+use crate::report::{html, tables};
 use crate::store::Cache;
 use crate::study::files::{BuildsFile, write_statistics, write_summary, write_timings};
 use crate::study::{Answer, NoAnswer, PlanFile, Player, Study};
@@ -78,29 +77,18 @@ impl Experiment {
 
         let _lock = self.lock(progress)?;
         let staging = Staging::beside(&self.out.join(CELLS).join(LOCK))?;
-        let staged = |name: &str| staging.root().join(name);
-        let mut builds = BuildsFile::create(&staged(BUILDS))?;
+        let mut builds = BuildsFile::create(&staging.root().join(BUILDS))?;
         let mut player = Player::new(progress, Some(Cache::at(self.out.join(CELLS))));
         let study = Study::run(design, &subjects, &mut player, Some(&mut builds))?;
         let Player { cells, played, reused, .. } = player;
 
         progress.begin("Writing", 0);
         builds.finish()?;
-        write_summary(&study, &staged(SUMMARY))?;
-        write_statistics(&study, &staged(STATISTICS))?;
-        write_timings(&study, &staged(TIMINGS))?;
         let stem = || self.plan.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let title = plan.title.clone().unwrap_or_else(stem);
-        for (name, text) in
-            [(MARKDOWN, tables::markdown(&title, &study)), (LATEX, tables::latex(&title, &study))]
-        {
-            write_whole(&staged(name), |file| file.write_all(text.as_bytes()))?;
-        }
-        let backgrounds: Vec<Background<'_>> = datasets.iter().map(Named::background).collect();
-        html::write(&staged(REPORT), &title, &study, &backgrounds)?;
+        write_results(staging.root(), &plan.title.clone().unwrap_or_else(stem), &study, &datasets)?;
         let vouched = OUTPUTS.into_iter().filter(|name| ![TIMINGS, PROVENANCE].contains(name));
         let provenance = Provenance::of(plan, &datasets, &cells, staging.root(), vouched)?;
-        write_json(&staged(PROVENANCE), &provenance)?;
+        write_json(&staging.root().join(PROVENANCE), &provenance)?;
         // Hours may have passed since the first check.
         self.check_out()?;
         write_whole(&self.out.join(CELLS).join(PUBLISHED), |_| Ok(()))?;
@@ -134,7 +122,8 @@ impl Experiment {
 
     /// Waits for any other experiment in the folder, and clears away what a killed one was writing.
     fn lock(&self, progress: &dyn Progress) -> Result<File, FileError> {
-        let (cells, path): (&Path, _) = (&self.out.join(CELLS), self.out.join(CELLS).join(LOCK));
+        let cells = &self.out.join(CELLS);
+        let path = cells.join(LOCK);
         fs::create_dir_all(cells).at("create", cells)?;
         let lock = File::options().create(true).append(true).open(&path).at("lock", &path)?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
@@ -148,4 +137,26 @@ impl Experiment {
             .for_each(|cell| remove_abandoned(&cell.path()));
         Ok(lock)
     }
+}
+
+fn write_results(
+    folder: &Path,
+    title: &str,
+    study: &Study,
+    datasets: &[Named],
+) -> Result<(), FileError> {
+    write_summary(study, &folder.join(SUMMARY))?;
+    write_statistics(study, &folder.join(STATISTICS))?;
+    write_timings(study, &folder.join(TIMINGS))?;
+    for (name, text) in
+        [(MARKDOWN, tables::markdown(title, study)), (LATEX, tables::latex(title, study))]
+    {
+        write_whole(&folder.join(name), |file| file.write_all(text.as_bytes()))?;
+    }
+    html::write(
+        &folder.join(REPORT),
+        title,
+        study,
+        &Vec::from_iter(datasets.iter().map(Named::background)),
+    )
 }

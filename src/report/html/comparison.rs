@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::MOST_LISTED;
 use super::plot::{Axis, Chart, Ladder, Rung};
+use crate::prioritize::Policy;
 use crate::report::answer::strategy_name;
 use crate::report::marks::{Score, about, figure, p_value, terms};
 use crate::score::Metric;
@@ -33,6 +34,7 @@ pub(super) struct Contest {
     meaning: &'static str,
     /// Its durations are known to no real job.
     has_hindsight: bool,
+    has_limited_original: bool,
     is_timed: bool,
     failing_jobs: usize,
     unlisted: usize,
@@ -120,6 +122,8 @@ impl Contest {
             metric: about(lead).0,
             meaning: about(lead).1,
             has_hindsight: panel.allowance.overflow().is_some() && !panel.allowance.is_planned(),
+            has_limited_original: panel.allowance.is_limited()
+                && design.policies.contains(&Policy::original()),
             is_timed: panel.is_timed(),
             failing_jobs: jobs,
             unlisted: all.len() - listed.len(),

@@ -1,4 +1,4 @@
-//! Plays the grid on one history.
+//! Plays the grid on one history, and sets the policies side by side.
 
 use std::sync::Arc;
 
@@ -7,19 +7,11 @@ use rayon::prelude::*;
 use super::files::BuildsFile;
 use super::outcome::{Gathering, Measures};
 use super::slice::ScoredJob;
-use super::{Answer, Comparison, Design, NoAnswer, Outcome, Player, Slice, Subject};
+use super::{Comparison, Design, Outcome, Player, Slice, Subject};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy, Timeline};
 use crate::replay::{Cell, Scores, tally};
 use crate::score::{Allowance, Filter, Metric, Tally};
-
-/// What one history shows.
-pub struct Findings {
-    pub name: String,
-    /// By filter, budget and strategy, and then all variants before each alone.
-    pub panels: Vec<Panel>,
-    pub answer: Result<Answer, NoAnswer>,
-}
 
 /// Every policy on the same terms and jobs.
 pub struct Panel {
@@ -36,17 +28,18 @@ pub struct Panel {
     comparisons: Vec<Comparison>,
 }
 
-impl Findings {
-    pub(super) fn of(
+impl Panel {
+    /// By filter, budget and strategy, and then all variants before each alone.
+    pub(super) fn all(
         design: &Design,
         subject: Subject<'_>,
         player: &mut Player<'_>,
         mut builds: Option<&mut BuildsFile>,
-    ) -> Result<Self, FileError> {
+    ) -> Result<Vec<Self>, FileError> {
         player.progress.detail(subject.name);
         let mut panels = Vec::new();
         for &filter in &design.filters {
-            panels.extend(Panel::play_all(design, subject, filter, player, builds.as_deref_mut())?);
+            panels.extend(Self::play_all(design, subject, filter, player, builds.as_deref_mut())?);
         }
         panels.par_iter_mut().for_each(|panel| {
             let lead = Some(panel.lead()).filter(|lead| !design.metrics.contains(lead));
@@ -54,23 +47,9 @@ impl Findings {
             panel.comparisons =
                 metrics.map(|metric| Comparison::of(design, panel, metric)).collect();
         });
-        Ok(Self { name: subject.name.to_owned(), panels, answer: Err(NoAnswer::NoFailure) })
+        Ok(panels)
     }
 
-    /// The panels that hold all of the history's jobs.
-    pub fn pooled(&self) -> impl Iterator<Item = &Panel> + Clone {
-        self.panels.iter().filter(|panel| panel.slice.variant.is_none())
-    }
-
-    /// Each panel under VTS, with its like under WTS.
-    pub fn strategy_pairs(&self) -> impl Iterator<Item = (&Panel, &Panel)> {
-        let under =
-            |strategy| self.panels.iter().filter(move |panel| panel.strategy == Some(strategy));
-        under(Strategy::Vts).zip(under(Strategy::Wts))
-    }
-}
-
-impl Panel {
     /// The metric that picks the best policy here.
     pub fn lead(&self) -> Metric {
         self.measures.lead
