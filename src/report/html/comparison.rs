@@ -10,7 +10,7 @@ use crate::prioritize::Policy;
 use crate::report::answer::strategy_name;
 use crate::report::marks::{Score, about, figure, p_value, terms};
 use crate::score::Metric;
-use crate::stats::{Interval, Summary};
+use crate::stats::{Interval, Significance, Summary};
 use crate::study::{Contrast, Design, Findings, Panel, Standing};
 
 /// The style sheet has so many. The last is grey.
@@ -235,12 +235,12 @@ fn learning(panel: &Panel, policies: &[&Listed], window: usize) -> Chart {
 
 impl Strategies {
     /// For each filter and budget.
-    pub(super) fn all(findings: &Findings) -> Vec<Self> {
+    pub(super) fn all(design: &Design, findings: &Findings) -> Vec<Self> {
         let Ok(answer) = &findings.answer else { return Vec::new() };
         let mut pairs = Vec::from_iter(findings.strategy_pairs());
         pairs.retain(|(vts, _)| vts.slice.failing_builds > 0);
         let of_terms = |pairs: &[(&Panel, &Panel)]| {
-            let (first, rung) = (pairs[0].0, |&(vts, wts)| versus(vts, wts, answer.place));
+            let (first, rung) = (pairs[0].0, |&(vts, wts)| versus(design, vts, wts, answer.place));
             Self {
                 terms: terms(first.filter, &first.allowance),
                 policy: answer.policy.clone(),
@@ -256,10 +256,13 @@ impl Strategies {
     }
 }
 
-fn versus(vts: &Panel, wts: &Panel, policy: usize) -> Option<Rung> {
+fn versus(design: &Design, vts: &Panel, wts: &Panel, policy: usize) -> Option<Rung> {
     let (lead, variant) = (vts.lead(), vts.slice.variant.clone());
     let (apart, joined) = (vts.comparison(lead).mean(policy)?, wts.comparison(lead).mean(policy)?);
-    let verdict = match Contrast::of_panels(vts, wts, policy, lead)?.lead_over_builds() {
+    let contrast = Contrast::of_panels(vts, wts, policy, lead)?;
+    let runs_differ = contrast.over_runs.is_some_and(Significance::is_significant);
+    let verdict = match contrast.lead_over_builds() {
+        _ if design.has_enough_runs() && !runs_differ => "=",
         Ordering::Greater => "VTS",
         Ordering::Less => "WTS",
         Ordering::Equal => "≈",

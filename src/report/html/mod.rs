@@ -104,7 +104,7 @@ pub fn write(
         why: findings.answer.as_ref().err().copied().map(why),
         history: Portrait::of(background.history),
         contests: Contest::all(design, findings),
-        strategies: Strategies::all(findings),
+        strategies: Strategies::all(design, findings),
         notes: background.notes,
         audit: background.audit.map(abridged),
     });

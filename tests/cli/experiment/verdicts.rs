@@ -199,3 +199,16 @@ fn a_clean_sweep_of_a_few_histories_is_no_verdict() {
     };
     assert_eq!([last_mark(5), last_mark(6)], ["| original | 2.00 = |", "| original | 2.00 |"]);
 }
+
+#[test]
+fn a_strategy_is_named_only_in_the_variant_where_it_is_better() {
+    // Each variant has its own failing test. In one shared order, the quicker of them comes first.
+    let builds = [vec!["x:A=1 x:B=9 y:A=1 y:B=9"], vec!["x:A=1! x:B=9 y:A=1 y:B=9!"; 30]].concat();
+    let sandbox = with_history(&builds);
+    experiment(&sandbox, "policies = ['recent']\nmetrics = ['rftc']");
+    let page = sandbox.read("out/report.html");
+    assert!(
+        page.contains("<span>1.0 &#x2f; 1.0 =</span>")
+            && page.contains("<span>1.0 &#x2f; 2.0 VTS</span>")
+    );
+}
