@@ -67,10 +67,16 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
 impl Config {
     /// Reads the named file or, with none named, the default one if it exists.
     pub fn load(named: Option<&Path>) -> Result<Self, Error> {
-        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
-        if named.is_none() && !path.exists() {
-            return Ok(Self::default());
-        }
+        named.map_or_else(|| Self::in_folder(Path::new("")), Self::read)
+    }
+
+    /// Reads a folder's default file, if it has one.
+    pub fn in_folder(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(DEFAULT_FILE);
+        if path.exists() { Self::read(&path) } else { Ok(Self::default()) }
+    }
+
+    fn read(path: &Path) -> Result<Self, Error> {
         let config: Self = read_toml(path)?;
         let is_bad = |name: &&str| {
             name.is_empty() || name.trim() != *name || name.contains(char::is_control)

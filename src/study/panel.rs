@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::files::BuildsFile;
 use super::outcome::{Gathering, Measures};
 use super::slice::ScoredJob;
-use super::{Comparison, Design, Outcome, Player, Slice, Subject};
+use super::{Comparison, Design, Estimate, Outcome, Player, Slice, Subject};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy, Timeline};
 use crate::replay::{Cell, Scores, tally};
@@ -62,8 +62,19 @@ impl Panel {
 
     /// By a metric of the design, or the leading one.
     pub fn comparison(&self, metric: Metric) -> &Comparison {
-        let found = self.comparisons.iter().find(|comparison| comparison.metric == metric);
-        found.expect("each of them is compared")
+        self.compared(metric).expect("each of them is compared")
+    }
+
+    /// By any metric. One that was compared has been resampled already.
+    pub(super) fn estimate(&self, policy: usize, metric: Metric) -> Option<Estimate> {
+        match self.compared(metric) {
+            Some(comparison) => Some(comparison.entries[policy].as_ref()?.estimate),
+            None => Estimate::of(&self.slice, &self.outcomes[policy], metric),
+        }
+    }
+
+    fn compared(&self, metric: Metric) -> Option<&Comparison> {
+        self.comparisons.iter().find(|comparison| comparison.metric == metric)
     }
 
     pub fn is_under(&self, filter: Filter, allowance: &Allowance) -> bool {

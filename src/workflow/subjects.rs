@@ -80,9 +80,7 @@ fn source(folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
     if !is_store(&path) {
         return Ok(Source::Dataset(path));
     }
-    let rules = folder.join(config::DEFAULT_FILE);
-    let config = if rules.exists() { Config::load(Some(&rules))? } else { Config::default() };
-    Ok(Source::Store { folder: path, config })
+    Ok(Source::Store { folder: path, config: Config::in_folder(folder)? })
 }
 
 /// By default a file's name without its ending or, where those are alike, its path.

@@ -59,7 +59,7 @@ pub(super) struct Strategies {
     variants: Ladder,
 }
 
-/// A policy that has a score in the panel.
+/// A policy, as the plots name and colour it.
 struct Listed {
     place: usize,
     name: String,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{BUDGET, DATASET, POLICY, SCORE, STRATEGY, VARIANT};
+use super::labelled;
 use crate::files::FileError;
 use crate::prioritize::Strategy;
 use crate::replay;
@@ -11,35 +11,34 @@ use crate::study::runs::Record;
 use crate::study::slice::ScoredJob;
 use crate::table::{Cell, Field, Kind, TableFile};
 
-pub const BUILD_FIELDS: &[Field] = &[
-    DATASET,
-    POLICY,
-    BUDGET,
-    SCORE,
-    STRATEGY,
-    VARIANT,
-    Field::new("run", Kind::Integer).about("From 1."),
-    Field::new("build", Kind::Text).about("The build's name."),
-    Field::new("tests", Kind::Integer).about("Those that were ordered."),
-    Field::new("seconds", Kind::Number).about("Their total duration, with unknown ones estimated."),
-    Field::new("failing_tests", Kind::Integer).about("With 0, the remaining columns are empty."),
-    Field::new("found", Kind::Integer).about("The failing tests that ran."),
-    Field::new("napfd", Kind::Number).about("The build's NAPFD."),
-    Field::new("optimal_napfd", Kind::Number).about("That of `optimal`, on the same terms."),
-    Field::new("apfdc", Kind::Number).about("Empty if the build took no time."),
-    Field::new("first_rank", Kind::Integer).about("Of the first failure. Empty if none was found."),
-    Field::new("saved_seconds", Kind::Number)
-        .about("What is left when the first failure ends, or 0."),
-    Field::new("average_precision", Kind::Number).about("Of the failing tests."),
-    Field::new("f_spreading", Kind::Number).about("Empty if no failure was found."),
-];
+pub fn build_fields() -> Vec<Field> {
+    labelled([
+        Field::new("run", Kind::Integer).about("From 1."),
+        Field::new("build", Kind::Text).about("The build's name."),
+        Field::new("tests", Kind::Integer).about("Those that were ordered."),
+        Field::new("seconds", Kind::Number)
+            .about("Their total duration, with unknown ones estimated."),
+        Field::new("failing_tests", Kind::Integer)
+            .about("With 0, the remaining columns are empty."),
+        Field::new("found", Kind::Integer).about("The failing tests that ran."),
+        Field::new("napfd", Kind::Number).about("The build's NAPFD."),
+        Field::new("optimal_napfd", Kind::Number).about("That of `optimal`, on the same terms."),
+        Field::new("apfdc", Kind::Number).about("Empty if the build took no time."),
+        Field::new("first_rank", Kind::Integer)
+            .about("Of the first failure. Empty if none was found."),
+        Field::new("saved_seconds", Kind::Number)
+            .about("What is left when the first failure ends, or 0."),
+        Field::new("average_precision", Kind::Number).about("Of the failing tests."),
+        Field::new("f_spreading", Kind::Number).about("Empty if no failure was found."),
+    ])
+}
 
 /// The file appears only when it is finished.
 pub struct BuildsFile(TableFile);
 
 impl BuildsFile {
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        TableFile::parquet(path, BUILD_FIELDS).map(Self)
+        TableFile::parquet(path, &build_fields()).map(Self)
     }
 
     pub fn finish(self) -> Result<(), FileError> {
@@ -57,7 +56,8 @@ impl BuildsFile {
     ) -> Result<(), FileError> {
         let history = cell.timeline.history();
         let (policy, budget) = (cell.policy.to_string(), cell.allowance.budget.to_string());
-        for (variant, own) in history.variants().zip(0..) {
+        for variant in history.variants() {
+            let own = variant.index();
             for job in &jobs[own] {
                 let score = job.failing.map(|place| &records[own].tally.failing[place]);
                 let number =

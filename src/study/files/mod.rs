@@ -4,19 +4,23 @@ mod builds;
 mod statistics;
 mod summary;
 
-pub use builds::{BUILD_FIELDS, BuildsFile};
+pub use builds::{BuildsFile, build_fields};
 pub use statistics::{STATISTICS_FIELDS, write_statistics};
-pub use summary::{TIMING_FIELDS, summary_fields, write_summary, write_timings};
+pub use summary::{summary_fields, timing_fields, write_summary, write_timings};
 
 use crate::table::{Field, Kind};
 
 const DATASET: Field =
     Field::new("dataset", Kind::Text).about("Its name in the plan, or its file's.");
-const POLICY: Field = Field::new("policy", Kind::Text).about("As it was named.");
 const BUDGET: Field = Field::new("budget", Kind::Text).about("As it was given.");
 const SCORE: Field =
     Field::new("score", Kind::Text).about("The filter on which failures are scored.");
 const STRATEGY: Field =
     Field::new("strategy", Kind::Text).about("vts or wts. Empty for a history of one variant.");
-const VARIANT: Field =
-    Field::new("variant", Kind::Text).about("Empty for a history of one variant.");
+
+/// The columns that say whose scores a row holds, and then some more.
+fn labelled(more: impl IntoIterator<Item = Field>) -> Vec<Field> {
+    let policy = Field::new("policy", Kind::Text).about("As it was named.");
+    let variant = Field::new("variant", Kind::Text).about("Empty for a history of one variant.");
+    [DATASET, policy, BUDGET, SCORE, STRATEGY, variant].into_iter().chain(more).collect()
+}

@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use super::{BUDGET, DATASET, POLICY, SCORE, STRATEGY, VARIANT};
+use super::labelled;
 use crate::files::FileError;
 use crate::prioritize::Strategy;
 use crate::replay::Scores;
 use crate::score::{Metric, Overflow};
-use crate::study::{Estimate, Outcome, Panel, Study};
+use crate::study::{Estimate, Panel, Study};
 use crate::table::{Cell, Field, Kind, TableFile};
 
 type Figure = fn(&Estimate) -> Option<f64>;
@@ -26,8 +26,6 @@ const FIGURES: [(&str, &str, Figure); 6] = [
     ("_builds_high", "Of the 95% interval over builds.", |its| Some(its.over_builds?.high)),
 ];
 
-const LABELS: [Field; 6] = [DATASET, POLICY, BUDGET, SCORE, STRATEGY, VARIANT];
-
 const COUNTS: [Field; 5] = [
     Field::new("overflow", Kind::Text).about("Empty if durations play no part in the budget."),
     Field::new("runs", Kind::Integer).about("As in the plan."),
@@ -36,16 +34,12 @@ const COUNTS: [Field; 5] = [
     Field::new("estimated_durations", Kind::Integer).about("Results whose duration is unknown."),
 ];
 
-pub const TIMING_FIELDS: &[Field] = &[
-    DATASET,
-    POLICY,
-    BUDGET,
-    SCORE,
-    STRATEGY,
-    VARIANT,
-    Field::new("prioritize_seconds", Kind::Number).about("To rank and learn, a build."),
-    Field::new("prioritize_seconds_sd", Kind::Number).about("Over runs."),
-];
+pub fn timing_fields() -> Vec<Field> {
+    labelled([
+        Field::new("prioritize_seconds", Kind::Number).about("To rank and learn, a build."),
+        Field::new("prioritize_seconds_sd", Kind::Number).about("Over runs."),
+    ])
+}
 
 fn metrics() -> impl Iterator<Item = Metric> {
     Metric::ALL.into_iter().filter(|&metric| metric != Metric::PrioritizeSeconds)
@@ -59,7 +53,7 @@ pub fn summary_fields() -> Vec<Field> {
         metrics().flat_map(of).collect()
     });
     let figures = COLUMNS.iter().map(|(name, about)| Field::new(name, Kind::Number).about(about));
-    LABELS.into_iter().chain(COUNTS).chain(figures).collect()
+    labelled(COUNTS.into_iter().chain(figures))
 }
 
 pub fn write_summary(study: &Study, path: &Path) -> Result<(), FileError> {
@@ -70,7 +64,7 @@ pub fn write_summary(study: &Study, path: &Path) -> Result<(), FileError> {
 }
 
 pub fn write_timings(study: &Study, path: &Path) -> Result<(), FileError> {
-    let mut file = TableFile::csv(path, TIMING_FIELDS, b',')?;
+    let mut file = TableFile::csv(path, &timing_fields(), b',')?;
     for (_, _, scores) in lines(study) {
         let time = scores.metrics.prioritize_seconds;
         let figures = [time.map(|time| time.mean), time.map(|time| time.sd)].map(Cell::number);
@@ -79,14 +73,11 @@ pub fn write_timings(study: &Study, path: &Path) -> Result<(), FileError> {
     file.finish()
 }
 
-fn lines(study: &Study) -> impl Iterator<Item = (&Panel, &Outcome, &Scores)> {
+/// Each with its panel, and its policy's place.
+fn lines(study: &Study) -> impl Iterator<Item = (&Panel, usize, &Scores)> {
     let panels = study.findings.iter().flat_map(|findings| &findings.panels);
     panels.flat_map(|panel| {
-        panel
-            .outcomes
-            .iter()
-            .zip(&panel.scores)
-            .map(move |(outcome, scores)| (panel, outcome, scores))
+        panel.scores.iter().enumerate().map(move |(policy, scores)| (panel, policy, scores))
     })
 }
 
@@ -101,11 +92,11 @@ fn labels(scores: &Scores) -> [Cell<'_>; 6] {
     ]
 }
 
-fn summary_row<'a>((panel, outcome, scores): (&Panel, &Outcome, &'a Scores)) -> Vec<Cell<'a>> {
+fn summary_row<'a>((panel, policy, scores): (&Panel, usize, &'a Scores)) -> Vec<Cell<'a>> {
     let sizes = [scores.builds, scores.failing_builds, scores.estimated_durations];
     let counts = [scores.runs].into_iter().chain(sizes.map(|size| size as u64));
     let figures = metrics().flat_map(|metric| {
-        let estimate = Estimate::of(&panel.slice, outcome, metric);
+        let estimate = panel.estimate(policy, metric);
         FIGURES.map(|(_, _, figure)| Cell::number(estimate.as_ref().and_then(figure)))
     });
     let mut row = labels(scores).to_vec();
