@@ -83,9 +83,14 @@ impl Answer {
         let mut waits = |policy: &Policy, strategy| {
             Waits::of(design, subject, &panels, policy, strategy, player)
         };
-        let after = waits(&design.policies[place], strategy)?;
         // Each variant had an order of its own.
-        let before = waits(&Policy::original(), strategy.map(|_| Strategy::Vts))?;
+        let last_order = (&Policy::original(), strategy.map(|_| Strategy::Vts));
+        let after = waits(&design.policies[place], strategy)?;
+        let before = if (&design.policies[place], strategy) == last_order {
+            after.clone()
+        } else {
+            waits(last_order.0, last_order.1)?
+        };
         Ok(Ok(Self {
             policy: design.policies[place].to_string(),
             place,
@@ -132,6 +137,7 @@ fn choose(
     Ok((place, strategy, telling.ok_or(NoAnswer::Tie)?))
 }
 
+#[derive(Clone)]
 struct Waits {
     wait: Wait,
     resampled: Vec<Option<f64>>,

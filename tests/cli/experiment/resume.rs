@@ -49,6 +49,13 @@ fn only_runs_that_are_not_saved_are_played() {
 }
 
 #[test]
+fn the_last_order_is_timed_once_when_it_is_also_the_best() {
+    let sandbox = with_history(&["A=1! B=9"; 2]);
+    let done = experiment(&sandbox, "policies = ['original']\nbudgets = ['50%']\nruns = 2");
+    assert_holds(&done, &json!({"cells": 2, "runs_played": 4, "runs_reused": 0}));
+}
+
+#[test]
 fn a_damaged_run_is_played_again() {
     let sandbox = with_history(&generated(8, 4, &["x"], 1));
     let settings = "policies = ['original', 'ucb']\nruns = 3";
