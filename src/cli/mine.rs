@@ -58,7 +58,7 @@ fn summary(mined: &Mined, out: &Path) -> String {
          audit.json, datapackage.json  each job's fate; provenance and checksums\n",
         report::shape(&mined.harvest.project, &mined.shape),
         harvest::usage(&mined.usage),
-        report::comparison(&mined.replay),
+        report::comparison(&mined.study.design, &mined.study.findings[0]),
         out.display(),
         mined.policy,
     )

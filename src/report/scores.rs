@@ -1,18 +1,19 @@
 //! Replay's scores as tables.
 
+use super::answer::strategy_name;
 use super::{ENOUGH_FAILING_BUILDS, Grid, counted};
-use crate::prioritize::Strategy;
 use crate::replay::Scores;
-use crate::score::Metrics;
+use crate::score::{Metric, Metrics};
 use crate::stats::Summary;
+use crate::study::{Design, Findings};
 
-type Metric = fn(&Metrics<Summary>) -> Option<Summary>;
+type Column = fn(&Metrics<Summary>) -> Option<Summary>;
 
 const NOTHING: &str = "-";
 
 /// One dataset's scores: a table for each variant, and a row for each policy, budget and strategy.
 pub fn scores(scores: &[Scores]) -> String {
-    let columns: [(&str, Metric); 5] = [
+    let columns: [(&str, Column); 5] = [
         ("NAPFD", |m| m.napfd),
         ("APFDc", |m| m.apfdc),
         ("NTR", |m| m.ntr),
@@ -63,38 +64,27 @@ pub fn scores(scores: &[Scores]) -> String {
         .join("\n")
 }
 
-/// Policies side by side with no budget, as a mean over every variant's failing builds.
-pub fn comparison(scores: &[Scores]) -> String {
-    let Some(first) = scores.first() else { return String::new() };
-    let lines_of = |policy: &'_ str, strategy: Option<Strategy>| -> Vec<&Scores> {
-        scores.iter().filter(|line| line.policy == policy && line.strategy == strategy).collect()
-    };
-    let failing: usize =
-        lines_of(&first.policy, first.strategy).iter().map(|line| line.failing_builds).sum();
+/// The policies of one history and no budget, as a mean over every variant's failing builds.
+pub fn comparison(design: &Design, findings: &Findings) -> String {
+    let failing = findings.pooled().next().map_or(0, |panel| panel.slice.failing_jobs());
     if failing == 0 {
         return "No test failed, so there is nothing to compare policies on.\n".to_owned();
     }
 
-    let strategies =
-        if first.strategy.is_some() { Strategy::BOTH.map(Some).to_vec() } else { vec![None] };
-    let metrics: [(&str, Metric); 2] = [("APFD", |m| m.napfd), ("APFDc", |m| m.apfdc)];
-    let columns: Vec<_> = metrics
-        .iter()
-        .flat_map(|&metric| strategies.iter().map(move |&strategy| (metric, strategy)))
-        .collect();
-    let titles = columns.iter().map(|((name, _), strategy)| match strategy {
-        Some(strategy) => format!("{name} {}", strategy.as_str().to_uppercase()),
-        None => (*name).to_owned(),
+    let metrics = [("APFD", Metric::Napfd), ("APFDc", Metric::Apfdc)].into_iter();
+    let columns = Vec::from_iter(
+        metrics.flat_map(|metric| findings.pooled().map(move |panel| (metric, panel))),
+    );
+    let titles = columns.iter().map(|&((name, _), panel)| match panel.strategy {
+        Some(strategy) => format!("{name} {}", strategy_name(strategy)),
+        None => name.to_owned(),
     });
     let mut grid = Grid::new(1, ["policy".to_owned()].into_iter().chain(titles));
-    for line in scores
-        .iter()
-        .filter(|line| (&line.variant, line.strategy) == (&first.variant, first.strategy))
-    {
-        let values = columns
-            .iter()
-            .map(|&((_, metric), strategy)| pooled(&lines_of(&line.policy, strategy), metric));
-        grid.row([line.policy.clone()].into_iter().chain(values));
+    for (place, policy) in design.policies.iter().enumerate() {
+        let means =
+            columns.iter().map(|&((_, metric), panel)| panel.comparison(metric).mean(place));
+        let values = means.map(|mean| mean.map_or(NOTHING.to_owned(), |mean| format!("{mean:.3}")));
+        grid.row([policy.to_string()].into_iter().chain(values));
     }
     let caution = if failing < ENOUGH_FAILING_BUILDS {
         "That is too few failures to judge a policy by.\n"
@@ -104,16 +94,7 @@ pub fn comparison(scores: &[Scores]) -> String {
     format!(
         "How early the failures would have come, by count (APFD) and by time (APFDc); 1 is earliest.\n\
          Mean of {} over {}:\n\n{grid}{caution}",
-        counted(first.runs as usize, "run"),
+        counted(design.runs as usize, "run"),
         counted(failing, "failing job"),
     )
-}
-
-fn pooled(lines: &[&Scores], metric: Metric) -> String {
-    let weighted = lines
-        .iter()
-        .filter_map(|line| Some((metric(&line.metrics)?.mean, line.failing_builds as f64)));
-    let (sum, weight) = weighted
-        .fold((0.0, 0.0), |(sum, total), (mean, weight)| (sum + mean * weight, total + weight));
-    if weight > 0.0 { format!("{:.3}", sum / weight) } else { NOTHING.to_owned() }
 }

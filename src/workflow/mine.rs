@@ -54,7 +54,7 @@ pub struct Mine {
 }
 
 /// What `mine --json` prints.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub struct Mined {
     pub harvest: Harvested,
     pub shape: Shape,
@@ -65,6 +65,8 @@ pub struct Mined {
     /// The policy that made the orders.
     pub policy: String,
     pub orders: Vec<OrderFile>,
+    #[serde(skip)]
+    pub study: Study,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -92,14 +94,15 @@ impl Mine {
         let subject = Subject { name: store.project(), history: &history, fingerprint: None };
         let study = Study::run(self.design(), &[subject], &mut Player::new(progress, None), None)?;
         let orders = self.write(&history, &audit, &study)?;
-        let panels = study.findings.into_iter().flat_map(|findings| findings.panels);
+        let panels = study.findings.iter().flat_map(|findings| &findings.panels);
         Ok(Mined {
             harvest: harvested,
             shape: Shape::of(&history),
             usage: audit.into(),
-            replay: panels.flat_map(|panel| panel.scores).collect(),
+            replay: panels.flat_map(|panel| panel.scores.clone()).collect(),
             policy: self.policy.to_string(),
             orders,
+            study,
         })
     }
 

@@ -81,6 +81,21 @@ fn travis_logs_become_variants_with_their_own_orders() {
 }
 
 #[test]
+fn a_failing_job_that_took_no_time_has_no_weight_in_apfdc() {
+    let sandbox = Sandbox::new();
+    for build in 1..=4 {
+        let other = if build == 1 { "A=1 B=9!" } else { "A=0 B=0!" };
+        sandbox
+            .write(&format!("logs/{build}/x/job.log"), maven("A=1! B=9"))
+            .write(&format!("logs/{build}/y/job.log"), maven(other));
+    }
+    let (summary, _) = sandbox.run("mine logs --out out --runs 1");
+    let optimal = summary.lines().find(|line| line.contains("optimal")).unwrap();
+    // Under VTS, four jobs score 0.95 and one 0.55.
+    assert_eq!(optimal.split_whitespace().nth(3), Some("0.870"));
+}
+
+#[test]
 fn the_next_order_holds_every_test_since_the_last_complete_pass() {
     let sandbox = Sandbox::new();
     let broken_later =
