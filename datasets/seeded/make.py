@@ -17,7 +17,7 @@ import zlib
 from pathlib import Path
 from random import Random
 
-from projects import PROJECTS, fetch, run_tests
+from projects import PROJECTS, collect_coverage, fetch, run_tests
 from pushes import Tree, draw, load
 
 FAULT_RATE = 0.23
@@ -46,7 +46,9 @@ def write(root: Path, old: Tree, new: Tree) -> None:
             os.utime(root / name, (stamp, stamp))
 
 
-def make(name: str, out: Path, builds: int, seed: int, scratch: Path) -> None:
+def make(
+    name: str, out: Path, builds: int, seed: int, every: int, scratch: Path
+) -> None:
     project, repo, report = PROJECTS[name], out / "repo", scratch / "report.xml"
     # Tests run in a copy, so that nothing they leave behind is committed.
     work = fetch(name, scratch)
@@ -55,15 +57,17 @@ def make(name: str, out: Path, builds: int, seed: int, scratch: Path) -> None:
     rng = Random(f"{name} {seed}")
     tree = tested = load(rng, work, project.library)
     before: set[str] = set()
-    rows = ["build,commit,commits,seeded,live_faults,failed,newly_failed,redrawn"]
+    rows = [
+        "build,commit,commits,seeded,culprit,live_faults,failed,newly_failed,redrawn"
+    ]
     print(rows[0])
     for build in range(1, builds + 1):
         faulty, redrawn = rng.random() < FAULT_RATE, list[str]()
         while True:
             # Fixing one fault can let another hang. Then only fixing them all helps.
             fix_by = build if len(redrawn) < 4 else build + 4
-            trees, seeded = (
-                draw(rng, tree, build, faulty, fix_by) if build > 1 else ([tree], "")
+            trees, seeded, fault_at = (
+                draw(rng, tree, build, faulty, fix_by) if build > 1 else ([tree], "", 0)
             )
             write(work, tested, trees[-1])
             tested = trees[-1]
@@ -87,12 +91,16 @@ def make(name: str, out: Path, builds: int, seed: int, scratch: Path) -> None:
             git(repo, "add", "--all", "--force")
             git(repo, "commit", "-qm", f"Change {build}.{index + 1}", date=date)
         commit = git(repo, "rev-parse", "HEAD").strip()
+        back = f"HEAD~{len(trees) - 1 - fault_at}"
+        culprit = git(repo, "rev-parse", back).strip() if seeded else ""
+        if every and (build - 1) % every == 0:
+            collect_coverage(project, work, out / "coverage" / f"{build}.json")
         # The folder names the variant, and the file the build, its commit and its job.
         folder = out / "logs" / str(build) / "pytest"
         folder.mkdir(parents=True)
         shutil.move(report, folder / f"{build}_{commit}_{build}.xml")
         counts = live, len(failed), len(set(failed) - before)
-        row = build, commit, len(trees), seeded, *counts, " ".join(redrawn)
+        row = build, commit, len(trees), seeded, culprit, *counts, " ".join(redrawn)
         rows.append(",".join(map(str, row)))
         (out / "builds.csv").write_text("\n".join(rows) + "\n")
         print(rows[-1], flush=True)
@@ -105,9 +113,17 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path)
     parser.add_argument("--builds", type=int, default=150)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--coverage",
+        type=int,
+        default=0,
+        metavar="N",
+        help="write OUT/coverage/BUILD.json for the first build and every Nth after it",
+    )
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     if any(args.out.iterdir()):
         parser.error(f"{args.out} is not empty")
     with tempfile.TemporaryDirectory(dir=args.out.resolve()) as scratch:
-        make(args.project, args.out, args.builds, args.seed, Path(scratch))
+        out = args.out.resolve()
+        make(args.project, out, args.builds, args.seed, args.coverage, Path(scratch))

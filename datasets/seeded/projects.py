@@ -18,7 +18,7 @@ class Project(NamedTuple):
     options: str = ""
 
 
-PYTEST = "pytest==9.2.0"
+TOOLS = ["pytest==9.2.0", "pytest-cov==7.1.0", "coverage==7.18.1"]
 # All three are under the 3-clause BSD licence.
 PROJECTS = {
     "boltons": Project(
@@ -47,7 +47,7 @@ def fetch(name: str, scratch: Path) -> Path:
     """Installs pytest and unpacks the release, both under `scratch`."""
     version = PROJECTS[name].version
     pip = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
-    install = ["install", "--no-compile", "--target=tools", PYTEST]
+    install = ["install", "--no-compile", "--target=tools", *TOOLS]
     download = ["download", "--no-deps", f"--no-binary={name}", f"{name}=={version}"]
     for command in install, download:
         subprocess.run(pip + command, cwd=scratch, check=True)
@@ -66,11 +66,10 @@ def limit() -> None:
     resource.setrlimit(resource.RLIMIT_FSIZE, (2**28, 2**28))
 
 
-def run_tests(project: Project, work: Path, report: Path) -> list[str] | None:
-    """The failed cases, or None if the suite hung or could not be collected."""
+def environment(project: Project, work: Path) -> dict[str, str]:
     scratch = work.parent
     source = (work / project.library).parent
-    env = {
+    return {
         "PATH": os.defpath,
         "HOME": str(scratch),
         "TMPDIR": str(scratch),
@@ -79,15 +78,33 @@ def run_tests(project: Project, work: Path, report: Path) -> list[str] | None:
         "PYTHONPATH": f"{source}:{scratch / 'tools'}",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
+
+
+def pytest(project: Project) -> list[str]:
     command = [sys.executable, "-m", "pytest", "tests", "--rootdir=.", "--tb=line"]
-    command += [f"--junitxml={report}", *project.options.split()]
+    return command + project.options.split()
+
+
+def collect_coverage(project: Project, work: Path, report: Path) -> None:
+    """In a run of its own, so that no duration includes the cost of tracing."""
+    trace = ["-ppytest_cov", f"--cov={project.library}", "--cov=tests"]
+    trace += ["--cov-context=test", "--cov-report="]
+    write = [sys.executable, "-m", "coverage", "json", "--show-contexts", "-o"]
+    env, null = environment(project, work), subprocess.DEVNULL
+    for command in pytest(project) + trace, [*write, str(report)]:
+        subprocess.call(command, cwd=work, env=env, stdin=null, stdout=null)
+
+
+def run_tests(project: Project, work: Path, report: Path) -> list[str] | None:
+    """The failed cases, or None if the suite hung or could not be collected."""
+    command = [*pytest(project), f"--junitxml={report}"]
     report.unlink(missing_ok=True)
     null = subprocess.DEVNULL
     try:
         status = subprocess.call(
             command,
             cwd=work,
-            env=env,
+            env=environment(project, work),
             stdin=null,
             stdout=null,
             stderr=null,

@@ -58,8 +58,8 @@ def choose_files(rng: Random, tree: Tree, victim: str) -> list[str]:
 
 def draw(
     rng: Random, tree: Tree, build: int, faulty: bool, fix_by: int
-) -> tuple[list[Tree], str]:
-    """The tree after each commit, and the file that got a fault, if any."""
+) -> tuple[list[Tree], str, int]:
+    """The tree after each commit, the file that got a fault, if any, and by which commit."""
     count = rng.choices([1, 2, 3], [5, 3, 2])[0]
     fault_at, fix_at = rng.randrange(count), rng.randrange(count)
     trees, seeded = [], ""
@@ -88,4 +88,4 @@ def draw(
         if rng.random() < 0.015 and (path := pick(rng, tree, "test")) != seeded:
             tree[f"{path.removesuffix('.py')}_{build}.py"] = tree.pop(path)
         trees.append(tree)
-    return trees, seeded
+    return trees, seeded, fault_at
