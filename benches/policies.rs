@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use failfirst::history::History;
-use failfirst::prioritize::{Strategy, catalogue};
+use failfirst::prioritize::{CoverageUse, Policy, Strategy, catalogue};
 use failfirst::replay::{Plan, Scores, replay};
 use failfirst::score::{Allowance, Filter};
 
@@ -30,7 +30,11 @@ fn main() -> Outcome<()> {
     println!("|{}", "---|".repeat(names.len() + 4));
 
     let (_, baseline) = row(BASELINE, &histories)?;
-    for policy in catalogue().flat_map(|(name, _)| settings(name)) {
+    // A dataset holds no coverage to order by.
+    let goes_by_history = |policy: &String| {
+        policy.parse::<Policy>().is_ok_and(|policy| policy.coverage_use() != CoverageUse::Basis)
+    };
+    for policy in catalogue().flat_map(|(name, _)| settings(name)).filter(goes_by_history) {
         let (scores, seconds) = row(&policy, &histories)?;
         let times = if policy == BASELINE { 1.0 } else { seconds / baseline };
         println!("| `{policy}` | {scores} | {times:.*}× |", usize::from(times < 9.95));

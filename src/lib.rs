@@ -7,12 +7,14 @@
 pub mod changes;
 pub mod cli;
 pub mod config;
+pub mod coverage;
 pub mod dataset;
 pub mod features;
 pub mod files;
 pub mod harvest;
 pub mod history;
 pub mod learn;
+pub mod matrix;
 pub mod prioritize;
 pub mod progress;
 pub mod replay;

@@ -27,7 +27,7 @@ pub use extraction::{
 };
 pub use log::is_travis_variant_key;
 pub use report::service::{ServiceCase, ServiceReport, ServiceSuite};
-pub use report::{Limit, ReportError};
+pub use report::{Limit, ReportError, xml};
 pub use runners::Runner;
 
 /// Identifies this crate's source, so that results cached by any other extractor are read again.

@@ -71,7 +71,7 @@ impl<'a> Bases<'a> {
         let last =
             self.branches.get(&build.branch).and_then(|own| self.repo.commit(&own.last_commit));
         let is_ancestor = |&last: &Commit| git.merge_base(head, last) == Ok(last);
-        last.filter(is_ancestor).or_else(|| self.nearest(head, &self.pushed))
+        last.filter(is_ancestor).or_else(|| self.repo.nearest(head, &self.pushed))
     }
 
     /// The target may since have merged the request, and git's merge base is then the request itself.
@@ -90,7 +90,8 @@ impl<'a> Bases<'a> {
             let mainline = self.mainline(target.as_deref()).unwrap_or_default();
             self.mainlines.insert(target.clone(), mainline);
         }
-        let by_parents = self.nearest(head, &self.mainlines[target]).filter(|&base| base != head);
+        let by_parents =
+            self.repo.nearest(head, &self.mainlines[target]).filter(|&base| base != head);
         // A fast-forward does put them there, and a merge the other way round takes the target's own
         // away. Then only the target's builds show where it stood.
         let last_push = self.last_push(build).and_then(|id| self.repo.commit(id));
@@ -113,12 +114,5 @@ impl<'a> Bases<'a> {
         let mut walk = self.repo.git.revwalk().ok()?;
         walk.push(tip?).and_then(|()| walk.simplify_first_parent()).ok()?;
         Some(walk.map_while(Result::ok).collect())
-    }
-
-    /// The newest of `head` and its ancestors that is among `commits`.
-    fn nearest(&self, head: Commit, commits: &HashSet<Commit>) -> Option<Commit> {
-        let mut walk = self.repo.git.revwalk().ok().filter(|_| !commits.is_empty())?;
-        walk.push(head).ok()?;
-        walk.map_while(Result::ok).find(|commit| commits.contains(commit))
     }
 }

@@ -2,6 +2,7 @@
 
 use git2::{Delta, Diff, DiffFile, DiffFindOptions, DiffOptions, Oid, Patch, Repository};
 
+use super::carry::carry;
 use super::{Commit, Error, Repo};
 use crate::history::{Change, ChangedFile, FileStatus, Hunk};
 
@@ -12,16 +13,32 @@ const RENAME_CANDIDATES: usize = 3000;
 
 impl Repo {
     pub fn change(&self, base: Commit, head: Commit) -> Result<Change, Error> {
-        let files =
-            self.git.find_commit(head).and_then(|head| files(&self.git, base, head.tree_id()));
+        self.change_to(base, head, None)
+    }
+
+    /// `change` ends at `head`. Gives it with the paths and lines of `earlier` on its old side.
+    pub fn carry(&self, change: &Change, earlier: Commit, head: Commit) -> Result<Change, Error> {
+        Ok(carry(change, &self.change_to(earlier, head, Some(change))?))
+    }
+
+    fn change_to(
+        &self,
+        base: Commit,
+        head: Commit,
+        only: Option<&Change>,
+    ) -> Result<Change, Error> {
+        let head = self.git.find_commit(head);
+        let files = head.and_then(|head| files(&self.git, base, head.tree_id(), only));
         Ok(Change::new(Some(base.to_string()), files.map_err(|cause| self.failure(cause))?))
     }
 }
 
+/// With `only`, just the files that it has are compared line by line.
 pub(super) fn files(
     git: &Repository,
     base: Commit,
     tree: Oid,
+    only: Option<&Change>,
 ) -> Result<Vec<ChangedFile>, git2::Error> {
     let (from, to, mut options) =
         (git.find_commit(base)?.tree()?, git.find_tree(tree)?, DiffOptions::new());
@@ -32,7 +49,15 @@ pub(super) fn files(
         .max_size(LARGEST_FILE as i64);
     let mut diff = git.diff_tree_to_tree(Some(&from), Some(&to), Some(&mut options))?;
     diff.find_similar(Some(DiffFindOptions::new().renames(true).rename_limit(RENAME_CANDIDATES)))?;
-    (0..diff.deltas().len()).map(|place| file(&diff, place)).collect()
+    let wanted = diff
+        .deltas()
+        .enumerate()
+        .filter(|(_, delta)| only.is_none_or(|only| only.file(&path(delta.new_file())).is_some()));
+    wanted.map(|(place, _)| file(&diff, place)).collect()
+}
+
+fn path(file: DiffFile<'_>) -> String {
+    String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned()
 }
 
 fn file(diff: &Diff<'_>, place: usize) -> Result<ChangedFile, git2::Error> {
@@ -57,9 +82,6 @@ fn file(diff: &Diff<'_>, place: usize) -> Result<ChangedFile, git2::Error> {
         Delta::Deleted => FileStatus::Deleted,
         Delta::Renamed => FileStatus::Renamed,
         _ => FileStatus::Modified,
-    };
-    let path = |file: DiffFile<'_>| {
-        String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned()
     };
     Ok(ChangedFile {
         path: path(new),

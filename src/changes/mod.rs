@@ -1,6 +1,8 @@
 //! What a build changed, from a git repository. git2 reads it; only the user's `git` fetches.
 
+mod ancestry;
 mod base;
+mod carry;
 mod clone;
 mod diff;
 mod working;
@@ -9,7 +11,9 @@ use std::path::{Path, PathBuf};
 
 use git2::{Oid, Repository};
 
+pub use ancestry::Step;
 pub use base::Bases;
+pub use carry::lines_before;
 pub use clone::clone;
 pub use working::Untracked;
 
@@ -19,7 +23,7 @@ pub enum Error {
     NoRepository(PathBuf),
     #[error("cannot read the repository in {}: {}", path.display(), cause.message())]
     Git { path: PathBuf, cause: git2::Error },
-    #[error("the repository has no commit \"{0}\"; fetch it, or name another with --base")]
+    #[error("the repository has no commit \"{0}\"; fetch it, or name another")]
     NoCommit(String),
     #[error(
         "the checkout shares no commit with \"{0}\"; if the clone is shallow, fetch more of it, as with `git fetch --unshallow`"
@@ -73,11 +77,14 @@ impl Repo {
 
     /// Where the checkout parts from `reference`.
     pub fn merge_base(&self, reference: &str) -> Result<Commit, Error> {
-        // A CI job's checkout has the target branch only as the remote's.
-        let other = self.named(reference).or_else(|| self.named(&format!("origin/{reference}")));
-        let other = other.ok_or_else(|| Error::NoCommit(reference.to_owned()))?;
-        let shared = self.git.merge_base(self.head()?, other);
+        let shared = self.git.merge_base(self.head()?, self.find(reference)?);
         shared.map_err(|_| Error::NoMergeBase(reference.to_owned()))
+    }
+
+    pub fn find(&self, reference: &str) -> Result<Commit, Error> {
+        // A CI job's checkout has the target branch only as the remote's.
+        let found = self.named(reference).or_else(|| self.named(&format!("origin/{reference}")));
+        found.ok_or_else(|| Error::NoCommit(reference.to_owned()))
     }
 
     fn named(&self, reference: &str) -> Option<Commit> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Delta, DiffOptions, Index, IndexEntryExtendedFlag, Repository};
 
+use super::carry::carry;
 use super::diff::LARGEST_FILE;
 use super::{Commit, Error, Repo};
 use crate::history::{Change, ChangedFile, FileStatus};
@@ -25,6 +26,28 @@ pub enum Untracked<'a> {
 impl Repo {
     /// Committed or not.
     pub fn working_change(&self, base: Commit, untracked: Untracked<'_>) -> Result<Change, Error> {
+        self.working_change_in(base, untracked, None)
+    }
+
+    /// `change` is the working tree's. Gives it with the paths and lines of `earlier` on its old side.
+    pub fn carry_working(
+        &self,
+        change: &Change,
+        earlier: Commit,
+        untracked: Untracked<'_>,
+    ) -> Result<Change, Error> {
+        Ok(match change.base == Some(earlier.to_string()) {
+            true => carry(change, change),
+            false => carry(change, &self.working_change_in(earlier, untracked, Some(change))?),
+        })
+    }
+
+    fn working_change_in(
+        &self,
+        base: Commit,
+        untracked: Untracked<'_>,
+        only: Option<&Change>,
+    ) -> Result<Change, Error> {
         let read = || {
             // A handle of its own, since its index and objects are about to differ from the disk's.
             let git = Repository::discover(&self.path)?;
@@ -42,7 +65,7 @@ impl Repo {
                     Ok(_) => index.add_path(&path)?,
                 }
             }
-            let files = super::diff::files(&git, base, index.write_tree()?)?;
+            let files = super::diff::files(&git, base, index.write_tree()?, only)?;
             Ok(Change::new(Some(base.to_string()), [large, files].concat()))
         };
         read().map_err(|cause| self.failure(cause))

@@ -22,6 +22,10 @@ impl Console {
         Self { json, bar: ProgressBar::no_length().with_finish(ProgressFinish::AndClear) }
     }
 
+    pub(super) fn is_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints each item as a line of JSON if that was asked for, and else the text.
     pub(super) fn result<T: Serialize>(
         &self,

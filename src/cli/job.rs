@@ -1,11 +1,11 @@
-//! The options that say which job `order` and `record` are run in.
+//! The options that say which job a live command is run in.
 
 use std::path::PathBuf;
 
 use super::options::Rules;
 use crate::harvest::service::RunningJob;
 use crate::store;
-use crate::workflow::{self, Checkout, LiveJob, Shard};
+use crate::workflow::{self, Checkout, GivenCoverage, LiveJob, Shard};
 
 #[derive(clap::Args)]
 #[command(
@@ -39,6 +39,22 @@ pub(super) struct JobArgs {
     store: PathBuf,
     #[command(flatten, next_help_heading = None)]
     rules: Rules,
+}
+
+#[derive(clap::Args)]
+pub(super) struct CoverageArgs {
+    /// Per-test coverage, as a report or a folder of them; repeat for several [default: the store's]
+    #[arg(long, value_name = "FILE")]
+    coverage: Vec<PathBuf>,
+    /// The commit at which that was collected [default: the change's base]
+    #[arg(long, value_name = "REF", value_parser = name, requires = "coverage")]
+    coverage_at: Option<String>,
+}
+
+impl CoverageArgs {
+    pub(super) fn given(self) -> GivenCoverage {
+        GivenCoverage { paths: self.coverage, at: self.coverage_at }
+    }
 }
 
 impl JobArgs {

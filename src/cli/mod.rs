@@ -1,5 +1,6 @@
 //! Arguments, progress and exit statuses. The only code that prints.
 
+mod blame;
 mod console;
 mod discover;
 mod experiment;
@@ -13,6 +14,7 @@ mod order;
 mod project_list;
 mod record;
 mod replay;
+mod select;
 mod source;
 mod stats;
 mod store;
@@ -58,9 +60,14 @@ enum Command {
     /// Run a plan's grid of replays, with statistics, tables and a report
     Experiment(experiment::Args),
     /// Put a CI job's tests in order, the likeliest to fail soon first
+    #[command(after_help = order::help())]
     Order(order::Args),
+    /// Pick the tests for a change, from coverage
+    Select(select::Args),
     /// Add a CI job's results to the store
     Record(record::Args),
+    /// Rank a build's commits by how well they match each failing test's coverage
+    Blame(blame::Args),
     /// Look after a store
     #[command(subcommand)]
     Store(store::Command),
@@ -105,7 +112,9 @@ pub fn run() -> ExitCode {
         Command::Stats(args) => stats::run(args, &console),
         Command::Replay(args) => replay::run(args, &console),
         Command::Experiment(args) => experiment::run(args, &console),
-        Command::Order(args) => order::run(args, &console),
+        Command::Order(args) => order::run(args, None, &console),
+        Command::Select(args) => select::run(args, &console),
+        Command::Blame(args) => blame::run(args, &console),
         Command::Record(args) => record::run(args, &console),
         Command::Store(command) => store::run(&command, &console),
     };
@@ -125,6 +134,7 @@ pub fn run() -> ExitCode {
                             | workflow::Error::NoAudit(_)
                             | workflow::Error::NoBuild
                             | workflow::Error::NoCloneUrl
+                            | workflow::Error::Replay(crate::replay::Error::NeedsHistory(_))
                             | workflow::Error::Harvest(crate::harvest::Error::Usage(_))
                     )
             );

@@ -1,4 +1,4 @@
-//! `failfirst order`
+//! `failfirst order`, and all that `select` shares with it.
 
 use std::env;
 use std::ffi::OsString;
@@ -9,42 +9,44 @@ use std::process::Command;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
-use super::job::JobArgs;
+use super::job::{CoverageArgs, JobArgs};
 use super::options::{STRATEGIES, check_apart, choice, policies_help};
 use super::{Console, Error};
 use crate::files::{AtPath, FileError, write_whole};
-use crate::prioritize::{DEFAULT_POLICY, Policy, Strategy};
+use crate::prioritize::{Policy, Selector, Strategy};
 use crate::report::{self, Grid};
 use crate::runners::{Instructions, RUNNERS, read_list};
 use crate::score::Budget;
-use crate::workflow::{Order, Step, hand_over};
+use crate::workflow::{Order, Selected, Step, hand_over};
 
 const LINES: &str = "lines";
 const EXAMPLES: &str = "Examples:\n  failfirst order --variant linux --tests tests.txt --budget 10m --rest later.txt\n  \
-    failfirst order --format pytest -- pytest --junitxml=report.xml";
+    failfirst order --format pytest -- pytest --junitxml=report.xml\n  \
+    failfirst order --coverage lcov.info --policy additional";
 
 #[derive(clap::Args)]
-#[command(after_help = format!("{}\n\n{EXAMPLES}", policies_help()))]
 pub(super) struct Args {
     /// The tests or suites to order, one a line; - is standard input [default: the variant's current tests]
     #[arg(long, value_name = "FILE")]
     tests: Option<PathBuf>,
-    /// The policy that orders them
-    #[arg(long, value_name = "P", default_value = DEFAULT_POLICY)]
-    policy: Policy,
+    /// The policy that orders them [default: auto; for `order --coverage`, echelon]
+    #[arg(long, value_name = "P")]
+    policy: Option<Policy>,
+    #[command(flatten)]
+    coverage: CoverageArgs,
     /// Learn from every variant (wts), or from this one alone (vts)
     #[arg(long, default_value = "wts", ignore_case = true, value_parser = choice(STRATEGIES))]
     strategy: Strategy,
     /// How much this job may run, by expected durations: 10m, 50% or 200tests
     #[arg(long, value_name = "B", default_value = "100%")]
     budget: Budget,
-    /// Write the tests that the budget leaves out to this file, one a line
+    /// Write the tests that are left out to this file, one a line
     #[arg(long, value_name = "FILE")]
     rest: Option<PathBuf>,
     /// Show each test's chance of failing, its cost and the reason for its place
     #[arg(long)]
     explain: bool,
-    /// Fail if the store or the change cannot be read, which by default is only a warning
+    /// Fail if the store, the change or the needed coverage cannot be read, which by default is only a warning
     #[arg(long)]
     strict: bool,
     /// The same seed gives the same order
@@ -63,6 +65,10 @@ pub(super) struct Args {
     job: JobArgs,
 }
 
+pub(super) fn help() -> String {
+    format!("{}\n\n{EXAMPLES}", policies_help())
+}
+
 fn formats() -> PossibleValuesParser {
     let runners = RUNNERS.iter().map(|runner| PossibleValue::new(runner.name).help(runner.about));
     PossibleValuesParser::new(
@@ -70,32 +76,51 @@ fn formats() -> PossibleValuesParser {
     )
 }
 
-pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
+pub(super) fn run(args: Args, selector: Option<Selector>, console: &Console) -> Result<(), Error> {
     let runner = RUNNERS.iter().find(|runner| runner.name.eq_ignore_ascii_case(&args.format));
     if runner.is_none() && !args.command.is_empty() {
         return Err(Error::Usage("say which runner the command is, with --format".to_owned()));
     }
-    args.rest.iter().try_for_each(|rest| check_apart(rest, args.tests.as_slice()))?;
     let Args { policy, strategy, seed, budget, strict, .. } = args;
+    let coverage = args.coverage.given();
+    let inputs = [args.tests.as_slice(), &coverage.paths].concat();
+    args.rest.iter().try_for_each(|rest| check_apart(rest, &inputs))?;
+    let by_coverage = !coverage.paths.is_empty() && selector.is_none();
+    let policy = policy.unwrap_or_else(if by_coverage { Policy::echelon } else { Policy::default });
     let tests = args.tests.as_deref().map(read_tests).transpose()?;
     if tests.as_ref().is_some_and(Vec::is_empty) {
         console.message("warning", &"--tests lists no test, so none is run");
     }
     let is_trial = args.explain && runner.is_none();
-    let order =
-        Order { job: args.job.job()?, tests, policy, strategy, seed, budget, strict, is_trial };
-    let ordered = order.run(console)?;
+    let order = Order {
+        job: args.job.job()?,
+        tests,
+        policy,
+        strategy,
+        seed,
+        coverage,
+        selector,
+        budget,
+        strict,
+        is_trial,
+    };
+    let mut ordered = order.run(console)?;
     console.warnings(ordered.warnings.iter());
     ordered.notes.iter().for_each(|note| console.message("note", note));
 
+    let selected = ordered.selected.take();
     let (chosen, deferred) = ordered.split();
     if let Some(rest) = &args.rest {
         write_whole(rest, |file| file.write_all(lines(&deferred).as_bytes()))?;
     }
     let Some(runner) = runner else {
-        return Ok(match args.explain {
-            true => console.result(&ordered.steps, || explanation(&chosen, &deferred)),
-            false => console.result(&chosen, || lines(&chosen)),
+        return Ok(match (args.explain, selected) {
+            (true, _) => console.result(&ordered.steps, || explanation(&chosen, &deferred)),
+            (false, Some(selected)) => {
+                let tests = chosen.iter().map(|step| step.test.name.clone()).collect();
+                console.result(&[Selected { tests, ..selected }], || lines(&chosen))
+            }
+            (false, None) => console.result(&chosen, || lines(&chosen)),
         }?);
     };
     if args.explain {

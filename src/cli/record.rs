@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::job::{JobArgs, name};
 use super::{Console, Error};
 use crate::extractors::Totals;
-use crate::report::harmless;
-use crate::workflow::{Record, RecordOutcome};
+use crate::report::{counted, harmless};
+use crate::workflow::{Record, RecordOutcome, Remembered};
 
 #[derive(clap::Args)]
 #[command(
@@ -14,8 +14,11 @@ use crate::workflow::{Record, RecordOutcome};
 )]
 pub(super) struct Args {
     /// The job's XML reports or logs, or folders of them; - is standard input
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "coverage", value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Also keep this per-test coverage for later builds: a report, or a folder of them; repeat for several
+    #[arg(long, value_name = "FILE")]
+    coverage: Vec<PathBuf>,
     /// Only some tests were run, so the others still exist; implied if `order` left some out
     #[arg(long)]
     partial: bool,
@@ -34,16 +37,28 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let mut job = args.job.job()?;
     job.keys.project = args.project.or(job.keys.project);
     job.keys.id = args.job_id.or(job.keys.id);
-    let outcome = Record { job, files: args.files, partial: args.partial }.run(console)?;
-    let RecordOutcome { build, variant, shard, totals, change, refused, warnings } = &outcome;
+    let has_results = !args.files.is_empty();
+    let outcome = Record { job, files: args.files, coverage: args.coverage, partial: args.partial }
+        .run(console)?;
+    let RecordOutcome { build, variant, shard, totals, change, coverage, refused, warnings } =
+        &outcome;
     console.listed("error", refused.iter());
     console.warnings(warnings.iter());
     let shard = shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
     let (passed, Totals { failed, skipped, .. }) = (totals.passed(), totals);
     let change = change.as_ref().map(|change| format!("; {change}")).unwrap_or_default();
     let totals = format!("{passed} passed, {failed} failed, {skipped} skipped{change}");
-    let text =
-        || harmless(&format!("Recorded build {build}, variant {variant}{shard}: {totals}")) + "\n";
+    let results = format!("Recorded build {build}, variant {variant}{shard}: {totals}");
+    let coverage = coverage.as_ref().map(|Remembered { commit, tests, covered_lines, .. }| {
+        let at = commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
+        format!(
+            "Recorded coverage{at}: {}, {}",
+            counted(*tests, "test"),
+            counted(*covered_lines, "covered line")
+        )
+    });
+    let lines = has_results.then_some(results).into_iter().chain(coverage);
+    let text = || lines.map(|line| harmless(&line) + "\n").collect();
     console.result(&[&outcome], text)?;
     if refused.is_empty() { Ok(()) } else { Err(Error::Reported) }
 }

@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use super::options::{FromStore, mention_audit};
 use super::{Console, Error};
 use crate::history::{Shape, TestProfile};
-use crate::report;
+use crate::report::{self, Grid, counted};
+use crate::workflow::{CoverageShape, describe_coverage};
+
+const LARGEST_TESTS: usize = 10;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,6 +19,9 @@ pub(super) struct Args {
     /// with --json, a line for every test
     #[arg(long)]
     tests: bool,
+    /// Describe this per-test coverage instead: a report, or a folder of them; repeat for several
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["dataset", "tests", "store"])]
+    coverage: Vec<PathBuf>,
     /// The rows in each of those tables
     #[arg(long, value_name = "N", default_value = "10", requires = "tests")]
     top: NonZeroUsize,
@@ -24,6 +30,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
+    if !args.coverage.is_empty() {
+        let shape = describe_coverage(&args.coverage, console)?;
+        return Ok(console.result(&[&shape], || coverage_text(&shape))?);
+    }
     let loaded = args.store.source(args.dataset)?.load(console)?;
     mention_audit(&loaded, console);
     if args.tests {
@@ -34,4 +44,22 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     }
     let shape = Shape::of(&loaded.history);
     Ok(console.result(&[&shape], || report::shape(&loaded.name, &shape))?)
+}
+
+fn coverage_text(
+    CoverageShape { formats, files, lines, covered_lines, tests, .. }: &CoverageShape,
+) -> String {
+    let mut grid = Grid::new(1, ["test", "lines", "methods"].map(str::to_owned));
+    let mut largest = Vec::from_iter(tests);
+    largest.sort_by_key(|(_, test)| std::cmp::Reverse(test.lines));
+    for (name, test) in largest.into_iter().take(LARGEST_TESTS) {
+        let methods = test.methods.map_or("-".to_owned(), |count| count.to_string());
+        grid.row([name.clone(), test.lines.to_string(), methods]);
+    }
+    let files = if *files > 0 { format!(" in {}", counted(*files, "file")) } else { String::new() };
+    let (formats, tests, lines) =
+        (formats.join(", "), counted(tests.len(), "test"), counted(*lines, "line"));
+    format!(
+        "{formats}: {tests}; {covered_lines} of {lines}{files} ran. The largest tests:\n\n{grid}"
+    )
 }

@@ -16,6 +16,7 @@ pub enum Detail {
     BuildNames,
     Commits,
     CodeChanges,
+    Coverage,
     Branches,
     PullRequests,
     CreationTimes,
@@ -70,7 +71,8 @@ impl Omissions {
         let find = |details: &[Detail]| {
             details.iter().filter_map(|detail| detail.omission(detail.count(history))).collect()
         };
-        Self { lost: find(lost), left_empty: find(left_empty) }
+        // Only the store holds coverage.
+        Self { lost: find(&[lost, &[Detail::Coverage]].concat()), left_empty: find(left_empty) }
     }
 
     /// For a published layout, which also loses what only our own format holds.
@@ -110,6 +112,7 @@ impl Detail {
             Self::BuildNames => history.builds().len(),
             Self::Commits => builds(|build| build.commit.is_some()),
             Self::CodeChanges => builds(|build| build.change.is_some()),
+            Self::Coverage => history.builds_with_coverage(),
             Self::Branches => builds(|build| build.branch.is_some()),
             Self::PullRequests => builds(|build| build.pull_request.is_some()),
             Self::CreationTimes => builds(|build| build.created_at.is_some()),
@@ -154,6 +157,7 @@ impl Detail {
             Self::BuildNames => ("build", "replaced the name of {} with a new number"),
             Self::Commits => ("build", "left out the commit of {}"),
             Self::CodeChanges => ("build", "left out the code change of {}"),
+            Self::Coverage => ("build", "left out the coverage known to {}"),
             Self::Branches => ("build", "left out the branch of {}"),
             Self::PullRequests => ("build", "left out the pull request of {}"),
             Self::CreationTimes => ("build", "left out the creation time of {}"),

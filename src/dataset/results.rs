@@ -21,7 +21,7 @@ pub static CSV: Format = Format {
     extensions: &["csv"],
     write: |export| {
         write(export.history, TableFile::csv(export.out, FIELDS, b',')?)?;
-        Ok(Omissions::default())
+        Ok(Omissions::of(export.history, &[], &[]))
     },
     layout: &LAYOUT,
 };
@@ -31,7 +31,7 @@ pub static JSON_LINES: Format = Format {
     extensions: &["jsonl", "ndjson"],
     write: |export| {
         write(export.history, TableFile::json_lines(export.out, FIELDS)?)?;
-        Ok(Omissions::default())
+        Ok(Omissions::of(export.history, &[], &[]))
     },
     layout: &LAYOUT,
 };

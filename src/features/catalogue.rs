@@ -47,8 +47,8 @@ pub const FEATURES: [Feature; 40] = features![
     |known| known.runs?.last_seconds,
     "lexical_similarity", "The TF-IDF cosine between its name and the changed paths.",
     |known| Some(known.nearness?.similarity),
-    "change_coverage", "The share of the changed lines that it covers. Null: no coverage is read.",
-    |_| None,
+    "change_coverage", "The share that it covers of the lines that can run within 10 of a changed one.",
+    |known| known.change_coverage,
 
     "runs", "Its earlier runs.",
     |known| Some(known.runs.map_or(0, |runs| runs.count).into()),

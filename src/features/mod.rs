@@ -20,7 +20,8 @@ pub use tracker::Tracker;
 
 use jiff::Timestamp;
 
-use crate::history::Change;
+use crate::coverage::{Recall, Shelf};
+use crate::history::{Change, Names, Recalled, TestId};
 
 /// In the order of [`FEATURES`]. NaN stands for null.
 pub type Row = [f64; FEATURES.len()];
@@ -30,5 +31,36 @@ pub type Row = [f64; FEATURES.len()];
 pub struct Circumstances<'a> {
     pub started_at: Option<Timestamp>,
     pub change: Option<&'a Change>,
+    pub coverage: Option<Recall<'a>>,
     pub spellings: &'a Spellings<'a>,
+}
+
+/// What is worked out from a history's names when a build first needs it, and kept for the others.
+pub struct Lookups<'a> {
+    spellings: Spellings<'a>,
+    shelf: Shelf<'a>,
+}
+
+impl<'a> Lookups<'a> {
+    pub fn new(names: &'a Names) -> Self {
+        Self { spellings: Spellings::new(names), shelf: Shelf::new(names) }
+    }
+
+    pub fn circumstances(
+        &'a self,
+        started_at: Option<Timestamp>,
+        change: Option<&'a Change>,
+        coverage: Option<&'a Recalled>,
+    ) -> Circumstances<'a> {
+        let coverage = coverage.map(|recalled| self.shelf.recall(recalled, change));
+        Circumstances { started_at, change, coverage, spellings: &self.spellings }
+    }
+}
+
+impl Circumstances<'_> {
+    /// For each test, whether the change adds or edits its own file. None if the change is unknown.
+    pub fn changed_tests(&self, tests: &[TestId]) -> Option<Vec<bool>> {
+        let each = Nearness::of_each(tests, self.change?, self.spellings).into_iter();
+        Some(each.map(|near| near.is_some_and(|near| near.is_own_file_changed)).collect())
+    }
 }

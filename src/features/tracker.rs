@@ -48,6 +48,7 @@ pub(super) struct Known<'a> {
     pub(super) windows: [Window; 3],
     pub(super) others: OtherVariants,
     pub(super) nearness: Option<Nearness>,
+    pub(super) change_coverage: Option<f64>,
     pub(super) with_files: Option<FileRates>,
     pub(super) changed_files: Option<f64>,
     pub(super) changed_lines: Option<f64>,
@@ -64,12 +65,13 @@ impl Tracker {
         &'a self,
         variant: VariantId,
         tests: &'a [TestId],
-        Circumstances { started_at, change, spellings }: Circumstances<'_>,
+        Circumstances { started_at, change, coverage, spellings }: Circumstances<'_>,
     ) -> impl Fn(usize) -> Row + use<'a> {
         let past = self.variants.get(&variant);
         let (build, firsts) =
             past.map_or((0, [0; 3]), |past| (past.clock.build, past.clock.windows(started_at)));
         let nearness = change.map(|change| Nearness::of_each(tests, change, spellings));
+        let shares = coverage.and_then(|recall| recall.shares_of_change(tests));
         let with_files = change.and_then(|change| self.files.rates(change));
         let changed_files = change.map(|change| change.files.len() as f64);
         let changed_lines = change.and_then(Change::lines).map(|lines| lines as f64);
@@ -84,6 +86,7 @@ impl Tracker {
                 windows: firsts.map(window),
                 others: self.anywhere.get(&test).copied().unwrap_or_default().without(own),
                 nearness: nearness.as_ref().and_then(|each| each[place]),
+                change_coverage: shares.as_ref().and_then(|each| each[place]),
                 with_files: with_files.as_ref().map(|rates| rates(test)),
                 changed_files,
                 changed_lines,

@@ -1,5 +1,7 @@
 //! What a build changed in the code: paths and line ranges, and never the text.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +64,10 @@ impl Change {
         Self::new(None, paths.into_iter().map(file).collect())
     }
 
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
+        Some(&self.files[self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?])
+    }
+
     /// Those removed and those added. None unless every file's are known.
     pub fn lines(&self) -> Option<u64> {
         let lines = |hunk: &Hunk| u64::from(hunk.old_lines) + u64::from(hunk.new_lines);
@@ -69,6 +75,29 @@ impl Change {
             |file: &ChangedFile| Some(file.hunks.as_ref()?.iter().map(lines).sum::<u64>());
         self.files.iter().map(of_file).sum()
     }
+}
+
+impl Hunk {
+    /// An empty range is the gap before its line.
+    pub fn old_range(self) -> Range<u32> {
+        range(self.old_start, self.old_lines)
+    }
+
+    pub fn new_range(self) -> Range<u32> {
+        range(self.new_start, self.new_lines)
+    }
+
+    #[must_use]
+    pub fn with_old(self, lines: Range<u32>) -> Self {
+        let old_start = lines.start.saturating_sub(lines.is_empty().into());
+        Self { old_start, old_lines: lines.len() as u32, ..self }
+    }
+}
+
+/// git starts an empty range at the line before it.
+fn range(start: u32, count: u32) -> Range<u32> {
+    let start = start.saturating_add((count == 0).into());
+    start..start.saturating_add(count)
 }
 
 impl From<[u32; 4]> for Hunk {

@@ -9,6 +9,7 @@ mod current;
 mod order;
 mod precedents;
 mod profile;
+mod recalled;
 mod renumber;
 mod result;
 mod shape;
@@ -24,6 +25,7 @@ pub use failfirst_extractors::Verdict;
 pub use order::{Unordered, place_builds};
 pub use precedents::{Marks, Precedents};
 pub use profile::{TestProfile, VariantFailures};
+pub use recalled::{Recalled, Snapshot};
 pub use renumber::{Renumber, Renumbering};
 pub use result::TestResult;
 pub use shape::{Counts, Shape, VariantShape};
@@ -90,6 +92,7 @@ pub struct Build {
     pub created_at: Option<Timestamp>,
     /// None if it is unknown.
     pub change: Option<Change>,
+    pub coverage: Option<Recalled>,
 }
 
 /// What gets ordered: a suite, or one case of it.
@@ -211,6 +214,17 @@ impl History {
     /// By build, then by variant.
     pub fn jobs(&self) -> &[Job] {
         &self.jobs
+    }
+
+    /// Has every build go by this coverage, with its change's lines taken as they are.
+    pub fn assume_coverage(&mut self, snapshot: &Snapshot) {
+        for build in &mut self.builds {
+            build.coverage = Some(Recalled { snapshot: snapshot.clone(), carried: None });
+        }
+    }
+
+    pub fn builds_with_coverage(&self) -> usize {
+        self.builds.iter().filter(|build| build.coverage.is_some()).count()
     }
 
     pub fn has_durations(&self) -> bool {

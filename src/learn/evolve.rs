@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
 use super::Generator;
 
@@ -14,15 +15,20 @@ const MUTATION: f64 = 0.1;
 /// The fittest permutation of `0..length` in any generation. `length` must be above 0.
 pub fn evolve(
     length: usize,
-    fitness: impl Fn(&[usize]) -> f64,
+    fitness: impl Fn(&[usize]) -> f64 + Sync,
     generator: &mut Generator,
 ) -> Vec<usize> {
+    // Handing a short order to another thread takes longer than scoring it.
+    let at_once = (20_000 / length).max(1);
+    let scored = |orders: Vec<Vec<usize>>| -> Vec<(f64, Vec<usize>)> {
+        orders.into_par_iter().with_min_len(at_once).map(|order| (fitness(&order), order)).collect()
+    };
     let shuffled = |_| {
         let mut order = Vec::from_iter(0..length);
         order.shuffle(generator);
-        (fitness(&order), order)
+        order
     };
-    let mut population = Vec::from_iter((0..POPULATION).map(shuffled));
+    let mut population = scored((0..POPULATION).map(shuffled).collect());
     let mut best = fittest(population.iter()).clone();
     for _ in 0..GENERATIONS {
         let mut next = Vec::with_capacity(POPULATION);
@@ -41,10 +47,10 @@ pub fn evolve(
                 if generator.random_bool(MUTATION) {
                     child[span(length, generator)].shuffle(generator);
                 }
-                next.push((fitness(&child), child));
+                next.push(child);
             }
         }
-        population = next;
+        population = scored(next);
         best = fittest(population.iter().chain([&best])).clone();
     }
     best.1

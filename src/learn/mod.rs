@@ -1,13 +1,17 @@
 //! Models and optimizers. Knows nothing of tests.
 
 mod evolve;
+mod front;
 mod logistic;
 mod network;
+mod swarm;
 mod trees;
 
 pub use evolve::evolve;
+pub use front::Subset;
 pub use logistic::{Logistic, sigmoid};
 pub use network::Network;
+pub use swarm::Swarm;
 pub use trees::{Ensemble, Forest, LambdaMart, Queries};
 
 /// Its draws are the same on every machine.

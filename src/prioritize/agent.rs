@@ -8,8 +8,8 @@ use super::dice::Dice;
 use super::durations::Durations;
 use super::policy::Ranker;
 use super::view::{Occasion, Played};
-use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed};
-use crate::features::{Circumstances, Spellings};
+use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
+use crate::features::{Circumstances, Lookups};
 use crate::history::{Build, Renumber, Renumbering, TestId, VariantId};
 use crate::score::Allowance;
 
@@ -18,6 +18,7 @@ pub(super) struct Agent {
     seed: Seed,
     earlier_builds: u64,
     durations: Durations,
+    failures: PerTest<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -25,6 +26,7 @@ pub(super) struct SavedAgent {
     memory: Vec<u8>,
     earlier_builds: u64,
     durations: Durations,
+    failures: PerTest<u32>,
 }
 
 /// The terms on which builds are played.
@@ -32,22 +34,25 @@ pub(super) struct SavedAgent {
 pub(super) struct Terms<'a> {
     pub(super) builds: &'a [Build],
     pub(super) name_hashes: &'a [u64],
-    pub(super) spellings: &'a Spellings<'a>,
+    pub(super) lookups: &'a Lookups<'a>,
     pub(super) allowance: &'a Allowance,
     /// The builds are only learned from, for the sake of a live order after them.
     pub(super) is_live: bool,
+    /// Is asked before each job. Its selection has no effect on what runs.
+    pub(super) selector: Option<&'a Selector>,
 }
 
 impl<'a> Terms<'a> {
     fn circumstances(&self, cycle: &Cycle) -> Circumstances<'a> {
-        let change = self.builds[cycle.build.index()].change.as_ref();
-        Circumstances { started_at: cycle.started_at, change, spellings: self.spellings }
+        let Build { change, coverage, .. } = &self.builds[cycle.build.index()];
+        self.lookups.circumstances(cycle.started_at, change.as_ref(), coverage.as_ref())
     }
 }
 
 impl Agent {
     pub(super) fn new(policy: &Policy, seed: Seed) -> Self {
-        Self { ranker: policy.ranker(), seed, earlier_builds: 0, durations: Durations::default() }
+        let (durations, failures) = Default::default();
+        Self { ranker: policy.ranker(), seed, earlier_builds: 0, durations, failures }
     }
 
     /// None if the policy cannot be saved.
@@ -56,14 +61,15 @@ impl Agent {
             memory: self.ranker.memory()?.save()?,
             earlier_builds: self.earlier_builds,
             durations: self.durations.clone(),
+            failures: self.failures.clone(),
         })
     }
 
     pub(super) fn restore(policy: &Policy, seed: Seed, saved: SavedAgent) -> Option<Self> {
-        let SavedAgent { memory, earlier_builds, durations } = saved;
+        let SavedAgent { memory, earlier_builds, durations, failures } = saved;
         let mut ranker = policy.ranker();
         ranker.memory()?.restore(&memory)?;
-        Some(Self { ranker, seed, earlier_builds, durations })
+        Some(Self { ranker, seed, earlier_builds, durations, failures })
     }
 
     /// None for an oracle.
@@ -73,14 +79,14 @@ impl Agent {
 
     /// What the policy is shown of a job that has not run.
     pub(super) fn candidates<'a>(
-        &self,
+        &'a self,
         tests: &'a [TestId],
         occasion: Occasion<'a>,
         name_hashes: &'a [u64],
     ) -> Candidates<'a> {
         let dice = Dice::new(self.seed, self.earlier_builds, name_hashes);
         let expected = self.durations.expected(occasion.variant, tests, occasion.allowance);
-        Candidates::new(tests, expected, occasion, dice)
+        Candidates::new(tests, expected, &self.failures, occasion, dice)
     }
 
     /// Orders a build of one variant, runs it, and learns from what ran. Also gives the time that
@@ -134,7 +140,7 @@ impl Agent {
                 .iter()
                 .flat_map(Played::that_ran)
                 .for_each(|(test, _)| ran[steps.get(test)] = true);
-            Played { variant: None, cycle: union, order, ran }
+            Played { variant: None, cycle: union, order, ran, selection: None }
         } else {
             self.run(None, union, order, terms)
         };
@@ -146,14 +152,22 @@ impl Agent {
         (played, took)
     }
 
-    fn order(&self, variant: Option<VariantId>, cycle: &Cycle, terms: Terms<'_>) -> Vec<usize> {
-        let Terms { name_hashes, allowance, is_live, .. } = terms;
-        let circumstances = terms.circumstances(cycle);
+    fn shown<'a>(
+        &'a self,
+        variant: Option<VariantId>,
+        cycle: &'a Cycle,
+        terms: Terms<'a>,
+    ) -> Candidates<'a> {
+        let (circumstances, allowance) = (terms.circumstances(cycle), terms.allowance);
         let occasion = Occasion { variant, branch: cycle.branch, circumstances, allowance };
-        let candidates = || self.candidates(&cycle.tests, occasion, name_hashes);
+        self.candidates(&cycle.tests, occasion, terms.name_hashes)
+    }
+
+    fn order(&self, variant: Option<VariantId>, cycle: &Cycle, terms: Terms<'_>) -> Vec<usize> {
+        let candidates = || self.shown(variant, cycle, terms);
         match &self.ranker {
             Ranker::Oracle(order) => order(cycle, &candidates),
-            Ranker::Learner(policy) if is_live && !policy.learns_from_order() => {
+            Ranker::Learner(policy) if terms.is_live && !policy.learns_from_order() => {
                 (0..cycle.tests.len()).collect()
             }
             Ranker::Learner(policy) => policy.rank(&candidates()),
@@ -165,7 +179,7 @@ impl Agent {
         variant: Option<VariantId>,
         cycle: &'c Cycle,
         order: Vec<usize>,
-        Terms { allowance, .. }: Terms<'_>,
+        terms @ Terms { allowance, .. }: Terms<'_>,
     ) -> Played<'c> {
         let ran = if allowance.is_planned() {
             let expected = self.durations.expected(variant, &cycle.tests, allowance);
@@ -173,7 +187,10 @@ impl Agent {
         } else {
             allowance.admit(order.iter().map(|&place| cycle.answers[place].seconds))
         };
-        Played { variant, cycle, order, ran }
+        let selector = terms.selector.filter(|_| variant.is_some());
+        let selection =
+            selector.map(|selector| selector.select(&self.shown(variant, cycle, terms)));
+        Played { variant, cycle, order, ran, selection }
     }
 
     fn learn(
@@ -189,6 +206,10 @@ impl Agent {
             timed(took, || policy.observe(&outcomes));
         }
         self.durations.remember(whole);
+        if whole.cycle.answers.iter().any(|answer| answer.faults > 0) {
+            let failed = whole.that_ran().filter(|(_, answer)| answer.faults > 0);
+            failed.for_each(|(test, _)| *self.failures.get_mut(test) += 1);
+        }
         self.earlier_builds += 1;
     }
 }
@@ -196,6 +217,7 @@ impl Agent {
 impl Renumber for Agent {
     fn renumber(&mut self, ids: &Renumbering) {
         self.durations.renumber(ids);
+        self.failures.renumber(ids);
         if let Some(memory) = self.ranker.memory() {
             memory.renumber(ids);
         }

@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::agent::{Agent, SavedAgent};
 use super::strategy::fold;
 use super::view::Occasion;
-use super::{Assessment, Branch, Policy, Scope, Seed, Strategy, Timeline, dice};
-use crate::features::{Circumstances, Spellings};
+use super::{
+    Assessment, Branch, Fallback, Policy, Scope, Seed, Selection, Selector, Strategy, Timeline,
+    dice,
+};
+use crate::features::Lookups;
 use crate::history::{
-    Change, CurrentTests, History, Names, Renumber, Renumbering, TestId, VariantId,
+    Change, CurrentTests, History, Names, Recalled, Renumber, Renumbering, TestId, VariantId,
 };
 use crate::score::{Allowance, Filter};
 
@@ -43,6 +46,7 @@ pub struct NextBuild<'a> {
     /// With none, it follows the last build at once.
     pub started_at: Option<Timestamp>,
     pub change: Option<&'a Change>,
+    pub coverage: Option<&'a Recalled>,
 }
 
 /// One of its jobs.
@@ -102,6 +106,10 @@ impl Learned {
         Some(Self { policy, seed, names, name_hashes, current, shared, own })
     }
 
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
     pub fn names(&self) -> &Names {
         &self.names
     }
@@ -149,16 +157,28 @@ impl Learned {
         moved
     }
 
+    /// The job's tests, sorted, and what the selector picks of them.
+    pub fn select(
+        &self,
+        job: &NextJob<'_>,
+        selector: &Selector,
+    ) -> (Vec<TestId>, Result<Selection, Fallback>) {
+        let (tests, lookups) = (job.tests(), Lookups::new(&self.names));
+        let candidates =
+            self.agent(job).candidates(&tests, job.occasion(&lookups), &self.name_hashes);
+        let selection = selector.select(&candidates);
+        (tests, selection)
+    }
+
+    fn agent(&self, job: &NextJob<'_>) -> &Agent {
+        self.shared.as_ref().unwrap_or_else(|| &self.own[&job.variant])
+    }
+
     /// Every group of the job, in order. Its variant and tests must be among [`Learned::names`].
     pub fn order(&self, job: &NextJob<'_>) -> Vec<Ranked> {
-        let agent = self.shared.as_ref().unwrap_or_else(|| &self.own[&job.variant]);
+        let (agent, tests, lookups) = (self.agent(job), job.tests(), Lookups::new(&self.names));
         let policy = agent.learner().expect("an oracle learns nothing");
-        let tests = Vec::from_iter(BTreeSet::from_iter(job.groups.iter().flatten().copied()));
-        let NextJob { variant, build: NextBuild { branch, started_at, change }, allowance, .. } =
-            *job;
-        let circumstances =
-            Circumstances { started_at, change, spellings: &Spellings::new(&self.names) };
-        let occasion = Occasion { variant: Some(variant), branch, circumstances, allowance };
+        let (variant, occasion) = (job.variant, job.occasion(&lookups));
         let candidates = agent.candidates(&tests, occasion, &self.name_hashes);
         let groups: Vec<Vec<usize>> =
             job.groups.iter().map(|group| places(group, &tests)).collect();
@@ -188,6 +208,18 @@ impl Learned {
         let mut order: Vec<usize> = (0..groups.len()).collect();
         order.sort_by_cached_key(first_step);
         order.into_iter().map(|group| ranked(group, None)).collect()
+    }
+}
+
+impl<'a> NextJob<'a> {
+    fn tests(&self) -> Vec<TestId> {
+        Vec::from_iter(BTreeSet::from_iter(self.groups.iter().flatten().copied()))
+    }
+
+    fn occasion(&self, lookups: &'a Lookups<'a>) -> Occasion<'a> {
+        let NextBuild { branch, started_at, change, coverage } = self.build;
+        let circumstances = lookups.circumstances(started_at, change, coverage);
+        Occasion { variant: Some(self.variant), branch, circumstances, allowance: self.allowance }
     }
 }
 

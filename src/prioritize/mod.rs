@@ -12,6 +12,7 @@ mod memory;
 mod policies;
 mod policy;
 mod reward;
+mod selection;
 mod strategy;
 mod timeline;
 mod view;
@@ -22,7 +23,8 @@ pub use memory::Memory;
 use memory::PerTest;
 pub use policies::auto;
 pub use policy::{DEFAULT_POLICY, Policy, catalogue};
-pub use strategy::{Scope, Strategy, Turn, play};
+pub use selection::{Fallback, Pick, Selection, Selector};
+pub use strategy::{Scope, Strategy, Turn, play, play_selector};
 pub use timeline::{Answer, Cycle, Extent, Timeline};
 pub use view::{Branch, Candidates, Outcome, Outcomes, Ran, VariantOutcomes};
 
@@ -54,11 +56,25 @@ pub trait Prioritizer {
         self.learns_from_order()
     }
 
+    fn coverage_use(&self) -> CoverageUse {
+        CoverageUse::None
+    }
+
     /// Orders groups of places that must run together, such as suites, and says why. Without it,
     /// a group goes where `rank` puts its first test.
     fn assess(&self, _: &Candidates<'_>, _groups: &[Vec<usize>]) -> Option<Vec<Assessment>> {
         None
     }
+}
+
+/// What a policy does with coverage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CoverageUse {
+    None,
+    /// It is one of its features.
+    Feature,
+    /// It orders by the build's coverage, and learns nothing from it.
+    Basis,
 }
 
 /// A step of an order of groups.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::policies::POLICIES;
 use super::reward::Reward;
-use super::{Candidates, Cycle, Memory, Prioritizer};
+use super::{Candidates, CoverageUse, Cycle, Memory, Prioritizer};
 
 pub const DEFAULT_POLICY: &str = "auto";
 
@@ -88,6 +88,10 @@ impl Policy {
         "original".parse().expect("it is in the list")
     }
 
+    pub fn echelon() -> Self {
+        "echelon".parse().expect("it is in the list")
+    }
+
     pub fn is_oracle(&self) -> bool {
         matches!(self.recipe, Recipe::Oracle(_))
     }
@@ -95,6 +99,10 @@ impl Policy {
     /// Whether what it learns depends on the seed.
     pub fn learns_by_chance(&self) -> bool {
         self.ranker().learner().is_some_and(Prioritizer::learns_by_chance)
+    }
+
+    pub fn coverage_use(&self) -> CoverageUse {
+        self.ranker().learner().map_or(CoverageUse::None, Prioritizer::coverage_use)
     }
 
     pub(super) fn ranker(&self) -> Ranker {

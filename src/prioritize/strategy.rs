@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, Terms};
 use super::view::Played;
-use super::{Cycle, PerTest, Policy, Seed, Timeline};
+use super::{Cycle, Fallback, PerTest, Policy, Seed, Selection, Selector, Timeline};
 use crate::history::{History, VariantId};
 use crate::score::{Allowance, Execution};
 
@@ -73,6 +73,7 @@ pub struct Turn<'a> {
     pub ran: &'a [bool],
     /// Time that the agent spent ranking and learning.
     pub took: Duration,
+    selection: Option<&'a Result<Selection, Fallback>>,
 }
 
 impl Turn<'_> {
@@ -96,6 +97,22 @@ pub fn play(
     fold(timeline, scope, &mut Agent::new(policy, seed), terms, &mut show);
 }
 
+/// Shows what a selector picks for each job in the scope, in order. It knows all the earlier results.
+pub fn play_selector(
+    timeline: &Timeline<'_>,
+    scope: Scope,
+    selector: &Selector,
+    seed: Seed,
+    mut show: impl FnMut(VariantId, &Result<Selection, Fallback>),
+) {
+    let everything = Allowance::default();
+    let terms = Terms { selector: Some(selector), ..timeline.terms(&everything, true) };
+    // The agent itself keeps the durations and the failures, so any policy will do.
+    fold(timeline, scope, &mut Agent::new(&Policy::original(), seed), terms, &mut |turn| {
+        turn.selection.into_iter().for_each(|selection| show(turn.variant, selection));
+    });
+}
+
 /// Takes an agent through the timeline's builds, from wherever it stands.
 pub(super) fn fold(
     timeline: &Timeline<'_>,
@@ -105,8 +122,10 @@ pub(super) fn fold(
     show: &mut dyn FnMut(&Turn<'_>),
 ) {
     let mut show_each = |(played, took): (Vec<Played<'_>>, Duration)| {
-        for Played { variant, cycle, order, ran } in &played {
-            variant.iter().for_each(|&variant| show(&Turn { variant, cycle, order, ran, took }));
+        for Played { variant, cycle, order, ran, selection } in &played {
+            let selection = selection.as_ref();
+            let turn = |&variant| Turn { variant, cycle, order, ran, took, selection };
+            variant.iter().map(turn).for_each(|turn| show(&turn));
         }
     };
     if let Scope::Variant(variant) = scope {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::agent::Terms;
 use super::{Branch, PerTest, dice};
-use crate::features::Spellings;
+use crate::features::Lookups;
 use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, VariantId};
 use crate::score::{Allowance, Execution, Filter, Filtering};
 use crate::stats::median;
@@ -15,7 +15,7 @@ pub struct Timeline<'h> {
     history: &'h History,
     filter: Filter,
     name_hashes: Vec<u64>,
-    spellings: Spellings<'h>,
+    lookups: Lookups<'h>,
     /// For each variant, the builds in which it had something to order.
     cycles: Vec<Vec<Cycle>>,
     /// Only WTS needs these.
@@ -117,7 +117,7 @@ impl<'h> Timeline<'h> {
             history,
             filter,
             name_hashes: dice::name_hashes(history.names()),
-            spellings: Spellings::new(history.names()),
+            lookups: Lookups::new(history.names()),
             cycles,
             unions: OnceLock::new(),
         }
@@ -139,8 +139,8 @@ impl<'h> Timeline<'h> {
     where
         'h: 'a,
     {
-        let Self { history, name_hashes, spellings, .. } = self;
-        Terms { builds: history.builds(), name_hashes, spellings, allowance, is_live }
+        let Self { history, name_hashes, lookups, .. } = self;
+        Terms { builds: history.builds(), name_hashes, lookups, allowance, is_live, selector: None }
     }
 
     /// For each build, the union of its variants.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dice::{self, Dice};
-use super::{Answer, Cycle, Extent};
+use super::{Answer, Cycle, Extent, Fallback, PerTest, Selection};
 use crate::features::Circumstances;
 use crate::history::{TestId, VariantId};
 use crate::score::Allowance;
@@ -32,6 +32,7 @@ pub(super) struct Occasion<'a> {
 pub struct Candidates<'a> {
     tests: &'a [TestId],
     expected_seconds: Vec<f64>,
+    failures: &'a PerTest<u32>,
     occasion: Occasion<'a>,
     pub(super) dice: Dice<'a>,
 }
@@ -40,10 +41,11 @@ impl<'a> Candidates<'a> {
     pub(super) fn new(
         tests: &'a [TestId],
         expected_seconds: Vec<f64>,
+        failures: &'a PerTest<u32>,
         occasion: Occasion<'a>,
         dice: Dice<'a>,
     ) -> Self {
-        Self { tests, expected_seconds, occasion, dice }
+        Self { tests, expected_seconds, failures, occasion, dice }
     }
 
     /// Sorted by name, since the order in which they really ran could give failures away.
@@ -56,7 +58,12 @@ impl<'a> Candidates<'a> {
         self.expected_seconds[place]
     }
 
-    /// The build's time and change.
+    /// The earlier builds in which the test at this place ran and failed.
+    pub fn past_failures(&self, place: usize) -> u32 {
+        self.failures.get(self.tests[place])
+    }
+
+    /// The build's time, change and coverage.
     pub fn circumstances(&self) -> Circumstances<'a> {
         self.occasion.circumstances
     }
@@ -129,6 +136,8 @@ pub(super) struct Played<'a> {
     pub(super) order: Vec<usize>,
     /// For each step of the order, whether that test ran.
     pub(super) ran: Vec<bool>,
+    /// What a selector would have run, if one was asked.
+    pub(super) selection: Option<Result<Selection, Fallback>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -232,7 +241,7 @@ impl VariantOutcomes {
             .filter_map(move |(test, ran)| Some((tests.find(|(_, t)| *t == test)?.0, *ran)))
     }
 
-    fn of(Played { variant, cycle, order, ran }: &Played<'_>) -> Option<Self> {
+    fn of(Played { variant, cycle, order, ran, .. }: &Played<'_>) -> Option<Self> {
         let mut did_run = vec![false; ran.len()];
         order.iter().zip(ran).for_each(|(&place, &ran)| did_run[place] = ran);
         let mut outcomes =

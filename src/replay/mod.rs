@@ -1,16 +1,20 @@
 //! A policy played over a history, and scored.
 
 mod cell;
+mod faults;
 mod orders;
+mod selection;
 
 use rayon::prelude::*;
 
 pub use cell::{Cell, Scores, tally};
+pub use faults::{FaultScores, replay_faults};
 pub use orders::{ORDER_FIELDS, OrdersFile};
+pub use selection::{SelectionScores, Selections, replay_selections};
 
 use crate::files::FileError;
 use crate::history::History;
-use crate::prioritize::{Policy, Strategy, Timeline};
+use crate::prioritize::{CoverageUse, Policy, Strategy, Timeline};
 use crate::progress::Progress;
 use crate::score::{Allowance, Filter, Tally};
 
@@ -24,6 +28,14 @@ pub enum Error {
         "{dataset} has no durations to spend a budget of {budget} on; give a count, such as 50tests"
     )]
     NoDurations { dataset: String, budget: String },
+    #[error(
+        "{user} goes by coverage, and no build of {dataset} has any from before it; give `replay` --coverage, or keep some with `record --coverage` and, for builds that are in the store already, harvest again with --repo"
+    )]
+    NoCoverage { dataset: String, user: String },
+    #[error(
+        "{0} needs a history; against --faults, choose random, original or a policy that goes by coverage"
+    )]
+    NeedsHistory(String),
 }
 
 /// What to replay: every policy under every allowance.
@@ -56,6 +68,16 @@ pub fn check_budgets(dataset: &str, history: &History, all: &[Allowance]) -> Res
     }
 }
 
+/// Refuses a policy that orders by coverage, where there is none.
+pub fn check_coverage(dataset: &str, history: &History, policies: &[Policy]) -> Result<(), Error> {
+    match policies.iter().find(|policy| policy.coverage_use() == CoverageUse::Basis) {
+        Some(policy) if history.builds_with_coverage() == 0 => {
+            Err(Error::NoCoverage { dataset: dataset.to_owned(), user: policy.to_string() })
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Replays a plan. `dataset` is what the history is called in the results.
 pub fn replay(
     dataset: &str,
@@ -65,6 +87,7 @@ pub fn replay(
     progress: &dyn Progress,
 ) -> Result<Vec<Scores>, Error> {
     check_budgets(dataset, history, &plan.allowances)?;
+    check_coverage(dataset, history, &plan.policies)?;
     let chosen = plan.strategy.as_ref().map_or(&Strategy::BOTH[..], std::slice::from_ref);
     let strategies = Strategy::that_apply(chosen, history);
     let cells = strategies.len() * plan.allowances.len() * plan.policies.len();

@@ -1,6 +1,7 @@
 //! Results for people: as text, as tables for a paper, and as a page. `--json` is for programs.
 
 mod answer;
+mod coverage;
 mod grid;
 pub mod html;
 mod marks;
@@ -11,6 +12,7 @@ pub mod tables;
 use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};
 
 pub use answer::answers;
+pub use coverage::{fault_scores, selection_scores};
 pub(crate) use grid::{Grid, harmless};
 pub use scores::{comparison, scores};
 pub use standouts::standouts;

@@ -11,6 +11,15 @@ type Column = fn(&Metrics<Summary>) -> Option<Summary>;
 
 const NOTHING: &str = "-";
 
+/// A mean and, over several runs, its deviation.
+pub(super) fn spread(value: Option<Summary>, runs: u64) -> String {
+    match value {
+        Some(Summary { mean, sd }) if runs > 1 => format!("{mean:.3} ±{sd:.3}"),
+        Some(Summary { mean, .. }) => format!("{mean:.3}"),
+        None => NOTHING.to_owned(),
+    }
+}
+
 /// One dataset's scores: a table for each variant, and a row for each policy, budget and strategy.
 pub fn scores(scores: &[Scores]) -> String {
     let columns: [(&str, Column); 5] = [
@@ -31,11 +40,7 @@ pub fn scores(scores: &[Scores]) -> String {
         );
         for line in lines {
             let strategy = line.strategy.map(|strategy| strategy.as_str().to_owned());
-            let spread = |Summary { mean, sd }| {
-                if line.runs > 1 { format!("{mean:.3} ±{sd:.3}") } else { format!("{mean:.3}") }
-            };
-            let values =
-                columns.map(|(_, metric)| metric(&line.metrics).map_or(NOTHING.to_owned(), spread));
+            let values = columns.map(|(_, metric)| spread(metric(&line.metrics), line.runs));
             grid.row(
                 [line.policy.clone(), line.budget.clone()]
                     .into_iter()

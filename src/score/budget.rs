@@ -51,6 +51,17 @@ pub struct Allowance {
     pub overflow: Option<Overflow>,
 }
 
+impl Budget {
+    /// From 0 to 1, unless it is a time or a count.
+    pub fn share(&self) -> Option<f64> {
+        match self.limit {
+            Limit::Everything => Some(1.0),
+            Limit::Share(share) => Some(share),
+            Limit::Seconds(_) | Limit::Tests(_) => None,
+        }
+    }
+}
+
 impl Default for Budget {
     fn default() -> Self {
         Self { limit: Limit::Everything, text: "100%".to_owned() }

@@ -13,6 +13,7 @@ use walkdir::WalkDir;
 use super::{Error, damaged};
 use crate::files::{AtPath, Draft, FileError, hex, remove_abandoned};
 
+#[derive(Clone)]
 pub(super) struct Archive {
     root: PathBuf,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Store, StoredFile};
+use super::{Bearing, Error, Store, StoredFile};
 use crate::history::Change;
 
 const CACHE_NAME: &str = "changes";
@@ -21,6 +21,9 @@ pub struct ChangeRecord {
     pub base: Option<String>,
     /// Holds the change, if it is known.
     pub file: Option<StoredFile>,
+    /// That of its nearest ancestor with any, if the repository showed one.
+    #[serde(default)]
+    pub coverage: Option<Bearing>,
 }
 
 /// Where a build's change came from, or why it is unknown.
@@ -62,29 +65,44 @@ impl Store {
         Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
     }
 
-    pub fn change(&self, record: &ChangeRecord) -> Result<Option<Change>, Error> {
-        let hash = record.file.as_ref().and_then(|file| file.sha256.as_ref());
+    pub fn change(&self, file: Option<&StoredFile>) -> Result<Option<Change>, Error> {
+        let hash = file.and_then(|file| file.sha256.as_ref());
         hash.map(|hash| self.files.record(hash)).transpose()
     }
 
-    /// Archives a finding as the revision after `stored`, unless it tells no more than that.
+    /// Archives a finding as the revision after `stored`, unless it tells no more than that. Gives
+    /// the new record.
     pub fn update_change(
         &self,
         build: &str,
         (finding, change): (Finding, Option<&Change>),
         stored: Option<&ChangeRecord>,
-    ) -> Result<(), Error> {
+    ) -> Result<Option<ChangeRecord>, Error> {
         if change.is_none()
             && stored.is_some_and(|old| old.file.is_some() || old.finding == finding)
         {
-            return Ok(());
+            return Ok(None);
         }
-        self.changes.add_record(&ChangeRecord {
+        let record = ChangeRecord {
             build: build.to_owned(),
             revision: stored.map_or(0, |stored| stored.revision.saturating_add(1)),
             finding,
             base: change.and_then(|change| change.base.clone()),
             file: change.map(|change| self.add_json(FILE_NAME, change)).transpose()?,
-        })
+            coverage: None,
+        };
+        self.changes.add_record(&record).map(|()| Some(record))
+    }
+
+    /// Archives the revision after `stored`, which goes by this coverage.
+    pub fn update_bearing(
+        &self,
+        stored: &ChangeRecord,
+        files: Vec<StoredFile>,
+        carried: &Change,
+    ) -> Result<(), Error> {
+        let coverage = Some(Bearing { files, carried: Some(self.add_json(FILE_NAME, carried)?) });
+        let revision = stored.revision.saturating_add(1);
+        self.changes.add_record(&ChangeRecord { revision, coverage, ..stored.clone() })
     }
 }

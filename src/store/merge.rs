@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::archive::Archive;
-use super::{CHANGES, Error, FILES, JOBS, Manifest, RUNS, Store};
+use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNS, Store};
 
 /// A line of `store merge --json`.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -16,7 +16,7 @@ pub struct Merged {
     pub from: String,
     /// The jobs' records that were new.
     pub jobs: usize,
-    /// The logs, reports, recorded results and changes that were new.
+    /// The logs, reports, recorded results, changes and coverage that were new.
     pub files: usize,
     /// Why files were left out. The others are taken all the same.
     pub refused: Vec<String>,
@@ -34,6 +34,7 @@ impl Store {
         let lacking = |ours: &Archive, name: &str| ours.lacking(&theirs(name));
         let runs = lacking(&store.runs, RUNS)?;
         let changes = lacking(&store.changes, CHANGES)?;
+        let coverage = lacking(&store.coverage, COVERAGE)?;
         let jobs = lacking(&store.jobs, JOBS)?;
         let files = lacking(&store.files, FILES)?;
         let take_job = |hash: &str| {
@@ -46,6 +47,7 @@ impl Store {
         let files = take(&files, |hash| store.files.copy_from(&theirs(FILES), hash), &mut refused);
         let jobs = take(&jobs, take_job, &mut refused);
         take(&runs, |hash| store.runs.copy_from(&theirs(RUNS), hash), &mut refused);
+        take(&coverage, |hash| store.coverage.copy_from(&theirs(COVERAGE), hash), &mut refused);
         take(&changes, |hash| store.changes.copy_from(&theirs(CHANGES), hash), &mut refused);
         Ok(Merged { from: other.display().to_string(), jobs, files, refused })
     }

@@ -6,6 +6,7 @@
 mod archive;
 mod cache;
 mod changes;
+mod coverage;
 mod index;
 mod jobs;
 mod merge;
@@ -27,6 +28,7 @@ use serde::{Deserialize, Serialize};
 use archive::Archive;
 pub use cache::{Cache, digest};
 pub use changes::{ChangeRecord, Finding};
+pub use coverage::{Bearing, CoverageRecord};
 use index::Index;
 pub use merge::Merged;
 pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
@@ -42,6 +44,7 @@ const FILES: &str = "files";
 const JOBS: &str = "jobs";
 const RUNS: &str = "runs";
 const CHANGES: &str = "changes";
+const COVERAGE: &str = "coverage";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -108,6 +111,7 @@ pub struct Store {
     jobs: Archive,
     runs: Archive,
     changes: Archive,
+    coverage: Archive,
     index: Index,
     // Last, so that it is released after the index has closed.
     _lock: File,
@@ -146,7 +150,7 @@ impl Store {
             let (path, offered) = (root.to_owned(), project.to_owned());
             return Err(Error::OtherProject { path, held: store.project, offered });
         }
-        [&store.files, &store.jobs, &store.runs, &store.changes]
+        [&store.files, &store.jobs, &store.runs, &store.changes, &store.coverage]
             .into_iter()
             .for_each(Archive::remove_drafts);
         Ok(store)
@@ -160,6 +164,7 @@ impl Store {
             jobs: Archive::new(root.join(JOBS)),
             runs: Archive::new(root.join(RUNS)),
             changes: Archive::new(root.join(CHANGES)),
+            coverage: Archive::new(root.join(COVERAGE)),
             index: Index::new(root.join("index")),
             _lock: lock,
         })

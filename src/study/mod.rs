@@ -27,7 +27,7 @@ use files::BuildsFile;
 
 use crate::history::History;
 use crate::prioritize::{Policy, Strategy};
-use crate::replay::{self, check_budgets};
+use crate::replay::{self, check_budgets, check_coverage};
 use crate::score::{Allowance, Filter, Metric};
 use crate::stats::{mann_whitney, pairs};
 
@@ -115,7 +115,8 @@ impl Design {
     }
 
     pub fn check(&self, subject: Subject<'_>) -> Result<(), replay::Error> {
-        check_budgets(subject.name, subject.history, &self.allowances)
+        check_budgets(subject.name, subject.history, &self.allowances)?;
+        check_coverage(subject.name, subject.history, &self.policies)
     }
 
     fn cells(&self, history: &History) -> usize {

@@ -12,7 +12,7 @@ use crate::harvest::service::{Answer, Question, compare};
 use crate::harvest::{Harvested, Source};
 use crate::history::Change;
 use crate::progress::Progress;
-use crate::store::{self, BuildRecord, ChangeRecord, Finding, Store};
+use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, Store};
 
 /// Inside the store.
 const CLONE_FOLDER: &str = "clone.git";
@@ -43,9 +43,44 @@ pub(super) fn harvest_with_changes(
             (changes::clone(&url, &folder.join(CLONE_FOLDER))?, harvested)
         }
     };
-    Search { store: &store, layout: &Layout::cached(&store, config, progress)?, progress }
-        .run(&repo, source)?;
+    let mut layout = Layout::cached(&store, config, progress)?;
+    Search { store: &store, layout: &layout, progress }.run(&repo, source)?;
+    if !layout.memory().is_empty() {
+        layout.reread_changes()?;
+        find_coverage(&store, &layout, &repo, progress)?;
+    }
+    drop(layout);
     Ok((store, harvested))
+}
+
+/// Ties each build whose change is known to its nearest ancestor's coverage. A recorded job's own
+/// finding stands.
+fn find_coverage(
+    store: &Store,
+    layout: &Layout<'_>,
+    repo: &Repo,
+    progress: &dyn Progress,
+) -> Result<(), Error> {
+    progress.begin("Coverage", layout.build_count());
+    for (earlier, build) in layout.builds().enumerate() {
+        progress.step();
+        let news = || {
+            let stored = layout.change_of(&build.name)?;
+            let (base, head) =
+                (repo.commit(stored.base.as_ref()?)?, repo.commit(build.commit.as_ref()?)?);
+            let (measured, files) = layout.memory().inherited((repo, head), &build, earlier)?;
+            let is_known =
+                |known: &Bearing| known.files == files || stored.finding == Finding::Checkout;
+            if stored.coverage.as_ref().is_some_and(is_known) {
+                return None;
+            }
+            Some((stored, files, repo.carry(&repo.change(base, head).ok()?, measured, head).ok()?))
+        };
+        if let Some((stored, files, carried)) = news() {
+            store.update_bearing(stored, files, &carried)?;
+        }
+    }
+    Ok(())
 }
 
 struct Search<'a> {
@@ -154,7 +189,7 @@ impl Search<'_> {
         finding: Finding,
         change: Option<&Change>,
     ) -> Result<(), store::Error> {
-        self.store.update_change(&build.name, (finding, change), self.stored(build))
+        self.store.update_change(&build.name, (finding, change), self.stored(build)).map(drop)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::dataset::assemble::{Assembled, Audit, assemble};
 use crate::dataset::coleman;
 use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
 use crate::harvest::{Harvested, Source};
-use crate::history::{CurrentTests, History, Shape};
+use crate::history::{CurrentTests, History, Recalled, Shape};
 use crate::prioritize::{NextBuild, NextJob, Policy, Strategy};
 use crate::progress::Progress;
 use crate::replay::Scores;
@@ -171,7 +171,9 @@ impl Mine {
     }
 
     fn write_orders(&self, history: &History, root: &Path) -> Result<Vec<OrderFile>, Error> {
-        let mut files = Vec::new();
+        let last = history.builds().iter().rev().find_map(|build| build.coverage.clone());
+        let (mut files, coverage) =
+            (Vec::new(), last.map(|last| Recalled { carried: None, ..last }));
         for strategy in Strategy::BOTH {
             let mut learned =
                 Learner { policy: &self.policy, strategy, seed: self.seed }.fresh()?;
@@ -181,7 +183,7 @@ impl Mine {
                 let tests = learned.current(variant).map_or(&[][..], CurrentTests::tests);
                 let groups = &Vec::from_iter(tests.iter().map(|&test| vec![test]));
                 let allowance = &Allowance::default();
-                let build = NextBuild::default();
+                let build = NextBuild { coverage: coverage.as_ref(), ..NextBuild::default() };
                 let order = learned.order(&NextJob { variant, build, allowance, groups });
                 let mut order = order.iter().map(|step| &history.test(tests[step.group]).name);
                 let variant = history.variant_name(variant);

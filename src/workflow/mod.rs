@@ -1,6 +1,7 @@
 //! What the commands do, as functions that print nothing.
 
 mod changes;
+mod coverage;
 mod discover;
 mod experiment;
 mod export;
@@ -15,12 +16,16 @@ mod subjects;
 use std::path::{Path, PathBuf};
 
 pub use changes::Code;
+pub use coverage::{CoverageShape, assume_coverage, describe_coverage, read_coverage};
 pub use discover::{Discovered, discover};
 pub use experiment::{DatasetAnswer, Experiment, Experimented};
 pub use export::{Exported, Format, export};
 pub use extract::{Extracted, extract};
 pub use harvest::{HarvestOutcome, Usage, harvest};
-pub use live::{Checkout, LiveJob, Order, Ordered, Record, RecordOutcome, Shard, Step, hand_over};
+pub use live::{
+    Blame, Blamed, Checkout, GivenCoverage, LiveJob, Order, Ordered, Record, RecordOutcome,
+    Remembered, Selected, Shard, Step, Suspect, hand_over,
+};
 pub use mine::{Mine, Mined, OrderFile};
 pub use package::Package;
 pub use provenance::Provenance;
@@ -47,6 +52,20 @@ pub enum Error {
     Harvest(#[from] crate::harvest::Error),
     #[error(transparent)]
     Changes(#[from] crate::changes::Error),
+    #[error(transparent)]
+    Coverage(#[from] crate::coverage::Error),
+    #[error(
+        "the store has no coverage from an ancestor of the build; keep some with `record --coverage`, or give --coverage"
+    )]
+    NoCoverage,
+    #[error("{0}; name each report or context after its test")]
+    Strangers(String),
+    #[error("the store has no {}; give the failing job's reports", .0.as_ref().map_or("build".to_owned(), |name| format!("build \"{name}\"")))]
+    NoSuchBuild(Option<String>),
+    #[error("no test results were found; name the runner's reports or its log")]
+    NoResults,
+    #[error("the build has no commit that its base lacks; name an earlier one with --base")]
+    NoCommits,
     #[error("this source does not say where its repository is; give --clone=URL, or --repo PATH")]
     NoCloneUrl,
     #[error(transparent)]

@@ -11,10 +11,14 @@ pub type Row = BTreeMap<String, String>;
 
 pub const ORACLES: [&str; 2] = ["optimal", "genetic"];
 
+pub const BY_COVERAGE: [&str; 6] =
+    ["total", "additional", "art", "coverage-genetic", "echelon", "echelon-time"];
+
+/// All that need no coverage.
 pub fn every_policy() -> impl Iterator<Item = &'static str> {
     let names = failfirst::prioritize::catalogue().map(|(name, _)| name);
     names
-        .filter(|&name| name != "feature")
+        .filter(|&name| name != "feature" && !BY_COVERAGE.contains(&name))
         .chain(["feature:by=fail_rate_10d", "retecs:agent=tableau"])
 }
 

@@ -10,7 +10,7 @@ pub(crate) mod service;
 mod source;
 mod testng;
 mod trx;
-mod xml;
+pub mod xml;
 mod xunit;
 
 use std::io::Read;

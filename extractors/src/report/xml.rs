@@ -15,14 +15,14 @@ use super::limits::{Limit, MAX_ATTRIBUTES, MAX_DEPTH, MAX_MARKUP_BYTES};
 use super::source::Source;
 
 /// What the start of a file says about it.
-pub(crate) struct Prolog {
-    pub(crate) encoding: &'static Encoding,
+pub struct Prolog {
+    pub encoding: &'static Encoding,
     /// The name of the root element.
-    pub(crate) root: Option<String>,
+    pub root: Option<String>,
 }
 
 impl Prolog {
-    pub(crate) fn of(head: &[u8]) -> Self {
+    pub fn of(head: &[u8]) -> Self {
         let mut encoding = detect_encoding(head).map_or(UTF_8, |found| found.encoding());
         let (text, ..) = encoding.decode(head);
         let mut reader = Reader::from_str(&text);
@@ -44,16 +44,18 @@ impl Prolog {
     }
 }
 
-pub(super) trait Visitor {
+pub trait Visitor {
     /// Comes before each outermost element is read. Reports that were joined have several.
-    fn root(&mut self, name: &str) -> Result<(), ReportError>;
+    fn root(&mut self, _name: &str) -> Result<(), ReportError> {
+        Ok(())
+    }
 
     /// Says whether the element's text is wanted.
     fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError>;
 
-    fn close(&mut self, name: &str, text: &str);
+    fn close(&mut self, _name: &str, _text: &str) {}
 
-    fn declares_entities(&mut self);
+    fn declares_entities(&mut self) {}
 }
 
 /// An element that has not ended.
@@ -63,7 +65,7 @@ struct Open {
     allowance: u64,
 }
 
-pub(super) fn walk(
+pub fn walk(
     input: impl Read,
     encoding: &'static Encoding,
     visitor: &mut impl Visitor,
@@ -143,12 +145,14 @@ fn local_name<'a>(tag: &'a BytesStart<'_>) -> &'a str {
     name.split_once(':').map_or(name, |(_, local)| local)
 }
 
-pub(super) struct Element<'a> {
+pub struct Element<'a> {
     /// Without its namespace's prefix.
-    pub(super) name: &'a str,
+    pub name: &'a str,
     /// Empty for the root.
-    pub(super) parent: &'a str,
+    pub parent: &'a str,
     attributes: Vec<(&'a str, Cow<'a, str>)>,
+    /// Where it begins.
+    byte: u64,
 }
 
 impl<'a> Element<'a> {
@@ -166,13 +170,21 @@ impl<'a> Element<'a> {
             let value = attribute.normalized_value(XmlVersion::Implicit1_0);
             attributes.push((attribute.key.0, value.unwrap_or(attribute.value)));
         }
-        Ok(Self { name: local_name(tag), parent, attributes })
+        Ok(Self { name: local_name(tag), parent, attributes, byte })
     }
 
     /// An attribute's value, unless it is missing or empty.
-    pub(super) fn get(&self, key: &str) -> Option<&str> {
+    pub fn get(&self, key: &str) -> Option<&str> {
         let found = self.attributes.iter().find(|(name, _)| *name == key);
         found.map(|(_, value)| value.as_ref()).filter(|value| !value.is_empty())
+    }
+
+    /// An attribute that must hold a whole number.
+    pub fn number(&self, key: &str) -> Result<u32, ReportError> {
+        self.get(key).and_then(|value| value.parse().ok()).ok_or_else(|| ReportError::Damaged {
+            byte: self.byte,
+            cause: format!("<{}> has no number in {key}", self.name),
+        })
     }
 
     /// Whether it has this attribute and no other, not even an empty one.

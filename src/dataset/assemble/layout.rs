@@ -1,19 +1,25 @@
 //! The store's jobs, sorted into builds and variants. Any stretch of its builds can be made a history.
 
+use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use failfirst_extractors::Totals;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::tagging::unsharded;
 use super::weigh::{Entry, weigh};
-use super::{Advice, Audit, Error, Reason, advice, evidence, merge};
+use super::{Advice, Audit, Error, Memory, Reason, advice, evidence, merge};
 use crate::config::Config;
-use crate::history::{self, Builder, Change, History, JobStatus, Unordered, place_builds};
+use crate::history::{
+    self, Builder, Change, History, JobStatus, Recalled, Snapshot, Unordered, place_builds,
+};
 use crate::progress::Progress;
-use crate::store::{self, BuildRecord, ChangeRecord, JobKey, Store, digest};
+use crate::store::{
+    self, Bearing, BuildRecord, ChangeRecord, Finding, JobKey, Store, StoredFile, digest,
+};
 use crate::time::earliest;
 
 pub struct Layout<'a> {
@@ -21,6 +27,7 @@ pub struct Layout<'a> {
     config: &'a Config,
     entries: Vec<Entry>,
     changes: BTreeMap<String, ChangeRecord>,
+    memory: Memory,
     /// In order.
     builds: Vec<Build>,
 }
@@ -69,8 +76,10 @@ impl<'a> Layout<'a> {
         if let Some(&build) = unplaced.first() {
             return Err(Unordered { build: builds[build].name.clone() }.into());
         }
-        let builds = placed.into_iter().map(|place| std::mem::take(&mut builds[place])).collect();
-        Ok(Self { store, config, entries, changes: store.changes(is_cached)?, builds })
+        let builds =
+            Vec::from_iter(placed.into_iter().map(|place| std::mem::take(&mut builds[place])));
+        let memory = Memory::new(store.coverage_records()?, &starts(&builds));
+        Ok(Self { store, config, entries, changes: store.changes(is_cached)?, memory, builds })
     }
 
     pub fn audit(&self) -> Result<Audit, Error> {
@@ -91,7 +100,42 @@ impl<'a> Layout<'a> {
     }
 
     pub fn read_change(&self, build: &str) -> Result<Option<Change>, store::Error> {
-        self.change_of(build).map_or(Ok(None), |record| self.store.change(record))
+        self.store.change(self.change_of(build).and_then(|record| record.file.as_ref()))
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// The coverage of a build that has `earlier` ones before it. `open` is one of the store's.
+    pub fn recall(
+        &self,
+        build: &str,
+        earlier: usize,
+        open: impl FnOnce(&Store, &[StoredFile]) -> Result<Snapshot, store::Error>,
+    ) -> Result<Option<Recalled>, store::Error> {
+        let Some(Bearing { files, carried }) = self.bearing(build, earlier) else {
+            return Ok(None);
+        };
+        let carried = self.store.change(carried.as_ref())?;
+        Ok(Some(Recalled { snapshot: open(self.store, &files)?, carried }))
+    }
+
+    /// The one that the repository showed or, if none was at hand, the last that was recorded.
+    fn bearing(&self, build: &str, earlier: usize) -> Option<Bearing> {
+        match self.change_of(build) {
+            Some(ChangeRecord {
+                finding: Finding::Repository | Finding::Checkout,
+                coverage,
+                ..
+            }) => {
+                let is_held = |bearing: &Bearing| {
+                    bearing.files.iter().chain(&bearing.carried).all(|file| self.store.holds(file))
+                };
+                coverage.clone().filter(is_held)
+            }
+            _ => Some(Bearing { files: self.memory.latest(build, earlier)?, carried: None }),
+        }
     }
 
     /// Takes in the changes that were stored since it was made.
@@ -129,13 +173,14 @@ impl<'a> Layout<'a> {
     /// For each count of builds from 0, a name that differs whenever their history does.
     pub fn stamps(&self) -> Vec<String> {
         let mut stamps = vec![String::new()];
-        for build in &self.builds {
+        for (earlier, build) in self.builds.iter().enumerate() {
             let parts = build.jobs.values().flatten().map(|&part| {
                 let entry @ Entry { stamp, tag, variant, .. } = &self.entries[part];
                 (stamp, variant, &tag.name, &tag.shard, entry.is_used())
             });
             let change = self.change_of(&build.name).and_then(|record| record.file.as_ref());
-            stamps.push(digest(&(stamps.last(), Vec::from_iter(parts), change)));
+            let coverage = self.bearing(&build.name, earlier);
+            stamps.push(digest(&(stamps.last(), Vec::from_iter(parts), change, coverage)));
         }
         stamps
     }
@@ -168,15 +213,27 @@ impl<'a> Layout<'a> {
 
     /// Adds these builds to what `builder` has. Only one batch of jobs' printed results is in
     /// memory at a time.
-    pub fn history(&self, builds: Range<usize>, mut builder: Builder) -> Result<History, Error> {
-        let mut jobs = Vec::new();
-        for (build, position) in self.builds[builds].iter().zip(0..) {
+    pub fn history(
+        &self,
+        builds: Range<usize>,
+        mut builder: Builder,
+        with_coverage: bool,
+    ) -> Result<History, Error> {
+        let (mut jobs, mut shelved) = (Vec::new(), HashMap::<String, Snapshot>::default());
+        for (build, position) in self.builds[builds.clone()].iter().zip(builds) {
             let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
                 self.describe(build);
             let change = self.read_change(&name)?;
+            // Many builds go by one coverage, which is checked once.
+            let shelve = |store: &Store, files: &[StoredFile]| match shelved.entry(digest(&files)) {
+                Slot::Occupied(known) => Ok(known.get().clone()),
+                Slot::Vacant(slot) => Ok(slot.insert(store.shelve_coverage(files)?).clone()),
+            };
+            let coverage = if with_coverage { self.recall(&name, position, shelve)? } else { None };
             let (id, details) = builder.build(&name);
-            *details = history::Build { name, commit, branch, pull_request, created_at, change };
-            builder.position_build(id, position);
+            *details =
+                history::Build { name, commit, branch, pull_request, created_at, change, coverage };
+            builder.position_build(id, position as u64);
             for (variant, parts) in &build.jobs {
                 jobs.push((variant, Vec::from_iter(parts.iter().map(|&part| &self.entries[part]))));
             }

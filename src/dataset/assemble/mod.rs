@@ -10,6 +10,7 @@ mod counted;
 mod evidence;
 mod findings;
 mod layout;
+mod memory;
 mod merge;
 mod tagging;
 mod twins;
@@ -21,10 +22,11 @@ pub use audit::{Audit, Fate, JobAudit, Reason, ReasonCount, VariantAudit};
 use evidence::Evidence;
 pub use findings::FindingCount;
 pub use layout::Layout;
+pub use memory::Memory;
 use weigh::Entry;
 
 use crate::config::{self, Config};
-use crate::history::{Builder, History, Unordered};
+use crate::history::{Builder, DEFAULT_VARIANT, History, Unordered};
 use crate::progress::Progress;
 use crate::store::{self, Store};
 
@@ -49,8 +51,23 @@ pub fn assemble(
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
     let layout = Layout::new(store, config, false, progress)?;
-    let history = layout.history(0..layout.build_count(), Builder::default())?;
+    let history = layout.history(0..layout.build_count(), Builder::default(), true)?;
     Ok(Assembled { history, audit: layout.audit()? })
+}
+
+/// A history of one job that is in no store.
+pub fn lone_job(
+    printed: Vec<failfirst_extractors::TestResult>,
+    config: &Config,
+) -> Result<History, Error> {
+    let (mut merger, mut builder) = (merge::Merger::new(config.granularity), Builder::default());
+    merger.add(printed, None);
+    let (build, variant) = (builder.build("1").0, builder.variant(DEFAULT_VARIANT));
+    for merged in merger.finish() {
+        let result = merged.intern(&mut builder);
+        builder.job(build, variant).add(result, None);
+    }
+    Ok(builder.finish()?)
 }
 
 /// The audit alone, for which one pass is enough.

@@ -110,6 +110,7 @@ fn biases(
         unless_none(sum(|part| part.failures - part.first_failures), sum(|part| part.failures), "failures follow a failure of the same test, and the last verdict alone foretells those. Score first failures too."),
         (options.failing_only || options.balanced).then(|| "Rows were chosen by their labels, so a model's scores are not chances of failing.".to_owned()),
         unless_none(unchanged, builds, "builds have no known code change, so the features of it are null there."),
+        unless_none(builds - history.builds_with_coverage(), builds, "builds have no earlier coverage, so `change_coverage` is null there."),
         unless_none(builds - starts.len(), builds, undated),
         unless_none(out_of_order, builds, "builds are dated before the build that they follow, as after a restart. A window ends at the first build that is too old."),
         unless_none(counts.unknown_durations, counts.results, "results have no duration, and count in no mean or maximum."),

@@ -8,8 +8,8 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 
 use super::{Options, Part};
-use crate::features::{Circumstances, Row, Run, Spellings, Tracker};
-use crate::history::{History, Job, Marks, Precedents, TestResult};
+use crate::features::{Lookups, Row, Run, Tracker};
+use crate::history::{Build, History, Job, Marks, Precedents, TestResult};
 use crate::learn::Generator;
 
 /// One job.
@@ -56,7 +56,7 @@ fn walk<'h>(
     parts: &[Part],
     give: impl Fn(Group<'h>) -> Option<()>,
 ) -> Option<()> {
-    let (starts, spellings) = (history.build_starts(), &Spellings::new(history.names()));
+    let (starts, lookups) = (history.build_starts(), &Lookups::new(history.names()));
     let mut precedents =
         Vec::from_iter(history.variants().map(|variant| Precedents::new(history, variant)));
     let (mut tracker, mut number) = (Tracker::default(), 0);
@@ -64,8 +64,8 @@ fn walk<'h>(
     for jobs in history.jobs().chunk_by(|one, next| one.build == next.build) {
         let id = jobs[0].build;
         let ((build, started_at), part) = (starts[id.index()], parts[id.index()]);
-        let circumstances =
-            Circumstances { started_at, change: history.build(id).change.as_ref(), spellings };
+        let Build { change, coverage, .. } = history.build(id);
+        let circumstances = lookups.circumstances(started_at, change.as_ref(), coverage.as_ref());
         for job in jobs {
             let mut results = precedents[job.variant.index()].add(job);
             results.sort_unstable_by_key(|(result, _)| result.test);

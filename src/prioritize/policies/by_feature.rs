@@ -6,7 +6,7 @@ use super::tracked;
 use crate::features::{FEATURES, Feature, Tracker};
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::view::ordered;
-use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, CoverageUse, Memory, Outcomes, Prioritizer};
 
 /// Those that mattered most to the study's best model.
 const FOUR: [&str; 4] =
@@ -68,6 +68,10 @@ impl<const N: usize> Prioritizer for ByFeatures<N> {
 
     fn tells_variants_apart(&self) -> bool {
         true
+    }
+
+    fn coverage_use(&self) -> CoverageUse {
+        CoverageUse::Feature
     }
 
     fn learns_from_order(&self) -> bool {

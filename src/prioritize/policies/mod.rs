@@ -3,6 +3,7 @@
 mod arms;
 pub mod auto;
 mod by_feature;
+mod covering;
 mod epsilon_greedy;
 mod frrmab;
 mod genetic;
@@ -34,6 +35,12 @@ pub(super) const POLICIES: &[Entry] = &[
     retecs::WEIGHTING,
     by_feature::FEATURE,
     by_feature::COMPREHENSIVE,
+    covering::TOTAL,
+    covering::ADDITIONAL,
+    covering::ART,
+    covering::GENETIC,
+    covering::ECHELON,
+    covering::ECHELON_TIME,
     random::RANDOM,
     recent::RECENT,
     quickest::QUICKEST,

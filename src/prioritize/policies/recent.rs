@@ -16,7 +16,7 @@ pub(super) const RECENT: Entry = Entry {
 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Recent {
+pub(super) struct Recent {
     /// The build of each test's last failure, from 1, or 0.
     last_failure: PerTest<u64>,
     /// An unknown duration counts 0, so a new test leads those that never failed.

@@ -8,7 +8,9 @@ use crate::history::{Renumber, Renumbering};
 use crate::learn::{Ensemble, Forest, LambdaMart, Queries};
 use crate::prioritize::policy::{Entry, Options, Recipe};
 use crate::prioritize::view::ordered;
-use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer, VariantOutcomes, dice};
+use crate::prioritize::{
+    Candidates, CoverageUse, Memory, Outcomes, Prioritizer, VariantOutcomes, dice,
+};
 
 pub(super) const LAMBDAMART: Entry = Entry {
     name: "lambdamart",
@@ -96,6 +98,10 @@ impl Prioritizer for Trees {
 
     fn tells_variants_apart(&self) -> bool {
         true
+    }
+
+    fn coverage_use(&self) -> CoverageUse {
+        CoverageUse::Feature
     }
 
     fn learns_from_order(&self) -> bool {

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::changes::{Bases, Error, Repo, Untracked};
+use crate::changes::{Bases, Commit, Error, Repo};
+use crate::coverage::{Reading, locate};
 use crate::history::Change;
 use crate::report::counted;
 use crate::store::BuildRecord;
 
+#[derive(Clone)]
 pub struct Checkout {
     pub path: PathBuf,
     /// By default, the base that a harvest would take.
@@ -14,6 +16,12 @@ pub struct Checkout {
 }
 
 impl Checkout {
+    /// The working folder, if it is in a repository that passes the test.
+    pub(super) fn here(is_meant: impl FnOnce(&Repo) -> bool) -> Option<Self> {
+        let path = PathBuf::from(".");
+        is_meant(&Repo::open(&path).ok()?).then_some(Self { path, base: None })
+    }
+
     /// None if it has been edited: a result that the edit changed would look like a flake.
     pub(super) fn commit(&self) -> Option<String> {
         let repo = Repo::open(&self.path).ok()?;
@@ -21,21 +29,22 @@ impl Checkout {
     }
 
     /// `build` is as the CI service and the options describe it, and `earlier` gives those before it.
-    pub(super) fn change(
+    /// `otherwise` is for when none is named and no ancestor was built.
+    pub(super) fn base_or(
         &self,
+        repo: &Repo,
         build: &BuildRecord,
         earlier: impl Iterator<Item = BuildRecord>,
-        untracked: Untracked<'_>,
-    ) -> Result<Change, Error> {
-        let repo = Repo::open(&self.path)?;
+        otherwise: Option<Commit>,
+    ) -> Result<Commit, Error> {
         let head = repo.head()?;
         let usual = || {
-            let mut bases = Bases::new(&repo);
+            let mut bases = Bases::new(repo);
             earlier.for_each(|earlier| bases.add(&earlier));
             bases.find(build, head)
         };
-        let base = match &self.base {
-            None => usual().ok_or(Error::NoBase)?,
+        Ok(match &self.base {
+            None => usual().or(otherwise).ok_or(Error::NoBase)?,
             Some(reference) => match repo.merge_base(reference)? {
                 // One CI step serves both pull requests and pushes to their target.
                 base if base == head && (build.commit.is_some() || !repo.is_edited()?) => {
@@ -43,9 +52,14 @@ impl Checkout {
                 }
                 base => base,
             },
-        };
-        repo.working_change(base, untracked)
+        })
     }
+}
+
+pub(super) fn has_files_of(repo: &Repo, reading: &Reading) -> bool {
+    let own = reading.builder.files();
+    let tracked = || repo.head().and_then(|head| repo.paths(head)).unwrap_or_default();
+    own != [""] && locate(own, &tracked()).iter().any(Option::is_some)
 }
 
 /// Such as `3 files since 1a2b3c4`.

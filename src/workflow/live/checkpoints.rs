@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use crate::dataset::assemble::Layout;
 use crate::history::Builder;
-use crate::prioritize::{Learned, Policy, Strategy};
+use crate::prioritize::{CoverageUse, Learned, Policy, Strategy};
 use crate::progress::Progress;
 use crate::store::{Store, digest};
 use crate::workflow::Error;
@@ -52,12 +52,14 @@ impl Learner<'_> {
             return Ok(learned);
         }
         progress.begin("Learning", builds - done);
+        let learns_from_coverage = self.policy.coverage_use() == CoverageUse::Feature;
         let mut results = 0;
         for (count, stamp) in (0..=builds).zip(&stamps).skip(done + 1) {
             results += layout.size(count - 1);
             progress.step();
             if results >= RESULTS_AT_ONCE || is_kept(count) || count == builds {
-                learned.learn(&layout.history(done..count, Builder::after(learned.names()))?);
+                let builder = Builder::after(learned.names());
+                learned.learn(&layout.history(done..count, builder, learns_from_coverage)?);
                 (done, results) = (count, 0);
             }
             if is_kept(count) {

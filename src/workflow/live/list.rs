@@ -4,7 +4,9 @@ use foldhash::HashMap;
 
 use super::Step;
 use crate::history::{Builder, CurrentTests, Names, Test, TestId, Unordered, VariantId};
-use crate::prioritize::{Learned, NextBuild, NextJob, Ranked};
+use crate::prioritize::{
+    CoverageUse, Fallback, Learned, NextBuild, NextJob, Ranked, Selection, Selector,
+};
 use crate::runners::Directory;
 use crate::score::Allowance;
 
@@ -67,7 +69,23 @@ impl List {
         learned.current(self.variant).is_some()
     }
 
-    /// In the policy's order or, if it has seen no build, as they were listed.
+    pub(super) fn tests<'a>(&self, names: &'a Names) -> Vec<&'a Test> {
+        self.groups.iter().flatten().map(|&test| names.test(test)).collect()
+    }
+
+    pub(super) fn select(
+        &self,
+        learned: &Learned,
+        (build, allowance): (NextBuild<'_>, &Allowance),
+        selector: &Selector,
+    ) -> (Vec<TestId>, Result<Selection, Fallback>) {
+        learned.select(
+            &NextJob { variant: self.variant, build, allowance, groups: &self.groups },
+            selector,
+        )
+    }
+
+    /// In the policy's order or, if it has nothing to go by, as they were listed.
     pub(super) fn rank(
         &self,
         learned: &Learned,
@@ -76,7 +94,7 @@ impl List {
     ) -> Vec<Placed> {
         let Self { variant, lines, groups } = self;
         let mut ranked = learned.order(&NextJob { variant: *variant, build, allowance, groups });
-        if learned.is_untaught() {
+        if is_at_a_loss(learned, build) {
             ranked.iter_mut().for_each(|step| step.assessment = None);
             ranked.sort_by_key(|step| step.group);
         }
@@ -99,6 +117,12 @@ impl List {
         };
         ranked.into_iter().map(place).collect()
     }
+}
+
+/// Whether the policy has seen no build, and has no coverage to order by either.
+pub(super) fn is_at_a_loss(learned: &Learned, build: NextBuild<'_>) -> bool {
+    learned.is_untaught()
+        && (build.coverage.is_none() || learned.policy().coverage_use() != CoverageUse::Basis)
 }
 
 /// Each line, with its tests.

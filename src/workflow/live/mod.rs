@@ -1,5 +1,6 @@
-//! The live loop: `order` before a job's tests, and `record` after them.
+//! The live loop: `order` or `select` before a job's tests, and `record` and `blame` after them.
 
+mod blame;
 mod checkout;
 mod checkpoints;
 mod handover;
@@ -7,16 +8,23 @@ mod list;
 mod notes;
 mod order;
 mod record;
+mod remember;
+mod select;
 mod shard;
+mod situation;
 
 use std::path::PathBuf;
 
+pub use blame::{Blame, Blamed, Suspect};
 pub use checkout::Checkout;
 pub(super) use checkpoints::Learner;
 pub use handover::hand_over;
 pub use order::{Order, Ordered, Step};
 pub use record::{Record, RecordOutcome};
+pub use remember::Remembered;
+pub use select::Selected;
 pub use shard::Shard;
+pub use situation::GivenCoverage;
 
 use crate::config::Config;
 use crate::harvest::service::RunningJob;

@@ -44,8 +44,11 @@ pub(super) type Deal = Vec<(String, usize)>;
 /// The longest test that is left goes to the shard with the least to do, which is within a third of
 /// the best balance (Graham, 1969). The order of the steps plays no part.
 pub(super) fn deal<'a>(steps: impl Iterator<Item = &'a Step>, count: usize) -> Deal {
-    // No test is free, so those with no duration are shared out too.
-    let microseconds = |step: &Step| ((step.expected_seconds.unwrap_or(0.0) * 1e6) as u64).max(1);
+    // No test that runs is free, so those with no duration are shared out too.
+    let microseconds = |step: &Step| match step.runs {
+        true => ((step.expected_seconds.unwrap_or(0.0) * 1e6) as u64).max(1),
+        false => 0,
+    };
     let mut tests =
         Vec::from_iter(steps.map(|step| (Reverse(microseconds(step)), &step.test.name)));
     tests.sort_unstable();

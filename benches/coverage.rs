@@ -1,0 +1,164 @@
+//! Times the commands that go by coverage as whole processes, against an `order` that does not.
+//!
+//!     cargo bench --bench coverage -- [TESTS...]
+//!
+//! The project is generated: 260,000 lines in methods and branches, a few files that most tests run
+//! and many that few do. Coverage is recorded at one commit, and the next edits ten files, one of
+//! which every test runs.
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use failfirst::learn::Generator;
+use rand::{RngExt, SeedableRng};
+use wait4::Wait4;
+
+const FILES: usize = 2000;
+const METHODS: usize = 13;
+/// The lines of a method: those that always run, and three branches.
+const BLOCKS: [Range<usize>; 4] = [0..4, 4..6, 6..9, 9..10];
+/// From one method to the next in the source, comments and all.
+const STRIDE: usize = 16;
+const EDITED: [usize; 10] = [0, 7, 30, 90, 200, 400, 700, 1000, 1400, 1900];
+const TRIES: usize = 5;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+fn main() -> Outcome<()> {
+    let sizes = Vec::from_iter(std::env::args().filter_map(|word| word.parse().ok()));
+    for tests in if sizes.is_empty() { vec![4000, 8500] } else { sizes } {
+        let scratch = tempfile::tempdir()?;
+        let folder = scratch.path();
+        let share = write_reports(folder, tests)? as f64 / (tests * FILES * METHODS * 10) as f64;
+        println!("{tests} tests, each covering {:.1}% of the lines on average:", 100.0 * share);
+        commit(folder, &Vec::from_iter(0..FILES), "old")?;
+        let recording = measure(folder, "record report.xml --coverage lcov.info --build 1")?;
+        commit(folder, &EDITED, "new")?;
+        let (baseline, _) = median(folder, "order --repo .")?;
+        let show = |what: &str, (seconds, megabytes): (f64, u64)| {
+            println!("  {what:64} {seconds:6.2} s {:7.1}x {megabytes:5} MB", seconds / baseline);
+        };
+        let megabytes = |name: &str| fs::metadata(folder.join(name)).map(|file| file.len() >> 20);
+        show(&format!("record, with {} MB of LCOV", megabytes("lcov.info")?), recording);
+        for line in [
+            "order --repo .",
+            "order --policy total",
+            "order --policy additional",
+            "order --policy echelon",
+            "order --policy echelon-time",
+            "order --policy art",
+            "order --policy coverage-genetic",
+            "select",
+            "select --objectives failures,ddu",
+            "select --objectives ddu,coverage,failures,duration,tests",
+        ] {
+            show(line, median(folder, line)?);
+        }
+        let from_file =
+            measure(folder, "order --coverage lines.txt --policy additional --store none")?;
+        show(
+            &format!("order --policy additional, from a matrix of {} MB", megabytes("lines.txt")?),
+            from_file,
+        );
+    }
+    Ok(())
+}
+
+/// Gives the count of the lines that the tests cover, added up.
+fn write_reports(folder: &Path, tests: usize) -> Outcome<usize> {
+    let create = |name: &str| File::create(folder.join(name)).map(BufWriter::new);
+    let (mut lcov, mut matrix, mut xml) =
+        (create("lcov.info")?, create("lines.txt")?, create("report.xml")?);
+    let (generator, mut pairs) = (&mut Generator::seed_from_u64(1), 0);
+    write!(xml, "<testsuite>")?;
+    for test in 0..tests {
+        let (class, seconds) =
+            (format!("tests.test_part_{}", test / 20), generator.random::<f64>().powi(4));
+        let failure = if generator.random_bool(0.02) { "<failure/>" } else { "" };
+        write!(
+            xml,
+            r#"<testcase classname="{class}" name="test_{test}" time="{seconds:.3}">{failure}</testcase>"#
+        )?;
+        writeln!(lcov, "TN:{class}.test_{test}")?;
+        // From a unit test that runs a few files to one that starts the whole system.
+        let reach = 2.0 * 150_f64.powf(generator.random());
+        for file in 0..FILES {
+            let is_own = file == test % FILES;
+            if !is_own && !generator.random_bool((reach / (file + 1) as f64).min(1.0)) {
+                continue;
+            }
+            writeln!(lcov, "SF:/ci/work/{}", path(file))?;
+            for method in 0..METHODS {
+                if !generator.random_bool(if is_own { 0.95 } else { 1.0 - method as f64 / 15.0 }) {
+                    continue;
+                }
+                writeln!(lcov, "FNDA:1,method_{method}")?;
+                let blocks = BLOCKS.into_iter().zip([1.0, 0.9, 0.6, 0.3]);
+                for line in blocks
+                    .filter(|&(_, chance)| generator.random_bool(chance))
+                    .flat_map(|block| block.0)
+                {
+                    writeln!(lcov, "DA:{},1", 1 + method * STRIDE + line)?;
+                    write!(matrix, "{} ", (file * METHODS + method) * 10 + line)?;
+                    pairs += 1;
+                }
+            }
+            writeln!(lcov, "end_of_record")?;
+        }
+        writeln!(matrix)?;
+    }
+    write!(xml, "</testsuite>")?;
+    [lcov, matrix, xml].iter_mut().try_for_each(Write::flush)?;
+    Ok(pairs)
+}
+
+fn path(file: usize) -> String {
+    format!("src/part_{}/file_{file}.py", file / 40)
+}
+
+/// Writes these files with `word` on two of their lines, and commits them.
+fn commit(folder: &Path, files: &[usize], word: &str) -> Outcome<()> {
+    let git = git2::Repository::init(folder)?;
+    fs::write(folder.join(".git/info/exclude"), "/*.*\n")?;
+    let mut index = git.index()?;
+    for path in files.iter().map(|&file| path(file)) {
+        let line =
+            |line: usize| format!("{} = {line}\n", if line % 100 == 8 { word } else { "same" });
+        fs::create_dir_all(folder.join(&path).parent().ok_or("a file has a folder")?)?;
+        fs::write(folder.join(&path), String::from_iter((1..METHODS * STRIDE).map(line)))?;
+        index.add_path(Path::new(&path))?;
+    }
+    index.write()?;
+    let (tree, author) =
+        (git.find_tree(index.write_tree()?)?, git2::Signature::now("A", "a@example.com")?);
+    let parent = git.head().and_then(|head| head.peel_to_commit()).ok();
+    git.commit(Some("HEAD"), &author, &author, word, &tree, &Vec::from_iter(&parent))?;
+    Ok(())
+}
+
+/// Seconds by the clock on the wall, and peak megabytes.
+fn measure(folder: &Path, line: &str) -> Outcome<(f64, u64)> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_failfirst"));
+    command.current_dir(folder).env_clear().args(line.split(' '));
+    // A command that fell back on the history would time nothing.
+    command.args((!line.starts_with("record")).then_some("--strict"));
+    let clock = Instant::now();
+    let usage = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
+    let measured = (clock.elapsed().as_secs_f64(), usage.rusage.maxrss >> 20);
+    usage.status.success().then_some(measured).ok_or_else(|| format!("{line} failed").into())
+}
+
+/// One try is enough of what takes seconds.
+fn median(folder: &Path, line: &str) -> Outcome<(f64, u64)> {
+    let mut tries = vec![measure(folder, line)?];
+    while tries.len() < TRIES && tries[0].0 < 2.0 {
+        tries.push(measure(folder, line)?);
+    }
+    tries.sort_by(|one, other| one.0.total_cmp(&other.0));
+    Ok(tries[tries.len() / 2])
+}

@@ -1,0 +1,59 @@
+//! `failfirst blame`
+
+use std::path::PathBuf;
+
+use super::job::{CoverageArgs, JobArgs};
+use super::{Console, Error};
+use crate::coverage::Evidence;
+use crate::report::Grid;
+use crate::workflow::{Blame, Blamed, Suspect};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  failfirst blame --build 41\n  \
+    failfirst blame report.xml --base main --coverage coverage.json")]
+pub(super) struct Args {
+    /// The failing job's XML reports or logs [default: the store's build, by default its last]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    coverage: CoverageArgs,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
+    let blame = Blame { job: args.job.job()?, files: args.files, coverage: args.coverage.given() };
+    let blamed = blame.run(console)?;
+    if blamed.is_empty() {
+        console.message("note", &"no test failed");
+    }
+    Ok(console.result(&blamed, || table(&blamed))?)
+}
+
+/// Under each test, the commits that anything points to.
+fn table(blamed: &[Blamed]) -> String {
+    let mut grid = Grid::new(3, ["test", "commit", "evidence", "score"].map(str::to_owned));
+    for Blamed { test, commits } in blamed {
+        let suspects = commits.iter().take_while(|own| own.suspicion.evidence != Evidence::None);
+        let mut label = Some(test.clone());
+        for Suspect { commit, subject, suspicion } in suspects {
+            let evidence = match suspicion.evidence {
+                Evidence::Lines => "runs a changed line",
+                Evidence::OwnFile => "its own file changed",
+                _ => "runs a changed file",
+            };
+            let (commit, score) =
+                (format!("{commit:.7} {subject:.40}"), format!("{:.2}", suspicion.score));
+            grid.row([label.take().unwrap_or_default(), commit, evidence.to_owned(), score]);
+        }
+        if let Some(test) = label {
+            grid.row([
+                test,
+                "-".to_owned(),
+                "covers no commit's change".to_owned(),
+                "-".to_owned(),
+            ]);
+        }
+    }
+    if blamed.is_empty() { String::new() } else { grid.to_string() }
+}

@@ -1,0 +1,32 @@
+//! `failfirst select`
+
+use super::{Console, Error, order};
+use crate::coverage::Objectives;
+use crate::prioritize::Selector;
+
+pub(super) const OBJECTIVES: &str = "Objectives:
+  change    the most tests that run a changed line
+  ddu       the greatest diagnosability: density, diversity and uniqueness
+  coverage  the most methods of the changed files
+  failures  the most past failures
+  duration  the least expected time
+  tests     the fewest tests";
+
+const EXAMPLES: &str = "Examples:\n  failfirst select --base main --format pytest -- pytest\n  \
+    failfirst select --coverage lcov.info --objectives failures,ddu --json";
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(after_help = format!("{OBJECTIVES}\n\n{EXAMPLES}"))]
+pub(super) struct Args {
+    /// What to trade against each other, in order of preference
+    #[arg(long, alias = "objective", value_name = "A,B", default_value = Objectives::DEFAULT)]
+    objectives: Objectives,
+    #[command(flatten)]
+    order: order::Args,
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
+    let selector = Selector { objectives: args.objectives, keeps_front: console.is_json() };
+    order::run(args.order, Some(selector), console)
+}

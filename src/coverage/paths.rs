@@ -1,0 +1,123 @@
+//! Finds the repository's file behind a path in a report, which may be another machine's, an
+//! installed copy's, or only a package's.
+
+use foldhash::HashMap;
+
+/// A path, and a file that ends as it does.
+struct Match<'a> {
+    file: usize,
+    /// The folders and the name that they share.
+    shared: usize,
+    is_same_case: bool,
+    /// What is left of the path, and of the file.
+    roots: (&'a [&'a str], &'a [&'a str]),
+}
+
+/// For each path, the one among `files` that shares the longest ending with it. A tie goes to the
+/// pair of roots that explains the most paths, and otherwise to neither file.
+pub fn locate<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>> {
+    let [path_parts, file_parts] =
+        [paths, files].map(|all| Vec::from_iter(all.iter().map(|path| parts(path))));
+    // A file is under its name and under its folder and name, so that a common name has few rivals.
+    let mut by_ending: HashMap<(String, bool), Vec<usize>> = HashMap::default();
+    for (file, parts) in file_parts.iter().enumerate() {
+        by_ending.entry((ending(parts, 2), true)).or_default().push(file);
+        by_ending.entry((ending(parts, 1), false)).or_default().push(file);
+    }
+    let matches_of = |path: usize| {
+        let path = &path_parts[path];
+        let keys = [(ending(path, 2), true), (ending(path, 1), path.len() > 1)];
+        let rivals = keys.iter().find_map(|key| by_ending.get(key)).into_iter().flatten();
+        Vec::from_iter(rivals.map(|&file| Match::of(path, file, &file_parts[file])))
+    };
+    let matches = Vec::from_iter((0..paths.len()).map(matches_of));
+    let mut votes: HashMap<_, usize> = HashMap::default();
+    matches.iter().flatten().for_each(|found| *votes.entry(found.roots).or_default() += 1);
+
+    let best = |rivals: &Vec<Match<'_>>| {
+        let strength = |found: &Match<'_>| {
+            (found.shared, found.roots.1.is_empty(), votes[&found.roots], found.is_same_case)
+        };
+        let best = rivals.iter().max_by_key(|found| strength(found))?;
+        let is_alone = rivals.iter().filter(|found| strength(found) == strength(best)).count() == 1;
+        is_alone.then(|| (best.file, (best.shared, votes[&best.roots])))
+    };
+    let claims = Vec::from_iter(matches.iter().map(best));
+    // A library's file may end as one of the project's does, but its root explains little else.
+    let mut strongest: HashMap<usize, (usize, usize)> = HashMap::default();
+    for &(file, claim) in claims.iter().flatten() {
+        strongest.entry(file).and_modify(|most| *most = claim.max(*most)).or_insert(claim);
+    }
+    let granted = |claim: Option<(usize, (usize, usize))>| {
+        let (file, _) =
+            claim.filter(|&(file, (shared, votes))| (shared, 2 * votes) > strongest[&file])?;
+        Some(files[file].as_str())
+    };
+    claims.into_iter().map(granted).collect()
+}
+
+impl<'a> Match<'a> {
+    fn of(path: &'a [&'a str], file: usize, parts: &'a [&'a str]) -> Self {
+        let pairs = path.iter().rev().zip(parts.iter().rev());
+        let shared = pairs.take_while(|(a, b)| a.to_lowercase() == b.to_lowercase()).count();
+        let ((root, end), (own_root, own_end)) =
+            (path.split_at(path.len() - shared), parts.split_at(parts.len() - shared));
+        Self { file, shared, is_same_case: end == own_end, roots: (root, own_root) }
+    }
+}
+
+fn parts(path: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    parts
+}
+
+fn ending(parts: &[&str], count: usize) -> String {
+    parts[parts.len().saturating_sub(count)..].join("/").to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    fn assert_locates(files: &str, expected: &[(&str, &str)]) {
+        let files = Vec::from_iter(files.split(' ').map(str::to_owned));
+        let paths = Vec::from_iter(expected.iter().map(|&(path, _)| path.to_owned()));
+        for (found, (path, file)) in super::locate(&paths, &files).into_iter().zip(expected) {
+            assert_eq!(found.unwrap_or_default(), *file, "{path}");
+        }
+    }
+
+    #[test]
+    fn paths_of_other_machines_packages_and_installed_copies() {
+        assert_locates(
+            "Src/Cart.cs core/src/main/java/shop/Tax.java src/shop/io.py lib/util.c app/util.c main.c",
+            &[
+                (r"D:\a\1\s\src\cart.cs", "Src/Cart.cs"),
+                ("shop/Tax.java", "core/src/main/java/shop/Tax.java"),
+                ("/venv/site-packages/shop/io.py", "src/shop/io.py"),
+                ("/w/build/../lib/./util.c", "lib/util.c"),
+                ("/w/main.c", "main.c"),
+                ("/usr/lib/python3/io.py", ""),
+                ("", ""),
+            ],
+        );
+    }
+
+    #[test]
+    fn the_other_paths_settle_a_tie_and_expose_a_stranger() {
+        assert_locates("a/p/X.java b/p/X.java", &[("p/X.java", "")]);
+        assert_locates(
+            "a/p/X.java b/p/X.java b/p/Y.java",
+            &[("p/X.java", "b/p/X.java"), ("p/Y.java", "b/p/Y.java")],
+        );
+        assert_locates(
+            "util.py cart.py docs/util.py",
+            &[("util.py", "util.py"), ("cart.py", "cart.py"), ("/venv/other/util.py", "")],
+        );
+    }
+}

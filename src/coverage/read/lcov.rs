@@ -1,0 +1,57 @@
+//! LCOV's tracefiles. `TN` names the test of the sections that follow it.
+
+use std::io::Read;
+
+use super::text::each_line;
+use super::{Format, Head, Reading};
+use crate::matrix::Hit;
+
+pub(super) const FORMAT: Format = Format {
+    name: "lcov",
+    advice: "capture after each test with `lcov --test-name NAME`, or give a folder with a tracefile \
+             for each test, named after it",
+    begins: |head| {
+        let first = head.text.lines().find(|line| !line.is_empty() && !line.starts_with('#'));
+        first.is_some_and(|line| line.starts_with("TN:") || line.starts_with("SF:"))
+    },
+    read,
+};
+
+fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
+    let builder = &mut reading.builder;
+    let (mut test, mut section, mut names_tests) = (Hit::Unnamed, None, false);
+    each_line(input, |line| {
+        let (kind, value) = line.split_once(':').unwrap_or((line, ""));
+        let damaged = || format!("\"{line:.60}\" is no LCOV record; collect the coverage again");
+        let hit = |count: &str| match count.trim() {
+            "0" => Ok(Hit::Never),
+            // Counters overflow to negative numbers, and some tools write `1e+06`.
+            count => count.parse::<f64>().map(|_| test).map_err(|_| damaged()),
+        };
+        match kind {
+            "DA" => {
+                let (number, rest) = value.split_once(',').ok_or_else(damaged)?;
+                let count = rest.split_once(',').map_or(rest, |(count, _checksum)| count);
+                let number = number.trim().parse().map_err(|_| damaged())?;
+                builder.line(section.ok_or_else(damaged)?, number, hit(count)?);
+            }
+            "FNDA" | "FNA" => {
+                let value = value.splitn(1 + usize::from(kind == "FNA"), ',').last();
+                let (count, name) = value.and_then(|v| v.split_once(',')).ok_or_else(damaged)?;
+                if let hit @ (Hit::Test(_) | Hit::Unnamed) = hit(count)? {
+                    builder.method(section.ok_or_else(damaged)?, name, [hit]);
+                }
+            }
+            "TN" if value.trim().is_empty() => test = Hit::Unnamed,
+            "TN" => (test, names_tests) = (Hit::Test(builder.test(value.trim())), true),
+            "SF" | "KF" => section = Some(builder.file(value.trim())),
+            "end_of_record" => section = None,
+            _ => {}
+        }
+        Ok(())
+    })?;
+    match section {
+        Some(_) => Err("it is cut off before end_of_record; collect the coverage again".to_owned()),
+        None => Ok(names_tests),
+    }
+}

@@ -1,0 +1,34 @@
+//! A text file a line at a time, with each problem tied to its line.
+
+use std::io::{BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+const LONGEST_LINE: u64 = 64 << 20;
+
+/// Unpacked bytes as UTF-8.
+pub(super) fn decoded(input: impl Read) -> impl BufRead {
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    BufReader::with_capacity(64 << 10, text)
+}
+
+/// Shows each line trimmed.
+pub(super) fn each_line(
+    input: impl Read,
+    mut visit: impl FnMut(&str) -> Result<(), String>,
+) -> Result<(), String> {
+    let (mut text, mut line) = (decoded(input), Vec::new());
+    for number in 1_u64.. {
+        line.clear();
+        let outcome = match text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+            Ok(0) => break,
+            Ok(length) if length as u64 == LONGEST_LINE => {
+                Err(format!("it is over {} MiB long", LONGEST_LINE >> 20))
+            }
+            Ok(_) => visit(String::from_utf8_lossy(line.trim_ascii()).as_ref()),
+            Err(cause) => Err(cause.to_string()),
+        };
+        outcome.map_err(|problem| format!("line {number}: {problem}"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! Sets of columns. A test covers a few stretches of the code, so its set keeps only the words that
+//! have a bit, and is compared a word at a time with one that keeps them all.
+
+use serde::{Deserialize, Serialize};
+
+pub(super) const WORD: usize = u64::BITS as usize;
+
+/// A sparse set.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Bits {
+    /// Of the words, ascending.
+    places: Vec<u32>,
+    words: Vec<u64>,
+}
+
+/// A dense set. It must be as wide as any that it meets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mask(Vec<u64>);
+
+impl Bits {
+    pub fn len(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    /// Ascending.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        members(self.words())
+    }
+
+    #[must_use]
+    pub fn within(&self, mask: &Mask) -> Self {
+        Self::of_words(self.words().map(|(place, word)| (place, word & mask.0[place])))
+    }
+
+    pub fn meets(&self, mask: &Mask) -> bool {
+        self.words().any(|(place, word)| word & mask.0[place] != 0)
+    }
+
+    pub fn count_within(&self, mask: &Mask) -> usize {
+        self.words().map(|(place, word)| (word & mask.0[place]).count_ones() as usize).sum()
+    }
+
+    pub fn count_outside(&self, mask: &Mask) -> usize {
+        let new = self.words().map(|(place, word)| word & !mask.0[place]);
+        // Most words have nothing new, and counting is slow on a processor that is not asked to help.
+        new.filter(|&word| word != 0).map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn union<'a>(sets: impl Iterator<Item = &'a Self>) -> Self {
+        let mut words = Vec::from_iter(sets.flat_map(Self::words));
+        words.sort_by_key(|&(place, _)| place);
+        Self::of_words(words)
+    }
+
+    /// The places must not descend.
+    pub(super) fn of_words(words: impl IntoIterator<Item = (usize, u64)>) -> Self {
+        let mut set = Self::default();
+        for (place, word) in words.into_iter().filter(|&(_, word)| word != 0) {
+            match set.words.last_mut() {
+                Some(last) if set.places.last() == Some(&(place as u32)) => *last |= word,
+                _ => {
+                    set.places.push(place as u32);
+                    set.words.push(word);
+                }
+            }
+        }
+        set.places.shrink_to_fit();
+        set.words.shrink_to_fit();
+        set
+    }
+
+    /// Whether it is well formed, and has no member from `width` on.
+    pub(super) fn fits(&self, width: usize) -> bool {
+        let end = |(place, word): (usize, u64)| (place + 1) * WORD - word.leading_zeros() as usize;
+        self.places.len() == self.words.len()
+            && self.places.is_sorted_by(|one, next| one < next)
+            && !self.words.contains(&0)
+            && self.words().next_back().is_none_or(|last| end(last) <= width)
+    }
+
+    fn words(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+        self.places.iter().zip(&self.words).map(|(&place, &word)| (place as usize, word))
+    }
+}
+
+/// From members that do not descend.
+impl FromIterator<usize> for Bits {
+    fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
+        Self::of_words(members.into_iter().map(|member| (member / WORD, 1 << (member % WORD))))
+    }
+}
+
+impl Mask {
+    pub fn new(width: usize) -> Self {
+        Self(vec![0; width.div_ceil(WORD)])
+    }
+
+    pub fn of(width: usize, members: impl IntoIterator<Item = usize>) -> Self {
+        let mut mask = Self::new(width);
+        members.into_iter().for_each(|member| mask.insert(member));
+        mask
+    }
+
+    pub fn of_flags(flags: &[bool]) -> Self {
+        let word =
+            |flags: &[bool]| flags.iter().rfold(0, |word, &flag| word << 1 | u64::from(flag));
+        Self(flags.chunks(WORD).map(word).collect())
+    }
+
+    /// Ascending.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        members(self.0.iter().copied().enumerate())
+    }
+
+    pub fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).any(|(own, other)| own & other != 0)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.0
+    }
+
+    pub fn clear(&mut self) {
+        self.0.fill(0);
+    }
+
+    pub fn insert(&mut self, member: usize) {
+        self.0[member / WORD] |= 1 << (member % WORD);
+    }
+
+    /// Gives how many members were new.
+    pub fn add(&mut self, set: &Bits) -> usize {
+        let mut added = 0;
+        for (place, word) in set.words() {
+            let new = word & !self.0[place];
+            if new != 0 {
+                self.0[place] |= new;
+                added += new.count_ones() as usize;
+            }
+        }
+        added
+    }
+}
+
+fn members(words: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item = usize> {
+    words.flat_map(|(place, word)| ones(word).map(move |bit| place * WORD + bit))
+}
+
+/// The places of a word's bits, ascending.
+pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::collection::btree_set;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::{Bits, Mask};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn they_agree_with_plain_sets(one in btree_set(0..300_usize, 0..40), other in btree_set(0..300_usize, 0..200)) {
+            let [bits, other_bits] = [&one, &other].map(|set| Bits::from_iter(set.iter().copied()));
+            let mut mask = Mask::of(300, other.iter().copied());
+            let (both, own) = (&one & &other, (&one - &other).len());
+            prop_assert_eq!(BTreeSet::from_iter(bits.within(&mask).iter()), both.clone());
+            prop_assert_eq!((bits.count_within(&mask), bits.meets(&mask)), (both.len(), !both.is_empty()));
+            prop_assert_eq!((bits.len(), bits.count_outside(&mask), mask.add(&bits)), (one.len(), own, own));
+            let union = Bits::union([&bits, &other_bits].into_iter());
+            prop_assert_eq!(&union, &Bits::from_iter(&one | &other));
+            prop_assert_eq!(mask.count(), union.len());
+            prop_assert!(one.last().is_none_or(|&last| bits.fits(last + 1) && !bits.fits(last)));
+        }
+    }
+}

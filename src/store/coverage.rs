@@ -1,0 +1,95 @@
+//! The coverage that jobs collected, each with its commit.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::archive::Archive;
+use super::{Error, Store, StoredFile, damaged};
+use crate::files::AtPath;
+use crate::history::Snapshot;
+use crate::matrix::Coverage;
+
+const CACHE_NAME: &str = "coverage";
+const FILE_NAME: &str = "coverage.postcard.zst";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CoverageRecord {
+    /// The commit whose lines it numbers. Null if it was recorded outside a repository and a CI job.
+    pub commit: Option<String>,
+    pub build: Option<String>,
+    /// Its job ran only some tests, and not as a shard.
+    pub partial: bool,
+    #[schemars(with = "String")]
+    pub recorded_at: Timestamp,
+    pub file: StoredFile,
+}
+
+/// The coverage that a build goes by.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Bearing {
+    /// One for each job that collected some at one commit.
+    pub files: Vec<StoredFile>,
+    /// Holds the build's change, with that commit's paths and lines on its old side.
+    pub carried: Option<StoredFile>,
+}
+
+impl Store {
+    /// The same coverage of the same build adds nothing.
+    pub fn add_coverage(
+        &self,
+        coverage: &Coverage,
+        (commit, build): (Option<String>, Option<String>),
+        partial: bool,
+    ) -> Result<(), Error> {
+        // Packed before it is archived, so that checking its hash takes no time to speak of.
+        let packed = zstd::encode_all(&*coverage.to_bytes(), zstd::DEFAULT_COMPRESSION_LEVEL);
+        let file = self.add_file(FILE_NAME.to_owned(), &*packed.at("write in", self.root())?)?;
+        let record = CoverageRecord { commit, build, partial, recorded_at: Timestamp::now(), file };
+        let is_same = |known: CoverageRecord| {
+            CoverageRecord { recorded_at: record.recorded_at, ..known } == record
+        };
+        if self.coverage_records()?.into_iter().any(is_same) {
+            return Ok(());
+        }
+        self.coverage.add_record(&record)
+    }
+
+    /// Oldest first. One whose file was deleted is left out.
+    pub fn coverage_records(&self) -> Result<Vec<CoverageRecord>, Error> {
+        let mut records: Vec<CoverageRecord> = self.cached_records(&self.coverage, CACHE_NAME)?;
+        records.retain(|record| self.holds(&record.file));
+        records.sort_by_key(|record| record.recorded_at);
+        Ok(records)
+    }
+
+    /// What these files hold together, read now.
+    pub fn read_coverage(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
+        let hashes = hashes(files);
+        Ok(Snapshot::held(hashes.join("+"), Arc::new(unpack(&self.files, &hashes)?)))
+    }
+
+    /// The same, checked now and read when it is needed.
+    pub fn shelve_coverage(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
+        let (hashes, archive) = (hashes(files), self.files.clone());
+        hashes.iter().try_for_each(|hash| archive.read(hash, |_| ()))?;
+        let id = hashes.join("+");
+        Ok(Snapshot { id, fetch: Arc::new(move || unpack(&archive, &hashes).ok().map(Arc::new)) })
+    }
+}
+
+fn hashes(files: &[StoredFile]) -> Vec<String> {
+    let hashes = files.iter().filter_map(|file| file.sha256.clone());
+    Vec::from_iter(std::collections::BTreeSet::from_iter(hashes))
+}
+
+fn unpack(archive: &Archive, hashes: &[String]) -> Result<Coverage, Error> {
+    let part = |hash: &String| {
+        let bytes = archive.read(hash, |packed| zstd::decode_all(packed))?.ok();
+        let coverage = bytes.and_then(|bytes| Coverage::from_bytes(&bytes));
+        coverage.ok_or_else(|| damaged(&archive.path(hash), "it holds no coverage"))
+    };
+    Ok(Coverage::union(hashes.iter().map(part).collect::<Result<_, _>>()?))
+}

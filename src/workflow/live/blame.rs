@@ -1,0 +1,176 @@
+//! Which of a build's commits each failing test points to.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::situation::Past;
+use super::{GivenCoverage, LiveJob};
+use crate::changes::{self, Bases, Commit, Repo, Step};
+use crate::coverage::{self, Reach, Suspicion, Verdicts};
+use crate::dataset::assemble::{self, Layout};
+use crate::features::Lookups;
+use crate::history::{Builder, History, Job, Snapshot, TestId};
+use crate::progress::Progress;
+use crate::store::{BuildRecord, Store, is_store};
+use crate::workflow::coverage::{count_known, finish, root};
+use crate::workflow::{Error, extract};
+
+pub struct Blame {
+    pub job: LiveJob,
+    /// The failing job's reports or logs. With none, the store's build is taken, by default its last.
+    pub files: Vec<PathBuf>,
+    pub coverage: GivenCoverage,
+}
+
+/// A line of `blame --json`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Blamed {
+    pub test: String,
+    /// All of the build's but its merges, the likeliest first. Of two that tie, the later is first.
+    pub commits: Vec<Suspect>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Suspect {
+    pub commit: String,
+    /// The first line of its message.
+    pub subject: String,
+    #[serde(flatten)]
+    pub suspicion: Suspicion,
+}
+
+impl Blame {
+    /// Empty if no test failed.
+    pub fn run(&self, progress: &dyn Progress) -> Result<Vec<Blamed>, Error> {
+        let LiveJob { store, config, keys, checkout, .. } = &self.job;
+        let repo = Repo::open(checkout.as_ref().map_or(Path::new("."), |checkout| &checkout.path))?;
+        let needs_store = self.files.is_empty() || self.coverage.paths.is_empty();
+        let store = (needs_store || is_store(store)).then(|| Store::open(store)).transpose()?;
+        let layout =
+            store.as_ref().map(|store| Layout::cached(store, config, progress)).transpose()?;
+        let (history, build, head) = match layout.as_ref().filter(|_| self.files.is_empty()) {
+            Some(layout) => self.stored_build(layout, &repo)?,
+            None => (self.read_reports()?, keys.build.clone(), repo.head()?),
+        };
+        let past = store.as_ref().zip(layout.as_ref()).map(|(store, layout)| {
+            let earlier = match &*build.name {
+                "" => layout.build_count(),
+                name => layout.builds_before(name),
+            };
+            Past { store, layout, earlier }
+        });
+        let (tests, failing) = verdicts(&history);
+        if failing.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (base, steps) = self.commits(&repo, head, &build, past)?;
+        let (measured, snapshot) = match past.filter(|_| self.coverage.paths.is_empty()) {
+            Some(past) => past.inherited(&repo, head, &build.name)?.ok_or(Error::NoCoverage)?,
+            None => self.read_given(&repo, base, progress)?,
+        };
+        let coverage = (snapshot.fetch)().ok_or(Error::NoCoverage)?;
+        progress.note(
+            &count_known(&coverage, &Vec::from_iter(history.tests())).map_err(Error::Strangers)?,
+        );
+
+        let (reach, lookups) =
+            (&Reach::new(coverage, history.names()), Lookups::new(history.names()));
+        let verdicts = Verdicts { reach, tests: &tests, failing: &failing };
+        let unranked = |&place: &usize| Blamed {
+            test: history.test(tests[place]).name.clone(),
+            commits: Vec::new(),
+        };
+        let mut blamed = Vec::from_iter(failing.iter().map(unranked));
+        for Step { commit, parent, subject } in steps.into_iter().rev() {
+            let change = repo.change(parent, commit)?;
+            let carried = repo.carry(&change, measured, commit)?;
+            let is_changed = lookups.circumstances(None, Some(&change), None).changed_tests(&tests);
+            let is_changed = |place: usize| is_changed.as_ref().is_some_and(|each| each[place]);
+            for (test, suspicion) in
+                blamed.iter_mut().zip(verdicts.suspect(&reach.touched(&carried), is_changed))
+            {
+                test.commits.push(Suspect {
+                    commit: commit.to_string(),
+                    subject: subject.clone(),
+                    suspicion,
+                });
+            }
+        }
+        blamed
+            .iter_mut()
+            .for_each(|test| test.commits.sort_by_key(|own| Reverse(own.suspicion.strength())));
+        Ok(blamed)
+    }
+
+    fn stored_build(
+        &self,
+        layout: &Layout<'_>,
+        repo: &Repo,
+    ) -> Result<(History, BuildRecord, Commit), Error> {
+        let is_meant = |(build, _): &(BuildRecord, usize)| {
+            self.job.build().is_none_or(|name| name == build.name)
+        };
+        let found = layout.builds().zip(0..).filter(is_meant).last();
+        let (build, place) =
+            found.ok_or_else(|| Error::NoSuchBuild(self.job.build().map(str::to_owned)))?;
+        let head = build.commit.as_ref().map_or_else(|| repo.head(), |commit| repo.find(commit))?;
+        Ok((layout.history(place..place + 1, Builder::default(), false)?, build, head))
+    }
+
+    fn read_reports(&self) -> Result<History, Error> {
+        let files = extract(&self.files).collect::<Result<Vec<_>, _>>()?;
+        let results = Vec::from_iter(files.into_iter().flat_map(|file| file.extraction.results));
+        if results.is_empty() {
+            return Err(Error::NoResults);
+        }
+        Ok(assemble::lone_job(results, &self.job.config)?)
+    }
+
+    /// The base, and the commits since.
+    fn commits(
+        &self,
+        repo: &Repo,
+        head: Commit,
+        build: &BuildRecord,
+        past: Option<Past<'_>>,
+    ) -> Result<(Commit, Vec<Step>), Error> {
+        let named = self.job.checkout.as_ref().and_then(|checkout| checkout.base.as_ref());
+        let named = named.map(|reference| repo.find(reference)).transpose()?;
+        let mut bases = Bases::new(repo);
+        // The job whose reports these are may have been recorded already.
+        let earlier = Past::builds(past).filter(|earlier| earlier.commit != Some(head.to_string()));
+        earlier.for_each(|earlier| bases.add(&earlier));
+        for base in named.into_iter().chain(bases.find(build, head)) {
+            let steps = repo.steps(base, head)?;
+            if let Some(first) = steps.first() {
+                return Ok((first.parent, steps));
+            }
+        }
+        Err(named.map_or(changes::Error::NoBase.into(), |_| Error::NoCommits))
+    }
+
+    fn read_given(
+        &self,
+        repo: &Repo,
+        base: Commit,
+        progress: &dyn Progress,
+    ) -> Result<(Commit, Snapshot), Error> {
+        let measured = self.coverage.at.as_ref().map_or(Ok(base), |at| repo.find(at))?;
+        let mut reading = coverage::read(&self.coverage.paths, progress)?;
+        root(&mut reading, repo, measured)?.warning().inspect(|warning| progress.note(warning));
+        Ok((measured, finish(reading)))
+    }
+}
+
+/// The tests that ran in any variant, and the places of those that failed in any.
+fn verdicts(history: &History) -> (Vec<TestId>, Vec<usize>) {
+    let results = history.jobs().iter().flat_map(Job::candidates);
+    let mut results = Vec::from_iter(results.map(|result| (result.test, result.faults() == 0)));
+    results.sort_unstable();
+    results.dedup_by_key(|&mut (test, _)| test);
+    let failing = (0..results.len()).filter(|&place| !results[place].1).collect();
+    (results.into_iter().map(|(test, _)| test).collect(), failing)
+}

@@ -1,0 +1,73 @@
+//! Keeps a job's coverage for later builds.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Checkout;
+use crate::changes::{Repo, Untracked, lines_before};
+use crate::coverage::Reading;
+use crate::store::{BuildRecord, Store};
+use crate::workflow::Error;
+use crate::workflow::coverage::root;
+
+/// The coverage that `record` kept.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Remembered {
+    /// The commit whose lines it numbers, if that is known.
+    pub commit: Option<String>,
+    pub tests: usize,
+    pub files: usize,
+    pub covered_lines: usize,
+}
+
+/// With a checkout, the coverage is kept with its commit's paths and lines.
+pub(super) fn remember(
+    mut reading: Reading,
+    (build, partial): (&BuildRecord, bool),
+    checkout: Option<&Checkout>,
+    store: &Store,
+    warnings: &mut Vec<String>,
+) -> Result<Remembered, Error> {
+    let (mut commit, mut edits) = (build.commit.clone(), None);
+    let mut is_rooted = false;
+    if let Some(checkout) = checkout {
+        let repo = Repo::open(&checkout.path)?;
+        // For a pull request this is the service's merge, and not the build's own commit.
+        let head = repo.head()?;
+        let rooted = root(&mut reading, &repo, head)?;
+        warnings.extend(rooted.warning());
+        (commit, is_rooted) = (Some(head.to_string()), rooted.found > 0);
+        edits = Some(repo.working_change(head, Untracked::None)?);
+    }
+    if !is_rooted {
+        drop_shared_folders(&mut reading);
+    }
+    let mut coverage = reading.builder.finish();
+    for file in edits.iter().flat_map(|edits| &edits.files) {
+        if let (Ok(place), Some(hunks)) = (coverage.files().binary_search(&file.path), &file.hunks)
+        {
+            coverage.renumber_lines(place, |line| {
+                lines_before(line..line.saturating_add(1), hunks).start
+            });
+        }
+    }
+    let name = Some(build.name.clone()).filter(|name| !name.is_empty());
+    store.add_coverage(&coverage, (commit.clone(), name), partial)?;
+    let (tests, files) = (coverage.tests().len(), coverage.files().len());
+    Ok(Remembered { commit, tests, files, covered_lines: coverage.lines().covered() })
+}
+
+/// A store ends up in caches, and need not show where this machine keeps its code.
+fn drop_shared_folders(Reading { builder, .. }: &mut Reading) {
+    let paths = Vec::from_iter(builder.files().iter().map(|path| path.replace('\\', "/")));
+    let is_absolute = |path: &&String| path.starts_with('/') || path.contains(":/");
+    let absolute = Vec::from_iter(paths.iter().filter(is_absolute).map(Path::new));
+    let folders = absolute.first().into_iter().flat_map(|first| first.ancestors().skip(1));
+    let shared =
+        folders.into_iter().find(|folder| absolute.iter().all(|path| path.starts_with(folder)));
+    let shared = shared.and_then(Path::to_str).unwrap_or_default();
+    let shortened = paths.iter().map(|path| path.strip_prefix(shared).unwrap_or(path));
+    builder.rename_files(&Vec::from_iter(shortened.map(|path| Some(path.trim_start_matches('/')))));
+}
