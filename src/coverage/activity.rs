@@ -98,22 +98,23 @@ impl Activity {
 
     /// Adds tests to `members` until every column is covered: the most new ones for its cost first,
     /// and then none that the later ones have made needless.
-    pub(super) fn complete(&self, members: &mut [bool], cost: impl Fn(usize) -> f64) {
+    pub(super) fn complete(&self, members: &mut Mask, cost: impl Fn(usize) -> f64) {
         let (rows, mut covered) = (&self.rows, Mask::new(self.width));
-        let (chosen, left): (Vec<usize>, Vec<usize>) = (0..rows.len()).partition(|&at| members[at]);
+        let (chosen, left): (Vec<usize>, Vec<usize>) =
+            (0..rows.len()).partition(|&at| members.contains(at));
         chosen.iter().for_each(|&test| _ = covered.add(&rows[test]));
         // Positive numbers sort as their bits do.
         let worth = |test: usize, gain: usize| (gain as f64 / cost(test)).to_bits();
         let left = left.into_iter().map(|test| (test, self.sizes[test]));
         let (added, _) = super::techniques::cover(|test| &rows[test], left, worth, &mut covered);
-        added.iter().for_each(|&test| members[test] = true);
+        added.iter().for_each(|&test| members.insert(test));
         let mut coverers = vec![0_u32; self.width];
         let all = chosen.iter().chain(&added).flat_map(|&test| rows[test].iter());
         all.for_each(|column| coverers[column] += 1);
         for test in added {
             if rows[test].iter().all(|column| coverers[column] > 1) {
                 rows[test].iter().for_each(|column| coverers[column] -= 1);
-                members[test] = false;
+                members.toggle(test);
             }
         }
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Activity;
 use crate::learn::{Generator, Swarm};
-use crate::matrix::Mask;
+use crate::matrix::{Bits, Mask};
 
 /// As many as the original makes.
 const EVALUATIONS: usize = 2000;
@@ -59,7 +59,9 @@ pub struct Tradeoff<T> {
 struct Problem<'a> {
     activity: &'a Activity,
     candidates: &'a [Candidate],
-    affected: usize,
+    /// Those that run a changed line, and those that have failed.
+    affected: Bits,
+    failed: Bits,
 }
 
 impl Objective {
@@ -108,35 +110,47 @@ pub fn pareto_front<'a>(
     Objectives(objectives): &Objectives,
     generator: &mut Generator,
 ) -> impl Iterator<Item = Tradeoff<usize>> + use<'a> {
-    let affected = candidates.iter().filter(|test| test.runs_changed_line).count();
-    let problem = Problem { activity, candidates, affected };
+    let problem = Problem::new(activity, candidates);
     let affordable = DDU_STEPS / activity.ddu_cost().max(1);
     let evaluations = match objectives.contains(&Objective::Ddu) {
         true => affordable.clamp(FEWEST_EVALUATIONS, EVALUATIONS),
         false => EVALUATIONS,
     };
-    let score = |members: &[bool]| {
-        let tests = Mask::of_flags(members);
-        objectives.iter().map(|&objective| problem.score(objective, &tests)).collect()
+    let score = |tests: &Mask| {
+        objectives.iter().map(|&objective| problem.score(objective, tests)).collect()
     };
     let swarm = Swarm { items: candidates.len(), score, evaluations };
     let front = swarm.search(problem.starts(objectives), generator);
-    front.into_iter().map(move |subset| problem.describe(&Mask::of_flags(&subset.members)))
+    front.into_iter().map(move |subset| problem.describe(&subset.members))
 }
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
+    fn new(activity: &'a Activity, candidates: &'a [Candidate]) -> Self {
+        let those = |is_one: fn(&Candidate) -> bool| {
+            (0..candidates.len()).filter(|&at| is_one(&candidates[at])).collect()
+        };
+        Self {
+            activity,
+            candidates,
+            affected: those(|test| test.runs_changed_line),
+            failed: those(|test| test.failures > 0),
+        }
+    }
+
     /// More is better.
     fn score(&self, objective: Objective, tests: &Mask) -> f64 {
-        let chosen = tests.iter().map(|test| self.candidates[test]);
+        let Self { activity, candidates, affected, failed } = self;
         match objective {
-            Objective::Change if self.affected == 0 => 1.0,
-            Objective::Change => {
-                chosen.filter(|test| test.runs_changed_line).count() as f64 / self.affected as f64
-            }
-            Objective::Ddu => self.activity.ddu(tests),
-            Objective::Coverage => self.activity.coverage(tests),
-            Objective::Failures => chosen.map(|test| u64::from(test.failures)).sum::<u64>() as f64,
-            Objective::Duration => 0.0 - chosen.map(|test| test.seconds).sum::<f64>(),
+            Objective::Change if affected.is_empty() => 1.0,
+            Objective::Change => affected.count_within(tests) as f64 / affected.len() as f64,
+            Objective::Ddu => activity.ddu(tests),
+            Objective::Coverage => activity.coverage(tests),
+            Objective::Failures => failed
+                .within(tests)
+                .iter()
+                .map(|at| u64::from(candidates[at].failures))
+                .sum::<u64>() as f64,
+            Objective::Duration => 0.0 - tests.iter().map(|at| candidates[at].seconds).sum::<f64>(),
             Objective::Tests => -(tests.count() as f64),
         }
     }
@@ -154,31 +168,29 @@ impl Problem<'_> {
 
     /// Among thousands of tests, chance never finds the subset that is best by one objective. So
     /// the swarm starts from those, and from each that serves the first so many in turn.
-    fn starts(&self, objectives: &[Objective]) -> Vec<Vec<bool>> {
-        let Self { activity, candidates, .. } = self;
+    fn starts(&self, objectives: &[Objective]) -> Vec<Mask> {
+        let Self { activity, candidates, affected, failed } = self;
         let by_time =
             objectives.iter().find(|o| matches!(o, Objective::Duration | Objective::Tests))
                 == Some(&Objective::Duration);
         let cost = |at: usize| if by_time { candidates[at].seconds + LEAST_SECONDS } else { 1.0 };
-        let serve = |objective: Objective, members: &mut Vec<bool>| {
-            let mut add = |is_wanted: &dyn Fn(usize) -> bool| {
-                members.iter_mut().enumerate().for_each(|(at, is_in)| *is_in |= is_wanted(at));
-            };
-            match objective {
-                Objective::Change => add(&|at| candidates[at].runs_changed_line),
-                Objective::Failures => add(&|at| candidates[at].failures > 0),
-                Objective::Ddu => add(&|at| activity.is_first_of_its_kind(at)),
-                Objective::Coverage => activity.complete(members, cost),
-                Objective::Duration | Objective::Tests if members.contains(&true) => {}
-                Objective::Duration | Objective::Tests => {
-                    let seconds = |at: &usize| candidates[*at].seconds.to_bits();
-                    members[(0..candidates.len()).min_by_key(seconds).unwrap_or(0)] = true;
-                }
+        let all = || 0..candidates.len();
+        let serve = |objective: Objective, members: &mut Mask| match objective {
+            Objective::Change => _ = members.add(affected),
+            Objective::Failures => _ = members.add(failed),
+            Objective::Ddu => all()
+                .filter(|&at| activity.is_first_of_its_kind(at))
+                .for_each(|at| members.insert(at)),
+            Objective::Coverage => activity.complete(members, cost),
+            Objective::Duration | Objective::Tests if !members.is_empty() => {}
+            Objective::Duration | Objective::Tests => {
+                members
+                    .insert(all().min_by_key(|&at| candidates[at].seconds.to_bits()).unwrap_or(0));
             }
         };
-        let (mut starts, mut so_far) = (Vec::new(), vec![false; candidates.len()]);
+        let (mut starts, mut so_far) = (Vec::new(), Mask::new(candidates.len()));
         for &objective in objectives {
-            let mut alone = vec![false; candidates.len()];
+            let mut alone = Mask::new(candidates.len());
             serve(objective, &mut alone);
             serve(objective, &mut so_far);
             starts.extend([alone, so_far.clone()]);
@@ -192,7 +204,6 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::matrix::Bits;
 
     fn random_problem(tests: usize, generator: &mut Generator) -> (Activity, Vec<Candidate>) {
         let row = |_| Bits::from_iter((0..8).filter(|_| generator.random_bool(0.35)));
@@ -209,9 +220,8 @@ mod tests {
     fn fronts(tests: usize, objectives: &str, seed: u64) -> [Vec<Vec<f64>>; 2] {
         let generator = &mut Generator::seed_from_u64(seed);
         let (activity, candidates) = &random_problem(tests, generator);
-        let affected = candidates.iter().filter(|test| test.runs_changed_line).count();
         let (problem, objectives) =
-            (Problem { activity, candidates, affected }, objectives.parse().unwrap());
+            (Problem::new(activity, candidates), objectives.parse().unwrap());
         let scores = |subset: Vec<usize>| {
             let (subset, Objectives(objectives)) = (Mask::of(tests, subset), &objectives);
             Vec::from_iter(objectives.iter().map(|&objective| problem.score(objective, &subset)))

@@ -8,8 +8,8 @@ use super::{locate, match_tests};
 use crate::history::{Change, ChangedFile, FileStatus, Names, Recalled, Snapshot, TestId};
 use crate::matrix::{Bits, Coverage, Mask, Matrix};
 
-/// So far from a change, a line is still near it. The SAP HANA study pads by as much.
-const NEAR: u32 = 10;
+/// The SAP HANA study pads a change by so many lines each way.
+const PADDING: u32 = 10;
 
 /// Keeps the coverage that was used last, tied to one history's names.
 pub struct Shelf<'a> {
@@ -35,6 +35,7 @@ pub struct Reach {
 #[derive(Default)]
 struct Rows {
     places: Vec<usize>,
+    is_case: bool,
     /// The lines and the methods of a suite that has several rows.
     unions: [OnceLock<Bits>; 2],
 }
@@ -89,8 +90,13 @@ impl Recall<'_> {
 impl Reach {
     pub fn new(coverage: Arc<Coverage>, names: &Names) -> Self {
         let tests = Vec::from_iter(names.tests().map(|(_, test)| test));
-        let matched = match_tests(coverage.tests(), &tests).into_iter();
-        Self { tests: matched.map(|places| Rows { places, ..Rows::default() }).collect(), coverage }
+        let matched = match_tests(coverage.tests(), &tests).into_iter().zip(tests);
+        let rows = matched.map(|(places, test)| Rows {
+            places,
+            is_case: test.case.is_some(),
+            ..Rows::default()
+        });
+        Self { tests: rows.collect(), coverage }
     }
 
     pub fn coverage(&self) -> &Coverage {
@@ -99,6 +105,11 @@ impl Reach {
 
     pub fn knows(&self, test: TestId) -> bool {
         !self.tests[test.index()].places.is_empty()
+    }
+
+    /// Whether the test is one case that it knows. A suite may have gained others since.
+    pub fn knows_case(&self, test: TestId) -> bool {
+        self.knows(test) && self.tests[test.index()].is_case
     }
 
     /// Empty for a test that it does not know.
@@ -111,7 +122,7 @@ impl Reach {
     }
 
     fn row<'a>(&'a self, test: TestId, matrix: &'a Matrix, kind: usize) -> &'a Bits {
-        let Rows { places, unions } = &self.tests[test.index()];
+        let Rows { places, unions, .. } = &self.tests[test.index()];
         match places[..] {
             [only] => &matrix.rows()[only],
             _ => unions[kind]
@@ -122,8 +133,7 @@ impl Reach {
     /// The old side of `change` must be the code that was measured.
     pub fn touched<'a>(&'a self, change: &'a Change) -> Touched<'a> {
         let (known, lines) = (self.coverage.files(), self.coverage.lines());
-        let old_path = |file: &ChangedFile| file.old_path.as_ref().unwrap_or(&file.path).clone();
-        let paths = Vec::from_iter(change.files.iter().map(old_path));
+        let paths = Vec::from_iter(change.files.iter().map(|file| file.path_before().to_owned()));
         // With no repository at hand, the changed paths are all that there is to match.
         let located = (!self.coverage.is_rooted()).then(|| {
             let found = locate(known, &paths).into_iter().zip(0..);
@@ -166,32 +176,31 @@ impl Touched<'_> {
 
     /// The lines that are changed, or near to one that is.
     pub fn padded_lines(&self) -> Mask {
-        self.mask(|file, lines| self.padded(file, lines))
+        self.mask(|file, Range { start, end }| {
+            self.lines.columns_in(file, start.saturating_sub(PADDING)..end.saturating_add(PADDING))
+        })
     }
 
-    /// The changed lines and, if one of them ran outside the tests, its whole file: a constant or a
-    /// signature is run at import, and used later.
+    /// The changed lines and, for a change to code that ran outside the tests, its whole file: a
+    /// constant or a signature is run at import, and used later.
     pub fn affected_lines(&self) -> Mask {
         let outside = Mask::of(self.lines.width(), self.lines.outside().iter());
         self.mask(|file, lines| {
-            match Bits::from_iter(self.lines.columns_in(file, lines.clone())).meets(&outside) {
-                true => self.lines.columns_of(file),
-                false => self.at_or_beside(file, lines),
-            }
+            let (mut own, near) =
+                (self.lines.columns_in(file, lines.clone()), self.at_or_beside(file, lines));
+            let is_outside = |column| outside.contains(column);
+            let is_wide =
+                if own.is_empty() { near.clone().all(is_outside) } else { own.any(is_outside) };
+            if is_wide { self.lines.columns_of(file) } else { near }
         })
     }
 
     fn at_or_beside(&self, file: usize, lines: &Range<u32>) -> Range<usize> {
-        let (own, near) = (self.lines.columns_in(file, lines.clone()), self.padded(file, lines));
+        let (own, all) = (self.lines.columns_in(file, lines.clone()), self.lines.columns_of(file));
         match own.is_empty() {
-            true => near.start.max(own.start.saturating_sub(1))..near.end.min(own.end + 1),
+            true => all.start.max(own.start.saturating_sub(1))..all.end.min(own.end + 1),
             false => own,
         }
-    }
-
-    fn padded(&self, file: usize, lines: &Range<u32>) -> Range<usize> {
-        self.lines
-            .columns_in(file, lines.start.saturating_sub(NEAR)..lines.end.saturating_add(NEAR))
     }
 
     /// A file whose changed lines are unknown counts whole.

@@ -3,22 +3,29 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use foldhash::HashMap;
 use rand::RngExt;
 
 use crate::learn::{Generator, evolve};
 use crate::matrix::{Bits, Mask};
 
+/// Each tier has the lines that so many times as many tests cover as those of the tier before.
+const TIER_RATIO: usize = 8;
+
 /// The test with the most new lines first, and the earlier of two that tie. When none adds a line,
 /// what is covered is forgotten (Rothermel and others, 1999).
 pub fn additional(tests: &[&Bits], width: usize) -> Vec<usize> {
     let sizes = Vec::from_iter(tests.iter().map(|test| test.len()));
-    let (mut left, idle): (Vec<usize>, Vec<usize>) =
-        (0..tests.len()).partition(|&at| sizes[at] > 0);
-    let mut order = Vec::with_capacity(tests.len());
+    let (busy, idle): (Vec<usize>, Vec<usize>) = (0..tests.len()).partition(|&at| sizes[at] > 0);
+    // A test adds nothing after an equal one, so it need not be looked at before the next round.
+    let (mut firsts, mut next_equal) = (HashMap::default(), vec![None; tests.len()]);
+    busy.into_iter().rev().for_each(|at| next_equal[at] = firsts.insert(tests[at], at));
+    let (mut left, mut order) =
+        (Vec::from_iter(firsts.into_values()), Vec::with_capacity(tests.len()));
     while !left.is_empty() {
         let sized = left.into_iter().map(|at| (at, sizes[at]));
-        let taken;
-        (taken, left) = cover(|at| tests[at], sized, |_, gain| gain, &mut Mask::new(width));
+        let (taken, others) = cover(|at| tests[at], sized, |_, gain| gain, &mut Mask::new(width));
+        left = others.into_iter().chain(taken.iter().filter_map(|&at| next_equal[at])).collect();
         order.extend(taken);
     }
     [order, idle].concat()
@@ -113,19 +120,26 @@ fn draw(
 
 /// A genetic search for the order with the greatest average percentage of statements covered.
 pub fn genetic(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usize> {
-    let mut all = Mask::new(width);
-    let lines: usize = tests.iter().map(|test| all.add(test)).sum();
-    if lines == 0 {
-        return (0..tests.len()).collect();
+    if tests.is_empty() {
+        return Vec::new();
     }
+    let mut coverers = vec![0_usize; width];
+    tests.iter().flat_map(|test| test.iter()).for_each(|line| coverers[line] += 1);
+    // Lines that many tests cover are all found early, so each tier is followed only as far as it must be.
+    let tier = |level: u32| {
+        let lines =
+            Mask::from_fn(width, |line| coverers[line].checked_ilog(TIER_RATIO) == Some(level));
+        (lines.count(), Vec::from_iter(tests.iter().map(|test| test.within(&lines))))
+    };
+    let tiers = Vec::from_iter((0..=tests.len().ilog(TIER_RATIO)).map(tier));
     // APSC rises as the sum of the steps at which each line is first covered falls.
     let earliness = |order: &[usize]| {
-        let (mut covered, mut left, mut steps) = (Mask::new(width), lines, 0);
-        for &place in order {
-            steps += left;
-            left -= covered.add(tests[place]);
-            if left == 0 {
-                break;
+        let (mut covered, mut steps) = (Mask::new(width), 0);
+        for (lines, tests) in &tiers {
+            let (mut left, mut order) = (*lines, order.iter());
+            while let Some(&place) = order.next().filter(|_| left > 0) {
+                steps += left;
+                left -= covered.add(&tests[place]);
             }
         }
         -(steps as f64)

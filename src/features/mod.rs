@@ -58,9 +58,27 @@ impl<'a> Lookups<'a> {
 }
 
 impl Circumstances<'_> {
-    /// For each test, whether the change adds or edits its own file. None if the change is unknown.
+    /// For each test, whether the change adds or edits it. That is taken to be so of all the tests
+    /// in a changed file, unless the coverage has that file's own lines. None if the change is unknown.
     pub fn changed_tests(&self, tests: &[TestId]) -> Option<Vec<bool>> {
-        let each = Nearness::of_each(tests, self.change?, self.spellings).into_iter();
-        Some(each.map(|near| near.is_some_and(|near| near.is_own_file_changed)).collect())
+        let in_files_of = |change: &Change| {
+            let each = Nearness::of_each(tests, change, self.spellings).into_iter();
+            Vec::from_iter(each.map(|near| near.is_some_and(|near| near.is_own_file_changed)))
+        };
+        let mut is_changed = in_files_of(self.change?);
+        let recall = self.coverage.filter(|_| is_changed.contains(&true));
+        if let Some((reach, change)) = recall.and_then(|recall| recall.fetch().zip(recall.change)) {
+            let touched = reach.touched(change);
+            let files = touched.unmeasured.iter().map(|&file| file.clone()).collect();
+            let (unmeasured, affected) =
+                (in_files_of(&Change { base: None, files }), touched.affected_lines());
+            for ((is_changed, &test), is_unmeasured) in
+                is_changed.iter_mut().zip(tests).zip(unmeasured)
+            {
+                *is_changed &=
+                    is_unmeasured || !reach.knows_case(test) || reach.lines(test).meets(&affected);
+            }
+        }
+        Some(is_changed)
     }
 }

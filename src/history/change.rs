@@ -77,6 +77,12 @@ impl Change {
     }
 }
 
+impl ChangedFile {
+    pub fn path_before(&self) -> &str {
+        self.old_path.as_ref().unwrap_or(&self.path)
+    }
+}
+
 impl Hunk {
     /// An empty range is the gap before its line.
     pub fn old_range(self) -> Range<u32> {

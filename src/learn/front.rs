@@ -2,13 +2,14 @@
 
 use std::cmp::Ordering;
 
+use crate::matrix::Mask;
+
 /// Past this, the most crowded are dropped.
 const CAPACITY: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subset {
-    /// For each item, whether it is in.
-    pub members: Vec<bool>,
+    pub members: Mask,
     /// In order of preference. More is better.
     pub scores: Vec<f64>,
     size: usize,
@@ -19,8 +20,8 @@ pub struct Subset {
 pub(super) struct Front(Vec<Subset>);
 
 impl Subset {
-    pub(super) fn new(scores: Vec<f64>, members: Vec<bool>) -> Self {
-        Self { size: members.iter().filter(|&&is_in| is_in).count(), members, scores }
+    pub(super) fn new(scores: Vec<f64>, members: Mask) -> Self {
+        Self { size: members.count(), members, scores }
     }
 
     pub(super) fn dominates(&self, other: &Self) -> bool {

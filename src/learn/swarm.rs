@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
-use rand::{Rng, RngExt};
+use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::Generator;
 use super::front::{Front, Subset};
+use crate::matrix::Mask;
 
 const PARTICLES: usize = 40;
 const MUTATES_ONE_IN: usize = 6;
@@ -27,47 +28,53 @@ pub struct Swarm<F> {
 }
 
 struct Particle {
-    position: Vec<bool>,
+    position: Mask,
     velocity: Vec<f32>,
     best: Subset,
+    /// Its own, so that particles can fly on any thread.
+    generator: Generator,
 }
 
-impl<F: Fn(&[bool]) -> Vec<f64> + Sync> Swarm<F> {
+impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
     /// The Pareto front that it finds, the preferred subset first. `starts` take the place of
     /// random particles.
-    pub fn search(&self, mut starts: Vec<Vec<bool>>, generator: &mut Generator) -> Vec<Subset> {
+    pub fn search(&self, mut starts: Vec<Mask>, generator: &mut Generator) -> Vec<Subset> {
+        starts.retain(|start| !start.is_empty());
         while starts.len() < PARTICLES {
-            let share = generator.random();
-            starts.push((0..self.items).map(|_| generator.random_bool(share)).collect());
+            let (share, member) = (generator.random(), generator.random_range(0..self.items));
+            starts.push(Mask::from_fn(self.items, |item| {
+                item == member || generator.random_bool(share)
+            }));
         }
-        starts.iter_mut().for_each(|start| fill_if_empty(start, generator));
-        let mut front = Front::default();
+        let (mut front, starts) = (Front::default(), self.score_all(starts));
+        front.add(&starts);
         let launch = |best: Subset| Particle {
             position: best.members.clone(),
             velocity: vec![0.0; self.items],
             best,
+            generator: Generator::from_rng(generator),
         };
-        let mut particles = Vec::from_iter(self.visit(starts, &mut front).into_iter().map(launch));
+        let mut particles = Vec::from_iter(starts.into_iter().map(launch));
         for _ in 1..self.evaluations / PARTICLES {
             let crowding = front.crowding();
-            for (place, particle) in particles.iter_mut().enumerate() {
-                let [one, other] = [(); 2].map(|()| generator.random_range(0..crowding.len()));
+            let step = |(place, particle): (usize, &mut Particle)| {
+                let [one, other] =
+                    [(); 2].map(|()| particle.generator.random_range(0..crowding.len()));
                 let leader = if crowding[one] >= crowding[other] { one } else { other };
-                particle.fly(&front.subsets()[leader].members, generator);
-                if place % MUTATES_ONE_IN == 0 {
-                    let flips = |_: &_| generator.random_bool(1.0 / self.items as f64);
-                    particle.position.iter_mut().filter(flips).for_each(|bit| *bit ^= true);
-                }
-                fill_if_empty(&mut particle.position, generator);
-            }
-            let positions = particles.iter().map(|particle| particle.position.clone()).collect();
-            for (found, particle) in
-                self.visit(positions, &mut front).into_iter().zip(&mut particles)
-            {
+                particle.fly(&front.subsets()[leader].members, place % MUTATES_ONE_IN == 0);
+                let found = self.scored(particle.position.clone());
                 if !particle.best.dominates(&found) {
-                    particle.best = found;
+                    particle.best = found.clone();
                 }
-            }
+                found
+            };
+            let found: Vec<Subset> = particles
+                .par_iter_mut()
+                .with_min_len(self.at_once())
+                .enumerate()
+                .map(step)
+                .collect();
+            front.add(&found);
         }
         self.refine(&mut front, generator);
         front.into_subsets()
@@ -83,12 +90,12 @@ impl<F: Fn(&[bool]) -> Vec<f64> + Sync> Swarm<F> {
             let items = rand::seq::index::sample(generator, self.items, self.items.min(PARTICLES));
             let flipped = items.into_iter().map(|item| {
                 let mut neighbour = members.clone();
-                neighbour[item] ^= true;
+                neighbour.toggle(item);
                 neighbour
             });
-            let neighbours = Vec::from_iter(flipped.filter(|members| members.contains(&true)));
+            let neighbours = Vec::from_iter(flipped.filter(|members| !members.is_empty()));
             left = left.saturating_sub(neighbours.len());
-            self.visit(neighbours, front);
+            front.add(&self.score_all(neighbours));
             // One pass tries all the neighbours of a small subset, and a sample of a large one's.
             if generator.random_range(0..self.items) < PARTICLES {
                 tried.push(members);
@@ -96,36 +103,53 @@ impl<F: Fn(&[bool]) -> Vec<f64> + Sync> Swarm<F> {
         }
     }
 
-    fn visit(&self, positions: Vec<Vec<bool>>, front: &mut Front) -> Vec<Subset> {
-        let score = |members: Vec<bool>| Subset::new((self.score)(&members), members);
-        // Handing a small one to another thread takes longer than scoring it.
-        let at_once = (20_000 / self.items).max(1);
-        let found: Vec<Subset> =
-            positions.into_par_iter().with_min_len(at_once).map(score).collect();
-        front.add(&found);
-        found
+    fn scored(&self, members: Mask) -> Subset {
+        Subset::new((self.score)(&members), members)
+    }
+
+    fn score_all(&self, subsets: Vec<Mask>) -> Vec<Subset> {
+        subsets
+            .into_par_iter()
+            .with_min_len(self.at_once())
+            .map(|members| self.scored(members))
+            .collect()
+    }
+
+    /// Handing a small subset to another thread takes longer than scoring it.
+    fn at_once(&self) -> usize {
+        (20_000 / self.items).max(1)
     }
 }
 
 impl Particle {
-    fn fly(&mut self, leader: &[bool], generator: &mut Generator) {
+    fn fly(&mut self, leader: &Mask, mutates: bool) {
+        let Self { position, velocity, best, generator } = self;
         let inertia = generator.random_range(0.1..0.5_f32);
         let [own, social] =
             [(); 2].map(|()| generator.random_range(1.5..2.0_f32) * generator.random::<f32>());
-        let (mut draws, thresholds) = (vec![0_u8; leader.len()], &*THRESHOLDS);
-        generator.fill_bytes(&mut draws);
-        let guides = self.best.members.iter().zip(leader).zip(draws);
-        let state = self.position.iter_mut().zip(&mut self.velocity);
-        for ((bit, velocity), ((&best, &leader), draw)) in state.zip(guides) {
-            let gap = |guide: bool| f32::from(i8::from(guide) - i8::from(*bit));
-            *velocity = inertia * *velocity + own * gap(best) + social * gap(leader);
-            *bit = thresholds[usize::from(draw)] < *velocity;
+        // By whether the particle, its best and its leader have the item.
+        let pulls: [f32; 8] = std::array::from_fn(|bits| {
+            let gap = |guide: usize| (bits >> guide & 1) as f32 - (bits & 1) as f32;
+            own * gap(1) + social * gap(2)
+        });
+        let (items, thresholds) = (velocity.len(), &*THRESHOLDS);
+        let guides = best.members.words().iter().zip(leader.words());
+        let words = position.words_mut().iter_mut().zip(guides);
+        for ((word, (&best, &leader)), velocities) in words.zip(velocity.chunks_mut(64)) {
+            let (old, mut draws) = (std::mem::take(word), [0_u8; 64]);
+            generator.fill_bytes(&mut draws[..velocities.len()]);
+            for (bit, (velocity, draw)) in velocities.iter_mut().zip(draws).enumerate() {
+                let has = |word: u64| (word >> bit & 1) as usize;
+                *velocity =
+                    inertia * *velocity + pulls[has(old) | has(best) << 1 | has(leader) << 2];
+                *word |= u64::from(thresholds[usize::from(draw)] < *velocity) << bit;
+            }
         }
-    }
-}
-
-fn fill_if_empty(members: &mut [bool], generator: &mut Generator) {
-    if !members.contains(&true) {
-        members[generator.random_range(0..members.len())] = true;
+        if mutates {
+            position.toggle(generator.random_range(0..items));
+        }
+        if position.is_empty() {
+            position.insert(generator.random_range(0..items));
+        }
     }
 }

@@ -1,12 +1,10 @@
 //! Sets of columns. A test covers a few stretches of the code, so its set keeps only the words that
 //! have a bit, and is compared a word at a time with one that keeps them all.
 
-use serde::{Deserialize, Serialize};
-
 pub(super) const WORD: usize = u64::BITS as usize;
 
 /// A sparse set.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bits {
     /// Of the words, ascending.
     places: Vec<u32>,
@@ -19,7 +17,7 @@ pub struct Mask(Vec<u64>);
 
 impl Bits {
     pub fn len(&self) -> usize {
-        self.words.iter().map(|word| word.count_ones() as usize).sum()
+        count(self.words.iter().copied())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -41,13 +39,11 @@ impl Bits {
     }
 
     pub fn count_within(&self, mask: &Mask) -> usize {
-        self.words().map(|(place, word)| (word & mask.0[place]).count_ones() as usize).sum()
+        count(self.words().map(|(place, word)| word & mask.0[place]))
     }
 
     pub fn count_outside(&self, mask: &Mask) -> usize {
-        let new = self.words().map(|(place, word)| word & !mask.0[place]);
-        // Most words have nothing new, and counting is slow on a processor that is not asked to help.
-        new.filter(|&word| word != 0).map(|word| word.count_ones() as usize).sum()
+        count(self.words().map(|(place, word)| word & !mask.0[place]))
     }
 
     pub fn union<'a>(sets: impl Iterator<Item = &'a Self>) -> Self {
@@ -59,30 +55,32 @@ impl Bits {
     /// The places must not descend.
     pub(super) fn of_words(words: impl IntoIterator<Item = (usize, u64)>) -> Self {
         let mut set = Self::default();
-        for (place, word) in words.into_iter().filter(|&(_, word)| word != 0) {
-            match set.words.last_mut() {
-                Some(last) if set.places.last() == Some(&(place as u32)) => *last |= word,
-                _ => {
-                    set.places.push(place as u32);
-                    set.words.push(word);
-                }
-            }
-        }
+        words.into_iter().for_each(|(place, word)| set.push(place, word));
         set.places.shrink_to_fit();
         set.words.shrink_to_fit();
         set
     }
 
-    /// Whether it is well formed, and has no member from `width` on.
-    pub(super) fn fits(&self, width: usize) -> bool {
-        let end = |(place, word): (usize, u64)| (place + 1) * WORD - word.leading_zeros() as usize;
-        self.places.len() == self.words.len()
-            && self.places.is_sorted_by(|one, next| one < next)
-            && !self.words.contains(&0)
-            && self.words().next_back().is_none_or(|last| end(last) <= width)
+    /// The place must not be below an earlier one.
+    #[inline]
+    pub(super) fn push(&mut self, place: usize, word: u64) {
+        match self.words.last_mut() {
+            _ if word == 0 => {}
+            Some(last) if self.places.last() == Some(&(place as u32)) => *last |= word,
+            _ => {
+                self.places.push(place as u32);
+                self.words.push(word);
+            }
+        }
     }
 
-    fn words(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+    /// Whether it is in order, and has no member from `width` on.
+    pub(super) fn is_within(&self, width: usize) -> bool {
+        let end = |(place, word): (usize, u64)| (place + 1) * WORD - word.leading_zeros() as usize;
+        self.places.is_sorted() && self.words().next_back().is_none_or(|last| end(last) <= width)
+    }
+
+    pub(super) fn words(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> {
         self.places.iter().zip(&self.words).map(|(&place, &word)| (place as usize, word))
     }
 }
@@ -105,10 +103,17 @@ impl Mask {
         mask
     }
 
-    pub fn of_flags(flags: &[bool]) -> Self {
-        let word =
-            |flags: &[bool]| flags.iter().rfold(0, |word, &flag| word << 1 | u64::from(flag));
-        Self(flags.chunks(WORD).map(word).collect())
+    /// Of the places at which `is_member` holds, which is asked in order.
+    pub fn from_fn(width: usize, mut is_member: impl FnMut(usize) -> bool) -> Self {
+        let word = |start: usize| {
+            (start..width.min(start + WORD))
+                .fold(0, |word, at| word | u64::from(is_member(at)) << (at - start))
+        };
+        Self((0..width).step_by(WORD).map(word).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|&word| word == 0)
     }
 
     /// Ascending.
@@ -121,33 +126,52 @@ impl Mask {
     }
 
     pub fn count(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
+        count(self.0.iter().copied())
     }
 
     pub fn words(&self) -> &[u64] {
         &self.0
     }
 
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.0
+    }
+
     pub fn clear(&mut self) {
         self.0.fill(0);
+    }
+
+    #[inline]
+    pub fn contains(&self, member: usize) -> bool {
+        self.0[member / WORD] >> (member % WORD) & 1 == 1
     }
 
     pub fn insert(&mut self, member: usize) {
         self.0[member / WORD] |= 1 << (member % WORD);
     }
 
+    pub fn toggle(&mut self, member: usize) {
+        self.0[member / WORD] ^= 1 << (member % WORD);
+    }
+
     /// Gives how many members were new.
     pub fn add(&mut self, set: &Bits) -> usize {
-        let mut added = 0;
-        for (place, word) in set.words() {
-            let new = word & !self.0[place];
-            if new != 0 {
-                self.0[place] |= new;
-                added += new.count_ones() as usize;
-            }
-        }
-        added
+        count(set.words().map(|(place, word)| {
+            let old = self.0[place];
+            self.0[place] = old | word;
+            word & !old
+        }))
     }
+}
+
+/// The instruction that counts bits is not one that every x86-64 processor has, so it is chosen at run time.
+#[multiversion::multiversion(targets("x86_64+popcnt"))]
+fn count<I: Iterator<Item = u64>>(words: I) -> usize {
+    let mut count = 0;
+    for word in words {
+        count += word.count_ones() as usize;
+    }
+    count
 }
 
 fn members(words: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item = usize> {
@@ -187,7 +211,7 @@ mod tests {
             let union = Bits::union([&bits, &other_bits].into_iter());
             prop_assert_eq!(&union, &Bits::from_iter(&one | &other));
             prop_assert_eq!(mask.count(), union.len());
-            prop_assert!(one.last().is_none_or(|&last| bits.fits(last + 1) && !bits.fits(last)));
+            prop_assert!(one.last().is_none_or(|&last| bits.is_within(last + 1) && !bits.is_within(last)));
         }
     }
 }

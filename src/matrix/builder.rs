@@ -69,6 +69,7 @@ impl Builder {
         &self.files.names
     }
 
+    #[inline]
     pub fn line(&mut self, file: FileId, line: u32, hit: Hit) {
         self.lines.set(hit).insert(file, line);
     }
@@ -189,7 +190,10 @@ impl Sheet {
             Bits::of_words(pages.0.into_iter().flat_map(|(page, word)| {
                 let (start, known) = starts[&page];
                 let rank = |bit: usize| (known & ((1 << bit) - 1)).count_ones();
-                let wide = ones(word).fold(0_u128, |wide, bit| wide | 1 << rank(bit));
+                let wide = match known {
+                    u64::MAX => word.into(),
+                    _ => ones(word).fold(0_u128, |wide, bit| wide | 1 << rank(bit)),
+                };
                 let (place, wide) = (start / WORD, wide << (start % WORD));
                 [(place, wide as u64), (place + 1, (wide >> WORD) as u64)]
             }))
@@ -204,10 +208,15 @@ impl Pages {
         self.add((file, key / WORD as u32), 1 << (key % WORD as u32));
     }
 
+    #[inline]
     fn add(&mut self, page: (u32, u32), word: u64) {
-        if let Some((_, last)) = self.0.last_mut().filter(|(last, _)| *last == page) {
-            return *last |= word;
+        match self.0.last_mut() {
+            Some((last, kept)) if *last == page => *kept |= word,
+            _ => self.push(page, word),
         }
+    }
+
+    fn push(&mut self, page: (u32, u32), word: u64) {
         // Pages that come again are merged before more room is taken, so memory follows the set.
         if self.0.len() == self.0.capacity() {
             self.tidy();
@@ -266,19 +275,12 @@ mod tests {
 
         #[test]
         fn hits_in_any_order_come_back_whole_from_shards_and_bytes(
-            hits in prop::collection::vec(("[a-c]", "[x-z]", prop_oneof![9 => 0..200_u32, 1 => any::<u32>()]), 0..900),
+            hits in prop::collection::vec(("[a-c]", "[x-z]", prop_oneof![6 => 64..128_u32, 3 => 0..200_u32, 1 => any::<u32>()]), 0..1500),
         ) {
             let (whole, (one, other)) = (build(&hits), hits.split_at(hits.len() / 3));
             prop_assert_eq!(entries(&whole), BTreeSet::from_iter(hits.clone()));
             prop_assert_eq!(&Coverage::union(vec![build(one), build(other)]), &whole);
-            prop_assert_eq!(Coverage::from_bytes(&whole.to_bytes()), Some(whole));
+            prop_assert_eq!(Coverage::unpack(&whole.pack().unwrap(), None), Some(whole));
         }
-    }
-
-    #[test]
-    fn bytes_that_point_past_the_columns_are_refused() {
-        let mut coverage = build(&[("a".into(), "x".into(), 9)]);
-        coverage.lines.rows[0] = [2].into_iter().collect();
-        assert_eq!(Coverage::from_bytes(&coverage.to_bytes()), None);
     }
 }

@@ -2,16 +2,15 @@
 
 mod bits;
 mod builder;
+mod packed;
 
 use std::ops::Range;
-
-use serde::{Deserialize, Serialize};
 
 pub use bits::{Bits, Mask};
 pub use builder::{Builder, FileId, Hit};
 
-/// One run's coverage. The store keeps it in postcard's encoding, so its fields are a format.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// One run's coverage.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Coverage {
     /// In the order in which the report first names them.
     tests: Vec<String>,
@@ -25,7 +24,7 @@ pub struct Coverage {
 }
 
 /// A row for each test, and a column for each line or method that could be run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Matrix {
     /// Where each file's columns end.
     ends: Vec<u32>,
@@ -71,22 +70,6 @@ impl Coverage {
         let (mut builder, is_rooted) = (Builder::default(), parts.iter().all(Self::is_rooted));
         parts.into_iter().for_each(|part| builder.absorb(&part));
         Self { is_rooted, ..builder.finish() }
-    }
-
-    pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("it is plain data")
-    }
-
-    /// None unless the bytes are those of a sound one.
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let read: Self = postcard::from_bytes(bytes).ok()?;
-        let is_sound = |Matrix { ends, keys, rows, outside }: &Matrix| {
-            (ends.len(), rows.len()) == (read.files.len(), read.tests.len())
-                && ends.is_sorted()
-                && ends.last().map_or(0, |&end| end as usize) == keys.len()
-                && rows.iter().chain([outside]).all(|row| row.fits(keys.len()))
-        };
-        (is_sound(&read.lines) && is_sound(&read.methods)).then_some(read)
     }
 }
 

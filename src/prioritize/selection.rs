@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Candidates;
 use crate::coverage::{Activity, Candidate, Objectives, Reach, Touched, Tradeoff, pareto_front};
 use crate::history::{ChangedFile, FileStatus};
-use crate::matrix::{Bits, Mask};
+use crate::matrix::Mask;
 
 pub struct Selector {
     pub objectives: Objectives,
@@ -133,7 +133,7 @@ impl Selector {
         let mut covered = Mask::new(reach.coverage().lines().width());
         places.iter().for_each(|&at| _ = covered.add(&reach.lines(tests[at]).within(&whole)));
         let is_idle = |&file: &usize| {
-            !Bits::from_iter(reach.coverage().lines().columns_of(file)).meets(&covered)
+            !reach.coverage().lines().columns_of(file).any(|line| covered.contains(line))
         };
         let idle = touched.files().filter(is_idle).map(|file| &reach.coverage().files()[file]);
         let uncovered =

@@ -106,9 +106,13 @@ impl Archive {
     /// A file, read as JSON.
     pub(super) fn record<T: DeserializeOwned>(&self, hash: &str) -> Result<T, Error> {
         // Parsing from memory is several times as fast as from a reader.
-        let mut json = Vec::new();
-        self.read(hash, |content| content.read_to_end(&mut json))?.at("read", &self.path(hash))?;
-        serde_json::from_slice(&json).map_err(|cause| damaged(&self.path(hash), cause))
+        serde_json::from_slice(&self.bytes(hash)?).map_err(|cause| damaged(&self.path(hash), cause))
+    }
+
+    pub(super) fn bytes(&self, hash: &str) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        self.read(hash, |content| content.read_to_end(&mut bytes))?.at("read", &self.path(hash))?;
+        Ok(bytes)
     }
 
     /// Every file, in the order of their hashes.

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::archive::Archive;
 use super::{Error, Store, StoredFile, damaged};
 use crate::files::AtPath;
-use crate::history::Snapshot;
+use crate::history::{Change, ChangedFile, Snapshot};
 use crate::matrix::Coverage;
 
 const CACHE_NAME: &str = "coverage";
-const FILE_NAME: &str = "coverage.postcard.zst";
+const FILE_NAME: &str = "coverage.postcard";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CoverageRecord {
@@ -44,9 +44,8 @@ impl Store {
         (commit, build): (Option<String>, Option<String>),
         partial: bool,
     ) -> Result<(), Error> {
-        // Packed before it is archived, so that checking its hash takes no time to speak of.
-        let packed = zstd::encode_all(&*coverage.to_bytes(), zstd::DEFAULT_COMPRESSION_LEVEL);
-        let file = self.add_file(FILE_NAME.to_owned(), &*packed.at("write in", self.root())?)?;
+        let packed = coverage.pack().at("write in", self.root())?;
+        let file = self.add_file(FILE_NAME.to_owned(), packed.as_slice())?;
         let record = CoverageRecord { commit, build, partial, recorded_at: Timestamp::now(), file };
         let is_same = |known: CoverageRecord| {
             CoverageRecord { recorded_at: record.recorded_at, ..known } == record
@@ -65,10 +64,19 @@ impl Store {
         Ok(records)
     }
 
-    /// What these files hold together, read now.
-    pub fn read_coverage(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
+    /// What these files hold together, read now. With a change in their terms, only as much as it touches.
+    pub fn read_coverage(
+        &self,
+        files: &[StoredFile],
+        only: Option<&Change>,
+    ) -> Result<Snapshot, Error> {
+        let only =
+            only.map(|change| Vec::from_iter(change.files.iter().map(ChangedFile::path_before)));
         let hashes = hashes(files);
-        Ok(Snapshot::held(hashes.join("+"), Arc::new(unpack(&self.files, &hashes)?)))
+        Ok(Snapshot::held(
+            hashes.join("+"),
+            Arc::new(unpack(&self.files, &hashes, only.as_deref())?),
+        ))
     }
 
     /// The same, checked now and read when it is needed.
@@ -76,7 +84,10 @@ impl Store {
         let (hashes, archive) = (hashes(files), self.files.clone());
         hashes.iter().try_for_each(|hash| archive.read(hash, |_| ()))?;
         let id = hashes.join("+");
-        Ok(Snapshot { id, fetch: Arc::new(move || unpack(&archive, &hashes).ok().map(Arc::new)) })
+        Ok(Snapshot {
+            id,
+            fetch: Arc::new(move || unpack(&archive, &hashes, None).ok().map(Arc::new)),
+        })
     }
 }
 
@@ -85,10 +96,9 @@ fn hashes(files: &[StoredFile]) -> Vec<String> {
     Vec::from_iter(std::collections::BTreeSet::from_iter(hashes))
 }
 
-fn unpack(archive: &Archive, hashes: &[String]) -> Result<Coverage, Error> {
+fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {
     let part = |hash: &String| {
-        let bytes = archive.read(hash, |packed| zstd::decode_all(packed))?.ok();
-        let coverage = bytes.and_then(|bytes| Coverage::from_bytes(&bytes));
+        let coverage = Coverage::unpack(&archive.bytes(hash)?, only);
         coverage.ok_or_else(|| damaged(&archive.path(hash), "it holds no coverage"))
     };
     Ok(Coverage::union(hashes.iter().map(part).collect::<Result<_, _>>()?))

@@ -3,7 +3,9 @@
 mod assembly;
 mod auto;
 mod changes;
+mod code;
 mod corpus;
+mod coverage;
 mod experiment;
 mod export;
 mod extract;
@@ -16,6 +18,7 @@ mod live;
 mod mine;
 mod mock;
 mod policies;
+mod projects;
 mod replay;
 mod reports;
 mod round_trip;

@@ -9,7 +9,7 @@ debian=(
     maven libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java junit4 junit5
     default-jdk-headless ant ant-optional testng gradle cmake make g++ libgtest-dev
     nunit-console libnunit-cil-dev mono-mcs python3-venv python3-nose golang-go gotestsum
-    ruby ruby-rspec ruby-minitest git
+    ruby ruby-rspec ruby-minitest git libjacoco-java
 )
 
 from_debian() {
@@ -44,7 +44,7 @@ provide() {
 mkdir -p "$tools"
 from_debian "${debian[@]}"
 provide python from_pypi pytest==9.2.0 pytest-xdist==3.9.0 pytest-rerunfailures==16.7 ruff==0.17.8 mypy==2.5.0 \
-    check-jsonschema==0.40.0
+    check-jsonschema==0.40.0 pytest-cov==7.1.0 coverage==7.18.1
 # These take an order otherwise than the versions above.
 provide old-pytest from_pypi pytest==7.4.4
 provide new-cmake from_pypi cmake==4.4.4

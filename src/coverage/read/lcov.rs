@@ -21,23 +21,24 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
     let builder = &mut reading.builder;
     let (mut test, mut section, mut names_tests) = (Hit::Unnamed, None, false);
     each_line(input, |line| {
-        let (kind, value) = line.split_once(':').unwrap_or((line, ""));
+        let (kind, value) = split(line, b':').unwrap_or((line, ""));
         let damaged = || format!("\"{line:.60}\" is no LCOV record; collect the coverage again");
-        let hit = |count: &str| match count.trim() {
+        let hit = |count: &str| match count.trim_ascii() {
             "0" => Ok(Hit::Never),
+            count if count.parse::<u64>().is_ok() => Ok(test),
             // Counters overflow to negative numbers, and some tools write `1e+06`.
             count => count.parse::<f64>().map(|_| test).map_err(|_| damaged()),
         };
         match kind {
             "DA" => {
-                let (number, rest) = value.split_once(',').ok_or_else(damaged)?;
-                let count = rest.split_once(',').map_or(rest, |(count, _checksum)| count);
-                let number = number.trim().parse().map_err(|_| damaged())?;
+                let (number, rest) = split(value, b',').ok_or_else(damaged)?;
+                let count = split(rest, b',').map_or(rest, |(count, _checksum)| count);
+                let number = number.trim_ascii().parse().map_err(|_| damaged())?;
                 builder.line(section.ok_or_else(damaged)?, number, hit(count)?);
             }
             "FNDA" | "FNA" => {
                 let value = value.splitn(1 + usize::from(kind == "FNA"), ',').last();
-                let (count, name) = value.and_then(|v| v.split_once(',')).ok_or_else(damaged)?;
+                let (count, name) = value.and_then(|v| split(v, b',')).ok_or_else(damaged)?;
                 if let hit @ (Hit::Test(_) | Hit::Unnamed) = hit(count)? {
                     builder.method(section.ok_or_else(damaged)?, name, [hit]);
                 }
@@ -54,4 +55,10 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
         Some(_) => Err("it is cut off before end_of_record; collect the coverage again".to_owned()),
         None => Ok(names_tests),
     }
+}
+
+/// `split_once` takes longer to set up than to search lines as short as these.
+fn split(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
 }

@@ -9,8 +9,6 @@ use crate::coverage::Error;
 use crate::files::{AtPath, Member, unpack};
 use crate::matrix::Hit;
 
-const SEPARATORS: [char; 4] = [' ', '\t', ',', ';'];
-
 pub(super) const FORMAT: Format = Format {
     name: "matrix",
     advice: "give a row for each test",
@@ -22,7 +20,26 @@ pub(super) const FORMAT: Format = Format {
 };
 
 fn cells(row: &str) -> impl Iterator<Item = &str> {
-    row.split(SEPARATORS).map(|cell| cell.trim_matches('"')).filter(|cell| !cell.is_empty())
+    row.split(|c| u8::try_from(c).is_ok_and(is_separator)).filter(|cell| !cell.is_empty())
+}
+
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';' | b'"')
+}
+
+/// Shows each number of a row, in one pass, since a matrix has tens of millions. None if it holds anything else.
+fn each_number(row: &str, mut visit: impl FnMut(u32)) -> Option<()> {
+    let mut number = None;
+    for byte in row.bytes() {
+        if byte.is_ascii_digit() {
+            number =
+                Some(number.unwrap_or(0_u32).checked_mul(10)?.checked_add(u32::from(byte - b'0'))?);
+        } else {
+            is_separator(byte).then(|| number.take().map(&mut visit))?;
+        }
+    }
+    number.map(visit);
+    Some(())
 }
 
 fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
@@ -38,12 +55,15 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
         empty += rows - tests - 1;
         let test = (tests + 1..=rows).fold(0, |_, number: usize| builder.test(&number.to_string()));
         tests = rows;
-        for (cell, count) in cells(row).zip(1..) {
-            let line = cell.parse().map_err(|_| format!("\"{cell:.40}\" is no line's number"))?;
+        let mut count = 0;
+        let read = each_number(row, |line| {
             builder.line(file, line, Hit::Test(test));
-            (greatest, widest) = (line.max(greatest), widest.max(count));
-        }
-        Ok(())
+            (greatest, count) = (line.max(greatest), count + 1);
+        });
+        widest = widest.max(count);
+        read.ok_or_else(|| {
+            format!("\"{:.40}\" is no line's number", cells(row).nth(count).unwrap_or(row))
+        })
     })?;
     if greatest <= 1 && widest > 2 {
         return Err(

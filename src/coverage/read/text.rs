@@ -25,7 +25,7 @@ pub(super) fn each_line(
             Ok(length) if length as u64 == LONGEST_LINE => {
                 Err(format!("it is over {} MiB long", LONGEST_LINE >> 20))
             }
-            Ok(_) => visit(String::from_utf8_lossy(line.trim_ascii()).as_ref()),
+            Ok(_) => visit(&encoding_rs::UTF_8.decode_without_bom_handling(line.trim_ascii()).0),
             Err(cause) => Err(cause.to_string()),
         };
         outcome.map_err(|problem| format!("line {number}: {problem}"))?;

@@ -17,9 +17,7 @@ use crate::history::{
     self, Builder, Change, History, JobStatus, Recalled, Snapshot, Unordered, place_builds,
 };
 use crate::progress::Progress;
-use crate::store::{
-    self, Bearing, BuildRecord, ChangeRecord, Finding, JobKey, Store, StoredFile, digest,
-};
+use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, JobKey, Store, digest};
 use crate::time::earliest;
 
 pub struct Layout<'a> {
@@ -107,22 +105,9 @@ impl<'a> Layout<'a> {
         &self.memory
     }
 
-    /// The coverage of a build that has `earlier` ones before it. `open` is one of the store's.
-    pub fn recall(
-        &self,
-        build: &str,
-        earlier: usize,
-        open: impl FnOnce(&Store, &[StoredFile]) -> Result<Snapshot, store::Error>,
-    ) -> Result<Option<Recalled>, store::Error> {
-        let Some(Bearing { files, carried }) = self.bearing(build, earlier) else {
-            return Ok(None);
-        };
-        let carried = self.store.change(carried.as_ref())?;
-        Ok(Some(Recalled { snapshot: open(self.store, &files)?, carried }))
-    }
-
-    /// The one that the repository showed or, if none was at hand, the last that was recorded.
-    fn bearing(&self, build: &str, earlier: usize) -> Option<Bearing> {
+    /// The coverage of a build that has `earlier` ones before it: that which the repository showed
+    /// or, if none was at hand, the last that was recorded.
+    pub fn bearing(&self, build: &str, earlier: usize) -> Option<Bearing> {
         match self.change_of(build) {
             Some(ChangeRecord {
                 finding: Finding::Repository | Finding::Checkout,
@@ -219,17 +204,14 @@ impl<'a> Layout<'a> {
         mut builder: Builder,
         with_coverage: bool,
     ) -> Result<History, Error> {
-        let (mut jobs, mut shelved) = (Vec::new(), HashMap::<String, Snapshot>::default());
+        let (mut jobs, mut shelved) = (Vec::new(), HashMap::default());
         for (build, position) in self.builds[builds.clone()].iter().zip(builds) {
             let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
                 self.describe(build);
             let change = self.read_change(&name)?;
-            // Many builds go by one coverage, which is checked once.
-            let shelve = |store: &Store, files: &[StoredFile]| match shelved.entry(digest(&files)) {
-                Slot::Occupied(known) => Ok(known.get().clone()),
-                Slot::Vacant(slot) => Ok(slot.insert(store.shelve_coverage(files)?).clone()),
-            };
-            let coverage = if with_coverage { self.recall(&name, position, shelve)? } else { None };
+            let bearing = with_coverage.then(|| self.bearing(&name, position)).flatten();
+            let coverage =
+                bearing.map(|bearing| self.recall(&bearing, &mut shelved)).transpose()?;
             let (id, details) = builder.build(&name);
             *details =
                 history::Build { name, commit, branch, pull_request, created_at, change, coverage };
@@ -245,6 +227,19 @@ impl<'a> Layout<'a> {
             }
         }
         Ok(builder.finish()?)
+    }
+
+    /// Many builds go by one coverage, which is checked once and kept in `shelved`.
+    fn recall(
+        &self,
+        Bearing { files, carried }: &Bearing,
+        shelved: &mut HashMap<String, Snapshot>,
+    ) -> Result<Recalled, store::Error> {
+        let snapshot = match shelved.entry(digest(files)) {
+            Slot::Occupied(known) => known.into_mut(),
+            Slot::Vacant(slot) => slot.insert(self.store.shelve_coverage(files)?),
+        };
+        Ok(Recalled { snapshot: snapshot.clone(), carried: self.store.change(carried.as_ref())? })
     }
 
     fn describe(&self, build: &Build) -> BuildRecord {

@@ -68,7 +68,11 @@ impl Blame {
         }
         let (base, steps) = self.commits(&repo, head, &build, past)?;
         let (measured, snapshot) = match past.filter(|_| self.coverage.paths.is_empty()) {
-            Some(past) => past.inherited(&repo, head, &build.name)?.ok_or(Error::NoCoverage)?,
+            Some(past) => {
+                let (measured, files) =
+                    past.inherited(&repo, head, &build.name).ok_or(Error::NoCoverage)?;
+                (measured, past.store.read_coverage(&files, None)?)
+            }
             None => self.read_given(&repo, base, progress)?,
         };
         let coverage = (snapshot.fetch)().ok_or(Error::NoCoverage)?;

@@ -125,16 +125,13 @@ impl Order {
         given: Option<Reading>,
     ) -> Result<Ordered, Error> {
         let Self { job, policy, strict, .. } = self;
-        let needs_coverage = self.selector.is_some() || policy.coverage_use() == CoverageUse::Basis;
-        let wants_coverage = needs_coverage || policy.coverage_use() == CoverageUse::Feature;
-        let unused = (given.is_some() && !wants_coverage)
+        let (selects, usage) = (self.selector.is_some(), policy.coverage_use());
+        let unused = (given.is_some() && !selects && usage == CoverageUse::None)
             .then(|| format!("{policy} takes no account of coverage"));
         let given = given.map(|reading| (reading, self.coverage.at.as_deref()));
         let situation =
-            Question { job, past, given, wants_coverage, needs_coverage, strict: *strict }
-                .answer()?;
-        let is_lacking =
-            policy.coverage_use() == CoverageUse::Basis && situation.coverage.is_none();
+            Question { job, past, given, policy: usage, selects, strict: *strict }.answer()?;
+        let is_lacking = usage == CoverageUse::Basis && situation.coverage.is_none();
         if is_lacking && *strict {
             return Err(Error::NoCoverage);
         }

@@ -7,10 +7,14 @@ use super::{Checkout, LiveJob, checkout};
 use crate::changes::{Commit, Repo, Untracked};
 use crate::coverage::Reading;
 use crate::dataset::assemble::Layout;
-use crate::history::{Change, Recalled, Snapshot};
-use crate::store::{BuildRecord, Store};
+use crate::history::{Change, Recalled};
+use crate::matrix::Coverage;
+use crate::prioritize::CoverageUse;
+use crate::store::{Bearing, BuildRecord, Store, StoredFile};
 use crate::workflow::Error;
 use crate::workflow::coverage::{finish, root};
+
+const NO_ANCESTOR: &str = "none of the store's coverage is from an earlier build of this commit or an ancestor; if the clone is shallow, fetch more of it";
 
 /// Coverage that the user names, in place of the store's.
 #[derive(Default)]
@@ -34,9 +38,8 @@ pub(super) struct Question<'a> {
     pub(super) past: Option<Past<'a>>,
     /// With the commit at which it was collected, if that is named.
     pub(super) given: Option<(Reading, Option<&'a str>)>,
-    /// Whether the policy can use coverage, and whether it is lost without.
-    pub(super) wants_coverage: bool,
-    pub(super) needs_coverage: bool,
+    pub(super) policy: CoverageUse,
+    pub(super) selects: bool,
     pub(super) strict: bool,
 }
 
@@ -53,35 +56,53 @@ impl Past<'_> {
         past.into_iter().flat_map(|past| past.layout.builds().take(past.earlier))
     }
 
-    /// The coverage that `head` inherits, and its commit.
+    /// The commit and the files of the coverage that `head` inherits.
     pub fn inherited(
         self,
         repo: &Repo,
         head: Commit,
         build: &str,
-    ) -> Result<Option<(Commit, Snapshot)>, Error> {
+    ) -> Option<(Commit, Vec<StoredFile>)> {
         // This build has not run, so any coverage of its commit is an earlier run's.
         let build = BuildRecord { name: build.to_owned(), ..BuildRecord::default() };
-        let found = self.layout.memory().inherited((repo, head), &build, self.earlier);
-        found.map(|(commit, files)| Ok((commit, self.store.read_coverage(&files)?))).transpose()
+        self.layout.memory().inherited((repo, head), &build, self.earlier)
     }
+}
+
+/// The coverage to go by, before it is unpacked.
+#[derive(Default)]
+struct Lead {
+    files: Option<Vec<StoredFile>>,
+    /// The change in its terms.
+    carried: Option<Change>,
 }
 
 impl Question<'_> {
     pub(super) fn answer(mut self) -> Result<Situation, Error> {
-        let (implied, mut situation) = (self.implied_checkout(), Situation::default());
+        let (implied, mut situation, mut lead) =
+            (self.implied_checkout(), Situation::default(), Lead::default());
         match self.job.checkout.as_ref().or(implied.as_ref()) {
-            Some(checkout) => match self.read_checkout(checkout, &mut situation) {
+            Some(checkout) => match self.read_checkout(checkout, &mut situation, &mut lead) {
                 Err(Error::Changes(cause)) if !self.strict => situation
                     .warnings
                     .push(format!("the order takes no account of the change, since {cause}")),
                 outcome => outcome?,
             },
-            None => self.read_store(&mut situation)?,
+            None => self.read_store(&mut situation, &mut lead)?,
         }
-        if let Some((reading, _)) = self.given {
-            situation.coverage = Some(Recalled { snapshot: finish(reading), carried: None });
-        }
+        let Lead { files, carried } = lead;
+        let only = carried.as_ref().filter(|_| self.policy != CoverageUse::Basis);
+        let stored =
+            self.past.zip(files).map(|(past, files)| past.store.read_coverage(&files, only));
+        let stored = match stored.transpose() {
+            Err(cause) if !self.strict => {
+                situation.warnings.push(format!("the coverage is not used, since {cause}"));
+                None
+            }
+            stored => stored?,
+        };
+        let snapshot = self.given.map(|(reading, _)| finish(reading)).or(stored);
+        situation.coverage = snapshot.map(|snapshot| Recalled { snapshot, carried });
         let change = situation.change.as_ref();
         situation
             .notes
@@ -89,25 +110,32 @@ impl Question<'_> {
         Ok(situation)
     }
 
+    /// The store, if its coverage is wanted.
+    fn memory(&self) -> Option<Past<'_>> {
+        self.past
+            .filter(|_| self.given.is_none() && (self.selects || self.policy != CoverageUse::None))
+    }
+
     /// Coverage says little without the change, so the working folder is taken if it is that code.
     fn implied_checkout(&self) -> Option<Checkout> {
         let is_its_code = |repo: &Repo| match &self.given {
-            Some((reading, _)) => checkout::has_files_of(repo, reading),
+            Some((reading, at)) => at.is_some() || checkout::has_files_of(repo, reading),
             None => self.past.is_some_and(|past| past.layout.memory().is_of(repo)),
         };
-        (self.needs_coverage && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
+        let is_needed = self.selects || self.policy == CoverageUse::Basis;
+        (is_needed && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
     }
 
-    fn read_store(&self, situation: &mut Situation) -> Result<(), Error> {
-        let Some(Past { layout, earlier, .. }) = self.past else { return Ok(()) };
+    fn read_store(&self, situation: &mut Situation, lead: &mut Lead) -> Result<(), Error> {
+        let Some(Past { store, layout, earlier }) = self.past else { return Ok(()) };
         let build = &self.job.keys.build.name;
         situation.change = layout.read_change(build)?;
-        if self.wants_coverage && self.given.is_none() {
-            situation.coverage = layout.recall(build, earlier, Store::read_coverage)?;
-            if situation.coverage.as_ref().is_some_and(|recalled| recalled.carried.is_none()) {
-                let note = "with no repository to show which is an ancestor's, the last recorded coverage is used";
-                situation.notes.push(note.to_owned());
-            }
+        if let Some(Bearing { files, carried }) =
+            self.memory().and_then(|_| layout.bearing(build, earlier))
+        {
+            let note = "with no repository to show which is an ancestor's, the last recorded coverage is used";
+            situation.notes.extend(carried.is_none().then(|| note.to_owned()));
+            *lead = Lead { files: Some(files), carried: store.change(carried.as_ref())? };
         }
         Ok(())
     }
@@ -116,53 +144,37 @@ impl Question<'_> {
         &mut self,
         checkout: &Checkout,
         situation: &mut Situation,
+        lead: &mut Lead,
     ) -> Result<(), Error> {
         let (repo, build) = (Repo::open(&checkout.path)?, &self.job.keys.build);
-        let head = repo.head()?;
-        let mut measured = match &self.given {
-            Some((_, at)) => at.map(|at| repo.find(at)).transpose()?,
-            None => self.inherit(&repo, head, situation)?,
-        };
+        let (head, at) = (repo.head()?, self.given.as_ref().and_then(|&(_, at)| at));
+        let mut measured = at.map(|at| repo.find(at)).transpose()?;
+        if let Some(past) = self.memory().filter(|past| !past.layout.memory().is_empty()) {
+            (measured, lead.files) = past.inherited(&repo, head, &build.name).unzip();
+            match measured {
+                Some(commit) => situation
+                    .notes
+                    .push(format!("the coverage is that of {:.7}", commit.to_string())),
+                None => situation.warnings.push(NO_ANCESTOR.to_owned()),
+            }
+        }
         let otherwise = measured.or(self.given.as_ref().map(|_| head));
         let base = checkout.base_or(&repo, build, Past::builds(self.past), otherwise)?;
         let untracked = Untracked::AllBut(&self.job.store);
         let change = situation.change.insert(repo.working_change(base, untracked)?);
-        if let Some((mut reading, _)) = self.given.take() {
+        if let Some((reading, _)) = &mut self.given {
             situation
                 .warnings
-                .extend(root(&mut reading, &repo, *measured.get_or_insert(base))?.warning());
-            situation.coverage = Some(Recalled { snapshot: finish(reading), carried: None });
+                .extend(root(reading, &repo, *measured.get_or_insert(base))?.warning());
         }
-        if let Some((recalled, measured)) = situation.coverage.as_mut().zip(measured) {
-            recalled.carried = Some(repo.carry_working(change, measured, untracked)?);
-        }
+        lead.carried =
+            measured.map(|measured| repo.carry_working(change, measured, untracked)).transpose()?;
         Ok(())
-    }
-
-    /// Gives the commit of the coverage that it finds.
-    fn inherit(
-        &self,
-        repo: &Repo,
-        head: Commit,
-        situation: &mut Situation,
-    ) -> Result<Option<Commit>, Error> {
-        let Some(past) = self.past.filter(|_| self.wants_coverage) else { return Ok(None) };
-        let Some((commit, snapshot)) = past.inherited(repo, head, &self.job.keys.build.name)?
-        else {
-            if !past.layout.memory().is_empty() {
-                let warning = "none of the store's coverage is from an earlier build of this commit or an ancestor; if the clone is shallow, fetch more of it";
-                situation.warnings.push(warning.to_owned());
-            }
-            return Ok(None);
-        };
-        situation.notes.push(format!("the coverage is that of {:.7}", commit.to_string()));
-        situation.coverage = Some(Recalled { snapshot, carried: None });
-        Ok(Some(commit))
     }
 }
 
 impl Situation {
-    pub(super) fn fetch_coverage(&self) -> Option<Arc<crate::matrix::Coverage>> {
+    pub(super) fn fetch_coverage(&self) -> Option<Arc<Coverage>> {
         (self.coverage.as_ref()?.snapshot.fetch)()
     }
 }

@@ -4,6 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
+use git2::Oid;
+
 use super::*;
 
 /// As TravisTorrent has them. Each build has a commit and a branch, `#main` being a pull request.

@@ -1,5 +1,7 @@
 //! `order` and `record` in a checkout.
 
+use git2::Oid;
+
 use super::*;
 
 const CLASSES: [&str; 4] = ["Lexer", "Parser", "Printer", "Reader"];

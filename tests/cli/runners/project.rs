@@ -1,9 +1,6 @@
 //! A copy of one of `tests/projects`, run with its real runner.
 
-use std::fs;
-use std::process::Command;
-
-use crate::support::{Sandbox, in_repository};
+use crate::support::Sandbox;
 
 /// What the tests of every project write to the trace, once `gone` is deleted and `new` added.
 const COMMON: [&str; 5] = ["adds", "adds more", "fails", "new", "prices"];
@@ -56,33 +53,13 @@ impl Project {
     }
 
     fn copy_files(&self, is_wanted: fn(&str) -> bool) {
-        let root = in_repository(&format!("tests/projects/{}", self.name));
-        for entry in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
-            let name = failfirst::files::relative_name(entry.path(), root.as_ref());
-            if entry.file_type().is_file() && is_wanted(&name.to_lowercase()) {
-                self.sandbox.write(&name, fs::read(entry.path()).unwrap());
-            }
-        }
+        self.sandbox.copy_project(self.name, is_wanted);
     }
 
     fn try_shell(&self, script: &str) -> Run {
-        let tools = in_repository("extractors/tests/projects/tools.sh");
-        let preamble = r#"exec 2>&1; set -e; shopt -s globstar; source "$0"
-            failfirst() { "$failfirst" "$@"; }; build() { :; }
-            out=".an order's files"; source ./runner.sh"#;
         self.sandbox.write("trace", "");
-        let mut shell = Command::new("bash");
-        shell.args(["-c", &[preamble, self.settings, script].join("\n"), &tools]);
-        shell.current_dir(self.sandbox.path("")).env("TRACE", self.sandbox.path("trace"));
-        shell.env("failfirst", env!("CARGO_BIN_EXE_failfirst")).env("LC_ALL", "C.UTF-8");
-        // Only what the runners need, since a CI's variables change what they print and record.
-        let kept = ["PATH", "HOME", "JAVA_HOME", "XDG_CACHE_HOME", "FAILFIRST_RUNNERS"];
-        for (name, _) in std::env::vars() {
-            if !kept.contains(&&*name) && !name.starts_with("RUSTUP") && name != "LC_ALL" {
-                shell.env_remove(name);
-            }
-        }
-        let output = shell.env("projects", in_repository("tests/projects")).output().unwrap();
+        let mut shell = self.sandbox.shell(&[self.settings, script].join("\n"));
+        let output = shell.env("TRACE", self.sandbox.path("trace")).output().unwrap();
         Run {
             trace: self.sandbox.read("trace").lines().map(str::to_owned).collect(),
             succeeded: output.status.success(),

@@ -1,0 +1,160 @@
+use serde_json::json;
+
+use super::*;
+
+/// `Wide` covers all that `Cart` and `Coupon` do together, and takes longer. `Again` has failed.
+fn shop() -> Shop {
+    let shop = Shop::new();
+    shop.write("lcov.info", lcov(&format!("{SHOP} Wide:cart:11-40,51-60 Again:cart:11-15")));
+    shop.built("Again=2! Big Cart Coupon Tax Wide=5", "--build 1 --coverage lcov.info");
+    shop
+}
+
+fn selected(shop: &Shop, options: &str) -> String {
+    let listed = shop.listed(&format!("select{options}"));
+    let mut tests = Vec::from_iter(listed.split(' '));
+    tests.sort_unstable();
+    tests.join(" ")
+}
+
+#[test]
+fn the_first_objective_decides_and_the_later_ones_break_its_ties() {
+    let shop = shop();
+    shop.edit_cart(0, &[55]);
+    assert_eq!(selected(&shop, ""), "Coupon Wide");
+    for (objectives, tests) in [
+        ("coverage,duration", "Cart Coupon"),
+        ("Coverage;tests", "Wide"),
+        ("failures,coverage,duration", "Again Cart Coupon"),
+        ("tests,failures", "Again"),
+    ] {
+        assert_eq!(selected(&shop, &format!(" --objectives {objectives}")), tests, "{objectives}");
+    }
+    shop.fails("select --objectives luck", 2, &["choose from change, ddu"]);
+}
+
+#[test]
+fn json_has_the_front_in_order_of_preference() {
+    let shop = shop();
+    shop.push(&[("src/cart.c", &source("cart", 0, &[55])), ("README", "edited")]);
+    let got = shop.json("select --objectives coverage,duration").remove(0);
+    assert_holds(
+        &got,
+        &json!({"objectives": "coverage,duration", "fallback": null, "uncovered": ["README"]}),
+    );
+    // Half the cells are ones, the two rows differ, and 2 of the 40 columns do.
+    let both = json!({"tests": ["a.Cart", "a.Coupon"], "coverage": 1.0, "duration": 2.0, "ddu": 0.05, "failures": 0, "change": 0.5});
+    assert_eq!(got["front"].as_array().unwrap().len(), 2);
+    assert_holds(&got["front"][0], &both);
+    assert_holds(
+        &got["front"][1],
+        &json!({"tests": ["a.Cart"], "coverage": 0.75, "duration": 1.0}),
+    );
+}
+
+#[test]
+fn a_change_to_what_ran_before_the_tests_takes_all_of_its_file_s() {
+    let shop = shop();
+    shop.edit_cart(0, &[2]);
+    assert_eq!(selected(&shop, ""), "Again Cart Coupon Wide");
+}
+
+#[test]
+fn a_test_that_the_coverage_lacks_runs_and_the_rest_is_kept_for_later() {
+    let shop = shop();
+    shop.edit_cart(0, &[55]);
+    shop.write("tests.txt", "a.Big\na.New\na.Cart\na.Coupon\n");
+    assert_eq!(
+        selected(&shop, " --tests tests.txt --rest rest.txt --objectives change"),
+        "Coupon New"
+    );
+    assert_eq!(shop.read("rest.txt").lines().count(), 2);
+    shop.built("Coupon New", "--build 2");
+    assert_eq!(shop.listed("order").split(' ').count(), 4);
+}
+
+#[test]
+fn shards_and_budgets_take_only_what_is_selected() {
+    let shop = shop();
+    shop.edit_cart(0, &[55]);
+    assert_eq!(
+        [" --shard 1/2", " --shard 2/2", " --budget 2s"].map(|options| selected(&shop, options)),
+        ["Wide", "Coupon", "Coupon"]
+    );
+}
+
+#[test]
+fn every_runner_is_told_what_order_would_tell_it_of_the_same_tests() {
+    let shop = shop();
+    shop.edit_cart(0, &[55]);
+    shop.write("pom.xml", "<project><artifactId>shop</artifactId></project>");
+    for runner in failfirst::runners::RUNNERS {
+        // A budget of one test keeps the one that has failed, and so does this preference.
+        let [selected, ordered] = ["select --objectives failures,tests", "order --budget 1tests"]
+            .map(|command| {
+                (
+                    shop.run(&format!("{command} --format {}", runner.name)).0,
+                    shop.tree(".failfirst-order"),
+                )
+            });
+        assert_eq!(selected, ordered, "{}", runner.name);
+        let all =
+            (shop.run(&format!("order --format {}", runner.name)).0, shop.tree(".failfirst-order"));
+        // NUnit 2 cannot leave out a test and still run new ones.
+        assert!(all != selected || runner.name == "nunit2", "{}", runner.name);
+    }
+}
+
+#[test]
+fn with_no_answer_every_test_runs_in_the_history_s_order() {
+    let unmeasured = Shop::new();
+    unmeasured.built("Big Cart Tax!", "--build 1");
+    for (shop, file, fallback, words) in [
+        (shop(), "README", "no-code-changed", "no code changed"),
+        (shop(), "src/new.c", "only-new-files", "files newer than the coverage"),
+        (shop(), "src/idle.c", "not-covered", "no test covers the changed files"),
+        (unmeasured, "src/cart.c", "no-coverage", "no coverage is known"),
+    ] {
+        shop.push(&[(file, "edited")]);
+        assert_eq!(shop.listed("select --base HEAD~"), shop.listed("order --base HEAD~"));
+        shop.says("select", words);
+        assert_holds(&shop.json("select")[0], &json!({"fallback": fallback, "front": []}));
+    }
+}
+
+#[test]
+fn replay_scores_it_beside_random_selections_on_the_builds_that_it_answers() {
+    let shop = Shop::measured();
+    for (build, file, content, results) in [
+        (2, "src/cart.c", source("cart", 0, &[20]), "Big=7! Cart! Coupon Tax"),
+        (3, "README", "edited".to_owned(), "Big=7! Cart Coupon Tax"),
+        (4, "src/cart.c", source("cart", 0, &[20, 55]), "Big=7! Cart Coupon Tax"),
+    ] {
+        shop.push(&[(file, &content)]);
+        shop.built(results, &format!("--build {build}"));
+    }
+    let lines = shop.json("replay --select --objectives change --size 100% --runs 200");
+    assert_eq!(
+        Vec::from_iter(lines.iter().map(|line| text(&line["selection"]))).join(" "),
+        "motsd random-fixed random-fresh random-fixed random-fresh"
+    );
+    assert_holds(
+        &lines[0],
+        &json!({"builds": 2, "failing_builds": 2, "fallbacks": {"no-coverage": 1, "no-code-changed": 1}}),
+    );
+    let means = |line: usize| {
+        ["recall", "any_found", "size", "feedback_seconds", "full_seconds"]
+            .map(|metric| mean(&lines[line], metric))
+    };
+    assert_eq!((means(0), means(4)), ([0.25, 0.5, 1.0, 1.0, 10.0], [1.0, 1.0, 4.0, 10.0, 10.0]));
+    assert!((mean(&lines[0], "micro_recall") - 1.0 / 3.0).abs() < 1e-12);
+    assert!(
+        [1, 2].iter().all(|&line| means(line)[2] == 1.0 && (means(line)[0] - 0.25).abs() < 0.07)
+    );
+    // A fixed selection finds Big in both builds or in neither.
+    assert!(lines[1]["recall"]["sd"].as_f64() > lines[2]["recall"]["sd"].as_f64());
+
+    // The last build's one failure is older than its change.
+    let guilty = shop.json("replay --select --objectives change --score guilty").remove(0);
+    assert_eq!((&guilty["failing_builds"], mean(&guilty, "recall")), (&json!(1), 0.5));
+}

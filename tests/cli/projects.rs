@@ -1,0 +1,39 @@
+//! The projects in `tests/projects`, and a shell to run their real runners in.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Sandbox, in_repository};
+
+impl Sandbox {
+    pub fn copy_project(&self, project: &str, is_wanted: fn(&str) -> bool) {
+        let root = in_repository(&format!("tests/projects/{project}"));
+        for entry in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
+            let name = failfirst::files::relative_name(entry.path(), root.as_ref());
+            if entry.file_type().is_file() && is_wanted(&name.to_lowercase()) {
+                self.write(&name, fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+
+    /// A script that follows the copied project's `runner.sh`, with its errors in its output.
+    pub fn shell(&self, script: &str) -> Command {
+        let tools = in_repository("extractors/tests/projects/tools.sh");
+        let preamble = r#"exec 2>&1; set -e; shopt -s globstar; source "$0"
+            failfirst() { "$failfirst" "$@"; }; build() { :; }
+            out=".an order's files"; source ./runner.sh"#;
+        let mut shell = Command::new("bash");
+        shell.args(["-c", &[preamble, script].join("\n"), &tools]);
+        shell.current_dir(self.path(""));
+        shell.env("failfirst", env!("CARGO_BIN_EXE_failfirst")).env("LC_ALL", "C.UTF-8");
+        // Only what the runners need, since a CI's variables change what they print and record.
+        let kept = ["PATH", "HOME", "JAVA_HOME", "XDG_CACHE_HOME", "FAILFIRST_RUNNERS"];
+        for (name, _) in std::env::vars() {
+            if !kept.contains(&&*name) && !name.starts_with("RUSTUP") && name != "LC_ALL" {
+                shell.env_remove(name);
+            }
+        }
+        shell.env("projects", in_repository("tests/projects"));
+        shell
+    }
+}

@@ -1,0 +1,5 @@
+from shop.pages import title
+
+
+def test_title():
+    assert title("a cart") == "[A Cart]"
