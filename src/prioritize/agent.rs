@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dice::Dice;
 use super::durations::Durations;
+use super::failures::Failures;
 use super::policy::Ranker;
 use super::view::{Occasion, Played};
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
@@ -18,7 +19,7 @@ pub(super) struct Agent {
     seed: Seed,
     earlier_builds: u64,
     durations: Durations,
-    failures: PerTest<u32>,
+    failures: Failures,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -26,7 +27,7 @@ pub(super) struct SavedAgent {
     memory: Vec<u8>,
     earlier_builds: u64,
     durations: Durations,
-    failures: PerTest<u32>,
+    failures: Failures,
 }
 
 /// The terms on which builds are played.
@@ -206,10 +207,7 @@ impl Agent {
             timed(took, || policy.observe(&outcomes));
         }
         self.durations.remember(whole);
-        if whole.cycle.answers.iter().any(|answer| answer.faults > 0) {
-            let failed = whole.that_ran().filter(|(_, answer)| answer.faults > 0);
-            failed.for_each(|(test, _)| *self.failures.get_mut(test) += 1);
-        }
+        self.failures.remember(whole);
         self.earlier_builds += 1;
     }
 }

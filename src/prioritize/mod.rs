@@ -7,6 +7,7 @@
 mod agent;
 mod dice;
 mod durations;
+mod failures;
 mod live;
 mod memory;
 mod policies;
@@ -18,6 +19,7 @@ mod timeline;
 mod view;
 
 pub use dice::Seed;
+pub use failures::PastFailures;
 pub use live::{Checkpoint, Learned, NextBuild, NextJob, Ranked};
 pub use memory::Memory;
 use memory::PerTest;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Candidates;
 use crate::coverage::{Activity, Candidate, Objectives, Reach, Touched, Tradeoff, pareto_front};
-use crate::history::{ChangedFile, FileStatus};
+use crate::history::{ChangedFile, FileStatus, TestId};
 use crate::matrix::Mask;
 
 pub struct Selector {
@@ -29,6 +29,7 @@ pub struct Selection {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pick {
+    StillFailing,
     ChangedTest,
     UnknownToCoverage,
     RunsChangedLine,
@@ -50,6 +51,7 @@ pub enum Fallback {
 impl Pick {
     pub fn explanation(self) -> &'static str {
         match self {
+            Self::StillFailing => "it failed its last run",
             Self::ChangedTest => "its own file changed",
             Self::UnknownToCoverage => "the coverage lacks it",
             Self::RunsChangedLine => "it runs a changed line",
@@ -97,47 +99,60 @@ impl Selector {
         if !tests.iter().any(|&test| reach.knows(test)) {
             return Err(Fallback::OtherTests);
         }
-        let touched = reach.touched(change);
+        let touched = &reach.touched(change);
         let (whole, affected) = (touched.whole_files(), touched.affected_lines());
         let places =
             Vec::from_iter((0..tests.len()).filter(|&at| reach.lines(tests[at]).meets(&whole)));
         if places.is_empty() {
-            return Err(Fallback::of(&touched, reach));
+            return Err(Fallback::of(touched, reach));
         }
         let describe = |&place: &usize| Candidate {
             runs_changed_line: reach.lines(tests[place]).meets(&affected),
-            failures: candidates.past_failures(place),
+            failures: candidates.past_failures(place).count,
             seconds: candidates.expected_seconds(place),
         };
         let described = Vec::from_iter(places.iter().map(describe));
-        let activity = Activity::of_files(reach, &touched, places.iter().map(|&at| tests[at]));
-        let generator = &mut candidates.dice.generator();
-        let front = pareto_front(&activity, &described, &self.objectives, generator);
+        let activity = Activity::of_files(reach, touched, places.iter().map(|&at| tests[at]));
+        let front =
+            pareto_front(&activity, &described, &self.objectives, &mut candidates.dice.generator());
         let mut front = Vec::from_iter(front.take(if self.keeps_front { usize::MAX } else { 1 }));
 
-        let mut picks = Vec::from_iter(
-            tests.iter().map(|&test| (!reach.knows(test)).then_some(Pick::UnknownToCoverage)),
-        );
+        let mut picks = required(candidates, reach);
         for &at in &front[0].tests {
-            picks[places[at]] = Some(match described[at].runs_changed_line {
+            picks[places[at]].get_or_insert(match described[at].runs_changed_line {
                 true => Pick::RunsChangedLine,
                 false => Pick::RunsChangedFile,
             });
         }
-        let is_changed = circumstances.changed_tests(tests).unwrap_or_default();
-        for (pick, _) in picks.iter_mut().zip(is_changed).filter(|&(_, is_changed)| is_changed) {
-            *pick = Some(Pick::ChangedTest);
-        }
         front.iter_mut().flat_map(|subset| &mut subset.tests).for_each(|at| *at = places[*at]);
-
-        let mut covered = Mask::new(reach.coverage().lines().width());
-        places.iter().for_each(|&at| _ = covered.add(&reach.lines(tests[at]).within(&whole)));
-        let is_idle = |&file: &usize| {
-            !reach.coverage().lines().columns_of(file).any(|line| covered.contains(line))
-        };
-        let idle = touched.files().filter(is_idle).map(|file| &reach.coverage().files()[file]);
-        let uncovered =
-            touched.unmeasured.iter().map(|file| &file.path).chain(idle).cloned().collect();
-        Ok(Selection { picks, front, uncovered })
+        Ok(Selection { picks, front, uncovered: uncovered(tests, reach, touched) })
     }
+}
+
+/// The tests that run whatever the search finds. Without those that still fail, any other change
+/// would make a broken build pass.
+fn required(candidates: &Candidates<'_>, reach: &Reach) -> Vec<Option<Pick>> {
+    let tests = candidates.tests();
+    let is_changed = candidates.circumstances().changed_tests(tests);
+    let pick = |place: usize| match is_changed.as_ref().is_some_and(|each| each[place]) {
+        _ if candidates.past_failures(place).in_last_run => Some(Pick::StillFailing),
+        true => Some(Pick::ChangedTest),
+        false => (!reach.knows(tests[place])).then_some(Pick::UnknownToCoverage),
+    };
+    (0..tests.len()).map(pick).collect()
+}
+
+fn uncovered(tests: &[TestId], reach: &Reach, touched: &Touched<'_>) -> Vec<String> {
+    let (paths, lines) = (reach.coverage().files(), reach.coverage().lines());
+    let mut covered = Mask::new(lines.width());
+    tests.iter().for_each(|&test| _ = covered.add(reach.lines(test)));
+    let idle =
+        touched.files().filter(|&file| !lines.columns_of(file).any(|line| covered.contains(line)));
+    touched
+        .unmeasured
+        .iter()
+        .map(|file| &file.path)
+        .chain(idle.map(|file| &paths[file]))
+        .cloned()
+        .collect()
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::dice::{self, Dice};
-use super::{Answer, Cycle, Extent, Fallback, PerTest, Selection};
+use super::failures::Failures;
+use super::{Answer, Cycle, Extent, Fallback, PastFailures, Selection};
 use crate::features::Circumstances;
 use crate::history::{TestId, VariantId};
 use crate::score::Allowance;
@@ -32,7 +33,7 @@ pub(super) struct Occasion<'a> {
 pub struct Candidates<'a> {
     tests: &'a [TestId],
     expected_seconds: Vec<f64>,
-    failures: &'a PerTest<u32>,
+    failures: &'a Failures,
     occasion: Occasion<'a>,
     pub(super) dice: Dice<'a>,
 }
@@ -41,7 +42,7 @@ impl<'a> Candidates<'a> {
     pub(super) fn new(
         tests: &'a [TestId],
         expected_seconds: Vec<f64>,
-        failures: &'a PerTest<u32>,
+        failures: &'a Failures,
         occasion: Occasion<'a>,
         dice: Dice<'a>,
     ) -> Self {
@@ -58,9 +59,8 @@ impl<'a> Candidates<'a> {
         self.expected_seconds[place]
     }
 
-    /// The earlier builds in which the test at this place ran and failed.
-    pub fn past_failures(&self, place: usize) -> u32 {
-        self.failures.get(self.tests[place])
+    pub fn past_failures(&self, place: usize) -> PastFailures {
+        self.failures.of(self.tests[place])
     }
 
     /// The build's time, change and coverage.

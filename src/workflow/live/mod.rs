@@ -1,5 +1,6 @@
 //! The live loop: `order` or `select` before a job's tests, and `record` and `blame` after them.
 
+mod arrange;
 mod blame;
 mod checkout;
 mod checkpoints;
@@ -10,6 +11,7 @@ mod order;
 mod record;
 mod remember;
 mod select;
+mod settle;
 mod shard;
 mod situation;
 

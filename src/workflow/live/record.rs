@@ -9,17 +9,15 @@ use serde::Serialize;
 use super::checkpoints::Learner;
 use super::notes::Notes;
 use super::remember::remember;
+use super::settle::settle_change;
 use super::{Checkout, LiveJob, Remembered, checkout};
-use crate::changes::{self, Repo, Untracked};
+use crate::changes::{self, Repo};
 use crate::coverage::{self, Reading};
 use crate::dataset::assemble::{Advice, Layout, Reason};
 use crate::extractors::{Extraction, Totals};
-use crate::history::Change;
 use crate::prioritize::{Policy, Strategy};
 use crate::progress::Progress;
-use crate::store::{
-    BuildRecord, Finding, JobRecord, Recorded, Recording, ServiceStatus, Store, digest,
-};
+use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 use crate::workflow::{Error, extract};
 
 pub struct Record {
@@ -51,22 +49,13 @@ pub struct RecordOutcome {
 impl Record {
     /// If nothing can be recorded, `progress` is told of each file that was refused.
     pub fn run(&self, progress: &dyn Progress) -> Result<RecordOutcome, Error> {
-        let read_coverage = || coverage::read(&self.coverage, progress).map_err(Error::from);
         let mut outcome = RecordOutcome {
             build: self.job.keys.build.name.clone(),
             variant: self.job.name().to_owned(),
             ..RecordOutcome::default()
         };
-        let open = || {
-            Store::open_for(&self.job.store, self.job.keys.project.as_deref().unwrap_or_default())
-        };
         if self.files.is_empty() {
-            let (reading, store) = (read_coverage()?, open()?);
-            let checkout = self.checkout(Some(&reading), &store)?;
-            let build = (&self.job.keys.build, self.partial);
-            outcome.coverage =
-                Some(remember(reading, build, checkout.as_ref(), &store, &mut outcome.warnings)?);
-            return Ok(outcome);
+            return self.coverage_alone(&mut outcome, progress).map(|()| outcome);
         }
         self.job.build().ok_or(Error::NoBuild)?;
         let (mut recorded, mut refused) = (Recorded::default(), Vec::new());
@@ -87,9 +76,10 @@ impl Record {
             return Err(cause);
         }
         outcome.totals = recorded.extractions.iter().map(|file| file.totals).sum();
+        let read_coverage = || coverage::read(&self.coverage, progress).map_err(Error::from);
         let reading = (!self.coverage.is_empty()).then(read_coverage).transpose();
-        let store = open()?;
-        let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store)?;
+        let store = self.open_store()?;
+        let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store);
         let (record, is_subset) = self.archive(recorded, checkout.as_ref(), &store)?;
         outcome.shard = record.recording.as_ref().and_then(|recording| recording.shard.clone());
 
@@ -117,20 +107,37 @@ impl Record {
     }
 
     /// Coverage says little without the change, so the working folder is taken if it is that code.
-    fn checkout(
-        &self,
-        reading: Option<&Reading>,
-        store: &Store,
-    ) -> Result<Option<Checkout>, Error> {
-        let known = store.coverage_records()?;
-        let is_its_code =
-            |repo: &Repo| {
-                known.iter().rev().any(|record| {
-                    record.commit.as_ref().is_some_and(|id| repo.commit(id).is_some())
-                }) || reading.is_some_and(|reading| checkout::has_files_of(repo, reading))
-            };
+    fn checkout(&self, reading: Option<&Reading>, store: &Store) -> Option<Checkout> {
+        // Damage elsewhere in the store must not cost the job.
+        let known = store.coverage_records().unwrap_or_default();
+        let is_its_code = |repo: &Repo| {
+            let mut commits = known.iter().rev().filter_map(|record| record.commit.as_ref());
+            commits.any(|id| repo.commit(id).is_some())
+                || reading.is_some_and(|reading| checkout::has_files_of(repo, reading))
+        };
         let is_of_use = reading.is_some() || !known.is_empty();
-        Ok(self.job.checkout.clone().or_else(|| is_of_use.then(|| Checkout::here(is_its_code))?))
+        self.job.checkout.clone().or_else(|| is_of_use.then(|| Checkout::here(is_its_code))?)
+    }
+
+    fn open_store(&self) -> Result<Store, Error> {
+        Ok(Store::open_for(&self.job.store, self.job.keys.project.as_deref().unwrap_or_default())?)
+    }
+
+    fn coverage_alone(
+        &self,
+        outcome: &mut RecordOutcome,
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
+        let (reading, store) = (coverage::read(&self.coverage, progress)?, self.open_store()?);
+        let checkout = self.checkout(Some(&reading), &store);
+        let noted =
+            self.job.build().map(|_| Notes::of(&store, &self.job).claim_subset()).transpose()?;
+        let is_subset =
+            self.partial || noted.is_some_and(|noted| noted.is_rest || !noted.deferred.is_empty());
+        let build = (&self.job.keys.build, is_subset);
+        outcome.coverage =
+            Some(remember(reading, build, checkout.as_ref(), &store, &mut outcome.warnings)?);
+        Ok(())
     }
 
     /// Also says whether the job was meant to leave some tests to no other job.
@@ -189,7 +196,9 @@ impl Record {
             }
             None => {}
         }
-        match self.keep_change(&record.build, checkout, &mut layout, store) {
+        match checkout.map_or(Ok(None), |checkout| {
+            settle_change((&self.job.keys.build, &record.build), checkout, &mut layout, store)
+        }) {
             // Nobody asked for the first build's change.
             Err(Error::Changes(changes::Error::NoBase)) if self.job.checkout.is_none() => {}
             Err(Error::Changes(cause)) => {
@@ -199,46 +208,5 @@ impl Record {
         }
         let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
         learner.after(layout.build_count(), &layout, store, progress).map(drop)
-    }
-
-    /// A build's first job settles its change. Untracked files are left out, since tests leave them.
-    fn keep_change(
-        &self,
-        recorded: &BuildRecord,
-        checkout: Option<&Checkout>,
-        layout: &mut Layout<'_>,
-        store: &Store,
-    ) -> Result<Option<Change>, Error> {
-        let build = &self.job.keys.build;
-        let stored = layout.change_of(&build.name);
-        let is_unknown = stored.is_none_or(|stored| stored.file.is_none());
-        let Some(checkout) = checkout.filter(|_| is_unknown) else { return Ok(None) };
-        let earlier = layout.builds_before(&build.name);
-        let read = || {
-            let repo = Repo::open(&checkout.path)?;
-            let inherited = layout.memory().inherited((&repo, repo.head()?), recorded, earlier);
-            let base = checkout.base_or(
-                &repo,
-                build,
-                layout.builds().take(earlier),
-                inherited.as_ref().map(|found| found.0),
-            )?;
-            let change = repo.working_change(base, Untracked::None)?;
-            let carry = |(measured, files)| {
-                Ok((files, repo.carry_working(&change, measured, Untracked::None)?))
-            };
-            let bearing = inherited.map(carry).transpose();
-            bearing.map(|bearing| (change, bearing))
-        };
-        let found: Result<_, changes::Error> = read();
-        let (change, bearing) =
-            found.as_ref().ok().map(|(change, bearing)| (change, bearing.as_ref())).unzip();
-        let finding = if found.is_ok() { Finding::Checkout } else { Finding::NoBase };
-        let stored = store.update_change(&build.name, (finding, change), stored)?;
-        if let Some((stored, (files, carried))) = stored.zip(bearing.flatten()) {
-            store.update_bearing(&stored, files.clone(), carried)?;
-        }
-        layout.reread_changes()?;
-        Ok(Some(found?.0))
     }
 }

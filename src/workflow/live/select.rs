@@ -12,8 +12,8 @@ use crate::report::counted;
 /// What `select --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Selected {
-    /// Those to run, in order: the first subset of the front, the changed tests, and those that the
-    /// coverage lacks.
+    /// Those to run, in order: the first subset of the front, and the tests that are changed, still
+    /// failing or unknown to the coverage.
     pub tests: Vec<String>,
     /// In order of preference.
     pub objectives: String,

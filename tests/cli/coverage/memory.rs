@@ -41,9 +41,10 @@ fn shards_add_up_across_stores_and_a_subset_does_not_replace_the_whole() {
     shop.run("store merge other");
     assert_eq!(shop.listed(total), "Big Tax Cart Coupon");
     shop.edit_cart(0, &[55]);
-    shop.run("select --objectives change");
+    shop.run("select --objectives change --build 2");
     shop.write("3.info", lcov("Coupon:cart:1-100"));
     shop.built("Coupon", "--build 2 --coverage 3.info");
+    shop.write("3.info", lcov("Coupon:cart:1-99")).run("record --build 2 --coverage 3.info");
     assert_eq!(shop.listed(total), "Big Tax Cart Coupon");
 }
 

@@ -7,6 +7,7 @@ fn shop() -> Shop {
     let shop = Shop::new();
     shop.write("lcov.info", lcov(&format!("{SHOP} Wide:cart:11-40,51-60 Again:cart:11-15")));
     shop.built("Again=2! Big Cart Coupon Tax Wide=5", "--build 1 --coverage lcov.info");
+    shop.built("Again=2 Big Cart Coupon Tax Wide=5", "--build 2");
     shop
 }
 
@@ -69,8 +70,18 @@ fn a_test_that_the_coverage_lacks_runs_and_the_rest_is_kept_for_later() {
         "Coupon New"
     );
     assert_eq!(shop.read("rest.txt").lines().count(), 2);
-    shop.built("Coupon New", "--build 2");
+    shop.built("Coupon New", "--build 3");
     assert_eq!(shop.listed("order").split(' ').count(), 4);
+}
+
+#[test]
+fn a_test_that_fails_runs_until_it_passes() {
+    let shop = shop();
+    for (build, results, expected) in [(3, "Tax!", "Coupon Tax Wide"), (4, "Tax", "Coupon Wide")] {
+        shop.built(results, &format!("--build {build} --partial"));
+        shop.edit_cart(0, &[50 + build]);
+        assert_eq!(selected(&shop, ""), expected);
+    }
 }
 
 #[test]
@@ -88,18 +99,19 @@ fn every_runner_is_told_what_order_would_tell_it_of_the_same_tests() {
     let shop = shop();
     shop.edit_cart(0, &[55]);
     shop.write("pom.xml", "<project><artifactId>shop</artifactId></project>");
+    shop.write("CMakeCache.txt", "").write("CTestTestfile.cmake", "");
     for runner in failfirst::runners::RUNNERS {
         // A budget of one test keeps the one that has failed, and so does this preference.
         let [selected, ordered] = ["select --objectives failures,tests", "order --budget 1tests"]
             .map(|command| {
                 (
-                    shop.run(&format!("{command} --format {}", runner.name)).0,
+                    shop.run(&format!("{command} --policy recent --format {}", runner.name)).0,
                     shop.tree(".failfirst-order"),
                 )
             });
         assert_eq!(selected, ordered, "{}", runner.name);
         let all =
-            (shop.run(&format!("order --format {}", runner.name)).0, shop.tree(".failfirst-order"));
+            (shop.run(&format!("order --policy recent --format {}", runner.name)).0, shop.tree(".failfirst-order"));
         // NUnit 2 cannot leave out a test and still run new ones.
         assert!(all != selected || runner.name == "nunit2", "{}", runner.name);
     }
@@ -127,7 +139,7 @@ fn replay_scores_it_beside_random_selections_on_the_builds_that_it_answers() {
     let shop = Shop::measured();
     for (build, file, content, results) in [
         (2, "src/cart.c", source("cart", 0, &[20]), "Big=7! Cart! Coupon Tax"),
-        (3, "README", "edited".to_owned(), "Big=7! Cart Coupon Tax"),
+        (3, "README", "edited".to_owned(), "Big=7 Cart Coupon Tax"),
         (4, "src/cart.c", source("cart", 0, &[20, 55]), "Big=7! Cart Coupon Tax"),
     ] {
         shop.push(&[(file, &content)]);
@@ -154,7 +166,12 @@ fn replay_scores_it_beside_random_selections_on_the_builds_that_it_answers() {
     // A fixed selection finds Big in both builds or in neither.
     assert!(lines[1]["recall"]["sd"].as_f64() > lines[2]["recall"]["sd"].as_f64());
 
-    // The last build's one failure is older than its change.
-    let guilty = shop.json("replay --select --objectives change --score guilty").remove(0);
-    assert_eq!((&guilty["failing_builds"], mean(&guilty, "recall")), (&json!(1), 0.5));
+    // This build fails only as the one before did, and its selection finds that.
+    shop.edit_cart(0, &[20]);
+    shop.built("Big=7! Cart Coupon Tax", "--build 5");
+    for (filter, failing, recall) in [("all", 3, 0.5), ("guilty", 2, 0.25)] {
+        let line =
+            shop.json(&format!("replay --select --objectives change --score {filter}")).remove(0);
+        assert_eq!((&line["failing_builds"], mean(&line, "recall")), (&json!(failing), recall));
+    }
 }

@@ -1,0 +1,37 @@
+//! How often each test has failed, and whether it still does.
+
+use serde::{Deserialize, Serialize};
+
+use super::PerTest;
+use super::view::Played;
+use crate::history::{Renumber, Renumbering, TestId};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Failures(PerTest<PastFailures>);
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct PastFailures {
+    /// The builds in which it ran and failed.
+    pub count: u32,
+    pub in_last_run: bool,
+}
+
+impl Failures {
+    pub(super) fn of(&self, test: TestId) -> PastFailures {
+        self.0.get(test)
+    }
+
+    pub(super) fn remember(&mut self, played: &Played<'_>) {
+        for (test, answer) in played.that_ran() {
+            let past = self.0.get_mut(test);
+            past.in_last_run = answer.faults > 0;
+            past.count += u32::from(past.in_last_run);
+        }
+    }
+}
+
+impl Renumber for Failures {
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.0.renumber(ids);
+    }
+}
