@@ -66,6 +66,22 @@ impl Repo {
         &self.path
     }
 
+    /// Where its path lies in the checkout, such as `api/`. Empty at the root.
+    pub fn folder(&self) -> String {
+        let within = || {
+            let (own, root) =
+                (self.path.canonicalize().ok()?, self.git.workdir()?.canonicalize().ok()?);
+            Some(
+                own.strip_prefix(root)
+                    .ok()?
+                    .iter()
+                    .map(|part| format!("{}/", part.display()))
+                    .collect(),
+            )
+        };
+        within().unwrap_or_default()
+    }
+
     /// By its id, which may be shortened.
     pub fn commit(&self, id: &str) -> Option<Commit> {
         Some(self.git.find_commit_by_prefix(id).ok()?.id())

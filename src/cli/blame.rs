@@ -40,10 +40,12 @@ fn table(blamed: &[Blamed]) -> String {
             let evidence = match suspicion.evidence {
                 Evidence::Lines => "runs a changed line",
                 Evidence::OwnFile => "its own file changed",
+                Evidence::Outside => "import-time code changed",
                 _ => "runs a changed file",
             };
+            let commit = commit.as_ref().map(|commit| format!("{commit:.7} ")).unwrap_or_default();
             let (commit, score) =
-                (format!("{commit:.7} {subject:.40}"), format!("{:.2}", suspicion.score));
+                (format!("{commit}{subject:.40}"), format!("{:.2}", suspicion.score));
             grid.row([label.take().unwrap_or_default(), commit, evidence.to_owned(), score]);
         }
         if let Some(test) = label {

@@ -1,6 +1,6 @@
 //! A matrix of tests against the methods that they run, and the measures of any subset of its tests.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -66,21 +66,22 @@ impl Activity {
     pub fn ddu(&self, tests: &Mask) -> f64 {
         let (mut count, mut ones, mut equal_pairs) = (0, 0, 0);
         let mut group_sizes = vec![0; self.rows.len()];
-        for test in tests.iter() {
+        tests.iter().for_each(|test| {
             let group = &mut group_sizes[self.twins[test]];
             (count, ones, equal_pairs) = (count + 1, ones + self.sizes[test], equal_pairs + *group);
             *group += 1;
-        }
+        });
         if count < 2 || ones == 0 {
             return 0.0;
         }
         let density = 1.0 - (1.0 - 2.0 * ones as f64 / (count * self.column_count) as f64).abs();
         let diversity = 1.0 - (2 * equal_pairs) as f64 / (count * (count - 1)) as f64;
         // Columns are told apart by a 64-bit hash of what is left of them.
+        let mut left = Vec::new();
         let hash = |(column, _): &(Mask, usize)| {
-            let mut hasher = FixedState::default().build_hasher();
-            column.words().iter().zip(tests.words()).for_each(|(a, b)| hasher.write_u64(a & b));
-            hasher.finish()
+            left.clear();
+            left.extend(column.words().iter().zip(tests.words()).map(|(own, chosen)| own & chosen));
+            FixedState::default().hash_one(&left)
         };
         let distinct = foldhash::HashSet::from_iter(self.columns.iter().map(hash)).len();
         density * diversity * distinct as f64 / self.column_count as f64

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Reach, Touched};
 use crate::history::TestId;
-use crate::matrix::Bits;
+use crate::matrix::{Bits, Mask};
 
 /// The tests of one job.
 pub struct Verdicts<'a> {
@@ -24,6 +24,8 @@ pub enum Evidence {
     None,
     /// The test runs other lines of a changed file.
     File,
+    /// Code that ran outside the tests was changed, as a constant or an import.
+    Outside,
     /// The test's own file was changed.
     OwnFile,
     /// The test runs a changed line.
@@ -38,9 +40,9 @@ pub struct Suspicion {
 }
 
 impl Suspicion {
-    /// The greater is the likelier culprit. A shared file alone counts after all else.
-    pub fn strength(&self) -> (bool, u64, Evidence) {
-        (self.evidence > Evidence::File, self.score.to_bits(), self.evidence)
+    /// The greater is the likelier culprit. Indirect evidence counts after any that is direct.
+    pub fn strength(&self) -> (Evidence, u64, Evidence) {
+        (self.evidence.min(Evidence::OwnFile), self.score.to_bits(), self.evidence)
     }
 }
 
@@ -51,17 +53,24 @@ impl Verdicts<'_> {
         touched: &Touched<'_>,
         is_own_file_changed: impl Fn(usize) -> bool,
     ) -> Vec<Suspicion> {
-        let (lines, changed) = (self.reach.coverage().lines(), touched.affected_lines());
+        let (lines, changed) = (self.reach.coverage().lines(), touched.changed_lines());
         let row = |place: usize| self.reach.lines(self.tests[place]);
-        let whole = touched.whole_files();
-        let files = |place: usize| {
-            Bits::from_iter(row(place).within(&whole).iter().map(|column| lines.file_of(column)))
+        let (whole, affected) = (touched.whole_files(), touched.affected_lines());
+        let files_in = |place: usize, mask: &Mask| {
+            Bits::from_iter(row(place).within(mask).iter().map(|column| lines.file_of(column)))
         };
         let own = |place: usize| Bits::from_iter(is_own_file_changed(place).then_some(0));
+        // Any test may use such code, and those that run its file are likelier to.
+        let anywhere = touched.edited_outside().next().map(|_| self.reach.coverage().files().len());
+        let outside = |place: usize| match anywhere {
+            Some(anywhere) => files_in(place, &affected).iter().chain([anywhere]).collect(),
+            None => Bits::default(),
+        };
         let kinds = [
             (Evidence::Lines, self.best_scores(|place| row(place).within(&changed))),
+            (Evidence::Outside, self.best_scores(outside)),
             (Evidence::OwnFile, self.best_scores(own)),
-            (Evidence::File, self.best_scores(files)),
+            (Evidence::File, self.best_scores(|place| files_in(place, &whole))),
         ];
         let strongest = |at: usize| {
             let found = kinds.iter().filter_map(|(evidence, scores)| {

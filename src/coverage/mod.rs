@@ -8,6 +8,7 @@ mod paths;
 mod reach;
 mod read;
 pub mod techniques;
+mod touched;
 
 use std::path::PathBuf;
 
@@ -16,8 +17,9 @@ pub use blame::{Evidence, Suspicion, Verdicts};
 pub use motsd::{Candidate, Objective, Objectives, Tradeoff, pareto_front};
 pub use names::match_tests;
 pub use paths::locate;
-pub use reach::{Reach, Recall, Shelf, Touched};
+pub use reach::{Reach, Recall, Shelf};
 pub use read::{Points, Reading, read, read_faults};
+pub use touched::Touched;
 
 use crate::files::FileError;
 

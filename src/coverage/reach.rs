@@ -1,15 +1,11 @@
-//! What each of a history's tests reaches of the code, and of a build's change.
+//! What each of a history's tests reaches of the code.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::{locate, match_tests};
-use crate::history::{Change, ChangedFile, FileStatus, Names, Recalled, Snapshot, TestId};
-use crate::matrix::{Bits, Coverage, Mask, Matrix};
-
-/// The SAP HANA study pads a change by so many lines each way.
-const PADDING: u32 = 10;
+use super::{Touched, match_tests};
+use crate::history::{Change, Names, Recalled, Snapshot, TestId};
+use crate::matrix::{Bits, Coverage, Matrix};
 
 /// Keeps the coverage that was used last, tied to one history's names.
 pub struct Shelf<'a> {
@@ -38,15 +34,6 @@ struct Rows {
     is_case: bool,
     /// The lines and the methods of a suite that has several rows.
     unions: [OnceLock<Bits>; 2],
-}
-
-/// The part of the coverage that a change touches.
-pub struct Touched<'a> {
-    lines: &'a Matrix,
-    /// Each file's place, and its changed lines if they are known.
-    files: Vec<(usize, Option<Vec<Range<u32>>>)>,
-    /// The changed files that the coverage lacks.
-    pub unmeasured: Vec<&'a ChangedFile>,
 }
 
 impl<'a> Shelf<'a> {
@@ -112,6 +99,11 @@ impl Reach {
         self.knows(test) && self.tests[test.index()].is_case
     }
 
+    /// Whether it failed while it was measured, and so may have stopped short.
+    pub fn was_cut_short(&self, test: TestId) -> bool {
+        self.tests[test.index()].places.iter().any(|&row| self.coverage.has_failed(row))
+    }
+
     /// Empty for a test that it does not know.
     pub fn lines(&self, test: TestId) -> &Bits {
         self.row(test, self.coverage.lines(), 0)
@@ -132,87 +124,6 @@ impl Reach {
 
     /// The old side of `change` must be the code that was measured.
     pub fn touched<'a>(&'a self, change: &'a Change) -> Touched<'a> {
-        let (known, lines) = (self.coverage.files(), self.coverage.lines());
-        let paths = Vec::from_iter(change.files.iter().map(|file| file.path_before().to_owned()));
-        // With no repository at hand, the changed paths are all that there is to match.
-        let located = (!self.coverage.is_rooted()).then(|| {
-            let found = locate(known, &paths).into_iter().zip(0..);
-            let mut found = Vec::from_iter(found.filter_map(|(path, place)| Some((path?, place))));
-            found.sort_unstable();
-            found
-        });
-        let place_of = |path: &String| match &located {
-            Some(found) => Some(found[found.binary_search_by_key(&&**path, |own| own.0).ok()?].1),
-            None => known.binary_search(path).ok(),
-        };
-        let mut touched = Touched { lines, files: Vec::new(), unmeasured: Vec::new() };
-        for (file, path) in change.files.iter().zip(&paths) {
-            let hunks = file.hunks.as_ref();
-            let changed = hunks.map(|hunks| hunks.iter().map(|hunk| hunk.old_range()).collect());
-            match place_of(path).filter(|_| file.status != Some(FileStatus::Added)) {
-                Some(place) => touched.files.push((place, changed)),
-                None => touched.unmeasured.push(file),
-            }
-        }
-        touched
-    }
-}
-
-impl Touched<'_> {
-    /// Their places in the coverage.
-    pub fn files(&self) -> impl Iterator<Item = usize> {
-        self.files.iter().map(|&(file, _)| file)
-    }
-
-    /// Every line of the changed files.
-    pub fn whole_files(&self) -> Mask {
-        Mask::of(self.lines.width(), self.files().flat_map(|file| self.lines.columns_of(file)))
-    }
-
-    /// The changed lines. Where none can run, as with an insertion, the nearest that can on each side.
-    pub fn changed_lines(&self) -> Mask {
-        self.mask(|file, lines| self.at_or_beside(file, lines))
-    }
-
-    /// The lines that are changed, or near to one that is.
-    pub fn padded_lines(&self) -> Mask {
-        self.mask(|file, Range { start, end }| {
-            self.lines.columns_in(file, start.saturating_sub(PADDING)..end.saturating_add(PADDING))
-        })
-    }
-
-    /// The changed lines and, for a change to code that ran outside the tests, its whole file: a
-    /// constant or a signature is run at import, and used later.
-    pub fn affected_lines(&self) -> Mask {
-        let outside = Mask::of(self.lines.width(), self.lines.outside().iter());
-        self.mask(|file, lines| {
-            let (mut own, near) =
-                (self.lines.columns_in(file, lines.clone()), self.at_or_beside(file, lines));
-            let is_outside = |column| outside.contains(column);
-            let is_wide =
-                if own.is_empty() { near.clone().all(is_outside) } else { own.any(is_outside) };
-            if is_wide { self.lines.columns_of(file) } else { near }
-        })
-    }
-
-    fn at_or_beside(&self, file: usize, lines: &Range<u32>) -> Range<usize> {
-        let (own, all) = (self.lines.columns_in(file, lines.clone()), self.lines.columns_of(file));
-        match own.is_empty() {
-            true => all.start.max(own.start.saturating_sub(1))..all.end.min(own.end + 1),
-            false => own,
-        }
-    }
-
-    /// A file whose changed lines are unknown counts whole.
-    fn mask(&self, columns: impl Fn(usize, &Range<u32>) -> Range<usize>) -> Mask {
-        let mut ranges = Vec::new();
-        for (file, changed) in &self.files {
-            match changed {
-                Some(changed) => ranges.extend(changed.iter().map(|lines| columns(*file, lines))),
-                None => ranges.push(self.lines.columns_of(*file)),
-            }
-        }
-        ranges.dedup();
-        Mask::of(self.lines.width(), ranges.into_iter().flatten())
+        Touched::new(&self.coverage, change)
     }
 }

@@ -20,8 +20,8 @@ pub use tracker::Tracker;
 
 use jiff::Timestamp;
 
-use crate::coverage::{Recall, Shelf};
-use crate::history::{Change, Names, Recalled, TestId};
+use crate::coverage::{Reach, Recall, Shelf};
+use crate::history::{Change, ChangedFile, Names, Recalled, TestId};
 
 /// In the order of [`FEATURES`]. NaN stands for null.
 pub type Row = [f64; FEATURES.len()];
@@ -57,28 +57,24 @@ impl<'a> Lookups<'a> {
     }
 }
 
-impl Circumstances<'_> {
+impl<'a> Circumstances<'a> {
+    /// For each test, its own file if that is in the change. None if the change is unknown.
+    pub fn own_files(&self, tests: &[TestId]) -> Option<Vec<Option<&'a ChangedFile>>> {
+        Some(nearness::own_files(tests, &self.change?.files, self.spellings))
+    }
+
     /// For each test, whether the change adds or edits it. That is taken to be so of all the tests
-    /// in a changed file, unless the coverage has that file's own lines. None if the change is unknown.
-    pub fn changed_tests(&self, tests: &[TestId]) -> Option<Vec<bool>> {
-        let in_files_of = |change: &Change| {
-            let each = Nearness::of_each(tests, change, self.spellings).into_iter();
-            Vec::from_iter(each.map(|near| near.is_some_and(|near| near.is_own_file_changed)))
+    /// in a changed file, unless the coverage has that file's own lines.
+    pub fn changed_tests(&self, tests: &[TestId], reach: &Reach) -> Option<Vec<bool>> {
+        let (own_files, touched) = (self.own_files(tests)?, reach.touched(self.coverage?.change?));
+        let affected = touched.affected_lines();
+        let is_changed = |(&test, own): (&TestId, Option<&ChangedFile>)| {
+            own.is_some_and(|own| {
+                !touched.is_measured(&own.path)
+                    || !reach.knows_case(test)
+                    || reach.lines(test).meets(&affected)
+            })
         };
-        let mut is_changed = in_files_of(self.change?);
-        let recall = self.coverage.filter(|_| is_changed.contains(&true));
-        if let Some((reach, change)) = recall.and_then(|recall| recall.fetch().zip(recall.change)) {
-            let touched = reach.touched(change);
-            let files = touched.unmeasured.iter().map(|&file| file.clone()).collect();
-            let (unmeasured, affected) =
-                (in_files_of(&Change { base: None, files }), touched.affected_lines());
-            for ((is_changed, &test), is_unmeasured) in
-                is_changed.iter_mut().zip(tests).zip(unmeasured)
-            {
-                *is_changed &=
-                    is_unmeasured || !reach.knows_case(test) || reach.lines(test).meets(&affected);
-            }
-        }
-        Some(is_changed)
+        Some(tests.iter().zip(own_files).map(is_changed).collect())
     }
 }

@@ -28,14 +28,10 @@ impl Nearness {
         let (mut words, mut own_files, mut tree) =
             (Vec::new(), TestFiles::default(), Tree::default());
         for file in &change.files {
-            let mut path = Spelling::of(&file.path);
+            let (mut path, stem) = without_extension(file);
             words.append(&mut path.words);
-            let name = file.path.rsplit('/').next().unwrap_or_default();
-            let count = |text: &str| Spelling::of(text).parts.len();
-            let extension = name.rsplit_once('.').map_or(0, |(_, extension)| count(extension));
-            let parts = &path.parts[..path.parts.len() - extension];
-            own_files.add(file, parts, count(name) - extension);
-            tree.add(parts);
+            own_files.add(file, &path.parts, stem);
+            tree.add(&path.parts);
         }
         words.sort_unstable();
         let names = Vec::from_iter(tests.iter().map(|&test| spellings.of(test)));
@@ -52,6 +48,34 @@ impl Nearness {
         };
         names.iter().map(|name| name.map(nearness)).collect()
     }
+}
+
+/// For each test, the one among `files` that holds it.
+pub(super) fn own_files<'a>(
+    tests: &[TestId],
+    files: &'a [ChangedFile],
+    spellings: &Spellings<'_>,
+) -> Vec<Option<&'a ChangedFile>> {
+    let mut own_files = TestFiles::default();
+    for file in files {
+        let (path, stem) = without_extension(file);
+        own_files.add(file, &path.parts, stem);
+    }
+    // Most changes have no such file, and spelling the names takes time.
+    let find = |&test: &TestId| {
+        own_files.lengths.first().and_then(|_| own_files.find(&spellings.of(test)?.parts))
+    };
+    tests.iter().map(find).collect()
+}
+
+/// Only its parts lack the extension. Also gives how many of them are the file's own name.
+fn without_extension(file: &ChangedFile) -> (Spelling, usize) {
+    let (mut path, name) =
+        (Spelling::of(&file.path), file.path.rsplit('/').next().unwrap_or_default());
+    let count = |text: &str| Spelling::of(text).parts.len();
+    let extension = name.rsplit_once('.').map_or(0, |(_, extension)| count(extension));
+    path.parts.truncate(path.parts.len() - extension);
+    (path, count(name) - extension)
 }
 
 /// TF-IDF as scikit-learn has it by default. The documents are the names and the change, and each is

@@ -142,7 +142,8 @@ impl Builder {
         let place = |path: &String| files.partition_point(|other| other < path) as u32;
         let places = Vec::from_iter(self.files.names.iter().map(place));
         let (lines, methods) = (self.lines.finish(&places), self.methods.finish(&places));
-        Coverage { tests: self.tests.names, files, is_rooted: self.is_rooted, lines, methods }
+        let (tests, failed) = (self.tests.names, Default::default());
+        Coverage { tests, failed, files, is_rooted: self.is_rooted, lines, methods }
     }
 }
 

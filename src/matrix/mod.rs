@@ -4,6 +4,7 @@ mod bits;
 mod builder;
 mod packed;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub use bits::{Bits, Mask};
@@ -14,6 +15,8 @@ pub use builder::{Builder, FileId, Hit};
 pub struct Coverage {
     /// In the order in which the report first names them.
     tests: Vec<String>,
+    /// The places of those that failed in that run.
+    failed: BTreeSet<usize>,
     /// Sorted.
     files: Vec<String>,
     /// Whether those are paths from the repository's root.
@@ -38,6 +41,14 @@ pub struct Matrix {
 impl Coverage {
     pub fn tests(&self) -> &[String] {
         &self.tests
+    }
+
+    pub fn has_failed(&self, test: usize) -> bool {
+        self.failed.contains(&test)
+    }
+
+    pub fn mark_failed(&mut self, tests: impl IntoIterator<Item = usize>) {
+        self.failed.extend(tests);
     }
 
     pub fn files(&self) -> &[String] {
@@ -68,8 +79,14 @@ impl Coverage {
             return parts.remove(0);
         }
         let (mut builder, is_rooted) = (Builder::default(), parts.iter().all(Self::is_rooted));
-        parts.into_iter().for_each(|part| builder.absorb(&part));
-        Self { is_rooted, ..builder.finish() }
+        let mut failed = BTreeSet::new();
+        for part in parts {
+            builder.absorb(&part);
+            failed.extend(
+                part.failed.iter().filter_map(|&test| Some(builder.test(part.tests.get(test)?))),
+            );
+        }
+        Self { is_rooted, failed, ..builder.finish() }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The columns are packed in bands, so that a change needs only its own files unpacked.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ const BAND: usize = BAND_WORDS * WORD;
 #[derive(Serialize, Deserialize)]
 struct Packed<B> {
     tests: Vec<String>,
+    failed: BTreeSet<usize>,
     files: Vec<String>,
     is_rooted: bool,
     lines: PackedMatrix<B>,
@@ -41,15 +43,15 @@ struct Band<B> {
 
 impl Coverage {
     pub fn pack(&self) -> io::Result<Vec<u8>> {
-        let (tests, files) = (self.tests.clone(), self.files.clone());
+        let (tests, failed, files) = (self.tests.clone(), self.failed.clone(), self.files.clone());
         let (lines, methods) = (self.lines.pack()?, self.methods.pack()?);
-        let packed = Packed { tests, files, is_rooted: self.is_rooted, lines, methods };
+        let packed = Packed { tests, failed, files, is_rooted: self.is_rooted, lines, methods };
         postcard::to_stdvec(&packed).map_err(io::Error::other)
     }
 
     /// None unless the bytes are sound. With `only`, the hits in other files may be left out.
     pub fn unpack(bytes: &[u8], only: Option<&[&str]>) -> Option<Self> {
-        let Packed::<&[u8]> { tests, files, is_rooted, lines, methods } =
+        let Packed::<&[u8]> { tests, failed, files, is_rooted, lines, methods } =
             postcard::from_bytes(bytes).ok()?;
         let place = |path: &&str| files.binary_search_by(|known| known.as_str().cmp(path)).ok();
         let wanted = match only.filter(|_| is_rooted) {
@@ -60,7 +62,7 @@ impl Coverage {
             (matrix.ends.len() == files.len()).then(|| matrix.unpack(tests.len(), &wanted))?
         };
         let (lines, methods) = (unpack(lines)?, unpack(methods)?);
-        Some(Self { tests, files, is_rooted, lines, methods })
+        Some(Self { tests, failed, files, is_rooted, lines, methods })
     }
 }
 

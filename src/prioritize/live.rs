@@ -8,10 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::agent::{Agent, SavedAgent};
 use super::strategy::fold;
 use super::view::Occasion;
-use super::{
-    Assessment, Branch, Fallback, Policy, Scope, Seed, Selection, Selector, Strategy, Timeline,
-    dice,
-};
+use super::{Assessment, Branch, Picked, Policy, Scope, Seed, Selector, Strategy, Timeline, dice};
 use crate::features::Lookups;
 use crate::history::{
     Change, CurrentTests, History, Names, Recalled, Renumber, Renumbering, TestId, VariantId,
@@ -158,11 +155,7 @@ impl Learned {
     }
 
     /// The job's tests, sorted, and what the selector picks of them.
-    pub fn select(
-        &self,
-        job: &NextJob<'_>,
-        selector: &Selector,
-    ) -> (Vec<TestId>, Result<Selection, Fallback>) {
+    pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, Picked) {
         let (tests, lookups) = (job.tests(), Lookups::new(&self.names));
         let candidates =
             self.agent(job).candidates(&tests, job.occasion(&lookups), &self.name_hashes);

@@ -25,7 +25,7 @@ pub use memory::Memory;
 use memory::PerTest;
 pub use policies::auto;
 pub use policy::{DEFAULT_POLICY, Policy, catalogue};
-pub use selection::{Fallback, Pick, Selection, Selector};
+pub use selection::{Fallback, Pick, Picked, Selection, Selector};
 pub use strategy::{Scope, Strategy, Turn, play, play_selector};
 pub use timeline::{Answer, Cycle, Extent, Timeline};
 pub use view::{Branch, Candidates, Outcome, Outcomes, Ran, VariantOutcomes};

@@ -2,13 +2,22 @@
 
 use std::path::Path;
 
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Candidates;
 use crate::coverage::{Activity, Candidate, Objectives, Reach, Touched, Tradeoff, pareto_front};
-use crate::history::{ChangedFile, FileStatus, TestId};
+use crate::history::{Change, ChangedFile, FileStatus};
 use crate::matrix::Mask;
+use crate::store::DEFAULT_FOLDER;
+
+/// Files that tests seldom read.
+const PROSE_ENDINGS: [&str; 8] = ["md", "rst", "adoc", "markdown", "png", "jpg", "gif", "svg"];
+const PROSE_NAMES: [&str; 7] =
+    ["README", "LICENSE", "COPYING", "CHANGELOG", "CHANGES", "AUTHORS", "NOTICE"];
+/// pytest applies it to every test below it, with no line of theirs to show that.
+const SHARED_SETUP: &str = "conftest.py";
 
 pub struct Selector {
     pub objectives: Objectives,
@@ -23,15 +32,19 @@ pub struct Selection {
     pub picks: Vec<Option<Pick>>,
     /// The preferred subset first.
     pub front: Vec<Tradeoff<usize>>,
-    /// The changed paths that no test is known to cover.
-    pub uncovered: Vec<String>,
+    /// The paths of changed code that ran outside the tests, and which any test may use unseen.
+    pub edited_outside: Vec<String>,
 }
+
+/// With the changed path that is to blame, if one is.
+pub type Picked = Result<Selection, (Fallback, Option<String>)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pick {
     StillFailing,
     ChangedTest,
     UnknownToCoverage,
+    FailedWhenMeasured,
     RunsChangedLine,
     RunsChangedFile,
 }
@@ -54,6 +67,7 @@ impl Pick {
             Self::StillFailing => "it failed its last run",
             Self::ChangedTest => "its own file changed",
             Self::UnknownToCoverage => "the coverage lacks it",
+            Self::FailedWhenMeasured => "it failed when it was measured",
             Self::RunsChangedLine => "it runs a changed line",
             Self::RunsChangedFile => "it runs a changed file",
         }
@@ -68,43 +82,30 @@ impl Fallback {
             Self::OtherTests => "the coverage has none of the tests",
             Self::NoCodeChanged => "no code changed",
             Self::OnlyNewFiles => "the changed code is all in files newer than the coverage",
-            Self::NotCovered => "no test covers the changed files",
-        }
-    }
-
-    /// Code is what is named as the measured files are.
-    fn of(touched: &Touched<'_>, reach: &Reach) -> Self {
-        let kinds = reach.coverage().files().iter().map(|path| Path::new(path).extension());
-        let kinds = foldhash::HashSet::from_iter(kinds.flatten());
-        let is_code = |file: &&&ChangedFile| {
-            Path::new(&file.path).extension().is_some_and(|e| kinds.contains(e))
-        };
-        let code = Vec::from_iter(touched.unmeasured.iter().filter(is_code));
-        match touched.files().next() {
-            None if code.is_empty() => Self::NoCodeChanged,
-            None if code.iter().all(|file| file.status == Some(FileStatus::Added)) => {
-                Self::OnlyNewFiles
-            }
-            _ => Self::NotCovered,
+            Self::NotCovered => "coverage does not show which tests use a changed file",
         }
     }
 }
 
 impl Selector {
-    pub(super) fn select(&self, candidates: &Candidates<'_>) -> Result<Selection, Fallback> {
+    pub(super) fn select(&self, candidates: &Candidates<'_>) -> Picked {
         let (tests, circumstances) = (candidates.tests(), candidates.circumstances());
-        let recall = circumstances.coverage.ok_or(Fallback::NoCoverage)?;
-        let change = recall.change.ok_or(Fallback::UnknownChange)?;
-        let reach = &recall.fetch().ok_or(Fallback::NoCoverage)?;
+        let recall = circumstances.coverage.ok_or((Fallback::NoCoverage, None))?;
+        let (change, carried) =
+            circumstances.change.zip(recall.change).ok_or((Fallback::UnknownChange, None))?;
+        let reach = &recall.fetch().ok_or((Fallback::NoCoverage, None))?;
         if !tests.iter().any(|&test| reach.knows(test)) {
-            return Err(Fallback::OtherTests);
+            return Err((Fallback::OtherTests, None));
         }
-        let touched = &reach.touched(change);
+        let touched = &reach.touched(carried);
         let (whole, affected) = (touched.whole_files(), touched.affected_lines());
         let places =
             Vec::from_iter((0..tests.len()).filter(|&at| reach.lines(tests[at]).meets(&whole)));
         if places.is_empty() {
-            return Err(Fallback::of(touched, reach));
+            return Err(why_none(carried, reach));
+        }
+        if let Some(file) = unaccounted(change, candidates, reach, touched) {
+            return Err((Fallback::NotCovered, Some(file.path.clone())));
         }
         let describe = |&place: &usize| Candidate {
             runs_changed_line: reach.lines(tests[place]).meets(&affected),
@@ -125,7 +126,8 @@ impl Selector {
             });
         }
         front.iter_mut().flat_map(|subset| &mut subset.tests).for_each(|at| *at = places[*at]);
-        Ok(Selection { picks, front, uncovered: uncovered(tests, reach, touched) })
+        let edited_outside = touched.edited_outside().map(|file| file.path.clone()).collect();
+        Ok(Selection { picks, front, edited_outside })
     }
 }
 
@@ -133,26 +135,57 @@ impl Selector {
 /// would make a broken build pass.
 fn required(candidates: &Candidates<'_>, reach: &Reach) -> Vec<Option<Pick>> {
     let tests = candidates.tests();
-    let is_changed = candidates.circumstances().changed_tests(tests);
+    let is_changed = candidates.circumstances().changed_tests(tests, reach);
     let pick = |place: usize| match is_changed.as_ref().is_some_and(|each| each[place]) {
         _ if candidates.past_failures(place).in_last_run => Some(Pick::StillFailing),
         true => Some(Pick::ChangedTest),
+        false if reach.was_cut_short(tests[place]) => Some(Pick::FailedWhenMeasured),
         false => (!reach.knows(tests[place])).then_some(Pick::UnknownToCoverage),
     };
     (0..tests.len()).map(pick).collect()
 }
 
-fn uncovered(tests: &[TestId], reach: &Reach, touched: &Touched<'_>) -> Vec<String> {
-    let (paths, lines) = (reach.coverage().files(), reach.coverage().lines());
-    let mut covered = Mask::new(lines.width());
-    tests.iter().for_each(|&test| _ = covered.add(reach.lines(test)));
-    let idle =
-        touched.files().filter(|&file| !lines.columns_of(file).any(|line| covered.contains(line)));
-    touched
-        .unmeasured
-        .iter()
-        .map(|file| &file.path)
-        .chain(idle.map(|file| &paths[file]))
-        .cloned()
-        .collect()
+/// Of a change that no test covers. Code is what is named as the measured files are.
+fn why_none(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
+    let kinds = HashSet::from_iter(
+        reach.coverage().files().iter().filter_map(|path| Path::new(path).extension()),
+    );
+    let is_code = |file: &&ChangedFile| {
+        Path::new(&file.path).extension().is_some_and(|kind| kinds.contains(kind))
+    };
+    let mut code = carried.files.iter().filter(is_code).peekable();
+    match (code.peek().is_some(), code.find(|file| file.status != Some(FileStatus::Added))) {
+        (false, _) => (Fallback::NoCodeChanged, None),
+        (true, None) => (Fallback::OnlyNewFiles, None),
+        (true, Some(old)) => (Fallback::NotCovered, Some(old.path.clone())),
+    }
+}
+
+/// A changed file that tests may use with no trace in the coverage: data, a build file, code that was
+/// not measured, or a module of constants. A new file is used only through another that changed.
+fn unaccounted<'a>(
+    change: &'a Change,
+    candidates: &Candidates<'_>,
+    reach: &Reach,
+    touched: &Touched<'_>,
+) -> Option<&'a ChangedFile> {
+    let own_files = candidates.circumstances().own_files(candidates.tests())?;
+    let own_files = HashSet::from_iter(own_files.into_iter().flatten().map(|file| &file.path));
+    let mut covered = Mask::new(reach.coverage().lines().width());
+    candidates.tests().iter().for_each(|&test| _ = covered.add(reach.lines(test)));
+    change.files.iter().find(|file| {
+        let name = file.path.rsplit('/').next().unwrap_or_default();
+        let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+        let is_prose =
+            PROSE_NAMES.contains(&stem) || PROSE_ENDINGS.contains(&&*ending.to_lowercase());
+        let is_traced = touched.lines_of(&file.path).is_some_and(|mut lines| {
+            lines.clone().any(|line| covered.contains(line))
+                || !lines.any(|line| touched.ran_outside(line))
+        });
+        let is_new = file.status == Some(FileStatus::Added);
+        // What a run leaves behind is often committed by mistake.
+        let is_output = ending == "pyc" || file.path.contains(DEFAULT_FOLDER);
+        name == SHARED_SETUP
+            || !(is_traced || is_new || is_output || is_prose || own_files.contains(&file.path))
+    })
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, Terms};
 use super::view::Played;
-use super::{Cycle, Fallback, PerTest, Policy, Seed, Selection, Selector, Timeline};
+use super::{Cycle, PerTest, Picked, Policy, Seed, Selector, Timeline};
 use crate::history::{History, VariantId};
 use crate::score::{Allowance, Execution};
 
@@ -73,7 +73,7 @@ pub struct Turn<'a> {
     pub ran: &'a [bool],
     /// Time that the agent spent ranking and learning.
     pub took: Duration,
-    selection: Option<&'a Result<Selection, Fallback>>,
+    selection: Option<&'a Picked>,
 }
 
 impl Turn<'_> {
@@ -103,7 +103,7 @@ pub fn play_selector(
     scope: Scope,
     selector: &Selector,
     seed: Seed,
-    mut show: impl FnMut(VariantId, &Result<Selection, Fallback>),
+    mut show: impl FnMut(VariantId, &Picked),
 ) {
     let everything = Allowance::default();
     let terms = Terms { selector: Some(selector), ..timeline.terms(&everything, true) };

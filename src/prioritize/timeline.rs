@@ -154,6 +154,11 @@ impl<'h> Timeline<'h> {
 }
 
 impl Cycle {
+    /// Whether the real job's budget or selection left tests out.
+    pub fn is_subset(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+
     pub fn has_scored_faults(&self) -> bool {
         self.answers.iter().any(|answer| answer.scored_faults() > 0)
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dice::{self, Dice};
 use super::failures::Failures;
-use super::{Answer, Cycle, Extent, Fallback, PastFailures, Selection};
+use super::{Answer, Cycle, Extent, PastFailures, Picked};
 use crate::features::Circumstances;
 use crate::history::{TestId, VariantId};
 use crate::score::Allowance;
@@ -137,7 +137,7 @@ pub(super) struct Played<'a> {
     /// For each step of the order, whether that test ran.
     pub(super) ran: Vec<bool>,
     /// What a selector would have run, if one was asked.
-    pub(super) selection: Option<Result<Selection, Fallback>>,
+    pub(super) selection: Option<Picked>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

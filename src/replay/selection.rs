@@ -36,6 +36,8 @@ pub struct SelectionScores {
     pub failing_builds: usize,
     /// The other builds, by the reason why every test would have run.
     pub fallbacks: BTreeMap<Fallback, usize>,
+    /// The builds that are left out since they ran only some tests, which hides what a selection misses.
+    pub subset_builds: usize,
     /// The share of a build's failing tests that is selected.
     pub recall: Option<Summary>,
     /// The same, pooled over builds.
@@ -65,6 +67,7 @@ struct Run<'a> {
     /// For each test of each job that has an answer, whether it is selected.
     picks: Vec<(&'a Cycle, Vec<bool>)>,
     fallbacks: BTreeMap<Fallback, usize>,
+    subsets: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +85,7 @@ struct Outcome {
     builds: usize,
     failing_builds: usize,
     fallbacks: BTreeMap<Fallback, usize>,
+    subsets: usize,
     /// For each way.
     measures: Vec<Measures>,
 }
@@ -124,7 +128,8 @@ pub fn replay_selections(
         };
         let runs: Vec<Vec<Outcome>> = (0..plan.runs).into_par_iter().map(play).collect();
         for variant in history.variants() {
-            let Outcome { builds, failing_builds, fallbacks, .. } = &runs[0][variant.index()];
+            let Outcome { builds, failing_builds, fallbacks, subsets, .. } =
+                &runs[0][variant.index()];
             lines.extend(ways.iter().enumerate().map(|(row, way)| {
                 let summary = |value: fn(&Measures) -> Option<f64>| {
                     Summary::of(
@@ -144,6 +149,7 @@ pub fn replay_selections(
                     builds: *builds,
                     failing_builds: *failing_builds,
                     fallbacks: fallbacks.clone(),
+                    subset_builds: *subsets,
                     recall: summary(|own| own.found.value(Metric::Recall)),
                     micro_recall: summary(|own| own.found.value(Metric::MicroRecall)),
                     any_found: summary(|own| own.found.value(Metric::AnyFound)),
@@ -186,13 +192,15 @@ fn play<'a>(
     let mut runs = Vec::from_iter(timeline.history().variants().map(|_| Run::default()));
     for scope in strategy.scopes(timeline.history()) {
         play_selector(timeline, scope, selector, seed, |variant: VariantId, selection| {
-            let Run { picks, fallbacks } = &mut runs[variant.index()];
-            let cycle = &timeline.cycles(variant)[picks.len() + fallbacks.values().sum::<usize>()];
+            let Run { picks, fallbacks, subsets } = &mut runs[variant.index()];
+            let cycle = &timeline.cycles(variant)
+                [picks.len() + fallbacks.values().sum::<usize>() + *subsets];
             match selection {
+                _ if cycle.is_subset() => *subsets += 1,
                 Ok(selection) => {
                     picks.push((cycle, selection.picks.iter().map(Option::is_some).collect()))
                 }
-                Err(fallback) => *fallbacks.entry(*fallback).or_default() += 1,
+                Err((fallback, _)) => *fallbacks.entry(*fallback).or_default() += 1,
             }
         });
     }
@@ -218,6 +226,7 @@ impl<'a> Run<'a> {
                 .count(),
             measures: ways.iter().map(measure).collect(),
             fallbacks: self.fallbacks,
+            subsets: self.subsets,
         }
     }
 
@@ -244,7 +253,7 @@ impl<'a> Run<'a> {
             places.into_iter().take(count).for_each(|place| picks[place] = true);
             (cycle, picks)
         };
-        Self { picks: self.picks.iter().map(pick).collect(), fallbacks: BTreeMap::new() }
+        Self { picks: self.picks.iter().map(pick).collect(), ..Self::default() }
     }
 
     /// The filter narrows which failures count, and not what the selections cost.

@@ -61,6 +61,10 @@ fn table(lines: &[&SelectionScores]) -> String {
     let variant = variant.as_ref().map(|name| format!(", {}", harmless(name))).unwrap_or_default();
     let full =
         full_seconds.map(|full| format!("All of a build's tests take {}.\n", duration(full.mean)));
+    let subsets = Some(lines[0].subset_builds).filter(|&count| count > 0);
+    let subsets = subsets.map(|count| {
+        format!("Left out, since only some tests ran: {}.\n", counted(count, "build"))
+    });
     let fallbacks = fallbacks.iter().map(|(fallback, count)| {
         format!(
             "Left out, since every test would run: {} where {}.\n",
@@ -72,6 +76,6 @@ fn table(lines: &[&SelectionScores]) -> String {
         "{dataset}{variant}: {} with a selection ({failing_builds} failing), {}\n{grid}{}",
         counted(*builds, "build"),
         counted(*runs as usize, "run"),
-        String::from_iter(full.into_iter().chain(fallbacks)),
+        String::from_iter(full.into_iter().chain(fallbacks).chain(subsets)),
     )
 }

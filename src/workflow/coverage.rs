@@ -14,6 +14,7 @@ use crate::history::{History, Snapshot, Test};
 use crate::matrix::Coverage;
 use crate::progress::Progress;
 use crate::report::counted;
+use crate::store::DEFAULT_FOLDER;
 
 /// What `stats --coverage --json` prints.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -113,8 +114,10 @@ pub(super) fn count_known(coverage: &Coverage, tests: &[&Test]) -> Result<String
 /// Gives the files their paths in a commit, and drops the others, unless there are no such files.
 pub(super) fn root(reading: &mut Reading, repo: &Repo, commit: Commit) -> Result<Rooted, Error> {
     let (own, tracked) = (reading.builder.files(), repo.paths(commit)?);
-    let paths = locate(own, &tracked);
-    let mut missing = own.iter().zip(&paths).filter(|(_, path)| path.is_none());
+    let paths = locate_from(repo, own, &tracked);
+    let is_missing =
+        |(own, path): &(&String, &Option<&str>)| path.is_none() && !own.contains(DEFAULT_FOLDER);
+    let mut missing = own.iter().zip(&paths).filter(is_missing);
     let rooted = Rooted {
         found: paths.iter().flatten().count(),
         missing: missing.next().map(|(first, _)| (first.clone(), 1 + missing.count())),
@@ -125,8 +128,24 @@ pub(super) fn root(reading: &mut Reading, repo: &Repo, commit: Commit) -> Result
     Ok(rooted)
 }
 
+pub(super) fn has_files_of(repo: &Repo, reading: &Reading) -> bool {
+    let own = reading.builder.files();
+    let tracked = || repo.head().and_then(|head| repo.paths(head)).unwrap_or_default();
+    own != [""] && locate_from(repo, own, &tracked()).iter().any(Option::is_some)
+}
+
+/// A project may lie in a folder of its repository, beside others whose paths are alike.
+fn locate_from<'a>(repo: &Repo, paths: &[String], tracked: &'a [String]) -> Vec<Option<&'a str>> {
+    let (folder, known) = (repo.folder(), foldhash::HashSet::from_iter(tracked));
+    let from_folder = |path: &String| {
+        let inside = format!("{folder}{}", path.replace('\\', "/").trim_start_matches("./"));
+        if known.contains(&inside) { inside } else { path.clone() }
+    };
+    locate(&Vec::from_iter(paths.iter().map(from_folder)), tracked)
+}
+
 impl Rooted {
-    pub(super) fn warning(&self) -> Option<String> {
+    pub(super) fn message(&self) -> Option<String> {
         let (first, count) = self.missing.as_ref()?;
         Some(match self.found {
             _ if first.is_empty() => {

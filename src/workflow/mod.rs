@@ -58,13 +58,19 @@ pub enum Error {
         "the store has no coverage from an ancestor of the build; keep some with `record --coverage`, or give --coverage"
     )]
     NoCoverage,
+    #[error(
+        "the change is unknown; run this in a checkout that reaches back to the coverage's commit, or give --repo and --base"
+    )]
+    NoChange,
     #[error("{0}; name each report or context after its test")]
     Strangers(String),
     #[error("the store has no {}; give the failing job's reports", .0.as_ref().map_or("build".to_owned(), |name| format!("build \"{name}\"")))]
     NoSuchBuild(Option<String>),
     #[error("no test results were found; name the runner's reports or its log")]
     NoResults,
-    #[error("the build has no commit that its base lacks; name an earlier one with --base")]
+    #[error(
+        "no commit is known to be new in the build; name the one before them with --base or, if the clone is shallow, fetch more of it"
+    )]
     NoCommits,
     #[error("this source does not say where its repository is; give --clone=URL, or --repo PATH")]
     NoCloneUrl,

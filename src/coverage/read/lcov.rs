@@ -11,7 +11,8 @@ pub(super) const FORMAT: Format = Format {
     advice: "capture after each test with `lcov --test-name NAME`, or give a folder with a tracefile \
              for each test, named after it",
     begins: |head| {
-        let first = head.text.lines().find(|line| !line.is_empty() && !line.starts_with('#'));
+        let first =
+            head.text.split(['\r', '\n']).find(|line| !line.is_empty() && !line.starts_with('#'));
         first.is_some_and(|line| line.starts_with("TN:") || line.starts_with("SF:"))
     },
     read,

@@ -13,7 +13,7 @@ pub(super) const FORMAT: Format = Format {
     name: "matrix",
     advice: "give a row for each test",
     begins: |head| {
-        let first = head.text.lines().next().unwrap_or_default();
+        let first = head.text.split(['\r', '\n']).next().unwrap_or_default();
         cells(first).next().is_some() && cells(first).all(|cell| cell.parse::<u64>().is_ok())
     },
     read,

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const LONGEST_LINE: u64 = 64 << 20;
@@ -12,7 +13,7 @@ pub(super) fn decoded(input: impl Read) -> impl BufRead {
     BufReader::with_capacity(64 << 10, text)
 }
 
-/// Shows each line trimmed.
+/// Shows each line trimmed, whichever ending it has.
 pub(super) fn each_line(
     input: impl Read,
     mut visit: impl FnMut(&str) -> Result<(), String>,
@@ -25,7 +26,14 @@ pub(super) fn each_line(
             Ok(length) if length as u64 == LONGEST_LINE => {
                 Err(format!("it is over {} MiB long", LONGEST_LINE >> 20))
             }
-            Ok(_) => visit(&encoding_rs::UTF_8.decode_without_bom_handling(line.trim_ascii()).0),
+            Ok(_) => {
+                let line = line.strip_suffix(b"\n").unwrap_or(&line);
+                let mut parts =
+                    line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r');
+                parts.try_for_each(|part| {
+                    visit(&UTF_8.decode_without_bom_handling(part.trim_ascii()).0)
+                })
+            }
             Err(cause) => Err(cause.to_string()),
         };
         outcome.map_err(|problem| format!("line {number}: {problem}"))?;

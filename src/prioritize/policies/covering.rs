@@ -142,7 +142,7 @@ impl Prioritizer for Covering {
         };
         let mut order = (self.technique)(&Job { candidates, reach: &reach });
         // Added and changed tests fail most, often before they reach a changed line.
-        if let Some(is_changed) = circumstances.changed_tests(candidates.tests()) {
+        if let Some(is_changed) = circumstances.changed_tests(candidates.tests(), &reach) {
             let is_new = |test| !reach.knows(test) && !self.past.is_known.get(test);
             order.sort_by_key(|&place| !is_changed[place] && !is_new(candidates.tests()[place]));
         }

@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::situation::Past;
 use super::{GivenCoverage, LiveJob};
-use crate::changes::{self, Bases, Commit, Repo, Step};
+use crate::changes::{Bases, Commit, Repo, Step, Untracked};
 use crate::coverage::{self, Reach, Suspicion, Verdicts};
 use crate::dataset::assemble::{self, Layout};
 use crate::features::Lookups;
-use crate::history::{Builder, History, Job, Snapshot, TestId};
+use crate::history::{Builder, Change, History, Job, Snapshot, TestId};
 use crate::progress::Progress;
 use crate::store::{BuildRecord, Store, is_store};
 use crate::workflow::coverage::{count_known, finish, root};
@@ -35,7 +35,8 @@ pub struct Blamed {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Suspect {
-    pub commit: String,
+    /// Null for the checkout's uncommitted edits.
+    pub commit: Option<String>,
     /// The first line of its message.
     pub subject: String,
     #[serde(flatten)]
@@ -66,14 +67,23 @@ impl Blame {
         if failing.is_empty() {
             return Ok(Vec::new());
         }
-        let (base, steps) = self.commits(&repo, head, &build, past)?;
-        let (measured, snapshot) = match past.filter(|_| self.coverage.paths.is_empty()) {
-            Some(past) => {
-                let (measured, files) =
-                    past.inherited(&repo, head, &build.name).ok_or(Error::NoCoverage)?;
-                (measured, past.store.read_coverage(&files, None)?)
-            }
-            None => self.read_given(&repo, base, progress)?,
+        let inherited = past.filter(|_| self.coverage.paths.is_empty());
+        let inherited = inherited
+            .map(|past| past.inherited(&repo, head, &build.name).ok_or(Error::NoCoverage))
+            .transpose()?;
+        let named = self.coverage.at.as_ref().map(|at| repo.find(at)).transpose()?;
+        let measured = inherited.as_ref().map(|&(commit, _)| commit).or(named);
+        // Tests leave files behind, and a stored build is of its commit alone.
+        let edits = (!self.files.is_empty())
+            .then(|| repo.working_change(head, Untracked::None))
+            .transpose()?;
+        let edits = edits.filter(|edits| !edits.files.is_empty());
+        let steps = self.commits((&repo, head), &build, past, measured)?;
+        let base = steps.first().map(|first| first.parent).or(edits.as_ref().map(|_| head));
+        let measured = measured.unwrap_or(base.ok_or(Error::NoCommits)?);
+        let snapshot = match past.zip(inherited) {
+            Some((past, (_, files))) => past.store.read_coverage(&files, None)?,
+            None => self.read_given(&repo, measured, progress)?,
         };
         let coverage = (snapshot.fetch)().ok_or(Error::NoCoverage)?;
         progress.note(
@@ -88,20 +98,30 @@ impl Blame {
             commits: Vec::new(),
         };
         let mut blamed = Vec::from_iter(failing.iter().map(unranked));
+        let mut weigh =
+            |commit: Option<Commit>, subject: &str, change: &Change, carried: &Change| {
+                let own_files = lookups.circumstances(None, Some(change), None).own_files(&tests);
+                let is_changed =
+                    |place: usize| own_files.as_ref().is_some_and(|each| each[place].is_some());
+                for (test, suspicion) in
+                    blamed.iter_mut().zip(verdicts.suspect(&reach.touched(carried), is_changed))
+                {
+                    let (commit, subject) =
+                        (commit.map(|commit| commit.to_string()), subject.to_owned());
+                    test.commits.push(Suspect { commit, subject, suspicion });
+                }
+            };
+        if let Some(edits) = &edits {
+            weigh(
+                None,
+                "uncommitted edits",
+                edits,
+                &repo.carry_working(edits, measured, Untracked::None)?,
+            );
+        }
         for Step { commit, parent, subject } in steps.into_iter().rev() {
             let change = repo.change(parent, commit)?;
-            let carried = repo.carry(&change, measured, commit)?;
-            let is_changed = lookups.circumstances(None, Some(&change), None).changed_tests(&tests);
-            let is_changed = |place: usize| is_changed.as_ref().is_some_and(|each| each[place]);
-            for (test, suspicion) in
-                blamed.iter_mut().zip(verdicts.suspect(&reach.touched(&carried), is_changed))
-            {
-                test.commits.push(Suspect {
-                    commit: commit.to_string(),
-                    subject: subject.clone(),
-                    suspicion,
-                });
-            }
+            weigh(Some(commit), &subject, &change, &repo.carry(&change, measured, commit)?);
         }
         blamed
             .iter_mut()
@@ -133,39 +153,38 @@ impl Blame {
         Ok(assemble::lone_job(results, &self.job.config)?)
     }
 
-    /// The base, and the commits since.
+    /// Those since the base that is named, else the last build, else the coverage's commit.
     fn commits(
         &self,
-        repo: &Repo,
-        head: Commit,
+        (repo, head): (&Repo, Commit),
         build: &BuildRecord,
         past: Option<Past<'_>>,
-    ) -> Result<(Commit, Vec<Step>), Error> {
+        measured: Option<Commit>,
+    ) -> Result<Vec<Step>, Error> {
         let named = self.job.checkout.as_ref().and_then(|checkout| checkout.base.as_ref());
         let named = named.map(|reference| repo.find(reference)).transpose()?;
         let mut bases = Bases::new(repo);
         // The job whose reports these are may have been recorded already.
         let earlier = Past::builds(past).filter(|earlier| earlier.commit != Some(head.to_string()));
         earlier.for_each(|earlier| bases.add(&earlier));
-        for base in named.into_iter().chain(bases.find(build, head)) {
+        for base in [named, bases.find(build, head), measured].into_iter().flatten() {
             let steps = repo.steps(base, head)?;
-            if let Some(first) = steps.first() {
-                return Ok((first.parent, steps));
+            if !steps.is_empty() {
+                return Ok(steps);
             }
         }
-        Err(named.map_or(changes::Error::NoBase.into(), |_| Error::NoCommits))
+        Ok(Vec::new())
     }
 
     fn read_given(
         &self,
         repo: &Repo,
-        base: Commit,
+        measured: Commit,
         progress: &dyn Progress,
-    ) -> Result<(Commit, Snapshot), Error> {
-        let measured = self.coverage.at.as_ref().map_or(Ok(base), |at| repo.find(at))?;
+    ) -> Result<Snapshot, Error> {
         let mut reading = coverage::read(&self.coverage.paths, progress)?;
-        root(&mut reading, repo, measured)?.warning().inspect(|warning| progress.note(warning));
-        Ok((measured, finish(reading)))
+        root(&mut reading, repo, measured)?.message().inspect(|message| progress.note(message));
+        Ok(finish(reading))
     }
 }
 

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use crate::changes::{Bases, Commit, Error, Repo};
-use crate::coverage::{Reading, locate};
 use crate::history::Change;
 use crate::report::counted;
 use crate::store::BuildRecord;
@@ -54,12 +53,6 @@ impl Checkout {
             },
         })
     }
-}
-
-pub(super) fn has_files_of(repo: &Repo, reading: &Reading) -> bool {
-    let own = reading.builder.files();
-    let tracked = || repo.head().and_then(|head| repo.paths(head)).unwrap_or_default();
-    own != [""] && locate(own, &tracked()).iter().any(Option::is_some)
 }
 
 /// Such as `3 files since 1a2b3c4`.

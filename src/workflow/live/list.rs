@@ -4,9 +4,7 @@ use foldhash::HashMap;
 
 use super::Step;
 use crate::history::{Builder, CurrentTests, Names, Test, TestId, Unordered, VariantId};
-use crate::prioritize::{
-    CoverageUse, Fallback, Learned, NextBuild, NextJob, Ranked, Selection, Selector,
-};
+use crate::prioritize::{CoverageUse, Learned, NextBuild, NextJob, Picked, Ranked, Selector};
 use crate::runners::Directory;
 use crate::score::Allowance;
 
@@ -78,7 +76,7 @@ impl List {
         learned: &Learned,
         (build, allowance): (NextBuild<'_>, &Allowance),
         selector: &Selector,
-    ) -> (Vec<TestId>, Result<Selection, Fallback>) {
+    ) -> (Vec<TestId>, Picked) {
         learned.select(
             &NextJob { variant: self.variant, build, allowance, groups: &self.groups },
             selector,

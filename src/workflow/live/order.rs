@@ -125,8 +125,11 @@ impl Order {
         let situation =
             Question { job, past, given, policy: usage, selects, strict: *strict }.answer()?;
         let is_lacking = usage == CoverageUse::Basis && situation.coverage.is_none();
-        if is_lacking && *strict {
+        if *strict && (is_lacking || selects && situation.coverage.is_none()) {
             return Err(Error::NoCoverage);
+        }
+        if *strict && selects && situation.change.is_none() {
+            return Err(Error::NoChange);
         }
         let lacking = is_lacking.then(|| {
             format!("{policy} puts the latest failures first, since {}", Error::NoCoverage)

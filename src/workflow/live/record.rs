@@ -8,16 +8,17 @@ use serde::Serialize;
 
 use super::checkpoints::Learner;
 use super::notes::Notes;
-use super::remember::remember;
+use super::remember::{Measured, remember};
 use super::settle::settle_change;
 use super::{Checkout, LiveJob, Remembered, checkout};
 use crate::changes::{self, Repo};
 use crate::coverage::{self, Reading};
-use crate::dataset::assemble::{Advice, Layout, Reason};
+use crate::dataset::assemble::{Advice, Layout, Reason, lone_job};
 use crate::extractors::{Extraction, Totals};
 use crate::prioritize::{Policy, Strategy};
 use crate::progress::Progress;
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
+use crate::workflow::coverage::has_files_of;
 use crate::workflow::{Error, extract};
 
 pub struct Record {
@@ -80,16 +81,19 @@ impl Record {
         let reading = (!self.coverage.is_empty()).then(read_coverage).transpose();
         let store = self.open_store()?;
         let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store);
-        let (record, is_subset) = self.archive(recorded, checkout.as_ref(), &store)?;
+        let (record, is_subset) = self.archive(&mut recorded, checkout.as_ref(), &store)?;
         outcome.shard = record.recording.as_ref().and_then(|recording| recording.shard.clone());
 
         let keep = |reading| {
+            let partial = is_subset || recorded.extractions.iter().any(|file| !file.complete);
+            let printed = recorded.extractions.into_iter().flat_map(|file| file.results);
+            let results = Some(&lone_job(printed.collect(), &self.job.config)?);
             remember(
                 reading,
-                (&record.build, is_subset),
+                Measured { build: &record.build, partial, results },
                 checkout.as_ref(),
                 &store,
-                &mut outcome.warnings,
+                progress,
             )
         };
         match reading.and_then(|reading| reading.map(keep).transpose()) {
@@ -113,7 +117,7 @@ impl Record {
         let is_its_code = |repo: &Repo| {
             let mut commits = known.iter().rev().filter_map(|record| record.commit.as_ref());
             commits.any(|id| repo.commit(id).is_some())
-                || reading.is_some_and(|reading| checkout::has_files_of(repo, reading))
+                || reading.is_some_and(|reading| has_files_of(repo, reading))
         };
         let is_of_use = reading.is_some() || !known.is_empty();
         self.job.checkout.clone().or_else(|| is_of_use.then(|| Checkout::here(is_its_code))?)
@@ -134,16 +138,15 @@ impl Record {
             self.job.build().map(|_| Notes::of(&store, &self.job).claim_subset()).transpose()?;
         let is_subset =
             self.partial || noted.is_some_and(|noted| noted.is_rest || !noted.deferred.is_empty());
-        let build = (&self.job.keys.build, is_subset);
-        outcome.coverage =
-            Some(remember(reading, build, checkout.as_ref(), &store, &mut outcome.warnings)?);
+        let measured = Measured { build: &self.job.keys.build, partial: is_subset, results: None };
+        outcome.coverage = Some(remember(reading, measured, checkout.as_ref(), &store, progress)?);
         Ok(())
     }
 
     /// Also says whether the job was meant to leave some tests to no other job.
     fn archive(
         &self,
-        mut recorded: Recorded,
+        recorded: &mut Recorded,
         checkout: Option<&Checkout>,
         store: &Store,
     ) -> Result<(JobRecord, bool), Error> {
@@ -161,7 +164,7 @@ impl Record {
             workflow: keys.workflow.clone(),
             attempt: keys.attempt,
             status: is_partial.then_some(ServiceStatus::Unfinished),
-            files: vec![store.add_recorded(&recorded)?],
+            files: vec![store.add_recorded(recorded)?],
             recording: Some(Recording { service_id: keys.id.clone(), shard }),
             ..JobRecord::default()
         };

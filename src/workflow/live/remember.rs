@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::Checkout;
 use crate::changes::{Repo, Untracked, lines_before};
-use crate::coverage::Reading;
+use crate::coverage::{Reading, match_tests};
+use crate::history::History;
+use crate::progress::Progress;
 use crate::store::{BuildRecord, Store};
 use crate::workflow::Error;
 use crate::workflow::coverage::root;
@@ -22,13 +24,21 @@ pub struct Remembered {
     pub covered_lines: usize,
 }
 
+/// The run that was measured.
+pub(super) struct Measured<'a> {
+    pub(super) build: &'a BuildRecord,
+    /// It ran only some tests, and not as a shard.
+    pub(super) partial: bool,
+    pub(super) results: Option<&'a History>,
+}
+
 /// With a checkout, the coverage is kept with its commit's paths and lines.
 pub(super) fn remember(
     mut reading: Reading,
-    (build, partial): (&BuildRecord, bool),
+    Measured { build, partial, results }: Measured<'_>,
     checkout: Option<&Checkout>,
     store: &Store,
-    warnings: &mut Vec<String>,
+    progress: &dyn Progress,
 ) -> Result<Remembered, Error> {
     let (mut commit, mut edits) = (build.commit.clone(), None);
     let mut is_rooted = false;
@@ -37,7 +47,7 @@ pub(super) fn remember(
         // For a pull request this is the service's merge, and not the build's own commit.
         let head = repo.head()?;
         let rooted = root(&mut reading, &repo, head)?;
-        warnings.extend(rooted.warning());
+        rooted.message().inspect(|message| progress.note(message));
         (commit, is_rooted) = (Some(head.to_string()), rooted.found > 0);
         edits = Some(repo.working_change(head, Untracked::None)?);
     }
@@ -52,6 +62,12 @@ pub(super) fn remember(
                 lines_before(line..line.saturating_add(1), hunks).start
             });
         }
+    }
+    if let Some(history) = results {
+        let rows = match_tests(coverage.tests(), &Vec::from_iter(history.tests()));
+        let failed =
+            history.jobs().iter().flat_map(|job| &job.results).filter(|result| result.faults() > 0);
+        coverage.mark_failed(failed.flat_map(|result| rows[result.test.index()].clone()));
     }
     let name = Some(build.name.clone()).filter(|name| !name.is_empty());
     store.add_coverage(&coverage, (commit.clone(), name), partial)?;

@@ -6,23 +6,24 @@ use serde::Serialize;
 use super::list::Placed;
 use crate::coverage::Tradeoff;
 use crate::history::{Names, TestId};
-use crate::prioritize::{Fallback, Pick, Selection, Selector};
+use crate::prioritize::{Fallback, Pick, Picked, Selection, Selector};
 use crate::report::counted;
 
 /// What `select --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Selected {
-    /// Those to run, in order: the first subset of the front, and the tests that are changed, still
-    /// failing or unknown to the coverage.
+    /// Those to run, in order: the first subset of the front, and the tests that always run.
     pub tests: Vec<String>,
     /// In order of preference.
     pub objectives: String,
     /// Why nothing could be selected, so that every test is listed. Null if something was.
     pub fallback: Option<Fallback>,
+    /// The changed path that is the cause of it, if one is.
+    pub fallback_path: Option<String>,
     /// The Pareto front, in order of preference.
     pub front: Vec<Tradeoff<String>>,
-    /// The changed paths that no test is known to cover.
-    pub uncovered: Vec<String>,
+    /// The paths of changed code that ran outside the tests, and which any test may use unseen.
+    pub edited_outside: Vec<String>,
 }
 
 impl Selected {
@@ -37,13 +38,15 @@ impl Selected {
     /// The selection's places are among `tests`. A suite runs if any of its cases is picked.
     pub(super) fn apply(
         selector: &Selector,
-        (tests, selection): (Vec<TestId>, Result<Selection, Fallback>),
+        (tests, selection): (Vec<TestId>, Picked),
         names: &Names,
         placed: &mut [Placed],
     ) -> Self {
-        let Selection { picks, front, uncovered } = match selection {
+        let Selection { picks, front, edited_outside } = match selection {
             Ok(selection) => selection,
-            Err(fallback) => return Self::nothing(selector, fallback),
+            Err((fallback, fallback_path)) => {
+                return Self { fallback_path, ..Self::nothing(selector, fallback) };
+            }
         };
         for Placed { step, tests: own, .. } in placed {
             let pick = own.iter().filter_map(|test| picks[tests.binary_search(test).ok()?]).min();
@@ -60,27 +63,26 @@ impl Selected {
             };
         let (objectives, front) =
             (selector.objectives.to_string(), front.into_iter().map(named).collect());
-        Self { objectives, front, uncovered, ..Self::default() }
+        Self { objectives, front, edited_outside, ..Self::default() }
     }
 
     /// What was done, for the user.
     pub(super) fn notes(&self, placed: &[Placed]) -> Vec<String> {
         if let Some(fallback) = self.fallback {
-            let cause = fallback.explanation();
+            let path =
+                self.fallback_path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
             return vec![format!(
-                "{cause}, so nothing is selected: every test is listed, in the history's order"
+                "every test is listed, in the history's order, since {}{path}",
+                fallback.explanation()
             )];
         }
         let picked = placed.iter().filter(|placed| placed.step.runs).count();
-        let uncovered = self.uncovered.first().map(|first| {
-            let files = counted(self.uncovered.len(), "changed file");
-            format!(
-                "the selection takes no account of {files} that no test covers, such as {first}"
-            )
+        let doubt = self.edited_outside.first().map(|path| {
+            format!("the change to {path} is to code that ran outside the tests, as at import; a test that uses it and runs no line of that file is not selected")
         });
         [format!("selected {picked} of {}", counted(placed.len(), "test"))]
             .into_iter()
-            .chain(uncovered)
+            .chain(doubt)
             .collect()
     }
 }

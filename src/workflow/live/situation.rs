@@ -12,7 +12,7 @@ use crate::matrix::Coverage;
 use crate::prioritize::CoverageUse;
 use crate::store::{Bearing, BuildRecord, Store, StoredFile};
 use crate::workflow::Error;
-use crate::workflow::coverage::{finish, root};
+use crate::workflow::coverage::{finish, has_files_of, root};
 
 const NO_ANCESTOR: &str = "none of the store's coverage is from an earlier build of this commit or an ancestor; if the clone is shallow, fetch more of it";
 
@@ -119,7 +119,7 @@ impl Question<'_> {
     /// Coverage says little without the change, so the working folder is taken if it is that code.
     fn implied_checkout(&self) -> Option<Checkout> {
         let is_its_code = |repo: &Repo| match &self.given {
-            Some((reading, at)) => at.is_some() || checkout::has_files_of(repo, reading),
+            Some((reading, at)) => at.is_some() || has_files_of(repo, reading),
             None => self.past.is_some_and(|past| past.layout.memory().is_of(repo)),
         };
         let is_needed = self.selects || self.policy == CoverageUse::Basis;
@@ -133,7 +133,7 @@ impl Question<'_> {
         if let Some(Bearing { files, carried }) =
             self.memory().and_then(|_| layout.bearing(build, earlier))
         {
-            let note = "with no repository to show which is an ancestor's, the last recorded coverage is used";
+            let note = "the last recorded coverage is used, since no repository here has its commit; if the clone is shallow, fetch more of it";
             situation.notes.extend(carried.is_none().then(|| note.to_owned()));
             *lead = Lead { files: Some(files), carried: store.change(carried.as_ref())? };
         }
@@ -163,9 +163,10 @@ impl Question<'_> {
         let untracked = Untracked::AllBut(&self.job.store);
         let change = situation.change.insert(repo.working_change(base, untracked)?);
         if let Some((reading, _)) = &mut self.given {
-            situation
-                .warnings
-                .extend(root(reading, &repo, *measured.get_or_insert(base))?.warning());
+            let rooted = root(reading, &repo, *measured.get_or_insert(base))?;
+            let messages =
+                if rooted.found > 0 { &mut situation.notes } else { &mut situation.warnings };
+            messages.extend(rooted.message());
         }
         lead.carried =
             measured.map(|measured| repo.carry_working(change, measured, untracked)).transpose()?;

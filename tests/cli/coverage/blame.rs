@@ -49,6 +49,23 @@ fn a_test_that_was_edited_points_to_that_commit() {
 }
 
 #[test]
+fn uncommitted_edits_are_a_suspect_and_code_outside_the_tests_a_weaker_one() {
+    let shop = Shop::measured();
+    let commit = shop.edit_cart(0, &[1]).to_string();
+    shop.write("src/cart.c", source("cart", 0, &[1, 55]))
+        .write("run.log", maven("Big Cart Coupon! Tax!"));
+    let blamed = shop.json("blame run.log");
+    let suspects = |test: usize| {
+        [0, 1]
+            .map(|at| &blamed[test]["commits"][at])
+            .map(|own| (own["commit"].as_str(), text(&own["evidence"])))
+    };
+    let commit = Some(commit.as_str());
+    assert_eq!(suspects(0), [(None, "lines"), (commit, "outside")]);
+    assert_eq!(suspects(1), [(commit, "outside"), (None, "none")]);
+}
+
+#[test]
 fn what_is_missing_is_named() {
     let shop = Shop::new();
     shop.built(PASSING, "--build 1 --repo .");

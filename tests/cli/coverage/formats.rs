@@ -105,6 +105,7 @@ fn a_matrix_as_people_save_it() {
     for content in [
         b"0 7 7\n\n7\n\n\n".to_vec(),
         "\u{feff}7;0\r\n;\r\n\"7\";".into(),
+        b"0 7\r\r7\r".to_vec(),
         gzip("7, 0\n\n7"),
         utf16.collect(),
     ] {

@@ -80,6 +80,21 @@ fn with_no_repository_the_last_recorded_is_used_and_no_path_of_the_machine_is_ke
 }
 
 #[test]
+fn relative_paths_start_in_the_working_folder() {
+    let shop = Shop::new();
+    let cart = source("cart", 0, &[]);
+    shop.push(&[("api/src/cart.c", &cart), ("web/src/cart.c", &cart)]);
+    shop.write(
+        "lcov.info",
+        lcov("Cart:cart:11-40 Coupon:cart:51-60").replace("/home/ci/shop/", ""),
+    );
+    shop.run("record --coverage lcov.info --repo web");
+    shop.write("api/src/cart.c", source("cart", 0, &[20]))
+        .write("web/src/cart.c", source("cart", 0, &[55]));
+    assert_eq!(shop.listed(ECHELON), "Coupon Cart");
+}
+
+#[test]
 fn results_are_recorded_though_their_coverage_is_refused() {
     let shop = Shop::new();
     shop.write("run.log", maven(PASSING)).write("lcov.info", lcov("-:cart:1"));

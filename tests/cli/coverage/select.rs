@@ -6,8 +6,8 @@ use super::*;
 fn shop() -> Shop {
     let shop = Shop::new();
     shop.write("lcov.info", lcov(&format!("{SHOP} Wide:cart:11-40,51-60 Again:cart:11-15")));
-    shop.built("Again=2! Big Cart Coupon Tax Wide=5", "--build 1 --coverage lcov.info");
-    shop.built("Again=2 Big Cart Coupon Tax Wide=5", "--build 2");
+    shop.built("Again=2! Big Cart Coupon Tax Wide=5", "--build 1");
+    shop.built("Again=2 Big Cart Coupon Tax Wide=5", "--build 2 --coverage lcov.info");
     shop
 }
 
@@ -39,10 +39,7 @@ fn json_has_the_front_in_order_of_preference() {
     let shop = shop();
     shop.push(&[("src/cart.c", &source("cart", 0, &[55])), ("README", "edited")]);
     let got = shop.json("select --objectives coverage,duration").remove(0);
-    assert_holds(
-        &got,
-        &json!({"objectives": "coverage,duration", "fallback": null, "uncovered": ["README"]}),
-    );
+    assert_holds(&got, &json!({"objectives": "coverage,duration", "fallback": null}));
     // Half the cells are ones, the two rows differ, and 2 of the 40 columns do.
     let both = json!({"tests": ["a.Cart", "a.Coupon"], "coverage": 1.0, "duration": 2.0, "ddu": 0.05, "failures": 0, "change": 0.5});
     assert_eq!(got["front"].as_array().unwrap().len(), 2);
@@ -58,6 +55,57 @@ fn a_change_to_what_ran_before_the_tests_takes_all_of_its_file_s() {
     let shop = shop();
     shop.edit_cart(0, &[2]);
     assert_eq!(selected(&shop, ""), "Again Cart Coupon Wide");
+    shop.says("select", "the change to src/cart.c is to code that ran outside the tests");
+}
+
+#[test]
+fn so_does_an_insertion_before_such_a_line_or_at_the_end() {
+    let shop = Shop::new();
+    shop.write("lcov.info", lcov(&format!("{SHOP} -:cart:50")));
+    for (after, tests) in [(20, "Cart"), (50, "Coupon"), (40, "Cart Coupon"), (100, "Cart Coupon")]
+    {
+        let line = format!("cart {after}\n");
+        shop.write("src/cart.c", source("cart", 0, &[]).replace(&line, &format!("{line}more\n")));
+        assert_eq!(selected(&shop, " --coverage lcov.info --objectives change"), tests, "{after}");
+    }
+}
+
+#[test]
+fn a_file_that_tests_may_use_unseen_runs_them_all_whatever_else_changed() {
+    let shop = Shop::new();
+    let old = ["src/rates.c", "src/unused.c", "pom.xml", "docs/use.md", "test/a/BigTest.java"];
+    shop.push(&old.map(|path| (path, path)));
+    shop.write(
+        "lcov.info",
+        lcov(&format!("{SHOP} -:rates:1")) + "SF:src/unused.c\nDA:1,0\nend_of_record\n",
+    );
+    shop.built("Big BigTest Cart Coupon Tax", "--build 1 --coverage lcov.info");
+    let measured = shop.push(&[]);
+    for (path, is_unseen) in [
+        ("src/rates.c", true),
+        ("src/idle.c", true),
+        ("pom.xml", true),
+        ("test/conftest.py", true),
+        ("src/unused.c", false),
+        ("src/new.c", false),
+        ("docs/use.md", false),
+        ("test/a/BigTest.java", false),
+    ] {
+        shop.code.check_out(measured);
+        shop.push(&[(path, "edited"), ("src/cart.c", &source("cart", 0, &[55]))]);
+        let got = shop.json("select").remove(0);
+        assert_eq!(got["fallback_path"].as_str(), is_unseen.then_some(path));
+        assert_eq!(got["tests"].as_array().unwrap().len(), if is_unseen { 5 } else { 3 }, "{path}");
+    }
+}
+
+#[test]
+fn a_test_that_failed_while_it_was_measured_may_run_anything() {
+    let shop = Shop::new();
+    shop.built("Big Cart Coupon Tax!", "--build 1 --coverage lcov.info");
+    shop.built(PASSING, "--build 2");
+    shop.edit_cart(0, &[55]);
+    assert_eq!(selected(&shop, " --objectives change"), "Coupon Tax");
 }
 
 #[test]
@@ -110,10 +158,13 @@ fn every_runner_is_told_what_order_would_tell_it_of_the_same_tests() {
                 )
             });
         assert_eq!(selected, ordered, "{}", runner.name);
-        let all =
-            (shop.run(&format!("order --policy recent --format {}", runner.name)).0, shop.tree(".failfirst-order"));
-        // NUnit 2 cannot leave out a test and still run new ones.
-        assert!(all != selected || runner.name == "nunit2", "{}", runner.name);
+        let all = (
+            shop.run(&format!("order --policy recent --format {}", runner.name)).0,
+            shop.tree(".failfirst-order"),
+        );
+        // Not every runner can leave out a test of such a name, but then it says so.
+        let (_, messages) = shop.run(&format!("select --format {}", runner.name));
+        assert!(all != selected || messages.contains("warning"), "{}", runner.name);
     }
 }
 
@@ -124,7 +175,7 @@ fn with_no_answer_every_test_runs_in_the_history_s_order() {
     for (shop, file, fallback, words) in [
         (shop(), "README", "no-code-changed", "no code changed"),
         (shop(), "src/new.c", "only-new-files", "files newer than the coverage"),
-        (shop(), "src/idle.c", "not-covered", "no test covers the changed files"),
+        (shop(), "src/idle.c", "not-covered", "which tests use a changed file (src/idle.c)"),
         (unmeasured, "src/cart.c", "no-coverage", "no coverage is known"),
     ] {
         shop.push(&[(file, "edited")]);
@@ -174,4 +225,9 @@ fn replay_scores_it_beside_random_selections_on_the_builds_that_it_answers() {
             shop.json(&format!("replay --select --objectives change --score {filter}")).remove(0);
         assert_eq!((&line["failing_builds"], mean(&line, "recall")), (&json!(failing), recall));
     }
+
+    shop.edit_cart(0, &[]);
+    shop.run("select");
+    shop.built("Big=7 Cart Coupon", "--build 6");
+    assert_holds(&shop.json("replay --select")[0], &json!({"builds": 3, "subset_builds": 1}));
 }
