@@ -61,7 +61,7 @@ impl Verdicts<'_> {
         };
         let own = |place: usize| Bits::from_iter(is_own_file_changed(place).then_some(0));
         // Any test may use such code, and those that run its file are likelier to.
-        let anywhere = touched.edited_outside().next().map(|_| self.reach.coverage().files().len());
+        let anywhere = touched.edits_outside().then(|| self.reach.coverage().files().len());
         let outside = |place: usize| match anywhere {
             Some(anywhere) => files_in(place, &affected).iter().chain([anywhere]).collect(),
             None => Bits::default(),

@@ -42,8 +42,7 @@ impl<'a> Touched<'a> {
 
     /// The columns of a changed file, if the coverage has it.
     pub fn lines_of(&self, path: &str) -> Option<Range<usize>> {
-        let at = self.files.binary_search_by(|(file, _)| file.path.as_str().cmp(path)).ok()?;
-        Some(self.lines.columns_of(self.files[at].1))
+        Some(self.lines.columns_of(self.find(path)?.1))
     }
 
     pub fn is_measured(&self, path: &str) -> bool {
@@ -54,15 +53,44 @@ impl<'a> Touched<'a> {
         self.outside.contains(column)
     }
 
-    /// The changed files in which a line that ran outside the tests is itself changed.
-    pub fn edited_outside(&self) -> impl Iterator<Item = &'a ChangedFile> {
-        let is_edited = |&&(file, place): &&(&ChangedFile, usize)| {
-            let hunks = file.hunks.iter().flatten();
-            hunks
-                .flat_map(|hunk| self.lines.columns_in(place, hunk.old_range()))
-                .any(|line| self.ran_outside(line))
-        };
-        self.files.iter().filter(is_edited).map(|&(file, _)| file)
+    /// Whether a line that ran outside the tests is itself changed.
+    pub fn edits_outside(&self) -> bool {
+        self.files
+            .iter()
+            .any(|&(file, place)| self.statements(file, place).any(|line| self.ran_outside(line)))
+    }
+
+    /// Whether this file's change is to such a line that opens no function. It may be a constant,
+    /// which a test can read and run no line of its file.
+    pub fn edits_constant(&self, path: &str) -> bool {
+        let Some((file, place)) = self.find(path) else { return false };
+        let end = self.lines.columns_of(place).end;
+        self.statements(file, place)
+            .any(|line| (line..end.min(line + 2)).all(|line| self.ran_outside(line)))
+    }
+
+    fn find(&self, path: &str) -> Option<(&'a ChangedFile, usize)> {
+        Some(
+            self.files
+                [self.files.binary_search_by(|(file, _)| file.path.as_str().cmp(path)).ok()?],
+        )
+    }
+
+    /// The columns of the lines that are replaced or removed. One that has none may go on from the last that has.
+    fn statements(&self, file: &ChangedFile, place: usize) -> impl Iterator<Item = usize> {
+        let first = self.lines.columns_of(place).start;
+        let ranges = file
+            .hunks
+            .iter()
+            .flatten()
+            .map(|hunk| hunk.old_range())
+            .filter(|lines| !lines.is_empty());
+        ranges.map(move |lines| self.lines.columns_in(place, lines)).flat_map(move |own| match own
+            .is_empty()
+        {
+            true => first.max(own.start.saturating_sub(1))..own.end,
+            false => own,
+        })
     }
 
     /// Every line of the changed files.

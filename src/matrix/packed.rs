@@ -143,6 +143,17 @@ mod tests {
         assert_eq!((part.lines.rows[0].len(), &part.lines.rows[2]), (0, &whole.lines.rows[2]));
     }
 
+    /// Stores hold such bytes, so they must always be read.
+    #[test]
+    fn the_first_format_is_read() {
+        let bytes = include_bytes!("../../tests/cli/coverage/fixtures/coverage.postcard");
+        let coverage = Coverage::unpack(bytes, None).unwrap();
+        assert_eq!((coverage.tests.len(), &*coverage.files[1]), (5, "shop/prices.py"));
+        let sizes = [&coverage.lines, &coverage.methods]
+            .map(|matrix| matrix.rows.iter().map(|row| row.len()).sum::<usize>());
+        assert_eq!((sizes, coverage.lines.covered()), ([19, 10], 31));
+    }
+
     #[test]
     fn bits_past_the_last_column_are_refused() {
         let mut coverage = three_files();

@@ -32,8 +32,6 @@ pub struct Selection {
     pub picks: Vec<Option<Pick>>,
     /// The preferred subset first.
     pub front: Vec<Tradeoff<usize>>,
-    /// The paths of changed code that ran outside the tests, and which any test may use unseen.
-    pub edited_outside: Vec<String>,
 }
 
 /// With the changed path that is to blame, if one is.
@@ -126,8 +124,7 @@ impl Selector {
             });
         }
         front.iter_mut().flat_map(|subset| &mut subset.tests).for_each(|at| *at = places[*at]);
-        let edited_outside = touched.edited_outside().map(|file| file.path.clone()).collect();
-        Ok(Selection { picks, front, edited_outside })
+        Ok(Selection { picks, front })
     }
 }
 
@@ -162,7 +159,7 @@ fn why_none(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
 }
 
 /// A changed file that tests may use with no trace in the coverage: data, a build file, code that was
-/// not measured, or a module of constants. A new file is used only through another that changed.
+/// not measured, or a constant. A new file is used only through another that changed.
 fn unaccounted<'a>(
     change: &'a Change,
     candidates: &Candidates<'_>,
@@ -182,6 +179,7 @@ fn unaccounted<'a>(
             lines.clone().any(|line| covered.contains(line))
                 || !lines.any(|line| touched.ran_outside(line))
         });
+        let is_traced = is_traced && !touched.edits_constant(&file.path);
         let is_new = file.status == Some(FileStatus::Added);
         // What a run leaves behind is often committed by mistake.
         let is_output = ending == "pyc" || file.path.contains(DEFAULT_FOLDER);

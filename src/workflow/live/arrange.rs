@@ -59,7 +59,7 @@ impl Order {
         if let Some(selector) = &self.selector {
             let selection = list.select(&learned, (build, &allowance), selector);
             let selected = Selected::apply(selector, selection, learned.names(), &mut placed);
-            ordered.notes.extend(selected.notes(&placed));
+            ordered.notes.push(selected.note(&placed));
             ordered.selected = Some(selected);
         }
         let mut noted = Ok(());

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::list::Placed;
 use crate::coverage::Tradeoff;
 use crate::history::{Names, TestId};
-use crate::prioritize::{Fallback, Pick, Picked, Selection, Selector};
+use crate::prioritize::{Fallback, Picked, Selection, Selector};
 use crate::report::counted;
 
 /// What `select --json` prints.
@@ -22,8 +22,6 @@ pub struct Selected {
     pub fallback_path: Option<String>,
     /// The Pareto front, in order of preference.
     pub front: Vec<Tradeoff<String>>,
-    /// The paths of changed code that ran outside the tests, and which any test may use unseen.
-    pub edited_outside: Vec<String>,
 }
 
 impl Selected {
@@ -42,7 +40,7 @@ impl Selected {
         names: &Names,
         placed: &mut [Placed],
     ) -> Self {
-        let Selection { picks, front, edited_outside } = match selection {
+        let Selection { picks, front } = match selection {
             Ok(selection) => selection,
             Err((fallback, fallback_path)) => {
                 return Self { fallback_path, ..Self::nothing(selector, fallback) };
@@ -51,7 +49,7 @@ impl Selected {
         for Placed { step, tests: own, .. } in placed {
             let pick = own.iter().filter_map(|test| picks[tests.binary_search(test).ok()?]).min();
             step.runs = pick.is_some();
-            step.reason = Some(pick.map_or("not selected", Pick::explanation).to_owned());
+            step.reason = pick.map(|pick| pick.explanation().to_owned());
         }
         let named =
             |Tradeoff { change, ddu, coverage, failures, duration, tests: places }: Tradeoff<
@@ -63,26 +61,19 @@ impl Selected {
             };
         let (objectives, front) =
             (selector.objectives.to_string(), front.into_iter().map(named).collect());
-        Self { objectives, front, edited_outside, ..Self::default() }
+        Self { objectives, front, ..Self::default() }
     }
 
     /// What was done, for the user.
-    pub(super) fn notes(&self, placed: &[Placed]) -> Vec<String> {
-        if let Some(fallback) = self.fallback {
-            let path =
-                self.fallback_path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
-            return vec![format!(
-                "every test is listed, in the history's order, since {}{path}",
-                fallback.explanation()
-            )];
-        }
-        let picked = placed.iter().filter(|placed| placed.step.runs).count();
-        let doubt = self.edited_outside.first().map(|path| {
-            format!("the change to {path} is to code that ran outside the tests, as at import; a test that uses it and runs no line of that file is not selected")
-        });
-        [format!("selected {picked} of {}", counted(placed.len(), "test"))]
-            .into_iter()
-            .chain(doubt)
-            .collect()
+    pub(super) fn note(&self, placed: &[Placed]) -> String {
+        let Some(fallback) = self.fallback else {
+            let picked = placed.iter().filter(|placed| placed.step.runs).count();
+            return format!("selected {picked} of {}", counted(placed.len(), "test"));
+        };
+        let path = self.fallback_path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
+        format!(
+            "every test is listed, in the history's order, since {}{path}",
+            fallback.explanation()
+        )
     }
 }

@@ -55,7 +55,9 @@ fn a_change_to_what_ran_before_the_tests_takes_all_of_its_file_s() {
     let shop = shop();
     shop.edit_cart(0, &[2]);
     assert_eq!(selected(&shop, ""), "Again Cart Coupon Wide");
-    shop.says("select", "the change to src/cart.c is to code that ran outside the tests");
+    // The line before that opens no function, so it may be a constant that any test reads.
+    shop.edit_cart(0, &[1]);
+    assert_eq!(shop.json("select")[0]["fallback_path"], "src/cart.c");
 }
 
 #[test]
