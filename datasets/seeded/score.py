@@ -16,7 +16,9 @@ from pathlib import Path
 
 def failfirst(out: Path, *arguments: str | Path) -> str:
     command = ["failfirst", *arguments, "--store", out / "store", "--json"]
-    done = subprocess.run(command, cwd=out / "repo", capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=out / "repo", capture_output=True, text=True, check=False
+    )
     if done.returncode:
         raise SystemExit(done.stderr)
     return done.stdout
