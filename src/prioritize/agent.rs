@@ -37,7 +37,7 @@ pub(super) struct Terms<'a> {
     pub(super) name_hashes: &'a [u64],
     pub(super) lookups: &'a Lookups<'a>,
     pub(super) allowance: &'a Allowance,
-    /// The builds are only learned from, for the sake of a live order after them.
+    /// The builds are only learned from, for the sake of a live order or a selection.
     pub(super) is_live: bool,
     /// Is asked before each job. Its selection has no effect on what runs.
     pub(super) selector: Option<&'a Selector>,
@@ -207,7 +207,10 @@ impl Agent {
             timed(took, || policy.observe(&outcomes));
         }
         self.durations.remember(whole);
-        self.failures.remember(whole);
+        // Only a selector asks for them, and a replay of a policy has none.
+        if terms.is_live {
+            self.failures.remember(whole);
+        }
         self.earlier_builds += 1;
     }
 }

@@ -10,10 +10,10 @@ use crate::history::{Renumber, Renumbering, TestId};
 pub(super) struct Failures(PerTest<PastFailures>);
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct PastFailures {
+pub(super) struct PastFailures {
     /// The builds in which it ran and failed.
-    pub count: u32,
-    pub in_last_run: bool,
+    pub(super) count: u32,
+    pub(super) in_last_run: bool,
 }
 
 impl Failures {

@@ -19,7 +19,6 @@ mod timeline;
 mod view;
 
 pub use dice::Seed;
-pub use failures::PastFailures;
 pub use live::{Checkpoint, Learned, NextBuild, NextJob, Ranked};
 pub use memory::Memory;
 use memory::PerTest;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::dice::{self, Dice};
-use super::failures::Failures;
-use super::{Answer, Cycle, Extent, PastFailures, Picked};
+use super::failures::{Failures, PastFailures};
+use super::{Answer, Cycle, Extent, Picked};
 use crate::features::Circumstances;
 use crate::history::{TestId, VariantId};
 use crate::score::Allowance;
@@ -59,7 +59,7 @@ impl<'a> Candidates<'a> {
         self.expected_seconds[place]
     }
 
-    pub fn past_failures(&self, place: usize) -> PastFailures {
+    pub(super) fn past_failures(&self, place: usize) -> PastFailures {
         self.failures.of(self.tests[place])
     }
 
