@@ -13,6 +13,7 @@ pub mod features;
 pub mod files;
 pub mod harvest;
 pub mod history;
+mod interned;
 pub mod learn;
 pub mod matrix;
 pub mod prioritize;

@@ -2,17 +2,28 @@
 
 use std::ops::Range;
 
+use super::{Commit, Error};
 use crate::history::{Change, ChangedFile, FileStatus, Hunk};
 
-/// `change`, with the paths and lines of `drift`'s base on its old side. Both must end at one tree.
-/// A changed line that did not exist then stands for those whose place it took.
-pub(super) fn carry(change: &Change, drift: &Change) -> Change {
+/// `change`, with the paths and lines of `earlier` on its old side. `drift` gives the change from that
+/// commit to the tree at which `change` ends.
+pub(super) fn carry(
+    change: &Change,
+    earlier: Commit,
+    drift: impl FnOnce() -> Result<Change, Error>,
+) -> Result<Change, Error> {
+    let is_base = change.base == Some(earlier.to_string());
+    Ok(if is_base { through(change, change) } else { through(change, &drift()?) })
+}
+
+/// A changed line that did not exist at `drift`'s base stands for those whose place it took.
+fn through(change: &Change, drift: &Change) -> Change {
     let carry_file = |file: &ChangedFile| {
         let since = drift.file(&file.path);
         match (file.status, since.and_then(|since| since.status)) {
-            (Some(FileStatus::Deleted), _) => ChangedFile { hunks: None, ..file.clone() },
-            // It has been edited so much that git no longer takes it for the same file.
-            (Some(FileStatus::Renamed), Some(FileStatus::Added)) => {
+            // A renamed file may be so edited that git no longer takes it for the same one.
+            (Some(FileStatus::Deleted), _)
+            | (Some(FileStatus::Renamed), Some(FileStatus::Added)) => {
                 ChangedFile { hunks: None, ..file.clone() }
             }
             (_, status) => {

@@ -18,7 +18,7 @@ impl Repo {
 
     /// `change` ends at `head`. Gives it with the paths and lines of `earlier` on its old side.
     pub fn carry(&self, change: &Change, earlier: Commit, head: Commit) -> Result<Change, Error> {
-        Ok(carry(change, &self.change_to(earlier, head, Some(change))?))
+        carry(change, earlier, || self.change_to(earlier, head, Some(change)))
     }
 
     fn change_to(

@@ -36,10 +36,7 @@ impl Repo {
         earlier: Commit,
         untracked: Untracked<'_>,
     ) -> Result<Change, Error> {
-        Ok(match change.base == Some(earlier.to_string()) {
-            true => carry(change, change),
-            false => carry(change, &self.working_change_in(earlier, untracked, Some(change))?),
-        })
+        carry(change, earlier, || self.working_change_in(earlier, untracked, Some(change)))
     }
 
     fn working_change_in(

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 pub use activity::Activity;
 pub use blame::{Evidence, Suspicion, Verdicts};
-pub use motsd::{Candidate, Objective, Objectives, Tradeoff, pareto_front};
+pub use motsd::{Candidate, Objectives, Tradeoff, pareto_front};
 pub use names::match_tests;
 pub use paths::locate;
 pub use reach::{Reach, Recall, Shelf};

@@ -10,7 +10,7 @@ use super::Activity;
 use crate::learn::{Generator, Swarm};
 use crate::matrix::{Bits, Mask};
 
-/// As many as the original makes.
+/// The subsets that the swarm scores.
 const EVALUATIONS: usize = 2000;
 /// The steps that the swarm's DDUs may take, so that a sweeping change does not hold up a build.
 const DDU_STEPS: usize = 100_000_000;
@@ -19,7 +19,7 @@ const FEWEST_EVALUATIONS: usize = 120;
 const LEAST_SECONDS: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Objective {
+enum Objective {
     /// The greatest share of the tests that run a changed line. The original lacks it.
     Change,
     Ddu,

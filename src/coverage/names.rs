@@ -6,8 +6,8 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 
 use crate::history::Test;
+use crate::history::test_name::{SEPARATORS, split_arguments, split_file};
 
-const SEPARATORS: [char; 8] = ['.', ':', '#', '/', '\\', ' ', '$', '+'];
 /// A name in prose has a part for each word, and every run of them would be too many.
 const MOST_PARTS: usize = 12;
 
@@ -32,9 +32,13 @@ pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
     let (whole, runs) = (index(&|name| vec![name.key()]), OnceCell::new());
     let find = |text: &str| {
         let name = Spelled::of(text);
+        let key = name.key();
+        if let Some(found) = whole.get(&key) {
+            return Some(found.clone());
+        }
         let partly = || {
             let runs = runs.get_or_init(|| index(&|name| name.runs()));
-            runs.get(&folded(&name.key())).filter(|_| text.contains(char::is_alphabetic)).cloned()
+            runs.get(&folded(&key)).filter(|_| text.contains(char::is_alphabetic)).cloned()
         };
         // LCOV has `_` for every separator, so any may end a suite's name.
         let is_flat = name.parts.len() == 1;
@@ -47,8 +51,7 @@ pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
             Some(Vec::from_iter(found)).filter(|found| !found.is_empty())
         };
         let is_suite = |test: &Test| test.suite.is_some() && test.case.is_none();
-        (whole.get(&name.key()).cloned())
-            .or_else(partly)
+        partly()
             .or_else(|| {
                 holders.into_iter().find_map(|key| holder(&key, |test| test.case.is_none()))
             })
@@ -67,10 +70,8 @@ pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
 
 impl<'a> Spelled<'a> {
     fn of(name: &'a str) -> Self {
-        let (path, arguments) = name.split_at(name.find(['(', '[']).unwrap_or(name.len()));
-        let (file, rest) = path.split_at(path.find(':').unwrap_or(path.len()));
-        let pieces = [file.strip_suffix(".py").unwrap_or(file), rest];
-        let parts = pieces.iter().flat_map(|piece| piece.split(SEPARATORS));
+        let (path, arguments) = split_arguments(name);
+        let parts = split_file(path).into_iter().flat_map(|piece| piece.split(SEPARATORS));
         let arguments = if arguments == "()" { "" } else { arguments };
         Self { parts: parts.filter(|part| !part.is_empty()).collect(), arguments }
     }

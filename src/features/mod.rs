@@ -20,7 +20,7 @@ pub use tracker::Tracker;
 
 use jiff::Timestamp;
 
-use crate::coverage::{Reach, Recall, Shelf};
+use crate::coverage::{Reach, Recall, Shelf, Touched};
 use crate::history::{Change, ChangedFile, Names, Recalled, TestId};
 
 /// In the order of [`FEATURES`]. NaN stands for null.
@@ -65,8 +65,13 @@ impl<'a> Circumstances<'a> {
 
     /// For each test, whether the change adds or edits it. That is taken to be so of all the tests
     /// in a changed file, unless the coverage has that file's own lines.
-    pub fn changed_tests(&self, tests: &[TestId], reach: &Reach) -> Option<Vec<bool>> {
-        let (own_files, touched) = (self.own_files(tests)?, reach.touched(self.coverage?.change?));
+    pub fn changed_tests(
+        &self,
+        tests: &[TestId],
+        reach: &Reach,
+        touched: &Touched<'_>,
+    ) -> Option<Vec<bool>> {
+        let own_files = self.own_files(tests)?;
         let affected = touched.affected_lines();
         let is_changed = |(&test, own): (&TestId, Option<&ChangedFile>)| {
             own.is_some_and(|own| {

@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use sha2::{Digest, Sha256};
 
 pub use allowance::Allowance;
@@ -34,6 +35,11 @@ impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T, FileError> {
         self.map_err(|cause| FileError { action, path: path.to_owned(), cause: cause.into() })
     }
+}
+
+/// Text as UTF-8, with no byte order mark. Bytes that are not UTF-8 pass through, for the reader to judge.
+pub fn as_utf_8(bytes: impl io::Read) -> impl io::Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 /// Lower-case hexadecimal, as checksums are written.

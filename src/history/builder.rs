@@ -9,6 +9,7 @@ use super::{
     Build, BuildId, History, Job, JobStatus, Names, Test, TestId, TestResult, Unordered, VariantId,
     build_starts, place_builds,
 };
+use crate::interned::Interned;
 use crate::time::earliest;
 
 /// The ids that it gives out hold only until [`Builder::finish`].
@@ -27,23 +28,6 @@ pub struct JobSlot {
     job: Job,
     /// Where the source gives them. Otherwise results ran in the order that they were added.
     positions: Vec<u64>,
-}
-
-#[derive(Default)]
-struct Interned<T> {
-    places: HashMap<String, usize>,
-    items: Vec<T>,
-}
-
-impl<T> Interned<T> {
-    fn place(&mut self, name: &str, create: impl FnOnce(String) -> T) -> usize {
-        if let Some(&place) = self.places.get(name) {
-            return place;
-        }
-        self.places.insert(name.to_owned(), self.items.len());
-        self.items.push(create(name.to_owned()));
-        self.items.len() - 1
-    }
 }
 
 impl Builder {
@@ -65,7 +49,7 @@ impl Builder {
     }
 
     pub fn has_build(&self, name: &str) -> bool {
-        self.builds.places.contains_key(name)
+        self.builds.has(name)
     }
 
     /// Where the source itself orders its builds. It counts only if each has a position of its own.

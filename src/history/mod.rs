@@ -13,6 +13,7 @@ mod recalled;
 mod renumber;
 mod result;
 mod shape;
+pub mod test_name;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;

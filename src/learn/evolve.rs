@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::Generator;
+use super::{Generator, at_once};
 
 const POPULATION: usize = 100;
 const GENERATIONS: usize = 100;
@@ -18,10 +18,12 @@ pub fn evolve(
     fitness: impl Fn(&[usize]) -> f64 + Sync,
     generator: &mut Generator,
 ) -> Vec<usize> {
-    // Handing a short order to another thread takes longer than scoring it.
-    let at_once = (20_000 / length).max(1);
     let scored = |orders: Vec<Vec<usize>>| -> Vec<(f64, Vec<usize>)> {
-        orders.into_par_iter().with_min_len(at_once).map(|order| (fitness(&order), order)).collect()
+        orders
+            .into_par_iter()
+            .with_min_len(at_once(length))
+            .map(|order| (fitness(&order), order))
+            .collect()
     };
     let shuffled = |_| {
         let mut order = Vec::from_iter(0..length);

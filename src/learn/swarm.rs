@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::Generator;
 use super::front::{Front, Subset};
+use super::{Generator, at_once};
 use crate::matrix::Mask;
 
 const PARTICLES: usize = 40;
@@ -70,7 +70,7 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
             };
             let found: Vec<Subset> = particles
                 .par_iter_mut()
-                .with_min_len(self.at_once())
+                .with_min_len(at_once(self.items))
                 .enumerate()
                 .map(step)
                 .collect();
@@ -110,14 +110,9 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
     fn score_all(&self, subsets: Vec<Mask>) -> Vec<Subset> {
         subsets
             .into_par_iter()
-            .with_min_len(self.at_once())
+            .with_min_len(at_once(self.items))
             .map(|members| self.scored(members))
             .collect()
-    }
-
-    /// Handing a small subset to another thread takes longer than scoring it.
-    fn at_once(&self) -> usize {
-        (20_000 / self.items).max(1)
     }
 }
 

@@ -7,17 +7,18 @@ use foldhash::HashMap;
 
 use super::bits::{WORD, ones};
 use super::{Bits, Coverage, Matrix};
+use crate::interned::Interned;
 
 #[derive(Default)]
 pub struct Builder {
-    tests: Numbered,
-    files: Numbered,
+    tests: Interned<String>,
+    files: Interned<String>,
     is_rooted: bool,
     lines: Sheet,
     methods: Sheet,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct FileId(u32);
 
 /// What ran a line or a method.
@@ -28,12 +29,6 @@ pub enum Hit {
     /// The report names no test for it. [`Builder::settle`] says whose it is.
     Unnamed,
     Never,
-}
-
-#[derive(Default)]
-struct Numbered {
-    places: HashMap<String, usize>,
-    names: Vec<String>,
 }
 
 #[derive(Default)]
@@ -50,23 +45,19 @@ struct Pages(Vec<((u32, u32), u64)>);
 
 impl Builder {
     pub fn test(&mut self, name: &str) -> usize {
-        let place = self.tests.place(name);
+        let place = self.tests.place(name, |name| name);
         for sheet in [&mut self.lines, &mut self.methods] {
-            sheet.rows.resize_with(self.tests.names.len(), Pages::default);
+            sheet.rows.resize_with(self.tests.items.len(), Pages::default);
         }
         place
     }
 
     pub fn file(&mut self, path: &str) -> FileId {
-        FileId(self.files.place(path) as u32)
-    }
-
-    pub fn tests(&self) -> &[String] {
-        &self.tests.names
+        FileId(self.files.place(path, |path| path) as u32)
     }
 
     pub fn files(&self) -> &[String] {
-        &self.files.names
+        &self.files.items
     }
 
     #[inline]
@@ -90,7 +81,7 @@ impl Builder {
 
     /// Tests that get one name become one. What a test with none ran counts as outside any.
     pub fn rename_tests(&mut self, rename: impl Fn(&str) -> Option<String>) {
-        let names = take(&mut self.tests).names;
+        let names = take(&mut self.tests).items;
         let rows = take(&mut self.lines.rows).into_iter().zip(take(&mut self.methods.rows));
         for (name, (lines, methods)) in names.iter().zip(rows) {
             let hit = rename(name).map_or(Hit::Unnamed, |name| Hit::Test(self.test(&name)));
@@ -107,7 +98,7 @@ impl Builder {
 
     /// Takes a path for each file. Files that get one path become one.
     pub fn rename_files(&mut self, paths: &[Option<&str>]) {
-        self.files = Numbered::default();
+        self.files = Interned::default();
         let ids = Vec::from_iter(paths.iter().map(|path| Some(self.file((*path)?))));
         for pages in self.lines.sets().chain(self.methods.sets()) {
             pages.0.retain_mut(|((file, _), _)| {
@@ -137,23 +128,13 @@ impl Builder {
 
     pub fn finish(mut self) -> Coverage {
         self.settle(None);
-        let mut files = self.files.names.clone();
+        let mut files = self.files.items.clone();
         files.sort_unstable();
         let place = |path: &String| files.partition_point(|other| other < path) as u32;
-        let places = Vec::from_iter(self.files.names.iter().map(place));
+        let places = Vec::from_iter(self.files.items.iter().map(place));
         let (lines, methods) = (self.lines.finish(&places), self.methods.finish(&places));
-        let (tests, failed) = (self.tests.names, Default::default());
+        let (tests, failed) = (self.tests.items, Default::default());
         Coverage { tests, failed, files, is_rooted: self.is_rooted, lines, methods }
-    }
-}
-
-impl Numbered {
-    fn place(&mut self, name: &str) -> usize {
-        self.places.get(name).copied().unwrap_or_else(|| {
-            self.places.insert(name.to_owned(), self.names.len());
-            self.names.push(name.to_owned());
-            self.names.len() - 1
-        })
     }
 }
 

@@ -116,7 +116,7 @@ impl Selector {
             pareto_front(&activity, &described, &self.objectives, &mut candidates.dice.generator());
         let mut front = Vec::from_iter(front.take(if self.keeps_front { usize::MAX } else { 1 }));
 
-        let mut picks = required(candidates, reach);
+        let mut picks = required(candidates, reach, touched);
         for &at in &front[0].tests {
             picks[places[at]].get_or_insert(match described[at].runs_changed_line {
                 true => Pick::RunsChangedLine,
@@ -130,9 +130,13 @@ impl Selector {
 
 /// The tests that run whatever the search finds. Without those that still fail, any other change
 /// would make a broken build pass.
-fn required(candidates: &Candidates<'_>, reach: &Reach) -> Vec<Option<Pick>> {
+fn required(
+    candidates: &Candidates<'_>,
+    reach: &Reach,
+    touched: &Touched<'_>,
+) -> Vec<Option<Pick>> {
     let tests = candidates.tests();
-    let is_changed = candidates.circumstances().changed_tests(tests, reach);
+    let is_changed = candidates.circumstances().changed_tests(tests, reach, touched);
     let pick = |place: usize| match is_changed.as_ref().is_some_and(|each| each[place]) {
         _ if candidates.past_failures(place).in_last_run => Some(Pick::StillFailing),
         true => Some(Pick::ChangedTest),

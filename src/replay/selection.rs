@@ -190,11 +190,13 @@ fn play<'a>(
     seed: Seed,
 ) -> Vec<Run<'a>> {
     let mut runs = Vec::from_iter(timeline.history().variants().map(|_| Run::default()));
+    let mut upcoming = Vec::from_iter(
+        timeline.history().variants().map(|variant| timeline.cycles(variant).iter()),
+    );
     for scope in strategy.scopes(timeline.history()) {
         play_selector(timeline, scope, selector, seed, |variant: VariantId, selection| {
             let Run { picks, fallbacks, subsets } = &mut runs[variant.index()];
-            let cycle = &timeline.cycles(variant)
-                [picks.len() + fallbacks.values().sum::<usize>() + *subsets];
+            let cycle = upcoming[variant.index()].next().expect("each job is shown once, in order");
             match selection {
                 _ if cycle.is_subset() => *subsets += 1,
                 Ok(selection) => {
@@ -261,7 +263,7 @@ impl<'a> Run<'a> {
         let mut tally = Tally::default();
         let [mut size, mut share, mut feedback_seconds, mut full_seconds] =
             [Fraction::default(); 4];
-        let term = |part: f64| Fraction { part, whole: 1.0 };
+        let term = |part: f64| Fraction::term(Some(part));
         for (Cycle { answers, .. }, picks) in &self.picks {
             let executions = answers.iter().zip(picks).map(|(answer, &ran)| answer.execution(ran));
             tally.add(BuildScore::of(executions.clone()), 0.0);

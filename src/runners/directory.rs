@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::java::SOURCE_EXTENSIONS;
 use crate::history::Test;
+use crate::history::test_name::{SEPARATORS, split_arguments, split_file};
 
 const SCRIPT_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
@@ -129,17 +130,12 @@ impl<'a> Directory<'a> {
     }
 }
 
-fn split_arguments(name: &str) -> (&str, &str) {
-    name.split_at(name.find(['(', '[']).unwrap_or(name.len()))
-}
-
 /// `tests.test_cart.TestCoupon.test_prices[a/b]` for `tests/test_cart.py::TestCoupon::test_prices[a/b]`.
 fn dotted(name: &str) -> String {
     let (path, arguments) = split_arguments(name.strip_prefix("./").unwrap_or(name));
-    let (file, rest) = path.split_at(path.find(':').unwrap_or(path.len()));
     let mut dotted = String::with_capacity(name.len());
-    for c in file.strip_suffix(".py").unwrap_or(file).chars().chain(rest.chars()) {
-        if !matches!(c, '.' | ':' | '#' | '/' | '\\' | ' ' | '$' | '+') {
+    for c in split_file(path).into_iter().flat_map(str::chars) {
+        if !SEPARATORS.contains(&c) {
             dotted.push(c);
         } else if !dotted.ends_with('.') {
             dotted.push('.');

@@ -35,7 +35,7 @@ impl Fraction {
     }
 
     /// One term of a mean, or none.
-    fn term(value: Option<f64>) -> Self {
+    pub fn term(value: Option<f64>) -> Self {
         value.map_or(Self::default(), |part| Self { part, whole: 1.0 })
     }
 }

@@ -5,9 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use crate::files::unpack;
+use crate::files::{as_utf_8, unpack};
 
 /// The header is looked for in so much of the file.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -22,13 +20,10 @@ pub(super) fn with_text(
     let mut outcome = Err("it is a zip or a workbook; save the table as CSV".to_owned());
     let opened = unpack(path, |member| {
         if member.inner.is_none() {
-            let decode = |bytes| {
-                DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
-            };
             outcome = member
                 .content
                 .map_err(|cause| cause.to_string())
-                .and_then(|bytes| read(&mut decode(bytes)));
+                .and_then(|bytes| read(&mut as_utf_8(bytes)));
         }
     });
     opened.map_err(|cause| cause.to_string()).and(outcome)

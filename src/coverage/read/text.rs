@@ -3,14 +3,14 @@
 use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::files::as_utf_8;
 
 const LONGEST_LINE: u64 = 64 << 20;
 
 /// Unpacked bytes as UTF-8.
 pub(super) fn decoded(input: impl Read) -> impl BufRead {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-    BufReader::with_capacity(64 << 10, text)
+    BufReader::with_capacity(64 << 10, as_utf_8(input))
 }
 
 /// Shows each line trimmed, whichever ending it has.

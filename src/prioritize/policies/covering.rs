@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::recent::Recent;
-use crate::coverage::{Reach, techniques};
+use crate::coverage::{Reach, Touched, techniques};
 use crate::history::{Renumber, Renumbering};
+use crate::learn::Generator;
 use crate::matrix::Bits;
 use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::view::ordered;
@@ -27,27 +28,13 @@ pub(super) const ADDITIONAL: Entry = Entry {
 pub(super) const ART: Entry = Entry {
     name: "art",
     about: "of random candidates, the one whose coverage is least like the earlier tests'",
-    configure: |_| {
-        by(|job| {
-            let generator = &mut job.candidates.dice.generator();
-            job.reorder(job.largest_first(), |tests, width| {
-                techniques::art(tests, width, generator)
-            })
-        })
-    },
+    configure: |_| by(|job| job.by_chance(techniques::art)),
 };
 
 pub(super) const GENETIC: Entry = Entry {
     name: "coverage-genetic",
     about: "a genetic search for the order that covers lines soonest",
-    configure: |_| {
-        by(|job| {
-            let generator = &mut job.candidates.dice.generator();
-            job.reorder(job.largest_first(), |tests, width| {
-                techniques::genetic(tests, width, generator)
-            })
-        })
-    },
+    configure: |_| by(|job| job.by_chance(techniques::genetic)),
 };
 
 pub(super) const ECHELON: Entry = Entry {
@@ -79,6 +66,8 @@ struct Past {
 struct Job<'a> {
     candidates: &'a Candidates<'a>,
     reach: &'a Reach,
+    /// None if the change is unknown.
+    touched: Option<&'a Touched<'a>>,
 }
 
 fn by(technique: Technique) -> Result<Recipe, String> {
@@ -108,10 +97,17 @@ impl Job<'_> {
         technique(&tests, self.width()).into_iter().map(|at| places[at]).collect()
     }
 
+    fn by_chance(
+        &self,
+        technique: fn(&[&Bits], usize, &mut Generator) -> Vec<usize>,
+    ) -> Vec<usize> {
+        let generator = &mut self.candidates.dice.generator();
+        self.reorder(self.largest_first(), |tests, width| technique(tests, width, generator))
+    }
+
     fn echelon(&self, seconds: impl Fn(usize) -> f64) -> Vec<usize> {
-        let Self { candidates, reach } = self;
-        let change = candidates.circumstances().coverage.and_then(|recall| recall.change);
-        let changed = change.map(|change| reach.touched(change).changed_lines());
+        let Self { candidates, reach, touched } = self;
+        let changed = touched.map(Touched::changed_lines);
         let hit = |test| changed.as_ref().map(|lines| reach.lines(test).within(lines));
         let hits =
             Vec::from_iter(candidates.tests().iter().map(|&test| hit(test).unwrap_or_default()));
@@ -140,9 +136,13 @@ impl Prioritizer for Covering {
         let Some(reach) = circumstances.coverage.and_then(|recall| recall.fetch()) else {
             return self.past.recent.rank(candidates);
         };
-        let mut order = (self.technique)(&Job { candidates, reach: &reach });
+        let touched = circumstances.coverage.and_then(|recall| Some(reach.touched(recall.change?)));
+        let touched = touched.as_ref();
+        let mut order = (self.technique)(&Job { candidates, reach: &reach, touched });
         // Added and changed tests fail most, often before they reach a changed line.
-        if let Some(is_changed) = circumstances.changed_tests(candidates.tests(), &reach) {
+        if let Some(is_changed) = touched
+            .and_then(|touched| circumstances.changed_tests(candidates.tests(), &reach, touched))
+        {
             let is_new = |test| !reach.knows(test) && !self.past.is_known.get(test);
             order.sort_by_key(|&place| !is_changed[place] && !is_new(candidates.tests()[place]));
         }

@@ -1,0 +1,14 @@
+//! How a test's name comes apart, whichever tool spelled it.
+
+/// What tools put between the parts of a name.
+pub const SEPARATORS: [char; 8] = ['.', ':', '#', '/', '\\', ' ', '$', '+'];
+
+pub fn split_arguments(name: &str) -> (&str, &str) {
+    name.split_at(name.find(['(', '[']).unwrap_or(name.len()))
+}
+
+/// A name with no arguments, as its file, without Python's extension, and what follows that.
+pub fn split_file(path: &str) -> [&str; 2] {
+    let (file, rest) = path.split_at(path.find(':').unwrap_or(path.len()));
+    [file.strip_suffix(".py").unwrap_or(file), rest]
+}
