@@ -130,6 +130,7 @@ impl Trial {
             allowances: self.budgets.iter().map(allowance).collect(),
             strategy: None,
             filter: Filter::All,
+            score_from: None,
             runs,
             seed: 1,
         };

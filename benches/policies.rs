@@ -66,6 +66,7 @@ fn row(policy: &str, histories: &[History]) -> Outcome<(String, f64)> {
         allowances: vec![Allowance::default()],
         strategy: Some(Strategy::Wts),
         filter: Filter::All,
+        score_from: None,
         runs: RUNS,
         seed: 1,
     };

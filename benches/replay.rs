@@ -31,6 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         allowances: vec![Allowance::default()],
         strategy: None,
         filter: Filter::All,
+        score_from: None,
         runs: 1,
         seed: 0,
     };

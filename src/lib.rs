@@ -14,6 +14,7 @@ pub mod files;
 pub mod harvest;
 pub mod history;
 mod interned;
+pub mod interrupt;
 pub mod learn;
 pub mod matrix;
 pub mod prioritize;

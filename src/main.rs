@@ -1,3 +1,6 @@
-fn main() -> std::process::ExitCode {
-    failfirst::cli::run()
+use std::process::ExitCode;
+use std::sync::Arc;
+
+fn main() -> ExitCode {
+    failfirst::cli::run(std::env::args_os(), Arc::new(())).into()
 }

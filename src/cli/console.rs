@@ -2,10 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use super::Host;
+use crate::interrupt;
 use crate::progress::Progress;
 
 /// More messages of one kind than this are counted, not listed.
@@ -15,11 +18,34 @@ pub(super) struct Console {
     json: bool,
     /// Draws only on a terminal.
     bar: ProgressBar,
+    /// With one, nothing is printed.
+    caller: Option<Caller>,
+}
+
+/// A program that takes the messages as they come, and the results at the end.
+struct Caller {
+    host: Arc<dyn Host>,
+    results: Mutex<Vec<u8>>,
 }
 
 impl Console {
     pub(super) fn new(json: bool) -> Self {
-        Self { json, bar: ProgressBar::no_length().with_finish(ProgressFinish::AndClear) }
+        let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+        Self { json, bar, caller: None }
+    }
+
+    pub(super) fn capturing(host: Arc<dyn Host>) -> Self {
+        let caller = Some(Caller { host, results: Mutex::default() });
+        Self { json: true, bar: ProgressBar::hidden(), caller }
+    }
+
+    pub(super) fn is_capturing(&self) -> bool {
+        self.caller.is_some()
+    }
+
+    pub(super) fn into_captured(self) -> Vec<u8> {
+        let results = self.caller.map(|caller| caller.results).unwrap_or_default();
+        results.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn is_json(&self) -> bool {
@@ -33,16 +59,12 @@ impl Console {
         text: impl FnOnce() -> String,
     ) -> io::Result<()> {
         self.bar.finish_and_clear();
-        let mut out = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
-        if self.json {
-            for item in items {
-                serde_json::to_writer(&mut out, item)?;
-                writeln!(out)?;
+        self.write(|out| {
+            if !self.json {
+                return out.write_all(text().as_bytes());
             }
-        } else {
-            out.write_all(text().as_bytes())?;
-        }
-        out.flush()
+            items.iter().try_for_each(|item| write_line(out, item))
+        })
     }
 
     /// Prints one line of JSON now, if that was asked for, and goes on with the bar.
@@ -50,7 +72,7 @@ impl Console {
         if !self.json {
             return Ok(());
         }
-        self.bar.suspend(|| writeln!(io::stdout(), "{}", serde_json::to_string(item)?))
+        self.bar.suspend(|| self.write(|out| write_line(out, item)))
     }
 
     /// Makes way for another program's output.
@@ -60,7 +82,7 @@ impl Console {
 
     pub(super) fn message(&self, level: &str, message: &dyn Display) {
         self.bar.finish_and_clear();
-        print_message(level, message);
+        self.tell(level, message);
     }
 
     pub(super) fn warnings(&self, warnings: impl ExactSizeIterator<Item = impl Display>) {
@@ -78,10 +100,28 @@ impl Console {
             self.message(level, &format!("and {unlisted} more like these"));
         }
     }
+
+    fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        if let Some(Caller { results, .. }) = &self.caller {
+            return write(&mut *results.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+        let mut out = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+        write(&mut out).and_then(|()| out.flush())
+    }
+
+    fn tell(&self, level: &str, message: &dyn Display) {
+        let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+        match &self.caller {
+            Some(caller) => caller.host.tell(level, &text),
+            // With standard error closed there is nobody left to tell.
+            None => drop(writeln!(io::stderr(), "{level}: {text}")),
+        }
+    }
 }
 
 impl Progress for Console {
     fn begin(&self, stage: &str, steps: usize) {
+        interrupt::check();
         let template = match steps {
             0 => "{prefix:10} {spinner} {human_pos} {msg}",
             _ => "{prefix:10} {wide_bar} {human_pos}/{human_len} {msg} {per_sec:1}, {eta} left",
@@ -94,6 +134,7 @@ impl Progress for Console {
     }
 
     fn step(&self) {
+        interrupt::check();
         self.bar.inc(1);
     }
 
@@ -102,12 +143,13 @@ impl Progress for Console {
     }
 
     fn note(&self, text: &str) {
-        self.bar.suspend(|| print_message("note", &text));
+        self.bar.suspend(|| self.tell("note", &text));
     }
 }
 
-fn print_message(level: &str, message: &dyn Display) {
-    let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{level}: {text}");
+fn write_line(out: &mut dyn Write, item: &impl Serialize) -> io::Result<()> {
+    // One write for the line, since each call of `out` is through a pointer.
+    let mut line = serde_json::to_vec(item)?;
+    line.push(b'\n');
+    out.write_all(&line)
 }

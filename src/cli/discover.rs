@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use failfirst_extractors::Origin;
 use jiff::{SignedDuration, Timestamp};
 
+use super::project_list::{self, Listed};
 use super::source::{NetworkArgs, TOKENS_HELP, count, start_of};
-use super::{Console, Error, project_list};
+use super::{Console, Error};
 use crate::harvest::service::{self, Found, Remote, Search};
 use crate::progress::Progress;
 use crate::report::Grid;
@@ -89,14 +90,10 @@ impl Args {
         let named = self.projects.iter().map(|name| Remote::parse_project(name, api_url));
         let mut remotes = named.collect::<Result<Vec<_>, _>>().map_err(workflow::Error::from)?;
         if let Some(path) = &self.from {
-            remotes.extend(project_list::read(path, api_url)?);
+            let listed = project_list::read(path, api_url, false)?;
+            remotes.extend(listed.iter().filter_map(Listed::remote).cloned());
         }
-        // One server cannot be two services, and must not be sent the other's token.
-        if api_url.is_some() && remotes.windows(2).any(|pair| !pair[0].has_service_of(&pair[1])) {
-            return Err(Error::Usage(
-                "--api-url names one service's server; list only its projects".to_owned(),
-            ));
-        }
+        project_list::check_one_service(remotes.iter(), api_url)?;
         let mut seen = HashSet::new();
         remotes.retain(|remote| seen.insert((remote.source().to_lowercase(), remote.api_url())));
         Ok(remotes

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::options::policies_help;
-use super::{Console, Error};
+use super::{Console, Error, Host, host};
 use crate::report::{self, counted};
 use crate::workflow::{Experiment, Experimented};
 
@@ -24,11 +24,19 @@ pub(super) struct Args {
     /// The folder to write to; runs that are saved there are not played again
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Have this Dask scheduler's workers play the runs; they must see the data and --out at the same paths
+    #[arg(long, value_name = "ADDRESS")]
+    scheduler: Option<String>,
 }
 
-pub(super) fn run(Args { plan, out }: Args, console: &Console) -> Result<(), Error> {
+pub(super) fn run(
+    Args { plan, out, scheduler }: Args,
+    host: &dyn Host,
+    console: &Console,
+) -> Result<(), Error> {
     let experiment = Experiment { plan, out };
-    let done = experiment.run(console)?;
+    let cluster = host::cluster(host, scheduler.as_deref())?;
+    let done = experiment.run(host, cluster.as_deref(), console)?;
     Ok(console.result(&[&done], || summary(&done, &experiment.out))?)
 }
 

@@ -20,6 +20,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
             Ok(item) => {
                 console.result(&[&item], || report::extraction(&item.file, &item.extraction))?
             }
+            Err(error) if console.is_capturing() => return Err(error.into()),
             Err(error) => {
                 console.message("error", &error);
                 outcome = Err(Error::Reported);

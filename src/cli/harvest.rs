@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::Rules;
-use super::source::{SourceArgs, TOKENS_HELP};
+use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
 use crate::harvest::Harvested;
 use crate::report::{self, counted};
@@ -13,18 +13,20 @@ use crate::workflow::{self, Usage};
 #[derive(clap::Args)]
 #[command(after_help = TOKENS_HELP)]
 pub(super) struct Args {
+    #[arg(help = SOURCE_HELP)]
+    source: PathBuf,
     /// The store to fill
     #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
     store: PathBuf,
     #[command(flatten)]
     rules: Rules,
     #[command(flatten)]
-    source: SourceArgs,
+    options: SourceArgs,
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let (source, project) = (args.source.source()?, args.source.project.as_deref());
-    let (code, config) = (args.source.code(), args.rules.load()?);
+    let (source, project) = (args.options.source(&args.source)?, args.options.project.as_deref());
+    let (code, config) = (args.options.code(), args.rules.load()?);
     let outcome =
         workflow::harvest(&source, code.as_ref(), &args.store, project, &config, console)?;
     warn(&outcome.harvest, console);

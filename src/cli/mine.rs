@@ -2,16 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use super::corpus::CorpusArgs;
 use super::options::{Rules, Runs, policies_help};
-use super::source::{SourceArgs, TOKENS_HELP};
-use super::{Console, Error, harvest};
+use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
+use super::{Console, Error, Host, harvest};
 use crate::prioritize::{DEFAULT_POLICY, Policy};
 use crate::report;
 use crate::workflow::{Mine, Mined};
 
+const EXAMPLES: &str = "Examples:\n  failfirst mine github:owner/repo --out project\n  \
+    failfirst mine --from projects.txt --out corpus --scheduler tcp://scheduler:8786";
+
 #[derive(clap::Args)]
-#[command(after_help = format!("{TOKENS_HELP}\n\n{}", policies_help()))]
+#[command(after_help = format!("{TOKENS_HELP}\n\n{}\n\n{EXAMPLES}", policies_help()))]
 pub(super) struct Args {
+    #[arg(help = SOURCE_HELP, value_name = "SOURCE", required_unless_present = "from")]
+    sources: Vec<PathBuf>,
     /// The folder to write the dataset, report, audit and orders to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -26,14 +32,23 @@ pub(super) struct Args {
     #[command(flatten)]
     runs: Runs,
     #[command(flatten)]
-    source: SourceArgs,
+    options: SourceArgs,
+    #[command(flatten)]
+    corpus: CorpusArgs,
 }
 
-pub(super) fn run(mut args: Args, console: &Console) -> Result<(), Error> {
+pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
+    if args.corpus.is_wanted() {
+        let (from, into) = ((&*args.sources, &args.options), (args.out, args.rules.load()?));
+        return args.corpus.run(from, into, host, console);
+    }
+    let [source] = &*args.sources else {
+        return Err(Error::Usage("name one SOURCE, or give --corpus to mine several".to_owned()));
+    };
     let mine = Mine {
-        source: args.source.source()?,
-        code: args.source.code(),
-        project: args.source.project,
+        source: args.options.source(source)?,
+        code: args.options.code(),
+        project: args.options.project,
         out: args.out,
         store: args.store,
         config: args.rules.load()?,

@@ -2,11 +2,13 @@
 
 mod blame;
 mod console;
+mod corpus;
 mod discover;
 mod experiment;
 mod export;
 mod extract;
 mod harvest;
+mod host;
 mod job;
 mod mine;
 mod options;
@@ -20,15 +22,19 @@ mod stats;
 mod store;
 mod training;
 
+use std::ffi::OsString;
 use std::io;
-use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Parser, Subcommand};
 
 use console::Console;
+pub use host::{Host, call, load};
 
 use crate::files::FileError;
 use crate::workflow;
+
+const NAME: &str = "failfirst";
 
 /// Mines CI history and puts failing tests first.
 #[derive(Parser)]
@@ -43,7 +49,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Turn a project's CI history into a dataset, compare policies, and order the next build
+    /// Turn a project's CI history into a dataset, compare policies, and order the next build; or
+    /// turn many projects' into one corpus
     Mine(mine::Args),
     /// Fetch a project's logs and reports into the store
     Harvest(harvest::Args),
@@ -74,7 +81,7 @@ enum Command {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Error {
+pub enum Error {
     #[error(transparent)]
     Workflow(#[from] workflow::Error),
     #[error("cannot write to standard output: {0}")]
@@ -99,46 +106,63 @@ impl From<FileError> for Error {
     }
 }
 
-/// Runs the command that the process was started with.
-pub fn run() -> ExitCode {
-    let cli = Cli::parse();
-    let console = Console::new(cli.json);
-    let outcome = match cli.command {
-        Command::Mine(args) => mine::run(args, &console),
-        Command::Harvest(args) => harvest::run(&args, &console),
-        Command::Discover(args) => discover::run(&args, &console),
-        Command::Extract(args) => extract::run(&args, &console),
-        Command::Export(args) => export::run(args, &console),
-        Command::Stats(args) => stats::run(args, &console),
-        Command::Replay(args) => replay::run(args, &console),
-        Command::Experiment(args) => experiment::run(args, &console),
-        Command::Order(args) => order::run(args, None, &console),
-        Command::Select(args) => select::run(args, &console),
-        Command::Blame(args) => blame::run(args, &console),
-        Command::Record(args) => record::run(args, &console),
-        Command::Store(command) => store::run(&command, &console),
+impl Error {
+    pub fn is_usage(&self) -> bool {
+        matches!(
+            self,
+            Self::Usage(_)
+                | Self::Workflow(
+                    workflow::Error::Oracle(_)
+                        | workflow::Error::NoAudit(_)
+                        | workflow::Error::NoBuild
+                        | workflow::Error::NoCloneUrl
+                        | workflow::Error::Replay(crate::replay::Error::NeedsHistory(_))
+                        | workflow::Error::Harvest(crate::harvest::Error::Usage(_))
+                )
+        )
+    }
+}
+
+/// Runs a command line, whose first word is the program's name, and gives its exit status.
+pub fn run(args: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> u8 {
+    let cli = match host::parse(args, &host) {
+        Ok(cli) => cli,
+        Err(help_or_error) => {
+            // With its stream closed there is nobody left to tell.
+            let _ = help_or_error.print();
+            return if help_or_error.use_stderr() { 2 } else { 0 };
+        }
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+    let console = Console::new(cli.json);
+    match cli.command.run(&*host, &console) {
+        Ok(()) => 0,
         // A reader such as `head` has all that it wants.
-        Err(Error::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
-        Err(Error::Reported) => ExitCode::FAILURE,
-        Err(Error::Runner(status)) => ExitCode::from(status),
+        Err(Error::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => 0,
+        Err(Error::Reported) => 1,
+        Err(Error::Runner(status)) => status,
         Err(error) => {
             console.message("error", &error);
-            let is_usage = matches!(
-                error,
-                Error::Usage(_)
-                    | Error::Workflow(
-                        workflow::Error::Oracle(_)
-                            | workflow::Error::NoAudit(_)
-                            | workflow::Error::NoBuild
-                            | workflow::Error::NoCloneUrl
-                            | workflow::Error::Replay(crate::replay::Error::NeedsHistory(_))
-                            | workflow::Error::Harvest(crate::harvest::Error::Usage(_))
-                    )
-            );
-            ExitCode::from(if is_usage { 2 } else { 1 })
+            if error.is_usage() { 2 } else { 1 }
+        }
+    }
+}
+
+impl Command {
+    fn run(self, host: &dyn Host, console: &Console) -> Result<(), Error> {
+        match self {
+            Self::Mine(args) => mine::run(args, host, console),
+            Self::Harvest(args) => harvest::run(&args, console),
+            Self::Discover(args) => discover::run(&args, console),
+            Self::Extract(args) => extract::run(&args, console),
+            Self::Export(args) => export::run(args, console),
+            Self::Stats(args) => stats::run(args, console),
+            Self::Replay(args) => replay::run(args, host, console),
+            Self::Experiment(args) => experiment::run(args, host, console),
+            Self::Order(args) => order::run(args, None, console),
+            Self::Select(args) => select::run(args, console),
+            Self::Blame(args) => blame::run(args, console),
+            Self::Record(args) => record::run(args, console),
+            Self::Store(command) => store::run(&command, console),
         }
     }
 }

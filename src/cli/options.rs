@@ -7,7 +7,7 @@ use failfirst_extractors::Granularity;
 
 use super::{Console, Error};
 use crate::config::Config;
-use crate::prioritize::{Strategy, catalogue};
+use crate::prioritize::{PYTHON_POLICIES, Strategy, catalogue};
 use crate::replay::DEFAULT_RUNS;
 use crate::report::counted;
 use crate::store;
@@ -108,5 +108,8 @@ pub(super) fn choice<T: Copy + Send + Sync>(
 
 pub(super) fn policies_help() -> String {
     let lines = catalogue().map(|(name, about)| format!("\n  {name:<15} {about}"));
-    format!("Policies, as NAME or NAME:key=value,key=value:{}", lines.collect::<String>())
+    format!(
+        "Policies, as NAME or NAME:key=value,key=value:{}\nThe Python package adds {PYTHON_POLICIES}.",
+        lines.collect::<String>()
+    )
 }

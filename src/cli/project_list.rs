@@ -2,57 +2,90 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Error;
 use crate::files::AtPath;
 use crate::harvest::service::Remote;
-use crate::workflow;
+
+pub(super) enum Listed {
+    Folder(PathBuf),
+    Service { remote: Remote, is_server_from_list: bool },
+}
+
+impl Listed {
+    pub(super) fn remote(&self) -> Option<&Remote> {
+        if let Self::Service { remote, .. } = self { Some(remote) } else { None }
+    }
+}
 
 /// Takes the first cell of each line that names a project. A title or header may come before them.
-pub(super) fn read(path: &Path, api_url: Option<&str>) -> Result<Vec<Remote>, Error> {
+/// A folder's path is from the list's own.
+pub(super) fn read(
+    path: &Path,
+    api_url: Option<&str>,
+    takes_folders: bool,
+) -> Result<Vec<Listed>, Error> {
     let mut bytes = Vec::new();
     let read = match path.to_str() {
         Some("-") => io::stdin().read_to_end(&mut bytes),
         _ => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
     };
-    read.at("read", path).map_err(workflow::Error::from)?;
+    read.at("read", path)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    // One that is plainly a path, and is missing, must not be sought on GitHub.
+    let as_folder = |cell: &str| {
+        let folder = path.with_file_name(cell);
+        let is_path =
+            Path::new(cell).is_absolute() || ["./", "../"].iter().any(|at| cell.starts_with(at));
+        (takes_folders && (is_path || folder.is_dir())).then_some(Listed::Folder(folder))
+    };
 
-    let mut remotes = Vec::new();
+    let mut projects = Vec::new();
     for (line, number) in text.replace("\r\n", "\n").split(['\r', '\n']).zip(1..) {
         let cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
         let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
         if cells.first().is_none_or(|first| first.starts_with('#')) {
             continue;
         }
-        let mut tries = cells.iter().map(|cell| Remote::parse_project(cell, api_url));
+        let has_address = line.contains("://");
+        let is_server_from_list = has_address && api_url.is_none();
+        let on_service = |remote| Listed::Service { remote, is_server_from_list };
+        let parse = |cell: &&str| {
+            as_folder(cell).map_or_else(|| Remote::parse_project(cell, api_url).map(on_service), Ok)
+        };
+        let refusal = |cause| Error::Usage(format!("{}, line {number}: {cause}", path.display()));
+        let mut tries = cells.iter().map(parse);
         match (tries.clone().find_map(Result::ok), tries.find_map(Result::err)) {
-            // A list may be somebody else's, and must not choose where a token goes.
-            (Some(remote), _)
-                if api_url.is_none()
-                    && line.contains("://")
-                    && remote.api_url().is_some()
-                    && remote.token_variable().is_some() =>
-            {
-                let (list, variable) =
-                    (path.display(), remote.token_variable().unwrap_or_default());
-                return Err(Error::Usage(format!(
-                    "{list}, line {number}: its server would be sent {variable}; name the server with --api-url, or unset the variable"
-                )));
+            (Some(project), _) => {
+                let doubtful = project.remote().filter(|_| is_server_from_list);
+                doubtful.map_or(Ok(()), Remote::check_listed_server).map_err(refusal)?;
+                projects.push(project);
             }
-            (Some(remote), _) => remotes.push(remote),
-            (None, Some(cause)) if !remotes.is_empty() || line.contains("://") => {
-                return Err(Error::Usage(format!("{}, line {number}: {cause}", path.display())));
+            (None, Some(cause)) if !projects.is_empty() || has_address => {
+                return Err(refusal(cause.to_string()));
             }
             (None, _) => {}
         }
     }
-    if remotes.is_empty() {
+    if projects.is_empty() {
         return Err(Error::Usage(format!(
             "{} names no project; put one on each line, such as owner/repo",
             path.display()
         )));
     }
-    Ok(remotes)
+    Ok(projects)
+}
+
+/// One server cannot be two services, and must not be sent the other's token.
+pub(super) fn check_one_service<'a>(
+    mut remotes: impl Iterator<Item = &'a Remote>,
+    api_url: Option<&str>,
+) -> Result<(), Error> {
+    match remotes.next().filter(|_| api_url.is_some()) {
+        Some(first) if remotes.any(|other| !first.has_service_of(other)) => Err(Error::Usage(
+            "--api-url names one service's server; list only its projects".to_owned(),
+        )),
+        _ => Ok(()),
+    }
 }

@@ -6,7 +6,7 @@ use super::options::{
     FromStore, Runs, STRATEGIES, check_apart, choice, mention_audit, policies_help,
 };
 use super::select::OBJECTIVES;
-use super::{Console, Error};
+use super::{Console, Error, Host};
 use crate::coverage::{Objectives, read_faults};
 use crate::prioritize::{CoverageUse, DEFAULT_POLICY, Policy, Strategy};
 use crate::replay::{OrdersFile, Plan, Selections, replay, replay_faults, replay_selections};
@@ -41,6 +41,9 @@ pub(super) struct Args {
     /// Which failures are scored; policies learn from all
     #[arg(long, value_name = "FILTER", default_value = "all", ignore_case = true, value_parser = choice(Filter::NAMED))]
     score: Filter,
+    /// Score only this build and later ones, such as those that a model was not trained on
+    #[arg(long, value_name = "BUILD", conflicts_with_all = ["faults", "select"])]
+    score_from: Option<String>,
     #[command(flatten)]
     runs: Runs,
     /// Also write every order that was played, as CSV
@@ -73,7 +76,7 @@ fn share(typed: &str) -> Result<f64, &'static str> {
         .ok_or("give a share up to 100%, such as 25%")
 }
 
-pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
+pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
     args.orders
         .iter()
         .try_for_each(|orders| check_apart(orders, &[&*args.datasets, &args.coverage].concat()))?;
@@ -89,6 +92,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
             .collect(),
         strategy: args.strategy,
         filter: args.score,
+        score_from: args.score_from,
         runs: args.runs.runs,
         seed: args.runs.seed,
     };
@@ -111,6 +115,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
 
     let load = |source: &workflow::Source| -> Result<Loaded, workflow::Error> {
         let mut loaded = source.load(console)?;
+        loaded.name = host.dataset_name(loaded.name);
         mention_audit(&loaded, console);
         coverage
             .iter()

@@ -1,25 +1,25 @@
 //! The options that say where jobs come from, and how to fetch them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Error;
+use crate::config::Config;
 use crate::harvest::Source;
 use crate::harvest::service::{Filter, Network, Remote, Wanted};
 use crate::time::{DateOrder, parse_time};
-use crate::workflow::{self, Code};
+use crate::workflow::{self, Code, Fetching};
 
 pub(super) const TOKENS_HELP: &str = "Tokens are read from GH_TOKEN or GITHUB_TOKEN; TRAVIS_TOKEN; GITLAB_TOKEN; \
     and JENKINS_USER with JENKINS_API_TOKEN.";
 
+pub(super) const SOURCE_HELP: &str = "github:OWNER/REPO, travis:OWNER/REPO, gitlab:GROUP/PROJECT, jenkins:URL, or a folder of logs and reports";
+
 #[derive(clap::Args)]
 pub(super) struct SourceArgs {
-    /// github:OWNER/REPO, travis:OWNER/REPO, gitlab:GROUP/PROJECT, jenkins:URL, or a folder of logs
-    /// and reports
-    source: PathBuf,
     /// The project's name [default: its path on the service, or the folder's name]
     #[arg(long, value_name = "NAME")]
     pub(super) project: Option<String>,
@@ -72,6 +72,9 @@ pub(super) struct NetworkArgs {
     /// Requests at once [default: 4 for GitHub and Jenkins, else 8]
     #[arg(long, value_name = "N", value_parser = count(1, 64))]
     concurrency: Option<usize>,
+    /// Requests a minute; in a corpus, of all who share a token [default: a hosted service's limit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    rate: Option<u32>,
     /// Further tries after a server error or a broken connection [default: 5]
     #[arg(long, value_name = "N", value_parser = count(0, 100))]
     retries: Option<usize>,
@@ -85,17 +88,35 @@ impl SourceArgs {
         self.repo.clone().map(Code::Repository).or(self.clone.clone().map(Code::Clone))
     }
 
-    pub(super) fn source(&self) -> Result<Source, Error> {
-        let named = self.source.to_str().filter(|_| !self.source.is_dir());
-        let remote =
-            named.map(|text| Remote::parse(text, self.network.api_url.as_deref())).transpose();
-        match remote.map_err(workflow::Error::from)?.flatten() {
+    pub(super) fn api_url(&self) -> Option<&str> {
+        self.network.api_url.as_deref()
+    }
+
+    /// None for a folder.
+    pub(super) fn remote(&self, source: &Path) -> Result<Option<Remote>, workflow::Error> {
+        let named = source.to_str().filter(|_| !source.is_dir());
+        Ok(named.map(|text| Remote::parse(text, self.api_url())).transpose()?.flatten())
+    }
+
+    /// For each project of a corpus.
+    pub(super) fn fetching(&self, config: Config) -> Result<Fetching, Error> {
+        if matches!(self.clone, Some(Some(_))) {
+            return Err(Error::Usage(
+                "each project has its own URL; give a bare --clone".to_owned(),
+            ));
+        }
+        let (wanted, network) = (self.wanted.to_wanted()?, self.network.to_network());
+        Ok(Fetching { wanted, network, clones: self.clone.is_some(), config })
+    }
+
+    pub(super) fn source(&self, source: &Path) -> Result<Source, Error> {
+        match self.remote(source)? {
             Some(remote) => Ok(Source::Service(Box::new((
                 remote,
                 self.wanted.to_wanted()?,
                 self.network.to_network(),
             )))),
-            None if self.source.is_dir()
+            None if source.is_dir()
                 && (self.wanted != WantedArgs::default()
                     || self.network != NetworkArgs::default()) =>
             {
@@ -104,7 +125,7 @@ impl SourceArgs {
                         .to_owned(),
                 ))
             }
-            None => Ok(Source::Folder(self.source.clone())),
+            None => Ok(Source::Folder(source.to_owned())),
         }
     }
 }
@@ -137,6 +158,8 @@ impl NetworkArgs {
             concurrency: self.concurrency,
             retries: self.retries.unwrap_or(usual.retries),
             timeout: self.timeout.map_or(usual.timeout, Duration::from_secs),
+            requests_a_minute: self.rate,
+            shared_in: None,
         }
     }
 }

@@ -53,15 +53,16 @@ pub struct VariantRules {
     pub merge: BTreeMap<String, Vec<String>>,
 }
 
-pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+/// Also gives the file's text.
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<(T, String), Error> {
     let bytes = fs::read(path).at("read", path)?;
     let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
     if is_garbled {
         let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
         return Err(Error::NotUtf8 { path: path.to_owned(), line });
     }
-    toml::from_str(&text)
-        .map_err(|cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) })
+    let invalid = |cause| Error::Invalid { path: path.to_owned(), cause: Box::new(cause) };
+    Ok((toml::from_str(&text).map_err(invalid)?, text.into_owned()))
 }
 
 impl Config {
@@ -77,7 +78,7 @@ impl Config {
     }
 
     fn read(path: &Path) -> Result<Self, Error> {
-        let config: Self = read_toml(path)?;
+        let config: Self = read_toml(path)?.0;
         let is_bad = |name: &&str| {
             name.is_empty() || name.trim() != *name || name.contains(char::is_control)
         };

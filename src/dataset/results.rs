@@ -75,6 +75,15 @@ pub const FIELDS: &[Field] = &[
 
 /// `table` must have been created with [`FIELDS`].
 pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
+    rows(history, |row| table.write(row))?;
+    table.finish()
+}
+
+/// Shows each row, with a cell for each of [`FIELDS`].
+pub fn rows(
+    history: &History,
+    mut take: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
+) -> Result<(), FileError> {
     let (in_order, unplaced) = place_builds(&history.build_starts());
     let order_shows = unplaced.is_empty() && in_order.is_sorted();
     for job in history.jobs() {
@@ -86,7 +95,7 @@ pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
             .map(|change| serde_json::to_string(change).expect("it is plain data"));
         for (result, position) in job.results.iter().zip(1..) {
             let test = history.test(result.test);
-            table.write(&[
+            take(&[
                 Cell::Text(&build.name),
                 Cell::text(build.commit.as_deref()),
                 job.started_at.map_or(Cell::Empty, Cell::Time),
@@ -110,5 +119,5 @@ pub fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
             ])?;
         }
     }
-    table.finish()
+    Ok(())
 }

@@ -43,6 +43,10 @@ impl<'a> Spellings<'a> {
         Self { names, each: OnceLock::new() }
     }
 
+    pub fn names(&self) -> &'a Names {
+        self.names
+    }
+
     /// None for a test that has only a number.
     pub(super) fn of(&self, test: TestId) -> Option<&Spelling> {
         let each = self.each.get_or_init(|| self.names.tests().map(|_| OnceLock::new()).collect());

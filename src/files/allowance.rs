@@ -99,6 +99,7 @@ struct Metered<R, F>(R, F);
 
 impl<R: Read, F: FnMut(u64) -> io::Result<()>> Read for Metered<R, F> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        crate::interrupt::check();
         let length = self.0.read(bytes)?;
         (self.1)(length as u64).map(|()| length)
     }

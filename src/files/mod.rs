@@ -2,6 +2,7 @@
 
 mod allowance;
 mod atomic;
+mod lock;
 mod naming;
 mod unpack;
 
@@ -14,6 +15,7 @@ use sha2::{Digest, Sha256};
 
 pub use allowance::Allowance;
 pub use atomic::{Draft, Staging, check_plain, check_replaceable, remove_abandoned, write_whole};
+pub use lock::{lock, lock_patiently};
 pub use naming::FileNames;
 pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};
 
@@ -23,6 +25,7 @@ pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compres
 pub struct FileError {
     pub action: &'static str,
     pub path: PathBuf,
+    #[source]
     pub cause: io::Error,
 }
 

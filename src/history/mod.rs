@@ -161,6 +161,10 @@ impl Names {
         (0..self.variants.len()).map(VariantId::new)
     }
 
+    pub fn variant(&self, id: VariantId) -> &str {
+        &self.variants[id.index()]
+    }
+
     pub fn variant_named(&self, name: &str) -> Option<VariantId> {
         self.variants.binary_search_by(|known| known.as_str().cmp(name)).ok().map(VariantId::new)
     }
@@ -201,7 +205,7 @@ impl History {
     }
 
     pub fn variant_name(&self, id: VariantId) -> &str {
-        &self.names.variants[id.index()]
+        self.names.variant(id)
     }
 
     pub fn tests(&self) -> &[Test] {

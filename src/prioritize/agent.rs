@@ -12,7 +12,8 @@ use super::view::{Occasion, Played};
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
 use crate::features::{Circumstances, Lookups};
 use crate::history::{Build, Renumber, Renumbering, TestId, VariantId};
-use crate::score::Allowance;
+use crate::interrupt;
+use crate::score::{Allowance, Took};
 
 pub(super) struct Agent {
     ranker: Ranker,
@@ -97,9 +98,9 @@ impl Agent {
         variant: VariantId,
         cycle: &'c Cycle,
         terms: Terms<'_>,
-    ) -> (Vec<Played<'c>>, Duration) {
-        let mut took = Duration::ZERO;
-        let order = timed(&mut took, || self.order(Some(variant), cycle, terms));
+    ) -> (Vec<Played<'c>>, Took) {
+        let mut took = Took::default();
+        let order = self.timed_order(Some(variant), cycle, terms, &mut took);
         let played = vec![self.run(Some(variant), cycle, order, terms)];
         self.learn(&played[0], &played, terms, &mut took);
         (played, took)
@@ -113,20 +114,20 @@ impl Agent {
         members: &[(VariantId, &'c Cycle)],
         steps: &mut PerTest<usize>,
         terms: Terms<'_>,
-    ) -> (Vec<Played<'c>>, Duration) {
-        let mut took = Duration::ZERO;
+    ) -> (Vec<Played<'c>>, Took) {
+        let mut took = Took::default();
         let is_apart = self.learner().is_some_and(Prioritizer::tells_variants_apart);
         let order = if is_apart {
             (0..union.tests.len()).collect()
         } else {
-            timed(&mut took, || self.order(None, union, terms))
+            self.timed_order(None, union, terms, &mut took)
         };
         for (step, &place) in order.iter().enumerate() {
             *steps.get_mut(union.tests[place]) = step;
         }
         let play_member = |&(variant, cycle): &(VariantId, &'c Cycle)| {
             let order = if is_apart {
-                timed(&mut took, || self.order(Some(variant), cycle, terms))
+                self.timed_order(Some(variant), cycle, terms, &mut took)
             } else {
                 let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
                 order.sort_by_cached_key(|&place| steps.get(cycle.tests[place]));
@@ -164,6 +165,21 @@ impl Agent {
         self.candidates(&cycle.tests, occasion, terms.name_hashes)
     }
 
+    fn timed_order(
+        &self,
+        variant: Option<VariantId>,
+        cycle: &Cycle,
+        terms: Terms<'_>,
+        took: &mut Took,
+    ) -> Vec<usize> {
+        interrupt::check();
+        let clock = Instant::now();
+        let order = self.order(variant, cycle, terms);
+        let idle = self.learner().map_or(Duration::ZERO, Prioritizer::take_idle_time);
+        took.rank += clock.elapsed().saturating_sub(idle);
+        order
+    }
+
     fn order(&self, variant: Option<VariantId>, cycle: &Cycle, terms: Terms<'_>) -> Vec<usize> {
         let candidates = || self.shown(variant, cycle, terms);
         match &self.ranker {
@@ -199,12 +215,14 @@ impl Agent {
         whole: &Played<'_>,
         variants: &[Played<'_>],
         terms: Terms<'_>,
-        took: &mut Duration,
+        took: &mut Took,
     ) {
         if let Ranker::Learner(policy) = &mut self.ranker {
             let dice = Dice::new(self.seed, self.earlier_builds, terms.name_hashes);
             let outcomes = Outcomes::new(whole, variants, terms.circumstances(whole.cycle), dice);
-            timed(took, || policy.observe(&outcomes));
+            let clock = Instant::now();
+            policy.observe(&outcomes);
+            took.learn += clock.elapsed().saturating_sub(policy.take_idle_time());
         }
         self.durations.remember(whole);
         // Only a selector asks for them, and a replay of a policy has none.
@@ -223,11 +241,4 @@ impl Renumber for Agent {
             memory.renumber(ids);
         }
     }
-}
-
-fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let clock = Instant::now();
-    let result = work();
-    *total += clock.elapsed();
-    result
 }

@@ -50,6 +50,10 @@ impl<'a> Dice<'a> {
         (self.roll(test, UNIFORM) >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
     }
 
+    pub(super) fn key(self) -> u64 {
+        self.key
+    }
+
     /// For the draws of a model, which belong to no test. Each build starts it afresh.
     pub(super) fn generator(self) -> Generator {
         Generator::seed_from_u64(self.key)

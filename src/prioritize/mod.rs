@@ -18,12 +18,14 @@ mod strategy;
 mod timeline;
 mod view;
 
+use std::time::Duration;
+
 pub use dice::Seed;
 pub use live::{Checkpoint, Learned, NextBuild, NextJob, Ranked};
 pub use memory::Memory;
 use memory::PerTest;
-pub use policies::auto;
-pub use policy::{DEFAULT_POLICY, Policy, catalogue};
+pub use policies::{auto, tracked};
+pub use policy::{DEFAULT_POLICY, Guests, PYTHON_POLICIES, Policy, catalogue};
 pub use selection::{Fallback, Pick, Picked, Selection, Selector};
 pub use strategy::{Scope, Strategy, Turn, play, play_selector};
 pub use timeline::{Answer, Cycle, Extent, Timeline};
@@ -37,7 +39,7 @@ pub trait Prioritizer {
     /// Learns from the build that was just ranked.
     fn observe(&mut self, outcomes: &Outcomes<'_>);
 
-    /// All that it has learned. Without it, a policy can be replayed but not used by `order`.
+    /// All that it has learned. Without it, each `order` has it learn every build again.
     fn memory(&mut self) -> Option<&mut dyn Memory> {
         None
     }
@@ -59,6 +61,11 @@ pub trait Prioritizer {
 
     fn coverage_use(&self) -> CoverageUse {
         CoverageUse::None
+    }
+
+    /// How long it has waited for others since it was last asked. That is no part of its own time.
+    fn take_idle_time(&self) -> Duration {
+        Duration::ZERO
     }
 
     /// Orders groups of places that must run together, such as suites, and says why. Without it,

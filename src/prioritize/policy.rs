@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -10,13 +11,27 @@ use super::reward::Reward;
 use super::{Candidates, CoverageUse, Cycle, Memory, Prioritizer};
 
 pub const DEFAULT_POLICY: &str = "auto";
+/// For help, and for the message about an unknown policy.
+pub const PYTHON_POLICIES: &str = "lightgbm, xgboost, catboost, random-forest, pointwise, pairwise, listwise, and MODULE.CLASS for your own";
 
 /// A configured policy. Each agent gets a fresh instance of it.
 #[derive(Clone)]
 pub struct Policy {
     text: String,
     recipe: Recipe,
+    /// Of a guest: what tells one edition of its code from another.
+    code: Option<String>,
 }
+
+/// The policies that the program around us brings. `()` brings none.
+pub trait Guests: Sync {
+    /// None if `typed` names none of them. Their code is sought in `folder` first.
+    fn policy(&self, _typed: &str, _folder: &Path) -> Option<Result<Policy, String>> {
+        None
+    }
+}
+
+impl Guests for () {}
 
 #[derive(Clone)]
 pub(super) enum Recipe {
@@ -76,11 +91,29 @@ impl Recipe {
 impl Policy {
     /// A policy of your own. Each agent starts from a clone of `fresh`.
     pub fn custom(name: &str, fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
-        Self { text: name.to_owned(), recipe: Recipe::learner(fresh) }
+        Self { text: name.to_owned(), recipe: Recipe::learner(fresh), code: None }
+    }
+
+    /// One whose code is no part of ours. Saved runs of it count only while `code` stays the same.
+    pub fn guest<P: Prioritizer + 'static>(
+        text: String,
+        code: Option<String>,
+        create: impl Fn() -> P + Send + Sync + 'static,
+    ) -> Self {
+        Self { text, recipe: Recipe::made_by(create), code }
+    }
+
+    /// A guest, or else one of ours.
+    pub fn parse(typed: &str, guests: &dyn Guests, folder: &Path) -> Result<Self, String> {
+        guests.policy(typed, folder).unwrap_or_else(|| typed.parse())
+    }
+
+    pub fn code(&self) -> Option<&str> {
+        self.code.as_deref()
     }
 
     pub fn optimal() -> Self {
-        Self { text: "optimal".to_owned(), recipe: Recipe::Oracle(super::policies::optimal) }
+        "optimal".parse().expect("it is in the list")
     }
 
     /// The order that CI has when nothing prioritizes.
@@ -127,12 +160,15 @@ impl FromStr for Policy {
         let (name, settings) = text.split_once(':').unwrap_or((&text, ""));
         let Some(entry) = POLICIES.iter().find(|entry| entry.name == name.replace('_', "-")) else {
             let known: Vec<&str> = catalogue().map(|(name, _)| name).collect();
-            return Err(format!("unknown policy \"{name}\"; choose from {}", known.join(", ")));
+            return Err(format!(
+                "unknown policy \"{name}\"; choose from {}. The Python package adds {PYTHON_POLICIES}",
+                known.join(", ")
+            ));
         };
         let mut options = Options::parse(settings)?;
         let recipe = (entry.configure)(&mut options)?;
         match (options.given.first(), options.known.join(", ")) {
-            (None, _) => Ok(Self { text, recipe }),
+            (None, _) => Ok(Self { text, recipe, code: None }),
             (Some(_), known) if known.is_empty() => Err(format!("{name} takes no options")),
             (Some((key, _)), known) => {
                 Err(format!("{name} has no option \"{key}\"; it takes {known}"))

@@ -1,7 +1,5 @@
 //! VTS and WTS: an agent for each variant, or one for the union of them all.
 
-use std::time::Duration;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +7,7 @@ use super::agent::{Agent, Terms};
 use super::view::Played;
 use super::{Cycle, PerTest, Picked, Policy, Seed, Selector, Timeline};
 use crate::history::{History, VariantId};
-use crate::score::{Allowance, Execution};
+use crate::score::{Allowance, Execution, Took};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -72,7 +70,7 @@ pub struct Turn<'a> {
     /// For each step of the order, whether that test ran.
     pub ran: &'a [bool],
     /// Time that the agent spent ranking and learning.
-    pub took: Duration,
+    pub took: Took,
     selection: Option<&'a Picked>,
 }
 
@@ -121,7 +119,7 @@ pub(super) fn fold(
     terms: Terms<'_>,
     show: &mut dyn FnMut(&Turn<'_>),
 ) {
-    let mut show_each = |(played, took): (Vec<Played<'_>>, Duration)| {
+    let mut show_each = |(played, took): (Vec<Played<'_>>, Took)| {
         for Played { variant, cycle, order, ran, selection } in &played {
             let selection = selection.as_ref();
             let turn = |&variant| Turn { variant, cycle, order, ran, took, selection };

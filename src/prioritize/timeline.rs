@@ -123,6 +123,16 @@ impl<'h> Timeline<'h> {
         }
     }
 
+    /// Has the first so many builds learned from, and not scored.
+    #[must_use]
+    pub fn without_scoring(mut self, builds: usize) -> Self {
+        for cycle in self.cycles.iter_mut().flatten().filter(|cycle| cycle.build.index() < builds) {
+            cycle.scored = false;
+            cycle.answers.iter_mut().for_each(|answer| answer.scored = false);
+        }
+        self
+    }
+
     pub fn history(&self) -> &'h History {
         self.history
     }

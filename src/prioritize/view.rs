@@ -11,7 +11,7 @@ use crate::score::Allowance;
 
 /// A line of development: a pull request, or else a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Branch(u64);
+pub struct Branch(pub u64);
 
 impl Branch {
     /// Travis gives a pull request the name of the branch that it is aimed at.
@@ -104,6 +104,11 @@ impl<'a> Candidates<'a> {
     /// A draw from 0 up to 1 for this test in this build.
     pub fn uniform(&self, test: TestId) -> f64 {
         self.dice.uniform(test)
+    }
+
+    /// For a generator of the policy's own. It differs with the seed, the run and the build.
+    pub fn seed(&self) -> u64 {
+        self.dice.key()
     }
 
     pub fn shuffle(&self, places: &mut [usize]) {
@@ -208,6 +213,16 @@ impl<'a> Outcomes<'a> {
 
     pub fn branch(&self) -> Option<Branch> {
         self.whole.cycle.branch
+    }
+
+    /// The same as the build's [`Candidates::seed`].
+    pub fn seed(&self) -> u64 {
+        self.dice.key()
+    }
+
+    /// The same as the build's [`Candidates::tie_break`] of this test.
+    pub fn tie_break(&self, test: TestId) -> u64 {
+        self.dice.roll(test, dice::TIES)
     }
 
     pub fn circumstances(&self) -> Circumstances<'a> {

@@ -48,7 +48,7 @@ pub struct Scores {
 /// Scores a turn, unless the filter leaves its build out.
 pub fn tally(tally: &mut Tally, turn: &Turn<'_>) {
     if turn.cycle.scored {
-        tally.add(BuildScore::of(turn.executions()), turn.took.as_secs_f64());
+        tally.add(BuildScore::of(turn.executions()), turn.took);
     }
 }
 

@@ -71,7 +71,7 @@ pub fn replay_faults(
         let cell = Cell { dataset, timeline, policy, allowance, strategy: None, seed: plan.seed };
         let keep = |played: &mut Played, turn: &Turn<'_>| {
             played.order = turn.order.iter().map(|&at| places[at]).collect();
-            played.seconds = turn.took.as_secs_f64();
+            played.seconds = turn.took.whole().as_secs_f64();
             if is_listed(policy) {
                 played.order.sort_unstable();
             }

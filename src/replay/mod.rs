@@ -36,6 +36,8 @@ pub enum Error {
         "{0} needs a history; against --faults, choose random, original or a policy that goes by coverage"
     )]
     NeedsHistory(String),
+    #[error("{dataset} has no build \"{build}\" to score from; name one as its dataset does")]
+    NoSuchBuild { dataset: String, build: String },
 }
 
 /// What to replay: every policy under every allowance.
@@ -46,6 +48,8 @@ pub struct Plan {
     /// With none, a history of several variants is replayed under both.
     pub strategy: Option<Strategy>,
     pub filter: Filter,
+    /// The builds before this one are learned from, and not scored.
+    pub score_from: Option<String>,
     pub runs: u64,
     pub seed: u64,
 }
@@ -88,12 +92,18 @@ pub fn replay(
 ) -> Result<Vec<Scores>, Error> {
     check_budgets(dataset, history, &plan.allowances)?;
     check_coverage(dataset, history, &plan.policies)?;
+    let unscored = plan.score_from.as_ref().map_or(Ok(0), |build| {
+        let place = history.builds().iter().position(|known| known.name == *build);
+        place
+            .ok_or_else(|| Error::NoSuchBuild { dataset: dataset.to_owned(), build: build.clone() })
+    })?;
     let chosen = plan.strategy.as_ref().map_or(&Strategy::BOTH[..], std::slice::from_ref);
     let strategies = Strategy::that_apply(chosen, history);
     let cells = strategies.len() * plan.allowances.len() * plan.policies.len();
     progress.begin("Replaying", cells * plan.runs as usize);
 
-    let (timeline, optimal) = (&Timeline::new(history, plan.filter), &Policy::optimal());
+    let timeline = &Timeline::new(history, plan.filter).without_scoring(unscored);
+    let optimal = &Policy::optimal();
     let mut scores = Vec::new();
     for allowance in &plan.allowances {
         for &strategy in &strategies {

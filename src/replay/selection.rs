@@ -266,7 +266,7 @@ impl<'a> Run<'a> {
         let term = |part: f64| Fraction::term(Some(part));
         for (Cycle { answers, .. }, picks) in &self.picks {
             let executions = answers.iter().zip(picks).map(|(answer, &ran)| answer.execution(ran));
-            tally.add(BuildScore::of(executions.clone()), 0.0);
+            tally.add(BuildScore::of(executions.clone()), Default::default());
             let picked = executions.clone().filter(|execution| execution.ran);
             size += term(picked.clone().count() as f64);
             share += term(picked.clone().count() as f64 / answers.len() as f64);

@@ -36,6 +36,8 @@ pub(super) fn about(metric: Metric) -> (&'static str, &'static str) {
         Metric::FSpreading => ("F-spreading", "how far apart the failures lie; 0 is together"),
         Metric::Rmse => ("RMSE", "the distance in NAPFD from the optimal order; 0 is none"),
         Metric::PrioritizeSeconds => ("Time (ms)", "the time to rank and learn, a build"),
+        Metric::RankSeconds => ("Prediction (ms)", "the time to rank, a build"),
+        Metric::LearnSeconds => ("Training (ms)", "the time to learn, a build"),
     }
 }
 
@@ -43,7 +45,7 @@ pub(super) fn figure(metric: Metric, value: f64) -> String {
     match metric {
         Metric::NapfdAllBuilds => format!("{value:.4}"),
         Metric::Rftc => format!("{value:.1}"),
-        Metric::PrioritizeSeconds => format!("{:.3}", value * 1000.0),
+        _ if metric.is_timing() => format!("{:.3}", value * 1000.0),
         _ => format!("{value:.3}"),
     }
 }
@@ -78,7 +80,7 @@ pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
         }
     };
     let mut legend = vec![(mark(Standing::Best), "the best")];
-    let is_timing = design.metrics.contains(&Metric::PrioritizeSeconds);
+    let is_timing = design.metrics.iter().any(|metric| metric.is_timing());
     legend.extend((design.has_enough_runs() || is_timing).then_some(over_runs));
     legend.push((mark(Standing::TiedOverBuilds), over_builds));
     if design.contenders().len() < design.policies.len() {

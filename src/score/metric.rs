@@ -21,6 +21,8 @@ pub enum Metric {
     FSpreading,
     Rmse,
     PrioritizeSeconds,
+    RankSeconds,
+    LearnSeconds,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -48,7 +50,7 @@ impl std::ops::AddAssign for Fraction {
 }
 
 impl Metric {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::Napfd,
         Self::NapfdAllBuilds,
         Self::Apfdc,
@@ -62,7 +64,16 @@ impl Metric {
         Self::FSpreading,
         Self::Rmse,
         Self::PrioritizeSeconds,
+        Self::RankSeconds,
+        Self::LearnSeconds,
     ];
+
+    /// These differ each time that a run is played, and are kept for a whole run, not for each build.
+    pub const TIMINGS: [Self; 3] = [Self::PrioritizeSeconds, Self::RankSeconds, Self::LearnSeconds];
+
+    pub fn is_timing(self) -> bool {
+        Self::TIMINGS.contains(&self)
+    }
 
     /// As in files.
     pub fn name(self) -> &'static str {
@@ -80,13 +91,16 @@ impl Metric {
             Self::FSpreading => "f_spreading",
             Self::Rmse => "rmse",
             Self::PrioritizeSeconds => "prioritize_seconds",
+            Self::RankSeconds => "rank_seconds",
+            Self::LearnSeconds => "learn_seconds",
         }
     }
 
     /// 1 if more is better, and -1 if less is.
     pub fn direction(self) -> f64 {
         match self {
-            Self::Rftc | Self::FSpreading | Self::Rmse | Self::PrioritizeSeconds => -1.0,
+            Self::Rftc | Self::FSpreading | Self::Rmse => -1.0,
+            _ if self.is_timing() => -1.0,
             _ => 1.0,
         }
     }
@@ -110,8 +124,7 @@ impl Metric {
             Self::Mrr => Some(score.first_rank.map_or(0.0, f64::recip)),
             Self::FSpreading => score.spreading,
             Self::Rmse => Some((score.napfd - optimal.napfd).powi(2)),
-            // It is kept for a whole run, and not for each build.
-            Self::PrioritizeSeconds => None,
+            Self::PrioritizeSeconds | Self::RankSeconds | Self::LearnSeconds => None,
         })
     }
 

@@ -10,4 +10,4 @@ pub use budget::{Allowance, Budget, Overflow};
 pub use build::{BuildScore, Execution};
 pub use filter::{Filter, Filtering};
 pub use metric::{Fraction, Metric};
-pub use tally::{Metrics, Sums, Tally};
+pub use tally::{Metrics, Sums, Tally, Timing, Took};

@@ -1,5 +1,7 @@
 //! The scores of one run's builds, and their metrics.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,11 +36,37 @@ pub struct Metrics<T> {
     /// Root mean square gap in NAPFD to `optimal`, over all builds.
     pub rmse: Option<T>,
     /// Time to rank and learn, a build.
-    pub prioritize_seconds: Option<T>,
+    pub prioritize_seconds: Option<Timing<T>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Timing<T> {
+    #[serde(flatten)]
+    pub whole: T,
+    /// The part that goes on ordering, which for a model is prediction.
+    pub rank: T,
+    /// The part that goes on learning from the outcome, which for a model is training.
+    pub learn: T,
+}
+
+/// The time that a policy took.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Took {
+    pub rank: Duration,
+    pub learn: Duration,
+}
+
+impl Took {
+    pub fn whole(self) -> Duration {
+        self.rank + self.learn
+    }
 }
 
 impl<T> Metrics<T> {
     pub fn from_fn(value: impl Fn(Metric) -> Option<T>) -> Self {
+        let timing = |[whole, rank, learn]: [Option<T>; 3]| {
+            Some(Timing { whole: whole?, rank: rank?, learn: learn? })
+        };
         Self {
             napfd: value(Metric::Napfd),
             napfd_all_builds: value(Metric::NapfdAllBuilds),
@@ -52,7 +80,7 @@ impl<T> Metrics<T> {
             mrr: value(Metric::Mrr),
             f_spreading: value(Metric::FSpreading),
             rmse: value(Metric::Rmse),
-            prioritize_seconds: value(Metric::PrioritizeSeconds),
+            prioritize_seconds: timing(Metric::TIMINGS.map(&value)),
         }
     }
 }
@@ -63,7 +91,7 @@ pub struct Tally {
     pub builds: usize,
     /// The failing builds' scores, in order.
     pub failing: Vec<BuildScore>,
-    prioritize_seconds: f64,
+    took: Took,
 }
 
 /// Each metric's sums over some builds.
@@ -71,10 +99,11 @@ pub struct Tally {
 pub struct Sums([Fraction; Metric::ALL.len()]);
 
 impl Tally {
-    pub fn add(&mut self, score: Option<BuildScore>, prioritize_seconds: f64) {
+    pub fn add(&mut self, score: Option<BuildScore>, took: Took) {
         self.builds += 1;
         self.failing.extend(score);
-        self.prioritize_seconds += prioritize_seconds;
+        self.took.rank += took.rank;
+        self.took.learn += took.learn;
     }
 
     /// `optimal` is the oracle's tally of the same builds.
@@ -84,8 +113,11 @@ impl Tally {
             sums += Sums::of_failing(score, best);
         }
         sums += Sums::of_passing(self.builds - self.failing.len());
-        sums.0[Metric::PrioritizeSeconds as usize] =
-            Fraction { part: self.prioritize_seconds, whole: self.builds as f64 };
+        let times = [self.took.whole(), self.took.rank, self.took.learn];
+        for (metric, time) in Metric::TIMINGS.into_iter().zip(times) {
+            sums.0[metric as usize] =
+                Fraction { part: time.as_secs_f64(), whole: self.builds as f64 };
+        }
         sums
     }
 }
@@ -116,7 +148,7 @@ impl std::ops::AddAssign for Sums {
 
 #[cfg(test)]
 mod tests {
-    use super::{BuildScore, Metrics, Tally};
+    use super::{BuildScore, Duration, Metrics, Tally, Took};
     use crate::score::Execution;
 
     fn metrics(tally: &Tally, optimal: &Tally) -> Metrics<f64> {
@@ -133,7 +165,8 @@ mod tests {
 
     fn tally(builds: &[&[(u32, f64, bool)]]) -> Tally {
         let mut tally = Tally::default();
-        builds.iter().for_each(|order| tally.add(score(order), 0.5));
+        let took = Took { rank: Duration::from_millis(100), learn: Duration::from_millis(400) };
+        builds.iter().for_each(|order| tally.add(score(order), took));
         tally
     }
 
@@ -161,7 +194,9 @@ mod tests {
             (got.mrr, 0.25),
             (got.f_spreading, 0.2),
             (got.rmse, (((0.5 - napfd).powi(2) + 0.25) / 3.0).sqrt()),
-            (got.prioritize_seconds, 0.5),
+            (got.prioritize_seconds.map(|time| time.whole), 0.5),
+            (got.prioritize_seconds.map(|time| time.rank), 0.1),
+            (got.prioritize_seconds.map(|time| time.learn), 0.4),
         ] {
             assert!((got.unwrap() - expected).abs() < 1e-12, "{got:?} is not {expected}");
         }

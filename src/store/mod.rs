@@ -15,8 +15,9 @@ mod recorded;
 mod run;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -35,7 +36,7 @@ pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus
 pub use recorded::Recorded;
 pub use run::{RunRecord, Stray};
 
-use crate::files::{AtPath, FileError, write_whole};
+use crate::files::{self, AtPath, FileError, write_whole};
 
 pub const DEFAULT_FOLDER: &str = ".failfirst";
 const MANIFEST: &str = "store.json";
@@ -256,18 +257,12 @@ pub fn is_store(folder: &Path) -> bool {
 
 /// sled fails at once if another process has it open, so processes queue on a lock of our own.
 fn lock(root: &Path, patience: Option<Duration>) -> Result<File, Error> {
-    let path = root.join(LOCK);
-    let writable = File::options().create(true).append(true).open(&path);
-    let file = writable.or_else(|cause| File::open(&path).or(Err(cause))).at("lock", &path)?;
-    let Some(patience) = patience else { return Ok(file.lock().map(|()| file).at("lock", &path)?) };
-    let clock = Instant::now();
-    while clock.elapsed() < patience {
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-            locked => return Ok(locked.map(|()| file).at("lock", &path)?),
-        }
-    }
-    Err(Error::Busy(root.to_owned(), patience))
+    let (clock, patience) = (Instant::now(), patience.unwrap_or(Duration::MAX));
+    let wait_on = || match clock.elapsed() < patience {
+        true => ControlFlow::Continue(()),
+        false => ControlFlow::Break(()),
+    };
+    files::lock(&root.join(LOCK), wait_on)?.ok_or_else(|| Error::Busy(root.to_owned(), patience))
 }
 
 fn damaged(path: &Path, cause: impl ToString) -> Error {

@@ -146,8 +146,7 @@ impl Comparison {
         let samples = Vec::from_iter(contenders.iter().map(|(_, (_, its))| its.runs.as_slice()));
         let kruskal_wallis = KruskalWallis::of(&samples).test();
 
-        let (has_enough_runs, is_timing) =
-            (design.has_enough_runs(), metric == Metric::PrioritizeSeconds);
+        let (has_enough_runs, is_timing) = (design.has_enough_runs(), metric.is_timing());
         let standing = |contrast: &Contrast| {
             let tests = [kruskal_wallis, contrast.over_runs];
             let runs_differ =

@@ -12,6 +12,7 @@ mod panel;
 mod plan;
 mod ranking;
 mod runs;
+mod settings;
 mod slice;
 
 pub use answer::{Answer, NoAnswer, Sooner, Wait};
@@ -20,7 +21,8 @@ pub use outcome::{FoundCurve, Outcome};
 pub use panel::Panel;
 pub use plan::{Dataset, PlanFile};
 pub use ranking::{ENOUGH_HISTORIES, Leader, Place, Ranking};
-pub use runs::{CellRecord, Player, VERSION, Version, fingerprint};
+pub use runs::{CellRecord, Player, fingerprint, missing_runs, play_and_save};
+pub use settings::{Settings, VERSION, Version};
 pub use slice::Slice;
 
 use files::BuildsFile;
@@ -103,7 +105,8 @@ impl Design {
     pub fn leads(&self, is_timed: bool) -> Vec<Metric> {
         let can_lead = |metric: &Metric| match metric {
             // Counting passing builds flatters, and timings are no score.
-            Metric::NapfdAllBuilds | Metric::PrioritizeSeconds => false,
+            Metric::NapfdAllBuilds => false,
+            _ if metric.is_timing() => false,
             Metric::Apfdc | Metric::Ntr => is_timed,
             Metric::Recall | Metric::MicroRecall | Metric::AnyFound => {
                 self.allowances.iter().any(Allowance::is_limited)
@@ -118,11 +121,6 @@ impl Design {
         check_budgets(subject.name, subject.history, &self.allowances)?;
         check_coverage(subject.name, subject.history, &self.policies)
     }
-
-    fn cells(&self, history: &History) -> usize {
-        let strategies = Strategy::that_apply(&self.strategies, history).len();
-        self.filters.len() * self.allowances.len() * strategies * self.policies.len()
-    }
 }
 
 impl Study {
@@ -133,7 +131,7 @@ impl Study {
         mut builds: Option<&mut BuildsFile>,
     ) -> Result<Self, replay::Error> {
         subjects.iter().try_for_each(|&subject| design.check(subject))?;
-        let cells: usize = subjects.iter().map(|subject| design.cells(subject.history)).sum();
+        let cells: usize = subjects.iter().map(|subject| design.grid(subject.history).len()).sum();
         player.progress.begin("Replaying", cells * design.runs as usize);
         let play = |&subject| Panel::all(&design, subject, player, builds.as_deref_mut());
         let grids: Vec<Vec<Panel>> = subjects.iter().map(play).collect::<Result<_, _>>()?;

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
+use toml::Spanned;
 
 use super::{DEFAULT_METRICS, Design};
 use crate::prioritize::{Policy, Strategy};
@@ -17,6 +18,8 @@ use crate::score::{Allowance, Budget, Filter, Metric, Overflow};
 const MOST_POLICIES: usize = 1000;
 /// Of datasets, filters, budgets, policies and runs multiplied.
 const MOST_RUNS: u64 = 1_000_000;
+
+type ParsePolicy<'a> = dyn Fn(&str) -> Result<Policy, String> + 'a;
 
 /// Every policy is replayed on every dataset, under every budget, strategy and filter.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -28,7 +31,7 @@ pub struct PlanFile {
     /// As `name` or `name:key=value,key=value`.
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
-    policies: Vec<Parsed<Policy>>,
+    policies: Vec<Spanned<String>>,
     /// More policies: one for each combination of some options' values.
     #[serde(default)]
     sweeps: Vec<Sweep>,
@@ -81,6 +84,7 @@ struct Sweep {
 enum Scalar {
     Integer(i64),
     Number(f64),
+    Flag(bool),
     Text(String),
 }
 
@@ -113,15 +117,23 @@ fn default_runs() -> u64 {
 }
 
 impl PlanFile {
-    /// What is listed twice counts once.
-    pub fn design(&self) -> Result<Design, String> {
+    /// What is listed twice counts once. `text` is the file's, and `parse` knows every policy. It
+    /// leaves the policies spelled as the results spell them.
+    pub fn design(&mut self, text: &str, parse: &ParsePolicy<'_>) -> Result<Design, String> {
         let combinations = self.sweeps.iter().map(Sweep::size);
         if combinations.fold(self.policies.len(), usize::saturating_add) > MOST_POLICIES {
             return Err(format!("it has over {MOST_POLICIES} policies; sweep fewer values"));
         }
-        let mut policies = Vec::from_iter(self.policies.iter().map(|policy| policy.0.clone()));
+        let mut policies = Vec::new();
+        for typed in &mut self.policies {
+            let line = || text[..typed.span().start].split('\n').count();
+            let policy = parse(typed.as_ref())
+                .map_err(|problem| format!("line {}: \"{typed}\": {problem}", line()))?;
+            *typed.get_mut() = policy.to_string();
+            policies.push(policy);
+        }
         for sweep in &self.sweeps {
-            policies.extend(sweep.policies()?);
+            policies.extend(sweep.policies(parse)?);
         }
         let overflow = self.overflow.map(|overflow| overflow.0);
         let allowances =
@@ -180,7 +192,7 @@ impl Sweep {
         self.options.values().map(Vec::len).fold(1, usize::saturating_mul)
     }
 
-    fn policies(&self) -> Result<Vec<Policy>, String> {
+    fn policies(&self, parse: &ParsePolicy<'_>) -> Result<Vec<Policy>, String> {
         let within = |problem: String| format!("in the sweep of {}: {problem}", self.policy);
         if let Some((option, _)) = self.options.iter().find(|(_, values)| values.is_empty()) {
             return Err(within(is_empty(option)));
@@ -193,7 +205,7 @@ impl Sweep {
             };
             texts = texts.iter().flat_map(with_each).collect();
         }
-        texts.iter().map(|text| text.parse().map_err(within)).collect()
+        texts.iter().map(|text| parse(text).map_err(within)).collect()
     }
 }
 
@@ -202,6 +214,7 @@ impl Display for Scalar {
         match self {
             Self::Integer(integer) => integer.fmt(f),
             Self::Number(number) => number.fmt(f),
+            Self::Flag(flag) => flag.fmt(f),
             Self::Text(text) => text.fmt(f),
         }
     }

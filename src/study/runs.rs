@@ -1,34 +1,26 @@
 //! Plays the runs of cells in parallel, and saves each as it ends.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FoundCurve, Subject};
+use super::{FoundCurve, Settings, Subject};
 use crate::files::FileError;
 use crate::history::History;
-use crate::prioritize::{Strategy, Turn};
+use crate::prioritize::Turn;
 use crate::progress::Progress;
 use crate::replay::{Cell, tally};
-use crate::score::{Filter, Overflow, Tally};
+use crate::score::Tally;
 use crate::store::{Cache, digest};
 
 /// Enough that a thread seldom waits for the others, and few enough to hold.
 const RUNS_A_THREAD: usize = 32;
 
-pub const VERSION: Version =
-    Version { version: env!("CARGO_PKG_VERSION"), source: env!("SOURCE_FINGERPRINT") };
-
-#[derive(Clone, Copy, Serialize, JsonSchema)]
-pub struct Version {
-    pub version: &'static str,
-    /// A hash of the source code, which tells apart builds of one version.
-    pub source: &'static str,
-}
-
 /// What a run did for one variant.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
+pub struct Record {
     pub(super) tally: Tally,
     pub(super) found: FoundCurve,
 }
@@ -41,16 +33,6 @@ pub struct CellRecord {
     settings: Settings,
     /// A hash of the history, the settings and our version.
     key: String,
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-struct Settings {
-    policy: String,
-    budget: String,
-    overflow: Option<Overflow>,
-    strategy: Option<Strategy>,
-    score: Filter,
-    seed: u64,
 }
 
 pub struct Player<'a> {
@@ -66,6 +48,31 @@ pub struct Player<'a> {
 pub fn fingerprint(history: &History) -> String {
     let jobs: Vec<String> = history.jobs().par_iter().map(digest).collect();
     digest(&(history.builds(), history.names(), jobs))
+}
+
+/// Of a cell's first so many runs, those that its folder lacks.
+pub fn missing_runs(saved: &Cache, runs: u64) -> Vec<u64> {
+    let names = HashSet::<String>::from_iter(saved.names());
+    (0..runs).filter(|&run| !names.contains(&file_name(run))).collect()
+}
+
+/// Plays a run unless the cell's folder has it, and says whether it had.
+pub fn play_and_save(
+    cell: &Cell<'_>,
+    run: u64,
+    folder: Option<&Cache>,
+) -> Result<(Vec<Record>, bool), FileError> {
+    let name = &file_name(run);
+    if let Some(saved) = folder.and_then(|folder| folder.get(name)) {
+        return Ok((saved, true));
+    }
+    let records = cell.play(run, Record::add);
+    folder.map_or(Ok(()), |folder| folder.put(name, &records))?;
+    Ok((records, false))
+}
+
+fn file_name(run: u64) -> String {
+    (run + 1).to_string()
 }
 
 impl Record {
@@ -94,16 +101,8 @@ impl<'a> Player<'a> {
     ) -> Result<(), FileError> {
         let folders = self.folders(subject, cells);
         let progress = self.progress;
-        let obtain = |&(place, run): &(usize, u64)| -> Result<(Vec<Record>, bool), FileError> {
-            let (folder, name) = (folders.get(place), (run + 1).to_string());
-            let saved = folder.and_then(|folder| folder.get(&name));
-            let was_saved = saved.is_some();
-            let records = saved.unwrap_or_else(|| cells[place].play(run, Record::add));
-            if let Some(folder) = folder.filter(|_| !was_saved) {
-                folder.put(&name, &records)?;
-            }
-            progress.step();
-            Ok((records, was_saved))
+        let obtain = |&(place, run): &(usize, u64)| {
+            play_and_save(&cells[place], run, folders.get(place)).inspect(|_| progress.step())
         };
         let all = (0..cells.len()).flat_map(|place| (0..runs).map(move |run| (place, run)));
         for batch in Vec::from_iter(all).chunks(RUNS_A_THREAD * rayon::current_num_threads()) {
@@ -122,15 +121,9 @@ impl<'a> Player<'a> {
             return Vec::new();
         };
         let folder = |cell: &Cell<'_>| {
-            let settings = Settings {
-                policy: cell.policy.to_string(),
-                budget: cell.allowance.budget.to_string(),
-                overflow: cell.allowance.overflow(),
-                strategy: cell.strategy,
-                score: cell.timeline.filter(),
-                seed: cell.seed,
-            };
-            let key = digest(&(VERSION, history, &settings));
+            let Cell { policy, allowance, strategy, timeline, seed, .. } = *cell;
+            let settings = Settings::new(policy, allowance, strategy, timeline.filter(), seed);
+            let key = settings.key(history);
             let folder = saved.within(&key);
             self.cells.push(CellRecord { dataset: cell.dataset.to_owned(), settings, key });
             folder

@@ -24,6 +24,7 @@ pub use row::{Row, Snapshot};
 pub use write::{Field, TableFile};
 
 use crate::files::{AtPath, FileError};
+use crate::interrupt;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -154,11 +155,12 @@ impl Table {
     ) -> Result<(), Error> {
         self.source.header().check(self.columns).map_err(|problem| self.invalid(problem))?;
         let conventions = Conventions::new(&*self.source, self.columns);
-        let scanned = self.source.scan(&mut |position, cells| match cells
-            .and_then(|cells| visit(&Row::new(cells, &conventions)))
-        {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(problem) => reject(format!("{} {position}: {problem}", self.source.unit())),
+        let scanned = self.source.scan(&mut |position, cells| {
+            interrupt::check();
+            match cells.and_then(|cells| visit(&Row::new(cells, &conventions))) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(problem) => reject(format!("{} {position}: {problem}", self.source.unit())),
+            }
         });
         scanned.map_err(|problem| self.invalid(problem))
     }

@@ -23,8 +23,8 @@ const GROUP_ROWS: usize = 128 << 10;
 /// A column to write.
 #[derive(Clone, Copy)]
 pub struct Field {
-    name: &'static str,
-    kind: Kind,
+    pub name: &'static str,
+    pub kind: Kind,
     about: &'static str,
 }
 
@@ -90,6 +90,7 @@ impl TableFile {
 
     /// The cells must be of their fields' kinds, or empty.
     pub fn write(&mut self, row: &[Cell<'_>]) -> Result<(), FileError> {
+        crate::interrupt::check();
         self.sink.write(row).at("write", &self.path)
     }
 

@@ -1,17 +1,21 @@
 //! A plan's grid of replays, with its statistics, tables and report.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::farm::Farm;
 use super::provenance::Provenance;
-use super::subjects::{Named, load_all};
-use super::{Error, REPORT, write_json};
+use super::subjects::{Named, folder_of, load_all};
+use super::{Cluster, Error, REPORT, write_json};
 use crate::config::read_toml;
-use crate::files::{AtPath, FileError, Staging, check_plain, remove_abandoned, write_whole};
+use crate::files::{
+    AtPath, FileError, Staging, check_plain, lock_patiently, remove_abandoned, write_whole,
+};
+use crate::prioritize::{Guests, Policy};
 use crate::progress::Progress;
 use crate::report::{html, tables};
 use crate::store::Cache;
@@ -65,17 +69,27 @@ pub(super) fn holds_experiment(folder: &Path) -> bool {
 }
 
 impl Experiment {
-    pub fn run(&self, progress: &dyn Progress) -> Result<Experimented, Error> {
+    /// A cluster plays the grid's runs, and all else is done here.
+    pub fn run(
+        &self,
+        guests: &dyn Guests,
+        cluster: Option<&dyn Cluster>,
+        progress: &dyn Progress,
+    ) -> Result<Experimented, Error> {
         // Whatever can be wrong with the plan or its data is found before anything is written.
-        let plan: PlanFile = read_toml(&self.plan)?;
-        let design =
-            plan.design().map_err(|problem| Error::Plan { path: self.plan.clone(), problem })?;
+        let (mut plan, text): (PlanFile, _) = read_toml(&self.plan)?;
+        let design = plan
+            .design(&text, &|typed| Policy::parse(typed, guests, folder_of(&self.plan)))
+            .map_err(|problem| Error::Plan { path: self.plan.clone(), problem })?;
         self.check_out()?;
         let datasets = load_all(&self.plan, &plan.datasets, progress)?;
         let subjects = Vec::from_iter(datasets.iter().map(Named::subject));
         subjects.iter().try_for_each(|&subject| design.check(subject))?;
 
         let _lock = self.lock(progress)?;
+        let farm =
+            cluster.map(|cluster| Farm { cluster, plan: &self.plan, cells: self.out.join(CELLS) });
+        let farmed = farm.map_or(Ok(0), |farm| farm.play(&design, &datasets, progress))?;
         let staging = Staging::beside(&self.out.join(CELLS).join(LOCK))?;
         let mut builds = BuildsFile::create(&staging.root().join(BUILDS))?;
         let mut player = Player::new(progress, Some(Cache::at(self.out.join(CELLS))));
@@ -102,8 +116,8 @@ impl Experiment {
         let datasets = answers.collect();
         Ok(Experimented {
             cells: cells.len(),
-            runs_played: played,
-            runs_reused: reused,
+            runs_played: played + farmed,
+            runs_reused: reused.saturating_sub(farmed),
             datasets,
             study,
         })
@@ -123,13 +137,10 @@ impl Experiment {
     /// Waits for any other experiment in the folder, and clears away what a killed one was writing.
     fn lock(&self, progress: &dyn Progress) -> Result<File, FileError> {
         let cells = &self.out.join(CELLS);
-        let path = cells.join(LOCK);
         fs::create_dir_all(cells).at("create", cells)?;
-        let lock = File::options().create(true).append(true).open(&path).at("lock", &path)?;
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            progress.note(&format!("waiting for another experiment in {}", self.out.display()));
-        }
-        lock.lock().at("lock", &path)?;
+        let tell =
+            || progress.note(&format!("waiting for another experiment in {}", self.out.display()));
+        let lock = lock_patiently(&cells.join(LOCK), tell)?;
         remove_abandoned(cells);
         fs::read_dir(cells)
             .at("read", cells)?

@@ -1,21 +1,27 @@
 //! What the commands do, as functions that print nothing.
 
 mod changes;
+mod cluster;
+mod corpus;
 mod coverage;
 mod discover;
 mod experiment;
 mod export;
 mod extract;
+mod farm;
 mod harvest;
 mod live;
 mod mine;
 mod package;
 mod provenance;
+mod rows;
 mod subjects;
 
 use std::path::{Path, PathBuf};
 
 pub use changes::Code;
+pub use cluster::{Cluster, Ended, Task};
+pub use corpus::{CATALOG_FIELDS, CatalogEntry, Contents, Corpus, Fetching, Project};
 pub use coverage::{CoverageShape, assume_coverage, describe_coverage, read_coverage};
 pub use discover::{Discovered, discover};
 pub use experiment::{DatasetAnswer, Experiment, Experimented};
@@ -29,10 +35,11 @@ pub use live::{
 pub use mine::{Mine, Mined, OrderFile};
 pub use package::Package;
 pub use provenance::Provenance;
+pub use rows::Rows;
 
 use crate::config::{self, Config};
 use crate::dataset::assemble::{self, Assembled, Audit, assemble};
-use crate::files::FileError;
+use crate::files::{AtPath, FileError};
 use crate::history::History;
 use crate::progress::Progress;
 use crate::store::{self, Store};
@@ -105,6 +112,18 @@ pub enum Error {
     NothingToRecord,
     #[error("the job is in the store, but is set aside: {0}")]
     SetAside(String),
+    #[error("no job has results that can be used.\n{}", .0.trim_end())]
+    NoUsableJob(String),
+    #[error("a worker cannot see {}; every machine must have it at that path", .0.display())]
+    NotShared(PathBuf),
+    #[error("a worker has another {0}; give every machine the same")]
+    Unlike(String),
+    #[error("a task cannot be sent, since {0}")]
+    Unsent(serde_json::Error),
+    #[error(
+        "{failed} of {all} tasks failed, and the others' runs are saved. The first was {first}"
+    )]
+    Tasks { failed: usize, all: usize, first: String },
 }
 
 /// Where a history comes from.
@@ -131,6 +150,11 @@ impl Loaded {
 }
 
 impl Source {
+    fn path(&self) -> &Path {
+        let (Self::Dataset(path) | Self::Store { folder: path, .. }) = self;
+        path
+    }
+
     pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
         match self {
             Self::Dataset(path) => Ok(Loaded {
@@ -156,6 +180,11 @@ fn usable(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
         store: store.to_owned(),
         reasons: report::set_aside(reasons, advice) + &warnings,
     })
+}
+
+/// A worker has another working folder. Links are not followed, since machines may differ behind them.
+fn absolute(path: &Path) -> Result<PathBuf, FileError> {
+    std::path::absolute(path).at("find", path)
 }
 
 fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), FileError> {

@@ -44,7 +44,7 @@ pub(super) fn load_all(
     datasets: &[Dataset],
     progress: &dyn Progress,
 ) -> Result<Vec<Named>, Error> {
-    let folder = plan.parent().unwrap_or(Path::new(""));
+    let folder = folder_of(plan);
     let mut all: Vec<Named> = Vec::new();
     for (dataset, name) in datasets.iter().zip(names(datasets)) {
         let source = source(folder, folder.join(dataset.path()))?;
@@ -75,8 +75,12 @@ pub(super) fn load_all(
     Ok(all)
 }
 
+pub(super) fn folder_of(plan: &Path) -> &Path {
+    plan.parent().unwrap_or(Path::new(""))
+}
+
 /// A store is assembled by the rules that lie beside the plan.
-fn source(folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
+pub(super) fn source(folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
     if !is_store(&path) {
         return Ok(Source::Dataset(path));
     }

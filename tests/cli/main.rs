@@ -16,6 +16,7 @@ mod learners;
 mod limits;
 mod live;
 mod mine;
+mod mine_many;
 mod mock;
 mod policies;
 mod projects;

@@ -222,3 +222,22 @@ fn wrong_usage_and_bad_data_leave_no_orders() {
     sandbox.fails("replay a.csv absent.csv --orders o.csv", 1, &["absent.csv"]);
     assert_eq!(sandbox.tree("").into_keys().collect::<Vec<_>>(), ["a.csv"]);
 }
+
+#[test]
+fn the_builds_before_score_from_are_learned_from_and_not_scored() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", history(&["A B C!", "A! B C", "A! B C", "A B C"]));
+    let line = &sandbox.json("replay a.csv --policy recent --score-from 3")[0];
+    assert_holds(line, &json!({"builds": 2, "failing_builds": 1}));
+    assert_eq!(line["rftc"], json!({"mean": 1.0, "sd": 0.0}));
+    sandbox.fails("replay a.csv --score-from 9", 1, &["no build \"9\""]);
+}
+
+#[test]
+fn the_time_to_rank_and_the_time_to_learn_make_up_the_whole() {
+    let sandbox = Sandbox::new();
+    let lines = sandbox.write("a.csv", table(&busy_history())).json("replay a.csv --runs 2");
+    let time = &lines[0]["prioritize_seconds"];
+    let parts = mean(time, "rank") + mean(time, "learn");
+    assert!((parts - mean(&lines[0], "prioritize_seconds")).abs() < 1e-12, "{time}");
+}

@@ -22,6 +22,8 @@ fn schemas_are_up_to_date() {
         ("change.schema.json", output::<history::Change>()),
         ("coleman.table.json", Field::table_schema(dataset::coleman::FIELDS)),
         ("config.schema.json", schema_for!(config::Config).into()),
+        ("corpus.schema.json", output::<workflow::CatalogEntry>()),
+        ("corpus-catalog.table.json", Field::table_schema(workflow::CATALOG_FIELDS)),
         ("datapackage.schema.json", output::<workflow::Package>()),
         ("discover.schema.json", output::<workflow::Discovered>()),
         ("experiment.schema.json", output::<workflow::Experimented>()),

@@ -21,6 +21,7 @@ pub use table::fields;
 use crate::features::FEATURES;
 use crate::files::{FileError, Staging, check_plain, write_whole};
 use crate::history::{History, Marks};
+use crate::table::Cell;
 
 /// Those that can mean nothing else.
 pub const LIBSVM_EXTENSIONS: &[&str] = &["svm", "libsvm", "svmlight"];
@@ -134,10 +135,6 @@ pub fn write(
     options: &Options,
 ) -> Result<Written, Error> {
     let kind = Kind::of(out)?;
-    let parts = match &options.split {
-        Some(split) => split.parts(history)?,
-        None => vec![Part::Train; history.builds().len()],
-    };
     let valid = libsvm::path_of(Part::Valid, out);
     if kind == Kind::LibSvm
         && options.split.as_ref().is_some_and(|split| split.wanted().len() == 2)
@@ -151,6 +148,41 @@ pub fn write(
         Kind::LibSvm => Box::new(libsvm::Files::new(staged.clone(), options.split.is_some())),
         _ => Box::new(table::Rows::new(&staged, kind)?),
     };
+    let counted = show_groups(history, options, |group| sink.write(group))?;
+
+    let mut files = sink.finish()?;
+    files.push(staged.with_added_extension("card.md"));
+    let names = Vec::from_iter(files.iter().map(|file| file.file_name().unwrap_or_default()));
+    let written =
+        Written { files: names.iter().map(|name| out.with_file_name(name)).collect(), ..counted };
+    let card = card::text(history, source, kind, options, &written);
+    write_whole(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
+    written.files.iter().try_for_each(|file| check_plain(file))?;
+    for (name, target) in names.iter().zip(&written.files) {
+        staging.publish(&name.to_string_lossy(), target)?;
+    }
+    Ok(written)
+}
+
+/// Shows each row that [`write`] would put in a table.
+pub fn rows(
+    history: &History,
+    options: &Options,
+    mut take: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
+) -> Result<(), Error> {
+    show_groups(history, options, |group| table::rows_of(group, &mut take)).map(drop)
+}
+
+/// Gives their counts, with no files yet. A part that gets no row is an error.
+fn show_groups(
+    history: &History,
+    options: &Options,
+    mut show: impl FnMut(&Group<'_>) -> Result<(), FileError>,
+) -> Result<Written, Error> {
+    let parts = match &options.split {
+        Some(split) => split.parts(history)?,
+        None => vec![Part::Train; history.builds().len()],
+    };
     let (mut counts, mut known) = (BTreeMap::<Part, PartCounts>::new(), [0; FEATURES.len()]);
     groups::each(history, options, &parts, |group| {
         counts.entry(group.part).or_default().add(&group);
@@ -160,7 +192,7 @@ pub fn write(
                 .zip(example.features)
                 .for_each(|(n, value)| *n += usize::from(!value.is_nan()));
         }
-        sink.write(&group)
+        show(&group)
     })?;
     let wanted = options.split.as_ref().map_or(&[Part::Train][..], Split::wanted);
     if let Some(part) = wanted.iter().find(|part| !counts.contains_key(part)) {
@@ -170,22 +202,8 @@ pub fn write(
             "the dataset"
         }));
     }
-
-    let mut files = sink.finish()?;
-    files.push(staged.with_added_extension("card.md"));
-    let names = Vec::from_iter(files.iter().map(|file| file.file_name().unwrap_or_default()));
-    let written = Written {
-        files: names.iter().map(|name| out.with_file_name(name)).collect(),
-        parts: counts,
-        known: FEATURES.iter().map(|feature| feature.name).zip(known).collect(),
-    };
-    let card = card::text(history, source, kind, options, &written);
-    write_whole(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
-    written.files.iter().try_for_each(|file| check_plain(file))?;
-    for (name, target) in names.iter().zip(&written.files) {
-        staging.publish(&name.to_string_lossy(), target)?;
-    }
-    Ok(written)
+    let known = FEATURES.iter().map(|feature| feature.name).zip(known).collect();
+    Ok(Written { files: Vec::new(), parts: counts, known })
 }
 
 impl PartCounts {

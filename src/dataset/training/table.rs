@@ -30,6 +30,29 @@ pub fn fields() -> Vec<Field> {
     LEADING.into_iter().chain(features).collect()
 }
 
+/// Shows each of a group's rows, with a cell for each of the [`fields`].
+pub(super) fn rows_of(
+    group: &Group<'_>,
+    mut take: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
+) -> Result<(), FileError> {
+    let mut cells = Vec::new();
+    for example in &group.examples {
+        let marks = example.marks;
+        let labels = [example.label, marks.failed, marks.is_first_failure(), marks.flaky];
+        cells.clear();
+        cells.extend([group.build, group.variant, example.test].map(Cell::Text));
+        cells.push(group.started_at.map_or(Cell::Empty, Cell::Time));
+        cells.extend([Cell::Text(group.part.as_str()), Cell::Integer(group.number)]);
+        cells.extend(labels.map(|label| Cell::Integer(label.into())));
+        cells.push(Cell::number(example.seconds));
+        cells.extend(
+            example.features.map(|n| if n.is_nan() { Cell::Empty } else { Cell::Number(n) }),
+        );
+        take(&cells)?;
+    }
+    Ok(())
+}
+
 pub(super) struct Rows {
     path: PathBuf,
     table: TableFile,
@@ -47,22 +70,7 @@ impl Rows {
 
 impl Sink for Rows {
     fn write(&mut self, group: &Group<'_>) -> Result<(), FileError> {
-        let mut cells = Vec::new();
-        for example in &group.examples {
-            let marks = example.marks;
-            let labels = [example.label, marks.failed, marks.is_first_failure(), marks.flaky];
-            cells.clear();
-            cells.extend([group.build, group.variant, example.test].map(Cell::Text));
-            cells.push(group.started_at.map_or(Cell::Empty, Cell::Time));
-            cells.extend([Cell::Text(group.part.as_str()), Cell::Integer(group.number)]);
-            cells.extend(labels.map(|label| Cell::Integer(label.into())));
-            cells.push(Cell::number(example.seconds));
-            cells.extend(
-                example.features.map(|n| if n.is_nan() { Cell::Empty } else { Cell::Number(n) }),
-            );
-            self.table.write(&cells)?;
-        }
-        Ok(())
+        rows_of(group, |row| self.table.write(row))
     }
 
     fn finish(self: Box<Self>) -> Result<Vec<PathBuf>, FileError> {

@@ -110,9 +110,21 @@ impl Remote {
         api.port().filter(|_| !is_local).map_or(host.to_owned(), |port| format!("{host}:{port}"))
     }
 
-    /// The variable whose token it would be sent.
-    pub fn token_variable(&self) -> Option<&'static str> {
-        self.token.as_ref().map(|token| token.source).filter(|&source| source != IN_URL)
+    pub fn has_token_from_url(&self) -> bool {
+        self.token.as_ref().is_some_and(|token| token.source == IN_URL)
+    }
+
+    /// For a server that only a list names. A list may be somebody else's, and must not choose
+    /// where a token goes.
+    pub fn check_listed_server(&self) -> Result<(), String> {
+        match &self.token {
+            Some(Token { source, .. }) if *source != IN_URL && self.api_url().is_some() => {
+                Err(format!(
+                    "its server would be sent {source}; name the server with --api-url, or unset the variable"
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// As it would be typed.

@@ -13,11 +13,9 @@ mod quickest;
 mod random;
 mod recent;
 mod retecs;
-mod tracked;
+pub mod tracked;
 mod trees;
 mod ucb;
-
-pub(super) use optimal::order as optimal;
 
 use super::policy::Entry;
 

@@ -13,10 +13,7 @@ pub(super) const OPTIMAL: Entry = Entry {
 };
 
 /// Ties fall by name, so that the bound is the same in every run.
-pub(in crate::prioritize) fn order<'a>(
-    cycle: &Cycle,
-    _: &dyn Fn() -> Candidates<'a>,
-) -> Vec<usize> {
+fn order<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
     order.sort_by_cached_key(|&place| {
         let answer = &cycle.answers[place];

@@ -4,7 +4,7 @@ use crate::features::{Row, Run, Tracker};
 use crate::prioritize::{Candidates, Outcomes, VariantOutcomes};
 
 /// The row of the test at any place. The policy must tell variants apart.
-pub(super) fn rows<'a>(
+pub fn rows<'a>(
     tracker: &'a Tracker,
     candidates: &'a Candidates<'_>,
 ) -> impl Fn(usize) -> Row + use<'a> {
@@ -12,7 +12,7 @@ pub(super) fn rows<'a>(
     tracker.rows(variant, candidates.tests(), candidates.circumstances())
 }
 
-pub(super) fn track(tracker: &mut Tracker, outcomes: &Outcomes<'_>) {
+pub fn track(tracker: &mut Tracker, outcomes: &Outcomes<'_>) {
     let job = |VariantOutcomes { variant, ran, .. }| {
         let runs = ran.iter().map(|&(test, ran)| Run {
             test,

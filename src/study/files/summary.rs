@@ -38,11 +38,15 @@ pub fn timing_fields() -> Vec<Field> {
     labelled([
         Field::new("prioritize_seconds", Kind::Number).about("To rank and learn, a build."),
         Field::new("prioritize_seconds_sd", Kind::Number).about("Over runs."),
+        Field::new("rank_seconds", Kind::Number).about("To rank alone: prediction."),
+        Field::new("rank_seconds_sd", Kind::Number).about("Over runs."),
+        Field::new("learn_seconds", Kind::Number).about("To learn alone: training."),
+        Field::new("learn_seconds_sd", Kind::Number).about("Over runs."),
     ])
 }
 
 fn metrics() -> impl Iterator<Item = Metric> {
-    Metric::ALL.into_iter().filter(|&metric| metric != Metric::PrioritizeSeconds)
+    Metric::ALL.into_iter().filter(|metric| !metric.is_timing())
 }
 
 pub fn summary_fields() -> Vec<Field> {
@@ -66,9 +70,11 @@ pub fn write_summary(study: &Study, path: &Path) -> Result<(), FileError> {
 pub fn write_timings(study: &Study, path: &Path) -> Result<(), FileError> {
     let mut file = TableFile::csv(path, &timing_fields(), b',')?;
     for (_, _, scores) in lines(study) {
-        let time = scores.metrics.prioritize_seconds;
-        let figures = [time.map(|time| time.mean), time.map(|time| time.sd)].map(Cell::number);
-        file.write(&[&labels(scores)[..], &figures].concat())?;
+        let timing = scores.metrics.prioritize_seconds;
+        let times = timing.map_or([None; 3], |its| [its.whole, its.rank, its.learn].map(Some));
+        let figures = times
+            .map(|time| [time.map(|time| time.mean), time.map(|time| time.sd)].map(Cell::number));
+        file.write(&[&labels(scores)[..], figures.as_flattened()].concat())?;
     }
     file.finish()
 }

@@ -1,4 +1,5 @@
 use failfirst::config::read_toml;
+use failfirst::prioritize::{PYTHON_POLICIES, Policy};
 use failfirst::study::PlanFile;
 
 use super::*;
@@ -122,11 +123,16 @@ fn it_replaces_its_own_outputs_and_no_others() {
 
 #[test]
 fn the_bundled_plans_are_valid_and_the_thesis_s_is_whole() {
+    // The Python package's tests check the options of its own policies.
+    let parse = |typed: &str| {
+        let is_python =
+            PYTHON_POLICIES.split(", ").any(|name| typed.split(':').next() == Some(name));
+        if is_python { Ok(Policy::default()) } else { typed.parse() }
+    };
     let design = |name: &str| {
-        read_toml::<PlanFile>(in_repository(&format!("studies/{name}")).as_ref())
-            .unwrap()
-            .design()
-            .unwrap()
+        let path = in_repository(&format!("studies/{name}"));
+        let (mut plan, text) = read_toml::<PlanFile>(path.as_ref()).unwrap();
+        plan.design(&text, &parse).unwrap()
     };
     for entry in std::fs::read_dir(in_repository("studies")).unwrap() {
         design(entry.unwrap().file_name().to_str().unwrap());

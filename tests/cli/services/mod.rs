@@ -1,5 +1,6 @@
 //! Harvests from the mock services.
 
+mod corpus;
 mod discover;
 mod every;
 mod github;

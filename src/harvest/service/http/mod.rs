@@ -4,10 +4,11 @@ mod failure;
 mod gate;
 mod mask;
 mod pages;
+mod share;
 
 use std::cell::Cell;
 use std::io::{BufReader, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -27,9 +28,11 @@ use super::address::is_hosted;
 use super::provider::{Login, Service};
 use super::token::Token;
 use super::{Error, Network, Remote};
+use crate::files::FileError;
 use crate::progress::Progress;
 use failure::{Refusal, Setback};
 use gate::Gate;
+use share::Share;
 
 /// After any compression in transit is undone.
 const MAX_DOWNLOAD_BYTES: u64 = 4 << 30;
@@ -48,6 +51,7 @@ pub(super) struct Client<'a> {
     token: Option<Token>,
     retries: usize,
     gate: Gate,
+    share: Option<Share>,
     requests: Cell<usize>,
     /// Whether the service has answered, or the user has been told that it does not.
     is_accounted_for: Cell<bool>,
@@ -82,8 +86,10 @@ impl<'a> Client<'a> {
         let concurrency = network.concurrency.unwrap_or(service.concurrency).max(1);
         // A server of one's own has the limits that its owner chose, and says when they are met.
         let hosted = service.hosted.as_ref().filter(|_| is_hosted(service, api));
-        let minute = Duration::from_secs(60);
-        let spacing = hosted.map_or(Duration::ZERO, |hosted| minute / hosted.requests_a_minute);
+        let rate = network.requests_a_minute.or(hosted.map(|hosted| hosted.requests_a_minute));
+        let spacing =
+            rate.and_then(|rate| Duration::from_secs(60).checked_div(rate)).unwrap_or_default();
+        let share = |folder: &PathBuf| Share::new(folder, &remote.host(), token.as_ref(), spacing);
         Ok(Self {
             http,
             service,
@@ -91,6 +97,7 @@ impl<'a> Client<'a> {
             token: token.clone(),
             retries: network.retries,
             gate: Gate::new(concurrency, spacing),
+            share: network.shared_in.as_ref().map(share),
             requests: Cell::new(0),
             is_accounted_for: Cell::new(false),
             host: remote.host(),
@@ -155,8 +162,10 @@ impl<'a> Client<'a> {
         let backoff = ExponentialBuilder::new().with_min_delay(FIRST_BACKOFF).with_jitter();
         let mut delays = backoff.with_max_times(self.retries).build();
         let mut waits = 0;
+        let local = |cause: FileError| self.failure(url, Kind::Local, &cause.to_string());
         loop {
             let turn = self.gate.enter().await;
+            self.wait_for_others().await.map_err(local)?;
             let setback = match self.try_once(url, accept, folder).await.and_then(&read) {
                 Ok(value) => {
                     self.is_accounted_for.set(true);
@@ -185,6 +194,7 @@ impl<'a> Client<'a> {
                     if waits > MAX_WAITS || wait > LONGEST_WAIT {
                         return Err(self.failure(url, Kind::Throttled, &cause));
                     }
+                    self.share.iter().try_for_each(|share| share.close_for(wait)).map_err(local)?;
                     if self.gate.close_for(wait) {
                         self.announce(wait);
                         if !is_quota {
@@ -194,6 +204,17 @@ impl<'a> Client<'a> {
                 }
             }
         }
+    }
+
+    /// Those that use the same token.
+    async fn wait_for_others(&self) -> Result<(), FileError> {
+        let Some(share) = &self.share else { return Ok(()) };
+        let tell = |wait| {
+            if self.gate.close_for(wait) {
+                self.announce(wait);
+            }
+        };
+        share.take_turn(tell).await
     }
 
     fn announce(&self, wait: Duration) {

@@ -1,0 +1,96 @@
+//! Rows of cells, gathered into Arrow's columns and handed over with no copy.
+
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_array::builder::{
+    ArrayBuilder, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder,
+    TimestampMicrosecondBuilder,
+};
+use arrow_pyarrow::{IntoPyArrow, Table};
+use failfirst::table::{Cell, Field, Kind};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+/// A batch's text must stay below the 2 GiB that its offsets reach.
+const BATCH_TEXT_BYTES: usize = 256 << 20;
+
+pub struct Columns {
+    columns: Vec<(&'static str, Column)>,
+    text_bytes: usize,
+    batches: Vec<RecordBatch>,
+}
+
+enum Column {
+    Texts(StringBuilder),
+    Integers(Int64Builder),
+    Numbers(Float64Builder),
+    Times(TimestampMicrosecondBuilder),
+    Flags(BooleanBuilder),
+}
+
+/// The cell's value if it is of this kind. If not, it is empty.
+macro_rules! value {
+    ($cell:ident, $kind:ident) => {
+        if let Cell::$kind(value) = $cell { Some(value) } else { None }
+    };
+}
+
+impl Columns {
+    /// With the types that the fields have in Parquet.
+    pub fn new(fields: &[Field]) -> Self {
+        let column = |kind| match kind {
+            Kind::Text | Kind::Id | Kind::Label => Column::Texts(StringBuilder::new()),
+            Kind::Integer => Column::Integers(Int64Builder::new()),
+            Kind::Number => Column::Numbers(Float64Builder::new()),
+            Kind::Time => Column::Times(TimestampMicrosecondBuilder::new().with_timezone("UTC")),
+            Kind::Flag => Column::Flags(BooleanBuilder::new()),
+        };
+        let columns = fields.iter().map(|field| (field.name, column(field.kind))).collect();
+        Self { columns, text_bytes: 0, batches: Vec::new() }
+    }
+
+    pub fn push(&mut self, row: &[Cell<'_>]) {
+        failfirst::interrupt::check();
+        for ((_, column), &cell) in self.columns.iter_mut().zip(row) {
+            match column {
+                Column::Texts(texts) => {
+                    self.text_bytes += value!(cell, Text).map_or(0, str::len);
+                    texts.append_option(value!(cell, Text));
+                }
+                Column::Integers(integers) => integers.append_option(value!(cell, Integer)),
+                Column::Numbers(numbers) => numbers.append_option(value!(cell, Number)),
+                Column::Times(times) => {
+                    times.append_option(value!(cell, Time).map(|time| time.as_microsecond()));
+                }
+                Column::Flags(flags) => flags.append_option(value!(cell, Flag)),
+            }
+        }
+        if self.text_bytes >= BATCH_TEXT_BYTES {
+            self.end_batch();
+        }
+    }
+
+    pub fn into_table(mut self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        self.end_batch();
+        let schema = Arc::clone(self.batches[0].schema_ref());
+        let table = Table::try_new(self.batches, schema);
+        table.map_err(|cause| PyValueError::new_err(cause.to_string()))?.into_pyarrow(py)
+    }
+
+    fn end_batch(&mut self) {
+        let arrays = self.columns.iter_mut().map(|(name, column)| {
+            let builder: &mut dyn ArrayBuilder = match column {
+                Column::Texts(builder) => builder,
+                Column::Integers(builder) => builder,
+                Column::Numbers(builder) => builder,
+                Column::Times(builder) => builder,
+                Column::Flags(builder) => builder,
+            };
+            (*name, builder.finish(), true)
+        });
+        let batch = RecordBatch::try_from_iter_with_nullable(arrays);
+        self.batches.push(batch.expect("each row has a cell for each column"));
+        self.text_bytes = 0;
+    }
+}
