@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Installs the runners that make-fixtures.sh and the tests need, and the linters, on Debian 12 with
-# Rust, Python and Node. What is not Debian's goes to the folder that tools.sh names. Whatever is there
-# already is kept.
+# Installs the runners that make-fixtures.sh and the tests need, the linters and the Python package's
+# libraries, on Debian 12 with Rust, Python and Node. What is not Debian's goes to the folder that
+# tools.sh names. Whatever is there already is kept.
 set -euo pipefail
 source "$(dirname "$0")/tools.sh"
 
@@ -32,6 +32,12 @@ from_conda() {
     micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@"
 }
 
+# PyPI's PyTorch for Linux brings gigabytes of CUDA with it.
+with_pytorch() {
+    from_conda "$1" python=3.13 pip "pytorch=$2=cpu_generic*"
+    "$1/bin/pip" install --quiet --disable-pip-version-check --root-user-action ignore --no-compile "${@:3}"
+}
+
 # provide FOLDER INSTALLER ARGUMENT...: fills a folder, unless the same arguments have filled it.
 provide() {
     local folder=$tools/$1
@@ -52,5 +58,9 @@ provide node from_npm jest@30.5.2 jest-junit@17.0.0 mocha@12.0.3
 provide conda from_conda go-nocgo=1.26.3 python=3.13 dotnet-sdk=10.0.401 cargo-nextest=0.9.132
 provide python3.9 from_conda python=3.9
 provide linters from_conda actionlint=1.7.12 shellcheck=0.11.0
+# For the Python package.
+provide learners with_pytorch 2.10.0 maturin==1.17.3 pytest==9.2.0 mypy==2.5.0 numpy==2.5.4 pyarrow==27.0.0 \
+    lightgbm==4.7.0 xgboost-cpu==3.4.1 catboost==1.2.10 scikit-learn==1.10.0 gymnasium==1.4.0 \
+    stable-baselines3==2.9.2 sb3-contrib==2.9.2 distributed==2026.11.0 pandas==3.1.2 polars==2.2.0 duckdb==2.0.1
 # Gradle runs on Debian's Java.
 provide gradle from_conda --no-deps gradle=9.3.1

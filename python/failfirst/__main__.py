@@ -1,0 +1,28 @@
+"""The command, with the policies and clusters that need Python."""
+
+import signal
+import sys
+
+from . import _native
+from ._host import Host
+from .errors import Error, UsageError
+
+
+def tell(level: str, message: str) -> None:
+    print(f"{level}: {message}", file=sys.stderr)
+
+
+def main() -> int:
+    # Like the plain command, it dies at once: whatever it writes can stand that.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        with Host(tell=tell) as host:
+            return _native.main(["failfirst", *sys.argv[1:]], host)
+    except Error as error:
+        tell("error", str(error))
+        return 2 if isinstance(error, UsageError) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,103 @@
+"""Runs tasks on Dask's workers. A task is JSON, which the native side writes and reads."""
+
+import traceback
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from typing import Any, Self
+
+import distributed
+
+from . import _native
+from ._host import Host
+from .errors import Error, ServiceError, UsageError
+
+_CONNECT_SECONDS = 10
+
+
+def connect(address: str) -> distributed.Client:
+    if not address.strip():
+        # Dask would start a cluster of its own.
+        raise UsageError("the scheduler's address is empty")
+    try:
+        return distributed.Client(
+            address, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
+    except ValueError as error:
+        advice = "give it as tcp://HOST:PORT"
+        raise UsageError(
+            f"the scheduler's address is wrong ({error}); {advice}"
+        ) from error
+    except OSError as error:
+        advice = "check the address, and that `dask scheduler` runs there"
+        raise ServiceError(f"no scheduler answers at {address}; {advice}") from error
+
+
+class Cluster:
+    def __init__(
+        self, client: distributed.Client, tell: Callable[[str, str], object]
+    ) -> None:
+        self._client, self._tell = client, tell
+        self._topic = f"failfirst-{uuid.uuid4().hex}"
+        self._unfinished: dict[distributed.Future, int] = {}
+
+    def __enter__(self) -> Self:
+        self._client.subscribe_topic(self._topic, lambda event: self._tell(*event[1]))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._client.status == "running":
+            self._client.cancel(list(self._unfinished))
+            self._client.unsubscribe_topic(self._topic)
+
+    def width(self) -> int:
+        return sum(self._client.nthreads().values())
+
+    def run(self, tasks: list[str]) -> Iterator[tuple[int, str | None]]:
+        """Gives each task's place as it ends, and its problem if it has one."""
+        if not tasks:
+            return
+        if not self.width():
+            self._tell("note", "the scheduler has no worker yet; waiting for one")
+        futures = self._client.map(work, tasks, topic=self._topic, pure=False)
+        self._unfinished = {future: place for place, future in enumerate(futures)}
+        for future in distributed.as_completed(futures, loop=self._client.loop):
+            problem = _problem(future)
+            place = self._unfinished.pop(future)
+            # Or else its worker's death would have it done again.
+            future.release()
+            yield place, problem
+
+
+def _problem(future: distributed.Future) -> str | None:
+    try:
+        problem: str | None = future.result()
+    except CancelledError as error:
+        advice = "run this again, and it goes on from here"
+        raise ServiceError(f"the scheduler was lost or gave up; {advice}") from error
+    except distributed.KilledWorker:
+        return "each worker that tried it died, perhaps for lack of memory"
+    return problem
+
+
+def work(task: str, topic: str) -> str | None:
+    """On a worker. A problem goes back as text, since an exception may not survive the trip."""
+    worker: Any = distributed.get_worker()
+    key = worker.get_current_task()
+
+    def check() -> None:
+        # Dask cannot stop a thread, and a harvest would go on spending the token for hours.
+        if worker.state.tasks[key].state == "cancelled":
+            raise Error("it was cancelled")
+
+    def tell(level: str, message: str) -> None:
+        worker.log_event(topic, (level, message))
+
+    try:
+        with Host(tell, check) as host:
+            _native.run_task(task, host)
+    except Error as error:
+        return str(error)
+    except Exception:  # noqa: BLE001 - a policy can raise anything
+        return traceback.format_exc().rstrip()
+    return None

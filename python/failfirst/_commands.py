@@ -1,0 +1,222 @@
+"""The commands as functions. A keyword that is None leaves the command's default."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from datetime import date
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
+
+from ._arguments import Call, Dataset, Several, StrPath, several
+from .errors import UsageError
+from .policy import Policy
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+AnyPolicy: TypeAlias = str | Policy | type[Policy]
+Line: TypeAlias = dict[str, Any]
+
+
+class Rules(TypedDict, total=False):
+    config: StrPath | None
+    granularity: str | None
+
+
+class Fetching(Rules, total=False):
+    since: str | date | None
+    until: str | date | None
+    branch: Several[str] | None
+    workflow: Several[str] | None
+    event: Several[str] | None
+    max_builds: int | None
+    artifact: Several[str] | None
+    recheck: bool
+    clone: bool | str | None
+    api_url: str | None
+    concurrency: int | None
+    rate: int | None
+    retries: int | None
+    timeout: int | None
+
+
+class Mining(Fetching, total=False):
+    store: StrPath | None
+    project: str | None
+    repo: StrPath | None
+    runs: int | None
+    seed: int | None
+
+
+class Replaying(Rules, total=False):
+    budget: Several[str] | None
+    strategy: str | None
+    overflow: str | None
+    score: str | None
+    score_from: str | int | None
+    runs: int | None
+    seed: int | None
+    orders: StrPath | None
+    coverage: Several[StrPath] | None
+    store: StrPath | None
+
+
+class Ordering(Rules, total=False):
+    variant: str | None
+    budget: str | None
+    strategy: str | None
+    seed: int | None
+    build: str | int | None
+    shard: str | None
+    branch: str | None
+    pull_request: int | None
+    repo: StrPath | None
+    base: str | None
+    coverage: Several[StrPath] | None
+    coverage_at: str | None
+    rest: StrPath | None
+
+
+def extract(*files: Several[StrPath]) -> list[Line]:
+    """The results in logs, reports, folders or zips: a dict a file."""
+    with Call() as call:
+        return call.run(
+            "extract", {}, [path for some in files for path in several(some)]
+        )
+
+
+def mine(
+    source: StrPath,
+    out: StrPath,
+    *,
+    policy: Several[AnyPolicy] | None = None,
+    **options: Unpack[Mining],
+) -> Line:
+    """The main job: harvests a project, and writes its dataset, report and orders."""
+    with Call() as call:
+        given = {"out": out, "policy": _named(policy, call), **_only(Mining, options)}
+        (mined,) = call.run("mine", given, [source])
+        return mined
+
+
+def mine_corpus(
+    projects: StrPath | Iterable[StrPath],
+    out: StrPath,
+    *,
+    scheduler: str | Client | None = None,
+    **options: Unpack[Fetching],
+) -> list[Line]:
+    """Mines many sources, or those that a file lists, into one Parquet corpus.
+
+    Gives each project's row of the catalog. One that failed has its ``problem`` there,
+    and it is an error only if they all did.
+    """
+    is_list_file = isinstance(projects, str | os.PathLike)
+    with Call() as call:
+        given = {
+            "corpus": True,
+            "from": projects if is_list_file else None,
+            "out": out,
+            "scheduler": call.name_scheduler(scheduler),
+            **_only(Fetching, options),
+        }
+        return call.run("mine", given, [] if is_list_file else several(projects))
+
+
+def replay(
+    dataset: Several[Dataset] | None = None,
+    *,
+    policy: Several[AnyPolicy] | None = None,
+    **options: Unpack[Replaying],
+) -> list[Line]:
+    """Scores policies: a dict for each dataset, policy, budget, strategy and variant."""
+    with Call() as call:
+        files = [call.dataset_file(one) for one in _some("dataset", dataset)]
+        given = {"policy": _named(policy, call), **_only(Replaying, options)}
+        return call.run("replay", given, files)
+
+
+@overload
+def order(
+    store: StrPath | None = None,
+    *,
+    tests: Iterable[str] | os.PathLike[str] | None = None,
+    policy: AnyPolicy | None = None,
+    strict: bool = True,
+    explain: Literal[False] = False,
+    **options: Unpack[Ordering],
+) -> list[str]: ...
+
+
+@overload
+def order(
+    store: StrPath | None = None,
+    *,
+    tests: Iterable[str] | os.PathLike[str] | None = None,
+    policy: AnyPolicy | None = None,
+    strict: bool = True,
+    explain: Literal[True],
+    **options: Unpack[Ordering],
+) -> list[Line]: ...
+
+
+def order(
+    store: StrPath | None = None,
+    *,
+    tests: Iterable[str] | os.PathLike[str] | None = None,
+    policy: AnyPolicy | None = None,
+    strict: bool = True,
+    explain: bool = False,
+    **options: Unpack[Ordering],
+) -> list[str] | list[Line]:
+    """The next build's tests, in order. With ``explain``, a dict for each.
+
+    ``store`` may also be a folder that holds ``.failfirst``, as one that ``mine`` wrote
+    does. ``tests`` are names, or the path of a file of them. Unlike the command, it
+    raises if the store cannot be read, unless ``strict`` is false.
+    """
+    if store is not None and os.path.isdir(inner := os.path.join(store, ".failfirst")):
+        store = inner
+    with Call() as call:
+        is_named = tests is not None and not isinstance(tests, str | os.PathLike)
+        given = {
+            "store": store,
+            "tests": call.list_file(several(tests)) if is_named else tests,
+            "policy": _named(policy, call),
+            "strict": strict,
+            "explain": explain,
+            **_only(Ordering, options),
+        }
+        steps = call.run("order", given)
+    return steps if explain else [step["test"] for step in steps]
+
+
+def experiment(
+    plan: StrPath, out: StrPath, *, scheduler: str | Client | None = None
+) -> Line:
+    """Runs a plan's grid of replays, and writes its statistics, tables and report."""
+    with Call() as call:
+        given = {"out": out, "scheduler": call.name_scheduler(scheduler)}
+        (done,) = call.run("experiment", given, [plan])
+        return done
+
+
+def _named(policy: Several[AnyPolicy] | None, call: Call) -> list[str]:
+    return [call.name_policy(one) for one in _some("policy", policy)]
+
+
+def _some(keyword: str, given: object) -> list[Any]:
+    """An empty list, as from a glob that matched nothing, must not pass for the default."""
+    if given is None:
+        return []
+    if not (found := several(given)):
+        raise UsageError(f"{keyword} lists nothing; give at least one")
+    return found
+
+
+def _only(known: type, options: Any) -> dict[str, Any]:
+    for keyword in options:
+        if keyword not in known.__annotations__:
+            choices = ", ".join(known.__annotations__)
+            raise TypeError(f"unexpected keyword {keyword!r}; the others are {choices}")
+    return dict(options)

@@ -1,0 +1,48 @@
+"""A history as an Arrow table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._arguments import Call, Dataset, StrPath, several, text, words
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+def load(
+    dataset: Dataset | None = None,
+    *,
+    store: StrPath | None = None,
+    config: StrPath | None = None,
+    granularity: str | None = None,
+) -> pyarrow.Table:
+    """A row for each result, as in ``results.parquet``. With no dataset, the store's."""
+    return _rows(**locals())
+
+
+def features(
+    dataset: Dataset | None = None,
+    *,
+    split: str | date | Iterable[float] | Iterable[date] | None = None,
+    label: str | None = None,
+    failing_only: bool = False,
+    balanced: bool = False,
+    seed: int | None = None,
+    store: StrPath | None = None,
+    config: StrPath | None = None,
+    granularity: str | None = None,
+) -> pyarrow.Table:
+    """Rows to train a ranker on, as ``export --format features`` writes them."""
+    if split is not None:
+        split = ",".join(map(text, several(split)))
+    return _rows(**locals(), features=True)
+
+
+def _rows(dataset: Dataset | None, **options: Any) -> pyarrow.Table:
+    with Call() as call:
+        operands = [] if dataset is None else [call.dataset_file(dataset)]
+        return _native.rows(words(options, operands), call)

@@ -1,0 +1,39 @@
+"""Checks of the options that the learners share."""
+
+from collections.abc import Collection, Mapping
+from typing import TypeVar
+
+from .. import _native
+from ..policy import FEATURES
+
+T = TypeVar("T")
+
+
+def choose(option: str, given: object, choices: Mapping[str, T]) -> T:
+    try:
+        return choices[str(given).lower()]
+    except KeyError:
+        wanted = " or ".join(choices)
+        raise ValueError(f'{option} must be {wanted}, not "{given}"') from None
+
+
+def count(option: str, given: object) -> int:
+    if not isinstance(given, int) or given < 1:
+        raise ValueError(f'{option} must be a count above 0, not "{given}"')
+    return given
+
+
+def feature_count(features: str) -> int:
+    """The study's are the first."""
+    counts = {"all": len(FEATURES), "study": _native.STUDY_FEATURE_COUNT}
+    return choose("features", features, counts)
+
+
+def check_parameters(
+    library: str, given: Collection[str], known: Collection[str]
+) -> None:
+    """Some libraries pass over a misspelt one in silence."""
+    for name in given:
+        if name not in known:
+            choices = ", ".join(sorted(known))
+            raise ValueError(f'{library} has no parameter "{name}"; it has {choices}')

@@ -1,0 +1,29 @@
+"""CatBoost's YetiRank."""
+
+import inspect
+from collections.abc import Collection
+from typing import Any
+
+import catboost
+
+from .supervised import Examples, Matrix, Supervised
+
+
+class CatBoost(Supervised):
+    def known_parameters(self) -> Collection[str]:
+        return inspect.signature(catboost.CatBoostRanker).parameters
+
+    def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
+        usual = {
+            "random_seed": seed,
+            "thread_count": 1,
+            "verbose": False,
+            "allow_writing_files": False,
+        }
+        ranker = catboost.CatBoostRanker(**usual | parameters)
+        return ranker.fit(
+            examples.rows, examples.failed, group_id=examples.group_numbers()
+        )
+
+    def predict(self, rows: Matrix) -> Any:
+        return self.model.predict(rows, thread_count=1)

@@ -1,0 +1,97 @@
+"""What the supervised learners share: when they train, and on what."""
+
+import abc
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy
+from numpy.typing import NDArray
+
+from ..policy import Candidates, Outcomes
+from ._options import check_parameters, feature_count
+
+Matrix = NDArray[numpy.float64]
+
+
+class Examples(NamedTuple):
+    """Each query group's rows are adjacent."""
+
+    rows: Matrix
+    failed: NDArray[numpy.int64]
+    group_sizes: list[int]
+
+    def group_numbers(self) -> NDArray[numpy.int64]:
+        return numpy.repeat(numpy.arange(len(self.group_sizes)), self.group_sizes)
+
+
+class Supervised(abc.ABC):
+    """Trains afresh on all the earlier jobs in which some tests failed and some passed.
+
+    ``retrain`` is ``every`` such job, as in the study, or a growth of the rows such as
+    ``25%``. Further keywords are the library's own parameters.
+    """
+
+    uses_features = True
+    largest_group: int | None = None
+
+    def __init__(
+        self, *, features: str = "all", retrain: str = "every", **parameters: Any
+    ) -> None:
+        self._columns = feature_count(features)
+        self._growth = _growth(retrain)
+        check_parameters(type(self).__name__, parameters, self.known_parameters())
+        self._parameters = parameters
+        self._groups: list[tuple[Matrix, NDArray[numpy.int64]]] = []
+        self._rows = self._rows_in_model = 0
+        self.model: Any = None
+
+    @abc.abstractmethod
+    def known_parameters(self) -> Collection[str]: ...
+
+    @abc.abstractmethod
+    def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
+        """Gives a model. On one thread by default, so that any machine gives the same."""
+
+    def predict(self, rows: Matrix) -> Any:
+        return self.model.predict(rows)
+
+    def rank(self, candidates: Candidates) -> list[str]:
+        if self.model is None:
+            return list(candidates.tests)
+        return candidates.by_score(
+            self.predict(candidates.features[:, : self._columns])
+        )
+
+    def observe(self, outcomes: Outcomes) -> None:
+        for job in outcomes.jobs:
+            failed = numpy.array([one.failed for one in job.outcomes], numpy.int64)
+            if 0 < failed.sum() < len(failed):
+                self._keep(job.features[:, : self._columns], failed)
+        new_rows = self._rows - self._rows_in_model
+        if new_rows and new_rows >= self._growth * self._rows_in_model:
+            self._train(outcomes.seed)
+
+    def _keep(self, rows: Matrix, failed: NDArray[numpy.int64]) -> None:
+        parts = -(-len(rows) // (self.largest_group or len(rows)))
+        self._groups += [
+            (rows[part::parts], failed[part::parts]) for part in range(parts)
+        ]
+        self._rows += len(rows)
+
+    def _train(self, seed: int) -> None:
+        rows, failed = (
+            numpy.concatenate(part) for part in zip(*self._groups, strict=True)
+        )
+        # In a first build all the rows are alike, which CatBoost refuses.
+        if numpy.array_equal(rows[1:], rows[:-1], equal_nan=True):
+            return
+        examples = Examples(rows, failed, [len(group) for group, _ in self._groups])
+        self.model = self.fit(examples, seed, self._parameters)
+        self._rows_in_model = self._rows
+
+
+def _growth(retrain: str) -> float:
+    if found := re.fullmatch(r"every|(\d+\.?\d*)%", str(retrain).lower()):
+        return float(found[1] or 0) / 100
+    raise ValueError(f'retrain must be every, or a growth such as 25%, not "{retrain}"')

@@ -1,0 +1,121 @@
+"""What a policy is, and all that it is shown."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from . import _native
+from .errors import PolicyError
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+
+    Matrix = NDArray[numpy.float64]
+
+FEATURES: tuple[str, ...] = tuple(_native.feature_names())
+"""The columns of ``features``, in order."""
+
+
+class Policy(Protocol):
+    """Any object with these two methods. Each run and agent gets a copy of its own.
+
+    Two attributes are optional. With ``uses_features = True`` it is given
+    ``features``. With that or ``tells_variants_apart = True``, under WTS it ranks
+    each variant, where it would otherwise rank their union.
+    """
+
+    def rank(self, candidates: Candidates, /) -> Iterable[str]:
+        """Gives each of ``candidates.tests`` once, the one to run first coming first."""
+
+    def observe(self, outcomes: Outcomes, /) -> object:
+        """Learns from the build that was just ranked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Build:
+    seed: int
+    """Below 2**31. It differs with the replay's seed, the run and the build."""
+    branch: int | None
+    """A number that stands for the pull request, or else the branch."""
+    started_at: datetime | None
+    changed_files: list[str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Rows:
+    _features: Matrix | None = field(default=None, repr=False)
+
+    @property
+    def features(self) -> Matrix:
+        """A row for each test, a column for each of ``FEATURES``, and NaN for null."""
+        if self._features is None:
+            raise PolicyError("to be given features, set uses_features = True")
+        return self._features
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidates(_Build, _Rows):
+    """A build before it runs. Iterating gives its tests."""
+
+    tests: tuple[str, ...]
+    """Shuffled by the seed, so that ``sorted`` breaks ties at random."""
+    expected_seconds: dict[str, float]
+    """Each test's last duration seen, or else the median of the others'."""
+    variant: str | None
+    """None for the union of the variants."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tests)
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def by_score(self, scores: Iterable[float]) -> list[str]:
+        """Takes a score for each test, and gives the tests: highest first, NaN last."""
+        scored = zip(map(float, scores), self.tests, strict=True)
+        best_first = sorted(scored, key=lambda pair: _descending(pair[0]))
+        return [test for _, test in best_first]
+
+
+class Outcome(NamedTuple):
+    """What became of a test. Of one that did not run, nothing else is told."""
+
+    test: str
+    ran: bool
+    failed: bool
+    faults: int
+    """Its failing cases where the source counts them, or else 1 if it failed."""
+    seconds: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(_Rows):
+    """The tests that one variant ran, with the features that they had beforehand."""
+
+    variant: str
+    outcomes: list[Outcome]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcomes(_Build):
+    """A build after it ran. Iterating gives ``in_order``."""
+
+    in_order: list[Outcome]
+    """As they were ranked. Under WTS these are the union's, and by name if each
+    variant was ranked apart."""
+    jobs: list[Job]
+
+    def __iter__(self) -> Iterator[Outcome]:
+        return iter(self.in_order)
+
+    def __len__(self) -> int:
+        return len(self.in_order)
+
+
+def _descending(score: float) -> tuple[bool, float]:
+    return (True, 0.0) if math.isnan(score) else (False, -score)

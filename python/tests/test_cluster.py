@@ -1,0 +1,222 @@
+"""On a real scheduler, whose workers are processes with their own environment."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import distributed
+import duckdb
+import failfirst
+import polars
+import pyarrow.parquet
+import pytest
+from github import GitHub
+from support import SAMPLE, command, files, noisy
+
+PROJECTS = [f"github:o/p{number}" for number in range(6)]
+PATIENCE = 120
+
+
+class Cluster:
+    def __init__(self, client):
+        self.client, self.address, self.workers = client, client.scheduler.address, {}
+
+    def start(self, *tokens):
+        for token in tokens:
+            options = "--no-nanny --no-dashboard --nthreads 1 --host 127.0.0.1"
+            worker = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-m",
+                    "dask",
+                    "worker",
+                    self.address,
+                    *options.split(),
+                ],
+                env={**os.environ, "GH_TOKEN": token},
+                cwd=Path(sys.executable).parent,
+            )
+            self.workers[worker] = token
+        self.client.wait_for_workers(len(self.workers), timeout=PATIENCE)
+
+    def kill(self, token):
+        for worker in filter(
+            lambda worker: self.workers[worker] == token, self.workers
+        ):
+            worker.kill()
+            worker.wait()
+
+
+@pytest.fixture
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 0}
+    with distributed.LocalCluster(**options) as local, local.get_client() as client:
+        cluster = Cluster(client)
+        yield cluster
+        for token in cluster.workers.values():
+            cluster.kill(token)
+
+
+@pytest.fixture
+def server():
+    with GitHub() as server:
+        yield server
+        server.shutdown()
+
+
+def test_a_worker_s_death_changes_nothing_in_the_corpus(cluster, server, monkeypatch):
+    projects = ["github:o/missing", *PROJECTS, SAMPLE]
+    local = failfirst.mine_corpus(projects, "local", api_url=server.url)
+    logs = itertools.count(1)
+
+    def kill_midway(request):
+        is_its_log = request.token == "doomed" and request.path.endswith("/logs")
+        if is_its_log and next(logs) == 3:
+            cluster.kill("doomed")
+
+    sent, submit = [], cluster.client.map
+    monkeypatch.setattr(
+        cluster.client,
+        "map",
+        lambda *args, **more: sent.append(args) or submit(*args, **more),
+    )
+    cluster.start("doomed", "spared")
+    monkeypatch.setenv("GH_TOKEN", "the-driver-s")
+    server.requests.clear()
+    server.intercept = kill_midway
+    farmed = failfirst.mine_corpus(
+        projects, "farmed", api_url=server.url, scheduler=cluster.client
+    )
+
+    assert [worker.poll() for worker in cluster.workers] == [-signal.SIGKILL, None]
+    assert {request.token for request in server.requests} == {"doomed", "spared"}
+    assert "o/p3" in repr(sent) and "the-driver-s" not in repr(sent)
+    assert "404" in farmed[0].pop("problem") and "404" in local[0].pop("problem")
+    assert farmed == local
+    for pattern in ("results/**/*", "projects/*/audit.json"):
+        assert files(Path("farmed"), pattern) == files(Path("local"), pattern)
+
+    counted = duckdb.sql(
+        "SELECT project, count(*) FROM 'farmed/results/*/*.parquet' GROUP BY 1 ORDER BY 1"
+    ).fetchall()
+    catalog = (
+        "SELECT project, results FROM 'farmed/catalog.parquet' WHERE problem IS NULL"
+    )
+    assert counted == duckdb.sql(catalog).fetchall()
+    assert counted == [(project, 4) for project in PROJECTS] + [("sample", 1551)]
+    for whole in (
+        polars.read_parquet("farmed/results"),
+        pyarrow.parquet.read_table("farmed/results"),
+    ):
+        assert sorted(set(whole["project"].to_numpy())) == [*PROJECTS, "sample"]
+
+
+def test_workers_that_share_a_token_share_its_limit(cluster, server):
+    closed = []
+
+    def run_out_once(request):
+        if len(server.requests) >= 10 and not closed:
+            closed.append(request)
+            return 429, {"retry-after": 3}, "{}"
+        return None
+
+    cluster.start("ours", "ours")
+    server.intercept = run_out_once
+    Path("list.txt").write_text("\n".join(PROJECTS[:4]))
+    options = f"--from list.txt --out corpus --api-url {server.url} --rate 1200"
+    done = command(
+        "mine", *options.split(), "--concurrency", "1", "--scheduler", cluster.address
+    )
+    assert "Mined 4 of 4 projects" in done.stdout
+    assert "note: GitHub's rate limit is reached" in done.stderr
+
+    times = [request.at for request in server.requests]
+    # Each worker alone would send twenty a second, and would not stop for the other.
+    assert times[-1] - times[0] > (len(times) - 4) / 20 + 3
+    assert not [at for at in times if closed[0].at + 1.5 < at < closed[0].at + 3]
+
+
+def test_a_list_cannot_aim_a_worker_s_token_at_its_own_server(cluster, server):
+    cluster.start("precious")
+    Path("list.txt").write_text(f"github:{server.url}/o/p1\n{SAMPLE}")
+    refused, mined = failfirst.mine_corpus(
+        "list.txt", "corpus", scheduler=cluster.address
+    )
+    assert "would be sent GH_TOKEN" in refused["problem"]
+    assert (mined["problem"], server.requests) == (None, [])
+
+
+def test_ctrl_c_stops_the_workers_too(cluster, server):
+    def hold_up(request):
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        return 429, {"retry-after": 3600}, "{}"
+
+    cluster.start("ours")
+    server.intercept = hold_up
+    with pytest.raises(KeyboardInterrupt):
+        failfirst.mine_corpus(
+            PROJECTS, "one", api_url=server.url, scheduler=cluster.client
+        )
+    # Its only thread is free again.
+    assert cluster.client.submit(time.time).result(PATIENCE)
+
+
+POLICY = """
+import os, signal
+
+class Shaky:
+    def rank(self, candidates):
+        if os.environ.get("GH_TOKEN") == "doomed" and candidates.variant == "y":
+            os.kill(os.getpid(), signal.SIGKILL)
+        assert os.environ.get("GH_TOKEN") != "faulty", "it cannot go on"
+        return candidates.by_score(map(candidates.expected_seconds.get, candidates))
+    def observe(self, outcomes):
+        pass
+"""
+
+
+@pytest.fixture
+def plan(mined):
+    pyarrow.parquet.write_table(noisy(), "h.parquet")
+    Path("shaky.py").write_text(POLICY)
+    Path("plan.toml").write_text(
+        f"datasets = ['h.parquet', '{mined}/.failfirst']\nruns = 3\n"
+        "policies = ['shaky.Shaky', 'frrmab', 'original']\nbudgets = ['100%', '50%']"
+    )
+    return "plan.toml"
+
+
+def test_a_worker_s_death_changes_nothing_in_an_experiment(cluster, plan):
+    local = failfirst.experiment(plan, "local")
+    cluster.start("doomed", "spared")
+    assert failfirst.experiment(plan, "farmed", scheduler=cluster.client) == local
+    assert [worker.poll() for worker in cluster.workers] == [-signal.SIGKILL, None]
+    ours, theirs = (files(Path(out), "*.*") for out in ("farmed", "local"))
+    assert [name for name in theirs if ours[name] != theirs[name]] == [
+        Path("timings.csv")
+    ]
+    again = command(
+        "experiment", plan, "--out", "farmed", "--scheduler", cluster.address
+    )
+    assert "0 runs played, 72 saved earlier" in again.stdout
+
+
+def test_a_policy_that_fails_on_a_worker_is_named_and_the_other_runs_are_kept(
+    cluster, plan
+):
+    cluster.start("faulty")
+    with pytest.raises(failfirst.Error, match=r"(?s)shaky.Shaky on .*it cannot go on"):
+        failfirst.experiment(plan, "out", scheduler=cluster.client)
+    done = failfirst.experiment(plan, "out")
+    assert (done["runs_played"], done["runs_reused"]) == (24, 48)
+
+
+def test_a_wrong_address_is_refused(plan):
+    for address in ("", "no where://x"):
+        with pytest.raises(failfirst.UsageError, match="address"):
+            failfirst.experiment(plan, "out", scheduler=address)

@@ -1,0 +1,158 @@
+import datetime
+import json
+import logging
+from pathlib import Path
+
+import duckdb
+import failfirst
+import pandas
+import polars
+import pyarrow.parquet
+import pytest
+from support import SAMPLE, command, files, noisy, planted, without
+
+
+def printed(*args):
+    return [json.loads(line) for line in command(*args, "--json").stdout.splitlines()]
+
+
+def test_mine_writes_and_returns_what_the_command_does():
+    ours = failfirst.mine(SAMPLE, "ours", policy=["frrmab", "ucb1"], runs=2, seed=3)
+    options = "--out theirs --policy frrmab --policy ucb1 --runs 2 --seed 3"
+    (theirs,) = printed("mine", SAMPLE, *options.split())
+    assert without(ours.pop("replay")) == without(theirs.pop("replay"))
+    assert ours == theirs
+    assert files(Path("ours"), "*.*") == files(Path("theirs"), "*.*")
+
+
+def test_replay_gives_the_lines_of_the_command(mined):
+    lines = failfirst.replay(mined, policy="frrmab", budget="50%")
+    expected = printed("replay", mined, "--policy", "frrmab", "--budget", "50%")
+    assert len(lines) == 6
+    assert without(lines) == without(expected)
+    assert lines[0]["prioritize_seconds"].keys() == {"mean", "sd", "rank", "learn"}
+
+
+def test_extract_takes_paths_one_by_one_or_in_a_list():
+    builds = [SAMPLE / "1", SAMPLE / "2"]
+    assert failfirst.extract(*builds) == printed("extract", *builds)
+    assert failfirst.extract(iter(builds)) == failfirst.extract(*builds)
+
+
+def test_order_is_the_one_that_mine_wrote(mined):
+    written = (mined / "orders/wts/turkish.txt").read_text().splitlines()
+    assert failfirst.order(mined, variant="turkish") == written
+    some = [written[-1], written[0]]
+    steps = failfirst.order(
+        mined / ".failfirst",
+        variant="turkish",
+        tests=some,
+        budget="1tests",
+        explain=True,
+    )
+    assert [(step["test"], step["runs"]) for step in steps] == [
+        (written[0], True),
+        (written[-1], False),
+    ]
+
+
+def test_order_needs_a_store_unless_it_is_not_strict(caplog):
+    with pytest.raises(FileNotFoundError):
+        failfirst.order("absent", tests=["b", "a"])
+    assert failfirst.order("absent", tests=["b", "a"], strict=False) == ["b", "a"]
+    assert "the tests keep their order" in caplog.text
+
+
+def test_tables_are_those_that_export_writes(mined):
+    results = pyarrow.parquet.read_table(mined / "results.parquet")
+    assert failfirst.load(mined).equals(results)
+    assert failfirst.load(store=mined / ".failfirst").equals(results)
+
+    options = "--format features --out f.parquet --split 80/20 --balanced --seed 4"
+    command("export", mined, *options.split())
+    rows = failfirst.features(mined, split=(0.8, 0.2), balanced=True, seed=4)
+    assert rows.equals(pyarrow.parquet.read_table("f.parquet"))
+    assert tuple(rows.column_names[-len(failfirst.FEATURES) :]) == failfirst.FEATURES
+
+
+@pytest.mark.parametrize(
+    "take", [pandas.DataFrame.from_arrow, polars.DataFrame, duckdb.from_arrow]
+)
+def test_a_table_goes_to_other_libraries_and_comes_back(mined, take):
+    results = failfirst.load(mined)
+    assert failfirst.load(take(results)).equals(results)
+    lines = failfirst.replay(take(results), runs=1)
+    assert {line["dataset"] for line in lines} == {"table"}
+    assert without(lines, "dataset") == without(
+        failfirst.replay(mined, runs=1), "dataset"
+    )
+
+
+def test_a_date_splits_as_its_text_does():
+    rows = planted(4, 2).to_pandas()
+    rows["started_at"] = pandas.to_datetime(rows.build, unit="D", origin="2024-01-01")
+    parts = failfirst.features(rows, split=datetime.date(2024, 1, 5))["split"]
+    assert parts.to_pylist() == ["train"] * 6 + ["test"] * 2
+
+
+def test_a_value_is_never_taken_for_an_option():
+    pyarrow.parquet.write_table(noisy(), "--runs=2")
+    assert failfirst.replay("--runs=2", runs=1, orders="-o.csv")[0]["runs"] == 1
+    assert Path("-o.csv").is_file()
+
+
+def test_messages_go_to_the_logger_and_nothing_is_printed(mined, caplog, capfd):
+    with caplog.at_level(logging.WARNING, "failfirst"):
+        failfirst.load(store=mined / ".failfirst")
+    assert "3 jobs set aside" in caplog.text
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "words"),
+    [
+        (lambda: failfirst.load("absent.csv"), FileNotFoundError, "absent.csv"),
+        (
+            lambda: failfirst.extract("absent.log"),
+            failfirst.NotFoundError,
+            "absent.log",
+        ),
+        (
+            lambda: failfirst.mine("absent", "out"),
+            FileNotFoundError,
+            "no folder absent",
+        ),
+        (
+            lambda: failfirst.mine(SAMPLE, __file__),
+            failfirst.FileError,
+            "test_commands",
+        ),
+        (lambda: failfirst.replay(noisy(), budget=0.5), ValueError, "50%"),
+        (
+            lambda: failfirst.replay(noisy(), policy="best"),
+            failfirst.UsageError,
+            "frrmab",
+        ),
+        (lambda: failfirst.replay(noisy(), runs=-1), failfirst.UsageError, "'-1'"),
+        (lambda: failfirst.replay([]), failfirst.UsageError, "lists nothing"),
+        (lambda: failfirst.replay(noisy(), budgets="1m"), TypeError, "'budgets'"),
+        (lambda: failfirst.load(noisy().drop(["test"])), failfirst.Error, "^table: "),
+        (
+            lambda: failfirst.mine(
+                "github:o/r", "out", api_url="http://127.0.0.1:1", retries=0
+            ),
+            failfirst.ServiceError,
+            "127.0.0.1:1",
+        ),
+    ],
+)
+def test_an_error_is_an_exception_of_its_kind(call, kind, words):
+    with pytest.raises(kind, match=words):
+        call()
+
+
+def test_the_command_exits_as_the_plain_one_does():
+    assert command("--version").stdout == f"failfirst {failfirst.__version__}\n"
+    assert "Usage: failfirst replay" in command("replay", "--help").stdout
+    assert command("replay", "--runs", "x", status=2).stderr.startswith("error: ")
+    assert command("stats", "absent.csv", status=1).stderr.count("\n") == 1

@@ -1,0 +1,262 @@
+import dataclasses
+import json
+import random
+import threading
+from pathlib import Path
+
+import failfirst
+import numpy
+import pyarrow.parquet
+import pytest
+from support import command, csv_rows, noisy, planted, table, without
+
+
+class Recent:
+    """The built-in `recent`."""
+
+    def __init__(self):
+        self.builds, self.failed_at, self.seconds = 0, {}, {}
+
+    def rank(self, candidates):
+        return sorted(
+            candidates,
+            key=lambda t: (-self.failed_at.get(t, 0), self.seconds.get(t, 0)),
+        )
+
+    def observe(self, outcomes):
+        self.builds += 1
+        for outcome in filter(lambda outcome: outcome.ran, outcomes):
+            self.seconds[outcome.test] = outcome.seconds
+            if outcome.failed:
+                self.failed_at[outcome.test] = self.builds
+
+
+class Idle:
+    def rank(self, candidates):
+        return candidates.tests
+
+    def observe(self, outcomes):
+        pass
+
+
+def shown(history, uses_features=False, **options):
+    """All that a policy is given in one run, in order."""
+    seen = []
+
+    class Witness:
+        def rank(self, candidates):
+            seen.append(candidates)
+            return sorted(candidates)
+
+        def observe(self, outcomes):
+            seen.append(outcomes)
+
+    Witness.uses_features = uses_features
+    failfirst.replay(history, policy=Witness, runs=1, **options)
+    return seen
+
+
+@pytest.mark.parametrize("policy", [Recent, Recent()], ids=["class", "instance"])
+def test_it_plays_just_as_a_built_in_one_under_both_strategies(policy):
+    options = {"budget": ["100%", "40%", "6s"], "runs": 3, "seed": 7}
+    ours = failfirst.replay(noisy(), policy=policy, orders="ours.csv", **options)
+    theirs = failfirst.replay(noisy(), policy="recent", orders="theirs.csv", **options)
+    assert {line["strategy"] for line in ours} == {"vts", "wts"}
+    assert without(ours, "policy") == without(theirs, "policy")
+    assert without(csv_rows("ours.csv"), "policy") == without(
+        csv_rows("theirs.csv"), "policy"
+    )
+
+
+def test_it_orders_the_next_build_as_a_built_in_one(mined):
+    class ByFailRate(Idle):
+        uses_features = True
+
+        def rank(self, candidates):
+            column = failfirst.FEATURES.index("fail_rate")
+            return candidates.by_score(candidates.features[:, column])
+
+    tests = ["a.New", *failfirst.order(mined, variant="english")]
+    for ours, theirs in [(Recent, "recent"), (ByFailRate, "feature:by=fail_rate")]:
+        orders = [
+            failfirst.order(mined, variant="english", tests=tests, policy=policy)
+            for policy in (ours, theirs)
+        ]
+        assert orders[0] == orders[1]
+
+
+def test_what_rank_is_shown_does_not_hang_on_the_build_s_answers():
+    def as_data(view):
+        return {**dataclasses.asdict(view), "_features": view.features.tobytes()}
+
+    rows = noisy().to_pylist()
+    last = [row for row in rows if row["build"] == 30]
+    flipped = [row | {"verdict": "failed", "seconds": 99} for row in reversed(last)]
+    other = pyarrow.Table.from_pylist(rows[: -len(last)] + flipped)
+    one, other = (shown(history, True, strategy="wts") for history in (noisy(), other))
+    assert [type(view) for view in one[-3:]] == [failfirst.Candidates] * 2 + [
+        failfirst.Outcomes
+    ]
+    assert list(map(as_data, one[-3:-1])) == list(map(as_data, other[-3:-1]))
+    assert one[-1].in_order != other[-1].in_order
+
+
+def test_it_is_told_nothing_of_a_test_that_did_not_run():
+    history = table([(1, "x", "a", "failed", 2.0), (1, "x", "b", "failed", 3.0)])
+    _, outcomes = shown(history, budget="1tests")
+    assert list(outcomes) == [("a", True, True, 1, 2.0), ("b", False, False, 0, None)]
+    assert [(job.variant, job.outcomes) for job in outcomes.jobs] == [
+        ("x", list(outcomes)[:1])
+    ]
+
+
+def test_its_features_are_those_of_the_training_dataset():
+    rows = (
+        failfirst.features(noisy()).to_pandas().set_index(["build", "variant", "test"])
+    )
+    rows = rows[list(failfirst.FEATURES)]
+    *_, candidates, outcomes = shown(noisy(), True, strategy="wts")
+    job = outcomes.jobs[-1]
+    assert candidates.tests == tuple(outcome.test for outcome in job.outcomes)
+    expected = rows.loc[[("30", "y", test) for test in candidates]].to_numpy()
+    numpy.testing.assert_array_equal(candidates.features, expected)
+    numpy.testing.assert_array_equal(job.features, expected)
+
+
+def test_state_in_a_class_s_body_carries_no_answer_to_a_later_run():
+    class Remembers(Idle):
+        failed = set()  # noqa: RUF012
+
+        def rank(self, candidates):
+            return sorted(candidates, key=lambda test: test not in self.failed)
+
+        def observe(self, outcomes):
+            self.failed.update(outcome.test for outcome in outcomes if outcome.failed)
+
+    history = planted(1, 20)
+    lines = failfirst.replay(history, policy=[Remembers, Remembers(), Idle])
+    assert [line["policy"] for line in lines] == ["Remembers", "Remembers#2", "Idle"]
+    assert lines[0]["napfd"] == lines[1]["napfd"] == lines[2]["napfd"]
+
+
+def test_the_global_generators_follow_the_seed_and_are_put_back():
+    class Lucky(Idle):
+        def rank(self, candidates):
+            noise = numpy.random.random(len(candidates))
+            return sorted(
+                sorted(candidates), key=lambda _: random.random() + noise[0] * noise[1]
+            )
+
+    def play(seed):
+        return without(
+            failfirst.replay(noisy(), policy=Lucky, runs=4, seed=seed), "seed"
+        )
+
+    before = random.getstate(), numpy.random.get_state()[1].tolist()
+    assert play(1) == play(1) != play(2)
+    assert before == (random.getstate(), numpy.random.get_state()[1].tolist())
+
+
+@pytest.mark.parametrize(
+    ("rank", "words"),
+    [
+        (lambda candidates: None, "gave a NoneType"),
+        (lambda candidates: dict.fromkeys(candidates, 1), "gave a dict"),
+        (lambda candidates: range(len(candidates)), "gave 0, which is not among"),
+        (lambda candidates: sorted(candidates)[1:], "left out 't0'"),
+        (lambda candidates: [*candidates, "t1"], "gave 't1' more than once"),
+        (lambda candidates: candidates.features, "set uses_features"),
+    ],
+)
+def test_what_is_no_order_is_refused(rank, words):
+    faulty = type("Faulty", (Idle,), {"rank": staticmethod(rank)})
+    with pytest.raises(failfirst.PolicyError, match=words):
+        failfirst.replay(planted(2, 3), policy=faulty)
+
+
+def test_its_own_exception_passes_through_and_leaves_no_file():
+    class Broken(Idle):
+        def observe(self, outcomes):
+            raise KeyError("lost")
+
+    with pytest.raises(KeyError, match="in the policy Broken") as raised:
+        failfirst.replay(noisy(), policy=Broken, orders="o.csv")
+    assert "observe" in [entry.name for entry in raised.traceback]
+    assert list(Path().iterdir()) == []
+
+
+def test_what_is_no_policy_or_cannot_be_copied_is_refused():
+    locked = Idle()
+    locked.lock = threading.Lock()
+    for policy, words in [
+        (object(), "needs rank and observe"),
+        (locked, "give its class"),
+    ]:
+        with pytest.raises(failfirst.UsageError, match=words):
+            failfirst.replay(noisy(), policy=policy)
+
+
+MODULE = """
+from helper import SIGN
+
+class ByName:
+    def __init__(self, flip=False):
+        self.flip = flip
+    def rank(self, candidates):
+        return sorted(candidates, reverse=self.flip)[::SIGN]
+    def observe(self, outcomes):
+        pass
+"""
+
+
+@pytest.fixture
+def plan():
+    folder = Path("study")
+    folder.mkdir()
+    pyarrow.parquet.write_table(planted(12, 4), folder / "h.parquet")
+    (folder / "own.py").write_text(MODULE)
+    (folder / "helper.py").write_text("SIGN = +1")
+    (folder / "plan.toml").write_text(
+        'datasets = ["h.parquet"]\npolicies = ["random"]\nruns = 2\n'
+        '[[sweeps]]\npolicy = "own.ByName"\nflip = [false, true]'
+    )
+    return folder / "plan.toml"
+
+
+def napfd():
+    return {row["policy"]: float(row["napfd"]) for row in csv_rows("out/summary.csv")}
+
+
+def test_a_plan_names_it_and_it_lands_in_the_statistics_and_the_report(plan):
+    command("experiment", plan, "--out", "out")
+    assert napfd()["own.ByName:flip=false"] == 0.875
+    assert napfd()["own.ByName:flip=true"] == 0.125
+    for output in ("statistics.csv", "tables.md", "report.html"):
+        assert "own.ByName:flip=true" in Path("out", output).read_text()
+    cells = json.loads(Path("out/provenance.json").read_text())["cells"]
+    assert ["code" in cell for cell in cells[:3]] == [False, True, True]
+
+
+def test_an_edit_to_a_helper_has_its_runs_played_again_with_the_new_code(plan):
+    failfirst.experiment(plan, "out")
+    assert failfirst.experiment(plan, "out")["runs_played"] == 0
+    plan.with_name("helper.py").write_text("SIGN = -1")
+    assert failfirst.experiment(plan, "out")["runs_played"] == 4
+    assert napfd()["own.ByName:flip=false"] == 0.125
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("absent.Policy", "no module absent"),
+        ("own.Absent", "has no Absent"),
+        ("own.ByName:flop=1", "flop"),
+        ("own.ByName:flip", "not key=value"),
+        ("own.SIGN", "not a policy"),
+        ("os.mkdir:path=made", "no module os"),
+    ],
+)
+def test_a_wrong_name_is_a_usage_error(plan, name, words):
+    done = command("replay", "h.parquet", "--policy", name, status=2, cwd=plan.parent)
+    assert words in done.stderr
+    assert "Traceback" not in done.stderr
