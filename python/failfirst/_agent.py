@@ -1,16 +1,17 @@
 """Stands between the replay and one copy of a policy."""
 
-import random
-import threading
+import contextlib
+import copy
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import numpy
 from numpy.typing import NDArray
 
+from . import _turns
 from .errors import PolicyError
 from .policy import FEATURES, Candidates, Job, Outcome, Outcomes, Policy
 
@@ -18,15 +19,21 @@ T = TypeVar("T")
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _SEEDS = 2**31
-# The global generators are seeded for each call, so calls must not overlap, as they
-# would on the threads of a Dask worker.
-_ONE_AT_A_TIME = threading.RLock()
 
 
 class Agent:
-    def __init__(self, label: str, make: Callable[[], Policy], seed: int) -> None:
-        self._label = label
+    """It may check for a leak once for each item that it can take from ``leak_checks``."""
+
+    def __init__(
+        self,
+        label: str,
+        make: Callable[[], Policy],
+        seed: int,
+        leak_checks: Iterator[int],
+    ) -> None:
+        self._label, self._make, self._leak_checks = label, make, leak_checks
         self._policy, _ = self._call(make, seed + 2)
+        self._last: Candidates | None = None
 
     def rank(
         self, build: dict[str, Any], offered: dict[str, Any]
@@ -40,7 +47,10 @@ class Agent:
             variant=offered["variant"],
             _features=_matrix(offered["features"]),
         )
-        order, seconds = self._call(lambda: self._order(candidates), build["seed"])
+        self._last = candidates
+        order, seconds = self._call(
+            lambda: self._order(self._policy, candidates), build["seed"]
+        )
         places = {test: place for place, test in enumerate(tests)}
         ranked = [
             places.pop(test, -1) if isinstance(test, str) else -1 for test in order
@@ -65,10 +75,45 @@ class Agent:
                 for job in jobs
             ],
         )
-        return self._call(lambda: self._policy.observe(outcomes), build["seed"] + 1)[1]
+        with self._sealed(outcomes):
+            return self._call(
+                lambda: self._policy.observe(outcomes), build["seed"] + 1
+            )[1]
 
-    def _order(self, candidates: Candidates) -> list[str]:
-        order: object = self._policy.rank(candidates)
+    @contextlib.contextmanager
+    def _sealed(self, outcomes: Outcomes) -> Iterator[None]:
+        """Refuses a policy whose learning changes how a fresh copy ranks the same build.
+
+        Its later runs would know their answers. Only a failure that came late is sure
+        to teach something.
+        """
+        verdicts = [outcome.failed for outcome in outcomes]
+        is_lesson = verdicts != sorted(verdicts, reverse=True)
+        if not (self._last and is_lesson and next(self._leak_checks, None) is not None):
+            yield
+            return
+        with _turns.lock:
+            before = self._fresh_order(self._last)
+            # Copies that differ by luck of their own show nothing.
+            is_steady = all(self._fresh_order(self._last) == before for _ in range(2))
+            yield
+            after = self._fresh_order(self._last) if is_steady else before
+            if after != before and all(
+                self._fresh_order(self._last) == after for _ in range(10)
+            ):
+                raise PolicyError(
+                    f"{self._label}: what one copy learns reaches the others, so later runs "
+                    "would know their answers; keep it on self, and not in a global, a "
+                    "closure, a default argument or the class"
+                )
+
+    def _fresh_order(self, candidates: Candidates) -> list[str]:
+        # A policy may change what it is given.
+        twin = copy.deepcopy(candidates)
+        return self._call(lambda: self._order(self._make(), twin), candidates.seed)[0]
+
+    def _order(self, policy: Policy, candidates: Candidates) -> list[str]:
+        order: object = policy.rank(candidates)
         # Scores by name would pass for an order, and so would a set.
         if not isinstance(order, Iterable) or isinstance(order, dict | set | frozenset):
             raise self._refusal(f"gave a {type(order).__name__}")
@@ -81,28 +126,14 @@ class Agent:
         )
 
     def _call(self, work: Callable[[], T], seed: int) -> tuple[T, float]:
-        with _ONE_AT_A_TIME:
-            random.seed(seed)
-            numpy.random.seed(seed % _SEEDS)
+        with _turns.lock:
+            _turns.seed_generators(seed)
             start = time.perf_counter()
             try:
                 return work(), time.perf_counter() - start
             except Exception as error:
                 error.add_note(f"in the policy {self._label}")
                 raise
-
-
-def save_generators() -> Callable[[], None]:
-    """Gives what puts the global generators back as they are now."""
-    with _ONE_AT_A_TIME:
-        ours, numpys = random.getstate(), numpy.random.get_state()
-
-    def restore() -> None:
-        with _ONE_AT_A_TIME:
-            random.setstate(ours)
-            numpy.random.set_state(numpys)
-
-    return restore
 
 
 def _known(build: dict[str, Any]) -> dict[str, Any]:

@@ -42,22 +42,22 @@ class Call(Host):
         printed = _native.call([command, *words(options, operands)], self)
         return [json.loads(line) for line in printed.splitlines()]
 
-    def list_file(self, lines: Iterable[str]) -> Path:
+    def list_file(self, lines: list[Any]) -> Path:
+        if strange := [line for line in lines if not isinstance(line, str)]:
+            raise TypeError(f"a name is wanted, and not a {type(strange[0]).__name__}")
         path = self._scratch_folder() / "list"
         path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         return path
 
     def dataset_file(self, dataset: Dataset) -> StrPath:
-        """A table is saved, and so is read by the same rules as any dataset."""
-        if not hasattr(dataset, "__arrow_c_stream__"):
+        if isinstance(dataset, str | os.PathLike):
             return dataset
-        import pyarrow
-        import pyarrow.parquet
+        from ._saving import save
 
         self._tables += 1
         name = "table" if self._tables == 1 else f"table#{self._tables}"
         path = self._scratch_folder() / name
-        pyarrow.parquet.write_table(pyarrow.table(dataset), path)
+        save(dataset, path)
         return path
 
     def plainly(self, text: str) -> str:
@@ -81,11 +81,12 @@ class Call(Host):
 
 def several(value: Any) -> list[Any]:
     """One thing, or a collection of them. Text, a table or a policy is one thing."""
+    if hasattr(value, "to_pylist") and not hasattr(value, "schema"):
+        return list(value.to_pylist())
     is_one = (
-        isinstance(value, str | bytes | os.PathLike | type)
+        isinstance(value, str | bytes | os.PathLike | type | Mapping)
         or not isinstance(value, Iterable)
-        or hasattr(value, "__arrow_c_stream__")
-        or hasattr(value, "observe")
+        or any(hasattr(type(value), name) for name in ("columns", "schema", "observe"))
     )
     return [value] if is_one else list(value)
 
@@ -95,12 +96,20 @@ def words(options: Mapping[str, Any], operands: Iterable[StrPath]) -> list[str]:
     found = []
     for keyword, given in options.items():
         option = "--" + keyword.replace("_", "-")
-        for value in several(given):
+        for value in several(_store(given) if keyword == "store" else given):
+            # NumPy's booleans are not Python's.
+            value = value.item() if hasattr(value, "dtype") else value
             if value is True:
                 found.append(option)
             elif value is not None and value is not False:
                 found.append(f"{option}={text(value)}")
     return [*found, "--", *map(os.fsdecode, operands)]
+
+
+def _store(folder: StrPath | None) -> StrPath | None:
+    """The folder that ``mine`` wrote stands for the store in it."""
+    is_outer = folder is not None and Path(folder, ".failfirst").is_dir()
+    return Path(folder or "", ".failfirst") if is_outer else folder
 
 
 def text(value: object) -> str:

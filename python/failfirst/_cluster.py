@@ -1,5 +1,7 @@
 """Runs tasks on Dask's workers. A task is JSON, which the native side writes and reads."""
 
+import itertools
+import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterator
@@ -13,6 +15,9 @@ from ._host import Host
 from .errors import Error, ServiceError, UsageError
 
 _CONNECT_SECONDS = 10
+_LOST = "the scheduler was lost or gave up; run this again, and it goes on from here"
+_POLL_SECONDS = 0.02
+_POLLS_A_HEAD_COUNT = 100
 
 
 def connect(address: str) -> distributed.Client:
@@ -51,30 +56,46 @@ class Cluster:
             self._client.unsubscribe_topic(self._topic)
 
     def width(self) -> int:
-        return sum(self._client.nthreads().values())
+        try:
+            return sum(self._client.nthreads().values())
+        except OSError as error:
+            raise ServiceError(_LOST) from error
 
     def run(self, tasks: list[str]) -> Iterator[tuple[int, str | None]]:
         """Gives each task's place as it ends, and its problem if it has one."""
         if not tasks:
             return
-        if not self.width():
-            self._tell("note", "the scheduler has no worker yet; waiting for one")
         futures = self._client.map(work, tasks, topic=self._topic, pure=False)
         self._unfinished = {future: place for place, future in enumerate(futures)}
-        for future in distributed.as_completed(futures, loop=self._client.loop):
+        ended = distributed.as_completed(futures, loop=self._client.loop)
+        while self._unfinished:
+            self._wait_for(ended)
+            future = next(ended)
             problem = _problem(future)
             place = self._unfinished.pop(future)
             # Or else its worker's death would have it done again.
             future.release()
             yield place, problem
 
+    def _wait_for(self, ended: distributed.as_completed) -> None:
+        """Says so whenever the wait is for a worker."""
+        had_workers = True
+        for polls in itertools.count(1):
+            if ended.has_ready():
+                return
+            time.sleep(_POLL_SECONDS)
+            if polls % _POLLS_A_HEAD_COUNT == 0 and not ended.has_ready():
+                has_workers = self.width() > 0
+                if had_workers and not has_workers:
+                    self._tell("note", "the scheduler has no worker; waiting for one")
+                had_workers = has_workers
+
 
 def _problem(future: distributed.Future) -> str | None:
     try:
         problem: str | None = future.result()
     except CancelledError as error:
-        advice = "run this again, and it goes on from here"
-        raise ServiceError(f"the scheduler was lost or gave up; {advice}") from error
+        raise ServiceError(_LOST) from error
     except distributed.KilledWorker:
         return "each worker that tried it died, perhaps for lack of memory"
     return problem
@@ -98,6 +119,6 @@ def work(task: str, topic: str) -> str | None:
             _native.run_task(task, host)
     except Error as error:
         return str(error)
-    except Exception:  # noqa: BLE001 - a policy can raise anything
+    except (Exception, SystemExit):  # noqa: BLE001 - a policy can raise anything
         return traceback.format_exc().rstrip()
     return None

@@ -133,6 +133,7 @@ def replay(
     with Call() as call:
         files = [call.dataset_file(one) for one in _some("dataset", dataset)]
         given = {"policy": _named(policy, call), **_only(Replaying, options)}
+        given["budget"] = _some("budget", options.get("budget"))
         return call.run("replay", given, files)
 
 
@@ -171,12 +172,9 @@ def order(
 ) -> list[str] | list[Line]:
     """The next build's tests, in order. With ``explain``, a dict for each.
 
-    ``store`` may also be a folder that holds ``.failfirst``, as one that ``mine`` wrote
-    does. ``tests`` are names, or the path of a file of them. Unlike the command, it
-    raises if the store cannot be read, unless ``strict`` is false.
+    ``tests`` are names, or the path of a file of them. Unlike the command, it raises if
+    the store cannot be read, unless ``strict`` is false.
     """
-    if store is not None and os.path.isdir(inner := os.path.join(store, ".failfirst")):
-        store = inner
     with Call() as call:
         is_named = tests is not None and not isinstance(tests, str | os.PathLike)
         given = {
@@ -202,7 +200,7 @@ def experiment(
 
 
 def _named(policy: Several[AnyPolicy] | None, call: Call) -> list[str]:
-    return [call.name_policy(one) for one in _some("policy", policy)]
+    return call.name_policies(_some("policy", policy))
 
 
 def _some(keyword: str, given: object) -> list[Any]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
     from ._cluster import Cluster
-    from ._recipes import Recipe
+    from ._recipes import Recipe, Recipes
 
 
 def log(level: str, message: str) -> None:
@@ -33,48 +35,52 @@ class Host(contextlib.ExitStack):
     ) -> None:
         super().__init__()
         self.tell, self.check = tell, check
-        self._recipes: dict[str, Recipe] = {}
+        self._given: dict[str, Recipe] = {}
         self._clients: dict[str, Client] = {}
 
     def plainly(self, text: str) -> str:
         """A path or a message as the caller would know it."""
         return text
 
-    def name_policy(self, policy: Any) -> str:
-        """Gives what stands for a policy's name, class or instance on a command line."""
-        if isinstance(policy, str):
-            return policy
-        kind = policy if isinstance(policy, type) else type(policy)
-        name = getattr(policy, "name", None)
-        label = name if isinstance(name, str) else kind.__name__
-        twins = sum(key.rpartition("@")[0] == label for key in self._recipes)
-        key = f"{label}@{twins + 1}"
-        label = f"{label}#{twins + 1}" if twins else label
-        self._recipes[key] = self._with_recipes().Recipe(label, policy, {})
-        return key
+    def name_policies(self, policies: list[Any]) -> list[str]:
+        """Gives what stands for each name, class or instance on a command line."""
+        taken = Counter(policy for policy in policies if isinstance(policy, str))
+
+        def stand_in(policy: Any) -> str:
+            from ._copies import class_of
+
+            name = getattr(policy, "name", None)
+            label = name if isinstance(name, str) else class_of(policy).__name__
+            taken[label] += 1
+            label += f"#{taken[label]}" if taken[label] > 1 else ""
+            self._given[f"@{label}"] = self._recipes.given(label, policy)
+            return f"@{label}"
+
+        return [one if isinstance(one, str) else stand_in(one) for one in policies]
 
     def name_scheduler(self, scheduler: str | Client | None) -> str | None:
         if scheduler is None or isinstance(scheduler, str):
             return scheduler
         if not hasattr(scheduler, "submit"):
             raise UsageError("give a scheduler's address, or a distributed.Client")
+        if scheduler.status != "running":
+            raise UsageError("the client is closed")
         self._clients["client"] = scheduler
         return "client"
 
     def policy(self, typed: str, folder: Path) -> Recipe | str | None:
         """Text is why it is refused. With None, it is left to the native side."""
-        if typed in self._recipes:
-            return self._recipes[typed]
-        name, _, settings = typed.replace(" ", "").partition(":")
+        if typed in self._given:
+            return self._given[typed]
+        name, _, settings = (part.strip() for part in typed.partition(":"))
         if (plain := name.lower().replace("_", "-")) in LEARNERS:
             name = plain
         elif "." not in name or not all(map(str.isidentifier, name.split("."))):
             return None
         try:
-            recipe: Recipe = self._with_recipes().named(name, settings, folder)
+            return self._recipes.named(name, settings, folder)
         except UsageError as error:
             return str(error)
-        return recipe
 
     def connect(self, address: str) -> Cluster:
         try:
@@ -85,9 +91,9 @@ class Host(contextlib.ExitStack):
         client = self._clients.get(address) or self.enter_context(connect(address))
         return self.enter_context(Cluster(client, self.tell))
 
-    def _with_recipes(self) -> Any:
+    @functools.cached_property
+    def _recipes(self) -> Recipes:
         # They need NumPy, which takes longer to import than `order` takes to run.
-        from . import _agent, _recipes
+        from ._recipes import Recipes
 
-        self.callback(_agent.save_generators())
-        return _recipes
+        return self.enter_context(Recipes())

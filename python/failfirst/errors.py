@@ -22,4 +22,4 @@ class ServiceError(Error):
 
 
 class PolicyError(Error):
-    """A policy gave something that is not an order of its candidates."""
+    """A policy gave no order of its candidates, or its copies share what they learn."""

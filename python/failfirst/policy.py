@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from . import _native
 from .errors import PolicyError
@@ -75,9 +75,17 @@ class Candidates(_Build, _Rows):
     def __len__(self) -> int:
         return len(self.tests)
 
-    def by_score(self, scores: Iterable[float]) -> list[str]:
-        """Takes a score for each test, and gives the tests: highest first, NaN last."""
-        scored = zip(map(float, scores), self.tests, strict=True)
+    def by_score(self, scores: Iterable[float] | Mapping[str, float]) -> list[str]:
+        """Gives the tests, highest score first and NaN last.
+
+        The scores are in the order of ``tests``, or by name in a dict or a Series.
+        """
+        given: Any = scores
+        if isinstance(given, Mapping) or str in map(
+            type, getattr(given, "keys", tuple)()
+        ):
+            given = [given.get(test, math.nan) for test in self.tests]
+        scored = zip(map(float, given), self.tests, strict=True)
         best_first = sorted(scored, key=lambda pair: _descending(pair[0]))
         return [test for _, test in best_first]
 

@@ -16,7 +16,7 @@ import polars
 import pyarrow.parquet
 import pytest
 from github import GitHub
-from support import SAMPLE, command, files, noisy
+from support import COMMAND, SAMPLE, command, files, noisy
 
 PROJECTS = [f"github:o/p{number}" for number in range(6)]
 PATIENCE = 120
@@ -173,7 +173,8 @@ class Shaky:
     def rank(self, candidates):
         if os.environ.get("GH_TOKEN") == "doomed" and candidates.variant == "y":
             os.kill(os.getpid(), signal.SIGKILL)
-        assert os.environ.get("GH_TOKEN") != "faulty", "it cannot go on"
+        if os.environ.get("GH_TOKEN") == "faulty":
+            raise SystemExit("it cannot go on")
         return candidates.by_score(map(candidates.expected_seconds.get, candidates))
     def observe(self, outcomes):
         pass
@@ -214,6 +215,16 @@ def test_a_policy_that_fails_on_a_worker_is_named_and_the_other_runs_are_kept(
         failfirst.experiment(plan, "out", scheduler=cluster.client)
     done = failfirst.experiment(plan, "out")
     assert (done["runs_played"], done["runs_reused"]) == (24, 48)
+
+
+def test_a_wait_for_a_worker_is_announced(cluster):
+    options = ["mine", SAMPLE, "--out", "corpus", "--scheduler", cluster.address]
+    with subprocess.Popen(
+        [COMMAND, *options], stderr=subprocess.PIPE, text=True
+    ) as driver:
+        assert "has no worker" in driver.stderr.readline()
+        cluster.start("late")
+    assert driver.returncode == 0
 
 
 def test_a_wrong_address_is_refused(plan):

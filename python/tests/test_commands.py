@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 import failfirst
+import numpy
 import pandas
 import polars
 import pyarrow.parquet
@@ -66,7 +67,7 @@ def test_order_needs_a_store_unless_it_is_not_strict(caplog):
 def test_tables_are_those_that_export_writes(mined):
     results = pyarrow.parquet.read_table(mined / "results.parquet")
     assert failfirst.load(mined).equals(results)
-    assert failfirst.load(store=mined / ".failfirst").equals(results)
+    assert failfirst.load(store=mined).equals(results)
 
     options = "--format features --out f.parquet --split 80/20 --balanced --seed 4"
     command("export", mined, *options.split())
@@ -86,6 +87,33 @@ def test_a_table_goes_to_other_libraries_and_comes_back(mined, take):
     assert without(lines, "dataset") == without(
         failfirst.replay(mined, runs=1), "dataset"
     )
+
+
+def test_a_table_s_own_types_mean_what_they_say():
+    plain = polars.DataFrame(noisy())
+    typed = plain.with_columns(
+        polars.col("test", "verdict").cast(polars.Categorical),
+        polars.duration(seconds="seconds").alias("seconds"),
+    )
+    for table in (typed, typed.to_pandas(), plain.to_dict(as_series=False)):
+        assert failfirst.load(table).equals(failfirst.load(plain))
+
+
+def test_a_table_of_several_projects_is_refused():
+    with pytest.raises(failfirst.UsageError, match="several projects"):
+        failfirst.load(polars.DataFrame(noisy()).with_columns(project="variant"))
+
+
+@pytest.mark.parametrize(
+    "column", [pandas.Series, polars.Series, pyarrow.array, numpy.array]
+)
+def test_a_column_is_a_list(mined, column):
+    tests = column(["ledger.TaxTest", "ledger.DayTest"])
+    assert len(failfirst.order(mined, tests=tests, strict=numpy.True_)) == 2
+    lines = failfirst.replay(
+        column([str(mined)]), policy=column(["ucb", "ucb1"]), runs=1
+    )
+    assert len(lines) == 12
 
 
 def test_a_date_splits_as_its_text_does():

@@ -1,11 +1,16 @@
 import dataclasses
+import functools
 import json
+import math
 import random
+import sys
 import threading
+from collections import Counter
 from pathlib import Path
 
 import failfirst
 import numpy
+import pandas
 import pyarrow.parquet
 import pytest
 from support import command, csv_rows, noisy, planted, table, without
@@ -139,6 +144,57 @@ def test_state_in_a_class_s_body_carries_no_answer_to_a_later_run():
     assert lines[0]["napfd"] == lines[1]["napfd"] == lines[2]["napfd"]
 
 
+def test_learning_that_reaches_other_copies_is_refused_before_a_run_is_scored():
+    heat = Counter()
+
+    class Shares(Idle):
+        def rank(self, candidates):
+            return candidates.by_score(heat)
+
+        def observe(self, outcomes):
+            heat.update(outcome.test for outcome in outcomes if outcome.failed)
+
+    with pytest.raises(failfirst.PolicyError, match="would know their answers"):
+        failfirst.replay(planted(20, 10, 2), policy=Shares, runs=2)
+
+
+def test_luck_of_its_own_and_a_sentinel_are_no_leak():
+    class Unseeded(Idle):
+        NONE = object()
+
+        def __init__(self):
+            self.model = self.NONE
+
+        def rank(self, candidates):
+            assert self.model is self.NONE
+            return candidates.by_score(
+                numpy.random.default_rng().random(len(candidates))
+            )
+
+    assert len(failfirst.replay(noisy(), policy=Unseeded, runs=3)) == 4
+
+
+@pytest.mark.parametrize("hold", [lambda own: own.seconds.get, lambda own: lambda: own])
+def test_an_instance_whose_copies_would_use_the_original_is_refused(hold):
+    class Holder(Recent):
+        def __init__(self, hold):
+            super().__init__()
+            self.held = hold(self)
+
+    with pytest.raises(failfirst.UsageError, match="using the original"):
+        failfirst.replay(noisy(), policy=Holder(hold))
+    lines = failfirst.replay(noisy(), policy=functools.partial(Holder, hold), runs=1)
+    assert lines[0]["policy"] == "Holder"
+
+
+def test_scores_go_by_position_or_by_name():
+    (candidates, _) = shown(planted(1, 3))
+    by_name = {"t1": 5, "t0": -1}
+    in_order = [by_name.get(test, math.nan) for test in candidates]
+    for scores in (by_name, pandas.Series(by_name), in_order, pandas.Series(in_order)):
+        assert candidates.by_score(scores) == ["t1", "t0", "t2"]
+
+
 def test_the_global_generators_follow_the_seed_and_are_put_back():
     class Lucky(Idle):
         def rank(self, candidates):
@@ -237,12 +293,48 @@ def test_a_plan_names_it_and_it_lands_in_the_statistics_and_the_report(plan):
     assert ["code" in cell for cell in cells[:3]] == [False, True, True]
 
 
-def test_an_edit_to_a_helper_has_its_runs_played_again_with_the_new_code(plan):
+@pytest.mark.parametrize(
+    ("helper", "imports"),
+    [
+        ("helper.py", "from helper import SIGN"),
+        ("loose/inner.py", "from loose import inner\nSIGN = inner.SIGN"),
+        (
+            "lib/far.py",
+            "import sys\nsys.path.append('study/lib')\nfrom far import SIGN",
+        ),
+    ],
+)
+def test_an_edit_to_a_helper_has_every_user_of_it_played_again(plan, helper, imports):
+    helper = plan.parent / helper
+    helper.parent.mkdir(exist_ok=True)
+    for name in ("own.py", "twin.py"):
+        plan.with_name(name).write_text(
+            MODULE.replace("from helper import SIGN", imports)
+        )
+    plan.write_text(plan.read_text().replace('"random"', '"twin.ByName"'))
+    helper.write_text("SIGN = +1")
     failfirst.experiment(plan, "out")
     assert failfirst.experiment(plan, "out")["runs_played"] == 0
-    plan.with_name("helper.py").write_text("SIGN = -1")
-    assert failfirst.experiment(plan, "out")["runs_played"] == 4
-    assert napfd()["own.ByName:flip=false"] == 0.125
+    helper.write_text("SIGN = -1")
+    assert failfirst.experiment(plan, "out")["runs_played"] == 6
+    assert napfd()["own.ByName:flip=false"] == napfd()["twin.ByName"] == 0.125
+    assert "own" not in sys.modules
+    assert str(plan.parent.absolute()) not in sys.path
+
+
+def test_an_option_keeps_its_spaces_and_commas():
+    Path("picky.py").write_text(
+        "class Picky:\n"
+        "    def __init__(self, **options): raise ValueError(options)\n"
+        "    rank = observe = print"
+    )
+    with pytest.raises(failfirst.UsageError) as raised:
+        failfirst.replay(
+            noisy(), policy='picky.Picky: a=my file, b=(1,2),c="3,4",d=true'
+        )
+    assert str({"a": "my file", "b": (1, 2), "c": "3,4", "d": True}) in str(
+        raised.value
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from failfirst.learners import LEARNERS
 from support import REPOSITORY, command, noisy, planted, table, without
 
 SMALL = [
-    "lightgbm:n_estimators=10,min_child_samples=2",
-    "xgboost:n_estimators=10",
+    "lightgbm:n_estimators=10,min_child_samples=2,max_bin=63",
+    "xgboost:n_estimators=10,eta=0.2",
     "catboost:iterations=10",
     "random-forest:n_estimators=10",
 ]
@@ -46,7 +46,11 @@ def test_lightgbm_takes_a_job_past_its_limit_on_a_query():
 @pytest.mark.parametrize(
     ("policy", "words"),
     [
-        ("lightgbm:n_estimator=5", 'no parameter "n_estimator"'),
+        ("lightgbm:n_estimator=5", "Unknown parameter: n_estimator"),
+        ("lightgbm:n_estimators=many", "LightGBM"),
+        ("xgboost:n_estimator=5", "n_estimator.* not used"),
+        ("catboost:iteration=5", "iteration"),
+        ("random-forest:n_estimators=0", "n_estimators"),
         ("XGBoost:retrain=often", "retrain must be every"),
         ("random_forest:features=some", "features must be all or study"),
     ],

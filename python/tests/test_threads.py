@@ -75,3 +75,33 @@ def test_calls_give_the_same_on_threads_and_in_forked_processes():
         assert list(threads.map(scores, range(4))) == expected
     with multiprocessing.get_context("fork").Pool(2) as processes:
         assert processes.map_async(scores, range(4)).get(timeout=120) == expected
+
+
+class Idle:
+    def rank(self, candidates):
+        return candidates.tests
+
+    def observe(self, outcomes):
+        pass
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_process_that_is_forked_during_a_policy_s_turn_can_play_its_own():
+    class Forks(Idle):
+        def observe(self, outcomes):
+            with ThreadPoolExecutor(1) as other_thread:
+                assert other_thread.submit(fork).result() == 0
+
+    def fork():
+        options = {
+            "target": failfirst.replay,
+            "args": [noisy()],
+            "kwargs": {"policy": Idle},
+        }
+        child = multiprocessing.get_context("fork").Process(**options)
+        child.start()
+        child.join(120)
+        child.kill()
+        return child.exitcode
+
+    failfirst.replay(planted(1, 2), policy=Forks, runs=1)

@@ -14,6 +14,8 @@ use crate::progress::Progress;
 /// More messages of one kind than this are counted, not listed.
 const MESSAGES_LISTED: usize = 10;
 
+type Output<'a> = io::BufWriter<&'a mut dyn Write>;
+
 pub(super) struct Console {
     json: bool,
     /// Draws only on a terminal.
@@ -101,12 +103,17 @@ impl Console {
         }
     }
 
-    fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        if let Some(Caller { results, .. }) = &self.caller {
-            return write(&mut *results.lock().unwrap_or_else(PoisonError::into_inner));
+    fn write(&self, write: impl FnOnce(&mut Output<'_>) -> io::Result<()>) -> io::Result<()> {
+        let buffered = |sink: &mut dyn Write| {
+            let mut out = Output::with_capacity(64 << 10, sink);
+            write(&mut out).and_then(|()| out.flush())
+        };
+        match &self.caller {
+            Some(caller) => {
+                buffered(&mut *caller.results.lock().unwrap_or_else(PoisonError::into_inner))
+            }
+            None => buffered(&mut io::stdout().lock()),
         }
-        let mut out = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
-        write(&mut out).and_then(|()| out.flush())
     }
 
     fn tell(&self, level: &str, message: &dyn Display) {
@@ -147,9 +154,7 @@ impl Progress for Console {
     }
 }
 
-fn write_line(out: &mut dyn Write, item: &impl Serialize) -> io::Result<()> {
-    // One write for the line, since each call of `out` is through a pointer.
-    let mut line = serde_json::to_vec(item)?;
-    line.push(b'\n');
-    out.write_all(&line)
+fn write_line(out: &mut Output<'_>, item: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, item)?;
+    writeln!(out)
 }

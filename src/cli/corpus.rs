@@ -38,7 +38,7 @@ impl CorpusArgs {
         console: &Console,
     ) -> Result<(), Error> {
         let corpus = Corpus {
-            projects: self.projects(named, options)?,
+            projects: self.projects(named, options, console)?,
             fetching: options.fetching(config)?,
             out,
         };
@@ -47,13 +47,21 @@ impl CorpusArgs {
         let doubtful = entries.iter().filter_map(|entry| doubt(entry, entry.contents.as_ref()?));
         console.warnings(Vec::from_iter(doubtful).iter());
         console.result(&entries, || summary(&entries, &corpus.out))?;
-        match entries.iter().find(|entry| entry.problem.is_none()) {
-            Some(_) => Ok(()),
-            None => Err(Error::NoProjectRead),
+        let problems = entries.iter().map(|entry| Some((&entry.project, entry.problem.as_ref()?)));
+        match problems.collect::<Option<Vec<_>>>().as_deref() {
+            Some([(project, problem), ..]) => {
+                Err(Error::NoneMined(format!("{project}: {problem}")))
+            }
+            _ => Ok(()),
         }
     }
 
-    fn projects(&self, named: &[PathBuf], options: &SourceArgs) -> Result<Vec<Project>, Error> {
+    fn projects(
+        &self,
+        named: &[PathBuf],
+        options: &SourceArgs,
+        console: &Console,
+    ) -> Result<Vec<Project>, Error> {
         let mut all = Vec::new();
         for source in named {
             let remote = options.remote(source)?;
@@ -61,7 +69,7 @@ impl CorpusArgs {
             all.push(remote.map_or_else(|| Listed::Folder(source.clone()), on_service));
         }
         if let Some(list) = &self.from {
-            all.extend(project_list::read(list, options.api_url(), true)?);
+            all.extend(project_list::read(list, options.api_url(), true, console)?);
         }
         project_list::check_one_service(all.iter().filter_map(Listed::remote), options.api_url())?;
         let project = |listed: &Listed| -> Result<Project, workflow::Error> {

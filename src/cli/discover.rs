@@ -90,7 +90,7 @@ impl Args {
         let named = self.projects.iter().map(|name| Remote::parse_project(name, api_url));
         let mut remotes = named.collect::<Result<Vec<_>, _>>().map_err(workflow::Error::from)?;
         if let Some(path) = &self.from {
-            let listed = project_list::read(path, api_url, false)?;
+            let listed = project_list::read(path, api_url, false, console)?;
             remotes.extend(listed.iter().filter_map(Listed::remote).cloned());
         }
         project_list::check_one_service(remotes.iter(), api_url)?;

@@ -90,6 +90,8 @@ pub enum Error {
     Usage(String),
     #[error("no project could be read")]
     NoProjectRead,
+    #[error("no project could be mined. The first was {0}")]
+    NoneMined(String),
     /// Each failure has been printed already.
     #[error("some files could not be read")]
     Reported,

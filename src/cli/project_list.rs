@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::Error;
+use super::{Console, Error};
 use crate::files::AtPath;
 use crate::harvest::service::Remote;
 
@@ -14,17 +14,25 @@ pub(super) enum Listed {
 }
 
 impl Listed {
+    fn name(&self) -> String {
+        match self {
+            Self::Folder(path) => path.display().to_string(),
+            Self::Service { remote, .. } => remote.source().to_lowercase(),
+        }
+    }
+
     pub(super) fn remote(&self) -> Option<&Remote> {
         if let Self::Service { remote, .. } = self { Some(remote) } else { None }
     }
 }
 
 /// Takes the first cell of each line that names a project. A title or header may come before them.
-/// A folder's path is from the list's own.
+/// A folder's path is from the list's own. Whatever is passed over, and may be a project, is named.
 pub(super) fn read(
     path: &Path,
     api_url: Option<&str>,
     takes_folders: bool,
+    console: &Console,
 ) -> Result<Vec<Listed>, Error> {
     let mut bytes = Vec::new();
     let read = match path.to_str() {
@@ -41,9 +49,10 @@ pub(super) fn read(
         (takes_folders && (is_path || folder.is_dir())).then_some(Listed::Folder(folder))
     };
 
-    let mut projects = Vec::new();
+    let (mut projects, mut doubts) = (Vec::new(), Vec::new());
     for (line, number) in text.replace("\r\n", "\n").split(['\r', '\n']).zip(1..) {
-        let cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
+        let line = line.split_once(" # ").map_or(line, |(before_comment, _)| before_comment);
+        let cells = line.split([',', ';', '\t']).map(|cell| cell.trim_matches(is_wrapping));
         let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
         if cells.first().is_none_or(|first| first.starts_with('#')) {
             continue;
@@ -54,16 +63,28 @@ pub(super) fn read(
         let parse = |cell: &&str| {
             as_folder(cell).map_or_else(|| Remote::parse_project(cell, api_url).map(on_service), Ok)
         };
-        let refusal = |cause| Error::Usage(format!("{}, line {number}: {cause}", path.display()));
-        let mut tries = cells.iter().map(parse);
-        match (tries.clone().find_map(Result::ok), tries.find_map(Result::err)) {
+        let place = || format!("{}, line {number}", path.display());
+        let refusal = |cause| Error::Usage(format!("{}: {cause}", place()));
+        let mut found = cells.iter().filter_map(|cell| parse(cell).ok());
+        match (found.next(), cells.iter().find_map(|cell| parse(cell).err())) {
             (Some(project), _) => {
+                let name = project.name();
+                if let Some(other) = found.map(|other| other.name()).find(|other| *other != name) {
+                    doubts.push(format!(
+                        "{}: {name} is taken, and not {other}; put one project on a line",
+                        place()
+                    ));
+                }
                 let doubtful = project.remote().filter(|_| is_server_from_list);
                 doubtful.map_or(Ok(()), Remote::check_listed_server).map_err(refusal)?;
                 projects.push(project);
             }
             (None, Some(cause)) if !projects.is_empty() || has_address => {
                 return Err(refusal(cause.to_string()));
+            }
+            (None, _) if takes_folders || line.contains('/') => {
+                doubts
+                    .push(format!("{}: it names no project, and is taken for a heading", place()));
             }
             (None, _) => {}
         }
@@ -74,7 +95,13 @@ pub(super) fn read(
             path.display()
         )));
     }
+    console.listed("note", doubts.iter());
     Ok(projects)
+}
+
+/// As around a cell, or an item of a JSON list.
+fn is_wrapping(c: char) -> bool {
+    c.is_whitespace() || "\"[]".contains(c)
 }
 
 /// One server cannot be two services, and must not be sent the other's token.

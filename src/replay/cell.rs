@@ -30,6 +30,9 @@ pub struct Scores {
     /// Null if durations play no part in the budget.
     pub overflow: Option<Overflow>,
     pub score: Filter,
+    /// Only with `--score-from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score_from: Option<String>,
     /// Null for a history of one variant.
     pub strategy: Option<Strategy>,
     /// Null for a history of one variant.
@@ -88,6 +91,7 @@ impl Cell<'_> {
             budget: self.allowance.budget.to_string(),
             overflow: self.allowance.overflow(),
             score: self.timeline.filter(),
+            score_from: None,
             strategy: self.strategy,
             variant: self.variant_name(variant).map(str::to_owned),
             runs: runs.len() as u64,

@@ -116,6 +116,7 @@ pub fn replay(
             }
         }
     }
+    scores.iter_mut().for_each(|line| line.score_from.clone_from(&plan.score_from));
     Ok(scores)
 }
 

@@ -70,6 +70,30 @@ fn a_later_failure_keeps_what_was_mined_and_a_later_success_clears_it() {
 }
 
 #[test]
+fn a_later_folder_of_the_same_name_is_not_mixed_in() {
+    let sandbox = with_projects();
+    sandbox.write("other/one/1/linux/job.log", maven("Z"));
+    sandbox.run("mine logs/one --corpus --out corpus");
+    let before = published(&sandbox, "corpus");
+    sandbox.fails("mine other/one --corpus --out corpus", 1, &["logs/one", "folder.txt"]);
+    assert!(published(&sandbox, "corpus") == before);
+}
+
+#[test]
+fn whatever_a_list_may_have_meant_and_is_not_mined_is_named() {
+    let sandbox = with_projects();
+    for (list, mined, note) in [
+        ("one # the first\ntwo", "2 of 2", ""),
+        ("[\"one\", \"two\"]", "1 of 1", "line 1: logs/one is taken, and not logs/two"),
+        ("onr\ntwo", "1 of 1", "line 1: it names no project"),
+    ] {
+        let (out, messages) = sandbox.write("logs/list", list).run("mine --from logs/list --out c");
+        assert!(out.contains(mined) && messages.contains(note), "{out}{messages}");
+        assert_eq!(messages.is_empty(), note.is_empty());
+    }
+}
+
+#[test]
 fn mistakes_are_refused_before_anything_is_written() {
     let sandbox = with_projects();
     sandbox.write("other/One/1/v/job.log", maven("A"));

@@ -228,7 +228,7 @@ fn the_builds_before_score_from_are_learned_from_and_not_scored() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", history(&["A B C!", "A! B C", "A! B C", "A B C"]));
     let line = &sandbox.json("replay a.csv --policy recent --score-from 3")[0];
-    assert_holds(line, &json!({"builds": 2, "failing_builds": 1}));
+    assert_holds(line, &json!({"score_from": "3", "builds": 2, "failing_builds": 1}));
     assert_eq!(line["rftc"], json!({"mean": 1.0, "sd": 0.0}));
     sandbox.fails("replay a.csv --score-from 9", 1, &["no build \"9\""]);
 }

@@ -1,6 +1,6 @@
 """Checks of the options that the learners share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import TypeVar
 
 from .. import _native
@@ -27,13 +27,3 @@ def feature_count(features: str) -> int:
     """The study's are the first."""
     counts = {"all": len(FEATURES), "study": _native.STUDY_FEATURE_COUNT}
     return choose("features", features, counts)
-
-
-def check_parameters(
-    library: str, given: Collection[str], known: Collection[str]
-) -> None:
-    """Some libraries pass over a misspelt one in silence."""
-    for name in given:
-        if name not in known:
-            choices = ", ".join(sorted(known))
-            raise ValueError(f'{library} has no parameter "{name}"; it has {choices}')

@@ -1,7 +1,5 @@
 """CatBoost's YetiRank."""
 
-import inspect
-from collections.abc import Collection
 from typing import Any
 
 import catboost
@@ -10,9 +8,6 @@ from .supervised import Examples, Matrix, Supervised
 
 
 class CatBoost(Supervised):
-    def known_parameters(self) -> Collection[str]:
-        return inspect.signature(catboost.CatBoostRanker).parameters
-
     def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
         usual = {
             "random_seed": seed,

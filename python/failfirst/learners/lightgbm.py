@@ -1,6 +1,8 @@
 """LightGBM's LambdaRank."""
 
-from collections.abc import Collection
+import contextlib
+import io
+import re
 from typing import Any
 
 import lightgbm
@@ -12,9 +14,6 @@ class LightGBM(Supervised):
     # It refuses a larger one.
     largest_group = 10_000
 
-    def known_parameters(self) -> Collection[str]:
-        return lightgbm.LGBMRanker().get_params()
-
     def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
         # Left to itself, it picks between rows and columns by timing both.
         usual: dict[str, Any] = {
@@ -25,6 +24,13 @@ class LightGBM(Supervised):
         }
         ranker = lightgbm.LGBMRanker(**usual | parameters)
         return ranker.fit(examples.rows, examples.failed, group=examples.group_sizes)
+
+    def try_out(self, examples: Examples, parameters: dict[str, Any]) -> None:
+        # It only mentions one that is misspelt, and only if it may speak.
+        with contextlib.redirect_stdout(io.StringIO()) as said:
+            self.fit(examples, 0, parameters | {"verbose": 0})
+        if unknown := re.search("Unknown parameter: .*", said.getvalue()):
+            raise ValueError(unknown[0])
 
     def predict(self, rows: Matrix) -> Any:
         return self.model.booster_.predict(rows, num_threads=1)

@@ -1,6 +1,5 @@
 """scikit-learn's random forest, by its chance that a test fails."""
 
-from collections.abc import Collection
 from typing import Any
 
 from sklearn.ensemble import RandomForestClassifier
@@ -9,9 +8,6 @@ from .supervised import Examples, Matrix, Supervised
 
 
 class RandomForest(Supervised):
-    def known_parameters(self) -> Collection[str]:
-        return list(RandomForestClassifier().get_params())
-
     def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
         forest = RandomForestClassifier(**{"random_state": seed} | parameters)
         return forest.fit(examples.rows, examples.failed)

@@ -16,7 +16,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
 from ..policy import Candidates, Job, Outcome, Outcomes
-from ._options import check_parameters, choose, count, feature_count
+from ._options import choose, count, feature_count
 from .environments import ListwiseEnv, Ordering, PairwiseEnv, PointwiseEnv, scaled
 from .supervised import Matrix
 
@@ -56,7 +56,9 @@ class Reinforcement(abc.ABC):
             "env",
             "seed",
         }
-        check_parameters(self._algorithm.__name__, parameters, known)
+        if unknown := parameters.keys() - known:
+            choices = ", ".join(sorted(known))
+            raise ValueError(f'{algorithm} has no "{min(unknown)}"; it has {choices}')
         usual = _SHORT_ROLLOUTS if self._algorithm in (PPO, TRPO) else {}
         self._parameters: dict[str, Any] = {"device": "cpu", **usual, **parameters}
         self.model: Any = None

@@ -2,16 +2,17 @@
 
 import abc
 import re
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
 from ..policy import Candidates, Outcomes
-from ._options import check_parameters, feature_count
+from ._options import feature_count
 
 Matrix = NDArray[numpy.float64]
+
+_tried: set[tuple[type, str]] = set()
 
 
 class Examples(NamedTuple):
@@ -40,18 +41,21 @@ class Supervised(abc.ABC):
     ) -> None:
         self._columns = feature_count(features)
         self._growth = _growth(retrain)
-        check_parameters(type(self).__name__, parameters, self.known_parameters())
         self._parameters = parameters
         self._groups: list[tuple[Matrix, NDArray[numpy.int64]]] = []
         self._rows = self._rows_in_model = 0
         self.model: Any = None
-
-    @abc.abstractmethod
-    def known_parameters(self) -> Collection[str]: ...
+        if parameters and (type(self), repr(parameters)) not in _tried:
+            self._try_parameters()
+            _tried.add((type(self), repr(parameters)))
 
     @abc.abstractmethod
     def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
         """Gives a model. On one thread by default, so that any machine gives the same."""
+
+    def try_out(self, examples: Examples, parameters: dict[str, Any]) -> None:
+        """Raises if a parameter is wrong or unknown."""
+        self.fit(examples, 0, parameters)
 
     def predict(self, rows: Matrix) -> Any:
         return self.model.predict(rows)
@@ -71,6 +75,16 @@ class Supervised(abc.ABC):
         new_rows = self._rows - self._rows_in_model
         if new_rows and new_rows >= self._growth * self._rows_in_model:
             self._train(outcomes.seed)
+
+    def _try_parameters(self) -> None:
+        """Only a library knows all its parameters, and it checks them only as it trains."""
+        rows = numpy.random.default_rng(0).random((40, self._columns))
+        try:
+            self.try_out(
+                Examples(rows, numpy.arange(40) % 2, [20, 20]), self._parameters
+            )
+        except Exception as error:
+            raise ValueError(" ".join(str(error).split())) from error
 
     def _keep(self, rows: Matrix, failed: NDArray[numpy.int64]) -> None:
         parts = -(-len(rows) // (self.largest_group or len(rows)))

@@ -1,6 +1,7 @@
 """XGBoost's LambdaMART."""
 
-from collections.abc import Collection
+import re
+import warnings
 from typing import Any
 
 import xgboost
@@ -9,9 +10,16 @@ from .supervised import Examples, Supervised
 
 
 class XGBoost(Supervised):
-    def known_parameters(self) -> Collection[str]:
-        return xgboost.XGBRanker().get_params()
-
     def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
         ranker = xgboost.XGBRanker(**{"random_state": seed, "n_jobs": 1} | parameters)
         return ranker.fit(examples.rows, examples.failed, group=examples.group_sizes)
+
+    def try_out(self, examples: Examples, parameters: dict[str, Any]) -> None:
+        # It only warns of one that is misspelt.
+        with warnings.catch_warnings(record=True, action="always") as warned:
+            self.fit(examples, 0, parameters)
+        for warning in warned or []:
+            if unknown := re.search(
+                "Parameters: .* are not used", str(warning.message)
+            ):
+                raise ValueError(unknown[0])

@@ -24,6 +24,7 @@ pub(super) const STORE: &str = "store";
 pub(super) const AUDIT: &str = "audit.json";
 pub(super) const CONTENTS: &str = "contents.json";
 const PROBLEM: &str = "problem.txt";
+const ORIGIN: &str = "folder.txt";
 
 /// Readers of Hive's partitions undo these escapes.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -86,6 +87,22 @@ impl Folder {
 
     pub(super) fn project(&self, name: &str) -> PathBuf {
         self.0.join(PROJECTS).join(escaped(name))
+    }
+
+    /// Ties a name to its folder of logs. Another of that name would mix its builds into the store.
+    pub(super) fn reserve(&self, name: &str, logs: &Path) -> Result<(), FileError> {
+        // A folder that is missing is its task's problem.
+        let Ok(logs) = logs.canonicalize() else { return Ok(()) };
+        let (path, logs) = (&self.project(name).join(ORIGIN), logs.to_string_lossy());
+        match unless_absent(fs::read_to_string(path)).at("read", path)? {
+            None => write_whole(path, |file| file.write_all(logs.as_bytes())),
+            Some(earlier) if earlier == logs => Ok(()),
+            Some(earlier) => Err(io::Error::other(format!(
+                "\"{name}\" in the corpus is {earlier}; rename this one or, if that has moved here, delete {}",
+                path.display()
+            )))
+            .at("mine", Path::new(&*logs)),
+        }
     }
 
     /// Says how a project's last mining ended. Its worker may have died, so this is the driver's job.

@@ -31,6 +31,9 @@ impl Corpus {
     ) -> Result<Vec<CatalogEntry>, Error> {
         let (projects, folder) = (self.distinct()?, Folder::at(&self.out)?);
         let _lock = folder.claim(progress)?;
+        for project in &projects {
+            project.folder().map_or(Ok(()), |logs| folder.reserve(&project.name, logs))?;
+        }
         let task = |&project: &&Project| {
             let (folder, project, fetching) =
                 (folder.clone(), project.clone(), self.fetching.clone());

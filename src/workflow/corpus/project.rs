@@ -76,6 +76,10 @@ impl Project {
         Ok(Self { name, place: Place::Service { source, api_url, is_server_from_list } })
     }
 
+    pub(super) fn folder(&self) -> Option<&Path> {
+        if let Place::Folder(path) = &self.place { Some(path) } else { None }
+    }
+
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         match (&self.place, &other.place) {
             (Place::Folder(one), Place::Folder(other)) => one == other,

@@ -1,0 +1,111 @@
+"""Which code a policy is made of. An experiment's saved runs count only for that edition."""
+
+import ast
+import functools
+import hashlib
+import importlib.metadata
+import importlib.util
+import sys
+from collections.abc import Iterator
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+
+
+class Edition:
+    """All that a module imports, however indirectly, found without importing any of it."""
+
+    def __init__(self, start: str) -> None:
+        self.helpers: set[str] = set()
+        """The module and those that lie with it, unless they are installed."""
+        self._sources: dict[str, bytes] = {}
+        self._libraries: set[str] = set()
+        own = _top(start)
+        home, waiting, seen = _loose_home(own), _with_parents(start), set()
+        while waiting:
+            name = waiting.pop()
+            top = _top(name)
+            # Our version stands for our own code, but not for a learner's libraries.
+            is_covered = top == "failfirst" and not name.startswith(
+                "failfirst.learners."
+            )
+            if name in seen or is_covered or top in sys.stdlib_module_names:
+                continue
+            seen.add(name)
+            its_home = _loose_home(top)
+            if home and its_home and its_home.is_relative_to(home):
+                self.helpers.add(name)
+            elif top not in (own, "failfirst"):
+                self._libraries.add(top)
+                continue
+            if path := file_of(name):
+                self._sources[name] = path.read_bytes()
+                waiting += _imports(name, path, self._sources[name])
+
+    def __str__(self) -> str:
+        digest = hashlib.sha256()
+        for name, text in sorted(self._sources.items()):
+            digest.update(name.encode() + hashlib.sha256(text).digest())
+        versions = {version for top in self._libraries for version in _versions(top)}
+        return ", ".join([digest.hexdigest()[:16], *sorted(versions)])
+
+
+def file_of(name: str) -> Path | None:
+    top, *below = name.split(".")
+    if not (spec := _spec_of(top)):
+        return None
+    stems = [Path(root, *below) for root in spec.submodule_search_locations or []]
+    inner = [
+        path for stem in stems for path in (stem / "__init__.py", Path(f"{stem}.py"))
+    ]
+    return next(
+        filter(Path.is_file, inner if below else [Path(spec.origin or "")]), None
+    )
+
+
+def _imports(name: str, path: Path, text: bytes) -> Iterator[str]:
+    package = name if path.stem == "__init__" else name.rpartition(".")[0]
+    for node in ast.walk(ast.parse(text, path)) if path.suffix == ".py" else []:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from _with_parents(alias.name)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            written = "." * node.level + (node.module or "")
+            base = importlib.util.resolve_name(written, package)
+            for alias in node.names:
+                yield from _with_parents(f"{base}.{alias.name}")
+
+
+def _spec_of(top: str) -> ModuleSpec | None:
+    if top == "failfirst":
+        return sys.modules[top].__spec__
+    # Unlike importlib.util.find_spec, this pays no heed to what was imported before.
+    specs = (finder.find_spec(top, None) for finder in sys.meta_path)
+    return next(filter(None, specs), None)
+
+
+def _loose_home(top: str) -> Path | None:
+    """The folder that it is imported from, unless that is one of installed libraries."""
+    if top == "failfirst" or not (spec := _spec_of(top)):
+        return None
+    home = Path(
+        next(iter(spec.submodule_search_locations or [spec.origin or ""]))
+    ).parent
+    return None if any(home.glob("*.dist-info")) else home.resolve()
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _with_parents(name: str) -> list[str]:
+    parts = name.split(".")
+    return [".".join(parts[: end + 1]) for end in range(len(parts))]
+
+
+@functools.cache
+def _versions(library: str) -> list[str]:
+    try:
+        return [f"{library} {importlib.metadata.version(library)}"]
+    except importlib.metadata.PackageNotFoundError:
+        names = importlib.metadata.packages_distributions().get(library, [])
+        return [f"{name} {importlib.metadata.version(name)}" for name in names]
