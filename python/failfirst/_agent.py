@@ -1,10 +1,11 @@
 """Stands between the replay and one copy of a policy."""
 
-import contextlib
 import copy
+import functools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ import numpy
 from numpy.typing import NDArray
 
 from . import _turns
+from ._leaks import is_lesson, refusing_a_leak
 from .errors import PolicyError
 from .policy import FEATURES, Candidates, Job, Outcome, Outcomes, Policy
 
@@ -29,7 +31,7 @@ class Agent:
         label: str,
         make: Callable[[], Policy],
         seed: int,
-        leak_checks: Iterator[int],
+        leak_checks: Iterator[bool],
     ) -> None:
         self._label, self._make, self._leak_checks = label, make, leak_checks
         self._policy, _ = self._call(make, seed + 2)
@@ -75,37 +77,15 @@ class Agent:
                 for job in jobs
             ],
         )
-        with self._sealed(outcomes):
-            return self._call(
-                lambda: self._policy.observe(outcomes), build["seed"] + 1
-            )[1]
+        with self._leak_check(outcomes):
+            learn = functools.partial(self._policy.observe, outcomes)
+            return self._call(learn, build["seed"] + 1)[1]
 
-    @contextlib.contextmanager
-    def _sealed(self, outcomes: Outcomes) -> Iterator[None]:
-        """Refuses a policy whose learning changes how a fresh copy ranks the same build.
-
-        Its later runs would know their answers. Only a failure that came late is sure
-        to teach something.
-        """
-        verdicts = [outcome.failed for outcome in outcomes]
-        is_lesson = verdicts != sorted(verdicts, reverse=True)
-        if not (self._last and is_lesson and next(self._leak_checks, None) is not None):
-            yield
-            return
-        with _turns.lock:
-            before = self._fresh_order(self._last)
-            # Copies that differ by luck of their own show nothing.
-            is_steady = all(self._fresh_order(self._last) == before for _ in range(2))
-            yield
-            after = self._fresh_order(self._last) if is_steady else before
-            if after != before and all(
-                self._fresh_order(self._last) == after for _ in range(10)
-            ):
-                raise PolicyError(
-                    f"{self._label}: what one copy learns reaches the others, so later runs "
-                    "would know their answers; keep it on self, and not in a global, a "
-                    "closure, a default argument or the class"
-                )
+    def _leak_check(self, outcomes: Outcomes) -> AbstractContextManager[None]:
+        last = self._last
+        if last and is_lesson(outcomes) and next(self._leak_checks, False):
+            return refusing_a_leak(self._label, lambda: self._fresh_order(last))
+        return nullcontext()
 
     def _fresh_order(self, candidates: Candidates) -> list[str]:
         # A policy may change what it is given.
@@ -138,12 +118,11 @@ class Agent:
 
 def _known(build: dict[str, Any]) -> dict[str, Any]:
     micros = build["microseconds"]
+    start = None if micros is None else _EPOCH + timedelta(microseconds=micros)
     return {
         "seed": build["seed"] % _SEEDS,
         "branch": build["branch"],
-        "started_at": None
-        if micros is None
-        else _EPOCH + timedelta(microseconds=micros),
+        "started_at": start,
         "changed_files": build["changed_files"],
     }
 

@@ -69,7 +69,7 @@ class Recipe:
                 raise UsageError(f"{label} is not a policy: it needs rank and observe")
         self.label, self.code = label, code
         self._recipes, self._make = recipes, maker(label, source, options)
-        self._leak_checks = iter(range(_LEAK_CHECKS))
+        self._leak_checks = iter([True] * _LEAK_CHECKS)
         try:
             with _turns.lock:
                 sample = self._make()

@@ -352,3 +352,22 @@ def test_a_wrong_name_is_a_usage_error(plan, name, words):
     done = command("replay", "h.parquet", "--policy", name, status=2, cwd=plan.parent)
     assert words in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_it_is_told_the_time_the_branch_and_the_change():
+    change = json.dumps({"files": [{"path": "src/a.py"}]})
+    known = {
+        "started_at": "2024-05-17T09:30:00Z",
+        "branch": "main",
+        "code_change": change,
+    }
+    rows = planted(2, 1).to_pylist()
+    history = pyarrow.Table.from_pylist(
+        [rows[0] | known, rows[1] | {"branch": "other"}]
+    )
+    first, told, second, _ = shown(history)
+    assert first.started_at.isoformat() == "2024-05-17T09:30:00+00:00"
+    assert first.changed_files == told.changed_files == ["src/a.py"]
+    assert (second.started_at, second.changed_files) == (None, None)
+    assert first.branch == told.branch != second.branch
+    assert first.seed == told.seed != second.seed
