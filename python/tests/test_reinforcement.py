@@ -106,7 +106,7 @@ def test_balanced_data_has_as_many_passing_tests_as_failing_ones():
     "policy",
     [
         "pointwise:algorithm=trpo",
-        "pairwise:algorithm=dqn",
+        "pairwise:algorithm=trpo",
         "listwise:algorithm=ppo,slots=4",
     ],
 )
