@@ -21,15 +21,13 @@ _LEAK_CHECKS = 3
 class Recipes(contextlib.ExitStack):
     """Those of one call."""
 
-    has_played = False
-
     def __enter__(self) -> Self:
         self.enter_context(_turns.generators_put_back())
         self._modules = self.enter_context(Modules())
         return self
 
     def given(self, label: str, source: Any) -> "Recipe":
-        return Recipe(self, label, source, {}, None)
+        return Recipe(label, source, {}, None)
 
     def named(self, name: str, settings: str, folder: Path) -> "Recipe":
         """``name`` is one of ``LEARNERS``, or ``MODULE.CLASS``."""
@@ -48,19 +46,14 @@ class Recipes(contextlib.ExitStack):
         spelled = ",".join(f"{key}={value}" for key, value in typed.items())
         options = {key: _literal(value) for key, value in typed.items()}
         label = f"{name}:{spelled}" if typed else name
-        return Recipe(self, label, getattr(module, attribute), options, code)
+        return Recipe(label, getattr(module, attribute), options, code)
 
 
 class Recipe:
     """The native side reads its public attributes."""
 
     def __init__(
-        self,
-        recipes: Recipes,
-        label: str,
-        source: Any,
-        options: dict[str, Any],
-        code: str | None,
+        self, label: str, source: Any, options: dict[str, Any], code: str | None
     ) -> None:
         # A plan may be somebody else's, so nothing but a policy is ever called.
         holders = (source, class_of(source))
@@ -68,7 +61,7 @@ class Recipe:
             if not any(callable(getattr(holder, method, None)) for holder in holders):
                 raise UsageError(f"{label} is not a policy: it needs rank and observe")
         self.label, self.code = label, code
-        self._recipes, self._make = recipes, maker(label, source, options)
+        self._make = maker(label, source, options)
         self._leak_checks = iter([True] * _LEAK_CHECKS)
         try:
             with _turns.lock:
@@ -79,10 +72,7 @@ class Recipe:
         self.tells_variants_apart = bool(getattr(sample, "tells_variants_apart", False))
 
     def agent(self, seed: int) -> Agent:
-        # An agent that plays alone has nobody to leak to.
-        checks = self._leak_checks if self._recipes.has_played else iter(())
-        self._recipes.has_played = True
-        return Agent(self.label, self._make, seed, checks)
+        return Agent(self.label, self._make, seed, self._leak_checks)
 
 
 def _split(settings: str) -> dict[str, str]:

@@ -46,19 +46,24 @@ class Idle:
 
 def shown(history, uses_features=False, **options):
     """All that a policy is given in one run, in order."""
-    seen = []
+    records = []
 
     class Witness:
+        def __init__(self):
+            self.seen = []
+            records.append(self.seen)
+
         def rank(self, candidates):
-            seen.append(candidates)
+            self.seen.append(candidates)
             return sorted(candidates)
 
         def observe(self, outcomes):
-            seen.append(outcomes)
+            self.seen.append(outcomes)
 
     Witness.uses_features = uses_features
     failfirst.replay(history, policy=Witness, runs=1, **options)
-    return seen
+    # The other copies only look for a leak.
+    return max(records, key=len)
 
 
 @pytest.mark.parametrize("policy", [Recent, Recent()], ids=["class", "instance"])
@@ -155,7 +160,7 @@ def test_learning_that_reaches_other_copies_is_refused_before_a_run_is_scored():
             heat.update(outcome.test for outcome in outcomes if outcome.failed)
 
     with pytest.raises(failfirst.PolicyError, match="would know their answers"):
-        failfirst.replay(planted(20, 10, 2), policy=Shares, runs=2)
+        failfirst.replay(planted(20, 10, 2), policy=Shares, runs=1)
 
 
 def test_luck_of_its_own_and_a_sentinel_are_no_leak():
