@@ -20,7 +20,9 @@ class Edition:
         self._sources: dict[str, bytes] = {}
         self._libraries: set[str] = set()
         own = _top(start)
-        home, waiting, seen = _loose_home(own), _with_parents(start), set()
+        # Each look lists a whole folder of libraries, and many names share a package.
+        home_of = functools.cache(_loose_home)
+        home, waiting, seen = home_of(own), _with_parents(start), set()
         while waiting:
             name = waiting.pop()
             top = _top(name)
@@ -31,7 +33,7 @@ class Edition:
             if name in seen or is_covered or top in sys.stdlib_module_names:
                 continue
             seen.add(name)
-            its_home = _loose_home(top)
+            its_home = home_of(top)
             if home and its_home and its_home.is_relative_to(home):
                 self.helpers.add(name)
             elif top not in (own, "failfirst"):

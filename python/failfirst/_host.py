@@ -36,7 +36,7 @@ class Host(contextlib.ExitStack):
         super().__init__()
         self.tell, self.check = tell, check
         self._given: dict[str, Recipe] = {}
-        self._clients: dict[str, Client] = {}
+        self._client: Client | None = None
 
     def plainly(self, text: str) -> str:
         """A path or a message as the caller would know it."""
@@ -65,7 +65,7 @@ class Host(contextlib.ExitStack):
             raise UsageError("give a scheduler's address, or a distributed.Client")
         if scheduler.status != "running":
             raise UsageError("the client is closed")
-        self._clients["client"] = scheduler
+        self._client = scheduler
         return "client"
 
     def policy(self, typed: str, folder: Path) -> Recipe | str | None:
@@ -88,7 +88,7 @@ class Host(contextlib.ExitStack):
         except ModuleNotFoundError as error:
             advice = 'install failfirst with its "dask" extra'
             raise UsageError(f"a scheduler needs {error.name}; {advice}") from error
-        client = self._clients.get(address) or self.enter_context(connect(address))
+        client = self._client or self.enter_context(connect(address))
         return self.enter_context(Cluster(client, self.tell))
 
     @functools.cached_property

@@ -65,8 +65,15 @@ pub(super) fn read(
         };
         let place = || format!("{}, line {number}", path.display());
         let refusal = |cause| Error::Usage(format!("{}: {cause}", place()));
-        let mut found = cells.iter().filter_map(|cell| parse(cell).ok());
-        match (found.next(), cells.iter().find_map(|cell| parse(cell).err())) {
+        let (mut found, mut fault) = (Vec::new(), None);
+        for outcome in cells.iter().map(parse) {
+            match outcome {
+                Ok(project) => found.push(project),
+                Err(cause) => fault = fault.or(Some(cause)),
+            }
+        }
+        let mut found = found.into_iter();
+        match (found.next(), fault) {
             (Some(project), _) => {
                 let name = project.name();
                 if let Some(other) = found.map(|other| other.name()).find(|other| *other != name) {

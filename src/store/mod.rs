@@ -17,7 +17,6 @@ mod run;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -258,10 +257,7 @@ pub fn is_store(folder: &Path) -> bool {
 /// sled fails at once if another process has it open, so processes queue on a lock of our own.
 fn lock(root: &Path, patience: Option<Duration>) -> Result<File, Error> {
     let (clock, patience) = (Instant::now(), patience.unwrap_or(Duration::MAX));
-    let wait_on = || match clock.elapsed() < patience {
-        true => ControlFlow::Continue(()),
-        false => ControlFlow::Break(()),
-    };
+    let wait_on = || clock.elapsed() < patience;
     files::lock(&root.join(LOCK), wait_on)?.ok_or_else(|| Error::Busy(root.to_owned(), patience))
 }
 

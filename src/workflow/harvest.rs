@@ -8,9 +8,12 @@ use serde::Serialize;
 use super::changes::harvest_with_changes;
 use super::{Code, Error};
 use crate::config::Config;
-use crate::dataset::assemble::{Advice, Audit, FindingCount, ReasonCount, audit};
+use crate::dataset::assemble::{
+    Advice, Assembled, Audit, FindingCount, ReasonCount, assemble, audit,
+};
 use crate::harvest::{Harvested, Source};
 use crate::progress::Progress;
+use crate::store::Store;
 
 /// A line of `harvest --json`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -59,4 +62,16 @@ pub fn harvest(
         && harvest.new_jobs + harvest.updated_jobs == 0;
     let usage = (!is_idle).then(|| audit(&store, config, progress)).transpose()?.map(Usage::from);
     Ok(HarvestOutcome { harvest, usage })
+}
+
+/// The history after a harvest. Only the harvest knows a folder's stray files, so it adds them to the audit.
+pub(super) fn assemble_after(
+    harvested: &Harvested,
+    store: &Store,
+    config: &Config,
+    progress: &dyn Progress,
+) -> Result<Assembled, Error> {
+    let mut assembled = assemble(store, config, progress)?;
+    assembled.audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
+    Ok(assembled)
 }

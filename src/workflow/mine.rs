@@ -9,10 +9,11 @@ use serde::Serialize;
 use super::changes::harvest_with_changes;
 use super::experiment::holds_experiment;
 use super::export::{system_name, write_csv, write_parquet};
+use super::harvest::assemble_after;
 use super::live::Learner;
 use super::{Code, Error, Package, REPORT, Usage, usable, write_json};
 use crate::config::Config;
-use crate::dataset::assemble::{Assembled, Audit, assemble};
+use crate::dataset::assemble::{Assembled, Audit};
 use crate::dataset::coleman;
 use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
 use crate::harvest::{Harvested, Source};
@@ -87,9 +88,8 @@ impl Mine {
         let (from, into) =
             ((&self.source, self.code.as_ref()), (&*folder, self.project.as_deref()));
         let (store, harvested) = harvest_with_changes(from, into, &self.config, progress)?;
-        let Assembled { history, mut audit } =
-            usable(assemble(&store, &self.config, progress)?, &folder)?;
-        audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
+        let Assembled { history, audit } =
+            usable(assemble_after(&harvested, &store, &self.config, progress)?, &folder)?;
 
         let subject = Subject { name: store.project(), history: &history, fingerprint: None };
         let study = Study::run(self.design(), &[subject], &mut Player::new(progress, None), None)?;

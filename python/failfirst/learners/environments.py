@@ -33,12 +33,6 @@ class Ordering(gymnasium.Env[Observation, Action], abc.ABC):
     order: list[int]
 
     def __init__(self, features: ArrayLike, merit: ArrayLike | None = None) -> None:
-        self.load(features, merit)
-        self._size = self._observation_size(self._rows.shape[1])
-        self.observation_space = spaces.Box(-1, 1, (self._size,), numpy.float32)
-
-    def load(self, features: ArrayLike, merit: ArrayLike | None = None) -> None:
-        """Has the episodes from the next reset on order another job."""
         self._rows = scaled(features)
         count = len(self._rows)
         if self._rows.ndim != 2 or count < 2:
@@ -48,6 +42,8 @@ class Ordering(gymnasium.Env[Observation, Action], abc.ABC):
         )
         if self._merit.shape != (count,):
             raise ValueError("give a merit for each row")
+        self._size = self._observation_size(self._rows.shape[1])
+        self.observation_space = spaces.Box(-1, 1, (self._size,), numpy.float32)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

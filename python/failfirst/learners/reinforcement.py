@@ -66,9 +66,6 @@ class Reinforcement(abc.ABC):
     @abc.abstractmethod
     def _environment(self, rows: Matrix, merit: Any = None) -> Any: ...
 
-    @abc.abstractmethod
-    def _order(self, rows: Matrix, seed: int) -> Sequence[int]: ...
-
     def rank(self, candidates: Candidates) -> list[str]:
         if self.model is None or len(candidates) < 2:
             return list(candidates.tests)
@@ -108,7 +105,8 @@ class Reinforcement(abc.ABC):
         steps = self._episodes * environment.unwrapped.longest_episode
         self.model.learn(steps, reset_num_timesteps=False, log_interval=None)
 
-    def _play(self, environment: Ordering[Any], seed: int) -> Sequence[int]:
+    def _order(self, rows: Matrix, seed: int) -> Sequence[int]:
+        environment: Ordering[Any] = self._environment(rows)
         observation, _ = environment.reset(seed=seed)
         is_over = False
         while not is_over:
@@ -147,9 +145,6 @@ class Pairwise(Reinforcement):
     def _environment(self, rows: Matrix, merit: Any = None) -> PairwiseEnv:
         return PairwiseEnv(rows, merit)
 
-    def _order(self, rows: Matrix, seed: int) -> Sequence[int]:
-        return self._play(self._environment(rows), seed)
-
 
 class Listwise(Reinforcement):
     """``slots`` is how many tests it sees at once."""
@@ -165,9 +160,6 @@ class Listwise(Reinforcement):
 
     def _environment(self, rows: Matrix, merit: Any = None) -> ListwiseEnv:
         return ListwiseEnv(rows, merit, self._slots)
-
-    def _order(self, rows: Matrix, seed: int) -> Sequence[int]:
-        return self._play(self._environment(rows), seed)
 
     def _act(self, environment: Any, observation: Any) -> Any:
         """The best of the slots that hold a test."""

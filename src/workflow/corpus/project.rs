@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Contents;
 use super::folder::{AUDIT, CONTENTS, Folder, STORE, partition_name, unless_absent};
 use crate::config::Config;
-use crate::dataset::assemble::{Assembled, assemble};
+use crate::dataset::assemble::Assembled;
 use crate::files::{AtPath, FileError, Staging, checksum, remove_abandoned};
 use crate::harvest::service::{Network, Remote, Wanted};
 use crate::harvest::{self, Source};
@@ -19,6 +19,7 @@ use crate::report;
 use crate::study::VERSION;
 use crate::workflow::changes::harvest_with_changes;
 use crate::workflow::export::write_parquet;
+use crate::workflow::harvest::assemble_after;
 use crate::workflow::{Code, Error, absolute, write_json};
 
 /// It holds no token: each worker finds its own.
@@ -120,8 +121,7 @@ impl MineProject {
             progress,
         )?;
         remove_abandoned(&own);
-        let Assembled { history, mut audit } = assemble(&store, config, progress)?;
-        audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
+        let Assembled { history, audit } = assemble_after(&harvested, &store, config, progress)?;
         write_json(&own.join(AUDIT), &audit)?;
         if audit.jobs_used == 0 {
             return Err(Error::NoUsableJob(report::set_aside(&audit.reasons, &audit.advice)));
