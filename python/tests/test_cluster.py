@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -23,33 +24,32 @@ PATIENCE = 120
 
 
 class Cluster:
+    """Which worker gets a task is Dask's choice, so no test may count on it."""
+
     def __init__(self, client):
-        self.client, self.address, self.workers = client, client.scheduler.address, {}
+        self.client, self.address, self.workers = client, client.scheduler.address, []
+        # A test can see or change each task on its way.
+        self.alter, send = str, client.map
+        client.map = lambda work, tasks, **more: send(
+            work, [*map(self.alter, tasks)], **more
+        )
 
     def start(self, *tokens):
+        options = (
+            f"{self.address} --no-nanny --no-dashboard --nthreads 1 --host 127.0.0.1"
+        )
         for token in tokens:
-            options = "--no-nanny --no-dashboard --nthreads 1 --host 127.0.0.1"
             worker = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-m",
-                    "dask",
-                    "worker",
-                    self.address,
-                    *options.split(),
-                ],
+                [sys.executable, "-m", "dask", "worker", *options.split()],
                 env={**os.environ, "GH_TOKEN": token},
                 cwd=Path(sys.executable).parent,
             )
-            self.workers[worker] = token
+            self.workers.append(worker)
         self.client.wait_for_workers(len(self.workers), timeout=PATIENCE)
 
-    def kill(self, token):
-        for worker in filter(
-            lambda worker: self.workers[worker] == token, self.workers
-        ):
-            worker.kill()
-            worker.wait()
+    def assert_only_death_is_of(self, victim):
+        assert victim.wait(PATIENCE) == -signal.SIGKILL
+        assert [one for one in self.workers if one.poll() is not None] == [victim]
 
 
 @pytest.fixture
@@ -58,8 +58,9 @@ def cluster():
     with distributed.LocalCluster(**options) as local, local.get_client() as client:
         cluster = Cluster(client)
         yield cluster
-        for token in cluster.workers.values():
-            cluster.kill(token)
+        for worker in cluster.workers:
+            worker.kill()
+            worker.wait()
 
 
 @pytest.fixture
@@ -72,20 +73,17 @@ def server():
 def test_a_worker_s_death_changes_nothing_in_the_corpus(cluster, server, monkeypatch):
     projects = ["github:o/missing", *PROJECTS, SAMPLE]
     local = failfirst.mine_corpus(projects, "local", api_url=server.url)
-    logs = itertools.count(1)
+    tokens, logs = ["first-secret", "second-secret"], itertools.count(1)
+    victims, sent = [], []
 
     def kill_midway(request):
-        is_its_log = request.token == "doomed" and request.path.endswith("/logs")
-        if is_its_log and next(logs) == 3:
-            cluster.kill("doomed")
+        if request.path.endswith("/logs") and next(logs) == 7:
+            victims.append(cluster.workers[tokens.index(request.token)])
+            victims[0].kill()
+            victims[0].wait()
 
-    sent, submit = [], cluster.client.map
-    monkeypatch.setattr(
-        cluster.client,
-        "map",
-        lambda *args, **more: sent.append(args) or submit(*args, **more),
-    )
-    cluster.start("doomed", "spared")
+    cluster.alter = lambda task: sent.append(task) or task
+    cluster.start(*tokens)
     monkeypatch.setenv("GH_TOKEN", "the-driver-s")
     server.requests.clear()
     server.intercept = kill_midway
@@ -93,8 +91,8 @@ def test_a_worker_s_death_changes_nothing_in_the_corpus(cluster, server, monkeyp
         projects, "farmed", api_url=server.url, scheduler=cluster.client
     )
 
-    assert [worker.poll() for worker in cluster.workers] == [-signal.SIGKILL, None]
-    assert {request.token for request in server.requests} == {"doomed", "spared"}
+    cluster.assert_only_death_is_of(*victims)
+    assert {request.token for request in server.requests} == set(tokens)
     assert "o/p3" in repr(sent) and "the-driver-s" not in repr(sent)
     assert "404" in farmed[0].pop("problem") and "404" in local[0].pop("problem")
     assert farmed == local
@@ -127,18 +125,18 @@ def test_workers_that_share_a_token_share_its_limit(cluster, server):
 
     cluster.start("ours", "ours")
     server.intercept = run_out_once
-    Path("list.txt").write_text("\n".join(PROJECTS[:4]))
+    Path("list.txt").write_text("\n".join(PROJECTS))
     options = f"--from list.txt --out corpus --api-url {server.url} --rate 1200"
     done = command(
         "mine", *options.split(), "--concurrency", "1", "--scheduler", cluster.address
     )
-    assert "Mined 4 of 4 projects" in done.stdout
+    assert "Mined 6 of 6 projects" in done.stdout
     assert "note: GitHub's rate limit is reached" in done.stderr
 
     times = [request.at for request in server.requests]
     # Each worker alone would send twenty a second, and would not stop for the other.
     assert times[-1] - times[0] > (len(times) - 4) / 20 + 3
-    assert not [at for at in times if closed[0].at + 1.5 < at < closed[0].at + 3]
+    assert max(later - at for at, later in itertools.pairwise(times[9:])) > 2
 
 
 def test_a_list_cannot_aim_a_worker_s_token_at_its_own_server(cluster, server):
@@ -167,13 +165,19 @@ def test_ctrl_c_stops_the_workers_too(cluster, server):
 
 
 POLICY = """
-import os, signal
+import contextlib, os, signal
 
 class Shaky:
     def rank(self, candidates):
-        if os.environ.get("GH_TOKEN") == "doomed" and candidates.variant == "y":
+        role = os.environ.get("GH_TOKEN")
+        if role == "mortal" and candidates.variant == "y":
+            # The first worker to come this far dies.
+            with contextlib.suppress(FileExistsError):
+                os.symlink(str(os.getpid()), __file__ + ".victim")
+                role = "doomed"
+        if role == "doomed":
             os.kill(os.getpid(), signal.SIGKILL)
-        if os.environ.get("GH_TOKEN") == "faulty":
+        if role == "faulty":
             raise SystemExit("it cannot go on")
         return candidates.by_score(map(candidates.expected_seconds.get, candidates))
     def observe(self, outcomes):
@@ -194,9 +198,10 @@ def plan(mined):
 
 def test_a_worker_s_death_changes_nothing_in_an_experiment(cluster, plan):
     local = failfirst.experiment(plan, "local")
-    cluster.start("doomed", "spared")
+    cluster.start("mortal", "mortal")
     assert failfirst.experiment(plan, "farmed", scheduler=cluster.client) == local
-    assert [worker.poll() for worker in cluster.workers] == [-signal.SIGKILL, None]
+    pid = int(os.readlink("shaky.py.victim"))
+    cluster.assert_only_death_is_of(*(one for one in cluster.workers if one.pid == pid))
     ours, theirs = (files(Path(out), "*.*") for out in ("farmed", "local"))
     assert [name for name in theirs if ours[name] != theirs[name]] == [
         Path("timings.csv")
@@ -215,6 +220,48 @@ def test_a_policy_that_fails_on_a_worker_is_named_and_the_other_runs_are_kept(
         failfirst.experiment(plan, "out", scheduler=cluster.client)
     done = failfirst.experiment(plan, "out")
     assert (done["runs_played"], done["runs_reused"]) == (24, 48)
+
+
+def test_a_task_that_kills_every_worker_is_named(cluster, plan):
+    # One task, so that none is left to wait for another worker.
+    cell = "policies = ['shaky.Shaky']\nstrategies = ['vts']\nbudgets = ['100%']"
+    Path(plan).write_text(f"datasets = ['h.parquet']\nruns = 1\n{cell}")
+    cluster.start("doomed")
+    cluster.client.run_on_scheduler(
+        lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0)
+    )
+    with pytest.raises(failfirst.Error, match=r"shaky.Shaky on .*tried it died"):
+        failfirst.experiment(plan, "out", scheduler=cluster.client)
+
+
+def test_a_worker_refuses_a_task_that_does_not_fit_it(cluster, plan):
+    def refuses(old, new, refusal, call, *args):
+        cluster.alter = lambda task: task.replace(old, new)
+        with pytest.raises(failfirst.Error, match=refusal):
+            call(*args, scheduler=cluster.client)
+
+    cluster.start("ours")
+    unseen, experiment = (
+        r"cannot see \S+/unmounted",
+        (failfirst.experiment, plan, "out"),
+    )
+    refuses('/out"', '/unmounted"', unseen, failfirst.mine_corpus, [SAMPLE], "out")
+    shutil.rmtree("out")
+    refuses("/out/", "/unmounted/", unseen, *experiment)
+    refuses('"key":"', '"key":"0', "has another version of failfirst", *experiment)
+    pyarrow.parquet.write_table(noisy(seed=2), "stale.parquet")
+    refuses("/h.parquet", "/stale.parquet", "has another history in", *experiment)
+
+
+def test_a_worker_refuses_a_policy_that_was_edited_meanwhile(cluster, plan):
+    def edit(task):
+        Path("shaky.py").write_text(f"{POLICY}# Edited.")
+        return task
+
+    cluster.start("ours")
+    cluster.alter = edit
+    with pytest.raises(failfirst.Error, match="has another edition of the policy"):
+        failfirst.experiment(plan, "out", scheduler=cluster.client)
 
 
 def test_a_wait_for_a_worker_is_announced(cluster):
