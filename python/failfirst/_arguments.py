@@ -98,7 +98,7 @@ def words(options: Mapping[str, Any], operands: Iterable[StrPath]) -> list[str]:
         option = "--" + keyword.replace("_", "-")
         for value in several(_store(given) if keyword == "store" else given):
             # NumPy's booleans are not Python's.
-            value = value.item() if hasattr(value, "dtype") else value
+            value = bool(value) if getattr(value, "dtype", None) == "bool" else value
             if value is True:
                 found.append(option)
             elif value is not None and value is not False:

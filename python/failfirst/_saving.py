@@ -4,23 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow
-import pyarrow.compute
 import pyarrow.parquet
 from pyarrow import types
-
-from .errors import UsageError
-
-_UNITS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 def save(dataset: Any, path: Path) -> None:
     table = pyarrow.table(dataset)
     table = pyarrow.table(list(map(_plain, table.columns)), names=table.column_names)
-    if "project" in table.column_names and len(table["project"].unique()) > 1:
-        raise UsageError(
-            "the table has several projects, whose builds would be mixed up; "
-            "give a table for each or, if they are one history, drop the project column"
-        )
     pyarrow.parquet.write_table(table, path)
 
 
@@ -32,10 +22,14 @@ def _plain(column: pyarrow.ChunkedArray) -> pyarrow.ChunkedArray:
             _plain(chunk.dictionary).take(chunk.indices) for chunk in column.chunks
         ]
         return pyarrow.chunked_array(chunks, None if chunks else pyarrow.string())
-    if types.is_duration(kind):
-        # Parquet would keep the count, and lose its unit.
-        count = column.cast(pyarrow.int64()).cast(pyarrow.float64(), safe=False)
-        return pyarrow.compute.divide(count, _UNITS_A_SECOND[kind.unit])
+    if types.is_interval(kind):
+        # DuckDB's time spans, which Arrow cannot save.
+        spans = [span and _microseconds(*span) for span in column.to_pylist()]
+        return pyarrow.chunked_array([spans], pyarrow.duration("us"))
     if types.is_string_view(kind):
         return column.cast(pyarrow.large_string())
     return column.cast(pyarrow.float64()) if types.is_float16(kind) else column
+
+
+def _microseconds(months: int, days: int, nanoseconds: int) -> int:
+    return (months * 30 + days) * 86_400 * 10**6 + nanoseconds // 1000

@@ -10,6 +10,7 @@ import pandas
 import polars
 import pyarrow.parquet
 import pytest
+from github import GitHub
 from support import SAMPLE, command, files, noisy, planted, without
 
 
@@ -95,13 +96,40 @@ def test_a_table_s_own_types_mean_what_they_say():
         polars.col("test", "verdict").cast(polars.Categorical),
         polars.duration(seconds="seconds").alias("seconds"),
     )
-    for table in (typed, typed.to_pandas(), plain.to_dict(as_series=False)):
+    intervals = duckdb.from_arrow(typed.to_arrow())
+    for table in (typed, typed.to_pandas(), intervals, plain.to_dict(as_series=False)):
         assert failfirst.load(table).equals(failfirst.load(plain))
 
 
+SAVERS = {
+    "polars": lambda table, path: table.write_parquet(path),
+    "pandas": lambda table, path: table.to_pandas().to_parquet(path),
+    "duckdb": lambda table, path: duckdb.from_arrow(table.to_arrow()).to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+@pytest.mark.parametrize("saver", SAVERS)
+def test_a_file_s_time_spans_are_read_in_their_unit(saver, unit):
+    plain = polars.DataFrame(noisy()).with_columns(
+        polars.when(polars.col("build") > 1).then(polars.col("seconds") * 30_000.125)
+    )
+    spans = polars.duration(milliseconds=polars.col("seconds") * 1000, time_unit=unit)
+    SAVERS[saver](plain.with_columns(seconds=spans), "spans.parquet")
+    assert failfirst.load("spans.parquet").equals(failfirst.load(plain))
+
+
+def test_a_time_span_is_no_count_of_milliseconds_in_tcp_ci_s_layout():
+    columns = {"build": [1], "job": [1], "test": [1], "verdict": [0]}
+    loaded = failfirst.load(columns | {"duration": [datetime.timedelta(seconds=1.5)]})
+    assert loaded.equals(failfirst.load(columns | {"duration": [1500]}))
+
+
 def test_a_table_of_several_projects_is_refused():
-    with pytest.raises(failfirst.UsageError, match="several projects"):
-        failfirst.load(polars.DataFrame(noisy()).with_columns(project="variant"))
+    table = polars.DataFrame(noisy()).with_columns(project="variant")
+    with pytest.raises(failfirst.Error, match="several projects"):
+        failfirst.load(table)
+    assert failfirst.load(table.filter(project="x")).num_rows == 240
 
 
 @pytest.mark.parametrize(
@@ -114,6 +142,14 @@ def test_a_column_is_a_list(mined, column):
         column([str(mined)]), policy=column(["ucb", "ucb1"]), runs=1
     )
     assert len(lines) == 12
+
+
+@pytest.mark.parametrize("unit", ["D", "ns"])
+def test_numpy_s_dates_are_dates(unit):
+    with GitHub() as server:
+        since = numpy.datetime64("2024-01-03", unit)
+        failfirst.mine("github:o/r", "out", api_url=server.url, since=since, runs=1)
+    assert failfirst.load("out").num_rows == 2
 
 
 def test_a_date_splits_as_its_text_does():

@@ -34,9 +34,10 @@ const BUILD_CREATED_AT: usize = 17;
 const BUILD_POSITION: usize = 18;
 const ROW_ID: usize = 19;
 const CHANGE: usize = 20;
+const PROJECT: usize = 21;
 
 /// A layout's columns, given how it names builds and tests.
-pub(super) const fn columns(build: Column, test: Kind) -> [Column; 21] {
+pub(super) const fn columns(build: Column, test: Kind) -> [Column; 22] {
     [
         build,
         Column::required(&["test", "Name"], test),
@@ -59,11 +60,12 @@ pub(super) const fn columns(build: Column, test: Kind) -> [Column; 21] {
         Column::optional(&["build_position"], Kind::Integer),
         Column::optional(&["Id"], Kind::Integer),
         Column::optional(&["code_change"], Kind::Text),
+        Column::optional(&["project"], Kind::Text),
     ]
 }
 
 /// The columns that describe the job, and so repeat from row to row.
-const JOB_COLUMNS: [usize; 10] = [
+const JOB_COLUMNS: [usize; 11] = [
     BUILD,
     VARIANT,
     STARTED_AT,
@@ -74,6 +76,7 @@ const JOB_COLUMNS: [usize; 10] = [
     BUILD_CREATED_AT,
     BUILD_POSITION,
     CHANGE,
+    PROJECT,
 ];
 
 pub(super) fn results(table: &Table, names: &Names, note: &Note<'_>) -> Result<Builder, Error> {
@@ -82,6 +85,7 @@ pub(super) fn results(table: &Table, names: &Names, note: &Note<'_>) -> Result<B
         builder: Builder::default(),
         job_cells: Snapshot::default(),
         job: None,
+        project: None,
         numbered_tests: HashMap::default(),
         totals_row: TotalsRow::default(),
         scratch: String::new(),
@@ -97,6 +101,7 @@ struct Reader<'a> {
     /// The previous row's job, and the cells that it was read from.
     job: Option<(BuildId, VariantId)>,
     job_cells: Snapshot,
+    project: Option<String>,
     /// Saves spelling out a test's number on each row.
     numbered_tests: HashMap<i64, TestId>,
     totals_row: TotalsRow,
@@ -127,6 +132,7 @@ impl Reader<'_> {
     }
 
     fn read_job(&mut self, row: &Row<'_>) -> Result<(BuildId, VariantId), String> {
+        self.keep_to_one_project(row)?;
         let number = row.needed_text(BUILD, &mut self.scratch)?;
         if row.is_unknown(BUILD) {
             return Err(row.complain(BUILD, "a build's number or name"));
@@ -164,6 +170,18 @@ impl Reader<'_> {
             job.note_status(Some(named.ok_or_else(unknown)?));
         }
         Ok((build, variant))
+    }
+
+    /// A corpus is one table to DuckDB, and each of its projects has a build 1.
+    fn keep_to_one_project(&mut self, row: &Row<'_>) -> Result<(), String> {
+        let Some(project) = row.known_text(PROJECT) else { return Ok(()) };
+        let first = self.project.get_or_insert_with(|| project.clone());
+        if *first == project {
+            return Ok(());
+        }
+        Err(format!(
+            "the table has several projects ({first:?} and {project:?}), whose builds would be mixed up; give a table for each or, if they are one history, drop the project column"
+        ))
     }
 
     fn read_test(&mut self, row: &Row<'_>) -> Result<TestId, String> {

@@ -12,6 +12,8 @@ pub enum Cell<'a> {
     Text(&'a str),
     Integer(i64),
     Number(f64),
+    /// A time span in seconds, whatever unit its column has for plain numbers.
+    Span(f64),
     Time(Timestamp),
     Flag(bool),
 }
@@ -60,6 +62,7 @@ impl OwnedCell {
             Cell::Empty => Cell::Empty,
             Cell::Integer(integer) => Cell::Integer(integer),
             Cell::Number(number) => Cell::Number(number),
+            Cell::Span(seconds) => Cell::Span(seconds),
             Cell::Time(time) => Cell::Time(time),
             Cell::Flag(flag) => Cell::Flag(flag),
         })
@@ -80,6 +83,7 @@ impl fmt::Display for Cell<'_> {
             Self::Text(text) => f.write_str(text),
             Self::Integer(integer) => integer.fmt(f),
             Self::Number(number) => number.fmt(f),
+            Self::Span(seconds) => write!(f, "{seconds} s"),
             Self::Time(time) => time.fmt(f),
             Self::Flag(flag) => flag.fmt(f),
         }

@@ -1,5 +1,6 @@
 //! Tables in CSV, JSON Lines and Parquet, as rows of cells. Knows nothing of what the columns mean.
 
+mod arrow_spans;
 mod cell;
 mod conventions;
 mod guard;

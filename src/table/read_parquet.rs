@@ -1,8 +1,10 @@
 //! Parquet, a batch of rows at a time, decoding only the wanted columns.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::path::Path;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -11,20 +13,23 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
-use super::{Cell, Column, Header, Source, Visit};
+use super::{Cell, Column, Header, Source, Visit, arrow_spans};
 
 const BATCH_ROWS: usize = 1024;
 
 pub(super) struct Parquet {
     file: SerializedFileReader<File>,
     header: Header,
+    /// For each column of time spans, how many of its counts make a second.
+    spans: HashMap<String, f64>,
 }
 
 impl Parquet {
     pub(super) fn open(path: &Path, columns: &[Column]) -> Result<Self, String> {
         let file = File::open(path).map_err(|cause| cause.to_string())?;
         let file = SerializedFileReader::new(file).map_err(damaged)?;
-        let leaves = file.metadata().file_metadata().schema_descr().columns();
+        let metadata = file.metadata().file_metadata();
+        let leaves = metadata.schema_descr().columns();
         // A list or a structure is not a column of cells, whatever its leaves are called.
         let names = leaves.iter().map(|leaf| {
             if leaf.path().parts().len() == 1 && leaf.max_rep_level() == 0 {
@@ -34,7 +39,12 @@ impl Parquet {
             }
         });
         let header = Header::locate(columns, names);
-        Ok(Self { file, header })
+        let mut notes = metadata.key_value_metadata().into_iter().flatten();
+        let schema = notes.find(|note| note.key == arrow_spans::KEY);
+        let spans = schema.and_then(|note| note.value.as_deref()).map(arrow_spans::counts_a_second);
+        let spans =
+            spans.transpose().map_err(|cause| damaged(format!("Arrow's schema: {cause}")))?;
+        Ok(Self { file, header, spans: spans.unwrap_or_default() })
     }
 
     fn scan_groups(&self, visit: &mut Visit<'_>) -> Result<(), ParquetError> {
@@ -47,7 +57,7 @@ impl Parquet {
                 if let Some((leaf, _)) = *found {
                     readers.push((
                         column,
-                        Meaning::of(&schema.column(leaf)),
+                        Meaning::of(&schema.column(leaf), &self.spans),
                         group.get_column_reader(leaf)?,
                     ));
                 }
@@ -94,22 +104,25 @@ impl Source for Parquet {
     }
 }
 
-fn damaged(cause: ParquetError) -> String {
+fn damaged(cause: impl Display) -> String {
     format!(
         "it is cut off, damaged, or not Parquet as failfirst reads it ({cause}); write or fetch it again"
     )
 }
 
 /// What a column's stored values stand for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Meaning {
     Plain,
     Time { nanoseconds_each: i128 },
+    Span { counts_a_second: f64 },
     Decimal { scale: i32 },
+    Interval,
 }
 
 impl Meaning {
-    fn of(column: &ColumnDescriptor) -> Self {
+    fn of(column: &ColumnDescriptor, spans: &HashMap<String, f64>) -> Self {
+        let span = |counts_a_second: f64| Self::Span { counts_a_second };
         let time = |nanoseconds_each: i128| Self::Time { nanoseconds_each };
         match (column.logical_type_ref(), column.converted_type()) {
             (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::NANOS => time(1),
@@ -117,13 +130,19 @@ impl Meaning {
             (_, ConvertedType::TIMESTAMP_MILLIS) => time(1_000_000),
             (_, ConvertedType::DATE) => time(86_400_000_000_000),
             (_, ConvertedType::DECIMAL) => Self::Decimal { scale: column.type_scale() },
-            _ => Self::Plain,
+            // A time of day, which is how fastparquet stores a span.
+            (Some(LogicalType::Time(of_day)), _) if of_day.unit == TimeUnit::NANOS => span(1e9),
+            (_, ConvertedType::TIME_MICROS) => span(1e6),
+            (_, ConvertedType::TIME_MILLIS) => span(1e3),
+            (_, ConvertedType::INTERVAL) => Self::Interval,
+            _ => spans.get(column.name()).copied().map_or(Self::Plain, span),
         }
     }
 
     fn integer(self, value: i64) -> Cell<'static> {
         match self {
-            Self::Plain => Cell::Integer(value),
+            Self::Plain | Self::Interval => Cell::Integer(value),
+            Self::Span { counts_a_second } => Cell::Span(value as f64 / counts_a_second),
             Self::Time { nanoseconds_each } => {
                 Timestamp::from_nanosecond(i128::from(value) * nanoseconds_each)
                     .map_or(Cell::Integer(value), Cell::Time)
@@ -141,6 +160,14 @@ impl Meaning {
             }),
         )
     }
+}
+
+/// DuckDB's time span: months of 30 days, days and milliseconds.
+fn interval(bytes: &[u8]) -> Cell<'static> {
+    const MILLISECONDS_EACH: [f64; 3] = [30.0 * 86_400e3, 86_400e3, 1.0];
+    let counts = bytes.as_chunks().0.iter().map(|&count| f64::from(u32::from_le_bytes(count)));
+    let milliseconds: f64 = counts.zip(MILLISECONDS_EACH).map(|(count, each)| count * each).sum();
+    Cell::Span(milliseconds / 1e3)
 }
 
 enum Batch {
@@ -176,6 +203,9 @@ impl Batch {
             ColumnReader::DoubleColumnReader(r) => decode(r, rows, empty, number),
             ColumnReader::FixedLenByteArrayColumnReader(r) if is_decimal => {
                 decode(r, rows, empty, |value| meaning.bytes(value.data()))
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(r) if meaning == Meaning::Interval => {
+                decode(r, rows, empty, |value| interval(value.data()))
             }
             ColumnReader::ByteArrayColumnReader(r) if is_decimal => {
                 decode(r, rows, empty, |value| meaning.bytes(value.data()))

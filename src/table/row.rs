@@ -126,7 +126,7 @@ impl<'a> Row<'a> {
     pub fn number(&self, column: usize) -> Result<Option<f64>, String> {
         let mut mark = None;
         let number = match self.cells[column] {
-            Cell::Number(number) => Some(number),
+            Cell::Number(number) | Cell::Span(number) => Some(number),
             Cell::Integer(integer) => Some(integer as f64),
             Cell::Text(text) => {
                 mark = text.contains(['.', ',']).then(|| self.conventions.mark(column)).flatten();

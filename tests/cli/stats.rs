@@ -97,6 +97,10 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_place() {
             "build,test,seconds,verdict\nalpha,A,1,0\nbeta,A,1,0\n".to_owned(),
             &["\"alpha\"", "start time"],
         ),
+        (
+            "Project,build,test,seconds,verdict\no/a,1,A,1,0\n,1,B,1,0\no/b,1,A,1,1\n".to_owned(),
+            &["line 4", "several projects (\"o/a\" and \"o/b\")"],
+        ),
         (String::new(), &["empty"]),
     ] {
         sandbox.write("a.csv", content).fails("stats a.csv", 1, phrases);

@@ -9,7 +9,7 @@ use super::{BUILDS_FILE, IDS_FILE};
 use crate::dataset::format::{self, Note};
 use crate::dataset::{Error, read};
 use crate::history::{BuildId, Builder, DEFAULT_VARIANT, TestResult};
-use crate::table::{self, Column, Kind, Row, Table};
+use crate::table::{self, Cell, Column, Kind, Row, Table};
 
 const TEST: usize = 0;
 const BUILD: usize = 1;
@@ -129,6 +129,9 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
 
 /// Milliseconds are whole, which settles that `1,042` holds thousands. A fraction is read too.
 fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
+    if let Cell::Span(_) = row.cell(DURATION) {
+        return read::duration(row, DURATION);
+    }
     let milliseconds = match row.count(DURATION) {
         Ok(Some(whole)) => Some(whole as f64),
         _ => read::duration(row, DURATION)?,
