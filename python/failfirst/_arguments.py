@@ -108,8 +108,9 @@ def words(options: Mapping[str, Any], operands: Iterable[StrPath]) -> list[str]:
 
 def _store(folder: StrPath | None) -> StrPath | None:
     """The folder that ``mine`` wrote stands for the store in it."""
-    is_outer = folder is not None and Path(folder, ".failfirst").is_dir()
-    return Path(folder or "", ".failfirst") if is_outer else folder
+    if folder is not None and (inner := Path(folder, ".failfirst")).is_dir():
+        return inner
+    return folder
 
 
 def text(value: object) -> str:

@@ -11,6 +11,14 @@ SAMPLE = REPOSITORY / "datasets" / "sample"
 COMMAND = Path(sys.executable).with_name("failfirst")
 
 
+class Idle:
+    def rank(self, candidates):
+        return candidates.tests
+
+    def observe(self, outcomes):
+        pass
+
+
 def command(*args, status=0, **options):
     done = subprocess.run(
         [COMMAND, *args], capture_output=True, text=True, check=False, **options

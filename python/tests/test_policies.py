@@ -13,7 +13,7 @@ import numpy
 import pandas
 import pyarrow.parquet
 import pytest
-from support import command, csv_rows, noisy, planted, table, without
+from support import Idle, command, csv_rows, noisy, planted, table, without
 
 
 class Recent:
@@ -34,14 +34,6 @@ class Recent:
             self.seconds[outcome.test] = outcome.seconds
             if outcome.failed:
                 self.failed_at[outcome.test] = self.builds
-
-
-class Idle:
-    def rank(self, candidates):
-        return candidates.tests
-
-    def observe(self, outcomes):
-        pass
 
 
 def shown(history, uses_features=False, **options):

@@ -10,7 +10,7 @@ from pathlib import Path
 import failfirst
 import pytest
 from github import GitHub
-from support import noisy, planted, without
+from support import Idle, noisy, planted, without
 
 FOREVER = 3600
 
@@ -75,14 +75,6 @@ def test_calls_give_the_same_on_threads_and_in_forked_processes():
         assert list(threads.map(scores, range(4))) == expected
     with multiprocessing.get_context("fork").Pool(2) as processes:
         assert processes.map_async(scores, range(4)).get(timeout=120) == expected
-
-
-class Idle:
-    def rank(self, candidates):
-        return candidates.tests
-
-    def observe(self, outcomes):
-        pass
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
