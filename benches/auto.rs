@@ -1,10 +1,11 @@
 //! Chooses the constants of `auto` on all of some histories but one, and scores them on that one.
 //!
-//! `cargo bench --bench auto -- DATASET...` prints those scores, and the constants that all the
+//! `cargo bench --bench auto -- [DATASET...]` prints those scores, and the constants that all the
 //! histories together choose.
 
+mod support;
+
 use std::error::Error;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use failfirst::history::History;
@@ -14,6 +15,7 @@ use failfirst::replay::{Plan, replay};
 use failfirst::score::{Allowance, Filter, Metrics};
 use failfirst::stats::Summary;
 use rayon::prelude::*;
+use support::mean;
 
 /// What is measured, and the constants that are chosen by it.
 struct Trial {
@@ -57,13 +59,13 @@ const TRIALS: [Trial; 3] = [
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let paths = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with("--")));
+    let paths = support::datasets();
     if paths.len() < 2 {
         return Err("name two or more datasets: cargo bench --bench auto -- DATASET...".into());
     }
     let histories: Vec<History> = paths
         .iter()
-        .map(|path| failfirst::dataset::read(Path::new(path)))
+        .map(|path| failfirst::dataset::read(path))
         .collect::<Result<_, _>>()?;
     let taught = Vec::from_iter(histories.iter().zip(histories.iter().map(weights_taught_by)));
 
@@ -72,7 +74,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let constants = choose(&[&taught[..place], &taught[place + 1..]].concat());
         let scores =
             TRIALS.map(|trial| format!("{:.4}", trial.score(&histories[place], constants)));
-        println!("  {}  {path}", scores.join("  "));
+        println!("  {}  {}", scores.join("  "), path.display());
     }
     println!("All together choose {:.2?}", choose(&taught));
     Ok(())
@@ -97,8 +99,7 @@ fn untuned() -> Constants {
 /// The prior is the mean of the weights that the histories teach. Each other constant in turn then
 /// takes the value that does best on them, in two rounds.
 fn choose(taught: &[(&History, Vec<f64>)]) -> Constants {
-    let prior =
-        std::array::from_fn(|at| mean(taught.iter().map(|(_, weights)| weights[at]).collect()));
+    let prior = std::array::from_fn(|at| mean(taught.iter().map(|(_, weights)| weights[at])));
     let mut best = Constants { prior, ..untuned() };
     for trial in TRIALS.iter().chain(&TRIALS) {
         for (field, values) in trial.choices {
@@ -106,7 +107,7 @@ fn choose(taught: &[(&History, Vec<f64>)]) -> Constants {
                 let mut constants = best;
                 *field(&mut constants) = value;
                 let scores = taught.par_iter().map(|(history, _)| trial.score(history, constants));
-                (constants, mean(scores.collect()))
+                (constants, mean(scores.collect::<Vec<_>>()))
             });
             best =
                 tried.max_by(|one, other| one.1.total_cmp(&other.1)).map_or(best, |(best, _)| best);
@@ -135,12 +136,8 @@ impl Trial {
             seed: 1,
         };
         let scores = replay("", history, &plan, None, &()).expect("a history with durations");
-        mean(scores.iter().filter_map(|line| Some((self.metric)(&line.metrics)?.mean)).collect())
+        mean(scores.iter().filter_map(|line| Some((self.metric)(&line.metrics)?.mean)))
     }
-}
-
-fn mean(values: Vec<f64>) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 fn weights_taught_by(history: &History) -> Vec<f64> {

@@ -6,17 +6,16 @@
 //! and many that few do. Coverage is recorded at one commit, and the next edits ten files, one of
 //! which every test runs.
 
-use std::error::Error;
+mod support;
+
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use failfirst::learn::Generator;
 use rand::{RngExt, SeedableRng};
-use wait4::Wait4;
+use support::Outcome;
 
 const FILES: usize = 2000;
 const METHODS: usize = 13;
@@ -26,8 +25,6 @@ const BLOCKS: [Range<usize>; 4] = [0..4, 4..6, 6..9, 9..10];
 const STRIDE: usize = 16;
 const EDITED: [usize; 10] = [0, 7, 30, 90, 200, 400, 700, 1000, 1400, 1900];
 const TRIES: usize = 5;
-
-type Outcome<T> = Result<T, Box<dyn Error>>;
 
 fn main() -> Outcome<()> {
     let sizes = Vec::from_iter(std::env::args().filter_map(|word| word.parse().ok()));
@@ -143,14 +140,10 @@ fn commit(folder: &Path, files: &[usize], word: &str) -> Outcome<()> {
 
 /// Seconds by the clock on the wall, and peak megabytes.
 fn measure(folder: &Path, line: &str) -> Outcome<(f64, u64)> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_failfirst"));
-    command.current_dir(folder).env_clear().args(line.split(' '));
     // A command that fell back on the history would time nothing.
-    command.args((!line.starts_with("record")).then_some("--strict"));
-    let clock = Instant::now();
-    let usage = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
-    let measured = (clock.elapsed().as_secs_f64(), usage.rusage.maxrss >> 20);
-    usage.status.success().then_some(measured).ok_or_else(|| format!("{line} failed").into())
+    let strict = (!line.starts_with("record")).then_some("--strict");
+    let used = support::measure(support::failfirst(folder, line).args(strict))?;
+    Ok((used.wall_seconds, used.peak_megabytes as u64))
 }
 
 /// One try is enough of what takes seconds.

@@ -1,27 +1,23 @@
 //! Every policy on some histories, with no budget, as one Markdown table.
 //!
-//!     cargo bench --bench policies -- DATASET...
+//!     cargo bench --bench policies -- [DATASET...]
 
-use std::error::Error;
-use std::path::Path;
+mod support;
+
 use std::time::Instant;
 
 use failfirst::history::History;
 use failfirst::prioritize::{CoverageUse, Policy, Strategy, catalogue};
 use failfirst::replay::{Plan, Scores, replay};
 use failfirst::score::{Allowance, Filter};
+use support::{Outcome, mean};
 
 const RUNS: u64 = 10;
 const BASELINE: &str = "frrmab";
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
 fn main() -> Outcome<()> {
-    let paths = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with("--")));
-    if paths.is_empty() {
-        return Err("name some datasets: cargo bench --bench policies -- DATASET...".into());
-    }
-    let paths = paths.iter().map(Path::new);
+    let paths = support::datasets();
+    let paths = paths.iter().map(|path| path.as_path());
     let histories: Vec<History> =
         paths.clone().map(failfirst::dataset::read).collect::<Result<_, _>>()?;
     let names =
@@ -76,16 +72,10 @@ fn row(policy: &str, histories: &[History]) -> Outcome<(String, f64)> {
     let seconds = clock.elapsed().as_secs_f64();
 
     let each = |metric: fn(&Scores) -> Option<f64>| {
-        Vec::from_iter(
-            scores.iter().map(|lines| mean(&Vec::from_iter(lines.iter().filter_map(metric)))),
-        )
+        Vec::from_iter(scores.iter().map(|lines| mean(lines.iter().filter_map(metric))))
     };
     let napfd = each(|line| Some(line.metrics.napfd?.mean));
-    let means = [mean(&napfd), mean(&each(|line| Some(line.metrics.apfdc?.mean)))];
+    let means = [mean(napfd.clone()), mean(each(|line| Some(line.metrics.apfdc?.mean)))];
     let cells = Vec::from_iter(napfd.iter().chain(&means).map(|score| format!("{score:.3}")));
     Ok((cells.join(" | "), seconds))
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }

@@ -13,6 +13,8 @@ const DEFAULT_BRANCHES: [&str; 6] =
 pub struct Bases<'a> {
     repo: &'a Repo,
     pushed: HashSet<Commit>,
+    /// Those that are not looked up yet. Most bases are found without them.
+    pending: Vec<String>,
     branches: HashMap<Option<String>, Branch>,
     /// The first parents from the tip of each branch that pull requests are aimed at.
     mainlines: HashMap<Option<String>, HashSet<Commit>>,
@@ -28,6 +30,7 @@ impl<'a> Bases<'a> {
         Self {
             repo,
             pushed: Default::default(),
+            pending: Default::default(),
             branches: Default::default(),
             mainlines: Default::default(),
         }
@@ -37,7 +40,7 @@ impl<'a> Bases<'a> {
         let Some(commit) = build.commit.as_ref().filter(|_| !build.is_pull_request()) else {
             return;
         };
-        self.pushed.extend(self.repo.commit(commit));
+        self.pending.push(commit.clone());
         let pushes = self.branches.get(&build.branch).map_or(0, |branch| branch.pushes) + 1;
         self.branches.insert(build.branch.clone(), Branch { pushes, last_commit: commit.clone() });
     }
@@ -66,12 +69,15 @@ impl<'a> Bases<'a> {
     }
 
     /// That of its own branch comes first: a merge brings in commits that were built on another.
-    fn built_ancestor(&self, build: &BuildRecord, head: Commit) -> Option<Commit> {
+    fn built_ancestor(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
         let Repo { git, .. } = self.repo;
         let last =
             self.branches.get(&build.branch).and_then(|own| self.repo.commit(&own.last_commit));
         let is_ancestor = |&last: &Commit| git.merge_base(head, last) == Ok(last);
-        last.filter(is_ancestor).or_else(|| self.repo.nearest(head, &self.pushed))
+        last.filter(is_ancestor).or_else(|| {
+            self.pushed.extend(self.pending.drain(..).filter_map(|id| self.repo.commit(&id)));
+            self.repo.nearest(head, &self.pushed)
+        })
     }
 
     /// The target may since have merged the request, and git's merge base is then the request itself.

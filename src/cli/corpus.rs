@@ -20,7 +20,7 @@ pub(super) struct CorpusArgs {
     /// The same with a project or a folder on each line of this file; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = FOR_ONE_PROJECT)]
     from: Option<PathBuf>,
-    /// The same on this Dask scheduler's workers, which must see --out at the same path
+    /// The same on this Dask scheduler's workers, which must see --out at the same path (needs the Python package)
     #[arg(long, value_name = "ADDRESS", conflicts_with_all = FOR_ONE_PROJECT)]
     scheduler: Option<String>,
 }

@@ -18,7 +18,7 @@ const SEARCH: [&str; 4] = ["language", "min_stars", "pushed_since", "limit"];
 const USUALLY_PUSHED_WITHIN: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 #[derive(clap::Args)]
-#[command(after_help = TOKENS_HELP)]
+#[command(after_help = format!("{TOKENS_HELP}\n\nExample: failfirst discover --language Java"))]
 pub(super) struct Args {
     /// Projects to look at, as `mine` takes them; OWNER/REPO is on GitHub [default: search GitHub]
     #[arg(value_name = "PROJECT", conflicts_with_all = SEARCH)]

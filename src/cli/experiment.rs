@@ -16,7 +16,8 @@ const EXAMPLE: &str = r#"A plan, with paths relative to its file:
 It may also have title, strategies, filters, metrics, overflow and [[sweeps]]."#;
 
 #[derive(clap::Args)]
-#[command(after_help = format!("{EXAMPLE}\n\n{}", policies_help()))]
+#[command(after_help = format!("{EXAMPLE}\n\n{}\n\n\
+    Example: failfirst experiment studies/seeded.toml --out study", policies_help()))]
 pub(super) struct Args {
     /// The plan, in TOML
     #[arg(value_name = "PLAN")]
@@ -24,7 +25,7 @@ pub(super) struct Args {
     /// The folder to write to; runs that are saved there are not played again
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Have this Dask scheduler's workers play the runs; they must see the data and --out at the same paths
+    /// Have this Dask scheduler's workers play the runs; they must see the data and --out at the same paths (needs the Python package)
     #[arg(long, value_name = "ADDRESS")]
     scheduler: Option<String>,
 }

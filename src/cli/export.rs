@@ -13,6 +13,9 @@ use crate::report::{self, counted};
 use crate::workflow::{self, Format};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  failfirst export --out results.parquet\n  \
+    failfirst export out --format tcp-ci --out tcp\n  \
+    failfirst export out --format features --split 80/20 --out rows.parquet")]
 pub(super) struct Args {
     /// A dataset to convert [default: the store]
     dataset: Option<PathBuf>,

@@ -6,6 +6,8 @@ use super::{Console, Error};
 use crate::{report, workflow};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  failfirst extract datasets/sample/1\n  \
+    failfirst extract job.log.gz target/surefire-reports --json")]
 pub(super) struct Args {
     /// Logs, XML reports or folders of them, plain or as .gz, .zst or .zip; - is standard input
     #[arg(required = true, value_name = "FILE")]

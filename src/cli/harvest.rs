@@ -11,7 +11,8 @@ use crate::store;
 use crate::workflow::{self, Usage};
 
 #[derive(clap::Args)]
-#[command(after_help = TOKENS_HELP)]
+#[command(after_help = format!("{TOKENS_HELP}\n\nExamples:\n  failfirst harvest datasets/sample\n  \
+    failfirst harvest github:owner/repo --since 2024-01-01 --clone"))]
 pub(super) struct Args {
     #[arg(help = SOURCE_HELP)]
     source: PathBuf,

@@ -1,6 +1,7 @@
 //! Arguments, progress and exit statuses. The only code that prints.
 
 mod blame;
+mod completions;
 mod console;
 mod corpus;
 mod discover;
@@ -38,7 +39,13 @@ const NAME: &str = "failfirst";
 
 /// Mines CI history and puts failing tests first.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done, 1 failed, 2 wrong usage.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 done, 1 failed, 2 wrong usage.\n\n\
+    Examples:\n  failfirst mine github:owner/repo --out project\n  \
+    failfirst order --format pytest -- pytest --junitxml=report.xml\n  \
+    failfirst record report.xml --build 41"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -76,8 +83,9 @@ enum Command {
     /// Rank a build's commits by how well they match each failing test's coverage
     Blame(blame::Args),
     /// Look after a store
-    #[command(subcommand)]
-    Store(store::Command),
+    Store(store::Args),
+    /// Print a shell's completions
+    Completions(completions::Args),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -95,8 +103,6 @@ pub enum Error {
     /// Each failure has been printed already.
     #[error("some files could not be read")]
     Reported,
-    #[error("cannot start {program}: {cause}")]
-    Start { program: String, cause: io::Error },
     /// The runner has said why.
     #[error("the tests failed")]
     Runner(u8),
@@ -164,7 +170,8 @@ impl Command {
             Self::Select(args) => select::run(args, console),
             Self::Blame(args) => blame::run(args, console),
             Self::Record(args) => record::run(args, console),
-            Self::Store(command) => store::run(&command, console),
+            Self::Store(args) => store::run(args, console),
+            Self::Completions(args) => completions::run(&args, console),
         }
     }
 }

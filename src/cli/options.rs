@@ -107,7 +107,7 @@ pub(super) fn choice<T: Copy + Send + Sync>(
 }
 
 pub(super) fn policies_help() -> String {
-    let lines = catalogue().map(|(name, about)| format!("\n  {name:<15} {about}"));
+    let lines = catalogue().map(|(name, about)| format!("\n  {name:<16} {about}"));
     format!(
         "Policies, as NAME or NAME:key=value,key=value:{}\nThe Python package adds {PYTHON_POLICIES}.",
         lines.collect::<String>()

@@ -1,11 +1,9 @@
 //! `failfirst order`, and all that `select` shares with it.
 
-use std::env;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
@@ -17,7 +15,7 @@ use crate::prioritize::{Policy, Selector, Strategy};
 use crate::report::{self, Grid};
 use crate::runners::{Instructions, RUNNERS, read_list};
 use crate::score::Budget;
-use crate::workflow::{Order, Selected, Step, hand_over};
+use crate::workflow::{Order, Selected, Step, hand_over, start_runner};
 
 const LINES: &str = "lines";
 const EXAMPLES: &str = "Examples:\n  failfirst order --variant linux --tests tests.txt --budget 10m --rest later.txt\n  \
@@ -129,7 +127,11 @@ pub(super) fn run(args: Args, selector: Option<Selector>, console: &Console) -> 
     let instructions = hand_over(&ordered, runner, &args.out)?;
     console.warnings(instructions.warnings.iter());
     match args.command.split_first() {
-        Some((program, own)) => start(program, own, &instructions, console),
+        Some((program, own)) => {
+            console.clear();
+            start_runner(program, own, &instructions)?
+                .map_or(Ok(()), |status| Err(Error::Runner(status)))
+        }
         None => Ok(console.result(&[&instructions], || quoted(&instructions))?),
     }
 }
@@ -170,36 +172,4 @@ fn quoted(instructions: &Instructions) -> String {
     let line =
         |run: &Vec<String>| quoter.join(run.iter().map(String::as_str)).unwrap_or_default() + "\n";
     instructions.runs.iter().map(line).collect()
-}
-
-/// A run that fails does not stop the later ones, so that no test is lost.
-fn start(
-    program: &OsString,
-    own: &[OsString],
-    instructions: &Instructions,
-    console: &Console,
-) -> Result<(), Error> {
-    console.clear();
-    let refused = |cause| Error::Start { program: program.display().to_string(), cause };
-    let mut variables = Vec::new();
-    for (name, folder) in &instructions.search_paths {
-        let others =
-            env::var_os(name).into_iter().flat_map(|list| Vec::from_iter(env::split_paths(&list)));
-        let list = env::join_paths(others.chain([folder.into()]));
-        variables.push((name, list.map_err(|cause| refused(io::Error::other(cause)))?));
-    }
-    let mut outcome = Ok(());
-    for run in &instructions.runs {
-        let status = Command::new(program)
-            .args(own)
-            .args(run)
-            .envs(variables.clone())
-            .status()
-            .map_err(refused)?;
-        if !status.success() {
-            let code = status.code().and_then(|code| u8::try_from(code).ok());
-            outcome = outcome.and(Err(Error::Runner(code.unwrap_or(1))));
-        }
-    }
-    outcome
 }

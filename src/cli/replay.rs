@@ -22,7 +22,7 @@ const EXAMPLES: &str = "Examples:\n  failfirst replay history.csv --policy auto 
 #[derive(clap::Args)]
 #[command(after_help = format!("{}\n\n{OBJECTIVES}\n\n{EXAMPLES}", policies_help()))]
 pub(super) struct Args {
-    /// Files or folders in any format that export writes [default: the store]
+    /// Files or folders in any dataset format [default: the store]
     #[arg(value_name = "DATASET")]
     datasets: Vec<PathBuf>,
     /// A policy to score; repeat for several [default: auto; with --faults, total, additional, art and random]

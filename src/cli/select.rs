@@ -17,10 +17,10 @@ const EXAMPLES: &str = "Examples:\n  failfirst select --base main --format pytes
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(after_help = format!("{OBJECTIVES}\n\n{EXAMPLES}"))]
+#[command(after_help = format!("{OBJECTIVES}\n\n{}\n\n{EXAMPLES}", super::options::policies_help()))]
 pub(super) struct Args {
     /// What to trade against each other, in order of preference
-    #[arg(long, alias = "objective", value_name = "A,B", default_value = Objectives::DEFAULT)]
+    #[arg(long, value_name = "A,B", default_value = Objectives::DEFAULT)]
     objectives: Objectives,
     #[command(flatten)]
     order: order::Args,

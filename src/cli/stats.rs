@@ -12,8 +12,9 @@ use crate::workflow::{CoverageShape, describe_coverage};
 const LARGEST_TESTS: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  failfirst stats\n  failfirst stats out --tests --top 5")]
 pub(super) struct Args {
-    /// A file or folder in any format that export writes [default: the store]
+    /// A file or folder in any dataset format [default: the store]
     dataset: Option<PathBuf>,
     /// Show the flaky, most failing and slowest tests, and failures particular to one variant;
     /// with --json, a line for every test
@@ -22,7 +23,7 @@ pub(super) struct Args {
     /// Describe this per-test coverage instead: a report, or a folder of them; repeat for several
     #[arg(long, value_name = "FILE", conflicts_with_all = ["dataset", "tests", "store"])]
     coverage: Vec<PathBuf>,
-    /// The rows in each of those tables
+    /// The rows in each table of --tests
     #[arg(long, value_name = "N", default_value = "10", requires = "tests")]
     top: NonZeroUsize,
     #[command(flatten)]

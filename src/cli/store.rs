@@ -1,47 +1,96 @@
 //! `failfirst store`
 
-use std::path::PathBuf;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
+use super::options::Rules;
 use super::{Console, Error};
-use crate::report::counted;
-use crate::store::{self, Store};
+use crate::report::{self, counted};
+use crate::store::{self, Checked, Store};
+use crate::workflow::{Prune, check_store};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: failfirst store check --store out/.failfirst")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// The store
+    #[arg(long, global = true, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
+    store: PathBuf,
+}
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {
+enum Command {
     /// Take in what other stores of the same project have
     #[command(after_help = "Example: failfirst store merge artifacts/*/.failfirst")]
     Merge {
         /// The stores to take from; they are left as they are
         #[arg(required = true, value_name = "OTHER")]
         others: Vec<PathBuf>,
-        /// The store to fill
-        #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
-        store: PathBuf,
+    },
+    /// Verify every file, move damaged ones to damaged/, and rebuild the index and the cache
+    #[command(after_help = "It exits with 1 if it finds a file damaged or missing.\n\n\
+        Example: failfirst store check --store out/.failfirst")]
+    Check {
+        #[command(flatten)]
+        rules: Rules,
+    },
+    /// Shrink a store for a CI cache: drop its index, files that nothing uses and, with --keep, old builds
+    #[command(
+        after_help = "Examples:\n  failfirst store prune --store out/.failfirst --keep 20 --dry-run\n  \
+        failfirst store prune --keep 500 --above 1000"
+    )]
+    Prune {
+        /// Drop all but the last so many builds, for good [default: keep them all]
+        #[arg(long, value_name = "N")]
+        keep: Option<NonZeroUsize>,
+        /// Drop none until there are more than so many, since those that stay are learned again
+        #[arg(long, value_name = "N", requires = "keep")]
+        above: Option<usize>,
+        /// Only say what would be dropped
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        rules: Rules,
     },
 }
 
-/// A store or file that is refused does not stop the others, but fails the command.
-pub(super) fn run(
-    Command::Merge { others, store }: &Command,
-    console: &Console,
-) -> Result<(), Error> {
-    let mut outcome = Ok(());
-    for other in others {
-        match Store::merge(store, other) {
-            Ok(merged) => {
-                console.listed("error", merged.refused.iter());
-                let text =
-                    || format!("Took {} from {}\n", counted(merged.jobs, "new job"), merged.from);
-                console.result(&[&merged], text)?;
-                if !merged.refused.is_empty() {
-                    outcome = Err(Error::Reported);
-                }
-            }
-            Err(cause) => {
-                console.message("error", &cause);
-                outcome = Err(Error::Reported);
-            }
+pub(super) fn run(Args { command, store }: Args, console: &Console) -> Result<(), Error> {
+    match command {
+        Command::Merge { others } => merge(&store, &others, console),
+        Command::Check { rules } => {
+            let mut shown = Ok(());
+            let show =
+                |checked: &Checked| shown = console.result(&[checked], || report::checked(checked));
+            let is_sound = check_store(&store, &rules.load()?, console, show)?;
+            if is_sound { Ok(shown?) } else { Err(Error::Reported) }
+        }
+        Command::Prune { keep, above, dry_run, rules } => {
+            let (keep, above) = (keep.map(NonZeroUsize::get), above.unwrap_or(0));
+            let (prune, mut shown) =
+                (Prune { store, config: rules.load()?, keep, above, dry_run }, Ok(()));
+            prune.run(console, |pruned| {
+                shown = console.result(&[pruned], || report::pruned(pruned))
+            })?;
+            Ok(shown?)
         }
     }
-    outcome
+}
+
+/// A store or file that is refused does not stop the others, but fails the command.
+fn merge(store: &Path, others: &[PathBuf], console: &Console) -> Result<(), Error> {
+    let (mut merged, mut refused) = (Vec::new(), Vec::new());
+    for other in others {
+        match Store::merge(store, other) {
+            Ok(taken) => merged.push(taken),
+            Err(cause) => refused.push(cause.to_string()),
+        }
+    }
+    refused.extend(merged.iter().flat_map(|taken| taken.refused.clone()));
+    console.listed("error", refused.iter());
+    let line = |taken: &store::Merged| {
+        format!("Took {} from {}\n", counted(taken.jobs, "new job"), taken.from)
+    };
+    let shown = console.result(&merged, || merged.iter().map(line).collect());
+    if refused.is_empty() { Ok(shown?) } else { Err(Error::Reported) }
 }

@@ -3,6 +3,7 @@
 //! Those tools want tests numbered, and each file's builds numbered from 1 with no gaps. So the
 //! layout also gets maps from the numbers back to our names, which reading it applies.
 
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -10,7 +11,7 @@ use foldhash::HashMap;
 use super::format::{self, Export, Format, Layout};
 use super::{Detail, Omissions, flat, read};
 use crate::files::{self, FileError, FileNames};
-use crate::history::{History, Job, TestId};
+use crate::history::{BuildId, History, Job, TestId};
 use crate::table::{self, Cell, Column, Field, Kind, TableFile};
 
 pub(super) static FORMAT: Format =
@@ -90,9 +91,8 @@ pub fn write(history: &History, system: &str, root: &Path) -> Result<(), FileErr
     let system = FileNames::default().claim(system);
     let mut names = FileNames::default();
     let total = root.join(format!("{system}@{}", names.claim(TOTAL)));
-    let unions: Vec<Job> = flat::unions(&jobs).collect();
-    writer.write_folder(&total, &unions.iter().collect::<Vec<_>>())?;
-    writer.write_table(&total, VARIANTS, FIELDS, &jobs)?;
+    writer.write_folder(&total, flat::unions(&jobs))?;
+    writer.write_table(&total, VARIANTS, FIELDS, jobs.iter().copied())?;
     for variant in history.variants() {
         let own: Vec<&Job> = jobs.iter().copied().filter(|job| job.variant == variant).collect();
         // As GitLabCI Torrent spells a job's name in a folder's.
@@ -101,7 +101,7 @@ pub fn write(history: &History, system: &str, root: &Path) -> Result<(), FileErr
         if !own.is_empty() {
             writer.write_folder(
                 &root.join(format!("{system}@{}", names.claim(&name.replace('/', "-")))),
-                &own,
+                own.into_iter(),
             )?;
         }
     }
@@ -132,11 +132,15 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// `jobs` has one job for each build.
-    fn write_folder(&self, folder: &Path, jobs: &[&Job]) -> Result<(), FileError> {
-        self.write_table(folder, FEATURES, &FIELDS[..FIELDS.len() - 1], jobs)?;
+    fn write_folder(
+        &self,
+        folder: &Path,
+        jobs: impl Iterator<Item = impl Borrow<Job>>,
+    ) -> Result<(), FileError> {
+        let builds = self.write_table(folder, FEATURES, &FIELDS[..FIELDS.len() - 1], jobs)?;
         let mut map = TableFile::csv(&folder.join(BUILD_NAMES), BUILD_FIELDS, b';')?;
-        for (job, number) in jobs.iter().zip(1..) {
-            let build = self.history.build(job.build);
+        for (build, number) in builds.into_iter().zip(1..) {
+            let build = self.history.build(build);
             map.write(&[
                 Cell::Integer(number),
                 Cell::Text(&build.name),
@@ -146,22 +150,23 @@ impl Writer<'_> {
         map.finish()
     }
 
+    /// Gives the builds, in the order of their numbers.
     fn write_table(
         &self,
         folder: &Path,
         name: &str,
         fields: &'static [Field],
-        jobs: &[&Job],
-    ) -> Result<(), FileError> {
+        jobs: impl Iterator<Item = impl Borrow<Job>>,
+    ) -> Result<Vec<BuildId>, FileError> {
         let mut tables = [
             TableFile::csv(&folder.join(format!("{name}.csv")), fields, b';')?,
             TableFile::parquet(&folder.join(format!("{name}.parquet")), fields)?,
         ];
-        let builds = jobs.chunk_by(|one, other| one.build == other.build).zip(1..);
-        let mut id = 0;
-        for (job, build) in
-            builds.flat_map(|(jobs, build)| jobs.iter().map(move |job| (job, build)))
-        {
+        let (mut builds, mut id) = (Vec::new(), 0);
+        for job in jobs {
+            let job = job.borrow();
+            builds.extend(Some(job.build).filter(|build| builds.last() != Some(build)));
+            let build = builds.len() as i64;
             let started_at =
                 job.started_at.map(|time| time.strftime("%Y-%m-%d %H:%M:%S%.6f").to_string());
             for result in job.candidates() {
@@ -183,7 +188,7 @@ impl Writer<'_> {
                 tables.iter_mut().try_for_each(|table| table.write(&row[..fields.len()]))?;
             }
         }
-        tables.into_iter().try_for_each(TableFile::finish)
+        tables.into_iter().try_for_each(TableFile::finish).map(|()| builds)
     }
 }
 

@@ -17,6 +17,7 @@ pub enum Detail {
     Commits,
     CodeChanges,
     Coverage,
+    DeferredTests,
     Branches,
     PullRequests,
     CreationTimes,
@@ -71,8 +72,11 @@ impl Omissions {
         let find = |details: &[Detail]| {
             details.iter().filter_map(|detail| detail.omission(detail.count(history))).collect()
         };
-        // Only the store holds coverage.
-        Self { lost: find(&[lost, &[Detail::Coverage]].concat()), left_empty: find(left_empty) }
+        // Only the store holds these two.
+        Self {
+            lost: find(&[lost, &[Detail::Coverage, Detail::DeferredTests]].concat()),
+            left_empty: find(left_empty),
+        }
     }
 
     /// For a published layout, which also loses what only our own format holds.
@@ -113,6 +117,7 @@ impl Detail {
             Self::Commits => builds(|build| build.commit.is_some()),
             Self::CodeChanges => builds(|build| build.change.is_some()),
             Self::Coverage => history.builds_with_coverage(),
+            Self::DeferredTests => jobs(|job| !job.deferred.is_empty()),
             Self::Branches => builds(|build| build.branch.is_some()),
             Self::PullRequests => builds(|build| build.pull_request.is_some()),
             Self::CreationTimes => builds(|build| build.created_at.is_some()),
@@ -158,6 +163,7 @@ impl Detail {
             Self::Commits => ("build", "left out the commit of {}"),
             Self::CodeChanges => ("build", "left out the code change of {}"),
             Self::Coverage => ("build", "left out the coverage known to {}"),
+            Self::DeferredTests => ("job", "left out which tests a budget kept out of {}"),
             Self::Branches => ("build", "left out the branch of {}"),
             Self::PullRequests => ("build", "left out the pull request of {}"),
             Self::CreationTimes => ("build", "left out the creation time of {}"),

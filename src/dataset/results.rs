@@ -1,4 +1,4 @@
-//! Our own dataset format: a row for each result. It holds everything that a history does.
+//! Our own dataset format: a row for each result. It lacks only coverage and deferred tests.
 
 use super::format::{self, Format, Layout};
 use super::{Detail, Omissions, read};

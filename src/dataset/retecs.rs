@@ -3,10 +3,12 @@
 //! Its reader wants cycles numbered from 1 with no gaps, and one row for each test in a cycle.
 
 use std::collections::VecDeque;
+use std::io;
 
 use super::format::{Export, Format, Layout};
 use super::{Detail, Omissions, flat, read};
-use crate::files::FileError;
+use crate::files::{AtPath, FileError};
+use crate::history::History;
 use crate::table::{Cell, Column, Field, Kind, TableFile};
 
 pub(super) static FORMAT: Format =
@@ -41,6 +43,7 @@ const LOST: &[Detail] = &[
 const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownStartTimes];
 
 fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileError> {
+    check_size(history).at("write", out)?;
     let mut table = TableFile::csv(out, FIELDS, b';')?;
     let clock = flat::clock(history);
     let mut earlier = vec![VecDeque::new(); history.tests().len()];
@@ -68,6 +71,23 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
     table.finish()?;
     let renamed = flat::renamed(history, &builds, &flat::new_numbers(&builds));
     Ok(Omissions::of_published(history, LOST, EXPECTED).with_renamed(renamed))
+}
+
+/// Each row repeats its test's earlier verdicts, so the file grows with the square of the builds.
+fn check_size(history: &History) -> io::Result<()> {
+    const MOST_GIBIBYTES: u64 = 16;
+    let (mut runs, mut bytes) = (vec![0; history.tests().len()], 0);
+    for result in flat::unions(&flat::jobs_that_ran(history)).flat_map(|job| job.results) {
+        bytes += "0, ".len() as u64 * runs[result.test.index()];
+        runs[result.test.index()] += 1;
+    }
+    if bytes <= MOST_GIBIBYTES << 30 {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "RETECS's LastResults would take {} GiB, and the limit is {MOST_GIBIBYTES}; export fewer builds, or another format",
+        bytes.div_ceil(1 << 30)
+    )))
 }
 
 /// As a JSON list, such as `[1, 0, 0]`.

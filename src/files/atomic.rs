@@ -19,7 +19,7 @@ impl Draft {
     pub fn within(folder: &Path) -> Result<Self, FileError> {
         fs::create_dir_all(folder).at("create", folder)?;
         // Unlike tempfile's own, a file opened this way has the user's usual permissions.
-        let create = |path: &Path| File::create_new(path);
+        let create = |path: &Path| File::create_new(path).inspect(hold);
         let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, create);
         Ok(Self(BufWriter::new(file.at("write in", folder)?)))
     }
@@ -64,7 +64,10 @@ pub fn write_whole(
 }
 
 /// A hidden folder in which several outputs are made, before any of them is put in place.
-pub struct Staging(TempDir);
+pub struct Staging {
+    folder: TempDir,
+    _held: Option<File>,
+}
 
 impl Staging {
     /// Stages outputs that will be moved into the folder that holds `neighbour`.
@@ -72,39 +75,61 @@ impl Staging {
         let folder = parent(neighbour);
         fs::create_dir_all(folder).at("create", folder)?;
         let staging = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir_in(folder);
-        Ok(Self(staging.at("write in", folder)?))
+        let folder = staging.at("write in", folder)?;
+        Ok(Self { _held: File::open(folder.path()).ok().inspect(hold), folder })
     }
 
     pub fn root(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     /// Moves the staged file or folder `name` to `target`, in place of whatever is there.
     pub fn publish(&self, name: &str, target: &Path) -> Result<(), FileError> {
-        if target.is_dir() {
-            fs::rename(target, self.root().join(format!("{name}.replaced")))
-                .at("replace", target)?;
-        }
-        fs::rename(self.root().join(name), target).at("write", target)
+        let replaced = target.is_dir().then(|| self.root().join(format!("{name}.replaced")));
+        replaced.iter().try_for_each(|aside| fs::rename(target, aside)).at("replace", target)?;
+        let put_back =
+            |_: &io::Error| replaced.iter().for_each(|aside| drop(fs::rename(aside, target)));
+        fs::rename(self.root().join(name), target).inspect_err(put_back).at("write", target)
     }
 
-    /// Moves them into a folder. The last is removed first and placed last, so that its presence
-    /// vouches for the rest.
-    pub fn publish_all(&self, names: &[&str], folder: &Path) -> Result<(), FileError> {
-        if let Some(last) = names.last().map(|name| folder.join(name)).filter(|last| last.is_file())
-        {
-            fs::remove_file(&last).at("replace", &last)?;
-        }
-        names.iter().try_for_each(|name| self.publish(name, &folder.join(name)))
+    /// Moves them into a folder. The old files go first and the last is placed last, so that its
+    /// presence vouches for the rest, and no old file is left among new ones.
+    pub fn publish_all(&self, names: &[impl AsRef<str>], folder: &Path) -> Result<(), FileError> {
+        let mut old =
+            names.iter().rev().map(|name| folder.join(name.as_ref())).filter(|path| path.is_file());
+        old.try_for_each(|path| fs::remove_file(&path).at("replace", &path))?;
+        names.iter().try_for_each(|name| self.publish(name.as_ref(), &folder.join(name.as_ref())))
     }
+}
+
+/// Shows that a draft or staging is in use. The system lets go of it when its writer dies.
+fn hold(file: &File) {
+    let _ = file.try_lock();
 }
 
 /// Removes the drafts and stagings in a folder that nobody is writing in. One that stays does no harm.
 pub fn remove_abandoned(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
-            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
-        }
+    remove_drafts(folder, |_| true);
+}
+
+/// The same for the folder that holds `output`, where others may be at work.
+pub fn remove_abandoned_beside(output: &Path) {
+    remove_drafts(parent(output), |path| {
+        // One that is empty may be about to be held.
+        let is_begun = fs::read_dir(path).map_or_else(
+            |_| fs::metadata(path).is_ok_and(|file| file.len() > 0),
+            |mut entries| entries.next().is_some(),
+        );
+        is_begun && File::open(path).is_ok_and(|file| file.try_lock().is_ok())
+    });
+}
+
+fn remove_drafts(folder: &Path, is_abandoned: impl Fn(&Path) -> bool) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let drafts =
+        entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX));
+    for path in drafts.map(|entry| entry.path()).filter(|path| is_abandoned(path)) {
+        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
     }
 }
 

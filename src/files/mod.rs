@@ -14,7 +14,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use sha2::{Digest, Sha256};
 
 pub use allowance::Allowance;
-pub use atomic::{Draft, Staging, check_plain, check_replaceable, remove_abandoned, write_whole};
+pub use atomic::{
+    Draft, Staging, check_plain, check_replaceable, remove_abandoned, remove_abandoned_beside,
+    write_whole,
+};
 pub use lock::{lock, lock_patiently};
 pub use naming::FileNames;
 pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};

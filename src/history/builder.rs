@@ -1,6 +1,7 @@
 //! Collects results in any order, and makes a canonical [`History`] of them.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -27,7 +28,9 @@ pub struct Builder {
 pub struct JobSlot {
     job: Job,
     /// Where the source gives them. Otherwise results ran in the order that they were added.
-    positions: Vec<u64>,
+    /// The first so many count up by one, as all of them mostly do, and so take no room.
+    first_positions: Range<u64>,
+    later_positions: Vec<u64>,
 }
 
 impl Builder {
@@ -77,9 +80,11 @@ impl Builder {
             count => *self.job_places.entry((build, variant)).or_insert(count),
         };
         if place == self.jobs.len() {
+            // A vector's spare room can be as much again.
+            self.jobs.last_mut().into_iter().for_each(|slot| slot.job.results.shrink_to_fit());
             let (results, deferred) = (Vec::new(), Vec::new());
             let job = Job { build, variant, started_at: None, status: None, results, deferred };
-            self.jobs.push(JobSlot { job, positions: Vec::new() });
+            self.jobs.push(JobSlot { job, first_positions: 0..0, later_positions: Vec::new() });
         }
         &mut self.jobs[place]
     }
@@ -126,7 +131,13 @@ impl Builder {
 impl JobSlot {
     pub fn add(&mut self, result: TestResult, position: Option<u64>) {
         self.job.results.push(result);
-        self.positions.extend(position);
+        let Some(position) = position else { return };
+        let first = &mut self.first_positions;
+        match position.checked_add(1).filter(|_| self.later_positions.is_empty()) {
+            Some(next) if first.is_empty() => *first = position..next,
+            Some(next) if first.end == position => first.end = next,
+            _ => self.later_positions.push(position),
+        }
     }
 
     pub fn defer(&mut self, tests: Vec<TestId>) {
@@ -144,7 +155,8 @@ impl JobSlot {
     }
 
     fn in_running_order(self) -> Job {
-        let Self { mut job, positions } = self;
+        let Self { mut job, first_positions, later_positions } = self;
+        let positions = Vec::from_iter(first_positions.chain(later_positions));
         if positions.len() == job.results.len() && !positions.is_sorted() {
             let mut placed: Vec<_> = positions.into_iter().zip(job.results).collect();
             placed.sort_by_key(|&(position, _)| position);

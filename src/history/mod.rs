@@ -12,6 +12,7 @@ mod profile;
 mod recalled;
 mod renumber;
 mod result;
+mod sequence;
 mod shape;
 pub mod test_name;
 
@@ -29,6 +30,7 @@ pub use profile::{TestProfile, VariantFailures};
 pub use recalled::{Recalled, Snapshot};
 pub use renumber::{Renumber, Renumbering};
 pub use result::TestResult;
+pub use sequence::Sequence;
 pub use shape::{Counts, Shape, VariantShape};
 
 use crate::time::earliest;

@@ -88,7 +88,7 @@ fn is_reordered_as_dates<'a>(series: impl Iterator<Item = (&'a Vec<u128>, &'a st
 }
 
 /// A name's shape and its numbers, for `12`, `build-12`, `12-abc1234`, `1,200` or `2024-05-17_0930`.
-fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
+pub(super) fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
     let is_digit = |c: char| c.is_ascii_digit();
     // `push:release-2@COMMIT` says what was built, and nothing of when.
     if name.rsplit_once('@').is_some_and(|(_, commit)| is_hex(commit)) {

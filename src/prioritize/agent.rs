@@ -42,6 +42,8 @@ pub(super) struct Terms<'a> {
     pub(super) is_live: bool,
     /// Is asked before each job. Its selection has no effect on what runs.
     pub(super) selector: Option<&'a Selector>,
+    /// Builds with no scored failure are passed over.
+    pub(super) only_failing: bool,
 }
 
 impl<'a> Terms<'a> {
@@ -87,8 +89,7 @@ impl Agent {
         name_hashes: &'a [u64],
     ) -> Candidates<'a> {
         let dice = Dice::new(self.seed, self.earlier_builds, name_hashes);
-        let expected = self.durations.expected(occasion.variant, tests, occasion.allowance);
-        Candidates::new(tests, expected, &self.failures, occasion, dice)
+        Candidates::new(tests, &self.durations, &self.failures, occasion, dice)
     }
 
     /// Orders a build of one variant, runs it, and learns from what ran. Also gives the time that
@@ -96,7 +97,7 @@ impl Agent {
     pub(super) fn play<'c>(
         &mut self,
         variant: VariantId,
-        cycle: &'c Cycle,
+        cycle: &'c Cycle<'c>,
         terms: Terms<'_>,
     ) -> (Vec<Played<'c>>, Took) {
         let mut took = Took::default();
@@ -111,7 +112,7 @@ impl Agent {
     pub(super) fn play_union<'c>(
         &mut self,
         union: &Cycle,
-        members: &[(VariantId, &'c Cycle)],
+        members: &[(VariantId, &'c Cycle<'c>)],
         steps: &mut PerTest<usize>,
         terms: Terms<'_>,
     ) -> (Vec<Played<'c>>, Took) {
@@ -125,7 +126,7 @@ impl Agent {
         for (step, &place) in order.iter().enumerate() {
             *steps.get_mut(union.tests[place]) = step;
         }
-        let play_member = |&(variant, cycle): &(VariantId, &'c Cycle)| {
+        let play_member = |&(variant, cycle): &(VariantId, &'c Cycle<'c>)| {
             let order = if is_apart {
                 self.timed_order(Some(variant), cycle, terms, &mut took)
             } else {
@@ -152,6 +153,11 @@ impl Agent {
             played.iter().for_each(|played| self.durations.remember_in_variant(played));
         }
         (played, took)
+    }
+
+    fn keeps_durations(&self, terms: Terms<'_>) -> bool {
+        let is_minded = self.learner().is_some_and(Prioritizer::minds_durations);
+        is_minded || terms.is_live || terms.allowance.is_planned()
     }
 
     fn shown<'a>(
@@ -194,7 +200,7 @@ impl Agent {
     fn run<'c>(
         &self,
         variant: Option<VariantId>,
-        cycle: &'c Cycle,
+        cycle: &'c Cycle<'c>,
         order: Vec<usize>,
         terms @ Terms { allowance, .. }: Terms<'_>,
     ) -> Played<'c> {
@@ -202,7 +208,7 @@ impl Agent {
             let expected = self.durations.expected(variant, &cycle.tests, allowance);
             allowance.admit(order.iter().map(|&place| expected[place]))
         } else {
-            allowance.admit(order.iter().map(|&place| cycle.answers[place].seconds))
+            allowance.admit(order.iter().map(|&place| cycle.answer(place).seconds))
         };
         let selector = terms.selector.filter(|_| variant.is_some());
         let selection =
@@ -224,7 +230,9 @@ impl Agent {
             policy.observe(&outcomes);
             took.learn += clock.elapsed().saturating_sub(policy.take_idle_time());
         }
-        self.durations.remember(whole);
+        if self.keeps_durations(terms) {
+            self.durations.remember(whole);
+        }
         // Only a selector asks for them, and a replay of a policy has none.
         if terms.is_live {
             self.failures.remember(whole);

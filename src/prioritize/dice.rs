@@ -9,7 +9,7 @@ use crate::history::{Names, TestId};
 use crate::learn::Generator;
 
 /// The streams of draws.
-pub(super) const TIES: u64 = 0;
+const TIES: u64 = 0;
 const UNIFORM: u64 = 1;
 pub(super) const SHUFFLE: u64 = 2;
 pub(super) const ACTIONS: u64 = 3;
@@ -42,6 +42,10 @@ impl<'a> Dice<'a> {
     /// Draws in different streams are independent.
     pub(super) fn roll(self, test: TestId, stream: u64) -> u64 {
         mix(mix(self.key ^ stream) ^ self.name_hashes[test.index()])
+    }
+
+    pub(super) fn tie_break(self, test: TestId) -> u32 {
+        (self.roll(test, TIES) >> 32) as u32
     }
 
     /// From 0 up to 1.

@@ -71,7 +71,7 @@ impl Durations {
 }
 
 impl Seen {
-    fn after(earlier: Option<Self>, answer: &Answer) -> Self {
+    fn after(earlier: Option<Self>, answer: Answer) -> Self {
         let before = earlier.map_or(answer.seconds, |earlier| earlier.last);
         let kept = earlier.filter(|earlier| answer.extent.is_part_of(earlier.cases));
         kept.unwrap_or(Self { last: answer.seconds, before, cases: answer.extent.cases })
@@ -79,7 +79,7 @@ impl Seen {
 }
 
 /// A run in which nothing took any time was not timed, or came from a cache.
-fn timed<'a>(played: &'a Played<'_>) -> impl Iterator<Item = (TestId, &'a Answer)> {
+fn timed(played: &Played<'_>) -> impl Iterator<Item = (TestId, Answer)> {
     let timed = played.that_ran().filter(|(_, answer)| answer.measured_seconds().is_some());
     timed.clone().any(|(_, answer)| answer.seconds > 0.0).then_some(timed).into_iter().flatten()
 }

@@ -5,11 +5,13 @@
 //! one fold, so a live order is the one that a replay would have made.
 
 mod agent;
+mod cycle;
 mod dice;
 mod durations;
 mod failures;
 mod live;
 mod memory;
+mod options;
 mod policies;
 mod policy;
 mod reward;
@@ -20,6 +22,7 @@ mod view;
 
 use std::time::Duration;
 
+pub use cycle::{Answer, Cycle, Extent};
 pub use dice::Seed;
 pub use live::{Checkpoint, Learned, NextBuild, NextJob, Ranked};
 pub use memory::Memory;
@@ -27,8 +30,8 @@ use memory::PerTest;
 pub use policies::{auto, tracked};
 pub use policy::{DEFAULT_POLICY, Guests, PYTHON_POLICIES, Policy, catalogue};
 pub use selection::{Fallback, Pick, Picked, Selection, Selector};
-pub use strategy::{Scope, Strategy, Turn, play, play_selector};
-pub use timeline::{Answer, Cycle, Extent, Timeline};
+pub use strategy::{Scope, Strategy, Turn, play, play_best, play_selector};
+pub use timeline::Timeline;
 pub use view::{Branch, Candidates, Outcome, Outcomes, Ran, VariantOutcomes};
 
 /// A way to order tests that learns from earlier builds.
@@ -57,6 +60,11 @@ pub trait Prioritizer {
     /// Whether what it learns depends on the seed.
     fn learns_by_chance(&self) -> bool {
         self.learns_from_order()
+    }
+
+    /// Whether it asks for expected durations. A replay keeps them only if something does.
+    fn minds_durations(&self) -> bool {
+        true
     }
 
     fn coverage_use(&self) -> CoverageUse {

@@ -1,13 +1,12 @@
 //! A policy as users name it: `name` or `name:key=value,key=value`.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use super::options::Options;
 use super::policies::POLICIES;
-use super::reward::Reward;
 use super::{Candidates, CoverageUse, Cycle, Memory, Prioritizer};
 
 pub const DEFAULT_POLICY: &str = "auto";
@@ -187,72 +186,5 @@ impl PartialEq for Policy {
 impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
-    }
-}
-
-/// A policy's settings. It takes those that it knows, and any that are left are an error.
-pub(super) struct Options {
-    given: Vec<(String, String)>,
-    known: Vec<&'static str>,
-}
-
-impl Options {
-    fn parse(settings: &str) -> Result<Self, String> {
-        let mut given: Vec<(String, String)> = Vec::new();
-        for setting in settings.split(',').filter(|setting| !setting.is_empty()) {
-            let (key, value) =
-                setting.split_once('=').ok_or(format!("\"{setting}\" is not key=value"))?;
-            if given.iter().any(|(earlier, _)| earlier == key) {
-                return Err(format!("\"{key}\" is given twice"));
-            }
-            given.push((key.to_owned(), value.to_owned()));
-        }
-        Ok(Self { given, known: Vec::new() })
-    }
-
-    pub(super) fn take(&mut self, key: &'static str) -> Option<String> {
-        self.known.push(key);
-        let place = self.given.iter().position(|(given, _)| given == key)?;
-        Some(self.given.remove(place).1)
-    }
-
-    pub(super) fn number<T>(
-        &mut self,
-        key: &'static str,
-        default: T,
-        range: RangeInclusive<T>,
-    ) -> Result<T, String>
-    where
-        T: FromStr + PartialOrd + fmt::Display,
-    {
-        let wanted = format!("from {} to {}", range.start(), range.end());
-        self.parsed(key, default, &wanted, |text| text.parse().ok().filter(|n| range.contains(n)))
-    }
-
-    /// The first is the default.
-    pub(super) fn choice<T: Copy>(
-        &mut self,
-        key: &'static str,
-        named: &[(&str, T)],
-    ) -> Result<T, String> {
-        let wanted = Vec::from_iter(named.iter().map(|&(name, _)| name)).join(" or ");
-        let find = |text: &str| named.iter().find(|(name, _)| *name == text).map(|found| found.1);
-        self.parsed(key, named[0].1, &wanted, find)
-    }
-
-    /// `wanted` says what `parse` takes.
-    pub(super) fn parsed<T>(
-        &mut self,
-        key: &'static str,
-        default: T,
-        wanted: &str,
-        parse: impl Fn(&str) -> Option<T>,
-    ) -> Result<T, String> {
-        let Some(text) = self.take(key) else { return Ok(default) };
-        parse(&text).ok_or_else(|| format!("{key} must be {wanted}, not \"{text}\""))
-    }
-
-    pub(super) fn reward(&mut self) -> Result<Reward, String> {
-        self.choice("reward", &Reward::NAMED)
     }
 }

@@ -19,12 +19,13 @@ impl Reward {
 
     /// Each test's reward, in the order given. A test that did not run gets 0.
     pub(super) fn of(self, outcomes: &Outcomes<'_>) -> impl Iterator<Item = (TestId, f64)> {
-        let found = outcomes.in_order().filter(|outcome| outcome.failed()).count().max(1) as f64;
+        let count = || outcomes.in_order().filter(|outcome| outcome.failed()).count().max(1) as f64;
+        let found = (self == Self::TimeRank).then(count);
         let mut before = 0.0;
         outcomes.in_order().map(move |outcome| {
-            let reward = match self {
+            let reward = match found {
                 _ if outcome.failed() => 1.0,
-                Self::TimeRank if outcome.ran.is_some() => before / found,
+                Some(found) if outcome.ran.is_some() => before / found,
                 _ => 0.0,
             };
             before += f64::from(outcome.failed());

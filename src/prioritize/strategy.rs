@@ -64,7 +64,7 @@ impl Scope {
 /// One build of one variant, as it was ordered and run.
 pub struct Turn<'a> {
     pub variant: VariantId,
-    pub cycle: &'a Cycle,
+    pub cycle: &'a Cycle<'a>,
     /// Places in the cycle's tests.
     pub order: &'a [usize],
     /// For each step of the order, whether that test ran.
@@ -78,7 +78,7 @@ impl Turn<'_> {
     /// The order, as it is scored.
     pub fn executions(&self) -> impl Iterator<Item = Execution> {
         let steps = self.order.iter().zip(self.ran);
-        steps.map(|(&place, &ran)| self.cycle.answers[place].execution(ran))
+        steps.map(|(&place, &ran)| self.cycle.answer(place).execution(ran))
     }
 }
 
@@ -93,6 +93,18 @@ pub fn play(
 ) {
     let terms = timeline.terms(allowance, false);
     fold(timeline, scope, &mut Agent::new(policy, seed), terms, &mut show);
+}
+
+/// The same for `optimal`, as a bound on the scores of failing builds. Others may not be shown.
+pub fn play_best(
+    timeline: &Timeline<'_>,
+    scope: Scope,
+    allowance: &Allowance,
+    mut show: impl FnMut(&Turn<'_>),
+) {
+    // A planned budget goes by the durations that earlier builds showed.
+    let terms = Terms { only_failing: !allowance.is_planned(), ..timeline.terms(allowance, false) };
+    fold(timeline, scope, &mut Agent::new(&Policy::optimal(), Seed::default()), terms, &mut show);
 }
 
 /// Shows what a selector picks for each job in the scope, in order. It knows all the earlier results.
@@ -126,8 +138,9 @@ pub(super) fn fold(
             variant.iter().map(turn).for_each(|turn| show(&turn));
         }
     };
+    let is_played = |cycle: &Cycle| !terms.only_failing || cycle.has_scored_faults();
     if let Scope::Variant(variant) = scope {
-        let cycles = timeline.cycles(variant).iter();
+        let cycles = timeline.cycles(variant).iter().filter(|cycle| is_played(cycle));
         return cycles.for_each(|cycle| show_each(agent.play(variant, cycle, terms)));
     }
     let variants = timeline.history().variants();
@@ -138,6 +151,9 @@ pub(super) fn fold(
         let members = upcoming.iter_mut().filter_map(|(variant, cycles)| {
             Some((*variant, cycles.next_if(|cycle| cycle.build == union.build)?))
         });
-        show_each(agent.play_union(union, &Vec::from_iter(members), &mut steps, terms));
+        let members = Vec::from_iter(members);
+        if is_played(union) {
+            show_each(agent.play_union(union, &members, &mut steps, terms));
+        }
     }
 }

@@ -1,8 +1,11 @@
 //! All that a policy may see. The fields are private, so it cannot reach past them.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::dice::{self, Dice};
+use super::durations::Durations;
 use super::failures::{Failures, PastFailures};
 use super::{Answer, Cycle, Extent, Picked};
 use crate::features::Circumstances;
@@ -32,7 +35,8 @@ pub(super) struct Occasion<'a> {
 /// A build before it runs.
 pub struct Candidates<'a> {
     tests: &'a [TestId],
-    expected_seconds: Vec<f64>,
+    durations: &'a Durations,
+    expected_seconds: OnceLock<Vec<f64>>,
     failures: &'a Failures,
     occasion: Occasion<'a>,
     pub(super) dice: Dice<'a>,
@@ -41,12 +45,12 @@ pub struct Candidates<'a> {
 impl<'a> Candidates<'a> {
     pub(super) fn new(
         tests: &'a [TestId],
-        expected_seconds: Vec<f64>,
+        durations: &'a Durations,
         failures: &'a Failures,
         occasion: Occasion<'a>,
         dice: Dice<'a>,
     ) -> Self {
-        Self { tests, expected_seconds, failures, occasion, dice }
+        Self { tests, durations, expected_seconds: OnceLock::new(), failures, occasion, dice }
     }
 
     /// Sorted by name, since the order in which they really ran could give failures away.
@@ -56,7 +60,9 @@ impl<'a> Candidates<'a> {
 
     /// The last duration seen of the test at this place, or else the median of the others'.
     pub fn expected_seconds(&self, place: usize) -> f64 {
-        self.expected_seconds[place]
+        let Occasion { variant, allowance, .. } = self.occasion;
+        self.expected_seconds
+            .get_or_init(|| self.durations.expected(variant, self.tests, allowance))[place]
     }
 
     pub(super) fn past_failures(&self, place: usize) -> PastFailures {
@@ -84,21 +90,33 @@ impl<'a> Candidates<'a> {
 
     /// The places, highest quality first, with ties broken at random.
     pub fn best_first(&self, quality: impl Fn(TestId) -> f64) -> Vec<usize> {
-        self.sorted_by(|_, test| ordered(-quality(test)))
+        self.sorted_by_number(|_, test| -quality(test))
     }
 
-    /// The places, lowest key first, with ties broken at random.
+    /// The places, lowest value first, with ties broken at random.
+    pub fn sorted_by_number(&self, value: impl Fn(usize, TestId) -> f64) -> Vec<usize> {
+        let key = |(place, &test): (usize, &TestId)| {
+            u128::from(ordered(value(place, test))) << 64 | u128::from(self.last_key(place))
+        };
+        sorted_places(self.tests.iter().enumerate().map(key).collect())
+    }
+
+    /// The same for any key.
     pub fn sorted_by<K: Ord>(&self, key: impl Fn(usize, TestId) -> K) -> Vec<usize> {
         let tests = self.tests.iter().enumerate();
         let mut keyed: Vec<_> =
-            tests.map(|(place, &test)| (key(place, test), self.tie_break(place), place)).collect();
+            tests.map(|(place, &test)| (key(place, test), self.last_key(place))).collect();
         keyed.sort_unstable();
-        keyed.into_iter().map(|(.., place)| place).collect()
+        keyed.into_iter().map(|(_, last)| last as u32 as usize).collect()
     }
 
-    /// Of two equal tests, the one with the lower value goes first.
-    pub fn tie_break(&self, place: usize) -> u64 {
-        self.dice.roll(self.tests[place], dice::TIES)
+    /// Of two equal tests, the one with the lower value goes first, and then the first by name.
+    pub fn tie_break(&self, place: usize) -> u32 {
+        self.dice.tie_break(self.tests[place])
+    }
+
+    fn last_key(&self, place: usize) -> u64 {
+        u64::from(self.tie_break(place)) << 32 | place as u64
     }
 
     /// A draw from 0 up to 1 for this test in this build.
@@ -114,6 +132,12 @@ impl<'a> Candidates<'a> {
     pub fn shuffle(&self, places: &mut [usize]) {
         places.sort_by_cached_key(|&place| self.dice.roll(self.tests[place], dice::SHUFFLE));
     }
+}
+
+/// Takes keys whose lowest 32 bits are their places. Whole numbers sort faster than tuples.
+pub(super) fn sorted_places(mut keys: Vec<u128>) -> Vec<usize> {
+    keys.sort_unstable();
+    keys.into_iter().map(|key| key as u32 as usize).collect()
 }
 
 /// An integer that sorts as `value` does, for use in a key.
@@ -136,7 +160,7 @@ pub struct Outcomes<'a> {
 pub(super) struct Played<'a> {
     /// None for the union of the variants.
     pub(super) variant: Option<VariantId>,
-    pub(super) cycle: &'a Cycle,
+    pub(super) cycle: &'a Cycle<'a>,
     /// Places in the cycle's tests.
     pub(super) order: Vec<usize>,
     /// For each step of the order, whether that test ran.
@@ -162,9 +186,9 @@ pub struct Ran {
 }
 
 impl Played<'_> {
-    pub(super) fn that_ran(&self) -> impl Iterator<Item = (TestId, &Answer)> + Clone {
+    pub(super) fn that_ran(&self) -> impl Iterator<Item = (TestId, Answer)> + Clone {
         let steps = self.order.iter().zip(&self.ran).filter(|&(_, &ran)| ran);
-        steps.map(|(&place, _)| (self.cycle.tests[place], &self.cycle.answers[place]))
+        steps.map(|(&place, _)| (self.cycle.tests[place], self.cycle.answer(place)))
     }
 }
 
@@ -176,7 +200,7 @@ impl Outcome {
 }
 
 impl Ran {
-    fn of(answer: &Answer) -> Self {
+    fn of(answer: Answer) -> Self {
         Self {
             faults: answer.faults,
             seconds: answer.measured_seconds(),
@@ -202,7 +226,7 @@ impl<'a> Outcomes<'a> {
         let Played { cycle, order, ran, .. } = self.whole;
         order.iter().zip(ran).map(|(&place, &ran)| Outcome {
             test: cycle.tests[place],
-            ran: ran.then(|| Ran::of(&cycle.answers[place])),
+            ran: ran.then(|| Ran::of(cycle.answer(place))),
         })
     }
 
@@ -221,8 +245,8 @@ impl<'a> Outcomes<'a> {
     }
 
     /// The same as the build's [`Candidates::tie_break`] of this test.
-    pub fn tie_break(&self, test: TestId) -> u64 {
-        self.dice.roll(test, dice::TIES)
+    pub fn tie_break(&self, test: TestId) -> u32 {
+        self.dice.tie_break(test)
     }
 
     pub fn circumstances(&self) -> Circumstances<'a> {
@@ -261,7 +285,7 @@ impl VariantOutcomes {
         order.iter().zip(ran).for_each(|(&place, &ran)| did_run[place] = ran);
         let mut outcomes =
             Self { variant: (*variant)?, ran: Vec::new(), left_out: cycle.deferred.clone() };
-        for ((&test, answer), ran) in cycle.tests.iter().zip(&cycle.answers).zip(did_run) {
+        for ((&test, answer), ran) in cycle.tests.iter().zip(cycle.answers()).zip(did_run) {
             if ran {
                 outcomes.ran.push((test, Ran::of(answer)))
             } else {

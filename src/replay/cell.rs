@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::history::VariantId;
-use crate::prioritize::{Policy, Scope, Seed, Strategy, Timeline, Turn, play};
+use crate::prioritize::{Policy, Scope, Seed, Strategy, Timeline, Turn, play, play_best};
 use crate::score::{Allowance, BuildScore, Filter, Metrics, Overflow, Sums, Tally};
 use crate::stats::Summary;
 
@@ -51,7 +51,8 @@ pub struct Scores {
 /// Scores a turn, unless the filter leaves its build out.
 pub fn tally(tally: &mut Tally, turn: &Turn<'_>) {
     if turn.cycle.scored {
-        tally.add(BuildScore::of(turn.executions()), turn.took);
+        let score = turn.cycle.has_scored_faults().then(|| BuildScore::of(turn.executions()));
+        tally.add(score.flatten(), turn.took);
     }
 }
 
@@ -62,12 +63,27 @@ impl Cell<'_> {
         run: u64,
         add: impl Fn(&mut R, &Turn<'_>) + Sync,
     ) -> Vec<R> {
+        let seed = Seed { seed: self.seed, run };
+        self.gather(add, |scope, show| {
+            play(self.timeline, scope, self.policy, seed, self.allowance, show);
+        })
+    }
+
+    /// What `optimal` scores on the same terms, in each variant's failing builds.
+    pub fn bounds(&self) -> Vec<Tally> {
+        self.gather(tally, |scope, show| play_best(self.timeline, scope, self.allowance, show))
+    }
+
+    fn gather<R: Default + Send>(
+        &self,
+        add: impl Fn(&mut R, &Turn<'_>) + Sync,
+        play: impl Fn(Scope, &mut dyn FnMut(&Turn<'_>)) + Sync,
+    ) -> Vec<R> {
         let history = self.timeline.history();
         let play_agent = |scope: Scope| {
             let variants = scope.variants(history);
             let mut records = Vec::from_iter(variants.iter().map(|_| R::default()));
-            let seed = Seed { seed: self.seed, run };
-            play(self.timeline, scope, self.policy, seed, self.allowance, |turn| {
+            play(scope, &mut |turn| {
                 add(&mut records[variants.partition_point(|&other| other < turn.variant)], turn);
             });
             records
@@ -84,7 +100,6 @@ impl Cell<'_> {
     /// Takes the variant's sums in each run.
     pub fn scores(&self, variant: VariantId, runs: &[Sums]) -> Scores {
         let cycles = self.timeline.cycles(variant);
-        let answers = cycles.iter().flat_map(|cycle| &cycle.answers);
         Scores {
             dataset: self.dataset.to_owned(),
             policy: self.policy.to_string(),
@@ -98,9 +113,7 @@ impl Cell<'_> {
             seed: self.seed,
             builds: cycles.iter().filter(|cycle| cycle.scored).count(),
             failing_builds: cycles.iter().filter(|cycle| cycle.has_scored_faults()).count(),
-            estimated_durations: answers
-                .filter(|answer| answer.measured_seconds().is_none())
-                .count(),
+            estimated_durations: cycles.iter().map(|cycle| cycle.estimated()).sum(),
             metrics: Metrics::from_fn(|metric| {
                 Summary::of(runs.iter().filter_map(|run| run.value(metric)))
             }),

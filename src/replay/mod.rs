@@ -109,7 +109,7 @@ pub fn replay(
         for &strategy in &strategies {
             let seed = plan.seed;
             let oracle = Cell { dataset, timeline, policy: optimal, allowance, strategy, seed };
-            let best = oracle.play(0, tally);
+            let best = oracle.bounds();
             for policy in &plan.policies {
                 let cell = Cell { policy, ..oracle };
                 scores.extend(score(&cell, plan.runs, &best, orders.as_deref_mut(), progress)?);
@@ -136,17 +136,19 @@ fn score(
             }
         });
         progress.step();
-        (run, records)
+        let summed =
+            records.into_iter().zip(best).map(|(own, best)| (own.tally.sums(best), own.steps));
+        (run, Vec::from_iter(summed))
     };
     let mut sums = vec![Vec::new(); best.len()];
     // Runs go in batches, which bounds the orders that wait to be written.
     let batch = rayon::current_num_threads() * if keeps_steps { 1 } else { 16 };
     for runs in Vec::from_iter(0..runs).chunks(batch) {
         for (run, records) in runs.par_iter().copied().map(play).collect::<Vec<_>>() {
-            for (variant, record) in history.variants().zip(records) {
-                sums[variant.index()].push(record.tally.sums(&best[variant.index()]));
+            for (variant, (own, steps)) in history.variants().zip(records) {
+                sums[variant.index()].push(own);
                 if let Some(orders) = &mut orders {
-                    orders.write(cell, run, variant, &record.steps)?;
+                    orders.write(cell, run, variant, &steps)?;
                 }
             }
         }

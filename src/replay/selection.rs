@@ -65,7 +65,7 @@ pub struct Selections {
 #[derive(Default)]
 struct Run<'a> {
     /// For each test of each job that has an answer, whether it is selected.
-    picks: Vec<(&'a Cycle, Vec<bool>)>,
+    picks: Vec<(&'a Cycle<'a>, Vec<bool>)>,
     fallbacks: BTreeMap<Fallback, usize>,
     subsets: usize,
 }
@@ -243,7 +243,7 @@ impl<'a> Run<'a> {
         let mut generator = Generator::seed_from_u64(seed);
         generator.set_stream(run);
         let mut draws = Vec::from_iter(history.tests().iter().map(|_| generator.random::<u64>()));
-        let pick = |&(cycle, _): &(&'a Cycle, _)| {
+        let pick = |&(cycle, _): &(&'a Cycle<'a>, _)| {
             let Cycle { tests, .. } = cycle;
             if is_fresh {
                 tests.iter().for_each(|test| draws[test.index()] = generator.random());
@@ -264,12 +264,12 @@ impl<'a> Run<'a> {
         let [mut size, mut share, mut feedback_seconds, mut full_seconds] =
             [Fraction::default(); 4];
         let term = |part: f64| Fraction::term(Some(part));
-        for (Cycle { answers, .. }, picks) in &self.picks {
-            let executions = answers.iter().zip(picks).map(|(answer, &ran)| answer.execution(ran));
+        for (cycle, picks) in &self.picks {
+            let executions = cycle.answers().zip(picks).map(|(answer, &ran)| answer.execution(ran));
             tally.add(BuildScore::of(executions.clone()), Default::default());
             let picked = executions.clone().filter(|execution| execution.ran);
             size += term(picked.clone().count() as f64);
-            share += term(picked.clone().count() as f64 / answers.len() as f64);
+            share += term(picked.clone().count() as f64 / picks.len() as f64);
             feedback_seconds += term(picked.map(|execution| execution.seconds).sum());
             full_seconds += term(executions.map(|execution| execution.seconds).sum());
         }

@@ -1,14 +1,13 @@
 //! Immutable zstd files, named by the SHA-256 of their content.
 
-use std::fs::File;
+use std::fs::{self, DirEntry, File};
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
 use super::{Error, damaged};
 use crate::files::{AtPath, Draft, FileError, hex, remove_abandoned};
@@ -74,7 +73,8 @@ impl Archive {
             .at("write in", &self.root)?;
         let (hash, failure) = content.finish();
         let path = self.path(&hash);
-        if !path.exists() {
+        // A damaged copy must not stand in for this one.
+        if self.read(&hash, |_| ()).is_err() {
             draft.publish(&path)?;
         }
         Ok((hash, failure))
@@ -149,17 +149,33 @@ impl Archive {
 
     /// Sorted.
     pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
-        let mut hashes = Vec::new();
-        if self.root.exists() {
-            for entry in WalkDir::new(&self.root).sort_by_file_name() {
-                let name = entry.at("read", &self.root)?.file_name().to_string_lossy().into_owned();
-                hashes.extend(
-                    name.strip_suffix(".zst")
-                        .filter(|hash| !hash.starts_with('.'))
-                        .map(str::to_owned),
-                );
-            }
-        }
+        let folders = self.folders()?;
+        let listed = folders.par_iter().map(|folder| hashes_in(&folder.path()));
+        let mut hashes =
+            Vec::from_iter(listed.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
+        hashes.sort_unstable();
         Ok(hashes)
     }
+
+    /// One for each first byte of a hash.
+    pub(super) fn folders(&self) -> Result<Vec<DirEntry>, FileError> {
+        let mut entries = if self.root.exists() { entries(&self.root)? } else { Vec::new() };
+        entries.retain(|entry| entry.file_name().len() == 2);
+        Ok(entries)
+    }
+}
+
+/// Only the files that [`Archive::path`] would find, and so not a copy that a file manager made.
+pub(super) fn hashes_in(folder: &Path) -> Result<Vec<String>, FileError> {
+    let start = folder.file_name().unwrap_or_default().to_string_lossy();
+    let hash = |entry: DirEntry| {
+        let mut name = entry.file_name().into_string().ok()?;
+        name.truncate(name.strip_suffix(".zst")?.len());
+        (name.starts_with(&*start) && name.bytes().all(|c| c.is_ascii_hexdigit())).then_some(name)
+    };
+    Ok(entries(folder)?.into_iter().filter_map(hash).collect())
+}
+
+fn entries(folder: &Path) -> Result<Vec<DirEntry>, FileError> {
+    fs::read_dir(folder).and_then(Iterator::collect).at("read", folder)
 }

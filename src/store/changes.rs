@@ -47,6 +47,17 @@ pub enum Finding {
     NotFetched,
 }
 
+impl ChangeRecord {
+    /// Of a build's records, the highest counts.
+    pub fn rank(&self) -> (bool, u32) {
+        (self.file.is_some(), self.revision)
+    }
+
+    pub(super) fn named_files(&self) -> Vec<&StoredFile> {
+        self.file.iter().chain(self.coverage.iter().flat_map(Bearing::named_files)).collect()
+    }
+}
+
 impl Finding {
     pub fn is_known(self) -> bool {
         matches!(self, Self::Repository | Self::Checkout | Self::Service)
@@ -61,7 +72,7 @@ impl Store {
             false => self.changes.records()?,
         };
         records.retain(|record| record.file.iter().all(|file| self.holds(file)));
-        records.sort_by_key(|record| (record.file.is_some(), record.revision));
+        records.sort_by_key(ChangeRecord::rank);
         Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
     }
 
@@ -83,26 +94,37 @@ impl Store {
         {
             return Ok(None);
         }
-        let record = ChangeRecord {
+        let record = self.next_change(build, (finding, change), stored)?;
+        self.changes.add_record(&record).map(|()| Some(record))
+    }
+
+    /// That revision, with its file archived but not itself.
+    pub fn next_change(
+        &self,
+        build: &str,
+        (finding, change): (Finding, Option<&Change>),
+        stored: Option<&ChangeRecord>,
+    ) -> Result<ChangeRecord, Error> {
+        Ok(ChangeRecord {
             build: build.to_owned(),
             revision: stored.map_or(0, |stored| stored.revision.saturating_add(1)),
             finding,
             base: change.and_then(|change| change.base.clone()),
             file: change.map(|change| self.add_json(FILE_NAME, change)).transpose()?,
             coverage: None,
-        };
-        self.changes.add_record(&record).map(|()| Some(record))
+        })
     }
 
-    /// Archives the revision after `stored`, which goes by this coverage.
+    /// Archives the revision after `stored`, which goes by this coverage, and gives it.
     pub fn update_bearing(
         &self,
         stored: &ChangeRecord,
         files: Vec<StoredFile>,
         carried: &Change,
-    ) -> Result<(), Error> {
+    ) -> Result<ChangeRecord, Error> {
         let coverage = Some(Bearing { files, carried: Some(self.add_json(FILE_NAME, carried)?) });
         let revision = stored.revision.saturating_add(1);
-        self.changes.add_record(&ChangeRecord { revision, coverage, ..stored.clone() })
+        let record = ChangeRecord { revision, coverage, ..stored.clone() };
+        self.changes.add_record(&record).map(|()| record)
     }
 }

@@ -36,6 +36,18 @@ pub struct Bearing {
     pub carried: Option<StoredFile>,
 }
 
+impl CoverageRecord {
+    pub(super) fn named_files(&self) -> Vec<&StoredFile> {
+        vec![&self.file]
+    }
+}
+
+impl Bearing {
+    pub fn named_files(&self) -> impl Iterator<Item = &StoredFile> {
+        self.files.iter().chain(&self.carried)
+    }
+}
+
 impl Store {
     /// The same coverage of the same build adds nothing.
     pub fn add_coverage(

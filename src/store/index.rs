@@ -3,7 +3,7 @@
 use std::fs;
 use std::io;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use failfirst_extractors::{Extraction, FINGERPRINT, ReportError, ServiceReport, is_report_name};
 use jiff::Timestamp;
@@ -50,8 +50,20 @@ impl Index {
         saved.map(drop).at("write", &self.folder)
     }
 
+    pub(super) fn remove(&self) -> Result<(), FileError> {
+        *self.slot() = None;
+        match fs::remove_dir_all(&self.folder) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.at("remove", &self.folder),
+        }
+    }
+
+    fn slot(&self) -> MutexGuard<'_, Option<sled::Tree>> {
+        self.tree.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn tree(&self) -> Result<sled::Tree, FileError> {
-        let mut slot = self.tree.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut slot = self.slot();
         if let Some(tree) = &*slot {
             return Ok(tree.clone());
         }

@@ -6,10 +6,13 @@
 mod archive;
 mod cache;
 mod changes;
+mod check;
 mod coverage;
 mod index;
+mod inventory;
 mod jobs;
 mod merge;
+mod prune;
 mod record;
 mod recorded;
 mod run;
@@ -28,9 +31,12 @@ use serde::{Deserialize, Serialize};
 use archive::Archive;
 pub use cache::{Cache, digest};
 pub use changes::{ChangeRecord, Finding};
+pub use check::{Checked, Fault};
 pub use coverage::{Bearing, CoverageRecord};
 use index::Index;
+pub use inventory::Inventory;
 pub use merge::Merged;
+pub use prune::{Pruned, Surplus};
 pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
 pub use recorded::Recorded;
 pub use run::{RunRecord, Stray};
@@ -45,6 +51,8 @@ const JOBS: &str = "jobs";
 const RUNS: &str = "runs";
 const CHANGES: &str = "changes";
 const COVERAGE: &str = "coverage";
+const DAMAGED: &str = "damaged";
+const INDEX: &str = "index";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -62,7 +70,7 @@ pub enum Error {
         path.display()
     )]
     OtherProject { path: PathBuf, held: String, offered: String },
-    #[error("{} is damaged or missing: {cause}; restore it, or delete it and then harvest or merge again if you can", path.display())]
+    #[error("{} is damaged or missing: {cause}; restore it, or run `failfirst store check` to go on without it", path.display())]
     Damaged { path: PathBuf, cause: String },
     #[error("the job in {} is left out, since a file of it is damaged or missing", .0.display())]
     LacksFiles(PathBuf),
@@ -112,6 +120,8 @@ pub struct Store {
     runs: Archive,
     changes: Archive,
     coverage: Archive,
+    /// What `check` found damaged or missing.
+    damaged: Archive,
     index: Index,
     // Last, so that it is released after the index has closed.
     _lock: File,
@@ -165,7 +175,8 @@ impl Store {
             runs: Archive::new(root.join(RUNS)),
             changes: Archive::new(root.join(CHANGES)),
             coverage: Archive::new(root.join(COVERAGE)),
-            index: Index::new(root.join("index")),
+            damaged: Archive::new(root.join(DAMAGED)),
+            index: Index::new(root.join(INDEX)),
             _lock: lock,
         })
     }
@@ -209,9 +220,18 @@ impl Store {
         Ok(records.into_iter().map(|record| (record.name.clone(), record)).collect())
     }
 
-    /// Whether a file is still in the archive. The remedy for a damaged one is to delete it.
+    /// Whether a file is still in the archive.
     pub fn holds(&self, file: &StoredFile) -> bool {
         file.sha256.as_ref().is_none_or(|hash| self.files.path(hash).exists())
+    }
+
+    /// The hashes of the files that `check` gave up, and that no harvest or merge has brought back.
+    pub fn lost_files(&self) -> Result<Vec<String>, Error> {
+        Ok(self.files.lacking(&self.damaged)?)
+    }
+
+    pub fn remove_index(&self) -> Result<(), Error> {
+        Ok(self.index.remove()?)
     }
 
     /// The time that a harvest left under this name. Losing it costs only a longer listing.
@@ -223,14 +243,19 @@ impl Store {
         Ok(self.index.set_cursor(name, time)?)
     }
 
-    /// What the extractors make of a file, or none if nothing of it could be archived.
+    /// What the extractors make of a file, or none if nothing of it could be archived, or `check` gave it up.
     pub fn extraction(
         &self,
         file: &StoredFile,
     ) -> Result<Option<Result<Extraction, ReportError>>, Error> {
         let Some(hash) = &file.sha256 else { return Ok(None) };
-        if let Some(known) = self.index.get(file)? {
-            return Ok(Some(known));
+        // The index must not hide a loss, which would then show only when it is rebuilt.
+        if self.holds(file) {
+            if let Some(known) = self.index.get(file)? {
+                return Ok(Some(known));
+            }
+        } else if self.damaged.path(hash).exists() {
+            return Ok(None);
         }
         let read = |content: &mut dyn Read| {
             extract(&file.name, content.chain(Ending(file.problem.as_deref())))

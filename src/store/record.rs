@@ -137,6 +137,10 @@ impl JobRecord {
         (self.build.name.clone(), self.id.clone(), self.attempt)
     }
 
+    pub(super) fn named_files(&self) -> Vec<&StoredFile> {
+        self.files.iter().collect()
+    }
+
     pub fn is_unfetched(&self) -> bool {
         matches!(self.no_log, Some(NoLog::NotFetched(_)))
     }

@@ -34,3 +34,9 @@ pub struct Stray {
     pub reason: String,
     pub files: Vec<StoredFile>,
 }
+
+impl RunRecord {
+    pub(super) fn named_files(&self) -> Vec<&StoredFile> {
+        self.strays.iter().flat_map(|stray| &stray.files).collect()
+    }
+}

@@ -10,7 +10,7 @@ use super::slice::ScoredJob;
 use super::{Comparison, Design, Estimate, Outcome, Player, Slice, Subject};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy, Timeline};
-use crate::replay::{Cell, Scores, tally};
+use crate::replay::{Cell, Scores};
 use crate::score::{Allowance, Filter, Metric, Tally};
 
 /// Every policy on the same terms and jobs.
@@ -120,7 +120,7 @@ impl Panel {
                 }));
             }
         }
-        let bounds: Vec<Vec<Tally>> = oracles.par_iter().map(|cell| cell.play(0, tally)).collect();
+        let bounds: Vec<Vec<Tally>> = oracles.par_iter().map(Cell::bounds).collect();
         let each_policy =
             |&oracle| design.policies.iter().map(move |policy| Cell { policy, ..oracle });
         let cells = Vec::from_iter(oracles.iter().flat_map(each_policy));

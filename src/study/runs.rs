@@ -17,6 +17,8 @@ use crate::store::{Cache, digest};
 
 /// Enough that a thread seldom waits for the others, and few enough to hold.
 const RUNS_A_THREAD: usize = 32;
+/// A run keeps a score for each failing job, so those of a long history go in smaller batches.
+const JOBS_A_THREAD: usize = 1 << 20;
 
 /// What a run did for one variant.
 #[derive(Default, Serialize, Deserialize)]
@@ -105,7 +107,8 @@ impl<'a> Player<'a> {
             play_and_save(&cells[place], run, folders.get(place)).inspect(|_| progress.step())
         };
         let all = (0..cells.len()).flat_map(|place| (0..runs).map(move |run| (place, run)));
-        for batch in Vec::from_iter(all).chunks(RUNS_A_THREAD * rayon::current_num_threads()) {
+        let each = (JOBS_A_THREAD / subject.history.jobs().len().max(1)).clamp(1, RUNS_A_THREAD);
+        for batch in Vec::from_iter(all).chunks(each * rayon::current_num_threads()) {
             let done: Result<Vec<_>, _> = batch.par_iter().with_max_len(1).map(obtain).collect();
             for (&(place, run), (records, was_saved)) in batch.iter().zip(done?) {
                 *(if was_saved { &mut self.reused } else { &mut self.played }) += 1;

@@ -49,7 +49,7 @@ impl ScoredJob {
             let job = |cycle: &Cycle| Self {
                 build: cycle.build,
                 tests: cycle.tests.len(),
-                seconds: cycle.answers.iter().map(|answer| answer.seconds).sum(),
+                seconds: cycle.answers().map(|answer| answer.seconds).sum(),
                 failing: cycle.has_scored_faults().then(|| places.next()).flatten(),
             };
             timeline.cycles(variant).iter().filter(|cycle| cycle.scored).map(job).collect()

@@ -43,11 +43,10 @@ pub(super) fn harvest_with_changes(
             (changes::clone(&url, &folder.join(CLONE_FOLDER))?, harvested)
         }
     };
-    let mut layout = Layout::cached(&store, config, progress)?;
+    let layout = Layout::cached(&store, config, progress)?;
     Search { store: &store, layout: &layout, progress }.run(&repo, source)?;
     if !layout.memory().is_empty() {
-        layout.reread_changes()?;
-        find_coverage(&store, &layout, &repo, progress)?;
+        find_coverage(&store, &layout.whole(progress)?, &repo, progress)?;
     }
     drop(layout);
     Ok((store, harvested))

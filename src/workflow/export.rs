@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Error, Loaded, Source, write_json};
 use crate::dataset::assemble::assemble;
 use crate::dataset::{self, Export, Omissions, results, training};
-use crate::files::FileError;
+use crate::files::{FileError, remove_abandoned_beside};
 use crate::history::{History, Shape};
 use crate::progress::Progress;
 use crate::store::Store;
@@ -84,6 +84,7 @@ pub fn export(
         _ => source.load(progress)?,
     };
     let Loaded { name, history, audit } = &loaded;
+    remove_abandoned_beside(out);
     let (mut omissions, mut features) = (Omissions::default(), None);
     match format {
         Format::Audit => write_json(out, audit)?,

@@ -15,7 +15,9 @@ use super::{Code, Error, Package, REPORT, Usage, usable, write_json};
 use crate::config::Config;
 use crate::dataset::assemble::{Assembled, Audit};
 use crate::dataset::coleman;
-use crate::files::{AtPath, FileError, FileNames, Staging, check_replaceable, write_whole};
+use crate::files::{
+    AtPath, FileError, FileNames, Staging, check_replaceable, remove_abandoned_beside, write_whole,
+};
 use crate::harvest::{Harvested, Source};
 use crate::history::{CurrentTests, History, Recalled, Shape};
 use crate::prioritize::{NextBuild, NextJob, Policy, Strategy};
@@ -155,6 +157,7 @@ impl Mine {
         audit: &Audit,
         study: &Study,
     ) -> Result<Vec<OrderFile>, Error> {
+        remove_abandoned_beside(&self.out.join(PACKAGE));
         let staging = Staging::beside(&self.out.join(PACKAGE))?;
         let root = staging.root();
         write_parquet(history, &root.join(PARQUET))?;

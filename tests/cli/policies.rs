@@ -35,7 +35,7 @@ fn check(
 
         let found = |steps: usize| {
             (0..steps)
-                .filter(|&i| turn.ran[i] && turn.cycle.answers[turn.order[i]].faults > 0)
+                .filter(|&i| turn.ran[i] && turn.cycle.answer(turn.order[i]).faults > 0)
                 .count() as f64
         };
         let reward = |i: usize| match found(i + 1) > found(i) {

@@ -25,6 +25,7 @@ struct GoogleTest {
     skipped: u64,
     /// What Busted's closing list of errors is under.
     lists_errors: bool,
+    has_listed_errors: bool,
 }
 
 impl Parser for GoogleTest {
@@ -78,12 +79,12 @@ impl GoogleTest {
             }
             ("PASSED", Some((passed, _))) if self.ran.is_some() => self.passed = Some(passed),
             ("SKIPPED", Some((skipped, _))) if self.ran.is_some() => self.skipped = skipped,
-            ("ERROR", Some(_)) => self.lists_errors = self.ran.is_some(),
+            ("ERROR", Some(_)) => self.lists_errors = self.ran.is_some() && !self.has_listed_errors,
             ("ERROR", None) if self.lists_errors => {
                 if self.tests.count(Verdict::Failed) == 0 {
                     out.suite_failure(line, format!("{rest} failed outside any test"));
                 }
-                self.lists_errors = false;
+                (self.lists_errors, self.has_listed_errors) = (false, true);
             }
             ("FAILED", None) if rest.ends_with("TearDownTestSuite") => {
                 out.suite_failure(line, format!("{rest} failed"));

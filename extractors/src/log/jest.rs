@@ -2,7 +2,7 @@
 //!
 //! A test's suite is its file, and its case is its full name: its titles joined by spaces.
 
-use super::outline::Outline;
+use super::outline::{Outline, heading};
 use super::roster::Closing;
 use super::words::{self, Cut, Tally, split_count, split_duration, split_indent};
 use super::{Attention, Cue, Format, Line, Parser};
@@ -134,8 +134,10 @@ impl File {
             return None;
         }
         Some(Self {
-            project: Some(project.trim()).filter(|name| !name.is_empty()).map(str::to_owned),
-            path: path.trim_start_matches("./").replace('\\', "/"),
+            project: Some(heading(project.trim()))
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned),
+            path: heading(path.trim_start_matches("./")).replace('\\', "/"),
             failed: status == "FAIL",
             seconds: details.split(", ").next().and_then(words::seconds),
             outline: Outline::default(),

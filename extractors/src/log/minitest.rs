@@ -1,5 +1,6 @@
 //! Minitest, and Test::Unit, which closes as it does.
 
+use super::outline;
 use super::roster::{Closing, Roster};
 use super::words::{self, Cut, Tally, split_numbered};
 use super::{Attention, Cue, Format, Line, Parser};
@@ -50,7 +51,7 @@ impl Parser for Minitest {
         } else if self.is_open {
             self.read(text, number);
             if after_blank && !text.starts_with(' ') {
-                text.clone_into(&mut self.class);
+                outline::heading(text).clone_into(&mut self.class);
             }
         }
         Attention::every_line_if(self.is_open)

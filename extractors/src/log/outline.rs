@@ -4,6 +4,11 @@
 const MAX_DEPTH: usize = 32;
 const MAX_TITLE_BYTES: usize = 1000;
 
+/// A name that heads many results. Each of them repeats it, so a long one is cut short.
+pub(super) fn heading(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_TITLE_BYTES)]
+}
+
 #[derive(Default)]
 pub(super) struct Outline {
     /// The open headings, joined by spaces.

@@ -107,8 +107,11 @@ pub(super) fn seconds(text: &str) -> Option<f64> {
 
 /// Splits `name (152 ms)` into the name and its seconds. Other brackets belong to the name.
 pub(super) fn split_duration(text: &str) -> (&str, Option<f64>) {
+    /// No duration is longer, so the rest of a long line is not searched.
+    const MAX_BYTES: usize = 64;
     let timed = text.strip_suffix(')').and_then(|rest| {
-        let (name, duration) = rest.cut_last("(")?;
+        let open = rest.bytes().rev().take(MAX_BYTES).position(|byte| byte == b'(')?;
+        let (name, duration) = (&rest[..rest.len() - open - 1], &rest[rest.len() - open..]);
         Some((name.strip_suffix(' ')?, Some(seconds(duration)?)))
     });
     timed.unwrap_or((text, None))

@@ -165,7 +165,8 @@ impl Files {
                 }
                 None => {
                     files.lost = true;
-                    file.problem.clone().unwrap_or_default()
+                    let given_up = || "the store's copy was damaged or missing".to_owned();
+                    file.problem.clone().unwrap_or_else(given_up)
                 }
             };
             files.notes.push(format!("{}: {problem}", file.name));

@@ -1,7 +1,7 @@
 //! The store's jobs, sorted into builds and variants. Any stretch of its builds can be made a history.
 
 use std::collections::hash_map::Entry as Slot;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use failfirst_extractors::Totals;
@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::recent::{Asker, Earlier};
 use super::tagging::unsharded;
 use super::weigh::{Entry, weigh};
 use super::{Advice, Audit, Error, Memory, Reason, advice, evidence, merge};
@@ -20,20 +21,24 @@ use crate::progress::Progress;
 use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, JobKey, Store, digest};
 use crate::time::earliest;
 
+/// Builds are counted from the history's first, even where it leaves the earlier ones out.
 pub struct Layout<'a> {
-    store: &'a Store,
-    config: &'a Config,
-    entries: Vec<Entry>,
-    changes: BTreeMap<String, ChangeRecord>,
-    memory: Memory,
+    pub(super) store: &'a Store,
+    pub(super) config: &'a Config,
+    pub(super) entries: Vec<Entry>,
+    pub(super) changes: BTreeMap<String, ChangeRecord>,
+    pub(super) memory: Memory,
     /// In order.
-    builds: Vec<Build>,
+    pub(super) builds: Vec<Build>,
+    pub(super) earlier: Earlier,
+    /// How many more jobs that have precedents could not change any variant.
+    pub(super) slack: usize,
 }
 
 #[derive(Default)]
-struct Build {
-    name: String,
-    start: Option<Timestamp>,
+pub(super) struct Build {
+    pub(super) name: String,
+    pub(super) start: Option<Timestamp>,
     /// For each variant, the places among the entries of its shards and attempts.
     jobs: BTreeMap<String, Vec<usize>>,
 }
@@ -54,43 +59,85 @@ impl<'a> Layout<'a> {
         is_cached: bool,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        let entries = weigh(store, config, is_cached, progress)?;
-        let mut builds = Vec::new();
-        let mut places = 0..;
-        for run in entries.chunk_by(|one, next| one.record.build.name == next.record.build.name) {
-            let mut build = Build { name: run[0].record.build.name.clone(), ..Build::default() };
-            for (entry, place) in run.iter().zip(&mut places) {
-                if let Some(variant) = &entry.variant {
-                    build.jobs.entry(variant.clone()).or_default().push(place);
-                }
-            }
-            build.jobs.retain(|_, parts| parts.iter().any(|&part| entries[part].is_used()));
-            let parts = build.jobs.values().flatten().map(|&part| &entries[part]);
-            let starts = parts.flat_map(|part| [part.record.build.started_at, part.start()]);
-            build.start = starts.flatten().min();
-            builds.extend(Some(build).filter(|build| !build.jobs.is_empty()));
-        }
+        let (entries, slack) = weigh(store, config, is_cached, progress)?;
+        let builds = gather_builds(&entries);
         let (placed, unplaced) = place_builds(&starts(&builds));
         if let Some(&build) = unplaced.first() {
             return Err(Unordered { build: builds[build].name.clone() }.into());
         }
-        let builds =
-            Vec::from_iter(placed.into_iter().map(|place| std::mem::take(&mut builds[place])));
+        let builds = reordered(builds, placed);
         let memory = Memory::new(store.coverage_records()?, &starts(&builds));
-        Ok(Self { store, config, entries, changes: store.changes(is_cached)?, memory, builds })
+        let (changes, earlier) = (store.changes(is_cached)?, Earlier::default());
+        Ok(Self { store, config, entries, changes, memory, builds, earlier, slack })
     }
 
-    pub fn audit(&self) -> Result<Audit, Error> {
+    /// The same with none of the builds left out.
+    pub fn whole(&self, progress: &dyn Progress) -> Result<Self, Error> {
+        Self::cached(self.store, self.config, progress)
+    }
+
+    pub(super) fn audit(&self) -> Result<Audit, Error> {
         Ok(Audit::of(self.store, &self.entries, &self.changes, &self.config.variants)?)
     }
 
     pub fn build_count(&self) -> usize {
-        self.builds.len()
+        self.first() + self.builds.len()
     }
 
-    /// In order, each with all that its jobs say of it.
+    /// How many builds it leaves out.
+    pub fn first(&self) -> usize {
+        self.earlier.count
+    }
+
+    /// Those that it holds, in order, each with all that its jobs say of it.
     pub fn builds(&self) -> impl Iterator<Item = BuildRecord> {
         self.builds.iter().map(|build| self.describe(build))
+    }
+
+    /// The same for the history's first so many.
+    pub fn first_builds(&self, count: usize) -> Result<Vec<BuildRecord>, Error> {
+        let Some(earlier) = self.earlier.builds(self.store) else {
+            return self.whole(&())?.first_builds(count);
+        };
+        Ok(earlier.into_iter().map(|(build, _)| build).chain(self.builds()).take(count).collect())
+    }
+
+    /// The builds before this one, in order, with those whose jobs are all set aside. It must hold them.
+    pub fn names_before(&self, build: usize) -> Vec<&str> {
+        let Some(next) = self.builds.get(build).filter(|_| build > 0) else { return Vec::new() };
+        let mut all = starts(&self.builds);
+        let used = HashSet::<_>::from_iter(all.iter().map(|&(name, _)| name));
+        let staying = HashSet::<_>::from_iter(all[build..].iter().map(|&(name, _)| name));
+        for run in by_build(&self.entries).filter(|run| !used.contains(&*run[0].record.build.name))
+        {
+            all.push((
+                &run[0].record.build.name,
+                run.iter().filter_map(|job| job.evidence.started_at).min(),
+            ));
+        }
+        let placed = place_builds(&all).0.into_iter().map(|place| all[place].0);
+        let idle =
+            placed.take_while(|&name| name != next.name).filter(|name| !staying.contains(name));
+        let mut names = Vec::from_iter(idle);
+        let listed = HashSet::<_>::from_iter(names.iter().copied());
+        names.extend(
+            all[..build].iter().map(|&(name, _)| name).filter(|name| !listed.contains(name)),
+        );
+        names
+    }
+
+    pub fn variants(&self, builds: Range<usize>) -> BTreeSet<String> {
+        self.held(builds).iter().flat_map(|build| build.jobs.keys().cloned()).collect()
+    }
+
+    fn held(&self, Range { start, end }: Range<usize>) -> &[Build] {
+        &self.builds[start - self.first()..end - self.first()]
+    }
+
+    /// Whether the builds that it holds are enough to tell this job's variant and place.
+    pub(super) fn reaches(&self, Asker { build, name, workflow }: Asker<'_>) -> bool {
+        self.known_variant(name, workflow).is_some()
+            && build.is_none_or(|it| self.place_of(it).is_some())
     }
 
     pub fn change_of(&self, build: &str) -> Option<&ChangeRecord> {
@@ -114,19 +161,16 @@ impl<'a> Layout<'a> {
                 coverage,
                 ..
             }) => {
-                let is_held = |bearing: &Bearing| {
-                    bearing.files.iter().chain(&bearing.carried).all(|file| self.store.holds(file))
-                };
+                let is_held = |its: &Bearing| its.named_files().all(|file| self.store.holds(file));
                 coverage.clone().filter(is_held)
             }
             _ => Some(Bearing { files: self.memory.latest(build, earlier)?, carried: None }),
         }
     }
 
-    /// Takes in the changes that were stored since it was made.
-    pub fn reread_changes(&mut self) -> Result<(), Error> {
-        self.changes = self.store.changes(true)?;
-        Ok(())
+    /// Takes in a change that was stored since it was made.
+    pub fn note_change(&mut self, record: ChangeRecord) {
+        self.changes.insert(record.build.clone(), record);
     }
 
     /// One that is not in the store begins now.
@@ -137,28 +181,32 @@ impl<'a> Layout<'a> {
 
     /// How many builds come before this one. One that is not in the store begins now.
     pub fn builds_before(&self, name: &str) -> usize {
-        self.builds.iter().position(|build| build.name == name).unwrap_or_else(|| {
+        self.first() + self.place_of(name).unwrap_or(self.builds.len())
+    }
+
+    /// Among the builds that it holds.
+    fn place_of(&self, name: &str) -> Option<usize> {
+        self.builds.iter().position(|build| build.name == name).or_else(|| {
             let (mut all, new) = (starts(&self.builds), self.builds.len());
             all.push((name, Some(Timestamp::now())));
-            let (placed, unplaced) = place_builds(&all);
-            placed
-                .iter()
-                .position(|&place| place == new)
-                .filter(|_| unplaced.is_empty())
-                .unwrap_or(new)
+            let placed = match self.first() {
+                0 => Some(place_builds(&all).0).filter(|placed| placed.len() == all.len()),
+                _ => self.earlier.sequence.place(&all).filter(|_| !self.earlier.may_have(name)),
+            };
+            placed?.iter().position(|&place| place == new)
         })
     }
 
     /// About how many results a build has.
     pub fn size(&self, build: usize) -> u64 {
-        let parts = self.builds[build].jobs.values().flatten();
+        let parts = self.builds[build - self.first()].jobs.values().flatten();
         parts.map(|&part| self.entries[part].evidence.totals.tests).sum()
     }
 
-    /// For each count of builds from 0, a name that differs whenever their history does.
+    /// For each count of builds from [`Layout::first`], a name that differs whenever their history does.
     pub fn stamps(&self) -> Vec<String> {
-        let mut stamps = vec![String::new()];
-        for (earlier, build) in self.builds.iter().enumerate() {
+        let mut stamps = vec![self.earlier.stamp.clone()];
+        for (build, earlier) in self.builds.iter().zip(self.first()..) {
             let parts = build.jobs.values().flatten().map(|&part| {
                 let entry @ Entry { stamp, tag, variant, .. } = &self.entries[part];
                 (stamp, variant, &tag.name, &tag.shard, entry.is_used())
@@ -173,6 +221,13 @@ impl<'a> Layout<'a> {
     /// The variant of the latest job with this name or of another shard of it, or else what the
     /// rules make of the name.
     pub fn variant_of(&self, name: &str, workflow: Option<&str>) -> Result<String, Error> {
+        Ok(match self.known_variant(name, workflow) {
+            Some(variant) => variant.clone(),
+            None => self.config.variants.apply(name)?.unwrap_or(name).to_owned(),
+        })
+    }
+
+    fn known_variant(&self, name: &str, workflow: Option<&str>) -> Option<&String> {
         let stems = unsharded(name);
         let is_alike = |&part: &usize| {
             let Entry { record, tag, .. } = &self.entries[part];
@@ -182,10 +237,7 @@ impl<'a> Layout<'a> {
                 && record.workflow.as_deref().zip(workflow).is_none_or(|(one, other)| one == other)
         };
         let mut latest = self.builds.iter().rev().flat_map(|build| &build.jobs);
-        Ok(match latest.find(|(variant, parts)| *variant == name || parts.iter().any(is_alike)) {
-            Some((variant, _)) => variant.clone(),
-            None => self.config.variants.apply(name)?.unwrap_or(name).to_owned(),
-        })
+        Some(latest.find(|(variant, parts)| *variant == name || parts.iter().any(is_alike))?.0)
     }
 
     pub fn fate(&self, key: &JobKey) -> Option<Outcome<'_>> {
@@ -205,7 +257,7 @@ impl<'a> Layout<'a> {
         with_coverage: bool,
     ) -> Result<History, Error> {
         let (mut jobs, mut shelved) = (Vec::new(), HashMap::default());
-        for (build, position) in self.builds[builds.clone()].iter().zip(builds) {
+        for (build, position) in self.held(builds.clone()).iter().zip(builds) {
             let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
                 self.describe(build);
             let change = self.read_change(&name)?;
@@ -242,7 +294,7 @@ impl<'a> Layout<'a> {
         Ok(Recalled { snapshot: snapshot.clone(), carried: self.store.change(carried.as_ref())? })
     }
 
-    fn describe(&self, build: &Build) -> BuildRecord {
+    pub(super) fn describe(&self, build: &Build) -> BuildRecord {
         let named = BuildRecord { name: build.name.clone(), ..BuildRecord::default() };
         build.jobs.values().flatten().fold(named, |known, &part| {
             let Entry { record, evidence, .. } = &self.entries[part];
@@ -270,7 +322,35 @@ type Outcome<'a> = Result<(&'a str, Totals), (Reason, Vec<Advice>)>;
 
 type Contents = (Vec<merge::Merged>, BTreeSet<String>);
 
-fn starts(builds: &[Build]) -> Vec<(&str, Option<Timestamp>)> {
+fn by_build(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
+    entries.chunk_by(|one, next| one.record.build.name == next.record.build.name)
+}
+
+/// Those that have a job that is used, by name.
+pub(super) fn gather_builds(entries: &[Entry]) -> Vec<Build> {
+    let mut builds = Vec::new();
+    let mut places = 0..;
+    for run in by_build(entries) {
+        let mut build = Build { name: run[0].record.build.name.clone(), ..Build::default() };
+        for (entry, place) in run.iter().zip(&mut places) {
+            if let Some(variant) = &entry.variant {
+                build.jobs.entry(variant.clone()).or_default().push(place);
+            }
+        }
+        build.jobs.retain(|_, parts| parts.iter().any(|&part| entries[part].is_used()));
+        let parts = build.jobs.values().flatten().map(|&part| &entries[part]);
+        let starts = parts.flat_map(|part| [part.record.build.started_at, part.start()]);
+        build.start = starts.flatten().min();
+        builds.extend(Some(build).filter(|build| !build.jobs.is_empty()));
+    }
+    builds
+}
+
+pub(super) fn reordered(mut builds: Vec<Build>, order: Vec<usize>) -> Vec<Build> {
+    order.into_iter().map(|place| std::mem::take(&mut builds[place])).collect()
+}
+
+pub(super) fn starts(builds: &[Build]) -> Vec<(&str, Option<Timestamp>)> {
     builds.iter().map(|build| (build.name.as_str(), build.start)).collect()
 }
 

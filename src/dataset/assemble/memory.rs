@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::changes::{Commit, Repo};
-use crate::store::{BuildRecord, CoverageRecord, StoredFile};
+use crate::store::{BuildRecord, CoverageRecord, StoredFile, digest};
 
 pub struct Memory {
     /// In the order in which they became known.
@@ -38,6 +38,17 @@ impl Memory {
 
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
+    }
+
+    /// Differs whenever what was known after so many builds does.
+    pub(super) fn stamp(&self, builds: usize) -> String {
+        let known = self.entries.iter().take_while(|entry| entry.after <= builds);
+        digest(&Vec::from_iter(known.map(|entry| (&entry.record, entry.after))))
+    }
+
+    /// What became known only after more builds than these.
+    pub fn known_after(&self, builds: usize) -> impl Iterator<Item = &CoverageRecord> {
+        self.entries.iter().filter(move |entry| entry.after > builds).map(|entry| &entry.record)
     }
 
     /// Whether some of it is of this repository.

@@ -12,6 +12,7 @@ mod findings;
 mod layout;
 mod memory;
 mod merge;
+mod recent;
 mod tagging;
 mod twins;
 mod warnings;
@@ -23,6 +24,7 @@ use evidence::Evidence;
 pub use findings::FindingCount;
 pub use layout::Layout;
 pub use memory::Memory;
+pub use recent::Asker;
 use weigh::Entry;
 
 use crate::config::{self, Config};

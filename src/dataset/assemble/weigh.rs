@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use foldhash::HashMap;
 use jiff::Timestamp;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::tagging::{self, Tag};
 use super::{Error, Evidence, Reason};
@@ -17,6 +18,7 @@ use crate::time::earliest;
 const CACHE_NAME: &str = "evidence";
 
 /// A job on its way into the history.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) record: JobRecord,
     pub(super) evidence: Evidence,
@@ -36,20 +38,45 @@ impl Entry {
     pub(super) fn start(&self) -> Option<Timestamp> {
         self.evidence.started_at.filter(|_| self.is_used())
     }
+
+    /// A recorded job's tag depends on nothing of its own but these.
+    pub(super) fn is_precedent_for(&self, job: &JobRecord) -> bool {
+        fn keys(job: &JobRecord) -> Option<impl PartialEq> {
+            Some((&job.name, &job.workflow, &job.recording.as_ref()?.shard))
+        }
+        keys(job).is_some() && keys(job) == keys(&self.record) && self.evidence.origin.is_some()
+    }
+
+    /// That of a job for which this is a precedent.
+    pub(super) fn follower(
+        &self,
+        mut evidence: Evidence,
+        record: JobRecord,
+        store: &Store,
+        config: &Config,
+    ) -> Self {
+        if self.variant.is_none() {
+            evidence.set_aside = Some(Reason::Ignored);
+        }
+        let (tag, variant) = (self.tag.clone(), self.variant.clone());
+        Self { stamp: stamp(&record, store, config), record, evidence, tag, variant }
+    }
 }
 
-/// Sorted by build.
+/// A job is set aside for as long as a file of it is lost.
+pub(super) fn stamp(job: &JobRecord, store: &Store, config: &Config) -> String {
+    digest(&(job, store.holds_all(job), config.granularity))
+}
+
+/// Sorted by build. Also gives how many more jobs that have precedents could not change them.
 pub(super) fn weigh(
     store: &Store,
     config: &Config,
     is_cached: bool,
     progress: &dyn Progress,
-) -> Result<Vec<Entry>, Error> {
+) -> Result<(Vec<Entry>, usize), Error> {
     let records = if is_cached { store.cached_jobs() } else { store.jobs() }?;
-    // A recorded job is set aside for as long as its file is missing.
-    let is_held = |job: &JobRecord| job.recording.is_none() || store.holds_all(job);
-    let stamp = |job: &JobRecord| digest(&(job, is_held(job), config.granularity));
-    let stamps = Vec::from_iter(records.iter().map(stamp));
+    let stamps: Vec<_> = records.par_iter().map(|job| stamp(job, store, config)).collect();
     let cache = is_cached.then(|| store.cache());
     let cached = cache.as_ref().and_then(|cache| cache.get(CACHE_NAME));
     let mut known: HashMap<String, Evidence> = cached.unwrap_or_default();
@@ -68,7 +95,7 @@ pub(super) fn weigh(
 
     let evidence = stamps.iter().map(|stamp| known.remove(stamp).expect("each job was read"));
     let jobs = Vec::from_iter(records.into_iter().zip(evidence));
-    let tags = tagging::tag(&jobs, &config.variants);
+    let (tags, slack) = tagging::tag(&jobs, &config.variants);
     let mut entries = Vec::with_capacity(jobs.len());
     for (((record, mut evidence), tag), stamp) in jobs.into_iter().zip(tags).zip(stamps) {
         let variant = config.variants.apply(&tag.name)?.map(str::to_owned);
@@ -79,7 +106,7 @@ pub(super) fn weigh(
     }
     set_aside_recorded(&mut entries);
     set_aside_unordered(&mut entries);
-    Ok(entries)
+    Ok((entries, slack))
 }
 
 /// A job that was both recorded and harvested counts once, as it was recorded.

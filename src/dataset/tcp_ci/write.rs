@@ -44,11 +44,13 @@ pub(super) fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissio
     let has_all = own_files.iter().all(|file| out.join(file).is_file());
     files::check_replaceable(out, |file| has_all && own_files.contains(&file))?;
 
-    let jobs: Vec<Job> = flat::unions(&flat::jobs_that_ran(history)).collect();
+    let ran = flat::jobs_that_ran(history);
+    // With their results, these could be a second copy of the history.
+    let jobs = Vec::from_iter(flat::unions(&ran).map(|job| Job { results: Vec::new(), ..job }));
     let builds: Vec<BuildId> = jobs.iter().map(|job| job.build).collect();
     let ids = flat::own_numbers(history, &builds).unwrap_or_else(|| flat::new_numbers(&builds));
     format::publish_folder(out, |folder| {
-        write_results(history, &jobs, &ids, folder)?;
+        write_results(history, flat::unions(&ran), &ids, folder)?;
         write_builds(history, &jobs, &ids, &folder.join(BUILDS_FILE))
     })?;
     let renamed = flat::renamed(history, &builds, &ids);
@@ -58,14 +60,14 @@ pub(super) fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissio
 /// Numbers the tests from 1 by first appearance.
 fn write_results(
     history: &History,
-    jobs: &[Job],
+    jobs: impl Iterator<Item = Job>,
     ids: &[i64],
     folder: &Path,
 ) -> Result<(), FileError> {
     let mut results = TableFile::csv(&folder.join(RESULTS_FILE), FIELDS, b',')?;
     let mut map = TableFile::csv(&folder.join(IDS_FILE), ID_FIELDS, b',')?;
     let (mut numbers, mut last) = (vec![0; history.tests().len()], 0);
-    for (job, &id) in jobs.iter().zip(ids) {
+    for (job, &id) in jobs.zip(ids) {
         for result in &job.results {
             let number = &mut numbers[result.test.index()];
             if *number == 0 {

@@ -127,7 +127,7 @@ impl Kind {
     }
 }
 
-/// Writes `out` and its card, all or nothing. `source` is what the card calls the history.
+/// Writes `out` and then its card, which vouches for it. `source` is what the card calls the history.
 pub fn write(
     history: &History,
     source: &str,
@@ -158,9 +158,8 @@ pub fn write(
     let card = card::text(history, source, kind, options, &written);
     write_whole(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
     written.files.iter().try_for_each(|file| check_plain(file))?;
-    for (name, target) in names.iter().zip(&written.files) {
-        staging.publish(&name.to_string_lossy(), target)?;
-    }
+    let names = Vec::from_iter(names.iter().map(|name| name.to_string_lossy()));
+    staging.publish_all(&names, &out.with_file_name(""))?;
     Ok(written)
 }
 

@@ -44,6 +44,10 @@ impl Prioritizer for EpsilonGreedy {
         self.arms.observe(outcomes);
     }
 
+    fn minds_durations(&self) -> bool {
+        false
+    }
+
     fn memory(&mut self) -> Option<&mut dyn Memory> {
         Some(&mut self.arms)
     }

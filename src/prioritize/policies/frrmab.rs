@@ -83,6 +83,10 @@ impl Prioritizer for Frrmab {
         }
     }
 
+    fn minds_durations(&self) -> bool {
+        false
+    }
+
     fn memory(&mut self) -> Option<&mut dyn Memory> {
         Some(&mut self.window)
     }

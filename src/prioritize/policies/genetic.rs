@@ -12,7 +12,7 @@ pub(super) const GENETIC: Entry = Entry {
 };
 
 fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
-    let Cycle { answers, .. } = cycle;
+    let answers = Vec::from_iter(cycle.answers());
     if !cycle.has_scored_faults() {
         return (0..answers.len()).collect();
     }

@@ -1,10 +1,8 @@
 //! The oracle: most faults first, then shortest.
 
-use std::cmp::Reverse;
-
 use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::view::ordered;
-use crate::prioritize::{Candidates, Cycle};
+use crate::prioritize::view::{ordered, sorted_places};
+use crate::prioritize::{Answer, Candidates, Cycle};
 
 pub(super) const OPTIMAL: Entry = Entry {
     name: "optimal",
@@ -14,10 +12,10 @@ pub(super) const OPTIMAL: Entry = Entry {
 
 /// Ties fall by name, so that the bound is the same in every run.
 fn order<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
-    order.sort_by_cached_key(|&place| {
-        let answer = &cycle.answers[place];
-        (Reverse(answer.scored_faults()), ordered(answer.seconds))
-    });
-    order
+    let key = |(answer, place): (Answer, u128)| {
+        u128::from(!answer.scored_faults()) << 96
+            | u128::from(ordered(answer.seconds)) << 32
+            | place
+    };
+    sorted_places(cycle.answers().zip(0..).map(key).collect())
 }

@@ -1,7 +1,6 @@
 //! Shortest expected duration first.
 
 use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::view::ordered;
 use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
 pub(super) const QUICKEST: Entry = Entry {
@@ -15,7 +14,7 @@ struct Quickest(());
 
 impl Prioritizer for Quickest {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        candidates.sorted_by(|place, _| ordered(candidates.expected_seconds(place)))
+        candidates.sorted_by_number(|place, _| candidates.expected_seconds(place))
     }
 
     fn observe(&mut self, _: &Outcomes<'_>) {}

@@ -6,8 +6,8 @@ use super::tracked;
 use crate::features::Tracker;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::{Ensemble, Forest, LambdaMart, Queries};
-use crate::prioritize::policy::{Entry, Options, Recipe};
-use crate::prioritize::view::ordered;
+use crate::prioritize::options::Options;
+use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::{
     Candidates, CoverageUse, Memory, Outcomes, Prioritizer, VariantOutcomes, dice,
 };
@@ -75,7 +75,7 @@ fn recipe(method: Method, options: &mut Options) -> Result<Recipe, String> {
 impl Prioritizer for Trees {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
         let rows = tracked::rows(&self.learned.tracker, candidates);
-        candidates.sorted_by(|place, _| ordered(-self.learned.model.score(rows(place))))
+        candidates.sorted_by_number(|place, _| -self.learned.model.score(rows(place)))
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {

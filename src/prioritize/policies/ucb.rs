@@ -43,6 +43,10 @@ impl Prioritizer for Ucb {
         self.arms.observe(outcomes);
     }
 
+    fn minds_durations(&self) -> bool {
+        false
+    }
+
     fn memory(&mut self) -> Option<&mut dyn Memory> {
         Some(&mut self.arms)
     }

@@ -133,10 +133,7 @@ fn round_step(rough: f64, least: f64) -> f64 {
 
 /// `12,345`.
 pub(super) fn thousands(count: usize) -> String {
-    match count / 1000 {
-        0 => count.to_string(),
-        more => format!("{},{:03}", thousands(more), count % 1000),
-    }
+    indicatif::HumanCount(count as u64).to_string()
 }
 
 impl Chart {

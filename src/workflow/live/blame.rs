@@ -165,7 +165,9 @@ impl Blame {
         let named = named.map(|reference| repo.find(reference)).transpose()?;
         let mut bases = Bases::new(repo);
         // The job whose reports these are may have been recorded already.
-        let earlier = Past::builds(past).filter(|earlier| earlier.commit != Some(head.to_string()));
+        let earlier = Past::builds(past)?
+            .into_iter()
+            .filter(|earlier| earlier.commit != Some(head.to_string()));
         earlier.for_each(|earlier| bases.add(&earlier));
         for base in [named, bases.find(build, head), measured].into_iter().flatten() {
             let steps = repo.steps(base, head)?;

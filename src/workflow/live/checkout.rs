@@ -27,19 +27,19 @@ impl Checkout {
         (!repo.is_edited().ok()?).then_some(repo.head().ok()?.to_string())
     }
 
-    /// `build` is as the CI service and the options describe it, and `earlier` gives those before it.
+    /// `build` is as the CI service and the options describe it, and `earlier` has those before it.
     /// `otherwise` is for when none is named and no ancestor was built.
     pub(super) fn base_or(
         &self,
         repo: &Repo,
         build: &BuildRecord,
-        earlier: impl Iterator<Item = BuildRecord>,
+        earlier: &[BuildRecord],
         otherwise: Option<Commit>,
     ) -> Result<Commit, Error> {
         let head = repo.head()?;
         let usual = || {
             let mut bases = Bases::new(repo);
-            earlier.for_each(|earlier| bases.add(&earlier));
+            earlier.iter().for_each(|earlier| bases.add(earlier));
             bases.find(build, head)
         };
         Ok(match &self.base {

@@ -29,6 +29,16 @@ impl Learner<'_> {
             .ok_or_else(|| Error::Oracle(self.policy.to_string()))
     }
 
+    /// Does the default policy's learning now, so that the next `order` need not.
+    pub fn keep_up(
+        layout: &Layout<'_>,
+        store: &Store,
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
+        let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
+        learner.after(layout.build_count(), layout, store, progress).map(drop)
+    }
+
     /// What it has learned from the first `builds` builds.
     pub(super) fn after(
         &self,
@@ -40,13 +50,17 @@ impl Learner<'_> {
         let seed = self.policy.learns_by_chance().then_some(self.seed);
         let all = store.cache().within("learned");
         let cache = all.within(&digest(&(self.policy.to_string(), self.strategy.as_str(), seed)));
-        let (stamps, saved) = (layout.stamps(), HashSet::<_>::from_iter(cache.names()));
+        let (first, stamps) = (layout.first(), layout.stamps());
+        let name = |count: usize| format!("{count}-{}", stamps[count - first]);
         let is_kept = |count: usize| is_worth_keeping(count, layout.build_count());
 
-        let fresh = self.fresh()?;
-        let mut found = (1..=builds).rev().filter(|&count| saved.contains(&stamps[count]));
+        let (fresh, saved) = (self.fresh()?, HashSet::<_>::from_iter(cache.names()));
+        let mut found = (first..=builds).rev().filter(|&count| saved.contains(&name(count)));
         let nearest =
-            found.find_map(|count| Some((count, fresh.restored(cache.get(&stamps[count])?)?)));
+            found.find_map(|count| Some((count, fresh.restored(cache.get(&name(count))?)?)));
+        if nearest.is_none() && first > 0 {
+            return self.after(builds, &layout.whole(progress)?, store, progress);
+        }
         let (mut done, mut learned) = nearest.unwrap_or((0, fresh));
         if done == builds {
             return Ok(learned);
@@ -54,7 +68,7 @@ impl Learner<'_> {
         progress.begin("Learning", builds - done);
         let learns_from_coverage = self.policy.coverage_use() == CoverageUse::Feature;
         let mut results = 0;
-        for (count, stamp) in (0..=builds).zip(&stamps).skip(done + 1) {
+        for count in done + 1..=builds {
             results += layout.size(count - 1);
             progress.step();
             if results >= RESULTS_AT_ONCE || is_kept(count) || count == builds {
@@ -64,11 +78,15 @@ impl Learner<'_> {
             }
             if is_kept(count) {
                 // What fails to be saved is only learned again.
-                let _ = learned.save().map(|checkpoint| cache.put(stamp, &checkpoint));
+                let _ = learned.save().map(|checkpoint| cache.put(&name(count), &checkpoint));
             }
         }
-        let kept = Vec::from_iter((1..stamps.len()).filter(|&count| is_kept(count)));
-        cache.retain(|name| kept.iter().any(|&count| stamps[count] == name));
+        cache.retain(|saved| {
+            let count = saved.split_once('-').and_then(|(count, _)| count.parse().ok());
+            let count = count
+                .filter(|&count| (1..=layout.build_count()).contains(&count) && is_kept(count));
+            count.is_some_and(|count| count < first || saved == name(count))
+        });
         all.keep_newest(LEARNERS_KEPT);
         Ok(learned)
     }

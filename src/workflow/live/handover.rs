@@ -1,12 +1,16 @@
 //! Hands an order to a test runner.
 
-use std::io::Write;
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::{self, Path};
+use std::process::Command;
 
 use super::{Ordered, Step};
 use crate::files::{AtPath, FileError, write_whole};
 use crate::prioritize::auto::Constants;
 use crate::runners::{Folders, Instructions, Runner, Selection};
+use crate::workflow::Error;
 
 /// With no chances to go by, the first batch is this share of the tests.
 const FIRST_BATCH: f64 = 0.1;
@@ -32,6 +36,37 @@ pub fn hand_over(
         write_whole(path, |file| file.write_all(content.as_bytes()))?;
     }
     Ok(instructions)
+}
+
+/// A run that fails does not stop the later ones, so that no test is lost. Gives the status of
+/// the first that failed.
+pub fn start_runner(
+    program: &OsString,
+    own: &[OsString],
+    instructions: &Instructions,
+) -> Result<Option<u8>, Error> {
+    let refused = |cause| Error::Start { program: program.display().to_string(), cause };
+    let mut variables = Vec::new();
+    for (name, folder) in &instructions.search_paths {
+        let others =
+            env::var_os(name).into_iter().flat_map(|list| Vec::from_iter(env::split_paths(&list)));
+        let list = env::join_paths(others.chain([folder.into()]));
+        variables.push((name, list.map_err(|cause| refused(io::Error::other(cause)))?));
+    }
+    let mut failure = None;
+    for run in &instructions.runs {
+        let status = Command::new(program)
+            .args(own)
+            .args(run)
+            .envs(variables.clone())
+            .status()
+            .map_err(refused)?;
+        if !status.success() {
+            let code = status.code().and_then(|code| u8::try_from(code).ok());
+            failure = failure.or(code).or(Some(1));
+        }
+    }
+    Ok(failure)
 }
 
 /// The cut at which the share of the expected failures is furthest ahead of the share of the time.

@@ -20,7 +20,8 @@ use std::path::PathBuf;
 pub use blame::{Blame, Blamed, Suspect};
 pub use checkout::Checkout;
 pub(super) use checkpoints::Learner;
-pub use handover::hand_over;
+pub use handover::{hand_over, start_runner};
+pub(super) use notes::NOTES;
 pub use order::{Order, Ordered, Step};
 pub use record::{Record, RecordOutcome};
 pub use remember::Remembered;
@@ -29,8 +30,11 @@ pub use shard::Shard;
 pub use situation::GivenCoverage;
 
 use crate::config::Config;
+use crate::dataset::assemble::{self, Asker, Layout};
 use crate::harvest::service::RunningJob;
 use crate::history::DEFAULT_VARIANT;
+use crate::progress::Progress;
+use crate::store::Store;
 
 /// The job that `order` and `record` are run in.
 pub struct LiveJob {
@@ -45,6 +49,16 @@ pub struct LiveJob {
 impl LiveJob {
     fn name(&self) -> &str {
         self.keys.name.as_deref().unwrap_or(DEFAULT_VARIANT)
+    }
+
+    fn layout<'a>(
+        &'a self,
+        store: &'a Store,
+        progress: &dyn Progress,
+    ) -> Result<Layout<'a>, assemble::Error> {
+        let workflow = self.keys.workflow.as_deref();
+        let asker = Asker { build: self.build(), name: self.name(), workflow };
+        Layout::live(store, &self.config, Some(asker), progress)
     }
 
     fn build(&self) -> Option<&str> {

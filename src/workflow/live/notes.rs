@@ -9,6 +9,8 @@ use super::shard::Deal;
 use crate::files::FileError;
 use crate::store::{Cache, Store, digest};
 
+/// Their folder in the cache.
+pub(in crate::workflow) const NOTES: &str = "notes";
 /// Enough for the builds that can be under way at once.
 const NOTES_KEPT: usize = 256;
 /// Of one variant's orders that named no build. Some are never followed by a `record`.
@@ -33,7 +35,7 @@ pub(super) struct Subset {
 
 impl<'a> Notes<'a> {
     pub(super) fn of(store: &Store, job: &'a LiveJob) -> Self {
-        Self { cache: store.cache().within("notes"), job }
+        Self { cache: store.cache().within(NOTES), job }
     }
 
     /// An earlier build may be recorded between two shards' orders. They must still agree, or a

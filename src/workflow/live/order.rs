@@ -10,7 +10,6 @@ use super::checkpoints::Learner;
 use super::situation::{Past, Question};
 use super::{GivenCoverage, LiveJob, Selected};
 use crate::coverage::{self, Reading};
-use crate::dataset::assemble::Layout;
 use crate::history::Test;
 use crate::prioritize::{CoverageUse, Fallback, Learned, Policy, Selector, Strategy};
 use crate::progress::Progress;
@@ -85,7 +84,7 @@ impl Order {
         let mut given = paths.map(|paths| coverage::read(paths, progress)).transpose()?;
         let mut from_store = || {
             let store = &Store::open_within(&self.job.store, Some(PATIENCE))?;
-            let layout = &Layout::cached(store, &self.job.config, progress)?;
+            let layout = &self.job.layout(store, progress)?;
             let variant = layout.variant_of(self.job.name(), self.job.keys.workflow.as_deref())?;
             let all = layout.build_count();
             let earlier = self.job.build().map_or(all, |build| layout.builds_before(build));

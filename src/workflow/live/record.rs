@@ -13,9 +13,8 @@ use super::settle::settle_change;
 use super::{Checkout, LiveJob, Remembered, checkout};
 use crate::changes::{self, Repo};
 use crate::coverage::{self, Reading};
-use crate::dataset::assemble::{Advice, Layout, Reason, lone_job};
+use crate::dataset::assemble::{Advice, Reason, lone_job};
 use crate::extractors::{Extraction, Totals};
-use crate::prioritize::{Policy, Strategy};
 use crate::progress::Progress;
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 use crate::workflow::coverage::has_files_of;
@@ -175,7 +174,7 @@ impl Record {
         Ok((store.update_job(record, None)?, is_partial || !recorded.deferred.is_empty()))
     }
 
-    /// Does the default policy's learning now, so that the next `order` need not.
+    /// Finds how the job counts, settles its change, and learns from it.
     fn learn(
         &self,
         record: &JobRecord,
@@ -184,7 +183,7 @@ impl Record {
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        let mut layout = Layout::cached(store, &self.job.config, progress)?;
+        let mut layout = self.job.layout(store, progress)?;
         match layout.fate(&record.key()) {
             Some(Ok((variant, totals))) => {
                 (outcome.variant, outcome.totals) = (variant.into(), totals)
@@ -209,7 +208,6 @@ impl Record {
             }
             kept => outcome.change = kept?.as_ref().map(checkout::describe),
         }
-        let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
-        learner.after(layout.build_count(), &layout, store, progress).map(drop)
+        Learner::keep_up(&layout, store, progress)
     }
 }

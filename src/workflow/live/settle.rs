@@ -1,7 +1,7 @@
 //! A build's first recorded job settles its change, and the coverage that it goes by.
 
 use super::Checkout;
-use crate::changes::{self, Repo, Untracked};
+use crate::changes::{Repo, Untracked};
 use crate::dataset::assemble::Layout;
 use crate::history::Change;
 use crate::store::{BuildRecord, Finding, Store, StoredFile};
@@ -29,17 +29,21 @@ pub(super) fn settle_change(
         return Ok(None);
     }
     let found = find(builds, checkout, layout);
-    match &found {
-        Ok(Found { change, bearing }) => {
-            let stored =
-                store.update_change(&build.name, (Finding::Checkout, Some(change)), stored)?;
-            if let Some((stored, (files, carried))) = stored.zip(bearing.as_ref()) {
-                store.update_bearing(&stored, files.clone(), carried)?;
-            }
+    let settled = match &found {
+        // One record, so that a kill cannot leave the change without its coverage.
+        Ok(Found { change, bearing: Some((files, carried)) }) => {
+            let next = store.next_change(&build.name, (Finding::Checkout, Some(change)), stored)?;
+            Some(store.update_bearing(&next, files.clone(), carried)?)
         }
-        Err(_) => _ = store.update_change(&build.name, (Finding::NoBase, None), stored)?,
-    }
-    layout.reread_changes()?;
+        Ok(Found { change, .. }) => {
+            store.update_change(&build.name, (Finding::Checkout, Some(change)), stored)?
+        }
+        Err(Error::Changes(_)) => {
+            store.update_change(&build.name, (Finding::NoBase, None), stored)?
+        }
+        Err(_) => None,
+    };
+    settled.into_iter().for_each(|record| layout.note_change(record));
     Ok(Some(found?.change))
 }
 
@@ -47,11 +51,11 @@ fn find(
     (build, recorded): (&BuildRecord, &BuildRecord),
     checkout: &Checkout,
     layout: &Layout<'_>,
-) -> Result<Found, changes::Error> {
+) -> Result<Found, Error> {
     let (repo, earlier) = (Repo::open(&checkout.path)?, layout.builds_before(&build.name));
     let (measured, files) =
         layout.memory().inherited((&repo, repo.head()?), recorded, earlier).unzip();
-    let base = checkout.base_or(&repo, build, layout.builds().take(earlier), measured)?;
+    let base = checkout.base_or(&repo, build, &layout.first_builds(earlier)?, measured)?;
     let change = repo.working_change(base, UNTRACKED)?;
     let carried = measured.map(|measured| repo.carry_working(&change, measured, UNTRACKED));
     Ok(Found { bearing: files.zip(carried.transpose()?), change })

@@ -52,8 +52,8 @@ pub(super) struct Situation {
 }
 
 impl Past<'_> {
-    pub fn builds(past: Option<Self>) -> impl Iterator<Item = BuildRecord> {
-        past.into_iter().flat_map(|past| past.layout.builds().take(past.earlier))
+    pub fn builds(past: Option<Self>) -> Result<Vec<BuildRecord>, Error> {
+        Ok(past.map_or(Ok(Vec::new()), |past| past.layout.first_builds(past.earlier))?)
     }
 
     /// The commit and the files of the coverage that `head` inherits.
@@ -159,7 +159,7 @@ impl Question<'_> {
             }
         }
         let otherwise = measured.or(self.given.as_ref().map(|_| head));
-        let base = checkout.base_or(&repo, build, Past::builds(self.past), otherwise)?;
+        let base = checkout.base_or(&repo, build, &Past::builds(self.past)?, otherwise)?;
         let untracked = Untracked::AllBut(&self.job.store);
         let change = situation.change.insert(repo.working_change(base, untracked)?);
         if let Some((reading, _)) = &mut self.given {

@@ -1,6 +1,7 @@
 //! A result for each class, or with the plain formatter, for each of its cases.
 
 use super::FORMAT;
+use crate::log::outline;
 use crate::log::roster::Roster;
 use crate::log::words::{self, Cut, Tally, is_dotted_name};
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
@@ -175,7 +176,7 @@ impl Class {
             && cases.tests.iter().all(|case| case.seconds.is_some());
         if names_each {
             return cases.report(FORMAT.name, Some((counts, line)), out, |case, verdict| {
-                TestResult::of_case(&name, case, verdict, Granularity::Suite)
+                TestResult::of_case(outline::heading(&name), case, verdict, Granularity::Suite)
             });
         }
         let failed = cases.tests.into_iter().filter(|case| case.verdict == Some(Verdict::Failed));

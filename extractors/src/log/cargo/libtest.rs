@@ -1,5 +1,6 @@
 //! `cargo test`. A test's suite is the program that holds it.
 
+use crate::log::outline::heading;
 use crate::log::roster::{Closing, Roster};
 use crate::log::words::{self, Cut, Tally, split_count};
 use crate::log::{Attention, Cue, Format, Line, Parser};
@@ -97,8 +98,10 @@ impl Program {
         };
         let (name, hash) = path.rsplit(['/', '\\']).next()?.rsplit_once('-')?;
         let hash = hash.trim_end_matches(".exe");
-        (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
-            .then(|| Self { name: name.to_owned(), source: source.map(|s| s.replace('\\', "/")) })
+        (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| Self {
+            name: heading(name).to_owned(),
+            source: source.map(|s| heading(s).replace('\\', "/")),
+        })
     }
 }
 

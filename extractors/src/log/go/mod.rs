@@ -9,6 +9,7 @@ pub(super) use text::FORMAT as TEXT;
 
 use super::roster::Roster;
 use super::words::split_duration;
+use crate::log::outline::heading;
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
 
 /// One package's tests.
@@ -72,7 +73,12 @@ impl Package {
                 out.add_uncounted(format, TestResult { seconds, ..result });
             }
             _ => self.tests.report(format, None, out, |case, verdict| {
-                TestResult::of_case(name, without_processors(case), verdict, Granularity::Case)
+                TestResult::of_case(
+                    heading(name),
+                    without_processors(case),
+                    verdict,
+                    Granularity::Case,
+                )
             }),
         }
     }

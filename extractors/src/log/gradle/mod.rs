@@ -12,6 +12,7 @@ use foldhash::HashMap;
 
 use super::roster::{Closing, Roster};
 use super::{Attention, Cue, Format, Line, Parser};
+use crate::log::outline::heading;
 use crate::{DiagnosticKind, Extraction, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
@@ -70,7 +71,7 @@ impl Parser for Gradle {
     fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
         let Line { number, text, after_blank } = line;
         if let Some(task) = lines::task_heading(text) {
-            self.enter(task, text.starts_with('>'));
+            self.enter(heading(task), text.starts_with('>'));
         } else if let Some(total) = lines::total(text) {
             self.totals.push((self.current.clone(), total, number));
         } else if let Some(total) = lines::logged_total(text) {
@@ -95,7 +96,7 @@ impl Parser for Gradle {
                 self.task().logged.add(&name, Some(verdict), number).seconds = seconds;
             }
         } else if after_blank && !text.starts_with([' ', '\t']) {
-            text.clone_into(&mut self.class);
+            heading(text).clone_into(&mut self.class);
         }
         Attention::every_line_if(self.current_runs_tests && !self.build_ended)
     }

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{FORMAT, after_level, is_class_name};
+use crate::log::outline::heading;
 use crate::log::pattern;
 use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
 
@@ -130,7 +131,7 @@ impl Build {
             goal if goal.ends_with("@ ") => {
                 // In a serial build, a goal that printed no banner is over.
                 self.waiting.truncate(if self.parallel { MAX_WAITING } else { 0 });
-                self.waiting.push(rest.split(' ').next().map(str::to_owned));
+                self.waiting.push(rest.split(' ').next().map(|module| heading(module).to_owned()));
                 (self.unfinished, self.prints_goals) = (true, true);
             }
             cause => {

@@ -6,6 +6,7 @@ mod shards;
 use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_extractors::JobFacts;
+use serde::{Deserialize, Serialize};
 
 pub(super) use shards::unsharded;
 
@@ -15,6 +16,7 @@ use crate::history::DEFAULT_VARIANT;
 use crate::store::JobRecord;
 
 /// A job's variant as found, before any renaming.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Tag {
     pub(super) name: String,
     /// Such as `1/3`.
@@ -34,21 +36,21 @@ impl Tag {
 type Job = (JobRecord, Evidence);
 type Values = BTreeMap<String, String>;
 
-/// `jobs` must be sorted by build.
-pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
+/// `jobs` must be sorted by build. Also gives how many more jobs with the same names could not change any tag.
+pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> (Vec<Tag>, usize) {
     let mut tags = name(jobs, rules);
     name_after_only_stage(jobs, &mut tags);
-    shards::merge(jobs, &mut tags);
+    let slack = shards::merge(jobs, &mut tags);
     namesakes::add_workflows(jobs, &mut tags);
     namesakes::part_twins(jobs, &mut tags, rules);
     // Twins that had to be numbered may turn out to be shards.
-    shards::merge(jobs, &mut tags);
+    let slack = slack.min(shards::merge(jobs, &mut tags));
     for (tag, (record, _)) in tags.iter_mut().zip(jobs) {
         tag.name = super::merge::printable(&tag.name);
         let recorded = record.recording.as_ref().and_then(|recording| recording.shard.clone());
         tag.shard = recorded.or(tag.shard.take());
     }
-    tags
+    (tags, slack)
 }
 
 fn name(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {

@@ -28,7 +28,8 @@ struct Pattern {
     is_bare: bool,
 }
 
-pub(super) fn merge(jobs: &[Job], tags: &mut [Tag]) {
+/// Gives how many more jobs could not overturn a vote.
+pub(super) fn merge(jobs: &[Job], tags: &mut [Tag]) -> usize {
     let mut places: HashMap<_, Vec<usize>> = HashMap::new();
     for (place, tag) in tags.iter().enumerate().filter(|(_, tag)| tag.shard.is_none()) {
         places.entry((&jobs[place].0.workflow, &tag.name)).or_default().push(place);
@@ -44,10 +45,18 @@ pub(super) fn merge(jobs: &[Job], tags: &mut [Tag]) {
                 .extend(&places);
         }
     }
+    let mut slack = usize::MAX;
     for ((_, pattern), shards) in series {
-        if !pattern.counts_shards(&shards) || pattern.is_bare && !ran_different_tests(jobs, &shards)
-        {
+        if !pattern.counts_shards(&shards) {
             continue;
+        }
+        if pattern.is_bare {
+            let lead = ran_different_tests(jobs, &shards);
+            // A job can turn one build's vote.
+            slack = slack.min(lead.unsigned_abs().saturating_sub(1) / 2);
+            if lead <= 0 {
+                continue;
+            }
         }
         let name = pattern.without_number(shards.len());
         for (index, places) in shards {
@@ -60,6 +69,7 @@ pub(super) fn merge(jobs: &[Job], tags: &mut [Tag]) {
             }
         }
     }
+    slack
 }
 
 /// What the name's variant would be, for each number in it that could count shards.
@@ -89,8 +99,8 @@ fn patterns(name: &str) -> impl Iterator<Item = (Pattern, u16)> {
     })
 }
 
-/// In most builds that can show it. One that failed early in two places can mislead.
-fn ran_different_tests(jobs: &[Job], shards: &BTreeMap<u16, Vec<usize>>) -> bool {
+/// How many more builds show that they did than that they did not. One that failed early in two places can mislead.
+fn ran_different_tests(jobs: &[Job], shards: &BTreeMap<u16, Vec<usize>>) -> isize {
     let mut builds: HashMap<&str, BTreeMap<u16, BTreeSet<u64>>> = HashMap::new();
     for (&index, places) in shards {
         for (record, job) in
@@ -108,7 +118,7 @@ fn ran_different_tests(jobs: &[Job], shards: &BTreeMap<u16, Vec<usize>>) -> bool
         let mut seen = BTreeSet::new();
         if build.values().flatten().all(|test| seen.insert(test)) { 1 } else { -1 }
     };
-    builds.values().filter(|build| build.len() > 1).map(vote).sum::<i64>() > 0
+    builds.values().filter(|build| build.len() > 1).map(vote).sum()
 }
 
 impl Pattern {

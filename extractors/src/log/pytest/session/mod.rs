@@ -36,6 +36,8 @@ pub(super) struct Session {
     tests: Roster,
     /// Those whose latest attempt failed, and that will be tried again.
     rerun: HashSet<String>,
+    /// How many tests there were when the last of them was tried again.
+    rerun_at: Option<usize>,
     files: Files,
     /// Whether the entries of the current section are failures.
     lists_failures: bool,

@@ -33,7 +33,7 @@ impl Session {
             return;
         }
         let text = marks::without_percentage(text);
-        let early = early_id(text);
+        let (early, count) = (early_id(text), self.tests.tests.len());
         let named = early.as_ref().map(|(id, rest)| (id.as_str(), *rest));
         if let Some((id, rest)) = named.or_else(|| node::split_id(text)) {
             let word = outcome_ending(rest).filter(|_| !rest.starts_with(" SUB"));
@@ -45,8 +45,13 @@ impl Session {
         } else if let Some(test) = self.tests.running() {
             // With -s or live logs, the outcome follows the test's output.
             if let Some(word) = outcome_ending(text).filter(|word| is_sure(text, word)) {
-                let id = test.name.clone();
-                self.take_outcome(&id, word, line);
+                // Another try of the same test changes nothing, and its id may be long.
+                let is_rerun = word == "RERUN";
+                if !is_rerun || self.rerun_at != Some(count) {
+                    let id = test.name.clone();
+                    self.rerun_at = is_rerun.then_some(count);
+                    self.take_outcome(&id, word, line);
+                }
             }
         } else if !self.is_verbose {
             self.files.line(text, line);

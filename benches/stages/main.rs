@@ -1,0 +1,132 @@
+//! Each stage beside a baseline that is measured in the same run, as one Markdown table.
+//!
+//!     cargo bench --bench stages -- [STAGE...] [FILE or FOLDER...]
+//!
+//! The stages are `logs`, `reports`, `replay`, `training` and `order`. They take what they can use of
+//! the files: gzipped logs, JUnit XML, and datasets. With none, they take the repository's own.
+//! The baselines need gzip, ripgrep, and a `python3` with junitparser and LightGBM.
+
+mod logs;
+mod order;
+mod replay;
+mod reports;
+#[path = "../support/mod.rs"]
+mod support;
+mod training;
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use support::Outcome;
+
+const TRIES: usize = 15;
+
+type Stage = fn(&Inputs) -> Outcome<()>;
+
+const STAGES: [(&str, Stage); 5] = [
+    ("logs", logs::run),
+    ("reports", reports::run),
+    ("replay", replay::run),
+    ("training", training::run),
+    ("order", order::run),
+];
+
+struct Inputs {
+    given: Vec<PathBuf>,
+    scratch: tempfile::TempDir,
+}
+
+fn main() -> Outcome<()> {
+    // What runs in this process has one thread, so that its wall time is its CPU time.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    let (asked, paths): (Vec<_>, Vec<_>) = support::arguments()
+        .into_iter()
+        .partition(|word| STAGES.iter().any(|(name, _)| name == word));
+    let given = paths.iter().map(|path| files(Path::new(path))).collect::<Outcome<Vec<_>>>()?;
+    let inputs = Inputs { given: given.concat(), scratch: tempfile::tempdir()? };
+    println!(
+        "| Stage | Ours | Baseline | Its time | Ours over the baseline's |\n|---|---|---|---|---|"
+    );
+    let mut outcome = Ok(());
+    for (name, run) in STAGES {
+        if (asked.is_empty() || asked.iter().any(|word| word == name))
+            && let Err(cause) = run(&inputs)
+        {
+            eprintln!("{name} is not measured: {cause}");
+            outcome = Err("some stages are not measured".into());
+        }
+    }
+    outcome
+}
+
+impl Inputs {
+    /// The given files whose names end in one of these ways, or else those in this folder of the repository.
+    fn ending(&self, endings: &[&str], otherwise: &str) -> Outcome<Vec<PathBuf>> {
+        let fits = |path: &PathBuf| endings.iter().any(|end| path.to_string_lossy().ends_with(end));
+        let own = || files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(otherwise));
+        let all = if self.given.iter().any(fits) { self.given.clone() } else { own()? };
+        Ok(all.into_iter().filter(fits).collect())
+    }
+
+    fn datasets(&self) -> Outcome<Vec<PathBuf>> {
+        self.ending(&[".parquet", ".csv"], "datasets/seeded")
+    }
+
+    /// Plain copies of files that may be packed.
+    fn unpacked(&self, paths: &[PathBuf], extension: &str) -> Outcome<Vec<PathBuf>> {
+        let unpack = |(number, path): (usize, &PathBuf)| {
+            let plain = self.scratch.path().join(format!("{number}.{extension}"));
+            let (mut file, mut copied) = (std::fs::File::create(&plain)?, Ok(0));
+            failfirst::files::unpack(path, |member| {
+                copied = member.content.and_then(|mut bytes| std::io::copy(&mut bytes, &mut file));
+            })?;
+            Ok(copied.map(|_| plain)?)
+        };
+        paths.iter().enumerate().map(unpack).collect()
+    }
+}
+
+fn files(root: &Path) -> Outcome<Vec<PathBuf>> {
+    let entries = walkdir::WalkDir::new(root.canonicalize()?).sort_by_file_name();
+    let entries = entries.into_iter().collect::<Result<Vec<_>, _>>()?;
+    Ok(entries.into_iter().map(|entry| entry.into_path()).filter(|path| path.is_file()).collect())
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().display().to_string()
+}
+
+fn show(stage: &str, ours: f64, baseline: &str, theirs: f64) {
+    let (ratio, ours, theirs) = (ours / theirs, 1000.0 * ours, 1000.0 * theirs);
+    println!("| {stage} | {ours:.1} ms | {baseline} | {theirs:.1} ms | {ratio:.2} |");
+}
+
+/// The least seconds of each. They take turns, so that all meet the same load on the machine.
+fn least<const N: usize>(
+    tries: usize,
+    mut works: [&mut dyn FnMut() -> Outcome<f64>; N],
+) -> Outcome<[f64; N]> {
+    let mut least = [f64::INFINITY; N];
+    for _ in 0..tries {
+        for (least, work) in least.iter_mut().zip(&mut works) {
+            *least = least.min(work()?);
+        }
+    }
+    Ok(least)
+}
+
+fn timed<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<f64> {
+    let clock = Instant::now();
+    black_box(work()?);
+    Ok(clock.elapsed().as_secs_f64())
+}
+
+/// Runs a baseline of `baselines.py`, which times itself, so that starting Python does not count.
+fn python<T: serde::de::DeserializeOwned>(baseline: &str, paths: &[PathBuf]) -> Outcome<T> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/stages/baselines.py");
+    let mut command = Command::new("python3");
+    let output = command.args([script, baseline]).args(paths).stderr(Stdio::inherit()).output()?;
+    serde_json::from_slice(&output.stdout).map_err(|_| format!("{baseline} did not run").into())
+}

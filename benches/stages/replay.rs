@@ -1,0 +1,49 @@
+//! `frrmab` with no budget, against sorting each build's scores once, which no policy can avoid.
+
+use std::hint::black_box;
+
+use failfirst::dataset;
+use failfirst::history::Job;
+use failfirst::prioritize::Strategy;
+use failfirst::replay::{Plan, replay};
+use failfirst::score::{Allowance, Filter};
+
+use crate::support::Outcome;
+use crate::{Inputs, TRIES, least, show, stem, timed};
+
+/// What `replay` makes by default. They share the laying out of the history, and the oracle.
+const RUNS: u64 = failfirst::replay::DEFAULT_RUNS;
+
+pub fn run(inputs: &Inputs) -> Outcome<()> {
+    for path in inputs.datasets()? {
+        let history = &dataset::read(&path)?;
+        let plan = |runs: u64| -> Outcome<Plan> {
+            Ok(Plan {
+                policies: vec!["frrmab".parse()?],
+                allowances: vec![Allowance::default()],
+                strategy: Some(Strategy::Vts),
+                filter: Filter::All,
+                score_from: None,
+                runs,
+                seed: 0,
+            })
+        };
+        let play = |runs: u64| timed(|| Ok(replay("", history, &plan(runs)?, None, &())?));
+        let sort = &mut || timed(|| Ok(history.jobs().iter().for_each(sort_scores)));
+        let [alone, many, floor] = least(TRIES, [&mut || play(1), &mut || play(RUNS), sort])?;
+        let stage = format!("`frrmab` on {}", stem(&path));
+        show(&format!("{stage}, each of {RUNS} runs"), many / RUNS as f64, "Sorting", floor);
+        show(&format!("{stage}, one run alone"), alone, "Sorting", floor);
+    }
+    Ok(())
+}
+
+fn sort_scores(job: &Job) {
+    let scrambled = |test: usize| {
+        (test as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15 + 2 * job.build.index() as u64)
+    };
+    let mut scores: Vec<_> =
+        job.candidates().map(|result| (scrambled(result.test.index()), result.test)).collect();
+    scores.sort_unstable();
+    black_box(scores);
+}

@@ -1,0 +1,10 @@
+//! Any bytes, as a dataset in one file: CSV, JSON Lines or Parquet, in any layout.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("dataset");
+    std::fs::write(&path, bytes).unwrap();
+    failfirst_fuzz::check_dataset(&path);
+});

@@ -1,0 +1,118 @@
+//! Removes builds, and the files that no record names.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
+
+use super::archive::Archive;
+use super::{ChangeRecord, CoverageRecord, Error, INDEX, JobRecord, RunRecord, Store, StoredFile};
+use crate::files::AtPath;
+
+/// What `store prune --json` prints: what is dropped or, with `--dry-run`, would be.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Pruned {
+    pub dry_run: bool,
+    /// In order, with those whose jobs were all set aside.
+    pub builds: Vec<String>,
+    pub jobs: usize,
+    pub coverage_records: usize,
+    /// Logs, reports, results, changes and coverage that no record that stays has a use for.
+    pub files: usize,
+    /// Those of which no build stays.
+    pub variants: BTreeSet<String>,
+    /// Of the records and the files.
+    pub archive_bytes: u64,
+    /// The index is rebuilt when it is needed.
+    pub index_bytes: u64,
+    pub builds_kept: usize,
+    /// The whole store's size beforehand.
+    pub store_bytes: u64,
+}
+
+/// Archived files that are to be removed.
+#[derive(Default)]
+pub struct Surplus {
+    /// Records come first, so that none is ever left without its files.
+    paths: Vec<PathBuf>,
+    /// The files that the other records name.
+    needed: HashSet<String>,
+    pub jobs: usize,
+    pub coverage_records: usize,
+    /// Logs, reports, results, changes and coverage.
+    pub files: usize,
+}
+
+impl Store {
+    /// All that belongs to these builds, the coverage that is not needed, and what nothing names.
+    pub fn surplus(
+        &self,
+        builds: &HashSet<&str>,
+        is_needed: impl Fn(&CoverageRecord) -> bool,
+    ) -> Result<Surplus, Error> {
+        let (mut surplus, goes) = (Surplus::default(), |build: &str| builds.contains(build));
+        let has_gone = |run: &RunRecord| run.jobs.iter().any(|(build, ..)| goes(build));
+        let gone_runs = HashSet::<_>::from_iter(
+            self.runs()?.into_values().filter(has_gone).map(|run| run.name),
+        );
+        surplus.sift(&self.runs, |run| gone_runs.contains(&run.name), RunRecord::named_files)?;
+        surplus.sift(&self.changes, |change| goes(&change.build), ChangeRecord::named_files)?;
+        surplus.coverage_records = surplus
+            .sift(&self.coverage, |record| !is_needed(record), CoverageRecord::named_files)?
+            .len();
+        let jobs = surplus.sift(&self.jobs, |job| goes(&job.build.name), JobRecord::named_files)?;
+        surplus.jobs = BTreeSet::from_iter(jobs.iter().map(JobRecord::key)).len();
+        let mut unnamed = self.files.hashes()?;
+        unnamed.retain(|hash| !surplus.needed.contains(hash));
+        surplus.files = unnamed.len();
+        surplus.paths.extend(unnamed.iter().map(|hash| self.files.path(hash)));
+        Ok(surplus)
+    }
+
+    pub fn remove(&self, surplus: &Surplus) -> Result<(), Error> {
+        Ok(surplus.paths.iter().try_for_each(|path| fs::remove_file(path).at("remove", path))?)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        bytes_in(&self.root)
+    }
+
+    pub fn index_bytes(&self) -> u64 {
+        bytes_in(&self.root.join(INDEX))
+    }
+}
+
+impl Surplus {
+    pub fn bytes(&self) -> u64 {
+        self.paths.iter().map(|path| bytes_in(path)).sum()
+    }
+
+    /// Gives the records that go.
+    fn sift<T: DeserializeOwned + Send>(
+        &mut self,
+        archive: &Archive,
+        goes: impl Fn(&T) -> bool,
+        named_files: fn(&T) -> Vec<&StoredFile>,
+    ) -> Result<Vec<T>, Error> {
+        let (hashes, mut going) = (archive.hashes()?, Vec::new());
+        for (hash, record) in hashes.iter().zip(archive.records_of(&hashes)?) {
+            if goes(&record) {
+                self.paths.push(archive.path(hash));
+                going.push(record);
+            } else {
+                self.needed
+                    .extend(named_files(&record).iter().filter_map(|file| file.sha256.clone()));
+            }
+        }
+        Ok(going)
+    }
+}
+
+fn bytes_in(path: &Path) -> u64 {
+    let sizes = WalkDir::new(path).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+    sizes.filter(|entry| entry.is_file()).map(|file| file.len()).sum()
+}
