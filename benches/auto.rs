@@ -63,10 +63,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     if paths.len() < 2 {
         return Err("name two or more datasets: cargo bench --bench auto -- DATASET...".into());
     }
-    let histories: Vec<History> = paths
-        .iter()
-        .map(|path| failfirst::dataset::read(path))
-        .collect::<Result<_, _>>()?;
+    let histories: Vec<History> =
+        paths.iter().map(|path| failfirst::dataset::read(path)).collect::<Result<_, _>>()?;
     let taught = Vec::from_iter(histories.iter().zip(histories.iter().map(weights_taught_by)));
 
     println!("Held out: {}", TRIALS.map(|trial| trial.name).join("; "));

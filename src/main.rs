@@ -1,6 +1,10 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
+/// Assembly makes and frees several strings a result, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     failfirst::cli::run(std::env::args_os(), Arc::new(())).into()
 }

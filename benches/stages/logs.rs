@@ -8,14 +8,14 @@ use crate::support::{Outcome, failfirst, measure, measure_fed};
 use crate::{Inputs, TRIES, least, show};
 
 /// What someone would search a log for.
-const PATTERN: &str = r"Tests run: \d+|\b(PASSED|FAILED|ERROR)\b|\d+ (passed|failed)";
+const PATTERN: &str = "Tests run:|PASSED|FAILED|ERROR| passed| failed";
 const LONG_LOG_BYTES: usize = 2_000_000_000;
 
 pub fn run(inputs: &Inputs) -> Outcome<()> {
     let packed = inputs.ending(&[".log.gz", ".txt.gz"], "datasets/sample")?;
     let (plain, folder) = (inputs.unpacked(&packed, "log")?, inputs.scratch.path());
     let cpu = |command: &mut Command| Ok(measure(command)?.cpu_seconds);
-    let search = ["--no-config", "--threads=1", "--text", "--json", PATTERN];
+    let search = ["--no-config", "--threads=1", "--text", "--line-number", PATTERN];
     let [ours, gzip, ripgrep] = least(
         TRIES,
         [

@@ -21,6 +21,10 @@ use std::time::Instant;
 
 use support::Outcome;
 
+/// The command's own.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const TRIES: usize = 15;
 
 type Stage = fn(&Inputs) -> Outcome<()>;

@@ -29,7 +29,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
             })
         };
         let play = |runs: u64| timed(|| Ok(replay("", history, &plan(runs)?, None, &())?));
-        let sort = &mut || timed(|| Ok(history.jobs().iter().for_each(sort_scores)));
+        let sort = &mut || timed(|| Ok(history.jobs().iter().map(sort_scores).sum::<usize>()));
         let [alone, many, floor] = least(TRIES, [&mut || play(1), &mut || play(RUNS), sort])?;
         let stage = format!("`frrmab` on {}", stem(&path));
         show(&format!("{stage}, each of {RUNS} runs"), many / RUNS as f64, "Sorting", floor);
@@ -38,12 +38,12 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
     Ok(())
 }
 
-fn sort_scores(job: &Job) {
+fn sort_scores(job: &Job) -> usize {
     let scrambled = |test: usize| {
         (test as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15 + 2 * job.build.index() as u64)
     };
     let mut scores: Vec<_> =
         job.candidates().map(|result| (scrambled(result.test.index()), result.test)).collect();
     scores.sort_unstable();
-    black_box(scores);
+    black_box(scores).len()
 }

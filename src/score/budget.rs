@@ -124,11 +124,11 @@ impl Allowance {
     }
 
     /// Takes the tests' durations in the order that they would run, and says which of them do.
-    pub fn admit(&self, durations: impl Iterator<Item = f64> + Clone) -> Vec<bool> {
+    pub fn admit(&self, durations: impl ExactSizeIterator<Item = f64> + Clone) -> Vec<bool> {
         let Some(seconds) = self.seconds(durations.clone()) else {
             let count =
                 if let Limit::Tests(count) = self.budget.limit { count } else { usize::MAX };
-            return durations.enumerate().map(|(step, _)| step < count).collect();
+            return (0..durations.len()).map(|step| step < count).collect();
         };
         // A test that fits exactly must not be lost to rounding.
         let mut left = seconds * (1.0 + 1e-12);

@@ -9,12 +9,13 @@ use failfirst_extractors::{Extraction, FINGERPRINT, ReportError, ServiceReport, 
 use jiff::Timestamp;
 
 use super::StoredFile;
+use super::packing::{pack, unpack};
 use crate::files::{AtPath, FileError};
 
 /// sled's default is 1 GiB, and each entry here is read once or twice.
 const CACHE_BYTES: u64 = 16 << 20;
 
-type Extracted = Result<Extraction, ReportError>;
+pub(super) type Extracted = Result<Extraction, ReportError>;
 
 pub(super) struct Index {
     folder: PathBuf,
@@ -30,13 +31,15 @@ impl Index {
     /// An entry that cannot be read counts as missing, and so is made again.
     pub(super) fn get(&self, file: &StoredFile) -> Result<Option<Extracted>, FileError> {
         let packed = self.tree()?.get(key(file)).ok().flatten();
-        let json = packed.and_then(|packed| zstd::decode_all(&*packed).ok());
-        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()))
+        Ok(packed.and_then(|packed| unpack(&packed)))
     }
 
-    pub(super) fn insert(&self, file: &StoredFile, extracted: &Extracted) -> Result<(), FileError> {
-        let json = serde_json::to_vec(extracted).at("write", &self.folder)?;
-        let packed = zstd::bulk::compress(&json, 1).at("write", &self.folder)?;
+    pub(super) fn insert(
+        &self,
+        file: &StoredFile,
+        extracted: &mut Extracted,
+    ) -> Result<(), FileError> {
+        let packed = pack(extracted).at("write", &self.folder)?;
         self.tree()?.insert(key(file), packed).map(drop).at("write", &self.folder)
     }
 

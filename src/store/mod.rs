@@ -12,6 +12,7 @@ mod index;
 mod inventory;
 mod jobs;
 mod merge;
+mod packing;
 mod prune;
 mod record;
 mod recorded;
@@ -260,8 +261,8 @@ impl Store {
         let read = |content: &mut dyn Read| {
             extract(&file.name, content.chain(Ending(file.problem.as_deref())))
         };
-        let extraction = self.files.read(hash, read)?;
-        self.index.insert(file, &extraction)?;
+        let mut extraction = self.files.read(hash, read)?;
+        self.index.insert(file, &mut extraction)?;
         Ok(Some(extraction))
     }
 }

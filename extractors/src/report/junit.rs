@@ -131,9 +131,12 @@ impl JUnit {
 
     fn end_case(&mut self, report: &mut Report) {
         let Some(case) = self.case.take() else { return };
-        let mut result =
-            TestResult::of_case(&case.suite, &case.name, case.verdict, Granularity::Case);
-        result.flaky = case.failed_before && case.verdict == Verdict::Passed;
+        let result = TestResult {
+            suite: case.suite,
+            case: Some(case.name),
+            flaky: case.failed_before && case.verdict == Verdict::Passed,
+            ..TestResult::of_case("", "", case.verdict, Granularity::Case)
+        };
         report.add(result, case.duration.as_deref());
     }
 

@@ -167,8 +167,11 @@ impl<'a> Element<'a> {
                 return Err(Limit::Attributes.into());
             }
             // Runners write references that XML forbids, such as `&#0;`. Those stay as written.
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-            attributes.push((attribute.key.0, value.unwrap_or(attribute.value)));
+            let is_plain =
+                !attribute.value.bytes().fold(false, |any, c| any | (c == b'&') | (c < b' '));
+            let value =
+                (!is_plain).then(|| attribute.normalized_value(XmlVersion::Implicit1_0).ok());
+            attributes.push((attribute.key.0, value.flatten().unwrap_or(attribute.value)));
         }
         Ok(Self { name: local_name(tag), parent, attributes, byte })
     }

@@ -60,7 +60,9 @@ impl Counted {
         if counted.results.is_empty() {
             counted.results = logged;
         } else {
-            counted.set_against(logged, damage);
+            if !logged.is_empty() {
+                counted.set_against(logged, damage);
+            }
             (counted.origin, counted.totals) = (Origin::Report, Totals::of(&counted.results));
         }
         counted.drop_nameless();

@@ -53,6 +53,7 @@ impl<'a> Layout<'a> {
         Self::new(store, config, true, progress)
     }
 
+    /// Unless `is_cached`, every record is read, and so checked.
     pub(super) fn new(
         store: &'a Store,
         config: &'a Config,

@@ -6,7 +6,7 @@
 use std::hash::Hash;
 
 use failfirst_extractors::{Granularity, TestResult as Printed, Verdict};
-use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use crate::history::{Builder, TestResult};
 
@@ -16,28 +16,22 @@ pub(super) struct Merger {
 }
 
 /// A result for each key, in the order first seen.
-struct Distinct<K> {
-    keys: Vec<K>,
-    results: Vec<Printed>,
-    places: HashMap<K, usize>,
+type Distinct<K> = IndexMap<K, Printed, foldhash::fast::RandomState>;
+
+fn distinct<K>(results: usize) -> Distinct<K> {
+    Distinct::with_capacity_and_hasher(results, Default::default())
 }
 
-impl<K: Clone + Eq + Hash> Distinct<K> {
-    fn new() -> Self {
-        Self { keys: Vec::new(), results: Vec::new(), places: HashMap::default() }
-    }
-
-    fn add(&mut self, key: K, result: Printed, combine: fn(&mut Printed, &Printed)) {
-        if let Some(&place) = self.places.get(&key) {
-            return combine(&mut self.results[place], &result);
-        }
-        self.places.insert(key.clone(), self.keys.len());
-        self.keys.push(key);
-        self.results.push(result);
-    }
+fn add<K: Eq + Hash>(
+    all: &mut Distinct<K>,
+    key: K,
+    result: Printed,
+    combine: fn(&mut Printed, &Printed),
+) {
+    all.entry(key).and_modify(|first| combine(first, &result)).or_insert(result);
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 enum Part {
     Case(String),
     Suite { shard: Option<String> },
@@ -51,38 +45,34 @@ pub(super) struct Merged {
 
 impl Merger {
     pub(super) fn new(granularity: Option<Granularity>) -> Self {
-        Self { granularity, parts: Distinct::new() }
+        Self { granularity, parts: distinct(0) }
     }
 
     pub(super) fn add(&mut self, results: Vec<Printed>, shard: Option<&str>) {
+        self.parts.reserve(results.len());
         for result in results {
             let part = result
                 .case
                 .clone()
                 .map_or_else(|| Part::Suite { shard: shard.map(str::to_owned) }, Part::Case);
-            self.parts.add((result.suite.clone(), part), result, take_greatest);
+            add(&mut self.parts, (result.suite.clone(), part), result, take_greatest);
         }
     }
 
     pub(super) fn finish(self) -> Vec<Merged> {
         // Whole suites and cases are summed apart. If one attempt printed a suite whole and another
         // printed its cases, the two sums are a repeat.
-        let mut sums = Distinct::new();
-        for mut part in self.parts.results {
+        let mut sums = distinct(self.parts.len());
+        for mut part in self.parts.into_values() {
             let printed_whole = part.case.is_none();
             let name = name_at_level(&mut part, self.granularity);
-            sums.add((name, printed_whole), part, add_up);
+            add(&mut sums, (name, printed_whole), part, add_up);
         }
-        let mut tests = Distinct::new();
-        for ((name, _), sum) in sums.keys.into_iter().zip(sums.results) {
-            tests.add(name, sum, take_greatest);
+        let mut tests = distinct(sums.len());
+        for ((name, _), sum) in sums {
+            add(&mut tests, name, sum, take_greatest);
         }
-        tests
-            .keys
-            .into_iter()
-            .zip(tests.results)
-            .map(|(name, result)| Merged { name, result })
-            .collect()
+        tests.into_iter().map(|(name, result)| Merged { name, result }).collect()
     }
 }
 
@@ -113,12 +103,15 @@ fn name_at_level(part: &mut Printed, granularity: Option<Granularity>) -> String
     printable(&match &part.case {
         None => part.suite.clone(),
         Some(case) if part.suite.trim().is_empty() || *case == part.suite => case.clone(),
-        Some(case) => format!("{}::{case}", part.suite),
+        Some(case) => [&part.suite, "::", case].concat(),
     })
 }
 
 /// A name must fit on one line of an order, and survive a trip through CSV.
 pub(super) fn printable(name: &str) -> String {
+    if name.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte)) {
+        return name.trim().to_owned();
+    }
     let mut printable = String::with_capacity(name.len());
     for c in name.trim().chars() {
         if c.is_control() { printable.extend(c.escape_default()) } else { printable.push(c) }

@@ -77,9 +77,8 @@ pub(super) fn weigh(
 ) -> Result<(Vec<Entry>, usize), Error> {
     let records = if is_cached { store.cached_jobs() } else { store.jobs() }?;
     let stamps: Vec<_> = records.par_iter().map(|job| stamp(job, store, config)).collect();
-    let cache = is_cached.then(|| store.cache());
-    let cached = cache.as_ref().and_then(|cache| cache.get(CACHE_NAME));
-    let mut known: HashMap<String, Evidence> = cached.unwrap_or_default();
+    let cache = store.cache();
+    let mut known: HashMap<String, Evidence> = cache.get(CACHE_NAME).unwrap_or_default();
     let new = Vec::from_iter(stamps.iter().zip(&records).filter(|job| !known.contains_key(job.0)));
     if !new.is_empty() {
         progress.begin("Reading", new.len());
@@ -90,7 +89,7 @@ pub(super) fn weigh(
         };
         known.extend(new.into_par_iter().map(gather).collect::<Result<Vec<_>, Error>>()?);
         // What fails to be saved is only read again.
-        let _ = cache.map(|cache| cache.put(CACHE_NAME, &known));
+        let _ = cache.put(CACHE_NAME, &known);
     }
 
     let evidence = stamps.iter().map(|stamp| known.remove(stamp).expect("each job was read"));
