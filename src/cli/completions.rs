@@ -1,9 +1,8 @@
 //! `failfirst completions`
 
-use clap::CommandFactory;
 use clap_complete::{Shell, generate};
 
-use super::{Cli, Console, Error, NAME};
+use super::{Console, Error, NAME, command};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
@@ -19,7 +18,7 @@ pub(super) struct Args {
 pub(super) fn run(&Args { shell }: &Args, console: &Console) -> Result<(), Error> {
     // It panics if its output is closed, so it writes to memory.
     let mut script = Vec::new();
-    generate(shell, &mut Cli::command(), NAME, &mut script);
+    generate(shell, &mut command(), NAME, &mut script);
     let script = String::from_utf8_lossy(&script);
     Ok(console.result(&[&script], || script.to_string())?)
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{FromArgMatches, Parser};
 
 use super::options::{FromStore, mention_audit};
 use super::training::TrainingArgs;
@@ -75,7 +75,7 @@ pub(super) fn parse(
             _ => arg,
         }
     };
-    let command = Cli::command().mut_subcommands(|command| command.mut_args(with_guests));
+    let command = super::command().mut_subcommands(|command| command.mut_args(with_guests));
     Cli::from_arg_matches(&command.try_get_matches_from(args)?)
 }
 

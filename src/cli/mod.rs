@@ -27,7 +27,7 @@ use std::ffi::OsString;
 use std::io;
 use std::sync::Arc;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use console::Console;
 pub use host::{Host, call, load};
@@ -129,6 +129,11 @@ impl Error {
                 )
         )
     }
+}
+
+/// Every command and option.
+pub fn command() -> clap::Command {
+    Cli::command()
 }
 
 /// Runs a command line, whose first word is the program's name, and gives its exit status.

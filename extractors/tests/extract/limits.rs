@@ -75,3 +75,28 @@ fn entities_are_not_expanded() {
     assert_eq!(verdicts(&got), ["&b;&c; passed"]);
     assert_eq!(messages(&got), ["the report declares entities, which are not expanded"]);
 }
+
+#[test]
+fn a_long_heading_is_not_repeated_whole_in_each_result() {
+    let long = "a".repeat(100_000);
+    for log in [
+        format!("# Running:\n\n{long}\n  t PASS (0s)\n"),
+        format!("PASS {long} {long}.js\n  ✓ t\n"),
+        format!("> Task :{}:test{long}\nATest > b PASSED\n", &long[..990]),
+        format!("=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \t{long}/b\t0.1s\n"),
+        format!(
+            "     Running {long}.rs (target/debug/deps/{long}-0123456789abcdef)\nrunning 1 test\ntest t ... ok\n"
+        ),
+    ] {
+        let results = extract("a.log", log.as_bytes()).unwrap().results;
+        let longest = results
+            .iter()
+            .map(|it| it.suite.len().max(it.module.as_ref().map_or(0, String::len)))
+            .max();
+        assert!(
+            longest.is_some_and(|bytes| (990..=1000).contains(&bytes)),
+            "{longest:?} {}",
+            &log[..12]
+        );
+    }
+}

@@ -188,3 +188,21 @@ fn a_harvest_ties_old_builds_to_coverage_and_fills_the_feature() {
     );
     shop.says("export --out d.csv", "left out the coverage known to 2 builds");
 }
+
+#[test]
+fn a_prune_keeps_only_the_coverage_that_later_builds_go_by() {
+    let shop = Shop::measured();
+    for build in 2..=5 {
+        shop.edit_cart(build, &[]);
+        shop.write("lcov.info", lcov(&format!("{SHOP} Cart:tax:{build}")));
+        shop.built(
+            PASSING,
+            &format!("--build {build}{}", if build < 4 { " --coverage lcov.info" } else { "" }),
+        );
+    }
+    shop.edit_cart(5, &[55]);
+    let selected = shop.run("select --strict");
+    assert_eq!(shop.json("store prune --keep 1")[0]["coverage_records"], 2);
+    assert_eq!(shop.run("select --strict"), selected);
+    assert_eq!(shop.json("store check")[0]["lost_files"], 0);
+}

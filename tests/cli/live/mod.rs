@@ -1,6 +1,7 @@
 //! `record`, `order` and `store merge`.
 
 mod as_replay;
+mod long;
 mod order;
 mod record;
 mod subsets;

@@ -1,5 +1,3 @@
-use std::fs;
-
 use serde_json::json;
 
 use super::sorted;
@@ -107,7 +105,7 @@ fn never_breaks_a_build() {
     spoil(".failfirst/cache");
     check(&sandbox, ".zst is damaged");
     // The remedy that the message gives.
-    fs::remove_dir_all(sandbox.path(".failfirst/files")).unwrap();
+    sandbox.command("store check", &[]).assert().code(1);
     assert_eq!(
         sandbox.record("A B!", "--variant x --build 3").order("--variant x --strict"),
         "B A"
