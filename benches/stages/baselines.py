@@ -32,12 +32,27 @@ def boosted_trees(paths: list[str]) -> float:
         lines = [line.split(" #")[0].split() for line in file]
     cells = [dict(word.split(":") for word in words[2:]) for words in lines]
     columns = sorted({column for row in cells for column in row}, key=int)
-    rows = np.array([[row.get(column, "nan") for column in columns] for row in cells], dtype=np.float32)
+    rows = np.array(
+        [[row.get(column, "nan") for column in columns] for row in cells],
+        dtype=np.float32,
+    )
     labels = np.array([int(words[0]) for words in lines])
-    _, groups = np.unique([int(words[1].removeprefix("qid:")) for words in lines], return_counts=True)
-    options = {"objective": "lambdarank", "max_depth": 3, "num_leaves": 8, "max_bin": 32, "learning_rate": 0.1}
+    _, groups = np.unique(
+        [int(words[1].removeprefix("qid:")) for words in lines], return_counts=True
+    )
+    options = {
+        "objective": "lambdarank",
+        "max_depth": 3,
+        "num_leaves": 8,
+        "max_bin": 32,
+        "learning_rate": 0.1,
+    }
     start = time.process_time()
-    lightgbm.train(options | {"num_threads": 1, "verbose": -1}, lightgbm.Dataset(rows, labels, group=groups), 50)
+    lightgbm.train(
+        options | {"num_threads": 1, "verbose": -1},
+        lightgbm.Dataset(rows, labels, group=groups),
+        50,
+    )
     return time.process_time() - start
 
 

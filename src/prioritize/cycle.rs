@@ -1,5 +1,6 @@
 //! One build as an agent plays it: its tests, and what happened to each.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -22,7 +23,9 @@ pub struct Cycle<'h> {
     pub(super) deferred: Vec<TestId>,
     /// False if the scoring filter leaves the build out.
     pub scored: bool,
-    /// The places of the tests whose failures pass that filter, sorted.
+    /// The tests that fail, sorted.
+    pub(super) failing: Vec<TestId>,
+    /// The places of those whose failures pass the filter, sorted.
     scored_failures: Vec<usize>,
 }
 
@@ -159,7 +162,8 @@ impl<'h> Cycle<'h> {
             return None;
         }
         let failing = job.results.iter().filter(|result| result.faults() > 0);
-        let scored = filtering.next(&tests, failing.map(|result| result.test).collect());
+        let failing = BTreeSet::from_iter(failing.map(|result| result.test));
+        let scored = filtering.next(&tests, failing.clone());
         let failures = scored.iter().flatten().filter_map(|test| tests.binary_search(test).ok());
         let deferred = job.deferred.iter().filter(|test| tests.binary_search(test).is_err());
         let is_in_doubt = job.status == Some(JobStatus::Incomplete);
@@ -170,6 +174,7 @@ impl<'h> Cycle<'h> {
             answers: Answers::Job { results: &job.results, rows, is_in_doubt, estimates: vec![] },
             deferred: deferred.copied().collect(),
             scored: scored.is_some(),
+            failing: failing.into_iter().collect(),
             scored_failures: failures.collect(),
             tests,
         })
@@ -204,6 +209,12 @@ impl<'h> Cycle<'h> {
             build,
             started_at,
             branch,
+            failing: tests
+                .iter()
+                .zip(&answers)
+                .filter(|it| it.1.faults > 0)
+                .map(|it| *it.0)
+                .collect(),
             tests: tests.into(),
             deferred: Vec::new(),
             scored: true,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::agent::{Agent, SavedAgent};
 use super::strategy::fold;
 use super::view::Occasion;
-use super::{Assessment, Branch, Picked, Policy, Scope, Seed, Selector, Strategy, Timeline, dice};
+use super::{Assessment, Branch, Picked, Policy, Scope, Seed, Selector, Strategy, Timeline};
 use crate::features::Lookups;
 use crate::history::{
     Change, CurrentTests, History, Names, Recalled, Renumber, Renumbering, TestId, VariantId,
@@ -32,6 +32,7 @@ pub struct Learned {
 #[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
     names: Names,
+    name_hashes: Vec<u64>,
     current: BTreeMap<VariantId, CurrentTests>,
     agents: Vec<(Option<VariantId>, SavedAgent)>,
 }
@@ -85,11 +86,13 @@ impl Learned {
         let agents = own.chain(self.shared.as_mut().map(|agent| (None, agent)));
         let agents = agents.map(|(variant, agent)| Some((variant, agent.save()?)));
         let agents = agents.collect::<Option<_>>()?;
-        Some(Checkpoint { names: self.names.clone(), current: self.current.clone(), agents })
+        let (names, name_hashes) = (self.names.clone(), self.name_hashes.clone());
+        Some(Checkpoint { names, name_hashes, current: self.current.clone(), agents })
     }
 
     /// The same policy and strategy, as they stood at a checkpoint of theirs.
-    pub fn restored(&self, Checkpoint { names, current, agents }: Checkpoint) -> Option<Self> {
+    pub fn restored(&self, checkpoint: Checkpoint) -> Option<Self> {
+        let Checkpoint { names, name_hashes, current, agents } = checkpoint;
         let (policy, seed) = (self.policy.clone(), self.seed);
         let (mut shared, mut own) = (None, BTreeMap::new());
         for (variant, saved) in agents {
@@ -99,7 +102,6 @@ impl Learned {
                 None => shared = Some(agent),
             }
         }
-        let name_hashes = dice::name_hashes(&names);
         Some(Self { policy, seed, names, name_hashes, current, shared, own })
     }
 

@@ -19,8 +19,7 @@ impl Reward {
 
     /// Each test's reward, in the order given. A test that did not run gets 0.
     pub(super) fn of(self, outcomes: &Outcomes<'_>) -> impl Iterator<Item = (TestId, f64)> {
-        let count = || outcomes.in_order().filter(|outcome| outcome.failed()).count().max(1) as f64;
-        let found = (self == Self::TimeRank).then(count);
+        let found = (self == Self::TimeRank).then(|| outcomes.failures().len().max(1) as f64);
         let mut before = 0.0;
         outcomes.in_order().map(move |outcome| {
             let reward = match found {
@@ -31,5 +30,14 @@ impl Reward {
             before += f64::from(outcome.failed());
             (outcome.test, reward)
         })
+    }
+
+    /// Only those above 0, in no order. Most builds have few or none.
+    pub(super) fn positive(self, outcomes: &Outcomes<'_>) -> Vec<(TestId, f64)> {
+        let failures = outcomes.failures();
+        if self == Self::RnFail || failures.is_empty() {
+            return failures.into_iter().map(|test| (test, 1.0)).collect();
+        }
+        self.of(outcomes).filter(|&(_, reward)| reward > 0.0).collect()
     }
 }

@@ -89,12 +89,12 @@ impl<'a> Candidates<'a> {
     }
 
     /// The places, highest quality first, with ties broken at random.
-    pub fn best_first(&self, quality: impl Fn(TestId) -> f64) -> Vec<usize> {
+    pub fn best_first(&self, mut quality: impl FnMut(TestId) -> f64) -> Vec<usize> {
         self.sorted_by_number(|_, test| -quality(test))
     }
 
     /// The places, lowest value first, with ties broken at random.
-    pub fn sorted_by_number(&self, value: impl Fn(usize, TestId) -> f64) -> Vec<usize> {
+    pub fn sorted_by_number(&self, mut value: impl FnMut(usize, TestId) -> f64) -> Vec<usize> {
         let key = |(place, &test): (usize, &TestId)| {
             u128::from(ordered(value(place, test))) << 64 | u128::from(self.last_key(place))
         };
@@ -228,6 +228,20 @@ impl<'a> Outcomes<'a> {
             test: cycle.tests[place],
             ran: ran.then(|| Ran::of(cycle.answer(place))),
         })
+    }
+
+    /// The same tests, by name.
+    pub fn tests(&self) -> &[TestId] {
+        &self.whole.cycle.tests
+    }
+
+    /// Those of them that ran and failed, in no order.
+    pub fn failures(&self) -> Vec<TestId> {
+        let Played { cycle, ran, .. } = self.whole;
+        if cycle.failing.is_empty() || ran.iter().fold(true, |all, &ran| all & ran) {
+            return cycle.failing.clone();
+        }
+        self.in_order().filter(Outcome::failed).map(|outcome| outcome.test).collect()
     }
 
     /// What each variant ran, under its own budget.

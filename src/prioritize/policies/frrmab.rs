@@ -45,10 +45,18 @@ struct Frrmab {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Window {
-    builds: VecDeque<Vec<(TestId, u32)>>,
+    builds: VecDeque<Build>,
     sums: PerTest<Sums>,
     total: Sums,
     rewarded: BTreeSet<TestId>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Build {
+    /// Sorted.
+    tests: Vec<TestId>,
+    /// Those above 0.
+    rewards: Vec<(TestId, u64)>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -63,24 +71,30 @@ impl Prioritizer for Frrmab {
         let decayed = (self.decay < 1.0).then(|| self.decayed_rewards(candidates));
         let all = decayed.as_ref().map_or(total.reward as f64, |(_, all)| *all);
         let log_pulls = (total.pulls as f64).ln();
+        // Most tests have been in as many builds as the one before them.
+        let mut last_bonus = (0, 0.0);
         candidates.best_first(|test| {
             let Sums { reward, pulls } = sums.get(test);
+            if pulls == 0 {
+                return 0.0;
+            }
+            if pulls != last_bonus.0 {
+                last_bonus = (pulls, self.c * (2.0 * log_pulls / pulls as f64).sqrt());
+            }
             let own = match &decayed {
-                Some((each, _)) => each.get(&test).copied().unwrap_or(0.0),
+                _ if reward == 0 || all == 0.0 => return last_bonus.1,
+                Some((each, _)) => each[&test],
                 None => reward as f64,
             };
-            let frr = if all > 0.0 { own / all } else { 0.0 };
-            if pulls == 0 { 0.0 } else { frr + self.c * (2.0 * log_pulls / pulls as f64).sqrt() }
+            own / all + last_bonus.1
         })
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        let rewards =
-            self.reward.of(outcomes).map(|(test, reward)| (test, (reward * UNIT + 0.5) as u32));
-        self.window.push(rewards.collect());
-        if self.window.builds.len() > self.length {
-            self.window.pop();
-        }
+        let whole = |(test, reward): (TestId, f64)| (test, (reward * UNIT + 0.5) as u64);
+        let rewards = self.reward.positive(outcomes).into_iter().map(whole);
+        let rewards = rewards.filter(|&(_, reward)| reward > 0).collect();
+        self.window.slide(Build { tests: outcomes.tests().to_vec(), rewards }, self.length);
     }
 
     fn minds_durations(&self) -> bool {
@@ -109,37 +123,39 @@ impl Frrmab {
 }
 
 impl Window {
-    fn push(&mut self, build: Vec<(TestId, u32)>) {
-        for &(test, reward) in &build {
-            let sums = self.sums.get_mut(test);
-            if reward > 0 && sums.reward == 0 {
+    /// Takes in a build, and lets the oldest go if there are then more than `length`.
+    fn slide(&mut self, new: Build, length: usize) {
+        let old = (self.builds.len() >= length).then(|| self.builds.pop_front()).flatten();
+        let (old_tests, old_rewards) = old.map(|old| (old.tests, old.rewards)).unwrap_or_default();
+        if old_tests != new.tests {
+            new.tests.iter().for_each(|&test| self.sums.get_mut(test).pulls += 1);
+            old_tests.iter().for_each(|&test| self.sums.get_mut(test).pulls -= 1);
+            self.total.pulls = self.total.pulls + new.tests.len() as u64 - old_tests.len() as u64;
+        }
+        for &(test, reward) in &new.rewards {
+            let own = &mut self.sums.get_mut(test).reward;
+            if *own == 0 {
                 self.rewarded.insert(test);
             }
-            for sums in [sums, &mut self.total] {
-                sums.reward += u64::from(reward);
-                sums.pulls += 1;
-            }
+            (*own, self.total.reward) = (*own + reward, self.total.reward + reward);
         }
-        self.builds.push_back(build);
-    }
-
-    fn pop(&mut self) {
-        for (test, reward) in self.builds.pop_front().unwrap_or_default() {
-            let sums = self.sums.get_mut(test);
-            if reward > 0 && sums.reward == u64::from(reward) {
+        for (test, reward) in old_rewards {
+            let own = &mut self.sums.get_mut(test).reward;
+            (*own, self.total.reward) = (*own - reward, self.total.reward - reward);
+            if *own == 0 {
                 self.rewarded.remove(&test);
             }
-            for sums in [sums, &mut self.total] {
-                sums.reward -= u64::from(reward);
-                sums.pulls -= 1;
-            }
         }
+        self.builds.push_back(new);
     }
 }
 
 impl Renumber for Window {
     fn renumber(&mut self, ids: &Renumbering) {
-        self.builds.iter_mut().flatten().for_each(|(test, _)| *test = ids.test(*test));
+        for Build { tests, rewards } in &mut self.builds {
+            let rewarded = rewards.iter_mut().map(|(test, _)| test);
+            tests.iter_mut().chain(rewarded).for_each(|test| *test = ids.test(*test));
+        }
         self.sums.renumber(ids);
         self.rewarded = self.rewarded.iter().map(|&test| ids.test(test)).collect();
     }
