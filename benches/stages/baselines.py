@@ -7,7 +7,7 @@ import time
 
 def junit_reports(paths: list[str]) -> tuple[float, list[str]]:
     """Also gives the files that it could read."""
-    from junitparser import JUnitXml
+    from junitparser import JUnitXml, JUnitXmlError
 
     seconds, read = 0.0, []
     for path in paths:
@@ -16,7 +16,7 @@ def junit_reports(paths: list[str]) -> tuple[float, list[str]]:
             for suite in JUnitXml.fromfile(path):
                 for case in suite:
                     _ = case.classname, case.name, case.time, case.result
-        except Exception:
+        except (JUnitXmlError, SyntaxError, ValueError, AttributeError):
             continue
         seconds += time.process_time() - start
         read.append(path)

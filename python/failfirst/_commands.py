@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
-from ._arguments import Call, Dataset, Several, StrPath, several
+from ._arguments import Dataset, Several, StrPath, several
+from ._call import Call
 from .errors import UsageError
 from .policy import Policy
 

@@ -7,7 +7,8 @@ from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import Call, Dataset, StrPath, several, text, words
+from ._arguments import Dataset, StrPath, several, text, words
+from ._call import Call
 
 if TYPE_CHECKING:
     import pyarrow

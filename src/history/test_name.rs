@@ -1,4 +1,4 @@
-//! How a test's name comes apart, whichever tool spelled it.
+//! How a test's name is put together, and comes apart whichever tool spelled it.
 
 /// What tools put between the parts of a name.
 pub const SEPARATORS: [char; 8] = ['.', ':', '#', '/', '\\', ' ', '$', '+'];
@@ -11,4 +11,13 @@ pub fn split_arguments(name: &str) -> (&str, &str) {
 pub fn split_file(path: &str) -> [&str; 2] {
     let (file, rest) = path.split_at(path.find(':').unwrap_or(path.len()));
     [file.strip_suffix(".py").unwrap_or(file), rest]
+}
+
+/// A runner with no suites leaves the suite empty, or repeats the case there.
+pub fn join(suite: &str, case: &str) -> String {
+    if suite.trim().is_empty() || suite == case {
+        case.to_owned()
+    } else {
+        [suite, "::", case].concat()
+    }
 }

@@ -3,6 +3,7 @@
 use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};
 
 use super::harmless;
+use crate::history::test_name;
 
 /// A file's totals, its results, and its diagnostics.
 pub fn extraction(file: &str, extraction: &Extraction) -> String {
@@ -27,8 +28,7 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
         let name = match &result.case {
             None if result.uncounted => result.suite.clone(),
             None => format!("{} ({} run)", result.suite, result.count),
-            Some(case) if result.suite.is_empty() || *case == result.suite => case.clone(),
-            Some(case) => format!("{}::{case}", result.suite),
+            Some(case) => test_name::join(&result.suite, case),
         };
         let flaky = if result.flaky { " (flaky)" } else { "" };
         text += &format!("  {verdict:<7} {seconds:>9} s  {}{flaky}\n", harmless(&name));

@@ -5,6 +5,7 @@ mod cell;
 mod conventions;
 mod guard;
 mod header;
+mod markdown;
 mod read_csv;
 mod read_jsonl;
 mod read_parquet;
@@ -21,6 +22,7 @@ pub use cell::Cell;
 use conventions::Conventions;
 pub use header::Column;
 use header::Header;
+pub use markdown::markdown_text;
 pub use row::{Row, Snapshot};
 pub use write::{Field, TableFile};
 

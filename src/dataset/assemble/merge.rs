@@ -8,7 +8,7 @@ use std::hash::Hash;
 use failfirst_extractors::{Granularity, TestResult as Printed, Verdict};
 use indexmap::IndexMap;
 
-use crate::history::{Builder, TestResult};
+use crate::history::{Builder, TestResult, test_name};
 
 pub(super) struct Merger {
     granularity: Option<Granularity>,
@@ -102,8 +102,7 @@ fn name_at_level(part: &mut Printed, granularity: Option<Granularity>) -> String
     part.case.take_if(|case| whole || case.trim().is_empty());
     printable(&match &part.case {
         None => part.suite.clone(),
-        Some(case) if part.suite.trim().is_empty() || *case == part.suite => case.clone(),
-        Some(case) => [&part.suite, "::", case].concat(),
+        Some(case) => test_name::join(&part.suite, case),
     })
 }
 

@@ -6,11 +6,11 @@
 //! happened, the whole store is laid out again. Either way the outcome is the same.
 
 use std::collections::{BTreeMap, HashSet};
-use std::hash::BuildHasher;
 
 use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::layout::{self, Layout};
 use super::weigh::{self, Entry};
@@ -241,7 +241,8 @@ fn keys(job: &JobRecord) -> impl Iterator<Item = &str> {
     commit.into_iter().chain([job.build.name.as_str()])
 }
 
-/// The cache is read only by the program that wrote it, so the hash need not be stable.
+/// The same on every machine, since a cache travels.
 fn mark(key: &str) -> [u8; 4] {
-    (foldhash::quality::FixedState::default().hash_one(key) as u32).to_le_bytes()
+    let hash = Sha256::digest(key);
+    [hash[0], hash[1], hash[2], hash[3]]
 }

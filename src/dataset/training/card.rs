@@ -125,12 +125,7 @@ fn list(items: Vec<Option<String>>) -> String {
     items.into_iter().flatten().map(|item| format!("- {item}\n")).collect()
 }
 
-/// A name must stay text, on one line of one cell.
+/// A card is published, where a name could also become a link, a mention or an emoji.
 fn plain(name: &str) -> String {
-    let mut text = String::new();
-    for letter in name.chars() {
-        text.extend(r"\`*_[]<>|&#!~:$@".contains(letter).then_some('\\'));
-        text.push(if letter.is_control() { ' ' } else { letter });
-    }
-    text
+    crate::table::markdown_text(name, "!:@")
 }

@@ -25,8 +25,6 @@ fn whole_cell(score: Option<&Score>) -> String {
     interval(score).into_iter().fold(cell, |cell, interval| format!("{cell} {interval}"))
 }
 
-/// What would be markup stays text.
 fn text(text: &str) -> String {
-    let is_markup = |c: char| r"\`*_[]<>|&~$#".contains(c);
-    text.chars().flat_map(|c| is_markup(c).then_some('\\').into_iter().chain([c])).collect()
+    crate::table::markdown_text(text, "")
 }

@@ -3,16 +3,20 @@
 //! Those tools want tests numbered, and each file's builds numbered from 1 with no gaps. So the
 //! layout also gets maps from the numbers back to our names, which reading it applies.
 
+mod names;
+
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+pub(super) use names::Names;
+
 use super::format::{self, Export, Format, Layout};
 use super::{Detail, Omissions, flat, read};
 use crate::files::{self, FileError, FileNames};
 use crate::history::{BuildId, History, Job, TestId};
-use crate::table::{self, Cell, Column, Field, Kind, TableFile};
+use crate::table::{Cell, Column, Field, Kind, TableFile};
 
 pub(super) static FORMAT: Format =
     Format { name: "coleman", extensions: &["coleman"], write: export, layout: &LAYOUT };
@@ -200,60 +204,4 @@ fn fullest_file(folder: &Path) -> Vec<PathBuf> {
     let names =
         [VARIANTS, FEATURES].map(|table| ["parquet", "csv"].map(|e| format!("{table}.{e}")));
     format::first_of(folder, names.as_flattened())
-}
-
-/// Our names for a file's numbers. A number with no entry is its own name.
-#[derive(Default)]
-pub(super) struct Names {
-    tests: HashMap<String, (String, Option<String>)>,
-    builds: HashMap<String, (String, Option<String>)>,
-}
-
-impl Names {
-    /// Reads the maps that were written with `file`, if there are any.
-    fn beside(file: &Path) -> Result<Self, table::Error> {
-        const TESTS: &[Column] =
-            &[Column::required(&["Name"], Kind::Id), Column::required(&["Test"], Kind::Text)];
-        const BUILDS: &[Column] = &[
-            Column::required(&["BuildId"], Kind::Id),
-            Column::required(&["Build"], Kind::Text),
-            Column::optional(&["Commit"], Kind::Text),
-        ];
-        if !is_own_file(&format::plain_name(file)) {
-            return Ok(Self::default());
-        }
-        Ok(Self {
-            tests: read_map(&file.with_file_name("..").join(TEST_NAMES), TESTS)?,
-            builds: read_map(&file.with_file_name(BUILD_NAMES), BUILDS)?,
-        })
-    }
-
-    pub(super) fn test<'a>(&'a self, number: &'a str) -> &'a str {
-        self.tests.get(number).map_or(number, |(name, _)| name)
-    }
-
-    /// The build's name and commit.
-    pub(super) fn build(&self, number: &str) -> Option<(&str, Option<&str>)> {
-        self.builds.get(number).map(|(name, commit)| (name.as_str(), commit.as_deref()))
-    }
-}
-
-/// From the first column to the second, and to the third if there is one.
-fn read_map(
-    path: &Path,
-    columns: &'static [Column],
-) -> Result<HashMap<String, (String, Option<String>)>, table::Error> {
-    let mut map = HashMap::default();
-    if let Some(path) = format::find(path) {
-        table::read(&path, columns, |row| {
-            let needed =
-                |column: usize| row.needed_text(column, &mut String::new()).map(str::to_owned);
-            map.insert(
-                needed(0)?,
-                (needed(1)?, (columns.len() > 2).then(|| needed(2).ok()).flatten()),
-            );
-            Ok(())
-        })?;
-    }
-    Ok(map)
 }
