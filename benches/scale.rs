@@ -60,15 +60,13 @@ fn main() -> Outcome<()> {
             (part(divisor), run(part(10 * divisor))?);
         let (large, large_live) = run(part(divisor))?;
         println!(
-            "\n| {builds} builds, {variants} variants, {tests} tests | Time | Against a tenth | Peak |"
+            "\n| {builds} builds, {variants} variants, {tests} tests | CPU time | Against a tenth | Peak |"
         );
         println!("|---|---|---|---|");
         for (((stage, _), small), large) in STAGES.iter().zip(small).zip(large) {
             let Used { cpu_seconds, peak_megabytes, .. } = large;
             let growth = cpu_seconds / small.cpu_seconds;
-            println!(
-                "| {stage} | {cpu_seconds:.1} s of CPU | {growth:.1}× | {peak_megabytes:.0} MB |"
-            );
+            println!("| {stage} | {cpu_seconds:.1} s | {growth:.1}× | {peak_megabytes:.0} MB |");
             if growth > MOST_GROWTH || peak_megabytes > MOST_MEGABYTES {
                 missed.push(format!("{stage}, with many {name}"));
             }
@@ -81,7 +79,7 @@ fn main() -> Outcome<()> {
     if missed.is_empty() { Ok(()) } else { Err(format!("missed: {}", missed.join("; ")).into()) }
 }
 
-/// What each stage used, and then the median wall times of `order` and `record` in further builds.
+/// What each stage used, and then the median CPU times of `order` and `record` in further builds.
 fn run(Shape { builds, variants, tests }: Shape) -> Outcome<(Vec<Used>, [f64; 2])> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
@@ -95,7 +93,7 @@ fn run(Shape { builds, variants, tests }: Shape) -> Outcome<(Vec<Used>, [f64; 2]
         fs::write(folder.join("report.xml"), report(build, 0, tests))?;
         for (command, times) in ["order", "record report.xml"].iter().zip(&mut times) {
             let line = format!("{command} --variant v0 --build {build}");
-            times.push(measure(&mut failfirst(folder, &line)).map(|used| used.wall_seconds));
+            times.push(measure(&mut failfirst(folder, &line)).map(|used| used.cpu_seconds));
         }
     }
     let [ordering, recording] = times.map(|times| median(times.into_iter()));

@@ -31,12 +31,23 @@ impl Draft {
     }
 
     pub fn publish(self, path: &Path) -> Result<(), FileError> {
+        self.place(path, true)
+    }
+
+    /// For a file with a checksum, that can be made again if a power cut tears it.
+    pub fn publish_unsynced(self, path: &Path) -> Result<(), FileError> {
+        self.place(path, false)
+    }
+
+    fn place(self, path: &Path, is_synced: bool) -> Result<(), FileError> {
         let path = &followed(path);
         fs::create_dir_all(parent(path)).at("create", parent(path))?;
         let file = self.0.into_inner().at("write", path)?;
-        file.as_file().sync_all().at("write", path)?;
+        if is_synced {
+            file.as_file().sync_all().at("write", path)?;
+        }
         file.persist(path).at("write", path)?;
-        if cfg!(unix) {
+        if is_synced && cfg!(unix) {
             File::open(parent(path)).and_then(|folder| folder.sync_all()).at("write", path)?;
         }
         Ok(())

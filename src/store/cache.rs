@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::files::{FileError, hex, write_whole};
+use crate::files::{AtPath, Draft, FileError, hex, remove_abandoned};
 
 /// A folder of values, by name.
 pub struct Cache {
@@ -46,12 +46,14 @@ impl Cache {
     }
 
     pub fn put(&self, name: &str, value: &impl Serialize) -> Result<(), FileError> {
-        write_whole(&self.folder.join(name), |file| {
-            let mut packer = zstd::Encoder::new(file, 1)?;
+        let path = &self.folder.join(name);
+        let pack = |draft: Draft| {
+            let mut packer = zstd::Encoder::new(draft, 1)?;
             packer.include_checksum(true)?;
             packer.write_all(&postcard::to_stdvec(value).map_err(io::Error::other)?)?;
-            packer.finish().map(drop)
-        })
+            packer.finish()
+        };
+        pack(Draft::beside(path)?).at("write", path)?.publish_unsynced(path)
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -69,6 +71,11 @@ impl Cache {
         let written = |name: &String| fs::metadata(self.folder.join(name))?.modified();
         names.sort_by_cached_key(|name| Reverse(written(name).ok()));
         names.iter().skip(count).for_each(|name| self.remove(name));
+    }
+
+    /// Clears away what a killed process was writing. Nobody may be writing in it now.
+    pub(super) fn remove_drafts(&self) {
+        remove_abandoned(&self.folder);
     }
 
     /// What stays takes only room.

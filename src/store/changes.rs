@@ -66,11 +66,8 @@ impl Finding {
 
 impl Store {
     /// The record that counts for each build. One whose file was deleted does not.
-    pub fn changes(&self, is_cached: bool) -> Result<BTreeMap<String, ChangeRecord>, Error> {
-        let mut records: Vec<ChangeRecord> = match is_cached {
-            true => self.cached_records(&self.changes, CACHE_NAME)?,
-            false => self.changes.records()?,
-        };
+    pub fn changes(&self) -> Result<BTreeMap<String, ChangeRecord>, Error> {
+        let mut records: Vec<ChangeRecord> = self.cached_records(&self.changes, CACHE_NAME)?;
         records.retain(|record| record.file.iter().all(|file| self.holds(file)));
         records.sort_by_key(ChangeRecord::rank);
         Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())

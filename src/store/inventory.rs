@@ -6,7 +6,7 @@ use std::fs::Metadata;
 use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, hashes_in};
-use super::{ChangeRecord, Error, JobRecord, Store};
+use super::{ChangeRecord, Error, JobRecord, Marks, Store};
 use crate::files::AtPath;
 
 /// The records of jobs and changes that a store had at some time.
@@ -24,8 +24,7 @@ struct Shelves(BTreeMap<String, Shelf>);
 struct Shelf {
     /// While the folder has this time, it has these files.
     changed_at: Option<(i64, i64)>,
-    /// The last four bytes of each one's hash, sorted.
-    marks: Vec<[u8; 4]>,
+    hashes: Marks,
 }
 
 impl Store {
@@ -36,7 +35,8 @@ impl Store {
         Ok(inventory)
     }
 
-    /// Brings an inventory up to date, and gives what it lacked. None if any record has gone.
+    /// Brings an inventory up to date, and gives what it lacked. None if any record has gone, and
+    /// then the inventory is of no more use.
     pub fn additions(&self, inventory: &mut Inventory) -> Result<Option<Additions>, Error> {
         let (jobs, changes) =
             (inventory.jobs.update(&self.jobs)?, inventory.changes.update(&self.changes)?);
@@ -56,15 +56,13 @@ impl Shelves {
             let changed_at = change_time(&folder.metadata().at("read", &folder.path())?);
             let mut shelf = before.remove(&name).unwrap_or_default();
             if changed_at.is_none() || changed_at != shelf.changed_at {
-                let hashes = hashes_in(&folder.path())?;
-                let mut marks = Vec::from_iter(hashes.iter().map(|hash| mark(hash)));
-                marks.sort_unstable();
-                let (old, added): (Vec<_>, Vec<_>) = hashes
-                    .into_iter()
-                    .partition(|hash| shelf.marks.binary_search(&mark(hash)).is_ok());
-                is_whole &= old.len() == shelf.marks.len();
+                let hashes = hashes_in(&folder.path())?.into_iter();
+                let (old, added): (Vec<_>, Vec<_>) =
+                    hashes.partition(|it| shelf.hashes.may_have(it));
+                is_whole &= old.len() == shelf.hashes.count();
+                shelf.hashes.add(&added);
+                shelf.changed_at = changed_at;
                 new.extend(added);
-                shelf = Shelf { changed_at, marks };
             }
             self.0.insert(name, shelf);
         }
@@ -73,13 +71,8 @@ impl Shelves {
         for shelf in self.0.values_mut().filter(|shelf| shelf.changed_at == latest) {
             shelf.changed_at = None;
         }
-        Ok((is_whole && before.values().all(|shelf| shelf.marks.is_empty())).then_some(new))
+        Ok((is_whole && before.values().all(|shelf| shelf.hashes.count() == 0)).then_some(new))
     }
-}
-
-fn mark(hash: &str) -> [u8; 4] {
-    let digits = hash.get(hash.len().saturating_sub(8)..).unwrap_or_default();
-    u32::from_str_radix(digits, 16).unwrap_or_default().to_be_bytes()
 }
 
 /// Unlike the time of modification, this is one that restoring a cache cannot set back.

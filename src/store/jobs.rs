@@ -48,7 +48,7 @@ impl Store {
         job.files.iter().all(|file| self.holds(file))
     }
 
-    /// Sorted by build and id.
+    /// Sorted by build and id. Every record is read, so that a harvest does not pass over a damaged one.
     pub fn jobs(&self) -> Result<Vec<JobRecord>, Error> {
         Ok(settled(self.jobs.records()?))
     }

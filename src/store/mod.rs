@@ -11,6 +11,7 @@ mod coverage;
 mod index;
 mod inventory;
 mod jobs;
+mod marks;
 mod merge;
 mod packing;
 mod prune;
@@ -36,6 +37,7 @@ pub use check::{Checked, Fault};
 pub use coverage::{Bearing, CoverageRecord};
 use index::Index;
 pub use inventory::Inventory;
+pub use marks::Marks;
 pub use merge::Merged;
 pub use prune::{Pruned, Surplus};
 pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
@@ -164,6 +166,7 @@ impl Store {
         [&store.files, &store.jobs, &store.runs, &store.changes, &store.coverage]
             .into_iter()
             .for_each(Archive::remove_drafts);
+        store.cache().remove_drafts();
         Ok(store)
     }
 

@@ -43,7 +43,7 @@ pub(super) fn harvest_with_changes(
             (changes::clone(&url, &folder.join(CLONE_FOLDER))?, harvested)
         }
     };
-    let layout = Layout::cached(&store, config, progress)?;
+    let layout = Layout::new(&store, config, progress)?;
     Search { store: &store, layout: &layout, progress }.run(&repo, source)?;
     if !layout.memory().is_empty() {
         find_coverage(&store, &layout.whole(progress)?, &repo, progress)?;

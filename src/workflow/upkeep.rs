@@ -53,7 +53,7 @@ impl Prune {
 
     fn plan(&self, store: &Store, progress: &dyn Progress) -> Result<(Pruned, Surplus), Error> {
         let (store_bytes, index_bytes) = (store.bytes(), store.index_bytes());
-        let layout = Layout::cached(store, &self.config, progress)?;
+        let layout = Layout::new(store, &self.config, progress)?;
         let all = layout.build_count();
         let cut = self.keep.filter(|_| all > self.above).map_or(0, |keep| all.saturating_sub(keep));
         let builds = layout.names_before(cut);

@@ -45,22 +45,12 @@ pub(super) struct Build {
 
 impl<'a> Layout<'a> {
     /// Reads only the jobs that the store's cache lacks.
-    pub fn cached(
+    pub fn new(
         store: &'a Store,
         config: &'a Config,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        Self::new(store, config, true, progress)
-    }
-
-    /// Unless `is_cached`, every record is read, and so checked.
-    pub(super) fn new(
-        store: &'a Store,
-        config: &'a Config,
-        is_cached: bool,
-        progress: &dyn Progress,
-    ) -> Result<Self, Error> {
-        let (entries, slack) = weigh(store, config, is_cached, progress)?;
+        let (entries, slack) = weigh(store, config, progress)?;
         let builds = gather_builds(&entries);
         let (placed, unplaced) = place_builds(&starts(&builds));
         if let Some(&build) = unplaced.first() {
@@ -68,13 +58,13 @@ impl<'a> Layout<'a> {
         }
         let builds = reordered(builds, placed);
         let memory = Memory::new(store.coverage_records()?, &starts(&builds));
-        let (changes, earlier) = (store.changes(is_cached)?, Earlier::default());
+        let (changes, earlier) = (store.changes()?, Earlier::default());
         Ok(Self { store, config, entries, changes, memory, builds, earlier, slack })
     }
 
     /// The same with none of the builds left out.
     pub fn whole(&self, progress: &dyn Progress) -> Result<Self, Error> {
-        Self::cached(self.store, self.config, progress)
+        Self::new(self.store, self.config, progress)
     }
 
     pub(super) fn audit(&self) -> Result<Audit, Error> {

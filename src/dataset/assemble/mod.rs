@@ -52,7 +52,7 @@ pub fn assemble(
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
-    let layout = Layout::new(store, config, false, progress)?;
+    let layout = Layout::new(store, config, progress)?;
     let history = layout.history(0..layout.build_count(), Builder::default(), true)?;
     Ok(Assembled { history, audit: layout.audit()? })
 }
@@ -74,5 +74,5 @@ pub fn lone_job(
 
 /// The audit alone, for which one pass is enough.
 pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
-    Layout::new(store, config, false, progress)?.audit()
+    Layout::new(store, config, progress)?.audit()
 }

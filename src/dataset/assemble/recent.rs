@@ -10,7 +10,6 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::layout::{self, Layout};
 use super::weigh::{self, Entry};
@@ -18,7 +17,7 @@ use super::{Error, Evidence, Memory, Reason};
 use crate::config::Config;
 use crate::history::Sequence;
 use crate::progress::Progress;
-use crate::store::{BuildRecord, Cache, ChangeRecord, Inventory, JobRecord, Store, digest};
+use crate::store::{BuildRecord, Cache, ChangeRecord, Inventory, JobRecord, Marks, Store, digest};
 
 /// It keeps from so many builds to twice as many.
 const RECENT_BUILDS: usize = 32;
@@ -31,8 +30,8 @@ pub(super) struct Earlier {
     /// Differs whenever their history does. It also names the cache's list of them.
     pub(super) stamp: String,
     pub(super) sequence: Sequence,
-    /// The marks of their names, and of the commits of those that were harvested. Sorted.
-    marks: Vec<[u8; 4]>,
+    /// Their names, and the commits of those that were harvested.
+    keys: Marks,
     /// Differs whenever the coverage that they go by does.
     coverage: String,
 }
@@ -61,7 +60,7 @@ pub struct Asker<'a> {
 impl Earlier {
     /// It errs only toward yes.
     pub(super) fn may_have(&self, build_or_commit: &str) -> bool {
-        self.marks.binary_search(&mark(build_or_commit)).is_ok()
+        self.keys.may_have(build_or_commit)
     }
 
     /// None if the cache has lost them.
@@ -82,7 +81,7 @@ impl<'a> Layout<'a> {
         if let Some(layout) = Self::resumed(store, config)?.filter(suffices) {
             return Ok(layout);
         }
-        let layout = Self::cached(store, config, progress)?;
+        let layout = Self::new(store, config, progress)?;
         let is_settled = |entry: &Entry| entry.evidence.set_aside != Some(Reason::Unordered);
         if layout.build_count() > 2 * RECENT_BUILDS && layout.entries.iter().all(is_settled) {
             layout.save(store.inventory()?, terms(store, config)?);
@@ -159,9 +158,7 @@ impl<'a> Layout<'a> {
             earlier.sequence.extend(&layout::starts(leaving));
             earlier.sequence.place(&layout::starts(staying)).filter(|order| order.is_sorted())?;
             let gone = self.entries.iter().filter(|entry| !stays(entry));
-            earlier.marks.extend(gone.flat_map(|entry| keys(&entry.record)).map(mark));
-            earlier.marks.sort_unstable();
-            earlier.marks.dedup();
+            earlier.keys.add(HashSet::<_>::from_iter(gone.flat_map(|entry| keys(&entry.record))));
             let mut described = earlier.builds(self.store)?;
             described.extend(leaving.iter().map(|build| (self.describe(build), build.start)));
             (earlier.count, earlier.stamp) = (described.len(), self.stamps().swap_remove(cut));
@@ -239,10 +236,4 @@ fn terms(store: &Store, config: &Config) -> Result<String, Error> {
 fn keys(job: &JobRecord) -> impl Iterator<Item = &str> {
     let commit = job.build.commit.as_deref().filter(|_| job.recording.is_none());
     commit.into_iter().chain([job.build.name.as_str()])
-}
-
-/// The same on every machine, since a cache travels.
-fn mark(key: &str) -> [u8; 4] {
-    let hash = Sha256::digest(key);
-    [hash[0], hash[1], hash[2], hash[3]]
 }

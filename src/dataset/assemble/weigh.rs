@@ -72,10 +72,9 @@ pub(super) fn stamp(job: &JobRecord, store: &Store, config: &Config) -> String {
 pub(super) fn weigh(
     store: &Store,
     config: &Config,
-    is_cached: bool,
     progress: &dyn Progress,
 ) -> Result<(Vec<Entry>, usize), Error> {
-    let records = if is_cached { store.cached_jobs() } else { store.jobs() }?;
+    let records = store.cached_jobs()?;
     let stamps: Vec<_> = records.par_iter().map(|job| stamp(job, store, config)).collect();
     let cache = store.cache();
     let mut known: HashMap<String, Evidence> = cache.get(CACHE_NAME).unwrap_or_default();

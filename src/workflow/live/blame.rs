@@ -51,7 +51,7 @@ impl Blame {
         let needs_store = self.files.is_empty() || self.coverage.paths.is_empty();
         let store = (needs_store || is_store(store)).then(|| Store::open(store)).transpose()?;
         let layout =
-            store.as_ref().map(|store| Layout::cached(store, config, progress)).transpose()?;
+            store.as_ref().map(|store| Layout::new(store, config, progress)).transpose()?;
         let (history, build, head) = match layout.as_ref().filter(|_| self.files.is_empty()) {
             Some(layout) => self.stored_build(layout, &repo)?,
             None => (self.read_reports()?, keys.build.clone(), repo.head()?),
