@@ -178,7 +178,8 @@ impl<'a> Layout<'a> {
             earlier: &earlier,
         };
         cache.put(SAVED, &saved).ok()?;
-        cache.retain(|name| name == SAVED || name == earlier.stamp);
+        // This layout may yet be asked for its own earlier builds.
+        cache.retain(|name| [SAVED, &earlier.stamp, &self.earlier.stamp].contains(&name));
         Some(())
     }
 }
