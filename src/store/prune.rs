@@ -74,7 +74,12 @@ impl Store {
     }
 
     pub fn remove(&self, surplus: &Surplus) -> Result<(), Error> {
-        Ok(surplus.paths.iter().try_for_each(|path| fs::remove_file(path).at("remove", path))?)
+        for path in &surplus.paths {
+            fs::remove_file(path).at("remove", path)?;
+            // This fails unless it was the folder's last file.
+            let _ = path.parent().map(fs::remove_dir);
+        }
+        Ok(())
     }
 
     pub fn bytes(&self) -> u64 {

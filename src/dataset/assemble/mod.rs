@@ -8,6 +8,7 @@ mod advice;
 mod audit;
 mod counted;
 mod evidence;
+mod fill;
 mod findings;
 mod layout;
 mod memory;
