@@ -135,6 +135,16 @@ impl Store {
     }
 }
 
+/// A file that has come back is no longer given up, so that losing it again is reported again.
+impl Drop for Store {
+    fn drop(&mut self) {
+        let given_up = self.damaged.hashes().unwrap_or_default();
+        for hash in given_up.iter().filter(|hash| self.files.path(hash).exists()) {
+            let _ = fs::remove_file(self.damaged.path(hash));
+        }
+    }
+}
+
 /// Only a job's record shows that a folder with no sound manifest is a store.
 fn mend_manifest(root: &Path) -> Result<Option<Fault>, Error> {
     let failure = match Manifest::read(root) {

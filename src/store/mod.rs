@@ -161,7 +161,7 @@ impl Store {
         // The services take a project's name in any letter case.
         if !project.is_empty() && !store.project.eq_ignore_ascii_case(project) {
             let (path, offered) = (root.to_owned(), project.to_owned());
-            return Err(Error::OtherProject { path, held: store.project, offered });
+            return Err(Error::OtherProject { path, held: store.project.clone(), offered });
         }
         [&store.files, &store.jobs, &store.runs, &store.changes, &store.coverage]
             .into_iter()
@@ -229,6 +229,11 @@ impl Store {
         file.sha256.as_ref().is_none_or(|hash| self.files.path(hash).exists())
     }
 
+    /// Whether `check` has reported the loss of this file.
+    pub fn has_given_up(&self, file: &StoredFile) -> bool {
+        file.sha256.as_ref().is_some_and(|hash| self.damaged.path(hash).exists())
+    }
+
     /// The hashes of the files that `check` gave up, and that no harvest or merge has brought back.
     pub fn lost_files(&self) -> Result<Vec<String>, Error> {
         Ok(self.files.lacking(&self.damaged)?)
@@ -258,7 +263,7 @@ impl Store {
             if let Some(known) = self.index.get(file)? {
                 return Ok(Some(known));
             }
-        } else if self.damaged.path(hash).exists() {
+        } else if self.has_given_up(file) {
             return Ok(None);
         }
         let read = |content: &mut dyn Read| {

@@ -65,7 +65,9 @@ impl Entry {
 
 /// A job is set aside for as long as a file of it is lost.
 pub(super) fn stamp(job: &JobRecord, store: &Store, config: &Config) -> String {
-    digest(&(job, store.holds_all(job), config.granularity))
+    let lacking = job.files.iter().filter(|file| !store.holds(file));
+    let losses = Vec::from_iter(lacking.map(|file| (&file.name, store.has_given_up(file))));
+    digest(&(job, losses, config.granularity))
 }
 
 /// Sorted by build. Also gives how many more jobs that have precedents could not change them.

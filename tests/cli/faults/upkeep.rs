@@ -37,6 +37,10 @@ fn a_missing_file_stops_an_export_until_a_check_has_named_it() {
     sandbox.fails("export --out now.csv", 1, &[&file[3..], "store check"]);
     assert_eq!(faults(&sandbox)["faults"][0]["cause"], "it is missing");
     assert!(sandbox.run("export --out now.csv").1.contains("1 job set aside"));
+
+    sandbox.run("harvest logs");
+    sandbox.remove(&format!(".failfirst/files/{file}"));
+    sandbox.fails("export --out now.csv", 1, &[&file[3..]]);
 }
 
 #[test]
