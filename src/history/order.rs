@@ -73,18 +73,21 @@ fn are_hashes<'a>(mut names: impl Iterator<Item = &'a str> + Clone) -> bool {
 /// Whether names in numeric order could all be dates with the year last, and would then come in
 /// another order. `1.2.10` and `1.2.11` need no such care: they agree as versions and as dates.
 fn is_reordered_as_dates<'a>(series: impl Iterator<Item = (&'a Vec<u128>, &'a str)>) -> bool {
-    let as_date = |(numbers, name): (&'a Vec<u128>, &str)| {
-        let &[one @ 1..=31, other @ 1..=31, year, ref clock @ ..] = numbers.as_slice() else {
-            return None;
-        };
-        let mut groups = name.split(|c: char| !c.is_ascii_digit()).filter(|g| !g.is_empty());
-        let is_year = groups.nth(2).is_some_and(|year| [2, 4].contains(&year.len()));
-        (is_year && one.min(other) <= 12 && !name.starts_with('v'))
-            .then_some((year, one, other, clock))
-    };
-    series.map(as_date).collect::<Option<Vec<_>>>().is_some_and(|dates| {
+    let dates = series.map(|(numbers, name)| as_date(numbers, name));
+    dates.collect::<Option<Vec<_>>>().is_some_and(|dates| {
         !dates.is_sorted() || !dates.is_sorted_by_key(|&(year, one, other, _)| (year, other, one))
     })
+}
+
+/// The year, the day and the month in either order, and the clock, if the year can be the third number.
+pub(super) fn as_date<'a>(
+    numbers: &'a [u128],
+    name: &str,
+) -> Option<(u128, u128, u128, &'a [u128])> {
+    let &[one @ 1..=31, other @ 1..=31, year, ref clock @ ..] = numbers else { return None };
+    let mut groups = name.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty());
+    let is_year = groups.nth(2).is_some_and(|year| [2, 4].contains(&year.len()));
+    (is_year && one.min(other) <= 12 && !name.starts_with('v')).then_some((year, one, other, clock))
 }
 
 /// A name's shape and its numbers, for `12`, `build-12`, `12-abc1234`, `1,200` or `2024-05-17_0930`.

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::order::numbers;
+use super::order::{as_date, numbers};
 
 /// All that [`place_builds`](super::place_builds) would need of a history's first builds, if every
-/// build has one number of one series or most have none.
+/// build is numbered in one series or most have no number.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Sequence {
     census: Census,
@@ -20,8 +20,10 @@ struct Census {
     numbered: usize,
     /// The first of those names, without its number.
     shape: String,
-    /// Those that have this shape and one number.
+    /// Those that have this shape.
     in_series: usize,
+    /// Those that may be dates with the year last. If all are, their numbers may not give their order.
+    dates: usize,
 }
 
 type Named<'a> = (&'a str, Option<Timestamp>);
@@ -62,11 +64,12 @@ impl Census {
             self.shape.clone_from(&shape);
         }
         self.numbered += 1;
-        self.in_series += usize::from(shape == self.shape && numbers.len() == 1);
+        self.in_series += usize::from(shape == self.shape);
+        self.dates += usize::from(as_date(&numbers, name).is_some());
     }
 
     fn goes_by_number(&self) -> Option<bool> {
-        let by_number = self.in_series == self.builds;
+        let by_number = self.in_series == self.builds && self.dates < self.builds;
         (by_number || 2 * self.numbered <= self.builds).then_some(by_number)
     }
 }
@@ -84,7 +87,7 @@ mod tests {
 
         #[test]
         fn an_answer_is_that_of_the_whole_history(
-            kinds in prop::sample::subsequence(vec!["{}", "run-{}", "push:main@abcdef{}", "123456{}", "abcdef{}", "1.{}"], 1..3),
+            kinds in prop::sample::subsequence(vec!["{}", "run-{}", "push:main@abcdef{}", "123456{}", "abcdef{}", "1.{}", "2024-01-{}", "{}.2.24", "1.{}.1{}"], 1..3),
             builds in prop::collection::btree_map(0..40_u8, (0..4_usize, prop::option::weighted(0.95, 0..6_i64)), 3..12),
             late in 0..40_u8,
         ) {
@@ -113,14 +116,27 @@ mod tests {
     }
 
     #[test]
-    fn numbers_and_commits_need_no_earlier_build() {
+    fn numbers_dates_versions_and_commits_need_no_earlier_build() {
         let at = |second| Timestamp::from_second(second).ok();
-        for names in [["8", "9", "10"], ["push:a@abcdef3", "push:b@abcdef2", "push:a@abcdef1"]] {
+        for names in [
+            ["8", "9", "10"],
+            ["20240131.9", "20240131.10", "20240201.1"],
+            ["2024-01-31", "2024-02-01", "2024-02-02"],
+            ["1.2.9", "1.2.10", "1.3.0"],
+            ["push:a@abcdef3", "push:b@abcdef2", "push:a@abcdef1"],
+        ] {
             let mut sequence = Sequence::default();
             sequence.extend(&[(names[0], at(1))]);
             assert_eq!(sequence.place(&[(names[2], at(3)), (names[1], at(2))]), Some(vec![1, 0]));
             sequence.extend(&[(names[2], at(3))]);
             assert_eq!(sequence.place(&[(names[1], at(2))]), None);
         }
+    }
+
+    #[test]
+    fn dates_with_the_year_last_need_them_all() {
+        let mut sequence = Sequence::default();
+        sequence.extend(&[("1.3.24", Timestamp::from_second(2).ok())]);
+        assert_eq!(sequence.place(&[("15.2.24", Timestamp::from_second(1).ok())]), None);
     }
 }
