@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use quick_xml::events::Event;
+
+use super::xml_tree::Element;
 
 const SUREFIRE: &str = "maven-surefire-plugin";
 const FAILSAFE: &str = "maven-failsafe-plugin";
@@ -103,60 +104,4 @@ fn downloaded(parent: &Element) -> Option<PathBuf> {
     let (name, version) = parent.text_of("artifactId").zip(parent.text_of("version"))?;
     let file = format!(".m2/repository/{group}/{name}/{version}/{name}-{version}.pom");
     Some(std::env::home_dir()?.join(file))
-}
-
-#[derive(Default)]
-struct Element {
-    name: String,
-    text: String,
-    children: Vec<Element>,
-}
-
-impl Element {
-    /// No POM is deeper, and the walks below recurse.
-    const MAX_DEPTH: usize = 100;
-
-    fn read(file: &Path) -> Option<Self> {
-        let bytes = fs::read(file).ok()?;
-        let text = String::from_utf8_lossy(&bytes);
-        let mut reader = quick_xml::Reader::from_str(&text);
-        reader.config_mut().expand_empty_elements = true;
-        let mut open: Vec<Self> = Vec::new();
-        while open.len() < Self::MAX_DEPTH {
-            match reader.read_event().ok()? {
-                Event::Start(tag) => {
-                    let name = tag.local_name().as_ref().to_owned();
-                    open.push(Self { name, ..Self::default() });
-                }
-                Event::Text(text) => {
-                    if let Some(element) = open.last_mut() {
-                        element.text += text.trim();
-                    }
-                }
-                Event::End(_) => {
-                    let closed = open.pop()?;
-                    let Some(outer) = open.last_mut() else { return Some(closed) };
-                    outer.children.push(closed);
-                }
-                Event::Eof => break,
-                _ => {}
-            }
-        }
-        None
-    }
-
-    fn child(&self, name: &str) -> Option<&Self> {
-        self.children.iter().find(|child| child.name == name)
-    }
-
-    fn text_of(&self, name: &str) -> Option<&str> {
-        self.child(name).map(|child| child.text.as_str())
-    }
-
-    /// The elements of this name, at any depth.
-    fn all(&self, name: &str) -> Vec<&Self> {
-        let within = |child| Self::all(child, name);
-        let own = self.children.iter().filter(|child| child.name == name);
-        own.chain(self.children.iter().flat_map(within)).collect()
-    }
 }

@@ -23,6 +23,7 @@ mod surefire;
 #[cfg(test)]
 mod testing;
 mod units;
+mod xml_tree;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -186,6 +186,17 @@ mod tests {
     }
 
     #[test]
+    fn a_pom_is_read_in_any_encoding_and_with_cdata() {
+        let pom = pom("", "<version> <![CDATA[2.12]]>&#46;4 </version>");
+        let wide = format!("\u{feff}{pom}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [pom.into_bytes(), wide] {
+            let project = Project::new();
+            std::fs::write(project.0.path().join("pom.xml"), bytes).unwrap();
+            assert_eq!(Reactor::read(project.0.path()).surefire_version(), Some(vec![2, 12, 4]));
+        }
+    }
+
+    #[test]
     fn a_recent_version_is_told_the_name_of_its_statistics() {
         let pom = pom("<properties><v>3.5.5</v></properties>", "<version>${v}</version>");
         let given = instruct_for(Project::new().with("pom.xml", &pom));
