@@ -26,6 +26,7 @@ mod rspec;
 mod scanner;
 mod secrets;
 mod surefire;
+mod toolchain;
 mod travis_config;
 mod unittest;
 mod vstest;

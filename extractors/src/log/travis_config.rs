@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::preamble::{labelled, unquote};
+use super::toolchain::labelled;
+use super::words::unquote;
 use super::{pattern, secrets};
 use crate::JobFacts;
 

@@ -117,6 +117,11 @@ pub(super) fn split_duration(text: &str) -> (&str, Option<f64>) {
     timed.unwrap_or((text, None))
 }
 
+pub(super) fn unquote(text: &str) -> &str {
+    let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+}
+
 /// The spaces that a line starts with, and the rest.
 pub(super) fn split_indent(text: &str) -> (usize, &str) {
     let indent = text.bytes().take_while(|&byte| byte == b' ').count();

@@ -7,26 +7,25 @@
 mod v2;
 mod v3;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 pub(super) use v2::FORMAT as V2;
 pub(super) use v3::FORMAT as V3;
 
 use super::pattern;
-use crate::{Extraction, Totals, Verdict, dotnet};
+use super::roster::{Closing, Roster, Test};
+use crate::{Extraction, Verdict, dotnet};
 
 #[derive(Default)]
 struct Run {
     /// The runner has gone past its banner, which it also prints for `--version`.
     has_begun: bool,
-    /// Full names in the order first printed, with a verdict once there is one.
-    tests: Vec<(String, Option<Verdict>)>,
-    places: HashMap<String, usize>,
+    roster: Roster,
     /// Whether each test is labelled, and not only those that print something.
     labels_every_test: bool,
     /// Set-up and tear-down failures. Each is a fixture's or a test's, and the list does not say.
     fixture_failures: Vec<FixtureFailure>,
-    closing: Option<(Totals, u64)>,
+    closing: Closing,
 }
 
 struct FixtureFailure {
@@ -36,12 +35,10 @@ struct FixtureFailure {
 }
 
 impl Run {
-    fn mention(&mut self, name: &str, verdict: Option<Verdict>) {
-        let place = *self.places.entry(name.to_owned()).or_insert(self.tests.len());
-        if place == self.tests.len() {
-            self.tests.push((name.to_owned(), None));
+    fn label(&mut self, name: &str, line: u64) {
+        if self.roster.find(name).is_none() {
+            self.roster.add(name, None, line);
         }
-        self.tests[place].1 = self.tests[place].1.max(verdict);
     }
 
     /// Reads an entry of a closing list, such as `2) Test Error : Shop.CartTests.Removes`.
@@ -53,39 +50,44 @@ impl Run {
         if in_set_up || status.starts_with("TearDown") {
             self.fixture_failures.push(FixtureFailure { name: name.to_owned(), in_set_up, line });
         } else if let Some(verdict) = verdict_of(status) {
-            self.mention(name, Some(verdict));
+            self.roster.mention(name, verdict, line);
         }
-    }
-
-    fn failed(&self) -> u64 {
-        self.tests.iter().filter(|(_, verdict)| *verdict == Some(Verdict::Failed)).count() as u64
     }
 
     fn finish(mut self, format: &str, extraction: &mut Extraction) {
-        if !self.has_begun && self.tests.is_empty() && self.closing.is_none() {
+        if !self.has_begun && self.roster.is_empty() && self.closing.is_none() {
             return;
         }
         // A fixture, namespace or assembly can be labelled and listed as its tests are.
-        let parents: HashSet<String> =
-            self.tests.iter().flat_map(|(name, _)| ancestors(name)).map(str::to_owned).collect();
+        let parents: HashSet<String> = self
+            .roster
+            .tests
+            .iter()
+            .flat_map(|test| ancestors(&test.name))
+            .map(str::to_owned)
+            .collect();
         let is_parent = |name: &str| parents.contains(name) || name.ends_with(".dll");
         self.settle_fixture_failures(is_parent, extraction);
-        self.tests.retain(|(name, _)| !is_parent(name));
+        self.roster.retain(|test| !is_parent(&test.name));
 
         let unlisted = match self.closing {
             Some((total, _)) => {
-                let all_named = self.labels_every_test || self.tests.len() as u64 >= total.tests;
-                (all_named && self.failed() >= total.failed).then_some(Verdict::Passed)
+                let all_named =
+                    self.labels_every_test || self.roster.tests.len() as u64 >= total.tests;
+                (all_named && self.roster.count(Verdict::Failed) >= total.failed)
+                    .then_some(Verdict::Passed)
             }
             None => {
                 extraction.cut_off("NUnit");
                 None
             }
         };
-        let known = |(name, verdict): &(String, Option<Verdict>)| {
-            Some(dotnet::result(name, verdict.or(unlisted)?))
-        };
-        extraction.add_run(format, self.tests.iter().filter_map(known).collect(), self.closing);
+        let known = |test: &Test| Some(dotnet::result(&test.name, test.verdict.or(unlisted)?));
+        extraction.add_run(
+            format,
+            self.roster.tests.iter().filter_map(known).collect(),
+            self.closing,
+        );
     }
 
     fn settle_fixture_failures(
@@ -94,11 +96,11 @@ impl Run {
         extraction: &mut Extraction,
     ) {
         let counted = self.closing.map_or(0, |(total, _)| total.failed);
-        let mut unnamed = counted.saturating_sub(self.failed());
+        let mut unnamed = counted.saturating_sub(self.roster.count(Verdict::Failed));
         let mut never_set_up = HashSet::default();
         for FixtureFailure { name, in_set_up, line } in std::mem::take(&mut self.fixture_failures) {
-            if !is_parent(&name) && (self.places.contains_key(&name) || unnamed > 0) {
-                self.mention(&name, Some(Verdict::Failed));
+            if !is_parent(&name) && (self.roster.find(&name).is_some() || unnamed > 0) {
+                self.roster.mention(&name, Verdict::Failed, line);
                 unnamed = unnamed.saturating_sub(1);
                 continue;
             }
@@ -106,7 +108,7 @@ impl Run {
             extraction.suite_failure(line, format!("the {stage} of {name} failed"));
             never_set_up.extend(in_set_up.then_some(name));
         }
-        for (name, verdict) in &mut self.tests {
+        for Test { name, verdict, .. } in &mut self.roster.tests {
             if verdict.is_none() && ancestors(name).any(|parent| never_set_up.contains(parent)) {
                 *verdict = Some(Verdict::Failed);
             }

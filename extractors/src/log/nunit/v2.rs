@@ -66,7 +66,7 @@ impl Parser for NUnit2 {
             && let Some(label) = pattern!(r"(?:^|[^*])\*{5} (\w[^ *]*\.[^ *].*)").captures(text)
         {
             self.run.labels_every_test = true;
-            self.run.mention(&label[1], None);
+            self.run.label(&label[1], number);
         }
         Attention::every_line_if(self.running || self.run.closing.is_some())
     }

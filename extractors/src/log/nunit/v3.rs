@@ -71,14 +71,14 @@ impl NUnit3 {
         }
     }
 
-    fn read_label(&mut self, text: &str) -> bool {
+    fn read_label(&mut self, text: &str, number: u64) -> bool {
         let label = pattern!(r"^(?:(?<status>[A-Za-z]+) )?=> (?<name>\w[^ ]*\.[^ ].*)");
         let Some(found) = label.captures(text) else { return false };
         match found.name("status").map(|status| verdict_of(status.as_str())) {
             Some(None) => return false,
-            Some(verdict) => self.run.mention(&found["name"], verdict),
+            Some(Some(verdict)) => _ = self.run.roster.mention(&found["name"], verdict, number),
             None if self.section == Section::Outside => return false,
-            None => self.run.mention(&found["name"], None),
+            None => self.run.label(&found["name"], number),
         }
         // By default a label only heads a test's output, so two in a row mean that all are printed.
         self.run.labels_every_test |= self.after_label;
@@ -100,12 +100,14 @@ impl Parser for NUnit3 {
             }
             "Test Run Summary" => self.section = Section::Summary,
             _ => match self.section {
-                Section::Outside | Section::Labels => self.after_label = self.read_label(text),
+                Section::Outside | Section::Labels => {
+                    self.after_label = self.read_label(text, number)
+                }
                 Section::Lists => self.run.read_listed(text, number),
                 Section::Summary => self.read_summary(text, number),
             },
         }
-        Attention::every_line_if(self.section != Section::Outside || !self.run.tests.is_empty())
+        Attention::every_line_if(self.section != Section::Outside || !self.run.roster.is_empty())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Extraction) {
