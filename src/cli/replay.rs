@@ -1,6 +1,8 @@
 //! `failfirst replay`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
 
 use super::options::{
     FromStore, Runs, STRATEGIES, check_apart, choice, mention_audit, policies_help,
@@ -9,7 +11,9 @@ use super::select::OBJECTIVES;
 use super::{Console, Error, Host};
 use crate::coverage::{Objectives, read_faults};
 use crate::prioritize::{CoverageUse, DEFAULT_POLICY, Policy, Strategy};
-use crate::replay::{OrdersFile, Plan, Selections, replay, replay_faults, replay_selections};
+use crate::replay::{
+    OrdersFile, Plan, Scores, Selections, replay, replay_faults, replay_selections,
+};
 use crate::report::{self, counted};
 use crate::score::{Allowance, Budget, Filter, Overflow};
 use crate::workflow::{self, Loaded, assume_coverage, read_coverage};
@@ -77,25 +81,9 @@ fn share(typed: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
-    args.orders
-        .iter()
-        .try_for_each(|orders| check_apart(orders, &[&*args.datasets, &args.coverage].concat()))?;
-    let defaults = if args.faults.is_some() { AGAINST_FAULTS } else { &[DEFAULT_POLICY] };
-    let defaults =
-        || defaults.iter().map(|name| name.parse().expect("it is in the list")).collect();
-    let plan = Plan {
-        policies: if args.policy.is_empty() { defaults() } else { args.policy },
-        allowances: args
-            .budget
-            .into_iter()
-            .map(|budget| Allowance { budget, overflow: args.overflow })
-            .collect(),
-        strategy: args.strategy,
-        filter: args.score,
-        score_from: args.score_from,
-        runs: args.runs.runs,
-        seed: args.runs.seed,
-    };
+    let inputs = [&*args.datasets, &args.coverage].concat();
+    args.orders.iter().try_for_each(|orders| check_apart(orders, &inputs))?;
+    let plan = args.plan();
     let coverage =
         (!args.coverage.is_empty()).then(|| read_coverage(&args.coverage, console)).transpose()?;
     if let Some((path, coverage)) = args.faults.as_ref().zip(coverage.as_ref()) {
@@ -105,55 +93,87 @@ pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), 
             .map_err(workflow::Error::from)?;
         return Ok(console.result(&scores, || report::fault_scores(&scores))?);
     }
-    let datasets = if args.datasets.is_empty() {
-        vec![None]
-    } else {
-        args.datasets.into_iter().map(Some).collect()
-    };
-    let sources: Vec<_> =
-        datasets.into_iter().map(|dataset| args.store.source(dataset)).collect::<Result<_, _>>()?;
 
-    let load = |source: &workflow::Source| -> Result<Loaded, workflow::Error> {
+    let sources = args.sources()?;
+    // One at a time, since each can take gigabytes.
+    let histories = sources.iter().map(|source| {
         let mut loaded = source.load(console)?;
         loaded.name = host.dataset_name(loaded.name);
         mention_audit(&loaded, console);
-        coverage
-            .iter()
-            .try_for_each(|coverage| assume_coverage(&mut loaded.history, coverage, console))?;
+        if let Some(coverage) = &coverage {
+            assume_coverage(&mut loaded.history, coverage, console)?;
+        }
         Ok(loaded)
-    };
+    });
     if args.select {
         let selections = Selections { objectives: args.objectives, shares: args.size };
-        let score = |source| -> Result<_, workflow::Error> {
-            let Loaded { name, history, .. } = load(source)?;
+        let score = |loaded: Result<Loaded, workflow::Error>| -> Result<_, workflow::Error> {
+            let Loaded { name, history, .. } = loaded?;
             Ok(replay_selections(&name, &history, &plan, &selections, console)?)
         };
-        let scores = sources.iter().map(score).collect::<Result<Vec<_>, _>>()?;
-        let text = || {
-            Vec::from_iter(scores.iter().map(|scores| report::selection_scores(scores))).join("\n")
-        };
-        return Ok(console.result(&scores.concat(), text)?);
+        let scores = histories.map(score).collect::<Result<Vec<_>, _>>()?;
+        return show(&scores, report::selection_scores, console);
+    }
+    show(
+        &score_policies(histories, &plan, args.orders.as_deref(), console)?,
+        report::scores,
+        console,
+    )
+}
+
+impl Args {
+    fn plan(&self) -> Plan {
+        let defaults = if self.faults.is_some() { AGAINST_FAULTS } else { &[DEFAULT_POLICY] };
+        let defaults = defaults.iter().map(|name| name.parse().expect("it is in the list"));
+        let allowance =
+            |budget: &Budget| Allowance { budget: budget.clone(), overflow: self.overflow };
+        Plan {
+            policies: if self.policy.is_empty() { defaults.collect() } else { self.policy.clone() },
+            allowances: self.budget.iter().map(allowance).collect(),
+            strategy: self.strategy,
+            filter: self.score,
+            score_from: self.score_from.clone(),
+            runs: self.runs.runs,
+            seed: self.runs.seed,
+        }
     }
 
-    // Nothing is printed or put in place until every dataset is done.
-    let replay_all = || -> Result<Vec<_>, workflow::Error> {
-        let mut orders = args.orders.as_deref().map(OrdersFile::create).transpose()?;
-        let mut scores = Vec::new();
-        for source in &sources {
-            let Loaded { name, history, .. } = load(source)?;
-            scores.push(replay(&name, &history, &plan, orders.as_mut(), console)?);
-            let lacking = history.builds().len() - history.builds_with_coverage();
-            if lacking > 0
-                && plan.policies.iter().any(|policy| policy.coverage_use() == CoverageUse::Basis)
-            {
-                let builds = counted(lacking, "build");
-                console.message("note", &format!("for {builds} with no earlier coverage, the policies that go by it order as recent does"));
-            }
+    fn sources(&self) -> Result<Vec<workflow::Source>, Error> {
+        if self.datasets.is_empty() {
+            return Ok(vec![self.store.source(None)?]);
         }
-        orders.map(OrdersFile::finish).transpose()?;
-        Ok(scores)
-    };
-    let scores = replay_all()?;
-    let text = || scores.iter().map(|scores| report::scores(scores)).collect::<Vec<_>>().join("\n");
+        self.datasets.iter().map(|dataset| self.store.source(Some(dataset.clone()))).collect()
+    }
+}
+
+/// The orders are not put in place until every history is done.
+fn score_policies(
+    histories: impl Iterator<Item = Result<Loaded, workflow::Error>>,
+    plan: &Plan,
+    orders: Option<&Path>,
+    console: &Console,
+) -> Result<Vec<Vec<Scores>>, workflow::Error> {
+    let (mut orders, mut scores) = (orders.map(OrdersFile::create).transpose()?, Vec::new());
+    let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Basis;
+    for loaded in histories {
+        let Loaded { name, history, .. } = loaded?;
+        scores.push(replay(&name, &history, plan, orders.as_mut(), console)?);
+        let lacking = history.builds().len() - history.builds_with_coverage();
+        if lacking > 0 && plan.policies.iter().any(needs_coverage) {
+            let builds = counted(lacking, "build");
+            console.message("note", &format!("for {builds} with no earlier coverage, the policies that go by it order as recent does"));
+        }
+    }
+    orders.map(OrdersFile::finish).transpose()?;
+    Ok(scores)
+}
+
+/// Takes each history's lines.
+fn show<T: Clone + Serialize>(
+    scores: &[Vec<T>],
+    text: fn(&[T]) -> String,
+    console: &Console,
+) -> Result<(), Error> {
+    let text = || Vec::from_iter(scores.iter().map(|lines| text(lines))).join("\n");
     Ok(console.result(&scores.concat(), text)?)
 }

@@ -1,4 +1,4 @@
-//! Packed files that ask for too much.
+//! Inputs that ask for too much.
 
 use std::io::{Cursor, Write};
 
@@ -133,4 +133,13 @@ fn what_cannot_be_unpacked_is_not_taken_for_a_log() {
     ] {
         sandbox.write("a.log", content).fails("extract a.log", 1, &[kind, "unpack it first"]);
     }
+}
+
+#[test]
+fn a_retecs_export_that_would_fill_the_disk_is_not_begun() {
+    let rows = (1..=110_000).map(|build| format!("{build};A;1;0\n"));
+    let sandbox = Sandbox::new();
+    sandbox.write("h.csv", format!("Cycle;Name;Duration;Verdict\n{}", String::from_iter(rows)));
+    sandbox.fails("export h.csv --format retecs --out r.csv", 1, &["17 GiB", "limit is 16"]);
+    assert!(!sandbox.path("r.csv").exists());
 }
