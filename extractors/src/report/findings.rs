@@ -1,6 +1,7 @@
 //! What a format has found in a report, and the checks that all formats share.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -17,8 +18,9 @@ pub(super) struct Report {
     pub(super) usual_mark: DecimalMark,
     /// What the headers count.
     pub(super) claimed: Totals,
-    /// Each result's duration as written. The decimal mark is judged from all of them at the end.
-    durations: Vec<Option<String>>,
+    /// Where each result's duration is in `written`. The decimal mark is judged from all of them at the end.
+    durations: Vec<Option<Range<usize>>>,
+    written: String,
     suites: Vec<Suite>,
     /// Of cases and of suites, so far.
     failures: u64,
@@ -59,6 +61,7 @@ impl Default for Report {
             usual_mark: DecimalMark::Point,
             claimed: Totals::default(),
             durations: Vec::new(),
+            written: String::new(),
             suites: Vec::new(),
             failures: 0,
             noted: HashSet::new(),
@@ -77,7 +80,9 @@ impl Report {
         self.hold(texts.into_iter().flatten().map(str::len).sum());
         self.failures += result.failures;
         self.extraction.results.push(result);
-        self.durations.push(seconds.map(str::to_owned));
+        let start = self.written.len();
+        self.written += seconds.unwrap_or_default();
+        self.durations.push(seconds.map(|_| start..self.written.len()));
     }
 
     /// Reads a duration that is not written in seconds.
@@ -171,9 +176,10 @@ impl Report {
     }
 
     fn read_durations(&mut self) {
-        let shown = self.durations.iter().flatten().find_map(|text| DecimalMark::shown_by(text));
+        let texts = self.durations.iter().map(|span| span.clone().map(|span| &self.written[span]));
+        let shown = texts.clone().flatten().find_map(DecimalMark::shown_by);
         let mark = shown.unwrap_or(self.usual_mark);
-        for (result, text) in self.extraction.results.iter_mut().zip(&self.durations) {
+        for (result, text) in self.extraction.results.iter_mut().zip(texts) {
             let Some(text) = text else { continue };
             // No runner groups thousands with a point.
             let only_point = text.contains('.') && !text.contains(',');

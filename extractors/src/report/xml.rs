@@ -142,7 +142,7 @@ pub fn walk(
 
 fn local_name<'a>(tag: &'a BytesStart<'_>) -> &'a str {
     let name = tag.name().0;
-    name.split_once(':').map_or(name, |(_, local)| local)
+    name.bytes().position(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
 }
 
 pub struct Element<'a> {
