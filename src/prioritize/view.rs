@@ -136,8 +136,16 @@ impl<'a> Candidates<'a> {
 
 /// Takes keys whose lowest 32 bits are their places. Whole numbers sort faster than tuples.
 pub(super) fn sorted_places(mut keys: Vec<u128>) -> Vec<usize> {
+    // Most tests tie in the upper half, and those sort faster by the lower half alone.
+    let usual = keys.get(keys.len() / 2).map_or(0, |key| key >> 64);
+    let mut tied = Vec::with_capacity(keys.len());
+    tied.extend(keys.extract_if(.., |key| *key >> 64 == usual).map(|key| key as u64));
+    tied.sort_unstable();
     keys.sort_unstable();
-    keys.into_iter().map(|key| key as u32 as usize).collect()
+    let (before, after) = keys.split_at(keys.partition_point(|key| key >> 64 < usual));
+    let lower = |key: &u128| *key as u64;
+    let all = before.iter().map(lower).chain(tied).chain(after.iter().map(lower));
+    all.map(|key| key as u32 as usize).collect()
 }
 
 /// An integer that sorts as `value` does, for use in a key.
@@ -307,5 +315,25 @@ impl VariantOutcomes {
             }
         }
         Some(outcomes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::sorted_places;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn places_come_in_the_order_of_their_keys(parts in prop::collection::vec((0..4_u128, 0..4_u128), 0..40)) {
+            let keys = Vec::from_iter(parts.iter().zip(0..).map(|((value, tie), place)| value << 64 | tie << 32 | place));
+            let mut expected = Vec::from_iter(0..parts.len());
+            expected.sort_by_key(|&place| parts[place]);
+            prop_assert_eq!(sorted_places(keys), expected);
+        }
     }
 }
