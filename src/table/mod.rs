@@ -6,6 +6,7 @@ mod conventions;
 mod guard;
 mod header;
 mod markdown;
+mod panics;
 mod read_csv;
 mod read_jsonl;
 mod read_parquet;

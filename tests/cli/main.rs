@@ -11,6 +11,7 @@ mod export;
 mod extract;
 mod faults;
 mod features;
+mod findings;
 mod harvest;
 mod imports;
 mod kept;
