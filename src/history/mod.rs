@@ -15,6 +15,7 @@ mod result;
 mod sequence;
 mod shape;
 pub mod test_name;
+mod unit;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -32,6 +33,7 @@ pub use renumber::{Renumber, Renumbering};
 pub use result::TestResult;
 pub use sequence::Sequence;
 pub use shape::{Counts, Shape, VariantShape};
+pub use unit::Unit;
 
 use crate::time::earliest;
 

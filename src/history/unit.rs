@@ -1,0 +1,196 @@
+//! Which tests a runner keeps together, and where it can move them.
+//!
+//! A dataset does not name its runner, so this goes by a test's suite, case and module alone. A suite
+//! of no known kind is one unit, which understates what a runner could do rather than overstating it.
+
+use super::Test;
+use super::test_name::split_arguments;
+
+const JEST_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+const ASSEMBLY_EXTENSIONS: [&str; 2] = ["dll", "exe"];
+const GO_PREFIXES: [&str; 4] = ["Test", "Example", "Fuzz", "Benchmark"];
+
+/// Tests that a runner moves as one, without changing their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit<'a> {
+    /// A single test: CTest's, nextest's, or one that has only a name.
+    Test(&'a str),
+    /// A pytest file, spelled with dots, or a Jest file.
+    File(&'a str),
+    /// A top-level Go function with its subtests. It moves with the rest of its package.
+    Function { package: &'a str, name: &'a str },
+    /// A top-level class with its nested classes, or any other suite. It moves only within its Maven
+    /// module or Gradle project.
+    Suite { module: Option<&'a str>, name: &'a str },
+}
+
+impl<'a> Unit<'a> {
+    /// The unit that holds `test`.
+    pub fn of(test: &'a Test) -> Self {
+        let case = test.case.as_deref();
+        let module = test.module.as_deref();
+        // A runner with no suites repeats the case there.
+        let Some(suite) = test.suite.as_deref().filter(|&suite| Some(suite) != case) else {
+            return Self::Test(&test.name);
+        };
+        if has_extension(suite, &JEST_EXTENSIONS) {
+            Self::File(suite)
+        } else if let Some(name) = case.and_then(|case| go_function(suite, case)) {
+            Self::Function { package: suite, name }
+        } else if is_rust(suite, case, module) {
+            Self::Test(&test.name)
+        } else if let Some(file) = python_file(suite, case, module) {
+            Self::File(file)
+        } else {
+            let module = module.filter(|module| !has_extension(module, &ASSEMBLY_EXTENSIONS));
+            Self::Suite { module, name: top_class(suite) }
+        }
+    }
+
+    /// The module that the unit cannot leave. Modules run in the build's own order.
+    pub fn module(self) -> Option<&'a str> {
+        match self {
+            Self::Suite { module, .. } => module,
+            _ => None,
+        }
+    }
+
+    /// The Go package of the unit. Packages can change places, but are not interleaved.
+    pub fn package(self) -> Option<&'a str> {
+        match self {
+            Self::Function { package, .. } => Some(package),
+            _ => None,
+        }
+    }
+}
+
+fn has_extension(file: &str, extensions: &[&str]) -> bool {
+    file.rsplit_once('.')
+        .is_some_and(|(_, own)| extensions.iter().any(|known| known.eq_ignore_ascii_case(own)))
+}
+
+/// `TestA` of `TestA/subtest`. A .NET method can have such a name too, but its class has capitals.
+fn go_function<'a>(suite: &str, case: &'a str) -> Option<&'a str> {
+    let function = case.split('/').next()?;
+    let is_package = suite.contains('/') || !suite.contains(char::is_uppercase);
+    let is_test = GO_PREFIXES.iter().any(|prefix| function.starts_with(prefix));
+    (is_package && is_test && !function.contains(' ')).then_some(function)
+}
+
+/// Whether the test has a Rust path, such as `cart::adds`, or a Rust source file.
+fn is_rust(suite: &str, case: Option<&str>, module: Option<&str>) -> bool {
+    let Some(case) = case else { return false };
+    let is_path = |name: &str| split_arguments(name).0.contains("::") && !name.contains(' ');
+    is_path(suite) || is_path(case) || module.is_some_and(|file| has_extension(file, &["rs"]))
+}
+
+/// `tests.test_a` of `tests.test_a.TestX`, if the test is Python's.
+fn python_file<'a>(suite: &'a str, case: Option<&str>, module: Option<&str>) -> Option<&'a str> {
+    // pytest's log gives the file's path as the module, and the suite starts with it in dots.
+    if let Some(module) = module {
+        return module.strip_suffix(".py").map(|path| suite.get(..path.len()).unwrap_or(suite));
+    }
+    let mut file = suite;
+    while let Some((outer, last)) = file.rsplit_once('.')
+        && last.starts_with(char::is_uppercase)
+    {
+        file = outer;
+    }
+    let stem = file.rsplit('.').next()?;
+    let is_test_file = stem.starts_with("test_") || stem.ends_with("_test");
+    let is_python = match case {
+        Some(case) => is_test_file || case.starts_with("test_"),
+        // A JVM package can be named like a test file, so the class must be named as pytest's are.
+        None => is_test_file && (file == suite || suite[file.len()..].starts_with(".Test")),
+    };
+    is_python.then_some(file)
+}
+
+/// The JVM joins nested classes with `$`, and .NET with `+`. A title with spaces is no class.
+fn top_class(suite: &str) -> &str {
+    let (class, _) = split_arguments(suite);
+    if class.contains(' ') {
+        return suite;
+    }
+    class.split(['$', '+']).next().filter(|top| !top.is_empty()).unwrap_or(suite)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Test, Unit};
+
+    /// Checks the unit of a test named `name`, given as its suite, case and module.
+    fn check(parts: [&str; 3], expected: Unit<'_>) {
+        let [suite, case, module] = parts.map(|part| (!part.is_empty()).then(|| part.to_owned()));
+        let test = Test { name: "name".to_owned(), suite, case, module };
+        assert_eq!(Unit::of(&test), expected, "{parts:?}");
+    }
+
+    #[test]
+    fn a_pytest_file_is_the_same_unit_from_a_log_and_from_a_report() {
+        for parts in [
+            ["tests.test_a", "test_x[a::b]", ""],
+            ["tests.test_a.TestX", "testAdds", ""],
+            ["tests.test_a.TestX.TestInner", "test_x", ""],
+            ["tests.test_a.TestX", "", ""],
+            ["tests.test_a.TestX", "test_x", "tests/test_a.py"],
+            ["tests.test_a", "", "tests/test_a.py"],
+        ] {
+            check(parts, Unit::File("tests.test_a"));
+        }
+        check(["shop.tests.CartTests", "test_adds", ""], Unit::File("shop.tests"));
+        check(["tests.TestA", "test_x", "tests/TestA.py"], Unit::File("tests.TestA"));
+    }
+
+    #[test]
+    fn a_jest_file_is_not_held_by_its_project() {
+        check(["a.test.js", "TestCart a::b", "e2e"], Unit::File("a.test.js"));
+        check(["src/a.spec.tsx", "", "e2e"], Unit::File("src/a.spec.tsx"));
+    }
+
+    #[test]
+    fn a_go_subtest_stays_with_its_function() {
+        for package in ["github.com/Shop/cart", "shop"] {
+            for case in ["TestA", "TestA/an_item/a::b"] {
+                check([package, case, ""], Unit::Function { package, name: "TestA" });
+            }
+        }
+    }
+
+    #[test]
+    fn a_nested_class_stays_with_its_top_class_in_its_module() {
+        let class = Unit::Suite { module: Some("core"), name: "a.CartTest" };
+        check(["a.CartTest", "", "core"], class);
+        check(["a.CartTest$Empty$Twice", "test_adds", "core"], class);
+        let name = "a.test_osgi.BundleTest";
+        check([name, "", ""], Unit::Suite { module: None, name });
+    }
+
+    #[test]
+    fn a_dotnet_class_is_not_held_by_its_assembly() {
+        for suite in ["Shop.Cart", "Shop.Cart+Empty", "Shop.Cart(\"a b\")"] {
+            let class = Unit::Suite { module: None, name: "Shop.Cart" };
+            check([suite, "TestAdds", "Shop.Tests.DLL"], class);
+        }
+    }
+
+    #[test]
+    fn ctest_nextest_and_bare_names_move_one_test_at_a_time() {
+        for parts in [
+            ["", "", ""],
+            ["adds", "adds", ""],
+            ["shop", "cart::tests::test_adds", ""],
+            ["shop::page", "test_loads", ""],
+            ["page", "loads", "tests/page.rs"],
+        ] {
+            check(parts, Unit::Test("name"));
+        }
+    }
+
+    #[test]
+    fn a_suite_of_no_known_kind_stays_whole() {
+        for name in ["Cart", "A cart + a coupon", "$", "[é"] {
+            check([name, "adds", ""], Unit::Suite { module: None, name });
+        }
+    }
+}
