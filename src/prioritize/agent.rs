@@ -11,7 +11,7 @@ use super::policy::Ranker;
 use super::view::{Occasion, Played};
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
 use crate::features::{Circumstances, Lookups};
-use crate::history::{Build, Renumber, Renumbering, TestId, VariantId};
+use crate::history::{Build, History, Renumber, Renumbering, TestId, VariantId};
 use crate::interrupt;
 use crate::score::{Allowance, Took};
 
@@ -34,7 +34,7 @@ pub(super) struct SavedAgent {
 /// The terms on which builds are played.
 #[derive(Clone, Copy)]
 pub(super) struct Terms<'a> {
-    pub(super) builds: &'a [Build],
+    pub(super) history: &'a History,
     pub(super) name_hashes: &'a [u64],
     pub(super) lookups: &'a Lookups<'a>,
     pub(super) allowance: &'a Allowance,
@@ -44,11 +44,13 @@ pub(super) struct Terms<'a> {
     pub(super) selector: Option<&'a Selector>,
     /// Builds with no scored failure are passed over.
     pub(super) only_failing: bool,
+    /// Each failing job also gets the order that its runner could follow, which is not learned from.
+    pub(super) with_runner_order: bool,
 }
 
 impl<'a> Terms<'a> {
     fn circumstances(&self, cycle: &Cycle) -> Circumstances<'a> {
-        let Build { change, coverage, .. } = &self.builds[cycle.build.index()];
+        let Build { change, coverage, .. } = self.history.build(cycle.build);
         self.lookups.circumstances(cycle.started_at, change.as_ref(), coverage.as_ref())
     }
 }
@@ -143,7 +145,7 @@ impl Agent {
                 .iter()
                 .flat_map(Played::that_ran)
                 .for_each(|(test, _)| ran[steps.get(test)] = true);
-            Played { variant: None, cycle: union, order, ran, selection: None }
+            Played { variant: None, cycle: union, order, ran, runner_order: None, selection: None }
         } else {
             self.run(None, union, order, terms)
         };
@@ -213,7 +215,22 @@ impl Agent {
         let selector = terms.selector.filter(|_| variant.is_some());
         let selection =
             selector.map(|selector| selector.select(&self.shown(variant, cycle, terms)));
-        Played { variant, cycle, order, ran, selection }
+        let is_arranged = terms.with_runner_order && variant.is_some() && !cycle.failing.is_empty();
+        let runner_order = is_arranged.then(|| self.runner_order(variant, cycle, &order, terms));
+        Played { variant, cycle, order, ran, runner_order, selection }
+    }
+
+    fn runner_order(
+        &self,
+        variant: Option<VariantId>,
+        cycle: &Cycle,
+        order: &[usize],
+        terms: Terms<'_>,
+    ) -> Vec<usize> {
+        let Some(units) = cycle.units(terms.history) else { return order.to_vec() };
+        units.arrange(order, |groups| {
+            self.learner()?.assess(&self.shown(variant, cycle, terms), groups)
+        })
     }
 
     fn learn(

@@ -1,12 +1,13 @@
 //! One build as an agent plays it: its tests, and what happened to each.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 
+use super::runner_order::JobUnits;
 use super::{Branch, PerTest};
-use crate::history::{Build, BuildId, Job, JobStatus, TestId, TestResult};
+use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, TestResult};
 use crate::score::{Execution, Filtering};
 use crate::stats::median;
 
@@ -27,6 +28,8 @@ pub struct Cycle<'h> {
     pub(super) failing: Vec<TestId>,
     /// The places of those whose failures pass the filter, sorted.
     scored_failures: Vec<usize>,
+    /// Worked out on first use, and shared by consecutive jobs that ran the same tests in the same order.
+    units: Arc<OnceLock<Option<JobUnits>>>,
 }
 
 /// For each of a cycle's tests.
@@ -150,6 +153,11 @@ impl<'h> Cycle<'h> {
         }
     }
 
+    /// The job's tests in units. None if its runner can follow any order.
+    pub(super) fn units(&self, history: &History) -> Option<&JobUnits> {
+        self.units.get_or_init(|| JobUnits::of(self, history)).as_ref()
+    }
+
     /// None if the job has no candidate. `last` is the variant's previous cycle.
     pub(super) fn of(
         job: &'h Job,
@@ -157,7 +165,9 @@ impl<'h> Cycle<'h> {
         last: Option<&Self>,
         filtering: &mut Filtering,
     ) -> Option<Self> {
-        let (tests, rows) = last.and_then(|last| last.rows_for(job)).unwrap_or_else(|| sorted(job));
+        let same_rows = last.and_then(|last| last.rows_for(job));
+        let units = last.filter(|_| same_rows.is_some()).map(|last| Arc::clone(&last.units));
+        let (tests, rows) = same_rows.unwrap_or_else(|| sorted(job));
         if tests.is_empty() {
             return None;
         }
@@ -176,6 +186,7 @@ impl<'h> Cycle<'h> {
             scored: scored.is_some(),
             failing: failing.into_iter().collect(),
             scored_failures: failures.collect(),
+            units: units.unwrap_or_default(),
             tests,
         })
     }
@@ -220,6 +231,7 @@ impl<'h> Cycle<'h> {
             scored: true,
             scored_failures: (0..answers.len()).filter(|&place| answers[place].scored).collect(),
             answers: Answers::Union(answers),
+            units: Arc::default(),
         }
     }
 

@@ -15,6 +15,7 @@ mod options;
 mod policies;
 mod policy;
 mod reward;
+mod runner_order;
 mod selection;
 mod strategy;
 mod timeline;
@@ -30,7 +31,7 @@ use memory::PerTest;
 pub use policies::{auto, tracked};
 pub use policy::{DEFAULT_POLICY, Guests, PYTHON_POLICIES, Policy, catalogue};
 pub use selection::{Fallback, Pick, Picked, Selection, Selector};
-pub use strategy::{Scope, Strategy, Turn, play, play_best, play_selector};
+pub use strategy::{Scope, Strategy, Turn, play, play_best, play_for_runner, play_selector};
 pub use timeline::Timeline;
 pub use view::{Branch, Candidates, Outcome, Outcomes, Ran, VariantOutcomes};
 

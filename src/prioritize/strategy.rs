@@ -69,6 +69,9 @@ pub struct Turn<'a> {
     pub order: &'a [usize],
     /// For each step of the order, whether that test ran.
     pub ran: &'a [bool],
+    /// The same places in an order that the job's runner could follow. Only [`play_for_runner`] gives
+    /// it, and only for a job in which a test fails.
+    pub runner_order: Option<&'a [usize]>,
     /// Time that the agent spent ranking and learning.
     pub took: Took,
     selection: Option<&'a Picked>,
@@ -95,7 +98,20 @@ pub fn play(
     fold(timeline, scope, &mut Agent::new(policy, seed), terms, &mut show);
 }
 
-/// The same for `optimal`, as a bound on the scores of failing builds. Others may not be shown.
+/// Plays as [`play`] does, and also shows each failing job's [`Turn::runner_order`].
+pub fn play_for_runner(
+    timeline: &Timeline<'_>,
+    scope: Scope,
+    policy: &Policy,
+    seed: Seed,
+    allowance: &Allowance,
+    mut show: impl FnMut(&Turn<'_>),
+) {
+    let terms = Terms { with_runner_order: true, ..timeline.terms(allowance, false) };
+    fold(timeline, scope, &mut Agent::new(policy, seed), terms, &mut show);
+}
+
+/// Plays `optimal`, as a bound on the scores of failing builds. Others may not be shown.
 pub fn play_best(
     timeline: &Timeline<'_>,
     scope: Scope,
@@ -132,9 +148,11 @@ pub(super) fn fold(
     show: &mut dyn FnMut(&Turn<'_>),
 ) {
     let mut show_each = |(played, took): (Vec<Played<'_>>, Took)| {
-        for Played { variant, cycle, order, ran, selection } in &played {
+        for Played { variant, cycle, order, ran, runner_order, selection } in &played {
+            let runner_order = runner_order.as_deref();
             let selection = selection.as_ref();
-            let turn = |&variant| Turn { variant, cycle, order, ran, took, selection };
+            let turn =
+                |&variant| Turn { variant, cycle, order, ran, runner_order, took, selection };
             variant.iter().map(turn).for_each(|turn| show(&turn));
         }
     };

@@ -2,12 +2,17 @@
 
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
+
 use super::agent::Terms;
 use super::{Cycle, PerTest, dice};
 use crate::features::Lookups;
-use crate::history::{History, Job, VariantId};
+use crate::history::{BuildId, History, Job, Precedents, TestId, VariantId};
 use crate::score::{Allowance, Filter, Filtering};
 use crate::stats::median;
+
+/// The first failures of each job that has any, sorted.
+type FirstFailures = HashMap<(VariantId, BuildId), Vec<TestId>>;
 
 pub struct Timeline<'h> {
     history: &'h History,
@@ -18,6 +23,8 @@ pub struct Timeline<'h> {
     cycles: Vec<Vec<Cycle<'h>>>,
     /// Only WTS needs these.
     unions: OnceLock<Vec<Cycle<'h>>>,
+    /// Only a study needs these.
+    first_failures: OnceLock<FirstFailures>,
 }
 
 impl<'h> Timeline<'h> {
@@ -51,6 +58,7 @@ impl<'h> Timeline<'h> {
             lookups: Lookups::new(history.names()),
             cycles,
             unions: OnceLock::new(),
+            first_failures: OnceLock::new(),
         }
     }
 
@@ -74,19 +82,27 @@ impl<'h> Timeline<'h> {
         &self.cycles[variant.index()]
     }
 
+    /// The job's failing tests that are neither repeats nor known flakes, sorted, if it has any.
+    /// The scoring filter has no effect on them.
+    pub fn first_failures(&self, variant: VariantId, cycle: &Cycle) -> Option<&[TestId]> {
+        let all = self.first_failures.get_or_init(|| first_failures(self.history));
+        all.get(&(variant, cycle.build)).map(Vec::as_slice)
+    }
+
     pub(super) fn terms<'a>(&'a self, allowance: &'a Allowance, is_live: bool) -> Terms<'a>
     where
         'h: 'a,
     {
         let Self { history, name_hashes, lookups, .. } = self;
         Terms {
-            builds: history.builds(),
+            history,
             name_hashes,
             lookups,
             allowance,
             is_live,
             selector: None,
             only_failing: false,
+            with_runner_order: false,
         }
     }
 
@@ -100,4 +116,20 @@ impl<'h> Timeline<'h> {
             builds.map(|cycles| Cycle::union(cycles, merged)).collect()
         })
     }
+}
+
+fn first_failures(history: &History) -> FirstFailures {
+    let mut all = FirstFailures::default();
+    for variant in history.variants() {
+        let mut precedents = Precedents::new(history, variant);
+        for job in history.jobs_of(variant) {
+            for (result, marks) in precedents.add(job) {
+                if marks.is_first_failure() && !marks.flaky {
+                    all.entry((variant, job.build)).or_default().push(result.test);
+                }
+            }
+        }
+    }
+    all.values_mut().for_each(|tests| tests.sort());
+    all
 }

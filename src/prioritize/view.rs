@@ -173,6 +173,8 @@ pub(super) struct Played<'a> {
     pub(super) order: Vec<usize>,
     /// For each step of the order, whether that test ran.
     pub(super) ran: Vec<bool>,
+    /// The same places in an order that the runner could follow, if that was asked for.
+    pub(super) runner_order: Option<Vec<usize>>,
     /// What a selector would have run, if one was asked.
     pub(super) selection: Option<Picked>,
 }

@@ -5,7 +5,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::history::VariantId;
-use crate::prioritize::{Policy, Scope, Seed, Strategy, Timeline, Turn, play, play_best};
+use crate::prioritize::{
+    Policy, Scope, Seed, Strategy, Timeline, Turn, play, play_best, play_for_runner,
+};
 use crate::score::{Allowance, BuildScore, Filter, Metrics, Overflow, Sums, Tally};
 use crate::stats::Summary;
 
@@ -66,6 +68,18 @@ impl Cell<'_> {
         let seed = Seed { seed: self.seed, run };
         self.gather(add, |scope, show| {
             play(self.timeline, scope, self.policy, seed, self.allowance, show);
+        })
+    }
+
+    /// Plays as [`Cell::play`] does. A failing job's turn also has the order that its runner could follow.
+    pub fn play_for_runner<R: Default + Send>(
+        &self,
+        run: u64,
+        add: impl Fn(&mut R, &Turn<'_>) + Sync,
+    ) -> Vec<R> {
+        let seed = Seed { seed: self.seed, run };
+        self.gather(add, |scope, show| {
+            play_for_runner(self.timeline, scope, self.policy, seed, self.allowance, show);
         })
     }
 
