@@ -65,7 +65,7 @@ pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<
 
 fn summary(mined: &Mined, out: &Path) -> String {
     format!(
-        "Mined {}\n{}\n{}\nWrote to {}:\n  \
+        "Mined {}\n{}\n{}{}\nWrote to {}:\n  \
          report.html                   the answer in plain words, with plots\n  \
          results.parquet, results.csv  the dataset\n  \
          coleman/                      the same, as COLEMAN's tools read it\n  \
@@ -73,6 +73,7 @@ fn summary(mined: &Mined, out: &Path) -> String {
          audit.json, datapackage.json  each job's fate; provenance and checksums\n",
         report::shape(&mined.harvest.project, &mined.shape),
         harvest::usage(&mined.usage),
+        report::headline(&mined.study.findings[0]),
         report::comparison(&mined.study.design, &mined.study.findings[0]),
         out.display(),
         mined.policy,

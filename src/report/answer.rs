@@ -3,10 +3,14 @@
 use serde::Serialize;
 
 use super::marks::about;
-use super::{ENOUGH_FAILING_BUILDS, Grid, counted, harmless, span};
+use super::saving::{Saving, Trend};
+use super::{Grid, counted, harmless};
 use crate::prioritize::Strategy;
-use crate::stats::Interval;
-use crate::study::{Answer, ENOUGH_HISTORIES, Findings, NoAnswer, Sooner, Study};
+use crate::study::{Answer, ENOUGH_HISTORIES, Findings, FirstFailures, NoAnswer, Study};
+
+/// How the waits were measured, for the terminal.
+const WAIT_NOTES: &str = "First failures leave out repeats and known flakes.\n\
+    Files and classes stay whole, and Maven's modules in their order, where the history names them.\n";
 
 /// One history's answer, in pieces.
 #[derive(Serialize)]
@@ -15,32 +19,11 @@ pub(super) struct Worded {
     strategy: Option<String>,
     metric: &'static str,
     rivals: Vec<String>,
-    failing_builds: usize,
-    failing_jobs: usize,
-    has_few_failures: bool,
-    trend: Trend,
-    /// The mean waits, and each as a percentage of the longer.
-    before: String,
-    after: String,
-    before_width: f64,
-    after_width: f64,
-    median_before: String,
-    median_after: String,
-    /// `37% sooner`, and the same in time or tests.
-    share: String,
-    gain: String,
-    interval: Option<String>,
-    is_timed: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Trend {
-    Sooner,
-    /// Other builds might have gone the other way.
-    Unclear,
-    Same,
-    Later,
+    /// For the failures that the filter leaves in.
+    #[serde(flatten)]
+    pub(super) saving: Saving,
+    /// For first failures, if there are any.
+    pub(super) first: Option<Saving>,
 }
 
 /// The best policy across histories, by mean rank over the budgets.
@@ -56,48 +39,22 @@ pub(super) struct Overall {
 
 impl Worded {
     pub(super) fn of(answer: &Answer) -> Self {
-        let Sooner { is_timed, before, after, interval } = answer.sooner;
-        let wait = |wait: f64| if is_timed { span(wait) } else { format!("{wait:.1} tests") };
-        let way = |gain: f64| if gain < 0.0 { "later" } else { "sooner" };
-        let gained = |gain: f64| format!("{} {}", wait(gain.abs()), way(gain));
-        let range = |Interval { low, high }| match low < 0.0 {
-            true => format!("{} to {}", gained(low), gained(high)),
-            false => format!("{} to {}", wait(low), gained(high)),
-        };
-        let (gain, longer) = (before.mean - after.mean, before.mean.max(after.mean));
-        let has_few_failures = answer.failing_builds < ENOUGH_FAILING_BUILDS;
-        let trend = match interval.filter(|_| !has_few_failures) {
-            _ if gain.abs() <= longer * 1e-9 => Trend::Same,
-            Some(interval) if interval.low > 0.0 => Trend::Sooner,
-            Some(interval) if interval.high < 0.0 => Trend::Later,
-            _ => Trend::Unclear,
-        };
-        let width = |wait: f64| if longer > 0.0 { (100.0 * wait / longer).round() } else { 0.0 };
+        let FirstFailures { failing_builds, failing_jobs, sooner } = answer.first_failures;
         Self {
             policy: answer.policy.clone(),
             strategy: answer.strategy.map(strategy_name),
             metric: about(answer.metric).0,
             rivals: answer.rivals.clone(),
-            failing_builds: answer.failing_builds,
-            failing_jobs: answer.failing_jobs,
-            has_few_failures,
-            trend,
-            before: wait(before.mean),
-            after: wait(after.mean),
-            before_width: width(before.mean),
-            after_width: width(after.mean),
-            median_before: wait(before.median),
-            median_after: wait(after.median),
-            share: match 100.0 * gain / before.mean {
-                _ if trend == Trend::Same => "no sooner".to_owned(),
-                percent if percent.is_infinite() => gained(gain),
-                99.5..100.0 => "over 99% sooner".to_owned(),
-                -0.5..0.5 => format!("under 1% {}", way(gain)),
-                percent => format!("{:.0}% {}", percent.abs(), way(gain)),
-            },
-            gain: gained(gain),
-            interval: interval.map(range),
-            is_timed,
+            saving: Saving::of(answer.sooner, answer.failing_builds, answer.failing_jobs),
+            first: sooner.map(|sooner| Saving::of(sooner, failing_builds, failing_jobs)),
+        }
+    }
+
+    /// `auto (VTS)`, or `auto` for a history of one variant.
+    fn policy_and_strategy(&self) -> String {
+        match &self.strategy {
+            Some(strategy) => format!("{} ({strategy})", self.policy),
+            None => self.policy.clone(),
         }
     }
 }
@@ -117,12 +74,12 @@ impl Overall {
     }
 }
 
-/// The least and the most that a history's own best policy gains.
-pub(super) fn shares(study: &Study) -> Option<[String; 2]> {
-    let mut answers = Vec::from_iter(study.findings.iter().flat_map(|its| &its.answer));
-    let left = |answer: &Answer| answer.sooner.after.mean / answer.sooner.before.mean;
-    answers.sort_by(|one, other| left(other).total_cmp(&left(one)));
-    Some([answers.first()?, answers.last()?].map(|answer| Worded::of(answer).share))
+/// The least and the most that a history's own best policy gains, by the saving that `pick` takes.
+pub(super) fn shares(study: &Study, pick: fn(Worded) -> Option<Saving>) -> Option<[String; 2]> {
+    let answers = study.findings.iter().flat_map(|its| &its.answer);
+    let mut savings: Vec<Saving> = answers.map(Worded::of).filter_map(pick).collect();
+    savings.sort_by(|one, other| other.wait_left.total_cmp(&one.wait_left));
+    Some([savings.first()?, savings.last()?].map(|saving| saving.share.clone()))
 }
 
 pub(super) fn why(reason: NoAnswer) -> &'static str {
@@ -137,12 +94,41 @@ pub(super) fn strategy_name(strategy: Strategy) -> String {
     strategy.as_str().to_uppercase()
 }
 
-/// For the terminal: each history's best policy, and its wait beside that of the last order.
+/// For the terminal: how much sooner one history's best policy would have shown all failures, and
+/// first failures. Ends with a blank line, and is empty if nothing failed.
+pub fn headline(findings: &Findings) -> String {
+    let its = match &findings.answer {
+        Ok(answer) => Worded::of(answer),
+        Err(NoAnswer::NoFailure) => return String::new(),
+        &Err(reason) => return format!("No policy is best: {}.\n\n", why(reason)),
+    };
+    let claim = |saving: &Saving| {
+        let Saving { share, before, after, .. } = saving;
+        let doubt = match saving.trend {
+            Trend::Unclear if saving.has_few_failures => {
+                format!(", but that rests on only {}", counted(saving.failing_builds, "build"))
+            }
+            Trend::Unclear => ", but that may be chance".to_owned(),
+            _ => String::new(),
+        };
+        let jobs = counted(saving.failing_jobs, "failing job");
+        format!("{share}{doubt} (mean wait {before} to {after}, over {jobs})")
+    };
+    let first = match &its.first {
+        Some(first) => format!("It would have shown first failures {}", claim(first)),
+        None => "There is no first failure to measure".to_owned(),
+    };
+    let policy = its.policy_and_strategy();
+    format!("{policy} would have shown failures {}.\n{first}.\n{WAIT_NOTES}\n", claim(&its.saving))
+}
+
+/// For the terminal: each history's best policy, and its waits beside those of the last order.
 pub fn answers(study: &Study) -> String {
-    let header =
-        ["history", "best policy", "by", "failing builds", "last order", "with it", "change"];
-    let mut grid = Grid::new(3, header.map(str::to_owned));
-    let (mut notes, mut is_unclear) = (String::new(), false);
+    let labels = ["history", "best policy", "by", "failures"];
+    let figures = ["failing builds", "failing jobs", "last order", "with it", "change"];
+    let mut grid = Grid::new(labels.len(), labels.into_iter().chain(figures).map(str::to_owned));
+    let mut notes = String::new();
+    let mut is_unclear = false;
     for Findings { name, answer, .. } in &study.findings {
         let its = match answer {
             Ok(answer) => Worded::of(answer),
@@ -151,17 +137,12 @@ pub fn answers(study: &Study) -> String {
                 continue;
             }
         };
-        let strategy = its.strategy.map_or(String::new(), |strategy| format!(" ({strategy})"));
-        let doubt = if its.trend == Trend::Unclear { "? " } else { "" };
-        is_unclear |= its.trend == Trend::Unclear;
-        let labels = [name.clone(), its.policy + &strategy, its.metric.to_owned()];
-        let figures = [
-            its.failing_builds.to_string(),
-            its.before,
-            its.after,
-            format!("{doubt}{}", its.share),
-        ];
-        grid.row(labels.into_iter().chain(figures));
+        let filter = study.design.filters[0].as_str();
+        let scored = [name, &its.policy_and_strategy(), its.metric, filter].map(str::to_owned);
+        grid.row(scored.into_iter().chain(cells(Some(&its.saving))));
+        let first = ["", "", "", "first, no flakes"].map(str::to_owned);
+        grid.row(first.into_iter().chain(cells(its.first.as_ref())));
+        is_unclear |= its.first.iter().chain([&its.saving]).any(|its| its.trend == Trend::Unclear);
     }
     if is_unclear {
         notes += "? marks a change that may be chance.\n";
@@ -176,6 +157,20 @@ pub fn answers(study: &Study) -> String {
     }
     let runs = counted(study.design.runs as usize, "run");
     format!(
-        "The mean wait for a failing job's first failure, over {runs} with no budget:\n\n{grid}\n{notes}"
+        "The mean wait until a failing job shows a failure, over {runs} with no budget:\n\n\
+         {grid}\n{WAIT_NOTES}{notes}"
     )
+}
+
+/// The figures of one row of [`answers`].
+fn cells(saving: Option<&Saving>) -> [String; 5] {
+    let Some(saving) = saving else { return ["0", "0", "-", "-", "-"].map(str::to_owned) };
+    let doubt = if saving.trend == Trend::Unclear { "? " } else { "" };
+    [
+        saving.failing_builds.to_string(),
+        saving.failing_jobs.to_string(),
+        saving.before.clone(),
+        saving.after.clone(),
+        format!("{doubt}{}", saving.share),
+    ]
 }

@@ -7,13 +7,14 @@ mod grid;
 mod history;
 pub mod html;
 mod marks;
+mod saving;
 mod scores;
 mod standouts;
 pub mod tables;
 mod upkeep;
 mod words;
 
-pub use answer::answers;
+pub use answer::{answers, headline};
 pub use coverage::{fault_scores, selection_scores};
 pub use extraction::extraction;
 pub(crate) use grid::{Grid, harmless};

@@ -98,7 +98,7 @@ pub fn comparison(design: &Design, findings: &Findings) -> String {
     };
     format!(
         "How early the failures would have come, by count (APFD) and by time (APFDc); 1 is earliest.\n\
-         Mean of {} over {}:\n\n{grid}{caution}",
+         Mean of {} over {}, with each test free to move:\n\n{grid}{caution}",
         counted(design.runs as usize, "run"),
         counted(failing, "failing job"),
     )

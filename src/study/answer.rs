@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::comparison::best_of;
-use super::{Design, Outcome, Panel, Player, Standing, Subject};
+use super::wait::{ByFailures, Waits};
+use super::{Design, Panel, Player, Slice, Standing, Subject, Wait};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy};
 use crate::score::{Allowance, Fraction, Metric};
@@ -25,9 +26,11 @@ pub struct Answer {
     pub failing_builds: usize,
     pub failing_jobs: usize,
     pub sooner: Sooner,
+    pub first_failures: FirstFailures,
 }
 
-/// The wait for a failing job's first failure, with all its tests run one after another. There is no
+/// The wait until a failing job shows a failure, with all its tests run one after another in an order
+/// that its runner could follow: files and classes whole, and modules in their order. There is no
 /// budget, since one that is a share knows durations that no real job does.
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Sooner {
@@ -40,10 +43,15 @@ pub struct Sooner {
     pub interval: Option<Interval>,
 }
 
+/// The wait for failures that are neither repeats nor known flakes, whatever the filter.
 #[derive(Clone, Copy, Serialize, JsonSchema)]
-pub struct Wait {
-    pub mean: f64,
-    pub median: f64,
+pub struct FirstFailures {
+    /// The builds that have such a failure.
+    pub failing_builds: usize,
+    /// The jobs that have such a failure.
+    pub failing_jobs: usize,
+    /// Null if there is none.
+    pub sooner: Option<Sooner>,
 }
 
 /// Why no policy is best.
@@ -54,6 +62,14 @@ pub enum NoAnswer {
     OnlyOracles,
     /// No metric tells the policies apart, as when nothing fits the budget.
     Tie,
+}
+
+/// A history's answer or the reason that it has none, as JSON gives them.
+#[derive(Serialize, JsonSchema)]
+pub struct Conclusion {
+    /// One of these two is null.
+    pub answer: Option<Answer>,
+    pub no_answer: Option<NoAnswer>,
 }
 
 impl Answer {
@@ -81,7 +97,7 @@ impl Answer {
         let rivals = design.contenders().into_iter().filter(holds_its_own);
 
         let mut waits = |policy: &Policy, strategy| {
-            Waits::of(design, subject, &panels, policy, strategy, player)
+            waits_of(design, subject, &panels, policy, strategy, player)
         };
         // Each variant had an order of its own.
         let last_order = (&Policy::original(), strategy.map(|_| Strategy::Vts));
@@ -91,6 +107,11 @@ impl Answer {
         } else {
             waits(last_order.0, last_order.1)?
         };
+        let is_timed = panels[0].is_timed();
+        let Some(sooner) = Sooner::of(slice, is_timed, before.scored, after.scored) else {
+            return Ok(Err(NoAnswer::NoFailure));
+        };
+        let first = &panels[0].first_failures;
         Ok(Ok(Self {
             policy: design.policies[place].to_string(),
             place,
@@ -99,11 +120,11 @@ impl Answer {
             rivals: rivals.map(|rival| design.policies[rival].to_string()).collect(),
             failing_builds: slice.failing_builds,
             failing_jobs: slice.failing_jobs(),
-            sooner: Sooner {
-                is_timed: panels[0].is_timed(),
-                interval: slice.gap(&before.resampled, &after.resampled, ALPHA),
-                before: before.wait,
-                after: after.wait,
+            sooner,
+            first_failures: FirstFailures {
+                failing_builds: first.failing_builds,
+                failing_jobs: first.failing_jobs(),
+                sooner: Sooner::of(first, is_timed, before.first, after.first),
             },
         }))
     }
@@ -137,50 +158,45 @@ fn choose(
     Ok((place, strategy, telling.ok_or(NoAnswer::Tie)?))
 }
 
-#[derive(Clone)]
-struct Waits {
-    wait: Wait,
-    resampled: Vec<Option<f64>>,
+/// A policy's waits with no budget: from the grid if it has the cell, and else from a replay of that
+/// cell alone.
+fn waits_of(
+    design: &Design,
+    subject: Subject<'_>,
+    panels: &[&Panel],
+    policy: &Policy,
+    strategy: Option<Strategy>,
+    player: &mut Player<'_>,
+) -> Result<ByFailures<Option<Waits>>, FileError> {
+    let place = design.policies.iter().position(|listed| listed == policy);
+    let panel = panels.iter().find(|its| its.strategy == strategy && !its.allowance.is_limited());
+    if let Some((place, panel)) = place.zip(panel) {
+        return Ok(panel.waits[place].clone());
+    }
+    let alone = Design {
+        policies: vec![policy.clone()],
+        allowances: vec![Allowance::default()],
+        strategies: strategy.into_iter().collect(),
+        ..design.clone()
+    };
+    player.progress.begin("Timing", design.runs as usize);
+    player.progress.detail(subject.name);
+    let panels = Panel::play_all(&alone, subject, design.filters[0], player, None)?;
+    Ok(panels[0].waits[0].clone())
 }
 
-impl Waits {
-    /// From the grid if it has the cell, and else from a replay of that cell alone.
+impl Sooner {
+    /// Compares two policies' waits on the slice's failing jobs. None if it has no such job.
     fn of(
-        design: &Design,
-        subject: Subject<'_>,
-        panels: &[&Panel],
-        policy: &Policy,
-        strategy: Option<Strategy>,
-        player: &mut Player<'_>,
-    ) -> Result<Self, FileError> {
-        let place = design.policies.iter().position(|listed| listed == policy);
-        let panel =
-            panels.iter().find(|its| its.strategy == strategy && !its.allowance.is_limited());
-        if let Some((place, panel)) = place.zip(panel) {
-            return Ok(Self::in_panel(panel, &panel.outcomes[place]));
-        }
-        let alone = Design {
-            policies: vec![policy.clone()],
-            allowances: vec![Allowance::default()],
-            strategies: Vec::from_iter(strategy),
-            ..design.clone()
-        };
-        player.progress.begin("Timing", design.runs as usize);
-        player.progress.detail(subject.name);
-        let panels = Panel::play_all(&alone, subject, design.filters[0], player, None)?;
-        Ok(Self::in_panel(&panels[0], &panels[0].outcomes[0]))
-    }
-
-    fn in_panel(panel: &Panel, outcome: &Outcome) -> Self {
-        let stretches = outcome.stretches.iter().map(|sums| panel.measures.wait(sums));
-        let mut total = Fraction::default();
-        stretches.clone().for_each(|stretch| total += stretch);
-        Self {
-            wait: Wait {
-                mean: total.ratio().unwrap_or(0.0),
-                median: outcome.median_wait.unwrap_or(0.0),
-            },
-            resampled: panel.slice.resample(stretches, Fraction::ratio),
-        }
+        slice: &Slice,
+        is_timed: bool,
+        before: Option<Waits>,
+        after: Option<Waits>,
+    ) -> Option<Self> {
+        let (before, after) = before.zip(after)?;
+        let resampled =
+            |waits: &Waits| slice.resample(waits.stretches.iter().copied(), Fraction::ratio);
+        let interval = slice.gap(&resampled(&before), &resampled(&after), ALPHA);
+        Some(Self { is_timed, before: before.wait, after: after.wait, interval })
     }
 }

@@ -14,8 +14,9 @@ mod ranking;
 mod runs;
 mod settings;
 mod slice;
+mod wait;
 
-pub use answer::{Answer, NoAnswer, Sooner, Wait};
+pub use answer::{Answer, Conclusion, FirstFailures, NoAnswer, Sooner};
 pub use comparison::{Comparison, Contrast, Entry, Estimate, Standing};
 pub use outcome::{FoundCurve, Outcome};
 pub use panel::Panel;
@@ -24,6 +25,7 @@ pub use ranking::{ENOUGH_HISTORIES, Leader, Place, Ranking};
 pub use runs::{CellRecord, Player, fingerprint, missing_runs, play_and_save};
 pub use settings::{Settings, VERSION, Version};
 pub use slice::Slice;
+pub use wait::Wait;
 
 use files::BuildsFile;
 
@@ -74,6 +76,14 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// The answer in the form that JSON gives it.
+    pub fn conclusion(&self) -> Conclusion {
+        Conclusion {
+            answer: self.answer.clone().ok(),
+            no_answer: self.answer.as_ref().err().copied(),
+        }
+    }
+
     /// The panels that hold all of the history's jobs.
     pub fn pooled(&self) -> impl Iterator<Item = &Panel> + Clone {
         self.panels.iter().filter(|panel| panel.slice.variant.is_none())

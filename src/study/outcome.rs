@@ -5,13 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::Slice;
 use super::runs::Record;
 use super::slice::Stretch;
+use super::wait::{ByFailures, WaitSamples};
 use crate::prioritize::Turn;
-use crate::score::{BuildScore, Fraction, Metric, Sums, Tally};
-use crate::stats::{median, quantile};
+use crate::score::{BuildScore, Metric, Sums, Tally};
+use crate::stats::quantile;
 
 const STEPS: usize = 100;
 /// Quantiles are of every failing job in every run or, past so many, in the first runs.
-const MOST_SINGLES: usize = 10_000_000;
+pub(super) const MOST_SINGLES: usize = 10_000_000;
 
 /// For each hundredth of a job's time, the share of its failing tests that end in it, summed over jobs.
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,7 +28,6 @@ pub struct Outcome {
     pub scores: Vec<Option<f64>>,
     /// Of those scores in single runs: the quantiles at 5%, 25%, 50%, 75% and 95%.
     pub spread: Option<[f64; 5]>,
-    pub(super) median_wait: Option<f64>,
     found: FoundCurve,
 }
 
@@ -43,6 +43,7 @@ pub(super) struct Measures {
 pub(super) struct Gathering {
     measures: Measures,
     variants: Vec<Gathered>,
+    pub(super) waits: ByFailures<WaitSamples>,
 }
 
 struct Gathered {
@@ -51,7 +52,6 @@ struct Gathered {
     jobs: Vec<Sums>,
     /// Those of single jobs in single runs.
     scores: Vec<f64>,
-    waits: Vec<f64>,
     found: FoundCurve,
 }
 
@@ -82,14 +82,6 @@ impl FoundCurve {
     }
 }
 
-impl Measures {
-    /// With no budget: the seconds, or else the tests, up to the end of the first failure.
-    pub(super) fn wait(self, sums: &Sums) -> Fraction {
-        let (rank, saved) = (sums.get(Metric::Rftc), sums.get(Metric::Ntr));
-        if self.is_timed { Fraction { part: saved.whole - saved.part, ..rank } } else { rank }
-    }
-}
-
 impl Outcome {
     /// A metric in each run that has it.
     pub fn values(&self, metric: Metric) -> Vec<f64> {
@@ -113,10 +105,13 @@ impl Gathering {
             runs: Vec::new(),
             jobs: vec![Sums::default(); best.failing.len()],
             scores: Vec::new(),
-            waits: Vec::new(),
             found: FoundCurve::default(),
         };
-        Self { measures, variants: optimal.iter().map(empty).collect() }
+        Self {
+            measures,
+            variants: optimal.iter().map(empty).collect(),
+            waits: ByFailures::default(),
+        }
     }
 
     pub(super) fn add(&mut self, records: &[Record], optimal: &[Tally]) {
@@ -129,11 +124,13 @@ impl Gathering {
                 *job += single;
                 if singles < MOST_SINGLES {
                     gathered.scores.extend(single.value(self.measures.lead));
-                    gathered.waits.extend(self.measures.wait(&single).ratio());
                 }
             }
             gathered.found.absorb(&record.found);
         }
+        let is_timed = self.measures.is_timed;
+        self.waits.scored.add(records.iter().map(|record| &record.waits.scored), is_timed);
+        self.waits.first.add(records.iter().map(|record| &record.waits.first), is_timed);
     }
 
     pub(super) fn outcome(&self, slice: &Slice) -> Outcome {
@@ -161,7 +158,6 @@ impl Gathering {
             stretches: slice.stretches.iter().map(of_stretch).collect(),
             scores: jobs.iter().map(|job| job.value(self.measures.lead)).collect(),
             spread: spread(),
-            median_wait: median(variants().flat_map(|own| &own.waits).copied()),
             runs,
             found,
         }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::files::BuildsFile;
 use super::outcome::{Gathering, Measures};
 use super::slice::ScoredJob;
+use super::wait::{ByFailures, Waits};
 use super::{Comparison, Design, Estimate, Outcome, Player, Slice, Subject};
 use crate::files::FileError;
 use crate::prioritize::{Policy, Strategy, Timeline};
@@ -20,11 +21,15 @@ pub struct Panel {
     /// None for a history of one variant.
     pub strategy: Option<Strategy>,
     pub slice: Arc<Slice>,
-    pub(super) measures: Measures,
+    /// The jobs of all variants that have a first failure.
+    pub(super) first_failures: Arc<Slice>,
+    measures: Measures,
     /// For each policy.
     pub outcomes: Vec<Outcome>,
     /// For each policy, as `replay` gives them. Empty where variants are pooled.
     pub scores: Vec<Scores>,
+    /// For each policy. Empty for a single variant of several.
+    pub(super) waits: Vec<ByFailures<Option<Waits>>>,
     comparisons: Vec<Comparison>,
 }
 
@@ -95,6 +100,9 @@ impl Panel {
         let is_timed = jobs.iter().flatten().any(|job| job.failing.is_some() && job.seconds > 0.0);
         let measures = Measures { lead: design.leads(is_timed)[0], is_timed };
         let slices = slices(subject, &jobs, design.seed);
+        let first_jobs = ScoredJob::with_first_failures(timeline);
+        let first_failures =
+            Arc::new(Slice::new(None, history.variants().collect(), &first_jobs, design.seed));
 
         let (mut oracles, mut panels) = (Vec::new(), Vec::new());
         for allowance in &design.allowances {
@@ -113,9 +121,11 @@ impl Panel {
                     allowance: allowance.clone(),
                     strategy,
                     slice: Arc::clone(slice),
+                    first_failures: Arc::clone(&first_failures),
                     measures,
                     outcomes: Vec::new(),
                     scores: Vec::new(),
+                    waits: Vec::new(),
                     comparisons: Vec::new(),
                 }));
             }
@@ -146,6 +156,12 @@ impl Panel {
             self.scores.push(cell.scores(variant, &outcome.runs));
         }
         self.outcomes.push(outcome);
+        if self.slice.variant.is_none() {
+            self.waits.push(ByFailures {
+                scored: gathering.waits.scored.waits(&self.slice),
+                first: gathering.waits.first.waits(&self.first_failures),
+            });
+        }
     }
 }
 

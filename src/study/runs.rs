@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::wait::{ByFailures, JobWait};
 use super::{FoundCurve, Settings, Subject};
 use crate::files::FileError;
 use crate::history::History;
@@ -25,6 +26,8 @@ const JOBS_A_THREAD: usize = 1 << 20;
 pub struct Record {
     pub(super) tally: Tally,
     pub(super) found: FoundCurve,
+    /// The wait in each failing job. Empty under a budget.
+    pub(super) waits: ByFailures<Vec<JobWait>>,
 }
 
 /// A cell, and where its runs are saved.
@@ -68,7 +71,14 @@ pub fn play_and_save(
     if let Some(saved) = folder.and_then(|folder| folder.get(name)) {
         return Ok((saved, true));
     }
-    let records = cell.play(run, Record::add);
+    let records = if cell.allowance.is_limited() {
+        cell.play(run, Record::add)
+    } else {
+        cell.play_for_runner(run, |record: &mut Record, turn| {
+            record.add(turn);
+            record.waits.add(turn, cell.timeline);
+        })
+    };
     folder.map_or(Ok(()), |folder| folder.put(name, &records))?;
     Ok((records, false))
 }

@@ -44,15 +44,32 @@ pub(super) struct Stretch {
 impl ScoredJob {
     /// Those of each variant.
     pub(super) fn all(timeline: &Timeline<'_>) -> Vec<Vec<Self>> {
+        Self::judged_by(timeline, |_, cycle| cycle.scored.then(|| cycle.has_scored_faults()))
+    }
+
+    /// Each variant's jobs that have a first failure, whatever the filter.
+    pub(super) fn with_first_failures(timeline: &Timeline<'_>) -> Vec<Vec<Self>> {
+        Self::judged_by(timeline, |variant, cycle| {
+            timeline.first_failures(variant, cycle).map(|_| true)
+        })
+    }
+
+    /// `fails` says whether a job counts as failing, or gives None to leave it out.
+    fn judged_by(
+        timeline: &Timeline<'_>,
+        fails: impl Fn(VariantId, &Cycle) -> Option<bool>,
+    ) -> Vec<Vec<Self>> {
         let of_variant = |variant: VariantId| {
             let mut places = 0..;
-            let job = |cycle: &Cycle| Self {
-                build: cycle.build,
-                tests: cycle.tests.len(),
-                seconds: cycle.answers().map(|answer| answer.seconds).sum(),
-                failing: cycle.has_scored_faults().then(|| places.next()).flatten(),
+            let job = |cycle: &Cycle| {
+                Some(Self {
+                    failing: fails(variant, cycle)?.then(|| places.next()).flatten(),
+                    build: cycle.build,
+                    tests: cycle.tests.len(),
+                    seconds: cycle.answers().map(|answer| answer.seconds).sum(),
+                })
             };
-            timeline.cycles(variant).iter().filter(|cycle| cycle.scored).map(job).collect()
+            timeline.cycles(variant).iter().filter_map(job).collect()
         };
         timeline.history().variants().map(of_variant).collect()
     }

@@ -20,7 +20,7 @@ use crate::progress::Progress;
 use crate::report::{html, tables};
 use crate::store::Cache;
 use crate::study::files::{BuildsFile, write_statistics, write_summary, write_timings};
-use crate::study::{Answer, NoAnswer, PlanFile, Player, Study};
+use crate::study::{Conclusion, PlanFile, Player, Study};
 
 const BUILDS: &str = "builds.parquet";
 const SUMMARY: &str = "summary.csv";
@@ -59,9 +59,8 @@ pub struct Experimented {
 #[derive(Serialize, JsonSchema)]
 pub struct DatasetAnswer {
     pub dataset: String,
-    /// One of these two is null.
-    pub answer: Option<Answer>,
-    pub no_answer: Option<NoAnswer>,
+    #[serde(flatten)]
+    pub conclusion: Conclusion,
 }
 
 pub(super) fn holds_experiment(folder: &Path) -> bool {
@@ -108,11 +107,10 @@ impl Experiment {
         write_whole(&self.out.join(CELLS).join(PUBLISHED), |_| Ok(()))?;
         staging.publish_all(&OUTPUTS, &self.out)?;
 
-        let answers = study.findings.iter().map(|its| DatasetAnswer {
-            dataset: its.name.clone(),
-            answer: its.answer.clone().ok(),
-            no_answer: its.answer.as_ref().err().copied(),
-        });
+        let answers = study
+            .findings
+            .iter()
+            .map(|its| DatasetAnswer { dataset: its.name.clone(), conclusion: its.conclusion() });
         let datasets = answers.collect();
         Ok(Experimented {
             cells: cells.len(),

@@ -26,7 +26,7 @@ use crate::replay::Scores;
 use crate::report::html::{self, Background};
 use crate::score::{Allowance, Filter};
 use crate::store;
-use crate::study::{DEFAULT_METRICS, Design, Player, Study, Subject};
+use crate::study::{Conclusion, DEFAULT_METRICS, Design, Player, Study, Subject};
 
 const PARQUET: &str = "results.parquet";
 const CSV: &str = "results.csv";
@@ -63,6 +63,8 @@ pub struct Mined {
     pub shape: Shape,
     #[serde(flatten)]
     pub usage: Usage,
+    #[serde(flatten)]
+    pub conclusion: Conclusion,
     /// With no budget.
     pub replay: Vec<Scores>,
     /// The policy that made the orders.
@@ -101,6 +103,7 @@ impl Mine {
             harvest: harvested,
             shape: Shape::of(&history),
             usage: audit.into(),
+            conclusion: study.findings[0].conclusion(),
             replay: panels.flat_map(|panel| panel.scores.clone()).collect(),
             policy: self.policy.to_string(),
             orders,

@@ -63,6 +63,7 @@ struct Page<'a> {
     rank_legend: String,
     overall: Option<Overall>,
     shares: Option<[String; 2]>,
+    first_shares: Option<[String; 2]>,
     ranks: Vec<Ranks>,
     chapters: Vec<Chapter<'a>>,
 }
@@ -121,7 +122,8 @@ pub fn write(
         legend: legend(design),
         rank_legend: rank_legend(),
         overall: Overall::of(study),
-        shares: shares(study),
+        shares: shares(study, |its| Some(its.saving)),
+        first_shares: shares(study, |its| its.first),
         ranks: Ranks::all(study),
         chapters: chapters.collect(),
     };

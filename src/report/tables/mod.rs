@@ -175,6 +175,7 @@ fn notes(study: &Study) -> Vec<String> {
             counted(design.runs as usize, "run"),
             design.seed
         ),
+        "Scores let each test move on its own, even where a runner could move only its file or class.".to_owned(),
         format!("Marks: {}.", Vec::from_iter(marks).join("; ")),
         "N, S, M and L give the size of the gap to the best over runs, by Vargha and Delaney's A12: negligible, small, medium or large.".to_owned(),
     ];

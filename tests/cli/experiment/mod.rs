@@ -5,6 +5,7 @@ mod report;
 mod results;
 mod resume;
 mod verdicts;
+mod waits;
 
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
