@@ -25,7 +25,7 @@ pub use extraction::{
     Diagnostic, DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals,
     Upload, Verdict,
 };
-pub use log::is_travis_variant_key;
+pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
 pub use report::service::{ServiceCase, ServiceReport, ServiceSuite};
 pub use report::{Limit, ReportError, xml};
 pub use runners::Runner;

@@ -66,11 +66,15 @@ impl Repo {
         &self.path
     }
 
+    /// The top of the checkout, with links followed. None if it is bare.
+    pub fn root(&self) -> Option<PathBuf> {
+        self.git.workdir()?.canonicalize().ok()
+    }
+
     /// Where its path lies in the checkout, such as `api/`. Empty at the root.
     pub fn folder(&self) -> String {
         let within = || {
-            let (own, root) =
-                (self.path.canonicalize().ok()?, self.git.workdir()?.canonicalize().ok()?);
+            let (own, root) = (self.path.canonicalize().ok()?, self.root()?);
             Some(
                 own.strip_prefix(root)
                     .ok()?

@@ -60,6 +60,7 @@ impl CoverageArgs {
 impl JobArgs {
     pub(super) fn job(self) -> Result<LiveJob, workflow::Error> {
         let mut keys = RunningJob::from_variables();
+        keys.may_share_name &= self.variant.is_none();
         keys.name = self.variant.or(keys.name);
         keys.build.name = self.build.unwrap_or(keys.build.name);
         if self.branch.is_some() || self.pull_request.is_some() {

@@ -14,10 +14,14 @@ mod job;
 mod mine;
 mod options;
 mod order;
+mod parent;
+mod plan;
 mod project_list;
 mod record;
 mod replay;
 mod select;
+#[cfg(unix)]
+mod signals;
 mod source;
 mod stats;
 mod store;
@@ -78,6 +82,8 @@ enum Command {
     Order(order::Args),
     /// Pick the tests for a change, from coverage
     Select(select::Args),
+    /// Write the durations that a build's shards are balanced by
+    Plan(plan::Args),
     /// Add a CI job's results to the store
     Record(record::Args),
     /// Rank a build's commits by how well they match each failing test's coverage
@@ -173,6 +179,7 @@ impl Command {
             Self::Experiment(args) => experiment::run(args, host, console),
             Self::Order(args) => order::run(args, None, console),
             Self::Select(args) => select::run(args, console),
+            Self::Plan(args) => plan::run(&args, console),
             Self::Blame(args) => blame::run(args, console),
             Self::Record(args) => record::run(args, console),
             Self::Store(args) => store::run(args, console),

@@ -19,7 +19,7 @@ pub(super) const STRATEGIES: &[(&str, Strategy)] =
 /// How a history is assembled from the store.
 #[derive(clap::Args)]
 pub(super) struct Rules {
-    /// Rules for variants [default: ./failfirst.toml, if there is one]
+    /// Rules for variants and for `select` [default: ./failfirst.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// What counts as one test [default: suite for the JVM and .NET, else case]
@@ -34,7 +34,7 @@ pub(super) struct FromStore {
     #[arg(long, value_name = "DIR")]
     store: Option<PathBuf>,
     #[command(flatten)]
-    rules: Rules,
+    pub(super) rules: Rules,
 }
 
 /// How often, and with which luck, policies are replayed.

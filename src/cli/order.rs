@@ -9,13 +9,15 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::job::{CoverageArgs, JobArgs};
 use super::options::{STRATEGIES, check_apart, choice, policies_help};
+use super::parent::Process;
 use super::{Console, Error};
+use crate::coverage::Objectives;
 use crate::files::{AtPath, FileError, write_whole};
 use crate::prioritize::{Policy, Selector, Strategy};
 use crate::report::{self, Grid};
-use crate::runners::{Instructions, RUNNERS, read_list};
+use crate::runners::{RUNNERS, Runner, read_list};
 use crate::score::Budget;
-use crate::workflow::{Order, Selected, Step, hand_over, start_runner};
+use crate::workflow::{self, Arguments, Launch, Order, RunnerUse, Schedule, Selected, Step};
 
 const LINES: &str = "lines";
 const EXAMPLES: &str = "Examples:\n  failfirst order --variant linux --tests tests.txt --budget 10m --rest later.txt\n  \
@@ -56,11 +58,29 @@ pub(super) struct Args {
     /// The folder for the files that a runner is given
     #[arg(long, value_name = "DIR", default_value = ".failfirst-order")]
     out: PathBuf,
+    /// What moves for a runner: what it keeps together, such as a file or a class, or each case
+    #[arg(long, value_name = "U", default_value = "whole", ignore_case = true, value_parser = choice(&[("whole", Unit::Whole), ("case", Unit::Case)]))]
+    unit: Unit,
+    /// The tests do not depend on their order, so a failure stands without a run in the usual one
+    #[arg(long)]
+    independent: bool,
+    /// Balance the shards by this file from `failfirst plan`; give every shard the same
+    #[arg(long, value_name = "FILE", env = "FAILFIRST_PLAN", hide_env_values = true)]
+    plan: Option<PathBuf>,
+    /// Run the tests as the order.json of an earlier run says, with no check
+    #[arg(long, value_name = "FILE", requires = "command", conflicts_with_all = ["tests", "policy", "budget", "shard", "rest", "explain"])]
+    repeat: Option<PathBuf>,
     /// Start this runner with those arguments, and exit with its status
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     #[command(flatten)]
     job: JobArgs,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    Whole,
+    Case,
 }
 
 pub(super) fn help() -> String {
@@ -74,44 +94,91 @@ fn formats() -> PossibleValuesParser {
     )
 }
 
-pub(super) fn run(args: Args, selector: Option<Selector>, console: &Console) -> Result<(), Error> {
-    let runner = RUNNERS.iter().find(|runner| runner.name.eq_ignore_ascii_case(&args.format));
+/// With `objectives`, it is `select`.
+pub(super) fn run(
+    args: Args,
+    objectives: Option<Objectives>,
+    console: &Console,
+) -> Result<(), Error> {
+    let runner = Runner::named(&args.format);
     if runner.is_none() && !args.command.is_empty() {
         return Err(Error::Usage("say which runner the command is, with --format".to_owned()));
     }
-    let Args { policy, strategy, seed, budget, strict, .. } = args;
-    let coverage = args.coverage.given();
-    let inputs = [args.tests.as_slice(), &coverage.paths].concat();
-    args.rest.iter().try_for_each(|rest| check_apart(rest, &inputs))?;
-    let by_coverage = !coverage.paths.is_empty() && selector.is_none();
-    let policy = policy.unwrap_or_else(if by_coverage { Policy::echelon } else { Policy::default });
-    let tests = args.tests.as_deref().map(read_tests).transpose()?;
-    if tests.as_ref().is_some_and(Vec::is_empty) {
-        console.message("warning", &"--tests lists no test, so none is run");
+    let job = args.job.job()?;
+    let out = &*args.out;
+    let command = &*args.command;
+    if let Some((file, runner)) = args.repeat.zip(runner) {
+        let schedule = Schedule::read(&file)?;
+        return hand_over(
+            Launch { job: &job, runner, schedule, out, checks_order: false },
+            command,
+            console,
+        );
     }
-    let is_trial = args.explain && runner.is_none();
+    let Args { policy, strategy, seed, budget, strict, plan, .. } = args;
+    let coverage = args.coverage.given();
+    let inputs = [args.tests.as_slice(), &coverage.paths, plan.as_slice()].concat();
+    args.rest.iter().try_for_each(|rest| check_apart(rest, &inputs))?;
+    let selector = objectives.map(|objectives| Selector {
+        objectives,
+        keeps_front: console.is_json(),
+        rules: job.config.select.clone(),
+    });
+    let by_coverage = !coverage.paths.is_empty() && selector.is_none();
+    let words = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let order = Order {
-        job: args.job.job()?,
-        tests,
-        policy,
+        job,
+        tests: args.tests.as_deref().map(read_tests).transpose()?,
+        policy: policy.unwrap_or_else(if by_coverage { Policy::echelon } else { Policy::default }),
         strategy,
         seed,
         coverage,
         selector,
         budget,
         strict,
-        is_trial,
+        is_trial: args.explain && runner.is_none(),
+        runner: runner.map(|runner| RunnerUse {
+            runner,
+            command: words,
+            moves_cases: args.unit == Unit::Case,
+        }),
+        plan,
+        own_files: [&inputs, args.rest.as_slice()].concat(),
     };
+    if let Some(file) = args.tests.filter(|_| order.tests.as_ref().is_some_and(Vec::is_empty)) {
+        match order.is_empty_rest(&file) {
+            true => console.message("note", &"--tests lists no test, since nothing was left out"),
+            false if runner.is_some() => return Err(workflow::Error::EmptyList.into()),
+            false => console.message("warning", &"--tests lists no test, so none is run"),
+        }
+    }
     let mut ordered = order.run(console)?;
     console.warnings(ordered.warnings.iter());
     ordered.notes.iter().for_each(|note| console.message("note", note));
 
     let selected = ordered.selected.take();
+    let refusal = ordered.refusal.take().filter(|_| !order.is_trial);
+    let schedule = ordered.schedule.take();
     let (chosen, deferred) = ordered.split();
     if let Some(rest) = &args.rest {
-        write_whole(rest, |file| file.write_all(lines(&deferred).as_bytes()))?;
+        match write_whole(rest, |file| file.write_all(lines(&deferred).as_bytes())) {
+            // What no later job is told of must run now.
+            Err(cause) if !command.is_empty() => {
+                return with_status(Launch::run_unchanged(
+                    command,
+                    &mut Process::new(console),
+                    &cause,
+                ));
+            }
+            written => written?,
+        }
+        // Without the note, an empty list is refused with a reason.
+        let _ = (deferred.is_empty() && !order.is_trial).then(|| order.note_empty_rest(rest));
     }
-    let Some(runner) = runner else {
+    if let Some(refusal) = refusal {
+        return Err(refusal.into());
+    }
+    let Some((runner, schedule)) = runner.zip(schedule) else {
         return Ok(match (args.explain, selected) {
             (true, _) => console.result(&ordered.steps, || explanation(&chosen, &deferred)),
             (false, Some(selected)) => {
@@ -124,15 +191,24 @@ pub(super) fn run(args: Args, selector: Option<Selector>, console: &Console) -> 
     if args.explain {
         console.message("note", &format!("the order is:\n{}", explanation(&chosen, &deferred)));
     }
-    let instructions = hand_over(&ordered, runner, &args.out)?;
-    console.warnings(instructions.warnings.iter());
-    match args.command.split_first() {
-        Some((program, own)) => {
-            console.clear();
-            start_runner(program, own, &instructions)?
-                .map_or(Ok(()), |status| Err(Error::Runner(status)))
-        }
-        None => Ok(console.result(&[&instructions], || quoted(&instructions))?),
+    let checks_order = !args.independent;
+    hand_over(Launch { job: &order.job, runner, schedule, out, checks_order }, command, console)
+}
+
+/// Starts the command or, with none, prints the arguments for it.
+fn hand_over(launch: Launch<'_>, command: &[OsString], console: &Console) -> Result<(), Error> {
+    if !command.is_empty() {
+        return with_status(launch.run(command, &mut Process::new(console)));
+    }
+    let arguments = launch.arguments().unwrap_or_else(|cause| Arguments::unchanged(&cause));
+    console.warnings(arguments.warnings.iter());
+    Ok(console.result(&[&arguments], || quoted(&arguments))?)
+}
+
+fn with_status(status: Result<u8, workflow::Error>) -> Result<(), Error> {
+    match status? {
+        0 => Ok(()),
+        status => Err(Error::Runner(status)),
     }
 }
 
@@ -167,9 +243,9 @@ fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
 }
 
 /// A line for each run, quoted for a POSIX shell.
-fn quoted(instructions: &Instructions) -> String {
+fn quoted(arguments: &Arguments) -> String {
     let quoter = shlex::Quoter::new().allow_nul(true);
     let line =
         |run: &Vec<String>| quoter.join(run.iter().map(String::as_str)).unwrap_or_default() + "\n";
-    instructions.runs.iter().map(line).collect()
+    arguments.runs.iter().map(line).collect()
 }

@@ -106,7 +106,8 @@ pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), 
         Ok(loaded)
     });
     if args.select {
-        let selections = Selections { objectives: args.objectives, shares: args.size };
+        let rules = args.store.rules.load()?.select;
+        let selections = Selections { objectives: args.objectives, shares: args.size, rules };
         let score = |loaded: Result<Loaded, workflow::Error>| -> Result<_, workflow::Error> {
             let Loaded { name, history, .. } = loaded?;
             Ok(replay_selections(&name, &history, &plan, &selections, console)?)

@@ -2,7 +2,6 @@
 
 use super::{Console, Error, order};
 use crate::coverage::Objectives;
-use crate::prioritize::Selector;
 
 pub(super) const OBJECTIVES: &str = "Objectives:
   change    the most tests that run a changed line
@@ -27,6 +26,5 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
-    let selector = Selector { objectives: args.objectives, keeps_front: console.is_json() };
-    order::run(args.order, Some(selector), console)
+    order::run(args.order, Some(args.objectives), console)
 }

@@ -7,7 +7,7 @@ use super::options::{FromStore, mention_audit};
 use super::{Console, Error};
 use crate::history::{Shape, TestProfile};
 use crate::report::{self, Grid, counted};
-use crate::workflow::{CoverageShape, describe_coverage};
+use crate::workflow::{CoverageShape, OrderDependent, describe_coverage};
 
 const LARGEST_TESTS: usize = 10;
 
@@ -16,8 +16,8 @@ const LARGEST_TESTS: usize = 10;
 pub(super) struct Args {
     /// A file or folder in any dataset format [default: the store]
     dataset: Option<PathBuf>,
-    /// Show the flaky, most failing and slowest tests, and failures particular to one variant;
-    /// with --json, a line for every test
+    /// Show the flaky, most failing and slowest tests, failures particular to one variant, and tests
+    /// that depend on order; with --json, a line for every test
     #[arg(long)]
     tests: bool,
     /// Describe this per-test coverage instead: a report, or a folder of them; repeat for several
@@ -35,16 +35,34 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         let shape = describe_coverage(&args.coverage, console)?;
         return Ok(console.result(&[&shape], || coverage_text(&shape))?);
     }
-    let loaded = args.store.source(args.dataset)?.load(console)?;
+    let source = args.store.source(args.dataset)?;
+    let loaded = source.load(console)?;
     mention_audit(&loaded, console);
     if args.tests {
-        let profiles = TestProfile::of_each(&loaded.history);
+        let mut profiles = TestProfile::of_each(&loaded.history);
+        let dependent = OrderDependent::in_source(&source)?;
+        OrderDependent::mark(&dependent, &loaded.history, &mut profiles);
         let has_variants = loaded.history.variants().len() > 1;
-        let text = || report::standouts(&profiles, has_variants, args.top.get());
+        let text = || {
+            report::standouts(&profiles, has_variants, args.top.get()) + &dependent_text(&dependent)
+        };
         return Ok(console.result(&profiles, text)?);
     }
     let shape = Shape::of(&loaded.history);
     Ok(console.result(&[&shape], || report::shape(&loaded.name, &shape))?)
+}
+
+fn dependent_text(units: &[OrderDependent]) -> String {
+    if units.is_empty() {
+        return String::new();
+    }
+    let mut grid =
+        Grid::new(2, ["unit", "variant", "times", "usual order until"].map(str::to_owned));
+    for OrderDependent { unit, variant, times, until, .. } in units {
+        let unit = unit.clone().unwrap_or_else(|| "(no test was named)".to_owned());
+        grid.row([unit, variant.clone(), times.to_string(), until.strftime("%F").to_string()]);
+    }
+    format!("\nDepends on order: failed or was skipped only once the tests were moved\n{grid}")
 }
 
 fn coverage_text(

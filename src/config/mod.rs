@@ -1,4 +1,4 @@
-//! `failfirst.toml`: the rules applied when a history is assembled from the store.
+//! `failfirst.toml`: the rules for assembling a history from the store, and for `select`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -37,6 +37,25 @@ pub struct Config {
     /// What counts as one test. By default a suite for the JVM and .NET, and a case otherwise.
     pub granularity: Option<Granularity>,
     pub variants: VariantRules,
+    pub select: SelectRules,
+}
+
+/// What `select` is told about a project's files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SelectRules {
+    /// Patterns of files whose change is no reason to run every test. They match a whole path from
+    /// the repository's root, and `*` stands for any text, slashes included.
+    pub ignore: Vec<String>,
+}
+
+impl SelectRules {
+    /// Whether a pattern matches this path, or names a folder that holds it.
+    pub fn ignores(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let mut names = folders.chain([path]);
+        names.any(|name| self.ignore.iter().any(|pattern| matches(pattern.trim_matches('/'), name)))
+    }
 }
 
 /// Patterns match a whole name as it was found, before any rule. `*` stands for any text.

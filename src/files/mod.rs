@@ -6,7 +6,7 @@ mod lock;
 mod naming;
 mod unpack;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
@@ -41,6 +41,16 @@ impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T, FileError> {
         self.map_err(|cause| FileError { action, path: path.to_owned(), cause: cause.into() })
     }
+}
+
+/// Creates a folder that git ignores. One that holds something already may be the user's, and is
+/// left as it is.
+pub fn create_ignored_folder(folder: &Path) -> Result<(), FileError> {
+    fs::create_dir_all(folder).at("create", folder)?;
+    if fs::read_dir(folder).at("read", folder)?.next().is_none() {
+        fs::write(folder.join(".gitignore"), "*\n").at("write in", folder)?;
+    }
+    Ok(())
 }
 
 /// Text as UTF-8, with no byte order mark. Bytes that are not UTF-8 pass through, for the reader to judge.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Job, JobStatus, Renumber, Renumbering, TestId};
+use super::{Build, Job, JobStatus, Renumber, Renumbering, TestId};
 
 /// A test that a budget had room for so many times in a row, and that never came, is likely gone.
 /// Fewer could be a few runs that stopped at their first failure.
@@ -16,7 +16,15 @@ pub struct CurrentTests {
     tests: Vec<TestId>,
     /// The chances to run that a test has missed since it last did.
     misses: HashMap<TestId, u8>,
+    /// For each test that has ever failed here, the failures of its last run.
+    failures: HashMap<TestId, u32>,
+    /// For each branch, the tests that a job was meant to run and stopped short of. Only a run on
+    /// that branch settles them, since another lacks the change that they were picked for.
+    owed: HashMap<Branch, Vec<TestId>>,
 }
+
+/// A build's branch and pull request.
+type Branch = (Option<String>, Option<u64>);
 
 impl CurrentTests {
     /// Sorted.
@@ -29,8 +37,23 @@ impl CurrentTests {
         self.misses.get(&test) >= Some(&MISSES_IF_GONE)
     }
 
+    /// The tests that the runner is not expected to run, in no order.
+    pub fn idle(&self) -> impl Iterator<Item = TestId> {
+        self.misses.keys().copied().filter(|&test| self.is_idle(test))
+    }
+
+    /// How many of a test's cases failed in its last run. None if it has never failed.
+    pub fn last_failures(&self, test: TestId) -> Option<u32> {
+        self.failures.get(&test).copied()
+    }
+
+    /// The tests that this branch's earlier jobs stopped short of, and that have not run since. Sorted.
+    pub fn owed(&self, branch: Option<&str>, pull_request: Option<u64>) -> &[TestId] {
+        self.owed.get(&(branch.map(str::to_owned), pull_request)).map_or(&[], Vec::as_slice)
+    }
+
     /// Takes in the variant's next job.
-    pub fn add(&mut self, job: &Job) {
+    pub fn add(&mut self, job: &Job, build: &Build) {
         let ran = sorted(job.candidates().map(|result| result.test).collect());
         let accounted = sorted([&ran[..], &job.deferred].concat());
         let is_missing = |test: &TestId| accounted.binary_search(test).is_err();
@@ -50,12 +73,36 @@ impl CurrentTests {
             self.tests.clear();
         }
         self.tests = sorted([&accounted[..], &self.tests].concat());
+
+        for result in job.candidates() {
+            if result.faults() > 0 || self.failures.contains_key(&result.test) {
+                self.failures.insert(result.test, result.faults());
+            }
+        }
+        self.update_owed(job, (build.branch.clone(), build.pull_request));
+    }
+
+    /// A test that the job was told to leave out becomes no debt, but one that was owed stays so.
+    fn update_owed(&mut self, job: &Job, branch: Branch) {
+        let reported = sorted(job.results.iter().map(|result| result.test).collect());
+        let deferred = sorted(job.deferred.clone());
+        let before = self.owed.remove(&branch).unwrap_or_default();
+        let is_owed = |test: &TestId| match deferred.binary_search(test) {
+            Ok(_) => before.binary_search(test).is_ok(),
+            Err(_) => reported.binary_search(test).is_err(),
+        };
+        let owed: Vec<TestId> = self.tests.iter().copied().filter(is_owed).collect();
+        if !owed.is_empty() {
+            self.owed.insert(branch, owed);
+        }
     }
 }
 
 impl Renumber for CurrentTests {
     fn renumber(&mut self, ids: &Renumbering) {
-        self.tests.iter_mut().for_each(|test| *test = ids.test(*test));
+        let lists = self.owed.values_mut().chain([&mut self.tests]);
+        lists.flatten().for_each(|test| *test = ids.test(*test));
+        self.failures.renumber(ids);
         self.misses.renumber(ids);
     }
 }

@@ -16,6 +16,9 @@ pub struct TestProfile {
     pub failures: usize,
     /// Runs in which it both failed and passed, or went against its last run on the same commit.
     pub flaky: usize,
+    /// Its unit, such as its file, failed or was skipped in the order of `failfirst order`, and not in
+    /// the runner's own. Only a store knows this.
+    pub depends_on_order: bool,
     /// Runs whose verdict was not that of the variant's run before.
     pub verdict_changes: usize,
     /// Over the runs that were timed. Null if there is none.

@@ -139,7 +139,7 @@ impl Learned {
         let timeline = Timeline::new(history, Filter::All);
         self.names = history.names().clone();
         for job in history.jobs() {
-            self.current.entry(job.variant).or_default().add(job);
+            self.current.entry(job.variant).or_default().add(job, history.build(job.build));
         }
         let allowance = &Allowance::default();
         let terms = timeline.terms(allowance, true);

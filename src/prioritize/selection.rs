@@ -7,15 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Candidates;
+use crate::config::SelectRules;
 use crate::coverage::{Activity, Candidate, Objectives, Reach, Touched, Tradeoff, pareto_front};
 use crate::history::{Change, ChangedFile, FileStatus};
 use crate::matrix::Mask;
 use crate::store::DEFAULT_FOLDER;
 
-/// Files that tests seldom read.
-const PROSE_ENDINGS: [&str; 8] = ["md", "rst", "adoc", "markdown", "png", "jpg", "gif", "svg"];
-const PROSE_NAMES: [&str; 7] =
-    ["README", "LICENSE", "COPYING", "CHANGELOG", "CHANGES", "AUTHORS", "NOTICE"];
 /// pytest applies it to every test below it, with no line of theirs to show that.
 const SHARED_SETUP: &str = "conftest.py";
 
@@ -23,6 +20,7 @@ pub struct Selector {
     pub objectives: Objectives,
     /// Whether the rest of the Pareto front is wanted too.
     pub keeps_front: bool,
+    pub rules: SelectRules,
 }
 
 /// Its tests are places among the candidates.
@@ -102,7 +100,7 @@ impl Selector {
         if places.is_empty() {
             return Err(why_none(carried, reach));
         }
-        if let Some(file) = unaccounted(change, candidates, reach, touched) {
+        if let Some(file) = unaccounted(change, &self.rules, candidates, reach, touched) {
             return Err((Fallback::NotCovered, Some(file.path.clone())));
         }
         let describe = |&place: &usize| Candidate {
@@ -162,10 +160,11 @@ fn why_none(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
     }
 }
 
-/// A changed file that tests may use with no trace in the coverage: data, a build file, code that was
-/// not measured, or a constant. A new file is used only through another that changed.
+/// A new or changed file that tests may use with no trace in the coverage: data, a build file, a
+/// constant, or code that was not measured, such as a migration that a framework finds by itself.
 fn unaccounted<'a>(
     change: &'a Change,
+    rules: &SelectRules,
     candidates: &Candidates<'_>,
     reach: &Reach,
     touched: &Touched<'_>,
@@ -174,20 +173,16 @@ fn unaccounted<'a>(
     let own_files = HashSet::from_iter(own_files.into_iter().flatten().map(|file| &file.path));
     let mut covered = Mask::new(reach.coverage().lines().width());
     candidates.tests().iter().for_each(|&test| _ = covered.add(reach.lines(test)));
-    change.files.iter().find(|file| {
+    change.files.iter().filter(|file| !rules.ignores(&file.path)).find(|file| {
         let name = file.path.rsplit('/').next().unwrap_or_default();
-        let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
-        let is_prose =
-            PROSE_NAMES.contains(&stem) || PROSE_ENDINGS.contains(&&*ending.to_lowercase());
         let is_traced = touched.lines_of(&file.path).is_some_and(|mut lines| {
             lines.clone().any(|line| covered.contains(line))
                 || !lines.any(|line| touched.ran_outside(line))
         });
         let is_traced = is_traced && !touched.edits_constant(&file.path);
-        let is_new = file.status == Some(FileStatus::Added);
         // What a run leaves behind is often committed by mistake.
-        let is_output = ending == "pyc" || file.path.contains(DEFAULT_FOLDER);
-        name == SHARED_SETUP
-            || !(is_traced || is_new || is_output || is_prose || own_files.contains(&file.path))
+        let is_output =
+            name.ends_with(".pyc") || name == ".coverage" || file.path.contains(DEFAULT_FOLDER);
+        name == SHARED_SETUP || !(is_traced || is_output || own_files.contains(&file.path))
     })
 }

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Plan};
+use crate::config::SelectRules;
 use crate::coverage::Objectives;
 use crate::history::{History, VariantId};
 use crate::learn::Generator;
@@ -59,6 +60,7 @@ pub struct Selections {
     pub objectives: Vec<Objectives>,
     /// Shares of the tests, for random selections besides those of MOTSD's size.
     pub shares: Vec<f64>,
+    pub rules: SelectRules,
 }
 
 /// One variant's selections in one run.
@@ -103,7 +105,7 @@ pub fn replay_selections(
     dataset: &str,
     history: &History,
     plan: &Plan,
-    Selections { objectives: all, shares }: &Selections,
+    Selections { objectives: all, shares, rules }: &Selections,
     progress: &dyn Progress,
 ) -> Result<Vec<SelectionScores>, Error> {
     if history.builds_with_coverage() == 0 {
@@ -119,7 +121,8 @@ pub fn replay_selections(
     for (objectives, count) in all.iter().zip(1..) {
         // Those of a given size are the same whatever the objectives, and come last.
         let ways = &Way::all(if count == all.len() { shares } else { &[] });
-        let selector = Selector { objectives: objectives.clone(), keeps_front: false };
+        let selector =
+            Selector { objectives: objectives.clone(), keeps_front: false, rules: rules.clone() };
         let play = |run: u64| {
             let seed = Seed { seed: plan.seed, run };
             let each = play(timeline, strategy, &selector, seed).into_iter();

@@ -1,6 +1,7 @@
 //! The JVM's classes, as tests are recorded and listed.
 
-use super::is_identifier;
+use super::{Context, is_identifier, sources, suite_unit};
+use crate::files::relative_name;
 use crate::history::Test;
 
 pub(super) const SOURCE_EXTENSIONS: &[&str] = &["java", "kt", "groovy", "scala", "class"];
@@ -13,6 +14,25 @@ pub(super) fn top_class(test: &Test) -> Option<String> {
     };
     let top = class.split('$').next()?;
     top.split('.').all(is_identifier).then(|| top.to_owned())
+}
+
+pub(super) fn class_unit(test: &Test) -> Option<Test> {
+    top_class(test).map(suite_unit)
+}
+
+/// The classes that are named like tests, by the paths of their sources below `src/SET/LANGUAGE`.
+pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
+    let source =
+        sources::pattern(r"(?:^|/)src/\w*[tT]est\w*/(?:java|kotlin|groovy|scala)/(.+)\.\w+$");
+    let is_test = |class: &String| {
+        let name = class.rsplit('/').next().unwrap_or_default();
+        name.starts_with("Test")
+            || ["Test", "Tests", "TestCase", "IT", "Spec"].iter().any(|end| name.ends_with(end))
+    };
+    let files = sources::files(context.project, &[".java", ".kt", ".groovy", ".scala"]);
+    let paths = files.iter().map(|file| relative_name(file, context.project));
+    let classes = paths.flat_map(|path| sources::captured(&source, &path)).filter(is_test);
+    classes.filter_map(|path| class_unit(&suite_unit(path.replace('/', ".")))).collect()
 }
 
 /// The class of `a.B`, `a.B#c`, `a.B.c` or `core/src/test/java/a/B.java`, unless it is in doubt.

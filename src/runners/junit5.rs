@@ -1,50 +1,127 @@
 //! JUnit 5 follows an orderer, which has to be on the tests' class path. Gradle can be made to put
 //! it there. A Maven project keeps a copy among its tests, and with none it is run as for Surefire.
 
-use super::java::top_class;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::java::{class_unit, find_classes, top_class};
 use super::maven::Reactor;
 use super::units::Units;
-use super::{Folders, Instructions, Selection, is_identifier, lines, surefire};
+use super::{
+    Context, Instructions, Purpose, Reach, Results, Runner, Selection, is_identifier, lines,
+    sources, surefire,
+};
 use crate::history::Test;
 
 const ORDERER: &str = include_str!("plugins/FailFirstOrderer.java");
+const ORDERER_FILE: &str = "FailFirstOrderer.java";
 const GRADLE_SCRIPT: &str = include_str!("plugins/junit5.gradle");
 const COPY: &str = "src/test/java/failfirst/FailFirstOrderer.java";
+const SETTINGS: &str = "src/test/resources/junit-platform.properties";
+const GRADLE_BUILDS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 
-pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Instructions {
-    let classes = Units::of(selection, top_class);
+pub(super) const RUNNER: Runner = Runner {
+    name: "junit5",
+    about: "JUnit 5, under Maven or Gradle",
+    unit: class_unit,
+    find_units: Some(find_classes),
+    results: Results::Reports(reports),
+    instruct,
+};
+
+fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+    let has = |file: &str| context.project.join(file).is_file();
+    let gradle_files = ["settings.gradle", "settings.gradle.kts"].into_iter().chain(GRADLE_BUILDS);
+    let mut given = if has("pom.xml") {
+        under_maven(selection, context)
+    } else if gradle_files.into_iter().any(has) {
+        under_gradle(selection, context)
+    } else {
+        return Instructions::as_usual("there is no Maven or Gradle project here");
+    };
+    given.lasting_files.push((context.out.join(ORDERER_FILE), ORDERER.to_owned()));
+    given
+}
+
+fn under_gradle(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+    let mut classes = Units::of(selection, top_class);
+    let modules = gradle_modules(context.project);
+    classes.moves &= !has_own_orderer(&modules);
     let mut given = classes.instructions();
-    let order = lines(Units::of(selection, class_and_method).order);
-    let order = given.add_file(folders, "junit5.txt", order);
-    let orderer = given.add_file(folders, "FailFirstOrderer.java", ORDERER);
+    given.add_file(context, "junit5.txt", order(selection));
+    given.add_file(context, "junit5.json", classes.json());
+    let script = given.add_file(context, "junit5.gradle", GRADLE_SCRIPT);
+    Instructions {
+        arguments: vec!["--init-script".to_owned(), script],
+        reach: if classes.moves { reach(&modules) } else { Reach::None },
+        allows_no_tests: classes.leaves_any_out(),
+        stops_early: classes.moves && selection.purpose == Purpose::OrderedUntilFailure,
+        ..given
+    }
+}
 
-    let has = |file: &str| folders.project.join(file).is_file();
-    let gradle_files =
-        ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
-    if !has("pom.xml") {
-        if !gradle_files.into_iter().any(has) {
-            return Instructions::as_usual("there is no Maven or Gradle project here");
-        }
-        given.add_file(folders, "junit5.json", classes.json());
-        let script = given.add_file(folders, "junit5.gradle", GRADLE_SCRIPT);
-        given.runs.push(vec!["--init-script".to_owned(), script]);
+fn under_maven(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+    let reactor = Reactor::read(context.project);
+    if !reactor.modules.iter().any(|module| module.join(COPY).is_file()) {
+        let mut given = surefire::instruct_in(&reactor, selection, context);
+        let orderer = context.out.join(ORDERER_FILE);
+        given
+            .warnings
+            .push(format!("for JUnit's own orderer, copy {} to {COPY}", orderer.display()));
         return given;
     }
-
-    let reactor = Reactor::read(folders.project);
-    if !reactor.modules.iter().any(|module| module.join(COPY).is_file()) {
-        let mut batches = surefire::instruct_in(&reactor, selection, folders);
-        batches.files.append(&mut given.files);
-        batches.warnings.push(format!("for the whole order in one run, copy {orderer} to {COPY}"));
-        return batches;
+    let classes = Units::of(selection, top_class);
+    let mut given = surefire::filtered(&reactor, &classes, selection.purpose, context);
+    if classes.moves && !has_own_orderer(&reactor.modules) {
+        let file = given.add_file(context, "junit5.txt", order(selection));
+        given.arguments.push(format!("-Dfailfirst.order={file}"));
+        for level in ["testclass"].into_iter().chain(selection.moves_cases.then_some("testmethod"))
+        {
+            let orderer =
+                format!("-Djunit.jupiter.{level}.order.default=failfirst.FailFirstOrderer");
+            given.arguments.push(orderer);
+        }
+        given.reach = reach(&reactor.modules);
     }
-    let mut ordering = vec![format!("-Dfailfirst.order={order}")];
-    let by_case = selection.tests.iter().any(|test| case(test).is_some());
-    for level in ["testclass"].into_iter().chain(by_case.then_some("testmethod")) {
-        ordering.push(format!("-Djunit.jupiter.{level}.order.default=failfirst.FailFirstOrderer"));
-    }
-    surefire::add_runs(&reactor, &[classes.single_batch()], &ordering, folders, &mut given);
     given
+}
+
+/// The file that the orderer reads.
+fn order(selection: &Selection<'_>) -> String {
+    lines(
+        Units::of(selection, if selection.moves_cases { class_and_method } else { top_class })
+            .order,
+    )
+}
+
+fn reach(modules: &[PathBuf]) -> Reach {
+    if modules.len() > 1 { Reach::Partial } else { Reach::Whole }
+}
+
+/// Ours would take its place.
+fn has_own_orderer(modules: &[PathBuf]) -> bool {
+    let setting = "junit.jupiter.testclass.order.default";
+    modules.iter().any(|module| sources::text(&module.join(SETTINGS)).contains(setting))
+}
+
+/// The folders that have a build script and sources.
+fn gradle_modules(project: &Path) -> Vec<PathBuf> {
+    let scripts = sources::files(project, &GRADLE_BUILDS);
+    let folders = scripts.iter().filter_map(|script| script.parent());
+    folders.filter(|folder| folder.join("src").is_dir()).map(Path::to_owned).collect()
+}
+
+fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>> {
+    if project.join("pom.xml").is_file() {
+        return surefire::reports(project, since);
+    }
+    let modules = gradle_modules(project);
+    let folders = || modules.iter().map(|module| module.join("build/test-results"));
+    let found = sources::reports_since(folders(), since);
+    // Gradle keeps the reports of tests that are up to date, and deletes those of a task with no tests.
+    let is_up_to_date = || !sources::reports_since(folders(), SystemTime::UNIX_EPOCH).is_empty();
+    let has_built = modules.iter().any(|module| module.join("build").is_dir());
+    (!found.is_empty() || has_built && !is_up_to_date()).then_some(found)
 }
 
 /// `a.B`, or `a.B#c` where the case begins with its method, as in `c(String)[1]` and `Inner.c`.
@@ -68,11 +145,17 @@ mod tests {
     fn maven_is_given_the_orderer_only_where_it_has_it() {
         let tests = [case("a.B", "Inner.c(String)[1.5]"), case("a.C", HOSTILE)];
         let project = Project::new().with("pom.xml", "<project/>");
-        let without = project.instruct(instruct, &selection(&tests, 1, &[]));
-        assert_eq!((without.runs.len(), without.file("FailFirstOrderer.java")), (2, ORDERER));
+        let by_case = Selection { moves_cases: true, ..selection(&tests, &[]) };
+        let without = project.instruct(&RUNNER, &by_case);
+        assert_eq!((without.reach, &*without.lasting_files[0].1), (Reach::None, ORDERER));
         assert!(without.warnings[0].ends_with(COPY));
 
-        let with = project.with(COPY, ORDERER).instruct(instruct, &selection(&tests, 1, &[]));
-        assert_eq!((with.runs.len(), with.file("junit5.txt")), (1, "a.B#c\na.C\n"));
+        let project = project.with(COPY, ORDERER);
+        assert_eq!(project.instruct(&RUNNER, &by_case).file("junit5.txt"), "a.B#c\na.C\n");
+        let whole = project.instruct(&RUNNER, &selection(&tests, &[]));
+        assert_eq!((whole.reach, whole.file("junit5.txt")), (Reach::Whole, "a.B\na.C\n"));
+
+        let project = project.with(SETTINGS, "junit.jupiter.testclass.order.default=Own");
+        assert!(project.instruct(&RUNNER, &by_case).arguments.is_empty());
     }
 }

@@ -8,59 +8,94 @@ use std::process::Command;
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
-use super::batches::ROOM;
+use super::filter::ROOM;
 use super::units::Units;
-use super::{Folders, Instructions, Selection, literal_pattern};
+use super::{
+    Context, Instructions, Purpose, Reach, Results, Runner, Selection, function_unit,
+    is_identifier, literal_pattern, sources,
+};
 use crate::history::Test;
 
-/// Priorities run from -1 to -100, which leaves new tests first, at 0.
-const PRIORITIES: usize = 100;
-/// The first tests get a priority each, and the others share what is left.
+/// Priorities run from 100 to -100, and new tests have 0.
+const HIGHEST_PRIORITY: i64 = 100;
+/// The first tests get a priority each, and the other leading ones share the next.
 const SINGLES: usize = 50;
 /// A longer pattern could pass the size limit of nextest's regular expressions.
 const NAMES_IN_A_PATTERN: usize = 200;
 
-/// A test's binary and its name. With only one of them, it is every test that has it.
+/// A test's binary and its name. With only one of them, it is every test that has it, in any module.
 type Unit<'a> = (Option<&'a str>, Option<&'a str>);
 
-pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Instructions {
-    let binaries = binaries(folders.project).unwrap_or_default();
+pub(super) const RUNNER: Runner = Runner {
+    name: "nextest",
+    about: "cargo nextest run",
+    unit: function,
+    find_units: Some(find_functions),
+    results: Results::Output { if_none_ran: &[" 0 tests run"] },
+    instruct,
+};
+
+fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+    let binaries = binaries(context.project).unwrap_or_default();
     let units = Units::of(selection, |test| unit(test, &binaries));
     let any_of = |units: &[Unit<'_>]| any_of(units, &binaries);
     let mut given = units.instructions();
 
-    let (singles, others) = units.order.split_at(units.order.len().min(SINGLES));
-    let share = others.len().div_ceil(PRIORITIES - SINGLES).max(1);
-    let groups = singles.chunks(1).chain(others.chunks(share));
-    let rule = |(rank, group): (i32, _)| json!({"filter": any_of(group), "priority": -rank});
-    let mut rules: Vec<_> = (1..).zip(groups).map(rule).collect();
-
-    let mut run = Vec::new();
+    let mut rules = Vec::new();
+    if units.moves {
+        let (leading, others) = units.order.split_at(units.leading);
+        let (singles, rest) = leading.split_at(leading.len().min(SINGLES));
+        let groups = singles.chunks(1).chain([rest, others]).filter(|group| !group.is_empty());
+        for (group, place) in groups.zip(0..) {
+            let is_failing = (place as usize) < units.failing.min(singles.len());
+            let priority = if is_failing { HIGHEST_PRIORITY - place } else { -1 - place };
+            rules.push(json!({"filter": any_of(group), "priority": priority}));
+        }
+        given.reach = Reach::Whole;
+    }
     if units.leaves_any_out() {
-        let mut filter = any_of(&units.order);
+        let mut filter = any_of(&units.selected().copied().collect::<Vec<_>>());
         if !units.only_listed {
             filter = format!("not ({}) | {filter}", any_of(&units.left_out));
         }
-        if !has_default_filter(folders.project) {
+        let has_filterset = ["-E", "--filterset"].into_iter().any(|it| context.has_option(it));
+        if !has_default_filter(context.project) {
             // A tool can set this only for a platform, and this one is every platform.
             rules.push(json!({"platform": "cfg(all())", "default-filter": filter}));
-        } else if filter.len() <= ROOM {
-            run.push(format!("--filterset={filter}"));
+        } else if filter.len() <= ROOM && !has_filterset {
+            given.arguments.push(format!("--filterset={filter}"));
         } else {
-            let warning = "the project has its own default-filter, and ours is too long for a \
-                           command line, so the tests that are left out run too";
-            given.warnings.push(warning.to_owned());
+            return Instructions::as_usual("ours cannot be added to the project's own filter");
         }
-        run.push("--no-tests=pass".to_owned());
+        given.allows_no_tests = !context.has_option("--no-tests");
+        given.arguments.extend(given.allows_no_tests.then(|| "--no-tests=pass".to_owned()));
+    }
+    if selection.purpose == Purpose::OrderedUntilFailure {
+        // By default, nextest stops at the first failure.
+        given.removed.extend(context.command.iter().position(|word| word == "--no-fail-fast"));
+        given.stops_early = !given.removed.is_empty();
     }
     let Ok(settings) = toml::to_string(&json!({"profile": {"default": {"overrides": rules}}}))
     else {
         return Instructions::as_usual("nextest's configuration could not be written");
     };
-    let file = given.add_file(folders, "nextest.toml", settings);
-    run.push(format!("--tool-config-file=failfirst:{file}"));
-    given.runs.push(run);
-    given
+    let file = given.add_file(context, "nextest.toml", settings);
+    given.arguments.push(format!("--tool-config-file=failfirst:{file}"));
+    Instructions { before: context.end_of_options("nextest"), ..given }
+}
+
+/// Each test has a process of its own, so any can move. A function's name is all that the sources
+/// tell of a test, so the tests of one name are one unit.
+fn function(test: &Test) -> Option<Test> {
+    let path = test.case.as_deref().or(test.suite.is_none().then_some(&*test.name))?;
+    path.rsplit([':', ' ']).next().filter(|name| is_identifier(name)).map(function_unit)
+}
+
+fn find_functions(context: &Context<'_>) -> Vec<Test> {
+    let test = sources::pattern(r"#\[(?:\w+::)*test\b[^{;]*?\bfn\s+(\w+)");
+    let files = sources::files(context.project, &[".rs"]);
+    let names = files.iter().flat_map(|file| sources::captured(&test, &sources::text(file)));
+    names.map(|name| function_unit(&name)).collect()
 }
 
 fn unit<'a>(test: &'a Test, binaries: &HashSet<String>) -> Option<Unit<'a>> {
@@ -91,8 +126,8 @@ fn any_of(units: &[Unit<'_>], binaries: &HashSet<String>) -> String {
     let mut sets = Vec::new();
     for (binary, names) in by_binary {
         let within = binary.map(|binary| format!("binary_id(/^{}$/) & ", literal_pattern(binary)));
-        let within = within.unwrap_or_default();
-        let set = |names: &[String]| format!("{within}test(/^({})$/)", names.join("|"));
+        let start = within.map_or("test(/(^|::)".to_owned(), |within| within + "test(/^");
+        let set = |names: &[String]| format!("{start}({})$/)", names.join("|"));
         sets.extend(names.chunks(NAMES_IN_A_PATTERN).map(set));
     }
     if sets.is_empty() { "none()".to_owned() } else { sets.join(" | ") }
@@ -138,7 +173,7 @@ mod tests {
     #[test]
     fn a_name_matches_only_itself() {
         let tests = [case("shop", HOSTILE), suite("gone")];
-        let given = Project::new().instruct(instruct, &selection(&tests, 1, &[]));
+        let given = Project::new().instruct(&RUNNER, &selection(&tests, &[]));
         let rules = profile(&given)["overrides"].as_array().unwrap().clone();
         assert_eq!(rules.len(), 1);
         let filter = rules[0]["filter"].as_str().unwrap();
@@ -151,18 +186,25 @@ mod tests {
     #[test]
     fn priorities_stay_in_range() {
         let tests: Vec<_> = (0..1050).map(|n| case("shop", &format!("t{n}"))).collect();
-        let profile = profile(&Project::new().instruct(instruct, &selection(&tests, 1, &[])));
+        let profile = profile(&Project::new().instruct(&RUNNER, &selection(&tests, &[])));
         let last = profile["overrides"].as_array().unwrap().last().unwrap();
-        assert_eq!(last["priority"].as_integer(), Some(-100));
+        assert_eq!(last["priority"].as_integer(), Some(-51));
         assert!(last["filter"].as_str().unwrap().ends_with("|t1049)$/)"));
+    }
+
+    #[test]
+    fn test_functions_are_found_in_the_sources() {
+        let source =
+            "#[test]\n#[ignore]\nfn a() {}\nfn helper() {}\n#[tokio::test] async fn b() {}";
+        assert_eq!(Project::new().with("src/lib.rs", source).units(&RUNNER), ["a", "b"]);
     }
 
     #[test]
     fn a_project_keeps_its_default_filter() {
         let project = Project::new().with(".config/nextest.toml", "default-filter = 'all()'");
         let (tests, left_out) = ([case("shop", "a")], [case("shop", "b")]);
-        let given = project.instruct(instruct, &selection(&tests, 1, &left_out));
-        assert_eq!(given.runs[0][0], "--filterset=not (test(/^(b)$/)) | test(/^(a)$/)");
+        let given = project.instruct(&RUNNER, &selection(&tests, &left_out));
+        assert_eq!(given.arguments[0], "--filterset=not (test(/(^|::)(b)$/)) | test(/(^|::)(a)$/)");
         assert!(!given.file("nextest.toml").contains("default-filter"));
     }
 }

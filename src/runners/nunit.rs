@@ -1,59 +1,66 @@
-//! NUnit 3's console only filters, so it gets batches, each a `--where` in a file of arguments.
+//! NUnit 3's console only filters, by a `--where` in a file of arguments.
 
-use super::batches::Batch;
-use super::dotnet::full_name;
+use super::dotnet::{class, find_classes, full_name};
+use super::filter::Filter;
 use super::units::Units;
-use super::{Folders, Instructions, Selection};
+use super::{Context, Instructions, Purpose, Results, Runner, Selection};
 
-/// Where the first of two batches reports. The last reports as usual.
-pub(super) const FIRST_REPORT: &str = "TestResult-first.xml";
+/// Where a preview reports, so that the job's own report is the only one.
+pub(super) const PREVIEW_REPORT: &str = "preview.xml";
 
-pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Instructions {
+pub(super) const RUNNER: Runner = Runner {
+    name: "nunit",
+    about: "NUnit 3's console",
+    unit: class,
+    find_units: Some(find_classes),
+    results: Results::Output { if_none_ran: &["Test Count: 0,"] },
+    instruct,
+};
+
+fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
     let units = Units::of(selection, full_name);
     let mut given = units.instructions();
-    let batches = units.batches();
-    for (number, batch) in (1..).zip(&batches) {
-        let mut run = Vec::new();
-        if let Some(filter) = filter(batch) {
-            let arguments = format!("--where\n\"{}\"\n", filter.replace('"', "\"\""));
-            let file = given.add_file(folders, &format!("nunit-{number}.txt"), arguments);
-            run.push(format!("@{file}"));
-        }
-        run.extend((number < batches.len()).then(|| format!("--result={FIRST_REPORT}")));
-        given.runs.push(run);
+    let Some(filter) = units.filter() else { return given };
+    if context.has_option("--where") {
+        return Instructions::as_usual("the command has a `--where` of its own");
+    }
+    let arguments = format!("--where\n\"{}\"\n", expression(&filter).replace('"', "\"\""));
+    let file = given.add_file(context, "nunit.txt", arguments);
+    given.arguments.push(format!("@{file}"));
+    if selection.purpose == Purpose::Preview {
+        given.arguments.push(format!("--result={}", context.out.join(PREVIEW_REPORT).display()));
     }
     given
 }
 
-fn filter(batch: &Batch<String>) -> Option<String> {
+fn expression(filter: &Filter<String>) -> String {
     let any_of = |names: &[String]| {
         let is =
             |name: &String| format!("test == '{}'", name.replace('\\', r"\\").replace('\'', r"\'"));
         names.iter().map(is).collect::<Vec<_>>().join(" || ")
     };
-    match batch {
+    match filter {
         // Naming an `[Explicit]` test would run it, but not in a filter with a negation.
-        Batch::Only(names) => Some(format!("({}) && test != '-'", any_of(names))),
-        Batch::AllBut(names) if names.is_empty() => None,
-        Batch::AllBut(names) => Some(format!("!({})", any_of(names))),
+        Filter::Only(names) => format!("({}) && test != '-'", any_of(names)),
+        Filter::AllBut(names) => format!("!({})", any_of(names)),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{Project, case, selection, suite};
+    use super::super::testing::{Project, case, preview, selection, suite};
+    use super::RUNNER;
 
     #[test]
     fn names_are_quoted_for_the_filter_and_for_the_file() {
-        let (tests, left_out) = ([case("A.B", r#"C("\n' || !x")"#), suite("A.D")], [suite("A.E")]);
-        let given = Project::new().instruct(super::instruct, &selection(&tests, 1, &left_out));
-        let first = r#"test == 'A.B.C(""\\n\' || !x"")'"#;
-        assert_eq!(given.file("nunit-1.txt"), format!("--where\n\"({first}) && test != '-'\"\n"));
-        assert_eq!(
-            given.file("nunit-2.txt"),
-            format!("--where\n\"!({first} || test == 'A.E')\"\n")
-        );
-        assert_eq!(given.runs[0][1], "--result=TestResult-first.xml");
-        assert_eq!(given.runs[1].len(), 1);
+        let tests = [case("A.B", r#"C("\n' || !x")"#), suite("A.E")];
+        let any_of = r#"(test == 'A.B.C(""\\n\' || !x"")' || test == 'A.E')"#;
+        let project = Project::new();
+        let first = project.instruct(&RUNNER, &preview(&tests));
+        assert_eq!(first.file("nunit.txt"), format!("--where\n\"{any_of} && test != '-'\"\n"));
+        let others = project.instruct(&RUNNER, &selection(&[], &tests));
+        assert_eq!(others.file("nunit.txt"), format!("--where\n\"!{any_of}\"\n"));
+        let command = project.command(&RUNNER, &preview(&tests));
+        assert_eq!(command, "@out/nunit.txt --result=out/preview.xml");
     }
 }

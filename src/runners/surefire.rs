@@ -1,72 +1,92 @@
-//! Surefire follows its statistics file, where that file's name is known, and only within a module.
-//! Otherwise it gets batches.
+//! Surefire follows its statistics file, within each module. Before 3.5.5 that file is named after a
+//! checksum of the plugin's configuration, so its name is learned from an earlier run.
 //!
 //! Every filter is an exclusion. `-Dtest` would override the POM's includes and excludes, and fail
 //! in each module where it matches nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use super::batches::Batch;
-use super::java::top_class;
+use super::filter::Filter;
+use super::java::{class_unit, find_classes, top_class};
 use super::maven::Reactor;
 use super::units::Units;
-use super::{Folders, Instructions, Selection, lines, literal_pattern};
+use super::{
+    Context, Instructions, Purpose, Reach, Results, Runner, Selection, lines, literal_pattern,
+    sources,
+};
 
 const STATISTICS: &str = ".surefire-";
 const CHECKSUM: &str = "failfirst";
 const TAKES_CHECKSUM_FROM: &[u32] = &[3, 5, 5];
 const TAKES_EXCLUSIONS_FROM: &[u32] = &[2, 19];
 
-pub(super) fn instruct(selection: &Selection<'_>, folders: &Folders<'_>) -> Instructions {
-    instruct_in(&Reactor::read(folders.project), selection, folders)
-}
+pub(super) const RUNNER: Runner = Runner {
+    name: "surefire",
+    about: "Maven's Surefire and Failsafe",
+    unit: class_unit,
+    find_units: Some(find_classes),
+    results: Results::Reports(reports),
+    instruct: |selection, context| instruct_in(&Reactor::read(context.project), selection, context),
+};
 
 pub(super) fn instruct_in(
     reactor: &Reactor,
     selection: &Selection<'_>,
-    folders: &Folders<'_>,
+    context: &Context<'_>,
 ) -> Instructions {
     let units = Units::of(selection, top_class);
-    let mut given = units.instructions();
-    let ordering = write_statistics(reactor, &units.order, &mut given);
-    let is_enough = !ordering.is_empty() && reactor.modules.len() == 1;
-    let batches = if is_enough { vec![units.single_batch()] } else { units.batches() };
-    add_runs(reactor, &batches, &ordering, folders, &mut given);
+    let mut given = filtered(reactor, &units, selection.purpose, context);
+    let has_own_order = reactor.configures("runOrder")
+        || reactor.property("surefire.runOrder").is_some()
+        || context.has_option("-Dsurefire.runOrder");
+    if units.moves && !has_own_order {
+        add_statistics(reactor, &units.order, context, &mut given);
+    }
     given
 }
 
-/// Adds a run for each batch, with the arguments in `ordering`.
-pub(super) fn add_runs(
+/// Instructions that leave out what the units do.
+pub(super) fn filtered(
     reactor: &Reactor,
-    batches: &[Batch<String>],
-    ordering: &[String],
-    folders: &Folders<'_>,
-    given: &mut Instructions,
-) {
-    let is_unfiltered = matches!(batches, [Batch::AllBut(none)] if none.is_empty());
-    let obstacle = obstacle(reactor).filter(|_| !is_unfiltered);
-    if is_unfiltered || obstacle.is_some() {
-        given.warnings.extend(obstacle.map(|why| format!("{why}, so every test runs, in one run")));
-        return given.runs.push(ordering.to_vec());
+    units: &Units<String>,
+    purpose: Purpose,
+    context: &Context<'_>,
+) -> Instructions {
+    let mut given = units.instructions();
+    let Some(filter) = units.filter() else { return given };
+    if let Some(obstacle) = obstacle(reactor, context) {
+        return Instructions::as_usual(&obstacle);
     }
     // Any exclusion replaces Surefire's own, of nested classes, which holds unless a POM has some.
     let nested = (!reactor.is_partial && !reactor.configures("excludes")).then_some("**/*$*");
-    for (number, batch) in (1..).zip(batches) {
-        let patterns = lines(nested.map(str::to_owned).into_iter().chain(exclusions(batch)));
-        let file = given.add_file(folders, &format!("surefire-{number}.txt"), patterns);
-        let filter = [
-            format!("-Dsurefire.excludesFile={file}"),
-            format!("-Dfailsafe.excludesFile={file}"),
-            "-DfailIfNoTests=false".to_owned(),
-        ];
-        given.runs.push([ordering, &filter].concat());
+    let patterns = lines(nested.into_iter().chain([&*exclusion(&filter)]));
+    let file = given.add_file(context, "surefire.txt", patterns);
+    given.arguments =
+        vec![format!("-Dsurefire.excludesFile={file}"), format!("-Dfailsafe.excludesFile={file}")];
+    // This changes the checksum, and a preview is to show that of the job's own run.
+    if purpose != Purpose::Preview {
+        given.arguments.push("-DfailIfNoTests=false".to_owned());
     }
+    given
+}
+
+/// The reports that each module has written since a time, unless a POM sends them elsewhere.
+pub(super) fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>> {
+    let reactor = Reactor::read(project);
+    let folders = reactor.modules.iter().flat_map(|module| {
+        ["surefire", "failsafe"].map(|plugin| module.join(format!("target/{plugin}-reports")))
+    });
+    let found = sources::reports_since(folders, since);
+    let may_be_elsewhere = reactor.modules.iter().all(|module| !module.join("target").is_dir())
+        || ["reportsDirectory", "disableXmlReport"].into_iter().any(|it| reactor.configures(it));
+    (!found.is_empty() || !may_be_elsewhere).then_some(found)
 }
 
 /// Why an exclusion would be ignored, or would take the place of the project's own.
-fn obstacle(reactor: &Reactor) -> Option<String> {
+fn obstacle(reactor: &Reactor, context: &Context<'_>) -> Option<String> {
     let parameters = ["excludesFile", "suiteXmlFiles", "test"].into_iter();
     let properties = ["surefire.excludesFile", "failsafe.excludesFile"].into_iter();
     let mut set = parameters
@@ -74,15 +94,21 @@ fn obstacle(reactor: &Reactor) -> Option<String> {
         .chain(properties.filter(|name| reactor.property(name).is_some()));
     let is_old = reactor.surefire_version().is_some_and(|found| *found < *TAKES_EXCLUSIONS_FROM);
     let too_old = is_old.then(|| "Surefire takes no filter before 2.19".to_owned());
-    too_old.or_else(|| set.next().map(|name| format!("the POM sets `{name}`")))
+    let mut options = ["-Dtest", "-Dit.test", "-Dsurefire.excludesFile", "-Dsurefire.excludes"]
+        .into_iter()
+        .filter(|option| context.has_option(option));
+    too_old
+        .or_else(|| set.next().map(|name| format!("the POM sets `{name}`")))
+        .or_else(|| options.next().map(|option| format!("the command has `{option}`")))
 }
 
-fn exclusions(batch: &Batch<String>) -> Vec<String> {
-    match batch {
-        // Surefire refuses the `!` of a lookahead. A possessive match leaves nothing for `.+`.
-        Batch::Only(classes) => vec![format!("%regex[(?:{})?+.+]", any_of(classes))],
-        Batch::AllBut(classes) if classes.is_empty() => Vec::new(),
-        Batch::AllBut(classes) => vec![format!("%regex[{}]", any_of(classes))],
+/// Surefire matches a pattern against each class file's path, and 3.6.0 also against the dotted name
+/// of each class that is left. Both patterns end in `.class`, so neither matches such a name.
+fn exclusion(filter: &Filter<String>) -> String {
+    match filter {
+        // Surefire refuses the `!` of a lookahead. A possessive match leaves nothing for the rest.
+        Filter::Only(classes) => format!(r"%regex[(?:{})?+.+\.class]", any_of(classes)),
+        Filter::AllBut(classes) => format!("%regex[{}]", any_of(classes)),
     }
 }
 
@@ -102,44 +128,54 @@ fn any_of(classes: &[String]) -> String {
     format!(r"(?:{})(?:\$.*)?\.class", packages.join("|"))
 }
 
-/// Gives the arguments that make Surefire read the files, or none if there is no file to write.
-fn write_statistics(
+/// Has Surefire read the order from its statistics files. Where no name is known, the run keeps its
+/// order and leaves a file that shows the name.
+fn add_statistics(
     reactor: &Reactor,
     classes: &[String],
+    context: &Context<'_>,
     given: &mut Instructions,
-) -> Vec<String> {
+) {
     let takes_checksum = reactor.surefire_version().is_some_and(|v| *v >= *TAKES_CHECKSUM_FROM);
-    let files_of = |module: &PathBuf| match takes_checksum {
-        true => vec![module.join(format!("{STATISTICS}{CHECKSUM}"))],
-        false => left_by_earlier_runs(module),
-    };
-    let files: Vec<_> = reactor.modules.iter().flat_map(files_of).collect();
-    if files.is_empty() || reactor.configures("runOrder") {
-        return Vec::new();
+    let mut files = BTreeSet::new();
+    for module in &reactor.modules {
+        given.order_file_prefixes.push((module.clone(), STATISTICS));
+        if takes_checksum {
+            files.insert(module.join(format!("{STATISTICS}{CHECKSUM}")));
+        } else {
+            let learned = context.order_files.iter().filter(|file| file.parent() == Some(module));
+            files.extend(learned.filter(|file| is_statistics(file)).cloned());
+            files.extend(left_by_earlier_runs(module));
+        }
     }
+    given.reach = match reactor.modules.len() {
+        _ if files.is_empty() || classes.is_empty() => Reach::None,
+        1 => Reach::Whole,
+        _ => Reach::Partial,
+    };
     // `failedfirst` sorts by the first number, the passes in a row. A new class has none.
     let row = |(rank, class)| format!("{rank},1,{class},test({class})");
     let rows = lines((1_usize..).zip(classes).map(row));
     given.files.extend(files.into_iter().map(|file| (file, rows.clone())));
+    given.arguments.push("-Dsurefire.runOrder=failedfirst".to_owned());
     let checksum = format!("-Dsurefire.runOrder.statisticsFile.checksum={CHECKSUM}");
-    let order = "-Dsurefire.runOrder=failedfirst".to_owned();
-    [order].into_iter().chain(takes_checksum.then_some(checksum)).collect()
+    given.arguments.extend(takes_checksum.then_some(checksum));
 }
 
-/// The statistics files in a module, which are named after a SHA-1 of Surefire's configuration.
-fn left_by_earlier_runs(module: &Path) -> Vec<PathBuf> {
-    let is_statistics = |entry: &fs::DirEntry| {
-        let name = entry.file_name();
-        let checksum = name.to_str().and_then(|name| name.strip_prefix(STATISTICS));
-        checksum.is_some_and(|sum| sum.len() == 40 && sum.bytes().all(|b| b.is_ascii_hexdigit()))
-    };
+fn left_by_earlier_runs(module: &Path) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(module).into_iter().flatten().flatten();
-    entries.filter(is_statistics).map(|entry| entry.path()).collect()
+    entries.map(|entry| entry.path()).filter(|file| is_statistics(file))
+}
+
+/// Whether a file is named after a SHA-1, as of Surefire's configuration.
+fn is_statistics(file: &Path) -> bool {
+    let checksum = file.file_name().and_then(|name| name.to_str()?.strip_prefix(STATISTICS));
+    checksum.is_some_and(|sum| sum.len() == 40 && sum.bytes().all(|b| b.is_ascii_hexdigit()))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{HOSTILE, Project, case, selection, suite};
+    use super::super::testing::{HOSTILE, Project, case, preview, selection, suite};
     use super::*;
 
     fn pom(head: &str, plugin: &str) -> String {
@@ -151,15 +187,30 @@ mod tests {
 
     fn instruct_for(project: Project) -> Instructions {
         let (tests, left_out) = ([case("a.Bé", HOSTILE), suite(HOSTILE)], [suite("a.C$D")]);
-        project.instruct(instruct, &selection(&tests, 2, &left_out))
+        project.instruct(&RUNNER, &selection(&tests, &left_out))
     }
 
     #[test]
-    fn batches_only_exclude() {
-        let given = instruct_for(Project::new().with("pom.xml", &pom("", "")));
-        let [first, last] = ["surefire-1.txt", "surefire-2.txt"].map(|name| given.file(name));
-        assert_eq!(first, lines(["**/*$*", r"%regex[(?:(?:a\W(?:B\x{e9}))(?:\$.*)?\.class)?+.+]"]));
-        assert_eq!(last, lines(["**/*$*", r"%regex[(?:a\W(?:B\x{e9}|C))(?:\$.*)?\.class]"]));
+    fn filters_only_exclude() {
+        let project = || Project::new().with("pom.xml", &pom("", ""));
+        let only = project().instruct(&RUNNER, &preview(&[suite("a.Bé")]));
+        assert_eq!(
+            only.file("surefire.txt"),
+            lines(["**/*$*", r"%regex[(?:(?:a\W(?:B\x{e9}))(?:\$.*)?\.class)?+.+\.class]"])
+        );
+        assert_eq!(
+            instruct_for(project()).file("surefire.txt"),
+            lines(["**/*$*", r"%regex[(?:a\W(?:C))(?:\$.*)?\.class]"])
+        );
+    }
+
+    #[test]
+    fn test_classes_are_found_in_the_sources() {
+        let files = ["m/src/test/java/a/BTest.java", "src/test/kotlin/TestC.kt"];
+        let others = ["src/test/java/a/Helper.java", "src/main/java/a/DTest.java"];
+        let project =
+            files.iter().chain(&others).fold(Project::new(), |it, file| it.with(file, ""));
+        assert_eq!(project.units(&RUNNER), ["TestC", "a.BTest"]);
     }
 
     #[test]
@@ -171,17 +222,17 @@ mod tests {
         for (parent, is_excluded) in [(&*plain, true), (&own, false), ("unreadable", false)] {
             let given =
                 instruct_for(Project::new().with("pom.xml", &child).with("up/pom.xml", parent));
-            assert_eq!(given.file("surefire-1.txt").contains("**/*$*"), is_excluded, "{parent}");
+            assert_eq!(given.file("surefire.txt").contains("**/*$*"), is_excluded, "{parent}");
         }
     }
 
     #[test]
-    fn a_project_that_cannot_be_filtered_runs_once() {
+    fn a_project_that_cannot_be_filtered_runs_whole() {
         let own = "<configuration><excludesFile>x</excludesFile></configuration>";
         for plugin in [own, "<version>2.12.4</version>"] {
             let given = instruct_for(Project::new().with("pom.xml", &pom("", plugin)));
-            assert_eq!(given.runs, [[""; 0]]);
-            assert!(given.warnings[0].ends_with("every test runs, in one run"));
+            assert!(given.files.is_empty());
+            assert!(given.warnings[0].ends_with("every test runs, in the usual order"));
         }
     }
 
@@ -201,7 +252,7 @@ mod tests {
         let pom = pom("<properties><v>3.5.5</v></properties>", "<version>${v}</version>");
         let given = instruct_for(Project::new().with("pom.xml", &pom));
         assert_eq!(given.file(".surefire-failfirst"), "1,1,a.Bé,test(a.Bé)\n");
-        assert_eq!(given.runs.len(), 1);
-        assert_eq!(given.runs[0][1], "-Dsurefire.runOrder.statisticsFile.checksum=failfirst");
+        assert_eq!(given.reach, Reach::Whole);
+        assert!(given.arguments.last().unwrap().ends_with("statisticsFile.checksum=failfirst"));
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use super::{Folders, Instructions, Selection};
+use super::{Context, Instructions, Purpose, Runner, Selection};
 use crate::history::Test;
 
 /// Syntax of every shell, filter and file that a name passes through.
@@ -22,20 +22,27 @@ pub(super) fn listed(name: &str) -> Test {
     Test { name: name.to_owned(), ..Test::default() }
 }
 
-pub(super) fn selection<'a>(
-    tests: &'a [Test],
-    likeliest: usize,
-    left_out: &'a [Test],
-) -> Selection<'a> {
-    let (tests, left_out) = (tests.iter().collect(), left_out.iter().collect());
-    Selection { tests, likeliest, left_out, only_listed: false }
+/// These tests in order, all of them leading.
+pub(super) fn selection<'a>(tests: &'a [Test], left_out: &'a [Test]) -> Selection<'a> {
+    Selection {
+        purpose: Purpose::Ordered,
+        tests: tests.iter().collect(),
+        leading: tests.len(),
+        left_out: left_out.iter().collect(),
+        ..Selection::default()
+    }
 }
 
-pub(super) struct Project(pub(super) TempDir);
+pub(super) fn preview(tests: &[Test]) -> Selection<'_> {
+    let suspects = tests.iter().collect();
+    Selection { purpose: Purpose::Preview, only_listed: true, suspects, ..selection(tests, &[]) }
+}
+
+pub(super) struct Project(pub(super) TempDir, Vec<String>);
 
 impl Project {
     pub(super) fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(tempfile::tempdir().unwrap(), Vec::new())
     }
 
     pub(super) fn with(self, name: &str, text: &str) -> Self {
@@ -45,12 +52,33 @@ impl Project {
         self
     }
 
-    pub(super) fn instruct(
-        &self,
-        instruct: fn(&Selection<'_>, &Folders<'_>) -> Instructions,
-        selection: &Selection<'_>,
-    ) -> Instructions {
-        instruct(selection, &Folders { project: self.0.path(), out: &self.0.path().join("out") })
+    pub(super) fn started_by(self, command: &str) -> Self {
+        Self(self.0, command.split(' ').map(str::to_owned).collect())
+    }
+
+    fn with_context<T>(&self, ask: impl FnOnce(&Context<'_>) -> T) -> T {
+        let project = self.0.path();
+        ask(&Context { project, out: &project.join("out"), command: &self.1, order_files: &[] })
+    }
+
+    pub(super) fn instruct(&self, runner: &Runner, selection: &Selection<'_>) -> Instructions {
+        self.with_context(|context| runner.instruct(selection, context))
+    }
+
+    /// The whole command, with the project's folder left out of it.
+    pub(super) fn command(&self, runner: &Runner, selection: &Selection<'_>) -> String {
+        let own: Vec<_> = self.1.iter().map(Into::into).collect();
+        let words = self.instruct(runner, selection).applied_to(&own);
+        let line = words.join(" ".as_ref()).into_string().unwrap();
+        line.replace(&format!("{}/", self.0.path().display()), "")
+    }
+
+    /// The names of the units that the runner finds, sorted.
+    pub(super) fn units(&self, runner: &Runner) -> Vec<String> {
+        let found = self.with_context(runner.find_units.unwrap());
+        let mut names: Vec<_> = found.into_iter().map(|unit| unit.name).collect();
+        names.sort();
+        names
     }
 }
 

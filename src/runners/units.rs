@@ -5,18 +5,27 @@ use std::hash::Hash;
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::{Instructions, Selection};
+use super::{Instructions, Purpose, Selection};
 use crate::history::Test;
 
-/// No unit appears twice. One that holds a selected test runs, where the first of them would.
+/// No unit appears twice. One that holds a selected test runs, where the first of them would. The
+/// fields are those of a [`Selection`].
 #[derive(Serialize)]
 pub(super) struct Units<U> {
     pub(super) order: Vec<U>,
-    #[serde(skip)]
-    pub(super) likeliest: usize,
+    pub(super) failing: usize,
+    pub(super) leading: usize,
+    pub(super) unranked: Vec<U>,
     pub(super) left_out: Vec<U>,
     /// Never where a selected test has no unit, since only a run of the unlisted reaches it.
     pub(super) only_listed: bool,
+    shard: Option<(usize, usize)>,
+    pub(super) moves: bool,
+    moves_cases: bool,
+    stops_early: bool,
+    is_preview: bool,
+    #[serde(skip)]
+    was_only_listed: bool,
     /// How many tests run although they are left out.
     #[serde(skip)]
     pub(super) surplus: usize,
@@ -28,47 +37,80 @@ impl<U: Clone + Eq + Hash> Units<U> {
         selection: &Selection<'a>,
         spell: impl Fn(&'a Test) -> I,
     ) -> Self {
-        let (mut order, mut likeliest, mut only_listed) = (Vec::new(), 0, selection.only_listed);
+        let purpose = selection.purpose;
+        let mut units = Self {
+            order: Vec::new(),
+            failing: 0,
+            leading: 0,
+            unranked: Vec::new(),
+            left_out: Vec::new(),
+            only_listed: selection.only_listed,
+            shard: selection.shard,
+            moves: purpose.moves_tests(),
+            moves_cases: selection.moves_cases,
+            stops_early: purpose == Purpose::OrderedUntilFailure,
+            is_preview: purpose == Purpose::Preview,
+            was_only_listed: selection.only_listed,
+            surplus: 0,
+        };
         let mut selected = HashSet::default();
-        for (place, test) in selection.tests.iter().enumerate() {
-            let mut units = spell(test).into_iter().peekable();
-            only_listed &= units.peek().is_some();
-            order.extend(units.filter(|unit| selected.insert(unit.clone())));
-            if place < selection.likeliest {
-                likeliest = order.len();
+        for (place, test) in selection.tests.iter().chain(&selection.unranked).enumerate() {
+            let mut own = spell(test).into_iter().peekable();
+            units.only_listed &= own.peek().is_some() || units.is_preview;
+            let list = match place < selection.tests.len() {
+                true => &mut units.order,
+                false => &mut units.unranked,
+            };
+            list.extend(own.filter(|unit| selected.insert(unit.clone())));
+            if place < selection.failing {
+                units.failing = units.order.len();
+            }
+            if place < selection.leading {
+                units.leading = units.order.len();
             }
         }
+        units.only_listed &= !selected.is_empty();
 
         // A history can hold both a suite and its cases, from a log and from a report.
         let suites: HashSet<_> = selection.tests.iter().flat_map(|test| &test.suite).collect();
         let holds_selected = |test: &Test| {
             test.case.is_none() && test.suite.as_ref().is_some_and(|suite| suites.contains(suite))
         };
-        let (mut left_out, mut seen, mut surplus) = (Vec::new(), HashSet::default(), 0);
+        let mut seen = HashSet::default();
         for &test in &selection.left_out {
-            let units = (!holds_selected(test)).then(|| spell(test)).into_iter().flatten();
-            let (shared, own): (Vec<_>, Vec<_>) = units.partition(|unit| selected.contains(unit));
-            surplus += usize::from(!shared.is_empty() || own.is_empty() && !only_listed);
-            left_out.extend(own.into_iter().filter(|unit| seen.insert(unit.clone())));
+            let all = (!holds_selected(test)).then(|| spell(test)).into_iter().flatten();
+            let (shared, own): (Vec<_>, Vec<_>) = all.partition(|unit| selected.contains(unit));
+            units.surplus +=
+                usize::from(!shared.is_empty() || own.is_empty() && !units.only_listed);
+            units.left_out.extend(own.into_iter().filter(|unit| seen.insert(unit.clone())));
         }
-        Self { order, likeliest, left_out, only_listed, surplus }
+        units
     }
 }
 
 impl<U> Units<U> {
-    pub(super) fn leaves_any_out(&self) -> bool {
-        self.only_listed || !self.left_out.is_empty()
+    /// All that are named and run.
+    pub(super) fn selected(&self) -> impl Iterator<Item = &U> {
+        self.order.iter().chain(&self.unranked)
     }
 
-    /// Instructions with no run as yet.
+    pub(super) fn leaves_any_out(&self) -> bool {
+        self.only_listed || !self.left_out.is_empty() || self.shard.is_some()
+    }
+
+    /// Instructions with no argument as yet.
     pub(super) fn instructions(&self) -> Instructions {
-        let warning = (self.surplus > 0).then(|| {
+        let unlisted = (self.was_only_listed && !self.only_listed).then(|| {
+            "the runner's filter cannot name all of this job's tests, so others run too".to_owned()
+        });
+        let surplus = (self.surplus > 0).then(|| {
             format!(
                 "the runner's filter cannot leave out {} of the tests, which run too",
                 self.surplus
             )
         });
-        Instructions { warnings: warning.into_iter().collect(), ..Instructions::default() }
+        let warnings = unlisted.into_iter().chain(surplus).collect();
+        Instructions { warnings, only_listed: self.only_listed, ..Instructions::default() }
     }
 
     /// The data that a plugin reads.
@@ -90,8 +132,9 @@ mod tests {
     fn a_unit_runs_where_its_first_selected_test_would() {
         let tests = [case("B", "x"), case("B", "y"), case("A", "x"), case("B", "z")];
         let left_out = [case("A", "y"), case("C", "x"), case("C", "y")];
-        let units = Units::of(&selection(&tests, 2, &left_out), |test| test.suite.as_deref());
-        assert_eq!((&units.order[..], units.likeliest), (&["B", "A"][..], 1));
+        let selection = Selection { leading: 2, ..selection(&tests, &left_out) };
+        let units = Units::of(&selection, |test| test.suite.as_deref());
+        assert_eq!((&units.order[..], units.leading), (&["B", "A"][..], 1));
         assert_eq!((&units.left_out[..], units.surplus), (&["C"][..], 1));
         assert_eq!(units.instructions().warnings.len(), 1);
     }
@@ -100,7 +143,7 @@ mod tests {
     fn a_test_with_no_unit_runs_among_the_unlisted() {
         let tests = [suite("A"), listed("?")];
         for (count, stays_closed) in [(1, true), (2, false)] {
-            let closed = Selection { only_listed: true, ..selection(&tests[..count], 1, &[]) };
+            let closed = Selection { only_listed: true, ..selection(&tests[..count], &[]) };
             assert_eq!(Units::of(&closed, |test| test.suite.as_ref()).only_listed, stays_closed);
         }
     }
@@ -108,7 +151,7 @@ mod tests {
     #[test]
     fn a_suite_is_not_left_out_over_its_selected_case() {
         let (tests, left_out) = ([case("A", "x")], [suite("A"), suite("B")]);
-        let units = Units::of(&selection(&tests, 1, &left_out), |test| Some(&test.name));
+        let units = Units::of(&selection(&tests, &left_out), |test| Some(&test.name));
         assert_eq!(units.left_out, ["B"]);
     }
 }

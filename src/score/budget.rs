@@ -123,6 +123,18 @@ impl Allowance {
         }
     }
 
+    /// The same as [`Allowance::admit`], for groups of tests that run together or not at all. Each is
+    /// its duration and its number of tests.
+    pub fn admit_groups(&self, groups: &[(f64, usize)]) -> Vec<bool> {
+        let Limit::Tests(mut left) = self.budget.limit else {
+            return self.admit(groups.iter().map(|&(seconds, _)| seconds));
+        };
+        let fits = |&(_, tests): &(f64, usize)| {
+            left.checked_sub(tests).inspect(|&rest| left = rest).is_some()
+        };
+        groups.iter().map(fits).collect()
+    }
+
     /// Takes the tests' durations in the order that they would run, and says which of them do.
     pub fn admit(&self, durations: impl ExactSizeIterator<Item = f64> + Clone) -> Vec<bool> {
         let Some(seconds) = self.seconds(durations.clone()) else {

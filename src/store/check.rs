@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 
 use super::archive::Archive;
 use super::{
-    ChangeRecord, CoverageRecord, Error, JOBS, JobRecord, MANIFEST, Manifest, RunRecord, Store,
-    StoredFile,
+    ChangeRecord, CoverageRecord, Error, JOBS, JobRecord, MANIFEST, Manifest, RunRecord,
+    RunnerRecord, Store, StoredFile,
 };
 use crate::files::{AtPath, write_whole};
 use crate::progress::Progress;
@@ -51,6 +51,7 @@ impl Store {
         let runs: Vec<RunRecord> = store.sound_records(&store.runs, &mut checked)?;
         let changes: Vec<ChangeRecord> = store.sound_records(&store.changes, &mut checked)?;
         let coverage: Vec<CoverageRecord> = store.sound_records(&store.coverage, &mut checked)?;
+        store.sound_records::<RunnerRecord>(&store.runner_facts, &mut checked)?;
         let mut lost = BTreeSet::new();
         let mut seek = |files: Vec<&StoredFile>, owner: &dyn Fn() -> String| {
             let lacking = files.into_iter().filter(|file| !store.holds(file));

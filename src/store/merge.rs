@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::archive::Archive;
-use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNS, Store};
+use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNNER_FACTS, RUNS, Store};
 
 /// A line of `store merge --json`.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -49,6 +49,12 @@ impl Store {
         take(&runs, |hash| store.runs.copy_from(&theirs(RUNS), hash), &mut refused);
         take(&coverage, |hash| store.coverage.copy_from(&theirs(COVERAGE), hash), &mut refused);
         take(&changes, |hash| store.changes.copy_from(&theirs(CHANGES), hash), &mut refused);
+        let facts = lacking(&store.runner_facts, RUNNER_FACTS)?;
+        take(
+            &facts,
+            |hash| store.runner_facts.copy_from(&theirs(RUNNER_FACTS), hash),
+            &mut refused,
+        );
         Ok(Merged { from: other.display().to_string(), jobs, files, refused })
     }
 }

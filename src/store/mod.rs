@@ -18,6 +18,7 @@ mod prune;
 mod record;
 mod recorded;
 mod run;
+mod runner_facts;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -43,6 +44,7 @@ pub use prune::{Pruned, Surplus};
 pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
 pub use recorded::Recorded;
 pub use run::{RunRecord, Stray};
+pub use runner_facts::{RunnerFact, RunnerRecord};
 
 use crate::files::{self, AtPath, FileError, write_whole};
 
@@ -54,6 +56,7 @@ const JOBS: &str = "jobs";
 const RUNS: &str = "runs";
 const CHANGES: &str = "changes";
 const COVERAGE: &str = "coverage";
+const RUNNER_FACTS: &str = "runner-facts";
 const DAMAGED: &str = "damaged";
 const INDEX: &str = "index";
 const FORMAT: u32 = 1;
@@ -123,6 +126,7 @@ pub struct Store {
     runs: Archive,
     changes: Archive,
     coverage: Archive,
+    runner_facts: Archive,
     /// What `check` found damaged or missing.
     damaged: Archive,
     index: Index,
@@ -143,7 +147,16 @@ impl Store {
 
     /// Opens the store of `project`, creating it if need be. An empty name fits any store.
     pub fn open_for(root: &Path, project: &str) -> Result<Self, Error> {
-        fs::create_dir_all(root).at("create", root)?;
+        Self::open_for_within(root, project, None)
+    }
+
+    /// The same, but waits for other processes only so long, if a limit is given.
+    pub fn open_for_within(
+        root: &Path,
+        project: &str,
+        patience: Option<Duration>,
+    ) -> Result<Self, Error> {
+        files::create_ignored_folder(root)?;
         let manifest = root.join(MANIFEST);
         let is_foreign = |entry: fs::DirEntry| {
             let name = entry.file_name();
@@ -153,7 +166,7 @@ impl Store {
         if fs::read_dir(root).at("read", root)?.flatten().any(is_foreign) && !manifest.exists() {
             return Err(Error::Occupied(root.to_owned()));
         }
-        let lock = lock(root, None)?;
+        let lock = lock(root, patience)?;
         if !manifest.exists() || !project.is_empty() && Manifest::read(root)?.project.is_empty() {
             Manifest::write(root, project)?;
         }
@@ -163,9 +176,16 @@ impl Store {
             let (path, offered) = (root.to_owned(), project.to_owned());
             return Err(Error::OtherProject { path, held: store.project.clone(), offered });
         }
-        [&store.files, &store.jobs, &store.runs, &store.changes, &store.coverage]
-            .into_iter()
-            .for_each(Archive::remove_drafts);
+        [
+            &store.files,
+            &store.jobs,
+            &store.runs,
+            &store.changes,
+            &store.coverage,
+            &store.runner_facts,
+        ]
+        .into_iter()
+        .for_each(Archive::remove_drafts);
         store.cache().remove_drafts();
         Ok(store)
     }
@@ -179,6 +199,7 @@ impl Store {
             runs: Archive::new(root.join(RUNS)),
             changes: Archive::new(root.join(CHANGES)),
             coverage: Archive::new(root.join(COVERAGE)),
+            runner_facts: Archive::new(root.join(RUNNER_FACTS)),
             damaged: Archive::new(root.join(DAMAGED)),
             index: Index::new(root.join(INDEX)),
             _lock: lock,

@@ -49,6 +49,9 @@ pub struct Recording {
     pub service_id: Option<String>,
     /// Such as `2/4`.
     pub shard: Option<String>,
+    /// Tells this run from the job's others, where nothing shows that they tested the same code in
+    /// the same configuration. Runs that differ in it are not retries of each other.
+    pub run: Option<String>,
 }
 
 /// A job's build, id and attempt.
@@ -139,6 +142,12 @@ impl JobRecord {
 
     pub(super) fn named_files(&self) -> Vec<&StoredFile> {
         self.files.iter().collect()
+    }
+
+    /// Two attempts at one job can show a flaky test only if they agree in this.
+    pub fn run_key(&self) -> (Option<&str>, Option<u64>, Option<&str>) {
+        let run = self.recording.as_ref().and_then(|recording| recording.run.as_deref());
+        (self.build.commit.as_deref(), self.build.pull_request, run)
     }
 
     pub fn is_unfetched(&self) -> bool {

@@ -69,6 +69,16 @@ pub enum Error {
         "no test results were found, so nothing was recorded; name the runner's reports or its log"
     )]
     NothingToRecord,
+    #[error(
+        "{0} is older than this job's run of the tests, so nothing was recorded; have the runner write it or, if it is this job's, touch it"
+    )]
+    StaleResults(String),
+    #[error("no test that --tests lists has run; list them as the runner or its report names them")]
+    NoListedTestRan,
+    #[error("--tests lists no test; if that is as expected, do not start this job")]
+    EmptyList,
+    #[error("the budget of {budget} fits no test, not even {shortest}; {remedy}")]
+    NothingFits { budget: String, shortest: String, remedy: &'static str },
     #[error("the job is in the store, but is set aside: {0}")]
     SetAside(String),
     #[error("no job has results that can be used.\n{}", .0.trim_end())]

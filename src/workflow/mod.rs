@@ -33,8 +33,9 @@ pub use export::{Exported, Format, export};
 pub use extract::{Extracted, extract};
 pub use harvest::{HarvestOutcome, Usage, harvest};
 pub use live::{
-    Blame, Blamed, Checkout, GivenCoverage, LiveJob, Order, Ordered, Record, RecordOutcome,
-    Remembered, Selected, Shard, Step, Suspect, hand_over, start_runner,
+    Arguments, Blame, Blamed, Checkout, Exit, GivenCoverage, Launch, LiveJob, Order,
+    OrderDependent, Ordered, Parent, Record, RecordOutcome, Remembered, RunnerUse, Schedule,
+    Selected, Shard, ShardPlan, Start, Step, Suspect,
 };
 pub use mine::{Mine, Mined, OrderFile};
 pub use package::Package;
@@ -58,4 +59,9 @@ fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), FileErro
         serde_json::to_writer_pretty(&mut *file, value)?;
         std::io::Write::write_all(file, b"\n")
     })
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, FileError> {
+    let file = crate::files::as_utf_8(std::fs::File::open(path).at("read", path)?);
+    serde_json::from_str(&std::io::read_to_string(file).at("read", path)?).at("read", path)
 }

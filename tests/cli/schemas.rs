@@ -3,7 +3,7 @@
 use std::fs;
 
 use failfirst::table::Field;
-use failfirst::{config, dataset, history, replay, runners, store, study, workflow};
+use failfirst::{config, dataset, history, replay, store, study, workflow};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, schema_for};
 use serde_json::Value;
@@ -39,8 +39,9 @@ fn schemas_are_up_to_date() {
         ("harvest.schema.json", output::<workflow::HarvestOutcome>()),
         ("mine.schema.json", output::<workflow::Mined>()),
         ("order.schema.json", output::<workflow::Step>()),
-        ("order-runner.schema.json", output::<runners::Instructions>()),
+        ("order-runner.schema.json", output::<workflow::Arguments>()),
         ("orders.table.json", Field::table_schema(replay::ORDER_FIELDS)),
+        ("plan.schema.json", output::<workflow::ShardPlan>()),
         ("record.schema.json", output::<workflow::RecordOutcome>()),
         ("replay.schema.json", output::<replay::Scores>()),
         ("replay-faults.schema.json", output::<replay::FaultScores>()),
@@ -60,6 +61,7 @@ fn schemas_are_up_to_date() {
         ("store-prune.schema.json", output::<store::Pruned>()),
         ("store-recorded.schema.json", output::<store::Recorded>()),
         ("store-run.schema.json", output::<store::RunRecord>()),
+        ("store-runner-fact.schema.json", output::<store::RunnerRecord>()),
         ("store.schema.json", output::<store::Manifest>()),
         ("tcp-ci-builds.table.json", Field::table_schema(dataset::tcp_ci::BUILD_FIELDS)),
         ("tcp-ci.table.json", Field::table_schema(dataset::tcp_ci::FIELDS)),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::cues::{Cues, Readers};
 use super::preamble::{self, Preamble};
-use super::{Attention, FORMATS, Line, Parser, framing, notices};
+use super::{Attention, FORMATS, Line, Parser, framing, notices, trials};
 use crate::{Extraction, Origin};
 
 // Each format's bit is its place in `FORMATS`. The other readers come after them.
@@ -20,7 +20,8 @@ pub(super) static CUES: LazyLock<Cues> = LazyLock::new(|| {
             .flat_map(|(place, format)| format.cues.iter().map(move |&cue| (cue, 1 << place)))
             .chain(preamble::cues().map(|cue| (cue, PREAMBLE)))
             .chain(framing::CUES.iter().map(|&cue| (cue, FRAMING)))
-            .chain(notices::cues().map(|cue| (cue, NOTICES))),
+            .chain(notices::cues().map(|cue| (cue, NOTICES)))
+            .chain(trials::CUES.map(|cue| (cue, NOTICES))),
     )
 });
 
@@ -91,10 +92,16 @@ impl Audience {
         }
     }
 
-    pub(super) fn finish(mut self) -> Extraction {
-        for parser in self.parsers.into_iter().flatten() {
+    /// Ends every run, even of a parser that would wait for a reprint.
+    pub(super) fn finish_parsers(&mut self) {
+        (self.following, self.sole) = (self.following & PREAMBLE, 0);
+        for parser in self.parsers.iter_mut().filter_map(Option::take) {
             parser.finish(&mut self.extraction);
         }
+    }
+
+    pub(super) fn finish(mut self) -> Extraction {
+        self.finish_parsers();
         self.preamble.finish(&mut self.extraction);
         let Extraction { formats, job, .. } = &mut self.extraction;
         // A parser names its runner itself only where that printed no result.

@@ -28,6 +28,7 @@ mod secrets;
 mod surefire;
 mod toolchain;
 mod travis_config;
+mod trials;
 mod unittest;
 mod vstest;
 mod words;
@@ -37,6 +38,7 @@ use std::io::Read;
 
 use cues::Cue;
 pub use travis_config::is_travis_variant_key;
+pub use trials::{RUN_BEGINS, RUN_DISCARDED};
 
 use crate::{DiagnosticKind, Extraction};
 

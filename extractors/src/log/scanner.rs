@@ -10,6 +10,7 @@ use super::blocks::{Block, MAX_LINE_BYTES};
 use super::cues::{Cues, Readers};
 use super::framing::{self, ESCAPE};
 use super::notices::Notices;
+use super::trials::Trials;
 use crate::{DiagnosticKind, Extraction};
 
 /// A log that `gh run view --log` printed shows it within so many lines.
@@ -19,6 +20,7 @@ pub(super) struct Scanner {
     cues: &'static Cues,
     audience: Audience,
     notices: Notices,
+    trials: Trials,
     number: u64,
     /// The number of the last line that was not blank.
     last_printed: Option<u64>,
@@ -38,6 +40,7 @@ impl Scanner {
             cues: &CUES,
             audience: Audience::new(),
             notices: Notices::default(),
+            trials: Trials::default(),
             number: 1,
             last_printed: None,
             returns: 0,
@@ -180,8 +183,12 @@ impl Scanner {
             self.notices.fold_marker(marker);
             text = output;
         }
-        if may_be_notice && self.notices.line(number, &decode(text)) {
-            self.audience.end_step();
+        if may_be_notice {
+            let text = decode(text);
+            if self.notices.line(number, &text) {
+                self.audience.end_step();
+            }
+            self.trials.line(&text, &mut self.audience);
         }
         let text = framing::without_prefix(text);
         if !text.is_empty() {

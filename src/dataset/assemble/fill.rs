@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::weigh::Entry;
@@ -64,12 +65,18 @@ impl Layout<'_> {
     /// The results and deferred tests of the shards and attempts that make one build of one variant.
     fn merge_results(&self, parts: &[&Entry]) -> Result<Contents, store::Error> {
         let granularity = self.config.granularity;
-        let (mut merger, mut all_deferred) = (merge::Merger::new(granularity), BTreeSet::new());
+        let is_recorded = parts.iter().any(|part| part.record.recording.is_some());
+        let mut runs = IndexMap::new();
+        let mut all_deferred = BTreeSet::new();
         for part in parts.iter().filter(|part| part.is_used()) {
             let (results, deferred) = evidence::results(self.store, &part.record, granularity)?;
-            merger.add(results, part.tag.shard.as_deref());
+            let run = runs.entry(is_recorded.then(|| part.record.run_key()));
+            let run = run.or_insert_with(|| merge::Merger::new(granularity));
+            run.add(results, part.tag.shard.as_deref());
             all_deferred.extend(deferred);
         }
+        let mut merger = merge::Merger::new(granularity);
+        runs.into_values().for_each(|run| merger.add_separate_run(run));
         Ok((merger.finish(), all_deferred))
     }
 }

@@ -59,6 +59,21 @@ impl Merger {
         }
     }
 
+    /// Takes in a run that is no retry of these. A test that failed in either has failed, but is not
+    /// flaky for having passed in the other.
+    pub(super) fn add_separate_run(&mut self, other: Self) {
+        if self.parts.is_empty() {
+            return self.parts = other.parts;
+        }
+        for (key, result) in other.parts {
+            add(&mut self.parts, key, result, |first, other| {
+                let flaky = first.flaky || other.flaky;
+                take_greatest(first, other);
+                first.flaky = flaky;
+            });
+        }
+    }
+
     pub(super) fn finish(self) -> Vec<Merged> {
         // Whole suites and cases are summed apart. If one attempt printed a suite whole and another
         // printed its cases, the two sums are a repeat.

@@ -16,6 +16,8 @@ pub struct RunningJob {
     pub name: Option<String>,
     pub workflow: Option<String>,
     pub attempt: Option<u32>,
+    /// The other jobs of a matrix would have the same name.
+    pub may_share_name: bool,
 }
 
 impl RunningJob {
@@ -50,6 +52,7 @@ fn on_github(env: Env<'_>) -> Option<RunningJob> {
         name: env("GITHUB_JOB"),
         workflow: workflow.map(|path| github::replies::workflow_names(&path)[0].to_owned()),
         attempt: env("GITHUB_RUN_ATTEMPT").and_then(|attempt| attempt.parse().ok()),
+        may_share_name: true,
     })
 }
 
@@ -84,7 +87,7 @@ fn on_travis(env: Env<'_>) -> Option<RunningJob> {
     };
     let (project, id, name) =
         (env("TRAVIS_REPO_SLUG"), env("TRAVIS_JOB_ID"), env("TRAVIS_JOB_NAME"));
-    Some(RunningJob { project, build, id, name, ..RunningJob::default() })
+    Some(RunningJob { project, build, id, name, may_share_name: true, ..RunningJob::default() })
 }
 
 /// `JOB_NAME` ends with the branch of a multibranch job, or with a matrix job's configuration.
@@ -105,6 +108,7 @@ fn on_jenkins(env: Env<'_>) -> Option<RunningJob> {
             ..BuildRecord::default()
         },
         id: configuration.clone().or(Some(number)),
+        may_share_name: configuration.is_none(),
         name: configuration.or(env("STAGE_NAME")),
         ..RunningJob::default()
     })

@@ -1,21 +1,34 @@
-"""A pytest plugin, written by failfirst, that runs tests in the order of pytest.json."""
+"""A pytest plugin, written by failfirst, that runs tests as pytest.json says.
+
+It reports what ran in outcome.json. PYTEST_DONT_REWRITE
+"""
 
 from __future__ import annotations
 
-import functools
+import hashlib
 import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
 from _pytest.config.findpaths import load_config_dict_from_file
 
 HERE = Path(__file__).parent
 PLAN = json.loads((HERE / "pytest.json").read_text(encoding="utf-8"))
-NEW = -1
+# Options that shuffle the tests, or pick some by their place or by the last run.
+OPTIONS_WITH_OWN_ORDER = (
+    "lf",
+    "stepwise",
+    "randomly_reorganize",
+    "random_order_enabled",
+    "splits",
+    "test-group-count",
+)
 
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -45,14 +58,23 @@ def own_pythonpath(config: pytest.Config) -> list[str]:
     return paths if isinstance(paths, list) else []
 
 
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Register late, so that our hook wraps those of every other plugin."""
+    session.config.pluginmanager.register(Order(session.config))
+
+
+def module_of(file: str) -> str:
+    return file.removesuffix(".py").replace("/", ".")
+
+
 def spellings(file: str, within: str) -> Iterator[str]:
     """What the test may be listed or recorded as, and then its function, classes and file."""
     path, bracket, parameters = within.partition("[")
-    module = file.removesuffix(".py").replace("/", ".")
+    module = module_of(file)
     *classes, function = path.split("::")
     for case in (function + bracket + parameters, function):
-        yield "::".join([file, *classes, case])
         yield ".".join([module, *classes]) + "::" + case
+        yield "::".join([file, *classes, case])
     for depth in range(len(classes), -1, -1):
         yield "::".join([file, *classes[:depth]])
         yield ".".join([module, *classes[:depth]])
@@ -63,44 +85,215 @@ def spellings(file: str, within: str) -> Iterator[str]:
 def tidied(name: str) -> str:
     """The name with its path as pytest spells it, without `./` or a last slash."""
     path, colons, rest = name.partition("::")
-    return Path(path).as_posix() + colons + rest
+    is_path = "/" in path or os.sep in path
+    return Path(path).as_posix() + colons + rest if is_path else name
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(
-    config: pytest.Config, items: list[pytest.Item]
-) -> None:
-    ranks: dict[str, int | None] = dict.fromkeys(map(tidied, PLAN["left_out"]))
-    ranks.update((tidied(name), rank) for rank, name in enumerate(PLAN["order"]))
+def file_of(node_id: str) -> str:
+    return node_id.partition("::")[0]
 
-    @functools.cache
-    def paths_of(file: Path) -> tuple[str, str]:
-        try:
-            nearby = Path(os.path.relpath(file, config.invocation_params.dir))
-        except ValueError:  # It is on another drive.
-            nearby = file
-        return nearby.as_posix(), file.as_posix()
 
-    def rank_of(item: pytest.Item) -> int | None:
+def is_in_shard(file: str) -> bool:
+    """The same rule as failfirst's own."""
+    index, count = PLAN["shard"] or (0, 1)
+    digest = hashlib.sha256(module_of(file).encode()).digest()
+    return bool(int.from_bytes(digest[:8], "big") % count == index)
+
+
+def fixture_packages(item: pytest.Item) -> set[str]:
+    """The packages whose fixtures the item uses. Leaving one tears its fixtures down."""
+    info = getattr(item, "_fixtureinfo", None)
+    fixtures = [each[-1] for each in info.name2fixturedefs.values()] if info else []
+    return {each.baseid for each in fixtures if each.scope == "package"}
+
+
+class Order:
+    """Sorts before the other plugins do, so that their rules hold, and filters after them."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.is_parallel = hasattr(config, "workerinput") or (
+            config.pluginmanager.has_plugin("dsession")
+        )
+        self.moves = PLAN["moves"] and not any(
+            getattr(config.option, name, None) for name in OPTIONS_WITH_OWN_ORDER
+        )
+        order = [tidied(name) for name in PLAN["order"]]
+        self.new_rank = PLAN["failing"] - 0.5
+        self.last_rank = PLAN["leading"] if self.is_parallel else len(order)
+        # None for a test that is left out.
+        self.ranks: dict[str, float | None] = dict.fromkeys(
+            map(tidied, PLAN["left_out"])
+        )
+        self.ranks.update((tidied(name), self.new_rank) for name in PLAN["unranked"])
+        self.ranks.update(
+            (name, min(rank, self.last_rank)) for rank, name in enumerate(order)
+        )
+        self.functions = {name.partition("[")[0] for name in order}
+        self.paths: dict[Path, tuple[str, ...]] = {}
+
+        self.outcome: dict[str, Any] = {"moved": False, "ran": 0, "elsewhere": 0}
+        self.failed: dict[str, set[str]] = {}
+        self.skipped: Counter[str] = Counter()
+        self.skipped_at_run_time: set[str] = set()
+        self.write_outcome()
+
+        self.largest_first = getattr(config.option, "loadscopereorder", False) and (
+            config.getoption("dist").startswith(("loadfile", "loadscope"))
+        )
+        if self.moves and config.pluginmanager.has_plugin("dsession"):
+            # The workers sort. xdist would then put the files with the most tests first.
+            config.option.loadscopereorder = False
+            self.note_moved()
+
+    def note_moved(self) -> None:
+        self.outcome["moved"] = True
+        if PLAN["stops_early"]:
+            self.config.option.maxfail = 1
+            distributor = self.config.pluginmanager.get_plugin("dsession")
+            if distributor:
+                distributor.maxfail = 1  # type: ignore[attr-defined]
+
+    def names_of(self, item: pytest.Item) -> Iterator[str]:
         # A report's ids start from the root folder, a log's from here, and a list's anywhere.
         rooted, _, rest = item.nodeid.partition("::")
-        for file in dict.fromkeys([rooted, *paths_of(item.path)]):
-            for name in spellings(file, rest):
-                if name in ranks:
-                    return ranks[name]
-        return None if PLAN["only_listed"] else NEW
+        if item.path not in self.paths:
+            self.paths[item.path] = (self.nearby(item.path), item.path.as_posix())
+        for file in dict.fromkeys([rooted, *self.paths[item.path]]):
+            yield from spellings(file, rest)
 
-    ranked = [(rank_of(item), item) for item in items]
-    kept = [(rank, item) for rank, item in ranked if rank is not None]
-    if len(kept) < len(items):
-        config.hook.pytest_deselected(
-            items=[item for rank, item in ranked if rank is None]
+    def nearby(self, file: Path) -> str:
+        try:
+            path = os.path.relpath(file, self.config.invocation_params.dir)
+        except ValueError:  # It is on another drive.
+            return file.as_posix()
+        return Path(path).as_posix()
+
+    def known_name(self, item: pytest.Item) -> str | None:
+        return next((name for name in self.names_of(item) if name in self.ranks), None)
+
+    def looks_new(self, item: pytest.Item) -> bool:
+        """Whether a test that the history lacks is a reason to move its file forward."""
+        option = self.config.option
+        # Tests that the user always deselects are in no history either.
+        is_filtered = option.keyword or option.markexpr or option.deselect
+        return not (
+            is_filtered
+            or PLAN["only_listed"]
+            or item.get_closest_marker("skip")
+            or any(name in self.functions for name in self.names_of(item))
         )
-    items[:] = [item for _, item in sorted(kept, key=lambda pair: pair[0])]
 
+    def sort(self, items: list[pytest.Item]) -> None:
+        units: dict[str, list[pytest.Item]] = {}
+        ranks: dict[str, float] = {}
+        for item in items:
+            unit = item.nodeid if PLAN["moves_cases"] else file_of(item.nodeid)
+            units.setdefault(unit, []).append(item)
+            name = self.known_name(item)
+            if name is None and not self.looks_new(item):
+                continue
+            rank = self.new_rank if name is None else self.ranks[name]
+            rank = self.last_rank if rank is None else rank
+            ranks[unit] = min(rank, ranks.get(unit, rank))
+        for unit, own in units.items():
+            is_skipped = all(item.get_closest_marker("skip") for item in own)
+            ranks.setdefault(unit, self.last_rank if is_skipped else self.new_rank)
 
-def pytest_sessionfinish(session: pytest.Session) -> None:
-    """A shard whose tests have all been deleted has not failed."""
-    is_filtered = PLAN["only_listed"] or PLAN["left_out"]
-    if is_filtered and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
-        session.exitstatus = pytest.ExitCode.OK
+        # A package that has fixtures goes, whole, where its first file would.
+        packages = sorted({name for item in items for name in fixture_packages(item)})
+        holders = {
+            unit: [name for name in packages if unit.startswith(name + "/")]
+            for unit in units
+        }
+        keys: dict[str, tuple[float, int, int]] = {}
+        for place, (unit, own) in enumerate(units.items()):
+            key = (ranks[unit], -len(own) if self.largest_first else 0, place)
+            for name in [*holders[unit], unit]:
+                keys[name] = min(key, keys.get(name, key))
+        order = sorted(
+            units, key=lambda unit: [keys[name] for name in [*holders[unit], unit]]
+        )
+        moved = [item for unit in order for item in units[unit]]
+        if moved != items:
+            items[:] = moved
+            self.note_moved()
+
+    def filter(self, items: list[pytest.Item]) -> None:
+        files = {file_of(item.nodeid) for item in items}
+        shard = set(filter(is_in_shard, files))
+        kept, dropped = [], []
+        for item in items:
+            name = self.known_name(item)
+            is_left_out = name is not None and self.ranks[name] is None
+            is_elsewhere = is_left_out or file_of(item.nodeid) not in shard
+            self.outcome["elsewhere"] += is_elsewhere
+            if is_elsewhere or (name is None and PLAN["only_listed"]):
+                dropped.append(item)
+            else:
+                kept.append(item)
+        if dropped:
+            self.config.hook.pytest_deselected(items=dropped)
+            items[:] = kept
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """A preview imports only its own files."""
+        if not PLAN["is_preview"] or collection_path.suffix != ".py":
+            return None
+        stem = collection_path.stem
+        is_needed = stem == "__init__" or any(stem in name for name in self.functions)
+        return None if is_needed else True
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, items: list[pytest.Item]
+    ) -> Generator[None, Any, None]:
+        if self.moves:
+            self.sort(items)
+        yield
+        if PLAN["only_listed"] or PLAN["left_out"] or PLAN["shard"]:
+            self.filter(items)
+        self.outcome["ran"] = len(items)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
+        """Tell a skip that the test or a fixture decided on from one that a mark did."""
+        report = (yield).get_result()
+        cause = call.excinfo.value if call.excinfo else None
+        if isinstance(cause, (pytest.skip.Exception, pytest.xfail.Exception)):
+            report.failfirst_run_time = not getattr(cause, "_use_item_location", False)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        file = file_of(report.nodeid)
+        if report.failed:
+            self.failed.setdefault(file, set()).add(report.nodeid)
+        elif report.skipped:
+            self.skipped[file] += 1
+            if getattr(report, "failfirst_run_time", False):
+                self.skipped_at_run_time.add(file)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        counts = getattr(node, "workeroutput", {}).get("failfirst", {})
+        self.outcome.update(counts)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if hasattr(self.config, "workeroutput"):
+            counts = {name: self.outcome[name] for name in ("ran", "elsewhere")}
+            self.config.workeroutput["failfirst"] = counts
+        # A shard may have no share of the tests.
+        is_empty = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
+        if is_empty and self.outcome["elsewhere"]:
+            session.exitstatus = pytest.ExitCode.OK
+        self.outcome["failed"] = [[file, len(ids)] for file, ids in self.failed.items()]
+        self.outcome["skipped"] = [
+            [file, self.skipped[file]] for file in sorted(self.skipped_at_run_time)
+        ]
+        self.write_outcome()
+
+    def write_outcome(self) -> None:
+        if not hasattr(self.config, "workerinput"):
+            (HERE / "outcome.json").write_text(json.dumps(self.outcome), "utf-8")

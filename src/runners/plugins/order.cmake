@@ -1,5 +1,5 @@
-# Written by failfirst. Orders the tests of ctest-order.txt, and labels those of ctest-labelled.txt
-# with its first line. A name that no test has does nothing.
+# Written by failfirst. Gives the tests of ctest-order.txt falling costs, from the one on its first line,
+# and labels those of ctest-labelled.txt with its first line. A name that no test has does nothing.
 
 function(failfirst_read file result)
   set(text "")
@@ -20,12 +20,19 @@ function(failfirst_set name property value)
 endfunction()
 
 function(failfirst_apply folder)
-  # A new test costs 0, and so comes before them all.
-  set(cost 0)
+  set(cost "")
   failfirst_read("${folder}/ctest-order.txt" names)
   foreach(name IN LISTS names)
-    math(EXPR cost "${cost} - 1")
-    failfirst_set("${name}" COST ${cost})
+    if(cost STREQUAL "")
+      set(cost "${name}")
+    else()
+      # The cost 0 is that of new tests.
+      if(cost EQUAL 0)
+        set(cost -1)
+      endif()
+      failfirst_set("${name}" COST ${cost})
+      math(EXPR cost "${cost} - 1")
+    endif()
   endforeach()
 
   # CTest adds a label to those that the test has.

@@ -1,10 +1,16 @@
-// A Jest sequencer, written by failfirst, that runs files in the order of jest.json.
+// A Jest sequencer, written by failfirst, that runs files as jest.json says. It reports what ran in
+// outcome.json.
 "use strict";
 
+const crypto = require("crypto");
+const fs = require("fs");
+const { createRequire } = require("module");
 const path = require("path");
+const { pathToFileURL } = require("url");
 const plan = require("./jest.json");
+const command = require("./jest-command.json");
 
-const NEW = -1;
+const NEW = plan.failing - 0.5;
 
 // By absolute path: a file's rank, and its cases that are run and left out. Null is the whole file.
 const files = new Map();
@@ -13,20 +19,51 @@ function entry(file) {
   if (!files.has(absolute)) files.set(absolute, { rank: null, run: [], leftOut: [] });
   return files.get(absolute);
 }
-plan.order.forEach(([file, title], rank) => {
+[...plan.order, ...plan.unranked].forEach(([file, title], rank) => {
   const known = entry(file);
-  if (known.rank === null) known.rank = rank;
+  if (known.rank === null) known.rank = rank < plan.order.length ? rank : NEW;
   known.run.push(title);
 });
 plan.left_out.forEach(([file, title]) => entry(file).leftOut.push(title));
 
+const nameOf = (file) => path.relative(".", file).split(path.sep).join("/");
+
+// The same rule as failfirst's own.
+function isInShard(test) {
+  const [index, count] = plan.shard || [0, 1];
+  const digest = crypto.createHash("sha256").update(nameOf(test.path)).digest();
+  return Number(digest.readBigUInt64BE() % BigInt(count)) === index;
+}
+
 // Null for a file that does not run.
 function rankOf(test) {
   const known = files.get(test.path);
+  if (plan.shard && !isInShard(test)) return null;
   if (!known) return plan.only_listed ? null : NEW;
   if (known.rank !== null) return known.rank;
   // A file whose known cases are all left out may have new ones.
   return plan.only_listed || known.leftOut.includes(null) ? null : plan.order.length;
+}
+
+// Jest's own packages, as the running Jest finds them.
+function fromJest(name) {
+  const loaded = Object.keys(require.cache).find((file) => /jest-config[\\/]build[\\/]index/.test(file));
+  return createRequire(loaded || path.resolve("package.json"))(name);
+}
+
+// The sequencer that the project would have used, and whether that is its own.
+async function usualSequencer(options) {
+  const { readInitialOptions } = fromJest("jest-config");
+  const read = !command.sequencer && readInitialOptions && (await readInitialOptions(command.config || undefined));
+  const own = command.sequencer || (read && read.config.testSequencer);
+  let exported = fromJest("@jest/test-sequencer");
+  if (own) {
+    const root = options ? options.globalConfig.rootDir : process.cwd();
+    const file = require.resolve(own.replace("<rootDir>", root), { paths: [root] });
+    exported = /\.[cm]?ts$/.test(file) ? require(file) : (await import(pathToFileURL(file))).default;
+  }
+  const Usual = exported.default || exported;
+  return { usual: new Usual(options), isOwn: Boolean(own) };
 }
 
 // Jest's own --testNamePattern is one for all files, so each file gets its own from case-filter.cjs.
@@ -53,21 +90,56 @@ function casePattern(file) {
 module.exports = class Sequencer {
   static casePattern = casePattern;
 
-  sort(tests) {
-    const kept = tests.filter((test) => rankOf(test) !== null);
-    kept.filter((test) => casePattern(test.path)).forEach((test) => filterCases(test.context));
-    return kept.sort((one, other) => rankOf(one) - rankOf(other));
+  constructor(options) {
+    this.options = options;
+    this.outcome = { moved: false, ran: 0, elsewhere: 0 };
+    this.report({});
   }
 
-  // For Jest's own --shard, whose jobs need not have the same history.
-  shard(tests, { shardIndex, shardCount }) {
-    const byPath = [...tests].sort((one, other) => (one.path < other.path ? -1 : 1));
-    return byPath.filter((_, place) => place % shardCount === shardIndex - 1);
+  report(more) {
+    fs.writeFileSync(path.join(__dirname, "outcome.json"), JSON.stringify(Object.assign(this.outcome, more)));
+  }
+
+  async load() {
+    if (!this.usual) Object.assign(this, await usualSequencer(this.options));
+  }
+
+  async sort(tests) {
+    await this.load();
+    const kept = tests.filter((test) => rankOf(test) !== null);
+    const isElsewhere = (test) => rankOf(test) === null && (plan.shard || files.has(test.path));
+    const usual = await this.usual.sort([...kept]);
+    let sorted = usual;
+    if (plan.moves) {
+      // With several workers, Jest's slowest-first order of the other files keeps them all busy.
+      const isParallel = !this.options || this.options.globalConfig.maxWorkers > 1;
+      const place = (test) => Math.min(rankOf(test), isParallel ? plan.leading : Infinity);
+      sorted = [...usual].sort((one, other) => place(one) - place(other));
+      if (this.isOwn) sorted = await this.usual.sort(sorted);
+    }
+    const moved = sorted.some((test, place) => test !== usual[place]);
+    this.report({ moved, ran: sorted.length, elsewhere: tests.filter(isElsewhere).length });
+    sorted.filter((test) => casePattern(test.path)).forEach((test) => filterCases(test.context));
+    return sorted;
+  }
+
+  async shard(tests, options) {
+    await this.load();
+    return this.usual.shard(tests, options);
   }
 
   allFailedTests(tests) {
-    return tests;
+    return this.usual.allFailedTests(tests);
   }
 
-  cacheResults() {}
+  cacheResults(tests, results) {
+    const counts = (count) =>
+      results.testResults.map((file) => [nameOf(file.testFilePath), count(file)]).filter(([, each]) => each > 0);
+    const failed = counts((file) => file.numFailingTests || Number(Boolean(file.testExecError)));
+    // The cases that we leave out are reported as skipped.
+    const skipped = counts((file) => (casePattern(file.testFilePath) ? 0 : file.numPendingTests));
+    this.report({ failed, skipped });
+    // Jest starts with what failed last time, so a run that does not count must leave no trace.
+    if (!plan.is_preview && !(plan.stops_early && failed.length > 0)) this.usual.cacheResults(tests, results);
+  }
 };

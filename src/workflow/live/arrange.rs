@@ -1,17 +1,17 @@
 //! Ranks a job's tests, and narrows them to its selection, its shard and its budget.
 
-use foldhash::HashMap;
-
+use super::assignment::Assignment;
+use super::budget::spend;
 use super::list::{List, Placed, is_at_a_loss};
 use super::notes::{Notes, Subset};
+use super::schedule::Scheduler;
 use super::situation::{Past, Situation};
-use super::{Order, Ordered, Selected, Shard, shard};
+use super::{Order, Ordered, Selected, Shard, ShardPlan};
 use crate::dataset::assemble;
 use crate::files::FileError;
 use crate::history::Names;
 use crate::matrix::Coverage;
 use crate::prioritize::{Branch, Learned, NextBuild};
-use crate::report::counted;
 use crate::score::{Allowance, Overflow};
 use crate::workflow::Error;
 use crate::workflow::coverage::count_known;
@@ -32,25 +32,22 @@ impl Order {
             change: situation.change.as_ref(),
             coverage: situation.coverage.as_ref(),
         };
-        let question = (
-            variant,
-            self.job.shard.map(|shard| shard.count),
-            &self.tests,
-            self.selector.is_some(),
-        );
-        let dealt = self.job.shard.and_then(|_| notes.as_ref()?.deal(&question));
-        let as_dealt = || Some(dealt.as_ref()?.iter().map(|(line, _)| &**line).collect());
         let coverage = situation.fetch_coverage();
         let as_covered = || self.covered_tests(coverage.as_ref()?, &learned);
-        let lines = self.listed().or_else(as_dealt).or_else(as_covered);
+        let lines = self.listed().or_else(as_covered);
         let list = List::of(lines, variant, &mut learned).map_err(assemble::Error::from)?;
         let allowance =
             Allowance { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
         let mut placed = list.rank(&learned, build, &allowance);
+        match &self.runner {
+            Some(its) if its.moves_cases => placed.sort_by_key(|line| line.is_free),
+            Some(its) => {
+                placed = list.rank_units(placed, its.runner, &learned, (build, &allowance))
+            }
+            None => {}
+        }
 
-        let only_listed =
-            self.tests.is_some() || self.job.shard.is_some_and(|shard| shard.index > 0);
-        let mut ordered = Ordered { only_listed, ..Ordered::default() };
+        let mut ordered = Ordered::default();
         match coverage.map(|coverage| count_known(&coverage, &list.tests(learned.names()))) {
             Some(Err(cause)) if self.strict => return Err(Error::Strangers(cause)),
             Some(Err(cause)) => ordered.warnings.push(Error::Strangers(cause).to_string()),
@@ -58,39 +55,61 @@ impl Order {
         }
         if let Some(selector) = &self.selector {
             let selection = list.select(&learned, (build, &allowance), selector);
-            let selected = Selected::apply(selector, selection, learned.names(), &mut placed);
+            let own = learned.current(list.variant);
+            let owed =
+                own.map_or(&[][..], |own| own.owed(keys.branch.as_deref(), keys.pull_request));
+            let selected = Selected::apply(selector, selection, owed, learned.names(), &mut placed);
             ordered.notes.push(selected.note(&placed));
             ordered.selected = Some(selected);
         }
-        let mut noted = Ok(());
-        if let Some(Shard { index, count }) = self.job.shard {
-            let deal = dealt.unwrap_or_else(|| {
-                let deal = shard::deal(placed.iter().map(|placed| &placed.step), count);
-                noted = notes.iter().try_for_each(|notes| notes.keep_deal(&question, &deal));
-                deal
-            });
-            let shards = HashMap::from_iter(deal);
-            let others = placed.extract_if(.., |placed| shards[&placed.step.test.name] != index);
-            ordered.elsewhere = others.map(|placed| placed.step.test).collect();
-        }
-        if is_at_a_loss(&learned, build) && (self.selector.is_none() || build.coverage.is_none()) {
-            ordered
-                .warnings
-                .push(format!("{}, since the store has no earlier build", self.unordered()));
-        } else {
+        let assignment = self.assignment(&mut ordered.warnings);
+        let is_elsewhere = |line: &mut Placed| {
+            assignment.as_ref().is_some_and(|shards| !shards.is_own(&line.step.test))
+        };
+        let elsewhere = placed.extract_if(.., is_elsewhere).map(|line| line.step.test).collect();
+
+        let is_ranked = !is_at_a_loss(&learned, build);
+        if is_ranked || self.selector.is_some() && build.coverage.is_some() {
             if !list.has_history(&learned) && !learned.is_untaught() {
                 ordered.notes.push(format!("the variant \"{variant}\" has no earlier build"));
             }
-            ordered.warnings.extend(spend(&allowance, &mut placed));
+            let spent = spend(&allowance, &mut placed);
+            ordered.warnings.extend(spent.warning);
+            ordered.refusal = spent.refusal;
+        } else {
+            ordered.lacks_history = true;
         }
-        let subset =
-            notes.iter().try_for_each(|notes| self.note_subset(&placed, learned.names(), notes));
-        if let Err(cause) = noted.and(subset) {
+        let noted = notes.iter().try_for_each(|it| self.note_subset(&placed, learned.names(), it));
+        if let Err(cause) = noted {
             let advice = "the store cannot note which tests are left out, so record with --partial";
             ordered.warnings.push(format!("{advice}: {cause}"));
         }
+        ordered.schedule = self.runner.as_ref().map(|its| {
+            let scheduler = Scheduler {
+                runner: its,
+                learned: &learned,
+                variant: list.variant,
+                is_ranked,
+                is_listed: self.tests.is_some(),
+                knows_change: build.change.is_some(),
+            };
+            scheduler.schedule(&placed, assignment, elsewhere)
+        });
         ordered.steps = placed.into_iter().map(|placed| placed.step).collect();
         Ok(ordered)
+    }
+
+    /// None if the job runs every test. A shard does that if it cannot read the plan that the others may
+    /// be going by.
+    fn assignment(&self, warnings: &mut Vec<String>) -> Option<Assignment> {
+        let shard = self.job.shard.filter(|shard| shard.count > 1)?;
+        match self.plan.as_deref().map(ShardPlan::read).transpose() {
+            Ok(plan) => Some(Assignment::new(self, shard, &plan.unwrap_or_default())),
+            Err(cause) => {
+                warnings.push(format!("this shard runs every test, since it has no plan: {cause}"));
+                None
+            }
+        }
     }
 
     /// The coverage's tests, if the history has none of them. Given coverage may be of another project
@@ -121,25 +140,4 @@ impl Order {
         })?;
         notes.keep_rest(&Vec::from_iter(rest.map(|placed| &placed.step.test.name)))
     }
-}
-
-/// Marks the tests that do not fit, and gives a warning if the budget cannot work as it was meant.
-fn spend(allowance: &Allowance, placed: &mut [Placed]) -> Option<String> {
-    let paying = placed.iter_mut().filter(|placed| placed.step.runs && !placed.is_free);
-    let mut steps = Vec::from_iter(paying.map(|placed| &mut placed.step));
-    let seconds = Vec::from_iter(steps.iter().map(|step| step.expected_seconds.unwrap_or(0.0)));
-    let fitting = allowance.admit(seconds.iter().copied());
-    steps.iter_mut().zip(fitting).for_each(|(step, fits)| step.runs = fits);
-
-    if allowance.is_planned() && steps.iter().any(|step| step.expected_seconds.is_none()) {
-        return Some("no duration is known, so every test fits the budget".to_owned());
-    }
-    let whole = allowance.seconds(seconds.iter().copied())?;
-    let too_long = steps.iter().filter(|step| !step.runs && step.expected_seconds > Some(whole));
-    let too_long = Vec::from_iter(too_long.map(|step| &step.test.name));
-    Some(format!(
-        "the whole budget is too short for {}, such as {}; run what --rest lists from time to time",
-        counted(too_long.len(), "test"),
-        too_long.first()?
-    ))
 }

@@ -1,16 +1,19 @@
 //! Ties the lines of a list of tests to the history's tests, and has them ranked.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::Step;
 use crate::history::{Builder, CurrentTests, Names, Test, TestId, Unordered, VariantId};
 use crate::prioritize::{CoverageUse, Learned, NextBuild, NextJob, Picked, Ranked, Selector};
-use crate::runners::Directory;
+use crate::runners::{Directory, Runner};
 use crate::score::Allowance;
 
 /// The tests to order.
 pub(super) struct List {
-    variant: VariantId,
+    pub(super) variant: VariantId,
     lines: Vec<String>,
     /// For each line: a test, a suite's cases, or the suite of a case that is only known whole.
     groups: Vec<Vec<TestId>>,
@@ -22,6 +25,15 @@ pub(super) struct Placed {
     pub(super) tests: Vec<TestId>,
     /// The runner is not expected to run it, so it should take no room in a budget.
     pub(super) is_free: bool,
+    /// The runner's unit that it moves with. None if it moves alone.
+    pub(super) unit_name: Option<String>,
+}
+
+impl Placed {
+    /// Whether the two are in one unit.
+    pub(super) fn is_with(&self, other: &Self) -> bool {
+        self.unit_name.is_some() && self.unit_name == other.unit_name
+    }
 }
 
 impl List {
@@ -111,9 +123,39 @@ impl List {
                 reason,
             };
             let is_free = learned.current(*variant).is_some_and(|own| is_idle(own, &tests));
-            Placed { step, tests, is_free }
+            Placed { step, tests, is_free, unit_name: None }
         };
         ranked.into_iter().map(place).collect()
+    }
+
+    /// Brings the lines of each of a runner's units together, and has the units ranked as wholes. Tests
+    /// that the runner skips have no say in that.
+    pub(super) fn rank_units(
+        &self,
+        placed: Vec<Placed>,
+        runner: &Runner,
+        learned: &Learned,
+        (build, allowance): (NextBuild<'_>, &Allowance),
+    ) -> Vec<Placed> {
+        let mut units: IndexMap<String, Vec<Placed>> = IndexMap::new();
+        for mut line in placed {
+            let name = runner.unit_name(&line.step.test);
+            line.unit_name = Some(name.clone());
+            units.entry(name).or_default().push(line);
+        }
+        let active_tests = |lines: &Vec<Placed>| {
+            let active = lines.iter().filter(|line| !line.is_free).flat_map(|line| &line.tests);
+            active.copied().collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()
+        };
+        let (mut active, idle): (Vec<_>, Vec<_>) =
+            units.into_values().partition(|lines| lines.iter().any(|line| !line.is_free));
+        if !is_at_a_loss(learned, build) {
+            let groups: &Vec<_> = &active.iter().map(active_tests).collect();
+            let ranked =
+                learned.order(&NextJob { variant: self.variant, build, allowance, groups });
+            active = ranked.iter().map(|step| std::mem::take(&mut active[step.group])).collect();
+        }
+        active.into_iter().chain(idle).flatten().collect()
     }
 }
 

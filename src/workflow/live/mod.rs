@@ -1,15 +1,20 @@
 //! The live loop: `order` or `select` before a job's tests, and `record` and `blame` after them.
 
 mod arrange;
+mod assignment;
 mod blame;
+mod budget;
 mod checkout;
 mod checkpoints;
-mod handover;
+mod freshness;
+mod launch;
 mod list;
 mod notes;
 mod order;
+mod plan;
 mod record;
 mod remember;
+mod schedule;
 mod select;
 mod settle;
 mod shard;
@@ -20,11 +25,13 @@ use std::path::PathBuf;
 pub use blame::{Blame, Blamed, Suspect};
 pub use checkout::Checkout;
 pub(super) use checkpoints::Learner;
-pub use handover::{hand_over, start_runner};
+pub use launch::{Arguments, Exit, Launch, OrderDependent, Parent, Start};
 pub(super) use notes::NOTES;
-pub use order::{Order, Ordered, Step};
+pub use order::{Order, Ordered, RunnerUse, Step};
+pub use plan::ShardPlan;
 pub use record::{Record, RecordOutcome};
 pub use remember::Remembered;
+pub use schedule::Schedule;
 pub use select::Selected;
 pub use shard::Shard;
 pub use situation::GivenCoverage;

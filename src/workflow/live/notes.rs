@@ -1,18 +1,22 @@
-//! What `order` leaves in the store for the other shards of its build, and for `record`.
+//! What `order` leaves in the store for `record` and for the next `order`, and `record` for both.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::LiveJob;
-use super::shard::Deal;
+use super::freshness::RecordedFiles;
+use super::launch::LastRun;
 use crate::files::FileError;
 use crate::store::{Cache, Store, digest};
 
 /// Their folder in the cache.
 pub(in crate::workflow) const NOTES: &str = "notes";
+const RECORDED_FILES: &str = "recorded-files";
 /// Enough for the builds that can be under way at once.
-const NOTES_KEPT: usize = 256;
+const NOTES_KEPT: usize = 512;
 /// Of one variant's orders that named no build. Some are never followed by a `record`.
 const UNCLAIMED_KEPT: usize = 4;
 
@@ -38,18 +42,54 @@ impl<'a> Notes<'a> {
         Self { cache: store.cache().within(NOTES), job }
     }
 
-    /// An earlier build may be recorded between two shards' orders. They must still agree, or a
-    /// test would run in neither. `question` tells one list of tests from another.
-    pub(super) fn deal(&self, question: &impl Serialize) -> Option<Deal> {
-        self.cache.get(&digest(&("deal", self.job.build()?, question)))
+    /// Notes when the job's runner was first started in this folder.
+    pub(super) fn keep_start(&self, time: SystemTime) -> Result<(), FileError> {
+        let name = self.start_name(self.job.build());
+        // With no build named, an earlier start may be another build's.
+        let earlier = self.job.build().and_then(|_| self.cache.get::<SystemTime>(&name));
+        self.put(&name, &earlier.unwrap_or(time))
     }
 
-    pub(super) fn keep_deal(
-        &self,
-        question: &impl Serialize,
-        deal: &Deal,
-    ) -> Result<(), FileError> {
-        self.job.build().map_or(Ok(()), |build| self.put(&digest(&("deal", build, question)), deal))
+    /// When the job's runner was first started, if `order` started it.
+    pub(super) fn start(&self) -> Option<SystemTime> {
+        [self.job.build(), None].into_iter().find_map(|it| self.cache.get(&self.start_name(it)))
+    }
+
+    pub(super) fn forget_start(&self) {
+        [self.job.build(), None].into_iter().for_each(|it| self.cache.remove(&self.start_name(it)));
+    }
+
+    fn start_name(&self, build: Option<&str>) -> String {
+        let folder = std::env::current_dir().unwrap_or_default();
+        digest(&("start", build, self.job.name(), folder.to_string_lossy()))
+    }
+
+    pub(super) fn last_run(&self, runner: &str) -> LastRun {
+        self.cache.get(&self.last_run_name(runner)).unwrap_or_default()
+    }
+
+    pub(super) fn keep_last_run(&self, runner: &str, run: &LastRun) -> Result<(), FileError> {
+        self.put(&self.last_run_name(runner), run)
+    }
+
+    fn last_run_name(&self, runner: &str) -> String {
+        digest(&("last run", runner, self.job.name(), self.job.shard))
+    }
+
+    pub(super) fn recorded_files(&self) -> RecordedFiles {
+        self.cache.get(RECORDED_FILES).unwrap_or_default()
+    }
+
+    pub(super) fn keep_recorded_files(&self, files: &RecordedFiles) -> Result<(), FileError> {
+        self.put(RECORDED_FILES, files)
+    }
+
+    pub(super) fn keep_empty_rest(&self, file: &Path) -> Result<(), FileError> {
+        self.put(&empty_rest_name(file), &true)
+    }
+
+    pub(super) fn is_empty_rest(&self, file: &Path) -> bool {
+        self.cache.get(&empty_rest_name(file)).unwrap_or(false)
     }
 
     /// Whether these lines are what a budget left out, unless that was in this very build.
@@ -114,4 +154,9 @@ impl<'a> Notes<'a> {
         self.cache.keep_newest(NOTES_KEPT);
         self.cache.put(name, note)
     }
+}
+
+/// The file may have been carried to another job's folder.
+fn empty_rest_name(file: &Path) -> String {
+    digest(&("empty rest", file.file_name().unwrap_or_default().to_string_lossy()))
 }

@@ -1,5 +1,6 @@
 //! The order for a job that is about to run.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use foldhash::HashSet;
@@ -7,12 +8,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::checkpoints::Learner;
+use super::notes::Notes;
 use super::situation::{Past, Question};
-use super::{GivenCoverage, LiveJob, Selected};
+use super::{GivenCoverage, LiveJob, Schedule, Selected};
 use crate::coverage::{self, Reading};
 use crate::history::Test;
-use crate::prioritize::{CoverageUse, Fallback, Learned, Policy, Selector, Strategy};
+use crate::prioritize::{CoverageUse, Learned, Policy, Selector, Strategy};
 use crate::progress::Progress;
+use crate::runners::Runner;
 use crate::score::Budget;
 use crate::store::{self, Store};
 use crate::workflow::Error;
@@ -36,16 +39,33 @@ pub struct Order {
     pub strict: bool,
     /// No job will follow this order, so the store keeps no note of it.
     pub is_trial: bool,
+    /// With one, tests move in its units.
+    pub runner: Option<RunnerUse>,
+    /// The [`ShardPlan`](super::ShardPlan) that every shard of the build is given.
+    pub plan: Option<PathBuf>,
+    /// The files that the command itself reads or writes, which are no part of the change.
+    pub own_files: Vec<PathBuf>,
+}
+
+/// The runner that an order is for.
+pub struct RunnerUse {
+    pub runner: &'static Runner,
+    /// Empty if the user starts it.
+    pub command: Vec<String>,
+    /// Whether single cases move, and not whole units.
+    pub moves_cases: bool,
 }
 
 #[derive(Default)]
 pub struct Ordered {
     /// This job's tests, with those that the budget leaves out.
     pub steps: Vec<Step>,
-    /// The other shards' tests.
-    pub elsewhere: Vec<Test>,
-    /// Whether tests that are in neither are left to another job.
-    pub only_listed: bool,
+    /// The same for the runner, if there is one.
+    pub schedule: Option<Schedule>,
+    /// Set if the job must fail, since it would pass with no test run.
+    pub refusal: Option<Error>,
+    /// There is no earlier build to go by.
+    pub(super) lacks_history: bool,
     /// What the selector did, if there is one.
     pub selected: Option<Selected>,
     pub warnings: Vec<String>,
@@ -91,22 +111,41 @@ impl Order {
             let learned = learner.after(earlier, layout, store, progress)?;
             self.order(learned, &variant, Some(Past { store, layout, earlier }), given.take())
         };
-        match (from_store(), given) {
-            (Ok(ordered), _) => Ok(ordered),
-            // Coverage that is given needs no store.
-            (Err(Error::Store(store::Error::Missing(_))), given @ Some(_)) => {
-                self.order(fresh, self.job.name(), None, given)
+        let (mut ordered, trouble) = match (from_store(), given) {
+            (Ok(ordered), _) => (ordered, None),
+            // That is how a project starts, and coverage that is given needs no store.
+            (Err(Error::Store(store::Error::Missing(_))), given)
+                if !self.strict || given.is_some() =>
+            {
+                (self.order(fresh, self.job.name(), None, given)?, None)
             }
-            (Err(cause), _) if self.strict => Err(cause),
-            (Err(cause), given @ Some(_)) => {
-                let mut ordered = self.order(fresh, self.job.name(), None, given)?;
-                ordered
-                    .warnings
-                    .push(format!("the order takes no account of the history, since {cause}"));
-                Ok(ordered)
-            }
-            (Err(cause), None) => Ok(self.as_given(&cause)),
+            (Err(cause), _) if self.strict => return Err(cause),
+            (Err(cause), given) => (self.order(fresh, self.job.name(), None, given)?, Some(cause)),
+        };
+        let starts_runner = self.runner.as_ref().is_some_and(|its| !its.command.is_empty());
+        if let Some(cause) = trouble {
+            let warning = format!("the order takes no account of the history, since {cause}");
+            ordered.warnings.insert(0, warning);
+        } else if ordered.lacks_history && !starts_runner {
+            let outcome = match self.tests {
+                Some(_) => "the tests keep their order",
+                None => "no test is known to order",
+            };
+            ordered.notes.push(format!("{outcome}, since no earlier build is recorded"));
         }
+        Ok(ordered)
+    }
+
+    /// Notes that this file was written with no test in it, for [`Order::is_empty_rest`].
+    pub fn note_empty_rest(&self, file: &Path) -> Result<(), Error> {
+        let store = Store::open_for_within(&self.job.store, "", Some(PATIENCE))?;
+        Ok(Notes::of(&store, &self.job).keep_empty_rest(file)?)
+    }
+
+    /// Whether an empty list is a `--rest`. Any other is taken for a listing that went wrong.
+    pub fn is_empty_rest(&self, file: &Path) -> bool {
+        let store = Store::open_within(&self.job.store, Some(PATIENCE));
+        store.is_ok_and(|store| Notes::of(&store, &self.job).is_empty_rest(file))
     }
 
     fn order(
@@ -121,8 +160,10 @@ impl Order {
         let unused = (given.is_some() && !selects && usage == CoverageUse::None)
             .then(|| format!("{policy} takes no account of coverage"));
         let given = given.map(|reading| (reading, self.coverage.at.as_deref()));
+        let own_files = &self.own_files;
         let situation =
-            Question { job, past, given, policy: usage, selects, strict: *strict }.answer()?;
+            Question { job, past, given, policy: usage, selects, strict: *strict, own_files }
+                .answer()?;
         let is_lacking = usage == CoverageUse::Basis && situation.coverage.is_none();
         if *strict && (is_lacking || selects && situation.coverage.is_none()) {
             return Err(Error::NoCoverage);
@@ -139,43 +180,10 @@ impl Order {
         Ok(ordered)
     }
 
-    /// A shard runs everything, since it cannot know how the others share the tests out.
-    fn as_given(&self, cause: &Error) -> Ordered {
-        let step = |name: &str| Step {
-            test: Test { name: name.to_owned(), ..Test::default() },
-            runs: true,
-            chance: None,
-            expected_seconds: None,
-            reason: None,
-        };
-        let steps = self.listed().into_iter().flatten().map(step).collect();
-        let whole = if self.job.shard.is_some() { ", and this shard runs them all" } else { "" };
-        let warnings = vec![format!("{}{whole}, since {cause}", self.unordered())];
-        let selected = self
-            .selector
-            .as_ref()
-            .map(|selector| Selected::nothing(selector, Fallback::NoCoverage));
-        Ordered {
-            steps,
-            only_listed: self.tests.is_some(),
-            selected,
-            warnings,
-            ..Ordered::default()
-        }
-    }
-
     /// Each line of `tests` once.
     pub(super) fn listed(&self) -> Option<Vec<&str>> {
         let (lines, mut seen) = (self.tests.as_ref()?.iter(), HashSet::default());
         Some(lines.map(String::as_str).filter(|&line| seen.insert(line)).collect())
-    }
-
-    pub(super) fn unordered(&self) -> &'static str {
-        if self.tests.is_some() {
-            "the tests keep their order"
-        } else {
-            "no test is known to order"
-        }
     }
 }
 

@@ -18,7 +18,11 @@ use crate::extractors::{Extraction, Totals};
 use crate::progress::Progress;
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 use crate::workflow::coverage::has_files_of;
-use crate::workflow::{Error, extract};
+use crate::workflow::{Error, Extracted, extract};
+
+const SEPARATE_RUN: &str = "this build and variant has another run of these tests, perhaps of other \
+    code, so a test that failed in either counts as failed and not as flaky; give each build its own \
+    --build and each job of a matrix its own --variant, and record a job's retries in one call";
 
 pub struct Record {
     pub job: LiveJob,
@@ -58,27 +62,30 @@ impl Record {
             return self.coverage_alone(&mut outcome, progress).map(|()| outcome);
         }
         self.job.build().ok_or(Error::NoBuild)?;
-        let (mut recorded, mut refused) = (Recorded::default(), Vec::new());
+        let mut files = Vec::new();
+        let mut refused = Vec::new();
         for item in extract(&self.files) {
             match item {
-                Ok(file) => recorded.add(file.extraction),
+                Ok(file) => files.push(file),
                 Err(refusal) => refused.push(refusal),
             }
         }
-        recorded.lost = !refused.is_empty();
         // A runner may find that none of the tests that it was told to run is there any more.
         let is_empty_run =
             |file: &Extraction| !file.formats.is_empty() && file.complete && !file.job.failed;
         let has_news = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
-        if !recorded.extractions.iter().any(|file| has_news(file) || is_empty_run(file)) {
+        if !files.iter().any(|file| has_news(&file.extraction) || is_empty_run(&file.extraction)) {
             let cause = refused.pop().unwrap_or(Error::NothingToRecord);
             refused.iter().for_each(|refusal| progress.note(&refusal.to_string()));
             return Err(cause);
         }
-        outcome.totals = recorded.extractions.iter().map(|file| file.totals).sum();
         let read_coverage = || coverage::read(&self.coverage, progress).map_err(Error::from);
         let reading = (!self.coverage.is_empty()).then(read_coverage).transpose();
         let store = self.open_store()?;
+        outcome.warnings = self.drop_stale(&mut files, &store)?;
+        let mut recorded = Recorded { lost: !refused.is_empty(), ..Recorded::default() };
+        files.into_iter().for_each(|file| recorded.add(file.extraction));
+        outcome.totals = recorded.extractions.iter().map(|file| file.totals).sum();
         let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store);
         let (record, is_subset) = self.archive(&mut recorded, checkout.as_ref(), &store)?;
         outcome.shard = record.recording.as_ref().and_then(|recording| recording.shard.clone());
@@ -109,6 +116,19 @@ impl Record {
         Ok(outcome)
     }
 
+    /// Also notes the files as read, coverage included. Returns the warnings.
+    fn drop_stale(&self, files: &mut Vec<Extracted>, store: &Store) -> Result<Vec<String>, Error> {
+        let notes = Notes::of(store, &self.job);
+        let build = &self.job.keys.build.name;
+        let mut seen = notes.recorded_files();
+        let started = notes.start().filter(|_| !files.is_empty());
+        let warnings = seen.drop_stale(files, build, started)?;
+        self.coverage.iter().for_each(|path| drop(seen.add(path, build)));
+        notes.keep_recorded_files(&seen)?;
+        started.inspect(|_| notes.forget_start());
+        Ok(warnings)
+    }
+
     /// Coverage says little without the change, so the working folder is taken if it is that code.
     fn checkout(&self, reading: Option<&Reading>, store: &Store) -> Option<Checkout> {
         // Damage elsewhere in the store must not cost the job.
@@ -132,6 +152,7 @@ impl Record {
         progress: &dyn Progress,
     ) -> Result<(), Error> {
         let (reading, store) = (coverage::read(&self.coverage, progress)?, self.open_store()?);
+        self.drop_stale(&mut Vec::new(), &store)?;
         let checkout = self.checkout(Some(&reading), &store);
         let noted =
             self.job.build().map(|_| Notes::of(&store, &self.job).claim_subset()).transpose()?;
@@ -157,14 +178,17 @@ impl Record {
         let is_partial =
             self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
         recorded.deferred = Vec::from_iter(subset.deferred);
+        let file = store.add_recorded(recorded)?;
+        // Only the same commit, in a job that no other can be taken for, shows a retry.
+        let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
         let mut record = JobRecord {
             build: BuildRecord { commit, ..keys.build.clone() },
             name: keys.name.clone(),
             workflow: keys.workflow.clone(),
             attempt: keys.attempt,
             status: is_partial.then_some(ServiceStatus::Unfinished),
-            files: vec![store.add_recorded(recorded)?],
-            recording: Some(Recording { service_id: keys.id.clone(), shard }),
+            files: vec![file],
+            recording: Some(Recording { service_id: keys.id.clone(), shard, run }),
             ..JobRecord::default()
         };
         // Named by all but the time, so that recording it again adds no second job.
@@ -197,6 +221,9 @@ impl Record {
                 return Err(Error::SetAside(format!("{}{remedies}", reason.explanation())));
             }
             None => {}
+        }
+        if layout.has_separate_run(record)? {
+            outcome.warnings.push(SEPARATE_RUN.to_owned());
         }
         match checkout.map_or(Ok(None), |checkout| {
             settle_change((&self.job.keys.build, &record.build), checkout, &mut layout, store)

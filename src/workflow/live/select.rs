@@ -6,8 +6,10 @@ use serde::Serialize;
 use super::list::Placed;
 use crate::coverage::Tradeoff;
 use crate::history::{Names, TestId};
-use crate::prioritize::{Fallback, Picked, Selection, Selector};
+use crate::prioritize::{Fallback, Pick, Picked, Selection, Selector};
 use crate::report::counted;
+
+const OWED: &str = "an earlier job stopped before it ran";
 
 /// What `select --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -25,7 +27,7 @@ pub struct Selected {
 }
 
 impl Selected {
-    pub(super) fn nothing(selector: &Selector, fallback: Fallback) -> Self {
+    fn nothing(selector: &Selector, fallback: Fallback) -> Self {
         Self {
             objectives: selector.objectives.to_string(),
             fallback: Some(fallback),
@@ -33,10 +35,12 @@ impl Selected {
         }
     }
 
-    /// The selection's places are among `tests`. A suite runs if any of its cases is picked.
+    /// The selection's places are among `tests`. A suite or a unit runs if any of its tests is picked
+    /// or `owed`.
     pub(super) fn apply(
         selector: &Selector,
         (tests, selection): (Vec<TestId>, Picked),
+        owed: &[TestId],
         names: &Names,
         placed: &mut [Placed],
     ) -> Self {
@@ -46,10 +50,17 @@ impl Selected {
                 return Self { fallback_path, ..Self::nothing(selector, fallback) };
             }
         };
-        for Placed { step, tests: own, .. } in placed {
+        for Placed { step, tests: own, .. } in placed.iter_mut() {
             let pick = own.iter().filter_map(|test| picks[tests.binary_search(test).ok()?]).min();
-            step.runs = pick.is_some();
-            step.reason = pick.map(|pick| pick.explanation().to_owned());
+            let is_owed = own.iter().any(|test| owed.binary_search(test).is_ok());
+            let reason = pick.map(Pick::explanation).or(is_owed.then_some(OWED));
+            step.runs = reason.is_some();
+            step.reason = reason.map(str::to_owned);
+        }
+        let units = placed.chunk_by_mut(Placed::is_with);
+        for line in units.filter(|unit| unit.iter().any(|line| line.step.runs)).flatten() {
+            line.step.runs = true;
+            line.step.reason.get_or_insert_with(|| "another test of its unit runs".to_owned());
         }
         let named =
             |Tradeoff { change, ddu, coverage, failures, duration, tests: places }: Tradeoff<
@@ -71,8 +82,12 @@ impl Selected {
             return format!("selected {picked} of {}", counted(placed.len(), "test"));
         };
         let path = self.fallback_path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
+        let advice = match fallback {
+            Fallback::NotCovered => "; if none does, add it to `select.ignore` in failfirst.toml",
+            _ => "",
+        };
         format!(
-            "every test is listed, in the history's order, since {}{path}",
+            "every test is listed, in the history's order, since {}{path}{advice}",
             fallback.explanation()
         )
     }

@@ -1,16 +1,15 @@
 //! One of several jobs that share a variant's tests.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::Step;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 const MAX_SHARDS: usize = 10_000;
 
 /// `2/4`
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     /// From 0.
     pub(super) index: usize,
@@ -38,25 +37,10 @@ impl fmt::Display for Shard {
     }
 }
 
-/// Each test's name, and its shard from 0.
-pub(super) type Deal = Vec<(String, usize)>;
-
-/// The longest test that is left goes to the shard with the least to do, which is within a third of
-/// the best balance (Graham, 1969). The order of the steps plays no part.
-pub(super) fn deal<'a>(steps: impl Iterator<Item = &'a Step>, count: usize) -> Deal {
-    // No test that runs is free, so those with no duration are shared out too.
-    let microseconds = |step: &Step| match step.runs {
-        true => ((step.expected_seconds.unwrap_or(0.0) * 1e6) as u64).max(1),
-        false => 0,
-    };
-    let mut tests =
-        Vec::from_iter(steps.map(|step| (Reverse(microseconds(step)), &step.test.name)));
-    tests.sort_unstable();
-    let mut loads = BinaryHeap::from_iter((0..count).map(|shard| Reverse((0_u64, shard))));
-    let deal_one = |(Reverse(time), name): (Reverse<u64>, &String)| {
-        let Reverse((load, shard)) = &mut *loads.peek_mut()?;
-        *load = load.saturating_add(time);
-        Some((name.clone(), *shard))
-    };
-    tests.into_iter().filter_map(deal_one).collect()
+/// Puts a name in one of `count` buckets, from 0. Shards of different versions must agree, as must the
+/// plugins of pytest and Jest, so this rule is fixed.
+pub(super) fn bucket(name: &str, count: usize) -> usize {
+    let digest = Sha256::digest(name);
+    let number = digest.iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte));
+    (number % count as u64) as usize
 }

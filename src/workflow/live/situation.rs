@@ -1,13 +1,14 @@
 //! What is known of the code that a job tests: its change, and the coverage to go by.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::notes::Notes;
 use super::{Checkout, LiveJob, checkout};
 use crate::changes::{Commit, Repo, Untracked};
 use crate::coverage::Reading;
 use crate::dataset::assemble::Layout;
-use crate::history::{Change, Recalled};
+use crate::history::{Change, FileStatus, Recalled};
 use crate::matrix::Coverage;
 use crate::prioritize::CoverageUse;
 use crate::store::{Bearing, BuildRecord, Store, StoredFile};
@@ -41,6 +42,8 @@ pub(super) struct Question<'a> {
     pub(super) policy: CoverageUse,
     pub(super) selects: bool,
     pub(super) strict: bool,
+    /// The files that the command itself reads or writes.
+    pub(super) own_files: &'a [PathBuf],
 }
 
 #[derive(Default)]
@@ -162,6 +165,7 @@ impl Question<'_> {
         let base = checkout.base_or(&repo, build, &Past::builds(self.past)?, otherwise)?;
         let untracked = Untracked::AllBut(&self.job.store);
         let change = situation.change.insert(repo.working_change(base, untracked)?);
+        self.drop_outputs(change, &repo);
         if let Some((reading, _)) = &mut self.given {
             let rooted = root(reading, &repo, *measured.get_or_insert(base))?;
             let messages =
@@ -171,6 +175,21 @@ impl Question<'_> {
         lead.carried =
             measured.map(|measured| repo.carry_working(change, measured, untracked)).transpose()?;
         Ok(())
+    }
+
+    /// Takes the reports and lists that runs have left in the checkout out of its change. As new files,
+    /// they would make `select` run every test.
+    fn drop_outputs(&self, change: &mut Change, repo: &Repo) {
+        let Some(root) = repo.root() else { return };
+        let recorded = self.past.map(|past| Notes::of(past.store, self.job).recorded_files());
+        let recorded = recorded.unwrap_or_default();
+        let own: Vec<_> = self.own_files.iter().filter_map(|it| it.canonicalize().ok()).collect();
+        let is_output = |path: &Path| own.iter().any(|it| it == path) || recorded.has(path);
+        change.files.retain(|file| {
+            let path = root.join(&file.path);
+            let mut holders = path.ancestors().take_while(|&holder| holder != root);
+            file.status != Some(FileStatus::Added) || !holders.any(is_output)
+        });
     }
 }
 

@@ -1,0 +1,76 @@
+//! Runs that `failfirst order` starts and then takes back, such as one whose failure the runner's
+//! own order has to confirm. Their results are not the job's.
+
+use super::Cue;
+use super::audience::Audience;
+use crate::{Extraction, Totals};
+
+/// How the line begins that `failfirst order` prints before a run.
+pub const RUN_BEGINS: &str = "failfirst: running";
+/// How the line begins that it prints after a run that does not count.
+pub const RUN_DISCARDED: &str = "failfirst: that run does not count";
+
+pub(super) const CUES: [Cue; 2] = [Cue::Starts(RUN_BEGINS), Cue::Starts(RUN_DISCARDED)];
+
+/// What had been extracted when the latest run began. A log of standard output alone does not show
+/// that, and its run is taken to begin with the log.
+#[derive(Default)]
+pub(super) struct Trials {
+    results: usize,
+    diagnostics: usize,
+    totals: Totals,
+    was_cut_off: bool,
+    had_failed: bool,
+}
+
+impl Trials {
+    pub(super) fn line(&mut self, text: &str, audience: &mut Audience) {
+        if text.starts_with(RUN_BEGINS) {
+            audience.finish_parsers();
+            let Extraction { results, diagnostics, totals, complete, job, .. } =
+                &audience.extraction;
+            *self = Self {
+                results: results.len(),
+                diagnostics: diagnostics.len(),
+                totals: *totals,
+                was_cut_off: !complete,
+                had_failed: job.failed,
+            };
+        } else if text.starts_with(RUN_DISCARDED) {
+            audience.finish_parsers();
+            let extraction = &mut audience.extraction;
+            extraction.results.truncate(self.results);
+            extraction.diagnostics.truncate(self.diagnostics);
+            extraction.totals = self.totals;
+            extraction.complete = !self.was_cut_off;
+            extraction.job.failed = self.had_failed;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Verdict;
+
+    #[test]
+    fn a_discarded_run_leaves_no_result() {
+        let passes = |name: &str| {
+            format!("=== RUN   {name}\n--- PASS: {name} (0.10s)\nPASS\nok  \tx.org/m\t0.1s\n")
+        };
+        let trial = "=== RUN   TestB\n--- FAIL: TestB (0.10s)\n=== RUN   TestC\n";
+        let (before, after) = (passes("TestA"), passes("TestB"));
+        for (log, expected) in [
+            (format!("{before}{RUN_BEGINS} 2\n{trial}{RUN_DISCARDED}\n{after}"), "TestA TestB"),
+            (format!("{trial}{RUN_DISCARDED}, since\n{after}"), "TestB"),
+            (format!("{before}{RUN_BEGINS} 2\n{after}"), "TestA TestB"),
+        ] {
+            let found = crate::log::read(log.as_bytes());
+            let cases: Vec<_> = found.results.iter().filter_map(|it| it.case.as_deref()).collect();
+            assert_eq!(cases.join(" "), expected);
+            assert!(found.results.iter().all(|result| result.verdict == Verdict::Passed));
+            assert_eq!(found.totals, Totals::of(&found.results));
+            assert!(found.complete && !found.job.failed && found.diagnostics.is_empty());
+        }
+    }
+}

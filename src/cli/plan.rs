@@ -1,0 +1,37 @@
+//! `failfirst plan`
+
+use std::path::PathBuf;
+
+use super::options::Rules;
+use super::{Console, Error};
+use crate::report::counted;
+use crate::store;
+use crate::workflow::{self, ShardPlan};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  failfirst plan --out plan.json\n  \
+    failfirst order --shard 1/2 --plan plan.json --format pytest -- pytest")]
+pub(super) struct Args {
+    /// The file to write, for every shard's `order --plan`
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// The store
+    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
+    store: PathBuf,
+    #[command(flatten)]
+    rules: Rules,
+}
+
+/// A store that cannot be used gives a plan with no tests, which still lets the shards agree.
+pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
+    let plan =
+        ShardPlan::of_store(&args.store, &args.rules.load()?, console).unwrap_or_else(|cause| {
+            if !matches!(cause, workflow::Error::Store(store::Error::Missing(_))) {
+                console.message("warning", &format!("the plan has no durations, since {cause}"));
+            }
+            ShardPlan::default()
+        });
+    plan.write(&args.out)?;
+    let tests = counted(plan.test_count(), "test");
+    Ok(console.result(&[&plan], || format!("Planned {tests} in {}\n", args.out.display()))?)
+}

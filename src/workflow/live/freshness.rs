@@ -1,0 +1,85 @@
+//! Tells a job's own reports from those that an earlier run left behind.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::report::counted;
+use crate::store::digest;
+use crate::workflow::{Error, Extracted};
+
+/// A file's time comes from a coarser clock than ours, and can lag it by this much.
+pub(super) const CLOCK_SLACK: Duration = Duration::from_millis(20);
+/// More than the reports of a large project's build.
+const FILES_KEPT: usize = 20_000;
+
+/// The files that `record` has read, each with the time of its last change and the first build that
+/// recorded it so. A path is kept as a digest, since a store ends up in caches.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct RecordedFiles(HashMap<String, (SystemTime, String)>);
+
+impl RecordedFiles {
+    /// `path` is absolute, with links followed.
+    pub(super) fn has(&self, path: &Path) -> bool {
+        !self.0.is_empty() && self.0.contains_key(&key(path))
+    }
+
+    /// Notes that a build has recorded this file. Returns the time of its last change, and the other
+    /// build that recorded it first, if one did. None for what is no file, such as a part of a zip.
+    pub(super) fn add(&mut self, path: &Path, build: &str) -> Option<(SystemTime, Option<String>)> {
+        let path = path.canonicalize().ok()?;
+        let modified = path.metadata().and_then(|file| file.modified()).ok()?;
+        let now = (modified, build.to_owned());
+        let seen = self.0.entry(key(&path)).or_insert_with(|| now.clone());
+        if seen.0 != modified {
+            *seen = now;
+        }
+        Some((modified, Some(seen.1.clone()).filter(|first| first != build)))
+    }
+
+    /// Leaves out the files that are plainly an earlier build's: recorded for it, and not written since
+    /// this job's runner `started`. Returns a warning for those, and for any with one of the two signs.
+    pub(super) fn drop_stale(
+        &mut self,
+        files: &mut Vec<Extracted>,
+        build: &str,
+        started: Option<SystemTime>,
+    ) -> Result<Vec<String>, Error> {
+        if self.0.len() > FILES_KEPT {
+            self.0.clear();
+        }
+        let mut stale = Vec::new();
+        let mut older = Vec::new();
+        let mut repeated = Vec::new();
+        files.retain(|Extracted { file, .. }| {
+            let Some((modified, other)) = self.add(Path::new(file), build) else { return true };
+            let is_older = started.is_some_and(|started| modified + CLOCK_SLACK < started);
+            match (is_older, &other) {
+                (true, Some(_)) => stale.push(file.clone()),
+                (true, None) => older.push(file.clone()),
+                (false, Some(other)) => repeated.push(format!("{file}, of build {other}")),
+                (false, None) => {}
+            }
+            !(is_older && other.is_some())
+        });
+        if let Some(file) = stale.iter().chain(&older).next().filter(|_| older.len() == files.len())
+        {
+            return Err(Error::StaleResults(file.clone()));
+        }
+        let kinds = [
+            (stale, "left out as stale, having been recorded before and not written in this job"),
+            (older, "recorded, but may be stale, being older than this job's run of the tests"),
+            (repeated, "recorded, but may be stale, being unchanged since another build's record"),
+        ];
+        let warn = |(files, fate): (Vec<String>, &str)| {
+            Some(format!("{} {fate}: {}", counted(files.len(), "file"), files.first()?))
+        };
+        Ok(kinds.into_iter().filter_map(warn).collect())
+    }
+}
+
+fn key(path: &Path) -> String {
+    digest(&path.to_string_lossy())
+}
