@@ -31,7 +31,7 @@ inputs:
 
 outputs:
   history:
-    description: The store that every shard is to start from.
+    description: The store that every shard starts from, which also names their plan.
     value: ${{ steps.newest.outputs.cache-matched-key || 'none' }}
 
 runs:
@@ -74,15 +74,22 @@ runs:
         path: ${{ runner.temp }}/failfirst
         key: ${{ steps.program.outputs.cache-primary-key }}
 
-    # Shards that started from different stores would share the tests out differently.
+    # The plan alone decides which shard runs what, so a shard that lacks the store loses only its order.
     - name: Restore the shards' store
       if: inputs.history && inputs.history != 'none'
       uses: actions/cache/restore@v5
       with:
         path: .failfirst
         key: ${{ inputs.history }}
-        fail-on-cache-miss: true
         enableCrossOsArchive: true
+    # A shard that lacks the plan runs every test.
+    - name: Fetch the shards' plan
+      if: inputs.shard && inputs.history != 'none'
+      continue-on-error: true
+      uses: actions/download-artifact@v7
+      with:
+        name: plan-of-${{ inputs.history }}
+        path: ${{ runner.temp }}/failfirst-plan
 
     # A cache cannot be changed, so each variant has a line of its own, and takes in the newest of all.
     - id: newest
@@ -93,8 +100,19 @@ runs:
         path: .failfirst
         key: failfirst-store-
         restore-keys: failfirst-store-
-        lookup-only: ${{ inputs.step == 'find' }}
         enableCrossOsArchive: true
+    - name: Plan the shards
+      if: inputs.step == 'find' && steps.newest.outputs.cache-matched-key
+      shell: bash
+      run: failfirst plan --out "$RUNNER_TEMP/failfirst-plan/plan.json"
+    - name: Leave the plan to the shards
+      if: inputs.step == 'find' && steps.newest.outputs.cache-matched-key
+      continue-on-error: true
+      uses: actions/upload-artifact@v6
+      with:
+        name: plan-of-${{ steps.newest.outputs.cache-matched-key }}
+        path: ${{ runner.temp }}/failfirst-plan/plan.json
+        retention-days: 7
     - name: Set it aside
       if: ${{ !inputs.history && inputs.step != 'find' }}
       shell: bash
@@ -135,6 +153,7 @@ runs:
         REPO: ${{ inputs.repo }}
         VARIANT: ${{ steps.job.outputs.variant }}
         SHARD: ${{ inputs.shard }}
+        HISTORY: ${{ inputs.history }}
       run: '"$GITHUB_ACTION_PATH/ci/github/test.sh"'
     - name: Record the results
       if: always() && inputs.step == 'test' && steps.tests.outcome != 'skipped'

@@ -1,6 +1,6 @@
 # Keeps a failfirst store between pipelines. docs/ci.md shows how a job uses it.
 #
-# One job hands the cached store to every test job, so that all shards start from the same one.
+# One job hands the cached store to every test job, with the plan that their shards are balanced by.
 # Each records into its copy, and a last job merges the copies and saves the cache.
 
 .failfirst-job:
@@ -27,13 +27,14 @@ failfirst-restore:
     - >
       .failfirst-program/bin/failfirst --version ||
       cargo install --locked --force --git "$FAILFIRST_GIT" --rev "$FAILFIRST_REV" --root .failfirst-program failfirst
+    - .failfirst-program/bin/failfirst plan --out .failfirst-plan/plan.json
   artifacts:
-    paths: [.failfirst, .failfirst-program]
+    paths: [.failfirst, .failfirst-plan, .failfirst-program]
     expire_in: 1 day
 
 .failfirst:
   before_script:
-    - export PATH="$PWD/.failfirst-program/bin:$PATH"
+    - export PATH="$PWD/.failfirst-program/bin:$PATH" FAILFIRST_PLAN="$PWD/.failfirst-plan/plan.json"
   after_script:
     - if [ "$CI_JOB_STATUS" = canceled ]; then partial=--partial; fi
     - .failfirst-program/bin/failfirst record ${FAILFIRST_REPO:+--repo="$FAILFIRST_REPO"} $partial $FAILFIRST_REPORTS || true

@@ -5,6 +5,15 @@ set -euo pipefail
 
 # A command in a YAML block ends with a line break.
 command=${RUN%"${RUN##*[![:space:]]}"}
-failfirst order --store "$GITHUB_WORKSPACE/.failfirst" --out "$RUNNER_TEMP/failfirst-order" \
-    --variant="$VARIANT" ${SHARD:+--shard="$SHARD"} --budget="$BUDGET" --format="$FORMAT" \
-    ${REPO:+--repo="$REPO"} -- "$BASH" -eo pipefail -c "$command"' "$@"' bash
+# Plain words need no shell, and failfirst can then see which packages or options they name.
+if [[ $command =~ ^[[:alnum:]_./-]+(\ +[[:alnum:]_./=,:@%+-]+)*$ && $(type -t "${command%% *}") == file ]]; then
+    read -ra runner <<<"$command"
+else
+    runner=("$BASH" -eo pipefail -c "$command"' "$@"' bash)
+fi
+plan=
+[[ ! $SHARD || $HISTORY == none ]] || plan=$RUNNER_TEMP/failfirst-plan/plan.json
+
+exec failfirst order --store "$GITHUB_WORKSPACE/.failfirst" --out "$RUNNER_TEMP/failfirst-order" \
+    --variant="$VARIANT" ${SHARD:+--shard="$SHARD"} ${plan:+--plan="$plan"} --budget="$BUDGET" \
+    --format="$FORMAT" ${REPO:+--repo="$REPO"} -- "${runner[@]}"

@@ -21,3 +21,21 @@ pub fn join(suite: &str, case: &str) -> String {
         [suite, "::", case].concat()
     }
 }
+
+/// The Python module of a dotted suite: `tests.test_a` of `tests.test_a.TestX.TestInner`.
+pub fn without_classes(mut suite: &str) -> &str {
+    while let Some((outer, last)) = suite.rsplit_once('.')
+        && last.trim_start_matches('_').starts_with(char::is_uppercase)
+    {
+        suite = outer;
+    }
+    suite
+}
+
+/// The top-level function of a Go test, if the case is named like one: `TestA` of `TestA/subtest`.
+pub fn go_function(case: &str) -> Option<&str> {
+    let function = case.split('/').next()?;
+    let is_test =
+        ["Test", "Example", "Fuzz", "Benchmark"].iter().any(|it| function.starts_with(it));
+    (is_test && function.chars().all(|c| c == '_' || c.is_alphanumeric())).then_some(function)
+}

@@ -4,11 +4,10 @@
 //! of no known kind is one unit, which understates what a runner could do rather than overstating it.
 
 use super::Test;
-use super::test_name::split_arguments;
+use super::test_name::{self, split_arguments, without_classes};
 
 const JEST_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 const ASSEMBLY_EXTENSIONS: [&str; 2] = ["dll", "exe"];
-const GO_PREFIXES: [&str; 4] = ["Test", "Example", "Fuzz", "Benchmark"];
 
 /// Tests that a runner moves as one, without changing their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,10 +70,8 @@ fn has_extension(file: &str, extensions: &[&str]) -> bool {
 
 /// `TestA` of `TestA/subtest`. A .NET method can have such a name too, but its class has capitals.
 fn go_function<'a>(suite: &str, case: &'a str) -> Option<&'a str> {
-    let function = case.split('/').next()?;
     let is_package = suite.contains('/') || !suite.contains(char::is_uppercase);
-    let is_test = GO_PREFIXES.iter().any(|prefix| function.starts_with(prefix));
-    (is_package && is_test && !function.contains(' ')).then_some(function)
+    test_name::go_function(case).filter(|_| is_package)
 }
 
 /// Whether the test has a Rust path, such as `cart::adds`, or a Rust source file.
@@ -90,12 +87,7 @@ fn python_file<'a>(suite: &'a str, case: Option<&str>, module: Option<&str>) -> 
     if let Some(module) = module {
         return module.strip_suffix(".py").map(|path| suite.get(..path.len()).unwrap_or(suite));
     }
-    let mut file = suite;
-    while let Some((outer, last)) = file.rsplit_once('.')
-        && last.starts_with(char::is_uppercase)
-    {
-        file = outer;
-    }
+    let file = without_classes(suite);
     let stem = file.rsplit('.').next()?;
     let is_test_file = stem.starts_with("test_") || stem.ends_with("_test");
     let is_python = match case {

@@ -18,9 +18,9 @@ use super::go_command::GoCommand;
 use super::units::Units;
 use super::{
     Context, Instructions, Purpose, Reach, Results, Runner, Selection, function_unit,
-    is_identifier, literal_pattern, sources,
+    literal_pattern, sources,
 };
-use crate::history::Test;
+use crate::history::{Test, test_name};
 
 const ORDERING: &str = include_str!("plugins/order.go.txt");
 const TEST_FILE: &str = "_test.go";
@@ -137,10 +137,7 @@ fn function(test: &Test) -> Option<&str> {
         (Some(_), None) => return None,
         (None, None) => test.name.split_once("::").map_or(&*test.name, |(_, case)| case),
     };
-    let function = case.split('/').next()?;
-    let kinds = ["Test", "Example", "Fuzz", "Benchmark"];
-    (is_identifier(function) && kinds.iter().any(|kind| function.starts_with(kind)))
-        .then_some(function)
+    test_name::go_function(case)
 }
 
 fn find_functions(context: &Context<'_>) -> Vec<Test> {

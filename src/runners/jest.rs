@@ -31,7 +31,6 @@ fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
                       give jest-junit JEST_JUNIT_CLASSNAME={filepath}";
         given.warnings.push(advice.to_owned());
     }
-    given.add_file(context, "jest.json", units.json());
     given.add_file(context, "case-filter.cjs", CASE_FILTER);
     let sequencer = given.add_file(context, "sequencer.cjs", SEQUENCER);
     given.arguments.push(format!("{SEQUENCER_OPTION}={sequencer}"));
@@ -40,15 +39,16 @@ fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
     let own = value_of(context, &[SEQUENCER_OPTION]);
     given.removed.extend(own.iter().flat_map(|(places, _)| places.clone()));
     let config = value_of(context, &["--config", "-c"]).map(|(_, value)| value);
-    let settings = json!({"sequencer": own.map(|(_, value)| value), "config": config});
-    given.add_file(context, "jest-command.json", settings.to_string());
 
     given.allows_no_tests = units.leaves_any_out();
     given.arguments.extend(given.allows_no_tests.then(|| "--passWithNoTests".to_owned()));
     given.stops_early = selection.purpose == Purpose::OrderedUntilFailure
         && !["--bail", "-b"].into_iter().any(|option| context.has_option(option))
         && major_version(context).is_none_or(|version| version >= BAILS_CLEANLY_FROM);
-    given.arguments.extend(given.stops_early.then(|| "--bail=1".to_owned()));
+    given.arguments.extend(given.stops_early.then(|| "--bail".to_owned()));
+    let sequencer = own.map(|(_, value)| value);
+    let more = json!({"sequencer": sequencer, "config": config, "arguments": given.arguments});
+    given.add_file(context, "jest.json", units.json(more));
     Instructions { before: context.end_of_options("jest"), reach: Reach::Whole, ..given }
 }
 
@@ -107,7 +107,7 @@ mod tests {
         let command = project.command(&super::RUNNER, &selection(&tests, &[]));
         assert_eq!(command, "jest -c=j.js --testSequencer=out/sequencer.cjs");
         let given = project.instruct(&super::RUNNER, &selection(&tests, &[]));
-        let settings: Value = serde_json::from_str(given.file("jest-command.json")).unwrap();
-        assert_eq!(settings, json!({"sequencer": "own.js", "config": "j.js"}));
+        let settings: Value = serde_json::from_str(given.file("jest.json")).unwrap();
+        assert_eq!([&settings["sequencer"], &settings["config"]], ["own.js", "j.js"]);
     }
 }

@@ -4,6 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use sha2::{Digest, Sha256};
+
 use super::java::{class_unit, find_classes, top_class};
 use super::maven::Reactor;
 use super::units::Units;
@@ -11,6 +13,7 @@ use super::{
     Context, Instructions, Purpose, Reach, Results, Runner, Selection, is_identifier, lines,
     sources, surefire,
 };
+use crate::files::hex;
 use crate::history::Test;
 
 const ORDERER: &str = include_str!("plugins/FailFirstOrderer.java");
@@ -49,8 +52,11 @@ fn under_gradle(selection: &Selection<'_>, context: &Context<'_>) -> Instruction
     classes.moves &= !has_own_orderer(&modules);
     let mut given = classes.instructions();
     given.add_file(context, "junit5.txt", order(selection));
-    given.add_file(context, "junit5.json", classes.json());
-    let script = given.add_file(context, "junit5.gradle", GRADLE_SCRIPT);
+    let plan = classes.json(serde_json::json!({}));
+    // Gradle's configuration cache notices a change to the script, and not to a file that it reads.
+    let script = format!("{GRADLE_SCRIPT}// {}\n", hex(&Sha256::digest(&plan)));
+    given.add_file(context, "junit5.json", plan);
+    let script = given.add_file(context, "junit5.gradle", script);
     Instructions {
         arguments: vec!["--init-script".to_owned(), script],
         reach: if classes.moves { reach(&modules) } else { Reach::None },

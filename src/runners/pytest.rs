@@ -1,9 +1,12 @@
 //! pytest follows the whole order, through a plugin. Ids as arguments would keep their order too,
 //! but one stale id aborts the run.
 
+use serde_json::json;
+
 use super::units::Units;
 use super::{Context, Instructions, Reach, Results, Runner, Selection, suite_unit};
 use crate::history::Test;
+use crate::history::test_name::without_classes;
 
 const PLUGIN: &str = include_str!("plugins/failfirst_order.py");
 
@@ -18,21 +21,22 @@ pub(super) const RUNNER: Runner = Runner {
 
 fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
     // The plugin knows each spelling of a test, and takes the most exact.
-    let units = Units::of(selection, |test| Some(&test.name));
+    let units = Units::of(selection, |test| match (&test.suite, &test.case) {
+        // The history calls `test_a.py::test_a` just `test_a`, which would be the whole file.
+        (Some(suite), Some(case)) => Some(format!("{suite}::{case}")),
+        _ => Some(test.name.clone()),
+    });
     let mut given = units.instructions();
     given.add_file(context, "failfirst_order.py", PLUGIN);
-    given.add_file(context, "pytest.json", units.json());
     let path = context.out.display().to_string();
     // Before 8.4, pytest loads a plugin before it applies `pythonpath`.
     given.search_paths.insert("PYTHONPATH", path.clone());
     // pytest splits this setting as a shell would.
     let path = path.replace('\'', r"'\''");
-    Instructions {
-        arguments: vec![format!("--override-ini=pythonpath='{path}'"), "-pfailfirst_order".into()],
-        before: context.end_of_options("pytest"),
-        reach: Reach::Whole,
-        ..given
-    }
+    given.arguments =
+        vec![format!("--override-ini=pythonpath='{path}'"), "-pfailfirst_order".into()];
+    given.add_file(context, "pytest.json", units.json(json!({"arguments": given.arguments})));
+    Instructions { before: context.end_of_options("pytest"), reach: Reach::Whole, ..given }
 }
 
 /// A test's file, as a dotted module: `tests.test_cart` for `tests/test_cart.py::test_adds` and for
@@ -44,18 +48,12 @@ fn module(test: &Test) -> String {
         let file = path.trim_start_matches("./").trim_end_matches('/');
         return file.strip_suffix(".py").unwrap_or(file).replace('/', ".");
     }
-    let mut module = holder;
-    while let Some((outer, last)) = module.rsplit_once('.')
-        && last.trim_start_matches('_').starts_with(char::is_uppercase)
-    {
-        module = outer;
-    }
-    module.to_owned()
+    without_classes(holder).to_owned()
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::Value;
 
     use super::super::testing::{HOSTILE, Project, case, listed, selection};
     use super::*;

@@ -19,6 +19,7 @@ use super::{
 };
 
 const STATISTICS: &str = ".surefire-";
+const RUN_ORDER: &str = "surefire.runOrder";
 const CHECKSUM: &str = "failfirst";
 const TAKES_CHECKSUM_FROM: &[u32] = &[3, 5, 5];
 const TAKES_EXCLUSIONS_FROM: &[u32] = &[2, 19];
@@ -39,11 +40,18 @@ pub(super) fn instruct_in(
 ) -> Instructions {
     let units = Units::of(selection, top_class);
     let mut given = filtered(reactor, &units, selection.purpose, context);
+    // These only fix an order, where the others follow a rule that the project has chosen.
+    let is_fixed = |order: &str| order == "filesystem" || order.ends_with("alphabetical");
     let has_own_order = reactor.configures("runOrder")
-        || reactor.property("surefire.runOrder").is_some()
+        || !reactor.property(RUN_ORDER).is_none_or(is_fixed)
         || context.has_option("-Dsurefire.runOrder");
     if units.moves && !has_own_order {
         add_statistics(reactor, &units.order, context, &mut given);
+    }
+    // With no statistics, Surefire goes by the file system, which is the usual order only by default.
+    let is_unknown_order = given.reach == Reach::None && reactor.property(RUN_ORDER).is_some();
+    if is_unknown_order && selection.purpose != Purpose::Preview {
+        return filtered(reactor, &units, selection.purpose, context);
     }
     given
 }

@@ -113,13 +113,20 @@ impl<U> Units<U> {
         Instructions { warnings, only_listed: self.only_listed, ..Instructions::default() }
     }
 
-    /// The data that a plugin reads.
-    pub(super) fn json(&self) -> String
+    /// The data that a plugin reads: these fields, and those of the object `more`.
+    pub(super) fn json(&self, more: serde_json::Value) -> String
     where
         U: Serialize,
     {
+        #[derive(Serialize)]
+        struct Both<'a, U> {
+            #[serde(flatten)]
+            units: &'a Units<U>,
+            #[serde(flatten)]
+            more: serde_json::Value,
+        }
         // Lists of text always serialize.
-        serde_json::to_string(self).unwrap_or_default()
+        serde_json::to_string(&Both { units: self, more }).unwrap_or_default()
     }
 }
 

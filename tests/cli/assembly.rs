@@ -290,3 +290,31 @@ fn reports_hold_the_failures_that_a_log_spells_otherwise() {
         assert_eq!(sandbox.read_json("audit.json")["warnings"], serde_json::json!([]), "{log}");
     }
 }
+
+#[test]
+fn a_report_takes_its_module_from_the_log_or_from_its_folder() {
+    let report = |class: &str| {
+        format!(r#"<testsuite><testcase classname="a.{class}" name="c"/></testsuite>"#)
+    };
+    let log = format!(
+        "[INFO] --- maven-surefire-plugin:2.22.2:test (default-test) @ core ---\n{}",
+        maven("A")
+    );
+    for (files, modules) in [
+        (vec![("job.log", log), ("TEST-a.xml", report("A"))], vec!["core"]),
+        (vec![("target/surefire-reports/TEST-a.xml", report("A"))], vec![""]),
+        (
+            vec![
+                ("api/target/surefire-reports/TEST-a.xml", report("A")),
+                ("web/target/surefire-reports/TEST-b.xml", report("B")),
+            ],
+            vec!["api", "web"],
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        files
+            .iter()
+            .for_each(|(name, text)| _ = sandbox.write(&format!("logs/1/linux/{name}"), text));
+        assert_eq!(sandbox.dataset("module"), modules);
+    }
+}

@@ -51,6 +51,8 @@ mkdir -p "$tools"
 from_debian "${debian[@]}"
 provide python from_pypi pytest==9.2.0 pytest-xdist==3.9.0 pytest-rerunfailures==16.7 ruff==0.17.8 mypy==2.5.0 \
     check-jsonschema==0.40.0 pytest-cov==7.1.0 coverage==7.18.1
+# With plugins that have rules of their own for the order.
+provide pytest-plugins from_pypi pytest==9.2.0 pytest-cov==7.1.0 django==5.2.20 pytest-django==4.14.0 pytest-dependency==0.6.1
 # These take an order otherwise than the versions above.
 provide old-pytest from_pypi pytest==7.4.4
 provide new-cmake from_pypi cmake==4.4.4

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reason;
 use super::counted::{Counted, Damage, LeftOut, is_too_coarse};
+use super::modules::fill_in_modules;
 use crate::history::JobStatus;
 use crate::store::{self, JobRecord, NoLog, Recorded, ServiceStatus, Store};
 
@@ -40,6 +41,7 @@ pub(super) struct Evidence {
 struct Files {
     logs: Vec<Extraction>,
     reports: Vec<Extraction>,
+    report_paths: Vec<String>,
     /// A file that may have held results could not be read.
     lost: bool,
     deferred: Vec<String>,
@@ -178,12 +180,16 @@ impl Files {
         self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{name}: {note}")));
         match extraction.origin {
             Origin::Log => self.logs.push(extraction),
-            Origin::Report => self.reports.push(extraction),
+            Origin::Report => {
+                self.reports.push(extraction);
+                self.report_paths.push(name.to_owned());
+            }
         }
     }
 
     fn count(&mut self, record: &JobRecord, granularity: Option<Granularity>) -> Counted {
         let damage = Damage { lost: self.lost, crashed: self.says(DiagnosticKind::Crashed) };
+        fill_in_modules(&mut self.reports, &self.report_paths, &self.logs);
         let mut counted = Counted::of(&mut self.logs, &mut self.reports, damage, granularity);
         counted.results.retain(|_| !record.has_stages);
         self.notes.append(&mut counted.notes);

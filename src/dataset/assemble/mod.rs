@@ -13,6 +13,7 @@ mod findings;
 mod layout;
 mod memory;
 mod merge;
+mod modules;
 mod printed;
 mod recent;
 mod tagging;

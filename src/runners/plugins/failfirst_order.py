@@ -61,6 +61,8 @@ def own_pythonpath(config: pytest.Config) -> list[str]:
 def pytest_sessionstart(session: pytest.Session) -> None:
     """Register late, so that our hook wraps those of every other plugin."""
     session.config.pluginmanager.register(Order(session.config))
+    # Tests of a command line may parse these.
+    sys.argv[:] = [word for word in sys.argv if word not in PLAN["arguments"]]
 
 
 def module_of(file: str) -> str:
@@ -130,7 +132,14 @@ class Order:
             (name, min(rank, self.last_rank)) for rank, name in enumerate(order)
         )
         self.functions = {name.partition("[")[0] for name in order}
-        self.paths: dict[Path, tuple[str, ...]] = {}
+        # The best rank in each file, class and package that the order names.
+        self.holders: dict[str, float] = {}
+        for rank, name in enumerate(order):
+            holder = file_of(name)
+            while holder and holder not in self.holders:
+                self.holders[holder] = min(rank, self.last_rank)
+                holder = "" if holder.endswith(".py") else holder.rpartition(".")[0]
+        self.paths: dict[Path, list[str]] = {}
 
         self.outcome: dict[str, Any] = {"moved": False, "ran": 0, "elsewhere": 0}
         self.failed: dict[str, set[str]] = {}
@@ -154,13 +163,17 @@ class Order:
             if distributor:
                 distributor.maxfail = 1  # type: ignore[attr-defined]
 
+    def files_of(self, item: pytest.Item) -> list[str]:
+        """A report's ids start from the root folder, a log's from here, and a list's anywhere."""
+        path = item.path
+        if path not in self.paths:
+            files = [file_of(item.nodeid), self.nearby(path), path.as_posix()]
+            self.paths[path] = list(dict.fromkeys(files))
+        return self.paths[path]
+
     def names_of(self, item: pytest.Item) -> Iterator[str]:
-        # A report's ids start from the root folder, a log's from here, and a list's anywhere.
-        rooted, _, rest = item.nodeid.partition("::")
-        if item.path not in self.paths:
-            self.paths[item.path] = (self.nearby(item.path), item.path.as_posix())
-        for file in dict.fromkeys([rooted, *self.paths[item.path]]):
-            yield from spellings(file, rest)
+        for file in self.files_of(item):
+            yield from spellings(file, item.nodeid.partition("::")[2])
 
     def nearby(self, file: Path) -> str:
         try:
@@ -172,36 +185,48 @@ class Order:
     def known_name(self, item: pytest.Item) -> str | None:
         return next((name for name in self.names_of(item) if name in self.ranks), None)
 
-    def looks_new(self, item: pytest.Item) -> bool:
-        """Whether a test that the history lacks is a reason to move its file forward."""
-        option = self.config.option
+    def is_new(self, item: pytest.Item) -> bool:
+        """Whether the history lacks this test's function, and it is not marked as skipped."""
+        is_known = any(name in self.functions for name in self.names_of(item))
+        return not is_known and not item.get_closest_marker("skip")
+
+    def rank_of(self, functions: list[pytest.Item]) -> float:
+        """The rank of a unit, which has these tests: one for each of its functions."""
+        first = functions[0]
+        ranks = []
+        if not PLAN["moves_cases"]:
+            names = [
+                name
+                for file in self.files_of(first)
+                for name in (file, module_of(file))
+            ]
+            ranks = [self.holders[name] for name in names if name in self.holders]
+        if not ranks and (name := self.known_name(first)):
+            rank = self.ranks[name]
+            ranks = [self.last_rank if rank is None else rank]
         # Tests that the user always deselects are in no history either.
+        option = self.config.option
         is_filtered = option.keyword or option.markexpr or option.deselect
-        return not (
-            is_filtered
-            or PLAN["only_listed"]
-            or item.get_closest_marker("skip")
-            or any(name in self.functions for name in self.names_of(item))
-        )
+        may_have_new = not ranks or not (is_filtered or PLAN["only_listed"])
+        if may_have_new and any(map(self.is_new, functions)):
+            ranks.append(self.new_rank)
+        return min(ranks, default=self.last_rank)
 
     def sort(self, items: list[pytest.Item]) -> None:
         units: dict[str, list[pytest.Item]] = {}
-        ranks: dict[str, float] = {}
+        # A function can have thousands of rows, and one of them stands for all.
+        functions: dict[str, dict[str, pytest.Item]] = {}
         for item in items:
-            unit = item.nodeid if PLAN["moves_cases"] else file_of(item.nodeid)
+            node_id = item.nodeid
+            unit = node_id if PLAN["moves_cases"] else file_of(node_id)
             units.setdefault(unit, []).append(item)
-            name = self.known_name(item)
-            if name is None and not self.looks_new(item):
-                continue
-            rank = self.new_rank if name is None else self.ranks[name]
-            rank = self.last_rank if rank is None else rank
-            ranks[unit] = min(rank, ranks.get(unit, rank))
-        for unit, own in units.items():
-            is_skipped = all(item.get_closest_marker("skip") for item in own)
-            ranks.setdefault(unit, self.last_rank if is_skipped else self.new_rank)
+            functions.setdefault(unit, {})[node_id.partition("[")[0]] = item
+        samples = {unit: list(own.values()) for unit, own in functions.items()}
+        ranks = {unit: self.rank_of(own) for unit, own in samples.items()}
 
         # A package that has fixtures goes, whole, where its first file would.
-        packages = sorted({name for item in items for name in fixture_packages(item)})
+        sampled = (item for own in samples.values() for item in own)
+        packages = sorted({name for item in sampled for name in fixture_packages(item)})
         holders = {
             unit: [name for name in packages if unit.startswith(name + "/")]
             for unit in units
@@ -222,9 +247,10 @@ class Order:
     def filter(self, items: list[pytest.Item]) -> None:
         files = {file_of(item.nodeid) for item in items}
         shard = set(filter(is_in_shard, files))
+        has_names = PLAN["only_listed"] or PLAN["left_out"]
         kept, dropped = [], []
         for item in items:
-            name = self.known_name(item)
+            name = self.known_name(item) if has_names else None
             is_left_out = name is not None and self.ranks[name] is None
             is_elsewhere = is_left_out or file_of(item.nodeid) not in shard
             self.outcome["elsewhere"] += is_elsewhere

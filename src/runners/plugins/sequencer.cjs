@@ -8,7 +8,9 @@ const { createRequire } = require("module");
 const path = require("path");
 const { pathToFileURL } = require("url");
 const plan = require("./jest.json");
-const command = require("./jest-command.json");
+
+// Tests of a command line may parse these, when they run in Jest's own process.
+process.argv = process.argv.filter((word) => !plan.arguments.includes(word));
 
 const NEW = plan.failing - 0.5;
 
@@ -51,11 +53,19 @@ function fromJest(name) {
   return createRequire(loaded || path.resolve("package.json"))(name);
 }
 
+// Undefined if there is none, or if this Jest is too old to say.
+async function configuredSequencer() {
+  try {
+    const { config } = await fromJest("jest-config").readInitialOptions(plan.config || undefined);
+    return config.testSequencer;
+  } catch {
+    return undefined;
+  }
+}
+
 // The sequencer that the project would have used, and whether that is its own.
 async function usualSequencer(options) {
-  const { readInitialOptions } = fromJest("jest-config");
-  const read = !command.sequencer && readInitialOptions && (await readInitialOptions(command.config || undefined));
-  const own = command.sequencer || (read && read.config.testSequencer);
+  const own = plan.sequencer || (await configuredSequencer());
   let exported = fromJest("@jest/test-sequencer");
   if (own) {
     const root = options ? options.globalConfig.rootDir : process.cwd();

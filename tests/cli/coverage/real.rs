@@ -8,6 +8,7 @@ impl Project {
     fn measured(name: &str) -> Self {
         let project = Self(Sandbox::new());
         project.0.copy_project(name, |_| true);
+        project.0.write("failfirst.toml", "select.ignore = ['README']");
         project.shell("git init -q; echo /out >.gitignore; commit first; measure; failfirst record $reports --coverage $coverage --build 1");
         project
     }

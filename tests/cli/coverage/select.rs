@@ -37,7 +37,7 @@ fn the_first_objective_decides_and_the_later_ones_break_its_ties() {
 #[test]
 fn json_has_the_front_in_order_of_preference() {
     let shop = shop();
-    shop.push(&[("src/cart.c", &source("cart", 0, &[55])), ("README", "edited")]);
+    shop.push(&[("src/cart.c", &source("cart", 0, &[55]))]);
     let got = shop.json("select --objectives coverage,duration").remove(0);
     assert_holds(&got, &json!({"objectives": "coverage,duration", "fallback": null}));
     // Half the cells are ones, the two rows differ, and 2 of the 40 columns do.
@@ -82,6 +82,7 @@ fn a_file_that_tests_may_use_unseen_runs_them_all_whatever_else_changed() {
         lcov(&format!("{SHOP} -:rates:1")) + "SF:src/unused.c\nDA:1,0\nend_of_record\n",
     );
     shop.built("Big BigTest Cart Coupon Tax", "--build 1 --coverage lcov.info");
+    shop.write("failfirst.toml", "[select]\nignore = ['docs/', 'CHANGES.*']");
     let measured = shop.push(&[]);
     for (path, is_unseen) in [
         ("src/rates.c", true),
@@ -89,8 +90,12 @@ fn a_file_that_tests_may_use_unseen_runs_them_all_whatever_else_changed() {
         ("pom.xml", true),
         ("test/conftest.py", true),
         ("src/unused.c", false),
-        ("src/new.c", false),
+        ("src/migrations/0002.c", true),
+        ("test/fixture.md", true),
+        ("README", true),
         ("docs/use.md", false),
+        ("docs/new/page.rst", false),
+        ("CHANGES.txt", false),
         ("test/a/BigTest.java", false),
     ] {
         shop.code.check_out(measured);
@@ -128,10 +133,39 @@ fn a_test_that_the_coverage_lacks_runs_and_the_rest_is_kept_for_later() {
 fn a_test_that_fails_runs_until_it_passes() {
     let shop = shop();
     for (build, results, expected) in [(3, "Tax!", "Coupon Tax Wide"), (4, "Tax", "Coupon Wide")] {
-        shop.built(results, &format!("--build {build} --partial"));
+        shop.built(&format!("Again Big Cart Coupon {results} Wide=5"), &format!("--build {build}"));
         shop.edit_cart(0, &[50 + build]);
         assert_eq!(selected(&shop, ""), expected);
     }
+}
+
+#[test]
+fn a_test_that_a_stopped_run_never_reached_is_owed_until_it_runs_on_that_branch() {
+    let shop = shop();
+    shop.edit_cart(0, &[55]);
+    assert_eq!(selected(&shop, " --build 3 --branch main"), "Coupon Wide");
+    shop.built("Coupon!", "--build 3 --branch main");
+    shop.built("Again Big Cart Coupon! Tax Wide=5", "--build 4 --branch other");
+    for (build, results, expected) in [
+        (5, "Big!", "Big Coupon Tax Wide"),
+        (6, "Big Coupon Tax Wide=5", "Big Coupon Tax Wide"),
+        (7, "Big Tax", "Big Tax"),
+    ] {
+        shop.push(&[("src/tax.c", &source("tax", 0, &[build]))]);
+        let keys = format!(" --build {build} --branch main");
+        assert_eq!(selected(&shop, &format!("{keys} --base HEAD~")), expected, "{build}");
+        shop.built(results, keys.trim());
+    }
+}
+
+#[test]
+fn what_a_run_left_in_the_checkout_is_no_change() {
+    let shop = shop();
+    shop.write(".git/info/exclude", "").write("tests.txt", "a.Big\na.Coupon\n");
+    shop.edit_cart(0, &[55]);
+    assert_eq!(selected(&shop, " --tests tests.txt"), "Coupon");
+    shop.write("rates.csv", "1");
+    assert_eq!(selected(&shop, " --tests tests.txt"), "Big Coupon");
 }
 
 #[test]
@@ -140,7 +174,7 @@ fn shards_and_budgets_take_only_what_is_selected() {
     shop.edit_cart(0, &[55]);
     assert_eq!(
         [" --shard 1/2", " --shard 2/2", " --budget 2s"].map(|options| selected(&shop, options)),
-        ["Wide", "Coupon", "Coupon"]
+        ["Coupon", "Wide", "Coupon"]
     );
 }
 
@@ -155,17 +189,21 @@ fn every_runner_is_told_what_order_would_tell_it_of_the_same_tests() {
         let [selected, ordered] = ["select --objectives failures,tests", "order --budget 1tests"]
             .map(|command| {
                 (
-                    shop.run(&format!("{command} --policy recent --format {}", runner.name)).0,
+                    shop.run(&format!(
+                        "{command} --policy recent --unit case --format {}",
+                        runner.name
+                    ))
+                    .0,
                     shop.tree(".failfirst-order"),
                 )
             });
         assert_eq!(selected, ordered, "{}", runner.name);
         let all = (
-            shop.run(&format!("order --policy recent --format {}", runner.name)).0,
+            shop.run(&format!("order --policy recent --unit case --format {}", runner.name)).0,
             shop.tree(".failfirst-order"),
         );
         // Not every runner can leave out a test of such a name, but then it says so.
-        let (_, messages) = shop.run(&format!("select --format {}", runner.name));
+        let (_, messages) = shop.run(&format!("select --unit case --format {}", runner.name));
         assert!(all != selected || messages.contains("warning"), "{}", runner.name);
     }
 }

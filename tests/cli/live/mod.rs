@@ -1,9 +1,12 @@
 //! `record`, `order` and `store merge`.
 
 mod as_replay;
+#[cfg(unix)]
+mod launch;
 mod long;
 mod order;
 mod record;
+mod separate_runs;
 mod subsets;
 
 use crate::support::Sandbox;

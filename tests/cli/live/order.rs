@@ -82,7 +82,9 @@ fn never_breaks_a_build() {
         sandbox.fails(&format!("{options} --strict"), 1, &[cause]);
     };
     let missing = Sandbox::new();
-    check(&missing, "there is no store");
+    let (order, note) = missing.listing("B A").run("order --tests tests.txt --budget 1tests");
+    assert!(order == "B\nA\n" && note.starts_with("note: ") && note.lines().count() == 1, "{note}");
+    missing.fails("order --strict", 1, &["there is no store"]);
     assert!(!missing.path(".failfirst").exists());
     check(
         Sandbox::with_builds(&BUILDS).write(".failfirst/store.json", "{"),
@@ -124,19 +126,4 @@ fn learns_from_harvested_jobs_and_follows_the_rules() {
     for variant in ["all", "other"] {
         assert_eq!(sorted(&sandbox.order(&format!("--variant {variant}"))), "a.A a.B a.C a.D");
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn starts_the_runner_and_exits_with_its_status() {
-    let sandbox = Sandbox::with_builds(&["p/TestA p/TestB", "p/TestA p/TestB!"]);
-    let script = r#"echo "$#" >>runs; exit $((9 - $(wc -l <runs)))"#;
-    sandbox.command("order --variant x --format go -- sh -c {} sh", &[script]).assert().code(8);
-    assert_eq!(sandbox.read("runs").lines().count(), 2);
-    sandbox.fails("order --variant x -- sh", 2, &["--format"]);
-    sandbox.fails(
-        "order --variant x --format go -- no-such-runner",
-        1,
-        &["cannot start no-such-runner"],
-    );
 }

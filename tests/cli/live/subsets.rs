@@ -46,12 +46,38 @@ fn a_new_test_that_had_to_wait_is_known_once_it_has_run() {
 }
 
 #[test]
-fn shards_are_balanced_and_each_has_its_likely_failures_first() {
+fn a_budget_that_fits_no_test_is_no_pass() {
+    let sandbox = Sandbox::with_builds(&["a/x=40 a/y=10 b/z=30"]);
+    sandbox.fails("order --variant x --budget 5s --rest rest.txt", 1, &["not even a::y (10.0 s)"]);
+    assert_eq!(sandbox.read("rest.txt").lines().count(), 3);
+    let for_runner = "order --variant x --format pytest --rest rest.txt --budget";
+    sandbox.fails(&format!("{for_runner} 20s"), 1, &["not even b (30.0 s)"]);
+    sandbox.run(&format!("{for_runner} 45s"));
+    assert_eq!(sorted(&sandbox.read("rest.txt")), "a::x a::y");
+    sandbox.run(&format!("{for_runner} 45s --unit case"));
+    assert_eq!(sandbox.read("rest.txt"), "a::x\n");
+}
+
+#[test]
+fn an_empty_list_is_refused_unless_a_budget_left_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.listing("").fails("order --tests tests.txt --format go", 1, &["lists no test"]);
+    sandbox.run("order --budget 1m --rest rest.txt --format go");
+    assert_eq!(sandbox.run("order --tests rest.txt --format go -- no-such-runner").0, "");
+}
+
+#[test]
+fn a_plan_balances_shards_and_each_has_its_likely_failures_first() {
     let sandbox = Sandbox::with_builds(&["A=8 B=7! C=6! D=5 E=2 F=2"]);
-    let shards = ["1/2", "2/2"].map(|shard| sandbox.order(&format!("--variant x --shard {shard}")));
+    sandbox.run("plan --out plan.json");
+    let shards = ["1/2", "2/2"]
+        .map(|shard| sandbox.order(&format!("--variant x --shard {shard} --plan plan.json")));
     assert_eq!(shards.each_ref().map(|order| sorted(order)), ["A D E", "B C F"]);
     assert!(shards[1].starts_with("C B"));
-    assert_eq!(sandbox.order("--variant x --shard 2/2 --budget 8s --rest rest.txt"), "C F");
+    assert_eq!(
+        sandbox.order("--variant x --shard 2/2 --plan plan.json --budget 8s --rest rest.txt"),
+        "C F"
+    );
     assert_eq!(sandbox.read("rest.txt"), "B\n");
     for shard in ["0/2", "3/2", "2", "1/0", "1/99999"] {
         sandbox.fails(&format!("order --shard {shard}"), 2, &["like 2/4"]);
@@ -59,18 +85,36 @@ fn shards_are_balanced_and_each_has_its_likely_failures_first() {
 }
 
 #[test]
-fn shards_agree_whatever_is_recorded_between_them() {
-    let sandbox = Sandbox::with_builds(&["A B C D E"]);
-    let shard = |build: u8, shard: u8, list: &str| {
-        sandbox.order(&format!("--variant x --build {build} --shard {shard}/2{list}"))
-    };
-    // With no earlier build, they take turns by name.
-    sandbox.listing("E D C B A");
-    assert_eq!([1, 2].map(|number| shard(1, number, " --tests tests.txt")), ["E C A", "D B"]);
+fn shards_agree_whatever_their_stores_hold() {
+    let sandbox = Sandbox::with_builds(&["s/A=9 s/B t/C u/D=3 u/E"]);
+    sandbox.record("s/A u/D=50! v/Gone", "--variant x --build 1 --store other");
+    sandbox.listing("u::E u::D t::C s::B s::A w::New").run("plan --out plan.json");
+    sandbox.write("damaged/store.json", "{").run("plan --store none --out empty.json");
+    for plan in ["", " --plan plan.json", " --plan empty.json"] {
+        for stores in [[".failfirst", "other", "none"], ["damaged", ".failfirst", "other"]] {
+            let shard = |place: usize| {
+                let keys = format!("--store {} --shard {}/3", stores[place], place + 1);
+                sandbox.order(&format!("--variant x --tests tests.txt {keys}{plan}"))
+            };
+            let all = sorted(&[0, 1, 2].map(shard).join(" "));
+            assert_eq!(all, "s::A s::B t::C u::D u::E w::New", "{plan} {stores:?}");
+        }
+    }
+}
 
-    let first = shard(3, 1, "");
-    sandbox.record("A=1 B=50 C=2 D=3 F=9", "--variant x --build 2");
-    assert_eq!(sorted(&format!("{first} {}", shard(3, 2, ""))), "A B C D E");
+#[test]
+fn stages_that_are_variants_of_their_own_share_one_plan() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .record("A=9 B=1", "--variant one --build 1")
+        .record("C=5 D=5", "--variant two --build 1");
+    sandbox.listing("A B C D").run("plan --out plan.json");
+    let shard =
+        |keys: &str| sorted(&sandbox.order(&format!("--tests tests.txt --plan plan.json {keys}")));
+    assert_eq!(
+        [shard("--variant one --shard 1/2"), shard("--variant two --shard 2/2")],
+        ["A B", "C D"]
+    );
 }
 
 #[test]
@@ -96,14 +140,13 @@ fn a_new_variant_keeps_the_tests_that_its_first_budget_left_out() {
 }
 
 #[test]
-fn a_shard_that_cannot_read_the_store_runs_everything() {
+fn a_shard_that_cannot_read_the_plan_runs_everything() {
     let sandbox = Sandbox::new();
-    let (order, warning) = sandbox.listing("B A B C").run("order --tests tests.txt --shard 2/2");
-    assert!(order == "B\nA\nC\n" && warning.contains("this shard runs them all"), "{warning}");
-    assert_eq!(
-        sandbox.json("order --shard 2/2 --format pytest")[0]["runs"],
-        serde_json::json!([[]])
-    );
+    let options = "order --shard 2/2 --plan absent.json";
+    let (order, warning) = sandbox.listing("B A B C").run(&format!("{options} --tests tests.txt"));
+    assert!(order == "B\nA\nC\n" && warning.contains("this shard runs every test"), "{warning}");
+    let printed = sandbox.json(&format!("{options} --format pytest"));
+    assert_eq!(printed[0]["runs"], serde_json::json!([[]]));
 }
 
 #[test]

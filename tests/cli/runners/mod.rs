@@ -1,8 +1,11 @@
 //! `record` and `order` around each real runner: run, record, order, and run again.
 
+mod builds;
 mod project;
+mod pytest_rules;
+mod verdicts;
 
-use project::{Project, sorted};
+use project::Project;
 
 /// A fork of Surefire 2.22 can take ten seconds to exit.
 const UNFORKED: &str = "runner+=(-DforkCount=0)";
@@ -10,17 +13,19 @@ const UNFORKED: &str = "runner+=(-DforkCount=0)";
 /// Everything that a runner with a filter can do.
 fn assert_follows_any_selection(project: &Project, store: &str) {
     project.assert_failure_first(store);
+    project.assert_checks_the_failure(store);
     project.assert_budget_holds(store);
     project.assert_shards_share(store);
 }
 
 #[test]
 #[ignore = "needs Maven"]
-fn surefire_runs_batches_across_modules() {
+fn surefire_previews_a_failure_in_a_later_module() {
     let project = Project::recorded("maven", "surefire", UNFORKED);
     project.assert_failure_first("--store log");
     project.assert_reports_are_whole();
     project.assert_budget_holds("--store report");
+    project.assert_shards_share("--store report");
     project.assert_shards_share_the_list("--store report");
 
     // A list runs nothing that the POM leaves out.
@@ -32,10 +37,9 @@ fn surefire_runs_batches_across_modules() {
 #[ignore = "needs Maven"]
 fn surefire_follows_the_statistics_file_of_an_earlier_run() {
     let project = Project::recorded("junit5", "surefire", UNFORKED);
-    project.shell(r#""${runner[@]}" -Dsurefire.runOrder=failedfirst || true"#);
-    // Surefire's own counts would put the failure first too.
-    project.shell("truncate --size 0 .surefire-*");
-    project.assert_new_then_failure("--store report");
+    // The preview shows the file's name.
+    assert!(project.assert_failure_first("--store report").has_preview());
+    project.assert_order_in_one_run("--store report");
 }
 
 #[test]
@@ -46,36 +50,36 @@ fn junit5_follows_the_orderer_under_maven() {
         "failfirst order --store log --variant v --format junit5
          install -D .failfirst-order/FailFirstOrderer.java -t src/test/java/failfirst; build",
     );
-    project.assert_new_then_failure("--store log");
-    assert_eq!(project.assert_failure_first("--store report --granularity case").place("new"), 0);
+    project.assert_order_in_one_run("--store log");
+    let by_case = project.assert_failure_first("--store report --granularity case --unit case");
+    assert_eq!(by_case.trace[..2], ["new", "fails"]);
     project.assert_shards_share("--store report");
     // The orderer's properties reach a fork too.
     project.settings = "";
-    project.assert_new_then_failure("--store report");
+    project.assert_order_in_one_run("--store report");
 }
 
 #[test]
 #[ignore = "needs Gradle"]
 fn junit5_follows_the_orderer_under_gradle() {
     let project = Project::recorded("junit5", "junit5", "source ./gradle.sh");
-    assert_eq!(project.assert_failure_first("--store report --granularity case").place("new"), 0);
+    let by_case = project.assert_failure_first("--store report --granularity case --unit case");
+    assert_eq!(by_case.trace[..2], ["new", "fails"]);
     project.assert_shards_share("--store report");
+    project.assert_checks_the_failure("--store report");
+    project.assert_stale_names_fail("shop.GoneTest");
     project.shell(r#""${gradle[@]}" --stop"#);
 }
 
 #[test]
 #[ignore = "needs NUnit 2"]
-fn nunit2_runs_the_likeliest_and_then_everything() {
+fn nunit2_previews_the_failure() {
     let project = Project::recorded("nunit2", "nunit2", "");
     for options in ["--store log", "--store report", "--store report --granularity case"] {
-        let run = project.order(options);
-        run.assert_failure_first();
-        let last_batch = run.trace[run.trace.len() - project.tests.len()..].to_vec();
-        assert_eq!(sorted(last_batch), project.tests, "{run}");
+        project.assert_failure_first(options);
         project.assert_reports_are_whole();
     }
-    let first_shard = project.order("--store report --shard 1/2 --budget 1tests");
-    assert!(project.tests.iter().all(|test| first_shard.trace.contains(test)), "{first_shard}");
+    project.assert_shards_share("--store report");
     let fixtures =
         r#"printf '%s\n' Shop.{Cart,Inherited}Tests 'Shop.PageTests("a, b.c")' GoneTests"#;
     for list in [fixtures, "failfirst order --variant v --store report --granularity case"] {
@@ -89,12 +93,13 @@ fn nunit2_runs_the_likeliest_and_then_everything() {
 
 #[test]
 #[ignore = "needs the .NET SDK"]
-fn dotnet_runs_batches() {
+fn dotnet_previews_the_failure() {
     let project = Project::recorded("dotnet", "dotnet", "");
     project.assert_failure_first("--store log");
     project.assert_reports_are_whole();
     project.assert_budget_holds("--store report");
     project.assert_shards_share("--store report --granularity case");
+    project.assert_stale_names_fail("Shop.GoneTests");
     project.assert_shards_share_the_list("--store report");
 }
 
@@ -104,10 +109,10 @@ fn ctest_follows_the_costs() {
     for settings in ["", r#"PATH=$tools/new-cmake/bin:$PATH; test -x "$tools/new-cmake/bin/ctest""#]
     {
         let project = Project::recorded("ctest", "ctest", settings);
-        project.assert_new_then_failure("--store log");
+        project.assert_order_in_one_run("--store log");
         assert_follows_any_selection(&project, "--store report");
         project.assert_shards_share_the_list("--store report");
-        project.assert_stale_names_run_nothing("gone");
+        project.assert_stale_names_fail("gone");
 
         // A list that is too long for a regular expression.
         project.shell("{ echo cart; seq 5000; } >long.txt");
@@ -121,11 +126,11 @@ fn ctest_follows_the_costs() {
 #[ignore = "needs pytest"]
 fn pytest_follows_the_plugin() {
     let project = Project::recorded("pytest", "pytest", "");
-    project.assert_new_then_failure("--store log");
+    project.assert_order_in_one_run("--store log");
     assert_follows_any_selection(&project, "--store report");
     project.assert_shards_share("--store report --granularity suite");
     project.assert_shards_share_the_list("--store report");
-    project.assert_stale_names_run_nothing("tests/web/test_gone.py::test_gone");
+    project.assert_stale_names_fail("tests/web/test_gone.py::test_gone");
 
     project.shell("printf '%s\n' ./tests/test_cart.py \"$PWD/tests/web/\" >paths.txt");
     project.assert_each_ran_once(&[&project.order("--store report --tests paths.txt")]);
@@ -146,10 +151,12 @@ fn nextest_follows_the_priorities() {
     let project = Project::recorded("nextest", "nextest", "");
     project.assert_failure_first("--store log");
     project.assert_failure_first("--store report --granularity suite");
+    project.assert_checks_the_failure("--store report");
+    project.assert_shards_share("--store report");
     project.assert_budget_holds("--store report");
     project.assert_shards_share("--store report --granularity suite");
     project.assert_shards_share_the_list("--store report");
-    project.assert_stale_names_run_nothing("tests::gone");
+    project.assert_stale_names_fail("tests::gone");
 }
 
 #[test]
@@ -159,23 +166,24 @@ fn jest_follows_the_sequencer() {
     project.assert_failure_first("--store log");
     assert_follows_any_selection(&project, "--store report");
     project.assert_shards_share_the_list("--store report");
-    project.assert_stale_names_run_nothing("test/gone.test.js");
+    project.assert_stale_names_fail("test/gone.test.js");
 }
 
 #[test]
 #[ignore = "needs Jest"]
 fn jests_workers_leave_out_cases() {
     let project = Project::recorded("jest", "jest", "runner[-1]=--maxWorkers=2");
-    project.assert_shards_share("--store report");
+    project.assert_budget_holds("--store report");
 }
 
 #[test]
 #[ignore = "needs Go"]
-fn go_runs_batches() {
+fn go_moves_the_failing_package() {
     let project = Project::recorded("go", "go", "");
     project.assert_failure_first("--store log");
+    project.assert_checks_the_failure("--store log");
     project.assert_budget_holds("--store log");
     project.assert_shards_share("--store log --granularity suite");
     project.assert_shards_share_the_list("--store log");
-    project.assert_stale_names_run_nothing("TestGone");
+    project.assert_stale_names_fail("TestGone");
 }

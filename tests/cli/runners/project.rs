@@ -73,13 +73,17 @@ impl Project {
         run
     }
 
-    /// Runs the tests through `order`, which must fail just when the failing test runs.
-    pub fn order(&self, options: &str) -> Run {
+    fn try_order(&self, options: &str) -> Run {
         let format = self.format;
-        let run = self.try_shell(&format!(
+        self.try_shell(&format!(
             r#"rm -f $reports
             failfirst order {JOB} --format {format} --out "$out" {options} -- "${{runner[@]}}""#
-        ));
+        ))
+    }
+
+    /// Runs the tests through `order` with no check, which must fail just when the failing test runs.
+    pub fn order(&self, options: &str) -> Run {
+        let run = self.try_order(&format!("--independent {options}"));
         assert_eq!(
             run.succeeded,
             !run.trace.iter().any(|test| test == "fails"),
@@ -88,7 +92,7 @@ impl Project {
         run
     }
 
-    /// The failing test runs before every other known test, and each test runs once.
+    /// The failing test runs before those of every other known unit, and each test runs once.
     pub fn assert_failure_first(&self, options: &str) -> Run {
         assert!(self.usual_place > 0, "the runner's own order proves nothing");
         let run = self.order(options);
@@ -97,22 +101,33 @@ impl Project {
         run
     }
 
-    /// One run had the new test first and the failing one next, as no batch could.
-    pub fn assert_new_then_failure(&self, options: &str) {
-        let run = self.order(options);
-        let other = run.trace[..run.place("fails")].iter().find(|test| test.starts_with("adds"));
-        assert!(run.place("new") == 0 && other.is_none(), "{run}");
-        self.assert_each_ran_once(&[&run]);
+    /// The same with no preview, and with the new test before those that have passed.
+    pub fn assert_order_in_one_run(&self, options: &str) {
+        let run = self.assert_failure_first(options);
+        assert!(!run.has_preview() && run.place("new") < run.place("adds"), "{run}");
     }
 
-    pub fn assert_stale_names_run_nothing(&self, name: &str) {
+    /// With the check, the failure is previewed and every test then runs as usual.
+    pub fn assert_checks_the_failure(&self, options: &str) {
+        for _ in 0..2 {
+            let run = self.try_order(options);
+            run.assert_failure_first();
+            let last =
+                sorted(run.trace[run.trace.len().saturating_sub(self.tests.len())..].to_vec());
+            assert!(!run.succeeded && last == self.tests, "{run}");
+            assert!(!run.output.contains("warning: the order never"), "{run}");
+        }
+    }
+
+    pub fn assert_stale_names_fail(&self, name: &str) {
         self.sandbox.write("stale.txt", name);
-        assert_eq!(self.order("--store log --tests stale.txt").trace, [""; 0]);
+        let run = self.try_order("--store log --tests stale.txt");
+        assert!(!run.succeeded && run.trace.is_empty(), "{run}");
     }
 
     /// A budget runs the failing test and the new one, and `--rest` the others.
     pub fn assert_budget_holds(&self, options: &str) {
-        let within = self.order(&format!("{options} --budget 2tests --rest rest.txt"));
+        let within = self.order(&format!("{options} --unit case --budget 2tests --rest rest.txt"));
         within.assert_failure_first();
         assert!(within.place("new") < within.trace.len() && within.trace.len() < self.tests.len());
         let rest = self.order(&format!("{options} --tests rest.txt"));
@@ -120,11 +135,7 @@ impl Project {
     }
 
     pub fn assert_shards_share(&self, options: &str) {
-        let shards = [1, 2].map(|shard| self.order(&format!("{options} --shard {shard}/2")));
-        // Shards are dealt by duration, so the deleted test can be all that one has.
-        let second = self.shell(&format!("failfirst order {JOB} {options} --shard 2/2"));
-        let is_gone = |test: &str| test.to_lowercase().contains("gone");
-        assert_eq!(shards[1].trace.is_empty(), second.output.lines().all(is_gone), "{}", shards[1]);
+        let shards = [1, 2, 3].map(|shard| self.order(&format!("{options} --shard {shard}/3")));
         self.assert_each_ran_once(&shards.each_ref());
     }
 
@@ -150,7 +161,7 @@ impl Project {
     }
 
     pub fn assert_each_ran_once(&self, runs: &[&Run]) {
-        let ran = sorted(runs.iter().flat_map(|run| run.trace.clone()));
+        let ran = sorted(runs.iter().flat_map(|run| run.after_preview()));
         let shown: Vec<_> = runs.iter().map(ToString::to_string).collect();
         assert_eq!(ran, self.tests, "{}", shown.concat());
     }
@@ -163,7 +174,24 @@ impl Run {
     }
 
     pub fn assert_failure_first(&self) {
-        assert!(self.trace[..self.place("fails")].iter().all(|test| test == "new"), "{self}");
+        let before = &self.trace[..self.place("fails")];
+        assert!(!before.iter().any(|test| test.starts_with("adds")), "{self}");
+    }
+
+    pub fn has_preview(&self) -> bool {
+        self.output.contains("as a preview")
+    }
+
+    fn after_preview(&self) -> Vec<String> {
+        let is_repeated = |&(place, test): &(usize, &String)| {
+            self.has_preview() && self.trace[place + 1..].contains(test)
+        };
+        self.trace
+            .iter()
+            .enumerate()
+            .skip_while(is_repeated)
+            .map(|(_, test)| test.clone())
+            .collect()
     }
 }
 

@@ -92,10 +92,11 @@ fn gitlab_s_parallel_jobs_are_shards_of_one_variant() {
         .sandbox
         .write("report.xml", junit("Other"))
         .run("record report.xml --build 1 --variant lint");
-    assert_eq!(run(2, "2/2", "order --shard 2/2"), "a.D\na.B\n");
+    assert_eq!(run(2, "2/2", "order").lines().next(), Some("a.D"));
     // A shard whose name is new is of the same variant.
-    assert_eq!(
-        run(2, "1/4", "order --shard 1/4") + &run(2, "4/4", "order --shard 4/4"),
-        "a.A\na.D\n"
-    );
+    let shards =
+        ["1/3", "2/3", "3/3"].map(|shard| run(2, shard, &format!("order --shard {shard}")));
+    let mut tests: Vec<_> = shards.iter().flat_map(|order| order.lines()).collect();
+    tests.sort_unstable();
+    assert_eq!(tests, ["a.A", "a.B", "a.C", "a.D"]);
 }

@@ -92,7 +92,10 @@ fn unordered(schedule: &Schedule, reach: Reach) -> Option<String> {
         _ if !schedule.is_ranked || schedule.units.is_empty() => {
             "no earlier build of them is recorded"
         }
-        Reach::None => "there is nothing that this runner can move",
+        Reach::None if schedule.units.iter().all(|unit| unit.suspects.is_empty()) => {
+            "none of them has failed before"
+        }
+        Reach::None => "no failure is recent, or this runner cannot be told another order",
         _ => return None,
     };
     Some(reason.to_owned())

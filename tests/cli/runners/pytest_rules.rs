@@ -1,0 +1,141 @@
+//! What pytest and its plugins keep together, or in an order of their own.
+
+use super::builds::Builds;
+
+/// A project of these files alone. `run("a")` in a test writes `a` to the trace.
+fn project(options: &str, files: &[(&str, &str)]) -> Builds {
+    let builds = Builds::of("shared-state/pytest", "pytest");
+    builds.shell("rm test_*.py");
+    let runner = format!(r#"runner=("$tools"/{options} --junitxml=report.xml)"#);
+    builds.sandbox.write("runner.sh", builds.sandbox.read("runner.sh") + &runner);
+    builds.sandbox.write("pytest.ini", "[pytest]\npythonpath = .");
+    for (name, text) in files {
+        builds.sandbox.write(
+            name,
+            format!("import os, time, pytest\nfrom shared import start as run\n{text}\n"),
+        );
+    }
+    builds
+}
+
+const PLAIN: &str = "python/bin/pytest";
+const WITH_PLUGINS: &str = "pytest-plugins/bin/pytest";
+
+fn slow(name: &str) -> String {
+    format!("def test_{name}(): run('{name}'); time.sleep(0.2)\n")
+}
+
+fn quick(name: &str) -> String {
+    format!("def test_{name}(): run('{name}')\n")
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_file_keeps_its_order_and_a_packages_fixture_is_set_up_once() {
+    let fixture = "@pytest.fixture(scope='package', autouse=True)\ndef db(): run('setup')";
+    let builds = project(
+        PLAIN,
+        &[
+            ("p/__init__.py", ""),
+            ("p/conftest.py", fixture),
+            ("p/test_a.py", &(slow("a1") + &quick("a2") + &slow("a3"))),
+            ("p/test_b.py", &quick("b")),
+            ("test_c.py", &slow("c")),
+            ("test_0.py", "def test_off(): run('off'); pytest.skip()"),
+        ],
+    );
+    builds.next("", "").assert(0, "setup a1 a2 a3 b off c");
+    builds.next("", "").assert(0, "setup b a1 a2 a3 c off");
+    // A new test brings its file forward.
+    builds.sandbox.write("test_c.py", builds.sandbox.read("test_c.py") + &quick("new"));
+    builds.next("", "").assert(0, "c new setup b a1 a2 a3 off");
+
+    let cases = builds.shell(r#"failfirst order --unit case --format pytest -- "${runner[@]}""#);
+    assert!(cases.ran.find("a2") < cases.ran.find("a1"), "{cases:?}");
+}
+
+#[test]
+#[ignore = "needs pytest-django"]
+fn djangos_transaction_tests_stay_last() {
+    let settings = "SECRET_KEY = 'x'\nINSTALLED_APPS = ['django.contrib.contenttypes']
+DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': ':memory:'}}";
+    let flush = format!("@pytest.mark.django_db(transaction=True)\n{}", quick("flush"));
+    let read = format!("@pytest.mark.django_db\n{}", slow("read"));
+    let builds = project(
+        &format!("{WITH_PLUGINS} --ds=settings"),
+        &[("settings.py", settings), ("test_flush.py", &flush), ("test_read.py", &read)],
+    );
+    for _ in 0..3 {
+        builds.next("", "").assert(0, "read flush");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest-dependency"]
+fn a_failing_test_that_depends_on_another_stays_red() {
+    let first =
+        format!("@pytest.mark.dependency(name='login', scope='session')\n{}", slow("login"));
+    let second = "@pytest.mark.dependency(depends=['login'], scope='session')
+def test_pay(): run('pay'); assert not os.environ['MODE']";
+    let files = [("test_a.py", &*first), ("test_b.py", second)];
+    // Whether it fails from the start, or once it would have moved.
+    for green_builds in [0, 1] {
+        let builds = project(WITH_PLUGINS, &files);
+        assert_eq!(builds.statuses("", green_builds), vec![0; green_builds]);
+        assert_eq!(builds.statuses("broken", 3), [1, 1, 1]);
+        builds.next("", "").says("2 passed, 0 failed, 0 skipped");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_new_skip_is_checked_once_and_a_marked_one_never() {
+    let builds = project(PLAIN, &[("test_a.py", &slow("a")), ("test_b.py", &quick("b"))]);
+    builds.next("", "");
+    let file = builds.sandbox.read("test_b.py");
+    builds.sandbox.write("test_b.py", format!("{file}@pytest.mark.skip\ndef test_off(): pass\n"));
+    builds.next("", "").assert(0, "b a");
+    builds.sandbox.write(
+        "test_b.py",
+        format!("{file}def test_x(): pytest.skip()\ndef test_y(): pytest.skip()\n"),
+    );
+    builds.next("", "").assert(0, "b a a b");
+    builds.next("", "").assert(0, "b a");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn xdist_follows_the_order_when_it_deals_by_file() {
+    let large = slow("a1") + &quick("a2") + &quick("a3");
+    let small = "def test_b(): run('b'); assert not os.environ['MODE']";
+    let files = [("test_a.py", &*large), ("test_b.py", small)];
+    let builds = project(&format!("{PLAIN} -n 1 --dist loadfile"), &files);
+    builds.next("", "").assert(0, "a1 a2 a3 b");
+    builds.next("", "").assert(0, "b a1 a2 a3");
+    let red = builds.next("broken", "");
+    red.says("3 passed, 1 failed");
+    assert!(
+        red.status == 1 && red.ran.starts_with('b') && red.ran.ends_with("a1 a2 a3 b"),
+        "{red:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn shards_are_balanced_by_one_plan_whatever_their_stores_hold() {
+    let files = [
+        ("test_a.py", slow("a") + &slow("a2")),
+        ("test_b.py", slow("b")),
+        ("test_c.py", slow("c")),
+    ];
+    let builds = project(PLAIN, &files.each_ref().map(|(name, text)| (*name, &**text)));
+    builds.next("", "");
+    builds.sandbox.run("plan --out plan.json");
+    builds.sandbox.write("test_d.py", builds.sandbox.read("test_b.py").replace("'b'", "'d'"));
+    let shard = |keys: &str| {
+        let order = format!("failfirst order --plan plan.json {keys} --format pytest");
+        let ran = builds.shell(&format!(r#"{order} -- "${{runner[@]}}""#)).ran;
+        super::project::sorted(ran.split(' ').map(str::to_owned)).join(" ")
+    };
+    assert_eq!([shard("--shard 1/2"), shard("--shard 2/2 --store empty")], ["a a2 d", "b c"]);
+}

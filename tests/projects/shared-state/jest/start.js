@@ -1,0 +1,1 @@
+module.exports = (name) => require("fs").appendFileSync(process.env.TRACE, `${name}\n`);

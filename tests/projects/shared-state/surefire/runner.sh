@@ -1,0 +1,3 @@
+source "$projects/maven/runner.sh"
+runner+=(-DforkCount=0)
+typo=(-Dtest=Typo)
