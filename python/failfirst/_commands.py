@@ -69,6 +69,7 @@ class Ordering(Rules, total=False):
     seed: int | None
     build: str | int | None
     shard: str | None
+    plan: StrPath | None
     branch: str | None
     pull_request: int | None
     repo: StrPath | None

@@ -161,7 +161,7 @@ class Order:
             self.config.option.maxfail = 1
             distributor = self.config.pluginmanager.get_plugin("dsession")
             if distributor:
-                distributor.maxfail = 1  # type: ignore[attr-defined]
+                distributor.maxfail = 1
 
     def files_of(self, item: pytest.Item) -> list[str]:
         """A report's ids start from the root folder, a log's from here, and a list's anywhere."""
