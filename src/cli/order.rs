@@ -161,7 +161,9 @@ pub(super) fn run(
     let schedule = ordered.schedule.take();
     let (chosen, deferred) = ordered.split();
     if let Some(rest) = &args.rest {
-        match write_whole(rest, |file| file.write_all(lines(&deferred).as_bytes())) {
+        match write_whole(rest, |file| {
+            ordered.rest.iter().try_for_each(|name| writeln!(file, "{name}"))
+        }) {
             // What no later job is told of must run now.
             Err(cause) if !command.is_empty() => {
                 return with_status(Launch::run_unchanged(

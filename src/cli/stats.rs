@@ -62,7 +62,7 @@ fn dependent_text(units: &[OrderDependent]) -> String {
         let unit = unit.clone().unwrap_or_else(|| "(no test was named)".to_owned());
         grid.row([unit, variant.clone(), times.to_string(), until.strftime("%F").to_string()]);
     }
-    format!("\nDepends on order: failed or was skipped only once the tests were moved\n{grid}")
+    format!("\nDepends on order: had another verdict in the usual order\n{grid}")
 }
 
 fn coverage_text(

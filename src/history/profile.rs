@@ -16,8 +16,8 @@ pub struct TestProfile {
     pub failures: usize,
     /// Runs in which it both failed and passed, or went against its last run on the same commit.
     pub flaky: usize,
-    /// Its unit, such as its file, failed or was skipped in the order of `failfirst order`, and not in
-    /// the runner's own. Only a store knows this.
+    /// Its unit, such as its file, had another verdict when `order` moved it than in the runner's own
+    /// order. Only a store knows this.
     pub depends_on_order: bool,
     /// Runs whose verdict was not that of the variant's run before.
     pub verdict_changes: usize,

@@ -26,6 +26,7 @@ pub fn join(suite: &str, case: &str) -> String {
 pub fn without_classes(mut suite: &str) -> &str {
     while let Some((outer, last)) = suite.rsplit_once('.')
         && last.trim_start_matches('_').starts_with(char::is_uppercase)
+        && !last.ends_with("_test")
     {
         suite = outer;
     }

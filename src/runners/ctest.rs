@@ -87,7 +87,7 @@ fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
     let script = script.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$");
     let include = format!("include(\"{script}\" OPTIONAL)");
     for (folder, text) in builds {
-        given.memories.push(folder.join(COST_DATA));
+        given.runner_caches.push(folder.join(COST_DATA));
         let others = text.lines().filter(|line| *line != include);
         given.files.push((folder.join(TEST_FILE), lines(others.chain([include.as_str()]))));
     }

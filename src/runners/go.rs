@@ -62,7 +62,9 @@ fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
     given.arguments.extend(filter);
     let first_package = command.patterns.as_ref().and_then(|places| places.first().copied());
     given.before = first_package.or(context.end_of_options("go"));
-    if units.moves {
+    // A checked run must show its skips, and a second run must not add to a stream of events.
+    let can_be_checked = command.has("v") && !command.has("json");
+    if units.moves && (can_be_checked || selection.purpose != Purpose::OrderedUntilFailure) {
         move_suspects(selection, context, &command, &mut given);
     }
     given
@@ -213,6 +215,17 @@ mod tests {
             module().started_by("go test ./... -args -x").command(&RUNNER, &preview(&tests)),
             "go test -run=^(TestA|TestC)$ x.org/m/c -args -x"
         );
+    }
+
+    #[test]
+    fn nothing_moves_where_a_skip_would_not_show_or_a_second_run_would() {
+        let tests = [case("x.org/m/c", "TestC")];
+        let purpose = Purpose::OrderedUntilFailure;
+        let checked =
+            Selection { purpose, suspects: tests.iter().collect(), ..selection(&tests, &[]) };
+        let reach = |own| module().started_by(own).instruct(&RUNNER, &checked).reach;
+        let commands = ["go test -v ./...", "go test ./...", "go test -v -json ./..."];
+        assert_eq!(commands.map(reach), [Reach::Whole, Reach::None, Reach::None]);
     }
 
     #[test]

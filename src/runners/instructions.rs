@@ -22,7 +22,7 @@ pub struct Instructions {
     /// Files for the user, which stay.
     pub lasting_files: Vec<(PathBuf, String)>,
     /// Files by which the runner orders its next run. A run that does not count must not change them.
-    pub memories: Vec<PathBuf>,
+    pub runner_caches: Vec<PathBuf>,
     /// Folders, and how the names begin of the files in them that the runner reads its order from and
     /// then writes.
     pub order_file_prefixes: Vec<(PathBuf, &'static str)>,

@@ -1,10 +1,43 @@
 //! The JVM's classes, as tests are recorded and listed.
 
-use super::{Context, is_identifier, sources, suite_unit};
+use super::{Context, Instructions, is_identifier, sources, suite_unit};
 use crate::files::relative_name;
 use crate::history::Test;
 
 pub(super) const SOURCE_EXTENSIONS: &[&str] = &["java", "kt", "groovy", "scala", "class"];
+
+/// How Maven's phases and plugins and Gradle's tasks begin that come after the tests.
+const LATER_GOALS: [&str; 14] = [
+    "package",
+    "integration-test",
+    "verify",
+    "install",
+    "deploy",
+    "site",
+    "release",
+    "publish",
+    "upload",
+    "jib",
+    "docker",
+    "sonar",
+    "assemble",
+    "build",
+];
+/// Those whose value may be named like a goal.
+const OPTIONS_WITH_VALUES: [&str; 12] = [
+    "-pl",
+    "--projects",
+    "-rf",
+    "-f",
+    "--file",
+    "-s",
+    "-P",
+    "--activate-profiles",
+    "-x",
+    "--exclude-task",
+    "-p",
+    "--project-dir",
+];
 
 /// The top-level class of a test, such as `org.example.CartTest`. Nested classes run with it.
 pub(super) fn top_class(test: &Test) -> Option<String> {
@@ -33,6 +66,26 @@ pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
     let paths = files.iter().map(|file| relative_name(file, context.project));
     let classes = paths.flat_map(|path| sources::captured(&source, &path)).filter(is_test);
     classes.filter_map(|path| class_unit(&suite_unit(path.replace('/', ".")))).collect()
+}
+
+/// Keeps a preview from packaging or publishing what only a few tests have passed.
+pub(super) fn stop_after_tests(context: &Context<'_>, given: &mut Instructions) {
+    let words = context.command;
+    let is_tool = |word: &String| {
+        let name = word.rsplit(['/', '\\']).next().unwrap_or_default();
+        name.starts_with("mvn") || name.starts_with("gradle")
+    };
+    let Some(tool) = words.iter().position(is_tool) else { return };
+    let is_later_goal = |&place: &usize| {
+        let word = words[place].to_lowercase();
+        let is_value = OPTIONS_WITH_VALUES.contains(&&*words[place - 1]);
+        let task = word.rsplit(':').next().unwrap_or_default();
+        !is_value
+            && !word.starts_with('-')
+            && LATER_GOALS.iter().any(|goal| word.starts_with(goal) || task.starts_with(goal))
+    };
+    given.removed.extend((tool + 1..words.len()).filter(is_later_goal));
+    given.arguments.extend((!given.removed.is_empty()).then(|| "test".to_owned()));
 }
 
 /// The class of `a.B`, `a.B#c`, `a.B.c` or `core/src/test/java/a/B.java`, unless it is in doubt.

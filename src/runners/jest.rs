@@ -24,6 +24,11 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+    // A second run would add to the document on standard output.
+    let prints_json = context.has_option("--json") && !context.has_option("--outputFile");
+    if prints_json && selection.purpose == Purpose::OrderedUntilFailure {
+        return Instructions::default();
+    }
     let units = Units::of(selection, file_and_case);
     let mut given = units.instructions();
     if selection.tests.iter().any(|test| file_and_case(test).is_none()) {

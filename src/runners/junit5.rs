@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use super::java::{class_unit, find_classes, top_class};
+use super::java::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven::Reactor;
 use super::units::Units;
 use super::{
@@ -57,8 +57,11 @@ fn under_gradle(selection: &Selection<'_>, context: &Context<'_>) -> Instruction
     let script = format!("{GRADLE_SCRIPT}// {}\n", hex(&Sha256::digest(&plan)));
     given.add_file(context, "junit5.json", plan);
     let script = given.add_file(context, "junit5.gradle", script);
+    given.arguments = vec!["--init-script".to_owned(), script];
+    if selection.purpose == Purpose::Preview {
+        stop_after_tests(context, &mut given);
+    }
     Instructions {
-        arguments: vec!["--init-script".to_owned(), script],
         reach: if classes.moves { reach(&modules) } else { Reach::None },
         allows_no_tests: classes.leaves_any_out(),
         stops_early: classes.moves && selection.purpose == Purpose::OrderedUntilFailure,

@@ -90,7 +90,7 @@ pub enum Purpose {
     #[default]
     Usual,
     /// The same, with the results left where they can be read.
-    Observed,
+    UsualWithResults,
     /// The job's tests, in our order.
     Ordered,
     /// The same, but it may stop at its first failure, since the usual order will then decide.
@@ -118,6 +118,8 @@ pub struct Selection<'a> {
     pub left_out: Vec<&'a Test>,
     /// Tests in none of the lists are run elsewhere. Otherwise they run here.
     pub only_listed: bool,
+    /// The user listed the tests, so no other job runs the unnamed ones.
+    pub is_listed: bool,
     /// The shard, from 0, and the number of shards, if the plugin is to assign the units.
     pub shard: Option<(usize, usize)>,
     /// Whether single cases move, and not whole units.
@@ -157,7 +159,7 @@ impl Runner {
 
 impl Purpose {
     fn moves_tests(self) -> bool {
-        !matches!(self, Self::Usual | Self::Observed)
+        !matches!(self, Self::Usual | Self::UsualWithResults)
     }
 }
 

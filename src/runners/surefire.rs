@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::filter::Filter;
-use super::java::{class_unit, find_classes, top_class};
+use super::java::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven::Reactor;
 use super::units::Units;
 use super::{
@@ -74,9 +74,10 @@ pub(super) fn filtered(
     let file = given.add_file(context, "surefire.txt", patterns);
     given.arguments =
         vec![format!("-Dsurefire.excludesFile={file}"), format!("-Dfailsafe.excludesFile={file}")];
-    // This changes the checksum, and a preview is to show that of the job's own run.
-    if purpose != Purpose::Preview {
-        given.arguments.push("-DfailIfNoTests=false".to_owned());
+    // `failIfNoTests` changes the checksum, and a preview is to show that of the job's own run.
+    match purpose {
+        Purpose::Preview => stop_after_tests(context, &mut given),
+        _ => given.arguments.push("-DfailIfNoTests=false".to_owned()),
     }
     given
 }
@@ -210,6 +211,15 @@ mod tests {
             instruct_for(project()).file("surefire.txt"),
             lines(["**/*$*", r"%regex[(?:a\W(?:C))(?:\$.*)?\.class]"])
         );
+    }
+
+    #[test]
+    fn a_preview_goes_no_further_than_the_tests() {
+        let project = Project::new().with("pom.xml", &pom("", ""));
+        let project = project.started_by("./mvnw -P release -B clean deploy -pl site jib:build");
+        let command = project.command(&RUNNER, &preview(&[suite("a.B")]));
+        let goals: Vec<_> = command.split(' ').filter(|word| !word.starts_with("-D")).collect();
+        assert_eq!(goals.join(" "), "./mvnw -P release -B clean -pl site test");
     }
 
     #[test]

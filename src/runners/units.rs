@@ -19,6 +19,7 @@ pub(super) struct Units<U> {
     pub(super) left_out: Vec<U>,
     /// Never where a selected test has no unit, since only a run of the unlisted reaches it.
     pub(super) only_listed: bool,
+    is_listed: bool,
     shard: Option<(usize, usize)>,
     pub(super) moves: bool,
     moves_cases: bool,
@@ -45,6 +46,7 @@ impl<U: Clone + Eq + Hash> Units<U> {
             unranked: Vec::new(),
             left_out: Vec::new(),
             only_listed: selection.only_listed,
+            is_listed: selection.is_listed,
             shard: selection.shard,
             moves: purpose.moves_tests(),
             moves_cases: selection.moves_cases,

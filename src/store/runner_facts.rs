@@ -24,7 +24,7 @@ pub struct RunnerRecord {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum RunnerFact {
-    /// A unit failed or was skipped in our order, and not in the runner's own. Null if the run failed
+    /// A unit's verdict in our order, or alone, was not its verdict in the runner's own order. Null if the run failed
     /// and named no test.
     DependsOnOrder { unit: Option<String> },
     /// A unit skips this many tests in the runner's own order too.

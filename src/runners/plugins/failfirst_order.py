@@ -20,9 +20,12 @@ from _pytest.config.findpaths import load_config_dict_from_file
 
 HERE = Path(__file__).parent
 PLAN = json.loads((HERE / "pytest.json").read_text(encoding="utf-8"))
+NOTHING_YET = {"moved": False, "ran": 0, "elsewhere": 0}
 # Options that shuffle the tests, or pick some by their place or by the last run.
 OPTIONS_WITH_OWN_ORDER = (
     "lf",
+    "failedfirst",
+    "newfirst",
     "stepwise",
     "randomly_reorganize",
     "random_order_enabled",
@@ -34,12 +37,18 @@ OPTIONS_WITH_OWN_ORDER = (
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
     """Restore the project's `pythonpath`, which was overridden to find this plugin.
 
-    No hook comes earlier than this one.
+    No hook comes earlier than this one, so it also reports that the plugin was loaded.
     """
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        write_outcome(NOTHING_YET)
     config = pluginmanager.get_plugin("pytestconfig")
     if isinstance(config, pytest.Config):
         base = config.inipath.parent if config.inipath else config.invocation_params.dir
         sys.path[:0] = [str(base / path) for path in own_pythonpath(config)]
+
+
+def write_outcome(outcome: dict[str, Any]) -> None:
+    (HERE / "outcome.json").write_text(json.dumps(outcome), "utf-8")
 
 
 def own_pythonpath(config: pytest.Config) -> list[str]:
@@ -82,6 +91,7 @@ def spellings(file: str, within: str) -> Iterator[str]:
         yield ".".join([module, *classes[:depth]])
     for folder in Path(file).parents:
         yield folder.as_posix()
+        yield module_of(folder.as_posix())
 
 
 def tidied(name: str) -> str:
@@ -141,11 +151,10 @@ class Order:
                 holder = "" if holder.endswith(".py") else holder.rpartition(".")[0]
         self.paths: dict[Path, list[str]] = {}
 
-        self.outcome: dict[str, Any] = {"moved": False, "ran": 0, "elsewhere": 0}
+        self.outcome: dict[str, Any] = dict(NOTHING_YET)
         self.failed: dict[str, set[str]] = {}
         self.skipped: Counter[str] = Counter()
         self.skipped_at_run_time: set[str] = set()
-        self.write_outcome()
 
         self.largest_first = getattr(config.option, "loadscopereorder", False) and (
             config.getoption("dist").startswith(("loadfile", "loadscope"))
@@ -157,6 +166,7 @@ class Order:
 
     def note_moved(self) -> None:
         self.outcome["moved"] = True
+        self.write_outcome()
         if PLAN["stops_early"]:
             self.config.option.maxfail = 1
             distributor = self.config.pluginmanager.get_plugin("dsession")
@@ -253,8 +263,11 @@ class Order:
             name = self.known_name(item) if has_names else None
             is_left_out = name is not None and self.ranks[name] is None
             is_elsewhere = is_left_out or file_of(item.nodeid) not in shard
-            self.outcome["elsewhere"] += is_elsewhere
-            if is_elsewhere or (name is None and PLAN["only_listed"]):
+            is_unnamed = name is None and PLAN["only_listed"]
+            # Unless the user listed the tests, the first shard runs those that are not named.
+            is_first_shards = is_unnamed and not PLAN["is_listed"]
+            self.outcome["elsewhere"] += is_elsewhere or is_first_shards
+            if is_elsewhere or is_unnamed:
                 dropped.append(item)
             else:
                 kept.append(item)
@@ -280,6 +293,7 @@ class Order:
         if PLAN["only_listed"] or PLAN["left_out"] or PLAN["shard"]:
             self.filter(items)
         self.outcome["ran"] = len(items)
+        self.write_outcome()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(
@@ -287,9 +301,14 @@ class Order:
     ) -> Generator[None, Any, None]:
         """Tell a skip that the test or a fixture decided on from one that a mark did."""
         report = (yield).get_result()
-        cause = call.excinfo.value if call.excinfo else None
-        if isinstance(cause, (pytest.skip.Exception, pytest.xfail.Exception)):
-            report.failfirst_run_time = not getattr(cause, "_use_item_location", False)
+        if not report.skipped or not call.excinfo:
+            return
+        raised_in = call.excinfo.traceback[-1].frame.f_globals.get("__name__")
+        is_marked_xfail = hasattr(report, "wasxfail") and not isinstance(
+            call.excinfo.value, pytest.xfail.Exception
+        )
+        is_by_mark = raised_in == "_pytest.skipping" or is_marked_xfail
+        report.failfirst_run_time = not is_by_mark
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         file = file_of(report.nodeid)
@@ -310,6 +329,10 @@ class Order:
         if hasattr(self.config, "workeroutput"):
             counts = {name: self.outcome[name] for name in ("ran", "elsewhere")}
             self.config.workeroutput["failfirst"] = counts
+        # `--lf` and `--ff` go by the cache, so a run that will not count must leave it alone.
+        is_cut_short = PLAN["stops_early"] and self.outcome["moved"] and self.failed
+        if (PLAN["is_preview"] or is_cut_short) and hasattr(self.config, "cache"):
+            self.config.cache.set = lambda key, value: None  # type: ignore[method-assign]
         # A shard may have no share of the tests.
         is_empty = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
         if is_empty and self.outcome["elsewhere"]:
@@ -322,4 +345,4 @@ class Order:
 
     def write_outcome(self) -> None:
         if not hasattr(self.config, "workerinput"):
-            (HERE / "outcome.json").write_text(json.dumps(self.outcome), "utf-8")
+            write_outcome(self.outcome)

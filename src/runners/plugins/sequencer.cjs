@@ -117,7 +117,7 @@ module.exports = class Sequencer {
   async sort(tests) {
     await this.load();
     const kept = tests.filter((test) => rankOf(test) !== null);
-    const isElsewhere = (test) => rankOf(test) === null && (plan.shard || files.has(test.path));
+    const isElsewhere = (test) => rankOf(test) === null && (!plan.is_listed || files.has(test.path));
     const usual = await this.usual.sort([...kept]);
     let sorted = usual;
     if (plan.moves) {

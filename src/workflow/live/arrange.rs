@@ -79,11 +79,6 @@ impl Order {
         } else {
             ordered.lacks_history = true;
         }
-        let noted = notes.iter().try_for_each(|it| self.note_subset(&placed, learned.names(), it));
-        if let Err(cause) = noted {
-            let advice = "the store cannot note which tests are left out, so record with --partial";
-            ordered.warnings.push(format!("{advice}: {cause}"));
-        }
         ordered.schedule = self.runner.as_ref().map(|its| {
             let scheduler = Scheduler {
                 runner: its,
@@ -95,6 +90,17 @@ impl Order {
             };
             scheduler.schedule(&placed, assignment, elsewhere)
         });
+        // A runner also leaves out the tests that it last skipped, with the rest of their units.
+        let left_out = placed.iter().filter(|line| !line.step.runs).map(|line| &line.step.test);
+        ordered.rest = match &ordered.schedule {
+            Some(schedule) => schedule.deferred.iter().map(|test| test.name.clone()).collect(),
+            None => left_out.map(|test| test.name.clone()).collect(),
+        };
+        let note = |notes| self.note_subset(&placed, &ordered.rest, learned.names(), notes);
+        if let Err(cause) = notes.iter().try_for_each(note) {
+            let advice = "the store cannot note which tests are left out, so record with --partial";
+            ordered.warnings.push(format!("{advice}: {cause}"));
+        }
         ordered.steps = placed.into_iter().map(|placed| placed.step).collect();
         Ok(ordered)
     }
@@ -125,19 +131,19 @@ impl Order {
     fn note_subset(
         &self,
         placed: &[Placed],
+        rest: &[String],
         names: &Names,
         notes: &Notes<'_>,
     ) -> Result<(), FileError> {
         if self.is_trial {
             return Ok(());
         }
-        let rest = placed.iter().filter(|placed| !placed.step.runs);
-        let deferred = rest.clone().flat_map(|placed| &placed.tests);
+        let deferred = placed.iter().filter(|line| !line.step.runs).flat_map(|line| &line.tests);
         notes.keep_subset(Subset {
             shards: self.job.shard.iter().map(Shard::to_string).collect(),
             deferred: deferred.map(|&test| names.test(test).name.clone()).collect(),
             is_rest: self.tests.as_ref().is_some_and(|lines| notes.is_rest(lines)),
         })?;
-        notes.keep_rest(&Vec::from_iter(rest.map(|placed| &placed.step.test.name)))
+        notes.keep_rest(rest)
     }
 }

@@ -59,7 +59,7 @@ impl RecordedFiles {
             match (is_older, &other) {
                 (true, Some(_)) => stale.push(file.clone()),
                 (true, None) => older.push(file.clone()),
-                (false, Some(other)) => repeated.push(format!("{file}, of build {other}")),
+                (false, Some(other)) => repeated.push(format!("{file} (build {other})")),
                 (false, None) => {}
             }
             !(is_older && other.is_some())
@@ -69,12 +69,18 @@ impl RecordedFiles {
             return Err(Error::StaleResults(file.clone()));
         }
         let kinds = [
-            (stale, "left out as stale, having been recorded before and not written in this job"),
-            (older, "recorded, but may be stale, being older than this job's run of the tests"),
-            (repeated, "recorded, but may be stale, being unchanged since another build's record"),
+            (
+                stale,
+                "is left out as stale",
+                "an earlier build recorded it, and this job did not write it",
+            ),
+            (older, "may be stale", "it is older than this job's run of the tests"),
+            (repeated, "may be stale", "it has not changed since another build recorded it"),
         ];
-        let warn = |(files, fate): (Vec<String>, &str)| {
-            Some(format!("{} {fate}: {}", counted(files.len(), "file"), files.first()?))
+        let warn = |(files, fate, reason): (Vec<String>, &str, &str)| {
+            let more = (files.len() > 1)
+                .then(|| format!("; the same goes for {}", counted(files.len() - 1, "more file")));
+            Some(format!("{} {fate}, since {reason}{}", files.first()?, more.unwrap_or_default()))
         };
         Ok(kinds.into_iter().filter_map(warn).collect())
     }

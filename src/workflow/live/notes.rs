@@ -98,7 +98,7 @@ impl<'a> Notes<'a> {
         left_by.is_some_and(|build| build.is_none() || build.as_deref() != self.job.build())
     }
 
-    pub(super) fn keep_rest(&self, lines: &[&String]) -> Result<(), FileError> {
+    pub(super) fn keep_rest(&self, lines: &[String]) -> Result<(), FileError> {
         if lines.is_empty() {
             Ok(())
         } else {

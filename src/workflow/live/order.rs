@@ -60,7 +60,9 @@ pub struct RunnerUse {
 pub struct Ordered {
     /// This job's tests, with those that the budget leaves out.
     pub steps: Vec<Step>,
-    /// The same for the runner, if there is one.
+    /// The names of those that are left out, for a later job's list.
+    pub rest: Vec<String>,
+    /// The order for the runner, if there is one.
     pub schedule: Option<Schedule>,
     /// Set if the job must fail, since it would pass with no test run.
     pub refusal: Option<Error>,

@@ -58,8 +58,8 @@ pub(super) struct Unit {
 }
 
 impl Unit {
-    /// The same, once it has failed.
-    pub(super) fn with_suspects(&self) -> Self {
+    /// A copy in which every test is a suspect, for a unit that has just failed.
+    pub(super) fn suspected(&self) -> Self {
         Self { suspects: self.tests.clone(), ..self.clone() }
     }
 }
@@ -210,6 +210,7 @@ impl Schedule {
             unranked: self.unranked.iter().collect(),
             left_out: self.deferred.iter().chain(&self.elsewhere).collect(),
             only_listed: self.only_listed(),
+            is_listed: self.is_listed,
             shard: self.shard.filter(|_| self.is_hashed).map(|shard| (shard.index, shard.count)),
             moves_cases: self.moves_cases,
         }

@@ -144,6 +144,9 @@ fn a_report_that_the_run_did_not_write_is_not_recorded() {
 
     // With no run of ours to go by, it is the user's word that counts.
     let (recorded, warning) = sandbox.run("record new.xml --variant x --build 4");
-    assert!(recorded.contains("1 passed") && warning.contains("new.xml, of build 3"), "{warning}");
+    assert!(
+        recorded.contains("1 passed") && warning.contains("new.xml (build 3) may be stale"),
+        "{warning}"
+    );
     assert_eq!(sandbox.run("record new.xml --variant y --build 3").1, "");
 }

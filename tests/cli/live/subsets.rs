@@ -59,6 +59,13 @@ fn a_budget_that_fits_no_test_is_no_pass() {
 }
 
 #[test]
+fn a_skipped_test_is_left_with_the_rest_of_its_unit() {
+    let sandbox = Sandbox::with_builds(&["a/x=40 a/off? b/z"]);
+    sandbox.run("order --variant x --format pytest --budget 5s --rest rest.txt");
+    assert_eq!(sandbox.read("rest.txt"), "a::x\na::off\n");
+}
+
+#[test]
 fn an_empty_list_is_refused_unless_a_budget_left_nothing() {
     let sandbox = Sandbox::new();
     sandbox.listing("").fails("order --tests tests.txt --format go", 1, &["lists no test"]);

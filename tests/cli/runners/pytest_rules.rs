@@ -139,3 +139,85 @@ fn shards_are_balanced_by_one_plan_whatever_their_stores_hold() {
     };
     assert_eq!([shard("--shard 1/2"), shard("--shard 2/2 --store empty")], ["a a2 d", "b c"]);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_skip_in_a_fixture_or_by_unittest_hides_no_failure() {
+    let first = "def test_a(): os.environ['IN'] = '1'; time.sleep(0.2)";
+    let by_fixture = "@pytest.fixture\ndef db(): 'IN' in os.environ or pytest.skip()
+def test_b(db): assert not os.environ['MODE']";
+    let by_unittest = "import unittest\nclass B(unittest.TestCase):
+    def test_b(self): 'IN' in os.environ or self.skipTest(''); assert not os.environ['MODE']";
+    for second in [by_fixture, by_unittest] {
+        let builds = project(PLAIN, &[("test_a.py", first), ("test_b.py", second)]);
+        assert_eq!([builds.statuses("", 1), builds.statuses("broken", 2)].concat(), [0, 1, 1]);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_skip_that_has_stopped_makes_no_room_for_another() {
+    let first = "def test_a(): os.environ['IN'] = '1'; time.sleep(0.2)";
+    let second = "def test_down(): os.environ['MODE'] == 'down' and pytest.skip()
+def test_b(): assert os.environ['MODE'] != 'broken' or 'IN' not in os.environ and pytest.skip()";
+    let builds = project(PLAIN, &[("test_a.py", first), ("test_b.py", second)]);
+    assert_eq!(["", "down", "", "broken"].map(|mode| builds.next(mode, "").status), [0, 0, 0, 1]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_run_that_does_not_count_leaves_pytests_cache_alone() {
+    let test = "def test_b(): run('b'); assert not os.environ['MODE']";
+    let builds = project(PLAIN, &[("test_a.py", &slow("a")), ("test_b.py", test)]);
+    builds.next("broken", "");
+    builds
+        .sandbox
+        .write("pytest.ini", builds.sandbox.read("pytest.ini") + "\naddopts = --lf --lfnf none");
+    builds.next("", "").assert(0, "b b");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_can_run_only_once_is_not_previewed_for_good() {
+    let test = "def test_b(): assert not os.environ['MODE']; open('state', 'x')";
+    let builds = project(PLAIN, &[("test_b.py", test)]);
+    builds.next("broken", "");
+    builds.next("", "").says("passed alone and then failed");
+    assert_eq!(builds.statuses("", 2), [0, 0]);
+}
+
+#[test]
+#[ignore = "needs pytest and git"]
+fn a_snapshot_that_a_failing_run_wrote_turns_no_build_green() {
+    let builds = project(PLAIN, &[("test_a.py", &slow("a"))]);
+    builds.shell(
+        "git init -q; git add -A; git -c user.name=A -c user.email=a@example.com commit -qm a",
+    );
+    builds.next("", "");
+    let test = "import os\ndef test_b():\n    if not os.path.exists('b.snap'): open('b.snap', 'w'); assert False";
+    builds.sandbox.write("test_b.py", test);
+    let build = builds.next("", "");
+    assert_eq!(build.says("wrote b.snap").status, 1);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_plan_neither_repeats_a_test_nor_fails_a_shard_whose_files_have_gone() {
+    let files = ["t/A_test.py", "t/B_test.py", "t/Unit/CartCheck.py", "t/test_d.py"];
+    let texts = ["a", "b", "c", "d"].map(slow);
+    let files: Vec<_> = files.into_iter().zip(texts.iter().map(String::as_str)).collect();
+    let builds = project(&format!("{PLAIN} -o 'python_files=*.py'"), &files);
+    builds.next("", "");
+    builds.sandbox.run("plan --out plan.json");
+    for change in ["", "mv t renamed"] {
+        builds.shell(change);
+        let shards = [1, 2].map(|shard| {
+            let order =
+                format!("failfirst order --plan plan.json --shard {shard}/2 --format pytest");
+            builds.shell(&format!(r#"{order} -- "${{runner[@]}}""#))
+        });
+        let ran = shards.iter().flat_map(|shard| shard.ran.split_whitespace().map(str::to_owned));
+        assert_eq!(super::project::sorted(ran), ["a", "b", "c", "d"], "{shards:?}");
+        assert!(shards.iter().all(|shard| shard.status == 0), "{shards:?}");
+    }
+}

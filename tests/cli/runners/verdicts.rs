@@ -26,7 +26,7 @@ fn assert_keeps_the_promise(format: &'static str) -> Builds {
     builds.shell("cp -r .failfirst moving");
     let start_over = || builds.shell("rm -r .failfirst; cp -r moving .failfirst");
     let needy = builds.next("needs", "");
-    needy.says("depends on their order").says("3 passed, 0 failed");
+    needy.says("depends on the order").says("3 passed, 0 failed");
     // The ordered run ends at the failure, but Surefire's cannot. `last` is then tried alone.
     let ordered = if format == "surefire" { &fixed.ran } else { "last" };
     needy.assert(0, &format!("{ordered} last {USUAL}"));

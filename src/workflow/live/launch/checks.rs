@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::super::Schedule;
+use super::super::freshness::CLOCK_SLACK;
 use super::super::schedule::Unit;
-use super::files;
 use super::session::{Run, Session, Stop};
 use super::tactic::Tactic;
-use crate::report::counted;
+use super::{files, leftovers};
 use crate::runners::{Instructions, Purpose, Reach};
 use crate::store::RunnerFact;
 use crate::workflow::Error;
@@ -38,10 +38,8 @@ impl Session<'_> {
                 ordered = self.instruct(&schedule.selection(purpose));
             }
         }
-        self.preview(
-            &schedule,
-            &tactic.preview.iter().map(|&at| &schedule.units[at]).collect::<Vec<_>>(),
-        )?;
+        let previewed: Vec<&Unit> = tactic.preview.iter().map(|&at| &schedule.units[at]).collect();
+        let has_passed_alone = self.preview(&schedule, &previewed)? && checks_order;
 
         let run = match tactic.usual_because {
             None if checks_order => {
@@ -56,10 +54,18 @@ impl Session<'_> {
                     && !ordered.order_file_prefixes.is_empty())
                 .then(|| self.instruct(&schedule.selection(purpose)))
                 .filter(|given| given.reach == Reach::None);
-                let given =
-                    learning.unwrap_or_else(|| self.instruct(&schedule.selection(Purpose::Usual)));
+                let purpose =
+                    if has_passed_alone { Purpose::UsualWithResults } else { Purpose::Usual };
+                let given = learning.unwrap_or_else(|| self.instruct(&schedule.selection(purpose)));
                 let running = format!("the tests in their usual order, since {reason}");
-                self.run(&running, Purpose::Usual, given)?
+                let run = self.run(&running, purpose, given)?;
+                // Another test may have broken it, or its own preview. Either way, that is not to be repeated.
+                let failed =
+                    previewed.iter().filter(|it| run.observed.failed.contains_key(&it.name));
+                for unit in failed.filter(|_| has_passed_alone) {
+                    self.note_dependence(Some(&unit.name), "passed alone and then failed");
+                }
+                run
             }
         };
         let run = self.check_what_ran(&schedule, run)?;
@@ -76,9 +82,9 @@ impl Session<'_> {
         let saved = serde_json::to_vec(schedule).expect("it is plain data");
         files::write(&self.folder.absolute.join(SCHEDULE_FILE), &saved)?;
         let running = format!(
-            "{} by their risk, {} first; to repeat this order, give --repeat {}",
-            counted(schedule.units.len(), "unit"),
+            "the tests in order of risk, with {} first of {} ranked; to repeat this order, give --repeat {}",
             schedule.units[0].name,
+            schedule.units.len(),
             self.folder.shown.join(SCHEDULE_FILE).display(),
         );
         self.run(&running, purpose, given)
@@ -89,17 +95,17 @@ impl Session<'_> {
         self.run("the tests in their usual order", purpose, given)
     }
 
-    /// Runs these units alone, if the runner can be told to.
-    fn preview(&mut self, schedule: &Schedule, units: &[&Unit]) -> Result<(), Stop> {
-        let Some(first) = units.first() else { return Ok(()) };
+    /// Runs these units alone. Returns whether they ran and passed.
+    fn preview(&mut self, schedule: &Schedule, units: &[&Unit]) -> Result<bool, Stop> {
+        let Some(first) = units.first() else { return Ok(false) };
         let given = self.instruct(&schedule.preview(units));
         if !given.only_listed {
-            return Ok(());
+            return Ok(false);
         }
         let running = match units.len() - 1 {
             0 => format!("{} alone, as a preview", first.name),
             more => {
-                format!("{} and {} alone, as a preview", first.name, counted(more, "more unit"))
+                format!("{} and {} more alone, as a preview", first.name, more)
             }
         };
         let run = self.run(&running, Purpose::Preview, given)?;
@@ -111,14 +117,17 @@ impl Session<'_> {
         if observed.has_plugin == Some(false) || ran_most_of(others.map(|it| it.name.clone()), &run)
         {
             self.warn(NOT_REACHED.to_owned());
-            return Ok(());
+            return Ok(false);
         }
         let seconds: f64 = units.iter().filter_map(|unit| unit.seconds).sum();
         self.memory.last_run.startup_seconds = Some((run.seconds - seconds).max(0.0));
         let failures =
             observed.failed.get(&first.name).filter(|_| units.len() == 1 && run.status != 0);
         self.memory.last_run.failed_alone = failures.map(|&count| (first.name.clone(), count));
-        Ok(())
+        // A threshold of coverage fails any preview, so its status does not tell.
+        Ok(observed.has_tests == Some(true)
+            && observed.failed.is_empty()
+            && observed.skipped.is_empty())
     }
 
     /// Lets an ordered run stand if the order cannot have caused its verdict. Otherwise the usual order
@@ -132,6 +141,7 @@ impl Session<'_> {
         if has_failed {
             return self.check_failure(schedule, &run);
         }
+        self.memory.lower_usual_skips(&observed.skipped);
         // With no history to say that they are usual, skips are checked.
         let skips = self.memory.new_skips(self.owner, observed.skipped.clone());
         let skips = skips.unwrap_or_else(|_| observed.skipped.clone());
@@ -140,8 +150,11 @@ impl Session<'_> {
 
     fn check_failure(&mut self, schedule: &Schedule, run: &Run) -> Result<Run, Stop> {
         let failed = &run.observed.failed;
-        let what = failed.keys().next().map_or("it", String::as_str);
-        self.discard(run, &format!("{what} failed, and the order may be the cause"), false);
+        let since = match failed.keys().next() {
+            Some(unit) => format!("{unit} failed, and the order may be the cause"),
+            None => "only a failure in the usual order is sure".to_owned(),
+        };
+        self.discard(run, &since, false);
 
         // If it fails alone too, the next build can move it and believe a pass.
         let unit =
@@ -151,21 +164,40 @@ impl Session<'_> {
             _ if run.status == 0 => last_run.failed_alone = None,
             Some(unit) if last_run.has_failed_alone(unit) => {}
             Some(unit) if run.given.reach == Reach::Whole && !last_run.can_afford(unit.seconds) => {
-                self.preview(schedule, &[&unit.with_suspects()])?;
+                self.preview(schedule, &[&unit.suspected()])?;
             }
             _ => last_run.failed_alone = None,
         }
 
-        let usual = self.run_usual(schedule, Purpose::Usual)?;
-        if usual.status == 0 && run.status != 0 && !run.observed.kept_order {
-            match failed.keys().next() {
-                Some(_) => {
-                    failed.keys().for_each(|unit| self.note_dependence(Some(unit), "failed"))
-                }
-                None if run.observed.shows_a_start() => self.note_dependence(None, "failed"),
-                None => self.warn(NOT_REACHED.to_owned()),
-            }
+        let mut usual = self.run_usual(schedule, Purpose::Usual)?;
+        if usual.status != 0 || run.status == 0 {
+            return Ok(usual);
         }
+        if !run.observed.shows_a_start() {
+            self.warn(NOT_REACHED.to_owned());
+            return Ok(usual);
+        }
+        if !run.observed.kept_order {
+            let units = failed.keys().map(Some).chain(failed.is_empty().then_some(None));
+            units.for_each(|unit| {
+                self.note_dependence(unit, "failed only once the tests were moved")
+            });
+        }
+        // A test may write what it lacks, such as a snapshot, and then pass for that reason alone.
+        let store = &self.owner.job.store;
+        let left = leftovers::written_within(
+            &self.project,
+            store,
+            run.started..usual.started - CLOCK_SLACK,
+        );
+        let Some(file) = left.filter(|_| self.memory.last_run.failed_alone.is_none()) else {
+            return Ok(usual);
+        };
+        self.warn(format!(
+            "the failure stands, since the run that failed wrote {file}, and the tests may have passed only \
+             because of that file; commit it, or have git ignore it"
+        ));
+        usual.status = run.status;
         Ok(usual)
     }
 
@@ -181,11 +213,13 @@ impl Session<'_> {
             &format!("{what} skipped more tests than it used to, and the order may be the cause"),
             false,
         );
-        let usual = self.run_usual(schedule, Purpose::Observed)?;
+        let usual = self.run_usual(schedule, Purpose::UsualWithResults)?;
         for (unit, count) in skips {
             match usual.observed.skipped.get(&unit) >= Some(&count) {
                 true => self.memory.learn(RunnerFact::Skips { unit, count }),
-                false => self.note_dependence(Some(&unit), "was skipped"),
+                false => {
+                    self.note_dependence(Some(&unit), "was skipped only once the tests were moved")
+                }
             }
         }
         Ok(usual)
@@ -193,7 +227,7 @@ impl Session<'_> {
 
     fn note_dependence(&mut self, unit: Option<&String>, how: &str) {
         self.warn(format!(
-            "{} {how} only once the tests were moved, so it depends on their order or is flaky; \
+            "{} {how}, so it depends on the order or is flaky; \
              the next builds keep the usual order",
             unit.map_or("the run", String::as_str),
         ));

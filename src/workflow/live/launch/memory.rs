@@ -49,7 +49,7 @@ pub(in crate::workflow) struct LastRun {
     pub(super) failed_alone: Option<(String, u64)>,
 }
 
-/// A unit that failed or was skipped in our order, and not in the runner's own.
+/// A unit whose verdict in our order, or alone, was not its verdict in the runner's own order.
 pub struct OrderDependent {
     /// None if the run named no test.
     pub unit: Option<String>,
@@ -130,6 +130,17 @@ impl Memory {
         if !paths.is_empty() {
             self.order_files.extend(paths.iter().cloned());
             self.learn(RunnerFact::OrderFiles { paths });
+        }
+    }
+
+    /// Forgets skips that have stopped, so that they make no room for a new one.
+    pub(super) fn lower_usual_skips(&mut self, skips: &BTreeMap<String, u64>) {
+        for (unit, usual) in &mut self.usual_skips {
+            let count = skips.get(unit).copied().unwrap_or(0);
+            if count < *usual {
+                *usual = count;
+                self.new_facts.push(RunnerFact::Skips { unit: unit.clone(), count });
+            }
         }
     }
 

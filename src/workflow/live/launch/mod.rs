@@ -7,6 +7,7 @@
 
 mod checks;
 mod files;
+mod leftovers;
 mod memory;
 mod observe;
 mod session;

@@ -14,7 +14,7 @@ use super::memory::{Memory, Owner};
 use super::observe::Observed;
 use super::{Exit, Parent, Start};
 use crate::files::{AtPath, FileError, relative_name};
-use crate::runners::{Context, Instructions, OUTCOME_FILE, Purpose, Results, Selection};
+use crate::runners::{Context, Instructions, OUTCOME_FILE, Purpose, Reach, Results, Selection};
 use crate::workflow::Error;
 
 /// Hang-up, interrupt, kill and terminate. No order brings these about.
@@ -24,7 +24,7 @@ pub(super) struct Session<'a> {
     pub(super) owner: Owner<'a>,
     pub(super) memory: Memory,
     pub(super) folder: Folder,
-    project: PathBuf,
+    pub(super) project: PathBuf,
     command: &'a [OsString],
     parent: &'a mut dyn Parent,
     warned: BTreeSet<String>,
@@ -33,11 +33,12 @@ pub(super) struct Session<'a> {
 /// A run that has ended.
 pub(super) struct Run {
     pub(super) status: u8,
+    pub(super) started: SystemTime,
     pub(super) seconds: f64,
     pub(super) observed: Observed,
     pub(super) given: Instructions,
     /// The files by which the runner orders its next run, as they were.
-    memories: Originals,
+    runner_caches: Originals,
 }
 
 /// Why a job's runs do not go on.
@@ -91,7 +92,7 @@ impl<'a> Session<'a> {
         }
         let runner = self.owner.runner;
         let out = self.folder.absolute.clone();
-        let is_observed = purpose == Purpose::Observed || !given.changes_nothing();
+        let is_observed = purpose == Purpose::UsualWithResults || !given.changes_nothing();
         let reads_output = matches!(runner.results, Results::Output { .. })
             || matches!(runner.results, Results::PluginOrOutput) && given.stops_early;
         let copy = (is_observed && reads_output).then(|| tempfile::tempfile_in(&out));
@@ -100,7 +101,7 @@ impl<'a> Session<'a> {
 
         Originals::absent(out.join(OUTCOME_FILE)).restore()?;
         let mut originals = Originals::before(&given, &out);
-        let memories = Originals::of(given.memories.iter().cloned());
+        let runner_caches = Originals::of(given.runner_caches.iter().cloned());
         files::write_all(&given).inspect_err(|_| drop(originals.restore()))?;
 
         self.parent.say(&format!("{RUN_BEGINS} {running}"), false);
@@ -111,6 +112,10 @@ impl<'a> Session<'a> {
         let seconds = clock.elapsed().as_secs_f64();
 
         let used = originals.used_order_files(&given);
+        let was_written = |file: &PathBuf| given.files.iter().any(|(own, _)| own == file);
+        if given.reach != Reach::None && !is_preview && !used.iter().all(was_written) {
+            self.warn("the runner looked for its order under a new name, so the order holds from the next build".to_owned());
+        }
         self.memory
             .learn_order_files(used.iter().map(|it| relative_name(it, &self.project)).collect());
         if let Err(cause) = originals.restore() {
@@ -131,12 +136,12 @@ impl<'a> Session<'a> {
             true => self.with_context(|context| Observed::read(runner, context, started, copy)),
             false => Observed::default(),
         };
-        Ok(Run { status, seconds, observed, given, memories })
+        Ok(Run { status, started, seconds, observed, given, runner_caches })
     }
 
-    /// Takes a run back: from the runner's memory, and for whoever reads the log.
+    /// Takes a run back: from the runner's caches, and for whoever reads the log.
     pub(super) fn discard(&mut self, run: &Run, since: &str, was_preview: bool) {
-        if let Err(cause) = run.memories.restore() {
+        if let Err(cause) = run.runner_caches.restore() {
             self.warn(cause.to_string());
         }
         self.parent.say(&format!("{RUN_DISCARDED}, since {since}"), !was_preview);

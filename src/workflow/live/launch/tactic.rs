@@ -7,7 +7,7 @@
 use super::super::Schedule;
 use super::super::shard::bucket;
 use super::memory::{LastRun, Memory};
-use crate::runners::Reach;
+use crate::runners::{Purpose, Reach};
 
 /// The share of a run's time that a preview may take, unless a unit is failing.
 const PREVIEW_SHARE: f64 = 0.04;
@@ -56,13 +56,13 @@ impl Tactic {
             _ => None,
         };
         let usual_because = if let Some(unit) = memory.dependent.first() {
-            Some(format!("{} depends on it", unit.as_deref().unwrap_or("the run's status")))
+            Some(format!("{} depends on the order", unit.as_deref().unwrap_or("the suite")))
         } else if !failing.is_empty() && lead.is_none() {
-            Some("only that shows whether the last failure is fixed".to_owned())
+            Some("another order could hide the last build's failure".to_owned())
         } else if schedule.is_ranked && !schedule.has_history {
             Some("this variant has no earlier build".to_owned())
         } else if reach != Reach::None && build.is_some_and(is_due_for_usual_order) {
-            Some(format!("one build in {USUAL_EVERY} keeps it"))
+            Some(format!("one build in {USUAL_EVERY} looks for failures that moving hides"))
         } else {
             unordered(schedule, reach)
         };
@@ -90,12 +90,12 @@ impl LastRun {
 fn unordered(schedule: &Schedule, reach: Reach) -> Option<String> {
     let reason = match reach {
         _ if !schedule.is_ranked || schedule.units.is_empty() => {
-            "no earlier build of them is recorded"
+            "the store has no results for this job's tests"
         }
-        Reach::None if schedule.units.iter().all(|unit| unit.suspects.is_empty()) => {
-            "none of them has failed before"
+        Reach::None if schedule.selection(Purpose::Usual).suspects.is_empty() => {
+            "none of the first tests has failed before"
         }
-        Reach::None => "no failure is recent, or this runner cannot be told another order",
+        Reach::None => "this command cannot be given another order",
         _ => return None,
     };
     Some(reason.to_owned())
