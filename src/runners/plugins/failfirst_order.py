@@ -127,9 +127,10 @@ class Order:
         self.is_parallel = hasattr(config, "workerinput") or (
             config.pluginmanager.has_plugin("dsession")
         )
-        self.moves = PLAN["moves"] and not any(
+        has_own_order = any(
             getattr(config.option, name, None) for name in OPTIONS_WITH_OWN_ORDER
         )
+        self.moves = PLAN["moves"] and not has_own_order
         order = [tidied(name) for name in PLAN["order"]]
         self.new_rank = PLAN["failing"] - 0.5
         self.last_rank = PLAN["leading"] if self.is_parallel else len(order)
@@ -151,7 +152,7 @@ class Order:
                 holder = "" if holder.endswith(".py") else holder.rpartition(".")[0]
         self.paths: dict[Path, list[str]] = {}
 
-        self.outcome: dict[str, Any] = dict(NOTHING_YET)
+        self.outcome: dict[str, Any] = {**NOTHING_YET, "has_own_order": has_own_order}
         self.failed: dict[str, set[str]] = {}
         self.skipped: Counter[str] = Counter()
         self.skipped_at_run_time: set[str] = set()

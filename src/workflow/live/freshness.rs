@@ -15,6 +15,14 @@ pub(super) const CLOCK_SLACK: Duration = Duration::from_millis(20);
 /// More than the reports of a large project's build.
 const FILES_KEPT: usize = 20_000;
 
+/// When a job's runner was started, since the last `record`. It may have been several times.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Started {
+    pub(super) first: SystemTime,
+    /// The first start that is surely this build's. With no build named, only the last is.
+    pub(super) surely: SystemTime,
+}
+
 /// The files that `record` has read, each with the time of its last change and the first build that
 /// recorded it so. A path is kept as a digest, since a store ends up in caches.
 #[derive(Default, Serialize, Deserialize)]
@@ -45,7 +53,7 @@ impl RecordedFiles {
         &mut self,
         files: &mut Vec<Extracted>,
         build: &str,
-        started: Option<SystemTime>,
+        started: Option<Started>,
     ) -> Result<Vec<String>, Error> {
         if self.0.len() > FILES_KEPT {
             self.0.clear();
@@ -53,19 +61,26 @@ impl RecordedFiles {
         let mut stale = Vec::new();
         let mut older = Vec::new();
         let mut repeated = Vec::new();
+        let mut has_fresh = files.is_empty();
         files.retain(|Extracted { file, .. }| {
-            let Some((modified, other)) = self.add(Path::new(file), build) else { return true };
-            let is_older = started.is_some_and(|started| modified + CLOCK_SLACK < started);
-            match (is_older, &other) {
+            let sighting = self.add(Path::new(file), build);
+            let precedes = |start: fn(Started) -> SystemTime| {
+                let modified = sighting.as_ref().map(|(modified, _)| *modified + CLOCK_SLACK);
+                modified.zip(started).is_some_and(|(modified, started)| modified < start(started))
+            };
+            let other_build = sighting.as_ref().and_then(|(_, other)| other.as_ref());
+            let is_older = precedes(|started| started.surely);
+            match (is_older, other_build) {
                 (true, Some(_)) => stale.push(file.clone()),
                 (true, None) => older.push(file.clone()),
                 (false, Some(other)) => repeated.push(format!("{file} (build {other})")),
                 (false, None) => {}
             }
-            !(is_older && other.is_some())
+            let is_kept = !(is_older && other_build.is_some());
+            has_fresh |= is_kept && !precedes(|started| started.first);
+            is_kept
         });
-        if let Some(file) = stale.iter().chain(&older).next().filter(|_| older.len() == files.len())
-        {
+        if let Some(file) = stale.iter().chain(&older).next().filter(|_| !has_fresh) {
             return Err(Error::StaleResults(file.clone()));
         }
         let kinds = [

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::LiveJob;
-use super::freshness::RecordedFiles;
+use super::freshness::{RecordedFiles, Started};
 use super::launch::LastRun;
 use crate::files::FileError;
 use crate::store::{Cache, Store, digest};
@@ -42,16 +42,16 @@ impl<'a> Notes<'a> {
         Self { cache: store.cache().within(NOTES), job }
     }
 
-    /// Notes when the job's runner was first started in this folder.
+    /// Notes that the job's runner is started in this folder.
     pub(super) fn keep_start(&self, time: SystemTime) -> Result<(), FileError> {
         let name = self.start_name(self.job.build());
-        // With no build named, an earlier start may be another build's.
-        let earlier = self.job.build().and_then(|_| self.cache.get::<SystemTime>(&name));
-        self.put(&name, &earlier.unwrap_or(time))
+        let first = self.cache.get::<Started>(&name).map_or(time, |earlier| earlier.first);
+        let surely = if self.job.build().is_some() { first } else { time };
+        self.put(&name, &Started { first, surely })
     }
 
-    /// When the job's runner was first started, if `order` started it.
-    pub(super) fn start(&self) -> Option<SystemTime> {
+    /// When the job's runner was started, if `order` started it.
+    pub(super) fn start(&self) -> Option<Started> {
         [self.job.build(), None].into_iter().find_map(|it| self.cache.get(&self.start_name(it)))
     }
 

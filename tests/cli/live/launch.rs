@@ -142,6 +142,12 @@ fn a_report_that_the_run_did_not_write_is_not_recorded() {
     let (recorded, warning) = sandbox.run("record old.xml new.xml --variant x --build 3");
     assert!(recorded.contains("1 passed, 0 failed") && warning.contains("left out as stale"));
 
+    // Of two runs that name no build, either may be this one's.
+    sandbox.launch("", "cp fresh.txt unit.xml; sleep 0.1");
+    sandbox.launch("", "true");
+    let (recorded, warning) = sandbox.run("record unit.xml --variant x --build 3");
+    assert!(recorded.contains("1 passed") && warning.contains("may be stale"), "{warning}");
+
     // With no run of ours to go by, it is the user's word that counts.
     let (recorded, warning) = sandbox.run("record new.xml --variant x --build 4");
     assert!(

@@ -174,6 +174,9 @@ fn a_run_that_does_not_count_leaves_pytests_cache_alone() {
         .sandbox
         .write("pytest.ini", builds.sandbox.read("pytest.ini") + "\naddopts = --lf --lfnf none");
     builds.next("", "").assert(0, "b b");
+    builds.shell("sed -i 's/--lf.*/--ff/' pytest.ini; rm -r .failfirst");
+    builds.next("", "");
+    builds.next("", "").assert(0, "a b").says("no test was moved");
 }
 
 #[test]

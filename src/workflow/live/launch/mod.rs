@@ -2,14 +2,16 @@
 //!
 //! A failure is only ever the usual order's: an ordered run that fails, or that skips a test which used
 //! to run, is taken back, and the runner is started again as the user would have. The run that counts is
-//! always the last, so its files are whole. `tactic` chooses what comes before it, `checks` judges each
-//! run, and `session` starts them.
+//! always the last, so its files are whole. `tactic` chooses what comes before it, `runs` goes through
+//! them, `session` starts each, and `check_order` and `check_tests` judge it.
 
-mod checks;
+mod check_order;
+mod check_tests;
 mod files;
 mod leftovers;
 mod memory;
 mod observe;
+mod runs;
 mod session;
 mod tactic;
 

@@ -24,6 +24,8 @@ pub(super) struct Observed {
     pub(super) has_plugin: Option<bool>,
     /// The plugin found that our order is the runner's own.
     pub(super) kept_order: bool,
+    /// The plugin found an option, such as a shuffle, under which it moves nothing.
+    pub(super) has_own_order: bool,
     /// None if the run does not tell.
     pub(super) has_tests: Option<bool>,
     /// The plugin found tests that are another job's.
@@ -38,6 +40,8 @@ pub(super) struct Observed {
 #[derive(Deserialize)]
 struct Outcome {
     moved: bool,
+    #[serde(default)]
+    has_own_order: bool,
     ran: u64,
     elsewhere: u64,
     /// Missing if the run ended early.
@@ -89,6 +93,7 @@ impl Observed {
         Self {
             has_plugin: Some(true),
             kept_order: !outcome.moved,
+            has_own_order: outcome.has_own_order,
             has_tests: Some(outcome.ran > 0),
             found_others: outcome.elsewhere > 0,
             ran: BTreeSet::new(),
