@@ -104,8 +104,13 @@ impl Order {
         let fresh = learner.fresh()?;
         let paths = Some(&self.coverage.paths).filter(|paths| !paths.is_empty());
         let mut given = paths.map(|paths| coverage::read(paths, progress)).transpose()?;
+        let starts_runner = self.runner.as_ref().is_some_and(|its| !its.command.is_empty());
         let mut from_store = || {
-            let store = &Store::open_within(&self.job.store, Some(PATIENCE))?;
+            // A first job too has notes to leave for its `record`.
+            let store = &match starts_runner && !self.strict {
+                true => Store::open_for_within(&self.job.store, "", Some(PATIENCE))?,
+                false => Store::open_within(&self.job.store, Some(PATIENCE))?,
+            };
             let layout = &self.job.layout(store, progress)?;
             let variant = layout.variant_of(self.job.name(), self.job.keys.workflow.as_deref())?;
             let all = layout.build_count();
@@ -124,7 +129,6 @@ impl Order {
             (Err(cause), _) if self.strict => return Err(cause),
             (Err(cause), given) => (self.order(fresh, self.job.name(), None, given)?, Some(cause)),
         };
-        let starts_runner = self.runner.as_ref().is_some_and(|its| !its.command.is_empty());
         if let Some(cause) = trouble {
             let warning = format!("the order takes no account of the history, since {cause}");
             ordered.warnings.insert(0, warning);

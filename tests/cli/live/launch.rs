@@ -69,7 +69,7 @@ fn our_own_trouble_is_a_warning() {
     {
         let (status, messages) = sandbox.write("file", "").launch(options, "exit 4");
         assert_eq!((status, &*sandbox.read("runs")), (4, "0 "), "{options}");
-        assert!(!messages.contains("error: "), "{messages}");
+        assert!(messages.starts_with("warning: ") && !messages.contains("error: "), "{messages}");
     }
 }
 
