@@ -65,7 +65,7 @@ impl Builder {
     }
 
     pub fn test(&mut self, name: &str) -> (TestId, &mut Test) {
-        let place = self.tests.place(name, |name| Test { name, ..Test::default() });
+        let place = self.tests.place(name, Test::named);
         (TestId::new(place), &mut self.tests.items[place])
     }
 

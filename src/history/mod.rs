@@ -110,6 +110,13 @@ pub struct Test {
     pub module: Option<String>,
 }
 
+impl Test {
+    /// A test of which only the name is known.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
 /// One variant of one build, with its shards and retries merged.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Job {

@@ -3,6 +3,9 @@
 /// What tools put between the parts of a name.
 pub const SEPARATORS: [char; 8] = ['.', ':', '#', '/', '\\', ' ', '$', '+'];
 
+/// The extensions of JavaScript and TypeScript files.
+pub const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+
 pub fn split_arguments(name: &str) -> (&str, &str) {
     name.split_at(name.find(['(', '[']).unwrap_or(name.len()))
 }

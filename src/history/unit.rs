@@ -4,9 +4,8 @@
 //! of no known kind is one unit, which understates what a runner could do rather than overstating it.
 
 use super::Test;
-use super::test_name::{self, split_arguments, without_classes};
+use super::test_name::{self, SCRIPT_EXTENSIONS, split_arguments, without_classes};
 
-const JEST_EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 const ASSEMBLY_EXTENSIONS: [&str; 2] = ["dll", "exe"];
 
 /// Tests that a runner moves as one, without changing their order.
@@ -32,7 +31,7 @@ impl<'a> Unit<'a> {
         let Some(suite) = test.suite.as_deref().filter(|&suite| Some(suite) != case) else {
             return Self::Test(&test.name);
         };
-        if has_extension(suite, &JEST_EXTENSIONS) {
+        if has_extension(suite, &SCRIPT_EXTENSIONS) {
             Self::File(suite)
         } else if let Some(name) = case.and_then(|case| go_function(suite, case)) {
             Self::Function { package: suite, name }

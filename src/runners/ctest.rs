@@ -31,7 +31,7 @@ const HIGHEST_COST: i64 = 1 << 23;
 pub(super) const RUNNER: Runner = Runner {
     name: "ctest",
     about: "CTest",
-    unit: |test| name(test).map(named),
+    unit: |test| name(test).map(Test::named),
     find_units: Some(list_tests),
     results: Results::Output { if_none_ran: &["No tests were found", "Test project "] },
     instruct,
@@ -106,16 +106,13 @@ fn list_tests(context: &Context<'_>) -> Vec<Test> {
     for (folder, _) in build_folders(context.project) {
         let program = cached(&folder, "CMAKE_CTEST_COMMAND").unwrap_or_else(|| "ctest".to_owned());
         if let Ok(output) = Command::new(program).arg("-N").current_dir(&folder).output() {
-            tests
-                .extend(read_list(&String::from_utf8_lossy(&output.stdout)).into_iter().map(named));
+            tests.extend(
+                read_list(&String::from_utf8_lossy(&output.stdout)).into_iter().map(Test::named),
+            );
         }
     }
     tests.retain(|test| name(test).is_some());
     tests
-}
-
-fn named(name: &str) -> Test {
-    Test { name: name.to_owned(), ..Test::default() }
 }
 
 fn name(test: &Test) -> Option<&str> {

@@ -9,9 +9,7 @@ use foldhash::HashMap;
 
 use super::java::SOURCE_EXTENSIONS;
 use crate::history::Test;
-use crate::history::test_name::{SEPARATORS, split_arguments, split_file};
-
-const SCRIPT_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+use crate::history::test_name::{SCRIPT_EXTENSIONS, SEPARATORS, split_arguments, split_file};
 
 pub struct Directory<'a> {
     tests: &'a [&'a Test],

@@ -80,10 +80,11 @@ fn move_suspects(
     for test in &selection.suspects {
         let Some(package) = test.suite.as_deref() else { continue };
         let Some(folder) = command.folder_of(package) else { continue };
-        if command.tests(&folder) != Some(false) && !test_files(&folder).is_empty() {
-            packages.entry((package, folder)).or_default().extend(function(test));
-        }
+        packages.entry((package, folder)).or_default().extend(function(test));
     }
+    packages.retain(|(_, folder), _| {
+        command.tests(folder) != Some(false) && !test_files(folder).is_empty()
+    });
     let Some(((_, first), _)) = packages.first() else { return };
     let is_understood = command.tests(first).is_some();
     let patterns = command.patterns.as_deref().filter(|_| is_understood).unwrap_or_default();

@@ -19,7 +19,7 @@ pub(super) fn suite(name: &str) -> Test {
 }
 
 pub(super) fn listed(name: &str) -> Test {
-    Test { name: name.to_owned(), ..Test::default() }
+    Test::named(name)
 }
 
 /// These tests in order, all of them leading.

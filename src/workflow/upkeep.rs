@@ -89,5 +89,5 @@ impl Prune {
 /// A job that is under way still needs its order's notes.
 fn relearn(store: &Store, config: &Config, progress: &dyn Progress) -> Result<(), Error> {
     store.cache().retain(|name| name == NOTES);
-    Learner::keep_up(&Layout::live(store, config, None, progress)?, store, progress)
+    Learner::keep_up(&Layout::live(store, config, None, progress)?, store, progress).map(drop)
 }

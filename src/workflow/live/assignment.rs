@@ -81,7 +81,7 @@ impl Assignment {
         // Only the line is alike in every shard, less the folder that the shard works in.
         let within = test.name.strip_prefix(&*project.to_string_lossy());
         let name = within.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(&test.name);
-        let line = Test { name: name.to_owned(), ..Test::default() };
+        let line = Test::named(name);
         Some(self.runner.and_then(|runner| (runner.unit)(&line)).unwrap_or(line))
     }
 
@@ -101,8 +101,8 @@ impl Assignment {
             return;
         }
         let mean = known.clone().sum::<f64>() / known.count() as f64;
-        let test = |line: &str| Test { name: line.to_owned(), ..Test::default() };
-        let timed = lines.iter().zip(&seconds).map(|(line, it)| (test(line), it.unwrap_or(mean)));
+        let timed =
+            lines.iter().zip(&seconds).map(|(line, it)| (Test::named(*line), it.unwrap_or(mean)));
         self.balance(timed, &mut vec![0; self.shard.count]);
     }
 

@@ -34,9 +34,9 @@ impl Learner<'_> {
         layout: &Layout<'_>,
         store: &Store,
         progress: &dyn Progress,
-    ) -> Result<(), Error> {
+    ) -> Result<Learned, Error> {
         let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
-        learner.after(layout.build_count(), layout, store, progress).map(drop)
+        learner.after(layout.build_count(), layout, store, progress)
     }
 
     /// What it has learned from the first `builds` builds.

@@ -182,6 +182,6 @@ fn describe(line: &str, first: TestId, names: &Names) -> Test {
         test if test.suite.as_deref() == Some(line) => {
             Test { name: line.to_owned(), case: None, ..test.clone() }
         }
-        _ => Test { name: line.to_owned(), ..Test::default() },
+        _ => Test::named(line),
     }
 }

@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::dataset::assemble::Layout;
 use crate::files::FileError;
 use crate::history::Test;
-use crate::prioritize::{NextBuild, NextJob, Policy, Strategy};
+use crate::prioritize::{NextBuild, NextJob};
 use crate::progress::Progress;
 use crate::score::Allowance;
 use crate::store::Store;
@@ -42,8 +42,7 @@ impl ShardPlan {
     ) -> Result<Self, Error> {
         let store = Store::open(folder)?;
         let layout = Layout::live(&store, config, None, progress)?;
-        let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
-        let learned = learner.after(layout.build_count(), &layout, &store, progress)?;
+        let learned = Learner::keep_up(&layout, &store, progress)?;
         let mut planned = BTreeSet::new();
         let mut suites = Vec::new();
         for variant in learned.names().variants() {

@@ -235,6 +235,6 @@ impl Record {
             }
             kept => outcome.change = kept?.as_ref().map(checkout::describe),
         }
-        Learner::keep_up(&layout, store, progress)
+        Learner::keep_up(&layout, store, progress).map(drop)
     }
 }

@@ -9,7 +9,6 @@ use crate::files::{self, AtPath, Draft, FileError, create_ignored_folder};
 use crate::runners::Instructions;
 
 /// Files as they were before a run. None for one that did not exist.
-#[derive(Default)]
 pub(super) struct Originals(BTreeMap<PathBuf, Option<Vec<u8>>>);
 
 /// A folder for a runner's files, which no other job uses while this is held.
@@ -48,11 +47,6 @@ impl Originals {
         Self(paths.into_iter().map(|path| (path.clone(), fs::read(path).ok())).collect())
     }
 
-    /// Of a file that is to be removed.
-    pub(super) fn absent(path: PathBuf) -> Self {
-        Self([(path, None)].into())
-    }
-
     /// Of all that these instructions write, or have the runner write. What they write in `out` is ours,
     /// and is to be removed whatever was there.
     pub(super) fn before(given: &Instructions, out: &Path) -> Self {
@@ -79,8 +73,7 @@ impl Originals {
     pub(super) fn restore(&self) -> Result<(), FileError> {
         let each = self.0.iter().map(|(path, content)| match content {
             Some(content) => write(path, content),
-            None if path.exists() => fs::remove_file(path).at("remove", path),
-            None => Ok(()),
+            None => remove(path),
         });
         each.fold(Ok(()), Result::and)
     }
@@ -96,6 +89,10 @@ pub(super) fn write(path: &Path, content: &[u8]) -> Result<(), FileError> {
     let mut draft = Draft::beside(path)?;
     draft.write_all(content).at("write", path)?;
     draft.publish_unsynced(path)
+}
+
+pub(super) fn remove(path: &Path) -> Result<(), FileError> {
+    if path.exists() { fs::remove_file(path).at("remove", path) } else { Ok(()) }
 }
 
 fn order_files(given: &Instructions) -> Vec<PathBuf> {

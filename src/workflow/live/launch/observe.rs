@@ -86,7 +86,7 @@ impl Observed {
             return Self { has_plugin: Some(false), ..Self::default() };
         };
         let by_unit = |counts: Vec<(String, u64)>| {
-            let unit = |name| runner.unit_name(&Test { name, ..Test::default() });
+            let unit = |name| runner.unit_name(&Test::named(name));
             counts.into_iter().map(|(file, count)| (unit(file), count)).collect()
         };
         let printed = || Some(Self::from_output(runner, output?, &[]).failed);

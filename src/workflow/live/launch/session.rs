@@ -99,7 +99,7 @@ impl<'a> Session<'a> {
         let copy = copy.transpose().at("write in", &out)?;
         let variables = search_paths(&given).at("use", &out)?;
 
-        Originals::absent(out.join(OUTCOME_FILE)).restore()?;
+        files::remove(&out.join(OUTCOME_FILE))?;
         let mut originals = Originals::before(&given, &out);
         let runner_caches = Originals::of(given.runner_caches.iter().cloned());
         files::write_all(&given).inspect_err(|_| drop(originals.restore()))?;
