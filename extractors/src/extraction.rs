@@ -55,7 +55,11 @@ impl Extraction {
         let failed = suite.failed_cases.len() as u64;
         self.note_format(format);
         self.totals += Totals { tests: failed, failed, skipped: 0 };
-        self.results.push(suite);
+        self.results.push(TestResult { run: self.next_run(), ..suite });
+    }
+
+    fn next_run(&self) -> u32 {
+        self.results.last().map_or(0, |last| last.run.saturating_add(1))
     }
 
     /// Notes a run that printed no closing total.
@@ -79,10 +83,12 @@ impl Extraction {
     pub(crate) fn add_run(
         &mut self,
         format: &str,
-        results: Vec<TestResult>,
+        mut results: Vec<TestResult>,
         closing: Option<(Totals, u64)>,
     ) {
         self.note_format(format);
+        let run = self.next_run();
+        results.iter_mut().for_each(|result| result.run = run);
         let sum = Totals::of(&results);
         self.totals += closing.map_or(sum, |(total, _)| total);
         if self.results.is_empty() {
@@ -110,7 +116,19 @@ pub enum Origin {
 /// The result of one case, or of a whole suite where the runner prints nothing finer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TestResult {
+    /// The Maven module, Gradle project, .NET assembly or Jest project; for pytest and Cargo, the
+    /// source file.
     pub module: Option<String>,
+    /// The package of a workspace, where `module` does not name it: Cargo's, or pytest's root folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    /// One of the configurations in which a job can run the same tests: a Playwright project, a .NET
+    /// target framework, a tox environment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+    /// Which of the file's runs it belongs to, counted from 0.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub run: u32,
     /// Empty if the source names none. A runner with no suites, such as CTest, repeats the case.
     pub suite: String,
     /// Null for a whole suite.
@@ -118,12 +136,18 @@ pub struct TestResult {
     pub verdict: Verdict,
     /// Null if unknown.
     pub seconds: Option<f64>,
+    /// The time that its class spent outside its cases, as in `@BeforeAll`. One case of the class has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixture_seconds: Option<f64>,
     /// Cases behind this result, skipped ones included.
     pub count: u64,
     pub failures: u64,
     pub skipped: u64,
     /// It both failed and passed.
     pub flaky: bool,
+    /// It is an attempt that was retried: the next result of this name, if there is one, replaces it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retried: bool,
     /// A suite's failed cases: `case`, `Class#case` for one of another class, or `Class` for a
     /// class that failed as a whole.
     pub failed_cases: Vec<String>,
@@ -140,19 +164,28 @@ pub struct TestResult {
     pub uncounted: bool,
 }
 
+fn is_zero(number: &u32) -> bool {
+    *number == 0
+}
+
 impl TestResult {
     /// The result of one case, with no duration yet.
     pub(crate) fn of_case(suite: &str, case: &str, verdict: Verdict, level: Granularity) -> Self {
         Self {
             module: None,
+            package: None,
+            environment: None,
+            run: 0,
             suite: suite.to_owned(),
             case: Some(case.to_owned()),
             verdict,
             seconds: None,
+            fixture_seconds: None,
             count: 1,
             failures: u64::from(verdict == Verdict::Failed),
             skipped: u64::from(verdict == Verdict::Skipped),
             flaky: false,
+            retried: false,
             failed_cases: Vec::new(),
             case_seconds: BTreeMap::new(),
             granularity: level,
@@ -319,6 +352,18 @@ pub struct JobFacts {
     pub failed: bool,
     /// The test runners that it shows, including those that printed no result.
     pub runners: Vec<String>,
+    /// The service's id of its build, where the log prints it.
+    #[serde(default)]
+    pub build_id: Option<u64>,
+    /// The service's id of the job itself.
+    #[serde(default)]
+    pub job_id: Option<u64>,
+    /// The commit that it checked out.
+    #[serde(default)]
+    pub commit: Option<String>,
+    /// The branch or tag that it checked out.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// The pull request that it checked out.
     pub pull_request: Option<u64>,
     /// The GitHub artifacts that it uploaded.
