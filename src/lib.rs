@@ -23,6 +23,7 @@ pub mod replay;
 pub mod report;
 pub mod runners;
 pub mod score;
+pub mod secrets;
 pub mod stats;
 pub mod store;
 pub mod study;
