@@ -21,7 +21,7 @@ type Index = HashMap<String, Vec<usize>>;
 
 /// For each of `tests`, the places among `covered` of the names that stand for it or lie within it.
 pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
-    let spelled = Vec::from_iter(tests.iter().map(|test| Spelled::of(&test.name)));
+    let spelled = Vec::from_iter(tests.iter().map(|test| Spelled::of(test.printed_name())));
     let index = |keys: &dyn Fn(&Spelled<'_>) -> Vec<String>| {
         let mut index = Index::default();
         for (place, name) in spelled.iter().enumerate() {

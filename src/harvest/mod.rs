@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use folder::{may_hold_results, visible_entries};
+pub use folder::{may_hold_results, number_in_name, visible_entries};
 use service::{Network, Remote, Wanted};
 
 use crate::files::FileError;

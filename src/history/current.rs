@@ -10,10 +10,13 @@ use super::{Build, Job, JobStatus, Renumber, Renumbering, TestId};
 const MISSES_IF_GONE: u8 = 3;
 
 /// All the tests that ran, or that a budget left out, since the variant's last complete, passing
-/// job began. Maven stops at the first failing module, so one job's list is not enough.
+/// job began. Maven stops at the first failing module, so one job's list is not enough. A name that a
+/// new one has replaced is dropped sooner.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CurrentTests {
     tests: Vec<TestId>,
+    /// Those that the last job added.
+    newest: Vec<TestId>,
     /// The chances to run that a test has missed since it last did.
     misses: HashMap<TestId, u8>,
     /// For each test that has ever failed here, the failures of its last run.
@@ -69,9 +72,14 @@ impl CurrentTests {
 
         // Only a job that ran to its end and passed is sure to have reached every test.
         let passed = job.status.is_none_or(|status| status == JobStatus::Passed);
+        let is_new = |test: &&TestId| self.tests.binary_search(test).is_err();
+        let new: Vec<TestId> = accounted.iter().filter(is_new).copied().collect();
         if passed && !job.has_failures() && !accounted.is_empty() {
             self.tests.clear();
+        } else if job.status != Some(JobStatus::Incomplete) {
+            self.drop_replaced(is_missing, new.len());
         }
+        self.newest = new;
         self.tests = sorted([&accounted[..], &self.tests].concat());
 
         for result in job.candidates() {
@@ -80,6 +88,16 @@ impl CurrentTests {
             }
         }
         self.update_owed(job, (build.branch.clone(), build.pull_request));
+    }
+
+    /// A job that has as many new names as it lacks old ones has renamed them, and has not stopped short.
+    /// If it lacks more, that may still hold for the newest, as when names differ in each run.
+    fn drop_replaced(&mut self, is_missing: impl Fn(&TestId) -> bool, new_names: usize) {
+        let missing = |tests: &[TestId]| tests.iter().copied().filter(&is_missing).collect();
+        let candidates: [Vec<TestId>; 2] = [missing(&self.tests), missing(&self.newest)];
+        if let Some(replaced) = candidates.iter().find(|tests| tests.len() <= new_names) {
+            self.tests.retain(|test| replaced.binary_search(test).is_err());
+        }
     }
 
     /// A test that the job was told to leave out becomes no debt, but one that was owed stays so.
@@ -100,8 +118,8 @@ impl CurrentTests {
 
 impl Renumber for CurrentTests {
     fn renumber(&mut self, ids: &Renumbering) {
-        let lists = self.owed.values_mut().chain([&mut self.tests]);
-        lists.flatten().for_each(|test| *test = ids.test(*test));
+        let lists = self.owed.values_mut().chain([&mut self.tests, &mut self.newest]);
+        lists.for_each(|tests| tests.renumber(ids));
         self.failures.renumber(ids);
         self.misses.renumber(ids);
     }

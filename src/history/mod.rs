@@ -3,6 +3,7 @@
 //! A [`History`] is canonical. Builds are in order, and variants and tests are numbered by name,
 //! so nothing computed from it depends on the order in which its rows arrived.
 
+mod addresses;
 mod builder;
 mod change;
 mod current;
@@ -17,6 +18,8 @@ mod shape;
 pub mod test_name;
 mod unit;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -115,6 +118,18 @@ impl Test {
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
+
+    /// Its name as the runner has it. Tests in other modules, and cases of one name, may share that.
+    pub fn printed_name(&self) -> &str {
+        let suite = self.suite.as_deref().unwrap_or_default();
+        test_name::as_printed(&self.name, suite, self.case.as_deref())
+    }
+
+    /// The same test under [that name](Self::printed_name).
+    #[must_use]
+    pub fn as_printed(&self) -> Self {
+        Self { name: self.printed_name().to_owned(), ..self.clone() }
+    }
 }
 
 /// One variant of one build, with its shards and retries merged.
@@ -186,6 +201,15 @@ impl Names {
 
     pub fn test(&self, id: TestId) -> &Test {
         &self.tests[id.index()]
+    }
+
+    /// Groups tests by the name that a runner knows them by, in the order first seen.
+    pub fn by_printed_name(&self, tests: &[TestId]) -> IndexMap<&str, Vec<TestId>, RandomState> {
+        let mut groups: IndexMap<_, Vec<_>, _> = IndexMap::default();
+        tests
+            .iter()
+            .for_each(|&it| groups.entry(self.test(it).printed_name()).or_default().push(it));
+        groups
     }
 
     pub fn test_named(&self, name: &str) -> Option<TestId> {

@@ -1,5 +1,10 @@
 //! How a test's name is put together, and comes apart whichever tool spelled it.
 
+use std::borrow::Cow;
+
+use super::addresses;
+use crate::secrets;
+
 /// What tools put between the parts of a name.
 pub const SEPARATORS: [char; 8] = ['.', ':', '#', '/', '\\', ' ', '$', '+'];
 
@@ -23,6 +28,62 @@ pub fn join(suite: &str, case: &str) -> String {
     } else {
         [suite, "::", case].concat()
     }
+}
+
+/// The name of a test that others in other modules share.
+pub fn qualified(module: &str, name: &str) -> String {
+    format!("{module}/{name}")
+}
+
+/// The name of a case that others before it in its module share. The first has no number.
+pub fn numbered(name: &str, number: u32) -> String {
+    format!("{name} #{number}")
+}
+
+/// The part of `name` that the runner printed, without what [`qualified`] and [`numbered`] added.
+pub(super) fn as_printed<'a>(name: &'a str, suite: &str, case: Option<&str>) -> &'a str {
+    let own = |name: &'a str| {
+        let before = match case {
+            Some(case) if suite.is_empty() || suite == case => name.strip_suffix(case)?,
+            Some(case) => name.strip_suffix(case)?.strip_suffix("::")?.strip_suffix(suite)?,
+            None => name.strip_suffix(suite).filter(|_| !suite.is_empty())?,
+        };
+        (before.is_empty() || before.ends_with('/')).then(|| &name[before.len()..])
+    };
+    let unnumbered = || name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok());
+    own(name).or_else(|| own(unnumbered()?.0)).unwrap_or(name)
+}
+
+/// A name that is the same in every run and safe to publish: on one line, and with no memory address
+/// or credential.
+pub fn stable(name: &str) -> Cow<'_, str> {
+    let mut stable = printable(name);
+    for step in [addresses::normalize, secrets::mask] {
+        if let Cow::Owned(changed) = step(&stable) {
+            stable = Cow::Owned(changed);
+        }
+    }
+    stable
+}
+
+/// Whether [`stable`] may have taken something out of this name.
+pub fn has_placeholder(name: &str) -> bool {
+    name.contains(addresses::PLACEHOLDER) || name.contains(secrets::MASK)
+}
+
+/// A name must fit on one line of an order, and survive a trip through CSV. A line break becomes a
+/// space, as it does in an XML attribute. Borrowed only if nothing changes.
+pub fn printable(name: &str) -> Cow<'_, str> {
+    let is_plain = name.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    if (is_plain || !name.contains(char::is_control)) && name.trim().len() == name.len() {
+        return Cow::Borrowed(name);
+    }
+    let lines = name.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    let mut printable = String::with_capacity(name.len());
+    for c in lines.collect::<Vec<_>>().join(" ").chars() {
+        if c.is_control() { printable.extend(c.escape_default()) } else { printable.push(c) }
+    }
+    Cow::Owned(printable)
 }
 
 /// The Python module of a dotted suite: `tests.test_a` of `tests.test_a.TestX.TestInner`.

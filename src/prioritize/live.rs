@@ -8,12 +8,18 @@ use serde::{Deserialize, Serialize};
 use super::agent::{Agent, SavedAgent};
 use super::strategy::fold;
 use super::view::Occasion;
-use super::{Assessment, Branch, Picked, Policy, Scope, Seed, Selector, Strategy, Timeline};
+use super::{
+    Assessment, Branch, PerTest, Picked, Policy, Scope, Seed, Selector, Strategy, Timeline,
+};
 use crate::features::Lookups;
 use crate::history::{
     Change, CurrentTests, History, Names, Recalled, Renumber, Renumbering, TestId, VariantId,
 };
 use crate::score::{Allowance, Filter};
+
+/// A test is forgotten once it has been in none of so many builds, unless it is current. That is longer
+/// than `frrmab`'s default window.
+const BUILDS_REMEMBERED: u32 = 128;
 
 /// The agents of one policy and strategy, as the first run of a replay with no budget leaves them.
 pub struct Learned {
@@ -21,6 +27,7 @@ pub struct Learned {
     seed: Seed,
     names: Names,
     name_hashes: Vec<u64>,
+    sightings: Sightings,
     current: BTreeMap<VariantId, CurrentTests>,
     /// The one agent of WTS.
     shared: Option<Agent>,
@@ -33,8 +40,16 @@ pub struct Learned {
 pub struct Checkpoint {
     names: Names,
     name_hashes: Vec<u64>,
+    sightings: Sightings,
     current: BTreeMap<VariantId, CurrentTests>,
     agents: Vec<(Option<VariantId>, SavedAgent)>,
+}
+
+/// How many builds there have been, and how many there had been when each test was last in one.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Sightings {
+    builds: u32,
+    last: PerTest<u32>,
 }
 
 /// What is known of a build that is about to run.
@@ -74,6 +89,7 @@ impl Learned {
             seed,
             names: Names::default(),
             name_hashes: Vec::new(),
+            sightings: Sightings::default(),
             current: BTreeMap::new(),
             shared: (strategy == Strategy::Wts).then(|| Agent::new(policy, seed)),
             own: BTreeMap::new(),
@@ -87,12 +103,13 @@ impl Learned {
         let agents = agents.map(|(variant, agent)| Some((variant, agent.save()?)));
         let agents = agents.collect::<Option<_>>()?;
         let (names, name_hashes) = (self.names.clone(), self.name_hashes.clone());
-        Some(Checkpoint { names, name_hashes, current: self.current.clone(), agents })
+        let sightings = self.sightings.clone();
+        Some(Checkpoint { names, name_hashes, sightings, current: self.current.clone(), agents })
     }
 
     /// The same policy and strategy, as they stood at a checkpoint of theirs.
     pub fn restored(&self, checkpoint: Checkpoint) -> Option<Self> {
-        let Checkpoint { names, name_hashes, current, agents } = checkpoint;
+        let Checkpoint { names, name_hashes, sightings, current, agents } = checkpoint;
         let (policy, seed) = (self.policy.clone(), self.seed);
         let (mut shared, mut own) = (None, BTreeMap::new());
         for (variant, saved) in agents {
@@ -102,7 +119,7 @@ impl Learned {
                 None => shared = Some(agent),
             }
         }
-        Some(Self { policy, seed, names, name_hashes, current, shared, own })
+        Some(Self { policy, seed, names, name_hashes, sightings, current, shared, own })
     }
 
     pub fn policy(&self) -> &Policy {
@@ -131,16 +148,16 @@ impl Learned {
     /// from [`Builder::after`](crate::history::Builder::after) has. Says how the ids moved, if they did.
     pub fn learn(&mut self, history: &History) -> Option<Renumbering> {
         let moved = Renumbering::between(&self.names, history.names());
-        if let Some(ids) = &moved {
-            self.current.renumber(ids);
-            self.own.renumber(ids);
-            self.shared.iter_mut().for_each(|agent| agent.renumber(ids));
-        }
+        moved.iter().for_each(|ids| self.renumber(ids));
         let timeline = Timeline::new(history, Filter::All);
         self.names = history.names().clone();
         for job in history.jobs() {
             self.current.entry(job.variant).or_default().add(job, history.build(job.build));
+            let builds = self.sightings.builds + job.build.index() as u32 + 1;
+            let tests = job.results.iter().map(|result| &result.test).chain(&job.deferred);
+            tests.for_each(|&test| *self.sightings.last.get_mut(test) = builds);
         }
+        self.sightings.builds += history.builds().len() as u32;
         let allowance = &Allowance::default();
         let terms = timeline.terms(allowance, true);
         self.name_hashes = terms.name_hashes.to_vec();
@@ -154,6 +171,27 @@ impl Learned {
             fold(&timeline, Scope::Variant(variant), agent, terms, &mut |_| {});
         }
         moved
+    }
+
+    /// Forgets the tests that have stopped appearing, so that names that differ in each run do not pile up.
+    pub fn forget_old_tests(&mut self) {
+        let current = self.all_current();
+        let Sightings { builds, last } = &self.sightings;
+        let is_kept = |test| builds - last.get(test) < BUILDS_REMEMBERED || current.contains(&test);
+        if self.names.tests().all(|(test, _)| is_kept(test)) {
+            return;
+        }
+        let ids = Renumbering::forgetting(&mut self.names, is_kept);
+        let mut each = ids.tests().iter();
+        self.name_hashes.retain(|_| each.next().is_some_and(Option::is_some));
+        self.renumber(&ids);
+    }
+
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.sightings.last.renumber(ids);
+        self.current.renumber(ids);
+        self.own.renumber(ids);
+        self.shared.iter_mut().for_each(|agent| agent.renumber(ids));
     }
 
     /// The job's tests, sorted, and what the selector picks of them.

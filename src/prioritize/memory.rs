@@ -42,7 +42,9 @@ impl<T: Copy + Default> PerTest<T> {
 impl<T: Copy + Default> Renumber for PerTest<T> {
     fn renumber(&mut self, ids: &Renumbering) {
         for (value, &test) in std::mem::take(&mut self.0).into_iter().zip(ids.tests()) {
-            *self.get_mut(test) = value;
+            if let Some(test) = test {
+                *self.get_mut(test) = value;
+            }
         }
     }
 }

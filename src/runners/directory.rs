@@ -13,7 +13,7 @@ use crate::history::test_name::{SCRIPT_EXTENSIONS, SEPARATORS, split_arguments, 
 
 pub struct Directory<'a> {
     tests: &'a [&'a Test],
-    by_name: HashMap<&'a str, usize>,
+    by_name: OnceLock<Index<&'a str>>,
     by_suite: OnceLock<Index<&'a str>>,
     by_case: OnceLock<Index<&'a str>>,
     by_dotted_name: OnceLock<Index<String>>,
@@ -25,10 +25,9 @@ type Index<K> = HashMap<K, Vec<usize>>;
 
 impl<'a> Directory<'a> {
     pub fn new(tests: &'a [&'a Test]) -> Self {
-        let by_name = tests.iter().enumerate().map(|(place, test)| (test.name.as_str(), place));
         Self {
             tests,
-            by_name: by_name.collect(),
+            by_name: OnceLock::new(),
             by_suite: OnceLock::new(),
             by_case: OnceLock::new(),
             by_dotted_name: OnceLock::new(),
@@ -39,11 +38,12 @@ impl<'a> Directory<'a> {
     /// The places of the tests that a line stands for, in ascending order. A suite stands for its
     /// cases, a case for its suite if the history has only that, and a new test for none.
     pub fn find(&self, listed: &str) -> Vec<usize> {
-        if let Some(&place) = self.by_name.get(listed) {
-            return vec![place];
-        }
-        let found = self
-            .cases_of(listed)
+        let names = |test: &'a Test| {
+            let printed = Some(test.printed_name()).filter(|it| it.len() < test.name.len());
+            printed.into_iter().chain([test.name.as_str()])
+        };
+        let found = (self.index(&self.by_name, names).get(listed).cloned())
+            .or_else(|| self.cases_of(listed))
             .or_else(|| self.in_source_file(listed))
             .or_else(|| self.respelled(listed))
             .or_else(|| self.index(&self.by_case, |test| test.case.as_deref()).get(listed).cloned())
@@ -82,7 +82,7 @@ impl<'a> Directory<'a> {
     }
 
     fn named(&self, name: &str) -> Option<&Vec<usize>> {
-        self.index(&self.by_dotted_name, |test| Some(dotted(&test.name))).get(name)
+        self.index(&self.by_dotted_name, |test| Some(dotted(test.printed_name()))).get(name)
     }
 
     fn with_contents(&self, name: &str) -> Option<Vec<usize>> {
@@ -144,7 +144,7 @@ fn dotted(name: &str) -> String {
 
 /// The dotted names of a test's function, its suite, and the classes and file around that suite.
 fn holders(test: &Test) -> Vec<String> {
-    let (function, arguments) = split_arguments(&test.name);
+    let (function, arguments) = split_arguments(test.printed_name());
     let mut holders = Vec::from_iter((!arguments.is_empty()).then(|| dotted(function)));
     let Some(mut suite) = test.suite.as_deref() else { return holders };
     holders.push(dotted(suite));

@@ -1,6 +1,6 @@
 //! Removes builds, and the files that no record names.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,9 @@ use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use super::archive::Archive;
-use super::{ChangeRecord, CoverageRecord, Error, INDEX, JobRecord, RunRecord, Store, StoredFile};
+use super::{
+    ChangeRecord, CoverageRecord, Error, INDEX, JobKey, JobRecord, RunRecord, Store, StoredFile,
+};
 use crate::files::AtPath;
 
 /// What `store prune --json` prints: what is dropped or, with `--dry-run`, would be.
@@ -49,9 +51,11 @@ pub struct Surplus {
 
 impl Store {
     /// All that belongs to these builds, the coverage that is not needed, and what nothing names.
+    /// `moved` has the build of each job that does not count under its own.
     pub fn surplus(
         &self,
         builds: &HashSet<&str>,
+        moved: &BTreeMap<JobKey, &str>,
         is_needed: impl Fn(&CoverageRecord) -> bool,
     ) -> Result<Surplus, Error> {
         let (mut surplus, goes) = (Surplus::default(), |build: &str| builds.contains(build));
@@ -64,7 +68,8 @@ impl Store {
         surplus.coverage_records = surplus
             .sift(&self.coverage, |record| !is_needed(record), CoverageRecord::named_files)?
             .len();
-        let jobs = surplus.sift(&self.jobs, |job| goes(&job.build.name), JobRecord::named_files)?;
+        let job_goes = |job: &JobRecord| goes(moved.get(&job.key()).unwrap_or(&&*job.build.name));
+        let jobs = surplus.sift(&self.jobs, job_goes, JobRecord::named_files)?;
         surplus.jobs = BTreeSet::from_iter(jobs.iter().map(JobRecord::key)).len();
         let mut unnamed = self.files.hashes()?;
         unnamed.retain(|hash| !surplus.needed.contains(hash));

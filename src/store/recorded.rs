@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 pub struct Recorded {
     /// One for each log or report, with no message, attribute or variable.
     pub extractions: Vec<Extraction>,
+    /// The path of each, from the working folder. It tells the reports of two packages apart.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     /// A file that may have held results could not be read.
     pub lost: bool,
     /// The tests that `order` left out of the job, for its budget.
@@ -19,7 +22,7 @@ pub struct Recorded {
 
 impl Recorded {
     /// Every field is named, so that a new one cannot slip into the store.
-    pub fn add(&mut self, extraction: Extraction) {
+    pub fn add(&mut self, path: String, extraction: Extraction) {
         let Extraction { origin, formats, complete, totals, results, diagnostics, job } =
             extraction;
         let blank = |Diagnostic { kind, line, message: _ }| Diagnostic {
@@ -28,8 +31,10 @@ impl Recorded {
             message: format!("{kind:?}"),
         };
         let diagnostics = diagnostics.into_iter().map(blank).collect();
-        let job = JobFacts { failed: job.failed, runners: job.runners, ..JobFacts::default() };
+        let JobFacts { failed, runners, started_at, .. } = job;
+        let job = JobFacts { failed, runners, started_at, ..JobFacts::default() };
         let kept = Extraction { origin, formats, complete, totals, results, diagnostics, job };
         self.extractions.push(kept);
+        self.paths.push(path);
     }
 }

@@ -69,7 +69,8 @@ impl Prune {
         let is_needed = |CoverageRecord { file, .. }: &CoverageRecord| {
             cut == 0 || inherited.contains(&file.sha256) || later.contains(&file.sha256)
         };
-        let surplus = store.surplus(&HashSet::from_iter(builds.iter().copied()), is_needed)?;
+        let gone = builds.iter().copied().collect();
+        let surplus = store.surplus(&gone, &layout.moved_jobs(), is_needed)?;
         let pruned = Pruned {
             dry_run: self.dry_run,
             builds: builds.into_iter().map(str::to_owned).collect(),

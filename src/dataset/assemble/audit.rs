@@ -61,6 +61,8 @@ pub struct JobAudit {
     pub attempt: Option<u32>,
     pub workflow: Option<String>,
     pub variant: String,
+    /// The variants that its results count under, if it ran its tests in several environments.
+    pub environments: Vec<String>,
     pub shard: Option<String>,
     pub fate: Fate,
     pub reason: Option<Reason>,
@@ -162,8 +164,8 @@ impl Audit {
         }
         let used = || entries.iter().filter(|entry| entry.is_used());
         let mut variants: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
-        for (name, entry) in used().filter_map(|entry| Some((entry.variant.as_deref()?, entry))) {
-            variants.entry(name).or_default().push(entry);
+        for entry in used() {
+            entry.variants().for_each(|name| variants.entry(name).or_default().push(entry));
         }
         let runs: Vec<RunRecord> = store.runs()?.into_values().collect();
         let strays = runs.iter().flat_map(|run| {
@@ -218,8 +220,10 @@ impl VariantAudit {
             found_as: BTreeSet::new(),
             attributes: BTreeMap::new(),
         };
-        for Entry { tag, .. } in entries {
-            audit.found_as.insert(tag.name.clone());
+        for Entry { tag, environments, .. } in entries {
+            let own = environments.values().filter(|it| it.name.as_deref() == Some(name));
+            audit.found_as.extend(own.map(|it| it.found_as.clone()));
+            audit.found_as.extend(environments.is_empty().then(|| tag.name.clone()));
             for (key, value) in &tag.attributes {
                 audit.attributes.entry(key.clone()).or_default().insert(value.clone());
             }
@@ -230,7 +234,7 @@ impl VariantAudit {
 
 impl JobAudit {
     fn of(
-        Entry { record, evidence, tag, variant, .. }: &Entry,
+        entry @ Entry { record, evidence, tag, variant, .. }: &Entry,
         changes: &BTreeMap<String, ChangeRecord>,
     ) -> Self {
         Self {
@@ -239,6 +243,11 @@ impl JobAudit {
             attempt: record.attempt,
             workflow: record.workflow.clone(),
             variant: variant.as_ref().unwrap_or(&tag.name).clone(),
+            environments: entry
+                .variants()
+                .filter(|_| !entry.environments.is_empty())
+                .cloned()
+                .collect(),
             shard: tag.shard.clone(),
             fate: if evidence.set_aside.is_some() { Fate::SetAside } else { Fate::Used },
             reason: evidence.set_aside,

@@ -1,36 +1,24 @@
 //! Which of the results in a job's files count.
 
-use std::collections::HashSet;
+use failfirst_extractors::{Granularity, Origin, TestResult, Totals, Verdict};
 
-use failfirst_extractors::{Extraction, Granularity, Origin, TestResult, Totals, Verdict};
-use serde::{Deserialize, Serialize};
-
+use super::copies::{drop_copied_logs, drop_copied_reports};
+use super::covered::drop_covered;
+use super::job_files::{JobFiles, Run, take_runs};
+use super::modules::fill_in_modules;
+use super::retries::fold_retries;
 use super::twins::drop_twins;
 
+/// A job's results, with each run of a test once, however many files hold it.
 pub(super) struct Counted {
     pub(super) origin: Origin,
     pub(super) totals: Totals,
-    pub(super) results: Vec<TestResult>,
-    pub(super) left_out: LeftOut,
-    pub(super) notes: Vec<String>,
-}
-
-/// What a job's log shows that does not count.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct LeftOut {
-    /// A suite fails in the log and is in no report.
-    pub(super) unreported_failures: bool,
-    /// The log has more tests than the reports, and suites that they lack.
-    pub(super) unreported_suites: bool,
+    pub(super) runs: Vec<Run>,
+    /// A runner counts a failure that no retry made good.
+    pub(super) has_failure: bool,
     /// One runner named each of its tests, and another did not.
-    pub(super) unnamed_runs: bool,
-}
-
-/// Why a job's reports may lack what its log has.
-#[derive(Clone, Copy)]
-pub(super) struct Damage {
-    pub(super) lost: bool,
-    pub(super) crashed: bool,
+    pub(super) has_unnamed_runs: bool,
+    pub(super) notes: Vec<String>,
 }
 
 pub(super) fn is_too_coarse(result: &TestResult, granularity: Option<Granularity>) -> bool {
@@ -38,97 +26,69 @@ pub(super) fn is_too_coarse(result: &TestResult, granularity: Option<Granularity
 }
 
 impl Counted {
-    /// Takes the files' results. A job with both reports and a log counts once, from the reports.
+    /// Takes the results out of the files. `job_passed` is the service's word.
     pub(super) fn of(
-        logs: &mut [Extraction],
-        reports: &mut [Extraction],
-        damage: Damage,
+        JobFiles { logs, reports, .. }: &mut JobFiles,
+        job_passed: bool,
         granularity: Option<Granularity>,
     ) -> Self {
-        let take = |files: &mut [Extraction]| -> Vec<TestResult> {
-            files.iter_mut().flat_map(|file| std::mem::take(&mut file.results)).collect()
-        };
-        drop_twins(reports);
-        let (reported, logged) = (take(reports), take(logs));
+        drop_copied_logs(logs);
+        if logs.iter().filter(|log| !log.extraction.results.is_empty()).count() < 2 {
+            logs.iter_mut().for_each(|log| log.path = None);
+        }
+        fill_in_modules(reports, logs);
+        drop_copied_reports(reports);
+        drop_twins(reports.iter_mut().map(|report| &mut report.extraction).collect());
+
+        let mut logged = take_runs(logs);
+        let mut reported = take_runs(reports);
+        let retried_in_logs = fold_retries(&mut logged, Origin::Log, job_passed);
+        let retried_in_reports = fold_retries(&mut reported, Origin::Report, job_passed);
+        drop_covered(&mut logged, &mut reported);
+
+        let totals: Totals = logs.iter().map(|log| log.extraction.totals).sum();
         let mut counted = Self {
             origin: Origin::Log,
-            totals: logs.iter().map(|log| log.totals).sum(),
-            results: reported,
-            left_out: LeftOut::default(),
+            totals,
+            has_failure: totals.failed > retried_in_logs.max(retried_in_reports),
+            runs: logged,
+            has_unnamed_runs: false,
             notes: Vec::new(),
         };
-        if counted.results.is_empty() {
-            counted.results = logged;
-        } else {
-            if !logged.is_empty() {
-                counted.set_against(logged, damage);
+        if !reported.is_empty() {
+            if let from_logs @ 1.. = counted.results().count() {
+                counted.notes.push(format!("results that only a log has: {from_logs}"));
             }
-            (counted.origin, counted.totals) = (Origin::Report, Totals::of(&counted.results));
+            counted.runs.append(&mut reported);
+            counted.origin = Origin::Report;
+            counted.totals = counted.runs.iter().map(|run| Totals::of(&run.results)).sum();
         }
+        let has_failed_result = counted.results().any(|result| result.verdict == Verdict::Failed);
+        counted.has_failure |= has_failed_result;
         counted.drop_nameless();
         counted.drop_unnamed_runs(granularity);
         counted
     }
 
-    /// Takes from the log what the reports cannot know, and notes what else it has.
-    fn set_against(&mut self, logged: Vec<TestResult>, damage: Damage) {
-        // A report does not name its runner, so where the log shows one, that sets the level.
-        let by_suite = logged.iter().filter(|result| result.granularity == Granularity::Suite);
-        let by_suite: HashSet<&str> = by_suite.map(|result| result.suite.as_str()).collect();
-        for result in &mut self.results {
-            if spellings(&result.suite).iter().any(|name| by_suite.contains(name)) {
-                result.granularity = Granularity::Suite;
-            }
+    pub(super) fn results(&self) -> impl Iterator<Item = &TestResult> + Clone {
+        self.runs.iter().flat_map(|run| &run.results)
+    }
+
+    /// Returns the results that were taken out.
+    fn take_out(&mut self, is_unwanted: impl Fn(&TestResult) -> bool) -> Vec<TestResult> {
+        let mut unwanted = Vec::new();
+        for run in &mut self.runs {
+            unwanted.extend(run.results.extract_if(.., |result| is_unwanted(result)));
         }
-        let suites = self.results.iter().flat_map(|result| spellings(&result.suite));
-        let suites: HashSet<String> = suites.map(str::to_owned).collect();
-        // The log still knows a suite whose report is damaged, or whose fork died before writing it.
-        let unreported = |result: &TestResult| {
-            (damage.lost || damage.crashed && result.case.is_some())
-                && !result.partial
-                && !suites.contains(&result.suite)
-        };
-        let (filled_in, unused): (Vec<_>, Vec<_>) = logged.into_iter().partition(unreported);
-        // A suite that wraps other classes is in the reports under their names.
-        let covered =
-            |case: &String| case.split_once('#').is_some_and(|(class, _)| suites.contains(class));
-        // Only a JVM's class is sure to be spelled alike in both, so for others the counts decide.
-        let has_more_failures = Totals::of(&unused).failed > Totals::of(&self.results).failed;
-        let left_out = unused.iter().filter(|result| {
-            let is_class = result.case.is_none() && result.granularity == Granularity::Suite;
-            result.failures > 0
-                && (is_class || has_more_failures)
-                && !suites.contains(&result.suite)
-                && !result.failed_cases.iter().any(covered)
-        });
-        let mut noted = HashSet::new();
-        for TestResult { suite, .. } in left_out.filter(|result| noted.insert(&result.suite)) {
-            self.notes.push(format!(
-                "{suite} fails in the log, but no report holds it, so it is left out"
-            ));
-            self.left_out.unreported_failures = true;
-        }
-        self.results.extend(filled_in);
-        let lacking = unused.iter().map(|result| &result.suite);
-        let lacking: HashSet<_> = lacking.filter(|&suite| !suites.contains(suite)).collect();
-        if !lacking.is_empty()
-            && !self.left_out.unreported_failures
-            && Totals::of(&unused).tests > Totals::of(&self.results).tests
-        {
-            self.notes.push(format!(
-                "the log has suites that no report holds, which are left out: {}",
-                lacking.len()
-            ));
-            self.left_out.unreported_suites = true;
-        }
+        self.runs.retain(|run| !run.results.is_empty());
+        unwanted
     }
 
     fn drop_nameless(&mut self) {
-        let is_name = |text: &str| !text.trim().is_empty();
-        let printed = self.results.len();
-        self.results
-            .retain(|result| is_name(&result.suite) || result.case.as_deref().is_some_and(is_name));
-        if let nameless @ 1.. = printed - self.results.len() {
+        let is_blank = |text: &str| text.trim().is_empty();
+        let is_nameless =
+            |it: &TestResult| is_blank(&it.suite) && it.case.as_deref().is_none_or(is_blank);
+        if let nameless @ 1.. = self.take_out(is_nameless).len() {
             self.notes.push(format!("{nameless} of the results name no test, and are left out"));
         }
     }
@@ -138,21 +98,19 @@ impl Counted {
         let is_unnamed = |result: &TestResult| {
             result.partial || granularity.is_none() && is_too_coarse(result, None)
         };
-        let (unnamed, named): (Vec<_>, Vec<_>) = self.results.iter().partition(|r| is_unnamed(r));
-        if !unnamed.is_empty() && named.iter().any(|result| result.verdict == Verdict::Passed) {
+        // Reports name every test, so they count even if all of theirs failed.
+        let shows_whole_run = |result: &TestResult| {
+            !is_unnamed(result)
+                && (result.verdict == Verdict::Passed || self.origin == Origin::Report)
+        };
+        if self.results().any(is_unnamed) && self.results().any(shows_whole_run) {
+            let unnamed = self.take_out(is_unnamed);
             let failed = unnamed.iter().filter(|result| result.failures > 0).count();
             self.notes.push(format!(
                 "results of runs that do not name each test are left out: {}, of which {failed} failed",
                 unnamed.len()
             ));
-            self.results.retain(|result| !is_unnamed(result));
-            self.left_out.unnamed_runs = true;
+            self.has_unnamed_runs = true;
         }
     }
-}
-
-/// A class in full, and as Gradle prints it: the outermost, without its package.
-fn spellings(suite: &str) -> [&str; 2] {
-    let simple = suite.rsplit('.').next().unwrap_or(suite);
-    [suite, simple.split('$').next().unwrap_or(simple)]
 }

@@ -1,7 +1,6 @@
 //! What one job's files say, taken together.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
 
 use failfirst_extractors::{
     DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals, Verdict,
@@ -10,10 +9,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Reason;
-use super::counted::{Counted, Damage, LeftOut, is_too_coarse};
-use super::modules::fill_in_modules;
+use super::copies::hash;
+use super::counted::{Counted, is_too_coarse};
+use super::file_path::FilePath;
+use super::job_files::JobFiles;
+use super::overlaps::{Overlaps, module_of};
 use crate::history::JobStatus;
-use crate::store::{self, JobRecord, NoLog, Recorded, ServiceStatus, Store};
+use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
 const SKETCH_SIZE: usize = 8;
 
@@ -27,25 +29,25 @@ pub(super) struct Evidence {
     pub(super) origin: Option<Origin>,
     pub(super) formats: BTreeSet<String>,
     pub(super) runners: BTreeSet<String>,
-    pub(super) pull_request: Option<u64>,
     pub(super) totals: Totals,
     /// The least hashes of its tests. Jobs that ran the same tests have the same ones.
     pub(super) sketch: BTreeSet<u64>,
     pub(super) set_aside: Option<Reason>,
-    pub(super) left_out: LeftOut,
+    /// One runner named each of its tests, and another did not.
+    pub(super) has_unnamed_runs: bool,
+    pub(super) sources: BTreeSet<Source>,
+    pub(super) overlaps: Overlaps,
+    /// Two jobs that agree in this have their tests in the same modules and folders.
+    pub(super) places_digest: u64,
     pub(super) notes: Vec<String>,
 }
 
-/// A job's files, sorted by how they read.
-#[derive(Default)]
-struct Files {
-    logs: Vec<Extraction>,
-    reports: Vec<Extraction>,
-    report_paths: Vec<String>,
-    /// A file that may have held results could not be read.
-    lost: bool,
-    deferred: Vec<String>,
-    notes: Vec<String>,
+/// All that can put some of a job's results in an environment of their own.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Source {
+    pub(super) path: Option<FilePath>,
+    /// As the runner printed it.
+    pub(super) environment: Option<String>,
 }
 
 impl Evidence {
@@ -54,22 +56,30 @@ impl Evidence {
         record: &JobRecord,
         granularity: Option<Granularity>,
     ) -> Result<Self, store::Error> {
-        let mut files = Files::read(store, record)?;
-        let Counted { origin, totals, results, left_out, .. } = files.count(record, granularity);
+        let (counted, files) = count(store, record, granularity)?;
+        let has_results = !counted.runs.is_empty();
         // A log's clock has a zone. A report's often has none, and starts only with the tests.
-        let earliest =
-            |files: &[Extraction]| files.iter().filter_map(|file| file.job.started_at).min();
-        let printed_start = earliest(&files.logs).or(earliest(&files.reports));
-        let mut facts = files.descriptions().next().cloned().unwrap_or_default();
+        let start = |file: &Extraction| file.job.started_at;
+        let printed_start = files.logs().filter_map(start).min();
+        let printed_start = printed_start.or(files.reports().filter_map(start).min());
+        let mut facts = descriptions(&files).next().cloned().unwrap_or_default();
+        for JobFacts { build_id, commit, branch, pull_request, .. } in
+            files.logs().map(|it| &it.job)
+        {
+            facts.build_id = facts.build_id.or(*build_id);
+            facts.commit = facts.commit.or(commit.clone());
+            facts.branch = facts.branch.or(branch.clone());
+            facts.pull_request = facts.pull_request.or(*pull_request);
+        }
         let runners = files.all().flat_map(|file| file.job.runners.iter().cloned()).collect();
-        let checked_out = files.all().find_map(|file| file.job.pull_request);
-        let mixed =
-            record.name.is_none() && !files.descriptions().all(|other| same_job(&facts, other));
+        let job_ids: BTreeSet<_> = files.logs().filter_map(|log| log.job.job_id).collect();
+        let mixed = job_ids.len() > 1
+            || record.name.is_none() && !descriptions(&files).all(|other| same_job(&facts, other));
         if !record.config.is_empty() {
             facts.apply_travis_config(&record.config);
         }
-        let objection = in_services_words(files.objection(&results, totals, granularity), record);
-        let status = files.status(record.status, !results.is_empty());
+        let objection = in_services_words(objection(&files, &counted, granularity), record);
+        let status = status(&files, &counted, record.status);
         // A budget or shard that held only deleted tests is what shows that they are gone.
         let is_shard = record.recording.as_ref().is_some_and(|recording| recording.shard.is_some());
         let may_be_empty = status == JobStatus::Passed && (is_shard || !files.deferred.is_empty());
@@ -78,27 +88,56 @@ impl Evidence {
             facts,
             started_at: record.started_at.or(record.build.started_at).or(printed_start),
             status,
-            origin: Some(origin).filter(|_| !results.is_empty()),
+            origin: Some(counted.origin).filter(|_| has_results),
             formats: files.all().flat_map(|file| file.formats.iter().cloned()).collect(),
             runners,
-            pull_request: record.build.pull_request.or(checked_out),
-            totals,
-            sketch: sketch(&results),
+            totals: counted.totals,
+            sketch: sketch(counted.results()),
             set_aside: objection.or(mixed.then_some(Reason::SeveralJobs)),
-            left_out,
-            notes: files.notes,
+            has_unnamed_runs: counted.has_unnamed_runs,
+            sources: sources(&counted),
+            overlaps: Overlaps::of(&counted.runs, granularity),
+            places_digest: places_digest(&counted, record),
+            notes: [files.notes, counted.notes].concat(),
         })
     }
 }
 
-/// The results that count for a job, and the tests that a budget left out of it.
-pub(super) fn results(
+/// The results that count for a job, and its files without them.
+pub(super) fn count(
     store: &Store,
     record: &JobRecord,
     granularity: Option<Granularity>,
-) -> Result<(Vec<TestResult>, Vec<String>), store::Error> {
-    let mut files = Files::read(store, record)?;
-    Ok((files.count(record, granularity).results, files.deferred))
+) -> Result<(Counted, JobFiles), store::Error> {
+    let mut files = JobFiles::read(store, record)?;
+    let passed = record.status == Some(ServiceStatus::Passed);
+    let mut counted = Counted::of(&mut files, passed, granularity);
+    counted.runs.retain(|_| !record.has_stages);
+    Ok((counted, files))
+}
+
+fn sources(counted: &Counted) -> BTreeSet<Source> {
+    let mut sources = BTreeSet::new();
+    for run in &counted.runs {
+        for alike in run.results.chunk_by(|one, next| one.environment == next.environment) {
+            sources.insert(Source {
+                path: run.path.clone(),
+                environment: alike[0].environment.clone(),
+            });
+        }
+    }
+    sources
+}
+
+fn places_digest(counted: &Counted, record: &JobRecord) -> u64 {
+    let mut places = BTreeSet::new();
+    for run in &counted.runs {
+        let folders =
+            run.path.as_ref().filter(|_| record.recording.is_some()).map(FilePath::folders);
+        let modules = run.results.chunk_by(|one, next| module_of(one) == module_of(next));
+        places.extend(modules.map(|alike| (folders, module_of(&alike[0]))));
+    }
+    hash(places)
 }
 
 /// The service may know better than the files why they hold no results.
@@ -115,13 +154,12 @@ fn in_services_words(objection: Option<Reason>, record: &JobRecord) -> Option<Re
     })
 }
 
-fn sketch(results: &[TestResult]) -> BTreeSet<u64> {
-    let hasher = foldhash::quality::FixedState::default();
+fn sketch<'a>(results: impl Iterator<Item = &'a TestResult>) -> BTreeSet<u64> {
     let mut least = BTreeSet::new();
     // A shard may list the others' tests as skipped.
-    for result in results.iter().filter(|result| result.verdict != Verdict::Skipped) {
+    for result in results.filter(|result| result.verdict != Verdict::Skipped) {
         let case = result.case.as_ref().filter(|_| result.granularity == Granularity::Case);
-        let hash = hasher.hash_one((&result.suite, case));
+        let hash = hash((&result.suite, case));
         if (least.len() < SKETCH_SIZE || least.last() > Some(&hash))
             && least.insert(hash)
             && least.len() > SKETCH_SIZE
@@ -142,119 +180,66 @@ fn same_job(one: &JobFacts, other: &JobFacts) -> bool {
     }
 }
 
-impl Files {
-    fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
-        let mut files = Self::default();
-        if let Some(NoLog::NotFetched(cause)) = &record.no_log {
-            files.notes.push(format!("its log was not fetched: {cause}"));
-        }
-        for file in &record.files {
-            if record.recording.is_some() {
-                let deleted = || Recorded { lost: true, ..Recorded::default() };
-                let recorded = store.recorded(file)?.unwrap_or_else(deleted);
-                recorded.extractions.into_iter().for_each(|one| files.add(&file.name, one));
-                (files.lost, files.deferred) = (recorded.lost, recorded.deferred);
-                continue;
-            }
-            let problem = match store.extraction(file)? {
-                Some(Ok(extraction)) => {
-                    files.add(&file.name, extraction);
-                    continue;
-                }
-                Some(Err(refusal)) => {
-                    files.lost |= refusal.is_damage();
-                    refusal.to_string()
-                }
-                None => {
-                    files.lost = true;
-                    let given_up = || "the store's copy was damaged or missing".to_owned();
-                    file.problem.clone().unwrap_or_else(given_up)
-                }
-            };
-            files.notes.push(format!("{}: {problem}", file.name));
-        }
-        Ok(files)
-    }
+/// What the logs say of the job, for those that say anything.
+fn descriptions(files: &JobFiles) -> impl Iterator<Item = &JobFacts> {
+    let says_something = |facts: &&JobFacts| {
+        facts.name.is_some() || !facts.attributes.is_empty() || !facts.env.is_empty()
+    };
+    files.logs().map(|log| &log.job).filter(says_something)
+}
 
-    fn add(&mut self, name: &str, extraction: Extraction) {
-        self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{name}: {note}")));
-        match extraction.origin {
-            Origin::Log => self.logs.push(extraction),
-            Origin::Report => {
-                self.reports.push(extraction);
-                self.report_paths.push(name.to_owned());
-            }
-        }
+fn status(files: &JobFiles, counted: &Counted, service: Option<ServiceStatus>) -> JobStatus {
+    // An empty file beside the real log, such as a captured standard error, lacks nothing.
+    let is_spare = |file: &Extraction| {
+        !counted.runs.is_empty()
+            && file.diagnostics.iter().any(|it| it.kind == DiagnosticKind::Empty)
+    };
+    let cut_off = files.all().any(|file| !file.complete && !is_spare(file));
+    match service {
+        _ if files.lost || cut_off => JobStatus::Incomplete,
+        Some(ServiceStatus::Unfinished) => JobStatus::Incomplete,
+        _ if counted.has_failure => JobStatus::Failed,
+        Some(ServiceStatus::Failed) => JobStatus::Failed,
+        None if files.all().any(|file| file.job.failed) => JobStatus::Failed,
+        _ => JobStatus::Passed,
     }
+}
 
-    fn count(&mut self, record: &JobRecord, granularity: Option<Granularity>) -> Counted {
-        let damage = Damage { lost: self.lost, crashed: self.says(DiagnosticKind::Crashed) };
-        fill_in_modules(&mut self.reports, &self.report_paths, &self.logs);
-        let mut counted = Counted::of(&mut self.logs, &mut self.reports, damage, granularity);
-        counted.results.retain(|_| !record.has_stages);
-        self.notes.append(&mut counted.notes);
-        counted
+/// Why the job cannot be used, if it cannot.
+fn objection(
+    files: &JobFiles,
+    counted: &Counted,
+    granularity: Option<Granularity>,
+) -> Option<Reason> {
+    if counted.runs.is_empty() {
+        return Some(why_no_results(files, counted.totals));
     }
-
-    fn all(&self) -> impl Iterator<Item = &Extraction> {
-        self.logs.iter().chain(&self.reports)
+    let has = |is_such: &dyn Fn(&TestResult) -> bool| counted.results().any(is_such);
+    let named: Totals = counted.runs.iter().map(|run| Totals::of(&run.results)).sum();
+    let names_a_pass = has(&|result| result.verdict == Verdict::Passed || result.uncounted);
+    if !names_a_pass && counted.totals.passed() > named.passed() {
+        Some(Reason::OnlyFailures)
+    } else if has(&|result| is_too_coarse(result, granularity)) {
+        Some(Reason::TooCoarse)
+    } else {
+        has(&|result| result.partial).then_some(Reason::OnlyFailures)
     }
+}
 
-    /// What the logs say of the job, for those that say anything.
-    fn descriptions(&self) -> impl Iterator<Item = &JobFacts> {
-        let says_something = |facts: &&JobFacts| {
-            facts.name.is_some() || !facts.attributes.is_empty() || !facts.env.is_empty()
-        };
-        self.logs.iter().map(|log| &log.job).filter(says_something)
-    }
-
-    fn status(&self, service: Option<ServiceStatus>, has_results: bool) -> JobStatus {
-        // An empty file beside the real log, such as a captured standard error, lacks nothing.
-        let is_empty = |file: &Extraction| {
-            file.diagnostics.iter().any(|note| note.kind == DiagnosticKind::Empty)
-        };
-        let cut_off = self.all().any(|file| !(file.complete || has_results && is_empty(file)));
-        match service {
-            _ if self.lost || cut_off => JobStatus::Incomplete,
-            Some(ServiceStatus::Unfinished) => JobStatus::Incomplete,
-            _ if self.all().any(|file| file.totals.failed > 0) => JobStatus::Failed,
-            Some(ServiceStatus::Failed) => JobStatus::Failed,
-            None if self.all().any(|file| file.job.failed) => JobStatus::Failed,
-            _ => JobStatus::Passed,
-        }
-    }
-
-    fn says(&self, kind: DiagnosticKind) -> bool {
-        self.logs.iter().flat_map(|log| &log.diagnostics).any(|note| note.kind == kind)
-    }
-
-    /// Why the job cannot be used, if it cannot.
-    fn objection(
-        &self,
-        results: &[TestResult],
-        totals: Totals,
-        granularity: Option<Granularity>,
-    ) -> Option<Reason> {
-        let names_a_pass =
-            results.iter().any(|result| result.verdict == Verdict::Passed || result.uncounted);
-        Some(match results {
-            [] if totals.tests > 0 => Reason::OnlyTotals,
-            [] if self.lost => Reason::Unreadable,
-            [] if self.logs.is_empty() && self.reports.is_empty() => Reason::NoLog,
-            [] if self.says(DiagnosticKind::Removed) => Reason::LogRemoved,
-            [] if self.logs.len() == 1 && self.says(DiagnosticKind::Empty) => Reason::EmptyLog,
-            [] if self.says(DiagnosticKind::CutOff) || self.says(DiagnosticKind::Crashed) => {
-                Reason::CutOff
-            }
-            [] => Reason::NoTests,
-            _ if !names_a_pass && totals.passed() > Totals::of(results).passed() => {
-                Reason::OnlyFailures
-            }
-            _ if results.iter().any(|result| is_too_coarse(result, granularity)) => {
-                Reason::TooCoarse
-            }
-            _ if results.iter().any(|result| result.partial) => Reason::OnlyFailures,
-            _ => return None,
-        })
+fn why_no_results(files: &JobFiles, totals: Totals) -> Reason {
+    if totals.tests > 0 {
+        Reason::OnlyTotals
+    } else if files.lost {
+        Reason::Unreadable
+    } else if files.all().next().is_none() {
+        Reason::NoLog
+    } else if files.log_says(DiagnosticKind::Removed) {
+        Reason::LogRemoved
+    } else if files.logs.len() == 1 && files.log_says(DiagnosticKind::Empty) {
+        Reason::EmptyLog
+    } else if files.log_says(DiagnosticKind::CutOff) || files.log_says(DiagnosticKind::Crashed) {
+        Reason::CutOff
+    } else {
+        Reason::NoTests
     }
 }

@@ -6,14 +6,41 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::layout::Build;
+use super::merge::{Merged, Parts, add_up, take_worst, take_worst_attempt};
 use super::weigh::Entry;
-use super::{Error, Layout, Reason, evidence, merge};
+use super::{Error, Layout, Reason, evidence};
 use crate::history::{self, Builder, History, JobStatus, Recalled, Snapshot};
 use crate::store::{self, Bearing, BuildRecord, digest};
 
-type Contents = (Vec<merge::Merged>, BTreeSet<String>);
+/// The share of one job that belongs to one variant.
+struct Share<'a> {
+    job: &'a Entry,
+    parts: Parts,
+    status: JobStatus,
+    deferred: Vec<String>,
+}
+
+/// One variant of one build, with its shards and attempts merged.
+struct MergedJob<'a> {
+    build: &'a str,
+    variant: &'a str,
+    results: Vec<Merged>,
+    deferred: BTreeSet<String>,
+    started_at: Option<Timestamp>,
+    status: Option<JobStatus>,
+}
+
+/// Variants of a build that are read together, since they are environments of the same jobs.
+struct Group<'a> {
+    build: &'a Build,
+    variants: Vec<&'a str>,
+    /// Indexes among the layout's entries.
+    jobs: BTreeSet<usize>,
+}
 
 impl Layout<'_> {
     /// Adds these builds to what `builder` has. Only one batch of jobs' printed results is in
@@ -24,7 +51,8 @@ impl Layout<'_> {
         mut builder: Builder,
         with_coverage: bool,
     ) -> Result<History, Error> {
-        let (mut jobs, mut shelved) = (Vec::new(), HashMap::default());
+        let mut groups = Vec::new();
+        let mut shelved = HashMap::default();
         for (build, position) in self.held(builds.clone()).iter().zip(builds) {
             let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
                 self.describe(build);
@@ -36,14 +64,12 @@ impl Layout<'_> {
             *details =
                 history::Build { name, commit, branch, pull_request, created_at, change, coverage };
             builder.position_build(id, position as u64);
-            for (variant, parts) in &build.jobs {
-                jobs.push((variant, Vec::from_iter(parts.iter().map(|&part| &self.entries[part]))));
-            }
+            groups.extend(self.groups(build));
         }
-        for batch in jobs.chunks(4 * rayon::current_num_threads()) {
-            let merged = batch.par_iter().map(|(_, parts)| self.merge_results(parts));
-            for ((variant, parts), merged) in batch.iter().zip(merged.collect::<Vec<_>>()) {
-                add_job(&mut builder, variant, parts, merged?);
+        for batch in groups.chunks(4 * rayon::current_num_threads()) {
+            let merged: Vec<_> = batch.par_iter().map(|group| self.merge_group(group)).collect();
+            for jobs in merged {
+                jobs?.into_iter().for_each(|job| job.add_to(&mut builder));
             }
         }
         Ok(builder.finish()?)
@@ -62,47 +88,123 @@ impl Layout<'_> {
         Ok(Recalled { snapshot: snapshot.clone(), carried: self.store.change(carried.as_ref())? })
     }
 
-    /// The results and deferred tests of the shards and attempts that make one build of one variant.
-    fn merge_results(&self, parts: &[&Entry]) -> Result<Contents, store::Error> {
-        let granularity = self.config.granularity;
-        let is_recorded = parts.iter().any(|part| part.record.recording.is_some());
-        let mut runs = IndexMap::new();
-        let mut all_deferred = BTreeSet::new();
-        for part in parts.iter().filter(|part| part.is_used()) {
-            let (results, deferred) = evidence::results(self.store, &part.record, granularity)?;
-            let run = runs.entry(is_recorded.then(|| part.record.run_key()));
-            let run = run.or_insert_with(|| merge::Merger::new(granularity));
-            run.add(results, part.tag.shard.as_deref());
-            all_deferred.extend(deferred);
+    fn groups<'a>(&self, build: &'a Build) -> Vec<Group<'a>> {
+        let mut groups = Vec::new();
+        let mut shared = Group { build, variants: Vec::new(), jobs: BTreeSet::new() };
+        for (variant, jobs) in &build.jobs {
+            if jobs.iter().any(|&job| self.entries[job].variants().count() > 1) {
+                shared.variants.push(variant);
+                shared.jobs.extend(jobs);
+            } else {
+                let jobs = jobs.iter().copied().collect();
+                groups.push(Group { build, variants: vec![variant], jobs });
+            }
         }
-        let mut merger = merge::Merger::new(granularity);
-        runs.into_values().for_each(|run| merger.add_separate_run(run));
-        Ok((merger.finish(), all_deferred))
+        groups.extend(Some(shared).filter(|shared| !shared.variants.is_empty()));
+        groups
+    }
+
+    fn merge_group<'a>(&'a self, group: &Group<'a>) -> Result<Vec<MergedJob<'a>>, store::Error> {
+        let mut shares: HashMap<&str, Vec<Share<'_>>> = HashMap::default();
+        for job in group.jobs.iter().map(|&job| &self.entries[job]) {
+            for (variant, share) in self.read_shares(job)? {
+                shares.entry(variant).or_default().push(share);
+            }
+        }
+        let merge = |&variant: &&'a str| {
+            let mut shares = shares.remove(variant).unwrap_or_default();
+            MergedJob {
+                build: &group.build.name,
+                variant,
+                deferred: shares
+                    .iter_mut()
+                    .flat_map(|it| std::mem::take(&mut it.deferred))
+                    .collect(),
+                started_at: shares.iter().filter_map(|share| share.job.start()).min(),
+                status: status(&shares),
+                results: merge_results(shares),
+            }
+        };
+        Ok(group.variants.iter().map(merge).collect())
+    }
+
+    /// A job that is set aside has an empty share, which leaves its variant incomplete.
+    fn read_shares<'a>(&self, job: &'a Entry) -> Result<Vec<(&'a str, Share<'a>)>, store::Error> {
+        let mut by_variant = HashMap::default();
+        let mut deferred = Vec::new();
+        if job.is_used() {
+            let granularity = self.config.granularity;
+            let (counted, files) = evidence::count(self.store, &job.record, granularity)?;
+            let parts = Parts::of(counted.runs, &self.identities, granularity);
+            by_variant = parts.split(|environment| job.variant_in(environment));
+            deferred = files.deferred;
+        }
+        let any_failed = by_variant.values().any(Parts::has_failure);
+        let share = |variant: &'a String| {
+            let parts = by_variant.remove(&Some(variant)).unwrap_or_default();
+            let status = match job.evidence.status {
+                _ if !job.is_used() => JobStatus::Incomplete,
+                // The job failed for another environment's sake.
+                JobStatus::Failed if any_failed && !parts.has_failure() => JobStatus::Passed,
+                status => status,
+            };
+            (variant.as_str(), Share { job, parts, status, deferred: deferred.clone() })
+        };
+        Ok(job.variants().map(share).collect())
     }
 }
 
-fn add_job(builder: &mut Builder, variant: &str, parts: &[&Entry], (merged, deferred): Contents) {
-    let (build, _) = builder.build(&parts[0].record.build.name);
-    let results: Vec<_> = merged.into_iter().map(|merged| merged.intern(builder)).collect();
-    let deferred = deferred.iter().map(|name| builder.test(name).0).collect();
-    let variant = builder.variant(variant);
-    let job = builder.job(build, variant);
-    results.into_iter().for_each(|result| job.add(result, None));
-    job.defer(deferred);
-    parts.iter().for_each(|part| job.note_start(part.start()));
-    job.note_status(status(parts));
+impl MergedJob<'_> {
+    fn add_to(self, builder: &mut Builder) {
+        let (build, _) = builder.build(self.build);
+        let results: Vec<_> = self.results.into_iter().map(|it| it.intern(builder)).collect();
+        let deferred = self.deferred.iter().map(|name| builder.test(name).0).collect();
+        let variant = builder.variant(self.variant);
+        let job = builder.job(build, variant);
+        results.into_iter().for_each(|result| job.add(result, None));
+        job.defer(deferred);
+        job.note_start(self.started_at);
+        job.note_status(self.status);
+    }
 }
 
-/// A shard did as well as its best attempt, and the job as badly as its worst shard. One that has
-/// not reported leaves the job incomplete. What was recorded in several calls is no new attempt.
-fn status(parts: &[&Entry]) -> Option<JobStatus> {
-    let mut shards: BTreeMap<_, JobStatus> = BTreeMap::new();
-    for part in parts.iter().filter(|part| part.evidence.set_aside != Some(Reason::Recorded)) {
-        let status = if part.is_used() { part.evidence.status } else { JobStatus::Incomplete };
-        let so_far = shards.entry((&part.tag.name, &part.tag.shard)).or_insert(status);
+/// The attempts at each job are merged, then the jobs of each shard, and the shards add up.
+fn merge_results(shares: Vec<Share<'_>>) -> Vec<Merged> {
+    let mut shards: IndexMap<_, IndexMap<_, Parts>> = IndexMap::new();
+    let mut has_retry = false;
+    for Share { job, parts, .. } in shares.into_iter().filter(|share| share.job.is_used()) {
+        let attempts = shards.entry(&job.tag.shard).or_default().entry(job.retry_key());
+        has_retry |= matches!(attempts, indexmap::map::Entry::Occupied(_));
+        attempts.or_default().combine(parts, take_worst_attempt);
+    }
+    let mut all = Parts::default();
+    for jobs in shards.into_values() {
+        let mut shard = Parts::default();
+        jobs.into_values().for_each(|job| shard.combine(job, take_worst));
+        all.combine(shard, add_up);
+    }
+    all.finish(if has_retry { take_worst_attempt } else { add_up })
+}
+
+/// A job did as well as its best attempt, and the variant as badly as its worst job. A shard that has
+/// not reported leaves it incomplete. What was recorded in several calls is no new attempt.
+fn status(shares: &[Share<'_>]) -> Option<JobStatus> {
+    let mut jobs: BTreeMap<_, JobStatus> = BTreeMap::new();
+    let counted = shares.iter().filter(|it| it.job.evidence.set_aside != Some(Reason::Recorded));
+    for &Share { job, status, .. } in counted {
+        let so_far = jobs.entry((&job.tag.name, &job.tag.shard)).or_insert(status);
         *so_far =
-            if part.record.recording.is_some() { status.max(*so_far) } else { status.min(*so_far) };
+            if job.record.recording.is_some() { status.max(*so_far) } else { status.min(*so_far) };
     }
-    let lacks_shards = parts.iter().any(|part| part.tag.shard_count() > Some(shards.len()));
-    shards.into_values().chain(lacks_shards.then_some(JobStatus::Incomplete)).max()
+    let lacks_shards = shares.iter().any(|share| share.job.tag.shard_count() > Some(jobs.len()));
+    let status = jobs.into_values().chain(lacks_shards.then_some(JobStatus::Incomplete)).max();
+    status.max(has_standing_failure(shares).then_some(JobStatus::Failed))
+}
+
+/// Only a retry of the same job makes a failure good.
+fn has_standing_failure(shares: &[Share<'_>]) -> bool {
+    let jobs_that = |status: JobStatus| -> BTreeSet<_> {
+        shares.iter().filter(|it| it.status == status).map(|it| it.job.retry_key()).collect()
+    };
+    !jobs_that(JobStatus::Failed).is_subset(&jobs_that(JobStatus::Passed))
 }

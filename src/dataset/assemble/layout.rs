@@ -6,10 +6,11 @@ use std::ops::Range;
 use failfirst_extractors::Totals;
 use jiff::Timestamp;
 
+use super::identity::Identities;
 use super::recent::{Asker, Earlier};
 use super::tagging::unsharded;
 use super::weigh::{Entry, weigh};
-use super::{Advice, Audit, Error, Memory, Reason, advice};
+use super::{Advice, Audit, Error, Memory, Reason, advice, environments};
 use crate::config::Config;
 use crate::history::{Change, Unordered, place_builds};
 use crate::progress::Progress;
@@ -21,6 +22,8 @@ pub struct Layout<'a> {
     pub(super) store: &'a Store,
     pub(super) config: &'a Config,
     pub(super) entries: Vec<Entry>,
+    pub(super) identities: Identities,
+    pub(super) environments: Environments,
     pub(super) changes: BTreeMap<String, ChangeRecord>,
     pub(super) memory: Memory,
     /// In order.
@@ -28,6 +31,15 @@ pub struct Layout<'a> {
     pub(super) earlier: Earlier,
     /// How many more jobs that have precedents could not change any variant.
     pub(super) slack: usize,
+}
+
+/// What becomes of the environments in a job.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Environments {
+    /// Each is a variant, as in a dataset.
+    Split,
+    /// They add up into the job's own variant, since one order is for the whole job.
+    Joined,
 }
 
 #[derive(Default)]
@@ -45,7 +57,21 @@ impl<'a> Layout<'a> {
         config: &'a Config,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        let (entries, slack) = weigh(store, config, progress)?;
+        Self::with(Environments::Split, store, config, progress)
+    }
+
+    pub(super) fn with(
+        environments: Environments,
+        store: &'a Store,
+        config: &'a Config,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
+        let (mut entries, slack) = weigh(store, config, progress)?;
+        let mut identities = Identities::default();
+        identities.add(&entries.iter().collect::<Vec<_>>(), store, config.granularity)?;
+        if environments == Environments::Split {
+            environments::split(&mut entries, &identities, &config.variants)?;
+        }
         let builds = gather_builds(&entries);
         let (placed, unplaced) = place_builds(&starts(&builds));
         if let Some(&build) = unplaced.first() {
@@ -54,12 +80,23 @@ impl<'a> Layout<'a> {
         let builds = reordered(builds, placed);
         let memory = Memory::new(store.coverage_records()?, &starts(&builds));
         let (changes, earlier) = (store.changes()?, Earlier::default());
-        Ok(Self { store, config, entries, changes, memory, builds, earlier, slack })
+        Ok(Self {
+            store,
+            config,
+            entries,
+            identities,
+            environments,
+            changes,
+            memory,
+            builds,
+            earlier,
+            slack,
+        })
     }
 
     /// The same with none of the builds left out.
     pub fn whole(&self, progress: &dyn Progress) -> Result<Self, Error> {
-        Self::new(self.store, self.config, progress)
+        Self::with(self.environments, self.store, self.config, progress)
     }
 
     pub(super) fn audit(&self) -> Result<Audit, Error> {
@@ -110,6 +147,13 @@ impl<'a> Layout<'a> {
             all[..build].iter().map(|&(name, _)| name).filter(|name| !listed.contains(name)),
         );
         names
+    }
+
+    /// For each job that counts under another build than the store has it in, the name of that build.
+    pub fn moved_jobs(&self) -> BTreeMap<JobKey, &str> {
+        let moved = self.entries.iter().filter(|it| it.stored_build != it.record.build.name);
+        let key = |it: &Entry| (it.stored_build.clone(), it.record.id.clone(), it.record.attempt);
+        moved.map(|entry| (key(entry), entry.record.build.name.as_str())).collect()
     }
 
     pub fn variants(&self, builds: Range<usize>) -> BTreeSet<String> {
@@ -185,21 +229,24 @@ impl<'a> Layout<'a> {
 
     /// About how many results a build has.
     pub fn size(&self, build: usize) -> u64 {
-        let parts = self.builds[build - self.first()].jobs.values().flatten();
-        parts.map(|&part| self.entries[part].evidence.totals.tests).sum()
+        let parts = self.builds[build - self.first()].distinct_jobs();
+        parts.map(|part| self.entries[part].evidence.totals.tests).sum()
     }
 
     /// For each count of builds from [`Layout::first`], a name that differs whenever their history does.
     pub fn stamps(&self) -> Vec<String> {
         let mut stamps = vec![self.earlier.stamp.clone()];
+        let identities = digest(&self.identities);
         for (build, earlier) in self.builds.iter().zip(self.first()..) {
-            let parts = build.jobs.values().flatten().map(|&part| {
-                let entry @ Entry { stamp, tag, variant, .. } = &self.entries[part];
-                (stamp, variant, &tag.name, &tag.shard, entry.is_used())
+            let parts = build.distinct_jobs().map(|part| {
+                let entry @ Entry { stamp, tag, .. } = &self.entries[part];
+                let variants: Vec<_> = entry.variants().collect();
+                (stamp, variants, &tag.name, &tag.shard, entry.is_used())
             });
             let change = self.change_of(&build.name).and_then(|record| record.file.as_ref());
             let coverage = self.bearing(&build.name, earlier);
-            stamps.push(digest(&(stamps.last(), Vec::from_iter(parts), change, coverage)));
+            let jobs: Vec<_> = parts.collect();
+            stamps.push(digest(&(stamps.last(), &identities, &build.name, jobs, change, coverage)));
         }
         stamps
     }
@@ -213,7 +260,7 @@ impl<'a> Layout<'a> {
         })
     }
 
-    fn known_variant(&self, name: &str, workflow: Option<&str>) -> Option<&String> {
+    pub(super) fn known_variant(&self, name: &str, workflow: Option<&str>) -> Option<&String> {
         let stems = unsharded(name);
         let is_alike = |&part: &usize| {
             let Entry { record, tag, .. } = &self.entries[part];
@@ -237,11 +284,17 @@ impl<'a> Layout<'a> {
     pub(super) fn describe(&self, build: &Build) -> BuildRecord {
         let named = BuildRecord { name: build.name.clone(), ..BuildRecord::default() };
         build.jobs.values().flatten().fold(named, |known, &part| {
-            let Entry { record, evidence, .. } = &self.entries[part];
+            let record = &self.entries[part].record;
             let started_at = earliest(known.started_at, record.build.started_at);
-            let own = BuildRecord { pull_request: evidence.pull_request, ..record.build.clone() };
-            BuildRecord { started_at, ..known.or(own) }
+            BuildRecord { started_at, ..known.or(record.build.clone()) }
         })
+    }
+}
+
+impl Build {
+    /// A job with several environments is in several variants, and comes once here.
+    fn distinct_jobs(&self) -> impl Iterator<Item = usize> {
+        self.jobs.values().flatten().copied().collect::<BTreeSet<_>>().into_iter()
     }
 }
 
@@ -259,7 +312,7 @@ pub(super) fn gather_builds(entries: &[Entry]) -> Vec<Build> {
     for run in by_build(entries) {
         let mut build = Build { name: run[0].record.build.name.clone(), ..Build::default() };
         for (entry, place) in run.iter().zip(&mut places) {
-            if let Some(variant) = &entry.variant {
+            for variant in entry.variants() {
                 build.jobs.entry(variant.clone()).or_default().push(place);
             }
         }

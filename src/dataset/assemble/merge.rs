@@ -1,40 +1,39 @@
-//! Turns what a job's shards and attempts printed into one result for each test.
+//! Turns what a variant's jobs printed in one build into one result for each test.
 //!
-//! A repeat of the same case or suite keeps its greatest duration and failures. Different cases,
-//! and the parts of a suite that different shards ran, add up.
+//! Results are distinct. Cases of one name are numbered, and all that ran of a suite adds up. Only the
+//! attempts at one job can make a test flaky here.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 
 use failfirst_extractors::{Granularity, TestResult as Printed, Verdict};
+use foldhash::HashMap;
 use indexmap::IndexMap;
+use indexmap::map::Entry;
 
+use super::copies::hash;
+use super::environments::environment;
+use super::identity::Identities;
+use super::job_files::Run;
+use super::retries::absorb_attempt;
 use crate::history::{Builder, TestResult, test_name};
 
-pub(super) struct Merger {
-    granularity: Option<Granularity>,
-    parts: Distinct<(String, Part)>,
-}
+/// The results of a job, or of several that have been combined, in the order first seen.
+#[derive(Default)]
+pub(super) struct Parts(Distinct<Key>);
 
-/// A result for each key, in the order first seen.
 type Distinct<K> = IndexMap<K, Printed, foldhash::fast::RandomState>;
 
-fn distinct<K>(results: usize) -> Distinct<K> {
-    Distinct::with_capacity_and_hasher(results, Default::default())
-}
+/// Combines a result with another of the same key.
+pub(super) type Combine = fn(&mut Printed, &Printed);
 
-fn add<K: Eq + Hash>(
-    all: &mut Distinct<K>,
-    key: K,
-    result: Printed,
-    combine: fn(&mut Printed, &Printed),
-) {
-    all.entry(key).and_modify(|first| combine(first, &result)).or_insert(result);
-}
-
+/// What is the same between two jobs' results of one case, or of one suite that was printed whole.
 #[derive(PartialEq, Eq, Hash)]
-enum Part {
-    Case(String),
-    Suite { shard: Option<String> },
+struct Key {
+    test: String,
+    environment: Option<String>,
+    /// For a test that is a suite: a hash of the case, and how many of that name came before it.
+    case: Option<(u64, u32)>,
 }
 
 /// One test's result, at the chosen level.
@@ -43,52 +42,119 @@ pub(super) struct Merged {
     result: Printed,
 }
 
-impl Merger {
-    pub(super) fn new(granularity: Option<Granularity>) -> Self {
-        Self { granularity, parts: distinct(0) }
+impl Parts {
+    /// Names one job's results.
+    pub(super) fn of(runs: Vec<Run>, identities: &Identities, level: Option<Granularity>) -> Self {
+        let size = runs.iter().map(|run| run.results.len()).sum();
+        let mut parts = Self(distinct(size));
+        let mut repeats = HashMap::default();
+        for (run, Run { results, path, .. }) in (0..).zip(runs) {
+            let in_path = path.as_ref().and_then(|path| identities.environment_in(path));
+            for mut result in results {
+                result.run = run;
+                let case = result.case.as_deref().map(|case| (hash(case), 0));
+                let mut test = name_at_level(&mut result, level);
+                if let Some(prefix) = identities.prefix(&test, &result, path.as_ref()) {
+                    let prefix = clean(&prefix);
+                    test = test_name::qualified(&prefix, &test);
+                    result.module.get_or_insert(prefix);
+                }
+                let environment = environment(in_path.as_deref(), result.environment.as_deref());
+                let key = Key { test, environment, case: case.filter(|_| result.case.is_none()) };
+                parts.add(key, result, &mut repeats);
+            }
+        }
+        parts
     }
 
-    pub(super) fn add(&mut self, results: Vec<Printed>, shard: Option<&str>) {
-        self.parts.reserve(results.len());
-        for result in results {
-            let part = result
-                .case
-                .clone()
-                .map_or_else(|| Part::Suite { shard: shard.map(str::to_owned) }, Part::Case);
-            add(&mut self.parts, (result.suite.clone(), part), result, take_greatest);
+    /// `repeats` has how often each key has come again.
+    fn add(&mut self, key: Key, mut result: Printed, repeats: &mut HashMap<usize, u32>) {
+        let mut first = match self.0.entry(key) {
+            Entry::Vacant(slot) => return _ = slot.insert(result),
+            Entry::Occupied(first) => first,
+        };
+        // A run may list as skipped the tests that it left to another.
+        let is_placeholder = first.get().run != result.run
+            && [first.get().verdict, result.verdict].contains(&Verdict::Skipped);
+        if is_placeholder || first.key().case.is_none() && result.case.is_none() {
+            return add_up(first.get_mut(), &result);
         }
+        let earlier = repeats.entry(first.index()).or_default();
+        *earlier += 1;
+        let Key { test, environment, case } = first.key();
+        let key = Key {
+            test: if case.is_none() {
+                test_name::numbered(test, *earlier + 1)
+            } else {
+                test.clone()
+            },
+            environment: environment.clone(),
+            case: case.map(|(name, _)| (name, *earlier)),
+        };
+        // With an address or a secret taken out, the number is all that is left to tell the case by.
+        if let Some(case) = result.case.as_mut().filter(|case| test_name::has_placeholder(case)) {
+            *case = test_name::numbered(case, *earlier + 1);
+        }
+        self.add(key, result, repeats);
     }
 
-    /// Takes in a run that is no retry of these. A test that failed in either has failed, but is not
-    /// flaky for having passed in the other.
-    pub(super) fn add_separate_run(&mut self, other: Self) {
-        if self.parts.is_empty() {
-            return self.parts = other.parts;
+    /// Divides the results by what `group` makes of their environments.
+    pub(super) fn split<G: Eq + Hash>(
+        self,
+        group: impl Fn(&Option<String>) -> G,
+    ) -> HashMap<G, Self> {
+        if self.0.keys().all(|key| key.environment.is_none()) {
+            return [(group(&None), self)].into_iter().collect();
         }
-        for (key, result) in other.parts {
-            add(&mut self.parts, key, result, |first, other| {
-                let flaky = first.flaky || other.flaky;
-                take_greatest(first, other);
-                first.flaky = flaky;
-            });
+        let mut groups: HashMap<G, Self> = HashMap::default();
+        for (key, result) in self.0 {
+            groups.entry(group(&key.environment)).or_default().0.insert(key, result);
         }
+        groups
     }
 
-    pub(super) fn finish(self) -> Vec<Merged> {
-        // Whole suites and cases are summed apart. If one attempt printed a suite whole and another
-        // printed its cases, the two sums are a repeat.
-        let mut sums = distinct(self.parts.len());
-        for mut part in self.parts.into_values() {
-            let printed_whole = part.case.is_none();
-            let name = name_at_level(&mut part, self.granularity);
-            add(&mut sums, (name, printed_whole), part, add_up);
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        self.0.keys().any(|key| other.0.contains_key(key))
+    }
+
+    pub(super) fn has_failure(&self) -> bool {
+        self.0.values().any(|result| result.verdict == Verdict::Failed)
+    }
+
+    pub(super) fn combine(&mut self, other: Self, combine: Combine) {
+        if self.0.is_empty() {
+            return *self = other;
+        }
+        other.0.into_iter().for_each(|(key, result)| add(&mut self.0, key, result, combine));
+    }
+
+    /// One attempt may print a suite whole, and another its cases. `combine` joins those two sums.
+    pub(super) fn finish(self, combine: Combine) -> Vec<Merged> {
+        let mut sums = distinct(self.0.len());
+        for (Key { test, case, .. }, mut part) in self.0 {
+            if case.is_some() {
+                part.seconds = part.seconds.map(|own| own + part.fixture_seconds.unwrap_or(0.0));
+            }
+            add(&mut sums, (test, case.is_some()), part, add_up);
         }
         let mut tests = distinct(sums.len());
         for ((name, _), sum) in sums {
-            add(&mut tests, name, sum, take_greatest);
+            add(&mut tests, name, sum, combine);
         }
         tests.into_iter().map(|(name, result)| Merged { name, result }).collect()
     }
+}
+
+fn distinct<K>(results: usize) -> Distinct<K> {
+    Distinct::with_capacity_and_hasher(results, Default::default())
+}
+
+fn add<K: Eq + Hash>(all: &mut Distinct<K>, key: K, result: Printed, combine: Combine) {
+    all.entry(key).and_modify(|first| combine(first, &result)).or_insert(result);
 }
 
 impl Merged {
@@ -96,11 +162,10 @@ impl Merged {
         let Printed { module, suite, case, verdict, seconds, failures, flaky, .. } = self.result;
         let count = Some(self.result.count).filter(|_| !self.result.uncounted);
         let (test, details) = builder.test(&self.name);
-        let clean =
-            |text: Option<String>| text.as_deref().map(printable).filter(|text| !text.is_empty());
-        details.suite = details.suite.take().or_else(|| clean(Some(suite)));
-        details.case = details.case.take().or_else(|| clean(case));
-        details.module = details.module.take().or_else(|| clean(module));
+        details.suite = details.suite.take().or(Some(suite).filter(|suite| !suite.is_empty()));
+        details.case = details.case.take().or(case);
+        let clean_module = || module.as_deref().map(clean).filter(|module| !module.is_empty());
+        details.module = details.module.take().or_else(clean_module);
         // Sums of decimals pick up noise, and no runner measures below a nanosecond.
         let seconds = seconds.map(|seconds| (seconds * 1e9).round() / 1e9);
         let mut result =
@@ -110,44 +175,50 @@ impl Merged {
     }
 }
 
-/// The name of the test that `part` belongs to. At the level of suites, its case is dropped.
-fn name_at_level(part: &mut Printed, granularity: Option<Granularity>) -> String {
+/// The name of the test that `part` belongs to, whose suite and case are cleaned on the way. At the
+/// level of suites, its case is dropped.
+pub(super) fn name_at_level(part: &mut Printed, granularity: Option<Granularity>) -> String {
     let whole = granularity.unwrap_or(part.granularity) == Granularity::Suite
         && !part.suite.trim().is_empty();
     part.case.take_if(|case| whole || case.trim().is_empty());
-    printable(&match &part.case {
+    for text in [&mut part.suite].into_iter().chain(&mut part.case) {
+        if let Cow::Owned(stable) = test_name::stable(text) {
+            *text = stable;
+        }
+    }
+    match &part.case {
         None => part.suite.clone(),
         Some(case) => test_name::join(&part.suite, case),
-    })
-}
-
-/// A name must fit on one line of an order, and survive a trip through CSV.
-pub(super) fn printable(name: &str) -> String {
-    if name.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte)) {
-        return name.trim().to_owned();
     }
-    let mut printable = String::with_capacity(name.len());
-    for c in name.trim().chars() {
-        if c.is_control() { printable.extend(c.escape_default()) } else { printable.push(c) }
-    }
-    printable
 }
 
-fn take_greatest(first: &mut Printed, repeat: &Printed) {
-    let verdicts = [first.verdict, repeat.verdict];
-    first.flaky |=
-        repeat.flaky || verdicts.contains(&Verdict::Passed) && verdicts.contains(&Verdict::Failed);
-    first.verdict = first.verdict.max(repeat.verdict);
-    first.seconds = first.seconds.into_iter().chain(repeat.seconds).reduce(f64::max);
-    first.count = first.count.max(repeat.count);
-    first.failures = first.failures.max(repeat.failures);
+/// A name as it may be written out.
+pub(super) fn clean(name: &str) -> String {
+    test_name::stable(name).into_owned()
 }
 
-fn add_up(sum: &mut Printed, part: &Printed) {
+/// For the attempts at one job: a failure in any stands, and makes a test that also passed flaky.
+pub(super) fn take_worst_attempt(first: &mut Printed, other: &Printed) {
+    absorb_attempt(first, other);
+    first.verdict = first.verdict.max(other.verdict);
+    first.failures = first.failures.max(other.failures);
+}
+
+/// For jobs that are no retries of each other. A test that failed in either has failed, but is not
+/// flaky for having passed in the other.
+pub(super) fn take_worst(first: &mut Printed, other: &Printed) {
+    let flaky = first.flaky || other.flaky;
+    take_worst_attempt(first, other);
+    first.flaky = flaky;
+}
+
+pub(super) fn add_up(sum: &mut Printed, part: &Printed) {
     // A part that ran for an unknown time leaves the sum unknown. A skipped one took none.
     let spent = |part: &Printed| part.seconds.or((part.verdict == Verdict::Skipped).then_some(0.0));
     let any_known = sum.seconds.or(part.seconds).is_some();
     sum.seconds = spent(sum).zip(spent(part)).map(|(one, other)| one + other).filter(|_| any_known);
+    let fixtures = sum.fixture_seconds.into_iter().chain(part.fixture_seconds);
+    sum.fixture_seconds = fixtures.reduce(|one, other| one + other);
     sum.flaky |= part.flaky;
     sum.uncounted |= part.uncounted;
     sum.verdict = sum.verdict.max(part.verdict);

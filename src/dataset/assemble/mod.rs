@@ -6,16 +6,25 @@
 
 mod advice;
 mod audit;
+mod copies;
 mod counted;
+mod covered;
+mod environments;
 mod evidence;
+mod file_path;
 mod fill;
 mod findings;
+mod identity;
+mod job_files;
 mod layout;
 mod memory;
 mod merge;
 mod modules;
+mod overlaps;
 mod printed;
+mod printed_builds;
 mod recent;
+mod retries;
 mod tagging;
 mod twins;
 mod warnings;
@@ -23,8 +32,11 @@ mod weigh;
 
 pub use advice::Advice;
 pub use audit::{Audit, Fate, JobAudit, Reason, ReasonCount, VariantAudit};
+use counted::Counted;
 use evidence::Evidence;
 pub use findings::FindingCount;
+use identity::Identities;
+use job_files::JobFiles;
 pub use layout::Layout;
 pub use memory::Memory;
 pub use recent::Asker;
@@ -33,7 +45,7 @@ use weigh::Entry;
 use crate::config::{self, Config};
 use crate::history::{Builder, DEFAULT_VARIANT, History, Unordered};
 use crate::progress::Progress;
-use crate::store::{self, Store};
+use crate::store::{self, Recorded, Store};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -61,14 +73,12 @@ pub fn assemble(
 }
 
 /// A history of one job that is in no store.
-pub fn lone_job(
-    printed: Vec<failfirst_extractors::TestResult>,
-    config: &Config,
-) -> Result<History, Error> {
-    let (mut merger, mut builder) = (merge::Merger::new(config.granularity), Builder::default());
-    merger.add(printed, None);
+pub fn lone_job(files: Recorded, config: &Config) -> Result<History, Error> {
+    let counted = Counted::of(&mut JobFiles::of_recorded(files), false, config.granularity);
+    let parts = merge::Parts::of(counted.runs, &Identities::default(), config.granularity);
+    let mut builder = Builder::default();
     let (build, variant) = (builder.build("1").0, builder.variant(DEFAULT_VARIANT));
-    for merged in merger.finish() {
+    for merged in parts.finish(merge::add_up) {
         let result = merged.intern(&mut builder);
         builder.job(build, variant).add(result, None);
     }

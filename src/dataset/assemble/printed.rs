@@ -1,8 +1,8 @@
 //! A job's results as its runner printed them, before they are merged into one for each test.
 
 use failfirst_extractors::TestResult;
-use foldhash::HashSet;
 
+use super::merge::{Parts, take_worst};
 use super::weigh::Entry;
 use super::{Layout, evidence};
 use crate::store::{self, JobRecord};
@@ -31,15 +31,23 @@ impl Layout<'_> {
                     == (&job.build.name, &job.name, &job.workflow, job.attempt)
                 && other.run_key() != job.run_key()
         };
-        let mut others = HashSet::default();
+        let parts = |job: &JobRecord| {
+            let (counted, _) = evidence::count(self.store, job, self.config.granularity)?;
+            Ok::<_, store::Error>(Parts::of(
+                counted.runs,
+                &self.identities,
+                self.config.granularity,
+            ))
+        };
+        let mut others = Parts::default();
         for other in self.entries.iter().filter(is_separate) {
-            others.extend(self.printed(&other.record)?.into_iter().map(|it| (it.suite, it.case)));
+            others.combine(parts(&other.record)?, take_worst);
         }
-        Ok(!others.is_empty()
-            && self.printed(job)?.into_iter().any(|it| others.contains(&(it.suite, it.case))))
+        Ok(!others.is_empty() && others.overlaps(&parts(job)?))
     }
 
     fn printed(&self, job: &JobRecord) -> Result<Vec<TestResult>, store::Error> {
-        Ok(evidence::results(self.store, job, self.config.granularity)?.0)
+        let (counted, _) = evidence::count(self.store, job, self.config.granularity)?;
+        Ok(counted.runs.into_iter().flat_map(|run| run.results).collect())
     }
 }

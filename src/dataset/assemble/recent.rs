@@ -11,7 +11,8 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::layout::{self, Layout};
+use super::identity::Identities;
+use super::layout::{self, Environments, Layout};
 use super::weigh::{self, Entry};
 use super::{Error, Evidence, Memory, Reason};
 use crate::config::Config;
@@ -41,6 +42,7 @@ struct Saved<E, C, S> {
     terms: String,
     inventory: Inventory,
     slack: usize,
+    identities: Identities,
     earlier: S,
     entries: Vec<E>,
     changes: BTreeMap<String, C>,
@@ -70,7 +72,8 @@ impl Earlier {
 }
 
 impl<'a> Layout<'a> {
-    /// Leaves out the earlier builds, unless they bear on the asker's variant or place.
+    /// Leaves out the earlier builds, unless they bear on the asker's variant or place. A job's
+    /// environments count as one, unless the asker names one of them.
     pub fn live(
         store: &'a Store,
         config: &'a Config,
@@ -81,10 +84,17 @@ impl<'a> Layout<'a> {
         if let Some(layout) = Self::resumed(store, config)?.filter(suffices) {
             return Ok(layout);
         }
-        let layout = Self::new(store, config, progress)?;
+        let layout = Self::with(Environments::Joined, store, config, progress)?;
         let is_settled = |entry: &Entry| entry.evidence.set_aside != Some(Reason::Unordered);
         if layout.build_count() > 2 * RECENT_BUILDS && layout.entries.iter().all(is_settled) {
             layout.save(store.inventory()?, terms(store, config)?);
+        }
+        let knows =
+            |layout: &Self, it: Asker<'_>| layout.known_variant(it.name, it.workflow).is_some();
+        let has_sources = layout.entries.iter().any(|entry| entry.evidence.sources.len() > 1);
+        if let Some(asker) = asker.filter(|&asker| has_sources && !knows(&layout, asker)) {
+            let split = Self::new(store, config, progress)?;
+            return Ok(if knows(&split, asker) { split } else { layout });
         }
         Ok(layout)
     }
@@ -93,7 +103,7 @@ impl<'a> Layout<'a> {
         let Some(mut saved) = cache(store).get::<Saved<Entry, ChangeRecord, Earlier>>(SAVED) else {
             return Ok(None);
         };
-        let is_current = saved.terms == terms(store, config)? && saved.has_its_files(store, config);
+        let is_current = saved.terms == terms(store, config)? && saved.has_its_files(store);
         let Some((jobs, changes)) = store.additions(&mut saved.inventory)?.filter(|_| is_current)
         else {
             return Ok(None);
@@ -111,13 +121,22 @@ impl<'a> Layout<'a> {
         let new: Vec<Entry> =
             jobs.into_par_iter().zip(precedents).map(gather).collect::<Result<_, Error>>()?;
         saved.slack -= new.len();
+        let changed: HashSet<String> = new.iter().map(|it| it.record.build.name.clone()).collect();
         saved.entries.extend(new);
-        saved.entries.sort_by_cached_key(|entry| entry.record.key());
+        saved.entries.sort_by_cached_key(|it| {
+            (it.record.build.name.clone(), it.stored_build.clone(), it.record.key())
+        });
+        let changed = saved.entries.iter().filter(|it| changed.contains(&it.record.build.name));
+        let mut identities = saved.identities.clone();
+        identities.add(&changed.collect::<Vec<_>>(), store, config.granularity)?;
+        if identities != saved.identities {
+            return Ok(None);
+        }
         if !changes.into_iter().all(|change| saved.take_change(change, store)) {
             return Ok(None);
         }
 
-        let Saved { terms, inventory, slack, earlier, entries, changes } = saved;
+        let Saved { terms, inventory, slack, earlier, entries, changes, .. } = saved;
         let coverage = store.coverage_records()?;
         let layout = || {
             let builds = layout::gather_builds(&entries);
@@ -132,6 +151,8 @@ impl<'a> Layout<'a> {
                 store,
                 config,
                 entries,
+                identities,
+                environments: Environments::Joined,
                 changes,
                 memory,
                 builds,
@@ -173,6 +194,7 @@ impl<'a> Layout<'a> {
             terms,
             inventory,
             slack: self.slack,
+            identities: self.identities.clone(),
             entries: self.entries.iter().filter(stays).collect(),
             changes: changes.map(|(build, change)| (build.clone(), change)).collect(),
             earlier: &earlier,
@@ -185,9 +207,10 @@ impl<'a> Layout<'a> {
 }
 
 impl Saved<Entry, ChangeRecord, Earlier> {
-    fn has_its_files(&self, store: &Store, config: &Config) -> bool {
+    fn has_its_files(&self, store: &Store) -> bool {
         let mut changed = self.changes.values().flat_map(|change| &change.file);
-        let is_same = |entry: &Entry| entry.stamp == weigh::stamp(&entry.record, store, config);
+        let is_same =
+            |entry: &Entry| entry.stamp.ends_with(&weigh::losses_stamp(&entry.record, store));
         changed.all(|file| store.holds(file)) && self.entries.par_iter().all(is_same)
     }
 

@@ -17,17 +17,16 @@ struct Owner {
 
 /// Leaves each method's results in one format. A failure that this format lacks is kept too: it
 /// comes from another run, or is a failed set-up that the other format blames on the method.
-pub(super) fn drop_twins(reports: &mut [Extraction]) {
+pub(super) fn drop_twins(mut reports: Vec<&mut Extraction>) {
     if reports.iter().all(|report| report.formats == reports[0].formats) {
         return;
     }
-    let mut ranked: Vec<&mut Extraction> = reports.iter_mut().collect();
-    ranked.sort_by_cached_key(|report| {
+    reports.sort_by_cached_key(|report| {
         (report.formats.iter().any(|name| CONVERTED.contains(&&**name)), report.formats.clone())
     });
     let mut owners: HashMap<(String, String), Owner> = HashMap::new();
     let mut levels: HashMap<String, Granularity> = HashMap::new();
-    for Extraction { formats, results, .. } in ranked {
+    for Extraction { formats, results, .. } in reports {
         results.retain_mut(|result| {
             result.granularity = *levels.entry(result.suite.clone()).or_insert(result.granularity);
             let owner = owners

@@ -1,44 +1,22 @@
 //! What may make a history differ from what was meant, and what to do about it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Entry;
 use crate::config::VariantRules;
-use crate::history::DEFAULT_VARIANT;
 use crate::store::RunRecord;
 
 pub(super) fn of_jobs(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
-    let found: BTreeSet<&str> = entries.iter().map(|entry| entry.tag.name.as_str()).collect();
+    let environments = entries.iter().flat_map(|entry| entry.environments.values());
+    let jobs = entries.iter().map(|entry| entry.tag.name.as_str());
+    let found: BTreeSet<&str> = jobs.chain(environments.map(|it| it.found_as.as_str())).collect();
     let unused = rules.unused(found.iter().copied()).into_iter();
     let mut warnings: Vec<_> =
         unused.map(|pattern| format!("the rule for \"{pattern}\" matches no variant")).collect();
 
     let used = || entries.iter().filter(|entry| entry.is_used());
 
-    let mut ids = BTreeMap::new();
-    let mut unnamed = used()
-        .filter(|entry| entry.tag.name == DEFAULT_VARIANT && entry.record.recording.is_none());
-    if let Some(twin) = unnamed.find(|Entry { record, tag, .. }| {
-        **ids.entry((&record.build.name, &tag.shard)).or_insert(&record.id) != record.id
-    }) {
-        warnings.push(format!(
-            "build {} has several jobs that show no variant, so they count as repeats of one; if they are not, give each a BUILD/VARIANT folder",
-            twin.record.build.name
-        ));
-    }
-    if let Some(entry) = used().find(|entry| entry.evidence.left_out.unreported_failures) {
-        warnings.push(format!(
-            "a log of build {} has failures that its reports lack, and only the reports count; keep every report, or none. The audit lists each",
-            entry.record.build.name
-        ));
-    }
-    if let partial @ 1.. = used().filter(|entry| entry.evidence.left_out.unreported_suites).count()
-    {
-        warnings.push(format!(
-            "jobs whose reports hold only some of the tests in their logs: {partial}. Only the reports count, so keep every report, or fetch none with --artifact none. The audit has a note on each"
-        ));
-    }
-    if let mixed @ 1.. = used().filter(|entry| entry.evidence.left_out.unnamed_runs).count() {
+    if let mixed @ 1.. = used().filter(|entry| entry.evidence.has_unnamed_runs).count() {
         warnings.push(format!(
             "jobs in which only some runs name each test: {mixed}. The other runs are left out, with their failures, so make every runner verbose, or keep its reports. The audit has a note on each"
         ));
@@ -55,7 +33,7 @@ pub(super) fn of_jobs(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
     }
     if let Some(entry) = used().find(|entry| entry.tag.is_numbered) {
         warnings.push(format!(
-            "nothing tells some jobs apart, so they are numbered in the service's order, as \"{}\" is; if that order ever changed, so did the variants. Give the jobs names of their own",
+            "nothing tells some jobs apart, so they are numbered in their order, as \"{}\" is; if that order ever changed, so did the variants. Give the jobs names of their own, or each a BUILD/VARIANT folder",
             entry.tag.name
         ));
     }

@@ -1,14 +1,15 @@
 //! The first pass: what each job has to offer, and which variant it is.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::environments::EnvironmentVariant;
 use super::tagging::{self, Tag};
-use super::{Error, Evidence, Reason};
+use super::{Error, Evidence, Reason, printed_builds};
 use crate::config::Config;
 use crate::history::place_builds;
 use crate::progress::Progress;
@@ -20,18 +21,45 @@ const CACHE_NAME: &str = "evidence";
 /// A job on its way into the history.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
+    /// With what its log says of its build.
     pub(super) record: JobRecord,
+    /// The name of its build in the store.
+    pub(super) stored_build: String,
     pub(super) evidence: Evidence,
     /// Differs whenever its results do.
     pub(super) stamp: String,
     pub(super) tag: Tag,
     /// Its name after the rules, unless it is ignored.
     pub(super) variant: Option<String>,
+    /// The variant of each of its environments. Empty unless those are variants of their own.
+    #[serde(skip)]
+    pub(super) environments: BTreeMap<Option<String>, EnvironmentVariant>,
 }
 
 impl Entry {
     pub(super) fn is_used(&self) -> bool {
         self.evidence.set_aside.is_none()
+    }
+
+    /// The variants that its results go to, each once.
+    pub(super) fn variants(&self) -> impl Iterator<Item = &String> {
+        let own = self.variant.iter().filter(|_| self.environments.is_empty());
+        let split = self.environments.values().filter_map(|variant| variant.name.as_ref());
+        own.chain(split.collect::<BTreeSet<_>>())
+    }
+
+    /// The variant of its results in one environment, unless a rule ignores it.
+    pub(super) fn variant_in(&self, environment: &Option<String>) -> Option<&String> {
+        self.environments.get(environment).map_or(&self.variant, |its| &its.name).as_ref()
+    }
+
+    /// Jobs of one build and shard that agree in this are attempts at one job. A job with no name is
+    /// known only by its id.
+    pub(super) fn retry_key(&self) -> impl Ord + std::hash::Hash {
+        let record = &self.record;
+        let name = record.name.as_ref().or(self.evidence.facts.name.as_ref());
+        let id = (name.is_none() && record.recording.is_none()).then_some(&record.id);
+        (name, id, &record.workflow, record.lane, &self.tag.shard, record.run_key())
     }
 
     /// Only that of a job that is used counts.
@@ -59,15 +87,26 @@ impl Entry {
             evidence.set_aside = Some(Reason::Ignored);
         }
         let (tag, variant) = (self.tag.clone(), self.variant.clone());
-        Self { stamp: stamp(&record, store, config), record, evidence, tag, variant }
+        Self {
+            stamp: stamp(&record, store, config),
+            stored_build: record.build.name.clone(),
+            record,
+            evidence,
+            tag,
+            variant,
+            environments: BTreeMap::new(),
+        }
     }
 }
 
-/// A job is set aside for as long as a file of it is lost.
-pub(super) fn stamp(job: &JobRecord, store: &Store, config: &Config) -> String {
+fn stamp(job: &JobRecord, store: &Store, config: &Config) -> String {
+    digest(&(job, config.granularity)) + &losses_stamp(job, store)
+}
+
+/// The end of a job's stamp. A job is set aside for as long as a file of it is lost.
+pub(super) fn losses_stamp(job: &JobRecord, store: &Store) -> String {
     let lacking = job.files.iter().filter(|file| !store.holds(file));
-    let losses = Vec::from_iter(lacking.map(|file| (&file.name, store.has_given_up(file))));
-    digest(&(job, losses, config.granularity))
+    digest(&lacking.map(|file| (&file.name, store.has_given_up(file))).collect::<Vec<_>>())
 }
 
 /// Sorted by build. Also gives how many more jobs that have precedents could not change them.
@@ -94,15 +133,25 @@ pub(super) fn weigh(
     }
 
     let evidence = stamps.iter().map(|stamp| known.remove(stamp).expect("each job was read"));
-    let jobs = Vec::from_iter(records.into_iter().zip(evidence));
+    let evidence: Vec<_> = evidence.collect();
+    let stored = records.iter().map(|record| record.build.name.clone()).collect::<Vec<_>>();
+    let mut jobs: Vec<_> =
+        records.into_iter().zip(evidence).zip(stamps.into_iter().zip(stored)).collect();
+    printed_builds::apply(jobs.iter_mut().map(|((record, evidence), _)| (record, &*evidence)));
+    jobs.sort_by(|((one, _), _), ((other, _), _)| one.build.name.cmp(&other.build.name));
+    let (jobs, stored): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+
     let (tags, slack) = tagging::tag(&jobs, &config.variants);
     let mut entries = Vec::with_capacity(jobs.len());
-    for (((record, mut evidence), tag), stamp) in jobs.into_iter().zip(tags).zip(stamps) {
+    for (((record, mut evidence), tag), (stamp, stored_build)) in
+        jobs.into_iter().zip(tags).zip(stored)
+    {
         let variant = config.variants.apply(&tag.name)?.map(str::to_owned);
         if variant.is_none() {
             evidence.set_aside = Some(Reason::Ignored);
         }
-        entries.push(Entry { record, evidence, stamp, tag, variant });
+        let environments = BTreeMap::new();
+        entries.push(Entry { record, stored_build, evidence, stamp, tag, variant, environments });
     }
     set_aside_recorded(&mut entries);
     set_aside_unordered(&mut entries);

@@ -14,6 +14,7 @@ use failfirst_extractors::is_report_name;
 use serde::de::DeserializeOwned;
 use walkdir::DirEntry;
 
+pub use names::number_in_name;
 pub use walk::{may_hold_results, visible_entries};
 
 use super::{Error, FileProblem};
@@ -128,18 +129,36 @@ impl Scan {
             );
             self.shelves.extend(folders.first().map(|&folder| folder.to_owned()));
             self.job(record).files.push(located);
-        } else {
-            match *folders {
-                [] => self.strays.push(FileProblem {
-                    file: located.0,
-                    problem: "its name fits no layout".to_owned(),
-                }),
-                [build] => self.loose.entry(build.to_owned()).or_default().push(located),
-                [build, variant, ..] => {
-                    self.job(in_folder(build, variant, Some(variant))).files.push(located)
-                }
+            return;
+        }
+        let number = names::number_in_name(file);
+        match (folders, number) {
+            // LogChunks has `owner@repo/failed/ID.log`.
+            ([project, inner @ ..], Some(_)) if project.contains('@') && is_shelf(inner) => {
+                self.projects.insert((*project).to_owned());
+                self.shelves.insert((*project).to_owned());
+                self.add_numbered(located);
+            }
+            ([], Some(_)) => self.add_numbered(located),
+            ([], None) => self.strays.push(FileProblem {
+                file: located.0,
+                problem: "its name fits no layout".to_owned(),
+            }),
+            ([build], _) => self.loose.entry((*build).to_owned()).or_default().push(located),
+            ([build, variant, ..], _) => {
+                self.job(in_folder(build, variant, Some(variant))).files.push(located)
             }
         }
+    }
+
+    /// A file in no build's folder stands for the build of its number, until its log is read.
+    fn add_numbered(&mut self, (name, path): (String, PathBuf)) {
+        let whole = without_compression_suffix(&name);
+        let id = whole.rsplit_once('.').map_or(whole, |(stem, _)| stem);
+        let number = whole.rsplit('/').next().and_then(names::number_in_name).unwrap_or_default();
+        let build = BuildRecord { name: number.to_string(), ..BuildRecord::default() };
+        let record = JobRecord { build, id: id.to_owned(), ..JobRecord::default() };
+        self.job(record).files.push((name, path));
     }
 
     fn job(&mut self, record: JobRecord) -> &mut Found {
@@ -192,6 +211,11 @@ impl Scan {
     fn build_names(&self) -> BTreeMap<&str, &str> {
         self.jobs.keys().map(|(build, job, _)| (job.as_str(), build.as_str())).collect()
     }
+}
+
+/// Whether these folders only sort logs, as `failed` does, and name no build.
+fn is_shelf(folders: &[&str]) -> bool {
+    matches!(folders, [only] if !only.contains(|c: char| c.is_ascii_digit())) || folders.is_empty()
 }
 
 fn in_folder(build: &str, id: &str, variant: Option<&str>) -> JobRecord {

@@ -32,6 +32,17 @@ pub(super) fn job_of(file: &str, at_top: bool) -> Option<JobRecord> {
     })
 }
 
+/// The number in a file's name such as `1042.log`, `build-12.log.gz` or `12.3.log`, which is that of
+/// its build or its job.
+pub fn number_in_name(file: &str) -> Option<u64> {
+    static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r"(?i-u)^(?:(?:build|job|log|run)[-_ ]?)?(\d+)(?:\.\d+)?(?:\.[a-z][a-z0-9]*)*$";
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    NUMBERED.captures(file)?[1].parse().ok()
+}
+
 /// The name as a commit hash, if it can hardly be anything else.
 pub(super) fn as_commit(name: &str) -> Option<String> {
     let is_hex =

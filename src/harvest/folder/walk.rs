@@ -45,6 +45,32 @@ const OTHER_KINDS: &[&str] = &[
     "yml",
 ];
 
+/// Hidden folders that tools and systems leave anywhere. One that starts like these is skipped too.
+const TOOLS_FOLDERS: &[&str] = &[
+    ".AppleDouble",
+    ".Spotlight",
+    ".Trash",
+    ".cache",
+    ".failfirst",
+    ".git",
+    ".gradle",
+    ".hg",
+    ".idea",
+    ".ipynb_checkpoints",
+    ".m2",
+    ".mypy_cache",
+    ".nox",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".svn",
+    ".tmp",
+    ".tox",
+    ".venv",
+    ".vs",
+];
+/// The depth of `BUILD/VARIANT`.
+const VARIANT_DEPTH: usize = 2;
+
 /// Everything below a folder, in the order of names.
 pub fn visible_entries(
     root: &Path,
@@ -69,7 +95,15 @@ fn is_hidden_or_ours(entry: &DirEntry) -> bool {
             || holds(store::DEFAULT_FOLDER)
             || holds("datapackage.json") && holds("audit.json")
     };
-    entry.file_name().as_encoded_bytes().starts_with(b".")
-        || entry.file_name() == "__MACOSX"
-        || entry.file_type().is_dir() && is_ours()
+    is_hidden(entry) || entry.file_name() == "__MACOSX" || entry.file_type().is_dir() && is_ours()
+}
+
+/// A dot does not hide a variant's folder, nor one that a person named, such as `.NET 8`.
+fn is_hidden(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_like_a_tools = name.chars().all(|c| c.is_ascii_lowercase() || "._-".contains(c));
+    name.starts_with('.')
+        && (!entry.file_type().is_dir()
+            || TOOLS_FOLDERS.iter().any(|folder| name.starts_with(folder))
+            || is_like_a_tools && entry.depth() != VARIANT_DEPTH)
 }

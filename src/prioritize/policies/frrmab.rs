@@ -152,11 +152,14 @@ impl Window {
 
 impl Renumber for Window {
     fn renumber(&mut self, ids: &Renumbering) {
+        self.total = Sums::default();
         for Build { tests, rewards } in &mut self.builds {
-            let rewarded = rewards.iter_mut().map(|(test, _)| test);
-            tests.iter_mut().chain(rewarded).for_each(|test| *test = ids.test(*test));
+            tests.renumber(ids);
+            rewards.retain_mut(|(test, _)| ids.test(*test).map(|new| *test = new).is_some());
+            self.total.pulls += tests.len() as u64;
+            self.total.reward += rewards.iter().map(|(_, reward)| reward).sum::<u64>();
         }
         self.sums.renumber(ids);
-        self.rewarded = self.rewarded.iter().map(|&test| ids.test(test)).collect();
+        self.rewarded = self.rewarded.iter().filter_map(|&test| ids.test(test)).collect();
     }
 }

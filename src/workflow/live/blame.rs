@@ -146,11 +146,10 @@ impl Blame {
 
     fn read_reports(&self) -> Result<History, Error> {
         let files = extract(&self.files).collect::<Result<Vec<_>, _>>()?;
-        let results = Vec::from_iter(files.into_iter().flat_map(|file| file.extraction.results));
-        if results.is_empty() {
+        if files.iter().all(|file| file.extraction.results.is_empty()) {
             return Err(Error::NoResults);
         }
-        Ok(assemble::lone_job(results, &self.job.config)?)
+        Ok(assemble::lone_job(super::record::as_recorded(files), &self.job.config)?)
     }
 
     /// Those since the base that is named, else the last build, else the coverage's commit.

@@ -16,6 +16,8 @@ use crate::workflow::Error;
 const LEARNERS_KEPT: usize = 4;
 /// About so many results are in memory at a time.
 const RESULTS_AT_ONCE: u64 = 1 << 20;
+/// Old tests are forgotten after each so many builds, and so alike from whichever checkpoint.
+const FORGET_EVERY: usize = 32;
 
 pub(in crate::workflow) struct Learner<'a> {
     pub policy: &'a Policy,
@@ -71,10 +73,14 @@ impl Learner<'_> {
         for count in done + 1..=builds {
             results += layout.size(count - 1);
             progress.step();
-            if results >= RESULTS_AT_ONCE || is_kept(count) || count == builds {
+            let forgets = count % FORGET_EVERY == 0;
+            if results >= RESULTS_AT_ONCE || forgets || is_kept(count) || count == builds {
                 let builder = Builder::after(learned.names());
                 learned.learn(&layout.history(done..count, builder, learns_from_coverage)?);
                 (done, results) = (count, 0);
+            }
+            if forgets {
+                learned.forget_old_tests();
             }
             if is_kept(count) {
                 // What fails to be saved is only learned again.

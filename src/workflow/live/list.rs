@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::Step;
-use crate::history::{Builder, CurrentTests, Names, Test, TestId, Unordered, VariantId};
+use crate::history::test_name::stable;
+use crate::history::{Builder, CurrentTests, Names, Renumber, Test, TestId, Unordered, VariantId};
 use crate::prioritize::{CoverageUse, Learned, NextBuild, NextJob, Picked, Ranked, Selector};
 use crate::runners::{Directory, Runner};
 use crate::score::Allowance;
@@ -49,7 +50,11 @@ impl List {
         let current = own.unwrap_or_else(|| Vec::from_iter(learned.all_current()));
         let names = learned.names();
         let (lines, mut groups): (Vec<String>, Vec<Vec<TestId>>) = match lines {
-            None => current.iter().map(|&test| (names.test(test).name.clone(), vec![test])).unzip(),
+            None => names
+                .by_printed_name(&current)
+                .into_iter()
+                .map(|(name, all)| (name.to_owned(), all))
+                .unzip(),
             Some(lines) => look_up(lines, names),
         };
         // A suite stands for its current cases, if it has any.
@@ -65,7 +70,7 @@ impl List {
                 builder.test(line);
             }
             if let Some(ids) = learned.learn(&builder.finish()?) {
-                groups.iter_mut().flatten().for_each(|test| *test = ids.test(*test));
+                groups.iter_mut().for_each(|group| group.renumber(&ids));
             }
         }
         let names = learned.names();
@@ -171,14 +176,15 @@ fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
     let printed = names.tests().filter(|(_, test)| test.suite.is_some() || test.case.is_some());
     let (ids, tests): (Vec<TestId>, Vec<&Test>) = printed.unzip();
     let directory = Directory::new(&tests);
-    let find = |line: &str| directory.find(line).into_iter().map(|place| ids[place]).collect();
+    let find =
+        |line: &str| directory.find(&stable(line)).into_iter().map(|place| ids[place]).collect();
     lines.into_iter().map(|line| (line.to_owned(), find(line))).unzip()
 }
 
 /// What a runner is told of a line. A suite is passed on whole, so that its new cases run too.
 fn describe(line: &str, first: TestId, names: &Names) -> Test {
     match names.test(first) {
-        test if test.name == line => test.clone(),
+        test if test.name == line || test.printed_name() == line => test.as_printed(),
         test if test.suite.as_deref() == Some(line) => {
             Test { name: line.to_owned(), case: None, ..test.clone() }
         }

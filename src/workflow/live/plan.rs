@@ -55,7 +55,7 @@ impl ShardPlan {
             ranked.sort_by_key(|step| step.group);
             let tests = ranked.into_iter().map(|step| {
                 let Test { name, suite, case, .. } =
-                    learned.names().test(groups[step.group][0]).clone();
+                    learned.names().test(groups[step.group][0]).as_printed();
                 PlannedTest { name, suite, case, expected_seconds: step.expected_seconds }
             });
             suites.push(tests.collect::<Vec<_>>());

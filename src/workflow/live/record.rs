@@ -1,6 +1,6 @@
 //! Adds the results of the job that has just run to the store.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 
 use jiff::{Timestamp, Unit};
 use schemars::JsonSchema;
@@ -15,6 +15,7 @@ use crate::changes::{self, Repo};
 use crate::coverage::{self, Reading};
 use crate::dataset::assemble::{Advice, Reason, lone_job};
 use crate::extractors::{Extraction, Totals};
+use crate::files::{relative_name, without_compression_suffix};
 use crate::progress::Progress;
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 use crate::workflow::coverage::has_files_of;
@@ -83,8 +84,7 @@ impl Record {
         let reading = (!self.coverage.is_empty()).then(read_coverage).transpose();
         let store = self.open_store()?;
         outcome.warnings = self.drop_stale(&mut files, &store)?;
-        let mut recorded = Recorded { lost: !refused.is_empty(), ..Recorded::default() };
-        files.into_iter().for_each(|file| recorded.add(file.extraction));
+        let mut recorded = Recorded { lost: !refused.is_empty(), ..as_recorded(files) };
         outcome.totals = recorded.extractions.iter().map(|file| file.totals).sum();
         let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store);
         let (record, is_subset) = self.archive(&mut recorded, checkout.as_ref(), &store)?;
@@ -92,8 +92,7 @@ impl Record {
 
         let keep = |reading| {
             let partial = is_subset || recorded.extractions.iter().any(|file| !file.complete);
-            let printed = recorded.extractions.into_iter().flat_map(|file| file.results);
-            let results = Some(&lone_job(printed.collect(), &self.job.config)?);
+            let results = Some(&lone_job(recorded, &self.job.config)?);
             remember(
                 reading,
                 Measured { build: &record.build, partial, results },
@@ -237,4 +236,27 @@ impl Record {
         }
         Learner::keep_up(&layout, store, progress).map(drop)
     }
+}
+
+/// Keeps each file's path from the working folder. If some lie outside it, the paths start where they
+/// part, so that the store learns nothing of the machine.
+pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
+    let absolute = |file: &str| {
+        let mut whole = PathBuf::new();
+        for part in std::path::absolute(file).unwrap_or_default().components() {
+            if part == Component::ParentDir { _ = whole.pop() } else { whole.push(part) }
+        }
+        whole
+    };
+    let paths: Vec<PathBuf> = files.iter().map(|it| absolute(&it.file)).collect();
+    let working_folder = absolute(".");
+    let above_first = paths.iter().take(1).flat_map(|first| first.ancestors().skip(1));
+    let mut roots = [working_folder.as_path()].into_iter().chain(above_first);
+    let root = roots.find(|root| paths.iter().all(|path| path.starts_with(root)));
+    let mut recorded = Recorded::default();
+    for (path, file) in paths.iter().zip(files) {
+        let name = relative_name(path, root.unwrap_or(Path::new("")));
+        recorded.add(without_compression_suffix(&name).to_owned(), file.extraction);
+    }
+    recorded
 }

@@ -124,7 +124,7 @@ impl Scheduler<'_> {
         Unit {
             name: self.unit_name(&lines[0].step.test),
             tests: lines.iter().map(|line| line.step.test.clone()).collect(),
-            suspects: suspects.map(|&test| self.learned.names().test(test).clone()).collect(),
+            suspects: suspects.map(|&test| self.learned.names().test(test).as_printed()).collect(),
             seconds: paying.map(|line| line.step.expected_seconds).sum(),
             failures: tests.iter().filter_map(|&test| self.failures(test)).map(u64::from).sum(),
         }
@@ -145,7 +145,8 @@ impl Scheduler<'_> {
         let deferred = schedule.deferred.iter().map(|test| (self.unit_name(test), false));
         let running = schedule.units.iter().map(|unit| (unit.name.clone(), true));
         let runs: HashMap<String, bool> = deferred.chain(running).collect();
-        for test in idle.into_iter().map(|test| self.learned.names().test(test)) {
+        for test in idle.into_iter().map(|test| self.learned.names().test(test).as_printed()) {
+            let test = &test;
             match runs.get(&self.unit_name(test)) {
                 _ if shards.is_some_and(|shards| !shards.is_own(test)) => {}
                 Some(false) => schedule.deferred.push(test.clone()),

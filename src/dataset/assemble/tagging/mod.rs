@@ -2,6 +2,7 @@
 
 mod namesakes;
 mod shards;
+mod unnamed;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +14,7 @@ pub(super) use shards::unsharded;
 use super::Evidence;
 use crate::config::VariantRules;
 use crate::history::DEFAULT_VARIANT;
+use crate::history::test_name::printable;
 use crate::store::JobRecord;
 
 /// A job's variant as found, before any renaming.
@@ -45,8 +47,9 @@ pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> (Vec<Tag>, usize) {
     namesakes::part_twins(jobs, &mut tags, rules);
     // Twins that had to be numbered may turn out to be shards.
     let slack = slack.min(shards::merge(jobs, &mut tags));
+    unnamed::keep_apart(jobs, &mut tags, rules);
     for (tag, (record, _)) in tags.iter_mut().zip(jobs) {
-        tag.name = super::merge::printable(&tag.name);
+        tag.name = printable(&tag.name).into_owned();
         let recorded = record.recording.as_ref().and_then(|recording| recording.shard.clone());
         tag.shard = recorded.or(tag.shard.take());
     }

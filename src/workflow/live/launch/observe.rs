@@ -129,8 +129,8 @@ impl Observed {
             ran: counted(|result| (result.verdict != Verdict::Skipped).into())
                 .into_keys()
                 .collect(),
-            // The runner's own retry has dealt with a flaky test.
-            failed: counted(|result| if result.flaky { 0 } else { result.failures }),
+            // Only the last attempt of the runner's own retry counts.
+            failed: counted(|result| if result.retried { 0 } else { result.failures }),
             skipped: counted(|result| result.skipped),
             ..Self::default()
         }

@@ -1,0 +1,284 @@
+//! Takes out of a job's logs the results that its reports hold too.
+//!
+//! A log and a report often spell a test differently, so they are matched by case, then by suite, and
+//! last by counts. Each reported result covers one logged result. A report that several runs wrote in
+//! turn is the last one's, so the log is read backwards.
+
+use failfirst_extractors::{Granularity, TestResult, Totals, Verdict};
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
+
+use super::copies::hash;
+use super::job_files::Run;
+use crate::history::test_name::{SCRIPT_EXTENSIONS, without_classes};
+
+/// Of the reported cases with one name, so many are searched for one of the right module.
+const NAMESAKES_SEARCHED: usize = 16;
+
+/// A result's run, and its index there.
+type At = (usize, usize);
+
+/// The reported results of one top-level class or other suite, in one module.
+#[derive(Default)]
+struct Suite {
+    results: Vec<At>,
+    /// The cases that cover no logged result yet.
+    unmatched: u64,
+    has_failure: bool,
+    /// The logged result that it was first matched with.
+    matched_with: Option<At>,
+}
+
+struct Matcher<'a> {
+    logs: &'a [Run],
+    reports: &'a [Run],
+    suites: Vec<Suite>,
+    /// The suites under each way in which a log may spell them.
+    by_spelling: HashMap<&'a str, Vec<usize>>,
+    logged_modules: HashSet<&'a str>,
+    covered: HashSet<At>,
+    /// Reported as skipped for a subtest's sake, though the log shows that they passed.
+    passed: Vec<At>,
+}
+
+/// Also tells the reports what only the logs know: the environment, the package and the granularity.
+pub(super) fn drop_covered(logs: &mut Vec<Run>, reports: &mut [Run]) {
+    if logs.is_empty() || reports.is_empty() {
+        return;
+    }
+    let mut matcher = Matcher::new(logs, reports);
+    let spelled_otherwise = matcher.match_cases();
+    matcher.match_suites(&spelled_otherwise);
+    matcher.match_wrappers();
+    let Matcher { suites, covered, passed, .. } = matcher;
+
+    for (run, index) in passed {
+        let result = &mut reports[run].results[index];
+        result.verdict = Verdict::Passed;
+        result.skipped = 0;
+    }
+    for Suite { results, matched_with, .. } in suites {
+        let Some((run, index)) = matched_with else { continue };
+        let logged = &logs[run].results[index];
+        // With several reports of a suite, nothing shows which run wrote which.
+        let is_in_one_report = results.iter().all(|&(run, _)| run == results[0].0);
+        for (run, index) in results {
+            let result = &mut reports[run].results[index];
+            if logged.granularity == Granularity::Suite {
+                result.granularity = Granularity::Suite;
+            }
+            if is_in_one_report {
+                result.environment = result.environment.take().or(logged.environment.clone());
+                result.package = result.package.take().or(logged.package.clone());
+            }
+        }
+    }
+    for (run, Run { results, .. }) in logs.iter_mut().enumerate() {
+        let mut indexes = 0..;
+        results.retain(|_| indexes.next().is_some_and(|index| !covered.contains(&(run, index))));
+    }
+    logs.retain(|run| !run.results.is_empty());
+}
+
+impl<'a> Matcher<'a> {
+    fn new(logs: &'a [Run], reports: &'a [Run]) -> Self {
+        let mut suites: IndexMap<_, Suite, foldhash::fast::RandomState> = IndexMap::default();
+        let mut by_spelling: HashMap<&str, Vec<usize>> = HashMap::default();
+        for (at, result) in each(reports) {
+            let entry = suites.entry((top_class(&result.suite), &result.module));
+            let index = entry.index();
+            let suite = entry.or_default();
+            if suite.results.last().is_none_or(|&(run, _)| run != at.0) {
+                let spellings: HashSet<&str> = spellings(result, &reports[at.0]).collect();
+                spellings.into_iter().for_each(|it| by_spelling.entry(it).or_default().push(index));
+            }
+            suite.results.push(at);
+            suite.unmatched += result.count;
+            suite.has_failure |= result.failures > 0 || result.flaky;
+        }
+        Self {
+            logs,
+            reports,
+            suites: suites.into_values().collect(),
+            by_spelling,
+            logged_modules: each(logs).filter_map(|(_, it)| it.module.as_deref()).collect(),
+            covered: HashSet::default(),
+            passed: Vec::new(),
+        }
+    }
+
+    /// Matches cases by their whole names, and then by their own names alone. Returns the reported
+    /// suites that each logged suite's cases were found in.
+    fn match_cases(&mut self) -> HashMap<&'a str, Vec<usize>> {
+        let mut found_in: HashMap<&str, Vec<usize>> = HashMap::default();
+        if each(self.logs).all(|(_, result)| result.case.is_none()) {
+            return found_in;
+        }
+        let mut cases = self.index_cases();
+        let mut taken = HashSet::default();
+        for with_suite in [true, false] {
+            for (at, logged) in each(self.logs).rev() {
+                let Some(case) = &logged.case else { continue };
+                if self.covered.contains(&at) {
+                    continue;
+                }
+                let name = letters(&[if with_suite { &logged.suite } else { "" }, case]);
+                let may_be_skipped = with_suite && logged.verdict == Verdict::Passed;
+                let verdicts = [Some(logged.verdict), may_be_skipped.then_some(Verdict::Skipped)];
+                let found = verdicts.into_iter().flatten().find_map(|verdict| {
+                    let all = cases.get_mut(&(name, verdict as u8))?;
+                    while all.pop_if(|(_, reported)| taken.contains(reported)).is_some() {}
+                    let mut latest = all.iter().rev().take(NAMESAKES_SEARCHED);
+                    let fits = |it: &At| !taken.contains(it) && self.modules_agree(logged, *it);
+                    Some((*latest.find(|(_, reported)| fits(reported))?, verdict))
+                });
+                let Some(((suite, reported), verdict)) = found else { continue };
+                taken.insert(reported);
+                self.covered.insert(at);
+                self.passed.extend((verdict != logged.verdict).then_some(reported));
+                self.take(suite, at, 1);
+                let suites = found_in.entry(&logged.suite).or_default();
+                suites.extend((suites.last() != Some(&suite)).then_some(suite));
+            }
+        }
+        found_in
+    }
+
+    /// Each reported case with its suite, under each name and verdict that a log may give it.
+    fn index_cases(&self) -> HashMap<(u64, u8), Vec<(usize, At)>> {
+        let mut cases: HashMap<_, Vec<_>> = HashMap::default();
+        for (suite, Suite { results, .. }) in self.suites.iter().enumerate() {
+            for &at in results {
+                let result = self.reported(at);
+                let case = result.case.as_deref().unwrap_or_default();
+                let mut names = [&*result.suite, simple_name(&result.suite), ""]
+                    .map(|suite| letters(&[suite, case]))
+                    .to_vec();
+                names.dedup();
+                let is_flake = result.flaky && result.verdict == Verdict::Passed;
+                for verdict in
+                    [result.verdict].into_iter().chain(is_flake.then_some(Verdict::Failed))
+                {
+                    for &name in &names {
+                        cases.entry((name, verdict as u8)).or_default().push((suite, at));
+                    }
+                }
+            }
+        }
+        cases
+    }
+
+    /// A suite that has unmatched cases as a run is reached covers all that the run has of it, since the
+    /// two may count differently. It covers no failure unless it has one.
+    fn match_suites(&mut self, spelled_otherwise: &HashMap<&str, Vec<usize>>) {
+        for (run, Run { results, .. }) in self.logs.iter().enumerate().rev() {
+            let mut matches = Vec::new();
+            let mut of_suite = HashMap::default();
+            for (index, logged) in results.iter().enumerate() {
+                if self.covered.contains(&(run, index)) {
+                    continue;
+                }
+                let suites: &Vec<usize> = of_suite
+                    .entry((&logged.suite, &logged.module))
+                    .or_insert_with(|| self.open_suites(logged, spelled_otherwise));
+                let has_failure = suites.iter().any(|&suite| self.suites[suite].has_failure);
+                if !suites.is_empty() && (logged.failures == 0 || has_failure) {
+                    matches.push((index, suites.clone()));
+                }
+            }
+            for (index, suites) in matches {
+                let logged = &results[index];
+                let mut left = if logged.uncounted { u64::MAX } else { logged.count };
+                suites.into_iter().for_each(|suite| left -= self.take(suite, (run, index), left));
+                self.covered.insert((run, index));
+            }
+        }
+    }
+
+    fn open_suites(&self, logged: &TestResult, others: &HashMap<&str, Vec<usize>>) -> Vec<usize> {
+        let spelled = self.by_spelling.get(top_class(&logged.suite));
+        let all = spelled.into_iter().chain(others.get(&*logged.suite)).flatten().copied();
+        let is_open = |&suite: &usize| {
+            let Suite { results, unmatched, .. } = &self.suites[suite];
+            *unmatched > 0 && self.modules_agree(logged, results[0])
+        };
+        all.filter(is_open).collect()
+    }
+
+    /// A log may print one result for what the reports name otherwise: a suite class, or a Jest file.
+    fn match_wrappers(&mut self) {
+        let unmatched = || self.suites.iter().filter(|suite| suite.matched_with.is_none());
+        let suites = unmatched().count();
+        let cases: u64 = unmatched().map(|suite| suite.unmatched).sum();
+        let has_failure = unmatched().any(|suite| suite.has_failure);
+        let is_left =
+            |(at, it): &(At, &TestResult)| it.case.is_none() && !self.covered.contains(at);
+        let left: Vec<_> = each(self.logs).filter(is_left).collect();
+        let totals: Totals = left.iter().map(|(_, it)| Totals::of(std::slice::from_ref(it))).sum();
+        let counts_agree = totals.tests == cases && left.len() < suites;
+        for (at, logged) in left {
+            let extension = logged.suite.rsplit('.').next().unwrap_or_default();
+            let names_other_classes = logged.failed_cases.iter().any(|case| {
+                case.split_once('#').is_some_and(|(class, _)| self.by_spelling.contains_key(class))
+            });
+            let is_wrapper = counts_agree
+                || names_other_classes
+                || logged.suite.ends_with("Suite")
+                || SCRIPT_EXTENSIONS.contains(&extension);
+            if is_wrapper && suites > 0 && (logged.failures == 0 || has_failure) {
+                self.covered.insert(at);
+            }
+        }
+    }
+
+    /// Matches up to `cases` of a suite's cases with a logged result. Returns how many it had left.
+    fn take(&mut self, suite: usize, logged: At, cases: u64) -> u64 {
+        let suite = &mut self.suites[suite];
+        let taken = cases.min(suite.unmatched);
+        suite.unmatched -= taken;
+        suite.matched_with.get_or_insert(logged);
+        taken
+    }
+
+    /// A report's module counts only if the log spells modules the same way.
+    fn modules_agree(&self, logged: &TestResult, reported: At) -> bool {
+        let reported = self.reported(reported).module.as_deref();
+        let reported = reported.filter(|module| self.logged_modules.contains(module));
+        logged.module.as_deref().zip(reported).is_none_or(|(one, other)| one == other)
+    }
+
+    fn reported(&self, (run, index): At) -> &'a TestResult {
+        &self.reports[run].results[index]
+    }
+}
+
+fn each(runs: &[Run]) -> impl DoubleEndedIterator<Item = (At, &TestResult)> {
+    runs.iter().enumerate().flat_map(|(run, Run { results, .. })| {
+        results.iter().enumerate().map(move |(index, result)| ((run, index), result))
+    })
+}
+
+/// What a log may call a reported result's suite: its class, the same without its package as Gradle
+/// prints it, its Python file, or the suite class or program that the report is named after.
+fn spellings<'a>(result: &'a TestResult, report: &'a Run) -> impl Iterator<Item = &'a str> {
+    let class = top_class(&result.suite);
+    let is_class = result.granularity == Granularity::Suite;
+    let file = if is_class { class } else { without_classes(class) };
+    let title = Some(&*report.title).filter(|title| !title.is_empty());
+    [class, simple_name(class), file].into_iter().chain(title)
+}
+
+fn top_class(suite: &str) -> &str {
+    suite.split('$').next().unwrap_or(suite)
+}
+
+/// A class without its package, or a Go package without its path.
+fn simple_name(suite: &str) -> &str {
+    suite.rsplit(if suite.contains('/') { '/' } else { '.' }).next().unwrap_or(suite)
+}
+
+/// A hash of a name's letters and digits, since tools differ in what they put between them.
+fn letters(parts: &[&str; 2]) -> u64 {
+    let bytes = parts.iter().flat_map(|part| part.bytes());
+    hash(bytes.filter(|it| it.is_ascii_alphanumeric() || !it.is_ascii()).collect::<Vec<u8>>())
+}

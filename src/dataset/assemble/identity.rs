@@ -1,0 +1,154 @@
+//! What tells tests of one name apart, worked out from all the store's jobs.
+//!
+//! A name that any job has in two modules or packages gets the module before it in every job, so a
+//! test keeps its name in a build where the other module did not run. In the same way, a report's name
+//! that is an environment in one job is one in all.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_extractors::{Granularity, TestResult};
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::evidence::count;
+use super::file_path::FilePath;
+use super::overlaps::{Overlaps, Place, module_of};
+use super::weigh::Entry;
+use crate::store::{self, Store, digest};
+
+const CACHE_NAME: &str = "overlaps";
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Identities {
+    /// The names of files and folders that stand for an environment.
+    environments: BTreeSet<String>,
+    /// The names that are in several places.
+    qualified: BTreeMap<String, Qualifier>,
+}
+
+/// Which parts of its place go before a test's name.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Qualifier {
+    has_module: bool,
+    /// Indexes among the parts of its file's path.
+    path_parts: BTreeSet<usize>,
+}
+
+impl Identities {
+    /// Takes in the overlaps within these jobs, and between those that make one variant of one build.
+    /// `entries` are sorted by build.
+    pub(super) fn add(
+        &mut self,
+        entries: &[&Entry],
+        store: &Store,
+        granularity: Option<Granularity>,
+    ) -> Result<(), store::Error> {
+        let used: Vec<&Entry> = entries.iter().copied().filter(|entry| entry.is_used()).collect();
+        let between = overlaps_between_jobs(&used, store, granularity)?;
+        let all = || used.iter().map(|entry| &entry.evidence.overlaps).chain(&between);
+        self.environments.extend(all().flat_map(|it| &it.environments).cloned());
+        for (places, names) in all().flat_map(|it| &it.collisions) {
+            let needed = self.qualifier_for(places);
+            for name in names.iter().filter(|_| needed != Qualifier::default()) {
+                let known = self.qualified.entry(name.clone()).or_default();
+                known.has_module |= needed.has_module;
+                known.path_parts.extend(&needed.path_parts);
+            }
+        }
+        Ok(())
+    }
+
+    /// Places in different environments need nothing more to be told apart.
+    fn qualifier_for(&self, places: &[Place]) -> Qualifier {
+        let mut paths: Vec<_> = places.iter().filter_map(|place| place.path.as_ref()).collect();
+        paths.sort_by_cached_key(|&path| (self.environment_in(path), path));
+        let alike =
+            paths.windows(2).filter(|it| self.environment_in(it[0]) == self.environment_in(it[1]));
+        Qualifier {
+            has_module: places.iter().any(|place| place.module.is_some()),
+            path_parts: alike.filter_map(|pair| pair[0].first_difference(pair[1])).collect(),
+        }
+    }
+
+    /// The environment that a file's path names.
+    pub(super) fn environment_in(&self, path: &FilePath) -> Option<String> {
+        let parts = path.parts().iter().rev().filter(|&part| self.environments.contains(part));
+        parts.cloned().reduce(|outer, inner| format!("{outer} {inner}"))
+    }
+
+    /// What goes before the name of this result's test, if others share that name.
+    pub(super) fn prefix(
+        &self,
+        name: &str,
+        result: &TestResult,
+        path: Option<&FilePath>,
+    ) -> Option<String> {
+        let Qualifier { has_module, path_parts } = self.qualified.get(name)?;
+        let folder = || path?.folders().first().map(String::as_str);
+        let module = module_of(result).or_else(folder).filter(|_| *has_module);
+        let in_path = path_parts.iter().rev().filter_map(|&index| path?.parts().get(index));
+        let mut parts: Vec<&str> = in_path.map(String::as_str).chain(module).collect();
+        parts.retain(|part| !part.is_empty());
+        parts.dedup();
+        // A log has no path, but may name the package that a report's folder would.
+        if parts.is_empty() && path.is_none() {
+            parts.extend(result.package.as_deref());
+        }
+        (!parts.is_empty()).then(|| parts.join("/"))
+    }
+}
+
+/// The shards and recordings of a variant are read together, where their places differ.
+fn overlaps_between_jobs(
+    entries: &[&Entry],
+    store: &Store,
+    granularity: Option<Granularity>,
+) -> Result<Vec<Overlaps>, store::Error> {
+    let mut groups: BTreeMap<_, Vec<&Entry>> = BTreeMap::new();
+    for &entry in entries {
+        groups.entry((&entry.record.build.name, &entry.variant)).or_default().push(entry);
+    }
+    let differ = |jobs: &Vec<&Entry>| {
+        jobs.iter().any(|job| job.evidence.places_digest != jobs[0].evidence.places_digest)
+    };
+    let groups: Vec<(String, Vec<&Entry>)> = (groups.into_values().filter(differ))
+        .map(|jobs| (digest(&jobs.iter().map(|job| &job.stamp).collect::<Vec<_>>()), jobs))
+        .collect();
+    if groups.is_empty() {
+        return Ok(Vec::new());
+    }
+    let cache = store.cache();
+    let mut known: HashMap<String, Overlaps> = cache.get(CACHE_NAME).unwrap_or_default();
+    let new = groups.par_iter().filter(|(stamp, _)| !known.contains_key(stamp));
+    let new =
+        new.map(|(stamp, jobs)| Ok((stamp.clone(), read_together(jobs, store, granularity)?)));
+    let new = new.collect::<Result<Vec<_>, store::Error>>()?;
+    if !new.is_empty() {
+        known.extend(new);
+        // What fails to be saved is only read again.
+        let _ = cache.put(CACHE_NAME, &known);
+    }
+    Ok(groups.iter().filter_map(|(stamp, _)| known.remove(stamp)).collect())
+}
+
+/// Paths compare only between recordings of one job, which share a working folder. Even there, a
+/// file's own name more likely tells two runs apart than two packages.
+fn read_together(
+    jobs: &[&Entry],
+    store: &Store,
+    granularity: Option<Granularity>,
+) -> Result<Overlaps, store::Error> {
+    let job_of = |entry: &Entry| {
+        entry.record.recording.as_ref().map(|it| (it.shard.clone(), entry.record.attempt))
+    };
+    let is_one_job = jobs.iter().all(|job| job_of(job).is_some() && job_of(job) == job_of(jobs[0]));
+    let mut runs = Vec::new();
+    for job in jobs {
+        runs.append(&mut count(store, &job.record, granularity)?.0.runs);
+    }
+    for run in &mut runs {
+        run.path = run.path.take().filter(|_| is_one_job).map(FilePath::without_file);
+    }
+    Ok(Overlaps::of(&runs, granularity))
+}

@@ -1,0 +1,169 @@
+//! Finds the names that a job has in several places, and whether those places are packages or environments.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_extractors::{Granularity, TestResult, Verdict};
+use foldhash::HashMap;
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+
+use super::copies::hash;
+use super::file_path::FilePath;
+use super::job_files::Run;
+use super::merge::name_at_level;
+
+/// Folders are environments if they share nine tests in ten, and at least so many. A few shared
+/// names are more likely two packages made from one template.
+const SHARED_BY_FOLDERS: usize = 5;
+
+/// Where in a job a result comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Place {
+    /// Its package or else its module, as the runner names it.
+    pub(super) module: Option<String>,
+    pub(super) path: Option<FilePath>,
+}
+
+/// What one job shows of the tests' identities.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Overlaps {
+    /// The names of files and folders that hold the same tests as their siblings.
+    pub(super) environments: BTreeSet<String>,
+    /// Each set of places, and the names that are in all of them.
+    pub(super) collisions: BTreeMap<Vec<Place>, BTreeSet<String>>,
+}
+
+/// The places that hold one name.
+struct Holders<'a> {
+    example: &'a TestResult,
+    first: usize,
+    others: Vec<usize>,
+}
+
+pub(super) fn module_of(result: &TestResult) -> Option<&str> {
+    result.package.as_deref().or(result.module.as_deref())
+}
+
+impl Overlaps {
+    pub(super) fn of(runs: &[Run], granularity: Option<Granularity>) -> Self {
+        let mut overlaps = Self::default();
+        overlaps.add_modules(runs, granularity);
+        overlaps.add_paths(runs, granularity);
+        overlaps
+    }
+
+    /// Two modules with a class of one name have two classes, even if they share no case.
+    fn add_modules(&mut self, runs: &[Run], granularity: Option<Granularity>) {
+        let results = runs.iter().flat_map(|run| &run.results);
+        let placed = results.filter_map(|result| Some((module_of(result)?, result)));
+        let key = |result: &TestResult| {
+            let is_case = granularity.unwrap_or(result.granularity) == Granularity::Case;
+            hash((&result.environment, &result.suite, result.case.as_ref().filter(|_| is_case)))
+        };
+        let (modules, shared) = find_shared(placed, key);
+        for (holders, examples) in shared.groups {
+            let place = |&it: &usize| Place { module: Some(modules[it].to_owned()), path: None };
+            self.add_collision(holders.iter().map(place).collect(), &examples, granularity);
+        }
+    }
+
+    /// Shards write one class to several files, so files collide only in their cases.
+    fn add_paths(&mut self, runs: &[Run], granularity: Option<Granularity>) {
+        let with_path = || runs.iter().filter_map(|run| Some((run.path.as_ref()?, &run.results)));
+        let is_one_folder = with_path().map(|(path, _)| path.folders()).is_sorted_by(|a, b| a == b);
+        // A shard may list the others' tests as skipped.
+        let counts = |result: &&TestResult| !is_one_folder || result.verdict != Verdict::Skipped;
+        let placed =
+            with_path().flat_map(|(path, all)| all.iter().filter(counts).map(move |it| (path, it)));
+        let key = |it: &TestResult| hash((&it.environment, module_of(it), &it.suite, &it.case));
+        let (paths, Shared { groups, names, repeated }) = find_shared(placed, key);
+        for (holders, examples) in groups {
+            let differences =
+                holders.windows(2).map(|it| paths[it[0]].first_difference(paths[it[1]]));
+            let differences: BTreeSet<usize> = differences.flatten().collect();
+            let is_mostly_shared = |&path: &usize| 2 * repeated[path] > names[path];
+            let is_all_shared = |&path: &usize| {
+                repeated[path] >= SHARED_BY_FOLDERS && 10 * repeated[path] >= 9 * names[path]
+            };
+            let are_siblings = differences.iter().eq(&[0]);
+            if are_siblings && holders.iter().any(is_mostly_shared)
+                || holders.iter().all(is_all_shared)
+            {
+                let parts = holders.iter().flat_map(|&path| {
+                    differences
+                        .iter()
+                        .filter_map(|&index| paths[path].parts().get(index))
+                        .collect::<Vec<_>>()
+                });
+                self.environments.extend(parts.filter(|part| !part.is_empty()).cloned());
+            } else {
+                let place = |&it: &usize| Place { module: None, path: Some(paths[it].clone()) };
+                self.add_collision(holders.iter().map(place).collect(), &examples, granularity);
+            }
+        }
+    }
+
+    fn add_collision(
+        &mut self,
+        places: Vec<Place>,
+        examples: &[&TestResult],
+        granularity: Option<Granularity>,
+    ) {
+        let names = examples.iter().map(|&it| name_at_level(&mut it.clone(), granularity));
+        self.collisions.entry(places).or_default().extend(names);
+    }
+}
+
+/// The names that several places hold. A place is its index.
+#[derive(Default)]
+struct Shared<'a> {
+    /// Each set of places, and a result for each name that is in exactly those.
+    groups: BTreeMap<Vec<usize>, Vec<&'a TestResult>>,
+    /// For each place: how many names it has, and how many of those another has too.
+    names: Vec<usize>,
+    repeated: Vec<usize>,
+}
+
+/// Also returns the places, in the order of their indexes.
+fn find_shared<'a, P: Copy + Eq + std::hash::Hash>(
+    placed: impl Iterator<Item = (P, &'a TestResult)> + Clone,
+    key: impl Fn(&TestResult) -> u64,
+) -> (IndexSet<P>, Shared<'a>) {
+    let mut places = IndexSet::new();
+    if placed.clone().map(|(place, _)| place).is_sorted_by(|one, next| one == next) {
+        return (places, Shared::default());
+    }
+    let mut all: HashMap<u64, Holders<'_>> = HashMap::default();
+    let mut last = None;
+    for (place, example) in placed {
+        last = last
+            .filter(|&(same, _)| same == place)
+            .or_else(|| Some((place, places.insert_full(place).0)));
+        let index = last.map_or(0, |(_, index)| index);
+        let holders = all.entry(key(example)).or_insert(Holders {
+            example,
+            first: index,
+            others: Vec::new(),
+        });
+        if holders.first != index && holders.others.last() != Some(&index) {
+            holders.others.push(index);
+        }
+    }
+    let zeros = vec![0; places.len()];
+    let mut shared = Shared { groups: BTreeMap::new(), names: zeros.clone(), repeated: zeros };
+    for Holders { example, first, mut others } in all.into_values() {
+        if others.is_empty() {
+            shared.names[first] += 1;
+            continue;
+        }
+        others.push(first);
+        others.sort_unstable();
+        others.dedup();
+        for &place in &others {
+            shared.names[place] += 1;
+            shared.repeated[place] += 1;
+        }
+        shared.groups.entry(others).or_default().push(example);
+    }
+    (places, shared)
+}

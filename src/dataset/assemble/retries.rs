@@ -1,0 +1,160 @@
+//! Folds a job's retries into one result for each test.
+//!
+//! Two results of one name are distinct unless something shows a retry: the runner, the files' names,
+//! a run that holds exactly what another failed, or a job that passed with a failure in it.
+
+use std::collections::VecDeque;
+
+use failfirst_extractors::{Origin, TestResult, Verdict};
+use foldhash::{HashMap, HashSet};
+
+use super::copies::hash;
+use super::file_path::FilePath;
+use super::job_files::Run;
+
+/// Leaves the last attempt at each test, where the first stood. Returns the failures of the others.
+pub(super) fn fold_retries(runs: &mut Vec<Run>, origin: Origin, job_passed: bool) -> u64 {
+    mark_named_attempts(runs);
+    mark_reruns_of_failures(runs, origin);
+    if job_passed {
+        runs.iter_mut().for_each(mark_accepted_failures);
+    }
+    let replaced_failures = fold_marked(runs);
+    runs.retain(|run| !run.results.is_empty());
+    replaced_failures
+}
+
+/// Takes in another attempt at the same test. The verdict is left to the caller.
+pub(super) fn absorb_attempt(first: &mut TestResult, other: &TestResult) {
+    let verdicts = [first.verdict, other.verdict];
+    first.flaky |=
+        other.flaky || verdicts.contains(&Verdict::Passed) && verdicts.contains(&Verdict::Failed);
+    let greatest = |one: Option<f64>, other| one.into_iter().chain(other).reduce(f64::max);
+    first.seconds = greatest(first.seconds, other.seconds);
+    first.fixture_seconds = greatest(first.fixture_seconds, other.fixture_seconds);
+    first.count = first.count.max(other.count);
+}
+
+/// `junit-rerun.xml` retries `junit.xml`.
+fn mark_named_attempts(runs: &mut [Run]) {
+    if runs.iter().all(|run| run.attempt == runs[0].attempt) {
+        return;
+    }
+    runs.sort_by_key(|run| run.attempt);
+    let mut later = HashMap::default();
+    for run in runs.iter_mut().rev() {
+        for result in &mut run.results {
+            let last = *later.entry(hash((&run.path, key(result)))).or_insert(run.attempt);
+            result.retried |= last > run.attempt;
+        }
+    }
+}
+
+/// `pytest || pytest --last-failed`: a later run holds the tests that failed, and none of the others.
+fn mark_reruns_of_failures(runs: &mut [Run], origin: Origin) {
+    let has_failure = |run: &Run| run.results.iter().any(|it| it.verdict == Verdict::Failed);
+    if runs.len() < 2 || !runs.iter().any(has_failure) {
+        return;
+    }
+    let mut in_order: Vec<usize> = (0..runs.len()).collect();
+    if origin == Origin::Report {
+        // Reports lie in the order of their names, so only their clocks show which is later.
+        in_order.retain(|&index| runs[index].started_at.is_some());
+        in_order.sort_by_key(|&index| runs[index].started_at);
+    }
+    let mut by_failures = HashMap::default();
+    let mut positions: Vec<(usize, usize)> = (0..runs.len()).map(|index| (index, 0)).collect();
+    for index in in_order {
+        let run = &runs[index];
+        let folders = hash(run.path.as_ref().map(FilePath::folders));
+        let tests = |is_wanted: fn(Verdict) -> bool| {
+            let wanted = run.results.iter().filter(|result| is_wanted(result.verdict));
+            let keys: HashSet<u64> = wanted.map(key).collect();
+            (folders, keys.len(), keys.into_iter().fold(0, u64::wrapping_add))
+        };
+        let ran = tests(|verdict| verdict != Verdict::Skipped);
+        let failed = has_failure(run).then(|| tests(|verdict| verdict == Verdict::Failed));
+        let is_later =
+            |&first: &usize| origin == Origin::Log || runs[first].started_at < run.started_at;
+        let retried = by_failures.remove(&ran).filter(is_later);
+        if let Some(first) = retried {
+            for result in runs[first].results.iter_mut() {
+                result.retried |= result.verdict == Verdict::Failed;
+            }
+            runs[index].path = runs[first].path.clone();
+            positions[index] = (positions[first].0, positions[first].1 + 1);
+        }
+        // If every test failed, running them all again shows nothing.
+        if let Some(failed) = failed.filter(|&failed| failed != ran || retried.is_some()) {
+            by_failures.insert(failed, index);
+        }
+    }
+    let mut positions = positions.into_iter();
+    runs.sort_by_cached_key(|_| positions.next());
+}
+
+/// A job that passed cannot have a failure that stands, so the pass that follows one is its retry.
+fn mark_accepted_failures(run: &mut Run) {
+    if run.results.iter().all(|result| result.verdict != Verdict::Failed) {
+        return;
+    }
+    let mut passed_later = HashSet::default();
+    for result in run.results.iter_mut().rev() {
+        match result.verdict {
+            Verdict::Passed => drop(passed_later.insert(key(result))),
+            Verdict::Failed => result.retried |= passed_later.contains(&key(result)),
+            Verdict::Skipped => {}
+        }
+    }
+}
+
+fn fold_marked(runs: &mut [Run]) -> u64 {
+    if !runs.iter().flat_map(|run| &run.results).any(|result| result.retried) {
+        return 0;
+    }
+    let mut replaced_failures = 0;
+    let mut waiting: HashMap<u64, VecDeque<Waiting>> = HashMap::default();
+    for run in 0..runs.len() {
+        let printed = std::mem::take(&mut runs[run].results);
+        // In a run that was retried whole, two results of one name are still two tests.
+        let is_retried_whole = printed.iter().all(|result| result.retried);
+        let path = hash(&runs[run].path);
+        for result in printed {
+            let queue = waiting.entry(hash((path, key(&result)))).or_default();
+            let is_due = queue.front().is_some_and(|it| it.last_run < run || !is_retried_whole);
+            let earlier = is_due.then(|| queue.pop_front()).flatten();
+            let retried = result.retried;
+            let (first_run, index) = match earlier {
+                Some(Waiting { first_run, index, .. }) => {
+                    let first = &mut runs[first_run].results[index];
+                    absorb_attempt(first, &result);
+                    if result.verdict != Verdict::Skipped {
+                        replaced_failures += first.failures;
+                        first.verdict = result.verdict;
+                        first.failures = result.failures;
+                    }
+                    (first_run, index)
+                }
+                None => {
+                    runs[run].results.push(TestResult { retried: false, ..result });
+                    (run, runs[run].results.len() - 1)
+                }
+            };
+            queue.extend(retried.then_some(Waiting { first_run, index, last_run: run }));
+        }
+    }
+    replaced_failures
+}
+
+/// A result whose retry is yet to come.
+struct Waiting {
+    /// The run that holds it, and its index there.
+    first_run: usize,
+    index: usize,
+    /// The run of its latest attempt.
+    last_run: usize,
+}
+
+fn key(TestResult { environment, package, module, suite, case, .. }: &TestResult) -> u64 {
+    hash((environment, package, module, suite, case))
+}

@@ -1,0 +1,62 @@
+//! Keeps apart a folder's jobs that have no names, look alike, and ran the same tests.
+//!
+//! Nothing shows that they are attempts at one job, so each is a variant.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::super::file_path::FilePath;
+use super::super::job_files::path_in_job;
+use super::{Job, Tag};
+use crate::config::VariantRules;
+use crate::history::DEFAULT_VARIANT;
+
+/// Each gets its log's name after its own or, if that tells nothing, a number from the second on.
+pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
+    let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (index, ((record, job), tag)) in jobs.iter().zip(&*tags).enumerate() {
+        let has_name = record.name.is_some() || job.facts.name.is_some();
+        if !has_name && record.lane.is_none() && record.recording.is_none() {
+            // Jobs that differ in their shard, or in an attribute that a rule ignores, are meant to merge.
+            let all = job.facts.attributes.iter().chain(&job.facts.env);
+            let ignored: Vec<_> = all.filter(|(key, _)| rules.ignores_attribute(key)).collect();
+            let key = (tag.name.clone(), &record.build.name, tag.shard.clone(), ignored);
+            alike.entry(key).or_default().push(index);
+        }
+    }
+    let share_tests = |indexes: &[usize]| {
+        let mut seen = BTreeSet::new();
+        !indexes.iter().flat_map(|&index| &jobs[index].1.sketch).all(|test| seen.insert(test))
+    };
+    let unclear = alike.iter().filter(|(_, indexes)| share_tests(indexes));
+    let unclear: BTreeSet<String> = unclear.map(|((name, ..), _)| name.clone()).collect();
+
+    for (_, mut indexes) in alike.into_iter().filter(|((name, ..), _)| unclear.contains(name)) {
+        indexes.sort_by_key(|&index| (jobs[index].0.id.len(), &jobs[index].0.id));
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        for index in indexes {
+            let tag = &mut tags[index];
+            match log_name(&jobs[index]) {
+                // Reports that lie beside the logs are told apart by their own names.
+                None => continue,
+                Some(name) if name.is_empty() => {}
+                Some(name) if tag.name == DEFAULT_VARIANT => tag.name = name,
+                Some(name) => tag.name += &format!(" {name}"),
+            }
+            let count = counts.entry(tag.name.clone()).or_default();
+            *count += 1;
+            if *count > 1 {
+                tag.name += &format!(" #{count}");
+                tag.is_numbered = true;
+            }
+        }
+    }
+}
+
+/// Empty if the log is named after its job's id or its build.
+fn log_name((record, _): &Job) -> Option<String> {
+    let log = record.files.iter().find(|file| !failfirst_extractors::is_report_name(&file.name))?;
+    let in_build = path_in_job(&log.name, record);
+    let is_own_name = in_build != log.name && (record.id == "." || record.id == in_build);
+    let (path, _) = FilePath::parse(in_build);
+    Some(if is_own_name { path.file().to_owned() } else { String::new() })
+}
