@@ -6,6 +6,7 @@ mod doubts;
 mod flat;
 mod format;
 mod omissions;
+mod one_project;
 mod read;
 pub mod results;
 pub mod retecs;
@@ -77,12 +78,23 @@ pub fn read_noting(path: &Path, progress: &dyn Progress) -> Result<History, Erro
 }
 
 fn main_file(folder: &Path) -> Result<PathBuf, Error> {
-    let mut found = format::layouts().map(|layout| (layout.main_files)(folder));
-    let mut files = found.find(|files| !files.is_empty()).unwrap_or_default().into_iter();
+    let own = main_files(folder);
+    if let [only] = own.as_slice() {
+        return Ok(only.clone());
+    }
+    // Published collections have a folder for each project.
+    let below = format::entries(folder).into_iter().flat_map(|entry| main_files(&entry));
+    let mut files = own.into_iter().chain(below);
     match (files.next(), files.next()) {
         (Some(one), Some(other)) => Err(Error::Several { one, other }),
-        (only, _) => only.ok_or_else(|| Error::NoDataset(folder.to_owned())),
+        _ => Err(Error::NoDataset(folder.to_owned())),
     }
+}
+
+/// The main table of each dataset in a folder, by the first layout that finds any.
+fn main_files(folder: &Path) -> Vec<PathBuf> {
+    let mut found = format::layouts().map(|layout| (layout.main_files)(folder));
+    found.find(|files| !files.is_empty()).unwrap_or_default()
 }
 
 fn finish(builder: Builder, file: &Path, note: &format::Note<'_>) -> Result<History, Error> {

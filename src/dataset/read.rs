@@ -7,6 +7,7 @@ use super::Error;
 use super::coleman::Names;
 use super::doubts::TotalsRow;
 use super::format::Note;
+use super::one_project::{self, OneProject};
 use crate::history::{
     BuildId, Builder, Change, DEFAULT_VARIANT, JobStatus, TestId, TestResult, VariantId, Verdict,
 };
@@ -60,7 +61,7 @@ pub(super) const fn columns(build: Column, test: Kind) -> [Column; 22] {
         Column::optional(&["build_position"], Kind::Integer),
         Column::optional(&["Id"], Kind::Integer),
         Column::optional(&["code_change"], Kind::Text),
-        Column::optional(&["project"], Kind::Text),
+        one_project::COLUMN,
     ]
 }
 
@@ -85,7 +86,7 @@ pub(super) fn results(table: &Table, names: &Names, note: &Note<'_>) -> Result<B
         builder: Builder::default(),
         job_cells: Snapshot::default(),
         job: None,
-        project: None,
+        project: OneProject::default(),
         numbered_tests: HashMap::default(),
         totals_row: TotalsRow::default(),
         scratch: String::new(),
@@ -101,7 +102,7 @@ struct Reader<'a> {
     /// The previous row's job, and the cells that it was read from.
     job: Option<(BuildId, VariantId)>,
     job_cells: Snapshot,
-    project: Option<String>,
+    project: OneProject,
     /// Saves spelling out a test's number on each row.
     numbered_tests: HashMap<i64, TestId>,
     totals_row: TotalsRow,
@@ -132,7 +133,7 @@ impl Reader<'_> {
     }
 
     fn read_job(&mut self, row: &Row<'_>) -> Result<(BuildId, VariantId), String> {
-        self.keep_to_one_project(row)?;
+        self.project.check(row, PROJECT)?;
         let number = row.needed_text(BUILD, &mut self.scratch)?;
         if row.is_unknown(BUILD) {
             return Err(row.complain(BUILD, "a build's number or name"));
@@ -170,18 +171,6 @@ impl Reader<'_> {
             job.note_status(Some(named.ok_or_else(unknown)?));
         }
         Ok((build, variant))
-    }
-
-    /// A corpus is one table to DuckDB, and each of its projects has a build 1.
-    fn keep_to_one_project(&mut self, row: &Row<'_>) -> Result<(), String> {
-        let Some(project) = row.known_text(PROJECT) else { return Ok(()) };
-        let first = self.project.get_or_insert_with(|| project.clone());
-        if *first == project {
-            return Ok(());
-        }
-        Err(format!(
-            "the table has several projects ({first:?} and {project:?}), whose builds would be mixed up; give a table for each or, if they are one history, drop the project column"
-        ))
     }
 
     fn read_test(&mut self, row: &Row<'_>) -> Result<TestId, String> {

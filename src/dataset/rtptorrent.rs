@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::format::{self, Export, Format, Layout, Note};
+use super::one_project::{self, OneProject};
 use super::{Detail, Error, Omissions, flat, read};
 use crate::files::{self, FileError, FileNames};
 use crate::history::{BuildId, Builder, Change, DEFAULT_VARIANT, History, TestResult, Verdict};
@@ -43,6 +44,7 @@ const COUNT: usize = 4;
 const FAILURES: usize = 5;
 const ERRORS: usize = 6;
 const SKIPPED: usize = 7;
+const PROJECT: usize = 8;
 
 const COLUMNS: &[Column] = &[
     Column::required(&["travisJobId"], Kind::Id),
@@ -53,6 +55,7 @@ const COLUMNS: &[Column] = &[
     Column::required(&["failures"], Kind::Integer),
     Column::required(&["errors"], Kind::Integer),
     Column::required(&["skipped"], Kind::Integer),
+    one_project::COLUMN,
 ];
 const COMMIT_COLUMNS: &[Column] =
     &[Column::required(&["tr_job_id"], Kind::Id), Column::required(&["git_commit_id"], Kind::Text)];
@@ -86,8 +89,10 @@ fn is_named_after_folder(file: &Path) -> bool {
 fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
     let mut builder = Builder::default();
     let variant = builder.variant(DEFAULT_VARIANT);
+    let mut project = OneProject::default();
     let mut scratch = String::new();
     table.read(|row| {
+        project.check(row, PROJECT)?;
         let build = builder.build(row.needed_text(JOB, &mut scratch)?).0;
         let test = builder.test(row.needed_text(TEST, &mut scratch)?).0;
         let count = row.count(COUNT)?;

@@ -34,8 +34,8 @@ fn plain(name: &str) -> impl Iterator<Item = char> {
 pub(super) struct Header {
     /// For each wanted column, its place and its name in the file.
     pub(super) found: Vec<Option<(usize, String)>>,
-    /// The columns that have a name.
-    pub(super) width: usize,
+    /// The names of all the file's columns, wanted or not. Unnamed columns are left out.
+    pub(super) names: Vec<String>,
     /// A wanted name that the file gives to two columns.
     pub(super) repeated: Option<String>,
 }
@@ -53,7 +53,8 @@ impl Header {
             Some((place, names[place].to_owned()))
         };
         let found = columns.iter().map(find).collect();
-        Self { found, width: names.iter().filter(|name| !name.is_empty()).count(), repeated }
+        let names = names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect();
+        Self { found, names, repeated }
     }
 
     pub(super) fn missing<'a>(&self, columns: &'a [Column]) -> Vec<&'a Column> {

@@ -2,6 +2,7 @@
 
 mod arrow_spans;
 mod cell;
+mod column_orders;
 mod conventions;
 mod guard;
 mod header;
@@ -114,9 +115,14 @@ impl Table {
         found.is_some_and(|(_, name)| self.columns[column].rank_of(name) > Some(0))
     }
 
-    /// How many named columns it has, wanted or not.
-    pub fn width(&self) -> usize {
-        self.source.header().width
+    /// The names of its columns, wanted or not.
+    pub fn column_names(&self) -> &[String] {
+        &self.source.header().names
+    }
+
+    /// Whether it has a named column that the reader did not ask for.
+    pub fn has_unwanted_columns(&self) -> bool {
+        self.source.header().found.iter().flatten().count() < self.column_names().len()
     }
 
     /// Shows `visit` each row. What it rejects ends the reading, and is reported with its place.

@@ -15,6 +15,7 @@ use parquet::schema::parser::parse_message_type;
 use serde::Serializer;
 use serde_json::{Value, json};
 
+use super::column_orders::declare_type_order;
 use super::{Cell, Kind, guard};
 use crate::files::{AtPath, Draft, FileError};
 
@@ -72,8 +73,8 @@ impl TableFile {
             .quote_style(csv::QuoteStyle::Never)
             .from_writer(Draft::beside(path)?);
         writer.write_record(fields.iter().map(|field| field.name)).at("write", path)?;
-        let sink =
-            CsvSink { writer, separator, scratch: String::new(), mark_is_clear: separator == b',' };
+        let mark_is_clear = vec![separator == b','; fields.len()];
+        let sink = CsvSink { writer, separator, scratch: String::new(), mark_is_clear };
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
@@ -104,21 +105,20 @@ struct CsvSink {
     writer: csv::Writer<Draft>,
     separator: u8,
     scratch: String,
-    /// A reader can already tell that `1.234` holds decimals, not thousands.
-    mark_is_clear: bool,
+    /// For each column, whether a reader can already tell that `1.234` holds decimals, not thousands.
+    mark_is_clear: Vec<bool>,
 }
 
 impl Sink for CsvSink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
-        for cell in row {
+        for (cell, mark_is_clear) in row.iter().zip(&mut self.mark_is_clear) {
             self.scratch.clear();
             let (before, after) =
                 if let Cell::Text(text) = cell { guard::around(text) } else { ("", "") };
             write!(self.scratch, "{before}{cell}{after}").map_err(io::Error::other)?;
-            if !self.mark_is_clear && matches!(cell, Cell::Number(_)) && self.scratch.contains('.')
-            {
+            if !*mark_is_clear && matches!(cell, Cell::Number(_)) && self.scratch.contains('.') {
                 self.scratch.extend(DecimalMark::shown_by(&self.scratch).is_none().then_some('0'));
-                self.mark_is_clear = true;
+                *mark_is_clear = true;
             }
             if let Cell::Text(text) = cell
                 && guard::needs_quotes(text, self.separator)
@@ -152,7 +152,9 @@ impl Sink for JsonSink {
 }
 
 struct ParquetSink {
-    writer: SerializedFileWriter<Draft>,
+    draft: Draft,
+    /// Its bytes are moved to the draft after each row group, so that the footer can be edited.
+    writer: SerializedFileWriter<Vec<u8>>,
     columns: Vec<Buffer>,
 }
 
@@ -189,17 +191,12 @@ impl ParquetSink {
         let schema = parse_message_type(&format!("message schema {{ {schema} }}"))?;
         let properties =
             WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
-        Ok(Self {
-            writer: SerializedFileWriter::new(
-                draft,
-                Arc::new(schema),
-                Arc::new(properties.build()),
-            )?,
-            columns,
-        })
+        let writer =
+            SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
+        Ok(Self { draft, writer, columns })
     }
 
-    fn write_group(&mut self) -> Result<(), ParquetError> {
+    fn write_group(&mut self) -> io::Result<()> {
         let mut group = self.writer.next_row_group()?;
         for Buffer { levels, values } in &mut self.columns {
             let Some(mut column) = group.next_column()? else { break };
@@ -221,7 +218,8 @@ impl ParquetSink {
             }?;
             column.close()?;
         }
-        group.close().map(drop)
+        group.close()?;
+        io::Write::write_all(&mut self.draft, &std::mem::take(self.writer.inner_mut()))
     }
 }
 
@@ -255,6 +253,9 @@ impl Sink for ParquetSink {
         if !self.columns[0].levels.is_empty() {
             self.write_group()?;
         }
-        Ok(self.writer.into_inner()?)
+        let mut file_end = self.writer.into_inner()?;
+        declare_type_order(&mut file_end, self.columns.len())?;
+        io::Write::write_all(&mut self.draft, &file_end)?;
+        Ok(self.draft)
     }
 }

@@ -32,7 +32,7 @@ fn coleman_s_layout_numbers_builds_without_gaps_and_maps_back() {
     assert!(sandbox.run("export p.csv --format coleman --out c").1.contains("left out 1 result"));
 
     let table =
-        |name: &str| sandbox.columns(&format!("c/{name}.csv"), "BuildId Name Duration Verdict");
+        |name: &str| sandbox.columns(&format!("c/{name}.csv"), "BuildId Name Seconds Verdict");
     assert_eq!(table("p@gcc-9_1/features-engineered"), ["1 1 1.2340 1", "1 2 2 0", "2 2 2 0"]);
     assert_eq!(table("p@total-2/features-engineered"), ["1 2  0", "2 2 5 1"]);
     assert_eq!(
@@ -58,6 +58,21 @@ fn coleman_s_layout_numbers_builds_without_gaps_and_maps_back() {
     }
     sandbox.run("export c/p@gcc-9_1 --out back.csv");
     assert_eq!(sandbox.columns("back.csv", "build test"), ["1 B", "1 A", "3 A"]);
+}
+
+#[test]
+fn coleman_gets_a_duration_for_every_test_and_some_time_in_every_job() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.csv", history(&["A=? B=0 C=2!", "A=0! B=0", "A=?!"]));
+    sandbox.run("export p.csv --format coleman --out c");
+    let nominal = "0.000001";
+    for table in ["p@x/features-engineered", "p@total/features-engineered", "p@total/data-variants"]
+    {
+        let durations = sandbox.columns(&format!("c/{table}.csv"), "Duration");
+        assert_eq!(durations, [nominal, "0", "2", nominal, nominal, nominal], "{table}");
+    }
+    sandbox.run("export c --out back.csv");
+    assert_eq!(sandbox.columns("back.csv", "seconds"), sandbox.columns("p.csv", "seconds"));
 }
 
 #[test]

@@ -193,6 +193,71 @@ fn a_duration_is_in_milliseconds_only_in_tcp_ci_s_own_table() {
 }
 
 #[test]
+fn tcp_ci_s_table_of_features_is_in_milliseconds_too() {
+    let features = "Build,Test,TES_COM_CountLine,REC_Age,Verdict,Duration\n\
+                    100,5,80,0,2,1500\n100,9,31,4,0,7\n";
+    let sandbox = tcp_ci();
+    sandbox.write("p/dataset.csv", features).write("renamed.csv", features);
+    sandbox.write("p/trimmed.csv", "Build,Test,Verdict,Duration\n100,5,2,1500\n100,9,0,7\n");
+    for file in ["p/dataset.csv", "p/trimmed.csv"] {
+        let results = read(&sandbox, file, "test verdict seconds");
+        assert_eq!(results, ["src/A.java failed 1.5", "src/B.java passed 0.007"]);
+    }
+    assert_eq!(read(&sandbox, "renamed.csv", "seconds"), ["1.5", "0.007"]);
+    assert!(sandbox.run("stats p/dataset.csv").1.contains("only builds that failed"));
+    // The name alone is no sign of TCP-CI.
+    sandbox.write("dataset.csv", "Build,Test,Verdict,Duration,recorded_by\n1,5,0,1500,ci\n");
+    assert_eq!(read(&sandbox, "dataset.csv", "seconds"), ["1500"]);
+}
+
+#[test]
+fn a_table_of_several_projects_is_refused_in_every_layout() {
+    let sandbox = Sandbox::new();
+    for (file, header, row, seconds) in [
+        ("ours.csv", "build,test,verdict,seconds", "1,A,0,2", "2"),
+        ("coleman.csv", "BuildId,Name,Verdict,Duration", "1,5,0,2", "2"),
+        ("retecs.csv", "Cycle,Name,Verdict,Duration", "1,5,0,2", "2"),
+        (
+            "rtp.csv",
+            "travisJobId,testName,duration,count,failures,errors,skipped",
+            "1,A,2,1,0,0,0",
+            "2",
+        ),
+        ("exe.csv", "test,build,job,verdict,duration", "5,1,1,0,2", "0.002"),
+        ("all.csv", "test,build,job,verdict,duration", "5,1,1,0,2", "0.002"),
+        ("dataset.csv", "Build,Test,REC_Age,Verdict,Duration", "1,5,0,0,2", "0.002"),
+    ] {
+        for column in ["project", "gh_project_name", "Subject", "Repo Name"] {
+            let one = format!("{column},{header}\no/a,{row}\n");
+            sandbox.write(file, &one);
+            assert_eq!(read(&sandbox, file, "seconds"), [seconds], "{file}");
+            sandbox.write(file, format!("{one}o/b,{row}\n"));
+            let phrases = ["line 3", "several projects (\"o/a\" and \"o/b\")", column];
+            sandbox.fails(&format!("stats {file}"), 1, &phrases);
+        }
+    }
+}
+
+#[test]
+fn a_folder_of_several_projects_is_refused_in_every_layout() {
+    let coleman = "BuildId;Name;Verdict;Duration\n1;5;0;2\n";
+    let rtptorrent = "travisJobId,testName,duration,count,failures,errors,skipped\n1,A,2,1,0,0,0\n";
+    for (files, table) in [
+        (["project=a/results.csv", "project=b/results.csv"], OURS),
+        (["a/exe.csv", "b/exe.csv"], EXE),
+        (["a/a.csv", "b/b.csv"], rtptorrent),
+        (["a@total/features-engineered.csv", "b@total/features-engineered.csv"], coleman),
+        (["a@total/features-engineered.csv", "o@b/features-engineered.csv"], coleman),
+    ] {
+        let sandbox = Sandbox::new();
+        for file in files {
+            sandbox.write(&format!("all/{file}"), table);
+        }
+        sandbox.fails("stats all", 1, &[files[0], files[1], "two datasets"]);
+    }
+}
+
+#[test]
 fn json_lines_hold_typed_values_and_nulls() {
     let sandbox = exported("jsonl");
     let second: Value = serde_json::from_str(sandbox.read("out").lines().nth(1).unwrap()).unwrap();

@@ -23,6 +23,7 @@ mod manual;
 mod mine;
 mod mine_many;
 mod mock;
+mod other_readers;
 mod policies;
 mod projects;
 mod replay;

@@ -64,5 +64,7 @@ provide linters from_conda actionlint=1.7.12 shellcheck=0.11.0
 provide learners with_pytorch 2.10.0 maturin==1.17.3 pytest==9.2.0 mypy==2.5.0 numpy==2.5.4 pyarrow==27.0.0 \
     lightgbm==4.7.0 xgboost-cpu==3.4.1 catboost==1.2.10 scikit-learn==1.10.0 gymnasium==1.4.0 \
     stable-baselines3==2.9.2 sb3-contrib==2.9.2 distributed==2026.11.0 pandas==3.1.2 polars==2.2.0 duckdb==2.0.1
+# Older readers of our Parquet files than those. COLEMAN 3.2.0 pins this Polars.
+provide old-readers from_pypi --no-compile polars==1.39.3 pyarrow==14.0.2 numpy==1.26.4 duckdb==1.0.0
 # Gradle runs on Debian's Java.
 provide gradle from_conda --no-deps gradle=9.3.1

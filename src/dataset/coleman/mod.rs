@@ -24,7 +24,7 @@ pub(super) static FORMAT: Format =
 static LAYOUT: Layout = Layout {
     columns: &read::columns(Column::required(&["BuildId"], Kind::Id), Kind::Id),
     fits: |_| true,
-    main_files: fullest_file,
+    main_files,
     read: |table, note| read::results(table, &Names::beside(table.path())?, note),
 };
 
@@ -43,6 +43,10 @@ const TEST_NAMES: &str = "test-names.csv";
 const BUILD_NAMES: &str = "build-names.csv";
 const TOTAL: &str = "total";
 
+/// The `Duration` of a test that was not timed. COLEMAN divides by a job's total duration, and under
+/// WTS it runs no test after one whose duration is empty.
+const NOMINAL_SECONDS: f64 = 1e-6;
+
 /// `data-variants` has them all, and `features-engineered` all but the last.
 pub const FIELDS: &[Field] = &[
     Field::new("Id", Kind::Integer).about("The row's number, from 1."),
@@ -50,7 +54,8 @@ pub const FIELDS: &[Field] = &[
         .about("The test's number, the same in every folder. See test-names.csv."),
     Field::new("BuildId", Kind::Integer)
         .about("The build's number in this folder. See build-names.csv."),
-    Field::new("Duration", Kind::Number).about("Seconds. Empty if unknown."),
+    Field::new("Duration", Kind::Number)
+        .about("Seconds. 0.000001 if unknown, or if the whole job took no time."),
     Field::new("CalcPrio", Kind::Integer).about("Always 0."),
     Field::new("LastRun", Kind::Text).about("When the job started, in UTC. Empty if unknown."),
     Field::new("NumRan", Kind::Integer).about("The cases behind the result."),
@@ -58,6 +63,7 @@ pub const FIELDS: &[Field] = &[
     Field::new("Verdict", Kind::Integer).about("1 for a failure, else 0."),
     Field::new("Cycle", Kind::Integer).about("The same as BuildId."),
     Field::new("LastResults", Kind::Text).about("Always []."),
+    Field::new("Seconds", Kind::Number).about("The duration as it was measured. Empty if unknown."),
     Field::new("Variant", Kind::Text).about("The variant's name. Only in data-variants."),
 ];
 const TEST_FIELDS: &[Field] = &[Field::new("Name", Kind::Integer), Field::new("Test", Kind::Text)];
@@ -173,13 +179,15 @@ impl Writer<'_> {
             let build = builds.len() as i64;
             let started_at =
                 job.started_at.map(|time| time.strftime("%Y-%m-%d %H:%M:%S%.6f").to_string());
+            let is_timed = job.candidates().any(|result| result.seconds() > Some(0.0));
             for result in job.candidates() {
                 id += 1;
+                let duration = result.seconds().filter(|_| is_timed).unwrap_or(NOMINAL_SECONDS);
                 let row = [
                     Cell::Integer(id),
                     Cell::Integer(self.numbers[&result.test]),
                     Cell::Integer(build),
-                    Cell::number(result.seconds()),
+                    Cell::Number(duration),
                     Cell::Integer(0),
                     Cell::text(started_at.as_deref()),
                     Cell::count(result.count()),
@@ -187,6 +195,7 @@ impl Writer<'_> {
                     Cell::Integer((result.faults() > 0).into()),
                     Cell::Integer(build),
                     Cell::Text("[]"),
+                    Cell::number(result.seconds()),
                     Cell::Text(self.history.variant_name(job.variant)),
                 ];
                 tables.iter_mut().try_for_each(|table| table.write(&row[..fields.len()]))?;
@@ -196,11 +205,20 @@ impl Writer<'_> {
     }
 }
 
-/// The file with the most in it, in a folder of this layout or in the folder above those.
+/// The fullest table in a folder of this layout or, in the folder above those, each system's.
+fn main_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = format::entries(folder);
+    let suffix = format!("@{TOTAL}");
+    let is_total = |entry: &&PathBuf| format::plain_name(entry).ends_with(&suffix);
+    let Some(total) = entries.iter().find(is_total) else { return fullest_file(folder) };
+    let total_name = format::plain_name(total);
+    let system_prefix = total_name.trim_end_matches(TOTAL);
+    let other_systems =
+        entries.iter().filter(|entry| !format::plain_name(entry).starts_with(system_prefix));
+    [total].into_iter().chain(other_systems).flat_map(|entry| fullest_file(entry)).collect()
+}
+
 fn fullest_file(folder: &Path) -> Vec<PathBuf> {
-    let mut totals = format::entries(folder);
-    totals.retain(|path| path.to_string_lossy().ends_with(&format!("@{TOTAL}")));
-    let folder = if let [total] = totals.as_slice() { total } else { folder };
     let names =
         [VARIANTS, FEATURES].map(|table| ["parquet", "csv"].map(|e| format!("{table}.{e}")));
     format::first_of(folder, names.as_flattened())

@@ -1,12 +1,15 @@
 //! Reads TCP-CI's three tables. The results can be read without the other two.
+//!
+//! Its table of features, `dataset.csv`, repeats the results of the failing builds, and is read alike.
 
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::{BUILDS_FILE, IDS_FILE};
+use super::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
 use crate::dataset::format::{self, Note};
+use crate::dataset::one_project::{self, OneProject};
 use crate::dataset::{Error, read};
 use crate::history::{BuildId, Builder, DEFAULT_VARIANT, TestResult};
 use crate::table::{self, Cell, Column, Kind, Row, Table};
@@ -16,6 +19,7 @@ const BUILD: usize = 1;
 const JOB: usize = 2;
 const VERDICT: usize = 3;
 const DURATION: usize = 4;
+const PROJECT: usize = 5;
 
 pub(super) const COLUMNS: &[Column] = &[
     Column::required(&["test"], Kind::Id),
@@ -23,6 +27,22 @@ pub(super) const COLUMNS: &[Column] = &[
     Column::optional(&["job"], Kind::Text),
     Column::required(&["verdict"], Kind::Integer),
     Column::required(&["duration"], Kind::Number),
+    one_project::COLUMN,
+];
+/// How the names of the feature columns in `dataset.csv` begin, in lower case.
+const FEATURE_PREFIXES: &[&str] = &[
+    "tes_com_",
+    "tes_pro_",
+    "tes_chn_",
+    "rec_age",
+    "rec_last",
+    "rec_recent",
+    "rec_total",
+    "rec_max",
+    "cov_chn",
+    "cov_imp",
+    "cod_cov_",
+    "det_cov_",
 ];
 /// A pass, an exception, a failed assertion, and a failure of unknown kind.
 const VERDICT_CODES: u64 = 4;
@@ -35,12 +55,21 @@ struct Listed {
     position: Option<u64>,
 }
 
-/// Anyone's table can have these columns, in seconds. So it takes TCP-CI's file name, or exactly
-/// its columns with numbers for tests.
+/// Anyone's table can have these columns, in seconds. So it takes TCP-CI's file name or one of its
+/// features. Failing that, it takes no other column, numbers for tests, and jobs or the map of ids.
 pub(super) fn fits(table: &Table) -> bool {
-    let is_numbered =
-        |row: &Row<'_>| !row.is_unknown(JOB) && matches!(row.count(TEST), Ok(Some(_)));
-    has_own_name(table) || table.width() == COLUMNS.len() && table.first_row_is(is_numbered)
+    let has_map = || format::find(&table.path().with_file_name(IDS_FILE)).is_some();
+    let is_numbered = |row: &Row<'_>| {
+        matches!(row.count(TEST), Ok(Some(_))) && (!row.is_unknown(JOB) || has_map())
+    };
+    has_own_name(table)
+        || has_features(table)
+        || !table.has_unwanted_columns() && table.first_row_is(is_numbered)
+}
+
+fn has_features(table: &Table) -> bool {
+    let mut names = table.column_names().iter().map(|name| name.to_lowercase());
+    names.any(|name| FEATURE_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
 }
 
 fn has_own_name(table: &Table) -> bool {
@@ -59,6 +88,11 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
     if names.is_none() || !has_own_name(table) {
         note("it is read as TCP-CI's, in milliseconds; for seconds, call the column \"seconds\"");
     }
+    if has_features(table) {
+        note(&format!(
+            "TCP-CI's table of features holds only builds that failed; {RESULTS_FILE} has them all"
+        ));
+    }
     let names = names.as_deref().map(read_names).transpose()?;
     let list = beside(BUILDS_FILE, "builds go by their ids, with no commits or times");
     let list = list.as_deref().map(read_list).transpose()?;
@@ -68,8 +102,10 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
     // Each build's name, its first job, and whether it has another.
     let mut builds: HashMap<BuildId, (String, Option<String>, bool)> = HashMap::default();
     let mut unnamed = HashSet::default();
+    let mut project = OneProject::default();
     let mut scratch = String::new();
     table.read(|row| {
+        project.check(row, PROJECT)?;
         let name = row.needed_text(BUILD, &mut scratch)?;
         if list.as_ref().is_some_and(|list| !list.contains_key(name)) {
             return Err(format!("build {name} is not in {BUILDS_FILE}; add it there"));
