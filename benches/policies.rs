@@ -43,6 +43,7 @@ fn settings(name: &str) -> Vec<String> {
     let options: &[&str] = match name {
         "auto" => &["", ":objective=count"],
         "frrmab" => &["", ":reward=timerank"],
+        "optimal" => &["", ":objective=time"],
         "retecs" => &["", ":agent=tableau"],
         "feature" => &[
             ":by=lexical_similarity",

@@ -119,7 +119,8 @@ impl Agent {
         terms: Terms<'_>,
     ) -> (Vec<Played<'c>>, Took) {
         let mut took = Took::default();
-        let is_apart = self.learner().is_some_and(Prioritizer::tells_variants_apart);
+        let is_apart = self.ranker.bounds_time()
+            || self.learner().is_some_and(Prioritizer::tells_variants_apart);
         let order = if is_apart {
             (0..union.tests.len()).collect()
         } else {
@@ -191,7 +192,7 @@ impl Agent {
     fn order(&self, variant: Option<VariantId>, cycle: &Cycle, terms: Terms<'_>) -> Vec<usize> {
         let candidates = || self.shown(variant, cycle, terms);
         match &self.ranker {
-            Ranker::Oracle(order) => order(cycle, &candidates),
+            Ranker::Oracle(oracle) => (oracle.order)(cycle, &candidates),
             Ranker::Learner(policy) if terms.is_live && !policy.learns_from_order() => {
                 (0..cycle.tests.len()).collect()
             }
@@ -208,7 +209,15 @@ impl Agent {
     ) -> Played<'c> {
         let ran = if allowance.is_planned() {
             let expected = self.durations.expected(variant, &cycle.tests, allowance);
-            allowance.admit(order.iter().map(|&place| expected[place]))
+            let mut ran = allowance.admit(order.iter().map(|&place| expected[place]));
+            // Expected durations depend on what an agent ran before, so any failing test might fit
+            // another policy's plan. A bound must therefore run them all.
+            if self.ranker.bounds_time() {
+                for (ran, &place) in ran.iter_mut().zip(&order) {
+                    *ran |= cycle.answer(place).scored_faults() > 0;
+                }
+            }
+            ran
         } else {
             allowance.admit(order.iter().map(|&place| cycle.answer(place).seconds))
         };

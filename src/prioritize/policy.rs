@@ -35,12 +35,18 @@ impl Guests for () {}
 #[derive(Clone)]
 pub(super) enum Recipe {
     Learner(Arc<dyn Fn() -> Box<dyn Prioritizer> + Send + Sync>),
-    /// Sees the answers, and so only sets a bound for the others.
+    /// Sees the answers, and so is only a reference for the others.
     Oracle(Oracle),
 }
 
-/// Gets the answers and, if it asks, what a learner would have been shown.
-type Oracle = for<'a> fn(&Cycle, &dyn Fn() -> Candidates<'a>) -> Vec<usize>;
+#[derive(Clone, Copy)]
+pub(super) struct Oracle {
+    /// Gets the answers and, if it asks, what a learner would have been shown.
+    pub(super) order: for<'a> fn(&Cycle, &dyn Fn() -> Candidates<'a>) -> Vec<usize>,
+    /// No policy may beat it by time in any job. So it orders each variant separately under WTS, and
+    /// a planned budget admits all of its failing tests.
+    pub(super) bounds_time: bool,
+}
 
 pub(super) enum Ranker {
     Learner(Box<dyn Prioritizer>),
@@ -53,6 +59,10 @@ impl Ranker {
             Self::Learner(policy) => Some(&**policy),
             Self::Oracle(_) => None,
         }
+    }
+
+    pub(super) fn bounds_time(&self) -> bool {
+        matches!(self, Self::Oracle(oracle) if oracle.bounds_time)
     }
 
     pub(super) fn memory(&mut self) -> Option<&mut dyn Memory> {
@@ -128,6 +138,11 @@ impl Policy {
         matches!(self.recipe, Recipe::Oracle(_))
     }
 
+    /// Whether it is the oracle that no policy can beat by APFDc or NTR.
+    pub fn bounds_time(&self) -> bool {
+        matches!(self.recipe, Recipe::Oracle(oracle) if oracle.bounds_time)
+    }
+
     /// Whether what it learns depends on the seed.
     pub fn learns_by_chance(&self) -> bool {
         self.ranker().learner().is_some_and(Prioritizer::learns_by_chance)
@@ -140,7 +155,7 @@ impl Policy {
     pub(super) fn ranker(&self) -> Ranker {
         match &self.recipe {
             Recipe::Learner(create) => Ranker::Learner(create()),
-            Recipe::Oracle(order) => Ranker::Oracle(*order),
+            Recipe::Oracle(oracle) => Ranker::Oracle(*oracle),
         }
     }
 }

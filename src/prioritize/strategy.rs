@@ -111,7 +111,7 @@ pub fn play_for_runner(
     fold(timeline, scope, &mut Agent::new(policy, seed), terms, &mut show);
 }
 
-/// Plays `optimal`, as a bound on the scores of failing builds. Others may not be shown.
+/// Plays `optimal`, from whose NAPFD the RMSE is measured. Passing builds may not be shown.
 pub fn play_best(
     timeline: &Timeline<'_>,
     scope: Scope,

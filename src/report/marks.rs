@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use crate::prioritize::Policy;
 use crate::score::{Allowance, Filter, Metric};
 use crate::stats::{Interval, Magnitude, Significance};
-use crate::study::{Design, ENOUGH_HISTORIES, Entry, Place, Standing};
+use crate::study::{Comparison, Design, ENOUGH_HISTORIES, Entry, Place, Standing};
 
 /// A policy's result by one metric, ready to print.
 #[derive(Serialize)]
@@ -84,10 +85,15 @@ pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
     legend.extend((design.has_enough_runs() || is_timing).then_some(over_runs));
     legend.push((mark(Standing::TiedOverBuilds), over_builds));
     if design.contenders().len() < design.policies.len() {
-        legend.push((
-            mark(Standing::Oracle),
-            "an oracle, which sees the answers and does not compete",
-        ));
+        let lacks_time_bound = design.metrics.iter().any(|metric| metric.is_by_time())
+            && !design.policies.iter().any(Policy::bounds_time);
+        let meaning = match lacks_time_bound {
+            true => {
+                "an oracle, which sees the answers and does not compete (it is no bound by time: add optimal:objective=time for that)"
+            }
+            false => "an oracle, which sees the answers and does not compete",
+        };
+        legend.push((mark(Standing::Oracle), meaning));
     }
     legend
 }
@@ -122,6 +128,12 @@ impl Score {
             effect: entry.contrast.and_then(|contrast| Some(contrast.effect?.magnitude())),
             ..Self::plain(figure(metric, estimate.summary.mean), entry.standing)
         }
+    }
+
+    /// A policy's cell in a table. None if it has no value, or is an oracle of another metric.
+    pub(super) fn shown(design: &Design, comparison: &Comparison, place: usize) -> Option<Self> {
+        let entry = comparison.entries[place].as_ref()?;
+        design.shows(place, comparison.metric).then(|| Self::of(comparison.metric, entry))
     }
 
     pub(super) fn of_rank(place: &Place) -> Self {

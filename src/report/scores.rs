@@ -86,8 +86,9 @@ pub fn comparison(design: &Design, findings: &Findings) -> String {
     });
     let mut grid = Grid::new(1, ["policy".to_owned()].into_iter().chain(titles));
     for (place, policy) in design.policies.iter().enumerate() {
-        let means =
-            columns.iter().map(|&((_, metric), panel)| panel.comparison(metric).mean(place));
+        let means = columns.iter().map(|&((_, metric), panel)| {
+            panel.comparison(metric).mean(place).filter(|_| design.shows(place, metric))
+        });
         let values = means.map(|mean| mean.map_or(NOTHING.to_owned(), |mean| format!("{mean:.3}")));
         grid.row([policy.to_string()].into_iter().chain(values));
     }

@@ -75,6 +75,11 @@ impl Metric {
         Self::TIMINGS.contains(&self)
     }
 
+    /// Whether it scores an order by the time that its tests take.
+    pub fn is_by_time(self) -> bool {
+        matches!(self, Self::Apfdc | Self::Ntr)
+    }
+
     /// As in files.
     pub fn name(self) -> &'static str {
         match self {

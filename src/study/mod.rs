@@ -98,9 +98,21 @@ impl Findings {
 }
 
 impl Design {
-    /// The places of the policies that compete. An oracle only sets a bound.
+    /// The places of the policies that compete. An oracle is only a reference.
     pub fn contenders(&self) -> Vec<usize> {
         (0..self.policies.len()).filter(|&place| !self.policies[place].is_oracle()).collect()
+    }
+
+    /// Whether reports show a policy's score by this metric. If the design has oracles of both kinds,
+    /// only the one by time is shown for APFDc and NTR, and only the others for NAPFD.
+    pub fn shows(&self, place: usize, metric: Metric) -> bool {
+        let suits = |oracle: &Policy| match metric {
+            Metric::Napfd | Metric::NapfdAllBuilds => !oracle.bounds_time(),
+            _ => oracle.bounds_time() || !metric.is_by_time(),
+        };
+        let policy = &self.policies[place];
+        let mut oracles = self.policies.iter().filter(|other| other.is_oracle());
+        !policy.is_oracle() || suits(policy) || !oracles.any(suits)
     }
 
     /// Whether a test over runs could tell two policies apart at all.
@@ -117,7 +129,7 @@ impl Design {
             // Counting passing builds flatters, and timings are no score.
             Metric::NapfdAllBuilds => false,
             _ if metric.is_timing() => false,
-            Metric::Apfdc | Metric::Ntr => is_timed,
+            _ if metric.is_by_time() => is_timed,
             Metric::Recall | Metric::MicroRecall | Metric::AnyFound => {
                 self.allowances.iter().any(Allowance::is_limited)
             }

@@ -36,8 +36,17 @@ const AUDIT: &str = "audit.json";
 const PACKAGE: &str = "datapackage.json";
 
 /// Every policy is shown beside these.
-const YARDSTICKS: [&str; 8] =
-    ["auto", "frrmab", "ucb", "epsilon-greedy", "recent", "original", "random", "optimal"];
+const YARDSTICKS: [&str; 9] = [
+    "auto",
+    "frrmab",
+    "ucb",
+    "epsilon-greedy",
+    "recent",
+    "original",
+    "random",
+    "optimal",
+    "optimal:objective=time",
+];
 
 pub struct Mine {
     pub source: Source,

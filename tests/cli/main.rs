@@ -36,3 +36,4 @@ mod services;
 mod statistics;
 mod stats;
 mod support;
+mod time_oracle;

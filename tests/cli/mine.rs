@@ -90,9 +90,11 @@ fn a_failing_job_that_took_no_time_has_no_weight_in_apfdc() {
             .write(&format!("logs/{build}/y/job.log"), maven(other));
     }
     let (summary, _) = sandbox.run("mine logs --out out --runs 1");
-    let optimal = summary.lines().find(|line| line.contains("optimal")).unwrap();
+    let optimal = summary.lines().find(|line| line.contains("optimal:objective=time")).unwrap();
     // Under VTS, four jobs score 0.95 and one 0.55.
     assert_eq!(optimal.split_whitespace().nth(3), Some("0.870"));
+    let by_count = summary.lines().find(|line| line.contains("optimal ")).unwrap();
+    assert_eq!(by_count.split_whitespace().nth(3), Some("-"));
 }
 
 #[test]

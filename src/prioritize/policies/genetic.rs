@@ -1,14 +1,14 @@
 //! The thesis's other oracle: a genetic search for the order with the best NAPFD under the budget.
 
 use crate::learn::evolve;
-use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::policy::{Entry, Oracle, Recipe};
 use crate::prioritize::{Candidates, Cycle};
 use crate::score::BuildScore;
 
 pub(super) const GENETIC: Entry = Entry {
     name: "genetic",
     about: "an oracle that sees the answers, and searches for the best NAPFD",
-    configure: |_| Ok(Recipe::Oracle(order)),
+    configure: |_| Ok(Recipe::Oracle(Oracle { order, bounds_time: false })),
 };
 
 fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {

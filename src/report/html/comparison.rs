@@ -17,7 +17,7 @@ use crate::study::{Contrast, Design, Findings, Panel, Standing};
 const COLOURS: usize = 12;
 /// More lines than these, and the yardsticks, could not be told apart.
 const BEST_DRAWN: usize = 5;
-const YARDSTICKS: [&str; 3] = ["original", "random", "optimal"];
+const YARDSTICKS: [&str; 4] = ["original", "random", "optimal", "optimal:objective=time"];
 const MOST_POINTS: usize = 100;
 /// The thesis's words for an RMSE below each bound.
 const DISTANCES: [(f64, &str); 4] =
@@ -93,12 +93,12 @@ impl Contest {
         let oracles = design.policies.len() - design.contenders().len();
         let (listed, drawn) = (top(MOST_LISTED), top(oracles + BEST_DRAWN));
         let scores = |policy: &Listed| {
-            let entry = |metric| panel.comparison(metric).entries[policy.place].as_ref();
-            design.metrics.iter().map(|&metric| Some(Score::of(metric, entry(metric)?))).collect()
+            let score = |&metric| Score::shown(design, panel.comparison(metric), policy.place);
+            design.metrics.iter().map(score).collect()
         };
         let tested =
             |&metric: &Metric| (about(metric).0, p_value(panel.comparison(metric).kruskal_wallis));
-        let ladder = |rung: fn(&Panel, usize) -> Option<Rung>| {
+        let ladder = |metric: Metric, rung: fn(&Panel, usize) -> Option<Rung>| {
             let named = |its: &&Listed| {
                 Some(Rung {
                     label: its.name.clone(),
@@ -106,7 +106,7 @@ impl Contest {
                     ..rung(panel, its.place)?
                 })
             };
-            Ladder::new(listed.iter().filter_map(named).collect())
+            Ladder::new(shown(design, &listed, metric).iter().filter_map(named).collect())
         };
         let is_best = |policy: &&Listed| {
             let entry = panel.comparison(lead).entries[policy.place].as_ref();
@@ -114,6 +114,7 @@ impl Contest {
         };
         let jobs = panel.slice.failing_jobs();
         let window = jobs.div_ceil(5).max(10).min(jobs);
+        let area_under_found = if panel.is_timed() { Metric::Apfdc } else { Metric::Napfd };
         Self {
             terms: terms(panel.filter, &panel.allowance),
             strategy: panel.strategy.map(strategy_name),
@@ -127,16 +128,21 @@ impl Contest {
             is_timed: panel.is_timed(),
             failing_jobs: jobs,
             unlisted: all.len() - listed.len(),
-            means: ladder(mean),
+            means: ladder(lead, mean),
             metrics: design.metrics.iter().map(tested).collect(),
             table: listed.iter().map(|policy| (policy.name.clone(), scores(policy))).collect(),
-            found: found(panel, &drawn),
-            learning: learning(panel, &drawn, window),
+            found: found(panel, &shown(design, &drawn, area_under_found)),
+            learning: learning(panel, &shown(design, &drawn, lead), window),
             window,
-            distributions: ladder(distribution),
-            distances: ladder(distance),
+            distributions: ladder(lead, distribution),
+            distances: ladder(Metric::Napfd, distance),
         }
     }
+}
+
+/// The policies for a plot of this metric, which leaves out an oracle of another.
+fn shown<'a>(design: &Design, policies: &[&'a Listed], metric: Metric) -> Vec<&'a Listed> {
+    policies.iter().copied().filter(|policy| design.shows(policy.place, metric)).collect()
 }
 
 fn best_first(design: &Design, panel: &Panel) -> Vec<Listed> {

@@ -12,7 +12,7 @@ use super::{counted, harmless};
 use crate::prioritize::Policy;
 use crate::score::{Allowance, Filter, Metric};
 use crate::stats::Magnitude;
-use crate::study::{Panel, Ranking, Standing, Study};
+use crate::study::{Design, Panel, Ranking, Standing, Study};
 
 /// As many as fit across a page.
 const MOST_COLUMNS: usize = 4;
@@ -68,7 +68,9 @@ fn columns(
     let columns = study.findings.iter().flat_map(|findings| {
         let mut panels = Vec::from_iter(findings.panels.iter().filter(is_wanted));
         panels.sort_by_key(|panel| &panel.slice.variant);
-        panels.into_iter().map(|panel| Column::of_panel(&findings.name, panel, metric))
+        panels
+            .into_iter()
+            .map(|panel| Column::of_panel(&study.design, &findings.name, panel, metric))
     });
     columns.collect()
 }
@@ -87,7 +89,7 @@ fn split(caption: &str, mut columns: Vec<Column>) -> Vec<Table> {
 }
 
 impl Column {
-    fn of_panel(history: &str, panel: &Panel, metric: Metric) -> Self {
+    fn of_panel(design: &Design, history: &str, panel: &Panel, metric: Metric) -> Self {
         let comparison = panel.comparison(metric);
         let names = [
             Some(history.to_owned()),
@@ -96,10 +98,8 @@ impl Column {
         ];
         Self {
             title: harmless(&Vec::from_iter(names.into_iter().flatten()).join(", ")),
-            scores: comparison
-                .entries
-                .iter()
-                .map(|entry| Some(Score::of(metric, entry.as_ref()?)))
+            scores: (0..design.policies.len())
+                .map(|place| Score::shown(design, comparison, place))
                 .collect(),
             test: format!("Kruskal-Wallis {}", p_value(comparison.kruskal_wallis)),
         }

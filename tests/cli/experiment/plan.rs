@@ -138,5 +138,5 @@ fn the_bundled_plans_are_valid_and_the_thesis_s_is_whole() {
         design(entry.unwrap().file_name().to_str().unwrap());
     }
     let thesis = design("thesis.toml");
-    assert_eq!((thesis.policies.len(), thesis.allowances.len(), thesis.runs), (12, 3, 30));
+    assert_eq!((thesis.policies.len(), thesis.allowances.len(), thesis.runs), (13, 3, 30));
 }

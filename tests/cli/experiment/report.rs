@@ -131,7 +131,8 @@ fn mine_writes_the_same_report_with_its_audit() {
     let sandbox = Sandbox::new();
     sandbox.run("mine ~/datasets/sample --out mined --runs 2");
     let plan = "title = 'sample'\ndatasets = ['mined/.failfirst']\nruns = 2
-        policies = ['auto', 'frrmab', 'ucb', 'epsilon-greedy', 'recent', 'original', 'random', 'optimal']";
+        policies = ['auto', 'frrmab', 'ucb', 'epsilon-greedy', 'recent', 'original', 'random', 'optimal',
+            'optimal:objective=time']";
     sandbox.write("plan.toml", plan).run("experiment plan.toml --out out");
     let page = sandbox.read("mined/report.html");
     assert!(page == sandbox.read("out/report.html"));
