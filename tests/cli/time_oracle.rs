@@ -77,18 +77,24 @@ fn it_scores_as_the_best_of_all_orders_in_each_variant() {
 }
 
 /// Counts the scores in which a policy beats the oracle on the same variant, budget and strategy.
-fn times_beaten(sandbox: &Sandbox, oracle: &str, replay: &str, policies: &[&str]) -> usize {
-    let bounds = sandbox.json(&format!("{replay} --policy {oracle}"));
-    let lines = sandbox.json(&format!("{replay} --policy {}", policies.join(" --policy ")));
-    assert_eq!(lines.len(), bounds.len() * policies.len());
+fn times_beaten(oracle: &str, lines: &[Value]) -> usize {
+    let bounds: Vec<&Value> = lines.iter().filter(|line| line["policy"] == oracle).collect();
     let beats = |line: &Value| {
         let has_same_terms =
-            |bound: &&Value| ["variant", "budget", "strategy"].iter().all(|k| bound[k] == line[k]);
+            |bound: &&&Value| ["variant", "budget", "strategy"].iter().all(|k| bound[k] == line[k]);
         let bound = bounds.iter().find(has_same_terms).unwrap();
         let scored = BOUNDED.into_iter().filter(|metric| !line[metric].is_null());
         scored.filter(|metric| mean(line, metric) > mean(bound, metric) + ROUNDING).count()
     };
-    lines.iter().map(beats).sum()
+    lines.iter().filter(|line| line["policy"] != ORACLE).map(beats).sum()
+}
+
+/// Checks that none of the policies beats the oracle by time, where one does beat the thesis's.
+fn assert_is_bound(sandbox: &Sandbox, replay: &str, policies: &[&str]) {
+    let policies = [policies, &["optimal", ORACLE]].concat().join(" --policy ");
+    let lines = sandbox.json(&format!("{replay} --runs 1 --policy {policies}"));
+    assert_eq!(times_beaten(ORACLE, &lines), 0, "{replay}");
+    assert!(times_beaten("optimal", &lines) > 0, "{replay}");
 }
 
 #[test]
@@ -114,9 +120,7 @@ fn no_policy_beats_it_under_any_budget_strategy_or_filter() {
     let policies = ["auto", "random", "recent", "quickest", "original", "frrmab"];
     let budgets = "--budget 100% --budget 40% --budget 4s --budget 2tests";
     for terms in ["skip", "stop", "planned", "planned --score first-failures"] {
-        let replay = format!("replay h.csv --runs 1 {budgets} --overflow {terms}");
-        assert_eq!(times_beaten(&sandbox, ORACLE, &replay, &policies), 0, "{terms}");
-        assert!(times_beaten(&sandbox, "optimal", &replay, &policies) > 0, "{terms}");
+        assert_is_bound(&sandbox, &format!("replay h.csv {budgets} --overflow {terms}"), &policies);
     }
 }
 
@@ -125,9 +129,8 @@ fn no_policy_beats_it_under_any_budget_strategy_or_filter() {
 fn no_policy_beats_it_on_real_histories_where_one_beats_the_thesis_s() {
     let sandbox = Sandbox::new();
     for history in ["airavata.parquet", "zephyr.parquet --strategy wts"] {
-        let replay = format!("replay ~/../shared/corpus/real/{history} --runs 1");
-        assert_eq!(times_beaten(&sandbox, ORACLE, &replay, &["auto", "random"]), 0, "{history}");
-        assert!(times_beaten(&sandbox, "optimal", &replay, &["auto", "random"]) > 0, "{history}");
+        let replay = format!("replay ~/../shared/corpus/real/{history}");
+        assert_is_bound(&sandbox, &replay, &["auto", "random"]);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::prioritize::{Answer, Candidates, Cycle};
 
 pub(super) const OPTIMAL: Entry = Entry {
     name: "optimal",
-    about: "an oracle that sees the answers: most faults first (objective=time: quickest failure)",
+    about: "an oracle that sees the answers (objective=count or time)",
     configure: |options| {
         let by_count = Oracle { order: most_faults_first, bounds_time: false };
         let by_time = Oracle { order: quickest_failure_first, bounds_time: true };
