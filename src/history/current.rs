@@ -1,22 +1,24 @@
 //! The tests that a variant's next build is expected to hold.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Job, JobStatus, Renumber, Renumbering, TestId};
+use super::{Build, Job, JobStatus, Names, Renumber, Renumbering, Test, TestId, Unit};
 
 /// A test that a budget had room for so many times in a row, and that never came, is likely gone.
 /// Fewer could be a few runs that stopped at their first failure.
 const MISSES_IF_GONE: u8 = 3;
+/// In a project that never passes, a test is gone once so many jobs in a row should have had it.
+const ABSENCES_IF_GONE: u8 = 10;
 
 /// All the tests that ran, or that a budget left out, since the variant's last complete, passing
-/// job began. Maven stops at the first failing module, so one job's list is not enough. A name that a
-/// new one has replaced is dropped sooner.
+/// job began. Maven stops at the first failing module, so one job's list is not enough. Failing jobs
+/// drop only the names that they show to be gone.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CurrentTests {
     tests: Vec<TestId>,
-    /// Those that the last job added.
-    newest: Vec<TestId>,
+    /// How many failing jobs in a row should have had a test, and lacked it.
+    absences: HashMap<TestId, u8>,
     /// The chances to run that a test has missed since it last did.
     misses: HashMap<TestId, u8>,
     /// For each test that has ever failed here, the failures of its last run.
@@ -56,7 +58,7 @@ impl CurrentTests {
     }
 
     /// Takes in the variant's next job.
-    pub fn add(&mut self, job: &Job, build: &Build) {
+    pub fn add(&mut self, job: &Job, build: &Build, names: &Names) {
         let ran = sorted(job.candidates().map(|result| result.test).collect());
         let accounted = sorted([&ran[..], &job.deferred].concat());
         let is_missing = |test: &TestId| accounted.binary_search(test).is_err();
@@ -72,14 +74,14 @@ impl CurrentTests {
 
         // Only a job that ran to its end and passed is sure to have reached every test.
         let passed = job.status.is_none_or(|status| status == JobStatus::Passed);
-        let is_new = |test: &&TestId| self.tests.binary_search(test).is_err();
-        let new: Vec<TestId> = accounted.iter().filter(is_new).copied().collect();
+        self.absences.retain(|test, _| is_missing(test));
         if passed && !job.has_failures() && !accounted.is_empty() {
             self.tests.clear();
-        } else if job.status != Some(JobStatus::Incomplete) {
-            self.drop_replaced(is_missing, new.len());
+            self.absences.clear();
+        } else if job.status != Some(JobStatus::Incomplete) && self.tests.iter().any(is_missing) {
+            self.drop_replaced(&accounted, names);
+            self.drop_long_absent(&accounted, names);
         }
-        self.newest = new;
         self.tests = sorted([&accounted[..], &self.tests].concat());
 
         for result in job.candidates() {
@@ -90,14 +92,39 @@ impl CurrentTests {
         self.update_owed(job, (build.branch.clone(), build.pull_request));
     }
 
-    /// A job that has as many new names as it lacks old ones has renamed them, and has not stopped short.
-    /// If it lacks more, that may still hold for the newest, as when names differ in each run.
-    fn drop_replaced(&mut self, is_missing: impl Fn(&TestId) -> bool, new_names: usize) {
-        let missing = |tests: &[TestId]| tests.iter().copied().filter(&is_missing).collect();
-        let candidates: [Vec<TestId>; 2] = [missing(&self.tests), missing(&self.newest)];
-        if let Some(replaced) = candidates.iter().find(|tests| tests.len() <= new_names) {
-            self.tests.retain(|test| replaced.binary_search(test).is_err());
+    /// Drops the tests of each family for which the job has at least as many new names as it lacks old
+    /// ones. That is what a time or a random value in a name looks like.
+    fn drop_replaced(&mut self, in_job: &[TestId], names: &Names) {
+        let mut surplus: HashMap<String, isize> = HashMap::default();
+        for &new in in_job.iter().filter(|test| self.tests.binary_search(test).is_err()) {
+            *surplus.entry(family(names.test(new))).or_default() += 1;
         }
+        if surplus.is_empty() {
+            return;
+        }
+        let is_missing = |test: &TestId| in_job.binary_search(test).is_err();
+        for &missing in self.tests.iter().filter(|test| is_missing(test)) {
+            *surplus.entry(family(names.test(missing))).or_default() -= 1;
+        }
+        self.tests.retain(|test| !is_missing(test) || surplus[&family(names.test(*test))] < 0);
+    }
+
+    /// A job should have had a test if it has most of the others, and reached the test's module.
+    fn drop_long_absent(&mut self, in_job: &[TestId], names: &Names) {
+        if 2 * in_job.len() <= self.tests.len() {
+            return;
+        }
+        let module = |test: &TestId| Unit::of(names.test(*test)).module();
+        let reached: HashSet<_> = in_job.iter().map(module).collect();
+        self.tests.retain(|test| {
+            if in_job.binary_search(test).is_ok() || !reached.contains(&module(test)) {
+                return true;
+            }
+            let absences = self.absences.entry(*test).or_default();
+            *absences += 1;
+            *absences < ABSENCES_IF_GONE
+        });
+        self.absences.retain(|_, absences| *absences < ABSENCES_IF_GONE);
     }
 
     /// A test that the job was told to leave out becomes no debt, but one that was owed stays so.
@@ -118,10 +145,23 @@ impl CurrentTests {
 
 impl Renumber for CurrentTests {
     fn renumber(&mut self, ids: &Renumbering) {
-        let lists = self.owed.values_mut().chain([&mut self.tests, &mut self.newest]);
+        let lists = self.owed.values_mut().chain([&mut self.tests]);
         lists.for_each(|tests| tests.renumber(ids));
         self.failures.renumber(ids);
         self.misses.renumber(ids);
+        self.absences.renumber(ids);
+    }
+}
+
+/// What a test's names have in common if they differ in each run: its suite, or else its words that
+/// have no digit.
+fn family(test: &Test) -> String {
+    match (&test.suite, &test.case) {
+        (Some(suite), Some(case)) if suite != case => suite.clone(),
+        _ => {
+            let words = test.name.split(|c: char| !c.is_alphanumeric());
+            words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()
+        }
     }
 }
 

@@ -152,7 +152,8 @@ impl Learned {
         let timeline = Timeline::new(history, Filter::All);
         self.names = history.names().clone();
         for job in history.jobs() {
-            self.current.entry(job.variant).or_default().add(job, history.build(job.build));
+            let current = self.current.entry(job.variant).or_default();
+            current.add(job, history.build(job.build), history.names());
             let builds = self.sightings.builds + job.build.index() as u32 + 1;
             let tests = job.results.iter().map(|result| &result.test).chain(&job.deferred);
             tests.for_each(|&test| *self.sightings.last.get_mut(test) = builds);

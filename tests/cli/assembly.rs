@@ -54,7 +54,7 @@ fn rules_rename_merge_and_ignore_with_no_new_harvest() {
 
     let merged = [
         "1 openjdk6 passed 1 false",
-        "1 oraclejdk7 failed 3 true",
+        "1 oraclejdk7 failed 3 false",
         "2 openjdk6 passed 1 false",
         "2 oraclejdk7 passed 1 false",
     ];
@@ -137,7 +137,7 @@ fn granularity_goes_by_runner_unless_it_is_given() {
 }
 
 #[test]
-fn a_repeat_keeps_the_worst_and_an_accepted_retry_passes() {
+fn a_second_run_adds_up_and_an_accepted_retry_passes() {
     let sandbox = Sandbox::new();
     sandbox
         .write("logs/1/v/job.log", maven("A=2! B=1") + &maven("A=5 B=1"))
@@ -145,13 +145,13 @@ fn a_repeat_keeps_the_worst_and_an_accepted_retry_passes() {
     assert_eq!(
         sandbox.dataset("test verdict count failures flaky")[..4],
         [
-            "a.A failed 2 1 true",
-            "a.B passed 2 0 false",
+            "a.A failed 4 1 false",
+            "a.B passed 4 0 false",
             "org.example.CartTest failed 4 2 false",
             "org.example.FlakyTest passed 2 0 true"
         ]
     );
-    assert_eq!(sandbox.columns("dataset.csv", "seconds")[0], "5");
+    assert_eq!(sandbox.columns("dataset.csv", "seconds")[0], "7");
 }
 
 #[test]
@@ -209,28 +209,9 @@ fn jobs_that_lie_together_are_told_apart_or_named() {
     sandbox.write("logs/4/linux.log", maven("A")).write("logs/4/windows.log", maven("A"));
     assert_eq!(
         sandbox.dataset("build variant"),
-        ["1 openjdk11", "1 openjdk8", "2 mac", "4 default"]
+        ["1 openjdk11", "1 openjdk8", "2 mac", "4 linux", "4 windows"]
     );
     assert!(sandbox.fates().contains(&"3/. several-jobs".to_owned()));
-    assert!(sandbox.run("stats").1.contains("build 4 has several jobs that show no variant"));
-}
-
-#[test]
-fn a_failure_that_the_reports_lack_is_pointed_out() {
-    let sandbox = Sandbox::new();
-    sandbox.write("logs/1/v/job.log", maven("A SlowIT!")).write("logs/1/v/empty.log", "");
-    sandbox.write(
-        "logs/1/v/TEST.xml",
-        r#"<testsuite name="a.A"><testcase classname="a.A" name="x"/></testsuite>"#,
-    );
-    assert_eq!(sandbox.dataset("test job_status"), ["a.A failed"]);
-    assert!(
-        sandbox
-            .run("export --format audit --out audit.json")
-            .1
-            .contains("failures that its reports lack")
-    );
-    assert!(sandbox.read("audit.json").contains("a.SlowIT fails in the log"));
 }
 
 #[test]

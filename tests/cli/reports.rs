@@ -125,7 +125,7 @@ fn one_run_in_two_formats_counts_once() {
             "1 org.x.Cart 3 1 8 false",
             "1 org.x.Server 2 1 1 false",
             "2 Shop.Cart 1 1 3 false",
-            "3 Shop.Tax 1 1 4 true"
+            "3 Shop.Tax 2 1 5 false"
         ]
     );
     sandbox.fates();

@@ -38,7 +38,7 @@ impl Counted {
         }
         fill_in_modules(reports, logs);
         drop_copied_reports(reports);
-        drop_twins(reports.iter_mut().map(|report| &mut report.extraction).collect());
+        drop_twins(reports);
 
         let mut logged = take_runs(logs);
         let mut reported = take_runs(reports);
@@ -59,7 +59,7 @@ impl Counted {
             if let from_logs @ 1.. = counted.results().count() {
                 counted.notes.push(format!("results that only a log has: {from_logs}"));
             }
-            counted.runs.append(&mut reported);
+            counted.runs.splice(..0, reported);
             counted.origin = Origin::Report;
             counted.totals = counted.runs.iter().map(|run| Totals::of(&run.results)).sum();
         }

@@ -181,7 +181,7 @@ fn merge_results(shares: Vec<Share<'_>>) -> Vec<Merged> {
     for jobs in shards.into_values() {
         let mut shard = Parts::default();
         jobs.into_values().for_each(|job| shard.combine(job, take_worst));
-        all.combine(shard, add_up);
+        all.add_shard(shard);
     }
     all.finish(if has_retry { take_worst_attempt } else { add_up })
 }

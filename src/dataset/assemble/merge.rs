@@ -70,7 +70,10 @@ impl Parts {
     /// `repeats` has how often each key has come again.
     fn add(&mut self, key: Key, mut result: Printed, repeats: &mut HashMap<usize, u32>) {
         let mut first = match self.0.entry(key) {
-            Entry::Vacant(slot) => return _ = slot.insert(result),
+            Entry::Vacant(slot) => {
+                slot.insert(result);
+                return;
+            }
             Entry::Occupied(first) => first,
         };
         // A run may list as skipped the tests that it left to another.
@@ -130,6 +133,22 @@ impl Parts {
             return *self = other;
         }
         other.0.into_iter().for_each(|(key, result)| add(&mut self.0, key, result, combine));
+    }
+
+    /// Adds another shard's results. A case that it only lists as skipped counts once, and so does one
+    /// from a report that the service gave to every shard.
+    pub(super) fn add_shard(&mut self, other: Self) {
+        if self.0.is_empty() {
+            return *self = other;
+        }
+        for (key, result) in other.0 {
+            let is_case = key.case.is_some() || result.case.is_some();
+            let is_same_run = self.0.get(&key).is_some_and(|first| {
+                (first.verdict, first.seconds) == (result.verdict, result.seconds)
+                    || [first.verdict, result.verdict].contains(&Verdict::Skipped)
+            });
+            add(&mut self.0, key, result, if is_case && is_same_run { take_worst } else { add_up });
+        }
     }
 
     /// One attempt may print a suite whole, and another its cases. `combine` joins those two sums.

@@ -3,6 +3,7 @@
 //! Two results of one name are distinct unless something shows a retry: the runner, the files' names,
 //! a run that holds exactly what another failed, or a job that passed with a failure in it.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use failfirst_extractors::{Origin, TestResult, Verdict};
@@ -58,11 +59,10 @@ fn mark_reruns_of_failures(runs: &mut [Run], origin: Origin) {
     }
     let mut in_order: Vec<usize> = (0..runs.len()).collect();
     if origin == Origin::Report {
-        // Reports lie in the order of their names, so only their clocks show which is later.
-        in_order.retain(|&index| runs[index].started_at.is_some());
-        in_order.sort_by_key(|&index| runs[index].started_at);
+        // Reports lie in the order of their names. With no clock, a retry is the smaller one.
+        in_order.sort_by_key(|&index| (runs[index].started_at, Reverse(runs[index].results.len())));
     }
-    let mut by_failures = HashMap::default();
+    let mut by_failures: HashMap<_, usize> = HashMap::default();
     let mut positions: Vec<(usize, usize)> = (0..runs.len()).map(|index| (index, 0)).collect();
     for index in in_order {
         let run = &runs[index];
@@ -74,9 +74,7 @@ fn mark_reruns_of_failures(runs: &mut [Run], origin: Origin) {
         };
         let ran = tests(|verdict| verdict != Verdict::Skipped);
         let failed = has_failure(run).then(|| tests(|verdict| verdict == Verdict::Failed));
-        let is_later =
-            |&first: &usize| origin == Origin::Log || runs[first].started_at < run.started_at;
-        let retried = by_failures.remove(&ran).filter(is_later);
+        let retried = by_failures.remove(&ran);
         if let Some(first) = retried {
             for result in runs[first].results.iter_mut() {
                 result.retried |= result.verdict == Verdict::Failed;

@@ -6,6 +6,8 @@ use std::collections::HashMap;
 
 use failfirst_extractors::{Extraction, Granularity, TestResult};
 
+use super::job_files::JobFile;
+
 /// These are converted from a runner's own results, and say less.
 const CONVERTED: [&str; 2] = ["junit", "service-report"];
 
@@ -17,16 +19,17 @@ struct Owner {
 
 /// Leaves each method's results in one format. A failure that this format lacks is kept too: it
 /// comes from another run, or is a failed set-up that the other format blames on the method.
-pub(super) fn drop_twins(mut reports: Vec<&mut Extraction>) {
-    if reports.iter().all(|report| report.formats == reports[0].formats) {
+pub(super) fn drop_twins(reports: &mut [JobFile]) {
+    if reports.iter().all(|report| report.extraction.formats == reports[0].extraction.formats) {
         return;
     }
-    reports.sort_by_cached_key(|report| {
-        (report.formats.iter().any(|name| CONVERTED.contains(&&**name)), report.formats.clone())
+    let mut ranked: Vec<&mut JobFile> = reports.iter_mut().collect();
+    ranked.sort_by_cached_key(|JobFile { extraction: Extraction { formats, .. }, .. }| {
+        (formats.iter().any(|name| CONVERTED.contains(&&**name)), formats.clone())
     });
     let mut owners: HashMap<(String, String), Owner> = HashMap::new();
     let mut levels: HashMap<String, Granularity> = HashMap::new();
-    for Extraction { formats, results, .. } in reports {
+    for JobFile { extraction: Extraction { formats, results, .. }, path, .. } in ranked {
         results.retain_mut(|result| {
             result.granularity = *levels.entry(result.suite.clone()).or_insert(result.granularity);
             let owner = owners
@@ -34,6 +37,8 @@ pub(super) fn drop_twins(mut reports: Vec<&mut Extraction>) {
                 .or_insert_with(|| Owner { format: formats.clone(), has_failure: false });
             let (is_own, failed) = (owner.format == *formats, result.failures > 0);
             owner.has_failure |= is_own && failed;
+            // Another format's file is no other package or environment.
+            path.take_if(|_| !is_own);
             is_own || failed && !owner.has_failure
         });
     }

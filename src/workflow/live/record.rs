@@ -17,6 +17,7 @@ use crate::dataset::assemble::{Advice, Reason, lone_job};
 use crate::extractors::{Extraction, Totals};
 use crate::files::{relative_name, without_compression_suffix};
 use crate::progress::Progress;
+use crate::secrets::mask;
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 use crate::workflow::coverage::has_files_of;
 use crate::workflow::{Error, Extracted, extract};
@@ -256,7 +257,7 @@ pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
     let mut recorded = Recorded::default();
     for (path, file) in paths.iter().zip(files) {
         let name = relative_name(path, root.unwrap_or(Path::new("")));
-        recorded.add(without_compression_suffix(&name).to_owned(), file.extraction);
+        recorded.add(mask(without_compression_suffix(&name)).into_owned(), file.extraction);
     }
     recorded
 }

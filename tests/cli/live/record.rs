@@ -17,10 +17,14 @@ fn nothing_but_results_reaches_the_store() {
         <system-out>SECRET</system-out></testsuite>"#;
     let log = travis("SECRET", "PLACE=SECRET", &format!("SECRET\n{}", maven("B!")));
     sandbox
-        .write("SECRET/report.xml", report)
-        .write("SECRET/job.log", log)
-        .write("SECRET/cut.xml", "<testsuite><SECRET");
-    sandbox.command("record SECRET --build 1", &[]).env("PLACE", "SECRET").assert().code(1);
+        .write("password=SECRET/report.xml", report)
+        .write("password=SECRET/job.log", log)
+        .write("password=SECRET/cut.xml", "<testsuite><SECRET");
+    sandbox
+        .command("record password=SECRET --build 1", &[])
+        .env("PLACE", "SECRET")
+        .assert()
+        .code(1);
     assert_eq!(sandbox.run("order").0, "a.B\n");
     let files = sandbox.tree(".failfirst");
     let unpacked = files.values().map(|file| zstd::decode_all(&file[..]).unwrap_or(file.clone()));

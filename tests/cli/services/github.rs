@@ -136,7 +136,7 @@ fn an_artifact_goes_to_its_job_or_is_set_aside_with_the_reason() {
     let mut build = Build::new(3, &[("", ""); 0]);
     build.add("t (a)", "Artifact x has been successfully uploaded! Final size is 1 bytes. Artifact ID is 300\n").upload("x", reports("A"));
     build.add("t (b)", "Artifact y has been successfully uploaded!\n").upload("y", reports("B!"));
-    build.add("t (c)", maven("Z")).upload("junit-c.xml", junit("C").into());
+    build.add("t (c)", maven("C")).upload("junit-c.xml", junit("C").into());
     build.add("t (d)", "make\n").upload("results", reports("D"));
     build.add("t (e)", "make\n").upload("tests-e", Vec::new()).has_lapsed = true;
     build.add("t (f)", "make\n").upload("dist-f", reports("F")).artifact.as_mut().unwrap().bytes =
@@ -206,15 +206,12 @@ fn a_name_that_only_looks_like_a_shard_is_kept() {
 }
 
 #[test]
-fn reports_that_cover_less_than_the_log_get_a_warning() {
+fn the_log_gives_what_the_reports_lack() {
     let mut build = Build::new(1, &[("test", maven("A B C"))]);
     build.jobs[0].upload("failsafe-reports", reports("C"));
     let setting = harvested(vec![build]);
-    assert!(
-        text(&setting.audit()["warnings"][0]).contains("only some of the tests in their logs: 1")
-    );
-    setting.harvest("--store logs-only --artifact none");
-    assert_eq!(setting.sandbox.json("stats --store logs-only")[0]["tests"], 3);
+    assert_eq!(setting.rows("test"), ["a.C", "a.A", "a.B"]);
+    assert_eq!(setting.audit()["jobs"][0]["notes"], json!(["results that only a log has: 2"]));
 }
 
 #[test]

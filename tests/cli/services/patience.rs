@@ -124,7 +124,7 @@ fn a_run_whose_jobs_or_reports_fail_is_in_the_audit_until_they_come() {
         );
         setting.harvest("");
         assert_eq!(setting.audit()["unfetched_runs"], json!([]));
-        assert_eq!(setting.rows("test")[4..], ["a.C"]);
+        assert_eq!(setting.rows("test")[4..], ["a.C", "a.A", "a.B"]);
         assert_eq!(setting.logs_asked_for().len(), 3);
     }
 }
