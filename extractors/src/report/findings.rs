@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
+use super::fixture_time;
 use super::limits::MAX_RESULT_BYTES;
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Extraction, Origin, TestResult, Totals, Verdict};
@@ -14,7 +15,7 @@ use crate::{DiagnosticKind, Extraction, Origin, TestResult, Totals, Verdict};
 /// What a format fills in.
 pub(super) struct Report {
     pub(super) extraction: Extraction,
-    /// The mark to assume if no duration shows one.
+    /// The mark to assume if no duration shows one. Once they are read, the one that they had.
     pub(super) usual_mark: DecimalMark,
     /// What the headers count.
     pub(super) claimed: Totals,
@@ -22,6 +23,8 @@ pub(super) struct Report {
     durations: Vec<Option<Range<usize>>>,
     written: String,
     suites: Vec<Suite>,
+    /// The results of each class that has a duration of its own, and that duration as written.
+    classes: Vec<(Range<usize>, String)>,
     /// Of cases and of suites, so far.
     failures: u64,
     noted: HashSet<String>,
@@ -35,6 +38,9 @@ struct Suite {
     name: String,
     failed: bool,
     failures_before: u64,
+    results_before: usize,
+    /// Its duration as written, if it is a class.
+    class_time: Option<String>,
 }
 
 /// Values that could not be read: the first, and how many.
@@ -63,6 +69,7 @@ impl Default for Report {
             durations: Vec::new(),
             written: String::new(),
             suites: Vec::new(),
+            classes: Vec::new(),
             failures: 0,
             noted: HashSet::new(),
             bad_durations: Oddity::default(),
@@ -74,15 +81,38 @@ impl Default for Report {
 
 impl Report {
     /// Adds a case. `seconds` is its duration as a decimal number, unless it has one already.
-    pub(super) fn add(&mut self, result: TestResult, seconds: Option<&str>) {
-        let texts =
-            [Some(&*result.suite), result.case.as_deref(), result.module.as_deref(), seconds];
+    pub(super) fn add(&mut self, mut result: TestResult, seconds: Option<&str>) {
+        trim(&mut result.suite);
+        result.case.iter_mut().for_each(trim);
+        let texts = [
+            Some(&*result.suite),
+            result.case.as_deref(),
+            result.module.as_deref(),
+            result.environment.as_deref(),
+            seconds,
+        ];
         self.hold(texts.into_iter().flatten().map(str::len).sum());
         self.failures += result.failures;
         self.extraction.results.push(result);
         let start = self.written.len();
         self.written += seconds.unwrap_or_default();
         self.durations.push(seconds.map(|_| start..self.written.len()));
+    }
+
+    /// Leaves out the results that are not at these indexes, since they are parts or copies of others.
+    pub(super) fn keep_only(&mut self, indexes: impl Iterator<Item = usize>) {
+        let results = &mut self.extraction.results;
+        let before = results.len();
+        let mut is_kept = vec![false; before];
+        indexes.for_each(|index| is_kept[index] = true);
+        let mut is_kept = is_kept.into_iter();
+        results.retain(|_| is_kept.next() == Some(true));
+        self.claimed.tests = self.claimed.tests.saturating_sub((before - results.len()) as u64);
+    }
+
+    /// Reads a suite's duration, with the decimal mark that the cases' durations had.
+    pub(super) fn seconds(&self, text: &str) -> Option<f64> {
+        read_seconds(text, self.usual_mark)
     }
 
     /// Reads a duration that is not written in seconds.
@@ -105,7 +135,17 @@ impl Report {
 
     /// Accounts for one thing that is kept until the report ends, with this much text.
     pub(super) fn hold(&mut self, text_bytes: usize) {
-        self.held_bytes = self.held_bytes.saturating_add(size_of::<TestResult>() + text_bytes);
+        self.hold_text(size_of::<TestResult>() + text_bytes);
+    }
+
+    pub(super) fn hold_text(&mut self, bytes: usize) {
+        self.held_bytes = self.held_bytes.saturating_add(bytes);
+    }
+
+    /// Copies a text that is kept. Past the limit the copy is empty, since the report will be refused.
+    pub(super) fn copy(&mut self, text: &str) -> String {
+        self.hold_text(text.len());
+        if self.is_full() { String::new() } else { text.to_owned() }
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -125,16 +165,35 @@ impl Report {
     }
 
     pub(super) fn enter_suite(&mut self, name: &str, failed: bool) {
-        self.suites.push(Suite { name: name.to_owned(), failed, failures_before: self.failures });
+        self.suites.push(Suite {
+            name: name.to_owned(),
+            failed,
+            failures_before: self.failures,
+            results_before: self.extraction.results.len(),
+            class_time: None,
+        });
+    }
+
+    /// Notes that the innermost suite is a class, with this duration.
+    pub(super) fn time_class(&mut self, seconds: Option<&str>) {
+        if let Some(seconds) = seconds {
+            self.hold(seconds.len());
+        }
+        if let Some(suite) = self.suites.last_mut() {
+            suite.class_time = seconds.map(str::to_owned);
+        }
     }
 
     /// A suite that failed, with nothing in it that did, failed by itself.
     pub(super) fn leave_suite(&mut self) {
-        if let Some(suite) = self.suites.pop()
-            && suite.failed
-            && suite.failures_before == self.failures
-        {
+        let Some(suite) = self.suites.pop() else { return };
+        if suite.failed && suite.failures_before == self.failures {
             self.suite_failed(&suite.name);
+        }
+        let cases = suite.results_before..self.extraction.results.len();
+        let holds_class = self.classes.last().is_some_and(|(last, _)| last.end > cases.start);
+        if let Some(time) = suite.class_time.filter(|_| !holds_class) {
+            self.classes.push((cases, time));
         }
     }
 
@@ -165,7 +224,6 @@ impl Report {
     }
 
     pub(super) fn finish(mut self, format: &str) -> Extraction {
-        self.read_durations();
         self.extraction.totals = Totals::of(&self.extraction.results);
         self.check_headers();
         let Self { mut extraction, bad_durations, bad_verdicts, .. } = self;
@@ -175,18 +233,21 @@ impl Report {
         extraction
     }
 
-    fn read_durations(&mut self) {
+    /// Gives the results their durations, once all have been added.
+    pub(super) fn read_durations(&mut self) {
         let texts = self.durations.iter().map(|span| span.clone().map(|span| &self.written[span]));
         let shown = texts.clone().flatten().find_map(DecimalMark::shown_by);
-        let mark = shown.unwrap_or(self.usual_mark);
+        self.usual_mark = shown.unwrap_or(self.usual_mark);
         for (result, text) in self.extraction.results.iter_mut().zip(texts) {
             let Some(text) = text else { continue };
-            // No runner groups thousands with a point.
-            let only_point = text.contains('.') && !text.contains(',');
-            result.seconds =
-                number::seconds(text, if only_point { DecimalMark::Point } else { mark });
+            result.seconds = read_seconds(text, self.usual_mark);
             if result.seconds.is_none() {
                 self.bad_durations.add(text);
+            }
+        }
+        for (cases, time) in std::mem::take(&mut self.classes) {
+            if let Some(seconds) = self.seconds(&time) {
+                fixture_time::add_remainder(&mut self.extraction.results, cases, seconds);
             }
         }
     }
@@ -203,6 +264,19 @@ impl Report {
             let message = format!("the report's headers count {tests} tests, but it holds {found}");
             self.note(DiagnosticKind::TotalsDiffer, message);
         }
+    }
+}
+
+fn read_seconds(text: &str, mark: DecimalMark) -> Option<f64> {
+    // No runner groups thousands with a point.
+    let only_point = text.contains('.') && !text.contains(',');
+    number::seconds(text, if only_point { DecimalMark::Point } else { mark })
+}
+
+/// Removes the white space around a name, such as jest-junit's before a test that is in no `describe`.
+fn trim(name: &mut String) {
+    if name.trim().len() < name.len() {
+        *name = name.trim().to_owned();
     }
 }
 

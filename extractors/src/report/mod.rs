@@ -2,12 +2,14 @@
 
 mod ctest;
 mod findings;
+mod fixture_time;
 mod junit;
 mod limits;
 mod nunit2;
 mod nunit3;
 pub(crate) mod service;
 mod source;
+mod target_framework;
 mod testng;
 mod trx;
 pub mod xml;
@@ -48,9 +50,12 @@ trait Parser {
         false
     }
 
+    /// Shows a piece of the text that is not wanted, as it is written.
+    fn skipped_text(&mut self, _: &[u8]) {}
+
     fn close(&mut self, _name: &str, _text: &str, _: &mut Report) {}
 
-    /// Says whether the file was of this format, since other kinds of XML use the same roots.
+    /// Comes after the durations have been read. Says whether the file was of this format, since other kinds of XML use the same roots.
     fn finish(self: Box<Self>, _: &mut Report) -> bool {
         true
     }
@@ -92,6 +97,14 @@ fn is_packaged_class(name: &str) -> bool {
         && !name.contains([' ', '/'])
 }
 
+/// Whether a name is that of a JavaScript or TypeScript file.
+fn is_script(name: &str) -> bool {
+    const EXTENSIONS: &[&str] = &["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"];
+    let ends_in =
+        |extension: &&str| name.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.'));
+    EXTENSIONS.iter().any(ends_in)
+}
+
 pub(crate) fn is_known_root(root: &str) -> bool {
     format_of(root).is_some()
 }
@@ -108,6 +121,7 @@ pub(crate) fn read(
     xml::walk(input, encoding, &mut reading)?;
     let Reading { chosen, root, mut report } = reading;
     let (format, parser) = chosen.ok_or(ReportError::NotXml)?;
+    report.read_durations();
     match parser.finish(&mut report) {
         false => Err(ReportError::OtherXml(root)),
         true if report.is_full() => Err(Limit::Results.into()),
@@ -148,6 +162,12 @@ impl xml::Visitor for Reading {
             return Err(Limit::Results.into());
         }
         Ok(parser.wants_text(element))
+    }
+
+    fn skipped_text(&mut self, text: &[u8]) {
+        if let Some((_, parser)) = &mut self.chosen {
+            parser.skipped_text(text);
+        }
     }
 
     fn close(&mut self, name: &str, text: &str) {

@@ -1,6 +1,6 @@
 //! NUnit 2's `TestResult.xml`.
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, Report, target_framework};
 use crate::number::DecimalMark;
 use crate::{Verdict, dotnet};
 
@@ -10,6 +10,7 @@ pub(super) const FORMAT: Format =
 #[derive(Default)]
 struct NUnit2 {
     assembly: Option<String>,
+    framework: Option<String>,
     /// The last one to open, without its namespace.
     fixture: String,
 }
@@ -27,11 +28,15 @@ impl Parser for NUnit2 {
                 report.started(element.moment("date", "time").as_deref());
             }
             "test-suite" => {
-                self.assembly = dotnet::assembly(name).or(self.assembly.take());
-                if element.has("type", &["TestFixture"]) {
-                    name.clone_into(&mut self.fixture);
+                if let Some(assembly) = dotnet::assembly(name) {
+                    self.assembly = Some(assembly);
+                    self.framework = target_framework::of_path(name);
                 }
                 report.enter_suite(name, verdict(element) == Some(Verdict::Failed));
+                if element.has("type", &["TestFixture"]) {
+                    name.clone_into(&mut self.fixture);
+                    report.time_class(element.get("time"));
+                }
             }
             "test-case" => {
                 let Some(verdict) = verdict(element) else {
@@ -42,6 +47,7 @@ impl Parser for NUnit2 {
                     result = dotnet::result_in(Some(fixture), name, verdict);
                 }
                 result.module.clone_from(&self.assembly);
+                result.environment.clone_from(&self.framework);
                 report.add(result, element.get("time"));
             }
             _ => {}

@@ -1,6 +1,6 @@
 //! NUnit 3's `TestResult.xml`.
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, Report, target_framework};
 use crate::number::DecimalMark;
 use crate::{DiagnosticKind, Verdict, dotnet};
 
@@ -16,6 +16,7 @@ struct NUnit3 {
     /// Allure 1 has a root `test-suite` too, but writes names as elements.
     is_nunit: bool,
     assembly: Option<String>,
+    framework: Option<String>,
 }
 
 impl Parser for NUnit3 {
@@ -41,8 +42,14 @@ impl Parser for NUnit3 {
             "test-suite" => {
                 self.is_nunit |= !full_name.is_empty();
                 report.started(element.get("start-time"));
-                self.assembly = dotnet::assembly(name).or(self.assembly.take());
+                if let Some(assembly) = dotnet::assembly(name) {
+                    self.assembly = Some(assembly);
+                    self.framework = target_framework::of_path(full_name);
+                }
                 report.enter_suite(full_name, failed && !element.has("site", &["Parent"]));
+                if element.has("type", &["TestFixture"]) {
+                    report.time_class(duration(element));
+                }
                 let by_itself = element.has("site", &["SetUp", "TearDown"])
                     || element.has("runstate", &["NotRunnable"]);
                 if failed && by_itself {
@@ -58,7 +65,11 @@ impl Parser for NUnit3 {
                 let fixture = full_name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
                 let mut result = dotnet::result_in(fixture, full_name, verdict);
                 result.module.clone_from(&self.assembly);
-                report.add(result, element.get("duration").or_else(|| element.get("time")));
+                result.environment.clone_from(&self.framework);
+                report.add(result, duration(element));
+            }
+            "setting" if name == "ImageTargetFrameworkName" && self.framework.is_none() => {
+                self.framework = element.get("value").and_then(target_framework::of_full_name);
             }
             _ => {}
         }
@@ -73,4 +84,9 @@ impl Parser for NUnit3 {
     fn finish(self: Box<Self>, _: &mut Report) -> bool {
         self.is_nunit
     }
+}
+
+/// Early versions write `time`.
+fn duration<'a>(element: &'a Element<'_>) -> Option<&'a str> {
+    element.get("duration").or_else(|| element.get("time"))
 }

@@ -23,23 +23,26 @@ impl<R: Read> Source<R> {
         Self { input, buffer: vec![0; BUFFER_BYTES], start: 0, end: 0, position: 0 }
     }
 
-    /// Moves past text and CDATA sections, to other markup or the end.
-    pub(super) fn skip_text(&mut self) -> io::Result<()> {
+    /// Moves past text and CDATA sections, to other markup or the end. `show` sees them piece by piece.
+    pub(super) fn skip_text(&mut self, mut show: impl FnMut(&[u8])) -> io::Result<()> {
         loop {
             let ahead = self.peek(CDATA_START.len())?;
             if ahead.starts_with(CDATA_START) {
                 self.consume(CDATA_START.len());
-                self.skip_cdata()?;
+                self.skip_cdata(&mut show)?;
                 continue;
             }
             match memchr(b'<', ahead).unwrap_or(ahead.len()) {
                 0 => return Ok(()),
-                text => self.consume(text),
+                length => {
+                    show(&ahead[..length]);
+                    self.consume(length);
+                }
             }
         }
     }
 
-    fn skip_cdata(&mut self) -> io::Result<()> {
+    fn skip_cdata(&mut self, mut show: impl FnMut(&[u8])) -> io::Result<()> {
         loop {
             let ahead = self.peek(CDATA_END.len())?;
             let (length, has_ended) = match memmem::find(ahead, CDATA_END) {
@@ -48,6 +51,7 @@ impl<R: Read> Source<R> {
                 // The last bytes may begin the mark.
                 None => (ahead.len() + 1 - CDATA_END.len(), false),
             };
+            show(&ahead[..length]);
             self.consume(length);
             if has_ended {
                 return Ok(());

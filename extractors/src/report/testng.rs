@@ -1,9 +1,9 @@
 //! TestNG's `testng-results.xml`.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, Report, fixture_time};
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
@@ -13,18 +13,12 @@ pub(super) const FORMAT: Format =
 #[derive(Default)]
 struct TestNg {
     class: String,
-    call: Option<Call>,
-    /// The class's passing calls: each one's identity, and its place in the results.
-    passed: Vec<(u64, usize)>,
-    retried: HashSet<u64>,
-}
-
-/// One call of a test method.
-struct Call {
-    /// Of its method, instance and arguments, which a retry shares.
-    identity: DefaultHasher,
-    place: usize,
-    was_retried: bool,
+    /// The identity of the open call: its method, instance and arguments, which a retry shares.
+    call: Option<DefaultHasher>,
+    /// The identity of each of the class's calls, which are the last of the report's results.
+    identities: Vec<u64>,
+    /// The time of the class's configuration methods.
+    fixture_seconds: f64,
 }
 
 impl Parser for TestNg {
@@ -54,10 +48,7 @@ impl Parser for TestNg {
                 self.class = package.map_or(name.to_owned(), |package| format!("{package}.{name}"));
             }
             "test-method" if !element.has("is-config", &["true"]) => self.add_call(element, report),
-            "test-method" if element.has("status", &["FAIL"]) => {
-                let message = format!("the configuration method {}.{name} failed", self.class);
-                report.note(DiagnosticKind::SuiteFailure, message);
-            }
+            "test-method" => self.add_configuration_method(element, report),
             _ => {}
         }
     }
@@ -67,23 +58,15 @@ impl Parser for TestNg {
     }
 
     fn close(&mut self, name: &str, text: &str, report: &mut Report) {
-        let results = &mut report.extraction.results;
         match (name, &mut self.call) {
-            ("value", Some(call)) => text.hash(&mut call.identity),
-            ("test-method", Some(call)) => {
-                if call.was_retried {
-                    self.retried.insert(call.identity.finish());
-                } else if results[call.place].verdict == Verdict::Passed {
-                    self.passed.push((call.identity.finish(), call.place));
-                }
-                self.call = None;
-            }
-            // Attempts that begin in the same millisecond are listed in any order.
+            ("value", Some(call)) => text.hash(call),
+            ("test-method", call) => self.identities.extend(call.take().map(|call| call.finish())),
             ("class", _) => {
-                let retried = std::mem::take(&mut self.retried);
-                for (identity, place) in self.passed.drain(..) {
-                    results[place].flaky |= retried.contains(&identity);
-                }
+                let results = &mut report.extraction.results;
+                let first = results.len() - self.identities.len();
+                let calls = &mut results[first..];
+                group_attempts(calls, &std::mem::take(&mut self.identities));
+                fixture_time::add(calls, 0..calls.len(), std::mem::take(&mut self.fixture_seconds));
             }
             _ => {}
         }
@@ -103,14 +86,61 @@ impl TestNg {
         let name = element.get("name").unwrap_or_default();
         let mut identity = DefaultHasher::new();
         (name, element.get("signature")).hash(&mut identity);
-        let (place, was_retried) =
-            (report.extraction.results.len(), element.has("retried", &["true"]));
-        self.call = Some(Call { identity, place, was_retried });
+        self.identities.extend(self.call.replace(identity).map(|unclosed| unclosed.finish()));
+        let result = TestResult {
+            seconds: report.duration(element.get("duration-ms"), read_milliseconds),
+            flaky,
+            retried: element.has("retried", &["true"]),
+            ..TestResult::of_case(&self.class, name, verdict, Granularity::Suite)
+        };
+        report.add(result, None);
+    }
 
-        let seconds = report.duration(element.get("duration-ms"), |milliseconds| {
-            Some(number::seconds(milliseconds, DecimalMark::Point)? / 1000.0)
-        });
-        let result = TestResult::of_case(&self.class, name, verdict, Granularity::Suite);
-        report.add(TestResult { seconds, flaky, ..result }, None);
+    fn add_configuration_method(&mut self, element: &Element<'_>, report: &mut Report) {
+        let name = element.get("name").unwrap_or_default();
+        if element.has("status", &["FAIL"]) {
+            let message = format!("the configuration method {}.{name} failed", self.class);
+            report.note(DiagnosticKind::SuiteFailure, message);
+        }
+        if !serves_other_classes(name) {
+            let seconds = element.get("duration-ms").and_then(read_milliseconds);
+            self.fixture_seconds += seconds.unwrap_or_default();
+        }
+    }
+}
+
+/// `@BeforeSuite` and `@BeforeTest` run once for many classes, but are listed under one. The report
+/// does not give a method's annotation, so this goes by its name.
+fn serves_other_classes(method: &str) -> bool {
+    let method = method.to_lowercase();
+    method.contains("suite") || method == "beforetest" || method == "aftertest"
+}
+
+fn read_milliseconds(text: &str) -> Option<f64> {
+    Some(number::seconds(text, DecimalMark::Point)? / 1000.0)
+}
+
+/// Puts the attempts of each retried call together, with the one that decides last, and marks it
+/// flaky if it passed. Attempts that begin in the same millisecond are listed in any order, and the
+/// rows of a data provider share a name.
+fn group_attempts(calls: &mut [TestResult], identities: &[u64]) {
+    let mut first_retried = HashMap::new();
+    for (index, (call, identity)) in calls.iter().zip(identities).enumerate() {
+        if call.retried {
+            first_retried.entry(identity).or_insert(index);
+        }
+    }
+    if first_retried.is_empty() {
+        return;
+    }
+    let mut sorted = Vec::new();
+    for (index, (call, identity)) in calls.iter().zip(identities).enumerate() {
+        let first = first_retried.get(identity).copied();
+        let flaky = call.flaky || first.is_some() && call.verdict == Verdict::Passed;
+        sorted.push((first.unwrap_or(index), TestResult { flaky, ..call.clone() }));
+    }
+    sorted.sort_by_key(|(group, call)| (*group, !call.retried));
+    for (slot, (_, call)) in calls.iter_mut().zip(sorted) {
+        *slot = call;
     }
 }

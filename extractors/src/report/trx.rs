@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, Report, target_framework};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict, dotnet};
 
 pub(super) const FORMAT: Format =
@@ -23,6 +23,8 @@ struct Trx {
     definitions: HashMap<String, Definition>,
     /// The id of the test being defined.
     defining: String,
+    /// The framework in that test's `storage` path.
+    storage_framework: Option<String>,
     parents: u64,
     in_run_error: bool,
     failed: bool,
@@ -50,6 +52,7 @@ struct Entry {
 struct Definition {
     class: Option<String>,
     assembly: Option<String>,
+    framework: Option<String>,
 }
 
 impl Parser for Trx {
@@ -63,14 +66,21 @@ impl Parser for Trx {
             ("Results" | "InnerResults", name) if name.contains("TestResult") => {
                 self.open_result(element, report)
             }
-            ("TestDefinitions", _) => self.defining = element.get("id").unwrap_or("").to_owned(),
+            ("TestDefinitions", _) => {
+                self.defining = element.get("id").unwrap_or("").to_owned();
+                self.storage_framework = element.get("storage").and_then(target_framework::of_path);
+            }
             (_, "TestMethod") if !self.defining.is_empty() => {
                 let class = element.get("className").map(dotnet::without_assembly);
                 let path = element.get("codeBase").unwrap_or_default();
                 report.hold(self.defining.len() + class.map_or(0, str::len) + path.len());
-                let (class, assembly) = (class.map(str::to_owned), dotnet::assembly(path));
+                let definition = Definition {
+                    class: class.map(str::to_owned),
+                    assembly: dotnet::assembly(path),
+                    framework: target_framework::of_path(path).or(self.storage_framework.take()),
+                };
                 let id = std::mem::take(&mut self.defining);
-                self.definitions.insert(id, Definition { class, assembly });
+                self.definitions.insert(id, definition);
             }
             ("TestRun", "ResultSummary") => {
                 self.failed |= element.has("outcome", &["Failed"]);
@@ -178,6 +188,7 @@ impl Trx {
             let name = result.case.take().unwrap_or_default();
             *result = TestResult {
                 module: definition.and_then(|definition| definition.assembly.clone()),
+                environment: definition.and_then(|definition| definition.framework.clone()),
                 seconds: result.seconds,
                 ..dotnet::result_in(class, &name, result.verdict)
             };

@@ -5,10 +5,10 @@ use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use quick_xml::Reader;
 use quick_xml::encoding::detect_encoding;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 
 use super::ReportError;
 use super::limits::{Limit, MAX_ATTRIBUTES, MAX_DEPTH, MAX_MARKUP_BYTES};
@@ -53,6 +53,9 @@ pub trait Visitor {
     /// Says whether the element's text is wanted.
     fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError>;
 
+    /// Shows a piece of the text that is not wanted, as it is written.
+    fn skipped_text(&mut self, _: &[u8]) {}
+
     fn close(&mut self, _name: &str, _text: &str) {}
 
     fn declares_entities(&mut self) {}
@@ -85,7 +88,8 @@ pub fn walk(
     loop {
         let source = reader.get_mut();
         if text.is_none() {
-            source.get_mut().skip_text().map_err(|e| ReportError::Unreadable(e.to_string()))?;
+            let skipped = source.get_mut().skip_text(|piece| visitor.skipped_text(piece));
+            skipped.map_err(|e| ReportError::Unreadable(e.to_string()))?;
             source.set_limit(open.last().map_or(MAX_MARKUP_BYTES, |parent| parent.allowance));
         }
         let byte = source.get_ref().position;
@@ -167,11 +171,11 @@ impl<'a> Element<'a> {
                 return Err(Limit::Attributes.into());
             }
             // Runners write references that XML forbids, such as `&#0;`. Those stay as written.
-            let is_plain =
-                !attribute.value.bytes().fold(false, |any, c| any | (c == b'&') | (c < b' '));
-            let value =
-                (!is_plain).then(|| attribute.normalized_value(XmlVersion::Implicit1_0).ok());
-            attributes.push((attribute.key.0, value.flatten().unwrap_or(attribute.value)));
+            // So do line breaks, which XML would turn into spaces: a log shows them too.
+            let has_reference = attribute.value.bytes().fold(false, |any, c| any | (c == b'&'));
+            let unescaped = has_reference.then(|| unescape(&attribute.value).ok()).flatten();
+            let value = unescaped.map(Cow::into_owned).map_or(attribute.value, Cow::Owned);
+            attributes.push((attribute.key.0, value));
         }
         Ok(Self { name: local_name(tag), parent, attributes, byte })
     }
@@ -193,6 +197,16 @@ impl<'a> Element<'a> {
     /// Whether it has this attribute and no other, not even an empty one.
     pub(super) fn has_only(&self, key: &str) -> bool {
         matches!(self.attributes[..], [(name, _)] if name == key)
+    }
+
+    /// Whether it has this attribute, with nothing in it.
+    pub(super) fn has_empty(&self, key: &str) -> bool {
+        self.attributes.iter().any(|(name, value)| *name == key && value.is_empty())
+    }
+
+    /// Whether its first attributes are these, in this order.
+    pub(super) fn starts_with_attributes(&self, keys: &[&str]) -> bool {
+        self.attributes.iter().map(|(name, _)| name).take(keys.len()).eq(keys)
     }
 
     /// Whether an attribute has one of the values, in any letter case.

@@ -1,7 +1,7 @@
 //! xUnit.net's XML. Version 1 has one `assembly` of classes; later ones have `assemblies` of
 //! collections.
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, Report, target_framework};
 use crate::number::DecimalMark;
 use crate::{Verdict, dotnet};
 
@@ -16,6 +16,7 @@ struct XUnit {
     /// Windows manifests and Maven's descriptors have the root `assembly` too.
     is_xunit: bool,
     assembly: Option<String>,
+    framework: Option<String>,
     /// In version 1.
     class: Option<String>,
 }
@@ -28,6 +29,9 @@ impl Parser for XUnit {
             (_, "assembly") => {
                 self.is_xunit |= element.get("total").or(element.get("run-date")).is_some();
                 self.assembly = name.and_then(dotnet::assembly);
+                self.framework = name.and_then(target_framework::of_path).or_else(|| {
+                    element.get("target-framework").and_then(target_framework::of_full_name)
+                });
                 // Early versions write durations in the machine's culture, with no thousands.
                 report.usual_mark = DecimalMark::Comma;
                 report.claim(element.get("total"));
@@ -68,6 +72,7 @@ impl XUnit {
         let name = element.get("name").or(element.get("method")).unwrap_or_default();
         let mut result = dotnet::result_in(class, name, verdict);
         result.module.clone_from(&self.assembly);
+        result.environment.clone_from(&self.framework);
         report.add(result, element.get("time"));
     }
 }

@@ -67,6 +67,22 @@ fn a_long_name_repeated_for_each_failure() {
 }
 
 #[test]
+fn a_long_environment_repeated_for_each_case() {
+    let cases =
+        format!("'>{}</testsuite></testsuites>", "<testcase classname='c'/>".repeat(100_000));
+    let got = padded("<testsuites id='' name=''><testsuite hostname='", 16, &cases);
+    assert_eq!(got.err(), Some(Limit::Results.into()));
+}
+
+#[test]
+fn playwright_s_attachments_are_found_after_output_of_any_size() {
+    let before = "<testsuites id='' name=''><testsuite><testcase name='t'><system-out><![CDATA[";
+    let after =
+        "[[ATTACHMENT|t-retry1/trace.zip]]\n]]></system-out></testcase></testsuite></testsuites>";
+    assert_eq!(verdicts(&padded(before, 65, after).unwrap()), ["::t passed flaky"]);
+}
+
+#[test]
 fn entities_are_not_expanded() {
     let got = report(
         r#"<!DOCTYPE Site [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;"><!ENTITY c SYSTEM "other.xml">]>

@@ -18,6 +18,33 @@ pub(super) fn seconds(extraction: &Extraction) -> Vec<Option<f64>> {
     extraction.results.iter().map(|result| result.seconds).collect()
 }
 
+/// Each result as `case verdict`, followed by `flaky` and `retried` where they apply.
+pub(super) fn attempts(extraction: &Extraction) -> Vec<String> {
+    let lines = extraction.results.iter().map(|result| {
+        let case = result.case.as_deref().unwrap();
+        let flaky = if result.flaky { " flaky" } else { "" };
+        let retried = if result.retried { " retried" } else { "" };
+        format!("{case} {}{flaky}{retried}", result.verdict.as_str())
+    });
+    lines.collect()
+}
+
+/// A report of Surefire 3 with these cases.
+pub(super) fn surefire(name: &str, time: &str, cases: &str) -> Extraction {
+    report(&format!(
+        r#"<testsuite xsi:noNamespaceSchemaLocation="surefire-test-report.xsd" version="3.0.2"
+                      name="{name}" time="{time}">{cases}</testsuite>"#
+    ))
+}
+
+/// A report of Gradle with these cases, which took 9 s.
+pub(super) fn gradle(name: &str, cases: &str) -> Extraction {
+    report(&format!(
+        r#"<testsuite name="{name}" tests="0" skipped="0" failures="0" errors="0" timestamp=""
+                      hostname="h" time="9"><properties/>{cases}</testsuite>"#
+    ))
+}
+
 #[test]
 fn junit_verdicts() {
     let got = report(
@@ -101,9 +128,26 @@ fn the_runner_sets_the_default_level() {
             r#"<testsuites><testsuite name="Cart"><testcase name="t" classname="Cart"/></testsuite></testsuites>"#,
             Granularity::Case,
         ),
+        (
+            r#"<testsuite name="Firefox 120.0" hostname="h"><properties><property name="browser.fullName"/></properties>
+               <testcase name="t" classname="Firefox_120_0.Cart"/></testsuite>"#,
+            Granularity::Case,
+        ),
+        (
+            r#"<testsuite name="Elixir.CartTest"><testcase name="t" classname="Elixir.CartTest"/></testsuite>"#,
+            Granularity::Case,
+        ),
+        (
+            r#"<testsuites><testsuite name="Cart.Total"><testcase name="t" classname="Cart.Total"/></testsuite>
+               <testsuite name="A page"><testcase name="t" classname="A page"/></testsuite></testsuites>"#,
+            Granularity::Case,
+        ),
     ] {
         assert_eq!(report(xml).results[0].granularity, level, "{xml}");
     }
+    assert_eq!(fixture("rspec.xml").results[0].granularity, Granularity::Case);
+    let no_package = gradle("A cart", r#"<testcase name="t()" classname="CartTest"/>"#);
+    assert_eq!(no_package.results[0].granularity, Granularity::Suite);
 }
 
 /// A report in each format, with the one passing test `é`.

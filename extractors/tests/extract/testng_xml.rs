@@ -1,6 +1,6 @@
 use failfirst_extractors::Granularity;
 
-use super::reports::{messages, report, seconds, started};
+use super::reports::{attempts, messages, report, seconds, started};
 use super::*;
 
 #[test]
@@ -54,8 +54,8 @@ fn only_the_row_that_was_retried_is_flaky() {
         calls.concat()
     ));
     assert_eq!(
-        verdicts(&got),
-        ["A::t passed", "A::t passed flaky", "A::t skipped", "A::t skipped", "A::t failed"]
+        attempts(&got),
+        ["t passed", "t skipped retried", "t passed flaky", "t skipped retried", "t failed"]
     );
 }
 

@@ -9,7 +9,7 @@ debian=(
     maven libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java junit4 junit5
     default-jdk-headless ant ant-optional testng gradle cmake make g++ libgtest-dev
     nunit-console libnunit-cil-dev mono-mcs python3-venv python3-nose golang-go gotestsum
-    ruby ruby-rspec ruby-minitest git libjacoco-java
+    ruby ruby-rspec ruby-rspec-junit-formatter ruby-minitest git libjacoco-java
 )
 
 from_debian() {
@@ -58,6 +58,10 @@ provide old-pytest from_pypi pytest==7.4.4
 provide new-cmake from_pypi cmake==4.4.4
 provide node from_npm jest@30.5.2 jest-junit@17.0.0 mocha@12.0.3
 provide conda from_conda go-nocgo=1.26.3 python=3.13 dotnet-sdk=10.0.401 cargo-nextest=0.9.132
+# For their JUnit XML. Playwright's tests open no browser.
+provide python-reporters from_pypi pytest==9.2.0 flaky==3.8.1 unittest-xml-reporting==4.0.0 nose2==0.16.0
+provide playwright from_npm @playwright/test@1.66.1
+provide catch2 from_conda catch2=3.16.0
 provide python3.9 from_conda python=3.9
 provide linters from_conda actionlint=1.7.12 shellcheck=0.11.0
 # For the Python package.

@@ -1,0 +1,166 @@
+//! The reports of JVM and .NET runners: telling them from others, and naming their classes.
+
+use super::reporter::Reporter;
+use super::suite::{Suite, name_of};
+use crate::report::{Element, Report, is_packaged_class};
+use crate::{Granularity, TestResult};
+
+/// What shows that a JVM or .NET runner wrote one root element.
+#[derive(Default)]
+pub(super) struct Evidence {
+    is_certain: bool,
+    /// The root is one suite with a host name, as Ant and Gradle write it. So do RSpec and Karma.
+    has_ant_root: bool,
+    has_ant_properties: bool,
+    /// A suite is named after the packaged class of one of its cases.
+    has_class_suite: bool,
+    cases: u64,
+    /// The cases that have a class, and no source file as scripts have.
+    class_cases: u64,
+}
+
+impl Evidence {
+    /// Notes an element. `suite` is the innermost one that is open.
+    pub(super) fn note(&mut self, element: &Element<'_>, suite: &Suite) {
+        let name = || element.get("name").unwrap_or_default();
+        match element.name {
+            "testsuite" => {
+                self.is_certain |= suite.reporter == Reporter::Surefire || name().ends_with(".dll");
+                self.has_ant_root |= element.parent.is_empty() && element.get("hostname").is_some();
+            }
+            "properties" if element.parent == "testsuite" => {
+                self.has_ant_properties |= self.has_ant_root && suite.parent.is_none()
+            }
+            "property" => {
+                self.is_certain |= name().starts_with("java.") || name().starts_with("sun.")
+            }
+            "testcase" if !self.is_certain => self.note_case(element, suite),
+            _ => {}
+        }
+    }
+
+    fn note_case(&mut self, case: &Element<'_>, suite: &Suite) {
+        self.cases += 1;
+        let class = case.get("classname").unwrap_or(&suite.name);
+        // ExUnit's modules look like packaged classes.
+        if !matches!(suite.reporter, Reporter::Gradle | Reporter::Other)
+            || case.get("file").is_some()
+            || class.starts_with("Elixir.")
+        {
+            return;
+        }
+        let is_packaged = is_packaged_class(class);
+        let names_suite = case.get("classname") == Some(&suite.name);
+        self.has_class_suite |= is_packaged && names_suite;
+        // A class with no package is known by the suite around it.
+        let is_bare_class = self.has_ant_root && names_suite || suite.reporter == Reporter::Gradle;
+        self.class_cases += u64::from(is_packaged || is_bare_class);
+    }
+
+    pub(super) fn is_enough(&self) -> bool {
+        let looks_like_it = self.has_ant_properties || self.has_class_suite;
+        self.is_certain || looks_like_it && 2 * self.class_cases > self.cases
+    }
+}
+
+/// Marks suites as a JVM or .NET runner's, whose tests are ordered by class.
+pub(super) fn order_by_class(suites: &mut [Suite], results: &mut [TestResult]) {
+    for suite in suites {
+        suite.is_jvm = true;
+        suite.indexes().for_each(|index| results[index].granularity = Granularity::Suite);
+    }
+}
+
+/// Moves the cases of nested classes, and those with a display name for a class, to the top-level
+/// class that ran them, as the runner's log has them. What they had for a class goes before the name.
+pub(super) fn name_by_top_level_class(suite: &Suite, report: &mut Report) {
+    if !suite.is_jvm {
+        return;
+    }
+    let naming = Naming::of(suite, &report.extraction.results);
+    for index in suite.indexes() {
+        let Some((class, name)) = naming.rename(name_of(&report.extraction.results[index])) else {
+            continue;
+        };
+        report.hold_text(class.len());
+        if report.is_full() {
+            return;
+        }
+        let result = &mut report.extraction.results[index];
+        result.suite = class;
+        result.case = Some(name);
+    }
+}
+
+/// How the cases of one suite are renamed.
+struct Naming<'a> {
+    reporter: Reporter,
+    suite_name: &'a str,
+    /// The suite's name, without any nested class.
+    top_level: &'a str,
+    is_packaged: bool,
+    /// The suite is one class's, so a nested class of another is one that it inherits.
+    is_one_class: bool,
+}
+
+impl<'a> Naming<'a> {
+    fn of(suite: &'a Suite, results: &[TestResult]) -> Self {
+        let top_level = split_nested(&suite.name).map_or(&*suite.name, |(outer, _)| outer);
+        let is_packaged = is_packaged_class(top_level);
+        let mut classes = suite.indexes().map(|index| &*results[index].suite);
+        let is_one_class = is_packaged
+            && classes
+                .all(|class| class == top_level || class.contains('$') || !is_qualified(class));
+        Self {
+            reporter: suite.reporter,
+            suite_name: &suite.name,
+            top_level,
+            is_packaged,
+            is_one_class,
+        }
+    }
+
+    /// A case's new class and name, if they change.
+    fn rename(&self, (class, name): (&str, &str)) -> Option<(String, String)> {
+        match (self.reporter, split_nested(class)) {
+            (Reporter::Gradle, Some((outer, inner))) => {
+                Some((outer.to_owned(), format!("{} > {name}", inner.replace('$', " > "))))
+            }
+            (reporter, Some((outer, inner)))
+                if reporter == Reporter::Surefire || outer == self.suite_name =>
+            {
+                let outer = if self.is_one_class { self.top_level } else { outer };
+                Some((outer.to_owned(), format!("{inner}.{name}")))
+            }
+            _ if self.is_display_name(class) => {
+                let is_simple_name =
+                    self.top_level.strip_suffix(class).is_some_and(|rest| rest.ends_with('.'));
+                let name = if is_simple_name { name.to_owned() } else { format!("{class}.{name}") };
+                Some((self.top_level.to_owned(), name))
+            }
+            _ => None,
+        }
+    }
+
+    /// Without a package to go by, only a space tells a display name from a class.
+    fn is_display_name(&self, class: &str) -> bool {
+        let is_phrase = self.reporter == Reporter::Surefire && class.contains(' ');
+        !is_qualified(class)
+            && class != self.top_level
+            && !self.top_level.is_empty()
+            && (self.is_packaged || is_phrase)
+    }
+}
+
+/// Whether a name starts with a package. A class may be followed by arguments, as in `a.B(x, y)`.
+fn is_qualified(class: &str) -> bool {
+    let path = class.split(['(', '[']).next().unwrap_or(class);
+    !path.contains(' ')
+        && path.rsplit_once('.').is_some_and(|(_, last)| last.starts_with(char::is_alphabetic))
+}
+
+/// Splits `a.Outer$Inner` into the top-level class and the rest.
+fn split_nested(class: &str) -> Option<(&str, &str)> {
+    let (outer, inner) = class.split_once('$')?;
+    (!outer.is_empty() && !inner.is_empty() && !class.contains(' ')).then_some((outer, inner))
+}

@@ -1,0 +1,162 @@
+//! JUnit XML, as Ant defined it and as Surefire and many other runners extend it.
+//!
+//! Each `testcase` is first read as one result. What depends on the other cases, such as a retry or
+//! a subtest, is worked out when the report ends, by the modules below.
+
+mod environment;
+mod jvm;
+mod nested;
+mod playwright;
+mod pytest;
+mod reporter;
+mod retries;
+mod siblings;
+mod subtests;
+mod suite;
+mod testcase;
+mod tolerated;
+
+use super::findings::count;
+use super::{Element, Format, Parser, Report};
+use crate::DiagnosticKind;
+use reporter::Reporter;
+use suite::Suite;
+use testcase::TestCase;
+
+pub(super) const FORMAT: Format = Format {
+    name: "junit",
+    roots: &["testsuites", "testsuite"],
+    parser: || Box::<JUnit>::default(),
+};
+
+#[derive(Default)]
+struct JUnit {
+    /// In the order in which they open. A root `testsuites` is one too, with no name.
+    suites: Vec<Suite>,
+    /// The enclosing suites.
+    open: Vec<OpenSuite>,
+    case: Option<TestCase>,
+    depth: usize,
+    jvm: jvm::Evidence,
+    /// By the roots, and by the outermost suites.
+    claimed_failures: [u64; 2],
+}
+
+struct OpenSuite {
+    index: usize,
+    depth: usize,
+    /// It is a `testsuite`, whose totals cover those of the suites in it.
+    has_totals: bool,
+}
+
+impl Parser for JUnit {
+    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+        self.depth += 1;
+        let is_counted = self.open.last().is_some_and(|open| open.has_totals);
+        if matches!(element.name, "testsuites" | "testsuite") && !is_counted {
+            self.claim_totals(element, report);
+        }
+        if self.depth == 1 || element.name == "testsuite" && self.case.is_none() {
+            self.open_suite(element, report);
+        }
+        let Some(suite) = self.open.last().map(|open| &mut self.suites[open.index]) else { return };
+        self.jvm.note(element, suite);
+        match (element.name, &mut self.case) {
+            ("testcase", _) => self.open_case(element, report),
+            (_, Some(case)) => case.read_child(element),
+            ("testsuite", None) => report.started(element.get("timestamp")),
+            ("failure" | "error", None) => report.suite_failed(&suite.name),
+            ("property", None) => suite.read_property(element, report),
+            _ => {}
+        }
+    }
+
+    fn skipped_text(&mut self, text: &[u8]) {
+        if let Some(case) = &mut self.case {
+            case.read_text(text);
+        }
+    }
+
+    fn close(&mut self, name: &str, _: &str, report: &mut Report) {
+        match (name, &mut self.case) {
+            ("testcase", _) => self.close_case(report),
+            (_, Some(case)) => case.close_child(),
+            _ => {}
+        }
+        if let Some(open) = self.open.pop_if(|open| open.depth == self.depth) {
+            self.close_suite(open.index, report);
+        }
+        self.depth = self.depth.saturating_sub(1);
+    }
+
+    fn finish(self: Box<Self>, report: &mut Report) -> bool {
+        let mut suites = self.suites;
+        let results = &mut report.extraction.results;
+        // This compares a header with its cases, so it comes before any case is merged or dropped.
+        suites.iter().for_each(|suite| tolerated::skip_tolerated_failures(suite, results));
+        nested::drop_repeated_cases(&mut suites, results);
+        subtests::merge(&mut suites, results);
+        pytest::merge_teardown_errors(&mut suites, results);
+        retries::mark(&suites, results);
+        for suite in &suites {
+            jvm::name_by_top_level_class(suite, report);
+            environment::assign(suite, report);
+            suite.add_fixture_time(report);
+        }
+        siblings::tell_apart(&suites, report);
+        report.keep_only(suites.iter().flat_map(Suite::indexes));
+        true
+    }
+}
+
+impl JUnit {
+    fn current(&self) -> Option<&Suite> {
+        self.open.last().map(|open| &self.suites[open.index])
+    }
+
+    /// The root's counts repeat those of its suites, so the greater of the two is taken.
+    fn claim_totals(&mut self, header: &Element<'_>, report: &mut Report) {
+        let is_suite = header.name == "testsuite";
+        let sum = &mut self.claimed_failures[usize::from(is_suite)];
+        *sum += count(header.get("failures")) + count(header.get("errors"));
+        report.claimed.failed = report.claimed.failed.max(*sum);
+        if is_suite {
+            report.claim(header.get("tests"));
+        }
+    }
+
+    fn open_suite(&mut self, element: &Element<'_>, report: &mut Report) {
+        let inherited = self.current().map_or(Reporter::Other, |parent| parent.reporter);
+        let reporter = Reporter::of_header(element).unwrap_or(inherited);
+        let parent = self.open.last();
+        let has_totals = element.name == "testsuite";
+        let suite = Suite::new(element, parent.map(|parent| parent.index), reporter, report);
+        self.open.push(OpenSuite { index: self.suites.len(), depth: self.depth, has_totals });
+        self.suites.push(suite);
+    }
+
+    fn close_suite(&mut self, index: usize, report: &mut Report) {
+        self.suites[index].descendants = index + 1..self.suites.len();
+        if self.open.is_empty() && std::mem::take(&mut self.jvm).is_enough() {
+            jvm::order_by_class(&mut self.suites[index..], &mut report.extraction.results);
+        }
+    }
+
+    fn open_case(&mut self, element: &Element<'_>, report: &mut Report) {
+        self.close_case(report);
+        // pytest writes a time alone for the test that it was interrupted in.
+        if element.has_only("time") {
+            let message = "a case has no name, as when pytest is interrupted".to_owned();
+            return report.note(DiagnosticKind::CutOff, message);
+        }
+        self.case = self.current().map(|suite| TestCase::new(element, suite));
+    }
+
+    fn close_case(&mut self, report: &mut Report) {
+        if let Some(case) = self.case.take()
+            && let Some(open) = self.open.last()
+        {
+            self.suites[open.index].cases.push(case.add_to(report));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Which reporter wrote a suite. The format does not say, so this goes by the traces that each leaves.
+
+use crate::report::Element;
+
+/// The reporters whose suites need a rule of their own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reporter {
+    /// gotestsum, or go-junit-report where it names Go's version.
+    Go,
+    Gradle,
+    Karma,
+    Playwright,
+    Pytest,
+    Surefire,
+    /// xmlrunner or nose2.
+    Unittest,
+    Other,
+}
+
+// Each of these reporters writes a suite's first attributes in an order that no other has.
+const GRADLE_HEADER: &[&str] =
+    &["name", "tests", "skipped", "failures", "errors", "timestamp", "hostname", "time"];
+const PLAYWRIGHT_HEADER: &[&str] =
+    &["name", "timestamp", "hostname", "tests", "failures", "skipped", "time", "errors"];
+const PYTEST_HEADER: &[&str] =
+    &["name", "errors", "failures", "skipped", "tests", "time", "timestamp", "hostname"];
+
+impl Reporter {
+    /// The reporter that a root or a `testsuite` shows.
+    pub(super) fn of_header(header: &Element<'_>) -> Option<Self> {
+        let name = header.get("name").unwrap_or_default();
+        if header.name != "testsuite" {
+            return (header.has_empty("id") && header.has_empty("name"))
+                .then_some(Self::Playwright);
+        }
+        let schema = header.get("xsi:noNamespaceSchemaLocation").unwrap_or_default();
+        if schema.contains("surefire") {
+            Some(Self::Surefire)
+        } else if name == "pytest" || header.starts_with_attributes(PYTEST_HEADER) {
+            Some(Self::Pytest)
+        } else if header.starts_with_attributes(GRADLE_HEADER) {
+            Some(Self::Gradle)
+        } else if header.starts_with_attributes(PLAYWRIGHT_HEADER) {
+            Some(Self::Playwright)
+        } else if name == "nose2-junit" || ends_with_xmlrunner_time(name) || is_python(header) {
+            Some(Self::Unittest)
+        } else {
+            None
+        }
+    }
+
+    /// The reporter that a suite's property shows.
+    pub(super) fn of_property(name: &str) -> Option<Self> {
+        match name {
+            "go.version" => Some(Self::Go),
+            "browser.fullName" => Some(Self::Karma),
+            "surefire.test.class.path" => Some(Self::Surefire),
+            _ => None,
+        }
+    }
+}
+
+/// xmlrunner names a suite like `test_cart.CartTest-20240301100000`.
+fn ends_with_xmlrunner_time(name: &str) -> bool {
+    name.rsplit_once('-')
+        .is_some_and(|(_, time)| time.len() == 14 && time.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+fn is_python(header: &Element<'_>) -> bool {
+    header.get("file").is_some_and(|file| file.ends_with(".py"))
+}

@@ -1,0 +1,109 @@
+//! Attempts that are written as cases of one name. Most reporters give distinct tests one name too,
+//! so attempts are marked only where the report shows that they are such.
+
+use super::reporter::Reporter;
+use super::suite::{Suite, name_of, set_verdict};
+use crate::{TestResult, Verdict};
+
+/// Marks each attempt that a later one replaces.
+pub(super) fn mark(suites: &[Suite], results: &mut [TestResult]) {
+    mark_go(suites, results);
+    for suite in suites {
+        if suite.reporter == Reporter::Pytest {
+            mark_pytest(suite, results);
+        } else if suite.is_jvm {
+            mark_jvm(suite, results);
+        }
+    }
+}
+
+/// Every attempt but the last.
+fn earlier(attempts: &[usize]) -> &[usize] {
+    attempts.split_last().map_or(&[], |(_, earlier)| earlier)
+}
+
+fn has_failed(results: &[TestResult], index: usize) -> bool {
+    results[index].verdict == Verdict::Failed
+}
+
+fn mark_earlier(attempts: &[usize], results: &mut [TestResult]) {
+    for &index in earlier(attempts) {
+        results[index].retried = true;
+    }
+}
+
+/// pytest-rerunfailures and flaky write a failed attempt as an empty case, which the header does not
+/// count. `--dist each` and `--keep-duplicates` repeat names too, but the header counts those.
+fn mark_pytest(suite: &Suite, results: &mut [TestResult]) {
+    let cases = suite.cases.len() as u64;
+    let Some(claimed) = suite.claimed_tests.filter(|&claimed| claimed != cases) else { return };
+    let tests = suite.group_by_name(results);
+    // Subtests and tear-down errors raise the count. A test that ran once then rules out `--dist each`.
+    if claimed != tests.len() as u64 && tests.iter().all(|attempts| attempts.len() > 1) {
+        return;
+    }
+    for attempts in tests {
+        mark_earlier(&attempts, results);
+        for &index in earlier(&attempts) {
+            if results[index].verdict == Verdict::Passed {
+                set_verdict(&mut results[index], Verdict::Failed);
+            }
+        }
+    }
+}
+
+/// A method with no parameters runs once, unless Gradle's test-retry plugin repeats it after a
+/// failure. If one is repeated after a pass, it is the class that runs several times.
+fn mark_jvm(suite: &Suite, results: &mut [TestResult]) {
+    if !suite.indexes().any(|index| has_failed(results, index)) {
+        return;
+    }
+    let tests = suite.group_by_name(results);
+    let last_to_start = tests.last().map_or(0, |attempts| attempts[0]);
+    let is_method = |attempts: &&Vec<usize>| {
+        let (_, name) = name_of(&results[attempts[0]]);
+        match name.strip_suffix("()") {
+            Some(method) => !method.is_empty(),
+            // JUnit 4's methods have no brackets, but neither have the rows of a parameterized test.
+            // Retries are told from those by coming after every other test.
+            None => {
+                suite.reporter == Reporter::Gradle
+                    && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+                    && attempts.get(1).is_some_and(|&retry| retry > last_to_start)
+            }
+        }
+    };
+    let methods: Vec<_> = tests.iter().filter(is_method).collect();
+    let mut repeated = methods.iter().flat_map(|attempts| earlier(attempts));
+    if repeated.all(|&index| has_failed(results, index)) {
+        methods.into_iter().for_each(|attempts| mark_earlier(attempts, results));
+    }
+}
+
+/// Go's names are unique, so results of one name are runs of one test. gotestsum's `--rerun-fails`
+/// accepts a later pass. `go test -count` repeats every test and accepts no failure, so there the
+/// worst result is moved last, where it decides.
+fn mark_go(suites: &[Suite], results: &mut [TestResult]) {
+    let packages = suites.iter().filter(|suite| suite.reporter == Reporter::Go);
+    let tests: Vec<_> = packages.flat_map(|suite| suite.group_by_name(results)).collect();
+    let accepts_retries = !repeats_every_test(&tests, results);
+    for runs in tests {
+        if !accepts_retries
+            && let Some(&last) = runs.last()
+            && let Some(&worst) = runs.iter().max_by_key(|&&index| results[index].verdict)
+        {
+            results.swap(worst, last);
+        }
+        mark_earlier(&runs, results);
+    }
+}
+
+/// Whether more test functions were repeated without having failed than ran once. Subtests do not
+/// count, since a retry of their function repeats those that passed.
+fn repeats_every_test(tests: &[Vec<usize>], results: &[TestResult]) -> bool {
+    let functions = tests.iter().filter(|runs| !name_of(&results[runs[0]]).1.contains('/'));
+    let ran_once = functions.clone().filter(|runs| runs.len() == 1);
+    let repeated =
+        functions.filter(|runs| earlier(runs).iter().any(|&run| !has_failed(results, run)));
+    repeated.count() > ran_once.count()
+}

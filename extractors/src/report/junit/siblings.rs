@@ -1,0 +1,133 @@
+//! Tests of one class and name in sibling suites of different names. The suites are environments if
+//! most of the report's tests are in several of them, and packages if not.
+
+use foldhash::HashMap;
+
+use super::reporter::Reporter;
+use super::suite::{Suite, name_of};
+use crate::TestResult;
+use crate::report::{Report, is_script};
+
+/// Gives the results in such suites the suite's name, as their environment or their package.
+pub(super) fn tell_apart(suites: &[Suite], report: &mut Report) {
+    // xmlrunner's suites differ by the time of the run.
+    let named = || {
+        let suites = suites.iter().enumerate();
+        suites.filter(|(_, suite)| !suite.cases.is_empty() && suite.reporter != Reporter::Unittest)
+    };
+    named().for_each(|(_, suite)| assign_source(suite, report));
+    if named().count() < 2 {
+        return;
+    }
+    let mut tree = Tree::of(suites);
+    let shared = tree.mark_collisions(named(), &report.extraction.results);
+    let cases: usize = named().map(|(_, suite)| suite.cases.len()).sum();
+    let are_environments = 2 * shared > cases;
+    let labels = tree.labels();
+    for (position, suite) in named() {
+        let Some(label) = labels[tree.node_of_suite[position]] else { continue };
+        for index in suite.indexes() {
+            let label = report.copy(label);
+            let result = &mut report.extraction.results[index];
+            let field =
+                if are_environments { &mut result.environment } else { &mut result.package };
+            field.get_or_insert(label);
+        }
+    }
+}
+
+/// A suite that is named after a script, or after the path of a Go package, is always the package,
+/// so that a test has the same one in a report without the other suite.
+fn assign_source(suite: &Suite, report: &mut Report) {
+    let is_script = is_script(&suite.name);
+    for index in suite.indexes() {
+        let class = &report.extraction.results[index].suite;
+        let is_path = suite.name.strip_suffix(class).is_some_and(|rest| rest.ends_with('/'));
+        if is_path || is_script && *class != suite.name {
+            report.extraction.results[index].package = Some(report.copy(&suite.name));
+        }
+    }
+}
+
+/// The suites' nesting, where siblings of one name are one node. Node 0 is above the roots.
+struct Tree<'a> {
+    nodes: Vec<Node<'a>>,
+    node_of_suite: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Node<'a> {
+    name: &'a str,
+    /// Less than this node's own index.
+    parent: usize,
+    /// It holds a test that a sibling holds too.
+    collides: bool,
+}
+
+impl<'a> Tree<'a> {
+    fn of(suites: &'a [Suite]) -> Self {
+        let mut nodes = vec![Node::default()];
+        let mut node_of_suite = Vec::new();
+        let mut known = HashMap::default();
+        for suite in suites {
+            let parent = suite.parent.map_or(0, |parent| node_of_suite[parent]);
+            node_of_suite.push(*known.entry((parent, &suite.name)).or_insert_with(|| {
+                nodes.push(Node { name: &suite.name, parent, collides: false });
+                nodes.len() - 1
+            }));
+        }
+        Self { nodes, node_of_suite }
+    }
+
+    /// Marks the siblings that share a test, and returns how many results are of shared tests.
+    fn mark_collisions<'s>(
+        &mut self,
+        suites: impl Iterator<Item = (usize, &'s Suite)>,
+        results: &[TestResult],
+    ) -> usize {
+        let mut first_seen = HashMap::default();
+        let mut is_shared = vec![false; results.len()];
+        for (position, suite) in suites {
+            let node = self.node_of_suite[position];
+            for index in suite.indexes() {
+                let result = &results[index];
+                let test = (name_of(result), &result.environment, &result.package);
+                let (first_node, first_index) = *first_seen.entry(test).or_insert((node, index));
+                if let Some(siblings) = self.siblings_above(first_node, node) {
+                    siblings.into_iter().for_each(|sibling| self.nodes[sibling].collides = true);
+                    is_shared[first_index] = true;
+                    is_shared[index] = true;
+                }
+            }
+        }
+        is_shared.into_iter().filter(|&is_shared| is_shared).count()
+    }
+
+    /// The siblings that two nodes are or lie in. There are none if one node holds the other.
+    fn siblings_above(&self, mut one: usize, mut other: usize) -> Option<[usize; 2]> {
+        while one != other {
+            if self.nodes[one].parent == self.nodes[other].parent {
+                return Some([one, other]);
+            }
+            if self.nodes[one].parent > self.nodes[other].parent {
+                one = self.nodes[one].parent;
+            } else {
+                other = self.nodes[other].parent;
+            }
+        }
+        None
+    }
+
+    /// For each node, the name of the outermost one that collides, of itself and those that hold it.
+    fn labels(&self) -> Vec<Option<&'a str>> {
+        let mut labels = vec![None];
+        for node in &self.nodes[1..] {
+            // `chrome` of `CartTest: chrome` in `CartTest`, so that all classes have the same ones.
+            let rest = node.name.strip_prefix(self.nodes[node.parent].name);
+            let name = rest.and_then(|rest| rest.strip_prefix(": ")).unwrap_or(node.name);
+            let own = (node.collides && !name.is_empty()).then_some(name);
+            labels.push(labels[node.parent].or(own));
+        }
+        labels
+    }
+}

@@ -1,0 +1,143 @@
+//! One `testcase` element, read as one result.
+
+use super::playwright::Output;
+use super::reporter::Reporter;
+use super::suite::{Case, Skip, Suite};
+use crate::report::{Element, Report, is_script};
+use crate::{Granularity, TestResult, Verdict};
+
+/// CTest fails a test for these reasons, but writes it here as skipped.
+const CTEST_COULD_NOT_START: &[&str] =
+    &["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
+
+/// A `testcase` that has not ended.
+pub(super) struct TestCase {
+    class: String,
+    name: String,
+    duration: Option<String>,
+    reporter: Reporter,
+    failed: bool,
+    has_failure_element: bool,
+    has_teardown_error: bool,
+    has_skipped_status: bool,
+    skip: Option<Skip>,
+    skipped_elements: u64,
+    /// An earlier attempt failed.
+    failed_before: bool,
+    /// Flank's mark on a test that passed in the end. Its `failure` elements are earlier attempts.
+    is_marked_flaky: bool,
+    /// Playwright's `test.fail()`. Such a test is written as passed when it fails.
+    is_expected_to_fail: bool,
+    /// The open `system-out`, in Playwright's report.
+    output: Option<Output>,
+}
+
+impl TestCase {
+    pub(super) fn new(element: &Element<'_>, suite: &Suite) -> Self {
+        let name = element.get("name").unwrap_or_default();
+        let class = element.get("classname").filter(|class| !class.trim().is_empty());
+        // jest-junit repeats the name as the class. Jest's log has the file there.
+        let file = || [element.get("file").unwrap_or_default(), &suite.name];
+        let class = match class {
+            Some(class) if class == name => {
+                file().into_iter().find(|file| is_script(file)).unwrap_or(class)
+            }
+            _ => class.unwrap_or(&suite.name),
+        };
+        Self {
+            class: class.to_owned(),
+            name: name.to_owned(),
+            // Old Bazel writes `duration`, in seconds.
+            duration: element.get("time").or_else(|| element.get("duration")).map(str::to_owned),
+            reporter: suite.reporter,
+            failed: element.has("status", &["fail", "failed", "failure", "error"]),
+            has_failure_element: false,
+            has_teardown_error: false,
+            has_skipped_status: element.has("status", &["disabled", "notrun", "skipped"])
+                || element.has("result", &["skipped"]),
+            skip: None,
+            skipped_elements: 0,
+            failed_before: false,
+            is_marked_flaky: element.has("flaky", &["true"]),
+            is_expected_to_fail: false,
+            output: None,
+        }
+    }
+
+    pub(super) fn read_child(&mut self, element: &Element<'_>) {
+        let message = element.get("message").unwrap_or_default();
+        let is_playwright = self.reporter == Reporter::Playwright;
+        match element.name {
+            "failure" | "error" if self.is_marked_flaky => {}
+            "failure" => {
+                self.failed = true;
+                self.has_failure_element = true;
+            }
+            "error" => {
+                self.failed = true;
+                // The second is pytest's wording before version 6.
+                self.has_teardown_error |=
+                    message.starts_with("failed on teardown") || message == "test teardown failure";
+            }
+            "skipped" if element.has("message", CTEST_COULD_NOT_START) => self.failed = true,
+            "skipped" => {
+                self.skipped_elements += 1;
+                self.skip = Some(if message.ends_with("!mayfail") {
+                    Skip::MayFail
+                } else if element.has("type", &["todo"]) {
+                    Skip::Todo
+                } else {
+                    Skip::Plain
+                });
+            }
+            "flakyFailure" | "flakyError" => self.failed_before = true,
+            "property" if is_playwright => {
+                self.is_expected_to_fail |= element.has("name", &["fail"])
+            }
+            "system-out" if is_playwright => self.output = Some(Output::default()),
+            _ => {}
+        }
+    }
+
+    pub(super) fn read_text(&mut self, text: &[u8]) {
+        if let Some(output) = &mut self.output {
+            output.push(text);
+        }
+    }
+
+    pub(super) fn close_child(&mut self) {
+        self.failed_before |=
+            self.output.take().is_some_and(|output| output.shows_failed_attempt());
+    }
+
+    fn verdict(&self) -> Verdict {
+        // pytest skips a test once at most, so several skips are those of subtests.
+        let skips_subtests = self.reporter == Reporter::Pytest && self.skipped_elements > 1;
+        let is_skipped = self.skip.is_some() && !skips_subtests;
+        if self.failed {
+            Verdict::Failed
+        } else if is_skipped || self.has_skipped_status || self.is_expected_to_fail {
+            Verdict::Skipped
+        } else {
+            Verdict::Passed
+        }
+    }
+
+    pub(super) fn add_to(self, report: &mut Report) -> Case {
+        let verdict = self.verdict();
+        let index = report.extraction.results.len();
+        let result = TestResult {
+            suite: self.class,
+            case: Some(self.name),
+            flaky: (self.failed_before || self.is_marked_flaky) && verdict == Verdict::Passed,
+            ..TestResult::of_case("", "", verdict, Granularity::Case)
+        };
+        report.add(result, self.duration.as_deref());
+        Case {
+            index,
+            skip: self.skip,
+            has_failure_element: self.has_failure_element,
+            has_teardown_error: self.has_teardown_error,
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The environments and packages that tell tests of one name apart.
+
+use super::reports::report;
+use super::*;
+
+fn environments(extraction: &Extraction) -> Vec<Option<&str>> {
+    extraction.results.iter().map(|result| result.environment.as_deref()).collect()
+}
+
+fn packages(extraction: &Extraction) -> Vec<Option<&str>> {
+    extraction.results.iter().map(|result| result.package.as_deref()).collect()
+}
+
+/// A suite with a case of the class `c` for each letter of `tests`.
+fn suite(name: &str, tests: &str) -> String {
+    let case = |test| format!(r#"<testcase classname="c" name="{test}"/>"#);
+    let cases: String = tests.chars().map(case).collect();
+    format!(r#"<testsuite name="{name}" hostname="{name}.example.org">{cases}</testsuite>"#)
+}
+
+fn side_by_side(suites: &[String]) -> Extraction {
+    report(&format!("<testsuites>{}</testsuites>", suites.concat()))
+}
+
+#[test]
+fn playwright_s_host_name_is_its_project() {
+    let text = fixture_text("playwright.xml");
+    let merged = text.replace(r#"<testsuites id="" name="""#, r#"<testsuites name="all""#);
+    for xml in [text, merged] {
+        let expected = [[Some("chromium"); 4], [Some("Mobile Safari"); 4]].concat();
+        assert_eq!(environments(&report(&xml)), expected);
+    }
+    let prefixed = report(
+        r#"<testsuites id="" name=""><testsuite name="a.spec.js" hostname="webkit">
+           <testcase name="[webkit] opens"/></testsuite></testsuites>"#,
+    );
+    assert_eq!(verdicts(&prefixed), ["a.spec.js::opens passed"]);
+}
+
+#[test]
+fn a_real_host_is_no_environment() {
+    let other_host = suite("unit", "a").replace("unit.example", "other.example");
+    let got = side_by_side(&[suite("unit", "a"), other_host]);
+    assert_eq!(environments(&got), [None, None]);
+    assert_eq!(packages(&got), [None, None]);
+}
+
+#[test]
+fn devices_and_browsers() {
+    for (name, property, expected) in [
+        ("Pixel2.arm-30-en_US-portrait", "", Some("Pixel2.arm-30-en_US-portrait")),
+        ("Pixel2-30-en-landscape#shard_1", "", Some("Pixel2-30-en-landscape")),
+        ("the-self-portrait", "", None),
+        ("a.B", r#"<property name="device" value="Pixel 6 - 13"/>"#, Some("Pixel 6 - 13")),
+    ] {
+        let xml = format!(
+            r#"<testsuite name="{name}"><properties>{property}</properties><testcase name="t"/></testsuite>"#
+        );
+        assert_eq!(environments(&report(&xml)), [expected]);
+    }
+    let karma = report(
+        r#"<testsuite name="Chrome Headless 120.0.1 (Linux)"><properties><property name="browser.fullName"/></properties>
+           <testcase name="Cart adds" classname="Chrome_Headless_120_0_1_(Linux).Cart"/></testsuite>"#,
+    );
+    assert_eq!(environments(&karma), [Some("Chrome Headless")]);
+    assert_eq!(verdicts(&karma), ["Cart::Cart adds passed"]);
+}
+
+#[test]
+fn each_dotnet_format_gives_the_framework_in_its_assembly_s_path() {
+    let formats = [
+        r#"<TestRun><Results><UnitTestResult testId="1" testName="t" outcome="Passed"/></Results>
+           <TestDefinitions><UnitTest id="1"><TestMethod codeBase="PATH"/></UnitTest></TestDefinitions></TestRun>"#,
+        r#"<TestRun><Results><UnitTestResult testId="1" testName="t" outcome="Passed"/></Results>
+           <TestDefinitions><UnitTest id="1" storage="PATH"><TestMethod/></UnitTest></TestDefinitions></TestRun>"#,
+        r#"<assembly name="PATH"><test name="t" result="Pass"/></assembly>"#,
+        r#"<test-results><test-suite name="PATH"><test-case name="t" result="Success"/></test-suite></test-results>"#,
+        r#"<test-suite name="A.dll" fullname="PATH"><test-case name="t" result="Passed"/></test-suite>"#,
+        r#"<testsuite name="PATH"><testcase name="t" classname="A.B"/></testsuite>"#,
+    ];
+    for (path, expected) in [
+        ("/net48/bin/Debug/net10.0/linux-x64/A.dll", Some("net10.0")),
+        (r"C:\bin\Release\net472\A.dll", Some("net472")),
+        ("bin/netcoreapp3.1/A.dll", Some("netcoreapp3.1")),
+        ("artifacts/bin/A/debug_net8.0-windows/A.dll", Some("net8.0")),
+        ("network/net1/bin/Debug/A.dll", None),
+    ] {
+        for xml in formats {
+            assert_eq!(environments(&report(&xml.replace("PATH", path))), [expected], "{xml}");
+        }
+    }
+}
+
+#[test]
+fn a_framework_s_full_name_is_spelled_as_in_a_path() {
+    for (name, expected) in [
+        (".NETCoreApp,Version=v8.0", "net8.0"),
+        (".NETCoreApp,Version=v3.1", "netcoreapp3.1"),
+        (".NETFramework,Version=v4.7.2", "net472"),
+    ] {
+        let xunit = format!(
+            r#"<assembly name="A.dll" target-framework="{name}"><test name="t" result="Pass"/></assembly>"#
+        );
+        let nunit = format!(
+            r#"<test-suite name="A.dll"><settings><setting name="ImageTargetFrameworkName" value="{name}"/></settings>
+               <test-case name="t" result="Passed"/></test-suite>"#
+        );
+        for xml in [xunit, nunit] {
+            assert_eq!(environments(&report(&xml)), [Some(expected)]);
+        }
+    }
+}
+
+#[test]
+fn sibling_suites_of_mostly_the_same_tests_are_environments() {
+    let got = side_by_side(&[suite("qemu/x86", "ab"), suite("nrf52", "abc")]);
+    assert_eq!(environments(&got), ["qemu/x86", "qemu/x86", "nrf52", "nrf52", "nrf52"].map(Some));
+    assert_eq!(packages(&got), [None; 5]);
+}
+
+#[test]
+fn sibling_suites_that_share_a_few_tests_are_packages() {
+    let got = side_by_side(&[suite("api", "ab"), suite("web", "ac"), suite("db", "d")]);
+    assert_eq!(packages(&got), [Some("api"), Some("api"), Some("web"), Some("web"), None]);
+    assert_eq!(environments(&got), [None; 5]);
+}
+
+#[test]
+fn the_siblings_may_lie_above_the_suites_that_hold_the_cases() {
+    let browser =
+        |name| format!(r#"<testsuite name="c: {name}">{}</testsuite>"#, suite("rows", "a"));
+    let got = report(&format!(
+        r#"<testsuite name="c">{}{}</testsuite>"#,
+        browser("chrome"),
+        browser("edge")
+    ));
+    assert_eq!(environments(&got), [Some("chrome"), Some("edge")]);
+}
+
+#[test]
+fn a_script_or_a_package_s_path_is_the_package_with_or_without_its_sibling() {
+    for [one, other] in [["api/a.test.ts", "web/a.test.ts"], ["x.org/api/c", "x.org/web/c"]] {
+        let both = side_by_side(&[suite(one, "a"), suite(other, "a")]);
+        assert_eq!(packages(&both), [Some(one), Some(other)]);
+        assert_eq!(environments(&both), [None, None]);
+        assert_eq!(packages(&side_by_side(&[suite(one, "a")])), [Some(one)]);
+    }
+}
