@@ -135,16 +135,16 @@ impl Report {
 
     /// Accounts for one thing that is kept until the report ends, with this much text.
     pub(super) fn hold(&mut self, text_bytes: usize) {
-        self.hold_text(size_of::<TestResult>() + text_bytes);
+        self.hold_bytes(size_of::<TestResult>() + text_bytes);
     }
 
-    pub(super) fn hold_text(&mut self, bytes: usize) {
+    pub(super) fn hold_bytes(&mut self, bytes: usize) {
         self.held_bytes = self.held_bytes.saturating_add(bytes);
     }
 
     /// Copies a text that is kept. Past the limit the copy is empty, since the report will be refused.
     pub(super) fn copy(&mut self, text: &str) -> String {
-        self.hold_text(text.len());
+        self.hold_bytes(text.len());
         if self.is_full() { String::new() } else { text.to_owned() }
     }
 

@@ -105,3 +105,12 @@ fn another_jvm_runner_s_nested_class_stays_if_it_ran_as_a_suite() {
         assert_eq!(verdicts(&report(&xml)), [expected]);
     }
 }
+
+#[test]
+fn a_report_of_display_names_alone_is_still_a_jvm_class_s() {
+    let cases = cases_of(&["when empty"]);
+    for header in [r#"version="3.0.2">"#, r#"hostname="h"><properties/>"#] {
+        let got = report(&format!(r#"<testsuite name="a.B" {header}{cases}</testsuite>"#));
+        assert_eq!(verdicts(&got), ["a.B::when empty.t passed"], "{header}");
+    }
+}

@@ -12,6 +12,8 @@ pub(super) struct Evidence {
     /// The root is one suite with a host name, as Ant and Gradle write it. So do RSpec and Karma.
     has_ant_root: bool,
     has_ant_properties: bool,
+    /// The root is one suite that is named after a packaged class.
+    has_packaged_root: bool,
     /// A suite is named after the packaged class of one of its cases.
     has_class_suite: bool,
     cases: u64,
@@ -27,6 +29,7 @@ impl Evidence {
             "testsuite" => {
                 self.is_certain |= suite.reporter == Reporter::Surefire || name().ends_with(".dll");
                 self.has_ant_root |= element.parent.is_empty() && element.get("hostname").is_some();
+                self.has_packaged_root |= element.parent.is_empty() && is_packaged_class(name());
             }
             "properties" if element.parent == "testsuite" => {
                 self.has_ant_properties |= self.has_ant_root && suite.parent.is_none()
@@ -52,9 +55,11 @@ impl Evidence {
         let is_packaged = is_packaged_class(class);
         let names_suite = case.get("classname") == Some(&suite.name);
         self.has_class_suite |= is_packaged && names_suite;
-        // A class with no package is known by the suite around it.
-        let is_bare_class = self.has_ant_root && names_suite || suite.reporter == Reporter::Gradle;
-        self.class_cases += u64::from(is_packaged || is_bare_class);
+        // A class with no package, or with a display name, is known by the suite around it.
+        let is_in_class = suite.reporter == Reporter::Gradle
+            || self.has_ant_root && names_suite
+            || self.has_packaged_root;
+        self.class_cases += u64::from(is_packaged || is_in_class);
     }
 
     pub(super) fn is_enough(&self) -> bool {
@@ -74,7 +79,8 @@ pub(super) fn order_by_class(suites: &mut [Suite], results: &mut [TestResult]) {
 /// Moves the cases of nested classes, and those with a display name for a class, to the top-level
 /// class that ran them, as the runner's log has them. What they had for a class goes before the name.
 pub(super) fn name_by_top_level_class(suite: &Suite, report: &mut Report) {
-    if !suite.is_jvm {
+    let is_named_rightly = |index: usize| report.extraction.results[index].suite == suite.name;
+    if !suite.is_jvm || !suite.name.contains('$') && suite.indexes().all(is_named_rightly) {
         return;
     }
     let naming = Naming::of(suite, &report.extraction.results);
@@ -82,7 +88,7 @@ pub(super) fn name_by_top_level_class(suite: &Suite, report: &mut Report) {
         let Some((class, name)) = naming.rename(name_of(&report.extraction.results[index])) else {
             continue;
         };
-        report.hold_text(class.len());
+        report.hold_bytes(class.len());
         if report.is_full() {
             return;
         }

@@ -17,6 +17,8 @@ pub(super) enum Reporter {
     Other,
 }
 
+const SUREFIRE_SCHEMA_VERSIONS: &[&str] = &["3.0", "3.0.1", "3.0.2"];
+
 // Each of these reporters writes a suite's first attributes in an order that no other has.
 const GRADLE_HEADER: &[&str] =
     &["name", "tests", "skipped", "failures", "errors", "timestamp", "hostname", "time"];
@@ -34,7 +36,7 @@ impl Reporter {
                 .then_some(Self::Playwright);
         }
         let schema = header.get("xsi:noNamespaceSchemaLocation").unwrap_or_default();
-        if schema.contains("surefire") {
+        if schema.contains("surefire") || header.has("version", SUREFIRE_SCHEMA_VERSIONS) {
             Some(Self::Surefire)
         } else if name == "pytest" || header.starts_with_attributes(PYTEST_HEADER) {
             Some(Self::Pytest)

@@ -1,7 +1,7 @@
 //! Tests of one class and name in sibling suites of different names. The suites are environments if
 //! most of the report's tests are in several of them, and packages if not.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::reporter::Reporter;
 use super::suite::{Suite, name_of};
@@ -82,14 +82,18 @@ impl<'a> Tree<'a> {
     /// Marks the siblings that share a test, and returns how many results are of shared tests.
     fn mark_collisions<'s>(
         &mut self,
-        suites: impl Iterator<Item = (usize, &'s Suite)>,
+        suites: impl Iterator<Item = (usize, &'s Suite)> + Clone,
         results: &[TestResult],
     ) -> usize {
+        let classes = self.classes_in_several_nodes(suites.clone(), results);
+        if classes.is_empty() {
+            return 0;
+        }
         let mut first_seen = HashMap::default();
         let mut is_shared = vec![false; results.len()];
         for (position, suite) in suites {
             let node = self.node_of_suite[position];
-            for index in suite.indexes() {
+            for index in suite.indexes().filter(|&index| classes.contains(&*results[index].suite)) {
                 let result = &results[index];
                 let test = (name_of(result), &result.environment, &result.package);
                 let (first_node, first_index) = *first_seen.entry(test).or_insert((node, index));
@@ -101,6 +105,28 @@ impl<'a> Tree<'a> {
             }
         }
         is_shared.into_iter().filter(|&is_shared| is_shared).count()
+    }
+
+    /// Most reports have none of these, which spares them a table of all their tests.
+    fn classes_in_several_nodes<'s, 'r>(
+        &self,
+        suites: impl Iterator<Item = (usize, &'s Suite)>,
+        results: &'r [TestResult],
+    ) -> HashSet<&'r str> {
+        let mut first_nodes = HashMap::default();
+        let mut classes = HashSet::default();
+        for (position, suite) in suites {
+            let node = self.node_of_suite[position];
+            let mut previous = None;
+            for class in suite.indexes().map(|index| &*results[index].suite) {
+                if previous.replace(class) != Some(class)
+                    && *first_nodes.entry(class).or_insert(node) != node
+                {
+                    classes.insert(class);
+                }
+            }
+        }
+        classes
     }
 
     /// The siblings that two nodes are or lie in. There are none if one node holds the other.

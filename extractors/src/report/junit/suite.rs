@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::environment;
 use super::reporter::Reporter;
@@ -91,7 +91,7 @@ impl Suite {
 
     /// The same indexes, grouped by class and name. Groups and their members keep the report's order.
     pub(super) fn group_by_name(&self, results: &[TestResult]) -> Vec<Vec<usize>> {
-        let mut positions = HashMap::default();
+        let mut positions = HashMap::with_capacity(self.cases.len());
         let mut groups: Vec<Vec<usize>> = Vec::new();
         for index in self.indexes() {
             let position = *positions.entry(name_of(&results[index])).or_insert(groups.len());

@@ -10,6 +10,9 @@ use crate::{Granularity, TestResult, Verdict};
 const CTEST_COULD_NOT_START: &[&str] =
     &["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
 
+/// What a case can take in the tables that compare it with others, beyond its result.
+const TABLE_BYTES: usize = 160;
+
 /// A `testcase` that has not ended.
 pub(super) struct TestCase {
     class: String,
@@ -133,6 +136,7 @@ impl TestCase {
             ..TestResult::of_case("", "", verdict, Granularity::Case)
         };
         report.add(result, self.duration.as_deref());
+        report.hold_bytes(size_of::<Case>() + TABLE_BYTES);
         Case {
             index,
             skip: self.skip,
