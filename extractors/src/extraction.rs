@@ -358,7 +358,7 @@ pub struct JobFacts {
     /// The service's id of the job itself.
     #[serde(default)]
     pub job_id: Option<u64>,
-    /// The commit that it checked out.
+    /// The commit that it checked out, abbreviated where the log prints no more.
     #[serde(default)]
     pub commit: Option<String>,
     /// The branch or tag that it checked out.

@@ -56,7 +56,7 @@ impl Audience {
         let readers = cued | self.following;
         if readers & PREAMBLE != 0 {
             self.preamble.line(line);
-            self.set_following(PREAMBLE, self.preamble.is_in_variables());
+            self.set_following(PREAMBLE, self.preamble.wants_every_line());
         }
         let mut waiting = readers & PARSERS;
         if self.sole != 0 {

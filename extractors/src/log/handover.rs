@@ -1,5 +1,4 @@
-//! What a log says that its service's API does not: which artifacts the job handled, and the pull
-//! request of a fork on GitHub.
+//! What a log says that its service's API does not: which artifacts the job handled.
 
 use super::pattern;
 use crate::{JobFacts, Upload};
@@ -7,8 +6,7 @@ use crate::{JobFacts, Upload};
 /// A job may upload 500 artifacts, and prints two lines for each.
 const MAX_UPLOADS: usize = 1000;
 
-pub(super) const LINE_STARTS: [&str; 4] =
-    ["Artifact ", "Downloading artifacts for ", "Job defined at: ", "Note: switching to 'refs/"];
+pub(super) const LINE_STARTS: [&str; 2] = ["Artifact ", "Downloading artifacts for "];
 
 pub(super) fn read_line(text: &str, job: &mut JobFacts) {
     if let Some(rest) = text.strip_prefix("Artifact ") {
@@ -16,11 +14,6 @@ pub(super) fn read_line(text: &str, job: &mut JobFacts) {
     } else if text.starts_with("Downloading artifacts for ") {
         // GitLab's runner.
         job.downloads_artifacts = true;
-    } else if job.pull_request.is_none()
-        && (text.starts_with("Job defined at: ") || text.starts_with("Note: switching to 'refs/"))
-    {
-        let found = pattern!(r"refs/(?:remotes/)?pull/([0-9]+)/merge").captures(text);
-        job.pull_request = found.and_then(|found| found[1].parse().ok());
     }
 }
 

@@ -5,6 +5,7 @@ mod ant;
 mod audience;
 mod blocks;
 mod cargo;
+mod checkout;
 mod ctest;
 mod cues;
 mod framing;

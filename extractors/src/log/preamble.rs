@@ -1,5 +1,6 @@
 //! The job's configuration as its log shows it: its name, its variables, and the clues to its toolchain.
 
+use super::checkout::{self, Checkout};
 use super::toolchain::{self, Clues};
 use super::words::unquote;
 use super::{Cue, Line, handover, secrets};
@@ -23,22 +24,25 @@ pub(super) struct Preamble {
     job: JobFacts,
     section: Section,
     clues: Clues,
+    checkout: Checkout,
 }
 
 pub(super) fn cues() -> impl Iterator<Item = Cue> {
     let headings =
         ["$ ", "Build system information", "Setting environment ", "Complete job name: "];
     let clues = toolchain::line_starts().filter(|start| !start.starts_with("$ "));
-    clues.chain(headings).chain(handover::LINE_STARTS).map(Cue::Starts)
+    clues.chain(headings).chain(handover::LINE_STARTS).chain(checkout::LINE_STARTS).map(Cue::Starts)
 }
 
 impl Preamble {
-    /// Whether a blank line would matter now.
-    pub(super) fn is_in_variables(&self) -> bool {
+    /// Among the variables a blank line matters, and a checkout's lines have no cue.
+    pub(super) fn wants_every_line(&self) -> bool {
         matches!(self.section, Section::Configured | Section::Settings)
+            || self.checkout.wants_every_line()
     }
 
     pub(super) fn line(&mut self, Line { text, after_blank, .. }: Line<'_>) {
+        self.checkout.read_line(text, self.clues.in_inventory, &mut self.job);
         // A blank line ends the variables under a heading, and Travis's own exports follow it.
         if after_blank && self.section != Section::Top {
             self.section = Section::Script;

@@ -1,3 +1,4 @@
+mod checkout;
 mod ctest;
 mod ctest_xml;
 mod cutting;
