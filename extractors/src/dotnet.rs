@@ -8,10 +8,24 @@ pub(crate) fn result(full_name: &str, verdict: Verdict) -> TestResult {
     TestResult::of_case(suite, case, verdict, Granularity::Suite)
 }
 
+/// The same for a name that may be a display name, such as `Accepts image.png`, which has no class.
+pub(crate) fn displayed_result(name: &str, verdict: Verdict) -> TestResult {
+    let (class, case) = split(name);
+    let is_sentence =
+        |text: &str| text.split(['(', '<', '[']).next().is_some_and(|words| words.contains(' '));
+    // F# and xUnit.net can put a class before a sentence, but `Node.js is supported` has none.
+    let is_sure = class.contains('.') || class.contains("Test") || class.contains("Spec");
+    let has_class = !is_sentence(class)
+        && !case.starts_with(|c: char| c.is_ascii_digit())
+        && (!is_sentence(case) || is_sure && class.starts_with(char::is_uppercase));
+    let (class, case) = if has_class { (class, case) } else { ("", name) };
+    TestResult::of_case(class, case, verdict, Granularity::Suite)
+}
+
 /// The same where the source names the class apart. `name` may begin with the class, or be a
 /// display name that has nothing to do with it.
 pub(crate) fn result_in(class: Option<&str>, name: &str, verdict: Verdict) -> TestResult {
-    let Some(class) = class else { return result(name, verdict) };
+    let Some(class) = class else { return displayed_result(name, verdict) };
     let case = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name);
     TestResult::of_case(class, case, verdict, Granularity::Suite)
 }
@@ -54,6 +68,18 @@ pub(crate) fn assembly(suite: &str) -> Option<String> {
     let file = suite.rsplit(['/', '\\']).next()?;
     let (_, extension) = file.rsplit_once('.')?;
     ["dll", "exe"].iter().any(|e| e.eq_ignore_ascii_case(extension)).then(|| file.to_owned())
+}
+
+/// Spells `.NETCoreApp,Version=v8.0` or `.NETFramework,Version=v4.8` as a project does: `net8.0`, `net48`.
+pub(crate) fn target_framework(long_name: &str) -> Option<String> {
+    let (family, version) = long_name.split_once(",Version=v")?;
+    let major: u32 = version.split('.').next()?.parse().ok()?;
+    match family {
+        ".NETCoreApp" if major >= 5 => Some(format!("net{version}")),
+        ".NETCoreApp" => Some(format!("netcoreapp{version}")),
+        ".NETFramework" => Some(format!("net{}", version.replace('.', ""))),
+        _ => None,
+    }
 }
 
 /// Splits at the last dot outside arguments and type parameters, which fixtures can have too.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Attention, Cue, Format, Line, Parser, count, pattern};
+use super::{Attention, Cue, Format, Line, Output, Parser, count, pattern};
 use crate::number::{self, DecimalMark};
-use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "ctest",
@@ -25,6 +25,8 @@ struct CTest {
     runs: Vec<Run>,
     /// The runs that have printed no total, innermost last.
     open: Vec<usize>,
+    /// An earlier command had a run.
+    has_reported: bool,
     /// Inside a print of `LastTest.log`, which repeats the output of a run that was read.
     in_saved_log: bool,
 }
@@ -40,6 +42,9 @@ struct Run {
     /// The result whose reason for failing runs over several lines, with the duration at its end.
     awaiting_seconds: Option<usize>,
     closing: Option<Closing>,
+    /// The line on which `--stop-time` ended it.
+    stopped: Option<u64>,
+    seconds: Option<f64>,
 }
 
 struct Closing {
@@ -49,9 +54,14 @@ struct Closing {
 }
 
 impl Parser for CTest {
-    fn line(&mut self, line: Line<'_>, _: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, _: &mut Output) -> Attention {
         if line.text.starts_with("Start testing: ") || self.in_saved_log {
-            self.in_saved_log = !self.runs.is_empty() && !line.text.starts_with("End testing: ");
+            let has_run = self.has_reported || !self.runs.is_empty();
+            self.in_saved_log = has_run && !line.text.starts_with("End testing: ");
+        } else if line.text.starts_with("Total Test time (real) = ") {
+            if let Some(run) = self.runs.last_mut() {
+                run.seconds = trailing_seconds(line.text);
+            }
         } else if !self.open.is_empty() || !line.text.ends_with(" sec") || line.text.contains('#') {
             self.read(line);
         }
@@ -62,11 +72,13 @@ impl Parser for CTest {
         }
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
-        self.runs.into_iter().filter(Run::has_begun).for_each(|run| run.finish(out));
+    fn finish(mut self: Box<Self>, out: &mut Output) {
+        self.end_step(out);
     }
 
-    fn end_step(&mut self, _: &mut Extraction) -> bool {
+    fn end_step(&mut self, out: &mut Output) -> bool {
+        self.has_reported |= !self.runs.is_empty();
+        self.runs.drain(..).filter(Run::has_begun).for_each(|run| run.finish(out));
         self.open.clear();
         self.in_saved_log = false;
         false
@@ -98,6 +110,8 @@ impl CTest {
             let (tests, failed) = (count(&found, "tests"), count(&found, "failed"));
             self.current().closing = Some(Closing { tests, failed, line: number });
             self.open.pop();
+        } else if text.starts_with("The stop time has been passed") && !self.open.is_empty() {
+            self.current().stopped = Some(number);
         } else if text.contains("No tests were found") || text.starts_with("Total Tests: ") {
             self.open.pop_if(|&mut run| self.runs[run].results.is_empty());
         } else if let Some(run) = self.open.last().map(|&run| &mut self.runs[run])
@@ -167,7 +181,7 @@ impl Run {
         self.awaiting_seconds = None;
     }
 
-    fn finish(self, extraction: &mut Extraction) {
+    fn finish(self, out: &mut Output) {
         let closing = self.closing.map(|Closing { tests, failed, line }| {
             // CTest's total leaves out disabled tests, and does not count skipped ones apart.
             let skipped = Totals::of(&self.results).skipped;
@@ -176,11 +190,14 @@ impl Run {
         if closing.is_none() {
             for (name, line) in self.running.into_values() {
                 let message = format!("{name} started and never ended");
-                extraction.diagnose(DiagnosticKind::Unfinished, Some(line), message);
+                out.diagnose(DiagnosticKind::Unfinished, Some(line), message);
             }
-            extraction.cut_off("CTest");
+            out.cut_off("CTest");
         }
-        extraction.add_run(FORMAT.name, self.results, closing);
+        if let Some(line) = self.stopped {
+            out.interrupted("CTest", line);
+        }
+        out.add_timed_run(FORMAT.name, self.results, closing, self.seconds);
     }
 }
 

@@ -1,9 +1,9 @@
 //! GoogleTest, and Busted and cmocka, which imitate it.
 
-use super::roster::{Closing, Roster};
+use super::roster::{Closing, Roster, Test};
 use super::words::{self, Cut, split_count, split_duration};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use super::{Attention, Cue, Format, Line, Output, Parser, nested_runs};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "gtest",
@@ -26,13 +26,19 @@ struct GoogleTest {
     /// What Busted's closing list of errors is under.
     lists_errors: bool,
     has_listed_errors: bool,
+    /// With `--gtest_repeat`, the tests and the total of the iterations before this one.
+    earlier: Option<(Vec<Test>, Totals)>,
 }
 
 impl Parser for GoogleTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
         match split_tag(text) {
             Some((tag, rest)) => self.read_tagged(tag, rest, number, out),
-            None if self.ran.is_some() => {}
+            None if self.ran.is_some() => {
+                if text.starts_with("Repeating all tests (iteration ") && !text.contains(" 1)") {
+                    self.repeat();
+                }
+            }
             None => {
                 if let Some(test) = self.tests.running() {
                     // In its own log, CTest judges a program that died.
@@ -43,16 +49,16 @@ impl Parser for GoogleTest {
                 }
             }
         }
-        Attention::every_line_if(self.is_open)
+        Attention::of_run(self.is_open, self.ran.is_none() && self.tests.running().is_some())
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.report(out);
     }
 }
 
 impl GoogleTest {
-    fn read_tagged(&mut self, tag: &str, rest: &str, line: u64, out: &mut Extraction) {
+    fn read_tagged(&mut self, tag: &str, rest: &str, line: u64, out: &mut Output) {
         let counted = split_count(rest)
             .filter(|(_, words)| words.starts_with(" test") || words.starts_with(" error"));
         match (tag, counted) {
@@ -61,9 +67,15 @@ impl GoogleTest {
             {
                 self.go_on(out);
                 self.ran = Some((tests, line));
+                // The run is reported only when the next begins, perhaps after other runners'.
+                nested_runs::rejoin(&mut self.tests, FORMAT.name, tests, out);
+                let took = rest.strip_suffix(" total)").and_then(|rest| rest.cut_last("("));
+                self.tests.seconds = took.and_then(|(_, took)| words::seconds(took));
             }
             ("==========", _) if rest.starts_with("Running ") => {
-                self.report(out);
+                if self.earlier.is_none() || !self.tests.is_empty() || self.ran.is_some() {
+                    self.report(out);
+                }
                 self.is_open = true;
             }
             ("RUN", _) => {
@@ -109,11 +121,20 @@ impl GoogleTest {
     }
 
     /// With `--gtest_brief` nothing opens a run, so whatever follows a closed one does.
-    fn go_on(&mut self, out: &mut Extraction) {
+    fn go_on(&mut self, out: &mut Output) {
         if self.ran.is_some() {
             self.report(out);
         }
         self.is_open = true;
+    }
+
+    /// Keeps the run open for another iteration.
+    fn repeat(&mut self) {
+        let Some((total, _)) = self.closing() else { return };
+        let (mut tests, mut sum) = self.earlier.take().unwrap_or_default();
+        tests.append(&mut self.tests.tests);
+        sum += total;
+        *self = Self { is_open: true, earlier: Some((tests, sum)), ..Self::default() };
     }
 
     fn closing(&self) -> Closing {
@@ -123,9 +144,16 @@ impl GoogleTest {
         Some((Totals { tests, failed, skipped }, line))
     }
 
-    fn report(&mut self, out: &mut Extraction) {
-        let closing = self.closing();
-        let Self { is_open: true, tests, .. } = std::mem::take(self) else { return };
+    fn report(&mut self, out: &mut Output) {
+        let mut closing = self.closing();
+        let Self { is_open: true, mut tests, earlier, .. } = std::mem::take(self) else { return };
+        if let Some((earlier_tests, sum)) = earlier {
+            let all = earlier_tests.into_iter().chain(tests.tests.drain(..)).collect();
+            tests.replace_tests(all);
+            tests.has_repeats = true;
+            closing.iter_mut().for_each(|(total, _)| *total += sum);
+        }
+        nested_runs::resolve(&mut tests, FORMAT.name, closing, out);
         if closing.is_none() {
             out.cut_off("GoogleTest");
         }

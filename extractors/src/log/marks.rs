@@ -1,8 +1,8 @@
 //! A row of progress marks, such as `..F.s`, which is all that many runners print until they end.
 //! It names no runner, but a log that ends with no total after one was cut off.
 
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{DiagnosticKind, Extraction, Totals};
+use super::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{DiagnosticKind, Totals};
 
 pub(super) const FORMAT: Format = Format {
     name: "marks",
@@ -33,7 +33,7 @@ struct Marks {
 }
 
 impl Parser for Marks {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
         let text = text.trim_start();
         let output = text.trim_start_matches(|c| ".․FEsSx*!,".contains(c));
         let marks = &text[..text.len() - output.len()];
@@ -52,7 +52,7 @@ impl Parser for Marks {
         Attention::every_line_if(self.is_doubtful)
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
+    fn finish(self: Box<Self>, out: &mut Output) {
         // Mocha prints its passes and its failures on separate lines.
         let is_uncounted = |then: Totals| {
             if self.has_failure { then.failed == out.totals.failed } else { then == out.totals }
@@ -63,7 +63,7 @@ impl Parser for Marks {
         }
     }
 
-    fn end_step(&mut self, _: &mut Extraction) -> bool {
+    fn end_step(&mut self, _: &mut Output) -> bool {
         // The log goes on, so they may be the marks of a runner that is not known.
         self.row = None;
         true

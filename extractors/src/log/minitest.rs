@@ -3,8 +3,8 @@
 use super::outline;
 use super::roster::{Closing, Roster};
 use super::words::{self, Cut, Tally, split_numbered};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use super::{Attention, Cue, Format, Line, Output, Parser, nested_runs};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "minitest",
@@ -32,13 +32,15 @@ struct Minitest {
     /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
     finished: u64,
     has_reported: bool,
+    /// The last total may have been that of a run which a test started.
+    may_go_on: bool,
 }
 
 impl Parser for Minitest {
     fn line(
         &mut self,
         Line { number, text, after_blank }: Line<'_>,
-        out: &mut Extraction,
+        out: &mut Output,
     ) -> Attention {
         if let Some(total) = total(text) {
             if self.is_open || self.finished > 0 || !self.has_reported {
@@ -46,18 +48,23 @@ impl Parser for Minitest {
             }
         } else if text.starts_with("Finished ") {
             self.finished += 1;
+            let took = text.cut(" in ").and_then(|(_, rest)| rest.split(',').next());
+            self.tests.seconds = took.and_then(|took| words::seconds(took.trim_end_matches('.')));
+        } else if self.is_open && text.ends_with("Interrupted. Exiting...") {
+            out.interrupted("Minitest", number);
+            self.read(text, number);
         } else if opens_run(text) {
             self.is_open = true;
-        } else if self.is_open {
+        } else if self.is_open || self.may_go_on {
             self.read(text, number);
             if after_blank && !text.starts_with(' ') {
                 outline::heading(text).clone_into(&mut self.class);
             }
         }
-        Attention::every_line_if(self.is_open)
+        Attention::of_run(self.is_open || self.may_go_on, self.tests.running().is_some())
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         if self.is_open {
             out.cut_off("Minitest");
             self.report(None, out);
@@ -112,13 +119,15 @@ impl Minitest {
         Some(())
     }
 
-    fn report(&mut self, closing: Closing, out: &mut Extraction) {
+    fn report(&mut self, closing: Closing, out: &mut Output) {
         let next = Self {
             finished: self.finished.saturating_sub(1),
             has_reported: true,
             ..Self::default()
         };
         let Self { mut tests, .. } = std::mem::replace(self, next);
+        nested_runs::resolve(&mut tests, FORMAT.name, closing, out);
+        self.may_go_on = closing.is_some() && out.outer_run.is_some();
         if let Some((total, _)) = closing {
             tests.pass_the_rest(total);
         }

@@ -2,6 +2,7 @@
 //! lines that have `cues` to the `audience`: a parser for each runner.
 
 mod ant;
+mod attempts;
 mod audience;
 mod blocks;
 mod cargo;
@@ -17,11 +18,14 @@ mod jest;
 mod marks;
 mod minitest;
 mod mocha;
+mod nested_runs;
 mod notices;
 mod nunit;
 mod outline;
+mod output;
 mod preamble;
 mod pytest;
+mod reprints;
 mod roster;
 mod rspec;
 mod scanner;
@@ -33,11 +37,13 @@ mod trials;
 mod unittest;
 mod vstest;
 mod words;
+mod wrappers;
 mod xunit;
 
 use std::io::Read;
 
 use cues::Cue;
+use output::Output;
 pub use travis_config::is_travis_variant_key;
 pub use trials::{RUN_BEGINS, RUN_DISCARDED};
 
@@ -79,16 +85,20 @@ struct Format {
 
 trait Parser {
     /// Reads a line, adds any run that it ends, and says what to show next.
-    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention;
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention;
 
     /// Adds what is left, such as a run that never ended.
-    fn finish(self: Box<Self>, out: &mut Extraction);
+    fn finish(self: Box<Self>, out: &mut Output);
 
-    /// The service says that a command has ended. True if the parser is to be finished now; one
-    /// that must know a later reprint of its results lives on.
-    fn end_step(&mut self, _: &mut Extraction) -> bool {
+    /// A command has ended. True if the parser is to be finished now. One that must know a later
+    /// reprint of its results adds the command's runs, and lives on.
+    fn end_step(&mut self, _: &mut Output) -> bool {
         true
     }
+
+    /// The run that the last line opened is the output of another runner's test. Only a parser whose
+    /// opening can be glued to the end of a line needs to know.
+    fn forget_opening(&mut self) {}
 }
 
 /// The lines that a parser wants next.
@@ -98,9 +108,16 @@ enum Attention {
     EveryLine,
     /// Every line, and no other parser gets them: a runner that prints now is a test's own output.
     Sole,
+    /// No other parser gets a line, since a test is running, but it needs only its cues.
+    SoleCues,
 }
 
 impl Attention {
+    /// For a runner that is followed while `is_open`, and announces a test before the test's output.
+    fn of_run(is_open: bool, in_test: bool) -> Self {
+        if in_test { Self::Sole } else { Self::every_line_if(is_open) }
+    }
+
     fn every_line_if(follows: bool) -> Self {
         if follows { Self::EveryLine } else { Self::Cues }
     }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::Cue;
+use super::{Cue, wrappers};
 use crate::{DiagnosticKind, Extraction};
 
 #[derive(Clone, Copy)]
@@ -83,7 +83,8 @@ impl Notices {
             Notice::CutOff => end_early(DiagnosticKind::CutOff),
             Notice::Removed if number > 3 => return false,
             Notice::Removed => end_early(DiagnosticKind::Removed),
-            Notice::TravisStepEnded => return self.travis,
+            // A command that is retried has not ended.
+            Notice::TravisStepEnded => return self.travis && !wrappers::is_travis_retry(text),
             Notice::StepEnded => {}
         }
         true

@@ -3,12 +3,16 @@
 //! Most runners announce a test, give its verdict some output later, and list the failures again
 //! at the end. The roster makes one result of those mentions.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::{DiagnosticKind, Extraction, TestResult, Totals, Verdict};
+use crate::log::Output;
+use crate::{DiagnosticKind, TestResult, Totals, Verdict};
 
 /// Of the tests that started and never ended, so many are named.
 const UNFINISHED_NAMED: usize = 20;
+
+/// Of the tests that share a name, a later mention can mean one of the last so many.
+const NAMESAKES_SEARCHED: usize = 256;
 
 /// A runner's closing total, and its line.
 pub(super) type Closing = Option<(Totals, u64)>;
@@ -21,16 +25,26 @@ pub(super) struct Roster {
     indexed: usize,
     /// Tests are announced, so those that pass are named too.
     announces: bool,
-    /// Passes are known only from a list of the slowest tests.
-    pub(super) names_slowest: bool,
+    /// Passes are known only from a list of some tests, such as the slowest.
+    pub(super) names_some_passes: bool,
+    /// Tests of one name are repeats of one test, as with `go test -count=3`.
+    pub(super) has_repeats: bool,
+    /// What the whole run took.
+    pub(super) seconds: Option<f64>,
 }
 
+#[derive(Clone, Default)]
 pub(super) struct Test {
     pub(super) name: String,
     pub(super) verdict: Option<Verdict>,
     pub(super) seconds: Option<f64>,
     pub(super) flaky: bool,
     pub(super) line: u64,
+    retried: bool,
+    /// An entry of a closing list has been taken to mean it.
+    is_listed: bool,
+    /// The place of the previous test of this name, once this one is indexed.
+    namesake: Option<usize>,
 }
 
 impl Roster {
@@ -51,7 +65,7 @@ impl Roster {
     pub(super) fn add(&mut self, name: &str, verdict: Option<Verdict>, line: u64) -> &mut Test {
         self.announces |= verdict.is_none();
         let place = self.tests.len();
-        self.tests.push(Test { name: name.to_owned(), verdict, seconds: None, flaky: false, line });
+        self.tests.push(Test { name: name.to_owned(), verdict, line, ..Test::default() });
         &mut self.tests[place]
     }
 
@@ -73,8 +87,29 @@ impl Roster {
 
     /// Takes a later mention of a test, as in a closing list. A failure stands.
     pub(super) fn mention(&mut self, name: &str, verdict: Verdict, line: u64) -> &mut Test {
-        let place = self.place(name);
+        let agreeing = self.namesakes(name).find(|(_, test)| test.verdict == Some(verdict));
+        let place = agreeing.map(|(place, _)| place).or_else(|| self.place(name));
         self.judge(place, name, verdict, line)
+    }
+
+    /// Takes an entry of a closing list that has each test once, so that two entries are two tests.
+    pub(super) fn list(&mut self, name: &str, verdict: Verdict, line: u64) {
+        let unlisted = self.namesakes(name).filter(|(_, test)| !test.is_listed);
+        let best = unlisted
+            .min_by_key(|(_, test)| (test.verdict != Some(verdict), test.verdict.is_some()));
+        let place = best.map(|(place, _)| place);
+        self.judge(place, name, verdict, line).is_listed = true;
+    }
+
+    /// Marks each test whose name comes again, at `first_retry` or later, as an attempt that was retried.
+    pub(super) fn mark_retried(&mut self, first_retry: usize) {
+        let mut later = HashSet::default();
+        for (place, test) in self.tests.iter_mut().enumerate().rev() {
+            test.retried = later.contains(&test.name);
+            if place >= first_retry {
+                later.insert(test.name.clone());
+            }
+        }
     }
 
     fn judge(&mut self, at: Option<usize>, name: &str, verdict: Verdict, line: u64) -> &mut Test {
@@ -92,16 +127,36 @@ impl Roster {
         if self.tests.last()?.name == name {
             return Some(self.tests.len() - 1);
         }
-        for (place, test) in self.tests.iter().enumerate().skip(self.indexed) {
-            self.places.insert(test.name.clone(), place);
-        }
-        self.indexed = self.tests.len();
+        self.index();
         self.places.get(name).copied()
     }
 
+    /// The tests of this name with their places, the latest first.
+    fn namesakes(&mut self, name: &str) -> impl Iterator<Item = (usize, &Test)> {
+        self.index();
+        let tests = &self.tests;
+        let places =
+            std::iter::successors(self.places.get(name).copied(), |&place| tests[place].namesake);
+        places.take(NAMESAKES_SEARCHED).map(|place| (place, &tests[place]))
+    }
+
+    fn index(&mut self) {
+        for (place, test) in self.tests.iter_mut().enumerate().skip(self.indexed) {
+            test.namesake = self.places.insert(test.name.clone(), place);
+        }
+        self.indexed = self.tests.len();
+    }
+
     pub(super) fn retain(&mut self, keep: impl FnMut(&Test) -> bool) {
-        self.tests.retain(keep);
-        (self.places, self.indexed) = (HashMap::default(), 0);
+        let mut tests = std::mem::take(&mut self.tests);
+        tests.retain(keep);
+        self.replace_tests(tests);
+    }
+
+    pub(super) fn replace_tests(&mut self, tests: Vec<Test>) {
+        self.tests = tests;
+        self.places = HashMap::default();
+        self.indexed = 0;
     }
 
     /// Whether it names every test that the total counts as failed or skipped.
@@ -122,10 +177,10 @@ impl Roster {
     /// Adds the run. `result` tells a name's suite from its case.
     pub(super) fn report(
         self,
-        format: &str,
+        format: &'static str,
         closing: Closing,
-        out: &mut Extraction,
-        result: impl Fn(&str, Verdict) -> TestResult,
+        out: &mut Output,
+        mut result: impl FnMut(&str, Verdict) -> TestResult,
     ) {
         let unfinished = self.tests.iter().filter(|test| test.verdict.is_none());
         for Test { name, line, .. } in unfinished.take(UNFINISHED_NAMED) {
@@ -134,15 +189,25 @@ impl Roster {
         }
         let passed = self.count(Verdict::Passed);
         let partial = match closing {
-            Some((total, _)) if self.names_slowest => passed < total.passed(),
+            Some((total, _)) if self.names_some_passes => passed < total.passed(),
             Some((total, _)) => !names_its_passes(passed, total),
             None => passed == 0 && !self.announces,
         };
         let results = self.tests.into_iter().filter_map(|test| {
-            let Test { seconds, flaky, .. } = test;
-            Some(TestResult { seconds, flaky, partial, ..result(&test.name, test.verdict?) })
+            let Test { seconds, flaky, retried, .. } = test;
+            Some(TestResult {
+                seconds,
+                flaky,
+                retried,
+                partial,
+                ..result(&test.name, test.verdict?)
+            })
         });
-        out.add_run(format, results.collect(), closing);
+        let first = out.results.len();
+        out.add_timed_run(format, results.collect(), closing, self.seconds);
+        if self.has_repeats {
+            out.fold_repeats(first);
+        }
     }
 }
 

@@ -64,7 +64,7 @@ impl Scanner {
     }
 
     pub(super) fn diagnose(&mut self, kind: DiagnosticKind, message: String) {
-        self.audience.extraction.diagnose(kind, Some(self.number), message);
+        self.audience.output.diagnose(kind, Some(self.number), message);
     }
 
     fn lines(&mut self, block: &[u8]) {

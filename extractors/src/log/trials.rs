@@ -3,7 +3,7 @@
 
 use super::Cue;
 use super::audience::Audience;
-use crate::{Extraction, Totals};
+use super::output::Checkpoint;
 
 /// How the line begins that `failfirst order` prints before a run.
 pub const RUN_BEGINS: &str = "failfirst: running";
@@ -12,38 +12,21 @@ pub const RUN_DISCARDED: &str = "failfirst: that run does not count";
 
 pub(super) const CUES: [Cue; 2] = [Cue::Starts(RUN_BEGINS), Cue::Starts(RUN_DISCARDED)];
 
-/// What had been extracted when the latest run began. A log of standard output alone does not show
-/// that, and its run is taken to begin with the log.
 #[derive(Default)]
 pub(super) struct Trials {
-    results: usize,
-    diagnostics: usize,
-    totals: Totals,
-    was_cut_off: bool,
-    had_failed: bool,
+    /// Where the latest run began. A log of standard output alone does not show that, and its run is
+    /// taken to begin with the log.
+    start: Checkpoint,
 }
 
 impl Trials {
     pub(super) fn line(&mut self, text: &str, audience: &mut Audience) {
         if text.starts_with(RUN_BEGINS) {
             audience.finish_parsers();
-            let Extraction { results, diagnostics, totals, complete, job, .. } =
-                &audience.extraction;
-            *self = Self {
-                results: results.len(),
-                diagnostics: diagnostics.len(),
-                totals: *totals,
-                was_cut_off: !complete,
-                had_failed: job.failed,
-            };
+            self.start = audience.output.checkpoint();
         } else if text.starts_with(RUN_DISCARDED) {
             audience.finish_parsers();
-            let extraction = &mut audience.extraction;
-            extraction.results.truncate(self.results);
-            extraction.diagnostics.truncate(self.diagnostics);
-            extraction.totals = self.totals;
-            extraction.complete = !self.was_cut_off;
-            extraction.job.failed = self.had_failed;
+            audience.output.discard_since(self.start);
         }
     }
 }
@@ -51,7 +34,7 @@ impl Trials {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Verdict;
+    use crate::{Totals, Verdict};
 
     #[test]
     fn a_discarded_run_leaves_no_result() {

@@ -5,8 +5,8 @@
 
 use super::roster::{Closing, Roster, Test};
 use super::words::{self, Cut, Tally, is_dotted_name, split_count};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use super::{Attention, Cue, Format, Line, Output, Parser, nested_runs};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "unittest",
@@ -34,6 +34,7 @@ struct Unittest {
     is_verbose: bool,
     has_begun: bool,
     doubtful: usize,
+    skipped_subtests: u64,
     /// A test's name, printed on a line of its own because its docstring follows.
     described: Option<String>,
     /// Failures that are no test's, with their lines.
@@ -51,7 +52,7 @@ enum Awaited {
 }
 
 impl Parser for Unittest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
         let awaited = self.awaits.map(|(what, _)| what);
         self.awaits = self.awaits.and_then(|(what, left)| Some((what, left.checked_sub(1)?)));
         let mut wait_for = |what: Awaited| self.awaits = Some((what, LINES_AWAITED));
@@ -59,7 +60,8 @@ impl Parser for Unittest {
             wait_for(Awaited::Heading);
         } else if text == "Slowest test durations" {
             wait_for(Awaited::Duration);
-        } else if let Some(tests) = tests_ran(text) {
+        } else if let Some((tests, seconds)) = tests_ran(text) {
+            self.tests.seconds = Some(seconds);
             self.awaits = Some((Awaited::Status(tests), u32::MAX));
         } else if let Some(Awaited::Status(tests)) = awaited {
             if let Some(total) = total(text, tests) {
@@ -76,10 +78,10 @@ impl Parser for Unittest {
             self.read_progress(text, number);
         }
         let is_running = self.is_verbose && self.tests.running().is_some();
-        Attention::every_line_if(is_running || self.awaits.is_some())
+        Attention::of_run(self.awaits.is_some(), is_running)
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
+    fn finish(self: Box<Self>, out: &mut Output) {
         if self.has_begun || matches!(self.awaits, Some((Awaited::Status(_), _))) {
             out.cut_off("unittest");
             self.report(None, out);
@@ -133,7 +135,9 @@ impl Unittest {
 
     fn read_subtest(&mut self, name: &str, rest: &str, line: u64) {
         if let Some(verdict) = outcome(rest) {
-            self.tests.mention(name, verdict, line);
+            // The test goes on after a skipped subtest, and gets no outcome of its own.
+            self.skipped_subtests += u64::from(verdict == Verdict::Skipped);
+            self.tests.mention(name, verdict.max(Verdict::Passed), line);
         }
     }
 
@@ -147,8 +151,9 @@ impl Unittest {
         }
     }
 
-    fn report(mut self, closing: Closing, out: &mut Extraction) {
+    fn report(mut self, closing: Closing, out: &mut Output) {
         self.tests.retain(|test| !is_outside(&test.name));
+        nested_runs::resolve(&mut self.tests, FORMAT.name, closing, out);
         // Doubtful lines go first to last, until the rest fit the total.
         let is_doubtful = |test: &Test| test_name(&test.name).is_none();
         let first_sure = self.tests.tests.iter().position(|test| !is_doubtful(test));
@@ -170,6 +175,7 @@ impl Unittest {
             if self.tests.count(Verdict::Failed) + self.outside.len() as u64 > 0 {
                 total.failed = total.failed.min(self.tests.count(Verdict::Failed));
             }
+            total.skipped = total.skipped.saturating_sub(self.skipped_subtests);
             self.tests.pass_the_rest(total);
         }
         for (name, line) in self.outside {
@@ -258,10 +264,10 @@ fn duration(text: &str) -> Option<(f64, &str)> {
     Some((words::seconds(seconds)?, name.trim_start()))
 }
 
-fn tests_ran(text: &str) -> Option<u64> {
+fn tests_ran(text: &str) -> Option<(u64, f64)> {
     let (tests, rest) = split_count(text.strip_prefix("Ran ")?)?;
     let duration = rest.strip_prefix(" tests in ").or_else(|| rest.strip_prefix(" test in "))?;
-    words::seconds(duration).map(|_| tests)
+    words::seconds(duration).map(|seconds| (tests, seconds))
 }
 
 /// Reads `OK` or `FAILED (failures=1, skipped=2)`.

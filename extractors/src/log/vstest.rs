@@ -2,10 +2,13 @@
 //!
 //! A solution's projects run at once and share the console, so all that overlap are one run.
 
+use foldhash::HashMap;
+
+use super::outline::heading;
 use super::roster::Roster;
 use super::words::{self, Cut, Tally, split_duration};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{DiagnosticKind, Extraction, Totals, Verdict, dotnet};
+use super::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{DiagnosticKind, TestResult, Totals, Verdict, dotnet};
 
 pub(super) const FORMAT: Format = Format {
     name: "dotnet",
@@ -30,10 +33,18 @@ const TOTAL: &[&str] = &["Total", "Total tests", "total"];
 const PASSED: &[&str] = &["Passed", "succeeded"];
 const FAILED: &[&str] = &["Failed", "failed"];
 const SKIPPED: &[&str] = &["Skipped", "skipped"];
+/// A name with line breaks is no longer.
+const MAX_NAME_BYTES: usize = 1000;
 
 #[derive(Default)]
 struct DotnetTest {
     tests: Roster,
+    /// What the projects of this run have in common.
+    shared: Option<Project>,
+    /// The project of each test, by its line, where Microsoft.Testing.Platform names it.
+    projects: HashMap<u64, Project>,
+    /// The lines so far of a result whose name may have line breaks, and the number of the first.
+    unended: Option<(String, u64)>,
     /// Projects that were announced, that began and that ended. Versions differ in what they print.
     announced: u64,
     begun: u64,
@@ -47,21 +58,36 @@ struct DotnetTest {
     has_reported: bool,
 }
 
+#[derive(Clone, Default)]
+struct Project {
+    assembly: Option<String>,
+    framework: Option<String>,
+}
+
 impl Parser for DotnetTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
         let words = text.trim_start();
         let starts = |start: &str| words.starts_with(start);
+        self.join_name(text, number);
         if let Some((verdict, name, seconds)) = result(text, self.is_open()) {
             self.tests.add(name, Some(verdict), number).seconds = seconds;
         } else if self.in_total {
             let ends = starts("Total time: ") || starts("duration: ");
             self.add_counts(words, number);
             (self.in_total, self.ended) = (!ends, self.ended + u64::from(ends));
-        } else if starts("Test run for ") {
+        } else if let Some(rest) = words.strip_prefix("Test run for ") {
             self.announced += 1;
+            self.share(Project::read(rest).unwrap_or_default());
+        } else if let Some(project) = text.strip_prefix("  from ").and_then(Project::read) {
+            if let Some(test) = self.tests.tests.last() {
+                self.projects.entry(test.line).or_insert(project);
+            }
         } else if starts("Starting test execution") {
             self.begun += 1;
-        } else if starts("Running tests from ") && words.contains(".dll") {
+        } else if let Some(rest) =
+            words.strip_prefix("Running tests from ").filter(|rest| rest.contains(".dll"))
+        {
+            self.share(Project::read(rest).unwrap_or_default());
             self.begun = self.begun.max(1);
         } else if starts("Test run summary: ")
             || starts("Total tests: ") && !words.contains("Passed")
@@ -92,7 +118,7 @@ impl Parser for DotnetTest {
         Attention::every_line_if(self.is_open() || self.in_total || !self.tests.is_empty())
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         if self.is_open() || self.in_total {
             out.cut_off("dotnet test");
             self.report(out);
@@ -105,6 +131,36 @@ impl DotnetTest {
         self.announced.max(self.begun) > self.ended
     }
 
+    fn share(&mut self, project: Project) {
+        let shared = self.shared.get_or_insert_with(|| project.clone());
+        shared.assembly.take_if(|assembly| project.assembly.as_ref() != Some(assembly));
+        shared.framework.take_if(|framework| project.framework.as_ref() != Some(framework));
+    }
+
+    /// Adds a test whose name has line breaks, once a line ends with its duration.
+    fn join_name(&mut self, text: &str, line: u64) {
+        let start = self.unended.take();
+        if ["  Passed ", "  Failed ", "  Skipped "].iter().any(|word| text.starts_with(word)) {
+            let is_timed = matches!(result(text, true), Some((_, _, Some(_))));
+            self.unended = (!is_timed && self.is_open()).then(|| (text.to_owned(), line));
+        } else if let Some((start, first_line)) =
+            start.filter(|(start, _)| start.len() < MAX_NAME_BYTES && text != "  Error Message:")
+        {
+            let joined = format!("{start} {}", text.trim_start());
+            let Some((verdict, name, seconds @ Some(_))) = result(&joined, true) else {
+                self.unended = Some((joined, first_line));
+                return;
+            };
+            // A first line of one word was taken for a whole name.
+            let test = match self.tests.tests.last_mut().filter(|test| test.line == first_line) {
+                Some(test) => test,
+                None => self.tests.add(name, Some(verdict), first_line),
+            };
+            name.clone_into(&mut test.name);
+            test.seconds = seconds;
+        }
+    }
+
     fn add_counts(&mut self, text: &str, line: u64) {
         let counts = Tally::words_first(text);
         self.passed += counts.sum(PASSED);
@@ -115,13 +171,44 @@ impl DotnetTest {
         self.line = line;
     }
 
-    fn report(&mut self, out: &mut Extraction) {
+    fn report(&mut self, out: &mut Output) {
         let run = std::mem::replace(self, Self { has_reported: true, ..Self::default() });
         let named = run.tests.tests.len() as u64;
         // Totals of only some of the projects would hide the others' results.
         let covers = !run.is_open() && !run.in_total || run.total.tests > named;
         let closing = (run.line > 0 && covers).then_some((run.total, run.line));
-        run.tests.report(FORMAT.name, closing, out, dotnet::result);
+        let shared = run.shared.unwrap_or_default();
+        let projects: Vec<&Project> = run
+            .tests
+            .tests
+            .iter()
+            .map(|test| run.projects.get(&test.line).unwrap_or(&shared))
+            .collect();
+        // Every test has a verdict, and so a result.
+        let mut projects = projects.into_iter();
+        run.tests.report(FORMAT.name, closing, out, |name, verdict| {
+            let Project { assembly, framework } = projects.next().unwrap_or(&shared).clone();
+            TestResult {
+                module: assembly,
+                environment: framework,
+                ..dotnet::displayed_result(name, verdict)
+            }
+        });
+    }
+}
+
+impl Project {
+    /// Reads `bin/Shop.Tests.dll (.NETCoreApp,Version=v8.0)` or `bin/Shop.Tests.dll (net8.0|x64)`.
+    fn read(text: &str) -> Option<Self> {
+        let (path, target) = text.strip_suffix(')')?.cut_last("(")?;
+        let framework = match heading(target).split_once('|') {
+            Some((framework, _)) => Some(framework.to_owned()),
+            None => dotnet::target_framework(heading(target)),
+        };
+        Some(Self {
+            assembly: Some(heading(&dotnet::assembly(path.trim_end())?).to_owned()),
+            framework,
+        })
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::roster::{Closing, Roster};
 use super::words::{self, Cut, Tally};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Totals, Verdict, dotnet};
+use super::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{Totals, Verdict, dotnet};
 
 pub(super) const FORMAT: Format = Format {
     name: "xunit-console",
@@ -22,7 +22,7 @@ struct XUnit {
 }
 
 impl Parser for XUnit {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
         let words = text.trim_start();
         if words.contains("[xUnit.net ") {
             // Under `dotnet test`, which prints the results itself.
@@ -49,7 +49,7 @@ impl Parser for XUnit {
         Attention::every_line_if(self.is_open)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         if self.is_open {
             if self.closing.is_none() {
                 out.cut_off("xUnit.net");
@@ -60,7 +60,7 @@ impl Parser for XUnit {
 }
 
 impl XUnit {
-    fn read_result(&mut self, text: &str, line: u64, out: &mut Extraction) {
+    fn read_result(&mut self, text: &str, line: u64, out: &mut Output) {
         if let Some((what, _)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']'))
             && (what == "FATAL ERROR" || what.contains(" Cleanup Failure"))
         {
@@ -82,9 +82,9 @@ impl XUnit {
         }
     }
 
-    fn report(&mut self, out: &mut Extraction) {
+    fn report(&mut self, out: &mut Output) {
         let Self { tests, closing, .. } = std::mem::take(self);
-        tests.report(FORMAT.name, closing, out, dotnet::result);
+        tests.report(FORMAT.name, closing, out, dotnet::displayed_result);
     }
 }
 

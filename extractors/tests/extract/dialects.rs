@@ -156,7 +156,11 @@ fn early_go_and_output_that_looks_like_its_own() {
 fn gotestsum_s_reruns_errors_and_quiet_format() {
     let rerun = "FAIL a.TestX (0.00s)\nPASS a.TestY (0.00s)\nDONE 2 tests, 1 failure in 3.5s\n\
                  PASS a.TestX (re-run 1) (0.00s)\n=== Failed\n=== FAIL: a TestX (0.00s)\nDONE 2 runs, 3 tests, 1 failure in 4.1s\n";
-    let got = assert_reads(rerun, (3, 1, 0), &["a::TestX passed flaky", "a::TestY passed"]);
+    let got = assert_reads(
+        rerun,
+        (3, 1, 0),
+        &["a::TestX failed retried", "a::TestY passed", "a::TestX passed"],
+    );
     assert!(!got.job.failed);
     assert!(assert_reads("DONE 2 tests, 1 error in 0.5s\n", (2, 0, 0), &[]).job.failed);
     assert_reads("ok  \tx\t0.1s\nDONE 5 tests, 1 skipped in 0.5s\n", (5, 0, 1), &["x passed"]);

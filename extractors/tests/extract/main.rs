@@ -3,14 +3,19 @@ mod ctest;
 mod ctest_xml;
 mod cutting;
 mod dialects;
+mod environments;
 mod fixtures;
 mod framing;
+mod interruptions;
 mod limits;
 mod lookalikes;
+mod names_in_logs;
 mod nunit;
 mod preamble;
 mod properties;
+mod repeated_runs;
 mod reports;
+mod retries;
 mod surefire;
 mod testng_xml;
 mod trx;
@@ -55,7 +60,8 @@ fn verdicts(extraction: &Extraction) -> Vec<String> {
         let case = result.case.iter().filter(|&case| *case != result.suite);
         let name: Vec<&str> = [&result.suite].into_iter().chain(case).map(String::as_str).collect();
         let flaky = if result.flaky { " flaky" } else { "" };
-        format!("{} {}{flaky}", name.join("::"), result.verdict.as_str())
+        let retried = if result.retried { " retried" } else { "" };
+        format!("{} {}{flaky}{retried}", name.join("::"), result.verdict.as_str())
     });
     lines.collect()
 }

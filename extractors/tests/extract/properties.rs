@@ -99,9 +99,11 @@ proptest! {
         let text = fixture_text(&name);
         let mut lines: Vec<&str> = text.lines().collect();
         for (place, line) in noise {
-            // A runner writes a blank line and the heading after it at once.
+            // A runner writes a blank line and the heading after it at once, and Jest a file's results.
             let place = place.index(lines.len());
-            if !lines[place].trim().is_empty() {
+            let is_in_jest_s_file = name.starts_with("jest")
+                && lines.get(place + 1).is_some_and(|next| !next.starts_with("PASS ") && !next.starts_with("FAIL "));
+            if !lines[place].trim().is_empty() && !is_in_jest_s_file {
                 lines.insert(place + 1, line);
             }
         }

@@ -230,6 +230,7 @@ fn a_rerun_that_prints_its_own_result_is_a_flaky_pass() {
     .concat());
     assert_eq!(verdicts(&got), ["a.CartTest passed flaky", "a.CartTest passed"]);
     assert_eq!((got.results[0].count, got.results[0].failures, totals(&got)), (3, 0, (3, 0, 0)));
+    assert_eq!((got.results[1].count, kinds(&got)), (0, vec![]));
 }
 
 #[test]

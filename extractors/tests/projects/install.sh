@@ -56,6 +56,9 @@ provide pytest-plugins from_pypi pytest==9.2.0 pytest-cov==7.1.0 django==5.2.20 
 # These take an order otherwise than the versions above.
 provide old-pytest from_pypi pytest==7.4.4
 provide new-cmake from_pypi cmake==4.4.4
+# These run tests again, or in several environments.
+provide retry-plugins from_pypi pytest==9.2.0 pytest-retry==1.7.0 flaky==3.8.1 tox==4.71.1 nox==2026.12.24
+provide old-tox from_pypi tox==3.28.0
 provide node from_npm jest@30.5.2 jest-junit@17.0.0 mocha@12.0.3
 provide conda from_conda go-nocgo=1.26.3 python=3.13 dotnet-sdk=10.0.401 cargo-nextest=0.9.132
 provide python3.9 from_conda python=3.9

@@ -1,10 +1,11 @@
 //! A result for each class, or with the plain formatter, for each of its cases.
 
 use super::FORMAT;
+use crate::log::Output;
 use crate::log::outline;
 use crate::log::roster::Roster;
 use crate::log::words::{self, Cut, Tally, is_dotted_name};
-use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
 /// Classes that can be running at once, with `threads`.
 const MAX_RUNNING: usize = 64;
@@ -33,7 +34,7 @@ struct Class {
 
 impl JUnit {
     /// Says whether the line was Ant's own.
-    pub(super) fn line(&mut self, text: &str, line: u64, out: &mut Extraction) -> bool {
+    pub(super) fn line(&mut self, text: &str, line: u64, out: &mut Output) -> bool {
         let class_after =
             |start: &str| text.strip_prefix(start).filter(|class| is_dotted_name(class));
         if let Some(class) = class_after("Testsuite: ") {
@@ -81,7 +82,7 @@ impl JUnit {
         }
     }
 
-    fn end_class(&mut self, text: &str, line: u64, out: &mut Extraction) {
+    fn end_class(&mut self, text: &str, line: u64, out: &mut Output) {
         let Some((counts_text, rest)) = text.cut(", Time elapsed: ") else { return };
         let (duration, class) = match rest.cut(", Thread: ") {
             Some((duration, thread)) => (duration, thread.cut(", Class: ").map(|(_, class)| class)),
@@ -119,13 +120,13 @@ impl JUnit {
         });
     }
 
-    fn report_ended(&mut self, out: &mut Extraction) {
+    fn report_ended(&mut self, out: &mut Output) {
         if let Some(class) = self.ended.take() {
             class.report(out);
         }
     }
 
-    pub(super) fn finish(&mut self, out: &mut Extraction) {
+    pub(super) fn finish(&mut self, out: &mut Output) {
         self.report_ended(out);
         for (class, line) in self.running.drain(..) {
             out.note_format(FORMAT.name);
@@ -166,7 +167,7 @@ impl Class {
         }
     }
 
-    fn report(self, out: &mut Extraction) {
+    fn report(self, out: &mut Output) {
         let Self { name, counts, seconds, cases, line, .. } = self;
         if counts.tests == 0 && counts.failed > 0 {
             out.suite_failure(line, format!("{name} failed before any of its tests"));

@@ -3,8 +3,7 @@
 mod junit;
 mod testng;
 
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::Extraction;
+use super::{Attention, Cue, Format, Line, Output, Parser};
 use crate::log::words::Cut;
 
 pub(super) const FORMAT: Format = Format {
@@ -29,7 +28,7 @@ struct Ant {
 }
 
 impl Parser for Ant {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
         let after = |mark: &str| text.cut(mark).map(|(_, rest)| rest);
         let junit = after("[junit] ").or_else(|| after("[ant:junit] "));
         if let Some(text) = junit.or_else(|| after("[junitlauncher] ")) {
@@ -47,7 +46,7 @@ impl Parser for Ant {
         Attention::Cues
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.junit.finish(out);
         self.testng.finish(out);
         if self.unfinished {

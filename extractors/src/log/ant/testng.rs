@@ -1,9 +1,10 @@
 //! TestNG's totals. With `verbose="2"` it names methods too, though before 7 not their classes.
 
 use super::FORMAT;
+use crate::log::Output;
 use crate::log::roster::Roster;
 use crate::log::words::{Tally, is_dotted_name};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 #[derive(Default)]
 pub(super) struct TestNg {
@@ -13,7 +14,7 @@ pub(super) struct TestNg {
 
 impl TestNg {
     /// Says whether the line was TestNG's own.
-    pub(super) fn line(&mut self, text: &str, line: u64, out: &mut Extraction) -> bool {
+    pub(super) fn line(&mut self, text: &str, line: u64, out: &mut Output) -> bool {
         let Some((word, rest)) = text.split_once(':') else { return false };
         let name = rest.trim_start();
         match word {
@@ -43,7 +44,7 @@ impl TestNg {
         true
     }
 
-    pub(super) fn finish(self, out: &mut Extraction) {
+    pub(super) fn finish(self, out: &mut Output) {
         if !self.tests.is_empty() {
             self.tests.report(FORMAT.name, None, out, result);
         }

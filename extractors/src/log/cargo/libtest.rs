@@ -3,14 +3,15 @@
 use crate::log::outline::heading;
 use crate::log::roster::{Closing, Roster};
 use crate::log::words::{self, Cut, Tally, split_count};
-use crate::log::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use crate::log::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "libtest",
     runner: "cargo",
     cues: &[
         Cue::Starts("Running "),
+        Cue::Starts("Finished "),
         Cue::Starts("Doc-tests "),
         Cue::Starts("running "),
         Cue::Starts("test result: "),
@@ -25,12 +26,17 @@ struct Libtest {
     /// Cargo names each program on standard error, which a service may show early or late.
     programs: Vec<Program>,
     runs: Vec<Run>,
+    /// The latest program is of an earlier `cargo test`.
+    is_new_command: bool,
+    /// The index of a run that was still open when another began.
+    outer: Option<usize>,
 }
 
 #[derive(Clone, Default)]
 struct Program {
     name: String,
     source: Option<String>,
+    package: Option<String>,
 }
 
 #[derive(Default)]
@@ -38,33 +44,43 @@ struct Run {
     programs_before: usize,
     tests: Roster,
     in_failures: bool,
+    /// Cargo has said that its program failed.
+    has_died: bool,
     /// The names under the latest `failures:`. Those under the last one are the failed tests.
     listed: Vec<(String, u64)>,
     closing: Closing,
 }
 
 impl Parser for Libtest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Attention {
+        if self.outer.is_some() && is_part_of_run(text) {
+            self.resume_outer_run();
+        }
         let open = self.runs.last_mut().filter(|run| run.closing.is_none());
         if let Some(total) = total(text) {
             match open {
                 Some(run) => run.closing = Some((total, number)),
                 None => self.begin().closing = Some((total, number)),
             }
-        } else if let Some(program) = Program::read(text) {
+        } else if text.trim_start().starts_with("Finished ") && text.contains(" target(s) in ") {
+            self.is_new_command = true;
+        } else if let Some(mut program) = Program::read(text) {
+            let is_first = std::mem::take(&mut self.is_new_command);
+            let previous = self.programs.last().filter(|_| !is_first);
+            program.package = program.package.take().or_else(|| program.package_after(previous));
             self.programs.push(program);
         } else if opens_run(text) && open.as_ref().is_none_or(|run| !run.in_failures) {
             self.begin();
         } else if let Some(run) = open {
             run.line(text, number);
         }
-        match self.runs.last().filter(|run| run.closing.is_none()) {
-            Some(Run { in_failures: true, .. }) => Attention::Sole,
-            open => Attention::every_line_if(open.is_some()),
+        match self.runs.last_mut().filter(|run| run.closing.is_none()) {
+            Some(run) => Attention::of_run(true, run.in_failures || run.tests.running().is_some()),
+            None => Attention::every_line_if(self.outer.is_some()),
         }
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
+    fn finish(self: Box<Self>, out: &mut Output) {
         // A program with its own harness prints no run, and doc-tests can print two.
         let is_paired = self.programs.len() == self.runs.len();
         for (place, run) in self.runs.into_iter().enumerate() {
@@ -75,8 +91,21 @@ impl Parser for Libtest {
 }
 
 impl Libtest {
+    /// A run's line has come after a total, so the runs since `outer` were started by its tests.
+    fn resume_outer_run(&mut self) {
+        if self.runs.last().is_some_and(|run| run.closing.is_some())
+            && let Some(outer) = self.outer.take()
+        {
+            self.runs.truncate(outer + 1);
+            self.programs.truncate(self.runs[outer].programs_before);
+        }
+    }
+
     fn begin(&mut self) -> &mut Run {
         let place = self.runs.len();
+        if self.runs.last().is_some_and(|run| run.closing.is_none() && !run.has_died) {
+            self.outer.get_or_insert(place - 1);
+        }
         self.runs.push(Run { programs_before: self.programs.len(), ..Run::default() });
         &mut self.runs[place]
     }
@@ -87,7 +116,11 @@ impl Program {
     fn read(text: &str) -> Option<Self> {
         let text = text.trim_start();
         if let Some(name) = text.strip_prefix("Doc-tests ") {
-            return Some(Self { name: name.to_owned(), source: None });
+            return Some(Self {
+                name: heading(name).to_owned(),
+                source: None,
+                package: Some(heading(name).to_owned()),
+            });
         }
         let command = text.strip_prefix("Running ")?;
         let (source, path) = match command.strip_suffix(')').and_then(|c| c.cut_last(" (")) {
@@ -101,12 +134,36 @@ impl Program {
         (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| Self {
             name: heading(name).to_owned(),
             source: source.map(|s| heading(s).replace('\\', "/")),
+            package: None,
         })
+    }
+
+    /// Cargo names no package. But it runs each one's library and main program first, so the later
+    /// of those stands for it, and then its other programs, with those of `tests/` in order of name.
+    fn package_after(&self, previous: Option<&Self>) -> Option<String> {
+        let is_in = |program: &Self, folder: &str| {
+            program.source.as_ref().is_some_and(|source| source.starts_with(folder))
+        };
+        let inherited = previous
+            .filter(|previous| previous.source.is_some())
+            .and_then(|previous| previous.package.clone());
+        self.source.as_ref()?;
+        if is_in(self, "src/bin/") {
+            inherited.or_else(|| Some(self.name.clone()))
+        } else if is_in(self, "src/") {
+            Some(self.name.clone())
+        } else {
+            let starts_over = |previous: &Self| {
+                is_in(previous, "tests/") && is_in(self, "tests/") && previous.name >= self.name
+            };
+            inherited.filter(|_| !previous.is_some_and(starts_over))
+        }
     }
 }
 
 impl Run {
     fn line(&mut self, text: &str, number: u64) {
+        self.has_died |= text.starts_with("error: test failed");
         if text.ends_with("failures:") {
             self.in_failures = true;
             self.listed.clear();
@@ -124,7 +181,7 @@ impl Run {
         }
     }
 
-    fn report(mut self, program: &Program, out: &mut Extraction) {
+    fn report(mut self, program: &Program, out: &mut Output) {
         match self.closing {
             Some((total, _)) => {
                 for (name, line) in self.listed.iter().rev().take(total.failed as usize).rev() {
@@ -140,9 +197,17 @@ impl Run {
         }
         self.tests.report(FORMAT.name, self.closing, out, |name, verdict| TestResult {
             module: program.source.clone(),
+            package: program.package.clone(),
             ..TestResult::of_case(&program.name, name, verdict, Granularity::Case)
         });
     }
+}
+
+fn is_part_of_run(text: &str) -> bool {
+    total(text).is_some()
+        || started(text).is_some()
+        || outcome(text).0.is_some()
+        || text == "failures:"
 }
 
 fn opens_run(text: &str) -> bool {

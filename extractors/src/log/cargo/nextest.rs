@@ -2,8 +2,8 @@
 
 use crate::log::roster::{Closing, Roster};
 use crate::log::words::{self, Cut, Tally, split_count};
-use crate::log::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use crate::log::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nextest",
@@ -20,7 +20,7 @@ struct Nextest {
 }
 
 impl Parser for Nextest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
         let text = text.trim_start();
         let opening = text.strip_prefix("Starting ").and_then(split_count);
         if opening.is_some_and(|(_, rest)| rest.starts_with(" test") && rest.contains(" across ")) {
@@ -34,13 +34,15 @@ impl Parser for Nextest {
             }
         } else if self.closing.is_some() && text.starts_with("error: test run failed") {
             self.report(out);
+        } else if self.is_open && is_interruption(text) {
+            out.interrupted("nextest", number);
         } else if self.is_open {
             self.read_status(text, number);
         }
         if self.is_open { Attention::Sole } else { Attention::Cues }
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.report(out);
     }
 }
@@ -75,7 +77,7 @@ impl Nextest {
         Some(())
     }
 
-    fn report(&mut self, out: &mut Extraction) {
+    fn report(&mut self, out: &mut Output) {
         let Self { is_open: true, tests, closing } = std::mem::take(self) else { return };
         if closing.is_none() {
             out.cut_off("nextest");
@@ -85,6 +87,14 @@ impl Nextest {
             TestResult::of_case(program, case.trim_start(), verdict, Granularity::Case)
         });
     }
+}
+
+/// Reads `Cancelling due to interrupt: 1 test still running`. Stopping at a failure is none.
+fn is_interruption(text: &str) -> bool {
+    let reason = ["Cancelling due to ", "Canceling due to "]
+        .iter()
+        .find_map(|start| text.strip_prefix(start));
+    reason.is_some_and(|reason| !reason.starts_with("test failure"))
 }
 
 /// Reads `Summary [ 0.155s] 11 tests run: 8 passed (1 flaky, 2 slow), 3 failed, 2 skipped`.

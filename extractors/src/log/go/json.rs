@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{End, Package};
-use crate::log::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Verdict};
+use crate::Verdict;
+use crate::log::{Attention, Cue, Format, Line, Output, Parser};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "go-json",
@@ -36,14 +36,14 @@ struct Events {
 }
 
 impl Parser for Events {
-    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
         if let Ok(event) = serde_json::from_str(line.text) {
             self.take(&event, line.number, out);
         }
         Attention::Cues
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
+    fn finish(self: Box<Self>, out: &mut Output) {
         if !self.running.is_empty() {
             out.cut_off("go test");
         }
@@ -54,7 +54,7 @@ impl Parser for Events {
 }
 
 impl Events {
-    fn take(&mut self, event: &Event<'_>, line: u64, out: &mut Extraction) {
+    fn take(&mut self, event: &Event<'_>, line: u64, out: &mut Output) {
         let Event { package: name, test, output, .. } = event;
         let verdict = match event.action {
             "start" | "run" => None,

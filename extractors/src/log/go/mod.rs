@@ -9,8 +9,9 @@ pub(super) use text::FORMAT as TEXT;
 
 use super::roster::Roster;
 use super::words::split_duration;
+use crate::log::Output;
 use crate::log::outline::heading;
-use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 /// One package's tests.
 #[derive(Default)]
@@ -20,6 +21,8 @@ struct Package {
     is_verbose: bool,
     /// The line of a panic, after which the package's other tests never ran.
     panic: Option<u64>,
+    /// The line on which `go test` says that a signal ended the test program.
+    signal: Option<u64>,
     /// It panicked for lack of time, and is listing the tests to blame.
     lists_overdue: bool,
 }
@@ -37,6 +40,8 @@ impl Package {
     fn read_output(&mut self, text: &str, line: u64) {
         if text.starts_with("panic: ") || text.starts_with("fatal error: ") {
             self.panic.get_or_insert(line);
+        } else if text.starts_with("signal: ") {
+            self.signal = Some(line);
         } else if text.trim_start() == "running tests:" {
             self.lists_overdue = self.panic.is_some();
         } else if self.lists_overdue {
@@ -48,7 +53,7 @@ impl Package {
         }
     }
 
-    fn report(self, format: &str, name: &str, end: Option<End>, out: &mut Extraction) {
+    fn report(mut self, format: &'static str, name: &str, end: Option<End>, out: &mut Output) {
         let failed = end.as_ref().filter(|end| end.verdict == Verdict::Failed);
         match (failed, self.panic) {
             (Some(End { was_built: false, line, .. }), _) => {
@@ -61,9 +66,17 @@ impl Package {
             }
             _ => {}
         }
+        if let Some(line) = failed.and(self.signal) {
+            out.interrupted("go test", line);
+        }
         if let Some(end) = failed.filter(|_| self.tests.count(Verdict::Failed) == 0) {
             out.suite_failure(end.line, format!("{name} failed, and names no failed test"));
         }
+        // `-count` and `-cpu` run all the tests again, from the first.
+        if let [first, rest @ ..] = &self.tests.tests[..] {
+            self.tests.has_repeats = rest.iter().any(|test| test.name == first.name);
+        }
+        self.tests.seconds = end.as_ref().and_then(|end| end.seconds);
         match end {
             Some(End { verdict: Verdict::Skipped, .. }) => out.note_format(format),
             Some(End { verdict, seconds, .. }) if !self.is_verbose => {

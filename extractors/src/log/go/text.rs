@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::gotestsum::Gotestsum;
 use super::{End, Package};
 use crate::log::words::{self, Cut, split_duration};
-use crate::log::{Attention, Cue, Format, Line, Parser};
-use crate::{DiagnosticKind, Extraction, Totals, Verdict};
+use crate::log::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{DiagnosticKind, Verdict};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "go",
@@ -23,6 +23,7 @@ pub(in crate::log) const FORMAT: Format = Format {
         Cue::Starts(NO_TESTS),
         Cue::Starts("panic: "),
         Cue::Starts("fatal error: "),
+        Cue::Starts("signal: "),
         Cue::Starts("running tests:"),
         Cue::Starts("=== Failed"),
         Cue::Starts("=== Skipped"),
@@ -43,15 +44,15 @@ struct GoTest {
     gotestsum: Gotestsum,
     failed_before: HashSet<String>,
     has_uncounted: bool,
-    /// What the command's packages have counted, once one has ended.
-    counted: Option<Totals>,
+    has_ended_package: bool,
     /// The command has named a test as it began, so a package that names none has none.
     is_verbose: bool,
 }
 
 impl Parser for GoTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Extraction) -> Attention {
-        if self.gotestsum.read_total(text, number, self.counted, out).is_some() {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
+        self.gotestsum.note_start(out);
+        if self.gotestsum.read_total(text, number, out).is_some() {
             self.forget_command();
         } else if self.in_summary || matches!(text, "=== Failed" | "=== Skipped") {
             self.in_summary = true;
@@ -81,15 +82,18 @@ impl Parser for GoTest {
             package.is_verbose |= self.is_verbose && package.tests.is_empty();
             self.has_uncounted |=
                 !package.is_verbose && end.was_built && end.verdict != Verdict::Skipped;
-            *self.counted.get_or_insert_default() += package.tests.totals();
+            self.has_ended_package = true;
             package.report(FORMAT.name, name, Some(end), out);
         } else if self.gotestsum.read_result(text, number).is_none() {
             self.package.read_output(text, number);
         }
+        if self.package.tests.running().is_some() && !self.package.lists_overdue {
+            return Attention::SoleCues;
+        }
         Attention::every_line_if(self.package.lists_overdue)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.end_run(out);
         if self.has_uncounted {
             let message = "without -v, go test does not count its tests, so the totals hold only the failed ones";
@@ -97,7 +101,7 @@ impl Parser for GoTest {
         }
     }
 
-    fn end_step(&mut self, out: &mut Extraction) -> bool {
+    fn end_step(&mut self, out: &mut Output) -> bool {
         self.end_run(out);
         false
     }
@@ -111,13 +115,13 @@ impl GoTest {
         std::mem::take(&mut self.package)
     }
 
-    fn end_run(&mut self, out: &mut Extraction) {
+    fn end_run(&mut self, out: &mut Output) {
         // Jobs often search their output for failures, and print those again.
         let is_reprint = !self.package.is_verbose
             && self.package.tests.tests.iter().all(|test| self.failed_before.contains(&test.name));
         let in_gotestsum = std::mem::take(&mut self.gotestsum).finish(out);
         if !in_gotestsum && !is_reprint {
-            if !self.has_exited || self.counted.is_some() {
+            if !self.has_exited || self.has_ended_package {
                 out.cut_off("go test");
             }
             self.end_nameless(out);
@@ -131,7 +135,7 @@ impl GoTest {
     }
 
     /// A test program that is run directly names no package.
-    fn end_nameless(&mut self, out: &mut Extraction) {
+    fn end_nameless(&mut self, out: &mut Output) {
         self.take_package().report(FORMAT.name, "", None, out);
     }
 }

@@ -21,6 +21,26 @@ pub(super) fn task_heading(text: &str) -> Option<&str> {
     (task.starts_with(':') && (heading.is_some() || is_bare_heading())).then_some(task)
 }
 
+/// The task's own name, if it runs a project's tests for one Android variant or Kotlin target.
+pub(super) fn build_variant(task: &str) -> Option<&str> {
+    const TARGETS: &[&str] =
+        &["jvm", "js", "wasm", "desktop", "ios", "macos", "tvos", "watchos", "linux", "mingw"];
+    let name = task.rsplit(':').next()?;
+    let android = name.strip_prefix("test").and_then(|rest| rest.strip_suffix("UnitTest"));
+    let is_target = |rest: &str| rest.starts_with(char::is_uppercase) && rest.ends_with("Test");
+    let is_kotlin = TARGETS.iter().any(|target| name.strip_prefix(target).is_some_and(is_target));
+    (android.is_some_and(|variant| !variant.is_empty()) || is_kotlin).then_some(name)
+}
+
+pub(super) fn opens_output(text: &str) -> bool {
+    text.ends_with(" STANDARD_OUT") || text.ends_with(" STANDARD_ERROR")
+}
+
+/// Whether the line ends with the word for any event of a test.
+pub(super) fn ends_event(text: &str) -> bool {
+    split_verdict(text).is_some() || text.ends_with(" STARTED") || opens_output(text)
+}
+
 fn split_verdict(text: &str) -> Option<(&str, Verdict)> {
     let (name, word) = text.cut_last(" ")?;
     match word {

@@ -5,15 +5,16 @@
 //! tasks at the end, by their failures.
 
 mod lines;
+mod retries;
 
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
 use super::roster::{Closing, Roster};
-use super::{Attention, Cue, Format, Line, Parser};
+use super::{Attention, Cue, Format, Line, Output, Parser};
 use crate::log::outline::heading;
-use crate::{DiagnosticKind, Extraction, TestResult, Totals, Verdict};
+use crate::{DiagnosticKind, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "gradle",
@@ -31,11 +32,15 @@ pub(super) const FORMAT: Format = Format {
         Cue::Starts("FAILURE: Executed "),
         Cue::Starts("BUILD "),
         Cue::Starts(CRASH),
+        Cue::Starts(TASK_FAILED),
     ],
     parser: || Box::<Gradle>::default(),
 };
 
 const CRASH: &str = "> Process 'Gradle Test Executor";
+const TASK_FAILED: &str = "Execution failed for task '";
+/// A name with line breaks is no longer.
+const MAX_NAME_BYTES: usize = 1000;
 /// Few tasks fail at once, so a total's task is among the first so many that have none yet.
 const TASKS_AT_ONCE: usize = 64;
 
@@ -50,8 +55,12 @@ struct Gradle {
     current_runs_tests: bool,
     /// The latest line that can be the test-logger plugin's heading for a class.
     class: String,
+    /// The lines so far of what may be a name with line breaks.
+    unended_name: Option<String>,
     /// Each with the task that it was printed under.
     totals: Vec<(String, Totals, u64)>,
+    /// Under a test's `STANDARD_OUT` or `STANDARD_ERROR`.
+    in_test_output: bool,
     has_tasks: bool,
     has_test_tasks: bool,
     unfinished: bool,
@@ -65,13 +74,23 @@ struct Task {
     /// As the plugin prints them. Gradle repeats their failures.
     logged: Roster,
     closing: Closing,
+    has_failed: bool,
 }
 
 impl Parser for Gradle {
-    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
         let Line { number, text, after_blank } = line;
+        self.in_test_output = self.in_test_output && text.starts_with("    ")
+            || self.current_runs_tests && lines::opens_output(text);
+        let joined = self.join_name(line);
+        let text = joined.as_deref().unwrap_or(text);
         if let Some(task) = lines::task_heading(text) {
             self.enter(heading(task), text.starts_with('>'));
+            if text.ends_with(" FAILED") {
+                self.fail(task);
+            }
+        } else if let Some(task) = text.strip_prefix(TASK_FAILED) {
+            self.fail(task.split('\'').next().unwrap_or(task));
         } else if let Some(total) = lines::total(text) {
             self.totals.push((self.current.clone(), total, number));
         } else if let Some(total) = lines::logged_total(text) {
@@ -98,10 +117,10 @@ impl Parser for Gradle {
         } else if after_blank && !text.starts_with([' ', '\t']) {
             heading(text).clone_into(&mut self.class);
         }
-        Attention::every_line_if(self.current_runs_tests && !self.build_ended)
+        Attention::of_run(self.current_runs_tests && !self.build_ended, self.in_test_output)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         if !self.has_tasks && self.totals.is_empty() && !self.build_ended {
             // Nothing but the shape of some lines suggests Gradle.
             let names_a_test =
@@ -119,11 +138,16 @@ impl Parser for Gradle {
             task.tests = std::mem::take(&mut task.logged);
         }
         self.tie_totals_to_tasks();
-        for Task { name, tests, closing, .. } in self.tasks {
+        for Task { name, mut tests, closing, has_failed, .. } in self.tasks {
+            // With `--quiet` no task is named.
+            let has_passed = !has_failed && !self.unfinished && !name.is_empty();
+            retries::mark(&mut tests, has_passed);
+            let environment = lines::build_variant(&name);
             let project = name.rsplit_once(':').map(|(project, _)| project.trim_start_matches(':'));
             let module = project.filter(|project| !project.is_empty());
             tests.report(FORMAT.name, closing, out, |name, verdict| TestResult {
                 module: module.map(str::to_owned),
+                environment: environment.map(str::to_owned),
                 ..lines::result(name, verdict)
             });
         }
@@ -150,6 +174,37 @@ impl Gradle {
         self.has_tasks = true;
         self.has_test_tasks |= shows_tests;
         self.unfinished |= shows_tests && !self.build_ended;
+    }
+
+    /// Gives a test's whole line, if this one ends a name with line breaks.
+    fn join_name(&mut self, Line { text, after_blank, .. }: Line<'_>) -> Option<String> {
+        let start = self.unended_name.take();
+        if lines::task_heading(text).is_some() || text.starts_with("BUILD ") {
+            return None;
+        }
+        if after_blank && text.contains(" > ") {
+            let may_begin = self.current_runs_tests
+                && !text.starts_with([' ', '\t'])
+                && !lines::ends_event(text);
+            self.unended_name = may_begin.then(|| text.to_owned());
+            return None;
+        }
+        let joined = format!(
+            "{} {}",
+            start.filter(|start| start.len() < MAX_NAME_BYTES)?,
+            text.trim_start()
+        );
+        if lines::ends_event(text) {
+            return Some(joined);
+        }
+        self.unended_name = Some(joined);
+        None
+    }
+
+    fn fail(&mut self, task: &str) {
+        if let Some(&place) = self.places.get(task) {
+            self.tasks[place].has_failed = true;
+        }
     }
 
     fn task(&mut self) -> &mut Task {

@@ -13,8 +13,8 @@ use closing::Closing;
 use super::outline::{self, Outline};
 use super::roster::names_its_passes;
 use super::words::{self, Cut, split_duration, split_indent, split_numbered};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
+use super::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "mocha",
@@ -57,7 +57,7 @@ struct Entry {
 }
 
 impl Parser for Mocha {
-    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
         let (indent, words) = split_indent(line.text);
         let next_closing = Closing::begin(words, line.number);
         if next_closing.is_none() && self.closing.as_mut().is_some_and(|closing| closing.line(line))
@@ -86,7 +86,7 @@ impl Parser for Mocha {
         Attention::every_line_if(self.has_begun || self.closing.is_some())
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         // The log may end between `7 passing` and `1 failing`.
         let shows_failure = self.entries.iter().any(Entry::is_first_failure);
         self.closing
@@ -94,7 +94,7 @@ impl Parser for Mocha {
         self.report(out);
     }
 
-    fn end_step(&mut self, out: &mut Extraction) -> bool {
+    fn end_step(&mut self, out: &mut Output) -> bool {
         // The log goes on, so a tree with no total may be any tool's.
         self.has_begun &= self.was_mentioned;
         self.report(out);
@@ -152,7 +152,7 @@ impl Mocha {
         self.has_gap = false;
     }
 
-    fn report(&mut self, out: &mut Extraction) {
+    fn report(&mut self, out: &mut Output) {
         let next = Self { was_mentioned: self.was_mentioned, ..Self::default() };
         let Self { mut entries, closing, has_begun, .. } = std::mem::replace(self, next);
         let total = closing.as_ref().map(|closing| (closing.total, closing.line));
@@ -182,7 +182,7 @@ impl Mocha {
 }
 
 /// The last entries that the total has room for, with the failures named as the list names them.
-fn fit(entries: VecDeque<Entry>, closing: Closing, out: &mut Extraction) -> VecDeque<Entry> {
+fn fit(entries: VecDeque<Entry>, closing: Closing, out: &mut Output) -> VecDeque<Entry> {
     let Closing { total, line, mut listed, .. } = closing;
     let (mut passes, mut skips, mut failures) = (total.passed(), total.skipped, total.failed);
     let take = |left: &mut u64| left.checked_sub(1).map(|fewer| *left = fewer).is_some();

@@ -14,7 +14,8 @@ pub(super) use v3::FORMAT as V3;
 
 use super::pattern;
 use super::roster::{Closing, Roster, Test};
-use crate::{Extraction, Verdict, dotnet};
+use crate::log::Output;
+use crate::{Verdict, dotnet};
 
 #[derive(Default)]
 struct Run {
@@ -43,18 +44,21 @@ impl Run {
 
     /// Reads an entry of a closing list, such as `2) Test Error : Shop.CartTests.Removes`.
     fn read_listed(&mut self, text: &str, line: u64) {
-        let entry = pattern!(r"^ *[0-9]+(?:-[0-9]+)?\) (?<status>[A-Za-z ]+) : (?<name>.+)");
+        let entry = pattern!(r"^ *[0-9]+(?<part>-[0-9]+)?\) (?<status>[A-Za-z ]+) : (?<name>.+)");
         let Some(found) = entry.captures(text) else { return };
         let (status, name) = (&found["status"], &found["name"]);
         let in_set_up = status.starts_with("SetUp");
         if in_set_up || status.starts_with("TearDown") {
             self.fixture_failures.push(FixtureFailure { name: name.to_owned(), in_set_up, line });
         } else if let Some(verdict) = verdict_of(status) {
-            self.roster.mention(name, verdict, line);
+            // Each failed assertion of a test has an entry, as `2-1)` and `2-2)`.
+            if found.name("part").is_none_or(|part| part.as_str() == "-1") {
+                self.roster.list(name, verdict, line);
+            }
         }
     }
 
-    fn finish(mut self, format: &str, extraction: &mut Extraction) {
+    fn finish(mut self, format: &'static str, out: &mut Output) {
         if !self.has_begun && self.roster.is_empty() && self.closing.is_none() {
             return;
         }
@@ -67,7 +71,7 @@ impl Run {
             .map(str::to_owned)
             .collect();
         let is_parent = |name: &str| parents.contains(name) || name.ends_with(".dll");
-        self.settle_fixture_failures(is_parent, extraction);
+        self.settle_fixture_failures(is_parent, out);
         self.roster.retain(|test| !is_parent(&test.name));
 
         let unlisted = match self.closing {
@@ -78,23 +82,15 @@ impl Run {
                     .then_some(Verdict::Passed)
             }
             None => {
-                extraction.cut_off("NUnit");
+                out.cut_off("NUnit");
                 None
             }
         };
         let known = |test: &Test| Some(dotnet::result(&test.name, test.verdict.or(unlisted)?));
-        extraction.add_run(
-            format,
-            self.roster.tests.iter().filter_map(known).collect(),
-            self.closing,
-        );
+        out.add_run(format, self.roster.tests.iter().filter_map(known).collect(), self.closing);
     }
 
-    fn settle_fixture_failures(
-        &mut self,
-        is_parent: impl Fn(&str) -> bool,
-        extraction: &mut Extraction,
-    ) {
+    fn settle_fixture_failures(&mut self, is_parent: impl Fn(&str) -> bool, out: &mut Output) {
         let counted = self.closing.map_or(0, |(total, _)| total.failed);
         let mut unnamed = counted.saturating_sub(self.roster.count(Verdict::Failed));
         let mut never_set_up = HashSet::default();
@@ -105,7 +101,7 @@ impl Run {
                 continue;
             }
             let stage = if in_set_up { "set-up" } else { "tear-down" };
-            extraction.suite_failure(line, format!("the {stage} of {name} failed"));
+            out.suite_failure(line, format!("the {stage} of {name} failed"));
             never_set_up.extend(in_set_up.then_some(name));
         }
         for Test { name, verdict, .. } in &mut self.roster.tests {

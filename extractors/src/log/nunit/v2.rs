@@ -1,9 +1,9 @@
 //! `nunit-console` 2: labels, then the summary, then the lists.
 
 use super::Run;
+use crate::Totals;
 use crate::log::words::Tally;
-use crate::log::{Attention, Cue, Format, Line, Parser, pattern};
-use crate::{Extraction, Totals};
+use crate::log::{Attention, Cue, Format, Line, Output, Parser, pattern};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit2",
@@ -29,7 +29,7 @@ impl NUnit2 {
 }
 
 impl Parser for NUnit2 {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Attention {
         if !self.running && self.run.closing.is_none() && text.contains("Time elapsed: ") {
             // Surefire's, of which there can be thousands.
             return Attention::Cues;
@@ -66,12 +66,12 @@ impl Parser for NUnit2 {
             && let Some(label) = pattern!(r"(?:^|[^*])\*{5} (\w[^ *]*\.[^ *].*)").captures(text)
         {
             self.run.labels_every_test = true;
-            self.run.label(&label[1], number);
+            self.run.roster.add(&label[1], None, number);
         }
         Attention::every_line_if(self.running || self.run.closing.is_some())
     }
 
-    fn finish(self: Box<Self>, out: &mut Extraction) {
+    fn finish(self: Box<Self>, out: &mut Output) {
         self.earlier.into_iter().chain([self.run]).for_each(|run| run.finish(FORMAT.name, out));
     }
 }

@@ -1,9 +1,9 @@
 //! `nunit3-console` and NUnitLite: labels, then the lists, then the summary.
 
 use super::{Run, verdict_of};
+use crate::Totals;
 use crate::log::words::Tally;
-use crate::log::{Attention, Cue, Format, Line, Parser, pattern};
-use crate::{Extraction, Totals};
+use crate::log::{Attention, Cue, Format, Line, Output, Parser, pattern};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit3",
@@ -76,7 +76,7 @@ impl NUnit3 {
         let Some(found) = label.captures(text) else { return false };
         match found.name("status").map(|status| verdict_of(status.as_str())) {
             Some(None) => return false,
-            Some(Some(verdict)) => _ = self.run.roster.mention(&found["name"], verdict, number),
+            Some(Some(verdict)) => _ = self.run.roster.end(&found["name"], verdict, number),
             None if self.section == Section::Outside => return false,
             None => self.run.label(&found["name"], number),
         }
@@ -87,7 +87,7 @@ impl NUnit3 {
 }
 
 impl Parser for NUnit3 {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Extraction) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Attention {
         let text = text.trim_start();
         match text {
             _ if pattern!(r"^(NUnit Console( Runner)?|NUnitLite) [0-9]").is_match(text) => {
@@ -110,7 +110,7 @@ impl Parser for NUnit3 {
         Attention::every_line_if(self.section != Section::Outside || !self.run.roster.is_empty())
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.end_run();
         self.ended.into_iter().for_each(|run| run.finish(FORMAT.name, out));
     }

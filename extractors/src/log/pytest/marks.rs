@@ -13,11 +13,15 @@ pub(super) struct Files {
     pub(super) last_line: u64,
 }
 
+#[derive(Default)]
 pub(super) struct File {
     pub(super) path: String,
     pub(super) counts: Totals,
     /// The failures that get a section under `ERRORS`, not `FAILURES`.
     pub(super) errors: u64,
+    /// A rerun's `R` was followed by a pass.
+    pub(super) is_flaky: bool,
+    ends_in_rerun: bool,
 }
 
 impl Files {
@@ -31,11 +35,7 @@ impl Files {
         let marks = if is_path(first) && are_marks(rest) {
             if self.files.last().is_none_or(|file| file.path != first) {
                 self.files.pop_if(|file| file.counts.tests == 0);
-                self.files.push(File {
-                    path: first.to_owned(),
-                    counts: Totals::default(),
-                    errors: 0,
-                });
+                self.files.push(File { path: first.to_owned(), ..File::default() });
             }
             rest
         } else if are_marks(text) {
@@ -52,6 +52,8 @@ impl Files {
         if let Some(file) = self.files.last_mut() {
             file.counts += counts;
             file.errors += count(b"E");
+            file.is_flaky |= marks.contains("R.") || file.ends_in_rerun && marks.starts_with('.');
+            file.ends_in_rerun = marks.ends_with('R');
         }
     }
 

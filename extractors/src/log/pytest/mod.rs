@@ -13,8 +13,8 @@ use foldhash::HashSet;
 use session::{Section, Session};
 
 use super::words::Cut;
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Totals};
+use super::{Attention, Cue, Format, Line, Output, Parser};
+use crate::Totals;
 
 pub(super) const FORMAT: Format = Format {
     name: "pytest",
@@ -24,6 +24,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::Ends(" ="),
         Cue::Ends("=="),
         Cue::Ends("%]"),
+        Cue::Starts("!"),
         Cue::Starts("Test session starts ("),
         Cue::Starts("Results ("),
         Cue::Counts(" passed"),
@@ -51,7 +52,7 @@ struct Pytest {
 }
 
 impl Parser for Pytest {
-    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
         if self.read_listed_total(line) {
             return Attention::EveryLine;
         }
@@ -60,6 +61,12 @@ impl Parser for Pytest {
         let is_quiet = || self.open.last().is_none_or(|&place| !self.sessions[place].has_heading);
         let ending = title.or(Some(line.text).filter(|_| is_quiet()));
         if title == Some("test session starts") || line.text.starts_with("Test session starts (") {
+            // With -s, the heading of a session that a test starts follows that test's name.
+            if let Some((test, _)) = line.text.cut(" ==").filter(|_| !line.text.starts_with('=')) {
+                self.current()
+                    .into_iter()
+                    .for_each(|outer| outer.line(Line { text: test, ..line }));
+            }
             self.begin(true);
         } else if let Some((text, total)) =
             ending.and_then(|text| Some((text, total::timed(text)?)))
@@ -72,7 +79,7 @@ impl Parser for Pytest {
             }
         } else if let Some(title) = title.filter(|title| session::opens_report(title)) {
             self.begin(false).enter(title);
-        } else if marks::is_row(line.text) {
+        } else if marks::is_row(line.text) || session::is_interruption(line.text) {
             self.begin(false).line(line);
         }
         if self.open.is_empty() {
@@ -81,21 +88,25 @@ impl Parser for Pytest {
         let is_quoting = |&place: &usize| {
             self.sessions[place].section == Section::Failures && self.sessions[place].shows_start()
         };
-        if self.open.iter().any(is_quoting) {
-            Attention::Sole
-        } else {
-            Attention::every_line_if(!self.open.is_empty())
-        }
+        let in_test =
+            self.open.iter().any(is_quoting) || self.current().is_some_and(Session::is_in_test);
+        Attention::of_run(!self.open.is_empty(), in_test)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn forget_opening(&mut self) {
+        self.open.clear();
+        self.sessions.clear();
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.close_listed_total();
         self.sessions.into_iter().for_each(|session| session.finish(out));
     }
 
-    fn end_step(&mut self, _: &mut Extraction) -> bool {
+    fn end_step(&mut self, out: &mut Output) -> bool {
         self.close_listed_total();
         self.open.drain(..).for_each(|place| self.sessions[place].has_exited = true);
+        self.sessions.drain(..).for_each(|session| session.finish(out));
         false
     }
 }
@@ -154,6 +165,7 @@ impl Pytest {
             self.sessions.pop();
         } else {
             self.sessions[place].closing = Some((total, line));
+            self.sessions[place].seconds = total::split_seconds(text).map(|(_, seconds)| seconds);
         }
     }
 }

@@ -29,6 +29,12 @@ pub(super) fn split_id(text: &str) -> Option<(&str, &str)> {
     Some(text.split_at(last_end.unwrap_or(word.len())))
 }
 
+/// The first id anywhere in `text`.
+pub(super) fn find_id(text: &str) -> Option<&str> {
+    let start = text[..text.find("::")?].rfind(' ').map_or(0, |space| space + 1);
+    Some(split_id(&text[start..])?.0)
+}
+
 pub(super) fn file_of(id: &str) -> &str {
     id.cut("::").map_or("", |(file, _)| file)
 }

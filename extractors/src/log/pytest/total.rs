@@ -14,12 +14,17 @@ pub(super) fn timed(text: &str) -> Option<Totals> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') {
         return None;
     }
+    let (counts, _) = split_seconds(text)?;
+    let ran_none = counts.starts_with("no tests ") || counts.contains(" tests collected (");
+    if ran_none { Some(Totals::default()) } else { counted(counts) }
+}
+
+/// Splits off the ` in 0.12s` or ` in 62.10s (0:01:02)`.
+pub(super) fn split_seconds(text: &str) -> Option<(&str, f64)> {
     let (counts, duration) = text.cut_last(" in ")?;
     let amount = duration.cut(" (").map_or(duration, |(amount, _)| amount);
     let amount = amount.strip_suffix(" seconds").or_else(|| amount.strip_suffix('s'))?;
-    amount.parse::<f64>().ok().filter(|_| amount.contains('.'))?;
-    let ran_none = counts.starts_with("no tests ") || counts.contains(" tests collected (");
-    if ran_none { Some(Totals::default()) } else { counted(counts) }
+    Some((counts, amount.parse().ok().filter(|_| amount.contains('.'))?))
 }
 
 /// Reads `1 failed, 2 passed`.

@@ -8,8 +8,8 @@ use tree::Tree;
 
 use super::roster::{Closing, Roster};
 use super::words::{self, Cut, Tally, split_indent, split_numbered};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use super::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "rspec",
@@ -22,12 +22,19 @@ pub(super) const FORMAT: Format = Format {
         Cue::Starts("Failure/Error: "),
         Cue::Starts(ERROR),
         Cue::Starts("rspec "),
+        Cue::Starts(INTERRUPTED),
+        Cue::Starts(RETRY),
+        Cue::Holds("(FAILED - "),
+        Cue::Holds("(PENDING: "),
         Cue::Starts("Randomized with seed "),
     ],
     parser: || Box::<RSpec>::default(),
 };
 
 const ERROR: &str = "An error occurred ";
+const INTERRUPTED: &str = "RSpec is shutting down and will print the summary report";
+/// rspec-retry's last line about an attempt.
+const RETRY: &str = "RSpec::Retry: ";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
@@ -35,6 +42,8 @@ enum Section {
     Tree,
     /// An error outside any example, printed in the middle of the tree.
     Error,
+    /// The error of an attempt that rspec-retry prints in the middle of the tree.
+    Attempt,
     Pending,
     Failures,
     Profile,
@@ -52,6 +61,7 @@ struct RSpec {
     /// From `--profile`.
     timed: Vec<(String, Option<f64>)>,
     closing: Closing,
+    seconds: Option<f64>,
     /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
     finished: u64,
     has_reported: bool,
@@ -63,7 +73,7 @@ impl Parser for RSpec {
     fn line(
         &mut self,
         Line { number, text, after_blank }: Line<'_>,
-        out: &mut Extraction,
+        out: &mut Output,
     ) -> Attention {
         let (indent, words) = split_indent(text);
         let another_ended = std::mem::replace(&mut self.others_counted, out.totals) != out.totals;
@@ -82,7 +92,14 @@ impl Parser for RSpec {
             if self.closing.is_some() {
                 self.listed.add(name, Some(Verdict::Failed), number);
             }
-        } else if words.starts_with("Finished in ") {
+        } else if text.starts_with(INTERRUPTED) {
+            out.interrupted("RSpec", number);
+        } else if text.starts_with(RETRY) {
+            if self.section == Section::Attempt {
+                self.section = Section::Tree;
+            }
+        } else if let Some(took) = words.strip_prefix("Finished in ") {
+            self.seconds = words::seconds(took.cut(" (").map_or(took, |(took, _)| took));
             self.finished += 1;
             self.has_begun |= text.contains(" (files took ");
         } else if indent > 0 && self.section == Section::Tree {
@@ -93,6 +110,8 @@ impl Parser for RSpec {
         } else if !after_blank && !text.starts_with(ERROR) {
             if self.section == Section::Tree {
                 self.tree.add_glued(text);
+                self.has_begun |=
+                    self.closing.is_none() && tree::without_status(text).1 != Verdict::Passed;
             }
         } else if text != "Failed examples:" && !text.starts_with("Randomized with seed ") {
             self.read_heading(text, out);
@@ -101,13 +120,13 @@ impl Parser for RSpec {
         Attention::every_line_if(in_tree || is_example)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.report(out);
     }
 }
 
 impl RSpec {
-    fn read_heading(&mut self, text: &str, out: &mut Extraction) {
+    fn read_heading(&mut self, text: &str, out: &mut Output) {
         if self.closing.is_some() {
             self.report(out);
             self.others_counted = out.totals;
@@ -125,7 +144,10 @@ impl RSpec {
                 Section::Other
             }
             _ if text.starts_with(ERROR) => Section::Error,
-            _ if tree::is_warning(text) => return,
+            _ if self.section == Section::Tree && text.contains(" Try error in ") => {
+                Section::Attempt
+            }
+            _ if self.section == Section::Attempt || tree::is_warning(text) => return,
             _ if matches!(self.section, Section::Pending | Section::Failures) && self.has_begun => {
                 return;
             }
@@ -155,7 +177,7 @@ impl RSpec {
         }
     }
 
-    fn close(&mut self, total: Totals, errors: u64, line: u64, out: &mut Extraction) {
+    fn close(&mut self, total: Totals, errors: u64, line: u64, out: &mut Output) {
         if self.closing.is_some() {
             self.report(out);
         }
@@ -168,9 +190,10 @@ impl RSpec {
         (self.closing, self.finished) = (Some((total, line)), self.finished.saturating_sub(1));
     }
 
-    fn report(&mut self, out: &mut Extraction) {
+    fn report(&mut self, out: &mut Output) {
         let next = Self { finished: self.finished, has_reported: true, ..Self::default() };
-        let Self { tree, listed, timed, closing, has_begun, .. } = std::mem::replace(self, next);
+        let Self { tree, listed, timed, closing, seconds, has_begun, .. } =
+            std::mem::replace(self, next);
         let Some((total, line)) = closing else {
             if has_begun {
                 out.cut_off("RSpec");
@@ -182,7 +205,8 @@ impl RSpec {
         // A profiled example passed if all that did not are named.
         let are_named = tests.names_all_but_passes(total);
         let has_room = tests.count(Verdict::Passed) == 0;
-        tests.names_slowest = has_room;
+        tests.names_some_passes = has_room;
+        tests.seconds = seconds;
         for (name, seconds) in timed {
             // Only if a group is named by a class does a method's name follow with no space.
             let joined = name.replacen(' ', "", 1);

@@ -46,6 +46,12 @@ impl Tree {
 
     /// An example that prints no line feed has its description glued to its output.
     pub(super) fn add_glued(&mut self, text: &str) {
+        let (rest_of_title, verdict) = without_status(text);
+        if verdict != Verdict::Passed && !text.contains("  ") && self.lines.pop().is_some() {
+            // It ends a description with line breaks, of which only the first line is kept.
+            self.lines.push_str(&text[rest_of_title.len()..]);
+            return self.lines.push('\n');
+        }
         let (indent, title) = split_indent(text.find("  ").map_or("", |at| &text[at..]));
         if indent > 0 && self.depth == Some(indent / 2) {
             self.lines.push(GLUED);

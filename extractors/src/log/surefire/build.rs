@@ -5,9 +5,10 @@ use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{FORMAT, after_level, is_class_name};
+use crate::log::Output;
 use crate::log::outline::heading;
 use crate::log::pattern;
-use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 /// Stands for the unknown case that was running when its fork died.
 const CRASHED_CASE: &str = "(crashed)";
@@ -52,14 +53,18 @@ impl Build {
         self.crashed_list.is_some() || self.closing_lines_left > 0
     }
 
+    pub(super) fn depth(&self) -> usize {
+        self.depth
+    }
+
     pub(super) fn is_parallel(&self) -> bool {
         self.parallel
     }
 
-    /// Its command has ended. Says whether that left a build open.
-    pub(super) fn abandon(&mut self) -> bool {
+    /// Its command has ended, even if a build is open.
+    pub(super) fn abandon(&mut self) {
         self.forget_goals();
-        std::mem::take(&mut self.depth) > 0
+        self.depth = 0;
     }
 
     /// The next build may be run with other options.
@@ -142,28 +147,40 @@ impl Build {
         Progress::Continues
     }
 
-    /// Adds how the build ended.
-    pub(super) fn finish(self, extraction: &mut Extraction) {
-        extraction.job.failed |= self.failed;
-        extraction.job.runners.extend(self.may_run_tests.then(|| FORMAT.runner.to_owned()));
-        extraction.job.started_at = self.started_at;
-        let failing = extraction.results.iter().filter(|result| result.failures > 0);
+    /// Adds how the command's builds ended.
+    pub(super) fn report(&mut self, out: &mut Output) {
+        out.job.failed |= std::mem::take(&mut self.failed);
+        if self.has_crashed() {
+            out.note_format(FORMAT.name);
+        }
+        if let Some((line, message)) = self.crash.take() {
+            out.diagnose(DiagnosticKind::Crashed, Some(line), message);
+        }
+        if self.blamed.is_empty() {
+            return;
+        }
+        out.job.failed = true;
+        let first = out.command_runs.first().map_or(usize::MAX, |run| run.first);
+        let failing = out.results_from(first).iter().filter(|result| result.failures > 0);
         let mut known: HashSet<String> = failing.map(|result| result.suite.clone()).collect();
+        let run = out.results.last().map_or(0, |last| last.run);
         let crashed =
-            self.blamed.iter().filter(|&class| known.insert(class.clone())).map(|class| {
-                TestResult::of_case(class, CRASHED_CASE, Verdict::Failed, Granularity::Suite)
+            self.blamed.drain(..).filter(|class| known.insert(class.clone())).map(|class| {
+                TestResult {
+                    run,
+                    ..TestResult::of_case(&class, CRASHED_CASE, Verdict::Failed, Granularity::Suite)
+                }
             });
         // How many of its cases ran is unknown, so a blamed class adds nothing to the totals.
-        extraction.results.extend(crashed);
-        extraction.job.failed |= !self.blamed.is_empty();
+        out.results.extend(crashed);
+    }
 
-        if self.has_crashed() {
-            extraction.note_format(FORMAT.name);
-        }
-        if let Some((line, message)) = self.crash {
-            extraction.diagnose(DiagnosticKind::Crashed, Some(line), message);
-        } else if self.unfinished && extraction.complete {
-            extraction.build_cut_off("Maven");
+    /// Adds what holds for the whole log.
+    pub(super) fn finish(self, out: &mut Output) {
+        out.job.runners.extend(self.may_run_tests.then(|| FORMAT.runner.to_owned()));
+        out.job.started_at = self.started_at;
+        if self.unfinished && out.complete {
+            out.build_cut_off("Maven");
         }
     }
 }

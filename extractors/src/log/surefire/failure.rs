@@ -53,12 +53,23 @@ impl FailedCase {
     }
 
     /// The name to report under `suite`. A class that failed as a whole stands for its case, as it
-    /// does in Surefire's XML.
+    /// does in Surefire's XML. A nested class's method is `Inner.method`.
     pub(super) fn name_under(&self, suite: &str) -> String {
+        if let Some(inner) = self.nested_class(suite) {
+            return inner.split('$').chain(self.method.as_deref()).collect::<Vec<_>>().join(".");
+        }
         match (self.class.as_deref().filter(|_| !self.is_in(suite)), self.method.as_deref()) {
             (Some(class), Some(method)) => format!("{class}#{method}"),
             (class, method) => method.or(class).unwrap_or(suite).to_owned(),
         }
+    }
+
+    /// The `Inner` of `Suite$Inner`.
+    fn nested_class(&self, suite: &str) -> Option<&str> {
+        let class = self.class.as_deref()?;
+        [suite, simple_name(suite)]
+            .iter()
+            .find_map(|outer| class.strip_prefix(outer)?.strip_prefix('$'))
     }
 }
 

@@ -8,6 +8,7 @@ mod closing_list;
 mod counts;
 mod failure;
 mod interleaving;
+mod nesting;
 mod run;
 mod tree;
 
@@ -18,8 +19,8 @@ use counts::CountsLine;
 use failure::FailedCase;
 
 use super::words::{Cut, is_dotted_name as is_class_name};
-use super::{Attention, Cue, Format, Line, Parser, pattern};
-use crate::{Extraction, TestResult, Totals};
+use super::{Attention, Cue, Format, Line, Output, Parser, pattern};
+use crate::{TestResult, Totals};
 
 pub(super) const FORMAT: Format = Format {
     name: "surefire",
@@ -125,30 +126,42 @@ struct Surefire {
     /// A class has started, with no result or `Results` since. What looks like a total then is a
     /// result that lost its end.
     class_running: bool,
+    test_build: Option<TestBuild>,
+}
+
+/// A build that began while a class was running. It was that class's own, if the class then ends.
+struct TestBuild {
+    class: String,
+    first_event: usize,
+    outer_depth: usize,
 }
 
 impl Parser for Surefire {
-    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
         if line.text.ends_with("T E S T S") && self.should_report() {
             self.report(out);
         }
         self.read(line);
-        Attention::every_line_if(
-            self.closing_list.is_open()
-                || self.build.awaits_lines()
-                || self.run_in_progress && self.tree.has_begun(),
-        )
+        let follows = self.closing_list.is_open()
+            || self.build.awaits_lines()
+            || self.run_in_progress && self.tree.has_begun();
+        if !follows && self.class_running && !self.build.is_parallel() {
+            return Attention::SoleCues;
+        }
+        Attention::every_line_if(follows)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.report(out);
+        self.build.report(out);
         self.build.finish(out);
     }
 
-    fn end_step(&mut self, _: &mut Extraction) -> bool {
-        if self.build.abandon() {
-            self.events.push(Event::BuildEnd);
-        }
+    fn end_step(&mut self, out: &mut Output) -> bool {
+        self.build.abandon();
+        self.class_running = false;
+        self.report(out);
+        self.build.report(out);
         false
     }
 }
@@ -165,8 +178,9 @@ impl Surefire {
         self.events.len() > if is_between_runs { MANY_EVENTS } else { 20 * MANY_EVENTS }
     }
 
-    fn report(&mut self, out: &mut Extraction) {
+    fn report(&mut self, out: &mut Output) {
         self.failing.clear();
+        self.test_build = None;
         let runs = interleaving::untangle(std::mem::take(&mut self.events));
         run::report(runs, self.build.has_crashed(), &mut self.endings, out);
     }
@@ -206,8 +220,41 @@ impl Surefire {
         } else if let Some(start) = Start::read(text, number) {
             self.after_ant_heading = false;
             self.add_start(start);
-        } else if self.build.line(number, text) == build::Progress::Ended {
-            self.events.push(Event::BuildEnd);
+        } else {
+            if text.ends_with("Scanning for projects...") {
+                self.begin_build();
+            }
+            if self.build.line(number, text) == build::Progress::Ended {
+                self.class_running = false;
+                self.events.push(Event::BuildEnd);
+            }
+        }
+    }
+
+    fn begin_build(&mut self) {
+        if !std::mem::take(&mut self.class_running) || self.build.is_parallel() {
+            return;
+        }
+        let running = self.events.iter().rev().find_map(|event| match event {
+            Event::Start(start) if start.likeness == Likeness::Certain => Some(&start.class),
+            _ => None,
+        });
+        self.test_build = running.map(|class| TestBuild {
+            class: class.clone(),
+            first_event: self.events.len(),
+            outer_depth: self.build.depth(),
+        });
+    }
+
+    /// Drops the events of the builds that a class ran, when that class ends.
+    fn drop_test_builds(&mut self, result: &ClassResult) {
+        let Some(build) = self.test_build.take_if(|build| build.outer_depth == self.build.depth())
+        else {
+            return;
+        };
+        if result.class.as_ref().is_none_or(|class| *class == build.class) {
+            self.events.truncate(build.first_event);
+            self.failing.clear();
         }
     }
 
@@ -243,6 +290,7 @@ impl Surefire {
     fn add_result(&mut self, mut result: ClassResult) {
         // Parallel runs print a few results, at most, between a result and its failures.
         const FAILING_KEPT: usize = 8;
+        self.drop_test_builds(&result);
         let test_set = self.test_set.take();
         let class = result.class.as_ref().or(test_set.as_ref());
         let is_new = class.is_none_or(|class| self.classes_seen.insert(class.clone()));
@@ -288,18 +336,23 @@ impl Start {
         // Other output can be glued to the front, and can say `Running` itself.
         let last = text.cut_last("Running ").filter(|(_, class)| is_class_name(class));
         let (before, class) = last.or_else(|| text.cut("Running "))?;
-        let in_package = class
-            .rsplit_once('.')
-            .is_some_and(|(_, simple)| simple.starts_with(char::is_uppercase));
         let likeness = match last {
             None => Likeness::AnyText,
-            Some(_) if in_package && (before.is_empty() || before.ends_with("[INFO] ")) => {
+            Some(_)
+                if is_packaged_class(class)
+                    && (before.is_empty() || before.ends_with("[INFO] ")) =>
+            {
                 Likeness::Certain
             }
             Some(_) => Likeness::ClassName,
         };
         Some(Self { class: class.to_owned(), likeness, line })
     }
+}
+
+fn is_packaged_class(name: &str) -> bool {
+    let is_capitalized = |(_, simple): (&str, &str)| simple.starts_with(char::is_uppercase);
+    name.rsplit_once('.').is_some_and(is_capitalized) && is_class_name(name)
 }
 
 /// The text after Maven's `[ERROR] ` and the like, and after whatever precedes that.

@@ -4,8 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::closing_list::{ListIndex, Listed, Rerun};
 use super::interleaving::Printed;
-use super::{ClassResult, Event, FORMAT, Likeness, Start, Total, is_class_name};
-use crate::{DiagnosticKind, Extraction, Granularity, TestResult, Totals};
+use super::{ClassResult, Event, FORMAT, Likeness, Start, Total, is_class_name, nesting};
+use crate::log::Output;
+use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
 /// Classes that can be running at once. Older ones are taken to have died.
 const MAX_RUNNING: usize = 256;
@@ -24,6 +25,8 @@ struct Run {
     ended_well: bool,
     module: Option<String>,
     running: Vec<Start>,
+    /// The first `Running` line that has each display name, until a result has it.
+    display_names: HashMap<String, u64>,
     classes: Vec<Class>,
     cases: Vec<TestResult>,
     total: Option<Total>,
@@ -33,9 +36,11 @@ struct Run {
     forked: bool,
 }
 
-struct Class {
-    name: String,
-    printed: ClassResult,
+pub(super) struct Class {
+    pub(super) name: String,
+    pub(super) printed: ClassResult,
+    /// The line of its `Running`.
+    pub(super) started: Option<u64>,
     /// If the line names no class: whose it might be instead.
     inferred: Option<Rival>,
     flaky: bool,
@@ -52,7 +57,7 @@ pub(super) fn report(
     runs: Vec<Printed>,
     crashed: bool,
     endings: &mut HashSet<Ending>,
-    extraction: &mut Extraction,
+    out: &mut Output,
 ) {
     let last = runs.len().saturating_sub(1);
     for (index, run) in runs.into_iter().map(|printed| Run::read(printed, crashed)).enumerate() {
@@ -71,7 +76,7 @@ pub(super) fn report(
         if let Some((total, last)) = ending.filter(|_| run.announced) {
             endings.extend((0..=last.len()).map(|length| (total, last[..length].to_vec())));
         }
-        run.finish(extraction);
+        run.finish(out);
     }
 }
 
@@ -112,6 +117,9 @@ impl Run {
 
     /// A doubtful start counts only if no class is running, and then yields to a likelier one.
     fn start(&mut self, is_sure: bool, start: Start) {
+        if start.likeness < Likeness::Certain {
+            self.display_names.entry(start.class.clone()).or_insert(start.line);
+        }
         self.running.pop_if(|last| last.likeness < start.likeness && last.class != TESTNG_SUITE);
         if is_sure || self.running.is_empty() {
             if self.running.len() == MAX_RUNNING {
@@ -127,6 +135,8 @@ impl Run {
             None => printed.failures.iter().any(|case| case.is_in(&start.class)),
         };
         let place = self.running.iter().rposition(named);
+        let display_name = printed.class.as_ref().and_then(|name| self.display_names.remove(name));
+        let started = place.map(|place| self.running[place].line).or(display_name);
         let mut inferred = None;
         let name = match (place, printed.class.take()) {
             (Some(place), _) => self.running.remove(place).class,
@@ -149,7 +159,7 @@ impl Run {
                 self.running.pop().map(|start| start.class).or_else(by_failure).unwrap_or_default()
             }
         };
-        self.classes.push(Class { name, printed, inferred, flaky: false });
+        self.classes.push(Class { name, printed, started, inferred, flaky: false });
     }
 
     fn ending(&self) -> Option<Ending> {
@@ -160,7 +170,7 @@ impl Run {
         Some((self.total.as_ref()?.counts, timed.take(TELLING_CLASSES).collect()))
     }
 
-    fn finish(mut self, extraction: &mut Extraction) {
+    fn finish(mut self, out: &mut Output) {
         // Where both a class's line and its tree are printed, the line stands.
         let whole: HashSet<&String> = self.classes.iter().map(|class| &class.name).collect();
         self.cases.retain(|case| !whole.contains(&case.suite));
@@ -179,7 +189,7 @@ impl Run {
             let message =
                 "Surefire gave no total for a run, so its results may not be all".to_owned();
             let line = self.classes.last().map(|class| class.printed.line);
-            extraction.diagnose(DiagnosticKind::CutOff, line, message);
+            out.diagnose(DiagnosticKind::CutOff, line, message);
         }
         for start in self
             .running
@@ -187,17 +197,25 @@ impl Run {
             .filter(|start| start.likeness == Likeness::Certain && !self.ended_well)
         {
             let message = format!("{} started and never ended", start.class);
-            extraction.diagnose(DiagnosticKind::Unfinished, Some(start.line), message);
-            extraction.complete &= closing.is_some();
+            out.diagnose(DiagnosticKind::Unfinished, Some(start.line), message);
+            out.complete &= closing.is_some();
         }
 
         let adds_up = closing.is_some_and(|(counts, _)| counts.tests == printed.tests);
-        self.forget_guesses(adds_up, extraction);
+        self.forget_guesses(adds_up, out);
+        nesting::put_under_top_level(
+            &mut self.classes,
+            &self.running,
+            closing.map(|(counts, _)| counts),
+        );
         let module = self.module.filter(|_| adds_up || !self.overlapped);
-        let results = self.classes.into_iter().map(|class| class.into_result(module.clone()));
+        let mut results: Vec<_> =
+            self.classes.into_iter().map(|class| class.into_result(module.clone())).collect();
+        pass_empty_lines(&mut results);
         let cases =
             self.cases.into_iter().map(|case| TestResult { module: module.clone(), ..case });
-        extraction.add_run(FORMAT.name, results.chain(cases).collect(), closing);
+        results.extend(cases);
+        out.add_run(FORMAT.name, results, closing);
     }
 
     /// A log can end in the middle of a result's class name.
@@ -213,7 +231,7 @@ impl Run {
 
     /// Drops the durations that may belong to another class. Their verdicts stand: a failing
     /// result is tied to its class by the failures under it.
-    fn forget_guesses(&mut self, adds_up: bool, extraction: &mut Extraction) {
+    fn forget_guesses(&mut self, adds_up: bool, out: &mut Output) {
         let doubtful = |class: &&mut Class| match class.inferred {
             Some(_) if self.forked || class.name.is_empty() => true,
             Some(Rival::OtherRun) => !adds_up,
@@ -229,7 +247,7 @@ impl Run {
                 "{} of the results name no class, and the lines before them leave it in doubt",
                 lines.len()
             );
-            extraction.diagnose(DiagnosticKind::Unclear, Some(first), message);
+            out.diagnose(DiagnosticKind::Unclear, Some(first), message);
         }
     }
 
@@ -251,8 +269,36 @@ impl Run {
             } else if failures.is_empty() {
                 *failures = list.take(&class.name, counts.failed);
             }
-            class.fold_reruns(&list, lines[&class.name] == 1);
         }
+        // On the JUnit Platform each round of reruns prints the class again, with the rerun methods alone.
+        let mut rerun_classes = HashSet::default();
+        for class in &mut self.classes {
+            if rerun_classes.contains(&class.name) {
+                class.printed.counts = Totals::default();
+                class.printed.failures.clear();
+            } else if class
+                .printed
+                .failures
+                .iter()
+                .any(|case| list.rerun(case, &class.name).is_some())
+            {
+                class.fold_reruns(&list, lines[&class.name] == 1);
+                rerun_classes.insert(class.name.clone());
+            }
+        }
+    }
+}
+
+/// A line that counts no test is not a skipped class, if the class's other lines ran tests.
+fn pass_empty_lines(results: &mut [TestResult]) {
+    let empty: HashSet<&String> =
+        results.iter().filter(|line| line.count == 0).map(|line| &line.suite).collect();
+    let ran = results
+        .iter()
+        .filter(|line| line.verdict != Verdict::Skipped && empty.contains(&line.suite));
+    let ran: HashSet<String> = ran.map(|line| line.suite.clone()).collect();
+    for line in results.iter_mut().filter(|line| line.count == 0 && ran.contains(&line.suite)) {
+        line.verdict = line.verdict.max(Verdict::Passed);
     }
 }
 

@@ -9,6 +9,7 @@ use super::marks::Files;
 use super::node;
 use crate::Verdict;
 use crate::log::Line;
+use crate::log::outline::heading;
 use crate::log::roster::{Closing, Roster};
 use crate::log::words::{self, Cut};
 
@@ -20,6 +21,8 @@ pub(super) enum Section {
     Failures,
     Durations,
     Summary,
+    /// The report of the plugin `flaky`.
+    Retries,
     Other,
 }
 
@@ -30,6 +33,12 @@ pub(super) struct Session {
     pub(super) closing: Closing,
     /// Its command has ended, and the log goes on.
     pub(super) has_exited: bool,
+    pub(super) seconds: Option<f64>,
+    /// The last part of its `rootdir`.
+    package: Option<String>,
+    /// The lines on which it says that it was interrupted, or that it or a worker died.
+    interruption: Option<u64>,
+    crash: Option<u64>,
     has_progress: bool,
     reached_100: bool,
     is_verbose: bool,
@@ -38,6 +47,10 @@ pub(super) struct Session {
     rerun: HashSet<String>,
     /// How many tests there were when the last of them was tried again.
     rerun_at: Option<usize>,
+    /// The tests with a failed subtest, each with its line.
+    failed_subtests: Vec<(String, u64)>,
+    /// The functions that `flaky` ran again. It names no file or class.
+    retried_functions: HashSet<String>,
     files: Files,
     /// Whether the entries of the current section are failures.
     lists_failures: bool,
@@ -63,6 +76,21 @@ fn lists_durations(title: &str) -> bool {
     title.starts_with("slowest ") && title.ends_with("durations")
 }
 
+/// Reads `!!! KeyboardInterrupt !!!` and the like. Stopping at a failure, as `-x` asks, is none.
+pub(super) fn is_interruption(text: &str) -> bool {
+    let reasons = ["KeyboardInterrupt", "Interrupted: ", "Exit: ", "session-timeout: "];
+    text.starts_with('!')
+        && text.ends_with('!')
+        && reasons.iter().any(|reason| text.contains(reason))
+        && !text.contains("stopping after ")
+}
+
+/// Reads `rootdir: /home/ci/shop, configfile: tox.ini`.
+fn root_folder(text: &str) -> Option<&str> {
+    let path = text.strip_prefix("rootdir: ")?.split(", ").next()?;
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(heading)
+}
+
 impl Session {
     pub(super) fn new(has_heading: bool) -> Self {
         Self { has_heading, ..Self::default() }
@@ -70,6 +98,11 @@ impl Session {
 
     pub(super) fn shows_start(&self) -> bool {
         self.has_heading || self.has_progress
+    }
+
+    /// Whether `-v` has named a test, whose outcome is yet to come.
+    pub(super) fn is_in_test(&mut self) -> bool {
+        self.has_heading && self.section == Section::Progress && self.tests.running().is_some()
     }
 
     pub(super) fn enter(&mut self, title: &str) {
@@ -81,11 +114,19 @@ impl Session {
             // A test can print a rule of its own.
             _ => return,
         };
+        // An interruption is reported last, so an earlier one was a test's own output.
+        self.interruption = None;
         (self.section, self.lists_failures) = (section, matches!(title, "FAILURES" | "ERRORS"));
     }
 
     pub(super) fn line(&mut self, Line { number, text, .. }: Line<'_>) {
         match self.section {
+            _ if is_interruption(text) => self.interruption = Some(number),
+            _ if text == "===Flaky Test Report===" => self.section = Section::Retries,
+            Section::Retries => self.read_retry(text),
+            Section::Progress if self.package.is_none() && text.starts_with("rootdir: ") => {
+                self.package = root_folder(text).map(str::to_owned);
+            }
             Section::Progress => self.read_progress(text, number),
             Section::Failures if self.lists_failures => self.read_title(text, number),
             Section::Durations => _ = self.read_duration(text, number),
@@ -133,15 +174,22 @@ impl Session {
 
     /// Reads `FAILED id - message`.
     fn read_listed(&mut self, text: &str, line: u64) -> Option<()> {
-        let (word, mut rest) = text.split_once(' ')?;
-        let verdict = if word.starts_with("SUBFAIL") {
-            rest = &rest[rest[..rest.find("::")?].rfind(' ').map_or(0, |space| space + 1)..];
-            Verdict::Failed
-        } else {
-            progress::OUTCOMES.iter().find(|(known, _)| *known == word)?.1?
+        let (word, rest) = text.split_once(' ')?;
+        match progress::OUTCOMES.iter().find(|(known, _)| *known == word) {
+            Some(&(_, verdict)) => self.tests.mention(node::split_id(rest)?.0, verdict?, line),
+            None if progress::subtest_outcome(text)? == "SUBFAIL" => {
+                self.tests.mention(node::find_id(text)?, Verdict::Failed, line)
+            }
+            None => return None,
         };
-        self.tests.mention(node::split_id(rest)?.0, verdict, line);
         Some(())
+    }
+
+    /// Reads `test_adds failed (1 runs remaining out of 2).`
+    fn read_retry(&mut self, text: &str) {
+        let retried =
+            text.cut_last(" failed (").filter(|(_, rest)| rest.contains(" runs remaining "));
+        self.retried_functions.extend(retried.map(|(name, _)| name.to_owned()));
     }
 
     /// Reads pytest-sugar's `tests/test_cart.py:4 TestCoupon.test_prices`.

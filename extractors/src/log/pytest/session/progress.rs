@@ -16,12 +16,20 @@ pub(super) const OUTCOMES: &[(&str, Option<Verdict>)] = &[
     ("XPASS", Some(Verdict::Passed)),
     ("FAIL", Some(Verdict::Failed)),
     ("RERUN", None),
+    ("RETRY", None),
 ];
 
 impl Session {
     pub(super) fn read_progress(&mut self, text: &str, line: u64) {
         self.has_progress = true;
         self.reached_100 = self.reached_100 || text.ends_with("[100%]");
+        if text.starts_with("INTERNALERROR> ") || text.contains("] node down: ") {
+            self.crash.get_or_insert(line);
+        } else if text.contains("SUB")
+            && let Some(subtest) = subtest_outcome(text)
+        {
+            return self.read_subtest(text, subtest, line);
+        }
         if let Some(report) = text.strip_prefix("[gw") {
             // xdist: `[gw0] [ 6%] PASSED id`.
             let report = report.cut("] ").map_or("", |(_, rest)| rest);
@@ -36,7 +44,7 @@ impl Session {
         let (early, count) = (early_id(text), self.tests.tests.len());
         let named = early.as_ref().map(|(id, rest)| (id.as_str(), *rest));
         if let Some((id, rest)) = named.or_else(|| node::split_id(text)) {
-            let word = outcome_ending(rest).filter(|_| !rest.starts_with(" SUB"));
+            let word = outcome_ending(rest);
             if !word.is_some_and(|word| self.take_outcome(id, word, line))
                 && self.tests.running().is_none_or(|test| test.name != id)
             {
@@ -46,7 +54,7 @@ impl Session {
             // With -s or live logs, the outcome follows the test's output.
             if let Some(word) = outcome_ending(text).filter(|word| is_sure(text, word)) {
                 // Another try of the same test changes nothing, and its id may be long.
-                let is_rerun = word == "RERUN";
+                let is_rerun = matches!(word, "RERUN" | "RETRY");
                 if !is_rerun || self.rerun_at != Some(count) {
                     let id = test.name.clone();
                     self.rerun_at = is_rerun.then_some(count);
@@ -57,6 +65,23 @@ impl Session {
             self.files.line(text, line);
         } else if let ("ERROR", Some(test)) = (text, self.tests.tests.last_mut()) {
             test.verdict = Some(Verdict::Failed);
+        }
+    }
+
+    /// A subtest is part of its test, which gets an outcome of its own: `PASSED`, even after a failure.
+    fn read_subtest(&mut self, text: &str, outcome: &str, line: u64) {
+        if outcome != "SUBFAIL" {
+            return;
+        }
+        match (node::find_id(text), self.tests.running()) {
+            (Some(id), _) => self.failed_subtests.push((id.to_owned(), line)),
+            // The running test's id may be long, so it is copied once.
+            (None, Some(test))
+                if self.failed_subtests.last().is_none_or(|&(_, last)| last < test.line) =>
+            {
+                self.failed_subtests.push((test.name.clone(), line));
+            }
+            (None, _) => {}
         }
     }
 
@@ -79,6 +104,12 @@ impl Session {
         }
         true
     }
+}
+
+/// Finds pytest's `SUBFAILED(i=1)` or pytest-subtests' `(i=1) SUBFAIL`, and gives the shorter word.
+pub(super) fn subtest_outcome(text: &str) -> Option<&'static str> {
+    let outcomes = ["SUBPASS", "SUBFAIL", "SUBSKIP", "SUBXFAIL"];
+    text.split(' ').find_map(|word| outcomes.into_iter().find(|outcome| word.starts_with(outcome)))
 }
 
 /// The outcome that `text` ends with, before any reason in brackets.

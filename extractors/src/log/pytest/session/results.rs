@@ -3,11 +3,12 @@
 use foldhash::HashMap;
 
 use super::Session;
+use crate::log::Output;
 use crate::log::pytest::{FORMAT, node};
-use crate::{Extraction, Granularity, TestResult, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 impl Session {
-    pub(in crate::log::pytest) fn finish(mut self, out: &mut Extraction) {
+    pub(in crate::log::pytest) fn finish(mut self, out: &mut Output) {
         if self.closing.is_none()
             && !self.shows_start()
             && self.tests.is_empty()
@@ -25,8 +26,20 @@ impl Session {
         }
         if self.closing.is_none() {
             out.cut_off("pytest");
+        } else if let Some(line) = self.crash {
+            out.diagnose(
+                DiagnosticKind::Crashed,
+                Some(line),
+                "pytest or one of its workers crashed".to_owned(),
+            );
+        } else if let Some(line) = self.interruption {
+            out.interrupted("pytest", line);
+        }
+        for (id, line) in std::mem::take(&mut self.failed_subtests) {
+            self.tests.mention(&id, Verdict::Failed, line);
         }
         self.settle_unfinished();
+        self.mark_retried_functions();
         let has_marks = self.keep_sound_marks();
         if !self.is_verbose {
             self.name_failures_by_title(has_marks);
@@ -35,17 +48,43 @@ impl Session {
         let passed = self.tests.count(Verdict::Passed);
         if has_marks
             && self.closing.is_none_or(|(total, _)| {
-                passed == 0 || self.tests.names_slowest && passed < total.passed()
+                passed == 0 || self.tests.names_some_passes && passed < total.passed()
             })
         {
-            return out.add_run(FORMAT.name, self.results_by_file(), self.closing);
+            return out.add_timed_run(
+                FORMAT.name,
+                self.results_by_file(),
+                self.closing,
+                self.seconds,
+            );
         }
         if !self.durations.is_empty() {
             for test in &mut self.tests.tests {
                 test.seconds = self.durations.get(&test.name).map(|&(seconds, _)| seconds);
             }
         }
-        self.tests.report(FORMAT.name, self.closing, out, node::result);
+        self.tests.seconds = self.seconds;
+        self.tests.report(FORMAT.name, self.closing, out, |id, verdict| TestResult {
+            package: self.package.clone(),
+            ..node::result(id, verdict)
+        });
+    }
+
+    /// A test that passed is flaky if it is the only one with the name that `flaky` reports.
+    fn mark_retried_functions(&mut self) {
+        if self.retried_functions.is_empty() || !self.is_verbose {
+            return;
+        }
+        let mut only_test = HashMap::default();
+        for test in &mut self.tests.tests {
+            let name = node::result(&test.name, Verdict::Passed).case;
+            if let Some(name) = name.filter(|name| self.retried_functions.contains(name)) {
+                only_test.entry(name).and_modify(|only| *only = None).or_insert(Some(test));
+            }
+        }
+        for test in only_test.into_values().flatten() {
+            test.flaky |= test.verdict == Some(Verdict::Passed);
+        }
     }
 
     fn settle_unfinished(&mut self) {
@@ -107,7 +146,7 @@ impl Session {
             for (line, id) in timed {
                 if self.tests.find(id).is_none() {
                     self.tests.add(id, Some(Verdict::Passed), line);
-                    self.tests.names_slowest = true;
+                    self.tests.names_some_passes = true;
                 }
             }
         }
@@ -127,7 +166,14 @@ impl Session {
         }
         for (path, counts) in sums {
             let result = TestResult::of_suite(node::dotted(path), counts, Granularity::Case);
-            results.push(TestResult { module: Some(path.clone()), ..result });
+            results.push(TestResult {
+                module: Some(path.clone()),
+                package: self.package.clone(),
+                ..result
+            });
+        }
+        for file in self.files.files.iter().filter(|file| file.is_flaky) {
+            results[places[file.path.as_str()]].flaky = true;
         }
         for test in self.tests.tests.iter().filter(|test| test.verdict == Some(Verdict::Failed)) {
             if let Some(&place) = places.get(node::file_of(&test.name)) {

@@ -2,11 +2,17 @@
 //!
 //! A test's suite is its file, and its case is its full name: its titles joined by spaces.
 
-use super::outline::{Outline, heading};
+mod tree;
+
+use foldhash::HashSet;
+
+use tree::Tree;
+
+use super::outline::heading;
 use super::roster::Closing;
-use super::words::{self, Cut, Tally, split_count, split_duration, split_indent};
-use super::{Attention, Cue, Format, Line, Parser};
-use crate::{Extraction, Granularity, TestResult, Totals, Verdict};
+use super::words::{self, Cut, Tally, split_count, split_indent};
+use super::{Attention, Cue, Format, Line, Output, Parser};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "jest",
@@ -16,12 +22,20 @@ pub(super) const FORMAT: Format = Format {
         Cue::Starts("FAIL "),
         Cue::Starts("RUNS "),
         Cue::Ends(" total"),
+        Cue::Starts("Time: "),
         Cue::Ends("s)"),
         Cue::Starts("Ran all test suites"),
+        Cue::Starts(RETRIED),
+        Cue::Starts(INTERRUPTED),
     ],
     parser: || Box::<Jest>::default(),
 };
 
+/// With `logErrorsBeforeRetry`, this and a test's name come before its file's results.
+const RETRIED: &str = "LOGGING RETRY ERRORS  ";
+const INTERRUPTED: &str = "Test run was interrupted.";
+/// A failure's heading with line breaks is no longer.
+const MAX_HEADING_BYTES: usize = 1000;
 const EXTENSIONS: &[&str] =
     &["js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts", "vue", "coffee", "es6"];
 
@@ -32,7 +46,10 @@ struct Jest {
     file: Option<File>,
     /// Failures are being printed a second time.
     in_summary: bool,
+    /// The tests of the next file that were retried.
+    retried: HashSet<String>,
     closing: Closing,
+    seconds: Option<f64>,
     /// In a terminal, the totals so far are drawn again and again.
     is_live: bool,
 }
@@ -42,22 +59,24 @@ struct File {
     path: String,
     failed: bool,
     seconds: Option<f64>,
-    outline: Outline,
-    in_tree: bool,
-    tests: Vec<TestResult>,
+    tree: Tree,
+    retried: HashSet<String>,
     failed_cases: Vec<String>,
+    /// No message has followed the last failure's heading yet.
+    in_heading: bool,
     would_not_run: bool,
 }
 
 impl Parser for Jest {
-    fn line(&mut self, line: Line<'_>, out: &mut Extraction) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
         let Line { number, text, .. } = line;
         if let Some(file) = File::read(text) {
             if self.closing.take_if(|_| self.is_live).is_none() && self.closing.is_some() {
                 self.report(out);
             }
             self.end_file();
-            self.file = Some(file).filter(|_| !self.in_summary);
+            let retried = std::mem::take(&mut self.retried);
+            self.file = Some(File { retried, ..file }).filter(|_| !self.in_summary);
         } else if let Some(total) = total(text) {
             if self.closing.is_some() && !self.is_live {
                 self.report(out);
@@ -66,6 +85,13 @@ impl Parser for Jest {
             (self.closing, self.in_summary) = (Some((total, number)), false);
         } else if text.starts_with("Ran all test suites") {
             self.report(out);
+        } else if let Some(name) = text.trim_start().strip_prefix(RETRIED) {
+            self.end_file();
+            self.retried.insert(name.to_owned());
+        } else if text.starts_with(INTERRUPTED) {
+            out.interrupted("Jest", number);
+        } else if let Some(time) = text.strip_prefix("Time: ").filter(|_| self.closing.is_some()) {
+            self.seconds = time.split(',').next().and_then(words::seconds);
         } else if text.starts_with(" RUNS ") {
             self.is_live = true;
         } else if text == "Summary of all failing tests" {
@@ -76,33 +102,53 @@ impl Parser for Jest {
         }
         match &self.file {
             // Mocha prints the same tree.
-            Some(file) if file.in_tree && file.outline.depth() + file.tests.len() > 0 => {
-                Attention::Sole
-            }
+            Some(file) if file.tree.is_open() => Attention::Sole,
             file => Attention::every_line_if(file.is_some() || self.in_summary),
         }
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Extraction) {
+    fn finish(mut self: Box<Self>, out: &mut Output) {
         self.report(out);
     }
 }
 
 impl Jest {
     fn end_file(&mut self) {
-        let Some(file) = self.file.take() else { return };
-        if !file.tests.is_empty() {
-            self.results.extend(file.tests);
-        } else if !file.would_not_run || !file.failed_cases.is_empty() {
-            let result = TestResult::of_uncounted_suite(&file.path, file.failed, file.failed_cases);
-            self.results.push(TestResult { module: file.project, seconds: file.seconds, ..result });
+        let Some(mut file) = self.file.take() else { return };
+        // A test gets a heading for each of its errors.
+        file.failed_cases.dedup();
+        let File {
+            project,
+            path,
+            failed,
+            seconds,
+            tree,
+            mut retried,
+            failed_cases,
+            would_not_run,
+            ..
+        } = file;
+        // Any retried test that is not among the failures has passed.
+        failed_cases.iter().for_each(|case| _ = retried.remove(case));
+        if !tree.tests.is_empty() {
+            self.results.extend(tree.tests.into_iter().map(|test| TestResult {
+                module: project.clone(),
+                seconds: test.seconds,
+                flaky: test.verdict == Verdict::Passed && retried.contains(&test.name),
+                ..TestResult::of_case(&path, &test.name, test.verdict, Granularity::Case)
+            }));
+        } else if !would_not_run || !failed_cases.is_empty() {
+            // Of a name with line breaks, only the first line is among the retried.
+            let flaky = !retried.is_empty() && !failed;
+            let result = TestResult::of_uncounted_suite(&path, failed, failed_cases);
+            self.results.push(TestResult { module: project, seconds, flaky, ..result });
         }
     }
 
-    fn report(&mut self, out: &mut Extraction) {
+    fn report(&mut self, out: &mut Output) {
         let has_begun = self.file.is_some() || !self.results.is_empty();
         self.end_file();
-        let Self { results, closing, .. } = std::mem::take(self);
+        let Self { results, closing, seconds, .. } = std::mem::take(self);
         if has_begun || closing.is_some() {
             if closing.is_none() {
                 out.cut_off("Jest");
@@ -111,7 +157,7 @@ impl Jest {
                 out.note_format(FORMAT.name);
                 results.into_iter().for_each(|file| out.add_uncounted(FORMAT.name, file));
             } else {
-                out.add_run(FORMAT.name, results, closing);
+                out.add_timed_run(FORMAT.name, results, closing, seconds);
             }
         }
     }
@@ -140,55 +186,35 @@ impl File {
             path: heading(path.trim_start_matches("./")).replace('\\', "/"),
             failed: status == "FAIL",
             seconds: details.split(", ").next().and_then(words::seconds),
-            outline: Outline::default(),
-            in_tree: true,
-            tests: Vec::new(),
+            tree: Tree::default(),
+            retried: HashSet::default(),
+            in_heading: false,
             failed_cases: Vec::new(),
             would_not_run: false,
         })
     }
 
-    fn line(&mut self, Line { number, text, after_blank }: Line<'_>, out: &mut Extraction) {
+    fn line(&mut self, Line { number, text, after_blank }: Line<'_>, out: &mut Output) {
         let (indent, words) = split_indent(text);
-        self.in_tree &= !after_blank && !words.starts_with('●');
+        self.tree.line(text, after_blank);
+        let was_in_heading = std::mem::take(&mut self.in_heading);
         if let (2, Some(title)) = (indent, words.strip_prefix("● ")) {
             if title == "Test suite failed to run" {
                 self.would_not_run = true;
                 out.suite_failure(number, format!("{} failed to run", self.path));
             } else if self.failed && title != "Console" && !title.starts_with("Cannot log after") {
-                // A test gets a heading for each of its errors.
-                let case = title.replace(" › ", " ");
-                if self.failed_cases.last() != Some(&case) {
-                    self.failed_cases.push(case);
-                }
+                self.failed_cases.push(title.replace(" › ", " "));
+                self.in_heading = true;
             }
-        } else if self.in_tree && indent >= 2 {
-            self.read_tree(indent / 2 - 1, words);
+        } else if let Some(case) = self.failed_cases.last_mut().filter(|_| was_in_heading) {
+            // The message under it is indented by four or more.
+            self.in_heading =
+                indent < 4 && !text.starts_with("Test Suites: ") && case.len() < MAX_HEADING_BYTES;
+            if self.in_heading {
+                case.push(' ');
+                case.push_str(&words.replace(" › ", " "));
+            }
         }
-    }
-
-    fn read_tree(&mut self, depth: usize, text: &str) {
-        let (verdict, title) = match text.split_once(' ') {
-            Some(("✓" | "√", title)) => (Verdict::Passed, title),
-            Some(("✕" | "×", title)) => (Verdict::Failed, title),
-            Some(("○" | "✎", rest)) => {
-                let title = rest.split_once(' ').map_or(rest, |(_, title)| title);
-                // Before 24, skipped tests are only counted.
-                if matches!(split_count(title), Some((_, " test" | " tests"))) {
-                    return;
-                }
-                (Verdict::Skipped, title)
-            }
-            _ => return self.outline.enter(depth, text),
-        };
-        let (title, seconds) =
-            if title.ends_with("s)") { split_duration(title) } else { (title, None) };
-        let case = match self.outline.above(depth) {
-            "" => title.to_owned(),
-            path => format!("{path} {title}"),
-        };
-        let result = TestResult::of_case(&self.path, &case, verdict, Granularity::Case);
-        self.tests.push(TestResult { module: self.project.clone(), seconds, ..result });
     }
 }
 

@@ -1,0 +1,1 @@
+//! Only its integration tests matter.
