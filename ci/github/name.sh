@@ -18,8 +18,23 @@ esac
 [[ ! $SHARD || $VARIANT && $HISTORY ]] || refuse "a shard needs variant, and history from a find step"
 
 # As GitHub names a job. MATRIX is JSON with a value on each line, and a container may have no jq.
-values=$(sed -E -e '1d; s/^ *("[^"]*": )?//; s/,?[[:space:]]*$//' -e '/^[][{}]*$/d' -e 's/^"(.*)"$/\1/' <<<"$MATRIX")
-variant=${VARIANT:-$GITHUB_JOB${values:+ (${values//$'\n'/, })}}
+# A value that may be a credential keeps its key, by which failfirst knows to mask it.
+stems='pass(word|wd|phrase|code)?|pwd?|psw|token|secrets?|key|auth(orization)?|cred(ential)?s?|webhook|cookie|dsn|pat'
+shopt -s nocasematch
+values=
+while IFS= read -r line; do
+    [[ $line =~ ^\ *(\"([^\"]*)\":\ )?(.*)$ ]]
+    key=${BASH_REMATCH[2]} value=${BASH_REMATCH[3]}
+    if [[ $value =~ ^[][{}]*$ ]]; then
+        continue
+    elif [[ $key =~ ($stems)([^a-z]|id$|$) && ! $value =~ ^(true|false|null)$ ]]; then
+        value=$key=$value
+    elif [[ $value =~ ^\"(.*)\"$ ]]; then
+        value=${BASH_REMATCH[1]}
+    fi
+    values+=", $value"
+done < <(sed -E '1d; s/,?[[:space:]]*$//' <<<"$MATRIX")
+variant=${VARIANT:-$GITHUB_JOB${values:+ (${values#, })}}
 variant=${variant//$'\n'/ }
 echo "variant=$variant"
 echo "key=$(hash <<<"$GITHUB_WORKFLOW $variant $SHARD")"

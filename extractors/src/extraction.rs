@@ -311,7 +311,7 @@ pub struct JobFacts {
     pub toolchain: Option<String>,
     /// Toolchains and platform, such as `jdk: oraclejdk7` or `os: trusty`.
     pub attributes: BTreeMap<String, String>,
-    /// The variables that the build's configuration set, without secrets.
+    /// The variables that the build's configuration set. They may hold credentials.
     pub env: BTreeMap<String, String>,
     #[schemars(with = "Option<String>")]
     pub started_at: Option<Timestamp>,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date
-from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -40,7 +39,7 @@ def words(options: Mapping[str, Any], operands: Iterable[StrPath]) -> list[str]:
     found = []
     for keyword, given in options.items():
         option = "--" + keyword.replace("_", "-")
-        for value in several(_store(given) if keyword == "store" else given):
+        for value in several(given):
             # NumPy's booleans are not Python's.
             value = bool(value) if getattr(value, "dtype", None) == "bool" else value
             if value is True:
@@ -48,13 +47,6 @@ def words(options: Mapping[str, Any], operands: Iterable[StrPath]) -> list[str]:
             elif value is not None and value is not False:
                 found.append(f"{option}={text(value)}")
     return [*found, "--", *map(os.fsdecode, operands)]
-
-
-def _store(folder: StrPath | None) -> StrPath | None:
-    """The folder that ``mine`` wrote stands for the store in it."""
-    if folder is not None and (inner := Path(folder, ".failfirst")).is_dir():
-        return inner
-    return folder
 
 
 def text(value: object) -> str:

@@ -94,7 +94,11 @@ def mine(
     policy: Several[AnyPolicy] | None = None,
     **options: Unpack[Mining],
 ) -> Line:
-    """The main job: harvests a project, and writes its dataset, report and orders."""
+    """The main job: harvests a project, and writes its dataset, report and orders.
+
+    If the service fails to give some jobs, it writes them all the same, marked as
+    incomplete, and then raises ``ServiceError``.
+    """
     with Call() as call:
         given = {"out": out, "policy": _named(policy, call), **_only(Mining, options)}
         (mined,) = call.run("mine", given, [source])
@@ -105,13 +109,15 @@ def mine_corpus(
     projects: StrPath | Iterable[StrPath],
     out: StrPath,
     *,
+    store: StrPath | None = None,
     scheduler: str | Client | None = None,
     **options: Unpack[Fetching],
 ) -> list[Line]:
     """Mines many sources, or those that a file lists, into one Parquet corpus.
 
     Gives each project's row of the catalog. One that failed has its ``problem`` there,
-    and it is an error only if they all did.
+    and it is an error only if they all did. If a partition lacks jobs that its service
+    failed to give, it writes the corpus and then raises ``ServiceError``.
     """
     is_list_file = isinstance(projects, str | os.PathLike)
     with Call() as call:
@@ -119,6 +125,7 @@ def mine_corpus(
             "corpus": True,
             "from": projects if is_list_file else None,
             "out": out,
+            "store": store,
             "scheduler": call.name_scheduler(scheduler),
             **_only(Fetching, options),
         }

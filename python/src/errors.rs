@@ -16,6 +16,7 @@ fn class(error: &cli::Error) -> &'static str {
     let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
     match (error, cause.map(io::Error::kind)) {
         _ if error.is_usage() => "UsageError",
+        (cli::Error::Incomplete(_), _) => "ServiceError",
         (_, Some(io::ErrorKind::NotFound)) => "NotFoundError",
         (_, Some(_)) => "FileError",
         (cli::Error::Workflow(error), None) => match error {

@@ -190,7 +190,7 @@ def plan(mined):
     pyarrow.parquet.write_table(noisy(), "h.parquet")
     Path("shaky.py").write_text(POLICY)
     Path("plan.toml").write_text(
-        f"datasets = ['h.parquet', '{mined}/.failfirst']\nruns = 3\n"
+        f"datasets = ['h.parquet', '{mined}.failfirst']\nruns = 3\n"
         "policies = ['shaky.Shaky', 'frrmab', 'original']\nbudgets = ['100%', '50%']"
     )
     return "plan.toml"

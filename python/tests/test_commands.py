@@ -46,7 +46,7 @@ def test_order_is_the_one_that_mine_wrote(mined):
     assert failfirst.order(mined, variant="turkish") == written
     some = [written[-1], written[0]]
     steps = failfirst.order(
-        mined / ".failfirst",
+        mined,
         variant="turkish",
         tests=some,
         budget="1tests",
@@ -152,6 +152,20 @@ def test_numpy_s_dates_are_dates(unit):
     assert failfirst.load("out").num_rows == 2
 
 
+def test_mine_raises_once_it_has_written_an_incomplete_dataset():
+    with GitHub() as server:
+        server.intercept = lambda request: (
+            (500, {}, "{}") if request.path.endswith("/1/logs") else None
+        )
+        options = {"api_url": server.url, "retries": 0}
+        with pytest.raises(failfirst.ServiceError, match="incomplete"):
+            failfirst.mine("github:o/r", "out", runs=1, **options)
+        with pytest.raises(failfirst.ServiceError, match="incomplete"):
+            failfirst.mine_corpus(["github:o/r"], "corpus", store="raw", **options)
+    assert failfirst.load("out").num_rows == 3
+    assert pyarrow.parquet.read_table("corpus/results").num_rows == 3
+
+
 def test_a_date_splits_as_its_text_does():
     rows = planted(4, 2).to_pandas()
     rows["started_at"] = pandas.to_datetime(rows.build, unit="D", origin="2024-01-01")
@@ -167,7 +181,7 @@ def test_a_value_is_never_taken_for_an_option():
 
 def test_messages_go_to_the_logger_and_nothing_is_printed(mined, caplog, capfd):
     with caplog.at_level(logging.WARNING, "failfirst"):
-        failfirst.load(store=mined / ".failfirst")
+        failfirst.load(store=mined)
     assert "3 jobs set aside" in caplog.text
     assert capfd.readouterr() == ("", "")
 

@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::report::counted;
 use crate::workflow::{self, CatalogEntry, Contents, Corpus, Project};
 
-const FOR_ONE_PROJECT: [&str; 6] = ["store", "project", "repo", "policy", "runs", "seed"];
+const FOR_ONE_PROJECT: [&str; 5] = ["project", "repo", "policy", "runs", "seed"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Many projects")]
@@ -33,7 +33,7 @@ impl CorpusArgs {
     pub(super) fn run(
         &self,
         (named, options): (&[PathBuf], &SourceArgs),
-        (out, config): (PathBuf, Config),
+        (out, stores, config): (PathBuf, Option<PathBuf>, Config),
         host: &dyn Host,
         console: &Console,
     ) -> Result<(), Error> {
@@ -41,18 +41,21 @@ impl CorpusArgs {
             projects: self.projects(named, options, console)?,
             fetching: options.fetching(config)?,
             out,
+            stores,
         };
         let cluster = host::cluster(host, self.scheduler.as_deref())?;
         let entries = corpus.run(cluster.as_deref(), console)?;
         let doubtful = entries.iter().filter_map(|entry| doubt(entry, entry.contents.as_ref()?));
         console.warnings(Vec::from_iter(doubtful).iter());
-        console.result(&entries, || summary(&entries, &corpus.out))?;
+        let shown = console.result(&entries, || summary(&entries, &corpus.out));
         let problems = entries.iter().map(|entry| Some((&entry.project, entry.problem.as_ref()?)));
-        match problems.collect::<Option<Vec<_>>>().as_deref() {
-            Some([(project, problem), ..]) => {
-                Err(Error::NoneMined(format!("{project}: {problem}")))
-            }
-            _ => Ok(()),
+        if let Some([(project, problem), ..]) = problems.collect::<Option<Vec<_>>>().as_deref() {
+            return Err(Error::NoneMined(format!("{project}: {problem}")));
+        }
+        let contents = entries.iter().filter_map(|entry| entry.contents.as_ref());
+        match contents.map(|contents| contents.unfetched).sum() {
+            0 => Ok(shown?),
+            unfetched => Err(Error::Incomplete(counted(unfetched, "download"))),
         }
     }
 
@@ -101,7 +104,7 @@ fn summary(entries: &[CatalogEntry], out: &Path) -> String {
         "Mined {} of {}: {} ({} failing), {}.\n{} used, {} set aside.\n\nWrote to {}:\n  \
          catalog.parquet                       a row a project, with the problem if it failed\n  \
          results/project=NAME/results.parquet  the results, a partition a project\n  \
-         projects/NAME/                        each project's store and audit\n",
+         projects/NAME/                        each project's audit\n",
         mined.len(),
         counted(entries.len(), "project"),
         counted(sum(|its| its.builds), "build"),

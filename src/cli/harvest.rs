@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::Rules;
+use super::options::{Rules, store_folder};
 use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
 use crate::harvest::Harvested;
@@ -16,8 +16,8 @@ use crate::workflow::{self, Usage};
 pub(super) struct Args {
     #[arg(help = SOURCE_HELP)]
     source: PathBuf,
-    /// The store to fill
-    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
+    /// The store to fill, or mine's --out
+    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, value_parser = store_folder())]
     store: PathBuf,
     #[command(flatten)]
     rules: Rules,

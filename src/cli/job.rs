@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::Rules;
+use super::options::{Rules, store_folder};
 use crate::harvest::service::RunningJob;
 use crate::store;
 use crate::workflow::{self, Checkout, GivenCoverage, LiveJob, Shard};
@@ -34,8 +34,8 @@ pub(super) struct JobArgs {
     /// [default: a pull request's target, or else the last ancestor that was built]
     #[arg(long, value_name = "REF", value_parser = name)]
     base: Option<String>,
-    /// The store
-    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, help_heading = None)]
+    /// The store, or mine's --out
+    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, value_parser = store_folder(), help_heading = None)]
     store: PathBuf,
     #[command(flatten, next_help_heading = None)]
     rules: Rules,

@@ -8,7 +8,7 @@ use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error, Host, harvest};
 use crate::prioritize::{DEFAULT_POLICY, Policy};
 use crate::report;
-use crate::workflow::{Mine, Mined};
+use crate::workflow::{Incomplete, Mine, Mined};
 
 const EXAMPLES: &str = "Examples:\n  failfirst mine github:owner/repo --out project\n  \
     failfirst mine --from projects.txt --out corpus --scheduler tcp://scheduler:8786";
@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// The folder to write the dataset, report, audit and orders to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The store to fill and read [default: .failfirst inside --out]
+    /// The store to fill and read, or the folder for a corpus's stores [default: beside --out, as out.failfirst is beside out]
     #[arg(long, value_name = "DIR")]
     store: Option<PathBuf>,
     #[command(flatten)]
@@ -39,7 +39,8 @@ pub(super) struct Args {
 
 pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
     if args.corpus.is_wanted() {
-        let (from, into) = ((&*args.sources, &args.options), (args.out, args.rules.load()?));
+        let from = (&*args.sources, &args.options);
+        let into = (args.out, args.store, args.rules.load()?);
         return args.corpus.run(from, into, host, console);
     }
     let [source] = &*args.sources else {
@@ -60,7 +61,17 @@ pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<
     let mined = mine.run(console)?;
     harvest::warn(&mined.harvest, console);
     console.warnings(mined.usage.warnings.iter());
-    Ok(console.result(&[&mined], || summary(&mined, &mine.out))?)
+    let shown = console.result(&[&mined], || summary(&mined, &mine.out));
+    match mined.incomplete {
+        Some(incomplete) => Err(Error::Incomplete(lacking(incomplete))),
+        None => Ok(shown?),
+    }
+}
+
+fn lacking(incomplete: Incomplete) -> String {
+    let counts = [(incomplete.unfetched_jobs, "job"), (incomplete.unfetched_runs, "run")];
+    let counts = counts.into_iter().filter(|&(count, _)| count > 0);
+    counts.map(|(count, what)| report::counted(count, what)).collect::<Vec<_>>().join(" and ")
 }
 
 fn summary(mined: &Mined, out: &Path) -> String {
@@ -70,12 +81,14 @@ fn summary(mined: &Mined, out: &Path) -> String {
          results.parquet, results.csv  the dataset\n  \
          coleman/                      the same, as COLEMAN's tools read it\n  \
          orders/vts/, orders/wts/      each variant's next order, by {}\n  \
-         audit.json, datapackage.json  each job's fate; provenance and checksums\n",
+         audit.json, datapackage.json  each job's fate; provenance and checksums\n\
+         The raw logs are in {}; do not publish that.\n",
         report::shape(&mined.harvest.project, &mined.shape),
         harvest::usage(&mined.usage),
         report::headline(&mined.study.findings[0]),
         report::comparison(&mined.study.design, &mined.study.findings[0]),
         out.display(),
         mined.policy,
+        mined.store.display(),
     )
 }

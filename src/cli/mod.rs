@@ -106,6 +106,10 @@ pub enum Error {
     NoProjectRead,
     #[error("no project could be mined. The first was {0}")]
     NoneMined(String),
+    #[error(
+        "the outputs are written but incomplete, since the service failed to give {0}; mine again to fetch the rest"
+    )]
+    Incomplete(String),
     /// Each failure has been printed already.
     #[error("some files could not be read")]
     Reported,
@@ -129,6 +133,7 @@ impl Error {
                     workflow::Error::Oracle(_)
                         | workflow::Error::NoAudit(_)
                         | workflow::Error::NoBuild
+                        | workflow::Error::StoreInOutput { .. }
                         | workflow::Error::NoCloneUrl
                         | workflow::Error::Replay(crate::replay::Error::NeedsHistory(_))
                         | workflow::Error::Harvest(crate::harvest::Error::Usage(_))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use failfirst_extractors::Granularity;
 
 use super::{Console, Error};
@@ -30,8 +30,8 @@ pub(super) struct Rules {
 /// The store, for commands that read it when they are given no dataset.
 #[derive(clap::Args)]
 pub(super) struct FromStore {
-    /// The store to read when no dataset is named [default: .failfirst]
-    #[arg(long, value_name = "DIR")]
+    /// The store to read when no dataset is named, or mine's --out [default: .failfirst]
+    #[arg(long, value_name = "DIR", value_parser = store_folder())]
     store: Option<PathBuf>,
     #[command(flatten)]
     pub(super) rules: Rules,
@@ -58,7 +58,8 @@ impl Rules {
 impl FromStore {
     pub(super) fn source(&self, dataset: Option<PathBuf>) -> Result<Source, Error> {
         let Some(dataset) = dataset else {
-            let folder = self.store.clone().unwrap_or_else(|| store::DEFAULT_FOLDER.into());
+            let folder =
+                self.store.clone().unwrap_or_else(|| store::find(store::DEFAULT_FOLDER.as_ref()));
             return Ok(Source::Store { folder, config: self.rules.load()? });
         };
         if self.store.is_some() || self.rules.config.is_some() || self.rules.granularity.is_some() {
@@ -94,6 +95,11 @@ pub(super) fn mention_audit(loaded: &Loaded, console: &Console) {
             &format!("{} set aside: {}", counted(count.jobs, "job"), count.explanation),
         );
     }
+}
+
+/// Parses a store's folder. An output folder of `mine` stands for its store.
+pub(super) fn store_folder() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| store::find(&path))
 }
 
 /// Parses one of a few names, so that the library's types need know nothing of clap.

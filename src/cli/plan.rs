@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::Rules;
+use super::options::{Rules, store_folder};
 use super::{Console, Error};
 use crate::report::counted;
 use crate::store;
@@ -15,8 +15,8 @@ pub(super) struct Args {
     /// The file to write, for every shard's `order --plan`
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// The store
-    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
+    /// The store, or mine's --out
+    #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, value_parser = store_folder())]
     store: PathBuf,
     #[command(flatten)]
     rules: Rules,

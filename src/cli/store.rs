@@ -3,19 +3,19 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use super::options::Rules;
+use super::options::{Rules, store_folder};
 use super::{Console, Error};
 use crate::report::{self, counted};
 use crate::store::{self, Checked, Store};
 use crate::workflow::{Prune, check_store};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: failfirst store check --store out/.failfirst")]
+#[command(after_help = "Example: failfirst store check --store out")]
 pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
-    /// The store
-    #[arg(long, global = true, value_name = "DIR", default_value = store::DEFAULT_FOLDER)]
+    /// The store, or mine's --out
+    #[arg(long, global = true, value_name = "DIR", default_value = store::DEFAULT_FOLDER, value_parser = store_folder())]
     store: PathBuf,
 }
 
@@ -25,19 +25,19 @@ enum Command {
     #[command(after_help = "Example: failfirst store merge artifacts/*/.failfirst")]
     Merge {
         /// The stores to take from; they are left as they are
-        #[arg(required = true, value_name = "OTHER")]
+        #[arg(required = true, value_name = "OTHER", value_parser = store_folder())]
         others: Vec<PathBuf>,
     },
     /// Verify every file, move damaged ones to damaged/, and rebuild the index and the cache
     #[command(after_help = "It exits with 1 if it finds a file damaged or missing.\n\n\
-        Example: failfirst store check --store out/.failfirst")]
+        Example: failfirst store check --store out")]
     Check {
         #[command(flatten)]
         rules: Rules,
     },
     /// Shrink a store for a CI cache: drop its index, files that nothing uses and, with --keep, old builds
     #[command(
-        after_help = "Examples:\n  failfirst store prune --store out/.failfirst --keep 20 --dry-run\n  \
+        after_help = "Examples:\n  failfirst store prune --store out --keep 20 --dry-run\n  \
         failfirst store prune --keep 500 --above 1000"
     )]
     Prune {

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{AtPath, FileError};
+use crate::secrets::mask_json;
 
 /// Read from the working folder when no other file is named.
 pub const DEFAULT_FILE: &str = "failfirst.toml";
@@ -94,6 +95,13 @@ impl Config {
     pub fn in_folder(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(DEFAULT_FILE);
         if path.exists() { Self::read(&path) } else { Ok(Self::default()) }
+    }
+
+    /// The rules as JSON to publish, with any credential in their patterns masked.
+    pub fn masked(&self) -> serde_json::Value {
+        let mut rules = serde_json::to_value(self).expect("it is plain data");
+        mask_json(&mut rules);
+        rules
     }
 
     fn read(path: &Path) -> Result<Self, Error> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
 
-use super::{AtPath, FileError, relative_name};
+use super::{AtPath, FileError, parent, relative_name};
 
 const TEMPORARY_PREFIX: &str = ".failfirst-partial-";
 
@@ -175,8 +175,4 @@ pub fn check_replaceable(folder: &Path, is_ours: impl Fn(&str) -> bool) -> Resul
 /// Renaming onto a link would replace the link, and leave its file as it was.
 fn followed(path: &Path) -> PathBuf {
     path.is_symlink().then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.to_owned())
-}
-
-fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -3,7 +3,9 @@
 mod allowance;
 mod atomic;
 mod lock;
+mod moving;
 mod naming;
+mod outputs;
 mod unpack;
 
 use std::fs::{self, File};
@@ -19,7 +21,9 @@ pub use atomic::{
     write_whole,
 };
 pub use lock::{lock, lock_patiently};
+pub use moving::{copy_missing, relocate, remove_whole, rename_to_new, resolved};
 pub use naming::FileNames;
+pub use outputs::{Checksums, Outputs, checksums};
 pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};
 
 /// An I/O error, with the file and what was being done to it.
@@ -80,4 +84,9 @@ pub fn checksum(path: &Path) -> Result<(u64, String), FileError> {
 pub fn relative_name(path: &Path, root: &Path) -> String {
     let parts = path.strip_prefix(root).unwrap_or(path).iter();
     parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -14,6 +14,7 @@ use service::{Network, Remote, Wanted};
 
 use crate::files::FileError;
 use crate::progress::Progress;
+use crate::secrets::{mask_in_place, mask_path};
 use crate::store::{self, Store};
 
 #[derive(Debug, thiserror::Error)]
@@ -78,18 +79,20 @@ impl Source {
         project: Option<&str>,
         progress: &dyn Progress,
     ) -> Result<(Store, Harvested), Error> {
-        match self {
+        let (store, mut harvested) = match self {
             Self::Folder(root) => {
                 let folder = folder::Folder::scan(root)?;
                 let store = Store::open_for(store, project.unwrap_or(&folder.project))?;
                 let harvested = folder.harvest(&store, progress)?;
-                Ok((store, harvested))
+                (store, harvested)
             }
             Self::Service(service) => {
                 let (remote, wanted, network) = &**service;
-                service::harvest(remote, wanted, network, (store, project), progress)
+                service::harvest(remote, wanted, network, (store, project), progress)?
             }
-        }
+        };
+        harvested.mask();
+        Ok((store, harvested))
     }
 }
 
@@ -111,6 +114,22 @@ pub struct Harvested {
     pub damaged_files: Vec<FileProblem>,
     /// A folder's files that belong to no job.
     pub stray_files: Vec<FileProblem>,
+}
+
+impl Harvested {
+    fn mask(&mut self) {
+        mask_in_place(&mut self.project);
+        for Unfetched { what, problem } in &mut self.unfetched {
+            mask_in_place(what);
+            mask_in_place(problem);
+        }
+        for FileProblem { file, problem } in
+            self.damaged_files.iter_mut().chain(&mut self.stray_files)
+        {
+            mask_path(file);
+            mask_in_place(problem);
+        }
+    }
 }
 
 /// A job's log, or a run's jobs or reports, that the service failed to give.

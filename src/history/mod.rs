@@ -202,6 +202,11 @@ impl History {
         &self.builds
     }
 
+    /// The builds, for changing their details. Their names must stay distinct.
+    pub fn builds_mut(&mut self) -> &mut [Build] {
+        &mut self.builds
+    }
+
     pub fn build(&self, id: BuildId) -> &Build {
         &self.builds[id.index()]
     }

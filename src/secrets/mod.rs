@@ -4,11 +4,16 @@
 //! still be told apart. Every credential becomes the same [`MASK`]: even a hash of a weak password
 //! would let a reader test guesses. Whoever masks names must therefore number those that become equal.
 
+mod aliases;
 mod labels;
 mod patterns;
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+use serde_json::Value;
+
+pub use aliases::{Aliases, numbered};
 
 /// What takes a credential's place.
 pub const MASK: &str = "***";
@@ -23,6 +28,39 @@ pub const MASK: &str = "***";
 /// ```
 pub fn mask(text: &str) -> Cow<'_, str> {
     replace(text, patterns::credentials(text))
+}
+
+/// The same as [`mask`], in place.
+pub fn mask_in_place(text: &mut String) {
+    if let Cow::Owned(masked) = mask(text) {
+        *text = masked;
+    }
+}
+
+/// Masks a path in place. A credential in a folder's name ends with that name, unless it is a URL's.
+pub fn mask_path(path: &mut String) {
+    if path.contains("://") {
+        mask_in_place(path);
+    } else {
+        *path = path.split('/').map(mask).collect::<Vec<_>>().join("/");
+    }
+}
+
+/// Masks each string and each key.
+pub fn mask_json(value: &mut Value) {
+    match value {
+        Value::String(text) => mask_in_place(text),
+        Value::Array(items) => items.iter_mut().for_each(mask_json),
+        Value::Object(fields) => {
+            let mut keys = Aliases::default();
+            for (mut key, mut value) in std::mem::take(fields) {
+                keys.apply(&mut key);
+                mask_json(&mut value);
+                fields.insert(key, value);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// Masks a variable's value: all of it, if the variable is named like a credential.

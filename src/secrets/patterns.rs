@@ -61,7 +61,9 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         rule(r"\b(?i:bearer) +([\w.~+/=-]{6,})", bearer),
         rule(r"\b(?i:basic) +([A-Za-z0-9+/]{4,}=*)", basic),
         rule(r#"://([^/\s"]+|[^/\s:"]+:\d*[^\d/\s"][^\s@"]*)@"#, url_login),
-        rule(r"(?:\bjdbc:oracle:\w+:(\w+/\S+)@|([\w.-]+:[^\s:]+)@(?:tcp|unix)\()", group),
+        rule(r"(?:^|[^\w:.-])(([\w.-]+):[^\s:/]+)@([A-Za-z][\w.-]*)", bare_login),
+        rule(r"\bjdbc:oracle:\w+:(\w+/\S+)@", group),
+        rule(r"\b[A-Z][A-Z0-9_]*=([A-Za-z0-9]{20,})", random_variable),
         rule(r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]+)", group),
         rule(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.)+?)(?:-----END|$)", group),
         rule(&format!("(?:^|[^A-Za-z0-9])({})", TOKENS.join("|")), group),
@@ -186,6 +188,20 @@ fn basic(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
 /// A URL's user and password. A user alone may be a token, unless it is a short word such as `git`.
 fn url_login(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     group(text, groups).filter(|login| login.len() >= 16 || !is_plain_word(&text[login.clone()]))
+}
+
+/// `ci:pw@db`, but not an address, a package's version, an image's digest or a Java object.
+fn bare_login(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
+    let user = &text[groups.get(2)?.range()];
+    let host = &text[groups.get(3)?.range()];
+    let is_hash = host == "sha256" || host.len() > 5 && host.chars().all(|c| c.is_ascii_hexdigit());
+    let is_scheme = ["mailto", "sip", "sips", "xmpp", "acct", "npm"].contains(&user);
+    group(text, groups).filter(|_| !is_hash && !is_scheme)
+}
+
+/// A variable with a long random value, whatever its name.
+fn random_variable(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
+    group(text, groups).filter(|value| looks_random(text[value.clone()].as_bytes()))
 }
 
 /// The value that begins at `start`: what its quotes hold, or else an unquoted value.

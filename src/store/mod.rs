@@ -11,6 +11,7 @@ mod coverage;
 mod index;
 mod inventory;
 mod jobs;
+mod location;
 mod marks;
 mod merge;
 mod packing;
@@ -38,6 +39,7 @@ pub use check::{Checked, Fault};
 pub use coverage::{Bearing, CoverageRecord};
 use index::Index;
 pub use inventory::Inventory;
+pub use location::{EXTENSION, beside, find};
 pub use marks::Marks;
 pub use merge::Merged;
 pub use prune::{Pruned, Surplus};
@@ -59,6 +61,7 @@ const COVERAGE: &str = "coverage";
 const RUNNER_FACTS: &str = "runner-facts";
 const DAMAGED: &str = "damaged";
 const INDEX: &str = "index";
+const CACHE: &str = "cache";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -215,7 +218,7 @@ impl Store {
     }
 
     pub fn cache(&self) -> Cache {
-        Cache::of_this_version(&self.root.join("cache"))
+        Cache::of_this_version(&self.root.join(CACHE))
     }
 
     /// Archives a log or report. If reading it fails partway, what was read is kept.

@@ -63,6 +63,11 @@ pub enum Error {
         "{0} is an oracle: it needs a build's answers, so it cannot order the next one; name another policy"
     )]
     Oracle(String),
+    #[error(
+        "the store {} would put raw logs in the output folder {}; name one outside it, or leave --store out",
+        store.display(), out.display()
+    )]
+    StoreInOutput { store: PathBuf, out: PathBuf },
     #[error("no CI service's variables name the build; give --build ID")]
     NoBuild,
     #[error(

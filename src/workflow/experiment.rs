@@ -13,7 +13,8 @@ use super::subjects::{Named, folder_of, load_all};
 use super::{Cluster, Error, REPORT, write_json};
 use crate::config::read_toml;
 use crate::files::{
-    AtPath, FileError, Staging, check_plain, lock_patiently, remove_abandoned, write_whole,
+    AtPath, FileError, Outputs, Staging, checksums, lock_patiently, remove_abandoned,
+    remove_abandoned_beside, write_whole,
 };
 use crate::prioritize::{Guests, Policy};
 use crate::progress::Progress;
@@ -32,11 +33,12 @@ const PROVENANCE: &str = "provenance.json";
 /// The last vouches for the rest.
 const OUTPUTS: [&str; 8] =
     [BUILDS, SUMMARY, STATISTICS, TIMINGS, MARKDOWN, LATEX, REPORT, PROVENANCE];
+/// The provenance has no checksum of these. Timings differ from run to run.
+const UNLISTED: [&str; 2] = [TIMINGS, PROVENANCE];
 
 const CELLS: &str = "cells";
-/// These two are in the folder of cells. The second shows that the outputs are an experiment's.
+/// It is in the folder of cells.
 const LOCK: &str = "failfirst.lock";
-const PUBLISHED: &str = "failfirst.published";
 
 pub struct Experiment {
     pub plan: PathBuf,
@@ -63,10 +65,6 @@ pub struct DatasetAnswer {
     pub conclusion: Conclusion,
 }
 
-pub(super) fn holds_experiment(folder: &Path) -> bool {
-    folder.join(CELLS).join(PUBLISHED).is_file()
-}
-
 impl Experiment {
     /// A cluster plays the grid's runs, and all else is done here.
     pub fn run(
@@ -80,7 +78,7 @@ impl Experiment {
         let design = plan
             .design(&text, &|typed| Policy::parse(typed, guests, folder_of(&self.plan)))
             .map_err(|problem| Error::Plan { path: self.plan.clone(), problem })?;
-        self.check_out()?;
+        self.outputs().check()?;
         let datasets = load_all(&self.plan, &plan.datasets, progress)?;
         let subjects = Vec::from_iter(datasets.iter().map(Named::subject));
         subjects.iter().try_for_each(|&subject| design.check(subject))?;
@@ -99,13 +97,10 @@ impl Experiment {
         builds.finish()?;
         let stem = || self.plan.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         write_results(staging.root(), &plan.title.clone().unwrap_or_else(stem), &study, &datasets)?;
-        let vouched = OUTPUTS.into_iter().filter(|name| ![TIMINGS, PROVENANCE].contains(name));
+        let vouched = OUTPUTS.into_iter().filter(|name| !UNLISTED.contains(name));
         let provenance = Provenance::of(plan, &datasets, &cells, staging.root(), vouched)?;
         write_json(&staging.root().join(PROVENANCE), &provenance)?;
-        // Hours may have passed since the first check.
-        self.check_out()?;
-        write_whole(&self.out.join(CELLS).join(PUBLISHED), |_| Ok(()))?;
-        staging.publish_all(&OUTPUTS, &self.out)?;
+        self.outputs().replace_all(&staging)?;
 
         let answers = study
             .findings
@@ -121,14 +116,11 @@ impl Experiment {
         })
     }
 
-    /// An experiment replaces its own outputs, and nothing else.
-    fn check_out(&self) -> Result<(), FileError> {
-        OUTPUTS.iter().map(|name| self.out.join(name)).try_for_each(|path| {
-            if path.exists() && !holds_experiment(&self.out) {
-                let cause = "no cells beside it show that an experiment wrote it; move it, or choose another --out";
-                return Err(std::io::Error::other(cause)).at("replace", &path);
-            }
-            check_plain(&path)
+    fn outputs(&self) -> Outputs {
+        Outputs::with_manifest(&self.out, &OUTPUTS, |folder| {
+            let mut files = Provenance::checksums(&folder.join(PROVENANCE))?;
+            files.extend(checksums(folder, &UNLISTED).ok()?);
+            Some(files)
         })
     }
 
@@ -139,6 +131,7 @@ impl Experiment {
         let tell =
             || progress.note(&format!("waiting for another experiment in {}", self.out.display()));
         let lock = lock_patiently(&cells.join(LOCK), tell)?;
+        remove_abandoned_beside(cells);
         remove_abandoned(cells);
         fs::read_dir(cells)
             .at("read", cells)?

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::Error;
 use crate::files::{FileError, Member, unpack, unpack_stream, without_compression_suffix};
 use crate::harvest::{may_hold_results, visible_entries};
+use crate::secrets::mask_variable;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -80,7 +81,12 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
             failfirst_extractors::extract(without_compression_suffix(&file), content)
         });
         items.push(match extraction {
-            Ok(Ok(extraction)) => Ok(Extracted { file, extraction }),
+            Ok(Ok(mut extraction)) => {
+                for (name, value) in &mut extraction.job.env {
+                    *value = mask_variable(name, value).into_owned();
+                }
+                Ok(Extracted { file, extraction })
+            }
             // Other XML lies beside reports, and nobody named it as one.
             Ok(Err(cause)) if !cause.is_damage() && (inner.is_some() || !is_named) => return,
             Ok(Err(cause)) => Err(Error::Report { file, cause }),

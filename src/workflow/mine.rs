@@ -1,23 +1,21 @@
 //! The main job: harvest, assemble, export, replay, and order the next build.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::changes::harvest_with_changes;
-use super::experiment::holds_experiment;
 use super::export::{system_name, write_csv, write_parquet};
 use super::harvest::assemble_after;
 use super::live::Learner;
-use super::{Code, Error, Package, REPORT, Usage, usable, write_json};
+use super::package::PACKAGE;
+use super::{Code, Error, Incomplete, Package, REPORT, Usage, raw_folder, usable, write_json};
 use crate::config::Config;
 use crate::dataset::assemble::{Assembled, Audit};
 use crate::dataset::coleman;
-use crate::files::{
-    AtPath, FileError, FileNames, Staging, check_replaceable, remove_abandoned_beside, write_whole,
-};
+use crate::files::{FileNames, Outputs, Staging, remove_abandoned_beside, write_whole};
 use crate::harvest::{Harvested, Source};
 use crate::history::{CurrentTests, History, Recalled, Shape};
 use crate::prioritize::{NextBuild, NextJob, Policy, Strategy};
@@ -25,7 +23,7 @@ use crate::progress::Progress;
 use crate::replay::Scores;
 use crate::report::html::{self, Background};
 use crate::score::{Allowance, Filter};
-use crate::store;
+use crate::store::{self, Store};
 use crate::study::{Conclusion, DEFAULT_METRICS, Design, Player, Study, Subject};
 
 const PARQUET: &str = "results.parquet";
@@ -33,7 +31,8 @@ const CSV: &str = "results.csv";
 const COLEMAN: &str = "coleman";
 const ORDERS: &str = "orders";
 const AUDIT: &str = "audit.json";
-const PACKAGE: &str = "datapackage.json";
+/// The last vouches for the rest.
+const OUTPUTS: [&str; 7] = [PARQUET, CSV, COLEMAN, ORDERS, AUDIT, REPORT, PACKAGE];
 
 /// Every policy is shown beside these.
 const YARDSTICKS: [&str; 8] =
@@ -44,7 +43,7 @@ pub struct Mine {
     /// Where the builds' changes come from, if they are wanted.
     pub code: Option<Code>,
     pub out: PathBuf,
-    /// By default, inside `out`.
+    /// By default, beside `out`.
     pub store: Option<PathBuf>,
     pub project: Option<String>,
     pub config: Config,
@@ -70,11 +69,15 @@ pub struct Mined {
     /// The policy that made the orders.
     pub policy: String,
     pub orders: Vec<OrderFile>,
+    /// Null unless the outputs lack something that the service failed to give.
+    pub incomplete: Option<Incomplete>,
+    #[serde(skip)]
+    pub store: PathBuf,
     #[serde(skip)]
     pub study: Study,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OrderFile {
     pub strategy: Strategy,
     pub variant: String,
@@ -87,21 +90,25 @@ impl Mine {
         if self.policy.is_oracle() {
             return Err(Error::Oracle(self.policy.to_string()));
         }
-        self.check_out()?;
-        let folder = self.store.clone().unwrap_or_else(|| self.out.join(store::DEFAULT_FOLDER));
+        let folder = raw_folder::choose(&self.out, self.store.as_deref())?;
+        self.outputs().check()?;
+        remove_abandoned_beside(&self.out.join(PACKAGE));
+        self.move_inner_store(&folder, progress)?;
         let (from, into) =
             ((&self.source, self.code.as_ref()), (&*folder, self.project.as_deref()));
         let (store, harvested) = harvest_with_changes(from, into, &self.config, progress)?;
         let Assembled { history, audit } =
             usable(assemble_after(&harvested, &store, &self.config, progress)?, &folder)?;
 
-        let subject = Subject { name: store.project(), history: &history, fingerprint: None };
+        let subject = Subject { name: &audit.project, history: &history, fingerprint: None };
         let study = Study::run(self.design(), &[subject], &mut Player::new(progress, None), None)?;
         let orders = self.write(&history, &audit, &study)?;
         let panels = study.findings.iter().flat_map(|findings| &findings.panels);
         Ok(Mined {
             harvest: harvested,
             shape: Shape::of(&history),
+            incomplete: Incomplete::of(&audit),
+            store: folder,
             usage: audit.into(),
             conclusion: study.findings[0].conclusion(),
             replay: panels.flat_map(|panel| panel.scores.clone()).collect(),
@@ -111,27 +118,26 @@ impl Mine {
         })
     }
 
-    /// Before any work: mining again replaces its own outputs, and nothing else.
-    fn check_out(&self) -> Result<(), FileError> {
-        let is_order = |path: &str| {
-            Strategy::BOTH
-                .iter()
-                .any(|strategy| path.starts_with(&format!("{}/", strategy.as_str())))
-                && path.ends_with(".txt")
-        };
-        coleman::check_replaceable(&self.out.join(COLEMAN))?;
-        check_replaceable(&self.out.join(ORDERS), is_order)?;
-        let report = self.out.join(REPORT);
-        html::check_replaceable(&report)?;
-        if holds_experiment(&self.out) {
-            return Err(io::Error::other("it is an experiment's; choose another --out"))
-                .at("replace", &report);
+    fn outputs(&self) -> Outputs {
+        Outputs::with_manifest(&self.out, &OUTPUTS, Package::checksums)
+    }
+
+    /// Moves a store out of the output folder: beside it or, if nothing can be there, into `store`.
+    fn move_inner_store(&self, store: &Path, progress: &dyn Progress) -> Result<(), Error> {
+        let inner = self.out.join(store::DEFAULT_FOLDER);
+        if inner.is_dir() {
+            let target = match raw_folder::beside(&self.out) {
+                Err(Error::File(_)) => store.to_owned(),
+                beside => beside?,
+            };
+            Store::relocate(&inner, &target)?;
+            progress.note(&format!(
+                "moved the store {} to {}, since it holds raw logs",
+                inner.display(),
+                target.display()
+            ));
         }
-        let folders = [PARQUET, CSV, AUDIT, PACKAGE].map(|file| self.out.join(file));
-        folders
-            .iter()
-            .filter(|path| path.is_dir())
-            .try_for_each(|folder| check_replaceable(folder, |_| false))
+        Ok(())
     }
 
     fn design(&self) -> Design {
@@ -160,7 +166,6 @@ impl Mine {
         audit: &Audit,
         study: &Study,
     ) -> Result<Vec<OrderFile>, Error> {
-        remove_abandoned_beside(&self.out.join(PACKAGE));
         let staging = Staging::beside(&self.out.join(PACKAGE))?;
         let root = staging.root();
         write_parquet(history, &root.join(PARQUET))?;
@@ -170,9 +175,9 @@ impl Mine {
         let background = Background { history, audit: Some(audit), notes: &[] };
         html::write(&root.join(REPORT), &audit.project, study, &[background])?;
         let orders = self.write_orders(history, root)?;
-        write_json(&root.join(PACKAGE), &Package::describe(root, &audit.project, self, &orders)?)?;
+        write_json(&root.join(PACKAGE), &Package::describe(root, audit, self, &orders)?)?;
 
-        staging.publish_all(&[PARQUET, CSV, COLEMAN, ORDERS, AUDIT, REPORT, PACKAGE], &self.out)?;
+        self.outputs().replace_all(&staging)?;
         Ok(orders)
     }
 

@@ -15,6 +15,7 @@ mod live;
 mod mine;
 mod package;
 mod provenance;
+mod raw_folder;
 mod rows;
 mod source;
 mod subjects;
@@ -38,7 +39,7 @@ pub use live::{
     Selected, Shard, ShardPlan, Start, Step, Suspect,
 };
 pub use mine::{Mine, Mined, OrderFile};
-pub use package::Package;
+pub use package::{Incomplete, Package};
 pub use provenance::Provenance;
 pub use rows::Rows;
 use source::usable;

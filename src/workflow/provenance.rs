@@ -5,12 +5,13 @@ use std::env::consts::{ARCH, OS};
 use std::path::Path;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::Source;
 use super::subjects::Named;
+use super::{Source, read_json};
 use crate::config::Config;
-use crate::files::{FileError, checksum};
+use crate::files::{Checksums, FileError, checksum};
 use crate::study::{CellRecord, PlanFile, VERSION, Version};
 
 /// It holds no time, so that the same experiment gives the same bytes.
@@ -35,10 +36,18 @@ struct DatasetRecord {
     /// A hash of the history that was read from it.
     history: String,
     /// For a store, in the form of `failfirst.toml`.
-    rules: Option<Config>,
+    #[schemars(with = "Option<Config>")]
+    rules: Option<Value>,
 }
 
 impl Provenance {
+    /// The checksums that the file at `path` lists, or none if it is no provenance of ours.
+    pub(super) fn checksums(path: &Path) -> Option<Checksums> {
+        let found: Value = read_json(path).ok()?;
+        found.get("failfirst")?;
+        Some(BTreeMap::deserialize(&found["outputs"]).ok()?.into_iter().collect())
+    }
+
     pub(super) fn of(
         plan: PlanFile,
         datasets: &[Named],
@@ -50,7 +59,7 @@ impl Provenance {
         let record = |dataset: &Named| {
             let (hash, rules) = match &dataset.source {
                 Source::Dataset(path) => (path.is_file().then(|| hash(path)).transpose()?, None),
-                Source::Store { config, .. } => (None, Some(config.clone())),
+                Source::Store { config, .. } => (None, Some(config.masked())),
             };
             Ok(DatasetRecord {
                 name: dataset.name.clone(),

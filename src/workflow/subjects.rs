@@ -7,7 +7,7 @@ use super::{Error, Loaded, Source};
 use crate::config::{self, Config};
 use crate::progress::Progress;
 use crate::report::html::Background;
-use crate::store::is_store;
+use crate::store::{self, is_store};
 use crate::study::{Dataset, Subject, fingerprint};
 
 pub(super) struct Named {
@@ -81,10 +81,12 @@ pub(super) fn folder_of(plan: &Path) -> &Path {
 
 /// A store is assembled by the rules that lie beside the plan.
 pub(super) fn source(folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
-    if !is_store(&path) {
+    // An output folder is a dataset, though it has a store.
+    let store = if path.exists() { path.clone() } else { store::find(&path) };
+    if !is_store(&store) {
         return Ok(Source::Dataset(path));
     }
-    Ok(Source::Store { folder: path, config: Config::in_folder(folder)? })
+    Ok(Source::Store { folder: store, config: Config::in_folder(folder)? })
 }
 
 /// By default a file's name without its ending or, where those are alike, its path.

@@ -25,6 +25,7 @@ mod mine_many;
 mod mock;
 mod policies;
 mod projects;
+mod publishing;
 mod replay;
 mod reports;
 mod round_trip;

@@ -118,7 +118,7 @@ fn run_block(place: &str, block: &str, project: &BTreeMap<String, Vec<u8>>, mock
             copy
         });
         // Each of these is of another project than the last.
-        let folder = [("mine", "out"), ("harvest", ".failfirst")]
+        let folder = [("mine", "out.failfirst"), ("harvest", ".failfirst")]
             .into_iter()
             .find(|(name, _)| words[0] == *name);
         folder.inspect(|(_, folder)| _ = fs::remove_dir_all(sandbox.path(folder)));

@@ -2,10 +2,6 @@ use sha2::{Digest, Sha256};
 
 use crate::support::*;
 
-fn outputs(sandbox: &Sandbox, folder: &str) -> Vec<(String, Vec<u8>)> {
-    sandbox.tree(folder).into_iter().filter(|(name, _)| !name.starts_with(".failfirst/")).collect()
-}
-
 #[test]
 fn the_readme_s_first_command_prints_what_the_readme_shows() {
     let sandbox = Sandbox::new();
@@ -62,7 +58,7 @@ fn travis_logs_become_variants_with_their_own_orders() {
         [3, 3, 2]
     );
     assert_eq!(sandbox.json("stats out/results.parquet")[0], mined["shape"]);
-    assert!(!sandbox.path("out/.failfirst").exists());
+    assert!(!sandbox.path("out.failfirst").exists());
 
     let order = |name: &str| {
         sandbox
@@ -145,11 +141,11 @@ fn outputs_are_the_same_at_any_thread_count_and_match_their_checksums() {
             .assert()
             .success();
     }
-    assert!(outputs(&sandbox, "one") == outputs(&sandbox, "four"));
+    assert!(sandbox.tree("one") == sandbox.tree("four"));
 
     let (package, files) = (sandbox.read_json("one/datapackage.json"), sandbox.tree("one"));
     let resources = package["resources"].as_array().unwrap();
-    assert_eq!(resources.len() + 1, outputs(&sandbox, "one").len());
+    assert_eq!(resources.len() + 1, sandbox.tree("one").len());
     for resource in resources {
         let hash = failfirst::files::hex(&Sha256::digest(&files[text(&resource["path"])]));
         assert_eq!(text(&resource["hash"]), format!("sha256:{hash}"));
@@ -175,9 +171,9 @@ fn mining_again_replaces_its_own_outputs_and_no_others() {
     );
     assert_eq!(sandbox.read("out/notes.txt"), "mine");
 
-    let before = outputs(sandbox.write("out/coleman/my-results.txt", "mine"), "out");
+    let before = sandbox.write("out/coleman/my-results.txt", "mine").tree("out");
     sandbox.fails("mine . --out out", 1, &["my-results.txt"]);
-    assert!(before == outputs(&sandbox, "out"));
+    assert!(before == sandbox.tree("out"));
 }
 
 #[test]
@@ -189,5 +185,5 @@ fn bad_input_leaves_no_output() {
     sandbox.fails("mine logs --out out --policy optimal", 2, &["oracle"]);
     assert!(!sandbox.path("out").exists());
     sandbox.fails("mine logs --out out", 1, &["no test results", "--format audit"]);
-    assert_eq!(outputs(&sandbox, "out"), []);
+    assert!(sandbox.tree("out").is_empty());
 }

@@ -24,7 +24,6 @@ mod pytest;
 mod roster;
 mod rspec;
 mod scanner;
-mod secrets;
 mod surefire;
 mod toolchain;
 mod travis_config;

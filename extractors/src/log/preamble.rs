@@ -2,7 +2,7 @@
 
 use super::toolchain::{self, Clues};
 use super::words::unquote;
-use super::{Cue, Line, handover, secrets};
+use super::{Cue, Line, handover};
 use crate::{Extraction, JobFacts};
 
 /// Where a `$ export` stands in a Travis log.
@@ -65,8 +65,7 @@ impl Preamble {
             (Some(_), Section::Settings) => true,
             (Some(("CC" | "CXX" | "TRAVIS_COMPILER", _)), Section::Top) => false,
             (Some((name, value)), Section::Top | Section::Configured) => {
-                let shown = secrets::without_secrets(name, unquote(value));
-                self.job.env.extend(shown.map(|value| (name.to_owned(), value)));
+                self.job.env.insert(name.to_owned(), unquote(value).to_owned());
                 true
             }
             (None, _) | (_, Section::Script) => {

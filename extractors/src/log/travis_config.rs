@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::pattern;
 use super::toolchain::labelled;
 use super::words::unquote;
-use super::{pattern, secrets};
 use crate::JobFacts;
 
 /// A key of the configuration, the attribute that it gives, a label for a bare version, and the
@@ -72,10 +72,7 @@ impl JobFacts {
         let lines = VARIABLES.iter().filter_map(|&key| config.get(key));
         self.env = lines
             .flat_map(|line| assignment.captures_iter(line))
-            .filter_map(|found| {
-                let value = secrets::without_secrets(&found[1], unquote(&found[2]))?;
-                Some((found[1].to_owned(), value))
-            })
+            .map(|found| (found[1].to_owned(), unquote(&found[2]).to_owned()))
             .collect();
     }
 }

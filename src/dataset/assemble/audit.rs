@@ -20,6 +20,8 @@ pub struct Audit {
     pub jobs_set_aside: usize,
     /// Jobs that were used although they were cut off, cancelled or crashed.
     pub jobs_incomplete: usize,
+    /// Jobs whose log the service failed to give, but for those that are ignored or were recorded.
+    pub jobs_unfetched: usize,
     pub reasons: Vec<ReasonCount>,
     /// How to get results from the runners of jobs that were set aside.
     pub advice: Vec<Advice>,
@@ -57,6 +59,7 @@ pub struct VariantAudit {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct JobAudit {
     pub build: String,
+    /// Its id in the source, or `recorded` if a recorded job has none.
     pub job: String,
     pub attempt: Option<u32>,
     pub workflow: Option<String>,
@@ -183,6 +186,13 @@ impl Audit {
             jobs_incomplete: used()
                 .filter(|entry| entry.evidence.status == JobStatus::Incomplete)
                 .count(),
+            jobs_unfetched: entries
+                .iter()
+                .filter(|entry| entry.record.is_unfetched())
+                .filter(|entry| {
+                    !matches!(entry.evidence.set_aside, Some(Reason::Ignored | Reason::Recorded))
+                })
+                .count(),
             reasons: reasons
                 .into_iter()
                 .map(|(reason, jobs)| ReasonCount {
@@ -235,7 +245,11 @@ impl JobAudit {
     ) -> Self {
         Self {
             build: record.build.name.clone(),
-            job: record.id.clone(),
+            // The store's id of a recorded job is a hash of names that may hold credentials.
+            job: match &record.recording {
+                Some(recording) => recording.service_id.as_deref().unwrap_or("recorded").to_owned(),
+                None => record.id.clone(),
+            },
             attempt: record.attempt,
             workflow: record.workflow.clone(),
             variant: variant.as_ref().unwrap_or(&tag.name).clone(),

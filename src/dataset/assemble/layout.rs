@@ -209,7 +209,10 @@ impl<'a> Layout<'a> {
     pub fn variant_of(&self, name: &str, workflow: Option<&str>) -> Result<String, Error> {
         Ok(match self.known_variant(name, workflow) {
             Some(variant) => variant.clone(),
-            None => self.config.variants.apply(name)?.unwrap_or(name).to_owned(),
+            None => {
+                let masked = crate::secrets::mask(name);
+                self.config.variants.apply(&masked)?.unwrap_or(&masked).to_owned()
+            }
         })
     }
 

@@ -11,6 +11,7 @@ mod evidence;
 mod fill;
 mod findings;
 mod layout;
+mod masking;
 mod memory;
 mod merge;
 mod modules;
@@ -33,6 +34,7 @@ use weigh::Entry;
 use crate::config::{self, Config};
 use crate::history::{Builder, DEFAULT_VARIANT, History, Unordered};
 use crate::progress::Progress;
+use crate::secrets::Aliases;
 use crate::store::{self, Store};
 
 #[derive(Debug, thiserror::Error)]
@@ -56,8 +58,10 @@ pub fn assemble(
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
     let layout = Layout::new(store, config, progress)?;
-    let history = layout.history(0..layout.build_count(), Builder::default(), true)?;
-    Ok(Assembled { history, audit: layout.audit()? })
+    let mut history = layout.history(0..layout.build_count(), Builder::default(), true)?;
+    let mut audit = layout.audit()?;
+    masking::mask_audit(&mut audit, &mut masking::mask_builds(&mut history));
+    Ok(Assembled { history, audit })
 }
 
 /// A history of one job that is in no store.
@@ -77,5 +81,7 @@ pub fn lone_job(
 
 /// The audit alone, for which one pass is enough.
 pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
-    Layout::new(store, config, progress)?.audit()
+    let mut audit = Layout::new(store, config, progress)?.audit()?;
+    masking::mask_audit(&mut audit, &mut Aliases::default());
+    Ok(audit)
 }

@@ -66,6 +66,8 @@ fn is_hidden_or_ours(entry: &DirEntry) -> bool {
     let holds = |name: &str| entry.path().join(name).exists();
     let is_ours = || {
         store::is_store(entry.path())
+            || entry.path().extension() == Some(store::EXTENSION.as_ref())
+            || entry.path().with_added_extension(store::EXTENSION).is_dir()
             || holds(store::DEFAULT_FOLDER)
             || holds("datapackage.json") && holds("audit.json")
     };

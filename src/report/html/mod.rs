@@ -5,8 +5,7 @@ mod heat;
 mod history;
 mod plot;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use minijinja::syntax::SyntaxConfig;
@@ -18,7 +17,7 @@ use super::answer::{Overall, Worded, shares, why};
 use super::harmless;
 use super::marks::{Score, about, legend, p_value, rank_legend, terms};
 use crate::dataset::assemble::{Audit, Fate};
-use crate::files::{AtPath, FileError, check_plain, write_whole};
+use crate::files::{FileError, write_whole};
 use crate::history::History;
 use crate::study::{Ranking, Study, VERSION, Version};
 use comparison::{Contest, Strategies};
@@ -130,21 +129,6 @@ pub fn write(
     write_whole(path, |file| {
         io::Write::write_all(file, render(&page).map_err(io::Error::other)?.as_bytes())
     })
-}
-
-/// Other tools write a `report.html` too, and theirs is not ours to replace.
-pub fn check_replaceable(path: &Path) -> Result<(), FileError> {
-    const SIGN: &[u8] = br#"<meta name="generator" content="failfirst"#;
-    check_plain(path)?;
-    let mut head = Vec::new();
-    match File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)) {
-        Ok(_) if memchr::memmem::find(&head, SIGN).is_none() => {
-            Err(io::Error::other("failfirst did not write it; move it, or choose another --out"))
-        }
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
-        _ => Ok(()),
-    }
-    .at("replace", path)
 }
 
 fn render(page: &Page<'_>) -> Result<String, minijinja::Error> {

@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub use catalog::{CATALOG_FIELDS, CatalogEntry, Contents};
-use folder::Folder;
+use folder::{CATALOG, Folder};
 pub use project::{Fetching, MineProject, Project};
 
 use super::cluster::Ended;
 use super::{Cluster, Error, Task};
+use crate::files::Staging;
 use crate::harvest;
 use crate::progress::{Progress, Quiet};
 
@@ -20,6 +21,8 @@ pub struct Corpus {
     pub projects: Vec<Project>,
     pub fetching: Fetching,
     pub out: PathBuf,
+    /// The folder for the projects' stores. By default, beside `out`.
+    pub stores: Option<PathBuf>,
 }
 
 impl Corpus {
@@ -29,7 +32,8 @@ impl Corpus {
         cluster: Option<&dyn Cluster>,
         progress: &dyn Progress,
     ) -> Result<Vec<CatalogEntry>, Error> {
-        let (projects, folder) = (self.distinct()?, Folder::at(&self.out)?);
+        let projects = self.distinct()?;
+        let folder = Folder::at(&self.out, self.stores.as_deref())?;
         let _lock = folder.claim(progress)?;
         for project in &projects {
             project.folder().map_or(Ok(()), |logs| folder.reserve(&project.name, logs))?;
@@ -61,7 +65,9 @@ impl Corpus {
 
         // The catalog is of the whole folder, with the projects of earlier lists.
         let mut entries = folder.entries()?;
-        catalog::write(&entries, &folder.catalog())?;
+        let staging = Staging::beside(&folder.root().join(CATALOG))?;
+        catalog::write(&entries, &staging.root().join(CATALOG))?;
+        folder.catalog().replace(CATALOG, &staging, CATALOG)?;
         let listed = BTreeSet::from_iter(projects.iter().map(|project| &project.name));
         entries.retain(|entry| listed.contains(&entry.project));
         Ok(entries)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Contents;
-use super::folder::{AUDIT, CONTENTS, Folder, STORE, partition_name, unless_absent};
+use super::folder::{CONTENTS, Folder, audit_name, partition_name, unless_absent};
 use crate::config::Config;
 use crate::dataset::assemble::Assembled;
 use crate::files::{AtPath, FileError, Staging, checksum, remove_abandoned};
@@ -16,11 +16,12 @@ use crate::harvest::{self, Source};
 use crate::history::Shape;
 use crate::progress::Progress;
 use crate::report;
+use crate::secrets::mask;
 use crate::study::VERSION;
 use crate::workflow::changes::harvest_with_changes;
 use crate::workflow::export::write_parquet;
 use crate::workflow::harvest::assemble_after;
-use crate::workflow::{Code, Error, absolute, write_json};
+use crate::workflow::{Code, Error, Incomplete, absolute, write_json};
 
 /// It holds no token: each worker finds its own.
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,7 +61,8 @@ impl Project {
             path if path.file_name().is_none() => path.canonicalize().at("read", &path)?,
             path => path,
         };
-        let name = path.file_name().unwrap_or("root".as_ref()).to_string_lossy().into_owned();
+        let name =
+            mask(&path.file_name().unwrap_or("root".as_ref()).to_string_lossy()).into_owned();
         Ok(Self { name, place: Place::Folder(path) })
     }
 
@@ -108,27 +110,28 @@ impl MineProject {
     pub(in crate::workflow) fn run(&self, progress: &dyn Progress) -> Result<(), Error> {
         let Self { folder, project: Project { name, .. }, fetching: Fetching { config, .. } } =
             self;
-        if !folder.is_claimed() {
-            return Err(Error::NotShared(folder.root().to_owned()));
-        }
+        folder.check_shared()?;
+        let outputs = folder.outputs(name);
+        outputs.check()?;
         let (own, source) = (folder.project(name), self.source()?);
         let code = self.fetching.clones.then_some(Code::Clone(None));
         // The store's lock keeps off any second run of this task, until all is in place.
         let (store, harvested) = harvest_with_changes(
             (&source, code.as_ref()),
-            (&own.join(STORE), None),
+            (&folder.store(name), None),
             config,
             progress,
         )?;
         remove_abandoned(&own);
         let Assembled { history, audit } = assemble_after(&harvested, &store, config, progress)?;
-        write_json(&own.join(AUDIT), &audit)?;
+        // No draft may lie among the partitions, where a reader would take it for one.
+        let staging = Staging::beside(&own.join(CONTENTS))?;
+        write_json(&staging.root().join("audit"), &audit)?;
+        outputs.replace(&audit_name(name), &staging, "audit")?;
         if audit.jobs_used == 0 {
             return Err(Error::NoUsableJob(report::set_aside(&audit.reasons, &audit.advice)));
         }
 
-        // No draft may lie among the partitions, where a reader would take it for one.
-        let staging = Staging::beside(&own.join(CONTENTS))?;
         let staged = staging.root().join("partition");
         write_parquet(&history, &staged)?;
         let ((bytes, hash), shape) = (checksum(&staged)?, Shape::of(&history));
@@ -145,16 +148,15 @@ impl MineProject {
             failed_results: shape.counts.failed_results,
             jobs_used: audit.jobs_used,
             jobs_set_aside: audit.jobs_set_aside,
-            unfetched: harvested.unfetched.len(),
+            unfetched: Incomplete::of(&audit).map_or(0, Incomplete::count),
             warnings: audit.warnings.len(),
             first_start: shape.first_start,
             last_start: shape.last_start,
         };
         // The contents go first and come last, so they never describe another partition.
-        let (described, partition) = (own.join(CONTENTS), folder.root().join(&contents.path));
+        let described = own.join(CONTENTS);
         unless_absent(fs::remove_file(&described)).at("replace", &described)?;
-        partition.parent().map_or(Ok(()), fs::create_dir_all).at("write", &partition)?;
-        staging.publish("partition", &partition)?;
+        outputs.replace(&contents.path, &staging, "partition")?;
         Ok(write_json(&described, &contents)?)
     }
 

@@ -16,6 +16,7 @@ use crate::coverage::{self, Reading};
 use crate::dataset::assemble::{Advice, Reason, lone_job};
 use crate::extractors::{Extraction, Totals};
 use crate::progress::Progress;
+use crate::secrets::mask;
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 use crate::workflow::coverage::has_files_of;
 use crate::workflow::{Error, Extracted, extract};
@@ -54,8 +55,8 @@ impl Record {
     /// If nothing can be recorded, `progress` is told of each file that was refused.
     pub fn run(&self, progress: &dyn Progress) -> Result<RecordOutcome, Error> {
         let mut outcome = RecordOutcome {
-            build: self.job.keys.build.name.clone(),
-            variant: self.job.name().to_owned(),
+            build: mask(&self.job.keys.build.name).into_owned(),
+            variant: mask(self.job.name()).into_owned(),
             ..RecordOutcome::default()
         };
         if self.files.is_empty() {

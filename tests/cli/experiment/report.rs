@@ -130,7 +130,7 @@ fn the_page_stops_growing_with_the_history_and_loses_no_failure() {
 fn mine_writes_the_same_report_with_its_audit() {
     let sandbox = Sandbox::new();
     sandbox.run("mine ~/datasets/sample --out mined --runs 2");
-    let plan = "title = 'sample'\ndatasets = ['mined/.failfirst']\nruns = 2
+    let plan = "title = 'sample'\ndatasets = ['mined.failfirst']\nruns = 2
         policies = ['auto', 'frrmab', 'ucb', 'epsilon-greedy', 'recent', 'original', 'random', 'optimal']";
     sandbox.write("plan.toml", plan).run("experiment plan.toml --out out");
     let page = sandbox.read("mined/report.html");
@@ -153,5 +153,5 @@ fn mine_keeps_the_report_of_another_tool_or_an_experiment() {
         .write("h.csv", history(&["A!"]))
         .write("plan.toml", "datasets = ['h.csv']\npolicies = ['random']");
     sandbox.run("experiment plan.toml --out study");
-    sandbox.fails("mine logs --out study", 1, &["report.html", "an experiment's"]);
+    sandbox.fails("mine logs --out study", 1, &["report.html", "did not write it"]);
 }

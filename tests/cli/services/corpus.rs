@@ -11,7 +11,7 @@ fn every_service_s_project_becomes_a_partition_with_no_token_in_it() {
         let name = format!("{service:?}:o/r").to_lowercase();
         assert_holds(&entries[0], &json!({"project": name, "results": 12, "unfetched": 0}));
         assert!(text(&entries[0]["path"]).ends_with("%3Ao%2Fr/results.parquet"));
-        for (file, content) in setting.sandbox.tree("corpus") {
+        for (file, content) in setting.sandbox.tree("") {
             assert!(!format!("{file}{}", String::from_utf8_lossy(&content)).contains(TOKEN));
         }
     }

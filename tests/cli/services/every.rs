@@ -8,10 +8,9 @@ use serde_json::json;
 
 use super::*;
 
-/// The outputs of `mine`, without its store.
+/// The outputs of `mine`.
 fn outputs(setting: &Setting, folder: &str) -> BTreeMap<String, Vec<u8>> {
-    let mut files = setting.sandbox.tree(folder);
-    files.retain(|name, _| !name.starts_with(".failfirst/"));
+    let files = setting.sandbox.tree(folder);
     assert!(files.contains_key("datapackage.json"));
     files
 }
@@ -50,6 +49,46 @@ fn mine_makes_the_dataset_and_a_second_run_downloads_nothing() {
         assert_eq!(setting.logs_asked_for(), [""; 0]);
         assert!(first == outputs(&setting, "out"));
     }
+}
+
+#[test]
+fn mine_writes_what_it_has_and_fails_until_every_job_is_fetched() {
+    for service in SERVICES {
+        let setting = Setting::new(service, builds(3));
+        let dataset = "mine @ --out out --runs 1 --retries 0";
+        let corpus = "mine @ --corpus --out corpus --retries 0 --json";
+        let marked =
+            || setting.sandbox.read_json("out/datapackage.json")["failfirst"]["incomplete"].take();
+        setting.mock.fail(
+            &setting.mock.log_path(1, 0),
+            usize::MAX,
+            Fault::status(500, &[], json!({})),
+        );
+        let said = stderr(&setting.command(dataset).assert().code(1));
+        assert!(said.contains("incomplete, since the service failed to give 1 job;"), "{said}");
+        assert_eq!(marked(), json!({"unfetched_jobs": 1, "unfetched_runs": 0}));
+        assert_eq!(setting.sandbox.rows("out/results.csv").len(), 10);
+        let ended = setting.command(corpus).assert().code(1);
+        let entry = serde_json::from_slice(&ended.get_output().stdout).unwrap();
+        assert_holds(&entry, &json!({"results": 10, "unfetched": 1}));
+
+        setting.mock.mend();
+        setting.command(dataset).assert().success();
+        setting.command(corpus).assert().success();
+        assert_eq!(marked(), Value::Null);
+    }
+}
+
+#[test]
+fn mine_fails_if_a_run_s_jobs_are_not_listed() {
+    let setting = Setting::new(Service::GitHub, builds(2));
+    setting.mock.fail("/runs/2/jobs", 1, Fault::status(500, &[], json!({})));
+    setting.command("mine @ --out out --runs 1 --retries 0").assert().code(1);
+    let package = setting.sandbox.read_json("out/datapackage.json");
+    assert_eq!(
+        package["failfirst"]["incomplete"],
+        json!({"unfetched_jobs": 0, "unfetched_runs": 1})
+    );
 }
 
 #[test]
@@ -93,7 +132,7 @@ fn a_killed_harvest_ends_as_an_undisturbed_one() {
         assert!(outputs(&setting, "out") == outputs(&setting, "calm"), "{service:?}");
         // A kill costs only the two logs that were in hand.
         assert!(asked + setting.logs_asked_for().len() <= 24 + 3 * 2);
-        assert!(!setting.sandbox.tree("out").keys().any(|name| name.contains("partial")));
+        assert!(!setting.sandbox.tree("").keys().any(|name| name.contains("partial")));
     }
 }
 

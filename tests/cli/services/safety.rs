@@ -30,13 +30,13 @@ fn the_token_stays_at_the_api_and_out_of_all_that_is_written() {
             Fault::status(500, &[], json!({"message": TOKEN})),
         );
 
-        let done = setting.command("mine @ --out out --runs 1 --retries 0").assert().success();
+        let done = setting.command("mine @ --out out --runs 1 --retries 0").assert().failure();
         assert_eq!(setting.sandbox.read_json("out/audit.json")["jobs_used"], 3, "{service:?}");
         let seen = setting.mock.take_seen();
         assert!(seen.iter().all(|seen| seen.has_token == (seen.at_api && seen.path != "/back")));
         assert!(matches!(elsewhere.take_seen()[..], [Seen { has_token: false, .. }]));
 
-        let mut written = setting.sandbox.tree("out");
+        let mut written = setting.sandbox.tree("");
         written.insert(
             "output".into(),
             [&done.get_output().stdout[..], &done.get_output().stderr].concat(),

@@ -1,5 +1,6 @@
 //! Works out each job's variant, from its name or else from its configuration or its log's preamble.
 
+mod credentials;
 mod namesakes;
 mod shards;
 
@@ -13,12 +14,16 @@ pub(super) use shards::unsharded;
 use super::Evidence;
 use crate::config::VariantRules;
 use crate::history::DEFAULT_VARIANT;
+use crate::secrets::{MASK, mask, mask_variable};
 use crate::store::JobRecord;
 
 /// A job's variant as found, before any renaming.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Tag {
+    /// Its credentials are masked, as are those of `attributes`.
     pub(super) name: String,
+    /// The parts of its name that were masked, as they were. They must never leave the store.
+    credentials: Vec<String>,
     /// Such as `1/3`.
     pub(super) shard: Option<String>,
     pub(super) attributes: BTreeMap<String, String>,
@@ -30,6 +35,25 @@ impl Tag {
     /// How many shards there are, if its shard says.
     pub(super) fn shard_count(&self) -> Option<usize> {
         self.shard.as_ref()?.rsplit_once(['/', ' '])?.1.parse().ok()
+    }
+
+    /// Masks text that is to be part of the name.
+    fn mask(&mut self, text: &str) -> String {
+        let masked = mask(text);
+        if masked != text {
+            self.credentials.push(text.to_owned());
+        }
+        masked.into_owned()
+    }
+
+    /// Masks a variable that is to be part of the name. One that is nothing but a credential is
+    /// left out, since builds of pull requests often lack it.
+    fn mask_variable(&mut self, key: &str, value: &str) -> Option<String> {
+        let masked = mask_variable(key, value);
+        if masked != value {
+            self.credentials.push(format!("{key}={value}"));
+        }
+        (masked != MASK).then(|| format!("{key}={masked}"))
     }
 }
 
@@ -50,6 +74,8 @@ pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> (Vec<Tag>, usize) {
         let recorded = record.recording.as_ref().and_then(|recording| recording.shard.clone());
         tag.shard = recorded.or(tag.shard.take());
     }
+    // Any further job could be the first to show that two credentials are used side by side.
+    let slack = if credentials::number(jobs, &mut tags, rules) { 0 } else { slack };
     (tags, slack)
 }
 
@@ -67,20 +93,19 @@ fn name(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
         shown.sort_by_key(|(key, _)| !is_toolchain(key));
         let env = facts.env.iter().filter(kept).filter(|(key, _)| variables.contains(key));
 
-        let words = shown.iter().map(|(_, value)| (*value).clone());
-        let described = words
-            .chain(env.clone().map(|(key, value)| format!("{key}={value}")))
-            .collect::<Vec<_>>()
-            .join(" ");
-        let name = given_name(record, facts).unwrap_or(&described);
-        let attributes =
-            facts.attributes.iter().chain(env).map(|(key, value)| (key.clone(), value.clone()));
-        Tag {
-            name: (if name.trim().is_empty() { DEFAULT_VARIANT } else { name.trim() }).to_owned(),
-            shard: None,
-            attributes: attributes.collect(),
-            is_numbered: false,
-        }
+        let mut tag = Tag::default();
+        let name = given_name(record, facts).map(|name| tag.mask(name)).unwrap_or_else(|| {
+            let mut words: Vec<_> = shown.iter().map(|(_, value)| tag.mask(value)).collect();
+            words.extend(env.clone().filter_map(|(key, value)| tag.mask_variable(key, value)));
+            words.join(" ")
+        });
+        tag.name = (if name.trim().is_empty() { DEFAULT_VARIANT } else { name.trim() }).to_owned();
+        let attributes = facts.attributes.iter().map(|(key, value)| (key, mask(value)));
+        let env = env.map(|(key, value)| (key, mask_variable(key, value)));
+        let env = env.filter(|(_, value)| value != MASK);
+        tag.attributes =
+            attributes.chain(env).map(|(key, value)| (key.clone(), value.into_owned())).collect();
+        tag
     };
     jobs.iter().map(tag).collect()
 }
@@ -92,7 +117,10 @@ fn name_after_only_stage(jobs: &[Job], tags: &mut [Tag]) {
     let stages: BTreeSet<&String> = staged.filter_map(|record| record.name.as_ref()).collect();
     if let [only] = Vec::from_iter(stages)[..] {
         let unnamed = jobs.iter().zip(tags).filter(|((record, _), _)| record.name.is_none());
-        unnamed.for_each(|(_, tag)| tag.name.clone_from(only));
+        unnamed.for_each(|(_, tag)| {
+            tag.credentials.clear();
+            tag.name = tag.mask(only);
+        });
     }
 }
 
@@ -123,6 +151,14 @@ fn differing<'a>(jobs: &[&'a Job], values: impl Fn(&JobFacts) -> &Values) -> BTr
         );
     }
     keys
+}
+
+/// Two jobs of one name need telling apart only if they have the same slot. Those of one build
+/// that differ in their shard, or in an attribute that a rule ignores, are meant to merge.
+fn slot<'a>((record, job): &'a Job, tag: &'a Tag, rules: &VariantRules) -> impl Ord + use<'a> {
+    let all = job.facts.attributes.iter().chain(&job.facts.env);
+    let ignored: Vec<_> = all.filter(|(key, _)| rules.ignores_attribute(key)).collect();
+    (&record.build.name, &tag.shard, ignored)
 }
 
 /// GitHub cuts a long name short, but the job's log may have it whole.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Job, Tag, differing};
+use super::{Job, Tag, differing, slot};
 use crate::config::VariantRules;
 
 /// A name that several workflows use gets the workflow before it.
@@ -15,6 +15,7 @@ pub(super) fn add_workflows(jobs: &[Job], tags: &mut [Tag]) {
         if BTreeSet::from_iter(tested.map(|(record, _)| &record.workflow)).len() > 1 {
             for place in places {
                 if let Some(workflow) = &jobs[place].0.workflow {
+                    let workflow = tags[place].mask(workflow);
                     tags[place].name = format!("{workflow} / {}", tags[place].name);
                 }
             }
@@ -35,14 +36,14 @@ pub(super) fn part_twins(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
         keys.retain(|key| !rules.ignores_attribute(key));
         for &place in &places {
             let facts = &jobs[place].1.facts;
-            let values = keys.iter().filter_map(|&key| {
-                facts
-                    .attributes
-                    .get(key)
-                    .cloned()
-                    .or(facts.env.get(key).map(|value| format!("{key}={value}")))
-            });
-            values.for_each(|value| tags[place].name += &format!(" {value}"));
+            let tag = &mut tags[place];
+            for &key in &keys {
+                let word = match facts.attributes.get(key) {
+                    Some(value) => Some(tag.mask(value)),
+                    None => facts.env.get(key).and_then(|value| tag.mask_variable(key, value)),
+                };
+                tag.name.extend(word.map(|word| format!(" {word}")));
+            }
         }
 
         let lanes: BTreeSet<_> =
@@ -66,14 +67,13 @@ fn by_name(tags: &[Tag], places: impl Iterator<Item = usize>) -> Vec<Vec<usize>>
     groups.into_values().collect()
 }
 
-/// Jobs that differ in their shard, or in an attribute that a rule ignores, are meant to merge.
+/// Jobs that differ in a credential are no twins. They are numbered later.
 fn has_twins(jobs: &[Job], tags: &[Tag], places: &[usize], rules: &VariantRules) -> bool {
     let mut lanes = BTreeMap::new();
     places.iter().any(|&place| {
         let (record, job) = &jobs[place];
         let Some(lane) = record.lane.filter(|_| job.origin.is_some()) else { return false };
-        let all = job.facts.attributes.iter().chain(&job.facts.env);
-        let ignored: Vec<_> = all.filter(|(key, _)| rules.ignores_attribute(key)).collect();
-        *lanes.entry((&record.build.name, &tags[place].shard, ignored)).or_insert(lane) != lane
+        let key = (slot(&jobs[place], &tags[place], rules), &tags[place].credentials);
+        *lanes.entry(key).or_insert(lane) != lane
     })
 }
