@@ -67,12 +67,26 @@ pub fn mask_json(value: &mut Value) {
 ///
 /// It also masks any long random word, which in a test's name would more likely be a hash.
 pub fn mask_variable<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
+    replace(value, in_variable(name, value))
+}
+
+/// The parts of a text that [`mask`] replaces.
+pub fn credentials(text: &str) -> impl Iterator<Item = &str> {
+    patterns::credentials(text).into_iter().map(|part| &text[part])
+}
+
+/// The parts of a value that [`mask_variable`] replaces.
+pub fn credentials_of_variable<'a>(name: &str, value: &'a str) -> impl Iterator<Item = &'a str> {
+    in_variable(name, value).into_iter().map(|part| &value[part])
+}
+
+fn in_variable(name: &str, value: &str) -> Vec<Range<usize>> {
     if labels::is_credential(name, value) {
-        return Cow::Borrowed(MASK);
+        return std::iter::once(0..value.len()).collect();
     }
     let mut found = patterns::credentials(value);
     found.extend(patterns::opaque_words(value));
-    replace(value, found)
+    found
 }
 
 /// Replaces these parts of the text, which may overlap.

@@ -13,7 +13,6 @@ use crate::files::{
     write_whole,
 };
 use crate::progress::Progress;
-use crate::secrets::mask;
 use crate::store::Store;
 use crate::workflow::{Error, absolute, raw_folder};
 
@@ -179,7 +178,7 @@ impl Folder {
     pub(super) fn keep_problem(&self, name: &str, problem: Option<&str>) -> Result<(), FileError> {
         let path = &self.project(name).join(PROBLEM);
         match problem {
-            Some(problem) => write_whole(path, |file| writeln!(file, "{}", mask(problem))),
+            Some(problem) => write_whole(path, |file| writeln!(file, "{problem}")),
             None => unless_absent(fs::remove_file(path)).map(drop).at("remove", path),
         }
     }

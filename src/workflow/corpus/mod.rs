@@ -16,6 +16,7 @@ use super::{Cluster, Error, Task};
 use crate::files::Staging;
 use crate::harvest;
 use crate::progress::{Progress, Quiet};
+use crate::secrets::mask;
 
 pub struct Corpus {
     pub projects: Vec<Project>,
@@ -55,7 +56,8 @@ impl Corpus {
             None => Box::new(tasks.iter().enumerate().map(here)),
         };
         for (place, outcome) in ended {
-            let (name, problem) = (&projects[place].name, outcome.err());
+            let name = &projects[place].name;
+            let problem = outcome.err().map(|problem| mask(&problem).into_owned());
             problem
                 .iter()
                 .for_each(|problem| progress.note(&format!("{name} is not mined: {problem}")));

@@ -79,6 +79,27 @@ fn a_credential_that_is_rotated_shared_or_withheld_splits_no_variant() {
 }
 
 #[test]
+fn shards_join_those_with_their_credential() {
+    let sandbox = Sandbox::new();
+    for (password, shard, class) in [(1, 1, "A"), (2, 1, "A!"), (2, 2, "B!"), (1, 2, "B")] {
+        let options = format!("--build 1 --shard {shard}/2 --variant");
+        let variant = format!("test (DB_PW=hunter{password}, {shard}/2)");
+        sandbox.write("job.log", maven(class));
+        sandbox.command(&format!("record job.log {options} {{}}"), &[&variant]).assert().success();
+    }
+    sandbox.run("export --out results.csv");
+    assert_eq!(
+        sandbox.columns("results.csv", "test verdict variant"),
+        [
+            "a.A passed test (DB_PW=***)",
+            "a.B passed test (DB_PW=***)",
+            "a.A failed test (DB_PW=***) #2",
+            "a.B failed test (DB_PW=***) #2"
+        ]
+    );
+}
+
+#[test]
 fn the_audit_does_not_depend_on_what_the_credentials_are() {
     let audits = ["hunter1", "hunter2"].map(|password| {
         let sandbox = Sandbox::new();

@@ -14,7 +14,7 @@ pub(super) use shards::unsharded;
 use super::Evidence;
 use crate::config::VariantRules;
 use crate::history::DEFAULT_VARIANT;
-use crate::secrets::{MASK, mask, mask_variable};
+use crate::secrets::{self, MASK, mask, mask_variable};
 use crate::store::JobRecord;
 
 /// A job's variant as found, before any renaming.
@@ -39,20 +39,16 @@ impl Tag {
 
     /// Masks text that is to be part of the name.
     fn mask(&mut self, text: &str) -> String {
-        let masked = mask(text);
-        if masked != text {
-            self.credentials.push(text.to_owned());
-        }
-        masked.into_owned()
+        self.credentials.extend(secrets::credentials(text).map(str::to_owned));
+        mask(text).into_owned()
     }
 
     /// Masks a variable that is to be part of the name. One that is nothing but a credential is
     /// left out, since builds of pull requests often lack it.
     fn mask_variable(&mut self, key: &str, value: &str) -> Option<String> {
         let masked = mask_variable(key, value);
-        if masked != value {
-            self.credentials.push(format!("{key}={value}"));
-        }
+        let hidden = secrets::credentials_of_variable(key, value);
+        self.credentials.extend(hidden.map(|credential| format!("{key}={credential}")));
         (masked != MASK).then(|| format!("{key}={masked}"))
     }
 }
