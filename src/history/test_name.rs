@@ -35,12 +35,7 @@ pub fn qualified(module: &str, name: &str) -> String {
     format!("{module}/{name}")
 }
 
-/// The name of a case that others before it in its module share. The first has no number.
-pub fn numbered(name: &str, number: u32) -> String {
-    format!("{name} #{number}")
-}
-
-/// The part of `name` that the runner printed, without what [`qualified`] and [`numbered`] added.
+/// The part of `name` that the runner printed, without what [`qualified`] and [`secrets::numbered`] added.
 pub(super) fn as_printed<'a>(name: &'a str, suite: &str, case: Option<&str>) -> &'a str {
     let own = |name: &'a str| {
         let before = match case {

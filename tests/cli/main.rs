@@ -1,11 +1,16 @@
 //! The built command, tried as a user would.
 
 mod assembly;
+mod builds_in_logs;
+
 mod auto;
 mod changes;
 mod code;
+mod conservation;
 mod corpus;
 mod coverage;
+mod covered;
+mod environments;
 mod experiment;
 mod export;
 mod extract;
@@ -13,6 +18,7 @@ mod faults;
 mod features;
 mod findings;
 mod harvest;
+mod identity;
 mod imports;
 mod kept;
 mod layouts;
@@ -26,8 +32,10 @@ mod mock;
 mod other_readers;
 mod policies;
 mod projects;
+mod publishing;
 mod replay;
 mod reports;
+mod retries;
 mod round_trip;
 mod runners;
 mod saved_tables;

@@ -141,6 +141,15 @@ impl Sandbox {
         self.columns("dataset.csv", columns)
     }
 
+    /// Records each list of files as a build, and gives the named columns of the dataset.
+    pub fn recorded(&self, builds: &[&str], columns: &str) -> Vec<String> {
+        for (files, build) in builds.iter().zip(1..) {
+            self.run(&format!("record {files} --build {build}"));
+        }
+        self.run("export --out dataset.csv");
+        self.columns("dataset.csv", columns)
+    }
+
     /// Each job in the store as `build/job` and its reason, or `used`.
     pub fn fates(&self) -> Vec<String> {
         self.run("export --format audit --out audit.json");
@@ -194,6 +203,39 @@ pub fn maven(classes: &str) -> String {
     }
     let (tests, failed) = (2 * classes.split(' ').count(), classes.matches('!').count());
     log + &format!("Results :\nTests run: {tests}, Failures: {failed}, Errors: 0, Skipped: 0\n")
+}
+
+/// A JUnit report with a case for each word. `B!` fails, `B=3` takes 3 s, and `B?` is skipped.
+/// `s/B` is in the suite `s`, and the others are in none.
+pub fn junit(cases: &str) -> String {
+    let case = |word: &str| {
+        let bare = word.trim_end_matches(['!', '?']);
+        let (name, seconds) = bare.split_once('=').unwrap_or((bare, "1"));
+        let (suite, name) = name.split_once('/').unwrap_or(("", name));
+        let inner = match &word[bare.len()..] {
+            "!" => "<failure/>",
+            "?" => "<skipped/>",
+            _ => "",
+        };
+        format!(
+            r#"<testcase classname="{suite}" name="{name}" time="{seconds}">{inner}</testcase>"#
+        )
+    };
+    format!("<testsuite>{}</testsuite>", String::from_iter(cases.split(' ').map(case)))
+}
+
+/// A verbose pytest log of one file, with a test for each word. `b!` fails.
+pub fn pytest(cases: &str) -> String {
+    let line = |word: &str| match word.strip_suffix('!') {
+        Some(name) => format!("test_a.py::{name} FAILED [100%]\n"),
+        None => format!("test_a.py::{word} PASSED [100%]\n"),
+    };
+    let lines: String = cases.split(' ').map(line).collect();
+    let failed = cases.matches('!').count();
+    let passed = cases.split(' ').count() - failed;
+    format!(
+        "=== test session starts ===\n\n{lines}\n=== {failed} failed, {passed} passed in 0.10s ===\n"
+    )
 }
 
 /// A Travis log around `body`. `env` is split at spaces.

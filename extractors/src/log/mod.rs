@@ -29,7 +29,6 @@ mod reprints;
 mod roster;
 mod rspec;
 mod scanner;
-mod secrets;
 mod surefire;
 mod toolchain;
 mod travis_config;

@@ -6,6 +6,7 @@ use super::copies::{drop_copied_logs, drop_copied_reports};
 use super::covered::drop_covered;
 use super::job_files::{JobFiles, Run, take_runs};
 use super::modules::fill_in_modules;
+use super::nested_classes::discount_nested_time;
 use super::retries::fold_retries;
 use super::twins::drop_twins;
 
@@ -39,6 +40,7 @@ impl Counted {
         fill_in_modules(reports, logs);
         drop_copied_reports(reports);
         drop_twins(reports);
+        discount_nested_time(reports);
 
         let mut logged = take_runs(logs);
         let mut reported = take_runs(reports);

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file_path::FilePath;
 use super::identity::Identities;
-use super::merge::clean;
 use super::weigh::Entry;
 use crate::config::{self, VariantRules};
 use crate::history::DEFAULT_VARIANT;
+use crate::history::test_name::printable;
+use crate::secrets::Aliases;
 
 /// The variant of one environment's results.
 #[derive(Clone)]
@@ -46,6 +47,7 @@ pub(super) fn split(
             has_several.insert(entry.variant.clone());
         }
     }
+    let mut aliases = Aliases::default();
     for entry in entries.iter_mut().filter(|it| it.is_used() && has_several.contains(&it.variant)) {
         let Some(job) = &entry.variant else { continue };
         for source in &entry.evidence.sources {
@@ -54,10 +56,10 @@ pub(super) fn split(
             let variant = match &found {
                 None => EnvironmentVariant { found_as: job.clone(), name: Some(job.clone()) },
                 Some(own) => {
-                    let found_as = match job == DEFAULT_VARIANT || job == own {
-                        true => clean(own),
-                        false => format!("{job} {}", clean(own)),
-                    };
+                    let mut own = printable(own).into_owned();
+                    aliases.apply(&mut own);
+                    let is_whole_name = job == DEFAULT_VARIANT || *job == own;
+                    let found_as = if is_whole_name { own } else { format!("{job} {own}") };
                     EnvironmentVariant {
                         name: rules.apply(&found_as)?.map(str::to_owned),
                         found_as,

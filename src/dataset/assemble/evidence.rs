@@ -13,7 +13,7 @@ use super::copies::hash;
 use super::counted::{Counted, is_too_coarse};
 use super::file_path::FilePath;
 use super::job_files::JobFiles;
-use super::overlaps::{Overlaps, module_of};
+use super::overlaps::Overlaps;
 use crate::history::JobStatus;
 use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
@@ -134,8 +134,9 @@ fn places_digest(counted: &Counted, record: &JobRecord) -> u64 {
     for run in &counted.runs {
         let folders =
             run.path.as_ref().filter(|_| record.recording.is_some()).map(FilePath::folders);
-        let modules = run.results.chunk_by(|one, next| module_of(one) == module_of(next));
-        places.extend(modules.map(|alike| (folders, module_of(&alike[0]))));
+        let modules =
+            run.results.chunk_by(|a, b| (&a.package, &a.module) == (&b.package, &b.module));
+        places.extend(modules.map(|alike| (folders, &alike[0].package, &alike[0].module)));
     }
     hash(places)
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::count;
 use super::file_path::FilePath;
-use super::overlaps::{Overlaps, Place, module_of};
+use super::overlaps::{Difference, Overlaps};
 use super::weigh::Entry;
 use crate::store::{self, Store, digest};
 
@@ -30,6 +30,7 @@ pub(super) struct Identities {
 /// Which parts of its place go before a test's name.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Qualifier {
+    has_package: bool,
     has_module: bool,
     /// Indexes among the parts of its file's path.
     path_parts: BTreeSet<usize>,
@@ -48,27 +49,31 @@ impl Identities {
         let between = overlaps_between_jobs(&used, store, granularity)?;
         let all = || used.iter().map(|entry| &entry.evidence.overlaps).chain(&between);
         self.environments.extend(all().flat_map(|it| &it.environments).cloned());
-        for (places, names) in all().flat_map(|it| &it.collisions) {
-            let needed = self.qualifier_for(places);
-            for name in names.iter().filter(|_| needed != Qualifier::default()) {
+        for (difference, names) in all().flat_map(|it| &it.collisions) {
+            let path_parts = match difference {
+                Difference::Paths(paths) => Some(self.telling_parts(paths)),
+                _ => None,
+            };
+            if path_parts.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            for name in names {
                 let known = self.qualified.entry(name.clone()).or_default();
-                known.has_module |= needed.has_module;
-                known.path_parts.extend(&needed.path_parts);
+                known.has_package |= *difference == Difference::Package;
+                known.has_module |= *difference == Difference::Module;
+                known.path_parts.extend(path_parts.iter().flatten());
             }
         }
         Ok(())
     }
 
-    /// Places in different environments need nothing more to be told apart.
-    fn qualifier_for(&self, places: &[Place]) -> Qualifier {
-        let mut paths: Vec<_> = places.iter().filter_map(|place| place.path.as_ref()).collect();
-        paths.sort_by_cached_key(|&path| (self.environment_in(path), path));
-        let alike =
-            paths.windows(2).filter(|it| self.environment_in(it[0]) == self.environment_in(it[1]));
-        Qualifier {
-            has_module: places.iter().any(|place| place.module.is_some()),
-            path_parts: alike.filter_map(|pair| pair[0].first_difference(pair[1])).collect(),
-        }
+    /// The indexes of the parts that tell paths apart. Those in different environments need none.
+    fn telling_parts(&self, paths: &[FilePath]) -> Vec<usize> {
+        let mut paths: Vec<_> =
+            paths.iter().map(|path| (self.environment_in(path), path)).collect();
+        paths.sort();
+        let alike = paths.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+        alike.filter_map(|pair| pair[0].1.first_difference(pair[1].1)).collect()
     }
 
     /// The environment that a file's path names.
@@ -84,17 +89,17 @@ impl Identities {
         result: &TestResult,
         path: Option<&FilePath>,
     ) -> Option<String> {
-        let Qualifier { has_module, path_parts } = self.qualified.get(name)?;
-        let folder = || path?.folders().first().map(String::as_str);
-        let module = module_of(result).or_else(folder).filter(|_| *has_module);
+        let Qualifier { has_package, has_module, path_parts } = self.qualified.get(name)?;
         let in_path = path_parts.iter().rev().filter_map(|&index| path?.parts().get(index));
-        let mut parts: Vec<&str> = in_path.map(String::as_str).chain(module).collect();
+        // What a log names, a report shows by its folder, and the other way round.
+        let folder = path.and_then(|path| path.folders().first());
+        let package = result.package.as_ref().or(folder);
+        let package = package.filter(|_| *has_package || path.is_none() && !path_parts.is_empty());
+        let module = result.module.as_ref().or(folder).filter(|_| *has_module);
+        let mut parts: Vec<&str> =
+            in_path.chain(package).chain(module).map(String::as_str).collect();
         parts.retain(|part| !part.is_empty());
         parts.dedup();
-        // A log has no path, but may name the package that a report's folder would.
-        if parts.is_empty() && path.is_none() {
-            parts.extend(result.package.as_deref());
-        }
         (!parts.is_empty()).then(|| parts.join("/"))
     }
 }

@@ -17,6 +17,7 @@ use super::identity::Identities;
 use super::job_files::Run;
 use super::retries::absorb_attempt;
 use crate::history::{Builder, TestResult, test_name};
+use crate::secrets::numbered;
 
 /// The results of a job, or of several that have been combined, in the order first seen.
 #[derive(Default)]
@@ -33,7 +34,7 @@ struct Key {
     test: String,
     environment: Option<String>,
     /// For a test that is a suite: a hash of the case, and how many of that name came before it.
-    case: Option<(u64, u32)>,
+    case: Option<(u64, usize)>,
 }
 
 /// One test's result, at the chosen level.
@@ -68,7 +69,7 @@ impl Parts {
     }
 
     /// `repeats` has how often each key has come again.
-    fn add(&mut self, key: Key, mut result: Printed, repeats: &mut HashMap<usize, u32>) {
+    fn add(&mut self, key: Key, mut result: Printed, repeats: &mut HashMap<usize, usize>) {
         let mut first = match self.0.entry(key) {
             Entry::Vacant(slot) => {
                 slot.insert(result);
@@ -86,17 +87,13 @@ impl Parts {
         *earlier += 1;
         let Key { test, environment, case } = first.key();
         let key = Key {
-            test: if case.is_none() {
-                test_name::numbered(test, *earlier + 1)
-            } else {
-                test.clone()
-            },
+            test: if case.is_none() { numbered(test, *earlier + 1) } else { test.clone() },
             environment: environment.clone(),
             case: case.map(|(name, _)| (name, *earlier)),
         };
         // With an address or a secret taken out, the number is all that is left to tell the case by.
         if let Some(case) = result.case.as_mut().filter(|case| test_name::has_placeholder(case)) {
-            *case = test_name::numbered(case, *earlier + 1);
+            *case = numbered(case, *earlier + 1);
         }
         self.add(key, result, repeats);
     }

@@ -16,12 +16,13 @@ use super::merge::name_at_level;
 /// names are more likely two packages made from one template.
 const SHARED_BY_FOLDERS: usize = 5;
 
-/// Where in a job a result comes from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Place {
-    /// Its package or else its module, as the runner names it.
-    pub(super) module: Option<String>,
-    pub(super) path: Option<FilePath>,
+/// What tells two tests of one name apart.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Difference {
+    Package,
+    Module,
+    /// Only the paths of the files that hold them.
+    Paths(Vec<FilePath>),
 }
 
 /// What one job shows of the tests' identities.
@@ -29,8 +30,8 @@ pub(super) struct Place {
 pub(super) struct Overlaps {
     /// The names of files and folders that hold the same tests as their siblings.
     pub(super) environments: BTreeSet<String>,
-    /// Each set of places, and the names that are in all of them.
-    pub(super) collisions: BTreeMap<Vec<Place>, BTreeSet<String>>,
+    /// The names that several tests share, by what tells those apart.
+    pub(super) collisions: BTreeMap<Difference, BTreeSet<String>>,
 }
 
 /// The places that hold one name.
@@ -38,10 +39,6 @@ struct Holders<'a> {
     example: &'a TestResult,
     first: usize,
     others: Vec<usize>,
-}
-
-pub(super) fn module_of(result: &TestResult) -> Option<&str> {
-    result.package.as_deref().or(result.module.as_deref())
 }
 
 impl Overlaps {
@@ -55,15 +52,18 @@ impl Overlaps {
     /// Two modules with a class of one name have two classes, even if they share no case.
     fn add_modules(&mut self, runs: &[Run], granularity: Option<Granularity>) {
         let results = runs.iter().flat_map(|run| &run.results);
-        let placed = results.filter_map(|result| Some((module_of(result)?, result)));
         let key = |result: &TestResult| {
             let is_case = granularity.unwrap_or(result.granularity) == Granularity::Case;
             hash((&result.environment, &result.suite, result.case.as_ref().filter(|_| is_case)))
         };
-        let (modules, shared) = find_shared(placed, key);
-        for (holders, examples) in shared.groups {
-            let place = |&it: &usize| Place { module: Some(modules[it].to_owned()), path: None };
-            self.add_collision(holders.iter().map(place).collect(), &examples, granularity);
+        let in_packages = results.clone().filter_map(|it| Some((it.package.as_ref()?, it)));
+        for examples in find_shared(in_packages, key).1.groups.values() {
+            self.add_collision(Difference::Package, examples, granularity);
+        }
+        let in_modules = results.filter_map(|it| Some((it.module.as_ref()?, it)));
+        for examples in find_shared(in_modules, |it| hash((&it.package, key(it)))).1.groups.values()
+        {
+            self.add_collision(Difference::Module, examples, granularity);
         }
     }
 
@@ -75,7 +75,8 @@ impl Overlaps {
         let counts = |result: &&TestResult| !is_one_folder || result.verdict != Verdict::Skipped;
         let placed =
             with_path().flat_map(|(path, all)| all.iter().filter(counts).map(move |it| (path, it)));
-        let key = |it: &TestResult| hash((&it.environment, module_of(it), &it.suite, &it.case));
+        let key =
+            |it: &TestResult| hash((&it.environment, &it.package, &it.module, &it.suite, &it.case));
         let (paths, Shared { groups, names, repeated }) = find_shared(placed, key);
         for (holders, examples) in groups {
             let differences =
@@ -97,20 +98,20 @@ impl Overlaps {
                 });
                 self.environments.extend(parts.filter(|part| !part.is_empty()).cloned());
             } else {
-                let place = |&it: &usize| Place { module: None, path: Some(paths[it].clone()) };
-                self.add_collision(holders.iter().map(place).collect(), &examples, granularity);
+                let paths = holders.iter().map(|&path| paths[path].clone()).collect();
+                self.add_collision(Difference::Paths(paths), &examples, granularity);
             }
         }
     }
 
     fn add_collision(
         &mut self,
-        places: Vec<Place>,
+        difference: Difference,
         examples: &[&TestResult],
         granularity: Option<Granularity>,
     ) {
         let names = examples.iter().map(|&it| name_at_level(&mut it.clone(), granularity));
-        self.collisions.entry(places).or_default().extend(names);
+        self.collisions.entry(difference).or_default().extend(names);
     }
 }
 

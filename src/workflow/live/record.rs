@@ -17,7 +17,7 @@ use crate::dataset::assemble::{Advice, Reason, lone_job};
 use crate::extractors::{Extraction, Totals};
 use crate::files::{relative_name, without_compression_suffix};
 use crate::progress::Progress;
-use crate::secrets::mask;
+use crate::secrets::{mask, mask_path};
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 use crate::workflow::coverage::has_files_of;
 use crate::workflow::{Error, Extracted, extract};
@@ -56,8 +56,8 @@ impl Record {
     /// If nothing can be recorded, `progress` is told of each file that was refused.
     pub fn run(&self, progress: &dyn Progress) -> Result<RecordOutcome, Error> {
         let mut outcome = RecordOutcome {
-            build: self.job.keys.build.name.clone(),
-            variant: self.job.name().to_owned(),
+            build: mask(&self.job.keys.build.name).into_owned(),
+            variant: mask(self.job.name()).into_owned(),
             ..RecordOutcome::default()
         };
         if self.files.is_empty() {
@@ -257,7 +257,9 @@ pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
     let mut recorded = Recorded::default();
     for (path, file) in paths.iter().zip(files) {
         let name = relative_name(path, root.unwrap_or(Path::new("")));
-        recorded.add(mask(without_compression_suffix(&name)).into_owned(), file.extraction);
+        let mut name = without_compression_suffix(&name).to_owned();
+        mask_path(&mut name);
+        recorded.add(name, file.extraction);
     }
     recorded
 }

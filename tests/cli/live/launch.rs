@@ -4,7 +4,6 @@ use std::fs::File;
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
-use super::junit;
 use crate::support::*;
 
 const ORDER: &str = "order --variant x --format pytest";

@@ -1,6 +1,7 @@
 //! `record`, `order` and `store merge`.
 
 mod as_replay;
+mod forgetting;
 #[cfg(unix)]
 mod launch;
 mod long;
@@ -9,26 +10,7 @@ mod record;
 mod separate_runs;
 mod subsets;
 
-use crate::support::Sandbox;
-
-/// A JUnit report with a case for each word. `B!` fails, `B=3` takes 3 s, and `B?` is skipped.
-/// `s/B` is in the suite `s`, and the others are in none.
-fn junit(cases: &str) -> String {
-    let case = |word: &str| {
-        let bare = word.trim_end_matches(['!', '?']);
-        let (name, seconds) = bare.split_once('=').unwrap_or((bare, "1"));
-        let (suite, name) = name.split_once('/').unwrap_or(("", name));
-        let inner = match &word[bare.len()..] {
-            "!" => "<failure/>",
-            "?" => "<skipped/>",
-            _ => "",
-        };
-        format!(
-            r#"<testcase classname="{suite}" name="{name}" time="{seconds}">{inner}</testcase>"#
-        )
-    };
-    format!("<testsuite>{}</testsuite>", String::from_iter(cases.split(' ').map(case)))
-}
+use crate::support::{Sandbox, junit};
 
 impl Sandbox {
     fn record(&self, cases: &str, options: &str) -> &Self {

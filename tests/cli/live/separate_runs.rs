@@ -1,6 +1,5 @@
 //! Which recordings of one build and variant are retries, and so can show a flaky test.
 
-use super::junit;
 use crate::support::*;
 
 /// Records a failing run and a passing one, each with its variables and options, in one store and in

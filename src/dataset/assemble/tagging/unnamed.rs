@@ -6,9 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::super::file_path::FilePath;
 use super::super::job_files::path_in_job;
-use super::{Job, Tag};
+use super::super::merge::clean;
+use super::{Job, Tag, slot};
 use crate::config::VariantRules;
 use crate::history::DEFAULT_VARIANT;
+use crate::secrets::numbered;
 
 /// Each gets its log's name after its own or, if that tells nothing, a number from the second on.
 pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
@@ -16,11 +18,10 @@ pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
     for (index, ((record, job), tag)) in jobs.iter().zip(&*tags).enumerate() {
         let has_name = record.name.is_some() || job.facts.name.is_some();
         if !has_name && record.lane.is_none() && record.recording.is_none() {
-            // Jobs that differ in their shard, or in an attribute that a rule ignores, are meant to merge.
-            let all = job.facts.attributes.iter().chain(&job.facts.env);
-            let ignored: Vec<_> = all.filter(|(key, _)| rules.ignores_attribute(key)).collect();
-            let key = (tag.name.clone(), &record.build.name, tag.shard.clone(), ignored);
-            alike.entry(key).or_default().push(index);
+            alike
+                .entry((tag.name.clone(), slot(&jobs[index], tag, rules)))
+                .or_default()
+                .push(index);
         }
     }
     let share_tests = |indexes: &[usize]| {
@@ -30,7 +31,8 @@ pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
     let unclear = alike.iter().filter(|(_, indexes)| share_tests(indexes));
     let unclear: BTreeSet<String> = unclear.map(|((name, ..), _)| name.clone()).collect();
 
-    for (_, mut indexes) in alike.into_iter().filter(|((name, ..), _)| unclear.contains(name)) {
+    let groups = alike.into_iter().filter(|((name, _), _)| unclear.contains(name));
+    for mut indexes in groups.map(|(_, indexes)| indexes).collect::<Vec<_>>() {
         indexes.sort_by_key(|&index| (jobs[index].0.id.len(), &jobs[index].0.id));
         let mut counts: BTreeMap<String, usize> = BTreeMap::new();
         for index in indexes {
@@ -45,7 +47,7 @@ pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
             let count = counts.entry(tag.name.clone()).or_default();
             *count += 1;
             if *count > 1 {
-                tag.name += &format!(" #{count}");
+                tag.name = numbered(&tag.name, *count);
                 tag.is_numbered = true;
             }
         }
@@ -58,5 +60,5 @@ fn log_name((record, _): &Job) -> Option<String> {
     let in_build = path_in_job(&log.name, record);
     let is_own_name = in_build != log.name && (record.id == "." || record.id == in_build);
     let (path, _) = FilePath::parse(in_build);
-    Some(if is_own_name { path.file().to_owned() } else { String::new() })
+    Some(if is_own_name { clean(path.file()) } else { String::new() })
 }

@@ -1,0 +1,94 @@
+//! A test is flaky only where something shows a retry.
+
+use crate::support::*;
+
+const COLUMNS: &str = "test verdict flaky job_status";
+
+#[test]
+fn a_run_of_exactly_the_failures_is_a_retry() {
+    let sandbox = Sandbox::new();
+    sandbox.write("job.log", pytest("a! b! c") + &pytest("a b!") + &pytest("b"));
+    sandbox.write("x/all.xml", junit("a! b! c")).write("x/again.xml", junit("a b!"));
+    assert_eq!(
+        sandbox.recorded(&["job.log", "x"], COLUMNS),
+        [
+            "test_a::a passed true passed",
+            "test_a::b passed true passed",
+            "test_a::c passed false passed",
+            "a passed true failed",
+            "b failed false failed",
+            "c passed false failed"
+        ]
+    );
+}
+
+#[test]
+fn a_second_run_of_everything_is_not() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("1.log", pytest("a! b") + &pytest("a b"))
+        .write("2.log", pytest("a!") + &pytest("a"));
+    let rows = sandbox.recorded(&["1.log", "2.log"], "test verdict flaky");
+    assert_eq!(
+        rows[..3],
+        ["test_a::a failed false", "test_a::b passed false", "test_a::a #2 passed false"]
+    );
+    assert_eq!(rows[4..], ["test_a::a failed false", "test_a::a #2 passed false"]);
+}
+
+#[test]
+fn a_file_that_is_named_as_a_retry_is_one() {
+    for (first, second) in [
+        ("junit.xml", "junit-rerun.xml"),
+        ("results/junit.xml", "results-retry/junit.xml"),
+        ("test_attempts/attempt_1.xml", "test.xml"),
+        ("try9.xml", "try10.xml"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write(&format!("r/{first}"), junit("a! b"))
+            .write(&format!("r/{second}"), junit("a b"));
+        let expected = ["a passed true passed", "b passed false passed"];
+        assert_eq!(sandbox.recorded(&["r"], COLUMNS), expected, "{second}");
+    }
+}
+
+#[test]
+fn a_job_that_passed_has_accepted_the_pass_after_a_failure() {
+    let sandbox = Sandbox::new();
+    let jobs = r#"[{"id": 1, "pipeline_id": 1, "name": "t", "status": "success"},
+        {"id": 2, "pipeline_id": 2, "name": "t", "status": "failed"}]"#;
+    sandbox.write("logs/repo-data-jobs-gitlab-ci.json", jobs);
+    sandbox
+        .write("logs/1_abcdef1_1.xml", junit("a! a"))
+        .write("logs/2_abcdef2_2.xml", junit("a! a"));
+    assert_eq!(
+        sandbox.dataset(COLUMNS),
+        ["a passed true passed", "a failed false failed", "a #2 passed false failed"]
+    );
+}
+
+#[test]
+fn jobs_that_only_look_alike_are_not_merged() {
+    let sandbox = Sandbox::new();
+    for (job, classes) in [("1.1", "A B"), ("1.2", "A! B"), ("2.1", "A B")] {
+        sandbox.write(&format!("logs/abcdef1-{job}.log"), travis("openjdk8", "", &maven(classes)));
+    }
+    let rows = sandbox.dataset("build variant verdict flaky");
+    let of_a: Vec<_> = rows.iter().step_by(2).collect();
+    assert_eq!(
+        of_a,
+        ["1 openjdk8 passed false", "1 openjdk8 #2 failed false", "2 openjdk8 passed false"]
+    );
+    assert!(sandbox.run("stats").1.contains("nothing tells some jobs apart"));
+}
+
+#[test]
+fn the_logs_of_one_build_s_steps_stay_one_variant() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/1/unit.log", maven("A!")).write("logs/1/integration.log", maven("B"));
+    assert_eq!(
+        sandbox.dataset("variant test job_status"),
+        ["default a.B failed", "default a.A failed"]
+    );
+}
