@@ -2,7 +2,7 @@
 
 /// No suite is nested deeper, and no title is longer.
 const MAX_DEPTH: usize = 32;
-const MAX_TITLE_BYTES: usize = 1000;
+pub(super) const MAX_TITLE_BYTES: usize = 1000;
 
 /// A name that heads many results. Each of them repeats it, so a long one is cut short.
 pub(super) fn heading(name: &str) -> &str {

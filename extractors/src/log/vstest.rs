@@ -4,7 +4,7 @@
 
 use foldhash::HashMap;
 
-use super::outline::heading;
+use super::outline::{MAX_TITLE_BYTES, heading};
 use super::roster::Roster;
 use super::words::{self, Cut, Tally, split_duration};
 use super::{Attention, Cue, Format, Line, Output, Parser};
@@ -33,8 +33,6 @@ const TOTAL: &[&str] = &["Total", "Total tests", "total"];
 const PASSED: &[&str] = &["Passed", "succeeded"];
 const FAILED: &[&str] = &["Failed", "failed"];
 const SKIPPED: &[&str] = &["Skipped", "skipped"];
-/// A name with line breaks is no longer.
-const MAX_NAME_BYTES: usize = 1000;
 
 #[derive(Default)]
 struct DotnetTest {
@@ -144,7 +142,7 @@ impl DotnetTest {
             let is_timed = matches!(result(text, true), Some((_, _, Some(_))));
             self.unended = (!is_timed && self.is_open()).then(|| (text.to_owned(), line));
         } else if let Some((start, first_line)) =
-            start.filter(|(start, _)| start.len() < MAX_NAME_BYTES && text != "  Error Message:")
+            start.filter(|(start, _)| start.len() < MAX_TITLE_BYTES && text != "  Error Message:")
         {
             let joined = format!("{start} {}", text.trim_start());
             let Some((verdict, name, seconds @ Some(_))) = result(&joined, true) else {

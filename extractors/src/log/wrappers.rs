@@ -20,7 +20,8 @@ pub(super) const CUES: &[Cue] = &[
     Cue::Starts("Retrying"),
     Cue::Starts("$ "),
     Cue::Starts("+ "),
-    Cue::Starts("Run "),
+    Cue::Starts("Run cat "),
+    Cue::Starts("Run tail "),
 ];
 
 /// A line of a wrapper's, before which every run has ended.

@@ -61,7 +61,8 @@ fn a_run_after_a_crash_is_not_nested_in_it() {
 #[test]
 fn whatever_cat_prints_again_counts_once() {
     for name in log_names() {
-        let (text, once) = (fixture_text(&name), fixture(&name));
+        let text = fixture_text(&name);
+        let once = fixture(&name);
         // gotestsum's own total is all that counts the tests of its quiet format.
         if once.complete && name != "go-rerun-quiet.log" {
             let twice = log(&format!("{text}\n##[group]Run cat test.log\n{text}"));
@@ -88,4 +89,10 @@ fn gradle_s_copy_of_a_test_s_output_holds_no_run() {
         "> Task :test\n\nATest > b STANDARD_OUT\n{indented}\nATest > b PASSED\nBUILD SUCCESSFUL\n"
     ));
     assert_eq!(verdicts(&got), ["ATest::b passed"]);
+}
+
+#[test]
+fn gotestsum_after_a_plain_go_test_is_a_run_of_its_own() {
+    let got = log("ok  \tx/a\t0.1s\nFAIL b.TestX (0.00s)\nDONE 1 tests, 1 failure in 1s\n");
+    assert_eq!(verdicts(&got), ["x/a passed", "b::TestX failed"]);
 }

@@ -43,7 +43,8 @@ fn gotestsum_passes_on_json() {
             "{{\"Action\":\"{action}\",\"Package\":\"x/a\",\"Test\":\"TestX\"}}\n{{\"Action\":\"{action}\",\"Package\":\"x/a\"}}\n"
         )
     };
-    let (first, second) = (round("fail"), round("pass"));
+    let first = round("fail");
+    let second = round("pass");
     let got = log(&format!(
         "{first}DONE 1 tests, 1 failure in 1s\n{second}=== Failed\n=== FAIL: a TestX (0.00s)\nDONE 2 runs, 2 tests, 1 failure in 2s\n"
     ));
@@ -152,7 +153,8 @@ fn a_service_s_retry_excuses_the_failed_attempt() {
         ),
         ("[Pipeline] retry\n", "ERROR: script returned exit code 1\nRetrying\n"),
     ] {
-        let (failed, passed) = (maven("a.CartTest", 1), maven("a.CartTest", 0));
+        let failed = maven("a.CartTest", 1);
+        let passed = maven("a.CartTest", 0);
         let got = log(&format!("{passed}{begin}{failed}{retry}{passed}"));
         assert_eq!(
             verdicts(&got),

@@ -93,7 +93,11 @@ impl Parser for Libtest {
 impl Libtest {
     /// A run's line has come after a total, so the runs since `outer` were started by its tests.
     fn resume_outer_run(&mut self) {
-        if self.runs.last().is_some_and(|run| run.closing.is_some())
+        // A run with more tests than its total shared the console with another, and was not inside it.
+        let is_whole = |run: &Run| {
+            run.closing.is_some_and(|(total, _)| run.tests.tests.len() as u64 <= total.tests)
+        };
+        if self.runs.last().is_some_and(is_whole)
             && let Some(outer) = self.outer.take()
         {
             self.runs.truncate(outer + 1);
@@ -138,8 +142,9 @@ impl Program {
         })
     }
 
-    /// Cargo names no package. But it runs each one's library and main program first, so the later
-    /// of those stands for it, and then its other programs, with those of `tests/` in order of name.
+    /// Cargo prints no package's name. It runs a package's library and main program first, so the
+    /// last of those stands for the package. The programs in `tests/` follow in order of name, and
+    /// one that is out of order belongs to a package with no unit tests.
     fn package_after(&self, previous: Option<&Self>) -> Option<String> {
         let is_in = |program: &Self, folder: &str| {
             program.source.as_ref().is_some_and(|source| source.starts_with(folder))
@@ -204,10 +209,7 @@ impl Run {
 }
 
 fn is_part_of_run(text: &str) -> bool {
-    total(text).is_some()
-        || started(text).is_some()
-        || outcome(text).0.is_some()
-        || text == "failures:"
+    total(text).is_some() || started(text).is_some() || text == "failures:"
 }
 
 fn opens_run(text: &str) -> bool {

@@ -104,7 +104,9 @@ impl Gotestsum {
         if counts.has(&["error", "errors"]) {
             out.suite_failure(line, "gotestsum counts errors outside the tests".to_owned());
         }
-        let round = self.passed_on_since_total(out);
+        // A format that prints each test passes nothing on, so any packages were a plain `go test`'s.
+        let prints_tests = self.fresh.iter().any(|attempt| !attempt.is_listed);
+        let round = self.passed_on_since_total(out).filter(|_| !prints_tests);
         let rounds = counts.sum(&["runs"]).max(1);
         if rounds == 1 {
             self.report(out);

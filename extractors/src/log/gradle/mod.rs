@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 use super::roster::{Closing, Roster};
 use super::{Attention, Cue, Format, Line, Output, Parser};
-use crate::log::outline::heading;
+use crate::log::outline::{MAX_TITLE_BYTES, heading};
 use crate::{DiagnosticKind, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
@@ -39,8 +39,6 @@ pub(super) const FORMAT: Format = Format {
 
 const CRASH: &str = "> Process 'Gradle Test Executor";
 const TASK_FAILED: &str = "Execution failed for task '";
-/// A name with line breaks is no longer.
-const MAX_NAME_BYTES: usize = 1000;
 /// Few tasks fail at once, so a total's task is among the first so many that have none yet.
 const TASKS_AT_ONCE: usize = 64;
 
@@ -191,7 +189,7 @@ impl Gradle {
         }
         let joined = format!(
             "{} {}",
-            start.filter(|start| start.len() < MAX_NAME_BYTES)?,
+            start.filter(|start| start.len() < MAX_TITLE_BYTES)?,
             text.trim_start()
         );
         if lines::ends_event(text) {

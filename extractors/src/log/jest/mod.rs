@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use tree::Tree;
 
-use super::outline::heading;
+use super::outline::{MAX_TITLE_BYTES, heading};
 use super::roster::Closing;
 use super::words::{self, Cut, Tally, split_count, split_indent};
 use super::{Attention, Cue, Format, Line, Output, Parser};
@@ -34,8 +34,6 @@ pub(super) const FORMAT: Format = Format {
 /// With `logErrorsBeforeRetry`, this and a test's name come before its file's results.
 const RETRIED: &str = "LOGGING RETRY ERRORS  ";
 const INTERRUPTED: &str = "Test run was interrupted.";
-/// A failure's heading with line breaks is no longer.
-const MAX_HEADING_BYTES: usize = 1000;
 const EXTENSIONS: &[&str] =
     &["js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts", "vue", "coffee", "es6"];
 
@@ -209,7 +207,7 @@ impl File {
         } else if let Some(case) = self.failed_cases.last_mut().filter(|_| was_in_heading) {
             // The message under it is indented by four or more.
             self.in_heading =
-                indent < 4 && !text.starts_with("Test Suites: ") && case.len() < MAX_HEADING_BYTES;
+                indent < 4 && !text.starts_with("Test Suites: ") && case.len() < MAX_TITLE_BYTES;
             if self.in_heading {
                 case.push(' ');
                 case.push_str(&words.replace(" › ", " "));
