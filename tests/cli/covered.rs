@@ -54,7 +54,6 @@ fn each_real_runner_s_log_adds_nothing_to_its_report() {
     for (log, report) in [
         ("ant-testng-verbose.log", "testng.xml"),
         ("ctest.log", "ctest-junit.xml"),
-        ("ctest-verbose.log", "ctest-test.xml"),
         ("dotnet.log", "dotnet.trx"),
         ("dotnet-detailed.log", "dotnet.trx"),
         ("go.log", "go.xml"),
@@ -90,6 +89,12 @@ fn the_log_shows_that_a_test_with_a_skipped_subtest_passed() {
 }
 
 #[test]
+fn the_log_shows_that_a_program_that_is_missing_failed() {
+    let files = [("Test.xml", &*fixture("ctest-test.xml")), ("job.log", &fixture("ctest.log"))];
+    assert!(rows(&files, "test verdict count").contains(&"missing failed 1".to_owned()));
+}
+
+#[test]
 fn a_copy_of_a_file_counts_once() {
     let class = |name: &str| surefire(name, 1.0, &["name='x' time='1'"]);
     let (one, other) = (class("A"), class("B"));
@@ -101,6 +106,8 @@ fn a_copy_of_a_file_counts_once() {
         &[("0_test.txt", &maven("A B")), ("test/3_Run.txt", &maven("A B"))],
         &[("job.log", &maven("A B")), ("surefire-reports/a.B.txt", &maven("B"))],
     ] {
-        assert_eq!(rows(files, "variant test seconds"), ["v a.A 1", "v a.B 1"], "{files:?}");
+        let mut found = rows(files, "variant test seconds");
+        found.sort();
+        assert_eq!(found, ["v a.A 1", "v a.B 1"], "{files:?}");
     }
 }

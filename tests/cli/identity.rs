@@ -13,7 +13,7 @@ pub fn surefire(class: &str, seconds: f64, cases: &[&str]) -> String {
     };
     let cases: String = cases.iter().map(case).collect();
     format!(
-        "<testsuite name='a.{class}' time='{seconds}'><properties><property name='java.version'/></properties>{cases}</testsuite>"
+        "<testsuite name='a.{class}' time='{seconds}' xsi:noNamespaceSchemaLocation='surefire.xsd' version='3'>{cases}</testsuite>"
     )
 }
 
@@ -74,6 +74,22 @@ fn a_class_takes_as_long_as_its_set_up_too() {
 }
 
 #[test]
+fn a_class_with_nested_classes_is_one_test_that_is_not_skipped() {
+    let line = |tests, failures, seconds, class| {
+        format!(
+            "[INFO] Tests run: {tests}, Failures: {failures}, Errors: 0, Skipped: 0, Time elapsed: {seconds} s -- in {class}\n"
+        )
+    };
+    let log = "[INFO] Running a.Tax\n[INFO] Running a.Tax$Zero\n".to_owned()
+        + &line(3, 1, 0.1, "a.Tax$Zero")
+        + &line(0, 0, 30.2, "a.Tax")
+        + "[INFO] Results:\n[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0\n";
+    let sandbox = Sandbox::new();
+    let rows = sandbox.write("job.log", log).recorded(&["job.log"], "test verdict count seconds");
+    assert_eq!(rows, ["a.Tax failed 3 30.2"]);
+}
+
+#[test]
 fn a_test_of_two_packages_keeps_its_name_where_only_one_ran() {
     let api = junit("index/loads! index/version index/api");
     let web = junit("index/loads index/version index/web");
@@ -102,7 +118,10 @@ fn a_test_of_two_packages_keeps_its_name_where_only_one_ran() {
     let sandbox = Sandbox::new();
     sandbox.write("api/junit.xml", &api).write("web/junit.xml", &web);
     assert_eq!(sandbox.run("record api --build 2").1 + &sandbox.run("record web --build 2").1, "");
-    assert_eq!(sandbox.recorded(&["web"], columns), expected);
+    let rows = sandbox.recorded(&["web"], columns);
+    assert!(
+        rows.len() == expected.len() && expected.iter().all(|&row| rows.contains(&row.to_owned()))
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod builds_in_logs;
+mod cases;
 
 mod auto;
 mod changes;

@@ -107,12 +107,16 @@ fn nested_classes_add_up_to_the_class_around_them() {
             format!("Results:\nTests run: {total}, Failures: 1, Errors: 0, Skipped: 0\n"),
         ]
         .concat());
-        assert_eq!(names(&got), [(outer, "-"); 3]);
+        let expected = if inner.contains('$') { [inner, middle, outer] } else { [outer; 3] };
+        assert_eq!(names(&got), expected.map(|suite| (suite, "-")));
         assert!(verdicts(&got).iter().all(|line| !line.ends_with("skipped")), "{outer} {total}");
         assert_eq!((Totals::of(&got.results), kinds(&got)), (got.totals, vec![]));
         assert_eq!(got.results.iter().filter_map(|line| line.seconds).sum::<f64>(), 30.0);
         let failed: Vec<&String> = got.results.iter().flat_map(|line| &line.failed_cases).collect();
-        assert!(outer == "A cart" || failed == ["Full.Paid.ships"], "{failed:?}");
+        assert!(
+            outer == "A cart" || failed.len() == 1 && failed[0].ends_with("ships"),
+            "{failed:?}"
+        );
     }
 }
 

@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 
 use super::copies::hash;
 use super::job_files::Run;
+use super::nested_classes::top_class;
 use crate::history::test_name::{SCRIPT_EXTENSIONS, without_classes};
 
 /// Of the reported cases with one name, so many are searched for one of the right module.
@@ -37,8 +38,8 @@ struct Matcher<'a> {
     by_spelling: HashMap<&'a str, Vec<usize>>,
     logged_modules: HashSet<&'a str>,
     covered: HashSet<At>,
-    /// Reported as skipped for a subtest's sake, though the log shows that they passed.
-    passed: Vec<At>,
+    /// Those reported as skipped, as for a subtest's sake, with the verdict that the log shows.
+    not_skipped: Vec<(At, Verdict)>,
 }
 
 /// Also tells the reports what only the logs know: the environment, the package and the granularity.
@@ -50,11 +51,12 @@ pub(super) fn drop_covered(logs: &mut Vec<Run>, reports: &mut [Run]) {
     let spelled_otherwise = matcher.match_cases();
     matcher.match_suites(&spelled_otherwise);
     matcher.match_wrappers();
-    let Matcher { suites, covered, passed, .. } = matcher;
+    let Matcher { suites, covered, not_skipped, .. } = matcher;
 
-    for (run, index) in passed {
+    for ((run, index), verdict) in not_skipped {
         let result = &mut reports[run].results[index];
-        result.verdict = Verdict::Passed;
+        result.verdict = verdict;
+        result.failures = u64::from(verdict == Verdict::Failed);
         result.skipped = 0;
     }
     for Suite { results, matched_with, .. } in suites {
@@ -103,7 +105,7 @@ impl<'a> Matcher<'a> {
             by_spelling,
             logged_modules: each(logs).filter_map(|(_, it)| it.module.as_deref()).collect(),
             covered: HashSet::default(),
-            passed: Vec::new(),
+            not_skipped: Vec::new(),
         }
     }
 
@@ -123,8 +125,12 @@ impl<'a> Matcher<'a> {
                     continue;
                 }
                 let name = letters(&[if with_suite { &logged.suite } else { "" }, case]);
-                let may_be_skipped = with_suite && logged.verdict == Verdict::Passed;
-                let verdicts = [Some(logged.verdict), may_be_skipped.then_some(Verdict::Skipped)];
+                // Some reports call a test that is yet to be written passed.
+                let other_verdict = match logged.verdict {
+                    Verdict::Skipped => Some(Verdict::Passed),
+                    _ => with_suite.then_some(Verdict::Skipped),
+                };
+                let verdicts = [Some(logged.verdict), other_verdict];
                 let found = verdicts.into_iter().flatten().find_map(|verdict| {
                     let all = cases.get_mut(&(name, verdict as u8))?;
                     while all.pop_if(|(_, reported)| taken.contains(reported)).is_some() {}
@@ -135,7 +141,8 @@ impl<'a> Matcher<'a> {
                 let Some(((suite, reported), verdict)) = found else { continue };
                 taken.insert(reported);
                 self.covered.insert(at);
-                self.passed.extend((verdict != logged.verdict).then_some(reported));
+                self.not_skipped
+                    .extend((verdict < logged.verdict).then_some((reported, logged.verdict)));
                 self.take(suite, at, 1);
                 let suites = found_in.entry(&logged.suite).or_default();
                 suites.extend((suites.last() != Some(&suite)).then_some(suite));
@@ -266,10 +273,6 @@ fn spellings<'a>(result: &'a TestResult, report: &'a Run) -> impl Iterator<Item 
     let file = if is_class { class } else { without_classes(class) };
     let title = Some(&*report.title).filter(|title| !title.is_empty());
     [class, simple_name(class), file].into_iter().chain(title)
-}
-
-fn top_class(suite: &str) -> &str {
-    suite.split('$').next().unwrap_or(suite)
 }
 
 /// A class without its package, or a Go package without its path.

@@ -4,6 +4,7 @@ use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
 use jiff::Timestamp;
 
 use super::file_path::{Attempt, FilePath, file_stem};
+use super::nested_classes::top_class;
 use crate::store::{self, JobRecord, NoLog, Recorded, Store};
 
 /// A job's files, sorted by how they read.
@@ -82,8 +83,8 @@ impl JobFiles {
     fn add(&mut self, shown_as: &str, name: &str, extraction: Extraction) {
         self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{shown_as}: {note}")));
         let (mut path, attempt) = FilePath::parse(name);
-        let class = extraction.results.first().and_then(|result| result.suite.split('$').next());
-        let is_of_one_class = class.is_some() && class == title(name).split('$').next();
+        let class = extraction.results.first().map(|result| top_class(&result.suite));
+        let is_of_one_class = class == Some(top_class(title(name)));
         if is_of_one_class {
             path = path.without_file();
         }

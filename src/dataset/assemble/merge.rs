@@ -15,6 +15,7 @@ use super::copies::hash;
 use super::environments::environment;
 use super::identity::Identities;
 use super::job_files::Run;
+use super::nested_classes::top_class;
 use super::retries::absorb_attempt;
 use crate::history::{Builder, TestResult, test_name};
 use crate::secrets::numbered;
@@ -53,7 +54,7 @@ impl Parts {
             let in_path = path.as_ref().and_then(|path| identities.environment_in(path));
             for mut result in results {
                 result.run = run;
-                let case = result.case.as_deref().map(|case| (hash(case), 0));
+                let case = result.case.as_deref().map(|case| (hash((&result.suite, case)), 0));
                 let mut test = name_at_level(&mut result, level);
                 if let Some(prefix) = identities.prefix(&test, &result, path.as_ref()) {
                     let prefix = clean(&prefix);
@@ -192,11 +193,14 @@ impl Merged {
 }
 
 /// The name of the test that `part` belongs to, whose suite and case are cleaned on the way. At the
-/// level of suites, its case is dropped.
+/// level of suites, its case is dropped, and a nested JVM class is part of its top-level class.
 pub(super) fn name_at_level(part: &mut Printed, granularity: Option<Granularity>) -> String {
     let whole = granularity.unwrap_or(part.granularity) == Granularity::Suite
         && !part.suite.trim().is_empty();
     part.case.take_if(|case| whole || case.trim().is_empty());
+    if whole && part.granularity == Granularity::Suite {
+        part.suite.truncate(top_class(&part.suite).len());
+    }
     for text in [&mut part.suite].into_iter().chain(&mut part.case) {
         if let Cow::Owned(stable) = test_name::stable(text) {
             *text = stable;

@@ -1,4 +1,4 @@
-//! Keeps a nested class's time from counting twice.
+//! Nested JVM classes, which count as part of their top-level class.
 //!
 //! Some versions of Surefire write a report for each nested class, and one for the outer class whose
 //! time includes theirs. Gradle's outer class has only its own time.
@@ -7,11 +7,17 @@ use foldhash::HashMap;
 
 use super::job_files::JobFile;
 
+/// `a.CartTest` of `a.CartTest$Empty`. A title with spaces is no class.
+pub(super) fn top_class(suite: &str) -> &str {
+    let nested = suite.split_once('$').filter(|(top, _)| !top.is_empty() && !suite.contains(' '));
+    nested.map_or(suite, |(top, _)| top)
+}
+
 /// Takes the time of each nested class's report out of its outer class's set-up.
 pub(super) fn discount_nested_time(reports: &mut [JobFile]) {
     let is_nested = |report: &JobFile| report.is_of_one_class && report.name.contains('$');
     let outer_class = |report: &JobFile| {
-        Some((report.path.clone(), report.extraction.results.first()?.suite.clone()))
+        Some((report.path.clone(), top_class(&report.extraction.results.first()?.suite).to_owned()))
     };
     let mut nested_seconds: HashMap<_, f64> = HashMap::default();
     for report in reports.iter().filter(|report| is_nested(report)) {

@@ -11,6 +11,7 @@ use super::copies::hash;
 use super::file_path::FilePath;
 use super::job_files::Run;
 use super::merge::name_at_level;
+use super::nested_classes::top_class;
 
 /// Folders are environments if they share nine tests in ten, and at least so many. A few shared
 /// names are more likely two packages made from one template.
@@ -54,7 +55,8 @@ impl Overlaps {
         let results = runs.iter().flat_map(|run| &run.results);
         let key = |result: &TestResult| {
             let is_case = granularity.unwrap_or(result.granularity) == Granularity::Case;
-            hash((&result.environment, &result.suite, result.case.as_ref().filter(|_| is_case)))
+            let suite = if is_case { &result.suite } else { top_class(&result.suite) };
+            hash((&result.environment, suite, result.case.as_ref().filter(|_| is_case)))
         };
         let in_packages = results.clone().filter_map(|it| Some((it.package.as_ref()?, it)));
         for examples in find_shared(in_packages, key).1.groups.values() {

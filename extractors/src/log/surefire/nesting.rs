@@ -7,46 +7,42 @@
 //! Tests run: 0, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 0.3 s -- in shop.CartTest
 //! ```
 //!
-//! Each line stays a result, under the top-level class's name, and together they add up to that class.
+//! Each line stays a result, and together they add up to the top-level class. A display name says nothing
+//! of that class, so its line gets the name of the class around it.
 
 use foldhash::HashSet;
 
+use super::is_packaged_class;
 use super::run::Class;
-use super::{Start, is_packaged_class};
-use crate::Totals;
 use crate::log::outline::heading;
+use crate::{TestResult, Totals, Verdict};
 
 /// Classes are not nested deeper. The limit keeps the work linear.
 const MAX_DEPTH: usize = 16;
 
-/// `unended` are the classes that started and printed no line.
-pub(super) fn put_under_top_level(classes: &mut [Class], unended: &[Start], total: Option<Totals>) {
-    let ran =
-        classes.iter().map(|class| &class.name).chain(unended.iter().map(|start| &start.class));
-    let ran: HashSet<&str> = ran.map(String::as_str).collect();
-    let top_level = |class: &Class| {
-        let mut outer =
-            class.name.match_indices('$').take(MAX_DEPTH).map(|(at, _)| &class.name[..at]);
-        outer.find(|name| ran.contains(name)).map(str::to_owned)
-    };
-    let mut tops: Vec<Option<String>> = classes.iter().map(top_level).collect();
+/// Leaves each line with its own time and counts, without those of the classes inside it.
+pub(super) fn share_out(classes: &mut [Class], total: Option<Totals>) {
     let parents = parents(classes);
+    subtract_children(classes, &parents, total);
     // A parent's line comes after its children's.
     for (index, parent) in parents.iter().enumerate().rev() {
-        if let Some(parent) = *parent {
-            tops[index] =
-                Some(heading(tops[parent].as_ref().unwrap_or(&classes[parent].name)).to_owned());
+        if let Some(parent) = parent.filter(|&it| !is_named_inside(&classes[it], &classes[index])) {
+            classes[index].name = heading(&classes[parent].name).to_owned();
         }
     }
-    subtract_children(classes, &parents, total);
-    for (class, top) in classes.iter_mut().zip(tops) {
-        let Some(top) = top else { continue };
-        if class.name.starts_with(&top) {
-            for case in &mut class.printed.failures {
-                case.class.get_or_insert_with(|| heading(&class.name).to_owned());
-            }
-        }
-        class.name = top;
+}
+
+/// A line that counts no test is not a skipped class, if other lines of its top-level class ran tests.
+pub(super) fn pass_empty_lines(results: &mut [TestResult]) {
+    if results.iter().all(|line| line.count > 0) {
+        return;
+    }
+    let top_level = |line: &TestResult| line.suite.split('$').next().unwrap_or_default().to_owned();
+    let ran = results.iter().filter(|line| line.verdict != Verdict::Skipped);
+    let ran: HashSet<String> = ran.map(top_level).collect();
+    for line in results.iter_mut().filter(|line| line.count == 0 && ran.contains(&top_level(line)))
+    {
+        line.verdict = line.verdict.max(Verdict::Passed);
     }
 }
 
@@ -67,10 +63,12 @@ fn parents(classes: &[Class]) -> Vec<Option<usize>> {
 
 /// Whether a class that ended while `outer` ran is nested in it, and did not run in another fork.
 fn holds(outer: &Class, inner: &Class) -> bool {
-    let is_named_inside =
-        inner.name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with('$'));
     let has_display_name = !inner.name.is_empty() && !is_packaged_class(&inner.name);
-    is_named_inside || has_display_name && outer.printed.counts.tests == 0
+    is_named_inside(outer, inner) || has_display_name && outer.printed.counts.tests == 0
+}
+
+fn is_named_inside(outer: &Class, inner: &Class) -> bool {
+    inner.name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with('$'))
 }
 
 /// A class's time includes its children's. Its counts do too where the total says so.

@@ -6,7 +6,7 @@ use super::closing_list::{ListIndex, Listed, Rerun};
 use super::interleaving::Printed;
 use super::{ClassResult, Event, FORMAT, Likeness, Start, Total, is_class_name, nesting};
 use crate::log::Output;
-use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Totals};
 
 /// Classes that can be running at once. Older ones are taken to have died.
 const MAX_RUNNING: usize = 256;
@@ -203,15 +203,11 @@ impl Run {
 
         let adds_up = closing.is_some_and(|(counts, _)| counts.tests == printed.tests);
         self.forget_guesses(adds_up, out);
-        nesting::put_under_top_level(
-            &mut self.classes,
-            &self.running,
-            closing.map(|(counts, _)| counts),
-        );
+        nesting::share_out(&mut self.classes, closing.map(|(counts, _)| counts));
         let module = self.module.filter(|_| adds_up || !self.overlapped);
         let mut results: Vec<_> =
             self.classes.into_iter().map(|class| class.into_result(module.clone())).collect();
-        pass_empty_lines(&mut results);
+        nesting::pass_empty_lines(&mut results);
         let cases =
             self.cases.into_iter().map(|case| TestResult { module: module.clone(), ..case });
         results.extend(cases);
@@ -286,19 +282,6 @@ impl Run {
                 rerun_classes.insert(class.name.clone());
             }
         }
-    }
-}
-
-/// A line that counts no test is not a skipped class, if the class's other lines ran tests.
-fn pass_empty_lines(results: &mut [TestResult]) {
-    let empty: HashSet<&String> =
-        results.iter().filter(|line| line.count == 0).map(|line| &line.suite).collect();
-    let ran = results
-        .iter()
-        .filter(|line| line.verdict != Verdict::Skipped && empty.contains(&line.suite));
-    let ran: HashSet<String> = ran.map(|line| line.suite.clone()).collect();
-    for line in results.iter_mut().filter(|line| line.count == 0 && ran.contains(&line.suite)) {
-        line.verdict = line.verdict.max(Verdict::Passed);
     }
 }
 
