@@ -70,18 +70,6 @@ pub(crate) fn assembly(suite: &str) -> Option<String> {
     ["dll", "exe"].iter().any(|e| e.eq_ignore_ascii_case(extension)).then(|| file.to_owned())
 }
 
-/// Spells `.NETCoreApp,Version=v8.0` or `.NETFramework,Version=v4.8` as a project does: `net8.0`, `net48`.
-pub(crate) fn target_framework(long_name: &str) -> Option<String> {
-    let (family, version) = long_name.split_once(",Version=v")?;
-    let major: u32 = version.split('.').next()?.parse().ok()?;
-    match family {
-        ".NETCoreApp" if major >= 5 => Some(format!("net{version}")),
-        ".NETCoreApp" => Some(format!("netcoreapp{version}")),
-        ".NETFramework" => Some(format!("net{}", version.replace('.', ""))),
-        _ => None,
-    }
-}
-
 /// Splits at the last dot outside arguments and type parameters, which fixtures can have too.
 fn split(full_name: &str) -> (&str, &str) {
     let (mut depth, mut quote, mut escaped, mut last_dot) = (0_usize, None, false, None);

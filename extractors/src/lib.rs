@@ -18,6 +18,7 @@ mod log;
 pub mod number;
 mod report;
 mod runners;
+mod target_framework;
 
 use std::io::{self, Read};
 

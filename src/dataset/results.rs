@@ -56,7 +56,8 @@ pub const FIELDS: &[Field] = &[
     Field::new("seconds", Kind::Number).about("The test's duration. Empty if unknown."),
     Field::new("count", Kind::Integer).about("The cases behind the result, skipped ones included."),
     Field::new("failures", Kind::Integer).about("The cases that failed."),
-    Field::new("flaky", Kind::Flag).about("The test both failed and passed in this job."),
+    Field::new("flaky", Kind::Flag)
+        .about("The test both failed and passed, in retries within this job."),
     Field::new("position", Kind::Integer).about("The test's place in the job, from 1."),
     Field::new("job_status", Kind::Text)
         .about("passed, failed, or incomplete if the job was cut off."),

@@ -70,10 +70,10 @@ impl TestResult {
         }
     }
 
-    /// Takes in another run of the same test in the same job.
+    /// Takes in another result of the same name in the same job. Nothing shows that it is a retry, so
+    /// a pass beside a failure is no flake.
     pub fn absorb_repeat(&mut self, repeat: &Self) {
-        let disagree = (self.faults() > 0) != (repeat.faults() > 0);
-        self.flaky |= repeat.flaky || (disagree && self.is_candidate() && repeat.is_candidate());
+        self.flaky |= repeat.flaky;
         self.verdict = self.verdict.max(repeat.verdict);
         self.seconds = self.seconds.max(repeat.seconds);
         *self = self

@@ -63,7 +63,6 @@ fn each_real_runner_s_log_adds_nothing_to_its_report() {
         ("jest-verbose.log", "jest.xml"),
         ("mocha.log", "mocha.xml"),
         ("nextest.log", "nextest.xml"),
-        ("nextest-retries.log", "nextest-retries.xml"),
         ("nose-verbose.log", "nose.xml"),
         ("nunit2-labels.log", "nunit2.xml"),
         ("pytest.log", "pytest.xml"),

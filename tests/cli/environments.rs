@@ -20,6 +20,7 @@ fn sibling_reports_of_the_same_tests_are_variants_even_where_one_is_alone() {
         ("2/arm", "a b"),
         ("2/x86", "a b"),
         ("3/arm", "a b"),
+        ("4/new", "z"),
     ] {
         sandbox.write(&format!("logs/{file}.xml"), junit(cases));
     }
@@ -32,7 +33,8 @@ fn sibling_reports_of_the_same_tests_are_variants_even_where_one_is_alone() {
             "1 x86 passed false",
             "2 arm passed false",
             "2 x86 passed false",
-            "3 arm passed false"
+            "3 arm passed false",
+            "4 new passed false"
         ]
     );
     assert_eq!(sandbox.run("order --variant x86").0.lines().count(), 2);

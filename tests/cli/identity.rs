@@ -149,6 +149,15 @@ fn a_class_of_two_modules_has_one_name_from_logs_reports_and_shards() {
 }
 
 #[test]
+fn a_class_whose_fork_crashed_keeps_its_module() {
+    let crash = "[ERROR] Failed to execute goal org.apache.maven.plugins:maven-surefire-plugin:2.22.2:test (default-test) on project api: There are test failures.\n\
+        [ERROR] The forked VM terminated without properly saying goodbye.\n[ERROR] Crashed tests:\n[ERROR] a.Util\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/1/job.log", in_module("api", "A") + &in_module("web", "Util") + crash);
+    assert_eq!(sandbox.dataset("test verdict")[1..], ["web/a.Util passed", "api/a.Util failed"]);
+}
+
+#[test]
 fn a_module_that_differs_between_variants_splits_no_test() {
     let sandbox = Sandbox::new();
     sandbox.write("logs/1/old/job.log", in_module("core_2.12", "A"));

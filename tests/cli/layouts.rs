@@ -95,7 +95,7 @@ fn rtptorrent_is_read_as_it_is_published() {
             [
                 "99  Empty passed 0 0 0 false",
                 "100 aaa Broken failed 2 9 3 false",
-                "100 aaa Twice failed 0.5 4 1 true",
+                "100 aaa Twice failed 0.5 4 1 false",
                 "100 aaa Off skipped 0 2 0 false",
                 "101  Twice passed 1 4 0 false",
             ]

@@ -201,7 +201,7 @@ impl Project {
         let (path, target) = text.strip_suffix(')')?.cut_last("(")?;
         let framework = match heading(target).split_once('|') {
             Some((framework, _)) => Some(framework.to_owned()),
-            None => dotnet::target_framework(heading(target)),
+            None => crate::target_framework::of_full_name(heading(target)),
         };
         Some(Self {
             assembly: Some(heading(&dotnet::assembly(path.trim_end())?).to_owned()),

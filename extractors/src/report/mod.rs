@@ -9,7 +9,6 @@ mod nunit2;
 mod nunit3;
 pub(crate) mod service;
 mod source;
-mod target_framework;
 mod testng;
 mod trx;
 pub mod xml;

@@ -1,7 +1,8 @@
 //! NUnit 3's `TestResult.xml`.
 
-use super::{Element, Format, Parser, Report, target_framework};
+use super::{Element, Format, Parser, Report};
 use crate::number::DecimalMark;
+use crate::target_framework;
 use crate::{DiagnosticKind, Verdict, dotnet};
 
 pub(super) const FORMAT: Format = Format {

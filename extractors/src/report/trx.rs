@@ -4,7 +4,8 @@
 
 use std::collections::HashMap;
 
-use super::{Element, Format, Parser, Report, target_framework};
+use super::{Element, Format, Parser, Report};
+use crate::target_framework;
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict, dotnet};
 
 pub(super) const FORMAT: Format =

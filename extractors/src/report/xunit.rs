@@ -1,8 +1,9 @@
 //! xUnit.net's XML. Version 1 has one `assembly` of classes; later ones have `assemblies` of
 //! collections.
 
-use super::{Element, Format, Parser, Report, target_framework};
+use super::{Element, Format, Parser, Report};
 use crate::number::DecimalMark;
+use crate::target_framework;
 use crate::{Verdict, dotnet};
 
 pub(super) const FORMAT: Format = Format {

@@ -49,6 +49,7 @@ impl Identities {
         let between = overlaps_between_jobs(&used, store, granularity)?;
         let all = || used.iter().map(|entry| &entry.evidence.overlaps).chain(&between);
         self.environments.extend(all().flat_map(|it| &it.environments).cloned());
+        self.add_other_siblings(&used);
         for (difference, names) in all().flat_map(|it| &it.collisions) {
             let path_parts = match difference {
                 Difference::Paths(paths) => Some(self.telling_parts(paths)),
@@ -65,6 +66,22 @@ impl Identities {
             }
         }
         Ok(())
+    }
+
+    /// Where most of a folder's files are environments, so is one that shares no test with the others.
+    fn add_other_siblings(&mut self, entries: &[&Entry]) {
+        if self.environments.is_empty() {
+            return;
+        }
+        let mut folders: HashMap<&[String], BTreeSet<&str>> = HashMap::default();
+        let sources = entries.iter().flat_map(|entry| &entry.evidence.sources);
+        for path in sources.filter_map(|it| it.path.as_ref()).filter(|it| !it.file().is_empty()) {
+            folders.entry(path.folders()).or_default().insert(path.file());
+        }
+        folders.retain(|_, files| {
+            2 * files.iter().filter(|&&file| self.environments.contains(file)).count() > files.len()
+        });
+        self.environments.extend(folders.into_values().flatten().map(str::to_owned));
     }
 
     /// The indexes of the parts that tell paths apart. Those in different environments need none.

@@ -88,13 +88,15 @@ fn shards_join_those_with_their_credential() {
         sandbox.command(&format!("record job.log {options} {{}}"), &[&variant]).assert().success();
     }
     sandbox.run("export --out results.csv");
+    let mut rows = sandbox.columns("results.csv", "variant test verdict");
+    rows.sort();
     assert_eq!(
-        sandbox.columns("results.csv", "test verdict variant"),
+        rows,
         [
-            "a.A passed test (DB_PW=***)",
-            "a.B passed test (DB_PW=***)",
-            "a.A failed test (DB_PW=***) #2",
-            "a.B failed test (DB_PW=***) #2"
+            "test (DB_PW=***) #2 a.A failed",
+            "test (DB_PW=***) #2 a.B failed",
+            "test (DB_PW=***) a.A passed",
+            "test (DB_PW=***) a.B passed"
         ]
     );
 }

@@ -8,6 +8,7 @@ use super::{FORMAT, after_level, is_class_name};
 use crate::log::Output;
 use crate::log::outline::heading;
 use crate::log::pattern;
+use crate::log::words::Cut;
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 /// Stands for the unknown case that was running when its fork died.
@@ -37,7 +38,10 @@ pub(super) struct Build {
     crash: Option<(u64, String)>,
     /// `Some` under `Crashed tests:`, and `Some(true)` if its lines have a level, such as `[ERROR]`.
     crashed_list: Option<bool>,
-    blamed: Vec<String>,
+    /// The module whose tests ran last or, once Maven sums up, whose goal failed.
+    module: Option<String>,
+    /// The crashed classes, each with its module.
+    blamed: Vec<(String, Option<String>)>,
     /// The build has ended, and its times are among the next so many lines.
     closing_lines_left: u8,
     took: Option<SignedDuration>,
@@ -89,7 +93,9 @@ impl Build {
         let Some(has_levels) = self.crashed_list else { return };
         match after_level(text) {
             output if has_levels && output == text => {}
-            class if is_class_name(class) => self.blamed.push(class.to_owned()),
+            class if is_class_name(class) => {
+                self.blamed.push((class.to_owned(), self.module.clone()))
+            }
             _ => self.crashed_list = None,
         }
     }
@@ -100,6 +106,9 @@ impl Build {
             || ["-surefire-plugin:", "- surefire:", "mvn -q ", "mvnw -q "]
                 .iter()
                 .any(|sign| text.contains(sign));
+        if let Some((_, rest)) = text.cut(" on project ") {
+            self.module = rest.cut(": ").map(|(module, _)| heading(module).to_owned());
+        }
         let news = pattern!(concat!(
             r"\] (?:Scanning for projects|BUILD (?:SUCCESS|FAILURE|ERROR)|Total time: |Finished at: )",
             r"|(?:surefire|failsafe)(?:-plugin)?:[^ ]+test (?:\([^)]*\) )?@ |Crashed tests:$",
@@ -136,7 +145,9 @@ impl Build {
             goal if goal.ends_with("@ ") => {
                 // In a serial build, a goal that printed no banner is over.
                 self.waiting.truncate(if self.parallel { MAX_WAITING } else { 0 });
-                self.waiting.push(rest.split(' ').next().map(|module| heading(module).to_owned()));
+                let module = rest.split(' ').next().map(|module| heading(module).to_owned());
+                self.module = module.clone().filter(|_| !self.parallel);
+                self.waiting.push(module);
                 (self.unfinished, self.prints_goals) = (true, true);
             }
             cause => {
@@ -164,13 +175,13 @@ impl Build {
         let failing = out.results_from(first).iter().filter(|result| result.failures > 0);
         let mut known: HashSet<String> = failing.map(|result| result.suite.clone()).collect();
         let run = out.results.last().map_or(0, |last| last.run);
-        let crashed =
-            self.blamed.drain(..).filter(|class| known.insert(class.clone())).map(|class| {
-                TestResult {
-                    run,
-                    ..TestResult::of_case(&class, CRASHED_CASE, Verdict::Failed, Granularity::Suite)
-                }
-            });
+        let crashed = self.blamed.drain(..).filter(|(class, _)| known.insert(class.clone())).map(
+            |(class, module)| TestResult {
+                module,
+                run,
+                ..TestResult::of_case(&class, CRASHED_CASE, Verdict::Failed, Granularity::Suite)
+            },
+        );
         // How many of its cases ran is unknown, so a blamed class adds nothing to the totals.
         out.results.extend(crashed);
     }

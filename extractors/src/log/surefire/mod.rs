@@ -52,6 +52,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::Ends("Tests are skipped."),
         Cue::Ends(" threads"),
         Cue::Starts("[INFO] Using the "),
+        Cue::Starts("[ERROR] Failed to execute goal "),
         Cue::Holds("fork"),
         Cue::Holds(" -q "),
     ],

@@ -3,7 +3,8 @@
 use super::reporter::Reporter;
 use super::suite::Suite;
 use crate::dotnet;
-use crate::report::{Report, target_framework};
+use crate::report::Report;
+use crate::target_framework;
 
 /// The environment in a suite's own attributes.
 pub(super) fn of_header(name: &str, hostname: Option<&str>, reporter: Reporter) -> Option<String> {

@@ -2,7 +2,7 @@
 //! `netcoreapp3.1`.
 
 /// The framework in a path such as `bin/Debug/net8.0-windows/Shop.dll`, without its platform.
-pub(super) fn of_path(assembly: &str) -> Option<String> {
+pub(crate) fn of_path(assembly: &str) -> Option<String> {
     let folders = assembly.rsplit(['/', '\\']).skip(1);
     // The artifacts layout has folders such as `debug_net8.0`.
     let mut words = folders.flat_map(|folder| folder.split(['_', '-']));
@@ -10,7 +10,7 @@ pub(super) fn of_path(assembly: &str) -> Option<String> {
 }
 
 /// The framework of a full name such as `.NETCoreApp,Version=v8.0`.
-pub(super) fn of_full_name(name: &str) -> Option<String> {
+pub(crate) fn of_full_name(name: &str) -> Option<String> {
     let (family, rest) = name.split_once(",Version=v")?;
     let version = rest.split(',').next()?;
     let major: u32 = version.split('.').next()?.parse().ok()?;
