@@ -13,7 +13,10 @@ const CLEAN: &str = "Id;Name;BuildId;Duration;LastRun;NumErrors;Verdict\n\
 #[test]
 fn counts_a_history() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.csv", history(&["x:A! x:A x:B=? y:A", "y:C"]) + "2,y,D,,skipped\n");
+    sandbox.write(
+        "a.csv",
+        with_flake(&(history(&["x:A! x:B=? y:A", "y:C"]) + "2,y,D,,skipped\n"), "1,x,A"),
+    );
     let shape = &sandbox.json("stats a.csv")[0];
     let expected = json!({"builds": 2, "failing_builds": 1, "tests": 4, "variants": 2, "results": 5, "failed_results": 1,
                           "flaky_results": 1, "skipped_results": 1, "unknown_durations": 1});
@@ -127,11 +130,12 @@ fn a_missing_or_damaged_source_is_refused() {
 fn lists_the_tests_that_stand_out() {
     let sandbox = Sandbox::new();
     let builds = [
-        "x:Retried x:Retried! x:Turkish y:Turkish! x:Broken! y:Broken! x:Slow=100 x:OnlyHere!",
+        "x:Retried! x:Turkish y:Turkish! x:Broken! y:Broken! x:Slow=100 x:OnlyHere!",
         "x:Retried x:Turkish y:Turkish! x:Broken! y:Broken! x:Slow=200 y:Slow=? x:OnlyHere!",
         "x:Retried x:Turkish! y:Turkish! x:Broken y:Broken x:Slow=300",
     ];
-    sandbox.write("a.csv", history(&builds) + "3,x,Skipped,,skipped\n");
+    sandbox
+        .write("a.csv", with_flake(&(history(&builds) + "3,x,Skipped,,skipped\n"), "1,x,Retried"));
     insta::assert_snapshot!(sandbox.run("stats a.csv --tests --top 3").0);
     let lines = sandbox.json("stats a.csv --tests");
     assert_eq!(lines.len(), 5);

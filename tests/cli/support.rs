@@ -281,3 +281,11 @@ pub fn history(builds: &[&str]) -> String {
     }
     table
 }
+
+/// Gives a table the column `flaky`, which is true in the rows that begin with `flake`.
+pub fn with_flake(table: &str, flake: &str) -> String {
+    let (header, rows) = table.split_once('\n').unwrap();
+    let rows: String =
+        rows.lines().map(|row| format!("{row},{}\n", row.starts_with(flake))).collect();
+    format!("{header},flaky\n{rows}")
+}

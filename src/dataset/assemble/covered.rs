@@ -50,6 +50,7 @@ pub(super) fn drop_covered(logs: &mut Vec<Run>, reports: &mut [Run]) {
     let mut matcher = Matcher::new(logs, reports);
     let spelled_otherwise = matcher.match_cases();
     matcher.match_suites(&spelled_otherwise);
+    matcher.match_by_count();
     matcher.match_wrappers();
     let Matcher { suites, covered, not_skipped, .. } = matcher;
 
@@ -210,6 +211,35 @@ impl<'a> Matcher<'a> {
             *unmatched > 0 && self.modules_agree(logged, results[0])
         };
         all.filter(is_open).collect()
+    }
+
+    /// A log may print a docstring or a display name in place of a case's name. A run that is otherwise
+    /// covered has such cases if the reports have exactly as many left.
+    fn match_by_count(&mut self) {
+        // The cases that are left and whether any may have failed, by the run that their suite was matched with.
+        let mut left: HashMap<Option<usize>, (u64, bool)> = HashMap::default();
+        for suite in self.suites.iter().filter(|suite| suite.unmatched > 0) {
+            let (cases, has_failure) = left.entry(suite.matched_with.map(|at| at.0)).or_default();
+            *cases += suite.unmatched;
+            *has_failure |= suite.has_failure;
+        }
+        for (run, Run { results, .. }) in self.logs.iter().enumerate() {
+            let uncovered =
+                (0..results.len()).filter(|&index| !self.covered.contains(&(run, index)));
+            let uncovered: Vec<usize> = uncovered.collect();
+            if uncovered.len() == results.len() || results[0].case.is_none() {
+                continue;
+            }
+            let failed = uncovered.iter().any(|&index| results[index].failures > 0);
+            let own = left.get(&Some(run)).copied().unwrap_or_default();
+            let others = left.get(&None).copied().unwrap_or_default();
+            let fits = |(cases, has_failure): (u64, bool)| {
+                cases == uncovered.len() as u64 && (has_failure || !failed)
+            };
+            if fits(own) || fits((own.0 + others.0, own.1 || others.1)) {
+                self.covered.extend(uncovered.iter().map(|&index| (run, index)));
+            }
+        }
     }
 
     /// A log may print one result for what the reports name otherwise: a suite class, or a Jest file.

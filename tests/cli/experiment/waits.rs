@@ -145,9 +145,9 @@ fn first_failures_leave_out_repeats_whatever_the_filter() {
 fn a_known_flake_is_no_first_failure() {
     // In build 2, A both fails and passes. Build 4 fails on the commit that build 3 passed on.
     let table = "build,commit,test,seconds,verdict\n1,c1,A,1,passed\n\
-        2,c2,A,1,failed\n2,c2,A,1,passed\n3,c3,A,1,passed\n4,c3,A,1,failed\n";
+        2,c2,A,1,failed\n3,c3,A,1,passed\n4,c3,A,1,failed\n";
     let sandbox = Sandbox::new();
-    let answer = answer(sandbox.write("h.csv", table), "quickest", "");
+    let answer = answer(sandbox.write("h.csv", with_flake(table, "2,")), "quickest", "");
     assert_eq!(answer["failing_jobs"], 2);
     assert_eq!(
         answer["first_failures"],

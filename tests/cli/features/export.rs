@@ -90,7 +90,8 @@ fn labels_mark_first_failures_and_flaky_results() {
     let sandbox = Sandbox::new();
     let rows = "1,a,A,1,failed\n2,b,A,1,failed\n3,b,A,1,passed\n4,c,A,1,failed\n4,c,A,1,passed\n5,d,A,1,skipped\n6,e,A,1,failed";
     let columns = "label_failed label_first_failure label_flaky";
-    let marks = sandbox.features(&format!("build,commit,test,seconds,verdict\n{rows}"), columns);
+    let table = with_flake(&format!("build,commit,test,seconds,verdict\n{rows}"), "4,");
+    let marks = sandbox.features(&table, columns);
     assert_eq!(marks, ["1 1 0", "1 0 0", "0 0 1", "1 1 1", "1 0 0"]);
     for (label, expected) in
         [("failed", "11011"), ("first-failure", "10010"), ("not-flaky", "11001")]
