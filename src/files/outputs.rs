@@ -13,6 +13,8 @@ use walkdir::WalkDir;
 use super::{AtPath, FileError, Staging, checksum, lock_patiently, relative_name, write_whole};
 
 const LEDGER: &str = ".failfirst-written";
+/// What macOS and Windows leave in a folder that was looked at.
+const FILE_MANAGERS_NOTES: [&str; 2] = [".DS_Store", "Thumbs.db"];
 
 /// Files as pairs of a path below the output folder and a checksum.
 pub type Checksums = BTreeSet<(String, String)>;
@@ -105,13 +107,16 @@ impl Outputs {
     }
 }
 
-/// Those of the named files, and of the files in the named folders. We write no links or devices.
+/// The checksums of the named files, and of the files in the named folders. We write no links or devices.
 pub fn checksums(folder: &Path, names: &[impl AsRef<Path>]) -> Result<Checksums, FileError> {
     let mut files = Checksums::new();
     let paths = names.iter().map(|name| folder.join(name));
     for path in paths.filter(|path| path.symlink_metadata().is_ok()) {
         for entry in WalkDir::new(&path).follow_root_links(false) {
             let entry = entry.at("read", &path)?;
+            if FILE_MANAGERS_NOTES.iter().any(|&name| entry.file_name() == name) {
+                continue;
+            }
             if entry.file_type().is_file() {
                 files.insert((relative_name(entry.path(), folder), checksum(entry.path())?.1));
             } else if !entry.file_type().is_dir() {

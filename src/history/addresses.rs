@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 /// What stands for an address.
-pub(super) const PLACEHOLDER: &str = "...";
+const PLACEHOLDER: &str = "...";
 
 /// In each, the one group is the address.
 const PATTERNS: [&str; 6] = [
@@ -42,6 +42,12 @@ pub(super) fn normalize(name: &str) -> Cow<'_, str> {
     normalized
 }
 
+/// Whether a name looks as if [`normalize`] had changed it.
+pub(super) fn has_placeholder(name: &str) -> bool {
+    let mut before = name.match_indices(PLACEHOLDER).map(|(at, _)| &name[..at]);
+    before.any(|text| ["0x", "@", "object <", "hashCode: "].iter().any(|it| text.ends_with(it)))
+}
+
 fn without_address(found: &Captures<'_>) -> String {
     let whole = found.get_match();
     let is_constant = found.name("bare").is_some_and(|bare| {
@@ -60,7 +66,7 @@ fn without_address(found: &Captures<'_>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::normalize;
+    use super::{has_placeholder, normalize};
 
     #[test]
     fn an_address_gives_way_to_a_placeholder() {
@@ -77,6 +83,7 @@ mod tests {
             ("[3] Mock for Cart, hashCode: 12345", "[3] Mock for Cart, hashCode: ..."),
         ] {
             assert_eq!(normalize(name), expected);
+            assert!(has_placeholder(expected), "{expected}");
         }
     }
 
@@ -86,9 +93,9 @@ mod tests {
             "parses[0xDEADBEEF-0xffffffffffffffff-0x7fffffffffff-0x100000000]",
             "sends to 0x5aeda56215b167893e80b4fe645ba6d5bab767de",
             "mails Ann@faced.org and installs left-pad@12345",
-            "reads at 0x20000000",
+            "reads at 0x20000000, loading...",
         ] {
-            assert_eq!(normalize(name), name);
+            assert!(normalize(name) == name && !has_placeholder(name), "{name}");
         }
     }
 }

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::test_name::split_arguments;
 use super::{Build, Job, JobStatus, Names, Renumber, Renumbering, Test, TestId, Unit};
 
 /// A test that a budget had room for so many times in a row, and that never came, is likely gone.
@@ -80,7 +81,10 @@ impl CurrentTests {
             self.absences.clear();
         } else if job.status != Some(JobStatus::Incomplete) && self.tests.iter().any(is_missing) {
             self.drop_replaced(&accounted, names);
-            self.drop_long_absent(&accounted, names);
+            // A job that ends with a failure may have stopped at it.
+            if job.candidates().last().is_some_and(|last| last.faults() == 0) {
+                self.drop_long_absent(&accounted, names);
+            }
         }
         self.tests = sorted([&accounted[..], &self.tests].concat());
 
@@ -153,16 +157,11 @@ impl Renumber for CurrentTests {
     }
 }
 
-/// What a test's names have in common if they differ in each run: its suite, or else its words that
+/// What a test's names have in common if they differ in each run: the words before its arguments that
 /// have no digit.
 fn family(test: &Test) -> String {
-    match (&test.suite, &test.case) {
-        (Some(suite), Some(case)) if suite != case => suite.clone(),
-        _ => {
-            let words = test.name.split(|c: char| !c.is_alphanumeric());
-            words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()
-        }
-    }
+    let words = split_arguments(&test.name).0.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()
 }
 
 fn sorted(mut tests: Vec<TestId>) -> Vec<TestId> {

@@ -53,7 +53,7 @@ pub(super) fn as_printed<'a>(name: &'a str, suite: &str, case: Option<&str>) -> 
 /// or credential.
 pub fn stable(name: &str) -> Cow<'_, str> {
     let mut stable = printable(name);
-    for step in [addresses::normalize, secrets::mask] {
+    for step in [secrets::mask, addresses::normalize] {
         if let Cow::Owned(changed) = step(&stable) {
             stable = Cow::Owned(changed);
         }
@@ -63,7 +63,7 @@ pub fn stable(name: &str) -> Cow<'_, str> {
 
 /// Whether [`stable`] may have taken something out of this name.
 pub fn has_placeholder(name: &str) -> bool {
-    name.contains(addresses::PLACEHOLDER) || name.contains(secrets::MASK)
+    addresses::has_placeholder(name) || name.contains(secrets::MASK)
 }
 
 /// A name must fit on one line of an order, and survive a trip through CSV. A line break becomes a

@@ -59,6 +59,8 @@ const KINDS_OF_KEY: &[&str] = &[
 /// A name that ends in one of these describes a credential and holds none, as `TOKEN_TYPE` does.
 const PROPERTIES: &[&str] =
     &["count", "file", "len", "length", "limit", "method", "mode", "path", "size", "type"];
+/// A name that begins with one of these holds an outcome, as `should_pass` does.
+const QUESTIONS: &[&str] = &["should", "must", "will", "is", "has"];
 /// Values that switch something on or off, or stand for no value.
 const SWITCHES: &[&str] =
     &["", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "nil", "undefined"];
@@ -68,7 +70,8 @@ pub(super) fn is_credential(name: &str, value: &str) -> bool {
     let words = words(name);
     let Some(last) = words.last().map(String::as_str) else { return false };
     let is_switch = SWITCHES.iter().any(|switch| switch.eq_ignore_ascii_case(value));
-    if is_switch || PROPERTIES.contains(&last) || PUBLIC_NAMES.contains(&name) {
+    let is_question = QUESTIONS.contains(&words[0].as_str());
+    if is_switch || is_question || PROPERTIES.contains(&last) || PUBLIC_NAMES.contains(&name) {
         return false;
     }
     // In lower case, a `key` is most often a map's and a `pat` a pattern.

@@ -21,6 +21,9 @@ struct Rule {
 
 type Locate = fn(&str, &Captures<'_>) -> Option<Range<usize>>;
 
+/// The most characters in a number that is more likely a setting than a password.
+const SHORT_NUMBER: usize = 5;
+
 /// Tokens whose issuers give them a prefix.
 const TOKENS: &[&str] = &[
     r"gh[pousr]_[A-Za-z0-9]{8,}",
@@ -61,7 +64,10 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         rule(r"\b(?i:bearer) +([\w.~+/=-]{6,})", bearer),
         rule(r"\b(?i:basic) +([A-Za-z0-9+/]{4,}=*)", basic),
         rule(r#"://([^/\s"]+|[^/\s:"]+:\d*[^\d/\s"][^\s@"]*)@"#, url_login),
-        rule(r"(?:^|[^\w:.-])(([\w.-]+):[^\s:/]+)@([A-Za-z][\w.-]*)", bare_login),
+        rule(
+            r"(?:^|[^\w:.-])(([\w.-]+):[^\s:/]+)@([A-Za-z][\w.-]*|\d+\.\d+\.\d+\.\d+)",
+            bare_login,
+        ),
         rule(r"\bjdbc:oracle:\w+:(\w+/\S+)@", group),
         rule(r"\b[A-Z][A-Z0-9_]*=([A-Za-z0-9]{20,})", random_variable),
         rule(r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]+)", group),
@@ -134,6 +140,10 @@ fn labelled(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     let is_secret = match &text[sign.range()] {
         // `::` and `==` assign nothing.
         _ if text[sign.end()..].starts_with([':', '=']) => false,
+        // `pad_token_id=5` and `pass_rate=0.5` are ordinary parameters.
+        _ if shown.len() <= SHORT_NUMBER && shown.parse::<f64>().is_ok() => {
+            ends_in_credential(name, shown)
+        }
         _ if is_quoted => is_credential(name, shown),
         "=" => is_credential(name, shown),
         // The value is empty, and another word follows.
@@ -190,13 +200,14 @@ fn url_login(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     group(text, groups).filter(|login| login.len() >= 16 || !is_plain_word(&text[login.clone()]))
 }
 
-/// `ci:pw@db`, but not an address, a package's version, an image's digest or a Java object.
+/// `ci:pw@db`, but not an address, a time, a package's version, an image's digest or a Java object.
 fn bare_login(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     let user = &text[groups.get(2)?.range()];
     let host = &text[groups.get(3)?.range()];
     let is_hash = host == "sha256" || host.len() > 5 && host.chars().all(|c| c.is_ascii_hexdigit());
     let is_scheme = ["mailto", "sip", "sips", "xmpp", "acct", "npm"].contains(&user);
-    group(text, groups).filter(|_| !is_hash && !is_scheme)
+    let is_time = user.parse::<u8>().is_ok();
+    group(text, groups).filter(|_| !is_hash && !is_scheme && !is_time)
 }
 
 /// A variable with a long random value, whatever its name.

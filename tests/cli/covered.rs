@@ -29,6 +29,27 @@ fn a_report_does_not_hide_another_runner_s_results() {
 }
 
 #[test]
+fn a_name_in_common_hides_no_other_package() {
+    let log = |package: &str, names: &[&str]| {
+        let passes: String =
+            names.iter().map(|it| format!("=== RUN   {it}\n--- PASS: {it} (0.10s)\n")).collect();
+        passes + &GO.replace("example.com/shop", package)
+    };
+    let report = junit("tax/TestNew tax/TestPay!").replace("\"tax", "\"example.com/tax");
+    for log in [log("example.com/shop", &["TestNew"]), log("shop", &["TestNew", "TestA", "TestB"])]
+    {
+        let found = rows(&[("r.xml", &report), ("job.log", &log)], "test");
+        assert_eq!(found.len(), 2 + log.matches("=== RUN").count(), "{found:?}");
+    }
+}
+
+#[test]
+fn a_class_that_is_named_like_a_suite_is_not_hidden() {
+    let files = [("r.xml", &*junit("test_shop/a!")), ("job.log", &maven("CartSuite! TaxSuite"))];
+    assert_eq!(rows(&files, "test"), ["test_shop::a", "a.CartSuite", "a.TaxSuite"]);
+}
+
+#[test]
 fn a_report_replaces_only_the_classes_modules_and_runs_that_it_holds() {
     let report = surefire("A", 3.0, &["name='x' time='1'", "name='y' time='2'"]);
     let file = "api/target/surefire-reports/TEST-a.A.xml";

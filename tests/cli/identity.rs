@@ -181,8 +181,29 @@ fn names_lose_their_addresses_line_breaks_and_credentials() {
     let names = ["x[<Cart at 0x...>]", "x[<Cart at 0x...>] #2", "db[postgres://***@db]", "one two"];
     assert_eq!(sandbox.recorded(&["1.xml", "2.xml"], "test"), names.repeat(2));
 
+    // The runner cannot match a masked name, so it must not be told to run only the listed.
+    sandbox.write("tests.txt", "db[postgres://***@db]\n");
+    let (_, messages) = sandbox.run("order --tests tests.txt --format pytest --out plugin");
+    assert!(messages.contains("tests that are not listed run too"), "{messages}");
+    assert!(
+        sandbox
+            .tree("plugin")
+            .values()
+            .any(|it| String::from_utf8_lossy(it).contains("\"only_listed\":false"))
+    );
+
     // A list has the runner's own names, which still find their history.
     sandbox.write("tests.txt", "db[postgres://ci:hunter3@db]\n");
     let step = &sandbox.json("order --tests tests.txt")[0];
     assert!(step["test"] == "db[postgres://ci:hunter3@db]" && step["reason"] != "new", "{step}");
+}
+
+#[test]
+fn a_test_that_a_budget_left_out_is_masked_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.xml", junit("a!")).write("tests.txt", "a\ndb[password=hunter2]\n");
+    sandbox.run("record r.xml --build 1");
+    assert_eq!(sandbox.run("order --tests tests.txt --budget 1tests --build 2").0, "a\n");
+    sandbox.run("record r.xml --build 2");
+    assert_eq!(sandbox.run("order").0, "a\ndb[password=***]\n");
 }

@@ -54,6 +54,25 @@ fn a_file_that_is_named_as_a_retry_is_one() {
 }
 
 #[test]
+fn a_package_that_is_named_like_a_retry_is_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write("1/http/junit.xml", junit("a! b")).write("1/http-retry/junit.xml", junit("a"));
+    sandbox.write("2/junit.xml", junit("c! d")).write("2/retry/junit.xml", junit("c e"));
+    assert_eq!(
+        sandbox.recorded(&["1", "2"], "test flaky"),
+        [
+            "http/a false",
+            "b false",
+            "http-retry/a false",
+            "2/c false",
+            "d false",
+            "retry/c false",
+            "e false"
+        ]
+    );
+}
+
+#[test]
 fn a_job_that_passed_has_accepted_the_pass_after_a_failure() {
     let sandbox = Sandbox::new();
     let jobs = r#"[{"id": 1, "pipeline_id": 1, "name": "t", "status": "success"},

@@ -1,11 +1,13 @@
 //! Finds the files that hold another file's results again, so that a run counts once.
 
-use std::hash::BuildHasher;
-
 use failfirst_extractors::{TestResult, Totals};
 use foldhash::{HashMap, HashSet};
 
+use super::hash::hash;
 use super::job_files::JobFile;
+
+/// Of the files that share a file's rarest result, so many are compared with it. That keeps the work linear.
+const ORIGINALS_SEARCHED: usize = 64;
 
 /// Empties each log whose results are all in another, such as a step's log beside the whole job's.
 pub(super) fn drop_copied_logs(logs: &mut [JobFile]) {
@@ -58,13 +60,18 @@ fn drop_copies(files: &mut [JobFile], can_be_copy: fn(&JobFile, &JobFile) -> boo
     for index in largest_first {
         let keys: HashSet<u64> = results(&files[index]).iter().map(timed_key).collect();
         let holds_all = |other: &usize| {
-            keys.iter().all(|key| holders.get(key).is_some_and(|all| all.contains(other)))
+            keys.iter().all(|key| {
+                holders
+                    .get(key)
+                    .is_some_and(|all| all.iter().take(ORIGINALS_SEARCHED).any(|it| it == other))
+            })
         };
         let rarest = keys.iter().map(|key| holders.get(key)).min_by_key(|all| all.map(Vec::len));
-        let is_copy = rarest.flatten().into_iter().flatten().any(|other| {
-            let (copy, original) = (&files[index], &files[*other]);
-            copy.attempt == original.attempt && can_be_copy(copy, original) && holds_all(other)
-        });
+        let is_copy =
+            rarest.flatten().into_iter().flatten().take(ORIGINALS_SEARCHED).any(|other| {
+                let (copy, original) = (&files[index], &files[*other]);
+                copy.attempt == original.attempt && can_be_copy(copy, original) && holds_all(other)
+            });
         if is_copy {
             empty(&mut files[index]);
         } else {
@@ -130,8 +137,4 @@ fn verdict_key(result: &TestResult) -> u64 {
 
 fn timed_key(result: &TestResult) -> u64 {
     hash((verdict_key(result), result.seconds.map(f64::to_bits)))
-}
-
-pub(super) fn hash(value: impl std::hash::Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
 }

@@ -7,7 +7,7 @@ use super::covered::drop_covered;
 use super::job_files::{JobFiles, Run, take_runs};
 use super::modules::fill_in_modules;
 use super::nested_classes::discount_nested_time;
-use super::retries::fold_retries;
+use super::retries::{find_named_attempts, fold_retries};
 use super::twins::drop_twins;
 
 /// A job's results, with each run of a test once, however many files hold it.
@@ -33,6 +33,8 @@ impl Counted {
         job_passed: bool,
         granularity: Option<Granularity>,
     ) -> Self {
+        find_named_attempts(logs);
+        find_named_attempts(reports);
         drop_copied_logs(logs);
         if logs.iter().filter(|log| !log.extraction.results.is_empty()).count() < 2 {
             logs.iter_mut().for_each(|log| log.path = None);

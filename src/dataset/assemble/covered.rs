@@ -4,20 +4,27 @@
 //! last by counts. Each reported result covers one logged result. A report that several runs wrote in
 //! turn is the last one's, so the log is read backwards.
 
+use std::collections::BTreeSet;
+
 use failfirst_extractors::{Granularity, TestResult, Totals, Verdict};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::copies::hash;
 use super::job_files::Run;
-use super::nested_classes::top_class;
-use crate::history::test_name::{SCRIPT_EXTENSIONS, without_classes};
+use super::nested_classes::top_jvm_class;
+use super::spellings::{letters, simple_name, spellings};
+use crate::history::test_name::SCRIPT_EXTENSIONS;
 
 /// Of the reported cases with one name, so many are searched for one of the right module.
-const NAMESAKES_SEARCHED: usize = 16;
+const CANDIDATES_SEARCHED: usize = 16;
+/// What Surefire calls all the classes of a TestNG run.
+const TESTNG_SUITE: &str = "TestSuite";
 
 /// A result's run, and its index there.
 type At = (usize, usize);
+
+/// Each reported case with its suite, under each name and verdict that a log may give it.
+type Cases = HashMap<(u64, u8), Vec<(usize, At)>>;
 
 /// The reported results of one top-level class or other suite, in one module.
 #[derive(Default)]
@@ -25,7 +32,8 @@ struct Suite {
     results: Vec<At>,
     /// The cases that cover no logged result yet.
     unmatched: u64,
-    has_failure: bool,
+    /// The failed or flaky cases that no logged case has been matched with.
+    failures: u64,
     /// The logged result that it was first matched with.
     matched_with: Option<At>,
 }
@@ -42,7 +50,8 @@ struct Matcher<'a> {
     not_skipped: Vec<(At, Verdict)>,
 }
 
-/// Also tells the reports what only the logs know: the environment, the package and the granularity.
+/// Removes the logged results that the reports cover. The reports take over what only the logs know:
+/// the environment, the package and the granularity.
 pub(super) fn drop_covered(logs: &mut Vec<Run>, reports: &mut [Run]) {
     if logs.is_empty() || reports.is_empty() {
         return;
@@ -87,17 +96,22 @@ impl<'a> Matcher<'a> {
     fn new(logs: &'a [Run], reports: &'a [Run]) -> Self {
         let mut suites: IndexMap<_, Suite, foldhash::fast::RandomState> = IndexMap::default();
         let mut by_spelling: HashMap<&str, Vec<usize>> = HashMap::default();
+        let mut listed = HashSet::default();
         for (at, result) in each(reports) {
-            let entry = suites.entry((top_class(&result.suite), &result.module));
+            let entry = suites.entry((top_jvm_class(&result.suite), &result.module));
             let index = entry.index();
             let suite = entry.or_default();
             if suite.results.last().is_none_or(|&(run, _)| run != at.0) {
                 let spellings: HashSet<&str> = spellings(result, &reports[at.0]).collect();
-                spellings.into_iter().for_each(|it| by_spelling.entry(it).or_default().push(index));
+                for (spelling, _) in
+                    spellings.into_iter().map(|it| (it, index)).filter(|&it| listed.insert(it))
+                {
+                    by_spelling.entry(spelling).or_default().push(index);
+                }
             }
             suite.results.push(at);
             suite.unmatched += result.count;
-            suite.has_failure |= result.failures > 0 || result.flaky;
+            suite.failures += u64::from(result.failures > 0 || result.flaky);
         }
         Self {
             logs,
@@ -112,17 +126,19 @@ impl<'a> Matcher<'a> {
 
     /// Matches cases by their whole names, and then by their own names alone. Returns the reported
     /// suites that each logged suite's cases were found in.
-    fn match_cases(&mut self) -> HashMap<&'a str, Vec<usize>> {
-        let mut found_in: HashMap<&str, Vec<usize>> = HashMap::default();
+    fn match_cases(&mut self) -> HashMap<&'a str, BTreeSet<usize>> {
+        let mut found_in: HashMap<&str, BTreeSet<usize>> = HashMap::default();
         if each(self.logs).all(|(_, result)| result.case.is_none()) {
             return found_in;
         }
         let mut cases = self.index_cases();
+        let respelled = self.respelled_suites(&cases);
         let mut taken = HashSet::default();
         for with_suite in [true, false] {
             for (at, logged) in each(self.logs).rev() {
                 let Some(case) = &logged.case else { continue };
-                if self.covered.contains(&at) {
+                if self.covered.contains(&at) || !with_suite && !respelled.contains(&*logged.suite)
+                {
                     continue;
                 }
                 let name = letters(&[if with_suite { &logged.suite } else { "" }, case]);
@@ -131,12 +147,11 @@ impl<'a> Matcher<'a> {
                     Verdict::Skipped => Some(Verdict::Passed),
                     _ => with_suite.then_some(Verdict::Skipped),
                 };
-                let verdicts = [Some(logged.verdict), other_verdict];
-                let found = verdicts.into_iter().flatten().find_map(|verdict| {
+                let found = [logged.verdict].into_iter().chain(other_verdict).find_map(|verdict| {
                     let all = cases.get_mut(&(name, verdict as u8))?;
                     while all.pop_if(|(_, reported)| taken.contains(reported)).is_some() {}
-                    let mut latest = all.iter().rev().take(NAMESAKES_SEARCHED);
-                    let fits = |it: &At| !taken.contains(it) && self.modules_agree(logged, *it);
+                    let mut latest = all.iter().rev().take(CANDIDATES_SEARCHED);
+                    let fits = |it: &At| !taken.contains(it) && self.may_be_same(logged, *it);
                     Some((*latest.find(|(_, reported)| fits(reported))?, verdict))
                 });
                 let Some(((suite, reported), verdict)) = found else { continue };
@@ -145,15 +160,28 @@ impl<'a> Matcher<'a> {
                 self.not_skipped
                     .extend((verdict < logged.verdict).then_some((reported, logged.verdict)));
                 self.take(suite, at, 1);
-                let suites = found_in.entry(&logged.suite).or_default();
-                suites.extend((suites.last() != Some(&suite)).then_some(suite));
+                let failures = &mut self.suites[suite].failures;
+                *failures = failures.saturating_sub(logged.failures);
+                found_in.entry(&logged.suite).or_default().insert(suite);
             }
         }
         found_in
     }
 
-    /// Each reported case with its suite, under each name and verdict that a log may give it.
-    fn index_cases(&self) -> HashMap<(u64, u8), Vec<(usize, At)>> {
+    /// The logged suites that the reports seem to have under another name, since they have most of their
+    /// cases. One case in common is more likely chance.
+    fn respelled_suites(&self, cases: &Cases) -> HashSet<&'a str> {
+        let mut leads: HashMap<&str, isize> = HashMap::default();
+        for (_, logged) in each(self.logs).filter(|(_, it)| it.verdict != Verdict::Skipped) {
+            let name = letters(&["", logged.case.as_deref().unwrap_or_default()]);
+            let is_reported = cases.contains_key(&(name, logged.verdict as u8));
+            *leads.entry(&logged.suite).or_default() += if is_reported { 1 } else { -1 };
+        }
+        let suites = each(self.logs).map(|(_, logged)| logged.suite.as_str());
+        suites.filter(|suite| leads.get(suite).is_none_or(|&lead| lead > 0)).collect()
+    }
+
+    fn index_cases(&self) -> Cases {
         let mut cases: HashMap<_, Vec<_>> = HashMap::default();
         for (suite, Suite { results, .. }) in self.suites.iter().enumerate() {
             for &at in results {
@@ -178,39 +206,52 @@ impl<'a> Matcher<'a> {
 
     /// A suite that has unmatched cases as a run is reached covers all that the run has of it, since the
     /// two may count differently. It covers no failure unless it has one.
-    fn match_suites(&mut self, spelled_otherwise: &HashMap<&str, Vec<usize>>) {
+    fn match_suites(&mut self, spelled_otherwise: &HashMap<&str, BTreeSet<usize>>) {
         for (run, Run { results, .. }) in self.logs.iter().enumerate().rev() {
+            // For each logged suite: the reported ones that it may be, and whether any has a failure.
+            let mut open = HashMap::default();
             let mut matches = Vec::new();
-            let mut of_suite = HashMap::default();
             for (index, logged) in results.iter().enumerate() {
                 if self.covered.contains(&(run, index)) {
                     continue;
                 }
-                let suites: &Vec<usize> = of_suite
+                let (suites, has_failure) = open
                     .entry((&logged.suite, &logged.module))
                     .or_insert_with(|| self.open_suites(logged, spelled_otherwise));
-                let has_failure = suites.iter().any(|&suite| self.suites[suite].has_failure);
-                if !suites.is_empty() && (logged.failures == 0 || has_failure) {
-                    matches.push((index, suites.clone()));
-                }
+                matches.extend(
+                    (!suites.is_empty() && (logged.failures == 0 || *has_failure)).then_some(index),
+                );
             }
-            for (index, suites) in matches {
+            for index in matches {
                 let logged = &results[index];
+                let (suites, _) = open.entry((&logged.suite, &logged.module)).or_default();
                 let mut left = if logged.uncounted { u64::MAX } else { logged.count };
-                suites.into_iter().for_each(|suite| left -= self.take(suite, (run, index), left));
+                while let Some(&suite) = suites.last() {
+                    left -= self.take(suite, (run, index), left);
+                    if left == 0 {
+                        break;
+                    }
+                    suites.pop();
+                }
                 self.covered.insert((run, index));
             }
         }
     }
 
-    fn open_suites(&self, logged: &TestResult, others: &HashMap<&str, Vec<usize>>) -> Vec<usize> {
-        let spelled = self.by_spelling.get(top_class(&logged.suite));
-        let all = spelled.into_iter().chain(others.get(&*logged.suite)).flatten().copied();
+    fn open_suites(
+        &self,
+        logged: &TestResult,
+        spelled_otherwise: &HashMap<&str, BTreeSet<usize>>,
+    ) -> (Vec<usize>, bool) {
+        let spelled = self.by_spelling.get(top_jvm_class(&logged.suite)).into_iter().flatten();
+        let all = spelled.chain(spelled_otherwise.get(&*logged.suite).into_iter().flatten());
         let is_open = |&suite: &usize| {
             let Suite { results, unmatched, .. } = &self.suites[suite];
-            *unmatched > 0 && self.modules_agree(logged, results[0])
+            *unmatched > 0 && self.may_be_same(logged, results[0])
         };
-        all.filter(is_open).collect()
+        let open: Vec<usize> = all.copied().filter(is_open).collect();
+        let has_failure = open.iter().any(|&suite| self.suites[suite].failures > 0);
+        (open, has_failure)
     }
 
     /// A log may print a docstring or a display name in place of a case's name. A run that is otherwise
@@ -221,7 +262,7 @@ impl<'a> Matcher<'a> {
         for suite in self.suites.iter().filter(|suite| suite.unmatched > 0) {
             let (cases, has_failure) = left.entry(suite.matched_with.map(|at| at.0)).or_default();
             *cases += suite.unmatched;
-            *has_failure |= suite.has_failure;
+            *has_failure |= suite.failures > 0;
         }
         for (run, Run { results, .. }) in self.logs.iter().enumerate() {
             let uncovered =
@@ -244,25 +285,37 @@ impl<'a> Matcher<'a> {
 
     /// A log may print one result for what the reports name otherwise: a suite class, or a Jest file.
     fn match_wrappers(&mut self) {
-        let unmatched = || self.suites.iter().filter(|suite| suite.matched_with.is_none());
-        let suites = unmatched().count();
-        let cases: u64 = unmatched().map(|suite| suite.unmatched).sum();
-        let has_failure = unmatched().any(|suite| suite.has_failure);
+        // The number and the totals of some of the suites that match nothing yet.
+        let unmatched = |is_such: fn(&TestResult) -> bool| {
+            let suites = self.suites.iter().filter(|suite| suite.matched_with.is_none());
+            let suites = suites.filter(|suite| is_such(self.reported(suite.results[0])));
+            let each =
+                suites.map(|it| Totals { tests: it.unmatched, failed: it.failures, skipped: 0 });
+            (each.clone().count(), each.sum::<Totals>())
+        };
+        let (classes, in_classes) = unmatched(|it| it.granularity == Granularity::Suite);
+        // By default, jest-junit repeats a test's name in place of its file.
+        let (_, in_no_file) = unmatched(|it| it.case.as_ref() == Some(&it.suite));
         let is_left =
             |(at, it): &(At, &TestResult)| it.case.is_none() && !self.covered.contains(at);
         let left: Vec<_> = each(self.logs).filter(is_left).collect();
-        let totals: Totals = left.iter().map(|(_, it)| Totals::of(std::slice::from_ref(it))).sum();
-        let counts_agree = totals.tests == cases && left.len() < suites;
+        let counts_agree = left.len() < classes
+            && left.iter().map(|(_, logged)| logged.count).sum::<u64>() == in_classes.tests;
         for (at, logged) in left {
             let extension = logged.suite.rsplit('.').next().unwrap_or_default();
             let names_other_classes = logged.failed_cases.iter().any(|case| {
                 case.split_once('#').is_some_and(|(class, _)| self.by_spelling.contains_key(class))
             });
-            let is_wrapper = counts_agree
-                || names_other_classes
-                || logged.suite.ends_with("Suite")
-                || SCRIPT_EXTENSIONS.contains(&extension);
-            if is_wrapper && suites > 0 && (logged.failures == 0 || has_failure) {
+            let reported = match logged.granularity {
+                Granularity::Case if SCRIPT_EXTENSIONS.contains(&extension) => in_no_file,
+                Granularity::Suite
+                    if counts_agree || names_other_classes || logged.suite == TESTNG_SUITE =>
+                {
+                    in_classes
+                }
+                _ => continue,
+            };
+            if reported.tests > 0 && (logged.failures == 0 || reported.failed > 0) {
                 self.covered.insert(at);
             }
         }
@@ -277,11 +330,15 @@ impl<'a> Matcher<'a> {
         taken
     }
 
-    /// A report's module counts only if the log spells modules the same way.
-    fn modules_agree(&self, logged: &TestResult, reported: At) -> bool {
-        let reported = self.reported(reported).module.as_deref();
-        let reported = reported.filter(|module| self.logged_modules.contains(module));
-        logged.module.as_deref().zip(reported).is_none_or(|(one, other)| one == other)
+    /// Whether nothing puts two results in different modules, or different Go packages or files. A
+    /// report's module counts only if the log spells modules the same way.
+    fn may_be_same(&self, logged: &TestResult, reported: At) -> bool {
+        let reported = self.reported(reported);
+        let module = reported.module.as_deref().filter(|it| self.logged_modules.contains(it));
+        let is_path = |suite: &str| suite.contains('/') && !suite.contains(' ');
+        let (one, other) = (&*logged.suite, &*reported.suite);
+        logged.module.as_deref().zip(module).is_none_or(|(one, other)| one == other)
+            && (!is_path(one) || !is_path(other) || one.ends_with(other) || other.ends_with(one))
     }
 
     fn reported(&self, (run, index): At) -> &'a TestResult {
@@ -293,25 +350,4 @@ fn each(runs: &[Run]) -> impl DoubleEndedIterator<Item = (At, &TestResult)> {
     runs.iter().enumerate().flat_map(|(run, Run { results, .. })| {
         results.iter().enumerate().map(move |(index, result)| ((run, index), result))
     })
-}
-
-/// What a log may call a reported result's suite: its class, the same without its package as Gradle
-/// prints it, its Python file, or the suite class or program that the report is named after.
-fn spellings<'a>(result: &'a TestResult, report: &'a Run) -> impl Iterator<Item = &'a str> {
-    let class = top_class(&result.suite);
-    let is_class = result.granularity == Granularity::Suite;
-    let file = if is_class { class } else { without_classes(class) };
-    let title = Some(&*report.title).filter(|title| !title.is_empty());
-    [class, simple_name(class), file].into_iter().chain(title)
-}
-
-/// A class without its package, or a Go package without its path.
-fn simple_name(suite: &str) -> &str {
-    suite.rsplit(if suite.contains('/') { '/' } else { '.' }).next().unwrap_or(suite)
-}
-
-/// A hash of a name's letters and digits, since tools differ in what they put between them.
-fn letters(parts: &[&str; 2]) -> u64 {
-    let bytes = parts.iter().flat_map(|part| part.bytes());
-    hash(bytes.filter(|it| it.is_ascii_alphanumeric() || !it.is_ascii()).collect::<Vec<u8>>())
 }

@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Reason;
-use super::copies::hash;
 use super::counted::{Counted, is_too_coarse};
 use super::file_path::FilePath;
+use super::hash::hash;
 use super::job_files::JobFiles;
 use super::overlaps::Overlaps;
 use crate::history::JobStatus;
@@ -38,7 +38,7 @@ pub(super) struct Evidence {
     pub(super) sources: BTreeSet<Source>,
     pub(super) overlaps: Overlaps,
     /// Two jobs that agree in this have their tests in the same modules and folders.
-    pub(super) places_digest: u64,
+    pub(super) locations_hash: u64,
     pub(super) notes: Vec<String>,
 }
 
@@ -97,7 +97,7 @@ impl Evidence {
             has_unnamed_runs: counted.has_unnamed_runs,
             sources: sources(&counted),
             overlaps: Overlaps::of(&counted.runs, granularity),
-            places_digest: places_digest(&counted, record),
+            locations_hash: locations_hash(&counted, record),
             notes: [files.notes, counted.notes].concat(),
         })
     }
@@ -129,7 +129,7 @@ fn sources(counted: &Counted) -> BTreeSet<Source> {
     sources
 }
 
-fn places_digest(counted: &Counted, record: &JobRecord) -> u64 {
+fn locations_hash(counted: &Counted, record: &JobRecord) -> u64 {
     let mut places = BTreeSet::new();
     for run in &counted.runs {
         let folders =

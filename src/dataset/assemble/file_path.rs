@@ -75,20 +75,39 @@ pub(super) enum Attempt {
 
 impl FilePath {
     /// `path` is relative to the job, with `/` between its parts.
-    pub(super) fn parse(path: &str) -> (Self, Attempt) {
+    pub(super) fn parse(path: &str) -> Self {
+        let mut parts = path.rsplit('/');
+        let file = label(without_extension(parts.next().unwrap_or_default()));
+        let folders = parts.map(|part| label(part.strip_suffix(".zip").unwrap_or(part)));
+        Self(
+            [file]
+                .into_iter()
+                .chain(folders.filter(|it| !it.is_empty()))
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    /// The attempt that its words name, and the path without those words. A folder must say nothing else
+    /// or have a number, since `http-retry` is more likely a package.
+    pub(super) fn split_attempt(&self) -> (Self, Attempt) {
         let mut attempt = Attempt::Plain;
         let mut parts = Vec::new();
-        for (index, part) in path.rsplit('/').enumerate() {
-            let part = if index == 0 { without_extension(part) } else { part };
-            let part = part.strip_suffix(".zip").unwrap_or(part);
-            let (part, named) = split_attempt(part);
-            if attempt == Attempt::Plain {
-                attempt = named;
+        for (index, part) in self.0.iter().enumerate() {
+            let mut rest = part.clone();
+            if let Some(found) = ATTEMPT.captures(part) {
+                let others = ATTEMPT.replace(part, "$end");
+                let number = found.name("number").and_then(|it| it.as_str().parse().ok());
+                if index == 0 || number.is_some() || label(&others).is_empty() {
+                    rest = label(&others).to_owned();
+                    attempt = match (attempt, found.name("first")) {
+                        (Attempt::Plain, Some(_)) => Attempt::Numbered(number.unwrap_or(0)),
+                        (Attempt::Plain, None) => Attempt::Retry(number.unwrap_or(0)),
+                        (inner, _) => inner,
+                    };
+                }
             }
-            let label = label(&part);
-            if index == 0 || !label.is_empty() {
-                parts.push(label.to_owned());
-            }
+            parts.extend(Some(rest).filter(|rest| index == 0 || !rest.is_empty()));
         }
         (Self(parts), attempt)
     }
@@ -124,16 +143,6 @@ pub(super) fn file_stem(path: &str) -> &str {
 
 fn without_extension(file: &str) -> &str {
     file.rsplit_once('.').map_or(file, |(stem, _)| stem)
-}
-
-fn split_attempt(part: &str) -> (String, Attempt) {
-    let Some(found) = ATTEMPT.captures(part) else { return (part.to_owned(), Attempt::Plain) };
-    let number = found.name("number").and_then(|it| it.as_str().parse().ok()).unwrap_or(0);
-    let attempt = match found.name("first") {
-        Some(_) => Attempt::Numbered(number),
-        None => Attempt::Retry(number),
-    };
-    (ATTEMPT.replace(part, "$end").into_owned(), attempt)
 }
 
 /// One part of a path, without the common words at its ends.
@@ -175,9 +184,10 @@ mod tests {
             ("api/junit-rerun.xml", ",api", Attempt::Retry(0)),
             ("e2e-retry2-results/junit.xml", ",e2e", Attempt::Retry(2)),
             ("tax/test_attempts/attempt_1.xml", ",tax", Attempt::Numbered(1)),
+            ("http-retry/junit.xml", ",http-retry", Attempt::Plain),
             ("poetry/country.xml", "country,poetry", Attempt::Plain),
         ] {
-            let (found, found_attempt) = FilePath::parse(path);
+            let (found, found_attempt) = FilePath::parse(path).split_attempt();
             assert_eq!((&*found.parts().join(","), found_attempt), (parts, attempt), "{path}");
         }
     }

@@ -13,6 +13,7 @@ use super::layout::Build;
 use super::merge::{Merged, Parts, add_up, take_worst, take_worst_attempt};
 use super::weigh::Entry;
 use super::{Error, Layout, Reason, evidence};
+use crate::history::test_name::stable;
 use crate::history::{self, Builder, History, JobStatus, Recalled, Snapshot};
 use crate::store::{self, Bearing, BuildRecord, digest};
 
@@ -158,7 +159,7 @@ impl MergedJob<'_> {
     fn add_to(self, builder: &mut Builder) {
         let (build, _) = builder.build(self.build);
         let results: Vec<_> = self.results.into_iter().map(|it| it.intern(builder)).collect();
-        let deferred = self.deferred.iter().map(|name| builder.test(name).0).collect();
+        let deferred = self.deferred.iter().map(|name| builder.test(&stable(name)).0).collect();
         let variant = builder.variant(self.variant);
         let job = builder.job(build, variant);
         results.into_iter().for_each(|result| job.add(result, None));

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::count;
 use super::file_path::FilePath;
+use super::layout::Environments;
 use super::overlaps::{Difference, Overlaps};
 use super::weigh::Entry;
 use crate::store::{self, Store, digest};
@@ -42,6 +43,7 @@ impl Identities {
     pub(super) fn add(
         &mut self,
         entries: &[&Entry],
+        environments: Environments,
         store: &Store,
         granularity: Option<Granularity>,
     ) -> Result<(), store::Error> {
@@ -49,7 +51,11 @@ impl Identities {
         let between = overlaps_between_jobs(&used, store, granularity)?;
         let all = || used.iter().map(|entry| &entry.evidence.overlaps).chain(&between);
         self.environments.extend(all().flat_map(|it| &it.environments).cloned());
-        self.add_other_siblings(&used);
+        match environments {
+            Environments::Split => self.add_other_siblings(&used),
+            // Live use adds a few jobs at a time, which must give the same as adding all at once.
+            Environments::Joined => {}
+        }
         for (difference, names) in all().flat_map(|it| &it.collisions) {
             let path_parts = match difference {
                 Difference::Paths(paths) => Some(self.telling_parts(paths)),
@@ -132,7 +138,7 @@ fn overlaps_between_jobs(
         groups.entry((&entry.record.build.name, &entry.variant)).or_default().push(entry);
     }
     let differ = |jobs: &Vec<&Entry>| {
-        jobs.iter().any(|job| job.evidence.places_digest != jobs[0].evidence.places_digest)
+        jobs.iter().any(|job| job.evidence.locations_hash != jobs[0].evidence.locations_hash)
     };
     let groups: Vec<(String, Vec<&Entry>)> = (groups.into_values().filter(differ))
         .map(|jobs| (digest(&jobs.iter().map(|job| &job.stamp).collect::<Vec<_>>()), jobs))
@@ -170,7 +176,8 @@ fn read_together(
         runs.append(&mut count(store, &job.record, granularity)?.0.runs);
     }
     for run in &mut runs {
-        run.path = run.path.take().filter(|_| is_one_job).map(FilePath::without_file);
+        let path = run.path.take().filter(|_| is_one_job);
+        run.path = path.map(|path| path.split_attempt().0.without_file());
     }
     Ok(Overlaps::of(&runs, granularity))
 }

@@ -4,7 +4,7 @@ use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
 use jiff::Timestamp;
 
 use super::file_path::{Attempt, FilePath, file_stem};
-use super::nested_classes::top_class;
+use super::nested_classes::top_jvm_class;
 use crate::store::{self, JobRecord, NoLog, Recorded, Store};
 
 /// A job's files, sorted by how they read.
@@ -82,9 +82,9 @@ impl JobFiles {
 
     fn add(&mut self, shown_as: &str, name: &str, extraction: Extraction) {
         self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{shown_as}: {note}")));
-        let (mut path, attempt) = FilePath::parse(name);
-        let class = extraction.results.first().map(|result| top_class(&result.suite));
-        let is_of_one_class = class == Some(top_class(title(name)));
+        let mut path = FilePath::parse(name);
+        let class = extraction.results.first().map(|result| top_jvm_class(&result.suite));
+        let is_of_one_class = class == Some(top_jvm_class(title(name)));
         if is_of_one_class {
             path = path.without_file();
         }
@@ -93,7 +93,13 @@ impl JobFiles {
             Origin::Report => &mut self.reports,
         };
         let path = Some(path).filter(|_| !name.is_empty());
-        list.push(JobFile { extraction, name: name.to_owned(), path, attempt, is_of_one_class });
+        list.push(JobFile {
+            extraction,
+            name: name.to_owned(),
+            path,
+            attempt: Attempt::Plain,
+            is_of_one_class,
+        });
     }
 
     pub(super) fn logs(&self) -> impl Iterator<Item = &Extraction> {

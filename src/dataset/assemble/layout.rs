@@ -68,7 +68,12 @@ impl<'a> Layout<'a> {
     ) -> Result<Self, Error> {
         let (mut entries, slack) = weigh(store, config, progress)?;
         let mut identities = Identities::default();
-        identities.add(&entries.iter().collect::<Vec<_>>(), store, config.granularity)?;
+        identities.add(
+            &entries.iter().collect::<Vec<_>>(),
+            environments,
+            store,
+            config.granularity,
+        )?;
         if environments == Environments::Split {
             environments::split(&mut entries, &identities, &config.variants)?;
         }

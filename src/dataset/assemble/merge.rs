@@ -11,11 +11,11 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::copies::hash;
 use super::environments::environment;
+use super::hash::hash;
 use super::identity::Identities;
 use super::job_files::Run;
-use super::nested_classes::top_class;
+use super::nested_classes::top_jvm_class;
 use super::retries::absorb_attempt;
 use crate::history::{Builder, TestResult, test_name};
 use crate::secrets::numbered;
@@ -57,7 +57,7 @@ impl Parts {
                 let case = result.case.as_deref().map(|case| (hash((&result.suite, case)), 0));
                 let mut test = name_at_level(&mut result, level);
                 if let Some(prefix) = identities.prefix(&test, &result, path.as_ref()) {
-                    let prefix = clean(&prefix);
+                    let prefix = test_name::stable(&prefix).into_owned();
                     test = test_name::qualified(&prefix, &test);
                     result.module.get_or_insert(prefix);
                 }
@@ -151,7 +151,15 @@ impl Parts {
 
     /// One attempt may print a suite whole, and another its cases. `combine` joins those two sums.
     pub(super) fn finish(self, combine: Combine) -> Vec<Merged> {
-        let mut sums = distinct(self.0.len());
+        // Most often each part is a whole test already.
+        if self.0.keys().all(|key| key.case.is_none() && key.environment.is_none()) {
+            return self
+                .0
+                .into_iter()
+                .map(|(key, result)| Merged { name: key.test, result })
+                .collect();
+        }
+        let mut sums = distinct(0);
         for (Key { test, case, .. }, mut part) in self.0 {
             if case.is_some() {
                 part.seconds = part.seconds.map(|own| own + part.fixture_seconds.unwrap_or(0.0));
@@ -181,7 +189,12 @@ impl Merged {
         let (test, details) = builder.test(&self.name);
         details.suite = details.suite.take().or(Some(suite).filter(|suite| !suite.is_empty()));
         details.case = details.case.take().or(case);
-        let clean_module = || module.as_deref().map(clean).filter(|module| !module.is_empty());
+        let clean_module = || {
+            module
+                .as_deref()
+                .map(|it| test_name::stable(it).into_owned())
+                .filter(|module| !module.is_empty())
+        };
         details.module = details.module.take().or_else(clean_module);
         // Sums of decimals pick up noise, and no runner measures below a nanosecond.
         let seconds = seconds.map(|seconds| (seconds * 1e9).round() / 1e9);
@@ -199,7 +212,7 @@ pub(super) fn name_at_level(part: &mut Printed, granularity: Option<Granularity>
         && !part.suite.trim().is_empty();
     part.case.take_if(|case| whole || case.trim().is_empty());
     if whole && part.granularity == Granularity::Suite {
-        part.suite.truncate(top_class(&part.suite).len());
+        part.suite.truncate(top_jvm_class(&part.suite).len());
     }
     for text in [&mut part.suite].into_iter().chain(&mut part.case) {
         if let Cow::Owned(stable) = test_name::stable(text) {
@@ -210,11 +223,6 @@ pub(super) fn name_at_level(part: &mut Printed, granularity: Option<Granularity>
         None => part.suite.clone(),
         Some(case) => test_name::join(&part.suite, case),
     }
-}
-
-/// A name as it may be written out.
-pub(super) fn clean(name: &str) -> String {
-    test_name::stable(name).into_owned()
 }
 
 /// For the attempts at one job: a failure in any stands, and makes a test that also passed flaky.

@@ -4,7 +4,7 @@ use failfirst_extractors::{Granularity, TestResult};
 use foldhash::{HashMap, HashSet};
 
 use super::job_files::JobFile;
-use super::nested_classes::top_class;
+use super::nested_classes::top_jvm_class;
 
 /// Where a module keeps its reports.
 const REPORT_FOLDERS: [&str; 3] =
@@ -19,12 +19,13 @@ pub(super) fn fill_in_modules(reports: &mut [JobFile], logs: &[JobFile]) {
     let mut logged: HashMap<&str, Vec<&str>> = HashMap::default();
     for result in logs.iter().flat_map(|log| &log.extraction.results) {
         if let (Granularity::Suite, Some(module)) = (result.granularity, result.module.as_deref()) {
-            let modules = logged.entry(top_class(&result.suite)).or_default();
+            let modules = logged.entry(top_jvm_class(&result.suite)).or_default();
             modules.extend(Some(module).filter(|module| !modules.contains(module)));
         }
     }
-    let modules_of =
-        |result: &TestResult| logged.get(top_class(&result.suite)).map_or(&[][..], Vec::as_slice);
+    let modules_of = |result: &TestResult| {
+        logged.get(top_jvm_class(&result.suite)).map_or(&[][..], Vec::as_slice)
+    };
     // A class that is in several modules is in that of its folder's other classes.
     let mut by_folder = HashMap::default();
     for JobFile { name, extraction, .. } in reports.iter() {

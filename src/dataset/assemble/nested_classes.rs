@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::job_files::JobFile;
 
 /// `a.CartTest` of `a.CartTest$Empty`. A title with spaces is no class.
-pub(super) fn top_class(suite: &str) -> &str {
+pub(super) fn top_jvm_class(suite: &str) -> &str {
     let nested = suite.split_once('$').filter(|(top, _)| !top.is_empty() && !suite.contains(' '));
     nested.map_or(suite, |(top, _)| top)
 }
@@ -17,7 +17,10 @@ pub(super) fn top_class(suite: &str) -> &str {
 pub(super) fn discount_nested_time(reports: &mut [JobFile]) {
     let is_nested = |report: &JobFile| report.is_of_one_class && report.name.contains('$');
     let outer_class = |report: &JobFile| {
-        Some((report.path.clone(), top_class(&report.extraction.results.first()?.suite).to_owned()))
+        Some((
+            report.path.clone(),
+            top_jvm_class(&report.extraction.results.first()?.suite).to_owned(),
+        ))
     };
     let mut nested_seconds: HashMap<_, f64> = HashMap::default();
     for report in reports.iter().filter(|report| is_nested(report)) {

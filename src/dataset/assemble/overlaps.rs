@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::copies::hash;
 use super::file_path::FilePath;
+use super::hash::hash;
 use super::job_files::Run;
 use super::merge::name_at_level;
-use super::nested_classes::top_class;
+use super::nested_classes::top_jvm_class;
 
 /// Folders are environments if they share nine tests in ten, and at least so many. A few shared
 /// names are more likely two packages made from one template.
@@ -55,7 +55,7 @@ impl Overlaps {
         let results = runs.iter().flat_map(|run| &run.results);
         let key = |result: &TestResult| {
             let is_case = granularity.unwrap_or(result.granularity) == Granularity::Case;
-            let suite = if is_case { &result.suite } else { top_class(&result.suite) };
+            let suite = if is_case { &result.suite } else { top_jvm_class(&result.suite) };
             hash((&result.environment, suite, result.case.as_ref().filter(|_| is_case)))
         };
         let in_packages = results.clone().filter_map(|it| Some((it.package.as_ref()?, it)));
@@ -127,7 +127,8 @@ struct Shared<'a> {
     repeated: Vec<usize>,
 }
 
-/// Also returns the places, in the order of their indexes.
+/// Finds the names that several places hold. Returns them after the places, which are in the order of
+/// their indexes.
 fn find_shared<'a, P: Copy + Eq + std::hash::Hash>(
     placed: impl Iterator<Item = (P, &'a TestResult)> + Clone,
     key: impl Fn(&TestResult) -> u64,

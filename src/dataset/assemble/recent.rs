@@ -128,7 +128,12 @@ impl<'a> Layout<'a> {
         });
         let changed = saved.entries.iter().filter(|it| changed.contains(&it.record.build.name));
         let mut identities = saved.identities.clone();
-        identities.add(&changed.collect::<Vec<_>>(), store, config.granularity)?;
+        identities.add(
+            &changed.collect::<Vec<_>>(),
+            Environments::Joined,
+            store,
+            config.granularity,
+        )?;
         if identities != saved.identities {
             return Ok(None);
         }

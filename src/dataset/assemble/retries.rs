@@ -4,14 +4,43 @@
 //! a run that holds exactly what another failed, or a job that passed with a failure in it.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use failfirst_extractors::{Origin, TestResult, Verdict};
 use foldhash::{HashMap, HashSet};
 
-use super::copies::hash;
-use super::file_path::FilePath;
-use super::job_files::Run;
+use super::file_path::{Attempt, FilePath};
+use super::hash::hash;
+use super::job_files::{JobFile, Run};
+
+/// Finds the files that are named as attempts at one run, and of which one attempt has all the tests. They
+/// get one path, and each its place among the attempts.
+pub(super) fn find_named_attempts(files: &mut [JobFile]) {
+    let mut alike: HashMap<FilePath, Vec<(Attempt, usize)>> = HashMap::default();
+    for (index, file) in files.iter().enumerate().filter(|_| files.len() > 1) {
+        if let Some((path, attempt)) = file.path.as_ref().map(FilePath::split_attempt) {
+            alike.entry(path).or_default().push((attempt, index));
+        }
+    }
+    for (path, members) in
+        alike.into_iter().filter(|(_, all)| all.iter().any(|it| it.0 != all[0].0))
+    {
+        let mut tests: BTreeMap<Attempt, HashSet<u64>> = BTreeMap::new();
+        for &(attempt, index) in &members {
+            tests
+                .entry(attempt)
+                .or_default()
+                .extend(files[index].extraction.results.iter().map(key));
+        }
+        let most = tests.values().max_by_key(|tests| tests.len());
+        if tests.values().all(|own| most.is_some_and(|most| own.is_subset(most))) {
+            for (attempt, index) in members {
+                files[index].attempt = attempt;
+                files[index].path = Some(path.clone());
+            }
+        }
+    }
+}
 
 /// Leaves the last attempt at each test, where the first stood. Returns the failures of the others.
 pub(super) fn fold_retries(runs: &mut Vec<Run>, origin: Origin, job_passed: bool) -> u64 {

@@ -134,7 +134,7 @@ impl Scan {
         let number = names::number_in_name(file);
         match (folders, number) {
             // LogChunks has `owner@repo/failed/ID.log`.
-            ([project, inner @ ..], Some(_)) if project.contains('@') && is_shelf(inner) => {
+            ([project, inner @ ..], Some(_)) if project.contains('@') && name_no_build(inner) => {
                 self.projects.insert((*project).to_owned());
                 self.shelves.insert((*project).to_owned());
                 self.add_numbered(located);
@@ -214,7 +214,7 @@ impl Scan {
 }
 
 /// Whether these folders only sort logs, as `failed` does, and name no build.
-fn is_shelf(folders: &[&str]) -> bool {
+fn name_no_build(folders: &[&str]) -> bool {
     matches!(folders, [only] if !only.contains(|c: char| c.is_ascii_digit())) || folders.is_empty()
 }
 

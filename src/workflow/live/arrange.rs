@@ -4,7 +4,7 @@ use super::assignment::Assignment;
 use super::budget::spend;
 use super::list::{List, Placed, is_at_a_loss};
 use super::notes::{Notes, Subset};
-use super::schedule::Scheduler;
+use super::schedule::{Schedule, Scheduler};
 use super::situation::{Past, Situation};
 use super::{Order, Ordered, Selected, Shard, ShardPlan};
 use crate::dataset::assemble;
@@ -90,6 +90,13 @@ impl Order {
             };
             scheduler.schedule(&placed, assignment, elsewhere)
         });
+        if let Some(test) = ordered.schedule.as_ref().and_then(Schedule::unmatchable) {
+            let warning = format!(
+                "tests that are not listed run too, since the runner cannot match {}",
+                test.name
+            );
+            ordered.warnings.push(warning);
+        }
         // A runner also leaves out the tests that it last skipped, with the rest of their units.
         let left_out = placed.iter().filter(|line| !line.step.runs).map(|line| &line.step.test);
         ordered.rest = match &ordered.schedule {

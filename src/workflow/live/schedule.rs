@@ -9,6 +9,7 @@ use super::assignment::Assignment;
 use super::list::Placed;
 use super::{RunnerUse, Shard};
 use crate::files::FileError;
+use crate::history::test_name::has_placeholder;
 use crate::history::{CurrentTests, Test, TestId, VariantId};
 use crate::prioritize::Learned;
 use crate::runners::{Purpose, Selection};
@@ -168,7 +169,17 @@ impl Schedule {
 
     /// Whether tests that it does not name are another job's.
     fn only_listed(&self) -> bool {
-        self.is_listed || !self.is_hashed && self.shard.is_some_and(|shard| shard.index > 0)
+        if self.is_listed {
+            return self.unmatchable().is_none();
+        }
+        !self.is_hashed && self.shard.is_some_and(|shard| shard.index > 0)
+    }
+
+    /// A listed test whose name has lost an address or a credential. The runner cannot match it, so only a
+    /// run of the unlisted tests reaches it.
+    pub(super) fn unmatchable(&self) -> Option<&Test> {
+        let mut listed = self.units.iter().flat_map(|unit| &unit.tests);
+        listed.find(|test| self.is_listed && has_placeholder(&test.name))
     }
 
     /// Whether there is nothing for the runner to do.

@@ -9,6 +9,8 @@ fn a_name_that_differs_in_each_run_does_not_pile_up_in_a_failing_project() {
     assert_eq!(sorted(&sandbox.order("--variant x")), "s::a s::x3 t::y9");
     let sandbox = Sandbox::with_builds(&["a! at-0930! z", "a! at-1045!"]);
     assert_eq!(sorted(&sandbox.order("--variant x")), "a at-1045 z");
+    let sandbox = Sandbox::with_builds(&["s/a s/b", "s/new s/newer!"]);
+    assert_eq!(sorted(&sandbox.order("--variant x")), "s::a s::b s::new s::newer");
 }
 
 #[test]
@@ -22,7 +24,7 @@ fn a_deleted_test_leaves_a_project_that_never_passes() {
         // These stop at their first failure, and so show nothing of the other tests.
         sandbox.write(
             &format!("logs/{build}/y/r.xml"),
-            junit(if build == 1 { "a! b c" } else { "a!" }),
+            junit(if build == 1 { "a b! c" } else { "a b!" }),
         );
     }
     sandbox.run("harvest logs");

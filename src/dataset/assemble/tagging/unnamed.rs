@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::super::file_path::FilePath;
 use super::super::job_files::path_in_job;
-use super::super::merge::clean;
 use super::{Job, Tag, slot};
 use crate::config::VariantRules;
 use crate::history::DEFAULT_VARIANT;
+use crate::history::test_name::stable;
 use crate::secrets::numbered;
 
 /// Each gets its log's name after its own or, if that tells nothing, a number from the second on.
@@ -59,6 +59,6 @@ fn log_name((record, _): &Job) -> Option<String> {
     let log = record.files.iter().find(|file| !failfirst_extractors::is_report_name(&file.name))?;
     let in_build = path_in_job(&log.name, record);
     let is_own_name = in_build != log.name && (record.id == "." || record.id == in_build);
-    let (path, _) = FilePath::parse(in_build);
-    Some(if is_own_name { clean(path.file()) } else { String::new() })
+    let path = FilePath::parse(in_build);
+    Some(if is_own_name { stable(path.file()).into_owned() } else { String::new() })
 }
