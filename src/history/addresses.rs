@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 const PLACEHOLDER: &str = "...";
 
 /// In each, the one group is the address.
-const PATTERNS: [&str; 6] = [
+const PATTERNS: [&str; 7] = [
     // GoogleTest prints the bytes of a value that it has no printer for, with its padding and pointers.
     r"[0-9]-byte object <([0-9A-F][0-9A-F .-]*)>",
     // Python's `<Cart object at 0x7f3a09c0>`, Ruby's `#<Cart:0x000055d0>`, the JVM's `Lambda/0x00007f3a@`.
@@ -20,8 +20,10 @@ const PATTERNS: [&str; 6] = [
     r"0x(?<bare>0*(?:[57][0-9a-f]{11}|(?:aaa|fff|600)[0-9a-f]{9}|(?:c0|40|140)[0-9a-f]{8}|1[0-9a-f]{8}))(?:$|[^0-9a-zA-Z])",
     // The JVM's `shop.Cart@1b6d3586`, `[B@4e25154f` and `Lambda$1/0x...@5ca881b5`, but no mail address.
     r"(?:[A-Z][[:word:]$/]*;?|\.\.\.)@([0-9a-f]{5,8})(?:$|[^[:word:].@-])",
-    // Mockito's `Mock for Cart, hashCode: 1234567`.
-    r"hashCode: (-?[0-9]+)",
+    // Mockito's `Mock for Cart, hashCode: 1234567`, and Python's `<Mock id='140213'>`.
+    r"(?:hashCode: |Mock[^<>]* id=')(-?[0-9]+)",
+    // The JVM numbers its lambdas as it loads them, and Java 8 adds a hash: `Cart$$Lambda$41/1831932724`.
+    r"\$\$Lambda\$([0-9]+(?:/[0-9]{2,})?)",
 ];
 
 /// A bare number with fewer different digits is a constant, as `0x7fffffffffff` is.
@@ -29,10 +31,10 @@ const DIGITS_IN_A_POINTER: usize = 4;
 
 /// Borrowed only if nothing changes.
 pub(super) fn normalize(name: &str) -> Cow<'_, str> {
-    static COMPILED: LazyLock<[Regex; 6]> =
+    static COMPILED: LazyLock<[Regex; 7]> =
         LazyLock::new(|| PATTERNS.map(|pattern| Regex::new(pattern).expect("a valid pattern")));
     let mut normalized = Cow::Borrowed(name);
-    if ["0x", "@", "-byte object", "hashCode"].iter().any(|sign| name.contains(sign)) {
+    if ["0x", "@", "-byte object", "hashCode", " id='"].iter().any(|sign| name.contains(sign)) {
         for pattern in &*COMPILED {
             if let Cow::Owned(changed) = pattern.replace_all(&normalized, without_address) {
                 normalized = Cow::Owned(changed);
@@ -45,7 +47,9 @@ pub(super) fn normalize(name: &str) -> Cow<'_, str> {
 /// Whether a name looks as if [`normalize`] had changed it.
 pub(super) fn has_placeholder(name: &str) -> bool {
     let mut before = name.match_indices(PLACEHOLDER).map(|(at, _)| &name[..at]);
-    before.any(|text| ["0x", "@", "object <", "hashCode: "].iter().any(|it| text.ends_with(it)))
+    before.any(|text| {
+        ["0x", "@", "object <", "hashCode: ", " id='"].iter().any(|it| text.ends_with(it))
+    })
 }
 
 fn without_address(found: &Captures<'_>) -> String {
@@ -79,7 +83,9 @@ mod tests {
             ("TestCart/&{0xc000123450_2}", "TestCart/&{0x..._2}"),
             ("Rows/(0x55d0c0a01230, 0x7ffd5e8a4b10)", "Rows/(0x..., 0x...)"),
             ("[1] shop.Cart@1b6d3586, [B@4e25154f", "[1] shop.Cart@..., [B@..."),
-            ("[2] T$$Lambda$41/0x0000000800c0a000@5ca881b5", "[2] T$$Lambda$41/0x...@..."),
+            ("[2] T$$Lambda$41/0x0000000800c0a000@5ca881b5", "[2] T$$Lambda$.../0x...@..."),
+            ("[2] T$$Lambda$7/1831932724@5ca881b5", "[2] T$$Lambda$...@..."),
+            ("test[<MagicMock name='a' id='140213'>]", "test[<MagicMock name='a' id='...'>]"),
             ("[3] Mock for Cart, hashCode: 12345", "[3] Mock for Cart, hashCode: ..."),
         ] {
             assert_eq!(normalize(name), expected);

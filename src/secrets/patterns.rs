@@ -68,6 +68,7 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             r"(?:^|[^\w:.-])(([\w.-]+):[^\s:/]+)@([A-Za-z][\w.-]*|\d+\.\d+\.\d+\.\d+)",
             bare_login,
         ),
+        rule(r"[?&](?i:sig|signature|x-amz-signature)=([^&\s\]\)]+)", group),
         rule(r"\bjdbc:oracle:\w+:(\w+/\S+)@", group),
         rule(r"\b[A-Z][A-Z0-9_]*=([A-Za-z0-9]{20,})", random_variable),
         rule(r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]+)", group),

@@ -18,6 +18,7 @@ fn a_credential_is_masked_and_the_rest_is_kept() {
         ("test_db[postgres://ci:hunter5@db/x]", "test_db[postgres://***@db/x]"),
         ("redis://:hun@ter@db amqp://ci:hun/ter@mq", "redis://***@db amqp://***@mq"),
         ("ci:hunter@10.0.0.1 password=1234", "***@10.0.0.1 password=***"),
+        ("https://example.org/a?sv=1&sig=hunter", "https://example.org/a?sv=1&sig=***"),
         ("ci:hunter@tcp(db:3306)/x", "***@tcp(db:3306)/x"),
         ("deploys to ci:hunter@db.example.com", "deploys to ***@db.example.com"),
         ("UPLOAD=aB3aB3aB3aB3aB3aB3aB3,jdk=8", "UPLOAD=***,jdk=8"),

@@ -31,8 +31,7 @@ impl Recorded {
             message: format!("{kind:?}"),
         };
         let diagnostics = diagnostics.into_iter().map(blank).collect();
-        let JobFacts { failed, runners, started_at, .. } = job;
-        let job = JobFacts { failed, runners, started_at, ..JobFacts::default() };
+        let job = JobFacts { failed: job.failed, runners: job.runners, ..JobFacts::default() };
         let kept = Extraction { origin, formats, complete, totals, results, diagnostics, job };
         self.extractions.push(kept);
         self.paths.push(path);

@@ -93,7 +93,7 @@ fn a_job_with_a_report_and_a_log_counts_once_from_the_report() {
     };
     for build in ["1", "2"] {
         sandbox
-            .write(&format!("logs/{build}/v/job.log"), maven("A=5! B=7!"))
+            .write(&format!("logs/{build}/v/job.log"), maven("A=0.3! B=7!"))
             .write(&format!("logs/{build}/v/TEST-A.xml"), report("A"));
         sandbox.write(&format!("logs/{build}/v/failsafe-summary.xml"), "<failsafe-summary/>");
     }
@@ -104,7 +104,7 @@ fn a_job_with_a_report_and_a_log_counts_once_from_the_report() {
         sandbox.dataset("build test seconds count failures job_status"),
         [
             "1 a.A 0.3 2 1 failed",
-            "1 a.B 0.3 2 1 failed",
+            "1 a.B 7 2 1 failed",
             "2 a.A 0.3 2 1 incomplete",
             "2 a.B 7 2 1 incomplete"
         ]
@@ -247,13 +247,14 @@ fn such_a_run_does_not_cost_a_job_its_other_runs() {
         "logs/1/job.log",
         maven("A") + &fixture("jest.log") + "\n" + &fixture("mocha-dot.log"),
     );
-    assert_eq!(sandbox.dataset("test job_status"), ["a.A failed"]);
-    assert_eq!(sandbox.fates().len(), 1);
-    let audit = sandbox.read("audit.json");
+    let rows = sandbox.dataset("test verdict");
     assert!(
-        audit.contains("left out: 6, of which 5 failed")
-            && audit.contains("only some runs name each test")
+        rows[0] == "a.A passed" && rows[1..].iter().all(|row| row.ends_with(" failed")),
+        "{rows:?}"
     );
+    assert!(rows.contains(&"test/cart.test.js::Cart totals failed".to_owned()), "{rows:?}");
+    assert_eq!(sandbox.fates().len(), 1);
+    assert!(sandbox.read("audit.json").contains("only some runs name each test"));
 }
 
 #[test]

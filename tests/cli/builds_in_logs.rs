@@ -16,7 +16,7 @@ fn travis_job(build: u32, job: u32, classes: &str) -> String {
 #[test]
 fn jobs_go_to_the_builds_that_their_logs_print() {
     for [failed, passed] in
-        [["", ""], ["failed/", "passed/"], ["o@r/failed/", "o@r/passed/"], ["2019/"; 2]]
+        [["", ""], ["failed/", "passed/"], ["Java/o@r/failed/", "Java/o@r/passed/"], ["2019/"; 2]]
     {
         let sandbox = Sandbox::new();
         sandbox.write(&format!("logs/{passed}408.log"), travis_job(400, 408, "A"));

@@ -25,20 +25,25 @@ fn file() -> impl Strategy<Value = Option<Vec<Case>>> {
     prop::option::of(vec(case, 1..8))
 }
 
-/// Each duration is new, so no file is a copy. Each has a pass that none fails, so none is a rerun of failures.
+/// Each duration is new, so no file is a copy.
 fn content(name: &str, cases: &[Case], seconds: &mut impl Iterator<Item = u32>) -> String {
     let mut next = || seconds.next().unwrap();
     if name.ends_with(".log") {
         let run = |&(module, class, mark): &Case| {
-            let classes = format!("C{class}={}{} Sound={}", next(), mark.trim_matches('?'), next());
+            let classes = format!("C{class}={}{}", next(), mark.trim_matches('?'));
             in_module(&format!("m{module}"), &classes)
         };
         return cases.iter().map(run).collect();
     }
-    let mut words = vec![format!("s0/sound={}", next())];
-    words.extend(
-        cases.iter().map(|(suite, name, mark)| format!("s{suite}/t{name}={}{mark}", next())),
-    );
+    let mut words = Vec::new();
+    words.extend(cases.iter().map(|(suite, name, mark)| {
+        // A skipped case of a name that ran elsewhere is only a placeholder, so these have names of their own.
+        let seconds = next();
+        format!(
+            "s{suite}/t{}={seconds}{mark}",
+            if *mark == "?" { seconds + 9 } else { u32::from(*name) }
+        )
+    }));
     junit(&words.join(" "))
 }
 

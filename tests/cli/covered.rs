@@ -22,6 +22,7 @@ fn a_report_does_not_hide_another_runner_s_results() {
             "example.com/shop::TestPay passed",
         ),
         (&maven("A"), "a.A passed"),
+        (&GO.replace("=== RUN   TestPay\n", ""), "example.com/shop::TestPay failed"),
     ] {
         let found = rows(&[("r.xml", &report), ("job.log", log)], "test verdict");
         assert_eq!(found, ["test_shop::a passed", expected]);
@@ -55,9 +56,10 @@ fn a_report_replaces_only_the_classes_modules_and_runs_that_it_holds() {
     let file = "api/target/surefire-reports/TEST-a.A.xml";
     for (log, expected) in [
         (maven("A SlowIT!"), &["a.A 2 0 3", "a.SlowIT 2 1 1"][..]),
-        (maven("A=5!") + &maven("A=6 B"), &["a.A 4 1 8", "a.B 2 0 1"]),
+        (maven("A=5!") + &maven("A=3 B"), &["a.A 4 1 8", "a.B 2 0 1"]),
+        (maven("A=7"), &["a.A 2 0 7"]),
         (maven("A!"), &["a.A 4 1 4"]),
-        (in_module("api", "A=5") + &in_module("web", "A=6"), &["api/a.A 2 0 3", "web/a.A 2 0 6"]),
+        (in_module("api", "A=3") + &in_module("web", "A=6"), &["api/a.A 2 0 3", "web/a.A 2 0 6"]),
     ] {
         let found = rows(&[(file, &report), ("job.log", &log)], "test count failures seconds");
         assert_eq!(found, expected, "{log}");
@@ -92,7 +94,7 @@ fn each_real_runner_s_log_adds_nothing_to_its_report() {
         ("pytest-verbose.log", "pytest.xml"),
     ] {
         let report = (report, &*fixture(report));
-        let columns = "test verdict count seconds flaky";
+        let columns = "test failures count seconds flaky";
         assert_eq!(
             rows(&[report, (log, &fixture(log))], columns),
             rows(&[report], columns),
@@ -112,6 +114,39 @@ fn the_log_shows_that_a_test_with_a_skipped_subtest_passed() {
 fn the_log_shows_that_a_program_that_is_missing_failed() {
     let files = [("Test.xml", &*fixture("ctest-test.xml")), ("job.log", &fixture("ctest.log"))];
     assert!(rows(&files, "test verdict count").contains(&"missing failed 1".to_owned()));
+}
+
+#[test]
+fn the_log_shows_a_flake_that_the_report_does_not() {
+    let log = pytest("a")
+        .replace("test_a.py::a PASSED", "test_a.py::a RERUN [100%]\ntest_a.py::a PASSED");
+    assert_eq!(
+        rows(&[("r.xml", &junit("test_a/a")), ("job.log", &log)], "verdict flaky"),
+        ["passed true"]
+    );
+}
+
+#[test]
+fn a_run_that_is_printed_again_counts_once() {
+    for run in [GO, &pytest("a!"), &maven("A!")] {
+        assert_eq!(rows(&[("job.log", &run.repeat(2))], "failures"), ["1"], "{run}");
+    }
+}
+
+#[test]
+fn a_log_and_a_report_of_one_name_are_one_job() {
+    let sandbox = Sandbox::new();
+    for (job, cases) in [("1/arm", "a! b"), ("1/x86", "a b")] {
+        sandbox.write(&format!("logs/{job}.log"), pytest(cases));
+        sandbox.write(
+            &format!("logs/{job}.xml"),
+            junit(&format!("test_a/{}", cases.replace(' ', " test_a/"))),
+        );
+    }
+    assert_eq!(
+        sandbox.dataset("variant count seconds"),
+        ["arm 1 1", "arm 1 1", "x86 1 1", "x86 1 1"]
+    );
 }
 
 #[test]

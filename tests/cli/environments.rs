@@ -64,6 +64,15 @@ fn folders_with_all_the_same_tests_are_variants() {
 }
 
 #[test]
+fn reports_that_a_job_records_one_at_a_time_are_variants_too() {
+    let sandbox = Sandbox::new();
+    for (name, cases) in [("junit-py311.xml", "a! b"), ("junit-py312.xml", "a b")] {
+        sandbox.write(name, junit(cases)).run(&format!("record {name} --build 1"));
+    }
+    assert_eq!(sandbox.recorded(&[], "variant verdict")[1..3], ["py311 passed", "py312 passed"]);
+}
+
+#[test]
 fn a_job_keeps_its_name_until_it_has_two_environments() {
     let sandbox = Sandbox::new();
     sandbox.write("logs/1/linux/job.log", tox(&[("py310", "a")]));

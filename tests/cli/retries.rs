@@ -5,25 +5,15 @@ use crate::support::*;
 const COLUMNS: &str = "test verdict flaky job_status";
 
 #[test]
-fn a_run_of_exactly_the_failures_is_a_retry() {
+fn a_report_with_only_the_test_that_another_failed_is_no_retry() {
     let sandbox = Sandbox::new();
-    sandbox.write("job.log", pytest("a! b! c") + &pytest("a b!") + &pytest("b"));
-    sandbox.write("x/all.xml", junit("a! b! c")).write("x/again.xml", junit("a b!"));
-    assert_eq!(
-        sandbox.recorded(&["job.log", "x"], COLUMNS),
-        [
-            "test_a::a passed true passed",
-            "test_a::b passed true passed",
-            "test_a::c passed false passed",
-            "a passed true failed",
-            "b failed false failed",
-            "c passed false failed"
-        ]
-    );
+    sandbox.write("r/arm.xml", junit("a! b")).write("r/x86.xml", junit("a"));
+    let rows = sandbox.recorded(&["r"], "variant test verdict flaky");
+    assert_eq!(rows, ["arm a failed false", "arm b passed false", "x86 a passed false"]);
 }
 
 #[test]
-fn a_second_run_of_everything_is_not() {
+fn a_second_run_is_no_retry() {
     let sandbox = Sandbox::new();
     sandbox
         .write("1.log", pytest("a! b") + &pytest("a b"))
@@ -76,14 +66,22 @@ fn a_package_that_is_named_like_a_retry_is_not() {
 fn a_job_that_passed_has_accepted_the_pass_after_a_failure() {
     let sandbox = Sandbox::new();
     let jobs = r#"[{"id": 1, "pipeline_id": 1, "name": "t", "status": "success"},
-        {"id": 2, "pipeline_id": 2, "name": "t", "status": "failed"}]"#;
+        {"id": 2, "pipeline_id": 2, "name": "t", "status": "failed"},
+        {"id": 3, "pipeline_id": 3, "name": "t", "status": "success"}]"#;
+    sandbox.write("logs/3_abcdef3_3.log", pytest("a! b") + &pytest("a b"));
     sandbox.write("logs/repo-data-jobs-gitlab-ci.json", jobs);
     sandbox
         .write("logs/1_abcdef1_1.xml", junit("a! a"))
         .write("logs/2_abcdef2_2.xml", junit("a! a"));
     assert_eq!(
         sandbox.dataset(COLUMNS),
-        ["a passed true passed", "a failed false failed", "a #2 passed false failed"]
+        [
+            "a passed true passed",
+            "a failed false failed",
+            "a #2 passed false failed",
+            "test_a::a passed true passed",
+            "test_a::b passed false passed"
+        ]
     );
 }
 

@@ -1,10 +1,10 @@
-//! Finds the files that hold another file's results again, so that a run counts once.
+//! Finds the files and runs that hold others' results again, so that a run counts once.
 
 use failfirst_extractors::{TestResult, Totals};
 use foldhash::{HashMap, HashSet};
 
 use super::hash::hash;
-use super::job_files::JobFile;
+use super::job_files::{JobFile, Run};
 
 /// Of the files that share a file's rarest result, so many are compared with it. That keeps the work linear.
 const ORIGINALS_SEARCHED: usize = 64;
@@ -18,6 +18,18 @@ pub(super) fn drop_copied_logs(logs: &mut [JobFile]) {
         let is_part = size(copy) < size(original)
             && (is_timed(copy) || original.path.as_ref().is_some_and(|it| it.file().is_empty()));
         !are_peers || is_part || copy.is_of_one_class
+    });
+}
+
+/// Removes each run that a log prints again, with the same names, verdicts and durations.
+pub(super) fn drop_reprinted_runs(runs: &mut Vec<Run>) {
+    if runs.len() < 2 {
+        return;
+    }
+    let mut seen = HashSet::default();
+    runs.retain(|Run { results, path, .. }| {
+        let each = results.iter().map(|it| hash((&it.package, &it.module, timed_key(it))));
+        seen.insert(hash((path, each.collect::<Vec<_>>())))
     });
 }
 

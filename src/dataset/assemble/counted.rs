@@ -1,13 +1,15 @@
 //! Which of the results in a job's files count.
 
 use failfirst_extractors::{Granularity, Origin, TestResult, Totals, Verdict};
+use foldhash::HashSet;
 
-use super::copies::{drop_copied_logs, drop_copied_reports};
+use super::copies::{drop_copied_logs, drop_copied_reports, drop_reprinted_runs};
 use super::covered::drop_covered;
 use super::job_files::{JobFiles, Run, take_runs};
 use super::modules::fill_in_modules;
 use super::nested_classes::discount_nested_time;
 use super::retries::{find_named_attempts, fold_retries};
+use super::spellings::letters;
 use super::twins::drop_twins;
 
 /// A job's results, with each run of a test once, however many files hold it.
@@ -17,6 +19,8 @@ pub(super) struct Counted {
     pub(super) runs: Vec<Run>,
     /// A runner counts a failure that no retry made good.
     pub(super) has_failure: bool,
+    /// Its logs count passes that no result names, and it has no report.
+    pub(super) has_unnamed_passes: bool,
     /// One runner named each of its tests, and another did not.
     pub(super) has_unnamed_runs: bool,
     pub(super) notes: Vec<String>,
@@ -46,8 +50,10 @@ impl Counted {
 
         let mut logged = take_runs(logs);
         let mut reported = take_runs(reports);
-        let retried_in_logs = fold_retries(&mut logged, Origin::Log, job_passed);
-        let retried_in_reports = fold_retries(&mut reported, Origin::Report, job_passed);
+        let named: Totals = logged.iter().map(|run| Totals::of(&run.results)).sum();
+        let retried_in_logs = fold_retries(&mut logged, job_passed);
+        let retried_in_reports = fold_retries(&mut reported, job_passed);
+        drop_reprinted_runs(&mut logged);
         drop_covered(&mut logged, &mut reported);
 
         let totals: Totals = logs.iter().map(|log| log.extraction.totals).sum();
@@ -55,6 +61,7 @@ impl Counted {
             origin: Origin::Log,
             totals,
             has_failure: totals.failed > retried_in_logs.max(retried_in_reports),
+            has_unnamed_passes: reported.is_empty() && totals.passed() > named.passed(),
             runs: logged,
             has_unnamed_runs: false,
             notes: Vec::new(),
@@ -97,7 +104,7 @@ impl Counted {
         }
     }
 
-    /// A run that does not name its tests must not cost the job those of its other runs.
+    /// A run that does not name its tests must not cost the job those of its other runs. Its failures stay.
     fn drop_unnamed_runs(&mut self, granularity: Option<Granularity>) {
         let is_unnamed = |result: &TestResult| {
             result.partial || granularity.is_none() && is_too_coarse(result, None)
@@ -109,12 +116,52 @@ impl Counted {
         };
         if self.results().any(is_unnamed) && self.results().any(shows_whole_run) {
             let unnamed = self.take_out(is_unnamed);
-            let failed = unnamed.iter().filter(|result| result.failures > 0).count();
+            let case = |it: &TestResult| letters(&["", it.case.as_deref().unwrap_or(&it.suite)]);
+            let failed = self.results().filter(|result| result.verdict == Verdict::Failed);
+            // A report may have them under another suite's name.
+            let known: HashSet<u64> = failed.map(case).collect();
+            let failures = unnamed.into_iter().flat_map(named_failures);
+            let results: Vec<_> = failures.filter(|it| !known.contains(&case(it))).collect();
             self.notes.push(format!(
-                "results of runs that do not name each test are left out: {}, of which {failed} failed",
-                unnamed.len()
+                "of the runs that do not name each test, only the failures count: {}",
+                results.len()
             ));
+            self.runs.extend(
+                Some(Run { results, ..Run::default() }).filter(|it| !it.results.is_empty()),
+            );
             self.has_unnamed_runs = true;
         }
     }
+}
+
+/// The failed cases of a suite that was printed whole, or else the result itself if it failed.
+fn named_failures(mut result: TestResult) -> Vec<TestResult> {
+    if result.verdict != Verdict::Failed {
+        return Vec::new();
+    }
+    result.partial = false;
+    if result.granularity == Granularity::Suite || result.case.is_some() {
+        return vec![result];
+    }
+    let mut cases = std::mem::take(&mut result.failed_cases);
+    // A file that does not load has no case to blame, and so stands for itself.
+    cases.extend(cases.is_empty().then(|| result.suite.clone()));
+    let seconds = std::mem::take(&mut result.case_seconds);
+    let failure = |name: String| {
+        let (suite, case) = match name.split_once('#').filter(|_| !result.uncounted) {
+            Some((class, case)) => (class.to_owned(), case.to_owned()),
+            None => (result.suite.clone(), name.clone()),
+        };
+        TestResult {
+            suite,
+            case: Some(case),
+            seconds: seconds.get(&name).copied(),
+            count: 1,
+            failures: 1,
+            skipped: 0,
+            uncounted: false,
+            ..result.clone()
+        }
+    };
+    cases.into_iter().map(failure).collect()
 }

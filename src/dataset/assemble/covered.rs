@@ -10,6 +10,7 @@ use failfirst_extractors::{Granularity, TestResult, Totals, Verdict};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
+use super::from_logs::{take_suite_facts, take_verdict};
 use super::job_files::Run;
 use super::nested_classes::top_jvm_class;
 use super::spellings::{letters, simple_name, spellings};
@@ -21,7 +22,7 @@ const CANDIDATES_SEARCHED: usize = 16;
 const TESTNG_SUITE: &str = "TestSuite";
 
 /// A result's run, and its index there.
-type At = (usize, usize);
+pub(super) type At = (usize, usize);
 
 /// Each reported case with its suite, under each name and verdict that a log may give it.
 type Cases = HashMap<(u64, u8), Vec<(usize, At)>>;
@@ -46,12 +47,13 @@ struct Matcher<'a> {
     by_spelling: HashMap<&'a str, Vec<usize>>,
     logged_modules: HashSet<&'a str>,
     covered: HashSet<At>,
-    /// Those reported as skipped, as for a subtest's sake, with the verdict that the log shows.
-    not_skipped: Vec<(At, Verdict)>,
+    /// Each reported case that was matched by name, with its logged case.
+    pairs: Vec<(At, At)>,
+    /// The logged time of each suite that was printed whole.
+    logged_seconds: HashMap<usize, f64>,
 }
 
-/// Removes the logged results that the reports cover. The reports take over what only the logs know:
-/// the environment, the package and the granularity.
+/// Removes the logged results that the reports cover. The reports take over what only the logs know.
 pub(super) fn drop_covered(logs: &mut Vec<Run>, reports: &mut [Run]) {
     if logs.is_empty() || reports.is_empty() {
         return;
@@ -61,29 +63,14 @@ pub(super) fn drop_covered(logs: &mut Vec<Run>, reports: &mut [Run]) {
     matcher.match_suites(&spelled_otherwise);
     matcher.match_by_count();
     matcher.match_wrappers();
-    let Matcher { suites, covered, not_skipped, .. } = matcher;
+    let Matcher { suites, covered, pairs, logged_seconds, .. } = matcher;
 
-    for ((run, index), verdict) in not_skipped {
-        let result = &mut reports[run].results[index];
-        result.verdict = verdict;
-        result.failures = u64::from(verdict == Verdict::Failed);
-        result.skipped = 0;
+    for (reported, (run, index)) in pairs {
+        take_verdict(&mut reports[reported.0].results[reported.1], &logs[run].results[index]);
     }
-    for Suite { results, matched_with, .. } in suites {
-        let Some((run, index)) = matched_with else { continue };
-        let logged = &logs[run].results[index];
-        // With several reports of a suite, nothing shows which run wrote which.
-        let is_in_one_report = results.iter().all(|&(run, _)| run == results[0].0);
-        for (run, index) in results {
-            let result = &mut reports[run].results[index];
-            if logged.granularity == Granularity::Suite {
-                result.granularity = Granularity::Suite;
-            }
-            if is_in_one_report {
-                result.environment = result.environment.take().or(logged.environment.clone());
-                result.package = result.package.take().or(logged.package.clone());
-            }
-        }
+    for (suite, Suite { results, matched_with, .. }) in suites.iter().enumerate() {
+        let Some((run, index)) = *matched_with else { continue };
+        take_suite_facts(reports, results, &logs[run].results[index], logged_seconds.get(&suite));
     }
     for (run, Run { results, .. }) in logs.iter_mut().enumerate() {
         let mut indexes = 0..;
@@ -120,7 +107,8 @@ impl<'a> Matcher<'a> {
             by_spelling,
             logged_modules: each(logs).filter_map(|(_, it)| it.module.as_deref()).collect(),
             covered: HashSet::default(),
-            not_skipped: Vec::new(),
+            pairs: Vec::new(),
+            logged_seconds: HashMap::default(),
         }
     }
 
@@ -152,13 +140,12 @@ impl<'a> Matcher<'a> {
                     while all.pop_if(|(_, reported)| taken.contains(reported)).is_some() {}
                     let mut latest = all.iter().rev().take(CANDIDATES_SEARCHED);
                     let fits = |it: &At| !taken.contains(it) && self.may_be_same(logged, *it);
-                    Some((*latest.find(|(_, reported)| fits(reported))?, verdict))
+                    latest.find(|(_, reported)| fits(reported)).copied()
                 });
-                let Some(((suite, reported), verdict)) = found else { continue };
+                let Some((suite, reported)) = found else { continue };
                 taken.insert(reported);
                 self.covered.insert(at);
-                self.not_skipped
-                    .extend((verdict < logged.verdict).then_some((reported, logged.verdict)));
+                self.pairs.push((reported, at));
                 self.take(suite, at, 1);
                 let failures = &mut self.suites[suite].failures;
                 *failures = failures.saturating_sub(logged.failures);
@@ -225,6 +212,10 @@ impl<'a> Matcher<'a> {
             for index in matches {
                 let logged = &results[index];
                 let (suites, _) = open.entry((&logged.suite, &logged.module)).or_default();
+                if let ([suite], None, Some(seconds)) = (&suites[..], &logged.case, logged.seconds)
+                {
+                    *self.logged_seconds.entry(*suite).or_default() += seconds;
+                }
                 let mut left = if logged.uncounted { u64::MAX } else { logged.count };
                 while let Some(&suite) = suites.last() {
                     left -= self.take(suite, (run, index), left);

@@ -37,7 +37,7 @@ pub(super) struct Evidence {
     pub(super) has_unnamed_runs: bool,
     pub(super) sources: BTreeSet<Source>,
     pub(super) overlaps: Overlaps,
-    /// Two jobs that agree in this have their tests in the same modules and folders.
+    /// Two jobs that agree in this have their tests in the same modules and files.
     pub(super) locations_hash: u64,
     pub(super) notes: Vec<String>,
 }
@@ -132,11 +132,10 @@ fn sources(counted: &Counted) -> BTreeSet<Source> {
 fn locations_hash(counted: &Counted, record: &JobRecord) -> u64 {
     let mut places = BTreeSet::new();
     for run in &counted.runs {
-        let folders =
-            run.path.as_ref().filter(|_| record.recording.is_some()).map(FilePath::folders);
+        let path = run.path.as_ref().filter(|_| record.recording.is_some());
         let modules =
             run.results.chunk_by(|a, b| (&a.package, &a.module) == (&b.package, &b.module));
-        places.extend(modules.map(|alike| (folders, &alike[0].package, &alike[0].module)));
+        places.extend(modules.map(|alike| (path, &alike[0].package, &alike[0].module)));
     }
     hash(places)
 }
@@ -216,9 +215,8 @@ fn objection(
         return Some(why_no_results(files, counted.totals));
     }
     let has = |is_such: &dyn Fn(&TestResult) -> bool| counted.results().any(is_such);
-    let named: Totals = counted.runs.iter().map(|run| Totals::of(&run.results)).sum();
     let names_a_pass = has(&|result| result.verdict == Verdict::Passed || result.uncounted);
-    if !names_a_pass && counted.totals.passed() > named.passed() {
+    if !names_a_pass && counted.has_unnamed_passes {
         Some(Reason::OnlyFailures)
     } else if has(&|result| is_too_coarse(result, granularity)) {
         Some(Reason::TooCoarse)

@@ -137,7 +137,10 @@ impl Layout<'_> {
             let granularity = self.config.granularity;
             let (counted, files) = evidence::count(self.store, &job.record, granularity)?;
             let parts = Parts::of(counted.runs, &self.identities, granularity);
-            by_variant = parts.split(|environment| job.variant_in(environment));
+            by_variant = match job.environments.is_empty() {
+                true => [(job.variant.as_ref(), parts)].into_iter().collect(),
+                false => parts.split(|environment| job.variant_in(environment)),
+            };
             deferred = files.deferred;
         }
         let any_failed = by_variant.values().any(Parts::has_failure);
@@ -178,13 +181,18 @@ fn merge_results(shares: Vec<Share<'_>>) -> Vec<Merged> {
         has_retry |= matches!(attempts, indexmap::map::Entry::Occupied(_));
         attempts.or_default().combine(parts, take_worst_attempt);
     }
+    let has_several_jobs = shards.values().any(|jobs| jobs.len() > 1);
     let mut all = Parts::default();
     for jobs in shards.into_values() {
         let mut shard = Parts::default();
         jobs.into_values().for_each(|job| shard.combine(job, take_worst));
         all.add_shard(shard);
     }
-    all.finish(if has_retry { take_worst_attempt } else { add_up })
+    all.finish(match (has_retry, has_several_jobs) {
+        (true, _) => take_worst_attempt,
+        (false, true) => take_worst,
+        (false, false) => add_up,
+    })
 }
 
 /// A job did as well as its best attempt, and the variant as badly as its worst job. A shard that has

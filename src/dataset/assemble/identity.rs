@@ -79,10 +79,12 @@ impl Identities {
         if self.environments.is_empty() {
             return;
         }
-        let mut folders: HashMap<&[String], BTreeSet<&str>> = HashMap::default();
-        let sources = entries.iter().flat_map(|entry| &entry.evidence.sources);
-        for path in sources.filter_map(|it| it.path.as_ref()).filter(|it| !it.file().is_empty()) {
-            folders.entry(path.folders()).or_default().insert(path.file());
+        let mut folders: HashMap<_, BTreeSet<&str>> = HashMap::default();
+        for Entry { variant, evidence, .. } in entries {
+            let paths = evidence.sources.iter().filter_map(|source| source.path.as_ref());
+            for path in paths.filter(|path| !path.file().is_empty()) {
+                folders.entry((variant, path.folders())).or_default().insert(path.file());
+            }
         }
         folders.retain(|_, files| {
             2 * files.iter().filter(|&&file| self.environments.contains(file)).count() > files.len()
@@ -160,8 +162,7 @@ fn overlaps_between_jobs(
     Ok(groups.iter().filter_map(|(stamp, _)| known.remove(stamp)).collect())
 }
 
-/// Paths compare only between recordings of one job, which share a working folder. Even there, a
-/// file's own name more likely tells two runs apart than two packages.
+/// Paths compare only between recordings of one job, which share a working folder.
 fn read_together(
     jobs: &[&Entry],
     store: &Store,
@@ -177,7 +178,7 @@ fn read_together(
     }
     for run in &mut runs {
         let path = run.path.take().filter(|_| is_one_job);
-        run.path = path.map(|path| path.split_attempt().0.without_file());
+        run.path = path.map(|path| path.split_attempt().0);
     }
     Ok(Overlaps::of(&runs, granularity))
 }

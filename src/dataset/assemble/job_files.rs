@@ -1,7 +1,6 @@
 //! A job's logs and reports, read from the store.
 
 use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
-use jiff::Timestamp;
 
 use super::file_path::{Attempt, FilePath, file_stem};
 use super::nested_classes::top_jvm_class;
@@ -31,13 +30,13 @@ pub(super) struct JobFile {
 }
 
 /// The results of one report, or of one run in a log.
+#[derive(Default)]
 pub(super) struct Run {
     pub(super) results: Vec<TestResult>,
     pub(super) path: Option<FilePath>,
     /// The suite or program that a report is named after.
     pub(super) title: String,
     pub(super) attempt: Attempt,
-    pub(super) started_at: Option<Timestamp>,
 }
 
 impl JobFiles {
@@ -135,7 +134,6 @@ pub(super) fn take_runs(files: &mut [JobFile]) -> Vec<Run> {
                 path: file.path.clone(),
                 title: title(&file.name).to_owned(),
                 attempt: file.attempt,
-                started_at: file.extraction.job.started_at,
             });
         }
         runs[first..].reverse();

@@ -81,8 +81,14 @@ impl Parts {
         // A run may list as skipped the tests that it left to another.
         let is_placeholder = first.get().run != result.run
             && [first.get().verdict, result.verdict].contains(&Verdict::Skipped);
-        if is_placeholder || first.key().case.is_none() && result.case.is_none() {
+        if first.key().case.is_none() && result.case.is_none() {
             return add_up(first.get_mut(), &result);
+        }
+        if is_placeholder {
+            if result.verdict != Verdict::Skipped {
+                first.insert(result);
+            }
+            return;
         }
         let earlier = repeats.entry(first.index()).or_default();
         *earlier += 1;
@@ -99,7 +105,7 @@ impl Parts {
         self.add(key, result, repeats);
     }
 
-    /// Divides the results by what `group` makes of their environments.
+    /// Divides the results by what `group` makes of their environments, which they then lose.
     pub(super) fn split<G: Eq + Hash>(
         self,
         group: impl Fn(&Option<String>) -> G,
@@ -108,8 +114,9 @@ impl Parts {
             return [(group(&None), self)].into_iter().collect();
         }
         let mut groups: HashMap<G, Self> = HashMap::default();
-        for (key, result) in self.0 {
-            groups.entry(group(&key.environment)).or_default().0.insert(key, result);
+        for (mut key, result) in self.0 {
+            let parts = groups.entry(group(&key.environment.take())).or_default();
+            add(&mut parts.0, key, result, take_worst);
         }
         groups
     }

@@ -14,6 +14,7 @@ mod evidence;
 mod file_path;
 mod fill;
 mod findings;
+mod from_logs;
 mod hash;
 mod identity;
 mod job_files;

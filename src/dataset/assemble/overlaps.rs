@@ -13,8 +13,8 @@ use super::job_files::Run;
 use super::merge::name_at_level;
 use super::nested_classes::top_jvm_class;
 
-/// Folders are environments if they share nine tests in ten, and at least so many. A few shared
-/// names are more likely two packages made from one template.
+/// Folders are environments if they share nine tests in ten, and at least so many unless their
+/// names suggest it. A few shared tests are more likely two packages made from one template.
 const SHARED_BY_FOLDERS: usize = 5;
 
 /// What tells two tests of one name apart.
@@ -86,7 +86,10 @@ impl Overlaps {
             let differences: BTreeSet<usize> = differences.flatten().collect();
             let is_mostly_shared = |&path: &usize| 2 * repeated[path] > names[path];
             let is_all_shared = |&path: &usize| {
-                repeated[path] >= SHARED_BY_FOLDERS && 10 * repeated[path] >= 9 * names[path]
+                let mut parts =
+                    differences.iter().filter_map(|&index| paths[path].parts().get(index));
+                (repeated[path] >= SHARED_BY_FOLDERS || parts.any(|it| is_like_an_environment(it)))
+                    && 10 * repeated[path] >= 9 * names[path]
             };
             let are_siblings = differences.iter().eq(&[0]);
             if are_siblings && holders.iter().any(is_mostly_shared)
@@ -115,6 +118,11 @@ impl Overlaps {
         let names = examples.iter().map(|&it| name_at_level(&mut it.clone(), granularity));
         self.collisions.entry(difference).or_default().extend(names);
     }
+}
+
+/// Whether a folder is named after a version, as `py311` is, or a Gradle task, as `testDebugUnitTest` is.
+fn is_like_an_environment(folder: &str) -> bool {
+    folder.contains(|c: char| c.is_ascii_digit()) || folder.ends_with("Test")
 }
 
 /// The names that several places hold. A place is its index.

@@ -32,7 +32,9 @@ pub(super) fn apply<'a>(jobs: impl Iterator<Item = (&'a mut JobRecord, &'a Evide
         let ids: BTreeSet<_> = jobs.iter().filter_map(|(_, job)| job.facts.build_id).collect();
         let commits: BTreeSet<_> =
             jobs.iter().filter_map(|(_, it)| it.facts.commit.as_ref()).collect();
-        let holds_several = ids.len() > 1 || !is_numbered && commits.len() > 1;
+        let has_numbered_logs = jobs.iter().all(|(record, _)| file_number(record).is_some());
+        let holds_several =
+            ids.len() > 1 || commits.len() > 1 && (has_numbered_logs || !is_numbered);
         for (record, evidence) in jobs {
             let is_flat =
                 !record.files.iter().any(|it| it.name.split('/').any(|part| part == folder));

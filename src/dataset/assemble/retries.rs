@@ -1,12 +1,11 @@
 //! Folds a job's retries into one result for each test.
 //!
 //! Two results of one name are distinct unless something shows a retry: the runner, the files' names,
-//! a run that holds exactly what another failed, or a job that passed with a failure in it.
+//! or a job that passed with a failure in it.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
-use failfirst_extractors::{Origin, TestResult, Verdict};
+use failfirst_extractors::{TestResult, Verdict};
 use foldhash::{HashMap, HashSet};
 
 use super::file_path::{Attempt, FilePath};
@@ -43,11 +42,10 @@ pub(super) fn find_named_attempts(files: &mut [JobFile]) {
 }
 
 /// Leaves the last attempt at each test, where the first stood. Returns the failures of the others.
-pub(super) fn fold_retries(runs: &mut Vec<Run>, origin: Origin, job_passed: bool) -> u64 {
+pub(super) fn fold_retries(runs: &mut Vec<Run>, job_passed: bool) -> u64 {
     mark_named_attempts(runs);
-    mark_reruns_of_failures(runs, origin);
     if job_passed {
-        runs.iter_mut().for_each(mark_accepted_failures);
+        mark_accepted_failures(runs);
     }
     let replaced_failures = fold_marked(runs);
     runs.retain(|run| !run.results.is_empty());
@@ -80,58 +78,28 @@ fn mark_named_attempts(runs: &mut [Run]) {
     }
 }
 
-/// `pytest || pytest --last-failed`: a later run holds the tests that failed, and none of the others.
-fn mark_reruns_of_failures(runs: &mut [Run], origin: Origin) {
-    let has_failure = |run: &Run| run.results.iter().any(|it| it.verdict == Verdict::Failed);
-    if runs.len() < 2 || !runs.iter().any(has_failure) {
-        return;
-    }
-    let mut in_order: Vec<usize> = (0..runs.len()).collect();
-    if origin == Origin::Report {
-        // Reports lie in the order of their names. With no clock, a retry is the smaller one.
-        in_order.sort_by_key(|&index| (runs[index].started_at, Reverse(runs[index].results.len())));
-    }
-    let mut by_failures: HashMap<_, usize> = HashMap::default();
-    let mut positions: Vec<(usize, usize)> = (0..runs.len()).map(|index| (index, 0)).collect();
-    for index in in_order {
-        let run = &runs[index];
-        let folders = hash(run.path.as_ref().map(FilePath::folders));
-        let tests = |is_wanted: fn(Verdict) -> bool| {
-            let wanted = run.results.iter().filter(|result| is_wanted(result.verdict));
-            let keys: HashSet<u64> = wanted.map(key).collect();
-            (folders, keys.len(), keys.into_iter().fold(0, u64::wrapping_add))
-        };
-        let ran = tests(|verdict| verdict != Verdict::Skipped);
-        let failed = has_failure(run).then(|| tests(|verdict| verdict == Verdict::Failed));
-        let retried = by_failures.remove(&ran);
-        if let Some(first) = retried {
-            for result in runs[first].results.iter_mut() {
-                result.retried |= result.verdict == Verdict::Failed;
-            }
-            runs[index].path = runs[first].path.clone();
-            positions[index] = (positions[first].0, positions[first].1 + 1);
-        }
-        // If every test failed, running them all again shows nothing.
-        if let Some(failed) = failed.filter(|&failed| failed != ran || retried.is_some()) {
-            by_failures.insert(failed, index);
-        }
-    }
-    let mut positions = positions.into_iter();
-    runs.sort_by_cached_key(|_| positions.next());
-}
-
-/// A job that passed cannot have a failure that stands, so the pass that follows one is its retry.
-fn mark_accepted_failures(run: &mut Run) {
-    if run.results.iter().all(|result| result.verdict != Verdict::Failed) {
+/// A job that passed cannot have a failure that stands, so the pass that follows one is its retry. If
+/// that is in a later run, as with `make test || make test`, so is all that the later runs repeat.
+fn mark_accepted_failures(runs: &mut [Run]) {
+    if runs.iter().flat_map(|run| &run.results).all(|result| result.verdict != Verdict::Failed) {
         return;
     }
     let mut passed_later = HashSet::default();
-    for result in run.results.iter_mut().rev() {
-        match result.verdict {
-            Verdict::Passed => drop(passed_later.insert(key(result))),
-            Verdict::Failed => result.retried |= passed_later.contains(&key(result)),
-            Verdict::Skipped => {}
+    let mut in_later_runs = HashSet::default();
+    for Run { results, path, .. } in runs.iter_mut().rev() {
+        let key = |result: &TestResult| hash((&path, key(result)));
+        let is_made_good =
+            |it: &TestResult| it.verdict == Verdict::Failed && passed_later.contains(&key(it));
+        let is_run_retried = results.iter().any(is_made_good);
+        for result in results.iter_mut().rev() {
+            result.retried |= is_run_retried && in_later_runs.contains(&key(result));
+            match result.verdict {
+                Verdict::Passed => drop(passed_later.insert(key(result))),
+                Verdict::Failed => result.retried |= passed_later.contains(&key(result)),
+                Verdict::Skipped => {}
+            }
         }
+        in_later_runs.extend(results.iter().map(key));
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn of_jobs(entries: &[Entry], rules: &VariantRules) -> Vec<String> {
 
     if let mixed @ 1.. = used().filter(|entry| entry.evidence.has_unnamed_runs).count() {
         warnings.push(format!(
-            "jobs in which only some runs name each test: {mixed}. The other runs are left out, with their failures, so make every runner verbose, or keep its reports. The audit has a note on each"
+            "jobs in which only some runs name each test: {mixed}. Of the other runs only the failures count, so make every runner verbose, or keep its reports. The audit has a note on each"
         ));
     }
     let failing = used().filter(|entry| entry.evidence.totals.failed > 0);

@@ -132,13 +132,16 @@ impl Scan {
             return;
         }
         let number = names::number_in_name(file);
+        // LogChunks has `Language/owner@repo/failed/ID.log`.
+        let project = folders.iter().rposition(|folder| folder.contains('@'));
+        let is_sorted_only =
+            |&at: &usize| name_no_build(&folders[..at]) && name_no_build(&folders[at + 1..]);
+        if let Some(project) = project.filter(is_sorted_only).filter(|_| number.is_some()) {
+            self.projects.insert(folders[project].to_owned());
+            self.shelves.insert(folders[0].to_owned());
+            return self.add_numbered(located);
+        }
         match (folders, number) {
-            // LogChunks has `owner@repo/failed/ID.log`.
-            ([project, inner @ ..], Some(_)) if project.contains('@') && name_no_build(inner) => {
-                self.projects.insert((*project).to_owned());
-                self.shelves.insert((*project).to_owned());
-                self.add_numbered(located);
-            }
             ([], Some(_)) => self.add_numbered(located),
             ([], None) => self.strays.push(FileProblem {
                 file: located.0,
@@ -166,16 +169,23 @@ impl Scan {
     }
 
     /// Reports in a build's own folder make one job, with the log if there is just one. Several
-    /// logs are a job each.
+    /// logs are a job each, with any report of their name.
     fn place_loose_files(&mut self) {
         let shelves = std::mem::take(&mut self.shelves);
         self.jobs.retain(|(build, ..), job| !job.files.is_empty() || !shelves.contains(build));
         for (build, files) in std::mem::take(&mut self.loose) {
             let is_report = |name: &str| is_report_name(without_compression_suffix(name));
-            let logs = files.iter().filter(|(name, _)| !is_report(name)).count();
+            let own_name =
+                |name: &str| without_compression_suffix(&name[build.len() + 1..]).to_owned();
+            let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+            let logs: Vec<_> =
+                files.iter().map(|(name, _)| own_name(name)).filter(|it| !is_report(it)).collect();
+            let by_stem: BTreeMap<_, _> = logs.iter().map(|log| (stem(log), log)).collect();
             for (name, path) in files {
-                let own_name = without_compression_suffix(&name[build.len() + 1..]);
-                let id = if is_report(&name) || logs == 1 { "." } else { own_name };
+                let own = own_name(&name);
+                let log =
+                    if is_report(&name) { by_stem.get(&stem(&own)).copied() } else { Some(&own) };
+                let id = log.filter(|_| logs.len() > 1).map_or(".", String::as_str);
                 self.job(in_folder(&build, id, None)).files.push((name.clone(), path));
             }
         }
@@ -215,7 +225,7 @@ impl Scan {
 
 /// Whether these folders only sort logs, as `failed` does, and name no build.
 fn name_no_build(folders: &[&str]) -> bool {
-    matches!(folders, [only] if !only.contains(|c: char| c.is_ascii_digit())) || folders.is_empty()
+    folders.iter().all(|folder| !folder.contains(|c: char| c.is_ascii_digit()))
 }
 
 fn in_folder(build: &str, id: &str, variant: Option<&str>) -> JobRecord {

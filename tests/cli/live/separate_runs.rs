@@ -66,7 +66,7 @@ fn a_retry_of_a_named_job_on_one_commit_does() {
     assert_eq!(is_flaky(jobs), (true, String::new()));
 
     let sandbox = Sandbox::new();
-    sandbox.write("first.xml", junit("A! B")).write("again.xml", junit("A"));
-    sandbox.run("record first.xml again.xml --build 1");
+    sandbox.write("r.xml", junit("A! B")).write("r-retry.xml", junit("A"));
+    sandbox.run("record r.xml r-retry.xml --build 1");
     assert_eq!(sandbox.json("stats --tests")[0]["flaky"], 1);
 }

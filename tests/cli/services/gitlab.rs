@@ -87,7 +87,7 @@ fn the_test_report_is_dealt_out_to_the_jobs() {
         "matrix: [x] tests.test_a.TestA::works passed 0.5 false",
         "mixed [b] a.D failed 1 false",
         "retried a.F failed 1 true",
-        "shards a.A passed 0.5 false",
+        "shards a.A passed 1 false",
         "shards a.B failed 0.5 false",
         "zipped a.C passed 0.5 false",
     ];

@@ -17,7 +17,12 @@ pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
     let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (index, ((record, job), tag)) in jobs.iter().zip(&*tags).enumerate() {
         let has_name = record.name.is_some() || job.facts.name.is_some();
-        if !has_name && record.lane.is_none() && record.recording.is_none() {
+        // Reports that lie beside several logs are told apart by their own names.
+        if !has_name
+            && log_name(&jobs[index]).is_some()
+            && record.lane.is_none()
+            && record.recording.is_none()
+        {
             alike
                 .entry((tag.name.clone(), slot(&jobs[index], tag, rules)))
                 .or_default()
@@ -37,12 +42,10 @@ pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
         let mut counts: BTreeMap<String, usize> = BTreeMap::new();
         for index in indexes {
             let tag = &mut tags[index];
-            match log_name(&jobs[index]) {
-                // Reports that lie beside the logs are told apart by their own names.
-                None => continue,
-                Some(name) if name.is_empty() => {}
-                Some(name) if tag.name == DEFAULT_VARIANT => tag.name = name,
-                Some(name) => tag.name += &format!(" {name}"),
+            match log_name(&jobs[index]).unwrap_or_default() {
+                name if name.is_empty() => {}
+                name if tag.name == DEFAULT_VARIANT => tag.name = name,
+                name => tag.name += &format!(" {name}"),
             }
             let count = counts.entry(tag.name.clone()).or_default();
             *count += 1;
@@ -54,7 +57,7 @@ pub(super) fn keep_apart(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
     }
 }
 
-/// Empty if the log is named after its job's id or its build.
+/// None if the job has no log, and empty if the log is named after its job's id or its build.
 fn log_name((record, _): &Job) -> Option<String> {
     let log = record.files.iter().find(|file| !failfirst_extractors::is_report_name(&file.name))?;
     let in_build = path_in_job(&log.name, record);
