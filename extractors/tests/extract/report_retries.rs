@@ -36,19 +36,55 @@ fn gotestsum_s_retry_replaces_a_failure() {
 }
 
 #[test]
-fn under_go_s_count_a_failure_decides() {
+fn the_runs_of_go_s_count_are_distinct() {
     let got = fixture("gotestsum-count.xml");
-    assert_eq!(attempts_of(&got, "TestSecondTry"), ["passed retried", "failed"]);
-    assert_eq!(attempts_of(&got, "TestSteady"), ["passed retried", "passed"]);
+    assert_eq!(attempts_of(&got, "TestSecondTry"), ["failed", "passed"]);
+    assert_eq!(retried(&got), 0);
+}
+
+/// gotestsum's report of a package that took `seconds`, and whose tests took `each`.
+fn gotestsum(seconds: f64, each: f64, names: &[&str]) -> Extraction {
+    let cases = cases(names).replace("<testcase", &format!(r#"<testcase time="{each}""#));
+    report(&format!(
+        r#"<testsuite time="{seconds}"><properties><property name="go.version"/></properties>{cases}</testsuite>"#
+    ))
 }
 
 #[test]
-fn a_go_subtest_that_passes_twice_is_no_sign_of_count() {
-    let got = report(&format!(
-        r#"<testsuite><properties><property name="go.version"/></properties>{}</testsuite>"#,
-        cases(&["TestA/b!", "TestA!", "TestA/a", "TestA/a", "TestA/b", "TestA"])
-    ));
-    assert_eq!(attempts_of(&got, "TestA"), ["failed retried", "passed"]);
+fn a_go_name_that_repeats_is_a_retry_only_where_a_rerun_would_write_it_so() {
+    for (names, expected) in [
+        (&["A!", "B", "A"][..], 1),
+        // A rerun of a function repeats the subtests that passed.
+        (&["A/b!", "A!", "A/a", "B", "A/a", "A/b", "A"], 3),
+        (&["A/b!", "A!", "A/a", "A/b", "A"], 2),
+        // `B` is in two packages, and was not rerun.
+        (&["A!", "B", "C", "B", "A"], 1),
+        // Every test is repeated.
+        (&["A!", "A"], 0),
+        (&["A!", "B/1", "B", "B/2", "B", "A"], 0),
+        // A rerun would come last.
+        (&["A!", "A", "B"], 0),
+        // `C` would have been rerun too.
+        (&["A!", "C!", "B", "A"], 0),
+        // go-junit-report keeps the order of the run.
+        (&["A", "B", "C", "A!"], 0),
+    ] {
+        assert_eq!(retried(&gotestsum(0.003, 0.0, names)), expected, "{names:?}");
+    }
+}
+
+#[test]
+fn a_go_package_s_time_is_that_of_its_last_process() {
+    for (seconds, names, expected) in [
+        (1.01, &["A!", "B", "A"][..], 1),
+        (3.01, &["A!", "B", "A"], 0),
+        // `TestMain` is slow.
+        (9.0, &["A!", "B", "A"], 1),
+        (1.01, &["A!", "A"], 1),
+        (2.01, &["A!", "A"], 0),
+    ] {
+        assert_eq!(retried(&gotestsum(seconds, 1.0, names)), expected, "{seconds} {names:?}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! a subtest, is worked out when the report ends, by the modules below.
 
 mod environment;
+mod go;
 mod jvm;
 mod nested;
 mod playwright;
@@ -97,7 +98,7 @@ impl Parser for JUnit {
         nested::drop_repeated_cases(&mut suites, results);
         subtests::merge(&mut suites, results);
         pytest::merge_teardown_errors(&mut suites, results);
-        retries::mark(&suites, results);
+        retries::mark(&suites, report);
         for suite in &suites {
             jvm::name_by_top_level_class(suite, report);
             environment::assign(suite, report);

@@ -1,13 +1,18 @@
 //! Attempts that are written as cases of one name. Most reporters give distinct tests one name too,
 //! so attempts are marked only where the report shows that they are such.
 
+use super::go;
 use super::reporter::Reporter;
 use super::suite::{Suite, name_of, set_verdict};
+use crate::report::Report;
 use crate::{TestResult, Verdict};
 
 /// Marks each attempt that a later one replaces.
-pub(super) fn mark(suites: &[Suite], results: &mut [TestResult]) {
-    mark_go(suites, results);
+pub(super) fn mark(suites: &[Suite], report: &mut Report) {
+    for attempts in go::retried_tests(suites, report) {
+        mark_earlier(&attempts, &mut report.extraction.results);
+    }
+    let results = &mut report.extraction.results;
     for suite in suites {
         if suite.reporter == Reporter::Pytest {
             mark_pytest(suite, results);
@@ -78,32 +83,4 @@ fn mark_jvm(suite: &Suite, results: &mut [TestResult]) {
     if repeated.all(|&index| has_failed(results, index)) {
         methods.into_iter().for_each(|attempts| mark_earlier(attempts, results));
     }
-}
-
-/// Go's names are unique, so results of one name are runs of one test. gotestsum's `--rerun-fails`
-/// accepts a later pass. `go test -count` repeats every test and accepts no failure, so there the
-/// worst result is moved last, where it decides.
-fn mark_go(suites: &[Suite], results: &mut [TestResult]) {
-    let packages = suites.iter().filter(|suite| suite.reporter == Reporter::Go);
-    let tests: Vec<_> = packages.flat_map(|suite| suite.group_by_name(results)).collect();
-    let accepts_retries = !repeats_every_test(&tests, results);
-    for runs in tests {
-        if !accepts_retries
-            && let Some(&last) = runs.last()
-            && let Some(&worst) = runs.iter().max_by_key(|&&index| results[index].verdict)
-        {
-            results.swap(worst, last);
-        }
-        mark_earlier(&runs, results);
-    }
-}
-
-/// Whether more test functions were repeated without having failed than ran once. Subtests do not
-/// count, since a retry of their function repeats those that passed.
-fn repeats_every_test(tests: &[Vec<usize>], results: &[TestResult]) -> bool {
-    let functions = tests.iter().filter(|runs| !name_of(&results[runs[0]]).1.contains('/'));
-    let ran_once = functions.clone().filter(|runs| runs.len() == 1);
-    let repeated =
-        functions.filter(|runs| earlier(runs).iter().any(|&run| !has_failed(results, run)));
-    repeated.count() > ran_once.count()
 }

@@ -84,6 +84,11 @@ impl Suite {
         }
     }
 
+    /// The time in its header.
+    pub(super) fn seconds(&self, report: &Report) -> Option<f64> {
+        report.seconds(self.time.as_deref()?)
+    }
+
     /// The indexes of its cases' results.
     pub(super) fn indexes(&self) -> impl Iterator<Item = usize> + Clone {
         self.cases.iter().map(|case| case.index)
@@ -115,7 +120,7 @@ impl Suite {
         if is_class
             && !was_retried
             && self.descendants.is_empty()
-            && let Some(seconds) = self.time.as_deref().and_then(|time| report.seconds(time))
+            && let Some(seconds) = self.seconds(report)
         {
             fixture_time::add_remainder(&mut report.extraction.results, self.indexes(), seconds);
         }
