@@ -98,6 +98,14 @@ fn pytest_s_empty_attempts_have_failed() {
 }
 
 #[test]
+fn a_pytest_test_that_skips_on_its_rerun_has_not_failed() {
+    let got = report(
+        r#"<testsuite name="pytest" tests="1"><testcase name="a"/><testcase name="a"><skipped/></testcase></testsuite>"#,
+    );
+    assert_eq!(attempts(&got), ["a skipped retried", "a skipped"]);
+}
+
+#[test]
 fn pytest_s_header_tells_attempts_from_repeats() {
     let each_worker = fixture("pytest-each-worker.xml");
     assert_eq!(retried(&each_worker), 0);

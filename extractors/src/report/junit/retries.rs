@@ -49,9 +49,13 @@ fn mark_pytest(suite: &Suite, results: &mut [TestResult]) {
     }
     for attempts in tests {
         mark_earlier(&attempts, results);
+        // An empty attempt is only presumed to have failed, which must not outweigh a final skip.
+        let ends_skipped =
+            attempts.last().is_some_and(|&last| results[last].verdict == Verdict::Skipped);
+        let presumed = if ends_skipped { Verdict::Skipped } else { Verdict::Failed };
         for &index in earlier(&attempts) {
             if results[index].verdict == Verdict::Passed {
-                set_verdict(&mut results[index], Verdict::Failed);
+                set_verdict(&mut results[index], presumed);
             }
         }
     }
