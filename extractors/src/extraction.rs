@@ -21,6 +21,9 @@ pub struct Extraction {
     pub totals: Totals,
     /// Run by run, each in the order printed.
     pub results: Vec<TestResult>,
+    /// The time of each JVM class that a report lists with no case. It includes that of its nested classes.
+    #[serde(default)]
+    pub empty_class_seconds: BTreeMap<String, f64>,
     pub diagnostics: Vec<Diagnostic>,
     pub job: JobFacts,
 }
@@ -33,6 +36,7 @@ impl Extraction {
             complete: true,
             totals: Totals::default(),
             results: Vec::new(),
+            empty_class_seconds: BTreeMap::new(),
             diagnostics: Vec::new(),
             job: JobFacts::default(),
         }

@@ -23,8 +23,16 @@ pub struct Recorded {
 impl Recorded {
     /// Every field is named, so that a new one cannot slip into the store.
     pub fn add(&mut self, path: String, extraction: Extraction) {
-        let Extraction { origin, formats, complete, totals, results, diagnostics, job } =
-            extraction;
+        let Extraction {
+            origin,
+            formats,
+            complete,
+            totals,
+            results,
+            empty_class_seconds,
+            diagnostics,
+            job,
+        } = extraction;
         let blank = |Diagnostic { kind, line, message: _ }| Diagnostic {
             kind,
             line,
@@ -33,7 +41,16 @@ impl Recorded {
         let diagnostics = diagnostics.into_iter().map(blank).collect();
         let JobFacts { failed, runners, started_at, .. } = job;
         let job = JobFacts { failed, runners, started_at, ..JobFacts::default() };
-        let kept = Extraction { origin, formats, complete, totals, results, diagnostics, job };
+        let kept = Extraction {
+            origin,
+            formats,
+            complete,
+            totals,
+            results,
+            empty_class_seconds,
+            diagnostics,
+            job,
+        };
         self.extractions.push(kept);
         self.paths.push(path);
     }

@@ -74,6 +74,16 @@ fn a_class_takes_as_long_as_its_set_up_too() {
 }
 
 #[test]
+fn an_outer_class_with_no_case_of_its_own_keeps_its_set_up() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r/TEST-a.Tax.xml", surefire("Tax", 7.0, &[]));
+    sandbox.write("r/TEST-a.Tax$Low.xml", surefire("Tax$Low", 1.5, &["name='x' time='1'"]));
+    sandbox.write("r/TEST-a.Tax$Zero.xml", surefire("Tax$Zero", 2.0, &["name='x' time='2'"]));
+    sandbox.write("r/TEST-a.Unused.xml", surefire("Unused", 3.0, &[]));
+    assert_eq!(sandbox.recorded(&["r"], "test count seconds"), ["a.Tax 2 7"]);
+}
+
+#[test]
 fn a_class_with_nested_classes_is_one_test_that_is_not_skipped() {
     let line = |tests, failures, seconds, class| {
         format!(

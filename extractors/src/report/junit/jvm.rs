@@ -98,6 +98,21 @@ pub(super) fn name_by_top_level_class(suite: &Suite, report: &mut Report) {
     }
 }
 
+/// Keeps the time of a top-level class with no case, as Surefire up to 3.5.2 writes one whose tests
+/// are all nested. Gradle's time for such a class leaves the nested ones out.
+pub(super) fn note_empty_class(suite: &Suite, report: &mut Report) {
+    if suite.is_jvm
+        && suite.reporter != Reporter::Gradle
+        && suite.cases.is_empty()
+        && suite.descendants.is_empty()
+        && split_nested(&suite.name).is_none()
+        && let Some(seconds) = suite.seconds(report).filter(|&seconds| seconds > 0.0)
+    {
+        let class = report.copy(&suite.name);
+        report.extraction.empty_class_seconds.insert(class, seconds);
+    }
+}
+
 /// How the cases of one suite are renamed.
 struct Naming<'a> {
     reporter: Reporter,

@@ -101,6 +101,7 @@ impl Parser for JUnit {
         retries::mark(&suites, report);
         for suite in &suites {
             jvm::name_by_top_level_class(suite, report);
+            jvm::note_empty_class(suite, report);
             environment::assign(suite, report);
             suite.add_fixture_time(report);
         }
