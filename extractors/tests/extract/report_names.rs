@@ -114,3 +114,33 @@ fn a_report_of_display_names_alone_is_still_a_jvm_class_s() {
         assert_eq!(verdicts(&got), ["a.B::when empty.t passed"], "{header}");
     }
 }
+
+#[test]
+fn node_s_suite_is_the_enclosing_describe_blocks() {
+    assert_eq!(verdicts(&fixture("node-todo.xml"))[0], "Cart::adds passed");
+    let case = r#"<testcase name="adds" time="0" classname="test"/>"#;
+    let got = report(&format!(
+        r#"<testsuites>{case}<testsuite name="Cart">{case}<testsuite name="when empty">{case}</testsuite></testsuite>
+           <testsuite name="User">{case}</testsuite></testsuites>"#
+    ));
+    let suites: Vec<_> = got.results.iter().map(|result| &result.suite).collect();
+    assert_eq!(suites, ["", "Cart", "Cart when empty", "User"]);
+    assert!(got.results.iter().all(|result| result.environment.is_none()));
+}
+
+#[test]
+fn mocha_s_reports_name_a_test_as_its_log_does() {
+    let logged = verdicts(&fixture("mocha.log"));
+    assert_eq!(verdicts(&fixture("mocha.xml"))[..2], logged[..2]);
+    for (attributes, expected) in [
+        (r#"name="Cart when empty adds" classname="adds""#, "Cart when empty::adds passed"),
+        (r#"name="adds" classname="Cart when empty adds""#, "Cart when empty::adds passed"),
+        (r#"name="adds" classname="adds""#, "::adds passed"),
+        (r#"name="adds" classname="Cart.readds""#, "Cart.readds::adds passed"),
+    ] {
+        let got = report(&format!(
+            r#"<testsuites name="Mocha Tests"><testsuite name="when empty"><testcase {attributes}/></testsuite></testsuites>"#
+        ));
+        assert_eq!(verdicts(&got), [expected]);
+    }
+}

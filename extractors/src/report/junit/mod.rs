@@ -6,6 +6,7 @@
 mod environment;
 mod go;
 mod jvm;
+mod names;
 mod nested;
 mod playwright;
 mod pytest;
@@ -151,7 +152,8 @@ impl JUnit {
             let message = "a case has no name, as when pytest is interrupted".to_owned();
             return report.note(DiagnosticKind::CutOff, message);
         }
-        self.case = self.current().map(|suite| TestCase::new(element, suite));
+        let enclosing = self.open.iter().map(|open| &*self.suites[open.index].name);
+        self.case = self.current().map(|suite| TestCase::new(element, suite, enclosing));
     }
 
     fn close_case(&mut self, report: &mut Report) {

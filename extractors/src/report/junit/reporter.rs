@@ -9,6 +9,10 @@ pub(super) enum Reporter {
     Go,
     Gradle,
     Karma,
+    /// mocha-junit-reporter.
+    MochaJunit,
+    /// Mocha's own `xunit` reporter.
+    MochaXunit,
     Playwright,
     Pytest,
     Surefire,
@@ -17,11 +21,14 @@ pub(super) enum Reporter {
     Other,
 }
 
+/// What both of Mocha's reporters call their root by default.
+const MOCHA_ROOT: &str = "Mocha Tests";
 const SUREFIRE_SCHEMA_VERSIONS: &[&str] = &["3.0", "3.0.1", "3.0.2"];
 
 // Each of these reporters writes a suite's first attributes in an order that no other has.
 const GRADLE_HEADER: &[&str] =
     &["name", "tests", "skipped", "failures", "errors", "timestamp", "hostname", "time"];
+const MOCHA_JUNIT_HEADER: &[&str] = &["name", "timestamp", "tests", "file", "time", "failures"];
 const PLAYWRIGHT_HEADER: &[&str] =
     &["name", "timestamp", "hostname", "tests", "failures", "skipped", "time", "errors"];
 const PYTEST_HEADER: &[&str] =
@@ -31,6 +38,13 @@ impl Reporter {
     /// The reporter that a root or a `testsuite` shows.
     pub(super) fn of_header(header: &Element<'_>) -> Option<Self> {
         let name = header.get("name").unwrap_or_default();
+        if name == MOCHA_ROOT && header.parent.is_empty() {
+            return Some(if header.name == "testsuite" {
+                Self::MochaXunit
+            } else {
+                Self::MochaJunit
+            });
+        }
         if header.name != "testsuite" {
             return (header.has_empty("id") && header.has_empty("name"))
                 .then_some(Self::Playwright);
@@ -44,6 +58,8 @@ impl Reporter {
             Some(Self::Gradle)
         } else if header.starts_with_attributes(PLAYWRIGHT_HEADER) {
             Some(Self::Playwright)
+        } else if header.starts_with_attributes(MOCHA_JUNIT_HEADER) {
+            Some(Self::MochaJunit)
         } else if name == "nose2-junit" || ends_with_xmlrunner_time(name) || is_python(header) {
             Some(Self::Unittest)
         } else {

@@ -1,9 +1,10 @@
 //! One `testcase` element, read as one result.
 
+use super::names;
 use super::playwright::Output;
 use super::reporter::Reporter;
 use super::suite::{Case, Skip, Suite};
-use crate::report::{Element, Report, is_script};
+use crate::report::{Element, Report};
 use crate::{Granularity, TestResult, Verdict};
 
 /// CTest fails a test for these reasons, but writes it here as skipped.
@@ -37,20 +38,16 @@ pub(super) struct TestCase {
 }
 
 impl TestCase {
-    pub(super) fn new(element: &Element<'_>, suite: &Suite) -> Self {
-        let name = element.get("name").unwrap_or_default();
-        let class = element.get("classname").filter(|class| !class.trim().is_empty());
-        // jest-junit repeats the name as the class. Jest's log has the file there.
-        let file = || [element.get("file").unwrap_or_default(), &suite.name];
-        let class = match class {
-            Some(class) if class == name => {
-                file().into_iter().find(|file| is_script(file)).unwrap_or(class)
-            }
-            _ => class.unwrap_or(&suite.name),
-        };
+    /// `enclosing` names the open suites, of which `suite` is the last.
+    pub(super) fn new<'a>(
+        element: &Element<'_>,
+        suite: &Suite,
+        enclosing: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let (class, name) = names::of_case(element, suite, enclosing);
         Self {
-            class: class.to_owned(),
-            name: name.to_owned(),
+            class,
+            name,
             // Old Bazel writes `duration`, in seconds.
             duration: element.get("time").or_else(|| element.get("duration")).map(str::to_owned),
             reporter: suite.reporter,
