@@ -88,6 +88,7 @@ impl Report {
             Some(&*result.suite),
             result.case.as_deref(),
             result.module.as_deref(),
+            result.package.as_deref(),
             result.environment.as_deref(),
             seconds,
         ];

@@ -112,29 +112,78 @@ fn a_framework_s_full_name_is_spelled_as_in_a_path() {
 }
 
 #[test]
-fn sibling_suites_of_mostly_the_same_tests_are_environments() {
-    let got = side_by_side(&[suite("qemu/x86", "ab"), suite("nrf52", "abc")]);
-    assert_eq!(environments(&got), ["qemu/x86", "qemu/x86", "nrf52", "nrf52", "nrf52"].map(Some));
-    assert_eq!(packages(&got), [None; 5]);
+fn sibling_suites_of_nearly_the_same_tests_are_environments() {
+    let got = side_by_side(&[suite("qemu/x86", "abcdefghi"), suite("nrf52", "abcdefghij")]);
+    assert_eq!(environments(&got), [&[Some("qemu/x86"); 9][..], &[Some("nrf52"); 10]].concat());
+    assert_eq!(packages(&got), [None; 19]);
 }
 
 #[test]
-fn sibling_suites_that_share_a_few_tests_are_packages() {
-    let got = side_by_side(&[suite("api", "ab"), suite("web", "ac"), suite("db", "d")]);
-    assert_eq!(packages(&got), [Some("api"), Some("api"), Some("web"), Some("web"), None]);
-    assert_eq!(environments(&got), [None; 5]);
+fn sibling_suites_that_share_fewer_tests_are_packages() {
+    for [api, web] in [["ab", "ac"], ["abcd", "abcd"], ["abcde", "abcdef"]] {
+        let got = side_by_side(&[suite("api", api), suite("web", web)]);
+        assert_eq!(
+            packages(&got),
+            [vec![Some("api"); api.len()], vec![Some("web"); web.len()]].concat()
+        );
+        assert!(environments(&got).iter().all(Option::is_none));
+    }
+}
+
+#[test]
+fn one_of_several_suites_is_the_package_without_a_namesake_too() {
+    let names = ["web", "c", "undefined", "run 2024-03-01T10:00"];
+    let suites: Vec<_> =
+        names.iter().zip(["a", "b", "c", "d"]).map(|(name, test)| suite(name, test)).collect();
+    assert_eq!(packages(&side_by_side(&suites)), [Some("web"), None, None, None]);
+    // A lone suite may be a board.
+    assert_eq!(packages(&side_by_side(&suites[..1])), [None]);
+}
+
+#[test]
+fn a_file_is_the_package_unless_the_class_holds_it() {
+    for (suite, case, expected) in [
+        ("", r#"file="./a/b/util.js""#, Some("a/b/util.js")),
+        (r#"file="/home/ci/shop/test/util.js""#, "", Some("test/util.js")),
+        (r#"file="other.js""#, r#"file="D:\shop\test\util.js""#, Some("test/util.js")),
+        ("", r#"file="""#, None),
+        ("", r#"file="c.js""#, None),
+        (r#"name="pytest""#, r#"file="tests/test_a.py""#, None),
+        (r#"name="A.dll""#, r#"file="A.cs""#, None),
+    ] {
+        let xml = format!(
+            r#"<testsuite {suite}><testcase classname="c.js" name="t" {case}/></testsuite>"#
+        );
+        assert_eq!(packages(&report(&xml)), [expected], "{xml}");
+    }
+}
+
+#[test]
+fn two_suites_that_run_one_file_stay_apart() {
+    let suites =
+        ["h2", "pg"].map(|name| suite(name, "a").replace("<testcase", r#"<testcase file="a.php""#));
+    assert_eq!(packages(&side_by_side(&suites)), [Some("h2/a.php"), Some("pg/a.php")]);
+}
+
+#[test]
+fn a_script_s_host_name_is_an_environment_if_it_is_a_browser() {
+    let on = |host| {
+        format!(r#"<testsuite name="a.spec.ts" hostname="{host}"><testcase name="t"/></testsuite>"#)
+    };
+    let got = side_by_side(&["chromium", "webkit", "runner-2"].map(on));
+    assert_eq!(environments(&got), [Some("chromium"), Some("webkit"), None]);
 }
 
 #[test]
 fn the_siblings_may_lie_above_the_suites_that_hold_the_cases() {
     let browser =
-        |name| format!(r#"<testsuite name="c: {name}">{}</testsuite>"#, suite("rows", "a"));
+        |name| format!(r#"<testsuite name="c: {name}">{}</testsuite>"#, suite("rows", "abcde"));
     let got = report(&format!(
         r#"<testsuite name="c">{}{}</testsuite>"#,
         browser("chrome"),
         browser("edge")
     ));
-    assert_eq!(environments(&got), [Some("chrome"), Some("edge")]);
+    assert_eq!(environments(&got), [[Some("chrome"); 5], [Some("edge"); 5]].concat());
 }
 
 #[test]

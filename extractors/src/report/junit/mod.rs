@@ -8,6 +8,7 @@ mod go;
 mod jvm;
 mod names;
 mod nested;
+mod package;
 mod playwright;
 mod pytest;
 mod reporter;
@@ -104,9 +105,11 @@ impl Parser for JUnit {
             jvm::name_by_top_level_class(suite, report);
             jvm::note_empty_class(suite, report);
             environment::assign(suite, report);
+            package::assign_source(suite, report);
             suite.add_fixture_time(report);
         }
         siblings::tell_apart(&suites, report);
+        package::assign_suite_names(&suites, report);
         report.keep_only(suites.iter().flat_map(Suite::indexes));
         true
     }

@@ -1,6 +1,6 @@
 //! Which reporter wrote a suite. The format does not say, so this goes by the traces that each leaves.
 
-use crate::report::Element;
+use crate::report::{Element, is_script};
 
 /// The reporters whose suites need a rule of their own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +23,16 @@ pub(super) enum Reporter {
 
 /// What both of Mocha's reporters call their root by default.
 const MOCHA_ROOT: &str = "Mocha Tests";
+/// The projects of Playwright's default configuration. It writes a project as the host name.
+const PLAYWRIGHT_PROJECTS: &[&str] = &[
+    "chromium",
+    "firefox",
+    "webkit",
+    "Mobile Chrome",
+    "Mobile Safari",
+    "Microsoft Edge",
+    "Google Chrome",
+];
 const SUREFIRE_SCHEMA_VERSIONS: &[&str] = &["3.0", "3.0.1", "3.0.2"];
 
 // Each of these reporters writes a suite's first attributes in an order that no other has.
@@ -56,7 +66,9 @@ impl Reporter {
             Some(Self::Pytest)
         } else if header.starts_with_attributes(GRADLE_HEADER) {
             Some(Self::Gradle)
-        } else if header.starts_with_attributes(PLAYWRIGHT_HEADER) {
+        } else if header.starts_with_attributes(PLAYWRIGHT_HEADER)
+            || is_script(name) && header.has("hostname", PLAYWRIGHT_PROJECTS)
+        {
             Some(Self::Playwright)
         } else if header.starts_with_attributes(MOCHA_JUNIT_HEADER) {
             Some(Self::MochaJunit)

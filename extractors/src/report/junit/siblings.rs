@@ -1,12 +1,16 @@
 //! Tests of one class and name in sibling suites of different names. The suites are environments if
-//! most of the report's tests are in several of them, and packages if not.
+//! they hold nearly the same tests, and packages if not.
 
 use foldhash::{HashMap, HashSet};
 
 use super::reporter::Reporter;
 use super::suite::{Suite, name_of};
 use crate::TestResult;
-use crate::report::{Report, is_script};
+use crate::report::Report;
+
+/// An environment shares nine tests in ten, and at least so many. A few shared names are more likely
+/// those of two `describe` blocks.
+const SHARED_BY_ENVIRONMENTS: usize = 5;
 
 /// Gives the results in such suites the suite's name, as their environment or their package.
 pub(super) fn tell_apart(suites: &[Suite], report: &mut Report) {
@@ -15,38 +19,46 @@ pub(super) fn tell_apart(suites: &[Suite], report: &mut Report) {
         let suites = suites.iter().enumerate();
         suites.filter(|(_, suite)| !suite.cases.is_empty() && suite.reporter != Reporter::Unittest)
     };
-    named().for_each(|(_, suite)| assign_source(suite, report));
     if named().count() < 2 {
         return;
     }
     let mut tree = Tree::of(suites);
-    let shared = tree.mark_collisions(named(), &report.extraction.results);
-    let cases: usize = named().map(|(_, suite)| suite.cases.len()).sum();
-    let are_environments = 2 * shared > cases;
+    let is_shared = tree.mark_collisions(named(), &report.extraction.results);
     let labels = tree.labels();
-    for (position, suite) in named() {
-        let Some(label) = labels[tree.node_of_suite[position]] else { continue };
+    let labelled: Vec<_> = named()
+        .filter_map(|(position, suite)| Some((labels[tree.node_of_suite[position]]?, suite)))
+        .collect();
+    let are_environments = are_environments(&labelled, &is_shared);
+    for (label, suite) in labelled {
         for index in suite.indexes() {
             let label = report.copy(label);
             let result = &mut report.extraction.results[index];
-            let field =
-                if are_environments { &mut result.environment } else { &mut result.package };
-            field.get_or_insert(label);
+            if are_environments {
+                result.environment.get_or_insert(label);
+            } else if let Some(file) = &mut result.package {
+                // The file is the package, but for a test that two suites have from one file.
+                if is_shared[index] {
+                    *file = format!("{label}/{file}");
+                }
+            } else {
+                result.package = Some(label);
+            }
         }
     }
 }
 
-/// A suite that is named after a script, or after the path of a Go package, is always the package,
-/// so that a test has the same one in a report without the other suite.
-fn assign_source(suite: &Suite, report: &mut Report) {
-    let is_script = is_script(&suite.name);
-    for index in suite.indexes() {
-        let class = &report.extraction.results[index].suite;
-        let is_path = suite.name.strip_suffix(class).is_some_and(|rest| rest.ends_with('/'));
-        if is_path || is_script && *class != suite.name {
-            report.extraction.results[index].package = Some(report.copy(&suite.name));
-        }
+/// Whether most of the labels share enough of their tests. One small board leaves the others environments.
+fn are_environments(labelled: &[(&str, &Suite)], is_shared: &[bool]) -> bool {
+    let mut counts: HashMap<&str, (usize, usize)> = HashMap::default();
+    for (label, suite) in labelled {
+        let (tests, shared) = counts.entry(label).or_default();
+        *tests += suite.cases.len();
+        *shared += suite.indexes().filter(|&index| is_shared[index]).count();
     }
+    let shares_enough = |&&(tests, shared): &&(usize, usize)| {
+        shared >= SHARED_BY_ENVIRONMENTS && 10 * shared >= 9 * tests
+    };
+    2 * counts.values().filter(shares_enough).count() > counts.len()
 }
 
 /// The suites' nesting, where siblings of one name are one node. Node 0 is above the roots.
@@ -79,18 +91,18 @@ impl<'a> Tree<'a> {
         Self { nodes, node_of_suite }
     }
 
-    /// Marks the siblings that share a test, and returns how many results are of shared tests.
+    /// Marks the siblings that share a test, and returns for each result whether its test is shared.
     fn mark_collisions<'s>(
         &mut self,
         suites: impl Iterator<Item = (usize, &'s Suite)> + Clone,
         results: &[TestResult],
-    ) -> usize {
+    ) -> Vec<bool> {
+        let mut is_shared = vec![false; results.len()];
         let classes = self.classes_in_several_nodes(suites.clone(), results);
         if classes.is_empty() {
-            return 0;
+            return is_shared;
         }
         let mut first_seen = HashMap::default();
-        let mut is_shared = vec![false; results.len()];
         for (position, suite) in suites {
             let node = self.node_of_suite[position];
             for index in suite.indexes().filter(|&index| classes.contains(&*results[index].suite)) {
@@ -104,7 +116,7 @@ impl<'a> Tree<'a> {
                 }
             }
         }
-        is_shared.into_iter().filter(|&is_shared| is_shared).count()
+        is_shared
     }
 
     /// Most reports have none of these, which spares them a table of all their tests.

@@ -25,6 +25,8 @@ pub(super) struct Suite {
     pub(super) claimed_tests: Option<u64>,
     pub(super) claimed_failures: Option<u64>,
     pub(super) environment: Option<String>,
+    /// The source file of the cases that name none.
+    pub(super) file: Option<String>,
     time: Option<String>,
 }
 
@@ -73,6 +75,7 @@ impl Suite {
             claimed_failures: get("failures")
                 .map(|failures| count(Some(failures)) + count(get("errors"))),
             environment: environment.map(|environment| report.copy(&environment)),
+            file: get("file").map(|file| report.copy(file)),
             time: get("time").map(|time| report.copy(time)),
         }
     }

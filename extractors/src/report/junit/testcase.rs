@@ -1,9 +1,9 @@
 //! One `testcase` element, read as one result.
 
-use super::names;
 use super::playwright::Output;
 use super::reporter::Reporter;
 use super::suite::{Case, Skip, Suite};
+use super::{names, package};
 use crate::report::{Element, Report};
 use crate::{Granularity, TestResult, Verdict};
 
@@ -18,6 +18,7 @@ const TABLE_BYTES: usize = 160;
 pub(super) struct TestCase {
     class: String,
     name: String,
+    package: Option<String>,
     duration: Option<String>,
     reporter: Reporter,
     failed: bool,
@@ -48,6 +49,7 @@ impl TestCase {
         Self {
             class,
             name,
+            package: element.get("file").or(suite.file.as_deref()).map(package::of_file),
             // Old Bazel writes `duration`, in seconds.
             duration: element.get("time").or_else(|| element.get("duration")).map(str::to_owned),
             reporter: suite.reporter,
@@ -133,6 +135,7 @@ impl TestCase {
         let result = TestResult {
             suite: self.class,
             case: Some(self.name),
+            package: self.package,
             flaky: (self.failed_before || self.is_marked_flaky) && verdict == Verdict::Passed,
             ..TestResult::of_case("", "", verdict, Granularity::Case)
         };

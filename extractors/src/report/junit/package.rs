@@ -1,0 +1,66 @@
+//! The package that a case has whether or not its namesake is in the report, so that its test keeps
+//! one name in every build.
+
+use super::reporter::Reporter;
+use super::suite::Suite;
+use crate::report::{Report, is_script};
+
+/// What jest-junit calls a file that starts outside any `describe`.
+const JEST_UNNAMED_SUITE: &str = "undefined";
+/// A name with so many digits is taken to hold a date or a time.
+const TIMESTAMP_DIGITS: usize = 8;
+
+/// The package that a `file` attribute gives. An absolute path differs between machines, so only its
+/// last folder and its file are kept.
+pub(super) fn of_file(file: &str) -> String {
+    let is_absolute = file.starts_with(['/', '\\']) || file.get(1..2) == Some(":");
+    let parts: Vec<_> = file.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    let start = if is_absolute { parts.len().saturating_sub(2) } else { 0 };
+    parts[start..].join("/")
+}
+
+/// Settles which source is each result's package: its file, or a suite that is named after a script
+/// or a Go package's path. A source that is the class too tells nothing apart.
+pub(super) fn assign_source(suite: &Suite, report: &mut Report) {
+    // These classes hold their file's path, and their package is their report's folder or their log's.
+    let has_qualified_classes =
+        suite.is_jvm || matches!(suite.reporter, Reporter::Pytest | Reporter::Unittest);
+    let is_script = is_script(&suite.name);
+    for index in suite.indexes() {
+        let result = &mut report.extraction.results[index];
+        let class = &result.suite;
+        result.package.take_if(|file| has_qualified_classes || class.ends_with(&**file));
+        let is_path = suite.name.strip_suffix(class).is_some_and(|rest| rest.ends_with('/'));
+        if is_path || is_script && *class != suite.name {
+            report.extraction.results[index].package = Some(report.copy(&suite.name));
+        }
+    }
+}
+
+/// Gives the results that still have no package their suite's name, in a report of several suites. A
+/// lone suite is often named after its environment, as a board's is, and assembly finds environments
+/// only among reports whose packages agree.
+pub(super) fn assign_suite_names(suites: &[Suite], report: &mut Report) {
+    let with_cases = || suites.iter().filter(|suite| !suite.cases.is_empty());
+    if with_cases().map(|suite| &suite.name).is_sorted_by(|one, next| one == next) {
+        return;
+    }
+    for suite in with_cases().filter(|suite| can_name_package(suite)) {
+        for index in suite.indexes() {
+            let result = &report.extraction.results[index];
+            if result.package.is_none()
+                && result.environment.is_none()
+                && result.suite != suite.name
+            {
+                report.extraction.results[index].package = Some(report.copy(&suite.name));
+            }
+        }
+    }
+}
+
+fn can_name_package(suite: &Suite) -> bool {
+    suite.reporter == Reporter::Other
+        && !suite.is_jvm
+        && !matches!(&*suite.name, "" | JEST_UNNAMED_SUITE)
+        && suite.name.bytes().filter(u8::is_ascii_digit).count() < TIMESTAMP_DIGITS
+}
