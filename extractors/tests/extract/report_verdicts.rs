@@ -22,6 +22,7 @@ fn the_header_says_whether_a_skipped_case_s_failure_counts() {
             (r#"failures="1" errors="0""#, "skipped"),
             (r#"failures="2" errors="0""#, "failed"),
             (r#"failures="1" errors="1""#, "failed"),
+            ("", "failed"),
         ] {
             let got = report(&format!(
                 r#"<testsuite {header}><testcase name="a">{children}</testcase>
@@ -29,22 +30,6 @@ fn the_header_says_whether_a_skipped_case_s_failure_counts() {
             ));
             assert_eq!(got.results[0].verdict.as_str(), verdict, "{header} {children}");
         }
-    }
-}
-
-#[test]
-fn with_no_count_a_failure_that_follows_a_skip_is_tolerated() {
-    for (root, children, verdict) in [
-        ("", "<skipped/><failure/>", "skipped"),
-        ("", "<failure/><skipped/>", "failed"),
-        ("", "<skipped/><error/>", "failed"),
-        ("", "<skipped/><failure/><error/>", "failed"),
-        (r#"failures="1""#, "<skipped/><failure/>", "failed"),
-    ] {
-        let got = report(&format!(
-            r#"<testsuites {root}><testsuite><testcase name="a">{children}</testcase></testsuite></testsuites>"#
-        ));
-        assert_eq!(got.results[0].verdict.as_str(), verdict, "{root} {children}");
     }
 }
 

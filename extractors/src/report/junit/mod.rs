@@ -94,9 +94,9 @@ impl Parser for JUnit {
 
     fn finish(self: Box<Self>, report: &mut Report) -> bool {
         let mut suites = self.suites;
-        // This compares a header with its cases, so it comes before any case is merged or dropped.
-        tolerated::skip_tolerated_failures(&suites, report);
         let results = &mut report.extraction.results;
+        // This compares a header with its cases, so it comes before any case is merged or dropped.
+        suites.iter().for_each(|suite| tolerated::skip_tolerated_failures(suite, results));
         nested::drop_repeated_cases(&mut suites, results);
         subtests::merge(&mut suites, results);
         pytest::merge_teardown_errors(&mut suites, results);

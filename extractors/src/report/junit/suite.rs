@@ -37,8 +37,6 @@ pub(super) struct Case {
     pub(super) index: usize,
     pub(super) skip: Option<Skip>,
     pub(super) has_failure_element: bool,
-    /// It has an `error`, or had failed before any `skipped`.
-    pub(super) has_error_or_early_failure: bool,
     pub(super) has_teardown_error: bool,
 }
 

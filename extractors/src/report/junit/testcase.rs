@@ -23,7 +23,6 @@ pub(super) struct TestCase {
     reporter: Reporter,
     failed: bool,
     has_failure_element: bool,
-    has_error_or_early_failure: bool,
     has_teardown_error: bool,
     has_skipped_status: bool,
     skip: Option<Skip>,
@@ -55,7 +54,6 @@ impl TestCase {
             reporter: suite.reporter,
             failed: element.has("status", &["fail", "failed", "failure", "error"]),
             has_failure_element: false,
-            has_error_or_early_failure: false,
             has_teardown_error: false,
             has_skipped_status: element.has("status", &["disabled", "notrun", "skipped"])
                 || element.has("result", &["skipped"]),
@@ -79,14 +77,12 @@ impl TestCase {
             }
             "error" => {
                 self.failed = true;
-                self.has_error_or_early_failure = true;
                 // The second is pytest's wording before version 6.
                 self.has_teardown_error |=
                     message.starts_with("failed on teardown") || message == "test teardown failure";
             }
             "skipped" if element.has("message", CTEST_COULD_NOT_START) => self.failed = true,
             "skipped" => {
-                self.has_error_or_early_failure |= self.failed && self.skip.is_none();
                 self.skipped_elements += 1;
                 self.skip = Some(if message.ends_with("!mayfail") {
                     Skip::MayFail
@@ -145,7 +141,6 @@ impl TestCase {
             index,
             skip: self.skip,
             has_failure_element: self.has_failure_element,
-            has_error_or_early_failure: self.has_error_or_early_failure,
             has_teardown_error: self.has_teardown_error,
         }
     }
