@@ -4,8 +4,11 @@
 //! a subtest, is worked out when the report ends, by the modules below.
 
 mod environment;
+mod go;
 mod jvm;
+mod names;
 mod nested;
+mod package;
 mod playwright;
 mod pytest;
 mod reporter;
@@ -97,13 +100,16 @@ impl Parser for JUnit {
         nested::drop_repeated_cases(&mut suites, results);
         subtests::merge(&mut suites, results);
         pytest::merge_teardown_errors(&mut suites, results);
-        retries::mark(&suites, results);
+        retries::mark(&suites, report);
         for suite in &suites {
             jvm::name_by_top_level_class(suite, report);
+            jvm::note_empty_class(suite, report);
             environment::assign(suite, report);
+            package::assign_source(suite, report);
             suite.add_fixture_time(report);
         }
         siblings::tell_apart(&suites, report);
+        package::assign_suite_names(&suites, report);
         report.keep_only(suites.iter().flat_map(Suite::indexes));
         true
     }
@@ -149,7 +155,8 @@ impl JUnit {
             let message = "a case has no name, as when pytest is interrupted".to_owned();
             return report.note(DiagnosticKind::CutOff, message);
         }
-        self.case = self.current().map(|suite| TestCase::new(element, suite));
+        let enclosing = self.open.iter().map(|open| &*self.suites[open.index].name);
+        self.case = self.current().map(|suite| TestCase::new(element, suite, enclosing));
     }
 
     fn close_case(&mut self, report: &mut Report) {

@@ -25,6 +25,8 @@ pub(super) struct Suite {
     pub(super) claimed_tests: Option<u64>,
     pub(super) claimed_failures: Option<u64>,
     pub(super) environment: Option<String>,
+    /// The source file of the cases that name none.
+    pub(super) file: Option<String>,
     time: Option<String>,
 }
 
@@ -71,6 +73,7 @@ impl Suite {
             claimed_failures: get("failures")
                 .map(|failures| count(Some(failures)) + count(get("errors"))),
             environment: environment.map(|environment| report.copy(&environment)),
+            file: get("file").map(|file| report.copy(file)),
             time: get("time").map(|time| report.copy(time)),
         }
     }
@@ -82,6 +85,11 @@ impl Suite {
         if name == "device" {
             self.environment = property.get("value").map(|device| report.copy(device));
         }
+    }
+
+    /// The time in its header.
+    pub(super) fn seconds(&self, report: &Report) -> Option<f64> {
+        report.seconds(self.time.as_deref()?)
     }
 
     /// The indexes of its cases' results.
@@ -115,7 +123,7 @@ impl Suite {
         if is_class
             && !was_retried
             && self.descendants.is_empty()
-            && let Some(seconds) = self.time.as_deref().and_then(|time| report.seconds(time))
+            && let Some(seconds) = self.seconds(report)
         {
             fixture_time::add_remainder(&mut report.extraction.results, self.indexes(), seconds);
         }

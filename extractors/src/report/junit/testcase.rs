@@ -3,7 +3,8 @@
 use super::playwright::Output;
 use super::reporter::Reporter;
 use super::suite::{Case, Skip, Suite};
-use crate::report::{Element, Report, is_script};
+use super::{names, package};
+use crate::report::{Element, Report};
 use crate::{Granularity, TestResult, Verdict};
 
 /// CTest fails a test for these reasons, but writes it here as skipped.
@@ -17,6 +18,7 @@ const TABLE_BYTES: usize = 160;
 pub(super) struct TestCase {
     class: String,
     name: String,
+    package: Option<String>,
     duration: Option<String>,
     reporter: Reporter,
     failed: bool,
@@ -36,20 +38,17 @@ pub(super) struct TestCase {
 }
 
 impl TestCase {
-    pub(super) fn new(element: &Element<'_>, suite: &Suite) -> Self {
-        let name = element.get("name").unwrap_or_default();
-        let class = element.get("classname").filter(|class| !class.trim().is_empty());
-        // jest-junit repeats the name as the class. Jest's log has the file there.
-        let file = || [element.get("file").unwrap_or_default(), &suite.name];
-        let class = match class {
-            Some(class) if class == name => {
-                file().into_iter().find(|file| is_script(file)).unwrap_or(class)
-            }
-            _ => class.unwrap_or(&suite.name),
-        };
+    /// `enclosing` names the open suites, of which `suite` is the last.
+    pub(super) fn new<'a>(
+        element: &Element<'_>,
+        suite: &Suite,
+        enclosing: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let (class, name) = names::of_case(element, suite, enclosing);
         Self {
-            class: class.to_owned(),
-            name: name.to_owned(),
+            class,
+            name,
+            package: element.get("file").or(suite.file.as_deref()).map(package::of_file),
             // Old Bazel writes `duration`, in seconds.
             duration: element.get("time").or_else(|| element.get("duration")).map(str::to_owned),
             reporter: suite.reporter,
@@ -132,6 +131,7 @@ impl TestCase {
         let result = TestResult {
             suite: self.class,
             case: Some(self.name),
+            package: self.package,
             flaky: (self.failed_before || self.is_marked_flaky) && verdict == Verdict::Passed,
             ..TestResult::of_case("", "", verdict, Granularity::Case)
         };
