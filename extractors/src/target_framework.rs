@@ -1,12 +1,29 @@
 //! The .NET target framework of a test assembly, spelled as a project file does: `net8.0`, `net48`,
-//! `netcoreapp3.1`.
+//! `netcoreapp3.1`, `net8.0-windows`.
 
-/// The framework in a path such as `bin/Debug/net8.0-windows/Shop.dll`, without its platform.
+/// The platforms that a framework can name, with or without their version.
+const PLATFORMS: [&str; 8] =
+    ["android", "browser", "ios", "maccatalyst", "macos", "tizen", "tvos", "windows"];
+
+/// The framework in a path such as `bin/Debug/net8.0-windows/Shop.dll`, with its platform.
 pub(crate) fn of_path(assembly: &str) -> Option<String> {
     let folders = assembly.rsplit(['/', '\\']).skip(1);
     // The artifacts layout has folders such as `debug_net8.0`.
-    let mut words = folders.flat_map(|folder| folder.split(['_', '-']));
-    words.find(|word| is_framework(word)).map(str::to_owned)
+    folders.flat_map(|folder| folder.split('_')).find_map(|part| {
+        let mut words = part.split('-');
+        let framework = words.find(|word| is_framework(word))?;
+        Some(match words.next().filter(|word| is_platform(word)) {
+            Some(platform) => format!("{framework}-{platform}"),
+            None => framework.to_owned(),
+        })
+    })
+}
+
+/// Adds to `framework` the platform that the assembly's path gives it. A full name has none.
+pub(crate) fn with_platform(framework: String, assembly: &str) -> String {
+    of_path(assembly)
+        .filter(|built| built.split('-').next() == Some(&framework))
+        .unwrap_or(framework)
 }
 
 /// The framework of a full name such as `.NETCoreApp,Version=v8.0`.
@@ -29,4 +46,8 @@ fn is_framework(word: &str) -> bool {
     (2..=5).contains(&version.len())
         && version.starts_with(|c: char| c.is_ascii_digit())
         && version.chars().all(|c| c.is_ascii_digit() || c == '.')
+}
+
+fn is_platform(word: &str) -> bool {
+    PLATFORMS.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
 }

@@ -8,7 +8,7 @@ use super::outline::{MAX_TITLE_BYTES, heading};
 use super::roster::Roster;
 use super::words::{self, Cut, Tally, split_duration};
 use super::{Attention, Cue, Format, Line, Output, Parser};
-use crate::{DiagnosticKind, TestResult, Totals, Verdict, dotnet};
+use crate::{DiagnosticKind, TestResult, Totals, Verdict, dotnet, target_framework};
 
 pub(super) const FORMAT: Format = Format {
     name: "dotnet",
@@ -201,11 +201,11 @@ impl Project {
         let (path, target) = text.strip_suffix(')')?.cut_last("(")?;
         let framework = match heading(target).split_once('|') {
             Some((framework, _)) => Some(framework.to_owned()),
-            None => crate::target_framework::of_full_name(heading(target)),
+            None => target_framework::of_full_name(heading(target)),
         };
         Some(Self {
             assembly: Some(heading(&dotnet::assembly(path.trim_end())?).to_owned()),
-            framework,
+            framework: framework.map(|name| target_framework::with_platform(name, heading(path))),
         })
     }
 }

@@ -127,3 +127,15 @@ fn a_crash_ends_with_its_environment() {
     let got = log(&format!("py311: commands[0]> pytest\n{run}py312: commands[0]> pytest\n{run}"));
     assert_eq!(environments(&got), "py311 py312");
 }
+
+#[test]
+fn a_target_framework_keeps_the_platform_in_its_path() {
+    for (folder, expected) in
+        [("net8.0", "net8.0"), ("net8.0-windows", "net8.0-windows"), ("net6.0-windows", "net8.0")]
+    {
+        let got = log(&format!(
+            "Test run for /bin/{folder}/A.dll (.NETCoreApp,Version=v8.0)\n  Passed A.B.Adds [1 ms]\n"
+        ));
+        assert_eq!(got.results[0].environment.as_deref(), Some(expected));
+    }
+}

@@ -82,7 +82,9 @@ fn each_dotnet_format_gives_the_framework_in_its_assembly_s_path() {
         ("/net48/bin/Debug/net10.0/linux-x64/A.dll", Some("net10.0")),
         (r"C:\bin\Release\net472\A.dll", Some("net472")),
         ("bin/netcoreapp3.1/A.dll", Some("netcoreapp3.1")),
-        ("artifacts/bin/A/debug_net8.0-windows/A.dll", Some("net8.0")),
+        ("artifacts/bin/A/debug_net8.0-windows/A.dll", Some("net8.0-windows")),
+        ("bin/net8.0-ios17.2/A.dll", Some("net8.0-ios17.2")),
+        ("out/tests-net8.0-x64/A.dll", Some("net8.0")),
         ("network/net1/bin/Debug/A.dll", None),
     ] {
         for xml in formats {
