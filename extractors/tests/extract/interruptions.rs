@@ -56,3 +56,12 @@ fn stopping_at_a_failure_or_quoting_an_interruption_is_none() {
         );
     }
 }
+
+#[test]
+fn pytest_s_exit_with_a_return_code_follows_the_total() {
+    let exited = fixture_text("pytest-exit.log");
+    assert!(!log(&exited).complete);
+    let outer =
+        format!("== test session starts ==\na.py::test_a {exited}PASSED\n== 1 passed in 9.1s ==\n");
+    assert!(log(&outer).complete);
+}

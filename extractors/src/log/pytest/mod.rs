@@ -47,6 +47,8 @@ struct Pytest {
     /// The places of those that have not closed, innermost last.
     open: Vec<usize>,
     closings_seen: HashSet<String>,
+    /// The last line that was read is a session's total.
+    follows_total: bool,
     /// pytest-sugar and pytest-pretty close with a count a line: the heading, and the sum so far.
     listed_total: Option<(String, Option<Totals>, u64)>,
 }
@@ -60,7 +62,15 @@ impl Parser for Pytest {
         // Only a session with no heading closes with a bare line.
         let is_quiet = || self.open.last().is_none_or(|&place| !self.sessions[place].has_heading);
         let ending = title.or(Some(line.text).filter(|_| is_quiet()));
-        if title == Some("test session starts") || line.text.starts_with("Test session starts (") {
+        if std::mem::take(&mut self.follows_total) && session::is_interruption(line.text) {
+            // `pytest.exit` with a return code is reported after the total. That of a session which
+            // a test started does not interrupt the outer one.
+            if self.open.is_empty() {
+                out.interrupted("pytest", line.number);
+            }
+        } else if title == Some("test session starts")
+            || line.text.starts_with("Test session starts (")
+        {
             // With -s, the heading of a session that a test starts follows that test's name.
             if let Some((test, _)) = line.text.cut(" ==").filter(|_| !line.text.starts_with('=')) {
                 self.current()
@@ -105,6 +115,7 @@ impl Parser for Pytest {
 
     fn end_step(&mut self, out: &mut Output) -> bool {
         self.close_listed_total();
+        self.follows_total = false;
         self.open.drain(..).for_each(|place| self.sessions[place].has_exited = true);
         self.sessions.drain(..).for_each(|session| session.finish(out));
         false
@@ -156,6 +167,7 @@ impl Pytest {
     fn close(&mut self, text: &str, total: Totals, line: u64) {
         // Jobs often print the end of their output again, to the hundredth of a second.
         let is_reprint = !self.closings_seen.insert(text.to_owned());
+        self.follows_total = true;
         if self.open.is_empty() {
             self.begin(false);
         }

@@ -19,6 +19,7 @@ record pytest-flaky.log afresh "$plugins/pytest" -v --tb=no -p no:pytest-retry -
 sed -i '/^\t/d' "$out/pytest-retry.log" "$out/pytest-flaky.log"
 record pytest-subtests.log "$PYTEST" -v -s --tb=no -rN test_subtests.py
 record pytest-interrupted.log "$PYTEST" -v test_interrupted.py
+record pytest-exit.log "$PYTEST" -v test_exits.py
 record pytest-nested.log "$PYTEST" -v -s test_spawns.py
 record pytest-tox.log afresh "$plugins/tox"
 record pytest-tox-3.log afresh "$tools/old-tox/bin/tox"
