@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Attention, Cue, Format, Line, Output, Parser, count, pattern};
+use super::outline::heading;
+use super::words::Cut;
+use super::{Attention, Cue, Format, Line, Output, Parser, count, pattern, reruns};
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
@@ -29,10 +31,17 @@ struct CTest {
     has_reported: bool,
     /// Inside a print of `LastTest.log`, which repeats the output of a run that was read.
     in_saved_log: bool,
+    /// The tests that `--rerun-failed` would run, by the folder of their project.
+    last_failed: HashMap<String, NumberedTests>,
 }
+
+/// The names of tests, by number.
+type NumberedTests = BTreeMap<u64, String>;
 
 #[derive(Default)]
 struct Run {
+    /// What follows `Test project`.
+    folder: String,
     /// The name and line of each test that has started and not ended, by number.
     running: BTreeMap<u64, (String, u64)>,
     results: Vec<TestResult>,
@@ -78,7 +87,10 @@ impl Parser for CTest {
 
     fn end_step(&mut self, out: &mut Output) -> bool {
         self.has_reported |= !self.runs.is_empty();
-        self.runs.drain(..).filter(Run::has_begun).for_each(|run| run.finish(out));
+        for run in std::mem::take(&mut self.runs).into_iter().filter(Run::has_begun) {
+            let is_rerun = self.track_failed(&run);
+            run.finish(is_rerun, out);
+        }
         self.open.clear();
         self.in_saved_log = false;
         false
@@ -97,9 +109,9 @@ impl CTest {
         if after_digits.len() < text.len() && after_digits.starts_with(": ") {
             return;
         }
-        if text.contains("Test project ") {
+        if let Some((_, folder)) = text.cut("Test project ") {
             self.open.push(self.runs.len());
-            self.runs.push(Run::default());
+            self.runs.push(Run { folder: heading(folder).to_owned(), ..Run::default() });
         } else if let Some(found) = start.captures(text).filter(|_| !self.open.is_empty()) {
             self.current().running.insert(count(&found, "id"), (found["name"].to_owned(), number));
         } else if let Some(found) = end.captures(text) {
@@ -123,6 +135,19 @@ impl CTest {
         }
     }
 
+    /// Remembers a run's failed tests, and says whether it ran exactly those of the run before it.
+    /// CTest prints no other sign of `--rerun-failed`.
+    fn track_failed(&mut self, run: &Run) -> bool {
+        let earlier = self.last_failed.remove(&run.folder);
+        let is_rerun = earlier.is_some_and(|failed| failed == run.tests(|_| true));
+        let failed = run.tests(|result| result.verdict == Verdict::Failed);
+        // If every test failed, a rerun looks like any second run, as of another configuration.
+        if !failed.is_empty() && (is_rerun || failed.len() < run.places.len()) {
+            self.last_failed.insert(run.folder.clone(), failed);
+        }
+        is_rerun
+    }
+
     /// The run that is printing. Any that began and ended inside it were a test's own output.
     fn current(&mut self) -> &mut Run {
         if self.open.is_empty() {
@@ -138,6 +163,12 @@ impl CTest {
 impl Run {
     fn has_begun(&self) -> bool {
         !self.results.is_empty() || !self.running.is_empty() || self.closing.is_some()
+    }
+
+    fn tests(&self, is_wanted: fn(&TestResult) -> bool) -> NumberedTests {
+        let results = self.places.iter().map(|(&id, &place)| (id, &self.results[place]));
+        let wanted = results.filter(|(_, result)| is_wanted(result));
+        wanted.map(|(id, result)| (id, result.suite.clone())).collect()
     }
 
     fn end(&mut self, id: u64, printed_name: &str, status: &str) {
@@ -181,7 +212,7 @@ impl Run {
         self.awaiting_seconds = None;
     }
 
-    fn finish(self, out: &mut Output) {
+    fn finish(self, is_rerun: bool, out: &mut Output) {
         let closing = self.closing.map(|Closing { tests, failed, line }| {
             // CTest's total leaves out disabled tests, and does not count skipped ones apart.
             let skipped = Totals::of(&self.results).skipped;
@@ -197,7 +228,12 @@ impl Run {
         if let Some(line) = self.stopped {
             out.interrupted("CTest", line);
         }
+        let start = out.checkpoint();
         out.add_timed_run(FORMAT.name, self.results, closing, self.seconds);
+        reruns::track(
+            reruns::Run { format: FORMAT.name, folder: &self.folder, start, is_rerun },
+            out,
+        );
     }
 }
 

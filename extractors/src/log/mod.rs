@@ -26,6 +26,7 @@ mod output;
 mod preamble;
 mod pytest;
 mod reprints;
+mod reruns;
 mod roster;
 mod rspec;
 mod scanner;

@@ -6,12 +6,14 @@ use foldhash::HashMap;
 
 use super::nested_runs::OuterRun;
 use super::reprints::Reprints;
+use super::reruns::Failures;
 use super::roster::Closing;
 use crate::{DiagnosticKind, Extraction, Origin, TestResult, Totals, Verdict};
 
 pub(super) struct Output {
     extraction: Extraction,
     pub(super) reprints: Reprints,
+    pub(super) failures: Failures,
     /// The runs that the current command has printed.
     pub(super) command_runs: Vec<PrintedRun>,
     /// One of them that may go on, after a run that its test started.
@@ -40,6 +42,7 @@ impl Output {
         Self {
             extraction: Extraction::new(Origin::Log),
             reprints: Reprints::default(),
+            failures: Failures::default(),
             command_runs: Vec::new(),
             outer_run: None,
         }

@@ -199,3 +199,56 @@ fn a_test_s_own_words_are_no_retry() {
         assert_eq!(verdicts(&got), ["a.CartTest failed", "a.CartTest passed"], "{words}");
     }
 }
+
+fn retried(text: &str) -> Vec<String> {
+    let results = log(text).results.into_iter().filter(|result| result.retried);
+    results.map(|result| result.case.unwrap_or(result.suite)).collect()
+}
+
+/// Replaces the last `old` in `text`.
+fn replace_last(text: &str, old: &str, new: &str) -> String {
+    let (before, after) = text.rsplit_once(old).expect(old);
+    [before, new, after].concat()
+}
+
+#[test]
+fn a_run_of_the_last_failures_retries_them() {
+    for (name, expected) in [
+        ("pytest-last-failed.log", &["test_second_try", "test_broken"][..]),
+        ("rspec-only-failures.log", &["Cart needs a second try"]),
+        ("ctest-rerun-failed.log", &["second_try"]),
+    ] {
+        assert_eq!(retried(&fixture_text(name)), expected, "{name}");
+    }
+    let next_step = "##[group]Run ctest --rerun-failed\nTest project";
+    let text = replace_last(&fixture_text("ctest-rerun-failed.log"), "Test project", next_step);
+    assert_eq!(retried(&text), ["second_try"]);
+}
+
+#[test]
+fn a_second_run_with_no_sign_or_of_another_project_retries_nothing() {
+    let in_tox = "py39: commands[0]> pytest\n== test session starts";
+    for (name, old, new) in [
+        ("pytest-last-failed.log", "previous 2 failures", "previous 2 failures first"),
+        ("pytest-last-failed.log", "rerun previous 2 failures", "no previously failed tests"),
+        ("pytest-last-failed.log", "rootdir: /build", "rootdir: /other"),
+        ("pytest-last-failed.log", "============================= test session starts", in_tox),
+        ("rspec-only-failures.log", "last_run_status", "focus"),
+        ("ctest-rerun-failed.log", "Test project /build", "Test project /other"),
+        ("ctest-rerun-failed.log", "Test #2", "Test #1"),
+    ] {
+        assert_eq!(retried(&replace_last(&fixture_text(name), old, new)), [""; 0], "{new}");
+    }
+    let whole = "Test project /b\n1/1 Test #1: a ...***Failed  0.01 sec\n0% tests passed, 1 tests failed out of 1\n";
+    assert_eq!(retried(&whole.repeat(2)), [""; 0]);
+}
+
+#[test]
+fn a_rerun_retries_only_the_failures_that_it_names_or_counts() {
+    let first = "== test session starts ==\na.py FF.\nb.py F\n== 3 failed, 1 passed in 0.1s ==\n";
+    let start = "== test session starts ==\nrun-last-failure: rerun previous 2 failures\n";
+    assert_eq!(retried(&format!("{first}{start}a.py .\nb.py .\n== 2 passed in 0.1s ==\n")), ["b"]);
+    let unnamed =
+        replace_last(&fixture_text("rspec-only-failures.log"), "Cart\n  needs a second try", ".");
+    assert_eq!(retried(&unnamed), ["Cart needs a second try"]);
+}

@@ -8,7 +8,7 @@ use tree::Tree;
 
 use super::roster::{Closing, Roster};
 use super::words::{self, Cut, Tally, split_indent, split_numbered};
-use super::{Attention, Cue, Format, Line, Output, Parser};
+use super::{Attention, Cue, Format, Line, Output, Parser, reruns};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
@@ -24,6 +24,7 @@ pub(super) const FORMAT: Format = Format {
         Cue::Starts("rspec "),
         Cue::Starts(INTERRUPTED),
         Cue::Starts(RETRY),
+        Cue::Starts("Run options: include "),
         Cue::Holds("(FAILED - "),
         Cue::Holds("(PENDING: "),
         Cue::Starts("Randomized with seed "),
@@ -65,6 +66,8 @@ struct RSpec {
     /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
     finished: u64,
     has_reported: bool,
+    /// It runs only the examples that failed before, as `--only-failures` asks.
+    is_rerun: bool,
     /// The log's totals at the last line, which change when another runner ends.
     others_counted: Totals,
 }
@@ -92,6 +95,9 @@ impl Parser for RSpec {
             if self.closing.is_some() {
                 self.listed.add(name, Some(Verdict::Failed), number);
             }
+        } else if is_failure_filter(words) {
+            self.begin_next_run(out);
+            self.is_rerun = true;
         } else if text.starts_with(INTERRUPTED) {
             out.interrupted("RSpec", number);
         } else if text.starts_with(RETRY) {
@@ -126,11 +132,16 @@ impl Parser for RSpec {
 }
 
 impl RSpec {
-    fn read_heading(&mut self, text: &str, out: &mut Output) {
+    /// Adds the run before this line, if it has closed.
+    fn begin_next_run(&mut self, out: &mut Output) {
         if self.closing.is_some() {
             self.report(out);
             self.others_counted = out.totals;
         }
+    }
+
+    fn read_heading(&mut self, text: &str, out: &mut Output) {
+        self.begin_next_run(out);
         self.section = match text {
             "Failures:" => Section::Failures,
             _ if text == "Pending:" || text.starts_with("Pending: (Failures listed") => {
@@ -192,7 +203,7 @@ impl RSpec {
 
     fn report(&mut self, out: &mut Output) {
         let next = Self { finished: self.finished, has_reported: true, ..Self::default() };
-        let Self { tree, listed, timed, closing, seconds, has_begun, .. } =
+        let Self { tree, listed, timed, closing, seconds, has_begun, is_rerun, .. } =
             std::mem::replace(self, next);
         let Some((total, line)) = closing else {
             if has_begun {
@@ -219,10 +230,21 @@ impl RSpec {
                 None => {}
             }
         }
+        let start = out.checkpoint();
         tests.report(FORMAT.name, closing, out, |name, verdict| {
             TestResult::of_case(name, name, verdict, Granularity::Case)
         });
+        reruns::track(reruns::Run { format: FORMAT.name, folder: "", start, is_rerun }, out);
     }
+}
+
+/// Reads `Run options: include {:last_run_status=>"failed"}`. Where there is an `exclude` too, each
+/// has a line of its own.
+fn is_failure_filter(text: &str) -> bool {
+    let filter = text.strip_prefix("Run options: ").unwrap_or(text);
+    filter.starts_with("include {")
+        && filter.contains("last_run_status")
+        && filter.contains("\"failed\"")
 }
 
 /// Reads `14 examples, 6 failures, 2 pending, 1 error occurred outside of examples`.

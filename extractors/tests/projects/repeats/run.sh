@@ -1,5 +1,7 @@
 # Tests that are retried, repeated, interrupted or started by another test, and names that collide.
 afresh() { rm -f tried* && "$@"; }
+# again OPTION COMMAND...: runs a command, and after its failure once more with the option.
+again() { afresh "${@:2}" || "${@:2}" "$1"; }
 
 cd go
 export GOROOT=$tools/conda/go GOPATH=$work/gopath GOCACHE=$tools/go-cache GOPROXY=off GOTOOLCHAIN=local
@@ -17,6 +19,7 @@ plugins=$tools/retry-plugins/bin
 record pytest-retry.log afresh "$plugins/pytest" -v --tb=no -p no:flaky --retries 1 test_retries.py
 record pytest-flaky.log afresh "$plugins/pytest" -v --tb=no -p no:pytest-retry --force-flaky test_retries.py
 sed -i '/^\t/d' "$out/pytest-retry.log" "$out/pytest-flaky.log"
+record pytest-last-failed.log again --last-failed "$PYTEST" -v --tb=no test_retries.py
 record pytest-subtests.log "$PYTEST" -v -s --tb=no -rN test_subtests.py
 record pytest-interrupted.log "$PYTEST" -v test_interrupted.py
 record pytest-exit.log "$PYTEST" -v test_exits.py
@@ -37,8 +40,12 @@ record jest-titles.log jest
 cd ../ruby
 record rspec-titles.log rspec --format documentation titles_spec.rb
 INTERRUPT=1 record rspec-interrupted.log rspec --format documentation titles_spec.rb
+record rspec-only-failures.log again --only-failures rspec --format documentation retries_spec.rb
 record minitest-nested.log ruby spawns_test.rb -v --seed 1
 INTERRUPT=1 record minitest-interrupted.log ruby spawns_test.rb -v --seed 1
+
+cd ../ctest
+record ctest-rerun-failed.log again --rerun-failed ctest
 
 cd ../gtest
 g++ -o shop_test shop_test.cc -lgtest -lgtest_main

@@ -34,8 +34,10 @@ pub(super) struct Session {
     /// Its command has ended, and the log goes on.
     pub(super) has_exited: bool,
     pub(super) seconds: Option<f64>,
-    /// The last part of its `rootdir`.
-    package: Option<String>,
+    /// Its `rootdir`, or empty if it prints none.
+    root: String,
+    /// It runs only the tests that failed before, as `--last-failed` asks.
+    is_last_failed: bool,
     /// The lines on which it says that it was interrupted, or that it or a worker died.
     interruption: Option<u64>,
     crash: Option<u64>,
@@ -87,8 +89,12 @@ pub(super) fn is_interruption(text: &str) -> bool {
 
 /// Reads `rootdir: /home/ci/shop, configfile: tox.ini`.
 fn root_folder(text: &str) -> Option<&str> {
-    let path = text.strip_prefix("rootdir: ")?.split(", ").next()?;
-    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(heading)
+    text.strip_prefix("rootdir: ")?.split(", ").next().map(heading)
+}
+
+/// Reads `run-last-failure: rerun previous 2 failures`. With `first` after that, all tests run.
+fn announces_last_failed(text: &str) -> bool {
+    text.starts_with("run-last-failure: rerun previous ") && !text.contains(" first")
 }
 
 impl Session {
@@ -98,6 +104,11 @@ impl Session {
 
     pub(super) fn shows_start(&self) -> bool {
         self.has_heading || self.has_progress
+    }
+
+    /// The last part of its `rootdir`.
+    fn package(&self) -> Option<String> {
+        self.root.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(str::to_owned)
     }
 
     /// Whether `-v` has named a test, whose outcome is yet to come.
@@ -124,9 +135,10 @@ impl Session {
             _ if is_interruption(text) => self.interruption = Some(number),
             _ if text == "===Flaky Test Report===" => self.section = Section::Retries,
             Section::Retries => self.read_retry(text),
-            Section::Progress if self.package.is_none() && text.starts_with("rootdir: ") => {
-                self.package = root_folder(text).map(str::to_owned);
+            Section::Progress if self.root.is_empty() && text.starts_with("rootdir: ") => {
+                root_folder(text).unwrap_or_default().clone_into(&mut self.root);
             }
+            Section::Progress if announces_last_failed(text) => self.is_last_failed = true,
             Section::Progress => self.read_progress(text, number),
             Section::Failures if self.lists_failures => self.read_title(text, number),
             Section::Durations => _ = self.read_duration(text, number),

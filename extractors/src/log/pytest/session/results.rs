@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::Session;
-use crate::log::Output;
 use crate::log::pytest::{FORMAT, node};
+use crate::log::{Output, reruns};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 impl Session {
@@ -38,6 +38,18 @@ impl Session {
         for (id, line) in std::mem::take(&mut self.failed_subtests) {
             self.tests.mention(&id, Verdict::Failed, line);
         }
+        let start = out.checkpoint();
+        self.add_results(out);
+        let run = reruns::Run {
+            format: FORMAT.name,
+            folder: &self.root,
+            start,
+            is_rerun: self.is_last_failed,
+        };
+        reruns::track(run, out);
+    }
+
+    fn add_results(&mut self, out: &mut Output) {
         self.settle_unfinished();
         self.mark_retried_functions();
         let has_marks = self.keep_sound_marks();
@@ -64,9 +76,9 @@ impl Session {
             }
         }
         self.tests.seconds = self.seconds;
-        self.tests.report(FORMAT.name, self.closing, out, |id, verdict| TestResult {
-            package: self.package.clone(),
-            ..node::result(id, verdict)
+        let package = self.package();
+        std::mem::take(&mut self.tests).report(FORMAT.name, self.closing, out, |id, verdict| {
+            TestResult { package: package.clone(), ..node::result(id, verdict) }
         });
     }
 
@@ -168,7 +180,7 @@ impl Session {
             let result = TestResult::of_suite(node::dotted(path), counts, Granularity::Case);
             results.push(TestResult {
                 module: Some(path.clone()),
-                package: self.package.clone(),
+                package: self.package(),
                 ..result
             });
         }

@@ -1,0 +1,2 @@
+add_test(steady true)
+add_test(second_try sh -c "test -e tried || { touch tried; false; }")
