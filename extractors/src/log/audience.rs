@@ -110,6 +110,7 @@ impl Audience {
     /// The service says that a command has ended.
     pub(super) fn end_step(&mut self) {
         self.cross(Boundary::NextCommand);
+        self.output.has_go_count = false;
     }
 
     /// Ends every run. The next command gets fresh parsers.

@@ -147,21 +147,25 @@ impl GoogleTest {
     fn report(&mut self, out: &mut Output) {
         let mut closing = self.closing();
         let Self { is_open: true, mut tests, earlier, .. } = std::mem::take(self) else { return };
+        let has_repeats = earlier.is_some();
         if let Some((earlier_tests, sum)) = earlier {
             let all = earlier_tests.into_iter().chain(tests.tests.drain(..)).collect();
             tests.replace_tests(all);
-            tests.has_repeats = true;
             closing.iter_mut().for_each(|(total, _)| *total += sum);
         }
         nested_runs::resolve(&mut tests, FORMAT.name, closing, out);
         if closing.is_none() {
             out.cut_off("GoogleTest");
         }
+        let first = out.results.len();
         tests.report(FORMAT.name, closing, out, |name, verdict| {
             let parts = name.split_once('.').filter(|_| !name.contains(' '));
             let (suite, case) = parts.unwrap_or(("", name));
             TestResult::of_case(suite, case, verdict, Granularity::Case)
         });
+        if has_repeats {
+            out.fold_repeats(first, true, |_| true);
+        }
     }
 }
 

@@ -8,12 +8,14 @@ use super::nested_runs::OuterRun;
 use super::reprints::Reprints;
 use super::reruns::Failures;
 use super::roster::Closing;
-use crate::{DiagnosticKind, Extraction, Origin, TestResult, Totals, Verdict};
+use crate::{DiagnosticKind, Extraction, Origin, TestResult, Totals};
 
 pub(super) struct Output {
     extraction: Extraction,
     pub(super) reprints: Reprints,
     pub(super) failures: Failures,
+    /// The current command, as the log echoes it, repeats Go tests with `-count`.
+    pub(super) has_go_count: bool,
     /// The runs that the current command has printed.
     pub(super) command_runs: Vec<PrintedRun>,
     /// One of them that may go on, after a run that its test started.
@@ -43,6 +45,7 @@ impl Output {
             extraction: Extraction::new(Origin::Log),
             reprints: Reprints::default(),
             failures: Failures::default(),
+            has_go_count: false,
             command_runs: Vec::new(),
             outer_run: None,
         }
@@ -92,26 +95,29 @@ impl Output {
         self.results.get_mut(first..).unwrap_or_default()
     }
 
-    /// Makes one result of each test that the runner was told to repeat. Any failure fails it, and
-    /// it is flaky if it passed too.
-    pub(super) fn fold_repeats(&mut self, first: usize) {
+    /// Makes one result of the repeats of each test from index `first` on, with the counts of them
+    /// all. Any failure fails it. With `can_be_flaky`, it is flaky if it passed too.
+    pub(super) fn fold_repeats(
+        &mut self,
+        first: usize,
+        can_be_flaky: bool,
+        is_repeated: impl Fn(&TestResult) -> bool,
+    ) {
         let mut indexes = HashMap::default();
         for repeat in self.results.split_off(first) {
             let name = (repeat.suite.clone(), repeat.case.clone());
             let index = *indexes.entry(name).or_insert(self.results.len());
-            let Some(test) = self.results.get_mut(index) else {
+            let Some(test) = self.results.get_mut(index).filter(|test| is_repeated(test)) else {
                 self.results.push(repeat);
                 continue;
             };
-            let flaky = test.flaky
-                || test.verdict != repeat.verdict
-                    && test.verdict.min(repeat.verdict) == Verdict::Passed;
-            let seconds = test.seconds.into_iter().chain(repeat.seconds).reduce(f64::max);
-            if repeat.verdict > test.verdict {
-                *test = repeat;
-            }
-            test.flaky = flaky;
-            test.seconds = seconds;
+            test.verdict = test.verdict.max(repeat.verdict);
+            test.seconds = test.seconds.into_iter().chain(repeat.seconds).reduce(f64::max);
+            test.count += repeat.count;
+            test.failures += repeat.failures;
+            test.skipped += repeat.skipped;
+            test.flaky =
+                can_be_flaky && test.failures > 0 && test.count > test.failures + test.skipped;
         }
     }
 

@@ -27,8 +27,6 @@ pub(super) struct Roster {
     announces: bool,
     /// Passes are known only from a list of some tests, such as the slowest.
     pub(super) names_some_passes: bool,
-    /// Tests of one name are repeats of one test, as with `go test -count=3`.
-    pub(super) has_repeats: bool,
     /// What the whole run took.
     pub(super) seconds: Option<f64>,
 }
@@ -203,11 +201,7 @@ impl Roster {
                 ..result(&test.name, test.verdict?)
             })
         });
-        let first = out.results.len();
         out.add_timed_run(format, results.collect(), closing, self.seconds);
-        if self.has_repeats {
-            out.fold_repeats(first);
-        }
     }
 }
 

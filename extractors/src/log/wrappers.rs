@@ -1,10 +1,10 @@
 //! The commands around a runner: tox and nox, which name its environment; the retries of Travis,
-//! GitHub and Jenkins; and `cat`, which prints an earlier run again.
+//! GitHub and Jenkins; `cat`, which prints an earlier run again; and the echo of a `go test`.
 
 use super::attempts::Attempts;
 use super::outline::heading;
 use super::words::{Cut, split_count};
-use super::{Cue, Output};
+use super::{Cue, Output, go};
 
 pub(super) const CUES: &[Cue] = &[
     // tox's `commands[0]`, from its rarest part.
@@ -22,6 +22,8 @@ pub(super) const CUES: &[Cue] = &[
     Cue::Starts("+ "),
     Cue::Starts("Run cat "),
     Cue::Starts("Run tail "),
+    Cue::Holds("go test "),
+    Cue::Holds("gotestsum "),
 ];
 
 /// A line of a wrapper's, before which every run has ended.
@@ -53,9 +55,12 @@ impl Wrappers {
         in_test: bool,
         out: &mut Output,
     ) -> Option<Boundary<'a>> {
-        if let Some(command) =
-            ["$ ", "+ ", "Run "].iter().find_map(|prompt| text.strip_prefix(prompt))
-        {
+        let command = ["$ ", "+ ", "Run "].iter().find_map(|prompt| text.strip_prefix(prompt));
+        if !in_test {
+            // Make echoes a command with no prompt.
+            out.has_go_count = go::has_count(text).unwrap_or(out.has_go_count && command.is_none());
+        }
+        if let Some(command) = command {
             out.reprints.prints_a_file =
                 command.starts_with("cat ") || command.starts_with("tail ");
             // Other commands are no boundary, since Yarn and tests echo theirs too.

@@ -54,7 +54,7 @@ fn gotestsum_passes_on_json() {
 
 #[test]
 fn a_repeat_that_fails_once_is_failed_and_flaky() {
-    let go = fixture("go-count-verbose.log");
+    let go = log(&format!("$ go test -v -count=2\n{}", fixture_text("go-count-verbose.log")));
     assert_eq!(of_test(&go, "TestSecondTry"), ["failed flaky"]);
     assert_eq!(of_test(&go, "TestSteady"), ["passed"]);
     let gtest = fixture("gtest-repeat.log");
@@ -62,6 +62,37 @@ fn a_repeat_that_fails_once_is_failed_and_flaky() {
         (of_test(&gtest, "SecondTry"), totals(&gtest)),
         (vec!["failed flaky".to_owned()], (6, 1, 0))
     );
+}
+
+#[test]
+fn go_s_repeats_are_flaky_only_after_a_command_with_count() {
+    for (echo, expected) in [
+        ("##[group]Run go test -count 10 ./...", "failed flaky"),
+        ("CGO_ENABLED=0 gotestsum -- -count=2", "failed flaky"),
+        ("", "failed"),
+        ("$ go test -count=1 -cpu 1,2", "failed"),
+        ("$ go test -count=2 -cpu=1,2", "failed"),
+        ("$ go test -count=2 ./a\n$ make test", "failed"),
+        ("##[group]Run go test -count=2 ./a\n##[group]Run make test", "failed"),
+    ] {
+        let got = log(&format!("{echo}\n{}", fixture_text("go-count-verbose.log")));
+        assert_eq!(of_test(&got, "TestSecondTry"), [expected], "{echo}");
+    }
+}
+
+#[test]
+fn folded_repeats_add_up_to_the_totals() {
+    for got in ["go-count-verbose.log", "gtest-repeat.log"].map(fixture) {
+        assert_eq!(failfirst_extractors::Totals::of(&got.results), got.totals);
+        assert!(got.results.iter().all(|result| result.count == 2 && !result.partial));
+    }
+}
+
+#[test]
+fn a_go_name_that_repeats_alone_is_two_tests() {
+    for name in ["go-twins-verbose.log", "go-twins-testname.log"] {
+        assert_eq!(of_test(&fixture(name), "TestAdds"), ["failed", "passed"], "{name}");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{JSON, TEXT};
+use super::{JSON, TEXT, repeats};
 use crate::log::Output;
 use crate::log::output::Checkpoint;
 use crate::log::roster::Roster;
@@ -44,6 +44,8 @@ struct Run {
     total: Totals,
     line: u64,
     passed_on: Option<PassedOn>,
+    /// Its command has `-count`. Another may be echoed before the run is added.
+    has_count: bool,
 }
 
 /// The results that `go test`'s own lines gave, where the format passes those on.
@@ -127,6 +129,7 @@ impl Gotestsum {
         run.rounds = rounds;
         run.total = total;
         run.line = line;
+        run.has_count = out.has_go_count;
         Some(())
     }
 
@@ -156,7 +159,8 @@ impl Gotestsum {
     }
 
     fn report(&mut self, out: &mut Output) {
-        let Some(Run { attempts, rounds, total, line, passed_on }) = self.run.take() else {
+        let Some(Run { attempts, rounds, total, line, passed_on, has_count }) = self.run.take()
+        else {
             return;
         };
         let mut attempts = without_repeated_mentions(attempts);
@@ -172,14 +176,14 @@ impl Gotestsum {
         let mut tests = roster(attempts);
         if rounds > 1 {
             tests.mark_retried(0);
-        } else {
-            // With `-count`.
-            tests.has_repeats = true;
-            if total.failed > tests.count(Verdict::Failed) {
-                out.suite_failure(line, "a package failed, and names no failed test".to_owned());
-            }
+        } else if total.failed > tests.count(Verdict::Failed) {
+            out.suite_failure(line, "a package failed, and names no failed test".to_owned());
         }
+        let first = out.results.len();
         tests.report(TEXT.name, Some((total, line)), out, result);
+        if rounds == 1 {
+            repeats::fold(first, has_count, out);
+        }
     }
 }
 

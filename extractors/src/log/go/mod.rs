@@ -2,9 +2,11 @@
 
 mod gotestsum;
 mod json;
+mod repeats;
 mod text;
 
 pub(super) use json::FORMAT as JSON;
+pub(super) use repeats::has_count;
 pub(super) use text::FORMAT as TEXT;
 
 use super::roster::Roster;
@@ -72,10 +74,6 @@ impl Package {
         if let Some(end) = failed.filter(|_| self.tests.count(Verdict::Failed) == 0) {
             out.suite_failure(end.line, format!("{name} failed, and names no failed test"));
         }
-        // `-count` and `-cpu` run all the tests again, from the first.
-        if let [first, rest @ ..] = &self.tests.tests[..] {
-            self.tests.has_repeats = rest.iter().any(|test| test.name == first.name);
-        }
         self.tests.seconds = end.as_ref().and_then(|end| end.seconds);
         match end {
             Some(End { verdict: Verdict::Skipped, .. }) => out.note_format(format),
@@ -85,14 +83,18 @@ impl Package {
                     TestResult::of_uncounted_suite(name, verdict == Verdict::Failed, cases);
                 out.add_uncounted(format, TestResult { seconds, ..result });
             }
-            _ => self.tests.report(format, None, out, |case, verdict| {
-                TestResult::of_case(
-                    heading(name),
-                    without_processors(case),
-                    verdict,
-                    Granularity::Case,
-                )
-            }),
+            _ => {
+                let first = out.results.len();
+                self.tests.report(format, None, out, |case, verdict| {
+                    TestResult::of_case(
+                        heading(name),
+                        without_processors(case),
+                        verdict,
+                        Granularity::Case,
+                    )
+                });
+                repeats::fold(first, out.has_go_count, out);
+            }
         }
     }
 }

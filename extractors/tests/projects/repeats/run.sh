@@ -12,6 +12,8 @@ record go-rerun-pkgname.log rerun pkgname
 record go-rerun-verbose.log rerun standard-verbose
 record go-rerun-quiet.log rerun standard-quiet
 record go-count-verbose.log afresh go test -v -count=2
+record go-twins-verbose.log go test -v ./twins
+record go-twins-testname.log gotestsum --format testname ./twins
 
 cd ../python
 export PYTEST=$tools/python/bin/pytest PYTHONUNBUFFERED=1

@@ -1,0 +1,5 @@
+package twins_test
+
+import "testing"
+
+func TestAdds(t *testing.T) {}
