@@ -11,12 +11,34 @@ use super::roster::{Closing, Roster, Test};
 /// An outer run is given up after so many more runs, since each of them copies its tests.
 const MAX_PARTS: usize = 64;
 
+/// Where the first part of an outer run was added.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    checkpoint: Checkpoint,
+    /// How many runs the command had before it.
+    runs_before: usize,
+}
+
+impl Start {
+    pub(super) fn here(out: &Output) -> Self {
+        Self { checkpoint: out.checkpoint(), runs_before: out.command_runs.len() }
+    }
+
+    /// Takes back the parts since, unless another runner's results would go with them.
+    pub(super) fn take_back(self, format: &str, out: &mut Output) -> bool {
+        let are_own =
+            out.command_runs.iter().skip(self.runs_before).all(|run| run.format == format);
+        if are_own {
+            out.discard_since(self.checkpoint);
+        }
+        are_own
+    }
+}
+
 /// The tests so far of a run that broke off inside a test.
 pub(super) struct OuterRun {
     format: &'static str,
-    start: Checkpoint,
-    /// How many runs the command had before it.
-    runs_before: usize,
+    start: Start,
     tests: Vec<Test>,
 }
 
@@ -38,16 +60,12 @@ pub(super) fn resolve(
     let running =
         [inner, 0].into_iter().filter_map(before).find(|&at| roster.tests[at].verdict.is_none());
     if let Some(running) = running.filter(|_| total.is_none() || inner != roster.tests.len()) {
-        let outer = outer.get_or_insert(OuterRun {
-            format,
-            start: out.checkpoint(),
-            runs_before: out.command_runs.len(),
-            tests: Vec::new(),
-        });
+        let outer =
+            outer.get_or_insert(OuterRun { format, start: Start::here(out), tests: Vec::new() });
         outer.tests = outer.joined(&roster.tests[..=running]);
     }
     if let Some(outer) =
-        outer.filter(|outer| out.command_runs.len() < outer.runs_before + MAX_PARTS)
+        outer.filter(|outer| out.command_runs.len() < outer.start.runs_before + MAX_PARTS)
     {
         out.outer_run = Some(outer);
     }
@@ -60,15 +78,11 @@ pub(super) fn rejoin(roster: &mut Roster, format: &str, counted: u64, out: &mut 
     else {
         return false;
     };
-    // Another runner's results must not be taken back with the parts.
-    if out.command_runs.iter().skip(outer.runs_before).any(|run| run.format != format) {
+    let tests = outer.joined(&roster.tests);
+    if tests.len() as u64 != counted || !outer.start.take_back(format, out) {
         return false;
     }
-    let tests = outer.joined(&roster.tests);
-    let Some(outer) = out.outer_run.take_if(|_| tests.len() as u64 == counted) else {
-        return false;
-    };
-    out.discard_since(outer.start);
+    out.outer_run = None;
     roster.replace_tests(tests);
     true
 }

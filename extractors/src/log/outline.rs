@@ -9,7 +9,7 @@ pub(super) fn heading(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_TITLE_BYTES)]
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Outline {
     /// The open headings, joined by spaces.
     path: String,

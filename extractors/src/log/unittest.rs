@@ -35,7 +35,7 @@ struct Unittest {
     has_begun: bool,
     doubtful: usize,
     skipped_subtests: u64,
-    /// A test's name, printed on a line of its own because its docstring follows.
+    /// The line that names a test or subtest, where its docstring follows on the next.
     described: Option<String>,
     /// Failures that are no test's, with their lines.
     outside: Vec<(String, u64)>,
@@ -101,21 +101,22 @@ impl Unittest {
                 break;
             }
             let described = self.described.take();
-            let name = match (test_name(without_output(before.trim_start())), &described) {
-                (Some(name), _) if before.starts_with("  ") && !before.ends_with(name) => {
+            let before =
+                described.as_deref().filter(|_| printed_name(before).is_none()).unwrap_or(before);
+            let name = match printed_name(before) {
+                Some(name) if before.starts_with("  ") && !before.ends_with(name) => {
                     return self.read_subtest(name, rest, line);
                 }
-                (Some(name), _) => name,
-                (None, Some(name)) => name,
+                Some(name) => name,
                 // nose prints a docstring in place of the name. Cargo's lines are not ours.
-                (None, None) if outcome(rest).is_some() && !before.starts_with("test ") => {
+                None if outcome(rest).is_some() && !before.starts_with("test ") => {
                     self.doubtful += 1;
                     if self.doubtful <= MAX_DOUBTFUL {
                         self.tests.add(before, outcome(rest), line);
                     }
                     return;
                 }
-                (None, None) => break,
+                None => break,
             };
             if is_outside(name) {
                 self.has_begun = true;
@@ -128,8 +129,11 @@ impl Unittest {
         if let Some(test) = self.tests.running() {
             test.verdict = outcome(text);
         }
-        if text.starts_with("test") && text.ends_with(')') {
-            self.described = test_name(text).filter(|&name| name == text).map(str::to_owned);
+        // xmlrunner indents every name, and unittest that of a subtest, which has more after it.
+        let words = text.strip_prefix("  ").unwrap_or(text);
+        if words.starts_with("test") && words.ends_with([')', ']']) {
+            let is_name = test_name(words).is_some_and(|name| name == words || words != text);
+            self.described = is_name.then(|| text.to_owned());
         }
     }
 
@@ -198,6 +202,11 @@ fn test_name(text: &str) -> Option<&str> {
     }
     let path = text.split('(').next()?;
     (path.contains('.') && path.contains("est") && is_dotted_name(path)).then_some(text)
+}
+
+/// The test's name in what precedes ` ... `.
+fn printed_name(text: &str) -> Option<&str> {
+    test_name(without_output(text.trim_start()))
 }
 
 /// A test's name without what was printed before it with no line feed.

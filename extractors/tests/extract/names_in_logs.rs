@@ -126,3 +126,14 @@ fn a_class_that_runs_in_another_fork_is_not_nested() {
     let got = log(&format!("Running a.CartTest\nRunning a.PageTest\n{lines}"));
     assert_eq!(verdicts(&got), ["a.PageTest passed", "a.CartTest skipped"]);
 }
+
+#[test]
+fn a_docstring_under_a_test_s_name_is_no_test() {
+    for name in ["unittest-docstrings.log", "unittest-xmlrunner.log"] {
+        assert_eq!(
+            verdicts(&fixture(name)),
+            ["test_docstrings.Cart::test_adds passed", "test_docstrings.Cart::test_sizes failed"],
+            "{name}"
+        );
+    }
+}

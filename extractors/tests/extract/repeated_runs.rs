@@ -8,6 +8,7 @@ fn a_run_that_a_test_starts_is_its_output() {
         ("pytest-nested.log", (4, 0, 0)),
         ("unittest-nested.log", (4, 0, 0)),
         ("minitest-nested.log", (3, 0, 0)),
+        ("mocha-nested.log", (6, 1, 0)),
         ("gtest-nested.log", (3, 1, 0)),
         ("cargo-workspace.log", (3, 1, 0)),
     ] {
@@ -15,6 +16,34 @@ fn a_run_that_a_test_starts_is_its_output() {
         assert_eq!((totals(&got), got.results.len() as u64), (expected, expected.0), "{name}");
         assert_eq!((got.complete, kinds(&got)), (true, vec![]), "{name}");
     }
+}
+
+#[test]
+fn a_run_inside_a_row_of_pytest_s_marks_is_output() {
+    let got = fixture("pytest-nested-marks.log");
+    assert_eq!((verdicts(&got), totals(&got)), (vec!["test_spawns passed".to_owned()], (2, 0, 0)));
+    let crashed = "== test session starts ==\ntest_a.py .Fatal Python error: Aborted\n";
+    assert_eq!(
+        log(&[crashed, &fixture_text("gtest.log")].concat()).totals,
+        fixture("gtest.log").totals
+    );
+}
+
+#[test]
+fn mocha_s_outer_tests_keep_their_suites() {
+    let suites: Vec<_> =
+        fixture("mocha-nested.log").results.into_iter().map(|it| it.suite).collect();
+    assert_eq!(
+        suites,
+        ["Cart", "Spawns", "Spawns again", "Spawns again", "Spawns again", "Spawns at last"]
+    );
+}
+
+#[test]
+fn a_second_mocha_run_is_not_nested() {
+    let run = |suite: &str| format!("\n  {suite}\n    ✔ adds\n\n  1 passing (2ms)\n\n");
+    let got = log(&["  some output\n", &run("Cart"), &run("Page")].concat());
+    assert_eq!(verdicts(&got), ["Cart::adds passed", "Page::adds passed"]);
 }
 
 const SUREFIRE_START: &str = "[INFO] Scanning for projects...\n T E S T S\nRunning a.BuildTest\n";

@@ -3,6 +3,10 @@
 //!
 //! Nothing opens a run, and many tools print ticks. So what looks like the tree is kept until a
 //! total says how much of it was Mocha's.
+//!
+//! A run that a test starts prints its tree and total in the middle of the outer tree. That shows
+//! only afterwards, when the next test stands under no heading. The outer tree then goes on, and its
+//! total takes the inner run back.
 
 mod closing;
 
@@ -10,6 +14,7 @@ use std::collections::VecDeque;
 
 use closing::Closing;
 
+use super::nested_runs::Start;
 use super::outline::{self, Outline};
 use super::roster::names_its_passes;
 use super::words::{self, Cut, split_duration, split_indent, split_numbered};
@@ -47,13 +52,29 @@ struct Mocha {
     /// A blank line, which precedes each outermost suite, has come since the tree's last line.
     has_gap: bool,
     closing: Option<Closing>,
+    /// The headings that were open before the last outermost line, until an entry takes them.
+    left_outline: Option<Outline>,
+    /// The tree that the last run broke into, if it was a test's own.
+    outer: Option<OuterTree>,
+    /// Where the runs were added that this tree went on after.
+    inner_runs: Option<Start>,
 }
 
+/// A tree as it stood when another run began.
+struct OuterTree {
+    outline: Outline,
+    entries: VecDeque<Entry>,
+    inner_runs: Start,
+}
+
+#[derive(Clone)]
 struct Entry {
     result: TestResult,
     /// A failure's number in the closing list.
     number: Option<u64>,
     line: u64,
+    /// For an entry that could be a run's first, the headings that were open before that run.
+    left_outline: Option<Outline>,
 }
 
 impl Parser for Mocha {
@@ -112,6 +133,26 @@ impl Entry {
     }
 }
 
+impl OuterTree {
+    /// The tree before a run that has the entries `own` and ends under `last_outline`, if a suite was open.
+    fn before(
+        own: &VecDeque<Entry>,
+        mut entries: VecDeque<Entry>,
+        last_outline: Outline,
+        inner_runs: Start,
+    ) -> Option<Self> {
+        let outline =
+            own.front().and_then(|first| first.left_outline.clone()).unwrap_or_else(|| {
+                // The run's reporter prints no tree, so the entries that it was given are the outer run's.
+                let is_printed =
+                    |entry: &&Entry| entry.number.is_some() || entry.result.failures == 0;
+                entries.extend(own.iter().filter(is_printed).cloned());
+                last_outline
+            });
+        (outline.depth() > 0).then_some(Self { outline, entries, inner_runs })
+    }
+}
+
 impl Mocha {
     fn read_tree(&mut self, depth: usize, text: &str, line: u64) {
         let numbered = split_numbered(text);
@@ -130,6 +171,9 @@ impl Mocha {
                 && !outline::is_output(text)
                 && !text.starts_with('◦')
             {
+                if depth == 0 {
+                    self.left_outline = Some(self.outline.clone());
+                }
                 self.outline.enter(depth, text);
                 self.has_gap = false;
             }
@@ -139,11 +183,16 @@ impl Mocha {
         if title.starts_with(' ') && title.contains("    ") {
             return;
         }
+        if verdict != Verdict::Skipped {
+            self.resume_outer_tree(depth);
+        }
+        let left_outline =
+            self.left_outline.take().or_else(|| (depth == 0).then(|| self.outline.clone()));
         let suite = self.outline.above(depth);
         let (title, seconds) = split_milliseconds(title);
         let result = TestResult::of_case(suite, title, verdict, Granularity::Case);
         let number = numbered.map(|(number, _)| number);
-        let entry = Entry { result: TestResult { seconds, ..result }, number, line };
+        let entry = Entry { result: TestResult { seconds, ..result }, number, line, left_outline };
         self.has_begun |= entry.is_pass_in_suite();
         if self.entries.len() == MAX_ENTRIES {
             self.entries.pop_front();
@@ -152,12 +201,33 @@ impl Mocha {
         self.has_gap = false;
     }
 
+    /// Goes on with the outer tree, if a test at this depth has no heading but that tree's.
+    fn resume_outer_tree(&mut self, depth: usize) {
+        let has_heading = self.outline.depth() > 0;
+        let fits =
+            |outer: &mut OuterTree| !has_heading && (1..=outer.outline.depth()).contains(&depth);
+        if let Some(outer) = self.outer.take_if(fits) {
+            self.outline = outer.outline;
+            self.entries = outer.entries;
+            self.inner_runs = Some(outer.inner_runs);
+        }
+    }
+
     fn report(&mut self, out: &mut Output) {
         let next = Self { was_mentioned: self.was_mentioned, ..Self::default() };
-        let Self { mut entries, closing, has_begun, .. } = std::mem::replace(self, next);
+        let Self { outline, mut entries, closing, has_begun, outer, mut inner_runs, .. } =
+            std::mem::replace(self, next);
         let total = closing.as_ref().map(|closing| (closing.total, closing.line));
         match closing {
-            Some(closing) => entries = fit(entries, closing, out),
+            Some(closing) => {
+                let is_named = (1..=entries.len() as u64).contains(&closing.total.tests);
+                inner_runs.take_if(|start| is_named && start.take_back(FORMAT.name, out));
+                let start = inner_runs.unwrap_or_else(|| Start::here(out));
+                let (own, earlier) = fit(entries, closing, out);
+                // A test can start several runs, of which only the first breaks into the tree.
+                self.outer = OuterTree::before(&own, earlier, outline, start).or(outer);
+                entries = own;
+            }
             None if has_begun => {
                 out.cut_off("Mocha");
                 let is_own = |entry: &Entry| entry.is_first_failure() || entry.is_pass_in_suite();
@@ -182,11 +252,17 @@ impl Mocha {
 }
 
 /// The last entries that the total has room for, with the failures named as the list names them.
-fn fit(entries: VecDeque<Entry>, closing: Closing, out: &mut Output) -> VecDeque<Entry> {
+/// Also returns the entries before those.
+fn fit(
+    entries: VecDeque<Entry>,
+    closing: Closing,
+    out: &mut Output,
+) -> (VecDeque<Entry>, VecDeque<Entry>) {
     let Closing { total, line, mut listed, .. } = closing;
     let (mut passes, mut skips, mut failures) = (total.passed(), total.skipped, total.failed);
     let take = |left: &mut u64| left.checked_sub(1).map(|fewer| *left = fewer).is_some();
     let (mut kept, mut spare_tick) = (VecDeque::<Entry>::new(), None);
+    let mut earlier = VecDeque::new();
     for mut entry in entries.into_iter().rev() {
         let has_room = match entry.number {
             Some(number) if (1..=failures).contains(&number) => {
@@ -208,11 +284,15 @@ fn fit(entries: VecDeque<Entry>, closing: Closing, out: &mut Output) -> VecDeque
         };
         if has_room {
             kept.push_front(entry);
-        } else if entry.is_pass_in_suite()
+            earlier.clear();
+            continue;
+        }
+        if entry.is_pass_in_suite()
             && kept.front().is_some_and(|next| next.result.suite == entry.result.suite)
         {
             spare_tick = Some(entry.line);
         }
+        earlier.push_front(entry);
     }
     if spare_tick.is_some() {
         let message = "more tests are ticked than Mocha counts, so some may be output".to_owned();
@@ -223,8 +303,9 @@ fn fit(entries: VecDeque<Entry>, closing: Closing, out: &mut Output) -> VecDeque
         result: closing::failure(titles),
         number: None,
         line,
+        left_outline: None,
     }));
-    kept
+    (kept, earlier)
 }
 
 /// Only slow tests are timed, as `adds (151ms)`. The list reporter times all, as `adds: 8ms`.

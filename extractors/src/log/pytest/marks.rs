@@ -8,6 +8,8 @@ pub(super) struct Files {
     pub(super) files: Vec<File>,
     /// Tests printed something, which may have hidden or imitated marks.
     pub(super) is_garbled: bool,
+    /// A file's row has begun and shows no percentage, so with `-s` its tests may be printing.
+    pub(super) is_in_row: bool,
     /// Every mark, with those under no file, and the line of the last.
     pub(super) all: Totals,
     pub(super) last_line: u64,
@@ -26,24 +28,26 @@ pub(super) struct File {
 
 impl Files {
     /// Takes a line without its percentage.
-    pub(super) fn line(&mut self, text: &str, line: u64) {
+    pub(super) fn line(&mut self, text: &str, has_percentage: bool, line: u64) {
         let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
         let is_path = |word: &str| {
             let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
             !are_marks(word) && !extension.is_empty() && extension.chars().all(char::is_alphabetic)
         };
-        let marks = if is_path(first) && are_marks(rest) {
-            if self.files.last().is_none_or(|file| file.path != first) {
-                self.files.pop_if(|file| file.counts.tests == 0);
-                self.files.push(File { path: first.to_owned(), ..File::default() });
-            }
-            rest
-        } else if are_marks(text) {
-            text
-        } else {
+        // With -s, a test's output can follow its file's name.
+        let is_test_file = first.ends_with(".py") && first.contains("test");
+        let begins_row = is_path(first) && (is_test_file || are_marks(rest));
+        if begins_row && self.files.last().is_none_or(|file| file.path != first) {
+            self.files.pop_if(|file| file.counts.tests == 0);
+            self.files.push(File { path: first.to_owned(), ..File::default() });
+        }
+        self.is_in_row |= begins_row && is_test_file;
+        self.is_in_row &= !has_percentage && !text.contains("Fatal Python error: ");
+        let marks = if begins_row { rest } else { text };
+        if !are_marks(marks) {
             self.is_garbled |= !self.files.is_empty();
             return;
-        };
+        }
         let count = |kinds: &[u8]| marks.bytes().filter(|mark| kinds.contains(mark)).count() as u64;
         let counts =
             Totals { tests: count(b".XFEusx"), failed: count(b"FEu"), skipped: count(b"sx") };

@@ -26,11 +26,17 @@ record pytest-subtests.log "$PYTEST" -v -s --tb=no -rN test_subtests.py
 record pytest-interrupted.log "$PYTEST" -v test_interrupted.py
 record pytest-exit.log "$PYTEST" -v test_exits.py
 record pytest-nested.log "$PYTEST" -v -s test_spawns.py
+record pytest-nested-marks.log "$PYTEST" -s test_spawns.py -k "unittest or last"
 record pytest-tox.log afresh "$plugins/tox"
 record pytest-tox-3.log afresh "$tools/old-tox/bin/tox"
 record pytest-nox.log afresh "$plugins/nox"
 record unittest-subtests.log "$tools/python/bin/python" -m unittest -v test_subtests
 record unittest-nested.log "$tools/python/bin/python" -m unittest -v test_spawns
+record unittest-docstrings.log "$tools/python/bin/python" -m unittest -v test_docstrings
+record unittest-xmlrunner.log "$tools/python-reporters/bin/python" -m xmlrunner -v test_docstrings
+
+cd ../mocha
+record mocha-nested.log "$tools/node/node_modules/.bin/mocha" spawns.js
 
 cd ../jest
 jest() {

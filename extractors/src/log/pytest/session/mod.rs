@@ -111,9 +111,10 @@ impl Session {
         self.root.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(str::to_owned)
     }
 
-    /// Whether `-v` has named a test, whose outcome is yet to come.
+    /// Whether a test is running: `-v` has named it, or its file's row of marks is open.
     pub(super) fn is_in_test(&mut self) -> bool {
-        self.has_heading && self.section == Section::Progress && self.tests.running().is_some()
+        let is_running = self.tests.running().is_some() || self.files.is_in_row && !self.is_verbose;
+        self.has_heading && self.section == Section::Progress && is_running
     }
 
     pub(super) fn enter(&mut self, title: &str) {

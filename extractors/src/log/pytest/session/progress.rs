@@ -40,6 +40,7 @@ impl Session {
             }
             return;
         }
+        let whole_line = text;
         let text = marks::without_percentage(text);
         let (early, count) = (early_id(text), self.tests.tests.len());
         let named = early.as_ref().map(|(id, rest)| (id.as_str(), *rest));
@@ -62,7 +63,7 @@ impl Session {
                 }
             }
         } else if !self.is_verbose {
-            self.files.line(text, line);
+            self.files.line(text, text.len() < whole_line.len(), line);
         } else if let ("ERROR", Some(test)) = (text, self.tests.tests.last_mut()) {
             test.verdict = Some(Verdict::Failed);
         }

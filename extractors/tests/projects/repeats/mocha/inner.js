@@ -1,0 +1,4 @@
+describe('Inner', () => {
+  it('passes', () => {});
+  it('fails', () => require('assert').strictEqual('one', 'two'));
+});
