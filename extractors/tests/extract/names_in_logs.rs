@@ -137,3 +137,26 @@ fn a_docstring_under_a_test_s_name_is_no_test() {
         );
     }
 }
+
+#[test]
+fn pytest_s_paths_start_at_the_rootdir_where_the_log_shows_the_working_folder() {
+    let reported = verdicts(&fixture("pytest-rootdir.xml"));
+    for name in ["pytest-rootdir.log", "pytest-rootdir-durations.log"] {
+        assert_eq!(sorted(verdicts(&fixture(name))), reported, "{name}");
+    }
+}
+
+#[test]
+fn a_package_that_is_named_as_its_repository_stays_in_pytest_s_paths() {
+    for sign in [
+        "",
+        "- generated xml file: /work/shop/report.xml -\n",
+        "- generated xml file: /work/reports/report.xml -\n",
+        "== slowest durations ==\n0.10s call shop/test_a.py::test_a\n",
+    ] {
+        let got = log(&format!(
+            "== test session starts ==\nrootdir: /work/shop\nshop/test_a.py::test_a PASSED\n{sign}== 1 passed in 0.1s ==\n"
+        ));
+        assert_eq!(verdicts(&got), ["shop.test_a::test_a passed"], "{sign}");
+    }
+}

@@ -27,6 +27,9 @@ record pytest-interrupted.log "$PYTEST" -v test_interrupted.py
 record pytest-exit.log "$PYTEST" -v test_exits.py
 record pytest-nested.log "$PYTEST" -v -s test_spawns.py
 record pytest-nested-marks.log "$PYTEST" -s test_spawns.py -k "unittest or last"
+record pytest-rootdir.log "$PYTEST" -v --tb=no --junitxml=report.xml shop/tests
+save pytest-rootdir.xml <report.xml
+record pytest-rootdir-durations.log "$PYTEST" --tb=no --durations=0 --durations-min=0 shop/tests
 record pytest-tox.log afresh "$plugins/tox"
 record pytest-tox-3.log afresh "$tools/old-tox/bin/tox"
 record pytest-nox.log afresh "$plugins/nox"

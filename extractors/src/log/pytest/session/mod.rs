@@ -2,6 +2,7 @@
 
 mod progress;
 mod results;
+mod root;
 
 use foldhash::{HashMap, HashSet};
 
@@ -36,6 +37,8 @@ pub(super) struct Session {
     pub(super) seconds: Option<f64>,
     /// Its `rootdir`, or empty if it prints none.
     root: String,
+    /// The folder into which it wrote its JUnit report.
+    report_folder: Option<String>,
     /// It runs only the tests that failed before, as `--last-failed` asks.
     is_last_failed: bool,
     /// The lines on which it says that it was interrupted, or that it or a worker died.
@@ -132,6 +135,9 @@ impl Session {
     }
 
     pub(super) fn line(&mut self, Line { number, text, .. }: Line<'_>) {
+        if let Some(folder) = root::report_folder(text) {
+            self.report_folder = Some(folder.to_owned());
+        }
         match self.section {
             _ if is_interruption(text) => self.interruption = Some(number),
             _ if text == "===Flaky Test Report===" => self.section = Section::Retries,

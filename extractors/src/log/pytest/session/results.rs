@@ -51,6 +51,7 @@ impl Session {
 
     fn add_results(&mut self, out: &mut Output) {
         self.settle_unfinished();
+        self.make_paths_relative_to_root();
         self.mark_retried_functions();
         let has_marks = self.keep_sound_marks();
         if !self.is_verbose {

@@ -1,0 +1,6 @@
+def test_adds():
+    pass
+
+
+def test_pays():
+    raise ValueError
