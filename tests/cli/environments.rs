@@ -44,6 +44,21 @@ fn sibling_reports_of_the_same_tests_are_variants_even_where_one_is_alone() {
 }
 
 #[test]
+fn playwright_s_projects_are_variants() {
+    let sandbox = Sandbox::new();
+    let rows = sandbox
+        .write("r.xml", fixture("playwright.xml"))
+        .recorded(&["r.xml"], "variant case verdict flaky job_status");
+    assert_eq!(
+        [&rows[2], &rows[6]],
+        [
+            "Mobile Safari needs chromium failed false failed",
+            "chromium needs chromium passed false passed"
+        ]
+    );
+}
+
+#[test]
 fn reports_of_different_tests_are_not() {
     let sandbox = Sandbox::new();
     sandbox.write("logs/1/one.xml", junit("a b? c?")).write("logs/1/two.xml", junit("a? b! c"));

@@ -109,3 +109,25 @@ fn the_logs_of_one_build_s_steps_stay_one_variant() {
         ["default a.B failed", "default a.A failed"]
     );
 }
+
+#[test]
+fn real_runners_output_gives_the_rows_that_the_runner_meant() {
+    for (file, status, rows) in [
+        ("go-rerun-verbose.log", "passed", &["Steady passed false", "SecondTry passed true"][..]),
+        ("gotestsum-retries.xml", "failed", &["SecondTry passed true", "Broken failed false"]),
+        ("pytest-retries.xml", "failed", &["second_try passed true", "broken failed false"]),
+        ("catch2.xml", "failed", &["known bug skipped false"]),
+        ("xmlrunner.xml", "failed", &["two_fail failed false", "one_skips passed false"]),
+        ("rspec.xml", "failed", &["Cart adds passed false", "Cart totals failed false"]),
+        ("pytest-interrupted.log", "incomplete", &["before passed false"]),
+        ("cargo-workspace.log", "failed", &["orders/integration::smoke failed false"]),
+    ] {
+        let sandbox = Sandbox::new();
+        let found = sandbox.write(file, fixture(file)).recorded(&[file], COLUMNS);
+        for row in rows {
+            let alike = found.iter().filter(|it| it.ends_with(&format!("{row} {status}")));
+            assert_eq!(alike.count(), 1, "{row} in {found:?}");
+        }
+        assert!(found.iter().all(|row| !row.contains(" #2")), "{found:?}");
+    }
+}
