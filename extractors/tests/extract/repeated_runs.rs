@@ -8,7 +8,7 @@ fn a_run_that_a_test_starts_is_its_output() {
         ("pytest-nested.log", (4, 0, 0)),
         ("unittest-nested.log", (4, 0, 0)),
         ("minitest-nested.log", (3, 0, 0)),
-        ("mocha-nested.log", (6, 1, 0)),
+        ("mocha-nested.log", (5, 1, 0)),
         ("gtest-nested.log", (3, 1, 0)),
         ("cargo-workspace.log", (3, 1, 0)),
     ] {
@@ -33,10 +33,7 @@ fn a_run_inside_a_row_of_pytest_s_marks_is_output() {
 fn mocha_s_outer_tests_keep_their_suites() {
     let suites: Vec<_> =
         fixture("mocha-nested.log").results.into_iter().map(|it| it.suite).collect();
-    assert_eq!(
-        suites,
-        ["Cart", "Spawns", "Spawns again", "Spawns again", "Spawns again", "Spawns at last"]
-    );
+    assert_eq!(suites, ["Cart", "Spawns", "Spawns again", "Spawns again", "Spawns at last"]);
 }
 
 #[test]

@@ -67,7 +67,6 @@ struct OuterTree {
     inner_runs: Start,
 }
 
-#[derive(Clone)]
 struct Entry {
     result: TestResult,
     /// A failure's number in the closing list.
@@ -133,26 +132,6 @@ impl Entry {
     }
 }
 
-impl OuterTree {
-    /// The tree before a run that has the entries `own` and ends under `last_outline`, if a suite was open.
-    fn before(
-        own: &VecDeque<Entry>,
-        mut entries: VecDeque<Entry>,
-        last_outline: Outline,
-        inner_runs: Start,
-    ) -> Option<Self> {
-        let outline =
-            own.front().and_then(|first| first.left_outline.clone()).unwrap_or_else(|| {
-                // The run's reporter prints no tree, so the entries that it was given are the outer run's.
-                let is_printed =
-                    |entry: &&Entry| entry.number.is_some() || entry.result.failures == 0;
-                entries.extend(own.iter().filter(is_printed).cloned());
-                last_outline
-            });
-        (outline.depth() > 0).then_some(Self { outline, entries, inner_runs })
-    }
-}
-
 impl Mocha {
     fn read_tree(&mut self, depth: usize, text: &str, line: u64) {
         let numbered = split_numbered(text);
@@ -215,7 +194,7 @@ impl Mocha {
 
     fn report(&mut self, out: &mut Output) {
         let next = Self { was_mentioned: self.was_mentioned, ..Self::default() };
-        let Self { outline, mut entries, closing, has_begun, outer, mut inner_runs, .. } =
+        let Self { mut entries, closing, has_begun, outer, mut inner_runs, .. } =
             std::mem::replace(self, next);
         let total = closing.as_ref().map(|closing| (closing.total, closing.line));
         match closing {
@@ -225,7 +204,12 @@ impl Mocha {
                 let start = inner_runs.unwrap_or_else(|| Start::here(out));
                 let (own, earlier) = fit(entries, closing, out);
                 // A test can start several runs, of which only the first breaks into the tree.
-                self.outer = OuterTree::before(&own, earlier, outline, start).or(outer);
+                self.outer = own
+                    .front()
+                    .and_then(|first| first.left_outline.clone())
+                    .filter(|outline| outline.depth() > 0)
+                    .map(|outline| OuterTree { outline, entries: earlier, inner_runs: start })
+                    .or(outer);
                 entries = own;
             }
             None if has_begun => {

@@ -1,6 +1,6 @@
 const { spawnSync } = require('child_process');
 
-const mocha = (...options) => spawnSync(process.argv[1], [...options, 'inner.js'], { stdio: 'inherit' });
+const mocha = () => spawnSync(process.argv[1], ['inner.js'], { stdio: 'inherit' });
 
 describe('Cart', () => {
   it('comes before', () => {});
@@ -12,7 +12,6 @@ describe('Spawns', function () {
   describe('again', () => {
     it('fails', () => { throw new Error('outer'); });
     it('runs Mocha twice', () => { mocha(); mocha(); });
-    it('runs Mocha with dots', () => { mocha('--reporter', 'dot'); });
   });
   describe('at last', () => it('passes', () => {}));
 });
