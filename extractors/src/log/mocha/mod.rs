@@ -88,7 +88,10 @@ impl Parser for Mocha {
             self.report(out);
         }
         self.has_gap |= line.after_blank;
-        if next_closing.is_some() {
+        if let Some(closing) = &next_closing {
+            // This cannot wait until the run is added, since other runners may add theirs first.
+            let fits_tree = closing.total.tests <= self.entries.len() as u64;
+            self.inner_runs.take_if(|start| fits_tree && start.take_back(FORMAT.name, out));
             self.closing = next_closing;
         } else if self.has_begun && is_other_total(words) {
             *self = Self::default();
@@ -194,13 +197,11 @@ impl Mocha {
 
     fn report(&mut self, out: &mut Output) {
         let next = Self { was_mentioned: self.was_mentioned, ..Self::default() };
-        let Self { mut entries, closing, has_begun, outer, mut inner_runs, .. } =
+        let Self { mut entries, closing, has_begun, outer, inner_runs, .. } =
             std::mem::replace(self, next);
         let total = closing.as_ref().map(|closing| (closing.total, closing.line));
         match closing {
             Some(closing) => {
-                let is_named = (1..=entries.len() as u64).contains(&closing.total.tests);
-                inner_runs.take_if(|start| is_named && start.take_back(FORMAT.name, out));
                 let start = inner_runs.unwrap_or_else(|| Start::here(out));
                 let (own, earlier) = fit(entries, closing, out);
                 // A test can start several runs, of which only the first breaks into the tree.
