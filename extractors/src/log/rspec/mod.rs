@@ -108,6 +108,9 @@ impl Parser for RSpec {
             self.seconds = words::seconds(took.cut(" (").map_or(took, |(took, _)| took));
             self.finished += 1;
             self.has_begun |= text.contains(" (files took ");
+        } else if indent > 0 && after_blank && self.closing.is_some() {
+            // An indented paragraph after the total is another runner's, whose runs come after this one.
+            self.begin_next_run(out);
         } else if indent > 0 && self.section == Section::Tree {
             is_example = self.closing.is_none() && self.tree.add_indented(indent, words);
             self.has_begun |= is_example && tree::without_status(words).1 != Verdict::Passed;
