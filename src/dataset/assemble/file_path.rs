@@ -153,8 +153,11 @@ fn label(part: &str) -> &str {
     let is_common = |word: &str| {
         word.is_empty() || COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(word))
     };
+    // The dot of `.NET 8` stays.
     let mut rest = part;
-    while let Some((_, after)) = rest.split_once(WORD_SEPARATORS).filter(|it| is_common(it.0)) {
+    while let Some((_, after)) =
+        rest.split_once(WORD_SEPARATORS).filter(|it| is_common(it.0) && !it.0.is_empty())
+    {
         rest = after;
     }
     while let Some((before, _)) = rest.rsplit_once(WORD_SEPARATORS).filter(|it| is_common(it.1)) {
@@ -185,6 +188,7 @@ mod tests {
             ("e2e-retry2-results/junit.xml", ",e2e", Attempt::Retry(2)),
             ("tax/test_attempts/attempt_1.xml", ",tax", Attempt::Numbered(1)),
             ("http-retry/junit.xml", ",http-retry", Attempt::Plain),
+            (".NET 8/test - results.xml", ",.NET 8", Attempt::Plain),
             ("poetry/country.xml", "country,poetry", Attempt::Plain),
         ] {
             let (found, found_attempt) = FilePath::parse(path).split_attempt();
