@@ -9,7 +9,7 @@ use super::{Build, Job, JobStatus, Names, Renumber, Renumbering, Test, TestId, U
 /// A test that a budget had room for so many times in a row, and that never came, is likely gone.
 /// Fewer could be a few runs that stopped at their first failure.
 const MISSES_IF_GONE: u8 = 3;
-/// In a project that never passes, a test is gone once so many jobs in a row should have had it.
+/// In a project that never passes, a test is gone once this many jobs in a row have lacked it.
 const ABSENCES_IF_GONE: u8 = 10;
 
 /// All the tests that ran, or that a budget left out, since the variant's last complete, passing

@@ -17,7 +17,7 @@ use crate::history::{
 };
 use crate::score::{Allowance, Filter};
 
-/// A test is forgotten once it has been in none of so many builds, unless it is current. That is longer
+/// A test that is not current is forgotten after this many builds without it. That is longer
 /// than `frrmab`'s default window.
 const BUILDS_REMEMBERED: u32 = 128;
 

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use super::hash::hash;
 use super::job_files::{JobFile, Run};
 
-/// Of the files that share a file's rarest result, so many are compared with it. That keeps the work linear.
+/// How many files with a result in common are compared with a possible copy. The limit keeps the work linear.
 const ORIGINALS_SEARCHED: usize = 64;
 
 /// Empties each log whose results are all in another, such as a step's log beside the whole job's.

@@ -16,7 +16,7 @@ use super::nested_classes::top_jvm_class;
 use super::spellings::{letters, simple_name, spellings};
 use crate::history::test_name::SCRIPT_EXTENSIONS;
 
-/// Of the reported cases with one name, so many are searched for one of the right module.
+/// How many reported cases of one name are searched for one in the right module.
 const CANDIDATES_SEARCHED: usize = 16;
 /// What Surefire calls all the classes of a TestNG run.
 const TESTNG_SUITE: &str = "TestSuite";
@@ -89,11 +89,10 @@ impl<'a> Matcher<'a> {
             let index = entry.index();
             let suite = entry.or_default();
             if suite.results.last().is_none_or(|&(run, _)| run != at.0) {
-                let spellings: HashSet<&str> = spellings(result, &reports[at.0]).collect();
-                for (spelling, _) in
-                    spellings.into_iter().map(|it| (it, index)).filter(|&it| listed.insert(it))
-                {
-                    by_spelling.entry(spelling).or_default().push(index);
+                for spelling in spellings(result, &reports[at.0]) {
+                    if listed.insert((spelling, index)) {
+                        by_spelling.entry(spelling).or_default().push(index);
+                    }
                 }
             }
             suite.results.push(at);
@@ -191,8 +190,8 @@ impl<'a> Matcher<'a> {
         cases
     }
 
-    /// A suite that has unmatched cases as a run is reached covers all that the run has of it, since the
-    /// two may count differently. It covers no failure unless it has one.
+    /// Matches what is left of each run by suite. A reported suite with unmatched cases covers all of the
+    /// run's results of that suite, since the two may count differently. It covers a failure only if it has one.
     fn match_suites(&mut self, spelled_otherwise: &HashMap<&str, BTreeSet<usize>>) {
         for (run, Run { results, .. }) in self.logs.iter().enumerate().rev() {
             // For each logged suite: the reported ones that it may be, and whether any has a failure.
@@ -229,6 +228,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// Returns the reported suites that can still cover a logged result, and whether any has a failure.
     fn open_suites(
         &self,
         logged: &TestResult,
@@ -312,7 +312,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches up to `cases` of a suite's cases with a logged result. Returns how many it had left.
+    /// Matches up to `cases` of a suite's cases with a logged result. Returns how many were matched.
     fn take(&mut self, suite: usize, logged: At, cases: u64) -> u64 {
         let suite = &mut self.suites[suite];
         let taken = cases.min(suite.unmatched);

@@ -13,7 +13,7 @@ use super::job_files::Run;
 use super::merge::name_at_level;
 use super::nested_classes::top_jvm_class;
 
-/// Folders are environments if they share nine tests in ten, and at least so many unless their
+/// Folders are environments if they share nine tests in ten, and at least this many unless their
 /// names suggest it. A few shared tests are more likely two packages made from one template.
 const SHARED_BY_FOLDERS: usize = 5;
 

@@ -16,7 +16,7 @@ use crate::workflow::Error;
 const LEARNERS_KEPT: usize = 4;
 /// About so many results are in memory at a time.
 const RESULTS_AT_ONCE: u64 = 1 << 20;
-/// Old tests are forgotten after each so many builds, and so alike from whichever checkpoint.
+/// Old tests are forgotten at each multiple of this many builds, so every checkpoint leads to the same state.
 const FORGET_EVERY: usize = 32;
 
 pub(in crate::workflow) struct Learner<'a> {
