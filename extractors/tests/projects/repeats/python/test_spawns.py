@@ -8,10 +8,14 @@ class Spawns(unittest.TestCase):
         pass
 
     def test_runs_pytest(self):
-        subprocess.run([sys.executable, "-m", "pytest", "-v", "test_retries.py"], check=False)
+        subprocess.run(
+            [sys.executable, "-m", "pytest", "-v", "test_retries.py"], check=False
+        )
 
     def test_runs_unittest(self):
-        subprocess.run([sys.executable, "-m", "unittest", "-v", "test_subtests"], check=False)
+        subprocess.run(
+            [sys.executable, "-m", "unittest", "-v", "test_subtests"], check=False
+        )
 
     def test_the_last(self):
         pass
