@@ -160,3 +160,16 @@ fn a_package_that_is_named_as_its_repository_stays_in_pytest_s_paths() {
         assert_eq!(verdicts(&got), ["shop.test_a::test_a passed"], "{sign}");
     }
 }
+
+#[test]
+fn a_jest_file_s_name_may_have_spaces() {
+    for (heading, project, file) in [
+        ("test/[id] (a+b).test.js", None, "test/[id] (a+b).test.js"),
+        ("unit test/big cart.test.js (5 s)", Some("unit"), "test/big cart.test.js"),
+        ("@shop/api cart.test.js", Some("@shop/api"), "cart.test.js"),
+    ] {
+        let got =
+            log(&format!("FAIL {heading}\n  ✕ adds (1 ms)\n\nTests:       1 failed, 1 total\n"));
+        assert_eq!((got.results[0].module.as_deref(), &*got.results[0].suite), (project, file));
+    }
+}

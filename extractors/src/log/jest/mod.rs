@@ -171,7 +171,7 @@ impl File {
         }
         let details = rest.strip_suffix(')').and_then(|rest| rest.cut_last(" ("));
         let (names, details) = details.unwrap_or((rest, ""));
-        let (project, path) = names.rsplit_once(' ')?;
+        let (project, path) = split_project(names)?;
         path.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension))?;
         // Vitest and nextest print other things between.
         if project.contains(['>', '[', '|']) {
@@ -213,6 +213,17 @@ impl File {
                 case.push_str(&words.replace(" › ", " "));
             }
         }
+    }
+}
+
+/// Splits `project test/cart.test.js`. A folder before the last space is part of a file's name with
+/// spaces, as in `test/big cart.test.js`, unless it is a package's scope.
+fn split_project(names: &str) -> Option<(&str, &str)> {
+    let (project, file) = names.rsplit_once(' ')?;
+    let folder = project.find('/').filter(|_| !file.contains('/') && !project.contains(['@', '>']));
+    match folder.and_then(|slash| project[..slash].rfind(' ')) {
+        Some(space) => Some((&names[..space], &names[space + 1..])),
+        None => Some((project, file)),
     }
 }
 
