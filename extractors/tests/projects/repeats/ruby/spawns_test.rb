@@ -6,7 +6,7 @@ class SpawnsTest < Minitest::Test
   def test_before; end
 
   def test_runs_minitest
-    Process.kill('INT', Process.pid) && sleep(1) if ENV['INTERRUPT']
+    raise Interrupt if ENV['INTERRUPT']
     system({ 'INNER' => '1' }, 'ruby', __FILE__, '-v', '--seed', '1', '-n', 'test_before') unless ENV['INNER']
   end
 
