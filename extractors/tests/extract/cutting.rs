@@ -37,7 +37,14 @@ const RUNS: &[(&str, &[&str], &[&str])] = &[
     (
         "pytest",
         &["test session starts", "%]"],
-        &["passed in ", " rerun in ", " error in ", " errors in ", " deselected in "],
+        &[
+            "passed in ",
+            " rerun in ",
+            " error in ",
+            " errors in ",
+            " deselected in ",
+            " retried in ",
+        ],
     ),
     ("rspec", &["(FAILED - ", "Pending: (", "Failure/Error: "], &[" examples, "]),
     ("surefire", &["T E S T S"], &["BUILD "]),
