@@ -48,7 +48,7 @@ const RUNS: &[(&str, &[&str], &[&str])] = &[
     ),
     ("rspec", &["(FAILED - ", "Pending: (", "Failure/Error: "], &[" examples, "]),
     ("surefire", &["T E S T S"], &["BUILD "]),
-    ("unittest", &[" ... ok", "\nERROR: "], &["\nFAILED"]),
+    ("unittest", &[" ... ok", "\nERROR: "], &["\nFAILED", "\nOK"]),
     ("xunit", &["xUnit.net "], &["Total: "]),
 ];
 
