@@ -1,5 +1,5 @@
-//! Hashes the source into `SOURCE_FINGERPRINT`, so that a store's cache is read only by the code
-//! that wrote it.
+//! Hashes the crate's source into `SOURCE_FINGERPRINT`, so that a cache is read only by the code
+//! that wrote it. A version bumped by hand would be forgotten.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::{fs, io};

@@ -8,12 +8,12 @@ mod support;
 use std::error::Error;
 use std::sync::{Arc, Mutex};
 
-use failfirst::history::History;
-use failfirst::prioritize::auto::{Auto, Constants, FEATURES, Objective};
-use failfirst::prioritize::{Candidates, Outcomes, Policy, Prioritizer};
-use failfirst::replay::{Plan, replay};
-use failfirst::score::{Allowance, Filter, Metrics};
-use failfirst::stats::Summary;
+use failfirst_engine::history::History;
+use failfirst_engine::prioritize::auto::{Auto, Constants, FEATURES, Objective};
+use failfirst_engine::prioritize::{Candidates, Outcomes, Policy, Prioritizer};
+use failfirst_engine::replay::{Plan, replay};
+use failfirst_engine::score::{Allowance, Filter, Metrics};
+use failfirst_engine::stats::Summary;
 use rayon::prelude::*;
 use support::mean;
 
@@ -64,7 +64,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("name two or more datasets: cargo bench --bench auto -- DATASET...".into());
     }
     let histories: Vec<History> =
-        paths.iter().map(|path| failfirst::dataset::read(path)).collect::<Result<_, _>>()?;
+        paths.iter().map(|path| failfirst::read_dataset(path)).collect::<Result<_, _>>()?;
     let taught = Vec::from_iter(histories.iter().zip(histories.iter().map(weights_taught_by)));
 
     println!("Held out: {}", TRIALS.map(|trial| trial.name).join("; "));
@@ -133,7 +133,7 @@ impl Trial {
             runs,
             seed: 1,
         };
-        let scores = replay("", history, &plan, None, &()).expect("a history with durations");
+        let scores = replay("", history, &plan, &()).expect("a history with durations");
         mean(scores.iter().filter_map(|line| Some((self.metric)(&line.metrics)?.mean)))
     }
 }

@@ -13,7 +13,7 @@ use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use failfirst::learn::Generator;
+use failfirst_engine::learn::Generator;
 use rand::{RngExt, SeedableRng};
 use support::Outcome;
 

@@ -17,7 +17,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use failfirst::files::unpack;
+use failfirst::unpack;
 use mock::{Build, Log, Mock, SERVICES, Service, TOKEN};
 use wait4::Wait4;
 

@@ -6,10 +6,10 @@ mod support;
 
 use std::time::Instant;
 
-use failfirst::history::History;
-use failfirst::prioritize::{CoverageUse, Policy, Strategy, catalogue};
-use failfirst::replay::{Plan, Scores, replay};
-use failfirst::score::{Allowance, Filter};
+use failfirst_engine::history::History;
+use failfirst_engine::prioritize::{CoverageUse, Policy, Strategy, catalogue};
+use failfirst_engine::replay::{Plan, Scores, replay};
+use failfirst_engine::score::{Allowance, Filter};
 use support::{Outcome, mean};
 
 const RUNS: u64 = 10;
@@ -19,7 +19,7 @@ fn main() -> Outcome<()> {
     let paths = support::datasets();
     let paths = paths.iter().map(|path| path.as_path());
     let histories: Vec<History> =
-        paths.clone().map(failfirst::dataset::read).collect::<Result<_, _>>()?;
+        paths.clone().map(failfirst::read_dataset).collect::<Result<_, _>>()?;
     let names =
         Vec::from_iter(paths.map(|path| path.file_stem().unwrap_or_default().to_string_lossy()));
     println!("| NAPFD | {} | Mean | Mean APFDc | Time |", names.join(" | "));
@@ -68,7 +68,7 @@ fn row(policy: &str, histories: &[History]) -> Outcome<(String, f64)> {
         seed: 1,
     };
     let clock = Instant::now();
-    let scores = histories.iter().map(|history| replay("", history, &plan, None, &()));
+    let scores = histories.iter().map(|history| replay("", history, &plan, &()));
     let scores: Vec<Vec<Scores>> = scores.collect::<Result<_, _>>()?;
     let seconds = clock.elapsed().as_secs_f64();
 

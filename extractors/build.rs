@@ -1,5 +1,5 @@
-//! Hashes the crate's source into `FINGERPRINT`. A version bumped by hand would be forgotten, and
-//! stores would then go on serving what an older extractor read.
+//! Hashes the crate's source into `SOURCE_FINGERPRINT`, so that a cache is read only by the code
+//! that wrote it. A version bumped by hand would be forgotten.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::{fs, io};
@@ -13,6 +13,6 @@ fn main() -> io::Result<()> {
         }
     }
     println!("cargo::rerun-if-changed=src");
-    println!("cargo::rustc-env=EXTRACTORS_FINGERPRINT={:016x}", hasher.finish());
+    println!("cargo::rustc-env=SOURCE_FINGERPRINT={:016x}", hasher.finish());
     Ok(())
 }

@@ -1,34 +1,42 @@
-//! Mines CI history and puts failing tests first.
+//! The `failfirst` command as a library, for the Python package and the benchmarks.
 //!
-//! Data moves one way, from [`harvest`] through [`store`] and [`dataset`] to [`prioritize`] and
-//! [`replay`]. [`workflow`] joins them into what the commands do. `docs/architecture.md` has the
-//! order of the modules and the invariants that they keep.
+//! To order tests in your own program, use the `failfirst-engine` crate instead.
+//!
+//! Each module is a stage of the pipeline. `docs/architecture.md` describes them, and the
+//! invariants that they keep.
 
-pub mod changes;
+mod assemble;
 pub mod cli;
-pub mod config;
-pub mod coverage;
-pub mod dataset;
-pub mod features;
-pub mod files;
-pub mod harvest;
-pub mod history;
-mod interned;
-pub mod interrupt;
-pub mod learn;
-pub mod matrix;
-pub mod prioritize;
-pub mod progress;
-pub mod replay;
-pub mod report;
-pub mod runners;
-pub mod score;
-pub mod secrets;
-pub mod stats;
-pub mod store;
-pub mod study;
-pub mod table;
-pub mod time;
-pub mod workflow;
+mod common;
+mod dataset;
+mod error;
+mod harvest;
+mod live;
+#[cfg(test)]
+mod schemas;
+mod source;
+mod store;
+mod study;
 
-pub use failfirst_extractors as extractors;
+pub use common::files::unpack;
+pub use common::table::{Cell, Field, Kind};
+pub use dataset::read as read_dataset;
+pub use error::Error;
+pub use study::cluster::{Cluster, Ended, Task};
+
+/// What the integration tests use directly. It may change in any release.
+#[doc(hidden)]
+pub mod testing {
+    pub use crate::assemble::Layout;
+    pub use crate::common::config::{Config, read_toml};
+    pub use crate::common::files::{Allowance, checksum, hex, relative_name, unpack_seekable};
+    pub use crate::common::secrets::mask;
+    pub use crate::common::table::{Column, Row, read as read_table};
+    pub use crate::dataset::load::Source;
+    pub use crate::dataset::training::write as write_features;
+    pub use crate::dataset::{Detail, Export, FORMATS};
+    pub use crate::harvest::service::{Remote, Search, search};
+    pub use crate::live::runners::RUNNERS;
+    pub use crate::store::{ChangeRecord, CoverageRecord, JobRecord, RunRecord, Store};
+    pub use crate::study::compare::PlanFile;
+}

@@ -83,7 +83,7 @@ impl Inputs {
         let unpack = |(number, path): (usize, &PathBuf)| {
             let plain = self.scratch.path().join(format!("{number}.{extension}"));
             let (mut file, mut copied) = (std::fs::File::create(&plain)?, Ok(0));
-            failfirst::files::unpack(path, |member| {
+            failfirst::unpack(path, |member| {
                 copied = member.content.and_then(|mut bytes| std::io::copy(&mut bytes, &mut file));
             })?;
             Ok(copied.map(|_| plain)?)

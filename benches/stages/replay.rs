@@ -2,21 +2,21 @@
 
 use std::hint::black_box;
 
-use failfirst::dataset;
-use failfirst::history::Job;
-use failfirst::prioritize::Strategy;
-use failfirst::replay::{Plan, replay};
-use failfirst::score::{Allowance, Filter};
+use failfirst::read_dataset;
+use failfirst_engine::history::Job;
+use failfirst_engine::prioritize::Strategy;
+use failfirst_engine::replay::{Plan, replay};
+use failfirst_engine::score::{Allowance, Filter};
 
 use crate::support::Outcome;
 use crate::{Inputs, TRIES, least, show, stem, timed};
 
 /// What `replay` makes by default. They share the laying out of the history, and the oracle.
-const RUNS: u64 = failfirst::replay::DEFAULT_RUNS;
+const RUNS: u64 = failfirst_engine::replay::DEFAULT_RUNS;
 
 pub fn run(inputs: &Inputs) -> Outcome<()> {
     for path in inputs.datasets()? {
-        let history = &dataset::read(&path)?;
+        let history = &read_dataset(&path)?;
         let plan = |runs: u64| -> Outcome<Plan> {
             Ok(Plan {
                 policies: vec!["frrmab".parse()?],
@@ -28,7 +28,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
                 seed: 0,
             })
         };
-        let play = |runs: u64| timed(|| Ok(replay("", history, &plan(runs)?, None, &())?));
+        let play = |runs: u64| timed(|| Ok(replay("", history, &plan(runs)?, &())?));
         let sort = &mut || timed(|| Ok(history.jobs().iter().map(sort_scores).sum::<usize>()));
         let [alone, many, floor] = least(TRIES, [&mut || play(1), &mut || play(RUNS), sort])?;
         let stage = format!("`frrmab` on {}", stem(&path));

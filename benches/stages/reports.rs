@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use failfirst::extractors::extract;
+use failfirst_extractors::extract;
 
 use crate::support::{Outcome, report};
 use crate::{Inputs, TRIES, least, python, show, timed};

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use failfirst::features::FEATURES;
-use failfirst::learn::{LambdaMart, Queries};
+use failfirst_engine::features::FEATURES;
+use failfirst_engine::learn::{LambdaMart, Queries};
 
 use crate::support::{Outcome, failfirst, measure};
 use crate::{Inputs, TRIES, least, python, show, stem, timed};

@@ -59,7 +59,8 @@ pub fn measure_fed<'a>(
 }
 
 pub fn median(tries: impl Iterator<Item = Outcome<f64>>) -> Outcome<f64> {
-    Ok(failfirst::stats::median(tries.collect::<Outcome<Vec<_>>>()?).ok_or("nothing was tried")?)
+    Ok(failfirst_engine::stats::median(tries.collect::<Outcome<Vec<_>>>()?)
+        .ok_or("nothing was tried")?)
 }
 
 /// A generated test's id, as pytest lists it.
@@ -108,5 +109,5 @@ pub fn datasets() -> Vec<PathBuf> {
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    failfirst::stats::Summary::of(values).map_or(f64::NAN, |summary| summary.mean)
+    failfirst_engine::stats::Summary::of(values).map_or(f64::NAN, |summary| summary.mean)
 }

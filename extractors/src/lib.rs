@@ -32,7 +32,7 @@ pub use report::{Limit, ReportError, xml};
 pub use runners::Runner;
 
 /// Identifies this crate's source, so that results cached by any other extractor are read again.
-pub const FINGERPRINT: &str = env!("EXTRACTORS_FINGERPRINT");
+pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");
 
 /// How much of a file is looked at to tell a report from a log.
 pub const HEAD_BYTES: u64 = 4096;

@@ -4,7 +4,7 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // One that begins as a report is read as one, and may be refused.
-    if let Ok(extraction) = failfirst::extractors::extract("build.log", bytes) {
+    if let Ok(extraction) = failfirst_extractors::extract("build.log", bytes) {
         failfirst_fuzz::check_extraction(&extraction);
     }
 });

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use failfirst::extractors::{ServiceReport, extract};
+use failfirst_extractors::{ServiceReport, extract};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let name = if bytes.starts_with(b"{") { ServiceReport::FILE_NAME } else { "report.xml" };

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use failfirst::interrupt::{self, Switch};
+use failfirst_engine::interrupt::{self, Switch};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 

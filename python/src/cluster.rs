@@ -1,6 +1,6 @@
 //! Our side of `failfirst._cluster.Cluster`.
 
-use failfirst::workflow::{Cluster, Ended, Error, Task};
+use failfirst::{Cluster, Ended, Error, Task};
 use pyo3::prelude::*;
 
 use crate::host::Handle;

@@ -1,32 +1,16 @@
-//! Each of our errors as an exception of the kind that a Python program would catch.
+//! Turns each of our errors into the exception that a Python program would catch.
 
-use std::error::Error as _;
-use std::io;
-
-use failfirst::workflow::Error as Workflow;
-use failfirst::{cli, harvest, store};
+use failfirst::cli::{Error, ErrorKind};
 use pyo3::prelude::*;
 
-pub fn raised(py: Python<'_>, error: &cli::Error) -> PyErr {
-    let make = || py.import("failfirst.errors")?.call_method1(class(error), (error.to_string(),));
+pub fn raised(py: Python<'_>, error: &Error) -> PyErr {
+    let class = match error.kind() {
+        ErrorKind::Usage => "UsageError",
+        ErrorKind::NotFound => "NotFoundError",
+        ErrorKind::File => "FileError",
+        ErrorKind::Service => "ServiceError",
+        ErrorKind::Other => "Error",
+    };
+    let make = || py.import("failfirst.errors")?.call_method1(class, (error.to_string(),));
     make().map_or_else(|cause| cause, PyErr::from_value)
-}
-
-fn class(error: &cli::Error) -> &'static str {
-    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
-    match (error, cause.map(io::Error::kind)) {
-        _ if error.is_usage() => "UsageError",
-        (cli::Error::Incomplete(_), _) => "ServiceError",
-        (_, Some(io::ErrorKind::NotFound)) => "NotFoundError",
-        (_, Some(_)) => "FileError",
-        (cli::Error::Workflow(error), None) => match error {
-            Workflow::Store(store::Error::Missing(_))
-            | Workflow::Harvest(harvest::Error::NoSource(_)) => "NotFoundError",
-            Workflow::Harvest(harvest::Error::Service(_) | harvest::Error::GaveUp(_)) => {
-                "ServiceError"
-            }
-            _ => "Error",
-        },
-        _ => "Error",
-    }
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use failfirst::cli::Host;
-use failfirst::prioritize::{Guests, Policy};
-use failfirst::progress::Progress;
-use failfirst::{interrupt, workflow};
+use failfirst_engine::interrupt;
+use failfirst_engine::prioritize::{Guests, Policy};
+use failfirst_engine::progress::Progress;
 use pyo3::prelude::*;
 
 use crate::caller::{Caller, serve};
@@ -62,7 +62,7 @@ impl Guests for PythonHost {
 }
 
 impl Host for PythonHost {
-    fn cluster(&self, address: &str) -> Option<Box<dyn workflow::Cluster>> {
+    fn cluster(&self, address: &str) -> Option<Box<dyn failfirst::Cluster>> {
         let address = address.to_owned();
         let cluster = self.0.ask(|host| Ok(host.call_method1("connect", (address,))?.unbind()));
         Some(Box::new(DaskCluster(self.0.to(cluster))))

@@ -14,10 +14,10 @@ use pyo3::prelude::*;
 mod _native {
     use std::ffi::OsString;
 
-    use failfirst::features::{FEATURES, STUDY_FEATURES};
-    use failfirst::progress::Progress;
-    use failfirst::workflow::Task;
-    use failfirst::{cli, study};
+    use failfirst::Task;
+    use failfirst::cli;
+    use failfirst_engine::features::{FEATURES, STUDY_FEATURES};
+    use failfirst_engine::progress::Progress;
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 
@@ -29,7 +29,7 @@ mod _native {
     const ALL_THREADS: usize = 0;
 
     #[pymodule_export]
-    const VERSION: &str = study::VERSION.version;
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const STUDY_FEATURE_COUNT: usize = STUDY_FEATURES;
 

@@ -3,9 +3,9 @@
 use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
 
-use failfirst::features::{Circumstances, Row, Tracker};
-use failfirst::history::{Renumber, Renumbering, TestId};
-use failfirst::prioritize::{
+use failfirst_engine::features::{Circumstances, Row, Tracker};
+use failfirst_engine::history::{Renumber, Renumbering, TestId};
+use failfirst_engine::prioritize::{
     Branch, Candidates, CoverageUse, Memory, Outcomes, Policy, Prioritizer, Ran, VariantOutcomes,
     tracked,
 };

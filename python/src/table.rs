@@ -8,7 +8,7 @@ use arrow_array::builder::{
     TimestampMicrosecondBuilder,
 };
 use arrow_pyarrow::{IntoPyArrow, Table};
-use failfirst::table::{Cell, Field, Kind};
+use failfirst::{Cell, Field, Kind};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -51,7 +51,7 @@ impl Columns {
     }
 
     pub fn push(&mut self, row: &[Cell<'_>]) {
-        failfirst::interrupt::check();
+        failfirst_engine::interrupt::check();
         for ((_, column), &cell) in self.columns.iter_mut().zip(row) {
             match column {
                 Column::Texts(texts) => {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use failfirst_engine::coverage::Evidence;
+
 use super::job::{CoverageArgs, JobArgs};
 use super::{Console, Error};
-use crate::coverage::Evidence;
-use crate::report::Grid;
-use crate::workflow::{Blame, Blamed, Suspect};
+use crate::common::text_table::Grid;
+use crate::live::{Blame, Blamed, Suspect};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  failfirst blame --build 41\n  \

@@ -4,12 +4,12 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use failfirst_engine::interrupt;
+use failfirst_engine::progress::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::Host;
-use crate::interrupt;
-use crate::progress::Progress;
 
 /// More messages of one kind than this are counted, not listed.
 const MESSAGES_LISTED: usize = 10;

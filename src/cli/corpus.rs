@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::project_list::{self, Listed};
 use super::source::SourceArgs;
 use super::{Console, Error, Host, host};
-use crate::config::Config;
-use crate::report::counted;
-use crate::workflow::{self, CatalogEntry, Contents, Corpus, Project};
+use crate::common::config::Config;
+use crate::common::format::counted;
+use crate::study::corpus::{CatalogEntry, Contents, Corpus, Project};
 
 const FOR_ONE_PROJECT: [&str; 5] = ["project", "repo", "policy", "runs", "seed"];
 
@@ -75,7 +75,7 @@ impl CorpusArgs {
             all.extend(project_list::read(list, options.api_url(), true, console)?);
         }
         project_list::check_one_service(all.iter().filter_map(Listed::remote), options.api_url())?;
-        let project = |listed: &Listed| -> Result<Project, workflow::Error> {
+        let project = |listed: &Listed| -> Result<Project, crate::Error> {
             Ok(match listed {
                 Listed::Folder(path) => Project::in_folder(path)?,
                 Listed::Service { remote, is_server_from_list } => {

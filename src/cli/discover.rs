@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use failfirst_engine::progress::Progress;
 use failfirst_extractors::Origin;
 use jiff::{SignedDuration, Timestamp};
 
 use super::project_list::{self, Listed};
 use super::source::{NetworkArgs, TOKENS_HELP, count, start_of};
 use super::{Console, Error};
+use crate::common::text_table::Grid;
 use crate::harvest::service::{self, Found, Remote, Search};
-use crate::progress::Progress;
-use crate::report::Grid;
-use crate::workflow::{self, Discovered};
+use crate::study::discover::Discovered;
 
 const SEARCH: [&str; 4] = ["language", "min_stars", "pushed_since", "limit"];
 const USUALLY_PUSHED_WITHIN: SignedDuration = SignedDuration::from_hours(90 * 24);
@@ -55,7 +55,13 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let mut rows = Vec::new();
     let ended: Result<(), Error> = projects.iter().try_for_each(|found| {
         console.detail(&found.remote.project);
-        let row = workflow::discover(found, args.sample, is_only_server, &network, console)?;
+        let row = crate::study::discover::discover(
+            found,
+            args.sample,
+            is_only_server,
+            &network,
+            console,
+        )?;
         console.step();
         // A long search may be stopped, and then what it has found is kept.
         console.line_if_json(&row)?;
@@ -84,11 +90,10 @@ impl Args {
                 pushed_since: self.pushed_since.or(Some(Timestamp::now() - USUALLY_PUSHED_WITHIN)),
                 limit: self.limit,
             };
-            return Ok(service::search(&search, api_url, &self.network.to_network(), console)
-                .map_err(workflow::Error::from)?);
+            return Ok(service::search(&search, api_url, &self.network.to_network(), console)?);
         }
         let named = self.projects.iter().map(|name| Remote::parse_project(name, api_url));
-        let mut remotes = named.collect::<Result<Vec<_>, _>>().map_err(workflow::Error::from)?;
+        let mut remotes = named.collect::<Result<Vec<_>, _>>()?;
         if let Some(path) = &self.from {
             let listed = project_list::read(path, api_url, false, console)?;
             remotes.extend(listed.iter().filter_map(Listed::remote).cloned());

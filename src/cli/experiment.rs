@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::options::policies_help;
 use super::{Console, Error, Host, host};
-use crate::report::{self, counted};
-use crate::workflow::{Experiment, Experimented};
+use crate::common::format::counted;
+use crate::study::experiment::{Experiment, Experimented};
+use crate::study::report;
 
 const EXAMPLE: &str = r#"A plan, with paths relative to its file:
   datasets = ["druid.parquet", "retrofit.parquet"]

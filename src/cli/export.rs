@@ -7,10 +7,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::options::{FromStore, check_apart, mention_audit};
 use super::training::TrainingArgs;
 use super::{Console, Error};
+use crate::common::files::without_compression_suffix;
+use crate::common::format::counted;
+use crate::dataset::export::Format;
 use crate::dataset::{Omissions, training};
-use crate::files::without_compression_suffix;
-use crate::report::{self, counted};
-use crate::workflow::{self, Format};
+use crate::study::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  failfirst export --out results.parquet\n  \
@@ -73,7 +74,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     }
 
     let source = args.store.source(args.dataset)?;
-    let (exported, loaded) = workflow::export(&source, format, &args.out, &options, console)?;
+    let (exported, loaded) =
+        crate::dataset::export::export(&source, format, &args.out, &options, console)?;
     mention_audit(&loaded, console);
     let Omissions { lost, left_empty } = &exported.omissions;
     for (omissions, heading) in [

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Console, Error};
-use crate::{report, workflow};
+use crate::study::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  failfirst extract datasets/sample/1\n  \
@@ -17,7 +17,7 @@ pub(super) struct Args {
 /// A file that is refused does not stop the others, but fails the command.
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let mut outcome = Ok(());
-    for item in workflow::extract(&args.files) {
+    for item in crate::harvest::extract::extract(&args.files) {
         match item {
             Ok(item) => {
                 console.result(&[&item], || report::extraction(&item.file, &item.extraction))?

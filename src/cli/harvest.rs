@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use super::options::{Rules, store_folder};
 use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
+use crate::assemble::describe_set_aside;
+use crate::common::format::counted;
 use crate::harvest::Harvested;
-use crate::report::{self, counted};
 use crate::store;
-use crate::workflow::{self, Usage};
+use crate::study::mine::Usage;
+use crate::study::report;
 
 #[derive(clap::Args)]
 #[command(after_help = format!("{TOKENS_HELP}\n\nExamples:\n  failfirst harvest datasets/sample\n  \
@@ -28,8 +30,14 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let (source, project) = (args.options.source(&args.source)?, args.options.project.as_deref());
     let (code, config) = (args.options.code(), args.rules.load()?);
-    let outcome =
-        workflow::harvest(&source, code.as_ref(), &args.store, project, &config, console)?;
+    let outcome = crate::study::mine::harvest::harvest(
+        &source,
+        code.as_ref(),
+        &args.store,
+        project,
+        &config,
+        console,
+    )?;
     warn(&outcome.harvest, console);
     outcome.usage.iter().for_each(|usage| console.warnings(usage.warnings.iter()));
     let Harvested { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
@@ -58,7 +66,7 @@ pub(super) fn usage(usage: &Usage) -> String {
         counted(*jobs_used, "job"),
         incomplete.unwrap_or_default(),
         set_aside.iter().map(|count| count.jobs).sum::<usize>(),
-        report::set_aside(set_aside, advice),
+        describe_set_aside(set_aside, advice),
         report::changes(changes),
     )
 }

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use clap::{FromArgMatches, Parser};
+use failfirst_engine::history::History;
+use failfirst_engine::prioritize::{Guests, Policy};
 
 use super::options::{FromStore, mention_audit};
 use super::training::TrainingArgs;
 use super::{Cli, Console, Error};
-use crate::history::History;
-use crate::prioritize::{Guests, Policy};
-use crate::workflow::{Cluster, Rows};
+use crate::dataset::rows::Rows;
+use crate::study::cluster::Cluster;
 
 /// `()` is the plain command, which has nothing to add.
 pub trait Host: Guests + Send + 'static {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::options::{Rules, store_folder};
 use crate::harvest::service::RunningJob;
+use crate::live::{Checkout, GivenCoverage, LiveJob, Shard};
 use crate::store;
-use crate::workflow::{self, Checkout, GivenCoverage, LiveJob, Shard};
 
 #[derive(clap::Args)]
 #[command(
@@ -58,7 +58,7 @@ impl CoverageArgs {
 }
 
 impl JobArgs {
-    pub(super) fn job(self) -> Result<LiveJob, workflow::Error> {
+    pub(super) fn job(self) -> Result<LiveJob, crate::Error> {
         let mut keys = RunningJob::from_variables();
         keys.may_share_name &= self.variant.is_none();
         keys.name = self.variant.or(keys.name);

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::prioritize::{DEFAULT_POLICY, Policy};
+
 use super::corpus::CorpusArgs;
 use super::options::{Rules, Runs, policies_help};
 use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error, Host, harvest};
-use crate::prioritize::{DEFAULT_POLICY, Policy};
-use crate::report;
-use crate::workflow::{Incomplete, Mine, Mined};
+use crate::common::format::counted;
+use crate::study::mine::{Incomplete, Mine, Mined};
+use crate::study::report;
 
 const EXAMPLES: &str = "Examples:\n  failfirst mine github:owner/repo --out project\n  \
     failfirst mine --from projects.txt --out corpus --scheduler tcp://scheduler:8786";
@@ -71,7 +73,7 @@ pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<
 fn lacking(incomplete: Incomplete) -> String {
     let counts = [(incomplete.unfetched_jobs, "job"), (incomplete.unfetched_runs, "run")];
     let counts = counts.into_iter().filter(|&(count, _)| count > 0);
-    counts.map(|(count, what)| report::counted(count, what)).collect::<Vec<_>>().join(" and ")
+    counts.map(|(count, what)| counted(count, what)).collect::<Vec<_>>().join(" and ")
 }
 
 fn summary(mined: &Mined, out: &Path) -> String {

@@ -5,6 +5,7 @@ mod completions;
 mod console;
 mod corpus;
 mod discover;
+mod error;
 mod experiment;
 mod export;
 mod extract;
@@ -34,10 +35,8 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use console::Console;
+pub use error::{Error, ErrorKind};
 pub use host::{Host, call, load};
-
-use crate::files::FileError;
-use crate::workflow;
 
 const NAME: &str = "failfirst";
 
@@ -94,54 +93,6 @@ enum Command {
     Completions(completions::Args),
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Workflow(#[from] workflow::Error),
-    #[error("cannot write to standard output: {0}")]
-    Output(#[from] io::Error),
-    #[error("{0}")]
-    Usage(String),
-    #[error("no project could be read")]
-    NoProjectRead,
-    #[error("no project could be mined. The first was {0}")]
-    NoneMined(String),
-    #[error(
-        "the outputs are written but incomplete, since the service failed to give {0}; mine again to fetch the rest"
-    )]
-    Incomplete(String),
-    /// Each failure has been printed already.
-    #[error("some files could not be read")]
-    Reported,
-    /// The runner has said why.
-    #[error("the tests failed")]
-    Runner(u8),
-}
-
-impl From<FileError> for Error {
-    fn from(cause: FileError) -> Self {
-        workflow::Error::from(cause).into()
-    }
-}
-
-impl Error {
-    pub fn is_usage(&self) -> bool {
-        matches!(
-            self,
-            Self::Usage(_)
-                | Self::Workflow(
-                    workflow::Error::Oracle(_)
-                        | workflow::Error::NoAudit(_)
-                        | workflow::Error::NoBuild
-                        | workflow::Error::StoreInOutput { .. }
-                        | workflow::Error::NoCloneUrl
-                        | workflow::Error::Replay(crate::replay::Error::NeedsHistory(_))
-                        | workflow::Error::Harvest(crate::harvest::Error::Usage(_))
-                )
-        )
-    }
-}
-
 /// Every command and option.
 pub fn command() -> clap::Command {
     Cli::command()
@@ -166,7 +117,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> u8 
         Err(Error::Runner(status)) => status,
         Err(error) => {
             console.message("error", &error);
-            if error.is_usage() { 2 } else { 1 }
+            if error.kind() == ErrorKind::Usage { 2 } else { 1 }
         }
     }
 }

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
+use failfirst_engine::prioritize::{PYTHON_POLICIES, Strategy, catalogue};
+use failfirst_engine::replay::DEFAULT_RUNS;
 use failfirst_extractors::Granularity;
 
 use super::{Console, Error};
-use crate::config::Config;
-use crate::prioritize::{PYTHON_POLICIES, Strategy, catalogue};
-use crate::replay::DEFAULT_RUNS;
-use crate::report::counted;
+use crate::common::config::Config;
+use crate::common::format::counted;
+use crate::dataset::load::{Loaded, Source};
 use crate::store;
-use crate::workflow::{self, Loaded, Source};
 
 pub(super) const STRATEGIES: &[(&str, Strategy)] =
     &[("vts", Strategy::Vts), ("wts", Strategy::Wts)];
@@ -49,7 +49,7 @@ pub(super) struct Runs {
 }
 
 impl Rules {
-    pub(super) fn load(&self) -> Result<Config, workflow::Error> {
+    pub(super) fn load(&self) -> Result<Config, crate::Error> {
         let config = Config::load(self.config.as_deref())?;
         Ok(Config { granularity: self.granularity.or(config.granularity), ..config })
     }

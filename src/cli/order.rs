@@ -6,18 +6,19 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use failfirst_engine::coverage::Objectives;
+use failfirst_engine::prioritize::{Policy, Selector, Strategy};
+use failfirst_engine::score::Budget;
 
 use super::job::{CoverageArgs, JobArgs};
 use super::options::{STRATEGIES, check_apart, choice, policies_help};
 use super::parent::Process;
 use super::{Console, Error};
-use crate::coverage::Objectives;
-use crate::files::{AtPath, FileError, write_whole};
-use crate::prioritize::{Policy, Selector, Strategy};
-use crate::report::{self, Grid};
-use crate::runners::{RUNNERS, Runner, read_list};
-use crate::score::Budget;
-use crate::workflow::{self, Arguments, Launch, Order, RunnerUse, Schedule, Selected, Step};
+use crate::common::files::{AtPath, FileError, write_whole};
+use crate::common::format::duration;
+use crate::common::text_table::Grid;
+use crate::live::runners::{RUNNERS, Runner, read_list};
+use crate::live::{Arguments, Launch, Order, RunnerUse, Schedule, Selected, Step};
 
 const LINES: &str = "lines";
 const EXAMPLES: &str = "Examples:\n  failfirst order --variant linux --tests tests.txt --budget 10m --rest later.txt\n  \
@@ -122,7 +123,7 @@ pub(super) fn run(
     let selector = objectives.map(|objectives| Selector {
         objectives,
         keeps_front: console.is_json(),
-        rules: job.config.select.clone(),
+        ignores: job.config.select.filter(),
     });
     let by_coverage = !coverage.paths.is_empty() && selector.is_none();
     let words = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
@@ -148,7 +149,7 @@ pub(super) fn run(
     if let Some(file) = args.tests.filter(|_| order.tests.as_ref().is_some_and(Vec::is_empty)) {
         match order.is_empty_rest(&file) {
             true => console.message("note", &"--tests lists no test, since nothing was left out"),
-            false if runner.is_some() => return Err(workflow::Error::EmptyList.into()),
+            false if runner.is_some() => return Err(crate::Error::EmptyList.into()),
             false => console.message("warning", &"--tests lists no test, so none is run"),
         }
     }
@@ -207,7 +208,7 @@ fn hand_over(launch: Launch<'_>, command: &[OsString], console: &Console) -> Res
     Ok(console.result(&[&arguments], || quoted(&arguments))?)
 }
 
-fn with_status(status: Result<u8, workflow::Error>) -> Result<(), Error> {
+fn with_status(status: Result<u8, crate::Error>) -> Result<(), Error> {
     match status? {
         0 => Ok(()),
         status => Err(Error::Runner(status)),
@@ -238,7 +239,7 @@ fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
             step.test.name.clone(),
             reason,
             step.chance.map_or_else(unknown, |chance| format!("{:.2}%", 100.0 * chance)),
-            step.expected_seconds.map_or_else(unknown, report::duration),
+            step.expected_seconds.map_or_else(unknown, duration),
         ]);
     }
     grid.to_string()

@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::Console;
 #[cfg(unix)]
 use super::signals::Signals;
-use crate::report::harmless;
-use crate::workflow::{Exit, Parent, Start};
+use crate::common::text_table::harmless;
+use crate::live::{Exit, Parent, Start};
 
 /// A server that the tests left running can hold the runner's output open. It is given up once it has
 /// been silent for this long after the runner's end.

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::options::{Rules, store_folder};
 use super::{Console, Error};
-use crate::report::counted;
+use crate::common::format::counted;
+use crate::live::ShardPlan;
 use crate::store;
-use crate::workflow::{self, ShardPlan};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  failfirst plan --out plan.json\n  \
@@ -26,7 +26,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let plan =
         ShardPlan::of_store(&args.store, &args.rules.load()?, console).unwrap_or_else(|cause| {
-            if !matches!(cause, workflow::Error::Store(store::Error::Missing(_))) {
+            if !matches!(cause, crate::Error::Store(store::Error::Missing(_))) {
                 console.message("warning", &format!("the plan has no durations, since {cause}"));
             }
             ShardPlan::default()

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Console, Error};
-use crate::files::AtPath;
+use crate::common::files::AtPath;
 use crate::harvest::service::Remote;
 
 pub(super) enum Listed {

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use failfirst_extractors::Totals;
+
 use super::job::{JobArgs, name};
 use super::{Console, Error};
-use crate::extractors::Totals;
-use crate::report::{counted, harmless};
-use crate::workflow::{Record, RecordOutcome, Remembered};
+use crate::common::format::counted;
+use crate::common::text_table::harmless;
+use crate::live::{Record, RecordOutcome, Remembered};
 
 #[derive(clap::Args)]
 #[command(

@@ -2,6 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::coverage::Objectives;
+use failfirst_engine::prioritize::{CoverageUse, DEFAULT_POLICY, Policy, Strategy};
+use failfirst_engine::replay::{
+    OrderSink, Plan, Scores, Selections, replay, replay_faults, replay_selections,
+    replay_with_orders,
+};
+use failfirst_engine::score::{Allowance, Budget, Filter, Overflow};
 use serde::Serialize;
 
 use super::options::{
@@ -9,14 +16,11 @@ use super::options::{
 };
 use super::select::OBJECTIVES;
 use super::{Console, Error, Host};
-use crate::coverage::{Objectives, read_faults};
-use crate::prioritize::{CoverageUse, DEFAULT_POLICY, Policy, Strategy};
-use crate::replay::{
-    OrdersFile, Plan, Scores, Selections, replay, replay_faults, replay_selections,
-};
-use crate::report::{self, counted};
-use crate::score::{Allowance, Budget, Filter, Overflow};
-use crate::workflow::{self, Loaded, assume_coverage, read_coverage};
+use crate::common::format::counted;
+use crate::dataset::load::Loaded;
+use crate::dataset::orders::OrdersFile;
+use crate::source::coverage::{assume_coverage, read_coverage, read_faults};
+use crate::study::report;
 
 const AGAINST_FAULTS: &[&str] = &["total", "additional", "art", "random"];
 const EXAMPLES: &str = "Examples:\n  failfirst replay history.csv --policy auto --policy frrmab --budget 50%\n  \
@@ -87,10 +91,9 @@ pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), 
     let coverage =
         (!args.coverage.is_empty()).then(|| read_coverage(&args.coverage, console)).transpose()?;
     if let Some((path, coverage)) = args.faults.as_ref().zip(coverage.as_ref()) {
-        let faults = read_faults(path, coverage.tests()).map_err(workflow::Error::from)?;
+        let faults = read_faults(path, coverage.tests())?;
         let name = args.coverage[0].display().to_string();
-        let scores = replay_faults(&name, coverage, &faults, &plan, console)
-            .map_err(workflow::Error::from)?;
+        let scores = replay_faults(&name, coverage, &faults, &plan, console)?;
         return Ok(console.result(&scores, || report::fault_scores(&scores))?);
     }
 
@@ -106,9 +109,9 @@ pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), 
         Ok(loaded)
     });
     if args.select {
-        let rules = args.store.rules.load()?.select;
-        let selections = Selections { objectives: args.objectives, shares: args.size, rules };
-        let score = |loaded: Result<Loaded, workflow::Error>| -> Result<_, workflow::Error> {
+        let ignores = args.store.rules.load()?.select.filter();
+        let selections = Selections { objectives: args.objectives, shares: args.size, ignores };
+        let score = |loaded: Result<Loaded, crate::Error>| -> Result<_, crate::Error> {
             let Loaded { name, history, .. } = loaded?;
             Ok(replay_selections(&name, &history, &plan, &selections, console)?)
         };
@@ -139,7 +142,7 @@ impl Args {
         }
     }
 
-    fn sources(&self) -> Result<Vec<workflow::Source>, Error> {
+    fn sources(&self) -> Result<Vec<crate::dataset::load::Source>, Error> {
         if self.datasets.is_empty() {
             return Ok(vec![self.store.source(None)?]);
         }
@@ -149,16 +152,23 @@ impl Args {
 
 /// The orders are not put in place until every history is done.
 fn score_policies(
-    histories: impl Iterator<Item = Result<Loaded, workflow::Error>>,
+    histories: impl Iterator<Item = Result<Loaded, crate::Error>>,
     plan: &Plan,
     orders: Option<&Path>,
     console: &Console,
-) -> Result<Vec<Vec<Scores>>, workflow::Error> {
+) -> Result<Vec<Vec<Scores>>, crate::Error> {
     let (mut orders, mut scores) = (orders.map(OrdersFile::create).transpose()?, Vec::new());
     let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Basis;
     for loaded in histories {
         let Loaded { name, history, .. } = loaded?;
-        scores.push(replay(&name, &history, plan, orders.as_mut(), console)?);
+        scores.push(match &mut orders {
+            None => replay(&name, &history, plan, console)?,
+            Some(file) => {
+                let write: &mut OrderSink<'_, crate::Error> =
+                    &mut |cell, run, variant, steps| Ok(file.write(cell, run, variant, steps)?);
+                replay_with_orders(&name, &history, plan, Some(write), console)?
+            }
+        });
         let lacking = history.builds().len() - history.builds_with_coverage();
         if lacking > 0 && plan.policies.iter().any(needs_coverage) {
             let builds = counted(lacking, "build");

@@ -1,7 +1,8 @@
 //! `failfirst select`
 
+use failfirst_engine::coverage::Objectives;
+
 use super::{Console, Error, order};
-use crate::coverage::Objectives;
 
 pub(super) const OBJECTIVES: &str = "Objectives:
   change    the most tests that run a changed line

@@ -7,11 +7,12 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Error;
-use crate::config::Config;
+use crate::common::config::Config;
+use crate::common::time::{DateOrder, parse_time};
 use crate::harvest::Source;
 use crate::harvest::service::{Filter, Network, Remote, Wanted};
-use crate::time::{DateOrder, parse_time};
-use crate::workflow::{self, Code, Fetching};
+use crate::study::corpus::Fetching;
+use crate::study::mine::Code;
 
 pub(super) const TOKENS_HELP: &str = "Tokens are read from GH_TOKEN or GITHUB_TOKEN; TRAVIS_TOKEN; GITLAB_TOKEN; \
     and JENKINS_USER with JENKINS_API_TOKEN.";
@@ -93,7 +94,7 @@ impl SourceArgs {
     }
 
     /// None for a folder.
-    pub(super) fn remote(&self, source: &Path) -> Result<Option<Remote>, workflow::Error> {
+    pub(super) fn remote(&self, source: &Path) -> Result<Option<Remote>, crate::Error> {
         let named = source.to_str().filter(|_| !source.is_dir());
         Ok(named.map(|text| Remote::parse(text, self.api_url())).transpose()?.flatten())
     }

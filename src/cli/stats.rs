@@ -3,11 +3,15 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use failfirst_engine::history::{Shape, TestProfile};
+
 use super::options::{FromStore, mention_audit};
 use super::{Console, Error};
-use crate::history::{Shape, TestProfile};
-use crate::report::{self, Grid, counted};
-use crate::workflow::{CoverageShape, OrderDependent, describe_coverage};
+use crate::common::format::counted;
+use crate::common::text_table::Grid;
+use crate::live::OrderDependent;
+use crate::source::coverage::{CoverageShape, describe_coverage};
+use crate::study::report;
 
 const LARGEST_TESTS: usize = 10;
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::options::{Rules, store_folder};
 use super::{Console, Error};
-use crate::report::{self, counted};
+use crate::common::format::counted;
+use crate::live::{Prune, check_store};
 use crate::store::{self, Checked, Store};
-use crate::workflow::{Prune, check_store};
+use crate::study::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: failfirst store check --store out")]

@@ -1,9 +1,8 @@
 //! What is valid in a dataset, but may not be what its author meant.
 
+use failfirst_engine::history::{BuildId, History, TestId, place_builds};
 use foldhash::HashMap;
 use icu_normalizer::ComposingNormalizerBorrowed;
-
-use crate::history::{BuildId, History, TestId, place_builds};
 
 /// Watches for a last row of sums. Where tests have numbers, it reads like any other row.
 #[derive(Default)]

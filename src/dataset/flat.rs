@@ -1,9 +1,8 @@
 //! A history as the published layouts see it: numbered builds, and tests that passed or failed.
 
+use failfirst_engine::history::{BuildId, History, Job, TestResult};
 use foldhash::HashMap;
 use jiff::Timestamp;
-
-use crate::history::{BuildId, History, Job, TestResult};
 
 /// The jobs in which a test ran. Most layouts have no way to say "skipped".
 pub(super) fn jobs_that_ran(history: &History) -> Vec<&Job> {

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::history::{Builder, History};
+
 use super::{Error, FORMATS, Omissions};
-use crate::files::{FileError, Staging, without_compression_suffix};
-use crate::history::{Builder, History};
-use crate::table::{Column, Table};
+use crate::common::files::{FileError, Staging, without_compression_suffix};
+use crate::common::table::{Column, Table};
 
 pub struct Format {
     /// As `--format` takes it.

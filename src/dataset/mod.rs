@@ -1,15 +1,18 @@
 //! Histories from the store and from dataset files, and back into dataset files.
 
-pub mod assemble;
 pub mod coleman;
 mod doubts;
+pub mod export;
 mod flat;
 mod format;
+pub mod load;
 mod omissions;
 mod one_project;
+pub mod orders;
 mod read;
 pub mod results;
 pub mod retecs;
+pub mod rows;
 pub mod rtptorrent;
 pub mod tcp_ci;
 pub mod training;
@@ -17,12 +20,13 @@ pub mod training;
 use std::path::{Path, PathBuf};
 
 pub use format::{Export, Format};
-pub use omissions::{Detail, Omission, Omissions};
+pub use omissions::{Detail, Omissions};
 
-use crate::files::FileError;
-use crate::history::{Builder, History, Unordered};
-use crate::progress::Progress;
-use crate::table::{self, Table};
+use failfirst_engine::history::{Builder, History, Unordered};
+use failfirst_engine::progress::Progress;
+
+use crate::common::files::FileError;
+use crate::common::table::{self, Table};
 
 /// A file or folder is read as the first of these that it fits. TCP-CI's columns are among ours.
 pub static FORMATS: &[&Format] = &[
@@ -41,6 +45,19 @@ pub enum Error {
     File(#[from] FileError),
     #[error(transparent)]
     Table(#[from] table::Error),
+    #[error(transparent)]
+    Store(#[from] crate::store::Error),
+    #[error(transparent)]
+    Assemble(#[from] crate::assemble::Error),
+    #[error(transparent)]
+    Training(#[from] training::Error),
+    #[error(
+        "no job has results that can be used.\n{reasons}To list each job, run: failfirst export --store {} --format audit --out audit.json",
+        store.display()
+    )]
+    NothingUsable { store: PathBuf, reasons: String },
+    #[error("{} is a dataset, and only a store has an audit; leave the dataset out, and name the store with --store", .0.display())]
+    NoAudit(PathBuf),
     #[error("{}: {cause}", path.display())]
     Unordered { path: PathBuf, cause: Unordered },
     #[error("{} has a header but no results", .0.display())]

@@ -1,10 +1,9 @@
 //! What a history has and a format cannot hold, counted so that an export can say so.
 
+use failfirst_engine::history::{Build, DEFAULT_VARIANT, History, Job, Test, TestResult, Verdict};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::history::{Build, DEFAULT_VARIANT, History, Job, Test, TestResult, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -1,6 +1,6 @@
 //! Refuses a table that holds several projects, in any layout. Their builds would be read as one history.
 
-use crate::table::{Column, Kind, Row};
+use crate::common::table::{Column, Kind, Row};
 
 /// The column that names a row's project. A corpus has `project`, TravisTorrent `gh_project_name`,
 /// and TCP-CI's analyses `Subject`.

@@ -1,6 +1,10 @@
 //! Reads a table of results. Our layout, COLEMAN's and RETECS's differ only in what the columns
 //! are called.
 
+use failfirst_engine::history::{
+    BuildId, Builder, Change, DEFAULT_VARIANT, JobStatus, TestId, TestResult, VariantId, Verdict,
+    earliest,
+};
 use foldhash::HashMap;
 
 use super::Error;
@@ -8,11 +12,7 @@ use super::coleman::Names;
 use super::doubts::TotalsRow;
 use super::format::Note;
 use super::one_project::{self, OneProject};
-use crate::history::{
-    BuildId, Builder, Change, DEFAULT_VARIANT, JobStatus, TestId, TestResult, VariantId, Verdict,
-};
-use crate::table::{Cell, Column, Kind, Row, Snapshot, Table};
-use crate::time::earliest;
+use crate::common::table::{Cell, Column, Kind, Row, Snapshot, Table};
 
 pub(super) const BUILD: usize = 0;
 const TEST: usize = 1;

@@ -1,10 +1,11 @@
 //! Our own dataset format: a row for each result. It lacks only coverage and deferred tests.
 
+use failfirst_engine::history::{History, JobStatus, place_builds};
+
 use super::format::{self, Format, Layout};
 use super::{Detail, Omissions, read};
-use crate::files::FileError;
-use crate::history::{History, JobStatus, place_builds};
-use crate::table::{Cell, Column, Field, Kind, TableFile};
+use crate::common::files::FileError;
+use crate::common::table::{Cell, Column, Field, Kind, TableFile};
 
 pub static PARQUET: Format = Format {
     name: "parquet",

@@ -5,11 +5,12 @@
 use std::collections::VecDeque;
 use std::io;
 
+use failfirst_engine::history::History;
+
 use super::format::{Export, Format, Layout};
 use super::{Detail, Omissions, flat, read};
-use crate::files::{AtPath, FileError};
-use crate::history::History;
-use crate::table::{Cell, Column, Field, Kind, TableFile};
+use crate::common::files::{AtPath, FileError};
+use crate::common::table::{Cell, Column, Field, Kind, TableFile};
 
 pub(super) static FORMAT: Format =
     Format { name: "retecs", extensions: &[], write, layout: &LAYOUT };

@@ -6,14 +6,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::history::{
+    BuildId, Builder, Change, DEFAULT_VARIANT, History, TestResult, Verdict,
+};
 use foldhash::HashMap;
 
 use super::format::{self, Export, Format, Layout, Note};
 use super::one_project::{self, OneProject};
 use super::{Detail, Error, Omissions, flat, read};
-use crate::files::{self, FileError, FileNames};
-use crate::history::{BuildId, Builder, Change, DEFAULT_VARIANT, History, TestResult, Verdict};
-use crate::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
+use crate::common::files::{self, FileError, FileNames};
+use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
 
 pub(super) static FORMAT: Format =
     Format { name: "rtptorrent", extensions: &[], write, layout: &LAYOUT };

@@ -1,20 +1,21 @@
 //! Fills the store from a source of jobs: a folder or a CI service.
 
+pub mod extract;
 mod folder;
 pub mod service;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use folder::{may_hold_results, number_in_name, visible_entries};
 use service::{Network, Remote, Wanted};
 
-use crate::files::FileError;
-use crate::progress::Progress;
-use crate::secrets::{mask_in_place, mask_path};
+use crate::common::files::FileError;
+use crate::common::secrets::{mask_in_place, mask_path};
 use crate::store::{self, Store};
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +38,8 @@ pub enum Error {
     NoJobs(PathBuf),
     #[error("{} holds several projects, such as {one} and {other}; name one project's folder", path.display())]
     SeveralProjects { path: PathBuf, one: String, other: String },
+    #[error("{file}: {cause}")]
+    Report { file: String, cause: failfirst_extractors::ReportError },
     #[error("{0}")]
     Usage(String),
     #[error(

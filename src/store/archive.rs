@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use super::{Error, damaged};
-use crate::files::{AtPath, Draft, FileError, hex, remove_abandoned};
+use crate::common::files::{AtPath, Draft, FileError, hex, remove_abandoned};
 
 #[derive(Clone)]
 pub(super) struct Archive {

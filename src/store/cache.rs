@@ -11,7 +11,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::files::{AtPath, Draft, FileError, hex, remove_abandoned};
+use crate::common::files::{AtPath, Draft, FileError, hex, remove_abandoned};
+use crate::common::fingerprint::FINGERPRINT;
 
 /// A folder of values, by name.
 pub struct Cache {
@@ -30,7 +31,7 @@ impl Cache {
 
     /// What any other version of failfirst left in `root` is removed.
     pub(super) fn of_this_version(root: &Path) -> Self {
-        let version = digest(&(env!("SOURCE_FINGERPRINT"), failfirst_extractors::FINGERPRINT));
+        let version = FINGERPRINT.clone();
         let all = Self::at(root.to_owned());
         all.retain(|name| name == version);
         all.within(&version)

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use failfirst_engine::history::Change;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Bearing, Error, Store, StoredFile};
-use crate::history::Change;
 
 const CACHE_NAME: &str = "changes";
 const FILE_NAME: &str = "change.json";

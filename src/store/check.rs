@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::Path;
 
+use failfirst_engine::progress::Progress;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,8 +15,7 @@ use super::{
     ChangeRecord, CoverageRecord, Error, JOBS, JobRecord, MANIFEST, Manifest, RunRecord,
     RunnerRecord, Store, StoredFile,
 };
-use crate::files::{AtPath, write_whole};
-use crate::progress::Progress;
+use crate::common::files::{AtPath, write_whole};
 
 /// What `store check --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use failfirst_engine::history::{Change, ChangedFile, Snapshot};
+use failfirst_engine::matrix::Coverage;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
 use super::{Error, Store, StoredFile, damaged};
-use crate::files::AtPath;
-use crate::history::{Change, ChangedFile, Snapshot};
-use crate::matrix::Coverage;
+use crate::common::files::AtPath;
 
 const CACHE_NAME: &str = "coverage";
 const FILE_NAME: &str = "coverage.postcard";
@@ -56,7 +56,9 @@ impl Store {
         (commit, build): (Option<String>, Option<String>),
         partial: bool,
     ) -> Result<(), Error> {
-        let packed = coverage.pack().at("write in", self.root())?;
+        let packed = coverage
+            .pack(|band| zstd::bulk::compress(band, zstd::DEFAULT_COMPRESSION_LEVEL))
+            .at("write in", self.root())?;
         let file = self.add_file(FILE_NAME.to_owned(), packed.as_slice())?;
         let record = CoverageRecord { commit, build, partial, recorded_at: Timestamp::now(), file };
         let is_same = |known: CoverageRecord| {
@@ -110,7 +112,7 @@ fn hashes(files: &[StoredFile]) -> Vec<String> {
 
 fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {
     let part = |hash: &String| {
-        let coverage = Coverage::unpack(&archive.bytes(hash)?, only);
+        let coverage = Coverage::unpack(&archive.bytes(hash)?, only, |band| zstd::decode_all(band));
         coverage.ok_or_else(|| damaged(&archive.path(hash), "it holds no coverage"))
     };
     Ok(Coverage::union(hashes.iter().map(part).collect::<Result<_, _>>()?))

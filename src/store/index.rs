@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::StoredFile;
 use super::packing::{pack, unpack};
-use crate::files::{AtPath, FileError};
+use crate::common::files::{AtPath, FileError};
 
 /// sled's default is 1 GiB, and each entry here is read once or twice.
 const CACHE_BYTES: u64 = 16 << 20;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, hashes_in};
 use super::{ChangeRecord, Error, JobRecord, Marks, Store};
-use crate::files::AtPath;
+use crate::common::files::AtPath;
 
 /// The records of jobs and changes that a store had at some time.
 #[derive(Default, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{CACHE, DEFAULT_FOLDER, Error, FILES, INDEX, LOCK, MANIFEST, Manifest, Store, lock};
-use crate::files::{self, AtPath, FileError};
+use crate::common::files::{self, AtPath, FileError};
 
 /// The store of `out` is `out.failfirst`.
 pub const EXTENSION: &str = "failfirst";

@@ -48,9 +48,10 @@ pub use recorded::Recorded;
 pub use run::{RunRecord, Stray};
 pub use runner_facts::{RunnerFact, RunnerRecord};
 
-use crate::files::{self, AtPath, FileError, write_whole};
+use crate::common::config::DEFAULT_STORE;
+use crate::common::files::{self, AtPath, FileError, write_whole};
 
-pub const DEFAULT_FOLDER: &str = ".failfirst";
+pub const DEFAULT_FOLDER: &str = DEFAULT_STORE;
 const MANIFEST: &str = "store.json";
 const LOCK: &str = "lock";
 const FILES: &str = "files";

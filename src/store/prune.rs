@@ -13,7 +13,7 @@ use super::archive::Archive;
 use super::{
     ChangeRecord, CoverageRecord, Error, INDEX, JobKey, JobRecord, RunRecord, Store, StoredFile,
 };
-use crate::files::AtPath;
+use crate::common::files::AtPath;
 
 /// What `store prune --json` prints: what is dropped or, with `--dry-run`, would be.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -1,4 +1,4 @@
-use failfirst::dataset;
+use failfirst::read_dataset;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -10,14 +10,14 @@ fn our_formats_hold_everything_that_the_store_gives() {
         .write("logs/abcdef1-1.1.log", fixture("surefire-rerun.log"))
         .write("logs/abcdef2-2.1.log", fixture("nunit2-labels.log"));
     sandbox.run("harvest logs");
-    let source = failfirst::workflow::Source::Store {
+    let source = failfirst::testing::Source::Store {
         folder: sandbox.path(".failfirst"),
         config: Default::default(),
     };
     let stored = source.load(&()).unwrap().history;
     for file in ["a.csv", "a.parquet", "a.jsonl"] {
         sandbox.run(&format!("export --out {file}"));
-        assert_eq!(dataset::read(&sandbox.path(file)).unwrap(), stored, "{file}");
+        assert_eq!(read_dataset(&sandbox.path(file)).unwrap(), stored, "{file}");
     }
 }
 
@@ -97,11 +97,11 @@ fn text_that_looks_like_a_formula_stays_text_in_every_csv() {
         let mut written = sandbox.columns(&format!("out/{format}{file}"), column);
         written.dedup();
         assert_eq!(written, guarded, "{format}");
-        let history = dataset::read(&sandbox.path(&format!("out/{format}"))).unwrap();
+        let history = read_dataset(&sandbox.path(&format!("out/{format}"))).unwrap();
         let read = Vec::from_iter(history.tests().iter().map(|test| test.name.as_str()));
         assert_eq!(read, ["\tD", "\rE", " =G", "'=F", "+A", "-B", "=1+1", "@C"], "{format}");
     }
-    let read = |name: &str| dataset::read(&sandbox.path(name)).unwrap();
+    let read = |name: &str| read_dataset(&sandbox.path(name)).unwrap();
     assert_eq!(read("out/csv"), read("a.jsonl"));
 
     sandbox.write("=a.jsonl", sandbox.read("a.jsonl"));

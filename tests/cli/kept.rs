@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use failfirst::store::{ChangeRecord, CoverageRecord, JobRecord, RunRecord};
+use failfirst::testing::{ChangeRecord, CoverageRecord, JobRecord, RunRecord};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use failfirst::files::{Allowance, unpack_seekable};
+use failfirst::testing::{Allowance, unpack_seekable};
 use failfirst_extractors::extract;
 
 use crate::support::*;

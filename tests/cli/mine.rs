@@ -149,7 +149,7 @@ fn outputs_are_the_same_at_any_thread_count_and_match_their_checksums() {
     let resources = package["resources"].as_array().unwrap();
     assert_eq!(resources.len() + 1, sandbox.tree("one").len());
     for resource in resources {
-        let hash = failfirst::files::hex(&Sha256::digest(&files[text(&resource["path"])]));
+        let hash = failfirst::testing::hex(&Sha256::digest(&files[text(&resource["path"])]));
         assert_eq!(text(&resource["hash"]), format!("sha256:{hash}"));
     }
 }

@@ -35,7 +35,7 @@ fn a_partition_is_the_project_s_own_dataset_and_a_failure_stops_no_other() {
     assert_holds(two, &json!({"project": "two", "path": "results/project=two/results.parquet"}));
 
     sandbox.run("mine logs/one --out alone --runs 1");
-    let checksum = |path: &str| failfirst::files::checksum(&sandbox.path(path)).unwrap().1;
+    let checksum = |path: &str| failfirst::testing::checksum(&sandbox.path(path)).unwrap().1;
     assert_eq!(checksum(PARTITION), checksum("alone/results.parquet"));
     assert_eq!(checksum(PARTITION), one["hash"]);
     assert_eq!(sandbox.read_json("corpus/projects/none/audit.json")["jobs_set_aside"], 1);

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use failfirst::history::{Builder, History, TestId, TestResult, Verdict};
-use failfirst::prioritize::*;
-use failfirst::score::{Allowance, Filter};
+use failfirst_engine::history::{Builder, History, TestId, TestResult, Verdict};
+use failfirst_engine::prioritize::*;
+use failfirst_engine::score::{Allowance, Filter};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -167,7 +167,7 @@ fn under_wts_outcomes_keep_their_variant() {
     }
 
     let sandbox = Sandbox::new();
-    let history = failfirst::dataset::read(
+    let history = failfirst::read_dataset(
         &sandbox.write("a.csv", history(&["x:A x:B! y:A! y:B"])).path("a.csv"),
     )
     .unwrap();

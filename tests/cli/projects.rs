@@ -9,7 +9,7 @@ impl Sandbox {
     pub fn copy_project(&self, project: &str, is_wanted: fn(&str) -> bool) {
         let root = in_repository(&format!("tests/projects/{project}"));
         for entry in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
-            let name = failfirst::files::relative_name(entry.path(), root.as_ref());
+            let name = failfirst::testing::relative_name(entry.path(), root.as_ref());
             if entry.file_type().is_file() && is_wanted(&name.to_lowercase()) {
                 self.write(&name, fs::read(entry.path()).unwrap());
             }

@@ -1,7 +1,8 @@
 //! Any history, written in each format and read back.
 
-use failfirst::dataset::{self, Detail, Export, FORMATS};
-use failfirst::history::{Builder, Change, History, Job, JobStatus, TestResult, Verdict};
+use failfirst::read_dataset;
+use failfirst::testing::{Detail, Export, FORMATS};
+use failfirst_engine::history::{Builder, Change, History, Job, JobStatus, TestResult, Verdict};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -120,7 +121,7 @@ proptest! {
             let out = sandbox.path(format.name);
             let omissions = (format.write)(&Export { history: &history, system: "p", out: &out });
             let lost = Vec::from_iter(omissions.unwrap().lost.iter().map(|lost| lost.what));
-            let back = dataset::read(&out).unwrap();
+            let back = read_dataset(&out).unwrap();
             if ["csv", "jsonl", "parquet"].contains(&format.name) && lost.is_empty() {
                 prop_assert_eq!(&back, &history, "{}", format.name);
             } else if ["retecs", "tcp-ci"].contains(&format.name) && history.variants().len() > 1 {

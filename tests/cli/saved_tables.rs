@@ -1,6 +1,6 @@
 //! What spreadsheets and editors do to a table, beyond the usual cases in `stats`.
 
-use failfirst::dataset;
+use failfirst::read_dataset;
 
 use crate::support::*;
 
@@ -142,7 +142,7 @@ fn every_table_of_every_format_can_be_saved_by_a_spreadsheet() {
         sandbox.write(&format!("saved/{file}"), bytes);
     }
     for format in ["csv", "retecs", "rtptorrent", "tcp-ci"] {
-        let read = |folder| dataset::read(&sandbox.path(&format!("{folder}/{format}"))).unwrap();
+        let read = |folder| read_dataset(&sandbox.path(&format!("{folder}/{format}"))).unwrap();
         assert_eq!(read("saved"), read("clean"), "{format}");
     }
 }

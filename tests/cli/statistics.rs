@@ -1,6 +1,6 @@
 //! Each statistic, against what `tests/statistics/expected.py` got from SciPy, scikit-posthocs and pingouin.
 
-use failfirst::stats::*;
+use failfirst_engine::stats::*;
 use serde_json::Value;
 
 use crate::support::in_repository;

@@ -1,6 +1,6 @@
 //! `stats`, and through it the reading of datasets.
 
-use failfirst::dataset;
+use failfirst::read_dataset;
 use serde_json::json;
 
 use crate::support::*;
@@ -37,7 +37,7 @@ fn counts_a_history() {
 fn a_table_as_people_save_it_reads_as_the_clean_one() {
     let sandbox = Sandbox::new();
     let read =
-        |content: &[u8]| dataset::read(&sandbox.write("a.csv", content).path("a.csv")).unwrap();
+        |content: &[u8]| read_dataset(&sandbox.write("a.csv", content).path("a.csv")).unwrap();
     let clean = read(CLEAN.as_bytes());
     assert_eq!(
         (clean.jobs()[0].results[0].seconds(), clean.jobs()[0].results[1].faults()),

@@ -16,7 +16,7 @@ pub const BY_COVERAGE: [&str; 6] =
 
 /// All that need no coverage.
 pub fn every_policy() -> impl Iterator<Item = &'static str> {
-    let names = failfirst::prioritize::catalogue().map(|(name, _)| name);
+    let names = failfirst_engine::prioritize::catalogue().map(|(name, _)| name);
     names
         .filter(|&name| name != "feature" && !BY_COVERAGE.contains(&name))
         .chain(["feature:by=fail_rate_10d", "retecs:agent=tableau"])
@@ -79,7 +79,7 @@ impl Sandbox {
             .flatten()
             .filter(|entry| entry.file_type().is_file());
         let read =
-            |path: &Path| (failfirst::files::relative_name(path, &root), fs::read(path).unwrap());
+            |path: &Path| (failfirst::testing::relative_name(path, &root), fs::read(path).unwrap());
         files.map(|entry| read(entry.path())).collect()
     }
 

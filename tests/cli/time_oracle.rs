@@ -1,7 +1,7 @@
 //! `optimal:objective=time`, the bound of APFDc and NTR.
 
-use failfirst::learn::Generator;
-use failfirst::score::{Allowance, BuildScore, Execution, Overflow};
+use failfirst_engine::learn::Generator;
+use failfirst_engine::score::{Allowance, BuildScore, Execution, Overflow};
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 

@@ -8,15 +8,15 @@ mod names;
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::history::{BuildId, History, Job, TestId};
 use foldhash::HashMap;
 
 pub(super) use names::Names;
 
 use super::format::{self, Export, Format, Layout};
 use super::{Detail, Omissions, flat, read};
-use crate::files::{self, FileError, FileNames};
-use crate::history::{BuildId, History, Job, TestId};
-use crate::table::{Cell, Column, Field, Kind, TableFile};
+use crate::common::files::{self, FileError, FileNames};
+use crate::common::table::{Cell, Column, Field, Kind, TableFile};
 
 pub(super) static FORMAT: Format =
     Format { name: "coleman", extensions: &["coleman"], write: export, layout: &LAYOUT };

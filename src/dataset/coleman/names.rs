@@ -5,8 +5,8 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::{BUILD_NAMES, TEST_NAMES, is_own_file};
+use crate::common::table::{self, Column, Kind};
 use crate::dataset::format;
-use crate::table::{self, Column, Kind};
 
 /// Our names for a file's numbers. A number with no entry is its own name.
 #[derive(Default)]

@@ -3,6 +3,7 @@
 mod read;
 mod write;
 
+#[cfg(test)]
 pub use write::{BUILD_FIELDS, FIELDS};
 
 use super::format::{self, Format, Layout};

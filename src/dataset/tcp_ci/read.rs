@@ -4,15 +4,15 @@
 
 use std::path::Path;
 
+use failfirst_engine::history::{BuildId, Builder, DEFAULT_VARIANT, TestResult};
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
+use crate::common::table::{self, Cell, Column, Kind, Row, Table};
 use crate::dataset::format::{self, Note};
 use crate::dataset::one_project::{self, OneProject};
 use crate::dataset::{Error, read};
-use crate::history::{BuildId, Builder, DEFAULT_VARIANT, TestResult};
-use crate::table::{self, Cell, Column, Kind, Row, Table};
 
 const TEST: usize = 0;
 const BUILD: usize = 1;

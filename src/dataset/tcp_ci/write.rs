@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use failfirst_engine::history::{BuildId, History, Job};
+
 use super::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
+use crate::common::files::{self, FileError};
+use crate::common::table::{Cell, Field, Kind, TableFile};
 use crate::dataset::format::{self, Export};
 use crate::dataset::{Detail, Omissions, flat};
-use crate::files::{self, FileError};
-use crate::history::{BuildId, History, Job};
-use crate::table::{Cell, Field, Kind, TableFile};
 
 pub const FIELDS: &[Field] = &[
     Field::new("test", Kind::Integer).about("The test's id. See id_map.csv."),

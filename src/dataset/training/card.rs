@@ -1,8 +1,9 @@
 //! The dataset card, in Markdown. It holds no local path and no time of its own making.
 
+use failfirst_engine::features::{FEATURES, Feature, STUDY_FEATURES};
+use failfirst_engine::history::{History, Job, JobStatus, Shape};
+
 use super::{Kind, Label, Options, Part, PartCounts, Written};
-use crate::features::{FEATURES, Feature, STUDY_FEATURES};
-use crate::history::{History, Job, JobStatus, Shape};
 
 pub(super) fn text(
     history: &History,
@@ -127,5 +128,5 @@ fn list(items: Vec<Option<String>>) -> String {
 
 /// A card is published, where a name could also become a link, a mention or an emoji.
 fn plain(name: &str) -> String {
-    crate::table::markdown_text(name, "!:@")
+    crate::common::table::markdown_text(name, "!:@")
 }

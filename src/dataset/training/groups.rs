@@ -3,14 +3,14 @@
 use std::sync::mpsc;
 use std::thread;
 
+use failfirst_engine::features::{Lookups, Row, Run, Tracker};
+use failfirst_engine::history::{Build, History, Job, Marks, Precedents, TestResult};
+use failfirst_engine::learn::Generator;
 use jiff::Timestamp;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 
 use super::{Options, Part};
-use crate::features::{Lookups, Row, Run, Tracker};
-use crate::history::{Build, History, Job, Marks, Precedents, TestResult};
-use crate::learn::Generator;
 
 /// One job.
 pub(super) struct Group<'a> {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Group, Part, Sink};
-use crate::files::{AtPath, Draft, FileError};
+use crate::common::files::{AtPath, Draft, FileError};
 
 pub(super) struct Files {
     path: PathBuf,

@@ -1,4 +1,4 @@
-//! A dataset to train a ranker on: a row of [features](crate::features) for each build, variant and
+//! A dataset to train a ranker on: a row of [features](failfirst_engine::features) for each build, variant and
 //! test, a label, and a query group for each job.
 
 mod card;
@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::features::FEATURES;
+use failfirst_engine::history::{History, Marks};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -18,10 +20,8 @@ use groups::Group;
 pub use split::{Part, Split};
 pub use table::fields;
 
-use crate::features::FEATURES;
-use crate::files::{FileError, Staging, check_plain, write_whole};
-use crate::history::{History, Marks};
-use crate::table::Cell;
+use crate::common::files::{FileError, Staging, check_plain, write_whole};
+use crate::common::table::Cell;
 
 /// Those that can mean nothing else.
 pub const LIBSVM_EXTENSIONS: &[&str] = &["svm", "libsvm", "svmlight"];

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use failfirst_engine::history::History;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Error;
-use crate::history::History;
-use crate::time::parse_time;
+use crate::common::time::parse_time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

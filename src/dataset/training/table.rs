@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use failfirst_engine::features::FEATURES;
+
 use super::{Group, Kind, Sink};
-use crate::features::FEATURES;
-use crate::files::FileError;
-use crate::table::Kind::{Integer, Number, Text, Time};
-use crate::table::{Cell, Field, TableFile};
+use crate::common::files::FileError;
+use crate::common::table::Kind::{Integer, Number, Text, Time};
+use crate::common::table::{Cell, Field, TableFile};
 
 /// All that tells of the outcome begins with `label`, so that it is easy to keep from a model.
 const LEADING: [Field; 11] = [

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{Listed, json_entries};
+use crate::common::table::{self, Column, Kind, Row, Table};
+use crate::common::time::parse_time;
 use crate::harvest::service::{gitlab_build, gitlab_status};
 use crate::store::JobRecord;
-use crate::table::{self, Column, Kind, Row, Table};
-use crate::time::parse_time;
 
 const ID: usize = 0;
 const PIPELINE: usize = 1;

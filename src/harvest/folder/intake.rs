@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use failfirst_engine::progress::Progress;
 use rayon::prelude::*;
 
 use super::{Folder, Found, may_hold_results};
-use crate::files::{Member, unpack, without_compression_suffix};
+use crate::common::files::{Member, unpack, without_compression_suffix};
 use crate::harvest::{Error, FileProblem, Harvested};
-use crate::progress::Progress;
 use crate::store::{self, JobRecord, Store, StoredFile};
 
 #[derive(PartialEq)]

@@ -18,7 +18,7 @@ pub use names::number_in_name;
 pub use walk::{may_hold_results, visible_entries};
 
 use super::{Error, FileProblem};
-use crate::files::{AtPath, relative_name, unpack, without_compression_suffix};
+use crate::common::files::{AtPath, relative_name, unpack, without_compression_suffix};
 use crate::store::{BuildRecord, JobKey, JobRecord};
 
 /// A job that the folder offers.

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Listed, json_entries};
+use crate::common::time::parse_time;
 use crate::store::{BuildRecord, JobRecord};
-use crate::time::parse_time;
 
 #[derive(Deserialize)]
 struct Build {

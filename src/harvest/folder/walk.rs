@@ -4,7 +4,7 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::files::without_compression_suffix;
+use crate::common::files::without_compression_suffix;
 use crate::store;
 
 /// Files of these kinds lie beside logs and reports, and are neither.

@@ -8,8 +8,8 @@ use failfirst_extractors::{HEAD_BYTES, is_report_name, may_be_report};
 
 use super::http::Mask;
 use super::provider::Artifact;
-use crate::config::matches;
-use crate::files::{Allowance, Member, unpack_seekable, without_compression_suffix};
+use crate::common::config::matches;
+use crate::common::files::{Allowance, Member, unpack_seekable, without_compression_suffix};
 use crate::store::{self, Store, StoredFile};
 
 /// Any artifact is downloaded up to the first size, and one named like test results up to the second.

@@ -1,12 +1,12 @@
 //! Asks a service what builds changed, where the repository cannot say.
 
+use failfirst_engine::history::Change;
+use failfirst_engine::progress::Progress;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::crawl::at_first_api;
 use super::listing::Listing;
 use super::{Error, Filter, Network, Remote, block_on, github, travis};
-use crate::history::Change;
-use crate::progress::Progress;
 use crate::store::{BuildRecord, Finding};
 
 pub struct Question<'a> {

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use failfirst_engine::progress::Progress;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
@@ -16,7 +17,6 @@ use super::listing::Listing;
 use super::provider::{Provider, Run};
 use super::{Error, Filter, Network, Remote, Wanted, block_on};
 use crate::harvest::Harvested;
-use crate::progress::Progress;
 use crate::store::{self, Store};
 
 /// A service that has answered, and the wanted runs, newest first.

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
+use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 
 use super::Filter;
 use super::provider::Run;
-use crate::progress::Progress;
 
 /// Of the branches, workflows or events that a filter turned away, so many are named.
 const VALUES_NAMED: usize = 8;

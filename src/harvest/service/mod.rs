@@ -28,6 +28,7 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
 
+use failfirst_engine::interrupt;
 use serde::{Deserialize, Serialize};
 
 pub use address::Remote;
@@ -41,7 +42,6 @@ pub use running::RunningJob;
 pub use sample::{matrix_of, sample};
 
 use super::Error;
-use crate::interrupt;
 use provider::Service;
 
 const SERVICES: &[Service] = &[github::SERVICE, travis::SERVICE, gitlab::SERVICE, jenkins::SERVICE];
@@ -103,7 +103,7 @@ fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error>
 /// Reads a time that a service gives. One that is null, missing or malformed is unknown.
 fn time<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<jiff::Timestamp>, D::Error> {
     let text: Option<String> = Deserialize::deserialize(field)?;
-    Ok(text.as_deref().and_then(crate::time::parse_time))
+    Ok(text.as_deref().and_then(crate::common::time::parse_time))
 }
 
 /// A part of a URL, without its percent escapes.

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
+use failfirst_engine::history::Hunk;
 use regex::Regex;
-
-use crate::history::Hunk;
 
 static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@").expect("a valid pattern")

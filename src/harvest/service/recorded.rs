@@ -31,8 +31,8 @@ pub(super) fn headers(name: &str) -> Value {
 
 fn names() -> BTreeSet<String> {
     let files = walkdir::WalkDir::new(FOLDER).min_depth(2).into_iter();
-    let names =
-        files.map(|file| crate::files::relative_name(file.unwrap().path(), FOLDER.as_ref()));
+    let names = files
+        .map(|file| crate::common::files::relative_name(file.unwrap().path(), FOLDER.as_ref()));
     names
         .filter(|name| !name.ends_with(".headers.json"))
         .map(|name| name.replace(".json", ""))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use failfirst_engine::progress::{Progress, Quiet};
 use futures_util::future::{join_all, try_join_all};
 
 use super::crawl::{Listed, list};
@@ -13,7 +14,6 @@ use super::intake::Intake;
 use super::listing::Listing;
 use super::provider::{Job, Log, Run};
 use super::{Error, Filter, Network, Remote, Wanted, block_on};
-use crate::progress::{Progress, Quiet};
 use crate::store::{JobRecord, NoLog, ServiceStatus, Store};
 
 /// The second is for a project whose newest builds are all chores.

@@ -184,7 +184,7 @@ fn every_runner_is_told_what_order_would_tell_it_of_the_same_tests() {
     shop.edit_cart(0, &[55]);
     shop.write("pom.xml", "<project><artifactId>shop</artifactId></project>");
     shop.write("CMakeCache.txt", "").write("CTestTestfile.cmake", "");
-    for runner in failfirst::runners::RUNNERS {
+    for runner in failfirst::testing::RUNNERS {
         // A budget of one test keeps the one that has failed, and so does this preference.
         let [selected, ordered] = ["select --objectives failures,tests", "order --budget 1tests"]
             .map(|command| {

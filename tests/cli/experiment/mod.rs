@@ -26,7 +26,7 @@ fn with_history(builds: &[impl AsRef<str>]) -> Sandbox {
 
 /// Builds in which tests with low numbers fail most, each in as many variants as are named.
 fn generated(builds: usize, tests: usize, variants: &[&str], seed: u64) -> Vec<String> {
-    let mut generator = failfirst::learn::Generator::seed_from_u64(seed);
+    let mut generator = failfirst_engine::learn::Generator::seed_from_u64(seed);
     let mut result = |variant: &str, test: usize| {
         let mark = if generator.random_bool(0.3 / (1 + test) as f64) { "!" } else { "" };
         format!("{variant}:T{test}={}{mark}", generator.random_range(1..9))

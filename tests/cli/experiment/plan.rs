@@ -1,6 +1,5 @@
-use failfirst::config::read_toml;
-use failfirst::prioritize::{PYTHON_POLICIES, Policy};
-use failfirst::study::PlanFile;
+use failfirst::testing::{PlanFile, read_toml};
+use failfirst_engine::prioritize::{PYTHON_POLICIES, Policy};
 
 use super::*;
 

@@ -49,7 +49,8 @@ fn the_summary_is_what_replay_gives_and_what_the_builds_add_up_to() {
         let row = summary.iter().find(is_its).unwrap();
         assert_eq!(line["overflow"], row["overflow"]);
         assert_eq!(line["failing_builds"], number(row, "failing_builds"));
-        for metric in failfirst::score::Metric::ALL[..12].iter().map(|metric| metric.name()) {
+        for metric in failfirst_engine::score::Metric::ALL[..12].iter().map(|metric| metric.name())
+        {
             let figures =
                 [metric.to_owned(), format!("{metric}_sd")].map(|column| number(row, &column));
             assert_eq!(line[metric], json!({"mean": figures[0], "sd": figures[1]}), "{metric}");
@@ -92,7 +93,7 @@ fn the_provenance_vouches_for_the_data_and_the_outputs() {
     experiment(&sandbox, "policies = ['original']\nruns = 2");
     let (record, files) = (sandbox.read_json("out/provenance.json"), sandbox.tree(""));
     let hash =
-        |name: &str| format!("sha256:{}", failfirst::files::hex(&Sha256::digest(&files[name])));
+        |name: &str| format!("sha256:{}", failfirst::testing::hex(&Sha256::digest(&files[name])));
     assert_eq!(record["datasets"][0]["hash"], hash("h.csv"));
     let outputs = record["outputs"].as_object().unwrap();
     assert_eq!(outputs.len(), 6);
@@ -122,7 +123,7 @@ fn the_statistics_are_of_each_run_s_score() {
     let [random, ucb, greedy] = ["random", "ucb", "greedy"].map(sample);
     let all = [&random[..], &ucb, &greedy];
     let rows = sandbox.rows("out/statistics.csv");
-    use failfirst::stats::*;
+    use failfirst_engine::stats::*;
     for (key, expected) in [
         ("kruskal-wallis  ", KruskalWallis::of(&all).test()),
         ("bartlett  ", bartlett(&all)),

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 
-use failfirst::learn::Generator;
+use failfirst_engine::learn::Generator;
 use rand::SeedableRng;
 
 use crate::support::*;

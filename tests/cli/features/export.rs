@@ -1,7 +1,8 @@
 //! The files, the options and the card.
 
-use failfirst::features::FEATURES;
-use failfirst::table::{self, Column, Kind};
+use failfirst::Kind;
+use failfirst::testing::{Column, Row, read_table as table};
+use failfirst_engine::features::FEATURES;
 
 use crate::support::*;
 
@@ -33,10 +34,10 @@ fn the_three_kinds_of_file_hold_the_same_rows() {
 
     const COLUMNS: &[Column] = &[Column::required(&["lexical_similarity"], Kind::Number)];
     let mut values = Vec::new();
-    let keep = |row: &table::Row<'_>| {
+    let keep = |row: &Row<'_>| {
         row.number(0).map(|n| values.push(n.map(|n| n.to_string()).unwrap_or_default()))
     };
-    table::read(&sandbox.path("f.PARQUET"), COLUMNS, keep).unwrap();
+    read_table(&sandbox.path("f.PARQUET"), COLUMNS, keep).unwrap();
     let known =
         |values: Vec<String>| Vec::from_iter(values.into_iter().filter(|value| !value.is_empty()));
     assert_eq!(known(values), known(sandbox.columns("f.csv", "lexical_similarity")));

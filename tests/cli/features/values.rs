@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use failfirst::dataset::training;
-use failfirst::features::{FEATURES, STUDY_FEATURES};
-use failfirst::history::{Builder, Change, TestResult, Verdict};
+use failfirst::testing::write_features;
+use failfirst_engine::features::{FEATURES, STUDY_FEATURES};
+use failfirst_engine::history::{Builder, Change, TestResult, Verdict};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -73,7 +73,7 @@ fn rows(builds: &[Build]) -> Vec<Row> {
         }
     }
     let sandbox = Sandbox::new();
-    training::write(&builder.finish().unwrap(), "", &sandbox.path("f.csv"), &Default::default())
+    write_features(&builder.finish().unwrap(), "", &sandbox.path("f.csv"), &Default::default())
         .unwrap();
     sandbox.rows("f.csv")
 }

@@ -1,9 +1,7 @@
 //! In a long history only the recent builds are laid out, and the outcome must be that of them all.
 
-use failfirst::config::Config;
-use failfirst::dataset::assemble::Layout;
-use failfirst::learn::Generator;
-use failfirst::store::Store;
+use failfirst::testing::{Config, Layout, Store};
+use failfirst_engine::learn::Generator;
 use rand::{RngExt, SeedableRng};
 
 use super::*;

@@ -179,7 +179,7 @@ fn the_action_names_a_job_so_that_its_matrix_is_masked() {
             .unwrap();
         let printed = String::from_utf8(output.stdout).unwrap();
         let name = printed.lines().find_map(|line| line.strip_prefix("variant=")).unwrap();
-        failfirst::secrets::mask(name).into_owned()
+        failfirst::testing::mask(name).into_owned()
     };
     for key in ["db_pw", "PGPASS", "npm-auth", "password", "apiKey", "GH_PAT", "token_2", "creds"] {
         let matrix = serde_json::json!({"db": {key: "two hunters"}, "os": "linux"});

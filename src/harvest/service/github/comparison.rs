@@ -1,10 +1,10 @@
 //! GitHub's reply to a comparison of two commits.
 
+use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use serde::Deserialize;
 
 use crate::harvest::service::compare::Answer;
 use crate::harvest::service::patch::hunks;
-use crate::history::{Change, ChangedFile, FileStatus};
 use crate::store::Finding;
 
 /// It lists no more, and does not say whether there are any.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -10,7 +11,6 @@ use crate::harvest::Error;
 use crate::harvest::service::crawl::at_first_api;
 use crate::harvest::service::http::{Client, Failure, Pages};
 use crate::harvest::service::{Network, Remote, block_on};
-use crate::progress::Progress;
 
 /// Forks and archived repositories are never found.
 #[derive(Clone, Debug, Default)]

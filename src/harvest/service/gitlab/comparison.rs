@@ -1,10 +1,10 @@
 //! GitLab's reply to a comparison of two commits. It does not name their merge base.
 
+use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use serde::Deserialize;
 
 use crate::harvest::service::compare::Answer;
 use crate::harvest::service::patch::hunks;
-use crate::history::{Change, ChangedFile, FileStatus};
 use crate::store::Finding;
 
 /// With a server's default limits, a longer list is cut with no sign.

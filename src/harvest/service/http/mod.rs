@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
 use reqwest::{RequestBuilder, Response};
@@ -28,8 +29,7 @@ use super::address::is_hosted;
 use super::provider::{Login, Service};
 use super::token::Token;
 use super::{Error, Network, Remote};
-use crate::files::FileError;
-use crate::progress::Progress;
+use crate::common::files::FileError;
 use failure::{Refusal, Setback};
 use gate::Gate;
 use share::Share;

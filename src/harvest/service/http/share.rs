@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::{LONGEST_WAIT, Token};
-use crate::files::{AtPath, FileError};
+use crate::common::files::{AtPath, FileError};
 use crate::store::digest;
 
 pub(super) struct Share {

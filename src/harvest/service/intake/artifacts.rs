@@ -6,7 +6,7 @@ use failfirst_extractors::ServiceReport;
 use futures_util::future::try_join_all;
 
 use super::{Intake, Taken, copies, set_aside};
-use crate::files::Allowance;
+use crate::common::files::Allowance;
 use crate::harvest::Error;
 use crate::harvest::service::artifact::{self, Opened};
 use crate::harvest::service::http::{Failure, Kind};

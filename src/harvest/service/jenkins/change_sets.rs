@@ -1,9 +1,9 @@
 //! The commits that Jenkins found since a job's previous build. It gives their paths, and no lines.
 
+use failfirst_engine::history::Change;
 use serde::Deserialize;
 
 use crate::harvest::service::compare::Answer;
-use crate::history::Change;
 use crate::store::Finding;
 
 pub const FIELDS: &str =

@@ -1,0 +1,41 @@
+//! Masks the credentials in a history's builds and in its audit, once both are assembled.
+//!
+//! Variants and tests are masked earlier, where they are named, since `order` needs those names too.
+
+use std::mem::take;
+
+use failfirst_engine::history::{Change, History};
+
+use super::{Audit, JobAudit};
+use crate::common::secrets::{Aliases, mask_in_place, mask_path};
+
+/// Returns the builds' aliases, so that the audit can use the same.
+pub(super) fn mask_builds(history: &mut History) -> Aliases {
+    let mut names = Aliases::default();
+    let mut branches = Aliases::default();
+    let mut paths = Aliases::default();
+    for build in history.builds_mut() {
+        names.apply(&mut build.name);
+        build.branch.iter_mut().for_each(|branch| branches.apply(branch));
+        if let Some(change) = &mut build.change {
+            for file in &mut change.files {
+                paths.apply(&mut file.path);
+                file.old_path.iter_mut().for_each(|path| paths.apply(path));
+            }
+            *change = Change::new(change.base.take(), take(&mut change.files));
+        }
+    }
+    names
+}
+
+pub(super) fn mask_audit(audit: &mut Audit, builds: &mut Aliases) {
+    let Audit { project, warnings, stray_files, unfetched_runs, jobs, .. } = audit;
+    mask_in_place(project);
+    warnings.iter_mut().chain(stray_files).chain(unfetched_runs).for_each(mask_in_place);
+    for JobAudit { build, job, workflow, files, notes, .. } in jobs {
+        builds.apply(build);
+        mask_in_place(job);
+        workflow.iter_mut().chain(notes).for_each(mask_in_place);
+        files.iter_mut().for_each(mask_path);
+    }
+}

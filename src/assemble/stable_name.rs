@@ -1,0 +1,38 @@
+//! Makes a test's name the same in every run, and safe to publish.
+
+use std::borrow::Cow;
+
+use super::memory_addresses;
+use crate::common::secrets;
+
+/// A name that is the same in every run and safe to publish: on one line, and with no memory address
+/// or credential.
+pub fn stable(name: &str) -> Cow<'_, str> {
+    let mut stable = printable(name);
+    for step in [secrets::mask, memory_addresses::normalize] {
+        if let Cow::Owned(changed) = step(&stable) {
+            stable = Cow::Owned(changed);
+        }
+    }
+    stable
+}
+
+/// Whether [`stable`] may have taken something out of this name.
+pub fn has_placeholder(name: &str) -> bool {
+    memory_addresses::has_placeholder(name) || name.contains(secrets::MASK)
+}
+
+/// A name must fit on one line of an order, and survive a trip through CSV. A line break becomes a
+/// space, as it does in an XML attribute. Borrowed only if nothing changes.
+pub fn printable(name: &str) -> Cow<'_, str> {
+    let is_plain = name.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    if (is_plain || !name.contains(char::is_control)) && name.trim().len() == name.len() {
+        return Cow::Borrowed(name);
+    }
+    let lines = name.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    let mut printable = String::with_capacity(name.len());
+    for c in lines.collect::<Vec<_>>().join(" ").chars() {
+        if c.is_control() { printable.extend(c.escape_default()) } else { printable.push(c) }
+    }
+    Cow::Owned(printable)
+}

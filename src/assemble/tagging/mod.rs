@@ -1,0 +1,169 @@
+//! Works out each job's variant, from its name or else from its configuration or its log's preamble.
+
+mod credentials;
+mod namesakes;
+mod shards;
+mod unnamed;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_engine::history::DEFAULT_VARIANT;
+use failfirst_extractors::JobFacts;
+use serde::{Deserialize, Serialize};
+
+pub(super) use shards::unsharded;
+
+use super::Evidence;
+use super::stable_name::printable;
+use crate::common::config::VariantRules;
+use crate::common::secrets::{self, MASK, mask, mask_variable};
+use crate::store::JobRecord;
+
+/// A job's variant as found, before any renaming.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Tag {
+    /// Its credentials are masked, as are those of `attributes`.
+    pub(super) name: String,
+    /// The parts of its name that were masked, as they were. They must never leave the store.
+    credentials: Vec<String>,
+    /// Such as `1/3`.
+    pub(super) shard: Option<String>,
+    pub(super) attributes: BTreeMap<String, String>,
+    /// Only its place among its build's jobs tells it from others.
+    pub(super) is_numbered: bool,
+}
+
+impl Tag {
+    /// How many shards there are, if its shard says.
+    pub(super) fn shard_count(&self) -> Option<usize> {
+        self.shard.as_ref()?.rsplit_once(['/', ' '])?.1.parse().ok()
+    }
+
+    /// Masks text that is to be part of the name.
+    fn mask(&mut self, text: &str) -> String {
+        self.credentials.extend(secrets::credentials(text).map(str::to_owned));
+        mask(text).into_owned()
+    }
+
+    /// Masks a variable that is to be part of the name. One that is nothing but a credential is
+    /// left out, since builds of pull requests often lack it.
+    fn mask_variable(&mut self, key: &str, value: &str) -> Option<String> {
+        let masked = mask_variable(key, value);
+        let hidden = secrets::credentials_of_variable(key, value);
+        self.credentials.extend(hidden.map(|credential| format!("{key}={credential}")));
+        (masked != MASK).then(|| format!("{key}={masked}"))
+    }
+}
+
+type Job = (JobRecord, Evidence);
+type Values = BTreeMap<String, String>;
+
+/// `jobs` must be sorted by build. Also gives how many more jobs with the same names could not change any tag.
+pub(super) fn tag(jobs: &[Job], rules: &VariantRules) -> (Vec<Tag>, usize) {
+    let mut tags = name(jobs, rules);
+    name_after_only_stage(jobs, &mut tags);
+    let slack = shards::merge(jobs, &mut tags);
+    namesakes::add_workflows(jobs, &mut tags);
+    namesakes::part_twins(jobs, &mut tags, rules);
+    // Twins that had to be numbered may turn out to be shards.
+    let slack = slack.min(shards::merge(jobs, &mut tags));
+    for (tag, (record, _)) in tags.iter_mut().zip(jobs) {
+        tag.name = printable(&tag.name).into_owned();
+        let recorded = record.recording.as_ref().and_then(|recording| recording.shard.clone());
+        tag.shard = recorded.or(tag.shard.take());
+    }
+    // Any further job could be the first to show that two credentials are used side by side.
+    let slack = if credentials::number(jobs, &mut tags, rules) { 0 } else { slack };
+    unnamed::keep_apart(jobs, &mut tags, rules);
+    (tags, slack)
+}
+
+fn name(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
+    let all: Vec<&Job> = jobs.iter().collect();
+    let attributes = differing(&all, |facts| &facts.attributes);
+    let variables = differing(&all, |facts| &facts.env);
+
+    let tag = |(record, evidence): &Job| {
+        let facts = &evidence.facts;
+        let is_toolchain = |key: &String| facts.toolchain.as_ref() == Some(key);
+        let kept = |(key, _): &(&String, &String)| !rules.ignores_attribute(key);
+        let mut shown: Vec<_> = facts.attributes.iter().filter(kept).collect();
+        shown.retain(|(key, _)| is_toolchain(key) || attributes.contains(key));
+        shown.sort_by_key(|(key, _)| !is_toolchain(key));
+        let env = facts.env.iter().filter(kept).filter(|(key, _)| variables.contains(key));
+
+        let mut tag = Tag::default();
+        let name = given_name(record, facts).map(|name| tag.mask(name)).unwrap_or_else(|| {
+            let mut words: Vec<_> = shown.iter().map(|(_, value)| tag.mask(value)).collect();
+            words.extend(env.clone().filter_map(|(key, value)| tag.mask_variable(key, value)));
+            words.join(" ")
+        });
+        tag.name = (if name.trim().is_empty() { DEFAULT_VARIANT } else { name.trim() }).to_owned();
+        let attributes = facts.attributes.iter().map(|(key, value)| (key, mask(value)));
+        let env = env.map(|(key, value)| (key, mask_variable(key, value)));
+        let env = env.filter(|(_, value)| value != MASK);
+        tag.attributes =
+            attributes.chain(env).map(|(key, value)| (key.clone(), value.into_owned())).collect();
+        tag
+    };
+    jobs.iter().map(tag).collect()
+}
+
+/// A Jenkins build that fails before it publishes a report shows no stage. If only one stage ever
+/// has a report, its log is that stage's.
+fn name_after_only_stage(jobs: &[Job], tags: &mut [Tag]) {
+    let staged = jobs.iter().map(|(record, _)| record).filter(|record| record.is_stage);
+    let stages: BTreeSet<&String> = staged.filter_map(|record| record.name.as_ref()).collect();
+    if let [only] = Vec::from_iter(stages)[..] {
+        let unnamed = jobs.iter().zip(tags).filter(|((record, _), _)| record.name.is_none());
+        unnamed.for_each(|(_, tag)| {
+            tag.credentials.clear();
+            tag.name = tag.mask(only);
+        });
+    }
+}
+
+/// The keys whose value differs between the jobs of some build.
+///
+/// A job with no results may have died early, or may be a deployment. So its lack of a key does not
+/// count, nor does a value that no job with results ever has. A recorded job keeps no keys at all.
+fn differing<'a>(jobs: &[&'a Job], values: impl Fn(&JobFacts) -> &Values) -> BTreeSet<&'a String> {
+    let jobs = Vec::from_iter(jobs.iter().filter(|(record, _)| record.recording.is_none()));
+    let with_results = jobs.iter().filter(|(_, job)| job.origin.is_some());
+    let tested: BTreeSet<_> = with_results.flat_map(|(_, job)| values(&job.facts)).collect();
+    let mut keys = BTreeSet::new();
+    for build in jobs.chunk_by(|(one, _), (other, _)| one.build.name == other.build.name) {
+        let tested_jobs = build.iter().filter(|(_, job)| job.origin.is_some()).count();
+        // For each key: its first value, and the number of jobs with results that have it.
+        let mut seen: BTreeMap<&String, (&String, usize)> = BTreeMap::new();
+        for (_, job) in build {
+            for (key, value) in values(&job.facts).iter().filter(|pair| tested.contains(pair)) {
+                let (first, holders) = seen.entry(key).or_insert((value, 0));
+                *holders += usize::from(job.origin.is_some());
+                keys.extend((*first != value).then_some(key));
+            }
+        }
+        keys.extend(
+            seen.into_iter()
+                .filter(|(_, (_, holders))| (1..tested_jobs).contains(holders))
+                .map(|(key, _)| key),
+        );
+    }
+    keys
+}
+
+/// Two jobs of one name need telling apart only if they have the same slot. Those of one build
+/// that differ in their shard, or in an attribute that a rule ignores, are meant to merge.
+fn slot<'a>((record, job): &'a Job, tag: &'a Tag, rules: &VariantRules) -> impl Ord + use<'a> {
+    let all = job.facts.attributes.iter().chain(&job.facts.env);
+    let ignored: Vec<_> = all.filter(|(key, _)| rules.ignores_attribute(key)).collect();
+    (&record.build.name, &tag.shard, ignored)
+}
+
+/// GitHub cuts a long name short, but the job's log may have it whole.
+fn given_name<'a>(record: &'a JobRecord, facts: &'a JobFacts) -> Option<&'a str> {
+    let stem = record.name.as_deref().and_then(|name| name.strip_suffix("..."));
+    let whole =
+        facts.name.as_deref().filter(|name| stem.is_some_and(|stem| name.starts_with(stem)));
+    whole.or(record.name.as_deref()).or(facts.name.as_deref())
+}

@@ -1,0 +1,100 @@
+//! Why a command line failed, and what kind of failure that is.
+
+use std::error::Error as _;
+use std::io;
+
+use failfirst_engine::replay;
+
+use crate::common::files::FileError;
+use crate::source::coverage;
+use crate::{Error as Command, dataset, harvest, store};
+
+/// Why a command line failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The command itself failed.
+    #[error(transparent)]
+    Command(#[from] Command),
+    /// Standard output is closed or full.
+    #[error("cannot write to standard output: {0}")]
+    Output(#[from] io::Error),
+    /// The arguments are wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// `discover` could read none of its projects.
+    #[error("no project could be read")]
+    NoProjectRead,
+    /// Every project of a corpus failed. Holds the first one's error.
+    #[error("no project could be mined. The first was {0}")]
+    NoneMined(String),
+    /// `mine` wrote its outputs, but some downloads failed.
+    #[error(
+        "the outputs are written but incomplete, since the service failed to give {0}; mine again to fetch the rest"
+    )]
+    Incomplete(String),
+    /// Some files failed, and each failure has been printed already.
+    #[error("some files could not be read")]
+    Reported,
+    /// The test runner exited with this status, and has said why.
+    #[error("the tests failed")]
+    Runner(u8),
+}
+
+/// The kind of an [`Error`]. It decides the exit status, and the exception that Python raises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The arguments are wrong.
+    Usage,
+    /// A file, a folder or a store does not exist.
+    NotFound,
+    /// A file cannot be read or written.
+    File,
+    /// A CI service failed.
+    Service,
+    /// Anything else.
+    Other,
+}
+
+/// Lets `?` pass on the errors of the stages that commands call directly.
+macro_rules! from_stage {
+    ($($stage:ty),*) => {$(
+        impl From<$stage> for Error {
+            fn from(cause: $stage) -> Self {
+                Self::Command(cause.into())
+            }
+        }
+    )*};
+}
+from_stage!(FileError, coverage::Error, dataset::Error, harvest::Error, replay::Error);
+
+impl Error {
+    /// Classifies the error.
+    pub fn kind(&self) -> ErrorKind {
+        if let Some(cause) = self.source().and_then(|cause| cause.downcast_ref::<io::Error>()) {
+            let is_missing = cause.kind() == io::ErrorKind::NotFound;
+            return if is_missing { ErrorKind::NotFound } else { ErrorKind::File };
+        }
+        match self {
+            Self::Usage(_)
+            | Self::Command(
+                Command::Oracle(_)
+                | Command::NoBuild
+                | Command::StoreInOutput { .. }
+                | Command::NoCloneUrl
+                | Command::Dataset(dataset::Error::NoAudit(_))
+                | Command::Replay(replay::Error::NeedsHistory(_))
+                | Command::Harvest(harvest::Error::Usage(_)),
+            ) => ErrorKind::Usage,
+            Self::Command(
+                Command::Store(store::Error::Missing(_))
+                | Command::Dataset(dataset::Error::Store(store::Error::Missing(_)))
+                | Command::Harvest(harvest::Error::NoSource(_)),
+            ) => ErrorKind::NotFound,
+            Self::Incomplete(_)
+            | Self::Command(Command::Harvest(
+                harvest::Error::Service(_) | harvest::Error::GaveUp(_),
+            )) => ErrorKind::Service,
+            _ => ErrorKind::Other,
+        }
+    }
+}

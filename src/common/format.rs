@@ -1,0 +1,24 @@
+//! Counts and times, as a sentence has them.
+
+/// `1 job`, `2 jobs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `4 ms`, `2.5 s`, `12.0 min`.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.9995 => format!("{:.0} ms", seconds * 1000.0),
+        ..99.95 => format!("{seconds:.1} s"),
+        _ => format!("{:.1} min", seconds / 60.0),
+    }
+}
+
+/// The same, with hours and days for the long waits of whole builds.
+pub fn span(seconds: f64) -> String {
+    match seconds / 3600.0 {
+        ..2.0 => duration(seconds),
+        hours @ ..48.0 => format!("{hours:.1} h"),
+        hours => format!("{:.1} days", hours / 24.0),
+    }
+}

@@ -1,0 +1,239 @@
+//! A row's cells as typed values, read by the conventions of their whole column.
+
+use std::fmt::Write;
+
+use failfirst_extractors::number::DecimalMark;
+use jiff::Timestamp;
+
+use super::cell::{OwnedCell, is_digits, is_numeral, whole};
+use super::{Cell, Conventions, Kind};
+use crate::common::time::{DateOrder, parse_time};
+
+/// What R, pandas, databases and spreadsheets write for a missing value.
+const UNKNOWN: &[&str] = &["na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", "-"];
+
+/// Columns are given by their place among those that the reader asked for.
+pub struct Row<'a> {
+    cells: &'a [Cell<'a>],
+    conventions: &'a Conventions<'a>,
+}
+
+impl<'a> Row<'a> {
+    pub(super) fn new(cells: &'a [Cell<'a>], conventions: &'a Conventions<'a>) -> Self {
+        Self { cells, conventions }
+    }
+
+    pub fn cell(&self, column: usize) -> Cell<'a> {
+        self.cells[column]
+    }
+
+    /// Whether the cell is empty, or holds a word such as `NA`.
+    pub fn is_unknown(&self, column: usize) -> bool {
+        match self.cells[column] {
+            Cell::Text(text) => UNKNOWN.iter().any(|word| word.eq_ignore_ascii_case(text)),
+            cell => cell == Cell::Empty,
+        }
+    }
+
+    /// A value that is not stored as text is spelled out in `scratch`.
+    pub fn text<'s>(&'s self, column: usize, scratch: &'s mut String) -> Option<&'s str> {
+        match self.cells[column] {
+            Cell::Empty => None,
+            Cell::Text(text) => Some(text),
+            other => spell(other, scratch),
+        }
+    }
+
+    /// The same for a column in which no real value is `NA` or the like.
+    pub fn known_text(&self, column: usize) -> Option<String> {
+        let text = self.text(column, &mut String::new()).map(str::to_owned);
+        text.filter(|_| !self.is_unknown(column))
+    }
+
+    /// A name that each row must have. A number in a column of ids is spelled plainly.
+    pub fn needed_text<'s>(
+        &'s self,
+        column: usize,
+        scratch: &'s mut String,
+    ) -> Result<&'s str, String> {
+        let text = match self.formatted_id(column)? {
+            Some(number) => spell(number, scratch),
+            None => self.text(column, scratch),
+        };
+        text.ok_or_else(|| format!("{} is empty", self.name(column)))
+    }
+
+    /// The number behind an id to which a spreadsheet gave separators or decimals.
+    fn formatted_id(&self, column: usize) -> Result<Option<u64>, String> {
+        let kind = self.conventions.kind(column);
+        let (Cell::Text(text), Kind::Id | Kind::Label) = (self.cells[column], kind) else {
+            return Ok(None);
+        };
+        if !text.starts_with(|c: char| c.is_ascii_digit()) || is_digits(text) {
+            return Ok(None);
+        }
+        let exponent = text.split_once("E+").or_else(|| text.split_once("e+"));
+        if exponent.is_some_and(|(one, other)| is_numeral(one) && is_digits(other)) {
+            return Err(format!(
+                "{} \"{text}\" may have been rounded by a spreadsheet, which runs ids together; save the column as text",
+                self.name(column)
+            ));
+        }
+        if !is_numeral(text) || !self.conventions.is_all_whole(column) {
+            return Ok(None);
+        }
+        let is_comma = self.conventions.whole_mark(column) == Some(DecimalMark::Comma);
+        if kind == Kind::Label && text.contains(if is_comma { ',' } else { '.' }) {
+            return Ok(None);
+        }
+        self.count(column)
+    }
+
+    /// A whole number from 0, however it is stored: `1200`, `1,200` or `1200.0`.
+    pub fn count(&self, column: usize) -> Result<Option<u64>, String> {
+        let count = match self.cells[column] {
+            Cell::Integer(integer) => integer.try_into().ok(),
+            Cell::Number(number) => whole(number),
+            Cell::Text(text) if is_digits(text) => text.parse().ok(),
+            Cell::Text(text) => {
+                let mark = match DecimalMark::shown_by(text) {
+                    None if reads_either_way(text) => {
+                        self.conventions.whole_mark(column).ok_or_else(|| {
+                            self.either_way(column, "write whole numbers with no separator")
+                        })?
+                    }
+                    shown => shown.unwrap_or(DecimalMark::Point),
+                };
+                mark.parse(text).and_then(whole)
+            }
+            _ => None,
+        };
+        self.known(column, "a whole number", count)
+    }
+
+    pub fn flag(&self, column: usize) -> Result<Option<bool>, String> {
+        let is_one_of =
+            |text: &str, words: [&str; 2]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+        let flag = match self.cells[column] {
+            Cell::Flag(flag) => Some(flag),
+            Cell::Text(text) if is_one_of(text, ["true", "yes"]) => Some(true),
+            Cell::Text(text) if is_one_of(text, ["false", "no"]) => Some(false),
+            _ => self.count(column).ok().flatten().filter(|&n| n <= 1).map(|n| n == 1),
+        };
+        self.known(column, "true or false", flag)
+    }
+
+    pub fn number(&self, column: usize) -> Result<Option<f64>, String> {
+        let mut mark = None;
+        let number = match self.cells[column] {
+            Cell::Number(number) | Cell::Span(number) => Some(number),
+            Cell::Integer(integer) => Some(integer as f64),
+            Cell::Text(text) => {
+                mark = text.contains(['.', ',']).then(|| self.conventions.mark(column)).flatten();
+                let is_implied = !text.contains(',') && self.conventions.implied_mark().is_some();
+                if mark.is_none() && !is_implied && reads_either_way(text) {
+                    let remedy = "write one value with more or fewer than three decimals";
+                    return Err(self.either_way(column, remedy));
+                }
+                mark.unwrap_or(DecimalMark::Point).parse(text)
+            }
+            _ => None,
+        };
+        let expected = match mark {
+            Some(DecimalMark::Comma) => {
+                "a number with a decimal comma, as others in its column are"
+            }
+            Some(DecimalMark::Point) => {
+                "a number with a decimal point, as others in its column are"
+            }
+            None => "a number",
+        };
+        self.known(column, expected, number)
+    }
+
+    pub fn time(&self, column: usize) -> Result<Option<Timestamp>, String> {
+        let time = match self.cells[column] {
+            Cell::Time(time) => Some(time),
+            // A year at the front leaves no doubt.
+            Cell::Text(text) if text.get(..4).is_some_and(is_digits) => {
+                DateOrder::DayFirst.parse(text)
+            }
+            Cell::Text(text) => match (self.conventions.order(column), parse_time(text)) {
+                (Some(order), Some(_)) if order.parse(text).is_none() => {
+                    let expected = "a date with its day and month in the order of the others";
+                    return Err(self.complain(column, expected));
+                }
+                (Some(order), _) => order.parse(text),
+                (None, None) if DateOrder::DayFirst.parse(text).is_some() => {
+                    return Err(format!(
+                        "{} \"{text}\" could put the day or the month first, and no other value shows which; write dates as 2024-01-31",
+                        self.name(column)
+                    ));
+                }
+                (None, time) => time,
+            },
+            _ => None,
+        };
+        self.known(column, "a time such as 2024-01-31 14:05:00", time)
+    }
+
+    /// Says that a cell is not what was expected.
+    pub fn complain(&self, column: usize, expected: &str) -> String {
+        let value: String = self.cells[column].to_string().chars().take(80).collect();
+        format!("{} is {value:?}, which is not {expected}", self.name(column))
+    }
+
+    /// What the file calls a column.
+    pub fn name(&self, column: usize) -> &str {
+        self.conventions.name(column)
+    }
+
+    fn either_way(&self, column: usize, remedy: &str) -> String {
+        format!(
+            "{} \"{}\" could hold decimals or thousands, and no other value shows which; {remedy}",
+            self.name(column),
+            self.cells[column]
+        )
+    }
+
+    /// A cell that gave no value must say that it has none.
+    fn known<T>(
+        &self,
+        column: usize,
+        expected: &str,
+        read: Option<T>,
+    ) -> Result<Option<T>, String> {
+        if read.is_some() || self.is_unknown(column) {
+            Ok(read)
+        } else {
+            Err(self.complain(column, expected))
+        }
+    }
+}
+
+fn reads_either_way(text: &str) -> bool {
+    text.contains(['.', ','])
+        && (DecimalMark::Point.parse(text).zip(DecimalMark::Comma.parse(text)))
+            .is_some_and(|(one, other)| one != other)
+}
+
+fn spell(value: impl std::fmt::Display, scratch: &mut String) -> Option<&str> {
+    scratch.clear();
+    write!(scratch, "{value}").ok().map(|()| scratch.as_str())
+}
+
+/// A copy of some of a row's cells, to tell whether the next row repeats them.
+#[derive(Default)]
+pub struct Snapshot(Vec<OwnedCell>);
+
+impl Snapshot {
+    /// Takes the row's cells in these columns, and says whether they are the same as before.
+    pub fn update(&mut self, row: &Row<'_>, columns: &[usize]) -> bool {
+        let equal = |(kept, &column): (&OwnedCell, &usize)| kept.get() == row.cell(column);
+        let same = self.0.len() == columns.len() && self.0.iter().zip(columns).all(equal);
+        if !same {
+            self.0 = columns.iter().map(|&column| OwnedCell::of(row.cell(column))).collect();
+        }
+        same
+    }
+}

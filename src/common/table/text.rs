@@ -1,0 +1,82 @@
+//! A table file as UTF-8, with its lines numbered as an editor shows them.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+
+use crate::common::files::{as_utf_8, unpack};
+
+/// The header is looked for in so much of the file.
+const HEAD_BYTES: u64 = 64 << 10;
+
+pub(super) const NOT_UTF_8: &str = "it is not UTF-8; save the file as UTF-8";
+
+/// Lets `read` have the file, unpacked and decoded.
+pub(super) fn with_text(
+    path: &Path,
+    mut read: impl FnMut(&mut dyn Read) -> Result<(), String>,
+) -> Result<(), String> {
+    let mut outcome = Err("it is a zip or a workbook; save the table as CSV".to_owned());
+    let opened = unpack(path, |member| {
+        if member.inner.is_none() {
+            outcome = member
+                .content
+                .map_err(|cause| cause.to_string())
+                .and_then(|bytes| read(&mut as_utf_8(bytes)));
+        }
+    });
+    opened.map_err(|cause| cause.to_string()).and(outcome)
+}
+
+pub(super) fn head(path: &Path) -> Result<Vec<u8>, String> {
+    let mut head = Vec::new();
+    with_text(path, |text| {
+        text.take(HEAD_BYTES).read_to_end(&mut head).map(drop).map_err(|cause| cause.to_string())
+    })?;
+    Ok(head)
+}
+
+/// Notes the line ends that pass through it. The csv crate's own count falls behind after CRLF
+/// and empty lines.
+pub(super) struct Lines<R> {
+    text: R,
+    offset: u64,
+    /// Each run of CRs and LFs not yet passed, and the lines that it adds.
+    ends: VecDeque<(Range<u64>, u64)>,
+    after_last_cr: Option<u64>,
+    line: u64,
+}
+
+impl<R> Lines<R> {
+    pub(super) fn new(text: R) -> Self {
+        Self { text, offset: 0, ends: VecDeque::new(), after_last_cr: None, line: 1 }
+    }
+
+    /// The line of the first text at or after `offset`, which must not decrease between calls.
+    pub(super) fn line_at(&mut self, mut offset: u64) -> u64 {
+        while let Some((run, lines)) = self.ends.front().filter(|(run, _)| run.start <= offset) {
+            self.line += lines;
+            offset = offset.max(run.end);
+            self.ends.pop_front();
+        }
+        self.line
+    }
+}
+
+impl<R: Read> Read for Lines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        for place in memchr::memchr2_iter(b'\r', b'\n', &buffer[..length]) {
+            let (end, is_cr) = (self.offset + place as u64, buffer[place] == b'\r');
+            let added = u64::from(is_cr || self.after_last_cr != Some(end));
+            match self.ends.back_mut().filter(|(run, _)| run.end == end) {
+                Some((run, lines)) => (run.end, *lines) = (end + 1, *lines + added),
+                None => self.ends.push_back((end..end + 1, added)),
+            }
+            self.after_last_cr = is_cr.then_some(end + 1);
+        }
+        self.offset += length as u64;
+        Ok(length)
+    }
+}

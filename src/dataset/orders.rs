@@ -1,0 +1,64 @@
+//! `replay --orders`: every order that was played, a row for each test.
+
+use std::path::Path;
+
+use failfirst_engine::history::VariantId;
+use failfirst_engine::prioritize::Strategy;
+use failfirst_engine::replay::{Cell as PlanCell, Step};
+
+use crate::common::files::FileError;
+use crate::common::table::{Cell, Field, Kind, TableFile};
+
+pub const ORDER_FIELDS: &[Field] = &[
+    Field::new("run", Kind::Integer).about("From 1."),
+    Field::new("build", Kind::Text).about("The build's name."),
+    Field::new("strategy", Kind::Text).about("vts or wts. Empty for a history of one variant."),
+    Field::new("variant", Kind::Text).about("Empty for a history of one variant."),
+    Field::new("rank", Kind::Integer).about("The place in the order from 1, run or not."),
+    Field::new("test", Kind::Text).about("The test's name."),
+    Field::new("ran", Kind::Flag).about("Whether it fitted the budget."),
+    Field::new("dataset", Kind::Text).about("The dataset's path, or the store's project."),
+    Field::new("policy", Kind::Text).about("As it was named."),
+    Field::new("budget", Kind::Text).about("As it was given."),
+];
+
+/// The file appears only when it is finished.
+pub struct OrdersFile(TableFile);
+
+impl OrdersFile {
+    pub fn create(path: &Path) -> Result<Self, FileError> {
+        TableFile::csv(path, ORDER_FIELDS, b',').map(Self)
+    }
+
+    pub fn finish(self) -> Result<(), FileError> {
+        self.0.finish()
+    }
+
+    pub fn write(
+        &mut self,
+        cell: &PlanCell<'_>,
+        run: u64,
+        variant: VariantId,
+        steps: &[Step],
+    ) -> Result<(), FileError> {
+        let history = cell.timeline.history();
+        let (policy, budget) = (cell.policy.to_string(), cell.allowance.budget.to_string());
+        for order in steps.chunk_by(|one, other| one.build == other.build) {
+            for (step, rank) in order.iter().zip(1..) {
+                self.0.write(&[
+                    Cell::count(Some(run + 1)),
+                    Cell::Text(&history.build(step.build).name),
+                    Cell::text(cell.strategy.map(Strategy::as_str)),
+                    Cell::text(cell.variant_name(variant)),
+                    Cell::Integer(rank),
+                    Cell::Text(&history.test(step.test).name),
+                    Cell::Flag(step.ran),
+                    Cell::Text(cell.dataset),
+                    Cell::Text(&policy),
+                    Cell::Text(&budget),
+                ])?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! A history as rows for a caller to keep in memory: those that `export` would write to a file.
+
+use failfirst_engine::history::History;
+
+use super::{Error, results, training};
+use crate::common::table::{Cell, Field};
+
+pub enum Rows {
+    Results,
+    Features(training::Options),
+}
+
+impl Rows {
+    pub fn fields(&self) -> Vec<Field> {
+        match self {
+            Self::Results => results::FIELDS.to_vec(),
+            Self::Features(_) => training::fields(),
+        }
+    }
+
+    pub fn each(&self, history: &History, mut take: impl FnMut(&[Cell<'_>])) -> Result<(), Error> {
+        let take = |row: &[Cell<'_>]| {
+            take(row);
+            Ok(())
+        };
+        match self {
+            Self::Results => Ok(results::rows(history, take)?),
+            Self::Features(options) => Ok(training::rows(history, options, take)?),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Results from files, with no store.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use failfirst_extractors::Extraction;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Error, may_hold_results, visible_entries};
+use crate::common::files::{FileError, Member, unpack, unpack_stream, without_compression_suffix};
+use crate::common::secrets::mask_variable;
+
+const STANDARD_INPUT: &str = "-";
+
+/// A line of `extract --json`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Extracted {
+    /// As it was given, followed for a folder or zip by the path inside it.
+    pub file: String,
+    #[serde(flatten)]
+    pub extraction: Extraction,
+}
+
+type Item = Result<Extracted, Error>;
+
+/// Reads files, or standard input for `-`. A folder or zip gives an item for each log or report in
+/// it, in the order of their names.
+pub fn extract(paths: &[PathBuf]) -> impl Iterator<Item = Item> {
+    let is_folder = |path: &Path| path != STANDARD_INPUT && path.is_dir();
+    let runs = paths.chunk_by(move |one, next| !is_folder(one) && !is_folder(next));
+    runs.flat_map(move |run| -> Box<dyn Iterator<Item = Item>> {
+        match run {
+            [folder] if is_folder(folder) => Box::new(read_folder(folder)),
+            files => Box::new(in_batches(files.iter(), |file| {
+                at_least_one(read_file(file, true).into_iter(), file, "zip").collect()
+            })),
+        }
+    })
+}
+
+/// Batches keep the output in order, and only a few files' results in memory.
+fn in_batches<T: Send>(
+    mut inputs: impl Iterator<Item = T>,
+    read: fn(T) -> Vec<Item>,
+) -> impl Iterator<Item = Item> {
+    let next_batch = move || {
+        let batch: Vec<T> = inputs.by_ref().take(8 * rayon::current_num_threads()).collect();
+        (!batch.is_empty()).then(|| batch.into_par_iter().flat_map_iter(read).collect::<Vec<_>>())
+    };
+    std::iter::from_fn(next_batch).flatten()
+}
+
+fn read_folder(folder: &Path) -> impl Iterator<Item = Item> {
+    let items = in_batches(visible_entries(folder), |entry| match entry {
+        Ok(entry) if entry.file_type().is_file() => {
+            let is_wanted = may_hold_results(&entry.file_name().to_string_lossy());
+            if is_wanted { read_file(entry.path(), false) } else { Vec::new() }
+        }
+        Ok(_) => Vec::new(),
+        Err(cause) => {
+            let path = cause.path().map(Path::to_owned).unwrap_or_default();
+            // A link back to a folder above leads to nothing new.
+            cause.into_io_error().map(|cause| Err(unreadable(&path, cause))).into_iter().collect()
+        }
+    });
+    at_least_one(items, folder, "folder")
+}
+
+fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    let read = |Member { inner, content }: Member<'_>| {
+        let file = match inner {
+            Some(inner) if !may_hold_results(inner) => return,
+            Some(inner) => format!("{}/{inner}", path.display()),
+            None => path.display().to_string(),
+        };
+        let extraction = content.map(|content| {
+            failfirst_extractors::extract(without_compression_suffix(&file), content)
+        });
+        items.push(match extraction {
+            Ok(Ok(mut extraction)) => {
+                for (name, value) in &mut extraction.job.env {
+                    *value = mask_variable(name, value).into_owned();
+                }
+                Ok(Extracted { file, extraction })
+            }
+            // Other XML lies beside reports, and nobody named it as one.
+            Ok(Err(cause)) if !cause.is_damage() && (inner.is_some() || !is_named) => return,
+            Ok(Err(cause)) => Err(Error::Report { file, cause }),
+            Err(cause) => Err(unreadable(Path::new(&file), cause)),
+        });
+    };
+    let opened = if path == STANDARD_INPUT {
+        unpack_stream(io::stdin().lock(), read)
+    } else {
+        unpack(path, read)
+    };
+    items.extend(opened.err().map(|cause| Err(unreadable(path, cause))));
+    items
+}
+
+/// Finding nothing must not pass for finding no failures.
+fn at_least_one(
+    items: impl Iterator<Item = Item>,
+    path: &Path,
+    kind: &str,
+) -> impl Iterator<Item = Item> {
+    let mut items = items.peekable();
+    let nothing = || io::Error::other(format!("the {kind} holds no log or report"));
+    items.peek().is_none().then(|| Err(unreadable(path, nothing()))).into_iter().chain(items)
+}
+
+fn unreadable(path: &Path, cause: io::Error) -> Error {
+    FileError { action: "read", path: path.to_owned(), cause }.into()
+}

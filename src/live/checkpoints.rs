@@ -1,0 +1,123 @@
+//! Brings a policy up to a build, from the nearest checkpoint before it.
+//!
+//! A checkpoint is named after all the jobs that went into it. A late job, a merge or a new rule
+//! changes the names from its build on, so a stale one is never found.
+
+use std::collections::HashSet;
+
+use failfirst_engine::history::Builder;
+use failfirst_engine::prioritize::{CoverageUse, Learned, Policy, Strategy};
+use failfirst_engine::progress::Progress;
+
+use crate::assemble::Layout;
+use crate::error::Error;
+use crate::store::{Store, digest};
+
+/// Checkpoints are kept for so many policies, strategies and seeds.
+const LEARNERS_KEPT: usize = 4;
+/// About so many results are in memory at a time.
+const RESULTS_AT_ONCE: u64 = 1 << 20;
+/// Old tests are forgotten at each multiple of this many builds, so every checkpoint leads to the same state.
+const FORGET_EVERY: usize = 32;
+
+pub struct Learner<'a> {
+    pub policy: &'a Policy,
+    pub strategy: Strategy,
+    pub seed: u64,
+}
+
+impl Learner<'_> {
+    pub fn fresh(&self) -> Result<Learned, Error> {
+        Learned::new(self.policy, self.strategy, self.seed)
+            .ok_or_else(|| Error::Oracle(self.policy.to_string()))
+    }
+
+    /// Does the default policy's learning now, so that the next `order` need not.
+    pub fn keep_up(
+        layout: &Layout<'_>,
+        store: &Store,
+        progress: &dyn Progress,
+    ) -> Result<Learned, Error> {
+        let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
+        learner.after(layout.build_count(), layout, store, progress)
+    }
+
+    /// What it has learned from the first `builds` builds.
+    pub(super) fn after(
+        &self,
+        builds: usize,
+        layout: &Layout<'_>,
+        store: &Store,
+        progress: &dyn Progress,
+    ) -> Result<Learned, Error> {
+        let seed = self.policy.learns_by_chance().then_some(self.seed);
+        let all = store.cache().within("learned");
+        let cache = all.within(&digest(&(self.policy.to_string(), self.strategy.as_str(), seed)));
+        let (first, stamps) = (layout.first(), layout.stamps());
+        let name = |count: usize| format!("{count}-{}", stamps[count - first]);
+        let is_kept = |count: usize| is_worth_keeping(count, layout.build_count());
+
+        let (fresh, saved) = (self.fresh()?, HashSet::<_>::from_iter(cache.names()));
+        let mut found = (first..=builds).rev().filter(|&count| saved.contains(&name(count)));
+        let nearest =
+            found.find_map(|count| Some((count, fresh.restored(cache.get(&name(count))?)?)));
+        if nearest.is_none() && first > 0 {
+            return self.after(builds, &layout.whole(progress)?, store, progress);
+        }
+        let (mut done, mut learned) = nearest.unwrap_or((0, fresh));
+        if done == builds {
+            return Ok(learned);
+        }
+        progress.begin("Learning", builds - done);
+        let learns_from_coverage = self.policy.coverage_use() == CoverageUse::Feature;
+        let mut results = 0;
+        for count in done + 1..=builds {
+            results += layout.size(count - 1);
+            progress.step();
+            let forgets = count % FORGET_EVERY == 0;
+            if results >= RESULTS_AT_ONCE || forgets || is_kept(count) || count == builds {
+                let builder = Builder::after(learned.names());
+                learned.learn(&layout.history(done..count, builder, learns_from_coverage)?);
+                (done, results) = (count, 0);
+            }
+            if forgets {
+                learned.forget_old_tests();
+            }
+            if is_kept(count) {
+                // What fails to be saved is only learned again.
+                let _ = learned.save().map(|checkpoint| cache.put(&name(count), &checkpoint));
+            }
+        }
+        cache.retain(|saved| {
+            let count = saved.split_once('-').and_then(|(count, _)| count.parse().ok());
+            let count = count
+                .filter(|&count| (1..=layout.build_count()).contains(&count) && is_kept(count));
+            count.is_some_and(|count| count < first || saved == name(count))
+        });
+        all.keep_newest(LEARNERS_KEPT);
+        Ok(learned)
+    }
+}
+
+/// Keeps the last two, and then ever fewer: about log2 of them, with one at most four times as far
+/// back as any build.
+fn is_worth_keeping(count: usize, all: usize) -> bool {
+    ((all - count) as u64) < 2 << count.trailing_zeros()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_worth_keeping;
+
+    #[test]
+    fn a_few_checkpoints_leave_no_late_build_far_from_one() {
+        for all in 1..1100_usize {
+            let kept = Vec::from_iter((1..=all).filter(|&count| is_worth_keeping(count, all)));
+            assert!(kept.len() <= all.ilog2() as usize + 1, "{kept:?}");
+            for builds in 1..=all {
+                let nearest = kept.iter().rfind(|&&count| count <= builds).unwrap_or(&0);
+                assert!(all - nearest <= 4 * (all - builds), "{builds} in {kept:?}");
+            }
+        }
+    }
+}

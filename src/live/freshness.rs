@@ -1,0 +1,107 @@
+//! Tells a job's own reports from those that an earlier run left behind.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::common::format::counted;
+use crate::error::Error;
+use crate::harvest::extract::Extracted;
+use crate::store::digest;
+
+/// A file's time comes from a coarser clock than ours, and can lag it by this much.
+pub(super) const CLOCK_SLACK: Duration = Duration::from_millis(20);
+/// More than the reports of a large project's build.
+const FILES_KEPT: usize = 20_000;
+
+/// When a job's runner was started, since the last `record`. It may have been several times.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Started {
+    pub(super) first: SystemTime,
+    /// The first start that is surely this build's. With no build named, only the last is.
+    pub(super) surely: SystemTime,
+}
+
+/// The files that `record` has read, each with the time of its last change and the first build that
+/// recorded it so. A path is kept as a digest, since a store ends up in caches.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct RecordedFiles(HashMap<String, (SystemTime, String)>);
+
+impl RecordedFiles {
+    /// `path` is absolute, with links followed.
+    pub(super) fn has(&self, path: &Path) -> bool {
+        !self.0.is_empty() && self.0.contains_key(&key(path))
+    }
+
+    /// Notes that a build has recorded this file. Returns the time of its last change, and the other
+    /// build that recorded it first, if one did. None for what is no file, such as a part of a zip.
+    pub(super) fn add(&mut self, path: &Path, build: &str) -> Option<(SystemTime, Option<String>)> {
+        let path = path.canonicalize().ok()?;
+        let modified = path.metadata().and_then(|file| file.modified()).ok()?;
+        let now = (modified, build.to_owned());
+        let seen = self.0.entry(key(&path)).or_insert_with(|| now.clone());
+        if seen.0 != modified {
+            *seen = now;
+        }
+        Some((modified, Some(seen.1.clone()).filter(|first| first != build)))
+    }
+
+    /// Leaves out the files that are plainly an earlier build's: recorded for it, and not written since
+    /// this job's runner `started`. Returns a warning for those, and for any with one of the two signs.
+    pub(super) fn drop_stale(
+        &mut self,
+        files: &mut Vec<Extracted>,
+        build: &str,
+        started: Option<Started>,
+    ) -> Result<Vec<String>, Error> {
+        if self.0.len() > FILES_KEPT {
+            self.0.clear();
+        }
+        let mut stale = Vec::new();
+        let mut older = Vec::new();
+        let mut repeated = Vec::new();
+        let mut has_fresh = files.is_empty();
+        files.retain(|Extracted { file, .. }| {
+            let sighting = self.add(Path::new(file), build);
+            let precedes = |start: fn(Started) -> SystemTime| {
+                let modified = sighting.as_ref().map(|(modified, _)| *modified + CLOCK_SLACK);
+                modified.zip(started).is_some_and(|(modified, started)| modified < start(started))
+            };
+            let other_build = sighting.as_ref().and_then(|(_, other)| other.as_ref());
+            let is_older = precedes(|started| started.surely);
+            match (is_older, other_build) {
+                (true, Some(_)) => stale.push(file.clone()),
+                (true, None) => older.push(file.clone()),
+                (false, Some(other)) => repeated.push(format!("{file} (build {other})")),
+                (false, None) => {}
+            }
+            let is_kept = !(is_older && other_build.is_some());
+            has_fresh |= is_kept && !precedes(|started| started.first);
+            is_kept
+        });
+        if let Some(file) = stale.iter().chain(&older).next().filter(|_| !has_fresh) {
+            return Err(Error::StaleResults(file.clone()));
+        }
+        let kinds = [
+            (
+                stale,
+                "is left out as stale",
+                "an earlier build recorded it, and this job did not write it",
+            ),
+            (older, "may be stale", "it is older than this job's run of the tests"),
+            (repeated, "may be stale", "it has not changed since another build recorded it"),
+        ];
+        let warn = |(files, fate, reason): (Vec<String>, &str, &str)| {
+            let more = (files.len() > 1)
+                .then(|| format!("; the same goes for {}", counted(files.len() - 1, "more file")));
+            Some(format!("{} {fate}, since {reason}{}", files.first()?, more.unwrap_or_default()))
+        };
+        Ok(kinds.into_iter().filter_map(warn).collect())
+    }
+}
+
+fn key(path: &Path) -> String {
+    digest(&path.to_string_lossy())
+}

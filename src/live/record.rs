@@ -1,0 +1,267 @@
+//! Adds the results of the job that has just run to the store.
+
+use std::path::{Component, Path, PathBuf};
+
+use failfirst_engine::progress::Progress;
+use failfirst_extractors::{Extraction, Totals};
+use jiff::{Timestamp, Unit};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::checkpoints::Learner;
+use super::notes::Notes;
+use super::remember::{Measured, remember};
+use super::settle::settle_change;
+use super::{Checkout, LiveJob, Remembered, checkout};
+use crate::assemble::{Advice, Reason, lone_job};
+use crate::common::files::{relative_name, without_compression_suffix};
+use crate::common::secrets::{mask, mask_path};
+use crate::error::Error;
+use crate::harvest::extract::{Extracted, extract};
+use crate::source::coverage;
+use crate::source::coverage::Reading;
+use crate::source::coverage::load::has_files_of;
+use crate::source::git::{self, Repo};
+use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
+
+const SEPARATE_RUN: &str = "this build and variant has another run of these tests, perhaps of other \
+    code, so a test that failed in either counts as failed and not as flaky; give each build its own \
+    --build and each job of a matrix its own --variant, and record a job's retries in one call";
+
+pub struct Record {
+    pub job: LiveJob,
+    /// Logs, reports or folders of them.
+    pub files: Vec<PathBuf>,
+    /// Reports of per-test coverage. With some, there need be no results.
+    pub coverage: Vec<PathBuf>,
+    /// It was not meant to run all of its variant's tests.
+    pub partial: bool,
+}
+
+/// What `record --json` prints.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct RecordOutcome {
+    /// Empty if only coverage was recorded, outside any build.
+    pub build: String,
+    pub variant: String,
+    pub shard: Option<String>,
+    pub totals: Totals,
+    /// Such as `3 files since 1a2b3c4`, if this job settled its build's code change.
+    pub change: Option<String>,
+    pub coverage: Option<Remembered>,
+    /// Why files were left out. The others are recorded all the same.
+    pub refused: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Record {
+    /// If nothing can be recorded, `progress` is told of each file that was refused.
+    pub fn run(&self, progress: &dyn Progress) -> Result<RecordOutcome, Error> {
+        let mut outcome = RecordOutcome {
+            build: mask(&self.job.keys.build.name).into_owned(),
+            variant: mask(self.job.name()).into_owned(),
+            ..RecordOutcome::default()
+        };
+        if self.files.is_empty() {
+            return self.coverage_alone(&mut outcome, progress).map(|()| outcome);
+        }
+        self.job.build().ok_or(Error::NoBuild)?;
+        let mut files = Vec::new();
+        let mut refused = Vec::new();
+        for item in extract(&self.files) {
+            match item {
+                Ok(file) => files.push(file),
+                Err(refusal) => refused.push(Error::from(refusal)),
+            }
+        }
+        // A runner may find that none of the tests that it was told to run is there any more.
+        let is_empty_run =
+            |file: &Extraction| !file.formats.is_empty() && file.complete && !file.job.failed;
+        let has_news = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
+        if !files.iter().any(|file| has_news(&file.extraction) || is_empty_run(&file.extraction)) {
+            let cause = refused.pop().unwrap_or(Error::NothingToRecord);
+            refused.iter().for_each(|refusal| progress.note(&refusal.to_string()));
+            return Err(cause);
+        }
+        let read_coverage = || coverage::read(&self.coverage, progress).map_err(Error::from);
+        let reading = (!self.coverage.is_empty()).then(read_coverage).transpose();
+        let store = self.open_store()?;
+        outcome.warnings = self.drop_stale(&mut files, &store)?;
+        let mut recorded = Recorded { lost: !refused.is_empty(), ..as_recorded(files) };
+        outcome.totals = recorded.extractions.iter().map(|file| file.totals).sum();
+        let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store);
+        let (record, is_subset) = self.archive(&mut recorded, checkout.as_ref(), &store)?;
+        outcome.shard = record.recording.as_ref().and_then(|recording| recording.shard.clone());
+
+        let keep = |reading| {
+            let partial = is_subset || recorded.extractions.iter().any(|file| !file.complete);
+            let results = Some(&lone_job(recorded, &self.job.config)?);
+            remember(
+                reading,
+                Measured { build: &record.build, partial, results },
+                checkout.as_ref(),
+                &store,
+                progress,
+            )
+        };
+        match reading.and_then(|reading| reading.map(keep).transpose()) {
+            Ok(kept) => outcome.coverage = kept,
+            Err(refusal) => refused.push(Error::from(refusal)),
+        }
+        outcome.refused = refused.iter().map(Error::to_string).collect();
+        // The job is safe by now, whatever is wrong with the rest of the store.
+        match self.learn(&record, checkout.as_ref(), &store, &mut outcome, progress) {
+            Err(cause @ Error::SetAside(_)) => return Err(cause),
+            Err(cause) => outcome.warnings.push(format!("`order` cannot use the store: {cause}")),
+            Ok(()) => {}
+        }
+        Ok(outcome)
+    }
+
+    /// Also notes the files as read, coverage included. Returns the warnings.
+    fn drop_stale(&self, files: &mut Vec<Extracted>, store: &Store) -> Result<Vec<String>, Error> {
+        let notes = Notes::of(store, &self.job);
+        let build = &self.job.keys.build.name;
+        let mut seen = notes.recorded_files();
+        let started = notes.start().filter(|_| !files.is_empty());
+        let warnings = seen.drop_stale(files, build, started)?;
+        self.coverage.iter().for_each(|path| drop(seen.add(path, build)));
+        notes.keep_recorded_files(&seen)?;
+        started.inspect(|_| notes.forget_start());
+        Ok(warnings)
+    }
+
+    /// Coverage says little without the change, so the working folder is taken if it is that code.
+    fn checkout(&self, reading: Option<&Reading>, store: &Store) -> Option<Checkout> {
+        // Damage elsewhere in the store must not cost the job.
+        let known = store.coverage_records().unwrap_or_default();
+        let is_its_code = |repo: &Repo| {
+            let mut commits = known.iter().rev().filter_map(|record| record.commit.as_ref());
+            commits.any(|id| repo.commit(id).is_some())
+                || reading.is_some_and(|reading| has_files_of(repo, reading))
+        };
+        let is_of_use = reading.is_some() || !known.is_empty();
+        self.job.checkout.clone().or_else(|| is_of_use.then(|| Checkout::here(is_its_code))?)
+    }
+
+    fn open_store(&self) -> Result<Store, Error> {
+        Ok(Store::open_for(&self.job.store, self.job.keys.project.as_deref().unwrap_or_default())?)
+    }
+
+    fn coverage_alone(
+        &self,
+        outcome: &mut RecordOutcome,
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
+        let (reading, store) = (coverage::read(&self.coverage, progress)?, self.open_store()?);
+        self.drop_stale(&mut Vec::new(), &store)?;
+        let checkout = self.checkout(Some(&reading), &store);
+        let noted =
+            self.job.build().map(|_| Notes::of(&store, &self.job).claim_subset()).transpose()?;
+        let is_subset =
+            self.partial || noted.is_some_and(|noted| noted.is_rest || !noted.deferred.is_empty());
+        let measured = Measured { build: &self.job.keys.build, partial: is_subset, results: None };
+        outcome.coverage = Some(remember(reading, measured, checkout.as_ref(), &store, progress)?);
+        Ok(())
+    }
+
+    /// Also says whether the job was meant to leave some tests to no other job.
+    fn archive(
+        &self,
+        recorded: &mut Recorded,
+        checkout: Option<&Checkout>,
+        store: &Store,
+    ) -> Result<(JobRecord, bool), Error> {
+        let LiveJob { keys, shard, .. } = &self.job;
+        let commit = keys.build.commit.clone().or_else(|| checkout?.commit());
+        let mut subset = Notes::of(store, &self.job).claim_subset()?;
+        let only_shard = (subset.shards.len() == 1).then(|| subset.shards.pop_first()).flatten();
+        let shard = shard.map(|shard| shard.to_string()).or(only_shard);
+        let is_partial =
+            self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
+        recorded.deferred = Vec::from_iter(subset.deferred);
+        let file = store.add_recorded(recorded)?;
+        // Only the same commit, in a job that no other can be taken for, shows a retry.
+        let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
+        let mut record = JobRecord {
+            build: BuildRecord { commit, ..keys.build.clone() },
+            name: keys.name.clone(),
+            workflow: keys.workflow.clone(),
+            attempt: keys.attempt,
+            status: is_partial.then_some(ServiceStatus::Unfinished),
+            files: vec![file],
+            recording: Some(Recording { service_id: keys.id.clone(), shard, run }),
+            ..JobRecord::default()
+        };
+        // Named by all but the time, so that recording it again adds no second job.
+        record.id = format!("recorded-{}", digest(&record));
+        // Parquet holds nothing finer.
+        record.started_at = Timestamp::now().round(Unit::Microsecond).ok();
+        Ok((store.update_job(record, None)?, is_partial || !recorded.deferred.is_empty()))
+    }
+
+    /// Finds how the job counts, settles its change, and learns from it.
+    fn learn(
+        &self,
+        record: &JobRecord,
+        checkout: Option<&Checkout>,
+        store: &Store,
+        outcome: &mut RecordOutcome,
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
+        let mut layout = self.job.layout(store, progress)?;
+        match layout.fate(&record.key()) {
+            Some(Ok((variant, totals))) => {
+                (outcome.variant, outcome.totals) = (variant.into(), totals)
+            }
+            Some(Err((Reason::Ignored, _))) => {
+                outcome.warnings.push(Reason::Ignored.explanation().into())
+            }
+            Some(Err((reason, advice))) => {
+                let remedy = |Advice { runner, remedy, .. }| format!(".\nFor {runner}, {remedy}");
+                let remedies = String::from_iter(advice.into_iter().map(remedy));
+                return Err(Error::SetAside(format!("{}{remedies}", reason.explanation())));
+            }
+            None => {}
+        }
+        if layout.has_separate_run(record)? {
+            outcome.warnings.push(SEPARATE_RUN.to_owned());
+        }
+        match checkout.map_or(Ok(None), |checkout| {
+            settle_change((&self.job.keys.build, &record.build), checkout, &mut layout, store)
+        }) {
+            // Nobody asked for the first build's change.
+            Err(Error::Changes(git::Error::NoBase)) if self.job.checkout.is_none() => {}
+            Err(Error::Changes(cause)) => {
+                outcome.warnings.push(format!("the build's change is not recorded, since {cause}"))
+            }
+            kept => outcome.change = kept?.as_ref().map(checkout::describe),
+        }
+        Learner::keep_up(&layout, store, progress).map(drop)
+    }
+}
+
+/// Keeps each file's path from the working folder. If some lie outside it, the paths start where they
+/// part, so that the store learns nothing of the machine.
+pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
+    let absolute = |file: &str| {
+        let mut whole = PathBuf::new();
+        for part in std::path::absolute(file).unwrap_or_default().components() {
+            if part == Component::ParentDir { _ = whole.pop() } else { whole.push(part) }
+        }
+        whole
+    };
+    let paths: Vec<PathBuf> = files.iter().map(|it| absolute(&it.file)).collect();
+    let working_folder = absolute(".");
+    let above_first = paths.iter().take(1).flat_map(|first| first.ancestors().skip(1));
+    let mut roots = [working_folder.as_path()].into_iter().chain(above_first);
+    let root = roots.find(|root| paths.iter().all(|path| path.starts_with(root)));
+    let mut recorded = Recorded::default();
+    for (path, file) in paths.iter().zip(files) {
+        let name = relative_name(path, root.unwrap_or(Path::new("")));
+        let mut name = without_compression_suffix(&name).to_owned();
+        mask_path(&mut name);
+        recorded.add(name, file.extraction);
+    }
+    recorded
+}

@@ -1,0 +1,94 @@
+//! `schemas/` is generated from the types. `UPDATE_SCHEMAS=1 cargo test schemas` rewrites it.
+
+use std::fs;
+
+use failfirst_engine::{history, replay};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, schema_for};
+use serde_json::Value;
+
+use crate::common::config;
+use crate::common::table::Field;
+use crate::study::{compare, corpus, discover, experiment, mine};
+use crate::{assemble, dataset, harvest, live, source, store};
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/schemas");
+
+fn output<T: JsonSchema>() -> Value {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>().into()
+}
+
+#[test]
+fn schemas_are_up_to_date() {
+    let schemas = [
+        ("audit.schema.json", output::<assemble::Audit>()),
+        ("blame.schema.json", output::<live::Blamed>()),
+        ("change.schema.json", output::<history::Change>()),
+        ("coleman.table.json", Field::table_schema(dataset::coleman::FIELDS)),
+        ("config.schema.json", schema_for!(config::Config).into()),
+        ("corpus.schema.json", output::<corpus::CatalogEntry>()),
+        ("corpus-catalog.table.json", Field::table_schema(corpus::catalog::CATALOG_FIELDS)),
+        ("datapackage.schema.json", output::<mine::Package>()),
+        ("discover.schema.json", output::<discover::Discovered>()),
+        ("experiment.schema.json", output::<experiment::Experimented>()),
+        (
+            "experiment-builds.table.json",
+            Field::table_schema(&compare::files::builds::build_fields()),
+        ),
+        ("experiment-plan.schema.json", schema_for!(compare::PlanFile).into()),
+        ("experiment-provenance.schema.json", output::<experiment::Provenance>()),
+        (
+            "experiment-statistics.table.json",
+            Field::table_schema(compare::files::statistics::STATISTICS_FIELDS),
+        ),
+        (
+            "experiment-summary.table.json",
+            Field::table_schema(&compare::files::summary::summary_fields()),
+        ),
+        (
+            "experiment-timings.table.json",
+            Field::table_schema(&compare::files::summary::timing_fields()),
+        ),
+        ("export.schema.json", output::<dataset::export::Exported>()),
+        ("extract.schema.json", output::<harvest::extract::Extracted>()),
+        ("features.table.json", Field::table_schema(&dataset::training::fields())),
+        ("harvest.schema.json", output::<mine::harvest::HarvestOutcome>()),
+        ("mine.schema.json", output::<mine::Mined>()),
+        ("order.schema.json", output::<live::Step>()),
+        ("order-runner.schema.json", output::<live::Arguments>()),
+        ("orders.table.json", Field::table_schema(dataset::orders::ORDER_FIELDS)),
+        ("plan.schema.json", output::<live::ShardPlan>()),
+        ("record.schema.json", output::<live::RecordOutcome>()),
+        ("replay.schema.json", output::<replay::Scores>()),
+        ("replay-faults.schema.json", output::<replay::FaultScores>()),
+        ("replay-select.schema.json", output::<replay::SelectionScores>()),
+        ("results.table.json", Field::table_schema(dataset::results::FIELDS)),
+        ("retecs.table.json", Field::table_schema(dataset::retecs::FIELDS)),
+        ("rtptorrent.table.json", Field::table_schema(dataset::rtptorrent::FIELDS)),
+        ("select.schema.json", output::<live::Selected>()),
+        ("stats.schema.json", output::<history::Shape>()),
+        ("stats-coverage.schema.json", output::<source::coverage::CoverageShape>()),
+        ("stats-tests.schema.json", output::<history::TestProfile>()),
+        ("store-change.schema.json", output::<store::ChangeRecord>()),
+        ("store-check.schema.json", output::<store::Checked>()),
+        ("store-coverage.schema.json", output::<store::CoverageRecord>()),
+        ("store-job.schema.json", output::<store::JobRecord>()),
+        ("store-merge.schema.json", output::<store::Merged>()),
+        ("store-prune.schema.json", output::<store::Pruned>()),
+        ("store-recorded.schema.json", output::<store::Recorded>()),
+        ("store-run.schema.json", output::<store::RunRecord>()),
+        ("store-runner-fact.schema.json", output::<store::RunnerRecord>()),
+        ("store.schema.json", output::<store::Manifest>()),
+        ("tcp-ci-builds.table.json", Field::table_schema(dataset::tcp_ci::BUILD_FIELDS)),
+        ("tcp-ci.table.json", Field::table_schema(dataset::tcp_ci::FIELDS)),
+    ];
+    for (name, schema) in &schemas {
+        let path = format!("{FOLDER}/{name}");
+        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+            fs::write(&path, format!("{schema:#}\n")).unwrap();
+        }
+        let saved: Value = serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap();
+        assert!(saved == *schema, "{name} is out of date; run UPDATE_SCHEMAS=1 cargo test schemas");
+    }
+    assert_eq!(fs::read_dir(FOLDER).unwrap().count(), schemas.len());
+}

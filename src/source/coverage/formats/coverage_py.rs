@@ -1,0 +1,180 @@
+//! coverage.py's JSON with contexts. It repeats a test's name for every line, so it is read a file at a time.
+
+use std::fmt;
+use std::io::Read;
+use std::marker::PhantomData;
+
+use failfirst_engine::matrix::{Builder, Hit};
+use foldhash::HashMap;
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+
+use super::text::decoded;
+use super::{Format, Head, Reading};
+
+pub(super) const FORMAT: Format = Format {
+    name: "coverage.py",
+    advice: "run `pytest --cov --cov-context=test`, and then `coverage json --show-contexts`",
+    begins: |head| {
+        let marks = ["\"show_contexts\"", "\"executed_lines\"", "\"contexts\""];
+        head.text.starts_with('{') && marks.iter().any(|mark| head.text.contains(mark))
+    },
+    read,
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct File {
+    executed_lines: Vec<u32>,
+    missing_lines: Vec<u32>,
+    contexts: Contexts,
+    /// From coverage.py 7.6. The one with no name is the rest of the module.
+    functions: HashMap<String, Function>,
+}
+
+#[derive(Deserialize)]
+struct Function {
+    executed_lines: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Contexts {
+    names: Vec<String>,
+    /// Places among the names.
+    by_line: HashMap<u32, Vec<u32>>,
+}
+
+fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
+    let mut names_tests = false;
+    let files =
+        Entries::new(|path: String, file| names_tests |= add(&path, file, &mut reading.builder));
+    let mut json = serde_json::Deserializer::from_reader(decoded(input));
+    json.deserialize_map(Report(files)).and_then(|()| json.end()).map_err(|cause| {
+        format!("it is cut off or damaged: {cause}; run `coverage json --show-contexts` again")
+    })?;
+    Ok(names_tests)
+}
+
+/// Says whether a test ran in the file.
+fn add(path: &str, source: File, builder: &mut Builder) -> bool {
+    let (file, Contexts { names, by_line }) = (builder.file(path), source.contexts);
+    let hit =
+        |name: &String| test_of(name).map_or(Hit::Unnamed, |test| Hit::Test(builder.test(test)));
+    let hits = Vec::from_iter(names.iter().map(hit));
+    let hits_of = |line: &u32| by_line.get(line).into_iter().flatten().map(|&at| hits[at as usize]);
+    let mut lines = Vec::from_iter(by_line.keys().chain(&source.executed_lines));
+    lines.sort_unstable();
+    lines.dedup();
+    for line in lines {
+        let unnamed = (!by_line.contains_key(line)).then_some(Hit::Unnamed);
+        hits_of(line).chain(unnamed).for_each(|hit| builder.line(file, *line, hit));
+    }
+    source.missing_lines.iter().for_each(|&line| builder.line(file, line, Hit::Never));
+    for (name, function) in &source.functions {
+        builder.method(file, name, function.executed_lines.iter().flat_map(hits_of));
+    }
+    hits.iter().any(|&hit| hit != Hit::Unnamed)
+}
+
+/// A context is `STATIC|TEST|PHASE`, any of which may be left out, and a test's arguments may hold a `|`.
+/// A static one alone, such as `py311`, is no test.
+fn test_of(context: &str) -> Option<&str> {
+    let is_test = |text: &str| text.contains("::") || text.to_lowercase().contains("test");
+    let phases = ["|run", "|setup", "|teardown"];
+    let name = phases.iter().find_map(|phase| context.strip_suffix(phase)).unwrap_or(context);
+    let name = name
+        .split_once('|')
+        .filter(|(first, _)| !first.contains('['))
+        .map_or(name, |(_, test)| test);
+    Some(name).filter(|name| is_test(name))
+}
+
+impl<'de> Deserialize<'de> for Contexts {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        let (mut contexts, mut places) = (Self::default(), HashMap::default());
+        let add = |line: u32, names: Vec<String>| {
+            let place = |name: String| {
+                *places.entry(name).or_insert_with_key(|name| {
+                    contexts.names.push(name.clone());
+                    contexts.names.len() as u32 - 1
+                })
+            };
+            contexts.by_line.insert(line, Vec::from_iter(names.into_iter().map(place)));
+        };
+        Entries::new(add).deserialize(json).map(|()| contexts)
+    }
+}
+
+/// An object whose entries are shown one at a time, and not kept.
+struct Entries<K, V, F>(F, PhantomData<(K, V)>);
+
+/// The outermost object, of which only `files` is read.
+struct Report<S>(S);
+
+impl<K, V, F: FnMut(K, V)> Entries<K, V, F> {
+    fn new(visit: F) -> Self {
+        Self(visit, PhantomData)
+    }
+}
+
+impl<'de, K: Deserialize<'de>, V: Deserialize<'de>, F: FnMut(K, V)> DeserializeSeed<'de>
+    for Entries<K, V, F>
+{
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_map(self)
+    }
+}
+
+impl<'de, K: Deserialize<'de>, V: Deserialize<'de>, F: FnMut(K, V)> Visitor<'de>
+    for Entries<K, V, F>
+{
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
+        while let Some((key, value)) = map.next_entry()? {
+            (self.0)(key, value);
+        }
+        Ok(())
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de, Value = ()>> Visitor<'de> for Report<S> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a report")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let mut files = Some(self.0);
+        while let Some(key) = map.next_key::<String>()? {
+            match files.take_if(|_| key == "files") {
+                Some(files) => map.next_value_seed(files)?,
+                None => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_context_s_other_parts_are_no_part_of_its_test() {
+        for (context, test) in [
+            ("a.py::f[x|run]|setup", Some("a.py::f[x|run]")),
+            ("py311|a.py::f|run", Some("a.py::f")),
+            ("linux|test_cart.test_adds", Some("test_cart.test_adds")),
+            ("py311", None),
+            ("", None),
+        ] {
+            assert_eq!(super::test_of(context), test, "{context}");
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The matrices of studies. Row k lists the lines of test k, and a fault's row the tests that reveal it.
+
+use std::io::Read;
+use std::path::Path;
+
+use failfirst_engine::matrix::Hit;
+
+use super::text::each_line;
+use super::{Format, Head, Reading};
+use crate::common::files::{AtPath, Member, unpack};
+use crate::source::coverage::Error;
+
+pub(super) const FORMAT: Format = Format {
+    name: "matrix",
+    advice: "give a row for each test",
+    begins: |head| {
+        let first = head.text.split(['\r', '\n']).next().unwrap_or_default();
+        cells(first).next().is_some() && cells(first).all(|cell| cell.parse::<u64>().is_ok())
+    },
+    read,
+};
+
+fn cells(row: &str) -> impl Iterator<Item = &str> {
+    row.split(|c| u8::try_from(c).is_ok_and(is_separator)).filter(|cell| !cell.is_empty())
+}
+
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';' | b'"')
+}
+
+/// Shows each number of a row, in one pass, since a matrix has tens of millions. None if it holds anything else.
+fn each_number(row: &str, mut visit: impl FnMut(u32)) -> Option<()> {
+    let mut number = None;
+    for byte in row.bytes() {
+        if byte.is_ascii_digit() {
+            number =
+                Some(number.unwrap_or(0_u32).checked_mul(10)?.checked_add(u32::from(byte - b'0'))?);
+        } else {
+            is_separator(byte).then(|| number.take().map(&mut visit))?;
+        }
+    }
+    number.map(visit);
+    Some(())
+}
+
+fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
+    let Reading { builder, notes, .. } = reading;
+    let (file, mut rows, mut tests, mut empty) = (builder.file(""), 0, 0, 0);
+    let (mut greatest, mut widest) = (0, 0);
+    each_line(input, |row| {
+        rows += 1;
+        if cells(row).next().is_none() {
+            return Ok(());
+        }
+        // Empty rows keep their numbers, but those at the end are no tests.
+        empty += rows - tests - 1;
+        let test = (tests + 1..=rows).fold(0, |_, number: usize| builder.test(&number.to_string()));
+        tests = rows;
+        let mut count = 0;
+        let read = each_number(row, |line| {
+            builder.line(file, line, Hit::Test(test));
+            (greatest, count) = (line.max(greatest), count + 1);
+        });
+        widest = widest.max(count);
+        read.ok_or_else(|| {
+            format!("\"{:.40}\" is no line's number", cells(row).nth(count).unwrap_or(row))
+        })
+    })?;
+    if greatest <= 1 && widest > 2 {
+        return Err(
+            "it holds only 0 and 1; list the numbers of the lines that each test covers".into()
+        );
+    }
+    if empty > 0 {
+        notes.push(format!(
+            "an empty row is a test that covers nothing, and the matrix has {empty}"
+        ));
+    }
+    Ok(true)
+}
+
+/// For each fault, the places among `tests` of those that reveal it.
+pub fn read_faults(path: &Path, tests: &[String]) -> Result<Vec<Vec<usize>>, Error> {
+    let places = foldhash::HashMap::from_iter(tests.iter().map(String::as_str).zip(0..));
+    let (mut faults, mut may_be_header) = (Vec::new(), true);
+    let mut read_row = |row: &str| {
+        let mut cells = cells(row);
+        let Some(fault) = cells.next() else { return Ok(()) };
+        let named = Vec::from_iter(cells.map(|test| (test, places.get(test).copied())));
+        let is_word = |&(test, place): &(&str, Option<usize>)| {
+            place.is_none() && test.chars().all(char::is_alphabetic)
+        };
+        may_be_header &= fault.parse::<u64>().is_err() && named.iter().all(is_word);
+        if may_be_header {
+            return Ok(());
+        }
+        if named.is_empty() {
+            return Err(format!("no test reveals the fault \"{fault:.40}\"; leave it out"));
+        }
+        let known = |(test, place): (&str, Option<usize>)| {
+            place.ok_or_else(|| format!("the coverage has no test \"{test:.80}\""))
+        };
+        faults.push(named.into_iter().map(known).collect::<Result<_, _>>()?);
+        Ok(())
+    };
+    let mut outcome = Ok(());
+    let read = |Member { content, .. }: Member<'_>| {
+        let content = content.map_err(|cause| cause.to_string());
+        outcome = outcome.clone().and(content).and_then(|text| each_line(text, &mut read_row));
+    };
+    unpack(path, read).at("read", path)?;
+    if outcome.is_ok() && faults.is_empty() {
+        outcome = Err("it lists no fault; give a row for each: its name, then its tests".into());
+    }
+    outcome.map(|()| faults).map_err(|problem| Error::Invalid { path: path.to_owned(), problem })
+}

@@ -1,0 +1,42 @@
+//! A text file a line at a time, with each problem tied to its line.
+
+use std::io::{BufRead, BufReader, Read};
+
+use encoding_rs::UTF_8;
+
+use crate::common::files::as_utf_8;
+
+const LONGEST_LINE: u64 = 64 << 20;
+
+/// Unpacked bytes as UTF-8.
+pub(super) fn decoded(input: impl Read) -> impl BufRead {
+    BufReader::with_capacity(64 << 10, as_utf_8(input))
+}
+
+/// Shows each line trimmed, whichever ending it has.
+pub(super) fn each_line(
+    input: impl Read,
+    mut visit: impl FnMut(&str) -> Result<(), String>,
+) -> Result<(), String> {
+    let (mut text, mut line) = (decoded(input), Vec::new());
+    for number in 1_u64.. {
+        line.clear();
+        let outcome = match text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+            Ok(0) => break,
+            Ok(length) if length as u64 == LONGEST_LINE => {
+                Err(format!("it is over {} MiB long", LONGEST_LINE >> 20))
+            }
+            Ok(_) => {
+                let line = line.strip_suffix(b"\n").unwrap_or(&line);
+                let mut parts =
+                    line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r');
+                parts.try_for_each(|part| {
+                    visit(&UTF_8.decode_without_bom_handling(part.trim_ascii()).0)
+                })
+            }
+            Err(cause) => Err(cause.to_string()),
+        };
+        outcome.map_err(|problem| format!("line {number}: {problem}"))?;
+    }
+    Ok(())
+}

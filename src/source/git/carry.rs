@@ -1,0 +1,91 @@
+//! Carries a change's lines back to an earlier commit, where coverage was collected.
+
+use std::ops::Range;
+
+use failfirst_engine::history::{Change, ChangedFile, FileStatus, Hunk};
+
+use super::{Commit, Error};
+
+/// `change`, with the paths and lines of `earlier` on its old side. `drift` gives the change from that
+/// commit to the tree at which `change` ends.
+pub(super) fn carry(
+    change: &Change,
+    earlier: Commit,
+    drift: impl FnOnce() -> Result<Change, Error>,
+) -> Result<Change, Error> {
+    let is_base = change.base == Some(earlier.to_string());
+    Ok(if is_base { through(change, change) } else { through(change, &drift()?) })
+}
+
+/// A changed line that did not exist at `drift`'s base stands for those whose place it took.
+fn through(change: &Change, drift: &Change) -> Change {
+    let carry_file = |file: &ChangedFile| {
+        let since = drift.file(&file.path);
+        match (file.status, since.and_then(|since| since.status)) {
+            // A renamed file may be so edited that git no longer takes it for the same one.
+            (Some(FileStatus::Deleted), _)
+            | (Some(FileStatus::Renamed), Some(FileStatus::Added)) => {
+                ChangedFile { hunks: None, ..file.clone() }
+            }
+            (_, status) => {
+                let edits = since.map_or(Some(&[][..]), |since| since.hunks.as_deref());
+                let back = |(hunks, edits): (&Vec<Hunk>, &[Hunk])| {
+                    let back = |hunk: &Hunk| hunk.with_old(lines_before(hunk.new_range(), edits));
+                    hunks.iter().map(back).collect()
+                };
+                ChangedFile {
+                    path: file.path.clone(),
+                    status: status.or(Some(FileStatus::Modified)),
+                    old_path: since.and_then(|since| since.old_path.clone()),
+                    hunks: file.hunks.as_ref().zip(edits).map(back),
+                }
+            }
+        }
+    };
+    Change { base: drift.base.clone(), files: change.files.iter().map(carry_file).collect() }
+}
+
+/// Where these lines were before the edits. An empty range is the gap before its line.
+pub fn lines_before(lines: Range<u32>, edits: &[Hunk]) -> Range<u32> {
+    let place = |line: u32, is_start: bool| {
+        let next = edits.partition_point(|edit| edit.new_range().end < line);
+        let Some(edit) = edits.get(next).filter(|edit| edit.new_range().start <= line) else {
+            let Some(last) = edits[..next].last() else { return line };
+            return last.old_range().end.saturating_add(line - last.new_range().end);
+        };
+        let (old, new) = (edit.old_range(), edit.new_range());
+        let only_touches = !lines.is_empty()
+            && !new.is_empty()
+            && line == if is_start { new.end } else { new.start };
+        if is_start == only_touches { old.end } else { old.start }
+    };
+    place(lines.start, true)..place(lines.end, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Hunk, lines_before};
+
+    #[test]
+    fn lines_move_with_the_edits_above_them_and_widen_within_one() {
+        // 3 lines put in after line 2, lines 10 to 13 rewritten as 2, and lines 20 and 21 removed.
+        let edits = [[2, 0, 3, 3], [10, 4, 13, 2], [20, 2, 20, 0]].map(Hunk::from);
+        for (now, then) in [
+            (1..3, 1..3),
+            (4..5, 3..3),
+            (6..8, 3..5),
+            (12..13, 9..10),
+            (14..15, 10..14),
+            (12..16, 9..15),
+            (15..16, 14..15),
+            (17..17, 16..16),
+            (21..21, 20..22),
+            (30..31, 31..32),
+        ] {
+            assert_eq!(lines_before(now.clone(), &edits), then, "{now:?}");
+        }
+        for edit in edits {
+            assert_eq!(lines_before(edit.new_range(), &edits), edit.old_range());
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The catalog: a row for each project, mined or not. It holds no time of mining and no count of
+//! requests, so that the same histories give the same bytes.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::common::files::FileError;
+use crate::common::table::Kind::{Integer, Text, Time};
+use crate::common::table::{Cell, Field, TableFile};
+
+/// A line of `mine --json` for a corpus, and a row of its catalog.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct CatalogEntry {
+    pub project: String,
+    /// Why its last mining failed. What an earlier one wrote is kept.
+    pub problem: Option<String>,
+    /// Left out if it has no partition.
+    #[serde(flatten)]
+    pub contents: Option<Contents>,
+}
+
+/// What a partition holds. The catalog's schema describes each field.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Contents {
+    pub path: String,
+    pub hash: String,
+    pub failfirst: String,
+    pub bytes: u64,
+    pub builds: usize,
+    pub failing_builds: usize,
+    pub variants: usize,
+    pub tests: usize,
+    pub results: usize,
+    pub failed_results: usize,
+    pub jobs_used: usize,
+    pub jobs_set_aside: usize,
+    pub unfetched: usize,
+    pub warnings: usize,
+    #[schemars(with = "Option<String>")]
+    pub first_start: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
+    pub last_start: Option<Timestamp>,
+}
+
+pub const CATALOG_FIELDS: &[Field] = &[
+    Field::new("project", Text).about("Its source in lower case, or its folder's name."),
+    Field::new("problem", Text).about("Why its last mining failed. Empty if it did not."),
+    Field::new("path", Text).about("Its partition. With none, this and the rest are empty."),
+    Field::new("hash", Text).about("The partition's checksum."),
+    Field::new("failfirst", Text).about("The version that wrote it."),
+    Field::new("bytes", Integer).about("Its size."),
+    Field::new("builds", Integer).about("Those that have results."),
+    Field::new("failing_builds", Integer).about("Those in which a test failed."),
+    Field::new("variants", Integer).about("Its configurations."),
+    Field::new("tests", Integer).about("Distinct tests, skipped ones included."),
+    Field::new("results", Integer).about("The partition's rows."),
+    Field::new("failed_results", Integer).about("Those of them that failed."),
+    Field::new("jobs_used", Integer).about("The jobs behind the results."),
+    Field::new("jobs_set_aside", Integer).about("The others. The audit says why."),
+    Field::new("unfetched", Integer).about("Logs and runs that the service failed to give."),
+    Field::new("warnings", Integer).about("Those in the audit."),
+    Field::new("first_start", Time).about("Of the first job, in UTC."),
+    Field::new("last_start", Time).about("Of the last job, in UTC."),
+];
+
+pub(super) fn write(entries: &[CatalogEntry], path: &Path) -> Result<(), FileError> {
+    let mut file = TableFile::parquet(path, CATALOG_FIELDS)?;
+    for CatalogEntry { project, problem, contents } in entries {
+        let mut row = vec![Cell::Text(project), Cell::text(problem.as_deref())];
+        row.extend(contents.iter().flat_map(Contents::cells));
+        row.resize(CATALOG_FIELDS.len(), Cell::Empty);
+        file.write(&row)?;
+    }
+    file.finish()
+}
+
+impl Contents {
+    fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
+        let counts = [
+            self.builds,
+            self.failing_builds,
+            self.variants,
+            self.tests,
+            self.results,
+            self.failed_results,
+            self.jobs_used,
+            self.jobs_set_aside,
+            self.unfetched,
+            self.warnings,
+        ];
+        let counts = [self.bytes].into_iter().chain(counts.map(|count| count as u64));
+        let texts = [&self.path, &self.hash, &self.failfirst].map(|text| Cell::Text(text));
+        let times =
+            [self.first_start, self.last_start].map(|at| at.map_or(Cell::Empty, Cell::Time));
+        texts.into_iter().chain(counts.map(|count| Cell::count(Some(count)))).chain(times)
+    }
+}
