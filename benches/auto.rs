@@ -65,7 +65,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let histories: Vec<History> =
         paths.iter().map(|path| failfirst::read_dataset(path)).collect::<Result<_, _>>()?;
-    let taught = Vec::from_iter(histories.iter().zip(histories.iter().map(weights_taught_by)));
+    let taught: Vec<_> = histories.iter().zip(histories.iter().map(weights_taught_by)).collect();
 
     println!("Held out: {}", TRIALS.map(|trial| trial.name).join("; "));
     for (place, path) in paths.iter().enumerate() {

@@ -27,13 +27,13 @@ const EDITED: [usize; 10] = [0, 7, 30, 90, 200, 400, 700, 1000, 1400, 1900];
 const TRIES: usize = 5;
 
 fn main() -> Outcome<()> {
-    let sizes = Vec::from_iter(std::env::args().filter_map(|word| word.parse().ok()));
+    let sizes: Vec<_> = std::env::args().filter_map(|word| word.parse().ok()).collect();
     for tests in if sizes.is_empty() { vec![4000, 8500] } else { sizes } {
         let scratch = tempfile::tempdir()?;
         let folder = scratch.path();
         let share = write_reports(folder, tests)? as f64 / (tests * FILES * METHODS * 10) as f64;
         println!("{tests} tests, each covering {:.1}% of the lines on average:", 100.0 * share);
-        commit(folder, &Vec::from_iter(0..FILES), "old")?;
+        commit(folder, &(0..FILES).collect::<Vec<_>>(), "old")?;
         let recording = measure(folder, "record report.xml --coverage lcov.info --build 1")?;
         commit(folder, &EDITED, "new")?;
         let (baseline, _) = median(folder, "order --repo .")?;
@@ -69,13 +69,15 @@ fn main() -> Outcome<()> {
 /// Gives the count of the lines that the tests cover, added up.
 fn write_reports(folder: &Path, tests: usize) -> Outcome<usize> {
     let create = |name: &str| File::create(folder.join(name)).map(BufWriter::new);
-    let (mut lcov, mut matrix, mut xml) =
-        (create("lcov.info")?, create("lines.txt")?, create("report.xml")?);
-    let (generator, mut pairs) = (&mut Generator::seed_from_u64(1), 0);
+    let mut lcov = create("lcov.info")?;
+    let mut matrix = create("lines.txt")?;
+    let mut xml = create("report.xml")?;
+    let generator = &mut Generator::seed_from_u64(1);
+    let mut pairs = 0;
     write!(xml, "<testsuite>")?;
     for test in 0..tests {
-        let (class, seconds) =
-            (format!("tests.test_part_{}", test / 20), generator.random::<f64>().powi(4));
+        let class = format!("tests.test_part_{}", test / 20);
+        let seconds = generator.random::<f64>().powi(4);
         let failure = if generator.random_bool(0.02) { "<failure/>" } else { "" };
         write!(
             xml,
@@ -127,14 +129,14 @@ fn commit(folder: &Path, files: &[usize], word: &str) -> Outcome<()> {
         let line =
             |line: usize| format!("{} = {line}\n", if line % 100 == 8 { word } else { "same" });
         fs::create_dir_all(folder.join(&path).parent().ok_or("a file has a folder")?)?;
-        fs::write(folder.join(&path), String::from_iter((1..METHODS * STRIDE).map(line)))?;
+        fs::write(folder.join(&path), (1..METHODS * STRIDE).map(line).collect::<String>())?;
         index.add_path(Path::new(&path))?;
     }
     index.write()?;
-    let (tree, author) =
-        (git.find_tree(index.write_tree()?)?, git2::Signature::now("A", "a@example.com")?);
+    let tree = git.find_tree(index.write_tree()?)?;
+    let author = git2::Signature::now("A", "a@example.com")?;
     let parent = git.head().and_then(|head| head.peel_to_commit()).ok();
-    git.commit(Some("HEAD"), &author, &author, word, &tree, &Vec::from_iter(&parent))?;
+    git.commit(Some("HEAD"), &author, &author, word, &tree, &parent.iter().collect::<Vec<_>>())?;
     Ok(())
 }
 

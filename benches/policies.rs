@@ -20,8 +20,8 @@ fn main() -> Outcome<()> {
     let paths = paths.iter().map(|path| path.as_path());
     let histories: Vec<History> =
         paths.clone().map(failfirst::read_dataset).collect::<Result<_, _>>()?;
-    let names =
-        Vec::from_iter(paths.map(|path| path.file_stem().unwrap_or_default().to_string_lossy()));
+    let names: Vec<_> =
+        paths.map(|path| path.file_stem().unwrap_or_default().to_string_lossy()).collect();
     println!("| NAPFD | {} | Mean | Mean APFDc | Time |", names.join(" | "));
     println!("|{}", "---|".repeat(names.len() + 4));
 
@@ -73,10 +73,10 @@ fn row(policy: &str, histories: &[History]) -> Outcome<(String, f64)> {
     let seconds = clock.elapsed().as_secs_f64();
 
     let each = |metric: fn(&Scores) -> Option<f64>| {
-        Vec::from_iter(scores.iter().map(|lines| mean(lines.iter().filter_map(metric))))
+        scores.iter().map(|lines| mean(lines.iter().filter_map(metric))).collect::<Vec<_>>()
     };
     let napfd = each(|line| Some(line.metrics.napfd?.mean));
     let means = [mean(napfd.clone()), mean(each(|line| Some(line.metrics.apfdc?.mean)))];
-    let cells = Vec::from_iter(napfd.iter().chain(&means).map(|score| format!("{score:.3}")));
+    let cells: Vec<_> = napfd.iter().chain(&means).map(|score| format!("{score:.3}")).collect();
     Ok((cells.join(" | "), seconds))
 }

@@ -56,8 +56,8 @@ fn main() -> Outcome<()> {
             "tests" => Shape { tests: whole.tests / divisor, ..whole },
             _ => Shape { builds: whole.builds / divisor, ..whole },
         };
-        let (Shape { builds, variants, tests }, (small, small_live)) =
-            (part(divisor), run(part(10 * divisor))?);
+        let Shape { builds, variants, tests } = part(divisor);
+        let (small, small_live) = run(part(10 * divisor))?;
         let (large, large_live) = run(part(divisor))?;
         println!(
             "\n| {builds} builds, {variants} variants, {tests} tests | CPU time | Against a tenth | Peak |"

@@ -13,7 +13,8 @@ const LONG_LOG_BYTES: usize = 2_000_000_000;
 
 pub fn run(inputs: &Inputs) -> Outcome<()> {
     let packed = inputs.ending(&[".log.gz", ".txt.gz"], "datasets/sample")?;
-    let (plain, folder) = (inputs.unpacked(&packed, "log")?, inputs.scratch.path());
+    let plain = inputs.unpacked(&packed, "log")?;
+    let folder = inputs.scratch.path();
     let cpu = |command: &mut Command| Ok(measure(command)?.cpu_seconds);
     let search = ["--no-config", "--threads=1", "--text", "--line-number", PATTERN];
     let [ours, gzip, ripgrep] = least(
@@ -37,7 +38,8 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
         measure_fed(&mut failfirst(folder, "extract --json -"), input)
             .map(|used| used.peak_megabytes)
     };
-    let (once, long) = (peak(1)?, peak(LONG_LOG_BYTES.div_ceil(text.len()))?);
+    let once = peak(1)?;
+    let long = peak(LONG_LOG_BYTES.div_ceil(text.len()))?;
     println!(
         "| Memory for the longest, repeated to 2 GB | {long:.0} MB | One copy | {once:.0} MB | {:.2} |",
         long / once

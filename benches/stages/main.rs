@@ -82,7 +82,8 @@ impl Inputs {
     fn unpacked(&self, paths: &[PathBuf], extension: &str) -> Outcome<Vec<PathBuf>> {
         let unpack = |(number, path): (usize, &PathBuf)| {
             let plain = self.scratch.path().join(format!("{number}.{extension}"));
-            let (mut file, mut copied) = (std::fs::File::create(&plain)?, Ok(0));
+            let mut file = std::fs::File::create(&plain)?;
+            let mut copied = Ok(0);
             failfirst::unpack(path, |member| {
                 copied = member.content.and_then(|mut bytes| std::io::copy(&mut bytes, &mut file));
             })?;
@@ -103,7 +104,9 @@ fn stem(path: &Path) -> String {
 }
 
 fn show(stage: &str, ours: f64, baseline: &str, theirs: f64) {
-    let (ratio, ours, theirs) = (ours / theirs, 1000.0 * ours, 1000.0 * theirs);
+    let ratio = ours / theirs;
+    let ours = 1000.0 * ours;
+    let theirs = 1000.0 * theirs;
     println!("| {stage} | {ours:.1} ms | {baseline} | {theirs:.1} ms | {ratio:.2} |");
 }
 

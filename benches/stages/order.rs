@@ -15,7 +15,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
         let folder = &inputs.scratch.path().join(tests.to_string());
         write_history(&folder.join("reports"), BUILDS, 1, tests)?;
         let list = (0..=tests).map(|test| test_id(test) + "\n");
-        fs::write(folder.join("tests.txt"), String::from_iter(list))?;
+        fs::write(folder.join("tests.txt"), list.collect::<String>())?;
         measure(&mut failfirst(folder, "harvest reports"))?;
         let record = |build: usize| {
             fs::write(folder.join("report.xml"), report(build, 0, tests))?;

@@ -16,7 +16,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
         let read = File::open(path).ok().and_then(|file| extract("report.xml", file).ok());
         read.is_some_and(|read| read.formats == ["junit"])
     };
-    let real = Vec::from_iter(inputs.unpacked(&all, "xml")?.into_iter().filter(is_junit));
+    let real: Vec<_> = inputs.unpacked(&all, "xml")?.into_iter().filter(is_junit).collect();
     let generated = inputs.scratch.path().join("generated.xml");
     fs::write(&generated, report(1, 0, GENERATED_CASES))?;
     for (paths, kind) in [(real, "real"), (vec![generated], "generated")] {

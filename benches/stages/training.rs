@@ -30,15 +30,16 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
 fn read(libsvm: &str) -> Option<Queries> {
     let row = |line: &str| {
         let mut words = line.split(' ').take_while(|&word| word != "#");
-        let (label, group) = (words.next()? == "1", words.next()?.to_owned());
+        let label = words.next()? == "1";
+        let group = words.next()?.to_owned();
         let mut values = [f64::NAN; FEATURES.len()];
         for (number, value) in words.filter_map(|word| word.split_once(':')) {
             values[number.parse::<usize>().ok()? - 1] = value.parse().ok()?;
         }
         Some((group, (values, label)))
     };
-    let (rows, mut queries) =
-        (libsvm.lines().map(row).collect::<Option<Vec<_>>>()?, Queries::default());
+    let rows = libsvm.lines().map(row).collect::<Option<Vec<_>>>()?;
+    let mut queries = Queries::default();
     for group in rows.chunk_by(|one, next| one.0 == next.0) {
         queries.add(group.iter().map(|&(_, row)| row));
     }

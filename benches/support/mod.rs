@@ -44,7 +44,8 @@ pub fn measure_fed<'a>(
 ) -> Outcome<Used> {
     let messages = tempfile::NamedTempFile::new()?;
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(messages.reopen()?);
-    let (clock, name) = (Instant::now(), command.get_program().display().to_string());
+    let clock = Instant::now();
+    let name = command.get_program().display().to_string();
     let mut child = command.spawn().map_err(|cause| format!("cannot start {name}: {cause}"))?;
     let mut pipe = child.stdin.take().ok_or("no pipe")?;
     input.try_for_each(|part| pipe.write_all(part))?;

@@ -64,7 +64,8 @@ mod tests {
 
     #[test]
     fn a_switch_stops_its_own_threads_and_no_others() {
-        let (stopped, other) = (Switch::default(), Switch::default());
+        let stopped = Switch::default();
+        let other = Switch::default();
         let run = |switch: &Switch| {
             let threads = switch.threads(2).unwrap();
             let work = || (0..100).into_par_iter().inspect(|_| check()).count();

@@ -72,7 +72,10 @@ pub(crate) fn assembly(suite: &str) -> Option<String> {
 
 /// Splits at the last dot outside arguments and type parameters, which fixtures can have too.
 fn split(full_name: &str) -> (&str, &str) {
-    let (mut depth, mut quote, mut escaped, mut last_dot) = (0_usize, None, false, None);
+    let mut depth = 0_usize;
+    let mut quote = None;
+    let mut escaped = false;
+    let mut last_dot = None;
     for (at, c) in full_name.char_indices() {
         match (quote, c) {
             _ if escaped => escaped = false,

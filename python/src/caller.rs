@@ -50,7 +50,8 @@ pub fn serve<T: Send + 'static>(
     check: impl Fn() -> PyResult<()>,
     work: impl FnOnce(Caller) -> T + Send + 'static,
 ) -> PyResult<T> {
-    let (switch, (sender, mut messages)) = (Switch::default(), mpsc::channel());
+    let switch = Switch::default();
+    let (sender, mut messages) = mpsc::channel();
     let pool = switch.threads(threads).map_err(|cause| PyOSError::new_err(cause.to_string()))?;
     let (report, outcome) = mpsc::sync_channel(1);
     pool.spawn(move || {

@@ -42,8 +42,8 @@ pub fn with_host<T: Send + 'static>(
     threads: usize,
     work: impl FnOnce(Arc<PythonHost>) -> T + Send + 'static,
 ) -> PyResult<T> {
-    let (object, check) =
-        (Arc::new(host.clone().unbind()), || host.call_method0("check").map(drop));
+    let object = Arc::new(host.clone().unbind());
+    let check = || host.call_method0("check").map(drop);
     serve(host.py(), threads, check, |caller| work(Arc::new(PythonHost(Handle { caller, object }))))
 }
 

@@ -80,7 +80,8 @@ impl Guest {
         seed: u64,
         ask: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<(T, f64)> + Send + 'static,
     ) -> T {
-        let (clock, maker) = (Instant::now(), &self.maker);
+        let clock = Instant::now();
+        let maker = &self.maker;
         let make =
             move |recipe: &Bound<'_, PyAny>| Ok(recipe.call_method1("agent", (seed,))?.unbind());
         let (answer, seconds) = self.agent.get_or_init(|| maker.to(maker.ask(make))).ask(ask);
@@ -91,8 +92,9 @@ impl Guest {
 
     /// Only the tests that ran, in the order in which `rank` was given them.
     fn job(&self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) -> Job {
-        let (circumstances, tests) = (outcomes.circumstances(), &job.tests());
-        let mut ran = Vec::from_iter(job.places(tests));
+        let circumstances = outcomes.circumstances();
+        let tests = &job.tests();
+        let mut ran: Vec<_> = job.places(tests).collect();
         ran.sort_by_cached_key(|&(place, _)| outcomes.tie_break(tests[place]));
         let features = || {
             let row = self.tracked.0.rows(job.variant, tests, circumstances);
@@ -111,8 +113,10 @@ impl Prioritizer for Guest {
     /// The tests go to Python in the order of their ties. Its sorts are stable, so they break ties
     /// just as ours do.
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let (places, circumstances) = (candidates.sorted_by(|_, _| ()), candidates.circumstances());
-        let (each, names) = (|| places.iter().copied(), circumstances.spellings.names());
+        let places = candidates.sorted_by(|_, _| ());
+        let circumstances = candidates.circumstances();
+        let each = || places.iter().copied();
+        let names = circumstances.spellings.names();
         let features = || as_bytes(each().map(tracked::rows(&self.tracked.0, candidates)));
         let offered = Offered {
             tests: each().map(|place| names.test(candidates.tests()[place]).name.clone()).collect(),
@@ -131,7 +135,8 @@ impl Prioritizer for Guest {
         let order = outcomes.in_order().map(|step| outcome(step.test, step.ran, circumstances));
         let jobs = outcomes.by_variant().map(|job| self.job(&job, outcomes));
         let build = Build::of(outcomes.seed(), outcomes.branch(), circumstances);
-        let (seed, told) = (build.seed, (build, Vec::from_iter(order), Vec::from_iter(jobs)));
+        let seed = build.seed;
+        let told = (build, order.collect::<Vec<_>>(), jobs.collect::<Vec<_>>());
         self.ask(seed, |agent| Ok(((), agent.call_method1("observe", told)?.extract()?)));
         if self.recipe.uses_features {
             tracked::track(&mut self.tracked.0, outcomes);
@@ -191,6 +196,6 @@ fn outcome(test: TestId, ran: Option<Ran>, circumstances: Circumstances<'_>) -> 
 }
 
 fn as_bytes(rows: impl Iterator<Item = Row>) -> Vec<u8> {
-    let cells = Vec::from_iter(rows.flat_map(|row| row.map(f64::to_ne_bytes)));
+    let cells: Vec<_> = rows.flat_map(|row| row.map(f64::to_ne_bytes)).collect();
     cells.into_flattened()
 }

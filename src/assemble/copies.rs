@@ -81,7 +81,8 @@ fn drop_copies(files: &mut [JobFile], can_be_copy: fn(&JobFile, &JobFile) -> boo
         let rarest = keys.iter().map(|key| holders.get(key)).min_by_key(|all| all.map(Vec::len));
         let is_copy =
             rarest.flatten().into_iter().flatten().take(ORIGINALS_SEARCHED).any(|other| {
-                let (copy, original) = (&files[index], &files[*other]);
+                let copy = &files[index];
+                let original = &files[*other];
                 copy.attempt == original.attempt && can_be_copy(copy, original) && holds_all(other)
             });
         if is_copy {

@@ -327,7 +327,8 @@ impl<'a> Matcher<'a> {
         let reported = self.reported(reported);
         let module = reported.module.as_deref().filter(|it| self.logged_modules.contains(it));
         let is_path = |suite: &str| suite.contains('/') && !suite.contains(' ');
-        let (one, other) = (&*logged.suite, &*reported.suite);
+        let one = &*logged.suite;
+        let other = &*reported.suite;
         logged.module.as_deref().zip(module).is_none_or(|(one, other)| one == other)
             && (!is_path(one) || !is_path(other) || one.ends_with(other) || other.ends_with(one))
     }

@@ -83,7 +83,8 @@ impl<'a> Layout<'a> {
         }
         let builds = reordered(builds, placed);
         let memory = Memory::new(store.coverage_records()?, &starts(&builds));
-        let (changes, earlier) = (store.changes()?, Earlier::default());
+        let changes = store.changes()?;
+        let earlier = Earlier::default();
         Ok(Self {
             store,
             config,
@@ -145,7 +146,7 @@ impl<'a> Layout<'a> {
         let placed = place_builds(&all).0.into_iter().map(|place| all[place].0);
         let idle =
             placed.take_while(|&name| name != next.name).filter(|name| !staying.contains(name));
-        let mut names = Vec::from_iter(idle);
+        let mut names: Vec<_> = idle.collect();
         let listed = HashSet::<_>::from_iter(names.iter().copied());
         names.extend(
             all[..build].iter().map(|&(name, _)| name).filter(|name| !listed.contains(name)),
@@ -221,7 +222,8 @@ impl<'a> Layout<'a> {
     /// Among the builds that it holds.
     fn place_of(&self, name: &str) -> Option<usize> {
         self.builds.iter().position(|build| build.name == name).or_else(|| {
-            let (mut all, new) = (starts(&self.builds), self.builds.len());
+            let mut all = starts(&self.builds);
+            let new = self.builds.len();
             all.push((name, Some(Timestamp::now())));
             let placed = match self.first() {
                 0 => Some(place_builds(&all).0).filter(|placed| placed.len() == all.len()),

@@ -23,7 +23,7 @@ impl Memory {
     /// `records` are oldest first, and `builds` has each build's name and start, in order.
     pub(super) fn new(records: Vec<CoverageRecord>, builds: &[(&str, Option<Timestamp>)]) -> Self {
         let names = builds.iter().map(|&(name, _)| name).filter(|_| !records.is_empty());
-        let places = HashMap::from_iter(names.zip(1..));
+        let places: HashMap<_, _> = names.zip(1..).collect();
         let entry = |record: CoverageRecord| {
             let own = record.build.as_deref().and_then(|name| places.get(name).copied());
             let earlier =
@@ -31,7 +31,7 @@ impl Memory {
             let after = own.unwrap_or_else(|| earlier().map_or(0, |last| last + 1));
             Entry { after, has_build: own.is_some(), record }
         };
-        let mut entries = Vec::from_iter(records.into_iter().map(entry));
+        let mut entries: Vec<_> = records.into_iter().map(entry).collect();
         entries.sort_by_key(|entry| entry.after);
         Self { entries }
     }
@@ -43,7 +43,7 @@ impl Memory {
     /// Differs whenever what was known after so many builds does.
     pub(super) fn stamp(&self, builds: usize) -> String {
         let known = self.entries.iter().take_while(|entry| entry.after <= builds);
-        digest(&Vec::from_iter(known.map(|entry| (&entry.record, entry.after))))
+        digest(&known.map(|entry| (&entry.record, entry.after)).collect::<Vec<_>>())
     }
 
     /// What became known only after more builds than these.
@@ -83,8 +83,8 @@ impl Memory {
         [false, true].into_iter().find_map(|partial| {
             let usable = self.entries.iter().rev().filter(is_usable);
             let usable = usable.filter(|entry| entry.record.partial == partial);
-            let usable =
-                Vec::from_iter(usable.filter_map(|entry| Some((entry.commit(repo)?, entry))));
+            let usable: Vec<_> =
+                usable.filter_map(|entry| Some((entry.commit(repo)?, entry))).collect();
             let commits = usable.iter().map(|&(commit, _)| commit).collect();
             let nearest = repo.nearest_of_few(head, &commits)?;
             let there =

@@ -88,7 +88,8 @@ pub fn lone_job(files: Recorded, config: &Config) -> Result<History, Error> {
     let counted = Counted::of(&mut JobFiles::of_recorded(files), false, config.granularity);
     let parts = merge::Parts::of(counted.runs, &Identities::default(), config.granularity);
     let mut builder = Builder::default();
-    let (build, variant) = (builder.build("1").0, builder.variant(DEFAULT_VARIANT));
+    let build = builder.build("1").0;
+    let variant = builder.variant(DEFAULT_VARIANT);
     for merged in parts.finish(merge::add_up) {
         let result = merged.intern(&mut builder);
         builder.job(build, variant).add(result, None);

@@ -17,7 +17,8 @@ pub(super) fn apply<'a>(jobs: impl Iterator<Item = (&'a mut JobRecord, &'a Evide
         // A service gives a status, and the other layouts give a commit.
         let is_placed = record.status.is_some() || record.recording.is_some();
         let is_placed = is_placed || record.build.commit.is_some() || record.workflow.is_some();
-        let (build, printed) = (&mut record.build, &evidence.facts);
+        let build = &mut record.build;
+        let printed = &evidence.facts;
         build.commit = build.commit.take().or(printed.commit.clone());
         build.branch = build.branch.take().or(printed.branch.clone());
         build.pull_request = build.pull_request.or(printed.pull_request);

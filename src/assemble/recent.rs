@@ -150,7 +150,7 @@ impl<'a> Layout<'a> {
             let before = if coverage.is_empty() { Vec::new() } else { earlier.builds(store)? };
             let starts = before.iter().map(|(build, start)| (build.name.as_str(), *start));
             let memory =
-                Memory::new(coverage, &Vec::from_iter(starts.chain(layout::starts(&builds))));
+                Memory::new(coverage, &starts.chain(layout::starts(&builds)).collect::<Vec<_>>());
             let is_same = memory.stamp(earlier.count) == earlier.coverage;
             is_same.then_some(Self {
                 store,
@@ -174,7 +174,8 @@ impl<'a> Layout<'a> {
 
     /// What fails to be saved is only worked out again.
     fn save(&self, inventory: Inventory, terms: String) -> Option<()> {
-        let (cache, held) = (cache(self.store), self.builds.len());
+        let cache = cache(self.store);
+        let held = self.builds.len();
         let cut = if held > 2 * RECENT_BUILDS { held - RECENT_BUILDS } else { 0 };
         let (leaving, staying) = self.builds.split_at(cut);
         let names = HashSet::<_>::from_iter(staying.iter().map(|build| &build.name));

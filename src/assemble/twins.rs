@@ -35,7 +35,8 @@ pub(super) fn drop_twins(reports: &mut [JobFile]) {
             let owner = owners
                 .entry((result.suite.clone(), method(result).to_owned()))
                 .or_insert_with(|| Owner { format: formats.clone(), has_failure: false });
-            let (is_own, failed) = (owner.format == *formats, result.failures > 0);
+            let is_own = owner.format == *formats;
+            let failed = result.failures > 0;
             owner.has_failure |= is_own && failed;
             // Another format's file is no other package or environment.
             path.take_if(|_| !is_own);

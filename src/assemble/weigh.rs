@@ -85,7 +85,8 @@ impl Entry {
         if self.variant.is_none() {
             evidence.set_aside = Some(Reason::Ignored);
         }
-        let (tag, variant) = (self.tag.clone(), self.variant.clone());
+        let tag = self.tag.clone();
+        let variant = self.variant.clone();
         Self {
             stamp: stamp(&record, store, config),
             stored_build: record.build.name.clone(),
@@ -118,7 +119,8 @@ pub(super) fn weigh(
     let stamps: Vec<_> = records.par_iter().map(|job| stamp(job, store, config)).collect();
     let cache = store.cache();
     let mut known: HashMap<String, Evidence> = cache.get(CACHE_NAME).unwrap_or_default();
-    let new = Vec::from_iter(stamps.iter().zip(&records).filter(|job| !known.contains_key(job.0)));
+    let new: Vec<_> =
+        stamps.iter().zip(&records).filter(|job| !known.contains_key(job.0)).collect();
     if !new.is_empty() {
         progress.begin("Reading", new.len());
         let gather = |(stamp, record): (&String, &JobRecord)| {
@@ -171,7 +173,7 @@ fn set_aside_recorded(entries: &mut [Entry]) {
         let mut near = keys.into_iter().flatten().filter_map(|key| recorded.get(&**key)).flatten();
         record.recording.is_none() && near.any(|recorded| recorded.is_recording_of(record))
     };
-    let twins = Vec::from_iter(entries.iter().map(has_twin));
+    let twins: Vec<_> = entries.iter().map(has_twin).collect();
     for (entry, _) in entries.iter_mut().zip(twins).filter(|&(_, has_twin)| has_twin) {
         entry.evidence.set_aside = Some(Reason::Recorded);
     }

@@ -45,8 +45,8 @@ fn table(blamed: &[Blamed]) -> String {
                 _ => "runs a changed file",
             };
             let commit = commit.as_ref().map(|commit| format!("{commit:.7} ")).unwrap_or_default();
-            let (commit, score) =
-                (format!("{commit}{subject:.40}"), format!("{:.2}", suspicion.score));
+            let commit = format!("{commit}{subject:.40}");
+            let score = format!("{:.2}", suspicion.score);
             grid.row([label.take().unwrap_or_default(), commit, evidence.to_owned(), score]);
         }
         if let Some(test) = label {

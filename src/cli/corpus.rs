@@ -46,7 +46,7 @@ impl CorpusArgs {
         let cluster = host::cluster(host, self.scheduler.as_deref())?;
         let entries = corpus.run(cluster.as_deref(), console)?;
         let doubtful = entries.iter().filter_map(|entry| doubt(entry, entry.contents.as_ref()?));
-        console.warnings(Vec::from_iter(doubtful).iter());
+        console.warnings(doubtful.collect::<Vec<_>>().iter());
         let shown = console.result(&entries, || summary(&entries, &corpus.out));
         let problems = entries.iter().map(|entry| Some((&entry.project, entry.problem.as_ref()?)));
         if let Some([(project, problem), ..]) = problems.collect::<Option<Vec<_>>>().as_deref() {
@@ -88,7 +88,8 @@ impl CorpusArgs {
 }
 
 fn doubt(entry: &CatalogEntry, Contents { unfetched, warnings, .. }: &Contents) -> Option<String> {
-    let (project, warned) = (&entry.project, counted(*warnings, "warning"));
+    let project = &entry.project;
+    let warned = counted(*warnings, "warning");
     match (unfetched, warnings) {
         (0, 0) => None,
         (0, _) => Some(format!("{project} has {warned} in its audit")),
@@ -98,7 +99,7 @@ fn doubt(entry: &CatalogEntry, Contents { unfetched, warnings, .. }: &Contents) 
 
 fn summary(entries: &[CatalogEntry], out: &Path) -> String {
     let mined = entries.iter().filter(|entry| entry.problem.is_none());
-    let mined = Vec::from_iter(mined.filter_map(|entry| entry.contents.as_ref()));
+    let mined: Vec<_> = mined.filter_map(|entry| entry.contents.as_ref()).collect();
     let sum = |count: fn(&Contents) -> usize| mined.iter().copied().map(count).sum();
     format!(
         "Mined {} of {}: {} ({} failing), {}.\n{} used, {} set aside.\n\nWrote to {}:\n  \

@@ -46,7 +46,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let (projects, network) = (args.projects(console)?, args.network.to_network());
+    let projects = args.projects(console)?;
+    let network = args.network.to_network();
     console.begin("Sampling", projects.len());
     let is_only_server = projects
         .windows(2)
@@ -130,7 +131,7 @@ fn table(rows: &[Discovered]) -> String {
                     "{} of {} jobs, in {}",
                     row.jobs_usable,
                     row.jobs_sampled,
-                    Vec::from_iter(origins).join(" and ")
+                    origins.collect::<Vec<_>>().join(" and ")
                 )
             }
         };
@@ -139,7 +140,7 @@ fn table(rows: &[Discovered]) -> String {
                 .iter()
                 .fold(row.project.clone(), |project, api| format!("{project} --api-url {api}")),
             or_dash(row.last_build.map(|time| time.strftime("%F").to_string())),
-            or_dash(Some(Vec::from_iter(row.runners.iter().cloned()).join(", "))),
+            or_dash(Some(row.runners.iter().cloned().collect::<Vec<_>>().join(", "))),
             results,
             or_dash(row.variants.map(|count| count.to_string())),
             or_dash(row.stars.map(|count| count.to_string())),
@@ -147,7 +148,7 @@ fn table(rows: &[Discovered]) -> String {
         notes.extend(row.problem.as_ref().map(|problem| (row.project.as_str(), problem)));
         notes.extend(row.advice.iter().map(|advice| (advice.runner, &advice.remedy)));
     }
-    let notes =
-        String::from_iter(notes.iter().map(|(subject, note)| format!("{subject}: {note}\n")));
+    let notes: String =
+        notes.iter().map(|(subject, note)| format!("{subject}: {note}\n")).collect();
     format!("{grid}{}{notes}", if notes.is_empty() { "" } else { "\n" })
 }

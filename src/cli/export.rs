@@ -47,7 +47,8 @@ fn check_extension(out: &Path, format: Format) -> Result<(), Error> {
     if matches!(format, Format::Features) {
         return training::Kind::of(out).map(drop).map_err(|cause| Error::Usage(cause.to_string()));
     }
-    let (name, format) = (out.to_string_lossy(), format.name());
+    let name = out.to_string_lossy();
+    let format = format.name();
     let problem = match Format::of(out).map(Format::name) {
         Some("parquet") if format != "parquet" => format!("{format} is not Parquet"),
         _ if without_compression_suffix(&name) != name => "export does not compress".to_owned(),
@@ -84,7 +85,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     ] {
         if !omissions.is_empty() {
             let lines = omissions.iter().map(|omission| format!("\n  {}", omission.explanation));
-            let list = String::from_iter(lines);
+            let list: String = lines.collect();
             console.message("note", &format!("{} {heading}:{list}", exported.format));
         }
     }

@@ -28,8 +28,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let (source, project) = (args.options.source(&args.source)?, args.options.project.as_deref());
-    let (code, config) = (args.options.code(), args.rules.load()?);
+    let source = args.options.source(&args.source)?;
+    let project = args.options.project.as_deref();
+    let code = args.options.code();
+    let config = args.rules.load()?;
     let outcome = crate::study::mine::harvest::harvest(
         &source,
         code.as_ref(),
@@ -42,8 +44,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     outcome.usage.iter().for_each(|usage| console.warnings(usage.warnings.iter()));
     let Harvested { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
     let text = || {
-        let (new, usage) =
-            (counted(*new_jobs, "new job"), outcome.usage.as_ref().map(usage).unwrap_or_default());
+        let new = counted(*new_jobs, "new job");
+        let usage = outcome.usage.as_ref().map(usage).unwrap_or_default();
         format!("{project}: {new}, {updated_jobs} updated, {unchanged_jobs} unchanged\n{usage}")
     };
     Ok(console.result(&[&outcome], text)?)

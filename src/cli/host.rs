@@ -54,8 +54,8 @@ pub fn call(args: Vec<OsString>, host: Arc<dyn Host>) -> Result<Vec<u8>, Error> 
 
 /// Takes the options of `export` that choose a history, and `--features` with those that shape them.
 pub fn load(args: Vec<OsString>, host: Arc<dyn Host>) -> Result<(History, Rows), Error> {
-    let (args, console) =
-        (RowsArgs::try_parse_from(args).map_err(usage)?, Console::capturing(host));
+    let args = RowsArgs::try_parse_from(args).map_err(usage)?;
+    let console = Console::capturing(host);
     let loaded = args.store.source(args.dataset)?.load(&console)?;
     mention_audit(&loaded, &console);
     let rows = if args.features { Rows::Features(args.training.options()) } else { Rows::Results };
@@ -96,5 +96,5 @@ pub(super) fn cluster(
 fn usage(error: clap::Error) -> Error {
     let text = error.to_string();
     let first = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Error::Usage(Vec::from_iter(first.lines().map(str::trim)).join(" "))
+    Error::Usage(first.lines().map(str::trim).collect::<Vec<_>>().join(" "))
 }

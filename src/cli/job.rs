@@ -68,7 +68,8 @@ impl JobArgs {
         }
         let path = self.repo.or_else(|| self.base.as_ref().map(|_| ".".into()));
         let checkout = path.map(|path| Checkout { path, base: self.base });
-        let (store, shard) = (self.store, self.shard);
+        let store = self.store;
+        let shard = self.shard;
         Ok(LiveJob { store, config: self.rules.load()?, keys, shard, checkout })
     }
 }

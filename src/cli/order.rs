@@ -234,7 +234,8 @@ fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
     let unknown = || "-".to_owned();
     for step in chosen.iter().chain(deferred) {
         let left_out = (!step.runs).then_some("left out");
-        let reason = Vec::from_iter(left_out.into_iter().chain(step.reason.as_deref())).join(": ");
+        let reason =
+            left_out.into_iter().chain(step.reason.as_deref()).collect::<Vec<_>>().join(": ");
         grid.row([
             step.test.name.clone(),
             reason,

@@ -49,7 +49,8 @@ pub(super) fn read(
         (takes_folders && (is_path || folder.is_dir())).then_some(Listed::Folder(folder))
     };
 
-    let (mut projects, mut doubts) = (Vec::new(), Vec::new());
+    let mut projects = Vec::new();
+    let mut doubts = Vec::new();
     for (line, number) in text.replace("\r\n", "\n").split(['\r', '\n']).zip(1..) {
         let line = line.split_once(" # ").map_or(line, |(before_comment, _)| before_comment);
         let cells = line.split([',', ';', '\t']).map(|cell| cell.trim_matches(is_wrapping));
@@ -65,7 +66,8 @@ pub(super) fn read(
         };
         let place = || format!("{}, line {number}", path.display());
         let refusal = |cause| Error::Usage(format!("{}: {cause}", place()));
-        let (mut found, mut fault) = (Vec::new(), None);
+        let mut found = Vec::new();
+        let mut fault = None;
         for outcome in cells.iter().map(parse) {
             match outcome {
                 Ok(project) => found.push(project),

@@ -47,7 +47,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     console.listed("error", refused.iter());
     console.warnings(warnings.iter());
     let shard = shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
-    let (passed, Totals { failed, skipped, .. }) = (totals.passed(), totals);
+    let passed = totals.passed();
+    let Totals { failed, skipped, .. } = totals;
     let change = change.as_ref().map(|change| format!("; {change}")).unwrap_or_default();
     let totals = format!("{passed} passed, {failed} failed, {skipped} skipped{change}");
     let results = format!("Recorded build {build}, variant {variant}{shard}: {totals}");

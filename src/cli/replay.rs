@@ -157,7 +157,8 @@ fn score_policies(
     orders: Option<&Path>,
     console: &Console,
 ) -> Result<Vec<Vec<Scores>>, crate::Error> {
-    let (mut orders, mut scores) = (orders.map(OrdersFile::create).transpose()?, Vec::new());
+    let mut orders = orders.map(OrdersFile::create).transpose()?;
+    let mut scores = Vec::new();
     let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Basis;
     for loaded in histories {
         let Loaded { name, history, .. } = loaded?;
@@ -185,6 +186,6 @@ fn show<T: Clone + Serialize>(
     text: fn(&[T]) -> String,
     console: &Console,
 ) -> Result<(), Error> {
-    let text = || Vec::from_iter(scores.iter().map(|lines| text(lines))).join("\n");
+    let text = || scores.iter().map(|lines| text(lines)).collect::<Vec<_>>().join("\n");
     Ok(console.result(&scores.concat(), text)?)
 }

@@ -106,7 +106,8 @@ impl SourceArgs {
                 "each project has its own URL; give a bare --clone".to_owned(),
             ));
         }
-        let (wanted, network) = (self.wanted.to_wanted()?, self.network.to_network());
+        let wanted = self.wanted.to_wanted()?;
+        let network = self.network.to_network();
         Ok(Fetching { wanted, network, clones: self.clone.is_some(), config })
     }
 

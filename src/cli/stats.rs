@@ -73,15 +73,16 @@ fn coverage_text(
     CoverageShape { formats, files, lines, covered_lines, tests, .. }: &CoverageShape,
 ) -> String {
     let mut grid = Grid::new(1, ["test", "lines", "methods"].map(str::to_owned));
-    let mut largest = Vec::from_iter(tests);
+    let mut largest: Vec<_> = tests.into_iter().collect();
     largest.sort_by_key(|(_, test)| std::cmp::Reverse(test.lines));
     for (name, test) in largest.into_iter().take(LARGEST_TESTS) {
         let methods = test.methods.map_or("-".to_owned(), |count| count.to_string());
         grid.row([name.clone(), test.lines.to_string(), methods]);
     }
     let files = if *files > 0 { format!(" in {}", counted(*files, "file")) } else { String::new() };
-    let (formats, tests, lines) =
-        (formats.join(", "), counted(tests.len(), "test"), counted(*lines, "line"));
+    let formats = formats.join(", ");
+    let tests = counted(tests.len(), "test");
+    let lines = counted(*lines, "line");
     format!(
         "{formats}: {tests}; {covered_lines} of {lines}{files} ran. The largest tests:\n\n{grid}"
     )

@@ -67,9 +67,10 @@ pub(super) fn run(Args { command, store }: Args, console: &Console) -> Result<()
             if is_sound { Ok(shown?) } else { Err(Error::Reported) }
         }
         Command::Prune { keep, above, dry_run, rules } => {
-            let (keep, above) = (keep.map(NonZeroUsize::get), above.unwrap_or(0));
-            let (prune, mut shown) =
-                (Prune { store, config: rules.load()?, keep, above, dry_run }, Ok(()));
+            let keep = keep.map(NonZeroUsize::get);
+            let above = above.unwrap_or(0);
+            let prune = Prune { store, config: rules.load()?, keep, above, dry_run };
+            let mut shown = Ok(());
             prune.run(console, |pruned| {
                 shown = console.result(&[pruned], || report::pruned(pruned))
             })?;
@@ -80,7 +81,8 @@ pub(super) fn run(Args { command, store }: Args, console: &Console) -> Result<()
 
 /// A store or file that is refused does not stop the others, but fails the command.
 fn merge(store: &Path, others: &[PathBuf], console: &Console) -> Result<(), Error> {
-    let (mut merged, mut refused) = (Vec::new(), Vec::new());
+    let mut merged = Vec::new();
+    let mut refused = Vec::new();
     for other in others {
         match Store::merge(store, other) {
             Ok(taken) => merged.push(taken),

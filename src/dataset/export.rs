@@ -86,7 +86,8 @@ pub fn export(
     };
     let Loaded { name, history, audit } = &loaded;
     remove_abandoned_beside(out);
-    let (mut omissions, mut features) = (Omissions::default(), None);
+    let mut omissions = Omissions::default();
+    let mut features = None;
     match format {
         Format::Audit => write_json(out, audit)?,
         Format::Dataset(format) => {

@@ -81,5 +81,5 @@ pub(super) fn find(path: &Path) -> Option<PathBuf> {
 
 /// The first of these files that a folder has.
 pub(super) fn first_of(folder: &Path, names: &[impl AsRef<Path>]) -> Vec<PathBuf> {
-    Vec::from_iter(names.iter().find_map(|name| find(&folder.join(name))))
+    names.iter().find_map(|name| find(&folder.join(name))).into_iter().collect()
 }

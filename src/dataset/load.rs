@@ -61,7 +61,7 @@ pub fn usable(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
         return Ok(assembled);
     }
     let Audit { reasons, advice, warnings, .. } = &assembled.audit;
-    let warnings = String::from_iter(warnings.iter().map(|warning| format!("Also, {warning}.\n")));
+    let warnings: String = warnings.iter().map(|warning| format!("Also, {warning}.\n")).collect();
     Err(Error::NothingUsable {
         store: store.to_owned(),
         reasons: describe_set_aside(reasons, advice) + &warnings,

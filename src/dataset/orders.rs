@@ -42,7 +42,8 @@ impl OrdersFile {
         steps: &[Step],
     ) -> Result<(), FileError> {
         let history = cell.timeline.history();
-        let (policy, budget) = (cell.policy.to_string(), cell.allowance.budget.to_string());
+        let policy = cell.policy.to_string();
+        let budget = cell.allowance.budget.to_string();
         for order in steps.chunk_by(|one, other| one.build == other.build) {
             for (step, rank) in order.iter().zip(1..) {
                 self.0.write(&[

@@ -48,12 +48,15 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
     let mut table = TableFile::csv(out, FIELDS, b';')?;
     let clock = flat::clock(history);
     let mut earlier = vec![VecDeque::new(); history.tests().len()];
-    let (mut id, mut builds, mut list) = (0, Vec::new(), String::new());
+    let mut id = 0;
+    let mut builds = Vec::new();
+    let mut list = String::new();
     for (job, cycle) in flat::unions(&flat::jobs_that_ran(history)).zip(1..) {
         builds.push(job.build);
         let started_at = job.started_at.map(&clock);
         for result in &job.results {
-            let (earlier, failed) = (&mut earlier[result.test.index()], result.faults() > 0);
+            let earlier = &mut earlier[result.test.index()];
+            let failed = result.faults() > 0;
             spell(earlier, &mut list);
             earlier.push_front(failed);
             id += 1;
@@ -77,7 +80,8 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
 /// Each row repeats its test's earlier verdicts, so the file grows with the square of the builds.
 fn check_size(history: &History) -> io::Result<()> {
     const MOST_GIBIBYTES: u64 = 16;
-    let (mut runs, mut bytes) = (vec![0; history.tests().len()], 0);
+    let mut runs = vec![0; history.tests().len()];
+    let mut bytes = 0;
     for result in flat::unions(&flat::jobs_that_ran(history)).flat_map(|job| job.results) {
         bytes += "0, ".len() as u64 * runs[result.test.index()];
         runs[result.test.index()] += 1;

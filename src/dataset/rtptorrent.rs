@@ -121,7 +121,8 @@ fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
 
 /// The verdict, and the cases that failed.
 fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), String> {
-    let (failures, errors) = (row.count(FAILURES)?, row.count(ERRORS)?);
+    let failures = row.count(FAILURES)?;
+    let errors = row.count(ERRORS)?;
     let sum = failures.zip(errors).map(|(failures, errors)| failures.saturating_add(errors));
     let skipped = row.count(SKIPPED)?;
     if failures.max(errors) > Some(0) {
@@ -168,7 +169,8 @@ fn read_pairs(
     columns: &'static [Column],
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<HashMap<String, BTreeSet<String>>, table::Error> {
-    let (mut pairs, mut scratch) = (HashMap::<_, BTreeSet<_>>::default(), String::new());
+    let mut pairs = HashMap::<_, BTreeSet<_>>::default();
+    let mut scratch = String::new();
     table::read(path, columns, |row| {
         let key = row.needed_text(0, &mut scratch)?;
         if is_wanted(key)

@@ -26,8 +26,8 @@ impl Order {
         situation: &Situation,
         past: Option<Past<'_>>,
     ) -> Result<Ordered, Error> {
-        let (keys, notes) =
-            (&self.job.keys.build, past.map(|past| Notes::of(past.store, &self.job)));
+        let keys = &self.job.keys.build;
+        let notes = past.map(|past| Notes::of(past.store, &self.job));
         let build = NextBuild {
             branch: Branch::of(keys.branch.as_deref(), keys.pull_request),
             started_at: past.and_then(|past| past.layout.start_of(&keys.name)),
@@ -130,7 +130,7 @@ impl Order {
     /// The coverage's tests, if the history has none of them. Given coverage may be of another project
     /// than the store in the working folder.
     fn covered_tests<'a>(&self, coverage: &'a Coverage, learned: &Learned) -> Option<Vec<&'a str>> {
-        let known = || Vec::from_iter(learned.names().tests().map(|(_, test)| test));
+        let known = || learned.names().tests().map(|(_, test)| test).collect::<Vec<_>>();
         let is_foreign =
             || !self.coverage.paths.is_empty() && count_known(coverage, &known()).is_err();
         (learned.is_untaught() || is_foreign())

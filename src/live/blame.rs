@@ -89,18 +89,18 @@ impl Blame {
         };
         let coverage = (snapshot.fetch)().ok_or(Error::NoCoverage)?;
         progress.note(
-            &count_known(&coverage, &Vec::from_iter(history.tests()))
+            &count_known(&coverage, &history.tests().into_iter().collect::<Vec<_>>())
                 .map_err(crate::source::coverage::Error::NoKnownTests)?,
         );
 
-        let (reach, lookups) =
-            (&Reach::new(coverage, history.names()), Lookups::new(history.names()));
+        let reach = &Reach::new(coverage, history.names());
+        let lookups = Lookups::new(history.names());
         let verdicts = Verdicts { reach, tests: &tests, failing: &failing };
         let unranked = |&place: &usize| Blamed {
             test: history.test(tests[place]).name.clone(),
             commits: Vec::new(),
         };
-        let mut blamed = Vec::from_iter(failing.iter().map(unranked));
+        let mut blamed: Vec<_> = failing.iter().map(unranked).collect();
         let mut weigh =
             |commit: Option<Commit>, subject: &str, change: &Change, carried: &Change| {
                 let own_files = lookups.circumstances(None, Some(change), None).own_files(&tests);
@@ -109,8 +109,8 @@ impl Blame {
                 for (test, suspicion) in
                     blamed.iter_mut().zip(verdicts.suspect(&reach.touched(carried), is_changed))
                 {
-                    let (commit, subject) =
-                        (commit.map(|commit| commit.to_string()), subject.to_owned());
+                    let commit = commit.map(|commit| commit.to_string());
+                    let subject = subject.to_owned();
                     test.commits.push(Suspect { commit, subject, suspicion });
                 }
             };
@@ -195,7 +195,7 @@ impl Blame {
 /// The tests that ran in any variant, and the places of those that failed in any.
 fn verdicts(history: &History) -> (Vec<TestId>, Vec<usize>) {
     let results = history.jobs().iter().flat_map(Job::candidates);
-    let mut results = Vec::from_iter(results.map(|result| (result.test, result.faults() == 0)));
+    let mut results: Vec<_> = results.map(|result| (result.test, result.faults() == 0)).collect();
     results.sort_unstable();
     results.dedup_by_key(|&mut (test, _)| test);
     let failing = (0..results.len()).filter(|&place| !results[place].1).collect();

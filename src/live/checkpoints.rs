@@ -53,11 +53,13 @@ impl Learner<'_> {
         let seed = self.policy.learns_by_chance().then_some(self.seed);
         let all = store.cache().within("learned");
         let cache = all.within(&digest(&(self.policy.to_string(), self.strategy.as_str(), seed)));
-        let (first, stamps) = (layout.first(), layout.stamps());
+        let first = layout.first();
+        let stamps = layout.stamps();
         let name = |count: usize| format!("{count}-{}", stamps[count - first]);
         let is_kept = |count: usize| is_worth_keeping(count, layout.build_count());
 
-        let (fresh, saved) = (self.fresh()?, HashSet::<_>::from_iter(cache.names()));
+        let fresh = self.fresh()?;
+        let saved = HashSet::<_>::from_iter(cache.names());
         let mut found = (first..=builds).rev().filter(|&count| saved.contains(&name(count)));
         let nearest =
             found.find_map(|count| Some((count, fresh.restored(cache.get(&name(count))?)?)));
@@ -112,7 +114,7 @@ mod tests {
     #[test]
     fn a_few_checkpoints_leave_no_late_build_far_from_one() {
         for all in 1..1100_usize {
-            let kept = Vec::from_iter((1..=all).filter(|&count| is_worth_keeping(count, all)));
+            let kept: Vec<_> = (1..=all).filter(|&count| is_worth_keeping(count, all)).collect();
             assert!(kept.len() <= all.ilog2() as usize + 1, "{kept:?}");
             for builds in 1..=all {
                 let nearest = kept.iter().rfind(|&&count| count <= builds).unwrap_or(&0);

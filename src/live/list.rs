@@ -51,7 +51,7 @@ impl List {
     ) -> Result<Self, Unordered> {
         let own = learned.names().variant_named(variant).and_then(|id| learned.current(id));
         let own = own.map(|own| own.tests().to_vec()).filter(|tests| !tests.is_empty());
-        let current = own.unwrap_or_else(|| Vec::from_iter(learned.all_current()));
+        let current = own.unwrap_or_else(|| learned.all_current().into_iter().collect::<Vec<_>>());
         let names = learned.names();
         let (lines, mut groups): (Vec<String>, Vec<Vec<TestId>>) = match lines {
             None => names
@@ -123,7 +123,8 @@ impl List {
         let is_timed = ranked.iter().any(|step| step.expected_seconds > 0.0);
         let is_idle = |own: &CurrentTests, tests: &[TestId]| tests.iter().all(|&t| own.is_idle(t));
         let place = |Ranked { group, expected_seconds, assessment }: Ranked| {
-            let (tests, (chance, reason)) = (groups[group].clone(), assessment.unzip());
+            let tests = groups[group].clone();
+            let (chance, reason) = assessment.unzip();
             let step = Step {
                 test: describe(&lines[group], tests[0], learned.names()),
                 runs: true,

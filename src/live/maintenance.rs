@@ -53,7 +53,8 @@ impl Prune {
     }
 
     fn plan(&self, store: &Store, progress: &dyn Progress) -> Result<(Pruned, Surplus), Error> {
-        let (store_bytes, index_bytes) = (store.bytes(), store.index_bytes());
+        let store_bytes = store.bytes();
+        let index_bytes = store.index_bytes();
         let layout = Layout::new(store, &self.config, progress)?;
         let all = layout.build_count();
         let cut = self.keep.filter(|_| all > self.above).map_or(0, |keep| all.saturating_sub(keep));

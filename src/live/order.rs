@@ -163,7 +163,8 @@ impl Order {
         given: Option<Reading>,
     ) -> Result<Ordered, Error> {
         let Self { job, policy, strict, .. } = self;
-        let (selects, usage) = (self.selector.is_some(), policy.coverage_use());
+        let selects = self.selector.is_some();
+        let usage = policy.coverage_use();
         let unused = (given.is_some() && !selects && usage == CoverageUse::None)
             .then(|| format!("{policy} takes no account of coverage"));
         let given = given.map(|reading| (reading, self.coverage.at.as_deref()));
@@ -189,7 +190,8 @@ impl Order {
 
     /// Each line of `tests` once.
     pub(super) fn listed(&self) -> Option<Vec<&str>> {
-        let (lines, mut seen) = (self.tests.as_ref()?.iter(), HashSet::default());
+        let lines = self.tests.as_ref()?.iter();
+        let mut seen = HashSet::default();
         Some(lines.map(String::as_str).filter(|&line| seen.insert(line)).collect())
     }
 }

@@ -153,7 +153,8 @@ impl Record {
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        let (reading, store) = (coverage::read(&self.coverage, progress)?, self.open_store()?);
+        let reading = coverage::read(&self.coverage, progress)?;
+        let store = self.open_store()?;
         self.drop_stale(&mut Vec::new(), &store)?;
         let checkout = self.checkout(Some(&reading), &store);
         let noted =
@@ -179,7 +180,7 @@ impl Record {
         let shard = shard.map(|shard| shard.to_string()).or(only_shard);
         let is_partial =
             self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
-        recorded.deferred = Vec::from_iter(subset.deferred);
+        recorded.deferred = subset.deferred.into_iter().collect::<Vec<_>>();
         let file = store.add_recorded(recorded)?;
         // Only the same commit, in a job that no other can be taken for, shows a retry.
         let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
@@ -219,7 +220,7 @@ impl Record {
             }
             Some(Err((reason, advice))) => {
                 let remedy = |Advice { runner, remedy, .. }| format!(".\nFor {runner}, {remedy}");
-                let remedies = String::from_iter(advice.into_iter().map(remedy));
+                let remedies: String = advice.into_iter().map(remedy).collect();
                 return Err(Error::SetAside(format!("{}{remedies}", reason.explanation())));
             }
             None => {}

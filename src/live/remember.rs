@@ -41,7 +41,8 @@ pub(super) fn remember(
     store: &Store,
     progress: &dyn Progress,
 ) -> Result<Remembered, Error> {
-    let (mut commit, mut edits) = (build.commit.clone(), None);
+    let mut commit = build.commit.clone();
+    let mut edits = None;
     let mut is_rooted = false;
     if let Some(checkout) = checkout {
         let repo = Repo::open(&checkout.path)?;
@@ -65,26 +66,29 @@ pub(super) fn remember(
         }
     }
     if let Some(history) = results {
-        let rows = match_tests(coverage.tests(), &Vec::from_iter(history.tests()));
+        let rows = match_tests(coverage.tests(), &history.tests().into_iter().collect::<Vec<_>>());
         let failed =
             history.jobs().iter().flat_map(|job| &job.results).filter(|result| result.faults() > 0);
         coverage.mark_failed(failed.flat_map(|result| rows[result.test.index()].clone()));
     }
     let name = Some(build.name.clone()).filter(|name| !name.is_empty());
     store.add_coverage(&coverage, (commit.clone(), name), partial)?;
-    let (tests, files) = (coverage.tests().len(), coverage.files().len());
+    let tests = coverage.tests().len();
+    let files = coverage.files().len();
     Ok(Remembered { commit, tests, files, covered_lines: coverage.lines().covered() })
 }
 
 /// A store ends up in caches, and need not show where this machine keeps its code.
 fn drop_shared_folders(Reading { builder, .. }: &mut Reading) {
-    let paths = Vec::from_iter(builder.files().iter().map(|path| path.replace('\\', "/")));
+    let paths: Vec<_> = builder.files().iter().map(|path| path.replace('\\', "/")).collect();
     let is_absolute = |path: &&String| path.starts_with('/') || path.contains(":/");
-    let absolute = Vec::from_iter(paths.iter().filter(is_absolute).map(Path::new));
+    let absolute: Vec<_> = paths.iter().filter(is_absolute).map(Path::new).collect();
     let folders = absolute.first().into_iter().flat_map(|first| first.ancestors().skip(1));
     let shared =
         folders.into_iter().find(|folder| absolute.iter().all(|path| path.starts_with(folder)));
     let shared = shared.and_then(Path::to_str).unwrap_or_default();
     let shortened = paths.iter().map(|path| path.strip_prefix(shared).unwrap_or(path));
-    builder.rename_files(&Vec::from_iter(shortened.map(|path| Some(path.trim_start_matches('/')))));
+    builder.rename_files(
+        &shortened.map(|path| Some(path.trim_start_matches('/'))).collect::<Vec<_>>(),
+    );
 }

@@ -70,8 +70,8 @@ impl Selected {
                     places.iter().map(|&place| names.test(tests[place]).name.clone()).collect();
                 Tradeoff { change, ddu, coverage, failures, duration, tests }
             };
-        let (objectives, front) =
-            (selector.objectives.to_string(), front.into_iter().map(named).collect());
+        let objectives = selector.objectives.to_string();
+        let front = front.into_iter().map(named).collect();
         Self { objectives, front, ..Self::default() }
     }
 

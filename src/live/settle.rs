@@ -53,7 +53,8 @@ fn find(
     checkout: &Checkout,
     layout: &Layout<'_>,
 ) -> Result<Found, Error> {
-    let (repo, earlier) = (Repo::open(&checkout.path)?, layout.builds_before(&build.name));
+    let repo = Repo::open(&checkout.path)?;
+    let earlier = layout.builds_before(&build.name);
     let (measured, files) =
         layout.memory().inherited((&repo, repo.head()?), recorded, earlier).unzip();
     let base = checkout.base_or(&repo, build, &layout.first_builds(earlier)?, measured)?;

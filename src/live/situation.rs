@@ -83,8 +83,9 @@ struct Lead {
 
 impl Question<'_> {
     pub(super) fn answer(mut self) -> Result<Situation, Error> {
-        let (implied, mut situation, mut lead) =
-            (self.implied_checkout(), Situation::default(), Lead::default());
+        let implied = self.implied_checkout();
+        let mut situation = Situation::default();
+        let mut lead = Lead::default();
         match self.job.checkout.as_ref().or(implied.as_ref()) {
             Some(checkout) => match self.read_checkout(checkout, &mut situation, &mut lead) {
                 Err(Error::Changes(cause)) if !self.strict => situation
@@ -150,8 +151,10 @@ impl Question<'_> {
         situation: &mut Situation,
         lead: &mut Lead,
     ) -> Result<(), Error> {
-        let (repo, build) = (Repo::open(&checkout.path)?, &self.job.keys.build);
-        let (head, at) = (repo.head()?, self.given.as_ref().and_then(|&(_, at)| at));
+        let repo = Repo::open(&checkout.path)?;
+        let build = &self.job.keys.build;
+        let head = repo.head()?;
+        let at = self.given.as_ref().and_then(|&(_, at)| at);
         let mut measured = at.map(|at| repo.find(at)).transpose()?;
         if let Some(past) = self.memory().filter(|past| !past.layout.memory().is_empty()) {
             (measured, lead.files) = past.inherited(&repo, head, &build.name).unzip();

@@ -135,7 +135,8 @@ impl Archive {
     /// The file is checked first, so that damage does not spread.
     pub(super) fn copy_from(&self, other: &Self, hash: &str) -> Result<(), Error> {
         other.read(hash, |_| ())?;
-        let (source, mut draft) = (other.path(hash), Draft::within(&self.root)?);
+        let source = other.path(hash);
+        let mut draft = Draft::within(&self.root)?;
         File::open(&source)
             .and_then(|mut packed| io::copy(&mut packed, &mut draft))
             .at("copy", &source)?;
@@ -151,8 +152,8 @@ impl Archive {
     pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
         let folders = self.folders()?;
         let listed = folders.par_iter().map(|folder| hashes_in(&folder.path()));
-        let mut hashes =
-            Vec::from_iter(listed.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
+        let mut hashes: Vec<_> =
+            listed.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
         hashes.sort_unstable();
         Ok(hashes)
     }

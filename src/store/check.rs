@@ -40,7 +40,7 @@ impl Store {
     /// Opens a store even if its manifest is lost, and verifies every archived file.
     pub fn check(root: &Path, progress: &dyn Progress) -> Result<(Self, Checked), Error> {
         let mut checked =
-            Checked { faults: Vec::from_iter(mend_manifest(root)?), ..Checked::default() };
+            Checked { faults: mend_manifest(root)?.into_iter().collect(), ..Checked::default() };
         let store = Self::open_for(root, "")?;
         let hashes = store.files.hashes()?;
         progress.begin("Checking", hashes.len());
@@ -125,7 +125,8 @@ impl Store {
         owner: String,
         faults: &mut Vec<Fault>,
     ) -> Result<(), Error> {
-        let (path, aside) = (self.files.path(hash).display().to_string(), self.damaged.path(hash));
+        let path = self.files.path(hash).display().to_string();
+        let aside = self.damaged.path(hash);
         if let Some(fault) = faults.iter_mut().find(|fault| fault.path == path) {
             fault.owner = Some(owner);
         } else if !aside.exists() {

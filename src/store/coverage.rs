@@ -84,8 +84,8 @@ impl Store {
         files: &[StoredFile],
         only: Option<&Change>,
     ) -> Result<Snapshot, Error> {
-        let only =
-            only.map(|change| Vec::from_iter(change.files.iter().map(ChangedFile::path_before)));
+        let only = only
+            .map(|change| change.files.iter().map(ChangedFile::path_before).collect::<Vec<_>>());
         let hashes = hashes(files);
         Ok(Snapshot::held(
             hashes.join("+"),
@@ -95,7 +95,8 @@ impl Store {
 
     /// The same, checked now and read when it is needed.
     pub fn shelve_coverage(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
-        let (hashes, archive) = (hashes(files), self.files.clone());
+        let hashes = hashes(files);
+        let archive = self.files.clone();
         hashes.iter().try_for_each(|hash| archive.read(hash, |_| ()))?;
         let id = hashes.join("+");
         Ok(Snapshot {
@@ -107,7 +108,7 @@ impl Store {
 
 fn hashes(files: &[StoredFile]) -> Vec<String> {
     let hashes = files.iter().filter_map(|file| file.sha256.clone());
-    Vec::from_iter(std::collections::BTreeSet::from_iter(hashes))
+    hashes.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
 fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {

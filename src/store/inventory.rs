@@ -38,8 +38,8 @@ impl Store {
     /// Brings an inventory up to date, and gives what it lacked. None if any record has gone, and
     /// then the inventory is of no more use.
     pub fn additions(&self, inventory: &mut Inventory) -> Result<Option<Additions>, Error> {
-        let (jobs, changes) =
-            (inventory.jobs.update(&self.jobs)?, inventory.changes.update(&self.changes)?);
+        let jobs = inventory.jobs.update(&self.jobs)?;
+        let changes = inventory.changes.update(&self.changes)?;
         let Some((jobs, changes)) = jobs.zip(changes) else { return Ok(None) };
         Ok(Some((self.jobs.records_of(&jobs)?, self.changes.records_of(&changes)?)))
     }
@@ -50,7 +50,9 @@ type Additions = (Vec<JobRecord>, Vec<ChangeRecord>);
 impl Shelves {
     /// Gives the new hashes, unless an old one has gone.
     fn update(&mut self, archive: &Archive) -> Result<Option<Vec<String>>, Error> {
-        let (mut before, mut new, mut is_whole) = (std::mem::take(&mut self.0), Vec::new(), true);
+        let mut before = std::mem::take(&mut self.0);
+        let mut new = Vec::new();
+        let mut is_whole = true;
         for folder in archive.folders()? {
             let name = folder.file_name().to_string_lossy().into_owned();
             let changed_at = change_time(&folder.metadata().at("read", &folder.path())?);

@@ -64,9 +64,11 @@ impl Store {
         archive: &Archive,
         name: &str,
     ) -> Result<Vec<T>, Error> {
-        let (cache, hashes) = (self.cache(), archive.hashes()?);
+        let cache = self.cache();
+        let hashes = archive.hashes()?;
         let mut known: HashMap<String, T> = cache.get(name).unwrap_or_default();
-        let new = Vec::from_iter(hashes.iter().filter(|&hash| !known.contains_key(hash)).cloned());
+        let new: Vec<_> =
+            hashes.iter().filter(|&hash| !known.contains_key(hash)).cloned().collect();
         if !new.is_empty() {
             let records = archive.records_of(&new)?;
             known.extend(new.into_iter().zip(records));

@@ -177,7 +177,8 @@ impl Store {
         let store = Self::locked(root, lock)?;
         // The services take a project's name in any letter case.
         if !project.is_empty() && !store.project.eq_ignore_ascii_case(project) {
-            let (path, offered) = (root.to_owned(), project.to_owned());
+            let path = root.to_owned();
+            let offered = project.to_owned();
             return Err(Error::OtherProject { path, held: store.project.clone(), offered });
         }
         [
@@ -315,7 +316,8 @@ pub fn is_store(folder: &Path) -> bool {
 
 /// sled fails at once if another process has it open, so processes queue on a lock of our own.
 fn lock(root: &Path, patience: Option<Duration>) -> Result<File, Error> {
-    let (clock, patience) = (Instant::now(), patience.unwrap_or(Duration::MAX));
+    let clock = Instant::now();
+    let patience = patience.unwrap_or(Duration::MAX);
     let wait_on = || clock.elapsed() < patience;
     files::lock(&root.join(LOCK), wait_on)?.ok_or_else(|| Error::Busy(root.to_owned(), patience))
 }

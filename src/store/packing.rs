@@ -39,7 +39,7 @@ struct Whole(#[serde(with = "Fields")] TestResult);
 /// It is left as it was.
 pub(super) fn pack(extracted: &mut Extracted) -> io::Result<Vec<u8>> {
     let results = extracted.iter_mut().flat_map(|read| mem::take(&mut read.results));
-    let results = Vec::from_iter(results.map(Whole));
+    let results: Vec<_> = results.map(Whole).collect();
     let bytes = postcard::to_stdvec(&(&extracted, &results));
     put_back(extracted, results);
     zstd::bulk::compress(&bytes.map_err(io::Error::other)?, 1)

@@ -58,7 +58,8 @@ impl Store {
         moved: &BTreeMap<JobKey, &str>,
         is_needed: impl Fn(&CoverageRecord) -> bool,
     ) -> Result<Surplus, Error> {
-        let (mut surplus, goes) = (Surplus::default(), |build: &str| builds.contains(build));
+        let mut surplus = Surplus::default();
+        let goes = |build: &str| builds.contains(build);
         let has_gone = |run: &RunRecord| run.jobs.iter().any(|(build, ..)| goes(build));
         let gone_runs = HashSet::<_>::from_iter(
             self.runs()?.into_values().filter(has_gone).map(|run| run.name),
@@ -70,7 +71,7 @@ impl Store {
             .len();
         let job_goes = |job: &JobRecord| goes(moved.get(&job.key()).unwrap_or(&&*job.build.name));
         let jobs = surplus.sift(&self.jobs, job_goes, JobRecord::named_files)?;
-        surplus.jobs = BTreeSet::from_iter(jobs.iter().map(JobRecord::key)).len();
+        surplus.jobs = jobs.iter().map(JobRecord::key).collect::<BTreeSet<_>>().len();
         let mut unnamed = self.files.hashes()?;
         unnamed.retain(|hash| !surplus.needed.contains(hash));
         surplus.files = unnamed.len();
@@ -108,7 +109,8 @@ impl Surplus {
         goes: impl Fn(&T) -> bool,
         named_files: fn(&T) -> Vec<&StoredFile>,
     ) -> Result<Vec<T>, Error> {
-        let (hashes, mut going) = (archive.hashes()?, Vec::new());
+        let hashes = archive.hashes()?;
+        let mut going = Vec::new();
         for (hash, record) in hashes.iter().zip(archive.records_of(&hashes)?) {
             if goes(&record) {
                 self.paths.push(archive.path(hash));

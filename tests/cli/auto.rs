@@ -34,9 +34,11 @@ fn weighs_the_chance_against_the_time_or_the_count() {
 fn tests_that_break_together_count_as_one_event() {
     let build = |fails: &dyn Fn(usize) -> bool| {
         let result = |test| format!("T{test:03}{}", if fails(test) { "!" } else { "" });
-        Vec::from_iter((0..300).map(result)).join(" ")
+        (0..300).map(result).collect::<Vec<_>>().join(" ")
     };
-    let (green, even, odd) = (build(&|_| false), build(&|t| t % 2 == 0), build(&|t| t % 2 == 1));
+    let green = build(&|_| false);
+    let even = build(&|t| t % 2 == 0);
+    let odd = build(&|t| t % 2 == 1);
     let few = build(&|test| test == 7);
     let order = last_order(&[&green, &green, &even, &green, &odd, &green, &few, &few], "");
     assert!(order.starts_with("T007"), "{order}");
@@ -73,7 +75,7 @@ fn under_wts_each_variant_has_its_own_order_and_a_new_one_starts_from_the_others
 /// Even when tests that always fail would fill the whole budget, and one test never fits.
 #[test]
 fn every_test_that_fits_runs_within_a_bounded_wait() {
-    let sound = String::from_iter((1..=8).map(|test| format!(" T{test}={test}")));
+    let sound: String = (1..=8).map(|test| format!(" T{test}={test}")).collect();
     let build = format!("Red=4! AlsoRed=4! Huge=1000{sound}");
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", history(&repeated(&[(&build, 260)])));
@@ -105,7 +107,8 @@ fn one_run_that_hung_does_not_keep_a_test_out_of_the_budget() {
 /// Six branches take turns at random, and a fault stays on its branch until it is mended.
 #[test]
 fn a_branch_s_own_failures_count_for_more() {
-    let (mut table, mut faults) = ("build,branch,test,seconds,verdict\n".to_owned(), [None; 6]);
+    let mut table = "build,branch,test,seconds,verdict\n".to_owned();
+    let mut faults = [None; 6];
     for build in 1..=200 {
         let branch = (draw([build, 0, 0]) * 6.0) as usize;
         if draw([build, 1, 0]) < 0.25 {
@@ -130,8 +133,8 @@ fn its_chances_come_near_the_true_ones() {
     let chances = [0.5, 0.5, 0.5, 0.5, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.0, 0.0, 0.0, 0.0];
     for build in 1..=200 {
         let mark = |test: usize| if draw([build, test, 3]) < chances[test] { "!" } else { "" };
-        let classes =
-            Vec::from_iter((0..chances.len()).map(|test| format!("T{test:02}{}", mark(test))));
+        let classes: Vec<_> =
+            (0..chances.len()).map(|test| format!("T{test:02}{}", mark(test))).collect();
         sandbox.write(&format!("logs/{build}/x/maven.log"), maven(&classes.join(" ")));
     }
     sandbox.run("harvest logs");

@@ -21,7 +21,7 @@ impl Code {
     /// The first parent's files, with these written or, if empty, removed.
     pub fn commit(&self, parents: &[Oid], files: &[(&str, &str)]) -> Oid {
         let Self { git, clock } = self;
-        let parents = Vec::from_iter(parents.iter().map(|&id| git.find_commit(id).unwrap()));
+        let parents: Vec<_> = parents.iter().map(|&id| git.find_commit(id).unwrap()).collect();
         let empty = || git.treebuilder(None).unwrap().write().unwrap();
         let before =
             git.find_tree(parents.first().map_or_else(empty, git2::Commit::tree_id)).unwrap();
@@ -37,12 +37,12 @@ impl Code {
         let author =
             Signature::new("A", "a@example.com", &Time::new(clock.replace(clock.get() + 60), 0))
                 .unwrap();
-        git.commit(None, &author, &author, "", &tree, &Vec::from_iter(&parents)).unwrap()
+        git.commit(None, &author, &author, "", &tree, &parents.iter().collect::<Vec<_>>()).unwrap()
     }
 
     /// With a new file for each word.
     pub fn adding(&self, parents: &[Oid], paths: &str) -> Oid {
-        self.commit(parents, &Vec::from_iter(paths.split(' ').map(|path| (path, path))))
+        self.commit(parents, &paths.split(' ').map(|path| (path, path)).collect::<Vec<_>>())
     }
 
     pub fn branch(&self, name: &str, commit: Oid) {

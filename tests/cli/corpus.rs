@@ -228,8 +228,8 @@ fn travis_histories_become_datasets_and_orders() {
 #[ignore = "needs ../shared/corpus"]
 fn replay_agrees_with_an_independent_implementation() {
     const RUNS: f64 = 10.0;
-    let (sandbox, expected) =
-        (Sandbox::new(), serde_json::from_str::<Value>(&read("datasets/expected.json")).unwrap());
+    let sandbox = Sandbox::new();
+    let expected = serde_json::from_str::<Value>(&read("datasets/expected.json")).unwrap();
     let dataset = |name: &str| corpus(&format!("datasets/{name}"));
     for (name, shape) in expected["shapes"].as_object().unwrap() {
         assert_fields(
@@ -276,7 +276,7 @@ fn scores(metric: &str, options: &str) -> Vec<f64> {
     let line = format!("replay {{}} {{}} {{}} {{}} {{}} --runs 3 --seed 1 --json {options}");
     let lines =
         json_lines(&mut Sandbox::new().command(&line, &paths.each_ref().map(String::as_str)));
-    Vec::from_iter(lines.iter().map(|line| mean(line, metric)))
+    lines.iter().map(|line| mean(line, metric)).collect()
 }
 
 #[test]

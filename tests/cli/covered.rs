@@ -152,7 +152,8 @@ fn a_log_and_a_report_of_one_name_are_one_job() {
 #[test]
 fn a_copy_of_a_file_counts_once() {
     let class = |name: &str| surefire(name, 1.0, &["name='x' time='1'"]);
-    let (one, other) = (class("A"), class("B"));
+    let one = class("A");
+    let other = class("B");
     let both = format!("<testsuites>{one}{other}</testsuites>");
     for files in [
         &[("api/target/TEST-a.A.xml", &*one), ("TEST-a.A.xml", &one), ("TEST-a.B.xml", &other)][..],

@@ -98,7 +98,7 @@ fn text_that_looks_like_a_formula_stays_text_in_every_csv() {
         written.dedup();
         assert_eq!(written, guarded, "{format}");
         let history = read_dataset(&sandbox.path(&format!("out/{format}"))).unwrap();
-        let read = Vec::from_iter(history.tests().iter().map(|test| test.name.as_str()));
+        let read: Vec<_> = history.tests().iter().map(|test| test.name.as_str()).collect();
         assert_eq!(read, ["\tD", "\rE", " =G", "'=F", "+A", "-B", "=1+1", "@C"], "{format}");
     }
     let read = |name: &str| read_dataset(&sandbox.path(name)).unwrap();
@@ -129,7 +129,7 @@ fn an_export_names_what_this_history_loses_and_nothing_else() {
     );
     let listed = |list: &Value| {
         let each = |one: &Value| format!("{} {}", one["count"], text(&one["what"]));
-        Vec::from_iter(list.as_array().unwrap().iter().map(each)).join(", ")
+        list.as_array().unwrap().iter().map(each).collect::<Vec<_>>().join(", ")
     };
     let skipped = "1 skipped_results, 1 skipped_builds";
     for (format, lost) in [

@@ -27,7 +27,8 @@ fn prints_the_documented_fields() {
 
 #[test]
 fn packed_files_and_standard_input_read_alike() {
-    let (sandbox, xml) = (Sandbox::new(), fixture("nunit2.xml"));
+    let sandbox = Sandbox::new();
+    let xml = fixture("nunit2.xml");
     let archive = zip(&[("reports/a.xml", &xml), ("pom.xml", "<project/>"), ("a.png", "picture")]);
     sandbox.write("a.xml", &xml).write("a.xml.gz", gzip(&xml)).write("a.zip", &archive);
     sandbox.write("a.xml.zst", zstd::encode_all(xml.as_bytes(), 1).unwrap());
@@ -45,7 +46,8 @@ fn packed_files_and_standard_input_read_alike() {
 
 #[test]
 fn a_refused_file_is_named_and_does_not_stop_the_others() {
-    let (sandbox, xml) = (Sandbox::new(), fixture("nunit2.xml"));
+    let sandbox = Sandbox::new();
+    let xml = fixture("nunit2.xml");
     sandbox
         .write("cut.xml", &xml[..900])
         .write("whole.xml", &xml)

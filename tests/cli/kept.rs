@@ -122,7 +122,8 @@ fn a_set_that_is_made_now_has_every_kind_of_record() {
             name.starts_with("store/") && (name.ends_with(".zst") || name.ends_with("store.json"));
         is_truth || name == "echelon.json" || DATASETS.contains(&name)
     };
-    let files = BTreeMap::from_iter(sandbox.tree("").into_iter().filter(|(name, _)| is_kept(name)));
+    let files: BTreeMap<_, _> =
+        sandbox.tree("").into_iter().filter(|(name, _)| is_kept(name)).collect();
     for folder in ["files", "jobs", "runs", "changes", "coverage"] {
         assert!(files.keys().any(|name| name.starts_with(&format!("store/{folder}/"))), "{folder}");
     }

@@ -13,9 +13,9 @@ fn score(history: &str, options: &str) -> f64 {
 /// Twenty tests `M0Test` and so on, of which `fails` says which fail in each build.
 fn planted(builds: usize, fails: impl Fn(usize, usize) -> bool) -> String {
     let result = |build, test| format!("M{test}Test{}", if fails(build, test) { "!" } else { "" });
-    let build = |build| Vec::from_iter((0..20).map(|test| result(build, test))).join(" ");
-    let builds = Vec::from_iter((0..builds).map(build));
-    history(&Vec::from_iter(builds.iter().map(String::as_str)))
+    let build = |build| (0..20).map(|test| result(build, test)).collect::<Vec<_>>().join(" ");
+    let builds: Vec<_> = (0..builds).map(build).collect();
+    history(&builds.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
 #[test]
@@ -32,8 +32,8 @@ fn the_trees_learn_a_rule_that_goes_against_recency() {
 fn a_change_tells_which_test_will_fail() {
     let culprit = |build: usize| (build * build * 7 + build * build * build / 5) % 20;
     let results = planted(80, |build, test| test == culprit(build));
-    let changes = Vec::from_iter((0..80).map(|build| format!("src/M{}.java", culprit(build))));
-    let changed = with_changes(&results, &Vec::from_iter(changes.iter().map(String::as_str)));
+    let changes: Vec<_> = (0..80).map(|build| format!("src/M{}.java", culprit(build))).collect();
+    let changed = with_changes(&results, &changes.iter().map(String::as_str).collect::<Vec<_>>());
     for policy in ["lambdamart", "forest", "auto", "comprehensive", "feature:by=Lexical-Similarity"]
     {
         let [without, with] =
@@ -53,7 +53,7 @@ fn a_model_is_trained_again_only_when_its_rows_have_grown() {
         sandbox
             .write("a.csv", history(&builds))
             .run(&format!("replay a.csv --runs 1 --orders o.csv {policy}"));
-        String::from_iter(sandbox.columns("o.csv", "test").into_iter().step_by(2).skip(58))
+        sandbox.columns("o.csv", "test").into_iter().step_by(2).skip(58).collect::<String>()
     };
     assert_eq!(last_ten("every"), "BABABABABA");
     assert_eq!(last_ten("25%"), "BABABABABA");

@@ -23,7 +23,8 @@ fn outcomes(name: &str, packed: &[u8], allowance: &Allowance) -> Vec<String> {
 #[test]
 fn past_the_unpacked_size_a_log_is_incomplete_and_a_report_refused() {
     let padding = "\n".repeat(400_000);
-    let (log, report) = (maven("A") + &padding, format!("<testsuite>{padding}</testsuite>"));
+    let log = maven("A") + &padding;
+    let report = format!("<testsuite>{padding}</testsuite>");
     let small = || Allowance::new(200_000, 2);
     let zstd = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
     for pack in [|text: &str| gzip(text), zstd, |text: &str| zip(&[("a", text)])] {
@@ -139,7 +140,7 @@ fn what_cannot_be_unpacked_is_not_taken_for_a_log() {
 fn a_retecs_export_that_would_fill_the_disk_is_not_begun() {
     let rows = (1..=110_000).map(|build| format!("{build};A;1;0\n"));
     let sandbox = Sandbox::new();
-    sandbox.write("h.csv", format!("Cycle;Name;Duration;Verdict\n{}", String::from_iter(rows)));
+    sandbox.write("h.csv", format!("Cycle;Name;Duration;Verdict\n{}", rows.collect::<String>()));
     sandbox.fails("export h.csv --format retecs --out r.csv", 1, &["17 GiB", "limit is 16"]);
     assert!(!sandbox.path("r.csv").exists());
 }

@@ -27,7 +27,7 @@ fn commands(text: &str) -> Vec<Vec<String>> {
             .trim_start_matches("Example: ")
             .replace("cargo run --release --", "failfirst");
         let words = shlex::split(line.strip_prefix("failfirst ")?).unwrap();
-        Some(Vec::from_iter(words.into_iter().take_while(|word| word != ">" && word != "--")))
+        Some(words.into_iter().take_while(|word| word != ">" && word != "--").collect::<Vec<_>>())
     };
     text.lines().filter_map(command).collect()
 }
@@ -54,8 +54,8 @@ fn shell_blocks() -> Vec<(String, String)> {
 
 /// A checkout with two recorded builds, the first with coverage, and a commit since.
 fn project() -> BTreeMap<String, Vec<u8>> {
-    let (sandbox, failing) =
-        (Sandbox::new(), r#"<testcase classname="t" name="b" time="1"><failure/></testcase>"#);
+    let sandbox = Sandbox::new();
+    let failing = r#"<testcase classname="t" name="b" time="1"><failure/></testcase>"#;
     let report =
         format!(r#"<testsuite><testcase classname="t" name="a" time="2"/>{failing}</testsuite>"#);
     let lcov = "TN:t::a\nSF:a.c\nDA:1,1\nend_of_record\nTN:t::b\nSF:b.c\nDA:1,1\nend_of_record\n";
@@ -101,7 +101,8 @@ fn project() -> BTreeMap<String, Vec<u8>> {
 
 /// Runs a block's commands in turn, in a fresh copy of the project.
 fn run_block(place: &str, block: &str, project: &BTreeMap<String, Vec<u8>>, mock: &Mock) -> usize {
-    let (mut sandbox, mut ran) = (None, 0);
+    let mut sandbox = None;
+    let mut ran = 0;
     for words in commands(block) {
         let line = words.join(" ");
         let parsed = failfirst::cli::command()
@@ -147,7 +148,8 @@ fn every_help_has_an_example_and_every_command_that_is_shown_runs() {
         blocks.push((format!("{name} --help"), examples.to_owned()));
     }
     let build = |number| Build::new(number, &[("jdk8", maven("A B!"))]);
-    let (project, mock) = (project(), Mock::start(Service::GitHub, (1..=2).map(build).collect()));
+    let project = project();
+    let mock = Mock::start(Service::GitHub, (1..=2).map(build).collect());
     let ran: usize =
         blocks.iter().map(|(place, block)| run_block(place, block, &project, &mock)).sum();
     assert!(ran > 50, "only {ran} commands were found");

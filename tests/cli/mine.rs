@@ -145,7 +145,8 @@ fn outputs_are_the_same_at_any_thread_count_and_match_their_checksums() {
     }
     assert!(sandbox.tree("one") == sandbox.tree("four"));
 
-    let (package, files) = (sandbox.read_json("one/datapackage.json"), sandbox.tree("one"));
+    let package = sandbox.read_json("one/datapackage.json");
+    let files = sandbox.tree("one");
     let resources = package["resources"].as_array().unwrap();
     assert_eq!(resources.len() + 1, sandbox.tree("one").len());
     for resource in resources {

@@ -63,8 +63,8 @@ fn arm(past: &Past, test: TestId) -> (f64, f64) {
 
 fn ucb(c: f64) -> impl Fn(&Past, &[TestId], TestId) -> f64 {
     move |past, tests, test| {
-        let (all, (r, k)) =
-            (tests.iter().map(|&test| arm(past, test).1).sum::<f64>(), arm(past, test));
+        let all = tests.iter().map(|&test| arm(past, test).1).sum::<f64>();
+        let (r, k) = arm(past, test);
         if k == 0.0 { 0.0 } else { r / k + c * (2.0 * all.max(1.0).ln() / k).sqrt() }
     }
 }
@@ -95,7 +95,8 @@ proptest! {
             for (test, (failed, seconds)) in results {
                 let verdict = if failed { Verdict::Failed } else { Verdict::Passed };
                 let result = TestResult::new(builder.test(&test.to_string()).0, verdict).with_seconds(Some(seconds.into()));
-                let (build, variant) = (builder.build(&number.to_string()).0, builder.variant("x"));
+                let build = builder.build(&number.to_string()).0;
+                let variant = builder.variant("x");
                 builder.job(build, variant).add(result, None);
             }
         }
@@ -171,8 +172,8 @@ fn under_wts_outcomes_keep_their_variant() {
         &sandbox.write("a.csv", history(&["x:A x:B! y:A! y:B"])).path("a.csv"),
     )
     .unwrap();
-    let (witness, allowance) =
-        (Witness::default(), Allowance { budget: "1tests".parse().unwrap(), overflow: None });
+    let witness = Witness::default();
+    let allowance = Allowance { budget: "1tests".parse().unwrap(), overflow: None };
     let policy = Policy::custom("witness", witness.clone());
     play(
         &Timeline::new(&history, Filter::All),

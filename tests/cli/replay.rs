@@ -120,17 +120,19 @@ fn wts_orders_the_union_and_each_variant_spends_its_own_budget() {
 
 #[test]
 fn under_vts_a_variant_scores_as_it_would_alone() {
-    let (sandbox, all) = (Sandbox::new(), table(&busy_history()));
+    let sandbox = Sandbox::new();
+    let all = table(&busy_history());
     let alone: Vec<&str> = all.lines().filter(|row| !row.contains(",x,")).collect();
     sandbox.write("all.csv", &all).write("alone.csv", alone.join("\n"));
-    let (among, alone) =
-        (sandbox.json("replay all.csv --strategy vts"), sandbox.json("replay alone.csv"));
+    let among = sandbox.json("replay all.csv --strategy vts");
+    let alone = sandbox.json("replay alone.csv");
     assert_eq!((&among[1]["napfd"], &among[1]["apfdc"]), (&alone[0]["napfd"], &alone[0]["apfdc"]));
 }
 
 #[test]
 fn no_policy_sees_the_build_that_it_orders() {
-    let (sandbox, plain) = (Sandbox::new(), busy_history());
+    let sandbox = Sandbox::new();
+    let plain = busy_history();
     let mut changed = plain.clone();
     let flip = |word: &str| {
         format!(
@@ -154,7 +156,8 @@ fn no_policy_sees_the_build_that_it_orders() {
 
 #[test]
 fn the_seed_alone_decides_and_not_threads_or_row_order() {
-    let (sandbox, rows) = (Sandbox::new(), table(&busy_history()));
+    let sandbox = Sandbox::new();
+    let rows = table(&busy_history());
     let replay = |seed: &str, threads: &str| {
         let line = "replay a.csv --policy random --policy epsilon-greedy --policy frrmab --policy forest:trees=5 --policy lambdamart:trees=5,sample=3 --policy retecs:agent=tableau --budget 50% --runs 5 --json --seed {}";
         untimed(json_lines(sandbox.command(line, &[seed]).env("RAYON_NUM_THREADS", threads)))

@@ -17,7 +17,8 @@ const CTEST: &str =
 
 #[test]
 fn a_folder_reads_as_its_zip_does() {
-    let (sandbox, log) = (Sandbox::new(), maven("A"));
+    let sandbox = Sandbox::new();
+    let log = maven("A");
     let files = [
         ("z.trx", TRX),
         ("a.b/Test.xml", CTEST),

@@ -65,7 +65,8 @@ fn kept(history: &History, lost: &[Detail]) -> Vec<String> {
     let is_kept = |result: &&TestResult| result.is_candidate() || has(Detail::SkippedResults);
     let jobs = history.jobs().iter().filter(|job| job.results.iter().any(|r| is_kept(&r)));
     let describe = |place: usize, job: &Job, result: &TestResult| {
-        let (build, test) = (history.build(job.build), history.test(result.test));
+        let build = history.build(job.build);
+        let test = history.test(result.test);
         let seconds = result.seconds();
         let details = [
             (Detail::BuildNames, build.name.clone()),
@@ -84,14 +85,16 @@ fn kept(history: &History, lost: &[Detail]) -> Vec<String> {
             (Detail::FailureCounts, result.faults().to_string()),
             (Detail::DurationPrecision, format!("{seconds:?}")),
         ];
-        let details = Vec::from_iter(details.into_iter().filter(|&(detail, _)| has(detail)));
+        let details: Vec<_> = details.into_iter().filter(|&(detail, _)| has(detail)).collect();
         let milliseconds = seconds.map(|seconds| (seconds * 1e3).round());
         format!("{place} {:?} {:?} {milliseconds:?} {details:?}", test.name, result.verdict)
     };
     let lines = |(place, job): (usize, &Job)| {
-        Vec::from_iter(
-            job.results.iter().filter(is_kept).map(|result| describe(place, job, result)),
-        )
+        job.results
+            .iter()
+            .filter(is_kept)
+            .map(|result| describe(place, job, result))
+            .collect::<Vec<_>>()
     };
     jobs.enumerate().flat_map(lines).collect()
 }
@@ -120,7 +123,7 @@ proptest! {
         for format in FORMATS {
             let out = sandbox.path(format.name);
             let omissions = (format.write)(&Export { history: &history, system: "p", out: &out });
-            let lost = Vec::from_iter(omissions.unwrap().lost.iter().map(|lost| lost.what));
+            let lost: Vec<_> = omissions.unwrap().lost.iter().map(|lost| lost.what).collect();
             let back = read_dataset(&out).unwrap();
             if ["csv", "jsonl", "parquet"].contains(&format.name) && lost.is_empty() {
                 prop_assert_eq!(&back, &history, "{}", format.name);

@@ -138,7 +138,7 @@ fn every_table_of_every_format_can_be_saved_by_a_spreadsheet() {
         let (header, rows) = content.split_once('\n').unwrap();
         let saved = format!("\u{feff}Results\n\n{}\n{rows}\t\t\n", header.to_uppercase());
         let saved = saved.replace(separator, "\t").replace('.', ",").replace('\n', "\r\n");
-        let bytes = Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes));
+        let bytes: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
         sandbox.write(&format!("saved/{file}"), bytes);
     }
     for format in ["csv", "retecs", "rtptorrent", "tcp-ci"] {

@@ -9,7 +9,7 @@ use crate::support::in_repository;
 fn cases(field: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(in_repository("tests/statistics/expected.jsonl")).unwrap();
     let all = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let cases = Vec::from_iter(all.filter(|case| !case[field].is_null()));
+    let cases: Vec<_> = all.filter(|case| !case[field].is_null()).collect();
     assert!(!cases.is_empty());
     cases
 }
@@ -44,7 +44,7 @@ fn adjusted(test: Option<Significance>, samples: usize) -> Option<Vec<f64>> {
 fn for_each_case(check: impl Fn(&Value, &[&[f64]])) {
     for case in cases("samples") {
         let samples: Vec<Vec<f64>> = get(&case["samples"]);
-        check(&case, &Vec::from_iter(samples.iter().map(Vec::as_slice)));
+        check(&case, &samples.iter().map(Vec::as_slice).collect::<Vec<_>>());
     }
 }
 
@@ -74,7 +74,9 @@ fn tests_and_effects_of_pairs_agree() {
     for_each_case(|case, samples| {
         for pair in case["pairs"].as_array().unwrap() {
             let [one, other]: [usize; 2] = get(&pair["places"]);
-            let (x, y, count) = (samples[one], samples[other], samples.len());
+            let x = samples[one];
+            let y = samples[other];
+            let count = samples.len();
             agrees(case, &pair["mann_whitney"], both(mann_whitney(x, y)));
             agrees(case, &pair["bonferroni"], adjusted(mann_whitney(x, y), count));
             let conover = KruskalWallis::of(samples).conover(one, other);

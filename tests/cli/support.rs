@@ -201,7 +201,8 @@ pub fn maven(classes: &str) -> String {
             "Running a.{class}\nTests run: 2, Failures: {failed}, Errors: 0, Skipped: 0, Time elapsed: {seconds} sec\n"
         );
     }
-    let (tests, failed) = (2 * classes.split(' ').count(), classes.matches('!').count());
+    let tests = 2 * classes.split(' ').count();
+    let failed = classes.matches('!').count();
     log + &format!("Results :\nTests run: {tests}, Failures: {failed}, Errors: 0, Skipped: 0\n")
 }
 
@@ -221,7 +222,7 @@ pub fn junit(cases: &str) -> String {
             r#"<testcase classname="{suite}" name="{name}" time="{seconds}">{inner}</testcase>"#
         )
     };
-    format!("<testsuite>{}</testsuite>", String::from_iter(cases.split(' ').map(case)))
+    format!("<testsuite>{}</testsuite>", cases.split(' ').map(case).collect::<String>())
 }
 
 /// A verbose pytest log of one file, with a test for each word. `b!` fails.

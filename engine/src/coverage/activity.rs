@@ -28,21 +28,23 @@ impl Activity {
         touched: &Touched<'_>,
         tests: impl Iterator<Item = TestId>,
     ) -> Self {
-        let (methods, lines) = (reach.coverage().methods(), reach.coverage().lines());
+        let methods = reach.coverage().methods();
+        let lines = reach.coverage().lines();
         let bare = touched.files().filter(|&file| methods.columns_of(file).is_empty());
         let own_lines = Mask::of(lines.width(), bare.flat_map(|file| lines.columns_of(file)));
         let own_methods =
             Mask::of(methods.width(), touched.files().flat_map(|file| methods.columns_of(file)));
         let row = |test: TestId| {
-            let (first, then) =
-                (reach.methods(test).within(&own_methods), reach.lines(test).within(&own_lines));
+            let first = reach.methods(test).within(&own_methods);
+            let then = reach.lines(test).within(&own_lines);
             first.iter().chain(then.iter().map(|line| methods.width() + line)).collect()
         };
         Self::new(tests.map(row).collect(), methods.width() + lines.width())
     }
 
     pub fn new(rows: Vec<Bits>, width: usize) -> Self {
-        let (mut firsts, mut by_column) = (HashMap::default(), HashMap::<usize, Mask>::default());
+        let mut firsts = HashMap::default();
+        let mut by_column = HashMap::<usize, Mask>::default();
         let mut twins = Vec::new();
         for (test, row) in rows.iter().enumerate() {
             twins.push(*firsts.entry(row).or_insert(test));
@@ -50,9 +52,11 @@ impl Activity {
                 by_column.entry(column).or_insert_with(|| Mask::new(rows.len())).insert(test);
             }
         }
-        let (column_count, mut alike) = (by_column.len(), HashMap::default());
+        let column_count = by_column.len();
+        let mut alike = HashMap::default();
         by_column.into_values().for_each(|tests| *alike.entry(tests).or_default() += 1);
-        let (sizes, columns) = (rows.iter().map(Bits::len).collect(), alike.into_iter().collect());
+        let sizes = rows.iter().map(Bits::len).collect();
+        let columns = alike.into_iter().collect();
         Self { rows, sizes, width, twins, columns, column_count }
     }
 
@@ -64,7 +68,9 @@ impl Activity {
 
     /// Density × diversity × uniqueness (Perez, Abreu and van Deursen, 2017).
     pub fn ddu(&self, tests: &Mask) -> f64 {
-        let (mut count, mut ones, mut equal_pairs) = (0, 0, 0);
+        let mut count = 0;
+        let mut ones = 0;
+        let mut equal_pairs = 0;
         let mut group_sizes = vec![0; self.rows.len()];
         tests.iter().for_each(|test| {
             let group = &mut group_sizes[self.twins[test]];
@@ -83,7 +89,7 @@ impl Activity {
             left.extend(column.words().iter().zip(tests.words()).map(|(own, chosen)| own & chosen));
             FixedState::default().hash_one(&left)
         };
-        let distinct = foldhash::HashSet::from_iter(self.columns.iter().map(hash)).len();
+        let distinct = self.columns.iter().map(hash).collect::<foldhash::HashSet<_>>().len();
         density * diversity * distinct as f64 / self.column_count as f64
     }
 
@@ -100,7 +106,8 @@ impl Activity {
     /// Adds tests to `members` until every column is covered: the most new ones for its cost first,
     /// and then none that the later ones have made needless.
     pub(super) fn complete(&self, members: &mut Mask, cost: impl Fn(usize) -> f64) {
-        let (rows, mut covered) = (&self.rows, Mask::new(self.width));
+        let rows = &self.rows;
+        let mut covered = Mask::new(self.width);
         let (chosen, left): (Vec<usize>, Vec<usize>) =
             (0..rows.len()).partition(|&at| members.contains(at));
         chosen.iter().for_each(|&test| _ = covered.add(&rows[test]));
@@ -129,7 +136,7 @@ mod tests {
     /// DDU and coverage of the rows before the `|`.
     fn measures(matrix: &str) -> (f64, f64) {
         let row = |text: &str| Bits::from_iter(text.match_indices('1').map(|(at, _)| at));
-        let rows = Vec::from_iter(matrix.split([' ', '|']).map(row));
+        let rows: Vec<_> = matrix.split([' ', '|']).map(row).collect();
         let tests = Mask::of(rows.len(), 0..matrix.split('|').next().unwrap().split(' ').count());
         let activity = Activity::new(rows, 8);
         (activity.ddu(&tests), activity.coverage(&tests))

@@ -53,9 +53,11 @@ impl Verdicts<'_> {
         touched: &Touched<'_>,
         is_own_file_changed: impl Fn(usize) -> bool,
     ) -> Vec<Suspicion> {
-        let (lines, changed) = (self.reach.coverage().lines(), touched.changed_lines());
+        let lines = self.reach.coverage().lines();
+        let changed = touched.changed_lines();
         let row = |place: usize| self.reach.lines(self.tests[place]);
-        let (whole, affected) = (touched.whole_files(), touched.affected_lines());
+        let whole = touched.whole_files();
+        let affected = touched.affected_lines();
         let files_in = |place: usize, mask: &Mask| {
             Bits::from_iter(row(place).within(mask).iter().map(|column| lines.file_of(column)))
         };
@@ -84,7 +86,7 @@ impl Verdicts<'_> {
     /// For each failing test, the greatest Ochiai coefficient of its marks. A line that only the
     /// failing tests run says more than one that every test runs.
     fn best_scores(&self, marks_of: impl Fn(usize) -> Bits) -> Vec<Option<f64>> {
-        let marks = Vec::from_iter((0..self.tests.len()).map(marks_of));
+        let marks: Vec<_> = (0..self.tests.len()).map(marks_of).collect();
         let mut counts: HashMap<usize, (f64, f64)> = HashMap::default();
         marks.iter().flat_map(Bits::iter).for_each(|mark| counts.entry(mark).or_default().0 += 1.0);
         let failing = self.failing.iter().map(|&place| &marks[place]);

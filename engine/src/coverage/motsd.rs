@@ -99,7 +99,7 @@ impl FromStr for Objectives {
 impl fmt::Display for Objectives {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.0.iter().map(|&objective| Objective::NAMED[objective as usize].0);
-        f.write_str(&Vec::from_iter(names).join(","))
+        f.write_str(&names.collect::<Vec<_>>().join(","))
     }
 }
 
@@ -188,7 +188,8 @@ impl<'a> Problem<'a> {
                     .insert(all().min_by_key(|&at| candidates[at].seconds.to_bits()).unwrap_or(0));
             }
         };
-        let (mut starts, mut so_far) = (Vec::new(), Mask::new(candidates.len()));
+        let mut starts = Vec::new();
+        let mut so_far = Mask::new(candidates.len());
         for &objective in objectives {
             let mut alone = Mask::new(candidates.len());
             serve(objective, &mut alone);
@@ -220,14 +221,19 @@ mod tests {
     fn fronts(tests: usize, objectives: &str, seed: u64) -> [Vec<Vec<f64>>; 2] {
         let generator = &mut Generator::seed_from_u64(seed);
         let (activity, candidates) = &random_problem(tests, generator);
-        let (problem, objectives) =
-            (Problem::new(activity, candidates), objectives.parse().unwrap());
+        let problem = Problem::new(activity, candidates);
+        let objectives = objectives.parse().unwrap();
         let scores = |subset: Vec<usize>| {
-            let (subset, Objectives(objectives)) = (Mask::of(tests, subset), &objectives);
-            Vec::from_iter(objectives.iter().map(|&objective| problem.score(objective, &subset)))
+            let subset = Mask::of(tests, subset);
+            let Objectives(objectives) = &objectives;
+            objectives
+                .iter()
+                .map(|&objective| problem.score(objective, &subset))
+                .collect::<Vec<_>>()
         };
-        let subset = |bits: usize| Vec::from_iter((0..tests).filter(|test| bits >> test & 1 == 1));
-        let mut all = Vec::from_iter((1..1 << tests).map(subset).map(scores));
+        let subset =
+            |bits: usize| (0..tests).filter(|test| bits >> test & 1 == 1).collect::<Vec<_>>();
+        let mut all: Vec<_> = (1..1 << tests).map(subset).map(scores).collect();
         all.sort_by(|one, other| other.partial_cmp(one).unwrap());
         let mut exact: Vec<Vec<f64>> = Vec::new();
         for scores in all {
@@ -260,7 +266,8 @@ mod tests {
     /// There are four times as many subsets as the search scores.
     #[test]
     fn of_14_tests_it_is_nearly_so() {
-        let (mut hits, mut all) = (0, 0);
+        let mut hits = 0;
+        let mut all = 0;
         for (objectives, seed) in PREFERENCES[..5].iter().flat_map(|o| [(o, 1), (o, 2)]) {
             let [found, exact] = fronts(14, objectives, seed);
             assert_eq!(found[0][0], exact[0][0], "{objectives} {seed}");

@@ -21,7 +21,7 @@ type Index = HashMap<String, Vec<usize>>;
 
 /// For each of `tests`, the places among `covered` of the names that stand for it or lie within it.
 pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
-    let spelled = Vec::from_iter(tests.iter().map(|test| Spelled::of(test.printed_name())));
+    let spelled: Vec<_> = tests.iter().map(|test| Spelled::of(test.printed_name())).collect();
     let index = |keys: &dyn Fn(&Spelled<'_>) -> Vec<String>| {
         let mut index = Index::default();
         for (place, name) in spelled.iter().enumerate() {
@@ -29,7 +29,8 @@ pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
         }
         index
     };
-    let (whole, runs) = (index(&|name| vec![name.key()]), OnceCell::new());
+    let whole = index(&|name| vec![name.key()]);
+    let runs = OnceCell::new();
     let find = |text: &str| {
         let name = Spelled::of(text);
         let key = name.key();
@@ -48,7 +49,7 @@ pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
             (1..=name.parts.len()).rev().map(|count| folded(&name.parts[..count].join("_")));
         let holder = |key: &str, is_whole: fn(&Test) -> bool| {
             let found = whole.get(key)?.iter().copied().filter(|&place| is_whole(tests[place]));
-            Some(Vec::from_iter(found)).filter(|found| !found.is_empty())
+            Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
         };
         let is_suite = |test: &Test| test.suite.is_some() && test.case.is_none();
         partly()
@@ -82,7 +83,8 @@ impl<'a> Spelled<'a> {
 
     /// Each run of its parts. One that goes to the end comes with the arguments too.
     fn runs(&self) -> Vec<String> {
-        let (Self { parts, arguments }, mut runs) = (self, Vec::new());
+        let Self { parts, arguments } = self;
+        let mut runs = Vec::new();
         for start in 0..parts.len().min(MOST_PARTS) {
             let ends = (start + 1..parts.len().min(MOST_PARTS)).chain([parts.len()]);
             runs.extend(ends.map(|end| folded(&parts[start..end].join("_"))));
@@ -97,7 +99,7 @@ impl<'a> Spelled<'a> {
 /// Its letters and digits, with one `_` for whatever lies between.
 fn folded(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    Vec::from_iter(words).join("_")
+    words.collect::<Vec<_>>().join("_")
 }
 
 #[cfg(test)]
@@ -115,11 +117,12 @@ mod tests {
                 module: None,
             },
         };
-        let tests = Vec::from_iter(tests.iter().map(test));
+        let tests: Vec<_> = tests.iter().map(test).collect();
         for (name, places) in expected {
-            let matched = crate::coverage::match_tests(&[(*name).into()], &Vec::from_iter(&tests));
+            let matched =
+                crate::coverage::match_tests(&[(*name).into()], &tests.iter().collect::<Vec<_>>());
             let found = (0..tests.len()).filter(|&test| matched[test] == [0]);
-            assert_eq!(Vec::from_iter(found), *places, "{name}");
+            assert_eq!(found.collect::<Vec<_>>(), *places, "{name}");
         }
     }
 

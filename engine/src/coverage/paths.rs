@@ -17,7 +17,7 @@ struct Match<'a> {
 /// pair of roots that explains the most paths, and otherwise to neither file.
 pub fn locate<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>> {
     let [path_parts, file_parts] =
-        [paths, files].map(|all| Vec::from_iter(all.iter().map(|path| parts(path))));
+        [paths, files].map(|all| all.iter().map(|path| parts(path)).collect::<Vec<_>>());
     // A file is under its name and under its folder and name, so that a common name has few rivals.
     let mut by_ending: HashMap<(String, bool), Vec<usize>> = HashMap::default();
     for (file, parts) in file_parts.iter().enumerate() {
@@ -28,9 +28,9 @@ pub fn locate<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>>
         let path = &path_parts[path];
         let keys = [(ending(path, 2), true), (ending(path, 1), path.len() > 1)];
         let rivals = keys.iter().find_map(|key| by_ending.get(key)).into_iter().flatten();
-        Vec::from_iter(rivals.map(|&file| Match::of(path, file, &file_parts[file])))
+        rivals.map(|&file| Match::of(path, file, &file_parts[file])).collect::<Vec<_>>()
     };
-    let matches = Vec::from_iter((0..paths.len()).map(matches_of));
+    let matches: Vec<_> = (0..paths.len()).map(matches_of).collect();
     let mut votes: HashMap<_, usize> = HashMap::default();
     matches.iter().flatten().for_each(|found| *votes.entry(found.roots).or_default() += 1);
 
@@ -42,7 +42,7 @@ pub fn locate<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>>
         let is_alone = rivals.iter().filter(|found| strength(found) == strength(best)).count() == 1;
         is_alone.then(|| (best.file, (best.shared, votes[&best.roots])))
     };
-    let claims = Vec::from_iter(matches.iter().map(best));
+    let claims: Vec<_> = matches.iter().map(best).collect();
     // A library's file may end as one of the project's does, but its root explains little else.
     let mut strongest: HashMap<usize, (usize, usize)> = HashMap::default();
     for &(file, claim) in claims.iter().flatten() {
@@ -60,8 +60,8 @@ impl<'a> Match<'a> {
     fn of(path: &'a [&'a str], file: usize, parts: &'a [&'a str]) -> Self {
         let pairs = path.iter().rev().zip(parts.iter().rev());
         let shared = pairs.take_while(|(a, b)| a.to_lowercase() == b.to_lowercase()).count();
-        let ((root, end), (own_root, own_end)) =
-            (path.split_at(path.len() - shared), parts.split_at(parts.len() - shared));
+        let (root, end) = path.split_at(path.len() - shared);
+        let (own_root, own_end) = parts.split_at(parts.len() - shared);
         Self { file, shared, is_same_case: end == own_end, roots: (root, own_root) }
     }
 }
@@ -85,8 +85,8 @@ fn ending(parts: &[&str], count: usize) -> String {
 #[cfg(test)]
 mod tests {
     fn assert_locates(files: &str, expected: &[(&str, &str)]) {
-        let files = Vec::from_iter(files.split(' ').map(str::to_owned));
-        let paths = Vec::from_iter(expected.iter().map(|&(path, _)| path.to_owned()));
+        let files: Vec<_> = files.split(' ').map(str::to_owned).collect();
+        let paths: Vec<_> = expected.iter().map(|&(path, _)| path.to_owned()).collect();
         for (found, (path, file)) in super::locate(&paths, &files).into_iter().zip(expected) {
             assert_eq!(found.unwrap_or_default(), *file, "{path}");
         }

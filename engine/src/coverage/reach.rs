@@ -64,7 +64,8 @@ impl Recall<'_> {
 
     /// The share of the lines near the change that each test covers, if the coverage has the test.
     pub fn shares_of_change(self, tests: &[TestId]) -> Option<Vec<Option<f64>>> {
-        let (change, reach) = (self.change?, self.fetch()?);
+        let change = self.change?;
+        let reach = self.fetch()?;
         let near = reach.touched(change).padded_lines();
         let count = near.count().max(1) as f64;
         let share = |&test: &TestId| {
@@ -76,7 +77,7 @@ impl Recall<'_> {
 
 impl Reach {
     pub fn new(coverage: Arc<Coverage>, names: &Names) -> Self {
-        let tests = Vec::from_iter(names.tests().map(|(_, test)| test));
+        let tests: Vec<_> = names.tests().map(|(_, test)| test).collect();
         let matched = match_tests(coverage.tests(), &tests).into_iter().zip(tests);
         let rows = matched.map(|(places, test)| Rows {
             places,

@@ -15,13 +15,14 @@ const TIER_RATIO: usize = 8;
 /// The test with the most new lines first, and the earlier of two that tie. When none adds a line,
 /// what is covered is forgotten (Rothermel and others, 1999).
 pub fn additional(tests: &[&Bits], width: usize) -> Vec<usize> {
-    let sizes = Vec::from_iter(tests.iter().map(|test| test.len()));
+    let sizes: Vec<_> = tests.iter().map(|test| test.len()).collect();
     let (busy, idle): (Vec<usize>, Vec<usize>) = (0..tests.len()).partition(|&at| sizes[at] > 0);
     // A test adds nothing after an equal one, so it need not be looked at before the next round.
-    let (mut firsts, mut next_equal) = (HashMap::default(), vec![None; tests.len()]);
+    let mut firsts = HashMap::default();
+    let mut next_equal = vec![None; tests.len()];
     busy.into_iter().rev().for_each(|at| next_equal[at] = firsts.insert(tests[at], at));
-    let (mut left, mut order) =
-        (Vec::from_iter(firsts.into_values()), Vec::with_capacity(tests.len()));
+    let mut left: Vec<_> = firsts.into_values().collect();
+    let mut order = Vec::with_capacity(tests.len());
     while !left.is_empty() {
         let sized = left.into_iter().map(|at| (at, sizes[at]));
         let (taken, others) = cover(|at| tests[at], sized, |_, gain| gain, &mut Mask::new(width));
@@ -40,7 +41,8 @@ pub(super) fn cover<'a, W: Ord>(
     covered: &mut Mask,
 ) -> (Vec<usize>, Vec<usize>) {
     let mut bounds = BinaryHeap::from_iter(sized.map(|(at, size)| (worth(at, size), Reverse(at))));
-    let (mut taken, mut others) = (Vec::new(), Vec::new());
+    let mut taken = Vec::new();
+    let mut others = Vec::new();
     while let Some((_, Reverse(at))) = bounds.pop() {
         let gain = set(at).count_outside(covered);
         let bound = (worth(at, gain), Reverse(at));
@@ -67,18 +69,20 @@ struct Waiting {
 /// The largest test first, and then of some random candidates the one farthest from its nearest
 /// placed test. Candidates are drawn until one adds no line to the others (Jiang and others, 2009).
 pub fn art(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usize> {
-    let sizes = Vec::from_iter(tests.iter().map(|test| test.len()));
+    let sizes: Vec<_> = tests.iter().map(|test| test.len()).collect();
     let (busy, idle): (Vec<usize>, Vec<usize>) = (0..tests.len()).partition(|&at| sizes[at] > 0);
-    let mut order = Vec::from_iter(busy.iter().copied().min_by_key(|&at| Reverse(sizes[at])));
+    let mut order: Vec<_> =
+        busy.iter().copied().min_by_key(|&at| Reverse(sizes[at])).into_iter().collect();
     let others = busy.into_iter().filter(|&place| place != order[0]);
-    let mut waiting =
-        Vec::from_iter(others.map(|place| Waiting { place, distance: 1.0, compared: 0 }));
+    let mut waiting: Vec<_> =
+        others.map(|place| Waiting { place, distance: 1.0, compared: 0 }).collect();
     let mut mask = Mask::new(width);
     while !waiting.is_empty() {
         let drawn = draw(&mut waiting, tests, &mut mask, generator);
         // A distance only falls, so a candidate is given up as soon as it is no farther than the best.
         waiting[..drawn].sort_by(|one, other| other.distance.total_cmp(&one.distance));
-        let (mut best, mut farthest) = (0, -1.0);
+        let mut best = 0;
+        let mut farthest = -1.0;
         for (at, candidate) in waiting[..drawn].iter_mut().enumerate() {
             if candidate.distance <= farthest {
                 break;
@@ -129,14 +133,16 @@ pub fn genetic(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<
     let tier = |level: u32| {
         let lines =
             Mask::from_fn(width, |line| coverers[line].checked_ilog(TIER_RATIO) == Some(level));
-        (lines.count(), Vec::from_iter(tests.iter().map(|test| test.within(&lines))))
+        (lines.count(), tests.iter().map(|test| test.within(&lines)).collect::<Vec<_>>())
     };
-    let tiers = Vec::from_iter((0..=tests.len().ilog(TIER_RATIO)).map(tier));
+    let tiers: Vec<_> = (0..=tests.len().ilog(TIER_RATIO)).map(tier).collect();
     // APSC rises as the sum of the steps at which each line is first covered falls.
     let earliness = |order: &[usize]| {
-        let (mut covered, mut steps) = (Mask::new(width), 0);
+        let mut covered = Mask::new(width);
+        let mut steps = 0;
         for (lines, tests) in &tiers {
-            let (mut left, mut order) = (*lines, order.iter());
+            let mut left = *lines;
+            let mut order = order.iter();
             while let Some(&place) = order.next().filter(|_| left > 0) {
                 steps += left;
                 left -= covered.add(&tests[place]);
@@ -161,13 +167,14 @@ mod tests {
     type Set = BTreeSet<usize>;
 
     fn order(sets: &[Set], technique: impl Fn(&[&Bits]) -> Vec<usize>) -> Vec<usize> {
-        let bits = Vec::from_iter(sets.iter().map(|set| Bits::from_iter(set.iter().copied())));
-        technique(&Vec::from_iter(&bits))
+        let bits: Vec<_> = sets.iter().map(|set| Bits::from_iter(set.iter().copied())).collect();
+        technique(&bits.iter().collect::<Vec<_>>())
     }
 
     fn plain_additional(sets: &[Set]) -> Vec<usize> {
-        let (mut left, mut order, mut covered) =
-            (Vec::from_iter(0..sets.len()), vec![], Set::new());
+        let mut left: Vec<_> = (0..sets.len()).collect();
+        let mut order = vec![];
+        let mut covered = Set::new();
         while !left.is_empty() {
             if left.iter().all(|&test| sets[test].is_subset(&covered)) {
                 covered.clear();

@@ -19,12 +19,15 @@ pub struct Touched<'a> {
 
 impl<'a> Touched<'a> {
     pub(super) fn new(coverage: &'a Coverage, change: &'a Change) -> Self {
-        let (known, lines) = (coverage.files(), coverage.lines());
-        let paths = Vec::from_iter(change.files.iter().map(|file| file.path_before().to_owned()));
+        let known = coverage.files();
+        let lines = coverage.lines();
+        let paths: Vec<_> = change.files.iter().map(|file| file.path_before().to_owned()).collect();
         // With no repository at hand, the changed paths are all that there is to match.
         let located = (!coverage.is_rooted()).then(|| {
             let found = locate(known, &paths).into_iter().zip(0..);
-            foldhash::HashMap::from_iter(found.filter_map(|(path, place)| Some((path?, place))))
+            found
+                .filter_map(|(path, place)| Some((path?, place)))
+                .collect::<foldhash::HashMap<_, _>>()
         });
         let place_of = |path: &str| match &located {
             Some(places) => places.get(path).copied(),
@@ -114,8 +117,8 @@ impl<'a> Touched<'a> {
     /// constant, a signature or a decorator is run at import, and used later.
     pub fn affected_lines(&self) -> Mask {
         self.mask(|file, lines| {
-            let (own, all) =
-                (self.lines.columns_in(file, lines.clone()), self.lines.columns_of(file));
+            let own = self.lines.columns_in(file, lines.clone());
+            let all = self.lines.columns_of(file);
             // An insertion may be part of what follows it or, at the end, of anything.
             let mut context = match own.is_empty() {
                 true if own.start == all.end => all.clone(),
@@ -131,7 +134,8 @@ impl<'a> Touched<'a> {
     }
 
     fn at_or_beside(&self, file: usize, lines: Range<u32>) -> Range<usize> {
-        let (own, all) = (self.lines.columns_in(file, lines), self.lines.columns_of(file));
+        let own = self.lines.columns_in(file, lines);
+        let all = self.lines.columns_of(file);
         match own.is_empty() {
             true => all.start.max(own.start.saturating_sub(1))..all.end.min(own.end + 1),
             false => own,

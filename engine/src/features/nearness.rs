@@ -25,8 +25,9 @@ impl Nearness {
         change: &Change,
         spellings: &Spellings<'_>,
     ) -> Vec<Option<Self>> {
-        let (mut words, mut own_files, mut tree) =
-            (Vec::new(), TestFiles::default(), Tree::default());
+        let mut words = Vec::new();
+        let mut own_files = TestFiles::default();
+        let mut tree = Tree::default();
         for file in &change.files {
             let (mut path, stem) = without_extension(file);
             words.append(&mut path.words);
@@ -34,7 +35,7 @@ impl Nearness {
             tree.add(&path.parts);
         }
         words.sort_unstable();
-        let names = Vec::from_iter(tests.iter().map(|&test| spellings.of(test)));
+        let names: Vec<_> = tests.iter().map(|&test| spellings.of(test)).collect();
         let similarity = cosine_to(&words, names.iter().flatten().map(|name| &name.words[..]));
         let nearness = |name: &Spelling| {
             let own = own_files.find(&name.parts);
@@ -70,8 +71,8 @@ pub(super) fn own_files<'a>(
 
 /// Only its parts lack the extension. Also gives how many of them are the file's own name.
 fn without_extension(file: &ChangedFile) -> (Spelling, usize) {
-    let (mut path, name) =
-        (Spelling::of(&file.path), file.path.rsplit('/').next().unwrap_or_default());
+    let mut path = Spelling::of(&file.path);
+    let name = file.path.rsplit('/').next().unwrap_or_default();
     let count = |text: &str| Spelling::of(text).parts.len();
     let extension = name.rsplit_once('.').map_or(0, |(_, extension)| count(extension));
     path.parts.truncate(path.parts.len() - extension);
@@ -88,7 +89,8 @@ fn cosine_to<'a>(
         words.chunk_by(Term::eq).map(|same| (same[0], same.len() as f64))
     }
     // Each word's inverse document frequency, and its weight in the change.
-    let (mut weights, mut documents) = (HashMap::<Term, (f64, f64)>::default(), 0.0);
+    let mut weights = HashMap::<Term, (f64, f64)>::default();
+    let mut documents = 0.0;
     for document in names.chain([change]) {
         documents += 1.0;
         counted(document).for_each(|(word, _)| weights.entry(word).or_default().0 += 1.0);
@@ -101,7 +103,8 @@ fn cosine_to<'a>(
         change_square += *weight * *weight;
     }
     move |name| {
-        let (mut product, mut square) = (0.0, 0.0);
+        let mut product = 0.0;
+        let mut square = 0.0;
         for (word, count) in counted(name) {
             let (idf, in_change) = weights[&word];
             product += count * idf * in_change;

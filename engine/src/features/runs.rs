@@ -69,7 +69,8 @@ impl Runs {
     pub(super) fn window(&self, first: u32, now: u32) -> Window {
         let start = self.runs_before(first);
         let Some(&(first_run, before)) = self.builds.get(start) else { return Window::default() };
-        let (runs, totals) = ((self.builds.len() - start) as f64, self.totals);
+        let runs = (self.builds.len() - start) as f64;
+        let totals = self.totals;
         let age = |build: Option<u32>| {
             build.filter(|&build| build >= first).map(|build| f64::from(now - build))
         };
@@ -90,7 +91,8 @@ impl Runs {
     /// Most tests run in most builds, so counting back lands on the place, or a few steps short of it.
     fn runs_before(&self, first: u32) -> usize {
         let most_within = (self.last_build + 1).saturating_sub(first) as usize;
-        let (mut place, mut step) = (self.builds.len().saturating_sub(most_within), 1);
+        let mut place = self.builds.len().saturating_sub(most_within);
+        let mut step = 1;
         let is_before =
             |place: usize| self.builds.get(place).is_some_and(|&(build, _)| build < first);
         while is_before(place) {

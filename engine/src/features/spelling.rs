@@ -58,7 +58,8 @@ impl<'a> Spellings<'a> {
 
 impl Spelling {
     pub(super) fn of(text: &str) -> Self {
-        let (mut all_words, mut parts) = (Vec::new(), Vec::new());
+        let mut all_words = Vec::new();
+        let mut parts = Vec::new();
         let text = SCRIPT_SUFFIX.replace_all(text, "_$1.$2");
         for words in text.split(['/', '\\', '.', ':', '$', '+']).map(words) {
             all_words.extend(words.iter().map(term));
@@ -85,7 +86,8 @@ impl Part {
 /// In lower case. A word ends at a sign, and where a capital begins the next: `HTTP`, `Server`.
 fn words(text: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
-    let (mut letters, mut before) = (text.chars().peekable(), ' ');
+    let mut letters = text.chars().peekable();
+    let mut before = ' ';
     while let Some(letter) = letters.next() {
         let leads_small = letters.peek().is_some_and(|next| next.is_lowercase());
         let is_hump = letter.is_uppercase() && (!before.is_uppercase() || leads_small);

@@ -81,7 +81,8 @@ impl Builder {
         if place == self.jobs.len() {
             // A vector's spare room can be as much again.
             self.jobs.last_mut().into_iter().for_each(|slot| slot.job.results.shrink_to_fit());
-            let (results, deferred) = (Vec::new(), Vec::new());
+            let results = Vec::new();
+            let deferred = Vec::new();
             let job = Job { build, variant, started_at: None, status: None, results, deferred };
             self.jobs.push(JobSlot { job, first_positions: 0..0, later_positions: Vec::new() });
         }
@@ -155,7 +156,7 @@ impl JobSlot {
 
     fn in_running_order(self) -> Job {
         let Self { mut job, first_positions, later_positions } = self;
-        let positions = Vec::from_iter(first_positions.chain(later_positions));
+        let positions: Vec<_> = first_positions.chain(later_positions).collect();
         if positions.len() == job.results.len() && !positions.is_sorted() {
             let mut placed: Vec<_> = positions.into_iter().zip(job.results).collect();
             placed.sort_by_key(|&(position, _)| position);

@@ -42,7 +42,7 @@ impl TestProfile {
     pub fn of_each(history: &History) -> Vec<Self> {
         let named =
             |test: &crate::history::Test| Self { test: test.name.clone(), ..Self::default() };
-        let mut profiles = Vec::from_iter(history.tests().iter().map(named));
+        let mut profiles: Vec<_> = history.tests().iter().map(named).collect();
         add_durations(history, &mut profiles);
         history.variants().for_each(|variant| add_verdicts(history, variant, &mut profiles));
         for jobs in history.jobs().chunk_by(|one, next| one.build == next.build) {
@@ -57,8 +57,8 @@ fn add_durations(history: &History, profiles: &mut [TestProfile]) {
     let mut timed = vec![0.0; profiles.len()];
     for result in history.jobs().iter().flat_map(Job::candidates) {
         let Some(seconds) = result.seconds() else { continue };
-        let (profile, timed) =
-            (&mut profiles[result.test.index()], &mut timed[result.test.index()]);
+        let profile = &mut profiles[result.test.index()];
+        let timed = &mut timed[result.test.index()];
         let total = profile.total_seconds.unwrap_or(0.0) + seconds;
         *timed += 1.0;
         (profile.total_seconds, profile.mean_seconds) = (Some(total), Some(total / *timed));

@@ -44,7 +44,9 @@ pub struct TestResult {
 impl TestResult {
     /// A result of which only the verdict is known.
     pub fn new(test: TestId, verdict: Verdict) -> Self {
-        let (seconds, count, failures) = (UNKNOWN_SECONDS, UNKNOWN_COUNT, UNKNOWN_COUNT);
+        let seconds = UNKNOWN_SECONDS;
+        let count = UNKNOWN_COUNT;
+        let failures = UNKNOWN_COUNT;
         Self { test, verdict, flaky: false, seconds, count, failures }
     }
 

@@ -48,7 +48,7 @@ impl Sequence {
         };
         let keys = builds.iter().map(key).collect::<Option<Vec<_>>>()?;
         let last = self.last.as_ref().and_then(|(name, start)| key(&(name, *start)));
-        let mut places = Vec::from_iter(0..builds.len());
+        let mut places: Vec<_> = (0..builds.len()).collect();
         places.sort_by_key(|&place| &keys[place]);
         // The earlier builds must have been ordered in the same way.
         let is_alike = self.census.goes_by_number() == Some(by_number);
@@ -96,18 +96,18 @@ mod tests {
                 (kinds[kind / 3 % kinds.len()].replace("{}", &number.to_string()), start)
             };
             let (new, old): (Vec<_>, Vec<_>) = builds.iter().partition(|&(&number, _)| number == late || number > 30);
-            let owned = Vec::from_iter(old.iter().chain(&new).copied().map(named));
-            let all = Vec::from_iter(owned.iter().map(|(name, start)| (name.as_str(), *start)));
+            let owned: Vec<_> = old.iter().chain(&new).copied().map(named).collect();
+            let all: Vec<_> = owned.iter().map(|(name, start)| (name.as_str(), *start)).collect();
             let (placed, unplaced) = place_builds(&all[..old.len()]);
             let (earlier, rest) = placed.split_at(placed.len() / 2);
             let mut sequence = Sequence::default();
-            sequence.extend(&Vec::from_iter(earlier.iter().map(|&place| all[place])));
+            sequence.extend(&earlier.iter().map(|&place| all[place]).collect::<Vec<_>>());
             let place = |places: &[usize]| {
-                let order = sequence.place(&Vec::from_iter(places.iter().map(|&place| all[place])))?;
-                Some(Vec::from_iter(order.into_iter().map(|own| places[own])))
+                let order = sequence.place(&places.iter().map(|&place| all[place]).collect::<Vec<_>>())?;
+                Some(order.into_iter().map(|own| places[own]).collect::<Vec<_>>())
             };
             if unplaced.is_empty() && !earlier.is_empty() && place(rest).as_deref() == Some(rest) {
-                let later = Vec::from_iter(rest.iter().copied().chain(old.len()..all.len()));
+                let later: Vec<_> = rest.iter().copied().chain(old.len()..all.len()).collect();
                 if let Some(order) = place(&later) {
                     prop_assert_eq!(place_builds(&all), ([earlier, &order].concat(), vec![]));
                 }

@@ -64,7 +64,8 @@ impl Counts {
     fn of<'a>(history: &History, jobs: impl Iterator<Item = &'a Job>) -> Self {
         let mut counts = Self::default();
         let mut seen = vec![false; history.tests().len()];
-        let (mut last, mut last_failing) = (None, None);
+        let mut last = None;
+        let mut last_failing = None;
         for job in jobs {
             counts.builds += usize::from(last.replace(job.build) != Some(job.build));
             if job.has_failures() {

@@ -26,7 +26,7 @@ pub fn evolve(
             .collect()
     };
     let shuffled = |_| {
-        let mut order = Vec::from_iter(0..length);
+        let mut order: Vec<_> = (0..length).collect();
         order.shuffle(generator);
         order
     };
@@ -40,7 +40,8 @@ pub fn evolve(
                 fittest(rivals.iter().map(|&rival| &population[rival])).1.clone()
             });
             if generator.random_bool(CROSSOVER) {
-                let (span, [one, other]) = (span(length, generator), &mut pair);
+                let span = span(length, generator);
+                let [one, other] = &mut pair;
                 let from_one = one[span.clone()].to_vec();
                 take_over(one, &other[span.clone()], span.start);
                 take_over(other, &from_one, span.start);
@@ -95,6 +96,6 @@ mod tests {
         let weighted =
             |order: &[usize]| order.iter().zip(0..).map(|(a, b)| a * b).sum::<usize>() as f64;
         let best = evolve(10, weighted, &mut Generator::seed_from_u64(1));
-        assert_eq!(best, Vec::from_iter(0..10));
+        assert_eq!(best, (0..10).collect::<Vec<_>>());
     }
 }

@@ -58,12 +58,13 @@ impl Front {
 
     /// Each one's crowding distance (Deb and others, 2002): how far apart its neighbours lie.
     pub(super) fn crowding(&self) -> Vec<f64> {
-        let (mut distances, mut places) =
-            (vec![0.0; self.0.len()], Vec::from_iter(0..self.0.len()));
+        let mut distances = vec![0.0; self.0.len()];
+        let mut places: Vec<_> = (0..self.0.len()).collect();
         for objective in 0..self.0.first().map_or(0, |first| first.scores.len()) {
             let score = |place: usize| self.0[place].scores[objective];
             places.sort_by(|&one, &other| score(one).total_cmp(&score(other)));
-            let (least, greatest) = (places[0], places[places.len() - 1]);
+            let least = places[0];
+            let greatest = places[places.len() - 1];
             let spread = score(greatest) - score(least);
             if spread > 0.0 {
                 (distances[least], distances[greatest]) = (f64::INFINITY, f64::INFINITY);

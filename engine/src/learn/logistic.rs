@@ -49,7 +49,8 @@ impl<const D: usize> Logistic<D> {
         let mut prior_precision = self.precision.clone().resize(D + 1, D + 1, 0.0);
         prior_precision[(D, D)] = spread.recip();
 
-        let (mut mean, mut precision) = (prior_mean.clone(), prior_precision.clone());
+        let mut mean = prior_mean.clone();
+        let mut precision = prior_precision.clone();
         for _ in 0..MAX_STEPS {
             let mut gradient = &prior_precision * (&prior_mean - &mean);
             precision.copy_from(&prior_precision);
@@ -88,12 +89,13 @@ fn add_rows<const D: usize>(
 ) {
     for (features, label) in rows {
         let chance = sigmoid(dot(weights, features) + weights[D]);
-        let (error, variance) =
-            (worth * (f64::from(*label) - chance), worth * chance * (1.0 - chance));
+        let error = worth * (f64::from(*label) - chance);
+        let variance = worth * chance * (1.0 - chance);
         // Most features of most rows are 0.
         for (i, &value) in features.iter().enumerate().filter(|&(_, &value)| value != 0.0) {
             gradient[i] += error * value;
-            let (column, scale) = (&mut curvature[i * (D + 1)..][i..=D], variance * value);
+            let column = &mut curvature[i * (D + 1)..][i..=D];
+            let scale = variance * value;
             column.iter_mut().zip(&features[i..]).for_each(|(sum, other)| *sum += scale * other);
             column[D - i] += scale;
         }

@@ -52,7 +52,8 @@ impl<const D: usize> Network<D> {
         passes: usize,
         generator: &mut Generator,
     ) {
-        let (mut least, mut idle) = (f64::INFINITY, 0);
+        let mut least = f64::INFINITY;
+        let mut idle = 0;
         for _ in 0..passes {
             rows.shuffle(generator);
             let loss = rows.chunks(MINIBATCH).map(|batch| self.step(batch)).sum::<f64>();

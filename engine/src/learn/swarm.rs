@@ -41,12 +41,14 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
     pub fn search(&self, mut starts: Vec<Mask>, generator: &mut Generator) -> Vec<Subset> {
         starts.retain(|start| !start.is_empty());
         while starts.len() < PARTICLES {
-            let (share, member) = (generator.random(), generator.random_range(0..self.items));
+            let share = generator.random();
+            let member = generator.random_range(0..self.items);
             starts.push(Mask::from_fn(self.items, |item| {
                 item == member || generator.random_bool(share)
             }));
         }
-        let (mut front, starts) = (Front::default(), self.score_all(starts));
+        let mut front = Front::default();
+        let starts = self.score_all(starts);
         front.add(&starts);
         let launch = |best: Subset| Particle {
             position: best.members.clone(),
@@ -54,7 +56,7 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
             best,
             generator: Generator::from_rng(generator),
         };
-        let mut particles = Vec::from_iter(starts.into_iter().map(launch));
+        let mut particles: Vec<_> = starts.into_iter().map(launch).collect();
         for _ in 1..self.evaluations / PARTICLES {
             let crowding = front.crowding();
             let step = |(place, particle): (usize, &mut Particle)| {
@@ -83,7 +85,8 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
     /// With so little inertia a particle's bits are nearly coin tosses, and never settle. So the
     /// front's neighbours are tried too, an item at a time, those of the preferred subset first.
     fn refine(&self, front: &mut Front, generator: &mut Generator) {
-        let (mut left, mut tried) = (self.evaluations, Vec::new());
+        let mut left = self.evaluations;
+        let mut tried = Vec::new();
         while left > 0 {
             let untried = front.subsets().iter().find(|subset| !tried.contains(&subset.members));
             let Some(members) = untried.map(|subset| subset.members.clone()) else { break };
@@ -93,7 +96,7 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
                 neighbour.toggle(item);
                 neighbour
             });
-            let neighbours = Vec::from_iter(flipped.filter(|members| !members.is_empty()));
+            let neighbours: Vec<_> = flipped.filter(|members| !members.is_empty()).collect();
             left = left.saturating_sub(neighbours.len());
             front.add(&self.score_all(neighbours));
             // One pass tries all the neighbours of a small subset, and a sample of a large one's.
@@ -127,11 +130,13 @@ impl Particle {
             let gap = |guide: usize| (bits >> guide & 1) as f32 - (bits & 1) as f32;
             own * gap(1) + social * gap(2)
         });
-        let (items, thresholds) = (velocity.len(), &*THRESHOLDS);
+        let items = velocity.len();
+        let thresholds = &*THRESHOLDS;
         let guides = best.members.words().iter().zip(leader.words());
         let words = position.words_mut().iter_mut().zip(guides);
         for ((word, (&best, &leader)), velocities) in words.zip(velocity.chunks_mut(64)) {
-            let (old, mut draws) = (std::mem::take(word), [0_u8; 64]);
+            let old = std::mem::take(word);
+            let mut draws = [0_u8; 64];
             generator.fill_bytes(&mut draws[..velocities.len()]);
             for (bit, (velocity, draw)) in velocities.iter_mut().zip(draws).enumerate() {
                 let has = |word: u64| (word >> bit & 1) as usize;

@@ -47,7 +47,7 @@ impl Bits {
     }
 
     pub fn union<'a>(sets: impl Iterator<Item = &'a Self>) -> Self {
-        let mut words = Vec::from_iter(sets.flat_map(Self::words));
+        let mut words: Vec<_> = sets.flat_map(Self::words).collect();
         words.sort_by_key(|&(place, _)| place);
         Self::of_words(words)
     }
@@ -204,8 +204,9 @@ mod tests {
         fn they_agree_with_plain_sets(one in btree_set(0..300_usize, 0..40), other in btree_set(0..300_usize, 0..200)) {
             let [bits, other_bits] = [&one, &other].map(|set| Bits::from_iter(set.iter().copied()));
             let mut mask = Mask::of(300, other.iter().copied());
-            let (both, own) = (&one & &other, (&one - &other).len());
-            prop_assert_eq!(BTreeSet::from_iter(bits.within(&mask).iter()), both.clone());
+            let both = &one & &other;
+            let own = (&one - &other).len();
+            prop_assert_eq!(bits.within(&mask).iter().collect::<BTreeSet<_>>(), both.clone());
             prop_assert_eq!((bits.count_within(&mask), bits.meets(&mask)), (both.len(), !both.is_empty()));
             prop_assert_eq!((bits.len(), bits.count_outside(&mask), mask.add(&bits)), (one.len(), own, own));
             let union = Bits::union([&bits, &other_bits].into_iter());

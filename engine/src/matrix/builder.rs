@@ -98,7 +98,7 @@ impl Builder {
     /// Takes a path for each file. Files that get one path become one.
     pub fn rename_files(&mut self, paths: &[Option<&str>]) {
         self.files = Interned::default();
-        let ids = Vec::from_iter(paths.iter().map(|path| Some(self.file((*path)?))));
+        let ids: Vec<_> = paths.iter().map(|path| Some(self.file((*path)?))).collect();
         for pages in self.lines.sets().chain(self.methods.sets()) {
             pages.0.retain_mut(|((file, _), _)| {
                 ids[*file as usize].inspect(|FileId(new)| *file = *new).is_some()
@@ -107,15 +107,15 @@ impl Builder {
     }
 
     pub(super) fn absorb(&mut self, other: &Coverage) {
-        let files = Vec::from_iter(other.files.iter().map(|path| self.file(path)));
-        let tests = Vec::from_iter(other.tests.iter().map(|name| Hit::Test(self.test(name))));
+        let files: Vec<_> = other.files.iter().map(|path| self.file(path)).collect();
+        let tests: Vec<_> = other.tests.iter().map(|name| Hit::Test(self.test(name))).collect();
         for (sheet, matrix) in
             [(&mut self.lines, &other.lines), (&mut self.methods, &other.methods)]
         {
             let of_file = |(place, &file): (usize, &FileId)| {
                 matrix.keys[matrix.columns_of(place)].iter().map(move |&key| (file, key))
             };
-            let columns = Vec::from_iter(files.iter().enumerate().flat_map(of_file));
+            let columns: Vec<_> = files.iter().enumerate().flat_map(of_file).collect();
             columns.iter().for_each(|&(file, key)| sheet.never.insert(file, key));
             let outside = (&Hit::Unnamed, &matrix.outside);
             for (&hit, row) in tests.iter().zip(&matrix.rows).chain([outside]) {
@@ -130,9 +130,11 @@ impl Builder {
         let mut files = self.files.items.clone();
         files.sort_unstable();
         let place = |path: &String| files.partition_point(|other| other < path) as u32;
-        let places = Vec::from_iter(self.files.items.iter().map(place));
-        let (lines, methods) = (self.lines.finish(&places), self.methods.finish(&places));
-        let (tests, failed) = (self.tests.items, Default::default());
+        let places: Vec<_> = self.files.items.iter().map(place).collect();
+        let lines = self.lines.finish(&places);
+        let methods = self.methods.finish(&places);
+        let tests = self.tests.items;
+        let failed = Default::default();
         Coverage { tests, failed, files, is_rooted: self.is_rooted, lines, methods }
     }
 }
@@ -159,7 +161,8 @@ impl Sheet {
             pages.0.iter().for_each(|&(page, word)| all.add(page, word));
         }
         all.tidy();
-        let (mut ends, mut keys) = (vec![0; places.len()], Vec::new());
+        let mut ends = vec![0; places.len()];
+        let mut keys = Vec::new();
         let mut starts = HashMap::default();
         for &(page @ (file, stretch), word) in &all.0 {
             starts.insert(page, (keys.len(), word));
@@ -175,7 +178,8 @@ impl Sheet {
                     u64::MAX => word.into(),
                     _ => ones(word).fold(0_u128, |wide, bit| wide | 1 << rank(bit)),
                 };
-                let (place, wide) = (start / WORD, wide << (start % WORD));
+                let place = start / WORD;
+                let wide = wide << (start % WORD);
                 [(place, wide as u64), (place + 1, (wide >> WORD) as u64)]
             }))
         };
@@ -237,7 +241,8 @@ mod tests {
     fn build(entries: &[Entry]) -> Coverage {
         let mut builder = Builder::default();
         for (test, file, line) in entries {
-            let (test, file) = (builder.test(test), builder.file(file));
+            let test = builder.test(test);
+            let file = builder.file(file);
             builder.line(file, *line, Hit::Test(test));
             builder.line(file, line / 2, Hit::Never);
         }
@@ -259,8 +264,9 @@ mod tests {
         fn hits_in_any_order_come_back_whole_from_shards_and_bytes(
             hits in prop::collection::vec(("[a-c]", "[x-z]", prop_oneof![6 => 64..128_u32, 3 => 0..200_u32, 1 => any::<u32>()]), 0..1500),
         ) {
-            let (whole, (one, other)) = (build(&hits), hits.split_at(hits.len() / 3));
-            prop_assert_eq!(entries(&whole), BTreeSet::from_iter(hits.clone()));
+            let whole = build(&hits);
+            let (one, other) = hits.split_at(hits.len() / 3);
+            prop_assert_eq!(entries(&whole), hits.clone().into_iter().collect::<BTreeSet<_>>());
             prop_assert_eq!(&Coverage::union(vec![build(one), build(other)]), &whole);
             prop_assert_eq!(repacked(&whole, None), Some(whole));
         }

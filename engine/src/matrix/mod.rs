@@ -78,7 +78,8 @@ impl Coverage {
         if parts.len() == 1 {
             return parts.remove(0);
         }
-        let (mut builder, is_rooted) = (Builder::default(), parts.iter().all(Self::is_rooted));
+        let mut builder = Builder::default();
+        let is_rooted = parts.iter().all(Self::is_rooted);
         let mut failed = BTreeSet::new();
         for part in parts {
             builder.absorb(&part);

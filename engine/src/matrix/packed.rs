@@ -47,8 +47,11 @@ struct Band<B> {
 impl Coverage {
     /// Encodes the coverage, with each band of columns compressed by `compress`.
     pub fn pack(&self, compress: Codec) -> io::Result<Vec<u8>> {
-        let (tests, failed, files) = (self.tests.clone(), self.failed.clone(), self.files.clone());
-        let (lines, methods) = (self.lines.pack(compress)?, self.methods.pack(compress)?);
+        let tests = self.tests.clone();
+        let failed = self.failed.clone();
+        let files = self.files.clone();
+        let lines = self.lines.pack(compress)?;
+        let methods = self.methods.pack(compress)?;
         let packed = Packed { tests, failed, files, is_rooted: self.is_rooted, lines, methods };
         postcard::to_stdvec(&packed).map_err(io::Error::other)
     }
@@ -59,14 +62,15 @@ impl Coverage {
             postcard::from_bytes(bytes).ok()?;
         let place = |path: &&str| files.binary_search_by(|known| known.as_str().cmp(path)).ok();
         let wanted = match only.filter(|_| is_rooted) {
-            Some(paths) => Vec::from_iter(paths.iter().filter_map(place)),
-            None => Vec::from_iter(0..files.len()),
+            Some(paths) => paths.iter().filter_map(place).collect::<Vec<_>>(),
+            None => (0..files.len()).collect::<Vec<_>>(),
         };
         let unpack = |matrix: PackedMatrix<&[u8]>| {
             (matrix.ends.len() == files.len())
                 .then(|| matrix.unpack(tests.len(), &wanted, decompress))?
         };
-        let (lines, methods) = (unpack(lines)?, unpack(methods)?);
+        let lines = unpack(lines)?;
+        let methods = unpack(methods)?;
         Some(Self { tests, failed, files, is_rooted, lines, methods })
     }
 }
@@ -76,8 +80,8 @@ impl Matrix {
         let mut bands = vec![(None, Band::<Vec<u8>>::default()); self.width().div_ceil(BAND)];
         for (bits, row) in self.rows.iter().chain([&self.outside]).zip(0..) {
             for (place, word) in bits.words() {
-                let ((last, band), bit) =
-                    (&mut bands[place / BAND_WORDS], 1 << (place % BAND_WORDS));
+                let (last, band) = &mut bands[place / BAND_WORDS];
+                let bit = 1 << (place % BAND_WORDS);
                 match (last.replace(row), band.rows.last_mut()) {
                     (Some(last), Some((_, present))) if last == row => *present |= bit,
                     (last, _) => band.rows.push((row - last.unwrap_or(0), bit)),
@@ -98,7 +102,8 @@ impl PackedMatrix<&[u8]> {
     fn unpack(self, tests: usize, files: &[usize], decompress: Codec) -> Option<Matrix> {
         let Self { ends, keys, bands } = self;
         let mut matrix = Matrix { ends, keys, ..Matrix::default() };
-        let (width, last_end) = (matrix.width(), matrix.ends.last().map_or(0, |&end| end as usize));
+        let width = matrix.width();
+        let last_end = matrix.ends.last().map_or(0, |&end| end as usize);
         if !matrix.ends.is_sorted() || last_end != width || bands.len() != width.div_ceil(BAND) {
             return None;
         }
@@ -110,7 +115,8 @@ impl PackedMatrix<&[u8]> {
         for (band, bytes) in bands.into_iter().enumerate().filter(|&(band, _)| is_wanted[band]) {
             let plain = decompress(bytes).ok()?;
             let Band::<&[u8]> { rows: own, words } = postcard::from_bytes(&plain).ok()?;
-            let (mut row, mut words) = (0, words.as_chunks().0.iter());
+            let mut row = 0;
+            let mut words = words.as_chunks().0.iter();
             for (gap, present) in own {
                 row += gap as usize;
                 let bits = rows.get_mut(row)?;
@@ -139,7 +145,8 @@ pub(super) mod tests {
     fn three_files() -> Coverage {
         let mut builder = Builder::default();
         for path in ["a", "b", "c"] {
-            let (file, test) = (builder.file(path), builder.test(path));
+            let file = builder.file(path);
+            let test = builder.test(path);
             (1..3000).for_each(|line| builder.line(file, line, Hit::Test(test)));
         }
         builder.root_files(&[Some("a"), Some("b"), Some("c")]);

@@ -169,7 +169,8 @@ impl Agent {
         cycle: &'a Cycle,
         terms: Terms<'a>,
     ) -> Candidates<'a> {
-        let (circumstances, allowance) = (terms.circumstances(cycle), terms.allowance);
+        let circumstances = terms.circumstances(cycle);
+        let allowance = terms.allowance;
         let occasion = Occasion { variant, branch: cycle.branch, circumstances, allowance };
         self.candidates(&cycle.tests, occasion, terms.name_hashes)
     }

@@ -121,7 +121,8 @@ impl<'h> Cycle<'h> {
         };
         let Row { place: row, position } = rows[place];
         let result = &results[row as usize];
-        let (faults, measured) = (result.faults(), result.seconds());
+        let faults = result.faults();
+        let measured = result.seconds();
         Answer {
             faults,
             seconds: measured.or(estimates.get(place).copied()).unwrap_or(0.0),
@@ -172,7 +173,7 @@ impl<'h> Cycle<'h> {
             return None;
         }
         let failing = job.results.iter().filter(|result| result.faults() > 0);
-        let failing = BTreeSet::from_iter(failing.map(|result| result.test));
+        let failing: BTreeSet<_> = failing.map(|result| result.test).collect();
         let scored = filtering.next(&tests, failing.clone());
         let failures = scored.iter().flatten().filter_map(|test| tests.binary_search(test).ok());
         let deferred = job.deferred.iter().filter(|test| tests.binary_search(test).is_err());
@@ -214,7 +215,8 @@ impl<'h> Cycle<'h> {
             }
         }
         tests.sort();
-        let answers = Vec::from_iter(tests.iter().filter_map(|&test| merged.get_mut(test).take()));
+        let answers: Vec<_> =
+            tests.iter().filter_map(|&test| merged.get_mut(test).take()).collect();
         let Self { build, started_at, branch, .. } = *cycles[0];
         Self {
             build,
@@ -265,7 +267,7 @@ fn sorted(job: &Job) -> Sorted {
     let row = |((result, place), position): ((&TestResult, u32), u32)| {
         (result.test, Row { place, position })
     };
-    let mut rows = Vec::from_iter(candidates.zip(0..).map(row));
+    let mut rows: Vec<_> = candidates.zip(0..).map(row).collect();
     rows.sort_unstable_by_key(|&(test, _)| test);
     (rows.iter().map(|&(test, _)| test).collect(), rows.iter().map(|&(_, row)| row).collect())
 }

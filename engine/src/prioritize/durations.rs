@@ -42,7 +42,7 @@ impl Durations {
             let mut usual = None;
             let mut usual =
                 || *usual.get_or_insert_with(|| median(known.clone().flatten()).unwrap_or(0.0));
-            Vec::from_iter(known.clone().map(|seconds| seconds.unwrap_or_else(&mut usual)))
+            known.clone().map(|seconds| seconds.unwrap_or_else(&mut usual)).collect::<Vec<_>>()
         };
         let lasts = estimate(&|seen| seen.last);
         match allowance.is_planned().then(|| allowance.seconds(lasts.iter().copied())).flatten() {

@@ -102,7 +102,8 @@ impl Learned {
         let agents = own.chain(self.shared.as_mut().map(|agent| (None, agent)));
         let agents = agents.map(|(variant, agent)| Some((variant, agent.save()?)));
         let agents = agents.collect::<Option<_>>()?;
-        let (names, name_hashes) = (self.names.clone(), self.name_hashes.clone());
+        let names = self.names.clone();
+        let name_hashes = self.name_hashes.clone();
         let sightings = self.sightings.clone();
         Some(Checkpoint { names, name_hashes, sightings, current: self.current.clone(), agents })
     }
@@ -110,8 +111,10 @@ impl Learned {
     /// The same policy and strategy, as they stood at a checkpoint of theirs.
     pub fn restored(&self, checkpoint: Checkpoint) -> Option<Self> {
         let Checkpoint { names, name_hashes, sightings, current, agents } = checkpoint;
-        let (policy, seed) = (self.policy.clone(), self.seed);
-        let (mut shared, mut own) = (None, BTreeMap::new());
+        let policy = self.policy.clone();
+        let seed = self.seed;
+        let mut shared = None;
+        let mut own = BTreeMap::new();
         for (variant, saved) in agents {
             let agent = Agent::restore(&policy, seed, saved)?;
             match variant {
@@ -197,7 +200,8 @@ impl Learned {
 
     /// The job's tests, sorted, and what the selector picks of them.
     pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, Picked) {
-        let (tests, lookups) = (job.tests(), Lookups::new(&self.names));
+        let tests = job.tests();
+        let lookups = Lookups::new(&self.names);
         let candidates =
             self.agent(job).candidates(&tests, job.occasion(&lookups), &self.name_hashes);
         let selection = selector.select(&candidates);
@@ -210,9 +214,12 @@ impl Learned {
 
     /// Every group of the job, in order. Its variant and tests must be among [`Learned::names`].
     pub fn order(&self, job: &NextJob<'_>) -> Vec<Ranked> {
-        let (agent, tests, lookups) = (self.agent(job), job.tests(), Lookups::new(&self.names));
+        let agent = self.agent(job);
+        let tests = job.tests();
+        let lookups = Lookups::new(&self.names);
         let policy = agent.learner().expect("an oracle learns nothing");
-        let (variant, occasion) = (job.variant, job.occasion(&lookups));
+        let variant = job.variant;
+        let occasion = job.occasion(&lookups);
         let candidates = agent.candidates(&tests, occasion, &self.name_hashes);
         let groups: Vec<Vec<usize>> =
             job.groups.iter().map(|group| places(group, &tests)).collect();
@@ -225,12 +232,13 @@ impl Learned {
             return assessed.into_iter().map(step).collect();
         }
 
-        let (mut pool, mut occasion) = (tests.clone(), occasion);
+        let mut pool = tests.clone();
+        let mut occasion = occasion;
         if self.shared.is_some() && !policy.tells_variants_apart() {
             // The other variants are expected to run their current tests.
             let others = self.current.iter().filter(|&(&other, _)| other != variant);
             let others = others.flat_map(|(_, current)| current.tests().iter().copied());
-            pool = Vec::from_iter(BTreeSet::from_iter(others.chain(pool)));
+            pool = others.chain(pool).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>();
             occasion.variant = None;
         }
         let mut steps = vec![0; pool.len()];
@@ -247,7 +255,7 @@ impl Learned {
 
 impl<'a> NextJob<'a> {
     fn tests(&self) -> Vec<TestId> {
-        Vec::from_iter(BTreeSet::from_iter(self.groups.iter().flatten().copied()))
+        self.groups.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn occasion(&self, lookups: &'a Lookups<'a>) -> Occasion<'a> {

@@ -51,7 +51,7 @@ impl Options {
         key: &'static str,
         named: &[(&str, T)],
     ) -> Result<T, String> {
-        let wanted = Vec::from_iter(named.iter().map(|&(name, _)| name)).join(" or ");
+        let wanted = named.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" or ");
         let find = |text: &str| named.iter().find(|(name, _)| *name == text).map(|found| found.1);
         self.parsed(key, named[0].1, &wanted, find)
     }

@@ -87,7 +87,8 @@ impl Fallback {
 
 impl Selector {
     pub(super) fn select(&self, candidates: &Candidates<'_>) -> Picked {
-        let (tests, circumstances) = (candidates.tests(), candidates.circumstances());
+        let tests = candidates.tests();
+        let circumstances = candidates.circumstances();
         let recall = circumstances.coverage.ok_or((Fallback::NoCoverage, None))?;
         let (change, carried) =
             circumstances.change.zip(recall.change).ok_or((Fallback::UnknownChange, None))?;
@@ -96,9 +97,10 @@ impl Selector {
             return Err((Fallback::OtherTests, None));
         }
         let touched = &reach.touched(carried);
-        let (whole, affected) = (touched.whole_files(), touched.affected_lines());
-        let places =
-            Vec::from_iter((0..tests.len()).filter(|&at| reach.lines(tests[at]).meets(&whole)));
+        let whole = touched.whole_files();
+        let affected = touched.affected_lines();
+        let places: Vec<_> =
+            (0..tests.len()).filter(|&at| reach.lines(tests[at]).meets(&whole)).collect();
         if places.is_empty() {
             return Err(why_none(carried, reach));
         }
@@ -110,11 +112,11 @@ impl Selector {
             failures: candidates.past_failures(place).count,
             seconds: candidates.expected_seconds(place),
         };
-        let described = Vec::from_iter(places.iter().map(describe));
+        let described: Vec<_> = places.iter().map(describe).collect();
         let activity = Activity::of_files(reach, touched, places.iter().map(|&at| tests[at]));
         let front =
             pareto_front(&activity, &described, &self.objectives, &mut candidates.dice.generator());
-        let mut front = Vec::from_iter(front.take(if self.keeps_front { usize::MAX } else { 1 }));
+        let mut front: Vec<_> = front.take(if self.keeps_front { usize::MAX } else { 1 }).collect();
 
         let mut picks = required(candidates, reach, touched);
         for &at in &front[0].tests {
@@ -148,9 +150,8 @@ fn required(
 
 /// Of a change that no test covers. Code is what is named as the measured files are.
 fn why_none(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
-    let kinds = HashSet::from_iter(
-        reach.coverage().files().iter().filter_map(|path| Path::new(path).extension()),
-    );
+    let kinds: HashSet<_> =
+        reach.coverage().files().iter().filter_map(|path| Path::new(path).extension()).collect();
     let is_code = |file: &&ChangedFile| {
         Path::new(&file.path).extension().is_some_and(|kind| kinds.contains(kind))
     };
@@ -172,7 +173,7 @@ fn unaccounted<'a>(
     touched: &Touched<'_>,
 ) -> Option<&'a ChangedFile> {
     let own_files = candidates.circumstances().own_files(candidates.tests())?;
-    let own_files = HashSet::from_iter(own_files.into_iter().flatten().map(|file| &file.path));
+    let own_files: HashSet<_> = own_files.into_iter().flatten().map(|file| &file.path).collect();
     let mut covered = Mask::new(reach.coverage().lines().width());
     candidates.tests().iter().for_each(|&test| _ = covered.add(reach.lines(test)));
     change.files.iter().filter(|file| !ignores(&file.path)).find(|file| {

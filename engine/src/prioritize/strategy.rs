@@ -169,7 +169,7 @@ pub(super) fn fold(
         let members = upcoming.iter_mut().filter_map(|(variant, cycles)| {
             Some((*variant, cycles.next_if(|cycle| cycle.build == union.build)?))
         });
-        let members = Vec::from_iter(members);
+        let members: Vec<_> = members.collect();
         if is_played(union) {
             show_each(agent.play_union(union, &members, &mut steps, terms));
         }

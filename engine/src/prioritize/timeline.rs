@@ -37,7 +37,8 @@ impl<'h> Timeline<'h> {
         };
         let starts = history.build_starts();
         let cycles_of = |variant: VariantId| {
-            let (mut cycles, mut filtering) = (Vec::new(), Filtering::new(filter));
+            let mut cycles = Vec::new();
+            let mut filtering = Filtering::new(filter);
             let mut is_measured = true;
             for job in history.jobs_of(variant) {
                 let build = (history.build(job.build), starts[job.build.index()].1);
@@ -111,8 +112,8 @@ impl<'h> Timeline<'h> {
         self.unions.get_or_init(|| {
             let mut all: Vec<&Cycle> = self.cycles.iter().flatten().collect();
             all.sort_by_key(|cycle| cycle.build);
-            let (builds, merged) =
-                (all.chunk_by(|one, next| one.build == next.build), &mut PerTest::default());
+            let builds = all.chunk_by(|one, next| one.build == next.build);
+            let merged = &mut PerTest::default();
             builds.map(|cycles| Cycle::union(cycles, merged)).collect()
         })
     }

@@ -291,7 +291,7 @@ impl VariantOutcomes {
     /// Those that ran and those that did not, sorted by name.
     pub fn tests(&self) -> Vec<TestId> {
         let ran = self.ran.iter().map(|&(test, _)| test);
-        let mut tests = Vec::from_iter(ran.chain(self.left_out.iter().copied()));
+        let mut tests: Vec<_> = ran.chain(self.left_out.iter().copied()).collect();
         tests.sort();
         tests
     }
@@ -332,8 +332,8 @@ mod tests {
 
         #[test]
         fn places_come_in_the_order_of_their_keys(parts in prop::collection::vec((0..4_u128, 0..4_u128), 0..40)) {
-            let keys = Vec::from_iter(parts.iter().zip(0..).map(|((value, tie), place)| value << 64 | tie << 32 | place));
-            let mut expected = Vec::from_iter(0..parts.len());
+            let keys: Vec<_> = parts.iter().zip(0..).map(|((value, tie), place)| value << 64 | tie << 32 | place).collect();
+            let mut expected: Vec<_> = (0..parts.len()).collect();
             expected.sort_by_key(|&place| parts[place]);
             prop_assert_eq!(sorted_places(keys), expected);
         }

@@ -96,7 +96,7 @@ impl Cell<'_> {
         let history = self.timeline.history();
         let play_agent = |scope: Scope| {
             let variants = scope.variants(history);
-            let mut records = Vec::from_iter(variants.iter().map(|_| R::default()));
+            let mut records: Vec<_> = variants.iter().map(|_| R::default()).collect();
             play(scope, &mut |turn| {
                 add(&mut records[variants.partition_point(|&other| other < turn.variant)], turn);
             });

@@ -58,12 +58,14 @@ pub fn replay_faults(
     if let Some(policy) = plan.policies.iter().find(needs_history) {
         return Err(Error::NeedsHistory(policy.to_string()));
     }
-    let (history, tests) = (&one_build(coverage), coverage.tests().len());
+    let history = &one_build(coverage);
+    let tests = coverage.tests().len();
     check_budgets(dataset, history, &plan.allowances)?;
     // A history numbers its tests by name.
-    let mut places = Vec::from_iter(0..tests);
+    let mut places: Vec<_> = (0..tests).collect();
     places.sort_unstable_by_key(|&place| &coverage.tests()[place]);
-    let (timeline, allowance) = (&Timeline::new(history, Filter::All), &Default::default());
+    let timeline = &Timeline::new(history, Filter::All);
+    let allowance = &Default::default();
     progress.begin("Replaying", plan.policies.len() * plan.runs as usize);
 
     let mut lines = Vec::new();
@@ -81,8 +83,8 @@ pub fn replay_faults(
             (0..plan.runs).into_par_iter().flat_map_iter(|run| cell.play(run, keep)).collect();
         for allowance in &plan.allowances {
             let ran = allowance.admit(std::iter::repeat_n(0.0, tests));
-            let scores =
-                Vec::from_iter(runs.iter().filter_map(|run| score(&run.order, &ran, faults)));
+            let scores: Vec<_> =
+                runs.iter().filter_map(|run| score(&run.order, &ran, faults)).collect();
             lines.push(FaultScores {
                 dataset: dataset.to_owned(),
                 policy: policy.to_string(),
@@ -103,7 +105,8 @@ pub fn replay_faults(
 
 fn one_build(coverage: &Arc<Coverage>) -> History {
     let mut builder = Builder::default();
-    let (build, variant) = (builder.build("1").0, builder.variant(DEFAULT_VARIANT));
+    let build = builder.build("1").0;
+    let variant = builder.variant(DEFAULT_VARIANT);
     for name in coverage.tests() {
         let result = TestResult::new(builder.test(name).0, Verdict::Passed);
         builder.job(build, variant).add(result, None);
@@ -117,8 +120,8 @@ fn one_build(coverage: &Arc<Coverage>) -> History {
 fn score(order: &[usize], ran: &[bool], faults: &[Vec<usize>]) -> Option<(BuildScore, f64)> {
     let mut steps = vec![0; order.len()];
     order.iter().enumerate().for_each(|(step, &test)| steps[test] = step);
-    let mut executions =
-        Vec::from_iter(ran.iter().map(|&ran| Execution { faults: 0, seconds: 0.0, ran }));
+    let mut executions: Vec<_> =
+        ran.iter().map(|&ran| Execution { faults: 0, seconds: 0.0, ran }).collect();
     let firsts = faults.iter().filter_map(|tests| tests.iter().map(|&test| steps[test]).min());
     firsts.clone().for_each(|step| executions[step].faults += 1);
     let recall = firsts.filter(|&step| ran[step]).count() as f64 / faults.len() as f64;

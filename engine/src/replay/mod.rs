@@ -149,7 +149,8 @@ fn score<E>(
     mut orders: Option<&mut OrderSink<'_, E>>,
     progress: &dyn Progress,
 ) -> Result<Vec<Scores>, E> {
-    let (history, keeps_steps) = (cell.timeline.history(), orders.is_some());
+    let history = cell.timeline.history();
+    let keeps_steps = orders.is_some();
     let play = |run: u64| {
         let records = cell.play(run, |record: &mut Record, turn| {
             tally(&mut record.tally, turn);
@@ -160,12 +161,12 @@ fn score<E>(
         progress.step();
         let summed =
             records.into_iter().zip(best).map(|(own, best)| (own.tally.sums(best), own.steps));
-        (run, Vec::from_iter(summed))
+        (run, summed.collect::<Vec<_>>())
     };
     let mut sums = vec![Vec::new(); best.len()];
     // Runs go in batches, which bounds the orders that wait to be written.
     let batch = rayon::current_num_threads() * if keeps_steps { 1 } else { 16 };
-    for runs in Vec::from_iter(0..runs).chunks(batch) {
+    for runs in (0..runs).collect::<Vec<_>>().chunks(batch) {
         for (run, records) in runs.par_iter().copied().map(play).collect::<Vec<_>>() {
             for (variant, (own, steps)) in history.variants().zip(records) {
                 sums[variant.index()].push(own);

@@ -114,8 +114,8 @@ pub fn replay_selections(
     }
     // As `select` does by default.
     let strategy = plan.strategy.unwrap_or(Strategy::Wts);
-    let (timeline, has_variants) =
-        (&Timeline::new(history, plan.filter), history.variants().len() > 1);
+    let timeline = &Timeline::new(history, plan.filter);
+    let has_variants = history.variants().len() > 1;
     let is_timed = history.has_durations();
     progress.begin("Selecting", all.len() * plan.runs as usize);
     let mut lines = Vec::new();
@@ -131,7 +131,7 @@ pub fn replay_selections(
             let seed = Seed { seed: plan.seed, run };
             let each = play(timeline, strategy, &selector, seed).into_iter();
             progress.step();
-            Vec::from_iter(each.map(|played| played.outcome(ways, seed, history)))
+            each.map(|played| played.outcome(ways, seed, history)).collect::<Vec<_>>()
         };
         let runs: Vec<Vec<Outcome>> = (0..plan.runs).into_par_iter().map(play).collect();
         for variant in history.variants() {
@@ -196,10 +196,9 @@ fn play<'a>(
     selector: &Selector,
     seed: Seed,
 ) -> Vec<Run<'a>> {
-    let mut runs = Vec::from_iter(timeline.history().variants().map(|_| Run::default()));
-    let mut upcoming = Vec::from_iter(
-        timeline.history().variants().map(|variant| timeline.cycles(variant).iter()),
-    );
+    let mut runs: Vec<_> = timeline.history().variants().map(|_| Run::default()).collect();
+    let mut upcoming: Vec<_> =
+        timeline.history().variants().map(|variant| timeline.cycles(variant).iter()).collect();
     for scope in strategy.scopes(timeline.history()) {
         play_selector(timeline, scope, selector, seed, |variant: VariantId, selection| {
             let Run { picks, fallbacks, subsets } = &mut runs[variant.index()];
@@ -249,14 +248,14 @@ impl<'a> Run<'a> {
     ) -> Self {
         let mut generator = Generator::seed_from_u64(seed);
         generator.set_stream(run);
-        let mut draws = Vec::from_iter(history.tests().iter().map(|_| generator.random::<u64>()));
+        let mut draws: Vec<_> = history.tests().iter().map(|_| generator.random::<u64>()).collect();
         let pick = |&(cycle, _): &(&'a Cycle<'a>, _)| {
             let Cycle { tests, .. } = cycle;
             if is_fresh {
                 tests.iter().for_each(|test| draws[test.index()] = generator.random());
             }
-            let (mut places, mut picks) =
-                (Vec::from_iter(0..tests.len()), vec![false; tests.len()]);
+            let mut places: Vec<_> = (0..tests.len()).collect();
+            let mut picks = vec![false; tests.len()];
             places.sort_unstable_by_key(|&place| draws[tests[place].index()]);
             let count = (share * tests.len() as f64).round().max(1.0) as usize;
             places.into_iter().take(count).for_each(|place| picks[place] = true);

@@ -38,8 +38,13 @@ struct Find {
 impl BuildScore {
     /// Scores a build's whole order. A build with no faults has no score.
     pub fn of(order: impl Iterator<Item = Execution>) -> Option<Self> {
-        let (mut n, mut m, mut total, mut failing) = (0.0, 0.0, 0.0, 0);
-        let (mut rank, mut used, mut finds) = (0.0, 0.0, Vec::new());
+        let mut n = 0.0;
+        let mut m = 0.0;
+        let mut total = 0.0;
+        let mut failing = 0;
+        let mut rank = 0.0;
+        let mut used = 0.0;
+        let mut finds = Vec::new();
         for Execution { faults, seconds, ran } in order {
             let faults = f64::from(faults);
             (n, m, total) = (n + 1.0, m + faults, total + seconds);

@@ -116,7 +116,8 @@ impl Metric {
 
     /// What a failing build adds.
     pub(super) fn of_failing(self, score: &BuildScore, optimal: &BuildScore) -> Fraction {
-        let (found, failing) = (score.found as f64, score.failing as f64);
+        let found = score.found as f64;
+        let failing = score.failing as f64;
         Fraction::term(match self {
             Self::Napfd | Self::NapfdAllBuilds => Some(score.napfd),
             Self::Apfdc => score.apfdc,

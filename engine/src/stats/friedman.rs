@@ -15,11 +15,12 @@ pub struct Friedman {
 impl Friedman {
     /// Each block has a value for each treatment.
     pub fn of(blocks: &[Vec<f64>]) -> Self {
-        let ranked = Vec::from_iter(blocks.iter().map(|block| Ranks::of(block)));
-        let (count, treatments) = (blocks.len() as f64, blocks.first().map_or(0, Vec::len));
+        let ranked: Vec<_> = blocks.iter().map(|block| Ranks::of(block)).collect();
+        let count = blocks.len() as f64;
+        let treatments = blocks.first().map_or(0, Vec::len);
         let mean_rank =
             |place: usize| ranked.iter().map(|block| block.ranks[place]).sum::<f64>() / count;
-        let mean_ranks = Vec::from_iter((0..treatments).map(mean_rank));
+        let mean_ranks: Vec<_> = (0..treatments).map(mean_rank).collect();
         let between =
             mean_ranks.iter().map(|rank| count * (rank - ranked[0].middle()).powi(2)).sum();
         Self { blocks: count, total: ranked.iter().map(Ranks::scatter).sum(), between, mean_ranks }

@@ -13,8 +13,10 @@ const EXACT_UP_TO: usize = 8;
 /// The statistic is U: the pairs in which `one` is higher, a tie counting half.
 pub fn mann_whitney(one: &[f64], other: &[f64]) -> Option<Significance> {
     let (u, all) = wins(one, other)?;
-    let (pairs, values) = ((one.len() * other.len()) as f64, all.ranks.len() as f64);
-    let (small, large) = (one.len().min(other.len()), one.len().max(other.len()));
+    let pairs = (one.len() * other.len()) as f64;
+    let values = all.ranks.len() as f64;
+    let small = one.len().min(other.len());
+    let large = one.len().max(other.len());
     let tail = if small <= EXACT_UP_TO && !all.has_ties {
         let ways = arrangements(small, large);
         ways[..=u.min(pairs - u) as usize].iter().sum::<f64>() / ways.iter().sum::<f64>()

@@ -61,7 +61,9 @@ pub struct Summary {
 impl Summary {
     /// By Welford's method, under which equal values have a deviation of exactly 0.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        let (mut count, mut mean, mut squares) = (0.0_f64, 0.0, 0.0_f64);
+        let mut count = 0.0_f64;
+        let mut mean = 0.0;
+        let mut squares = 0.0_f64;
         for value in values {
             count += 1.0;
             let gap = value - mean;
@@ -73,7 +75,7 @@ impl Summary {
 }
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    quantile(&mut Vec::from_iter(values), 0.5)
+    quantile(&mut values.into_iter().collect::<Vec<_>>(), 0.5)
 }
 
 /// Interpolates between the two nearest values, as NumPy and R do. It reorders the values.

@@ -11,9 +11,11 @@ pub(super) struct Ranks {
 
 impl Ranks {
     pub(super) fn of(values: &[f64]) -> Self {
-        let mut order = Vec::from_iter(0..values.len());
+        let mut order: Vec<_> = (0..values.len()).collect();
         order.sort_unstable_by(|&one, &other| values[one].total_cmp(&values[other]));
-        let (mut ranks, mut before, mut has_ties) = (vec![0.0; values.len()], 0, false);
+        let mut ranks = vec![0.0; values.len()];
+        let mut before = 0;
+        let mut has_ties = false;
         for equal in order.chunk_by(|&one, &other| values[one] == values[other]) {
             let rank = before as f64 + (equal.len() + 1) as f64 / 2.0;
             equal.iter().for_each(|&place| ranks[place] = rank);
@@ -53,7 +55,7 @@ impl KruskalWallis {
             let size = sample.len() as f64;
             (size, ranks.by_ref().take(sample.len()).sum::<f64>() / size)
         };
-        let samples = Vec::from_iter(samples.iter().map(size_and_rank));
+        let samples: Vec<_> = samples.iter().map(size_and_rank).collect();
         let between = samples.iter().map(|(size, rank)| size * (rank - all.middle()).powi(2)).sum();
         Self { samples, values: all.ranks.len() as f64, total: all.scatter(), between }
     }
@@ -65,7 +67,8 @@ impl KruskalWallis {
 
     /// Of two samples, by their places. Not adjusted for the number of pairs.
     pub fn conover(&self, one: usize, other: usize) -> Option<Significance> {
-        let ((size, rank), (other_size, other_rank)) = (self.samples[one], self.samples[other]);
+        let (size, rank) = self.samples[one];
+        let (other_size, other_rank) = self.samples[other];
         let freedom = self.values - self.samples.len() as f64;
         let within = (self.total - self.between).max(0.0) / freedom;
         let error = (within * (size.recip() + other_size.recip())).sqrt();

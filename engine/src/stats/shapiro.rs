@@ -34,20 +34,21 @@ fn weights(count: usize) -> Vec<f64> {
     }
     let n = count as f64;
     let score = |rank: usize| -Normal::standard().inverse_cdf((rank as f64 - 0.375) / (n + 0.25));
-    let scores = Vec::from_iter((1..=count / 2).map(score));
+    let scores: Vec<_> = (1..=count / 2).map(score).collect();
     let squares = |half: &[f64]| 2.0 * half.iter().map(|value| value * value).sum::<f64>();
     let (outer, inner) = scores.split_at(if count > 5 { 2 } else { 1 });
     let corrected = |(score, correction): (&f64, &[f64; 6])| {
         score / squares(&scores).sqrt() + polynomial(n.sqrt().recip(), correction)
     };
-    let mut weights = Vec::from_iter(outer.iter().zip(&CORRECTIONS).map(corrected));
+    let mut weights: Vec<_> = outer.iter().zip(&CORRECTIONS).map(corrected).collect();
     let scale = ((1.0 - squares(&weights)) / squares(inner)).sqrt();
     weights.extend(inner.iter().map(|score| score * scale));
     weights
 }
 
 fn chance_of(w: f64, count: usize) -> f64 {
-    let (n, y) = (count as f64, (1.0 - w).ln());
+    let n = count as f64;
+    let y = (1.0 - w).ln();
     let (y, mean, log_sd) = match count {
         3 => return (6.0 / PI * (w.sqrt().asin() - FRAC_PI_3)).clamp(0.0, 1.0),
         4..=11 => (

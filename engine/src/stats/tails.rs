@@ -48,7 +48,8 @@ pub(super) fn studentized_range(q: f64, means: usize, freedom: f64) -> f64 {
         let logs = (first..).map(move |point| f64::from(point) * step);
         logs.map(|log| (log, density(log))).take_while(|&(_, weight)| weight > NEGLIGIBLE)
     };
-    let (mut sum, mut weights) = (0.0, 0.0);
+    let mut sum = 0.0;
+    let mut weights = 0.0;
     for (log, weight) in side(0, step).chain(side(1, -step)) {
         sum += weight * normal_range(q * log.exp(), means);
         weights += weight;
@@ -59,9 +60,11 @@ pub(super) fn studentized_range(q: f64, means: usize, freedom: f64) -> f64 {
 /// The chance that so many standard normal values span more than `width`.
 fn normal_range(width: f64, values: usize) -> f64 {
     const STEP: f64 = 0.2;
-    let (normal, others) = (Normal::standard(), values as i32 - 1);
+    let normal = Normal::standard();
+    let others = values as i32 - 1;
     let with_greatest_at = |top: f64| {
-        let (below, too_far) = (normal.cdf(top), normal.cdf(top - width));
+        let below = normal.cdf(top);
+        let too_far = normal.cdf(top - width);
         normal.pdf(top) * (below.powi(others) - (below - too_far).powi(others))
     };
     let sum: f64 = (-40..=50).map(|point| with_greatest_at(f64::from(point) * STEP)).sum();

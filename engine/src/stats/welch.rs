@@ -46,7 +46,8 @@ pub fn games_howell(one: &[f64], other: &[f64], samples: usize) -> Option<Signif
 }
 
 fn t_and_freedom(one: &[f64], other: &[f64]) -> Option<(f64, f64)> {
-    let (one, other) = (Moments::of(one)?, Moments::of(other)?);
+    let one = Moments::of(one)?;
+    let other = Moments::of(other)?;
     let squared_error = one.squared_error() + other.squared_error();
     let share = |its: Moments| (its.squared_error() / squared_error).powi(2) / (its.size - 1.0);
     let t = (one.mean - other.mean) / squared_error.sqrt();
@@ -55,7 +56,8 @@ fn t_and_freedom(one: &[f64], other: &[f64]) -> Option<(f64, f64)> {
 
 /// Welch (1951).
 pub fn welch_anova(samples: &[&[f64]]) -> Option<Significance> {
-    let (all, k) = (Moments::of_each(samples)?, samples.len() as f64);
+    let all = Moments::of_each(samples)?;
+    let k = samples.len() as f64;
     let sum = |term: &dyn Fn(Moments) -> f64| all.iter().copied().map(term).sum::<f64>();
     let weights = sum(&|its| its.squared_error().recip());
     let mean = sum(&|its| its.mean / its.squared_error()) / weights;
@@ -68,7 +70,8 @@ pub fn welch_anova(samples: &[&[f64]]) -> Option<Significance> {
 
 /// Bartlett (1937): whether the variances are equal.
 pub fn bartlett(samples: &[&[f64]]) -> Option<Significance> {
-    let (all, k) = (Moments::of_each(samples)?, samples.len() as f64);
+    let all = Moments::of_each(samples)?;
+    let k = samples.len() as f64;
     let sum = |term: &dyn Fn(f64, f64) -> f64| {
         all.iter().map(|its| term(its.size - 1.0, its.variance)).sum::<f64>()
     };

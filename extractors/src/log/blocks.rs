@@ -24,7 +24,8 @@ pub(super) fn for_each(input: impl Read, mut visit: impl FnMut(Block<'_>)) -> io
     let mut input =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut buffer = vec![0; BLOCK_BYTES];
-    let (mut filled, mut shortened) = (0, false);
+    let mut filled = 0;
+    let mut shortened = false;
     loop {
         let fresh = match input.read(&mut buffer[filled..]) {
             Ok(0) => {

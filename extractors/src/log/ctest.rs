@@ -119,7 +119,8 @@ impl CTest {
                 self.current().end(count(&found, "id"), name, status);
             }
         } else if let Some(found) = total.captures(text) {
-            let (tests, failed) = (count(&found, "tests"), count(&found, "failed"));
+            let tests = count(&found, "tests");
+            let failed = count(&found, "failed");
             self.current().closing = Some(Closing { tests, failed, line: number });
             self.open.pop();
         } else if text.starts_with("The stop time has been passed") && !self.open.is_empty() {

@@ -46,8 +46,12 @@ pub(super) struct Cues {
 
 impl Cues {
     pub(super) fn new(cues: impl Iterator<Item = (Cue, Readers)>) -> Self {
-        let (mut starts, mut counts, mut ends) = (Edge::new(), Edge::new(), Edge::new());
-        let (mut held, mut indented, mut opens_paragraph) = (Vec::new(), 0, 0);
+        let mut starts = Edge::new();
+        let mut counts = Edge::new();
+        let mut ends = Edge::new();
+        let mut held = Vec::new();
+        let mut indented = 0;
+        let mut opens_paragraph = 0;
         for (cue, readers) in cues {
             match cue {
                 Cue::Starts(text) => starts.add(text, readers),

@@ -138,8 +138,8 @@ impl GoogleTest {
     }
 
     fn closing(&self) -> Closing {
-        let ((tests, line), skipped) =
-            (self.ran?, self.skipped.max(self.tests.count(Verdict::Skipped)));
+        let (tests, line) = self.ran?;
+        let skipped = self.skipped.max(self.tests.count(Verdict::Skipped));
         let failed = tests.saturating_sub(self.passed? + skipped);
         Some((Totals { tests, failed, skipped }, line))
     }
@@ -173,7 +173,8 @@ impl GoogleTest {
 fn split_tag(text: &str) -> Option<(&str, &str)> {
     memchr::memchr_iter(b'[', text.as_bytes()).find_map(|at| {
         let (tag, rest) = text[at + 1..].split_at_checked(TAG_BYTES)?;
-        let (rest, tag) = (rest.strip_prefix("] ")?, tag.trim());
+        let rest = rest.strip_prefix("] ")?;
+        let tag = tag.trim();
         matches!(tag, "==========" | "RUN" | "OK" | "FAILED" | "SKIPPED" | "PASSED" | "ERROR")
             .then_some((tag, rest))
     })

@@ -55,7 +55,8 @@ impl Roster {
     }
 
     pub(super) fn totals(&self) -> Totals {
-        let (failed, skipped) = (self.count(Verdict::Failed), self.count(Verdict::Skipped));
+        let failed = self.count(Verdict::Failed);
+        let skipped = self.count(Verdict::Skipped);
         Totals { tests: self.count(Verdict::Passed) + failed + skipped, failed, skipped }
     }
 

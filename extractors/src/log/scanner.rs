@@ -71,7 +71,9 @@ impl Scanner {
         let next_escape = |from: usize| {
             memchr::memchr2(ESCAPE, 0, &block[from..]).map_or(usize::MAX, |at| from + at)
         };
-        let (mut start, mut hit, mut escape) = (0, self.cues.next_hit(block, 0), next_escape(0));
+        let mut start = 0;
+        let mut hit = self.cues.next_hit(block, 0);
+        let mut escape = next_escape(0);
         // Markers and progress bars end in a carriage return, and real output follows it.
         while let Some(length) = memchr::memchr2(b'\n', b'\r', &block[start..]) {
             let end = start + length;

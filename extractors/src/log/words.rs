@@ -86,7 +86,8 @@ pub(super) fn seconds(text: &str) -> Option<f64> {
     if let Some(amount) = text.strip_suffix("µs") {
         return Some(number::seconds(amount, DecimalMark::Point)? / 1e6);
     }
-    let (mut rest, mut sum) = (text.trim(), None);
+    let mut rest = text.trim();
+    let mut sum = None;
     while !rest.is_empty() {
         let (amount, after) = rest.split_at(rest.bytes().position(|b| b.is_ascii_alphabetic())?);
         let (unit, after) =
@@ -111,7 +112,8 @@ pub(super) fn split_duration(text: &str) -> (&str, Option<f64>) {
     const MAX_BYTES: usize = 64;
     let timed = text.strip_suffix(')').and_then(|rest| {
         let open = rest.bytes().rev().take(MAX_BYTES).position(|byte| byte == b'(')?;
-        let (name, duration) = (&rest[..rest.len() - open - 1], &rest[rest.len() - open..]);
+        let name = &rest[..rest.len() - open - 1];
+        let duration = &rest[rest.len() - open..];
         Some((name.strip_suffix(' ')?, Some(seconds(duration)?)))
     });
     timed.unwrap_or((text, None))

@@ -97,7 +97,8 @@ fn opens_run(text: &str) -> bool {
 /// no test's.
 fn assembly_total(text: &str) -> Option<Totals> {
     let counts = Tally::words_first(&text[text.find(" Total: ")?..]);
-    let (failed, skipped) = (counts.sum(&["Failed"]), counts.sum(&["Skipped", "Not Run"]));
+    let failed = counts.sum(&["Failed"]);
+    let skipped = counts.sum(&["Skipped", "Not Run"]);
     (counts.has(&["Skipped"]) || counts.sum(&["Total"]) == 0).then(|| Totals {
         tests: counts.sum(&["Total"]),
         failed,
@@ -108,7 +109,8 @@ fn assembly_total(text: &str) -> Option<Totals> {
 /// Reads version 1's `18 total, 0 failed, 0 skipped, took 0.361 seconds`.
 fn early_total(text: &str) -> Option<Totals> {
     let counts = Tally::counts_first(text);
-    let (failed, skipped) = (counts.sum(&["failed"]), counts.sum(&["skipped"]));
+    let failed = counts.sum(&["failed"]);
+    let skipped = counts.sum(&["skipped"]);
     (counts.has(&["total"]) && counts.has(&["skipped"])).then(|| Totals {
         tests: counts.sum(&["total"]),
         failed,

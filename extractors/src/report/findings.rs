@@ -254,7 +254,8 @@ impl Report {
     }
 
     fn check_headers(&mut self) {
-        let (Totals { tests, failed, .. }, found) = (self.claimed, self.extraction.totals.tests);
+        let Totals { tests, failed, .. } = self.claimed;
+        let found = self.extraction.totals.tests;
         // Some runners count the failed attempts of a test that passed in the end.
         let is_flake = |result: &TestResult| result.flaky && result.verdict == Verdict::Passed;
         if failed > 0 && !self.has_failures() && !self.extraction.results.iter().any(is_flake) {

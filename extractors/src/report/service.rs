@@ -64,7 +64,8 @@ pub(crate) fn read(input: impl Read) -> Result<Extraction, ReportError> {
                 report.no_verdict(status.as_deref());
                 continue;
             };
-            let (class, name) = (class.unwrap_or_default(), name.unwrap_or_default());
+            let class = class.unwrap_or_default();
+            let name = name.unwrap_or_default();
             let result = TestResult {
                 seconds: duration.filter(|seconds| (0.0..1e9).contains(seconds)),
                 ..TestResult::of_case(&class, &name, verdict, level)

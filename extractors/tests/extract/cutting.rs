@@ -64,7 +64,8 @@ fn inside_runs(name: &str, text: &str) -> Vec<std::ops::Range<usize>> {
             .position(|&byte| byte == b'\n')
             .map_or(text.len(), |end| at + end)
     };
-    let (mut spans, mut from) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut from = 0;
     while let Some(first) = next(firsts, from) {
         let start = line_end(first);
         let last = next(lasts, start).unwrap_or(text.len());

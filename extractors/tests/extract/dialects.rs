@@ -293,7 +293,8 @@ fn a_long_log_of_builds_is_read_like_each_of_them() {
     let build = |number: usize| {
         fixture_text("surefire.log").replace("Time elapsed: ", &format!("Time elapsed: {number}"))
     };
-    let (one, all) = (log(&build(1)), log(&(1..=800).map(build).collect::<String>()));
+    let one = log(&build(1));
+    let all = log(&(1..=800).map(build).collect::<String>());
     assert_eq!(
         (all.totals.tests, all.results.len()),
         (800 * one.totals.tests, 800 * one.results.len())

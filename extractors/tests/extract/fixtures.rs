@@ -8,8 +8,8 @@ fn describe(extraction: &Extraction) -> String {
     let Extraction { formats, complete, totals, .. } = extraction;
     let mut text = format!("{formats:?} complete={complete} {totals}\n");
     for (line, r) in verdicts(extraction).iter().zip(&extraction.results) {
-        let (module, seconds) =
-            (r.module.as_deref().unwrap_or("-"), r.seconds.map_or("?".into(), |s| s.to_string()));
+        let module = r.module.as_deref().unwrap_or("-");
+        let seconds = r.seconds.map_or("?".into(), |s| s.to_string());
         let remarks = [(r.partial, " partial"), (r.uncounted, " uncounted")];
         let remarks: String = remarks.iter().filter(|(is, _)| *is).map(|(_, word)| *word).collect();
         text += &format!(
@@ -68,7 +68,8 @@ fn each_runner_s_verbose_log_agrees_with_its_report() {
         ("mocha.log", "mocha.xml", 3),
         ("dotnet-detailed.log", "dotnet.trx", 0),
     ] {
-        let (mut logged, reported) = (verdicts(&fixture(log)), verdicts(&fixture(report)));
+        let mut logged = verdicts(&fixture(log));
+        let reported = verdicts(&fixture(report));
         // Mocha's report files a test that is in no suite under the report's own title.
         logged.retain(|test| !test.starts_with("::"));
         let (shared, rest): (Vec<_>, Vec<_>) =
@@ -99,7 +100,8 @@ fn a_verbose_run_is_never_partial() {
 
 #[test]
 fn a_nested_class_is_its_outer_class_s_in_surefire_2_s_log_and_report() {
-    let (log, report) = (fixture("surefire.log"), fixture("surefire-nested.xml"));
+    let log = fixture("surefire.log");
+    let report = fixture("surefire-nested.xml");
     let class = log.results.iter().find(|class| class.suite == "org.example.StackTest").unwrap();
     assert!(report.results.iter().all(|case| case.suite == class.suite));
     assert_eq!((class.count, class.failures, class.skipped), totals(&report));
@@ -113,7 +115,8 @@ fn the_installed_runners_still_print_what_the_fixtures_hold() {
     assert!(Command::new("bash").arg(script).arg(fresh.path()).status().unwrap().success());
     for name in fixture_names() {
         if !name.contains("documented") {
-            let (now, saved) = (read(&fresh.path().join(&name)), fixture(&name));
+            let now = read(&fresh.path().join(&name));
+            let saved = fixture(&name);
             assert_eq!(sorted(verdicts(&now)), sorted(verdicts(&saved)), "{name}");
             assert_eq!(now.totals, saved.totals, "{name}");
         }

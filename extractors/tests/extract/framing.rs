@@ -11,7 +11,8 @@ fn assert_transparent(frame: impl Fn(&str) -> String) {
         ["surefire-rerun.log", "ctest-parallel.log", "nunit2-labels.log", "nunit3-documented.log"]
     {
         let text = fixture_text(name);
-        let (plain, framed) = (log(&text), log(&text.lines().map(&frame).collect::<String>()));
+        let plain = log(&text);
+        let framed = log(&text.lines().map(&frame).collect::<String>());
         assert_eq!((framed.results, framed.totals), (plain.results, plain.totals), "{name}");
     }
 }

@@ -64,7 +64,7 @@ fn a_log_names_its_uploads_its_pull_request_and_its_runners() {
                    Ran 3 tests in 12.5s\nTests:       1 passed, 1 total\n")
     .job;
     let uploads = job.uploads.iter().map(|upload| (upload.name.as_str(), upload.id));
-    assert_eq!(Vec::from_iter(uploads), [("old logs", None), ("new", Some(77))]);
+    assert_eq!(uploads.collect::<Vec<_>>(), [("old logs", None), ("new", Some(77))]);
     assert_eq!((job.pull_request, job.downloads_artifacts), (Some(12), false));
     assert_eq!(job.runners, ["jest", "unittest"]);
     assert_eq!(log("Skipping 3 tests in this folder").job.runners, [""; 0]);

@@ -223,7 +223,8 @@ fn other_xml_with_a_report_s_root_is_refused() {
 
 #[test]
 fn joined_reports_are_read_if_they_are_of_one_format() {
-    let (junit, xunit) = (EACH_FORMAT[0].1, EACH_FORMAT[4].1);
+    let junit = EACH_FORMAT[0].1;
+    let xunit = EACH_FORMAT[4].1;
     let got = report(&format!("{junit}\n<?xml version='1.0'?>{junit}{xunit}"));
     assert_eq!(totals(&got), (2, 0, 0));
     assert_eq!(messages(&got), ["<assembly> follows the report, and may hold unread results"]);

@@ -178,7 +178,8 @@ fn parallel_modules_are_told_apart_by_package_and_total() {
 
 #[test]
 fn a_real_parallel_build_gives_the_serial_one_s_results_and_guesses_no_module() {
-    let (parallel, serial) = (fixture("surefire-parallel.log"), fixture("surefire.log"));
+    let parallel = fixture("surefire-parallel.log");
+    let serial = fixture("surefire.log");
     assert_eq!(sorted(verdicts(&parallel)), sorted(verdicts(&serial)));
     assert_eq!((parallel.totals, kinds(&parallel)), (serial.totals, vec![]));
     for result in parallel.results.iter().filter(|result| result.module.is_some()) {
@@ -255,7 +256,8 @@ fn a_crashed_fork_s_zero_total_hides_nothing() {
 fn a_log_cut_at_any_byte_invents_no_test_and_is_not_complete() {
     let text = fixture_text("surefire.log");
     let whole = log(&text);
-    let (first, last) = (text.find("Running ").unwrap(), text.find("BUILD FAILURE").unwrap());
+    let first = text.find("Running ").unwrap();
+    let last = text.find("BUILD FAILURE").unwrap();
     let near_a_result =
         |&end: &usize| text[end.saturating_sub(130)..end].contains("Tests run") || end % 50 == 0;
     for end in (first..last).filter(near_a_result) {

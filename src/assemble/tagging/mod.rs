@@ -114,7 +114,7 @@ fn name(jobs: &[Job], rules: &VariantRules) -> Vec<Tag> {
 fn name_after_only_stage(jobs: &[Job], tags: &mut [Tag]) {
     let staged = jobs.iter().map(|(record, _)| record).filter(|record| record.is_stage);
     let stages: BTreeSet<&String> = staged.filter_map(|record| record.name.as_ref()).collect();
-    if let [only] = Vec::from_iter(stages)[..] {
+    if let [only] = stages.into_iter().collect::<Vec<_>>()[..] {
         let unnamed = jobs.iter().zip(tags).filter(|((record, _), _)| record.name.is_none());
         unnamed.for_each(|(_, tag)| {
             tag.credentials.clear();
@@ -128,7 +128,7 @@ fn name_after_only_stage(jobs: &[Job], tags: &mut [Tag]) {
 /// A job with no results may have died early, or may be a deployment. So its lack of a key does not
 /// count, nor does a value that no job with results ever has. A recorded job keeps no keys at all.
 fn differing<'a>(jobs: &[&'a Job], values: impl Fn(&JobFacts) -> &Values) -> BTreeSet<&'a String> {
-    let jobs = Vec::from_iter(jobs.iter().filter(|(record, _)| record.recording.is_none()));
+    let jobs: Vec<_> = jobs.iter().filter(|(record, _)| record.recording.is_none()).collect();
     let with_results = jobs.iter().filter(|(_, job)| job.origin.is_some());
     let tested: BTreeSet<_> = with_results.flat_map(|(_, job)| values(&job.facts)).collect();
     let mut keys = BTreeSet::new();

@@ -12,7 +12,7 @@ pub(super) fn add_workflows(jobs: &[Job], tags: &mut [Tag]) {
             places.iter().map(|&place| &jobs[place]).filter(|(_, job)| job.origin.is_some());
         // A job that was recorded with no workflow may belong to any.
         let tested = tested.filter(|(job, _)| job.workflow.is_some() || job.recording.is_none());
-        if BTreeSet::from_iter(tested.map(|(record, _)| &record.workflow)).len() > 1 {
+        if tested.map(|(record, _)| &record.workflow).collect::<BTreeSet<_>>().len() > 1 {
             for place in places {
                 if let Some(workflow) = &jobs[place].0.workflow {
                     let workflow = tags[place].mask(workflow);
@@ -51,7 +51,8 @@ pub(super) fn part_twins(jobs: &[Job], tags: &mut [Tag], rules: &VariantRules) {
         for alike in by_name(tags, places.into_iter()) {
             if has_twins(jobs, tags, &alike, rules) {
                 for place in alike {
-                    let (build, lane) = (&jobs[place].0.build.name, jobs[place].0.lane);
+                    let build = &jobs[place].0.build.name;
+                    let lane = jobs[place].0.lane;
                     let number = lanes.range((build, None)..=(build, lane)).count();
                     tags[place].name += &format!(" #{number}");
                     tags[place].is_numbered = true;

@@ -81,8 +81,8 @@ pub(in crate::assemble) fn unsharded(name: &str) -> Vec<String> {
 fn patterns(name: &str) -> impl Iterator<Item = (Pattern, u16)> {
     NUMBER.captures_iter(name).filter_map(|found| {
         let part = |group: &str| found.name(group).map_or("", |part| part.as_str());
-        let (before, after) =
-            (&name[..found.get_match().start()], &name[found.get_match().end()..]);
+        let before = &name[..found.get_match().start()];
+        let after = &name[found.get_match().end()..];
         let continues = |c: char| c.is_alphanumeric() || c == '.';
         let is_bare = part("word").is_empty() && part("of").is_empty();
         let is_value = !part("key").is_empty()
@@ -139,7 +139,8 @@ impl Pattern {
             .after
             .strip_prefix(&format!(", {shards}"))
             .filter(|rest| rest.starts_with([')', ']', ',']));
-        let (before, after) = (self.before.trim_end_matches(is_gap), total.unwrap_or(&self.after));
+        let before = self.before.trim_end_matches(is_gap);
+        let after = total.unwrap_or(&self.after);
         let name = match (before.strip_suffix(['(', '[']), after.strip_prefix([')', ']'])) {
             (Some(before), Some(after)) => format!("{}{after}", before.trim_end_matches(is_gap)),
             (None, _) if !before.is_empty() => format!("{before}{after}"),

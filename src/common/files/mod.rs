@@ -70,7 +70,8 @@ pub fn hex(bytes: &[u8]) -> String {
 /// A file's size, and its hash as `sha256:HEX`.
 pub fn checksum(path: &Path) -> Result<(u64, String), FileError> {
     let mut file = BufReader::new(File::open(path).at("read", path)?);
-    let (mut hasher, mut bytes) = (Sha256::new(), 0);
+    let mut hasher = Sha256::new();
+    let mut bytes = 0;
     while let chunk @ [_, ..] = file.fill_buf().at("read", path)? {
         let length = chunk.len();
         hasher.update(chunk);

@@ -60,7 +60,8 @@ fn unpack_file(file: File, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
 
 /// Unpacks the file to nowhere, and puts its position back.
 fn is_too_large(mut file: &File) -> io::Result<bool> {
-    let (position, allowance) = (file.stream_position()?, Allowance::of_file());
+    let position = file.stream_position()?;
+    let allowance = Allowance::of_file();
     // Damage is left for the reading to report.
     let _ = unpack_seekable(file, &allowance, |Member { content, .. }| {
         let buffered = content.map(|content| io::BufReader::with_capacity(256 << 10, content));
@@ -135,7 +136,8 @@ fn decompress<'a>(
     allowance: &'a Allowance,
 ) -> io::Result<Box<dyn Read + 'a>> {
     let head = read_head(&mut input)?;
-    let (gzip, zstd) = (head.starts_with(GZIP), is_zstd(&head));
+    let gzip = head.starts_with(GZIP);
+    let zstd = is_zstd(&head);
     let whole = io::Cursor::new(head).chain(input);
     // A packed file in a zip is counted before it is unpacked too, since it may unpack to nothing.
     let plain: Box<dyn Read> = match (gzip, zstd) {

@@ -56,7 +56,8 @@ impl<'a> Conventions<'a> {
     pub(super) fn whole_mark(&self, column: usize) -> Option<DecimalMark> {
         let keeps_whole = |text: &str| {
             let reads = |mark: DecimalMark| mark.parse(text).and_then(whole).is_some();
-            let (point, comma) = (reads(DecimalMark::Point), reads(DecimalMark::Comma));
+            let point = reads(DecimalMark::Point);
+            let comma = reads(DecimalMark::Comma);
             (point != comma).then_some(if point { DecimalMark::Point } else { DecimalMark::Comma })
         };
         *self.judged[column].whole_mark.get_or_init(|| {

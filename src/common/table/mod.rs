@@ -151,7 +151,8 @@ impl Table {
 
     /// Whether there is a first row, and it passes `test`.
     pub fn first_row_is(&self, test: impl Fn(&Row<'_>) -> bool) -> bool {
-        let (conventions, mut passes) = (Conventions::new(&*self.source, self.columns), false);
+        let conventions = Conventions::new(&*self.source, self.columns);
+        let mut passes = false;
         let scanned = self.source.scan(&mut |_, cells| {
             passes = cells.is_ok_and(|cells| test(&Row::new(cells, &conventions)));
             ControlFlow::Break(())

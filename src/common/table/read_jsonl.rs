@@ -35,7 +35,9 @@ pub(super) fn is_json(path: &Path, head: &[u8]) -> bool {
 
 impl JsonLines {
     pub(super) fn open(path: &Path, columns: &'static [Column]) -> Result<Self, String> {
-        let (mut keys, mut objects, mut first_problem) = (BTreeSet::new(), 0, None);
+        let mut keys = BTreeSet::new();
+        let mut objects = 0;
+        let mut first_problem = None;
         each_object(path, |line, object| {
             objects += 1;
             match object {

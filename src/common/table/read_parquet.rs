@@ -255,7 +255,8 @@ fn decode<T: DataType, V: Clone>(
     null: V,
     convert: impl FnMut(T::T) -> V,
 ) -> Result<Vec<V>, ParquetError> {
-    let (mut levels, mut values) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
+    let mut levels = Vec::with_capacity(rows);
+    let mut values = Vec::with_capacity(rows);
     let (read, present, _) = reader.read_records(rows, Some(&mut levels), None, &mut values)?;
     let mut values = values.into_iter().map(convert);
     let column: Vec<V> = if present == read {

@@ -68,7 +68,8 @@ impl<R: Read> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.text.read(buffer)?;
         for place in memchr::memchr2_iter(b'\r', b'\n', &buffer[..length]) {
-            let (end, is_cr) = (self.offset + place as u64, buffer[place] == b'\r');
+            let end = self.offset + place as u64;
+            let is_cr = buffer[place] == b'\r';
             let added = u64::from(is_cr || self.after_last_cr != Some(end));
             match self.ends.back_mut().filter(|(run, _)| run.end == end) {
                 Some((run, lines)) => (run.end, *lines) = (end + 1, *lines + added),

@@ -174,7 +174,8 @@ enum Values {
 
 impl ParquetSink {
     fn new(draft: Draft, fields: &[Field]) -> Result<Self, ParquetError> {
-        let (mut schema, mut columns) = (String::new(), Vec::new());
+        let mut schema = String::new();
+        let mut columns = Vec::new();
         for Field { name, kind, .. } in fields {
             let (stored, meaning, values) = match kind {
                 Kind::Text | Kind::Id | Kind::Label => {

@@ -172,7 +172,8 @@ impl Writer<'_> {
             TableFile::csv(&folder.join(format!("{name}.csv")), fields, b';')?,
             TableFile::parquet(&folder.join(format!("{name}.parquet")), fields)?,
         ];
-        let (mut builds, mut id) = (Vec::new(), 0);
+        let mut builds = Vec::new();
+        let mut id = 0;
         for job in jobs {
             let job = job.borrow();
             builds.extend(Some(job.build).filter(|build| builds.last() != Some(build)));

@@ -179,7 +179,8 @@ fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
 fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
     const COLUMNS: &[Column] =
         &[Column::required(&["key"], Kind::Text), Column::required(&["value"], Kind::Id)];
-    let (mut names, mut ids) = (HashMap::default(), HashMap::default());
+    let mut names = HashMap::default();
+    let mut ids = HashMap::default();
     table::read(path, COLUMNS, |row| {
         let id = row.needed_text(1, &mut String::new())?.to_owned();
         // The map covers every file that was ever changed, and some changes have no path.

@@ -47,7 +47,7 @@ pub(super) fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissio
 
     let ran = flat::jobs_that_ran(history);
     // With their results, these could be a second copy of the history.
-    let jobs = Vec::from_iter(flat::unions(&ran).map(|job| Job { results: Vec::new(), ..job }));
+    let jobs: Vec<_> = flat::unions(&ran).map(|job| Job { results: Vec::new(), ..job }).collect();
     let builds: Vec<BuildId> = jobs.iter().map(|job| job.build).collect();
     let ids = flat::own_numbers(history, &builds).unwrap_or_else(|| flat::new_numbers(&builds));
     format::publish_folder(out, |folder| {
@@ -67,7 +67,8 @@ fn write_results(
 ) -> Result<(), FileError> {
     let mut results = TableFile::csv(&folder.join(RESULTS_FILE), FIELDS, b',')?;
     let mut map = TableFile::csv(&folder.join(IDS_FILE), ID_FIELDS, b',')?;
-    let (mut numbers, mut last) = (vec![0; history.tests().len()], 0);
+    let mut numbers = vec![0; history.tests().len()];
+    let mut last = 0;
     for (job, &id) in jobs.zip(ids) {
         for result in &job.results {
             let number = &mut numbers[result.test.index()];

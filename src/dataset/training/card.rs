@@ -20,7 +20,9 @@ pub(super) fn text(
     });
     let part = |(part, counts): (&Part, &PartCounts)| {
         let PartCounts { first_build, last_build, groups, rows, positive, .. } = counts;
-        let (part, first, last) = (part.as_str(), plain(first_build), plain(last_build));
+        let part = part.as_str();
+        let first = plain(first_build);
+        let last = plain(last_build);
         format!("| {part} | {first} | {last} | {groups} | {rows} | {positive} |\n")
     };
     let feature = |(number, feature): (usize, &Feature)| {
@@ -53,8 +55,8 @@ pub(super) fn text(
         variants = shape.variants,
         tests = shape.counts.tests,
         choices = list(choices(kind, options)),
-        parts = String::from_iter(written.parts.iter().map(part)),
-        features = String::from_iter((1..).zip(&FEATURES).map(feature)),
+        parts = written.parts.iter().map(part).collect::<String>(),
+        features = (1..).zip(&FEATURES).map(feature).collect::<String>(),
         biases = list(biases(history, &shape, options, written)),
     )
 }
@@ -94,11 +96,14 @@ fn biases(
     options: &Options,
     written: &Written,
 ) -> Vec<Option<String>> {
-    let (builds, jobs, counts) = (history.builds().len(), history.jobs(), &shape.counts);
+    let builds = history.builds().len();
+    let jobs = history.jobs();
+    let counts = &shape.counts;
     let unless_none = |count: usize, of: usize, text: &str| {
         (count > 0).then(|| format!("{count} of {of} {text}"))
     };
-    let starts = Vec::from_iter(history.build_starts().into_iter().filter_map(|(_, start)| start));
+    let starts: Vec<_> =
+        history.build_starts().into_iter().filter_map(|(_, start)| start).collect();
     let undated = match starts.len() {
         0 => "builds have no date, so a window of 10, 30 or 90 days is one of as many builds.",
         _ => "builds have no date, and take that of the build before.",

@@ -56,20 +56,24 @@ fn walk<'h>(
     parts: &[Part],
     give: impl Fn(Group<'h>) -> Option<()>,
 ) -> Option<()> {
-    let (starts, lookups) = (history.build_starts(), &Lookups::new(history.names()));
-    let mut precedents =
-        Vec::from_iter(history.variants().map(|variant| Precedents::new(history, variant)));
-    let (mut tracker, mut number) = (Tracker::default(), 0);
+    let starts = history.build_starts();
+    let lookups = &Lookups::new(history.names());
+    let mut precedents: Vec<_> =
+        history.variants().map(|variant| Precedents::new(history, variant)).collect();
+    let mut tracker = Tracker::default();
+    let mut number = 0;
     let generator = &mut Generator::seed_from_u64(options.seed);
     for jobs in history.jobs().chunk_by(|one, next| one.build == next.build) {
         let id = jobs[0].build;
-        let ((build, started_at), part) = (starts[id.index()], parts[id.index()]);
+        let (build, started_at) = starts[id.index()];
+        let part = parts[id.index()];
         let Build { change, coverage, .. } = history.build(id);
         let circumstances = lookups.circumstances(started_at, change.as_ref(), coverage.as_ref());
         for job in jobs {
             let mut results = precedents[job.variant.index()].add(job);
             results.sort_unstable_by_key(|(result, _)| result.test);
-            let labels = Vec::from_iter(results.iter().map(|&(_, marks)| options.label.of(marks)));
+            let labels: Vec<_> =
+                results.iter().map(|&(_, marks)| options.label.of(marks)).collect();
             // Only `train` is sampled, since a model is judged on whole jobs.
             let kept = if options.balanced && part == Part::Train {
                 balanced(&labels, generator)
@@ -81,7 +85,7 @@ fn walk<'h>(
             if kept.is_empty() {
                 continue;
             }
-            let tests = Vec::from_iter(results.iter().map(|(result, _)| result.test));
+            let tests: Vec<_> = results.iter().map(|(result, _)| result.test).collect();
             let rows = tracker.rows(job.variant, &tests, circumstances);
             let example = |place: usize| Example {
                 test: &history.test(tests[place]).name,
@@ -90,14 +94,14 @@ fn walk<'h>(
                 seconds: results[place].0.seconds(),
                 features: rows(place),
             };
-            let (variant, examples) =
-                (history.variant_name(job.variant), kept.into_iter().map(example).collect());
+            let variant = history.variant_name(job.variant);
+            let examples = kept.into_iter().map(example).collect();
             number += 1;
             give(Group { number, part, build, variant, started_at, examples })?;
         }
         let ran =
             jobs.iter().map(|job| (job.variant, runs(job))).filter(|(_, runs)| !runs.is_empty());
-        tracker.add(&Vec::from_iter(ran), circumstances);
+        tracker.add(&ran.collect::<Vec<_>>(), circumstances);
     }
     Some(())
 }
@@ -116,7 +120,7 @@ fn balanced(labels: &[bool], generator: &mut Generator) -> Vec<usize> {
     let (ones, zeros): (Vec<usize>, Vec<usize>) =
         (0..labels.len()).partition(|&place| labels[place]);
     let count = ones.len().min(zeros.len());
-    let mut kept = Vec::from_iter(ones.sample(generator, count).copied());
+    let mut kept: Vec<_> = ones.sample(generator, count).copied().collect();
     kept.extend(zeros.sample(generator, count));
     kept.sort_unstable();
     kept

@@ -152,13 +152,13 @@ pub fn write(
 
     let mut files = sink.finish()?;
     files.push(staged.with_added_extension("card.md"));
-    let names = Vec::from_iter(files.iter().map(|file| file.file_name().unwrap_or_default()));
+    let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap_or_default()).collect();
     let written =
         Written { files: names.iter().map(|name| out.with_file_name(name)).collect(), ..counted };
     let card = card::text(history, source, kind, options, &written);
     write_whole(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
     written.files.iter().try_for_each(|file| check_plain(file))?;
-    let names = Vec::from_iter(names.iter().map(|name| name.to_string_lossy()));
+    let names: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
     staging.publish_all(&names, &out.with_file_name(""))?;
     Ok(written)
 }
@@ -182,7 +182,8 @@ fn show_groups(
         Some(split) => split.parts(history)?,
         None => vec![Part::Train; history.builds().len()],
     };
-    let (mut counts, mut known) = (BTreeMap::<Part, PartCounts>::new(), [0; FEATURES.len()]);
+    let mut counts = BTreeMap::<Part, PartCounts>::new();
+    let mut known = [0; FEATURES.len()];
     groups::each(history, options, &parts, |group| {
         counts.entry(group.part).or_default().add(&group);
         for example in &group.examples {

@@ -71,7 +71,8 @@ pub(super) fn read_csv(path: &Path) -> io::Result<Listed> {
 fn add_row(row: &Row<'_>, listed: &mut Listed) -> Result<(), String> {
     let number = |column| row.count(column)?.ok_or_else(|| row.complain(column, "a number"));
     let text = |column| row.text(column, &mut String::new()).map(str::to_owned);
-    let (started_at, finished_at) = (row.time(STARTED_AT), row.time(FINISHED_AT));
+    let started_at = row.time(STARTED_AT);
+    let finished_at = row.time(FINISHED_AT);
     listed.push(Ok(JobRecord {
         build: gitlab_build(number(PIPELINE)?, row.known_text(COMMIT), text(REFERENCE), None),
         id: number(ID)?.to_string(),

@@ -98,7 +98,8 @@ impl Folder {
 impl Scan {
     fn add(&mut self, entry: &DirEntry, name: String) {
         let parts: Vec<&str> = name.split('/').collect();
-        let (folders, file) = (&parts[..parts.len() - 1], parts[parts.len() - 1]);
+        let folders = &parts[..parts.len() - 1];
+        let file = parts[parts.len() - 1];
         let located = (name.clone(), entry.path().to_owned());
         if entry.file_type().is_dir() {
             // A variant's folder with nothing in it is still a job, which left no log.

@@ -105,7 +105,8 @@ impl Remote {
 
     /// Tells servers apart. A tunnel's port on this machine may differ each time, so it is left out.
     pub(super) fn host(&self) -> String {
-        let (api, host) = (&self.apis[0], self.apis[0].host_str().unwrap_or_default());
+        let api = &self.apis[0];
+        let host = self.apis[0].host_str().unwrap_or_default();
         let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&host);
         api.port().filter(|_| !is_local).map_or(host.to_owned(), |port| format!("{host}:{port}"))
     }

@@ -57,7 +57,8 @@ pub(super) fn open(
         if inner.is_some() && !is_report_name(own_name) {
             return;
         }
-        let (mut head, name) = (Vec::new(), format!("{folder}/{own_name}"));
+        let mut head = Vec::new();
+        let name = format!("{folder}/{own_name}");
         let content = content.and_then(|mut content| {
             content.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
             Ok(content)

@@ -76,16 +76,17 @@ impl<'a> Listing<'a> {
         if self.runs.is_empty() && self.horizon.is_none() && !self.seen.is_empty() {
             let kinds = ["branches", "workflows", "events"].iter().zip(&self.turned_away);
             let others = kinds.filter(|(_, values)| !values.is_empty()).map(|(kind, values)| {
-                format!("; other {kind}: {}", Vec::from_iter(values.iter().cloned()).join(", "))
+                format!("; other {kind}: {}", values.iter().cloned().collect::<Vec<_>>().join(", "))
             });
             self.progress.note(&format!(
                 "no build fits {}{}",
                 self.filter,
-                String::from_iter(others)
+                others.collect::<String>()
             ));
         }
         self.runs.sort_by_key(|run| Reverse(run.created_at));
-        let (wanted, mut builds) = (self.filter.max_builds.unwrap_or(usize::MAX), HashSet::new());
+        let wanted = self.filter.max_builds.unwrap_or(usize::MAX);
+        let mut builds = HashSet::new();
         self.runs.retain(|run| {
             builds.contains(&run.build.name)
                 || builds.len() < wanted && builds.insert(run.build.name.clone())

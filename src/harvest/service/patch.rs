@@ -12,7 +12,8 @@ static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
 /// The changed lines of one file's unified diff, without the context. None if it has no hunk, or is
 /// cut off.
 pub(super) fn hunks(patch: &str) -> Option<Vec<Hunk>> {
-    let (mut hunks, mut lines) = (Vec::new(), patch.lines());
+    let mut hunks = Vec::new();
+    let mut lines = patch.lines();
     while let Some(header) = lines.find_map(|line| HUNK_HEADER.captures(line)) {
         let number = |group| header.get(group).map_or(Some(1), |n| n.as_str().parse::<u32>().ok());
         // On each side, the lines that lie behind and the last one. A side with none names the line before.
@@ -20,8 +21,8 @@ pub(super) fn hunks(patch: &str) -> Option<Vec<Hunk>> {
             let behind = start.checked_sub(count.min(1))?;
             Some((behind, behind.checked_add(count)?))
         };
-        let ((mut old, old_end), (mut new, new_end)) =
-            (side(number(1)?, number(2)?)?, side(number(3)?, number(4)?)?);
+        let (mut old, old_end) = side(number(1)?, number(2)?)?;
+        let (mut new, new_end) = side(number(3)?, number(4)?)?;
         let mut unchanged = (old, new);
         loop {
             let is_over = (old, new) == (old_end, new_end);
@@ -32,7 +33,8 @@ pub(super) fn hunks(patch: &str) -> Option<Vec<Hunk>> {
                 Some(b' ') | None if is_over || old < old_end && new < new_end => {
                     let range =
                         |behind: u32, end: u32| [behind + u32::from(end > behind), end - behind];
-                    let ([a, b], [c, d]) = (range(unchanged.0, old), range(unchanged.1, new));
+                    let [a, b] = range(unchanged.0, old);
+                    let [c, d] = range(unchanged.1, new);
                     hunks.extend((b > 0 || d > 0).then_some(Hunk::from([a, b, c, d])));
                     if is_over {
                         break;

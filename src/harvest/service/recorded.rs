@@ -140,7 +140,7 @@ fn recorded_runs_become_the_right_builds() {
     let runs = reply::<github::replies::Runs>("github/runs-page1").workflow_runs;
     let builds: Vec<_> = runs.into_iter().map(|run| run.into_run().build.name).collect();
     // Two pushes started two workflows each.
-    assert_eq!((builds.len(), BTreeSet::from_iter(&builds).len()), (7, 5));
+    assert_eq!((builds.len(), builds.iter().collect::<BTreeSet<_>>().len()), (7, 5));
 
     let pull = reply::<travis::Builds>("travis/builds-page1").builds[1].to_run();
     assert_eq!((pull.build.name.as_str(), pull.build.pull_request), ("40", Some(3)));

@@ -61,7 +61,8 @@ fn on_gitlab(env: Env<'_>) -> Option<RunningJob> {
     let merge_request =
         env("CI_MERGE_REQUEST_IID").map(|id| format!("refs/merge-requests/{id}/head"));
     let reference = merge_request.or(env("CI_COMMIT_REF_NAME"));
-    let (commit, event) = (env("CI_COMMIT_SHA"), env("CI_PIPELINE_SOURCE"));
+    let commit = env("CI_COMMIT_SHA");
+    let event = env("CI_PIPELINE_SOURCE");
     Some(RunningJob {
         project: env("CI_PROJECT_PATH"),
         build: BuildRecord {
@@ -85,15 +86,18 @@ fn on_travis(env: Env<'_>) -> Option<RunningJob> {
         event: env("TRAVIS_EVENT_TYPE"),
         started_at: None,
     };
-    let (project, id, name) =
-        (env("TRAVIS_REPO_SLUG"), env("TRAVIS_JOB_ID"), env("TRAVIS_JOB_NAME"));
+    let project = env("TRAVIS_REPO_SLUG");
+    let id = env("TRAVIS_JOB_ID");
+    let name = env("TRAVIS_JOB_NAME");
     Some(RunningJob { project, build, id, name, may_share_name: true, ..RunningJob::default() })
 }
 
 /// `JOB_NAME` ends with the branch of a multibranch job, or with a matrix job's configuration.
 fn on_jenkins(env: Env<'_>) -> Option<RunningJob> {
-    let (number, path) = (env("JENKINS_HOME").and(env("BUILD_NUMBER"))?, env("JOB_NAME")?);
-    let (branch, commit) = (env("BRANCH_NAME"), env("GIT_COMMIT"));
+    let number = env("JENKINS_HOME").and(env("BUILD_NUMBER"))?;
+    let path = env("JOB_NAME")?;
+    let branch = env("BRANCH_NAME");
+    let commit = env("GIT_COMMIT");
     let below = path.rsplit_once('/').filter(|(_, last)| branch.is_some() || last.contains('='));
     let configuration = below.filter(|_| branch.is_none()).map(|(_, last)| unescaped(last));
     let checked_out = env("GIT_BRANCH").map(|name| name.trim_start_matches("origin/").to_owned());

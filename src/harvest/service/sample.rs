@@ -31,7 +31,9 @@ pub fn sample(
     progress: &dyn Progress,
 ) -> Result<(Store, bool), Error> {
     let store = Arc::new(Store::open_for(folder, &remote.project)?);
-    let (quiet, held, wanted) = (Quiet(progress), Held::default(), Wanted::default());
+    let quiet = Quiet(progress);
+    let held = Held::default();
+    let wanted = Wanted::default();
     let list_newest = async |builds: usize| {
         let filter = Filter { max_builds: Some(builds), ..Filter::default() };
         list(remote, &Listing::new(&filter, None, &quiet), network, &quiet).await

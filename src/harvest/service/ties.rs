@@ -100,7 +100,7 @@ fn best_named<'a, 'b>(
         let is_in = |word: &String| words.contains(word);
         // `1, 2` and `2, 1` differ only in their order.
         let in_order = !own.is_empty() && words.windows(own.len()).any(|window| window == own);
-        let distinct = BTreeSet::from_iter(&own).len();
+        let distinct = own.iter().collect::<BTreeSet<_>>().len();
         (!own.is_empty() && own.iter().all(is_in)).then_some((in_order, distinct))
     };
     let best = jobs.iter().filter_map(|job| score(job)).max();
@@ -148,7 +148,10 @@ mod tests {
                 };
                 (
                     record,
-                    Vec::from_iter(upload.map(|(name, id)| Upload { name: name.to_owned(), id })),
+                    upload
+                        .map(|(name, id)| Upload { name: name.to_owned(), id })
+                        .into_iter()
+                        .collect::<Vec<_>>(),
                 )
             })
             .collect();
@@ -167,7 +170,8 @@ mod tests {
 
     #[test]
     fn the_log_beats_the_name_and_the_name_beats_the_time() {
-        let (a, b) = (("t (linux, 3.1)", 0, 10, None), ("t (linux, 3.11)", 0, 20, None));
+        let a = ("t (linux, 3.1)", 0, 10, None);
+        let b = ("t (linux, 3.11)", 0, 20, None);
         let says = |(name, start, end, _), id| (name, start, end, Some(("py3.1-linux", id)));
         assert_eq!(tie("py3.1-linux", 5, &[a, says(b, Some(7))]), Some(1));
         assert_eq!(tie("py3.1-linux", 5, &[a, says(b, None)]), Some(1));
@@ -183,11 +187,13 @@ mod tests {
 
     #[test]
     fn a_job_that_had_long_ended_or_another_s_name_rules_out_a_guess() {
-        let (compile, integration) = (("compile (17)", 0, 25, None), ("integration", 9, 999, None));
+        let compile = ("compile (17)", 0, 25, None);
+        let integration = ("integration", 9, 999, None);
         assert_eq!(tie("integration-jdk17", 950, &[compile, integration]), None);
         assert_eq!(tie("integration-jdk17", 20, &[compile, integration]), None);
         assert_eq!(tie("integration-results", 950, &[compile, integration]), Some(1));
-        let (lint, test) = (("lint", 0, 25, None), ("test", 0, 999, Some(("other", Some(8)))));
+        let lint = ("lint", 0, 25, None);
+        let test = ("test", 0, 999, Some(("other", Some(8))));
         assert_eq!(tie("test-results", 800, &[lint, test]), None);
         assert_eq!(tie("test-results", 1000, &[lint, test]), None);
     }

@@ -178,7 +178,8 @@ mod tests {
 
     #[test]
     fn names_are_data() {
-        let (tests, left_out) = ([listed(r"a;b [%3B]\"), listed("PROPERTIES")], [listed("${c};")]);
+        let tests = [listed(r"a;b [%3B]\"), listed("PROPERTIES")];
+        let left_out = [listed("${c};")];
         let selection = selection(&tests, &left_out);
         let old = built_by(28).instruct(&RUNNER, &selection);
         assert_eq!(old.file("ctest-order.txt"), "0\na%3Bb %5B%253B%5D%5C\n");
@@ -191,7 +192,8 @@ mod tests {
 
     #[test]
     fn the_script_is_included_once() {
-        let (tests, project) = ([listed("a")], built_by(25));
+        let tests = [listed("a")];
+        let project = built_by(25);
         let first = project.instruct(&RUNNER, &selection(&tests, &[]));
         let project = project.with("build/CTestTestfile.cmake", first.file(TEST_FILE));
         let second = project.instruct(&RUNNER, &selection(&tests, &[]));

@@ -147,7 +147,8 @@ fn dotted(name: &str) -> String {
 /// The dotted names of a test's function, its suite, and the classes and file around that suite.
 fn holders(test: &Test) -> Vec<String> {
     let (function, arguments) = split_arguments(test.printed_name());
-    let mut holders = Vec::from_iter((!arguments.is_empty()).then(|| dotted(function)));
+    let mut holders: Vec<_> =
+        (!arguments.is_empty()).then(|| dotted(function)).into_iter().collect();
     let Some(mut suite) = test.suite.as_deref() else { return holders };
     holders.push(dotted(suite));
     // Only a class is in its holder's file. A package within a package is apart from it.
@@ -167,7 +168,7 @@ mod tests {
     use crate::live::runners::testing::{case, listed, suite};
 
     fn assert_finds(tests: &[Test], expected: &[(&str, &[usize])]) {
-        let tests = Vec::from_iter(tests);
+        let tests: Vec<_> = tests.into_iter().collect();
         let directory = Directory::new(&tests);
         for (line, places) in expected {
             assert_eq!(directory.find(line), *places, "{line}");

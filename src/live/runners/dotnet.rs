@@ -103,7 +103,8 @@ fn units_of(test: &Test) -> Vec<Unit> {
     if plain.is_empty() || !(rest.is_empty() || rest.trim_start().starts_with('(')) {
         return Vec::new();
     }
-    let (class, method) = (Unit::Class(format!("{plain}.")), Unit::Method(plain.to_owned()));
+    let class = Unit::Class(format!("{plain}."));
+    let method = Unit::Method(plain.to_owned());
     match (&test.suite, &test.case) {
         (Some(_), None) if rest.is_empty() => vec![class],
         _ if !plain.contains('.') => vec![Unit::BareMethod(format!(".{plain}"))],

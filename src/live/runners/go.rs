@@ -233,7 +233,8 @@ mod tests {
 
     #[test]
     fn the_users_own_filter_is_never_replaced() {
-        let (tests, left_out) = ([listed("TestB")], [listed("TestC")]);
+        let tests = [listed("TestB")];
+        let left_out = [listed("TestC")];
         let shard = Selection { only_listed: true, ..selection(&tests, &left_out) };
         let command = |own: &str| module().started_by(own).command(&RUNNER, &shard);
         assert_eq!(command("go test -run=X"), "go test -run=X -skip=^(TestC)$");

@@ -23,7 +23,8 @@ pub(super) struct Reactor {
 impl Reactor {
     pub(super) fn read(project: &Path) -> Self {
         let mut reactor = Self::default();
-        let (mut waiting, mut seen) = (vec![project.to_owned()], HashSet::default());
+        let mut waiting = vec![project.to_owned()];
+        let mut seen = HashSet::default();
         let mut folders = Vec::new();
         while let Some(path) = waiting.pop() {
             let file = pom_file(path);

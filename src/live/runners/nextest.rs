@@ -202,7 +202,8 @@ mod tests {
     #[test]
     fn a_project_keeps_its_default_filter() {
         let project = Project::new().with(".config/nextest.toml", "default-filter = 'all()'");
-        let (tests, left_out) = ([case("shop", "a")], [case("shop", "b")]);
+        let tests = [case("shop", "a")];
+        let left_out = [case("shop", "b")];
         let given = project.instruct(&RUNNER, &selection(&tests, &left_out));
         assert_eq!(given.arguments[0], "--filterset=not (test(/(^|::)(b)$/)) | test(/(^|::)(a)$/)");
         assert!(!given.file("nextest.toml").contains("default-filter"));

@@ -60,7 +60,8 @@ mod tests {
 
     #[test]
     fn names_are_data() {
-        let (tests, left_out) = ([case("a.b", HOSTILE)], [listed("a/b.py::c")]);
+        let tests = [case("a.b", HOSTILE)];
+        let left_out = [listed("a/b.py::c")];
         let given = Project::new().instruct(&RUNNER, &selection(&tests, &left_out));
         let plan: Value = serde_json::from_str(given.file("pytest.json")).unwrap();
         assert_eq!(plan["order"], json!([tests[0].name]));

@@ -195,7 +195,8 @@ mod tests {
     }
 
     fn instruct_for(project: Project) -> Instructions {
-        let (tests, left_out) = ([case("a.Bé", HOSTILE), suite(HOSTILE)], [suite("a.C$D")]);
+        let tests = [case("a.Bé", HOSTILE), suite(HOSTILE)];
+        let left_out = [suite("a.C$D")];
         project.instruct(&RUNNER, &selection(&tests, &left_out))
     }
 

@@ -159,7 +159,8 @@ mod tests {
 
     #[test]
     fn a_suite_is_not_left_out_over_its_selected_case() {
-        let (tests, left_out) = ([case("A", "x")], [suite("A"), suite("B")]);
+        let tests = [case("A", "x")];
+        let left_out = [suite("A"), suite("B")];
         let units = Units::of(&selection(&tests, &left_out), |test| Some(&test.name));
         assert_eq!(units.left_out, ["B"]);
     }

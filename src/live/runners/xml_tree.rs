@@ -31,7 +31,8 @@ impl Visitor for Open {
 impl Element {
     /// The file's root.
     pub(super) fn read(file: &Path) -> Option<Self> {
-        let (bytes, mut open) = (std::fs::read(file).ok()?, Open(vec![Self::default()]));
+        let bytes = std::fs::read(file).ok()?;
+        let mut open = Open(vec![Self::default()]);
         xml::walk(&bytes[..], Prolog::of(&bytes).encoding, &mut open).ok()?;
         open.0.pop()?.children.into_iter().next()
     }

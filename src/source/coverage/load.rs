@@ -53,7 +53,9 @@ pub fn describe_coverage(
 ) -> Result<CoverageShape, Error> {
     let Reading { builder, formats, points, .. } = super::read(paths, progress)?;
     let coverage = builder.finish();
-    let (lines, methods, points) = (coverage.lines(), coverage.methods(), points.as_ref());
+    let lines = coverage.lines();
+    let methods = coverage.methods();
+    let points = points.as_ref();
     let describe = |(place, name): (usize, &String)| {
         let test = TestCoverage {
             lines: lines.rows()[place].len(),
@@ -84,8 +86,8 @@ pub fn assume_coverage(
     coverage: &Arc<Coverage>,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
-    let known =
-        count_known(coverage, &Vec::from_iter(history.tests())).map_err(Error::NoKnownTests)?;
+    let known = count_known(coverage, &history.tests().into_iter().collect::<Vec<_>>())
+        .map_err(Error::NoKnownTests)?;
     progress
         .note(&format!("{known}; its lines are taken to be where each build's change has them"));
     history.assume_coverage(&given(Arc::clone(coverage)));
@@ -113,7 +115,8 @@ pub fn count_known(coverage: &Coverage, tests: &[&Test]) -> Result<String, Strin
 
 /// Gives the files their paths in a commit, and drops the others, unless there are no such files.
 pub fn root(reading: &mut Reading, repo: &Repo, commit: Commit) -> Result<Rooted, Error> {
-    let (own, tracked) = (reading.builder.files(), repo.paths(commit)?);
+    let own = reading.builder.files();
+    let tracked = repo.paths(commit)?;
     let paths = locate_from(repo, own, &tracked);
     let is_missing =
         |(own, path): &(&String, &Option<&str>)| path.is_none() && !own.contains(DEFAULT_FOLDER);
@@ -136,12 +139,13 @@ pub fn has_files_of(repo: &Repo, reading: &Reading) -> bool {
 
 /// A project may lie in a folder of its repository, beside others whose paths are alike.
 fn locate_from<'a>(repo: &Repo, paths: &[String], tracked: &'a [String]) -> Vec<Option<&'a str>> {
-    let (folder, known) = (repo.folder(), foldhash::HashSet::from_iter(tracked));
+    let folder = repo.folder();
+    let known = tracked.into_iter().collect::<foldhash::HashSet<_>>();
     let from_folder = |path: &String| {
         let inside = format!("{folder}{}", path.replace('\\', "/").trim_start_matches("./"));
         if known.contains(&inside) { inside } else { path.clone() }
     };
-    locate(&Vec::from_iter(paths.iter().map(from_folder)), tracked)
+    locate(&paths.iter().map(from_folder).collect::<Vec<_>>(), tracked)
 }
 
 impl Rooted {

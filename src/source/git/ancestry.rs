@@ -37,12 +37,13 @@ impl Repo {
     /// The commits that `head` has and `base` lacks, oldest first.
     pub fn steps(&self, base: Commit, head: Commit) -> Result<Vec<Step>, Error> {
         let read = || {
-            let (mut walk, mut steps) = (self.git.revwalk()?, Vec::new());
+            let mut walk = self.git.revwalk()?;
+            let mut steps = Vec::new();
             walk.set_sorting(Sort::TOPOLOGICAL | Sort::TIME | Sort::REVERSE)?;
             walk.push(head).and_then(|()| walk.hide(base))?;
             for commit in walk {
                 let found = self.git.find_commit(commit?)?;
-                if let [parent] = Vec::from_iter(found.parent_ids())[..] {
+                if let [parent] = found.parent_ids().collect::<Vec<_>>()[..] {
                     let subject =
                         String::from_utf8_lossy(found.summary_bytes().unwrap_or_default());
                     steps.push(Step { commit: found.id(), parent, subject: subject.into_owned() });

@@ -85,7 +85,7 @@ impl<'a> Bases<'a> {
     fn merge_base(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
         let Repo { git, .. } = self.repo;
         // A job may have checked out the service's own merge of the request into its target.
-        let parents = Vec::from_iter(git.find_commit(head).ok()?.parent_ids());
+        let parents: Vec<_> = git.find_commit(head).ok()?.parent_ids().collect();
         if let [target, own] = parents[..]
             && build.commit == Some(own.to_string())
         {

@@ -53,7 +53,8 @@ pub fn lines_before(lines: Range<u32>, edits: &[Hunk]) -> Range<u32> {
             let Some(last) = edits[..next].last() else { return line };
             return last.old_range().end.saturating_add(line - last.new_range().end);
         };
-        let (old, new) = (edit.old_range(), edit.new_range());
+        let old = edit.old_range();
+        let new = edit.new_range();
         let only_touches = !lines.is_empty()
             && !new.is_empty()
             && line == if is_start { new.end } else { new.start };

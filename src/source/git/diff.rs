@@ -40,8 +40,9 @@ pub(super) fn files(
     tree: Oid,
     only: Option<&Change>,
 ) -> Result<Vec<ChangedFile>, git2::Error> {
-    let (from, to, mut options) =
-        (git.find_commit(base)?.tree()?, git.find_tree(tree)?, DiffOptions::new());
+    let from = git.find_commit(base)?.tree()?;
+    let to = git.find_tree(tree)?;
+    let mut options = DiffOptions::new();
     options
         .context_lines(0)
         .indent_heuristic(true)
@@ -74,7 +75,8 @@ fn file(diff: &Diff<'_>, place: usize) -> Result<ChangedFile, git2::Error> {
         }
     }
     let delta = diff.get_delta(place).expect("it was counted");
-    let (old, new) = (delta.old_file(), delta.new_file());
+    let old = delta.old_file();
+    let new = delta.new_file();
     let is_compared =
         delta.status() != Delta::Typechange && old.size().max(new.size()) <= LARGEST_FILE;
     let status = match delta.status() {

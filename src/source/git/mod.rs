@@ -74,7 +74,8 @@ impl Repo {
     /// Where its path lies in the checkout, such as `api/`. Empty at the root.
     pub fn folder(&self) -> String {
         let within = || {
-            let (own, root) = (self.path.canonicalize().ok()?, self.root()?);
+            let own = self.path.canonicalize().ok()?;
+            let root = self.root()?;
             Some(
                 own.strip_prefix(root)
                     .ok()?

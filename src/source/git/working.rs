@@ -49,7 +49,8 @@ impl Repo {
             // A handle of its own, since its index and objects are about to differ from the disk's.
             let git = Repository::discover(&self.path)?;
             git.odb()?.add_new_mempack_backend(IN_MEMORY)?;
-            let (mut index, mut large) = (git.index()?, Vec::new());
+            let mut index = git.index()?;
+            let mut large = Vec::new();
             let root = git.workdir().unwrap_or(git.path());
             for (path, status) in edits(&git, &index, untracked)? {
                 match root.join(&path).symlink_metadata() {
@@ -80,7 +81,8 @@ fn edits(
     index: &Index,
     untracked: Untracked<'_>,
 ) -> Result<Vec<(PathBuf, Delta)>, git2::Error> {
-    let (mut options, mut store) = (DiffOptions::new(), None);
+    let mut options = DiffOptions::new();
+    let mut store = None;
     options.include_typechange(true);
     if let Untracked::AllBut(folder) = untracked {
         options.include_untracked(true).recurse_untracked_dirs(true);

@@ -80,7 +80,7 @@ impl Answer {
         player: &mut Player<'_>,
     ) -> Result<Result<Self, NoAnswer>, FileError> {
         let counts = |its: &&Panel| its.filter == design.filters[0] && its.slice.variant.is_none();
-        let panels = Vec::from_iter(grid.iter().filter(counts));
+        let panels: Vec<_> = grid.iter().filter(counts).collect();
         let (place, strategy, metric) = match choose(design, subject, &panels) {
             Ok(choice) => choice,
             Err(why) => return Ok(Err(why)),
@@ -136,13 +136,14 @@ fn choose(
     subject: Subject<'_>,
     panels: &[&Panel],
 ) -> Result<(usize, Option<Strategy>, Metric), NoAnswer> {
-    let (contenders, leads) = (design.contenders(), design.leads(panels[0].is_timed()));
+    let contenders = design.contenders();
+    let leads = design.leads(panels[0].is_timed());
     if panels[0].slice.failing_builds == 0 {
         return Err(NoAnswer::NoFailure);
     }
     let strategies = Strategy::that_apply(&design.strategies, subject.history);
     let with_each = |&place: &usize| strategies.iter().map(move |&strategy| (place, strategy));
-    let mut equals = Vec::from_iter(contenders.iter().flat_map(with_each));
+    let mut equals: Vec<_> = contenders.iter().flat_map(with_each).collect();
     let mut telling = (contenders.len() == 1).then_some(leads[0]);
     for metric in leads {
         let merit = |(place, strategy): (usize, Option<Strategy>)| {

@@ -101,7 +101,8 @@ impl Estimate {
 impl Evidence {
     /// With the estimate that the same resamples give.
     fn of(slice: &Slice, outcome: &Outcome, metric: Metric) -> Option<(Estimate, Self)> {
-        let (runs, resampled) = (outcome.values(metric), resample(slice, outcome, metric));
+        let runs = outcome.values(metric);
+        let resampled = resample(slice, outcome, metric);
         let estimate = Estimate::new(slice, &runs, &resampled)?;
         let merit = |value: f64| rounded(value * metric.direction());
         let resampled = resampled.into_iter().map(|value| value.map(merit)).collect();
@@ -136,17 +137,19 @@ impl Contrast {
 impl Comparison {
     pub(super) fn of(design: &Design, panel: &Panel, metric: Metric) -> Self {
         let all = panel.outcomes.iter().map(|outcome| Evidence::of(&panel.slice, outcome, metric));
-        let all = Vec::from_iter(all);
+        let all: Vec<_> = all.collect();
         let contenders = design.contenders().into_iter();
-        let contenders = Vec::from_iter(contenders.filter_map(|at| Some((at, all[at].as_ref()?))));
+        let contenders: Vec<_> =
+            contenders.filter_map(|at| Some((at, all[at].as_ref()?))).collect();
         let equals = best_of(contenders.iter().map(|&(place, (estimate, evidence))| {
             ((place, evidence), estimate.summary.mean * metric.direction())
         }));
         let best = equals.first().copied();
-        let samples = Vec::from_iter(contenders.iter().map(|(_, (_, its))| its.runs.as_slice()));
+        let samples: Vec<_> = contenders.iter().map(|(_, (_, its))| its.runs.as_slice()).collect();
         let kruskal_wallis = KruskalWallis::of(&samples).test();
 
-        let (has_enough_runs, is_timing) = (design.has_enough_runs(), metric.is_timing());
+        let has_enough_runs = design.has_enough_runs();
+        let is_timing = metric.is_timing();
         let standing = |contrast: &Contrast| {
             let tests = [kruskal_wallis, contrast.over_runs];
             let runs_differ =
@@ -183,7 +186,7 @@ impl Comparison {
 
 /// Those with the greatest merit, in order.
 pub(super) fn best_of<T>(merits: impl Iterator<Item = (T, f64)>) -> Vec<T> {
-    let merits = Vec::from_iter(merits);
+    let merits: Vec<_> = merits.collect();
     let most = merits.iter().map(|&(_, merit)| merit).fold(f64::NEG_INFINITY, f64::max);
     merits
         .into_iter()

@@ -117,7 +117,7 @@ impl Design {
 
     /// Whether a test over runs could tell two policies apart at all.
     pub fn has_enough_runs(&self) -> bool {
-        let values = Vec::from_iter((0..2 * self.runs).map(|value| value as f64));
+        let values: Vec<_> = (0..2 * self.runs).map(|value| value as f64).collect();
         let (low, high) = values.split_at(self.runs as usize);
         let family = pairs(self.contenders().len()).max(1);
         mann_whitney(low, high).is_some_and(|apart| apart.bonferroni(family).is_significant())
@@ -135,7 +135,7 @@ impl Design {
             }
             _ => true,
         };
-        let leads = Vec::from_iter(self.metrics.iter().copied().filter(can_lead));
+        let leads: Vec<_> = self.metrics.iter().copied().filter(can_lead).collect();
         if leads.is_empty() { vec![Metric::Napfd] } else { leads }
     }
 

@@ -145,13 +145,13 @@ impl Gathering {
             .failing
             .iter()
             .map(|&(variant, place)| &self.variants[variant.index()].jobs[place]);
-        let jobs = Vec::from_iter(jobs);
+        let jobs: Vec<_> = jobs.collect();
         let of_stretch = |stretch: &Stretch| {
             let mut sums = Sums::of_passing(stretch.passing * runs.len());
             jobs[stretch.failing.clone()].iter().for_each(|&&job| sums += job);
             sums
         };
-        let mut singles = Vec::from_iter(variants().flat_map(|own| &own.scores).copied());
+        let mut singles: Vec<_> = variants().flat_map(|own| &own.scores).copied().collect();
         let mut at = |share: f64| quantile(&mut singles, share);
         let mut spread = || Some([at(0.05)?, at(0.25)?, at(0.5)?, at(0.75)?, at(0.95)?]);
         Outcome {

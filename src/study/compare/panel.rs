@@ -95,7 +95,8 @@ impl Panel {
         mut builds: Option<&mut BuildsFile>,
     ) -> Result<Vec<Self>, FileError> {
         let Subject { name: dataset, history, .. } = subject;
-        let (timeline, optimal) = (&Timeline::new(history, filter), &Policy::optimal());
+        let timeline = &Timeline::new(history, filter);
+        let optimal = &Policy::optimal();
         let jobs = ScoredJob::all(timeline);
         let is_timed = jobs.iter().flatten().any(|job| job.failing.is_some() && job.seconds > 0.0);
         let measures = Measures { lead: design.leads(is_timed)[0], is_timed };
@@ -104,7 +105,8 @@ impl Panel {
         let first_failures =
             Arc::new(Slice::new(None, history.variants().collect(), &first_jobs, design.seed));
 
-        let (mut oracles, mut panels) = (Vec::new(), Vec::new());
+        let mut oracles = Vec::new();
+        let mut panels = Vec::new();
         for allowance in &design.allowances {
             for strategy in Strategy::that_apply(&design.strategies, history) {
                 let seed = design.seed;
@@ -133,11 +135,12 @@ impl Panel {
         let bounds: Vec<Vec<Tally>> = oracles.par_iter().map(Cell::bounds).collect();
         let each_policy =
             |&oracle| design.policies.iter().map(move |policy| Cell { policy, ..oracle });
-        let cells = Vec::from_iter(oracles.iter().flat_map(each_policy));
+        let cells: Vec<_> = oracles.iter().flat_map(each_policy).collect();
 
         let mut gathering = Gathering::new(&bounds[0], measures);
         player.play(subject, &cells, design.runs, |place, run, records| {
-            let (cell, terms) = (&cells[place], place / design.policies.len());
+            let cell = &cells[place];
+            let terms = place / design.policies.len();
             gathering.add(records, &bounds[terms]);
             if run + 1 == design.runs {
                 let own = &mut panels[terms * slices.len()..][..slices.len()];
@@ -167,7 +170,7 @@ impl Panel {
 
 /// All variants together and, if there are several, each alone.
 fn slices(subject: Subject<'_>, jobs: &[Vec<ScoredJob>], seed: u64) -> Vec<Arc<Slice>> {
-    let all = Vec::from_iter(subject.history.variants());
+    let all: Vec<_> = subject.history.variants().collect();
     let alone = all.iter().filter(|_| all.len() > 1);
     let alone = alone.map(|&id| (Some(subject.history.variant_name(id).to_owned()), vec![id]));
     let slices = [(None, all.clone())].into_iter().chain(alone);

@@ -201,7 +201,10 @@ impl Sweep {
         for (option, values) in &self.options {
             let with_each = |text: &String| {
                 let joint = if text.contains(':') { ',' } else { ':' };
-                Vec::from_iter(values.iter().map(|value| format!("{text}{joint}{option}={value}")))
+                values
+                    .iter()
+                    .map(|value| format!("{text}{joint}{option}={value}"))
+                    .collect::<Vec<_>>()
             };
             texts = texts.iter().flat_map(with_each).collect();
         }

@@ -54,7 +54,7 @@ impl Study {
         let counts = |ranking: &&Ranking| {
             (ranking.filter, ranking.metric) == (self.design.filters[0], metric)
         };
-        let rankings = Vec::from_iter(self.rankings.iter().filter(counts));
+        let rankings: Vec<_> = self.rankings.iter().filter(counts).collect();
         let places =
             |policy: usize| rankings.iter().filter_map(move |ranking| ranking.place(policy));
         let mean_rank =
@@ -104,7 +104,7 @@ impl Ranking {
             };
             contenders.iter().map(demerit).collect()
         };
-        let blocks = Vec::from_iter(findings.iter().filter_map(block));
+        let blocks: Vec<_> = findings.iter().filter_map(block).collect();
         if blocks.len() < 2 || contenders.len() < 2 {
             return None;
         }

@@ -118,7 +118,7 @@ impl<'a> Player<'a> {
         };
         let all = (0..cells.len()).flat_map(|place| (0..runs).map(move |run| (place, run)));
         let each = (JOBS_A_THREAD / subject.history.jobs().len().max(1)).clamp(1, RUNS_A_THREAD);
-        for batch in Vec::from_iter(all).chunks(each * rayon::current_num_threads()) {
+        for batch in all.collect::<Vec<_>>().chunks(each * rayon::current_num_threads()) {
             let done: Result<Vec<_>, _> = batch.par_iter().with_max_len(1).map(obtain).collect();
             for (&(place, run), (records, was_saved)) in batch.iter().zip(done?) {
                 *(if was_saved { &mut self.reused } else { &mut self.played }) += 1;

@@ -63,7 +63,8 @@ impl Settings {
 impl Design {
     /// Each cell that it has on a history.
     pub fn grid(&self, history: &History) -> Vec<Settings> {
-        let (strategies, mut grid) = (Strategy::that_apply(&self.strategies, history), Vec::new());
+        let strategies = Strategy::that_apply(&self.strategies, history);
+        let mut grid = Vec::new();
         for &filter in &self.filters {
             for allowance in &self.allowances {
                 for &strategy in &strategies {

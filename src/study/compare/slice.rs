@@ -83,7 +83,7 @@ impl Slice {
         seed: u64,
     ) -> Self {
         let own = variants.iter().flat_map(|&id| jobs[id.index()].iter().map(move |job| (id, job)));
-        let mut own = Vec::from_iter(own);
+        let mut own: Vec<_> = own.collect();
         own.sort_by_key(|(_, job)| job.build);
         let builds = || own.chunk_by(|(_, one), (_, other)| one.build == other.build);
         let fails = |build: &[(_, &ScoredJob)]| build.iter().any(|(_, job)| job.failing.is_some());
@@ -91,8 +91,10 @@ impl Slice {
         let count =
             failing_builds.isqrt().clamp(FEWEST_STRETCHES, MOST_STRETCHES).min(failing_builds);
 
-        let (mut failing, mut stretches) = (Vec::new(), vec![Stretch::default(); count.max(1)]);
-        let (mut seen, mut current) = (0, 0);
+        let mut failing = Vec::new();
+        let mut stretches = vec![Stretch::default(); count.max(1)];
+        let mut seen = 0;
+        let mut current = 0;
         for build in builds() {
             if fails(build) {
                 let next = seen * count / failing_builds;

@@ -163,7 +163,8 @@ impl Folder {
     pub(super) fn reserve(&self, name: &str, logs: &Path) -> Result<(), FileError> {
         // A folder that is missing is its task's problem.
         let Ok(logs) = logs.canonicalize() else { return Ok(()) };
-        let (path, logs) = (&self.raw_project(name).join(ORIGIN), logs.to_string_lossy());
+        let path = &self.raw_project(name).join(ORIGIN);
+        let logs = logs.to_string_lossy();
         match unless_absent(fs::read_to_string(path)).at("read", path)? {
             None => write_whole(path, |file| file.write_all(logs.as_bytes())),
             Some(earlier) if earlier == logs => Ok(()),

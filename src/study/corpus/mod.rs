@@ -41,11 +41,12 @@ impl Corpus {
             project.folder().map_or(Ok(()), |logs| folder.reserve(&project.name, logs))?;
         }
         let task = |&project: &&Project| {
-            let (folder, project, fetching) =
-                (folder.clone(), project.clone(), self.fetching.clone());
+            let folder = folder.clone();
+            let project = project.clone();
+            let fetching = self.fetching.clone();
             Task::MineProject(Box::new(MineProject { folder, project, fetching }))
         };
-        let tasks = Vec::from_iter(projects.iter().map(task));
+        let tasks: Vec<_> = projects.iter().map(task).collect();
 
         progress.begin("Mining", tasks.len());
         let here = |(place, task): (usize, &Task)| {
@@ -71,14 +72,15 @@ impl Corpus {
         let staging = Staging::beside(&folder.root().join(CATALOG))?;
         catalog::write(&entries, &staging.root().join(CATALOG))?;
         folder.catalog().replace(CATALOG, &staging, CATALOG)?;
-        let listed = BTreeSet::from_iter(projects.iter().map(|project| &project.name));
+        let listed: BTreeSet<_> = projects.iter().map(|project| &project.name).collect();
         entries.retain(|entry| listed.contains(&entry.project));
         Ok(entries)
     }
 
     /// In the list's order, and each once.
     fn distinct(&self) -> Result<Vec<&Project>, harvest::Error> {
-        let (mut seen, mut distinct) = (BTreeMap::new(), Vec::new());
+        let mut seen = BTreeMap::new();
+        let mut distinct = Vec::new();
         for project in &self.projects {
             let name = &project.name;
             Folder::check_name(name).map_err(harvest::Error::Usage)?;

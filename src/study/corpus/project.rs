@@ -71,7 +71,8 @@ impl Project {
 
     /// `is_server_from_list` if only a list, which may be somebody else's, has named its server.
     pub fn on_service(remote: &Remote, is_server_from_list: bool) -> Result<Self, harvest::Error> {
-        let (source, api_url) = (remote.source(), remote.api_url());
+        let source = remote.source();
+        let api_url = remote.api_url();
         if remote.has_token_from_url() {
             return Err(harvest::Error::Usage(format!(
                 "the address of {source} holds a token; for a corpus, set it in the environment"
@@ -116,7 +117,8 @@ impl MineProject {
         folder.check_shared()?;
         let outputs = folder.outputs(name);
         outputs.check()?;
-        let (own, source) = (folder.project(name), self.source()?);
+        let own = folder.project(name);
+        let source = self.source()?;
         let code = self.fetching.clones.then_some(Code::Clone(None));
         // The store's lock keeps off any second run of this task, until all is in place.
         let (store, harvested) = harvest_with_changes(
@@ -137,7 +139,8 @@ impl MineProject {
 
         let staged = staging.root().join("partition");
         write_parquet(&history, &staged)?;
-        let ((bytes, hash), shape) = (checksum(&staged)?, Shape::of(&history));
+        let (bytes, hash) = checksum(&staged)?;
+        let shape = Shape::of(&history);
         let contents = Contents {
             path: partition_name(name),
             hash,

@@ -58,7 +58,8 @@ pub fn load_all(
             .zip(datasets)
             .find(|(its, _)| its.name == name || its.fingerprint == fingerprint);
         if let Some((earlier, listed)) = clash {
-            let (one, other) = (listed.path().display(), dataset.path().display());
+            let one = listed.path().display();
+            let other = dataset.path().display();
             let problem = match earlier.fingerprint == fingerprint {
                 true => format!(
                     "{one} and {other} hold the same history, which would count twice; list one"

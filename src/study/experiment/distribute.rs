@@ -48,7 +48,8 @@ impl Farm<'_> {
     ) -> Result<usize, Error> {
         let parts = self.parts(design, datasets)?;
         let runs = parts.iter().map(|part| part.runs.len()).sum();
-        let tasks = Vec::from_iter(parts.iter().map(|part| Task::PlayRuns(Box::new(part.clone()))));
+        let tasks: Vec<_> =
+            parts.iter().map(|part| Task::PlayRuns(Box::new(part.clone()))).collect();
         progress.begin("Farming", runs);
         let mut failures = Vec::new();
         for (place, outcome) in self.cluster.run(&tasks)? {
@@ -69,8 +70,8 @@ impl Farm<'_> {
     }
 
     fn parts(&self, design: &Design, datasets: &[Named]) -> Result<Vec<PlayRuns>, Error> {
-        let (plan_folder, cells) =
-            (folder_of(&absolute(self.plan)?).to_owned(), absolute(&self.cells)?);
+        let plan_folder = folder_of(&absolute(self.plan)?).to_owned();
+        let cells = absolute(&self.cells)?;
         let mut lacking = Vec::new();
         for dataset in datasets {
             for settings in design.grid(&dataset.loaded.history) {

@@ -87,7 +87,7 @@ impl Experiment {
             .map_err(|problem| Error::Plan { path: self.plan.clone(), problem })?;
         self.outputs().check()?;
         let datasets = load_all(&self.plan, &plan.datasets, progress)?;
-        let subjects = Vec::from_iter(datasets.iter().map(Named::subject));
+        let subjects: Vec<_> = datasets.iter().map(Named::subject).collect();
         subjects.iter().try_for_each(|&subject| design.check(subject))?;
 
         let _lock = self.lock(progress)?;
@@ -166,6 +166,6 @@ fn write_results(
         &folder.join(REPORT),
         title,
         study,
-        &Vec::from_iter(datasets.iter().map(Named::background)),
+        &datasets.iter().map(Named::background).collect::<Vec<_>>(),
     )
 }

@@ -65,8 +65,8 @@ fn find_coverage(
         progress.step();
         let news = || {
             let stored = layout.change_of(&build.name)?;
-            let (base, head) =
-                (repo.commit(stored.base.as_ref()?)?, repo.commit(build.commit.as_ref()?)?);
+            let base = repo.commit(stored.base.as_ref()?)?;
+            let head = repo.commit(build.commit.as_ref()?)?;
             let (measured, files) = layout.memory().inherited((repo, head), &build, earlier)?;
             let is_known =
                 |known: &Bearing| known.files == files || stored.finding == Finding::Checkout;
@@ -98,8 +98,9 @@ struct Sought<'a> {
 
 impl Search<'_> {
     fn run(&self, repo: &Repo, source: &Source) -> Result<(), Error> {
-        let (builds, mut bases, mut sought) =
-            (Vec::from_iter(self.layout.builds()), Bases::new(repo), Vec::new());
+        let builds: Vec<_> = self.layout.builds().collect();
+        let mut bases = Bases::new(repo);
+        let mut sought = Vec::new();
         for build in &builds {
             sought.extend(self.seek(build, repo, &mut bases));
             bases.add(build);

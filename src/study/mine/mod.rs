@@ -115,8 +115,8 @@ impl Mine {
         self.outputs().check()?;
         remove_abandoned_beside(&self.out.join(PACKAGE));
         self.move_inner_store(&folder, progress)?;
-        let (from, into) =
-            ((&self.source, self.code.as_ref()), (&*folder, self.project.as_deref()));
+        let from = (&self.source, self.code.as_ref());
+        let into = (&*folder, self.project.as_deref());
         let (store, harvested) = harvest_with_changes(from, into, &self.config, progress)?;
         let Assembled { history, audit } =
             usable(assemble_after(&harvested, &store, &self.config, progress)?, &folder)?;
@@ -204,8 +204,8 @@ impl Mine {
 
     fn write_orders(&self, history: &History, root: &Path) -> Result<Vec<OrderFile>, Error> {
         let last = history.builds().iter().rev().find_map(|build| build.coverage.clone());
-        let (mut files, coverage) =
-            (Vec::new(), last.map(|last| Recalled { carried: None, ..last }));
+        let mut files = Vec::new();
+        let coverage = last.map(|last| Recalled { carried: None, ..last });
         for strategy in Strategy::BOTH {
             let mut learned =
                 Learner { policy: &self.policy, strategy, seed: self.seed }.fresh()?;

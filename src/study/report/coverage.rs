@@ -24,9 +24,13 @@ pub fn fault_scores(lines: &[FaultScores]) -> String {
 
 /// A table for each variant.
 pub fn selection_scores(lines: &[SelectionScores]) -> String {
-    let mut lines = Vec::from_iter(lines);
+    let mut lines: Vec<_> = lines.into_iter().collect();
     lines.sort_by_key(|line| &line.variant);
-    Vec::from_iter(lines.chunk_by(|one, next| one.variant == next.variant).map(table)).join("\n")
+    lines
+        .chunk_by(|one, next| one.variant == next.variant)
+        .map(table)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn table(lines: &[&SelectionScores]) -> String {
@@ -78,6 +82,6 @@ fn table(lines: &[&SelectionScores]) -> String {
         "{dataset}{variant}: {} with a selection ({failing_builds} failing), {}\n{grid}{}",
         counted(*builds, "build"),
         counted(*runs as usize, "run"),
-        String::from_iter(full.into_iter().chain(fallbacks).chain(subsets)),
+        full.into_iter().chain(fallbacks).chain(subsets).collect::<String>(),
     )
 }

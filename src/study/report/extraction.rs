@@ -19,7 +19,8 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
     } else {
         ""
     };
-    let (file, totals) = (harmless(file), extraction.totals);
+    let file = harmless(file);
+    let totals = extraction.totals;
     let mut text = format!("{file}: {totals}{outside} ({formats}{incomplete})\n");
     for result in &extraction.results {
         let verdict =

@@ -18,7 +18,7 @@ pub fn changes(counts: &[FindingCount]) -> String {
         let unknown = if count.is_known { "" } else { " unknown" };
         format!("  {}{unknown}: {}\n", count.builds, count.explanation)
     };
-    let lines = String::from_iter(counts.iter().map(line));
+    let lines: String = counts.iter().map(line).collect();
     format!("The code change is known for {known} of {}.\n{lines}", counted(all, "build"))
 }
 
@@ -31,7 +31,7 @@ pub fn training(Written { files, parts, .. }: &Written) -> String {
         let sizes = [counts.groups, counts.rows, counts.positive].map(|size| size.to_string());
         grid.row(names.into_iter().chain(sizes));
     }
-    let files = Vec::from_iter(files.iter().map(|file| file.display().to_string()));
+    let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
     format!("Wrote {}\n\n{grid}", files.join(", "))
 }
 

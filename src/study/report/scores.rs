@@ -82,9 +82,8 @@ pub fn comparison(design: &Design, findings: &Findings) -> String {
     }
 
     let metrics = [("APFD", Metric::Napfd), ("APFDc", Metric::Apfdc)].into_iter();
-    let columns = Vec::from_iter(
-        metrics.flat_map(|metric| findings.pooled().map(move |panel| (metric, panel))),
-    );
+    let columns: Vec<_> =
+        metrics.flat_map(|metric| findings.pooled().map(move |panel| (metric, panel))).collect();
     let titles = columns.iter().map(|&((name, _), panel)| match panel.strategy {
         Some(strategy) => format!("{name} {}", strategy_name(strategy)),
         None => name.to_owned(),

@@ -43,7 +43,7 @@ fn slowest(profiles: &[TestProfile], top: usize) -> String {
 
 fn particular(profiles: &[TestProfile], top: usize) -> String {
     let pairs = profiles.iter().flat_map(|test| test.variants.iter().map(move |own| (test, own)));
-    let pairs = Vec::from_iter(pairs);
+    let pairs: Vec<_> = pairs.collect();
     let row = |&(test, (variant, own)): &(&TestProfile, (&String, &VariantFailures))| {
         let [alone, here, elsewhere] =
             [own.alone, own.failures, test.failures - own.failures].map(|count| count.to_string());
@@ -56,7 +56,7 @@ fn particular(profiles: &[TestProfile], top: usize) -> String {
 
 /// Those with any, the most first.
 fn most<T>(items: &[T], amount: impl Fn(&T) -> usize) -> Vec<&T> {
-    let mut found = Vec::from_iter(items.iter().filter(|item| amount(item) > 0));
+    let mut found: Vec<_> = items.iter().filter(|item| amount(item) > 0).collect();
     found.sort_by_key(|item| Reverse(amount(item)));
     found
 }
@@ -68,7 +68,8 @@ fn table<const N: usize>(
     rows: impl ExactSizeIterator<Item = [String; N]>,
     top: usize,
 ) -> String {
-    let (count, mut grid) = (rows.len(), Grid::new(labels, header.map(str::to_owned)));
+    let count = rows.len();
+    let mut grid = Grid::new(labels, header.map(str::to_owned));
     rows.take(top).for_each(|row| grid.row(row));
     match count {
         0 => format!("{title}\n  none\n"),

@@ -48,7 +48,7 @@ pub fn pruned(pruned: &Pruned) -> String {
             variants.len(),
             format!(
                 "every build of {}",
-                Vec::from_iter(variants.iter().map(String::as_str)).join(", ")
+                variants.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
             ),
         ),
         some(
@@ -58,9 +58,10 @@ pub fn pruned(pruned: &Pruned) -> String {
         some(pruned.files, format!("{} that no other build uses", counted(pruned.files, "file"))),
         (*index_bytes > 0).then(|| "the index, which is rebuilt when it is needed".to_owned()),
     ];
-    let lines =
-        String::from_iter(parts.iter().flatten().map(|part| format!("  {}\n", harmless(part))));
-    let (whole, kept) = (DecimalBytes(*store_bytes), counted(pruned.builds_kept, "build"));
+    let lines: String =
+        parts.iter().flatten().map(|part| format!("  {}\n", harmless(part))).collect();
+    let whole = DecimalBytes(*store_bytes);
+    let kept = counted(pruned.builds_kept, "build");
     if lines.is_empty() {
         return format!("Nothing to drop: the store has {kept} in {whole}.\n");
     }

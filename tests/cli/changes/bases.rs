@@ -13,8 +13,8 @@ fn lay_out(sandbox: &Sandbox, first: u64, builds: &[(Oid, &str)]) {
     let mut listed = Vec::new();
     for (number, (commit, branch)) in (first..).zip(builds) {
         sandbox.write(&format!("logs/{number}_{commit}_{number}.log"), maven("A B!"));
-        let (request, branch) =
-            (branch.starts_with('#').then_some(7), branch.trim_start_matches('#'));
+        let request = branch.starts_with('#').then_some(7);
+        let branch = branch.trim_start_matches('#');
         listed.push(json!({
             "build_id": number, "commit": commit.to_string(), "branch": branch, "pull_req": request, "jobs": [number],
         }));
@@ -31,13 +31,13 @@ fn harvested(builds: impl FnOnce(&Code) -> Vec<(Oid, &'static str)>) -> Sandbox 
 
 #[test]
 fn files_have_their_status_and_lines_and_travel_with_the_dataset() {
-    let lines = |name: &str| String::from_iter((1..=20).map(|line| format!("{name} {line}\n")));
+    let lines = |name: &str| (1..=20).map(|line| format!("{name} {line}\n")).collect::<String>();
     let mut base = String::new();
     let sandbox = harvested(|code| {
         let first =
             code.commit(&[], &[("edited", &lines("e")), ("old", &lines("m")), ("gone", "x\ny\n")]);
-        let (edited, moved) =
-            (lines("e").replace("e 3\n", "").replace("e 9\n", "a\nb\n"), lines("m") + "more\n");
+        let edited = lines("e").replace("e 3\n", "").replace("e 9\n", "a\nb\n");
+        let moved = lines("m") + "more\n";
         let files = [
             ("edited", &*edited),
             ("old", ""),
@@ -130,7 +130,8 @@ fn a_commit_that_is_gone_is_counted_and_a_later_harvest_loses_nothing() {
     let code = Code::new(sandbox.path("code"));
     let first = code.adding(&[], "a");
     let second = code.adding(&[first], "b");
-    let (third, gone) = (code.adding(&[second], "c"), "1".repeat(40).parse().unwrap());
+    let third = code.adding(&[second], "c");
+    let gone = "1".repeat(40).parse().unwrap();
     lay_out(&sandbox, 1, &[(first, "main")]);
     lay_out(&sandbox, 3, &[(gone, "main"), (third, "main")]);
     sandbox.write("logs/5/x/a.log", maven("A")).run("harvest logs");
@@ -169,7 +170,8 @@ fn a_clone_has_requests_commits_and_a_shallow_one_knows_no_base() {
     let sandbox = Sandbox::new();
     let code = Code::new(sandbox.path("code"));
     let first = code.adding(&[], "a");
-    let (second, forked) = (code.adding(&[first], "b"), code.adding(&[first], "p"));
+    let second = code.adding(&[first], "b");
+    let forked = code.adding(&[first], "p");
     code.branch("main", second);
     code.git.reference("refs/pull/7/head", forked, true, "").unwrap();
     lay_out(&sandbox, 1, &[(first, "main"), (forked, "#main"), (second, "main")]);

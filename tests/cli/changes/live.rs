@@ -106,7 +106,7 @@ fn the_loop_records_changes_and_orders_as_replay_does() {
         sandbox.run(&format!("replay --runs 1 --orders o.csv --policy {policy}"));
         let replayed = sandbox.columns("o.csv", "test")[CLASSES.len()..].join("\n") + "\n";
         assert_eq!(
-            String::from_iter(live.iter().map(|orders| &*orders[place])),
+            live.iter().map(|orders| &*orders[place]).collect::<String>(),
             replayed,
             "{policy}"
         );
@@ -180,7 +180,8 @@ fn only_what_git_would_show_is_part_of_the_working_change() {
 #[test]
 fn the_service_s_merge_of_a_pull_request_is_measured_from_its_target() {
     let (sandbox, code, start) = checkout();
-    let (request, target) = (code.adding(&[start], "p"), code.adding(&[start], "unfetched"));
+    let request = code.adding(&[start], "p");
+    let target = code.adding(&[start], "unfetched");
     code.check_out(code.adding(&[target, request], "p"));
     let event = serde_json::json!({"pull_request": {"number": 7, "head": {"sha": request.to_string(), "ref": "fix"}}});
     let variables = [

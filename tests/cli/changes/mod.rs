@@ -24,7 +24,7 @@ impl Sandbox {
     /// Each build's changed paths, or `?`.
     fn changed_paths(&self) -> Vec<String> {
         let paths = |files: &Vec<Value>| {
-            Vec::from_iter(files.iter().map(|file| text(&file["path"]))).join(" ")
+            files.iter().map(|file| text(&file["path"])).collect::<Vec<_>>().join(" ")
         };
         self.changes()
             .iter()
@@ -37,6 +37,6 @@ impl Sandbox {
         self.run("export --format audit --out audit.json");
         let count = |count: &Value| format!("{} {}", count["builds"], text(&count["finding"]));
         let audit = self.read_json("audit.json");
-        Vec::from_iter(audit["changes"].as_array().unwrap().iter().map(count)).join(", ")
+        audit["changes"].as_array().unwrap().iter().map(count).collect::<Vec<_>>().join(", ")
     }
 }

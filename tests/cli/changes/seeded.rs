@@ -32,7 +32,7 @@ fn a_fresh_one_is_mined_with_the_changes_that_git_shows() {
                 |count: usize| hunks.clone().map(|hunk| hunk[count].as_u64().unwrap()).sum::<u64>();
             format!("{}\t{}\t{}", sum(3), sum(1), text(&file["path"]))
         };
-        let ours = Vec::from_iter(change["files"].as_array().unwrap().iter().map(line));
+        let ours: Vec<_> = change["files"].as_array().unwrap().iter().map(line).collect();
         assert_eq!(ours, numstat(&sandbox, &pair[0]["commit"], &pair[1]["commit"]));
     }
     let failing = builds.iter().filter(|build| build["failed"] != "0").count();

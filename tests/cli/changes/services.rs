@@ -12,8 +12,8 @@ const PATCH: &str = "@@ -1,3 +1,3 @@\n a\n-b\n+B\n c";
 fn with_a_commit_gone(service: Service) -> (Sandbox, Mock, String) {
     let sandbox = Sandbox::new();
     let code = Code::new(sandbox.path("code"));
-    let mut builds =
-        Vec::from_iter((1..=3).map(|number| Build::new(number, &[("jdk8", maven("A"))])));
+    let mut builds: Vec<_> =
+        (1..=3).map(|number| Build::new(number, &[("jdk8", maven("A"))])).collect();
     let first = code.adding(&[], "a");
     (builds[0].commit, builds[1].commit) =
         (first.to_string(), code.adding(&[first], "b").to_string());
@@ -78,7 +78,7 @@ fn each_service_s_reply_is_used_once() {
 
 #[test]
 fn a_reply_that_is_missing_or_cut_leaves_the_change_unknown() {
-    let many = json!({"files": Vec::from_iter((0..300).map(|file| json!({"filename": file.to_string()})))});
+    let many = json!({"files": (0..300).map(|file| json!({"filename": file.to_string()})).collect::<Vec<_>>()});
     for (service, status, reply, finding, asks_again) in [
         (Service::GitHub, 404, json!({"message": "Not Found"}), "gone", 0),
         (Service::GitHub, 200, many, "too-large", 0),

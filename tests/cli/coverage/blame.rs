@@ -10,7 +10,7 @@ fn ranked(lines: &[Value], commits: &[Oid]) -> Vec<String> {
     };
     let line = |line: &Value| {
         text(&line["test"]).to_owned()
-            + &String::from_iter(line["commits"].as_array().unwrap().iter().map(suspect))
+            + &line["commits"].as_array().unwrap().iter().map(suspect).collect::<String>()
     };
     lines.iter().map(line).collect()
 }

@@ -67,14 +67,15 @@ fn coverage_py_with_contexts_and_the_names_in_pytest_s_report() {
 
 #[test]
 fn a_report_for_each_test_in_a_folder_or_a_zip() {
-    let (sandbox, folder) = (Sandbox::new(), format!("{FIXTURES}/jacoco"));
+    let sandbox = Sandbox::new();
+    let folder = format!("{FIXTURES}/jacoco");
     let expected = ["shop.CouponTest 2 1", "shop.PageTest 4 1", "shop.TotalTest 6 2"];
     assert_eq!(sizes(&described(&sandbox, &folder)), expected);
     let reports = ["Coupon", "Page", "Total"].map(|name| {
         let path = in_repository(&format!("{}/shop.{name}Test.xml", &folder[2..]));
         (format!("shop.{name}Test/jacoco.xml"), std::fs::read_to_string(path).unwrap())
     });
-    let mut files = Vec::from_iter(reports.iter().map(|(name, text)| (&**name, &**text)));
+    let mut files: Vec<_> = reports.iter().map(|(name, text)| (&**name, &**text)).collect();
     files.extend([("index.html", "<html/>"), ("counts.txt", "1 2\n3\n")]);
     assert_eq!(sizes(&described(sandbox.write("a.zip", zip(&files)), "a.zip")), expected);
 
@@ -143,7 +144,8 @@ fn coverage_of_a_whole_run_is_refused_with_the_way_to_collect_it() {
 
 #[test]
 fn damage_is_named_with_its_place() {
-    let (sandbox, whole) = (Sandbox::new(), lcov(SHOP));
+    let sandbox = Sandbox::new();
+    let whole = lcov(SHOP);
     let python =
         std::fs::read_to_string(in_repository("tests/cli/coverage/fixtures/coverage.json"))
             .unwrap();

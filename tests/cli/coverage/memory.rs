@@ -15,7 +15,8 @@ fn lines_are_carried_through_the_commits_since_and_a_rename() {
 
 #[test]
 fn the_nearest_ancestor_s_is_used_and_never_another_branch_s() {
-    let (shop, total) = (Shop::measured(), "order --policy total");
+    let shop = Shop::measured();
+    let total = "order --policy total";
     let nearer = shop.edit_cart(0, &[99]);
     shop.write("lcov.info", lcov("Cart:cart:1-9 Tax:tax:1-3 Big:tax:1-2 Coupon:cart:1"));
     shop.built(PASSING, "--build 2 --coverage lcov.info");
@@ -33,7 +34,8 @@ fn the_nearest_ancestor_s_is_used_and_never_another_branch_s() {
 
 #[test]
 fn shards_add_up_across_stores_and_a_subset_does_not_replace_the_whole() {
-    let (shop, total) = (Shop::new(), "order --policy total");
+    let shop = Shop::new();
+    let total = "order --policy total";
     shop.write("1.info", lcov("Big:tax:1-90 Cart:cart:11-40"))
         .write("2.info", lcov("Tax:tax:61-100 Coupon:cart:51-60"));
     shop.built("Big Cart", "--build 1 --shard 1/2 --coverage 1.info");
@@ -69,11 +71,10 @@ fn with_no_repository_the_last_recorded_is_used_and_no_path_of_the_machine_is_ke
         (sandbox.tree(".failfirst/files"), sandbox.tree(".failfirst/coverage").len()),
         (stored.clone(), 1)
     );
-    let plain = String::from_iter(
-        stored
-            .values()
-            .map(|file| String::from_utf8_lossy(&zstd::decode_all(&**file).unwrap()).into_owned()),
-    );
+    let plain: String = stored
+        .values()
+        .map(|file| String::from_utf8_lossy(&zstd::decode_all(&**file).unwrap()).into_owned())
+        .collect();
     assert!(plain.contains("cart.c") && !plain.contains("/home"));
     assert_eq!(sandbox.listed("order --policy total"), "Big Tax Cart Coupon");
     sandbox.says("order --policy total", "the last recorded coverage is used");
@@ -132,10 +133,12 @@ const BUILDS: [(usize, &[usize], &str); 4] = [
 
 #[test]
 fn replay_gives_the_orders_that_the_jobs_got() {
-    let (shop, mut live) = (Shop::measured(), Vec::new());
-    let policies = Vec::from_iter(
-        BY_COVERAGE.into_iter().chain(["feature:by=change_coverage", "lambdamart:trees=5"]),
-    );
+    let shop = Shop::measured();
+    let mut live = Vec::new();
+    let policies: Vec<_> = BY_COVERAGE
+        .into_iter()
+        .chain(["feature:by=change_coverage", "lambdamart:trees=5"])
+        .collect();
     for (build, (above, edited, results)) in (2..).zip(BUILDS) {
         shop.edit_cart(above, edited);
         for policy in &policies {
@@ -183,7 +186,7 @@ fn a_harvest_ties_old_builds_to_coverage_and_fills_the_feature() {
     let rounded =
         |share: &String| share.parse::<f32>().map(|share| share.to_string()).unwrap_or_default();
     assert_eq!(
-        Vec::from_iter(shares.iter().map(rounded)),
+        shares.iter().map(rounded).collect::<Vec<_>>(),
         ["", "", "", "", "0", &share, "0", "0", "0", "0", "1", "0"]
     );
     shop.says("export --out d.csv", "left out the coverage known to 2 builds");

@@ -16,13 +16,13 @@ use crate::support::*;
 /// its lines. `-` is no test.
 fn lcov(sections: &str) -> String {
     let section = |word: &str| {
-        let [test, file, lines] = Vec::from_iter(word.split(':'))[..] else { panic!("{word}") };
+        let [test, file, lines] = word.split(':').collect::<Vec<_>>()[..] else { panic!("{word}") };
         let test = if test == "-" { String::new() } else { format!("a.{test}") };
         let lines = lines.split(',').flat_map(|range| {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
             first.parse::<u32>().unwrap()..=last.parse().unwrap()
         });
-        let hits = String::from_iter(lines.map(|line| format!("DA:{line},1\n")));
+        let hits: String = lines.map(|line| format!("DA:{line},1\n")).collect();
         format!("TN:{test}\nSF:/home/ci/shop/src/{file}.c\n{hits}end_of_record\n")
     };
     sections.split_whitespace().map(section).collect()
@@ -32,7 +32,7 @@ fn lcov(sections: &str) -> String {
 fn source(name: &str, above: usize, edited: &[usize]) -> String {
     let line =
         |line| format!("{name} {line}{}\n", if edited.contains(&line) { " edited" } else { "" });
-    "// new\n".repeat(above) + &String::from_iter((1..=100).map(line))
+    "// new\n".repeat(above) + &(1..=100).map(line).collect::<String>()
 }
 
 /// By size the order is Big, Tax, Cart, Coupon.
@@ -59,7 +59,8 @@ impl Shop {
     fn new() -> Self {
         let sandbox = Sandbox::new();
         let code = Code::new(sandbox.path(""));
-        let (cart, tax) = (source("cart", 0, &[]), source("tax", 0, &[]));
+        let cart = source("cart", 0, &[]);
+        let tax = source("tax", 0, &[]);
         let files = [
             ("src/cart.c", &*cart),
             ("src/tax.c", &tax),
@@ -98,7 +99,12 @@ impl Shop {
 impl Sandbox {
     /// The tests that a command lists, without their package.
     fn listed(&self, line: &str) -> String {
-        Vec::from_iter(self.run(line).0.lines().map(|test| test.trim_start_matches("a."))).join(" ")
+        self.run(line)
+            .0
+            .lines()
+            .map(|test| test.trim_start_matches("a."))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn says(&self, line: &str, phrase: &str) {

@@ -14,7 +14,7 @@ fn a_matrix_is_ordered_with_no_store() {
     assert_eq!(order("additional"), "1 4 3 6 2 5");
     assert_eq!(order("total --budget 2tests"), "1 2");
     for policy in BY_COVERAGE {
-        let mut tests = Vec::from_iter(order(policy).split(' ').map(str::to_owned));
+        let mut tests: Vec<_> = order(policy).split(' ').map(str::to_owned).collect();
         tests.sort();
         assert_eq!(tests.join(" "), "1 2 3 4 5 6", "{policy}");
     }
@@ -27,7 +27,7 @@ fn the_seed_alone_decides_ties_and_draws() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "m",
-        String::from_iter((0..30).map(|test| format!("{} {}\n", test % 7, 10 + test % 5))),
+        (0..30).map(|test| format!("{} {}\n", test % 7, 10 + test % 5)).collect::<String>(),
     );
     for policy in BY_COVERAGE {
         let order = |seed: &str, threads: &str| {
@@ -154,15 +154,14 @@ fn a_dataset_is_replayed_with_given_coverage_and_refused_with_none() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_corpus_s_files_and_subjects_give_the_expected_figures() {
-    let (sandbox, corpus) = (Sandbox::new(), "~/../shared/corpus/coverage");
+    let sandbox = Sandbox::new();
+    let corpus = "~/../shared/corpus/coverage";
     let expected =
         std::fs::read_to_string(in_repository(&format!("{}/expected.json", &corpus[2..]))).unwrap();
     let expected: serde_json::Value = serde_json::from_str(&expected).unwrap();
     for file in expected["files"].as_array().unwrap() {
-        let (line, tests) = (
-            format!("stats --coverage {corpus}/{}", text(&file["file"])),
-            file["tests"].as_object().unwrap(),
-        );
+        let line = format!("stats --coverage {corpus}/{}", text(&file["file"]));
+        let tests = file["tests"].as_object().unwrap();
         if tests.is_empty() {
             sandbox.fails(&line, 1, &[&format!("covered lines ({})", file["covered_lines"])]);
             continue;

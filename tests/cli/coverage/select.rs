@@ -13,7 +13,7 @@ fn shop() -> Shop {
 
 fn selected(shop: &Shop, options: &str) -> String {
     let listed = shop.listed(&format!("select{options}"));
-    let mut tests = Vec::from_iter(listed.split(' '));
+    let mut tests: Vec<_> = listed.split(' ').collect();
     tests.sort_unstable();
     tests.join(" ")
 }
@@ -238,7 +238,7 @@ fn replay_scores_it_beside_random_selections_on_the_builds_that_it_answers() {
     }
     let lines = shop.json("replay --select --objectives change --size 100% --runs 200");
     assert_eq!(
-        Vec::from_iter(lines.iter().map(|line| text(&line["selection"]))).join(" "),
+        lines.iter().map(|line| text(&line["selection"])).collect::<Vec<_>>().join(" "),
         "motsd random-fixed random-fresh random-fixed random-fresh"
     );
     assert_holds(

@@ -20,7 +20,7 @@ fn experiment(sandbox: &Sandbox, settings: &str) -> Value {
 
 fn with_history(builds: &[impl AsRef<str>]) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("h.csv", history(&Vec::from_iter(builds.iter().map(AsRef::as_ref))));
+    sandbox.write("h.csv", history(&builds.iter().map(AsRef::as_ref).collect::<Vec<_>>()));
     sandbox
 }
 
@@ -34,7 +34,7 @@ fn generated(builds: usize, tests: usize, variants: &[&str], seed: u64) -> Vec<S
     let mut build = || {
         let all =
             variants.iter().flat_map(|&variant| (0..tests).rev().map(move |test| (variant, test)));
-        Vec::from_iter(all.map(|(variant, test)| result(variant, test))).join(" ")
+        all.map(|(variant, test)| result(variant, test)).collect::<Vec<_>>().join(" ")
     };
     (0..builds).map(|_| build()).collect()
 }

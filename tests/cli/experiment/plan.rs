@@ -61,7 +61,7 @@ fn paths_are_relative_to_the_plan_and_names_tell_datasets_apart() {
 fn a_bad_plan_is_refused_by_its_cause_before_anything_is_written() {
     let sandbox = with_history(&["A B!"]);
     sandbox.write("copy.csv", sandbox.read("h.csv")).write("untimed.csv", history(&["A=?!"]));
-    let many = format!("{:?}", Vec::from_iter(1..=40));
+    let many = format!("{:?}", (1..=40).collect::<Vec<_>>());
     let huge = format!("[[sweeps]]\npolicy = 'frrmab'\nc = {many}\nwindow = {many}");
     let usual = "policies = ['random']";
     for (datasets, settings, phrases) in [

@@ -58,7 +58,8 @@ fn the_answer_says_when_its_times_are_mostly_estimates() {
 
 #[test]
 fn names_stay_text_in_every_output() {
-    let (test, variant) = ("<script>alert(1)</script>", r#"=a|b_&\x{"}<img/src=x>"#);
+    let test = "<script>alert(1)</script>";
+    let variant = r#"=a|b_&\x{"}<img/src=x>"#;
     let sandbox = Sandbox::new();
     let mut table = csv::Writer::from_path(sandbox.path("h.csv")).unwrap();
     table.write_record(["build", "variant", "test", "seconds", "verdict"]).unwrap();
@@ -116,7 +117,8 @@ fn the_page_stops_growing_with_the_history_and_loses_no_failure() {
         experiment(&sandbox, "policies = ['original']\nruns = 1");
         sandbox.read("out/report.html").len()
     };
-    let (small, large) = (size(200, 45), size(800, 90));
+    let small = size(200, 45);
+    let large = size(800, 90);
     assert!(large < small * 3 / 2 && large < 200_000, "{small} {large}");
 
     let mut builds = vec!["A"; 2000];

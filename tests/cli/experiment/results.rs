@@ -33,11 +33,9 @@ fn the_summary_is_what_replay_gives_and_what_the_builds_add_up_to() {
     let replay = |filter: &str| {
         sandbox.json(&format!("replay h.csv --policy frrmab --policy random --budget 50% --budget 9s --runs 3 --seed 5 --score {filter}"))
     };
-    let (lines, summary, builds) = (
-        [replay("all"), replay("guilty")].concat(),
-        sandbox.rows("out/summary.csv"),
-        builds(&sandbox),
-    );
+    let lines = [replay("all"), replay("guilty")].concat();
+    let summary = sandbox.rows("out/summary.csv");
+    let builds = builds(&sandbox);
     assert_eq!((lines.len(), summary.len(), sandbox.rows("out/timings.csv").len()), (32, 32, 32));
     assert_eq!(
         builds.len() as f64,
@@ -55,11 +53,10 @@ fn the_summary_is_what_replay_gives_and_what_the_builds_add_up_to() {
                 [metric.to_owned(), format!("{metric}_sd")].map(|column| number(row, &column));
             assert_eq!(line[metric], json!({"mean": figures[0], "sd": figures[1]}), "{metric}");
         }
-        let own = Vec::from_iter(builds.iter().filter(is_its));
+        let own: Vec<_> = builds.iter().filter(is_its).collect();
         let mean_of = |column: &str, passing: Option<f64>| {
-            let values = Vec::from_iter(
-                own.iter().filter_map(|build| build[column].parse().ok().or(passing)),
-            );
+            let values: Vec<_> =
+                own.iter().filter_map(|build| build[column].parse().ok().or(passing)).collect();
             values.iter().sum::<f64>() / values.len() as f64
         };
         for (metric, column, passing) in [
@@ -80,10 +77,10 @@ fn a_build_s_row_matches_a_worked_example() {
     let columns = "run build tests seconds failing_tests found first_rank saved_seconds apfdc napfd optimal_napfd";
     let shown = |row: Row| {
         let cell = |column: &str| row[column].chars().take(5).collect::<String>();
-        Vec::from_iter(columns.split(' ').map(cell)).join(",")
+        columns.split(' ').map(cell).collect::<Vec<_>>().join(",")
     };
     // Only A and B fit, so NAPFD is 1/2 - 2/6 + 1/12, and would be 1/6 more with B first.
-    let rows = Vec::from_iter(builds(&sandbox).into_iter().map(shown));
+    let rows: Vec<_> = builds(&sandbox).into_iter().map(shown).collect();
     assert_eq!(rows, ["1,1,3,8,0,,,,,,", "1,2,3,8,2,1,2,5,0.375,0.25,0.416"]);
 }
 
@@ -91,7 +88,8 @@ fn a_build_s_row_matches_a_worked_example() {
 fn the_provenance_vouches_for_the_data_and_the_outputs() {
     let sandbox = with_history(&generated(6, 3, &["x"], 1));
     experiment(&sandbox, "policies = ['original']\nruns = 2");
-    let (record, files) = (sandbox.read_json("out/provenance.json"), sandbox.tree(""));
+    let record = sandbox.read_json("out/provenance.json");
+    let files = sandbox.tree("");
     let hash =
         |name: &str| format!("sha256:{}", failfirst::testing::hex(&Sha256::digest(&files[name])));
     assert_eq!(record["datasets"][0]["hash"], hash("h.csv"));
@@ -115,10 +113,10 @@ fn the_statistics_are_of_each_run_s_score() {
             let own = builds
                 .iter()
                 .filter(|row| row["policy"] == policy && row["run"] == run.to_string());
-            let scores = Vec::from_iter(own.filter_map(|row| row["napfd"].parse::<f64>().ok()));
+            let scores: Vec<_> = own.filter_map(|row| row["napfd"].parse::<f64>().ok()).collect();
             (scores.iter().sum::<f64>() / scores.len() as f64 * 1e12).round() / 1e12
         };
-        Vec::from_iter((1..=9).map(of_run))
+        (1..=9).map(of_run).collect::<Vec<_>>()
     };
     let [random, ucb, greedy] = ["random", "ucb", "greedy"].map(sample);
     let all = [&random[..], &ucb, &greedy];

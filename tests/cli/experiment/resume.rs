@@ -60,7 +60,8 @@ fn a_damaged_run_is_played_again() {
     let sandbox = with_history(&generated(8, 4, &["x"], 1));
     let settings = "policies = ['original', 'ucb']\nruns = 3";
     experiment(&sandbox, settings);
-    let (first, runs) = (outputs(&sandbox, "out"), saved_runs(&sandbox));
+    let first = outputs(&sandbox, "out");
+    let runs = saved_runs(&sandbox);
     let mut bytes = std::fs::read(&runs[0]).unwrap();
     std::fs::write(&runs[1], &bytes[..20]).unwrap();
     let middle = bytes.len() / 2;

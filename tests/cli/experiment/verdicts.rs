@@ -33,7 +33,7 @@ fn after_a_pass(failing: impl IntoIterator<Item = &'static str>) -> Sandbox {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    with_history(&Vec::from_iter([""].into_iter().chain(failing).map(build)))
+    with_history(&[""].into_iter().chain(failing).map(build).collect::<Vec<_>>())
 }
 
 #[test]
@@ -131,10 +131,14 @@ fn a_streak_of_one_failure_is_less_evidence_than_its_builds_apart() {
 fn variants_that_fail_together_are_one_piece_of_evidence() {
     let interval = |variants: &[&str]| {
         let copied = |build: &String| {
-            Vec::from_iter(variants.iter().map(|to| build.replace("x:", &format!("{to}:"))))
+            variants
+                .iter()
+                .map(|to| build.replace("x:", &format!("{to}:")))
+                .collect::<Vec<_>>()
                 .join(" ")
         };
-        let sandbox = with_history(&Vec::from_iter(generated(30, 5, &["x"], 1).iter().map(copied)));
+        let sandbox =
+            with_history(&generated(30, 5, &["x"], 1).iter().map(copied).collect::<Vec<_>>());
         let done = experiment(&sandbox, "policies = ['quickest']\nruns = 1\nstrategies = ['vts']");
         ["low", "high"].map(|end| {
             format!(
@@ -165,7 +169,7 @@ fn policies_are_ranked_across_histories_that_have_failures() {
             history(&[&["A=9 B=5 C=1"], &vec![failing; builds][..]].concat()),
         );
     }
-    let datasets = Vec::from_iter((1..=7).map(|name| format!("{name}.csv")));
+    let datasets: Vec<_> = (1..=7).map(|name| format!("{name}.csv")).collect();
     sandbox.write("plan.toml", format!("datasets = {datasets:?}\npolicies = ['original', 'quickest', 'recent']\nmetrics = ['napfd_all_builds', 'apfdc']\nruns = 1"));
     let (printed, _) = sandbox.run("experiment plan.toml --out out");
     assert!(
@@ -174,8 +178,8 @@ fn policies_are_ranked_across_histories_that_have_failures() {
     );
     assert!(printed.contains("On 7, no policy is best: no failure was scored."), "{printed}");
     let rows = sandbox.columns("out/statistics.csv", "dataset metric test policy statistic");
-    let across =
-        Vec::from_iter(rows.iter().filter_map(|row| row.strip_prefix(" napfd_all_builds ")));
+    let across: Vec<_> =
+        rows.iter().filter_map(|row| row.strip_prefix(" napfd_all_builds ")).collect();
     assert_eq!(across[..2], ["friedman  12", "mean-rank original 3"]);
     assert!(
         sandbox
@@ -188,7 +192,7 @@ fn policies_are_ranked_across_histories_that_have_failures() {
 fn a_clean_sweep_of_a_few_histories_is_no_verdict() {
     let last_mark = |histories: usize| {
         let sandbox = Sandbox::new();
-        let names = Vec::from_iter((1..=histories).map(|builds| format!("{builds}.csv")));
+        let names: Vec<_> = (1..=histories).map(|builds| format!("{builds}.csv")).collect();
         for (name, builds) in names.iter().zip(1..) {
             sandbox.write(name, history(&[vec!["A=9 B=1"], vec!["A=9 B=1!"; builds]].concat()));
         }

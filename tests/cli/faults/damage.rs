@@ -9,7 +9,8 @@ fn spoil(sandbox: &Sandbox, folder: &str, luck: &mut Generator) -> String {
     let (name, mut bytes) = files.choose(luck).unwrap();
     // sled fills its file with zeros.
     let used = bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0);
-    let (name, place) = (format!("{folder}/{name}"), luck.random_range(0..=used));
+    let name = format!("{folder}/{name}");
+    let place = luck.random_range(0..=used);
     match luck.random_range(0..4) {
         0 => {
             sandbox.remove(&name);

@@ -68,7 +68,8 @@ fn a_killed_record_loses_no_job_and_leaves_none_in_part() {
     };
     sandbox.run(&line(70));
     let mut killer = Killer::timing(&sandbox, &line(71));
-    let (mut builds, mut vouched) = (72.., BTreeSet::from(["70".to_owned(), "71".to_owned()]));
+    let mut builds = 72..;
+    let mut vouched = BTreeSet::from(["70".to_owned(), "71".to_owned()]);
     for (round, mut luck) in rounds() {
         for build in builds.by_ref().take(3) {
             vouched.extend(
@@ -120,7 +121,8 @@ fn no_killed_output_looks_whole() {
 
 #[test]
 fn a_killed_prune_keeps_the_last_builds_whole() {
-    let (sandbox, line) = (Sandbox::harvested(1..13), "store prune --keep 3");
+    let sandbox = Sandbox::harvested(1..13);
+    let line = "store prune --keep 3";
     let mut killer = Killer::timing(&sandbox, line);
     let kept = sandbox.exported();
     for (round, mut luck) in rounds() {

@@ -30,7 +30,7 @@ fn log(build: u64, variant: u64) -> String {
         let mark = if (test * build + variant).is_multiple_of(11) { "!" } else { "" };
         format!("T{test}={}.{build}{mark}", 1 + (test + variant) % 5)
     };
-    maven(&Vec::from_iter((1..12).map(class)).join(" "))
+    maven(&(1..12).map(class).collect::<Vec<_>>().join(" "))
 }
 
 impl Sandbox {

@@ -1,7 +1,7 @@
 //! The files, the options and the card.
 
 use failfirst::Kind;
-use failfirst::testing::{Column, Row, read_table as table};
+use failfirst::testing::{Column, Row as TableRow, read_table};
 use failfirst_engine::features::FEATURES;
 
 use crate::support::*;
@@ -22,24 +22,25 @@ fn the_three_kinds_of_file_hold_the_same_rows() {
     }
     let line = |row: Row| {
         let known = (1..).zip(&FEATURES).filter(|(_, feature)| !row[feature.name].is_empty());
-        let values =
-            String::from_iter(known.map(|(n, feature)| format!(" {n}:{}", row[feature.name])));
+        let values: String =
+            known.map(|(n, feature)| format!(" {n}:{}", row[feature.name])).collect();
         let names = serde_json::json!([row["build"], row["variant"], row["test"]]);
         format!("{} qid:{}{values} # {names}\n", row["label"], row["query"])
     };
     assert_eq!(
         sandbox.read("f.svm"),
-        String::from_iter(sandbox.rows("f.csv").into_iter().map(line))
+        sandbox.rows("f.csv").into_iter().map(line).collect::<String>()
     );
 
     const COLUMNS: &[Column] = &[Column::required(&["lexical_similarity"], Kind::Number)];
     let mut values = Vec::new();
-    let keep = |row: &Row<'_>| {
+    let keep = |row: &TableRow<'_>| {
         row.number(0).map(|n| values.push(n.map(|n| n.to_string()).unwrap_or_default()))
     };
     read_table(&sandbox.path("f.PARQUET"), COLUMNS, keep).unwrap();
-    let known =
-        |values: Vec<String>| Vec::from_iter(values.into_iter().filter(|value| !value.is_empty()));
+    let known = |values: Vec<String>| {
+        values.into_iter().filter(|value| !value.is_empty()).collect::<Vec<_>>()
+    };
     assert_eq!(known(values), known(sandbox.columns("f.csv", "lexical_similarity")));
 }
 
@@ -48,7 +49,7 @@ fn a_split_is_by_whole_builds_in_their_order() {
     let parts = |split: &str| {
         let mut builds = exported(&format!("--split {split}"), "build split");
         builds.dedup();
-        String::from_iter(builds.iter().map(|build| &build[3..4]))
+        builds.iter().map(|build| &build[3..4]).collect::<String>()
     };
     // The second letters of train, valid and test.
     assert_eq!(parts("75/25"), "rrrrrree");
@@ -73,11 +74,11 @@ fn choosing_rows_changes_no_feature() {
     let jobs = |options: &str| {
         assert!(exported(options, &columns).iter().all(|row| all.contains(row)), "{options}");
         let rows = exported(options, "query label");
-        let rows = Vec::from_iter(rows.iter().map(|row| row.split_once(' ').unwrap()));
+        let rows: Vec<_> = rows.iter().map(|row| row.split_once(' ').unwrap()).collect();
         let labels = |job: &[(&str, &str)]| {
             format!("{}/{}", job.iter().filter(|row| row.1 == "1").count(), job.len())
         };
-        Vec::from_iter(rows.chunk_by(|one, next| one.0 == next.0).map(labels)).join(" ")
+        rows.chunk_by(|one, next| one.0 == next.0).map(labels).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(jobs("--failing-only"), "1/3 2/3 1/3 1/3 2/3 1/2 1/3 3/4 1/2");
     assert_eq!(jobs("--balanced"), "1/2 1/2 1/2 1/2 1/2 1/2 1/2 1/2 1/2");
@@ -138,5 +139,5 @@ fn what_cannot_be_written_is_refused_and_leaves_nothing() {
         sandbox.fails(&format!("export a.csv --format features {options}"), status, &[phrase]);
     }
     sandbox.fails("export a.csv --out f.csv --balanced", 2, &["--format features"]);
-    assert_eq!(Vec::from_iter(sandbox.tree("").into_keys()), ["a.csv", "d.csv/kept"]);
+    assert_eq!(sandbox.tree("").into_keys().collect::<Vec<_>>(), ["a.csv", "d.csv/kept"]);
 }

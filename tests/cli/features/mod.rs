@@ -31,7 +31,7 @@ pub fn with_changes(history: &str, changes: &[&str]) -> String {
         Err(_) => format!("{line},code_change\n"),
         Ok(build) if changes[build - 1] == "?" => format!("{line},\n"),
         Ok(build) => {
-            let files = Vec::from_iter(changes[build - 1].split_whitespace().map(file));
+            let files: Vec<_> = changes[build - 1].split_whitespace().map(file).collect();
             format!("{line},\"{}\"\n", json!({"files": files}).to_string().replace('"', "\"\""))
         }
     };

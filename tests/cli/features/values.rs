@@ -60,10 +60,8 @@ fn rows(builds: &[Build]) -> Vec<Row> {
         details.change = files.as_ref().map(paths);
         for (variant, results) in jobs {
             for (test, &(failed, tenths)) in results {
-                let (test, variant) = (
-                    builder.test(&format!("tests.test_m{test}")).0,
-                    builder.variant(&variant.to_string()),
-                );
+                let test = builder.test(&format!("tests.test_m{test}")).0;
+                let variant = builder.variant(&variant.to_string());
                 let result =
                     TestResult::new(test, if failed { Verdict::Failed } else { Verdict::Passed });
                 builder
@@ -93,7 +91,9 @@ fn assert_close(row: &Row, column: &str, expected: Option<f64>) {
 fn check_window(row: &Row, builds: &[Build], length: i64) {
     let [build, variant] = ["build", "variant"].map(|column| row[column].parse::<usize>().unwrap());
     let test: u8 = row["test"].trim_start_matches("tests.test_m").parse().unwrap();
-    let (mut cycles, mut date, mut failed_before) = (Vec::new(), None, None);
+    let mut cycles = Vec::new();
+    let mut date = None;
+    let mut failed_before = None;
     for (build, own_date) in builds[..=build].iter().zip(dates(builds)) {
         let Some(results) = build.jobs.get(&(variant as u8)) else { continue };
         date = own_date.or(date);
@@ -111,11 +111,11 @@ fn check_window(row: &Row, builds: &[Build], length: i64) {
         None => age <= length,
     };
     let window = cycles.iter().rev().zip(0..).skip(1).take_while(is_within);
-    let runs = Vec::from_iter(window.filter_map(|(&(_, run), age)| Some((age as f64, run?))));
+    let runs: Vec<_> = window.filter_map(|(&(_, run), age)| Some((age as f64, run?))).collect();
     let mean = |values: Vec<f64>| {
         (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
     };
-    let seconds = Vec::from_iter(runs.iter().filter_map(|(_, run)| run.2));
+    let seconds: Vec<_> = runs.iter().filter_map(|(_, run)| run.2).collect();
     for (stem, expected) in [
         ("age", runs.last().map(|&(age, _)| age)),
         ("last_fail_age", runs.iter().find(|(_, run)| run.0).map(|&(age, _)| age)),
@@ -140,7 +140,7 @@ proptest! {
     ) {
         let features = |builds: &[Build], count: usize| {
             let of_row = |row: &Row| FEATURES.map(|feature| row[feature.name].clone());
-            Vec::from_iter(rows(builds).iter().take(count).map(of_row))
+            rows(builds).iter().take(count).map(of_row).collect::<Vec<_>>()
         };
         let alone = features(&earlier, usize::MAX);
         prop_assert_eq!(&alone, &features(&[&earlier[..], &later].concat(), alone.len()));
@@ -172,8 +172,8 @@ proptest! {
 fn the_study_s_features_match_those_of_pandas_and_scikit_learn() {
     let sandbox = Sandbox::new();
     sandbox.run("export ~/tests/features/history.csv --format features --out f.csv");
-    let (rows, expected) =
-        (sandbox.rows("f.csv"), sandbox.rows(&in_repository("tests/features/expected.csv")));
+    let rows = sandbox.rows("f.csv");
+    let expected = sandbox.rows(&in_repository("tests/features/expected.csv"));
     assert_eq!(rows.len(), expected.len());
     for (row, expected) in rows.iter().zip(&expected) {
         assert!(["build", "variant", "test"].iter().all(|&key| row[key] == expected[key]));
@@ -205,7 +205,7 @@ fn the_whole_past_and_the_other_variants() {
 
 #[test]
 fn a_file_s_past_follows_its_renames_and_leaves_out_sweeping_changes() {
-    let sweep = String::from_iter((0..101).map(|file| format!("f{file} ")));
+    let sweep: String = (0..101).map(|file| format!("f{file} ")).collect();
     let builds = history(&["A", "A!", "A!", "A", "A", "A!", "A", "A"]);
     let changes = ["a", "a b", "a", "?", "a>c", &format!("{sweep} c"), "+d c", "f1"];
     let columns = "fail_rate_with_files break_rate_with_files changed_files changed_lines";
@@ -231,10 +231,12 @@ fn a_policy_that_goes_by_one_feature_follows_its_exported_column() {
     let sandbox = Sandbox::new();
     sandbox.run("export ~/tests/features/history.csv --format features --out f.csv");
     let key = |row: &Row| ["build", "variant", "test"].map(|column| row[column].clone());
-    let exported =
-        BTreeMap::from_iter(sandbox.rows("f.csv").into_iter().map(|row| (key(&row), row)));
-    let policies =
-        String::from_iter(FEATURES.map(|feature| format!(" --policy feature:by={}", feature.name)));
+    let exported: BTreeMap<_, _> =
+        sandbox.rows("f.csv").into_iter().map(|row| (key(&row), row)).collect();
+    let policies: String = FEATURES
+        .map(|feature| format!(" --policy feature:by={}", feature.name))
+        .into_iter()
+        .collect();
     sandbox.run(&format!(
         "replay ~/tests/features/history.csv --strategy wts --runs 1 --orders o.csv{policies}"
     ));

@@ -22,7 +22,7 @@ fn cases(results: &BTreeMap<u8, (bool, u8)>) -> String {
     let case = |(test, &(failed, seconds)): (&u8, &(bool, u8))| {
         format!("T{test}={seconds}{}", if failed { "!" } else { "" })
     };
-    Vec::from_iter(results.iter().map(case)).join(" ")
+    results.iter().map(case).collect::<Vec<_>>().join(" ")
 }
 
 proptest! {
@@ -47,7 +47,7 @@ proptest! {
         sandbox.record("T0", "--build 0 --variant v0").record("T1", "--build 0 --variant v1");
         for (_, build, variant, results) in jobs {
             let job = format!("--build {build} --variant {variant}");
-            sandbox.listing(&Vec::from_iter(results.keys().map(|test| format!("T{test}"))).join(" "));
+            sandbox.listing(&results.keys().map(|test| format!("T{test}")).collect::<Vec<_>>().join(" "));
             let options = ["auto", rival].map(|policy| format!("--policy {policy} --strategy {strategy} --seed 3"));
             let live = options.each_ref().map(|options| sandbox.order(&format!("{job} --tests tests.txt {options}")));
             sandbox.record(&cases(results), &job);
@@ -87,15 +87,14 @@ fn for_every_policy_and_from_a_checkpoint_or_none() {
 /// The loop runs only what `order` picks, so a replay that plans its budget foretells it exactly.
 #[test]
 fn under_a_budget() {
-    let results =
-        |build: u8| {
-            BTreeMap::from_iter((0..9).map(|test| {
-                (test, ((test + build / 3).is_multiple_of(7), 1 + test % 4 + build % 2))
-            }))
-        };
-    let builds = Vec::from_iter((1..=24).map(|build| cases(&results(build))));
+    let results = |build: u8| {
+        (0..9)
+            .map(|test| (test, ((test + build / 3).is_multiple_of(7), 1 + test % 4 + build % 2)))
+            .collect::<BTreeMap<_, _>>()
+    };
+    let builds: Vec<_> = (1..=24).map(|build| cases(&results(build))).collect();
     let sandbox = Sandbox::with_builds(&[&builds[0]]);
-    sandbox.write("a.csv", history(&Vec::from_iter(builds.iter().map(String::as_str))));
+    sandbox.write("a.csv", history(&builds.iter().map(String::as_str).collect::<Vec<_>>()));
     let replayed = replayed(&sandbox, "a.csv", "--budget 7s");
     for build in 2..=24 {
         let live = sandbox.order("--variant x --budget 7s");

@@ -33,13 +33,18 @@ fn assert_like_the_whole(sandbox: &Sandbox, step: &str) {
     let recent = Layout::live(&store, &config, None, &()).unwrap();
     let whole = recent.whole(&()).unwrap();
     assert_eq!(recent.stamps(), whole.stamps()[recent.first()..], "{step}");
-    assert_eq!(recent.first_builds(usize::MAX).unwrap(), Vec::from_iter(whole.builds()), "{step}");
+    assert_eq!(
+        recent.first_builds(usize::MAX).unwrap(),
+        whole.builds().collect::<Vec<_>>(),
+        "{step}"
+    );
 }
 
 #[test]
 fn usual_jobs_need_no_earlier_build_and_give_the_same_order() {
     let sandbox = long_history();
-    let (code, saved) = (Code::new(sandbox.path("repo")), every_record(&sandbox));
+    let code = Code::new(sandbox.path("repo"));
+    let saved = every_record(&sandbox);
     let mut commits = Vec::new();
     // So many that the recent builds move on.
     for build in 72..108 {
@@ -74,19 +79,20 @@ fn an_early_build_or_another_policy_is_ordered_from_the_whole_history() {
         let own = replayed.iter().filter_map(|row| row.strip_prefix(&format!("{build} x ")));
         assert_eq!(
             sandbox.order(&format!("--variant x --build {build} --policy recent")),
-            Vec::from_iter(own).join(" ")
+            own.collect::<Vec<_>>().join(" ")
         );
     }
 }
 
 #[test]
 fn whatever_else_happens_the_layout_is_that_of_the_whole_store() {
-    let (sandbox, mut luck) = (long_history(), Generator::seed_from_u64(1));
+    let sandbox = long_history();
+    let mut luck = Generator::seed_from_u64(1);
     sandbox.write("lcov.info", "TN:A\nSF:a.c\nDA:1,1\nend_of_record\n");
     let mut last = 71;
     for step in 0..60 {
-        let (cases, old) =
-            (["A B! C", "A", "D E", "B=9"][luck.random_range(0..4)], luck.random_range(1..last));
+        let cases = ["A B! C", "A", "D E", "B=9"][luck.random_range(0..4)];
+        let old = luck.random_range(1..last);
         match step % 12 {
             0 => _ = sandbox.record(cases, &format!("--build {old} --variant x")),
             1 => _ = sandbox.record(cases, &format!("--build {last} --variant new{step}")),

@@ -29,7 +29,7 @@ impl Sandbox {
 
     /// The order, on one line.
     fn order(&self, options: &str) -> String {
-        Vec::from_iter(self.run(&format!("order {options}")).0.lines()).join(" ")
+        self.run(&format!("order {options}")).0.lines().collect::<Vec<_>>().join(" ")
     }
 
     fn listing(&self, tests: &str) -> &Self {
@@ -38,7 +38,7 @@ impl Sandbox {
 }
 
 fn sorted(order: &str) -> String {
-    let mut tests = Vec::from_iter(order.split_whitespace());
+    let mut tests: Vec<_> = order.split_whitespace().collect();
     tests.sort_unstable();
     tests.join(" ")
 }

@@ -13,7 +13,7 @@ fn gives_exactly_the_listed_tests_with_new_ones_early() {
     let (order, warning) = sandbox.listing("").run("order --variant x --tests tests.txt");
     assert!(order.is_empty() && warning.contains("lists no test"));
 
-    let utf16 = Vec::from_iter("\u{feff}A\r  C \r\n".encode_utf16().flat_map(u16::to_le_bytes));
+    let utf16: Vec<_> = "\u{feff}A\r  C \r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     sandbox
         .command("order --variant x --tests -", &[])
         .write_stdin(utf16)
@@ -47,7 +47,7 @@ fn a_listed_suite_stands_for_its_cases() {
     let sandbox = Sandbox::with_builds(&[cases, cases]);
     let steps = sandbox.listing("big small red").json("order --variant x --tests tests.txt");
     assert_eq!(
-        Vec::from_iter(steps.iter().map(|step| text(&step["test"]))),
+        steps.iter().map(|step| text(&step["test"])).collect::<Vec<_>>(),
         ["red", "small", "big"]
     );
     assert_eq!(steps[0]["expected_seconds"], 6.0);

@@ -113,7 +113,7 @@ fn parallel_jobs_give_the_same_in_one_store_or_in_merged_copies() {
     sandbox.order("--store copy0 --variant v1");
     let untouched = sandbox.tree("copy1");
     let taken = sandbox.json("store merge copy1 copy2 copy1 copy0 --store copy0");
-    assert_eq!(Vec::from_iter(taken.iter().map(|line| &line["jobs"])), [3, 2, 0, 0]);
+    assert_eq!(taken.iter().map(|line| &line["jobs"]).collect::<Vec<_>>(), [3, 2, 0, 0]);
     assert_eq!(sandbox.tree("copy1"), untouched);
     assert_eq!(exported(&sandbox, "shared").len(), 32);
     assert_eq!(exported(&sandbox, "copy0"), exported(&sandbox, "shared"));

@@ -20,7 +20,8 @@ pub fn start(server: SocketAddr) -> String {
 fn relay(mut client: &TcpStream, server: SocketAddr) -> io::Result<()> {
     let server = TcpStream::connect(server)?;
     client.set_nodelay(true)?;
-    let (mut requests, mut upstream) = (client.try_clone()?, server.try_clone()?);
+    let mut requests = client.try_clone()?;
+    let mut upstream = server.try_clone()?;
     let forwarding = thread::spawn(move || {
         let _ = io::copy(&mut requests, &mut upstream);
         upstream.shutdown(Shutdown::Both)

@@ -46,7 +46,7 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
         ["jobs"] => {
             let mut jobs: Vec<_> = all()
                 .flat_map(|pipeline| {
-                    Vec::from_iter(pipeline.jobs().map(|job| (job, pipeline.json(state))))
+                    pipeline.jobs().map(|job| (job, pipeline.json(state))).collect::<Vec<_>>()
                 })
                 .collect();
             jobs.sort_by_key(|(job, _)| std::cmp::Reverse(job.id));
@@ -88,9 +88,12 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
 }
 
 fn pipelines(build: &Build) -> Vec<Pipeline<'_>> {
-    let triggers = std::collections::BTreeSet::from_iter(
-        build.jobs.iter().map(|job| job.within).chain([None]),
-    );
+    let triggers = build
+        .jobs
+        .iter()
+        .map(|job| job.within)
+        .chain([None])
+        .collect::<std::collections::BTreeSet<_>>();
     (build.number * 10..)
         .zip(triggers)
         .map(|(id, trigger)| Pipeline { id, build, trigger })
@@ -104,7 +107,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn latest_tries(&self) -> Vec<&'a Job> {
-        BTreeMap::from_iter(self.jobs().map(|job| (&job.name, job))).into_values().collect()
+        self.jobs().map(|job| (&job.name, job)).collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
     fn updated(&self) -> i64 {
@@ -135,7 +138,7 @@ fn job(job: &Job, pipeline: &Value) -> Value {
         "created_at": time(job.started - 10), "started_at": has_run.then(|| time(job.started)),
         "finished_at": (has_run && job.outcome != Outcome::Running).then(|| time(job.ended())),
         "erased_at": matches!(job.log, Log::Removed).then(|| time(job.ended())),
-        "artifacts": Vec::from_iter(archive.into_iter().chain(junit).filter(|_| !job.has_lapsed)),
+        "artifacts": archive.into_iter().chain(junit).filter(|_| !job.has_lapsed).collect::<Vec<_>>(),
         "artifacts_expire_at": job.has_lapsed.then(|| time(job.ended())), "pipeline": pipeline,
     })
 }
@@ -158,9 +161,11 @@ fn report(pipeline: &Pipeline<'_>, with_cases: bool) -> Value {
     };
     let suite = |(name, jobs): (&str, Vec<&Job>)| match with_cases {
         true => {
-            json!({"name": name, "test_cases": Vec::from_iter(jobs.iter().flat_map(|job| &job.cases).map(case))})
+            json!({"name": name, "test_cases": jobs.iter().flat_map(|job| &job.cases).map(case).collect::<Vec<_>>()})
         }
-        false => json!({"name": name, "build_ids": Vec::from_iter(jobs.iter().map(|job| job.id))}),
+        false => {
+            json!({"name": name, "build_ids": jobs.iter().map(|job| job.id).collect::<Vec<_>>()})
+        }
     };
-    json!({"test_suites": Vec::from_iter(suites.into_iter().map(suite))})
+    json!({"test_suites": suites.into_iter().map(suite).collect::<Vec<_>>()})
 }

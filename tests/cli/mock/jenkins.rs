@@ -26,7 +26,7 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
     let folder = |class: &str, jobs: BTreeSet<String>| {
         Some(json(
             200,
-            json!({"_class": class, "jobs": Vec::from_iter(jobs.iter().map(|name| json!({"name": name})))}),
+            json!({"_class": class, "jobs": jobs.iter().map(|name| json!({"name": name})).collect::<Vec<_>>()}),
         ))
     };
     let job_of = |build: &Build| build.branch.replace('/', "%2F");
@@ -58,7 +58,7 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
                 .rev()
                 .filter(|one| branch.as_ref().is_none_or(|job| *job == job_of(one)));
             let builds = own.take(end).skip(start).map(|one| build(one, !state.is_old));
-            json(200, json!({"allBuilds": Vec::from_iter(builds)}))
+            json(200, json!({"allBuilds": builds.collect::<Vec<_>>()}))
         }
         [number, "api", "json"] => json(200, build(state.numbered(number)?, true)),
         [number, "testReport", "api", "json"] => json(200, report(state.numbered(number)?)?),
@@ -119,7 +119,7 @@ fn report(build: &Build) -> Option<Value> {
     let child = |job: &Job| json!({"child": {"url": format!("{OWN_ADDRESS}/{}/{}/", job.name, build.number)}, "result": {"suites": suites(job)}});
     build.jobs.iter().find(|job| !job.cases.is_empty())?;
     Some(match is_pipeline(build) {
-        true => json!({"suites": Vec::from_iter(build.jobs.iter().flat_map(suites))}),
-        false => json!({"childReports": Vec::from_iter(build.jobs.iter().map(child))}),
+        true => json!({"suites": build.jobs.iter().flat_map(suites).collect::<Vec<_>>()}),
+        false => json!({"childReports": build.jobs.iter().map(child).collect::<Vec<_>>()}),
     })
 }

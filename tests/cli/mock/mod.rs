@@ -255,7 +255,8 @@ impl State {
         rows: Vec<Value>,
         wrap: impl Fn(Vec<Value>) -> Value,
     ) -> ResponseTemplate {
-        let (size, page) = (asked.number("per_page", 20).min(100), asked.number("page", 1));
+        let size = asked.number("per_page", 20).min(100);
+        let page = asked.number("page", 1);
         let has_more = rows.len() > size * page;
         let reply = json(200, wrap(rows.into_iter().skip(size * (page - 1)).take(size).collect()));
         if has_more { self.link(reply, asked, "page", page as u64 + 1) } else { reply }

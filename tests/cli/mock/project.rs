@@ -106,7 +106,8 @@ impl Build {
 
     /// Runs a job again under a new id, so many days after the build began.
     pub fn retry(&mut self, job: usize, days: i64, log: impl AsRef<[u8]>) -> &mut Job {
-        let (first, started) = (self.jobs[job].clone(), self.created + days * DAY + 3600);
+        let first = self.jobs[job].clone();
+        let started = self.created + days * DAY + 3600;
         let again = self.add(&first.name, log);
         again.id += 100 * DAY as u64 * days as u64;
         (again.attempt, again.started, again.within) = (first.attempt + 1, started, first.within);

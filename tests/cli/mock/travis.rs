@@ -14,7 +14,8 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
     let with_config = asked.get("include") == Some("job.config");
     Some(match asked.path[..] {
         ["repo", "o%2Fr", "builds"] => {
-            let (limit, offset) = (asked.number("limit", 25).min(100), asked.number("offset", 0));
+            let limit = asked.number("limit", 25).min(100);
+            let offset = asked.number("offset", 0);
             let page = state.builds.iter().rev().skip(offset).take(limit);
             let builds: Vec<_> = page.map(|one| build(one, with_config && !state.is_old)).collect();
             let next =
@@ -25,7 +26,7 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
             let build = state.numbered(id.strip_prefix('7')?)?;
             json(
                 200,
-                json!({"jobs": Vec::from_iter(build.jobs.iter().map(|one| job(build, one, with_config)))}),
+                json!({"jobs": build.jobs.iter().map(|one| job(build, one, with_config)).collect::<Vec<_>>()}),
             )
         }
         ["job", id, "log.txt"] => match &state.job(id)?.log {
@@ -44,7 +45,7 @@ fn build(build: &Build, with_jobs: bool) -> Value {
         "state": if build.is_running() { "started" } else { "passed" },
         "event_type": build.event.replace("schedule", "cron"), "branch": {"name": build.branch},
         "commit": {"sha": build.commit}, "started_at": time(build.created), "updated_at": time(build.updated()),
-        "jobs": Vec::from_iter(build.jobs.iter().map(listed)),
+        "jobs": build.jobs.iter().map(listed).collect::<Vec<_>>(),
     })
 }
 

@@ -72,11 +72,10 @@ fn a_list_is_read_as_it_was_saved() {
     let setting = Setting::new(Service::GitHub, builds(1));
     let projects = |list: &str| {
         setting.sandbox.write("list", list);
-        Vec::from_iter(
-            discover(&setting, "--from list")
-                .iter()
-                .map(|row| format!("{} {}", text(&row["project"]), row["has_history"])),
-        )
+        discover(&setting, "--from list")
+            .iter()
+            .map(|row| format!("{} {}", text(&row["project"]), row["has_history"]))
+            .collect::<Vec<_>>()
     };
     for list in [
         "o/r\ngone/r\n",
@@ -112,8 +111,8 @@ fn chores_and_runs_that_never_began_do_not_hide_the_tests() {
 
 #[test]
 fn a_list_cannot_aim_a_token_and_one_server_cannot_end_the_search() {
-    let (setting, jenkins) =
-        (Setting::new(Service::GitLab, builds(1)), Mock::start(Service::Jenkins, builds(1)));
+    let setting = Setting::new(Service::GitLab, builds(1));
+    let jenkins = Mock::start(Service::Jenkins, builds(1));
     let project = format!("gitlab:{}/o/r", setting.mock.url());
     setting.sandbox.write("list", &project);
     assert!(

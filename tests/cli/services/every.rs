@@ -39,7 +39,7 @@ fn mine_makes_the_dataset_and_a_second_run_downloads_nothing() {
         let columns = "commit branch started_at variant test verdict seconds";
         assert_eq!(
             setting.sandbox.columns("out/results.csv", columns),
-            Vec::from_iter(expected),
+            expected.collect::<Vec<_>>(),
             "{service:?}"
         );
         assert_eq!(setting.logs_asked_for().len(), 8);
@@ -314,7 +314,7 @@ fn real_logs_give_what_their_folder_gives() {
         setting.command("mine @ --out out --runs 1").assert().success();
         let rows = setting.sandbox.columns("out/results.csv", columns);
         assert!(
-            Vec::from_iter(rows.iter().map(|row| row.replacen(',', " ", 1))) == expected,
+            rows.iter().map(|row| row.replacen(',', " ", 1)).collect::<Vec<_>>() == expected,
             "{service:?}"
         );
     }

@@ -59,7 +59,7 @@ fn one_push_is_one_build_and_its_workflows_stay_apart() {
     let setting = harvested(history);
     let rows = setting.rows("build variant pull_request");
     assert_eq!(
-        Vec::from_iter(rows.iter().map(|row| row.replace(&commit, "C"))),
+        rows.iter().map(|row| row.replace(&commit, "C")).collect::<Vec<_>>(),
         [
             "push:main@C ci / build ",
             "push:main@C java11 / build ",
@@ -124,8 +124,8 @@ fn names_cut_to_the_same_text_stay_apart() {
         let rows = setting.rows("variant verdict");
         let expected = [format!("{} passed", endings[0]), format!("{} failed", endings[1])];
         assert_eq!(
-            Vec::from_iter(rows.iter().map(|row| &row[97..])),
-            Vec::from_iter(expected.iter().chain(&expected))
+            rows.iter().map(|row| &row[97..]).collect::<Vec<_>>(),
+            expected.iter().chain(&expected).collect::<Vec<_>>()
         );
         assert_eq!(setting.audit()["warnings"].as_array().unwrap().len(), warnings);
     }
@@ -164,7 +164,7 @@ fn an_artifact_goes_to_its_job_or_is_set_aside_with_the_reason() {
         setting.harvest("--artifact dist-*");
         let downloads = setting.mock.take_seen().into_iter().filter(|seen| !seen.at_api);
         assert_eq!(
-            Vec::from_iter(downloads.map(|seen| seen.path)),
+            downloads.map(|seen| seen.path).collect::<Vec<_>>(),
             ["/artifact/305?signature=SIGNED"]
         );
         assert_eq!(setting.rows("variant test")[11..], ["t (f) a.F"]);
@@ -191,7 +191,7 @@ fn builds_go_by_when_they_were_pushed_even_when_read_back() {
     let setting = harvested(history.clone());
     let mut commits = setting.rows("commit");
     commits.dedup();
-    assert_eq!(commits, Vec::from_iter(history.into_iter().map(|build| build.commit)));
+    assert_eq!(commits, history.into_iter().map(|build| build.commit).collect::<Vec<_>>());
     setting.sandbox.run("export dataset.csv --out again.csv");
     assert_eq!(setting.sandbox.read("again.csv"), setting.sandbox.read("dataset.csv"));
 }

@@ -43,7 +43,7 @@ fn junit(classes: &str) -> String {
             word.trim_end_matches('!')
         )
     };
-    let cases = String::from_iter(classes.split(' ').map(case));
+    let cases: String = classes.split(' ').map(case).collect();
     format!(
         r#"<testsuite><properties><property name="java.version"/></properties>{cases}</testsuite>"#
     )

@@ -192,8 +192,8 @@ fn a_missing_permission_fails_at_once() {
 
 #[test]
 fn requests_go_through_a_proxy() {
-    let (setting, bypassed) =
-        (Setting::new(Service::Travis, builds(1)), Mock::start(Service::Travis, Vec::new()));
+    let setting = Setting::new(Service::Travis, builds(1));
+    let bypassed = Mock::start(Service::Travis, Vec::new());
     let line = format!("harvest {}", bypassed.source());
     setting.command(&line).env("HTTP_PROXY", setting.mock.url()).assert().success();
     assert_eq!((setting.logs_asked_for().len(), bypassed.take_seen().len()), (2, 0));

@@ -36,7 +36,8 @@ fn in_job(setting: &Setting, variables: &str, line: &str) -> String {
 fn a_job_that_is_both_recorded_and_harvested_counts_once() {
     for service in SERVICES {
         let mut builds = builds(3);
-        let (mut variables, mut variant) = (variables(service, &builds[1].commit), "jdk8");
+        let mut variables = variables(service, &builds[1].commit);
+        let mut variant = "jdk8";
         if service == Service::Jenkins {
             (variables, variant) = (variables.replace("/jdk8", "/jdk=8"), "jdk=8");
             builds.iter_mut().for_each(|build| build.jobs[0].name = variant.to_owned());
@@ -46,7 +47,7 @@ fn a_job_that_is_both_recorded_and_harvested_counts_once() {
         in_job(&setting, &variables, "record report.xml");
         setting.harvest("");
         let rows = setting.rows("variant test verdict seconds branch build_position");
-        let own = Vec::from_iter(rows.iter().filter(|row| row.starts_with(variant)));
+        let own: Vec<_> = rows.iter().filter(|row| row.starts_with(variant)).collect();
         assert_eq!((rows.len(), own.len()), (12, 6), "{service:?}: {rows:?}");
         assert!(
             own[2].starts_with(&format!("{variant} a.A failed 0.5 main")),

@@ -29,10 +29,10 @@ impl Forest {
             (0..binned.rows).for_each(|_| weights[generator.random_range(0..binned.rows)] += 1.0);
             let rows = (0..binned.rows).filter(|&row| weights[row] > 0.0).collect();
             let labelled = weights.iter().zip(&queries.is_relevant);
-            let gradients =
-                Vec::from_iter(labelled.map(|(weight, &label)| -weight * f32::from(label)));
+            let gradients: Vec<_> =
+                labelled.map(|(weight, &label)| -weight * f32::from(label)).collect();
             let features = binned.varying.sample(generator, binned.varying.len().div_ceil(3));
-            let mut features = Vec::from_iter(features.copied());
+            let mut features: Vec<_> = features.copied().collect();
             features.sort_unstable();
             binned.grow(rows, &features, (&gradients, &weights), &growth).0
         };

@@ -17,14 +17,16 @@ impl LambdaMart {
         // The weights of a group's pairs add up to at most 1.
         let growth = Growth { depth: self.depth, rate: self.rate, l2: 0.5, least_weight: 0.02 };
         let mut scores = vec![0.0; binned.rows];
-        let (mut gradients, mut hessians) = (vec![0.0; binned.rows], vec![0.0; binned.rows]);
+        let mut gradients = vec![0.0; binned.rows];
+        let mut hessians = vec![0.0; binned.rows];
         // Each group's rows, best first. It changes little from tree to tree, and so sorts quickly.
-        let mut ranked = Vec::from_iter(0..binned.rows);
+        let mut ranked: Vec<_> = (0..binned.rows).collect();
         let grow = |_| {
             gradients.fill(0.0);
             hessians.fill(0.0);
             for group in &queries.groups {
-                let (ranked, is_relevant) = (&mut ranked[group.clone()], &queries.is_relevant);
+                let ranked = &mut ranked[group.clone()];
+                let is_relevant = &queries.is_relevant;
                 // A tie counts against the relevant row, or the first tree would have nothing to mend.
                 ranked.sort_by(|&one, &other| {
                     f32::total_cmp(&scores[other], &scores[one])
@@ -32,7 +34,7 @@ impl LambdaMart {
                 });
                 add_lambdas(ranked, &scores, is_relevant, (&mut gradients, &mut hessians));
             }
-            let rows = Vec::from_iter(0..binned.rows);
+            let rows: Vec<_> = (0..binned.rows).collect();
             let (tree, leaves) =
                 binned.grow(rows, &binned.varying, (&gradients, &hessians), &growth);
             binned.add_scores(&tree, leaves, &mut scores);
@@ -48,7 +50,8 @@ fn add_lambdas(
     is_relevant: &[bool],
     (gradients, hessians): (&mut [f32], &mut [f32]),
 ) {
-    let (mut relevant, mut others) = (Vec::new(), Vec::with_capacity(ranked.len()));
+    let mut relevant = Vec::new();
+    let mut others = Vec::with_capacity(ranked.len());
     for (place, &row) in ranked.iter().enumerate() {
         // One exponential for each row saves one for each pair.
         let odds = (scores[row] - scores[ranked[0]]).exp().max(f32::MIN_POSITIVE);
@@ -56,7 +59,8 @@ fn add_lambdas(
     }
     let scale = (relevant.len() as f32 * others.len() as f32 * ranked.len() as f32).recip();
     for &(high, high_place, high_odds) in &relevant {
-        let (mut lambdas, mut curvatures) = (0.0, 0.0);
+        let mut lambdas = 0.0;
+        let mut curvatures = 0.0;
         for &(low, low_place, low_odds) in &others {
             let chance_wrong = low_odds / (low_odds + high_odds);
             let lambda = scale * (high_place - low_place).abs() * chance_wrong;

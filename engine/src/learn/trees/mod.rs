@@ -86,13 +86,14 @@ impl Binned {
         let rows = queries.rows();
         let width = queries.values.len().checked_div(rows)?;
         let column = |column: usize| queries.values[column..].iter().step_by(width);
-        let values = Vec::from_iter((0..width).flat_map(column).map(|&value| f64::from(value)));
+        let values: Vec<_> = (0..width).flat_map(column).map(|&value| f64::from(value)).collect();
         let matrix = Matrix::new(&values, rows, width);
         let binned = bin_matrix(&matrix, &vec![1.0; rows], BINS, f64::NAN, false).ok()?;
         let columns = binned.binned_data.chunks(rows).enumerate();
         let varying = columns.filter(|(_, bins)| bins.iter().any(|&bin| bin != bins[0]));
-        let varying = Vec::from_iter(varying.map(|(column, _)| column));
-        let (bins, cuts) = (binned.binned_data, binned.cuts);
+        let varying: Vec<_> = varying.map(|(column, _)| column).collect();
+        let bins = binned.binned_data;
+        let cuts = binned.cuts;
         let tiles = TiledBins::new(&Matrix::new(&bins, rows, width), &cuts, false);
         (!varying.is_empty()).then_some(Self { rows, bins, tiles, cuts, varying })
     }
@@ -118,7 +119,8 @@ impl Binned {
         };
         let sample =
             if rows.len() == self.rows { SampleMethod::None } else { SampleMethod::Random };
-        let (data, mut tree) = (Matrix::new(&self.bins, self.rows, self.cuts.cols), Tree::new());
+        let data = Matrix::new(&self.bins, self.rows, self.cuts.cols);
+        let mut tree = Tree::new();
         // One thread: a replay's runs and variants already fill the others.
         let leaves = tree.fit_with_tiles(
             &data,

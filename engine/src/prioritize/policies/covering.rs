@@ -93,7 +93,7 @@ impl Job<'_> {
         places: Vec<usize>,
         technique: impl FnOnce(&[&Bits], usize) -> Vec<usize>,
     ) -> Vec<usize> {
-        let tests = Vec::from_iter(places.iter().map(|&place| self.lines(place)));
+        let tests: Vec<_> = places.iter().map(|&place| self.lines(place)).collect();
         technique(&tests, self.width()).into_iter().map(|at| places[at]).collect()
     }
 
@@ -109,10 +109,11 @@ impl Job<'_> {
         let Self { candidates, reach, touched } = self;
         let changed = touched.map(Touched::changed_lines);
         let hit = |test| changed.as_ref().map(|lines| reach.lines(test).within(lines));
-        let hits =
-            Vec::from_iter(candidates.tests().iter().map(|&test| hit(test).unwrap_or_default()));
+        let hits: Vec<_> =
+            candidates.tests().iter().map(|&test| hit(test).unwrap_or_default()).collect();
         let places = candidates.sorted_by(|place, test| {
-            let (time, size) = (ordered(seconds(place)), Reverse(self.lines(place).len()));
+            let time = ordered(seconds(place));
+            let size = Reverse(self.lines(place).len());
             // A test that the coverage lacks may run the change, and the others are known not to.
             match hits[place].len() {
                 0 => (
@@ -125,7 +126,7 @@ impl Job<'_> {
                 count => (0, time, Reverse(count), size, 0),
             }
         });
-        let tests = Vec::from_iter(places.iter().map(|&place| &hits[place]));
+        let tests: Vec<_> = places.iter().map(|&place| &hits[place]).collect();
         techniques::additional(&tests, self.width()).into_iter().map(|at| places[at]).collect()
     }
 }

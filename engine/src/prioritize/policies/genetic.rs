@@ -12,7 +12,7 @@ pub(super) const GENETIC: Entry = Entry {
 };
 
 fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
-    let answers = Vec::from_iter(cycle.answers());
+    let answers: Vec<_> = cycle.answers().collect();
     if !cycle.has_scored_faults() {
         return (0..answers.len()).collect();
     }
@@ -22,7 +22,7 @@ fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usiz
         true => candidates.expected_seconds(place),
         false => answers[place].seconds,
     };
-    let costs = Vec::from_iter((0..answers.len()).map(cost));
+    let costs: Vec<_> = (0..answers.len()).map(cost).collect();
     let napfd = |order: &[usize]| {
         let ran = allowance.admit(order.iter().map(|&place| costs[place]));
         let executions = order.iter().zip(ran).map(|(&place, ran)| answers[place].execution(ran));

@@ -21,5 +21,5 @@ pub fn track(tracker: &mut Tracker, outcomes: &Outcomes<'_>) {
         });
         (variant, runs.collect())
     };
-    tracker.add(&Vec::from_iter(outcomes.by_variant().map(job)), outcomes.circumstances());
+    tracker.add(&outcomes.by_variant().map(job).collect::<Vec<_>>(), outcomes.circumstances());
 }

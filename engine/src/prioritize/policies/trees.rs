@@ -124,7 +124,7 @@ impl Trees {
         let rows = self.learned.tracker.rows(job.variant, tests, outcomes.circumstances());
         let sample = |failed: bool| {
             let alike = job.places(tests).filter(|(_, ran)| (ran.faults > 0) == failed);
-            let mut places = Vec::from_iter(alike.map(|(place, _)| (place, failed)));
+            let mut places: Vec<_> = alike.map(|(place, _)| (place, failed)).collect();
             places.sort_by_cached_key(|&(place, _)| outcomes.dice.roll(tests[place], dice::SAMPLE));
             places.into_iter().take(self.sample)
         };

@@ -245,7 +245,8 @@ fn outcome(text: &str) -> (Option<Verdict>, Option<f64>) {
 /// Reads `test result: ok. 4 passed; 0 failed; 1 ignored; 0 measured`.
 fn total(text: &str) -> Option<Totals> {
     let counts = Tally::counts_first(text.strip_prefix("test result: ")?.cut(". ")?.1);
-    let (failed, skipped) = (counts.sum(&["failed"]), counts.sum(&["ignored"]));
+    let failed = counts.sum(&["failed"]);
+    let skipped = counts.sum(&["ignored"]);
     let tests = counts.sum(&["passed", "measured"]) + failed + skipped;
     counts.has(&["ignored"]).then_some(Totals { tests, failed, skipped })
 }

@@ -157,7 +157,9 @@ fn result(text: &str) -> Option<(&str, Verdict, &str, Option<f64>)> {
 /// Reads `ok  example.org/shop 0.002s`, `FAIL example.org/shop [build failed]` and the like.
 fn package_end(text: &str, line: u64) -> Option<(&str, End)> {
     let mut words = text.split_ascii_whitespace().filter(|_| !text.starts_with([' ', '\t']));
-    let (status, name, after) = (words.next()?, words.next()?, words.next()?);
+    let status = words.next()?;
+    let name = words.next()?;
+    let after = words.next()?;
     let seconds = words::seconds(after);
     let has_run = seconds.is_some() || after == "(cached)";
     let was_built = !matches!(after, "[build" | "[setup");

@@ -165,7 +165,8 @@ impl File {
     /// Reads `PASS project test/cart.test.js (5.8 s)`. A test's output can be glued to the front.
     fn read(text: &str) -> Option<Self> {
         let at = text.find("PASS ").or_else(|| text.find("FAIL "))?;
-        let (before, (status, rest)) = (&text[..at], text[at..].split_at(4));
+        let before = &text[..at];
+        let (status, rest) = text[at..].split_at(4);
         if before.len() > 1 && before.ends_with(' ') {
             return None;
         }

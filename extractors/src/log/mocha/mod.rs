@@ -244,9 +244,12 @@ fn fit(
     out: &mut Output,
 ) -> (VecDeque<Entry>, VecDeque<Entry>) {
     let Closing { total, line, mut listed, .. } = closing;
-    let (mut passes, mut skips, mut failures) = (total.passed(), total.skipped, total.failed);
+    let mut passes = total.passed();
+    let mut skips = total.skipped;
+    let mut failures = total.failed;
     let take = |left: &mut u64| left.checked_sub(1).map(|fewer| *left = fewer).is_some();
-    let (mut kept, mut spare_tick) = (VecDeque::<Entry>::new(), None);
+    let mut kept = VecDeque::<Entry>::new();
+    let mut spare_tick = None;
     let mut earlier = VecDeque::new();
     for mut entry in entries.into_iter().rev() {
         let has_room = match entry.number {

@@ -46,7 +46,8 @@ impl Run {
     fn read_listed(&mut self, text: &str, line: u64) {
         let entry = pattern!(r"^ *[0-9]+(?<part>-[0-9]+)?\) (?<status>[A-Za-z ]+) : (?<name>.+)");
         let Some(found) = entry.captures(text) else { return };
-        let (status, name) = (&found["status"], &found["name"]);
+        let status = &found["status"];
+        let name = &found["name"];
         let in_set_up = status.starts_with("SetUp");
         if in_set_up || status.starts_with("TearDown") {
             self.fixture_failures.push(FixtureFailure { name: name.to_owned(), in_set_up, line });

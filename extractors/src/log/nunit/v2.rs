@@ -55,7 +55,8 @@ impl Parser for NUnit2 {
             if self.awaits_not_run && text.trim_start().starts_with("Not run: ") {
                 self.awaits_not_run = false;
                 let counts = Tally::words_first(text);
-                let (not_run, invalid) = (counts.sum(&["Not run"]), counts.sum(&["Invalid"]));
+                let not_run = counts.sum(&["Not run"]);
+                let invalid = counts.sum(&["Invalid"]);
                 total.tests += not_run;
                 total.failed += invalid;
                 total.skipped += not_run.saturating_sub(invalid);

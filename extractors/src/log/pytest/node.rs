@@ -14,7 +14,8 @@ pub(super) fn split_id(text: &str) -> Option<(&str, &str)> {
         return None;
     }
     let Some(bracket) = word[colon..].find('[') else { return Some(text.split_at(word.len())) };
-    let (mut depth, mut last_end) = (0, None);
+    let mut depth = 0;
+    let mut last_end = None;
     for at in memchr::memchr2_iter(b'[', b']', text.as_bytes()).filter(|&at| at >= colon + bracket)
     {
         let opens = text.as_bytes()[at] == b'[';

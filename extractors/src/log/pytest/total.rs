@@ -30,7 +30,8 @@ pub(super) fn split_seconds(text: &str) -> Option<(&str, f64)> {
 /// Reads `1 failed, 2 passed`.
 pub(super) fn counted(text: &str) -> Option<Totals> {
     let tally = Tally::counts_first(text);
-    let (failed, skipped) = (tally.sum(FAILED), tally.sum(SKIPPED));
+    let failed = tally.sum(FAILED);
+    let skipped = tally.sum(SKIPPED);
     let is_total = [PASSED, FAILED, SKIPPED, NO_TESTS].iter().any(|words| tally.has(words));
     is_total.then(|| Totals { tests: tally.sum(PASSED) + failed + skipped, failed, skipped })
 }

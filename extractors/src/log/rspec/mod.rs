@@ -253,7 +253,8 @@ fn is_failure_filter(text: &str) -> bool {
 /// Reads `14 examples, 6 failures, 2 pending, 1 error occurred outside of examples`.
 fn total(text: &str) -> Option<(Totals, u64)> {
     let counts = Tally::counts_first(text);
-    let (examples, failures) = (["examples", "example"], ["failures", "failure"]);
+    let examples = ["examples", "example"];
+    let failures = ["failures", "failure"];
     let total = Totals {
         tests: counts.sum(&examples),
         failed: counts.sum(&failures),

@@ -106,7 +106,8 @@ fn last_groups<'a>(
         counted += u64::from(is_example(at));
         counted == total.tests && lines[at].0 == 0
     })?;
-    let (mut outline, mut examples) = (Outline::default(), Roster::default());
+    let mut outline = Outline::default();
+    let mut examples = Roster::default();
     for (at, &(depth, text)) in lines.iter().enumerate().skip(first) {
         let (title, verdict) = without_status(text);
         // A method's name follows its class's with no space.

@@ -247,7 +247,8 @@ fn package_distance(one: &str, other: &str) -> u64 {
     // With its last dot, so that each dot ends one name.
     let package =
         |class: &'_ str| class.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1);
-    let (one, other) = (&one.as_bytes()[..package(one)], &other.as_bytes()[..package(other)]);
+    let one = &one.as_bytes()[..package(one)];
+    let other = &other.as_bytes()[..package(other)];
     if one == other {
         return 0;
     }

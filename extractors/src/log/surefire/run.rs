@@ -82,7 +82,9 @@ pub(super) fn report(
 
 impl Run {
     fn read(Printed { announced, module, events }: Printed, crashed: bool) -> Self {
-        let (mut starts, mut results, mut ended_well) = (0, 0, false);
+        let mut starts = 0;
+        let mut results = 0;
+        let mut ended_well = false;
         for (event, _) in &events {
             match event {
                 Event::Start(start) if start.likeness > Likeness::AnyText => starts += 1,
@@ -290,7 +292,8 @@ impl Class {
     /// each attempt printed a result of its own.
     fn fold_reruns(&mut self, list: &ListIndex<'_>, holds_all_attempts: bool) {
         let ClassResult { failures, counts, .. } = &mut self.printed;
-        let (before, mut seen) = (failures.len(), HashSet::default());
+        let before = failures.len();
+        let mut seen = HashSet::default();
         failures.retain(|case| match list.rerun(case, &self.name) {
             Some(Rerun::Flaky) => {
                 self.flaky = true;

@@ -59,7 +59,8 @@ impl Tree {
         let reasoned =
             case.cut(" (").filter(|_| verdict == Verdict::Skipped && case.ends_with(')'));
         let case = reasoned.map_or(case, |(case, _)| case);
-        let (suite, path) = (self.outline.path(1)?, self.outline.path(self.outline.depth())?);
+        let suite = self.outline.path(1)?;
+        let path = self.outline.path(self.outline.depth())?;
         // As in Surefire 2's reports, a nested class's case is `Inner.case` of the outer class.
         let case = path
             .get(suite.len() + 1..)

@@ -71,7 +71,9 @@ impl Provider for GitHub<'_> {
             let url = self.url(&["runs"], &query);
 
             let mut pages = Pages::from(url.clone());
-            let (mut served, mut total, mut oldest) = (0, 0, None);
+            let mut served = 0;
+            let mut total = 0;
+            let mut oldest = None;
             while let Some(Runs { total_count, workflow_runs }) = pages.next(&self.client).await?
                 && let Some(last) = workflow_runs.last()
             {
@@ -179,7 +181,8 @@ impl GitHub<'_> {
             return Ok(None);
         }
         let rest = pages.all(&self.client, |page: Artifacts| page.artifacts).await?;
-        let (mut seen, mut by_run) = (HashSet::new(), HashMap::<_, Vec<_>>::new());
+        let mut seen = HashSet::new();
+        let mut by_run = HashMap::<_, Vec<_>>::new();
         for artifact in first.artifacts.into_iter().chain(rest).filter(|one| seen.insert(one.id)) {
             match &artifact.workflow_run {
                 Some(run) => by_run.entry(run.id.to_string()).or_default().push(artifact),

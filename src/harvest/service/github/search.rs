@@ -64,12 +64,16 @@ pub fn search(
 impl Search {
     /// A query gives 1,000 at most, so the next one goes on from the fewest stars seen.
     async fn repositories(&self, client: &Client<'_>) -> Result<Vec<Repository>, Failure> {
-        let (mut found, mut names, mut max_stars) = (Vec::new(), HashSet::new(), None);
+        let mut found = Vec::new();
+        let mut names = HashSet::new();
+        let mut max_stars = None;
         loop {
             let words = self.query(max_stars);
             let query = [("q", words.as_str()), ("sort", "stars"), ("order", "desc"), PAGE];
             let mut pages = Pages::from(client.url(&["search", "repositories"], &query));
-            let (known, mut served, mut total) = (found.len(), 0, 0);
+            let known = found.len();
+            let mut served = 0;
+            let mut total = 0;
             while found.len() < self.limit
                 && let Some(page) =
                     pages.next::<Page>(client).await?.filter(|page| !page.items.is_empty())

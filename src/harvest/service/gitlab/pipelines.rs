@@ -40,7 +40,8 @@ impl GitLab<'_> {
         query.extend(filter.only_branch().map(|branch| ("ref", branch.to_owned())));
         query.extend(horizon.max(filter.since).map(|time| ("updated_after", time.to_string())));
 
-        let (mut listed, mut oldest) = (Vec::new(), None);
+        let mut listed = Vec::new();
+        let mut oldest = None;
         self.each_page(&query, filter.until, |page| {
             let parents = page.iter().filter(|pipeline| !pipeline.is_child());
             let wants_more = listing.take_page(parents.map(to_run));
@@ -145,7 +146,8 @@ impl GitLab<'_> {
         let commits: HashSet<&Commit> = runs.iter().map(|run| &run.build.commit).collect();
         let keyset = [("pagination", "keyset"), ("order_by", "id"), ("sort", "desc"), PAGE];
         let mut pages = Pages::from(self.url(&["jobs"], &keyset));
-        let (mut remaining, mut idle_pages) = (runs.len(), 0);
+        let mut remaining = runs.len();
+        let mut idle_pages = 0;
         while idle_pages < remaining {
             let page: Vec<Job> = match pages.next(&self.client).await {
                 Ok(page) => page.unwrap_or_default(),

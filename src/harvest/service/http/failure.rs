@@ -203,7 +203,8 @@ impl Client<'_> {
             self.token.as_ref().map_or(cause.to_owned(), |t| cause.replace(&t.secret, "***"));
         let cause: String =
             hidden.replace(char::is_control, " ").chars().take(MESSAGE_CHARS).collect();
-        let (place, cause) = (&url[..url::Position::AfterPath], cause.trim_end_matches('.'));
+        let place = &url[..url::Position::AfterPath];
+        let cause = cause.trim_end_matches('.');
         let remedy = self.remedy(kind).map(|remedy| format!("; {remedy}")).unwrap_or_default();
         Failure {
             kind,

@@ -18,7 +18,8 @@ pub(super) struct Gate {
 impl Gate {
     pub(super) fn new(width: usize, spacing: Duration) -> Self {
         let now = Cell::new(Instant::now());
-        let (turns, width) = (Semaphore::new(width), Cell::new(width));
+        let turns = Semaphore::new(width);
+        let width = Cell::new(width);
         Self { turns, width, spacing, next_turn: now.clone(), closed_until: now }
     }
 
@@ -35,7 +36,8 @@ impl Gate {
 
     /// Says whether it was open. Requests that were under way meet the same limit again.
     pub(super) fn close_for(&self, wait: Duration) -> bool {
-        let (now, before) = (Instant::now(), self.closed_until.get());
+        let now = Instant::now();
+        let before = self.closed_until.get();
         self.closed_until.set(before.max(now + wait));
         before <= now
     }

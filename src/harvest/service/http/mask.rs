@@ -50,7 +50,7 @@ impl<R: Read> Read for Masked<'_, R> {
                 self.safe = self.buffer.len();
                 break;
             }
-            for start in Vec::from_iter(self.secret.find_iter(&self.buffer)) {
+            for start in self.secret.find_iter(&self.buffer).collect::<Vec<_>>() {
                 self.buffer[start..start + length].fill(b'*');
             }
             self.safe = self.buffer.len().saturating_sub(length - 1);

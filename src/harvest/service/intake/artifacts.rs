@@ -78,7 +78,8 @@ impl Intake<'_> {
         for (job, record) in
             jobs.iter_mut().flatten().zip(&*records).filter(|(job, record)| job.record != **record)
         {
-            let (stored, mut record) = (job.record.clone(), record.clone());
+            let stored = job.record.clone();
+            let mut record = record.clone();
             let others =
                 if job.facts.downloads_artifacts { records.clone() } else { Arc::default() };
             let work = move |store: &Store, _: &_| {
@@ -91,10 +92,8 @@ impl Intake<'_> {
             let files;
             (job.record, files) = self.off_thread(work).await?;
             if !files.is_empty() {
-                let (name, reason) = (
-                    format!("reports of job {}", job.record.id),
-                    "they are copies of other jobs' reports".to_owned(),
-                );
+                let name = format!("reports of job {}", job.record.id);
+                let reason = "they are copies of other jobs' reports".to_owned();
                 set_aside(run, Stray { name, reason, files });
             }
         }
@@ -159,7 +158,8 @@ impl Intake<'_> {
             }
             Err(failure) => return Ok(Outcome::Failed(failure)),
         };
-        let (folder, name) = (format!("artifact-{}", artifact.id), artifact.name.clone());
+        let folder = format!("artifact-{}", artifact.id);
+        let name = artifact.name.clone();
         let open = move |store: &_, mask: &_| {
             artifact::open(download, (&folder, &name), (store, mask), &Allowance::of_artifact())
         };

@@ -57,7 +57,8 @@ impl<'a> Intake<'a> {
         held: &'a Held,
         wanted: &'a Wanted,
     ) -> Self {
-        let (store, in_hand) = (store.clone(), Semaphore::new(2 * client.concurrency));
+        let store = store.clone();
+        let in_hand = Semaphore::new(2 * client.concurrency);
         Self {
             service,
             client,
@@ -75,7 +76,7 @@ impl<'a> Intake<'a> {
     /// Other artifacts are wanted of a run that was harvested with other patterns.
     fn version_of(&self, run: &Run) -> Option<String> {
         let version = run.version.iter().chain(&self.wanted.artifacts).cloned();
-        run.version.is_some().then(|| Vec::from_iter(version).join(" "))
+        run.version.is_some().then(|| version.collect::<Vec<_>>().join(" "))
     }
 
     /// Whether the store has the run as it now is. If so, its jobs are counted as unchanged.
@@ -109,7 +110,7 @@ impl<'a> Intake<'a> {
             Kind::Expired => {
                 let stray = ("its jobs".to_owned(), "they have expired".to_owned());
                 Contents {
-                    strays: Vec::from_iter(record.jobs.is_empty().then_some(stray)),
+                    strays: record.jobs.is_empty().then_some(stray).into_iter().collect(),
                     ..Contents::default()
                 }
             }
@@ -155,7 +156,8 @@ impl<'a> Intake<'a> {
         work: impl FnOnce(&Store, &Mask) -> Result<T, store::Error> + Send + 'static,
     ) -> Result<T, Error> {
         let _worker = self.workers.acquire().await;
-        let (store, mask) = (self.store.clone(), self.client.mask.clone());
+        let store = self.store.clone();
+        let mask = self.client.mask.clone();
         match tokio::task::spawn_blocking(move || work(&store, &mask)).await {
             Ok(outcome) => Ok(outcome?),
             Err(crash) => std::panic::resume_unwind(crash.into_panic()),

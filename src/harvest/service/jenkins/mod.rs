@@ -141,7 +141,8 @@ impl Jenkins<'_> {
         branch_job: Option<&str>,
         listing: &mut Listing<'_>,
     ) -> Result<Item, Failure> {
-        let (mut start, mut lowest) = (0, u64::MAX);
+        let mut start = 0;
+        let mut lowest = u64::MAX;
         loop {
             let tree = format!("allBuilds[{BUILD_FIELDS}]{{{start},{}}},jobs[name]", start + PAGE);
             let url = self.url(branch_job, &["api", "json"], Some(&tree));
@@ -176,7 +177,8 @@ impl Jenkins<'_> {
 
 pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
     // A branch's job is named after it, with its slashes escaped.
-    let (branch, number) = (branch_job.map(unescaped), build.number);
+    let branch = branch_job.map(unescaped);
+    let number = build.number;
     let revision = build.revision(branch.as_deref());
     let commit = revision.and_then(|revision| revision.commit.clone());
     let name = build_name(branch.as_deref(), &number.to_string(), commit.as_deref());

@@ -182,12 +182,13 @@ mod tests {
         let commit = |checkouts: &[(&str, &str)], branch| {
             let action = |(commit, name): &(&str, &str)| json!({"lastBuiltRevision": {"SHA1": commit, "branch": [{"name": name}]}});
             let build: Build = serde_json::from_value(
-                json!({"actions": Vec::from_iter(checkouts.iter().map(action))}),
+                json!({"actions": checkouts.iter().map(action).collect::<Vec<_>>()}),
             )
             .unwrap();
             build.revision(branch).and_then(|revision| revision.commit.clone())
         };
-        let (library, own) = (("1", "master"), ("2", "origin/main"));
+        let library = ("1", "master");
+        let own = ("2", "origin/main");
         assert_eq!(commit(&[own, own], None).as_deref(), Some("2"));
         assert_eq!(commit(&[library, own], Some("main")).as_deref(), Some("2"));
         assert_eq!(commit(&[library, own], None), None);

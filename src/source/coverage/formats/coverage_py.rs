@@ -57,12 +57,13 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
 
 /// Says whether a test ran in the file.
 fn add(path: &str, source: File, builder: &mut Builder) -> bool {
-    let (file, Contexts { names, by_line }) = (builder.file(path), source.contexts);
+    let file = builder.file(path);
+    let Contexts { names, by_line } = source.contexts;
     let hit =
         |name: &String| test_of(name).map_or(Hit::Unnamed, |test| Hit::Test(builder.test(test)));
-    let hits = Vec::from_iter(names.iter().map(hit));
+    let hits: Vec<_> = names.iter().map(hit).collect();
     let hits_of = |line: &u32| by_line.get(line).into_iter().flatten().map(|&at| hits[at as usize]);
-    let mut lines = Vec::from_iter(by_line.keys().chain(&source.executed_lines));
+    let mut lines: Vec<_> = by_line.keys().chain(&source.executed_lines).collect();
     lines.sort_unstable();
     lines.dedup();
     for line in lines {
@@ -91,7 +92,8 @@ fn test_of(context: &str) -> Option<&str> {
 
 impl<'de> Deserialize<'de> for Contexts {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        let (mut contexts, mut places) = (Self::default(), HashMap::default());
+        let mut contexts = Self::default();
+        let mut places = HashMap::default();
         let add = |line: u32, names: Vec<String>| {
             let place = |name: String| {
                 *places.entry(name).or_insert_with_key(|name| {
@@ -99,7 +101,7 @@ impl<'de> Deserialize<'de> for Contexts {
                     contexts.names.len() as u32 - 1
                 })
             };
-            contexts.by_line.insert(line, Vec::from_iter(names.into_iter().map(place)));
+            contexts.by_line.insert(line, names.into_iter().map(place).collect::<Vec<_>>());
         };
         Entries::new(add).deserialize(json).map(|()| contexts)
     }

@@ -21,7 +21,9 @@ pub(super) const FORMAT: Format = Format {
 
 fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
     let builder = &mut reading.builder;
-    let (mut test, mut section, mut names_tests) = (Hit::Unnamed, None, false);
+    let mut test = Hit::Unnamed;
+    let mut section = None;
+    let mut names_tests = false;
     each_line(input, |line| {
         let (kind, value) = split(line, b':').unwrap_or((line, ""));
         let damaged = || format!("\"{line:.60}\" is no LCOV record; collect the coverage again");

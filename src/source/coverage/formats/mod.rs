@@ -107,7 +107,7 @@ impl Source<'_> {
         let mut outcome = Ok(());
         let read = |Member { inner, content }: Member<'_>| {
             if outcome.is_ok() {
-                let within = Vec::from_iter(within.into_iter().chain(inner)).join("/");
+                let within = within.into_iter().chain(inner).collect::<Vec<_>>().join("/");
                 let content = content.map_err(|cause| cause.to_string());
                 let path = inner.map_or_else(|| path.to_owned(), |inner| path.join(inner));
                 outcome = content
@@ -150,7 +150,7 @@ impl Source<'_> {
 fn test_of(within: &str) -> Option<String> {
     let path = without_compression_suffix(within);
     let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-    let mut parts = Vec::from_iter(stem.split('/'));
+    let mut parts: Vec<_> = stem.split('/').collect();
     while parts.pop_if(|last| USUAL_NAMES.contains(&&*last.to_lowercase())).is_some() {}
     Some(parts.join("/")).filter(|name| !name.is_empty())
 }

@@ -65,7 +65,8 @@ struct Point {
 }
 
 fn read(input: &mut dyn Read, head: &Head, reading: &mut Reading) -> Result<bool, String> {
-    let (builder, points) = (&mut reading.builder, reading.points.get_or_insert_default());
+    let builder = &mut reading.builder;
+    let points = reading.points.get_or_insert_default();
     let (files, tests, method) = Default::default();
     let mut session = Session { builder, points, files, tests, method, point: None };
     walk(input, head.prolog.encoding, &mut session).map_err(|cause| cause.to_string())?;
@@ -91,7 +92,8 @@ impl Visitor for Session<'_> {
             "TrackedMethodRef" => self.refer(element.number("uid")?),
             "SequencePoint" => {
                 let own = element.get("fileid").and_then(|id| self.files.get(&id.parse().ok()?));
-                let (file, line) = (own.copied().or(self.method.file), element.number("sl")?);
+                let file = own.copied().or(self.method.file);
+                let line = element.number("sl")?;
                 self.method.file = self.method.file.or(file);
                 self.point = Some(Point {
                     place: file.map(|file| (file, line)).filter(|_| line != HIDDEN_LINE),
@@ -145,7 +147,8 @@ impl Session<'_> {
         }
         let Some(point) = &mut self.point else { return };
         point.has_test = true;
-        let (place, test) = (point.place, self.row(number));
+        let place = point.place;
+        let test = self.row(number);
         self.tests.entry(number).or_default().points += 1;
         self.method.tests.push(test);
         if let Some((file, line)) = place {

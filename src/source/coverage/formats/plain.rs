@@ -45,8 +45,12 @@ fn each_number(row: &str, mut visit: impl FnMut(u32)) -> Option<()> {
 
 fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
     let Reading { builder, notes, .. } = reading;
-    let (file, mut rows, mut tests, mut empty) = (builder.file(""), 0, 0, 0);
-    let (mut greatest, mut widest) = (0, 0);
+    let file = builder.file("");
+    let mut rows = 0;
+    let mut tests = 0;
+    let mut empty = 0;
+    let mut greatest = 0;
+    let mut widest = 0;
     each_line(input, |row| {
         rows += 1;
         if cells(row).next().is_none() {
@@ -81,12 +85,13 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
 
 /// For each fault, the places among `tests` of those that reveal it.
 pub fn read_faults(path: &Path, tests: &[String]) -> Result<Vec<Vec<usize>>, Error> {
-    let places = foldhash::HashMap::from_iter(tests.iter().map(String::as_str).zip(0..));
-    let (mut faults, mut may_be_header) = (Vec::new(), true);
+    let places = tests.iter().map(String::as_str).zip(0..).collect::<foldhash::HashMap<_, _>>();
+    let mut faults = Vec::new();
+    let mut may_be_header = true;
     let mut read_row = |row: &str| {
         let mut cells = cells(row);
         let Some(fault) = cells.next() else { return Ok(()) };
-        let named = Vec::from_iter(cells.map(|test| (test, places.get(test).copied())));
+        let named: Vec<_> = cells.map(|test| (test, places.get(test).copied())).collect();
         let is_word = |&(test, place): &(&str, Option<usize>)| {
             place.is_none() && test.chars().all(char::is_alphabetic)
         };

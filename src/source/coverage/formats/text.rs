@@ -18,7 +18,8 @@ pub(super) fn each_line(
     input: impl Read,
     mut visit: impl FnMut(&str) -> Result<(), String>,
 ) -> Result<(), String> {
-    let (mut text, mut line) = (decoded(input), Vec::new());
+    let mut text = decoded(input);
+    let mut line = Vec::new();
     for number in 1_u64.. {
         line.clear();
         let outcome = match text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {

@@ -56,7 +56,8 @@ impl BuildsFile {
         optimal: &[Tally],
     ) -> Result<(), FileError> {
         let history = cell.timeline.history();
-        let (policy, budget) = (cell.policy.to_string(), cell.allowance.budget.to_string());
+        let policy = cell.policy.to_string();
+        let budget = cell.allowance.budget.to_string();
         for variant in history.variants() {
             let own = variant.index();
             for job in &jobs[own] {

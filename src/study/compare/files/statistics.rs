@@ -89,24 +89,28 @@ impl Row {
 impl<'a> Heading<'a> {
     fn of(dataset: &'a str, panel: &'a Panel, metric: Metric) -> Self {
         let Panel { filter, allowance, strategy, slice, .. } = panel;
-        let (strategy, variant) = (strategy.map(Strategy::as_str), slice.variant.as_deref());
+        let strategy = strategy.map(Strategy::as_str);
+        let variant = slice.variant.as_deref();
         Self { dataset: Some(dataset), filter: *filter, allowance, strategy, variant, metric }
     }
 }
 
 pub fn write_statistics(study: &Study, path: &Path) -> Result<(), FileError> {
     let design = &study.design;
-    let names = Vec::from_iter(design.policies.iter().map(ToString::to_string));
+    let names: Vec<_> = design.policies.iter().map(ToString::to_string).collect();
     let mut file = TableFile::csv(path, STATISTICS_FIELDS, b',')?;
     let mut write = |heading: Heading<'_>, rows: Vec<Row>| {
         let budget = heading.allowance.budget.to_string();
         rows.iter().try_for_each(|row| {
-            let (score, metric) = (heading.filter.as_str(), heading.metric.name());
+            let score = heading.filter.as_str();
+            let metric = heading.metric.name();
             let labels =
                 [heading.dataset, Some(&budget), Some(score), heading.strategy, heading.variant];
             let policies = row.policies.map(|place| place.map(|place| names[place].as_str()));
             let texts = labels.into_iter().chain([Some(metric), Some(row.test)]).chain(policies);
-            file.write(&Vec::from_iter(texts.map(Cell::text).chain(row.figures.map(Cell::number))))
+            file.write(
+                &texts.map(Cell::text).chain(row.figures.map(Cell::number)).collect::<Vec<_>>(),
+            )
         })
     };
     for findings in &study.findings {
@@ -124,7 +128,9 @@ pub fn write_statistics(study: &Study, path: &Path) -> Result<(), FileError> {
         }
     }
     for ranking in &study.rankings {
-        let (filter, allowance, metric) = (ranking.filter, &ranking.allowance, ranking.metric);
+        let filter = ranking.filter;
+        let allowance = &ranking.allowance;
+        let metric = ranking.metric;
         let heading =
             Heading { dataset: None, filter, allowance, strategy: None, variant: None, metric };
         write(heading, of_ranking(ranking))?;
@@ -137,10 +143,11 @@ fn of_panel(design: &Design, panel: &Panel, metric: Metric) -> Vec<Row> {
     let Some(best) = comparison.best else { return Vec::new() };
     let mut places = design.contenders();
     places.retain(|&place| comparison.entries[place].is_some());
-    let samples =
-        Vec::from_iter(places.iter().map(|&place| sample(&panel.outcomes[place], metric)));
-    let samples = Vec::from_iter(samples.iter().map(Vec::as_slice));
-    let (count, ranks) = (places.len(), KruskalWallis::of(&samples));
+    let samples: Vec<_> =
+        places.iter().map(|&place| sample(&panel.outcomes[place], metric)).collect();
+    let samples: Vec<_> = samples.iter().map(Vec::as_slice).collect();
+    let count = places.len();
+    let ranks = KruskalWallis::of(&samples);
 
     let mut rows = vec![
         Row::test("kruskal-wallis", &[], comparison.kruskal_wallis),
@@ -158,7 +165,9 @@ fn of_panel(design: &Design, panel: &Panel, metric: Metric) -> Vec<Row> {
         }
     }
     let of_pair = |(one, other): (usize, usize)| {
-        let (pair, x, y) = (&[places[one], places[other]], samples[one], samples[other]);
+        let pair = &[places[one], places[other]];
+        let x = samples[one];
+        let y = samples[other];
         let adjusted = |test: Option<Significance>| Some(test?.bonferroni(stats::pairs(count)));
         [
             Row::test("mann-whitney", pair, adjusted(stats::mann_whitney(x, y))),
@@ -173,7 +182,9 @@ fn of_panel(design: &Design, panel: &Panel, metric: Metric) -> Vec<Row> {
     let is_wanted = |&(one, other): &(usize, usize)| {
         count <= ALL_PAIRS_UP_TO || [places[one], places[other]].contains(&best)
     };
-    rows.par_extend(Vec::from_iter(pairs.filter(is_wanted)).into_par_iter().flat_map_iter(of_pair));
+    rows.par_extend(
+        pairs.filter(is_wanted).collect::<Vec<_>>().into_par_iter().flat_map_iter(of_pair),
+    );
     rows
 }
 

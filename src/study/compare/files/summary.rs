@@ -62,7 +62,7 @@ pub fn summary_fields() -> Vec<Field> {
 
 pub fn write_summary(study: &Study, path: &Path) -> Result<(), FileError> {
     let mut file = TableFile::csv(path, &summary_fields(), b',')?;
-    let rows: Vec<_> = Vec::from_iter(lines(study)).into_par_iter().map(summary_row).collect();
+    let rows: Vec<_> = lines(study).collect::<Vec<_>>().into_par_iter().map(summary_row).collect();
     rows.iter().try_for_each(|row| file.write(row))?;
     file.finish()
 }

@@ -69,8 +69,8 @@ struct Listed {
 impl Contest {
     /// Those in which something failed. The first under the answer's strategy is shown open.
     pub(super) fn all(design: &Design, findings: &Findings) -> Vec<Self> {
-        let panels =
-            Vec::from_iter(findings.pooled().filter(|panel| panel.slice.failing_builds > 0));
+        let panels: Vec<_> =
+            findings.pooled().filter(|panel| panel.slice.failing_builds > 0).collect();
         let strategy = findings.answer.as_ref().ok().map(|answer| answer.strategy);
         let open = panels.iter().position(|panel| Some(panel.strategy) == strategy).unwrap_or(0);
         panels
@@ -81,17 +81,19 @@ impl Contest {
     }
 
     fn of(design: &Design, panel: &Panel, is_open: bool) -> Self {
-        let (lead, all) = (panel.lead(), best_first(design, panel));
+        let lead = panel.lead();
+        let all = best_first(design, panel);
         let is_yardstick = |policy: &Listed| YARDSTICKS.contains(&policy.name.as_str());
         let top = |count: usize| {
             let kept = all
                 .iter()
                 .zip(0..)
                 .filter(move |&(policy, rank)| rank < count || is_yardstick(policy));
-            Vec::from_iter(kept.map(|(policy, _)| policy))
+            kept.map(|(policy, _)| policy).collect::<Vec<_>>()
         };
         let oracles = design.policies.len() - design.contenders().len();
-        let (listed, drawn) = (top(MOST_LISTED), top(oracles + BEST_DRAWN));
+        let listed = top(MOST_LISTED);
+        let drawn = top(oracles + BEST_DRAWN);
         let scores = |policy: &Listed| {
             let score = |&metric| Score::shown(design, panel.comparison(metric), policy.place);
             design.metrics.iter().map(score).collect()
@@ -146,9 +148,10 @@ fn shown<'a>(design: &Design, policies: &[&'a Listed], metric: Metric) -> Vec<&'
 }
 
 fn best_first(design: &Design, panel: &Panel) -> Vec<Listed> {
-    let (comparison, contenders) = (panel.comparison(panel.lead()), design.contenders());
+    let comparison = panel.comparison(panel.lead());
+    let contenders = design.contenders();
     let merit = |place: usize| comparison.mean(place).map(|mean| mean * panel.lead().direction());
-    let mut places = Vec::from_iter(0..design.policies.len());
+    let mut places: Vec<_> = (0..design.policies.len()).collect();
     places.sort_by(|&one, &other| merit(other).partial_cmp(&merit(one)).unwrap_or(Ordering::Equal));
     let mut rank = 0;
     let listed = |place: usize| {
@@ -171,7 +174,8 @@ fn best_first(design: &Design, panel: &Panel) -> Vec<Listed> {
 
 fn mean(panel: &Panel, policy: usize) -> Option<Rung> {
     let entry = panel.comparison(panel.lead()).entries[policy].as_ref()?;
-    let (score, ends) = (Score::of(panel.lead(), entry), |its: Interval| [its.low, its.high]);
+    let score = Score::of(panel.lead(), entry);
+    let ends = |its: Interval| [its.low, its.high];
     Some(Rung {
         text: format!("{} {}", score.mean, score.mark),
         line: entry.estimate.over_builds.map(ends),
@@ -201,7 +205,8 @@ fn distance(panel: &Panel, policy: usize) -> Option<Rung> {
 
 /// The axis ends where the last curve stops rising, as under a budget.
 fn found(panel: &Panel, policies: &[&Listed]) -> Chart {
-    let curves = Vec::from_iter(policies.iter().map(|policy| panel.outcomes[policy.place].found()));
+    let curves: Vec<_> =
+        policies.iter().map(|policy| panel.outcomes[policy.place].found()).collect();
     let rises =
         curves.iter().flat_map(|curve| curve.windows(2)).filter(|pair| pair[1].1 > pair[0].1);
     let x = Axis::of_shares(rises.map(|pair| pair[1].0).reduce(f64::max).unwrap_or(1.0));
@@ -225,11 +230,14 @@ fn learning(panel: &Panel, policies: &[&Listed], window: usize) -> Chart {
             let recent = scores[end.saturating_sub(window)..end].iter().flatten().copied();
             Some((end as f64, Summary::of(recent)?.mean))
         };
-        Vec::from_iter(
-            (1..jobs + 1).rev().step_by(jobs.div_ceil(MOST_POINTS)).rev().filter_map(point),
-        )
+        (1..jobs + 1)
+            .rev()
+            .step_by(jobs.div_ceil(MOST_POINTS))
+            .rev()
+            .filter_map(point)
+            .collect::<Vec<_>>()
     };
-    let curves = Vec::from_iter(policies.iter().map(curve));
+    let curves: Vec<_> = policies.iter().map(curve).collect();
     let y = Axis::around(curves.iter().flatten().map(|&(_, score)| score));
     let mut chart = Chart::new(Axis::of_items(jobs, |_, _| ()), y);
     policies
@@ -243,10 +251,11 @@ impl Strategies {
     /// For each filter and budget.
     pub(super) fn all(design: &Design, findings: &Findings) -> Vec<Self> {
         let Ok(answer) = &findings.answer else { return Vec::new() };
-        let mut pairs = Vec::from_iter(findings.strategy_pairs());
+        let mut pairs: Vec<_> = findings.strategy_pairs().collect();
         pairs.retain(|(vts, _)| vts.slice.failing_builds > 0);
         let of_terms = |pairs: &[(&Panel, &Panel)]| {
-            let (first, rung) = (pairs[0].0, |&(vts, wts)| versus(design, vts, wts, answer.place));
+            let first = pairs[0].0;
+            let rung = |&(vts, wts)| versus(design, vts, wts, answer.place);
             Self {
                 terms: terms(first.filter, &first.allowance),
                 policy: answer.policy.clone(),
@@ -263,8 +272,10 @@ impl Strategies {
 }
 
 fn versus(design: &Design, vts: &Panel, wts: &Panel, policy: usize) -> Option<Rung> {
-    let (lead, variant) = (vts.lead(), vts.slice.variant.clone());
-    let (apart, joined) = (vts.comparison(lead).mean(policy)?, wts.comparison(lead).mean(policy)?);
+    let lead = vts.lead();
+    let variant = vts.slice.variant.clone();
+    let apart = vts.comparison(lead).mean(policy)?;
+    let joined = wts.comparison(lead).mean(policy)?;
     let contrast = Contrast::of_panels(vts, wts, policy, lead)?;
     let runs_differ = contrast.over_runs.is_some_and(Significance::is_significant);
     let verdict = match contrast.lead_over_builds() {

@@ -61,7 +61,7 @@ impl Heat {
                 })
             })
         };
-        let names = Vec::from_iter(history.tests().iter().map(|test| test.name.as_str()));
+        let names: Vec<_> = history.tests().iter().map(|test| test.name.as_str()).collect();
         Self::new(&names, "tests", history.builds().len(), events)
     }
 
@@ -71,7 +71,8 @@ impl Heat {
             build: job.build.index(),
             failed: job.has_failures(),
         };
-        let names = Vec::from_iter(history.variants().map(|variant| history.variant_name(variant)));
+        let names: Vec<_> =
+            history.variants().map(|variant| history.variant_name(variant)).collect();
         Self::new(&names, "variants", history.builds().len(), || history.jobs().iter().map(event))
     }
 
@@ -81,7 +82,8 @@ impl Heat {
         builds: usize,
         events: impl Fn() -> I,
     ) -> Self {
-        let (mut totals, mut by_arrival) = (vec![Count::default(); names.len()], Vec::new());
+        let mut totals = vec![Count::default(); names.len()];
+        let mut by_arrival = Vec::new();
         for event in events() {
             by_arrival.extend((totals[event.item].runs == 0).then_some(event.item));
             totals[event.item].add(&event);
@@ -95,7 +97,8 @@ impl Heat {
         by_arrival.retain(|item| !named.contains(item));
         let band = by_arrival.len().div_ceil(MOST_ROWS - NAMED_ROWS).max(1);
 
-        let (mut rows, mut row_of) = (Vec::new(), vec![0; names.len()]);
+        let mut rows = Vec::new();
+        let mut row_of = vec![0; names.len()];
         for items in named.chunks(1).chain(by_arrival.chunks(band)) {
             items.iter().for_each(|&item| row_of[item] = rows.len());
             let label = match items {

@@ -57,8 +57,9 @@ struct Size {
 
 impl Portrait {
     pub(super) fn of(history: &History) -> Self {
-        let starts = Vec::from_iter(history.build_starts().into_iter().map(|(_, start)| start));
-        let (shape, sizes) = (Shape::of(history), Size::of_each(history, history.jobs().iter()));
+        let starts: Vec<_> = history.build_starts().into_iter().map(|(_, start)| start).collect();
+        let shape = Shape::of(history);
+        let sizes = Size::of_each(history, history.jobs().iter());
         let mut rows = vec![Facts::new(None, shape.counts, &sizes, &starts)];
         let variants = history.variants().zip(shape.by_variant).take(MOST_LISTED);
         rows.extend(variants.filter(|_| shape.variants > 1).map(|(id, own)| {
@@ -105,7 +106,10 @@ impl Size {
                     .reduce(|sum, more| sum + more),
             }
         };
-        Vec::from_iter(jobs).chunk_by(|one, next| one.build == next.build).map(of_build).collect()
+        jobs.collect::<Vec<_>>()
+            .chunk_by(|one, next| one.build == next.build)
+            .map(of_build)
+            .collect()
     }
 }
 
@@ -116,7 +120,7 @@ impl Facts {
         sizes: &[Size],
         starts: &[Option<Timestamp>],
     ) -> Self {
-        let mut starts = Vec::from_iter(sizes.iter().filter_map(|size| starts[size.build]));
+        let mut starts: Vec<_> = sizes.iter().filter_map(|size| starts[size.build]).collect();
         starts.sort();
         let gaps = starts.windows(2).map(|pair| pair[1].duration_since(pair[0]).as_secs_f64());
         let spans = |Summary { mean, sd }| [mean, sd].map(span);

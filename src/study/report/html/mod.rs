@@ -152,7 +152,8 @@ fn render(page: &Page<'_>) -> Result<String, minijinja::Error> {
 }
 
 fn clip(text: &str) -> String {
-    let (text, half) = (Vec::from_iter(harmless(text).chars()), MOST_CHARACTERS / 2);
+    let text: Vec<_> = harmless(text).chars().collect();
+    let half = MOST_CHARACTERS / 2;
     match text.len() > MOST_CHARACTERS {
         true => text[..half].iter().chain(&['…']).chain(&text[text.len() - half..]).collect(),
         false => text.into_iter().collect(),
@@ -170,7 +171,8 @@ fn abridged(audit: &Audit) -> Audit {
 impl Ranks {
     fn all(study: &Study) -> Vec<Self> {
         let of_metric = |&metric| {
-            let rankings = Vec::from_iter(study.rankings.iter().filter(|its| its.metric == metric));
+            let rankings: Vec<_> =
+                study.rankings.iter().filter(|its| its.metric == metric).collect();
             let column =
                 |its: &&Ranking| (terms(its.filter, &its.allowance), p_value(its.friedman));
             let total = |policy: usize| {

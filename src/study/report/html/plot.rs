@@ -148,7 +148,7 @@ impl Chart {
         points: impl IntoIterator<Item = (f64, f64)>,
     ) {
         let place = |(x, y)| format!("{},{:.1}", self.x.place(x), 100.0 - self.y.place(y));
-        let mut points = Vec::from_iter(points.into_iter().map(place));
+        let mut points: Vec<_> = points.into_iter().map(place).collect();
         // A line of one point is drawn as a dot only if it has two ends.
         points.extend(points.first().filter(|_| points.len() == 1).cloned());
         if !points.is_empty() {
@@ -179,7 +179,7 @@ mod tests {
     use super::Axis;
 
     fn labels(axis: &Axis) -> String {
-        Vec::from_iter(axis.ticks.iter().map(|tick| tick.label.as_str())).join(" ")
+        axis.ticks.iter().map(|tick| tick.label.as_str()).collect::<Vec<_>>().join(" ")
     }
 
     #[test]

@@ -22,18 +22,19 @@ pub fn latex(title: &str, study: &Study) -> String {
     notes(study).iter().for_each(|note| page += &format!("\n{}\n", text(note)));
     let mut floats = Vec::new();
     for table in tables(study) {
-        let rows =
-            Vec::from_iter(table.rows(study).iter().map(|(policy, scores)| lines(policy, scores)));
+        let rows: Vec<_> =
+            table.rows(study).iter().map(|(policy, scores)| lines(policy, scores)).collect();
         floats.extend(rows.chunks(MOST_POLICIES).map(|rows| float(&table, &rows.concat())));
     }
-    let batches = Vec::from_iter(floats.chunks(TABLES_A_FLUSH).map(<[String]>::concat));
+    let batches: Vec<_> = floats.chunks(TABLES_A_FLUSH).map(<[String]>::concat).collect();
     page + &batches.join("\\clearpage\n") + "\n\\end{document}\n"
 }
 
 fn float(table: &Table, body: &str) -> String {
     let [header, footer] =
         [table.header(), table.footer()].map(|cells| line(cells.into_iter().map(text)));
-    let (caption, columns) = (text(&table.caption), "l".repeat(table.columns.len() + 1));
+    let caption = text(&table.caption);
+    let columns = "l".repeat(table.columns.len() + 1);
     format!(
         r"
 \begin{{table}}[htbp]
@@ -55,7 +56,7 @@ fn float(table: &Table, body: &str) -> String {
 fn lines(policy: &str, scores: &[Option<&Score>]) -> String {
     let cells = scores.iter().map(|&score| cell(score, text, |mean| format!("\\textbf{{{mean}}}")));
     let mut lines = line([text(policy)].into_iter().chain(cells));
-    let intervals = Vec::from_iter([None].iter().chain(scores).map(|&score| interval(score)));
+    let intervals: Vec<_> = [None].iter().chain(scores).map(|&score| interval(score)).collect();
     if intervals.iter().any(Option::is_some) {
         lines += &line(
             intervals
@@ -67,7 +68,7 @@ fn lines(policy: &str, scores: &[Option<&Score>]) -> String {
 }
 
 fn line(cells: impl Iterator<Item = String>) -> String {
-    Vec::from_iter(cells).join(" & ") + " \\\\\n"
+    cells.collect::<Vec<_>>().join(" & ") + " \\\\\n"
 }
 
 /// What would be a command stays text, and the marks become their commands.
@@ -88,5 +89,5 @@ fn text(text: &str) -> String {
         _ => c.to_string(),
     };
     // Two hyphens, as before an option, would join into a dash.
-    String::from_iter(text.chars().map(escape)).replace("--", "-{}-{}")
+    text.chars().map(escape).collect::<String>().replace("--", "-{}-{}")
 }

@@ -35,7 +35,9 @@ struct Column {
 /// The tables of all variants together, then those across histories, then each variant's.
 fn tables(study: &Study) -> Vec<Table> {
     let design = &study.design;
-    let (mut pooled, mut ranked, mut alone) = (Vec::new(), Vec::new(), Vec::new());
+    let mut pooled = Vec::new();
+    let mut ranked = Vec::new();
+    let mut alone = Vec::new();
     for &filter in &design.filters {
         for &metric in &design.metrics {
             let title = about(metric).0;
@@ -68,7 +70,7 @@ fn columns(
         panel.is_under(filter, allowance) && panel.slice.variant.is_none() == is_pooled
     };
     let columns = study.findings.iter().flat_map(|findings| {
-        let mut panels = Vec::from_iter(findings.panels.iter().filter(is_wanted));
+        let mut panels: Vec<_> = findings.panels.iter().filter(is_wanted).collect();
         panels.sort_by_key(|panel| &panel.slice.variant);
         panels
             .into_iter()
@@ -99,7 +101,7 @@ impl Column {
             panel.strategy.map(strategy_name),
         ];
         Self {
-            title: harmless(&Vec::from_iter(names.into_iter().flatten()).join(", ")),
+            title: harmless(&names.into_iter().flatten().collect::<Vec<_>>().join(", ")),
             scores: (0..design.policies.len())
                 .map(|place| Score::shown(design, comparison, place))
                 .collect(),
@@ -151,7 +153,7 @@ fn cell(score: Option<&Score>, text: fn(&str) -> String, bold: fn(&str) -> Strin
     let rest = [sd.as_str(), score.mark, score.effect.map_or("", letter)]
         .into_iter()
         .filter(|word| !word.is_empty());
-    Vec::from_iter([mean].into_iter().chain(rest.map(text))).join(" ")
+    [mean].into_iter().chain(rest.map(text)).collect::<Vec<_>>().join(" ")
 }
 
 fn interval(score: Option<&Score>) -> Option<String> {
@@ -178,7 +180,7 @@ fn notes(study: &Study) -> Vec<String> {
             design.seed
         ),
         "Scores let each test move on its own, even where a runner could move only its file or class.".to_owned(),
-        format!("Marks: {}.", Vec::from_iter(marks).join("; ")),
+        format!("Marks: {}.", marks.collect::<Vec<_>>().join("; ")),
         "N, S, M and L give the size of the gap to the best over runs, by Vargha and Delaney's A12: negligible, small, medium or large.".to_owned(),
     ];
     if !study.rankings.is_empty() {

@@ -164,7 +164,8 @@ impl Auto {
     }
 
     fn order(&self, arms: &[Arm], candidates: &Candidates<'_>) -> Vec<usize> {
-        let (constants, allowance) = (&self.constants, candidates.allowance());
+        let constants = &self.constants;
+        let allowance = candidates.allowance();
         let all_seconds = arms.iter().map(|arm| arm.seconds).sum::<f64>();
         let is_short_of_time =
             allowance.seconds([all_seconds].into_iter()).is_some_and(|given| given < all_seconds);
@@ -178,7 +179,8 @@ impl Auto {
         let cost = |arm: &Arm| {
             if mean_seconds > 0.0 { arm.seconds / mean_seconds + constants.overhead } else { 1.0 }
         };
-        let worth = Vec::from_iter(arms.iter().map(|arm| arm.failures / cost(arm).powf(exponent)));
+        let worth: Vec<_> =
+            arms.iter().map(|arm| arm.failures / cost(arm).powf(exponent)).collect();
         // A new test's duration is only a guess, so it goes before all that have never failed.
         let sound = arms.iter().zip(&worth).filter(|(arm, _)| !arm.is_new && !arm.has_failed);
         let least_if_new = sound.map(|(_, &worth)| worth).fold(0.0, f64::max) * (1.0 + 1e-9);
@@ -194,7 +196,7 @@ impl Auto {
             let tier = if is_sweep { arm.tier() } else { Tier::Other };
             (tier, ordered(-quality), candidates.tie_break(arm.likeliest), place)
         };
-        let mut keys = Vec::from_iter(arms.iter().zip(worth).enumerate().map(key));
+        let mut keys: Vec<_> = arms.iter().zip(worth).enumerate().map(key).collect();
         keys.sort_unstable();
         let order = keys.into_iter().map(|(.., place)| place).collect();
         match allowance.overflow() {

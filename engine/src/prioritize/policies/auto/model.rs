@@ -43,7 +43,7 @@ impl Model {
     }
 
     pub(super) fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        let mut variants = Vec::from_iter(outcomes.by_variant());
+        let mut variants: Vec<_> = outcomes.by_variant().collect();
         for job in &mut variants {
             // That part of a suite passed says nothing of the case that failed.
             let context = self.past.before(Some(job.variant), None);
@@ -52,18 +52,22 @@ impl Model {
         }
         // In the first build every test is new, which says nothing of tests that are added later.
         for job in variants.iter().filter(|_| self.past.builds(None) > 0) {
-            let (tests, place) = (job.tests(), (Some(job.variant), outcomes.branch()));
+            let tests = job.tests();
+            let place = (Some(job.variant), outcomes.branch());
             let context = self.past.with_change(place, &tests, outcomes.circumstances());
-            let (mut rows, mut were_failing, mut broke) = (Vec::with_capacity(job.ran.len()), 0, 0);
+            let mut rows = Vec::with_capacity(job.ran.len());
+            let mut were_failing = 0;
+            let mut broke = 0;
             for (place, ran) in job.places(&tests) {
-                let (context, failed) = (context(place), ran.faults > 0);
+                let context = context(place);
+                let failed = ran.faults > 0;
                 were_failing += u32::from(context.own.failed);
                 broke += u32::from(failed && !context.own.failed);
                 rows.push((context.features(), failed));
             }
             let worth = (FAULTS_IN_A_JOB / f64::from(were_failing.max(broke))).min(1.0);
             let foreseen = rows.iter().map(|(row, failed)| ([1.0, self.odds.logit(row)], *failed));
-            self.calibration.learn(&Vec::from_iter(foreseen), NO_SPREAD, worth);
+            self.calibration.learn(&foreseen.collect::<Vec<_>>(), NO_SPREAD, worth);
             self.odds.learn(&rows, JOB_SPREAD, worth);
         }
         self.past.add(&variants, outcomes.branch());

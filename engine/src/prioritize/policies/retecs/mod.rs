@@ -70,13 +70,14 @@ fn recipe<A: Agent>(reward: Reward) -> Recipe {
 
 impl<A: Agent> Prioritizer for Retecs<A> {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let (tests, states) = (candidates.tests(), self.past.states(candidates.tests()));
+        let tests = candidates.tests();
+        let states = self.past.states(candidates.tests());
         let priorities = self.agent.priorities(tests, &states, candidates.dice);
         candidates.sorted_by(|place, _| Reverse(&priorities[place]))
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        let mut rewarded = Vec::from_iter(self.reward.of(outcomes));
+        let mut rewarded: Vec<_> = self.reward.of(outcomes).collect();
         rewarded.sort_unstable_by_key(|&(test, _)| test);
         let (tests, rewards): (Vec<_>, Vec<_>) = rewarded.into_iter().unzip();
         self.agent.learn(&tests, &self.past.states(&tests), &rewards, outcomes.dice);

@@ -42,11 +42,12 @@ impl Agent for NetworkAgent {
         if self.builds > 1 && !self.builds.is_multiple_of(LEARN_EVERY) {
             return;
         }
-        let (generator, held) = (&mut dice.generator(), self.experience.len());
+        let generator = &mut dice.generator();
+        let held = self.experience.len();
         let drawn = sample_weighted(generator, held, |place| place as f64 + 1.0, BATCH.min(held));
         let drawn =
             drawn.expect("the weights are above 0").into_iter().map(|at| self.experience[at]);
-        let mut batch = Vec::from_iter(drawn.map(|(state, reward)| (state.values(), reward)));
+        let mut batch: Vec<_> = drawn.map(|(state, reward)| (state.values(), reward)).collect();
         let passes = if self.network.is_none() { FIRST_PASSES } else { 1 };
         let network = self.network.get_or_insert_with(|| Network::new(UNITS, generator));
         network.learn(&mut batch, passes, generator);

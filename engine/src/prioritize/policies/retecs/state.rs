@@ -44,8 +44,8 @@ impl Past {
         let traces = tests.iter().map(|&test| self.tests.get(test));
         let total: f64 = traces.clone().map(|trace| trace.seconds).sum();
         let runs = traces.clone().filter_map(|trace| trace.last_run);
-        let (earliest, latest) =
-            (runs.clone().fold(f64::MAX, f64::min), runs.fold(f64::MIN, f64::max));
+        let earliest = runs.clone().fold(f64::MAX, f64::min);
+        let latest = runs.fold(f64::MIN, f64::max);
         let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
         let state = |trace: Trace| State {
             duration: share(trace.seconds, total),

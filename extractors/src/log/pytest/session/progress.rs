@@ -42,7 +42,8 @@ impl Session {
         }
         let whole_line = text;
         let text = marks::without_percentage(text);
-        let (early, count) = (early_id(text), self.tests.tests.len());
+        let early = early_id(text);
+        let count = self.tests.tests.len();
         let named = early.as_ref().map(|(id, rest)| (id.as_str(), *rest));
         if let Some((id, rest)) = named.or_else(|| node::split_id(text)) {
             let word = outcome_ending(rest);
