@@ -1,28 +1,35 @@
-//! An agent drives one policy through builds. It sees the answers, and keeps them from the policy.
+//! The agent, which takes one instance of a policy through builds.
+//!
+//! It has the policy rank each build, applies the budget, and shows the policy only the results of
+//! the tests that ran.
 
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::dice::Dice;
+use super::candidates::JobContext;
 use super::durations::Durations;
+use super::factory::Ranker;
 use super::failures::Failures;
-use super::policy::Ranker;
-use super::view::{Occasion, Played};
+use super::outcomes::Executed;
+use super::rng::KeyedRng;
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
 use crate::features::{Circumstances, Lookups};
 use crate::history::{Build, History, Renumber, Renumbering, TestId, VariantId};
 use crate::interrupt;
 use crate::score::{Allowance, Took};
 
-pub(super) struct Agent {
+/// One instance of a policy, with the durations and failures that it has seen.
+pub(crate) struct Agent {
     ranker: Ranker,
+    is_custom: bool,
     seed: Seed,
     earlier_builds: u64,
     durations: Durations,
     failures: Failures,
 }
 
+/// An agent's state in a checkpoint.
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedAgent {
     memory: Vec<u8>,
@@ -31,24 +38,25 @@ pub(super) struct SavedAgent {
     failures: Failures,
 }
 
-/// The terms on which builds are played.
+/// What stays the same for every build of one simulation.
 #[derive(Clone, Copy)]
-pub(super) struct Terms<'a> {
-    pub(super) history: &'a History,
-    pub(super) name_hashes: &'a [u64],
-    pub(super) lookups: &'a Lookups<'a>,
-    pub(super) allowance: &'a Allowance,
-    /// The builds are only learned from, for the sake of a live order or a selection.
-    pub(super) is_live: bool,
-    /// Is asked before each job. Its selection has no effect on what runs.
-    pub(super) selector: Option<&'a Selector>,
-    /// Builds with no scored failure are passed over.
-    pub(super) only_failing: bool,
-    /// Each failing job also gets the order that its runner could follow, which is not learned from.
-    pub(super) with_runner_order: bool,
+pub(crate) struct Settings<'a> {
+    pub(crate) history: &'a History,
+    pub(crate) name_hashes: &'a [u64],
+    pub(crate) lookups: &'a Lookups<'a>,
+    pub(crate) allowance: &'a Allowance,
+    /// Whether the builds are only learned from, to prepare a live order or a selection.
+    pub(crate) is_live: bool,
+    /// A selector to run before each job. Its selection has no effect on what runs.
+    pub(crate) selector: Option<&'a Selector>,
+    /// Whether to skip the builds that have no scored failure.
+    pub(crate) only_failing: bool,
+    /// Whether to also work out, for each failing job, the order that its runner could follow. The
+    /// policy does not learn from that order.
+    pub(crate) with_runner_order: bool,
 }
 
-impl<'a> Terms<'a> {
+impl<'a> Settings<'a> {
     fn circumstances(&self, cycle: &Cycle) -> Circumstances<'a> {
         let Build { change, coverage, .. } = self.history.build(cycle.build);
         self.lookups.circumstances(cycle.started_at, change.as_ref(), coverage.as_ref())
@@ -56,12 +64,19 @@ impl<'a> Terms<'a> {
 }
 
 impl Agent {
-    pub(super) fn new(policy: &Policy, seed: Seed) -> Self {
+    pub(crate) fn new(policy: &Policy, seed: Seed) -> Self {
         let (durations, failures) = Default::default();
-        Self { ranker: policy.ranker(), seed, earlier_builds: 0, durations, failures }
+        Self {
+            ranker: policy.ranker(),
+            is_custom: policy.is_custom,
+            seed,
+            earlier_builds: 0,
+            durations,
+            failures,
+        }
     }
 
-    /// None if the policy cannot be saved.
+    /// Saves the agent's state. Returns `None` if its policy cannot be saved.
     pub(super) fn save(&mut self) -> Option<SavedAgent> {
         Some(SavedAgent {
             memory: self.ranker.memory()?.save()?,
@@ -75,130 +90,164 @@ impl Agent {
         let SavedAgent { memory, earlier_builds, durations, failures } = saved;
         let mut ranker = policy.ranker();
         ranker.memory()?.restore(&memory)?;
-        Some(Self { ranker, seed, earlier_builds, durations, failures })
+        Some(Self {
+            ranker,
+            is_custom: policy.is_custom,
+            seed,
+            earlier_builds,
+            durations,
+            failures,
+        })
     }
 
-    /// None for an oracle.
+    /// Returns the policy, unless it is an oracle.
     pub(super) fn learner(&self) -> Option<&dyn Prioritizer> {
         self.ranker.learner()
     }
 
-    /// What the policy is shown of a job that has not run.
+    /// Builds the policy's view of a job that has not run.
     pub(super) fn candidates<'a>(
         &'a self,
         tests: &'a [TestId],
-        occasion: Occasion<'a>,
+        job: JobContext<'a>,
         name_hashes: &'a [u64],
     ) -> Candidates<'a> {
-        let dice = Dice::new(self.seed, self.earlier_builds, name_hashes);
-        Candidates::new(tests, &self.durations, &self.failures, occasion, dice)
+        let rng = KeyedRng::new(self.seed, self.earlier_builds, name_hashes);
+        Candidates::new(tests, &self.durations, &self.failures, job, rng)
     }
 
-    /// Orders a build of one variant, runs it, and learns from what ran. Also gives the time that
-    /// the policy took.
-    pub(super) fn play<'c>(
+    /// Orders one variant's build, runs it, and learns from what ran. Returns what ran, and the
+    /// time that the policy took.
+    pub(super) fn run_variant<'c>(
         &mut self,
         variant: VariantId,
         cycle: &'c Cycle<'c>,
-        terms: Terms<'_>,
-    ) -> (Vec<Played<'c>>, Took) {
+        settings: Settings<'_>,
+    ) -> (Vec<Executed<'c>>, Took) {
         let mut took = Took::default();
-        let order = self.timed_order(Some(variant), cycle, terms, &mut took);
-        let played = vec![self.run(Some(variant), cycle, order, terms)];
-        self.learn(&played[0], &played, terms, &mut took);
-        (played, took)
+        let order = self.timed_order(Some(variant), cycle, settings, &mut took);
+        let executed = vec![self.run(Some(variant), cycle, order, settings)];
+        self.learn(&executed[0], &executed, settings, &mut took);
+        (executed, took)
     }
 
-    /// The same for the union of a build's variants. Each of them then runs its own tests, under
-    /// its own budget.
-    pub(super) fn play_union<'c>(
+    /// Orders the union of a build's variants. Each variant then runs its own tests under its own
+    /// budget, and the policy learns from them all.
+    pub(super) fn run_union<'c>(
         &mut self,
         union: &Cycle,
-        members: &[(VariantId, &'c Cycle<'c>)],
-        steps: &mut PerTest<usize>,
-        terms: Terms<'_>,
-    ) -> (Vec<Played<'c>>, Took) {
+        jobs: &[(VariantId, &'c Cycle<'c>)],
+        ranks: &mut PerTest<usize>,
+        settings: Settings<'_>,
+    ) -> (Vec<Executed<'c>>, Took) {
         let mut took = Took::default();
-        let is_apart = self.ranker.bounds_time()
+        let per_variant = self.ranker.bounds_time()
             || self.learner().is_some_and(Prioritizer::tells_variants_apart);
-        let order = if is_apart {
+        let order = if per_variant {
             (0..union.tests.len()).collect()
         } else {
-            self.timed_order(None, union, terms, &mut took)
+            self.timed_order(None, union, settings, &mut took)
         };
-        for (step, &place) in order.iter().enumerate() {
-            *steps.get_mut(union.tests[place]) = step;
+        for (rank, &index) in order.iter().enumerate() {
+            *ranks.get_mut(union.tests[index]) = rank;
         }
-        let play_member = |&(variant, cycle): &(VariantId, &'c Cycle<'c>)| {
-            let order = if is_apart {
-                self.timed_order(Some(variant), cycle, terms, &mut took)
+        let run_member = |&(variant, cycle): &(VariantId, &'c Cycle<'c>)| {
+            let order = if per_variant {
+                self.timed_order(Some(variant), cycle, settings, &mut took)
             } else {
                 let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
-                order.sort_by_cached_key(|&place| steps.get(cycle.tests[place]));
+                order.sort_by_cached_key(|&index| ranks.get(cycle.tests[index]));
                 order
             };
-            self.run(Some(variant), cycle, order, terms)
+            self.run(Some(variant), cycle, order, settings)
         };
-        let played: Vec<Played<'c>> = members.iter().map(play_member).collect();
-        let whole = if is_apart {
+        let executed: Vec<Executed<'c>> = jobs.iter().map(run_member).collect();
+        let whole = if per_variant {
             let mut ran = vec![false; order.len()];
-            played
+            executed
                 .iter()
-                .flat_map(Played::that_ran)
-                .for_each(|(test, _)| ran[steps.get(test)] = true);
-            Played { variant: None, cycle: union, order, ran, runner_order: None, selection: None }
+                .flat_map(Executed::results_that_ran)
+                .for_each(|(test, _)| ran[ranks.get(test)] = true);
+            Executed {
+                variant: None,
+                cycle: union,
+                order,
+                ran,
+                runner_order: None,
+                selection: None,
+            }
         } else {
-            self.run(None, union, order, terms)
+            self.run(None, union, order, settings)
         };
-        self.learn(&whole, &played, terms, &mut took);
-        // A variant's own past takes time and room, so it is kept only where it is asked for.
-        if is_apart || terms.is_live || terms.allowance.is_planned() {
-            played.iter().for_each(|played| self.durations.remember_in_variant(played));
+        self.learn(&whole, &executed, settings, &mut took);
+        // Durations by variant cost time and memory, so they are kept only where they are used.
+        if per_variant || settings.is_live || settings.allowance.is_planned() {
+            for (&(variant, _), job) in jobs.iter().zip(&executed) {
+                self.durations.record_in_variant(variant, job.results_that_ran());
+            }
         }
-        (played, took)
+        (executed, took)
     }
 
-    fn keeps_durations(&self, terms: Terms<'_>) -> bool {
-        let is_minded = self.learner().is_some_and(Prioritizer::minds_durations);
-        is_minded || terms.is_live || terms.allowance.is_planned()
+    fn keeps_durations(&self, settings: Settings<'_>) -> bool {
+        let is_used = self.learner().is_some_and(Prioritizer::uses_durations);
+        is_used || settings.is_live || settings.allowance.is_planned()
     }
 
-    fn shown<'a>(
+    fn candidates_for<'a>(
         &'a self,
         variant: Option<VariantId>,
         cycle: &'a Cycle,
-        terms: Terms<'a>,
+        settings: Settings<'a>,
     ) -> Candidates<'a> {
-        let circumstances = terms.circumstances(cycle);
-        let allowance = terms.allowance;
-        let occasion = Occasion { variant, branch: cycle.branch, circumstances, allowance };
-        self.candidates(&cycle.tests, occasion, terms.name_hashes)
+        let circumstances = settings.circumstances(cycle);
+        let allowance = settings.allowance;
+        let job = JobContext { variant, branch: cycle.branch, circumstances, allowance };
+        self.candidates(&cycle.tests, job, settings.name_hashes)
     }
 
     fn timed_order(
         &self,
         variant: Option<VariantId>,
         cycle: &Cycle,
-        terms: Terms<'_>,
+        settings: Settings<'_>,
         took: &mut Took,
     ) -> Vec<usize> {
         interrupt::check();
         let clock = Instant::now();
-        let order = self.order(variant, cycle, terms);
+        let order = self.order(variant, cycle, settings);
         let idle = self.learner().map_or(Duration::ZERO, Prioritizer::take_idle_time);
         took.rank += clock.elapsed().saturating_sub(idle);
         order
     }
 
-    fn order(&self, variant: Option<VariantId>, cycle: &Cycle, terms: Terms<'_>) -> Vec<usize> {
-        let candidates = || self.shown(variant, cycle, terms);
+    fn order(
+        &self,
+        variant: Option<VariantId>,
+        cycle: &Cycle,
+        settings: Settings<'_>,
+    ) -> Vec<usize> {
+        let candidates = || self.candidates_for(variant, cycle, settings);
         match &self.ranker {
             Ranker::Oracle(oracle) => (oracle.order)(cycle, &candidates),
-            Ranker::Learner(policy) if terms.is_live && !policy.learns_from_order() => {
+            Ranker::Learner(policy) if settings.is_live && !policy.learns_from_order() => {
                 (0..cycle.tests.len()).collect()
             }
-            Ranker::Learner(policy) => policy.rank(&candidates()),
+            Ranker::Learner(policy) => self.rank(&**policy, &candidates()),
         }
+    }
+
+    /// Asks the policy for its order. One that repeats or omits a test would get wrong scores, so the
+    /// order of a user's own policy is checked.
+    pub(super) fn rank(&self, policy: &dyn Prioritizer, candidates: &Candidates<'_>) -> Vec<usize> {
+        let order = policy.rank(candidates);
+        if self.is_custom {
+            let mut sorted = order.clone();
+            sorted.sort_unstable();
+            let is_complete = sorted.into_iter().eq(0..candidates.tests().len());
+            assert!(is_complete, "Prioritizer::rank must return each candidate's index once");
+        }
+        order
     }
 
     fn run<'c>(
@@ -206,28 +255,30 @@ impl Agent {
         variant: Option<VariantId>,
         cycle: &'c Cycle<'c>,
         order: Vec<usize>,
-        terms @ Terms { allowance, .. }: Terms<'_>,
-    ) -> Played<'c> {
+        settings @ Settings { allowance, .. }: Settings<'_>,
+    ) -> Executed<'c> {
         let ran = if allowance.is_planned() {
             let expected = self.durations.expected(variant, &cycle.tests, allowance);
-            let mut ran = allowance.admit(order.iter().map(|&place| expected[place]));
+            let mut ran = allowance.admit(order.iter().map(|&index| expected[index]));
             // Expected durations depend on what an agent ran before, so any failing test might fit
             // another policy's plan. A bound must therefore run them all.
             if self.ranker.bounds_time() {
-                for (ran, &place) in ran.iter_mut().zip(&order) {
-                    *ran |= cycle.answer(place).scored_faults() > 0;
+                for (ran, &index) in ran.iter_mut().zip(&order) {
+                    *ran |= cycle.answer(index).scored_faults() > 0;
                 }
             }
             ran
         } else {
-            allowance.admit(order.iter().map(|&place| cycle.answer(place).seconds))
+            allowance.admit(order.iter().map(|&index| cycle.answer(index).seconds))
         };
-        let selector = terms.selector.filter(|_| variant.is_some());
-        let selection =
-            selector.map(|selector| selector.select(&self.shown(variant, cycle, terms)));
-        let is_arranged = terms.with_runner_order && variant.is_some() && !cycle.failing.is_empty();
-        let runner_order = is_arranged.then(|| self.runner_order(variant, cycle, &order, terms));
-        Played { variant, cycle, order, ran, runner_order, selection }
+        let selector = settings.selector.filter(|_| variant.is_some());
+        let selection = selector
+            .map(|selector| selector.select(&self.candidates_for(variant, cycle, settings)));
+        let needs_runner_order =
+            settings.with_runner_order && variant.is_some() && !cycle.failing.is_empty();
+        let runner_order =
+            needs_runner_order.then(|| self.runner_order(variant, cycle, &order, settings));
+        Executed { variant, cycle, order, ran, runner_order, selection }
     }
 
     fn runner_order(
@@ -235,34 +286,37 @@ impl Agent {
         variant: Option<VariantId>,
         cycle: &Cycle,
         order: &[usize],
-        terms: Terms<'_>,
+        settings: Settings<'_>,
     ) -> Vec<usize> {
-        let Some(units) = cycle.units(terms.history) else { return order.to_vec() };
+        let Some(units) = cycle.units(settings.history) else { return order.to_vec() };
         units.arrange(order, |groups| {
-            self.learner()?.assess(&self.shown(variant, cycle, terms), groups)
+            let ranked =
+                self.learner()?.assess(&self.candidates_for(variant, cycle, settings), groups)?;
+            Some(ranked.iter().map(|assessment| assessment.group).collect())
         })
     }
 
     fn learn(
         &mut self,
-        whole: &Played<'_>,
-        variants: &[Played<'_>],
-        terms: Terms<'_>,
+        whole: &Executed<'_>,
+        variants: &[Executed<'_>],
+        settings: Settings<'_>,
         took: &mut Took,
     ) {
         if let Ranker::Learner(policy) = &mut self.ranker {
-            let dice = Dice::new(self.seed, self.earlier_builds, terms.name_hashes);
-            let outcomes = Outcomes::new(whole, variants, terms.circumstances(whole.cycle), dice);
+            let rng = KeyedRng::new(self.seed, self.earlier_builds, settings.name_hashes);
+            let circumstances = settings.circumstances(whole.cycle);
+            let outcomes = Outcomes { whole, variants, circumstances, rng };
             let clock = Instant::now();
             policy.observe(&outcomes);
             took.learn += clock.elapsed().saturating_sub(policy.take_idle_time());
         }
-        if self.keeps_durations(terms) {
-            self.durations.remember(whole);
+        if self.keeps_durations(settings) {
+            self.durations.record(whole.results_that_ran());
         }
-        // Only a selector asks for them, and a replay of a policy has none.
-        if terms.is_live {
-            self.failures.remember(whole);
+        // Only a selector uses past failures, and a policy's replay has no selector.
+        if settings.is_live {
+            self.failures.record(whole.results_that_ran());
         }
         self.earlier_builds += 1;
     }

@@ -1,4 +1,4 @@
-//! One build as an agent plays it: its tests, and what happened to each.
+//! A CI cycle: the tests of one job, or of the union of a build's jobs, with their real results.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -6,60 +6,65 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 
 use super::runner_order::JobUnits;
-use super::{Branch, PerTest};
+use super::{Branch, PerTest, VariantUnion};
 use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, TestResult};
 use crate::score::{Execution, Filtering};
 use crate::stats::median;
 
-/// One build of one variant, or of the union of all.
+/// The tests and real results of one build, for one variant or for the union of all variants.
 pub struct Cycle<'h> {
+    /// The build.
     pub build: BuildId,
-    /// The earliest time that is known of the build.
+    /// The earliest known time of the build.
     pub started_at: Option<Timestamp>,
+    /// The build's branch or pull request.
     pub branch: Option<Branch>,
-    /// The candidates, sorted.
+    /// The tests to order, sorted by name.
     pub tests: Arc<[TestId]>,
-    answers: Answers<'h>,
+    results: Results<'h>,
     /// The tests that the real job's budget left out.
     pub(super) deferred: Vec<TestId>,
-    /// False if the scoring filter leaves the build out.
+    /// Whether the build counts toward the scores. The scoring filter may leave it out.
     pub scored: bool,
     /// The tests that fail, sorted.
     pub(super) failing: Vec<TestId>,
-    /// The places of those whose failures pass the filter, sorted.
+    /// The indexes of the tests whose failures pass the scoring filter, sorted.
     scored_failures: Vec<usize>,
-    /// Worked out on first use, and shared by consecutive jobs that ran the same tests in the same order.
+    /// The runner's units. They are computed on first use, and shared by consecutive jobs that ran
+    /// the same tests in the same order.
     units: Arc<OnceLock<Option<JobUnits>>>,
 }
 
-/// For each of a cycle's tests.
-enum Answers<'h> {
-    /// A copy of the results would more than double the memory that a history takes.
+/// The result of each of a cycle's tests.
+enum Results<'h> {
+    /// A view of the job's own results. A copy would more than double a history's memory.
     Job {
         results: &'h [TestResult],
         rows: Arc<[Row]>,
-        is_in_doubt: bool,
+        may_be_partial: bool,
         /// Empty if every duration was measured.
         estimates: Vec<f64>,
     },
     Union(Vec<Answer>),
 }
 
-/// A job's candidates, and the row of each.
+/// A job's tests sorted by name, and where each one's result is.
 type Sorted = (Arc<[TestId]>, Arc<[Row]>);
 
 #[derive(Clone, Copy)]
 struct Row {
-    /// Among the job's results.
-    place: u32,
-    /// Among its candidates.
+    /// The index among the job's results.
+    index: u32,
+    /// The position among the job's tests that were not skipped.
     position: u32,
 }
 
+/// A test's real result in a cycle, with its duration estimated if none was measured.
 #[derive(Clone, Copy)]
 pub struct Answer {
+    /// The number of its cases that failed.
     pub faults: u32,
-    /// Measured, or else estimated.
+    /// Its measured duration, or else an estimate.
     pub seconds: f64,
     pub(super) position: u32,
     pub(super) extent: Extent,
@@ -67,74 +72,77 @@ pub struct Answer {
     scored: bool,
 }
 
-/// How much of a suite a result covers.
+/// How many of a suite's cases a result covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
+    /// The number of cases that ran.
     pub cases: u32,
-    /// Its job was interrupted, or was meant to run only some tests.
-    is_in_doubt: bool,
+    /// Whether its job was interrupted, or was meant to run only some tests.
+    may_be_partial: bool,
 }
 
 impl Extent {
-    /// Whether it may be only some of a suite that had so many cases, and so says little of the rest.
-    pub fn is_part_of(self, cases: u32) -> bool {
-        self.is_in_doubt && self.cases < cases
+    /// Whether this may be only part of a suite that had `cases` cases before. Such a result says
+    /// little about the rest of the suite.
+    pub fn is_partial(self, cases: u32) -> bool {
+        self.may_be_partial && self.cases < cases
     }
 }
 
 impl Answer {
+    /// Returns the duration, unless it is only an estimate.
     pub fn measured_seconds(&self) -> Option<f64> {
         self.measured.then_some(self.seconds)
     }
 
-    /// The faults that pass the scoring filter.
+    /// Returns the number of faults, or 0 if the scoring filter leaves this failure out.
     pub fn scored_faults(&self) -> u32 {
         if self.scored { self.faults } else { 0 }
     }
 
-    /// As it is scored.
+    /// Converts the result into the input of the metrics.
     pub fn execution(&self, ran: bool) -> Execution {
         Execution { faults: self.scored_faults(), seconds: self.seconds, ran }
     }
 
-    /// In a union a test has its greatest duration and faults. A measurement beats any estimate.
-    fn absorb(&mut self, other: &Self) {
+    /// Merges what only a replay knows of the same test in another variant. The extent is that of the
+    /// longest run, and a measured run counts as longer than any estimate.
+    fn merge_details(&mut self, other: Self) {
         if (other.measured, other.seconds) > (self.measured, self.seconds) {
-            (self.measured, self.seconds, self.extent) =
-                (other.measured, other.seconds, other.extent);
+            *self = Self { position: self.position, scored: self.scored, ..other };
         }
-        self.faults = self.faults.max(other.faults);
         self.position = self.position.min(other.position);
         self.scored |= other.scored;
     }
 }
 
 impl<'h> Cycle<'h> {
-    /// What happened to the test at this place.
+    /// Returns the result of the test at this index.
     #[inline(always)]
-    pub fn answer(&self, place: usize) -> Answer {
-        let (results, rows, is_in_doubt, estimates) = match &self.answers {
-            Answers::Job { results, rows, is_in_doubt, estimates } => {
-                (results, rows, *is_in_doubt, estimates)
+    pub fn answer(&self, index: usize) -> Answer {
+        let (results, rows, may_be_partial, estimates) = match &self.results {
+            Results::Job { results, rows, may_be_partial, estimates } => {
+                (results, rows, *may_be_partial, estimates)
             }
-            Answers::Union(answers) => return answers[place],
+            Results::Union(results) => return results[index],
         };
-        let Row { place: row, position } = rows[place];
+        let Row { index: row, position } = rows[index];
         let result = &results[row as usize];
         let faults = result.faults();
         let measured = result.seconds();
         Answer {
             faults,
-            seconds: measured.or(estimates.get(place).copied()).unwrap_or(0.0),
+            seconds: measured.or(estimates.get(index).copied()).unwrap_or(0.0),
             position,
-            extent: Extent { cases: result.count().unwrap_or(1) as u32, is_in_doubt },
+            extent: Extent { cases: result.count().unwrap_or(1) as u32, may_be_partial },
             measured: measured.is_some(),
-            scored: faults > 0 && self.scored_failures.binary_search(&place).is_ok(),
+            scored: faults > 0 && self.scored_failures.binary_search(&index).is_ok(),
         }
     }
 
+    /// Returns the results, in the order of [`Self::tests`].
     pub fn answers(&self) -> impl Iterator<Item = Answer> + Clone {
-        (0..self.tests.len()).map(|place| self.answer(place))
+        (0..self.tests.len()).map(|index| self.answer(index))
     }
 
     /// Whether the real job's budget or selection left tests out.
@@ -142,27 +150,31 @@ impl<'h> Cycle<'h> {
         !self.deferred.is_empty()
     }
 
+    /// Whether any failure passes the scoring filter.
     pub fn has_scored_faults(&self) -> bool {
         !self.scored_failures.is_empty()
     }
 
-    /// How many of its durations are unknown.
+    /// Returns the number of tests whose duration had to be estimated.
     pub fn estimated(&self) -> usize {
-        match &self.answers {
-            Answers::Job { estimates, .. } if estimates.is_empty() => 0,
+        match &self.results {
+            Results::Job { estimates, .. } if estimates.is_empty() => 0,
             _ => self.answers().filter(|answer| !answer.measured).count(),
         }
     }
 
-    /// The job's tests in units. None if its runner can follow any order.
+    /// Groups the tests into the runner's units. Returns `None` if the runner can follow any order.
     pub(super) fn units(&self, history: &History) -> Option<&JobUnits> {
-        self.units.get_or_init(|| JobUnits::of(self, history)).as_ref()
+        let position = |index| self.answer(index).position;
+        self.units.get_or_init(|| JobUnits::of(&self.tests, position, history)).as_ref()
     }
 
-    /// None if the job has no candidate. `last` is the variant's previous cycle.
+    /// Builds a job's cycle, unless the job has no test to order. `last` is the variant's previous
+    /// cycle.
     pub(super) fn of(
         job: &'h Job,
-        (build, started_at): (&Build, Option<Timestamp>),
+        build: &Build,
+        started_at: Option<Timestamp>,
         last: Option<&Self>,
         filtering: &mut Filtering,
     ) -> Option<Self> {
@@ -177,12 +189,17 @@ impl<'h> Cycle<'h> {
         let scored = filtering.next(&tests, failing.clone());
         let failures = scored.iter().flatten().filter_map(|test| tests.binary_search(test).ok());
         let deferred = job.deferred.iter().filter(|test| tests.binary_search(test).is_err());
-        let is_in_doubt = job.status == Some(JobStatus::Incomplete);
+        let may_be_partial = job.status == Some(JobStatus::Incomplete);
         Some(Self {
             build: job.build,
             started_at,
             branch: Branch::of(build.branch.as_deref(), build.pull_request),
-            answers: Answers::Job { results: &job.results, rows, is_in_doubt, estimates: vec![] },
+            results: Results::Job {
+                results: &job.results,
+                rows,
+                may_be_partial,
+                estimates: vec![],
+            },
             deferred: deferred.copied().collect(),
             scored: scored.is_some(),
             failing: failing.into_iter().collect(),
@@ -192,52 +209,49 @@ impl<'h> Cycle<'h> {
         })
     }
 
-    /// Most jobs run the tests of the one before, in the same order, and so need no sorting.
+    /// Reuses this cycle's sorted tests for a job that ran the same tests in the same order, as
+    /// most do.
     fn rows_for(&self, job: &Job) -> Option<Sorted> {
-        let Answers::Job { results, rows, .. } = &self.answers else { return None };
-        let outline = |result: &TestResult| (result.test, result.is_candidate());
-        let is_same = results.iter().map(outline).eq(job.results.iter().map(outline));
+        let Results::Job { results, rows, .. } = &self.results else { return None };
+        let identity = |result: &TestResult| (result.test, result.is_candidate());
+        let is_same = results.iter().map(identity).eq(job.results.iter().map(identity));
         is_same.then(|| (Arc::clone(&self.tests), Arc::clone(rows)))
     }
 
-    /// `merged` is scratch space. It is left empty, as it was found.
-    pub(super) fn union(cycles: &[&Self], merged: &mut PerTest<Option<Answer>>) -> Self {
-        let mut tests = Vec::new();
-        for cycle in cycles {
-            for (&test, answer) in cycle.tests.iter().zip(cycle.answers()) {
-                match merged.get_mut(test) {
-                    Some(known) => known.absorb(&answer),
-                    slot => {
-                        *slot = Some(answer);
-                        tests.push(test);
-                    }
-                }
-            }
-        }
-        tests.sort();
-        let answers: Vec<_> =
-            tests.iter().filter_map(|&test| merged.get_mut(test).take()).collect();
-        let Self { build, started_at, branch, .. } = *cycles[0];
+    /// Merges the variants' cycles of one build.
+    pub(super) fn union(cycles: &[&Self], union: &mut VariantUnion) -> Self {
+        let all = cycles.iter().flat_map(|cycle| cycle.test_results().zip(cycle.answers()));
+        let mut merged = union.merge(all, Answer::merge_details);
+        merged.sort_by_key(|(result, _)| result.test);
+        let failing = merged.iter().filter(|(result, _)| result.faults() > 0);
+        let simulated = merged.iter().map(|&(result, details)| Answer {
+            faults: result.faults(),
+            seconds: result.seconds().unwrap_or(details.seconds),
+            ..details
+        });
         Self {
-            build,
-            started_at,
-            branch,
-            failing: tests
-                .iter()
-                .zip(&answers)
-                .filter(|it| it.1.faults > 0)
-                .map(|it| *it.0)
-                .collect(),
-            tests: tests.into(),
+            tests: merged.iter().map(|(result, _)| result.test).collect(),
+            results: Results::Union(simulated.collect()),
+            failing: failing.map(|(result, _)| result.test).collect(),
             deferred: Vec::new(),
             scored: true,
-            scored_failures: (0..answers.len()).filter(|&place| answers[place].scored).collect(),
-            answers: Answers::Union(answers),
+            scored_failures: (0..merged.len()).filter(|&index| merged[index].1.scored).collect(),
             units: Arc::default(),
+            ..*cycles[0]
         }
     }
 
-    /// From the test's last measured run, else from the build's median, else from the history's.
+    /// The history's results behind one variant's cycle, in the order of its tests.
+    fn test_results(&self) -> impl Iterator<Item = TestResult> {
+        let (results, rows): (&[TestResult], &[Row]) = match &self.results {
+            Results::Job { results, rows, .. } => (results, rows),
+            Results::Union(_) => (&[], &[]),
+        };
+        rows.iter().map(|row| results[row.index as usize])
+    }
+
+    /// Estimates each unknown duration: from the test's last measured run, else from the build's
+    /// median, else from the history's median.
     pub(super) fn estimate_unknown_durations(
         &mut self,
         past: &mut PerTest<Option<f64>>,
@@ -249,14 +263,14 @@ impl<'h> Cycle<'h> {
             *last = answer.measured_seconds().or(*last);
             is_measured &= answer.measured;
         }
-        if let (false, Answers::Job { estimates, .. }) = (is_measured, &mut self.answers) {
+        if let (false, Results::Job { estimates, .. }) = (is_measured, &mut self.results) {
             let known = self.tests.iter().map(|&test| past.get(test));
-            let usual = median(known.clone().flatten()).unwrap_or_else(typical_seconds);
-            *estimates = known.map(|seconds| seconds.unwrap_or(usual)).collect();
+            let fallback = median(known.clone().flatten()).unwrap_or_else(typical_seconds);
+            *estimates = known.map(|seconds| seconds.unwrap_or(fallback)).collect();
         }
     }
 
-    pub(super) fn leave_unscored(&mut self) {
+    pub(super) fn exclude_from_scoring(&mut self) {
         self.scored = false;
         self.scored_failures.clear();
     }
@@ -264,8 +278,8 @@ impl<'h> Cycle<'h> {
 
 fn sorted(job: &Job) -> Sorted {
     let candidates = job.results.iter().zip(0..).filter(|(result, _)| result.is_candidate());
-    let row = |((result, place), position): ((&TestResult, u32), u32)| {
-        (result.test, Row { place, position })
+    let row = |((result, index), position): ((&TestResult, u32), u32)| {
+        (result.test, Row { index, position })
     };
     let mut rows: Vec<_> = candidates.zip(0..).map(row).collect();
     rows.sort_unstable_by_key(|&(test, _)| test);

@@ -1,92 +1,108 @@
-//! How long tests are expected to take: all that a real job can know when it spends a budget.
+//! Predicts how long each test will take from its earlier runs, as a real job must when it spends a
+//! budget.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::view::Played;
 use super::{Answer, PerTest};
 use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::score::Allowance;
 use crate::stats::median;
 
+/// The latest durations of each test that an agent has seen.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Durations {
-    /// In the cycles that the agent plays.
-    shared: PerTest<Option<Seen>>,
-    /// In each variant of a union.
-    own: BTreeMap<VariantId, HashMap<TestId, Seen>>,
+    /// The durations in the agent's own cycles.
+    shared: PerTest<Option<Timing>>,
+    /// Under WTS, the durations in each variant.
+    by_variant: BTreeMap<VariantId, HashMap<TestId, Timing>>,
 }
 
+/// A test's last two durations, and the number of cases in the last run.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Seen {
+struct Timing {
     last: f64,
     before: f64,
     cases: u32,
 }
 
 impl Durations {
-    /// Each test's last duration in the variant, else anywhere, else the median of the others'.
-    /// With nothing known, all are 0 and so all fit.
+    /// Returns each test's last duration in the variant, else in any variant, else the median of
+    /// the other tests'. With nothing known, all are 0 and so all fit a budget.
     pub(super) fn expected(
         &self,
         variant: Option<VariantId>,
         tests: &[TestId],
         allowance: &Allowance,
     ) -> Vec<f64> {
-        let own = variant.and_then(|variant| self.own.get(&variant));
-        let seen = |&test| own.and_then(|own| own.get(&test).copied()).or(self.shared.get(test));
-        let estimate = |usable: &dyn Fn(Seen) -> f64| {
-            let known = tests.iter().map(|test| seen(test).map(usable));
-            let mut usual = None;
-            let mut usual =
-                || *usual.get_or_insert_with(|| median(known.clone().flatten()).unwrap_or(0.0));
-            known.clone().map(|seconds| seconds.unwrap_or_else(&mut usual)).collect::<Vec<_>>()
+        let by_variant = variant.and_then(|variant| self.by_variant.get(&variant));
+        let seen = |&test| {
+            by_variant
+                .and_then(|by_variant| by_variant.get(&test).copied())
+                .or(self.shared.get(test))
         };
-        let lasts = estimate(&|seen| seen.last);
-        match allowance.is_planned().then(|| allowance.seconds(lasts.iter().copied())).flatten() {
+        let estimate = |usable: &dyn Fn(Timing) -> f64| {
+            let known = tests.iter().map(|test| seen(test).map(usable));
+            let mut fallback = None;
+            let mut fallback =
+                || *fallback.get_or_insert_with(|| median(known.clone().flatten()).unwrap_or(0.0));
+            known.clone().map(|seconds| seconds.unwrap_or_else(&mut fallback)).collect::<Vec<_>>()
+        };
+        let last_seconds = estimate(&|seen| seen.last);
+        match allowance
+            .is_planned()
+            .then(|| allowance.seconds(last_seconds.iter().copied()))
+            .flatten()
+        {
             // One run that hung must not keep a test out of the budget for good.
-            Some(whole) => estimate(&|Seen { last, before, .. }| {
+            Some(whole) => estimate(&|Timing { last, before, .. }| {
                 if last > whole { last.min(before) } else { last }
             }),
-            None => lasts,
+            None => last_seconds,
         }
     }
 
-    pub(super) fn remember(&mut self, played: &Played<'_>) {
-        for (test, answer) in timed(played) {
+    pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, Answer)> + Clone) {
+        for (test, answer) in timed(ran) {
             let seen = self.shared.get_mut(test);
-            *seen = Some(Seen::after(*seen, answer));
+            *seen = Some(Timing::after(*seen, answer));
         }
     }
 
-    pub(super) fn remember_in_variant(&mut self, played: &Played<'_>) {
-        let Some(variant) = played.variant else { return };
-        let own = self.own.entry(variant).or_default();
-        for (test, answer) in timed(played) {
-            own.insert(test, Seen::after(own.get(&test).copied(), answer));
+    pub(super) fn record_in_variant(
+        &mut self,
+        variant: VariantId,
+        ran: impl Iterator<Item = (TestId, Answer)> + Clone,
+    ) {
+        let by_variant = self.by_variant.entry(variant).or_default();
+        for (test, answer) in timed(ran) {
+            by_variant.insert(test, Timing::after(by_variant.get(&test).copied(), answer));
         }
     }
 }
 
-impl Seen {
+impl Timing {
     fn after(earlier: Option<Self>, answer: Answer) -> Self {
         let before = earlier.map_or(answer.seconds, |earlier| earlier.last);
-        let kept = earlier.filter(|earlier| answer.extent.is_part_of(earlier.cases));
+        let kept = earlier.filter(|earlier| answer.extent.is_partial(earlier.cases));
         kept.unwrap_or(Self { last: answer.seconds, before, cases: answer.extent.cases })
     }
 }
 
-/// A run in which nothing took any time was not timed, or came from a cache.
-fn timed(played: &Played<'_>) -> impl Iterator<Item = (TestId, Answer)> {
-    let timed = played.that_ran().filter(|(_, answer)| answer.measured_seconds().is_some());
+/// Keeps the results that have a measured duration. If all are 0, the run was not timed or came
+/// from a cache, and none is kept.
+fn timed(
+    ran: impl Iterator<Item = (TestId, Answer)> + Clone,
+) -> impl Iterator<Item = (TestId, Answer)> {
+    let timed = ran.filter(|(_, answer)| answer.measured_seconds().is_some());
     timed.clone().any(|(_, answer)| answer.seconds > 0.0).then_some(timed).into_iter().flatten()
 }
 
 impl Renumber for Durations {
     fn renumber(&mut self, ids: &Renumbering) {
         self.shared.renumber(ids);
-        self.own.renumber(ids);
+        self.by_variant.renumber(ids);
     }
 }

@@ -1,9 +1,8 @@
-//! How often each test has failed, and whether it still does.
+//! Tracks how often each test has failed and whether it is still failing, for test selection.
 
 use serde::{Deserialize, Serialize};
 
-use super::PerTest;
-use super::view::Played;
+use super::{Answer, PerTest};
 use crate::history::{Renumber, Renumbering, TestId};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -11,7 +10,7 @@ pub(super) struct Failures(PerTest<PastFailures>);
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct PastFailures {
-    /// The builds in which it ran and failed.
+    /// The number of builds in which the test ran and failed.
     pub(super) count: u32,
     pub(super) in_last_run: bool,
 }
@@ -21,8 +20,8 @@ impl Failures {
         self.0.get(test)
     }
 
-    pub(super) fn remember(&mut self, played: &Played<'_>) {
-        for (test, answer) in played.that_ran() {
+    pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, Answer)>) {
+        for (test, answer) in ran {
             let past = self.0.get_mut(test);
             past.in_last_run = answer.faults > 0;
             past.count += u32::from(past.in_last_run);

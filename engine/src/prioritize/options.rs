@@ -1,4 +1,4 @@
-//! The `key=value` settings after a policy's name.
+//! Parses the `key=value` options after a policy's name.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -6,7 +6,10 @@ use std::str::FromStr;
 
 use super::reward::Reward;
 
-/// A policy's settings. It takes those that it knows, and any that are left are an error.
+/// The largest exploration weight `c` that a policy accepts. It only keeps the arithmetic finite.
+pub(super) const MAX_C: f64 = 1e6;
+
+/// A policy's options. The policy takes those that it knows, and any that remain are an error.
 pub(super) struct Options {
     pub(super) given: Vec<(String, String)>,
     pub(super) known: Vec<&'static str>,
@@ -28,8 +31,8 @@ impl Options {
 
     pub(super) fn take(&mut self, key: &'static str) -> Option<String> {
         self.known.push(key);
-        let place = self.given.iter().position(|(given, _)| given == key)?;
-        Some(self.given.remove(place).1)
+        let index = self.given.iter().position(|(given, _)| given == key)?;
+        Some(self.given.remove(index).1)
     }
 
     pub(super) fn number<T>(
@@ -45,7 +48,7 @@ impl Options {
         self.parsed(key, default, &wanted, |text| text.parse().ok().filter(|n| range.contains(n)))
     }
 
-    /// The first is the default.
+    /// Takes an option that must be one of the `named` values. The first is the default.
     pub(super) fn choice<T: Copy>(
         &mut self,
         key: &'static str,
@@ -56,7 +59,7 @@ impl Options {
         self.parsed(key, named[0].1, &wanted, find)
     }
 
-    /// `wanted` says what `parse` takes.
+    /// Takes an option and parses it. `wanted` describes the valid values, for the error.
     pub(super) fn parsed<T>(
         &mut self,
         key: &'static str,

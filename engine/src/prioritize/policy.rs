@@ -1,30 +1,49 @@
-//! A policy as users name it: `name` or `name:key=value,key=value`.
+//! Chooses and configures a policy by its name: `name` or `name:key=value,key=value`.
 
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::Arc;
 
+use super::factory::{Factory, Ranker};
 use super::options::Options;
 use super::policies::POLICIES;
-use super::{Candidates, CoverageUse, Cycle, Memory, Prioritizer};
+use super::{CoverageUse, Prioritizer};
 
+/// The name of the policy that is used when none is chosen.
 pub const DEFAULT_POLICY: &str = "auto";
-/// For help, and for the message about an unknown policy.
+/// The policies that the Python package adds, as help and errors list them.
 pub const PYTHON_POLICIES: &str = "lightgbm, xgboost, catboost, random-forest, pointwise, pairwise, listwise, and MODULE.CLASS for your own";
 
-/// A configured policy. Each agent gets a fresh instance of it.
+/// A way to order tests, with its options set. Parse one from its name, or bring [your
+/// own](Prioritizer).
+///
+/// ```
+/// use failfirst_engine::Policy;
+///
+/// let coleman: Policy = "frrmab:reward=timerank,window=50".parse()?;
+/// assert_eq!(coleman.to_string(), "frrmab:reward=timerank,window=50");
+/// assert_eq!(Policy::default().to_string(), "auto");
+/// assert!("frrmab:window=0".parse::<Policy>().is_err());
+///
+/// for (name, about) in failfirst_engine::prioritize::built_in_policies() {
+///     println!("{name}: {about}");
+/// }
+/// # Ok::<(), String>(())
+/// ```
 #[derive(Clone)]
 pub struct Policy {
     text: String,
-    recipe: Recipe,
-    /// Of a guest: what tells one edition of its code from another.
+    factory: Factory,
+    /// Hash of a plugin policy's source. A change invalidates its saved runs.
     code: Option<String>,
+    /// Whether it was made by [`Policy::custom`].
+    pub(super) is_custom: bool,
 }
 
-/// The policies that the program around us brings. `()` brings none.
+/// Finds the policies that a host program adds, such as those written in Python. `()` adds none.
 pub trait Guests: Sync {
-    /// None if `typed` names none of them. Their code is sought in `folder` first.
+    /// Returns the plugin policy that `typed` names, or `None` if it names none. Its code is looked
+    /// for in `folder` first.
     fn policy(&self, _typed: &str, _folder: &Path) -> Option<Result<Policy, String>> {
         None
     }
@@ -32,115 +51,65 @@ pub trait Guests: Sync {
 
 impl Guests for () {}
 
-#[derive(Clone)]
-pub(super) enum Recipe {
-    Learner(Arc<dyn Fn() -> Box<dyn Prioritizer> + Send + Sync>),
-    /// Sees the answers, and so is only a reference for the others.
-    Oracle(Oracle),
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Oracle {
-    /// Gets the answers and, if it asks, what a learner would have been shown.
-    pub(super) order: for<'a> fn(&Cycle, &dyn Fn() -> Candidates<'a>) -> Vec<usize>,
-    /// No policy may beat it by time in any job. So it orders each variant separately under WTS, and
-    /// a planned budget admits all of its failing tests.
-    pub(super) bounds_time: bool,
-}
-
-pub(super) enum Ranker {
-    Learner(Box<dyn Prioritizer>),
-    Oracle(Oracle),
-}
-
-impl Ranker {
-    pub(super) fn learner(&self) -> Option<&dyn Prioritizer> {
-        match self {
-            Self::Learner(policy) => Some(&**policy),
-            Self::Oracle(_) => None,
-        }
-    }
-
-    pub(super) fn bounds_time(&self) -> bool {
-        matches!(self, Self::Oracle(oracle) if oracle.bounds_time)
-    }
-
-    pub(super) fn memory(&mut self) -> Option<&mut dyn Memory> {
-        match self {
-            Self::Learner(policy) => policy.memory(),
-            Self::Oracle(_) => None,
-        }
-    }
-}
-
-/// A line in the list of policies.
-pub(super) struct Entry {
-    pub(super) name: &'static str,
-    pub(super) about: &'static str,
-    pub(super) configure: fn(&mut Options) -> Result<Recipe, String>,
-}
-
-/// Each policy's name, and a line about it.
+/// Lists the built-in policies: each one's name, and a line that describes it.
 pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static str)> {
     POLICIES.iter().map(|entry| (entry.name, entry.about))
 }
 
-impl Recipe {
-    pub(super) fn learner(fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
-        Self::made_by(move || fresh.clone())
-    }
-
-    pub(super) fn made_by<P: Prioritizer + 'static>(
-        create: impl Fn() -> P + Send + Sync + 'static,
-    ) -> Self {
-        Self::Learner(Arc::new(move || Box::new(create())))
-    }
-}
-
 impl Policy {
-    /// A policy of your own. Each agent starts from a clone of `fresh`.
+    /// Wraps a policy of your own. Each variant and run starts from a clone of `fresh`.
     pub fn custom(name: &str, fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
-        Self { text: name.to_owned(), recipe: Recipe::learner(fresh), code: None }
+        Self {
+            text: name.to_owned(),
+            factory: Factory::learner(fresh),
+            code: None,
+            is_custom: true,
+        }
     }
 
-    /// One whose code is no part of ours. Saved runs of it count only while `code` stays the same.
+    /// Wraps a plugin policy. `code` is a hash of its source, and its saved runs are reused only
+    /// while that stays the same.
     pub fn guest<P: Prioritizer + 'static>(
         text: String,
         code: Option<String>,
         create: impl Fn() -> P + Send + Sync + 'static,
     ) -> Self {
-        Self { text, recipe: Recipe::made_by(create), code }
+        Self { text, factory: Factory::from_fn(create), code, is_custom: false }
     }
 
-    /// A guest, or else one of ours.
-    pub fn parse(typed: &str, guests: &dyn Guests, folder: &Path) -> Result<Self, String> {
-        guests.policy(typed, folder).unwrap_or_else(|| typed.parse())
+    /// Parses the name of a plugin policy, or else of a built-in one.
+    pub fn parse(typed: &str, plugins: &dyn Guests, folder: &Path) -> Result<Self, String> {
+        plugins.policy(typed, folder).unwrap_or_else(|| typed.parse())
     }
 
+    /// Returns the hash of a plugin policy's source.
     pub fn code(&self) -> Option<&str> {
         self.code.as_deref()
     }
 
+    /// Returns the oracle that puts the most faults first.
     pub fn optimal() -> Self {
         "optimal".parse().expect("it is in the list")
     }
 
-    /// The order that CI has when nothing prioritizes.
+    /// Returns the policy that keeps the order in which CI last ran the tests.
     pub fn original() -> Self {
         "original".parse().expect("it is in the list")
     }
 
+    /// Returns Echelon, which orders tests by their coverage of the changed lines.
     pub fn echelon() -> Self {
         "echelon".parse().expect("it is in the list")
     }
 
+    /// Whether it sees the results of the build that it orders, and so works only in a replay.
     pub fn is_oracle(&self) -> bool {
-        matches!(self.recipe, Recipe::Oracle(_))
+        matches!(self.factory, Factory::Oracle(_))
     }
 
     /// Whether it is the oracle that no policy can beat by APFDc or NTR.
     pub fn bounds_time(&self) -> bool {
-        matches!(self.recipe, Recipe::Oracle(oracle) if oracle.bounds_time)
+        matches!(self.factory, Factory::Oracle(oracle) if oracle.bounds_time)
     }
 
     /// Whether what it learns depends on the seed.
@@ -148,14 +117,15 @@ impl Policy {
         self.ranker().learner().is_some_and(Prioritizer::learns_by_chance)
     }
 
+    /// Returns what the policy does with coverage.
     pub fn coverage_use(&self) -> CoverageUse {
         self.ranker().learner().map_or(CoverageUse::None, Prioritizer::coverage_use)
     }
 
     pub(super) fn ranker(&self) -> Ranker {
-        match &self.recipe {
-            Recipe::Learner(create) => Ranker::Learner(create()),
-            Recipe::Oracle(oracle) => Ranker::Oracle(*oracle),
+        match &self.factory {
+            Factory::Learner(create) => Ranker::Learner(create()),
+            Factory::Oracle(oracle) => Ranker::Oracle(*oracle),
         }
     }
 }
@@ -180,9 +150,9 @@ impl FromStr for Policy {
             ));
         };
         let mut options = Options::parse(settings)?;
-        let recipe = (entry.configure)(&mut options)?;
+        let factory = (entry.configure)(&mut options)?;
         match (options.given.first(), options.known.join(", ")) {
-            (None, _) => Ok(Self { text, recipe, code: None }),
+            (None, _) => Ok(Self { text, factory, code: None, is_custom: false }),
             (Some(_), known) if known.is_empty() => Err(format!("{name} takes no options")),
             (Some((key, _)), known) => {
                 Err(format!("{name} has no option \"{key}\"; it takes {known}"))
@@ -191,7 +161,7 @@ impl FromStr for Policy {
     }
 }
 
-/// Policies are the same if they are named alike.
+/// Policies are equal if their names and options are spelled alike.
 impl PartialEq for Policy {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text

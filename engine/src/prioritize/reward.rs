@@ -1,4 +1,4 @@
-//! COLEMAN's rewards.
+//! COLEMAN's two reward functions, which tell a bandit how well it ranked each test.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ impl Reward {
     pub(super) const NAMED: [(&str, Self); 2] =
         [("rnfail", Self::RnFail), ("timerank", Self::TimeRank)];
 
-    /// Each test's reward, in the order given. A test that did not run gets 0.
+    /// Returns each test's reward, in the policy's order. A test that did not run gets 0.
     pub(super) fn of(self, outcomes: &Outcomes<'_>) -> impl Iterator<Item = (TestId, f64)> {
         let found = (self == Self::TimeRank).then(|| outcomes.failures().len().max(1) as f64);
         let mut before = 0.0;
@@ -32,7 +32,7 @@ impl Reward {
         })
     }
 
-    /// Only those above 0, in no order. Most builds have few or none.
+    /// Returns only the rewards above 0, in no particular order. Most builds have few or none.
     pub(super) fn positive(self, outcomes: &Outcomes<'_>) -> Vec<(TestId, f64)> {
         let failures = outcomes.failures();
         if self == Self::RnFail || failures.is_empty() {

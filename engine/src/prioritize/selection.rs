@@ -1,4 +1,5 @@
-//! Picks the tests for a change, by MOTSD. Like a policy, it sees only a job's [`Candidates`].
+//! Selects the tests that a code change needs, by MOTSD. Like a policy, it sees only a job's
+//! [`Candidates`].
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,54 +13,71 @@ use crate::coverage::{Activity, Candidate, Objectives, Reach, Touched, Tradeoff,
 use crate::history::{Change, ChangedFile, FileStatus};
 use crate::matrix::Mask;
 
-/// pytest applies it to every test below it, with no line of theirs to show that.
+/// pytest applies this file to every test below it, which their coverage does not show.
 const SHARED_SETUP: &str = "conftest.py";
 
 /// Says whether a changed file is no reason to run every test.
 pub type PathFilter = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 
+/// The settings of test selection.
 pub struct Selector {
+    /// What the search trades off, in order of preference.
     pub objectives: Objectives,
-    /// Whether the rest of the Pareto front is wanted too.
+    /// Whether to return the whole Pareto front, and not only its preferred subset.
     pub keeps_front: bool,
+    /// The changed files that are no reason to run every test.
     pub ignores: PathFilter,
 }
 
-/// Its tests are places among the candidates.
+/// The tests selected for a job. Tests are identified by their index among the job's candidates.
 #[derive(Debug)]
 pub struct Selection {
-    /// Why each test runs, if it does.
+    /// For each test, why it is selected, or `None` if it is not.
     pub picks: Vec<Option<Pick>>,
-    /// The preferred subset first.
+    /// The subsets on the Pareto front, the preferred one first.
     pub front: Vec<Tradeoff<usize>>,
 }
 
-/// With the changed path that is to blame, if one is.
+/// A selection, or the reason why every test must run and the changed file that caused it.
 pub type Picked = Result<Selection, (Fallback, Option<String>)>;
 
+/// Why a test is selected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pick {
+    /// It failed its last run.
     StillFailing,
+    /// The change edits the test itself.
     ChangedTest,
+    /// The coverage has no data for it.
     UnknownToCoverage,
+    /// It failed while coverage was collected, so its coverage may be incomplete.
     FailedWhenMeasured,
+    /// It covers a changed line.
     RunsChangedLine,
+    /// It covers another line of a changed file.
     RunsChangedFile,
 }
 
-/// Why no tests can be picked, so that all must run.
+/// Why no selection can be made, so that every test must run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fallback {
+    /// No coverage is known.
     NoCoverage,
+    /// The code change is unknown.
     UnknownChange,
+    /// The coverage has none of the job's tests.
     OtherTests,
+    /// No source file changed.
     NoCodeChanged,
+    /// All the changed code is in files that are newer than the coverage.
     OnlyNewFiles,
+    /// Coverage does not show which tests use a changed file.
     NotCovered,
 }
 
 impl Pick {
+    /// Returns the reason in words for the user.
     pub fn explanation(self) -> &'static str {
         match self {
             Self::StillFailing => "it failed its last run",
@@ -73,6 +91,7 @@ impl Pick {
 }
 
 impl Fallback {
+    /// Returns the reason in words for the user.
     pub fn explanation(self) -> &'static str {
         match self {
             Self::NoCoverage => "no coverage is known",
@@ -99,39 +118,39 @@ impl Selector {
         let touched = &reach.touched(carried);
         let whole = touched.whole_files();
         let affected = touched.affected_lines();
-        let places: Vec<_> =
+        let indexes: Vec<_> =
             (0..tests.len()).filter(|&at| reach.lines(tests[at]).meets(&whole)).collect();
-        if places.is_empty() {
-            return Err(why_none(carried, reach));
+        if indexes.is_empty() {
+            return Err(fallback_reason(carried, reach));
         }
-        if let Some(file) = unaccounted(change, &self.ignores, candidates, reach, touched) {
+        if let Some(file) = untraced_file(change, &self.ignores, candidates, reach, touched) {
             return Err((Fallback::NotCovered, Some(file.path.clone())));
         }
-        let describe = |&place: &usize| Candidate {
-            runs_changed_line: reach.lines(tests[place]).meets(&affected),
-            failures: candidates.past_failures(place).count,
-            seconds: candidates.expected_seconds(place),
+        let describe = |&index: &usize| Candidate {
+            runs_changed_line: reach.lines(tests[index]).meets(&affected),
+            failures: candidates.past_failures(index).count,
+            seconds: candidates.expected_seconds(index),
         };
-        let described: Vec<_> = places.iter().map(describe).collect();
-        let activity = Activity::of_files(reach, touched, places.iter().map(|&at| tests[at]));
+        let described: Vec<_> = indexes.iter().map(describe).collect();
+        let activity = Activity::of_files(reach, touched, indexes.iter().map(|&at| tests[at]));
         let front =
-            pareto_front(&activity, &described, &self.objectives, &mut candidates.dice.generator());
+            pareto_front(&activity, &described, &self.objectives, &mut candidates.rng.generator());
         let mut front: Vec<_> = front.take(if self.keeps_front { usize::MAX } else { 1 }).collect();
 
         let mut picks = required(candidates, reach, touched);
         for &at in &front[0].tests {
-            picks[places[at]].get_or_insert(match described[at].runs_changed_line {
+            picks[indexes[at]].get_or_insert(match described[at].runs_changed_line {
                 true => Pick::RunsChangedLine,
                 false => Pick::RunsChangedFile,
             });
         }
-        front.iter_mut().flat_map(|subset| &mut subset.tests).for_each(|at| *at = places[*at]);
+        front.iter_mut().flat_map(|subset| &mut subset.tests).for_each(|at| *at = indexes[*at]);
         Ok(Selection { picks, front })
     }
 }
 
-/// The tests that run whatever the search finds. Without those that still fail, any other change
-/// would make a broken build pass.
+/// Picks the tests that run whatever the search finds. Tests that still fail are among them, or
+/// else an unrelated change would make a broken build pass.
 fn required(
     candidates: &Candidates<'_>,
     reach: &Reach,
@@ -139,21 +158,22 @@ fn required(
 ) -> Vec<Option<Pick>> {
     let tests = candidates.tests();
     let is_changed = candidates.circumstances().changed_tests(tests, reach, touched);
-    let pick = |place: usize| match is_changed.as_ref().is_some_and(|each| each[place]) {
-        _ if candidates.past_failures(place).in_last_run => Some(Pick::StillFailing),
+    let pick = |index: usize| match is_changed.as_ref().is_some_and(|each| each[index]) {
+        _ if candidates.past_failures(index).in_last_run => Some(Pick::StillFailing),
         true => Some(Pick::ChangedTest),
-        false if reach.was_cut_short(tests[place]) => Some(Pick::FailedWhenMeasured),
-        false => (!reach.knows(tests[place])).then_some(Pick::UnknownToCoverage),
+        false if reach.was_cut_short(tests[index]) => Some(Pick::FailedWhenMeasured),
+        false => (!reach.knows(tests[index])).then_some(Pick::UnknownToCoverage),
     };
     (0..tests.len()).map(pick).collect()
 }
 
-/// Of a change that no test covers. Code is what is named as the measured files are.
-fn why_none(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
-    let kinds: HashSet<_> =
+/// Explains why no test covers a change. A file counts as code if it has the extension of a
+/// measured file.
+fn fallback_reason(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
+    let extensions: HashSet<_> =
         reach.coverage().files().iter().filter_map(|path| Path::new(path).extension()).collect();
     let is_code = |file: &&ChangedFile| {
-        Path::new(&file.path).extension().is_some_and(|kind| kinds.contains(kind))
+        Path::new(&file.path).extension().is_some_and(|extension| extensions.contains(extension))
     };
     let mut code = carried.files.iter().filter(is_code).peekable();
     match (code.peek().is_some(), code.find(|file| file.status != Some(FileStatus::Added))) {
@@ -163,9 +183,10 @@ fn why_none(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
     }
 }
 
-/// A new or changed file that tests may use with no trace in the coverage: data, a build file, a
-/// constant, or code that was not measured, such as a migration that a framework finds by itself.
-fn unaccounted<'a>(
+/// Finds a new or changed file that tests may use with no trace in the coverage: data, a build
+/// file, a constant, or code that was not measured, such as a migration that a framework finds by
+/// itself.
+fn untraced_file<'a>(
     change: &'a Change,
     ignores: &PathFilter,
     candidates: &Candidates<'_>,

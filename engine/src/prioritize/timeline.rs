@@ -1,11 +1,11 @@
-//! A history laid out for play: each variant's builds, and their unions, with the answers.
+//! A history prepared for replay: each variant's builds in order, with their real results.
 
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use super::agent::Terms;
-use super::{Cycle, PerTest, dice};
+use super::agent::Settings;
+use super::{Cycle, PerTest, VariantUnion, rng};
 use crate::features::Lookups;
 use crate::history::{BuildId, History, Job, Precedents, TestId, VariantId};
 use crate::score::{Allowance, Filter, Filtering};
@@ -14,6 +14,7 @@ use crate::stats::median;
 /// The first failures of each job that has any, sorted.
 type FirstFailures = HashMap<(VariantId, BuildId), Vec<TestId>>;
 
+/// A history prepared for replay. Any number of policies and runs can share one.
 pub struct Timeline<'h> {
     history: &'h History,
     filter: Filter,
@@ -21,13 +22,14 @@ pub struct Timeline<'h> {
     lookups: Lookups<'h>,
     /// For each variant, the builds in which it had something to order.
     cycles: Vec<Vec<Cycle<'h>>>,
-    /// Only WTS needs these.
+    /// The union of each build's variants. Only WTS needs them.
     unions: OnceLock<Vec<Cycle<'h>>>,
-    /// Only a study needs these.
+    /// Computed on first use, since only some reports need them.
     first_failures: OnceLock<FirstFailures>,
 }
 
 impl<'h> Timeline<'h> {
+    /// Prepares a history. The filter chooses which failures are scored.
     pub fn new(history: &'h History, filter: Filter) -> Self {
         let overall_median = OnceLock::new();
         let typical_seconds = || {
@@ -41,8 +43,9 @@ impl<'h> Timeline<'h> {
             let mut filtering = Filtering::new(filter);
             let mut is_measured = true;
             for job in history.jobs_of(variant) {
-                let build = (history.build(job.build), starts[job.build.index()].1);
-                cycles.extend(Cycle::of(job, build, cycles.last(), &mut filtering));
+                let build = history.build(job.build);
+                let (_, started_at) = starts[job.build.index()];
+                cycles.extend(Cycle::of(job, build, started_at, cycles.last(), &mut filtering));
                 is_measured &= job.candidates().all(|result| result.seconds().is_some());
             }
             let mut past = PerTest::default();
@@ -55,7 +58,7 @@ impl<'h> Timeline<'h> {
         Self {
             history,
             filter,
-            name_hashes: dice::name_hashes(history.names()),
+            name_hashes: rng::name_hashes(history.names()),
             lookups: Lookups::new(history.names()),
             cycles,
             unions: OnceLock::new(),
@@ -63,39 +66,42 @@ impl<'h> Timeline<'h> {
         }
     }
 
-    /// Has the first so many builds learned from, and not scored.
+    /// Uses the first `builds` builds as an unscored warm-up.
     #[must_use]
     pub fn without_scoring(mut self, builds: usize) -> Self {
         let early = self.cycles.iter_mut().flatten().filter(|cycle| cycle.build.index() < builds);
-        early.for_each(Cycle::leave_unscored);
+        early.for_each(Cycle::exclude_from_scoring);
         self
     }
 
+    /// Returns the history that it was made from.
     pub fn history(&self) -> &'h History {
         self.history
     }
 
+    /// Returns the scoring filter.
     pub fn filter(&self) -> Filter {
         self.filter
     }
 
+    /// Returns a variant's builds in order, without those that had no test to order.
     pub fn cycles(&self, variant: VariantId) -> &[Cycle<'h>] {
         &self.cycles[variant.index()]
     }
 
-    /// The job's failing tests that are neither repeats nor known flakes, sorted, if it has any.
-    /// The scoring filter has no effect on them.
+    /// Returns a job's failing tests that are neither repeats nor known flakes, sorted, if it has
+    /// any. The scoring filter has no effect on them.
     pub fn first_failures(&self, variant: VariantId, cycle: &Cycle) -> Option<&[TestId]> {
         let all = self.first_failures.get_or_init(|| first_failures(self.history));
         all.get(&(variant, cycle.build)).map(Vec::as_slice)
     }
 
-    pub(super) fn terms<'a>(&'a self, allowance: &'a Allowance, is_live: bool) -> Terms<'a>
+    pub(crate) fn settings<'a>(&'a self, allowance: &'a Allowance, is_live: bool) -> Settings<'a>
     where
         'h: 'a,
     {
         let Self { history, name_hashes, lookups, .. } = self;
-        Terms {
+        Settings {
             history,
             name_hashes,
             lookups,
@@ -107,14 +113,14 @@ impl<'h> Timeline<'h> {
         }
     }
 
-    /// For each build, the union of its variants.
+    /// Returns the union of each build's variants.
     pub(super) fn unions(&self) -> &[Cycle<'h>] {
         self.unions.get_or_init(|| {
             let mut all: Vec<&Cycle> = self.cycles.iter().flatten().collect();
             all.sort_by_key(|cycle| cycle.build);
             let builds = all.chunk_by(|one, next| one.build == next.build);
-            let merged = &mut PerTest::default();
-            builds.map(|cycles| Cycle::union(cycles, merged)).collect()
+            let union = &mut VariantUnion::default();
+            builds.map(|cycles| Cycle::union(cycles, union)).collect()
         })
     }
 }

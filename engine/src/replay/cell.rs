@@ -1,56 +1,69 @@
-//! One policy, allowance and strategy on one history: how a run is played, and its runs' scores.
+//! One cell of a replay's grid: one policy under one budget and strategy, on one history.
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::history::VariantId;
-use crate::prioritize::{
-    Policy, Scope, Seed, Strategy, Timeline, Turn, play, play_best, play_for_runner,
-};
+use crate::prioritize::{Agent, Policy, Scope, Seed, Settings, Strategy, Timeline, Turn, simulate};
 use crate::score::{Allowance, BuildScore, Filter, Metrics, Overflow, Sums, Tally};
 use crate::stats::Summary;
 
+/// One policy under one budget and strategy, on one history. Use it to look at each job of a
+/// replay.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
     /// What the history is called in the results.
     pub dataset: &'a str,
+    /// The history.
     pub timeline: &'a Timeline<'a>,
+    /// The policy.
     pub policy: &'a Policy,
+    /// The budget.
     pub allowance: &'a Allowance,
-    /// None for a history of one variant.
+    /// VTS or WTS. It is `None` for a history of one variant.
     pub strategy: Option<Strategy>,
+    /// The seed of the random numbers.
     pub seed: u64,
 }
 
-/// A line of `replay --json`: one policy's scores on one variant, as mean and deviation over runs.
+/// One policy's scores on one variant, as mean and standard deviation over runs. `replay --json`
+/// prints one on each line.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Scores {
+    /// What the history is called.
     pub dataset: String,
+    /// The policy's name and options.
     pub policy: String,
+    /// The budget, such as `50%`.
     pub budget: String,
-    /// Null if durations play no part in the budget.
+    /// What happens when a test does not fit the budget. Null if durations play no part in it.
     pub overflow: Option<Overflow>,
+    /// Which failures were scored.
     pub score: Filter,
-    /// Only with `--score-from`.
+    /// The first build that was scored, if earlier ones were a warm-up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score_from: Option<String>,
-    /// Null for a history of one variant.
+    /// The strategy. Null for a history of one variant.
     pub strategy: Option<Strategy>,
-    /// Null for a history of one variant.
+    /// The variant. Null for a history of one variant.
     pub variant: Option<String>,
+    /// The number of runs.
     pub runs: u64,
+    /// The seed.
     pub seed: u64,
-    /// The builds that were scored.
+    /// The number of builds that were scored.
     pub builds: usize,
+    /// The number of scored builds with a failure.
     pub failing_builds: usize,
-    /// Results whose unknown duration was estimated.
+    /// The number of results whose duration was unknown, and so was estimated.
     pub estimated_durations: usize,
+    /// Each metric's mean and standard deviation.
     #[serde(flatten)]
     pub metrics: Metrics<Summary>,
 }
 
-/// Scores a turn, unless the filter leaves its build out.
+/// Adds one job's score to a running total, unless the scoring filter leaves its build out.
 pub fn tally(tally: &mut Tally, turn: &Turn<'_>) {
     if turn.cycle.scored {
         let score = turn.cycle.has_scored_faults().then(|| BuildScore::of(turn.executions()));
@@ -59,59 +72,72 @@ pub fn tally(tally: &mut Tally, turn: &Turn<'_>) {
 }
 
 impl Cell<'_> {
-    /// Plays one run, from 0. Gives each variant's record, to which `add` has added its turns.
+    /// Replays one run, counted from 0. Each variant starts with a default record, `add` adds each
+    /// of its jobs to it, and the records are returned.
     pub fn play<R: Default + Send>(
         &self,
         run: u64,
         add: impl Fn(&mut R, &Turn<'_>) + Sync,
     ) -> Vec<R> {
-        let seed = Seed { seed: self.seed, run };
-        self.gather(add, |scope, show| {
-            play(self.timeline, scope, self.policy, seed, self.allowance, show);
-        })
+        self.simulate(
+            self.policy,
+            Seed { seed: self.seed, run },
+            self.timeline.settings(self.allowance, false),
+            add,
+        )
     }
 
-    /// Plays as [`Cell::play`] does. A failing job's turn also has the order that its runner could follow.
+    /// Like [`Cell::play`], but also computes each failing job's [`Turn::runner_order`].
     pub fn play_for_runner<R: Default + Send>(
         &self,
         run: u64,
         add: impl Fn(&mut R, &Turn<'_>) + Sync,
     ) -> Vec<R> {
-        let seed = Seed { seed: self.seed, run };
-        self.gather(add, |scope, show| {
-            play_for_runner(self.timeline, scope, self.policy, seed, self.allowance, show);
-        })
+        let settings = self.timeline.settings(self.allowance, false);
+        self.simulate(
+            self.policy,
+            Seed { seed: self.seed, run },
+            Settings { with_runner_order: true, ..settings },
+            add,
+        )
     }
 
-    /// What `optimal` scores on the same terms, in each variant's failing builds.
+    /// Returns the scores of `optimal` in each variant's failing builds. RMSE is measured from
+    /// them.
     pub fn bounds(&self) -> Vec<Tally> {
-        self.gather(tally, |scope, show| play_best(self.timeline, scope, self.allowance, show))
+        // A planned budget uses the durations that earlier builds showed, so it needs them all.
+        let only_failing = !self.allowance.is_planned();
+        let settings = Settings { only_failing, ..self.timeline.settings(self.allowance, false) };
+        self.simulate(&Policy::optimal(), Seed::default(), settings, tally)
     }
 
-    fn gather<R: Default + Send>(
+    fn simulate<R: Default + Send>(
         &self,
+        policy: &Policy,
+        seed: Seed,
+        settings: Settings<'_>,
         add: impl Fn(&mut R, &Turn<'_>) + Sync,
-        play: impl Fn(Scope, &mut dyn FnMut(&Turn<'_>)) + Sync,
     ) -> Vec<R> {
         let history = self.timeline.history();
-        let play_agent = |scope: Scope| {
+        let run_agent = |scope: Scope| {
             let variants = scope.variants(history);
             let mut records: Vec<_> = variants.iter().map(|_| R::default()).collect();
-            play(scope, &mut |turn| {
+            let agent = &mut Agent::new(policy, seed);
+            simulate(self.timeline, scope, agent, settings, &mut |turn| {
                 add(&mut records[variants.partition_point(|&other| other < turn.variant)], turn);
             });
             records
         };
         let scopes = self.strategy.unwrap_or(Strategy::Vts).scopes(history);
-        scopes.into_par_iter().flat_map_iter(play_agent).collect()
+        scopes.into_par_iter().flat_map_iter(run_agent).collect()
     }
 
-    /// None in a history of one variant.
+    /// Returns a variant's name, or `None` in a history of one variant.
     pub fn variant_name(&self, variant: VariantId) -> Option<&str> {
         self.strategy.map(|_| self.timeline.history().variant_name(variant))
     }
 
-    /// Takes the variant's sums in each run.
+    /// Summarizes a variant's totals over the runs.
     pub fn scores(&self, variant: VariantId, runs: &[Sums]) -> Scores {
         let cycles = self.timeline.cycles(variant);
         Scores {

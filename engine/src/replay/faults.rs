@@ -1,4 +1,5 @@
-//! Orders of one suite, scored against a matrix of the tests that reveal each fault.
+//! Scores orders of one test suite against a fault matrix, which lists the tests that reveal each
+//! fault.
 
 use std::sync::Arc;
 
@@ -14,34 +15,43 @@ use crate::progress::Progress;
 use crate::score::{BuildScore, Execution, Filter};
 use crate::stats::Summary;
 
-/// A line of `replay --faults --json`, as mean and deviation over runs.
+/// One policy's scores against a fault matrix, as mean and standard deviation over runs. `replay
+/// --faults --json` prints one on each line.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct FaultScores {
-    /// The coverage's path.
+    /// The path of the coverage.
     pub dataset: String,
+    /// The policy's name and options.
     pub policy: String,
+    /// The budget, such as `200tests`.
     pub budget: String,
+    /// The number of runs.
     pub runs: u64,
+    /// The seed.
     pub seed: u64,
+    /// The number of tests.
     pub tests: usize,
+    /// The number of faults.
     pub faults: usize,
-    /// With no budget, this is APFD. A fault counts at the first test that reveals it.
+    /// NAPFD, which with no budget is APFD. A fault counts at the first test that reveals it.
     pub napfd: Option<Summary>,
     /// The share of the faults that are revealed.
     pub recall: Option<Summary>,
-    /// Rank of the first test that reveals one, over runs where one does.
+    /// The rank of the first test that reveals a fault, over the runs in which one does.
     pub rftc: Option<Summary>,
+    /// The time that the policy took to order the tests.
     pub prioritize_seconds: Option<Summary>,
 }
 
-/// An order of the coverage's tests, by their places there.
+/// One run's order, as indexes into the coverage's tests, and the time that it took to compute.
 #[derive(Default)]
-struct Played {
+struct RunOrder {
     order: Vec<usize>,
     seconds: f64,
 }
 
-/// `faults` has, for each, the places of the tests that reveal it.
+/// Orders the coverage's tests by each policy, and scores the orders against known faults. Each
+/// fault is the list of the indexes of the tests that reveal it.
 pub fn replay_faults(
     dataset: &str,
     coverage: &Arc<Coverage>,
@@ -49,10 +59,10 @@ pub fn replay_faults(
     plan: &Plan,
     progress: &dyn Progress,
 ) -> Result<Vec<FaultScores>, Error> {
-    let is_listed = |policy: &Policy| *policy == Policy::original();
+    let keeps_input_order = |policy: &Policy| *policy == Policy::original();
     let needs_history = |policy: &&Policy| {
         policy.coverage_use() != CoverageUse::Basis
-            && !is_listed(policy)
+            && !keeps_input_order(policy)
             && policy.to_string() != "random"
     };
     if let Some(policy) = plan.policies.iter().find(needs_history) {
@@ -62,8 +72,8 @@ pub fn replay_faults(
     let tests = coverage.tests().len();
     check_budgets(dataset, history, &plan.allowances)?;
     // A history numbers its tests by name.
-    let mut places: Vec<_> = (0..tests).collect();
-    places.sort_unstable_by_key(|&place| &coverage.tests()[place]);
+    let mut indexes: Vec<_> = (0..tests).collect();
+    indexes.sort_unstable_by_key(|&index| &coverage.tests()[index]);
     let timeline = &Timeline::new(history, Filter::All);
     let allowance = &Default::default();
     progress.begin("Replaying", plan.policies.len() * plan.runs as usize);
@@ -71,15 +81,15 @@ pub fn replay_faults(
     let mut lines = Vec::new();
     for policy in &plan.policies {
         let cell = Cell { dataset, timeline, policy, allowance, strategy: None, seed: plan.seed };
-        let keep = |played: &mut Played, turn: &Turn<'_>| {
-            played.order = turn.order.iter().map(|&at| places[at]).collect();
-            played.seconds = turn.took.whole().as_secs_f64();
-            if is_listed(policy) {
-                played.order.sort_unstable();
+        let keep = |run_order: &mut RunOrder, turn: &Turn<'_>| {
+            run_order.order = turn.order.iter().map(|&at| indexes[at]).collect();
+            run_order.seconds = turn.took.whole().as_secs_f64();
+            if keeps_input_order(policy) {
+                run_order.order.sort_unstable();
             }
             progress.step();
         };
-        let runs: Vec<Played> =
+        let runs: Vec<RunOrder> =
             (0..plan.runs).into_par_iter().flat_map_iter(|run| cell.play(run, keep)).collect();
         for allowance in &plan.allowances {
             let ran = allowance.admit(std::iter::repeat_n(0.0, tests));
@@ -116,14 +126,14 @@ fn one_build(coverage: &Arc<Coverage>) -> History {
     history
 }
 
-/// With the share of the faults that are revealed.
+/// Scores one order. Also returns the share of the faults that it reveals.
 fn score(order: &[usize], ran: &[bool], faults: &[Vec<usize>]) -> Option<(BuildScore, f64)> {
-    let mut steps = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(step, &test)| steps[test] = step);
+    let mut ranks = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(rank, &test)| ranks[test] = rank);
     let mut executions: Vec<_> =
         ran.iter().map(|&ran| Execution { faults: 0, seconds: 0.0, ran }).collect();
-    let firsts = faults.iter().filter_map(|tests| tests.iter().map(|&test| steps[test]).min());
-    firsts.clone().for_each(|step| executions[step].faults += 1);
-    let recall = firsts.filter(|&step| ran[step]).count() as f64 / faults.len() as f64;
+    let firsts = faults.iter().filter_map(|tests| tests.iter().map(|&test| ranks[test]).min());
+    firsts.clone().for_each(|rank| executions[rank].faults += 1);
+    let recall = firsts.filter(|&rank| ran[rank]).count() as f64 / faults.len() as f64;
     Some((BuildScore::of(executions.into_iter())?, recall))
 }

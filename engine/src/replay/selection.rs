@@ -1,4 +1,5 @@
-//! MOTSD's selections over a history, beside random ones on the same builds.
+//! Replays MOTSD's test selection over a history, and compares it with random selections on the
+//! same builds.
 
 use std::collections::BTreeMap;
 
@@ -9,87 +10,99 @@ use serde::Serialize;
 
 use super::{Error, Plan};
 use crate::coverage::Objectives;
-use crate::history::{History, VariantId};
+use crate::history::History;
 use crate::learn::Generator;
 use crate::prioritize::{
-    Cycle, Fallback, PathFilter, Seed, Selector, Strategy, Timeline, play_selector,
+    Agent, Cycle, Fallback, PathFilter, Policy, Seed, Selector, Settings, Strategy, Timeline,
+    simulate,
 };
 use crate::progress::Progress;
-use crate::score::{BuildScore, Filter, Fraction, Metric, Sums, Tally};
+use crate::score::{Allowance, BuildScore, Filter, Fraction, Metric, Sums, Tally};
 use crate::stats::Summary;
 
-/// A line of `replay --select --json`: one way to select on one variant, as mean and deviation over
-/// runs. Only the builds for which MOTSD has an answer count.
+/// One selection method's scores on one variant, as mean and standard deviation over runs. Only the
+/// builds for which MOTSD makes a selection count. `replay --select --json` prints one on each
+/// line.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SelectionScores {
+    /// What the history is called.
     pub dataset: String,
     /// `motsd`, `random-fixed` or `random-fresh`.
     pub selection: &'static str,
-    /// MOTSD's, or those of the one whose mean size a random selection has. Null for a given size.
+    /// MOTSD's objectives. A random selection has those of the MOTSD line whose mean size it
+    /// copies, or null if its size was given.
     pub objectives: Option<String>,
+    /// Which failures were scored.
     pub score: Filter,
-    /// Null for a history of one variant, as is `variant`.
+    /// The strategy. Null for a history of one variant.
     pub strategy: Option<Strategy>,
+    /// The variant. Null for a history of one variant.
     pub variant: Option<String>,
+    /// The number of runs.
     pub runs: u64,
+    /// The seed.
     pub seed: u64,
+    /// The number of builds with a selection.
     pub builds: usize,
-    /// Of those, the ones with a failure that is scored.
+    /// The number of those builds that have a scored failure.
     pub failing_builds: usize,
-    /// The other builds, by the reason why every test would have run.
+    /// The number of builds with no selection, by the reason why every test would have run.
     pub fallbacks: BTreeMap<Fallback, usize>,
-    /// The builds that are left out since they ran only some tests, which hides what a selection misses.
+    /// The number of builds that are left out because they ran only some tests, which hides what a
+    /// selection misses.
     pub subset_builds: usize,
     /// The share of a build's failing tests that is selected.
     pub recall: Option<Summary>,
-    /// The same, pooled over builds.
+    /// The share of all builds' failing tests that is selected.
     pub micro_recall: Option<Summary>,
-    /// The share of failing builds in which one is.
+    /// The share of failing builds in which a failing test is selected.
     pub any_found: Option<Summary>,
-    /// The tests that a build runs.
+    /// The number of tests selected in a build.
     pub size: Option<Summary>,
-    /// Their share of its tests.
+    /// The share of a build's tests that is selected.
     pub share: Option<Summary>,
-    /// The seconds that they took. Null if the history has no durations, as is the next.
+    /// The duration of a build's selected tests. Null if the history has no durations.
     pub feedback_seconds: Option<Summary>,
-    /// Those that all its tests took.
+    /// The duration of all of a build's tests. Null if the history has no durations.
     pub full_seconds: Option<Summary>,
 }
 
 /// The selections to compare.
 pub struct Selections {
+    /// Each set of MOTSD's objectives to replay.
     pub objectives: Vec<Objectives>,
-    /// Shares of the tests, for random selections besides those of MOTSD's size.
+    /// The sizes of further random selections, as shares of the tests.
     pub shares: Vec<f64>,
+    /// The changed files that are no reason to run every test.
     pub ignores: PathFilter,
 }
 
 /// One variant's selections in one run.
 #[derive(Default)]
 struct Run<'a> {
-    /// For each test of each job that has an answer, whether it is selected.
+    /// Each job that has a selection, and whether each of its tests is selected.
     picks: Vec<(&'a Cycle<'a>, Vec<bool>)>,
     fallbacks: BTreeMap<Fallback, usize>,
     subsets: usize,
 }
 
 #[derive(Clone, Copy)]
-enum Way {
+enum Method {
     Motsd,
-    /// With no share, that which MOTSD selects on average.
+    /// A random selection of this share of the tests, or else of MOTSD's mean share.
     Random {
         share: Option<f64>,
         is_fresh: bool,
     },
 }
 
-/// What a run comes to for one variant.
+/// One variant's totals in one run.
 struct Outcome {
     builds: usize,
     failing_builds: usize,
     fallbacks: BTreeMap<Fallback, usize>,
     subsets: usize,
-    /// For each way.
+    /// The totals of each method.
     measures: Vec<Measures>,
 }
 
@@ -102,6 +115,7 @@ struct Measures {
     full_seconds: Fraction,
 }
 
+/// Replays MOTSD with each set of objectives, and the random selections to compare it with.
 pub fn replay_selections(
     dataset: &str,
     history: &History,
@@ -121,32 +135,32 @@ pub fn replay_selections(
     let mut lines = Vec::new();
     for (objectives, count) in all.iter().zip(1..) {
         // Those of a given size are the same whatever the objectives, and come last.
-        let ways = &Way::all(if count == all.len() { shares } else { &[] });
+        let methods = &Method::all(if count == all.len() { shares } else { &[] });
         let selector = Selector {
             objectives: objectives.clone(),
             keeps_front: false,
             ignores: ignores.clone(),
         };
-        let play = |run: u64| {
+        let one_run = |run: u64| {
             let seed = Seed { seed: plan.seed, run };
-            let each = play(timeline, strategy, &selector, seed).into_iter();
+            let each = select_all(timeline, strategy, &selector, seed).into_iter();
             progress.step();
-            each.map(|played| played.outcome(ways, seed, history)).collect::<Vec<_>>()
+            each.map(|variant| variant.outcome(methods, seed, history)).collect::<Vec<_>>()
         };
-        let runs: Vec<Vec<Outcome>> = (0..plan.runs).into_par_iter().map(play).collect();
+        let runs: Vec<Vec<Outcome>> = (0..plan.runs).into_par_iter().map(one_run).collect();
         for variant in history.variants() {
             let Outcome { builds, failing_builds, fallbacks, subsets, .. } =
                 &runs[0][variant.index()];
-            lines.extend(ways.iter().enumerate().map(|(row, way)| {
+            lines.extend(methods.iter().enumerate().map(|(row, method)| {
                 let summary = |value: fn(&Measures) -> Option<f64>| {
                     Summary::of(
                         runs.iter().filter_map(|run| value(&run[variant.index()].measures[row])),
                     )
                 };
-                let is_own = !matches!(way, Way::Random { share: Some(_), .. });
+                let is_own = !matches!(method, Method::Random { share: Some(_), .. });
                 SelectionScores {
                     dataset: dataset.to_owned(),
-                    selection: way.name(),
+                    selection: method.name(),
                     objectives: is_own.then(|| objectives.to_string()),
                     score: plan.filter,
                     strategy: has_variants.then_some(strategy),
@@ -172,7 +186,7 @@ pub fn replay_selections(
     Ok(lines)
 }
 
-impl Way {
+impl Method {
     fn all(shares: &[f64]) -> Vec<Self> {
         let shares = [None].into_iter().chain(shares.iter().copied().map(Some));
         let random =
@@ -189,8 +203,8 @@ impl Way {
     }
 }
 
-/// A run for each variant.
-fn play<'a>(
+/// Runs the selector on every job. Returns each variant's selections.
+fn select_all<'a>(
     timeline: &'a Timeline<'_>,
     strategy: Strategy,
     selector: &Selector,
@@ -199,11 +213,16 @@ fn play<'a>(
     let mut runs: Vec<_> = timeline.history().variants().map(|_| Run::default()).collect();
     let mut upcoming: Vec<_> =
         timeline.history().variants().map(|variant| timeline.cycles(variant).iter()).collect();
+    let everything = Allowance::default();
+    let settings = Settings { selector: Some(selector), ..timeline.settings(&everything, true) };
     for scope in strategy.scopes(timeline.history()) {
-        play_selector(timeline, scope, selector, seed, |variant: VariantId, selection| {
-            let Run { picks, fallbacks, subsets } = &mut runs[variant.index()];
-            let cycle = upcoming[variant.index()].next().expect("each job is shown once, in order");
-            match selection {
+        // The agent itself tracks the durations and failures that a selector uses, so any policy will do.
+        let agent = &mut Agent::new(&Policy::original(), seed);
+        simulate(timeline, scope, agent, settings, &mut |turn| {
+            let Run { picks, fallbacks, subsets } = &mut runs[turn.variant.index()];
+            let cycle =
+                upcoming[turn.variant.index()].next().expect("each job comes once, in order");
+            match turn.selection.expect("the settings have a selector") {
                 _ if cycle.is_subset() => *subsets += 1,
                 Ok(selection) => {
                     picks.push((cycle, selection.picks.iter().map(Option::is_some).collect()))
@@ -216,11 +235,11 @@ fn play<'a>(
 }
 
 impl<'a> Run<'a> {
-    fn outcome(self, ways: &[Way], seed: Seed, history: &History) -> Outcome {
+    fn outcome(self, methods: &[Method], seed: Seed, history: &History) -> Outcome {
         let own = self.measure();
-        let measure = |way: &Way| match *way {
-            Way::Motsd => own,
-            Way::Random { share, is_fresh } => {
+        let measure = |method: &Method| match *method {
+            Method::Motsd => own,
+            Method::Random { share, is_fresh } => {
                 let share = share.or(own.share.ratio()).unwrap_or(0.0);
                 self.at_random(share, is_fresh, seed, history).measure()
             }
@@ -232,13 +251,14 @@ impl<'a> Run<'a> {
                 .iter()
                 .filter(|(cycle, _)| cycle.has_scored_faults())
                 .count(),
-            measures: ways.iter().map(measure).collect(),
+            measures: methods.iter().map(measure).collect(),
             fallbacks: self.fallbacks,
             subsets: self.subsets,
         }
     }
 
-    /// For the same jobs, the share of the tests that drew the least. A fixed selection draws once.
+    /// Selects a random share of the tests of the same jobs. A fixed selection draws once for each
+    /// test, and a fresh one draws again in each job.
     fn at_random(
         &self,
         share: f64,
@@ -254,17 +274,18 @@ impl<'a> Run<'a> {
             if is_fresh {
                 tests.iter().for_each(|test| draws[test.index()] = generator.random());
             }
-            let mut places: Vec<_> = (0..tests.len()).collect();
+            let mut indexes: Vec<_> = (0..tests.len()).collect();
             let mut picks = vec![false; tests.len()];
-            places.sort_unstable_by_key(|&place| draws[tests[place].index()]);
+            indexes.sort_unstable_by_key(|&index| draws[tests[index].index()]);
             let count = (share * tests.len() as f64).round().max(1.0) as usize;
-            places.into_iter().take(count).for_each(|place| picks[place] = true);
+            indexes.into_iter().take(count).for_each(|index| picks[index] = true);
             (cycle, picks)
         };
         Self { picks: self.picks.iter().map(pick).collect(), ..Self::default() }
     }
 
-    /// The filter narrows which failures count, and not what the selections cost.
+    /// Totals what the selections found and cost. The scoring filter narrows which failures count,
+    /// and not the cost.
     fn measure(&self) -> Measures {
         let mut tally = Tally::default();
         let [mut size, mut share, mut feedback_seconds, mut full_seconds] =

@@ -1,18 +1,19 @@
-//! The SAP HANA study's baselines: highest value first, and null last.
+//! The SAP HANA study's baseline policies, which sort by features: highest value first, and null
+//! last.
 
 use std::cmp::Reverse;
 
 use super::tracked;
 use crate::features::{FEATURES, Feature, Tracker};
-use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::view::ordered;
+use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, CoverageUse, Memory, Outcomes, Prioritizer};
 
-/// Those that mattered most to the study's best model.
-const FOUR: [&str; 4] =
+/// The four features that mattered most to the study's best model.
+const TOP_FEATURES: [&str; 4] =
     ["lexical_similarity", "change_coverage", "max_execution_time_90d", "max_execution_time_30d"];
 
-pub(super) const FEATURE: Entry = Entry {
+pub(super) const FEATURE: PolicyEntry = PolicyEntry {
     name: "feature",
     about: "by the value of one feature (by, first=highest or lowest)",
     configure: |options| {
@@ -21,22 +22,22 @@ pub(super) const FEATURE: Entry = Entry {
     },
 };
 
-pub(super) const COMPREHENSIVE: Entry = Entry {
+pub(super) const COMPREHENSIVE: PolicyEntry = PolicyEntry {
     name: "comprehensive",
     about: "by similarity to the change, then coverage of it, then greatest duration",
-    configure: |_| by(FOUR, 1.0),
+    configure: |_| by(TOP_FEATURES, 1.0),
 };
 
 #[derive(Clone)]
 struct ByFeatures<const N: usize> {
-    /// Each breaks the ties of those before it.
+    /// The features to sort by. Each breaks the ties of those before it.
     features: [usize; N],
-    /// -1 puts the lowest value first.
+    /// 1 puts the highest value first, and -1 the lowest.
     sign: f64,
     tracker: Tracker,
 }
 
-fn by<const N: usize>(names: [&str; N], sign: f64) -> Result<Recipe, String> {
+fn by<const N: usize>(names: [&str; N], sign: f64) -> Result<Factory, String> {
     let mut features = [0; N];
     for (feature, name) in features.iter_mut().zip(names) {
         *feature = Feature::place(name).ok_or_else(|| {
@@ -44,16 +45,16 @@ fn by<const N: usize>(names: [&str; N], sign: f64) -> Result<Recipe, String> {
             format!("give feature:by=NAME, with one of {known}")
         })?;
     }
-    Ok(Recipe::learner(ByFeatures { features, sign, tracker: Tracker::default() }))
+    Ok(Factory::learner(ByFeatures { features, sign, tracker: Tracker::default() }))
 }
 
 impl<const N: usize> Prioritizer for ByFeatures<N> {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
         let rows = tracked::rows(&self.tracker, candidates);
-        candidates.sorted_by(|place, _| {
-            let row = rows(place);
+        candidates.sorted_by(|index, _| {
+            let row = rows(index);
             Reverse(
-                self.features.map(|at| (!row[at].is_nan()).then(|| ordered(self.sign * row[at]))),
+                self.features.map(|at| (!row[at].is_nan()).then(|| sort_key(self.sign * row[at]))),
             )
         })
     }

@@ -1,26 +1,29 @@
-//! `Binomial(n, 1 - epsilon)` tests by `Q = R / k`, then the rest shuffled. Greedy has epsilon 0.
+//! The `epsilon-greedy` and `greedy` bandits.
+//!
+//! They rank `Binomial(n, 1 - epsilon)` tests by mean reward, `Q = R / k`, and shuffle the rest.
+//! `greedy` has epsilon 0.
 
-use super::arms::{Arm, Arms};
-use crate::prioritize::policy::{Entry, Recipe};
+use super::arm_stats::{Arm, Arms};
+use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::reward::Reward;
 use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
-pub(super) const EPSILON_GREEDY: Entry = Entry {
+pub(super) const EPSILON_GREEDY: PolicyEntry = PolicyEntry {
     name: "epsilon-greedy",
     about: "greedy, with a share of the order shuffled (reward, epsilon)",
     configure: |options| {
         let reward = options.reward()?;
-        let usual = if reward == Reward::RnFail { 0.3 } else { 0.5 };
-        let epsilon = options.number("epsilon", usual, 0.0..=1.0)?;
-        Ok(Recipe::learner(EpsilonGreedy { arms: Arms::new(reward), epsilon }))
+        let default = if reward == Reward::RnFail { 0.3 } else { 0.5 };
+        let epsilon = options.number("epsilon", default, 0.0..=1.0)?;
+        Ok(Factory::learner(EpsilonGreedy { arms: Arms::new(reward), epsilon }))
     },
 };
 
-pub(super) const GREEDY: Entry = Entry {
+pub(super) const GREEDY: PolicyEntry = PolicyEntry {
     name: "greedy",
     about: "highest mean reward first (reward)",
     configure: |options| {
-        Ok(Recipe::learner(EpsilonGreedy { arms: Arms::new(options.reward()?), epsilon: 0.0 }))
+        Ok(Factory::learner(EpsilonGreedy { arms: Arms::new(options.reward()?), epsilon: 0.0 }))
     },
 };
 
@@ -44,7 +47,7 @@ impl Prioritizer for EpsilonGreedy {
         self.arms.observe(outcomes);
     }
 
-    fn minds_durations(&self) -> bool {
+    fn uses_durations(&self) -> bool {
         false
     }
 

@@ -1,7 +1,8 @@
-//! Fitness-rate-rank bandit over a window of builds: `Q = FRR + c * sqrt(2 ln(sum of k) / k)`.
+//! `frrmab`, COLEMAN's fitness-rate-rank bandit over a sliding window of builds.
 //!
-//! `R` is a test's reward in the window, and `k` the number of builds in it that held the test.
-//! With tests ranked by `R` from 1, `FRR = decay^rank * R / sum of the same`.
+//! A test's quality is `Q = FRR + c * sqrt(2 ln(sum of k) / k)`. `R` is its reward in the window,
+//! and `k` the number of builds in the window that had it. With tests ranked by `R` from 1, `FRR`
+//! is `decay^rank * R`, divided by the sum of that over all tests.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
@@ -9,17 +10,17 @@ use std::collections::{BTreeSet, VecDeque};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::MAX_C;
 use crate::history::{Renumber, Renumbering, TestId};
-use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::options::MAX_C;
 use crate::prioritize::reward::Reward;
 use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
 
-pub(super) const FRRMAB: Entry = Entry {
+pub(super) const FRRMAB: PolicyEntry = PolicyEntry {
     name: "frrmab",
     about: "COLEMAN's sliding-window bandit (reward, c, window, decay)",
     configure: |options| {
-        Ok(Recipe::learner(Frrmab {
+        Ok(Factory::learner(Frrmab {
             reward: options.reward()?,
             c: options.number("c", 0.3, 0.0..=MAX_C)?,
             length: options.number("window", 100, 1..=1_000_000)?,
@@ -53,9 +54,9 @@ struct Window {
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Build {
-    /// Sorted.
+    /// The build's tests, sorted.
     tests: Vec<TestId>,
-    /// Those above 0.
+    /// The rewards that are above 0.
     rewards: Vec<(TestId, u64)>,
 }
 
@@ -97,7 +98,7 @@ impl Prioritizer for Frrmab {
         self.window.slide(Build { tests: outcomes.tests().to_vec(), rewards }, self.length);
     }
 
-    fn minds_durations(&self) -> bool {
+    fn uses_durations(&self) -> bool {
         false
     }
 
@@ -107,7 +108,7 @@ impl Prioritizer for Frrmab {
 }
 
 impl Frrmab {
-    /// `decay^rank * R` for each rewarded test, and their sum.
+    /// Returns `decay^rank * R` for each rewarded test, and the sum of those.
     fn decayed_rewards(&self, candidates: &Candidates<'_>) -> (HashMap<TestId, f64>, f64) {
         let reward = |test: TestId| self.window.sums.get(test).reward;
         let mut ranked: Vec<TestId> = self.window.rewarded.iter().copied().collect();
@@ -123,7 +124,7 @@ impl Frrmab {
 }
 
 impl Window {
-    /// Takes in a build, and lets the oldest go if there are then more than `length`.
+    /// Adds a build, and drops the oldest if there are then more than `length`.
     fn slide(&mut self, new: Build, length: usize) {
         let old = (self.builds.len() >= length).then(|| self.builds.pop_front()).flatten();
         let (old_tests, old_rewards) = old.map(|old| (old.tests, old.rewards)).unwrap_or_default();

@@ -1,32 +1,32 @@
-//! The thesis's other oracle: a genetic search for the order with the best NAPFD under the budget.
+//! `genetic`, an oracle that searches for the order with the best NAPFD under the budget.
 
 use crate::learn::evolve;
-use crate::prioritize::policy::{Entry, Oracle, Recipe};
+use crate::prioritize::factory::{Factory, Oracle, PolicyEntry};
 use crate::prioritize::{Candidates, Cycle};
 use crate::score::BuildScore;
 
-pub(super) const GENETIC: Entry = Entry {
+pub(super) const GENETIC: PolicyEntry = PolicyEntry {
     name: "genetic",
-    about: "an oracle that sees the answers, and searches for the best NAPFD",
-    configure: |_| Ok(Recipe::Oracle(Oracle { order, bounds_time: false })),
+    about: "an oracle that sees the results, and searches for the best NAPFD",
+    configure: |_| Ok(Factory::Oracle(Oracle { order, bounds_time: false })),
 };
 
 fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
-    let answers: Vec<_> = cycle.answers().collect();
+    let results: Vec<_> = cycle.answers().collect();
     if !cycle.has_scored_faults() {
-        return (0..answers.len()).collect();
+        return (0..results.len()).collect();
     }
     let candidates = candidates();
     let allowance = candidates.allowance();
-    let cost = |place: usize| match allowance.is_planned() {
-        true => candidates.expected_seconds(place),
-        false => answers[place].seconds,
+    let cost = |index: usize| match allowance.is_planned() {
+        true => candidates.expected_seconds(index),
+        false => results[index].seconds,
     };
-    let costs: Vec<_> = (0..answers.len()).map(cost).collect();
+    let costs: Vec<_> = (0..results.len()).map(cost).collect();
     let napfd = |order: &[usize]| {
-        let ran = allowance.admit(order.iter().map(|&place| costs[place]));
-        let executions = order.iter().zip(ran).map(|(&place, ran)| answers[place].execution(ran));
+        let ran = allowance.admit(order.iter().map(|&index| costs[index]));
+        let executions = order.iter().zip(ran).map(|(&index, ran)| results[index].execution(ran));
         BuildScore::of(executions).map_or(0.0, |score| score.napfd)
     };
-    evolve(answers.len(), napfd, &mut candidates.dice.generator())
+    evolve(results.len(), napfd, &mut candidates.rng.generator())
 }

@@ -1,9 +1,9 @@
-//! Every policy. A new one is a file here and a line in [`POLICIES`].
+//! The built-in policies. A new one is a file here and a line in [`POLICIES`].
 
-mod arms;
+mod arm_stats;
 pub mod auto;
+mod by_coverage;
 mod by_feature;
-mod covering;
 mod epsilon_greedy;
 mod frrmab;
 mod genetic;
@@ -17,9 +17,9 @@ pub mod tracked;
 mod trees;
 mod ucb;
 
-use super::policy::Entry;
+use super::factory::PolicyEntry;
 
-pub(super) const POLICIES: &[Entry] = &[
+pub(super) const POLICIES: &[PolicyEntry] = &[
     auto::AUTO,
     frrmab::FRRMAB,
     ucb::UCB,
@@ -33,12 +33,12 @@ pub(super) const POLICIES: &[Entry] = &[
     retecs::WEIGHTING,
     by_feature::FEATURE,
     by_feature::COMPREHENSIVE,
-    covering::TOTAL,
-    covering::ADDITIONAL,
-    covering::ART,
-    covering::GENETIC,
-    covering::ECHELON,
-    covering::ECHELON_TIME,
+    by_coverage::TOTAL,
+    by_coverage::ADDITIONAL,
+    by_coverage::ART,
+    by_coverage::GENETIC,
+    by_coverage::ECHELON,
+    by_coverage::ECHELON_TIME,
     random::RANDOM,
     recent::RECENT,
     quickest::QUICKEST,
@@ -46,6 +46,3 @@ pub(super) const POLICIES: &[Entry] = &[
     optimal::OPTIMAL,
     genetic::GENETIC,
 ];
-
-/// The greatest weight of exploration that a policy takes. It only keeps the arithmetic finite.
-const MAX_C: f64 = 1e6;

@@ -1,16 +1,17 @@
-//! The oracles that sort by the answers: the thesis's, and the bound by time.
+//! `optimal`, the oracles that sort by the build's real results. They bound what any policy can
+//! score.
 
-use crate::prioritize::policy::{Entry, Oracle, Recipe};
-use crate::prioritize::view::{ordered, sorted_places};
+use crate::prioritize::factory::{Factory, Oracle, PolicyEntry};
+use crate::prioritize::sort_keys::{sort_key, sorted_indexes};
 use crate::prioritize::{Answer, Candidates, Cycle};
 
-pub(super) const OPTIMAL: Entry = Entry {
+pub(super) const OPTIMAL: PolicyEntry = PolicyEntry {
     name: "optimal",
-    about: "an oracle that sees the answers (objective=count or time)",
+    about: "an oracle that sees the results (objective=count or time)",
     configure: |options| {
         let by_count = Oracle { order: most_faults_first, bounds_time: false };
         let by_time = Oracle { order: quickest_failure_first, bounds_time: true };
-        options.choice("objective", &[("count", by_count), ("time", by_time)]).map(Recipe::Oracle)
+        options.choice("objective", &[("count", by_count), ("time", by_time)]).map(Factory::Oracle)
     },
 };
 
@@ -18,16 +19,20 @@ fn most_faults_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<u
     heaviest_then_shortest(cycle, Answer::scored_faults)
 }
 
+/// Orders the failing tests by duration, which is best for APFDc and NTR.
+///
 /// No order ends its k-th failing test sooner, for any k, so none fits more of them in a budget
-/// either. APFDc and NTR depend only on those times, and give no weight to a test's number of faults.
+/// either. Both metrics depend only on those times, and give no weight to a test's number of
+/// faults.
 fn quickest_failure_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
     heaviest_then_shortest(cycle, |answer| answer.scored_faults().min(1))
 }
 
-/// Ties fall by name, so that the order is the same in every run.
+/// Sorts by descending weight, then duration, then name, so that the order is the same in every
+/// run.
 fn heaviest_then_shortest(cycle: &Cycle, weight: impl Fn(&Answer) -> u32) -> Vec<usize> {
-    let key = |(answer, place): (Answer, u128)| {
-        u128::from(!weight(&answer)) << 96 | u128::from(ordered(answer.seconds)) << 32 | place
+    let key = |(answer, index): (Answer, u128)| {
+        u128::from(!weight(&answer)) << 96 | u128::from(sort_key(answer.seconds)) << 32 | index
     };
-    sorted_places(cycle.answers().zip(0..).map(key).collect())
+    sorted_indexes(cycle.answers().zip(0..).map(key).collect())
 }

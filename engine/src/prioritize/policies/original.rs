@@ -1,12 +1,12 @@
-//! The order in which CI last ran the tests, with those never seen to run last.
+//! `original`: the order in which CI last ran the tests, with those never seen to run last.
 
-use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
 
-pub(super) const ORIGINAL: Entry = Entry {
+pub(super) const ORIGINAL: PolicyEntry = PolicyEntry {
     name: "original",
     about: "the order in which the tests last ran",
-    configure: |_| Ok(Recipe::learner(Original::default())),
+    configure: |_| Ok(Factory::learner(Original::default())),
 };
 
 #[derive(Clone, Default)]

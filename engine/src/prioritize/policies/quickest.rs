@@ -1,12 +1,12 @@
-//! Shortest expected duration first.
+//! `quickest`: the test with the shortest expected duration goes first.
 
-use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
-pub(super) const QUICKEST: Entry = Entry {
+pub(super) const QUICKEST: PolicyEntry = PolicyEntry {
     name: "quickest",
     about: "shortest expected duration first",
-    configure: |_| Ok(Recipe::learner(Quickest(()))),
+    configure: |_| Ok(Factory::learner(Quickest(()))),
 };
 
 #[derive(Clone)]
@@ -14,7 +14,7 @@ struct Quickest(());
 
 impl Prioritizer for Quickest {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        candidates.sorted_by_number(|place, _| candidates.expected_seconds(place))
+        candidates.sorted_by_number(|index, _| candidates.expected_seconds(index))
     }
 
     fn observe(&mut self, _: &Outcomes<'_>) {}

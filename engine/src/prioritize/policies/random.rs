@@ -1,13 +1,13 @@
-//! A fresh shuffle for each build.
+//! `random`: a fresh shuffle of the tests for each build.
 
-use crate::prioritize::policy::{Entry, Recipe};
+use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
-pub(super) const RANDOM: Entry = Entry {
+pub(super) const RANDOM: PolicyEntry = PolicyEntry {
     name: "random",
     about: "a fresh shuffle for each build",
     // COLEMAN's experiments pair every policy with each reward, so it takes one and ignores it.
-    configure: |options| options.reward().map(|_| Recipe::learner(Random(()))),
+    configure: |options| options.reward().map(|_| Factory::learner(Random(()))),
 };
 
 #[derive(Clone)]

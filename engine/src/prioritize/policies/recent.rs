@@ -1,25 +1,28 @@
-//! Latest failure first, and tests that never failed last. Ties go to the shorter last duration.
+//! `recent`: the test that failed most recently goes first, and tests that never failed go last.
+//! Ties go to the shorter last duration.
 
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Renumber, Renumbering};
-use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::view::ordered;
+use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
 
-pub(super) const RECENT: Entry = Entry {
+pub(super) const RECENT: PolicyEntry = PolicyEntry {
     name: "recent",
     about: "latest failure first, then shortest",
-    configure: |_| Ok(Recipe::learner(Recent::default())),
+    configure: |_| Ok(Factory::learner(Recent::default())),
 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Recent {
-    /// The build of each test's last failure, from 1, or 0.
+    /// The number of the build in which each test last failed, from 1. It is 0 if the test never
+    /// failed.
     last_failure: PerTest<u64>,
-    /// An unknown duration counts 0, so a new test leads those that never failed.
+    /// Each test's last duration. An unknown one counts as 0, so a new test leads those that never
+    /// failed.
     last_seconds: PerTest<f64>,
     builds: u64,
 }
@@ -27,7 +30,7 @@ pub(super) struct Recent {
 impl Prioritizer for Recent {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
         candidates.sorted_by(|_, test| {
-            (Reverse(self.last_failure.get(test)), ordered(self.last_seconds.get(test)))
+            (Reverse(self.last_failure.get(test)), sort_key(self.last_seconds.get(test)))
         })
     }
 

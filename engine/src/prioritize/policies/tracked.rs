@@ -1,9 +1,14 @@
-//! What the policies that go by [features](crate::features) share.
+//! Connects a policy to a feature [`Tracker`], for the policies that rank by
+//! [features](crate::features).
 
 use crate::features::{Row, Run, Tracker};
 use crate::prioritize::{Candidates, Outcomes, VariantOutcomes};
 
-/// The row of the test at any place. The policy must tell variants apart.
+/// Returns a function from a test's index to its row of features.
+///
+/// # Panics
+///
+/// If the policy is ranking the union of the variants. It must rank each variant separately.
 pub fn rows<'a>(
     tracker: &'a Tracker,
     candidates: &'a Candidates<'_>,
@@ -12,6 +17,7 @@ pub fn rows<'a>(
     tracker.rows(variant, candidates.tests(), candidates.circumstances())
 }
 
+/// Adds a finished build to the tracker.
 pub fn track(tracker: &mut Tracker, outcomes: &Outcomes<'_>) {
     let job = |VariantOutcomes { variant, ran, .. }| {
         let runs = ran.iter().map(|&(test, ran)| Run {

@@ -1,4 +1,5 @@
-//! Trees over each test's [features](crate::features), trained on all earlier failing jobs.
+//! `lambdamart` and `forest`: tree ensembles over each test's [features](crate::features), trained
+//! on all earlier failing jobs.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,28 +7,28 @@ use super::tracked;
 use crate::features::Tracker;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::{Ensemble, Forest, LambdaMart, Queries};
+use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::Options;
-use crate::prioritize::policy::{Entry, Recipe};
 use crate::prioritize::{
-    Candidates, CoverageUse, Memory, Outcomes, Prioritizer, VariantOutcomes, dice,
+    Candidates, CoverageUse, Memory, Outcomes, Prioritizer, VariantOutcomes, rng,
 };
 
-pub(super) const LAMBDAMART: Entry = Entry {
+pub(super) const LAMBDAMART: PolicyEntry = PolicyEntry {
     name: "lambdamart",
     about: "gradient-boosted trees that rank (trees, depth, rate, retrain, sample)",
     configure: |options| {
         let (trees, depth) = size(options, 50, 3)?;
         let rate = options.number("rate", 0.1, 0.001..=1.0)?;
-        recipe(Method::Boosting(LambdaMart { trees, depth, rate }), options)
+        factory(Method::Boosting(LambdaMart { trees, depth, rate }), options)
     },
 };
 
-pub(super) const FOREST: Entry = Entry {
+pub(super) const FOREST: PolicyEntry = PolicyEntry {
     name: "forest",
     about: "a random forest's vote on failing (trees, depth, retrain, sample)",
     configure: |options| {
         let (trees, depth) = size(options, 50, 6)?;
-        recipe(Method::Bagging(Forest { trees, depth }), options)
+        factory(Method::Bagging(Forest { trees, depth }), options)
     },
 };
 
@@ -39,16 +40,16 @@ enum Method {
 
 struct Trees {
     method: Method,
-    /// It trains again when its rows have grown by this share. All the trainings together then cost
-    /// a fixed multiple of the last.
+    /// The model is trained again when its rows have grown by this share. All the trainings
+    /// together then cost a fixed multiple of the last.
     growth: f64,
-    /// Of a job's passing tests, and of its failing ones, it keeps at most so many.
+    /// The most passing tests, and the most failing ones, to keep of each job.
     sample: usize,
-    learned: Learned,
+    state: State,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Learned {
+struct State {
     tracker: Tracker,
     examples: Queries,
     model: Ensemble,
@@ -59,7 +60,7 @@ fn size(options: &mut Options, trees: usize, depth: usize) -> Result<(usize, usi
     Ok((options.number("trees", trees, 1..=10_000)?, options.number("depth", depth, 1..=64)?))
 }
 
-fn recipe(method: Method, options: &mut Options) -> Result<Recipe, String> {
+fn factory(method: Method, options: &mut Options) -> Result<Factory, String> {
     let percent = |text: &str| {
         text.strip_suffix('%')?.parse().ok().filter(|n| (0.0..f64::INFINITY).contains(n))
     };
@@ -69,31 +70,31 @@ fn recipe(method: Method, options: &mut Options) -> Result<Recipe, String> {
     let sample = options.parsed("sample", 32, "all, or a count above 0", |text| {
         if text == "all" { Some(usize::MAX) } else { text.parse().ok().filter(|&count| count > 0) }
     })?;
-    Ok(Recipe::made_by(move || Trees { method, growth, sample, learned: Learned::default() }))
+    Ok(Factory::from_fn(move || Trees { method, growth, sample, state: State::default() }))
 }
 
 impl Prioritizer for Trees {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let rows = tracked::rows(&self.learned.tracker, candidates);
-        candidates.sorted_by_number(|place, _| -self.learned.model.score(rows(place)))
+        let rows = tracked::rows(&self.state.tracker, candidates);
+        candidates.sorted_by_number(|index, _| -self.state.model.score(rows(index)))
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
         outcomes.by_variant().for_each(|job| self.keep_examples(&job, outcomes));
-        let Learned { tracker, examples, model, rows_in_model } = &mut self.learned;
+        let State { tracker, examples, model, rows_in_model } = &mut self.state;
         tracked::track(tracker, outcomes);
         let new_rows = examples.rows() - *rows_in_model;
         if new_rows > 0 && new_rows as f64 >= self.growth * *rows_in_model as f64 {
             *rows_in_model = examples.rows();
             *model = match self.method {
                 Method::Boosting(method) => method.fit(examples),
-                Method::Bagging(method) => method.fit(examples, &mut outcomes.dice.generator()),
+                Method::Bagging(method) => method.fit(examples, &mut outcomes.rng.generator()),
             };
         }
     }
 
     fn memory(&mut self) -> Option<&mut dyn Memory> {
-        Some(&mut self.learned)
+        Some(&mut self.state)
     }
 
     fn tells_variants_apart(&self) -> bool {
@@ -114,26 +115,26 @@ impl Prioritizer for Trees {
 }
 
 impl Trees {
-    /// A job teaches an order only if some of its tests failed and some passed.
+    /// Adds a job's tests to the training set, if some of them failed and some passed.
     fn keep_examples(&mut self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) {
         let failures = job.ran.iter().filter(|(_, ran)| ran.faults > 0).count();
         if failures == 0 || failures == job.ran.len() {
             return;
         }
         let tests = &job.tests();
-        let rows = self.learned.tracker.rows(job.variant, tests, outcomes.circumstances());
+        let rows = self.state.tracker.rows(job.variant, tests, outcomes.circumstances());
         let sample = |failed: bool| {
-            let alike = job.places(tests).filter(|(_, ran)| (ran.faults > 0) == failed);
-            let mut places: Vec<_> = alike.map(|(place, _)| (place, failed)).collect();
-            places.sort_by_cached_key(|&(place, _)| outcomes.dice.roll(tests[place], dice::SAMPLE));
-            places.into_iter().take(self.sample)
+            let alike = job.indexed(tests).filter(|(_, ran)| (ran.faults > 0) == failed);
+            let mut indexes: Vec<_> = alike.map(|(index, _)| (index, failed)).collect();
+            indexes.sort_by_cached_key(|&(index, _)| outcomes.rng.draw(tests[index], rng::SAMPLE));
+            indexes.into_iter().take(self.sample)
         };
         let chosen = sample(true).chain(sample(false));
-        self.learned.examples.add(chosen.map(|(place, failed)| (rows(place), failed)));
+        self.state.examples.add(chosen.map(|(index, failed)| (rows(index), failed)));
     }
 }
 
-impl Renumber for Learned {
+impl Renumber for State {
     fn renumber(&mut self, ids: &Renumbering) {
         self.tracker.renumber(ids);
     }

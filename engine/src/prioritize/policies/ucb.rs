@@ -1,28 +1,29 @@
-//! Upper confidence bound: `Q = R / k + c * sqrt(2 ln(max(sum of k, 1)) / k)`.
+//! `ucb` and `ucb1`, the upper confidence bound bandits: `Q = R / k + c * sqrt(2 ln(max(sum of k,
+//! 1)) / k)`.
 
-use super::MAX_C;
-use super::arms::{Arm, Arms};
-use crate::prioritize::policy::{Entry, Recipe};
+use super::arm_stats::{Arm, Arms};
+use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::options::MAX_C;
 use crate::prioritize::reward::Reward;
 use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
 
-pub(super) const UCB: Entry = Entry {
+pub(super) const UCB: PolicyEntry = PolicyEntry {
     name: "ucb",
     about: "mean reward, plus a bonus for tests seldom placed early (reward, c)",
     configure: |options| {
         let reward = options.reward()?;
-        let usual = if reward == Reward::RnFail { 0.3 } else { 0.5 };
-        Ok(Recipe::learner(Ucb {
+        let default = if reward == Reward::RnFail { 0.3 } else { 0.5 };
+        Ok(Factory::learner(Ucb {
             arms: Arms::new(reward),
-            c: options.number("c", usual, 0.0..=MAX_C)?,
+            c: options.number("c", default, 0.0..=MAX_C)?,
         }))
     },
 };
 
-pub(super) const UCB1: Entry = Entry {
+pub(super) const UCB1: PolicyEntry = PolicyEntry {
     name: "ucb1",
     about: "ucb with c=1 (reward)",
-    configure: |options| Ok(Recipe::learner(Ucb { arms: Arms::new(options.reward()?), c: 1.0 })),
+    configure: |options| Ok(Factory::learner(Ucb { arms: Arms::new(options.reward()?), c: 1.0 })),
 };
 
 #[derive(Clone)]
@@ -43,7 +44,7 @@ impl Prioritizer for Ucb {
         self.arms.observe(outcomes);
     }
 
-    fn minds_durations(&self) -> bool {
+    fn uses_durations(&self) -> bool {
         false
     }
 

@@ -1,25 +1,27 @@
-//! The constants of `auto`, which are the same for every project.
+//! The tuned constants of the `auto` policy, which are the same for every project.
 
-use super::context::Features;
+use super::features::Features;
 
-/// `cargo bench --bench auto` chooses these, and scores that choice on histories that it left out.
+/// The constants of `auto`. `cargo bench --bench auto` chooses them, and scores that choice on
+/// histories that it left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Constants {
-    /// Where the weights start: the mean of those that the published histories teach. They have
-    /// no variants, branches or changes, so the last six are set by judgement.
+    /// The initial weights: the mean of those learned from the published histories. Those have no
+    /// variants, branches or changes, so the last six are set by judgement.
     pub prior: Features,
-    /// Of each weight but the bias.
+    /// The prior variance of each weight except the bias.
     pub variance: f64,
-    /// What any test costs besides its duration, as a share of the mean duration. It keeps a test
-    /// that was timed at 0 from looking free.
+    /// The fixed cost of any test, as a share of the mean duration. It keeps a test that was timed
+    /// at 0 from looking free.
     pub overhead: f64,
-    /// Under a budget, the power of the cost for `objective=time`. At 1, quick tests would fill
-    /// the budget, and leave no room for a slow one that is likelier to fail.
+    /// The exponent of a test's cost under a budget, for `objective=time`. At 1, quick tests would
+    /// fill the budget, and leave no room for a slow one that is likelier to fail.
     pub time_exponent: f64,
-    /// The same for `objective=count`, under a budget of time. At 0, a few slow tests would fill it.
+    /// The exponent of a test's cost under a time budget, for `objective=count`. At 0, a few slow
+    /// tests would fill the budget.
     pub count_exponent: f64,
-    /// Under a budget, the power of the builds that a test has waited. A fault stays until it is
-    /// found, so its chance grows with each.
+    /// The exponent of the number of builds that a budget has left a test out of. A fault stays
+    /// until it is found, so its chance grows with each build.
     pub impatience: f64,
 }
 

@@ -1,50 +1,55 @@
-//! A contextual bandit: `Q = chance * (1 + waited)^impatience / cost^exponent`.
+//! `auto`, the default policy: a contextual bandit that ranks tests by their chance of failing over
+//! their cost.
 //!
-//! The chance comes from a logistic model of the test's past. With no budget every test runs, so
-//! nothing needs exploring, and chance over cost brings failures soonest (Smith's rule, 1956).
-//! Under a budget, a test that is left out is never learned about, so waiting raises its quality.
+//! A test's quality is `Q = chance * (1 + waited)^impatience / cost^exponent`. The chance comes
+//! from a logistic model of the test's past. With no budget every test runs, so nothing needs
+//! exploring, and chance over cost brings failures soonest (Smith's rule, 1956). Under a budget,
+//! nothing is learned of a test that is left out, so waiting raises its quality.
 
 mod constants;
-mod context;
+mod features;
 mod model;
-mod past;
-mod trace;
+mod project_stats;
+mod test_stats;
 
 use std::cmp::Reverse;
 
 pub use constants::Constants;
-use context::Context;
-pub use context::FEATURES;
+pub use features::FEATURES;
+use features::TestContext;
 use model::Model;
 
-use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::view::ordered;
+use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Assessment, Candidates, Memory, Outcomes, Prioritizer};
 use crate::score::{Allowance, Overflow};
 
-pub(super) const AUTO: Entry = Entry {
+pub(super) const AUTO: PolicyEntry = PolicyEntry {
     name: "auto",
     about: "chance of failing over expected duration (objective=time or count)",
     configure: |options| {
         let objective = options
             .choice("objective", &[("time", Objective::Time), ("count", Objective::Count)])?;
-        Ok(Recipe::learner(Auto::new(objective, Constants::default())))
+        Ok(Factory::learner(Auto::new(objective, Constants::default())))
     },
 };
 
-/// A test that has waited for so many builds is overdue.
-const PATIENCE: u32 = 32;
-/// Overdue tests lead one build in so many. That bounds every wait, and costs the other builds nothing.
-const SWEEP_EVERY: u32 = 4;
+/// A test that budgets have left out of this many builds is overdue.
+const OVERDUE_AFTER: u32 = 32;
+/// Overdue tests go first in one build out of this many. That bounds every wait, and costs the
+/// other builds nothing.
+const CATCH_UP_EVERY: u32 = 4;
 
+/// What `auto` minimizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Objective {
-    /// The first failure in the least time.
+    /// The time to the first failure.
     Time,
-    /// The first failure in the fewest tests.
+    /// The number of tests before the first failure.
     Count,
 }
 
+/// The `auto` policy. Use it directly only to try other [`Constants`].
 #[derive(Clone)]
 pub struct Auto {
     objective: Objective,
@@ -55,10 +60,11 @@ pub struct Auto {
 /// A test, or tests that run together.
 #[derive(Clone, Copy)]
 struct Arm {
-    /// The place of the test that is likeliest to fail.
+    /// The index of the test that is likeliest to fail.
     likeliest: usize,
-    /// The failures to expect, and the chance of none.
+    /// The expected number of failures.
     failures: f64,
+    /// The chance that no test fails.
     all_pass: f64,
     seconds: f64,
     waited: u32,
@@ -67,10 +73,10 @@ struct Arm {
     has_failed: bool,
 }
 
-/// In a sweep, the tiers go in this order.
+/// The groups of a catch-up build, in the order that they run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
-    /// Even tests that fail for good must not keep the others out.
+    /// These go even before failing tests, so that tests which always fail cannot keep them out.
     TwiceOverdue(Reverse<u32>),
     Failing,
     Overdue(Reverse<u32>),
@@ -91,9 +97,9 @@ impl Prioritizer for Auto {
         let each = self.arms(candidates, &context);
         let together = |group: &Vec<usize>| {
             let first =
-                group.iter().map(|&place| each[place]).min_by_key(|arm| ordered(arm.all_pass))?;
-            let others = group.iter().filter(|&&place| place != first.likeliest);
-            Some(others.fold(first, |sum, &place| sum.with(each[place])))
+                group.iter().map(|&index| each[index]).min_by_key(|arm| sort_key(arm.all_pass))?;
+            let others = group.iter().filter(|&&index| index != first.likeliest);
+            Some(others.fold(first, |sum, &index| sum.with(each[index])))
         };
         let arms: Vec<Arm> = groups.iter().map(together).collect::<Option<_>>()?;
         let assess = |group: usize| {
@@ -132,28 +138,33 @@ impl Prioritizer for Auto {
 }
 
 impl Auto {
+    /// Creates the policy, with nothing learned.
     pub fn new(objective: Objective, constants: Constants) -> Self {
         Self { objective, constants, model: Model::new(&constants) }
     }
 
-    /// In the order of [`FEATURES`].
+    /// Returns the model's current weight for each of [`FEATURES`].
     pub fn weights(&self) -> &[f64] {
         self.model.odds.weights()
     }
 
-    fn context<'a>(&'a self, job: &'a Candidates<'_>) -> impl Fn(usize) -> Context + use<'a> {
-        self.model.past.with_change((job.variant(), job.branch()), job.tests(), job.circumstances())
+    fn context<'a>(&'a self, job: &'a Candidates<'_>) -> impl Fn(usize) -> TestContext + use<'a> {
+        self.model.past.with_change(job.variant(), job.branch(), job.tests(), job.circumstances())
     }
 
-    fn arms(&self, candidates: &Candidates<'_>, context: impl Fn(usize) -> Context) -> Vec<Arm> {
-        let arm = |place: usize| {
-            let context = context(place);
+    fn arms(
+        &self,
+        candidates: &Candidates<'_>,
+        context: impl Fn(usize) -> TestContext,
+    ) -> Vec<Arm> {
+        let arm = |index: usize| {
+            let context = context(index);
             let chance = self.model.chance(&context);
             Arm {
-                likeliest: place,
+                likeliest: index,
                 failures: chance,
                 all_pass: 1.0 - chance,
-                seconds: candidates.expected_seconds(place),
+                seconds: candidates.expected_seconds(index),
                 waited: context.waited,
                 is_new: context.is_new(),
                 is_failing: context.failing_on_branch.unwrap_or(context.own.failed),
@@ -179,48 +190,52 @@ impl Auto {
         let cost = |arm: &Arm| {
             if mean_seconds > 0.0 { arm.seconds / mean_seconds + constants.overhead } else { 1.0 }
         };
-        let worth: Vec<_> =
+        let value: Vec<_> =
             arms.iter().map(|arm| arm.failures / cost(arm).powf(exponent)).collect();
         // A new test's duration is only a guess, so it goes before all that have never failed.
-        let sound = arms.iter().zip(&worth).filter(|(arm, _)| !arm.is_new && !arm.has_failed);
-        let least_if_new = sound.map(|(_, &worth)| worth).fold(0.0, f64::max) * (1.0 + 1e-9);
+        let never_failed =
+            arms.iter().zip(&value).filter(|(arm, _)| !arm.is_new && !arm.has_failed);
+        let least_if_new = never_failed.map(|(_, &value)| value).fold(0.0, f64::max) * (1.0 + 1e-9);
 
         let builds = self.model.past.builds(candidates.variant());
-        let is_sweep = allowance.is_limited() && builds.is_multiple_of(SWEEP_EVERY);
-        let is_sweep = is_sweep && arms.iter().any(|arm| arm.waited >= PATIENCE);
-        let key = |(place, (arm, worth)): (usize, (&Arm, f64))| {
-            let mut quality = if arm.is_new { worth.max(least_if_new) } else { worth };
+        let is_catch_up = allowance.is_limited() && builds.is_multiple_of(CATCH_UP_EVERY);
+        let is_catch_up = is_catch_up && arms.iter().any(|arm| arm.waited >= OVERDUE_AFTER);
+        let key = |(index, (arm, value)): (usize, (&Arm, f64))| {
+            let mut quality = if arm.is_new { value.max(least_if_new) } else { value };
             if allowance.is_limited() {
                 quality *= f64::from(1 + arm.waited).powf(constants.impatience);
             }
-            let tier = if is_sweep { arm.tier() } else { Tier::Other };
-            (tier, ordered(-quality), candidates.tie_break(arm.likeliest), place)
+            let tier = if is_catch_up { arm.tier() } else { Tier::Other };
+            (tier, sort_key(-quality), candidates.tie_break(arm.likeliest), index)
         };
-        let mut keys: Vec<_> = arms.iter().zip(worth).enumerate().map(key).collect();
+        let mut keys: Vec<_> = arms.iter().zip(value).enumerate().map(key).collect();
         keys.sort_unstable();
-        let order = keys.into_iter().map(|(.., place)| place).collect();
+        let order = keys.into_iter().map(|(.., index)| index).collect();
         match allowance.overflow() {
-            Some(Overflow::Stop) => fitting_first(order, arms, candidates),
+            Some(Overflow::Stop) => fitting_tests_first(order, arms, candidates),
             _ => order,
         }
     }
 }
 
-/// Where a test that does not fit ends the run, those that are expected not to go last. One that
-/// has yet to run may never fit, so the longer it has waited, the more seldom it is tried.
-fn fitting_first(order: Vec<usize>, arms: &[Arm], candidates: &Candidates<'_>) -> Vec<usize> {
-    let is_tried = |&place: &usize| {
-        let Arm { is_new, waited, likeliest, .. } = arms[place];
+/// Moves the tests that are not expected to fit the budget to the end, for when the first such test
+/// stops the run.
+///
+/// A test that has never run may never fit, so the longer it has waited, the less often it is
+/// tried.
+fn fitting_tests_first(order: Vec<usize>, arms: &[Arm], candidates: &Candidates<'_>) -> Vec<usize> {
+    let is_tried = |&index: &usize| {
+        let Arm { is_new, waited, likeliest, .. } = arms[index];
         !is_new
             || candidates.uniform(candidates.tests()[likeliest]) * f64::from(waited).sqrt() < 1.0
     };
     let (tried, resting): (Vec<usize>, Vec<_>) = order.into_iter().partition(is_tried);
     let order = [tried, resting].concat();
     let planned = Allowance { overflow: Some(Overflow::Planned), ..candidates.allowance().clone() };
-    let fits = planned.admit(order.iter().map(|&place| arms[place].seconds));
+    let fits = planned.admit(order.iter().map(|&index| arms[index].seconds));
     let (fitting, others): (Vec<_>, Vec<_>) =
         order.into_iter().zip(fits).partition(|&(_, fits)| fits);
-    fitting.into_iter().chain(others).map(|(place, _)| place).collect()
+    fitting.into_iter().chain(others).map(|(index, _)| index).collect()
 }
 
 impl Arm {
@@ -239,9 +254,9 @@ impl Arm {
 
     fn tier(&self) -> Tier {
         match self.waited {
-            waited if waited >= 2 * PATIENCE => Tier::TwiceOverdue(Reverse(waited)),
+            waited if waited >= 2 * OVERDUE_AFTER => Tier::TwiceOverdue(Reverse(waited)),
             _ if self.is_failing => Tier::Failing,
-            waited if waited >= PATIENCE => Tier::Overdue(Reverse(waited)),
+            waited if waited >= OVERDUE_AFTER => Tier::Overdue(Reverse(waited)),
             _ => Tier::Other,
         }
     }

@@ -1,4 +1,4 @@
-//! The network agent: a test's priority is the reward that its state predicts.
+//! RETECS's neural network agent: a test's priority is the reward that its state predicts.
 
 use std::collections::VecDeque;
 
@@ -9,8 +9,8 @@ use super::Agent;
 use super::state::{State, VALUES};
 use crate::history::TestId;
 use crate::learn::Network;
-use crate::prioritize::dice::Dice;
-use crate::prioritize::view::ordered;
+use crate::prioritize::rng::KeyedRng;
+use crate::prioritize::sort_keys::sort_key;
 
 const UNITS: usize = 12;
 const MEMORY: usize = 10_000;
@@ -28,23 +28,24 @@ pub(super) struct NetworkAgent {
 }
 
 impl Agent for NetworkAgent {
-    /// Until it has learned, all tie, and so fall at random.
-    fn priorities(&self, _: &[TestId], states: &[State], _: Dice<'_>) -> Vec<impl Ord> {
+    /// Predicts each test's reward. Before the first training all tie, so the order is random.
+    fn priorities(&self, _: &[TestId], states: &[State], _: KeyedRng<'_>) -> Vec<impl Ord> {
         let predict = |network: &Network<VALUES>| network.predict(states.iter().map(State::values));
         let rewards = self.network.as_ref().map_or_else(|| vec![0.0; states.len()], predict);
-        rewards.into_iter().map(ordered).collect()
+        rewards.into_iter().map(sort_key).collect()
     }
 
-    fn learn(&mut self, _: &[TestId], states: &[State], rewards: &[f64], dice: Dice<'_>) {
+    fn learn(&mut self, _: &[TestId], states: &[State], rewards: &[f64], rng: KeyedRng<'_>) {
         self.experience.extend(states.iter().copied().zip(rewards.iter().copied()));
         self.experience.drain(..self.experience.len().saturating_sub(MEMORY));
         self.builds += 1;
         if self.builds > 1 && !self.builds.is_multiple_of(LEARN_EVERY) {
             return;
         }
-        let generator = &mut dice.generator();
-        let held = self.experience.len();
-        let drawn = sample_weighted(generator, held, |place| place as f64 + 1.0, BATCH.min(held));
+        let generator = &mut rng.generator();
+        let stored = self.experience.len();
+        let drawn =
+            sample_weighted(generator, stored, |index| index as f64 + 1.0, BATCH.min(stored));
         let drawn =
             drawn.expect("the weights are above 0").into_iter().map(|at| self.experience[at]);
         let mut batch: Vec<_> = drawn.map(|(state, reward)| (state.values(), reward)).collect();

@@ -1,4 +1,4 @@
-//! A test's state: its duration, the time since it last ran, and its last four verdicts.
+//! A test's state in RETECS: its duration, the time since it last ran, and its last four verdicts.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,24 +9,26 @@ pub(super) const VALUES: usize = 6;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct State {
-    /// Its last known duration, as a share of the suite's.
+    /// The test's last known duration, as a share of the suite's.
     pub(super) duration: f64,
-    /// From 0 for the test that ran latest to 1 for that which ran longest ago, or never.
+    /// The time since it ran: 0 for the test that ran latest, and 1 for the one that ran longest
+    /// ago or never.
     pub(super) since_run: f64,
-    /// Newest first. A missing verdict counts as a failure.
+    /// Whether it failed each of its last runs, newest first. A missing verdict counts as a
+    /// failure.
     pub(super) failures: [bool; 4],
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Past {
-    /// In seconds since 1970 or, until a build has a date, in builds.
+    /// The current time, in seconds since 1970. Until a build has a date, it counts builds.
     now: f64,
     has_dates: bool,
-    tests: PerTest<Trace>,
+    tests: PerTest<LastRuns>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Trace {
+struct LastRuns {
     seconds: f64,
     last_run: Option<f64>,
     passes: [bool; 4],
@@ -41,18 +43,18 @@ impl State {
 
 impl Past {
     pub(super) fn states(&self, tests: &[TestId]) -> Vec<State> {
-        let traces = tests.iter().map(|&test| self.tests.get(test));
-        let total: f64 = traces.clone().map(|trace| trace.seconds).sum();
-        let runs = traces.clone().filter_map(|trace| trace.last_run);
+        let last_runs = tests.iter().map(|&test| self.tests.get(test));
+        let total: f64 = last_runs.clone().map(|last| last.seconds).sum();
+        let runs = last_runs.clone().filter_map(|last| last.last_run);
         let earliest = runs.clone().fold(f64::MAX, f64::min);
         let latest = runs.fold(f64::MIN, f64::max);
         let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
-        let state = |trace: Trace| State {
-            duration: share(trace.seconds, total),
-            since_run: trace.last_run.map_or(1.0, |time| share(latest - time, latest - earliest)),
-            failures: trace.passes.map(|passed| !passed),
+        let state = |last: LastRuns| State {
+            duration: share(last.seconds, total),
+            since_run: last.last_run.map_or(1.0, |time| share(latest - time, latest - earliest)),
+            failures: last.passes.map(|passed| !passed),
         };
-        traces.map(state).collect()
+        last_runs.map(state).collect()
     }
 
     pub(super) fn add(&mut self, outcomes: &Outcomes<'_>) {
@@ -63,11 +65,10 @@ impl Past {
         }
         for outcome in outcomes.in_order() {
             let Some(ran) = outcome.ran else { continue };
-            let trace = self.tests.get_mut(outcome.test);
-            trace.passes.rotate_right(1);
-            trace.passes[0] = ran.faults == 0;
-            (trace.seconds, trace.last_run) =
-                (ran.seconds.unwrap_or(trace.seconds), Some(self.now));
+            let last = self.tests.get_mut(outcome.test);
+            last.passes.rotate_right(1);
+            last.passes[0] = ran.faults == 0;
+            (last.seconds, last.last_run) = (ran.seconds.unwrap_or(last.seconds), Some(self.now));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The tableau agent: a test's priority is the action with the best mean reward in its state.
+//! RETECS's tableau agent: a test's priority is the action with the best mean reward in its state.
 
 use std::collections::BTreeMap;
 
@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::Agent;
 use super::state::State;
 use crate::history::TestId;
-use crate::prioritize::dice::{self, Dice};
+use crate::prioritize::rng::{self, KeyedRng};
 
 const ACTIONS: usize = 100;
 const BINS: u8 = 3;
 const EPSILON: f64 = 0.2;
-/// Above any reward, so that each action is tried, as in RETECS's code.
+/// An untried action starts above any real reward, so that each gets tried, as in RETECS's code.
 const UNTRIED: Mean = Mean { reward: 2.0, tries: 0 };
 
 type Cell = (u8, u8, [bool; 4]);
@@ -27,12 +27,12 @@ struct Mean {
 }
 
 impl Tableau {
-    fn actions(&self, tests: &[TestId], states: &[State], dice: Dice<'_>) -> Vec<usize> {
+    fn actions(&self, tests: &[TestId], states: &[State], rng: KeyedRng<'_>) -> Vec<usize> {
         let mut best: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
         let action = |(&test, state): (&TestId, &State)| {
-            let draw = dice.roll(test, dice::ACTIONS) as usize;
+            let draw = rng.draw(test, rng::ACTIONS) as usize;
             match self.0.get(&cell(state)) {
-                Some(means) if dice.uniform(test) >= EPSILON => {
+                Some(means) if rng.uniform(test) >= EPSILON => {
                     let best = best.entry(cell(state)).or_insert_with(|| best_of(means));
                     best[draw % best.len()]
                 }
@@ -44,12 +44,12 @@ impl Tableau {
 }
 
 impl Agent for Tableau {
-    fn priorities(&self, tests: &[TestId], states: &[State], dice: Dice<'_>) -> Vec<impl Ord> {
-        self.actions(tests, states, dice)
+    fn priorities(&self, tests: &[TestId], states: &[State], rng: KeyedRng<'_>) -> Vec<impl Ord> {
+        self.actions(tests, states, rng)
     }
 
-    fn learn(&mut self, tests: &[TestId], states: &[State], rewards: &[f64], dice: Dice<'_>) {
-        let actions = self.actions(tests, states, dice);
+    fn learn(&mut self, tests: &[TestId], states: &[State], rewards: &[f64], rng: KeyedRng<'_>) {
+        let actions = self.actions(tests, states, rng);
         for ((state, action), reward) in states.iter().zip(actions).zip(rewards) {
             let mean =
                 &mut self.0.entry(cell(state)).or_insert_with(|| vec![UNTRIED; ACTIONS])[action];

@@ -1,8 +1,9 @@
-//! All that `auto` knows of a test before a job: as the model's features, and in words.
+//! What `auto` knows of a test before a job, as its model's features and as a reason in words.
 
-use super::trace::Trace;
+use super::test_stats::TestStats;
 use crate::features::Nearness;
 
+/// The names of the features of `auto`'s model.
 pub const FEATURES: [&str; 21] = [
     "bias",
     "new",
@@ -29,34 +30,37 @@ pub const FEATURES: [&str; 21] = [
 
 pub(super) type Features = [f64; FEATURES.len()];
 
-pub(super) struct Context {
-    /// In this variant or, if it has not run here, in any.
-    pub(super) own: Trace,
-    /// With a build counting as a failure if it failed in any variant.
-    pub(super) anywhere: Trace,
-    /// Since `own` last ran.
+pub(super) struct TestContext {
+    /// The test's statistics in this variant or, if it has not run here, in all variants.
+    pub(super) own: TestStats,
+    /// Its statistics over all variants. A build counts as a failure if it failed in any.
+    pub(super) anywhere: TestStats,
+    /// The number of builds since the last run in `own`.
     pub(super) builds_since: u32,
-    /// The builds in a row whose budget has left it out of this variant.
+    /// The number of consecutive builds whose budget left it out of this variant.
     pub(super) waited: u32,
-    /// Whether it is failing on this branch, if that or its last failure's branch is known.
+    /// Whether it is failing on this branch. It is `None` if the branch is unknown, or the test is
+    /// failing on no known branch.
     pub(super) failing_on_branch: Option<bool>,
-    /// To the build's change, if that is known.
+    /// How close its name is to the build's changed files, if the change is known.
     pub(super) nearness: Option<Nearness>,
 }
 
-impl Context {
+impl TestContext {
     pub(super) fn is_new(&self) -> bool {
         self.own.runs == 0
     }
 
-    /// In the order of [`FEATURES`]. Each lies about between 0 and 1, so one prior variance suits all.
+    /// Returns the values of [`FEATURES`]. Each lies roughly between 0 and 1, so one prior variance
+    /// suits all.
     pub(super) fn features(&self) -> Features {
         let Self { own, anywhere, builds_since, failing_on_branch, .. } = self;
         if self.is_new() {
-            return std::array::from_fn(|place| f64::from(place <= 1));
+            return std::array::from_fn(|index| f64::from(index <= 1));
         }
-        let rate =
-            |trace: &Trace, half_life: usize| stretched(trace.rates[half_life].share(0.0), 0.1);
+        let rate = |stats: &TestStats, half_life: usize| {
+            log_scaled(stats.rates[half_life].share(0.0), 0.1)
+        };
         let near = |value: fn(Nearness) -> f64| self.nearness.map_or(0.0, value);
         let if_passed = |value: &dyn Fn() -> f64| if own.failed { 0.0 } else { value() };
         let if_failed = |value: &dyn Fn() -> f64| if own.failed { value() } else { 0.0 };
@@ -69,9 +73,9 @@ impl Context {
             rate(own, 1),
             rate(own, 2),
             rate(own, 3),
-            stretched(own.in_red_builds.share(1.0), 0.05),
+            log_scaled(own.in_red_builds.share(1.0), 0.05),
             own.passes_since_failure().map_or(0.0, |passes| f64::from(passes + 1).powf(-0.3)),
-            if_passed(&|| stretched(own.after[0].share(2.0), 0.02)),
+            if_passed(&|| log_scaled(own.after[0].share(2.0), 0.02)),
             if_passed(&|| f64::from(builds_since + 1).ln() / 3.0),
             if_failed(&|| own.after[1].odds().ln() / 2.0),
             if_failed(&|| f64::from(own.streak).ln() / 2.0),
@@ -83,11 +87,11 @@ impl Context {
             if_passed(&|| {
                 near(|near| near.distance.map_or(0.0, |steps| (-f64::from(steps)).exp2()))
             }),
-            if_passed(&|| near(|near| stretched(near.similarity, 0.1))),
+            if_passed(&|| near(|near| log_scaled(near.similarity, 0.1))),
         ]
     }
 
-    /// The plainest facts behind its chance.
+    /// Describes the main facts behind the test's chance of failing.
     pub(super) fn reason(&self) -> String {
         let change = match self.nearness.filter(|near| near.distance == Some(0)) {
             _ if self.is_new() || self.own.failed => "",
@@ -99,7 +103,7 @@ impl Context {
     }
 
     fn past_reason(&self) -> String {
-        let Trace { runs, failures, streak, .. } = self.own;
+        let TestStats { runs, failures, streak, .. } = self.own;
         match (self.own.passes_since_failure(), self.failing_on_branch) {
             _ if self.is_new() => "new".to_owned(),
             (Some(0), Some(false)) => "failed its last run, on another branch".to_owned(),
@@ -119,7 +123,7 @@ impl Context {
     }
 }
 
-/// A share on a scale from 0 to 1 that is logarithmic above `knee`, as a logit is.
-fn stretched(share: f64, knee: f64) -> f64 {
+/// Maps a share onto a scale from 0 to 1 that is logarithmic above `knee`, as a logit is.
+fn log_scaled(share: f64, knee: f64) -> f64 {
     if share == 0.0 { 0.0 } else { (share / knee).ln_1p() / knee.recip().ln_1p() }
 }

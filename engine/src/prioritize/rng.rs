@@ -1,4 +1,5 @@
-//! Randomness as a function of seed, run, the count of earlier builds and the test's name.
+//! Random numbers that are a hash of the seed, the run, the number of earlier builds and the test's
+//! name.
 //!
 //! With no generator to advance, a draw cannot depend on the order of rows, on threads, or on how
 //! many draws came before it.
@@ -8,29 +9,29 @@ use rand::SeedableRng;
 use crate::history::{Names, TestId};
 use crate::learn::Generator;
 
-/// The streams of draws.
+/// The independent streams of draws, one for each purpose.
 const TIES: u64 = 0;
 const UNIFORM: u64 = 1;
 pub(super) const SHUFFLE: u64 = 2;
 pub(super) const ACTIONS: u64 = 3;
 pub(super) const SAMPLE: u64 = 4;
 
-/// One run of one experiment.
+/// The user's seed and the number of the run, which together fix every random number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Seed {
+pub(crate) struct Seed {
     pub seed: u64,
-    /// From 0. Live orders are those of run 0.
+    /// Counted from 0. Live orders are those of run 0.
     pub run: u64,
 }
 
-/// The draws of one build.
+/// The random numbers of one build.
 #[derive(Clone, Copy)]
-pub(super) struct Dice<'a> {
+pub(super) struct KeyedRng<'a> {
     key: u64,
     name_hashes: &'a [u64],
 }
 
-impl<'a> Dice<'a> {
+impl<'a> KeyedRng<'a> {
     pub(super) fn new(
         Seed { seed, run }: Seed,
         earlier_builds: u64,
@@ -39,26 +40,27 @@ impl<'a> Dice<'a> {
         Self { key: mix(mix(mix(seed) ^ run) ^ earlier_builds), name_hashes }
     }
 
-    /// Draws in different streams are independent.
-    pub(super) fn roll(self, test: TestId, stream: u64) -> u64 {
+    /// Returns a test's random number in one stream. Different streams are independent.
+    pub(super) fn draw(self, test: TestId, stream: u64) -> u64 {
         mix(mix(self.key ^ stream) ^ self.name_hashes[test.index()])
     }
 
     pub(super) fn tie_break(self, test: TestId) -> u32 {
-        (self.roll(test, TIES) >> 32) as u32
+        (self.draw(test, TIES) >> 32) as u32
     }
 
-    /// From 0 up to 1.
+    /// Returns a test's random number in `0.0..1.0`.
     pub(super) fn uniform(self, test: TestId) -> f64 {
         const BITS: u32 = f64::MANTISSA_DIGITS;
-        (self.roll(test, UNIFORM) >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+        (self.draw(test, UNIFORM) >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
     }
 
     pub(super) fn key(self) -> u64 {
         self.key
     }
 
-    /// For the draws of a model, which belong to no test. Each build starts it afresh.
+    /// Returns a generator for draws that belong to no test, such as a model's. Each build seeds it
+    /// afresh.
     pub(super) fn generator(self) -> Generator {
         Generator::seed_from_u64(self.key)
     }
@@ -68,7 +70,7 @@ pub(super) fn name_hashes(names: &Names) -> Vec<u64> {
     names.tests().map(|(_, test)| hash(&test.name)).collect()
 }
 
-/// The same on every machine and in every release.
+/// Hashes a name, with the same result on every machine and in every release.
 pub(super) fn hash(text: &str) -> u64 {
     text.bytes().fold(0, |hash, byte| mix(hash ^ u64::from(byte)))
 }

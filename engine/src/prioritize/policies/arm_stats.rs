@@ -1,4 +1,5 @@
-//! What `greedy`, `epsilon-greedy` and `ucb` remember of each test.
+//! The reward and pull count of each test (each arm of the bandit), for `greedy`, `epsilon-greedy`
+//! and `ucb`.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,11 +16,11 @@ pub(super) struct Arms {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Arm {
-    /// `R`
+    /// The test's total reward, `R` in the formulas.
     reward: f64,
-    /// `k`
+    /// How much it has been pulled, `k` in the formulas. An earlier rank counts as more of a pull.
     pub(super) pulls: f64,
-    /// The latest build that held the test, from 1.
+    /// The number of the latest build that had the test, from 1.
     last_build: u64,
 }
 
@@ -34,18 +35,19 @@ impl Arms {
         Self { reward, arms: PerTest::default(), builds: 0 }
     }
 
-    /// A test that was absent from the last build has lost its history, as in the thesis.
+    /// Returns a test's statistics. As in the thesis, a test that the last build lacked has lost
+    /// them.
     pub(super) fn get(&self, test: TestId) -> Option<Arm> {
         Some(self.arms.get(test)).filter(|arm| arm.last_build == self.builds && self.builds > 0)
     }
 
     pub(super) fn observe(&mut self, outcomes: &Outcomes<'_>) {
         let n = outcomes.in_order().len() as f64;
-        for ((test, reward), place) in self.reward.of(outcomes).zip(1..) {
+        for ((test, reward), rank) in self.reward.of(outcomes).zip(1..) {
             let arm = self.get(test).unwrap_or_default();
             *self.arms.get_mut(test) = Arm {
                 reward: arm.reward + reward,
-                pulls: arm.pulls + (n - f64::from(place)) / n + 1e-12,
+                pulls: arm.pulls + (n - f64::from(rank)) / n + 1e-12,
                 last_build: self.builds + 1,
             };
         }

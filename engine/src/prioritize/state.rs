@@ -1,14 +1,16 @@
-//! What a policy remembers, in a form that can be saved between builds.
+//! A policy's learned state, in a form that a checkpoint can save.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Renumber, Renumbering, TestId};
 
-/// Anything that serde can write and that can be renumbered is one.
+/// A policy's learned state. Every type that implements [`Renumber`] and serde's traits is one.
 pub trait Memory: Renumber {
+    /// Encodes the state. Returns `None` if that fails.
     fn save(&self) -> Option<Vec<u8>>;
 
+    /// Replaces the state by a saved one. Returns `None` if the bytes cannot be decoded.
     fn restore(&mut self, saved: &[u8]) -> Option<()>;
 }
 
@@ -22,7 +24,7 @@ impl<T: Renumber + Serialize + DeserializeOwned> Memory for T {
     }
 }
 
-/// A value for each test.
+/// A map from each test to a value, stored as a vector.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct PerTest<T>(Vec<T>);
 

@@ -1,60 +1,62 @@
-//! The traces that `auto` keeps: for each variant, for all of them together, and for each branch.
+//! The statistics that `auto` keeps of all tests: for each variant, over all variants, and for each
+//! branch.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::context::Context;
-use super::trace::Trace;
+use super::features::TestContext;
+use super::test_stats::TestStats;
 use crate::features::{Circumstances, Nearness};
 use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::prioritize::{Branch, PerTest, VariantOutcomes};
 
-/// A test is remembered to be failing on so many branches, the latest ones.
+/// The most branches on which a test is remembered to be failing. The latest are kept.
 const BRANCHES_KEPT: usize = 8;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Past {
+pub(super) struct ProjectStats {
     builds: u32,
-    anywhere: PerTest<Trace>,
-    variants: BTreeMap<VariantId, VariantPast>,
+    anywhere: PerTest<TestStats>,
+    variants: BTreeMap<VariantId, VariantStats>,
 }
 
-/// Variants may have few tests in common, so these are maps.
+/// The statistics of one variant. They are maps, since variants may have few tests in common.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct VariantPast {
+struct VariantStats {
     builds: u32,
-    traces: HashMap<TestId, Trace>,
+    tests: HashMap<TestId, TestStats>,
     /// The branches on which a test's last run failed, the latest last.
     failing_on: HashMap<TestId, Vec<Branch>>,
 }
 
-impl Past {
-    /// Those of one variant, or of any.
+impl ProjectStats {
+    /// Returns the number of builds seen of one variant, or of the project.
     pub(super) fn builds(&self, variant: Option<VariantId>) -> u32 {
         self.of(variant).map_or(self.builds, |past| past.builds)
     }
 
-    fn of(&self, variant: Option<VariantId>) -> Option<&VariantPast> {
+    fn of(&self, variant: Option<VariantId>) -> Option<&VariantStats> {
         self.variants.get(&variant?)
     }
 
-    /// What is known of any test, before a job of this variant and branch.
+    /// Returns a function that looks up what is known of a test before a job of this variant and
+    /// branch.
     pub(super) fn before(
         &self,
         variant: Option<VariantId>,
         branch: Option<Branch>,
-    ) -> impl Fn(TestId) -> Context {
+    ) -> impl Fn(TestId) -> TestContext {
         let past = self.of(variant);
         move |test| {
             let anywhere = self.anywhere.get(test);
-            let here = past.and_then(|past| Some((*past.traces.get(&test)?, past.builds)));
+            let here = past.and_then(|past| Some((*past.tests.get(&test)?, past.builds)));
             let (own, builds) =
                 here.filter(|(own, _)| own.runs > 0).unwrap_or((anywhere, self.builds));
             let failing_on =
                 branch.and_then(|branch| Some(past?.failing_on.get(&test)?.contains(&branch)));
-            Context {
+            TestContext {
                 own,
                 anywhere,
                 builds_since: builds - own.last_build,
@@ -65,22 +67,24 @@ impl Past {
         }
     }
 
-    /// The same with the build's change, for the test at any place among all those of the job.
+    /// Like [`Self::before`], but also uses the build's code change, and looks tests up by their
+    /// index in `tests`.
     pub(super) fn with_change<'a>(
         &'a self,
-        (variant, branch): (Option<VariantId>, Option<Branch>),
+        variant: Option<VariantId>,
+        branch: Option<Branch>,
         tests: &'a [TestId],
         Circumstances { change, spellings, .. }: Circumstances<'_>,
-    ) -> impl Fn(usize) -> Context + use<'a> {
+    ) -> impl Fn(usize) -> TestContext + use<'a> {
         let context = self.before(variant, branch);
         let nearness = change.map(|change| Nearness::of_each(tests, change, spellings));
-        move |place| Context {
-            nearness: nearness.as_ref().and_then(|each| each[place]),
-            ..context(tests[place])
+        move |index| TestContext {
+            nearness: nearness.as_ref().and_then(|each| each[index]),
+            ..context(tests[index])
         }
     }
 
-    /// Takes in one build.
+    /// Adds one build's results.
     pub(super) fn add(&mut self, variants: &[VariantOutcomes], branch: Option<Branch>) {
         let mut verdicts = Vec::new();
         for VariantOutcomes { variant, ran, left_out } in variants {
@@ -88,13 +92,13 @@ impl Past {
             past.builds += 1;
             let failing = ran.iter().filter(|(_, ran)| ran.faults > 0).count();
             for &(test, ran) in ran {
-                past.traces.entry(test).or_default().add(ran, failing, past.builds);
-                branch.inspect(|&branch| past.note(test, ran.faults > 0, branch));
+                past.tests.entry(test).or_default().add(ran, failing, past.builds);
+                branch.inspect(|&branch| past.record_on_branch(test, ran.faults > 0, branch));
                 verdicts.push((test, ran));
             }
-            left_out.iter().for_each(|&test| past.traces.entry(test).or_default().waited += 1);
+            left_out.iter().for_each(|&test| past.tests.entry(test).or_default().waited += 1);
         }
-        // Of each test's verdicts, a failure is kept.
+        // A test that failed in any variant counts as failed.
         verdicts.sort_by_key(|&(test, ran)| (test, ran.faults == 0));
         verdicts.dedup_by_key(|&mut (test, _)| test);
         let failing = verdicts.iter().filter(|(_, ran)| ran.faults > 0).count();
@@ -105,8 +109,8 @@ impl Past {
     }
 }
 
-impl VariantPast {
-    fn note(&mut self, test: TestId, failed: bool, branch: Branch) {
+impl VariantStats {
+    fn record_on_branch(&mut self, test: TestId, failed: bool, branch: Branch) {
         if !failed && !self.failing_on.contains_key(&test) {
             return;
         }
@@ -120,16 +124,16 @@ impl VariantPast {
     }
 }
 
-impl Renumber for Past {
+impl Renumber for ProjectStats {
     fn renumber(&mut self, ids: &Renumbering) {
         self.anywhere.renumber(ids);
         self.variants.renumber(ids);
     }
 }
 
-impl Renumber for VariantPast {
+impl Renumber for VariantStats {
     fn renumber(&mut self, ids: &Renumbering) {
-        self.traces.renumber(ids);
+        self.tests.renumber(ids);
         self.failing_on.renumber(ids);
     }
 }

@@ -1,4 +1,5 @@
-//! The orders by coverage. A build that has none is ordered as by `recent`.
+//! The policies that order tests by their coverage. A build with no coverage is ordered as by
+//! `recent`.
 
 use std::cmp::Reverse;
 
@@ -9,50 +10,50 @@ use crate::coverage::{Reach, Touched, techniques};
 use crate::history::{Renumber, Renumbering};
 use crate::learn::Generator;
 use crate::matrix::Bits;
-use crate::prioritize::policy::{Entry, Recipe};
-use crate::prioritize::view::ordered;
+use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, CoverageUse, Memory, Outcomes, PerTest, Prioritizer};
 
-pub(super) const TOTAL: Entry = Entry {
+pub(super) const TOTAL: PolicyEntry = PolicyEntry {
     name: "total",
     about: "most covered lines first",
     configure: |_| by(|job| job.largest_first()),
 };
 
-pub(super) const ADDITIONAL: Entry = Entry {
+pub(super) const ADDITIONAL: PolicyEntry = PolicyEntry {
     name: "additional",
     about: "most lines not yet covered first",
     configure: |_| by(|job| job.reorder(job.largest_first(), techniques::additional)),
 };
 
-pub(super) const ART: Entry = Entry {
+pub(super) const ART: PolicyEntry = PolicyEntry {
     name: "art",
     about: "of random candidates, the one whose coverage is least like the earlier tests'",
-    configure: |_| by(|job| job.by_chance(techniques::art)),
+    configure: |_| by(|job| job.randomized(techniques::art)),
 };
 
-pub(super) const GENETIC: Entry = Entry {
+pub(super) const GENETIC: PolicyEntry = PolicyEntry {
     name: "coverage-genetic",
     about: "a genetic search for the order that covers lines soonest",
-    configure: |_| by(|job| job.by_chance(techniques::genetic)),
+    configure: |_| by(|job| job.randomized(techniques::genetic)),
 };
 
-pub(super) const ECHELON: Entry = Entry {
+pub(super) const ECHELON: PolicyEntry = PolicyEntry {
     name: "echelon",
     about: "most changed lines not yet covered first, and then by total",
     configure: |_| by(|job| job.echelon(|_| 0.0)),
 };
 
-pub(super) const ECHELON_TIME: Entry = Entry {
+pub(super) const ECHELON_TIME: PolicyEntry = PolicyEntry {
     name: "echelon-time",
-    about: "the same, with ties going to the quicker test",
-    configure: |_| by(|job| job.echelon(|place| job.candidates.expected_seconds(place))),
+    about: "echelon, with ties going to the quicker test",
+    configure: |_| by(|job| job.echelon(|index| job.candidates.expected_seconds(index))),
 };
 
 type Technique = fn(&Job<'_>) -> Vec<usize>;
 
 #[derive(Clone)]
-struct Covering {
+struct ByCoverage {
     technique: Technique,
     past: Past,
 }
@@ -66,17 +67,17 @@ struct Past {
 struct Job<'a> {
     candidates: &'a Candidates<'a>,
     reach: &'a Reach,
-    /// None if the change is unknown.
+    /// The coverage of the changed code, if the change is known.
     touched: Option<&'a Touched<'a>>,
 }
 
-fn by(technique: Technique) -> Result<Recipe, String> {
-    Ok(Recipe::learner(Covering { technique, past: Past::default() }))
+fn by(technique: Technique) -> Result<Factory, String> {
+    Ok(Factory::learner(ByCoverage { technique, past: Past::default() }))
 }
 
 impl Job<'_> {
-    fn lines(&self, place: usize) -> &Bits {
-        self.reach.lines(self.candidates.tests()[place])
+    fn lines(&self, index: usize) -> &Bits {
+        self.reach.lines(self.candidates.tests()[index])
     }
 
     fn width(&self) -> usize {
@@ -84,24 +85,25 @@ impl Job<'_> {
     }
 
     fn largest_first(&self) -> Vec<usize> {
-        self.candidates.sorted_by(|place, _| Reverse(self.lines(place).len()))
+        self.candidates.sorted_by(|index, _| Reverse(self.lines(index).len()))
     }
 
-    /// A technique gives ties to the test that comes first in `places`.
+    /// Applies a technique to the tests in `indexes`. Its ties go to the test that comes first
+    /// there.
     fn reorder(
         &self,
-        places: Vec<usize>,
+        indexes: Vec<usize>,
         technique: impl FnOnce(&[&Bits], usize) -> Vec<usize>,
     ) -> Vec<usize> {
-        let tests: Vec<_> = places.iter().map(|&place| self.lines(place)).collect();
-        technique(&tests, self.width()).into_iter().map(|at| places[at]).collect()
+        let tests: Vec<_> = indexes.iter().map(|&index| self.lines(index)).collect();
+        technique(&tests, self.width()).into_iter().map(|at| indexes[at]).collect()
     }
 
-    fn by_chance(
+    fn randomized(
         &self,
         technique: fn(&[&Bits], usize, &mut Generator) -> Vec<usize>,
     ) -> Vec<usize> {
-        let generator = &mut self.candidates.dice.generator();
+        let generator = &mut self.candidates.rng.generator();
         self.reorder(self.largest_first(), |tests, width| technique(tests, width, generator))
     }
 
@@ -111,11 +113,11 @@ impl Job<'_> {
         let hit = |test| changed.as_ref().map(|lines| reach.lines(test).within(lines));
         let hits: Vec<_> =
             candidates.tests().iter().map(|&test| hit(test).unwrap_or_default()).collect();
-        let places = candidates.sorted_by(|place, test| {
-            let time = ordered(seconds(place));
-            let size = Reverse(self.lines(place).len());
+        let indexes = candidates.sorted_by(|index, test| {
+            let time = sort_key(seconds(index));
+            let size = Reverse(self.lines(index).len());
             // A test that the coverage lacks may run the change, and the others are known not to.
-            match hits[place].len() {
+            match hits[index].len() {
                 0 => (
                     1 + u8::from(reach.knows(test) || changed.is_none()),
                     0,
@@ -126,12 +128,12 @@ impl Job<'_> {
                 count => (0, time, Reverse(count), size, 0),
             }
         });
-        let tests: Vec<_> = places.iter().map(|&place| &hits[place]).collect();
-        techniques::additional(&tests, self.width()).into_iter().map(|at| places[at]).collect()
+        let tests: Vec<_> = indexes.iter().map(|&index| &hits[index]).collect();
+        techniques::additional(&tests, self.width()).into_iter().map(|at| indexes[at]).collect()
     }
 }
 
-impl Prioritizer for Covering {
+impl Prioritizer for ByCoverage {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
         let circumstances = candidates.circumstances();
         let Some(reach) = circumstances.coverage.and_then(|recall| recall.fetch()) else {
@@ -145,7 +147,7 @@ impl Prioritizer for Covering {
             .and_then(|touched| circumstances.changed_tests(candidates.tests(), &reach, touched))
         {
             let is_new = |test| !reach.knows(test) && !self.past.is_known.get(test);
-            order.sort_by_key(|&place| !is_changed[place] && !is_new(candidates.tests()[place]));
+            order.sort_by_key(|&index| !is_changed[index] && !is_new(candidates.tests()[index]));
         }
         order
     }

@@ -1,49 +1,53 @@
-//! What `auto` remembers of one test. It changes only when the test runs or is left out by a
-//! budget, so a job that lacks the test erases nothing.
+//! The statistics that `auto` keeps of one test.
+//!
+//! They change only when the test runs or is left out by a budget, so a job that lacks the test
+//! erases nothing.
 
 use serde::{Deserialize, Serialize};
 
 use crate::prioritize::Ran;
 
-/// What is left of a run's weight after one more, for half-lives of 1, 4, 16 and 64 runs.
+/// The share of a run's weight that remains after one more run, for half-lives of 1, 4, 16 and 64
+/// runs.
 const DECAYS: [f32; 4] = [0.5, 0.841, 0.9576, 0.9892];
-/// The same for a half-life of 8.
+/// The decay of `in_red_builds`, for a half-life of 8 failing builds.
 const DECAY_IN_RED_BUILDS: f32 = 0.917;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Trace {
+pub(super) struct TestStats {
     pub(super) runs: u32,
     pub(super) failures: u32,
-    /// In its last run.
+    /// Whether it failed its last run.
     pub(super) failed: bool,
-    /// Those that it had then.
+    /// The number of cases in its last complete run.
     pub(super) cases: u32,
-    /// The latest runs that had the same verdict.
+    /// The number of consecutive runs with its last verdict.
     pub(super) streak: u32,
-    /// The count of builds when it last ran.
+    /// The number of the build in which it last ran.
     pub(super) last_build: u32,
-    /// The builds since then whose budget left it out.
+    /// The number of builds since then whose budget left it out.
     pub(super) waited: u32,
-    /// How often it failed, at each half-life.
+    /// Its failure rate at each half-life.
     pub(super) rates: [Rate; 4],
-    /// How often it failed right after a pass, and right after a failure.
+    /// Its failure rate right after a pass, and right after a failure.
     pub(super) after: [Rate; 2],
-    /// The same in the builds where anything failed, which is a clock that suits any project.
+    /// Its failure rate in the builds where anything failed. Decay by such builds suits any
+    /// project, however rarely it fails.
     pub(super) in_red_builds: Rate,
 }
 
-/// Failures and runs, of which the latest weigh most.
+/// A failure rate in which the latest runs weigh most.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Rate {
     failures: f32,
     runs: f32,
 }
 
-impl Trace {
-    /// `failing` is the number of tests that failed in the build.
+impl TestStats {
+    /// Adds a run. `failing` is the number of tests that failed in the build.
     pub(super) fn add(&mut self, ran: Ran, failing: usize, build: u32) {
         let failed = ran.faults > 0;
-        if !ran.extent.is_part_of(self.cases) {
+        if !ran.extent.is_partial(self.cases) {
             self.cases = ran.extent.cases;
         }
         let failure = f32::from(failed);
@@ -60,7 +64,7 @@ impl Trace {
         (self.failed, self.last_build, self.waited) = (failed, build, 0);
     }
 
-    /// None if it never failed.
+    /// Returns the number of passes since the last failure, or `None` if the test never failed.
     pub(super) fn passes_since_failure(&self) -> Option<u32> {
         (self.failures > 0).then_some(if self.failed { 0 } else { self.streak })
     }
@@ -73,12 +77,12 @@ impl Rate {
         *self = Self { failures: earlier + failure, runs: self.runs * decay + 1.0 };
     }
 
-    /// As if it had also passed so many runs.
+    /// Returns the rate, smoothed by adding `more_passes` passing runs.
     pub(super) fn share(self, more_passes: f64) -> f64 {
         f64::from(self.failures) / (f64::from(self.runs) + more_passes)
     }
 
-    /// As if it had also failed once, and passed half as often.
+    /// Returns the odds of failing, smoothed by adding one failure and half a pass.
     pub(super) fn odds(self) -> f64 {
         (f64::from(self.failures) + 1.0) / (f64::from(self.runs - self.failures) + 0.5)
     }

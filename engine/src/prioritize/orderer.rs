@@ -1,0 +1,353 @@
+//! Orders the tests of the next build, from what a policy has learned of the earlier ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::agent::{Agent, SavedAgent};
+use super::candidates::JobContext;
+use super::simulate::simulate;
+use super::{
+    Assessment, Branch, PerTest, Picked, Policy, Scope, Seed, Selector, Strategy, Timeline,
+};
+use crate::features::Lookups;
+use crate::history::{
+    Builder, Change, CurrentTests, History, Names, Recalled, Renumber, Renumbering, TestId,
+    VariantId,
+};
+use crate::score::{Allowance, Filter};
+
+/// A test that is no longer current is forgotten after this many builds without it. That is longer
+/// than `frrmab`'s default window.
+const BUILDS_REMEMBERED: u32 = 128;
+
+/// Learns from finished builds, and orders the tests of the next one.
+///
+/// Its order is the one that the first run of a replay would have made for that build.
+///
+/// ```
+/// use failfirst_engine::{HistoryBuilder, Orderer, Policy, Strategy, Verdict};
+///
+/// let mut builds = HistoryBuilder::default();
+/// builds.add("1", "linux", "lexer", Verdict::Passed, Some(2.0));
+/// builds.add("1", "linux", "parser", Verdict::Failed, Some(2.0));
+/// builds.add("1", "mac", "lexer", Verdict::Failed, Some(2.0));
+/// builds.add("1", "mac", "parser", Verdict::Passed, Some(2.0));
+///
+/// let mut orderer = Orderer::new(&Policy::default(), Strategy::Vts, 0).expect("not an oracle");
+/// orderer.learn(&builds.finish()?);
+/// assert_eq!(orderer.order_tests("linux", &["lexer", "parser"]), ["parser", "lexer"]);
+/// assert_eq!(orderer.order_tests("mac", &["lexer", "parser"]), ["lexer", "parser"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Learned {
+    policy: Policy,
+    seed: Seed,
+    names: Names,
+    name_hashes: Vec<u64>,
+    last_seen: LastSeen,
+    current: BTreeMap<VariantId, CurrentTests>,
+    /// The one agent of WTS, or `None` under VTS.
+    shared: Option<Agent>,
+    /// The agents of VTS.
+    by_variant: BTreeMap<VariantId, Agent>,
+}
+
+/// The saved state of a [`Learned`], which any serde format can store.
+///
+/// It spares a long history from being learned again. See [`Learned::save`] and
+/// [`Learned::restored`].
+#[derive(Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// Identifies the code, the policy and the strategy that saved it.
+    origin: String,
+    names: Names,
+    name_hashes: Vec<u64>,
+    last_seen: LastSeen,
+    current: BTreeMap<VariantId, CurrentTests>,
+    agents: Vec<(Option<VariantId>, SavedAgent)>,
+}
+
+/// The number of builds so far, and for each test the number of the last build that had it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct LastSeen {
+    builds: u32,
+    last: PerTest<u32>,
+}
+
+/// What is known of a build that is about to run.
+#[derive(Clone, Copy, Default)]
+pub struct NextBuild<'a> {
+    /// The branch or pull request that it tests.
+    pub branch: Option<Branch>,
+    /// When it starts. If unknown, it is taken to follow the last build at once.
+    pub started_at: Option<Timestamp>,
+    /// Its code change.
+    pub change: Option<&'a Change>,
+    /// The coverage of an earlier commit.
+    pub coverage: Option<&'a Recalled>,
+}
+
+/// A job to order: one variant of the next build.
+pub struct NextJob<'a> {
+    /// The job's variant.
+    pub variant: VariantId,
+    /// What is known of its build.
+    pub build: NextBuild<'a>,
+    /// The budget that the order will run under.
+    pub allowance: &'a Allowance,
+    /// What to order. Each group is a single test, or tests that must run together.
+    pub groups: &'a [Vec<TestId>],
+}
+
+/// One group in the order of a [`NextJob`].
+pub struct Ranked {
+    /// The group's index in [`NextJob::groups`].
+    pub group: usize,
+    /// How long its tests are expected to take.
+    pub expected_seconds: f64,
+    /// Its chance of failing and the reason for its rank, if the policy gives them.
+    pub assessment: Option<(f64, String)>,
+}
+
+impl Learned {
+    /// Creates an orderer that has seen no build. The same seed gives the same orders.
+    ///
+    /// Returns `None` for an oracle, which needs the results of the build that it orders.
+    pub fn new(policy: &Policy, strategy: Strategy, seed: u64) -> Option<Self> {
+        let seed = Seed { seed, run: 0 };
+        (!policy.is_oracle()).then(|| Self {
+            policy: policy.clone(),
+            seed,
+            names: Names::default(),
+            name_hashes: Vec::new(),
+            last_seen: LastSeen::default(),
+            current: BTreeMap::new(),
+            shared: (strategy == Strategy::Wts).then(|| Agent::new(policy, seed)),
+            by_variant: BTreeMap::new(),
+        })
+    }
+
+    /// Saves what has been learned. Returns `None` if the policy has no [`Memory`](super::Memory).
+    pub fn save(&mut self) -> Option<Checkpoint> {
+        let by_variant = self.by_variant.iter_mut().map(|(&variant, agent)| (Some(variant), agent));
+        let agents = by_variant.chain(self.shared.as_mut().map(|agent| (None, agent)));
+        let agents = agents.map(|(variant, agent)| Some((variant, agent.save()?)));
+        let agents = agents.collect::<Option<_>>()?;
+        let names = self.names.clone();
+        let name_hashes = self.name_hashes.clone();
+        let last_seen = self.last_seen.clone();
+        Some(Checkpoint {
+            origin: self.origin(),
+            names,
+            name_hashes,
+            last_seen,
+            current: self.current.clone(),
+            agents,
+        })
+    }
+
+    /// Returns an orderer with this one's policy and seed, and the checkpoint's state.
+    ///
+    /// Returns `None` if the checkpoint was saved by another policy, strategy or version of this
+    /// crate. Learn the history again in that case.
+    pub fn restored(&self, checkpoint: Checkpoint) -> Option<Self> {
+        let Checkpoint { origin, names, name_hashes, last_seen, current, agents } = checkpoint;
+        if origin != self.origin() {
+            return None;
+        }
+        let policy = self.policy.clone();
+        let seed = self.seed;
+        let mut shared = None;
+        let mut by_variant = BTreeMap::new();
+        for (variant, saved) in agents {
+            let agent = Agent::restore(&policy, seed, saved)?;
+            match variant {
+                Some(variant) => drop(by_variant.insert(variant, agent)),
+                None => shared = Some(agent),
+            }
+        }
+        Some(Self { policy, seed, names, name_hashes, last_seen, current, shared, by_variant })
+    }
+
+    fn origin(&self) -> String {
+        format!("{} {} {}", crate::FINGERPRINT, self.policy, self.shared.is_some())
+    }
+
+    /// Returns the policy that it was created with.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Returns the variants and tests that it knows.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// Whether it has yet to learn from any job.
+    pub fn is_untaught(&self) -> bool {
+        self.current.is_empty()
+    }
+
+    /// Returns the tests that a variant's next job is expected to have.
+    pub fn current(&self, variant: VariantId) -> Option<&CurrentTests> {
+        self.current.get(&variant)
+    }
+
+    /// Returns the current tests of all the variants.
+    pub fn all_current(&self) -> BTreeSet<TestId> {
+        self.current.values().flat_map(CurrentTests::tests).copied().collect()
+    }
+
+    /// Learns from builds that follow those it has seen. Returns how the ids changed, if they did.
+    pub fn learn(&mut self, history: &History) -> Option<Renumbering> {
+        let moved = Renumbering::between(&self.names, history.names());
+        moved.iter().for_each(|ids| self.renumber(ids));
+        let timeline = Timeline::new(history, Filter::All);
+        self.names = history.names().clone();
+        for job in history.jobs() {
+            let current = self.current.entry(job.variant).or_default();
+            current.add(job, history.build(job.build), history.names());
+            let builds = self.last_seen.builds + job.build.index() as u32 + 1;
+            let tests = job.results.iter().map(|result| &result.test).chain(&job.deferred);
+            tests.for_each(|&test| *self.last_seen.last.get_mut(test) = builds);
+        }
+        self.last_seen.builds += history.builds().len() as u32;
+        let allowance = &Allowance::default();
+        let settings = timeline.settings(allowance, true);
+        self.name_hashes = settings.name_hashes.to_vec();
+        if let Some(agent) = &mut self.shared {
+            simulate(&timeline, Scope::Union, agent, settings, &mut |_| {});
+            return moved;
+        }
+        for variant in history.variants() {
+            let fresh = || Agent::new(&self.policy, self.seed);
+            let agent = self.by_variant.entry(variant).or_insert_with(fresh);
+            simulate(&timeline, Scope::Variant(variant), agent, settings, &mut |_| {});
+        }
+        moved
+    }
+
+    /// Forgets the tests that have stopped appearing, so that names which differ in each run do not
+    /// pile up.
+    pub fn forget_old_tests(&mut self) {
+        let current = self.all_current();
+        let LastSeen { builds, last } = &self.last_seen;
+        let is_kept = |test| builds - last.get(test) < BUILDS_REMEMBERED || current.contains(&test);
+        if self.names.tests().all(|(test, _)| is_kept(test)) {
+            return;
+        }
+        let ids = Renumbering::forgetting(&mut self.names, is_kept);
+        let mut each = ids.tests().iter();
+        self.name_hashes.retain(|_| each.next().is_some_and(Option::is_some));
+        self.renumber(&ids);
+    }
+
+    fn renumber(&mut self, ids: &Renumbering) {
+        self.last_seen.last.renumber(ids);
+        self.current.renumber(ids);
+        self.by_variant.renumber(ids);
+        self.shared.iter_mut().for_each(|agent| agent.renumber(ids));
+    }
+
+    /// Runs a selector on a job. Returns the job's tests, sorted, and the selection among them.
+    pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, Picked) {
+        let tests = job.tests();
+        let lookups = Lookups::new(&self.names);
+        let candidates =
+            self.agent(job).candidates(&tests, job.context(&lookups), &self.name_hashes);
+        let selection = selector.select(&candidates);
+        (tests, selection)
+    }
+
+    fn agent(&self, job: &NextJob<'_>) -> &Agent {
+        self.shared.as_ref().unwrap_or_else(|| &self.by_variant[&job.variant])
+    }
+
+    /// Orders the tests of a variant's next job, the first to run coming first.
+    ///
+    /// The variant and the tests may be new. A name that is given twice is returned twice. To pass
+    /// the job's branch, code change or budget, or to keep tests together, use [`Self::order`].
+    pub fn order_tests<'t>(&mut self, variant: &str, tests: &[&'t str]) -> Vec<&'t str> {
+        let variant = self.add_names(variant, tests).0;
+        let ids = tests.iter().filter_map(|name| self.names.test_named(name));
+        let groups: &Vec<_> = &ids.map(|test| vec![test]).collect();
+        let job = NextJob {
+            variant,
+            build: NextBuild::default(),
+            allowance: &Allowance::default(),
+            groups,
+        };
+        self.order(&job).iter().map(|ranked| tests[ranked.group]).collect()
+    }
+
+    /// Makes a variant and some tests known before they have run. Returns the variant's id, and how
+    /// the earlier ids changed if they did.
+    pub fn add_names(&mut self, variant: &str, tests: &[&str]) -> (VariantId, Option<Renumbering>) {
+        let mut builder = Builder::after(&self.names);
+        builder.variant(variant);
+        tests.iter().for_each(|name| _ = builder.test(name));
+        let ids = self.learn(&builder.finish().expect("it has no builds to put in order"));
+        (self.names.variant_named(variant).expect("it was just added"), ids)
+    }
+
+    /// Orders every group of a job.
+    ///
+    /// # Panics
+    ///
+    /// If the job's variant or tests are not among [`Self::names`]. See [`Self::add_names`].
+    pub fn order(&self, job: &NextJob<'_>) -> Vec<Ranked> {
+        let agent = self.agent(job);
+        let tests = job.tests();
+        let lookups = Lookups::new(&self.names);
+        let policy = agent.learner().expect("an oracle learns nothing");
+        let variant = job.variant;
+        let mut context = job.context(&lookups);
+        let candidates = agent.candidates(&tests, context, &self.name_hashes);
+        let groups: Vec<Vec<usize>> =
+            job.groups.iter().map(|group| indexes(group, &tests)).collect();
+        let ranked = |group: usize, assessment| {
+            let seconds = groups[group].iter().map(|&index| candidates.expected_seconds(index));
+            Ranked { group, expected_seconds: seconds.sum(), assessment }
+        };
+        if let Some(assessed) = policy.assess(&candidates, &groups) {
+            let rank = |Assessment { group, chance, reason }| ranked(group, Some((chance, reason)));
+            return assessed.into_iter().map(rank).collect();
+        }
+
+        let mut pool = tests.clone();
+        if self.shared.is_some() && !policy.tells_variants_apart() {
+            // The other variants are expected to run their current tests.
+            let others = self.current.iter().filter(|&(&other, _)| other != variant);
+            let others = others.flat_map(|(_, current)| current.tests().iter().copied());
+            pool = others.chain(pool).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>();
+            context.variant = None;
+        }
+        let mut ranks = vec![0; pool.len()];
+        let order = agent.rank(policy, &agent.candidates(&pool, context, &self.name_hashes));
+        order.into_iter().enumerate().for_each(|(rank, index)| ranks[index] = rank);
+        let first_rank = |&group: &usize| {
+            indexes(&job.groups[group], &pool).into_iter().map(|index| ranks[index]).min()
+        };
+        let mut order: Vec<usize> = (0..groups.len()).collect();
+        order.sort_by_cached_key(first_rank);
+        order.into_iter().map(|group| ranked(group, None)).collect()
+    }
+}
+
+impl<'a> NextJob<'a> {
+    fn tests(&self) -> Vec<TestId> {
+        self.groups.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn context(&self, lookups: &'a Lookups<'a>) -> JobContext<'a> {
+        let NextBuild { branch, started_at, change, coverage } = self.build;
+        let circumstances = lookups.circumstances(started_at, change, coverage);
+        JobContext { variant: Some(self.variant), branch, circumstances, allowance: self.allowance }
+    }
+}
+
+fn indexes(tests: &[TestId], among: &[TestId]) -> Vec<usize> {
+    tests.iter().filter_map(|test| among.binary_search(test).ok()).collect()
+}

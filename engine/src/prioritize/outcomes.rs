@@ -1,0 +1,178 @@
+//! What a policy may see of a build after it ran.
+
+use super::rng::KeyedRng;
+use super::{Answer, Branch, Cycle, Extent, Picked};
+use crate::features::Circumstances;
+use crate::history::{TestId, VariantId};
+
+/// A build after it ran: the whole order, with results only for the tests that the budget let run.
+pub struct Outcomes<'a> {
+    pub(super) whole: &'a Executed<'a>,
+    pub(super) variants: &'a [Executed<'a>],
+    pub(super) circumstances: Circumstances<'a>,
+    /// The random numbers that the build was ranked with.
+    pub(super) rng: KeyedRng<'a>,
+}
+
+/// One cycle, with the order that it was given and the tests that ran.
+pub(super) struct Executed<'a> {
+    /// The cycle's variant, or `None` for the union of the variants.
+    pub(super) variant: Option<VariantId>,
+    pub(super) cycle: &'a Cycle<'a>,
+    /// Indexes into the cycle's tests.
+    pub(super) order: Vec<usize>,
+    /// Whether each test of the order ran.
+    pub(super) ran: Vec<bool>,
+    /// The same indexes in an order that the runner could follow, if that was asked for.
+    pub(super) runner_order: Option<Vec<usize>>,
+    /// What the selector would have run, if there is one.
+    pub(super) selection: Option<Picked>,
+}
+
+/// What happened to one test of an order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outcome {
+    /// The test.
+    pub test: TestId,
+    /// Its result, or `None` if the budget left it out.
+    pub ran: Option<Ran>,
+}
+
+/// The result of a test that ran.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ran {
+    /// The number of its cases that failed. It is 0 for a test that passed.
+    pub faults: u32,
+    /// Its duration, if that was measured.
+    pub seconds: Option<f64>,
+    /// Its position in the job as CI really ran it, from 0.
+    pub position: u32,
+    /// How many of its cases ran.
+    pub extent: Extent,
+}
+
+impl Executed<'_> {
+    pub(super) fn results_that_ran(&self) -> impl Iterator<Item = (TestId, Answer)> + Clone {
+        let steps = self.order.iter().zip(&self.ran).filter(|&(_, &ran)| ran);
+        steps.map(|(&index, _)| (self.cycle.tests[index], self.cycle.answer(index)))
+    }
+}
+
+impl Outcome {
+    /// Whether the test ran and failed.
+    pub fn failed(&self) -> bool {
+        self.ran.is_some_and(|ran| ran.faults > 0)
+    }
+}
+
+impl Ran {
+    fn of(answer: Answer) -> Self {
+        Self {
+            faults: answer.faults,
+            seconds: answer.measured_seconds(),
+            position: answer.position,
+            extent: answer.extent,
+        }
+    }
+}
+
+impl<'a> Outcomes<'a> {
+    /// Returns a test's name.
+    pub fn name(&self, test: TestId) -> &'a str {
+        &self.circumstances.spellings.names().test(test).name
+    }
+
+    /// Returns each test's outcome, in the order that the policy gave.
+    ///
+    /// Under WTS these are the outcomes of the union. If the policy ranked each variant separately,
+    /// they are sorted by name, and a test ran if any variant ran it.
+    pub fn in_order(&self) -> impl ExactSizeIterator<Item = Outcome> + Clone {
+        let Executed { cycle, order, ran, .. } = self.whole;
+        order.iter().zip(ran).map(|(&index, &ran)| Outcome {
+            test: cycle.tests[index],
+            ran: ran.then(|| Ran::of(cycle.answer(index))),
+        })
+    }
+
+    /// Returns the build's tests, sorted by name.
+    pub fn tests(&self) -> &[TestId] {
+        &self.whole.cycle.tests
+    }
+
+    /// Returns the tests that ran and failed, in no particular order.
+    pub fn failures(&self) -> Vec<TestId> {
+        let Executed { cycle, ran, .. } = self.whole;
+        if cycle.failing.is_empty() || ran.iter().fold(true, |all, &ran| all & ran) {
+            return cycle.failing.clone();
+        }
+        self.in_order().filter(Outcome::failed).map(|outcome| outcome.test).collect()
+    }
+
+    /// Returns what each variant ran under its own budget.
+    pub fn by_variant(&self) -> impl Iterator<Item = VariantOutcomes> {
+        self.variants.iter().filter_map(VariantOutcomes::of)
+    }
+
+    /// Returns the build's branch or pull request, if that is known.
+    pub fn branch(&self) -> Option<Branch> {
+        self.whole.cycle.branch
+    }
+
+    /// Returns the [seed](super::Candidates::seed) that the build was ranked with.
+    pub fn seed(&self) -> u64 {
+        self.rng.key()
+    }
+
+    /// Returns the [number that broke this test's ties](super::Candidates::tie_break).
+    pub fn tie_break(&self, test: TestId) -> u32 {
+        self.rng.tie_break(test)
+    }
+
+    /// Returns the build's start time, code change and coverage.
+    pub fn circumstances(&self) -> Circumstances<'a> {
+        self.circumstances
+    }
+}
+
+/// The results of one variant in one build. They do not reveal the order.
+pub struct VariantOutcomes {
+    /// The variant.
+    pub variant: VariantId,
+    /// The tests that ran, sorted by name, with their results.
+    pub ran: Vec<(TestId, Ran)>,
+    /// The tests that the replay's budget, or the real job's, left out.
+    pub left_out: Vec<TestId>,
+}
+
+impl VariantOutcomes {
+    /// Returns all of the variant's tests, run or not, sorted by name.
+    pub fn tests(&self) -> Vec<TestId> {
+        let ran = self.ran.iter().map(|&(test, _)| test);
+        let mut tests: Vec<_> = ran.chain(self.left_out.iter().copied()).collect();
+        tests.sort();
+        tests
+    }
+
+    /// Returns each result with its test's index in `tests`, which must be sorted.
+    pub(super) fn indexed(&self, tests: &[TestId]) -> impl Iterator<Item = (usize, Ran)> {
+        let mut tests = tests.iter().enumerate();
+        self.ran
+            .iter()
+            .filter_map(move |(test, ran)| Some((tests.find(|(_, t)| *t == test)?.0, *ran)))
+    }
+
+    fn of(Executed { variant, cycle, order, ran, .. }: &Executed<'_>) -> Option<Self> {
+        let mut did_run = vec![false; ran.len()];
+        order.iter().zip(ran).for_each(|(&index, &ran)| did_run[index] = ran);
+        let mut outcomes =
+            Self { variant: (*variant)?, ran: Vec::new(), left_out: cycle.deferred.clone() };
+        for ((&test, answer), ran) in cycle.tests.iter().zip(cycle.answers()).zip(did_run) {
+            if ran {
+                outcomes.ran.push((test, Ran::of(answer)))
+            } else {
+                outcomes.left_out.push(test)
+            }
+        }
+        Some(outcomes)
+    }
+}

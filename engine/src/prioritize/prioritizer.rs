@@ -1,0 +1,117 @@
+//! The trait that every policy implements.
+
+use std::time::Duration;
+
+use super::{Candidates, Memory, Outcomes};
+
+/// A way to order tests that learns from earlier builds.
+///
+/// Only [`rank`](Self::rank) and [`observe`](Self::observe) are required. This policy runs the
+/// tests that have failed most often first:
+///
+/// ```
+/// use std::collections::HashMap;
+/// use failfirst_engine::{Candidates, Outcomes, Policy, Prioritizer};
+///
+/// #[derive(Clone, Default)]
+/// struct MostFailures(HashMap<String, f64>);
+///
+/// impl Prioritizer for MostFailures {
+///     fn rank(&self, job: &Candidates) -> Vec<usize> {
+///         job.best_first(|test| self.0.get(job.name(test)).copied().unwrap_or(0.0))
+///     }
+///
+///     fn observe(&mut self, build: &Outcomes) {
+///         for test in build.failures() {
+///             *self.0.entry(build.name(test).to_owned()).or_default() += 1.0;
+///         }
+///     }
+/// }
+///
+/// let policy = Policy::custom("most-failures", MostFailures::default());
+/// # use failfirst_engine::{HistoryBuilder, Orderer, Strategy, Verdict};
+/// # let mut builds = HistoryBuilder::default();
+/// # builds.add("1", "linux", "b", Verdict::Failed, None);
+/// # let mut orderer = Orderer::new(&policy, Strategy::Wts, 0).unwrap();
+/// # orderer.learn(&builds.finish().unwrap());
+/// # assert_eq!(orderer.order_tests("linux", &["a", "b", "c"])[0], "b");
+/// ```
+///
+/// Key your state by name, as above, unless you implement [`memory`](Self::memory): outside a
+/// replay, test ids change when new tests appear.
+pub trait Prioritizer {
+    /// Orders a job's tests. Returns each index into [`Candidates::tests`] exactly once, the test
+    /// to run first coming first.
+    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize>;
+
+    /// Learns from the build that was just ranked.
+    fn observe(&mut self, outcomes: &Outcomes<'_>);
+
+    /// Exposes the learned state, so that a checkpoint can save it and its test ids can be updated.
+    /// Without it, the policy must learn every build again in each process.
+    fn memory(&mut self) -> Option<&mut dyn Memory> {
+        None
+    }
+
+    /// Whether, under WTS, it ranks each variant separately. Otherwise it ranks the union, and
+    /// every variant follows that order.
+    fn tells_variants_apart(&self) -> bool {
+        false
+    }
+
+    /// Whether what it learns depends on its own order. If not, catching up on past builds skips
+    /// ranking them.
+    fn learns_from_order(&self) -> bool {
+        true
+    }
+
+    /// Whether what it learns depends on the seed.
+    fn learns_by_chance(&self) -> bool {
+        self.learns_from_order()
+    }
+
+    /// Whether it calls [`Candidates::expected_seconds`]. If not, a replay may skip tracking
+    /// durations.
+    fn uses_durations(&self) -> bool {
+        true
+    }
+
+    /// Says what the policy does with coverage.
+    fn coverage_use(&self) -> CoverageUse {
+        CoverageUse::None
+    }
+
+    /// Returns how long it has waited for other threads since the last call. That is left out of
+    /// its measured time.
+    fn take_idle_time(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// Orders groups of tests that must run together, such as suites, with a chance and a reason
+    /// for each. A group is a list of indexes into [`Candidates::tests`]. By default, a group goes
+    /// where [`rank`](Self::rank) puts its first test.
+    fn assess(&self, _: &Candidates<'_>, _groups: &[Vec<usize>]) -> Option<Vec<Assessment>> {
+        None
+    }
+}
+
+/// What a policy does with coverage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CoverageUse {
+    /// It ignores coverage.
+    None,
+    /// Coverage is one of its features, and may be missing.
+    Feature,
+    /// It orders by the build's coverage, and learns nothing from it.
+    Basis,
+}
+
+/// One group in the order that [`Prioritizer::assess`] returns.
+pub struct Assessment {
+    /// The group's index.
+    pub group: usize,
+    /// The chance that at least one of its tests fails.
+    pub chance: f64,
+    /// Why it has this rank, in words for the user.
+    pub reason: String,
+}

@@ -1,0 +1,73 @@
+//! Takes an agent through a timeline's builds. Replays and live orders both run this loop.
+
+use super::agent::{Agent, Settings};
+use super::outcomes::Executed;
+use super::{Cycle, PerTest, Picked, Scope, Timeline};
+use crate::history::VariantId;
+use crate::score::{Execution, Took};
+
+/// One job of a replay: the order that the policy gave it, and the tests that ran.
+pub struct Turn<'a> {
+    /// The job's variant.
+    pub variant: VariantId,
+    /// The job's tests and real results.
+    pub cycle: &'a Cycle<'a>,
+    /// The policy's order, as indexes into the cycle's tests.
+    pub order: &'a [usize],
+    /// Whether each test of the order fitted the budget.
+    pub ran: &'a [bool],
+    /// The same indexes in an order that the job's runner could follow. Only
+    /// [`Cell::play_for_runner`](crate::replay::Cell::play_for_runner) computes it, and only for a
+    /// job in which a test fails.
+    pub runner_order: Option<&'a [usize]>,
+    /// The time that the policy spent ranking and learning.
+    pub took: Took,
+    /// What the selector chose, if the replay has one.
+    pub(crate) selection: Option<&'a Picked>,
+}
+
+impl Turn<'_> {
+    /// Returns the order as the input of the metrics.
+    pub fn executions(&self) -> impl Iterator<Item = Execution> {
+        let order = self.order.iter().zip(self.ran);
+        order.map(|(&index, &ran)| self.cycle.answer(index).execution(ran))
+    }
+}
+
+/// Takes an agent through the timeline's builds, starting from its present state, and reports each
+/// job to `on_turn`.
+pub(crate) fn simulate(
+    timeline: &Timeline<'_>,
+    scope: Scope,
+    agent: &mut Agent,
+    settings: Settings<'_>,
+    on_turn: &mut dyn FnMut(&Turn<'_>),
+) {
+    let mut report = |(executed, took): (Vec<Executed<'_>>, Took)| {
+        for Executed { variant, cycle, order, ran, runner_order, selection } in &executed {
+            let runner_order = runner_order.as_deref();
+            let selection = selection.as_ref();
+            let turn =
+                |&variant| Turn { variant, cycle, order, ran, runner_order, took, selection };
+            variant.iter().map(turn).for_each(|turn| on_turn(&turn));
+        }
+    };
+    let is_wanted = |cycle: &Cycle| !settings.only_failing || cycle.has_scored_faults();
+    if let Scope::Variant(variant) = scope {
+        let cycles = timeline.cycles(variant).iter().filter(|cycle| is_wanted(cycle));
+        return cycles.for_each(|cycle| report(agent.run_variant(variant, cycle, settings)));
+    }
+    let variants = timeline.history().variants();
+    let mut upcoming: Vec<_> =
+        variants.map(|variant| (variant, timeline.cycles(variant).iter().peekable())).collect();
+    let mut ranks = PerTest::default();
+    for union in timeline.unions() {
+        let jobs = upcoming.iter_mut().filter_map(|(variant, cycles)| {
+            Some((*variant, cycles.next_if(|cycle| cycle.build == union.build)?))
+        });
+        let jobs: Vec<_> = jobs.collect();
+        if is_wanted(union) {
+            report(agent.run_union(union, &jobs, &mut ranks, settings));
+        }
+    }
+}

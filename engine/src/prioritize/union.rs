@@ -1,0 +1,49 @@
+//! Merges the variants of a build into one set of results.
+//!
+//! WTS learns from this union, and the datasets that have no variants hold it.
+
+use super::PerTest;
+use crate::history::{Job, TestResult};
+
+/// Merges variants' results by test. It keeps its scratch space from one build to the next.
+#[derive(Default)]
+pub struct VariantUnion {
+    /// Each test's index in the list being merged. All are `None` between calls.
+    indexes: PerTest<Option<u32>>,
+}
+
+impl VariantUnion {
+    /// Merges the jobs of one build into one job, with tests in the order first seen.
+    ///
+    /// # Panics
+    ///
+    /// If `jobs` is empty.
+    pub fn of_jobs(&mut self, jobs: &[&Job]) -> Job {
+        let all = jobs.iter().flat_map(|job| job.candidates()).map(|&result| (result, ()));
+        let results = self.merge(all, |(), ()| {}).into_iter().map(|(result, ())| result).collect();
+        let started_at = jobs.iter().filter_map(|job| job.started_at).min();
+        Job { started_at, results, status: None, deferred: Vec::new(), ..*jobs[0] }
+    }
+
+    /// Gives each test its worst verdict and its greatest duration and counts. Each result may bring
+    /// further details, which `merge_details` combines.
+    pub(super) fn merge<T>(
+        &mut self,
+        results: impl Iterator<Item = (TestResult, T)>,
+        merge_details: impl Fn(&mut T, T),
+    ) -> Vec<(TestResult, T)> {
+        let mut merged: Vec<(TestResult, T)> = Vec::new();
+        for (result, details) in results {
+            let index = *self.indexes.get_mut(result.test).get_or_insert(merged.len() as u32);
+            match merged.get_mut(index as usize) {
+                Some((first, first_details)) => {
+                    first.absorb_repeat(&result);
+                    merge_details(first_details, details);
+                }
+                None => merged.push((result, details)),
+            }
+        }
+        merged.iter().for_each(|(result, _)| *self.indexes.get_mut(result.test) = None);
+        merged
+    }
+}

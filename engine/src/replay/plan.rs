@@ -1,0 +1,70 @@
+//! The settings of a replay, and the checks that a history suits them.
+
+use super::Error;
+use crate::history::History;
+use crate::prioritize::{CoverageUse, Policy, Strategy};
+use crate::score::{Allowance, Budget, Filter};
+
+/// The number of runs over which scores are averaged by default, as in COLEMAN's studies.
+pub const DEFAULT_RUNS: u64 = 30;
+
+/// What to replay: every policy under every budget.
+#[derive(Clone)]
+pub struct Plan {
+    /// The policies to compare.
+    pub policies: Vec<Policy>,
+    /// The budgets to replay each policy under.
+    pub allowances: Vec<Allowance>,
+    /// VTS or WTS. With `None`, a history of several variants is replayed under both.
+    pub strategy: Option<Strategy>,
+    /// Which failures are scored. Policies learn from all of them.
+    pub filter: Filter,
+    /// The name of the first build to score. Earlier builds are only learned from.
+    pub score_from: Option<String>,
+    /// How many times to replay each policy, each time with other random numbers.
+    pub runs: u64,
+    /// The same seed gives the same scores.
+    pub seed: u64,
+}
+
+impl Plan {
+    /// Creates a plan for these policies, with no budget, every failure scored, 30 runs and seed 0.
+    pub fn new(policies: impl IntoIterator<Item = Policy>) -> Self {
+        Self {
+            policies: policies.into_iter().collect(),
+            allowances: vec![Allowance::default()],
+            strategy: None,
+            filter: Filter::All,
+            score_from: None,
+            runs: DEFAULT_RUNS,
+            seed: 0,
+        }
+    }
+
+    /// Replaces the plan's budgets by this one.
+    #[must_use]
+    pub fn with_budget(self, budget: Budget) -> Self {
+        Self { allowances: vec![Allowance { budget, overflow: None }], ..self }
+    }
+}
+
+/// Refuses a budget of time, or a share of time, on a history with no durations.
+pub fn check_budgets(dataset: &str, history: &History, all: &[Allowance]) -> Result<(), Error> {
+    match all.iter().find(|allowance| allowance.overflow().is_some()) {
+        Some(timed) if !history.has_durations() => Err(Error::NoDurations {
+            dataset: dataset.to_owned(),
+            budget: timed.budget.to_string(),
+        }),
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a policy that orders by coverage, on a history with none.
+pub fn check_coverage(dataset: &str, history: &History, policies: &[Policy]) -> Result<(), Error> {
+    match policies.iter().find(|policy| policy.coverage_use() == CoverageUse::Basis) {
+        Some(policy) if history.builds_with_coverage() == 0 => {
+            Err(Error::NoCoverage { dataset: dataset.to_owned(), user: policy.to_string() })
+        }
+        _ => Ok(()),
+    }
+}
