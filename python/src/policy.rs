@@ -94,7 +94,7 @@ impl Guest {
     fn job(&self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) -> Job {
         let circumstances = outcomes.circumstances();
         let tests = &job.tests();
-        let mut ran: Vec<_> = job.places(tests).collect();
+        let mut ran: Vec<_> = job.indexed(tests).collect();
         ran.sort_by_cached_key(|&(place, _)| outcomes.tie_break(tests[place]));
         let features = || {
             let row = self.tracked.0.rows(job.variant, tests, circumstances);

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use failfirst_engine::history::{Builder, History, TestId, TestResult, Verdict};
 use failfirst_engine::prioritize::*;
+use failfirst_engine::replay::Cell;
 use failfirst_engine::score::{Allowance, Filter};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -14,20 +15,36 @@ use crate::support::*;
 /// Every earlier build: each test in its order, with its reward.
 type Past = Vec<Vec<(TestId, f64)>>;
 
+fn replay_wts<R: Default + Send>(
+    history: &History,
+    policy: &Policy,
+    budget: &str,
+    add: impl Fn(&mut R, &Turn<'_>) + Sync,
+) -> Vec<R> {
+    let timeline = &Timeline::new(history, Filter::All);
+    let allowance = &Allowance { budget: budget.parse().unwrap(), overflow: None };
+    Cell {
+        dataset: "",
+        timeline,
+        policy,
+        allowance,
+        strategy: Some(failfirst_engine::Strategy::Wts),
+        seed: 0,
+    }
+    .play(0, add)
+}
+
 /// Checks that `Q`, recomputed from the whole past, never rises along an order.
 fn check(
     history: &History,
     policy: &str,
     timerank: bool,
-    quality: impl Fn(&Past, &[TestId], TestId) -> f64,
+    quality: impl Fn(&Past, &[TestId], TestId) -> f64 + Sync,
 ) {
-    let timeline = Timeline::new(history, Filter::All);
-    let allowance = Allowance { budget: "70%".parse().unwrap(), overflow: None };
     let policy = format!("{policy},reward={}", if timerank { "timerank" } else { "rnfail" });
-    let mut past = Past::new();
-    play(&timeline, Scope::Union, &policy.parse().unwrap(), Seed::default(), &allowance, |turn| {
+    let pasts = replay_wts(history, &policy.parse().unwrap(), "70%", |past: &mut Past, turn| {
         let tests: Vec<TestId> = turn.order.iter().map(|&place| turn.cycle.tests[place]).collect();
-        let qualities: Vec<f64> = tests.iter().map(|&test| quality(&past, &tests, test)).collect();
+        let qualities: Vec<f64> = tests.iter().map(|&test| quality(past, &tests, test)).collect();
         assert!(
             qualities.is_sorted_by(|one, next| *next <= one * (1.0 + 1e-9)),
             "{policy}: {qualities:?}"
@@ -47,7 +64,7 @@ fn check(
         };
         past.push(tests.iter().enumerate().map(|(i, &test)| (test, reward(i))).collect());
     });
-    assert_eq!(past.len(), history.builds().len());
+    assert_eq!(pasts[0].len(), history.builds().len());
 }
 
 /// `R` and `k` over the unbroken run of latest builds that held the test.
@@ -173,15 +190,7 @@ fn under_wts_outcomes_keep_their_variant() {
     )
     .unwrap();
     let witness = Witness::default();
-    let allowance = Allowance { budget: "1tests".parse().unwrap(), overflow: None };
     let policy = Policy::custom("witness", witness.clone());
-    play(
-        &Timeline::new(&history, Filter::All),
-        Scope::Union,
-        &policy,
-        Seed::default(),
-        &allowance,
-        |_| {},
-    );
+    replay_wts(&history, &policy, "1tests", |(): &mut (), _| {});
     assert_eq!(*witness.0.lock().unwrap(), [(0, 0, 0), (1, 0, 1)]);
 }

@@ -154,7 +154,7 @@ impl VariantOutcomes {
     }
 
     /// Returns each result with its test's index in `tests`, which must be sorted.
-    pub(super) fn indexed(&self, tests: &[TestId]) -> impl Iterator<Item = (usize, Ran)> {
+    pub fn indexed(&self, tests: &[TestId]) -> impl Iterator<Item = (usize, Ran)> {
         let mut tests = tests.iter().enumerate();
         self.ran
             .iter()
