@@ -1,4 +1,4 @@
-//! Starts a test runner as a child process, and passes on its output and its status.
+//! Starts a test runner as a child process, and passes on its output and its exit status.
 
 use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
@@ -13,25 +13,28 @@ use super::signals::Signals;
 use crate::common::text_table::harmless;
 use crate::live::{Exit, Parent, Start};
 
-/// A server that the tests left running can hold the runner's output open. It is given up once it has
-/// been silent for this long after the runner's end.
-const SILENCE: Duration = Duration::from_millis(100);
+/// How often an output pipe is checked after the runner has ended. A server that the tests left
+/// running can hold the pipe open, so it is abandoned once it is found idle twice.
+const IDLE_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// Runs the test runner as a real child process, forwarding signals to it and relaying its output.
 pub(super) struct Process<'a> {
     console: &'a Console,
-    /// None if they cannot be caught.
+    /// The handler for stop signals. `None` if it could not be installed.
     #[cfg(unix)]
     signals: Option<Signals>,
 }
 
-/// A thread that passes one of the runner's streams on, and copies it.
+/// A thread that forwards one of the runner's output streams, and also copies it to a file.
 struct Relay {
-    /// Closes when the stream has ended.
+    /// A channel that closes when the stream has ended.
     ended: mpsc::Receiver<()>,
+    /// Whether the thread is waiting for the runner to write, as opposed to forwarding its output.
     is_waiting: Arc<AtomicBool>,
 }
 
 impl<'a> Process<'a> {
+    /// Clears the progress display, and starts catching stop signals.
     pub(super) fn new(console: &'a Console) -> Self {
         console.clear();
         Self {
@@ -41,14 +44,16 @@ impl<'a> Process<'a> {
         }
     }
 
-    fn stopped_by(&mut self) -> Option<u8> {
+    /// Returns the first signal that has told this process to stop, if any.
+    fn stop_signal(&mut self) -> Option<u8> {
         #[cfg(unix)]
         if let Some(signals) = &mut self.signals {
-            return signals.stopped_by();
+            return signals.stop_signal();
         }
         None
     }
 
+    /// Waits for the child to end. On Unix, stop signals are forwarded to it meanwhile.
     fn wait_for(&mut self, child: &mut Child) -> io::Result<ExitStatus> {
         #[cfg(unix)]
         if let Some(signals) = &mut self.signals {
@@ -59,44 +64,44 @@ impl<'a> Process<'a> {
 }
 
 impl Parent for Process<'_> {
-    fn start(&mut self, start: Start<'_>) -> io::Result<Exit> {
-        if let Some(signal) = self.stopped_by() {
+    fn run(&mut self, invocation: Start<'_>) -> io::Result<Exit> {
+        if let Some(signal) = self.stop_signal() {
             return Ok(Exit { status: Exit::status_after(signal), signal: Some(signal) });
         }
-        let mut command = Command::new(&start.command[0]);
-        command.args(&start.command[1..]).envs(start.variables);
+        let mut command = Command::new(&invocation.command[0]);
+        command.args(&invocation.command[1..]).envs(invocation.variables);
         let mut relays = Vec::new();
-        if let Some(copy) = start.copy {
-            let (errors, to_errors) = io::pipe()?;
-            relays.push(Relay::start(errors, io::stderr(), copy.try_clone()?));
-            // One pipe keeps the two streams' lines in their order.
-            if start.is_preview || has_one_output() {
-                command.stdout(to_errors.try_clone()?);
+        if let Some(copy) = invocation.copy {
+            let (stderr_reader, stderr_writer) = io::pipe()?;
+            relays.push(Relay::start(stderr_reader, io::stderr(), copy.try_clone()?));
+            // Where both streams go to one destination, a shared pipe keeps their lines in order.
+            if invocation.is_preview || stdout_is_stderr() {
+                command.stdout(stderr_writer.try_clone()?);
             } else {
-                let (results, to_results) = io::pipe()?;
-                relays.push(Relay::start(results, io::stdout(), copy.try_clone()?));
-                command.stdout(to_results);
+                let (stdout_reader, stdout_writer) = io::pipe()?;
+                relays.push(Relay::start(stdout_reader, io::stdout(), copy.try_clone()?));
+                command.stdout(stdout_writer);
             }
-            command.stderr(to_errors);
-        } else if start.is_preview {
+            command.stderr(stderr_writer);
+        } else if invocation.is_preview {
             command.stdout(io::stderr());
         }
         let mut child = command.spawn()?;
-        // It holds the pipes open.
+        // `command` holds the pipes' write ends, which would keep the relays from finishing.
         drop(command);
-        let status = as_in_a_shell(self.wait_for(&mut child)?);
+        let status = shell_status(self.wait_for(&mut child)?);
         relays.into_iter().for_each(Relay::finish);
-        Ok(Exit { status, signal: self.stopped_by() })
+        Ok(Exit { status, signal: self.stop_signal() })
     }
 
     fn warn(&self, message: &str) {
         self.console.message("warning", &message);
     }
 
-    fn say(&self, line: &str, among_results: bool) {
+    fn print(&self, line: &str, to_stdout: bool) {
         let line = harmless(line) + "\n";
-        // With a stream closed there is nobody left to tell.
-        if among_results && !has_one_output() {
+        // A write error is ignored, since there is nowhere left to report it.
+        if to_stdout && !stdout_is_stderr() {
             let _ = io::stdout().write_all(line.as_bytes());
         }
         let _ = io::stderr().write_all(line.as_bytes());
@@ -116,7 +121,8 @@ impl Relay {
                 let read = from.read(&mut bytes);
                 waiting.store(false, Ordering::SeqCst);
                 match read {
-                    // The runner must not be held up by a reader that has gone, or by a full disk.
+                    // Write errors are ignored: a closed reader or a full disk must not block the
+                    // runner.
                     Ok(length @ 1..) => {
                         let _ = copy.write_all(&bytes[..length]);
                         let _ = to.write_all(&bytes[..length]).and_then(|()| to.flush());
@@ -129,18 +135,19 @@ impl Relay {
         Self { ended, is_waiting }
     }
 
-    /// Waits for what the runner wrote before it ended, however slowly our own output is read.
+    /// Waits until all that the runner wrote is forwarded, however slowly our own output is read.
     fn finish(self) {
-        let mut silences = 0;
-        while silences < 2
-            && self.ended.recv_timeout(SILENCE) == Err(mpsc::RecvTimeoutError::Timeout)
+        let mut idle_polls = 0;
+        while idle_polls < 2
+            && self.ended.recv_timeout(IDLE_TIMEOUT) == Err(mpsc::RecvTimeoutError::Timeout)
         {
-            silences += usize::from(self.is_waiting.load(Ordering::SeqCst));
+            idle_polls += usize::from(self.is_waiting.load(Ordering::SeqCst));
         }
     }
 }
 
-fn as_in_a_shell(status: ExitStatus) -> u8 {
+/// Converts a process's exit status to the number that a shell would report.
+fn shell_status(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
         return Exit::status_after(signal.try_into().unwrap_or(0));
@@ -148,9 +155,9 @@ fn as_in_a_shell(status: ExitStatus) -> u8 {
     status.code().and_then(|code| code.try_into().ok()).unwrap_or(1)
 }
 
-/// Whether standard output and standard error are one file, pipe or terminal.
+/// Whether standard output and standard error are the same file, pipe or terminal.
 #[cfg(unix)]
-fn has_one_output() -> bool {
+fn stdout_is_stderr() -> bool {
     use std::os::fd::{AsFd, BorrowedFd};
     use std::os::unix::fs::MetadataExt;
     let identity = |stream: BorrowedFd<'_>| {
@@ -161,6 +168,6 @@ fn has_one_output() -> bool {
 }
 
 #[cfg(not(unix))]
-fn has_one_output() -> bool {
+fn stdout_is_stderr() -> bool {
     false
 }

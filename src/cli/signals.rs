@@ -1,4 +1,4 @@
-//! Passes the signals that ask a job to stop on to its runner.
+//! Catches the signals that ask a job to stop, and forwards them to the test runner. Unix only.
 
 use std::io;
 use std::process::{Child, ExitStatus};
@@ -8,28 +8,31 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::Cause;
 
-const STOPPING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+const STOP_SIGNALS: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
-/// From its making on, those signals no longer end this process.
+/// A handler for the stop signals. Once one is created, they no longer end this process.
 pub(super) struct Signals {
     caught: SignalsInfo<WithOrigin>,
+    /// The first stop signal that was received.
     first: Option<c_int>,
 }
 
 impl Signals {
-    /// A signal that is ignored, as under `nohup`, stays so for the runner too.
+    /// Starts catching the stop signals. A signal that is ignored, as under `nohup`, is left alone
+    /// so that the runner ignores it too.
     pub(super) fn catch() -> io::Result<Self> {
-        let heeded = STOPPING.into_iter().filter(|&signal| !is_ignored(signal));
-        Ok(Self { caught: SignalsInfo::new(heeded.chain([SIGCHLD]))?, first: None })
+        let handled = STOP_SIGNALS.into_iter().filter(|&signal| !is_ignored(signal));
+        Ok(Self { caught: SignalsInfo::new(handled.chain([SIGCHLD]))?, first: None })
     }
 
-    /// The first signal that has asked this process to stop.
-    pub(super) fn stopped_by(&mut self) -> Option<u8> {
+    /// Returns the first signal that has told this process to stop, if any.
+    pub(super) fn stop_signal(&mut self) -> Option<u8> {
         let mut pending = self.caught.pending().map(|origin| origin.signal);
-        self.first = self.first.or(pending.find(|signal| STOPPING.contains(signal)));
+        self.first = self.first.or(pending.find(|signal| STOP_SIGNALS.contains(signal)));
         self.first.and_then(|signal| signal.try_into().ok())
     }
 
+    /// Waits for the child to end, and forwards each stop signal to it meanwhile.
     pub(super) fn wait_for(&mut self, child: &mut Child) -> io::Result<ExitStatus> {
         loop {
             if let Some(status) = child.try_wait()? {
@@ -37,11 +40,13 @@ impl Signals {
             }
             for origin in self.caught.wait().filter(|origin| origin.signal != SIGCHLD) {
                 self.first.get_or_insert(origin.signal);
-                // A terminal sends Ctrl-C to the runner too, and a second would cut its clean-up short.
+                // A terminal sends Ctrl-C to the runner too. A second one would cut its cleanup
+                // short.
                 let is_from_keyboard = matches!(origin.signal, SIGINT | SIGQUIT)
                     && !matches!(origin.cause, Cause::Sent(_));
                 if let Some(id) = child.id().try_into().ok().filter(|_| !is_from_keyboard) {
-                    // SAFETY: `kill` takes no pointer, and the child keeps its id until it is waited for.
+                    // SAFETY: `kill` takes no pointer, and the child keeps its id until it is
+                    // waited for.
                     unsafe { libc::kill(id, origin.signal) };
                 }
             }
@@ -49,8 +54,10 @@ impl Signals {
     }
 }
 
+/// Whether this process is set to ignore a signal.
 fn is_ignored(signal: c_int) -> bool {
-    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills in the old one.
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills in the old
+    // one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0

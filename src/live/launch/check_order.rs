@@ -1,50 +1,58 @@
-//! Decides whether an ordered run's verdict stands.
+//! Decides whether an ordered run's verdict counts, or the tests must run again in the usual order.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::SystemTime;
 
-use super::check_tests::NOT_REACHED;
-use super::leftovers;
-use super::session::{Run, Session, Stop};
+use super::executor::{ARGUMENTS_LOST, Abort, Executor, Run};
 use crate::live::Schedule;
 use crate::live::freshness::CLOCK_SLACK;
-use crate::live::runners::{Purpose, Reach};
+use crate::live::runners::{Purpose, Reordering};
+use crate::source::git::{Repo, Untracked};
 use crate::store::RunnerFact;
 
-impl Session<'_> {
-    /// Lets an ordered run stand if the order cannot have caused its verdict. Otherwise the usual order
-    /// decides.
-    pub(super) fn check_order(&mut self, schedule: &Schedule, run: Run) -> Result<Run, Stop> {
-        let observed = &run.observed;
-        let has_failed = run.status != 0 || !observed.failed.is_empty();
-        if observed.kept_order && !(has_failed && run.given.stops_early) {
+/// Folders of compiled code. Whichever run comes first writes to them, so that proves nothing.
+const BUILD_FOLDERS: [&str; 3] = ["__pycache__", "build", "target"];
+
+impl Executor<'_> {
+    /// Returns the run that counts: the given ordered run if the order cannot have caused its
+    /// verdict, and otherwise a new run in the usual order.
+    pub(super) fn check_order(&mut self, schedule: &Schedule, run: Run) -> Result<Run, Abort> {
+        let results = &run.results;
+        let has_failed = run.status != 0 || !results.failed.is_empty();
+        if results.kept_order && !(has_failed && run.setup.stops_early) {
             return Ok(run);
         }
         if has_failed {
             return self.check_failure(schedule, &run);
         }
-        self.memory.lower_usual_skips(&observed.skipped);
-        // With no history to say that they are usual, skips are checked.
-        let skips = self.memory.new_skips(self.owner, observed.skipped.clone());
-        let skips = skips.unwrap_or_else(|_| observed.skipped.clone());
+        self.state.lower_usual_skips(&results.skipped);
+        // If the history cannot be read, every skip is treated as new.
+        let skips = self.state.new_skips(self.key, results.skipped.clone());
+        let skips = skips.unwrap_or_else(|_| results.skipped.clone());
         if skips.is_empty() { Ok(run) } else { self.check_skips(schedule, &run, skips) }
     }
 
-    fn check_failure(&mut self, schedule: &Schedule, run: &Run) -> Result<Run, Stop> {
-        let failed = &run.observed.failed;
-        let since = match failed.keys().next() {
+    /// Discards an ordered run that failed, and returns a new run in the usual order. If that one
+    /// passes, the units that failed are recorded as depending on order.
+    fn check_failure(&mut self, schedule: &Schedule, run: &Run) -> Result<Run, Abort> {
+        let failed = &run.results.failed;
+        let reason = match failed.keys().next() {
             Some(unit) => format!("{unit} failed, and the order may be the cause"),
             None => "only a failure in the usual order is sure".to_owned(),
         };
-        self.discard(run, &since, false);
+        self.discard(run, &reason);
 
-        // If it fails alone too, the next build can move it and believe a pass.
+        // If just one unit failed, and it is too slow to preview in every build, try it alone now.
+        // If it fails alone too, the next build can move it to the front and trust a pass.
         let unit =
             schedule.units.iter().find(|unit| failed.len() == 1 && failed.contains_key(&unit.name));
-        let last_run = &mut self.memory.last_run;
+        let can_run_first = run.setup.reordering == Reordering::Full;
+        let last_run = &mut self.state.last_run;
         match unit {
             _ if run.status == 0 => last_run.failed_alone = None,
             Some(unit) if last_run.has_failed_alone(unit) => {}
-            Some(unit) if run.given.reach == Reach::Whole && !last_run.can_afford(unit.seconds) => {
+            Some(unit) if can_run_first && !last_run.can_afford(unit.seconds) => {
                 self.preview(schedule, &[&unit.suspected()])?;
             }
             _ => last_run.failed_alone = None,
@@ -54,64 +62,72 @@ impl Session<'_> {
         if usual.status != 0 || run.status == 0 {
             return Ok(usual);
         }
-        if !run.observed.shows_a_start() {
-            self.warn(NOT_REACHED.to_owned());
+        if !run.results.accepted_arguments() {
+            self.warn(ARGUMENTS_LOST);
             return Ok(usual);
         }
-        if !run.observed.kept_order {
-            let units = failed.keys().map(Some).chain(failed.is_empty().then_some(None));
-            units.for_each(|unit| {
-                self.note_dependence(unit, "failed only once the tests were moved")
-            });
+        if !run.results.kept_order {
+            for unit in failed.keys().map(Some).chain(failed.is_empty().then_some(None)) {
+                self.record_dependence(unit, "failed only once the tests were moved");
+            }
         }
-        // A test may write what it lacks, such as a snapshot, and then pass for that reason alone.
-        let store = &self.owner.job.store;
-        let left = leftovers::written_within(
-            &self.project,
-            store,
-            run.started..usual.started - CLOCK_SLACK,
-        );
-        let Some(file) = left.filter(|_| self.memory.last_run.failed_alone.is_none()) else {
-            return Ok(usual);
-        };
-        self.warn(format!(
-            "the failure stands, since the run that failed wrote {file}, and the tests may have passed only \
-             because of that file; commit it, or have git ignore it"
-        ));
-        usual.status = run.status;
+        // A failing test may write a file that it lacks, such as a snapshot, and then pass only
+        // because that file exists.
+        let written = self.file_written_during(run.started..usual.started - CLOCK_SLACK);
+        if let Some(file) = written.filter(|_| self.state.last_run.failed_alone.is_none()) {
+            self.warn(format!(
+                "the failure stands, since the run that failed wrote {file}, and the tests may \
+                 have passed only because of that file; commit it, or have git ignore it"
+            ));
+            usual.status = run.status;
+        }
         Ok(usual)
     }
 
+    /// Discards an ordered run that had new `skips` (counts by unit), and returns a new run in the
+    /// usual order. A unit that skips fewer tests there is recorded as depending on order.
     fn check_skips(
         &mut self,
         schedule: &Schedule,
         run: &Run,
         skips: BTreeMap<String, u64>,
-    ) -> Result<Run, Stop> {
-        let what = skips.keys().next().map_or("it", String::as_str);
-        self.discard(
-            run,
-            &format!("{what} skipped more tests than it used to, and the order may be the cause"),
-            false,
-        );
+    ) -> Result<Run, Abort> {
+        let first = skips.keys().next().map_or("it", String::as_str);
+        let reason = "skipped more tests than it used to, and the order may be the cause";
+        self.discard(run, &format!("{first} {reason}"));
         let usual = self.run_usual(schedule, Purpose::UsualWithResults)?;
         for (unit, count) in skips {
-            match usual.observed.skipped.get(&unit) >= Some(&count) {
-                true => self.memory.learn(RunnerFact::Skips { unit, count }),
-                false => {
-                    self.note_dependence(Some(&unit), "was skipped only once the tests were moved")
-                }
+            if usual.results.skipped.get(&unit) >= Some(&count) {
+                self.state.new_facts.push(RunnerFact::Skips { unit, count });
+            } else {
+                self.record_dependence(Some(&unit), "was skipped only once the tests were moved");
             }
         }
         Ok(usual)
     }
 
-    pub(super) fn note_dependence(&mut self, unit: Option<&String>, how: &str) {
+    /// Warns that a unit depends on the order of the tests, and records that for later builds.
+    /// `unit` is `None` if the run named no failing test.
+    pub(super) fn record_dependence(&mut self, unit: Option<&String>, evidence: &str) {
         self.warn(format!(
-            "{} {how}, so it depends on the order or is flaky; \
+            "{} {evidence}, so it depends on the order or is flaky; \
              the next builds keep the usual order",
             unit.map_or("the run", String::as_str),
         ));
-        self.memory.learn(RunnerFact::DependsOnOrder { unit: unit.cloned() });
+        self.state.new_facts.push(RunnerFact::DependsOnOrder { unit: unit.cloned() });
+    }
+
+    /// Returns a new or edited file of the checkout that git does not ignore, and that was last
+    /// written in this time range. Outside a git repository it finds none.
+    fn file_written_during(&self, time: Range<SystemTime>) -> Option<String> {
+        let repo = Repo::open(&self.project).ok()?;
+        let root = repo.root()?;
+        let untracked = Untracked::AllBut(&self.key.job.store);
+        let change = repo.working_change(repo.head().ok()?, untracked).ok()?;
+        change.files.into_iter().map(|file| file.path).find(|path| {
+            let modified = root.join(path).metadata().and_then(|file| file.modified());
+            let is_built = path.split('/').any(|folder| BUILD_FOLDERS.contains(&folder));
+            !is_built && modified.is_ok_and(|modified| time.contains(&modified))
+        })
     }
 }

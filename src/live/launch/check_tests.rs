@@ -1,73 +1,65 @@
-//! Checks that a run had the tests that it was meant to.
+//! Checks that a job's last run executed the intended tests, so that no job passes by running none.
 
-use std::collections::BTreeSet;
-
-use super::session::{Run, Session, Stop};
+use super::executor::{ARGUMENTS_LOST, Abort, Executor, Run};
 use crate::error::Error;
 use crate::live::Schedule;
-use crate::live::runners::{Instructions, Purpose};
+use crate::live::runners::{Purpose, RunSetup};
 
-pub(super) const NOT_REACHED: &str = "the order never reached the runner; the command must pass on \
-    the arguments that follow it, as `npm test --` does";
-
-impl Session<'_> {
-    /// Holds the job's last run against what it was meant to run.
-    pub(super) fn check_what_ran(&mut self, schedule: &Schedule, run: Run) -> Result<Run, Stop> {
-        let observed = &run.observed;
-        if run.given.changes_nothing() {
+impl Executor<'_> {
+    /// Compares what the job's last run executed with the schedule, and returns the run that
+    /// counts. If the runner rejected our arguments or found no test, that may be a new run.
+    pub(super) fn check_what_ran(&mut self, schedule: &Schedule, run: Run) -> Result<Run, Abort> {
+        let results = &run.results;
+        if run.setup.changes_nothing() {
             return Ok(run);
         }
-        if run.status != 0 && !observed.shows_a_start() {
-            let plain = self
-                .run_plain(&run, "it failed before any test, and our arguments may be the cause")?;
-            if plain.status == 0 {
-                self.warn(NOT_REACHED.to_owned());
+        if run.status != 0 && !results.accepted_arguments() {
+            let reason = "it failed before any test, and our arguments may be the cause";
+            let unchanged = self.rerun_unchanged(&run, reason)?;
+            if unchanged.status == 0 {
+                self.warn(ARGUMENTS_LOST);
             }
-            return Ok(plain);
+            return Ok(unchanged);
         }
-        if observed.has_plugin == Some(false) || self.ran_what_was_left_out(schedule, &run) {
-            self.warn(NOT_REACHED.to_owned());
+        if results.has_plugin == Some(false) || self.ignored_filter(schedule, &run) {
+            self.warn(ARGUMENTS_LOST);
         }
         let is_filtered =
             schedule.is_listed || schedule.shard.is_some() || !schedule.deferred.is_empty();
-        if run.status != 0 || observed.has_tests != Some(false) || !is_filtered {
+        if run.status != 0 || results.has_tests != Some(false) || !is_filtered {
             return Ok(run);
         }
 
+        // A filtered run has passed without running any test.
         let has_units = !schedule.units.is_empty();
-        let has_no_share = observed.found_others || !has_units && !run.given.allows_no_tests;
+        let has_no_share = results.found_others || !has_units && !run.setup.allows_no_tests;
         if has_units && !schedule.deferred.is_empty() {
-            self.discard(&run, "none of the tests that were picked exists any more", false);
+            self.discard(&run, "none of the tests that were picked exists any more");
             let whole = schedule.with_nothing_deferred();
             let run = self.run_usual(&whole, Purpose::Usual)?;
             self.check_what_ran(&whole, run)
         } else if schedule.shard.is_some() && has_no_share {
             Ok(run)
         } else if schedule.shard.is_none() && schedule.is_listed {
-            Err(Stop::Failed(Error::NoListedTestRan))
+            Err(Abort::Failed(Error::NoListedTestRan))
         } else {
-            self.run_plain(&run, "it ran no test")
+            self.rerun_unchanged(&run, "it ran no test")
         }
     }
 
-    fn run_plain(&mut self, discarded: &Run, since: &str) -> Result<Run, Stop> {
-        self.discard(discarded, since, false);
-        self.run("the command unchanged", Purpose::Usual, Instructions::default())
+    /// Discards a run, and runs the user's command with none of our arguments.
+    fn rerun_unchanged(&mut self, discarded: &Run, reason: &str) -> Result<Run, Abort> {
+        self.discard(discarded, reason);
+        self.run("the command unchanged", Purpose::Usual, RunSetup::default())
     }
 
-    /// Whether most of the units that it was told to leave out ran, though the runner's filter can name them.
-    fn ran_what_was_left_out(&self, schedule: &Schedule, run: &Run) -> bool {
-        if run.observed.ran.is_empty() || !run.given.warnings.is_empty() {
+    /// Whether the runner ran most of the units that its filter should have left out. A run whose
+    /// filter was already known to be incomplete is not checked.
+    fn ignored_filter(&self, schedule: &Schedule, run: &Run) -> bool {
+        if run.results.ran.is_empty() || !run.setup.warnings.is_empty() {
             return false;
         }
-        let own: BTreeSet<_> = schedule.units.iter().map(|unit| &unit.name).collect();
-        let left_out = schedule.left_out().map(|test| self.owner.runner.unit_name(test));
-        ran_most_of(left_out.filter(|name| !own.contains(name)), run)
+        let left_out = schedule.left_out().map(|test| self.key.runner.unit_name(test));
+        run.results.ran_most_of(left_out, &schedule.units)
     }
-}
-
-/// Whether most of these units ran. A filter may let a few through, so less is no sign that it was ignored.
-pub(super) fn ran_most_of(units: impl Iterator<Item = String>, run: &Run) -> bool {
-    let units: BTreeSet<String> = units.collect();
-    2 * units.intersection(&run.observed.ran).count() > units.len()
 }

@@ -1,151 +1,123 @@
-//! Starts a test runner in a job's order, without changing the job's verdict.
+//! Starts a test runner so that likely failures come first, without changing the job's verdict.
 //!
-//! A failure is only ever the usual order's: an ordered run that fails, or that skips a test which used
-//! to run, is taken back, and the runner is started again as the user would have. The run that counts is
-//! always the last, so its files are whole. `tactic` chooses what comes before it, `runs` goes through
-//! them, `session` starts each, and `check_order` and `check_tests` judge it.
+//! The *usual order* is the one that the user's own command runs the tests in, and only a failure
+//! in that order counts. An *ordered run* moves the tests. If it fails, or skips a test that used
+//! to run, it is discarded and the runner is started again in the usual order. A *preview* runs a
+//! few units (files or classes) alone, and is always discarded. The run that counts is always the
+//! last, so its reports are complete.
+//!
+//! `run_plan` chooses between a preview and an ordered run, `run_sequence` goes through a job's
+//! runs, `executor` starts each one, and `check_order` and `check_tests` decide whether it counts.
 
 mod check_order;
 mod check_tests;
-mod files;
-mod leftovers;
-mod memory;
-mod observe;
-mod runs;
-mod session;
-mod tactic;
+mod executor;
+mod last_run;
+mod run_plan;
+mod run_results;
+mod run_sequence;
+mod runner_files;
+mod runner_state;
+mod supervisor;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use files::Folder;
-pub(super) use memory::LastRun;
-pub use memory::OrderDependent;
-use memory::{Memory, Owner};
-use session::{Session, Stop};
-use tactic::Tactic;
+use executor::{Abort, Executor, start_error};
+pub(super) use last_run::LastRun;
+use run_plan::RunPlan;
+use runner_files::OutFolder;
+pub use runner_state::OrderDependent;
+use runner_state::{RunnerState, StateKey};
+pub use supervisor::{Exit, Parent, Start};
 
 use super::runners::{Context, Purpose, Runner};
 use super::{LiveJob, Schedule};
 use crate::common::files::{AtPath, FileError};
 use crate::error::Error;
 
-/// A job's runner, and its order.
+/// A request to run one job's tests with a runner, in a scheduled order.
 pub struct Launch<'a> {
+    /// The CI job, whose store holds what earlier runs revealed about the runner.
     pub job: &'a LiveJob,
+    /// The test runner that the user's command starts.
     pub runner: &'static Runner,
+    /// The tests to run, in order, and the tests to leave out.
     pub schedule: Schedule,
-    /// The folder for the runner's files.
+    /// The folder for the plugins and filter files that the runner is given (`--out`).
     pub out: &'a Path,
-    /// Whether the usual order has the last word.
+    /// Whether a failure must be confirmed in the usual order. `--independent` turns this off.
     pub checks_order: bool,
 }
 
-/// The process that starts the runner, and owns the terminal.
-pub trait Parent {
-    /// Waits for the command to end.
-    fn start(&mut self, start: Start<'_>) -> io::Result<Exit>;
-
-    fn warn(&self, message: &str);
-
-    /// Prints a line among the messages and, if asked, among the runner's results too.
-    fn say(&self, line: &str, among_results: bool);
-}
-
-/// One start of the runner.
-#[derive(Default)]
-pub struct Start<'a> {
-    /// Never empty.
-    pub command: Vec<OsString>,
-    pub variables: Vec<(&'static str, OsString)>,
-    /// Its output is for people alone, so it goes among the messages.
-    pub is_preview: bool,
-    /// Takes a copy of all its output.
-    pub copy: Option<&'a File>,
-}
-
-/// How a run ended.
-#[derive(Clone, Copy)]
-pub struct Exit {
-    /// As a shell gives it.
-    pub status: u8,
-    /// The parent was told to stop, by this signal.
-    pub signal: Option<u8>,
-}
-
-impl Exit {
-    /// The status of a process that this signal has ended.
-    pub fn status_after(signal: u8) -> u8 {
-        signal.saturating_add(128)
-    }
-}
-
-/// What `order --format F --json` prints: how to make a runner follow an order.
+/// The output of `order --format F --json`: the arguments that make a test runner follow an order.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Arguments {
-    /// The runner is started once for each, with these arguments after the user's own. The last is the
-    /// job's own run. One before it is a preview, whose status and results do not count.
+    /// One list of arguments for each start of the runner, to put after the user's own. The last is
+    /// the job's real run. An earlier one is a preview, whose status and results do not count.
     pub runs: Vec<Vec<String>>,
-    /// Variables that hold a list of folders, and the folder to add to each. Only old versions of
-    /// the runner need them.
+    /// Environment variables that hold a list of folders, such as `PYTHONPATH`, and the folder to
+    /// add to each. Only old versions of the runner need them.
     pub search_paths: BTreeMap<&'static str, String>,
-    /// What the runner cannot be made to do.
+    /// Warnings about what the runner cannot be made to do.
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
 impl Launch<'_> {
-    /// Returns the job's exit status. `command` is not empty.
-    pub fn run(self, command: &[OsString], parent: &mut dyn Parent) -> Result<u8, Error> {
+    /// Runs the job's tests by starting `command` one or more times, and returns the job's exit
+    /// status. `command` must not be empty.
+    pub fn run(self, command: &[OsString], supervisor: &mut dyn Parent) -> Result<u8, Error> {
         if self.schedule.is_empty() {
-            parent.say(
-                "failfirst: this job has no share of the tests, so the runner is not started",
-                false,
-            );
+            let line =
+                "failfirst: this job has no share of the tests, so the runner is not started";
+            supervisor.print(line, false);
             return Ok(0);
         }
         let variant = self.schedule.variant.clone();
-        let owner = Owner { job: self.job, runner: self.runner, variant: &variant };
-        let recalled = Memory::recall(owner);
-        let has_store = recalled.is_ok();
-        let memory = recalled.unwrap_or_else(|cause| {
-            // With no history either, ordering has said why.
+        let key = StateKey { job: self.job, runner: self.runner, variant: &variant };
+        let loaded = RunnerState::load(key);
+        let has_store = loaded.is_ok();
+        let state = loaded.unwrap_or_else(|cause| {
+            // If the history could not be read either, ordering has already warned about the store.
             if self.schedule.is_ranked {
-                parent.warn(&format!("what earlier runs showed is not used, since {cause}"));
+                supervisor
+                    .warn(&format!("the findings of earlier runs are not used, since {cause}"));
             }
-            Memory::default()
+            RunnerState::default()
         });
-        let mut session = match Folder::claim(self.out).and_then(|it| Ok((it, working_folder()?))) {
-            Ok((folder, project)) => Session::new(owner, memory, command, parent, folder, project),
-            Err(cause) => return Self::run_unchanged(command, parent, &cause),
+        let folders = OutFolder::claim(self.out).and_then(|out| Ok((out, working_folder()?)));
+        let (folder, project) = match folders {
+            Ok(folders) => folders,
+            Err(cause) => return Self::run_unchanged(command, supervisor, &cause),
         };
-        let ended = session.run_job(self.schedule, self.checks_order);
-        let saved = if has_store { session.memory.save(owner) } else { Ok(()) };
-        if let Err(cause) = saved {
-            session.warn(format!("what this run showed is not kept, since {cause}"));
+        let warned = BTreeSet::new();
+        let mut executor = Executor { key, state, folder, project, command, supervisor, warned };
+        let ended = executor.run_job(self.schedule, self.checks_order);
+        if has_store && let Err(cause) = executor.state.save(key) {
+            executor.warn(format!("the findings of this run are not saved, since {cause}"));
         }
         match ended {
-            Ok(status) | Err(Stop::Interrupted(status)) => Ok(status),
-            Err(Stop::Trouble(cause)) => Self::run_unchanged(command, parent, &cause),
-            Err(Stop::Failed(error)) => Err(error),
+            Ok(status) | Err(Abort::Interrupted(status)) => Ok(status),
+            Err(Abort::RunUnchanged(cause)) => Self::run_unchanged(command, supervisor, &cause),
+            Err(Abort::Failed(error)) => Err(error),
         }
     }
 
-    /// Runs the user's command as it is, after trouble of our own.
+    /// Runs the user's command with no changes, and returns its exit status. This is the fallback
+    /// for when failfirst cannot write its own files, and it warns with that `cause`.
     pub fn run_unchanged(
         command: &[OsString],
-        parent: &mut dyn Parent,
-        trouble: &FileError,
+        supervisor: &mut dyn Parent,
+        cause: &FileError,
     ) -> Result<u8, Error> {
-        parent.warn(&unchanged_warning(trouble));
-        let exit = parent.start(Start { command: command.to_vec(), ..Start::default() });
-        Ok(exit.map_err(|cause| session::not_started(command, cause))?.status)
+        supervisor.warn(&unchanged_warning(cause));
+        let exit = supervisor.run(Start { command: command.to_vec(), ..Start::default() });
+        Ok(exit.map_err(|cause| start_error(command, cause))?.status)
     }
 
     /// Writes the runner's files, and returns the arguments for a user who starts it themselves.
@@ -156,46 +128,43 @@ impl Launch<'_> {
             return Ok(arguments);
         }
         let project = &working_folder()?;
-        let own = schedule.shard.map(|it| format!("shard-{}", it.index + 1)).unwrap_or_default();
-        let instruct = |selection, folder: &str| {
-            let out = &Folder::at(self.out, folder)?.absolute;
+        let shard = schedule.shard.map_or(String::new(), |own| format!("shard-{}", own.index + 1));
+        let prepare = |selection, subfolder: &str| {
+            let out = &OutFolder::create(self.out, subfolder)?.absolute;
             let context = Context { project, out, command: &[], order_files: &[] };
-            Ok::<_, FileError>(runner.instruct(&selection, &context))
+            Ok::<_, FileError>(runner.prepare(&selection, &context))
         };
-        let mut main = instruct(schedule.selection(Purpose::Ordered), &own)?;
-        let tactic = Tactic::unchecked(schedule, &Memory::default(), main.reach);
-        if tactic.usual_because.is_some() {
+        let mut main = prepare(schedule.selection(Purpose::Ordered), &shard)?;
+        let plan = RunPlan::unchecked(schedule, &LastRun::default(), main.reordering);
+        if plan.usual_reason.is_some() {
             let lasting_files = main.lasting_files;
-            main = instruct(schedule.selection(Purpose::Usual), &own)?;
+            main = prepare(schedule.selection(Purpose::Usual), &shard)?;
             main.lasting_files = lasting_files;
         }
-        let units: Vec<_> = tactic.preview.iter().map(|&place| &schedule.units[place]).collect();
+        let units: Vec<_> = plan.preview.iter().map(|&index| &schedule.units[index]).collect();
         let preview = (!units.is_empty())
-            .then(|| instruct(schedule.preview(&units), &format!("preview{own}")))
+            .then(|| prepare(schedule.preview(&units), &format!("preview{shard}")))
             .transpose()?;
-        for given in preview.filter(|it| it.only_listed).into_iter().chain([main]) {
-            files::write_all(&given)?;
-            arguments.runs.push(given.arguments);
-            arguments.search_paths = given.search_paths;
-            arguments.warnings = given.warnings;
+        for setup in preview.filter(|setup| setup.only_listed).into_iter().chain([main]) {
+            runner_files::write_all(&setup)?;
+            arguments.runs.push(setup.arguments);
+            arguments.search_paths = setup.search_paths;
+            arguments.warnings = setup.warnings;
         }
         Ok(arguments)
     }
 }
 
 impl Arguments {
-    /// One run with none, after trouble of our own.
-    pub fn unchanged(trouble: &FileError) -> Self {
-        Self {
-            runs: vec![Vec::new()],
-            warnings: vec![unchanged_warning(trouble)],
-            ..Self::default()
-        }
+    /// Returns one run with no arguments, and a warning. This is the fallback for when failfirst
+    /// cannot write its own files.
+    pub fn unchanged(cause: &FileError) -> Self {
+        Self { runs: vec![Vec::new()], warnings: vec![unchanged_warning(cause)], ..Self::default() }
     }
 }
 
-fn unchanged_warning(trouble: &FileError) -> String {
-    format!("the command runs unchanged, since failfirst {trouble}")
+fn unchanged_warning(cause: &FileError) -> String {
+    format!("the command runs unchanged, since failfirst {cause}")
 }
 
 fn working_folder() -> Result<PathBuf, FileError> {

@@ -1,13 +1,17 @@
-//! `dotnet test` only filters. A filter passes through MSBuild and each test framework, which all
-//! have escapes of their own, so it names no more than classes and methods.
+//! The `dotnet test` runner, which can filter tests but not order them.
+//!
+//! A filter passes through MSBuild and then a test framework, each with its own escaping rules. So
+//! ours names only classes and methods, never arguments or display names.
 
 use aho_corasick::AhoCorasick;
 use failfirst_engine::history::Test;
 use foldhash::HashSet;
 
 use super::filter::Filter;
-use super::units::Units;
-use super::{Context, Instructions, Purpose, Results, Runner, Selection, sources, suite_unit};
+use super::names::{lines, suite_unit};
+use super::project_files::{find_files, read_text, regex};
+use super::unit_selection::UnitSelection;
+use super::{Context, ResultSource, RunSetup, Runner, Selection};
 
 const PROPERTY: &str = "FullyQualifiedName";
 
@@ -16,42 +20,44 @@ pub(super) const RUNNER: Runner = Runner {
     about: "dotnet test",
     unit: class,
     find_units: Some(find_classes),
-    results: Results::Output { if_none_ran: &["No test matches"] },
-    instruct,
+    results: ResultSource::Output { if_none_ran: &["No test matches"] },
+    prepare,
 };
 
+/// Something that a `dotnet test` filter can name.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Unit {
-    /// The start of its tests' full names.
+    /// A class, as the prefix of its tests' full names, such as `Shop.CartTests.`.
     Class(String),
-    /// Its full name, which NUnit's adapter follows with the arguments.
+    /// A method, by its full name. NUnit's adapter appends the arguments to that name.
     Method(String),
-    /// The end of a full name, from a log that names no class.
+    /// A method of an unknown class, as the suffix of its full name. Some logs name no class.
     BareMethod(String),
 }
 
-fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
-    let is_preview = selection.purpose == Purpose::Preview;
-    let mut units = Units::of(selection, units_of);
-    // A bare name may be a display name, whose test only a run of the unlisted reaches.
-    units.only_listed &= is_preview || !units.selected().any(Unit::is_bare);
-    spare_the_selected(&mut units);
-    let (named, is_negated, joint) = match units.short_filter(|it| condition(it, true).len() + 1) {
-        None => return units.instructions(),
+/// Sets up a `dotnet test` run with a `--filter` for the selection.
+fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+    let mut units = UnitSelection::of(selection, units_of);
+    // A bare name may really be a display name, which an include filter would not match.
+    units.only_listed &= units.is_preview || !units.selected().any(Unit::is_bare);
+    protect_selected(&mut units);
+    let filter = units.bounded_filter(|unit| condition(unit, true).len() + 1);
+    let (named, is_negated, operator) = match filter {
+        None => return units.setup(),
         Some(_) if context.has_option("--filter") => {
-            return Instructions::as_usual("the command has a `--filter` of its own");
+            return RunSetup::unchanged("the command has a `--filter` of its own");
         }
         Some(Filter::Only(named)) => (named, false, "|"),
         Some(Filter::AllBut(named)) => (named, true, "&"),
     };
     let conditions: Vec<_> = named.iter().map(|unit| condition(unit, is_negated)).collect();
-    let mut arguments = vec!["--filter".to_owned(), conditions.join(joint)];
-    // Each run's reports have names of their own, so a preview's would lie beside the job's.
-    if is_preview && !context.has_option("--results-directory") {
+    let mut arguments = vec!["--filter".to_owned(), conditions.join(operator)];
+    // Each run's reports get new names, so a preview's would be recorded along with the job's.
+    if units.is_preview && !context.has_option("--results-directory") {
         let folder = context.out.join("preview").display().to_string();
         arguments.extend(["--results-directory".to_owned(), folder]);
     }
-    Instructions { arguments, before: context.end_of_options("dotnet"), ..units.instructions() }
+    RunSetup { arguments, insert_before: context.end_of_options("dotnet"), ..units.setup() }
 }
 
 impl Unit {
@@ -60,19 +66,19 @@ impl Unit {
     }
 }
 
-/// A test's class, where the history has it apart from the method.
+/// Returns a test's class, if the history records the class separately from the method.
 pub(super) fn class(test: &Test) -> Option<Test> {
     test.suite.clone().map(suite_unit)
 }
 
-/// The classes that declare a test in the project's C# sources.
+/// Finds the classes that declare a test in the project's C# sources.
 pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
-    let parts = sources::pattern(
+    let parts = regex(
         r"(?m)^\s*namespace\s+(?<namespace>[\w.]+)|^[\w \t\[\]]*\bclass\s+(?<class>\w+)|\[\s*(?:Fact|Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod)\b",
     );
     let mut classes = Vec::new();
-    for file in sources::files(context.project, &[".cs"]) {
-        let text = sources::text(&file);
+    for file in find_files(context.project, &[".cs"]) {
+        let text = read_text(&file);
         let mut prefix = String::new();
         let mut class = None;
         for found in parts.captures_iter(text.trim_start_matches('\u{feff}')) {
@@ -86,7 +92,7 @@ pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
     classes
 }
 
-/// As NUnit spells a fixture or a case.
+/// Returns NUnit's full name for a fixture or a case, or `None` for a case with no known fixture.
 pub(super) fn full_name(test: &Test) -> Option<String> {
     match (&test.suite, &test.case) {
         (Some(suite), Some(case)) => Some(format!("{suite}.{case}")),
@@ -95,11 +101,12 @@ pub(super) fn full_name(test: &Test) -> Option<String> {
     }
 }
 
+/// Returns the classes or methods that a filter must name to match this test, if it can be matched.
 fn units_of(test: &Test) -> Vec<Unit> {
     let name = full_name(test).unwrap_or_else(|| test.name.clone());
     let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '+');
     let (plain, rest) = name.split_at(name.find(|c| !is_plain(c)).unwrap_or(name.len()));
-    // Anything but arguments makes it a display name, which says nothing of the full name.
+    // A name that goes on with anything but arguments is a display name, which no filter matches.
     if plain.is_empty() || !(rest.is_empty() || rest.trim_start().starts_with('(')) {
         return Vec::new();
     }
@@ -108,12 +115,13 @@ fn units_of(test: &Test) -> Vec<Unit> {
     match (&test.suite, &test.case) {
         (Some(_), None) if rest.is_empty() => vec![class],
         _ if !plain.contains('.') => vec![Unit::BareMethod(format!(".{plain}"))],
-        // A listed name may be either.
+        // A line of the user's list may be either a method or a class.
         (None, None) if rest.is_empty() => vec![method, class],
         _ => vec![method],
     }
 }
 
+/// Returns the filter expression that matches a unit or, if negated, everything else.
 fn condition(unit: &Unit, is_negated: bool) -> String {
     let (not, or) = if is_negated { ("!", "&") } else { ("", "|") };
     match unit {
@@ -122,9 +130,9 @@ fn condition(unit: &Unit, is_negated: bool) -> String {
     }
 }
 
-/// A filter has no "starts with" and ignores case, so `Shop.Cart.` also matches `WebShop.Cart.Adds`.
-/// Whatever may match a selected test is not excluded.
-fn spare_the_selected(units: &mut Units<Unit>) {
+/// Drops from `left_out` every unit whose exclusion could also match a selected test. A filter
+/// ignores case and has no "starts with", so `Shop.Cart.` also matches `WebShop.Cart.Adds`.
+fn protect_selected(units: &mut UnitSelection<Unit>) {
     let text = |unit: &Unit| match unit {
         Unit::Class(part) | Unit::BareMethod(part) => part.to_lowercase(),
         Unit::Method(name) => format!("{}(", name.to_lowercase()),
@@ -132,24 +140,24 @@ fn spare_the_selected(units: &mut Units<Unit>) {
     if units.only_listed || units.left_out.is_empty() {
         return;
     }
-    let mut spared = HashSet::default();
+    let mut protected = HashSet::default();
     match AhoCorasick::new(units.left_out.iter().map(text)) {
         Ok(excluded) => {
-            let selected = crate::live::runners::lines(units.selected().map(text));
+            let selected = lines(units.selected().map(text));
             let found = excluded.find_overlapping_iter(&selected);
-            spared.extend(found.map(|found| found.pattern().as_usize()));
+            protected.extend(found.map(|found| found.pattern().as_usize()));
         }
-        Err(_) => spared.extend(0..units.left_out.len()),
+        Err(_) => protected.extend(0..units.left_out.len()),
     }
-    // A selected method of no known class may be in any class.
+    // A selected method whose class is unknown could be in any excluded class.
     let may_be_anywhere = units.selected().any(Unit::is_bare);
     let before = units.left_out.len();
-    let mut places = 0..;
+    let mut indices = 0..;
     units.left_out.retain(|unit| {
-        let is_matched = places.next().is_some_and(|place| spared.contains(&place));
+        let is_matched = indices.next().is_some_and(|index| protected.contains(&index));
         !(is_matched || may_be_anywhere && !unit.is_bare())
     });
-    units.surplus += before - units.left_out.len();
+    units.extra_tests += before - units.left_out.len();
 }
 
 #[cfg(test)]
@@ -176,10 +184,8 @@ mod tests {
     #[test]
     fn an_exclusion_never_reaches_a_selected_test() {
         let left_out = [suite("Shop.Cart"), suite("Shop.Page")];
-        assert_eq!(
-            filter(&selection(&[suite("Webshop.Cart")], &left_out)),
-            "--filter N!~Shop.Page."
-        );
+        let selected = [suite("Webshop.Cart")];
+        assert_eq!(filter(&selection(&selected, &left_out)), "--filter N!~Shop.Page.");
         assert_eq!(filter(&selection(&[listed("Adds")], &left_out)), "");
     }
 

@@ -1,20 +1,21 @@
-//! The filter that gives a runner its part of the tests.
+//! Turns a selection of units into an include list or an exclude list for a runner's filter.
 
-use super::units::Units;
+use super::unit_selection::UnitSelection;
 
-/// The bytes that a filter may take on a command line. Linux allows an argument 128 KiB, and
-/// Windows the whole line 32 K.
-pub(super) const ROOM: usize = if cfg!(windows) { 24_000 } else { 100_000 };
+/// How many bytes a filter may take on a command line. Linux allows 128 KiB for one argument, and
+/// Windows 32 K for the whole line.
+pub(super) const MAX_FILTER_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
 
-/// Its list is never empty, since most runners take an empty filter for none.
+/// The units that a runner must include or exclude. The list is never empty, since most runners
+/// treat an empty filter as no filter.
 #[derive(Debug, PartialEq)]
 pub(super) enum Filter<U> {
     Only(Vec<U>),
     AllBut(Vec<U>),
 }
 
-impl<U: Clone> Units<U> {
-    /// None if every test runs.
+impl<U: Clone> UnitSelection<U> {
+    /// Returns the filter for this selection, or `None` if every test runs.
     pub(super) fn filter(&self) -> Option<Filter<U>> {
         match self.only_listed {
             true => Some(Filter::Only(self.selected().cloned().collect())),
@@ -22,18 +23,19 @@ impl<U: Clone> Units<U> {
         }
     }
 
-    /// A filter that fits in [`ROOM`], where a unit takes `size`. A list that is too long becomes an
-    /// exclusion, and an exclusion is cut short, so more tests run and none is lost.
-    pub(super) fn short_filter(&mut self, size: impl Fn(&U) -> usize) -> Option<Filter<U>> {
-        self.only_listed &= self.selected().map(&size).sum::<usize>() <= ROOM;
+    /// Returns a filter that fits in [`MAX_FILTER_BYTES`], where `size` gives each unit's bytes. An
+    /// include list that is too long becomes an exclude list, and an exclude list is truncated. So
+    /// extra tests may run, but none is lost.
+    pub(super) fn bounded_filter(&mut self, size: impl Fn(&U) -> usize) -> Option<Filter<U>> {
+        self.only_listed &= self.selected().map(&size).sum::<usize>() <= MAX_FILTER_BYTES;
         if !self.only_listed {
             let mut taken = 0;
             let fits = |unit: &&U| {
                 taken += size(unit);
-                taken <= ROOM
+                taken <= MAX_FILTER_BYTES
             };
             let kept = self.left_out.iter().take_while(fits).count();
-            self.surplus += self.left_out.len() - kept;
+            self.extra_tests += self.left_out.len() - kept;
             self.left_out.truncate(kept);
         }
         self.filter()
@@ -52,10 +54,13 @@ mod tests {
         let tests = ["a", "b", "c"].map(listed);
         let left_out = ["x", "y", "z"].map(listed);
         let closed = Selection { only_listed: true, ..selection(&tests, &left_out) };
-        let units = || Units::of(&closed, |test| Some(&*test.name));
-        assert_eq!(units().short_filter(|_| ROOM / 3), Some(Only(vec!["a", "b", "c"])));
+        let units = || UnitSelection::of(&closed, |test| Some(&*test.name));
+        assert_eq!(
+            units().bounded_filter(|_| MAX_FILTER_BYTES / 3),
+            Some(Only(vec!["a", "b", "c"]))
+        );
         let mut long = units();
-        assert_eq!(long.short_filter(|_| ROOM / 2), Some(AllBut(vec!["x", "y"])));
-        assert!(!long.instructions().only_listed && long.instructions().warnings.len() == 2);
+        assert_eq!(long.bounded_filter(|_| MAX_FILTER_BYTES / 2), Some(AllBut(vec!["x", "y"])));
+        assert!(!long.setup().only_listed && long.setup().warnings.len() == 2);
     }
 }

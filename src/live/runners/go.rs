@@ -1,9 +1,11 @@
-//! `go test` starts packages in the order of its command line, and a package's functions in the
-//! order of a generated list, which an overlay of one test file can change. Its filters are one for
-//! all packages, and a subtest cannot run without its parent, so a unit is a top-level function.
+//! The `go test` runner.
 //!
-//! Any change to a package's options or files makes Go test it again, where it would have used its
-//! cache. So only suspects are moved.
+//! Go starts packages in the order of its command line. It runs a package's functions in the order
+//! of a generated list, which we change by overlaying one test file. Its filters apply to all
+//! packages alike, and a subtest cannot run without its parent, so a unit is a top-level function.
+//!
+//! Any change to a package's options or files makes Go test it again instead of using its cached
+//! result. So only suspects are moved: tests that have failed before or are near the change.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,65 +18,68 @@ use serde_json::json;
 
 use super::filter::Filter;
 use super::go_command::GoCommand;
-use super::units::Units;
-use super::{
-    Context, Instructions, Purpose, Reach, Results, Runner, Selection, function_unit,
-    literal_pattern, sources,
-};
+use super::names::{function_unit, literal_pattern};
+use super::project_files::{entries, find_files, first_groups, read_text, regex};
+use super::unit_selection::UnitSelection;
+use super::{Context, Purpose, Reordering, ResultSource, RunSetup, Runner, Selection};
 
-const ORDERING: &str = include_str!("plugins/order.go.txt");
+const ORDERING_CODE: &str = include_str!("plugins/order.go.txt");
 const TEST_FILE: &str = "_test.go";
 
 static TEST_FUNCTION: LazyLock<Regex> =
-    LazyLock::new(|| sources::pattern(r"(?m)^func ((?:Test|Example|Fuzz)[^ \t\n(\[]*)\("));
+    LazyLock::new(|| regex(r"(?m)^func ((?:Test|Example|Fuzz)[^ \t\n(\[]*)\("));
 static PACKAGE_CLAUSE: LazyLock<Regex> =
-    LazyLock::new(|| sources::pattern(r"(?m)^package[ \t]+[^ \t\r\n;/]+"));
+    LazyLock::new(|| regex(r"(?m)^package[ \t]+[^ \t\r\n;/]+"));
 
 pub(super) const RUNNER: Runner = Runner {
     name: "go",
     about: "go test",
     unit: |test| function(test).map(function_unit),
     find_units: Some(find_functions),
-    results: Results::Output { if_none_ran: &["[no tests to run]", "[no test files]"] },
-    instruct,
+    results: ResultSource::Output { if_none_ran: &["[no tests to run]", "[no test files]"] },
+    prepare,
 };
 
-fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+/// Sets up a `go test` run: a `-run` or `-skip` filter, and the suspects first where that is safe.
+fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     let command = GoCommand::read(context);
-    let mut units = Units::of(selection, |test| {
+    let mut units = UnitSelection::of(selection, |test| {
         let functions = match function(test) {
             Some(function) => vec![function.to_owned()],
-            None => command.folder_of(&test.name).iter().flat_map(|it| functions_in(it)).collect(),
+            None => command.folder_of(&test.name).as_deref().map_or(Vec::new(), functions_in),
         };
         functions.into_iter().map(|function| literal_pattern(&function))
     });
-    // A second `-run` or `-skip` would take the place of the user's.
-    units.only_listed &= !command.has("run") || selection.purpose == Purpose::Preview;
-    let filter = match units.short_filter(|pattern| pattern.len() + 1) {
+    // A second `-run` or `-skip` would replace the user's.
+    units.only_listed &= !command.has("run") || units.is_preview;
+    let filter = match units.bounded_filter(|pattern| pattern.len() + 1) {
         Some(Filter::AllBut(_)) if command.has("skip") => {
-            return Instructions::as_usual("the command has a `-skip` of its own");
+            return RunSetup::unchanged("the command has a `-skip` of its own");
         }
         Some(Filter::AllBut(patterns)) => Some(format!("-skip=^({})$", patterns.join("|"))),
         Some(Filter::Only(patterns)) => Some(format!("-run=^({})$", patterns.join("|"))),
         None => None,
     };
-    let mut given = units.instructions();
-    given.arguments.extend(filter);
-    let first_package = command.patterns.as_ref().and_then(|places| places.first().copied());
-    given.before = first_package.or(context.end_of_options("go"));
-    // A checked run must show its skips, and a second run must not add to a stream of events.
+    let mut setup = units.setup();
+    setup.arguments.extend(filter);
+    let first_package = command.package_words.as_ref().and_then(|indices| indices.first().copied());
+    setup.insert_before = first_package.or(context.end_of_options("go"));
+    // Checking an ordered run needs `-v` to see its skips. It may also need a second run, which
+    // would corrupt a `-json` stream.
     let can_be_checked = command.has("v") && !command.has("json");
-    if units.moves && (can_be_checked || selection.purpose != Purpose::OrderedUntilFailure) {
-        move_suspects(selection, context, &command, &mut given);
+    if units.moves && (can_be_checked || !units.stops_early) {
+        move_suspects(selection, context, &command, &mut setup);
     }
-    given
+    setup
 }
 
+/// Makes the suspects run first, by naming their packages first and overlaying a test file in each.
+/// A preview instead tests only their packages.
 fn move_suspects(
     selection: &Selection<'_>,
     context: &Context<'_>,
     command: &GoCommand<'_>,
-    given: &mut Instructions,
+    setup: &mut RunSetup,
 ) {
     let mut packages: IndexMap<(&str, PathBuf), Vec<&str>> = IndexMap::new();
     for test in &selection.suspects {
@@ -83,57 +88,57 @@ fn move_suspects(
         packages.entry((package, folder)).or_default().extend(function(test));
     }
     packages.retain(|(_, folder), _| {
-        command.tests(folder) != Some(false) && !test_files(folder).is_empty()
+        command.includes(folder) != Some(false) && !test_files(folder).is_empty()
     });
     let Some(((_, first), _)) = packages.first() else { return };
-    let is_understood = command.tests(first).is_some();
-    let patterns = command.patterns.as_deref().filter(|_| is_understood).unwrap_or_default();
+    let is_understood = command.includes(first).is_some();
+    let patterns = command.package_words.as_deref().filter(|_| is_understood).unwrap_or_default();
 
     if selection.purpose == Purpose::Preview {
-        given.removed.extend(patterns);
+        setup.removed.extend(patterns);
     } else {
         let may_overlay = !command.has("overlay") && !command.has("shuffle");
         let mut replaced = BTreeMap::new();
         for ((_, folder), functions) in packages.iter().filter(|_| may_overlay) {
-            if let Some((file, text)) = with_ordering(folder, functions) {
-                let copy = given.add_file(context, &format!("go-{}.txt", replaced.len()), text);
+            if let Some((file, text)) = overlay_for(folder, functions) {
+                let copy = setup.add_file(context, &format!("go-{}.txt", replaced.len()), text);
                 replaced.insert(file.display().to_string(), copy);
             }
         }
-        given.reach = match is_understood && may_overlay {
-            true => Reach::Whole,
-            false if replaced.is_empty() && patterns.is_empty() => Reach::None,
-            false => Reach::Partial,
+        setup.reordering = match is_understood && may_overlay {
+            true => Reordering::Full,
+            false if replaced.is_empty() && patterns.is_empty() => Reordering::None,
+            false => Reordering::Partial,
         };
         if !replaced.is_empty() {
             let overlay = json!({"Replace": replaced}).to_string();
-            let file = given.add_file(context, "go-overlay.json", overlay);
-            given.arguments.push(format!("-overlay={file}"));
+            let file = setup.add_file(context, "go-overlay.json", overlay);
+            setup.arguments.push(format!("-overlay={file}"));
         }
-        // With `-count`, Go uses no cached result that this option could make it miss.
-        given.stops_early = selection.purpose == Purpose::OrderedUntilFailure
-            && given.reach != Reach::None
+        // `-failfast` would make Go miss its cached results, but `-count` disables those anyway.
+        setup.stops_early = selection.purpose == Purpose::OrderedUntilFailure
+            && setup.reordering != Reordering::None
             && command.has("count");
-        given.arguments.extend(given.stops_early.then(|| "-failfast".to_owned()));
+        setup.arguments.extend(setup.stops_early.then(|| "-failfast".to_owned()));
     }
-    // Go tests a package once, where it is first named.
+    // Go tests a package that is named twice only once, at its first position.
     let names = packages.keys().map(|&(package, _)| package.to_owned());
-    given.arguments.extend(names.filter(|_| !patterns.is_empty()));
+    setup.arguments.extend(names.filter(|_| !patterns.is_empty()));
 }
 
-/// The file that declares the first of these functions, and its text with code that moves them. No
-/// line changes its number.
-fn with_ordering(folder: &Path, functions: &[&str]) -> Option<(PathBuf, String)> {
+/// Returns the test file that declares the first of these functions, and a copy of its text with
+/// added code that moves them to the front. The copy keeps every line number.
+fn overlay_for(folder: &Path, functions: &[&str]) -> Option<(PathBuf, String)> {
     let declaration = format!("\nfunc {}(", functions.first()?);
-    let mut files = test_files(folder).into_iter().map(|file| (sources::text(&file), file));
+    let mut files = test_files(folder).into_iter().map(|file| (read_text(&file), file));
     let (text, file) = files.find(|(text, _)| text.contains(&declaration))?;
     let mut names: Vec<_> = functions.iter().map(|function| format!("\"{function}\"")).collect();
     names.dedup();
     let importing = PACKAGE_CLAUSE.replace(&text, r#"$0; import _ "unsafe""#);
-    Some((file, format!("{importing}\n{}", ORDERING.replace("NAMES", &names.join(", ")))))
+    Some((file, format!("{importing}\n{}", ORDERING_CODE.replace("NAMES", &names.join(", ")))))
 }
 
-/// None for a package.
+/// Returns the name of a test's top-level function, or `None` if the test is a whole package.
 fn function(test: &Test) -> Option<&str> {
     let case = match (&test.suite, &test.case) {
         (_, Some(case)) => case,
@@ -143,27 +148,31 @@ fn function(test: &Test) -> Option<&str> {
     test_name::go_function(case)
 }
 
+/// Finds the test functions in the sources of the packages that the command may test.
 fn find_functions(context: &Context<'_>) -> Vec<Test> {
     let command = GoCommand::read(context);
-    let is_tested = |file: &PathBuf| file.parent().and_then(|it| command.tests(it)) != Some(false);
-    let files = sources::files(context.project, &[TEST_FILE]).into_iter().filter(is_tested);
+    let is_tested =
+        |file: &PathBuf| file.parent().and_then(|dir| command.includes(dir)) != Some(false);
+    let files = find_files(context.project, &[TEST_FILE]).into_iter().filter(is_tested);
     files.flat_map(|file| declared_in(&file)).map(|name| function_unit(&name)).collect()
 }
 
+/// Returns a package's `_test.go` files, sorted.
 fn test_files(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
-    let mut files: Vec<_> = paths.filter(|it| it.to_string_lossy().ends_with(TEST_FILE)).collect();
+    let is_test_file = |path: &PathBuf| path.to_string_lossy().ends_with(TEST_FILE);
+    let mut files: Vec<_> = entries(folder).filter(is_test_file).collect();
     files.sort();
     files
 }
 
-/// The test functions in a package's sources, since `go test` has no filter for packages.
+/// Returns a package's test functions. A filter must name these, since it cannot name a package.
 fn functions_in(folder: &Path) -> Vec<String> {
     test_files(folder).iter().flat_map(|file| declared_in(file)).collect()
 }
 
+/// Returns the names of the tests, examples and fuzz targets that a Go file declares.
 fn declared_in(file: &Path) -> Vec<String> {
-    let mut functions = sources::captured(&TEST_FUNCTION, &sources::text(file));
+    let mut functions = first_groups(&TEST_FUNCTION, &read_text(file));
     functions.retain(|function| function != "TestMain");
     functions
 }
@@ -191,7 +200,7 @@ mod tests {
     }
 
     #[test]
-    fn a_package_stands_for_its_functions() {
+    fn a_package_is_filtered_by_its_functions() {
         let tests = [suite("x.org/m/a"), suite("x.org/m/gone"), suite("x.org/ma")];
         assert_eq!(module().command(&RUNNER, &preview(&tests)), "-run=^(TestB|Example)$");
         assert_eq!(module().units(&RUNNER), ["Example", "TestB", "TestC"]);
@@ -214,21 +223,23 @@ mod tests {
         ] {
             assert_eq!(module().started_by(own).command(&RUNNER, &ordered), expected);
         }
-        assert_eq!(
-            module().started_by("go test ./... -args -x").command(&RUNNER, &preview(&tests)),
-            "go test -run=^(TestA|TestC)$ x.org/m/c -args -x"
-        );
+        let command =
+            module().started_by("go test ./... -args -x").command(&RUNNER, &preview(&tests));
+        assert_eq!(command, "go test -run=^(TestA|TestC)$ x.org/m/c -args -x");
     }
 
     #[test]
-    fn nothing_moves_where_a_skip_would_not_show_or_a_second_run_would() {
+    fn a_checked_run_is_ordered_only_with_v_and_without_json() {
         let tests = [case("x.org/m/c", "TestC")];
         let purpose = Purpose::OrderedUntilFailure;
         let checked =
             Selection { purpose, suspects: tests.iter().collect(), ..selection(&tests, &[]) };
-        let reach = |own| module().started_by(own).instruct(&RUNNER, &checked).reach;
+        let reordering = |own| module().started_by(own).prepare(&RUNNER, &checked).reordering;
         let commands = ["go test -v ./...", "go test ./...", "go test -v -json ./..."];
-        assert_eq!(commands.map(reach), [Reach::Whole, Reach::None, Reach::None]);
+        assert_eq!(
+            commands.map(reordering),
+            [Reordering::Full, Reordering::None, Reordering::None]
+        );
     }
 
     #[test]

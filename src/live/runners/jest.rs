@@ -1,67 +1,73 @@
-//! Jest runs files in the order that a sequencer gives. The cases of a file keep their own order.
+//! The Jest runner. Our test sequencer orders and filters files, and cases keep their order in a
+//! file.
+
+use std::ops::Range;
 
 use failfirst_engine::history::Test;
 use serde_json::{Value, json};
 
-use super::units::Units;
-use super::{
-    Context, Instructions, Purpose, Reach, Results, Runner, Selection, sources, suite_unit,
-};
+use super::names::suite_unit;
+use super::project_files::read_text;
+use super::unit_selection::UnitSelection;
+use super::{Context, Purpose, Reordering, ResultSource, RunSetup, Runner, Selection};
 
 const SEQUENCER: &str = include_str!("plugins/sequencer.cjs");
 const CASE_FILTER: &str = include_str!("plugins/case-filter.cjs");
 const SEQUENCER_OPTION: &str = "--testSequencer";
-/// Before this version, `--bail` skips the project's `globalTeardown`.
-const BAILS_CLEANLY_FROM: u32 = 30;
+/// The first major version of Jest whose `--bail` still runs the project's `globalTeardown`.
+const CLEAN_BAIL_SINCE: u32 = 30;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "jest",
     about: "Jest",
     unit: |test| Some(suite_unit(file_and_case(test)?.0.trim_start_matches("./").to_owned())),
     find_units: None,
-    results: Results::PluginOrOutput,
-    instruct,
+    results: ResultSource::Plugin,
+    prepare,
 };
 
-fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
-    // A second run would add to the document on standard output.
+/// Sets up a Jest run with our sequencer, which reads the selection from `jest.json`.
+fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+    // Checking a failure takes a second run, which would corrupt the JSON on standard output.
     let prints_json = context.has_option("--json") && !context.has_option("--outputFile");
     if prints_json && selection.purpose == Purpose::OrderedUntilFailure {
-        return Instructions::default();
+        return RunSetup::default();
     }
-    let units = Units::of(selection, file_and_case);
-    let mut given = units.instructions();
+    let units = UnitSelection::of(selection, file_and_case);
+    let mut setup = units.setup();
     if selection.tests.iter().any(|test| file_and_case(test).is_none()) {
         let advice = "tests that were recorded without their file cannot be ordered; \
                       give jest-junit JEST_JUNIT_CLASSNAME={filepath}";
-        given.warnings.push(advice.to_owned());
+        setup.warnings.push(advice.to_owned());
     }
-    given.add_file(context, "case-filter.cjs", CASE_FILTER);
-    let sequencer = given.add_file(context, "sequencer.cjs", SEQUENCER);
-    given.arguments.push(format!("{SEQUENCER_OPTION}={sequencer}"));
+    setup.add_file(context, "case-filter.cjs", CASE_FILTER);
+    let sequencer = setup.add_file(context, "sequencer.cjs", SEQUENCER);
+    setup.arguments.push(format!("{SEQUENCER_OPTION}={sequencer}"));
 
-    // Jest takes one sequencer, so ours calls the project's.
-    let own = value_of(context, &[SEQUENCER_OPTION]);
-    given.removed.extend(own.iter().flat_map(|(places, _)| places.clone()));
-    let config = value_of(context, &["--config", "-c"]).map(|(_, value)| value);
+    // Jest accepts only one sequencer, so the user's is removed, and ours calls it.
+    let own = find_option(context, &[SEQUENCER_OPTION]);
+    setup.removed.extend(own.iter().flat_map(|(indices, _)| indices.clone()));
+    let config = find_option(context, &["--config", "-c"]).map(|(_, value)| value);
 
-    given.allows_no_tests = units.leaves_any_out();
-    given.arguments.extend(given.allows_no_tests.then(|| "--passWithNoTests".to_owned()));
-    given.stops_early = selection.purpose == Purpose::OrderedUntilFailure
+    setup.allows_no_tests = units.leaves_any_out();
+    setup.arguments.extend(setup.allows_no_tests.then(|| "--passWithNoTests".to_owned()));
+    setup.stops_early = units.stops_early
         && !["--bail", "-b"].into_iter().any(|option| context.has_option(option))
-        && major_version(context).is_none_or(|version| version >= BAILS_CLEANLY_FROM);
-    given.arguments.extend(given.stops_early.then(|| "--bail".to_owned()));
+        && major_version(context).is_none_or(|version| version >= CLEAN_BAIL_SINCE);
+    setup.arguments.extend(setup.stops_early.then(|| "--bail".to_owned()));
     let sequencer = own.map(|(_, value)| value);
-    let more = json!({"sequencer": sequencer, "config": config, "arguments": given.arguments});
-    given.add_file(context, "jest.json", units.json(more));
-    Instructions { before: context.end_of_options("jest"), reach: Reach::Whole, ..given }
+    let settings = json!({"sequencer": sequencer, "config": config, "arguments": setup.arguments});
+    setup.add_file(context, "jest.json", units.into_json(settings));
+    RunSetup {
+        insert_before: context.end_of_options("jest"),
+        reordering: Reordering::Full,
+        ..setup
+    }
 }
 
-/// The places of an option's words in the command, and its value.
-fn value_of<'a>(
-    context: &Context<'a>,
-    spellings: &[&str],
-) -> Option<(std::ops::Range<usize>, &'a str)> {
+/// Finds a Jest option in the command by any of its spellings. Returns the range of words that it
+/// takes up, and its value.
+fn find_option<'a>(context: &Context<'a>, spellings: &[&str]) -> Option<(Range<usize>, &'a str)> {
     let words = context.command;
     let jest = words.iter().position(|word| word.ends_with("jest") || word == "--")?;
     (jest..words.len()).find_map(|at| match words[at].split_once('=') {
@@ -71,48 +77,50 @@ fn value_of<'a>(
     })
 }
 
+/// Returns the major version of the Jest in the nearest `node_modules`.
 fn major_version(context: &Context<'_>) -> Option<u32> {
-    let manifests = context.project.ancestors().map(|it| it.join("node_modules/jest/package.json"));
-    let manifest = manifests.into_iter().find(|file| file.is_file())?;
-    let manifest: Value = serde_json::from_str(&sources::text(&manifest)).ok()?;
+    let mut files =
+        context.project.ancestors().map(|dir| dir.join("node_modules/jest/package.json"));
+    let manifest = files.find(|file| file.is_file())?;
+    let manifest: Value = serde_json::from_str(&read_text(&manifest)).ok()?;
     manifest["version"].as_str()?.split('.').next()?.parse().ok()
 }
 
+/// Returns a test's file and, for a single case, its title. Returns `None` if the file is unknown.
 fn file_and_case(test: &Test) -> Option<(&str, Option<&str>)> {
     match (test.suite.as_deref(), test.case.as_deref()) {
-        // By default, jest-junit puts the titles in both.
+        // By default, jest-junit reports the title as both the suite and the case, with no file.
         (Some(file), case) => (Some(file) != case).then_some((file, case)),
         (None, Some(_)) => None,
-        (None, None) => {
-            let parts = test.name.split_once("::");
-            Some(parts.map_or((&test.name, None), |(file, case)| (file, Some(case))))
-        }
+        (None, None) => match test.name.split_once("::") {
+            Some((file, case)) => Some((file, Some(case))),
+            None => Some((&test.name, None)),
+        },
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
+    use super::*;
     use crate::live::runners::testing::{HOSTILE, Project, case, listed, selection};
 
     #[test]
     fn names_are_data() {
         let tests = [case("a.test.js", HOSTILE), listed("/b.test.js"), case("adds", "adds")];
-        let given = Project::new().instruct(&super::RUNNER, &selection(&tests, &[]));
-        let plan: Value = serde_json::from_str(given.file("jest.json")).unwrap();
+        let setup = Project::new().prepare(&RUNNER, &selection(&tests, &[]));
+        let plan: Value = serde_json::from_str(setup.file("jest.json")).unwrap();
         assert_eq!(plan["order"], json!([["a.test.js", HOSTILE], ["/b.test.js", null]]));
-        assert!(given.warnings[0].contains("JEST_JUNIT_CLASSNAME"));
+        assert!(setup.warnings[0].contains("JEST_JUNIT_CLASSNAME"));
     }
 
     #[test]
     fn the_commands_own_sequencer_is_called_by_ours() {
         let project = Project::new().started_by("jest --testSequencer own.js -c=j.js");
         let tests = [listed("a.test.js")];
-        let command = project.command(&super::RUNNER, &selection(&tests, &[]));
+        let command = project.command(&RUNNER, &selection(&tests, &[]));
         assert_eq!(command, "jest -c=j.js --testSequencer=out/sequencer.cjs");
-        let given = project.instruct(&super::RUNNER, &selection(&tests, &[]));
-        let settings: Value = serde_json::from_str(given.file("jest.json")).unwrap();
+        let setup = project.prepare(&RUNNER, &selection(&tests, &[]));
+        let settings: Value = serde_json::from_str(setup.file("jest.json")).unwrap();
         assert_eq!([&settings["sequencer"], &settings["config"]], ["own.js", "j.js"]);
     }
 }

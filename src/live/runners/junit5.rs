@@ -1,5 +1,8 @@
-//! JUnit 5 follows an orderer, which has to be on the tests' class path. Gradle can be made to put
-//! it there. A Maven project keeps a copy among its tests, and with none it is run as for Surefire.
+//! The JUnit 5 runner, under Maven or Gradle.
+//!
+//! JUnit 5 follows our orderer class, which must be on the tests' class path. Under Gradle, an init
+//! script puts it there. A Maven project must keep a copy among its tests, and without one it is
+//! run as for Surefire.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -7,19 +10,19 @@ use std::time::SystemTime;
 use failfirst_engine::history::Test;
 use sha2::{Digest, Sha256};
 
-use super::java::{class_unit, find_classes, stop_after_tests, top_class};
-use super::maven::Reactor;
-use super::units::Units;
-use super::{
-    Context, Instructions, Purpose, Reach, Results, Runner, Selection, is_identifier, lines,
-    sources, surefire,
-};
+use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
+use super::maven_pom::Reactor;
+use super::names::{is_identifier, lines};
+use super::project_files::{find_files, read_text, reports_since};
+use super::unit_selection::UnitSelection;
+use super::{Context, Purpose, Reordering, ResultSource, RunSetup, Runner, Selection, surefire};
 use crate::common::files::hex;
 
 const ORDERER: &str = include_str!("plugins/FailFirstOrderer.java");
 const ORDERER_FILE: &str = "FailFirstOrderer.java";
 const GRADLE_SCRIPT: &str = include_str!("plugins/junit5.gradle");
-const COPY: &str = "src/test/java/failfirst/FailFirstOrderer.java";
+/// Where a Maven module must keep its copy of our orderer.
+const ORDERER_COPY: &str = "src/test/java/failfirst/FailFirstOrderer.java";
 const SETTINGS: &str = "src/test/resources/junit-platform.properties";
 const GRADLE_BUILDS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 
@@ -28,121 +31,115 @@ pub(super) const RUNNER: Runner = Runner {
     about: "JUnit 5, under Maven or Gradle",
     unit: class_unit,
     find_units: Some(find_classes),
-    results: Results::Reports(reports),
-    instruct,
+    results: ResultSource::Reports(reports),
+    prepare,
 };
 
-fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+/// Sets up a JUnit 5 run for the project's build tool, and writes the orderer for the user to copy.
+fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     let has = |file: &str| context.project.join(file).is_file();
     let gradle_files = ["settings.gradle", "settings.gradle.kts"].into_iter().chain(GRADLE_BUILDS);
-    let mut given = if has("pom.xml") {
+    let mut setup = if has("pom.xml") {
         under_maven(selection, context)
     } else if gradle_files.into_iter().any(has) {
         under_gradle(selection, context)
     } else {
-        return Instructions::as_usual("there is no Maven or Gradle project here");
+        return RunSetup::unchanged("there is no Maven or Gradle project here");
     };
-    given.lasting_files.push((context.out.join(ORDERER_FILE), ORDERER.to_owned()));
-    given
+    setup.lasting_files.push((context.out.join(ORDERER_FILE), ORDERER.to_owned()));
+    setup
 }
 
-fn under_gradle(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
-    let mut classes = Units::of(selection, top_class);
+/// Sets up a Gradle run, with an init script that filters classes and installs our orderer.
+fn under_gradle(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+    let mut classes = UnitSelection::of(selection, top_class);
     let modules = gradle_modules(context.project);
     classes.moves &= !has_own_orderer(&modules);
-    let mut given = classes.instructions();
-    given.add_file(context, "junit5.txt", order(selection));
-    let plan = classes.json(serde_json::json!({}));
-    // Gradle's configuration cache notices a change to the script, and not to a file that it reads.
+    let mut setup = classes.setup();
+    setup.add_file(context, "junit5.txt", order_text(selection));
+    setup.reordering = if classes.moves { Reordering::within(&modules) } else { Reordering::None };
+    setup.allows_no_tests = classes.leaves_any_out();
+    setup.stops_early = classes.moves && classes.stops_early;
+    let plan = classes.into_json(serde_json::json!({}));
+    // Gradle's configuration cache notices changes to the script, but not to the files that it
+    // reads. So the script ends with a hash of the plan.
     let script = format!("{GRADLE_SCRIPT}// {}\n", hex(&Sha256::digest(&plan)));
-    given.add_file(context, "junit5.json", plan);
-    let script = given.add_file(context, "junit5.gradle", script);
-    given.arguments = vec!["--init-script".to_owned(), script];
+    setup.add_file(context, "junit5.json", plan);
+    let script = setup.add_file(context, "junit5.gradle", script);
+    setup.arguments = vec!["--init-script".to_owned(), script];
     if selection.purpose == Purpose::Preview {
-        stop_after_tests(context, &mut given);
+        stop_after_tests(context, &mut setup);
     }
-    Instructions {
-        reach: if classes.moves { reach(&modules) } else { Reach::None },
-        allows_no_tests: classes.leaves_any_out(),
-        stops_early: classes.moves && selection.purpose == Purpose::OrderedUntilFailure,
-        ..given
-    }
+    setup
 }
 
-fn under_maven(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+/// Sets up a Maven run: Surefire's filter, and our orderer if the project has a copy of it.
+fn under_maven(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     let reactor = Reactor::read(context.project);
-    if !reactor.modules.iter().any(|module| module.join(COPY).is_file()) {
-        let mut given = surefire::instruct_in(&reactor, selection, context);
-        let orderer = context.out.join(ORDERER_FILE);
-        given
+    if !reactor.modules.iter().any(|module| module.join(ORDERER_COPY).is_file()) {
+        let mut setup = surefire::prepare_in(&reactor, selection, context);
+        let orderer = context.out.join(ORDERER_FILE).display().to_string();
+        setup
             .warnings
-            .push(format!("for JUnit's own orderer, copy {} to {COPY}", orderer.display()));
-        return given;
+            .push(format!("to have JUnit order the tests, copy {orderer} to {ORDERER_COPY}"));
+        return setup;
     }
-    let classes = Units::of(selection, top_class);
-    let mut given = surefire::filtered(&reactor, &classes, selection.purpose, context);
+    let classes = UnitSelection::of(selection, top_class);
+    let mut setup = surefire::filtered(&reactor, &classes, context);
     if classes.moves && !has_own_orderer(&reactor.modules) {
-        let file = given.add_file(context, "junit5.txt", order(selection));
-        given.arguments.push(format!("-Dfailfirst.order={file}"));
-        for level in ["testclass"].into_iter().chain(selection.moves_cases.then_some("testmethod"))
-        {
-            let orderer =
-                format!("-Djunit.jupiter.{level}.order.default=failfirst.FailFirstOrderer");
-            given.arguments.push(orderer);
-        }
-        given.reach = reach(&reactor.modules);
+        let file = setup.add_file(context, "junit5.txt", order_text(selection));
+        setup.arguments.push(format!("-Dfailfirst.order={file}"));
+        let option =
+            |level| format!("-Djunit.jupiter.{level}.order.default=failfirst.FailFirstOrderer");
+        setup.arguments.push(option("testclass"));
+        setup.arguments.extend(selection.moves_cases.then(|| option("testmethod")));
+        setup.reordering = Reordering::within(&reactor.modules);
     }
-    given
+    setup
 }
 
-/// The file that the orderer reads.
-fn order(selection: &Selection<'_>) -> String {
-    lines(
-        Units::of(selection, if selection.moves_cases { class_and_method } else { top_class })
-            .order,
-    )
+/// Returns the text of the file that our orderer reads: a class or `Class#method` on each line.
+fn order_text(selection: &Selection<'_>) -> String {
+    let name = if selection.moves_cases { class_and_method } else { top_class };
+    lines(UnitSelection::of(selection, name).order)
 }
 
-fn reach(modules: &[PathBuf]) -> Reach {
-    if modules.len() > 1 { Reach::Partial } else { Reach::Whole }
-}
-
-/// Ours would take its place.
+/// Whether a module configures its own class orderer, which ours must not replace.
 fn has_own_orderer(modules: &[PathBuf]) -> bool {
     let setting = "junit.jupiter.testclass.order.default";
-    modules.iter().any(|module| sources::text(&module.join(SETTINGS)).contains(setting))
+    modules.iter().any(|module| read_text(&module.join(SETTINGS)).contains(setting))
 }
 
-/// The folders that have a build script and sources.
+/// Returns the folders that have both a Gradle build script and a `src` folder.
 fn gradle_modules(project: &Path) -> Vec<PathBuf> {
-    let scripts = sources::files(project, &GRADLE_BUILDS);
+    let scripts = find_files(project, &GRADLE_BUILDS);
     let folders = scripts.iter().filter_map(|script| script.parent());
     folders.filter(|folder| folder.join("src").is_dir()).map(Path::to_owned).collect()
 }
 
+/// Returns the reports that Maven or Gradle has written since a time, or `None` if that is unknown.
 fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>> {
     if project.join("pom.xml").is_file() {
         return surefire::reports(project, since);
     }
     let modules = gradle_modules(project);
-    let folders = || modules.iter().map(|module| module.join("build/test-results"));
-    let found = sources::reports_since(folders(), since);
-    // Gradle keeps the reports of tests that are up to date, and deletes those of a task with no tests.
-    let is_up_to_date = || !sources::reports_since(folders(), SystemTime::UNIX_EPOCH).is_empty();
+    let folders: Vec<_> = modules.iter().map(|module| module.join("build/test-results")).collect();
+    let found = reports_since(&folders, since);
+    // With no new report, either the tests were up to date, in which case Gradle kept the old
+    // reports, or there were no tests, in which case it deleted them.
+    let is_up_to_date = || !reports_since(&folders, SystemTime::UNIX_EPOCH).is_empty();
     let has_built = modules.iter().any(|module| module.join("build").is_dir());
     (!found.is_empty() || has_built && !is_up_to_date()).then_some(found)
 }
 
-/// `a.B`, or `a.B#c` where the case begins with its method, as in `c(String)[1]` and `Inner.c`.
+/// Returns a test's name for our orderer: `a.B#c` if its case reveals the method `c`, as
+/// `c(String)[1]` and `Inner.c` do, and otherwise just the class `a.B`.
 fn class_and_method(test: &Test) -> Option<String> {
     let class = top_class(test)?;
-    let path = case(test).and_then(|case| case.split(['(', '[', '{']).next());
+    let case = test.case.as_deref().or_else(|| Some(test.name.split_once('#')?.1));
+    let path = case.and_then(|case| case.split(['(', '[', '{']).next());
     let method = path.and_then(|path| path.rsplit('.').next()).filter(|name| is_identifier(name));
     Some(method.map_or_else(|| class.clone(), |method| format!("{class}#{method}")))
-}
-
-fn case(test: &Test) -> Option<&str> {
-    test.case.as_deref().or_else(|| Some(test.name.split_once('#')?.1))
 }
 
 #[cfg(test)]
@@ -155,16 +152,16 @@ mod tests {
         let tests = [case("a.B", "Inner.c(String)[1.5]"), case("a.C", HOSTILE)];
         let project = Project::new().with("pom.xml", "<project/>");
         let by_case = Selection { moves_cases: true, ..selection(&tests, &[]) };
-        let without = project.instruct(&RUNNER, &by_case);
-        assert_eq!((without.reach, &*without.lasting_files[0].1), (Reach::None, ORDERER));
-        assert!(without.warnings[0].ends_with(COPY));
+        let without = project.prepare(&RUNNER, &by_case);
+        assert_eq!((without.reordering, &*without.lasting_files[0].1), (Reordering::None, ORDERER));
+        assert!(without.warnings[0].ends_with(ORDERER_COPY));
 
-        let project = project.with(COPY, ORDERER);
-        assert_eq!(project.instruct(&RUNNER, &by_case).file("junit5.txt"), "a.B#c\na.C\n");
-        let whole = project.instruct(&RUNNER, &selection(&tests, &[]));
-        assert_eq!((whole.reach, whole.file("junit5.txt")), (Reach::Whole, "a.B\na.C\n"));
+        let project = project.with(ORDERER_COPY, ORDERER);
+        assert_eq!(project.prepare(&RUNNER, &by_case).file("junit5.txt"), "a.B#c\na.C\n");
+        let whole = project.prepare(&RUNNER, &selection(&tests, &[]));
+        assert_eq!((whole.reordering, whole.file("junit5.txt")), (Reordering::Full, "a.B\na.C\n"));
 
         let project = project.with(SETTINGS, "junit.jupiter.testclass.order.default=Own");
-        assert!(project.instruct(&RUNNER, &by_case).arguments.is_empty());
+        assert!(project.prepare(&RUNNER, &by_case).arguments.is_empty());
     }
 }

@@ -1,4 +1,5 @@
-//! nextest starts tests in descending priority, which a tool's configuration file can set.
+//! The cargo-nextest runner. nextest starts tests in descending order of priority, and we set the
+//! priorities and the filter in a tool configuration file.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,21 +10,21 @@ use failfirst_engine::history::Test;
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
-use super::filter::ROOM;
-use super::units::Units;
-use super::{
-    Context, Instructions, Purpose, Reach, Results, Runner, Selection, function_unit,
-    is_identifier, literal_pattern, sources,
-};
+use super::filter::MAX_FILTER_BYTES;
+use super::names::{function_unit, is_identifier, literal_pattern};
+use super::project_files::{find_files, first_groups, read_text, regex};
+use super::unit_selection::UnitSelection;
+use super::{Context, Reordering, ResultSource, RunSetup, Runner, Selection};
 
-/// Priorities run from 100 to -100, and new tests have 0.
+/// nextest's highest priority. The lowest is -100, and a test with none, such as a new test, has 0.
 const HIGHEST_PRIORITY: i64 = 100;
-/// The first tests get a priority each, and the other leading ones share the next.
-const SINGLES: usize = 50;
-/// A longer pattern could pass the size limit of nextest's regular expressions.
-const NAMES_IN_A_PATTERN: usize = 200;
+/// How many of the first tests get a priority each. The other leading tests share the next one.
+const RANKED_SINGLY: usize = 50;
+/// How many names go in one regular expression. More could exceed nextest's size limit.
+const NAMES_PER_PATTERN: usize = 200;
 
-/// A test's binary and its name. With only one of them, it is every test that has it, in any module.
+/// A test binary's id and a test's name. A binary alone means all its tests. A name alone means
+/// every test with that name, in any binary and module.
 type Unit<'a> = (Option<&'a str>, Option<&'a str>);
 
 pub(super) const RUNNER: Runner = Runner {
@@ -31,76 +32,81 @@ pub(super) const RUNNER: Runner = Runner {
     about: "cargo nextest run",
     unit: function,
     find_units: Some(find_functions),
-    results: Results::Output { if_none_ran: &[" 0 tests run"] },
-    instruct,
+    results: ResultSource::Output { if_none_ran: &[" 0 tests run"] },
+    prepare,
 };
 
-fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
+/// Sets up a nextest run, with priorities for the order and a filterset for the selection.
+fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     let binaries = binaries(context.project).unwrap_or_default();
-    let units = Units::of(selection, |test| unit(test, &binaries));
-    let any_of = |units: &[Unit<'_>]| any_of(units, &binaries);
-    let mut given = units.instructions();
+    let units = UnitSelection::of(selection, |test| unit(test, &binaries));
+    let filterset = |units: &[Unit<'_>]| filterset(units, &binaries);
+    let mut setup = units.setup();
 
     let mut rules = Vec::new();
     if units.moves {
         let (leading, others) = units.order.split_at(units.leading);
-        let (singles, rest) = leading.split_at(leading.len().min(SINGLES));
+        let (singles, rest) = leading.split_at(leading.len().min(RANKED_SINGLY));
         let groups = singles.chunks(1).chain([rest, others]).filter(|group| !group.is_empty());
-        for (group, place) in groups.zip(0..) {
-            let is_failing = (place as usize) < units.failing.min(singles.len());
-            let priority = if is_failing { HIGHEST_PRIORITY - place } else { -1 - place };
-            rules.push(json!({"filter": any_of(group), "priority": priority}));
+        for (group, rank) in groups.zip(0..) {
+            let is_failing = (rank as usize) < units.failing.min(singles.len());
+            let priority = if is_failing { HIGHEST_PRIORITY - rank } else { -1 - rank };
+            rules.push(json!({"filter": filterset(group), "priority": priority}));
         }
-        given.reach = Reach::Whole;
+        setup.reordering = Reordering::Full;
     }
     if units.leaves_any_out() {
-        let mut filter = any_of(&units.selected().copied().collect::<Vec<_>>());
+        let mut filter = filterset(&units.selected().copied().collect::<Vec<_>>());
         if !units.only_listed {
-            filter = format!("not ({}) | {filter}", any_of(&units.left_out));
+            filter = format!("not ({}) | {filter}", filterset(&units.left_out));
         }
-        let has_filterset = ["-E", "--filterset"].into_iter().any(|it| context.has_option(it));
+        let has_filterset = context.has_option("-E") || context.has_option("--filterset");
         if !has_default_filter(context.project) {
-            // A tool can set this only for a platform, and this one is every platform.
+            // A tool may set a default filter only for a platform. `cfg(all())` matches them all.
             rules.push(json!({"platform": "cfg(all())", "default-filter": filter}));
-        } else if filter.len() <= ROOM && !has_filterset {
-            given.arguments.push(format!("--filterset={filter}"));
+        } else if filter.len() <= MAX_FILTER_BYTES && !has_filterset {
+            setup.arguments.push(format!("--filterset={filter}"));
         } else {
-            return Instructions::as_usual("ours cannot be added to the project's own filter");
+            return RunSetup::unchanged(
+                "the project's `default-filter` cannot be combined with ours",
+            );
         }
-        given.allows_no_tests = !context.has_option("--no-tests");
-        given.arguments.extend(given.allows_no_tests.then(|| "--no-tests=pass".to_owned()));
+        setup.allows_no_tests = !context.has_option("--no-tests");
+        setup.arguments.extend(setup.allows_no_tests.then(|| "--no-tests=pass".to_owned()));
     }
-    if selection.purpose == Purpose::OrderedUntilFailure {
-        // By default, nextest stops at the first failure.
-        given.removed.extend(context.command.iter().position(|word| word == "--no-fail-fast"));
-        given.stops_early = !given.removed.is_empty();
+    if units.stops_early {
+        // nextest stops at the first failure unless it is told not to.
+        setup.removed.extend(context.command.iter().position(|word| word == "--no-fail-fast"));
+        setup.stops_early = !setup.removed.is_empty();
     }
-    let Ok(settings) = toml::to_string(&json!({"profile": {"default": {"overrides": rules}}}))
-    else {
-        return Instructions::as_usual("nextest's configuration could not be written");
+    let settings = json!({"profile": {"default": {"overrides": rules}}});
+    let Ok(settings) = toml::to_string(&settings) else {
+        return RunSetup::unchanged("nextest's configuration could not be written");
     };
-    let file = given.add_file(context, "nextest.toml", settings);
-    given.arguments.push(format!("--tool-config-file=failfirst:{file}"));
-    Instructions { before: context.end_of_options("nextest"), ..given }
+    let file = setup.add_file(context, "nextest.toml", settings);
+    setup.arguments.push(format!("--tool-config-file=failfirst:{file}"));
+    RunSetup { insert_before: context.end_of_options("nextest"), ..setup }
 }
 
-/// Each test has a process of its own, so any can move. A function's name is all that the sources
-/// tell of a test, so the tests of one name are one unit.
+/// Returns a test's unit, which is all the test functions with its name. Any test can move, since
+/// each has its own process, but a function's name is all that shards can find in the sources.
 fn function(test: &Test) -> Option<Test> {
     let path = test.case.as_deref().or(test.suite.is_none().then_some(&*test.name))?;
     path.rsplit([':', ' ']).next().filter(|name| is_identifier(name)).map(function_unit)
 }
 
+/// Finds the functions with a `#[test]` attribute, or one like `#[tokio::test]`, in the sources.
 fn find_functions(context: &Context<'_>) -> Vec<Test> {
-    let test = sources::pattern(r"#\[(?:\w+::)*test\b[^{;]*?\bfn\s+(\w+)");
-    let files = sources::files(context.project, &[".rs"]);
-    let names = files.iter().flat_map(|file| sources::captured(&test, &sources::text(file)));
+    let test = regex(r"#\[(?:\w+::)*test\b[^{;]*?\bfn\s+(\w+)");
+    let files = find_files(context.project, &[".rs"]);
+    let names = files.iter().flat_map(|file| first_groups(&test, &read_text(file)));
     names.map(|name| function_unit(&name)).collect()
 }
 
+/// Returns the binary and the name by which a filterset can match this test, if either is known.
 fn unit<'a>(test: &'a Test, binaries: &HashSet<String>) -> Option<Unit<'a>> {
     let (binary, name) = match (test.suite.as_deref(), test.case.as_deref()) {
-        // A line is a binary, a test's name, or both with a space between.
+        // A listed line is a binary, a test's name, or both with a space between.
         (None, None) => match test.name.split_once(' ') {
             Some((binary, name)) => {
                 return binaries.get(binary).and(Some((Some(binary), Some(name))));
@@ -110,50 +116,53 @@ fn unit<'a>(test: &'a Test, binaries: &HashSet<String>) -> Option<Unit<'a>> {
         },
         recorded => recorded,
     };
-    // `cargo test` spells its programs otherwise, and never with colons.
+    // Results from `cargo test` name binaries differently, and never with colons. Those names are
+    // not nextest's ids, so they are ignored.
     let is_id = |id: &&str| binaries.contains(*id) || !binaries.is_empty() && id.contains("::");
     let binary = binary.filter(is_id);
     binary.or(name).map(|_| (binary, name))
 }
 
-fn any_of(units: &[Unit<'_>], binaries: &HashSet<String>) -> String {
+/// Returns a nextest filterset expression that matches any of these units.
+fn filterset(units: &[Unit<'_>], binaries: &HashSet<String>) -> String {
     let mut by_binary: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (binary, name) in units {
         by_binary.entry(binary).or_default().push(name.map_or(".*".to_owned(), literal_pattern));
     }
-    // nextest refuses a filter that names a binary which is gone.
+    // nextest rejects a filter that names a binary which no longer exists.
     by_binary.retain(|binary, _| binary.is_none_or(|binary| binaries.contains(binary)));
     let mut sets = Vec::new();
     for (binary, names) in by_binary {
         let within = binary.map(|binary| format!("binary_id(/^{}$/) & ", literal_pattern(binary)));
         let start = within.map_or("test(/(^|::)".to_owned(), |within| within + "test(/^");
         let set = |names: &[String]| format!("{start}({})$/)", names.join("|"));
-        sets.extend(names.chunks(NAMES_IN_A_PATTERN).map(set));
+        sets.extend(names.chunks(NAMES_PER_PATTERN).map(set));
     }
     if sets.is_empty() { "none()".to_owned() } else { sets.join(" | ") }
 }
 
-/// Ours would take its place, and run what the project leaves out.
+/// Whether the project sets a `default-filter`. Ours would replace it, and so run tests that the
+/// project excludes.
 fn has_default_filter(project: &Path) -> bool {
     let read = |folder: &Path| fs::read_to_string(folder.join(".config/nextest.toml")).ok();
     project.ancestors().filter_map(read).any(|settings| settings.contains("default-filter"))
 }
 
-/// nextest's ids for the binaries of the workspace.
+/// Returns nextest's ids for the workspace's binaries, worked out from `cargo metadata`.
 fn binaries(project: &Path) -> Option<HashSet<String>> {
     let arguments = ["metadata", "--no-deps", "--offline", "--format-version=1"];
     let output = Command::new("cargo").args(arguments).current_dir(project).output().ok()?;
     let workspace: Value = serde_json::from_slice(&output.stdout).ok()?;
     let mut ids = HashSet::default();
     for package in workspace["packages"].as_array()? {
-        let owner = package["name"].as_str()?;
+        let package_name = package["name"].as_str()?;
         for target in package["targets"].as_array()? {
             let name = target["name"].as_str()?;
             ids.insert(match target["kind"][0].as_str()? {
-                "test" => format!("{owner}::{name}"),
-                kind @ ("bin" | "example" | "bench") => format!("{owner}::{kind}/{name}"),
+                "test" => format!("{package_name}::{name}"),
+                kind @ ("bin" | "example" | "bench") => format!("{package_name}::{kind}/{name}"),
                 "custom-build" => continue,
-                _ => owner.to_owned(),
+                _ => package_name.to_owned(),
             });
         }
     }
@@ -165,16 +174,16 @@ mod tests {
     use super::*;
     use crate::live::runners::testing::{HOSTILE, Project, case, selection, suite};
 
-    fn profile(given: &Instructions) -> toml::Value {
-        let settings: toml::Value = toml::from_str(given.file("nextest.toml")).unwrap();
+    fn profile(setup: &RunSetup) -> toml::Value {
+        let settings: toml::Value = toml::from_str(setup.file("nextest.toml")).unwrap();
         settings["profile"]["default"].clone()
     }
 
     #[test]
     fn a_name_matches_only_itself() {
         let tests = [case("shop", HOSTILE), suite("gone")];
-        let given = Project::new().instruct(&RUNNER, &selection(&tests, &[]));
-        let rules = profile(&given)["overrides"].as_array().unwrap().clone();
+        let setup = Project::new().prepare(&RUNNER, &selection(&tests, &[]));
+        let rules = profile(&setup)["overrides"].as_array().unwrap().clone();
         assert_eq!(rules.len(), 1);
         let filter = rules[0]["filter"].as_str().unwrap();
         let pattern = filter.strip_prefix("test(/").unwrap().strip_suffix("/)").unwrap();
@@ -186,7 +195,7 @@ mod tests {
     #[test]
     fn priorities_stay_in_range() {
         let tests: Vec<_> = (0..1050).map(|n| case("shop", &format!("t{n}"))).collect();
-        let profile = profile(&Project::new().instruct(&RUNNER, &selection(&tests, &[])));
+        let profile = profile(&Project::new().prepare(&RUNNER, &selection(&tests, &[])));
         let last = profile["overrides"].as_array().unwrap().last().unwrap();
         assert_eq!(last["priority"].as_integer(), Some(-51));
         assert!(last["filter"].as_str().unwrap().ends_with("|t1049)$/)"));
@@ -204,8 +213,8 @@ mod tests {
         let project = Project::new().with(".config/nextest.toml", "default-filter = 'all()'");
         let tests = [case("shop", "a")];
         let left_out = [case("shop", "b")];
-        let given = project.instruct(&RUNNER, &selection(&tests, &left_out));
-        assert_eq!(given.arguments[0], "--filterset=not (test(/(^|::)(b)$/)) | test(/(^|::)(a)$/)");
-        assert!(!given.file("nextest.toml").contains("default-filter"));
+        let setup = project.prepare(&RUNNER, &selection(&tests, &left_out));
+        assert_eq!(setup.arguments[0], "--filterset=not (test(/(^|::)(b)$/)) | test(/(^|::)(a)$/)");
+        assert!(!setup.file("nextest.toml").contains("default-filter"));
     }
 }

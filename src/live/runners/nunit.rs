@@ -1,11 +1,13 @@
-//! NUnit 3's console only filters, by a `--where` in a file of arguments.
+//! The NUnit 3 console runner, which can filter tests but not order them. The filter is a `--where`
+//! expression, passed in a file of arguments.
 
 use super::dotnet::{class, find_classes, full_name};
 use super::filter::Filter;
-use super::units::Units;
-use super::{Context, Instructions, Purpose, Results, Runner, Selection};
+use super::unit_selection::UnitSelection;
+use super::{Context, ResultSource, RunSetup, Runner, Selection};
 
-/// Where a preview reports, so that the job's own report is the only one.
+/// The file in our folder that a preview reports to, so that it is not mistaken for the job's
+/// report.
 pub(super) const PREVIEW_REPORT: &str = "preview.xml";
 
 pub(super) const RUNNER: Runner = Runner {
@@ -13,36 +15,37 @@ pub(super) const RUNNER: Runner = Runner {
     about: "NUnit 3's console",
     unit: class,
     find_units: Some(find_classes),
-    results: Results::Output { if_none_ran: &["Test Count: 0,"] },
-    instruct,
+    results: ResultSource::Output { if_none_ran: &["Test Count: 0,"] },
+    prepare,
 };
 
-fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
-    let units = Units::of(selection, full_name);
-    let mut given = units.instructions();
-    let Some(filter) = units.filter() else { return given };
+/// Sets up an NUnit 3 run with a `--where` filter for the selection.
+fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+    let units = UnitSelection::of(selection, full_name);
+    let mut setup = units.setup();
+    let Some(filter) = units.filter() else { return setup };
     if context.has_option("--where") {
-        return Instructions::as_usual("the command has a `--where` of its own");
+        return RunSetup::unchanged("the command has a `--where` of its own");
     }
     let arguments = format!("--where\n\"{}\"\n", expression(&filter).replace('"', "\"\""));
-    let file = given.add_file(context, "nunit.txt", arguments);
-    given.arguments.push(format!("@{file}"));
-    if selection.purpose == Purpose::Preview {
-        given.arguments.push(format!("--result={}", context.out.join(PREVIEW_REPORT).display()));
+    let file = setup.add_file(context, "nunit.txt", arguments);
+    setup.arguments.push(format!("@{file}"));
+    if units.is_preview {
+        setup.arguments.push(format!("--result={}", context.out.join(PREVIEW_REPORT).display()));
     }
-    given
+    setup
 }
 
+/// Returns a filter in NUnit's test selection language.
 fn expression(filter: &Filter<String>) -> String {
-    let any_of = |names: &[String]| {
-        let is =
-            |name: &String| format!("test == '{}'", name.replace('\\', r"\\").replace('\'', r"\'"));
-        names.iter().map(is).collect::<Vec<_>>().join(" || ")
-    };
+    let (Filter::Only(names) | Filter::AllBut(names)) = filter;
+    let is =
+        |name: &String| format!("test == '{}'", name.replace('\\', r"\\").replace('\'', r"\'"));
+    let any_of = names.iter().map(is).collect::<Vec<_>>().join(" || ");
     match filter {
-        // Naming an `[Explicit]` test would run it, but not in a filter with a negation.
-        Filter::Only(names) => format!("({}) && test != '-'", any_of(names)),
-        Filter::AllBut(names) => format!("!({})", any_of(names)),
+        // NUnit runs an `[Explicit]` test that a filter names, unless the filter has a negation.
+        Filter::Only(_) => format!("({any_of}) && test != '-'"),
+        Filter::AllBut(_) => format!("!({any_of})"),
     }
 }
 
@@ -56,9 +59,9 @@ mod tests {
         let tests = [case("A.B", r#"C("\n' || !x")"#), suite("A.E")];
         let any_of = r#"(test == 'A.B.C(""\\n\' || !x"")' || test == 'A.E')"#;
         let project = Project::new();
-        let first = project.instruct(&RUNNER, &preview(&tests));
+        let first = project.prepare(&RUNNER, &preview(&tests));
         assert_eq!(first.file("nunit.txt"), format!("--where\n\"{any_of} && test != '-'\"\n"));
-        let others = project.instruct(&RUNNER, &selection(&[], &tests));
+        let others = project.prepare(&RUNNER, &selection(&[], &tests));
         assert_eq!(others.file("nunit.txt"), format!("--where\n\"!{any_of}\"\n"));
         let command = project.command(&RUNNER, &preview(&tests));
         assert_eq!(command, "@out/nunit.txt --result=out/preview.xml");

@@ -1,10 +1,11 @@
-//! NUnit 2's console can only be told which tests to run, not which to leave. So the job that
-//! reaches new tests runs them all.
+//! The NUnit 2 console runner, which accepts a list of tests to run but none to exclude. So a job
+//! that must also run new tests runs every test.
 
 use super::dotnet::{class, full_name};
+use super::names::lines;
 use super::nunit::PREVIEW_REPORT;
-use super::units::Units;
-use super::{Context, Instructions, Purpose, Results, Runner, Selection, lines};
+use super::unit_selection::UnitSelection;
+use super::{Context, ResultSource, RunSetup, Runner, Selection};
 
 pub(super) const RUNNER: Runner = Runner {
     name: "nunit2",
@@ -12,26 +13,28 @@ pub(super) const RUNNER: Runner = Runner {
     unit: class,
     // The first shard runs everything, so the others have nothing to do.
     find_units: Some(|_| Vec::new()),
-    results: Results::Output { if_none_ran: &["Tests run: 0,"] },
-    instruct,
+    results: ResultSource::Output { if_none_ran: &["Tests run: 0,"] },
+    prepare,
 };
 
-fn instruct(selection: &Selection<'_>, context: &Context<'_>) -> Instructions {
-    // Such a line would be a comment.
-    let units = Units::of(selection, |test| full_name(test).filter(|name| !name.starts_with('#')));
+/// Sets up an NUnit 2 run with a `-runlist`, if the selection is a closed list of tests.
+fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+    // In a run list, a line that starts with `#` is a comment.
+    let units =
+        UnitSelection::of(selection, |test| full_name(test).filter(|name| !name.starts_with('#')));
     if !units.only_listed {
         return match selection.leaves_any_out() {
-            true => Instructions::as_usual("NUnit 2 cannot exclude tests by name"),
-            false => Instructions::default(),
+            true => RunSetup::unchanged("NUnit 2 cannot exclude tests by name"),
+            false => RunSetup::default(),
         };
     }
-    let mut given = units.instructions();
-    let file = given.add_file(context, "nunit2.txt", lines(units.selected()));
-    given.arguments.push(format!("-runlist={file}"));
-    if selection.purpose == Purpose::Preview {
-        given.arguments.push(format!("-result={}", context.out.join(PREVIEW_REPORT).display()));
+    let mut setup = units.setup();
+    let file = setup.add_file(context, "nunit2.txt", lines(units.selected()));
+    setup.arguments.push(format!("-runlist={file}"));
+    if units.is_preview {
+        setup.arguments.push(format!("-result={}", context.out.join(PREVIEW_REPORT).display()));
     }
-    given
+    setup
 }
 
 #[cfg(test)]
@@ -42,9 +45,9 @@ mod tests {
     #[test]
     fn a_name_is_a_line_and_nothing_can_be_left_out() {
         let tests = [case("A.B", HOSTILE), listed("#A.C")];
-        let given = Project::new().instruct(&RUNNER, &preview(&tests));
-        assert_eq!(given.file("nunit2.txt"), format!("A.B.{HOSTILE}\n"));
-        let open = Project::new().instruct(&RUNNER, &selection(&tests[..1], &tests[1..]));
+        let setup = Project::new().prepare(&RUNNER, &preview(&tests));
+        assert_eq!(setup.file("nunit2.txt"), format!("A.B.{HOSTILE}\n"));
+        let open = Project::new().prepare(&RUNNER, &selection(&tests[..1], &tests[1..]));
         assert!(open.arguments.is_empty() && open.warnings[0].contains("every test runs"));
     }
 }

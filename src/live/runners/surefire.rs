@@ -1,128 +1,141 @@
-//! Surefire follows its statistics file, within each module. Before 3.5.5 that file is named after a
-//! checksum of the plugin's configuration, so its name is learned from an earlier run.
+//! The Maven Surefire and Failsafe runner.
 //!
-//! Every filter is an exclusion. `-Dtest` would override the POM's includes and excludes, and fail
-//! in each module where it matches nothing.
+//! Within each module, Surefire can order classes by its statistics file, so we write that file.
+//! Before 3.5.5 it is named after a checksum of the plugin's configuration, and its name must be
+//! learned from an earlier run.
+//!
+//! Every filter is written as an exclusion. `-Dtest` would override the POM's includes and
+//! excludes, and would fail in each module where it matches nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::filter::Filter;
-use super::java::{class_unit, find_classes, stop_after_tests, top_class};
-use super::maven::Reactor;
-use super::units::Units;
-use super::{
-    Context, Instructions, Purpose, Reach, Results, Runner, Selection, lines, literal_pattern,
-    sources,
-};
+use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
+use super::maven_pom::Reactor;
+use super::names::{lines, literal_pattern};
+use super::project_files::{entries, reports_since};
+use super::unit_selection::UnitSelection;
+use super::{Context, Reordering, ResultSource, RunSetup, Runner, Selection};
 
-const STATISTICS: &str = ".surefire-";
+const STATISTICS_PREFIX: &str = ".surefire-";
 const RUN_ORDER: &str = "surefire.runOrder";
+/// The checksum that we tell a recent Surefire to use in the name of its statistics file.
 const CHECKSUM: &str = "failfirst";
-const TAKES_CHECKSUM_FROM: &[u32] = &[3, 5, 5];
-const TAKES_EXCLUSIONS_FROM: &[u32] = &[2, 19];
+/// The first version of Surefire that can be told the checksum.
+const CHECKSUM_OPTION_SINCE: &[u32] = &[3, 5, 5];
+/// The first version of Surefire that understands our exclusions.
+const EXCLUSIONS_SINCE: &[u32] = &[2, 19];
 
 pub(super) const RUNNER: Runner = Runner {
     name: "surefire",
     about: "Maven's Surefire and Failsafe",
     unit: class_unit,
     find_units: Some(find_classes),
-    results: Results::Reports(reports),
-    instruct: |selection, context| instruct_in(&Reactor::read(context.project), selection, context),
+    results: ResultSource::Reports(reports),
+    prepare: |selection, context| prepare_in(&Reactor::read(context.project), selection, context),
 };
 
-pub(super) fn instruct_in(
+/// Sets up a Surefire run of this Maven project: exclusions for the selection, and statistics files
+/// for the order unless the project chooses its own.
+pub(super) fn prepare_in(
     reactor: &Reactor,
     selection: &Selection<'_>,
     context: &Context<'_>,
-) -> Instructions {
-    let units = Units::of(selection, top_class);
-    let mut given = filtered(reactor, &units, selection.purpose, context);
-    // These only fix an order, where the others follow a rule that the project has chosen.
+) -> RunSetup {
+    let units = UnitSelection::of(selection, top_class);
+    let mut setup = filtered(reactor, &units, context);
+    // These run orders only make a run repeatable, so we may override them. Any other is a rule
+    // that the project has chosen.
     let is_fixed = |order: &str| order == "filesystem" || order.ends_with("alphabetical");
     let has_own_order = reactor.configures("runOrder")
         || !reactor.property(RUN_ORDER).is_none_or(is_fixed)
         || context.has_option("-Dsurefire.runOrder");
     if units.moves && !has_own_order {
-        add_statistics(reactor, &units.order, context, &mut given);
+        add_statistics(reactor, &units.order, context, &mut setup);
     }
-    // With no statistics, Surefire goes by the file system, which is the usual order only by default.
-    let is_unknown_order = given.reach == Reach::None && reactor.property(RUN_ORDER).is_some();
-    if is_unknown_order && selection.purpose != Purpose::Preview {
-        return filtered(reactor, &units, selection.purpose, context);
+    // Without a statistics file, `failedfirst` uses the file system's order. That differs from the
+    // usual order if the project sets one, so the run is then only filtered.
+    let is_unknown_order =
+        setup.reordering == Reordering::None && reactor.property(RUN_ORDER).is_some();
+    if is_unknown_order && !units.is_preview {
+        return filtered(reactor, &units, context);
     }
-    given
+    setup
 }
 
-/// Instructions that leave out what the units do.
+/// Returns a setup that filters Surefire's classes as `units` says, without ordering them.
 pub(super) fn filtered(
     reactor: &Reactor,
-    units: &Units<String>,
-    purpose: Purpose,
+    units: &UnitSelection<String>,
     context: &Context<'_>,
-) -> Instructions {
-    let mut given = units.instructions();
-    let Some(filter) = units.filter() else { return given };
-    if let Some(obstacle) = obstacle(reactor, context) {
-        return Instructions::as_usual(&obstacle);
+) -> RunSetup {
+    let mut setup = units.setup();
+    let Some(filter) = units.filter() else { return setup };
+    if let Some(reason) = filter_obstacle(reactor, context) {
+        return RunSetup::unchanged(&reason);
     }
-    // Any exclusion replaces Surefire's own, of nested classes, which holds unless a POM has some.
-    let nested = (!reactor.is_partial && !reactor.configures("excludes")).then_some("**/*$*");
+    // Surefire excludes nested classes by default, unless a POM has exclusions. Ours would replace
+    // that default, so it is repeated.
+    let nested = (!reactor.has_unread_pom && !reactor.configures("excludes")).then_some("**/*$*");
     let patterns = lines(nested.into_iter().chain([&*exclusion(&filter)]));
-    let file = given.add_file(context, "surefire.txt", patterns);
-    given.arguments =
+    let file = setup.add_file(context, "surefire.txt", patterns);
+    setup.arguments =
         vec![format!("-Dsurefire.excludesFile={file}"), format!("-Dfailsafe.excludesFile={file}")];
-    // `failIfNoTests` changes the checksum, and a preview is to show that of the job's own run.
-    match purpose {
-        Purpose::Preview => stop_after_tests(context, &mut given),
-        _ => given.arguments.push("-DfailIfNoTests=false".to_owned()),
+    // A preview omits `failIfNoTests`, which changes the checksum, because it must reveal the name
+    // of the statistics file that the job's real run will use.
+    match units.is_preview {
+        true => stop_after_tests(context, &mut setup),
+        false => setup.arguments.push("-DfailIfNoTests=false".to_owned()),
     }
-    given
+    setup
 }
 
-/// The reports that each module has written since a time, unless a POM sends them elsewhere.
+/// Returns the reports that the modules have written since a time. Returns `None` if there are none
+/// and they may have been written elsewhere.
 pub(super) fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>> {
     let reactor = Reactor::read(project);
     let folders = reactor.modules.iter().flat_map(|module| {
         ["surefire", "failsafe"].map(|plugin| module.join(format!("target/{plugin}-reports")))
     });
-    let found = sources::reports_since(folders, since);
+    let found = reports_since(&folders.collect::<Vec<_>>(), since);
     let may_be_elsewhere = reactor.modules.iter().all(|module| !module.join("target").is_dir())
-        || ["reportsDirectory", "disableXmlReport"].into_iter().any(|it| reactor.configures(it));
+        || ["reportsDirectory", "disableXmlReport"].iter().any(|name| reactor.configures(name));
     (!found.is_empty() || !may_be_elsewhere).then_some(found)
 }
 
-/// Why an exclusion would be ignored, or would take the place of the project's own.
-fn obstacle(reactor: &Reactor, context: &Context<'_>) -> Option<String> {
-    let parameters = ["excludesFile", "suiteXmlFiles", "test"].into_iter();
-    let properties = ["surefire.excludesFile", "failsafe.excludesFile"].into_iter();
-    let mut set = parameters
-        .filter(|name| reactor.configures(name))
-        .chain(properties.filter(|name| reactor.property(name).is_some()));
-    let is_old = reactor.surefire_version().is_some_and(|found| *found < *TAKES_EXCLUSIONS_FROM);
-    let too_old = is_old.then(|| "Surefire takes no filter before 2.19".to_owned());
-    let mut options = ["-Dtest", "-Dit.test", "-Dsurefire.excludesFile", "-Dsurefire.excludes"]
-        .into_iter()
-        .filter(|option| context.has_option(option));
-    too_old
-        .or_else(|| set.next().map(|name| format!("the POM sets `{name}`")))
-        .or_else(|| options.next().map(|option| format!("the command has `{option}`")))
+/// Returns why our exclusions cannot be used, if Surefire would ignore them or they would replace
+/// the project's own.
+fn filter_obstacle(reactor: &Reactor, context: &Context<'_>) -> Option<String> {
+    if reactor.surefire_version().is_some_and(|version| *version < *EXCLUSIONS_SINCE) {
+        return Some("Surefire takes no filter before 2.19".to_owned());
+    }
+    let parameters = ["excludesFile", "suiteXmlFiles", "test"];
+    let properties = ["surefire.excludesFile", "failsafe.excludesFile"];
+    let options = ["-Dtest", "-Dit.test", "-Dsurefire.excludesFile", "-Dsurefire.excludes"];
+    let parameter = parameters.iter().find(|name| reactor.configures(name));
+    let property = properties.iter().find(|name| reactor.property(name).is_some());
+    let option = options.iter().find(|option| context.has_option(option));
+    let in_pom = parameter.or(property).map(|name| format!("the POM sets `{name}`"));
+    in_pom.or(option.map(|option| format!("the command has `{option}`")))
 }
 
-/// Surefire matches a pattern against each class file's path, and 3.6.0 also against the dotted name
-/// of each class that is left. Both patterns end in `.class`, so neither matches such a name.
+/// Returns the `%regex` exclusion that implements a filter.
+///
+/// Surefire matches it against each class file's path, and 3.6.0 also against the dotted name of
+/// each remaining class. The pattern always ends in `.class`, so that it matches no dotted name.
 fn exclusion(filter: &Filter<String>) -> String {
     match filter {
-        // Surefire refuses the `!` of a lookahead. A possessive match leaves nothing for the rest.
+        // Excludes every other class. Surefire rejects the `!` of a negative lookahead, so a
+        // possessive match consumes a wanted path, leaving nothing for `.+` to match.
         Filter::Only(classes) => format!(r"%regex[(?:{})?+.+\.class]", any_of(classes)),
         Filter::AllBut(classes) => format!("%regex[{}]", any_of(classes)),
     }
 }
 
-/// A pattern for these classes' files. Surefire compiles it again for each file, so a package is
-/// named only once.
+/// Returns a regular expression for these classes' files. Surefire recompiles it for each file, so
+/// it is kept short by naming each package only once.
 fn any_of(classes: &[String]) -> String {
     let mut by_package: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for class in classes {
@@ -137,48 +150,43 @@ fn any_of(classes: &[String]) -> String {
     format!(r"(?:{})(?:\$.*)?\.class", packages.join("|"))
 }
 
-/// Has Surefire read the order from its statistics files. Where no name is known, the run keeps its
-/// order and leaves a file that shows the name.
+/// Adds statistics files that make Surefire run `classes` in order. If no file's name is known yet,
+/// the run keeps its usual order, and leaves behind a file that reveals the name.
 fn add_statistics(
     reactor: &Reactor,
     classes: &[String],
     context: &Context<'_>,
-    given: &mut Instructions,
+    setup: &mut RunSetup,
 ) {
-    let takes_checksum = reactor.surefire_version().is_some_and(|v| *v >= *TAKES_CHECKSUM_FROM);
+    let takes_checksum = reactor.surefire_version().is_some_and(|v| *v >= *CHECKSUM_OPTION_SINCE);
     let mut files = BTreeSet::new();
     for module in &reactor.modules {
-        given.order_file_prefixes.push((module.clone(), STATISTICS));
+        setup.order_file_prefixes.push((module.clone(), STATISTICS_PREFIX));
         if takes_checksum {
-            files.insert(module.join(format!("{STATISTICS}{CHECKSUM}")));
+            files.insert(module.join(format!("{STATISTICS_PREFIX}{CHECKSUM}")));
         } else {
+            // The name is known from the store, or from a file that an earlier run left behind.
             let learned = context.order_files.iter().filter(|file| file.parent() == Some(module));
-            files.extend(learned.filter(|file| is_statistics(file)).cloned());
-            files.extend(left_by_earlier_runs(module));
+            files
+                .extend(learned.cloned().chain(entries(module)).filter(|file| is_statistics(file)));
         }
     }
-    given.reach = match reactor.modules.len() {
-        _ if files.is_empty() || classes.is_empty() => Reach::None,
-        1 => Reach::Whole,
-        _ => Reach::Partial,
-    };
-    // `failedfirst` sorts by the first number, the passes in a row. A new class has none.
+    if !files.is_empty() && !classes.is_empty() {
+        setup.reordering = Reordering::within(&reactor.modules);
+    }
+    // `failedfirst` sorts by a row's first number, which normally counts consecutive passes. A new
+    // class has no row.
     let row = |(rank, class)| format!("{rank},1,{class},test({class})");
     let rows = lines((1_usize..).zip(classes).map(row));
-    given.files.extend(files.into_iter().map(|file| (file, rows.clone())));
-    given.arguments.push("-Dsurefire.runOrder=failedfirst".to_owned());
+    setup.files.extend(files.into_iter().map(|file| (file, rows.clone())));
+    setup.arguments.push("-Dsurefire.runOrder=failedfirst".to_owned());
     let checksum = format!("-Dsurefire.runOrder.statisticsFile.checksum={CHECKSUM}");
-    given.arguments.extend(takes_checksum.then_some(checksum));
+    setup.arguments.extend(takes_checksum.then_some(checksum));
 }
 
-fn left_by_earlier_runs(module: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = fs::read_dir(module).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).filter(|file| is_statistics(file))
-}
-
-/// Whether a file is named after a SHA-1, as of Surefire's configuration.
+/// Whether a file is named like Surefire's statistics: `.surefire-` and a SHA-1 checksum.
 fn is_statistics(file: &Path) -> bool {
-    let checksum = file.file_name().and_then(|name| name.to_str()?.strip_prefix(STATISTICS));
+    let checksum = file.file_name().and_then(|name| name.to_str()?.strip_prefix(STATISTICS_PREFIX));
     checksum.is_some_and(|sum| sum.len() == 40 && sum.bytes().all(|b| b.is_ascii_hexdigit()))
 }
 
@@ -194,22 +202,22 @@ mod tests {
         )
     }
 
-    fn instruct_for(project: Project) -> Instructions {
+    fn prepare_for(project: Project) -> RunSetup {
         let tests = [case("a.Bé", HOSTILE), suite(HOSTILE)];
         let left_out = [suite("a.C$D")];
-        project.instruct(&RUNNER, &selection(&tests, &left_out))
+        project.prepare(&RUNNER, &selection(&tests, &left_out))
     }
 
     #[test]
     fn filters_only_exclude() {
         let project = || Project::new().with("pom.xml", &pom("", ""));
-        let only = project().instruct(&RUNNER, &preview(&[suite("a.Bé")]));
+        let only = project().prepare(&RUNNER, &preview(&[suite("a.Bé")]));
         assert_eq!(
             only.file("surefire.txt"),
             lines(["**/*$*", r"%regex[(?:(?:a\W(?:B\x{e9}))(?:\$.*)?\.class)?+.+\.class]"])
         );
         assert_eq!(
-            instruct_for(project()).file("surefire.txt"),
+            prepare_for(project()).file("surefire.txt"),
             lines(["**/*$*", r"%regex[(?:a\W(?:C))(?:\$.*)?\.class]"])
         );
     }
@@ -227,8 +235,10 @@ mod tests {
     fn test_classes_are_found_in_the_sources() {
         let files = ["m/src/test/java/a/BTest.java", "src/test/kotlin/TestC.kt"];
         let others = ["src/test/java/a/Helper.java", "src/main/java/a/DTest.java"];
-        let project =
-            files.iter().chain(&others).fold(Project::new(), |it, file| it.with(file, ""));
+        let project = files
+            .iter()
+            .chain(&others)
+            .fold(Project::new(), |project, file| project.with(file, ""));
         assert_eq!(project.units(&RUNNER), ["TestC", "a.BTest"]);
     }
 
@@ -239,9 +249,9 @@ mod tests {
             pom("<parent><artifactId>top</artifactId><relativePath>up</relativePath></parent>", "");
         let plain = pom("<artifactId>top</artifactId>", "");
         for (parent, is_excluded) in [(&*plain, true), (&own, false), ("unreadable", false)] {
-            let given =
-                instruct_for(Project::new().with("pom.xml", &child).with("up/pom.xml", parent));
-            assert_eq!(given.file("surefire.txt").contains("**/*$*"), is_excluded, "{parent}");
+            let setup =
+                prepare_for(Project::new().with("pom.xml", &child).with("up/pom.xml", parent));
+            assert_eq!(setup.file("surefire.txt").contains("**/*$*"), is_excluded, "{parent}");
         }
     }
 
@@ -249,9 +259,9 @@ mod tests {
     fn a_project_that_cannot_be_filtered_runs_whole() {
         let own = "<configuration><excludesFile>x</excludesFile></configuration>";
         for plugin in [own, "<version>2.12.4</version>"] {
-            let given = instruct_for(Project::new().with("pom.xml", &pom("", plugin)));
-            assert!(given.files.is_empty());
-            assert!(given.warnings[0].ends_with("every test runs, in the usual order"));
+            let setup = prepare_for(Project::new().with("pom.xml", &pom("", plugin)));
+            assert!(setup.files.is_empty());
+            assert!(setup.warnings[0].ends_with("every test runs, in the usual order"));
         }
     }
 
@@ -269,9 +279,9 @@ mod tests {
     #[test]
     fn a_recent_version_is_told_the_name_of_its_statistics() {
         let pom = pom("<properties><v>3.5.5</v></properties>", "<version>${v}</version>");
-        let given = instruct_for(Project::new().with("pom.xml", &pom));
-        assert_eq!(given.file(".surefire-failfirst"), "1,1,a.Bé,test(a.Bé)\n");
-        assert_eq!(given.reach, Reach::Whole);
-        assert!(given.arguments.last().unwrap().ends_with("statisticsFile.checksum=failfirst"));
+        let setup = prepare_for(Project::new().with("pom.xml", &pom));
+        assert_eq!(setup.file(".surefire-failfirst"), "1,1,a.Bé,test(a.Bé)\n");
+        assert_eq!(setup.reordering, Reordering::Full);
+        assert!(setup.arguments.last().unwrap().ends_with("statisticsFile.checksum=failfirst"));
     }
 }

@@ -1,28 +1,32 @@
-//! What the runners' unit tests share.
+//! Helpers for the runners' unit tests: sample tests, selections and temporary projects.
 
 use std::fs;
 
 use failfirst_engine::history::Test;
 use tempfile::TempDir;
 
-use super::{Context, Instructions, Purpose, Runner, Selection};
+use super::{Context, Purpose, RunSetup, Runner, Selection};
 
-/// Syntax of every shell, filter and file that a name passes through.
+/// A test name full of characters that are special to the shells, filters and files it goes
+/// through.
 pub(super) const HOSTILE: &str = r#"-x @f !a,b#c %regex[.*] ]] ;${d} 'e' "f" (g|h)&/ \n é"#;
 
+/// Returns a test as the history records a single case.
 pub(super) fn case(suite: &str, case: &str) -> Test {
     Test { name: format!("{suite}::{case}"), case: Some(case.to_owned()), ..self::suite(suite) }
 }
 
+/// Returns a test as the history records a whole suite.
 pub(super) fn suite(name: &str) -> Test {
     Test { suite: Some(name.to_owned()), ..listed(name) }
 }
 
+/// Returns a test that is known only as a line of the user's list.
 pub(super) fn listed(name: &str) -> Test {
     Test::named(name)
 }
 
-/// These tests in order, all of them leading.
+/// Returns a selection for an ordered run of `tests`, all of which are leading.
 pub(super) fn selection<'a>(tests: &'a [Test], left_out: &'a [Test]) -> Selection<'a> {
     Selection {
         purpose: Purpose::Ordered,
@@ -33,11 +37,13 @@ pub(super) fn selection<'a>(tests: &'a [Test], left_out: &'a [Test]) -> Selectio
     }
 }
 
+/// Returns a selection for a preview of these tests.
 pub(super) fn preview(tests: &[Test]) -> Selection<'_> {
     let suspects = tests.iter().collect();
     Selection { purpose: Purpose::Preview, only_listed: true, suspects, ..selection(tests, &[]) }
 }
 
+/// A temporary project folder, and the words of the user's command.
 pub(super) struct Project(pub(super) TempDir, Vec<String>);
 
 impl Project {
@@ -45,6 +51,7 @@ impl Project {
         Self(tempfile::tempdir().unwrap(), Vec::new())
     }
 
+    /// Adds a file to the project.
     pub(super) fn with(self, name: &str, text: &str) -> Self {
         let path = self.0.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -52,28 +59,29 @@ impl Project {
         self
     }
 
+    /// Sets the user's command, which is split at spaces.
     pub(super) fn started_by(self, command: &str) -> Self {
         Self(self.0, command.split(' ').map(str::to_owned).collect())
     }
 
-    fn with_context<T>(&self, ask: impl FnOnce(&Context<'_>) -> T) -> T {
+    fn with_context<T>(&self, action: impl FnOnce(&Context<'_>) -> T) -> T {
         let project = self.0.path();
-        ask(&Context { project, out: &project.join("out"), command: &self.1, order_files: &[] })
+        action(&Context { project, out: &project.join("out"), command: &self.1, order_files: &[] })
     }
 
-    pub(super) fn instruct(&self, runner: &Runner, selection: &Selection<'_>) -> Instructions {
-        self.with_context(|context| runner.instruct(selection, context))
+    pub(super) fn prepare(&self, runner: &Runner, selection: &Selection<'_>) -> RunSetup {
+        self.with_context(|context| runner.prepare(selection, context))
     }
 
-    /// The whole command, with the project's folder left out of it.
+    /// Returns the command line that would be run, with paths relative to the project.
     pub(super) fn command(&self, runner: &Runner, selection: &Selection<'_>) -> String {
         let own: Vec<_> = self.1.iter().map(Into::into).collect();
-        let words = self.instruct(runner, selection).applied_to(&own);
+        let words = self.prepare(runner, selection).applied_to(&own);
         let line = words.join(" ".as_ref()).into_string().unwrap();
         line.replace(&format!("{}/", self.0.path().display()), "")
     }
 
-    /// The names of the units that the runner finds, sorted.
+    /// Returns the sorted names of the units that the runner finds in the project.
     pub(super) fn units(&self, runner: &Runner) -> Vec<String> {
         let found = self.with_context(runner.find_units.unwrap());
         let mut names: Vec<_> = found.into_iter().map(|unit| unit.name).collect();
@@ -82,7 +90,8 @@ impl Project {
     }
 }
 
-impl Instructions {
+impl RunSetup {
+    /// Returns the text of the file with this name that the setup writes.
     pub(super) fn file(&self, name: &str) -> &str {
         &self.files.iter().find(|(path, _)| path.ends_with(name)).expect(name).1
     }

@@ -1,10 +1,11 @@
-//! A small XML file, such as a POM, held whole. Attributes are left out.
+//! Reads a small XML file, such as a Maven POM, into a tree of elements. Attributes are dropped.
 
 use std::path::Path;
 
 use failfirst_extractors::ReportError;
 use failfirst_extractors::xml::{self, Prolog, Visitor};
 
+/// An XML element with its text and its child elements.
 #[derive(Default)]
 pub(super) struct Element {
     name: String,
@@ -12,10 +13,11 @@ pub(super) struct Element {
     pub(super) children: Vec<Element>,
 }
 
-/// The elements that have not ended, outermost first, after one that takes the root.
-struct Open(Vec<Element>);
+/// The stack of elements that are still open during parsing. The bottom one is a placeholder that
+/// receives the root as its child.
+struct OpenElements(Vec<Element>);
 
-impl Visitor for Open {
+impl Visitor for OpenElements {
     fn open(&mut self, element: &xml::Element<'_>) -> Result<bool, ReportError> {
         self.0.push(Element { name: element.name.to_owned(), ..Element::default() });
         Ok(true)
@@ -29,25 +31,27 @@ impl Visitor for Open {
 }
 
 impl Element {
-    /// The file's root.
+    /// Returns a file's root element, or `None` if the file is unreadable or is not XML.
     pub(super) fn read(file: &Path) -> Option<Self> {
         let bytes = std::fs::read(file).ok()?;
-        let mut open = Open(vec![Self::default()]);
+        let mut open = OpenElements(vec![Self::default()]);
         xml::walk(&bytes[..], Prolog::of(&bytes).encoding, &mut open).ok()?;
         open.0.pop()?.children.into_iter().next()
     }
 
+    /// Returns the first child element with this name.
     pub(super) fn child(&self, name: &str) -> Option<&Self> {
         self.children.iter().find(|child| child.name == name)
     }
 
+    /// Returns the text of the first child element with this name.
     pub(super) fn text_of(&self, name: &str) -> Option<&str> {
         self.child(name).map(|child| child.text.as_str())
     }
 
-    /// The elements of this name, at any depth.
-    pub(super) fn all(&self, name: &str) -> Vec<&Self> {
-        let within = |child| Self::all(child, name);
+    /// Returns the elements with this name at any depth below this one.
+    pub(super) fn descendants(&self, name: &str) -> Vec<&Self> {
+        let within = |child| Self::descendants(child, name);
         let own = self.children.iter().filter(|child| child.name == name);
         own.chain(self.children.iter().flat_map(within)).collect()
     }

@@ -1,7 +1,7 @@
-//! Finds the history's tests behind a name in a runner's list.
+//! Matches a line of a test list to the tests in the history, however the runner spelled it.
 //!
-//! Runners differ mostly in what they put between the parts of a name. So a line that is no exact
-//! name is compared with dots in place of them all.
+//! Spellings differ mostly in the separators between the parts of a name. So a line that is not an
+//! exact name is compared in *dotted* form, with every separator replaced by a dot.
 
 use std::sync::OnceLock;
 
@@ -11,60 +11,59 @@ use failfirst_engine::history::test_name::{
 };
 use foldhash::HashMap;
 
-use super::java::SOURCE_EXTENSIONS;
+use super::jvm::SOURCE_EXTENSIONS;
 
+/// Finds known tests by the names that runners list them under. Each map is built on first use.
+#[derive(Default)]
 pub struct Directory<'a> {
     tests: &'a [&'a Test],
-    by_name: OnceLock<Index<&'a str>>,
-    by_suite: OnceLock<Index<&'a str>>,
-    by_case: OnceLock<Index<&'a str>>,
-    by_dotted_name: OnceLock<Index<String>>,
-    /// A test is under each file, class and function that holds it.
-    by_dotted_holder: OnceLock<Index<String>>,
+    by_name: OnceLock<TestsBy<&'a str>>,
+    by_suite: OnceLock<TestsBy<&'a str>>,
+    by_case: OnceLock<TestsBy<&'a str>>,
+    by_dotted_name: OnceLock<TestsBy<String>>,
+    /// Lists each test under the dotted name of every file, class and function that contains it.
+    by_dotted_parent: OnceLock<TestsBy<String>>,
 }
 
-type Index<K> = HashMap<K, Vec<usize>>;
+/// A map from a key to indices in `tests`, in ascending order.
+type TestsBy<K> = HashMap<K, Vec<usize>>;
 
 impl<'a> Directory<'a> {
+    /// Creates a lookup over these tests.
     pub fn new(tests: &'a [&'a Test]) -> Self {
-        Self {
-            tests,
-            by_name: OnceLock::new(),
-            by_suite: OnceLock::new(),
-            by_case: OnceLock::new(),
-            by_dotted_name: OnceLock::new(),
-            by_dotted_holder: OnceLock::new(),
-        }
+        Self { tests, ..Self::default() }
     }
 
-    /// The places of the tests that a line stands for, in ascending order. A suite stands for its
-    /// cases, a case for its suite if the history has only that, and a new test for none.
-    pub fn find(&self, listed: &str) -> Vec<usize> {
+    /// Returns the indices of the tests that a line of a test list refers to, in ascending order. A
+    /// suite matches its cases, a case matches its suite if the history has only whole suites, and
+    /// a new test matches nothing.
+    pub fn find(&self, line: &str) -> Vec<usize> {
         let names = |test: &'a Test| {
-            let printed = Some(test.printed_name()).filter(|it| it.len() < test.name.len());
+            let printed = Some(test.printed_name()).filter(|name| name.len() < test.name.len());
             printed.into_iter().chain([test.name.as_str()])
         };
-        let found = (self.index(&self.by_name, names).get(listed).cloned())
-            .or_else(|| self.cases_of(listed))
-            .or_else(|| self.in_source_file(listed))
-            .or_else(|| self.respelled(listed))
-            .or_else(|| self.index(&self.by_case, |test| test.case.as_deref()).get(listed).cloned())
-            .or_else(|| self.suite_around(listed));
+        let found = (self.map(&self.by_name, names).get(line).cloned())
+            .or_else(|| self.cases_of(line))
+            .or_else(|| self.in_source_file(line))
+            .or_else(|| self.find_dotted(line))
+            .or_else(|| self.map(&self.by_case, |test| test.case.as_deref()).get(line).cloned())
+            .or_else(|| self.enclosing_suite(line));
         found.unwrap_or_default()
     }
 
     fn cases_of(&self, suite: &str) -> Option<Vec<usize>> {
-        self.index(&self.by_suite, |test| test.suite.as_deref()).get(suite).cloned()
+        self.map(&self.by_suite, |test| test.suite.as_deref()).get(suite).cloned()
     }
 
-    /// A path has more folders than the class or file that the history knows.
-    fn in_source_file(&self, listed: &str) -> Option<Vec<usize>> {
-        let (stem, extension) = listed.rsplit_once('.')?;
+    /// Finds the tests in a source file. A path can have more leading folders than the class or
+    /// file name in the history, so each of its suffixes is tried, longest first.
+    fn in_source_file(&self, line: &str) -> Option<Vec<usize>> {
+        let (stem, extension) = line.rsplit_once('.')?;
         let is_class = SOURCE_EXTENSIONS.contains(&extension);
         if !is_class && !SCRIPT_EXTENSIONS.contains(&extension) {
             return None;
         }
-        let path = if is_class { stem } else { listed }.replace('\\', "/");
+        let path = if is_class { stem } else { line }.replace('\\', "/");
         let starts = [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1));
         starts.map(|start| &path[start..]).find_map(|tail| match is_class {
             true => self.with_contents(&dotted(tail)),
@@ -72,65 +71,73 @@ impl<'a> Directory<'a> {
         })
     }
 
-    fn respelled(&self, listed: &str) -> Option<Vec<usize>> {
-        let name = dotted(listed);
-        // A line with arguments is one case, and needs no second index.
+    /// Finds the cases with the line's dotted name, or else all the tests inside that name.
+    fn find_dotted(&self, line: &str) -> Option<Vec<usize>> {
+        let name = dotted(line);
+        // A line with arguments is a single case, so the map of parents need not be built.
         if name.ends_with([')', ']']) {
             return self.named(&name).cloned();
         }
-        let is_case = |place: &usize| self.tests[*place].case.is_some();
-        let cases = self.named(&name).filter(|places| places.iter().all(is_case));
+        let is_case = |index: &usize| self.tests[*index].case.is_some();
+        let cases = self.named(&name).filter(|indices| indices.iter().all(is_case));
         cases.cloned().or_else(|| self.with_contents(&name))
     }
 
+    /// Finds the tests with exactly this dotted name.
     fn named(&self, name: &str) -> Option<&Vec<usize>> {
-        self.index(&self.by_dotted_name, |test| Some(dotted(test.printed_name()))).get(name)
+        self.map(&self.by_dotted_name, |test| Some(dotted(test.printed_name()))).get(name)
     }
 
+    /// Finds the tests with this dotted name, and those inside a file, class or function so named.
     fn with_contents(&self, name: &str) -> Option<Vec<usize>> {
-        let within = self.index(&self.by_dotted_holder, holders).get(name);
-        let mut places: Vec<_> =
+        let within = self.map(&self.by_dotted_parent, parents).get(name);
+        let mut indices: Vec<_> =
             self.named(name).into_iter().chain(within).flatten().copied().collect();
-        places.sort_unstable();
-        places.dedup();
-        (!places.is_empty()).then_some(places)
+        indices.sort_unstable();
+        indices.dedup();
+        (!indices.is_empty()).then_some(indices)
     }
 
-    /// The innermost suite that the history has whole, and that holds this case.
-    fn suite_around(&self, listed: &str) -> Option<Vec<usize>> {
-        let (path, _) = split_arguments(listed);
-        // nextest's binary ends at the space, and has colons of its own.
+    /// Finds the innermost suite that contains the listed case, and that the history has as a
+    /// whole.
+    fn enclosing_suite(&self, line: &str) -> Option<Vec<usize>> {
+        let (path, _) = split_arguments(line);
+        // nextest's binary id ends at the space, and its own colons are not cut at.
         let start = path.find(' ').filter(|&at| path[..at].contains("::")).unwrap_or(0);
-        // A slash leads to another package or file, and so does a dot but for the last.
+        // Cutting at a slash, or at any dot but the last, would name another package or file.
         let last_dot = path.rfind('.').filter(|&at| !path[at..].contains(['/', ':', '#']));
         let cuts = path.rmatch_indices(['#', ':', ' ', '$']).map(|(at, _)| at);
         last_dot.into_iter().chain(cuts).filter(|&cut| cut >= start).find_map(|cut| {
-            // A name alone, as in most datasets, may be a case's. Only `#` and `::` say otherwise.
+            // A bare name, as most datasets have, may be a case rather than a suite. It counts as a
+            // suite only if the line continues with `#` or `::`.
             let is_plainly_a_case = path[cut..].starts_with('#') || path[cut..].starts_with("::");
-            let is_suite = |place: &usize| {
-                let test = &self.tests[*place];
+            let is_suite = |index: &usize| {
+                let test = &self.tests[*index];
                 test.case.is_none() && (test.suite.is_some() || is_plainly_a_case)
             };
             self.named(&dotted(&path[..cut])).filter(|found| found.iter().all(is_suite)).cloned()
         })
     }
 
-    fn index<'s, K: Eq + std::hash::Hash, I: IntoIterator<Item = K>>(
+    /// Returns the map in `cell`, which is built on first use from each test's `keys`.
+    fn map<'s, K: Eq + std::hash::Hash, I: IntoIterator<Item = K>>(
         &self,
-        index: &'s OnceLock<Index<K>>,
+        cell: &'s OnceLock<TestsBy<K>>,
         keys: impl Fn(&'a Test) -> I,
-    ) -> &'s Index<K> {
-        index.get_or_init(|| {
-            let mut index = Index::default();
-            for (place, test) in self.tests.iter().enumerate() {
-                keys(test).into_iter().for_each(|key| index.entry(key).or_default().push(place));
+    ) -> &'s TestsBy<K> {
+        cell.get_or_init(|| {
+            let mut map = TestsBy::default();
+            for (index, test) in self.tests.iter().enumerate() {
+                keys(test).into_iter().for_each(|key| map.entry(key).or_default().push(index));
             }
-            index
+            map
         })
     }
 }
 
-/// `tests.test_cart.TestCoupon.test_prices[a/b]` for `tests/test_cart.py::TestCoupon::test_prices[a/b]`.
+/// Returns a name in dotted form, with its arguments unchanged. For example,
+/// `tests/test_cart.py::TestCoupon::test_prices[a/b]` becomes
+/// `tests.test_cart.TestCoupon.test_prices[a/b]`.
 fn dotted(name: &str) -> String {
     let (path, arguments) = split_arguments(name.strip_prefix("./").unwrap_or(name));
     let mut dotted = String::with_capacity(name.len());
@@ -144,22 +151,23 @@ fn dotted(name: &str) -> String {
     dotted + arguments
 }
 
-/// The dotted names of a test's function, its suite, and the classes and file around that suite.
-fn holders(test: &Test) -> Vec<String> {
+/// Returns the dotted names of all that contains a test: its function if it has arguments, its
+/// suite, and the classes and file around that suite.
+fn parents(test: &Test) -> Vec<String> {
     let (function, arguments) = split_arguments(test.printed_name());
-    let mut holders: Vec<_> =
+    let mut parents: Vec<_> =
         (!arguments.is_empty()).then(|| dotted(function)).into_iter().collect();
-    let Some(mut suite) = test.suite.as_deref() else { return holders };
-    holders.push(dotted(suite));
-    // Only a class is in its holder's file. A package within a package is apart from it.
+    let Some(mut suite) = test.suite.as_deref() else { return parents };
+    parents.push(dotted(suite));
+    // A class is part of what encloses it, but a subpackage is not part of its parent package.
     while let Some((outer, class)) = suite.rsplit_once(['.', '$', '+']) {
         if !class.starts_with(char::is_uppercase) {
             break;
         }
-        holders.push(dotted(outer));
+        parents.push(dotted(outer));
         suite = outer;
     }
-    holders
+    parents
 }
 
 #[cfg(test)]
@@ -168,10 +176,10 @@ mod tests {
     use crate::live::runners::testing::{case, listed, suite};
 
     fn assert_finds(tests: &[Test], expected: &[(&str, &[usize])]) {
-        let tests: Vec<_> = tests.into_iter().collect();
-        let directory = Directory::new(&tests);
-        for (line, places) in expected {
-            assert_eq!(directory.find(line), *places, "{line}");
+        let tests: Vec<_> = tests.iter().collect();
+        let lookup = Directory::new(&tests);
+        for (line, indices) in expected {
+            assert_eq!(lookup.find(line), *indices, "{line}");
         }
     }
 

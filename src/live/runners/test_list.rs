@@ -1,16 +1,19 @@
-//! The tests in a runner's own list. A runner is known by its whole heading or closing line, so a
-//! plain list of names comes through whole.
+//! Parses the list of tests given to `--tests`, which may be a runner's own listing.
+//!
+//! A runner's listing is recognized only by a complete heading or closing line, so a plain list of
+//! names passes through unchanged.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::project_files::regex;
+
 static PYTEST_TOTAL: LazyLock<Regex> = LazyLock::new(|| {
-    let total = r"^(no|[0-9]+|[0-9]+/[0-9]+) tests? collected.* in [0-9.]+s( \([0-9:]+\))?$";
-    Regex::new(total).expect("the pattern is valid")
+    regex(r"^(no|[0-9]+|[0-9]+/[0-9]+) tests? collected.* in [0-9.]+s( \([0-9:]+\))?$")
 });
 
-/// The lines that name a test, trimmed.
+/// Returns the trimmed lines of `text` that name a test, without a runner's headings and totals.
 pub fn read_list(text: &str) -> Vec<&str> {
     let lines = text.trim_start_matches('\u{feff}').trim_end().lines();
     let lines: Vec<_> = lines.flat_map(|line| line.split('\r')).collect();
@@ -19,16 +22,18 @@ pub fn read_list(text: &str) -> Vec<&str> {
     tests.into_iter().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 
+/// The lines that name tests, or `None` if the text is not this runner's listing.
 type Tests<'a> = Option<Vec<&'a str>>;
 
-/// `pytest --collect-only -q`. Warnings can follow the ids, after an empty line.
+/// Parses the output of `pytest --collect-only -q`. Warnings can follow the ids, after a blank
+/// line.
 fn pytest<'a>(lines: &[&'a str]) -> Tests<'a> {
     let (last, before) = lines.split_last()?;
     let ids = before.iter().copied().take_while(|line| !line.trim().is_empty());
     (last.contains(" collected") && PYTEST_TOTAL.is_match(last)).then(|| ids.collect())
 }
 
-/// `ctest -N`, with lines such as `  Test  #1: name (Disabled)`.
+/// Parses the output of `ctest -N`, which has lines such as ` Test #1: name (Disabled)`.
 fn ctest<'a>(lines: &[&'a str]) -> Tests<'a> {
     let name = |line: &&'a str| {
         let numbered = line.trim_start().strip_prefix("Test ")?.trim_start().strip_prefix('#')?;
@@ -40,20 +45,21 @@ fn ctest<'a>(lines: &[&'a str]) -> Tests<'a> {
     is_listing.then(|| lines.iter().filter_map(name).collect())
 }
 
-/// `dotnet test --list-tests`, which indents its tests further than the build's messages.
+/// Parses the output of `dotnet test --list-tests`, which indents tests further than build
+/// messages.
 fn dotnet<'a>(lines: &[&'a str]) -> Tests<'a> {
     let heading = lines.iter().position(|line| *line == "The following Tests are available:")?;
     Some(lines[heading..].iter().copied().filter(|line| line.starts_with("    ")).collect())
 }
 
-/// `go test -list .`, which ends each package with a line of its own.
+/// Parses the output of `go test -list .`, which ends each package with a summary line.
 fn go<'a>(lines: &[&'a str]) -> Tests<'a> {
     let is_package = |line: &&str| line.starts_with("ok  \t") || line.starts_with("?   \t");
     let tests = lines.iter().copied().filter(|line| !is_package(line));
     lines.last().is_some_and(is_package).then(|| tests.collect())
 }
 
-/// `cargo nextest list` in its layout for people: each binary, a colon, and its tests indented.
+/// Parses the output of `cargo nextest list`: each binary and a colon, then its tests, indented.
 fn nextest<'a>(lines: &[&'a str]) -> Tests<'a> {
     let is_test = |line: &&str| line.starts_with("    ");
     let is_binary = |line: &&str| line.ends_with(':') && !line.contains(' ');

@@ -1,13 +1,17 @@
-//! The JVM's classes, as tests are recorded and listed.
+//! What the JVM runners share: the class names of tests, and the goals of Maven and Gradle
+//! commands.
 
 use failfirst_engine::history::Test;
 
-use super::{Context, Instructions, is_identifier, sources, suite_unit};
+use super::names::{is_identifier, suite_unit};
+use super::project_files::{find_files, first_groups, regex};
+use super::{Context, RunSetup};
 use crate::common::files::relative_name;
 
+/// The file extensions of JVM sources and compiled classes.
 pub(super) const SOURCE_EXTENSIONS: &[&str] = &["java", "kt", "groovy", "scala", "class"];
 
-/// How Maven's phases and plugins and Gradle's tasks begin that come after the tests.
+/// Prefixes of the Maven phases and plugins, and the Gradle tasks, that run after the tests.
 const LATER_GOALS: [&str; 14] = [
     "package",
     "integration-test",
@@ -24,7 +28,7 @@ const LATER_GOALS: [&str; 14] = [
     "assemble",
     "build",
 ];
-/// Those whose value may be named like a goal.
+/// The Maven and Gradle options whose value could be mistaken for a goal, as in `-P release`.
 const OPTIONS_WITH_VALUES: [&str; 12] = [
     "-pl",
     "--projects",
@@ -40,7 +44,7 @@ const OPTIONS_WITH_VALUES: [&str; 12] = [
     "--project-dir",
 ];
 
-/// The top-level class of a test, such as `org.example.CartTest`. Nested classes run with it.
+/// Returns a test's top-level class, such as `org.example.CartTest`. Nested classes run with it.
 pub(super) fn top_class(test: &Test) -> Option<String> {
     let class = match &test.suite {
         Some(suite) => suite.clone(),
@@ -50,51 +54,54 @@ pub(super) fn top_class(test: &Test) -> Option<String> {
     top.split('.').all(is_identifier).then(|| top.to_owned())
 }
 
+/// Returns a test's top-level class as a unit.
 pub(super) fn class_unit(test: &Test) -> Option<Test> {
     top_class(test).map(suite_unit)
 }
 
-/// The classes that are named like tests, by the paths of their sources below `src/SET/LANGUAGE`.
+/// Finds the classes that are named like tests, from the paths of source files in test folders such
+/// as `src/test/java`.
 pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
-    let source =
-        sources::pattern(r"(?:^|/)src/\w*[tT]est\w*/(?:java|kotlin|groovy|scala)/(.+)\.\w+$");
+    let source = regex(r"(?:^|/)src/\w*[tT]est\w*/(?:java|kotlin|groovy|scala)/(.+)\.\w+$");
     let is_test = |class: &String| {
         let name = class.rsplit('/').next().unwrap_or_default();
         name.starts_with("Test")
             || ["Test", "Tests", "TestCase", "IT", "Spec"].iter().any(|end| name.ends_with(end))
     };
-    let files = sources::files(context.project, &[".java", ".kt", ".groovy", ".scala"]);
+    let files = find_files(context.project, &[".java", ".kt", ".groovy", ".scala"]);
     let paths = files.iter().map(|file| relative_name(file, context.project));
-    let classes = paths.flat_map(|path| sources::captured(&source, &path)).filter(is_test);
+    let classes = paths.flat_map(|path| first_groups(&source, &path)).filter(is_test);
     classes.filter_map(|path| class_unit(&suite_unit(path.replace('/', ".")))).collect()
 }
 
-/// Keeps a preview from packaging or publishing what only a few tests have passed.
-pub(super) fn stop_after_tests(context: &Context<'_>, given: &mut Instructions) {
+/// Replaces the command's later goals, such as `deploy`, with `test`. This keeps a preview from
+/// packaging or publishing code that has passed only a few tests.
+pub(super) fn stop_after_tests(context: &Context<'_>, setup: &mut RunSetup) {
     let words = context.command;
     let is_tool = |word: &String| {
         let name = word.rsplit(['/', '\\']).next().unwrap_or_default();
         name.starts_with("mvn") || name.starts_with("gradle")
     };
     let Some(tool) = words.iter().position(is_tool) else { return };
-    let is_later_goal = |&place: &usize| {
-        let word = words[place].to_lowercase();
-        let is_value = OPTIONS_WITH_VALUES.contains(&&*words[place - 1]);
+    let is_later_goal = |&index: &usize| {
+        let word = words[index].to_lowercase();
+        let is_value = OPTIONS_WITH_VALUES.contains(&&*words[index - 1]);
         let task = word.rsplit(':').next().unwrap_or_default();
         !is_value
             && !word.starts_with('-')
             && LATER_GOALS.iter().any(|goal| word.starts_with(goal) || task.starts_with(goal))
     };
-    given.removed.extend((tool + 1..words.len()).filter(is_later_goal));
-    given.arguments.extend((!given.removed.is_empty()).then(|| "test".to_owned()));
+    setup.removed.extend((tool + 1..words.len()).filter(is_later_goal));
+    setup.arguments.extend((!setup.removed.is_empty()).then(|| "test".to_owned()));
 }
 
-/// The class of `a.B`, `a.B#c`, `a.B.c` or `core/src/test/java/a/B.java`, unless it is in doubt.
+/// Returns the class in a line of a test list, such as `a.B`, `a.B#c`, `a.B.c` or
+/// `core/src/test/java/a/B.java`. Returns `None` if the line is ambiguous.
 fn listed_class(line: &str) -> Option<String> {
     let line = line.split(['#', ':', '(', '[']).next()?.replace('\\', "/");
     let (stem, last) = line.rsplit_once('.')?;
     if SOURCE_EXTENSIONS.contains(&last) {
-        // Only Java ties a class to its file's path.
+        // Only in Java must a class's name match its file's path.
         let path = format!("/{stem}");
         let below = ["/test/java/", "/test-classes/"].iter().find_map(|root| path.split_once(root));
         let (_, below) = below.filter(|_| matches!(last, "java" | "class"))?;
@@ -106,7 +113,7 @@ fn listed_class(line: &str) -> Option<String> {
         (false, true) => &line,
         _ => return None,
     };
-    // A class with no package may be in any.
+    // A class that is listed without a package could be in any package.
     class.contains('.').then(|| class.to_owned())
 }
 
@@ -116,7 +123,7 @@ mod tests {
     use crate::live::runners::testing::{HOSTILE, case, listed, suite};
 
     #[test]
-    fn each_spelling_gives_the_top_class() {
+    fn each_spelling_maps_to_the_top_class() {
         let lines = ["a.B", "a.B#c", "a.B.c", "a.B::c[1.5]", "a.B$C", "x/src/test/java/a/B.java"];
         for test in lines.map(listed).into_iter().chain([suite("a.B$C"), case("a.B", HOSTILE)]) {
             assert_eq!(top_class(&test).as_deref(), Some("a.B"), "{}", test.name);

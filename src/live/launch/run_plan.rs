@@ -1,0 +1,131 @@
+//! Chooses between the two ways to show a failure early: an ordered run or a preview.
+//!
+//! An *ordered run* moves the tests. It costs nothing if it passes, and if it fails the tests run
+//! again in the usual order. A *preview* runs a few units alone, and then all the tests run in the
+//! usual order. That costs one more start of the runner, but cannot change the verdict.
+
+use super::last_run::LastRun;
+use super::runner_state::RunnerState;
+use crate::live::runners::{Purpose, Reordering};
+use crate::live::schedule::{Schedule, Unit};
+use crate::live::shard::bucket;
+
+/// The share of a run's time that a preview may take, unless a unit is failing.
+const PREVIEW_SHARE: f64 = 0.04;
+/// One build in this many keeps the usual order, to reveal failures that happen only in that order.
+/// The number is prime, so that this also works where build numbers go up in steps.
+const USUAL_EVERY: usize = 11;
+
+/// The runs that a job will make: an optional preview, then an ordered run or a usual one.
+pub(super) struct RunPlan {
+    /// The indices in the schedule of the units to preview.
+    pub(super) preview: Vec<usize>,
+    /// Why the job's real run keeps the usual order. `None` if that run is ordered.
+    pub(super) usual_reason: Option<String>,
+    /// The index in the schedule of a failing unit that must go first in the ordered run.
+    pub(super) lead: Option<usize>,
+}
+
+impl RunPlan {
+    /// Plans a job that trusts an ordered run's verdict, as with `--independent`. It has a preview
+    /// only where the runner cannot start with the likely failures.
+    pub(super) fn unchecked(schedule: &Schedule, last: &LastRun, reordering: Reordering) -> Self {
+        let needs_preview = reordering == Reordering::None
+            || reordering == Reordering::Partial && !schedule.failing().is_empty();
+        Self {
+            preview: if needs_preview { choose_preview(schedule, last, &[]) } else { Vec::new() },
+            usual_reason: reason_not_to_order(schedule, reordering),
+            lead: None,
+        }
+    }
+
+    /// Plans a job whose verdict must be the same as in the usual order.
+    pub(super) fn checked(
+        schedule: &Schedule,
+        state: &RunnerState,
+        reordering: Reordering,
+        build: Option<&str>,
+    ) -> Self {
+        let RunnerState { last_run, order_dependent, .. } = state;
+        let failing = schedule.failing();
+        // A failing unit that passes once it is moved may not be fixed: it may only have escaped
+        // from an earlier test that breaks it. Having failed alone too rules that out.
+        let can_lead = |unit| last_run.has_failed_alone(unit) && !last_run.can_afford(unit.seconds);
+        let lead = match failing[..] {
+            [only] if reordering == Reordering::Full && can_lead(&schedule.units[only]) => {
+                Some(only)
+            }
+            _ => None,
+        };
+        let usual_reason = if let Some(unit) = order_dependent.first() {
+            Some(format!("{} depends on the order", unit.as_deref().unwrap_or("the suite")))
+        } else if !failing.is_empty() && lead.is_none() {
+            Some("another order could hide the last build's failure".to_owned())
+        } else if schedule.is_ranked && !schedule.has_history {
+            Some("this variant has no earlier build".to_owned())
+        } else if reordering != Reordering::None && build.is_some_and(is_due_for_usual_order) {
+            Some(format!("one build in {USUAL_EVERY} looks for failures that moving hides"))
+        } else {
+            reason_not_to_order(schedule, reordering)
+        };
+        if usual_reason.is_none() {
+            return Self { preview: Vec::new(), usual_reason, lead };
+        }
+        let excluded: Vec<&str> = order_dependent.iter().filter_map(Option::as_deref).collect();
+        Self { preview: choose_preview(schedule, last_run, &excluded), usual_reason, lead: None }
+    }
+}
+
+impl LastRun {
+    /// Whether this unit has failed when run alone, with as many failed cases as it has now.
+    pub(super) fn has_failed_alone(&self, unit: &Unit) -> bool {
+        let alone = self.failed_alone.as_ref();
+        alone.is_some_and(|(name, failures)| *name == unit.name && *failures == unit.failures)
+    }
+
+    /// Whether a preview of tests that take this long fits in [`PREVIEW_SHARE`] of a run.
+    pub(super) fn can_afford(&self, seconds: Option<f64>) -> bool {
+        let times = seconds.zip(self.startup_seconds);
+        times.is_some_and(|(tests, startup)| startup + tests <= PREVIEW_SHARE * self.seconds)
+    }
+}
+
+/// Returns why an ordered run is impossible or pointless, or `None` if one can be made.
+fn reason_not_to_order(schedule: &Schedule, reordering: Reordering) -> Option<String> {
+    let reason = match reordering {
+        _ if !schedule.is_ranked || schedule.units.is_empty() => {
+            "the store has no results for this job's tests"
+        }
+        Reordering::None if schedule.selection(Purpose::Usual).suspects.is_empty() => {
+            "none of the first tests has failed before"
+        }
+        Reordering::None => "this command cannot be given another order",
+        _ => return None,
+    };
+    Some(reason.to_owned())
+}
+
+/// Whether this build is the one in [`USUAL_EVERY`] that keeps the usual order. A build whose name
+/// is not a number is chosen by its hash.
+fn is_due_for_usual_order(build: &str) -> bool {
+    let number = build.parse().unwrap_or_else(|_| bucket(build, USUAL_EVERY));
+    number.is_multiple_of(USUAL_EVERY)
+}
+
+/// Returns the indices of the units to preview: the first failing unit, however slow, and as many
+/// units with suspect tests as fit in [`PREVIEW_SHARE`]. `excluded` names units never to preview.
+fn choose_preview(schedule: &Schedule, last_run: &LastRun, excluded: &[&str]) -> Vec<usize> {
+    let is_allowed = |index: &usize| !excluded.contains(&&*schedule.units[*index].name);
+    let mut chosen: Vec<_> = schedule.failing().into_iter().filter(is_allowed).take(1).collect();
+    let mut seconds = chosen.first().map_or(Some(0.0), |&index| schedule.units[index].seconds);
+    for (index, unit) in schedule.units.iter().enumerate() {
+        let with_unit = seconds.zip(unit.seconds).map(|(so_far, more)| so_far + more);
+        let is_candidate =
+            !unit.suspects.is_empty() && is_allowed(&index) && chosen.first() != Some(&index);
+        if is_candidate && last_run.can_afford(with_unit) {
+            chosen.push(index);
+            seconds = with_unit;
+        }
+    }
+    chosen
+}

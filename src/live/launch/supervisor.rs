@@ -1,0 +1,46 @@
+//! The interface through which a launch starts processes and prints. `cli` implements it.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+
+/// Starts the test runner as a child process, and owns the terminal.
+pub trait Parent {
+    /// Starts a command, and waits for it to end.
+    fn run(&mut self, invocation: Start<'_>) -> io::Result<Exit>;
+
+    /// Prints a warning.
+    fn warn(&self, message: &str);
+
+    /// Prints a line to standard error and, with `to_stdout`, to standard output too.
+    fn print(&self, line: &str, to_stdout: bool);
+}
+
+/// The command line, environment and output settings for one start of the test runner.
+#[derive(Default)]
+pub struct Start<'a> {
+    /// The program and its arguments. Never empty.
+    pub command: Vec<OsString>,
+    /// The environment variables to set.
+    pub variables: Vec<(&'static str, OsString)>,
+    /// Whether the run is a preview, whose output is only for people and goes to standard error.
+    pub is_preview: bool,
+    /// A file that receives a copy of all the runner's output.
+    pub copy: Option<&'a File>,
+}
+
+/// How a test runner's process ended.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    /// The runner's exit status, as a shell reports it.
+    pub status: u8,
+    /// The signal that told failfirst itself to stop, if one did.
+    pub signal: Option<u8>,
+}
+
+impl Exit {
+    /// Returns the exit status that a shell reports for a process killed by this signal.
+    pub fn status_after(signal: u8) -> u8 {
+        signal.saturating_add(128)
+    }
+}

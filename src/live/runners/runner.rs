@@ -1,0 +1,59 @@
+//! The `Runner` type: what failfirst must know about a test runner in order to drive it.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use failfirst_engine::history::Test;
+
+use super::{Context, Purpose, RunSetup, Selection};
+
+/// The file in which our pytest and Jest plugins report what ran.
+pub const OUTCOME_FILE: &str = "outcome.json";
+
+/// A test runner, such as pytest or Surefire, that can be given an order or a filter.
+pub struct Runner {
+    /// The runner's name in `--format`.
+    pub name: &'static str,
+    /// The runner's description in `--help`.
+    pub about: &'static str,
+    /// Returns the unit that a test belongs to: a group of tests that the runner keeps together,
+    /// such as a file or a class. Returns `None` if the test's name does not reveal its unit.
+    pub unit: fn(&Test) -> Option<Test>,
+    /// Finds the project's units without the store, so that every shard finds the same ones. `None`
+    /// for a runner whose plugin sees all the units, and assigns them to shards itself.
+    pub find_units: Option<fn(&Context<'_>) -> Vec<Test>>,
+    /// Where the results of a run can be read.
+    pub results: ResultSource,
+    /// The runner's own part of [`Runner::prepare`], for a run that moves or leaves out tests, or
+    /// whose results are needed.
+    pub(super) prepare: fn(&Selection<'_>, &Context<'_>) -> RunSetup,
+}
+
+/// Where a run's results can be read, without the user adding any option to their command.
+#[derive(Clone, Copy)]
+pub enum ResultSource {
+    /// Our plugin writes them to the [`OUTCOME_FILE`]. If the runner's own option stops it at the
+    /// first failure, the failures are read from its output instead.
+    Plugin,
+    /// The runner prints them. Its output has one of the phrases `if_none_ran` if no test ran.
+    Output { if_none_ran: &'static [&'static str] },
+    /// The runner writes report files. The function returns those that a project has had written
+    /// since a given time, or `None` if it cannot tell where they are.
+    Reports(fn(&Path, SystemTime) -> Option<Vec<PathBuf>>),
+}
+
+impl Runner {
+    /// Returns the arguments and files that make this runner run a selection. A usual run of every
+    /// test needs none.
+    pub fn prepare(&self, selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+        match selection.purpose == Purpose::Usual && !selection.leaves_any_out() {
+            true => RunSetup::default(),
+            false => (self.prepare)(selection, context),
+        }
+    }
+
+    /// Returns the name of a test's unit or, if the unit is unknown, the test's own name.
+    pub fn unit_name(&self, test: &Test) -> String {
+        (self.unit)(test).map_or_else(|| test.name.clone(), |unit| unit.name)
+    }
+}

@@ -1,0 +1,176 @@
+//! Converts a selection of tests to the units that a runner can name: classes, files or functions.
+
+use std::hash::Hash;
+
+use failfirst_engine::history::Test;
+use foldhash::HashSet;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Purpose, RunSetup, Selection};
+
+/// A [`Selection`] expressed in a runner's own units, of type `U`. A unit that contains a selected
+/// test runs, at the rank of the first such test, and no unit appears twice.
+///
+/// Fields mean the same as in `Selection`, but count units. The plugins read them by name.
+#[derive(Serialize)]
+pub(super) struct UnitSelection<U> {
+    /// The units to run, in order.
+    pub(super) order: Vec<U>,
+    pub(super) failing: usize,
+    pub(super) leading: usize,
+    pub(super) unranked: Vec<U>,
+    pub(super) left_out: Vec<U>,
+    /// Whether only `order` and `unranked` run. Except in a preview, this is false if a selected
+    /// test has no unit, since the only way to reach that test is to run everything not excluded.
+    pub(super) only_listed: bool,
+    is_listed: bool,
+    shard: Option<(usize, usize)>,
+    /// Whether the units are to be reordered, and not just filtered.
+    pub(super) moves: bool,
+    moves_cases: bool,
+    /// Whether the run may stop at its first failure.
+    pub(super) stops_early: bool,
+    pub(super) is_preview: bool,
+    /// Whether the selection asked for `only_listed`, which the runner may be unable to provide.
+    #[serde(skip)]
+    wanted_only_listed: bool,
+    /// How many tests should be left out, but will run because the filter cannot exclude them.
+    #[serde(skip)]
+    pub(super) extra_tests: usize,
+    /// Further fields for one runner's plugin, as a JSON object.
+    #[serde(flatten)]
+    settings: Value,
+}
+
+impl<U: Clone + Eq + Hash> UnitSelection<U> {
+    /// Converts a selection to units. `units_of` returns the units that make up a test, or none if
+    /// the runner has no way to name it.
+    pub(super) fn of<'a, I: IntoIterator<Item = U>>(
+        selection: &Selection<'a>,
+        units_of: impl Fn(&'a Test) -> I,
+    ) -> Self {
+        let mode = selection.purpose;
+        let mut units = Self {
+            order: Vec::new(),
+            failing: 0,
+            leading: 0,
+            unranked: Vec::new(),
+            left_out: Vec::new(),
+            only_listed: selection.only_listed,
+            is_listed: selection.is_listed,
+            shard: selection.shard,
+            moves: !matches!(mode, Purpose::Usual | Purpose::UsualWithResults),
+            moves_cases: selection.moves_cases,
+            stops_early: mode == Purpose::OrderedUntilFailure,
+            is_preview: mode == Purpose::Preview,
+            wanted_only_listed: selection.only_listed,
+            extra_tests: 0,
+            settings: Value::Null,
+        };
+        let mut selected = HashSet::default();
+        for (index, test) in selection.tests.iter().chain(&selection.unranked).enumerate() {
+            let mut own = units_of(test).into_iter().peekable();
+            units.only_listed &= own.peek().is_some() || units.is_preview;
+            let is_ranked = index < selection.tests.len();
+            let list = if is_ranked { &mut units.order } else { &mut units.unranked };
+            list.extend(own.filter(|unit| selected.insert(unit.clone())));
+            if index < selection.failing {
+                units.failing = units.order.len();
+            }
+            if index < selection.leading {
+                units.leading = units.order.len();
+            }
+        }
+        units.only_listed &= !selected.is_empty();
+
+        // A history can hold both a suite (from a log) and its cases (from a report). Excluding the
+        // suite would also exclude its selected cases.
+        let suites: HashSet<_> = selection.tests.iter().flat_map(|test| &test.suite).collect();
+        let is_suite_of_selected = |test: &Test| {
+            test.case.is_none() && test.suite.as_ref().is_some_and(|suite| suites.contains(suite))
+        };
+        let mut seen = HashSet::default();
+        for &test in &selection.left_out {
+            let all = (!is_suite_of_selected(test)).then(|| units_of(test)).into_iter().flatten();
+            let (shared, own): (Vec<_>, Vec<_>) = all.partition(|unit| selected.contains(unit));
+            units.extra_tests +=
+                usize::from(!shared.is_empty() || own.is_empty() && !units.only_listed);
+            units.left_out.extend(own.into_iter().filter(|unit| seen.insert(unit.clone())));
+        }
+        units
+    }
+}
+
+impl<U> UnitSelection<U> {
+    /// Returns the units that must run, ranked or not.
+    pub(super) fn selected(&self) -> impl Iterator<Item = &U> {
+        self.order.iter().chain(&self.unranked)
+    }
+
+    /// Whether the runner has to filter its tests.
+    pub(super) fn leaves_any_out(&self) -> bool {
+        self.only_listed || !self.left_out.is_empty() || self.shard.is_some()
+    }
+
+    /// Returns the start of a run's setup: no arguments yet, but warnings if extra tests will run.
+    pub(super) fn setup(&self) -> RunSetup {
+        let mut setup = RunSetup { only_listed: self.only_listed, ..RunSetup::default() };
+        let mut warn =
+            |what: &str| setup.warnings.push(format!("the runner's filter cannot {what}"));
+        if self.wanted_only_listed && !self.only_listed {
+            warn("name all of this job's tests, so others run too");
+        }
+        if self.extra_tests > 0 {
+            warn(&format!("leave out {} of the tests, which run too", self.extra_tests));
+        }
+        setup
+    }
+
+    /// Returns the JSON that a runner's plugin reads: this selection's fields, followed by those of
+    /// the object `settings`.
+    pub(super) fn into_json(self, settings: Value) -> String
+    where
+        U: Serialize,
+    {
+        // Lists of text always serialize.
+        serde_json::to_string(&Self { settings, ..self }).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::live::runners::testing::{case, listed, selection, suite};
+
+    #[test]
+    fn a_unit_runs_where_its_first_selected_test_would() {
+        let tests = [case("B", "x"), case("B", "y"), case("A", "x"), case("B", "z")];
+        let left_out = [case("A", "y"), case("C", "x"), case("C", "y")];
+        let selection = Selection { leading: 2, ..selection(&tests, &left_out) };
+        let units = UnitSelection::of(&selection, |test| test.suite.as_deref());
+        assert_eq!((&units.order[..], units.leading), (&["B", "A"][..], 1));
+        assert_eq!((&units.left_out[..], units.extra_tests), (&["C"][..], 1));
+        assert_eq!(units.setup().warnings.len(), 1);
+    }
+
+    #[test]
+    fn a_test_with_no_unit_runs_among_the_unlisted() {
+        let tests = [suite("A"), listed("?")];
+        for (count, stays_closed) in [(1, true), (2, false)] {
+            let closed = Selection { only_listed: true, ..selection(&tests[..count], &[]) };
+            assert_eq!(
+                UnitSelection::of(&closed, |test| test.suite.as_ref()).only_listed,
+                stays_closed
+            );
+        }
+    }
+
+    #[test]
+    fn a_suite_is_not_left_out_over_its_selected_case() {
+        let tests = [case("A", "x")];
+        let left_out = [suite("A"), suite("B")];
+        let units = UnitSelection::of(&selection(&tests, &left_out), |test| Some(&test.name));
+        assert_eq!(units.left_out, ["B"]);
+    }
+}
