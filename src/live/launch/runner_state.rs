@@ -98,10 +98,8 @@ impl RunnerState {
     }
 
     /// Writes this job's new facts and timings to the store.
-    pub(super) fn save(
-        &self,
-        StateKey { job, runner, variant }: StateKey<'_>,
-    ) -> Result<(), Error> {
+    pub(super) fn save(&self, key: StateKey<'_>) -> Result<(), Error> {
+        let StateKey { job, runner, variant } = key;
         let store = Store::open_within(&job.store, Some(LOCK_TIMEOUT))?;
         for fact in &self.new_facts {
             store.add_runner_record(&RunnerRecord {
@@ -173,12 +171,8 @@ impl OrderDependent {
     /// Returns every order-dependent unit that a store has recorded, expired ones too. A dataset
     /// file has none.
     pub fn in_source(source: &Source) -> Result<Vec<Self>, Error> {
-        Ok(match source {
-            Source::Store { folder, .. } => {
-                Self::from_records(&Store::open(folder)?.runner_records()?)
-            }
-            Source::Dataset(_) => Vec::new(),
-        })
+        let Source::Store { folder, .. } = source else { return Ok(Vec::new()) };
+        Ok(Self::from_records(&Store::open(folder)?.runner_records()?))
     }
 
     /// Sets `depends_on_order` in each test's profile to whether the test is in one of these units.

@@ -92,10 +92,11 @@ fn move_suspects(
     });
     let Some(((_, first), _)) = packages.first() else { return };
     let is_understood = command.includes(first).is_some();
-    let patterns = command.package_words.as_deref().filter(|_| is_understood).unwrap_or_default();
+    let package_words =
+        command.package_words.as_deref().filter(|_| is_understood).unwrap_or_default();
 
     if selection.purpose == Purpose::Preview {
-        setup.removed.extend(patterns);
+        setup.removed.extend(package_words);
     } else {
         let may_overlay = !command.has("overlay") && !command.has("shuffle");
         let mut replaced = BTreeMap::new();
@@ -107,7 +108,7 @@ fn move_suspects(
         }
         setup.reordering = match is_understood && may_overlay {
             true => Reordering::Full,
-            false if replaced.is_empty() && patterns.is_empty() => Reordering::None,
+            false if replaced.is_empty() && package_words.is_empty() => Reordering::None,
             false => Reordering::Partial,
         };
         if !replaced.is_empty() {
@@ -123,7 +124,7 @@ fn move_suspects(
     }
     // Go tests a package that is named twice only once, at its first position.
     let names = packages.keys().map(|&(package, _)| package.to_owned());
-    setup.arguments.extend(names.filter(|_| !patterns.is_empty()));
+    setup.arguments.extend(names.filter(|_| !package_words.is_empty()));
 }
 
 /// Returns the test file that declares the first of these functions, and a copy of its text with

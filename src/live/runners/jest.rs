@@ -2,6 +2,7 @@
 //! file.
 
 use std::ops::Range;
+use std::path::Path;
 
 use failfirst_engine::history::Test;
 use serde_json::{Value, json};
@@ -58,11 +59,8 @@ fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     let sequencer = own.map(|(_, value)| value);
     let settings = json!({"sequencer": sequencer, "config": config, "arguments": setup.arguments});
     setup.add_file(context, "jest.json", units.into_json(settings));
-    RunSetup {
-        insert_before: context.end_of_options("jest"),
-        reordering: Reordering::Full,
-        ..setup
-    }
+    setup.insert_before = context.end_of_options("jest");
+    RunSetup { reordering: Reordering::Full, ..setup }
 }
 
 /// Finds a Jest option in the command by any of its spellings. Returns the range of words that it
@@ -79,9 +77,8 @@ fn find_option<'a>(context: &Context<'a>, spellings: &[&str]) -> Option<(Range<u
 
 /// Returns the major version of the Jest in the nearest `node_modules`.
 fn major_version(context: &Context<'_>) -> Option<u32> {
-    let mut files =
-        context.project.ancestors().map(|dir| dir.join("node_modules/jest/package.json"));
-    let manifest = files.find(|file| file.is_file())?;
+    let manifest_in = |folder: &Path| folder.join("node_modules/jest/package.json");
+    let manifest = context.project.ancestors().map(manifest_in).find(|file| file.is_file())?;
     let manifest: Value = serde_json::from_str(&read_text(&manifest)).ok()?;
     manifest["version"].as_str()?.split('.').next()?.parse().ok()
 }

@@ -78,10 +78,9 @@ fn under_maven(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     let reactor = Reactor::read(context.project);
     if !reactor.modules.iter().any(|module| module.join(ORDERER_COPY).is_file()) {
         let mut setup = surefire::prepare_in(&reactor, selection, context);
-        let orderer = context.out.join(ORDERER_FILE).display().to_string();
-        setup
-            .warnings
-            .push(format!("to have JUnit order the tests, copy {orderer} to {ORDERER_COPY}"));
+        let orderer = context.out.join(ORDERER_FILE);
+        let advice = format!("to order by JUnit, copy {} to {ORDERER_COPY}", orderer.display());
+        setup.warnings.push(advice);
         return setup;
     }
     let classes = UnitSelection::of(selection, top_class);

@@ -67,9 +67,7 @@ fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
         } else if filter.len() <= MAX_FILTER_BYTES && !has_filterset {
             setup.arguments.push(format!("--filterset={filter}"));
         } else {
-            return RunSetup::unchanged(
-                "the project's `default-filter` cannot be combined with ours",
-            );
+            return RunSetup::unchanged("our filter cannot be added to the `default-filter`");
         }
         setup.allows_no_tests = !context.has_option("--no-tests");
         setup.arguments.extend(setup.allows_no_tests.then(|| "--no-tests=pass".to_owned()));
@@ -108,9 +106,8 @@ fn unit<'a>(test: &'a Test, binaries: &HashSet<String>) -> Option<Unit<'a>> {
     let (binary, name) = match (test.suite.as_deref(), test.case.as_deref()) {
         // A listed line is a binary, a test's name, or both with a space between.
         (None, None) => match test.name.split_once(' ') {
-            Some((binary, name)) => {
-                return binaries.get(binary).and(Some((Some(binary), Some(name))));
-            }
+            Some((binary, name)) if binaries.contains(binary) => (Some(binary), Some(name)),
+            Some(_) => return None,
             None if binaries.contains(&test.name) => (Some(&*test.name), None),
             None => (None, Some(&*test.name)),
         },
@@ -133,8 +130,8 @@ fn filterset(units: &[Unit<'_>], binaries: &HashSet<String>) -> String {
     by_binary.retain(|binary, _| binary.is_none_or(|binary| binaries.contains(binary)));
     let mut sets = Vec::new();
     for (binary, names) in by_binary {
-        let within = binary.map(|binary| format!("binary_id(/^{}$/) & ", literal_pattern(binary)));
-        let start = within.map_or("test(/(^|::)".to_owned(), |within| within + "test(/^");
+        let in_binary = |binary| format!("binary_id(/^{}$/) & test(/^", literal_pattern(binary));
+        let start = binary.map_or("test(/(^|::)".to_owned(), in_binary);
         let set = |names: &[String]| format!("{start}({})$/)", names.join("|"));
         sets.extend(names.chunks(NAMES_PER_PATTERN).map(set));
     }

@@ -38,11 +38,8 @@ fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     setup.arguments =
         vec![format!("--override-ini=pythonpath='{path}'"), "-pfailfirst_order".into()];
     setup.add_file(context, "pytest.json", units.into_json(json!({"arguments": setup.arguments})));
-    RunSetup {
-        insert_before: context.end_of_options("pytest"),
-        reordering: Reordering::Full,
-        ..setup
-    }
+    setup.insert_before = context.end_of_options("pytest");
+    RunSetup { reordering: Reordering::Full, ..setup }
 }
 
 /// Returns a test's file as a dotted module name. For example, both `tests/test_cart.py::test_adds`

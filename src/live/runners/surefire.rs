@@ -167,8 +167,8 @@ fn add_statistics(
         } else {
             // The name is known from the store, or from a file that an earlier run left behind.
             let learned = context.order_files.iter().filter(|file| file.parent() == Some(module));
-            files
-                .extend(learned.cloned().chain(entries(module)).filter(|file| is_statistics(file)));
+            let candidates = learned.cloned().chain(entries(module));
+            files.extend(candidates.filter(|file| is_statistics(file)));
         }
     }
     if !files.is_empty() && !classes.is_empty() {

@@ -115,16 +115,18 @@ impl<U> UnitSelection<U> {
 
     /// Returns the start of a run's setup: no arguments yet, but warnings if extra tests will run.
     pub(super) fn setup(&self) -> RunSetup {
-        let mut setup = RunSetup { only_listed: self.only_listed, ..RunSetup::default() };
-        let mut warn =
-            |what: &str| setup.warnings.push(format!("the runner's filter cannot {what}"));
+        let mut warnings = Vec::new();
         if self.wanted_only_listed && !self.only_listed {
-            warn("name all of this job's tests, so others run too");
+            let text = "the runner's filter cannot name all of this job's tests, so others run too";
+            warnings.push(text.to_owned());
         }
         if self.extra_tests > 0 {
-            warn(&format!("leave out {} of the tests, which run too", self.extra_tests));
+            warnings.push(format!(
+                "the runner's filter cannot leave out {} of the tests, which run too",
+                self.extra_tests
+            ));
         }
-        setup
+        RunSetup { warnings, only_listed: self.only_listed, ..RunSetup::default() }
     }
 
     /// Returns the JSON that a runner's plugin reads: this selection's fields, followed by those of

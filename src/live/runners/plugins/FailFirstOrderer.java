@@ -14,8 +14,8 @@ import org.junit.jupiter.api.MethodOrdererContext;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /**
- * Written by failfirst. Orders tests as the file that the property {@code failfirst.order} names,
- * which has a line for each class or {@code Class#method}. Tests that it lacks come first.
+ * Written by failfirst. Orders tests by the file that the property {@code failfirst.order} names,
+ * which has one class or {@code Class#method} on each line. Tests not in the file come first.
  */
 public final class FailFirstOrderer implements ClassOrderer, MethodOrderer {
     private static final Map<String, Integer> RANKS = readRanks();
@@ -33,7 +33,7 @@ public final class FailFirstOrderer implements ClassOrderer, MethodOrderer {
                 each -> rank(prefix + each.getMethod().getName())));
     }
 
-    /** An orderer would otherwise put an end to parallel runs. */
+    /** Keeps parallel runs possible. By default, an orderer forces tests onto one thread. */
     @Override
     public Optional<ExecutionMode> getDefaultExecutionMode() {
         return Optional.empty();

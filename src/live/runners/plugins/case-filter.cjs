@@ -1,4 +1,4 @@
-// Written by failfirst. Wraps Jest's test runner, to skip the cases of a file that are left out.
+// Written by failfirst. Wraps Jest's test runner, so that a file's left-out cases are skipped.
 "use strict";
 
 const { casePattern } = require("./sequencer.cjs");

@@ -1,4 +1,4 @@
-"""A pytest plugin, written by failfirst, that runs tests as pytest.json says.
+"""A pytest plugin, written by failfirst, that orders and filters as pytest.json says.
 
 It reports what ran in outcome.json. PYTEST_DONT_REWRITE
 """
@@ -21,7 +21,8 @@ from _pytest.config.findpaths import load_config_dict_from_file
 HERE = Path(__file__).parent
 PLAN = json.loads((HERE / "pytest.json").read_text(encoding="utf-8"))
 NOTHING_YET = {"moved": False, "ran": 0, "elsewhere": 0}
-# Options that shuffle the tests, or pick some by their place or by the last run.
+# Options that shuffle the tests, or choose them by position or by the last run's
+# results. With any of these, no test is moved.
 OPTIONS_WITH_OWN_ORDER = (
     "lf",
     "failedfirst",
@@ -52,6 +53,7 @@ def write_outcome(outcome: dict[str, Any]) -> None:
 
 
 def own_pythonpath(config: pytest.Config) -> list[str]:
+    """Return the `pythonpath` setting that the project has without our override."""
     overrides = config.known_args_namespace.override_ini or []
     given = [
         each.partition("=")[2] for each in overrides if each.startswith("pythonpath=")
@@ -60,7 +62,7 @@ def own_pythonpath(config: pytest.Config) -> list[str]:
         return shlex.split(given[-2])
     settings = load_config_dict_from_file(config.inipath) if config.inipath else None
     setting: object = (settings or {}).get("pythonpath")
-    # From pytest 9, a setting is wrapped.
+    # From pytest 9, a setting is an object that holds its value.
     paths = getattr(setting, "value", setting)
     if isinstance(paths, str):
         return shlex.split(paths)
@@ -70,7 +72,7 @@ def own_pythonpath(config: pytest.Config) -> list[str]:
 def pytest_sessionstart(session: pytest.Session) -> None:
     """Register late, so that our hook wraps those of every other plugin."""
     session.config.pluginmanager.register(Order(session.config))
-    # Tests of a command line may parse these.
+    # Hide our arguments, since a test of a command line may parse sys.argv.
     sys.argv[:] = [word for word in sys.argv if word not in PLAN["arguments"]]
 
 
@@ -79,7 +81,10 @@ def module_of(file: str) -> str:
 
 
 def spellings(file: str, within: str) -> Iterator[str]:
-    """What the test may be listed or recorded as, and then its function, classes and file."""
+    """Yield each name that can refer to a test, most specific first.
+
+    After the test's own names come those of its function, classes, file and folders.
+    """
     path, bracket, parameters = within.partition("[")
     module = module_of(file)
     *classes, function = path.split("::")
@@ -95,7 +100,7 @@ def spellings(file: str, within: str) -> Iterator[str]:
 
 
 def tidied(name: str) -> str:
-    """The name with its path as pytest spells it, without `./` or a last slash."""
+    """Normalize the path in a name as pytest does: no `./`, and no trailing slash."""
     path, colons, rest = name.partition("::")
     is_path = "/" in path or os.sep in path
     return Path(path).as_posix() + colons + rest if is_path else name
@@ -106,21 +111,28 @@ def file_of(node_id: str) -> str:
 
 
 def is_in_shard(file: str) -> bool:
-    """The same rule as failfirst's own."""
+    """Whether a file is in this shard. The hash must match failfirst's own."""
     index, count = PLAN["shard"] or (0, 1)
     digest = hashlib.sha256(module_of(file).encode()).digest()
     return bool(int.from_bytes(digest[:8], "big") % count == index)
 
 
 def fixture_packages(item: pytest.Item) -> set[str]:
-    """The packages whose fixtures the item uses. Leaving one tears its fixtures down."""
+    """Return the packages whose package-scoped fixtures the item uses.
+
+    pytest tears those fixtures down whenever it leaves the package.
+    """
     info = getattr(item, "_fixtureinfo", None)
     fixtures = [each[-1] for each in info.name2fixturedefs.values()] if info else []
     return {each.baseid for each in fixtures if each.scope == "package"}
 
 
 class Order:
-    """Sorts before the other plugins do, so that their rules hold, and filters after them."""
+    """The hooks that sort and filter the collected tests, and report the outcome.
+
+    Sorting comes before the other plugins' turn, so that their ordering rules still
+    hold. Filtering comes after it.
+    """
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
@@ -132,9 +144,10 @@ class Order:
         )
         self.moves = PLAN["moves"] and not has_own_order
         order = [tidied(name) for name in PLAN["order"]]
+        # New tests go after the failing ones, and before all others.
         self.new_rank = PLAN["failing"] - 0.5
         self.last_rank = PLAN["leading"] if self.is_parallel else len(order)
-        # None for a test that is left out.
+        # The rank of each name in the plan. None means that the test is left out.
         self.ranks: dict[str, float | None] = dict.fromkeys(
             map(tidied, PLAN["left_out"])
         )
@@ -143,7 +156,7 @@ class Order:
             (name, min(rank, self.last_rank)) for rank, name in enumerate(order)
         )
         self.functions = {name.partition("[")[0] for name in order}
-        # The best rank in each file, class and package that the order names.
+        # The best rank of any test in each file, class and package of the order.
         self.holders: dict[str, float] = {}
         for rank, name in enumerate(order):
             holder = file_of(name)
@@ -161,11 +174,13 @@ class Order:
             config.getoption("dist").startswith(("loadfile", "loadscope"))
         )
         if self.moves and config.pluginmanager.has_plugin("dsession"):
-            # The workers sort. xdist would then put the files with the most tests first.
+            # The workers sort the tests. Keep xdist from undoing that by putting the
+            # files with the most tests first.
             config.option.loadscopereorder = False
             self.note_moved()
 
     def note_moved(self) -> None:
+        """Report that tests moved, and stop at the first failure if the plan allows."""
         self.outcome["moved"] = True
         self.write_outcome()
         if PLAN["stops_early"]:
@@ -175,7 +190,11 @@ class Order:
                 distributor.maxfail = 1
 
     def files_of(self, item: pytest.Item) -> list[str]:
-        """A report's ids start from the root folder, a log's from here, and a list's anywhere."""
+        """Return each spelling of the path of an item's file.
+
+        Reports have paths from pytest's root folder, logs have them from the working
+        folder, and a user's list may have absolute ones.
+        """
         path = item.path
         if path not in self.paths:
             files = [file_of(item.nodeid), self.nearby(path), path.as_posix()]
@@ -187,6 +206,7 @@ class Order:
             yield from spellings(file, item.nodeid.partition("::")[2])
 
     def nearby(self, file: Path) -> str:
+        """Return a file's path relative to the working folder."""
         try:
             path = os.path.relpath(file, self.config.invocation_params.dir)
         except ValueError:  # It is on another drive.
@@ -194,6 +214,7 @@ class Order:
         return Path(path).as_posix()
 
     def known_name(self, item: pytest.Item) -> str | None:
+        """Return the most specific name under which the plan has this item, if any."""
         return next((name for name in self.names_of(item) if name in self.ranks), None)
 
     def is_new(self, item: pytest.Item) -> bool:
@@ -202,7 +223,7 @@ class Order:
         return not is_known and not item.get_closest_marker("skip")
 
     def rank_of(self, functions: list[pytest.Item]) -> float:
-        """The rank of a unit, which has these tests: one for each of its functions."""
+        """Return a unit's rank, given one of its items for each test function."""
         first = functions[0]
         ranks = []
         if not PLAN["moves_cases"]:
@@ -215,7 +236,8 @@ class Order:
         if not ranks and (name := self.known_name(first)):
             rank = self.ranks[name]
             ranks = [self.last_rank if rank is None else rank]
-        # Tests that the user always deselects are in no history either.
+        # Tests that the user's options deselect are never recorded, so they would
+        # always look new.
         option = self.config.option
         is_filtered = option.keyword or option.markexpr or option.deselect
         may_have_new = not ranks or not (is_filtered or PLAN["only_listed"])
@@ -224,8 +246,9 @@ class Order:
         return min(ranks, default=self.last_rank)
 
     def sort(self, items: list[pytest.Item]) -> None:
+        """Sort the items by their unit's rank, keeping the order within each unit."""
         units: dict[str, list[pytest.Item]] = {}
-        # A function can have thousands of rows, and one of them stands for all.
+        # A function can have thousands of parameter sets, so one item represents it.
         functions: dict[str, dict[str, pytest.Item]] = {}
         for item in items:
             node_id = item.nodeid
@@ -235,7 +258,7 @@ class Order:
         samples = {unit: list(own.values()) for unit, own in functions.items()}
         ranks = {unit: self.rank_of(own) for unit, own in samples.items()}
 
-        # A package that has fixtures goes, whole, where its first file would.
+        # A package with package-scoped fixtures moves whole, to its best file's rank.
         sampled = (item for own in samples.values() for item in own)
         packages = sorted({name for item in sampled for name in fixture_packages(item)})
         holders = {
@@ -256,6 +279,7 @@ class Order:
             self.note_moved()
 
     def filter(self, items: list[pytest.Item]) -> None:
+        """Deselect the items that the plan leaves out or assigns to another shard."""
         files = {file_of(item.nodeid) for item in items}
         shard = set(filter(is_in_shard, files))
         has_names = PLAN["only_listed"] or PLAN["left_out"]
@@ -265,7 +289,8 @@ class Order:
             is_left_out = name is not None and self.ranks[name] is None
             is_elsewhere = is_left_out or file_of(item.nodeid) not in shard
             is_unnamed = name is None and PLAN["only_listed"]
-            # Unless the user listed the tests, the first shard runs those that are not named.
+            # Tests that the plan does not name belong to the first shard, unless the
+            # user listed the tests.
             is_first_shards = is_unnamed and not PLAN["is_listed"]
             self.outcome["elsewhere"] += is_elsewhere or is_first_shards
             if is_elsewhere or is_unnamed:
@@ -277,7 +302,7 @@ class Order:
             items[:] = kept
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """A preview imports only its own files."""
+        """In a preview, skip the files that it does not run, to save importing them."""
         if not PLAN["is_preview"] or collection_path.suffix != ".py":
             return None
         stem = collection_path.stem
@@ -300,7 +325,7 @@ class Order:
     def pytest_runtest_makereport(
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, None]:
-        """Tell a skip that the test or a fixture decided on from one that a mark did."""
+        """Note whether a skip came from the test or a fixture, and not from a mark."""
         report = (yield).get_result()
         if not report.skipped or not call.excinfo:
             return
@@ -330,11 +355,11 @@ class Order:
         if hasattr(self.config, "workeroutput"):
             counts = {name: self.outcome[name] for name in ("ran", "elsewhere")}
             self.config.workeroutput["failfirst"] = counts
-        # `--lf` and `--ff` go by the cache, so a run that will not count must leave it alone.
+        # `--lf` and `--ff` use the cache, so a discarded run must not write to it.
         is_cut_short = PLAN["stops_early"] and self.outcome["moved"] and self.failed
         if (PLAN["is_preview"] or is_cut_short) and hasattr(self.config, "cache"):
             self.config.cache.set = lambda key, value: None  # type: ignore[method-assign]
-        # A shard may have no share of the tests.
+        # Running no test is not an error if other jobs have the tests.
         is_empty = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
         if is_empty and self.outcome["elsewhere"]:
             session.exitstatus = pytest.ExitCode.OK

@@ -1,5 +1,6 @@
-# Written by failfirst. Gives the tests of ctest-order.txt falling costs, from the one on its first line,
-# and labels those of ctest-labelled.txt with its first line. A name that no test has does nothing.
+# Written by failfirst. Gives the tests in ctest-order.txt descending costs, starting from the
+# number on its first line. Gives the tests in ctest-labelled.txt the label on its first line. A
+# name that matches no test is ignored.
 
 function(failfirst_read file result)
   set(text "")
@@ -26,7 +27,7 @@ function(failfirst_apply folder)
     if(cost STREQUAL "")
       set(cost "${name}")
     else()
-      # The cost 0 is that of new tests.
+      # Skip cost 0, which is left for new tests.
       if(cost EQUAL 0)
         set(cost -1)
       endif()
@@ -35,7 +36,7 @@ function(failfirst_apply folder)
     endif()
   endforeach()
 
-  # CTest adds a label to those that the test has.
+  # CTest adds our label to the test's own labels, rather than replacing them.
   set(label "")
   failfirst_read("${folder}/ctest-labelled.txt" names)
   foreach(name IN LISTS names)

@@ -1,5 +1,5 @@
-// A Jest sequencer, written by failfirst, that runs files as jest.json says. It reports what ran in
-// outcome.json.
+// A Jest test sequencer, written by failfirst. It orders and filters test files as jest.json says,
+// and reports what ran in outcome.json.
 "use strict";
 
 const crypto = require("crypto");
@@ -9,12 +9,14 @@ const path = require("path");
 const { pathToFileURL } = require("url");
 const plan = require("./jest.json");
 
-// Tests of a command line may parse these, when they run in Jest's own process.
+// Hide our arguments, since a test of a command line may parse process.argv in Jest's own process.
 process.argv = process.argv.filter((word) => !plan.arguments.includes(word));
 
+// The rank of a new file: after the failing files, and before all others.
 const NEW = plan.failing - 0.5;
 
-// By absolute path: a file's rank, and its cases that are run and left out. Null is the whole file.
+// Maps a file's absolute path to its rank and the titles of the cases to run and to leave out. A
+// null title means the whole file.
 const files = new Map();
 function entry(file) {
   const absolute = path.resolve(file);
@@ -30,14 +32,14 @@ plan.left_out.forEach(([file, title]) => entry(file).leftOut.push(title));
 
 const nameOf = (file) => path.relative(".", file).split(path.sep).join("/");
 
-// The same rule as failfirst's own.
+// Whether a file is in this shard. The hash must match the one in failfirst itself.
 function isInShard(test) {
   const [index, count] = plan.shard || [0, 1];
   const digest = crypto.createHash("sha256").update(nameOf(test.path)).digest();
   return Number(digest.readBigUInt64BE() % BigInt(count)) === index;
 }
 
-// Null for a file that does not run.
+// Returns a file's rank, or null if the file must not run.
 function rankOf(test) {
   const known = files.get(test.path);
   if (plan.shard && !isInShard(test)) return null;
@@ -47,13 +49,14 @@ function rankOf(test) {
   return plan.only_listed || known.leftOut.includes(null) ? null : plan.order.length;
 }
 
-// Jest's own packages, as the running Jest finds them.
+// Loads one of Jest's own packages, from where the running Jest finds it.
 function fromJest(name) {
   const loaded = Object.keys(require.cache).find((file) => /jest-config[\\/]build[\\/]index/.test(file));
   return createRequire(loaded || path.resolve("package.json"))(name);
 }
 
-// Undefined if there is none, or if this Jest is too old to say.
+// Returns the sequencer in the project's configuration. Returns undefined if there is none, or if
+// this Jest is too old to tell.
 async function configuredSequencer() {
   try {
     const { config } = await fromJest("jest-config").readInitialOptions(plan.config || undefined);
@@ -63,7 +66,7 @@ async function configuredSequencer() {
   }
 }
 
-// The sequencer that the project would have used, and whether that is its own.
+// Returns the sequencer that would run without ours, and whether it is the project's own.
 async function usualSequencer(options) {
   const own = plan.sequencer || (await configuredSequencer());
   let exported = fromJest("@jest/test-sequencer");
@@ -76,7 +79,8 @@ async function usualSequencer(options) {
   return { usual: new Usual(options), isOwn: Boolean(own) };
 }
 
-// Jest's own --testNamePattern is one for all files, so each file gets its own from case-filter.cjs.
+// Installs case-filter.cjs, which gives each file its own pattern of cases. Jest's
+// --testNamePattern is the same for all files.
 function filterCases(context) {
   const { config } = context;
   const runner = path.join(__dirname, "case-filter.cjs");
@@ -84,14 +88,14 @@ function filterCases(context) {
   context.config = { ...config, testRunner: runner, failfirstInnerRunner: config.testRunner };
 }
 
-// A pattern for the full names of the cases of this file that run, or null for all.
+// Returns a pattern for the full names of the cases to run in this file, or null if all run.
 function casePattern(file) {
   const known = files.get(file);
   if (!known) return null;
   const escape = (title) => title.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const anyOf = (titles) => `(?:${titles.map(escape).join("|")})$`;
   if (plan.only_listed && !known.run.includes(null)) return `^${anyOf(known.run)}`;
-  // Jest matches names in either case.
+  // Jest ignores letter case when it matches names.
   const run = new Set(known.run.map((title) => title && title.toLowerCase()));
   const leftOut = known.leftOut.filter((title) => title && !run.has(title.toLowerCase()));
   return leftOut.length > 0 ? `^(?!${anyOf(leftOut)})` : null;
@@ -149,7 +153,8 @@ module.exports = class Sequencer {
     // The cases that we leave out are reported as skipped.
     const skipped = counts((file) => (casePattern(file.testFilePath) ? 0 : file.numPendingTests));
     this.report({ failed, skipped });
-    // Jest starts with what failed last time, so a run that does not count must leave no trace.
+    // Jest starts with the files that failed last time, so a discarded run must not update its
+    // cache.
     if (!plan.is_preview && !(plan.stops_early && failed.length > 0)) this.usual.cacheResults(tests, results);
   }
 };
