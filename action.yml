@@ -5,13 +5,13 @@ inputs:
   run:
     description: The test runner's command. The arguments that give the order are put after it.
   format:
-    description: Which runner that is, as in `failfirst order --format`.
+    description: The name of the test runner, as in `failfirst order --format`.
   reports:
-    description: Its XML reports or its log, a file, folder or glob on each line.
+    description: The runner's XML reports or its log, with one file, folder or glob on each line.
   variant:
-    description: The job's configuration. By default, the job's id and the values of its matrix.
+    description: The name of the job's configuration. By default, the job's id and the values of its matrix.
   budget:
-    description: How much may run, such as 10m. By default, everything.
+    description: How much of the suite may run, such as 10m. By default, everything.
     default: 100%
   working-directory:
     description: Where the runner is started, and where `reports` are looked for.
@@ -21,17 +21,17 @@ inputs:
   shard:
     description: The job's part of the tests, such as 2/4. It needs `variant` and `history`.
   history:
-    description: The output of a `find` step. The job then leaves its results to a `keep` step.
+    description: The output of a `find` step. The job then uploads its results for a `keep` step to save.
   step:
-    description: test, or, in the jobs before and after shards, find or keep.
+    description: What to do. `test` runs the tests. With shards, use `find` in a job before them and `keep` in a job after them.
     default: test
   matrix:
-    description: What the default variant is made of. Leave it as it is.
+    description: The job's matrix, from which the default variant is named. Do not set it.
     default: ${{ toJSON(matrix) }}
 
 outputs:
   history:
-    description: The store that every shard starts from, which also names their plan.
+    description: The cache key of the store that every shard starts from. It also identifies their plan.
     value: ${{ steps.newest.outputs.cache-matched-key || 'none' }}
 
 runs:
@@ -61,7 +61,7 @@ runs:
     - name: Install failfirst
       if: steps.job.outputs.source
       shell: bash
-      # From its own folder, so that the project's toolchain file does not apply.
+      # Build from the action's folder, so that the project's toolchain file does not apply.
       run: |
         cd "$GITHUB_ACTION_PATH"
         "$RUNNER_TEMP/failfirst/bin/failfirst" --version 2>/dev/null ||
@@ -74,7 +74,8 @@ runs:
         path: ${{ runner.temp }}/failfirst
         key: ${{ steps.program.outputs.cache-primary-key }}
 
-    # The plan alone decides which shard runs what, so a shard that lacks the store loses only its order.
+    # Only the plan decides which shard runs which test. A shard that cannot restore the store still
+    # runs the right tests, but unordered.
     - name: Restore the shards' store
       if: inputs.history && inputs.history != 'none'
       uses: actions/cache/restore@v5
@@ -91,7 +92,8 @@ runs:
         name: plan-of-${{ inputs.history }}
         path: ${{ runner.temp }}/failfirst-plan
 
-    # A cache cannot be changed, so each variant has a line of its own, and takes in the newest of all.
+    # A GitHub cache entry cannot be updated, so each variant saves its own series of entries. A job
+    # merges its variant's latest store with the newest store of any variant.
     - id: newest
       name: Restore the newest store
       if: ${{ !inputs.history }}

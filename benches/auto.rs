@@ -1,7 +1,8 @@
-//! Chooses the constants of `auto` on all of some histories but one, and scores them on that one.
+//! Tunes the constants of the `auto` policy by leave-one-out cross-validation over several
+//! histories.
 //!
-//! `cargo bench --bench auto -- [DATASET...]` prints those scores, and the constants that all the
-//! histories together choose.
+//! `cargo bench --bench auto -- [DATASET...]` prints each history's scores with the constants
+//! chosen on the others, and then the constants chosen on all of them.
 
 mod support;
 
@@ -17,7 +18,7 @@ use failfirst_engine::stats::Summary;
 use rayon::prelude::*;
 use support::mean;
 
-/// What is measured, and the constants that are chosen by it.
+/// A metric to maximize under some budgets, and the constants that are tuned for it.
 struct Trial {
     name: &'static str,
     objective: Objective,
@@ -26,6 +27,7 @@ struct Trial {
     choices: &'static [Choice],
 }
 
+/// One constant to tune, and the values to try for it.
 type Choice = (fn(&mut Constants) -> &mut f64, &'static [f64]);
 
 const TRIALS: [Trial; 3] = [
@@ -65,20 +67,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let histories: Vec<History> =
         paths.iter().map(|path| failfirst::read_dataset(path)).collect::<Result<_, _>>()?;
-    let taught: Vec<_> = histories.iter().zip(histories.iter().map(weights_taught_by)).collect();
+    let taught: Vec<_> =
+        histories.iter().map(|history| (history, weights_taught_by(history))).collect();
 
     println!("Held out: {}", TRIALS.map(|trial| trial.name).join("; "));
-    for (place, path) in paths.iter().enumerate() {
-        let constants = choose(&[&taught[..place], &taught[place + 1..]].concat());
+    for (index, path) in paths.iter().enumerate() {
+        let constants = choose(&[&taught[..index], &taught[index + 1..]].concat());
         let scores =
-            TRIALS.map(|trial| format!("{:.4}", trial.score(&histories[place], constants)));
+            TRIALS.map(|trial| format!("{:.4}", trial.score(&histories[index], constants)));
         println!("  {}  {}", scores.join("  "), path.display());
     }
     println!("All together choose {:.2?}", choose(&taught));
     Ok(())
 }
 
-/// Knows only that failures are rare, and takes the first value of each choice.
+/// Returns the starting constants: a prior that mostly just assumes that failures are rare, and the
+/// first value of each choice.
 fn untuned() -> Constants {
     let mut constants = Constants::default();
     for (weight, name) in constants.prior.iter_mut().zip(FEATURES) {
@@ -94,8 +98,9 @@ fn untuned() -> Constants {
     constants
 }
 
-/// The prior is the mean of the weights that the histories teach. Each other constant in turn then
-/// takes the value that does best on them, in two rounds.
+/// Tunes the constants on these histories, each given with the weights that `auto` learned from it.
+/// The prior is the mean of those weights. Each other constant in turn then takes its best value,
+/// in two rounds.
 fn choose(taught: &[(&History, Vec<f64>)]) -> Constants {
     let prior = std::array::from_fn(|at| mean(taught.iter().map(|(_, weights)| weights[at])));
     let mut best = Constants { prior, ..untuned() };
@@ -116,10 +121,11 @@ fn choose(taught: &[(&History, Vec<f64>)]) -> Constants {
 
 impl Trial {
     fn score(&self, history: &History, constants: Constants) -> f64 {
-        self.play(history, Policy::custom("auto", Auto::new(self.objective, constants)), 3)
+        self.replay(history, Policy::custom("auto", Auto::new(self.objective, constants)), 3)
     }
 
-    fn play(&self, history: &History, policy: Policy, runs: u64) -> f64 {
+    /// Replays a history with a policy, and returns the mean of this trial's metric.
+    fn replay(&self, history: &History, policy: Policy, runs: u64) -> f64 {
         let allowance = |budget: &&str| Allowance {
             budget: budget.parse().expect("a valid budget"),
             overflow: None,
@@ -138,13 +144,14 @@ impl Trial {
     }
 }
 
+/// Returns the weights that an untuned `auto` has learned by the end of a history.
 fn weights_taught_by(history: &History) -> Vec<f64> {
     let watched = Watched(Auto::new(Objective::Time, untuned()), Arc::default());
-    TRIALS[0].play(history, Policy::custom("auto", watched.clone()), 1);
+    TRIALS[0].replay(history, Policy::custom("auto", watched.clone()), 1);
     watched.1.lock().expect("nothing panicked").clone()
 }
 
-/// `auto`, and its latest weights.
+/// A wrapper for `auto` that keeps a copy of its latest weights where the caller can read them.
 #[derive(Clone)]
 struct Watched(Auto, Arc<Mutex<Vec<f64>>>);
 

@@ -1,4 +1,4 @@
-//! Times the commands that go by coverage as whole processes, against an `order` that does not.
+//! Times the commands that use coverage, as whole processes, against an `order` that uses none.
 //!
 //!     cargo bench --bench coverage -- [TESTS...]
 //!
@@ -19,10 +19,12 @@ use support::Outcome;
 
 const FILES: usize = 2000;
 const METHODS: usize = 13;
-/// The lines of a method: those that always run, and three branches.
+/// The line ranges within a method: one block that always runs, and three branches.
 const BLOCKS: [Range<usize>; 4] = [0..4, 4..6, 6..9, 9..10];
-/// From one method to the next in the source, comments and all.
+/// The number of source lines from the start of one method to the next, comments included.
 const STRIDE: usize = 16;
+/// The numbers of the files that the second commit edits. More tests run a file with a lower
+/// number.
 const EDITED: [usize; 10] = [0, 7, 30, 90, 200, 400, 700, 1000, 1400, 1900];
 const TRIES: usize = 5;
 
@@ -66,7 +68,8 @@ fn main() -> Outcome<()> {
     Ok(())
 }
 
-/// Gives the count of the lines that the tests cover, added up.
+/// Generates an LCOV report, a coverage matrix and a JUnit report. Returns the number of lines that
+/// each test covers, summed over the tests.
 fn write_reports(folder: &Path, tests: usize) -> Outcome<usize> {
     let create = |name: &str| File::create(folder.join(name)).map(BufWriter::new);
     let mut lcov = create("lcov.info")?;
@@ -84,7 +87,7 @@ fn write_reports(folder: &Path, tests: usize) -> Outcome<usize> {
             r#"<testcase classname="{class}" name="test_{test}" time="{seconds:.3}">{failure}</testcase>"#
         )?;
         writeln!(lcov, "TN:{class}.test_{test}")?;
-        // From a unit test that runs a few files to one that starts the whole system.
+        // Tests range from unit tests that run a few files to ones that start the whole system.
         let reach = 2.0 * 150_f64.powf(generator.random());
         for file in 0..FILES {
             let is_own = file == test % FILES;
@@ -140,15 +143,17 @@ fn commit(folder: &Path, files: &[usize], word: &str) -> Outcome<()> {
     Ok(())
 }
 
-/// Seconds by the clock on the wall, and peak megabytes.
+/// Runs a command, and returns its wall-clock seconds and its peak memory in megabytes.
 fn measure(folder: &Path, line: &str) -> Outcome<(f64, u64)> {
-    // A command that fell back on the history would time nothing.
+    // `--strict` keeps a command from falling back on the history, which would be the wrong thing
+    // to time.
     let strict = (!line.starts_with("record")).then_some("--strict");
     let used = support::measure(support::failfirst(folder, line).args(strict))?;
     Ok((used.wall_seconds, used.peak_megabytes as u64))
 }
 
-/// One try is enough of what takes seconds.
+/// Measures a command several times, and returns the try with the median time. A command that takes
+/// 2 seconds or more is measured only once.
 fn median(folder: &Path, line: &str) -> Outcome<(f64, u64)> {
     let mut tries = vec![measure(folder, line)?];
     while tries.len() < TRIES && tries[0].0 < 2.0 {

@@ -2,9 +2,9 @@
 //!
 //!     cargo bench --bench harvest -- [LOG...]
 //!
-//! The logs, plain or packed, are served in turn; by default they are the sample's. Requests are
-//! compared with the fewest that give every job, log and report, and time with what those take at
-//! the same concurrency with no work between them.
+//! The logs, plain or compressed, are served in turn; by default they are the sample dataset's. The
+//! number of requests is compared with the fewest that could fetch every job, log and report. The
+//! time is compared with what those would take at the same concurrency, with no work between them.
 
 #[allow(dead_code)]
 #[path = "../tests/cli/mock/mod.rs"]
@@ -26,7 +26,7 @@ const VARIANTS: [&str; 5] = ["jdk8", "jdk11", "jdk17", "jdk21", "jdk25"];
 const JOBS: usize = BUILDS * VARIANTS.len();
 const LATENCY: Duration = Duration::from_millis(50);
 const PAGE: usize = 100;
-/// The first argument of a run of this program that only measures one harvest.
+/// The first argument with which this program starts itself, to measure one harvest's memory.
 const MEASURE: &str = "measure";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -64,7 +64,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// With the service's default concurrency.
+/// Returns the fewest requests that a full harvest needs, and the service's default concurrency.
 fn least_requests(service: Service) -> (usize, f64) {
     match service {
         // The runs, each run's jobs, the artifacts, and each log with its redirect.
@@ -83,7 +83,8 @@ fn builds(logs: &[Arc<[u8]>]) -> Vec<Build> {
     let build = |number: u64| {
         let mut build = Build::new(number, &VARIANTS.map(|name| (name, "")));
         for (job, log) in build.jobs.iter_mut().zip(&mut logs) {
-            // No two are alike, or the store would keep and read only one.
+            // Make each log unique, since the store would keep and parse only one of identical
+            // logs.
             job.log = Log::Text([format!("Job {}\n", job.id).as_bytes(), log].concat().into());
         }
         build
@@ -116,7 +117,8 @@ fn read_logs(mut paths: Vec<PathBuf>) -> io::Result<Vec<Arc<[u8]>>> {
     logs.into_iter().collect()
 }
 
-/// The requests that the server saw, the seconds, and the peak of resident memory.
+/// Harvests the mock service. Returns the number of requests that it received, the seconds taken,
+/// and the peak resident memory in bytes.
 fn harvest(mock: &Mock, store: &Path) -> Result<(usize, f64, u64), Box<dyn Error>> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args([MEASURE, "harvest"]).args(mock.source().split(' ')).arg("--store").arg(store);
@@ -129,8 +131,8 @@ fn harvest(mock: &Mock, store: &Path) -> Result<(usize, f64, u64), Box<dyn Error
     Ok((mock.take_seen().len(), clock.elapsed().as_secs_f64(), peak_bytes))
 }
 
-/// Prints a harvest's peak memory. A child's peak starts at its parent's size, so the process that
-/// holds the logs cannot measure it.
+/// Runs a harvest and prints its peak memory. This needs a small process of its own, because a
+/// child's peak starts at its parent's size and the main process holds all the logs.
 fn measure(command: &[String]) -> Result<(), Box<dyn Error>> {
     let used = Command::new(env!("CARGO_BIN_EXE_failfirst"))
         .args(command)

@@ -1,4 +1,4 @@
-//! Every policy on some histories, with no budget, as one Markdown table.
+//! Replays every policy on some histories with no budget, and prints their scores in Markdown.
 //!
 //!     cargo bench --bench policies -- [DATASET...]
 
@@ -17,20 +17,19 @@ const BASELINE: &str = "frrmab";
 
 fn main() -> Outcome<()> {
     let paths = support::datasets();
-    let paths = paths.iter().map(|path| path.as_path());
     let histories: Vec<History> =
-        paths.clone().map(failfirst::read_dataset).collect::<Result<_, _>>()?;
+        paths.iter().map(|path| failfirst::read_dataset(path)).collect::<Result<_, _>>()?;
     let names: Vec<_> =
-        paths.map(|path| path.file_stem().unwrap_or_default().to_string_lossy()).collect();
+        paths.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy()).collect();
     println!("| NAPFD | {} | Mean | Mean APFDc | Time |", names.join(" | "));
     println!("|{}", "---|".repeat(names.len() + 4));
 
     let (_, baseline) = row(BASELINE, &histories)?;
     // A dataset holds no coverage to order by.
-    let goes_by_history = |policy: &String| {
+    let uses_history = |policy: &String| {
         policy.parse::<Policy>().is_ok_and(|policy| policy.coverage_use() != CoverageUse::Basis)
     };
-    for policy in catalogue().flat_map(|(name, _)| settings(name)).filter(goes_by_history) {
+    for policy in catalogue().flat_map(|(name, _)| settings(name)).filter(uses_history) {
         let (scores, seconds) = row(&policy, &histories)?;
         let times = if policy == BASELINE { 1.0 } else { seconds / baseline };
         println!("| `{policy}` | {scores} | {times:.*}× |", usize::from(times < 9.95));
@@ -38,7 +37,7 @@ fn main() -> Outcome<()> {
     Ok(())
 }
 
-/// The forms of a policy that the studies tell apart.
+/// Returns the spellings of a policy, with options, that get a row each.
 fn settings(name: &str) -> Vec<String> {
     let options: &[&str] = match name {
         "auto" => &["", ":objective=count"],
@@ -56,7 +55,8 @@ fn settings(name: &str) -> Vec<String> {
     options.iter().map(|options| format!("{name}{options}")).collect()
 }
 
-/// A policy's scores, and the seconds that they took. A history's score is the mean of its variants'.
+/// Replays a policy, and returns its table cells and the seconds taken. A history's score is the
+/// mean over its variants.
 fn row(policy: &str, histories: &[History]) -> Outcome<(String, f64)> {
     let plan = Plan {
         policies: vec![policy.parse()?],

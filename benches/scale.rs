@@ -1,8 +1,9 @@
-//! Takes three large generated histories through every stage, and a tenth of each for comparison.
+//! Runs three large generated histories through every stage, and compares each with a tenth of it.
 //!
 //!     cargo bench --bench scale -- [builds|tests|variants...] [DIVISOR]
 //!
-//! A divisor shrinks them all, for a quick look. It fails if a stage misses an aim.
+//! A divisor shrinks all the histories, for a quick look. The benchmark fails if a stage uses too
+//! much memory, or if its time grows too fast.
 
 mod support;
 
@@ -11,7 +12,7 @@ use std::fs;
 use support::{Outcome, Used, failfirst, measure, median, report, write_history};
 
 const MOST_MEGABYTES: f64 = 4000.0;
-/// For ten times the history.
+/// The most that a stage's CPU time may be multiplied by when the history is ten times as large.
 const MOST_GROWTH: f64 = 15.0;
 const LIVE_BUILDS: usize = 15;
 
@@ -36,7 +37,7 @@ struct Shape {
     tests: usize,
 }
 
-/// Each is named after what it has many of.
+/// The sizes of the generated histories, each named after its large dimension.
 const SHAPES: [(&str, Shape); 3] = [
     ("builds", Shape { builds: 260_000, variants: 1, tests: 10 }),
     ("tests", Shape { builds: 200, variants: 1, tests: 100_000 }),
@@ -79,7 +80,8 @@ fn main() -> Outcome<()> {
     if missed.is_empty() { Ok(()) } else { Err(format!("missed: {}", missed.join("; ")).into()) }
 }
 
-/// What each stage used, and then the median CPU times of `order` and `record` in further builds.
+/// Generates a history of this shape. Returns the resources that each stage used, and the median
+/// CPU times of `order` and `record` over some further builds.
 fn run(Shape { builds, variants, tests }: Shape) -> Outcome<(Vec<Used>, [f64; 2])> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();

@@ -1,13 +1,13 @@
-# Keeps a failfirst store between pipelines. docs/ci.md shows how a job uses it.
+# A GitLab CI template that keeps a failfirst store between pipelines. See docs/ci.md for its use.
 #
-# One job hands the cached store to every test job, with the plan that their shards are balanced by.
-# Each records into its copy, and a last job merges the copies and saves the cache.
+# A first job passes the cached store, and a plan for balancing shards, to every test job. Each test
+# job records into its own copy, and a last job merges the copies and saves the cache.
 
 .failfirst-job:
   image: rust:1-bookworm
   variables:
     GIT_STRATEGY: none
-  # The project's default scripts, services and caches are meant for its own jobs.
+  # Inherit only tags: the project's default scripts, services and caches are for its own jobs.
   inherit:
     default: [tags]
   # A job with no rules would be left out of a merge request's pipeline.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the command, runs the main job with it, and packs it with its completions: ci/pack.sh SYSTEM FOLDER
+# Makes a release archive: builds failfirst, tries it on the sample dataset, and packs it with its
+# shell completions. Usage: ci/pack.sh SYSTEM FOLDER
 set -euo pipefail
 system=$1 folder=$2
 scratch=$(mktemp -d)

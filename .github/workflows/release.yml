@@ -4,7 +4,7 @@ name: Release
 on:
   push:
     tags: ["v*"]
-  # Builds and tries them, and releases nothing.
+  # A manual run builds and tests the files, but makes no release.
   workflow_dispatch:
 
 permissions:
@@ -16,7 +16,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest images, since a binary needs the C library that it was built with, or a later one.
+          # Use the oldest images, since a binary needs a C library at least as new as its build's.
           - { os: ubuntu-22.04, system: linux-x86_64 }
           - { os: ubuntu-22.04-arm, system: linux-aarch64 }
           - { os: macos-15, system: macos-aarch64 }
@@ -32,7 +32,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      # Windows checks a link out as a file that holds its target's path.
+      # Replace the symlink with a copy: Windows checks it out as a file with the target's path.
       - run: cp LICENSE python/LICENSE.copy && mv python/LICENSE.copy python/LICENSE
       - name: Build, try and pack the binary
         env:

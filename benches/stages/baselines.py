@@ -1,4 +1,7 @@
-"""The baselines that are in Python. Each prints, as JSON, the CPU seconds of its work alone."""
+"""The Python baselines for the `stages` benchmark.
+
+Each prints, as JSON, the CPU seconds of its work, without Python's startup.
+"""
 
 import json
 import sys
@@ -6,7 +9,7 @@ import time
 
 
 def junit_reports(paths: list[str]) -> tuple[float, list[str]]:
-    """Also gives the files that it could read."""
+    """Parse reports with junitparser. Return the seconds, and the files it could read."""
     from junitparser import JUnitXml, JUnitXmlError
 
     seconds, read = 0.0, []
@@ -24,7 +27,10 @@ def junit_reports(paths: list[str]) -> tuple[float, list[str]]:
 
 
 def boosted_trees(paths: list[str]) -> float:
-    """Binning counts, as it does for `lambdamart`, and reading the file does not."""
+    """Train LightGBM's ranker on a LibSVM file, and return the seconds.
+
+    As for `lambdamart`, the time includes binning but not reading the file.
+    """
     import lightgbm
     import numpy as np
 

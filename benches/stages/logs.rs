@@ -1,5 +1,5 @@
-//! `extract` on plain logs, against `gzip -dc` on the packed ones and ripgrep on the plain ones.
-//! Times are the CPU times of whole processes.
+//! Times `extract` on plain logs, against `gzip -dc` on the compressed logs and ripgrep on the
+//! plain ones. Times are the CPU times of whole processes.
 
 use std::process::Command;
 use std::{fs, iter};
@@ -7,13 +7,13 @@ use std::{fs, iter};
 use crate::support::{Outcome, failfirst, measure, measure_fed};
 use crate::{Inputs, TRIES, least, show};
 
-/// What someone would search a log for.
+/// The pattern for ripgrep: what a person would search a log for.
 const PATTERN: &str = "Tests run:|PASSED|FAILED|ERROR| passed| failed";
 const LONG_LOG_BYTES: usize = 2_000_000_000;
 
 pub fn run(inputs: &Inputs) -> Outcome<()> {
-    let packed = inputs.ending(&[".log.gz", ".txt.gz"], "datasets/sample")?;
-    let plain = inputs.unpacked(&packed, "log")?;
+    let compressed = inputs.ending(&[".log.gz", ".txt.gz"], "datasets/sample")?;
+    let plain = inputs.unpacked(&compressed, "log")?;
     let folder = inputs.scratch.path();
     let cpu = |command: &mut Command| Ok(measure(command)?.cpu_seconds);
     let search = ["--no-config", "--threads=1", "--text", "--line-number", PATTERN];
@@ -21,7 +21,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
         TRIES,
         [
             &mut || cpu(failfirst(folder, "extract --json").args(&plain)),
-            &mut || cpu(Command::new("gzip").arg("-dc").args(&packed)),
+            &mut || cpu(Command::new("gzip").arg("-dc").args(&compressed)),
             &mut || cpu(Command::new("rg").args(search).args(&plain)),
         ],
     )?;

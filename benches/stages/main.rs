@@ -1,9 +1,9 @@
-//! Each stage beside a baseline that is measured in the same run, as one Markdown table.
+//! Times each stage against a baseline measured in the same run, and prints a Markdown table.
 //!
 //!     cargo bench --bench stages -- [STAGE...] [FILE or FOLDER...]
 //!
-//! The stages are `logs`, `reports`, `replay`, `training` and `order`. They take what they can use of
-//! the files: gzipped logs, JUnit XML, and datasets. With none, they take the repository's own.
+//! The stages are `logs`, `reports`, `replay`, `training` and `order`. Each uses the given files
+//! that suit it (gzipped logs, JUnit XML or datasets), or else the repository's own.
 //! The baselines need gzip, ripgrep, and a `python3` with junitparser and LightGBM.
 
 mod logs;
@@ -21,7 +21,7 @@ use std::time::Instant;
 
 use support::Outcome;
 
-/// The command's own.
+/// The allocator that the `failfirst` command uses, so that timings in this process match it.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -37,13 +37,14 @@ const STAGES: [(&str, Stage); 5] = [
     ("order", order::run),
 ];
 
+/// The files named on the command line, and a temporary folder for the stages.
 struct Inputs {
     given: Vec<PathBuf>,
     scratch: tempfile::TempDir,
 }
 
 fn main() -> Outcome<()> {
-    // What runs in this process has one thread, so that its wall time is its CPU time.
+    // Work in this process gets one thread, so that its wall-clock time is its CPU time.
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let (asked, paths): (Vec<_>, Vec<_>) = support::arguments()
         .into_iter()
@@ -66,7 +67,8 @@ fn main() -> Outcome<()> {
 }
 
 impl Inputs {
-    /// The given files whose names end in one of these ways, or else those in this folder of the repository.
+    /// Returns the given files whose names have one of these endings. If there are none, returns
+    /// such files from the repository's folder `otherwise`.
     fn ending(&self, endings: &[&str], otherwise: &str) -> Outcome<Vec<PathBuf>> {
         let fits = |path: &PathBuf| endings.iter().any(|end| path.to_string_lossy().ends_with(end));
         let own = || files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(otherwise));
@@ -78,7 +80,7 @@ impl Inputs {
         self.ending(&[".parquet", ".csv"], "datasets/seeded")
     }
 
-    /// Plain copies of files that may be packed.
+    /// Writes decompressed copies of files to the temporary folder, and returns their paths.
     fn unpacked(&self, paths: &[PathBuf], extension: &str) -> Outcome<Vec<PathBuf>> {
         let unpack = |(number, path): (usize, &PathBuf)| {
             let plain = self.scratch.path().join(format!("{number}.{extension}"));
@@ -103,6 +105,7 @@ fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().display().to_string()
 }
 
+/// Prints a table row that compares our time with a baseline's. Both are given in seconds.
 fn show(stage: &str, ours: f64, baseline: &str, theirs: f64) {
     let ratio = ours / theirs;
     let ours = 1000.0 * ours;
@@ -110,7 +113,8 @@ fn show(stage: &str, ours: f64, baseline: &str, theirs: f64) {
     println!("| {stage} | {ours:.1} ms | {baseline} | {theirs:.1} ms | {ratio:.2} |");
 }
 
-/// The least seconds of each. They take turns, so that all meet the same load on the machine.
+/// Runs each piece of work `tries` times, and returns the shortest time of each. They take turns,
+/// so that all meet the same load on the machine.
 fn least<const N: usize>(
     tries: usize,
     mut works: [&mut dyn FnMut() -> Outcome<f64>; N],

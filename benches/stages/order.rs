@@ -1,5 +1,5 @@
-//! `order` and `record` as whole processes, against starting one that does nothing. Times are the
-//! medians of those on the wall, which is what a job waits for.
+//! Times `order` and `record` as whole processes, against a process that does nothing. Times are
+//! wall-clock medians, since that is what a job waits for.
 
 use std::fs;
 use std::process::Command;

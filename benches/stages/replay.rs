@@ -1,4 +1,5 @@
-//! `frrmab` with no budget, against sorting each build's scores once, which no policy can avoid.
+//! Times a replay of `frrmab` with no budget, against sorting each build's scores once, which is
+//! the least that any policy must do.
 
 use std::hint::black_box;
 
@@ -11,7 +12,8 @@ use failfirst_engine::score::{Allowance, Filter};
 use crate::support::Outcome;
 use crate::{Inputs, TRIES, least, show, stem, timed};
 
-/// What `replay` makes by default. They share the laying out of the history, and the oracle.
+/// The number of runs that `replay` makes by default. They share the work of preparing the history
+/// and of running the oracle.
 const RUNS: u64 = failfirst_engine::replay::DEFAULT_RUNS;
 
 pub fn run(inputs: &Inputs) -> Outcome<()> {

@@ -1,4 +1,5 @@
-//! JUnit XML, against Python's junitparser. Both read each case's names, verdict and time.
+//! Times the parsing of JUnit XML, against Python's junitparser. Both read each case's names,
+//! verdict and time.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -20,7 +21,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
     let generated = inputs.scratch.path().join("generated.xml");
     fs::write(&generated, report(1, 0, GENERATED_CASES))?;
     for (paths, kind) in [(real, "real"), (vec![generated], "generated")] {
-        // Those that junitparser cannot read are left out for both.
+        // Reports that junitparser cannot read are left out of both timings.
         let (_, paths): (f64, Vec<PathBuf>) = python("junitparser", &paths)?;
         let read = |path: &PathBuf| Ok(extract("report.xml", File::open(path)?)?.results.len());
         let read_all = || paths.iter().map(read).sum::<Outcome<usize>>();

@@ -1,4 +1,5 @@
-//! Training `lambdamart` against LightGBM's ranker: the same rows, trees, depth and bins, on one thread.
+//! Times the training of `lambdamart` against LightGBM's ranker, with the same rows, trees, depth
+//! and bins, on one thread.
 
 use std::fs;
 
@@ -8,7 +9,7 @@ use failfirst_engine::learn::{LambdaMart, Queries};
 use crate::support::{Outcome, failfirst, measure};
 use crate::{Inputs, TRIES, least, python, show, stem, timed};
 
-/// The policy's defaults, which `baselines.py` has too.
+/// The `lambdamart` policy's default settings, which `baselines.py` repeats for LightGBM.
 const MODEL: LambdaMart = LambdaMart { trees: 50, depth: 3, rate: 0.1 };
 
 pub fn run(inputs: &Inputs) -> Outcome<()> {
@@ -27,6 +28,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
     Ok(())
 }
 
+/// Parses the LibSVM rows that `export --format features` writes.
 fn read(libsvm: &str) -> Option<Queries> {
     let row = |line: &str| {
         let mut words = line.split(' ').take_while(|&word| word != "#");

@@ -1,4 +1,4 @@
-//! What the benchmarks share: whole processes, measured, and generated test reports.
+//! Helpers for the benchmarks: measuring whole processes, and generating test reports.
 
 #![allow(dead_code, reason = "no benchmark uses all of it")]
 
@@ -13,7 +13,7 @@ use wait4::Wait4;
 
 pub type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
-/// What a process used.
+/// The time and memory that a process used.
 #[derive(Clone, Copy)]
 pub struct Used {
     pub cpu_seconds: f64,
@@ -21,23 +21,26 @@ pub struct Used {
     pub peak_megabytes: f64,
 }
 
-/// Those after `--`, without cargo's own `--bench`.
+/// Returns the benchmark's arguments without options, such as cargo's own `--bench`.
 pub fn arguments() -> Vec<String> {
     std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect()
 }
 
-/// `line` is split at spaces. No CI service's variables reach it.
+/// Builds a `failfirst` command from a line that is split at spaces. Its environment is empty, so
+/// that no CI service's variables reach it.
 pub fn failfirst(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_failfirst"));
     command.current_dir(folder).env_clear().args(line.split(' '));
     command
 }
 
+/// Runs a command that must succeed, and returns the time and memory that it used.
 pub fn measure(command: &mut Command) -> Outcome<Used> {
     measure_fed(command, std::iter::empty())
 }
 
-/// The same, with these bytes on its standard input. What it says is shown only if it fails.
+/// Measures a command while writing `input` to its standard input. Its standard error is shown only
+/// if it fails.
 pub fn measure_fed<'a>(
     command: &mut Command,
     mut input: impl Iterator<Item = &'a [u8]>,
@@ -60,16 +63,17 @@ pub fn measure_fed<'a>(
 }
 
 pub fn median(tries: impl Iterator<Item = Outcome<f64>>) -> Outcome<f64> {
-    Ok(failfirst_engine::stats::median(tries.collect::<Outcome<Vec<_>>>()?)
-        .ok_or("nothing was tried")?)
+    let times: Vec<_> = tries.collect::<Outcome<_>>()?;
+    Ok(failfirst_engine::stats::median(times).ok_or("nothing was tried")?)
 }
 
-/// A generated test's id, as pytest lists it.
+/// Returns a generated test's id, as pytest lists it.
 pub fn test_id(test: usize) -> String {
     format!("tests/shop/test_part_{}.py::TestCart::test_adds_item_{test}", test / 20)
 }
 
-/// One job's report, as pytest writes it. In one job of five, a test fails, and goes on failing for a while.
+/// Generates one job's JUnit report, as pytest writes it. One job in five has a failing test, which
+/// is the same test for 20 builds at a time.
 pub fn report(build: usize, variant: usize, tests: usize) -> String {
     let scramble = |n: usize| (n as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23);
     let job = scramble(build * 64 + variant);
@@ -88,20 +92,20 @@ pub fn report(build: usize, variant: usize, tests: usize) -> String {
     xml + "</testsuite></testsuites>"
 }
 
-/// Fills a folder with such reports, packed, for `harvest`. Builds are numbered from 1.
+/// Fills a folder with generated, compressed reports for `harvest`. Builds are numbered from 1.
 pub fn write_history(folder: &Path, builds: usize, variants: usize, tests: usize) -> Outcome<()> {
     use rayon::prelude::*;
     (1..=builds).into_par_iter().try_for_each(|build| {
         (0..variants).try_for_each(|variant| {
             let job = folder.join(format!("{build}/v{variant}"));
             std::fs::create_dir_all(&job)?;
-            let packed = zstd::bulk::compress(report(build, variant, tests).as_bytes(), 1)?;
-            Ok(std::fs::write(job.join("report.xml.zst"), packed)?)
+            let compressed = zstd::bulk::compress(report(build, variant, tests).as_bytes(), 1)?;
+            Ok(std::fs::write(job.join("report.xml.zst"), compressed)?)
         })
     })
 }
 
-/// The datasets that are named, or else the repository's own.
+/// Returns the datasets named on the command line, or else the repository's seeded ones.
 pub fn datasets() -> Vec<PathBuf> {
     let own = |name| format!("{}/datasets/seeded/{name}.parquet", env!("CARGO_MANIFEST_DIR"));
     let named = Some(arguments()).filter(|named| !named.is_empty());

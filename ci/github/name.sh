@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks the action's inputs, and prints the job's variant, a key for its caches and, if failfirst
-# must be installed, a hash of its source.
+# Validates the GitHub action's inputs, and prints three step outputs: the job's variant, a key for
+# its caches and, if failfirst must be installed, a hash of failfirst's source.
 set -euo pipefail
 
 refuse() {
@@ -17,8 +17,9 @@ find | keep) ;;
 esac
 [[ ! $SHARD || $VARIANT && $HISTORY ]] || refuse "a shard needs variant, and history from a find step"
 
-# As GitHub names a job. MATRIX is JSON with a value on each line, and a container may have no jq.
-# A value that may be a credential keeps its key, by which failfirst knows to mask it.
+# Build the default variant as GitHub names a job: its id, then its matrix values. MATRIX is JSON
+# with one value on each line, and is parsed here because a container may have no jq. A value that
+# may be a credential is written as key=value, so that failfirst knows to mask it.
 stems='pass(word|wd|phrase|code)?|pwd?|psw|token|secrets?|key|auth(orization)?|cred(ential)?s?|webhook|cookie|dsn|pat'
 shopt -s nocasematch
 values=

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Records the reports. The tests have decided the job, so nothing here fails it.
+# Records the job's test reports in the store. The tests decide the job's status, so a failure
+# here is only a warning.
 set -uo pipefail
 shopt -s nullglob
 shopt -s globstar 2>/dev/null

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Starts the user's command through `failfirst order`. The arguments that give the order follow it
-# as "$@", so no test's name is read by the shell.
+# Starts the user's command through `failfirst order`. failfirst's arguments are appended as
+# "$@", so the shell never interprets a test's name.
 set -euo pipefail
 
-# A command in a YAML block ends with a line break.
+# Trim trailing whitespace, since a command in a YAML block ends with a line break.
 command=${RUN%"${RUN##*[![:space:]]}"}
-# Plain words need no shell, and failfirst can then see which packages or options they name.
+# Run a command of plain words without a shell, so that failfirst can see its packages and options.
 if [[ $command =~ ^[[:alnum:]_./-]+(\ +[[:alnum:]_./=,:@%+-]+)*$ && $(type -t "${command%% *}") == file ]]; then
     read -ra runner <<<"$command"
 else

@@ -1,4 +1,7 @@
-"""Edits to one Python file. Lines are bytes, which is what `ast` counts columns in."""
+"""Makes random edits to one Python file: seeded faults, harmless changes and new tests.
+
+Lines are bytes, because `ast` counts columns in bytes.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -7,7 +10,10 @@ from typing import NamedTuple
 
 
 class Line(NamedTuple):
-    """A faulty line carries its own fix, which so outlives other edits and renames."""
+    """A source line. If faulty, it holds its fixed text and the build that fixes it.
+
+    Keeping the fix with the line lets it survive other edits and renames.
+    """
 
     text: bytes
     fix: bytes = b""
@@ -28,7 +34,10 @@ def parse(lines: Lines) -> ast.Module:
 
 
 def inside(node: ast.AST, scope: type, within: bool = False) -> Iterator[ast.AST]:
-    """The nodes below any `scope`, but for f-strings, whose positions are unsound."""
+    """Yield the nodes inside any node of type `scope`.
+
+    F-strings are skipped, since their positions are unreliable.
+    """
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.JoinedStr):
             if within:
@@ -37,7 +46,7 @@ def inside(node: ast.AST, scope: type, within: bool = False) -> Iterator[ast.AST
 
 
 def mutation(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
-    """An expression, and a wrong one for its place."""
+    """Return an expression of this node and a faulty replacement, if there is one."""
     match node:
         case ast.Compare(left, [op], right):
             return node, ast.Compare(left, [COMPARISONS[type(op)]()], right)
@@ -59,6 +68,7 @@ def mutation(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
 
 
 def sites(lines: Lines, is_test: bool) -> list[tuple[ast.expr, ast.expr]]:
+    """Return the possible one-line mutations: in a test's asserts, or in functions."""
     nodes = inside(parse(lines), ast.Assert if is_test else ast.FunctionDef)
     return [
         (old, new)
@@ -68,7 +78,7 @@ def sites(lines: Lines, is_test: bool) -> list[tuple[ast.expr, ast.expr]]:
 
 
 def rewrite(rng: Random, lines: Lines, is_test: bool, due: int) -> None:
-    """Seeds a fault until build `due`. With 0, only brackets the same expression."""
+    """Seed a fault to be fixed in build `due`. If that is 0, only add parentheses."""
     old, new = rng.choice(sites(lines, is_test))
     text = lines[old.lineno - 1].text
     start, end = old.col_offset, old.end_col_offset
@@ -78,7 +88,7 @@ def rewrite(rng: Random, lines: Lines, is_test: bool, due: int) -> None:
 
 
 def pad(rng: Random, lines: Lines, is_test: bool) -> None:
-    """Adds a few comments, idle statements or lines of a docstring."""
+    """Add a few harmless lines: comments, statements with no effect, or docstrings."""
     places = []
     for node in inside(parse(lines), ast.FunctionDef):
         if isinstance(node, ast.Assign | ast.Return | ast.Assert | ast.Expr):
@@ -92,7 +102,7 @@ def pad(rng: Random, lines: Lines, is_test: bool) -> None:
                 places.append(
                     (node.lineno - 1, indent + b"assert __name__, 'step %d'\n")
                 )
-            # A docstring in a test can be what the test expects.
+            # A test's multi-line string may be its expected output, so leave it alone.
             elif not is_test and node.end_lineno != node.lineno:
                 places.append((node.lineno, indent + b"See note %d.\n"))
     count = min(int(rng.expovariate(1 / 3)), len(places))
@@ -101,7 +111,7 @@ def pad(rng: Random, lines: Lines, is_test: bool) -> None:
 
 
 def add_test(rng: Random, lines: Lines, suffix: str) -> None:
-    """Copies a test under a new name, so that later faults can break the copy too."""
+    """Copy a test under a new name, so that later faults can break the copy too."""
     functions = [
         node for node in parse(lines).body if isinstance(node, ast.FunctionDef)
     ]

@@ -3,7 +3,7 @@
 
 OUT/repo is the repository, OUT/logs has each build's JUnit report, and OUT/builds.csv
 says what was seeded. Build 1 is the untouched release. Verdicts and durations are
-pytest's own, so a fault may go unnoticed. A push is drawn again if it hangs the suite,
+pytest's own, so a fault may go unnoticed. A push is generated again if it hangs the suite,
 breaks its collection, adds a failing test, or fails with no fault in place.
 """
 
@@ -25,7 +25,7 @@ FIRST_DATE = 1_735_689_600
 
 
 def git(repo: Path, *arguments: str, date: int = FIRST_DATE) -> str:
-    # No setting of the user's may reach a commit's id.
+    # Ignore the user's git settings, so that commit ids are reproducible.
     env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
     for role in "AUTHOR", "COMMITTER":
         env[f"GIT_{role}_NAME"] = "Developer"
@@ -35,13 +35,15 @@ def git(repo: Path, *arguments: str, date: int = FIRST_DATE) -> str:
 
 
 def write(root: Path, old: Tree, new: Tree) -> None:
+    """Update the files below `root` from the tree `old` to the tree `new`."""
     for name in old.keys() - new.keys():
         (root / name).unlink()
     for name, file in new.items():
         if file != old.get(name):
             text = b"".join(line.text for line in file.lines)
             (root / name).write_bytes(text)
-            # A .pyc is trusted by its source's size and time, in whole seconds.
+            # Python reuses a .pyc if the source's size and time (in whole seconds) are
+            # unchanged, so derive the time from the content.
             stamp = zlib.crc32(text) >> 2
             os.utime(root / name, (stamp, stamp))
 
@@ -64,7 +66,8 @@ def make(
     for build in range(1, builds + 1):
         faulty, redrawn = rng.random() < FAULT_RATE, list[str]()
         while True:
-            # Fixing one fault can let another hang. Then only fixing them all helps.
+            # Fixing one fault can make another hang the suite. After four rejected
+            # pushes, fix them all.
             fix_by = build if len(redrawn) < 4 else build + 4
             trees, seeded, fault_at = (
                 draw(rng, tree, build, faulty, fix_by) if build > 1 else ([tree], "", 0)

@@ -1,4 +1,4 @@
-"""The pinned releases, and how their tests are run."""
+"""Downloads the pinned releases of the seeded projects, and runs their tests."""
 
 import hashlib
 import os
@@ -44,7 +44,7 @@ PROJECTS = {
 
 
 def fetch(name: str, scratch: Path) -> Path:
-    """Installs pytest and unpacks the release, both under `scratch`."""
+    """Install pytest and unpack the release under `scratch`, and return its folder."""
     version = PROJECTS[name].version
     pip = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
     install = ["install", "--no-compile", "--target=tools", *TOOLS]
@@ -60,7 +60,7 @@ def fetch(name: str, scratch: Path) -> Path:
 
 
 def limit() -> None:
-    # Processor time, so that a busy machine does not make a sound build look hung.
+    # Limit CPU time, not wall time, so that a busy machine does not look like a hang.
     resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
     resource.setrlimit(resource.RLIMIT_FSIZE, (2**28, 2**28))
@@ -86,7 +86,7 @@ def pytest(project: Project) -> list[str]:
 
 
 def collect_coverage(project: Project, work: Path, report: Path) -> None:
-    """In a run of its own, so that no duration includes the cost of tracing."""
+    """Write per-test coverage. A separate run keeps tracing out of the durations."""
     trace = ["-ppytest_cov", f"--cov={project.library}", "--cov=tests"]
     trace += ["--cov-context=test", "--cov-report="]
     write = [sys.executable, "-m", "coverage", "json", "--show-contexts", "-o"]
@@ -96,7 +96,7 @@ def collect_coverage(project: Project, work: Path, report: Path) -> None:
 
 
 def run_tests(project: Project, work: Path, report: Path) -> list[str] | None:
-    """The failed cases, or None if the suite hung or could not be collected."""
+    """Run pytest. Return the failed cases, or None if it hung or could not collect."""
     command = [*pytest(project), f"--junitxml={report}"]
     report.unlink(missing_ok=True)
     null = subprocess.DEVNULL

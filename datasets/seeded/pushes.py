@@ -1,4 +1,4 @@
-"""Draws the commits of a build. A fault takes the place of a harmless edit."""
+"""Generates the random commits of one build. A fault replaces one harmless edit."""
 
 from pathlib import Path
 from random import Random
@@ -10,6 +10,8 @@ SHARES = {"library": 0.6, "test": 0.2, "docs": 0.2}
 
 
 class File(NamedTuple):
+    """A file that commits may edit. `heat` is its relative chance of being edited."""
+
     kind: str
     heat: float
     lines: Lines
@@ -19,12 +21,15 @@ Tree = dict[str, File]
 
 
 def load(rng: Random, root: Path, library: str) -> Tree:
-    """The files that commits edit. Large ones tend to be hot, as in real projects."""
+    """Read the files that commits may edit.
+
+    Large files tend to be edited more often, as in real projects.
+    """
     patterns = [("library", f"{library}/**/*.py"), ("test", "tests/test_*.py")]
     tree = {}
     for kind, pattern in [*patterns, ("docs", "README*"), ("docs", "docs/*.rst")]:
         for path in sorted(root.glob(pattern)):
-            # A last line with no end would throw off the numbers of those added after it.
+            # End with a line break, or lines added later would be misnumbered.
             whole = path.read_bytes().removesuffix(b"\n") + b"\n"
             lines = [Line(text) for text in whole.splitlines(keepends=True)]
             if (
@@ -42,7 +47,8 @@ def pick(rng: Random, tree: Tree, kind: str) -> str:
 
 
 def choose_files(rng: Random, tree: Tree, victim: str) -> list[str]:
-    if rng.random() < 0.03:  # A sweep.
+    """Choose the files of one commit, including `victim` if it is to get a fault."""
+    if rng.random() < 0.03:  # A sweeping commit, which edits many files.
         paths = rng.sample(list(tree), rng.randint(len(tree) // 4, len(tree) // 2))
     else:
         kinds = rng.choices(
@@ -59,7 +65,11 @@ def choose_files(rng: Random, tree: Tree, victim: str) -> list[str]:
 def draw(
     rng: Random, tree: Tree, build: int, faulty: bool, fix_by: int
 ) -> tuple[list[Tree], str, int]:
-    """The tree after each commit, the file that got a fault, if any, and by which commit."""
+    """Generate a build's commits.
+
+    Return the tree after each commit, the path of the file that got a fault (empty if
+    none did), and the index of the commit that seeded it.
+    """
     count = rng.choices([1, 2, 3], [5, 3, 2])[0]
     fault_at, fix_at = rng.randrange(count), rng.randrange(count)
     trees, seeded = [], ""

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Records a history that make.py wrote with --coverage, as its jobs would have, and scores `blame`.
+"""Scores `failfirst blame` on a history that make.py wrote with --coverage.
 
-The store is OUT/store, ready for `replay`. The last line counts the builds of several commits in which
-a seeded fault broke a test, and those in which the commit that most of the newly failing tests point
-to is the one that seeded it.
+Each build is recorded as its CI job would have done, in OUT/store, which is then ready
+for `replay`. A build is scored if it has several commits and its seeded fault broke a
+test. `blame` is right if the commit that most of the newly failing tests point to is
+the one that seeded the fault.
 """
 
 import argparse

@@ -1,4 +1,5 @@
-//! The commands that the docs and `--help` show, run in a project that has the files they name.
+//! Runs the example commands in the docs and in `--help`, in a project that has the files they
+//! name.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,8 +8,8 @@ use crate::code::Code;
 use crate::mock::{Build, Mock, Service, TOKEN};
 use crate::support::*;
 
-/// A command with one of these is only parsed. It needs the Python package, published data, a git
-/// server or a search of a service, each of which has tests of its own.
+/// Words that mark an example as one to parse but not run. Such a command needs the Python package,
+/// published data, a git server or a search of a service, and each of those has its own tests.
 const OUT_OF_REACH: [&str; 7] = [
     "--scheduler",
     "lightgbm",
@@ -19,7 +20,8 @@ const OUT_OF_REACH: [&str; 7] = [
     "discover",
 ];
 
-/// Those of a text's lines that are commands of ours, without comments, redirections or a runner.
+/// Returns the arguments of each `failfirst` command in a text, without comments, redirections or
+/// the runner's command.
 fn commands(text: &str) -> Vec<Vec<String>> {
     let command = |line: &str| {
         let line = line
@@ -32,6 +34,7 @@ fn commands(text: &str) -> Vec<Vec<String>> {
     text.lines().filter_map(command).collect()
 }
 
+/// Returns the name and `--help` text of a command and of all its subcommands.
 fn help_pages(command: &mut clap::Command) -> Vec<(String, String)> {
     let mut pages = vec![(command.get_name().to_owned(), command.render_help().to_string())];
     pages.extend(
@@ -40,6 +43,7 @@ fn help_pages(command: &mut clap::Command) -> Vec<(String, String)> {
     pages
 }
 
+/// Returns each `sh` code block in the docs, with the path of its file.
 fn shell_blocks() -> Vec<(String, String)> {
     let docs = fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let others = ["README.md", "datasets/README.md"].map(|name| in_repository(name).into());
@@ -52,7 +56,8 @@ fn shell_blocks() -> Vec<(String, String)> {
     blocks
 }
 
-/// A checkout with two recorded builds, the first with coverage, and a commit since.
+/// Returns the files of a git checkout with two recorded builds, the first with coverage, and one
+/// later commit.
 fn project() -> BTreeMap<String, Vec<u8>> {
     let sandbox = Sandbox::new();
     let failing = r#"<testcase classname="t" name="b" time="1"><failure/></testcase>"#;
@@ -99,7 +104,7 @@ fn project() -> BTreeMap<String, Vec<u8>> {
     sandbox.tree("")
 }
 
-/// Runs a block's commands in turn, in a fresh copy of the project.
+/// Runs a block's commands in turn, in a fresh copy of the project, and returns how many ran.
 fn run_block(place: &str, block: &str, project: &BTreeMap<String, Vec<u8>>, mock: &Mock) -> usize {
     let mut sandbox = None;
     let mut ran = 0;
@@ -118,7 +123,7 @@ fn run_block(place: &str, block: &str, project: &BTreeMap<String, Vec<u8>>, mock
             project.iter().for_each(|(name, content)| _ = copy.write(name, content));
             copy
         });
-        // Each of these is of another project than the last.
+        // Each `mine` or `harvest` example is for a different project, so it needs an empty store.
         let folder = [("mine", "out.failfirst"), ("harvest", ".failfirst")]
             .into_iter()
             .find(|(name, _)| words[0] == *name);

@@ -1,4 +1,5 @@
-//! The projects in `tests/projects`, and a shell to run their real runners in.
+//! Copies the sample projects in `tests/projects`, and provides a shell that runs their real
+//! runners.
 
 use std::fs;
 use std::process::Command;
@@ -6,6 +7,7 @@ use std::process::Command;
 use crate::support::{Sandbox, in_repository};
 
 impl Sandbox {
+    /// Copies into the sandbox the project's files whose lowercased relative paths are wanted.
     pub fn copy_project(&self, project: &str, is_wanted: fn(&str) -> bool) {
         let root = in_repository(&format!("tests/projects/{project}"));
         for entry in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
@@ -16,7 +18,8 @@ impl Sandbox {
         }
     }
 
-    /// A script that follows the copied project's `runner.sh`, with its errors in its output.
+    /// Returns a bash command that loads the copied project's `runner.sh` and then runs `script`,
+    /// with standard error merged into standard output.
     pub fn shell(&self, script: &str) -> Command {
         let tools = in_repository("extractors/tests/projects/tools.sh");
         let preamble = r#"exec 2>&1; set -e; shopt -s globstar; source "$0"
@@ -26,7 +29,8 @@ impl Sandbox {
         shell.args(["-c", &[preamble, script].join("\n"), &tools]);
         shell.current_dir(self.path(""));
         shell.env("failfirst", env!("CARGO_BIN_EXE_failfirst")).env("LC_ALL", "C.UTF-8");
-        // Only what the runners need, since a CI's variables change what they print and record.
+        // Keep only the variables that the runners need, since those of a CI service change what
+        // they print and what is recorded.
         let kept = ["PATH", "HOME", "JAVA_HOME", "XDG_CACHE_HOME", "FAILFIRST_RUNNERS"];
         for (name, _) in std::env::vars() {
             if !kept.contains(&&*name) && !name.starts_with("RUSTUP") && name != "LC_ALL" {

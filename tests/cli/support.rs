@@ -1,3 +1,6 @@
+//! Helpers for the command's tests: a temporary folder to run it in, and builders of small logs,
+//! reports and datasets.
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -7,14 +10,17 @@ use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// A row of a CSV file, by column name.
 pub type Row = BTreeMap<String, String>;
 
+/// The policies that see a build's actual results before ordering it.
 pub const ORACLES: [&str; 2] = ["optimal", "genetic"];
 
+/// The policies that order tests by coverage.
 pub const BY_COVERAGE: [&str; 6] =
     ["total", "additional", "art", "coverage-genetic", "echelon", "echelon-time"];
 
-/// All that need no coverage.
+/// Returns every policy that needs no coverage, as `--policy` spells it.
 pub fn every_policy() -> impl Iterator<Item = &'static str> {
     let names = failfirst_engine::prioritize::catalogue().map(|(name, _)| name);
     names
@@ -22,15 +28,17 @@ pub fn every_policy() -> impl Iterator<Item = &'static str> {
         .chain(["feature:by=fail_rate_10d", "retecs:agent=tableau"])
 }
 
+/// Returns the absolute path of a file in this repository.
 pub fn in_repository(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// Returns the text of a file in `extractors/tests/fixtures`.
 pub fn fixture(name: &str) -> String {
     fs::read_to_string(in_repository(&format!("extractors/tests/fixtures/{name}"))).unwrap()
 }
 
-/// A working folder of its own, in which the command runs.
+/// A temporary working folder in which a test runs the `failfirst` command.
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -42,6 +50,7 @@ impl Sandbox {
         self.0.path().join(name)
     }
 
+    /// Writes a file in the sandbox, creating its folders.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
@@ -56,6 +65,7 @@ impl Sandbox {
         serde_json::from_str(&self.read(name)).unwrap()
     }
 
+    /// Reads a CSV file whose separator is a comma or a semicolon.
     pub fn rows(&self, name: &str) -> Vec<Row> {
         let text = self.read(name);
         let separator = if text.lines().next().unwrap().contains(';') { b';' } else { b',' };
@@ -63,7 +73,8 @@ impl Sandbox {
         table.deserialize().map(Result::unwrap).collect()
     }
 
-    /// The named columns of each row, joined by spaces.
+    /// Reads a CSV file, and returns the named columns of each row joined by spaces. `columns` is
+    /// also separated by spaces.
     pub fn columns(&self, name: &str, columns: &str) -> Vec<String> {
         let pick = |row: Row| {
             columns.split(' ').map(|column| row[column].clone()).collect::<Vec<_>>().join(" ")
@@ -71,7 +82,7 @@ impl Sandbox {
         self.rows(name).into_iter().map(pick).collect()
     }
 
-    /// Every file below a folder, with its content.
+    /// Returns the content of every file below a folder, by relative path.
     pub fn tree(&self, name: &str) -> BTreeMap<String, Vec<u8>> {
         let root = self.path(name);
         let files = walkdir::WalkDir::new(&root)
@@ -83,12 +94,14 @@ impl Sandbox {
         files.map(|entry| read(entry.path())).collect()
     }
 
-    /// `line` is split at spaces. `~/` stands for the repository, and `{}` for each of `more` in turn.
+    /// Builds a `failfirst` command for assertions. `line` is split at spaces. A leading `~/` is
+    /// replaced with the repository's path, and each `{}` with the next of `more`.
     pub fn command(&self, line: &str, more: &[&str]) -> Command {
         self.process(line, more).into()
     }
 
-    /// The same as a plain process, with none of this machine's tokens, proxies and CI variables.
+    /// Builds a `failfirst` process from a line, as [`Sandbox::command`] does, without this
+    /// machine's tokens, proxies and CI variables.
     pub fn process(&self, line: &str, more: &[&str]) -> std::process::Command {
         let mut more = more.iter();
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_failfirst"));
@@ -110,17 +123,19 @@ impl Sandbox {
         command
     }
 
-    /// Standard output and standard error of a command that must succeed.
+    /// Runs a command that must succeed, and returns its standard output and standard error.
     pub fn run(&self, line: &str) -> (String, String) {
         let output = self.command(line, &[]).assert().success().get_output().clone();
         (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
     }
 
+    /// Runs a command with `--json`, and parses each line of its output.
     pub fn json(&self, line: &str) -> Vec<Value> {
         json_lines(self.command(line, &[]).arg("--json"))
     }
 
-    /// Checks that the command ends with this status and one message, which holds each phrase.
+    /// Checks that a command exits with this status, no output and one error, and that its messages
+    /// contain each phrase.
     pub fn fails(&self, line: &str, status: i32, phrases: &[&str]) {
         let output = self.command(line, &[]).assert().code(status).stdout("").get_output().clone();
         let message = String::from_utf8(output.stderr).unwrap();
@@ -134,14 +149,14 @@ impl Sandbox {
         }
     }
 
-    /// Harvests `logs`, and gives the named columns of the dataset.
+    /// Harvests the folder `logs`, exports a dataset, and returns its named columns.
     pub fn dataset(&self, columns: &str) -> Vec<String> {
         self.run("harvest logs");
         self.run("export --out dataset.csv");
         self.columns("dataset.csv", columns)
     }
 
-    /// Records each list of files as a build, and gives the named columns of the dataset.
+    /// Records each list of files as one build, exports a dataset, and returns its named columns.
     pub fn recorded(&self, builds: &[&str], columns: &str) -> Vec<String> {
         for (files, build) in builds.iter().zip(1..) {
             self.run(&format!("record {files} --build {build}"));
@@ -150,7 +165,8 @@ impl Sandbox {
         self.columns("dataset.csv", columns)
     }
 
-    /// Each job in the store as `build/job` and its reason, or `used`.
+    /// Returns each job in the store as `build/job`, followed by why it was set aside, or by
+    /// `used`.
     pub fn fates(&self) -> Vec<String> {
         self.run("export --format audit --out audit.json");
         let audit = self.read_json("audit.json");
@@ -166,6 +182,7 @@ impl Sandbox {
     }
 }
 
+/// Runs a command that must succeed, and parses each line of its output as JSON.
 pub fn json_lines(command: &mut Command) -> Vec<Value> {
     let output = command.assert().success().get_output().stdout.clone();
     String::from_utf8(output)
@@ -186,11 +203,13 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
+/// Returns a metric's mean from a line of `replay --json`.
 pub fn mean(line: &Value, metric: &str) -> f64 {
     line[metric]["mean"].as_f64().unwrap()
 }
 
-/// A Surefire log with a class of two cases for each word. `B!` has a failure, and `B=3` takes 3 s.
+/// Builds a Surefire log with a class of two cases for each word. `B!` has a failure, and `B=3`
+/// takes 3 seconds.
 pub fn maven(classes: &str) -> String {
     let mut log = " T E S T S\n".to_owned();
     for word in classes.split(' ') {
@@ -206,8 +225,8 @@ pub fn maven(classes: &str) -> String {
     log + &format!("Results :\nTests run: {tests}, Failures: {failed}, Errors: 0, Skipped: 0\n")
 }
 
-/// A JUnit report with a case for each word. `B!` fails, `B=3` takes 3 s, and `B?` is skipped.
-/// `s/B` is in the suite `s`, and the others are in none.
+/// Builds a JUnit report with a case for each word. `B!` fails, `B=3` takes 3 seconds, and `B?` is
+/// skipped. `s/B` is in the suite `s`, and other cases are in no suite.
 pub fn junit(cases: &str) -> String {
     let case = |word: &str| {
         let bare = word.trim_end_matches(['!', '?']);
@@ -225,7 +244,7 @@ pub fn junit(cases: &str) -> String {
     format!("<testsuite>{}</testsuite>", cases.split(' ').map(case).collect::<String>())
 }
 
-/// A verbose pytest log of one file, with a test for each word. `b!` fails.
+/// Builds a verbose pytest log of one file, with a test for each word. `b!` fails.
 pub fn pytest(cases: &str) -> String {
     let line = |word: &str| match word.strip_suffix('!') {
         Some(name) => format!("test_a.py::{name} FAILED [100%]\n"),
@@ -239,7 +258,7 @@ pub fn pytest(cases: &str) -> String {
     )
 }
 
-/// A Travis log around `body`. `env` is split at spaces.
+/// Wraps `body` in a Travis log. `env` has the job's variables, separated by spaces.
 pub fn travis(jdk: &str, env: &str, body: &str) -> String {
     let exports: String =
         env.split_whitespace().map(|variable| format!("$ export {variable}\r\n")).collect();
@@ -265,8 +284,8 @@ pub fn zip(files: &[(&str, &str)]) -> Vec<u8> {
     writer.finish().unwrap().into_inner()
 }
 
-/// A dataset with a build for each item, such as `x:A=2! x:B y:A`: an optional variant, a test, an
-/// optional duration (`?` for unknown), and `!` for a failure.
+/// Builds a CSV dataset with a build for each item, such as `x:A=2! x:B y:A`. Each word has an
+/// optional variant, a test, an optional duration (`?` for unknown), and `!` for a failure.
 pub fn history(builds: &[&str]) -> String {
     let mut table = "build,variant,test,seconds,verdict\n".to_owned();
     for (build, results) in (1..).zip(builds) {
@@ -283,7 +302,7 @@ pub fn history(builds: &[&str]) -> String {
     table
 }
 
-/// Gives a table the column `flaky`, which is true in the rows that begin with `flake`.
+/// Adds the column `flaky` to a CSV table. It is true in the rows that begin with `flake`.
 pub fn with_flake(table: &str, flake: &str) -> String {
     let (header, rows) = table.split_once('\n').unwrap();
     let rows: String =

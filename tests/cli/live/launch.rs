@@ -1,4 +1,4 @@
-//! `order` as the parent of a runner, which here is a shell script.
+//! Tests of how `order` starts and supervises a runner, with a shell script in place of a real one.
 
 use std::fs::File;
 use std::process::Stdio;
@@ -7,10 +7,12 @@ use std::time::{Duration, SystemTime};
 use crate::support::*;
 
 const ORDER: &str = "order --variant x --format pytest";
+/// A history of one passing build, in which the first test is slow.
 const GREEN: [&str; 1] = ["a/one=9 b/two"];
 
 impl Sandbox {
-    /// The status and the messages. Each start of the script adds its number of arguments to `runs`.
+    /// Runs `order` with a shell script as the runner, and returns the exit status and standard
+    /// error. Each start of the script appends its number of arguments to the file `runs`.
     fn launch(&self, options: &str, script: &str) -> (i32, String) {
         let script = format!(r#"printf '%s ' $# >>runs; {script}"#);
         self.write("runs", "");
@@ -62,7 +64,7 @@ fn a_command_that_refuses_or_swallows_our_arguments_has_its_own_status() {
 }
 
 #[test]
-fn our_own_trouble_is_a_warning() {
+fn failing_to_write_our_files_is_only_a_warning() {
     let sandbox = Sandbox::with_builds(&GREEN);
     for options in [" --out file/order", " --budget 2s --rest file/rest.txt", " --store file/store"]
     {
@@ -80,7 +82,8 @@ fn a_runner_that_is_killed_is_not_started_again() {
 
 #[test]
 fn a_signal_is_passed_on_and_the_runner_is_waited_for() {
-    // With a failure in the history, the first run is a preview, which must not pass for the job.
+    // With a failure in the history, the first run is a preview, whose status of 0 must not become
+    // the job's.
     for (builds, trapped, status) in [(GREEN, 3, 3), (["a/one b/two!"], 0, 143)] {
         let sandbox = Sandbox::with_builds(&builds);
         let script = format!(
@@ -141,13 +144,13 @@ fn a_report_that_the_run_did_not_write_is_not_recorded() {
     let (recorded, warning) = sandbox.run("record old.xml new.xml --variant x --build 3");
     assert!(recorded.contains("1 passed, 0 failed") && warning.contains("left out as stale"));
 
-    // Of two runs that name no build, either may be this one's.
+    // After two runs that name no build, either could belong to this one.
     sandbox.launch("", "cp fresh.txt unit.xml; sleep 0.1");
     sandbox.launch("", "true");
     let (recorded, warning) = sandbox.run("record unit.xml --variant x --build 3");
     assert!(recorded.contains("1 passed") && warning.contains("may be stale"), "{warning}");
 
-    // With no run of ours to go by, it is the user's word that counts.
+    // If `order` did not start the run, the user's report is recorded, with a warning.
     let (recorded, warning) = sandbox.run("record new.xml --variant x --build 4");
     assert!(
         recorded.contains("1 passed") && warning.contains("new.xml (build 3) may be stale"),

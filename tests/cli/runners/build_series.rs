@@ -1,22 +1,26 @@
-//! Builds of a project with its real runner: `order`, and then `record`.
+//! Simulates a series of CI builds of a project with its real runner. Each build runs `order` and
+//! then `record`.
 
 use crate::support::Sandbox;
 
+/// A copy of a project in `tests/projects`, and the number of builds made of it so far.
 pub struct Builds {
     pub sandbox: Sandbox,
     format: &'static str,
     count: std::cell::Cell<u32>,
 }
 
+/// The outcome of one build or script.
 #[derive(Debug)]
 pub struct Build {
     pub status: i32,
-    /// What the tests wrote to the trace, on one line.
+    /// The names that the tests wrote to the trace file as they ran, joined by spaces.
     pub ran: String,
     pub output: String,
 }
 
 impl Builds {
+    /// Copies a project and compiles it. `format` is its runner's name in `--format`.
     pub fn of(project: &str, format: &'static str) -> Self {
         let sandbox = Sandbox::new();
         sandbox.copy_project(project, |_| true);
@@ -25,6 +29,7 @@ impl Builds {
         builds
     }
 
+    /// Runs a script in the project, with an empty trace file.
     pub fn shell(&self, script: &str) -> Build {
         self.sandbox.write("trace", "");
         let mut shell = self.sandbox.shell(script);
@@ -36,36 +41,40 @@ impl Builds {
         }
     }
 
-    /// The next build. `keys` are options of both commands.
-    pub fn next(&self, mode: &str, keys: &str) -> Build {
+    /// Runs a new build. `mode` is the `MODE` variable, which tells the project's tests how to
+    /// behave, and `options` go to both `order` and `record`.
+    pub fn next(&self, mode: &str, options: &str) -> Build {
         self.count.set(self.count.get() + 1);
-        self.again(mode, keys)
+        self.again(mode, options)
     }
 
-    /// Another job of the same build.
-    pub fn again(&self, mode: &str, keys: &str) -> Build {
-        // No such number is that of a build which keeps the usual order.
-        let keys = format!("--build {} {keys}", 11 * self.count.get() + 1);
+    /// Runs another job of the current build, with the same parameters as [`Builds::next`].
+    pub fn again(&self, mode: &str, options: &str) -> Build {
+        // Avoid build numbers that are multiples of 11, which always keep the usual order.
+        let options = format!("--build {} {options}", 11 * self.count.get() + 1);
         self.shell(&format!(
             r#"export MODE='{mode}'; rm -f state $reports; status=0
-            failfirst order {keys} --format {} -- "${{runner[@]}}" >run.log 2>&1 || status=$?
-            cat run.log; failfirst record $reports {keys} || true; exit $status"#,
+            failfirst order {options} --format {} -- "${{runner[@]}}" >run.log 2>&1 || status=$?
+            cat run.log; failfirst record $reports {options} || true; exit $status"#,
             self.format
         ))
     }
 
+    /// Runs this many new builds, and returns their exit statuses.
     pub fn statuses(&self, mode: &str, builds: usize) -> Vec<i32> {
         (0..builds).map(|_| self.next(mode, "").status).collect()
     }
 }
 
 impl Build {
+    /// Checks the build's exit status, and which tests ran in what order.
     #[track_caller]
     pub fn assert(&self, status: i32, ran: &str) -> &Self {
         assert_eq!((self.status, &*self.ran), (status, ran), "{}", self.output);
         self
     }
 
+    /// Checks that the build's output contains a phrase.
     #[track_caller]
     pub fn says(&self, phrase: &str) -> &Self {
         assert!(self.output.contains(phrase), "{}", self.output);

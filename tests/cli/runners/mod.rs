@@ -1,16 +1,21 @@
-//! `record` and `order` around each real runner: run, record, order, and run again.
+//! Tests of `order` and `record` with each real test runner. They are ignored by default, since
+//! they need those runners installed.
+//!
+//! The tests in this file run a sample project, record it, and check that the next run follows the
+//! order, the budget or the shards. `verdicts` checks that ordering changes no verdict, and
+//! `pytest_rules` covers pytest and its plugins.
 
-mod builds;
-mod project;
+mod build_series;
 mod pytest_rules;
+mod sample_project;
 mod verdicts;
 
-use project::Project;
+use sample_project::Project;
 
-/// A fork of Surefire 2.22 can take ten seconds to exit.
+/// A setting that keeps Surefire from forking, since a fork of 2.22 can take ten seconds to exit.
 const UNFORKED: &str = "runner+=(-DforkCount=0)";
 
-/// Everything that a runner with a filter can do.
+/// Checks all that a runner with a filter supports: order, checked failures, budgets and shards.
 fn assert_follows_any_selection(project: &Project, store: &str) {
     project.assert_failure_first(store);
     project.assert_checks_the_failure(store);
@@ -28,7 +33,7 @@ fn surefire_previews_a_failure_in_a_later_module() {
     project.assert_shards_share("--store report");
     project.assert_shards_share_the_list("--store report");
 
-    // A list runs nothing that the POM leaves out.
+    // A test that the POM excludes does not run, even if it is listed.
     project.shell("printf 'shop.%s\n' CartCheck CartTest#runs >some.txt");
     assert_eq!(project.order("--store report --tests some.txt").trace, ["adds"]);
 }
@@ -37,7 +42,7 @@ fn surefire_previews_a_failure_in_a_later_module() {
 #[ignore = "needs Maven"]
 fn surefire_follows_the_statistics_file_of_an_earlier_run() {
     let project = Project::recorded("junit5", "surefire", UNFORKED);
-    // The preview shows the file's name.
+    // The preview reveals the name of Surefire's statistics file.
     assert!(project.assert_failure_first("--store report").has_preview());
     project.assert_order_in_one_run("--store report");
 }
@@ -117,7 +122,7 @@ fn ctest_follows_the_costs() {
         // A list that is too long for a regular expression.
         project.shell("{ echo cart; seq 5000; } >long.txt");
         assert_eq!(project.order("--store log --tests long.txt").trace, ["adds"]);
-        // What `order` leaves in the build folder takes no test from a run without it.
+        // The files that `order` leaves in the build folder must not filter a later plain run.
         project.assert_each_ran_once(&[&project.shell(r#""${runner[@]}" || true"#)]);
     }
 }

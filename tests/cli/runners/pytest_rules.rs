@@ -1,8 +1,10 @@
-//! What pytest and its plugins keep together, or in an order of their own.
+//! Tests that ordering respects the rules of pytest and its plugins: fixtures, dependencies, skips,
+//! the cache and xdist.
 
-use super::builds::Builds;
+use super::build_series::Builds;
 
-/// A project of these files alone. `run("a")` in a test writes `a` to the trace.
+/// Creates a pytest project with only these files. `options` is the pytest program and its
+/// arguments. A test calls `run("a")` to write `a` to the trace.
 fn project(options: &str, files: &[(&str, &str)]) -> Builds {
     let builds = Builds::of("shared-state/pytest", "pytest");
     builds.shell("rm test_*.py");
@@ -78,7 +80,7 @@ fn a_failing_test_that_depends_on_another_stays_red() {
     let second = "@pytest.mark.dependency(depends=['login'], scope='session')
 def test_pay(): run('pay'); assert not os.environ['MODE']";
     let files = [("test_a.py", &*first), ("test_b.py", second)];
-    // Whether it fails from the start, or once it would have moved.
+    // The test starts to fail either in the first build, or after a pass that would let it move.
     for green_builds in [0, 1] {
         let builds = project(WITH_PLUGINS, &files);
         assert_eq!(builds.statuses("", green_builds), vec![0; green_builds]);
@@ -105,7 +107,7 @@ fn a_new_skip_is_checked_once_and_a_marked_one_never() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn xdist_follows_the_order_when_it_deals_by_file() {
+fn xdist_follows_the_order_when_it_distributes_by_file() {
     let large = slow("a1") + &quick("a2") + &quick("a3");
     let small = "def test_b(): run('b'); assert not os.environ['MODE']";
     let files = [("test_a.py", &*large), ("test_b.py", small)];
@@ -135,7 +137,7 @@ fn shards_are_balanced_by_one_plan_whatever_their_stores_hold() {
     let shard = |keys: &str| {
         let order = format!("failfirst order --plan plan.json {keys} --format pytest");
         let ran = builds.shell(&format!(r#"{order} -- "${{runner[@]}}""#)).ran;
-        super::project::sorted(ran.split(' ').map(str::to_owned)).join(" ")
+        super::sample_project::sorted(ran.split(' ').map(str::to_owned)).join(" ")
     };
     assert_eq!([shard("--shard 1/2"), shard("--shard 2/2 --store empty")], ["a a2 d", "b c"]);
 }
@@ -156,7 +158,7 @@ def test_b(db): assert not os.environ['MODE']";
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_skip_that_has_stopped_makes_no_room_for_another() {
+fn a_former_skip_does_not_hide_a_new_one() {
     let first = "def test_a(): os.environ['IN'] = '1'; time.sleep(0.2)";
     let second = "def test_down(): os.environ['MODE'] == 'down' and pytest.skip()
 def test_b(): assert os.environ['MODE'] != 'broken' or 'IN' not in os.environ and pytest.skip()";
@@ -181,7 +183,7 @@ fn a_run_that_does_not_count_leaves_pytests_cache_alone() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_test_that_can_run_only_once_is_not_previewed_for_good() {
+fn a_test_that_can_run_only_once_stops_being_previewed() {
     let test = "def test_b(): assert not os.environ['MODE']; open('state', 'x')";
     let builds = project(PLAIN, &[("test_b.py", test)]);
     builds.next("broken", "");
@@ -220,7 +222,7 @@ fn a_plan_neither_repeats_a_test_nor_fails_a_shard_whose_files_have_gone() {
             builds.shell(&format!(r#"{order} -- "${{runner[@]}}""#))
         });
         let ran = shards.iter().flat_map(|shard| shard.ran.split_whitespace().map(str::to_owned));
-        assert_eq!(super::project::sorted(ran), ["a", "b", "c", "d"], "{shards:?}");
+        assert_eq!(super::sample_project::sorted(ran), ["a", "b", "c", "d"], "{shards:?}");
         assert!(shards.iter().all(|shard| shard.status == 0), "{shards:?}");
     }
 }

@@ -1,41 +1,46 @@
-//! A copy of one of `tests/projects`, run with its real runner.
+//! Runs a copy of a sample project in `tests/projects` with its real runner, and checks which tests
+//! ran.
 
 use crate::support::Sandbox;
 
-/// What the tests of every project write to the trace, once `gone` is deleted and `new` added.
-const COMMON: [&str; 5] = ["adds", "adds more", "fails", "new", "prices"];
+/// The tests that every sample project has, once `gone` is deleted and `new` is added.
+const COMMON_TESTS: [&str; 5] = ["adds", "adds more", "fails", "new", "prices"];
 
 const JOB: &str = "--variant v";
 
+/// A copy of a sample project, with one build recorded. Each test writes its name to a trace file.
 pub struct Project {
     sandbox: Sandbox,
     name: &'static str,
     format: &'static str,
-    /// Shell commands that follow the project's `runner.sh`.
+    /// Shell commands to run after the project's `runner.sh`, to adjust its settings.
     pub settings: &'static str,
-    /// Every test's line, sorted.
+    /// The names that all the project's tests write to the trace, sorted.
     pub tests: Vec<String>,
-    /// How many tests the runner starts before the failing one, when left to itself.
-    usual_place: usize,
+    /// How many tests run before the failing one in the runner's usual order.
+    usual_position: usize,
 }
 
+/// The outcome of one script that may have run tests.
 pub struct Run {
-    /// The tests' lines, in the order that they ran.
+    /// The names of the tests that ran, in order.
     pub trace: Vec<String>,
     succeeded: bool,
     output: String,
 }
 
 impl Project {
-    /// Runs the project as usual and keeps that in two stores, `log` and `report`. Then deletes a
-    /// test and adds another.
+    /// Copies a project, runs it in the usual order, and records that run in two stores: `log` from
+    /// its output and `report` from its reports. Then deletes the test `gone` and adds the test
+    /// `new`.
     pub fn recorded(name: &'static str, format: &'static str, settings: &'static str) -> Self {
         let sandbox = Sandbox::new();
-        let mut project = Self { sandbox, name, format, settings, tests: vec![], usual_place: 0 };
+        let mut project =
+            Self { sandbox, name, format, settings, tests: vec![], usual_position: 0 };
         project.copy_files(|file| !file.contains("new"));
         project.shell("build");
         let first = project.order("--store none");
-        project.usual_place = first.place("fails");
+        project.usual_position = first.position("fails");
         project.sandbox.write("run.log", &first.output);
         project.shell(
             "failfirst record run.log --store log --build 1 --variant v
@@ -46,7 +51,7 @@ impl Project {
         project.copy_files(|file| file.contains("new"));
         project.shell("build");
         project.tests = sorted(first.trace.iter().map(|test| test.replace("gone", "new")));
-        for common in COMMON {
+        for common in COMMON_TESTS {
             assert!(project.tests.iter().any(|test| test.starts_with(common)), "{common}: {first}");
         }
         project
@@ -67,6 +72,7 @@ impl Project {
         }
     }
 
+    /// Runs a script in the project, and checks that it succeeds.
     pub fn shell(&self, script: &str) -> Run {
         let run = self.try_shell(script);
         assert!(run.succeeded, "{script}: {run}");
@@ -81,7 +87,8 @@ impl Project {
         ))
     }
 
-    /// Runs the tests through `order` with no check, which must fail just when the failing test runs.
+    /// Runs the tests through `order --independent`, and checks that this fails if and only if the
+    /// failing test ran.
     pub fn order(&self, options: &str) -> Run {
         let run = self.try_order(&format!("--independent {options}"));
         assert_eq!(
@@ -92,22 +99,25 @@ impl Project {
         run
     }
 
-    /// The failing test runs before those of every other known unit, and each test runs once.
+    /// Checks that the failing test runs before the known passing unit, and that each test runs
+    /// once.
     pub fn assert_failure_first(&self, options: &str) -> Run {
-        assert!(self.usual_place > 0, "the runner's own order proves nothing");
+        assert!(self.usual_position > 0, "the runner's own order proves nothing");
         let run = self.order(options);
         run.assert_failure_first();
         self.assert_each_ran_once(&[&run]);
         run
     }
 
-    /// The same with no preview, and with the new test before those that have passed.
+    /// Checks that the failing test runs first with no preview, and that the new test runs before
+    /// the tests that have passed.
     pub fn assert_order_in_one_run(&self, options: &str) {
         let run = self.assert_failure_first(options);
-        assert!(!run.has_preview() && run.place("new") < run.place("adds"), "{run}");
+        assert!(!run.has_preview() && run.position("new") < run.position("adds"), "{run}");
     }
 
-    /// With the check, the failure is previewed and every test then runs as usual.
+    /// Checks that, without `--independent`, the failure comes first and the last run has every
+    /// test.
     pub fn assert_checks_the_failure(&self, options: &str) {
         for _ in 0..2 {
             let run = self.try_order(options);
@@ -119,33 +129,38 @@ impl Project {
         }
     }
 
+    /// Checks that `order` fails, and runs nothing, if `--tests` lists only this deleted test.
     pub fn assert_stale_names_fail(&self, name: &str) {
         self.sandbox.write("stale.txt", name);
         let run = self.try_order("--store log --tests stale.txt");
         assert!(!run.succeeded && run.trace.is_empty(), "{run}");
     }
 
-    /// A budget runs the failing test and the new one, and `--rest` the others.
+    /// Checks that a small budget runs the failing test and the new one, and `--rest` runs the
+    /// others.
     pub fn assert_budget_holds(&self, options: &str) {
         let within = self.order(&format!("{options} --unit case --budget 2tests --rest rest.txt"));
         within.assert_failure_first();
-        assert!(within.place("new") < within.trace.len() && within.trace.len() < self.tests.len());
+        assert!(
+            within.position("new") < within.trace.len() && within.trace.len() < self.tests.len()
+        );
         let rest = self.order(&format!("{options} --tests rest.txt"));
         self.assert_each_ran_once(&[&within, &rest]);
     }
 
+    /// Checks that three shards together run each test exactly once.
     pub fn assert_shards_share(&self, options: &str) {
         let shards = [1, 2, 3].map(|shard| self.order(&format!("{options} --shard {shard}/3")));
         self.assert_each_ran_once(&shards.each_ref());
     }
 
-    /// The same for the tests that the runner lists.
+    /// Checks that three shards, given the runner's own list of tests, run each test exactly once.
     pub fn assert_shards_share_the_list(&self, options: &str) {
         self.shell("list >listed.txt");
         self.assert_shards_share(&format!("{options} --tests listed.txt"));
     }
 
-    /// The reports of the last run name as many tests as the project has.
+    /// Checks that the last run's reports name as many tests as the project has.
     pub fn assert_reports_are_whole(&self) {
         let extracted = self.shell("failfirst extract --json $reports").output;
         let mut names = Vec::new();
@@ -160,6 +175,7 @@ impl Project {
         assert_eq!(names.len(), self.tests.len(), "{names:?}");
     }
 
+    /// Checks that these runs together ran each test exactly once, previews aside.
     pub fn assert_each_ran_once(&self, runs: &[&Run]) {
         let ran = sorted(runs.iter().flat_map(|run| run.after_preview()));
         let shown: Vec<_> = runs.iter().map(ToString::to_string).collect();
@@ -168,13 +184,14 @@ impl Project {
 }
 
 impl Run {
-    pub fn place(&self, test: &str) -> usize {
-        let place = self.trace.iter().position(|ran| ran == test);
-        place.unwrap_or_else(|| panic!("{test} did not run: {self}"))
+    /// Returns how many tests ran before this one. Panics if it did not run.
+    pub fn position(&self, test: &str) -> usize {
+        let index = self.trace.iter().position(|ran| ran == test);
+        index.unwrap_or_else(|| panic!("{test} did not run: {self}"))
     }
 
     pub fn assert_failure_first(&self) {
-        let before = &self.trace[..self.place("fails")];
+        let before = &self.trace[..self.position("fails")];
         assert!(!before.iter().any(|test| test.starts_with("adds")), "{self}");
     }
 
@@ -182,9 +199,10 @@ impl Run {
         self.output.contains("as a preview")
     }
 
+    /// Returns the trace without the tests of a preview at its start.
     fn after_preview(&self) -> Vec<String> {
-        let is_repeated = |&(place, test): &(usize, &String)| {
-            self.has_preview() && self.trace[place + 1..].contains(test)
+        let is_repeated = |&(index, test): &(usize, &String)| {
+            self.has_preview() && self.trace[index + 1..].contains(test)
         };
         self.trace
             .iter()

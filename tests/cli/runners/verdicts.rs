@@ -1,18 +1,21 @@
-//! Ordering changes no verdict and loses no test, with each real runner. `tests/projects/README.md`
-//! says what the projects in `shared-state` do.
+//! Tests, with each real runner, that ordering changes no verdict and loses no test.
+//! `tests/projects/README.md` describes the `shared-state` projects that they use.
 
-use super::builds::Builds;
+use super::build_series::Builds;
 
+/// The project's three tests, in the runner's usual order.
 const USUAL: &str = "first second last";
 
-fn assert_keeps_the_promise(format: &'static str) -> Builds {
+/// Runs builds whose tests fail, are fixed and depend on each other, and checks each verdict.
+/// Leaves in `moving` a copy of the store from a point at which `last` is moved to the front.
+fn assert_keeps_verdicts(format: &'static str) -> Builds {
     let builds = Builds::of(&format!("shared-state/{format}"), format);
     builds.shell(r#"MODE=broken "${runner[@]}""#).assert(1, USUAL);
 
-    // A failure comes first, and then the usual order has its say.
+    // A known failure is previewed, and then the usual order decides.
     builds.next("broken", "").assert(1, USUAL);
     builds.next("broken", "").assert(1, &format!("last {USUAL}")).says("2 passed, 1 failed");
-    // Once it has failed alone, its fix costs no second run.
+    // Since the test has failed alone, the build that fixes it needs no second run.
     let fixed = builds.next("", "");
     fixed.says("3 passed, 0 failed").says("--repeat .failfirst-order/order.json");
     assert!(fixed.status == 0 && fixed.ran.starts_with("last"), "{fixed:?}");
@@ -22,14 +25,14 @@ fn assert_keeps_the_promise(format: &'static str) -> Builds {
     );
     builds.shell(&repeat).assert(0, &fixed.ran);
 
-    // Each of these starts from there, where `last` is moved to the front.
+    // The next cases each start from this store, in which `last` is moved to the front.
     builds.shell("cp -r .failfirst moving");
     let start_over = || builds.shell("rm -r .failfirst; cp -r moving .failfirst");
-    let needy = builds.next("needs", "");
-    needy.says("depends on the order").says("3 passed, 0 failed");
-    // The ordered run ends at the failure, but Surefire's cannot. `last` is then tried alone.
+    let dependent = builds.next("needs", "");
+    dependent.says("depends on the order").says("3 passed, 0 failed");
+    // The ordered run stops at the failure, except under Surefire. `last` is then tried alone.
     let ordered = if format == "surefire" { &fixed.ran } else { "last" };
-    needy.assert(0, &format!("{ordered} last {USUAL}"));
+    dependent.assert(0, &format!("{ordered} last {USUAL}"));
     builds.next("needs", "").assert(0, USUAL);
     let stats = builds.sandbox.json("stats --tests");
     let marked: Vec<_> = stats.iter().filter(|test| test["depends_on_order"] == true).collect();
@@ -41,7 +44,7 @@ fn assert_keeps_the_promise(format: &'static str) -> Builds {
     start_over();
     assert_eq!(builds.statuses("skips broken", 2), [1, 1]);
 
-    // A failure that moving would hide.
+    // A failure that moving the test would hide must keep the build red.
     builds.shell("rm -r .failfirst");
     assert_eq!(builds.statuses("polluted", 3), [1, 1, 1]);
 
@@ -49,7 +52,7 @@ fn assert_keeps_the_promise(format: &'static str) -> Builds {
         let first = builds.next("", "--shard 1/2 --store one");
         let second = builds.again("", "--shard 2/2 --store two");
         let mut ran: Vec<_> =
-            [&first, &second].iter().flat_map(|it| it.ran.split_whitespace()).collect();
+            [&first, &second].iter().flat_map(|build| build.ran.split_whitespace()).collect();
         ran.sort_unstable();
         assert_eq!((first.status, second.status, ran), (0, 0, vec!["first", "last", "second"]));
     }
@@ -62,6 +65,7 @@ fn assert_keeps_the_promise(format: &'static str) -> Builds {
     builds
 }
 
+/// Checks that a shard fails if the user's own filter matches no test.
 fn assert_a_typo_fails_in_each_shard(builds: &Builds, format: &str) {
     for shard in ["1/1", "1/2"] {
         let order = format!("failfirst order --shard {shard} --format {format}");
@@ -73,23 +77,23 @@ fn assert_a_typo_fails_in_each_shard(builds: &Builds, format: &str) {
 #[test]
 #[ignore = "needs pytest"]
 fn pytest() {
-    assert_a_typo_fails_in_each_shard(&assert_keeps_the_promise("pytest"), "pytest");
+    assert_a_typo_fails_in_each_shard(&assert_keeps_verdicts("pytest"), "pytest");
 }
 
 #[test]
 #[ignore = "needs Jest"]
 fn jest() {
-    let builds = assert_keeps_the_promise("jest");
+    let builds = assert_keeps_verdicts("jest");
     assert_a_typo_fails_in_each_shard(&builds, "jest");
 
-    // npm takes the arguments for its own.
+    // Without `--`, npm keeps our arguments for itself.
     builds.shell("rm -r .failfirst; cp -r moving .failfirst");
     builds.sandbox.write("package.json", r#"{"scripts": {"test": "$JEST --no-cache -i"}}"#);
     let start = r#"export MODE= JEST=${runner[0]}; failfirst order --format jest -- npm test"#;
     builds.shell(start).assert(0, USUAL).says("the order never reached the runner");
     builds.shell(&format!("{start} --")).assert(0, "last first second");
 
-    // The project's own sequencer has the last word.
+    // The project's own sequencer overrides our order.
     builds.sandbox.write(
         "own.js",
         "module.exports = class { cacheResults() {}
@@ -102,7 +106,7 @@ fn jest() {
 #[test]
 #[ignore = "needs Go"]
 fn go() {
-    let builds = assert_keeps_the_promise("go");
+    let builds = assert_keeps_verdicts("go");
     let profile = |build: &dyn Fn() -> i32| {
         build();
         let mut lines: Vec<_> =
@@ -115,7 +119,7 @@ fn go() {
     for mode in ["", "broken", "broken"] {
         assert_eq!(profile(&|| builds.next(mode, "").status), plain, "{mode}");
     }
-    // A log of standard output alone has the run that counts, too.
+    // A log of standard output alone also records only the run that counts.
     builds.shell("rm -r .failfirst; cp -r moving .failfirst");
     let script = r#"rm -f state; MODE=needs failfirst order --format go -- "${runner[@]}" >out.log
         failfirst record out.log --build 1000"#;
@@ -125,12 +129,13 @@ fn go() {
 #[test]
 #[ignore = "needs Maven"]
 fn surefire() {
-    let builds = assert_keeps_the_promise("surefire");
+    let builds = assert_keeps_verdicts("surefire");
     assert_a_typo_fails_in_each_shard(&builds, "surefire");
     assert_eq!(builds.shell("ls .surefire-*").status, 2, "a statistics file was left behind");
 }
 
-/// Surefire 3.6.0 gives each `%regex` exclusion to JUnit too, which matches it against dotted names.
+/// Our `%regex` exclusions must match no dotted class name, since Surefire 3.6.0 also passes them
+/// to JUnit, which matches them against such names.
 #[test]
 #[ignore = "needs Java"]
 fn surefires_filters_match_no_dotted_name() {
