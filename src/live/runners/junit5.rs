@@ -79,7 +79,8 @@ fn under_maven(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     if !reactor.modules.iter().any(|module| module.join(ORDERER_COPY).is_file()) {
         let mut setup = surefire::prepare_in(&reactor, selection, context);
         let orderer = context.out.join(ORDERER_FILE);
-        let advice = format!("to order by JUnit, copy {} to {ORDERER_COPY}", orderer.display());
+        let advice =
+            format!("to have JUnit order the tests, copy {} to {ORDERER_COPY}", orderer.display());
         setup.warnings.push(advice);
         return setup;
     }
