@@ -1,14 +1,31 @@
-//! .NET test names, spelled alike for logs and reports, and the values that .NET runners share.
+//! Parses .NET test names, durations and verdicts, so that logs and reports spell them alike.
 
 use crate::{Granularity, TestResult, Verdict};
 
-/// The result of the test with this full name, such as `Shop.CartTests.Prices(1.5d,"a.b")`.
+/// The test assembly that a .NET runner is reading results from.
+#[derive(Clone, Default)]
+pub(crate) struct Assembly {
+    /// The assembly's file name, such as `Shop.Tests.dll`.
+    pub(crate) file: Option<String>,
+    /// The assembly's target framework, such as `net8.0`.
+    pub(crate) framework: Option<String>,
+}
+
+impl Assembly {
+    /// Returns `result` with this assembly as its module and the framework as its environment.
+    pub(crate) fn label(&self, result: TestResult) -> TestResult {
+        TestResult { module: self.file.clone(), environment: self.framework.clone(), ..result }
+    }
+}
+
+/// Builds a result from a test's full name, such as `Shop.CartTests.Prices(1.5d,"a.b")`.
 pub(crate) fn result(full_name: &str, verdict: Verdict) -> TestResult {
     let (suite, case) = split(full_name);
     TestResult::of_case(suite, case, verdict, Granularity::Suite)
 }
 
-/// The same for a name that may be a display name, such as `Accepts image.png`, which has no class.
+/// Builds a result from a full name or from a display name, such as `Accepts image.png`, which has
+/// no class.
 pub(crate) fn displayed_result(name: &str, verdict: Verdict) -> TestResult {
     let (class, case) = split(name);
     let is_sentence =
@@ -22,22 +39,22 @@ pub(crate) fn displayed_result(name: &str, verdict: Verdict) -> TestResult {
     TestResult::of_case(class, case, verdict, Granularity::Suite)
 }
 
-/// The same where the source names the class apart. `name` may begin with the class, or be a
-/// display name that has nothing to do with it.
+/// Builds a result where the report may name the class separately. `name` may begin with the class,
+/// or be an unrelated display name.
 pub(crate) fn result_in(class: Option<&str>, name: &str, verdict: Verdict) -> TestResult {
     let Some(class) = class else { return displayed_result(name, verdict) };
     let case = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name);
     TestResult::of_case(class, case, verdict, Granularity::Suite)
 }
 
-/// The class in a name such as `Shop.CartTests, Shop, Version=1.0.0.0`. A comma among arguments or
-/// type parameters is part of it.
+/// Returns the class in a name such as `Shop.CartTests, Shop, Version=1.0.0.0`. A comma among
+/// arguments or type parameters is part of the class.
 pub(crate) fn without_assembly(qualified: &str) -> &str {
     let end = qualified.rfind([')', '>', ']']).unwrap_or(0);
     qualified[end..].find(',').map_or(qualified, |comma| &qualified[..end + comma])
 }
 
-/// The seconds in a `TimeSpan`, such as `00:01:02.5` or, with days, `1.00:01:02`.
+/// Parses a .NET `TimeSpan`, such as `00:01:02.5` or, with days, `1.00:01:02`, into seconds.
 pub(crate) fn time_span(text: &str) -> Option<f64> {
     let (hours, rest) = text.trim().split_once(':')?;
     let (days, hours) = hours.split_once('.').unwrap_or(("0", hours));
@@ -52,8 +69,8 @@ pub(crate) fn time_span(text: &str) -> Option<f64> {
     format!("{whole}.{fraction}").parse().ok().filter(|_| is_digits)
 }
 
-/// NUnit's `result`. Converters mix the words of versions 2 and 3, and Unity adds to them, as in
-/// `Failed(Child)` and `Skipped:Ignored`.
+/// Parses NUnit's `result` attribute. Converters mix the words of versions 2 and 3, and Unity adds
+/// suffixes, as in `Failed(Child)` and `Skipped:Ignored`.
 pub(crate) fn nunit_verdict(result: &str) -> Option<Verdict> {
     match result.split(['(', ':']).next()? {
         "Success" | "Passed" | "Warning" => Some(Verdict::Passed),
@@ -63,14 +80,15 @@ pub(crate) fn nunit_verdict(result: &str) -> Option<Verdict> {
     }
 }
 
-/// The file name, if a suite of this name is an assembly.
-pub(crate) fn assembly(suite: &str) -> Option<String> {
+/// Returns the file name in a suite's name, if that is the path of a `.dll` or `.exe`.
+pub(crate) fn assembly_file(suite: &str) -> Option<String> {
     let file = suite.rsplit(['/', '\\']).next()?;
     let (_, extension) = file.rsplit_once('.')?;
     ["dll", "exe"].iter().any(|e| e.eq_ignore_ascii_case(extension)).then(|| file.to_owned())
 }
 
-/// Splits at the last dot outside arguments and type parameters, which fixtures can have too.
+/// Splits a full name into class and test at the last dot outside arguments and type parameters,
+/// which fixtures can have too.
 fn split(full_name: &str) -> (&str, &str) {
     let mut depth = 0_usize;
     let mut quote = None;
@@ -86,7 +104,7 @@ fn split(full_name: &str) -> (&str, &str) {
             (None, '(' | '<' | '[') => depth += 1,
             (None, ')' | '>' | ']') => depth = depth.saturating_sub(1),
             (None, '.') if depth == 0 => last_dot = Some(at),
-            // A name given by hand is a sentence, and its full stops divide nothing.
+            // A hand-written name is a sentence, whose full stops are not separators.
             (None, ' ') if depth == 0 && last_dot.is_some() => break,
             _ => {}
         }

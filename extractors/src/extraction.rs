@@ -1,4 +1,4 @@
-//! What an extractor returns.
+//! The types that extraction returns: test results, totals, diagnostics and facts about the job.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,26 +12,31 @@ use serde::{Deserialize, Serialize};
 /// Everything read from one log or report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Extraction {
+    /// Whether the file is a log or a report.
     pub origin: Origin,
     /// The formats found in the file, such as `surefire` or `junit`.
     pub formats: Vec<String>,
-    /// False if the job was cut off, cancelled or crashed.
+    /// Whether the job ran to its end. False if it was cut off, cancelled or crashed.
     pub complete: bool,
     /// The runners' closing totals, plus any printed results that no total covers.
     pub totals: Totals,
-    /// Run by run, each in the order printed.
+    /// The test results, grouped by run, each run in the order printed.
     pub results: Vec<TestResult>,
-    /// The time of each JVM class that a report lists with no case. It includes that of its nested classes.
+    /// The duration of each JVM class that a report lists with no case. It includes the time of the
+    /// class's nested classes.
     #[serde(default)]
     pub empty_class_seconds: BTreeMap<String, f64>,
+    /// Problems found in the file.
     pub diagnostics: Vec<Diagnostic>,
+    /// What the file says about the job that wrote it.
     pub job: JobFacts,
 }
 
-impl Extraction {
-    pub(crate) fn new(origin: Origin) -> Self {
+impl Default for Extraction {
+    /// Returns the extraction of a complete log in which nothing has been found yet.
+    fn default() -> Self {
         Self {
-            origin,
+            origin: Origin::Log,
             formats: Vec::new(),
             complete: true,
             totals: Totals::default(),
@@ -41,68 +46,20 @@ impl Extraction {
             job: JobFacts::default(),
         }
     }
+}
 
-    pub(crate) fn diagnose(&mut self, kind: DiagnosticKind, line: Option<u64>, message: String) {
+impl Extraction {
+    /// Adds a diagnostic, and marks the job as incomplete or failed if its kind implies that.
+    pub(crate) fn diagnose(&mut self, kind: DiagnosticKind, line: Option<u64>, message: &str) {
         self.complete &= !matches!(kind, DiagnosticKind::CutOff | DiagnosticKind::Crashed);
         self.job.failed |= kind == DiagnosticKind::SuiteFailure;
-        self.diagnostics.push(Diagnostic { kind, line, message });
+        self.diagnostics.push(Diagnostic { kind, line, message: message.to_owned() });
     }
 
+    /// Adds `format` to the formats found, unless it is listed already.
     pub(crate) fn note_format(&mut self, format: &str) {
         if !self.formats.iter().any(|known| known == format) {
             self.formats.push(format.to_owned());
-        }
-    }
-
-    /// Adds a suite whose cases no total counts. Only those that it names are in `totals`.
-    pub(crate) fn add_uncounted(&mut self, format: &str, suite: TestResult) {
-        let failed = suite.failed_cases.len() as u64;
-        self.note_format(format);
-        self.totals += Totals { tests: failed, failed, skipped: 0 };
-        self.results.push(TestResult { run: self.next_run(), ..suite });
-    }
-
-    fn next_run(&self) -> u32 {
-        self.results.last().map_or(0, |last| last.run.saturating_add(1))
-    }
-
-    /// Notes a run that printed no closing total.
-    pub(crate) fn cut_off(&mut self, runner: &str) {
-        let message = format!("{runner} stopped before its closing total");
-        self.diagnose(DiagnosticKind::CutOff, None, message);
-    }
-
-    /// Notes a build that began and did not end, so that more runs may have been to come.
-    pub(crate) fn build_cut_off(&mut self, tool: &str) {
-        let message = format!("{tool} stopped before the end of its build");
-        self.diagnose(DiagnosticKind::CutOff, None, message);
-    }
-
-    /// Notes a failure that belongs to no test.
-    pub(crate) fn suite_failure(&mut self, line: u64, message: String) {
-        self.diagnose(DiagnosticKind::SuiteFailure, Some(line), message);
-    }
-
-    /// Adds one run of a runner: its results, and its closing total with that total's line.
-    pub(crate) fn add_run(
-        &mut self,
-        format: &str,
-        mut results: Vec<TestResult>,
-        closing: Option<(Totals, u64)>,
-    ) {
-        self.note_format(format);
-        let run = self.next_run();
-        results.iter_mut().for_each(|result| result.run = run);
-        let sum = Totals::of(&results);
-        self.totals += closing.map_or(sum, |(total, _)| total);
-        if self.results.is_empty() {
-            self.results = results;
-        } else {
-            self.results.extend(results);
-        }
-        if let Some((total, line)) = closing.filter(|&(total, _)| total != sum) {
-            let message = format!("the runner counts {total}, but its results add up to {sum}");
-            self.diagnose(DiagnosticKind::TotalsDiffer, Some(line), message);
         }
     }
 }
@@ -113,7 +70,9 @@ impl Extraction {
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
+    /// A job's console output.
     Log,
+    /// A test report in XML, or a CI service's in JSON.
     Report,
 }
 
@@ -123,33 +82,40 @@ pub struct TestResult {
     /// The Maven module, Gradle project, .NET assembly or Jest project; for pytest and Cargo, the
     /// source file.
     pub module: Option<String>,
-    /// The package of a workspace, where `module` does not name it: Cargo's, or pytest's root folder.
+    /// The workspace package that the test is in, where `module` does not name it: Cargo's package,
+    /// or pytest's root folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
-    /// One of the configurations in which a job can run the same tests: a Playwright project, a .NET
-    /// target framework, a tox environment.
+    /// The configuration that the test ran in, where a job can run the same tests in several: a
+    /// Playwright project, a .NET target framework, a tox environment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
-    /// Which of the file's runs it belongs to, counted from 0.
+    /// The index of the runner's run within the file, counted from 0.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub run: u32,
-    /// Empty if the source names none. A runner with no suites, such as CTest, repeats the case.
+    /// The class, file or package that holds the case, or empty if none is named. For a runner with
+    /// no suites, such as CTest, it repeats the case.
     pub suite: String,
-    /// Null for a whole suite.
+    /// The name of the test case. Null if the result is for a whole suite.
     pub case: Option<String>,
+    /// Whether the test passed, failed or was skipped.
     pub verdict: Verdict,
-    /// Null if unknown.
+    /// The duration in seconds. Null if unknown.
     pub seconds: Option<f64>,
-    /// The time that its class spent outside its cases, as in `@BeforeAll`. One case of the class has it.
+    /// The seconds that the test's class spent outside its cases, as in `@BeforeAll`. Only one case
+    /// of each class carries it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixture_seconds: Option<f64>,
-    /// Cases behind this result, skipped ones included.
+    /// The number of cases that this result covers, skipped ones included.
     pub count: u64,
+    /// The number of covered cases that failed.
     pub failures: u64,
+    /// The number of covered cases that were skipped.
     pub skipped: u64,
-    /// It both failed and passed.
+    /// Whether the test both failed and passed.
     pub flaky: bool,
-    /// It is an attempt that was retried: the next result of this name, if there is one, replaces it.
+    /// Whether this result is an attempt that was retried. The next result of the same name, if
+    /// there is one, replaces it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retried: bool,
     /// A suite's failed cases: `case`, `Class#case` for one of another class, or `Class` for a
@@ -160,10 +126,11 @@ pub struct TestResult {
     pub case_seconds: BTreeMap<String, f64>,
     /// The level at which this runner's tests are ordered by default.
     pub granularity: Granularity,
-    /// Its run left passing tests unnamed, so a history made of such results would look red.
+    /// Whether the run left passing tests unnamed. A history made only of such results would
+    /// overstate failures.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
-    /// The runner did not count the suite's cases, so `count` is only the least that it can be.
+    /// Whether the runner gave no count of the suite's cases, so that `count` is a lower bound.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uncounted: bool,
 }
@@ -173,7 +140,7 @@ fn is_zero(number: &u32) -> bool {
 }
 
 impl TestResult {
-    /// The result of one case, with no duration yet.
+    /// Builds the result of one case, with no duration.
     pub(crate) fn of_case(suite: &str, case: &str, verdict: Verdict, level: Granularity) -> Self {
         Self {
             module: None,
@@ -198,7 +165,7 @@ impl TestResult {
         }
     }
 
-    /// The result of a whole suite, with no duration yet.
+    /// Builds the result of a whole suite from its counts, with no duration.
     pub(crate) fn of_suite(suite: String, counts: Totals, level: Granularity) -> Self {
         let verdict = match counts {
             Totals { failed: 1.., .. } => Verdict::Failed,
@@ -215,7 +182,7 @@ impl TestResult {
         }
     }
 
-    /// The result of a suite that prints a verdict and its failed cases, but no count.
+    /// Builds the result of a suite that prints a verdict and its failed cases, but no count.
     pub(crate) fn of_uncounted_suite(suite: &str, failed: bool, failed_cases: Vec<String>) -> Self {
         let failed = (failed_cases.len() as u64).max(failed.into());
         let counts = Totals { tests: failed.max(1), failed, skipped: 0 };
@@ -227,19 +194,23 @@ impl TestResult {
     }
 }
 
-/// An error, crash or time-out is `failed`. Verdicts are ordered so that the greatest of several
-/// is their joint verdict.
+/// The outcome of a test. An error, crash or time-out is `failed`. Verdicts are ordered so that the
+/// greatest of several is their combined verdict.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
+    /// The test did not run, or was expected to fail.
     Skipped,
+    /// The test ran and passed.
     Passed,
+    /// The test failed, raised an error, crashed or timed out.
     Failed,
 }
 
 impl Verdict {
+    /// Returns the verdict as it is spelled in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Skipped => "skipped",
@@ -253,26 +224,31 @@ impl Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Granularity {
+    /// A whole class, file or package is one test.
     Suite,
+    /// Each test case is one test.
     Case,
 }
 
 /// Counts of test executions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Totals {
-    /// Skipped ones included.
+    /// The number of executions, skipped ones included.
     pub tests: u64,
-    /// Failures and errors.
+    /// The number of failures and errors.
     pub failed: u64,
+    /// The number of skipped tests.
     pub skipped: u64,
 }
 
 impl Totals {
+    /// Adds up the counts of `results`.
     pub fn of(results: &[TestResult]) -> Self {
         let each = |r: &TestResult| Self { tests: r.count, failed: r.failures, skipped: r.skipped };
         results.iter().map(each).sum()
     }
 
+    /// Returns the number of executions that neither failed nor were skipped.
     pub fn passed(self) -> u64 {
         self.tests.saturating_sub(self.failed + self.skipped)
     }
@@ -300,12 +276,14 @@ impl fmt::Display for Totals {
     }
 }
 
-/// Something that a reader of the results should know.
+/// A problem in a log or report that makes its results incomplete or uncertain.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnostic {
+    /// The kind of problem.
     pub kind: DiagnosticKind,
-    /// Counted from 1.
+    /// The line on which the problem shows, counted from 1.
     pub line: Option<u64>,
+    /// A description of the problem, for people.
     pub message: String,
 }
 
@@ -318,10 +296,11 @@ impl fmt::Display for Diagnostic {
     }
 }
 
+/// The kind of problem that a diagnostic describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum DiagnosticKind {
-    /// The file holds nothing.
+    /// The file is empty.
     Empty,
     /// The service left a notice in place of the log.
     Removed,
@@ -335,7 +314,7 @@ pub enum DiagnosticKind {
     TotalsDiffer,
     /// A failure that belongs to no test, such as a fixture's clean-up.
     SuiteFailure,
-    /// Something was printed, but could not be read or tied to a test with certainty.
+    /// Some output could not be parsed, or could not be attributed to a test with certainty.
     Unclear,
 }
 
@@ -350,33 +329,38 @@ pub struct JobFacts {
     pub attributes: BTreeMap<String, String>,
     /// The variables that the build's configuration set. They may hold credentials.
     pub env: BTreeMap<String, String>,
+    /// When the job started.
     #[schemars(with = "Option<String>")]
     pub started_at: Option<Timestamp>,
-    /// The service or the build tool said that the job failed, whatever its tests did.
+    /// Whether the service or the build tool said that the job failed, whatever its tests did.
     pub failed: bool,
-    /// The test runners that it shows, including those that printed no result.
+    /// The test runners that appear in the log, including those that printed no result.
     pub runners: Vec<String>,
-    /// The service's id of its build, where the log prints it.
+    /// The service's id of the job's build, where the log prints it.
     #[serde(default)]
     pub build_id: Option<u64>,
     /// The service's id of the job itself.
     #[serde(default)]
     pub job_id: Option<u64>,
-    /// The commit that it checked out, abbreviated where the log prints no more.
+    /// The commit that the job checked out, abbreviated where the log prints no more.
     #[serde(default)]
     pub commit: Option<String>,
-    /// The branch or tag that it checked out.
+    /// The branch or tag that the job checked out.
     #[serde(default)]
     pub branch: Option<String>,
-    /// The pull request that it checked out.
+    /// The pull request that the job checked out.
     pub pull_request: Option<u64>,
-    /// The GitHub artifacts that it uploaded.
+    /// The GitHub artifacts that the job uploaded.
     pub uploads: Vec<Upload>,
+    /// Whether the job downloaded any artifact.
     pub downloads_artifacts: bool,
 }
 
+/// A GitHub artifact that a job uploaded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Upload {
+    /// The artifact's name.
     pub name: String,
+    /// The artifact's id, where the log prints it.
     pub id: Option<u64>,
 }

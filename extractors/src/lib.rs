@@ -1,7 +1,7 @@
-//! Bytes in, test results and diagnostics out.
+//! Extracts test results and diagnostics from the bytes of a CI log or a test report.
 //!
-//! Extractors report what was printed. Rules that need more than one file (repeats, shards,
-//! granularity) belong to whoever assembles a history.
+//! This crate does no file or network I/O, and returns only what one file says. Rules that need
+//! several files (repeats, shards, granularity) are applied later, when a history is assembled.
 //!
 //! ```
 //! use failfirst_extractors::{Verdict, extract};
@@ -27,29 +27,30 @@ pub use extraction::{
     Upload, Verdict,
 };
 pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
-pub use report::service::{ServiceCase, ServiceReport, ServiceSuite};
+pub use report::service_json::{ServiceCase, ServiceReport, ServiceSuite};
 pub use report::{Limit, ReportError, xml};
 pub use runners::Runner;
 
-/// Identifies this crate's source, so that results cached by any other extractor are read again.
+/// A hash of this crate's source. A change invalidates cached extractions.
 pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");
 
-/// How much of a file is looked at to tell a report from a log.
+/// The number of leading bytes that are examined to tell a report from a log.
 pub const HEAD_BYTES: u64 = 4096;
 
-/// Reads a log or a report. `name` is the file's name without any compression suffix.
+/// Extracts the results from a log or a report. `name` is the file's name without any compression
+/// suffix.
 ///
-/// A log never fails: whatever is wrong with it becomes a diagnostic. A report that is damaged is
-/// refused, as is a file that is named like a report and is not one.
+/// Reading a log never fails: each problem becomes a diagnostic. A damaged report is an error, as
+/// is a file that is named like a report and is not one.
 pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportError> {
     if name.ends_with(ServiceReport::FILE_NAME) {
-        return report::service::read(input);
+        return report::service_json::read(input);
     }
     let mut head = Vec::new();
     let failure = input.by_ref().take(HEAD_BYTES).read_to_end(&mut head).err();
     let prolog = report::Prolog::of(&head);
     let rest: Box<dyn Read> = match failure {
-        Some(error) => Box::new(Failing(Some(error))),
+        Some(error) => Box::new(DeferredError(Some(error))),
         None => Box::new(input),
     };
     let whole = head.as_slice().chain(rest);
@@ -60,15 +61,15 @@ pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportErr
     }
 }
 
-/// Whether a file of this name must be a report.
+/// Returns whether a file name ends in `.xml` or `.trx`, so that the file must be a test report.
 pub fn is_report_name(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| {
         extension.eq_ignore_ascii_case("xml") || extension.eq_ignore_ascii_case("trx")
     })
 }
 
-/// Whether a file in an artifact is worth keeping as a test report, by its name and its first
-/// [`HEAD_BYTES`]. Reports in formats that are not read count too, since artifacts expire.
+/// Returns whether a file in an artifact is worth archiving as a test report, judging by its name
+/// and its first [`HEAD_BYTES`]. Unsupported report formats count too, since artifacts expire.
 pub fn may_be_report(name: &str, head: &[u8]) -> bool {
     let speaks_of_tests = |text: &str| text.to_lowercase().contains("test");
     let file = name.rsplit('/').next().unwrap_or(name);
@@ -79,10 +80,11 @@ pub fn may_be_report(name: &str, head: &[u8]) -> bool {
     }
 }
 
-/// Replays an error met while looking ahead, at the place where it happened.
-struct Failing(Option<io::Error>);
+/// A reader that returns a saved I/O error, so that an error met while looking ahead is raised at
+/// the position where it happened.
+struct DeferredError(Option<io::Error>);
 
-impl Read for Failing {
+impl Read for DeferredError {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
         self.0.take().map_or(Ok(0), Err)
     }

@@ -1,14 +1,19 @@
-//! Numbers as runners and spreadsheets print them: `1,002.934`, `1.002,934`, `0,25`.
+//! Parses numbers as runners and spreadsheets print them: `1,002.934`, `1.002,934`, `0,25`.
 
-/// The character before a number's fraction. The other one, or a space, groups thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The decimal separator of a number. The other of the two characters, a space or an apostrophe
+/// groups thousands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DecimalMark {
+    /// A decimal point, as in `1,002.5`.
+    #[default]
     Point,
+    /// A decimal comma, as in `1.002,5`.
     Comma,
 }
 
 impl DecimalMark {
-    /// The only mark with which `text` is a number, if there is just one. `1,234` has none.
+    /// Returns the decimal mark of `text`, if it parses with only one of the two. `1,234` is
+    /// ambiguous.
     pub fn shown_by(text: &str) -> Option<Self> {
         match (Self::Point.parse(text), Self::Comma.parse(text)) {
             (Some(_), None) => Some(Self::Point),
@@ -17,7 +22,7 @@ impl DecimalMark {
         }
     }
 
-    /// Reads a finite number. Thousands must be grouped in threes.
+    /// Parses a finite number with this decimal mark. Thousands must be grouped in threes.
     pub fn parse(self, text: &str) -> Option<f64> {
         let text = text.trim();
         let (mark, other) = match self {
@@ -52,7 +57,8 @@ fn are_thousands(groups: &[&str]) -> bool {
     }
 }
 
-/// Reads a duration that stands alone, taking `usual` as the mark unless the text shows another.
+/// Parses a number of seconds with no unit. Uses the `usual` decimal mark, unless the text parses
+/// only with the other.
 pub(crate) fn seconds(text: &str, usual: DecimalMark) -> Option<f64> {
     let is_plain =
         usual == DecimalMark::Point && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'.'));

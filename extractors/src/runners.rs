@@ -1,22 +1,24 @@
-//! Test runners: how to get each test's result out of each.
+//! The supported test runners, with advice on how to make each one show every test's result.
 
-/// A runner whose console output is read.
+/// A test runner whose console output can be parsed.
 #[derive(Debug)]
 pub struct Runner {
+    /// The runner's name, as `JobFacts::runners` spells it.
     pub name: &'static str,
-    /// The option with which it prints each test.
+    /// The option that makes the runner print each test.
     pub prints_each_test: &'static str,
-    /// How it writes a report that is read.
+    /// How to make the runner write a supported report.
     pub writes_report: &'static str,
 }
 
 impl Runner {
+    /// Looks up a runner by its name.
     pub fn named(name: &str) -> Option<&'static Self> {
         RUNNERS.iter().find(|runner| runner.name == name)
     }
 }
 
-pub(crate) const RUNNERS: &[Runner] = &[
+const RUNNERS: &[Runner] = &[
     Runner {
         name: "maven",
         prints_each_test: "-Dsurefire.printSummary=true, and no -q",

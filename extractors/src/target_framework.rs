@@ -1,11 +1,12 @@
-//! The .NET target framework of a test assembly, spelled as a project file does: `net8.0`, `net48`,
-//! `netcoreapp3.1`, `net8.0-windows`.
+//! Finds the .NET target framework of a test assembly, spelled as in a project file: `net8.0`,
+//! `net48`, `netcoreapp3.1`, `net8.0-windows`.
 
 /// The platforms that a framework can name, with or without their version.
 const PLATFORMS: [&str; 8] =
     ["android", "browser", "ios", "maccatalyst", "macos", "tizen", "tvos", "windows"];
 
-/// The framework in a path such as `bin/Debug/net8.0-windows/Shop.dll`, with its platform.
+/// Returns the target framework in a path such as `bin/Debug/net8.0-windows/Shop.dll`, with its
+/// platform.
 pub(crate) fn of_path(assembly: &str) -> Option<String> {
     let folders = assembly.rsplit(['/', '\\']).skip(1);
     // The artifacts layout has folders such as `debug_net8.0`.
@@ -19,14 +20,15 @@ pub(crate) fn of_path(assembly: &str) -> Option<String> {
     })
 }
 
-/// Adds to `framework` the platform that the assembly's path gives it. A full name has none.
+/// Adds to `framework` the platform found in the assembly's path. A framework's full name never
+/// includes the platform.
 pub(crate) fn with_platform(framework: String, assembly: &str) -> String {
     of_path(assembly)
         .filter(|built| built.split('-').next() == Some(&framework))
         .unwrap_or(framework)
 }
 
-/// The framework of a full name such as `.NETCoreApp,Version=v8.0`.
+/// Converts a full name such as `.NETCoreApp,Version=v8.0` to a target framework such as `net8.0`.
 pub(crate) fn of_full_name(name: &str) -> Option<String> {
     let (family, rest) = name.split_once(",Version=v")?;
     let version = rest.split(',').next()?;

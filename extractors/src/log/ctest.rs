@@ -1,23 +1,25 @@
-//! CTest's console output, serial or parallel.
+//! Parses CTest's console output, serial or parallel.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::outline::heading;
-use super::words::Cut;
-use super::{Attention, Cue, Format, Line, Output, Parser, count, pattern, reruns};
+use super::headings::truncate_name;
+use super::text_parsing::FastSplit;
+use super::{
+    ClosingTotal, Format, Interest, Line, Output, Parser, Trigger, failed_test_reruns, pattern,
+};
 use crate::number::{self, DecimalMark};
-use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "ctest",
     runner: "ctest",
-    cues: &[
-        Cue::Starts("Test project "),
-        Cue::Ends(" sec"),
-        Cue::Counts("% tests passed"),
-        Cue::Starts("Start testing: "),
+    triggers: &[
+        Trigger::Prefix("Test project "),
+        Trigger::Suffix(" sec"),
+        Trigger::AfterNumber("% tests passed"),
+        Trigger::Prefix("Start testing: "),
     ],
     parser: || Box::<CTest>::default(),
 };
@@ -25,11 +27,11 @@ pub(super) const FORMAT: Format = Format {
 #[derive(Default)]
 struct CTest {
     runs: Vec<Run>,
-    /// The runs that have printed no total, innermost last.
+    /// The indexes of the runs that have printed no total, innermost last.
     open: Vec<usize>,
-    /// An earlier command had a run.
-    has_reported: bool,
-    /// Inside a print of `LastTest.log`, which repeats the output of a run that was read.
+    /// Whether an earlier command had a run.
+    has_emitted: bool,
+    /// Whether `LastTest.log` is being printed, which repeats the output of a run already read.
     in_saved_log: bool,
     /// The tests that `--rerun-failed` would run, by the folder of their project.
     last_failed: HashMap<String, NumberedTests>,
@@ -40,32 +42,27 @@ type NumberedTests = BTreeMap<u64, String>;
 
 #[derive(Default)]
 struct Run {
-    /// What follows `Test project`.
+    /// The folder named after `Test project`.
     folder: String,
     /// The name and line of each test that has started and not ended, by number.
     running: BTreeMap<u64, (String, u64)>,
     results: Vec<TestResult>,
-    /// Where each test's result is, by number.
-    places: HashMap<u64, usize>,
+    /// The index of each test's result, by test number.
+    indexes: HashMap<u64, usize>,
     disabled: u64,
-    /// The result whose reason for failing runs over several lines, with the duration at its end.
+    /// The index of a result whose failure reason spans several lines, with the duration on the
+    /// last.
     awaiting_seconds: Option<usize>,
-    closing: Option<Closing>,
-    /// The line on which `--stop-time` ended it.
+    closing: ClosingTotal,
+    /// The line on which `--stop-time` ended the run.
     stopped: Option<u64>,
     seconds: Option<f64>,
 }
 
-struct Closing {
-    tests: u64,
-    failed: u64,
-    line: u64,
-}
-
 impl Parser for CTest {
-    fn line(&mut self, line: Line<'_>, _: &mut Output) -> Attention {
+    fn line(&mut self, line: Line<'_>, _: &mut Output) -> Interest {
         if line.text.starts_with("Start testing: ") || self.in_saved_log {
-            let has_run = self.has_reported || !self.runs.is_empty();
+            let has_run = self.has_emitted || !self.runs.is_empty();
             self.in_saved_log = has_run && !line.text.starts_with("End testing: ");
         } else if line.text.starts_with("Total Test time (real) = ") {
             if let Some(run) = self.runs.last_mut() {
@@ -75,18 +72,18 @@ impl Parser for CTest {
             self.read(line);
         }
         match self.open.first() {
-            _ if self.in_saved_log => Attention::Sole,
-            Some(&outermost) if self.runs[outermost].has_begun() => Attention::Sole,
-            open => Attention::every_line_if(open.is_some()),
+            _ if self.in_saved_log => Interest::AllLinesExclusive,
+            Some(&outermost) if self.runs[outermost].has_begun() => Interest::AllLinesExclusive,
+            open => Interest::all_lines_if(open.is_some()),
         }
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
-        self.end_step(out);
+        self.end_command(out);
     }
 
-    fn end_step(&mut self, out: &mut Output) -> bool {
-        self.has_reported |= !self.runs.is_empty();
+    fn end_command(&mut self, out: &mut Output) -> bool {
+        self.has_emitted |= !self.runs.is_empty();
         for run in std::mem::take(&mut self.runs).into_iter().filter(Run::has_begun) {
             let is_rerun = self.track_failed(&run);
             run.finish(is_rerun, out);
@@ -111,7 +108,7 @@ impl CTest {
         }
         if let Some((_, folder)) = text.cut("Test project ") {
             self.open.push(self.runs.len());
-            self.runs.push(Run { folder: heading(folder).to_owned(), ..Run::default() });
+            self.runs.push(Run { folder: truncate_name(folder).to_owned(), ..Run::default() });
         } else if let Some(found) = start.captures(text).filter(|_| !self.open.is_empty()) {
             self.current().running.insert(count(&found, "id"), (found["name"].to_owned(), number));
         } else if let Some(found) = end.captures(text) {
@@ -119,9 +116,12 @@ impl CTest {
                 self.current().end(count(&found, "id"), name, status);
             }
         } else if let Some(found) = total.captures(text) {
-            let tests = count(&found, "tests");
-            let failed = count(&found, "failed");
-            self.current().closing = Some(Closing { tests, failed, line: number });
+            let total = Totals {
+                tests: count(&found, "tests"),
+                failed: count(&found, "failed"),
+                skipped: 0,
+            };
+            self.current().closing = Some((total, number));
             self.open.pop();
         } else if text.starts_with("The stop time has been passed") && !self.open.is_empty() {
             self.current().stopped = Some(number);
@@ -129,27 +129,29 @@ impl CTest {
             self.open.pop_if(|&mut run| self.runs[run].results.is_empty());
         } else if let Some(run) = self.open.last().map(|&run| &mut self.runs[run])
             && text.contains("] ")
-            && let Some(place) = run.awaiting_seconds
+            && let Some(index) = run.awaiting_seconds
             && let Some(seconds) = trailing_seconds(text)
         {
-            run.record_seconds(place, seconds);
+            run.record_seconds(index, seconds);
         }
     }
 
-    /// Remembers a run's failed tests, and says whether it ran exactly those of the run before it.
-    /// CTest prints no other sign of `--rerun-failed`.
+    /// Remembers a run's failed tests, and returns whether it ran exactly the previous run's
+    /// failures. CTest prints no other sign of `--rerun-failed`.
     fn track_failed(&mut self, run: &Run) -> bool {
         let earlier = self.last_failed.remove(&run.folder);
         let is_rerun = earlier.is_some_and(|failed| failed == run.tests(|_| true));
         let failed = run.tests(|result| result.verdict == Verdict::Failed);
-        // If every test failed, a rerun looks like any second run, as of another configuration.
-        if !failed.is_empty() && (is_rerun || failed.len() < run.places.len()) {
+        // If every test failed, a rerun looks like any second run, such as one of another
+        // configuration.
+        if !failed.is_empty() && (is_rerun || failed.len() < run.indexes.len()) {
             self.last_failed.insert(run.folder.clone(), failed);
         }
         is_rerun
     }
 
-    /// The run that is printing. Any that began and ended inside it were a test's own output.
+    /// Returns the run that is printing. Drops any runs that began and ended inside it, which were
+    /// a test's own output.
     fn current(&mut self) -> &mut Run {
         if self.open.is_empty() {
             self.open.push(self.runs.len());
@@ -167,7 +169,7 @@ impl Run {
     }
 
     fn tests(&self, is_wanted: fn(&TestResult) -> bool) -> NumberedTests {
-        let results = self.places.iter().map(|(&id, &place)| (id, &self.results[place]));
+        let results = self.indexes.iter().map(|(&id, &index)| (id, &self.results[index]));
         let wanted = results.filter(|(_, result)| is_wanted(result));
         wanted.map(|(id, result)| (id, result.suite.clone())).collect()
     }
@@ -186,56 +188,56 @@ impl Run {
         self.disabled += u64::from(disabled);
 
         let mut result = TestResult::of_case(name, name, verdict, Granularity::Case);
-        let place = match self.places.get(&id) {
+        let index = match self.indexes.get(&id) {
             // With --repeat, the last attempt is the verdict.
-            Some(&place) if self.results[place].suite == name => {
-                let earlier = &self.results[place];
+            Some(&index) if self.results[index].suite == name => {
+                let earlier = &self.results[index];
                 result.flaky = earlier.flaky || earlier.failures != result.failures;
                 result.seconds = earlier.seconds;
-                self.results[place] = result;
-                place
+                self.results[index] = result;
+                index
             }
             _ => {
-                self.places.insert(id, self.results.len());
+                self.indexes.insert(id, self.results.len());
                 self.results.push(result);
                 self.results.len() - 1
             }
         };
-        self.awaiting_seconds = Some(place);
+        self.awaiting_seconds = Some(index);
         if let Some(seconds) = trailing_seconds(status) {
-            self.record_seconds(place, seconds);
+            self.record_seconds(index, seconds);
         }
     }
 
-    fn record_seconds(&mut self, place: usize, seconds: f64) {
-        let known = &mut self.results[place].seconds;
+    fn record_seconds(&mut self, index: usize, seconds: f64) {
+        let known = &mut self.results[index].seconds;
         *known = Some(known.map_or(seconds, |earlier| earlier.max(seconds)));
         self.awaiting_seconds = None;
     }
 
     fn finish(self, is_rerun: bool, out: &mut Output) {
-        let closing = self.closing.map(|Closing { tests, failed, line }| {
-            // CTest's total leaves out disabled tests, and does not count skipped ones apart.
+        let closing = self.closing.map(|(Totals { tests, failed, .. }, line)| {
+            // CTest's total leaves out disabled tests, and has no separate count of skipped ones.
             let skipped = Totals::of(&self.results).skipped;
             (Totals { tests: tests + self.disabled, failed, skipped }, line)
         });
         if closing.is_none() {
-            for (name, line) in self.running.into_values() {
-                let message = format!("{name} started and never ended");
-                out.diagnose(DiagnosticKind::Unfinished, Some(line), message);
-            }
+            self.running.into_values().for_each(|(name, line)| out.unfinished(&name, line));
             out.cut_off("CTest");
         }
         if let Some(line) = self.stopped {
             out.interrupted("CTest", line);
         }
         let start = out.checkpoint();
-        out.add_timed_run(FORMAT.name, self.results, closing, self.seconds);
-        reruns::track(
-            reruns::Run { format: FORMAT.name, folder: &self.folder, start, is_rerun },
-            out,
-        );
+        out.add_run(FORMAT.name, self.results, closing, self.seconds);
+        failed_test_reruns::track(FORMAT.name, &self.folder, start, is_rerun, out);
     }
+}
+
+/// Returns the number in a capture group, or 0 if the group did not match. The patterns allow nine
+/// digits.
+fn count(captures: &regex::Captures<'_>, group: &str) -> u64 {
+    captures.name(group).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0)
 }
 
 /// Splits `name ......***Failed  0.01 sec` at the dots. A crash puts its cause before the stars.

@@ -1,37 +1,42 @@
-//! GoogleTest, and Busted and cmocka, which imitate it.
+//! Parses the output of GoogleTest, and of Busted and cmocka, which imitate it.
 
-use super::roster::{Closing, Roster, Test};
-use super::words::{self, Cut, split_count, split_duration};
-use super::{Attention, Cue, Format, Line, Output, Parser, nested_runs};
+use super::text_parsing::{FastSplit, parse_seconds, split_count, split_duration};
+use super::{
+    ClosingTotal, Format, Interest, Line, Output, Parser, Test, TestList, Trigger, nested_runs,
+};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "gtest",
     runner: "gtest",
-    cues: &[Cue::Holds("===] "), Cue::Starts("[ RUN      ] "), Cue::Starts("[  FAILED  ] ")],
+    triggers: &[
+        Trigger::Contains("===] "),
+        Trigger::Prefix("[ RUN      ] "),
+        Trigger::Prefix("[  FAILED  ] "),
+    ],
     parser: || Box::<GoogleTest>::default(),
 };
 
-/// What stands in the brackets, such as ` RUN      `, is this long.
+/// The width of the tag in brackets, such as ` RUN      `.
 const TAG_BYTES: usize = 10;
 
 #[derive(Default)]
 struct GoogleTest {
     is_open: bool,
-    tests: Roster,
-    /// The closing lines: how many tests ran, on which line, and how many passed or were skipped.
+    tests: TestList,
+    /// The number of tests that ran, from the closing lines, and its line number.
     ran: Option<(u64, u64)>,
     passed: Option<u64>,
     skipped: u64,
-    /// What Busted's closing list of errors is under.
+    /// Whether Busted's closing list of errors has begun.
     lists_errors: bool,
     has_listed_errors: bool,
-    /// With `--gtest_repeat`, the tests and the total of the iterations before this one.
+    /// The tests and the total of the earlier iterations of `--gtest_repeat`.
     earlier: Option<(Vec<Test>, Totals)>,
 }
 
 impl Parser for GoogleTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
         match split_tag(text) {
             Some((tag, rest)) => self.read_tagged(tag, rest, number, out),
             None if self.ran.is_some() => {
@@ -41,7 +46,7 @@ impl Parser for GoogleTest {
             }
             None => {
                 if let Some(test) = self.tests.running() {
-                    // In its own log, CTest judges a program that died.
+                    // In CTest's own log, this line is the verdict on a program that died.
                     let blamed = (text == "Test Failed.").then_some((Verdict::Failed, None));
                     if let Some((verdict, seconds)) = blamed.or_else(|| busted_outcome(text)) {
                         (test.verdict, test.seconds) = (Some(verdict), seconds);
@@ -49,11 +54,11 @@ impl Parser for GoogleTest {
                 }
             }
         }
-        Attention::of_run(self.is_open, self.ran.is_none() && self.tests.running().is_some())
+        Interest::for_run(self.is_open, self.ran.is_none() && self.tests.running().is_some())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
-        self.report(out);
+        self.emit(out);
     }
 }
 
@@ -65,21 +70,22 @@ impl GoogleTest {
             ("==========", Some((tests, _)))
                 if rest.contains(" ran.") || rest.ends_with(" run.") =>
             {
-                self.go_on(out);
+                self.open_run(out);
                 self.ran = Some((tests, line));
-                // The run is reported only when the next begins, perhaps after other runners'.
+                // The run is emitted only when the next one begins, perhaps after other runners'
+                // runs.
                 nested_runs::rejoin(&mut self.tests, FORMAT.name, tests, out);
                 let took = rest.strip_suffix(" total)").and_then(|rest| rest.cut_last("("));
-                self.tests.seconds = took.and_then(|(_, took)| words::seconds(took));
+                self.tests.seconds = took.and_then(|(_, took)| parse_seconds(took));
             }
             ("==========", _) if rest.starts_with("Running ") => {
                 if self.earlier.is_none() || !self.tests.is_empty() || self.ran.is_some() {
-                    self.report(out);
+                    self.emit(out);
                 }
                 self.is_open = true;
             }
             ("RUN", _) => {
-                self.go_on(out);
+                self.open_run(out);
                 let ended = rest
                     .rsplit_once(':')
                     .and_then(|(name, end)| Some((name, busted_outcome(end)?)));
@@ -94,12 +100,12 @@ impl GoogleTest {
             ("ERROR", Some(_)) => self.lists_errors = self.ran.is_some() && !self.has_listed_errors,
             ("ERROR", None) if self.lists_errors => {
                 if self.tests.count(Verdict::Failed) == 0 {
-                    out.suite_failure(line, format!("{rest} failed outside any test"));
+                    out.suite_failure(line, &format!("{rest} failed outside any test"));
                 }
                 (self.lists_errors, self.has_listed_errors) = (false, true);
             }
             ("FAILED", None) if rest.ends_with("TearDownTestSuite") => {
-                out.suite_failure(line, format!("{rest} failed"));
+                out.suite_failure(line, &format!("{rest} failed"));
             }
             ("OK" | "FAILED" | "SKIPPED", None) => {
                 let (name, seconds) = split_duration(rest);
@@ -113,17 +119,18 @@ impl GoogleTest {
                     _ => Verdict::Skipped,
                 };
                 let name = name.cut(", where ").map_or(name, |(name, _)| name);
-                self.go_on(out);
+                self.open_run(out);
                 self.tests.end(name, verdict, line).seconds = seconds;
             }
             _ => {}
         }
     }
 
-    /// With `--gtest_brief` nothing opens a run, so whatever follows a closed one does.
-    fn go_on(&mut self, out: &mut Output) {
+    /// Opens a run, emitting the previous one if it has closed. With `--gtest_brief` there is no
+    /// opening line, so any line after a closed run starts the next.
+    fn open_run(&mut self, out: &mut Output) {
         if self.ran.is_some() {
-            self.report(out);
+            self.emit(out);
         }
         self.is_open = true;
     }
@@ -132,24 +139,24 @@ impl GoogleTest {
     fn repeat(&mut self) {
         let Some((total, _)) = self.closing() else { return };
         let (mut tests, mut sum) = self.earlier.take().unwrap_or_default();
-        tests.append(&mut self.tests.tests);
+        tests.append(&mut self.tests.entries);
         sum += total;
         *self = Self { is_open: true, earlier: Some((tests, sum)), ..Self::default() };
     }
 
-    fn closing(&self) -> Closing {
+    fn closing(&self) -> ClosingTotal {
         let (tests, line) = self.ran?;
         let skipped = self.skipped.max(self.tests.count(Verdict::Skipped));
         let failed = tests.saturating_sub(self.passed? + skipped);
         Some((Totals { tests, failed, skipped }, line))
     }
 
-    fn report(&mut self, out: &mut Output) {
+    fn emit(&mut self, out: &mut Output) {
         let mut closing = self.closing();
         let Self { is_open: true, mut tests, earlier, .. } = std::mem::take(self) else { return };
         let has_repeats = earlier.is_some();
         if let Some((earlier_tests, sum)) = earlier {
-            let all = earlier_tests.into_iter().chain(tests.tests.drain(..)).collect();
+            let all = earlier_tests.into_iter().chain(tests.entries.drain(..)).collect();
             tests.replace_tests(all);
             closing.iter_mut().for_each(|(total, _)| *total += sum);
         }
@@ -158,13 +165,13 @@ impl GoogleTest {
             out.cut_off("GoogleTest");
         }
         let first = out.results.len();
-        tests.report(FORMAT.name, closing, out, |name, verdict| {
+        tests.emit(FORMAT.name, closing, out, |name, verdict| {
             let parts = name.split_once('.').filter(|_| !name.contains(' '));
             let (suite, case) = parts.unwrap_or(("", name));
             TestResult::of_case(suite, case, verdict, Granularity::Case)
         });
         if has_repeats {
-            out.fold_repeats(first, true, |_| true);
+            out.merge_repeats(first, true, |_| true);
         }
     }
 }
@@ -180,12 +187,12 @@ fn split_tag(text: &str) -> Option<(&str, &str)> {
     })
 }
 
-/// Busted puts a colon after a name, and then the test's output.
+/// Returns the test's name from Busted's `RUN` line, where a colon and the test's output follow it.
 fn busted_name(text: &str) -> &str {
     text.strip_suffix(':').or_else(|| Some(text.cut(": ")?.0)).unwrap_or(text)
 }
 
-/// Reads `47.86 ms OK`.
+/// Parses Busted's verdict and duration, such as `47.86 ms OK`.
 fn busted_outcome(text: &str) -> Option<(Verdict, Option<f64>)> {
     let (duration, word) = text.trim_start().rsplit_once(' ').unwrap_or(("", text.trim_start()));
     let verdict = match word {
@@ -194,7 +201,7 @@ fn busted_outcome(text: &str) -> Option<(Verdict, Option<f64>)> {
         "FAIL" | "ERR" => Verdict::Failed,
         _ => return None,
     };
-    let seconds = words::seconds(duration);
+    let seconds = parse_seconds(duration);
     (seconds.is_some() || duration.is_empty() && text.starts_with(' '))
         .then_some((verdict, seconds))
 }

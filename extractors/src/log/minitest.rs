@@ -1,22 +1,22 @@
-//! Minitest, and Test::Unit, which closes as it does.
+//! Parses the output of Minitest, and of Test::Unit, which prints the same closing total.
 
-use super::outline;
-use super::roster::{Closing, Roster};
-use super::words::{self, Cut, Tally, split_numbered};
-use super::{Attention, Cue, Format, Line, Output, Parser, nested_runs};
+use super::text_parsing::{Counts, FastSplit, parse_seconds, split_duration, split_numbered};
+use super::{
+    ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger, headings, nested_runs,
+};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "minitest",
     runner: "minitest",
-    cues: &[
-        Cue::Starts("Run options:"),
-        Cue::Starts("# Running"),
-        Cue::Starts("Loaded suite "),
-        Cue::Starts("Started with run options "),
-        Cue::Starts("Finished "),
-        Cue::Counts(" runs, "),
-        Cue::Counts(" tests, "),
+    triggers: &[
+        Trigger::Prefix("Run options:"),
+        Trigger::Prefix("# Running"),
+        Trigger::Prefix("Loaded suite "),
+        Trigger::Prefix("Started with run options "),
+        Trigger::Prefix("Finished "),
+        Trigger::AfterNumber(" runs, "),
+        Trigger::AfterNumber(" tests, "),
     ],
     parser: || Box::<Minitest>::default(),
 };
@@ -24,61 +24,59 @@ pub(super) const FORMAT: Format = Format {
 #[derive(Default)]
 struct Minitest {
     is_open: bool,
-    tests: Roster,
-    /// A heading such as `1) Failure:`, whose test is named on the next line.
+    tests: TestList,
+    /// The verdict in a heading such as `1) Failure:`, whose test is named on the next line.
     heading: Option<Verdict>,
     /// The latest line that can be the heading of a class, with minitest-reporters.
     class: String,
-    /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
+    /// The number of `Finished in` lines that no total has followed yet. parallel_tests adds a sum
+    /// of the totals, which has no such line.
     finished: u64,
-    has_reported: bool,
-    /// The last total may have been that of a run which a test started.
-    may_go_on: bool,
+    has_emitted: bool,
+    /// Whether the last total may have been that of a nested run, so that the outer run continues.
+    may_continue: bool,
 }
 
 impl Parser for Minitest {
-    fn line(
-        &mut self,
-        Line { number, text, after_blank }: Line<'_>,
-        out: &mut Output,
-    ) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
+        let Line { number, text, after_blank } = line;
         if let Some(total) = total(text) {
-            if self.is_open || self.finished > 0 || !self.has_reported {
-                self.report(Some((total, number)), out);
+            if self.is_open || self.finished > 0 || !self.has_emitted {
+                self.emit(Some((total, number)), out);
             }
         } else if text.starts_with("Finished ") {
             self.finished += 1;
             let took = text.cut(" in ").and_then(|(_, rest)| rest.split(',').next());
-            self.tests.seconds = took.and_then(|took| words::seconds(took.trim_end_matches('.')));
+            self.tests.seconds = took.and_then(|took| parse_seconds(took.trim_end_matches('.')));
         } else if self.is_open && text.ends_with("Interrupted. Exiting...") {
             out.interrupted("Minitest", number);
             self.read(text, number);
         } else if opens_run(text) {
             self.is_open = true;
-        } else if self.is_open || self.may_go_on {
+        } else if self.is_open || self.may_continue {
             self.read(text, number);
             if after_blank && !text.starts_with(' ') {
-                outline::heading(text).clone_into(&mut self.class);
+                headings::truncate_name(text).clone_into(&mut self.class);
             }
         }
-        Attention::of_run(self.is_open || self.may_go_on, self.tests.running().is_some())
+        Interest::for_run(self.is_open || self.may_continue, self.tests.running().is_some())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
         if self.is_open {
             out.cut_off("Minitest");
-            self.report(None, out);
+            self.emit(None, out);
         }
     }
 }
 
 impl Minitest {
     fn read(&mut self, text: &str, line: u64) {
-        if let Some(name) = test_unit_fault(text) {
-            self.tests.mention(&name, Verdict::Failed, line);
+        if let Some(name) = parse_test_unit_failure(text) {
+            self.tests.merge_mention(&name, Verdict::Failed, line);
             return;
         }
-        if let Some((case, verdict, seconds)) = reported(text) {
+        if let Some((case, verdict, seconds)) = parse_reporter_line(text) {
             self.tests.add(&format!("{}#{case}", self.class), Some(verdict), line).seconds =
                 seconds;
             return;
@@ -89,7 +87,7 @@ impl Minitest {
             _ => match self.heading.zip(listed_name(text)) {
                 Some((verdict, name)) => {
                     self.heading = None;
-                    self.tests.mention(&name, verdict, line);
+                    self.tests.merge_mention(&name, verdict, line);
                 }
                 None => _ = self.read_verbose(text, line),
             },
@@ -105,9 +103,9 @@ impl Minitest {
                 "S" => Verdict::Skipped,
                 _ => return None,
             };
-            // It is printed to the hundredth, perhaps glued to output.
+            // The duration is printed to the hundredth, and may be glued to output.
             let start = before.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-            Some((start, verdict, words::seconds(&text[start.len()..before.len() + 2])))
+            Some((start, verdict, parse_seconds(&text[start.len()..before.len() + 2])))
         });
         let start = ending.map_or(text, |(start, ..)| start);
         let name = start.strip_suffix(" = ").or_else(|| Some(start.cut(" =")?.0));
@@ -119,19 +117,19 @@ impl Minitest {
         Some(())
     }
 
-    fn report(&mut self, closing: Closing, out: &mut Output) {
+    fn emit(&mut self, closing: ClosingTotal, out: &mut Output) {
         let next = Self {
             finished: self.finished.saturating_sub(1),
-            has_reported: true,
+            has_emitted: true,
             ..Self::default()
         };
         let Self { mut tests, .. } = std::mem::replace(self, next);
         nested_runs::resolve(&mut tests, FORMAT.name, closing, out);
-        self.may_go_on = closing.is_some() && out.outer_run.is_some();
+        self.may_continue = closing.is_some() && out.outer_run.is_some();
         if let Some((total, _)) = closing {
-            tests.pass_the_rest(total);
+            tests.infer_passes(total);
         }
-        tests.report(FORMAT.name, closing, out, |name, verdict| {
+        tests.emit(FORMAT.name, closing, out, |name, verdict| {
             let split = name.find("#test_").or_else(|| name.find('#'));
             let (suite, case) = split.map_or(("", name), |at| (&name[..at], &name[at + 1..]));
             TestResult::of_case(suite, case, verdict, Granularity::Case)
@@ -146,11 +144,12 @@ fn opens_run(text: &str) -> bool {
         || text.starts_with("Started with run options ")
 }
 
-/// Reads `CartTest#test_adds [test/cart_test.rb:6]:`, or before 5.0, `test_adds(CartTest):`.
+/// Parses a failed or skipped test's name: `CartTest#test_adds [test/cart_test.rb:6]:`, or before
+/// Minitest 5.0, `test_adds(CartTest):`.
 fn listed_name(text: &str) -> Option<String> {
     let name = text.strip_suffix(':')?;
     let located = name.strip_suffix(']').and_then(|rest| rest.cut_last(" ["));
-    let name = located.filter(|(_, place)| place.contains(':')).map_or(name, |(name, _)| name);
+    let name = located.filter(|(_, source)| source.contains(':')).map_or(name, |(name, _)| name);
     match name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
         Some((case, suite)) if case.starts_with("test") => Some(format!("{suite}#{case}")),
         _ => name.contains('#').then(|| name.to_owned()),
@@ -158,7 +157,7 @@ fn listed_name(text: &str) -> Option<String> {
 }
 
 /// Reads Test::Unit's `Failure: test_adds(CartTest)`, which a message can follow.
-fn test_unit_fault(text: &str) -> Option<String> {
+fn parse_test_unit_failure(text: &str) -> Option<String> {
     let ("Failure" | "Error", rest) = text.cut(": test")? else { return None };
     let name =
         rest.cut("): ").map(|(name, _)| name).or(rest.trim_end_matches(':').strip_suffix(')'))?;
@@ -166,8 +165,8 @@ fn test_unit_fault(text: &str) -> Option<String> {
 }
 
 /// Reads minitest-reporters' `  test_adds     PASS (0.15s)`.
-fn reported(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
-    let (text, seconds @ Some(_)) = words::split_duration(text.strip_prefix("  ")?) else {
+fn parse_reporter_line(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
+    let (text, seconds @ Some(_)) = split_duration(text.strip_prefix("  ")?) else {
         return None;
     };
     let verdicts = [
@@ -181,12 +180,10 @@ fn reported(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
         .find_map(|&(word, verdict)| Some((text.strip_suffix(word)?.trim_end(), verdict, seconds)))
 }
 
-/// Reads `10 runs, 5 assertions, 2 failures, 2 errors, 1 skips`.
+/// Parses Minitest's total: `10 runs, 5 assertions, 2 failures, 2 errors, 1 skips`.
 fn total(text: &str) -> Option<Totals> {
-    let counts = Tally::counts_first(text);
-    (counts.has(&["assertions"]) && counts.has(&["errors"])).then(|| Totals {
-        tests: counts.sum(&["runs", "tests"]),
-        failed: counts.sum(&["failures", "errors"]),
-        skipped: counts.sum(&["skips", "pendings", "omissions"]),
-    })
+    let counts = Counts::before_labels(text);
+    let skips = ["skips", "pendings", "omissions"];
+    (counts.has(&["assertions"]) && counts.has(&["errors"]))
+        .then(|| counts.totals(&["runs", "tests"], &["failures", "errors"], &skips))
 }

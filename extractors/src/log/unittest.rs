@@ -1,61 +1,68 @@
-//! Python's unittest, and nose, Django and Trial, which print as it does.
+//! Parses the output of Python's unittest, and of nose, Django and Trial, which print the same.
 //!
-//! Nothing opens a run, and other tools print `... ok` too. So a line that does not name a test
-//! in unittest's way counts only once a closing total has room for it.
+//! No line opens a run, and other tools print `... ok` too. So a line that does not name a test in
+//! unittest's way is *doubtful*: it counts only if the closing total has room for it.
 
-use super::roster::{Closing, Roster, Test};
-use super::words::{self, Cut, Tally, is_dotted_name, split_count};
-use super::{Attention, Cue, Format, Line, Output, Parser, nested_runs};
+use super::text_parsing::{
+    Counts, FastSplit, is_dotted_name, parse_seconds, split_count, split_duration,
+};
+use super::{
+    ClosingTotal, Format, Interest, Line, Output, Parser, Test, TestList, Trigger, nested_runs,
+};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "unittest",
     runner: "unittest",
-    cues: &[
-        Cue::Holds(" ... "),
-        Cue::Ends(" ..."),
-        Cue::Starts("test"),
-        Cue::Starts(RULE),
-        Cue::Starts("Ran "),
-        Cue::Starts("Slowest test durations"),
+    triggers: &[
+        Trigger::Contains(" ... "),
+        Trigger::Suffix(" ..."),
+        Trigger::Prefix("test"),
+        Trigger::Prefix(RULE),
+        Trigger::Prefix("Ran "),
+        Trigger::Prefix("Slowest test durations"),
     ],
     parser: || Box::<Unittest>::default(),
 };
 
 const RULE: &str = "======================================================================";
-/// Standard output can fall between two lines that belong together, but not for long.
-const LINES_AWAITED: u32 = 8;
-/// Doubtful lines that are kept for one run.
+/// The most lines to wait for an expected line. Standard output can fall between two lines that
+/// belong together, but not for long.
+const MAX_WAIT_LINES: u32 = 8;
+/// The most doubtful lines that are kept for one run.
 const MAX_DOUBTFUL: usize = 100_000;
 
 #[derive(Default)]
 struct Unittest {
-    tests: Roster,
+    tests: TestList,
     is_verbose: bool,
     has_begun: bool,
     doubtful: usize,
     skipped_subtests: u64,
-    /// The line that names a test or subtest, where its docstring follows on the next.
+    /// The line that named a test or subtest whose docstring follows on the next line.
     described: Option<String>,
-    /// Failures that are no test's, with their lines.
+    /// The failures outside any test, with their line numbers.
     outside: Vec<(String, u64)>,
+    /// The kind of line that is expected next, and how many more lines to wait for it.
     awaits: Option<(Awaited, u32)>,
 }
 
+/// A kind of line that the parser is waiting for.
 #[derive(Clone, Copy, PartialEq)]
 enum Awaited {
-    /// The name of a failure, after a rule.
+    /// The name of a failure, after a line of `=` signs.
     Heading,
+    /// An entry of the list of slowest tests.
     Duration,
-    /// `OK` or `FAILED`, after so many tests were counted.
+    /// `OK` or `FAILED`, after a line that counted this many tests.
     Status(u64),
 }
 
 impl Parser for Unittest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
         let awaited = self.awaits.map(|(what, _)| what);
         self.awaits = self.awaits.and_then(|(what, left)| Some((what, left.checked_sub(1)?)));
-        let mut wait_for = |what: Awaited| self.awaits = Some((what, LINES_AWAITED));
+        let mut wait_for = |what: Awaited| self.awaits = Some((what, MAX_WAIT_LINES));
         if text == RULE {
             wait_for(Awaited::Heading);
         } else if text == "Slowest test durations" {
@@ -65,7 +72,7 @@ impl Parser for Unittest {
             self.awaits = Some((Awaited::Status(tests), u32::MAX));
         } else if let Some(Awaited::Status(tests)) = awaited {
             if let Some(total) = total(text, tests) {
-                std::mem::take(self).report(Some((total, number)), out);
+                std::mem::take(self).emit(Some((total, number)), out);
             }
         } else if let Some(name) = heading(text).filter(|_| awaited == Some(Awaited::Heading)) {
             // Unexpected successes share one rule.
@@ -78,20 +85,21 @@ impl Parser for Unittest {
             self.read_progress(text, number);
         }
         let is_running = self.is_verbose && self.tests.running().is_some();
-        Attention::of_run(self.awaits.is_some(), is_running)
+        Interest::for_run(self.awaits.is_some(), is_running)
     }
 
     fn finish(self: Box<Self>, out: &mut Output) {
         if self.has_begun || matches!(self.awaits, Some((Awaited::Status(_), _))) {
             out.cut_off("unittest");
-            self.report(None, out);
+            self.emit(None, out);
         }
     }
 }
 
 impl Unittest {
     fn read_progress(&mut self, mut text: &str, line: u64) {
-        // Before 3.11, a test with a failed subtest gets no outcome, and the next one shares its line.
+        // Before 3.11, a test with a failed subtest gets no outcome, and the next one shares its
+        // line.
         while let Some((before, rest)) =
             text.cut(" ... ").or_else(|| Some((text.strip_suffix(" ...")?, "")))
         {
@@ -108,7 +116,8 @@ impl Unittest {
                     return self.read_subtest(name, rest, line);
                 }
                 Some(name) => name,
-                // nose prints a docstring in place of the name. Cargo's lines are not ours.
+                // nose prints a docstring instead of the name. Lines that start with `test ` are
+                // Cargo's.
                 None if outcome(rest).is_some() && !before.starts_with("test ") => {
                     self.doubtful += 1;
                     if self.doubtful <= MAX_DOUBTFUL {
@@ -118,7 +127,7 @@ impl Unittest {
                 }
                 None => break,
             };
-            if is_outside(name) {
+            if is_outside_test(name) {
                 self.has_begun = true;
                 return;
             }
@@ -129,7 +138,7 @@ impl Unittest {
         if let Some(test) = self.tests.running() {
             test.verdict = outcome(text);
         }
-        // xmlrunner indents every name, and unittest that of a subtest, which has more after it.
+        // xmlrunner indents every name. unittest indents a subtest's, which has more text after it.
         let words = text.strip_prefix("  ").unwrap_or(text);
         if words.starts_with("test") && words.ends_with([')', ']']) {
             let is_name = test_name(words).is_some_and(|name| name == words || words != text);
@@ -141,56 +150,57 @@ impl Unittest {
         if let Some(verdict) = outcome(rest) {
             // The test goes on after a skipped subtest, and gets no outcome of its own.
             self.skipped_subtests += u64::from(verdict == Verdict::Skipped);
-            self.tests.mention(name, verdict.max(Verdict::Passed), line);
+            self.tests.merge_mention(name, verdict.max(Verdict::Passed), line);
         }
     }
 
     fn read_failure(&mut self, heading: &str, line: u64) {
         self.has_begun = true;
         let name = test_name(heading).unwrap_or(heading);
-        if is_outside(heading) {
+        if is_outside_test(heading) {
             self.outside.push((heading.to_owned(), line));
         } else {
-            self.tests.mention(name, Verdict::Failed, line);
+            self.tests.merge_mention(name, Verdict::Failed, line);
         }
     }
 
-    fn report(mut self, closing: Closing, out: &mut Output) {
-        self.tests.retain(|test| !is_outside(&test.name));
+    fn emit(mut self, closing: ClosingTotal, out: &mut Output) {
+        self.tests.retain(|test| !is_outside_test(&test.name));
         nested_runs::resolve(&mut self.tests, FORMAT.name, closing, out);
-        // Doubtful lines go first to last, until the rest fit the total.
+        // Drop doubtful lines, earliest first, until the rest fit the total.
         let is_doubtful = |test: &Test| test_name(&test.name).is_none();
-        let first_sure = self.tests.tests.iter().position(|test| !is_doubtful(test));
+        let first_sure = self.tests.iter().position(|test| !is_doubtful(test));
         let mut excess = match closing {
-            Some((total, _)) => self.tests.tests.len().saturating_sub(total.tests as usize),
+            Some((total, _)) => self.tests.len().saturating_sub(total.tests as usize),
             None => first_sure.unwrap_or(0),
         };
         let names_each = self.is_verbose
-            || closing.is_some_and(|(total, _)| self.tests.tests.len() as u64 == total.tests);
+            || closing.is_some_and(|(total, _)| self.tests.len() as u64 == total.tests);
         self.tests.retain(|test| {
-            let goes = is_doubtful(test)
+            let is_dropped = is_doubtful(test)
                 && test.verdict != Some(Verdict::Failed)
                 && (excess > 0 || !names_each);
-            excess = excess.saturating_sub(goes.into());
-            !goes
+            excess = excess.saturating_sub(is_dropped.into());
+            !is_dropped
         });
         if let Some((mut total, _)) = closing {
-            // The total counts each failed subtest and fixture, but the closing list is whole.
+            // The total counts each failed subtest and fixture, but the closing list names every
+            // failed test.
             if self.tests.count(Verdict::Failed) + self.outside.len() as u64 > 0 {
                 total.failed = total.failed.min(self.tests.count(Verdict::Failed));
             }
             total.skipped = total.skipped.saturating_sub(self.skipped_subtests);
-            self.tests.pass_the_rest(total);
+            self.tests.infer_passes(total);
         }
         for (name, line) in self.outside {
-            out.suite_failure(line, format!("{name} failed outside any test"));
+            out.suite_failure(line, &format!("{name} failed outside any test"));
         }
-        self.tests.report(FORMAT.name, closing, out, result);
+        self.tests.emit(FORMAT.name, closing, out, result);
     }
 }
 
-/// The start of `text`, if it is `test_adds (tests.CartTest)` or nose's `tests.test_adds(1, 2)`.
-/// What can follow describes a subtest.
+/// Returns the test name that `text` starts with: `test_adds (tests.CartTest)`, or nose's
+/// `tests.test_adds(1, 2)`. Any text after it describes a subtest.
 fn test_name(text: &str) -> Option<&str> {
     if let Some((method, rest)) = text.cut(" (")
         && let Some((class, _)) = rest.split_once(')')
@@ -204,12 +214,12 @@ fn test_name(text: &str) -> Option<&str> {
     (path.contains('.') && path.contains("est") && is_dotted_name(path)).then_some(text)
 }
 
-/// The test's name in what precedes ` ... `.
+/// Returns the test's name in the text that precedes ` ... `.
 fn printed_name(text: &str) -> Option<&str> {
     test_name(without_output(text.trim_start()))
 }
 
-/// A test's name without what was printed before it with no line feed.
+/// Strips output that is glued to the front of a test's name.
 fn without_output(text: &str) -> &str {
     let Some((front, class)) = text.cut_last(" (").filter(|_| !text.starts_with("test")) else {
         return text;
@@ -223,14 +233,14 @@ fn without_output(text: &str) -> &str {
     }
 }
 
-/// Whether a failure is that of a fixture, or of a module that would not load.
-fn is_outside(name: &str) -> bool {
+/// Returns whether a failure is that of a fixture, or of a module that would not load.
+fn is_outside_test(name: &str) -> bool {
     let starts = ["setUpClass (", "setUpModule (", "tearDownClass (", "tearDownModule ("];
     starts.iter().chain(&["test suite for <", "Failure: "]).any(|start| name.starts_with(start))
         || name.contains("(unittest.loader.")
 }
 
-/// Suite and case as in the JUnit reports of nose, xmlrunner and pytest.
+/// Builds a result whose suite and case match the JUnit reports of nose, xmlrunner and pytest.
 fn result(name: &str, verdict: Verdict) -> TestResult {
     let (suite, case) = match (test_name(name), name.cut(" (")) {
         (None, _) => ("", name),
@@ -249,7 +259,7 @@ fn result(name: &str, verdict: Verdict) -> TestResult {
 
 fn outcome(text: &str) -> Option<Verdict> {
     // Django and nose's timer add a duration.
-    match words::split_duration(text).0 {
+    match split_duration(text).0 {
         "ok" => Some(Verdict::Passed),
         "FAIL" | "ERROR" | "unexpected success" => Some(Verdict::Failed),
         "expected failure" | "SKIP" | "skipped" => Some(Verdict::Skipped),
@@ -267,30 +277,30 @@ fn heading(text: &str) -> Option<&str> {
     matches!(word, "FAIL" | "ERROR" | "UNEXPECTED SUCCESS").then_some(name)
 }
 
-/// Reads `0.150s     test_adds (tests.CartTest)`.
+/// Parses an entry of the list of slowest tests: `0.150s     test_adds (tests.CartTest)`.
 fn duration(text: &str) -> Option<(f64, &str)> {
     let (seconds, name) = text.split_once(' ')?;
-    Some((words::seconds(seconds)?, name.trim_start()))
+    Some((parse_seconds(seconds)?, name.trim_start()))
 }
 
 fn tests_ran(text: &str) -> Option<(u64, f64)> {
     let (tests, rest) = split_count(text.strip_prefix("Ran ")?)?;
     let duration = rest.strip_prefix(" tests in ").or_else(|| rest.strip_prefix(" test in "))?;
-    words::seconds(duration).map(|seconds| (tests, seconds))
+    parse_seconds(duration).map(|seconds| (tests, seconds))
 }
 
-/// Reads `OK` or `FAILED (failures=1, skipped=2)`.
+/// Parses unittest's closing status: `OK` or `FAILED (failures=1, skipped=2)`.
 fn total(text: &str, tests: u64) -> Option<Totals> {
     let (status, counts) = match text.cut(" (") {
         Some((status, rest)) => (status, rest.split_once(')')?.0),
         None => (text, ""),
     };
-    let counts = Tally::words_first(counts);
+    let counts = Counts::after_labels(counts);
     let mut failed = counts.sum(&["failures", "errors"]);
     let skips = ["skipped", "expected failures", "SKIP", "KNOWNFAIL", "skips", "expectedFailures"];
     match status {
         "OK" | "PASSED" | "NO TESTS RAN" => {}
-        // Before 3.4 they did not fail a run.
+        // Before Python 3.4, unexpected successes did not fail a run.
         "FAILED" if text.ends_with(')') => failed += counts.sum(&["unexpected successes"]),
         _ => return None,
     }

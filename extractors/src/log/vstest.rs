@@ -1,30 +1,30 @@
-//! `dotnet test`, on VSTest or on Microsoft.Testing.Platform.
+//! Parses the output of `dotnet test`, on VSTest or on Microsoft.Testing.Platform.
 //!
 //! A solution's projects run at once and share the console, so all that overlap are one run.
 
 use foldhash::HashMap;
 
-use super::outline::{MAX_TITLE_BYTES, heading};
-use super::roster::Roster;
-use super::words::{self, Cut, Tally, split_duration};
-use super::{Attention, Cue, Format, Line, Output, Parser};
-use crate::{DiagnosticKind, TestResult, Totals, Verdict, dotnet, target_framework};
+use super::headings::{MAX_TITLE_BYTES, truncate_name};
+use super::text_parsing::{Counts, FastSplit, parse_seconds, split_duration, split_indent};
+use super::{Format, Interest, Line, Output, Parser, Test, TestList, Trigger};
+use crate::dotnet::{self, Assembly};
+use crate::{DiagnosticKind, Totals, Verdict, target_framework};
 
 pub(super) const FORMAT: Format = Format {
     name: "dotnet",
     runner: "dotnet",
-    cues: &[
-        Cue::Starts("Starting test execution"),
-        Cue::Starts("Test run for "),
-        Cue::Starts("Running tests from "),
-        Cue::Starts("Test run summary: "),
-        Cue::Starts("Test summary: "),
-        Cue::Starts("Total tests: "),
-        Cue::Starts("Passed!"),
-        Cue::Starts("Failed!"),
-        Cue::Starts("Skipped!"),
-        Cue::Starts("failed "),
-        Cue::Starts("passed "),
+    triggers: &[
+        Trigger::Prefix("Starting test execution"),
+        Trigger::Prefix("Test run for "),
+        Trigger::Prefix("Running tests from "),
+        Trigger::Prefix("Test run summary: "),
+        Trigger::Prefix("Test summary: "),
+        Trigger::Prefix("Total tests: "),
+        Trigger::Prefix("Passed!"),
+        Trigger::Prefix("Failed!"),
+        Trigger::Prefix("Skipped!"),
+        Trigger::Prefix("failed "),
+        Trigger::Prefix("passed "),
     ],
     parser: || Box::<DotnetTest>::default(),
 };
@@ -36,14 +36,15 @@ const SKIPPED: &[&str] = &["Skipped", "skipped"];
 
 #[derive(Default)]
 struct DotnetTest {
-    tests: Roster,
-    /// What the projects of this run have in common.
-    shared: Option<Project>,
-    /// The project of each test, by its line, where Microsoft.Testing.Platform names it.
-    projects: HashMap<u64, Project>,
+    tests: TestList,
+    /// The assembly and framework, as far as all projects of this run share them.
+    shared: Option<Assembly>,
+    /// The assembly of each test, by its line, where Microsoft.Testing.Platform names it.
+    projects: HashMap<u64, Assembly>,
     /// The lines so far of a result whose name may have line breaks, and the number of the first.
-    unended: Option<(String, u64)>,
-    /// Projects that were announced, that began and that ended. Versions differ in what they print.
+    partial_name: Option<(String, u64)>,
+    /// The numbers of projects that were announced, that began and that ended. Versions differ in
+    /// which of these they print.
     announced: u64,
     begun: u64,
     ended: u64,
@@ -51,19 +52,13 @@ struct DotnetTest {
     passed: u64,
     total: Totals,
     line: u64,
-    /// A total's counts follow, one a line.
+    /// Whether a total's counts follow, one per line.
     in_total: bool,
-    has_reported: bool,
-}
-
-#[derive(Clone, Default)]
-struct Project {
-    assembly: Option<String>,
-    framework: Option<String>,
+    has_emitted: bool,
 }
 
 impl Parser for DotnetTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
         let words = text.trim_start();
         let starts = |start: &str| words.starts_with(start);
         self.join_name(text, number);
@@ -75,9 +70,9 @@ impl Parser for DotnetTest {
             (self.in_total, self.ended) = (!ends, self.ended + u64::from(ends));
         } else if let Some(rest) = words.strip_prefix("Test run for ") {
             self.announced += 1;
-            self.share(Project::read(rest).unwrap_or_default());
-        } else if let Some(project) = text.strip_prefix("  from ").and_then(Project::read) {
-            if let Some(test) = self.tests.tests.last() {
+            self.share(parse_assembly(rest).unwrap_or_default());
+        } else if let Some(project) = text.strip_prefix("  from ").and_then(parse_assembly) {
+            if let Some(test) = self.tests.last() {
                 self.projects.entry(test.line).or_insert(project);
             }
         } else if starts("Starting test execution") {
@@ -85,7 +80,7 @@ impl Parser for DotnetTest {
         } else if let Some(rest) =
             words.strip_prefix("Running tests from ").filter(|rest| rest.contains(".dll"))
         {
-            self.share(Project::read(rest).unwrap_or_default());
+            self.share(parse_assembly(rest).unwrap_or_default());
             self.begun = self.begun.max(1);
         } else if starts("Test run summary: ")
             || starts("Total tests: ") && !words.contains("Passed")
@@ -96,14 +91,14 @@ impl Parser for DotnetTest {
             if !starts("Test summary: ") {
                 self.add_counts(counts, number);
                 self.ended += 1;
-            } else if !std::mem::take(&mut self.has_reported) {
+            } else if !std::mem::take(&mut self.has_emitted) {
                 self.add_counts(counts, number);
                 self.ended = u64::MAX;
-                self.report(out);
-                self.has_reported = false;
+                self.emit(out);
+                self.has_emitted = false;
             }
         } else if starts("The active test run was aborted") {
-            out.diagnose(DiagnosticKind::Crashed, Some(number), "the test host crashed".to_owned());
+            out.diagnose(DiagnosticKind::Crashed, Some(number), "the test host crashed");
         } else if starts("No test is available in ")
             || starts("No test matches the given ")
             || starts("The following Tests are available")
@@ -111,15 +106,15 @@ impl Parser for DotnetTest {
             self.ended += 1;
         }
         if self.ended > 0 && !self.is_open() && !self.in_total {
-            self.report(out);
+            self.emit(out);
         }
-        Attention::every_line_if(self.is_open() || self.in_total || !self.tests.is_empty())
+        Interest::all_lines_if(self.is_open() || self.in_total || !self.tests.is_empty())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
         if self.is_open() || self.in_total {
             out.cut_off("dotnet test");
-            self.report(out);
+            self.emit(out);
         }
     }
 }
@@ -129,28 +124,29 @@ impl DotnetTest {
         self.announced.max(self.begun) > self.ended
     }
 
-    fn share(&mut self, project: Project) {
+    /// Narrows the shared assembly and framework to what `project` has too.
+    fn share(&mut self, project: Assembly) {
         let shared = self.shared.get_or_insert_with(|| project.clone());
-        shared.assembly.take_if(|assembly| project.assembly.as_ref() != Some(assembly));
+        shared.file.take_if(|file| project.file.as_ref() != Some(file));
         shared.framework.take_if(|framework| project.framework.as_ref() != Some(framework));
     }
 
     /// Adds a test whose name has line breaks, once a line ends with its duration.
     fn join_name(&mut self, text: &str, line: u64) {
-        let start = self.unended.take();
+        let start = self.partial_name.take();
         if ["  Passed ", "  Failed ", "  Skipped "].iter().any(|word| text.starts_with(word)) {
             let is_timed = matches!(result(text, true), Some((_, _, Some(_))));
-            self.unended = (!is_timed && self.is_open()).then(|| (text.to_owned(), line));
+            self.partial_name = (!is_timed && self.is_open()).then(|| (text.to_owned(), line));
         } else if let Some((start, first_line)) =
             start.filter(|(start, _)| start.len() < MAX_TITLE_BYTES && text != "  Error Message:")
         {
             let joined = format!("{start} {}", text.trim_start());
             let Some((verdict, name, seconds @ Some(_))) = result(&joined, true) else {
-                self.unended = Some((joined, first_line));
+                self.partial_name = Some((joined, first_line));
                 return;
             };
-            // A first line of one word was taken for a whole name.
-            let test = match self.tests.tests.last_mut().filter(|test| test.line == first_line) {
+            // A first line of one word may already have been added as a whole name.
+            let test = match self.tests.last_mut().filter(|test| test.line == first_line) {
                 Some(test) => test,
                 None => self.tests.add(name, Some(verdict), first_line),
             };
@@ -160,7 +156,7 @@ impl DotnetTest {
     }
 
     fn add_counts(&mut self, text: &str, line: u64) {
-        let counts = Tally::words_first(text);
+        let counts = Counts::after_labels(text);
         self.passed += counts.sum(PASSED);
         self.total.failed += counts.sum(FAILED);
         self.total.skipped += counts.sum(SKIPPED);
@@ -169,63 +165,52 @@ impl DotnetTest {
         self.line = line;
     }
 
-    fn report(&mut self, out: &mut Output) {
-        let run = std::mem::replace(self, Self { has_reported: true, ..Self::default() });
-        let named = run.tests.tests.len() as u64;
+    fn emit(&mut self, out: &mut Output) {
+        let run = std::mem::replace(self, Self { has_emitted: true, ..Self::default() });
+        let named = run.tests.len() as u64;
         // Totals of only some of the projects would hide the others' results.
         let covers = !run.is_open() && !run.in_total || run.total.tests > named;
         let closing = (run.line > 0 && covers).then_some((run.total, run.line));
         let shared = run.shared.unwrap_or_default();
-        let projects: Vec<&Project> = run
-            .tests
-            .tests
-            .iter()
-            .map(|test| run.projects.get(&test.line).unwrap_or(&shared))
-            .collect();
-        // Every test has a verdict, and so a result.
+        let project_of = |test: &Test| run.projects.get(&test.line).unwrap_or(&shared);
+        let projects: Vec<&Assembly> = run.tests.iter().map(project_of).collect();
+        // Every test has a verdict, so the results line up with the projects.
         let mut projects = projects.into_iter();
-        run.tests.report(FORMAT.name, closing, out, |name, verdict| {
-            let Project { assembly, framework } = projects.next().unwrap_or(&shared).clone();
-            TestResult {
-                module: assembly,
-                environment: framework,
-                ..dotnet::displayed_result(name, verdict)
-            }
+        run.tests.emit(FORMAT.name, closing, out, |name, verdict| {
+            projects.next().unwrap_or(&shared).label(dotnet::displayed_result(name, verdict))
         });
     }
 }
 
-impl Project {
-    /// Reads `bin/Shop.Tests.dll (.NETCoreApp,Version=v8.0)` or `bin/Shop.Tests.dll (net8.0|x64)`.
-    fn read(text: &str) -> Option<Self> {
-        let (path, target) = text.strip_suffix(')')?.cut_last("(")?;
-        let framework = match heading(target).split_once('|') {
-            Some((framework, _)) => Some(framework.to_owned()),
-            None => target_framework::of_full_name(heading(target)),
-        };
-        Some(Self {
-            assembly: Some(heading(&dotnet::assembly(path.trim_end())?).to_owned()),
-            framework: framework.map(|name| target_framework::with_platform(name, heading(path))),
-        })
-    }
+/// Parses `bin/Shop.Tests.dll (.NETCoreApp,Version=v8.0)` or `bin/Shop.Tests.dll (net8.0|x64)`.
+fn parse_assembly(text: &str) -> Option<Assembly> {
+    let (path, target) = text.strip_suffix(')')?.cut_last("(")?;
+    let framework = match truncate_name(target).split_once('|') {
+        Some((framework, _)) => Some(framework.to_owned()),
+        None => target_framework::of_full_name(truncate_name(target)),
+    };
+    Some(Assembly {
+        file: Some(truncate_name(&dotnet::assembly_file(path.trim_end())?).to_owned()),
+        framework: framework.map(|name| target_framework::with_platform(name, truncate_name(path))),
+    })
 }
 
-/// The counts in `Passed!  - Failed: 0, Passed: 2, Skipped: 0, Total: 2, Duration: 1 ms` and in
-/// its earlier and later forms.
+/// Returns the counts in `Passed!  - Failed: 0, Passed: 2, Skipped: 0, Total: 2, Duration: 1 ms`,
+/// or in its earlier and later forms.
 fn one_line_total(text: &str) -> Option<&str> {
     let counts = match text.split_once('!') {
         Some(("Passed" | "Failed" | "Skipped", rest)) => rest.trim_start().strip_prefix("- ")?,
-        _ => text
-            .strip_prefix("Test summary: ")
-            .or(Some(text).filter(|t| t.starts_with("Total tests: ")))?,
+        _ if text.starts_with("Total tests: ") => text,
+        _ => text.strip_prefix("Test summary: ")?,
     };
-    let tally = Tally::words_first(counts);
-    (tally.has(SKIPPED) && (tally.has(TOTAL) || text.contains("Unknown"))).then_some(counts)
+    let printed = Counts::after_labels(counts);
+    (printed.has(SKIPPED) && (printed.has(TOTAL) || text.contains("Unknown"))).then_some(counts)
 }
 
-/// Reads `  Passed Shop.CartTests.Adds [150 ms]` or `passed Shop.CartTests.Adds (150ms)`.
+/// Parses a test's result line: `  Passed Shop.CartTests.Adds [150 ms]` or
+/// `passed Shop.CartTests.Adds (150ms)`.
 fn result(text: &str, is_open: bool) -> Option<(Verdict, &str, Option<f64>)> {
-    let (indent, words) = words::split_indent(text);
+    let (indent, words) = split_indent(text);
     let (word, rest) = words.split_once(' ')?;
     let verdict = match word {
         "Passed" | "passed" | "√" | "✓" => Verdict::Passed,
@@ -241,7 +226,7 @@ fn result(text: &str, is_open: bool) -> Option<(Verdict, &str, Option<f64>)> {
     let timed = timed.and_then(|(name, took)| match took.strip_prefix("< ") {
         // Under a millisecond.
         Some(_) => Some((name, 0.0)),
-        None => Some((name, words::seconds(took)?)),
+        None => Some((name, parse_seconds(took)?)),
     });
     let (name, seconds) = timed.map_or((rest, None), |(name, seconds)| (name, Some(seconds)));
     // With no duration it may be a sentence, such as `Failed to load`. Before 16.3 the word is

@@ -1,52 +1,52 @@
-//! xUnit.net's own runners. They name failed and skipped tests, and with `-verbose` all.
+//! Parses the output of xUnit.net's console runners. They name failed and skipped tests, and with
+//! `-verbose`, all tests.
 
-use super::roster::{Closing, Roster};
-use super::words::{self, Cut, Tally};
-use super::{Attention, Cue, Format, Line, Output, Parser};
+use super::text_parsing::{Counts, FastSplit, parse_seconds};
+use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::{Totals, Verdict, dotnet};
 
 pub(super) const FORMAT: Format = Format {
     name: "xunit-console",
     runner: "xunit",
-    cues: &[Cue::Starts("xUnit.net "), Cue::Ends("SUMMARY ===")],
+    triggers: &[Trigger::Prefix("xUnit.net "), Trigger::Suffix("SUMMARY ===")],
     parser: || Box::<XUnit>::default(),
 };
 
 #[derive(Default)]
 struct XUnit {
     is_open: bool,
-    tests: Roster,
+    tests: TestList,
     in_summary: bool,
-    /// The sum of the assemblies' lines.
-    closing: Closing,
+    /// The sum of the assemblies' summary lines.
+    closing: ClosingTotal,
 }
 
 impl Parser for XUnit {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
         let words = text.trim_start();
         if words.contains("[xUnit.net ") {
-            // Under `dotnet test`, which prints the results itself.
+            // These lines are printed under `dotnet test`, which prints the results itself.
         } else if let Some(total) = assembly_total(words).filter(|_| self.in_summary) {
             self.closing.get_or_insert((Totals::default(), number)).0 += total;
         } else if self.closing.is_some() && !opens_run(text) {
             // Other output can fall between the assemblies' lines.
             if words.starts_with("GRAND TOTAL:") {
-                self.report(out);
+                self.emit(out);
             }
         } else if opens_run(text) {
             if self.closing.is_some() {
-                self.report(out);
+                self.emit(out);
             }
             self.is_open = true;
         } else if words.ends_with("=== TEST EXECUTION SUMMARY ===") {
             (self.is_open, self.in_summary) = (true, true);
-        } else if let Some(total) = early_total(words).filter(|_| self.is_open) {
+        } else if let Some(total) = legacy_total(words).filter(|_| self.is_open) {
             self.closing = Some((total, number));
-            self.report(out);
+            self.emit(out);
         } else if self.is_open {
             self.read_result(words, number, out);
         }
-        Attention::every_line_if(self.is_open)
+        Interest::all_lines_if(self.is_open)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
@@ -54,7 +54,7 @@ impl Parser for XUnit {
             if self.closing.is_none() {
                 out.cut_off("xUnit.net");
             }
-            self.report(out);
+            self.emit(out);
         }
     }
 }
@@ -64,7 +64,7 @@ impl XUnit {
         if let Some((what, _)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']'))
             && (what == "FATAL ERROR" || what.contains(" Cleanup Failure"))
         {
-            return out.suite_failure(line, what.to_owned());
+            return out.suite_failure(line, what);
         }
         let Some((name, rest)) = text.cut_last(" [") else { return };
         match rest.split_once(']') {
@@ -75,16 +75,16 @@ impl XUnit {
             Some(("FINISHED", time)) => {
                 if let Some(test) = self.tests.find(name) {
                     test.verdict.get_or_insert(Verdict::Passed);
-                    test.seconds = time.strip_prefix(" Time: ").and_then(words::seconds);
+                    test.seconds = time.strip_prefix(" Time: ").and_then(parse_seconds);
                 }
             }
             _ => {}
         }
     }
 
-    fn report(&mut self, out: &mut Output) {
+    fn emit(&mut self, out: &mut Output) {
         let Self { tests, closing, .. } = std::mem::take(self);
-        tests.report(FORMAT.name, closing, out, dotnet::displayed_result);
+        tests.emit(FORMAT.name, closing, out, dotnet::displayed_result);
     }
 }
 
@@ -93,27 +93,18 @@ fn opens_run(text: &str) -> bool {
     banner.is_some_and(|rest| rest.contains(" runner") && rest.contains("-bit "))
 }
 
-/// Reads `Shop.Tests  Total: 10, Errors: 1, Failed: 3, Skipped: 1, Time: 1.372s`. Its errors are
-/// no test's.
+/// Parses an assembly's total:
+/// `Shop.Tests  Total: 10, Errors: 1, Failed: 3, Skipped: 1, Time: 1.372s`. Its errors belong to no
+/// test.
 fn assembly_total(text: &str) -> Option<Totals> {
-    let counts = Tally::words_first(&text[text.find(" Total: ")?..]);
-    let failed = counts.sum(&["Failed"]);
-    let skipped = counts.sum(&["Skipped", "Not Run"]);
-    (counts.has(&["Skipped"]) || counts.sum(&["Total"]) == 0).then(|| Totals {
-        tests: counts.sum(&["Total"]),
-        failed,
-        skipped,
-    })
+    let counts = Counts::after_labels(&text[text.find(" Total: ")?..]);
+    let total = counts.totals(&["Total"], &["Failed"], &["Skipped", "Not Run"]);
+    (counts.has(&["Skipped"]) || total.tests == 0).then_some(total)
 }
 
-/// Reads version 1's `18 total, 0 failed, 0 skipped, took 0.361 seconds`.
-fn early_total(text: &str) -> Option<Totals> {
-    let counts = Tally::counts_first(text);
-    let failed = counts.sum(&["failed"]);
-    let skipped = counts.sum(&["skipped"]);
-    (counts.has(&["total"]) && counts.has(&["skipped"])).then(|| Totals {
-        tests: counts.sum(&["total"]),
-        failed,
-        skipped,
-    })
+/// Parses the total of xUnit.net 1: `18 total, 0 failed, 0 skipped, took 0.361 seconds`.
+fn legacy_total(text: &str) -> Option<Totals> {
+    let counts = Counts::before_labels(text);
+    (counts.has(&["total"]) && counts.has(&["skipped"]))
+        .then(|| counts.totals(&["total"], &["failed"], &["skipped"]))
 }

@@ -1,8 +1,8 @@
-//! The `Test.xml` that `ctest -T Test` writes for CDash.
+//! Parses the `Test.xml` that `ctest -T Test` writes for CDash.
 
 use jiff::Timestamp;
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, ReportBuilder};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 pub(super) const FORMAT: Format =
@@ -10,12 +10,13 @@ pub(super) const FORMAT: Format =
 
 #[derive(Default)]
 struct CTest {
-    /// `Build.xml`, `Coverage.xml` and CDash's other files have the same root.
+    /// Whether a `Testing` element was seen. `Build.xml`, `Coverage.xml` and CDash's other files
+    /// have the same root.
     has_testing: bool,
     test: Option<Test>,
-    /// What the text that is being read stands for.
+    /// The field that the text being read belongs to.
     field: Option<Field>,
-    /// What the open measurement's value stands for.
+    /// The field that the open measurement's value belongs to.
     measurement: Option<Field>,
 }
 
@@ -36,12 +37,12 @@ enum Field {
 }
 
 impl Parser for CTest {
-    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         self.field = None;
         match (element.parent, element.name) {
             ("Site", "Testing") => self.has_testing = true,
             ("Testing", "StartTestTime") => self.field = Some(Field::Start),
-            ("TestList", "Test") => report.claimed.tests += 1,
+            ("TestList", "Test") => report.declared.tests += 1,
             ("Testing", "Test") => {
                 let status = element.get("Status").map(str::to_owned);
                 self.test = Some(Test { status, ..Test::default() });
@@ -63,7 +64,7 @@ impl Parser for CTest {
         self.field.is_some()
     }
 
-    fn close(&mut self, name: &str, text: &str, report: &mut Report) {
+    fn close(&mut self, name: &str, text: &str, report: &mut ReportBuilder) {
         // A test can print measurements of any name. They come after CTest's own.
         let fill = |slot: &mut Option<String>| _ = slot.get_or_insert_with(|| text.to_owned());
         match (self.field.take().filter(|_| !text.is_empty()), &mut self.test) {
@@ -80,24 +81,24 @@ impl Parser for CTest {
         }
     }
 
-    fn finish(self: Box<Self>, _: &mut Report) -> bool {
+    fn finish(self: Box<Self>, _: &mut ReportBuilder) -> bool {
         self.has_testing
     }
 }
 
 impl Test {
-    fn add_to(self, report: &mut Report) {
+    fn add_to(self, report: &mut ReportBuilder) {
         let verdict = match self.status.as_deref() {
             Some("passed") => Verdict::Passed,
             Some("failed") => Verdict::Failed,
             Some("notrun") => Verdict::Skipped,
-            other => return report.no_verdict(other),
+            other => return report.unknown_verdict(other),
         };
         let name = self.name.unwrap_or_default();
         // Any other reason not to run a test, such as a missing program, fails CTest's run.
         let is_chosen = |reason: &str| reason == "Disabled" || reason.starts_with("SKIP_");
         if verdict == Verdict::Skipped && !self.completion.as_deref().is_some_and(is_chosen) {
-            report.note(DiagnosticKind::SuiteFailure, format!("{name} could not be started"));
+            report.note(DiagnosticKind::SuiteFailure, &format!("{name} could not be started"));
         }
         let result = TestResult::of_case(&name, &name, verdict, Granularity::Case);
         report.add(result, self.seconds.as_deref());

@@ -1,9 +1,9 @@
-//! The time that a class spends outside its cases, in its set-up and tear-down.
+//! Computes the time that a class spends outside its cases, in its set-up and tear-down.
 
 use crate::{TestResult, Verdict};
 
-/// Adds what `class_seconds` has beyond the sum of the cases at `indexes`. Nothing is added if they
-/// are of several classes, or if one that ran has no duration.
+/// Records as fixture time what `class_seconds` has beyond the sum of the cases at `indexes`. Does
+/// nothing if they are of several classes, or if one that ran has no duration.
 pub(super) fn add_remainder(
     results: &mut [TestResult],
     indexes: impl Iterator<Item = usize> + Clone,
@@ -19,7 +19,7 @@ pub(super) fn add_remainder(
     }
 }
 
-/// Gives `seconds`, if above 0, to the first of the cases at `indexes` that ran.
+/// Records `seconds`, if above 0, as the fixture time of the first case at `indexes` that ran.
 pub(super) fn add(
     results: &mut [TestResult],
     mut indexes: impl Iterator<Item = usize>,

@@ -1,27 +1,35 @@
-//! What a report may ask of memory. Each limit is far above what a runner writes.
+//! The limits on the memory that a report may use. Each is far above what a runner writes.
 
 use serde::{Deserialize, Serialize};
 
+/// The deepest nesting of elements.
 pub(super) const MAX_DEPTH: usize = 1_000;
+/// The most attributes of one tag.
 pub(super) const MAX_ATTRIBUTES: usize = 100_000;
-/// Of a tag, comment or text that is read, together with the tags around it.
+/// The largest size of a tag, comment or wanted text, together with the tags around it.
 pub(super) const MAX_MARKUP_BYTES: u64 = 64 << 20;
-/// Of a report's results. Each repeats its suite's name, so the file's size does not bound them.
+/// The most memory for a report's results. Each repeats its suite's name, so the file's size does
+/// not bound them.
 pub(super) const MAX_RESULT_BYTES: usize = 1 << 30;
-/// Of a service's JSON, which is parsed whole.
+/// The largest size of a service's JSON report, which is parsed whole.
 pub(super) const MAX_JSON_BYTES: u64 = 512 << 20;
 
-/// The limit that a report is past.
+/// A limit that a report exceeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 pub enum Limit {
+    /// The nesting depth of elements.
     #[error("its elements are nested over {MAX_DEPTH} deep")]
     Depth,
+    /// The number of attributes of one tag.
     #[error("one of its tags has over {MAX_ATTRIBUTES} attributes")]
     Attributes,
+    /// The size of one tag, comment or name.
     #[error("a tag, comment or name in it is over {} MiB", MAX_MARKUP_BYTES >> 20)]
     Markup,
+    /// The memory that the results take.
     #[error("its results take over {} GiB of memory", MAX_RESULT_BYTES >> 30)]
     Results,
+    /// The size of a JSON report.
     #[error("it is over {} MiB of JSON", MAX_JSON_BYTES >> 20)]
     Json,
 }

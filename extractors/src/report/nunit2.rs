@@ -1,37 +1,35 @@
-//! NUnit 2's `TestResult.xml`.
+//! Parses NUnit 2's `TestResult.xml`.
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, ReportBuilder};
+use crate::dotnet::{self, Assembly};
 use crate::number::DecimalMark;
-use crate::target_framework;
-use crate::{Verdict, dotnet};
+use crate::{Verdict, target_framework};
 
 pub(super) const FORMAT: Format =
     Format { name: "nunit2", roots: &["test-results"], parser: || Box::<NUnit2>::default() };
 
 #[derive(Default)]
 struct NUnit2 {
-    assembly: Option<String>,
-    framework: Option<String>,
-    /// The last one to open, without its namespace.
+    assembly: Assembly,
+    /// The fixture that opened last, without its namespace.
     fixture: String,
 }
 
 impl Parser for NUnit2 {
-    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let name = element.get("name").unwrap_or_default();
         match element.name {
             "test-results" => {
                 // Durations are in the machine's culture, which does not group thousands.
                 report.usual_mark = DecimalMark::Comma;
-                report.claim(element.get("total"));
-                report.claim_failed(element.get("failures"));
-                report.claim_failed(element.get("errors"));
-                report.started(element.moment("date", "time").as_deref());
+                report.declare_tests(element.get("total"));
+                report.declare_failed(element.get("failures"));
+                report.declare_failed(element.get("errors"));
+                report.started(element.date_time("date", "time").as_deref());
             }
             "test-suite" => {
-                if let Some(assembly) = dotnet::assembly(name) {
-                    self.assembly = Some(assembly);
-                    self.framework = target_framework::of_path(name);
+                if let file @ Some(_) = dotnet::assembly_file(name) {
+                    self.assembly = Assembly { file, framework: target_framework::of_path(name) };
                 }
                 report.enter_suite(name, verdict(element) == Some(Verdict::Failed));
                 if element.has("type", &["TestFixture"]) {
@@ -41,21 +39,19 @@ impl Parser for NUnit2 {
             }
             "test-case" => {
                 let Some(verdict) = verdict(element) else {
-                    return report.no_verdict(element.get("result"));
+                    return report.unknown_verdict(element.get("result"));
                 };
                 let mut result = dotnet::result(name, verdict);
-                if let Some(fixture) = self.heir(&result.suite) {
+                if let Some(fixture) = self.inheriting_fixture(&result.suite) {
                     result = dotnet::result_in(Some(fixture), name, verdict);
                 }
-                result.module.clone_from(&self.assembly);
-                result.environment.clone_from(&self.framework);
-                report.add(result, element.get("time"));
+                report.add(self.assembly.label(result), element.get("time"));
             }
             _ => {}
         }
     }
 
-    fn close(&mut self, name: &str, _: &str, report: &mut Report) {
+    fn close(&mut self, name: &str, _: &str, report: &mut ReportBuilder) {
         if name == "test-suite" {
             report.leave_suite();
         }
@@ -63,8 +59,9 @@ impl Parser for NUnit2 {
 }
 
 impl NUnit2 {
-    /// An inherited test is named `Fixture.BaseClass.Method`, and only the fixture can be run.
-    fn heir<'a>(&self, suite: &'a str) -> Option<&'a str> {
+    /// Returns the fixture that inherited a test, if `suite` is `Fixture.BaseClass`. An inherited
+    /// test is named after both, but only the fixture can be run.
+    fn inheriting_fixture<'a>(&self, suite: &'a str) -> Option<&'a str> {
         let is_fixture = |name: &str| {
             name.strip_suffix(&self.fixture)
                 .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))

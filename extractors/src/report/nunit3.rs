@@ -1,9 +1,9 @@
-//! NUnit 3's `TestResult.xml`.
+//! Parses NUnit 3's `TestResult.xml`.
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, ReportBuilder};
+use crate::dotnet::{self, Assembly};
 use crate::number::DecimalMark;
-use crate::target_framework;
-use crate::{DiagnosticKind, Verdict, dotnet};
+use crate::{DiagnosticKind, Verdict, target_framework};
 
 pub(super) const FORMAT: Format = Format {
     name: "nunit3",
@@ -14,14 +14,14 @@ pub(super) const FORMAT: Format = Format {
 
 #[derive(Default)]
 struct NUnit3 {
-    /// Allure 1 has a root `test-suite` too, but writes names as elements.
+    /// Whether the file is NUnit's. Allure 1 has a root `test-suite` too, but writes names as
+    /// elements.
     is_nunit: bool,
-    assembly: Option<String>,
-    framework: Option<String>,
+    assembly: Assembly,
 }
 
 impl Parser for NUnit3 {
-    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let name = element.get("name").unwrap_or_default();
         let full_name = element.get("fullname").unwrap_or(name);
         let verdict = element.get("result").and_then(dotnet::nunit_verdict);
@@ -31,21 +31,21 @@ impl Parser for NUnit3 {
         match element.name {
             "test-run" => {
                 self.is_nunit = true;
-                report.claim(element.get("total"));
-                report.claim_failed(element.get("failed"));
+                report.declare_tests(element.get("total"));
+                report.declare_failed(element.get("failed"));
                 report.started(element.get("start-time"));
                 report.enter_suite("", failed);
                 if element.has("label", &["Cancelled"]) {
-                    let message = "the run was cancelled, so tests may be missing".to_owned();
+                    let message = "the run was cancelled, so tests may be missing";
                     report.note(DiagnosticKind::CutOff, message);
                 }
             }
             "test-suite" => {
                 self.is_nunit |= !full_name.is_empty();
                 report.started(element.get("start-time"));
-                if let Some(assembly) = dotnet::assembly(name) {
-                    self.assembly = Some(assembly);
-                    self.framework = target_framework::of_path(full_name);
+                if let file @ Some(_) = dotnet::assembly_file(name) {
+                    self.assembly =
+                        Assembly { file, framework: target_framework::of_path(full_name) };
                 }
                 report.enter_suite(full_name, failed && !element.has("site", &["Parent"]));
                 if element.has("type", &["TestFixture"]) {
@@ -59,35 +59,36 @@ impl Parser for NUnit3 {
             }
             "test-case" => {
                 let Some(verdict) = verdict else {
-                    return report.no_verdict(element.get("result"));
+                    return report.unknown_verdict(element.get("result"));
                 };
                 self.is_nunit = true;
                 // The short name shows where the fixture's name ends, whatever dots it holds.
                 let fixture = full_name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
-                let mut result = dotnet::result_in(fixture, full_name, verdict);
-                result.module.clone_from(&self.assembly);
-                result.environment.clone_from(&self.framework);
-                report.add(result, duration(element));
+                let result = dotnet::result_in(fixture, full_name, verdict);
+                report.add(self.assembly.label(result), duration(element));
             }
-            "setting" if name == "ImageTargetFrameworkName" && self.framework.is_none() => {
-                self.framework = element.get("value").and_then(target_framework::of_full_name);
+            "setting"
+                if name == "ImageTargetFrameworkName" && self.assembly.framework.is_none() =>
+            {
+                self.assembly.framework =
+                    element.get("value").and_then(target_framework::of_full_name);
             }
             _ => {}
         }
     }
 
-    fn close(&mut self, name: &str, _: &str, report: &mut Report) {
+    fn close(&mut self, name: &str, _: &str, report: &mut ReportBuilder) {
         if matches!(name, "test-run" | "test-suite") {
             report.leave_suite();
         }
     }
 
-    fn finish(self: Box<Self>, _: &mut Report) -> bool {
+    fn finish(self: Box<Self>, _: &mut ReportBuilder) -> bool {
         self.is_nunit
     }
 }
 
-/// Early versions write `time`.
+/// Returns an element's duration as written. Early versions call the attribute `time`.
 fn duration<'a>(element: &'a Element<'_>) -> Option<&'a str> {
     element.get("duration").or_else(|| element.get("time"))
 }

@@ -1,9 +1,9 @@
-//! TestNG's `testng-results.xml`.
+//! Parses TestNG's `testng-results.xml`.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{Element, Format, Parser, Report, fixture_time};
+use super::{Element, Format, Parser, ReportBuilder, fixture_time};
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
@@ -13,36 +13,37 @@ pub(super) const FORMAT: Format =
 #[derive(Default)]
 struct TestNg {
     class: String,
-    /// The identity of the open call: its method, instance and arguments, which a retry shares.
+    /// A hash of the open call's method, instance and arguments, which a retry shares.
     call: Option<DefaultHasher>,
-    /// The identity of each of the class's calls, which are the last of the report's results.
+    /// The hash of each of the class's calls, which are the last of the report's results.
     identities: Vec<u64>,
     /// The time of the class's configuration methods.
     fixture_seconds: f64,
 }
 
 impl Parser for TestNg {
-    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let name = element.get("name").unwrap_or_default();
         match element.name {
             "testng-results" => {
                 // `total` includes the disabled tests, which are not listed.
                 for key in ["passed", "failed", "skipped"] {
-                    report.claim(element.get(key));
+                    report.declare_tests(element.get(key));
                 }
-                report.claim_failed(element.get("failed"));
+                report.declare_failed(element.get("failed"));
             }
             "suite" | "test" if element.get("url").is_some() => {
                 let message = "its results are in other files, which are not read; \
                                set the reporter's fileFragmentationLevel to 1";
-                report.note(DiagnosticKind::CutOff, message.to_owned());
+                report.note(DiagnosticKind::CutOff, message);
             }
             // Other zones are abbreviated in ways that are ambiguous, and stay unknown.
-            "suite" => report.started(
-                element
-                    .get("started-at")
-                    .map(|time| time.trim_end_matches(" UTC").trim_end_matches(" GMT")),
-            ),
+            "suite" => {
+                let time = element.get("started-at");
+                report.started(
+                    time.map(|time| time.trim_end_matches(" UTC").trim_end_matches(" GMT")),
+                );
+            }
             "class" => {
                 let package = element.get("package").filter(|&package| package != "[default]");
                 self.class = package.map_or(name.to_owned(), |package| format!("{package}.{name}"));
@@ -57,14 +58,13 @@ impl Parser for TestNg {
         (element.parent, element.name) == ("param", "value") && self.call.is_some()
     }
 
-    fn close(&mut self, name: &str, text: &str, report: &mut Report) {
+    fn close(&mut self, name: &str, text: &str, report: &mut ReportBuilder) {
         match (name, &mut self.call) {
             ("value", Some(call)) => text.hash(call),
             ("test-method", call) => self.identities.extend(call.take().map(|call| call.finish())),
             ("class", _) => {
-                let results = &mut report.extraction.results;
-                let first = results.len() - self.identities.len();
-                let calls = &mut results[first..];
+                let first = report.results.len() - self.identities.len();
+                let calls = &mut report.results[first..];
                 group_attempts(calls, &std::mem::take(&mut self.identities));
                 fixture_time::add(calls, 0..calls.len(), std::mem::take(&mut self.fixture_seconds));
             }
@@ -74,14 +74,14 @@ impl Parser for TestNg {
 }
 
 impl TestNg {
-    fn add_call(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn add_call(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let (verdict, flaky) = match element.get("status") {
             Some("PASS") => (Verdict::Passed, false),
             // A failure that the test's `successPercentage` allows.
             Some("SUCCESS_PERCENTAGE_FAILURE") => (Verdict::Passed, true),
             Some("FAIL") => (Verdict::Failed, false),
             Some("SKIP") => (Verdict::Skipped, false),
-            other => return report.no_verdict(other),
+            other => return report.unknown_verdict(other),
         };
         let name = element.get("name").unwrap_or_default();
         let mut identity = DefaultHasher::new();
@@ -96,11 +96,11 @@ impl TestNg {
         report.add(result, None);
     }
 
-    fn add_configuration_method(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn add_configuration_method(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let name = element.get("name").unwrap_or_default();
         if element.has("status", &["FAIL"]) {
             let message = format!("the configuration method {}.{name} failed", self.class);
-            report.note(DiagnosticKind::SuiteFailure, message);
+            report.note(DiagnosticKind::SuiteFailure, &message);
         }
         if !serves_other_classes(name) {
             let seconds = element.get("duration-ms").and_then(read_milliseconds);
@@ -109,8 +109,9 @@ impl TestNg {
     }
 }
 
-/// `@BeforeSuite` and `@BeforeTest` run once for many classes, but are listed under one. The report
-/// does not give a method's annotation, so this goes by its name.
+/// Returns whether a configuration method is likely a `@BeforeSuite` or `@BeforeTest`, which runs
+/// once for many classes but is listed under one. The report omits annotations, so this uses the
+/// method's name.
 fn serves_other_classes(method: &str) -> bool {
     let method = method.to_lowercase();
     method.contains("suite") || method == "beforetest" || method == "aftertest"

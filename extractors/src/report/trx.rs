@@ -1,12 +1,12 @@
-//! Visual Studio's TRX, which `dotnet test`, VSTest and MSTest write for any .NET framework.
+//! Parses Visual Studio's TRX, which `dotnet test`, VSTest and MSTest write for any .NET framework.
 //!
 //! A result names its test by id. The definition with that id, before or after it, has the class.
 
 use std::collections::HashMap;
 
-use super::{Element, Format, Parser, Report};
-use crate::target_framework;
-use crate::{DiagnosticKind, Granularity, TestResult, Verdict, dotnet};
+use super::{Element, Format, Parser, ReportBuilder};
+use crate::dotnet::{self, Assembly};
+use crate::{DiagnosticKind, Granularity, TestResult, Verdict, target_framework};
 
 pub(super) const FORMAT: Format =
     Format { name: "trx", roots: &["TestRun"], parser: || Box::<Trx>::default() };
@@ -16,7 +16,7 @@ const STOPPED: &[&str] = &["Aborted", "Timeout", "Disconnected", "InProgress", "
 
 #[derive(Default)]
 struct Trx {
-    /// CppUnit's root has the same name.
+    /// Whether the file is TRX. CppUnit's root has the same name.
     is_trx: bool,
     depth: usize,
     open: Vec<Open>,
@@ -24,8 +24,9 @@ struct Trx {
     definitions: HashMap<String, Definition>,
     /// The id of the test being defined.
     defining: String,
-    /// The framework in that test's `storage` path.
+    /// The framework in the `storage` path of the test being defined.
     storage_framework: Option<String>,
+    /// The number of results that only hold others.
     parents: u64,
     in_run_error: bool,
     failed: bool,
@@ -42,22 +43,23 @@ struct Open {
     is_parent: bool,
 }
 
-/// What it takes to name a result once the definitions are known.
+/// What is needed to name a result once the definitions are known.
 struct Entry {
     test_id: String,
     parent: Option<usize>,
-    /// Its place in the report's results, if it is a case.
-    place: Option<usize>,
+    /// The index in the report's results, if the entry is a case.
+    index: Option<usize>,
 }
 
+/// The class and assembly that a test's definition names.
+#[derive(Default)]
 struct Definition {
     class: Option<String>,
-    assembly: Option<String>,
-    framework: Option<String>,
+    assembly: Assembly,
 }
 
 impl Parser for Trx {
-    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         self.depth += 1;
         self.is_trx |= element.get("xmlns").is_some_and(|space| space.contains("/TeamTest/"))
             || ["Results", "ResultSummary", "TestDefinitions"].contains(&element.name);
@@ -74,12 +76,10 @@ impl Parser for Trx {
             (_, "TestMethod") if !self.defining.is_empty() => {
                 let class = element.get("className").map(dotnet::without_assembly);
                 let path = element.get("codeBase").unwrap_or_default();
-                report.hold(self.defining.len() + class.map_or(0, str::len) + path.len());
-                let definition = Definition {
-                    class: class.map(str::to_owned),
-                    assembly: dotnet::assembly(path),
-                    framework: target_framework::of_path(path).or(self.storage_framework.take()),
-                };
+                report.count_item(self.defining.len() + class.map_or(0, str::len) + path.len());
+                let framework = target_framework::of_path(path).or(self.storage_framework.take());
+                let assembly = Assembly { file: dotnet::assembly_file(path), framework };
+                let definition = Definition { class: class.map(str::to_owned), assembly };
                 let id = std::mem::take(&mut self.defining);
                 self.definitions.insert(id, definition);
             }
@@ -91,9 +91,9 @@ impl Parser for Trx {
                 }
             }
             ("ResultSummary", "Counters") => {
-                report.claim(element.get("total"));
+                report.declare_tests(element.get("total"));
                 for key in ["failed", "error", "timeout", "aborted", "notRunnable"] {
-                    report.claim_failed(element.get(key));
+                    report.declare_failed(element.get(key));
                 }
             }
             (_, "RunInfo") => self.in_run_error = element.has("outcome", &["Error", "Failed"]),
@@ -105,7 +105,7 @@ impl Parser for Trx {
         self.in_run_error && element.name == "Text"
     }
 
-    fn close(&mut self, name: &str, text: &str, report: &mut Report) {
+    fn close(&mut self, name: &str, text: &str, report: &mut ReportBuilder) {
         if let Some(result) = self.open.pop_if(|result| result.depth == self.depth) {
             self.close_result(result, report);
         } else if name == "Text" && self.in_run_error && echoes_failed_tests(text) {
@@ -118,15 +118,15 @@ impl Parser for Trx {
         self.depth -= 1;
     }
 
-    fn finish(self: Box<Self>, report: &mut Report) -> bool {
+    fn finish(self: Box<Self>, report: &mut ReportBuilder) -> bool {
         self.name_cases(report);
         // The counters may include the results that only hold others.
-        report.claimed.tests = report.claimed.tests.saturating_sub(self.parents);
+        report.declared.tests = report.declared.tests.saturating_sub(self.parents);
         if self.stopped || self.failed && !report.has_failures() {
             report.suite_failed("");
         }
         if self.stopped {
-            let message = "the run was aborted, so tests may be missing".to_owned();
+            let message = "the run was aborted, so tests may be missing";
             report.note(DiagnosticKind::CutOff, message);
         }
         self.is_trx
@@ -134,7 +134,7 @@ impl Parser for Trx {
 }
 
 impl Trx {
-    fn open_result(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open_result(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let parent = self.open.last_mut().map(|parent| {
             parent.is_parent = true;
             parent.entry
@@ -153,11 +153,11 @@ impl Trx {
             is_parent: false,
         });
         let test_id = element.get("testId").unwrap_or_default().to_owned();
-        report.hold(test_id.len());
-        self.entries.push(Entry { test_id, parent, place: None });
+        report.count_item(test_id.len());
+        self.entries.push(Entry { test_id, parent, index: None });
     }
 
-    fn close_result(&mut self, ended: Open, report: &mut Report) {
+    fn close_result(&mut self, ended: Open, report: &mut ReportBuilder) {
         let inherited = || self.open.iter().rev().find_map(|parent| parent.name.as_deref());
         let name = ended.name.as_deref().or_else(inherited).unwrap_or_default();
         match verdict(&ended.outcome) {
@@ -165,37 +165,36 @@ impl Trx {
             Some(verdict) => {
                 let mut result = TestResult::of_case("", name, verdict, Granularity::Suite);
                 result.seconds = report.duration(ended.duration.as_deref(), dotnet::time_span);
-                self.entries[ended.entry].place = Some(report.extraction.results.len());
+                self.entries[ended.entry].index = Some(report.results.len());
                 report.add(result, None);
             }
             None if ["InProgress", "Disconnected"].contains(&&*ended.outcome) => {
                 self.stopped = true;
-                report.note(DiagnosticKind::Unfinished, format!("{name} started and never ended"));
+                report.note(DiagnosticKind::Unfinished, &format!("{name} started and never ended"));
             }
-            None => report.no_verdict(Some(&ended.outcome)),
+            None => report.unknown_verdict(Some(&ended.outcome)),
         }
         report.leave_suite();
     }
 
-    fn name_cases(&self, report: &mut Report) {
-        let mut found: Vec<Option<&Definition>> = Vec::new();
-        for Entry { test_id, parent, place } in &self.entries {
+    /// Sets each case's class and assembly from its test's definition.
+    fn name_cases(&self, report: &mut ReportBuilder) {
+        let undefined = Definition::default();
+        let mut found: Vec<&Definition> = Vec::new();
+        for Entry { test_id, parent, index } in &self.entries {
             // A data row may have an id of its own, which nothing defines.
-            let definition = self.definitions.get(test_id).or_else(|| found[(*parent)?]);
+            let inherited = parent.map_or(&undefined, |parent| found[parent]);
+            let definition = self.definitions.get(test_id).unwrap_or(inherited);
             found.push(definition);
-            let Some(place) = *place else { continue };
-            let result = &mut report.extraction.results[place];
-            let class = definition.and_then(|definition| definition.class.as_deref());
+            let Some(index) = *index else { continue };
+            let result = &mut report.results[index];
+
             let name = result.case.take().unwrap_or_default();
-            *result = TestResult {
-                module: definition.and_then(|definition| definition.assembly.clone()),
-                environment: definition.and_then(|definition| definition.framework.clone()),
-                seconds: result.seconds,
-                ..dotnet::result_in(class, &name, result.verdict)
-            };
+            let named = dotnet::result_in(definition.class.as_deref(), &name, result.verdict);
+            *result = TestResult { seconds: result.seconds, ..definition.assembly.label(named) };
             let added = result.suite.len() + result.module.as_ref().map_or(0, String::len);
-            report.hold(added);
-            if report.is_full() {
+            report.count_item(added);
+            if report.is_past_limit() {
                 return;
             }
         }
@@ -211,8 +210,9 @@ fn verdict(outcome: &str) -> Option<Verdict> {
     }
 }
 
-/// xUnit.net logs each failed test as an error of the run. Microsoft.Testing.Platform logs its exit
-/// status, which is 2 for failed tests.
+/// Returns whether an error of the run only repeats that tests failed. xUnit.net logs each failed
+/// test as such an error. Microsoft.Testing.Platform logs its exit status, which is 2 for failed
+/// tests.
 fn echoes_failed_tests(error: &str) -> bool {
     error.starts_with("[xUnit.net") && error.ends_with("[FAIL]")
         || error.starts_with("Exit code indicates failure: '2'")

@@ -1,4 +1,4 @@
-//! XML as a stream of elements, in bounded memory. Declared entities are never expanded.
+//! Streams XML as elements, in bounded memory. Declared entities are never expanded.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -11,17 +11,20 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::ReportError;
+pub use super::element::Element;
 use super::limits::{Limit, MAX_ATTRIBUTES, MAX_DEPTH, MAX_MARKUP_BYTES};
-use super::source::Source;
+use super::text_skipper::TextSkipper;
 
-/// What the start of a file says about it.
+/// The encoding and root element of an XML file, as its first bytes show them.
 pub struct Prolog {
+    /// The file's character encoding. UTF-8 if nothing says otherwise.
     pub encoding: &'static Encoding,
-    /// The name of the root element.
+    /// The name of the root element, or `None` if the bytes do not begin an XML document.
     pub root: Option<String>,
 }
 
 impl Prolog {
+    /// Reads the encoding and root element from a file's first bytes.
     pub fn of(head: &[u8]) -> Self {
         let mut encoding = detect_encoding(head).map_or(UTF_8, |found| found.encoding());
         let (text, ..) = encoding.decode(head);
@@ -44,30 +47,35 @@ impl Prolog {
     }
 }
 
+/// Receives the elements of an XML file from [`walk`].
 pub trait Visitor {
-    /// Comes before each outermost element is read. Reports that were joined have several.
+    /// Receives the name of each outermost element, before it is opened. Concatenated reports have
+    /// several.
     fn root(&mut self, _name: &str) -> Result<(), ReportError> {
         Ok(())
     }
 
-    /// Says whether the element's text is wanted.
+    /// Receives an element's start tag, and returns whether `close` should get its text.
     fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError>;
 
-    /// Shows a piece of the text that is not wanted, as it is written.
+    /// Receives a raw piece of text that `open` declined.
     fn skipped_text(&mut self, _: &[u8]) {}
 
+    /// Receives an element's end, with its trimmed text if that was wanted.
     fn close(&mut self, _name: &str, _text: &str) {}
 
+    /// Is called when the document declares entities, which are not expanded.
     fn declares_entities(&mut self) {}
 }
 
 /// An element that has not ended.
 struct Open {
     name: String,
-    /// What its tag and those around it leave of [`MAX_MARKUP_BYTES`].
-    allowance: u64,
+    /// The bytes of [`MAX_MARKUP_BYTES`] that remain after this element's tag and those around it.
+    bytes_left: u64,
 }
 
+/// Streams an XML document to `visitor`. Fails if it is malformed, cut off or past a [`Limit`].
 pub fn walk(
     input: impl Read,
     encoding: &'static Encoding,
@@ -78,7 +86,7 @@ pub fn walk(
         .bom_override(true)
         .strip_bom(true)
         .build(input);
-    let mut reader = Reader::from_reader(Source::new(decoded).take(MAX_MARKUP_BYTES));
+    let mut reader = Reader::from_reader(TextSkipper::new(decoded).take(MAX_MARKUP_BYTES));
     reader.config_mut().allow_dangling_amp = true;
 
     let mut open: Vec<Open> = Vec::new();
@@ -90,13 +98,13 @@ pub fn walk(
         if text.is_none() {
             let skipped = source.get_mut().skip_text(|piece| visitor.skipped_text(piece));
             skipped.map_err(|e| ReportError::Unreadable(e.to_string()))?;
-            source.set_limit(open.last().map_or(MAX_MARKUP_BYTES, |parent| parent.allowance));
+            source.set_limit(open.last().map_or(MAX_MARKUP_BYTES, |parent| parent.bytes_left));
         }
         let byte = source.get_ref().position;
         buffer.clear();
         let event = reader.read_event_into(&mut buffer);
-        let allowance = reader.get_ref().limit();
-        if allowance == 0 {
+        let bytes_left = reader.get_ref().limit();
+        if bytes_left == 0 {
             return Err(Limit::Markup.into());
         }
         match (&event, &mut text) {
@@ -114,7 +122,7 @@ pub fn walk(
                     visitor.close(name, "");
                 } else {
                     text = wants_text.then(String::new);
-                    open.push(Open { name: name.to_owned(), allowance });
+                    open.push(Open { name: name.to_owned(), bytes_left });
                 }
             }
             (Ok(Event::End(_)), _) => {
@@ -149,16 +157,6 @@ fn local_name<'a>(tag: &'a BytesStart<'_>) -> &'a str {
     name.bytes().position(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
 }
 
-pub struct Element<'a> {
-    /// Without its namespace's prefix.
-    pub name: &'a str,
-    /// Empty for the root.
-    pub parent: &'a str,
-    attributes: Vec<(&'a str, Cow<'a, str>)>,
-    /// Where it begins.
-    byte: u64,
-}
-
 impl<'a> Element<'a> {
     fn of(tag: &'a BytesStart<'_>, parent: &'a str, byte: u64) -> Result<Self, ReportError> {
         let mut attributes = Vec::new();
@@ -180,42 +178,11 @@ impl<'a> Element<'a> {
         Ok(Self { name: local_name(tag), parent, attributes, byte })
     }
 
-    /// An attribute's value, unless it is missing or empty.
-    pub fn get(&self, key: &str) -> Option<&str> {
-        let found = self.attributes.iter().find(|(name, _)| *name == key);
-        found.map(|(_, value)| value.as_ref()).filter(|value| !value.is_empty())
-    }
-
-    /// An attribute that must hold a whole number.
+    /// Returns an attribute's value as a whole number, or an error if it is not one.
     pub fn number(&self, key: &str) -> Result<u32, ReportError> {
         self.get(key).and_then(|value| value.parse().ok()).ok_or_else(|| ReportError::Damaged {
             byte: self.byte,
             cause: format!("<{}> has no number in {key}", self.name),
         })
-    }
-
-    /// Whether it has this attribute and no other, not even an empty one.
-    pub(super) fn has_only(&self, key: &str) -> bool {
-        matches!(self.attributes[..], [(name, _)] if name == key)
-    }
-
-    /// Whether it has this attribute, with nothing in it.
-    pub(super) fn has_empty(&self, key: &str) -> bool {
-        self.attributes.iter().any(|(name, value)| *name == key && value.is_empty())
-    }
-
-    /// Whether its first attributes are these, in this order.
-    pub(super) fn starts_with_attributes(&self, keys: &[&str]) -> bool {
-        self.attributes.iter().map(|(name, _)| name).take(keys.len()).eq(keys)
-    }
-
-    /// Whether an attribute has one of the values, in any letter case.
-    pub(super) fn has(&self, key: &str, values: &[&str]) -> bool {
-        self.get(key).is_some_and(|value| values.iter().any(|v| v.eq_ignore_ascii_case(value)))
-    }
-
-    /// A time given as a date and a time of day.
-    pub(super) fn moment(&self, date: &str, time: &str) -> Option<String> {
-        Some(format!("{}T{}", self.get(date)?, self.get(time)?))
     }
 }

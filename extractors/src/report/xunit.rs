@@ -1,10 +1,10 @@
-//! xUnit.net's XML. Version 1 has one `assembly` of classes; later ones have `assemblies` of
-//! collections.
+//! Parses xUnit.net's XML report. Version 1 has one `assembly` of classes; later ones have
+//! `assemblies` of collections.
 
-use super::{Element, Format, Parser, Report};
+use super::{Element, Format, Parser, ReportBuilder};
+use crate::dotnet::{self, Assembly};
 use crate::number::DecimalMark;
-use crate::target_framework;
-use crate::{Verdict, dotnet};
+use crate::{Verdict, target_framework};
 
 pub(super) const FORMAT: Format = Format {
     name: "xunit",
@@ -14,66 +14,64 @@ pub(super) const FORMAT: Format = Format {
 
 #[derive(Default)]
 struct XUnit {
-    /// Windows manifests and Maven's descriptors have the root `assembly` too.
+    /// Whether the file is xUnit.net's. Windows manifests and Maven's descriptors have the root
+    /// `assembly` too.
     is_xunit: bool,
-    assembly: Option<String>,
-    framework: Option<String>,
-    /// In version 1.
+    assembly: Assembly,
+    /// The open `class` element's name, in version 1.
     class: Option<String>,
 }
 
 impl Parser for XUnit {
-    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let name = element.get("name");
         match (element.parent, element.name) {
             (_, "assemblies") => self.is_xunit = true,
             (_, "assembly") => {
                 self.is_xunit |= element.get("total").or(element.get("run-date")).is_some();
-                self.assembly = name.and_then(dotnet::assembly);
-                self.framework = name.and_then(target_framework::of_path).or_else(|| {
+                self.assembly.file = name.and_then(dotnet::assembly_file);
+                self.assembly.framework = name.and_then(target_framework::of_path).or_else(|| {
                     element.get("target-framework").and_then(target_framework::of_full_name)
                 });
                 // Early versions write durations in the machine's culture, with no thousands.
                 report.usual_mark = DecimalMark::Comma;
-                report.claim(element.get("total"));
-                report.claim_failed(element.get("failed"));
-                report.claim_failed(element.get("errors"));
-                let local = element.moment("run-date", "run-time");
+                report.declare_tests(element.get("total"));
+                report.declare_failed(element.get("failed"));
+                report.declare_failed(element.get("errors"));
+                let local = element.date_time("run-date", "run-time");
                 report.started(element.get("start-rtf").or(local.as_deref()));
             }
             (_, "class") => self.class = name.map(str::to_owned),
             ("class", "failure") => report.suite_failed(self.class.as_deref().unwrap_or_default()),
             ("errors", "error") => {
-                report.suite_failed(name.or(self.assembly.as_deref()).unwrap_or_default())
+                report.suite_failed(name.or(self.assembly.file.as_deref()).unwrap_or_default())
             }
             (_, "test") => self.add_test(element, report),
             _ => {}
         }
     }
 
-    fn close(&mut self, name: &str, _: &str, _: &mut Report) {
+    fn close(&mut self, name: &str, _: &str, _: &mut ReportBuilder) {
         self.class.take_if(|_| name == "class");
     }
 
-    fn finish(self: Box<Self>, _: &mut Report) -> bool {
+    fn finish(self: Box<Self>, _: &mut ReportBuilder) -> bool {
         self.is_xunit
     }
 }
 
 impl XUnit {
-    fn add_test(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn add_test(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         self.is_xunit |= element.get("result").is_some();
         let verdict = match element.get("result") {
             Some("Pass") => Verdict::Passed,
             Some("Fail") => Verdict::Failed,
             Some("Skip" | "NotRun") => Verdict::Skipped,
-            other => return report.no_verdict(other),
+            other => return report.unknown_verdict(other),
         };
         let class = element.get("type").or(self.class.as_deref());
         let name = element.get("name").or(element.get("method")).unwrap_or_default();
-        let mut result = dotnet::result_in(class, name, verdict);
-        result.module.clone_from(&self.assembly);
-        result.environment.clone_from(&self.framework);
-        report.add(result, element.get("time"));
+        let result = dotnet::result_in(class, name, verdict);
+        report.add(self.assembly.label(result), element.get("time"));
     }
 }

@@ -1,48 +1,49 @@
-//! A result for each class, or with the plain formatter, for each of its cases.
+//! Parses Ant's JUnit tasks into a result for each class, or with the plain formatter, for each
+//! case.
 
-use super::FORMAT;
-use crate::log::Output;
-use crate::log::outline;
-use crate::log::roster::Roster;
-use crate::log::words::{self, Cut, Tally, is_dotted_name};
+use super::FORMAT_NAME;
+use crate::log::text_parsing::{Counts, FastSplit, is_dotted_name, parse_seconds};
+use crate::log::{Output, TestList, headings};
 use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
-/// Classes that can be running at once, with `threads`.
+/// The most classes that are tracked as running at once, as with `threads`.
 const MAX_RUNNING: usize = 64;
 
+/// Reads the lines of the `<junit>` and `<junitlauncher>` tasks.
 #[derive(Default)]
 pub(super) struct JUnit {
-    /// Announced and not ended, with their lines.
+    /// The classes that were announced and have not ended, with their line numbers.
     running: Vec<(String, u64)>,
-    /// `Testsuite:` has been printed for the class that ends next.
-    is_headed: bool,
+    /// Whether `Testsuite:` has been printed for the class that ends next.
+    has_heading: bool,
     /// The class that ended last, whose cases are printed after its counts.
     ended: Option<Class>,
 }
 
 struct Class {
     name: String,
-    /// As printed. Each formatter prints the same.
+    /// The counts as printed, which are the same for each formatter.
     counts_line: String,
     counts: Totals,
     seconds: Option<f64>,
-    cases: Roster,
+    cases: TestList,
     line: u64,
-    /// A formatter has headed it with `Testsuite:`, so another such heading is a new run.
-    is_headed: bool,
+    /// Whether a formatter has printed `Testsuite:` for the class, so that another such heading
+    /// starts a new run.
+    has_heading: bool,
 }
 
 impl JUnit {
-    /// Says whether the line was Ant's own.
+    /// Reads a line of a JUnit task, and returns whether it was Ant's own and not a test's output.
     pub(super) fn line(&mut self, text: &str, line: u64, out: &mut Output) -> bool {
         let class_after =
             |start: &str| text.strip_prefix(start).filter(|class| is_dotted_name(class));
         if let Some(class) = class_after("Testsuite: ") {
-            // Early versions head a class only once it has ended.
-            match self.ended.as_mut().filter(|ended| ended.name == class && !ended.is_headed) {
-                Some(ended) => ended.is_headed = true,
+            // Early versions print a class's heading only after it has ended.
+            match self.ended.as_mut().filter(|ended| ended.name == class && !ended.has_heading) {
+                Some(ended) => ended.has_heading = true,
                 None => {
-                    self.is_headed = true;
+                    self.has_heading = true;
                     self.announce(class, line);
                 }
             }
@@ -59,7 +60,7 @@ impl JUnit {
             self.end_class(&text[at..], line, out);
         } else if text.starts_with("Test ") && text.contains(" FAILED (") {
             let message = format!("a forked JVM died: {text}");
-            out.diagnose(DiagnosticKind::Crashed, Some(line), message);
+            out.diagnose(DiagnosticKind::Crashed, Some(line), &message);
         } else {
             self.ended.iter_mut().for_each(|class| class.read_case(text, line));
             return false;
@@ -91,47 +92,44 @@ impl JUnit {
         let named =
             class.and_then(|class| self.running.iter().rposition(|(name, _)| name == class));
         let started = named.or(self.running.len().checked_sub(1).filter(|_| class.is_none()));
-        let started = started.map(|place| self.running.remove(place).0);
+        let started = started.map(|index| self.running.remove(index).0);
         let is_repeat = |ended: &Class| {
             ended.counts_line == counts_text && class.is_none_or(|c| c == ended.name)
         };
         if started.is_none() && self.ended.as_ref().is_some_and(is_repeat) {
             return;
         }
-        let tally = Tally::words_first(counts_text);
-        let mut counts = Totals {
-            tests: tally.sum(&["Tests run"]),
-            failed: tally.sum(&["Failures", "Errors"]),
-            skipped: tally.sum(&["Skipped", "Aborted"]),
-        };
-        if tally.has(&["Aborted"]) {
+        let printed = Counts::after_labels(counts_text);
+        let mut counts =
+            printed.totals(&["Tests run"], &["Failures", "Errors"], &["Skipped", "Aborted"]);
+        if printed.has(&["Aborted"]) {
             // `<junitlauncher>` does not count a skipped test as run.
-            counts.tests += tally.sum(&["Skipped"]);
+            counts.tests += printed.sum(&["Skipped"]);
         }
-        self.report_ended(out);
+        self.emit_ended(out);
         self.ended = Some(Class {
             name: started.or(class.map(str::to_owned)).unwrap_or_default(),
             counts_line: counts_text.to_owned(),
             counts,
-            seconds: words::seconds(duration),
-            cases: Roster::default(),
+            seconds: parse_seconds(duration),
+            cases: TestList::default(),
             line,
-            is_headed: std::mem::take(&mut self.is_headed),
+            has_heading: std::mem::take(&mut self.has_heading),
         });
     }
 
-    fn report_ended(&mut self, out: &mut Output) {
+    fn emit_ended(&mut self, out: &mut Output) {
         if let Some(class) = self.ended.take() {
-            class.report(out);
+            class.emit(out);
         }
     }
 
+    /// Emits the last class, and notes the classes that never ended.
     pub(super) fn finish(&mut self, out: &mut Output) {
-        self.report_ended(out);
+        self.emit_ended(out);
         for (class, line) in self.running.drain(..) {
-            out.note_format(FORMAT.name);
-            let message = format!("{class} started and never ended");
-            out.diagnose(DiagnosticKind::Unfinished, Some(line), message);
+            out.note_format(FORMAT_NAME);
+            out.unfinished(&class, line);
         }
     }
 }
@@ -141,17 +139,17 @@ impl Class {
     /// `Testcase: adds(org.x.CartTest):\tFAILED`.
     fn read_case(&mut self, text: &str, line: u64) {
         let Some(case) = text.strip_prefix("Testcase: ") else {
-            let last = self.cases.tests.last_mut().filter(|case| case.seconds.is_some());
+            let last = self.cases.last_mut().filter(|case| case.seconds.is_some());
             if let Some((case, verdict)) = last.zip(text.strip_prefix('\t').and_then(outcome)) {
                 case.verdict = Some(verdict);
             }
             return;
         };
         if let Some((name, seconds)) =
-            case.cut_last(" took ").and_then(|(name, took)| Some((name, words::seconds(took)?)))
+            case.cut_last(" took ").and_then(|(name, took)| Some((name, parse_seconds(took)?)))
         {
             // A test whose assumption failed is printed twice.
-            let case = match self.cases.tests.last_mut().filter(|last| last.name == name) {
+            let case = match self.cases.last_mut().filter(|last| last.name == name) {
                 Some(last) => last,
                 None => self.cases.add(name, Some(Verdict::Passed), line),
             };
@@ -163,30 +161,31 @@ impl Class {
             // The test that was running when its JVM died is `Class:method`.
             let crashed = name.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix(':'));
             let name = crashed.or(method.map(|(method, _)| method)).unwrap_or(name);
-            self.cases.mention(name, Verdict::Failed, line);
+            self.cases.merge_mention(name, Verdict::Failed, line);
         }
     }
 
-    fn report(self, out: &mut Output) {
+    fn emit(self, out: &mut Output) {
         let Self { name, counts, seconds, cases, line, .. } = self;
         if counts.tests == 0 && counts.failed > 0 {
-            out.suite_failure(line, format!("{name} failed before any of its tests"));
+            out.suite_failure(line, &format!("{name} failed before any of its tests"));
         }
         let names_each = counts.tests > 0
             && counts == cases.totals()
-            && cases.tests.iter().all(|case| case.seconds.is_some());
+            && cases.iter().all(|case| case.seconds.is_some());
         if names_each {
-            return cases.report(FORMAT.name, Some((counts, line)), out, |case, verdict| {
-                TestResult::of_case(outline::heading(&name), case, verdict, Granularity::Suite)
+            let suite = headings::truncate_name(&name);
+            return cases.emit(FORMAT_NAME, Some((counts, line)), out, |case, verdict| {
+                TestResult::of_case(suite, case, verdict, Granularity::Suite)
             });
         }
-        let failed = cases.tests.into_iter().filter(|case| case.verdict == Some(Verdict::Failed));
+        let failed = cases.entries.into_iter().filter(|case| case.verdict == Some(Verdict::Failed));
         let result = TestResult {
             seconds,
             failed_cases: failed.map(|case| case.name).collect(),
             ..TestResult::of_suite(name, counts, Granularity::Suite)
         };
-        out.add_run(FORMAT.name, vec![result], None);
+        out.add_run(FORMAT_NAME, vec![result], None, None);
     }
 }
 

@@ -1,56 +1,12 @@
-//! Ant's `<junit>`, `<junitlauncher>` and `<testng>` tasks, each of which marks its own lines.
+//! Parses the output of Ant's `<junit>`, `<junitlauncher>` and `<testng>` tasks.
+//!
+//! Ant prefixes each line with its task's name. `parser` uses that prefix to route lines to `junit`
+//! or `testng`, and watches for the end of the build.
 
 mod junit;
+mod parser;
 mod testng;
 
-use super::{Attention, Cue, Format, Line, Output, Parser};
-use crate::log::words::Cut;
+pub(super) use parser::FORMAT;
 
-pub(super) const FORMAT: Format = Format {
-    name: "ant",
-    runner: "ant",
-    cues: &[
-        Cue::Holds("[junit"),
-        Cue::Starts("[ant:junit] "),
-        Cue::Starts("[testng] "),
-        Cue::Holds("BUILD "),
-    ],
-    parser: || Box::<Ant>::default(),
-};
-
-#[derive(Default)]
-struct Ant {
-    junit: junit::JUnit,
-    testng: testng::TestNg,
-    /// A test task has printed since the last build ended.
-    unfinished: bool,
-    has_run: bool,
-}
-
-impl Parser for Ant {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
-        let after = |mark: &str| text.cut(mark).map(|(_, rest)| rest);
-        let junit = after("[junit] ").or_else(|| after("[ant:junit] "));
-        if let Some(text) = junit.or_else(|| after("[junitlauncher] ")) {
-            self.unfinished |= self.junit.line(text, number, out);
-        } else if let Some(text) = after("[testng] ") {
-            self.unfinished |= self.testng.line(text, number, out);
-        } else if let Some(outcome) = after("BUILD ") {
-            // Maven and Gradle run Ant's tasks too.
-            if outcome.starts_with("SUCCESS") || outcome.starts_with("FAIL") {
-                self.has_run |= std::mem::take(&mut self.unfinished);
-                out.job.failed |= self.has_run && outcome.starts_with("FAIL");
-                self.junit.finish(out);
-            }
-        }
-        Attention::Cues
-    }
-
-    fn finish(mut self: Box<Self>, out: &mut Output) {
-        self.junit.finish(out);
-        self.testng.finish(out);
-        if self.unfinished {
-            out.build_cut_off("Ant");
-        }
-    }
-}
+const FORMAT_NAME: &str = "ant";

@@ -1,19 +1,20 @@
-//! TestNG's totals. With `verbose="2"` it names methods too, though before 7 not their classes.
+//! Parses the totals of Ant's TestNG task. With `verbose="2"` it names methods too, though before
+//! TestNG 7 not their classes.
 
-use super::FORMAT;
-use crate::log::Output;
-use crate::log::roster::Roster;
-use crate::log::words::{Tally, is_dotted_name};
-use crate::{Granularity, TestResult, Totals, Verdict};
+use super::FORMAT_NAME;
+use crate::log::text_parsing::{Counts, is_dotted_name};
+use crate::log::{Output, TestList};
+use crate::{Granularity, TestResult, Verdict};
 
+/// Reads the lines of the `<testng>` task.
 #[derive(Default)]
 pub(super) struct TestNg {
-    tests: Roster,
+    tests: TestList,
     has_totals: bool,
 }
 
 impl TestNg {
-    /// Says whether the line was TestNG's own.
+    /// Reads a line of the TestNG task, and returns whether it was TestNG's own.
     pub(super) fn line(&mut self, text: &str, line: u64, out: &mut Output) -> bool {
         let Some((word, rest)) = text.split_once(':') else { return false };
         let name = rest.trim_start();
@@ -22,31 +23,23 @@ impl TestNg {
             "FAILED" => _ = self.tests.add(name, Some(Verdict::Failed), line),
             "SKIPPED" => _ = self.tests.add(name, Some(Verdict::Skipped), line),
             "Total tests run" => {
-                let counts = Tally::words_first(text);
-                let total = Totals {
-                    tests: counts.sum(&[word]),
-                    failed: counts.sum(&["Failures"]),
-                    skipped: counts.sum(&["Skips"]),
-                };
-                std::mem::take(&mut self.tests).report(
-                    FORMAT.name,
-                    Some((total, line)),
-                    out,
-                    result,
-                );
+                let total = Counts::after_labels(text).totals(&[word], &["Failures"], &["Skips"]);
+                let tests = std::mem::take(&mut self.tests);
+                tests.emit(FORMAT_NAME, Some((total, line)), out, result);
                 self.has_totals = true;
             }
             "Configuration Failures" if self.has_totals && !name.starts_with('0') => {
-                out.suite_failure(line, "a TestNG configuration method failed".to_owned());
+                out.suite_failure(line, "a TestNG configuration method failed");
             }
             _ => return word == "[TestNG] Running",
         }
         true
     }
 
+    /// Emits any tests that no total followed.
     pub(super) fn finish(self, out: &mut Output) {
         if !self.tests.is_empty() {
-            self.tests.report(FORMAT.name, None, out, result);
+            self.tests.emit(FORMAT_NAME, None, out, result);
         }
     }
 }

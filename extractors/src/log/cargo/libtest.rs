@@ -1,37 +1,39 @@
-//! `cargo test`. A test's suite is the program that holds it.
+//! Parses the output of `cargo test`. A test's suite is the test program that holds it.
 
-use crate::log::outline::heading;
-use crate::log::roster::{Closing, Roster};
-use crate::log::words::{self, Cut, Tally, split_count};
-use crate::log::{Attention, Cue, Format, Line, Output, Parser};
+use crate::log::headings::truncate_name;
+use crate::log::text_parsing::{Counts, FastSplit, parse_seconds, split_count};
+use crate::log::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "libtest",
     runner: "cargo",
-    cues: &[
-        Cue::Starts("Running "),
-        Cue::Starts("Finished "),
-        Cue::Starts("Doc-tests "),
-        Cue::Starts("running "),
-        Cue::Starts("test result: "),
+    triggers: &[
+        Trigger::Prefix("Running "),
+        Trigger::Prefix("Finished "),
+        Trigger::Prefix("Doc-tests "),
+        Trigger::Prefix("running "),
+        Trigger::Prefix("test result: "),
     ],
     parser: || Box::<Libtest>::default(),
 };
 
+/// The most lines that are kept from under a `failures:` heading.
 const MAX_LISTED: usize = 100_000;
 
 #[derive(Default)]
 struct Libtest {
-    /// Cargo names each program on standard error, which a service may show early or late.
+    /// The test programs that Cargo has named. It prints them on standard error, which a service
+    /// may show early or late.
     programs: Vec<Program>,
     runs: Vec<Run>,
-    /// The latest program is of an earlier `cargo test`.
+    /// Whether a new `cargo test` has begun since the latest program was named.
     is_new_command: bool,
     /// The index of a run that was still open when another began.
     outer: Option<usize>,
 }
 
+/// A test executable, or a crate's doc-tests.
 #[derive(Clone, Default)]
 struct Program {
     name: String,
@@ -42,17 +44,17 @@ struct Program {
 #[derive(Default)]
 struct Run {
     programs_before: usize,
-    tests: Roster,
+    tests: TestList,
     in_failures: bool,
-    /// Cargo has said that its program failed.
+    /// Whether Cargo has said that the run's program failed.
     has_died: bool,
     /// The names under the latest `failures:`. Those under the last one are the failed tests.
     listed: Vec<(String, u64)>,
-    closing: Closing,
+    closing: ClosingTotal,
 }
 
 impl Parser for Libtest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Interest {
         if self.outer.is_some() && is_part_of_run(text) {
             self.resume_outer_run();
         }
@@ -75,28 +77,29 @@ impl Parser for Libtest {
             run.line(text, number);
         }
         match self.runs.last_mut().filter(|run| run.closing.is_none()) {
-            Some(run) => Attention::of_run(true, run.in_failures || run.tests.running().is_some()),
-            None => Attention::every_line_if(self.outer.is_some()),
+            Some(run) => Interest::for_run(true, run.in_failures || run.tests.running().is_some()),
+            None => Interest::all_lines_if(self.outer.is_some()),
         }
     }
 
     fn finish(self: Box<Self>, out: &mut Output) {
         // A program with its own harness prints no run, and doc-tests can print two.
         let is_paired = self.programs.len() == self.runs.len();
-        for (place, run) in self.runs.into_iter().enumerate() {
-            let place = if is_paired { Some(place) } else { run.programs_before.checked_sub(1) };
-            run.report(&place.map(|place| self.programs[place].clone()).unwrap_or_default(), out);
+        for (index, run) in self.runs.into_iter().enumerate() {
+            let index = if is_paired { Some(index) } else { run.programs_before.checked_sub(1) };
+            run.emit(&index.map(|index| self.programs[index].clone()).unwrap_or_default(), out);
         }
     }
 }
 
 impl Libtest {
-    /// A run's line has come after a total, so the runs since `outer` were started by its tests.
+    /// Drops the runs since `outer`. A test line has come after a total, which shows that the outer
+    /// run's tests started them.
     fn resume_outer_run(&mut self) {
-        // A run with more tests than its total shared the console with another, and was not inside it.
-        let is_whole = |run: &Run| {
-            run.closing.is_some_and(|(total, _)| run.tests.tests.len() as u64 <= total.tests)
-        };
+        // A run with more tests than its total shared the console with another, and was not inside
+        // it.
+        let is_whole =
+            |run: &Run| run.closing.is_some_and(|(total, _)| run.tests.len() as u64 <= total.tests);
         if self.runs.last().is_some_and(is_whole)
             && let Some(outer) = self.outer.take()
         {
@@ -106,25 +109,23 @@ impl Libtest {
     }
 
     fn begin(&mut self) -> &mut Run {
-        let place = self.runs.len();
+        let index = self.runs.len();
         if self.runs.last().is_some_and(|run| run.closing.is_none() && !run.has_died) {
-            self.outer.get_or_insert(place - 1);
+            self.outer.get_or_insert(index - 1);
         }
         self.runs.push(Run { programs_before: self.programs.len(), ..Run::default() });
-        &mut self.runs[place]
+        &mut self.runs[index]
     }
 }
 
 impl Program {
-    /// Reads `Running tests/page.rs (target/debug/deps/page-42613116d466097b)` or `Doc-tests shop`.
+    /// Parses `Running tests/page.rs (target/debug/deps/page-42613116d466097b)` or
+    /// `Doc-tests shop`.
     fn read(text: &str) -> Option<Self> {
         let text = text.trim_start();
         if let Some(name) = text.strip_prefix("Doc-tests ") {
-            return Some(Self {
-                name: heading(name).to_owned(),
-                source: None,
-                package: Some(heading(name).to_owned()),
-            });
+            let name = truncate_name(name).to_owned();
+            return Some(Self { package: Some(name.clone()), name, source: None });
         }
         let command = text.strip_prefix("Running ")?;
         let (source, path) = match command.strip_suffix(')').and_then(|c| c.cut_last(" (")) {
@@ -136,23 +137,23 @@ impl Program {
         let (name, hash) = path.rsplit(['/', '\\']).next()?.rsplit_once('-')?;
         let hash = hash.trim_end_matches(".exe");
         (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| Self {
-            name: heading(name).to_owned(),
-            source: source.map(|s| heading(s).replace('\\', "/")),
+            name: truncate_name(name).to_owned(),
+            source: source.map(|s| truncate_name(s).replace('\\', "/")),
             package: None,
         })
     }
 
-    /// Cargo prints no package's name. It runs a package's library and main program first, so the
-    /// last of those stands for the package. The programs in `tests/` follow in order of name, and
-    /// one that is out of order belongs to a package with no unit tests.
+    /// Infers this program's package from the `previous` program, since Cargo prints no package
+    /// name. It runs a package's library and main program first, so the last of those names the
+    /// package. The programs in `tests/` follow in order of name, and one that is out of order
+    /// belongs to a package with no unit tests.
     fn package_after(&self, previous: Option<&Self>) -> Option<String> {
         let is_in = |program: &Self, folder: &str| {
             program.source.as_ref().is_some_and(|source| source.starts_with(folder))
         };
-        let inherited = previous
-            .filter(|previous| previous.source.is_some())
-            .and_then(|previous| previous.package.clone());
         self.source.as_ref()?;
+        let with_source = previous.filter(|previous| previous.source.is_some());
+        let inherited = with_source.and_then(|previous| previous.package.clone());
         if is_in(self, "src/bin/") {
             inherited.or_else(|| Some(self.name.clone()))
         } else if is_in(self, "src/") {
@@ -186,21 +187,21 @@ impl Run {
         }
     }
 
-    fn report(mut self, program: &Program, out: &mut Output) {
+    fn emit(mut self, program: &Program, out: &mut Output) {
         match self.closing {
             Some((total, _)) => {
                 for (name, line) in self.listed.iter().rev().take(total.failed as usize).rev() {
-                    self.tests.mention(name, Verdict::Failed, *line);
+                    self.tests.merge_mention(name, Verdict::Failed, *line);
                 }
                 // trybuild reports its files as if they were tests.
-                if self.tests.tests.len() as u64 > total.tests {
+                if self.tests.len() as u64 > total.tests {
                     self.tests.retain(|test| !test.name.ends_with(".rs"));
                 }
-                self.tests.pass_the_rest(total);
+                self.tests.infer_passes(total);
             }
             None => out.cut_off("cargo test"),
         }
-        self.tests.report(FORMAT.name, self.closing, out, |name, verdict| TestResult {
+        self.tests.emit(FORMAT.name, self.closing, out, |name, verdict| TestResult {
             module: program.source.clone(),
             package: program.package.clone(),
             ..TestResult::of_case(&program.name, name, verdict, Granularity::Case)
@@ -217,22 +218,22 @@ fn opens_run(text: &str) -> bool {
     matches!(counted, Some((_, " test" | " tests")))
 }
 
-/// Splits `test adds ... ok`.
+/// Splits a test's line, such as `test adds ... ok`, into the name and the outcome.
 fn started(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.strip_prefix("test ")?.cut(" ...")?;
     Some((name.trim_end(), rest.trim_start()))
 }
 
-/// The list of failures leaves these out.
+/// Strips a mode such as ` - should panic` from a test's name, as the list of failures does.
 fn without_mode(name: &str) -> &str {
     let modes = [" - should panic", " - compile fail", " - compile"];
     modes.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name)
 }
 
-/// Reads `ok`, or with `--report-time`, `ok <0.150s>`.
+/// Parses a test's outcome: `ok`, or with `--report-time`, `ok <0.150s>`.
 fn outcome(text: &str) -> (Option<Verdict>, Option<f64>) {
     let timed = text.strip_suffix('>').and_then(|rest| rest.cut_last(" <"));
-    let (word, seconds) = timed.map_or((text, None), |(word, time)| (word, words::seconds(time)));
+    let (word, seconds) = timed.map_or((text, None), |(word, time)| (word, parse_seconds(time)));
     let verdict = match word {
         "ok" => Some(Verdict::Passed),
         "FAILED" | "FAILED (time limit exceeded)" => Some(Verdict::Failed),
@@ -242,9 +243,9 @@ fn outcome(text: &str) -> (Option<Verdict>, Option<f64>) {
     (verdict, seconds)
 }
 
-/// Reads `test result: ok. 4 passed; 0 failed; 1 ignored; 0 measured`.
+/// Parses the total of `cargo test`: `test result: ok. 4 passed; 0 failed; 1 ignored; 0 measured`.
 fn total(text: &str) -> Option<Totals> {
-    let counts = Tally::counts_first(text.strip_prefix("test result: ")?.cut(". ")?.1);
+    let counts = Counts::before_labels(text.strip_prefix("test result: ")?.cut(". ")?.1);
     let failed = counts.sum(&["failed"]);
     let skipped = counts.sum(&["ignored"]);
     let tests = counts.sum(&["passed", "measured"]) + failed + skipped;

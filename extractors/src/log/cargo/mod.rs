@@ -1,4 +1,5 @@
-//! Rust's two runners: the harness of `cargo test`, and cargo-nextest.
+//! Parses the output of Rust's two test runners: `libtest` is the harness of `cargo test`, and
+//! `nextest` is cargo-nextest. Their formats share nothing.
 
 mod libtest;
 mod nextest;

@@ -1,38 +1,41 @@
-//! What gotestsum prints beside, or in place of, `go test`'s output. It shortens packages' names.
+//! Parses what gotestsum prints beside, or instead of, the output of `go test`. It shortens package
+//! names.
 //!
-//! With `--rerun-fails` it runs the failed tests again in rounds. Each round ends with a total of all
-//! attempts so far, so every attempt is a result.
+//! With `--rerun-fails` it runs the failed tests again in rounds. Each round ends with a total of
+//! all attempts so far, so every attempt is a result.
 
 use foldhash::{HashMap, HashSet};
 
-use super::{JSON, TEXT, repeats};
-use crate::log::Output;
-use crate::log::output::Checkpoint;
-use crate::log::roster::Roster;
-use crate::log::words::{Cut, Tally, split_count, split_duration};
+use super::{JSON_FORMAT_NAME, TEXT_FORMAT_NAME, repeats, verdict_of};
+use crate::log::parser_output::Checkpoint;
+use crate::log::text_parsing::{Counts, FastSplit, split_count, split_duration};
+use crate::log::{Output, TestList};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 const TEST_KINDS: [&str; 3] = ["Test", "Example", "Fuzz"];
 
+/// Reads gotestsum's own lines, on behalf of the parser of `go test`.
 #[derive(Default)]
 pub(super) struct Gotestsum {
-    /// Since the last total.
-    fresh: Vec<Attempt>,
+    /// The attempts printed since the last total.
+    pending: Vec<Attempt>,
     /// The run that closed last, which another round may continue.
     run: Option<Run>,
-    /// How many of the command's runs came before the last total.
+    /// The number of the command's runs that came before the last total.
     runs_seen: usize,
-    /// Where the first line after the last total came.
+    /// The state of the output at the first line after the last total.
     start: Option<Checkpoint>,
 }
 
+/// One execution of a test, in the first round or in a round of reruns.
 struct Attempt {
     /// The package and the test, with a space between.
     name: String,
     round: u64,
     verdict: Verdict,
     seconds: Option<f64>,
-    /// It is from the closing summary, which repeats what the chosen format may have printed.
+    /// Whether the attempt is from the closing summary, which repeats what the chosen format may
+    /// have printed.
     is_listed: bool,
     line: u64,
 }
@@ -43,22 +46,26 @@ struct Run {
     rounds: u64,
     total: Totals,
     line: u64,
-    passed_on: Option<PassedOn>,
-    /// Its command has `-count`. Another may be echoed before the run is added.
+    passed_through: Option<PassedThrough>,
+    /// Whether the run's command has `-count`. It is saved, since another command may be echoed
+    /// before the run is emitted.
     has_count: bool,
 }
 
-/// The results that `go test`'s own lines gave, where the format passes those on.
-struct PassedOn {
+/// The results parsed from `go test`'s own lines, where gotestsum's format passes those through.
+struct PassedThrough {
     totals: Totals,
     start: Checkpoint,
-    /// Their indexes in the extraction: of the first, of the last round's first, and past the last.
+    /// The index of the first result in the extraction.
     first: usize,
+    /// The index of the last round's first result.
     last_round: usize,
+    /// The index past the last result.
     end: usize,
 }
 
 impl Gotestsum {
+    /// Remembers the state of the output, if this is the first line since the last total.
     pub(super) fn note_start(&mut self, out: &Output) {
         self.start.get_or_insert_with(|| out.checkpoint());
     }
@@ -67,20 +74,15 @@ impl Gotestsum {
     pub(super) fn read_result(&mut self, text: &str, line: u64) -> Option<()> {
         let listed = text.strip_prefix("=== ");
         let (word, rest) = listed.unwrap_or(text).split_once(' ')?;
-        let verdict = match word.trim_end_matches(':') {
-            "PASS" => Verdict::Passed,
-            "FAIL" => Verdict::Failed,
-            "SKIP" => Verdict::Skipped,
-            _ => return None,
-        };
+        let verdict = verdict_of(word.trim_end_matches(':'))?;
         let (name, seconds @ Some(_)) = split_duration(rest) else { return None };
         let (name, rerun) = name.cut(" (re-run ").unwrap_or((name, ""));
         let round = split_count(rerun).map_or(0, |(round, _)| round);
         let is_listed = listed.is_some();
-        let joint = if is_listed { ' ' } else { '.' };
+        let separator = if is_listed { ' ' } else { '.' };
         let is_test = |case: &str| TEST_KINDS.iter().any(|kind| case.starts_with(kind));
         let in_package = name
-            .match_indices(joint)
+            .match_indices(separator)
             .map(|(at, _)| (&name[..at], &name[at + 1..]))
             .find(|(_, case)| is_test(case));
         // Only the summary names the module's root package.
@@ -91,34 +93,33 @@ impl Gotestsum {
             return None;
         }
         let name = format!("{package} {case}");
-        self.fresh.push(Attempt { name, round, verdict, seconds, is_listed, line });
+        self.pending.push(Attempt { name, round, verdict, seconds, is_listed, line });
         Some(())
     }
 
     /// Reads `DONE 19 tests, 2 skipped, 6 failures, 1 error in 0.002s`, or `DONE 2 runs, 20 tests`.
     pub(super) fn read_total(&mut self, text: &str, line: u64, out: &mut Output) -> Option<()> {
-        let counts = Tally::counts_first(text.strip_prefix("DONE ")?.cut_last(" in ")?.0);
-        let total = counts.has(&["tests"]).then(|| Totals {
-            tests: counts.sum(&["tests"]),
-            failed: counts.sum(&["failure", "failures"]),
-            skipped: counts.sum(&["skipped"]),
-        })?;
+        let counts = Counts::before_labels(text.strip_prefix("DONE ")?.cut_last(" in ")?.0);
+        let total = counts
+            .has(&["tests"])
+            .then(|| counts.totals(&["tests"], &["failure", "failures"], &["skipped"]))?;
         if counts.has(&["error", "errors"]) {
-            out.suite_failure(line, "gotestsum counts errors outside the tests".to_owned());
+            out.suite_failure(line, "gotestsum counts errors outside the tests");
         }
-        // A format that prints each test passes nothing on, so any packages were a plain `go test`'s.
-        let prints_tests = self.fresh.iter().any(|attempt| !attempt.is_listed);
-        let round = self.passed_on_since_total(out).filter(|_| !prints_tests);
+        // A format that prints each test passes nothing through, so any packages came from a plain
+        // `go test`.
+        let prints_tests = self.pending.iter().any(|attempt| !attempt.is_listed);
+        let round = self.passed_through_since_total(out).filter(|_| !prints_tests);
         let rounds = counts.sum(&["runs"]).max(1);
         if rounds == 1 {
-            self.report(out);
+            self.emit(out);
         }
         self.start = None;
         self.runs_seen = out.command_runs.len();
         let run = self.run.get_or_insert_default();
-        run.attempts.append(&mut self.fresh);
-        run.passed_on = match (run.passed_on.take(), round) {
-            (Some(earlier), Some(round)) => Some(PassedOn {
+        run.attempts.append(&mut self.pending);
+        run.passed_through = match (run.passed_through.take(), round) {
+            (Some(earlier), Some(round)) => Some(PassedThrough {
                 totals: [earlier.totals, round.totals].into_iter().sum(),
                 start: earlier.start,
                 first: earlier.first,
@@ -133,39 +134,36 @@ impl Gotestsum {
         Some(())
     }
 
-    fn passed_on_since_total(&self, out: &Output) -> Option<PassedOn> {
+    fn passed_through_since_total(&self, out: &Output) -> Option<PassedThrough> {
         let runs = out.command_runs.iter().skip(self.runs_seen);
-        let packages = runs.filter(|run| run.format == TEXT.name || run.format == JSON.name);
+        let packages = runs.filter(|run| matches!(run.format, TEXT_FORMAT_NAME | JSON_FORMAT_NAME));
         let first = packages.clone().next()?.first;
         let totals = packages.map(|run| run.totals).sum();
-        Some(PassedOn {
-            totals,
-            start: self.start?,
-            first,
-            last_round: first,
-            end: out.results.len(),
-        })
+        let end = out.results.len();
+        Some(PassedThrough { totals, start: self.start?, first, last_round: first, end })
     }
 
-    /// Says whether it was in the middle of a run.
+    /// Emits what is left, and returns whether gotestsum was cut off in the middle of a run.
     pub(super) fn finish(mut self, out: &mut Output) -> bool {
-        self.report(out);
-        let is_cut_off = !self.fresh.is_empty();
+        self.emit(out);
+        let is_cut_off = !self.pending.is_empty();
         if is_cut_off {
             out.cut_off("gotestsum");
-            roster(without_repeated_mentions(self.fresh)).report(TEXT.name, None, out, result);
+            let tests = to_test_list(without_repeated_mentions(self.pending));
+            tests.emit(TEXT_FORMAT_NAME, None, out, result);
         }
         is_cut_off
     }
 
-    fn report(&mut self, out: &mut Output) {
-        let Some(Run { attempts, rounds, total, line, passed_on, has_count }) = self.run.take()
+    fn emit(&mut self, out: &mut Output) {
+        let Some(Run { attempts, rounds, total, line, passed_through, has_count }) =
+            self.run.take()
         else {
             return;
         };
         let mut attempts = without_repeated_mentions(attempts);
-        if let Some(passed_on) = passed_on {
-            return passed_on.report(total, rounds, out);
+        if let Some(passed_through) = passed_through {
+            return passed_through.emit(total, rounds, out);
         }
         if rounds > 1 {
             add_unprinted_passes(&mut attempts, rounds);
@@ -173,22 +171,23 @@ impl Gotestsum {
                 (attempt.round, attempt.round > 0 && attempt.verdict == Verdict::Failed)
             });
         }
-        let mut tests = roster(attempts);
+        let mut tests = to_test_list(attempts);
         if rounds > 1 {
             tests.mark_retried(0);
         } else if total.failed > tests.count(Verdict::Failed) {
-            out.suite_failure(line, "a package failed, and names no failed test".to_owned());
+            out.suite_failure(line, "a package failed, and names no failed test");
         }
         let first = out.results.len();
-        tests.report(TEXT.name, Some((total, line)), out, result);
+        tests.emit(TEXT_FORMAT_NAME, Some((total, line)), out, result);
         if rounds == 1 {
-            repeats::fold(first, has_count, out);
+            repeats::merge(first, has_count, out);
         }
     }
 }
 
-impl PassedOn {
-    fn report(self, total: Totals, rounds: u64, out: &mut Output) {
+impl PassedThrough {
+    /// Reconciles the passed-through results with gotestsum's `total`, and marks the retried ones.
+    fn emit(self, total: Totals, rounds: u64, out: &mut Output) {
         // A failed attempt with no result cannot be marked as retried, and would fail the job.
         let unnamed = if rounds > 1 { 0 } else { total.failed.saturating_sub(self.totals.failed) };
         out.totals += Totals {
@@ -199,7 +198,8 @@ impl PassedOn {
         let Some(results) = out.results.get_mut(self.first..self.end).filter(|_| rounds > 1) else {
             return;
         };
-        // A parent runs once for each of its failed subtests, and a failure among those must be last.
+        // A parent runs once for each of its failed subtests, and a failure among those must be
+        // last.
         let last_round = &mut results[self.last_round - self.first..];
         let run = last_round.first().map_or(0, |result| result.run);
         last_round.sort_by_key(|result| result.verdict == Verdict::Failed);
@@ -208,13 +208,15 @@ impl PassedOn {
         for result in results.iter_mut().rev() {
             result.retried = !later.insert((result.suite.clone(), result.case.clone()));
         }
-        // Where only packages are passed on, each failed one was taken to have failed outside its tests.
+        // Where only packages are passed through, each failed one was diagnosed as failing outside
+        // its tests.
         if results.iter().all(|result| result.retried || result.verdict != Verdict::Failed) {
-            out.excuse_since(self.start);
+            out.downgrade_failures_since(self.start);
         }
     }
 }
 
+/// Drops the summary's entries that repeat an attempt already printed.
 fn without_repeated_mentions(mut attempts: Vec<Attempt>) -> Vec<Attempt> {
     let mut printed = HashSet::default();
     attempts.retain(|attempt| {
@@ -228,13 +230,11 @@ fn without_repeated_mentions(mut attempts: Vec<Attempt>) -> Vec<Attempt> {
     attempts
 }
 
-/// Most formats name only failures. A test whose last failure was before the last round then passed.
+/// Adds a pass for each test whose last failure came before the last round. Most formats name only
+/// failures.
 fn add_unprinted_passes(attempts: &mut Vec<Attempt>, rounds: u64) {
-    let last: HashMap<&str, usize> = attempts
-        .iter()
-        .enumerate()
-        .map(|(index, attempt)| (attempt.name.as_str(), index))
-        .collect();
+    let names = attempts.iter().map(|attempt| attempt.name.as_str());
+    let last: HashMap<&str, usize> = names.zip(0..).collect();
     let recovered = attempts.iter().enumerate().filter(|&(index, attempt)| {
         attempt.verdict == Verdict::Failed
             && attempt.round + 1 < rounds
@@ -252,8 +252,8 @@ fn add_unprinted_passes(attempts: &mut Vec<Attempt>, rounds: u64) {
     attempts.extend(passes);
 }
 
-fn roster(attempts: Vec<Attempt>) -> Roster {
-    let mut tests = Roster::default();
+fn to_test_list(attempts: Vec<Attempt>) -> TestList {
+    let mut tests = TestList::default();
     tests.names_some_passes = attempts.iter().all(|attempt| attempt.is_listed);
     for Attempt { name, verdict, seconds, line, .. } in attempts {
         tests.add(&name, Some(verdict), line).seconds = seconds;

@@ -1,18 +1,18 @@
-//! `go test -json`: an event a line, from several packages at once.
+//! Parses the output of `go test -json`: one event per line, from several packages at once.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{End, Package};
+use super::{JSON_FORMAT_NAME, Package, PackageEnd};
 use crate::Verdict;
-use crate::log::{Attention, Cue, Format, Line, Output, Parser};
+use crate::log::{Format, Interest, Line, Output, Parser, Trigger};
 
 pub(in crate::log) const FORMAT: Format = Format {
-    name: "go-json",
+    name: JSON_FORMAT_NAME,
     runner: "go",
-    cues: &[Cue::Starts(r#"{"Time":"#), Cue::Starts(r#"{"Action":"#)],
+    triggers: &[Trigger::Prefix(r#"{"Time":"#), Trigger::Prefix(r#"{"Action":"#)],
     parser: || Box::<Events>::default(),
 };
 
@@ -36,11 +36,11 @@ struct Events {
 }
 
 impl Parser for Events {
-    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         if let Ok(event) = serde_json::from_str(line.text) {
             self.take(&event, line.number, out);
         }
-        Attention::Cues
+        Interest::Triggers
     }
 
     fn finish(self: Box<Self>, out: &mut Output) {
@@ -48,7 +48,7 @@ impl Parser for Events {
             out.cut_off("go test");
         }
         for (name, package) in self.running {
-            package.report(FORMAT.name, &name, None, out);
+            package.emit(FORMAT.name, &name, None, out);
         }
     }
 }
@@ -76,8 +76,9 @@ impl Events {
             None if test.is_empty() => {}
             None => _ = package.tests.add(test, None, line),
             Some(verdict) if test.is_empty() => {
-                let end = End { verdict, seconds, was_built: event.failed_build.is_none(), line };
-                std::mem::take(package).report(FORMAT.name, name, Some(end), out);
+                let end =
+                    PackageEnd { verdict, seconds, was_built: event.failed_build.is_none(), line };
+                std::mem::take(package).emit(FORMAT.name, name, Some(end), out);
                 self.running.remove(&**name);
             }
             Some(verdict) => package.tests.end(test, verdict, line).seconds = seconds,

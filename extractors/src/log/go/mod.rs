@@ -1,4 +1,8 @@
-//! `go test`, as text or with `-json`. A test's suite is its package, and subtests are tests.
+//! Parses the output of `go test`. A test's suite is its package, and subtests count as tests.
+//!
+//! `text` and `json` read the two output formats, and both collect each package's tests in a
+//! [`Package`]. `gotestsum` reads the lines that this wrapper adds, and `repeats` merges the
+//! executions of a test under `-count` or `-cpu`.
 
 mod gotestsum;
 mod json;
@@ -9,28 +13,31 @@ pub(super) use json::FORMAT as JSON;
 pub(super) use repeats::has_count;
 pub(super) use text::FORMAT as TEXT;
 
-use super::roster::Roster;
-use super::words::split_duration;
+use super::TestList;
+use super::text_parsing::split_duration;
 use crate::log::Output;
-use crate::log::outline::heading;
+use crate::log::headings::truncate_name;
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
-/// One package's tests.
+const TEXT_FORMAT_NAME: &str = "go";
+const JSON_FORMAT_NAME: &str = "go-json";
+
+/// The tests of one Go package, while its output is being read.
 #[derive(Default)]
 struct Package {
-    tests: Roster,
-    /// Without -v, only failures are named.
+    tests: TestList,
+    /// Whether `-v` is in effect. Without it, only failures are named.
     is_verbose: bool,
     /// The line of a panic, after which the package's other tests never ran.
     panic: Option<u64>,
     /// The line on which `go test` says that a signal ended the test program.
     signal: Option<u64>,
-    /// It panicked for lack of time, and is listing the tests to blame.
-    lists_overdue: bool,
+    /// Whether the package timed out, and its panic is listing the tests that were still running.
+    lists_timed_out: bool,
 }
 
-/// How a package ended.
-struct End {
+/// How a Go package's tests ended, from the line that closes the package.
+struct PackageEnd {
     verdict: Verdict,
     seconds: Option<f64>,
     was_built: bool,
@@ -45,26 +52,27 @@ impl Package {
         } else if text.starts_with("signal: ") {
             self.signal = Some(line);
         } else if text.trim_start() == "running tests:" {
-            self.lists_overdue = self.panic.is_some();
-        } else if self.lists_overdue {
+            self.lists_timed_out = self.panic.is_some();
+        } else if self.lists_timed_out {
             let (name, seconds) = split_duration(text.trim_start());
-            self.lists_overdue = !text.starts_with("goroutine ");
+            self.lists_timed_out = !text.starts_with("goroutine ");
             if seconds.is_some() && text.starts_with('\t') && !name.contains(' ') {
                 self.tests.end(name, Verdict::Failed, line).seconds = seconds;
             }
         }
     }
 
-    fn report(mut self, format: &'static str, name: &str, end: Option<End>, out: &mut Output) {
+    /// Adds the package's results to the output. `end` is `None` if no line closed the package.
+    fn emit(mut self, format: &'static str, name: &str, end: Option<PackageEnd>, out: &mut Output) {
         let failed = end.as_ref().filter(|end| end.verdict == Verdict::Failed);
         match (failed, self.panic) {
-            (Some(End { was_built: false, line, .. }), _) => {
+            (Some(PackageEnd { was_built: false, line, .. }), _) => {
                 out.note_format(format);
-                return out.suite_failure(*line, format!("{name} could not be built"));
+                return out.suite_failure(*line, &format!("{name} could not be built"));
             }
             (Some(_), Some(line)) => {
                 let message = format!("the tests of {name} ended in a panic");
-                out.diagnose(DiagnosticKind::Crashed, Some(line), message);
+                out.diagnose(DiagnosticKind::Crashed, Some(line), &message);
             }
             _ => {}
         }
@@ -72,34 +80,41 @@ impl Package {
             out.interrupted("go test", line);
         }
         if let Some(end) = failed.filter(|_| self.tests.count(Verdict::Failed) == 0) {
-            out.suite_failure(end.line, format!("{name} failed, and names no failed test"));
+            out.suite_failure(end.line, &format!("{name} failed, and names no failed test"));
         }
         self.tests.seconds = end.as_ref().and_then(|end| end.seconds);
         match end {
-            Some(End { verdict: Verdict::Skipped, .. }) => out.note_format(format),
-            Some(End { verdict, seconds, .. }) if !self.is_verbose => {
-                let cases = self.tests.tests.into_iter().map(|test| test.name).collect();
+            Some(PackageEnd { verdict: Verdict::Skipped, .. }) => out.note_format(format),
+            Some(PackageEnd { verdict, seconds, .. }) if !self.is_verbose => {
+                let cases = self.tests.entries.into_iter().map(|test| test.name).collect();
                 let result =
                     TestResult::of_uncounted_suite(name, verdict == Verdict::Failed, cases);
                 out.add_uncounted(format, TestResult { seconds, ..result });
             }
             _ => {
                 let first = out.results.len();
-                self.tests.report(format, None, out, |case, verdict| {
-                    TestResult::of_case(
-                        heading(name),
-                        without_processors(case),
-                        verdict,
-                        Granularity::Case,
-                    )
+                self.tests.emit(format, None, out, |case, verdict| {
+                    let case = without_processors(case);
+                    TestResult::of_case(truncate_name(name), case, verdict, Granularity::Case)
                 });
-                repeats::fold(first, out.has_go_count, out);
+                repeats::merge(first, out.has_go_count, out);
             }
         }
     }
 }
 
-/// Up to Go 1.4, `TestAdds-2` is `TestAdds` on two processors.
+/// Parses the word with which Go and gotestsum print a test's verdict.
+fn verdict_of(word: &str) -> Option<Verdict> {
+    match word {
+        "PASS" => Some(Verdict::Passed),
+        "FAIL" => Some(Verdict::Failed),
+        "SKIP" => Some(Verdict::Skipped),
+        _ => None,
+    }
+}
+
+/// Strips the processor count from a test's name. Up to Go 1.4, `TestAdds-2` is `TestAdds` on two
+/// processors.
 fn without_processors(name: &str) -> &str {
     match name.rsplit_once('-') {
         Some((function, _)) if !function.contains('/') => function,

@@ -1,12 +1,14 @@
-//! Go tests of one name: the repeats of `-count` or `-cpu`, or two tests, in `package a` and in
-//! `package a_test`. The output of the two options is alike, and only `-count` repeats a test unchanged.
+//! Handles Go tests that share a name. They are repeats under `-count` or `-cpu`, or two tests, in
+//! `package a` and `package a_test`. The two options print the same, but only `-count` repeats a
+//! test unchanged.
 
 use foldhash::{HashMap, HashSet};
 
 use crate::TestResult;
 use crate::log::{Output, pattern};
 
-/// Whether a command repeats Go tests with `-count`, and not with `-cpu` too. `None` if it runs none.
+/// Returns whether a command repeats Go tests with `-count` and without `-cpu`, or `None` if it
+/// runs no Go tests.
 pub(in crate::log) fn has_count(command: &str) -> Option<bool> {
     let count = || pattern!(r#" --?count[= ]["']?(?:[2-9]|1[0-9])"#).is_match(command);
     let processors = || pattern!(r#" --?cpu[= ]["']?[0-9]+,"#).is_match(command);
@@ -14,15 +16,16 @@ pub(in crate::log) fn has_count(command: &str) -> Option<bool> {
         .then(|| count() && !processors())
 }
 
-/// Folds the repeats among the results from index `first` on. They are flaky only with `has_count`.
-pub(super) fn fold(first: usize, has_count: bool, out: &mut Output) {
+/// Merges the repeats among the results from index `first` on. Mixed verdicts are flaky only with
+/// `has_count`.
+pub(super) fn merge(first: usize, has_count: bool, out: &mut Output) {
     let packages = repeated_packages(out.results_from(first));
     if !packages.is_empty() {
-        out.fold_repeats(first, has_count, |result| packages.contains(&result.suite));
+        out.merge_repeats(first, has_count, |result| packages.contains(&result.suite));
     }
 }
 
-/// The packages whose top-level tests all ran equally often, and more than once.
+/// Returns the packages whose top-level tests all ran equally often, and more than once.
 fn repeated_packages(results: &[TestResult]) -> HashSet<String> {
     let mut runs: HashMap<&str, HashMap<&str, usize>> = HashMap::default();
     for result in results {

@@ -1,33 +1,34 @@
-//! The usual output. A package is named only by the line that ends it.
+//! Parses the plain-text output of `go test`, in which a package is named only by the line that
+//! ends it.
 
 use foldhash::HashSet;
 
 use super::gotestsum::Gotestsum;
-use super::{End, Package};
-use crate::log::words::{self, Cut, split_duration};
-use crate::log::{Attention, Cue, Format, Line, Output, Parser};
+use super::{Package, PackageEnd, TEXT_FORMAT_NAME, verdict_of};
+use crate::log::text_parsing::{FastSplit, parse_seconds, split_duration};
+use crate::log::{Format, Interest, Line, Output, Parser, Trigger};
 use crate::{DiagnosticKind, Verdict};
 
 pub(in crate::log) const FORMAT: Format = Format {
-    name: "go",
+    name: TEXT_FORMAT_NAME,
     runner: "go",
-    cues: &[
-        Cue::Starts("=== RUN"),
-        Cue::Ends("s)"),
-        Cue::Starts("PASS"),
-        Cue::Starts("FAIL"),
-        Cue::Starts("ok  "),
-        Cue::Starts("ok \t"),
-        Cue::Starts("ok\t"),
-        Cue::Ends("[no test files]"),
-        Cue::Starts(NO_TESTS),
-        Cue::Starts("panic: "),
-        Cue::Starts("fatal error: "),
-        Cue::Starts("signal: "),
-        Cue::Starts("running tests:"),
-        Cue::Starts("=== Failed"),
-        Cue::Starts("=== Skipped"),
-        Cue::Starts("DONE "),
+    triggers: &[
+        Trigger::Prefix("=== RUN"),
+        Trigger::Suffix("s)"),
+        Trigger::Prefix("PASS"),
+        Trigger::Prefix("FAIL"),
+        Trigger::Prefix("ok  "),
+        Trigger::Prefix("ok \t"),
+        Trigger::Prefix("ok\t"),
+        Trigger::Suffix("[no test files]"),
+        Trigger::Prefix(NO_TESTS),
+        Trigger::Prefix("panic: "),
+        Trigger::Prefix("fatal error: "),
+        Trigger::Prefix("signal: "),
+        Trigger::Prefix("running tests:"),
+        Trigger::Prefix("=== Failed"),
+        Trigger::Prefix("=== Skipped"),
+        Trigger::Prefix("DONE "),
     ],
     parser: || Box::<GoTest>::default(),
 };
@@ -37,20 +38,21 @@ const NO_TESTS: &str = "testing: warning: no tests to run";
 #[derive(Default)]
 struct GoTest {
     package: Package,
-    /// The test program printed its `PASS` or `FAIL`.
+    /// Whether the test program has printed its final `PASS` or `FAIL`.
     has_exited: bool,
-    /// Inside gotestsum's summary, which prints results again.
+    /// Whether gotestsum's summary is being printed, which repeats results.
     in_summary: bool,
     gotestsum: Gotestsum,
     failed_before: HashSet<String>,
     has_uncounted: bool,
     has_ended_package: bool,
-    /// The command has named a test as it began, so a package that names none has none.
+    /// Whether the command has named a test as it began. If so, a package that names no test has
+    /// none.
     is_verbose: bool,
 }
 
 impl Parser for GoTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
         self.gotestsum.note_start(out);
         if self.gotestsum.read_total(text, number, out).is_some() {
             self.forget_command();
@@ -73,8 +75,7 @@ impl Parser for GoTest {
                 self.package.tests.end(name, verdict, number).seconds = seconds;
             }
         } else if matches!(text, "PASS" | "FAIL") {
-            self.has_exited =
-                self.package.tests.tests.last().is_some_and(|test| test.verdict.is_some());
+            self.has_exited = self.package.tests.last().is_some_and(|test| test.verdict.is_some());
         } else if text.starts_with(NO_TESTS) {
             self.package.is_verbose = true;
         } else if let Some((name, end)) = package_end(text, number) {
@@ -83,25 +84,25 @@ impl Parser for GoTest {
             self.has_uncounted |=
                 !package.is_verbose && end.was_built && end.verdict != Verdict::Skipped;
             self.has_ended_package = true;
-            package.report(FORMAT.name, name, Some(end), out);
+            package.emit(FORMAT.name, name, Some(end), out);
         } else if self.gotestsum.read_result(text, number).is_none() {
             self.package.read_output(text, number);
         }
-        if self.package.tests.running().is_some() && !self.package.lists_overdue {
-            return Attention::SoleCues;
+        if self.package.tests.running().is_some() && !self.package.lists_timed_out {
+            return Interest::TriggersExclusive;
         }
-        Attention::every_line_if(self.package.lists_overdue)
+        Interest::all_lines_if(self.package.lists_timed_out)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
         self.end_run(out);
         if self.has_uncounted {
             let message = "without -v, go test does not count its tests, so the totals hold only the failed ones";
-            out.diagnose(DiagnosticKind::Unclear, None, message.to_owned());
+            out.diagnose(DiagnosticKind::Unclear, None, message);
         }
     }
 
-    fn end_step(&mut self, out: &mut Output) -> bool {
+    fn end_command(&mut self, out: &mut Output) -> bool {
         self.end_run(out);
         false
     }
@@ -109,7 +110,7 @@ impl Parser for GoTest {
 
 impl GoTest {
     fn take_package(&mut self) -> Package {
-        let failed = self.package.tests.tests.iter().filter(|t| t.verdict == Some(Verdict::Failed));
+        let failed = self.package.tests.iter().filter(|t| t.verdict == Some(Verdict::Failed));
         self.failed_before.extend(failed.map(|test| test.name.clone()));
         self.has_exited = false;
         std::mem::take(&mut self.package)
@@ -117,10 +118,10 @@ impl GoTest {
 
     fn end_run(&mut self, out: &mut Output) {
         // Jobs often search their output for failures, and print those again.
-        let is_reprint = !self.package.is_verbose
-            && self.package.tests.tests.iter().all(|test| self.failed_before.contains(&test.name));
+        let is_duplicate = !self.package.is_verbose
+            && self.package.tests.iter().all(|test| self.failed_before.contains(&test.name));
         let in_gotestsum = std::mem::take(&mut self.gotestsum).finish(out);
-        if !in_gotestsum && !is_reprint {
+        if !in_gotestsum && !is_duplicate {
             if !self.has_exited || self.has_ended_package {
                 out.cut_off("go test");
             }
@@ -134,33 +135,30 @@ impl GoTest {
         *self = Self { failed_before, has_uncounted, gotestsum, ..Self::default() };
     }
 
-    /// A test program that is run directly names no package.
+    /// Emits the current package with no name, as for a test program that is run directly.
     fn end_nameless(&mut self, out: &mut Output) {
-        self.take_package().report(FORMAT.name, "", None, out);
+        self.take_package().emit(FORMAT.name, "", None, out);
     }
 }
 
-/// Reads `--- PASS: TestAdds (0.15s)`, to the front of which output can be glued.
+/// Parses `--- PASS: TestAdds (0.15s)` into any output glued before it, the verdict, the name and
+/// the duration.
 fn result(text: &str) -> Option<(&str, Verdict, &str, Option<f64>)> {
     let (before, rest) = text.cut_last("--- ")?;
     let (word, rest) = rest.split_at_checked("PASS: ".len())?;
-    let verdict = match word {
-        "PASS: " => Verdict::Passed,
-        "FAIL: " => Verdict::Failed,
-        "SKIP: " => Verdict::Skipped,
-        _ => return None,
-    };
+    let verdict = verdict_of(word.strip_suffix(": ")?)?;
     let (name, seconds) = split_duration(rest);
     (seconds.is_some() && !name.contains(' ')).then_some((before, verdict, name, seconds))
 }
 
-/// Reads `ok  example.org/shop 0.002s`, `FAIL example.org/shop [build failed]` and the like.
-fn package_end(text: &str, line: u64) -> Option<(&str, End)> {
+/// Parses the line that ends a package, such as `ok  example.org/shop 0.002s` or
+/// `FAIL example.org/shop [build failed]`.
+fn package_end(text: &str, line: u64) -> Option<(&str, PackageEnd)> {
     let mut words = text.split_ascii_whitespace().filter(|_| !text.starts_with([' ', '\t']));
     let status = words.next()?;
     let name = words.next()?;
     let after = words.next()?;
-    let seconds = words::seconds(after);
+    let seconds = parse_seconds(after);
     let has_run = seconds.is_some() || after == "(cached)";
     let was_built = !matches!(after, "[build" | "[setup");
     let verdict = match status {
@@ -169,5 +167,5 @@ fn package_end(text: &str, line: u64) -> Option<(&str, End)> {
         "FAIL" if has_run || !was_built => Verdict::Failed,
         _ => return None,
     };
-    Some((name, End { verdict, seconds, was_built, line }))
+    Some((name, PackageEnd { verdict, seconds, was_built, line }))
 }

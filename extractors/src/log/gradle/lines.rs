@@ -1,13 +1,13 @@
-//! The lines that Gradle, and its test-logger plugin, print about tasks and tests.
+//! Parses the single lines that Gradle and its test-logger plugin print about tasks and tests.
 
-use crate::log::words::{Cut, Tally, is_dotted_name, split_count, split_duration};
+use crate::log::text_parsing::{Counts, FastSplit, is_dotted_name, split_count, split_duration};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
-/// Headings that Gradle and TestNG put above the classes.
+/// The headings that Gradle and TestNG put above the classes.
 const WRAPPERS: &[&str] =
     &["Gradle suite", "Gradle test", "Gradle Test Run", "Gradle Test Executor"];
 
-/// The task in `> Task :core:test FAILED`, or before Gradle 4.7, in `:core:test`.
+/// Returns the task in `> Task :core:test FAILED`, or before Gradle 4.7, in `:core:test`.
 pub(super) fn task_heading(text: &str) -> Option<&str> {
     let heading = text.strip_prefix("> Task ");
     let words = heading.unwrap_or(text);
@@ -21,7 +21,8 @@ pub(super) fn task_heading(text: &str) -> Option<&str> {
     (task.starts_with(':') && (heading.is_some() || is_bare_heading())).then_some(task)
 }
 
-/// The task's own name, if it runs a project's tests for one Android variant or Kotlin target.
+/// Returns the task's own name, if it runs a project's tests for one Android variant or Kotlin
+/// target.
 pub(super) fn build_variant(task: &str) -> Option<&str> {
     const TARGETS: &[&str] =
         &["jvm", "js", "wasm", "desktop", "ios", "macos", "tvos", "watchos", "linux", "mingw"];
@@ -32,11 +33,12 @@ pub(super) fn build_variant(task: &str) -> Option<&str> {
     (android.is_some_and(|variant| !variant.is_empty()) || is_kotlin).then_some(name)
 }
 
+/// Returns whether a line is the heading of a test's captured output.
 pub(super) fn opens_output(text: &str) -> bool {
     text.ends_with(" STANDARD_OUT") || text.ends_with(" STANDARD_ERROR")
 }
 
-/// Whether the line ends with the word for any event of a test.
+/// Returns whether a line ends with the word for a test event, such as `PASSED` or `STARTED`.
 pub(super) fn ends_event(text: &str) -> bool {
     split_verdict(text).is_some() || text.ends_with(" STARTED") || opens_output(text)
 }
@@ -51,7 +53,8 @@ fn split_verdict(text: &str) -> Option<(&str, Verdict)> {
     }
 }
 
-/// Reads `CartTest > adds PASSED`. TestNG's `org.x.CartTest.adds PASSED` counts only `in_build`.
+/// Parses a test's result: `CartTest > adds PASSED`. TestNG's `org.x.CartTest.adds PASSED` counts
+/// only with `in_build`.
 pub(super) fn event(text: &str, in_build: bool) -> Option<(&str, Verdict)> {
     let (mut name, verdict) =
         split_verdict(text).filter(|_| !text.starts_with([' ', '\t', '>']))?;
@@ -70,7 +73,7 @@ pub(super) fn event(text: &str, in_build: bool) -> Option<(&str, Verdict)> {
     Some((name, verdict))
 }
 
-/// Reads the plugin's `  Test adds() PASSED (1.2s)`.
+/// Parses the test-logger plugin's `  Test adds() PASSED (1.2s)`.
 pub(super) fn logged_test(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
     let (text, seconds) =
         split_duration(text.strip_prefix("  ")?.trim_start().strip_prefix("Test ")?);
@@ -86,27 +89,26 @@ fn split_name(name: &str) -> Option<(&str, &str)> {
     }
 }
 
+/// Builds a result from a test's name as Gradle prints it.
 pub(super) fn result(name: &str, verdict: Verdict) -> TestResult {
     let (suite, case) = split_name(name).unwrap_or((name, name));
     TestResult::of_case(suite, case, verdict, Granularity::Suite)
 }
 
-/// Reads `11 tests completed, 4 failed, 2 skipped`.
+/// Parses Gradle's total: `11 tests completed, 4 failed, 2 skipped`.
 pub(super) fn total(text: &str) -> Option<Totals> {
-    let counts = Tally::counts_first(text);
-    let tests = counts.sum(&["tests completed", "test completed"]);
-    (tests > 0 && counts.has(&["failed"])).then(|| with_counts(tests, &counts))
+    let counts = Counts::before_labels(text);
+    let total = counts.totals(&["tests completed", "test completed"], &["failed"], &["skipped"]);
+    (total.tests > 0 && counts.has(&["failed"])).then_some(total)
 }
 
-/// Reads the plugin's `FAILURE: Executed 3 tests in 1.2s (1 failed, 1 skipped)`.
+/// Parses the test-logger plugin's total:
+/// `FAILURE: Executed 3 tests in 1.2s (1 failed, 1 skipped)`.
 pub(super) fn logged_total(text: &str) -> Option<Totals> {
     let (_, rest) =
         text.cut(": Executed ").filter(|(word, _)| matches!(*word, "SUCCESS" | "FAILURE"))?;
     let (tests, rest) = split_count(rest).filter(|(_, rest)| rest.starts_with(" test"))?;
     let counts = rest.strip_suffix(')').and_then(|rest| rest.cut_last("("));
-    Some(with_counts(tests, &Tally::counts_first(counts.unwrap_or_default().1)))
-}
-
-fn with_counts(tests: u64, counts: &Tally<'_>) -> Totals {
-    Totals { tests, failed: counts.sum(&["failed"]), skipped: counts.sum(&["skipped"]) }
+    let counts = Counts::before_labels(counts.unwrap_or_default().1);
+    Some(Totals { tests, failed: counts.sum(&["failed"]), skipped: counts.sum(&["skipped"]) })
 }

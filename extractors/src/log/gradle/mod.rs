@@ -1,8 +1,8 @@
-//! Gradle's test tasks.
+//! Parses the output of Gradle's test tasks.
 //!
 //! By default only failures are named, and only a task that fails prints a total. That total goes
-//! to standard error, which a service may show before or after the results. So totals are tied to
-//! tasks at the end, by their failures.
+//! to standard error, which a service may show before or after the results. So totals are matched
+//! to tasks at the end, by their numbers of failures.
 
 mod lines;
 mod retries;
@@ -11,53 +11,52 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::roster::{Closing, Roster};
-use super::{Attention, Cue, Format, Line, Output, Parser};
-use crate::log::outline::{MAX_TITLE_BYTES, heading};
+use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
+use crate::log::headings::{MAX_TITLE_BYTES, truncate_name};
 use crate::{DiagnosticKind, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "gradle",
     runner: "gradle",
-    cues: &[
-        Cue::Starts("> Task :"),
-        Cue::Starts(":"),
-        Cue::Ends(" PASSED"),
-        Cue::Ends(" FAILED"),
-        Cue::Ends(" SKIPPED"),
-        Cue::Counts(" tests completed, "),
-        Cue::Counts(" test completed, "),
-        Cue::Counts(" actionable task"),
-        Cue::Starts("SUCCESS: Executed "),
-        Cue::Starts("FAILURE: Executed "),
-        Cue::Starts("BUILD "),
-        Cue::Starts(CRASH),
-        Cue::Starts(TASK_FAILED),
+    triggers: &[
+        Trigger::Prefix("> Task :"),
+        Trigger::Prefix(":"),
+        Trigger::Suffix(" PASSED"),
+        Trigger::Suffix(" FAILED"),
+        Trigger::Suffix(" SKIPPED"),
+        Trigger::AfterNumber(" tests completed, "),
+        Trigger::AfterNumber(" test completed, "),
+        Trigger::AfterNumber(" actionable task"),
+        Trigger::Prefix("SUCCESS: Executed "),
+        Trigger::Prefix("FAILURE: Executed "),
+        Trigger::Prefix("BUILD "),
+        Trigger::Prefix(CRASH),
+        Trigger::Prefix(TASK_FAILED),
     ],
     parser: || Box::<Gradle>::default(),
 };
 
 const CRASH: &str = "> Process 'Gradle Test Executor";
 const TASK_FAILED: &str = "Execution failed for task '";
-/// Few tasks fail at once, so a total's task is among the first so many that have none yet.
+/// The number of unmatched tasks that are searched for a total's task. Few tasks fail at once.
 const TASKS_AT_ONCE: usize = 64;
 
 #[derive(Default)]
 struct Gradle {
     /// The tasks that printed a result.
     tasks: Vec<Task>,
-    /// The places of those of the current build.
-    places: HashMap<String, usize>,
-    /// The task whose output this is.
+    /// The indexes in `tasks` of the current build's tasks, by name.
+    indexes: HashMap<String, usize>,
+    /// The name of the task that is printing.
     current: String,
     current_runs_tests: bool,
     /// The latest line that can be the test-logger plugin's heading for a class.
     class: String,
     /// The lines so far of what may be a name with line breaks.
-    unended_name: Option<String>,
-    /// Each with the task that it was printed under.
+    partial_name: Option<String>,
+    /// The totals printed so far, each with the task that it appeared under and its line number.
     totals: Vec<(String, Totals, u64)>,
-    /// Under a test's `STANDARD_OUT` or `STANDARD_ERROR`.
+    /// Whether the line is under a test's `STANDARD_OUT` or `STANDARD_ERROR`.
     in_test_output: bool,
     has_tasks: bool,
     has_test_tasks: bool,
@@ -68,22 +67,22 @@ struct Gradle {
 #[derive(Default)]
 struct Task {
     name: String,
-    tests: Roster,
-    /// As the plugin prints them. Gradle repeats their failures.
-    logged: Roster,
-    closing: Closing,
+    tests: TestList,
+    /// The tests as the test-logger plugin prints them. Gradle repeats their failures.
+    logged: TestList,
+    closing: ClosingTotal,
     has_failed: bool,
 }
 
 impl Parser for Gradle {
-    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         let Line { number, text, after_blank } = line;
         self.in_test_output = self.in_test_output && text.starts_with("    ")
             || self.current_runs_tests && lines::opens_output(text);
         let joined = self.join_name(line);
         let text = joined.as_deref().unwrap_or(text);
         if let Some(task) = lines::task_heading(text) {
-            self.enter(heading(task), text.starts_with('>'));
+            self.enter(truncate_name(task), text.starts_with('>'));
             if text.ends_with(" FAILED") {
                 self.fail(task);
             }
@@ -96,13 +95,13 @@ impl Parser for Gradle {
         } else if text.starts_with("BUILD ") || text.contains(" actionable task") {
             out.job.failed |= self.has_tasks && text.starts_with("BUILD FAILED");
             (self.unfinished, self.build_ended) = (false, true);
-            // This one is on standard output, so no result comes after it.
+            // The count of actionable tasks is on standard output, so no result comes after it.
             if !text.starts_with("BUILD ") {
                 self.current.clear();
                 self.current_runs_tests = false;
             }
         } else if text.trim_start().starts_with(CRASH) {
-            let message = "a JVM that Gradle ran tests in died".to_owned();
+            let message = "a JVM that Gradle ran tests in died";
             out.diagnose(DiagnosticKind::Crashed, Some(number), message);
         } else if let Some((name, verdict)) = lines::event(text, self.has_tasks) {
             self.unfinished |= !self.build_ended;
@@ -113,16 +112,15 @@ impl Parser for Gradle {
                 self.task().logged.add(&name, Some(verdict), number).seconds = seconds;
             }
         } else if after_blank && !text.starts_with([' ', '\t']) {
-            heading(text).clone_into(&mut self.class);
+            truncate_name(text).clone_into(&mut self.class);
         }
-        Attention::of_run(self.current_runs_tests && !self.build_ended, self.in_test_output)
+        Interest::for_run(self.current_runs_tests && !self.build_ended, self.in_test_output)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
         if !self.has_tasks && self.totals.is_empty() && !self.build_ended {
             // Nothing but the shape of some lines suggests Gradle.
-            let names_a_test =
-                |task: &Task| task.tests.tests.iter().any(|t| t.name.contains("Test"));
+            let names_a_test = |task: &Task| task.tests.iter().any(|t| t.name.contains("Test"));
             self.tasks.retain(|task| task.closing.is_some() || names_a_test(task));
             self.unfinished &= !self.tasks.is_empty();
         }
@@ -130,12 +128,10 @@ impl Parser for Gradle {
             out.build_cut_off("Gradle");
         }
         out.job.runners.extend(self.has_test_tasks.then(|| FORMAT.runner.to_owned()));
-        for task in
-            self.tasks.iter_mut().filter(|task| task.logged.tests.len() > task.tests.tests.len())
-        {
+        for task in self.tasks.iter_mut().filter(|task| task.logged.len() > task.tests.len()) {
             task.tests = std::mem::take(&mut task.logged);
         }
-        self.tie_totals_to_tasks();
+        self.match_totals_to_tasks();
         for Task { name, mut tests, closing, has_failed, .. } in self.tasks {
             // With `--quiet` no task is named.
             let has_passed = !has_failed && !self.unfinished && !name.is_empty();
@@ -143,7 +139,7 @@ impl Parser for Gradle {
             let environment = lines::build_variant(&name);
             let project = name.rsplit_once(':').map(|(project, _)| project.trim_start_matches(':'));
             let module = project.filter(|project| !project.is_empty());
-            tests.report(FORMAT.name, closing, out, |name, verdict| TestResult {
+            tests.emit(FORMAT.name, closing, out, |name, verdict| TestResult {
                 module: module.map(str::to_owned),
                 environment: environment.map(str::to_owned),
                 ..lines::result(name, verdict)
@@ -153,11 +149,12 @@ impl Parser for Gradle {
 }
 
 impl Gradle {
-    /// `is_repeated`: from 4.7, a task's heading is printed again whenever its output goes on.
+    /// Makes `task` the current task. `is_repeated` says that the heading is in the style of Gradle
+    /// 4.7 and later, which prints it again whenever the task's output resumes.
     fn enter(&mut self, task: &str, is_repeated: bool) {
         // `BUILD FAILED` is on standard error, and can come before a task's last results.
         if !(is_repeated && task == self.current) && std::mem::take(&mut self.build_ended) {
-            self.places.clear();
+            self.indexes.clear();
             self.current_runs_tests = false;
         }
         let name = task.rsplit(':').next().unwrap_or_default();
@@ -174,9 +171,9 @@ impl Gradle {
         self.unfinished |= shows_tests && !self.build_ended;
     }
 
-    /// Gives a test's whole line, if this one ends a name with line breaks.
+    /// Returns a test's whole line, if this line ends a name that has line breaks.
     fn join_name(&mut self, Line { text, after_blank, .. }: Line<'_>) -> Option<String> {
-        let start = self.unended_name.take();
+        let start = self.partial_name.take();
         if lines::task_heading(text).is_some() || text.starts_with("BUILD ") {
             return None;
         }
@@ -184,51 +181,50 @@ impl Gradle {
             let may_begin = self.current_runs_tests
                 && !text.starts_with([' ', '\t'])
                 && !lines::ends_event(text);
-            self.unended_name = may_begin.then(|| text.to_owned());
+            self.partial_name = may_begin.then(|| text.to_owned());
             return None;
         }
-        let joined = format!(
-            "{} {}",
-            start.filter(|start| start.len() < MAX_TITLE_BYTES)?,
-            text.trim_start()
-        );
+        let start = start.filter(|start| start.len() < MAX_TITLE_BYTES)?;
+        let joined = format!("{start} {}", text.trim_start());
         if lines::ends_event(text) {
             return Some(joined);
         }
-        self.unended_name = Some(joined);
+        self.partial_name = Some(joined);
         None
     }
 
     fn fail(&mut self, task: &str) {
-        if let Some(&place) = self.places.get(task) {
-            self.tasks[place].has_failed = true;
+        if let Some(&index) = self.indexes.get(task) {
+            self.tasks[index].has_failed = true;
         }
     }
 
     fn task(&mut self) -> &mut Task {
-        let place = self.places.get(&self.current).copied().unwrap_or(self.tasks.len());
-        if place == self.tasks.len() {
-            self.places.insert(self.current.clone(), place);
+        let index = self.indexes.get(&self.current).copied().unwrap_or(self.tasks.len());
+        if index == self.tasks.len() {
+            self.indexes.insert(self.current.clone(), index);
             self.tasks.push(Task { name: self.current.clone(), ..Task::default() });
         }
-        &mut self.tasks[place]
+        &mut self.tasks[index]
     }
 
-    fn tie_totals_to_tasks(&mut self) {
+    /// Assigns each total to a failed task, preferring one with as many failures, and then the one
+    /// that it was printed under.
+    fn match_totals_to_tasks(&mut self) {
         let failed = |task: &Task| match task.closing {
             Some((total, _)) => total.failed,
             None => task.tests.count(Verdict::Failed),
         };
         let failures = self.tasks.iter().map(failed).enumerate();
-        let mut untied: VecDeque<_> = failures.filter(|&(_, failed)| failed > 0).collect();
+        let mut unmatched: VecDeque<_> = failures.filter(|&(_, failed)| failed > 0).collect();
         for (heading, total, line) in std::mem::take(&mut self.totals) {
-            let misfit = |&(at, &(place, failed)): &(usize, &(usize, u64))| {
-                (failed != total.failed, self.tasks[place].name != heading, at)
+            let mismatch = |&(at, &(index, failed)): &(usize, &(usize, u64))| {
+                (failed != total.failed, self.tasks[index].name != heading, at)
             };
-            let best = untied.iter().take(TASKS_AT_ONCE).enumerate().min_by_key(misfit);
+            let best = unmatched.iter().take(TASKS_AT_ONCE).enumerate().min_by_key(mismatch);
             let closing = Some((total, line));
-            match best.map(|(at, _)| at).and_then(|at| untied.remove(at)) {
-                Some((place, _)) => self.tasks[place].closing = closing,
+            match best.map(|(at, _)| at).and_then(|at| unmatched.remove(at)) {
+                Some((index, _)) => self.tasks[index].closing = closing,
                 None => self.tasks.push(Task { name: heading, closing, ..Task::default() }),
             }
         }

@@ -1,28 +1,29 @@
-//! The test-retry plugin, which prints a test again for each attempt and says nothing else.
+//! Detects the retries of Gradle's test-retry plugin, which prints a test again for each attempt
+//! and says nothing else.
 //!
-//! Names repeat without it too: Gradle prints no package, and parameter rows can share a name. But
-//! retries come after all the first attempts, so only the end of a task can hold them.
+//! Names also repeat without the plugin: Gradle prints no package, and parameter rows can share a
+//! name. But retries come after all the first attempts, so only the end of a task can hold them.
 
 use foldhash::HashMap;
 
 use crate::Verdict;
-use crate::log::roster::{Roster, Test};
+use crate::log::{Test, TestList};
 
 /// Marks the attempts that were retried, if the task's results show any.
-pub(super) fn mark(tests: &mut Roster, task_passed: bool) {
+pub(super) fn mark(tests: &mut TestList, task_passed: bool) {
     if tests.count(Verdict::Failed) == 0 {
         return;
     }
     let mut latest = HashMap::default();
     let previous: Vec<Option<&Test>> =
-        tests.tests.iter().map(|test| latest.insert(&test.name, test)).collect();
+        tests.iter().map(|test| latest.insert(&test.name, test)).collect();
     // A retry of one parameter row runs the others again, so the task's status has to show it.
     let may_be_retry = |previous: &Option<&Test>| {
         previous.is_some_and(|test| task_passed || has_failed(test) && test.name.ends_with("()"))
     };
     let first_retry =
         previous.iter().rposition(|test| !may_be_retry(test)).map_or(0, |last| last + 1);
-    let (first_attempts, retries) = tests.tests.split_at(first_retry);
+    let (first_attempts, retries) = tests.split_at(first_retry);
     let mut failures = first_attempts
         .iter()
         .filter(|test| has_failed(test))

@@ -1,4 +1,4 @@
-//! Jest: a result for each file, or with `--verbose`, for each test.
+//! Parses Jest's output into a result for each file, or with `--verbose`, for each test.
 //!
 //! A test's suite is its file, and its case is its full name: its titles joined by spaces.
 
@@ -8,30 +8,30 @@ use foldhash::HashSet;
 
 use tree::Tree;
 
-use super::outline::{MAX_TITLE_BYTES, heading};
-use super::roster::Closing;
-use super::words::{self, Cut, Tally, split_count, split_indent};
-use super::{Attention, Cue, Format, Line, Output, Parser};
+use super::headings::{MAX_TITLE_BYTES, truncate_name};
+use super::text_parsing::{Counts, FastSplit, parse_seconds, split_count, split_indent};
+use super::{ClosingTotal, Format, Interest, Line, Output, Parser, Trigger};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "jest",
     runner: "jest",
-    cues: &[
-        Cue::Starts("PASS "),
-        Cue::Starts("FAIL "),
-        Cue::Starts("RUNS "),
-        Cue::Ends(" total"),
-        Cue::Starts("Time: "),
-        Cue::Ends("s)"),
-        Cue::Starts("Ran all test suites"),
-        Cue::Starts(RETRIED),
-        Cue::Starts(INTERRUPTED),
+    triggers: &[
+        Trigger::Prefix("PASS "),
+        Trigger::Prefix("FAIL "),
+        Trigger::Prefix("RUNS "),
+        Trigger::Suffix(" total"),
+        Trigger::Prefix("Time: "),
+        Trigger::Suffix("s)"),
+        Trigger::Prefix("Ran all test suites"),
+        Trigger::Prefix(RETRIED),
+        Trigger::Prefix(INTERRUPTED),
     ],
     parser: || Box::<Jest>::default(),
 };
 
-/// With `logErrorsBeforeRetry`, this and a test's name come before its file's results.
+/// The prefix that `logErrorsBeforeRetry` prints with a retried test's name, before its file's
+/// results.
 const RETRIED: &str = "LOGGING RETRY ERRORS  ";
 const INTERRUPTED: &str = "Test run was interrupted.";
 const EXTENSIONS: &[&str] =
@@ -42,16 +42,18 @@ struct Jest {
     results: Vec<TestResult>,
     /// The file that is being printed.
     file: Option<File>,
-    /// Failures are being printed a second time.
+    /// Whether the failures are being printed a second time.
     in_summary: bool,
     /// The tests of the next file that were retried.
     retried: HashSet<String>,
-    closing: Closing,
+    closing: ClosingTotal,
     seconds: Option<f64>,
-    /// In a terminal, the totals so far are drawn again and again.
+    /// Whether Jest runs in a terminal, where it keeps redrawing the totals so far.
     is_live: bool,
 }
 
+/// A test file, while its results are being printed.
+#[derive(Default)]
 struct File {
     project: Option<String>,
     path: String,
@@ -60,36 +62,36 @@ struct File {
     tree: Tree,
     retried: HashSet<String>,
     failed_cases: Vec<String>,
-    /// No message has followed the last failure's heading yet.
+    /// Whether the last failure's heading may continue, since no message has followed it yet.
     in_heading: bool,
     would_not_run: bool,
 }
 
 impl Parser for Jest {
-    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         let Line { number, text, .. } = line;
         if let Some(file) = File::read(text) {
             if self.closing.take_if(|_| self.is_live).is_none() && self.closing.is_some() {
-                self.report(out);
+                self.emit(out);
             }
             self.end_file();
             let retried = std::mem::take(&mut self.retried);
             self.file = Some(File { retried, ..file }).filter(|_| !self.in_summary);
         } else if let Some(total) = total(text) {
             if self.closing.is_some() && !self.is_live {
-                self.report(out);
+                self.emit(out);
             }
             self.end_file();
             (self.closing, self.in_summary) = (Some((total, number)), false);
         } else if text.starts_with("Ran all test suites") {
-            self.report(out);
+            self.emit(out);
         } else if let Some(name) = text.trim_start().strip_prefix(RETRIED) {
             self.end_file();
             self.retried.insert(name.to_owned());
         } else if text.starts_with(INTERRUPTED) {
             out.interrupted("Jest", number);
         } else if let Some(time) = text.strip_prefix("Time: ").filter(|_| self.closing.is_some()) {
-            self.seconds = time.split(',').next().and_then(words::seconds);
+            self.seconds = time.split(',').next().and_then(parse_seconds);
         } else if text.starts_with(" RUNS ") {
             self.is_live = true;
         } else if text == "Summary of all failing tests" {
@@ -100,13 +102,13 @@ impl Parser for Jest {
         }
         match &self.file {
             // Mocha prints the same tree.
-            Some(file) if file.tree.is_open() => Attention::Sole,
-            file => Attention::every_line_if(file.is_some() || self.in_summary),
+            Some(file) if file.tree.is_open() => Interest::AllLinesExclusive,
+            file => Interest::all_lines_if(file.is_some() || self.in_summary),
         }
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
-        self.report(out);
+        self.emit(out);
     }
 }
 
@@ -115,17 +117,7 @@ impl Jest {
         let Some(mut file) = self.file.take() else { return };
         // A test gets a heading for each of its errors.
         file.failed_cases.dedup();
-        let File {
-            project,
-            path,
-            failed,
-            seconds,
-            tree,
-            mut retried,
-            failed_cases,
-            would_not_run,
-            ..
-        } = file;
+        let File { project, path, failed, seconds, tree, mut retried, failed_cases, .. } = file;
         // Any retried test that is not among the failures has passed.
         failed_cases.iter().for_each(|case| _ = retried.remove(case));
         if !tree.tests.is_empty() {
@@ -135,15 +127,15 @@ impl Jest {
                 flaky: test.verdict == Verdict::Passed && retried.contains(&test.name),
                 ..TestResult::of_case(&path, &test.name, test.verdict, Granularity::Case)
             }));
-        } else if !would_not_run || !failed_cases.is_empty() {
-            // Of a name with line breaks, only the first line is among the retried.
+        } else if !file.would_not_run || !failed_cases.is_empty() {
+            // For a name with line breaks, only the first line is in `retried`.
             let flaky = !retried.is_empty() && !failed;
             let result = TestResult::of_uncounted_suite(&path, failed, failed_cases);
             self.results.push(TestResult { module: project, seconds, flaky, ..result });
         }
     }
 
-    fn report(&mut self, out: &mut Output) {
+    fn emit(&mut self, out: &mut Output) {
         let has_begun = self.file.is_some() || !self.results.is_empty();
         self.end_file();
         let Self { results, closing, seconds, .. } = std::mem::take(self);
@@ -155,14 +147,15 @@ impl Jest {
                 out.note_format(FORMAT.name);
                 results.into_iter().for_each(|file| out.add_uncounted(FORMAT.name, file));
             } else {
-                out.add_timed_run(FORMAT.name, results, closing, seconds);
+                out.add_run(FORMAT.name, results, closing, seconds);
             }
         }
     }
 }
 
 impl File {
-    /// Reads `PASS project test/cart.test.js (5.8 s)`. A test's output can be glued to the front.
+    /// Parses a file's heading: `PASS project test/cart.test.js (5.8 s)`. A test's output can be
+    /// glued to the front.
     fn read(text: &str) -> Option<Self> {
         let at = text.find("PASS ").or_else(|| text.find("FAIL "))?;
         let before = &text[..at];
@@ -174,22 +167,17 @@ impl File {
         let (names, details) = details.unwrap_or((rest, ""));
         let (project, path) = split_project(names)?;
         path.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension))?;
-        // Vitest and nextest print other things between.
+        // Vitest and nextest print other text between the status and the file.
         if project.contains(['>', '[', '|']) {
             return None;
         }
+        let project = truncate_name(project.trim());
         Some(Self {
-            project: Some(heading(project.trim()))
-                .filter(|name| !name.is_empty())
-                .map(str::to_owned),
-            path: heading(path.trim_start_matches("./")).replace('\\', "/"),
+            project: (!project.is_empty()).then(|| project.to_owned()),
+            path: truncate_name(path.trim_start_matches("./")).replace('\\', "/"),
             failed: status == "FAIL",
-            seconds: details.split(", ").next().and_then(words::seconds),
-            tree: Tree::default(),
-            retried: HashSet::default(),
-            in_heading: false,
-            failed_cases: Vec::new(),
-            would_not_run: false,
+            seconds: details.split(", ").next().and_then(parse_seconds),
+            ..Self::default()
         })
     }
 
@@ -200,7 +188,7 @@ impl File {
         if let (2, Some(title)) = (indent, words.strip_prefix("● ")) {
             if title == "Test suite failed to run" {
                 self.would_not_run = true;
-                out.suite_failure(number, format!("{} failed to run", self.path));
+                out.suite_failure(number, &format!("{} failed to run", self.path));
             } else if self.failed && title != "Console" && !title.starts_with("Cannot log after") {
                 self.failed_cases.push(title.replace(" › ", " "));
                 self.in_heading = true;
@@ -217,8 +205,8 @@ impl File {
     }
 }
 
-/// Splits `project test/cart.test.js`. A folder before the last space is part of a file's name with
-/// spaces, as in `test/big cart.test.js`, unless it is a package's scope.
+/// Splits `project test/cart.test.js` into the project and the path. A folder before the last space
+/// is part of a path with spaces, as in `test/big cart.test.js`, unless it is a package's scope.
 fn split_project(names: &str) -> Option<(&str, &str)> {
     let (project, file) = names.rsplit_once(' ')?;
     let folder = project.find('/').filter(|_| !file.contains('/') && !project.contains(['@', '>']));
@@ -228,28 +216,23 @@ fn split_project(names: &str) -> Option<(&str, &str)> {
     }
 }
 
-/// Reads `Tests: 5 failed, 1 skipped, 1 todo, 7 passed, 14 total`, after any tool's prefix.
+/// Parses Jest's total, after any tool's prefix:
+/// `Tests: 5 failed, 1 skipped, 1 todo, 7 passed, 14 total`.
 fn total(text: &str) -> Option<Totals> {
     if text.ends_with("s)") {
-        return early_total(text);
+        return legacy_total(text);
     }
-    let counts = Tally::counts_first(text.strip_suffix(" total").and(text.cut("Tests:  "))?.1);
-    counts.has(&["total"]).then(|| Totals {
-        tests: counts.sum(&["total"]),
-        failed: counts.sum(&["failed"]),
-        skipped: counts.sum(&["skipped", "todo"]),
-    })
+    let counts = Counts::before_labels(text.strip_suffix(" total").and(text.cut("Tests:  "))?.1);
+    counts.has(&["total"]).then(|| counts.totals(&["total"], &["failed"], &["skipped", "todo"]))
 }
 
-/// Before 16: `2 tests failed, 3 tests passed (5 total in 2 test suites, run time 0.9s)`.
-fn early_total(text: &str) -> Option<Totals> {
+/// Parses the total of Jest before 16:
+/// `2 tests failed, 3 tests passed (5 total in 2 test suites, run time 0.9s)`.
+fn legacy_total(text: &str) -> Option<Totals> {
     let (counts, rest) = text.trim_start_matches([' ', '›']).cut(" passed (")?;
     let (tests, _) = split_count(rest).filter(|(_, rest)| rest.starts_with(" total"))?;
-    let counts = Tally::counts_first(counts);
+    let counts = Counts::before_labels(counts);
     let failed = counts.sum(&["test failed", "tests failed"]);
-    Some(Totals {
-        tests,
-        failed,
-        skipped: tests.saturating_sub(failed + counts.sum(&["test", "tests"])),
-    })
+    let skipped = tests.saturating_sub(failed + counts.sum(&["test", "tests"]));
+    Some(Totals { tests, failed, skipped })
 }

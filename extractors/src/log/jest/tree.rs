@@ -1,48 +1,51 @@
-//! The tree of one file's tests that `--verbose` prints.
+//! Parses the tree of one file's tests that Jest prints with `--verbose`.
 //!
-//! A title can hold line breaks, which Jest prints as they are. It writes the whole tree at once, so
-//! a line between two tests that is no heading continues the title above it.
+//! A title can hold line breaks, which Jest prints as they are. It writes the whole tree at once,
+//! so a line between two tests that is no heading continues the title above it.
 
 use std::mem;
 
 use crate::Verdict;
-use crate::log::outline::{Outline, heading};
-use crate::log::words::{self, split_count, split_duration, split_indent};
+use crate::log::headings::{HeadingStack, truncate_name};
+use crate::log::text_parsing::{parse_seconds, split_count, split_duration, split_indent};
 
-/// So many lines with no test among them are not part of the tree.
+/// The number of lines without a test after which the tree is assumed to have ended.
 const MAX_UNMARKED_LINES: usize = 64;
 
+/// The tests of one file, read from Jest's indented tree.
 #[derive(Default)]
 pub(super) struct Tree {
     pub(super) tests: Vec<Test>,
-    outline: Outline,
+    headings: HeadingStack,
     /// The lines since the last test, with their indentation.
     unmarked: Vec<(usize, String)>,
     has_ended: bool,
 }
 
+/// A test in Jest's tree.
 pub(super) struct Test {
-    /// All its titles, joined by spaces.
+    /// The titles of the test and its `describe` blocks, joined by spaces.
     pub(super) name: String,
     pub(super) verdict: Verdict,
     pub(super) seconds: Option<f64>,
 }
 
 impl Tree {
-    /// Whether it has begun and may go on.
+    /// Returns whether the tree has begun and may continue.
     pub(super) fn is_open(&self) -> bool {
         !self.has_ended
             && (!self.tests.is_empty() || self.unmarked.iter().any(|&(indent, _)| indent >= 2))
     }
 
+    /// Reads a line that follows the file's heading.
     pub(super) fn line(&mut self, text: &str, after_blank: bool) {
         let (indent, words) = split_indent(text);
-        let title_may_go_on = self.untimed_test().is_some() || !self.unmarked.is_empty();
+        let title_may_continue = self.untimed_test().is_some() || !self.unmarked.is_empty();
         if words.starts_with('●') && !self.has_ended {
             // The failures are written with the tree. After a passing file, any output can follow.
             self.continue_title();
         }
-        self.has_ended |= after_blank && !title_may_go_on
+        self.has_ended |= after_blank && !title_may_continue
             || words.starts_with('●')
             || words.starts_with("console.")
             || self.unmarked.len() == MAX_UNMARKED_LINES;
@@ -58,12 +61,12 @@ impl Tree {
             self.unmarked.push((0, end.to_owned()));
             self.continue_title();
             self.tests.last_mut().into_iter().for_each(|test| test.seconds = seconds);
-        } else if indent >= 2 || title_may_go_on {
-            self.unmarked.push((indent, heading(words).to_owned()));
+        } else if indent >= 2 || title_may_continue {
+            self.unmarked.push((indent, truncate_name(words).to_owned()));
         }
     }
 
-    /// Takes the unmarked lines as the rest of the last test's title, unless a duration has ended that.
+    /// Appends the unmarked lines to the last test's title, unless a duration has ended that title.
     fn continue_title(&mut self) {
         let lines = mem::take(&mut self.unmarked);
         if let Some(test) = self.untimed_test() {
@@ -84,7 +87,7 @@ impl Tree {
             return;
         }
         let (title, seconds) = timed(title);
-        let name = match self.outline.above(depth) {
+        let name = match self.headings.above(depth) {
             "" => title.to_owned(),
             path => format!("{path} {title}"),
         };
@@ -93,9 +96,10 @@ impl Tree {
 
     /// Finds the headings above a test at `depth` among the unmarked lines, innermost first.
     fn read_headings(&mut self, depth: usize) {
-        // A title of indented code is likelier than a heading with line breaks where none is needed.
+        // Where no heading is needed, the lines are more likely a title of indented code than a
+        // heading with line breaks.
         let ends_in_heading = self.unmarked.last().is_some_and(|&(indent, _)| indent == 2 * depth);
-        if !ends_in_heading && self.outline.depth() == depth && self.untimed_test().is_some() {
+        if !ends_in_heading && self.headings.depth() == depth && self.untimed_test().is_some() {
             return self.continue_title();
         }
         let mut headings = Vec::new();
@@ -111,7 +115,7 @@ impl Tree {
         }
         self.continue_title();
         for (level, title) in headings.iter().rev() {
-            self.outline.enter(*level, title);
+            self.headings.enter(*level, title);
         }
     }
 }
@@ -123,7 +127,7 @@ fn append(title: &mut String, lines: &[(usize, String)]) {
     }
 }
 
-/// Splits `✓ adds` or `○ skipped adds`.
+/// Splits a line such as `✓ adds` or `○ skipped adds` into the verdict and the title.
 fn marked(text: &str) -> Option<(Verdict, &str)> {
     match text.split_once(' ').unwrap_or((text, "")) {
         ("✓" | "√", title) => Some((Verdict::Passed, title)),
@@ -135,9 +139,10 @@ fn marked(text: &str) -> Option<(Verdict, &str)> {
     }
 }
 
-/// Splits `adds (4 ms)`. After a title that ends in a line break, the duration stands alone.
+/// Splits `adds (4 ms)` into the title and the duration. After a title that ends in a line break,
+/// the duration stands alone.
 fn timed(text: &str) -> (&str, Option<f64>) {
-    let alone = text.strip_prefix('(').and_then(|rest| words::seconds(rest.strip_suffix(')')?));
+    let alone = text.strip_prefix('(').and_then(|rest| parse_seconds(rest.strip_suffix(')')?));
     match alone {
         Some(_) => ("", alone),
         None if text.ends_with("s)") => split_duration(text),

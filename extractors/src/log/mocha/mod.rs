@@ -1,98 +1,104 @@
-//! Mocha. Its default reporter prints a tree of every test; the others, the same totals and list
-//! of failures. A test's suite is the titles above it, joined by spaces, as in Mocha's XML.
+//! Parses Mocha's output. Its default reporter prints a tree of every test; the others print only
+//! the same totals and list of failures. A test's suite is the titles above it, joined by spaces,
+//! as in Mocha's XML.
 //!
-//! Nothing opens a run, and many tools print ticks. So what looks like the tree is kept until a
+//! No line opens a run, and many tools print ticks. So whatever looks like the tree is kept until a
 //! total says how much of it was Mocha's.
 //!
 //! A run that a test starts prints its tree and total in the middle of the outer tree. That shows
-//! only afterwards, when the next test stands under no heading. The outer tree then goes on, and its
-//! total takes the inner run back.
+//! only afterwards, when the next test has no heading. The outer tree then resumes, and its total
+//! discards the inner run.
 
-mod closing;
+mod summary;
 
 use std::collections::VecDeque;
 
-use closing::Closing;
+use summary::Summary;
 
-use super::nested_runs::Start;
-use super::outline::{self, Outline};
-use super::roster::names_its_passes;
-use super::words::{self, Cut, split_duration, split_indent, split_numbered};
-use super::{Attention, Cue, Format, Line, Output, Parser};
+use super::headings::{self, HeadingStack};
+use super::parser_output::RunStart;
+use super::test_list::names_most_passes;
+use super::text_parsing::{FastSplit, parse_seconds, split_duration, split_indent, split_numbered};
+use super::{Format, Interest, Line, Output, Parser, Trigger};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "mocha",
     runner: "mocha",
     // The tree, the total, and the commands that npm, Yarn and the services echo.
-    cues: &[
-        Cue::Indented,
-        Cue::Ends("s)"),
-        Cue::Ends("m)"),
-        Cue::Starts("> "),
-        Cue::Starts("$ "),
-        Cue::Starts("Run "),
+    triggers: &[
+        Trigger::Indented,
+        Trigger::Suffix("s)"),
+        Trigger::Suffix("m)"),
+        Trigger::Prefix("> "),
+        Trigger::Prefix("$ "),
+        Trigger::Prefix("Run "),
     ],
     parser: || Box::<Mocha>::default(),
 };
 
-/// The latest so many entries are kept.
+/// The most entries that are kept. Older ones are dropped.
 const MAX_ENTRIES: usize = 100_000;
-/// What Karma, Jasmine, tap-spec, Node and Vitest print after such a tree.
+/// The totals that Karma, Jasmine, tap-spec, Node and Vitest print after a similar tree.
 const OTHER_TOTALS: &[&str] =
     &["SUMMARY:", "TOTAL: ", "Executed ", "total:  ", "ℹ tests ", "Tests:  ", "Test Files "];
 
 #[derive(Default)]
 struct Mocha {
-    outline: Outline,
+    headings: HeadingStack,
     entries: VecDeque<Entry>,
-    /// A test under a heading has passed.
+    /// Whether a test under a heading has passed, which shows that a tree has begun.
     has_begun: bool,
+    /// Whether the command's output has mentioned `mocha`.
     was_mentioned: bool,
-    /// A blank line, which precedes each outermost suite, has come since the tree's last line.
+    /// Whether a blank line, which precedes each outermost suite, has come since the tree's last
+    /// line.
     has_gap: bool,
-    closing: Option<Closing>,
-    /// The headings that were open before the last outermost line, until an entry takes them.
-    left_outline: Option<Outline>,
-    /// The tree that the last run broke into, if it was a test's own.
+    summary: Option<Summary>,
+    /// The headings that were open before the last outermost line. The next entry takes them.
+    outer_headings: Option<HeadingStack>,
+    /// The tree that the last run interrupted, if a test started that run.
     outer: Option<OuterTree>,
-    /// Where the runs were added that this tree went on after.
-    inner_runs: Option<Start>,
+    /// The state of the output before the nested runs that this tree has resumed after.
+    inner_runs: Option<RunStart>,
 }
 
-/// A tree as it stood when another run began.
+/// An outer run's tree, as it was when a nested run began.
 struct OuterTree {
-    outline: Outline,
+    headings: HeadingStack,
     entries: VecDeque<Entry>,
-    inner_runs: Start,
+    inner_runs: RunStart,
 }
 
+/// A line of the tree that looks like a test.
 struct Entry {
     result: TestResult,
     /// A failure's number in the closing list.
     number: Option<u64>,
     line: u64,
-    /// For an entry that could be a run's first, the headings that were open before that run.
-    left_outline: Option<Outline>,
+    /// The headings that were open before this entry's run, if the entry could be the first of a
+    /// run.
+    outer_headings: Option<HeadingStack>,
 }
 
 impl Parser for Mocha {
-    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         let (indent, words) = split_indent(line.text);
-        let next_closing = Closing::begin(words, line.number);
-        if next_closing.is_none() && self.closing.as_mut().is_some_and(|closing| closing.line(line))
+        let next_summary = Summary::begin(words, line.number);
+        if next_summary.is_none() && self.summary.as_mut().is_some_and(|summary| summary.line(line))
         {
-            return Attention::EveryLine;
+            return Interest::AllLines;
         }
-        if self.closing.is_some() {
-            self.report(out);
+        if self.summary.is_some() {
+            self.emit(out);
         }
         self.has_gap |= line.after_blank;
-        if let Some(closing) = &next_closing {
-            // This cannot wait until the run is added, since other runners may add theirs first.
-            let fits_tree = closing.total.tests <= self.entries.len() as u64;
-            self.inner_runs.take_if(|start| fits_tree && start.take_back(FORMAT.name, out));
-            self.closing = next_closing;
+        if let Some(summary) = &next_summary {
+            // This cannot wait until the run is emitted, since other runners may emit theirs first.
+            let fits_tree = summary.total.tests <= self.entries.len() as u64;
+            self.inner_runs
+                .take_if(|start| fits_tree && out.discard_runs_since(*start, FORMAT.name));
+            self.summary = next_summary;
         } else if self.has_begun && is_other_total(words) {
             *self = Self::default();
         } else if indent >= 2 && indent.is_multiple_of(2) {
@@ -106,21 +112,21 @@ impl Parser for Mocha {
         } else {
             self.was_mentioned = self.was_mentioned || words.contains("mocha");
         }
-        Attention::every_line_if(self.has_begun || self.closing.is_some())
+        Interest::all_lines_if(self.has_begun || self.summary.is_some())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
         // The log may end between `7 passing` and `1 failing`.
         let shows_failure = self.entries.iter().any(Entry::is_first_failure);
-        self.closing
-            .take_if(|closing| closing.total.failed == 0 && shows_failure && self.has_begun);
-        self.report(out);
+        self.summary
+            .take_if(|summary| summary.total.failed == 0 && shows_failure && self.has_begun);
+        self.emit(out);
     }
 
-    fn end_step(&mut self, out: &mut Output) -> bool {
-        // The log goes on, so a tree with no total may be any tool's.
+    fn end_command(&mut self, out: &mut Output) -> bool {
+        // The log continues, so a tree with no total may be any tool's.
         self.has_begun &= self.was_mentioned;
-        self.report(out);
+        self.emit(out);
         true
     }
 }
@@ -146,17 +152,17 @@ impl Mocha {
         } else if let Some(title) = text.strip_prefix("- ") {
             (Verdict::Skipped, title)
         } else {
-            let fits = depth > 0 || self.has_gap || !self.has_begun || self.outline.depth() == 0;
+            let fits = depth > 0 || self.has_gap || !self.has_begun || self.headings.depth() == 0;
             // Early versions print a test's title as it starts, and then overwrite it.
             if fits
-                && depth <= self.outline.depth()
-                && !outline::is_output(text)
+                && depth <= self.headings.depth()
+                && !headings::is_output(text)
                 && !text.starts_with('◦')
             {
                 if depth == 0 {
-                    self.left_outline = Some(self.outline.clone());
+                    self.outer_headings = Some(self.headings.clone());
                 }
-                self.outline.enter(depth, text);
+                self.headings.enter(depth, text);
                 self.has_gap = false;
             }
             return;
@@ -168,13 +174,14 @@ impl Mocha {
         if verdict != Verdict::Skipped {
             self.resume_outer_tree(depth);
         }
-        let left_outline =
-            self.left_outline.take().or_else(|| (depth == 0).then(|| self.outline.clone()));
-        let suite = self.outline.above(depth);
+        let outer_headings =
+            self.outer_headings.take().or_else(|| (depth == 0).then(|| self.headings.clone()));
+        let suite = self.headings.above(depth);
         let (title, seconds) = split_milliseconds(title);
         let result = TestResult::of_case(suite, title, verdict, Granularity::Case);
         let number = numbered.map(|(number, _)| number);
-        let entry = Entry { result: TestResult { seconds, ..result }, number, line, left_outline };
+        let entry =
+            Entry { result: TestResult { seconds, ..result }, number, line, outer_headings };
         self.has_begun |= entry.is_pass_in_suite();
         if self.entries.len() == MAX_ENTRIES {
             self.entries.pop_front();
@@ -183,33 +190,33 @@ impl Mocha {
         self.has_gap = false;
     }
 
-    /// Goes on with the outer tree, if a test at this depth has no heading but that tree's.
+    /// Resumes the outer tree, if only that tree has a heading for a test at this depth.
     fn resume_outer_tree(&mut self, depth: usize) {
-        let has_heading = self.outline.depth() > 0;
+        let has_heading = self.headings.depth() > 0;
         let fits =
-            |outer: &mut OuterTree| !has_heading && (1..=outer.outline.depth()).contains(&depth);
+            |outer: &mut OuterTree| !has_heading && (1..=outer.headings.depth()).contains(&depth);
         if let Some(outer) = self.outer.take_if(fits) {
-            self.outline = outer.outline;
+            self.headings = outer.headings;
             self.entries = outer.entries;
             self.inner_runs = Some(outer.inner_runs);
         }
     }
 
-    fn report(&mut self, out: &mut Output) {
+    fn emit(&mut self, out: &mut Output) {
         let next = Self { was_mentioned: self.was_mentioned, ..Self::default() };
-        let Self { mut entries, closing, has_begun, outer, inner_runs, .. } =
+        let Self { mut entries, summary, has_begun, outer, inner_runs, .. } =
             std::mem::replace(self, next);
-        let total = closing.as_ref().map(|closing| (closing.total, closing.line));
-        match closing {
-            Some(closing) => {
-                let start = inner_runs.unwrap_or_else(|| Start::here(out));
-                let (own, earlier) = fit(entries, closing, out);
+        let total = summary.as_ref().map(|summary| (summary.total, summary.line));
+        match summary {
+            Some(summary) => {
+                let start = inner_runs.unwrap_or_else(|| out.run_start());
+                let (own, earlier) = split_by_total(entries, summary, out);
                 // A test can start several runs, of which only the first breaks into the tree.
                 self.outer = own
                     .front()
-                    .and_then(|first| first.left_outline.clone())
-                    .filter(|outline| outline.depth() > 0)
-                    .map(|outline| OuterTree { outline, entries: earlier, inner_runs: start })
+                    .and_then(|first| first.outer_headings.clone())
+                    .filter(|headings| headings.depth() > 0)
+                    .map(|headings| OuterTree { headings, entries: earlier, inner_runs: start })
                     .or(outer);
                 entries = own;
             }
@@ -221,29 +228,29 @@ impl Mocha {
             None => return,
         }
         let passed = entries.iter().filter(|entry| entry.result.verdict == Verdict::Passed).count();
-        let partial = total.is_some_and(|(total, _)| !names_its_passes(passed as u64, total));
+        let partial = total.is_some_and(|(total, _)| !names_most_passes(passed as u64, total));
         let mut results = Vec::new();
         for Entry { result, line, .. } in entries {
             match result.case.as_deref().filter(|title| result.failures > 0 && is_hook(title)) {
                 Some(hook) => {
                     let message = format!("{} {hook} failed", result.suite);
-                    out.suite_failure(line, message.trim_start().to_owned());
+                    out.suite_failure(line, message.trim_start());
                 }
                 None => results.push(TestResult { partial, ..result }),
             }
         }
-        out.add_run(FORMAT.name, results, total);
+        out.add_run(FORMAT.name, results, total, None);
     }
 }
 
-/// The last entries that the total has room for, with the failures named as the list names them.
-/// Also returns the entries before those.
-fn fit(
+/// Splits the entries into the last ones that the total has room for, and those before them.
+/// Failures are renamed as the closing list names them.
+fn split_by_total(
     entries: VecDeque<Entry>,
-    closing: Closing,
+    summary: Summary,
     out: &mut Output,
 ) -> (VecDeque<Entry>, VecDeque<Entry>) {
-    let Closing { total, line, mut listed, .. } = closing;
+    let Summary { total, line, mut listed, .. } = summary;
     let mut passes = total.passed();
     let mut skips = total.skipped;
     let mut failures = total.failed;
@@ -254,14 +261,14 @@ fn fit(
     for mut entry in entries.into_iter().rev() {
         let has_room = match entry.number {
             Some(number) if (1..=failures).contains(&number) => {
-                // Before 4.0 the list has all of a test's titles on one line. So has the list
-                // reporter for the tests that pass.
+                // Before Mocha 4.0, the list has all of a test's titles on one line, as the list
+                // reporter has for passing tests.
                 let is_flat = entry.result.suite.is_empty();
                 let titles = listed.get_mut(number as usize - 1).map(std::mem::take);
                 if let Some(titles) = titles.filter(|titles| {
                     titles.len() > 1 && !(is_flat && entry.result.case == Some(titles.join(" ")))
                 }) {
-                    entry.result = closing::failure(&titles);
+                    entry.result = summary::failure(&titles);
                 }
                 failures = number - 1;
                 true
@@ -283,23 +290,24 @@ fn fit(
         earlier.push_front(entry);
     }
     if spare_tick.is_some() {
-        let message = "more tests are ticked than Mocha counts, so some may be output".to_owned();
+        let message = "more tests are ticked than Mocha counts, so some may be output";
         out.diagnose(DiagnosticKind::Unclear, spare_tick, message);
     }
     let unseen = listed.iter().filter(|titles| !titles.is_empty());
     kept.extend(unseen.map(|titles| Entry {
-        result: closing::failure(titles),
+        result: summary::failure(titles),
         number: None,
         line,
-        left_outline: None,
+        outer_headings: None,
     }));
     (kept, earlier)
 }
 
-/// Only slow tests are timed, as `adds (151ms)`. The list reporter times all, as `adds: 8ms`.
+/// Splits a title from its duration. Only slow tests are timed, as `adds (151ms)`, but the list
+/// reporter times all, as `adds: 8ms`.
 fn split_milliseconds(title: &str) -> (&str, Option<f64>) {
     let listed = title.cut_last(": ").filter(|_| title.ends_with("ms"));
-    match listed.map(|(name, took)| (name, words::seconds(took))) {
+    match listed.map(|(name, took)| (name, parse_seconds(took))) {
         Some(timed @ (_, Some(_))) => timed,
         _ if title.ends_with("ms)") => split_duration(title),
         _ => (title, None),
@@ -310,7 +318,7 @@ fn is_other_total(text: &str) -> bool {
     OTHER_TOTALS.iter().any(|start| text.starts_with(start)) || text.contains("): Executed ")
 }
 
-/// A hook's failure is counted and listed as a test's is.
+/// Returns whether a title is a hook's. Mocha counts and lists a hook's failure like a test's.
 fn is_hook(title: &str) -> bool {
     let kinds = ["before all", "before each", "after all", "after each"];
     title.cut("\" hook").is_some_and(|(before, _)| kinds.iter().any(|kind| before.ends_with(kind)))

@@ -1,8 +1,9 @@
-//! NUnit's console runners.
+//! Parses the output of NUnit's console runners. `v2` and `v3` read the two layouts into one
+//! [`Run`].
 //!
-//! They list failed and skipped tests, and name the others only when asked for labels. Most labels
-//! carry no verdict: a labelled test passed if the closing lists are whole and leave it out. No
-//! durations are printed.
+//! The runners list failed and skipped tests, and name the others only when asked for labels. Most
+//! labels carry no verdict: a labelled test passed if the closing lists are complete and leave it
+//! out. No durations are printed.
 
 mod v2;
 mod v3;
@@ -12,21 +13,21 @@ use foldhash::HashSet;
 pub(super) use v2::FORMAT as V2;
 pub(super) use v3::FORMAT as V3;
 
-use super::pattern;
-use super::roster::{Closing, Roster, Test};
-use crate::log::Output;
+use super::{ClosingTotal, Output, Test, TestList, pattern};
 use crate::{Verdict, dotnet};
 
+/// One run of an NUnit console runner.
 #[derive(Default)]
 struct Run {
-    /// The runner has gone past its banner, which it also prints for `--version`.
+    /// Whether the runner has gone past its banner, which it also prints for `--version`.
     has_begun: bool,
-    roster: Roster,
+    tests: TestList,
     /// Whether each test is labelled, and not only those that print something.
     labels_every_test: bool,
-    /// Set-up and tear-down failures. Each is a fixture's or a test's, and the list does not say.
+    /// The set-up and tear-down failures. The list does not say whether each is a fixture's or a
+    /// test's.
     fixture_failures: Vec<FixtureFailure>,
-    closing: Closing,
+    closing: ClosingTotal,
 }
 
 struct FixtureFailure {
@@ -37,8 +38,8 @@ struct FixtureFailure {
 
 impl Run {
     fn label(&mut self, name: &str, line: u64) {
-        if self.roster.find(name).is_none() {
-            self.roster.add(name, None, line);
+        if self.tests.find(name).is_none() {
+            self.tests.add(name, None, line);
         }
     }
 
@@ -54,32 +55,26 @@ impl Run {
         } else if let Some(verdict) = verdict_of(status) {
             // Each failed assertion of a test has an entry, as `2-1)` and `2-2)`.
             if found.name("part").is_none_or(|part| part.as_str() == "-1") {
-                self.roster.list(name, verdict, line);
+                self.tests.merge_list_entry(name, verdict, line);
             }
         }
     }
 
     fn finish(mut self, format: &'static str, out: &mut Output) {
-        if !self.has_begun && self.roster.is_empty() && self.closing.is_none() {
+        if !self.has_begun && self.tests.is_empty() && self.closing.is_none() {
             return;
         }
         // A fixture, namespace or assembly can be labelled and listed as its tests are.
-        let parents: HashSet<String> = self
-            .roster
-            .tests
-            .iter()
-            .flat_map(|test| ancestors(&test.name))
-            .map(str::to_owned)
-            .collect();
+        let parents: HashSet<String> =
+            self.tests.iter().flat_map(|test| ancestors(&test.name)).map(str::to_owned).collect();
         let is_parent = |name: &str| parents.contains(name) || name.ends_with(".dll");
-        self.settle_fixture_failures(is_parent, out);
-        self.roster.retain(|test| !is_parent(&test.name));
+        self.resolve_fixture_failures(is_parent, out);
+        self.tests.retain(|test| !is_parent(&test.name));
 
         let unlisted = match self.closing {
             Some((total, _)) => {
-                let all_named =
-                    self.labels_every_test || self.roster.tests.len() as u64 >= total.tests;
-                (all_named && self.roster.count(Verdict::Failed) >= total.failed)
+                let all_named = self.labels_every_test || self.tests.len() as u64 >= total.tests;
+                (all_named && self.tests.count(Verdict::Failed) >= total.failed)
                     .then_some(Verdict::Passed)
             }
             None => {
@@ -88,24 +83,27 @@ impl Run {
             }
         };
         let known = |test: &Test| Some(dotnet::result(&test.name, test.verdict.or(unlisted)?));
-        out.add_run(format, self.roster.tests.iter().filter_map(known).collect(), self.closing);
+        let results = self.tests.iter().filter_map(known).collect();
+        out.add_run(format, results, self.closing, None);
     }
 
-    fn settle_fixture_failures(&mut self, is_parent: impl Fn(&str) -> bool, out: &mut Output) {
+    /// Attributes each set-up or tear-down failure to a test or to a fixture. The tests of a
+    /// fixture whose set-up failed have failed.
+    fn resolve_fixture_failures(&mut self, is_parent: impl Fn(&str) -> bool, out: &mut Output) {
         let counted = self.closing.map_or(0, |(total, _)| total.failed);
-        let mut unnamed = counted.saturating_sub(self.roster.count(Verdict::Failed));
+        let mut unnamed = counted.saturating_sub(self.tests.count(Verdict::Failed));
         let mut never_set_up = HashSet::default();
         for FixtureFailure { name, in_set_up, line } in std::mem::take(&mut self.fixture_failures) {
-            if !is_parent(&name) && (self.roster.find(&name).is_some() || unnamed > 0) {
-                self.roster.mention(&name, Verdict::Failed, line);
+            if !is_parent(&name) && (self.tests.find(&name).is_some() || unnamed > 0) {
+                self.tests.merge_mention(&name, Verdict::Failed, line);
                 unnamed = unnamed.saturating_sub(1);
                 continue;
             }
             let stage = if in_set_up { "set-up" } else { "tear-down" };
-            out.suite_failure(line, format!("the {stage} of {name} failed"));
+            out.suite_failure(line, &format!("the {stage} of {name} failed"));
             never_set_up.extend(in_set_up.then_some(name));
         }
-        for Test { name, verdict, .. } in &mut self.roster.tests {
+        for Test { name, verdict, .. } in self.tests.iter_mut() {
             if verdict.is_none() && ancestors(name).any(|parent| never_set_up.contains(parent)) {
                 *verdict = Some(Verdict::Failed);
             }
@@ -113,12 +111,10 @@ impl Run {
     }
 }
 
-/// `A` and `A.B` for `A.B.Test(1.5)`.
+/// Returns the namespaces and classes around a test: `A` and `A.B` for `A.B.Test(1.5)`.
 fn ancestors(name: &str) -> impl Iterator<Item = &str> {
     const DEEPEST: usize = 32;
-    let path = name
-        .rfind('(')
-        .map_or(name, |arguments| if name.ends_with(')') { &name[..arguments] } else { name });
+    let path = name.rfind('(').filter(|_| name.ends_with(')')).map_or(name, |open| &name[..open]);
     path.match_indices('.').take(DEEPEST).map(|(dot, _)| &name[..dot])
 }
 

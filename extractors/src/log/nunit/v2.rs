@@ -1,14 +1,17 @@
-//! `nunit-console` 2: labels, then the summary, then the lists.
+//! Parses the output of `nunit-console` 2: labels, then the summary, then the lists.
 
 use super::Run;
-use crate::Totals;
-use crate::log::words::Tally;
-use crate::log::{Attention, Cue, Format, Line, Output, Parser, pattern};
+use crate::log::text_parsing::Counts;
+use crate::log::{Format, Interest, Line, Output, Parser, Trigger, pattern};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit2",
     runner: "nunit",
-    cues: &[Cue::Starts("NUnit"), Cue::Starts("ProcessModel: "), Cue::Holds("run: ")],
+    triggers: &[
+        Trigger::Prefix("NUnit"),
+        Trigger::Prefix("ProcessModel: "),
+        Trigger::Contains("run: "),
+    ],
     parser: || Box::<NUnit2>::default(),
 };
 
@@ -16,9 +19,10 @@ pub(in crate::log) const FORMAT: Format = Format {
 struct NUnit2 {
     earlier: Vec<Run>,
     run: Run,
-    /// Between the runner's opening lines and its summary, where `*****` marks a label.
+    /// Whether the line is between the runner's opening lines and its summary, where `*****` marks
+    /// a label.
     running: bool,
-    /// From 2.5 the summary has a second line.
+    /// Whether the summary's second line, which NUnit 2.5 and later print, may follow.
     awaits_not_run: bool,
 }
 
@@ -29,10 +33,10 @@ impl NUnit2 {
 }
 
 impl Parser for NUnit2 {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Interest {
         if !self.running && self.run.closing.is_none() && text.contains("Time elapsed: ") {
-            // Surefire's, of which there can be thousands.
-            return Attention::Cues;
+            // This line is Surefire's, and there can be thousands.
+            return Interest::Triggers;
         }
         let opening = pattern!(r"^ *(NUnit(-Console)? version |ProcessModel: \w+ +DomainUsage)");
         let summary = pattern!(r"Tests run: [0-9]+, .*(Inconclusive|Not run): [0-9]+, Time: ");
@@ -43,18 +47,17 @@ impl Parser for NUnit2 {
             if self.run.closing.is_some() {
                 self.begin();
             }
-            let counts = Tally::words_first(found.as_str());
-            let total = Totals {
-                tests: counts.sum(&["Tests run", "Not run"]),
-                failed: counts.sum(&["Errors", "Failures"]),
-                skipped: counts.sum(&["Inconclusive", "Not run"]),
-            };
+            let total = Counts::after_labels(found.as_str()).totals(
+                &["Tests run", "Not run"],
+                &["Errors", "Failures"],
+                &["Inconclusive", "Not run"],
+            );
             self.run.closing = Some((total, number));
             (self.running, self.awaits_not_run) = (false, true);
         } else if let Some((total, _)) = &mut self.run.closing {
             if self.awaits_not_run && text.trim_start().starts_with("Not run: ") {
                 self.awaits_not_run = false;
-                let counts = Tally::words_first(text);
+                let counts = Counts::after_labels(text);
                 let not_run = counts.sum(&["Not run"]);
                 let invalid = counts.sum(&["Invalid"]);
                 total.tests += not_run;
@@ -67,9 +70,9 @@ impl Parser for NUnit2 {
             && let Some(label) = pattern!(r"(?:^|[^*])\*{5} (\w[^ *]*\.[^ *].*)").captures(text)
         {
             self.run.labels_every_test = true;
-            self.run.roster.add(&label[1], None, number);
+            self.run.tests.add(&label[1], None, number);
         }
-        Attention::every_line_if(self.running || self.run.closing.is_some())
+        Interest::all_lines_if(self.running || self.run.closing.is_some())
     }
 
     fn finish(self: Box<Self>, out: &mut Output) {

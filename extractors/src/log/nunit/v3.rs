@@ -1,22 +1,22 @@
-//! `nunit3-console` and NUnitLite: labels, then the lists, then the summary.
+//! Parses the output of `nunit3-console` and NUnitLite: labels, then the lists, then the summary.
 
 use super::{Run, verdict_of};
 use crate::Totals;
-use crate::log::words::Tally;
-use crate::log::{Attention, Cue, Format, Line, Output, Parser, pattern};
+use crate::log::text_parsing::Counts;
+use crate::log::{Format, Interest, Line, Output, Parser, Trigger, pattern};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit3",
     runner: "nunit",
-    cues: &[
-        Cue::Starts("NUnit"),
-        Cue::Starts("Test Files"),
-        Cue::Starts("Passed => "),
-        Cue::Starts("Failed => "),
-        Cue::Starts("Tests Not Run"),
-        Cue::Starts("Errors and Failures"),
-        Cue::Starts("Errors, Failures and Warnings"),
-        Cue::Starts("Test Run Summary"),
+    triggers: &[
+        Trigger::Prefix("NUnit"),
+        Trigger::Prefix("Test Files"),
+        Trigger::Prefix("Passed => "),
+        Trigger::Prefix("Failed => "),
+        Trigger::Prefix("Tests Not Run"),
+        Trigger::Prefix("Errors and Failures"),
+        Trigger::Prefix("Errors, Failures and Warnings"),
+        Trigger::Prefix("Test Run Summary"),
     ],
     parser: || Box::<NUnit3>::default(),
 };
@@ -35,7 +35,7 @@ struct NUnit3 {
     ended: Vec<Run>,
     run: Run,
     section: Section,
-    /// The runner announced itself. Without that, only a summary proves that it was NUnit.
+    /// Whether the runner announced itself. Without that, only a summary proves that it was NUnit.
     announced: bool,
     after_label: bool,
 }
@@ -50,22 +50,22 @@ impl NUnit3 {
     }
 
     fn read_summary(&mut self, text: &str, number: u64) {
-        let counts = Tally::words_first(text);
+        let counts = Counts::after_labels(text);
         if text.starts_with("Test Count: ") {
-            let total = Totals {
-                tests: counts.sum(&["Test Count"]),
-                failed: counts.sum(&["Failed", "Fail"]),
-                skipped: counts.sum(&["Inconclusive", "Skipped", "Skip"]),
-            };
+            let total = counts.totals(
+                &["Test Count"],
+                &["Failed", "Fail"],
+                &["Inconclusive", "Skipped", "Skip"],
+            );
             self.run.closing = Some((total, number));
         } else if text.starts_with("Tests run: ") || text.starts_with("Not run: ") {
             // 3.0 spreads the counts over two lines.
             let (total, _) = self.run.closing.get_or_insert((Totals::default(), number));
-            *total += Totals {
-                tests: counts.sum(&["Tests run", "Not run"]),
-                failed: counts.sum(&["Errors", "Failures", "Invalid"]),
-                skipped: counts.sum(&["Inconclusive", "Ignored", "Explicit", "Skipped"]),
-            };
+            *total += counts.totals(
+                &["Tests run", "Not run"],
+                &["Errors", "Failures", "Invalid"],
+                &["Inconclusive", "Ignored", "Explicit", "Skipped"],
+            );
         } else if self.run.closing.is_some() {
             self.end_run();
         }
@@ -76,7 +76,7 @@ impl NUnit3 {
         let Some(found) = label.captures(text) else { return false };
         match found.name("status").map(|status| verdict_of(status.as_str())) {
             Some(None) => return false,
-            Some(Some(verdict)) => _ = self.run.roster.end(&found["name"], verdict, number),
+            Some(Some(verdict)) => _ = self.run.tests.end(&found["name"], verdict, number),
             None if self.section == Section::Outside => return false,
             None => self.run.label(&found["name"], number),
         }
@@ -87,7 +87,7 @@ impl NUnit3 {
 }
 
 impl Parser for NUnit3 {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Attention {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, _: &mut Output) -> Interest {
         let text = text.trim_start();
         match text {
             _ if pattern!(r"^(NUnit Console( Runner)?|NUnitLite) [0-9]").is_match(text) => {
@@ -107,7 +107,7 @@ impl Parser for NUnit3 {
                 Section::Summary => self.read_summary(text, number),
             },
         }
-        Attention::every_line_if(self.section != Section::Outside || !self.run.roster.is_empty())
+        Interest::all_lines_if(self.section != Section::Outside || !self.run.tests.is_empty())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {

@@ -1,10 +1,12 @@
-//! pytest, with or without xdist.
+//! Parses pytest's output, with or without xdist.
 //!
-//! With `-v` it names each test as it runs. Without, it prints a mark for each under its file, and
-//! names only those that its closing sections list.
+//! With `-v` pytest names each test as it runs. Without, it prints a progress character for each
+//! test under its file, and names only the tests that its closing sections list. This module finds
+//! where sessions begin and end, and `session` reads each one.
 
-mod marks;
-mod node;
+mod node_id;
+mod outcomes;
+mod progress_rows;
 mod session;
 mod total;
 
@@ -12,59 +14,61 @@ use foldhash::HashSet;
 
 use session::{Section, Session};
 
-use super::words::Cut;
-use super::{Attention, Cue, Format, Line, Output, Parser};
+use super::text_parsing::FastSplit;
+use super::{Format, Interest, Line, Output, Parser, Trigger};
 use crate::Totals;
 
 pub(super) const FORMAT: Format = Format {
     name: "pytest",
     runner: "pytest",
     // With -q there is no heading.
-    cues: &[
-        Cue::Ends(" ="),
-        Cue::Ends("=="),
-        Cue::Ends("%]"),
-        Cue::Starts("!"),
-        Cue::Starts("Test session starts ("),
-        Cue::Starts("Results ("),
-        Cue::Counts(" passed"),
-        Cue::Counts(" failed"),
-        Cue::Counts(" skipped"),
-        Cue::Counts(" xfailed"),
-        Cue::Counts(" error"),
-        Cue::Counts(" warning"),
+    triggers: &[
+        Trigger::Suffix(" ="),
+        Trigger::Suffix("=="),
+        Trigger::Suffix("%]"),
+        Trigger::Prefix("!"),
+        Trigger::Prefix("Test session starts ("),
+        Trigger::Prefix("Results ("),
+        Trigger::AfterNumber(" passed"),
+        Trigger::AfterNumber(" failed"),
+        Trigger::AfterNumber(" skipped"),
+        Trigger::AfterNumber(" xfailed"),
+        Trigger::AfterNumber(" error"),
+        Trigger::AfterNumber(" warning"),
     ],
     parser: || Box::<Pytest>::default(),
 };
 
-/// Sessions that are open at once. Older ones are taken to have died.
+/// The most sessions that are open at once. Older ones are assumed to have died.
 const MAX_OPEN: usize = 16;
 
 #[derive(Default)]
 struct Pytest {
-    /// A session that begins inside another is a retry after a crash, unless the outer one closes.
+    /// The sessions not yet emitted. One that begins inside another is a retry after a crash,
+    /// unless the outer one closes.
     sessions: Vec<Session>,
-    /// The places of those that have not closed, innermost last.
+    /// The indexes of the sessions that have not closed, innermost last.
     open: Vec<usize>,
     closings_seen: HashSet<String>,
-    /// The last line that was read is a session's total.
+    /// Whether the previous line was a session's total.
     follows_total: bool,
-    /// pytest-sugar and pytest-pretty close with a count a line: the heading, and the sum so far.
+    /// A total that pytest-sugar or pytest-pretty prints one count per line: its heading, the sum
+    /// so far, and its line number.
     listed_total: Option<(String, Option<Totals>, u64)>,
 }
 
 impl Parser for Pytest {
-    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         if self.read_listed_total(line) {
-            return Attention::EveryLine;
+            return Interest::AllLines;
         }
         let title = title(line.text);
         // Only a session with no heading closes with a bare line.
-        let is_quiet = || self.open.last().is_none_or(|&place| !self.sessions[place].has_heading);
+        let is_quiet = || self.open.last().is_none_or(|&index| !self.sessions[index].has_heading);
         let ending = title.or(Some(line.text).filter(|_| is_quiet()));
         if std::mem::take(&mut self.follows_total) && session::is_interruption(line.text) {
-            // `pytest.exit` with a return code is reported after the total. That of a session which
-            // a test started does not interrupt the outer one.
+            // `pytest.exit` with a return code is reported after the total. If the session was
+            // started by a test, the outer one is not interrupted.
             if self.open.is_empty() {
                 out.interrupted("pytest", line.number);
             }
@@ -72,10 +76,10 @@ impl Parser for Pytest {
             || line.text.starts_with("Test session starts (")
         {
             // With -s, the heading of a session that a test starts follows that test's name.
-            if let Some((test, _)) = line.text.cut(" ==").filter(|_| !line.text.starts_with('=')) {
-                self.current()
-                    .into_iter()
-                    .for_each(|outer| outer.line(Line { text: test, ..line }));
+            if let Some((test, _)) = line.text.cut(" ==").filter(|_| !line.text.starts_with('='))
+                && let Some(outer) = self.current()
+            {
+                outer.line(Line { text: test, ..line });
             }
             self.begin(true);
         } else if let Some((text, total)) =
@@ -87,23 +91,23 @@ impl Parser for Pytest {
                 Some(title) => session.enter(title),
                 None => session.line(line),
             }
-        } else if let Some(title) = title.filter(|title| session::opens_report(title)) {
+        } else if let Some(title) = title.filter(|title| session::is_closing_section(title)) {
             self.begin(false).enter(title);
-        } else if marks::is_row(line.text) || session::is_interruption(line.text) {
+        } else if progress_rows::is_row(line.text) || session::is_interruption(line.text) {
             self.begin(false).line(line);
         }
         if self.open.is_empty() {
             self.sessions.drain(..).for_each(|session| session.finish(out));
         }
-        let is_quoting = |&place: &usize| {
-            self.sessions[place].section == Section::Failures && self.sessions[place].shows_start()
+        let is_quoting = |&index: &usize| {
+            self.sessions[index].section == Section::Failures && self.sessions[index].shows_start()
         };
         let in_test =
             self.open.iter().any(is_quoting) || self.current().is_some_and(Session::is_in_test);
-        Attention::of_run(!self.open.is_empty(), in_test)
+        Interest::for_run(!self.open.is_empty(), in_test)
     }
 
-    fn forget_opening(&mut self) {
+    fn cancel_opened_run(&mut self) {
         self.open.clear();
         self.sessions.clear();
     }
@@ -113,10 +117,10 @@ impl Parser for Pytest {
         self.sessions.into_iter().for_each(|session| session.finish(out));
     }
 
-    fn end_step(&mut self, out: &mut Output) -> bool {
+    fn end_command(&mut self, out: &mut Output) -> bool {
         self.close_listed_total();
         self.follows_total = false;
-        self.open.drain(..).for_each(|place| self.sessions[place].has_exited = true);
+        self.open.drain(..).for_each(|index| self.sessions[index].has_exited = true);
         self.sessions.drain(..).for_each(|session| session.finish(out));
         false
     }
@@ -127,17 +131,17 @@ impl Pytest {
         if self.open.len() == MAX_OPEN {
             self.open.remove(0);
         }
-        let place = self.sessions.len();
-        self.open.push(place);
+        let index = self.sessions.len();
+        self.open.push(index);
         self.sessions.push(Session::new(has_heading));
-        &mut self.sessions[place]
+        &mut self.sessions[index]
     }
 
     fn current(&mut self) -> Option<&mut Session> {
-        self.open.last().map(|&place| &mut self.sessions[place])
+        self.open.last().map(|&index| &mut self.sessions[index])
     }
 
-    /// Says whether the line is part of `Results (0.07s):`.
+    /// Reads a line, and returns whether it is part of a total that starts with `Results (0.07s):`.
     fn read_listed_total(&mut self, Line { number, text, .. }: Line<'_>) -> bool {
         let words = text.trim_start();
         if text.starts_with("Results (") && text.ends_with("s):") {
@@ -149,9 +153,9 @@ impl Pytest {
         if let Some(counts) = total::counted(words) {
             *sum.get_or_insert_default() += counts;
         } else if let Some(failure) = words.strip_prefix("- ") {
-            self.current()
-                .into_iter()
-                .for_each(|session| _ = session.read_located(failure, number));
+            if let Some(session) = self.current() {
+                session.read_sugar_failure(failure, number);
+            }
         } else {
             self.close_listed_total();
         }
@@ -166,23 +170,23 @@ impl Pytest {
 
     fn close(&mut self, text: &str, total: Totals, line: u64) {
         // Jobs often print the end of their output again, to the hundredth of a second.
-        let is_reprint = !self.closings_seen.insert(text.to_owned());
+        let is_duplicate = !self.closings_seen.insert(text.to_owned());
         self.follows_total = true;
         if self.open.is_empty() {
             self.begin(false);
         }
-        let Some(place) = self.open.pop() else { return };
-        self.sessions.truncate(place + 1);
-        if is_reprint && !self.sessions[place].shows_start() {
+        let Some(index) = self.open.pop() else { return };
+        self.sessions.truncate(index + 1);
+        if is_duplicate && !self.sessions[index].shows_start() {
             self.sessions.pop();
         } else {
-            self.sessions[place].closing = Some((total, line));
-            self.sessions[place].seconds = total::split_seconds(text).map(|(_, seconds)| seconds);
+            self.sessions[index].closing = Some((total, line));
+            self.sessions[index].seconds = total::split_seconds(text).map(|(_, seconds)| seconds);
         }
     }
 }
 
-/// The words in `=== FAILURES ===`. Output with no line feed can precede it.
+/// Returns the title in a heading such as `=== FAILURES ===`. Output can be glued to the front.
 fn title(text: &str) -> Option<&str> {
     let ruled =
         || Some(text.strip_suffix('=')?.trim_end_matches('=').strip_suffix(' ')?.cut_last("= ")?.1);

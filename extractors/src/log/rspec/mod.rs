@@ -1,42 +1,45 @@
-//! RSpec. A test's case is its full description.
+//! Parses RSpec's output. A test's case is its full description.
 //!
-//! The default formatter names only failed and pending examples, in its closing lists.
+//! The default formatter names only failed and pending examples, in its closing lists. `tree` reads
+//! the passing ones from the documentation formatter.
 
 mod tree;
 
 use tree::Tree;
 
-use super::roster::{Closing, Roster};
-use super::words::{self, Cut, Tally, split_indent, split_numbered};
-use super::{Attention, Cue, Format, Line, Output, Parser, reruns};
+use super::text_parsing::{Counts, FastSplit, parse_seconds, split_indent, split_numbered};
+use super::{
+    ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger, failed_test_reruns,
+};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "rspec",
     runner: "rspec",
-    cues: &[
-        Cue::Indented,
-        Cue::OpensParagraph,
-        Cue::Counts(" example"),
-        Cue::Starts("Finished in "),
-        Cue::Starts("Failure/Error: "),
-        Cue::Starts(ERROR),
-        Cue::Starts("rspec "),
-        Cue::Starts(INTERRUPTED),
-        Cue::Starts(RETRY),
-        Cue::Starts("Run options: include "),
-        Cue::Holds("(FAILED - "),
-        Cue::Holds("(PENDING: "),
-        Cue::Starts("Randomized with seed "),
+    triggers: &[
+        Trigger::Indented,
+        Trigger::ParagraphStart,
+        Trigger::AfterNumber(" example"),
+        Trigger::Prefix("Finished in "),
+        Trigger::Prefix("Failure/Error: "),
+        Trigger::Prefix(ERROR),
+        Trigger::Prefix("rspec "),
+        Trigger::Prefix(INTERRUPTED),
+        Trigger::Prefix(RETRY),
+        Trigger::Prefix("Run options: include "),
+        Trigger::Contains("(FAILED - "),
+        Trigger::Contains("(PENDING: "),
+        Trigger::Prefix("Randomized with seed "),
     ],
     parser: || Box::<RSpec>::default(),
 };
 
 const ERROR: &str = "An error occurred ";
 const INTERRUPTED: &str = "RSpec is shutting down and will print the summary report";
-/// rspec-retry's last line about an attempt.
+/// The prefix of rspec-retry's last line about an attempt.
 const RETRY: &str = "RSpec::Retry: ";
 
+/// The section of RSpec's output that is being printed.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
     #[default]
@@ -55,29 +58,27 @@ enum Section {
 struct RSpec {
     section: Section,
     tree: Tree,
-    /// It printed something that only RSpec does.
+    /// Whether something has been printed that only RSpec prints.
     has_begun: bool,
-    /// Those that the closing lists name.
-    listed: Roster,
-    /// From `--profile`.
+    /// The examples that the closing lists name.
+    listed: TestList,
+    /// The examples that `--profile` lists, with their durations.
     timed: Vec<(String, Option<f64>)>,
-    closing: Closing,
+    closing: ClosingTotal,
     seconds: Option<f64>,
-    /// `Finished in` lines that no total has followed. parallel_tests adds a sum, which has none.
+    /// The number of `Finished in` lines that no total has followed yet. parallel_tests adds a sum
+    /// of the totals, which has no such line.
     finished: u64,
-    has_reported: bool,
-    /// It runs only the examples that failed before, as `--only-failures` asks.
+    has_emitted: bool,
+    /// Whether the run has only the examples that failed before, as `--only-failures` asks.
     is_rerun: bool,
-    /// The log's totals at the last line, which change when another runner ends.
+    /// The log's totals at the previous line, which change when another runner ends.
     others_counted: Totals,
 }
 
 impl Parser for RSpec {
-    fn line(
-        &mut self,
-        Line { number, text, after_blank }: Line<'_>,
-        out: &mut Output,
-    ) -> Attention {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
+        let Line { number, text, after_blank } = line;
         let (indent, words) = split_indent(text);
         let another_ended = std::mem::replace(&mut self.others_counted, out.totals) != out.totals;
         let is_start =
@@ -105,11 +106,12 @@ impl Parser for RSpec {
                 self.section = Section::Tree;
             }
         } else if let Some(took) = words.strip_prefix("Finished in ") {
-            self.seconds = words::seconds(took.cut(" (").map_or(took, |(took, _)| took));
+            self.seconds = parse_seconds(took.cut(" (").map_or(took, |(took, _)| took));
             self.finished += 1;
             self.has_begun |= text.contains(" (files took ");
         } else if indent > 0 && after_blank && self.closing.is_some() {
-            // An indented paragraph after the total is another runner's, whose runs come after this one.
+            // An indented paragraph after the total is another runner's, whose runs come after this
+            // one.
             self.begin_next_run(out);
         } else if indent > 0 && self.section == Section::Tree {
             is_example = self.closing.is_none() && self.tree.add_indented(indent, words);
@@ -126,19 +128,19 @@ impl Parser for RSpec {
             self.read_heading(text, out);
         }
         let in_tree = self.has_begun && self.section == Section::Tree && self.closing.is_none();
-        Attention::every_line_if(in_tree || is_example)
+        Interest::all_lines_if(in_tree || is_example)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
-        self.report(out);
+        self.emit(out);
     }
 }
 
 impl RSpec {
-    /// Adds the run before this line, if it has closed.
+    /// Emits the current run, if it has printed its total.
     fn begin_next_run(&mut self, out: &mut Output) {
         if self.closing.is_some() {
-            self.report(out);
+            self.emit(out);
             self.others_counted = out.totals;
         }
     }
@@ -184,7 +186,7 @@ impl RSpec {
                 if let Some(((_, seconds), (took, _))) =
                     self.timed.last_mut().zip(text.rsplit_once(' '))
                 {
-                    *seconds = words::seconds(took);
+                    *seconds = parse_seconds(took);
                 }
             }
             _ => {}
@@ -193,19 +195,19 @@ impl RSpec {
 
     fn close(&mut self, total: Totals, errors: u64, line: u64, out: &mut Output) {
         if self.closing.is_some() {
-            self.report(out);
+            self.emit(out);
         }
-        if self.finished == 0 && self.has_reported {
+        if self.finished == 0 && self.has_emitted {
             return;
         }
         if errors > 0 {
-            out.suite_failure(line, format!("errors outside any example: {errors}"));
+            out.suite_failure(line, &format!("errors outside any example: {errors}"));
         }
         (self.closing, self.finished) = (Some((total, line)), self.finished.saturating_sub(1));
     }
 
-    fn report(&mut self, out: &mut Output) {
-        let next = Self { finished: self.finished, has_reported: true, ..Self::default() };
+    fn emit(&mut self, out: &mut Output) {
+        let next = Self { finished: self.finished, has_emitted: true, ..Self::default() };
         let Self { tree, listed, timed, closing, seconds, has_begun, is_rerun, .. } =
             std::mem::replace(self, next);
         let Some((total, line)) = closing else {
@@ -216,13 +218,14 @@ impl RSpec {
             return;
         };
         let mut tests = tree.examples(total, line, &listed).unwrap_or(listed);
-        // A profiled example passed if all that did not are named.
+        // A profiled example passed if all failed and pending ones are named.
         let are_named = tests.names_all_but_passes(total);
         let has_room = tests.count(Verdict::Passed) == 0;
         tests.names_some_passes = has_room;
         tests.seconds = seconds;
         for (name, seconds) in timed {
-            // Only if a group is named by a class does a method's name follow with no space.
+            // A method's name follows its group's with no space only if the group is named by a
+            // class.
             let joined = name.replacen(' ', "", 1);
             let name = if tests.find(&joined).is_some() { joined } else { name };
             match tests.find(&name) {
@@ -234,15 +237,16 @@ impl RSpec {
             }
         }
         let start = out.checkpoint();
-        tests.report(FORMAT.name, closing, out, |name, verdict| {
+        tests.emit(FORMAT.name, closing, out, |name, verdict| {
             TestResult::of_case(name, name, verdict, Granularity::Case)
         });
-        reruns::track(reruns::Run { format: FORMAT.name, folder: "", start, is_rerun }, out);
+        failed_test_reruns::track(FORMAT.name, "", start, is_rerun, out);
     }
 }
 
-/// Reads `Run options: include {:last_run_status=>"failed"}`. Where there is an `exclude` too, each
-/// has a line of its own.
+/// Returns whether a line says that only earlier failures run:
+/// `Run options: include {:last_run_status=>"failed"}`. If there is an `exclude` too, each has a
+/// line of its own.
 fn is_failure_filter(text: &str) -> bool {
     let filter = text.strip_prefix("Run options: ").unwrap_or(text);
     filter.starts_with("include {")
@@ -250,16 +254,13 @@ fn is_failure_filter(text: &str) -> bool {
         && filter.contains("\"failed\"")
 }
 
-/// Reads `14 examples, 6 failures, 2 pending, 1 error occurred outside of examples`.
+/// Parses RSpec's total and its count of errors:
+/// `14 examples, 6 failures, 2 pending, 1 error occurred outside of examples`.
 fn total(text: &str) -> Option<(Totals, u64)> {
-    let counts = Tally::counts_first(text);
+    let counts = Counts::before_labels(text);
     let examples = ["examples", "example"];
     let failures = ["failures", "failure"];
-    let total = Totals {
-        tests: counts.sum(&examples),
-        failed: counts.sum(&failures),
-        skipped: counts.sum(&["pending", "pendings"]),
-    };
+    let total = counts.totals(&examples, &failures, &["pending", "pendings"]);
     let errors = ["error occurred outside of examples", "errors occurred outside of examples"];
     (counts.has(&examples) && counts.has(&failures)).then(|| (total, counts.sum(&errors)))
 }

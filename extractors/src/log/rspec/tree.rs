@@ -1,25 +1,27 @@
-//! The tree of `--format documentation`, in which nothing marks a pass, or even the start.
+//! Parses the tree of RSpec's `--format documentation`, in which nothing marks a pass, or even the
+//! start.
 //!
-//! So the latest lines that could be that tree are kept, and read only if their end adds up to the
-//! total and agrees with the closing lists.
+//! The latest lines that could be that tree are buffered. They are used only if the last of them
+//! add up to the total and agree with the closing lists.
 
 use foldhash::HashSet;
 
-use crate::log::outline::{self, Outline};
-use crate::log::roster::Roster;
-use crate::log::words::{Cut, split_indent};
+use crate::log::TestList;
+use crate::log::headings::{self, HeadingStack};
+use crate::log::text_parsing::{FastSplit, split_indent};
 use crate::{Totals, Verdict};
 
-/// Some 100,000 examples. Past it, the older half is dropped.
+/// The size of the buffer, about 100,000 examples. Beyond it, the older half is dropped.
 const MAX_BYTES: usize = 8 << 20;
-/// Marks a line that may be mere output.
+/// The marker of a buffered line that may be only a test's output.
 const GLUED: char = '\0';
 
+/// A buffer of the lines that could be RSpec's tree of examples.
 #[derive(Default)]
 pub(super) struct Tree {
-    /// A title a line, with a tab for each level.
+    /// One title per line, with a tab for each level.
     lines: String,
-    /// The depth of the last of them.
+    /// The depth of the last title.
     depth: Option<usize>,
 }
 
@@ -33,22 +35,22 @@ impl Tree {
         self.add(0, title);
     }
 
-    /// Says whether the line fits.
+    /// Buffers an indented line if it fits the tree, and returns whether it did.
     pub(super) fn add_indented(&mut self, indent: usize, title: &str) -> bool {
         let fits = indent.is_multiple_of(2)
             && self.depth.is_some_and(|above| indent / 2 <= above + 1)
-            && !outline::is_output(title);
+            && !headings::is_output(title);
         if fits {
             self.add(indent / 2, title);
         }
         fits
     }
 
-    /// An example that prints no line feed has its description glued to its output.
+    /// Buffers a description that is glued to the output of an example that printed no line feed.
     pub(super) fn add_glued(&mut self, text: &str) {
         let (rest_of_title, verdict) = without_status(text);
         if verdict != Verdict::Passed && !text.contains("  ") && self.lines.pop().is_some() {
-            // It ends a description with line breaks, of which only the first line is kept.
+            // The line ends a description with line breaks, of which only the first line is kept.
             self.lines.push_str(&text[rest_of_title.len()..]);
             return self.lines.push('\n');
         }
@@ -70,30 +72,30 @@ impl Tree {
         self.depth = Some(depth);
     }
 
-    pub(super) fn examples(&self, total: Totals, line: u64, listed: &Roster) -> Option<Roster> {
+    /// Returns the buffered examples, if they add up to `total` and include the `listed` failures.
+    pub(super) fn examples(&self, total: Totals, line: u64, listed: &TestList) -> Option<TestList> {
         let sure = self.lines.lines().filter(|text| !text.starts_with(GLUED));
         let all = self.lines.lines().map(|text| text.trim_start_matches(GLUED));
-        // A reading that lacks an example may make up for it with what came before the tree.
+        // Prefer the parse with the fewest groups: one that lacks an example may make up for it
+        // with lines from before the tree.
         let readings =
             last_groups(sure, total, line).into_iter().chain(last_groups(all, total, line));
         let (_, examples) = readings.min_by_key(|&(groups, _)| groups)?;
         // Whether a space precedes a method's name is a guess.
         let names: HashSet<String> =
-            examples.tests.iter().map(|test| test.name.replace(' ', "")).collect();
-        let failed = listed.tests.iter().filter(|test| test.verdict == Some(Verdict::Failed));
-        failed
-            .map(|test| test.name.replace(' ', ""))
-            .all(|name| names.contains(&name))
-            .then_some(examples)
+            examples.iter().map(|test| test.name.replace(' ', "")).collect();
+        let mut failed = listed.iter().filter(|test| test.verdict == Some(Verdict::Failed));
+        failed.all(|test| names.contains(&test.name.replace(' ', ""))).then_some(examples)
     }
 }
 
-/// How many of the last outermost groups add up to `total`, if any do, and their examples.
+/// Finds the last outermost groups that add up to `total`, and returns their number and their
+/// examples.
 fn last_groups<'a>(
     lines: impl Iterator<Item = &'a str>,
     total: Totals,
     line: u64,
-) -> Option<(usize, Roster)> {
+) -> Option<(usize, TestList)> {
     let with_depth = |text: &'a str| {
         let title = text.trim_start_matches('\t');
         (text.len() - title.len(), title)
@@ -106,23 +108,24 @@ fn last_groups<'a>(
         counted += u64::from(is_example(at));
         counted == total.tests && lines[at].0 == 0
     })?;
-    let mut outline = Outline::default();
-    let mut examples = Roster::default();
+    let mut headings = HeadingStack::default();
+    let mut examples = TestList::default();
     for (at, &(depth, text)) in lines.iter().enumerate().skip(first) {
         let (title, verdict) = without_status(text);
         // A method's name follows its class's with no space.
         let is_method = title.starts_with(['#', '.']) || title.starts_with("::");
-        let follows_class = depth == 1 && outline.path(1).is_some_and(|class| !class.contains(' '));
-        outline.enter_joined(depth, if is_method && follows_class { "" } else { " " }, title);
+        let follows_class =
+            depth == 1 && headings.path(1).is_some_and(|class| !class.contains(' '));
+        headings.enter_joined(depth, if is_method && follows_class { "" } else { " " }, title);
         if is_example(at) {
-            examples.add(outline.path(depth + 1)?, Some(verdict), line);
+            examples.add(headings.path(depth + 1)?, Some(verdict), line);
         }
     }
     let groups = lines[first..].iter().filter(|&&(depth, _)| depth == 0).count();
     (examples.totals() == total).then_some((groups, examples))
 }
 
-/// Splits `totals (FAILED - 1)`.
+/// Splits a line such as `totals (FAILED - 1)` into the title and the verdict.
 pub(super) fn without_status(text: &str) -> (&str, Verdict) {
     let before = |status: &str| Some(text.strip_suffix(')')?.cut_last(status)?.0);
     match (before(" (FAILED - "), before(" (PENDING: ")) {
@@ -132,7 +135,8 @@ pub(super) fn without_status(text: &str) -> (&str, Verdict) {
     }
 }
 
-/// Whether a paragraph is output, after which the group above it goes on.
+/// Returns whether a paragraph looks like a warning or other output, after which the group above it
+/// continues.
 pub(super) fn is_warning(text: &str) -> bool {
     let label = text.cut(": ").map_or("", |(label, _)| label);
     let labels = ["WARN", "Warn", "warn", "DEPRECAT", "Deprecat", "NOTE", "ERROR", "Error"];

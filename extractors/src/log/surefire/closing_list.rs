@@ -1,44 +1,49 @@
-//! The list of failed and flaky tests above a run's total.
+//! Parses the list of failed and flaky tests that Surefire prints above a run's total.
 
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::failure::{FailedCase, simple_name, split_class, split_identifier};
-use super::{after_level, is_class_name};
+use super::failed_case::{FailedCase, simple_name, split_class, split_identifier};
+use super::{after_log_level, is_class_name};
 use crate::log::pattern;
-use crate::log::words::Cut;
+use crate::log::text_parsing::FastSplit;
 
 const MAX_ENTRIES: usize = 200_000;
 
 /// An entry of the list above a run's total.
-pub(super) struct Listed {
+pub(super) struct ListEntry {
     pub(super) case: FailedCase,
-    /// Its attempts are listed as `Run 1:`, `Run 2:` and count once in the total.
+    /// How the test's reruns ended, if it had any. Its attempts are listed as `Run 1:`, `Run 2:`
+    /// and count once in the total.
     pub(super) rerun: Option<Rerun>,
 }
 
+/// The outcome of a test that Surefire ran again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rerun {
-    /// It failed and then passed, which Surefire accepts as a pass.
+    /// The test failed and then passed, which Surefire accepts as a pass.
     Flaky,
     Failed,
 }
 
+/// Reads the closing list, line by line.
 #[derive(Default)]
 pub(super) struct ClosingList {
-    /// `Some` under a heading, and `Some(true)` under that of flaky tests.
+    /// The current heading: `None` outside the list, and `Some(true)` under that of flaky tests.
     flaky_heading: Option<bool>,
     /// The last test named on a line of its own, whose attempts may follow as `Run 1:`.
     candidate: Option<FailedCase>,
-    entries: Vec<Listed>,
+    entries: Vec<ListEntry>,
 }
 
 impl ClosingList {
+    /// Returns whether a heading of the list has been read.
     pub(super) fn is_open(&self) -> bool {
         self.flaky_heading.is_some()
     }
 
+    /// Reads a line that may be a heading or an entry of the list.
     pub(super) fn line(&mut self, text: &str) {
         let heading = || {
             pattern!(
@@ -52,7 +57,7 @@ impl ClosingList {
             // Up to 2.14, the first entry shares the heading's line.
             found.get(2).map_or("", |rest| rest.as_str())
         } else if self.flaky_heading.is_some() {
-            after_level(text)
+            after_log_level(text)
         } else {
             return;
         };
@@ -62,7 +67,7 @@ impl ClosingList {
                 || text.strip_prefix("Running ").is_some_and(is_class_name)
                 || text.starts_with("Tests run: ") && text.contains("Time elapsed")
             {
-                // Those were a test's own words, as the closing list holds no such line.
+                // The heading was a test's own output, since the closing list holds no such line.
                 self.flaky_heading = None;
             }
             let named = Some(FailedCase::from_name(text)).filter(|case| case.class.is_some());
@@ -75,18 +80,20 @@ impl ClosingList {
         } else if entry.starts_with("Run 1: ") {
             let rerun =
                 Some(if self.flaky_heading == Some(true) { Rerun::Flaky } else { Rerun::Failed });
-            self.entries.extend(self.candidate.take().map(|case| Listed { case, rerun }));
+            self.entries.extend(self.candidate.take().map(|case| ListEntry { case, rerun }));
         } else if let Some(case) = listed_case(entry) {
-            self.entries.push(Listed { case, rerun: None });
+            self.entries.push(ListEntry { case, rerun: None });
         }
     }
 
-    pub(super) fn take(&mut self) -> Vec<Listed> {
+    /// Returns the entries, and resets the list for the next run.
+    pub(super) fn take(&mut self) -> Vec<ListEntry> {
         std::mem::take(self).entries
     }
 }
 
-/// Reads `method(org.x.Class): message`, or the later `Class>Parent.method:12 message`.
+/// Parses an entry of the closing list: `method(org.x.Class): message`, or the later
+/// `Class>Parent.method:12 message`.
 fn listed_case(entry: &str) -> Option<FailedCase> {
     let later = || {
         let (class, rest) = split_class(entry)?;
@@ -110,24 +117,26 @@ fn listed_case(entry: &str) -> Option<FailedCase> {
     later().or_else(earlier)
 }
 
-/// A closing list, arranged for each failing result to look itself up in.
+/// A closing list, indexed so that each failing result can look up its entries.
 #[derive(Default)]
 pub(super) struct ListIndex<'a> {
     /// The entries that no result has taken, by class as it was printed.
     untaken: HashMap<&'a str, VecDeque<&'a FailedCase>>,
-    /// By simple class name and method. Each method is also there under no class.
+    /// The outcome of each rerun test, by simple class name and method. Each method is also stored
+    /// under no class.
     reruns: HashMap<(Option<String>, String), Rerun>,
 }
 
 impl<'a> ListIndex<'a> {
-    pub(super) fn of(listed: &'a [Listed]) -> Self {
+    pub(super) fn of(listed: &'a [ListEntry]) -> Self {
         let mut index = Self::default();
-        for Listed { case, rerun } in listed {
+        for ListEntry { case, rerun } in listed {
             let class = case.class.as_deref().unwrap_or_default();
             index.untaken.entry(class).or_default().push_back(case);
             let Some(rerun) = *rerun else { continue };
             for class in [Some(class), None] {
-                // Of a method that is both, with different parameters, the failure stands.
+                // If a method is both flaky and failed, with different parameters, the failure
+                // wins.
                 let known = index.reruns.entry(rerun_key(class, case)).or_insert(rerun);
                 *known = rerun.max(*known);
             }
@@ -135,14 +144,15 @@ impl<'a> ListIndex<'a> {
         index
     }
 
-    /// The next entries of a class. It can have several results, each with its own failures.
+    /// Removes and returns the next `count` entries of a class. A class can have several results,
+    /// each with its own failures.
     pub(super) fn take(&mut self, class: &str, count: u64) -> Vec<FailedCase> {
         let name = if self.untaken.contains_key(class) { class } else { simple_name(class) };
         let Some(entries) = self.untaken.get_mut(name) else { return Vec::new() };
         (0..count).map_while(|_| entries.pop_front().cloned()).collect()
     }
 
-    /// How a failure under `suite` ended, if it was run again.
+    /// Returns how a failure under `suite` ended, if it was run again.
     pub(super) fn rerun(&self, case: &FailedCase, suite: &str) -> Option<Rerun> {
         let find = |class: Option<&str>| self.reruns.get(&rerun_key(class, case)).copied();
         match &case.class {
@@ -157,8 +167,6 @@ fn rerun_key(class: Option<&str>, case: &FailedCase) -> (Option<String>, String)
     // JUnit 5 spells a method's parameters one way in a failure and another in the list.
     let method = case.method.as_deref().unwrap_or_default();
     let end = method.find(['(', '{', '[']).filter(|&at| !method[at..].starts_with('['));
-    (
-        class.map(|class| simple_name(class).to_owned()),
-        method[..end.unwrap_or(method.len())].to_owned(),
-    )
+    let method = &method[..end.unwrap_or(method.len())];
+    (class.map(|class| simple_name(class).to_owned()), method.to_owned())
 }

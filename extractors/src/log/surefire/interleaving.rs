@@ -1,59 +1,67 @@
-//! Deals events out to the runs that printed them.
+//! Assigns Surefire's events to the runs that printed them.
 //!
-//! With `mvn -T`, several modules print at once and nothing marks whose a line is. Before Surefire
+//! With `mvn -T`, several modules print at once and nothing says whose a line is. Before Surefire
 //! 2.15 a result does not even name its class. But each run alternates between starting and ending
-//! a class, keeps to its own packages, and ends in a total that its results add up to. A beam search
-//! finds the reading that strays least from that. With one run open there is nothing to choose.
+//! a class, keeps to its own packages, and ends in a total that its results add up to. A beam
+//! search finds the assignment that deviates least from that. With one run open there is nothing to
+//! choose.
 
 use std::rc::Rc;
 
-use super::{Event, Likeness};
+use super::events::{Confidence, Event};
 
-/// Readings kept at each step.
+/// The number of hypotheses that are kept at each step of the search.
 const BEAM_WIDTH: usize = 48;
-/// Beyond these, the oldest runs and classes are taken to have died.
+/// The most runs that are open at once. Older ones are assumed to have died.
 const MAX_OPEN_RUNS: usize = 64;
+/// The most classes of one run that are running at once.
 const MAX_RUNNING: usize = 16;
 
+/// The cost of an event that breaks a run's alternation of starts and results.
 const OUT_OF_TURN: u64 = 20;
+/// The cost of a total that the run's results do not add up to.
 const WRONG_TOTAL: u64 = 30;
-/// A run starts its next class right after ending one, so another run's line is a little unlikely.
+/// The cost of switching to another run after a result. A run usually starts its next class at
+/// once.
 const SWITCH: u64 = 1;
-/// A `Running` line that does not name a class in a package is more likely a test's own output.
+/// The cost of accepting a `Running` line that does not name a class in a package, and so is more
+/// likely a test's own output.
 const DOUBTFUL_START: u64 = 4;
 
-/// What one run printed.
+/// The events that one run printed.
 #[derive(Default)]
-pub(super) struct Printed {
-    /// Its banner was printed.
+pub(super) struct RunEvents {
+    /// Whether the run's banner was printed.
     pub(super) announced: bool,
     pub(super) module: Option<String>,
     /// Each event, and whether another run was open at the time.
     pub(super) events: Vec<(Event, bool)>,
 }
 
-/// An open run, as one reading has it.
-#[derive(Clone)]
-struct Lane<'a> {
+/// The state of an open run under one hypothesis.
+#[derive(Clone, Default)]
+struct OpenRun<'a> {
     run: usize,
     running: Vec<&'a str>,
-    /// What is running may have been a stray line.
+    /// Whether the running class may have come from a stray `Running` line.
     in_doubt: bool,
     latest_class: Option<&'a str>,
     tests: u64,
 }
 
+/// One way to assign the events so far to runs, with its cost.
 #[derive(Clone, Default)]
-struct Reading<'a> {
+struct Hypothesis<'a> {
     cost: u64,
-    /// Shared between readings until they differ.
-    lanes: Vec<Rc<Lane<'a>>>,
+    /// The open runs, shared between hypotheses until they differ.
+    open_runs: Vec<Rc<OpenRun<'a>>>,
     /// The run that printed the previous event, if that was a result.
     just_ended: Option<usize>,
-    /// The latest choice, in `Search::choices`.
+    /// The index in `Search::choices` of the latest choice.
     choice: Option<usize>,
 }
 
+/// The assignment of one event to a run, linked to the choice before it.
 struct Choice {
     event: usize,
     run: usize,
@@ -62,21 +70,22 @@ struct Choice {
 
 #[derive(Default)]
 struct Search<'a> {
-    /// The best first. All have the same number of lanes.
-    readings: Vec<Reading<'a>>,
+    /// The hypotheses, cheapest first. All have the same number of open runs.
+    hypotheses: Vec<Hypothesis<'a>>,
     choices: Vec<Choice>,
-    runs: Vec<Printed>,
+    runs: Vec<RunEvents>,
 }
 
-pub(super) fn untangle(events: Vec<Event>) -> Vec<Printed> {
-    let mut search = Search { readings: vec![Reading::default()], ..Search::default() };
+/// Splits interleaved events into the runs that most likely printed them.
+pub(super) fn assign_to_runs(events: Vec<Event>) -> Vec<RunEvents> {
+    let mut search = Search { hypotheses: vec![Hypothesis::default()], ..Search::default() };
     // For each event: its run, and whether another run was open too.
     let mut owners = vec![(None, false); events.len()];
     for (index, event) in events.iter().enumerate() {
         search.step(index, event);
-        owners[index].1 = search.readings[0].lanes.len() > 1;
+        owners[index].1 = search.hypotheses[0].open_runs.len() > 1;
     }
-    let mut next = search.readings[0].choice;
+    let mut next = search.hypotheses[0].choice;
     while let Some(choice) = next.map(|choice| &search.choices[choice]) {
         (owners[choice.event].0, next) = (Some(choice.run), choice.previous);
     }
@@ -93,104 +102,102 @@ impl<'a> Search<'a> {
     fn step(&mut self, index: usize, event: &'a Event) {
         match event {
             Event::Open { module } => {
-                self.open(Printed { announced: true, module: module.clone(), events: Vec::new() })
+                self.open(RunEvents { announced: true, module: module.clone(), events: Vec::new() })
             }
             Event::BuildEnd => self.close_all(),
             _ => {
-                if self.readings[0].lanes.is_empty() {
+                if self.hypotheses[0].open_runs.is_empty() {
                     // `mvn -q` prints no banner.
-                    self.open(Printed::default());
+                    self.open(RunEvents::default());
                 }
                 self.branch(index, event);
             }
         }
     }
 
-    /// Ends every run, which settles the best reading so far.
+    /// Ends every run, which commits to the best hypothesis so far.
     fn close_all(&mut self) {
-        self.readings.truncate(1);
-        self.readings[0].lanes.clear();
+        self.hypotheses.truncate(1);
+        self.hypotheses[0].open_runs.clear();
     }
 
-    fn open(&mut self, mut run: Printed) {
+    fn open(&mut self, mut run: RunEvents) {
         // A run without a banner ends at the next banner: stray lines may be all that it holds.
         if self.runs.last().is_some_and(|last| !last.announced) {
             self.close_all();
         }
         // Nothing shows which of two runs that have yet to start a class starts the next one.
-        for idle in self.readings[0].lanes.iter().filter(|lane| lane.latest_class.is_none()) {
+        for idle in self.hypotheses[0].open_runs.iter().filter(|open| open.latest_class.is_none()) {
             self.runs[idle.run].module = None;
             run.module = None;
         }
-        let lane = Rc::new(Lane {
-            run: self.runs.len(),
-            running: Vec::new(),
-            in_doubt: false,
-            latest_class: None,
-            tests: 0,
-        });
+        let open = Rc::new(OpenRun { run: self.runs.len(), ..OpenRun::default() });
         self.runs.push(run);
-        for reading in &mut self.readings {
-            if reading.lanes.len() == MAX_OPEN_RUNS {
-                reading.lanes.remove(0);
+        for hypothesis in &mut self.hypotheses {
+            if hypothesis.open_runs.len() == MAX_OPEN_RUNS {
+                hypothesis.open_runs.remove(0);
             }
-            reading.lanes.push(lane.clone());
+            hypothesis.open_runs.push(open.clone());
         }
     }
 
+    /// Extends each hypothesis with each run that could have printed the event, and keeps the
+    /// cheapest.
     fn branch(&mut self, index: usize, event: &'a Event) {
-        if let [reading] = &mut self.readings[..]
-            && let [lane] = &mut reading.lanes[..]
+        if let [hypothesis] = &mut self.hypotheses[..]
+            && let [open] = &mut hypothesis.open_runs[..]
             && !matches!(event, Event::Total(_))
         {
             // As in most builds, there is nothing to choose.
-            self.choices.push(Choice { event: index, run: lane.run, previous: reading.choice });
-            reading.choice = Some(self.choices.len() - 1);
-            reading.just_ended = matches!(event, Event::Result(_)).then_some(lane.run);
-            return Rc::make_mut(lane).take(event);
+            self.choices.push(Choice { event: index, run: open.run, previous: hypothesis.choice });
+            hypothesis.choice = Some(self.choices.len() - 1);
+            hypothesis.just_ended = matches!(event, Event::Result(_)).then_some(open.run);
+            return Rc::make_mut(open).apply(event);
         }
-        let doubtful = matches!(event, Event::Start(start) if start.likeness < Likeness::Certain);
+        let doubtful =
+            matches!(event, Event::Start(start) if start.confidence < Confidence::Certain);
         let mut options = Vec::new();
-        for (r, reading) in self.readings.iter().enumerate() {
-            // Any busy run absorbs a doubtful start alike, so one of them stands for all.
-            let absorber = reading.lanes.iter().rposition(|lane| !lane.running.is_empty());
+        for (r, hypothesis) in self.hypotheses.iter().enumerate() {
+            // Every busy run ignores a doubtful start in the same way, so only one of them is
+            // tried.
+            let absorber = hypothesis.open_runs.iter().rposition(|open| !open.running.is_empty());
             // Among equals the newest run wins, as a run that a test starts ends first.
-            for (l, lane) in reading.lanes.iter().enumerate().rev() {
-                if !doubtful || lane.running.is_empty() || absorber == Some(l) {
-                    let switches = reading.just_ended.is_some_and(|run| run != lane.run);
-                    options.push((reading.cost + lane.cost(event, switches), r, l));
+            for (l, open) in hypothesis.open_runs.iter().enumerate().rev() {
+                if !doubtful || open.running.is_empty() || absorber == Some(l) {
+                    let switches = hypothesis.just_ended.is_some_and(|run| run != open.run);
+                    options.push((hypothesis.cost + open.cost(event, switches), r, l));
                 }
             }
         }
         options.sort_by_key(|&(cost, ..)| cost);
-        let alone = self.readings[0].lanes.len() == 1 && matches!(event, Event::Total(_));
+        let alone = self.hypotheses[0].open_runs.len() == 1 && matches!(event, Event::Total(_));
         options.truncate(if alone { 1 } else { BEAM_WIDTH });
 
         let extend = |(cost, r, l): (u64, usize, usize)| {
-            let mut reading = self.readings[r].clone();
-            let run = reading.lanes[l].run;
-            self.choices.push(Choice { event: index, run, previous: reading.choice });
-            (reading.cost, reading.choice) = (cost, Some(self.choices.len() - 1));
-            reading.just_ended = matches!(event, Event::Result(_)).then_some(run);
+            let mut hypothesis = self.hypotheses[r].clone();
+            let run = hypothesis.open_runs[l].run;
+            self.choices.push(Choice { event: index, run, previous: hypothesis.choice });
+            (hypothesis.cost, hypothesis.choice) = (cost, Some(self.choices.len() - 1));
+            hypothesis.just_ended = matches!(event, Event::Result(_)).then_some(run);
             match event {
-                Event::Total(_) => drop(reading.lanes.remove(l)),
-                _ => Rc::make_mut(&mut reading.lanes[l]).take(event),
+                Event::Total(_) => drop(hypothesis.open_runs.remove(l)),
+                _ => Rc::make_mut(&mut hypothesis.open_runs[l]).apply(event),
             }
-            reading
+            hypothesis
         };
-        self.readings = options.into_iter().map(extend).collect();
+        self.hypotheses = options.into_iter().map(extend).collect();
     }
 }
 
-impl<'a> Lane<'a> {
-    /// How unlikely it is that this run printed the event.
+impl<'a> OpenRun<'a> {
+    /// Returns the cost of assigning the event to this run: the higher, the less likely.
     fn cost(&self, event: &Event, switches: bool) -> u64 {
         let busy = if self.running.is_empty() || self.in_doubt { 0 } else { OUT_OF_TURN };
         let switch = if switches { SWITCH } else { 0 };
         let distance =
             |class: &str| self.latest_class.map_or(1, |last| package_distance(last, class));
         match event {
-            Event::Start(start) if start.likeness < Likeness::Certain => {
+            Event::Start(start) if start.confidence < Confidence::Certain => {
                 if self.running.is_empty() { DOUBTFUL_START } else { 0 }
             }
             Event::Start(start) => busy + switch + distance(&start.class),
@@ -211,17 +218,17 @@ impl<'a> Lane<'a> {
         }
     }
 
-    fn take(&mut self, event: &'a Event) {
+    fn apply(&mut self, event: &'a Event) {
         match event {
             Event::Start(start)
-                if start.likeness == Likeness::Certain || self.running.is_empty() =>
+                if start.confidence == Confidence::Certain || self.running.is_empty() =>
             {
                 if self.in_doubt {
                     self.running.clear();
                 } else if self.running.len() == MAX_RUNNING {
                     self.running.remove(0);
                 }
-                self.in_doubt = start.likeness < Likeness::Certain;
+                self.in_doubt = start.confidence < Confidence::Certain;
                 self.running.push(&start.class);
                 self.latest_class = Some(&start.class);
             }
@@ -229,7 +236,7 @@ impl<'a> Lane<'a> {
                 self.tests += result.counts.tests;
                 let named = result.class.as_deref();
                 match self.running.iter().rposition(|&class| Some(class) == named) {
-                    Some(place) => drop(self.running.remove(place)),
+                    Some(index) => drop(self.running.remove(index)),
                     None => drop(self.running.pop()),
                 }
             }
@@ -241,7 +248,7 @@ impl<'a> Lane<'a> {
     }
 }
 
-/// Steps from one class's package to the other's, in the tree of packages.
+/// Returns the number of steps from one class's package to the other's, in the tree of packages.
 fn package_distance(one: &str, other: &str) -> u64 {
     const FARTHEST: usize = 8;
     // With its last dot, so that each dot ends one name.

@@ -1,93 +1,84 @@
-//! One execution of Surefire or Failsafe: from its events to named results.
+//! Turns the events of one Surefire or Failsafe run into named results.
 
 use foldhash::{HashMap, HashSet};
 
-use super::closing_list::{ListIndex, Listed, Rerun};
-use super::interleaving::Printed;
-use super::{ClassResult, Event, FORMAT, Likeness, Start, Total, is_class_name, nesting};
+use super::closing_list::{ListEntry, ListIndex, Rerun};
+use super::events::{Class, ClassResult, Confidence, Event, Inferred, Start, Total};
+use super::interleaving::RunEvents;
+use super::{FORMAT_NAME, is_class_name, nested_classes};
 use crate::log::Output;
 use crate::{DiagnosticKind, Granularity, TestResult, Totals};
 
-/// Classes that can be running at once. Older ones are taken to have died.
+/// The most classes that are running at once. Older ones are assumed to have died.
 const MAX_RUNNING: usize = 256;
-/// So many equal durations in two runs are no coincidence.
-const TELLING_CLASSES: usize = 4;
-/// What Surefire calls all of TestNG's classes together.
+/// The number of equal class durations that shows two runs to be one run printed twice.
+const FINGERPRINT_CLASSES: usize = 4;
+/// Surefire's name for all of TestNG's classes together.
 const TESTNG_SUITE: &str = "TestSuite";
 
-/// A run's total, and the counts and duration of its last classes that took measurable time.
-pub(super) type Ending = (Totals, Vec<(Totals, u64)>);
+/// A run's fingerprint: its total, and the counts and durations of its last classes that took
+/// measurable time.
+pub(super) type Fingerprint = (Totals, Vec<(Totals, u64)>);
 
 #[derive(Default)]
 struct Run {
     announced: bool,
-    /// It printed a total, and no fork crashed, so every class that started has ended.
+    /// Whether the run printed a total and no fork crashed, so that every class that started has
+    /// ended.
     ended_well: bool,
     module: Option<String>,
     running: Vec<Start>,
-    /// The first `Running` line that has each display name, until a result has it.
+    /// The first `Running` line of each display name, until a result claims it.
     display_names: HashMap<String, u64>,
     classes: Vec<Class>,
     cases: Vec<TestResult>,
     total: Option<Total>,
-    /// Another run was printing at the same time.
+    /// Whether another run was printing at the same time.
     overlapped: bool,
-    /// A class ended after a later one had started: several forks are at work.
+    /// Whether a class ended after a later one had started, which shows that there are several
+    /// forks.
     forked: bool,
 }
 
-pub(super) struct Class {
-    pub(super) name: String,
-    pub(super) printed: ClassResult,
-    /// The line of its `Running`.
-    pub(super) started: Option<u64>,
-    /// If the line names no class: whose it might be instead.
-    inferred: Option<Rival>,
-    flaky: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Rival {
-    OtherRun,
-    SameRun,
-}
-
-/// Adds the results of all runs but those that repeat one of `endings`.
-pub(super) fn report(
-    runs: Vec<Printed>,
+/// Adds the results of the runs to the output, except for runs that repeat one of the earlier
+/// `fingerprints`.
+pub(super) fn emit(
+    runs: Vec<RunEvents>,
     crashed: bool,
-    endings: &mut HashSet<Ending>,
+    fingerprints: &mut HashSet<Fingerprint>,
     out: &mut Output,
 ) {
     let last = runs.len().saturating_sub(1);
     for (index, run) in runs.into_iter().map(|printed| Run::read(printed, crashed)).enumerate() {
-        // What is left of a stray `Running` line, or of a banner that was printed twice.
+        // Skip the remains of a stray `Running` line, or of a banner that was printed twice.
         let stray = !run.announced || index < last && run.running.is_empty();
         if stray && run.classes.is_empty() && run.cases.is_empty() && run.total.is_none() {
             continue;
         }
         // Jobs often print the end of their log again. A second real run would have a banner, and
         // would not take the same time to the millisecond.
-        let ending = run.ending();
-        let telling = |(_, last): &&Ending| last.len() == TELLING_CLASSES || !run.announced;
-        if ending.as_ref().filter(telling).is_some_and(|ending| endings.contains(ending)) {
+        let fingerprint = run.fingerprint();
+        if let Some(known @ (_, last)) = &fingerprint
+            && (last.len() == FINGERPRINT_CLASSES || !run.announced)
+            && fingerprints.contains(known)
+        {
             continue;
         }
-        if let Some((total, last)) = ending.filter(|_| run.announced) {
-            endings.extend((0..=last.len()).map(|length| (total, last[..length].to_vec())));
+        if let Some((total, last)) = fingerprint.filter(|_| run.announced) {
+            fingerprints.extend((0..=last.len()).map(|length| (total, last[..length].to_vec())));
         }
         run.finish(out);
     }
 }
 
 impl Run {
-    fn read(Printed { announced, module, events }: Printed, crashed: bool) -> Self {
+    fn read(RunEvents { announced, module, events }: RunEvents, crashed: bool) -> Self {
         let mut starts = 0;
         let mut results = 0;
         let mut ended_well = false;
         for (event, _) in &events {
             match event {
-                Event::Start(start) if start.likeness > Likeness::AnyText => starts += 1,
+                Event::Start(start) if start.confidence > Confidence::AnyText => starts += 1,
                 Event::Result(_) => results += 1,
                 Event::Total(total) => ended_well = !crashed && total.counts.tests > 0,
                 _ => {}
@@ -98,7 +89,8 @@ impl Run {
         let has_strays = ended_well && starts > results;
         let is_sure = |start: &Start| {
             let named_like_a_test = start.class.contains("Test") || start.class.ends_with("IT");
-            start.likeness == Likeness::Certain && (!has_strays || results > 1 && named_like_a_test)
+            start.confidence == Confidence::Certain
+                && (!has_strays || results > 1 && named_like_a_test)
         };
         let mut run = Self { announced, module, ended_well, ..Self::default() };
         for (event, overlapped) in events {
@@ -117,12 +109,14 @@ impl Run {
         run
     }
 
-    /// A doubtful start counts only if no class is running, and then yields to a likelier one.
+    /// Records a class's start. A doubtful one counts only if no class is running, and a likelier
+    /// one then replaces it.
     fn start(&mut self, is_sure: bool, start: Start) {
-        if start.likeness < Likeness::Certain {
+        if start.confidence < Confidence::Certain {
             self.display_names.entry(start.class.clone()).or_insert(start.line);
         }
-        self.running.pop_if(|last| last.likeness < start.likeness && last.class != TESTNG_SUITE);
+        self.running
+            .pop_if(|last| last.confidence < start.confidence && last.class != TESTNG_SUITE);
         if is_sure || self.running.is_empty() {
             if self.running.len() == MAX_RUNNING {
                 self.running.remove(0);
@@ -131,32 +125,33 @@ impl Run {
         }
     }
 
+    /// Records a class's result, matching it to a running class.
     fn end(&mut self, mut printed: ClassResult, overlapped: bool) {
         let named = |start: &Start| match &printed.class {
             Some(class) => start.class == *class,
             None => printed.failures.iter().any(|case| case.is_in(&start.class)),
         };
-        let place = self.running.iter().rposition(named);
+        let index = self.running.iter().rposition(named);
         let display_name = printed.class.as_ref().and_then(|name| self.display_names.remove(name));
-        let started = place.map(|place| self.running[place].line).or(display_name);
+        let started = index.map(|index| self.running[index].line).or(display_name);
         let mut inferred = None;
-        let name = match (place, printed.class.take()) {
-            (Some(place), _) => self.running.remove(place).class,
+        let name = match (index, printed.class.take()) {
+            (Some(index), _) => self.running.remove(index).class,
             (None, Some(class)) => {
                 // Output can be glued to the end of the name. A `$` begins a nested class's.
                 let glued = |start: &mut Start| {
-                    class
-                        .strip_prefix(&start.class)
-                        .is_some_and(|rest| !rest.starts_with('$') && !is_class_name(&class))
+                    let rest = class.strip_prefix(&start.class);
+                    rest.is_some_and(|rest| !rest.starts_with('$') && !is_class_name(&class))
                 };
                 let started = self.running.pop_if(glued);
-                self.running.pop_if(|last| started.is_none() && last.likeness < Likeness::Certain);
+                self.running
+                    .pop_if(|last| started.is_none() && last.confidence < Confidence::Certain);
                 started.map_or(class, |start| start.class)
             }
             (None, None) => {
                 let previous = self.classes.last().map_or(0, |class| class.printed.line);
                 self.forked |= self.running.last().is_some_and(|start| start.line < previous);
-                inferred = Some(if overlapped { Rival::OtherRun } else { Rival::SameRun });
+                inferred = Some(if overlapped { Inferred::AmongRuns } else { Inferred::WithinRun });
                 let by_failure = || printed.failures.first()?.class.clone();
                 self.running.pop().map(|start| start.class).or_else(by_failure).unwrap_or_default()
             }
@@ -164,16 +159,16 @@ impl Run {
         self.classes.push(Class { name, printed, started, inferred, flaky: false });
     }
 
-    fn ending(&self) -> Option<Ending> {
+    fn fingerprint(&self) -> Option<Fingerprint> {
         let timed = self.classes.iter().rev().filter_map(|class| {
             let seconds = class.printed.seconds.filter(|&seconds| seconds >= 0.01)?;
             Some((class.printed.counts, seconds.to_bits()))
         });
-        Some((self.total.as_ref()?.counts, timed.take(TELLING_CLASSES).collect()))
+        Some((self.total.as_ref()?.counts, timed.take(FINGERPRINT_CLASSES).collect()))
     }
 
     fn finish(mut self, out: &mut Output) {
-        // Where both a class's line and its tree are printed, the line stands.
+        // Where both a class's line and its tree are printed, the line wins.
         let whole: HashSet<&String> = self.classes.iter().map(|class| &class.name).collect();
         self.cases.retain(|case| !whole.contains(&case.suite));
         let mut printed: Totals = self.classes.iter().map(|class| class.printed.counts).sum();
@@ -182,42 +177,39 @@ impl Run {
         if let Some(total) = &total {
             self.apply_closing_list(&total.listed);
         } else {
-            self.mend_torn_name();
+            self.restore_cut_name();
         }
         // A crashed fork prints a total of 0, whatever it had reported.
         let closing = total.as_ref().map(|total| (total.counts, total.line));
         let closing = closing.filter(|(counts, _)| counts.tests > 0 || printed.tests == 0);
         if closing.is_none() && (self.announced || total.is_some()) {
-            let message =
-                "Surefire gave no total for a run, so its results may not be all".to_owned();
+            let message = "Surefire gave no total for a run, so its results may not be all";
             let line = self.classes.last().map(|class| class.printed.line);
             out.diagnose(DiagnosticKind::CutOff, line, message);
         }
-        for start in self
-            .running
-            .iter()
-            .filter(|start| start.likeness == Likeness::Certain && !self.ended_well)
-        {
-            let message = format!("{} started and never ended", start.class);
-            out.diagnose(DiagnosticKind::Unfinished, Some(start.line), message);
+        let is_unfinished =
+            |start: &&Start| start.confidence == Confidence::Certain && !self.ended_well;
+        for start in self.running.iter().filter(is_unfinished) {
+            out.unfinished(&start.class, start.line);
             out.complete &= closing.is_some();
         }
 
         let adds_up = closing.is_some_and(|(counts, _)| counts.tests == printed.tests);
-        self.forget_guesses(adds_up, out);
-        nesting::share_out(&mut self.classes, closing.map(|(counts, _)| counts));
+        self.drop_doubtful_durations(adds_up, out);
+        nested_classes::separate_nested(&mut self.classes, closing.map(|(counts, _)| counts));
         let module = self.module.filter(|_| adds_up || !self.overlapped);
         let mut results: Vec<_> =
             self.classes.into_iter().map(|class| class.into_result(module.clone())).collect();
-        nesting::pass_empty_lines(&mut results);
+        nested_classes::pass_empty_lines(&mut results);
         let cases =
             self.cases.into_iter().map(|case| TestResult { module: module.clone(), ..case });
         results.extend(cases);
-        out.add_run(FORMAT.name, results, closing);
+        out.add_run(FORMAT_NAME, results, closing, None);
     }
 
-    /// A log can end in the middle of a result's class name.
-    fn mend_torn_name(&mut self) {
+    /// Restores the last result's class name from its `Running` line, if the log ends in the middle
+    /// of the name.
+    fn restore_cut_name(&mut self) {
         if let Some(last) = self.classes.last_mut()
             && let Some(start) = self.running.pop_if(|start| {
                 start.line < last.printed.line && start.class.starts_with(&last.name)
@@ -227,13 +219,13 @@ impl Run {
         }
     }
 
-    /// Drops the durations that may belong to another class. Their verdicts stand: a failing
-    /// result is tied to its class by the failures under it.
-    fn forget_guesses(&mut self, adds_up: bool, out: &mut Output) {
+    /// Drops the durations that may belong to another class. The verdicts stay, since the failures
+    /// under a failing result identify its class.
+    fn drop_doubtful_durations(&mut self, adds_up: bool, out: &mut Output) {
         let doubtful = |class: &&mut Class| match class.inferred {
             Some(_) if self.forked || class.name.is_empty() => true,
-            Some(Rival::OtherRun) => !adds_up,
-            Some(Rival::SameRun) | None => false,
+            Some(Inferred::AmongRuns) => !adds_up,
+            Some(Inferred::WithinRun) | None => false,
         };
         let mut lines = Vec::new();
         for class in self.classes.iter_mut().filter(doubtful) {
@@ -245,11 +237,12 @@ impl Run {
                 "{} of the results name no class, and the lines before them leave it in doubt",
                 lines.len()
             );
-            out.diagnose(DiagnosticKind::Unclear, Some(first), message);
+            out.diagnose(DiagnosticKind::Unclear, Some(first), &message);
         }
     }
 
-    fn apply_closing_list(&mut self, listed: &[Listed]) {
+    /// Fills in failures' names from the closing list, and merges the attempts of rerun tests.
+    fn apply_closing_list(&mut self, listed: &[ListEntry]) {
         let mut lines: HashMap<String, usize> = HashMap::default();
         for class in &self.classes {
             *lines.entry(class.name.clone()).or_default() += 1;
@@ -259,8 +252,8 @@ impl Run {
         let mut failing: Vec<&mut Class> = self.classes.iter_mut().filter(has_failures).collect();
         let alone = failing.len() == 1;
         for class in &mut failing {
-            // Up to 2.12, only the list names the failures. A suite that wraps other classes is
-            // named by no entry, but alone it owns them all.
+            // Up to 2.12, only the list names the failures. No entry names a suite that wraps other
+            // classes, but if it is the only failing one it owns them all.
             let ClassResult { failures, counts, .. } = &mut class.printed;
             if failures.is_empty() && alone {
                 failures.extend(listed.iter().map(|entry| entry.case.clone()));
@@ -268,19 +261,16 @@ impl Run {
                 *failures = list.take(&class.name, counts.failed);
             }
         }
-        // On the JUnit Platform each round of reruns prints the class again, with the rerun methods alone.
+        // On the JUnit Platform each round of reruns prints the class again, with the rerun methods
+        // alone.
         let mut rerun_classes = HashSet::default();
         for class in &mut self.classes {
+            let was_rerun = |case| list.rerun(case, &class.name).is_some();
             if rerun_classes.contains(&class.name) {
                 class.printed.counts = Totals::default();
                 class.printed.failures.clear();
-            } else if class
-                .printed
-                .failures
-                .iter()
-                .any(|case| list.rerun(case, &class.name).is_some())
-            {
-                class.fold_reruns(&list, lines[&class.name] == 1);
+            } else if class.printed.failures.iter().any(was_rerun) {
+                class.merge_reruns(&list, lines[&class.name] == 1);
                 rerun_classes.insert(class.name.clone());
             }
         }
@@ -290,7 +280,7 @@ impl Run {
 impl Class {
     /// Counts a rerun method once, and a flaky one as a pass. `holds_all_attempts` is false where
     /// each attempt printed a result of its own.
-    fn fold_reruns(&mut self, list: &ListIndex<'_>, holds_all_attempts: bool) {
+    fn merge_reruns(&mut self, list: &ListIndex<'_>, holds_all_attempts: bool) {
         let ClassResult { failures, counts, .. } = &mut self.printed;
         let before = failures.len();
         let mut seen = HashSet::default();

@@ -1,28 +1,29 @@
-//! The reports of JVM and .NET runners: telling them from others, and naming their classes.
+//! Detects JUnit reports of JVM and .NET runners, and names their cases by top-level class.
 
 use super::reporter::Reporter;
 use super::suite::{Suite, name_of};
-use crate::report::{Element, Report, is_packaged_class};
+use crate::report::{Element, ReportBuilder, is_packaged_class};
 use crate::{Granularity, TestResult};
 
-/// What shows that a JVM or .NET runner wrote one root element.
+/// The evidence that a JVM or .NET runner wrote one root element.
 #[derive(Default)]
 pub(super) struct Evidence {
     is_certain: bool,
-    /// The root is one suite with a host name, as Ant and Gradle write it. So do RSpec and Karma.
+    /// Whether the root is one suite with a host name, as Ant and Gradle write it. RSpec and Karma
+    /// do so too.
     has_ant_root: bool,
     has_ant_properties: bool,
-    /// The root is one suite that is named after a packaged class.
+    /// Whether the root is one suite that is named after a packaged class.
     has_packaged_root: bool,
-    /// A suite is named after the packaged class of one of its cases.
+    /// Whether a suite is named after the packaged class of one of its cases.
     has_class_suite: bool,
     cases: u64,
-    /// The cases that have a class, and no source file as scripts have.
+    /// The number of cases that have a class and, unlike a script's cases, no source file.
     class_cases: u64,
 }
 
 impl Evidence {
-    /// Notes an element. `suite` is the innermost one that is open.
+    /// Collects the evidence in an element. `suite` is the innermost open suite.
     pub(super) fn note(&mut self, element: &Element<'_>, suite: &Suite) {
         let name = || element.get("name").unwrap_or_default();
         match element.name {
@@ -62,6 +63,7 @@ impl Evidence {
         self.class_cases += u64::from(is_packaged || is_in_class);
     }
 
+    /// Returns whether the evidence shows a JVM or .NET runner.
     pub(super) fn is_enough(&self) -> bool {
         let looks_like_it = self.has_ant_properties || self.has_class_suite;
         self.is_certain || looks_like_it && 2 * self.class_cases > self.cases
@@ -77,30 +79,31 @@ pub(super) fn order_by_class(suites: &mut [Suite], results: &mut [TestResult]) {
 }
 
 /// Moves the cases of nested classes, and those with a display name for a class, to the top-level
-/// class that ran them, as the runner's log has them. What they had for a class goes before the name.
-pub(super) fn name_by_top_level_class(suite: &Suite, report: &mut Report) {
-    let is_named_rightly = |index: usize| report.extraction.results[index].suite == suite.name;
+/// class that ran them, as in the runner's log. The former class becomes a prefix of the case's
+/// name.
+pub(super) fn name_by_top_level_class(suite: &Suite, report: &mut ReportBuilder) {
+    let is_named_rightly = |index: usize| report.results[index].suite == suite.name;
     if !suite.is_jvm || !suite.name.contains('$') && suite.indexes().all(is_named_rightly) {
         return;
     }
-    let naming = Naming::of(suite, &report.extraction.results);
+    let naming = Naming::of(suite, &report.results);
     for index in suite.indexes() {
-        let Some((class, name)) = naming.rename(name_of(&report.extraction.results[index])) else {
+        let Some((class, name)) = naming.rename(name_of(&report.results[index])) else {
             continue;
         };
-        report.hold_bytes(class.len());
-        if report.is_full() {
+        report.count_bytes(class.len());
+        if report.is_past_limit() {
             return;
         }
-        let result = &mut report.extraction.results[index];
+        let result = &mut report.results[index];
         result.suite = class;
         result.case = Some(name);
     }
 }
 
-/// Keeps the time of a top-level class with no case, as Surefire up to 3.5.2 writes one whose tests
-/// are all nested. Gradle's time for such a class leaves the nested ones out.
-pub(super) fn note_empty_class(suite: &Suite, report: &mut Report) {
+/// Records the time of a top-level class with no case, as Surefire up to 3.5.2 writes one whose
+/// tests are all nested. Gradle's time for such a class omits the nested ones, and is not recorded.
+pub(super) fn note_empty_class(suite: &Suite, report: &mut ReportBuilder) {
     if suite.is_jvm
         && suite.reporter != Reporter::Gradle
         && suite.cases.is_empty()
@@ -113,14 +116,14 @@ pub(super) fn note_empty_class(suite: &Suite, report: &mut Report) {
     }
 }
 
-/// How the cases of one suite are renamed.
+/// The rules for renaming the cases of one suite.
 struct Naming<'a> {
-    reporter: Reporter,
-    suite_name: &'a str,
+    suite: &'a Suite,
     /// The suite's name, without any nested class.
     top_level: &'a str,
     is_packaged: bool,
-    /// The suite is one class's, so a nested class of another is one that it inherits.
+    /// Whether the suite is one class's, so that a nested class of another class is an inherited
+    /// one.
     is_one_class: bool,
 }
 
@@ -132,23 +135,17 @@ impl<'a> Naming<'a> {
         let is_one_class = is_packaged
             && classes
                 .all(|class| class == top_level || class.contains('$') || !is_qualified(class));
-        Self {
-            reporter: suite.reporter,
-            suite_name: &suite.name,
-            top_level,
-            is_packaged,
-            is_one_class,
-        }
+        Self { suite, top_level, is_packaged, is_one_class }
     }
 
-    /// A case's new class and name, if they change.
+    /// Returns a case's new class and name, if they change.
     fn rename(&self, (class, name): (&str, &str)) -> Option<(String, String)> {
-        match (self.reporter, split_nested(class)) {
+        match (self.suite.reporter, split_nested(class)) {
             (Reporter::Gradle, Some((outer, inner))) => {
                 Some((outer.to_owned(), format!("{} > {name}", inner.replace('$', " > "))))
             }
             (reporter, Some((outer, inner)))
-                if reporter == Reporter::Surefire || outer == self.suite_name =>
+                if reporter == Reporter::Surefire || outer == self.suite.name =>
             {
                 let outer = if self.is_one_class { self.top_level } else { outer };
                 Some((outer.to_owned(), format!("{inner}.{name}")))
@@ -163,9 +160,10 @@ impl<'a> Naming<'a> {
         }
     }
 
-    /// Without a package to go by, only a space tells a display name from a class.
+    /// Returns whether a case's class is a display name. If the suite has no package, only a space
+    /// shows that.
     fn is_display_name(&self, class: &str) -> bool {
-        let is_phrase = self.reporter == Reporter::Surefire && class.contains(' ');
+        let is_phrase = self.suite.reporter == Reporter::Surefire && class.contains(' ');
         !is_qualified(class)
             && class != self.top_level
             && !self.top_level.is_empty()
@@ -173,7 +171,8 @@ impl<'a> Naming<'a> {
     }
 }
 
-/// Whether a name starts with a package. A class may be followed by arguments, as in `a.B(x, y)`.
+/// Returns whether a name starts with a package. A class may be followed by arguments, as in
+/// `a.B(x, y)`.
 fn is_qualified(class: &str) -> bool {
     let path = class.split(['(', '[']).next().unwrap_or(class);
     !path.contains(' ')

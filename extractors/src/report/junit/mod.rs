@@ -1,26 +1,27 @@
-//! JUnit XML, as Ant defined it and as Surefire and many other runners extend it.
+//! Parses JUnit XML, as Ant defined it and as Surefire and many other runners extend it.
 //!
-//! Each `testcase` is first read as one result. What depends on the other cases, such as a retry or
-//! a subtest, is worked out when the report ends, by the modules below.
+//! Each `testcase` is first read as one result. Whatever depends on other cases, such as a retry or
+//! a subtest, is resolved when the report ends, by one pass in each submodule. Many passes apply
+//! only to the `reporter` that is detected to have written the suite.
 
+mod allowed_failures;
+mod case_names;
+mod duplicate_cases;
 mod environment;
-mod go;
+mod go_reruns;
 mod jvm;
-mod names;
-mod nested;
+mod name_collisions;
 mod package;
-mod playwright;
-mod pytest;
+mod playwright_retries;
+mod pytest_teardown;
 mod reporter;
 mod retries;
-mod siblings;
 mod subtests;
 mod suite;
 mod testcase;
-mod tolerated;
 
-use super::findings::count;
-use super::{Element, Format, Parser, Report};
+use super::builder::count;
+use super::{Element, Format, Parser, ReportBuilder};
 use crate::DiagnosticKind;
 use reporter::Reporter;
 use suite::Suite;
@@ -34,30 +35,30 @@ pub(super) const FORMAT: Format = Format {
 
 #[derive(Default)]
 struct JUnit {
-    /// In the order in which they open. A root `testsuites` is one too, with no name.
+    /// All suites, in the order in which they open. A root `testsuites` is one too, with no name.
     suites: Vec<Suite>,
     /// The enclosing suites.
     open: Vec<OpenSuite>,
     case: Option<TestCase>,
     depth: usize,
     jvm: jvm::Evidence,
-    /// By the roots, and by the outermost suites.
-    claimed_failures: [u64; 2],
+    /// The failures declared by the `testsuites` roots, and by the outermost `testsuite` elements.
+    declared_failures: [u64; 2],
 }
 
 struct OpenSuite {
     index: usize,
     depth: usize,
-    /// It is a `testsuite`, whose totals cover those of the suites in it.
+    /// Whether the element is a `testsuite`, whose totals cover those of the suites in it.
     has_totals: bool,
 }
 
 impl Parser for JUnit {
-    fn open(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         self.depth += 1;
         let is_counted = self.open.last().is_some_and(|open| open.has_totals);
         if matches!(element.name, "testsuites" | "testsuite") && !is_counted {
-            self.claim_totals(element, report);
+            self.declare_totals(element, report);
         }
         if self.depth == 1 || element.name == "testsuite" && self.case.is_none() {
             self.open_suite(element, report);
@@ -80,7 +81,7 @@ impl Parser for JUnit {
         }
     }
 
-    fn close(&mut self, name: &str, _: &str, report: &mut Report) {
+    fn close(&mut self, name: &str, _: &str, report: &mut ReportBuilder) {
         match (name, &mut self.case) {
             ("testcase", _) => self.close_case(report),
             (_, Some(case)) => case.close_child(),
@@ -92,14 +93,14 @@ impl Parser for JUnit {
         self.depth = self.depth.saturating_sub(1);
     }
 
-    fn finish(self: Box<Self>, report: &mut Report) -> bool {
+    fn finish(self: Box<Self>, report: &mut ReportBuilder) -> bool {
         let mut suites = self.suites;
-        let results = &mut report.extraction.results;
+        let results = &mut report.results;
         // This compares a header with its cases, so it comes before any case is merged or dropped.
-        suites.iter().for_each(|suite| tolerated::skip_tolerated_failures(suite, results));
-        nested::drop_repeated_cases(&mut suites, results);
+        suites.iter().for_each(|suite| allowed_failures::mark_skipped(suite, results));
+        duplicate_cases::drop_repeated_cases(&mut suites, results);
         subtests::merge(&mut suites, results);
-        pytest::merge_teardown_errors(&mut suites, results);
+        pytest_teardown::merge_teardown_errors(&mut suites, results);
         retries::mark(&suites, report);
         for suite in &suites {
             jvm::name_by_top_level_class(suite, report);
@@ -108,7 +109,7 @@ impl Parser for JUnit {
             package::assign_source(suite, report);
             suite.add_fixture_time(report);
         }
-        siblings::tell_apart(&suites, report);
+        name_collisions::tell_apart(&suites, report);
         package::assign_suite_names(&suites, report);
         report.keep_only(suites.iter().flat_map(Suite::indexes));
         true
@@ -120,18 +121,19 @@ impl JUnit {
         self.open.last().map(|open| &self.suites[open.index])
     }
 
-    /// The root's counts repeat those of its suites, so the greater of the two is taken.
-    fn claim_totals(&mut self, header: &Element<'_>, report: &mut Report) {
+    /// Adds a header's declared counts. The root's failures repeat those of its suites, so the
+    /// greater of the two sums is used.
+    fn declare_totals(&mut self, header: &Element<'_>, report: &mut ReportBuilder) {
         let is_suite = header.name == "testsuite";
-        let sum = &mut self.claimed_failures[usize::from(is_suite)];
+        let sum = &mut self.declared_failures[usize::from(is_suite)];
         *sum += count(header.get("failures")) + count(header.get("errors"));
-        report.claimed.failed = report.claimed.failed.max(*sum);
+        report.declared.failed = report.declared.failed.max(*sum);
         if is_suite {
-            report.claim(header.get("tests"));
+            report.declare_tests(header.get("tests"));
         }
     }
 
-    fn open_suite(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open_suite(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let inherited = self.current().map_or(Reporter::Other, |parent| parent.reporter);
         let reporter = Reporter::of_header(element).unwrap_or(inherited);
         let parent = self.open.last();
@@ -141,25 +143,25 @@ impl JUnit {
         self.suites.push(suite);
     }
 
-    fn close_suite(&mut self, index: usize, report: &mut Report) {
+    fn close_suite(&mut self, index: usize, report: &mut ReportBuilder) {
         self.suites[index].descendants = index + 1..self.suites.len();
         if self.open.is_empty() && std::mem::take(&mut self.jvm).is_enough() {
-            jvm::order_by_class(&mut self.suites[index..], &mut report.extraction.results);
+            jvm::order_by_class(&mut self.suites[index..], &mut report.results);
         }
     }
 
-    fn open_case(&mut self, element: &Element<'_>, report: &mut Report) {
+    fn open_case(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         self.close_case(report);
         // pytest writes a time alone for the test that it was interrupted in.
         if element.has_only("time") {
-            let message = "a case has no name, as when pytest is interrupted".to_owned();
+            let message = "a case has no name, as when pytest is interrupted";
             return report.note(DiagnosticKind::CutOff, message);
         }
         let enclosing = self.open.iter().map(|open| &*self.suites[open.index].name);
         self.case = self.current().map(|suite| TestCase::new(element, suite, enclosing));
     }
 
-    fn close_case(&mut self, report: &mut Report) {
+    fn close_case(&mut self, report: &mut ReportBuilder) {
         if let Some(case) = self.case.take()
             && let Some(open) = self.open.last()
         {

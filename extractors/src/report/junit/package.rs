@@ -1,16 +1,16 @@
-//! The package that a case has whether or not its namesake is in the report, so that its test keeps
-//! one name in every build.
+//! Assigns packages to JUnit cases. A case gets its package whether or not another case has the
+//! same name, so that its test keeps one name in every build.
 
 use super::reporter::Reporter;
 use super::suite::Suite;
-use crate::report::{Report, is_script};
+use crate::report::{ReportBuilder, is_script};
 
-/// What jest-junit calls a file that starts outside any `describe`.
+/// jest-junit's name for the suite of a file that starts outside any `describe`.
 const JEST_UNNAMED_SUITE: &str = "undefined";
-/// A name with so many digits is taken to hold a date or a time.
+/// The number of digits from which a name is assumed to hold a date or a time.
 const TIMESTAMP_DIGITS: usize = 8;
 
-/// The package that a `file` attribute gives. An absolute path differs between machines, so only its
+/// Converts a `file` attribute to a package. An absolute path differs between machines, so only its
 /// last folder and its file are kept.
 pub(super) fn of_file(file: &str) -> String {
     let is_absolute = file.starts_with(['/', '\\']) || file.get(1..2) == Some(":");
@@ -19,40 +19,41 @@ pub(super) fn of_file(file: &str) -> String {
     parts[start..].join("/")
 }
 
-/// Settles which source is each result's package: its file, or a suite that is named after a script
-/// or a Go package's path. A source that is the class too tells nothing apart.
-pub(super) fn assign_source(suite: &Suite, report: &mut Report) {
-    // These classes hold their file's path, and their package is their report's folder or their log's.
+/// Resolves each result's package from its source: its file, or a suite that is named after a
+/// script or a Go package's path. A source that only repeats the class is dropped.
+pub(super) fn assign_source(suite: &Suite, report: &mut ReportBuilder) {
+    // These classes hold their file's path, and their package is their report's folder or their
+    // log's.
     let has_qualified_classes =
         suite.is_jvm || matches!(suite.reporter, Reporter::Pytest | Reporter::Unittest);
     let is_script = is_script(&suite.name);
     for index in suite.indexes() {
-        let result = &mut report.extraction.results[index];
+        let result = &mut report.results[index];
         let class = &result.suite;
         result.package.take_if(|file| has_qualified_classes || class.ends_with(&**file));
         let is_path = suite.name.strip_suffix(class).is_some_and(|rest| rest.ends_with('/'));
         if is_path || is_script && *class != suite.name {
-            report.extraction.results[index].package = Some(report.copy(&suite.name));
+            report.results[index].package = Some(report.copy(&suite.name));
         }
     }
 }
 
-/// Gives the results that still have no package their suite's name, in a report of several suites. A
-/// lone suite is often named after its environment, as a board's is, and assembly finds environments
-/// only among reports whose packages agree.
-pub(super) fn assign_suite_names(suites: &[Suite], report: &mut Report) {
+/// Uses the suite's name as the package of results that still have none, in a report of several
+/// suites. A lone suite is often named after its environment, such as a hardware board, and
+/// assembly finds environments only among reports whose packages agree.
+pub(super) fn assign_suite_names(suites: &[Suite], report: &mut ReportBuilder) {
     let with_cases = || suites.iter().filter(|suite| !suite.cases.is_empty());
     if with_cases().map(|suite| &suite.name).is_sorted_by(|one, next| one == next) {
         return;
     }
     for suite in with_cases().filter(|suite| can_name_package(suite)) {
         for index in suite.indexes() {
-            let result = &report.extraction.results[index];
+            let result = &report.results[index];
             if result.package.is_none()
                 && result.environment.is_none()
                 && result.suite != suite.name
             {
-                report.extraction.results[index].package = Some(report.copy(&suite.name));
+                report.results[index].package = Some(report.copy(&suite.name));
             }
         }
     }

@@ -1,9 +1,10 @@
-//! Which reporter wrote a suite. The format does not say, so this goes by the traces that each leaves.
+//! Detects which reporter wrote a JUnit suite. The format does not say, so this uses the traces
+//! that each one leaves.
 
 use crate::report::{Element, is_script};
 
 /// The reporters whose suites need a rule of their own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Reporter {
     /// gotestsum, or go-junit-report where it names Go's version.
     Go,
@@ -18,10 +19,11 @@ pub(super) enum Reporter {
     Surefire,
     /// xmlrunner or nose2.
     Unittest,
+    #[default]
     Other,
 }
 
-/// What both of Mocha's reporters call their root by default.
+/// The default name of the root element in both of Mocha's reporters.
 const MOCHA_ROOT: &str = "Mocha Tests";
 /// The projects of Playwright's default configuration. It writes a project as the host name.
 const PLAYWRIGHT_PROJECTS: &[&str] = &[
@@ -45,15 +47,12 @@ const PYTEST_HEADER: &[&str] =
     &["name", "errors", "failures", "skipped", "tests", "time", "timestamp", "hostname"];
 
 impl Reporter {
-    /// The reporter that a root or a `testsuite` shows.
+    /// Detects the reporter from the attributes of a root or a `testsuite`.
     pub(super) fn of_header(header: &Element<'_>) -> Option<Self> {
         let name = header.get("name").unwrap_or_default();
         if name == MOCHA_ROOT && header.parent.is_empty() {
-            return Some(if header.name == "testsuite" {
-                Self::MochaXunit
-            } else {
-                Self::MochaJunit
-            });
+            let is_flat = header.name == "testsuite";
+            return Some(if is_flat { Self::MochaXunit } else { Self::MochaJunit });
         }
         if header.name != "testsuite" {
             return (header.has_empty("id") && header.has_empty("name"))
@@ -79,7 +78,7 @@ impl Reporter {
         }
     }
 
-    /// The reporter that a suite's property shows.
+    /// Detects the reporter from the name of a suite's property.
     pub(super) fn of_property(name: &str) -> Option<Self> {
         match name {
             "go.version" => Some(Self::Go),
@@ -90,7 +89,8 @@ impl Reporter {
     }
 }
 
-/// xmlrunner names a suite like `test_cart.CartTest-20240301100000`.
+/// Returns whether a suite's name ends in a time, as xmlrunner's
+/// `test_cart.CartTest-20240301100000` does.
 fn ends_with_xmlrunner_time(name: &str) -> bool {
     name.rsplit_once('-')
         .is_some_and(|(_, time)| time.len() == 14 && time.bytes().all(|byte| byte.is_ascii_digit()))

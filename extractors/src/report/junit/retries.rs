@@ -1,18 +1,19 @@
-//! Attempts that are written as cases of one name. Most reporters give distinct tests one name too,
-//! so attempts are marked only where the report shows that they are such.
+//! Detects retries that a JUnit report writes as cases of one name. Most reporters also give
+//! distinct tests one name, so cases are marked as attempts only where the report shows that they
+//! are.
 
-use super::go;
+use super::go_reruns;
 use super::reporter::Reporter;
 use super::suite::{Suite, name_of, set_verdict};
-use crate::report::Report;
+use crate::report::ReportBuilder;
 use crate::{TestResult, Verdict};
 
 /// Marks each attempt that a later one replaces.
-pub(super) fn mark(suites: &[Suite], report: &mut Report) {
-    for attempts in go::retried_tests(suites, report) {
-        mark_earlier(&attempts, &mut report.extraction.results);
+pub(super) fn mark(suites: &[Suite], report: &mut ReportBuilder) {
+    for attempts in go_reruns::retried_tests(suites, report) {
+        mark_earlier(&attempts, &mut report.results);
     }
-    let results = &mut report.extraction.results;
+    let results = &mut report.results;
     for suite in suites {
         if suite.reporter == Reporter::Pytest {
             mark_pytest(suite, results);
@@ -22,7 +23,7 @@ pub(super) fn mark(suites: &[Suite], report: &mut Report) {
     }
 }
 
-/// Every attempt but the last.
+/// Returns every attempt but the last.
 fn earlier(attempts: &[usize]) -> &[usize] {
     attempts.split_last().map_or(&[], |(_, earlier)| earlier)
 }
@@ -37,14 +38,16 @@ fn mark_earlier(attempts: &[usize], results: &mut [TestResult]) {
     }
 }
 
-/// pytest-rerunfailures and flaky write a failed attempt as an empty case, which the header does not
-/// count. `--dist each` and `--keep-duplicates` repeat names too, but the header counts those.
+/// Marks the retries of pytest-rerunfailures and flaky, which write a failed attempt as an empty
+/// case that the header does not count. `--dist each` and `--keep-duplicates` repeat names too, but
+/// the header counts those.
 fn mark_pytest(suite: &Suite, results: &mut [TestResult]) {
     let cases = suite.cases.len() as u64;
-    let Some(claimed) = suite.claimed_tests.filter(|&claimed| claimed != cases) else { return };
+    let Some(declared) = suite.declared_tests.filter(|&declared| declared != cases) else { return };
     let tests = suite.group_by_name(results);
-    // Subtests and tear-down errors raise the count. A test that ran once then rules out `--dist each`.
-    if claimed != tests.len() as u64 && tests.iter().all(|attempts| attempts.len() > 1) {
+    // Subtests and tear-down errors raise the count. A test that ran once then rules out
+    // `--dist each`.
+    if declared != tests.len() as u64 && tests.iter().all(|attempts| attempts.len() > 1) {
         return;
     }
     for attempts in tests {
@@ -61,8 +64,9 @@ fn mark_pytest(suite: &Suite, results: &mut [TestResult]) {
     }
 }
 
-/// A method with no parameters runs once, unless Gradle's test-retry plugin repeats it after a
-/// failure. If one is repeated after a pass, it is the class that runs several times.
+/// Marks the retries of Gradle's test-retry plugin. A method with no parameters runs once, unless
+/// the plugin repeats it after a failure. If one is repeated after a pass, the whole class ran
+/// several times.
 fn mark_jvm(suite: &Suite, results: &mut [TestResult]) {
     if !suite.indexes().any(|index| has_failed(results, index)) {
         return;
@@ -73,8 +77,8 @@ fn mark_jvm(suite: &Suite, results: &mut [TestResult]) {
         let (_, name) = name_of(&results[attempts[0]]);
         match name.strip_suffix("()") {
             Some(method) => !method.is_empty(),
-            // JUnit 4's methods have no brackets, but neither have the rows of a parameterized test.
-            // Retries are told from those by coming after every other test.
+            // JUnit 4's methods have no brackets, but neither have the rows of a parameterized
+            // test. Retries are told from those by coming after every other test.
             None => {
                 suite.reporter == Reporter::Gradle
                     && name.chars().all(|c| c.is_alphanumeric() || c == '_')

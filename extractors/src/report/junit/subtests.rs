@@ -1,5 +1,5 @@
-//! unittest's subtests. Its reporters write `test_sub` for a test that passes, and in its place
-//! `test_sub [message] (i=1)` for each subtest that fails or is skipped.
+//! Merges unittest's subtests into their tests. Its reporters write `test_sub` for a test that
+//! passes, and otherwise `test_sub [message] (i=1)` for each subtest that fails or is skipped.
 
 use foldhash::HashMap;
 
@@ -7,7 +7,8 @@ use super::reporter::Reporter;
 use super::suite::{Suite, merge_part, name_of, set_verdict};
 use crate::{TestResult, Verdict};
 
-/// Gives each test with subtests one result. xmlrunner writes the skipped ones in a suite of their own.
+/// Merges the subtests of each test into one result. xmlrunner writes the skipped ones in a suite
+/// of their own.
 pub(super) fn merge(suites: &mut [Suite], results: &mut [TestResult]) {
     let mut suites: Vec<_> =
         suites.iter_mut().filter(|suite| suite.reporter == Reporter::Unittest).collect();
@@ -36,9 +37,10 @@ pub(super) fn merge(suites: &mut [Suite], results: &mut [TestResult]) {
     }
 }
 
-/// The class and method that a subtest belongs to.
+/// Returns the class and method that a subtest belongs to, or `None` if the result is not a
+/// subtest.
 fn test_of_subtest(result: &TestResult) -> Option<(String, String)> {
-    // nose2 cuts the whole at its last dot, even if that is in a parameter.
+    // nose2 splits the full name at its last dot, even if that is in a parameter.
     let (class, name) = name_of(result);
     let whole = format!("{class}.{name}");
     let (test, description) = whole.split_once(' ')?;

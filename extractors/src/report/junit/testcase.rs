@@ -1,20 +1,21 @@
-//! One `testcase` element, read as one result.
+//! Reads one JUnit `testcase` element into one result.
 
-use super::playwright::Output;
+use super::playwright_retries::OutputTail;
 use super::reporter::Reporter;
 use super::suite::{Case, Skip, Suite};
-use super::{names, package};
-use crate::report::{Element, Report};
+use super::{case_names, package};
+use crate::report::{Element, ReportBuilder};
 use crate::{Granularity, TestResult, Verdict};
 
-/// CTest fails a test for these reasons, but writes it here as skipped.
+/// The reasons for which CTest fails a test but writes it as skipped.
 const CTEST_COULD_NOT_START: &[&str] =
     &["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
 
-/// What a case can take in the tables that compare it with others, beyond its result.
+/// The memory that a case can take, beyond its result, in the tables that compare it with others.
 const TABLE_BYTES: usize = 160;
 
 /// A `testcase` that has not ended.
+#[derive(Default)]
 pub(super) struct TestCase {
     class: String,
     name: String,
@@ -22,29 +23,30 @@ pub(super) struct TestCase {
     duration: Option<String>,
     reporter: Reporter,
     failed: bool,
-    has_failure_element: bool,
-    has_teardown_error: bool,
+    /// The details that are kept after the case ends.
+    details: Case,
     has_skipped_status: bool,
-    skip: Option<Skip>,
     skipped_elements: u64,
-    /// An earlier attempt failed.
+    /// Whether an earlier attempt failed.
     failed_before: bool,
-    /// Flank's mark on a test that passed in the end. Its `failure` elements are earlier attempts.
+    /// Whether Flank marked the test as passing in the end, so that its `failure` elements are
+    /// earlier attempts.
     is_marked_flaky: bool,
-    /// Playwright's `test.fail()`. Such a test is written as passed when it fails.
+    /// Whether Playwright's `test.fail()` applies. Such a test is written as passed when it fails.
     is_expected_to_fail: bool,
     /// The open `system-out`, in Playwright's report.
-    output: Option<Output>,
+    output: Option<OutputTail>,
 }
 
 impl TestCase {
-    /// `enclosing` names the open suites, of which `suite` is the last.
+    /// Starts a case from its start tag. `enclosing` names the open suites, of which `suite` is the
+    /// last.
     pub(super) fn new<'a>(
         element: &Element<'_>,
         suite: &Suite,
         enclosing: impl Iterator<Item = &'a str>,
     ) -> Self {
-        let (class, name) = names::of_case(element, suite, enclosing);
+        let (class, name) = case_names::of_case(element, suite, enclosing);
         Self {
             class,
             name,
@@ -53,19 +55,14 @@ impl TestCase {
             duration: element.get("time").or_else(|| element.get("duration")).map(str::to_owned),
             reporter: suite.reporter,
             failed: element.has("status", &["fail", "failed", "failure", "error"]),
-            has_failure_element: false,
-            has_teardown_error: false,
             has_skipped_status: element.has("status", &["disabled", "notrun", "skipped"])
                 || element.has("result", &["skipped"]),
-            skip: None,
-            skipped_elements: 0,
-            failed_before: false,
             is_marked_flaky: element.has("flaky", &["true"]),
-            is_expected_to_fail: false,
-            output: None,
+            ..Self::default()
         }
     }
 
+    /// Reads the start tag of an element inside the case.
     pub(super) fn read_child(&mut self, element: &Element<'_>) {
         let message = element.get("message").unwrap_or_default();
         let is_playwright = self.reporter == Reporter::Playwright;
@@ -73,18 +70,18 @@ impl TestCase {
             "failure" | "error" if self.is_marked_flaky => {}
             "failure" => {
                 self.failed = true;
-                self.has_failure_element = true;
+                self.details.has_failure_element = true;
             }
             "error" => {
                 self.failed = true;
                 // The second is pytest's wording before version 6.
-                self.has_teardown_error |=
+                self.details.has_teardown_error |=
                     message.starts_with("failed on teardown") || message == "test teardown failure";
             }
             "skipped" if element.has("message", CTEST_COULD_NOT_START) => self.failed = true,
             "skipped" => {
                 self.skipped_elements += 1;
-                self.skip = Some(if message.ends_with("!mayfail") {
+                self.details.skip = Some(if message.ends_with("!mayfail") {
                     Skip::MayFail
                 } else if element.has("type", &["todo"]) {
                     Skip::Todo
@@ -96,17 +93,19 @@ impl TestCase {
             "property" if is_playwright => {
                 self.is_expected_to_fail |= element.has("name", &["fail"])
             }
-            "system-out" if is_playwright => self.output = Some(Output::default()),
+            "system-out" if is_playwright => self.output = Some(OutputTail::default()),
             _ => {}
         }
     }
 
+    /// Reads a piece of text inside the case. Only Playwright's output is kept.
     pub(super) fn read_text(&mut self, text: &[u8]) {
         if let Some(output) = &mut self.output {
             output.push(text);
         }
     }
 
+    /// Handles the end of an element inside the case.
     pub(super) fn close_child(&mut self) {
         self.failed_before |=
             self.output.take().is_some_and(|output| output.shows_failed_attempt());
@@ -115,7 +114,7 @@ impl TestCase {
     fn verdict(&self) -> Verdict {
         // pytest skips a test once at most, so several skips are those of subtests.
         let skips_subtests = self.reporter == Reporter::Pytest && self.skipped_elements > 1;
-        let is_skipped = self.skip.is_some() && !skips_subtests;
+        let is_skipped = self.details.skip.is_some() && !skips_subtests;
         if self.failed {
             Verdict::Failed
         } else if is_skipped || self.has_skipped_status || self.is_expected_to_fail {
@@ -125,9 +124,10 @@ impl TestCase {
         }
     }
 
-    pub(super) fn add_to(self, report: &mut Report) -> Case {
+    /// Adds the case's result to the report, and returns the details to keep.
+    pub(super) fn add_to(self, report: &mut ReportBuilder) -> Case {
         let verdict = self.verdict();
-        let index = report.extraction.results.len();
+        let index = report.results.len();
         let result = TestResult {
             suite: self.class,
             case: Some(self.name),
@@ -136,12 +136,7 @@ impl TestCase {
             ..TestResult::of_case("", "", verdict, Granularity::Case)
         };
         report.add(result, self.duration.as_deref());
-        report.hold_bytes(size_of::<Case>() + TABLE_BYTES);
-        Case {
-            index,
-            skip: self.skip,
-            has_failure_element: self.has_failure_element,
-            has_teardown_error: self.has_teardown_error,
-        }
+        report.count_bytes(size_of::<Case>() + TABLE_BYTES);
+        Case { index, ..self.details }
     }
 }

@@ -1,19 +1,25 @@
-//! One run of pytest, section by section.
+//! Reads one pytest session, section by section.
+//!
+//! A [`Session`] first records what each section prints: `progress` reads the lines printed while
+//! tests run, and this module the closing sections. When the session ends, `results` combines those
+//! records, and `root` makes their paths relative to the `rootdir`.
 
 mod progress;
 mod results;
-mod root;
+mod rootdir;
 
 use foldhash::{HashMap, HashSet};
 
-use super::marks::Files;
-use super::node;
+use super::progress_rows::ProgressRows;
+use super::{node_id, outcomes};
 use crate::Verdict;
-use crate::log::Line;
-use crate::log::outline::heading;
-use crate::log::roster::{Closing, Roster};
-use crate::log::words::{self, Cut};
+use crate::log::headings::truncate_name;
+use crate::log::text_parsing::{FastSplit, is_dotted_name, parse_seconds};
+use crate::log::{ClosingTotal, Line, TestList};
 
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+/// The section of pytest's output that is being printed.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Section {
     #[default]
@@ -27,51 +33,58 @@ pub(super) enum Section {
     Other,
 }
 
+/// Everything that one run of pytest has printed so far.
 #[derive(Default)]
 pub(super) struct Session {
     pub(super) has_heading: bool,
     pub(super) section: Section,
-    pub(super) closing: Closing,
-    /// Its command has ended, and the log goes on.
+    pub(super) closing: ClosingTotal,
+    /// Whether the session's command has ended while the log continues.
     pub(super) has_exited: bool,
     pub(super) seconds: Option<f64>,
-    /// Its `rootdir`, or empty if it prints none.
+    /// The session's `rootdir`, or empty if it prints none.
     root: String,
-    /// The folder into which it wrote its JUnit report.
+    /// The folder into which the session wrote its JUnit report.
     report_folder: Option<String>,
-    /// It runs only the tests that failed before, as `--last-failed` asks.
+    /// Whether the session runs only the tests that failed before, as `--last-failed` asks.
     is_last_failed: bool,
-    /// The lines on which it says that it was interrupted, or that it or a worker died.
+    /// The line that says that the session was interrupted.
     interruption: Option<u64>,
+    /// The line that says that pytest or a worker died.
     crash: Option<u64>,
     has_progress: bool,
     reached_100: bool,
     is_verbose: bool,
-    tests: Roster,
-    /// Those whose latest attempt failed, and that will be tried again.
+    tests: TestList,
+    /// The tests whose latest attempt failed, and that will be tried again.
     rerun: HashSet<String>,
-    /// How many tests there were when the last of them was tried again.
+    /// The number of tests when the latest rerun was read.
     rerun_at: Option<usize>,
     /// The tests with a failed subtest, each with its line.
     failed_subtests: Vec<(String, u64)>,
-    /// The functions that `flaky` ran again. It names no file or class.
+    /// The functions that the plugin `flaky` ran again. It names no file or class.
     retried_functions: HashSet<String>,
-    files: Files,
+    rows: ProgressRows,
     /// Whether the entries of the current section are failures.
     lists_failures: bool,
-    /// The headings under `FAILURES`, and those under `ERRORS`, each with its line.
+    /// The headings under `FAILURES`, each with its line.
     failure_titles: Vec<(String, u64)>,
+    /// The headings under `ERRORS`, each with its line.
     error_titles: Vec<(String, u64)>,
+    /// The files that could not be collected, each with its line.
     uncollected: Vec<(String, u64)>,
-    /// Set-up, call and tear-down together, by id, with the line of the first.
+    /// Each test's set-up, call and tear-down time together, with its first line, by node id.
     durations: HashMap<String, (f64, u64)>,
 }
 
-pub(super) fn opens_report(title: &str) -> bool {
+/// Returns whether a title is that of a closing section, which can be the first sign of a quiet
+/// session.
+pub(super) fn is_closing_section(title: &str) -> bool {
     matches!(title, "FAILURES" | "ERRORS" | "short test summary info") || lists_durations(title)
 }
 
-/// With py 1.4, a title that fills the line gets no rule, only the space before it.
+/// Returns the title on a line with no `=` signs. With py 1.4, a title that fills the line gets
+/// only a leading space.
 pub(super) fn unruled_title(text: &str) -> Option<&str> {
     const FILLS_LINE: usize = 76;
     text.strip_prefix(' ').filter(|words| words.len() >= FILLS_LINE && !words.starts_with(' '))
@@ -81,7 +94,8 @@ fn lists_durations(title: &str) -> bool {
     title.starts_with("slowest ") && title.ends_with("durations")
 }
 
-/// Reads `!!! KeyboardInterrupt !!!` and the like. Stopping at a failure, as `-x` asks, is none.
+/// Returns whether a line such as `!!! KeyboardInterrupt !!!` shows an interruption. Stopping at a
+/// failure, as `-x` asks, is not one.
 pub(super) fn is_interruption(text: &str) -> bool {
     let reasons = ["KeyboardInterrupt", "Interrupted: ", "Exit: ", "session-timeout: "];
     text.starts_with('!')
@@ -90,12 +104,20 @@ pub(super) fn is_interruption(text: &str) -> bool {
         && !text.contains("stopping after ")
 }
 
-/// Reads `rootdir: /home/ci/shop, configfile: tox.ini`.
+/// Returns the folder in `rootdir: /home/ci/shop, configfile: tox.ini`.
 fn root_folder(text: &str) -> Option<&str> {
-    text.strip_prefix("rootdir: ")?.split(", ").next().map(heading)
+    text.strip_prefix("rootdir: ")?.split(", ").next().map(truncate_name)
 }
 
-/// Reads `run-last-failure: rerun previous 2 failures`. With `first` after that, all tests run.
+/// Returns the folder in `--- generated xml file: /home/ci/report.xml ---`.
+fn report_folder(text: &str) -> Option<&str> {
+    let path = text.trim_start_matches('-').strip_prefix(" generated xml file: ")?;
+    let path = path.cut_last(" -").map_or(path, |(path, _)| path);
+    path.rsplit_once(SEPARATORS).map(|(folder, _)| folder)
+}
+
+/// Returns whether a line such as `run-last-failure: rerun previous 2 failures` says that only
+/// failed tests run. If `first` follows, all tests run.
 fn announces_last_failed(text: &str) -> bool {
     text.starts_with("run-last-failure: rerun previous ") && !text.contains(" first")
 }
@@ -105,28 +127,30 @@ impl Session {
         Self { has_heading, ..Self::default() }
     }
 
+    /// Returns whether the log shows the session's heading or progress, and not only its end.
     pub(super) fn shows_start(&self) -> bool {
         self.has_heading || self.has_progress
     }
 
-    /// The last part of its `rootdir`.
+    /// Returns the last component of the session's `rootdir`.
     fn package(&self) -> Option<String> {
-        self.root.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(str::to_owned)
+        self.root.rsplit(SEPARATORS).find(|part| !part.is_empty()).map(str::to_owned)
     }
 
-    /// Whether a test is running: `-v` has named it, or its file's row of marks is open.
+    /// Returns whether a test is running: `-v` has named it, or its file's progress row is open.
     pub(super) fn is_in_test(&mut self) -> bool {
-        let is_running = self.tests.running().is_some() || self.files.is_in_row && !self.is_verbose;
+        let is_running = self.tests.running().is_some() || self.rows.is_in_row && !self.is_verbose;
         self.has_heading && self.section == Section::Progress && is_running
     }
 
+    /// Switches to the section with this title, if pytest has one.
     pub(super) fn enter(&mut self, title: &str) {
         let section = match title {
             "FAILURES" | "ERRORS" | "PASSES" | "XFAILURES" | "XPASSES" => Section::Failures,
             "short test summary info" => Section::Summary,
             _ if lists_durations(title) => Section::Durations,
             _ if title.contains("warning") && title.contains(" summary") => Section::Other,
-            // A test can print a rule of its own.
+            // A test can print a heading of its own.
             _ => return,
         };
         // An interruption is reported last, so an earlier one was a test's own output.
@@ -134,8 +158,9 @@ impl Session {
         (self.section, self.lists_failures) = (section, matches!(title, "FAILURES" | "ERRORS"));
     }
 
+    /// Reads a line of the current section.
     pub(super) fn line(&mut self, Line { number, text, .. }: Line<'_>) {
-        if let Some(folder) = root::report_folder(text) {
+        if let Some(folder) = report_folder(text) {
             self.report_folder = Some(folder.to_owned());
         }
         match self.section {
@@ -154,18 +179,17 @@ impl Session {
         }
     }
 
-    /// Reads `____ ERROR at setup of test_starts ____`.
+    /// Reads a failure's heading, such as `____ ERROR at setup of test_starts ____`.
     fn read_title(&mut self, text: &str, line: u64) {
         let ruled = || {
             let inside = text.strip_prefix('_')?.strip_suffix('_')?.trim_matches('_');
             inside.strip_prefix(' ')?.strip_suffix(' ')
         };
         let is_name = |title: &&str| {
-            title.starts_with("ERROR ")
-                || title.split('[').next().is_some_and(words::is_dotted_name)
+            title.starts_with("ERROR ") || title.split('[').next().is_some_and(is_dotted_name)
         };
         let title = ruled().or_else(|| unruled_title(text).filter(is_name));
-        // A row of `_ _ _` parts the frames of a traceback.
+        // A row of `_ _ _` separates the frames of a traceback.
         let Some(title) = title.filter(|title| !title.starts_with("_ ")) else { return };
         let (list, name) = if let Some(file) = title.strip_prefix("ERROR collecting ") {
             (&mut self.uncollected, file)
@@ -178,11 +202,11 @@ impl Session {
         list.push((name.to_owned(), line));
     }
 
-    /// Reads `0.15s call     id`.
+    /// Reads a line of `--durations`: `0.15s call     id`.
     fn read_duration(&mut self, text: &str, line: u64) -> Option<()> {
         let (duration, rest) = text.split_once(' ')?;
         let id = rest.split_once(' ')?.1.trim_start();
-        let seconds = words::seconds(duration).filter(|_| id.contains("::"))?;
+        let seconds = parse_seconds(duration).filter(|_| id.contains("::"))?;
         match self.durations.get_mut(id) {
             // Each part is printed to the hundredth.
             Some((sum, _)) => *sum = ((*sum + seconds) * 100.0).round() / 100.0,
@@ -191,20 +215,22 @@ impl Session {
         Some(())
     }
 
-    /// Reads `FAILED id - message`.
+    /// Reads a line of the short summary: `FAILED id - message`.
     fn read_listed(&mut self, text: &str, line: u64) -> Option<()> {
         let (word, rest) = text.split_once(' ')?;
-        match progress::OUTCOMES.iter().find(|(known, _)| *known == word) {
-            Some(&(_, verdict)) => self.tests.mention(node::split_id(rest)?.0, verdict?, line),
-            None if progress::subtest_outcome(text)? == "SUBFAIL" => {
-                self.tests.mention(node::find_id(text)?, Verdict::Failed, line)
+        match outcomes::OUTCOMES.iter().find(|(known, _)| *known == word) {
+            Some(&(_, verdict)) => {
+                self.tests.merge_mention(node_id::split_id(rest)?.0, verdict?, line)
+            }
+            None if outcomes::subtest_outcome(text)? == "SUBFAIL" => {
+                self.tests.merge_mention(node_id::find_id(text)?, Verdict::Failed, line)
             }
             None => return None,
         };
         Some(())
     }
 
-    /// Reads `test_adds failed (1 runs remaining out of 2).`
+    /// Reads a line of `flaky`'s report: `test_adds failed (1 runs remaining out of 2).`
     fn read_retry(&mut self, text: &str) {
         let retried =
             text.cut_last(" failed (").filter(|(_, rest)| rest.contains(" runs remaining "));
@@ -212,13 +238,10 @@ impl Session {
     }
 
     /// Reads pytest-sugar's `tests/test_cart.py:4 TestCoupon.test_prices`.
-    pub(super) fn read_located(&mut self, text: &str, line: u64) -> Option<()> {
-        let (place, title) = text.split_once(' ')?;
-        self.tests.mention(
-            &node::from_title(place.rsplit_once(':')?.0, title),
-            Verdict::Failed,
-            line,
-        );
+    pub(super) fn read_sugar_failure(&mut self, text: &str, line: u64) -> Option<()> {
+        let (location, title) = text.split_once(' ')?;
+        let id = node_id::from_title(location.rsplit_once(':')?.0, title);
+        self.tests.merge_mention(&id, Verdict::Failed, line);
         Some(())
     }
 }

@@ -1,0 +1,147 @@
+//! Strips what CI services and wrapping tools add to a job's output: timestamps, colour, fold
+//! markers and prefixes. As a result, no runner's parser needs to know about any service.
+
+use super::Trigger;
+
+pub(super) const ESCAPE: u8 = 0x1b;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+const FOLD_MARKERS: &[&[u8]] = &[b"travis_fold", b"travis_time", b"section_start", b"section_end"];
+/// GitHub's line markers. It also puts these before real output that a problem matcher recognizes.
+const GITHUB_MARKERS: &[&[u8]] =
+    &[b"##[group]", b"##[endgroup]", b"##[error]", b"##[warning]", b"##[command]", b"[command]"];
+
+/// The triggers for lines that may need `split_fold_marker` or `without_prefix`.
+pub(super) const TRIGGERS: &[Trigger] = &[
+    Trigger::Contains(":start:"),
+    Trigger::Contains(":end:"),
+    Trigger::Prefix("section_"),
+    Trigger::Contains("_end:"),
+    Trigger::Prefix("#"),
+    Trigger::Prefix("[command]"),
+    Trigger::Prefix("[exec]"),
+    Trigger::Contains("_1 |"),
+    Trigger::Contains("-1 |"),
+    Trigger::Contains("  | "),
+];
+
+/// Splits off the timestamp of GitHub, GitLab, or Jenkins's timestamper (in brackets).
+#[inline(always)]
+pub(super) fn split_timestamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    let line = line.strip_prefix(b"[").unwrap_or(line);
+    let fraction = after_shape(line, b"0000-00-00T00:00:00.")?;
+    let rest = skip(fraction, |byte| byte.is_ascii_digit()).strip_prefix(b"Z")?;
+    let stamp = &line[..line.len() - rest.len()];
+    let rest = rest.strip_prefix(b"]").unwrap_or(rest);
+    Some((stamp, rest.strip_prefix(b" ").unwrap_or(rest)))
+}
+
+/// Splits off the timestamp that follows the job and step columns of `gh run view --log`.
+pub(super) fn split_columns(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let second_tab = memchr::memchr_iter(b'\t', line).nth(1)?;
+    split_timestamp(&line[second_tab + 1..])
+}
+
+/// Strips a leading time of day, which Jenkins's timestamper can print instead of a full timestamp.
+#[inline]
+pub(super) fn without_clock(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    after_shape(line, b"00:00:00 ").unwrap_or(line)
+}
+
+/// Returns the rest of a line that starts with a digit and matches `shape`, in which `0` matches
+/// any byte.
+#[inline(always)]
+fn after_shape<'a, const N: usize>(line: &'a [u8], shape: &[u8; N]) -> Option<&'a [u8]> {
+    let (start, rest) = line.split_first_chunk::<N>().filter(|_| line[0].is_ascii_digit())?;
+    (0..N).all(|at| shape[at] == b'0' || shape[at] == start[at]).then_some(rest)
+}
+
+/// Splits off GitLab's stream code, such as `01O `. Also returns whether a `+` after the code says
+/// that the text continues the previous line.
+#[inline]
+pub(super) fn split_gitlab_stream(text: &[u8]) -> Option<(bool, &[u8])> {
+    let [high, low, b'O' | b'E', rest @ ..] = text else { return None };
+    match rest {
+        _ if !high.is_ascii_hexdigit() || !low.is_ascii_hexdigit() => None,
+        [] => Some((false, rest)),
+        [mark @ (b' ' | b'+'), rest @ ..] => Some((*mark == b'+', rest)),
+        _ => None,
+    }
+}
+
+/// Splits a line into the job's output and a Travis or GitLab fold marker. The marker is the last
+/// word of its line, and may be glued to output that had no line feed.
+pub(super) fn split_fold_marker(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let last_word = memchr::memrchr(b' ', text).map_or(0, |space| space + 1);
+    let output = memchr::memchr_iter(b':', &text[last_word..]).find_map(|colon| {
+        FOLD_MARKERS.iter().find_map(|marker| text[..last_word + colon].strip_suffix(*marker))
+    })?;
+    Some((output.trim_ascii_end(), &text[output.len()..]))
+}
+
+/// Strips the prefix that GitHub, BuildKit, Docker Compose or Ant's `<exec>` put before a line.
+pub(super) fn without_prefix(text: &[u8]) -> &[u8] {
+    let text = GITHUB_MARKERS.iter().find_map(|marker| text.strip_prefix(*marker)).unwrap_or(text);
+    let wrapped = after_build_step(text)
+        .or_else(|| after_container(text))
+        .or_else(|| text.trim_ascii_start().strip_prefix(b"[exec]"));
+    wrapped.map_or(text, |rest| rest.strip_prefix(b" ").unwrap_or(rest))
+}
+
+/// Returns the text after BuildKit's step number and time, such as `#12 3.456`.
+fn after_build_step(text: &[u8]) -> Option<&[u8]> {
+    let after_number = |text| Some(skip(text, |b| b.is_ascii_digit())).filter(|&rest| rest != text);
+    let seconds = after_number(text.strip_prefix(b"#")?)?.strip_prefix(b" ")?;
+    after_number(after_number(seconds)?.strip_prefix(b".")?)
+}
+
+/// Returns the text after Docker Compose's container name, such as `web_1 |` or `web  |`.
+fn after_container(text: &[u8]) -> Option<&[u8]> {
+    let rest = skip(text, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    let is_numbered = matches!(text[..text.len() - rest.len()], [_, .., b'_' | b'-', b'1']);
+    let is_padded = rest.len() < text.len() && !text[0].is_ascii_digit() && rest.starts_with(b"  ");
+    rest.trim_ascii_start().strip_prefix(b"|").filter(|_| is_numbered || is_padded)
+}
+
+/// Copies `text` to `plain` without terminal escape sequences (ECMA-48) and NULs.
+pub(super) fn remove_escapes(mut text: &[u8], plain: &mut Vec<u8>) {
+    plain.clear();
+    while let Some(at) = memchr::memchr2(ESCAPE, 0, text) {
+        plain.extend_from_slice(&text[..at]);
+        text = match &text[at..] {
+            // Jenkins hides its annotations in concealed text.
+            [ESCAPE, b'[', b'8', b'm', b'h', b'a', b':', rest @ ..] => skip(rest, |b| b != ESCAPE),
+            [ESCAPE, b'[', rest @ ..] => match skip(rest, |byte| matches!(byte, b' '..=b'?')) {
+                // A status bar is erased by moving back over it.
+                [b'D', ESCAPE, b'[', b'0', b'K', after @ ..] => {
+                    let columns = String::from_utf8_lossy(&rest[..rest.len() - after.len() - 5]);
+                    plain.truncate(plain.len().saturating_sub(columns.parse().unwrap_or(0)));
+                    after
+                }
+                [b'G', after @ ..]
+                    if matches!(rest, [b'G', ..] | [b'0' | b'1', b'G', ..])
+                        && !after.is_empty() =>
+                {
+                    plain.clear();
+                    after
+                }
+                [b'@'..=b'~', rest @ ..] | rest => rest,
+            },
+            [ESCAPE, b']', rest @ ..] => match skip(rest, |byte| byte != 7 && byte != ESCAPE) {
+                [7, rest @ ..] | rest => rest,
+            },
+            [ESCAPE, rest @ ..] => match skip(rest, |byte| matches!(byte, b'!'..=b'/')) {
+                [b'0'..=b'~', rest @ ..] | rest => rest,
+            },
+            nuls => skip(nuls, |byte| byte == 0),
+        };
+    }
+    plain.extend_from_slice(text);
+}
+
+#[inline]
+fn skip(text: &[u8], skipped: impl Fn(u8) -> bool) -> &[u8] {
+    &text[text.iter().take_while(|&&byte| skipped(byte)).count()..]
+}

@@ -1,0 +1,168 @@
+//! Parser dispatch: decides which parsers and other readers see each line of a log.
+
+use std::sync::LazyLock;
+
+use super::discarded_runs::{RUN_BEGINS, RUN_DISCARDED};
+use super::job::{self, JobFactsReader};
+use super::parser_output::Checkpoint;
+use super::prefilter::{Prefilter, ReaderSet};
+use super::wrapper_commands::{self, Boundary, Wrappers};
+use super::{FORMATS, Interest, Line, Output, Parser, Trigger, ci_decorations, service_notices};
+use crate::Extraction;
+
+// Each format's bit is its index in `FORMATS`. The other readers' bits come after those.
+const PARSERS: ReaderSet = (1 << FORMATS.len()) - 1;
+const JOB_FACTS: ReaderSet = PARSERS + 1;
+pub(super) const DECORATIONS: ReaderSet = JOB_FACTS << 1;
+pub(super) const NOTICES: ReaderSet = JOB_FACTS << 2;
+const WRAPPERS: ReaderSet = JOB_FACTS << 3;
+
+/// The prefilter for the triggers of all readers.
+pub(super) static PREFILTER: LazyLock<Prefilter> = LazyLock::new(|| {
+    let mut all = Vec::new();
+    for (index, format) in FORMATS.iter().enumerate() {
+        all.extend(format.triggers.iter().map(|&trigger| (trigger, 1 << index)));
+    }
+    all.extend(job::triggers().map(|trigger| (trigger, JOB_FACTS)));
+    all.extend(ci_decorations::TRIGGERS.iter().map(|&trigger| (trigger, DECORATIONS)));
+    all.extend(service_notices::triggers().map(|trigger| (trigger, NOTICES)));
+    all.extend(wrapper_commands::TRIGGERS.iter().map(|&trigger| (trigger, WRAPPERS)));
+    all.extend([RUN_BEGINS, RUN_DISCARDED].map(|start| (Trigger::Prefix(start), NOTICES)));
+    Prefilter::new(all)
+});
+
+/// Owns a log's parsers, and passes each line to those that want it.
+#[derive(Default)]
+pub(super) struct Dispatcher {
+    pub(super) output: Output,
+    /// The parser of each format. It is created at its first trigger, so an absent runner costs
+    /// nothing.
+    parsers: [Option<Box<dyn Parser>>; FORMATS.len()],
+    job_facts: JobFactsReader,
+    wrappers: Wrappers,
+    /// The readers that currently want every line.
+    wants_all: ReaderSet,
+    /// The parser that has exclusive use of the lines, or 0.
+    exclusive: ReaderSet,
+    /// The start of the latest run that `failfirst order` launched. A log of standard output alone
+    /// lacks that marker, so the run is then assumed to start with the log.
+    launched_run: Checkpoint,
+}
+
+impl Dispatcher {
+    /// Returns whether any reader wants a line that matched the triggers of `triggered`.
+    #[inline]
+    pub(super) fn wants(&self, triggered: ReaderSet) -> bool {
+        triggered | self.wants_all != 0
+    }
+
+    /// Passes a line to the `triggered` readers and to those that want every line, unless one
+    /// parser has exclusive use of it.
+    pub(super) fn dispatch(&mut self, line: Line<'_>, triggered: ReaderSet) {
+        if triggered & WRAPPERS != 0
+            && let Some(boundary) =
+                self.wrappers.read(line.text, self.exclusive != 0, &mut self.output)
+        {
+            self.apply_boundary(boundary);
+        }
+        let readers = triggered | self.wants_all;
+        if readers & JOB_FACTS != 0 {
+            self.job_facts.line(line);
+            self.set_wants_all(JOB_FACTS, self.job_facts.wants_every_line());
+        }
+        let mut waiting = readers & PARSERS;
+        if self.exclusive != 0 {
+            waiting &= !self.exclusive;
+            self.dispatch_to(self.exclusive, line);
+        }
+        let wanted_all = self.wants_all;
+        while waiting != 0 && self.exclusive == 0 {
+            let reader = 1 << waiting.trailing_zeros();
+            waiting &= !reader;
+            self.dispatch_to(reader, line);
+            if self.exclusive != 0 {
+                self.cancel_opened_runs(self.wants_all & !wanted_all & !reader & PARSERS);
+            }
+        }
+    }
+
+    /// Cancels the runs that these parsers just opened: the opening text was output glued to the
+    /// start of another runner's test.
+    fn cancel_opened_runs(&mut self, readers: ReaderSet) {
+        self.wants_all &= !readers;
+        for (index, parser) in self.parsers.iter_mut().enumerate() {
+            if let Some(parser) = parser.as_mut().filter(|_| readers & 1 << index != 0) {
+                parser.cancel_opened_run();
+            }
+        }
+    }
+
+    fn dispatch_to(&mut self, reader: ReaderSet, line: Line<'_>) {
+        let index = reader.trailing_zeros() as usize;
+        let parser = self.parsers[index].get_or_insert_with(FORMATS[index].parser);
+        let (wants_all, exclusive) = match parser.line(line, &mut self.output) {
+            Interest::Triggers => (false, 0),
+            Interest::AllLines => (true, 0),
+            Interest::AllLinesExclusive => (true, reader),
+            Interest::TriggersExclusive => (false, reader),
+        };
+        self.set_wants_all(reader, wants_all);
+        self.exclusive = exclusive;
+    }
+
+    fn set_wants_all(&mut self, reader: ReaderSet, wants: bool) {
+        self.wants_all = if wants { self.wants_all | reader } else { self.wants_all & !reader };
+    }
+
+    /// Handles the service's notice that a command has ended.
+    pub(super) fn end_command(&mut self) {
+        self.apply_boundary(Boundary::NextCommand);
+        self.output.has_go_count = false;
+    }
+
+    /// Ends every run at a boundary between commands. The next command gets fresh parsers.
+    fn apply_boundary(&mut self, boundary: Boundary<'_>) {
+        (self.wants_all, self.exclusive) = (self.wants_all & JOB_FACTS, 0);
+        for slot in &mut self.parsers {
+            if let Some(parser) = slot.take_if(|parser| parser.end_command(&mut self.output)) {
+                parser.finish(&mut self.output);
+            }
+        }
+        self.output.reset_command_state();
+        self.wrappers.apply_boundary(boundary, &mut self.output);
+    }
+
+    /// Handles the lines with which `failfirst order` starts a run or discards it.
+    pub(super) fn read_launch_marker(&mut self, text: &str) {
+        if text.starts_with(RUN_BEGINS) {
+            self.finish_parsers();
+            self.launched_run = self.output.checkpoint();
+        } else if text.starts_with(RUN_DISCARDED) {
+            self.finish_parsers();
+            self.output.discard_since(self.launched_run);
+        }
+    }
+
+    /// Finishes every parser, even those that would outlive the end of a command.
+    fn finish_parsers(&mut self) {
+        (self.wants_all, self.exclusive) = (self.wants_all & JOB_FACTS, 0);
+        for parser in self.parsers.iter_mut().filter_map(Option::take) {
+            parser.finish(&mut self.output);
+        }
+        self.output.reset_command_state();
+    }
+
+    /// Finishes every reader, and returns what they found.
+    pub(super) fn finish(mut self) -> Extraction {
+        self.finish_parsers();
+        self.end_command();
+        self.job_facts.finish(&mut self.output);
+        let Extraction { formats, job, .. } = &mut *self.output;
+        // A parser adds its runner's name itself only if the runner printed no result.
+        let found = FORMATS.iter().filter(|format| formats.iter().any(|name| name == format.name));
+        job.runners.extend(found.map(|format| format.runner.to_owned()));
+        job.runners.sort_unstable();
+        job.runners.dedup();
+        self.output.extraction
+    }
+}

@@ -1,0 +1,36 @@
+//! Finds the artifacts that a job uploaded or downloaded, which the service's API does not say.
+
+use crate::log::pattern;
+use crate::{JobFacts, Upload};
+
+/// The most uploads recorded. A job may upload 500 artifacts, and prints two lines for each.
+const MAX_UPLOADS: usize = 1000;
+
+/// The prefixes of the lines that describe an upload or a download.
+pub(super) const LINE_STARTS: [&str; 2] = ["Artifact ", "Downloading artifacts for "];
+
+/// Records any upload or download that a line describes.
+pub(super) fn read_line(text: &str, job: &mut JobFacts) {
+    if let Some(rest) = text.strip_prefix("Artifact ") {
+        read_artifact(rest, job);
+    } else if text.starts_with("Downloading artifacts for ") {
+        // GitLab's runner.
+        job.downloads_artifacts = true;
+    }
+}
+
+fn read_artifact(text: &str, job: &mut JobFacts) {
+    // upload-artifact prints the id from version 4. Its library prints the second form.
+    let uploaded = pattern!(
+        r"^(.{1,300}?)(?: has been successfully uploaded!|(?:\.zip)? successfully finalized\.)(?:.*Artifact ID (?:is )?([0-9]+))?"
+    );
+    if let Some(found) = uploaded.captures(text) {
+        let id = found.get(2).and_then(|id| id.as_str().parse().ok());
+        let upload = Upload { name: found[1].to_owned(), id };
+        if job.uploads.len() < MAX_UPLOADS && job.uploads.last() != Some(&upload) {
+            job.uploads.push(upload);
+        }
+    }
+    job.downloads_artifacts |=
+        text.starts_with("download completed") || text.contains(" was downloaded to ");
+}

@@ -1,0 +1,105 @@
+//! Reads facts about the job from its log: its name, variables, toolchain, checkout and artifacts.
+//!
+//! Assembly uses these facts to tell a build's variants apart. Each submodule reads one kind of
+//! fact. This one passes lines to them, and follows the sections of a Travis log to find the
+//! variables that the build's configuration set.
+
+mod artifact_transfers;
+mod checkout;
+mod toolchain;
+mod travis_config;
+
+use checkout::Checkout;
+use toolchain::ToolchainDetector;
+pub use travis_config::is_travis_variant_key;
+
+use super::text_parsing::unquote;
+use super::{Line, Trigger};
+use crate::{Extraction, JobFacts};
+
+/// The section of a Travis log, which decides what a `$ export` line means.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    /// Before the first other command. Early logs export the job's variables here, with no heading.
+    #[default]
+    Top,
+    /// Under the heading for `.travis.yml`.
+    Configured,
+    /// Under the heading for repository settings, which all jobs share and which hold credentials.
+    Settings,
+    Script,
+}
+
+/// Collects the facts about a job from the lines of its log.
+#[derive(Default)]
+pub(super) struct JobFactsReader {
+    job: JobFacts,
+    section: Section,
+    toolchains: ToolchainDetector,
+    checkout: Checkout,
+}
+
+/// Returns the triggers for the lines that hold facts about the job.
+pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
+    let headings =
+        ["$ ", "Build system information", "Setting environment ", "Complete job name: "];
+    let toolchains = toolchain::line_starts().filter(|start| !start.starts_with("$ "));
+    let others = artifact_transfers::LINE_STARTS.into_iter().chain(checkout::LINE_STARTS);
+    toolchains.chain(headings).chain(others).map(Trigger::Prefix)
+}
+
+impl JobFactsReader {
+    /// Returns whether every line is needed: a blank line ends a list of variables, and a
+    /// checkout's lines match no trigger.
+    pub(super) fn wants_every_line(&self) -> bool {
+        matches!(self.section, Section::Configured | Section::Settings)
+            || self.checkout.wants_every_line()
+    }
+
+    /// Records any fact that a line holds.
+    pub(super) fn line(&mut self, Line { text, after_blank, .. }: Line<'_>) {
+        self.checkout.read_line(text, self.toolchains.in_inventory, &mut self.job);
+        // A blank line ends the variables under a heading, and Travis's own exports follow it.
+        if after_blank && self.section != Section::Top {
+            self.section = Section::Script;
+        }
+        if text == "Build system information" {
+            (self.section, self.toolchains.in_inventory) = (Section::Script, true);
+        } else if let Some(source) = text.strip_prefix("Setting environment variables from ") {
+            let configured = source.contains(".travis.yml");
+            self.section = if configured { Section::Configured } else { Section::Settings };
+        } else if let Some(name) = text.strip_prefix("Complete job name: ") {
+            self.job.name.get_or_insert_with(|| name.to_owned());
+        } else if !self.read_command(text) {
+            artifact_transfers::read_line(text, &mut self.job);
+            self.toolchains.read_line(text.trim_start(), &mut self.job);
+        }
+    }
+
+    /// Follows the shell commands, and returns whether this line exported a variable of the
+    /// configuration.
+    fn read_command(&mut self, text: &str) -> bool {
+        let Some(command) = text.strip_prefix("$ ") else { return false };
+        self.toolchains.in_inventory = false;
+        let assignment = command.strip_prefix("export ").and_then(|rest| rest.split_once('='));
+        match (assignment, self.section) {
+            (Some(_), Section::Settings) => true,
+            (Some(("CC" | "CXX" | "TRAVIS_COMPILER", _)), Section::Top) => false,
+            (Some((name, value)), Section::Top | Section::Configured) => {
+                self.job.env.insert(name.to_owned(), unquote(value).to_owned());
+                true
+            }
+            (None, _) | (_, Section::Script) => {
+                self.section = Section::Script;
+                false
+            }
+        }
+    }
+
+    /// Writes the facts to the extraction, keeping those that the parsers set.
+    pub(super) fn finish(mut self, extraction: &mut Extraction) {
+        self.toolchains.finish(&mut self.job);
+        let JobFacts { started_at, failed, runners, .. } = std::mem::take(&mut extraction.job);
+        extraction.job = JobFacts { started_at, failed, runners, ..self.job };
+    }
+}

@@ -1,0 +1,196 @@
+//! Finds the few lines that match some reader's trigger, without decoding or copying the others.
+//!
+//! Prefix and suffix triggers cost one table look-up per line. Triggers that can appear anywhere
+//! are found by one SIMD search over a whole block. That search first compares four bytes, so such
+//! a trigger should begin with four that are rare in logs: `run: `, not `Tests run: `. Each of them
+//! slows the search, and more than 32 halve its speed.
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+
+/// A cheap pattern that selects the lines that a parser or other reader needs to see.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Trigger {
+    /// The line starts with this text, after any indentation.
+    Prefix(&'static str),
+    /// The line starts with a number, followed by this text.
+    AfterNumber(&'static str),
+    /// The line ends with this text.
+    Suffix(&'static str),
+    /// The line contains this text, of at least four bytes. Use it where other output can be glued
+    /// to the front.
+    Contains(&'static str),
+    /// The line is indented by 2, 4, 6... spaces, as in a tree of tests.
+    Indented,
+    /// The line is not indented, and follows a blank line.
+    ParagraphStart,
+}
+
+/// A bit set of the readers of a log: its parsers, and the code that reads the service's own lines.
+pub(super) type ReaderSet = u32;
+
+/// A match of a `Contains` trigger: its offset, and the readers that it selects.
+#[derive(Clone, Copy)]
+pub(super) struct Hit {
+    pub(super) at: usize,
+    readers: ReaderSet,
+}
+
+/// All readers' triggers, compiled for fast matching.
+pub(super) struct Prefilter {
+    starts: Edge<false>,
+    counts: Edge<false>,
+    ends: Edge<true>,
+    anywhere: AhoCorasick,
+    /// The readers of each pattern in `anywhere`.
+    anywhere_readers: Vec<ReaderSet>,
+    indented: ReaderSet,
+    opens_paragraph: ReaderSet,
+}
+
+impl Prefilter {
+    /// Compiles triggers, each paired with the readers that it selects.
+    pub(super) fn new(triggers: Vec<(Trigger, ReaderSet)>) -> Self {
+        let mut starts = Edge::new();
+        let mut counts = Edge::new();
+        let mut ends = Edge::new();
+        let mut contained = Vec::new();
+        let mut indented = 0;
+        let mut opens_paragraph = 0;
+        for (trigger, readers) in triggers {
+            match trigger {
+                Trigger::Prefix(text) => starts.add(text, readers),
+                Trigger::AfterNumber(text) => counts.add(text, readers),
+                Trigger::Suffix(text) => ends.add(text, readers),
+                Trigger::Contains(text) => contained.push((text, readers)),
+                Trigger::Indented => indented |= readers,
+                Trigger::ParagraphStart => opens_paragraph |= readers,
+            }
+        }
+        let mut texts: Vec<&str> = contained.iter().map(|&(text, _)| text).collect();
+        texts.sort_unstable();
+        texts.dedup();
+        // Only the longest match at an offset is reported, so it must select the readers of its
+        // prefixes too.
+        let with_prefixes = |text: &&str| {
+            let prefixes = contained.iter().filter(|(prefix, _)| text.starts_with(prefix));
+            prefixes.fold(0, |all, (_, readers)| all | readers)
+        };
+        let anywhere = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(&texts)
+            .expect("a few short patterns");
+        let anywhere_readers = texts.iter().map(with_prefixes).collect();
+        Self { starts, counts, ends, anywhere, anywhere_readers, indented, opens_paragraph }
+    }
+
+    /// Returns the first `Contains` match at or after `from`. If there is none, the offset is
+    /// `usize::MAX`.
+    pub(super) fn next_hit(&self, block: &[u8], from: usize) -> Hit {
+        match self.anywhere.find(Input::new(block).range(from..)) {
+            Some(found) => {
+                Hit { at: found.start(), readers: self.anywhere_readers[found.pattern()] }
+            }
+            None => Hit { at: usize::MAX, readers: 0 },
+        }
+    }
+
+    /// Advances `hit` to `end`, and returns the readers of all the matches that it passed.
+    pub(super) fn take_hits(&self, block: &[u8], hit: &mut Hit, end: usize) -> ReaderSet {
+        let mut readers = 0;
+        while hit.at < end {
+            readers |= hit.readers;
+            *hit = self.next_hit(block, hit.at + 1);
+        }
+        readers
+    }
+
+    /// Returns the readers whose `Contains` triggers match a line.
+    pub(super) fn contained_in(&self, line: &[u8]) -> ReaderSet {
+        self.take_hits(line, &mut self.next_hit(line, 0), line.len())
+    }
+
+    /// Returns the readers selected by all triggers but `Contains`. The line must not be empty or
+    /// end in white space.
+    #[inline(always)]
+    pub(super) fn match_edges(&self, line: &[u8], after_blank: bool) -> ReaderSet {
+        let words = line.trim_ascii_start();
+        let mut readers = self.starts.readers(words) | self.ends.readers(words);
+        match line.len() - words.len() {
+            0 if after_blank => readers |= self.opens_paragraph,
+            indent if indent % 2 == 0 && line[0] == b' ' => readers |= self.indented,
+            _ => {}
+        }
+        if words[0].is_ascii_digit() {
+            let digits = words.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            readers |= self.counts.readers(&words[digits..]);
+        }
+        readers
+    }
+}
+
+/// The triggers that are anchored at the start of a text, or with `AT_END`, at its end.
+struct Edge<const AT_END: bool> {
+    /// A bit for each pair of outermost bytes that some trigger has. Most lines are rejected here.
+    pairs: Box<[u64; 1024]>,
+    by_outermost_byte: Box<[Vec<Anchored>; 256]>,
+}
+
+struct Anchored {
+    /// The trigger's outermost eight bytes, with which one comparison rules out nearly every line.
+    word: u64,
+    mask: u64,
+    text: &'static [u8],
+    readers: ReaderSet,
+}
+
+impl<const AT_END: bool> Edge<AT_END> {
+    fn new() -> Self {
+        Self {
+            pairs: Box::new([0; 1024]),
+            by_outermost_byte: Box::new([const { Vec::new() }; 256]),
+        }
+    }
+
+    fn add(&mut self, text: &'static str, readers: ReaderSet) {
+        let text = text.as_bytes();
+        let word = Self::word(text);
+        let mask = u64::MAX >> (64 - 8 * text.len().min(8));
+        for second in (0..=255).filter(|&byte| text.len() == 1 || byte == word >> 8 & 255) {
+            let pair = (second << 8 | word & 255) as usize;
+            self.pairs[pair / 64] |= 1 << (pair % 64);
+        }
+        let anchored = Anchored { word, mask, text, readers };
+        self.by_outermost_byte[usize::from(word as u8)].push(anchored);
+    }
+
+    #[inline(always)]
+    fn readers(&self, text: &[u8]) -> ReaderSet {
+        let word = Self::word(text);
+        let pair = usize::from(word as u16);
+        if self.pairs[pair / 64] >> (pair % 64) & 1 == 0 { 0 } else { self.compare(word, text) }
+    }
+
+    fn compare(&self, word: u64, text: &[u8]) -> ReaderSet {
+        let fits = |trigger: &&Anchored| {
+            let has_all = || {
+                if AT_END { text.ends_with(trigger.text) } else { text.starts_with(trigger.text) }
+            };
+            word & trigger.mask == trigger.word && (trigger.text.len() <= 8 || has_all())
+        };
+        let candidates = &self.by_outermost_byte[usize::from(word as u8)];
+        candidates.iter().filter(fits).fold(0, |all, trigger| all | trigger.readers)
+    }
+
+    /// Packs up to eight bytes from the edge of `text` into a word, with the outermost byte lowest.
+    #[inline]
+    fn word(text: &[u8]) -> u64 {
+        let push = |word: u64, &byte: &u8| word << 8 | u64::from(byte);
+        match (AT_END, text.first_chunk(), text.last_chunk()) {
+            (false, Some(&first), _) => u64::from_le_bytes(first),
+            (true, _, Some(&last)) => u64::from_be_bytes(last),
+            (false, ..) => text.iter().rev().fold(0, push),
+            (true, ..) => text.iter().fold(0, push),
+        }
+    }
+}

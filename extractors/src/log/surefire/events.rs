@@ -1,0 +1,71 @@
+//! The events that Surefire's lines are parsed into, before they are assigned to runs.
+
+use super::closing_list::ListEntry;
+use super::failed_case::FailedCase;
+use crate::{TestResult, Totals};
+
+/// Something that Surefire or Maven printed about a run.
+pub(super) enum Event {
+    /// The `T E S T S` banner, which opens a run.
+    Open {
+        module: Option<String>,
+    },
+    Start(Start),
+    Result(ClassResult),
+    /// One case's result, from the tree reporter.
+    Case(Box<TestResult>),
+    Total(Total),
+    /// Maven ended, and with it every run.
+    BuildEnd,
+}
+
+/// A `Running X` line, which starts a class. Tests and other plugins print such lines too.
+pub(super) struct Start {
+    pub(super) class: String,
+    pub(super) confidence: Confidence,
+    pub(super) line: u64,
+}
+
+/// How sure it is that a `Running` line is Surefire's own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Confidence {
+    AnyText,
+    ClassName,
+    /// A class in a package, on a line of its own.
+    Certain,
+}
+
+/// A class's `Tests run: ..., Time elapsed: ...` line, and the failures printed under it.
+pub(super) struct ClassResult {
+    /// The class that the line names. Before Surefire 2.15 it names none.
+    pub(super) class: Option<String>,
+    pub(super) counts: Totals,
+    pub(super) seconds: Option<f64>,
+    pub(super) failures: Vec<FailedCase>,
+    pub(super) line: u64,
+}
+
+/// A run's closing total and the list above it.
+pub(super) struct Total {
+    pub(super) counts: Totals,
+    pub(super) listed: Vec<ListEntry>,
+    pub(super) line: u64,
+}
+
+/// A class's result, matched with its name and its `Running` line.
+pub(super) struct Class {
+    pub(super) name: String,
+    pub(super) printed: ClassResult,
+    /// The number of the class's `Running` line.
+    pub(super) started: Option<u64>,
+    /// How the name was inferred, if the result's line names no class.
+    pub(super) inferred: Option<Inferred>,
+    pub(super) flaky: bool,
+}
+
+/// Whether a class's name was inferred while its run had the console to itself.
+#[derive(Clone, Copy)]
+pub(super) enum Inferred {
+    AmongRuns,
+    WithinRun,
+}

@@ -1,0 +1,20 @@
+//! One test of a run, while its log is being read.
+
+use crate::Verdict;
+
+/// What a runner has printed so far about one execution of a test.
+#[derive(Clone, Default)]
+pub(super) struct Test {
+    pub(super) name: String,
+    /// The verdict, or `None` while the test is running.
+    pub(super) verdict: Option<Verdict>,
+    pub(super) seconds: Option<f64>,
+    pub(super) flaky: bool,
+    /// The line that first named the test.
+    pub(super) line: u64,
+    pub(super) retried: bool,
+    /// Whether an entry of a closing list has been matched to this test.
+    pub(super) is_listed: bool,
+    /// The index of the previous test of the same name, once this one is indexed.
+    pub(super) same_name_before: Option<usize>,
+}

@@ -1,0 +1,44 @@
+//! The reasons for which a report is refused.
+
+use super::{FORMATS, Limit};
+
+/// Why a file was refused as a report.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
+pub enum ReportError {
+    /// The file is XML of no supported format. Holds the root element's name.
+    #[error(
+        "not a test report: its <{0}> is in none of the formats that are read ({formats})",
+        formats = FORMATS.iter().map(|format| format.name).collect::<Vec<_>>().join(", ")
+    )]
+    OtherXml(String),
+    /// The file is empty, or is not XML.
+    #[error("not a test report: it is empty, or is not XML")]
+    NotXml,
+    /// The file is named like a service's JSON report, and is not one. Holds the cause.
+    #[error("not a test report of GitLab or Jenkins: {0}")]
+    NotServiceReport(String),
+    /// The file ends inside an element. Holds the root element's name.
+    #[error("the report is cut off: it ends inside <{0}>; fetch it again, or rerun the tests")]
+    CutOff(String),
+    /// The XML is malformed.
+    #[error("the report is damaged near byte {byte}: {cause}; fetch it again, or rerun the tests")]
+    Damaged {
+        /// The offset of the fault in the decoded text.
+        byte: u64,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// Reading the file failed. Holds the I/O error.
+    #[error("the report cannot be read to its end: {0}")]
+    Unreadable(String),
+    /// The report would take too much memory.
+    #[error("the report is past a limit: {0}; if a runner wrote it, split or trim it")]
+    PastLimit(#[from] Limit),
+}
+
+impl ReportError {
+    /// Returns whether results may have been lost, as opposed to the file being some other XML.
+    pub fn is_damage(&self) -> bool {
+        !matches!(self, Self::OtherXml(_))
+    }
+}
