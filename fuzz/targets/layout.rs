@@ -1,4 +1,5 @@
-//! A dataset that is a folder of tables. The first byte picks the layout, and form feeds part its files.
+//! Fuzzes the reader of a dataset that is a folder of tables. The first byte picks the layout, and
+//! form feeds separate its files.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! Any bytes, as a test report in XML or, if they begin so, as a service's in JSON.
+//! Fuzzes the report parsers, with any bytes as XML or, if they begin with `{`, a service's JSON.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! Any bytes, as a dataset in one file: CSV, JSON Lines or Parquet, in any layout.
+//! Fuzzes the reader of a dataset in one file: CSV, JSON Lines or Parquet, in any layout.
 
 #![no_main]
 

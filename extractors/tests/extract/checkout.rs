@@ -1,11 +1,11 @@
-//! The build, commit, branch and pull request that a service prints.
+//! Tests that the build id, commit, branch and pull request are read from each service's log.
 
 use super::*;
 
 const COMMIT: &str = "1a2b3c4d5e6f1a2b3c4d5e6f1a2b3c4d5e6f1a2b";
 const OTHER_COMMIT: &str = "ffffffffffffffffffffffffffffffffffffffff";
 
-/// The commit, branch and pull request, with `-` for each that is unknown.
+/// Returns the commit, branch and pull request, with `-` for each that is unknown.
 fn checked_out(text: &str) -> String {
     let job = log(text).job;
     let facts = [job.commit, job.branch, job.pull_request.map(|number| number.to_string())];

@@ -1,3 +1,5 @@
+//! Tests of CTest's console output.
+
 use failfirst_extractors::DiagnosticKind::*;
 
 use super::*;

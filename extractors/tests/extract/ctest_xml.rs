@@ -1,3 +1,5 @@
+//! Tests of CTest's `Test.xml` report.
+
 use failfirst_extractors::Granularity;
 
 use super::reports::{messages, report, seconds, started};

@@ -1,10 +1,10 @@
-//! The environment, package and module that tell tests of one name apart.
+//! Tests of the environment, package and module that tell a log's tests of one name apart.
 
 use failfirst_extractors::TestResult;
 
 use super::*;
 
-/// One field of each result, with `-` for none.
+/// Returns one field of each result, with `-` for none.
 fn each(got: &Extraction, field: fn(&TestResult) -> &Option<String>) -> String {
     let values: Vec<&str> =
         got.results.iter().map(|result| field(result).as_deref().unwrap_or("-")).collect();
@@ -102,7 +102,7 @@ fn cargo_s_package_is_that_of_the_unit_tests_before() {
         ("unittests src/lib.rs", "shop"),
         ("unittests src/bin/tool.rs", "tool"),
         ("tests/b.rs", "b"),
-        // Of a package with no unit tests.
+        // This program is in a package with no unit tests.
         ("tests/a.rs", "a"),
         ("unittests src/main.rs", "web"),
     ];

@@ -1,4 +1,4 @@
-//! What real runners printed, against the expected results beside it.
+//! Compares the results extracted from real runners' output with their snapshots.
 
 use std::process::Command;
 

@@ -1,4 +1,4 @@
-//! A run that was stopped from outside is incomplete, though it prints a total.
+//! Tests that a run stopped from outside is incomplete, even if it prints a total.
 
 use super::*;
 

@@ -1,3 +1,5 @@
+//! Tests that huge or deeply nested input is read in bounded memory, or refused.
+
 use std::io::{self, Read};
 
 use failfirst_extractors::{Limit, ReportError};
@@ -30,7 +32,7 @@ fn attributes() {
 }
 
 #[test]
-fn output_is_passed_over_at_any_size() {
+fn output_is_skipped_at_any_size() {
     for (start, end) in [("", ""), ("<![CDATA[", "]]>")] {
         let before = format!("<testsuite><system-out>{start}");
         let after = format!("{end}</system-out><testcase name='t'/></testsuite>");
@@ -39,7 +41,7 @@ fn output_is_passed_over_at_any_size() {
 }
 
 #[test]
-fn a_cdata_section_is_passed_over_wherever_its_marks_fall() {
+fn a_cdata_section_is_skipped_wherever_its_delimiters_fall() {
     for length in (4096 - 60..4096).chain(65_536 - 60..65_536).chain(8192 - 60..8192) {
         let text = "x".repeat(length);
         let xml =
@@ -50,7 +52,7 @@ fn a_cdata_section_is_passed_over_wherever_its_marks_fall() {
 }
 
 #[test]
-fn markup_that_must_be_held() {
+fn markup_that_must_be_buffered() {
     for (before, after) in [
         ("<testsuite name='", "'/>"),
         ("<testsuite><!--", "--></testsuite>"),

@@ -1,17 +1,17 @@
+//! Tests of the extractors, on real runners' output in `fixtures/` and on short written samples.
+
 mod checkout;
+mod ci_decorations;
 mod ctest;
 mod ctest_xml;
-mod cutting;
-mod dialects;
 mod environments;
+mod false_positives;
 mod fixtures;
-mod framing;
 mod interruptions;
+mod job_facts;
 mod limits;
-mod lookalikes;
 mod names_in_logs;
 mod nunit;
-mod preamble;
 mod properties;
 mod repeated_runs;
 mod report_durations;
@@ -21,10 +21,12 @@ mod report_retries;
 mod report_verdicts;
 mod reports;
 mod retries;
+mod runner_variations;
 mod surefire;
 mod testng_xml;
+mod truncated_logs;
 mod trx;
-mod xunit;
+mod xunit_xml;
 
 use std::path::{Path, PathBuf};
 
@@ -59,7 +61,7 @@ fn fixture_text(name: &str) -> String {
     std::fs::read_to_string(fixtures_folder().join(name)).unwrap()
 }
 
-/// Each result as `suite::case verdict`.
+/// Returns each result as `suite::case verdict`.
 fn verdicts(extraction: &Extraction) -> Vec<String> {
     let lines = extraction.results.iter().map(|result| {
         let case = result.case.iter().filter(|&case| *case != result.suite);

@@ -1,4 +1,4 @@
-//! A test has one name and one result, whether it passes or fails.
+//! Tests that a log gives a test one name and one result, whether it passes or fails.
 
 use failfirst_extractors::Totals;
 

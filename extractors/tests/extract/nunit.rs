@@ -1,3 +1,5 @@
+//! Tests of the output of NUnit's runners.
+
 use super::*;
 
 const SUMMARY: &str = "Errors, Failures and Warnings\n\n1) Failed : A.B.Bad\n\nTest Run Summary\n  Overall result: Failed\n  \

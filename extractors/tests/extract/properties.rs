@@ -1,4 +1,4 @@
-//! Seeded, so that a failure repeats.
+//! Property tests on decorated, noisy and scrambled input. They are seeded, so a failure repeats.
 
 use std::io::{self, Read};
 
@@ -19,11 +19,12 @@ fn every_line(extension: &str) -> Vec<String> {
 }
 
 fn scrambled(extension: &str) -> impl Strategy<Value = String> + use<> {
-    let joints = select(vec!["\n", "\n", "\n", "\r", "", "\x1b[", "é", "\t\t"]);
-    let pieces = prop::collection::vec((select(every_line(extension)), joints), 0..120);
-    pieces.prop_map(|pieces| pieces.into_iter().map(|(line, joint)| line + joint).collect())
+    let separators = select(vec!["\n", "\n", "\n", "\r", "", "\x1b[", "é", "\t\t"]);
+    let pieces = prop::collection::vec((select(every_line(extension)), separators), 0..120);
+    pieces.prop_map(|pieces| pieces.into_iter().map(|(line, separator)| line + separator).collect())
 }
 
+/// A reader that returns at most this many bytes at a time.
 struct Trickle<'a>(&'a [u8], usize);
 
 impl Read for Trickle<'_> {
@@ -37,15 +38,16 @@ pub(super) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// All but line numbers, and the order of suites, which is a guess where modules run in parallel.
-fn findings(mut got: Extraction) -> impl PartialEq + std::fmt::Debug {
+/// Returns the parts of an extraction to compare: all but line numbers and the order of suites,
+/// which is a guess where modules run in parallel.
+fn comparable(mut got: Extraction) -> impl PartialEq + std::fmt::Debug {
     got.results.sort_by(|one, other| one.suite.cmp(&other.suite));
     (kinds(&got), got.formats, got.complete, got.totals, got.results)
 }
 
-/// Colours a line from a place in it, as runners colour single words.
-fn coloured(line: &str, place: Index) -> String {
-    let (plain, rest) = line.split_at(line.floor_char_boundary(place.index(line.len() + 1)));
+/// Colours a line from a position on, as runners colour single words.
+fn coloured(line: &str, position: Index) -> String {
+    let (plain, rest) = line.split_at(line.floor_char_boundary(position.index(line.len() + 1)));
     format!("{plain}\x1b[1;31m{rest}\x1b(B\x1b[m")
 }
 
@@ -84,11 +86,11 @@ proptest! {
         colours in prop::collection::vec(any::<Option<Index>>(), 1..8),
     ) {
         let text = fixture_text(&name);
-        let framed = text.lines().zip(colours.iter().cycle()).map(|(line, colour)| {
-            let line = colour.map_or(line.to_owned(), |place| coloured(line, place));
+        let decorated = text.lines().zip(colours.iter().cycle()).map(|(line, colour)| {
+            let line = colour.map_or(line.to_owned(), |position| coloured(line, position));
             format!("{stamp}{line}{ending}")
         });
-        prop_assert_eq!(findings(log(&framed.collect::<String>())), findings(log(&text)), "{}", name);
+        prop_assert_eq!(comparable(log(&decorated.collect::<String>())), comparable(log(&text)), "{}", name);
     }
 
     #[test]
@@ -98,21 +100,23 @@ proptest! {
     ) {
         let text = fixture_text(&name);
         let mut lines: Vec<&str> = text.lines().collect();
-        for (place, line) in noise {
-            // A runner writes a blank line and the heading after it at once, and Jest a file's results.
-            let place = place.index(lines.len());
+        for (position, line) in noise {
+            // A runner writes a blank line and the heading after it at once, and Jest a file's
+            // results.
+            let position = position.index(lines.len());
             let is_in_jest_s_file = name.starts_with("jest")
-                && lines.get(place + 1).is_some_and(|next| !next.starts_with("PASS ") && !next.starts_with("FAIL "));
-            if !lines[place].trim().is_empty() && !is_in_jest_s_file {
-                lines.insert(place + 1, line);
+                && lines.get(position + 1).is_some_and(|next| !next.starts_with("PASS ") && !next.starts_with("FAIL "));
+            if !lines[position].trim().is_empty() && !is_in_jest_s_file {
+                lines.insert(position + 1, line);
             }
         }
-        prop_assert_eq!(findings(log(&(lines.join("\n") + "\n"))), findings(log(&text)), "{}", name);
+        prop_assert_eq!(comparable(log(&(lines.join("\n") + "\n"))), comparable(log(&text)), "{}", name);
     }
 
     #[test]
     fn one_log_holds_several_runners(names in prop::sample::subsequence(log_names(), 2..5).prop_shuffle()) {
-        // A runner's crash is followed by another only in a later step. A run that is printed twice counts once.
+        // A runner's crash is followed by another only in a later step. A run that is printed twice
+        // counts once.
         let mut runners = std::collections::HashSet::new();
         let parts = names.iter().map(|name| (fixture_text(name), fixture(name)));
         let parts: Vec<_> = parts.filter(|(_, alone)| alone.complete && runners.insert(alone.job.runners.clone())).collect();

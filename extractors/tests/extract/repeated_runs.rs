@@ -1,4 +1,4 @@
-//! A run that a test starts is not counted, and one that is printed again counts once.
+//! Tests that a run started by a test is not counted, and that one printed again counts once.
 
 use super::*;
 
@@ -19,7 +19,7 @@ fn a_run_that_a_test_starts_is_its_output() {
 }
 
 #[test]
-fn a_run_inside_a_row_of_pytest_s_marks_is_output() {
+fn a_run_inside_a_pytest_progress_row_is_output() {
     let got = fixture("pytest-nested-marks.log");
     assert_eq!((verdicts(&got), totals(&got)), (vec!["test_spawns passed".to_owned()], (2, 0, 0)));
     let crashed = "== test session starts ==\ntest_a.py .Fatal Python error: Aborted\n";

@@ -1,4 +1,4 @@
-//! A class's time outside its cases, and durations that are not in `time`.
+//! Tests of durations in reports: a class's time outside its cases, and times not in `time`.
 
 use super::reports::{gradle, report, seconds, surefire};
 use super::*;

@@ -1,4 +1,4 @@
-//! The environments and packages that tell tests of one name apart.
+//! Tests of the environments and packages that tell a report's tests of one name apart.
 
 use super::reports::report;
 use super::*;
@@ -11,7 +11,7 @@ fn packages(extraction: &Extraction) -> Vec<Option<&str>> {
     extraction.results.iter().map(|result| result.package.as_deref()).collect()
 }
 
-/// A suite with a case of the class `c` for each letter of `tests`.
+/// Returns a suite with a case of the class `c` for each letter of `tests`.
 fn suite(name: &str, tests: &str) -> String {
     let case = |test| format!(r#"<testcase classname="c" name="{test}"/>"#);
     let cases: String = tests.chars().map(case).collect();
@@ -133,7 +133,7 @@ fn sibling_suites_that_share_fewer_tests_are_packages() {
 }
 
 #[test]
-fn one_of_several_suites_is_the_package_without_a_namesake_too() {
+fn one_of_several_suites_is_the_package_without_a_name_collision_too() {
     let names = ["web", "c", "undefined", "run 2024-03-01T10:00"];
     let suites: Vec<_> =
         names.iter().zip(["a", "b", "c", "d"]).map(|(name, test)| suite(name, test)).collect();

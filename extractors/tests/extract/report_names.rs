@@ -1,9 +1,9 @@
-//! One test has one name, in a log or a report, passing or failing.
+//! Tests that a test has the same name in a report as in a log, passing or failing.
 
 use super::reports::{attempts, gradle, report, seconds, surefire};
 use super::*;
 
-/// Passing cases named `t`, of these classes.
+/// Returns passing cases named `t`, of these classes.
 fn cases_of(classes: &[&str]) -> String {
     classes.iter().map(|class| format!(r#"<testcase name="t" classname="{class}"/>"#)).collect()
 }

@@ -1,9 +1,9 @@
-//! Which results of one name are attempts at one test.
+//! Tests of which results of one name in a report are attempts at one test.
 
 use super::reports::{attempts, gradle, report, surefire};
 use super::*;
 
-/// The attempts of one test, without its name.
+/// Returns the attempts of one test, without its name.
 fn attempts_of(extraction: &Extraction, test: &str) -> Vec<String> {
     let prefix = format!("{test} ");
     attempts(extraction)
@@ -17,7 +17,7 @@ fn retried(extraction: &Extraction) -> usize {
     extraction.results.iter().filter(|result| result.retried).count()
 }
 
-/// Cases of the class `a.B`. A name that ends in `!` fails.
+/// Returns cases of the class `a.B`. A name that ends in `!` fails.
 fn cases(names: &[&str]) -> String {
     let case = |name: &&str| match name.strip_suffix('!') {
         Some(name) => format!(r#"<testcase classname="a.B" name="{name}"><failure/></testcase>"#),
@@ -42,7 +42,7 @@ fn the_runs_of_go_s_count_are_distinct() {
     assert_eq!(retried(&got), 0);
 }
 
-/// gotestsum's report of a package that took `seconds`, and whose tests took `each`.
+/// Returns gotestsum's report of a package that took `seconds`, and whose tests took `each`.
 fn gotestsum(seconds: f64, each: f64, names: &[&str]) -> Extraction {
     let cases = cases(names).replace("<testcase", &format!(r#"<testcase time="{each}""#));
     report(&format!(

@@ -1,10 +1,10 @@
-//! Verdicts that take more than one element of a report.
+//! Tests of verdicts that depend on more than one element of a report.
 
 use super::reports::{attempts, report};
 use super::*;
 
 #[test]
-fn a_tolerated_failure_is_skipped() {
+fn an_allowed_failure_is_skipped() {
     assert_eq!(
         attempts(&fixture("catch2.xml")),
         ["adds passed", "known bug skipped", "fails twice failed"]

@@ -1,3 +1,5 @@
+//! Tests that apply to every report format, and helpers for the other report tests.
+
 use failfirst_extractors::{DiagnosticKind, Granularity, ReportError};
 
 use super::*;
@@ -18,7 +20,7 @@ pub(super) fn seconds(extraction: &Extraction) -> Vec<Option<f64>> {
     extraction.results.iter().map(|result| result.seconds).collect()
 }
 
-/// Each result as `case verdict`, followed by `flaky` and `retried` where they apply.
+/// Returns each result as `case verdict`, followed by `flaky` and `retried` where they apply.
 pub(super) fn attempts(extraction: &Extraction) -> Vec<String> {
     let lines = extraction.results.iter().map(|result| {
         let case = result.case.as_deref().unwrap();
@@ -29,7 +31,7 @@ pub(super) fn attempts(extraction: &Extraction) -> Vec<String> {
     lines.collect()
 }
 
-/// A report of Surefire 3 with these cases.
+/// Returns a report of Surefire 3 with these cases.
 pub(super) fn surefire(name: &str, time: &str, cases: &str) -> Extraction {
     report(&format!(
         r#"<testsuite xsi:noNamespaceSchemaLocation="surefire-test-report.xsd" version="3.0.2"
@@ -37,7 +39,7 @@ pub(super) fn surefire(name: &str, time: &str, cases: &str) -> Extraction {
     ))
 }
 
-/// A report of Gradle with these cases, which took 9 s.
+/// Returns a report of Gradle with these cases, which took 9 s.
 pub(super) fn gradle(name: &str, cases: &str) -> Extraction {
     report(&format!(
         r#"<testsuite name="{name}" tests="0" skipped="0" failures="0" errors="0" timestamp=""

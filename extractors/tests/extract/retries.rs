@@ -1,8 +1,8 @@
-//! Results of one name are attempts only where the log shows a retry.
+//! Tests that results of one name are marked as attempts only where the log shows a retry.
 
 use super::*;
 
-/// Whether a failure stands, as assembly judges it.
+/// Returns whether a failure stands, as assembly judges it.
 fn fails(got: &Extraction) -> bool {
     let retried = got.results.iter().filter(|result| result.retried);
     got.job.failed || got.totals.failed > retried.map(|result| result.failures).sum()
@@ -37,7 +37,7 @@ fn gotestsum_s_last_failure_stands() {
 }
 
 #[test]
-fn gotestsum_passes_on_json() {
+fn gotestsum_passes_json_through() {
     let round = |action: &str| {
         format!(
             "{{\"Action\":\"{action}\",\"Package\":\"x/a\",\"Test\":\"TestX\"}}\n{{\"Action\":\"{action}\",\"Package\":\"x/a\"}}\n"
@@ -81,7 +81,7 @@ fn go_s_repeats_are_flaky_only_after_a_command_with_count() {
 }
 
 #[test]
-fn folded_repeats_add_up_to_the_totals() {
+fn merged_repeats_add_up_to_the_totals() {
     for got in ["go-count-verbose.log", "gtest-repeat.log"].map(fixture) {
         assert_eq!(failfirst_extractors::Totals::of(&got.results), got.totals);
         assert!(got.results.iter().all(|result| result.count == 2 && !result.partial));
@@ -120,7 +120,7 @@ fn rspec_retry_s_messages_leave_the_tree_whole() {
     assert_eq!(verdicts(&got), ["Cart adds passed", "Cart totals passed"]);
 }
 
-/// The cases of one Gradle task that are marked as retried.
+/// Returns the cases of one Gradle task that are marked as retried.
 fn retried_by_gradle(events: &[&str], task_failed: bool) -> Vec<String> {
     let events: String = events.iter().map(|event| format!("\nCartTest > {event}\n")).collect();
     let end = if task_failed { "> Task :test FAILED\nBUILD FAILED" } else { "BUILD SUCCESSFUL" };

@@ -1,4 +1,4 @@
-//! Hazards of Surefire versions that Debian does not carry.
+//! Tests of Surefire's output, on written samples of the versions that Debian does not carry.
 
 use failfirst_extractors::DiagnosticKind::*;
 
@@ -76,7 +76,7 @@ fn old_versions_name_failures_only_in_the_closing_list() {
 }
 
 #[test]
-fn a_class_that_ran_twice_shares_out_its_listed_failures() {
+fn a_class_that_ran_twice_divides_its_listed_failures() {
     let failing = ["Running a.OneTest\n", &class(2, 1, "1 sec <<< FAILURE!")].concat();
     let list = "Results :\nFailed tests:\n  first(a.OneTest)\n  second(a.OneTest)\n";
     let got = log(&[BANNER, &failing, &failing, list, &total(4, 2)].concat());
@@ -273,7 +273,7 @@ fn a_log_cut_at_any_byte_invents_no_test_and_is_not_complete() {
 }
 
 #[test]
-fn a_second_run_counts_but_a_reprint_does_not() {
+fn a_second_run_counts_but_a_duplicate_does_not() {
     let run = |seconds: &str| {
         ["Running a.OneTest\n", &class(2, 1, &format!("{seconds} s - in a.OneTest")), &total(2, 1)]
             .concat()

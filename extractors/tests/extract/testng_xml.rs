@@ -1,3 +1,5 @@
+//! Tests of TestNG's XML report.
+
 use failfirst_extractors::Granularity;
 
 use super::reports::{attempts, messages, report, seconds, started};

@@ -1,3 +1,5 @@
+//! Tests of Visual Studio's TRX report.
+
 use failfirst_extractors::DiagnosticKind::{CutOff, SuiteFailure, Unfinished};
 use failfirst_extractors::Granularity;
 

@@ -1,4 +1,4 @@
-//! Other versions, options and plugins than the fixtures have.
+//! Tests of the runner versions, options and plugins that the fixtures do not cover.
 
 use failfirst_extractors::DiagnosticKind::*;
 
@@ -36,7 +36,7 @@ fn pytest_s_long_lines_have_no_rules() {
 }
 
 #[test]
-fn pytest_s_marks_tie_failures_and_durations_to_files() {
+fn pytest_s_progress_rows_match_failures_and_durations_to_files() {
     let text = "t/a.py ..F\nt/b.py F.\n=== FAILURES ===\n___ Cart.test_x ___\n___ test_y[1.5] ___\n\
                 === slowest 1 durations ===\n0.50s call     t/b.py::test_z\n0.25s setup    t/b.py::test_z\n\
                 === 2 failed, 3 passed in 1.00s ===\n";

@@ -1,4 +1,4 @@
-//! Each service's framing, put around real runners' output, changes no result.
+//! Tests that a CI service's timestamps, colour and markers around real output change no result.
 
 use std::io::{self, Read};
 

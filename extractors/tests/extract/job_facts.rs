@@ -1,3 +1,5 @@
+//! Tests of the job facts read from a log: toolchain, variables, uploads and runners.
+
 use super::*;
 
 fn toolchain(text: &str) -> Option<String> {

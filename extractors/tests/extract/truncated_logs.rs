@@ -1,12 +1,12 @@
-//! A log that is cut at any byte never panics, and is not complete if a run was in progress.
+//! Tests that a log cut at any byte causes no panic, and is incomplete if a run was in progress.
 
 use proptest::prelude::*;
 
 use super::properties::seeded;
 use super::*;
 
-/// Fixtures, by how their names start; what the first line of a run holds; and what its last line
-/// starts with. Where nothing opens a run, its first result does.
+/// The bounds of each runner's runs: the prefix of its fixtures' names, text in a run's first line,
+/// and the start of its last line. Where no line opens a run, its first result does.
 const RUNS: &[(&str, &[&str], &[&str])] = &[
     (
         "ant",
@@ -52,7 +52,7 @@ const RUNS: &[(&str, &[&str], &[&str])] = &[
     ("xunit", &["xUnit.net "], &["Total: "]),
 ];
 
-/// The cuts that fall after the whole first line of a run, and before its last line begins.
+/// Returns the cuts that fall after the whole first line of a run, and before its last line begins.
 fn inside_runs(name: &str, text: &str) -> Vec<std::ops::Range<usize>> {
     let (_, firsts, lasts) = RUNS.iter().find(|(start, ..)| name.starts_with(start)).expect(name);
     let next = |marks: &[&str], from: usize| {

@@ -1,3 +1,5 @@
+//! Tests of xUnit.net's XML report.
+
 use super::reports::{messages, report, seconds, started};
 use super::*;
 

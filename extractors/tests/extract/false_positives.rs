@@ -1,4 +1,4 @@
-//! Tools that print something like a runner, and must not be taken for one.
+//! Tests that tools whose output resembles a runner's are not mistaken for one.
 
 use super::*;
 
