@@ -41,5 +41,5 @@ echo "variant=$variant"
 echo "key=$(hash <<<"$GITHUB_WORKFLOW $variant $SHARD")"
 if ! command -v failfirst >/dev/null; then
     cd "$GITHUB_ACTION_PATH"
-    echo "source=$(find Cargo.lock src extractors/src -type f | LC_ALL=C sort | xargs cat | hash)"
+    echo "source=$(find Cargo.lock Cargo.toml src engine/src extractors/src -type f | LC_ALL=C sort | xargs cat | hash)"
 fi
