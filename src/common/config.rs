@@ -1,4 +1,5 @@
-//! `failfirst.toml`: the rules for assembling a history from the store, and for `select`.
+//! Reads `failfirst.toml`: the user's rules for assembling a history from the store, and for
+//! `select`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,21 +15,27 @@ use serde::{Deserialize, Serialize};
 use super::files::{AtPath, FileError};
 use super::secrets::mask_json;
 
-/// Read from the working folder when no other file is named.
+/// The configuration file that is read from the working folder when no other is named.
 pub const DEFAULT_FILE: &str = "failfirst.toml";
-/// The store that is used when no other is named.
+/// The store's folder when no other is named.
 pub const DEFAULT_STORE: &str = ".failfirst";
 
+/// An error in reading a TOML file, or in applying the variant rules of `failfirst.toml`.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// The file could not be read.
     #[error(transparent)]
     File(#[from] FileError),
+    /// The file is not valid TOML, or has an unknown key or a value of the wrong type.
     #[error("{}: {}", path.display(), cause.to_string().trim_end())]
     Invalid { path: PathBuf, cause: Box<toml::de::Error> },
+    /// The file is not UTF-8 text.
     #[error("{}: line {line}: it is not UTF-8; save the file as UTF-8", path.display())]
     NotUtf8 { path: PathBuf, line: usize },
+    /// A rule's new name for a variant is empty, has a control character, or has space at an end.
     #[error("{}: {name:?} cannot name a variant; give a name on one line, with no space at its ends", path.display())]
     BadName { path: PathBuf, name: String },
+    /// Two rules give one variant different names.
     #[error(
         "variant \"{variant}\" matches the rules for both \"{one}\" and \"{other}\"; narrow one of them in {DEFAULT_FILE}"
     )]
@@ -41,33 +48,37 @@ pub enum Error {
 pub struct Config {
     /// What counts as one test. By default a suite for the JVM and .NET, and a case otherwise.
     pub granularity: Option<Granularity>,
+    /// The rules that rename, merge and ignore variants.
     pub variants: VariantRules,
+    /// The rules for `select`.
     pub select: SelectRules,
 }
 
-/// What `select` is told about a project's files.
+/// Tells `select` which changed files cannot affect the tests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SelectRules {
-    /// Patterns of files whose change is no reason to run every test. They match a whole path from
-    /// the repository's root, and `*` stands for any text, slashes included.
+    /// Patterns of files whose change is no reason to run every test. A pattern matches a whole
+    /// path from the repository's root, and `*` matches any text, slashes included.
     pub ignore: Vec<String>,
 }
 
 impl SelectRules {
-    /// Accepts the paths that a pattern matches, those in a folder that one matches, and a store
-    /// that was committed by mistake.
+    /// Returns a predicate that is true for the paths to ignore: those that a pattern matches,
+    /// those in a folder that one matches, and those in a store that was committed by mistake.
     pub fn filter(&self) -> PathFilter {
         let patterns = self.ignore.clone();
         Arc::new(move |path| {
             let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-            let is_ignored = |name| patterns.iter().any(|it| matches(it.trim_matches('/'), name));
+            let is_ignored =
+                |name| patterns.iter().any(|glob| matches(glob.trim_matches('/'), name));
             path.contains(DEFAULT_STORE) || folders.chain([path]).any(is_ignored)
         })
     }
 }
 
-/// Patterns match a whole name as it was found, before any rule. `*` stands for any text.
+/// Rules that rename, merge and ignore variants. A pattern must match a variant's whole name as it
+/// was before any rule, and `*` matches any text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct VariantRules {
@@ -75,13 +86,13 @@ pub struct VariantRules {
     pub ignore: Vec<String>,
     /// Patterns of variables and attributes to leave out of variants' names.
     pub ignore_attributes: Vec<String>,
-    /// Each pattern, and the new name of the variant that it matches.
+    /// Maps a pattern to the new name of the variant that it matches.
     pub rename: BTreeMap<String, String>,
-    /// Each new name, and the patterns of the variants that become it.
+    /// Maps a new name to the patterns of the variants that are merged under it.
     pub merge: BTreeMap<String, Vec<String>>,
 }
 
-/// Also gives the file's text.
+/// Reads a TOML file, and returns its parsed value and its text.
 pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<(T, String), Error> {
     let bytes = fs::read(path).at("read", path)?;
     let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
@@ -94,18 +105,19 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<(T, String), Error>
 }
 
 impl Config {
-    /// Reads the named file or, with none named, the default one if it exists.
+    /// Reads the named file or, if none is named, the working folder's `failfirst.toml` if it
+    /// exists.
     pub fn load(named: Option<&Path>) -> Result<Self, Error> {
         named.map_or_else(|| Self::in_folder(Path::new("")), Self::read)
     }
 
-    /// Reads a folder's default file, if it has one.
+    /// Reads a folder's `failfirst.toml`, or returns the defaults if it has none.
     pub fn in_folder(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(DEFAULT_FILE);
         if path.exists() { Self::read(&path) } else { Ok(Self::default()) }
     }
 
-    /// The rules as JSON to publish, with any credential in their patterns masked.
+    /// Returns the configuration as JSON to publish, with any credential in its patterns masked.
     pub fn masked(&self) -> serde_json::Value {
         let mut rules = serde_json::to_value(self).expect("it is plain data");
         mask_json(&mut rules);
@@ -125,7 +137,7 @@ impl Config {
 }
 
 impl VariantRules {
-    /// What the variant found under this name is called, or none if it is ignored.
+    /// Returns a variant's name after the `rename` and `merge` rules, or `None` if it is ignored.
     pub fn apply<'a>(&'a self, found: &'a str) -> Result<Option<&'a str>, Error> {
         if self.ignore.iter().any(|pattern| matches(pattern, found)) {
             return Ok(None);
@@ -133,32 +145,24 @@ impl VariantRules {
         let mut names =
             self.renamings().filter(|(pattern, _)| matches(pattern, found)).map(|(_, name)| name);
         let name = names.next().unwrap_or(found);
-        match names.find(|&other| other != name) {
-            Some(other) => Err(Error::Conflict {
-                variant: found.into(),
-                one: name.into(),
-                other: other.into(),
-            }),
-            None => Ok(Some(name)),
-        }
+        let Some(other) = names.find(|&other| other != name) else { return Ok(Some(name)) };
+        Err(Error::Conflict { variant: found.into(), one: name.into(), other: other.into() })
     }
 
+    /// Returns whether the variable or attribute `key` is to be left out of variants' names.
     pub fn ignores_attribute(&self, key: &str) -> bool {
         self.ignore_attributes.iter().any(|pattern| matches(pattern, key))
     }
 
-    /// The patterns that match none of these variants, most likely through a slip.
+    /// Returns the patterns that match none of these variants, and so are probably typos.
     pub fn unused<'a>(&self, found: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
-        let patterns = self
-            .ignore
-            .iter()
-            .map(String::as_str)
-            .chain(self.renamings().map(|(pattern, _)| pattern));
+        let renamed = self.renamings().map(|(pattern, _)| pattern);
+        let patterns = self.ignore.iter().map(String::as_str).chain(renamed);
         let unused = patterns.filter(|pattern| !found.clone().any(|name| matches(pattern, name)));
         unused.map(str::to_owned).collect()
     }
 
-    /// Each pattern, with the name that it gives.
+    /// Returns each `rename` and `merge` pattern with the new name that it assigns.
     fn renamings(&self) -> impl Iterator<Item = (&str, &str)> {
         let merges =
             self.merge.iter().flat_map(|(name, patterns)| patterns.iter().map(move |p| (p, name)));
@@ -166,18 +170,16 @@ impl VariantRules {
     }
 }
 
-/// Only `*` is special: job names are full of the brackets that glob libraries would interpret.
+/// Returns whether `pattern` matches the whole of `name`. Only `*` is special, since job names are
+/// full of the brackets that glob libraries would interpret.
 pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inside = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
-    let after = |text: &'_ str, part: &str| text.find(part).map(|at| at + part.len());
-    inside.is_some_and(|inside| {
-        middle
-            .split('*')
-            .try_fold(0, |done, part| Some(done + after(&inside[done..], part)?))
-            .is_some()
-    })
+    let mut parts = middle.split('*');
+    inside
+        .and_then(|text| parts.try_fold(text, |rest, part| Some(rest.split_once(part)?.1)))
+        .is_some()
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
-//! Counts and times, as a sentence has them.
+//! Formats counts and durations for messages and reports.
 
-/// `1 job`, `2 jobs`.
+/// Formats a count with its noun, adding an `s` unless it is one: `1 job`, `2 jobs`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// `4 ms`, `2.5 s`, `12.0 min`.
+/// Formats seconds in a fitting unit, up to minutes: `4 ms`, `2.5 s`, `12.0 min`.
 pub fn duration(seconds: f64) -> String {
     match seconds {
         ..0.9995 => format!("{:.0} ms", seconds * 1000.0),
@@ -14,7 +14,8 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-/// The same, with hours and days for the long waits of whole builds.
+/// Formats seconds in a fitting unit, up to days, for long times such as those of whole builds:
+/// `12.0 min`, `3.5 h`, `2.0 days`.
 pub fn span(seconds: f64) -> String {
     match seconds / 3600.0 {
         ..2.0 => duration(seconds),

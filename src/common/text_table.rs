@@ -1,18 +1,21 @@
-//! A table in aligned plain text.
+//! Prints tables as aligned plain text, and makes untrusted text safe for a terminal.
 
 use std::fmt;
 
+/// A table that displays as aligned plain text, with a header row.
 pub(crate) struct Grid {
-    /// The first columns hold labels and are aligned left. The rest hold numbers.
-    labels: usize,
+    /// How many of the first columns hold labels and are left-aligned. The rest are right-aligned.
+    label_columns: usize,
     rows: Vec<Vec<String>>,
 }
 
 impl Grid {
-    pub(crate) fn new(labels: usize, header: impl IntoIterator<Item = String>) -> Self {
-        Self { labels, rows: vec![header.into_iter().collect()] }
+    /// Creates a table with this header, whose first `label_columns` columns are left-aligned.
+    pub(crate) fn new(label_columns: usize, header: impl IntoIterator<Item = String>) -> Self {
+        Self { label_columns, rows: vec![header.into_iter().collect()] }
     }
 
+    /// Appends a row, with any control characters in its cells replaced.
     pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         self.rows.push(cells.into_iter().map(|cell| harmless(&cell)).collect());
     }
@@ -27,7 +30,7 @@ impl fmt::Display for Grid {
         for row in &self.rows {
             for (column, (cell, &width)) in row.iter().zip(&widths).enumerate() {
                 let padding = " ".repeat(width - cell.chars().count());
-                if column < self.labels {
+                if column < self.label_columns {
                     write!(f, "  {cell}{padding}")
                 } else {
                     write!(f, "  {padding}{cell}")
@@ -39,7 +42,8 @@ impl fmt::Display for Grid {
     }
 }
 
-/// Names come from other people's files, and must not steer the terminal.
+/// Replaces control characters, so that a name from someone else's file cannot send escape
+/// sequences to the terminal.
 pub(crate) fn harmless(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }

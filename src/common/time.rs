@@ -1,4 +1,5 @@
-//! Times as services and spreadsheets spell them. One with no offset is taken as UTC.
+//! Parses dates and times in the many formats that CI services and spreadsheets write. A time with
+//! no offset is taken as UTC.
 
 use std::sync::LazyLock;
 
@@ -7,7 +8,7 @@ use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 use regex::Regex;
 
-/// Which comes first in a date such as `01/02/2024`.
+/// Whether the day or the month comes first in a date such as `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
     DayFirst,
@@ -17,7 +18,10 @@ pub enum DateOrder {
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-static SPELLED: LazyLock<Regex> = LazyLock::new(|| {
+/// Matches a lower-case date and time that is not ISO 8601. Groups 1, 3 and 4 are the date's parts
+/// and 2 its separator, 5 to 8 are the hour, minute, second and fraction, 9 is `am` or `pm`, and 10
+/// to 12 are the offset's sign, hours and minutes.
+static INFORMAL: LazyLock<Regex> = LazyLock::new(|| {
     let date = r"([0-9]{1,4}|[a-z]{3,9})([-/. ]) *([0-9]{1,2}|[a-z]{3,9})[-/., ]+([0-9]{1,4})";
     let time = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)? ?(am|pm)?";
     let weekday = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?";
@@ -26,12 +30,12 @@ static SPELLED: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// `git log` and `date` put the year after the time of day.
+/// Matches a time of day followed by the year, as `git log` and `date` print them.
 static YEAR_AFTER_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("( [0-9]{1,2}:[0-9:]+(?: utc| gmt)?)( [0-9]{4})").expect("a valid pattern")
 });
 
-/// Reads a time that means the same in either order.
+/// Parses a date or time. Returns `None` if it is malformed, or is ambiguous as `01/02/2024` is.
 pub fn parse_time(text: &str) -> Option<Timestamp> {
     match (DateOrder::DayFirst.parse(text), DateOrder::MonthFirst.parse(text)) {
         (Some(one), Some(other)) => (one == other).then_some(one),
@@ -40,7 +44,7 @@ pub fn parse_time(text: &str) -> Option<Timestamp> {
 }
 
 impl DateOrder {
-    /// The only order in which `text` is a time, if there is just one.
+    /// Infers the order from a date that is valid in only one, such as `13/02/2024`.
     pub fn shown_by(text: &str) -> Option<Self> {
         match (Self::DayFirst.parse(text), Self::MonthFirst.parse(text)) {
             (Some(_), None) => Some(Self::DayFirst),
@@ -49,6 +53,7 @@ impl DateOrder {
         }
     }
 
+    /// Parses a date or time, using this order if the day and the month could be confused.
     pub fn parse(self, text: &str) -> Option<Timestamp> {
         let text = text.trim();
         let text = text.strip_suffix(" UTC").unwrap_or(text);
@@ -64,28 +69,26 @@ impl DateOrder {
         }
         // Newer systems put a narrow space before AM and PM.
         let text = text.to_lowercase().replace(char::is_whitespace, " ");
-        self.parse_spelled(&text)
-            .or_else(|| self.parse_spelled(&YEAR_AFTER_CLOCK.replace(&text, "$2$1")))
+        self.parse_informal(&text)
+            .or_else(|| self.parse_informal(&YEAR_AFTER_CLOCK.replace(&text, "$2$1")))
     }
 
-    fn parse_spelled(self, text: &str) -> Option<Timestamp> {
-        let found = SPELLED.captures(text)?;
+    fn parse_informal(self, text: &str) -> Option<Timestamp> {
+        let found = INFORMAL.captures(text)?;
         let part = |group: usize| found.get(group).map_or("", |part| part.as_str());
         let is_word = |group: usize| part(group).starts_with(char::is_alphabetic);
         let (year, month, day) = match self {
             _ if is_word(1) => (4, 1, 3),
             _ if part(1).len() == 4 => (1, 3, 4),
-            // Dates with points always put the day first.
+            // Dates separated by dots always put the day first.
             _ if is_word(3) || part(2) == "." => (4, 3, 1),
             Self::DayFirst => (4, 3, 1),
             Self::MonthFirst => (4, 1, 3),
         };
         let named = MONTHS.iter().zip(1..).find(|(name, _)| part(month).starts_with(*name));
         let month = named.map(|(_, number)| number).or_else(|| part(month).parse().ok())?;
-        let year = part(year)
-            .parse::<i16>()
-            .ok()
-            .map(|year| if year < 100 { year + 2000 } else { year })?;
+        let year: i16 = part(year).parse().ok()?;
+        let year = if year < 100 { year + 2000 } else { year };
         let clock = |group: usize| part(group).parse::<i8>().unwrap_or(0);
         let hour = match part(9) {
             "am" if clock(5) > 12 => return None,
@@ -129,11 +132,8 @@ mod tests {
             "Fri Jan 22 15:04:00 UTC 2016",
             "Jan 22, 2016 at 3:04 PM",
         ] {
-            assert_eq!(
-                parse_time(text).map(|time| time.to_string()).as_deref(),
-                Some("2016-01-22T15:04:00Z"),
-                "{text}"
-            );
+            let parsed = parse_time(text).map(|time| time.to_string());
+            assert_eq!(parsed.as_deref(), Some("2016-01-22T15:04:00Z"), "{text}");
         }
     }
 

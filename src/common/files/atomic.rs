@@ -1,4 +1,5 @@
-//! Outputs are written under a temporary name beside their place, synced, and then renamed.
+//! Writes files and folders atomically: under a temporary name beside the target, then renamed into
+//! place.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -11,36 +12,39 @@ use super::{AtPath, FileError, parent, relative_name};
 
 const TEMPORARY_PREFIX: &str = ".failfirst-partial-";
 
-/// A file being written. Dropped unpublished, it leaves nothing behind.
+/// A temporary file that replaces its target atomically when it is published. If it is dropped
+/// first, it is deleted.
 pub struct Draft(BufWriter<NamedTempFile>);
 
 impl Draft {
-    /// Begins a file in `folder`, which is created if need be.
+    /// Creates a temporary file in `folder`, which is created if need be.
     pub fn within(folder: &Path) -> Result<Self, FileError> {
         fs::create_dir_all(folder).at("create", folder)?;
-        // Unlike tempfile's own, a file opened this way has the user's usual permissions.
-        let create = |path: &Path| File::create_new(path).inspect(hold);
+        // Unlike tempfile's default, a file created this way has the user's usual permissions.
+        let create = |path: &Path| File::create_new(path).inspect(mark_in_use);
         let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, create);
         Ok(Self(BufWriter::new(file.at("write in", folder)?)))
     }
 
-    /// Begins the file that will be published as `path`.
+    /// Creates a temporary file in the same folder as `path`, where it will be published.
     pub fn beside(path: &Path) -> Result<Self, FileError> {
         check_plain(path)?;
-        Self::within(parent(&followed(path)))
+        Self::within(parent(&follow_link(path)))
     }
 
+    /// Syncs the file to disk and renames it to `path`.
     pub fn publish(self, path: &Path) -> Result<(), FileError> {
-        self.place(path, true)
+        self.persist_as(path, true)
     }
 
-    /// For a file with a checksum, that can be made again if a power cut tears it.
+    /// Renames the file to `path` without syncing it. This suits a file that has a checksum and can
+    /// be rebuilt if a power cut damages it.
     pub fn publish_unsynced(self, path: &Path) -> Result<(), FileError> {
-        self.place(path, false)
+        self.persist_as(path, false)
     }
 
-    fn place(self, path: &Path, is_synced: bool) -> Result<(), FileError> {
-        let path = &followed(path);
+    fn persist_as(self, path: &Path, is_synced: bool) -> Result<(), FileError> {
+        let path = &follow_link(path);
         fs::create_dir_all(parent(path)).at("create", parent(path))?;
         let file = self.0.into_inner().at("write", path)?;
         if is_synced {
@@ -64,37 +68,38 @@ impl Write for Draft {
     }
 }
 
-/// Writes a file in one go.
+/// Writes a file atomically: `path` is replaced only once `write` has succeeded.
 pub fn write_whole(
     path: &Path,
     write: impl FnOnce(&mut Draft) -> io::Result<()>,
 ) -> Result<(), FileError> {
-    let mut draft = Draft::beside(path)?;
-    write(&mut draft).at("write", path)?;
-    draft.publish(path)
+    let mut file = Draft::beside(path)?;
+    write(&mut file).at("write", path)?;
+    file.publish(path)
 }
 
-/// A hidden folder in which several outputs are made, before any of them is put in place.
+/// A hidden temporary folder in which several outputs are prepared before any is moved into place.
 pub struct Staging {
     folder: TempDir,
-    _held: Option<File>,
+    _lock: Option<File>,
 }
 
 impl Staging {
-    /// Stages outputs that will be moved into the folder that holds `neighbour`.
+    /// Creates a staging folder in the folder that holds `neighbour`, where its outputs will go.
     pub fn beside(neighbour: &Path) -> Result<Self, FileError> {
         let folder = parent(neighbour);
         fs::create_dir_all(folder).at("create", folder)?;
         let staging = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir_in(folder);
         let folder = staging.at("write in", folder)?;
-        Ok(Self { _held: File::open(folder.path()).ok().inspect(hold), folder })
+        Ok(Self { _lock: File::open(folder.path()).ok().inspect(mark_in_use), folder })
     }
 
+    /// Returns the path of the staging folder.
     pub fn root(&self) -> &Path {
         self.folder.path()
     }
 
-    /// Moves the staged file or folder `name` to `target`, in place of whatever is there.
+    /// Moves the staged file or folder `name` to `target`, replacing whatever is there.
     pub fn publish(&self, name: &str, target: &Path) -> Result<(), FileError> {
         let replaced = target.is_dir().then(|| self.root().join(format!("{name}.replaced")));
         replaced.iter().try_for_each(|aside| fs::rename(target, aside)).at("replace", target)?;
@@ -103,8 +108,9 @@ impl Staging {
         fs::rename(self.root().join(name), target).inspect_err(put_back).at("write", target)
     }
 
-    /// Moves them into a folder. The old files go first and the last is placed last, so that its
-    /// presence vouches for the rest, and no old file is left among new ones.
+    /// Moves the staged outputs `names` into `folder`. The old files are removed first, so none is
+    /// left among new ones. The last name is moved last, so its presence shows that the rest are
+    /// complete.
     pub fn publish_all(&self, names: &[impl AsRef<str>], folder: &Path) -> Result<(), FileError> {
         let mut old =
             names.iter().rev().map(|name| folder.join(name.as_ref())).filter(|path| path.is_file());
@@ -113,38 +119,41 @@ impl Staging {
     }
 }
 
-/// Shows that a draft or staging is in use. The system lets go of it when its writer dies.
-fn hold(file: &File) {
+/// Locks a temporary file or folder to show that it is in use. The lock ends when its process dies.
+fn mark_in_use(file: &File) {
     let _ = file.try_lock();
 }
 
-/// Removes the drafts and stagings in a folder that nobody is writing in. One that stays does no harm.
+/// Removes every temporary file and staging folder in `folder`, which no other process may be
+/// writing in. Errors are ignored, since a leftover does no harm.
 pub fn remove_abandoned(folder: &Path) {
-    remove_drafts(folder, |_| true);
+    remove_temporary_files(folder, |_| true);
 }
 
-/// The same for the folder that holds `output`, where others may be at work.
+/// Removes the temporary files and staging folders beside `output` that no running process is
+/// using.
 pub fn remove_abandoned_beside(output: &Path) {
-    remove_drafts(parent(output), |path| {
-        // One that is empty may be about to be held.
-        let is_begun = fs::read_dir(path).map_or_else(
+    remove_temporary_files(parent(output), |path| {
+        // An empty one may have just been created, and be about to be locked.
+        let has_content = fs::read_dir(path).map_or_else(
             |_| fs::metadata(path).is_ok_and(|file| file.len() > 0),
             |mut entries| entries.next().is_some(),
         );
-        is_begun && File::open(path).is_ok_and(|file| file.try_lock().is_ok())
+        has_content && File::open(path).is_ok_and(|file| file.try_lock().is_ok())
     });
 }
 
-fn remove_drafts(folder: &Path, is_abandoned: impl Fn(&Path) -> bool) {
+fn remove_temporary_files(folder: &Path, is_abandoned: impl Fn(&Path) -> bool) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let drafts =
+    let temporary =
         entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX));
-    for path in drafts.map(|entry| entry.path()).filter(|path| is_abandoned(path)) {
+    for path in temporary.map(|entry| entry.path()).filter(|path| is_abandoned(path)) {
         let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
     }
 }
 
-/// Renaming would put a plain file in the place of a folder, or of a device such as /dev/null.
+/// Fails if `path` exists and is not a regular file. Renaming onto it would replace a folder, or a
+/// device such as `/dev/null`.
 pub fn check_plain(path: &Path) -> Result<(), FileError> {
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Err(io::Error::other("it is not a plain file; name one")).at("write", path);
@@ -152,8 +161,8 @@ pub fn check_plain(path: &Path) -> Result<(), FileError> {
     Ok(())
 }
 
-/// Refuses to replace a folder that holds any file but those of an earlier output, which
-/// `is_ours` recognizes by their paths below it.
+/// Fails if `folder` holds any file that is not from an earlier output. `is_ours` recognizes those
+/// by their paths below the folder.
 pub fn check_replaceable(folder: &Path, is_ours: impl Fn(&str) -> bool) -> Result<(), FileError> {
     if !folder.exists() {
         return Ok(());
@@ -172,7 +181,8 @@ pub fn check_replaceable(folder: &Path, is_ours: impl Fn(&str) -> bool) -> Resul
     Ok(())
 }
 
-/// Renaming onto a link would replace the link, and leave its file as it was.
-fn followed(path: &Path) -> PathBuf {
+/// Returns the target of `path` if it is a symlink, or else `path`. Renaming onto a link would
+/// replace the link, and leave its target unchanged.
+fn follow_link(path: &Path) -> PathBuf {
     path.is_symlink().then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.to_owned())
 }

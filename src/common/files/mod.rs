@@ -1,54 +1,41 @@
-//! Reading packed files, and writing outputs whole or not at all.
+//! File helpers for every stage: decompression, locks, checksums and atomic writes.
+//!
+//! Two rules shape them. A kill at any moment must leave each output whole or absent, so files are
+//! written under a temporary name and then renamed. And a command must never destroy a file that it
+//! did not write, so [`Outputs`] verifies checksums before it replaces anything.
 
-mod allowance;
 mod atomic;
+mod error;
 mod lock;
 mod moving;
-mod naming;
 mod outputs;
+mod paths;
+mod unique_names;
 mod unpack;
+mod unpack_limit;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use sha2::{Digest, Sha256};
 
-pub use allowance::Allowance;
 pub use atomic::{
     Draft, Staging, check_plain, check_replaceable, remove_abandoned, remove_abandoned_beside,
     write_whole,
 };
+pub use error::{AtPath, FileError};
 pub use lock::{lock, lock_patiently};
-pub use moving::{copy_missing, relocate, remove_whole, rename_to_new, resolved};
-pub use naming::FileNames;
+pub use moving::{copy_missing, relocate, remove_whole, rename_to_new};
 pub use outputs::{Checksums, Outputs, checksums};
+pub use paths::{absolute, parent, relative_name, resolved};
+pub use unique_names::FileNames;
 pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};
+pub use unpack_limit::Allowance;
 
-/// An I/O error, with the file and what was being done to it.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot {action} {}: {cause}", path.display())]
-pub struct FileError {
-    pub action: &'static str,
-    pub path: PathBuf,
-    #[source]
-    pub cause: io::Error,
-}
-
-/// Names the file in an I/O error.
-pub trait AtPath<T> {
-    fn at(self, action: &'static str, path: &Path) -> Result<T, FileError>;
-}
-
-impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
-    fn at(self, action: &'static str, path: &Path) -> Result<T, FileError> {
-        self.map_err(|cause| FileError { action, path: path.to_owned(), cause: cause.into() })
-    }
-}
-
-/// Creates a folder that git ignores. One that holds something already may be the user's, and is
-/// left as it is.
+/// Creates a folder with a `.gitignore` that ignores all of it. A folder that already holds
+/// something may be the user's, and is left as it is.
 pub fn create_ignored_folder(folder: &Path) -> Result<(), FileError> {
     fs::create_dir_all(folder).at("create", folder)?;
     if fs::read_dir(folder).at("read", folder)?.next().is_none() {
@@ -57,17 +44,18 @@ pub fn create_ignored_folder(folder: &Path) -> Result<(), FileError> {
     Ok(())
 }
 
-/// Text as UTF-8, with no byte order mark. Bytes that are not UTF-8 pass through, for the reader to judge.
+/// Wraps a reader to remove any byte order mark, and to convert UTF-16 that has one to UTF-8.
+/// Invalid UTF-8 passes through, for the caller to handle.
 pub fn as_utf_8(bytes: impl io::Read) -> impl io::Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
-/// Lower-case hexadecimal, as checksums are written.
+/// Encodes bytes as lower-case hexadecimal.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// A file's size, and its hash as `sha256:HEX`.
+/// Returns a file's size in bytes, and its hash as `sha256:HEX`.
 pub fn checksum(path: &Path) -> Result<(u64, String), FileError> {
     let mut file = BufReader::new(File::open(path).at("read", path)?);
     let mut hasher = Sha256::new();
@@ -81,24 +69,7 @@ pub fn checksum(path: &Path) -> Result<(u64, String), FileError> {
     Ok((bytes, format!("sha256:{}", hex(&hasher.finalize()))))
 }
 
-/// A path below `root` with forward slashes, so that it reads the same on every system.
-pub fn relative_name(path: &Path, root: &Path) -> String {
-    let parts = path.strip_prefix(root).unwrap_or(path).iter();
-    parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
-}
-
-/// The folder that holds `path`, which is `.` for a bare name.
-pub fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Makes a path absolute, for a worker with another working folder. Links are not followed, since
-/// their targets may differ between machines.
-pub fn absolute(path: &Path) -> Result<PathBuf, FileError> {
-    std::path::absolute(path).at("find", path)
-}
-
-/// Writes indented JSON atomically.
+/// Writes a value to a file as indented JSON, atomically.
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), FileError> {
     write_whole(path, |file| {
         serde_json::to_writer_pretty(&mut *file, value)?;

@@ -1,14 +1,15 @@
-//! The steps of moving a file or folder so that a kill loses nothing, even across file systems.
+//! Moves and removes files and folders so that a kill loses nothing, even across file systems.
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use walkdir::WalkDir;
 
 use super::{AtPath, FileError, Staging, parent, write_whole};
 
-/// Moves a file or folder. Of a file that both places have, the one in `to` stays.
+/// Moves a file or folder, merging it into whatever is at `to`. Where both have a file, the one in
+/// `to` is kept.
 pub fn relocate(from: &Path, to: &Path) -> Result<(), FileError> {
     if !from.exists() || rename_to_new(from, to) {
         return Ok(());
@@ -17,15 +18,16 @@ pub fn relocate(from: &Path, to: &Path) -> Result<(), FileError> {
     remove_whole(from)
 }
 
-/// Renames `from` if nothing is at `to` and the system can, and says whether it did.
-/// A link is not renamed, since a relative one would then lead elsewhere.
+/// Tries to rename `from` to `to`, which must not exist, and returns whether it did. A link is not
+/// renamed, since a relative one would then lead elsewhere.
 pub fn rename_to_new(from: &Path, to: &Path) -> bool {
     !from.is_symlink()
         && !to.exists()
         && fs::create_dir_all(parent(to)).and_then(|()| fs::rename(from, to)).is_ok()
 }
 
-/// Copies each file that `to` lacks, whole and synced, but for the `skipped` entries of `from`.
+/// Copies each file in `from` that `to` lacks, atomically. The top-level entries named in `skipped`
+/// are left out.
 pub fn copy_missing(from: &Path, to: &Path, skipped: &[&str]) -> Result<(), FileError> {
     if !from.exists() {
         return Ok(());
@@ -47,23 +49,10 @@ pub fn copy_missing(from: &Path, to: &Path, skipped: &[&str]) -> Result<(), File
     Ok(())
 }
 
-/// Removes a file or folder in one step. What a kill leaves is an abandoned staging beside it.
+/// Removes a file or folder atomically. A kill can leave only an abandoned staging folder beside
+/// it.
 pub fn remove_whole(path: &Path) -> Result<(), FileError> {
     let staging = Staging::beside(path)?;
     fs::rename(path, staging.root().join("removed")).at("remove", path)?;
     fs::remove_dir_all(staging.root()).at("remove", staging.root())
-}
-
-/// The absolute path with no link, `.` or `..` in it. Its last parts need not exist.
-pub fn resolved(path: &Path) -> Result<PathBuf, FileError> {
-    let mut resolved = PathBuf::new();
-    for part in std::path::absolute(path).at("find", path)?.components() {
-        if part == Component::ParentDir {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-            resolved = resolved.canonicalize().unwrap_or(resolved);
-        }
-    }
-    Ok(resolved)
 }

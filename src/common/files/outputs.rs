@@ -1,8 +1,8 @@
-//! Replaces a command's earlier outputs, and never a file that someone else wrote or edited.
+//! Replaces a command's earlier outputs, but never a file that someone else wrote or edited.
 //!
-//! A file is ours if its checksum is on record. The record is a manifest among the outputs, such as
-//! `datapackage.json`, or a ledger. The ledger is written before any output is touched, with both
-//! the old checksums and the new, so it covers whatever a kill leaves.
+//! A file counts as ours if its checksum is recorded, either in a manifest among the outputs, such
+//! as `datapackage.json`, or in a hidden ledger file. The ledger is written before any output is
+//! touched, with both the old checksums and the new, so it covers whatever a kill leaves behind.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,13 +13,14 @@ use walkdir::WalkDir;
 use super::{AtPath, FileError, Staging, checksum, lock_patiently, relative_name, write_whole};
 
 const LEDGER: &str = ".failfirst-written";
-/// What macOS and Windows leave in a folder that was looked at.
-const FILE_MANAGERS_NOTES: [&str; 2] = [".DS_Store", "Thumbs.db"];
+/// The files that macOS and Windows leave in a folder that was browsed. They are ignored.
+const FILE_MANAGER_FILES: [&str; 2] = [".DS_Store", "Thumbs.db"];
 
-/// Files as pairs of a path below the output folder and a checksum.
+/// A set of files, each as its path below the output folder and its checksum.
 pub type Checksums = BTreeSet<(String, String)>;
 
-/// The files and folders that a command writes in one folder.
+/// The files and folders that a command writes in one folder, and may replace only while they are
+/// as it left them.
 pub struct Outputs {
     folder: PathBuf,
     names: Vec<String>,
@@ -28,8 +29,9 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    /// Outputs whose last is a manifest. `read_manifest` takes the folder, and returns what the
-    /// manifest lists, itself included, or none if it is not ours.
+    /// Describes outputs of which the last in `names` is a manifest. `read_manifest` takes the
+    /// folder, and returns the checksums of the manifest and all it lists, or `None` if it is not
+    /// ours.
     pub fn with_manifest(
         folder: &Path,
         names: &[&str],
@@ -38,7 +40,7 @@ impl Outputs {
         Self { read_manifest, ..Self::with_ledger(folder, names, folder) }
     }
 
-    /// Outputs with no manifest, whose ledger is kept in `ledger_folder`.
+    /// Describes outputs that have no manifest, and whose ledger is kept in `ledger_folder`.
     pub fn with_ledger(folder: &Path, names: &[&str], ledger_folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
@@ -51,30 +53,31 @@ impl Outputs {
     /// Fails if replacing the outputs would destroy a file that is not ours.
     pub fn check(&self) -> Result<(), FileError> {
         let _lock = self.lock();
-        self.present().map(drop)
+        self.verify_existing().map(drop)
     }
 
-    /// Moves in all the staged outputs, of which the manifest then is the only record.
+    /// Replaces all the outputs with the staged ones. The ledger is then removed, since the new
+    /// manifest records them.
     pub fn replace_all(&self, staging: &Staging) -> Result<(), FileError> {
         let _lock = self.lock();
-        let mut both = self.present()?;
-        both.extend(checksums(staging.root(), &self.names)?);
-        self.write_ledger(&both)?;
+        let mut recorded = self.verify_existing()?;
+        recorded.extend(checksums(staging.root(), &self.names)?);
+        self.write_ledger(&recorded)?;
         staging.publish_all(&self.names, &self.folder)?;
         fs::remove_file(&self.ledger).at("remove", &self.ledger)
     }
 
-    /// Moves the staged file `staged` into the place of the output `name`.
+    /// Replaces the output `name` with the staged file `staged`.
     pub fn replace(&self, name: &str, staging: &Staging, staged: &str) -> Result<(), FileError> {
-        let mut both = self.present()?;
-        both.insert((name.to_owned(), checksum(&staging.root().join(staged))?.1));
-        self.write_ledger(&both)?;
+        let mut recorded = self.verify_existing()?;
+        recorded.insert((name.to_owned(), checksum(&staging.root().join(staged))?.1));
+        self.write_ledger(&recorded)?;
         let target = self.folder.join(name);
-        fs::create_dir_all(crate::common::files::parent(&target)).at("write", &target)?;
+        fs::create_dir_all(super::parent(&target)).at("write", &target)?;
         staging.publish(staged, &target)
     }
 
-    /// Starts a ledger with the outputs as they are, unless there is one.
+    /// Records the existing outputs as ours in a new ledger, unless there is a ledger already.
     pub fn adopt(&self) -> Result<(), FileError> {
         if self.ledger.exists() {
             return Ok(());
@@ -82,14 +85,14 @@ impl Outputs {
         self.write_ledger(&checksums(&self.folder, &self.names)?)
     }
 
-    /// The outputs that are there, which must all be ours.
-    fn present(&self) -> Result<Checksums, FileError> {
+    /// Returns the checksums of the outputs that exist. Fails if any of them is not ours.
+    fn verify_existing(&self) -> Result<Checksums, FileError> {
         let ledger = fs::read(&self.ledger).ok();
         let mut ours: Checksums =
             ledger.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
         ours.extend((self.read_manifest)(&self.folder).unwrap_or_default());
         let present = checksums(&self.folder, &self.names)?;
-        // If the manifest is not ours, that explains the rest.
+        // A foreign manifest is reported first, since it explains why the other files are unknown.
         let is_manifest = |name: &String| self.names.last() == Some(name);
         match present.difference(&ours).min_by_key(|(name, _)| !is_manifest(name)) {
             Some((name, _)) => Err(not_ours(&self.folder.join(name))),
@@ -101,20 +104,22 @@ impl Outputs {
         write_whole(&self.ledger, |file| Ok(serde_json::to_writer(file, files)?))
     }
 
-    /// Keeps a check from seeing another process's outputs half replaced, where folders can be locked.
+    /// Locks the output folder, where the system allows that, so that a check cannot see another
+    /// process's outputs half replaced.
     fn lock(&self) -> Option<fs::File> {
         self.folder.is_dir().then(|| lock_patiently(&self.folder, || ()).ok())?
     }
 }
 
-/// The checksums of the named files, and of the files in the named folders. We write no links or devices.
+/// Returns the checksums of the named files in `folder`, and of all files in the named subfolders.
+/// A link or a device is an error, since failfirst never writes one.
 pub fn checksums(folder: &Path, names: &[impl AsRef<Path>]) -> Result<Checksums, FileError> {
     let mut files = Checksums::new();
     let paths = names.iter().map(|name| folder.join(name));
     for path in paths.filter(|path| path.symlink_metadata().is_ok()) {
         for entry in WalkDir::new(&path).follow_root_links(false) {
             let entry = entry.at("read", &path)?;
-            if FILE_MANAGERS_NOTES.iter().any(|&name| entry.file_name() == name) {
+            if FILE_MANAGER_FILES.iter().any(|&name| entry.file_name() == name) {
                 continue;
             }
             if entry.file_type().is_file() {

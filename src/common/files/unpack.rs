@@ -1,4 +1,4 @@
-//! Opens gzip, zstd and zip files by what they hold, whatever they are named.
+//! Decompresses gzip, zstd and zip files, recognizing each by its content and not its name.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -8,12 +8,13 @@ use std::sync::Arc;
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
-use super::allowance::{Allowance, MAX_ZIP_MEMBERS, MAX_ZSTD_WINDOW_LOG};
+use super::unpack_limit::{Allowance, MAX_ZIP_MEMBERS, MAX_ZSTD_WINDOW_LOG};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
 const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
-/// Read as a log, these would seem to hold no tests: each one's name, mark, and the mark's offset.
+/// The archive formats that are refused, since read as a log they would seem to hold no tests. Each
+/// has its name, its magic bytes, and their offset.
 const UNSUPPORTED: &[(&str, &[u8], usize)] = &[
     ("bzip2", b"1AY&SY", 4),
     ("xz", b"\xfd7zXZ\0", 0),
@@ -28,13 +29,15 @@ const UNSUPPORTED: &[(&str, &[u8], usize)] = &[
 ];
 const HEAD_BYTES: u64 = 512;
 
-/// A file's unpacked content, or that of one file in a zip.
+/// The decompressed content of a file, or of one file in a zip.
 pub struct Member<'a> {
-    /// Its path inside the zip.
+    /// The file's path inside the zip, or `None` if the input is not a zip.
     pub inner: Option<&'a str>,
+    /// A reader of the decompressed bytes, or why they cannot be read.
     pub content: io::Result<Box<dyn Read + 'a>>,
 }
 
+/// Returns a file's name without a final `.gz`, `.zst` or `.zstd`, in any letter case.
 pub fn without_compression_suffix(name: &str) -> &str {
     match name.rsplit_once('.') {
         Some((stem, suffix)) if ["gz", "zst", "zstd"].contains(&&*suffix.to_lowercase()) => stem,
@@ -42,7 +45,8 @@ pub fn without_compression_suffix(name: &str) -> &str {
     }
 }
 
-/// Calls `visit` with the file's content, or with each file in it by name if it is a zip.
+/// Calls `visit` with a file's decompressed content or, if it is a zip, with each file in it,
+/// sorted by path.
 pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     let file = File::open(path)?;
     if !file.metadata()?.is_file() {
@@ -54,57 +58,60 @@ pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
 fn unpack_file(file: File, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     let file = Arc::new(file);
     let same = Arc::clone(&file);
-    let allowance = Allowance::of_file().looking_ahead(Box::new(move || is_too_large(&same)));
-    unpack_seekable(file, &allowance, visit)
+    let limit = Allowance::for_file().with_look_ahead(Box::new(move || is_too_large(&same)));
+    unpack_seekable(file, &limit, visit)
 }
 
-/// Unpacks the file to nowhere, and puts its position back.
+/// Decompresses the whole file without keeping it, and returns whether it exceeds the limit. The
+/// file's position is restored.
 fn is_too_large(mut file: &File) -> io::Result<bool> {
     let position = file.stream_position()?;
-    let allowance = Allowance::of_file();
-    // Damage is left for the reading to report.
-    let _ = unpack_seekable(file, &allowance, |Member { content, .. }| {
+    let limit = Allowance::for_file();
+    // Any damage is reported later, when the file is read for its content.
+    let _ = unpack_seekable(file, &limit, |Member { content, .. }| {
         let buffered = content.map(|content| io::BufReader::with_capacity(256 << 10, content));
         let _ = buffered.and_then(|mut content| io::copy(&mut content, &mut io::sink()));
     });
     file.seek(io::SeekFrom::Start(position))?;
-    Ok(allowance.check().is_err())
+    Ok(limit.check().is_err())
 }
 
-/// The same as [`unpack`] for a file that is open, at any position.
+/// Calls `visit` with the decompressed content of an open file, or of each file in a zip, within
+/// `limit`. The file is read from its start, whatever its position.
 pub fn unpack_seekable(
     file: impl Read + Seek,
-    allowance: &Allowance,
+    limit: &Allowance,
     mut visit: impl FnMut(Member<'_>),
 ) -> io::Result<()> {
-    // Counted after the buffer, which reads far past each of a zip's small files.
-    let mut file = allowance.earn(io::BufReader::new(file))?;
+    // Bytes are counted after the buffer, which reads far past each of a zip's small files.
+    let mut file = limit.count_compressed(io::BufReader::new(file))?;
     let head = read_head(&mut file)?;
     file.rewind()?;
     if is_zip(&head) {
-        return unpack_zip(file, allowance, visit);
+        return unpack_zip(file, limit, visit);
     }
-    visit(Member { inner: None, content: decompress(file, allowance) });
+    visit(Member { inner: None, content: decompress(file, limit) });
     Ok(())
 }
 
-/// The same for input that can be read only once.
+/// Calls `visit` with the decompressed content of a stream that cannot seek, such as standard
+/// input. Compressed input is first copied to a temporary file.
 pub fn unpack_stream(mut input: impl Read, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     let head = read_head(&mut input)?;
     let mut whole = head.as_slice().chain(input);
     if is_zip(&head) || head.starts_with(GZIP) || is_zstd(&head) {
-        // A zip's index is at its end, and any packed file may have to be measured.
+        // A zip's index is at its end, and any compressed file may have to be measured first.
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut whole, &mut copy)?;
         return unpack_file(copy, visit);
     }
-    visit(Member { inner: None, content: if_supported(whole) });
+    visit(Member { inner: None, content: reject_unsupported(whole) });
     Ok(())
 }
 
 fn unpack_zip(
     file: impl Read + Seek,
-    allowance: &Allowance,
+    limit: &Allowance,
     mut visit: impl FnMut(Member<'_>),
 ) -> io::Result<()> {
     let mut zip = ZipArchive::new(file)?;
@@ -114,13 +121,13 @@ fn unpack_zip(
     }
     let mut names: Vec<String> =
         zip.file_names().map(|name| Ok(name?.into_owned())).collect::<io::Result<_>>()?;
-    // Archives made on macOS hold a hidden twin of each file.
+    // Zips made on macOS hold a hidden metadata file for each real one.
     names.retain(|name| !name.ends_with('/') && !name.starts_with("__MACOSX/"));
     names.sort_by(|one, other| one.split('/').cmp(other.split('/')));
     for name in &names {
-        allowance.check()?;
-        let packed = zip.by_name(name).map_err(io::Error::from);
-        let content = packed.and_then(|packed| decompress(packed, allowance));
+        limit.check()?;
+        let entry = zip.by_name(name).map_err(io::Error::from);
+        let content = entry.and_then(|entry| decompress(entry, limit));
         visit(Member { inner: Some(name), content });
     }
     if zip.has_duplicate_names() {
@@ -131,40 +138,41 @@ fn unpack_zip(
     Ok(())
 }
 
+/// Decompresses gzip or zstd content, and passes any other content through.
 fn decompress<'a>(
     mut input: impl Read + 'a,
-    allowance: &'a Allowance,
+    limit: &'a Allowance,
 ) -> io::Result<Box<dyn Read + 'a>> {
     let head = read_head(&mut input)?;
     let gzip = head.starts_with(GZIP);
     let zstd = is_zstd(&head);
     let whole = io::Cursor::new(head).chain(input);
-    // A packed file in a zip is counted before it is unpacked too, since it may unpack to nothing.
+    // A compressed file inside a zip is also counted before it is decompressed, since a huge one
+    // may decompress to nothing.
     let plain: Box<dyn Read> = match (gzip, zstd) {
-        (true, _) => Box::new(MultiGzDecoder::new(allowance.spend(whole))),
+        (true, _) => Box::new(MultiGzDecoder::new(limit.count_decompressed(whole))),
         (_, true) => {
-            let mut decoder = zstd::Decoder::new(allowance.spend(whole))?;
+            let mut decoder = zstd::Decoder::new(limit.count_decompressed(whole))?;
             decoder.window_log_max(MAX_ZSTD_WINDOW_LOG)?;
             Box::new(decoder)
         }
         _ => Box::new(whole),
     };
-    if_supported(allowance.spend(plain))
+    reject_unsupported(limit.count_decompressed(plain))
 }
 
-fn if_supported<'a>(mut plain: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
-    let head = read_head(&mut plain).map_err(explain_window)?;
-    let marked = |(_, mark, at): &&(&str, &[u8], usize)| {
-        head.get(*at..).is_some_and(|h| h.starts_with(mark))
-    };
-    match UNSUPPORTED.iter().find(marked) {
+/// Returns the content unchanged, or an error if it is in an archive format that is not supported.
+fn reject_unsupported<'a>(mut plain: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let head = read_head(&mut plain).map_err(explain_window_error)?;
+    let matches = |magic, offset: usize| head.get(offset..).unwrap_or_default().starts_with(magic);
+    match UNSUPPORTED.iter().find(|&&(_, magic, offset)| matches(magic, offset)) {
         Some((kind, ..)) => Err(io::Error::other(format!("it is a {kind} file; unpack it first"))),
         None => Ok(Box::new(io::Cursor::new(head).chain(plain))),
     }
 }
 
-/// zstd's errors differ only in their words.
-fn explain_window(cause: io::Error) -> io::Error {
+/// Rewords zstd's error for too large a window, which only its message distinguishes.
+fn explain_window_error(cause: io::Error) -> io::Error {
     if !cause.to_string().contains("requires too much memory") {
         return cause;
     }
@@ -172,13 +180,13 @@ fn explain_window(cause: io::Error) -> io::Error {
     io::Error::other(format!("its zstd window is over {mebibytes} MiB; unpack it first"))
 }
 
-/// `pzstd` begins with a frame that is to be skipped.
+/// Returns whether a file's first bytes are zstd's. `pzstd` begins with a skippable frame.
 fn is_zstd(head: &[u8]) -> bool {
     head.starts_with(ZSTD) || matches!(head, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
 fn is_zip(head: &[u8]) -> bool {
-    ZIP.iter().any(|mark| head.starts_with(mark))
+    ZIP.iter().any(|magic| head.starts_with(magic))
 }
 
 fn read_head(input: &mut impl Read) -> io::Result<Vec<u8>> {

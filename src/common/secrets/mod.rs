@@ -1,38 +1,38 @@
 //! Masks credentials in text that leaves the store.
 //!
-//! The store keeps what the source said, so two jobs or tests that differ only in a credential can
-//! still be told apart. Every credential becomes the same [`MASK`]: even a hash of a weak password
-//! would let a reader test guesses. Whoever masks names must therefore number those that become equal.
+//! The store keeps the source's own text, so two jobs or tests that differ only in a credential can
+//! still be told apart. Every credential is replaced by the same [`MASK`], since even a hash of a
+//! weak password would let a reader test guesses. Code that masks names must therefore number those
+//! that become equal, as [`Aliases`] does.
 
-mod aliases;
-mod labels;
+mod credential_names;
 mod patterns;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-pub use aliases::{Aliases, numbered};
-
-/// What takes a credential's place.
+/// The text that replaces every credential.
 pub const MASK: &str = "***";
 
-/// Replaces each credential that the text labels as one, or that has a well-known shape.
+/// Replaces each credential that the text labels as one, or that has a well-known format.
 ///
 /// `test_db[postgres://ci:pw@db/x]` becomes `test_db[postgres://***@db/x]`.
 pub fn mask(text: &str) -> Cow<'_, str> {
     replace(text, patterns::credentials(text))
 }
 
-/// The same as [`mask`], in place.
+/// Masks the credentials in a string, in place.
 pub fn mask_in_place(text: &mut String) {
     if let Cow::Owned(masked) = mask(text) {
         *text = masked;
     }
 }
 
-/// Masks a path in place. A credential in a folder's name ends with that name, unless it is a URL's.
+/// Masks the credentials in a path, in place. Each segment is masked separately, so that a
+/// credential ends at the next slash, unless the path contains a URL.
 pub fn mask_path(path: &mut String) {
     if path.contains("://") {
         mask_in_place(path);
@@ -41,7 +41,7 @@ pub fn mask_path(path: &mut String) {
     }
 }
 
-/// Masks each string and each key.
+/// Masks the credentials in every string and key of a JSON value. Keys stay distinct.
 pub fn mask_json(value: &mut Value) {
     match value {
         Value::String(text) => mask_in_place(text),
@@ -58,25 +58,57 @@ pub fn mask_json(value: &mut Value) {
     }
 }
 
-/// Masks a variable's value: all of it, if the variable is named like a credential.
+/// Masks the credentials in an environment variable's value, or the whole value if the variable is
+/// named like a credential.
 ///
-/// It also masks any long random word, which in a test's name would more likely be a hash.
+/// Unlike [`mask`], it also masks any long random word. In a test's name, such a word would more
+/// likely be a hash.
 pub fn mask_variable<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
-    replace(value, in_variable(name, value))
+    replace(value, ranges_in_variable(name, value))
 }
 
-/// The parts of a text that [`mask`] replaces.
+/// Returns the parts of a text that [`mask`] would replace.
 pub fn credentials(text: &str) -> impl Iterator<Item = &str> {
     patterns::credentials(text).into_iter().map(|part| &text[part])
 }
 
-/// The parts of a value that [`mask_variable`] replaces.
+/// Returns the parts of a variable's value that [`mask_variable`] would replace.
 pub fn credentials_of_variable<'a>(name: &str, value: &'a str) -> impl Iterator<Item = &'a str> {
-    in_variable(name, value).into_iter().map(|part| &value[part])
+    ranges_in_variable(name, value).into_iter().map(|part| &value[part])
 }
 
-fn in_variable(name: &str, value: &str) -> Vec<Range<usize>> {
-    if labels::is_credential(name, value) {
+/// Masks the credentials in names while keeping the names distinct. Names that masking would make
+/// equal are numbered, in the order that they are first seen.
+#[derive(Default)]
+pub struct Aliases {
+    by_original: HashMap<String, String>,
+    taken: HashSet<String>,
+}
+
+impl Aliases {
+    /// Masks `name` in place if it holds a credential. The same name always gets the same alias.
+    pub fn apply(&mut self, name: &mut String) {
+        let masked = mask(name);
+        if masked == *name {
+            return;
+        }
+        let alias = self.by_original.entry(name.clone()).or_insert_with(|| {
+            let mut aliases = (1..).map(|number| numbered(&masked, number));
+            aliases.find(|alias| self.taken.insert(alias.clone())).expect("the numbers never end")
+        });
+        name.clone_from(alias);
+    }
+}
+
+/// Returns `name #number`, or just `name` for number 1, so that the first of several equal names
+/// stays the same when a second appears.
+pub fn numbered(name: &str, number: usize) -> String {
+    if number == 1 { name.to_owned() } else { format!("{name} #{number}") }
+}
+
+/// Returns the ranges of the credentials in an environment variable's value.
+fn ranges_in_variable(name: &str, value: &str) -> Vec<Range<usize>> {
+    if credential_names::is_credential(name, value) {
         return std::iter::once(0..value.len()).collect();
     }
     let mut found = patterns::credentials(value);
@@ -84,7 +116,7 @@ fn in_variable(name: &str, value: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Replaces these parts of the text, which may overlap.
+/// Replaces these ranges of the text with [`MASK`]. Ranges that overlap or touch become one mask.
 fn replace(text: &str, mut parts: Vec<Range<usize>>) -> Cow<'_, str> {
     if parts.is_empty() {
         return Cow::Borrowed(text);

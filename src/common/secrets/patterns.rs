@@ -1,4 +1,5 @@
-//! Finds where the credentials in a text are.
+//! Locates credentials in a text with regular expressions: after labels, in URLs and command lines,
+//! and by well-known token formats.
 
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
@@ -7,24 +8,25 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::{Captures, Regex, RegexSet};
 
-use super::labels::{STEMS, ends_in_credential, is_credential, is_plain_word};
+use super::credential_names::{STEMS, ends_in_credential, is_credential, is_plain_word};
 
-/// One way in which credentials are written.
+/// A rule that recognizes one way of writing a credential.
 struct Rule {
-    /// It matches bytes, and each of its groups begins and ends beside an ASCII character.
+    /// A regex over bytes. Each of its groups must begin and end beside an ASCII character, so that
+    /// the text can be sliced there.
     pattern: String,
-    /// Gives the credential in or after a match, unless it only looks like one.
+    /// Finds the credential in or after a match, or rejects a match that only looks like one.
     locate: Locate,
-    /// Most texts match no rule, so this is seldom compiled.
+    /// The compiled pattern. It is built on first use, since most texts match no rule.
     regex: OnceLock<Regex>,
 }
 
 type Locate = fn(&str, &Captures<'_>) -> Option<Range<usize>>;
 
-/// The most characters in a number that is more likely a setting than a password.
+/// The length up to which a number is more likely a setting than a password.
 const SHORT_NUMBER: usize = 5;
 
-/// Tokens whose issuers give them a prefix.
+/// The patterns of tokens that their issuers mark with a prefix.
 const TOKENS: &[&str] = &[
     r"gh[pousr]_[A-Za-z0-9]{8,}",
     r"github_pat_\w{20,}",
@@ -50,8 +52,8 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         regex: OnceLock::new(),
     };
     vec![
-        rule(&format!(r#"({label})\\?["']?( *(?:=>|[=:]) *)"#), labelled),
-        rule(&format!(r"(?:^|[^\w-])--({label}) +"), option),
+        rule(&format!(r#"({label})\\?["']?( *(?:=>|[=:]) *)"#), labelled_value),
+        rule(&format!(r"(?:^|[^\w-])--({label}) +"), long_option),
         rule(r"(?:^|[^\w-])(?:-u *|--(?:proxy-)?user[ =]+)", user_option),
         rule(
             r"(?:\b(?:mysql\w*|mariadb|sshpass|login)|(?:^|\W)-u ?\w+)(?: \S+)*? -p ?",
@@ -59,7 +61,7 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         ),
         rule(
             r#"(?i)authorization\\?["']? *(?:=>|[=:,]) *\\?["']?(?:basic|bearer|token|digest|negotiate|ntlm|apikey) +"#,
-            following,
+            following_value,
         ),
         rule(r"\b(?i:bearer) +([\w.~+/=-]{6,})", bearer),
         rule(r"\b(?i:basic) +([A-Za-z0-9+/]{4,}=*)", basic),
@@ -68,12 +70,12 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             r"(?:^|[^\w:.-])(([\w.-]+):[^\s:/]+)@([A-Za-z][\w.-]*|\d+\.\d+\.\d+\.\d+)",
             bare_login,
         ),
-        rule(r"[?&](?i:sig|signature|x-amz-signature)=([^&\s\]\)]+)", group),
-        rule(r"\bjdbc:oracle:\w+:(\w+/\S+)@", group),
+        rule(r"[?&](?i:sig|signature|x-amz-signature)=([^&\s\]\)]+)", first_group),
+        rule(r"\bjdbc:oracle:\w+:(\w+/\S+)@", first_group),
         rule(r"\b[A-Z][A-Z0-9_]*=([A-Za-z0-9]{20,})", random_variable),
-        rule(r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]+)", group),
-        rule(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.)+?)(?:-----END|$)", group),
-        rule(&format!("(?:^|[^A-Za-z0-9])({})", TOKENS.join("|")), group),
+        rule(r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]+)", first_group),
+        rule(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.)+?)(?:-----END|$)", first_group),
+        rule(&format!("(?:^|[^A-Za-z0-9])({})", TOKENS.join("|")), first_group),
     ]
 });
 
@@ -81,7 +83,7 @@ static ANY_RULE: LazyLock<RegexSet> = LazyLock::new(|| {
     RegexSet::new(RULES.iter().map(|rule| &rule.pattern)).expect("valid patterns")
 });
 
-/// The parts of a text that are credentials, in no order.
+/// Returns the ranges of the credentials in a text, unsorted and possibly overlapping.
 pub(super) fn credentials(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     if !ANY_RULE.is_match(text.as_bytes()) {
@@ -97,7 +99,8 @@ pub(super) fn credentials(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// The long random words of a text, and what a CI service has masked in its own way.
+/// Returns the ranges of a text's long random words, and of the placeholders that Travis and GitLab
+/// print for a secret.
 pub(super) fn opaque_words(text: &str) -> impl Iterator<Item = Range<usize>> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\[secure\]|\[MASKED\]|[A-Za-z0-9]{20,}").expect("a valid pattern")
@@ -108,8 +111,9 @@ pub(super) fn opaque_words(text: &str) -> impl Iterator<Item = Range<usize>> {
         .map(|word| word.range())
 }
 
-/// A key changes between digits and letters, or to a capital, more often than words do. A commit
-/// hash is random too, but a matrix may test against several.
+/// Returns whether a word looks like a random key: it has several digits, or switches between
+/// digits and letters, or to a capital, more often than real words do. A commit hash does not
+/// count, since a matrix may test against several commits.
 fn looks_random(word: &[u8]) -> bool {
     let is_commit = word.len() == 40 && word.iter().all(u8::is_ascii_hexdigit);
     let changes = word.windows(2).filter(|pair| {
@@ -120,103 +124,109 @@ fn looks_random(word: &[u8]) -> bool {
     !is_commit && (4 * changes.count() >= word.len() || digits >= 4)
 }
 
-/// The first group that took part in the match.
-fn group(_: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    groups.iter().skip(1).flatten().next().map(|group| group.range())
+/// Returns the range of the first capture group that took part in the match.
+fn first_group(_: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
+    groups.iter().skip(1).flatten().next().map(|first_group| first_group.range())
 }
 
-/// The value that follows the match.
-fn following(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
+/// Returns the range of the value that follows the match.
+fn following_value(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     Some(value_at(text, groups.get_match().end()))
 }
 
-/// `password=x`, `"password": "x"` and `X-Api-Key: x1`, but not `token: rejects a stale one`.
-fn labelled(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
+/// Locates the value in `password=x`, `"password": "x"` or `X-Api-Key: x1`, but not in
+/// `token: rejects a stale one`.
+fn labelled_value(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     let name = &text[groups.get(1)?.range()];
     let sign = groups.get(2)?;
     let value = value_at(text, sign.end());
-    let shown = &text[value.clone()];
+    let value_text = &text[value.clone()];
     let is_quoted = value.start > sign.end();
     let is_in_list = text[value.end..].starts_with([',', ')', ']', '}']);
     let is_secret = match &text[sign.range()] {
         // `::` and `==` assign nothing.
         _ if text[sign.end()..].starts_with([':', '=']) => false,
         // `pad_token_id=5` and `pass_rate=0.5` are ordinary parameters.
-        _ if shown.len() <= SHORT_NUMBER && shown.parse::<f64>().is_ok() => {
-            ends_in_credential(name, shown)
+        _ if value_text.len() <= SHORT_NUMBER && value_text.parse::<f64>().is_ok() => {
+            ends_in_credential(name, value_text)
         }
-        _ if is_quoted => is_credential(name, shown),
-        "=" => is_credential(name, shown),
+        _ if is_quoted => is_credential(name, value_text),
+        "=" => is_credential(name, value_text),
         // The value is empty, and another word follows.
         "= " => false,
         // A colon also ends a title or a file's name, so it takes more evidence.
-        _ => ends_in_credential(name, shown) && (is_in_list || !is_plain_word(shown)),
+        _ => ends_in_credential(name, value_text) && (is_in_list || !is_plain_word(value_text)),
     };
     is_secret.then_some(value)
 }
 
-/// `--password x`
-fn option(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
+/// Locates the value of a command-line option such as `--password x`.
+fn long_option(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     let name = &text[groups.get(1)?.range()];
-    following(text, groups).filter(|value| {
+    following_value(text, groups).filter(|value| {
         let value = &text[value.clone()];
         !name.starts_with("no-") && !value.starts_with('-') && ends_in_credential(name, value)
     })
 }
 
-/// curl's `-u admin:pw`, but not Docker's `-u 1000:1000`.
+/// Locates the login in curl's `-u admin:pw`, but not the ids in Docker's `-u 1000:1000`.
 fn user_option(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    following(text, groups).filter(|login| {
+    following_value(text, groups).filter(|login| {
         text[login.clone()].split_once(':').is_some_and(|(user, password)| {
             !password.starts_with(':') && user.parse::<u32>().and(password.parse::<u32>()).is_err()
         })
     })
 }
 
-/// The `-p` of commands that log in, but not a port or a pair of them.
+/// Locates the password after `-p` in a command that logs in, unless it is a port or a port
+/// mapping.
 fn password_option(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    let is_apart = groups.get_match().as_bytes().ends_with(b" ");
-    following(text, groups).filter(|value| {
+    let has_space = groups.get_match().as_bytes().ends_with(b" ");
+    following_value(text, groups).filter(|value| {
         let value = &text[value.clone()];
-        let is_port = is_apart && value.split(':').all(|port| port.parse::<u16>().is_ok());
+        let is_port = has_space && value.split(':').all(|port| port.parse::<u16>().is_ok());
         !is_port && !value.starts_with('-')
     })
 }
 
-/// `Bearer x1y2z3`, but not `Bearer tokens expire`.
+/// Locates the token in `Bearer x1y2z3`, but not the word in `Bearer tokens expire`.
 fn bearer(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    group(text, groups).filter(|token| token.len() >= 20 || !is_plain_word(&text[token.clone()]))
+    first_group(text, groups)
+        .filter(|token| token.len() >= 20 || !is_plain_word(&text[token.clone()]))
 }
 
-/// `Basic` and then `user:password` in Base64.
+/// Locates the Base64 after `Basic`, if it decodes to `user:password`.
 fn basic(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    group(text, groups).filter(|encoded| {
+    first_group(text, groups).filter(|encoded| {
         let login = STANDARD_NO_PAD.decode(text[encoded.clone()].trim_end_matches('='));
         login.is_ok_and(|login| login.contains(&b':') && login.iter().all(u8::is_ascii_graphic))
     })
 }
 
-/// A URL's user and password. A user alone may be a token, unless it is a short word such as `git`.
+/// Locates the user and password in a URL. A user alone may be a token, unless it is a short word
+/// such as `git`.
 fn url_login(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    group(text, groups).filter(|login| login.len() >= 16 || !is_plain_word(&text[login.clone()]))
+    first_group(text, groups)
+        .filter(|login| login.len() >= 16 || !is_plain_word(&text[login.clone()]))
 }
 
-/// `ci:pw@db`, but not an address, a time, a package's version, an image's digest or a Java object.
+/// Locates the login in `ci:pw@db`, but not in a `mailto:` address, a time, a package's version, an
+/// image's digest or a Java object's default string.
 fn bare_login(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     let user = &text[groups.get(2)?.range()];
     let host = &text[groups.get(3)?.range()];
     let is_hash = host == "sha256" || host.len() > 5 && host.chars().all(|c| c.is_ascii_hexdigit());
     let is_scheme = ["mailto", "sip", "sips", "xmpp", "acct", "npm"].contains(&user);
     let is_time = user.parse::<u8>().is_ok();
-    group(text, groups).filter(|_| !is_hash && !is_scheme && !is_time)
+    first_group(text, groups).filter(|_| !is_hash && !is_scheme && !is_time)
 }
 
-/// A variable with a long random value, whatever its name.
+/// Locates the value in `NAME=value` if it is long and random, whatever the name.
 fn random_variable(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    group(text, groups).filter(|value| looks_random(text[value.clone()].as_bytes()))
+    first_group(text, groups).filter(|value| looks_random(text[value.clone()].as_bytes()))
 }
 
-/// The value that begins at `start`: what its quotes hold, or else an unquoted value.
+/// Returns the range of the value that begins at `start`, without its quotes if it has any.
 fn value_at(text: &str, start: usize) -> Range<usize> {
     let rest = &text[start..];
     let quotes = ["\"", "'", "\\\"", "\\'", "`"];
@@ -230,8 +240,9 @@ fn value_at(text: &str, start: usize) -> Range<usize> {
     start..start + length.unwrap_or_else(|| unquoted_length(inside))
 }
 
-/// A password can hold punctuation. So a value ends only at a space, before the next `name=`, or at
-/// a separator, a quote or an unmatched bracket that no more of the word follows.
+/// Returns the length of the unquoted value that `text` begins with. A password can contain
+/// punctuation, so the value ends only at a space, before the next `name=`, or at a separator,
+/// quote or unmatched bracket that nothing but punctuation follows.
 fn unquoted_length(text: &str) -> usize {
     let word = text.split(char::is_whitespace).next().unwrap_or_default();
     let last_plain = word.rfind(|c: char| !r#",;)]}"'\:"#.contains(c));

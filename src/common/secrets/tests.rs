@@ -1,3 +1,5 @@
+//! Tests of which texts are masked as credentials, and which are left alone.
+
 use proptest::prelude::*;
 
 use super::{mask, mask_variable};

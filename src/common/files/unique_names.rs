@@ -1,17 +1,21 @@
-//! File names made from users' text.
+//! Makes safe, unique file names from arbitrary text, such as variant names.
 
 use std::collections::HashSet;
 
-/// Leaves room for a prefix and an extension within the 255 bytes that file systems allow.
+/// The longest name to produce before numbering. It leaves room for a prefix and an extension
+/// within the 255 bytes that file systems allow.
 const MAX_BYTES: usize = 100;
 
-/// Gives out names that are safe on every system, and distinct even where letter case is ignored.
+/// Generates file names that are safe on every system, and distinct even where letter case is
+/// ignored.
 #[derive(Default)]
 pub struct FileNames {
     taken: HashSet<String>,
 }
 
 impl FileNames {
+    /// Returns an unused file name for `text`. Forbidden characters become `_`, and a name that is
+    /// taken gets a suffix such as `-2`.
     pub fn claim(&mut self, text: &str) -> String {
         let forbidden = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
         let safe = text.replace(forbidden, "_");

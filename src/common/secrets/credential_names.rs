@@ -1,9 +1,9 @@
-//! Tells whether a variable, an option or a field holds a credential, from its name.
+//! Decides from its name whether a variable, an option or a field holds a credential.
 
-/// Each word that [`is_credential`] looks for contains one of these.
+/// A regex alternation of word stems. Every name that [`is_credential`] accepts contains one.
 pub(super) const STEMS: &str = "pass|pw|psw|token|secret|key|auth|cred|pat|dsn|webhook|cookie|sig";
 
-/// A word that ends in one of these names a credential, as `PGPASSWORD` and `rootpw` do.
+/// The word endings that mark a credential, as in `PGPASSWORD` and `rootpw`.
 const ENDINGS: &[&str] = &[
     "password",
     "passwd",
@@ -21,7 +21,7 @@ const ENDINGS: &[&str] = &[
     "creds",
     "webhook",
 ];
-/// Ordinary words with such an ending.
+/// Ordinary words that end like the name of a credential.
 const LOOKALIKES: &[&str] = &[
     "bypass",
     "compass",
@@ -35,10 +35,11 @@ const LOOKALIKES: &[&str] = &[
     "subpass",
     "xpass",
 ];
-/// Names from .NET that hold no credential. The first is part of every assembly's full name.
+/// Names from .NET that look like credentials but are not. The first is part of every assembly's
+/// full name.
 const PUBLIC_NAMES: &[&str] = &["PublicKeyToken", "cancellationToken"];
-/// Before `key`, these make it a credential.
-const KINDS_OF_KEY: &[&str] = &[
+/// The words that make a following `key` a credential, as in `API_KEY`.
+const KEY_KINDS: &[&str] = &[
     "api",
     "access",
     "account",
@@ -56,25 +57,25 @@ const KINDS_OF_KEY: &[&str] = &[
     "signing",
     "ssh",
 ];
-/// A name that ends in one of these describes a credential and holds none, as `TOKEN_TYPE` does.
+/// The last words of names that describe a credential without holding it, such as `TOKEN_TYPE`.
 const PROPERTIES: &[&str] =
     &["count", "file", "len", "length", "limit", "method", "mode", "path", "size", "type"];
-/// A name that begins with one of these holds an outcome, as `should_pass` does.
-const QUESTIONS: &[&str] = &["should", "must", "will", "is", "has"];
-/// Values that switch something on or off, or stand for no value.
-const SWITCHES: &[&str] =
+/// The first words of names that hold a yes or no, such as `should_pass`.
+const BOOLEAN_PREFIXES: &[&str] = &["should", "must", "will", "is", "has"];
+/// The values that are never credentials: booleans, and the spellings of "no value".
+const NON_SECRET_VALUES: &[&str] =
     &["", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "nil", "undefined"];
 
-/// Whether `value`, under this name, is taken for a credential.
+/// Returns whether `value`, stored under `name`, should be treated as a credential.
 pub(super) fn is_credential(name: &str, value: &str) -> bool {
     let words = words(name);
     let Some(last) = words.last().map(String::as_str) else { return false };
-    let is_switch = SWITCHES.iter().any(|switch| switch.eq_ignore_ascii_case(value));
-    let is_question = QUESTIONS.contains(&words[0].as_str());
-    if is_switch || is_question || PROPERTIES.contains(&last) || PUBLIC_NAMES.contains(&name) {
+    let is_non_secret = NON_SECRET_VALUES.iter().any(|known| known.eq_ignore_ascii_case(value));
+    let is_boolean = BOOLEAN_PREFIXES.contains(&words[0].as_str());
+    if is_non_secret || is_boolean || PROPERTIES.contains(&last) || PUBLIC_NAMES.contains(&name) {
         return false;
     }
-    // In lower case, a `key` is most often a map's and a `pat` a pattern.
+    // Outside upper-case variables, `key` is most often a map's key and `pat` a pattern.
     let is_variable = !name.contains(char::is_lowercase);
     let joined = words.concat();
     let is_key = |kind: &&str| joined.contains(&format!("{kind}key"));
@@ -83,7 +84,7 @@ pub(super) fn is_credential(name: &str, value: &str) -> bool {
             || is_variable && ["pat", "dsn"].contains(&word.as_str())
     };
     words.iter().any(is_secret_word)
-        || KINDS_OF_KEY.iter().any(is_key)
+        || KEY_KINDS.iter().any(is_key)
         || is_variable && (last == "key" || joined.ends_with("keyid"))
         // `auth=ldap` names a method.
         || last.ends_with("auth") && (words.len() > 1 || !is_plain_word(value))
@@ -91,18 +92,20 @@ pub(super) fn is_credential(name: &str, value: &str) -> bool {
         || ["key", "sig", "signature"].contains(&last) && is_long_and_mixed(value)
 }
 
-/// The same, if the name's last word says so: `X-Api-Key` and `db.password`, but not `TokenTest`.
+/// Returns whether `value` is a credential and the last word of `name` is what shows it:
+/// `X-Api-Key` and `db.password`, but not `TokenTest`.
 pub(super) fn ends_in_credential(name: &str, value: &str) -> bool {
     let last = words(name).pop().unwrap_or_default();
     is_credential(name, value) && (last == "key" || is_credential(&last, value))
 }
 
-/// Whether the text could be a word of a sentence.
+/// Returns whether the text could be an ordinary word in a sentence.
 pub(super) fn is_plain_word(text: &str) -> bool {
     let word = text.trim_end_matches(['.', ',', ':', '!', '?']);
     word.chars().all(|c| c.is_alphabetic() || "-_'".contains(c))
 }
 
+/// Returns whether a value is one long word with digits, lower case and upper case, as keys are.
 fn is_long_and_mixed(value: &str) -> bool {
     let kinds = [char::is_ascii_digit, char::is_ascii_lowercase, char::is_ascii_uppercase];
     let is_one_word = value.chars().all(|c| c.is_ascii_alphanumeric() || "+/=%_-".contains(c));
@@ -111,7 +114,8 @@ fn is_long_and_mixed(value: &str) -> bool {
         && kinds.iter().all(|is_kind| value.chars().any(|c| is_kind(&c)))
 }
 
-/// The words of a name in lower case: `db`, `pass` and `prod` of `DB_PASS_PROD` or `dbPassProd2`.
+/// Splits a name into lower-case words: `DB_PASS_PROD` and `dbPassProd2` both become `db`, `pass`
+/// and `prod`.
 fn words(name: &str) -> Vec<String> {
     let is_same_word = |one: &u8, next: &u8| {
         one.is_ascii_alphabetic()
