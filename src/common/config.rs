@@ -176,10 +176,8 @@ pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inside = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
-    let mut parts = middle.split('*');
-    inside
-        .and_then(|text| parts.try_fold(text, |rest, part| Some(rest.split_once(part)?.1)))
-        .is_some()
+    let Some(inside) = inside else { return false };
+    middle.split('*').try_fold(inside, |rest, part| Some(rest.split_once(part)?.1)).is_some()
 }
 
 #[cfg(test)]

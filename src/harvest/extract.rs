@@ -1,4 +1,4 @@
-//! Results from files, with no store.
+//! Extracts test results directly from files, folders and zips, without a store.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,30 +8,32 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Error, may_hold_results, visible_entries};
+use super::Error;
+use super::folder::{may_hold_results, visible_entries};
 use crate::common::files::{FileError, Member, unpack, unpack_stream, without_compression_suffix};
 use crate::common::secrets::mask_variable;
 
 const STANDARD_INPUT: &str = "-";
 
-/// A line of `extract --json`.
+/// The results extracted from one log or report. `extract --json` prints one on each line.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Extracted {
-    /// As it was given, followed for a folder or zip by the path inside it.
+    /// The path as the user gave it, followed for a folder or zip by the path inside it.
     pub file: String,
+    /// The test results and diagnostics found in the file.
     #[serde(flatten)]
     pub extraction: Extraction,
 }
 
 type Item = Result<Extracted, Error>;
 
-/// Reads files, or standard input for `-`. A folder or zip gives an item for each log or report in
-/// it, in the order of their names.
+/// Extracts results from each path, or from standard input for `-`. A folder or zip yields an item
+/// for each log or report in it, sorted by name.
 pub fn extract(paths: &[PathBuf]) -> impl Iterator<Item = Item> {
     let is_folder = |path: &Path| path != STANDARD_INPUT && path.is_dir();
-    let runs = paths.chunk_by(move |one, next| !is_folder(one) && !is_folder(next));
-    runs.flat_map(move |run| -> Box<dyn Iterator<Item = Item>> {
-        match run {
+    let groups = paths.chunk_by(move |one, next| !is_folder(one) && !is_folder(next));
+    groups.flat_map(move |group| -> Box<dyn Iterator<Item = Item>> {
+        match group {
             [folder] if is_folder(folder) => Box::new(read_folder(folder)),
             files => Box::new(in_batches(files.iter(), |file| {
                 at_least_one(read_file(file, true).into_iter(), file, "zip").collect()
@@ -40,7 +42,8 @@ pub fn extract(paths: &[PathBuf]) -> impl Iterator<Item = Item> {
     })
 }
 
-/// Batches keep the output in order, and only a few files' results in memory.
+/// Reads the inputs in parallel, one batch at a time. Batches keep the output in order, and only a
+/// few files' results in memory.
 fn in_batches<T: Send>(
     mut inputs: impl Iterator<Item = T>,
     read: fn(T) -> Vec<Item>,
@@ -61,13 +64,15 @@ fn read_folder(folder: &Path) -> impl Iterator<Item = Item> {
         Ok(_) => Vec::new(),
         Err(cause) => {
             let path = cause.path().map(Path::to_owned).unwrap_or_default();
-            // A link back to a folder above leads to nothing new.
+            // A symlink loop has no I/O error. It is skipped, since it leads to nothing new.
             cause.into_io_error().map(|cause| Err(unreadable(&path, cause))).into_iter().collect()
         }
     });
     at_least_one(items, folder, "folder")
 }
 
+/// Extracts results from a file, or from each file in it if it is a zip. `is_named` is whether the
+/// user named the file, as opposed to a folder that holds it.
 fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
     let mut items = Vec::new();
     let read = |Member { inner, content }: Member<'_>| {
@@ -86,7 +91,7 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
                 }
                 Ok(Extracted { file, extraction })
             }
-            // Other XML lies beside reports, and nobody named it as one.
+            // Folders and zips also hold XML that is not a report, which is not an error.
             Ok(Err(cause)) if !cause.is_damage() && (inner.is_some() || !is_named) => return,
             Ok(Err(cause)) => Err(Error::Report { file, cause }),
             Err(cause) => Err(unreadable(Path::new(&file), cause)),
@@ -101,7 +106,8 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
     items
 }
 
-/// Finding nothing must not pass for finding no failures.
+/// Passes `items` through, or yields an error if there are none, so that finding nothing is not
+/// mistaken for finding no failures.
 fn at_least_one(
     items: impl Iterator<Item = Item>,
     path: &Path,

@@ -1,16 +1,17 @@
-//! GitLabCI Torrent's list of jobs, as the API's JSON or as CSV.
+//! Reads the list of jobs in a GitLabCI Torrent archive, from the API's JSON or from CSV.
 
 use std::io;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Listed, json_entries};
+use super::metadata::{ListedJobs, json_entries};
 use crate::common::table::{self, Column, Kind, Row, Table};
 use crate::common::time::parse_time;
 use crate::harvest::service::{gitlab_build, gitlab_status};
 use crate::store::JobRecord;
 
+/// The indexes of the columns in [`COLUMNS`], starting with the job's id.
 const ID: usize = 0;
 const PIPELINE: usize = 1;
 const NAME: usize = 2;
@@ -52,12 +53,12 @@ struct Pipeline {
     source: Option<String>,
 }
 
-pub(super) fn read_json(path: &Path) -> io::Result<Listed> {
-    Ok(json_entries::<Job>(path)?.map(|job| job?.into_record()).collect())
+pub(super) fn read_json(path: &Path) -> io::Result<ListedJobs> {
+    Ok(json_entries::<Job>(path)?.into_iter().map(|job| job?.into_record()).collect())
 }
 
-pub(super) fn read_csv(path: &Path) -> io::Result<Listed> {
-    let mut listed = Listed::new();
+pub(super) fn read_csv(path: &Path) -> io::Result<ListedJobs> {
+    let mut listed = ListedJobs::new();
     let read = |table: Table| table.read_past_problems(|row| add_row(row, &mut listed));
     let problems = Table::open(path, COLUMNS).and_then(read).map_err(|cause| match cause {
         table::Error::File(cause) => cause.cause,
@@ -67,8 +68,9 @@ pub(super) fn read_csv(path: &Path) -> io::Result<Listed> {
     Ok(listed)
 }
 
-/// A time that cannot be read is reported, but costs the job only that time.
-fn add_row(row: &Row<'_>, listed: &mut Listed) -> Result<(), String> {
+/// Adds the job in one CSV row. A time that cannot be read is returned as an error, but the job is
+/// still added, without that time.
+fn add_row(row: &Row<'_>, listed: &mut ListedJobs) -> Result<(), String> {
     let number = |column| row.count(column)?.ok_or_else(|| row.complain(column, "a number"));
     let text = |column| row.text(column, &mut String::new()).map(str::to_owned);
     let started_at = row.time(STARTED_AT);

@@ -1,4 +1,4 @@
-//! Logs whose names say which job they belong to.
+//! Reads a job's build, commit and id from the file name of its log.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::store::{BuildRecord, JobRecord};
 
-/// Each is followed by any extensions.
+/// The patterns of log names in published archives. Each is followed by one or more extensions.
 static LAYOUTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
         // TravisTorrent, with or without the build's id, and GitLabCI Torrent.
@@ -17,23 +17,18 @@ static LAYOUTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     .map(|layout| Regex::new(&format!(r"^{layout}(?:\.[A-Za-z0-9]+)+$")).expect("a valid pattern"))
 });
 
-/// Below the top folder a name must hold a real hash, since `20240105_120000_1.log` fits too.
-pub(super) fn job_of(file: &str, at_top: bool) -> Option<JobRecord> {
+/// Returns the job that a log's file name describes, if it fits a known pattern. Below the top
+/// folder the commit part must look like a real hash, since `20240105_120000_1.log` fits too.
+pub(super) fn job_in_name(file: &str, at_top: bool) -> Option<JobRecord> {
     let found = LAYOUTS.iter().find_map(|layout| layout.captures(file))?;
     let commit = if at_top { found["sha"].to_lowercase() } else { as_commit(&found["sha"])? };
-    Some(JobRecord {
-        build: BuildRecord {
-            name: found["build"].to_owned(),
-            commit: Some(commit),
-            ..BuildRecord::default()
-        },
-        id: found["job"].to_owned(),
-        ..JobRecord::default()
-    })
+    let name = found["build"].to_owned();
+    let build = BuildRecord { name, commit: Some(commit), ..BuildRecord::default() };
+    Some(JobRecord { build, id: found["job"].to_owned(), ..JobRecord::default() })
 }
 
-/// The number in a file's name such as `1042.log`, `build-12.log.gz` or `12.3.log`, which is that of
-/// its build or its job.
+/// Returns the build or job number in a file name such as `1042.log`, `build-12.log.gz` or
+/// `12.3.log`.
 pub fn number_in_name(file: &str) -> Option<u64> {
     static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
@@ -43,7 +38,8 @@ pub fn number_in_name(file: &str) -> Option<u64> {
     NUMBERED.captures(file)?[1].parse().ok()
 }
 
-/// The name as a commit hash, if it can hardly be anything else.
+/// Returns `name` in lower case if it is almost certainly a commit hash, and not a number or a
+/// word.
 pub(super) fn as_commit(name: &str) -> Option<String> {
     let is_hex =
         (7..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -1,4 +1,5 @@
-//! TravisTorrent's `repo-data-travis.json`, in the original's spelling and the fork's.
+//! Reads `repo-data-travis.json`, the list of builds in a TravisTorrent archive. The original tool
+//! and its fork name some fields differently, and both are accepted.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -7,7 +8,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Listed, json_entries};
+use super::metadata::{ListedJobs, json_entries};
 use crate::common::time::parse_time;
 use crate::store::{BuildRecord, JobRecord};
 
@@ -16,7 +17,7 @@ struct Build {
     build_id: u64,
     commit: Option<String>,
     branch: Option<String>,
-    /// A number in some archives, and a flag in others.
+    /// The pull request's number in some archives, and a boolean in others.
     pull_req: Option<Value>,
     pull_request_number: Option<Value>,
     event_type: Option<String>,
@@ -24,8 +25,9 @@ struct Build {
     jobs: Option<Vec<u64>>,
 }
 
-/// A record for each job listed. `build_names` gives the build's number for each job with a log.
-pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Result<Listed> {
+/// Returns a record for each job that the file lists. `build_names` maps the id of each job that
+/// has a log to its build's number.
+pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Result<ListedJobs> {
     let jobs_of = |build: Build| {
         let jobs: Vec<String> = build.jobs.iter().flatten().map(u64::to_string).collect();
         let name = jobs.iter().find_map(|job| build_names.get(job.as_str()));
@@ -41,15 +43,9 @@ pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Resul
             started_at: build.started_at.as_deref().and_then(parse_time),
         };
         // The build's status says nothing of any one job, so it is left out.
-        jobs.into_iter().map(move |id| JobRecord {
-            build: record.clone(),
-            id,
-            ..JobRecord::default()
-        })
+        let job = |id| Ok(JobRecord { build: record.clone(), id, ..JobRecord::default() });
+        jobs.into_iter().map(job).collect()
     };
-    let listed = |build: io::Result<Build>| match build {
-        Ok(build) => jobs_of(build).map(Ok).collect(),
-        Err(cause) => vec![Err(cause)],
-    };
-    Ok(json_entries(path)?.flat_map(listed).collect())
+    let builds = json_entries(path)?.into_iter();
+    Ok(builds.flat_map(|build| build.map_or_else(|cause| vec![Err(cause)], jobs_of)).collect())
 }

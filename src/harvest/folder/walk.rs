@@ -1,4 +1,4 @@
-//! Which of a folder's files are looked at.
+//! Walks a source folder, skipping the files and folders that cannot hold test results.
 
 use std::path::Path;
 
@@ -7,8 +7,8 @@ use walkdir::{DirEntry, WalkDir};
 use crate::common::files::without_compression_suffix;
 use crate::store;
 
-/// Files of these kinds lie beside logs and reports, and are neither.
-const OTHER_KINDS: &[&str] = &[
+/// The extensions of files that are often found beside logs and reports, but are neither.
+const IGNORED_EXTENSIONS: &[&str] = &[
     "bin",
     "class",
     "coverage",
@@ -45,8 +45,8 @@ const OTHER_KINDS: &[&str] = &[
     "yml",
 ];
 
-/// Hidden folders that tools and systems leave anywhere. One that starts like these is skipped too.
-const TOOLS_FOLDERS: &[&str] = &[
+/// Name prefixes of the hidden folders that tools and operating systems leave anywhere.
+const TOOL_FOLDERS: &[&str] = &[
     ".AppleDouble",
     ".Spotlight",
     ".Trash",
@@ -68,10 +68,11 @@ const TOOLS_FOLDERS: &[&str] = &[
     ".venv",
     ".vs",
 ];
-/// The depth of `BUILD/VARIANT`.
+/// The depth of a variant's folder in the `BUILD/VARIANT` layout.
 const VARIANT_DEPTH: usize = 2;
 
-/// Everything below a folder, in the order of names.
+/// Walks everything below `root` in name order, following links. Hidden files, tools' folders and
+/// failfirst's own stores and outputs are skipped.
 pub fn visible_entries(
     root: &Path,
 ) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> + use<> {
@@ -79,15 +80,17 @@ pub fn visible_entries(
     walk.into_iter().filter_entry(|entry| !is_hidden_or_ours(entry))
 }
 
-/// Whether a file that was found, and not named by the user, is worth reading.
+/// Returns whether a file that was found in a folder or zip could be a log or a report, judging by
+/// its extension.
 pub fn may_hold_results(name: &str) -> bool {
     let extension = without_compression_suffix(name)
         .rsplit_once('.')
         .map(|(_, extension)| extension.to_lowercase());
-    extension.is_none_or(|extension| !OTHER_KINDS.contains(&extension.as_str()))
+    extension.is_none_or(|extension| !IGNORED_EXTENSIONS.contains(&extension.as_str()))
 }
 
-/// A store or an output folder may lie inside the source.
+/// Returns whether to skip an entry because it is hidden, or is a store or an output folder of
+/// failfirst, which may be inside the source folder.
 fn is_hidden_or_ours(entry: &DirEntry) -> bool {
     let holds = |name: &str| entry.path().join(name).exists();
     let is_ours = || {
@@ -100,12 +103,13 @@ fn is_hidden_or_ours(entry: &DirEntry) -> bool {
     is_hidden(entry) || entry.file_name() == "__MACOSX" || entry.file_type().is_dir() && is_ours()
 }
 
-/// A dot does not hide a variant's folder, nor one that a person named, such as `.NET 8`.
+/// Returns whether an entry's leading dot hides it. A dot does not hide a variant's folder, nor a
+/// folder that looks named by a person, such as `.NET 8`.
 fn is_hidden(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    let is_like_a_tools = name.chars().all(|c| c.is_ascii_lowercase() || "._-".contains(c));
+    let looks_generated = name.chars().all(|c| c.is_ascii_lowercase() || "._-".contains(c));
     name.starts_with('.')
         && (!entry.file_type().is_dir()
-            || TOOLS_FOLDERS.iter().any(|folder| name.starts_with(folder))
-            || is_like_a_tools && entry.depth() != VARIANT_DEPTH)
+            || TOOL_FOLDERS.iter().any(|folder| name.starts_with(folder))
+            || looks_generated && entry.depth() != VARIANT_DEPTH)
 }

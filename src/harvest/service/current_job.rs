@@ -1,36 +1,44 @@
-//! The CI job that this process runs in, under the keys that a harvest would give it.
+//! Identifies the CI job that this process is running in, from the service's environment variables.
+//! The job gets the same keys as in a harvest, so that a recorded and a harvested job can be
+//! matched.
 
 use serde_json::Value;
 
-use super::token::{Env, variable};
-use super::{github, gitlab, jenkins, unescaped};
+use super::api::percent_decode;
+use super::token::env_variable as env;
+use super::{github, gitlab, jenkins};
 use crate::store::BuildRecord;
 
-/// What a service's variables say. Outside CI, that is nothing.
+/// The CI job that this process is running in. Outside CI, every field is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RunningJob {
+    /// The project's path on the service, such as `owner/repo`.
     pub project: Option<String>,
-    /// Its name is empty if unknown.
+    /// The job's build. Its name is empty if unknown.
     pub build: BuildRecord,
+    /// The job's id on the service.
     pub id: Option<String>,
+    /// The job's name, or on Jenkins its matrix configuration or stage.
     pub name: Option<String>,
+    /// The file stem of the job's GitHub workflow.
     pub workflow: Option<String>,
+    /// The attempt number of the job's GitHub run.
     pub attempt: Option<u32>,
-    /// The other jobs of a matrix would have the same name.
+    /// Whether the other jobs of a matrix would have the same name.
     pub may_share_name: bool,
 }
 
 impl RunningJob {
+    /// Reads the current job from the environment variables of whichever service is running it.
     pub fn from_variables() -> Self {
-        let services = [on_github, on_gitlab, on_travis, on_jenkins];
-        services.iter().find_map(|on_service| on_service(&variable)).unwrap_or_default()
+        on_github().or_else(on_gitlab).or_else(on_travis).or_else(on_jenkins).unwrap_or_default()
     }
 }
 
-/// The variables name neither the job's id nor its matrix.
-fn on_github(env: Env<'_>) -> Option<RunningJob> {
+/// Reads the current GitHub Actions job. The variables name neither its id nor its matrix values.
+fn on_github() -> Option<RunningJob> {
     let run = env("GITHUB_ACTIONS").and(env("GITHUB_RUN_ID"))?;
-    // For a pull request, GITHUB_SHA is a merge commit, and a run is listed under the head's.
+    // For a pull request GITHUB_SHA is a merge commit, but the API lists the run under its head.
     let event = env("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok());
     let event: Value =
         event.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
@@ -39,7 +47,7 @@ fn on_github(env: Env<'_>) -> Option<RunningJob> {
     let workflow = env("GITHUB_WORKFLOW_REF");
     Some(RunningJob {
         project: env("GITHUB_REPOSITORY"),
-        build: github::replies::build_of_run(BuildRecord {
+        build: github::responses::build_of_run(BuildRecord {
             name: run,
             commit: head("sha").or(env("GITHUB_SHA")),
             branch: head("ref").or(env("GITHUB_REF_NAME")),
@@ -50,13 +58,13 @@ fn on_github(env: Env<'_>) -> Option<RunningJob> {
         }),
         id: None,
         name: env("GITHUB_JOB"),
-        workflow: workflow.map(|path| github::replies::workflow_names(&path)[0].to_owned()),
+        workflow: workflow.map(|path| github::responses::workflow_names(&path)[0].to_owned()),
         attempt: env("GITHUB_RUN_ATTEMPT").and_then(|attempt| attempt.parse().ok()),
         may_share_name: true,
     })
 }
 
-fn on_gitlab(env: Env<'_>) -> Option<RunningJob> {
+fn on_gitlab() -> Option<RunningJob> {
     let pipeline = env("GITLAB_CI").and(env("CI_PIPELINE_ID"))?.parse().ok()?;
     let merge_request =
         env("CI_MERGE_REQUEST_IID").map(|id| format!("refs/merge-requests/{id}/head"));
@@ -67,7 +75,7 @@ fn on_gitlab(env: Env<'_>) -> Option<RunningJob> {
         project: env("CI_PROJECT_PATH"),
         build: BuildRecord {
             target_branch: env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
-            ..gitlab::replies::build_record(pipeline, commit, reference, event)
+            ..gitlab::responses::build_record(pipeline, commit, reference, event)
         },
         id: env("CI_JOB_ID"),
         name: env("CI_JOB_NAME"),
@@ -75,7 +83,7 @@ fn on_gitlab(env: Env<'_>) -> Option<RunningJob> {
     })
 }
 
-fn on_travis(env: Env<'_>) -> Option<RunningJob> {
+fn on_travis() -> Option<RunningJob> {
     let pull_request = env("TRAVIS_PULL_REQUEST").and_then(|number| number.parse().ok());
     let build = BuildRecord {
         name: env("TRAVIS").and(env("TRAVIS_BUILD_NUMBER"))?,
@@ -92,17 +100,20 @@ fn on_travis(env: Env<'_>) -> Option<RunningJob> {
     Some(RunningJob { project, build, id, name, may_share_name: true, ..RunningJob::default() })
 }
 
-/// `JOB_NAME` ends with the branch of a multibranch job, or with a matrix job's configuration.
-fn on_jenkins(env: Env<'_>) -> Option<RunningJob> {
+/// Reads the current Jenkins job. `JOB_NAME` ends with the branch of a multibranch job, or with a
+/// matrix job's configuration.
+fn on_jenkins() -> Option<RunningJob> {
     let number = env("JENKINS_HOME").and(env("BUILD_NUMBER"))?;
     let path = env("JOB_NAME")?;
     let branch = env("BRANCH_NAME");
     let commit = env("GIT_COMMIT");
-    let below = path.rsplit_once('/').filter(|(_, last)| branch.is_some() || last.contains('='));
-    let configuration = below.filter(|_| branch.is_none()).map(|(_, last)| unescaped(last));
+    let split_path =
+        path.rsplit_once('/').filter(|(_, last)| branch.is_some() || last.contains('='));
+    let configuration =
+        split_path.filter(|_| branch.is_none()).map(|(_, last)| percent_decode(last));
     let checked_out = env("GIT_BRANCH").map(|name| name.trim_start_matches("origin/").to_owned());
     Some(RunningJob {
-        project: Some(below.map_or(&*path, |(project, _)| project).to_owned()),
+        project: Some(split_path.map_or(&*path, |(project, _)| project).to_owned()),
         build: BuildRecord {
             name: jenkins::build_name(branch.as_deref(), &number, commit.as_deref()),
             pull_request: branch.as_deref().and_then(jenkins::pull_request_of),

@@ -1,4 +1,4 @@
-//! Line ranges from a file's patch, as services give it.
+//! Parses the changed line ranges out of the unified diff that a service returns for one file.
 
 use std::sync::LazyLock;
 
@@ -9,34 +9,36 @@ static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@").expect("a valid pattern")
 });
 
-/// The changed lines of one file's unified diff, without the context. None if it has no hunk, or is
-/// cut off.
+/// Returns the changed line ranges of one file's unified diff, without the context lines. Returns
+/// `None` if the diff has no hunk, or is cut off.
 pub(super) fn hunks(patch: &str) -> Option<Vec<Hunk>> {
     let mut hunks = Vec::new();
     let mut lines = patch.lines();
     while let Some(header) = lines.find_map(|line| HUNK_HEADER.captures(line)) {
         let number = |group| header.get(group).map_or(Some(1), |n| n.as_str().parse::<u32>().ok());
-        // On each side, the lines that lie behind and the last one. A side with none names the line before.
+        // For one side of a hunk: the number of lines before it, and its last line. The `start` of
+        // an empty side is the line before it.
         let side = |start: u32, count: u32| {
-            let behind = start.checked_sub(count.min(1))?;
-            Some((behind, behind.checked_add(count)?))
+            let before = start.checked_sub(count.min(1))?;
+            Some((before, before.checked_add(count)?))
         };
         let (mut old, old_end) = side(number(1)?, number(2)?)?;
         let (mut new, new_end) = side(number(3)?, number(4)?)?;
         let mut unchanged = (old, new);
         loop {
-            let is_over = (old, new) == (old_end, new_end);
-            match if is_over { None } else { lines.next()?.bytes().next() } {
+            let is_at_end = (old, new) == (old_end, new_end);
+            match if is_at_end { None } else { lines.next()?.bytes().next() } {
                 Some(b'-') if old < old_end => old += 1,
                 Some(b'+') if new < new_end => new += 1,
                 Some(b'\\') => {}
-                Some(b' ') | None if is_over || old < old_end && new < new_end => {
+                Some(b' ') | None if is_at_end || old < old_end && new < new_end => {
                     let range =
-                        |behind: u32, end: u32| [behind + u32::from(end > behind), end - behind];
-                    let [a, b] = range(unchanged.0, old);
-                    let [c, d] = range(unchanged.1, new);
-                    hunks.extend((b > 0 || d > 0).then_some(Hunk::from([a, b, c, d])));
-                    if is_over {
+                        |before: u32, end: u32| [before + u32::from(end > before), end - before];
+                    let [old_start, removed] = range(unchanged.0, old);
+                    let [new_start, added] = range(unchanged.1, new);
+                    let hunk = Hunk::from([old_start, removed, new_start, added]);
+                    hunks.extend((removed > 0 || added > 0).then_some(hunk));
+                    if is_at_end {
                         break;
                     }
                     (old, new) = (old + 1, new + 1);

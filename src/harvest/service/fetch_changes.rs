@@ -1,85 +1,56 @@
-//! Asks a service what builds changed, where the repository cannot say.
+//! Asks a service which files builds changed, for the builds whose commits are not in the local
+//! repository.
 
-use failfirst_engine::history::Change;
+use std::rc::Rc;
+
 use failfirst_engine::progress::Progress;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::crawl::at_first_api;
+use super::connect::{block_on, try_each_api_url};
 use super::listing::Listing;
-use super::{Error, Filter, Network, Remote, block_on, github, travis};
-use crate::store::{BuildRecord, Finding};
+use super::{Answer, Filter, Network, Question, Remote};
+use crate::harvest::Error;
+use crate::store::Finding;
 
-pub struct Question<'a> {
-    pub build: &'a BuildRecord,
-    pub head: &'a str,
-    /// A commit, or a branch. The service measures from where `head` parts from it.
-    pub base: String,
-}
-
-/// The change, or why it is unknown.
-pub type Answer = Result<Change, Finding>;
-
-impl Remote {
-    /// The service that has the project's code. Travis has none, and builds from GitHub.
-    fn code_host(&self) -> Option<Self> {
-        if self.service.scheme != travis::SERVICE.scheme {
-            return Some(self.clone());
-        }
-        let on_github = format!("{}:{}", github::SERVICE.scheme, self.project);
-        Self::parse(&on_github, None).ok()?.filter(|_| self.api_url().is_none())
-    }
-
-    /// Where git can fetch the project, if its service says.
-    pub fn clone_url(&self) -> Option<String> {
-        let Self { service, project, apis, .. } = self.code_host()?;
-        let hosted = service.hosted.as_ref().filter(|_| project.contains('/'))?;
-        let api = apis[0].as_str().trim_end_matches('/');
-        let server = match api == hosted.api {
-            true => format!("https://{}", hosted.domain),
-            false => api.trim_end_matches(service.api_path).to_owned(),
-        };
-        Some(format!("{server}/{project}.git"))
-    }
-}
-
-/// Gives each answer to `keep` as it comes, so that an interruption loses none. Asks nothing if
-/// there is no host to ask, or if it is another service, for which the user gave no token.
+/// Requests each build's change from the service that hosts the project's code, and passes each
+/// result to `save` as it arrives, so that an interruption loses none.
+///
+/// Sends no request if no service is known to host the code, or if that is a different service from
+/// `remote`'s and the user has no token for it.
 pub fn compare<'q>(
     remote: &Remote,
     network: &Network,
-    questions: &[Question<'q>],
+    requests: &[Question<'q>],
     progress: &dyn Progress,
-    keep: impl Fn(&Question<'q>, Answer) -> Result<(), Error>,
+    save: impl Fn(&Question<'q>, Answer) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let host =
         remote.code_host().filter(|host| host.has_service_of(remote) || host.token.is_some());
-    let Some(host) = host.filter(|_| !questions.is_empty()) else {
-        return questions
-            .iter()
-            .try_for_each(|question| keep(question, Err(Finding::NotInRepository)));
+    let Some(host) = host.filter(|_| !requests.is_empty()) else {
+        let unknown = |request| save(request, Err(Finding::NotInRepository));
+        return requests.iter().try_for_each(unknown);
     };
     block_on(async {
         let connect = async |client| {
-            let mut provider = (host.service.provider)(client, &host.project);
-            // A comparison is "not found" at a wrong address too, so a list must show the right one.
-            if host.apis.len() > 1 {
-                let newest = Filter { max_builds: Some(1), ..Filter::default() };
-                provider.list(&mut Listing::new(&newest, None, &())).await?;
+            let mut provider = (host.service.provider)(Rc::clone(&client), host.project.clone());
+            // A 404 for a comparison may also mean a wrong API URL, so a listing checks the URL.
+            if host.api_urls.len() > 1 {
+                provider.list(&mut Listing::new(&Filter::newest(1), None, &())).await?;
             }
-            Ok(provider)
+            Ok((client, provider))
         };
-        let (client, provider) = at_first_api(&host, network, progress, connect).await?;
-        progress.begin("Comparing", questions.len());
-        let ask = async |question| {
-            let answer = match provider.compare(question).await {
-                Ok(answer) => answer,
-                Err(failure) if failure.is_gone() => Err(Finding::Gone),
-                Err(failure) if failure.is_fatal() => return Err(Error::Service(failure)),
+        let (client, provider) = try_each_api_url(&host, network, progress, connect).await?;
+        progress.begin("Comparing", requests.len());
+        let fetch = async |request| {
+            let result = match provider.compare(request).await {
+                Ok(result) => result,
+                Err(error) if error.is_gone() => Err(Finding::Gone),
+                Err(error) if error.is_fatal() => return Err(Error::Service(error)),
                 Err(_) => Err(Finding::NotFetched),
             };
             progress.step();
-            keep(question, answer)
+            save(request, result)
         };
-        stream::iter(questions).map(ask).buffer_unordered(client.concurrency).try_collect().await
+        stream::iter(requests).map(fetch).buffer_unordered(client.concurrency).try_collect().await
     })
 }

@@ -1,4 +1,4 @@
-//! Collects the runs that a provider lists, and tells it when to stop.
+//! Collects and filters the runs that a provider lists, and tells the provider when to stop paging.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
@@ -7,82 +7,85 @@ use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 
 use super::Filter;
-use super::provider::Run;
+use super::run::Run;
 
-/// Of the branches, workflows or events that a filter turned away, so many are named.
-const VALUES_NAMED: usize = 8;
+/// The most branches, workflows or events to suggest when a filter matches no build.
+const MAX_SUGGESTIONS: usize = 8;
 
+/// The runs listed so far that pass the user's filter.
 #[derive(Clone)]
 pub(super) struct Listing<'a> {
     pub(super) filter: &'a Filter,
-    /// Nothing that is older has changed since an earlier harvest.
-    pub(super) horizon: Option<Timestamp>,
-    /// The runs that an earlier harvest left unfinished. They are wanted beyond `max_builds`.
-    pub(super) owed: HashSet<&'a str>,
+    /// The time before which no run has changed since an earlier harvest, so that paging can stop.
+    pub(super) cutoff: Option<Timestamp>,
+    /// The ids of the runs that an earlier harvest left incomplete. They are kept even beyond
+    /// `max_builds`.
+    pub(super) incomplete_runs: HashSet<&'a str>,
     progress: &'a dyn Progress,
-    /// Pages shift as builds arrive, so a run may come twice.
+    /// The ids of the runs listed so far. Pages shift as builds arrive, so a run may be listed
+    /// twice.
     seen: HashSet<String>,
     runs: Vec<Run>,
-    /// The branches, workflows and events of the runs that the filter turned away.
-    turned_away: [BTreeSet<String>; 3],
+    /// The branches, workflows and events of the runs that the filter rejected.
+    rejected: [BTreeSet<String>; 3],
 }
 
 impl<'a> Listing<'a> {
     pub(super) fn new(
         filter: &'a Filter,
-        horizon: Option<Timestamp>,
+        cutoff: Option<Timestamp>,
         progress: &'a dyn Progress,
     ) -> Self {
-        let (owed, seen, runs, turned_away) = Default::default();
-        Self { filter, horizon, owed, progress, seen, runs, turned_away }
+        let (incomplete_runs, seen, runs, rejected) = Default::default();
+        Self { filter, cutoff, incomplete_runs, progress, seen, runs, rejected }
     }
 
-    /// Takes a page of runs, and says whether older ones are wanted.
-    pub(super) fn take_page(&mut self, page: impl IntoIterator<Item = Run>) -> bool {
+    /// Adds a page of runs, and returns whether older ones are needed.
+    pub(super) fn add_page(&mut self, page: impl IntoIterator<Item = Run>) -> bool {
         let mut oldest = Timestamp::MAX;
         for run in page {
             oldest = oldest.min(run.created_at);
             if self.seen.insert(run.id.clone()) {
                 self.progress.step();
-                self.take(run);
+                self.add(run);
             }
         }
-        // One more than is wanted shows that the last wanted build has no runs left to come.
+        // Seeing one build more than `max_builds` shows that the last wanted build has no more
+        // runs.
         let has_enough = self.filter.max_builds.is_some_and(|wanted| {
             let newer = self.runs.iter().filter(|run| run.created_at >= oldest);
             newer.map(|run| &run.build.name).collect::<HashSet<_>>().len() > wanted
-                && self.owed.iter().all(|&id| self.seen.contains(id))
+                && self.incomplete_runs.iter().all(|&id| self.seen.contains(id))
         });
-        !has_enough && self.filter.since.max(self.horizon).is_none_or(|floor| oldest >= floor)
+        !has_enough && self.filter.since.max(self.cutoff).is_none_or(|floor| oldest >= floor)
     }
 
-    fn take(&mut self, run: Run) {
+    fn add(&mut self, run: Run) {
         if self.filter.accepts(&run) {
             return self.runs.push(run);
         }
         let values = [run.build.branch, run.workflow.into_iter().next(), run.build.event];
-        for (named, value) in self.turned_away.iter_mut().zip(values) {
-            named.extend(value.filter(|_| named.len() < VALUES_NAMED));
+        for (suggestions, value) in self.rejected.iter_mut().zip(values) {
+            suggestions.extend(value.filter(|_| suggestions.len() < MAX_SUGGESTIONS));
         }
     }
 
-    /// Lets a provider add what it learned of the runs after it listed them.
-    pub(super) fn revise(&mut self, change: impl FnMut(&mut Run)) {
+    /// Applies `change` to each accepted run, so that a provider can add what it learned later.
+    pub(super) fn update_runs(&mut self, change: impl FnMut(&mut Run)) {
         self.runs.iter_mut().for_each(change);
     }
 
-    /// The wanted runs, newest first.
+    /// Returns the selected runs, newest first. If the filter rejected them all, the user is told
+    /// which values there are.
     pub(super) fn finish(mut self) -> Vec<Run> {
-        if self.runs.is_empty() && self.horizon.is_none() && !self.seen.is_empty() {
-            let kinds = ["branches", "workflows", "events"].iter().zip(&self.turned_away);
-            let others = kinds.filter(|(_, values)| !values.is_empty()).map(|(kind, values)| {
-                format!("; other {kind}: {}", values.iter().cloned().collect::<Vec<_>>().join(", "))
-            });
-            self.progress.note(&format!(
-                "no build fits {}{}",
-                self.filter,
-                others.collect::<String>()
-            ));
+        if self.runs.is_empty() && self.cutoff.is_none() && !self.seen.is_empty() {
+            let kinds = ["branches", "workflows", "events"].iter().zip(&self.rejected);
+            let mut note = format!("no build matches {}", self.filter);
+            for (kind, values) in kinds.filter(|(_, values)| !values.is_empty()) {
+                let values: Vec<&str> = values.iter().map(String::as_str).collect();
+                note += &format!("; other {kind}: {}", values.join(", "));
+            }
+            self.progress.note(&note);
         }
         self.runs.sort_by_key(|run| Reverse(run.created_at));
         let wanted = self.filter.max_builds.unwrap_or(usize::MAX);
@@ -90,7 +93,7 @@ impl<'a> Listing<'a> {
         self.runs.retain(|run| {
             builds.contains(&run.build.name)
                 || builds.len() < wanted && builds.insert(run.build.name.clone())
-                || self.owed.contains(&*run.id)
+                || self.incomplete_runs.contains(&*run.id)
         });
         self.runs
     }

@@ -1,57 +1,103 @@
-//! Which builds to fetch.
+//! The user's options for harvesting from a service: which builds and artifacts to fetch, and how
+//! to use the network.
 
 use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::provider::Run;
+use super::run::Run;
 
-/// An empty list lets everything through.
+/// How to send requests to a service: concurrency, retries, timeout and rate limit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Network {
+    /// The number of concurrent requests. The default depends on the service.
+    pub concurrency: Option<usize>,
+    /// How many times to retry a request after a server error or a broken connection.
+    pub retries: usize,
+    /// How long a connection may be silent before it counts as broken.
+    pub timeout: Duration,
+    /// The highest request rate. The default is what a hosted service allows, and no limit for a
+    /// self-hosted server.
+    pub requests_a_minute: Option<u32>,
+    /// A folder through which all the processes that use one token share its rate limit.
+    pub shared_in: Option<PathBuf>,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        let timeout = Duration::from_secs(60);
+        Self { concurrency: None, retries: 5, timeout, requests_a_minute: None, shared_in: None }
+    }
+}
+
+/// Which builds and artifacts a harvest fetches from a service.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Wanted {
+    /// The builds to fetch.
+    pub filter: Filter,
+    /// Name patterns of the artifacts to download. If there are none, each artifact's name and
+    /// size decide whether it is downloaded.
+    pub artifacts: Vec<String>,
+    /// Whether to examine every run again, and request again the logs that were reported gone.
+    pub recheck: bool,
+}
+
+/// Selects builds by time, branch, workflow and event. An empty list accepts every value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Filter {
+    /// The earliest creation time to accept, inclusive.
     pub since: Option<Timestamp>,
-    /// Inclusive.
+    /// The latest creation time to accept, inclusive.
     pub until: Option<Timestamp>,
+    /// The branches to accept.
     pub branches: Vec<String>,
+    /// The GitHub workflows to accept, each by its name or its file, in any letter case.
     pub workflows: Vec<String>,
+    /// The triggering events to accept, such as `push`, in any service's spelling.
     pub events: Vec<String>,
-    /// Only so many of the newest builds that pass the rest.
+    /// The most builds to fetch: the newest of those that pass the other conditions.
     pub max_builds: Option<usize>,
 }
 
 impl Filter {
+    /// Returns a filter that accepts only the `count` newest builds.
+    pub(super) fn newest(count: usize) -> Self {
+        Self { max_builds: Some(count), ..Self::default() }
+    }
+
+    /// Returns whether a run passes every condition but `max_builds`, which the listing applies.
     pub(super) fn accepts(&self, run: &Run) -> bool {
         let passes = |wanted: &[String], fits: &dyn Fn(&str) -> bool| {
-            wanted.is_empty() || wanted.iter().any(|one| fits(one))
+            wanted.is_empty() || wanted.iter().any(|value| fits(value))
         };
-        let event = run.build.event.as_deref().map(common_event);
+        let event = run.build.event.as_deref().map(normalize_event);
         let is_workflow =
-            |wanted: &str| run.workflow.iter().any(|n| n.eq_ignore_ascii_case(wanted));
+            |wanted: &str| run.workflow.iter().any(|name| name.eq_ignore_ascii_case(wanted));
         self.since.is_none_or(|since| run.created_at >= since)
             && self.until.is_none_or(|until| run.created_at <= until)
             && passes(&self.branches, &|wanted| run.build.branch.as_deref() == Some(wanted))
-            && passes(&self.events, &|wanted| event == Some(common_event(wanted)))
+            && passes(&self.events, &|wanted| event == Some(normalize_event(wanted)))
             && passes(&self.workflows, &is_workflow)
     }
 
-    /// The one branch that is wanted, which a server can look up by itself.
+    /// Returns the branch if exactly one is selected, in which case the server can do the
+    /// filtering.
     pub(super) fn only_branch(&self) -> Option<&str> {
         self.branches.first().filter(|_| self.branches.len() == 1).map(String::as_str)
     }
 }
 
-/// Distinct for distinct filters.
+/// Writes the filter as command-line options. Different filters produce different text, which the
+/// name of a harvest's cursor relies on.
 impl fmt::Display for Filter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lists =
-            [("branch", &self.branches), ("workflow", &self.workflows), ("event", &self.events)];
-        let mut options: Vec<String> = lists
-            .iter()
-            .flat_map(|(option, values)| {
-                values.iter().map(move |value| format!("--{option} {value:?}"))
-            })
-            .collect();
+        let mut options = Vec::new();
+        options.extend(self.branches.iter().map(|name| format!("--branch {name:?}")));
+        options.extend(self.workflows.iter().map(|name| format!("--workflow {name:?}")));
+        options.extend(self.events.iter().map(|name| format!("--event {name:?}")));
         options.extend(self.since.map(|time| format!("--since {time:.0}")));
         options.extend(self.until.map(|time| format!("--until {time:.0}")));
         options.extend(self.max_builds.map(|count| format!("--max-builds {count}")));
@@ -59,8 +105,8 @@ impl fmt::Display for Filter {
     }
 }
 
-/// One word for what the services call by several.
-pub(super) fn common_event(event: &str) -> String {
+/// Normalizes an event's name, since services use different words for the same event.
+pub(super) fn normalize_event(event: &str) -> String {
     match event.to_lowercase().replace(['-', ' '], "_").as_str() {
         "merge_request" | "merge_request_event" | "external_pull_request_event" => "pull_request",
         "cron" => "schedule",

@@ -1,29 +1,36 @@
-//! Turns `github:owner/repo` and the like into a project, a server and a token.
+//! Parses a source such as `github:owner/repo`, or a pasted URL, into a service, a project, the
+//! API's URL and a token.
 
 use url::Url;
 
-use super::provider::{Login, Service};
-use super::token::{self, Env, IN_URL, Token, variable};
-use super::{Error, SERVICES, github, unescaped};
+use super::api::{Auth, percent_decode};
+use super::provider::Service;
+use super::token::{self, Env, IN_URL, Token, env_variable};
+use super::{github, gitlab, jenkins, travis};
+use crate::harvest::Error;
 
-/// A project on a service.
+/// Every supported CI service.
+const SERVICES: &[Service] = &[github::SERVICE, travis::SERVICE, gitlab::SERVICE, jenkins::SERVICE];
+
+/// A project on a CI service, with the server and token to reach it by.
 #[derive(Clone)]
 pub struct Remote {
     pub(super) service: &'static Service,
-    /// Its path on the service, such as `owner/repo`.
+    /// The project's path on the service, such as `owner/repo`.
     pub project: String,
-    /// Where the API may be, in the order to try.
-    pub(super) apis: Vec<Url>,
+    /// The base URLs that the API may be at, in the order to try them. All are on one server.
+    pub(super) api_urls: Vec<Url>,
     pub(super) token: Option<Token>,
 }
 
 impl Remote {
-    /// None if `source` names no service. No error repeats a URL, which may hold a password.
+    /// Parses a source, and returns `None` if it names no service and so may be a folder. No error
+    /// message repeats a URL, which may hold a password.
     pub fn parse(source: &str, api_url: Option<&str>) -> Result<Option<Self>, Error> {
-        Self::parse_with(source, api_url, &variable)
+        Self::parse_with(source, api_url, &env_variable)
     }
 
-    /// The same where no folder can be meant. A bare `owner/repo` is on GitHub.
+    /// Parses a source that cannot be a folder. A bare `owner/repo` is taken to be on GitHub.
     pub fn parse_project(source: &str, api_url: Option<&str>) -> Result<Self, Error> {
         match Self::parse(source, api_url)? {
             Some(remote) => Ok(remote),
@@ -31,14 +38,15 @@ impl Remote {
         }
     }
 
+    /// Returns whether both projects are on the same kind of CI service, whatever their servers.
     pub fn has_service_of(&self, other: &Self) -> bool {
         self.service.scheme == other.service.scheme
     }
 
-    /// A service's server, for asking what belongs to no project.
+    /// Returns a remote with no project, for requests to the server as a whole, such as a search.
     pub(super) fn server(service: &'static Service, api_url: Option<&str>) -> Result<Self, Error> {
-        let server = api_url.map(|text| web_address(text, "--api-url")).transpose()?;
-        Self::at(service, String::new(), server, &variable)
+        let server = api_url.map(|text| parse_http_url(text, "--api-url")).transpose()?;
+        Self::new(service, String::new(), server, &env_variable)
     }
 
     fn parse_with(
@@ -47,94 +55,105 @@ impl Remote {
         env: Env<'_>,
     ) -> Result<Option<Self>, Error> {
         let Some((service, rest)) = split_service(source.trim())? else { return Ok(None) };
-        let mut server = api_url.map(|text| web_address(text, "--api-url")).transpose()?;
+        let mut server = api_url.map(|text| parse_http_url(text, "--api-url")).transpose()?;
         let mut path: Vec<String> = rest.split('/').map(str::to_owned).collect();
         if rest.contains("://") {
-            let page = web_address(rest, "the source")?;
-            let (root, below) = split_page(service, page);
-            (server, path) = (server.or(Some(root)), below);
+            let page = parse_http_url(rest, "the source")?;
+            let (root, below) = split_page_url(service, page);
+            server.get_or_insert(root);
+            path = below;
         }
         path.retain(|part| !part.is_empty());
         let project = project_name(service, &path).ok_or_else(|| {
-            Error::Usage(format!("name a {} project as in {}", service.name, service.example))
+            Error::Usage(format!("name a {} project as in {}", service.api.name, service.example))
         })?;
-        Self::at(service, project, server, env).map(Some)
+        Self::new(service, project, server, env).map(Some)
     }
 
-    fn at(
+    /// Works out the API's URLs and the token for a project on `server`, or on the service's
+    /// default server if none is given.
+    fn new(
         service: &'static Service,
         project: String,
         server: Option<Url>,
         env: Env<'_>,
     ) -> Result<Self, Error> {
-        let hosted = service.hosted.as_ref();
-        let server = match (server, hosted, &service.login) {
-            (Some(server), Some(hosted), _) if is_on(&server, hosted.domain) => {
-                hosted.api.to_owned()
-            }
-            (Some(server), ..) => server.into(),
-            (None, Some(hosted), _) => hosted.api.to_owned(),
-            (None, None, Login::Basic { server, .. }) if env(server).is_some() => {
-                env(server).unwrap_or_default()
-            }
-            (None, None, _) => {
-                return Err(Error::Usage(format!("give the job's URL, as in {}", service.example)));
-            }
+        let api = &service.api;
+        let server = server.filter(|server| !api.is_on_main_domain(server));
+        let server = match (server, &api.hosted, &api.auth) {
+            (Some(server), ..) => Some(server.into()),
+            (None, Some(hosted), _) => Some(hosted.api.to_owned()),
+            (None, None, Auth::Basic { server, .. }) => env(server),
+            (None, None, Auth::Header { .. }) => None,
         };
-        let mut api = web_address(&server, "the server's address")?;
-        let token = token::find(service, &api, env)?;
-        // Neither can fail on an address with a host.
-        let _ = (api.set_username(""), api.set_password(None));
-        api.set_query(None);
-        api.set_fragment(None);
+        let no_server = || Error::Usage(format!("give the job's URL, as in {}", service.example));
+        let mut url = parse_http_url(&server.ok_or_else(no_server)?, "the server's address")?;
+        let token = token::find(api, &url, env).map_err(Error::Usage)?;
+        // Neither setter can fail on a URL that has a host.
+        let _ = (url.set_username(""), url.set_password(None));
+        url.set_query(None);
+        url.set_fragment(None);
 
-        let mut apis = vec![api.clone()];
-        if api.path() == "/" && !service.api_path.is_empty() && !is_hosted(service, &api) {
-            api.set_path(service.api_path);
-            apis.push(api);
+        let mut api_urls = vec![url.clone()];
+        if url.path() == "/" && !api.self_hosted_path.is_empty() && !api.is_hosted(&url) {
+            url.set_path(api.self_hosted_path);
+            api_urls.push(url);
         }
-        Ok(Self { service, project, apis, token })
+        Ok(Self { service, project, api_urls, token })
     }
 
-    /// What to give as `--api-url`, unless the service's maker hosts it.
+    /// Returns the `--api-url` that selects this project's server, or `None` for the default,
+    /// hosted one.
     pub fn api_url(&self) -> Option<String> {
-        let usual = self.service.hosted.as_ref().map(|hosted| hosted.api);
-        Some(self.apis[0].as_str().trim_end_matches('/').to_owned())
-            .filter(|api| Some(api.as_str()) != usual)
+        let hosted = self.service.api.hosted.as_ref().map(|hosted| hosted.api);
+        let url = self.api_urls[0].as_str().trim_end_matches('/');
+        (Some(url) != hosted).then(|| url.to_owned())
     }
 
-    /// Tells servers apart. A tunnel's port on this machine may differ each time, so it is left out.
-    pub(super) fn host(&self) -> String {
-        let api = &self.apis[0];
-        let host = self.apis[0].host_str().unwrap_or_default();
-        let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&host);
-        api.port().filter(|_| !is_local).map_or(host.to_owned(), |port| format!("{host}:{port}"))
+    /// Returns the project on the service that hosts its code. Travis hosts no code, and its hosted
+    /// instance builds from GitHub.
+    pub(super) fn code_host(&self) -> Option<Self> {
+        if self.service.scheme != travis::SERVICE.scheme {
+            return Some(self.clone());
+        }
+        let on_github = format!("{}:{}", github::SERVICE.scheme, self.project);
+        Self::parse(&on_github, None).ok()?.filter(|_| self.api_url().is_none())
     }
 
+    /// Returns the URL that git can clone the project from, if its service implies one.
+    pub fn clone_url(&self) -> Option<String> {
+        let host = self.code_host()?;
+        let api = &host.service.api;
+        let hosted = api.hosted.as_ref().filter(|_| host.project.contains('/'))?;
+        let server = host.api_url().unwrap_or(format!("https://{}", hosted.domain));
+        Some(format!("{}/{}.git", server.trim_end_matches(api.self_hosted_path), host.project))
+    }
+
+    /// Returns whether the token was given in the URL, and not in an environment variable.
     pub fn has_token_from_url(&self) -> bool {
         self.token.as_ref().is_some_and(|token| token.source == IN_URL)
     }
 
-    /// For a server that only a list names. A list may be somebody else's, and must not choose
-    /// where a token goes.
+    /// Fails if a token from the environment would be sent to a server that only a project list
+    /// names. The list may be somebody else's, and must not choose where a token goes.
     pub fn check_listed_server(&self) -> Result<(), String> {
-        match &self.token {
-            Some(Token { source, .. }) if *source != IN_URL && self.api_url().is_some() => {
-                Err(format!(
-                    "its server would be sent {source}; name the server with --api-url, or unset the variable"
-                ))
-            }
-            _ => Ok(()),
+        let source = self.token.as_ref().map(|token| token.source);
+        match source.filter(|&source| source != IN_URL && self.api_url().is_some()) {
+            Some(source) => Err(format!(
+                "its server would be sent {source}; name the server with --api-url, or unset the variable"
+            )),
+            None => Ok(()),
         }
     }
 
-    /// As it would be typed.
+    /// Returns the project as a user would type it, such as `github:owner/repo`.
     pub fn source(&self) -> String {
         format!("{}:{}", self.service.scheme, self.project)
     }
 }
 
-/// The service that a source names, or that a pasted address lies on, and the rest of the source.
+/// Returns the service that a source names by its prefix or its domain, and the rest of the source.
+/// Returns `None` if the source is neither prefixed nor a URL.
 fn split_service(source: &str) -> Result<Option<(&'static Service, &str)>, Error> {
     let Some((scheme, rest)) = source.split_once(':') else { return Ok(None) };
     if let Some(service) = SERVICES.iter().find(|known| known.scheme.eq_ignore_ascii_case(scheme)) {
@@ -143,31 +162,23 @@ fn split_service(source: &str) -> Result<Option<(&'static Service, &str)>, Error
     if !source.contains("://") {
         return Ok(None);
     }
-    let page = web_address(source, "the source").ok();
-    let hosts = |service: &&Service| {
-        service
-            .hosted
-            .as_ref()
-            .zip(page.as_ref())
-            .is_some_and(|(hosted, page)| is_on(page, hosted.domain))
+    let page = parse_http_url(source, "the source").ok();
+    let is_host = |service: &&Service| page.iter().any(|page| service.api.is_on_main_domain(page));
+    let Some(service) = SERVICES.iter().find(is_host) else {
+        let schemes: String = SERVICES.iter().map(|known| format!(" {}:", known.scheme)).collect();
+        let problem = "the URL is not on a known CI service; put one of these before it";
+        return Err(Error::Usage(format!("{problem}:{schemes}")));
     };
-    let schemes: Vec<_> = SERVICES.iter().map(|service| format!("{}:", service.scheme)).collect();
-    let unknown = || {
-        let schemes = schemes.join(" ");
-        Error::Usage(format!(
-            "the address does not show its service; put one of these before it: {schemes}"
-        ))
-    };
-    Ok(Some((SERVICES.iter().find(hosts).ok_or_else(unknown)?, source)))
+    Ok(Some((service, source)))
 }
 
-/// Splits the address of a project's web page into its server and the path to the project.
-fn split_page(service: &Service, mut page: Url) -> (Url, Vec<String>) {
+/// Splits the URL of a project's web page into the server's URL and the project's path segments.
+fn split_page_url(service: &Service, mut page: Url) -> (Url, Vec<String>) {
     let raw: Vec<String> = page.path().split('/').skip(1).map(str::to_owned).collect();
-    let mut path: Vec<String> = raw.iter().map(|part| unescaped(part)).collect();
+    let mut path: Vec<String> = raw.iter().map(|part| percent_decode(part)).collect();
     let mut root = 0;
     match service.scheme {
-        // Jenkins may lie below a prefix, and the page may be a view's or a build's.
+        // Jenkins may be served below a path prefix, and the page may be a view's or a build's.
         "jenkins" => {
             root = path.iter().position(|part| part == "job" || part == "view").unwrap_or(0);
             let pairs = path[root..].chunks_exact(2).skip_while(|pair| pair[0] == "view");
@@ -175,7 +186,7 @@ fn split_page(service: &Service, mut page: Url) -> (Url, Vec<String>) {
         }
         "gitlab" => path.truncate(path.iter().position(|part| part == "-").unwrap_or(path.len())),
         _ => {
-            // Travis puts the code's host first.
+            // Travis puts the code host first, as in `/github/owner/repo`.
             let skipped = service.scheme == "travis" && path.len() > 2 && path[0] == "github";
             path = path.into_iter().skip(usize::from(skipped)).take(2).collect();
         }
@@ -184,55 +195,42 @@ fn split_page(service: &Service, mut page: Url) -> (Url, Vec<String>) {
     (page, path)
 }
 
+/// Joins path segments into a project's name, or returns `None` if the service allows no such name.
 fn project_name(service: &Service, path: &[String]) -> Option<String> {
     let name = path.join("/");
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+".contains(c);
-    let fits = match service.scheme {
-        // No job has `:` or `@` in its name, but a URL that lacks its scheme may, around a password.
-        "jenkins" => {
-            return (!path.is_empty() && !has_dots(path) && !name.contains([':', '@']))
-                .then_some(name);
-        }
+    if path.is_empty() || path.iter().any(|part| part == "." || part == "..") {
+        return None;
+    }
+    let is_valid = match service.scheme {
+        // No job has `:` or `@` in its name, but a URL that lacks its scheme may have them around a
+        // password.
+        "jenkins" => return (!name.contains([':', '@'])).then_some(name),
         "gitlab" => path.len() >= 2 || name.parse::<u64>().is_ok(),
         _ => path.len() == 2,
     };
-    (fits && name.chars().all(is_plain) && !has_dots(path))
-        .then(|| name.trim_end_matches(".git").to_owned())
+    (is_valid && name.chars().all(is_plain)).then(|| name.trim_end_matches(".git").to_owned())
 }
 
-fn has_dots(path: &[String]) -> bool {
-    path.iter().any(|part| part == "." || part == "..")
-}
-
-fn web_address(text: &str, what: &str) -> Result<Url, Error> {
+/// Parses an HTTP or HTTPS URL. The error names it as `what`, and does not repeat it.
+fn parse_http_url(text: &str, what: &str) -> Result<Url, Error> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| Error::Usage(format!("{what} is not an http:// or https:// URL")))
-}
-
-fn is_on(url: &Url, domain: &str) -> bool {
-    let before = url.host_str().and_then(|host| host.strip_suffix(domain));
-    before.is_some_and(|before| ["", "www.", "app.", "api."].contains(&before))
-}
-
-pub(super) fn is_hosted(service: &Service, api: &Url) -> bool {
-    service.hosted.as_ref().is_some_and(|hosted| {
-        // GitHub's data-residency cloud has a domain of its own.
-        is_on(api, hosted.domain) || api.host_str().is_some_and(|host| host.ends_with(".ghe.com"))
-    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::Remote;
 
-    /// The source, each API and where the token is from; or the error.
+    /// Parses a source, and describes the result: its source, API URLs and token source, or the
+    /// error.
     fn read(source: &str, api_url: Option<&str>, env: &[(&str, &str)]) -> String {
         let env = |name: &str| env.iter().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned());
         match Remote::parse_with(source, api_url, &env) {
             Ok(Some(remote)) => {
-                let apis: Vec<_> = remote.apis.iter().map(ToString::to_string).collect();
+                let api_urls: Vec<_> = remote.api_urls.iter().map(ToString::to_string).collect();
                 let token = remote.token.as_ref().map_or("-", |token| token.source);
-                format!("{} {} {token}", remote.source(), apis.join(" "))
+                format!("{} {} {token}", remote.source(), api_urls.join(" "))
             }
             Ok(None) => "folder".to_owned(),
             Err(error) => error.to_string(),
@@ -281,24 +279,18 @@ mod tests {
         let github = [("GH_ENTERPRISE_TOKEN", "a"), ("GITHUB_TOKEN", "b")];
         assert!(read("github:o/r", None, &github).ends_with(" GITHUB_TOKEN"));
         assert!(read("github:o/r", None, &github[..1]).ends_with(" -"));
-        assert!(
-            read("github:o/r", Some("https://x.test/api/v3"), &github).ends_with("PRISE_TOKEN")
-        );
+        let enterprise = Some("https://x.test/api/v3");
+        assert!(read("github:o/r", enterprise, &github).ends_with("PRISE_TOKEN"));
 
         let jenkins =
             [("JENKINS_URL", "https://x.test"), ("JENKINS_USER", "u"), ("JENKINS_API_TOKEN", "t")];
-        assert_eq!(
-            read("jenkins:a/b", None, &jenkins),
-            "jenkins:a/b https://x.test/ JENKINS_API_TOKEN"
-        );
-        assert_eq!(
-            read("jenkins:https://y.test/job/a", None, &jenkins),
-            "jenkins:a https://y.test/ -"
-        );
-        assert_eq!(
-            read("jenkins:https://u:p@y.test/job/a", None, &[]),
-            "jenkins:a https://y.test/ the URL"
-        );
+        for (source, env, expected) in [
+            ("jenkins:a/b", &jenkins[..], "jenkins:a/b https://x.test/ JENKINS_API_TOKEN"),
+            ("jenkins:https://y.test/job/a", &jenkins, "jenkins:a https://y.test/ -"),
+            ("jenkins:https://u:p@y.test/job/a", &[], "jenkins:a https://y.test/ the URL"),
+        ] {
+            assert_eq!(read(source, None, env), expected);
+        }
         assert_eq!(
             read("gitlab:g/p", Some("https://u:p@x.test"), &[]),
             "put the token in GITLAB_TOKEN, and not in the URL"

@@ -1,4 +1,5 @@
-//! A glance at a project: the jobs of a few recent runs, and the logs of a few of those.
+//! Downloads a small sample of a project's history, so that `discover` can judge whether it is
+//! worth mining: the jobs of a few recent runs, and the logs of a few of those jobs.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -7,22 +8,23 @@ use std::sync::Arc;
 use failfirst_engine::progress::{Progress, Quiet};
 use futures_util::future::{join_all, try_join_all};
 
-use super::crawl::{Listed, list};
-use super::filter::common_event;
-use super::held::Held;
-use super::intake::Intake;
+use super::connect::{ListedRuns, block_on, list_runs};
+use super::download::Downloader;
 use super::listing::Listing;
-use super::provider::{Job, Log, Run};
-use super::{Error, Filter, Network, Remote, Wanted, block_on};
+use super::options::normalize_event;
+use super::run::{Job, Log, Run};
+use super::stored_jobs::StoredJobs;
+use super::{Filter, Network, Remote, Wanted};
+use crate::harvest::Error;
 use crate::store::{JobRecord, NoLog, ServiceStatus, Store};
 
-/// The second is for a project whose newest builds are all chores.
+/// How many builds to list at first, and how many if none of those tested a change.
 const BUILDS_LISTED: [usize; 2] = [30, 500];
 const RUNS_SAMPLED: usize = 8;
-const RUNS_OF_A_WORKFLOW: usize = 3;
+const RUNS_PER_WORKFLOW: usize = 3;
 
-/// Makes a store in `folder` with at most `logs` logs. Its other jobs count as not fetched.
-/// Also says whether the project has any build.
+/// Creates a store in `folder` with at most `logs` logs of the project, and returns it with whether
+/// the project has any build. The sampled runs' other jobs are stored as not fetched.
 pub fn sample(
     remote: &Remote,
     logs: usize,
@@ -32,65 +34,71 @@ pub fn sample(
 ) -> Result<(Store, bool), Error> {
     let store = Arc::new(Store::open_for(folder, &remote.project)?);
     let quiet = Quiet(progress);
-    let held = Held::default();
-    let wanted = Wanted::default();
+    let stored = StoredJobs::default();
+    let options = Wanted::default();
     let list_newest = async |builds: usize| {
-        let filter = Filter { max_builds: Some(builds), ..Filter::default() };
-        list(remote, &Listing::new(&filter, None, &quiet), network, &quiet).await
+        list_runs(remote, &Listing::new(&Filter::newest(builds), None, &quiet), network, &quiet)
+            .await
     };
     let has_history = block_on(async {
         let mut listed = list_newest(BUILDS_LISTED[0]).await?;
         if listed.runs.len() >= BUILDS_LISTED[0] && !listed.runs.iter().any(tested_a_change) {
             listed = list_newest(BUILDS_LISTED[1]).await?;
         }
-        let Listed { client, mut provider, runs } = listed;
+        let ListedRuns { client, mut provider, runs } = listed;
         let has_history = !runs.is_empty();
         let runs = choose_runs(runs);
-        provider.prepare(&runs).await?;
+        provider.prefetch(&runs).await?;
         let mut contents = join_all(runs.iter().map(|run| provider.contents(run))).await;
-        keep_some_logs(contents.iter_mut().flatten().flat_map(|run| &mut run.jobs), logs);
+        limit_logs(contents.iter_mut().flatten().flat_map(|run| &mut run.jobs), logs);
 
-        let mut intake = Intake::new(remote.service, &client, &store, &held, &wanted);
-        intake.is_sampling = true;
-        try_join_all(
-            runs.iter().zip(contents).map(|(run, contents)| intake.take_run(run, contents)),
-        )
-        .await?;
-        intake.finish().map(|_| has_history)
+        let mut downloader = Downloader::new(remote.service, &client, &store, &stored, &options);
+        downloader.is_sampling = true;
+        let download = |(run, contents)| downloader.download_run(run, contents);
+        try_join_all(runs.iter().zip(contents).map(download)).await?;
+        downloader.finish().map(|_| has_history)
     })?;
     Ok((Arc::into_inner(store).expect("the runtime's threads have ended"), has_history))
 }
 
-/// What the jobs of one matrix have in common: their workflow, and their name or Travis stage.
+/// Returns a key that the jobs of one build matrix share: their workflow, and the letters of their
+/// name or Travis stage before any matrix values.
 pub fn matrix_of(job: &JobRecord) -> (Option<String>, String) {
     let name = job.config.get("stage").or(job.name.as_ref().filter(|_| job.config.is_empty()));
     let stem = name.and_then(|name| name.split(['(', '[', '=']).next()).unwrap_or_default();
     (job.workflow.clone(), stem.replace(|c: char| !c.is_alphabetic(), ""))
 }
 
-/// Chores run on timers and comments.
+/// Returns whether a run passed or failed on a push or a pull request. Runs started by timers and
+/// comments are often housekeeping.
 fn tested_a_change(run: &Run) -> bool {
-    let event = run.build.event.as_deref().map(common_event);
+    let event = run.build.event.as_deref().map(normalize_event);
     run.has_verdict && matches!(event.as_deref(), Some("push" | "pull_request"))
 }
 
-/// Newest first.
+/// Picks the finished runs to sample, newest first. Those that tested a change are preferred, and
+/// the picks are spread over the workflows.
 fn choose_runs(mut runs: Vec<Run>) -> Vec<Run> {
     runs.retain(|run| run.version.is_some());
     runs.sort_by_key(|run| (!tested_a_change(run), !run.has_verdict));
     let mut seen = HashMap::new();
-    let mut ranked: Vec<(usize, Run)> =
-        runs.into_iter().map(|run| (turn(&mut seen, run.workflow.first().cloned()), run)).collect();
-    ranked.sort_by_key(|(turn, run)| (!tested_a_change(run), *turn));
-    let chosen =
-        ranked.into_iter().filter(|(turn, _)| *turn <= RUNS_OF_A_WORKFLOW).take(RUNS_SAMPLED);
+    let mut ranked: Vec<(usize, Run)> = runs
+        .into_iter()
+        .map(|run| (occurrence(&mut seen, run.workflow.first().cloned()), run))
+        .collect();
+    ranked.sort_by_key(|(occurrence, run)| (!tested_a_change(run), *occurrence));
+    let chosen = ranked
+        .into_iter()
+        .filter(|(occurrence, _)| *occurrence <= RUNS_PER_WORKFLOW)
+        .take(RUNS_SAMPLED);
     let mut runs: Vec<Run> = chosen.map(|(_, run)| run).collect();
     runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
     runs
 }
 
-/// Every matrix gets a turn before any gets a second, and those named after tests go first.
-fn keep_some_logs<'a>(jobs: impl Iterator<Item = &'a mut Job>, logs: usize) {
+/// Marks all but `logs` of the jobs' logs as not to be fetched. Every matrix keeps one log before
+/// any keeps a second, and those with "test" in their name come first.
+fn limit_logs<'a>(jobs: impl Iterator<Item = &'a mut Job>, logs: usize) {
     let mut jobs: Vec<_> =
         jobs.filter(|job| matches!(job.log, Log::At(_) | Log::PerhapsAt(_))).collect();
     jobs.sort_by_key(|job| job.record.status == Some(ServiceStatus::Unfinished));
@@ -98,16 +106,16 @@ fn keep_some_logs<'a>(jobs: impl Iterator<Item = &'a mut Job>, logs: usize) {
     let rank = |job: &'a mut Job| {
         let matrix = matrix_of(&job.record);
         let is_test = format!("{matrix:?}").to_lowercase().contains("test");
-        ((turn(&mut seen, matrix), !is_test), job)
+        ((occurrence(&mut seen, matrix), !is_test), job)
     };
     let mut ranked: Vec<_> = jobs.into_iter().map(rank).collect();
     ranked.sort_by_key(|&(rank, _)| rank);
     for (_, job) in ranked.into_iter().skip(logs) {
-        job.log = Log::Lacking(NoLog::NotFetched("it is not in the sample".to_owned()));
+        job.log = Log::Absent(NoLog::NotFetched("it is not in the sample".to_owned()));
     }
 }
 
-/// How often this key has come, this time included.
-fn turn<K: Eq + std::hash::Hash>(seen: &mut HashMap<K, usize>, key: K) -> usize {
+/// Counts an occurrence of `key`, and returns how many there have been, this one included.
+fn occurrence<K: Eq + std::hash::Hash>(seen: &mut HashMap<K, usize>, key: K) -> usize {
     *seen.entry(key).and_modify(|count| *count += 1).or_insert(1)
 }

@@ -1,47 +1,49 @@
-//! What the store has from earlier harvests.
+//! The jobs and runs that earlier harvests stored, which need not be downloaded again.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::provider::Service;
 use crate::store::{self, JobKey, JobRecord, NoLog, RunRecord, Store};
 
+/// A snapshot of the store's job and run records, taken when a harvest starts.
 #[derive(Default)]
-pub(super) struct Held {
+pub(super) struct StoredJobs {
     jobs: BTreeMap<JobKey, JobRecord>,
     runs: BTreeMap<String, RunRecord>,
-    /// Nothing that a harvest stored has been deleted since.
+    /// Whether the store still has every job and file of every stored run.
     pub(super) is_intact: bool,
 }
 
-impl Held {
-    /// What was deleted from the store, as a damaged file should be, counts as never fetched.
-    pub(super) fn of(store: &Store) -> Result<Self, store::Error> {
-        let mut held = Self { jobs: BTreeMap::new(), runs: store.runs()?, is_intact: true };
-        let mut whole = HashSet::new();
+impl StoredJobs {
+    /// Loads the store's records. A job whose file was deleted from the store, as a damaged file
+    /// should be, counts as never fetched, and its run as incomplete.
+    pub(super) fn load(store: &Store) -> Result<Self, store::Error> {
+        let mut stored = Self { jobs: BTreeMap::new(), runs: store.runs()?, is_intact: true };
+        let mut intact_jobs = HashSet::new();
         for mut job in store.jobs()? {
             if store.holds_all(&job) {
-                whole.insert(job.key());
+                intact_jobs.insert(job.key());
             } else {
                 job.files.retain(|file| store.holds(file));
-                job.no_log =
-                    Some(NoLog::NotFetched("a file was deleted from the store".to_owned()));
+                job.no_log = Some(NoLog::NotFetched("a file was deleted from the store".into()));
             }
-            held.jobs.insert(job.key(), job);
+            stored.jobs.insert(job.key(), job);
         }
-        for run in
-            held.runs.values_mut().filter(|run| !run.jobs.iter().all(|job| whole.contains(job)))
-        {
-            (run.version, held.is_intact) = (None, false);
-            run.artifacts.clear();
+        for run in stored.runs.values_mut() {
+            if !run.jobs.iter().all(|job| intact_jobs.contains(job)) {
+                stored.is_intact = false;
+                run.version = None;
+                run.artifacts.clear();
+            }
         }
-        Ok(held)
+        Ok(stored)
     }
 
     pub(super) fn has_any_file(&self) -> bool {
         self.jobs.values().any(|job| !job.files.is_empty())
     }
 
-    /// A service's runs, each with its id.
+    /// Returns the stored runs that came from `service`, each with its id.
     pub(super) fn runs_of(&self, service: &Service) -> impl Iterator<Item = (&str, &RunRecord)> {
         let prefix = service.run_name("");
         self.runs.iter().filter_map(move |(name, run)| Some((name.strip_prefix(&prefix)?, run)))
@@ -51,9 +53,12 @@ impl Held {
         self.runs.get(name)
     }
 
-    /// The stored record of this job. Travis gives a restarted job its old id and wipes its log,
-    /// so a job that has another start than before is numbered as a further attempt.
-    pub(super) fn job(&self, record: &mut JobRecord) -> Option<&JobRecord> {
+    /// Returns the stored record of a listed job, and sets the attempt in `record` if the service
+    /// gave none.
+    ///
+    /// Travis reuses a restarted job's id and erases its old log, so a job whose start time differs
+    /// from those stored is numbered as a further attempt.
+    pub(super) fn match_attempt(&self, record: &mut JobRecord) -> Option<&JobRecord> {
         if record.attempt.is_some() {
             return self.jobs.get(&record.key());
         }

@@ -1,61 +1,62 @@
-//! Finds the token that is meant for a server.
+//! Finds the access token for a server, in the environment or in the server's URL.
 
 use url::Url;
 
-use super::address::is_hosted;
-use super::provider::{Login, Service};
-use super::{Error, unescaped};
+use super::api::{Api, Auth, percent_decode};
 
-/// The source of a token that no variable held.
+/// The [`Token::source`] of a token that was given as the password in a URL.
 pub(super) const IN_URL: &str = "the URL";
 
-/// It has no `Debug` or `Display`, so that it cannot end up in a message.
+/// An access token. It implements neither `Debug` nor `Display`, so that it cannot end up in a
+/// message.
 #[derive(Clone)]
 pub(super) struct Token {
-    /// The variable that held it.
+    /// Where the token came from: the name of an environment variable, or [`IN_URL`].
     pub(super) source: &'static str,
+    /// The user's name, for basic authentication.
     pub(super) user: Option<String>,
     pub(super) secret: String,
 }
 
+/// Looks up an environment variable. Tests replace the real environment with their own.
 pub(super) type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-pub(super) fn variable(name: &str) -> Option<String> {
+/// Returns an environment variable's trimmed value, unless it is unset or blank.
+pub(super) fn env_variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-pub(super) fn find(service: &Service, api: &Url, env: Env<'_>) -> Result<Option<Token>, Error> {
-    let in_url = api.password().map(|password| (unescaped(api.username()), unescaped(password)));
-    let token = match service.login {
-        Login::Header { variables, .. } if in_url.is_some() || !api.username().is_empty() => {
-            let variable = variables[0];
-            return Err(Error::Usage(format!("put the token in {variable}, and not in the URL")));
+/// Returns the token to send to the server at `url`, if the user has one for it. An error is a
+/// message for the user.
+pub(super) fn find(api: &Api, url: &Url, env: Env<'_>) -> Result<Option<Token>, String> {
+    let url_user = percent_decode(url.username());
+    match (&api.auth, url.password()) {
+        (Auth::Header { variables, .. }, password)
+            if password.is_some() || !url_user.is_empty() =>
+        {
+            Err(format!("put the token in {}, and not in the URL", variables[0]))
         }
-        Login::Header { variables, own_server_variables, .. } => {
-            let own = own_server_variables.iter().filter(|_| !is_hosted(service, api));
-            own.chain(variables)
-                .find_map(|&source| Some(Token { source, user: None, secret: env(source)? }))
-        }
-        Login::Basic { .. } if in_url.is_some() => {
-            in_url.map(|(user, secret)| Token { source: IN_URL, user: Some(user), secret })
-        }
-        Login::Basic { user, token, server } => {
-            let theirs = env(server).and_then(|server| Url::parse(&server).ok());
-            let name =
-                env(user).or(Some(unescaped(api.username())).filter(|name| !name.is_empty()));
-            match (name, env(token)) {
-                _ if theirs.is_some_and(|theirs| theirs.origin() != api.origin()) => None,
-                (None, Some(_)) => return Err(Error::Usage(format!("{token} needs {user} too"))),
-                (user, secret) => secret.map(|secret| Token { source: token, user, secret }),
+        (&Auth::Header { variables, self_hosted_variables, .. }, _) => {
+            let preferred = self_hosted_variables.iter().filter(|_| !api.is_hosted(url));
+            match preferred.chain(variables).find_map(|&name| Some((name, env(name)?))) {
+                Some((source, secret)) if !secret.chars().all(|c| c.is_ascii_graphic()) => {
+                    Err(format!("{source} holds characters that no token has; set it again"))
+                }
+                found => Ok(found.map(|(source, secret)| Token { source, user: None, secret })),
             }
         }
-    };
-    match token {
-        Some(Token { source, user: None, secret })
-            if !secret.chars().all(|c| c.is_ascii_graphic()) =>
-        {
-            Err(Error::Usage(format!("{source} holds characters that no token has; set it again")))
+        (Auth::Basic { .. }, Some(password)) => Ok(Some(Token {
+            source: IN_URL,
+            user: Some(url_user),
+            secret: percent_decode(password),
+        })),
+        (&Auth::Basic { user, token, server }, None) => {
+            let token_server = env(server).and_then(|server| Url::parse(&server).ok());
+            match (env(user).or(Some(url_user).filter(|name| !name.is_empty())), env(token)) {
+                _ if token_server.is_some_and(|server| server.origin() != url.origin()) => Ok(None),
+                (None, Some(_)) => Err(format!("{token} needs {user} too")),
+                (user, secret) => Ok(secret.map(|secret| Token { source: token, user, secret })),
+            }
         }
-        token => Ok(token),
     }
 }

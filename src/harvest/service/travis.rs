@@ -1,4 +1,5 @@
-//! Travis CI, through version 3 of its API. It has logs, and no reports.
+//! The Travis CI provider, for version 3 of its API. Travis has logs, but no test reports or
+//! artifacts.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -10,50 +11,55 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::http::{Client, Failure};
+use super::api::{Api, Auth, Hosted, time};
+use super::http::{Client, RequestResult};
 use super::listing::Listing;
-use super::provider::{self, Contents, Hosted, Log, Login, Provider, Run, Service};
-use super::time;
+use super::provider::{Provider, Service};
+use super::run::{self, Log, Run, RunContents};
 use crate::store::{BuildRecord, JobRecord, NoLog, ServiceStatus};
 
 pub(super) const SERVICE: Service = Service {
     scheme: "travis",
-    name: "Travis",
-    run: "build",
+    run_noun: "build",
     example: "travis:owner/repo",
+    api: API,
+    has_workflows: false,
+    // A build of any age can be restarted, and keeps its position in the list.
+    look_back: None,
+    provider: |client, project| Box::new(Travis { client, project, jobs: HashMap::new() }),
+};
+
+const API: Api = Api {
+    name: "Travis",
     hosted: Some(Hosted {
         domain: "travis-ci.com",
         api: "https://api.travis-ci.com",
         requests_a_minute: 450,
     }),
-    api_path: "/api",
+    self_hosted_path: "/api",
     headers: &[("travis-api-version", "3")],
-    login: Login::Header {
+    auth: Auth::Header {
         name: "authorization",
         prefix: "token ",
         variables: &["TRAVIS_TOKEN", "TRAVIS_API_TOKEN"],
-        own_server_variables: &[],
+        self_hosted_variables: &[],
     },
     permission: "access to the repository, whose settings must allow reading its logs",
-    has_workflows: false,
     concurrency: 8,
-    // A build of any age can be restarted, and keeps its place in the list.
-    look_back: None,
-    provider: |client, project| {
-        Box::new(Travis { client, project: project.to_owned(), jobs: HashMap::new() })
-    },
 };
 
-/// On a list of builds, this also brings their whole jobs, which saves a request for each build.
+/// The query parameter that includes each job's configuration. In a list of builds it also includes
+/// the jobs in full, which saves a request for each build.
 const WITH_CONFIG: (&str, &str) = ("include", "job.config");
 
 struct Travis<'a> {
     client: Rc<Client<'a>>,
     project: String,
-    /// By build, where the list gave them whole.
+    /// The jobs that the list of builds included in full, by their build's id.
     jobs: HashMap<String, Vec<Job>>,
 }
 
+/// A page of builds.
 #[derive(Deserialize)]
 pub(super) struct Builds {
     #[serde(rename = "@pagination")]
@@ -93,6 +99,7 @@ struct Commit {
     sha: Option<String>,
 }
 
+/// The jobs of one build.
 #[derive(Deserialize)]
 pub(super) struct Jobs {
     pub(super) jobs: Vec<Job>,
@@ -115,7 +122,7 @@ pub(super) struct Job {
 
 #[async_trait(?Send)]
 impl Provider for Travis<'_> {
-    async fn list(&mut self, listing: &mut Listing<'_>) -> Result<(), Failure> {
+    async fn list(&mut self, listing: &mut Listing<'_>) -> RequestResult<()> {
         let mut offset = 0;
         loop {
             let query = [("limit", "100"), ("offset", &offset.to_string()), WITH_CONFIG];
@@ -129,13 +136,13 @@ impl Provider for Travis<'_> {
                 let whole = jobs.filter(|jobs| !jobs.is_empty() && jobs.iter().all(is_whole));
                 self.jobs.extend(whole.map(|jobs| (id.to_string(), jobs)));
             }
-            if !listing.take_page(runs) || is_last {
+            if !listing.add_page(runs) || is_last {
                 return Ok(());
             }
         }
     }
 
-    async fn contents(&self, run: &Run) -> Result<Contents, Failure> {
+    async fn contents(&self, run: &Run) -> RequestResult<RunContents> {
         let mut jobs = match self.jobs.get(&run.id) {
             Some(jobs) => jobs.clone(),
             None => {
@@ -145,19 +152,20 @@ impl Provider for Travis<'_> {
         };
         jobs.sort_by_key(|job| job.id);
         let jobs = jobs.into_iter().zip(1..).map(|(job, lane)| self.job(run, job, lane));
-        Ok(Contents { jobs: jobs.collect(), ..Contents::default() })
+        Ok(RunContents { jobs: jobs.collect(), ..RunContents::default() })
     }
 }
 
 impl Travis<'_> {
-    /// A restart keeps the job's id, so each job of a build has a lane of its own.
-    fn job(&self, run: &Run, job: Job, lane: u32) -> provider::Job {
+    /// Converts a Travis job. A restart keeps the job's id, so jobs with different ids are never
+    /// attempts at one job, and each gets its own `lane`.
+    fn job(&self, run: &Run, job: Job, lane: u32) -> run::Job {
         let id = job.id.to_string();
         let status = status(job.state.as_deref());
         let log = match status {
             None => Log::StillRunning,
             Some(ServiceStatus::Unfinished) if job.started_at.is_none() => {
-                Log::Lacking(NoLog::NotRun)
+                Log::Absent(NoLog::NotRun)
             }
             Some(_) => Log::At(self.client.url(&["job", &id, "log.txt"], &[])),
         };
@@ -176,15 +184,16 @@ impl Travis<'_> {
             finished_at: job.finished_at,
             ..JobRecord::default()
         };
-        provider::Job::new(record, log)
+        run::Job::new(record, log)
     }
 }
 
 impl Build {
+    /// Converts the build into the form that all services share.
     pub(super) fn to_run(&self) -> Run {
         let jobs = self.jobs.as_deref().unwrap_or_default();
-        // A restart moves the build's own times, and not its jobs' creation.
-        let created_at = jobs.iter().filter_map(|job| job.created_at).min();
+        // A restart changes the build's own times, but not when its jobs were created.
+        let created_at = jobs.iter().filter_map(|job| job.created_at).min().or(self.started_at);
         let last_job = jobs.iter().filter_map(|job| job.finished_at).max();
         let is_running = |job: &Job| job.state.is_some() && status(job.state.as_deref()).is_none();
         let is_over = status(self.state.as_deref()).is_some() && !jobs.iter().any(is_running);
@@ -201,12 +210,9 @@ impl Build {
                 branch,
                 pull_request: self.pull_request_number,
                 event: self.event_type.clone(),
-                started_at: created_at.or(self.started_at),
+                started_at: created_at,
             },
-            created_at: created_at
-                .or(self.started_at)
-                .or(self.updated_at)
-                .unwrap_or_else(Timestamp::now),
+            created_at: created_at.or(self.updated_at).unwrap_or_else(Timestamp::now),
             workflow: Vec::new(),
             has_verdict: matches!(self.state.as_deref(), Some("passed" | "failed")),
             version: is_over.then(|| version.collect::<Vec<_>>().join(" ")),
@@ -214,7 +220,7 @@ impl Build {
     }
 }
 
-/// None while it has not ended.
+/// Converts the state of a Travis build or job. Returns `None` while it has not ended.
 fn status(state: Option<&str>) -> Option<ServiceStatus> {
     match state? {
         "passed" => Some(ServiceStatus::Passed),
@@ -224,7 +230,8 @@ fn status(state: Option<&str>) -> Option<ServiceStatus> {
     }
 }
 
-/// Keeps the name and what can tell variants apart, as text. Scripts and encrypted values go.
+/// Deserializes a job's configuration as text, keeping only its name and the keys that can tell
+/// variants apart. Scripts and encrypted values are dropped.
 fn variant_keys<'de, D: serde::Deserializer<'de>>(
     config: D,
 ) -> Result<Option<BTreeMap<String, String>>, D::Error> {
@@ -234,7 +241,8 @@ fn variant_keys<'de, D: serde::Deserializer<'de>>(
     Ok(Some(texts.filter(|(_, text)| !text.is_empty()).collect()))
 }
 
-/// YAML lets a version be a number or a list of one, and variables a list or a map.
+/// Flattens a configuration value to text. YAML lets a version be a number or a list of one, and
+/// variables be a list or a map.
 fn text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),

@@ -1,96 +1,93 @@
-//! Fetches a run's artifacts, and gives the reports in each to its job or sets them aside.
+//! Downloads a run's artifacts, and adds the reports in each to the job that uploaded it, or else
+//! sets them aside.
 
+use std::io;
 use std::sync::Arc;
 
 use failfirst_extractors::ServiceReport;
 use futures_util::future::try_join_all;
 
-use super::{Intake, Taken, copies, set_aside};
+use super::artifact_attribution::{Candidate, Uploader, find_uploader};
+use super::artifact_reports::archive_reports;
+use super::duplicate_reports::remove_copies;
+use super::{Downloader, SavedJob, set_aside};
 use crate::common::files::Allowance;
 use crate::harvest::Error;
-use crate::harvest::service::artifact::{self, Opened};
-use crate::harvest::service::http::{Failure, Kind};
-use crate::harvest::service::provider::Artifact;
-use crate::harvest::service::ties::{self, Suspect};
+use crate::harvest::service::http::{ErrorKind, RequestError};
+use crate::harvest::service::run::Artifact;
 use crate::store::{JobRecord, NoLog, RunRecord, Store, StoredFile, Stray};
 
+/// The outcome of trying to download and unpack one artifact.
 enum Outcome {
+    /// The artifact's test reports, which are now in the store. There may be none.
     Reports(Vec<StoredFile>),
     Expired,
-    Refused(String),
-    Failed(Failure),
+    /// The artifact is too large or was not selected, for the reason given.
+    Skipped(String),
+    Failed(RequestError),
 }
 
-impl Intake<'_> {
-    /// `jobs` are in the provider's order, with none for one that is still running.
-    pub(super) async fn take_artifacts(
+impl Downloader<'_> {
+    /// Downloads the artifacts that the store lacks, and updates the records of the run and its
+    /// jobs. `jobs` is in the provider's order, with `None` for a job that is still running.
+    pub(super) async fn download_artifacts(
         &self,
         artifacts: Vec<Artifact>,
-        jobs: &mut [Option<Taken<'_>>],
+        jobs: &mut [Option<SavedJob<'_>>],
         run: &mut RunRecord,
         has_ended: bool,
     ) -> Result<(), Error> {
-        let wanted = self.tie(artifacts, jobs, run, has_ended);
+        let wanted = self.select_artifacts(artifacts, jobs, run, has_ended);
         if wanted.is_empty() {
             return Ok(());
         }
-        let outcomes =
-            try_join_all(wanted.iter().map(|(artifact, _)| self.fetch_artifact(artifact))).await?;
+        let downloads = wanted.iter().map(|(artifact, _)| self.fetch_artifact(artifact));
+        let outcomes = try_join_all(downloads).await?;
 
         let mut records: Vec<Option<JobRecord>> =
             jobs.iter().map(|job| Some(job.as_ref()?.record.clone())).collect();
-        for ((artifact, maker), outcome) in wanted.into_iter().zip(outcomes) {
+        for ((artifact, uploader), outcome) in wanted.into_iter().zip(outcomes) {
             let name = format!("artifact \"{}\" ({})", artifact.name, artifact.id);
             run.strays.retain(|stray| stray.name != name);
             if matches!(outcome, Outcome::Reports(_)) {
                 run.artifacts.insert(artifact.id);
             }
             let job =
-                maker.and_then(|place| records[place].as_mut().ok_or("its job has not ended"));
-            let may_have_had_results = artifact.is_named_like_results();
-            let (reason, files) = match (outcome, job) {
-                (Outcome::Reports(files), _) if files.is_empty() && !may_have_had_results => {
-                    continue;
-                }
-                (Outcome::Reports(files), _) if files.is_empty() => {
-                    ("it holds no XML test report".to_owned(), files)
-                }
-                (Outcome::Reports(files), Ok(job)) => {
-                    job.files.extend(files);
-                    continue;
-                }
-                (Outcome::Reports(files), Err(doubt)) => (doubt.to_owned(), files),
-                (Outcome::Expired, _) if !may_have_had_results => continue,
-                (Outcome::Expired, Ok(job)) => {
-                    job.report_expired = true;
-                    continue;
-                }
-                (Outcome::Expired, Err(_)) => ("it has expired".to_owned(), Vec::new()),
-                (Outcome::Refused(reason), _) => (reason, Vec::new()),
-                (Outcome::Failed(failure), _) => {
-                    self.fail_run(run, &failure)?;
-                    continue;
-                }
+                uploader.and_then(|index| records[index].as_mut().ok_or("its job has not ended"));
+            let may_have_results = artifact.is_named_like_results();
+            let mut exclude = |reason: &str, files| {
+                set_aside(run, Stray { name: name.clone(), reason: reason.to_owned(), files })
             };
-            set_aside(run, Stray { name, reason, files });
+            match (outcome, job) {
+                (Outcome::Reports(files), _) if files.is_empty() && !may_have_results => {}
+                (Outcome::Reports(files), _) if files.is_empty() => {
+                    exclude("it holds no XML test report", files)
+                }
+                (Outcome::Reports(files), Ok(job)) => job.files.extend(files),
+                (Outcome::Reports(files), Err(reason)) => exclude(reason, files),
+                (Outcome::Expired, _) if !may_have_results => {}
+                (Outcome::Expired, Ok(job)) => job.report_expired = true,
+                (Outcome::Expired, Err(_)) => exclude("it has expired", Vec::new()),
+                (Outcome::Skipped(reason), _) => exclude(&reason, Vec::new()),
+                (Outcome::Failed(error), _) => self.fail_run(run, &error)?,
+            }
         }
         let records: Arc<[JobRecord]> = records.into_iter().flatten().collect();
-        for (job, record) in
-            jobs.iter_mut().flatten().zip(&*records).filter(|(job, record)| job.record != **record)
-        {
+        let updates = jobs.iter_mut().flatten().zip(&*records);
+        for (job, record) in updates.filter(|(job, record)| job.record != **record) {
             let stored = job.record.clone();
             let mut record = record.clone();
             let others =
                 if job.facts.downloads_artifacts { records.clone() } else { Arc::default() };
-            let work = move |store: &Store, _: &_| {
+            let save = move |store: &Store, _: &_| {
                 let mut uploaded = record.files.split_off(stored.files.len());
-                // This also extracts them, while other downloads go on.
-                let copies = copies::take(&mut uploaded, &record, &others, store)?;
+                // This also extracts the reports, while other downloads continue.
+                let copies = remove_copies(&mut uploaded, &record, &others, store)?;
                 record.files.extend(uploaded);
                 Ok((store.update_job(record, Some(&stored))?, copies))
             };
-            let files;
-            (job.record, files) = self.off_thread(work).await?;
+            let (saved, files) = self.on_worker(save).await?;
+            job.record = saved;
             if !files.is_empty() {
                 let name = format!("reports of job {}", job.record.id);
                 let reason = "they are copies of other jobs' reports".to_owned();
@@ -100,84 +97,84 @@ impl Intake<'_> {
         Ok(())
     }
 
-    /// The artifacts that are still to be taken, each with its job's place.
-    fn tie(
+    /// Returns the artifacts to download now, each with the job that uploaded it. Those that are
+    /// stored already are left out, and so are those whose uploader a later log could still reveal.
+    fn select_artifacts(
         &self,
         mut artifacts: Vec<Artifact>,
-        jobs: &[Option<Taken<'_>>],
+        jobs: &[Option<SavedJob<'_>>],
         run: &RunRecord,
         has_ended: bool,
-    ) -> Vec<(Artifact, Result<usize, &'static str>)> {
-        let suspects: Vec<Suspect<'_>> = (0..)
-            .zip(jobs)
-            .filter_map(|(place, job)| {
-                job.as_ref().map(|job| Suspect {
-                    place,
-                    record: &job.record,
-                    uploads: &job.facts.uploads,
-                })
+    ) -> Vec<(Artifact, Uploader)> {
+        let saved = (0..).zip(jobs).filter_map(|(index, job)| Some((index, job.as_ref()?)));
+        let candidates: Vec<_> = saved
+            .filter(|(_, job)| job.record.no_log != Some(NoLog::NotRun))
+            .map(|(index, job)| Candidate {
+                index,
+                record: &job.record,
+                uploads: &job.facts.uploads,
             })
-            .filter(|job| job.record.no_log != Some(NoLog::NotRun))
             .collect();
         artifacts.sort_by_key(|artifact| artifact.id);
         artifacts.dedup_by_key(|artifact| artifact.id);
         artifacts.retain(|artifact| !run.artifacts.contains(&artifact.id));
 
-        let logs_are_final = jobs.iter().all(|job| job.as_ref().is_some_and(Taken::is_final));
-        let tie = |artifact: Artifact| {
-            let maker = artifact.job.map_or_else(|| ties::maker(&artifact, &suspects), Ok);
-            let job = maker.ok().and_then(|place| jobs[place].as_ref());
+        let logs_are_final =
+            jobs.iter().all(|job| job.as_ref().is_some_and(SavedJob::is_log_final));
+        let select = |artifact: Artifact| {
+            let uploader = artifact.job.map_or_else(|| find_uploader(&artifact, &candidates), Ok);
+            let job = uploader.ok().and_then(|index| jobs[index].as_ref());
             let has_report = |file: &StoredFile| file.name == ServiceReport::FILE_NAME;
-            let is_certain = artifact.job.is_some()
-                || job.is_some_and(|job| {
-                    job.facts.uploads.iter().any(|up| up.id == Some(artifact.id))
-                });
+            let mut uploads = job.iter().flat_map(|job| &job.facts.uploads);
+            let is_certain =
+                artifact.job.is_some() || uploads.any(|upload| upload.id == Some(artifact.id));
             let is_wanted = match job.map(|job| &job.record) {
-                // The service's report is made of the same files.
+                // The service's own test report is compiled from the same files.
                 Some(record) if record.files.iter().any(has_report) => false,
                 record if self.is_sampling => record.is_some_and(|record| record.no_log.is_none()),
-                // A log that is yet to come may name another maker.
+                // A log that has not arrived yet may name another uploader.
                 _ => is_certain || logs_are_final && has_ended,
             };
-            is_wanted.then_some((artifact, maker))
+            is_wanted.then_some((artifact, uploader))
         };
-        artifacts.into_iter().filter_map(tie).collect()
+        artifacts.into_iter().filter_map(select).collect()
     }
 
     async fn fetch_artifact(&self, artifact: &Artifact) -> Result<Outcome, Error> {
         let Some(url) = &artifact.url else { return Ok(Outcome::Expired) };
-        if let Some(reason) = artifact.objection(&self.wanted.artifacts) {
-            return Ok(Outcome::Refused(reason));
+        if let Some(reason) = artifact.reason_to_skip(&self.options.artifacts) {
+            return Ok(Outcome::Skipped(reason));
         }
-        let _in_hand = self.in_hand.acquire().await;
+        let _slot = self.download_slots.acquire().await;
         let download = match self.client.download(url, self.store.root()).await {
             Ok(download) => download,
-            Err(failure) if failure.is_gone() => return Ok(Outcome::Expired),
-            Err(failure) if failure.kind == Kind::TooLarge => {
-                return Ok(Outcome::Refused(failure.to_string()));
+            Err(error) if error.is_gone() => return Ok(Outcome::Expired),
+            Err(error) if error.kind == ErrorKind::TooLarge => {
+                return Ok(Outcome::Skipped(error.to_string()));
             }
-            Err(failure) => return Ok(Outcome::Failed(failure)),
+            Err(error) => return Ok(Outcome::Failed(error)),
         };
-        let folder = format!("artifact-{}", artifact.id);
-        let name = artifact.name.clone();
-        let open = move |store: &_, mask: &_| {
-            artifact::open(download, (&folder, &name), (store, mask), &Allowance::of_artifact())
-        };
-        Ok(match self.off_thread(open).await? {
-            Opened::Reports(files) => Outcome::Reports(files),
-            Opened::TooLarge(cause) => Outcome::Refused(cause.to_string()),
-            Opened::Damaged(cause) => Outcome::Failed(self.client.failure(
-                url,
-                Kind::Rejected,
-                &format!("it cannot be unpacked: {cause}"),
-            )),
+        let artifact = artifact.clone();
+        let archive = self.on_worker(move |store, mask| {
+            archive_reports(download, &artifact, store, mask, &Allowance::of_artifact())
+        });
+        Ok(match archive.await? {
+            Ok(files) => Outcome::Reports(files),
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                Outcome::Skipped(cause.to_string())
+            }
+            Err(cause) => {
+                let cause = format!("it cannot be unpacked: {cause}");
+                Outcome::Failed(self.client.error(url, ErrorKind::Rejected, &cause))
+            }
         })
     }
 }
 
-impl Taken<'_> {
-    /// Its log is here or gone, or has failed to come in two harvests.
-    fn is_final(&self) -> bool {
+impl SavedJob<'_> {
+    /// Returns whether there is no log left to wait for: the job's log is stored or gone, or its
+    /// download has failed in two harvests.
+    fn is_log_final(&self) -> bool {
         !self.record.is_unfetched() || self.earlier.is_some_and(JobRecord::is_unfetched)
     }
 }

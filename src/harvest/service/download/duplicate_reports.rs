@@ -1,5 +1,5 @@
-//! A job that downloads other jobs' artifacts often uploads their reports again, and would then
-//! seem to have run their tests.
+//! Detects test reports that a job downloaded from other jobs and then uploaded again. Such a job
+//! would otherwise seem to have run the other jobs' tests.
 
 use std::collections::HashSet;
 
@@ -7,8 +7,9 @@ use failfirst_extractors::ServiceReport;
 
 use crate::store::{self, JobRecord, Store, StoredFile};
 
-/// Takes out of `uploaded` the copies of what the jobs in `others` reported before `job` began.
-pub(super) fn take(
+/// Removes from `uploaded`, and returns, the copies of reports from the jobs in `others` that ended
+/// before `job` began.
+pub(super) fn remove_copies(
     uploaded: &mut Vec<StoredFile>,
     job: &JobRecord,
     others: &[JobRecord],
@@ -17,23 +18,24 @@ pub(super) fn take(
     let came_before =
         |other: &&JobRecord| other.name != job.name && other.finished_at <= job.started_at;
     let originals = || others.iter().filter(came_before).flat_map(|other| &other.files);
-    // GitLab's test report has the originals' cases, and not their files. Two real runs never agree
-    // in every duration, though one file of them may.
-    let ours = reported(uploaded.iter(), store)?;
-    let theirs = reported(originals().filter(|file| file.name == ServiceReport::FILE_NAME), store)?;
+    // GitLab's test report has the original cases but not their files, so cases are compared. Two
+    // real runs never agree in every duration, although a single file of theirs may.
+    let ours = reported_cases(uploaded.iter(), store)?;
+    let theirs =
+        reported_cases(originals().filter(|file| file.name == ServiceReport::FILE_NAME), store)?;
     if ours.iter().any(|(.., milliseconds)| *milliseconds > 0) && ours.is_subset(&theirs) {
         return Ok(std::mem::take(uploaded));
     }
     let hashes: HashSet<&String> = originals().filter_map(|file| file.sha256.as_ref()).collect();
-    let is_copy =
-        |file: &mut StoredFile| file.sha256.as_ref().is_some_and(|hash| hashes.contains(hash));
+    let is_copy = |file: &mut StoredFile| file.sha256.iter().any(|hash| hashes.contains(hash));
     Ok(uploaded.extract_if(.., is_copy).collect())
 }
 
-/// Each reported case's suite, name, failures and milliseconds.
+/// A reported test case's suite, name, number of failures, and duration in milliseconds.
 type Case = (String, Option<String>, u64, u64);
 
-fn reported<'a>(
+/// Returns the test cases in these stored reports.
+fn reported_cases<'a>(
     files: impl Iterator<Item = &'a StoredFile>,
     store: &Store,
 ) -> Result<HashSet<Case>, store::Error> {

@@ -1,73 +1,47 @@
-//! Counts what a harvest did, and ends one in which nothing works.
+//! Keeps track of failed downloads, and stops a harvest in which too many fail in a row.
 
-use super::Taken;
-use crate::harvest::service::http::{Failure, Kind};
-use crate::harvest::{Error, Harvested, Unfetched};
+use crate::harvest::Error;
+use crate::harvest::service::http::{ErrorKind, RequestError};
+use crate::harvest::summary::Unfetched;
 
-/// So many new failures with no success between them end a harvest. A refusal counts for more.
-const PATIENCE: usize = 20;
-const WEIGHT_OF_REFUSAL: usize = 4;
+/// How many new failures, with no success between them, stop a harvest.
+const MAX_FAILURES_IN_A_ROW: usize = 20;
+/// How many failures one "403 Forbidden" counts as, since the token may lack a permission.
+const FORBIDDEN_WEIGHT: usize = 4;
 
+/// The downloads that have failed in one harvest.
 #[derive(Default)]
-pub(super) struct Tally {
-    counts: Harvested,
-    /// The first that was met.
-    failure: Option<Failure>,
+pub(super) struct FailureTracker {
+    pub unfetched: Vec<Unfetched>,
+    pub first_error: Option<RequestError>,
     failures_in_a_row: usize,
-    pub(super) has_any_file: bool,
 }
 
-impl Tally {
-    /// None is a job that is still running.
-    pub(super) fn count(&mut self, job: Option<&Taken<'_>>) {
-        self.has_any_file |= job.is_some_and(|job| !job.record.files.is_empty());
-        *match job {
-            None => &mut self.counts.running_jobs,
-            Some(Taken { earlier: None, .. }) => &mut self.counts.new_jobs,
-            Some(Taken { earlier: Some(earlier), record, .. }) if *earlier == record => {
-                &mut self.counts.unchanged_jobs
-            }
-            Some(_) => &mut self.counts.updated_jobs,
-        } += 1;
-    }
-
-    pub(super) fn count_unchanged(&mut self, jobs: usize) {
-        self.counts.unchanged_jobs += jobs;
-    }
-
-    pub(super) fn jobs(&self) -> usize {
-        self.counts.new_jobs + self.counts.updated_jobs
-    }
-
-    pub(super) fn succeed(&mut self) {
+impl FailureTracker {
+    /// Records that the service answered a request for a log, which ends a streak of failures.
+    pub fn reset_streak(&mut self) {
         self.failures_in_a_row = 0;
     }
 
-    /// What failed before is expected to fail again, and says nothing of the service as a whole.
-    pub(super) fn fail(
+    /// Records that `what` could not be fetched, and fails if the harvest should stop. A download
+    /// that also failed in an earlier harvest, or is gone, says nothing about the service as a
+    /// whole, so it does not lengthen the streak.
+    pub fn add(
         &mut self,
         what: String,
-        failure: &Failure,
+        error: &RequestError,
         failed_before: bool,
     ) -> Result<(), Error> {
-        let weight = if failure.kind == Kind::Withheld { WEIGHT_OF_REFUSAL } else { 1 };
-        self.failures_in_a_row += if failed_before || failure.is_gone() { 0 } else { weight };
-        if failure.is_fatal() {
-            return Err(failure.clone().into());
+        let weight = if error.kind == ErrorKind::MaybeForbidden { FORBIDDEN_WEIGHT } else { 1 };
+        self.failures_in_a_row += if failed_before || error.is_gone() { 0 } else { weight };
+        if error.is_fatal() {
+            return Err(error.clone().into());
         }
-        if self.failures_in_a_row >= PATIENCE {
-            return Err(Error::GaveUp(failure.clone()));
+        if self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
+            return Err(Error::GaveUp(error.clone()));
         }
-        self.failure.get_or_insert_with(|| failure.clone());
-        self.counts.unfetched.push(Unfetched { what, problem: failure.to_string() });
+        self.first_error.get_or_insert_with(|| error.clone());
+        self.unfetched.push(Unfetched { what, problem: error.to_string() });
         Ok(())
-    }
-
-    pub(super) fn finish(mut self, project: &str, requests: usize) -> Result<Harvested, Error> {
-        if let Some(failure) = self.failure.filter(|_| !self.has_any_file) {
-            return Err(Error::GaveUp(failure));
-        }
-        self.counts.unfetched.sort();
-        Ok(Harvested { project: project.to_owned(), requests, ..self.counts })
     }
 }

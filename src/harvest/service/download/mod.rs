@@ -1,159 +1,168 @@
-//! Puts one run in the store.
+//! Downloads a run's logs and artifacts, and puts its jobs in the store.
 //!
-//! Each job is stored as soon as its log is, and the run last. So after a kill no log is fetched
-//! twice, and no run counts as whole before it is.
+//! Each job is stored as soon as its log arrives, and the run's own record last. So after a kill no
+//! stored log is fetched again, and no run counts as complete before it is. Artifacts come after
+//! the logs, which help to show which job uploaded each.
 
+mod artifact_attribution;
+mod artifact_reports;
 mod artifacts;
-mod copies;
-mod log;
-mod tally;
+mod duplicate_reports;
+mod failure_tracker;
+mod job_logs;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use failfirst_extractors::JobFacts;
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
-use super::held::Held;
-use super::http::{Client, Failure, Kind, Mask};
-use super::provider::{Contents, Run, Service};
-use super::{Error, Wanted};
-use crate::harvest::Harvested;
+use super::Wanted;
+use super::http::{Client, ErrorKind, RequestError, RequestResult, TokenMask};
+use super::provider::Service;
+use super::run::{Run, RunContents};
+use super::stored_jobs::StoredJobs;
+use crate::harvest::{Error, Harvested};
 use crate::store::{self, JobRecord, RunRecord, Store, Stray};
-use tally::Tally;
+use failure_tracker::FailureTracker;
 
 const MAX_WORKERS: usize = 8;
 
-pub(super) struct Intake<'a> {
+/// Downloads runs into the store, several at once, and counts the outcomes for the summary.
+pub(super) struct Downloader<'a> {
     service: &'static Service,
     client: &'a Client<'a>,
     store: Arc<Store>,
-    held: &'a Held,
-    wanted: &'a Wanted,
-    /// Bounds the downloads that are under way or wait to be packed.
-    in_hand: Semaphore,
-    /// Bounds the threads that pack and extract, and so their memory.
+    stored: &'a StoredJobs,
+    options: &'a Wanted,
+    /// Limits the downloads that are in progress or waiting to be compressed.
+    download_slots: Semaphore,
+    /// Limits the threads that compress and extract, and so their memory.
     workers: Semaphore,
-    tally: RefCell<Tally>,
-    /// Only some jobs' logs are fetched, and so only their artifacts.
+    summary: RefCell<Harvested>,
+    failures: RefCell<FailureTracker>,
+    /// Whether the store has any job's file, from this harvest or an earlier one.
+    has_any_file: Cell<bool>,
+    /// Whether only some jobs' logs are being fetched, and so only those jobs' artifacts.
     pub(super) is_sampling: bool,
 }
 
-/// A job that has ended and is in the store.
-struct Taken<'a> {
+/// A job that has ended and that this harvest has put in the store, or found there.
+struct SavedJob<'a> {
     record: JobRecord,
-    /// As it was before this harvest.
+    /// The job's record before this harvest, if it had one.
     earlier: Option<&'a JobRecord>,
-    /// From its log.
+    /// What the job's log says about it, such as which artifacts it uploaded.
     facts: JobFacts,
 }
 
-impl<'a> Intake<'a> {
+impl<'a> Downloader<'a> {
     pub(super) fn new(
         service: &'static Service,
         client: &'a Client<'a>,
         store: &Arc<Store>,
-        held: &'a Held,
-        wanted: &'a Wanted,
+        stored: &'a StoredJobs,
+        options: &'a Wanted,
     ) -> Self {
-        let store = store.clone();
-        let in_hand = Semaphore::new(2 * client.concurrency);
         Self {
             service,
             client,
-            store,
-            held,
-            wanted,
-            in_hand,
-            // Two more than the cores, for those that wait on the disk.
+            store: store.clone(),
+            stored,
+            options,
+            download_slots: Semaphore::new(2 * client.concurrency),
+            // Two more than the cores, since some workers wait on the disk.
             workers: Semaphore::new((rayon::current_num_threads() + 2).min(MAX_WORKERS)),
-            tally: RefCell::default(),
+            summary: RefCell::default(),
+            failures: RefCell::default(),
+            has_any_file: Cell::new(stored.has_any_file()),
             is_sampling: false,
         }
     }
 
-    /// Other artifacts are wanted of a run that was harvested with other patterns.
+    /// Returns the version to store for a run that has ended. It includes the `--artifact`
+    /// patterns, so that a harvest with other patterns looks at the run again.
     fn version_of(&self, run: &Run) -> Option<String> {
-        let version = run.version.iter().chain(&self.wanted.artifacts).cloned();
-        run.version.is_some().then(|| version.collect::<Vec<_>>().join(" "))
+        Some([&[run.version.clone()?], &self.options.artifacts[..]].concat().join(" "))
     }
 
-    /// Whether the store has the run as it now is. If so, its jobs are counted as unchanged.
-    pub(super) fn skips(&self, run: &Run) -> bool {
-        let is_current =
-            |held: &&RunRecord| run.version.is_some() && held.version == self.version_of(run);
-        let held = self
-            .held
-            .run(&self.service.run_name(&run.id))
-            .filter(is_current)
-            .filter(|_| !self.wanted.recheck);
-        self.tally.borrow_mut().count_unchanged(held.map_or(0, |held| held.jobs.len()));
-        held.is_some()
+    /// Returns whether the store has the run in its current state and no recheck was asked for. If
+    /// so, counts the run's jobs as unchanged.
+    pub(super) fn skip_if_unchanged(&self, run: &Run) -> bool {
+        let Some(stored) = self.stored.run(&self.service.run_name(&run.id)) else { return false };
+        let is_current = run.version.is_some() && stored.version == self.version_of(run);
+        let is_skipped = is_current && !self.options.recheck;
+        if is_skipped {
+            self.summary.borrow_mut().unchanged_jobs += stored.jobs.len();
+        }
+        is_skipped
     }
 
-    /// Says whether the run is settled: it has ended, and nothing of it remains to be fetched.
-    pub(super) async fn take_run(
+    /// Downloads and stores what the store lacks of a run. Returns whether the run is complete: it
+    /// has ended, and nothing of it remains to be fetched.
+    pub(super) async fn download_run(
         &self,
         run: &Run,
-        contents: Result<Contents, Failure>,
+        contents: RequestResult<RunContents>,
     ) -> Result<bool, Error> {
         let name = self.service.run_name(&run.id);
-        let earlier = self.held.run(&name);
-        let mut record = RunRecord {
-            name,
-            server: self.client.host.clone(),
-            failure: None,
-            ..earlier.cloned().unwrap_or_default()
-        };
-        let mut contents = contents.unwrap_or_else(|failure| match failure.kind {
-            Kind::Expired => {
-                let stray = ("its jobs".to_owned(), "they have expired".to_owned());
-                Contents {
-                    strays: record.jobs.is_empty().then_some(stray).into_iter().collect(),
-                    ..Contents::default()
-                }
+        let earlier = self.stored.run(&name);
+        let server = self.client.host.clone();
+        let mut record =
+            RunRecord { name, server, failure: None, ..earlier.cloned().unwrap_or_default() };
+        let RunContents { jobs, artifacts, strays, error } = contents.unwrap_or_else(|error| {
+            let mut contents = RunContents::default();
+            if error.kind != ErrorKind::Expired {
+                contents.error = Some(error);
+            } else if record.jobs.is_empty() {
+                contents.set_aside("its jobs".to_owned(), "they have expired".to_owned());
             }
-            _ => Contents { failure: Some(failure), ..Contents::default() },
+            contents
         });
-        if let Some(failure) = contents.failure.take() {
-            self.fail_run(&mut record, &failure)?;
+        if let Some(error) = error {
+            self.fail_run(&mut record, &error)?;
         }
-        for (name, reason) in contents.strays {
-            set_aside(&mut record, Stray { name, reason, files: Vec::new() });
-        }
+        strays.into_iter().for_each(|stray| set_aside(&mut record, stray));
 
-        let mut jobs =
-            try_join_all(contents.jobs.into_iter().map(|job| self.take_job(job))).await?;
+        let mut jobs = try_join_all(jobs.into_iter().map(|job| self.download_job(job))).await?;
         let has_all_logs =
             jobs.iter().all(|job| job.as_ref().is_some_and(|job| !job.record.is_unfetched()));
-        self.take_artifacts(contents.artifacts, &mut jobs, &mut record, run.version.is_some())
-            .await?;
+        self.download_artifacts(artifacts, &mut jobs, &mut record, run.version.is_some()).await?;
+        self.count_jobs(&jobs);
 
-        for job in &jobs {
-            self.tally.borrow_mut().count(job.as_ref());
-            record.jobs.extend(job.as_ref().map(|job| job.record.key()));
-        }
-        self.client.progress.detail(&format!("({} jobs)", self.tally.borrow().jobs()));
+        record.jobs.extend(jobs.iter().flatten().map(|job| job.record.key()));
         record.version = self.version_of(run).filter(|_| has_all_logs && record.failure.is_none());
-        let is_settled = record.version.is_some();
+        let is_complete = record.version.is_some();
         if earlier != Some(&record) {
             record.revision += u32::from(earlier.is_some());
-            self.off_thread(move |store, _| store.add_run(&record)).await?;
+            self.on_worker(move |store, _| store.add_run(&record)).await?;
         }
-        Ok(is_settled)
+        Ok(is_complete)
     }
 
-    fn fail_run(&self, record: &mut RunRecord, failure: &Failure) -> Result<(), Error> {
-        let failed_before = self.held.run(&record.name).is_some_and(|run| run.failure.is_some());
-        record.failure = Some(failure.to_string());
-        self.tally.borrow_mut().fail(record.name.clone(), failure, failed_before)
+    /// Adds a run's jobs to the summary and the progress display. `None` is a job still running.
+    fn count_jobs(&self, jobs: &[Option<SavedJob<'_>>]) {
+        let mut summary = self.summary.borrow_mut();
+        summary.running_jobs += jobs.iter().filter(|job| job.is_none()).count();
+        for SavedJob { record, earlier, .. } in jobs.iter().flatten() {
+            summary.count_job(*earlier, record);
+            self.has_any_file.update(|has_any| has_any || !record.files.is_empty());
+        }
+        self.client.progress.detail(&format!("({} jobs)", summary.new_jobs + summary.updated_jobs));
     }
 
-    /// Runs work that packs, extracts or syncs, while the downloads go on.
-    async fn off_thread<T: Send + 'static>(
+    /// Records that a run's jobs or reports could not be fetched. Fails if the harvest should stop.
+    fn fail_run(&self, record: &mut RunRecord, error: &RequestError) -> Result<(), Error> {
+        let failed_before = self.stored.run(&record.name).is_some_and(|run| run.failure.is_some());
+        record.failure = Some(error.to_string());
+        self.failures.borrow_mut().add(record.name.clone(), error, failed_before)
+    }
+
+    /// Runs work that compresses, extracts or syncs on another thread, so that downloads continue.
+    async fn on_worker<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Store, &Mask) -> Result<T, store::Error> + Send + 'static,
+        work: impl FnOnce(&Store, &TokenMask) -> Result<T, store::Error> + Send + 'static,
     ) -> Result<T, Error> {
         let _worker = self.workers.acquire().await;
         let store = self.store.clone();
@@ -164,16 +173,23 @@ impl<'a> Intake<'a> {
         }
     }
 
+    /// Returns the harvest's summary. Fails if a download failed and the store has no file at all.
     pub(super) fn finish(self) -> Result<Harvested, Error> {
-        let mut tally = self.tally.into_inner();
-        tally.has_any_file |= self.held.has_any_file();
-        tally.finish(self.store.project(), self.client.requests())
+        let FailureTracker { first_error, mut unfetched, .. } = self.failures.into_inner();
+        if let Some(error) = first_error.filter(|_| !self.has_any_file.get()) {
+            return Err(Error::GaveUp(error));
+        }
+        unfetched.sort();
+        let project = self.store.project().to_owned();
+        let requests = self.client.requests.get();
+        Ok(Harvested { project, requests, unfetched, ..self.summary.into_inner() })
     }
 }
 
+/// Adds an unusable report or artifact to a run's sorted list, replacing any of the same name.
 fn set_aside(run: &mut RunRecord, stray: Stray) {
     match run.strays.binary_search_by(|other| other.name.cmp(&stray.name)) {
-        Ok(place) => run.strays[place] = stray,
-        Err(place) => run.strays.insert(place, stray),
+        Ok(index) => run.strays[index] = stray,
+        Err(index) => run.strays.insert(index, stray),
     }
 }

@@ -1,11 +1,15 @@
-//! Tells a run's real attempts from the copies that a partial re-run lists again, and jobs of one
-//! name from each other.
+//! Finds the real attempts among a GitHub run's jobs.
+//!
+//! A partial re-run lists the jobs that it did not re-run again, as copies with new ids. Also,
+//! several jobs of a run can have the same name. Each of those gets a lane, a number that stays the
+//! same across its attempts.
 
 use std::collections::BTreeMap;
 
-use super::replies::Job;
+use super::responses::Job;
 
-/// Each job that really ran, with its lane: its place among the jobs of its name.
+/// Drops the copies, and returns each job that really ran with its lane: its position, from 1,
+/// among the jobs of the same name.
 pub(super) fn distinct(mut listed: Vec<Job>) -> Vec<(Job, u32)> {
     listed.sort_by_key(|job| (job.id, job.run_attempt));
     listed.dedup_by_key(|job| (job.id, job.started_at));
@@ -16,22 +20,23 @@ pub(super) fn distinct(mut listed: Vec<Job>) -> Vec<(Job, u32)> {
 
     let mut kept: Vec<(Job, u32)> = Vec::new();
     for attempts in by_name.into_values() {
-        // For each lane, the place in `kept` of its latest job.
+        // For each lane, the index in `kept` of its latest job.
         let mut lanes: Vec<usize> = Vec::new();
         for mut jobs in attempts.into_values() {
             let latest = |lane: usize| &kept[lanes[lane]].0;
-            let mut open: Vec<usize> = (0..lanes.len()).collect();
+            let mut free: Vec<usize> = (0..lanes.len()).collect();
             jobs.retain(|job| {
-                let copied = open.iter().position(|&lane| times(latest(lane)) == times(job));
-                copied.map(|place| open.remove(place)).is_none()
+                let copied = free.iter().position(|&lane| times(latest(lane)) == times(job));
+                copied.map(|index| free.remove(index)).is_none()
             });
-            // Where the untouched jobs are not listed, it is the failed ones that were run again.
-            if jobs.len() < open.len() {
-                open.sort_by_key(|&lane| latest(lane).conclusion.as_deref() == Some("success"));
+            // If the jobs that were not re-run are not listed, assume that the failed ones were
+            // re-run.
+            if jobs.len() < free.len() {
+                free.sort_by_key(|&lane| latest(lane).conclusion.as_deref() == Some("success"));
             }
-            let mut open = open.into_iter();
+            let mut free = free.into_iter();
             for job in jobs {
-                let lane = open.next().unwrap_or(lanes.len());
+                let lane = free.next().unwrap_or(lanes.len());
                 lanes.resize(lanes.len().max(lane + 1), 0);
                 lanes[lane] = kept.len();
                 kept.push((job, lane as u32 + 1));
@@ -49,7 +54,8 @@ fn times(job: &Job) -> [Option<jiff::Timestamp>; 2] {
 mod tests {
     use super::*;
 
-    /// Takes each job's attempt, start and whether it passed. Gives each kept one's place and lane.
+    /// Takes each job's attempt, start and whether it passed. Returns the index and lane of each
+    /// job that is kept.
     fn lanes(jobs: &[(u32, i64, bool)]) -> Vec<(u64, u32)> {
         let job = |(&(attempt, start, passed), id): (&(u32, i64, bool), u64)| Job {
             id,

@@ -1,15 +1,16 @@
-//! GitHub's reply to a comparison of two commits.
+//! Converts GitHub's comparison of two commits into a list of changed files.
 
 use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use serde::Deserialize;
 
-use crate::harvest::service::compare::Answer;
-use crate::harvest::service::patch::hunks;
+use crate::harvest::service::diff_hunks::hunks;
+use crate::harvest::service::provider::Answer;
 use crate::store::Finding;
 
-/// It lists no more, and does not say whether there are any.
-const MOST_FILES: usize = 300;
+/// The most files that GitHub lists in a comparison. It does not say whether there are more.
+const MAX_FILES: usize = 300;
 
+/// GitHub's response to a comparison of two commits.
 #[derive(Deserialize)]
 pub struct Comparison {
     merge_base_commit: Option<Commit>,
@@ -27,13 +28,14 @@ struct File {
     previous_filename: Option<String>,
     status: Option<String>,
     changes: Option<u64>,
-    /// Left out if the file is binary, only renamed, or large.
+    /// The file's diff. GitHub leaves it out if the file is binary, only renamed, or large.
     patch: Option<String>,
 }
 
 impl Comparison {
-    pub fn into_answer(self) -> Answer {
-        if self.files.len() >= MOST_FILES {
+    /// Returns the changed files, unless the list may have been truncated.
+    pub fn into_change(self) -> Answer {
+        if self.files.len() >= MAX_FILES {
             return Err(Finding::TooLarge);
         }
         let file = |File { filename, previous_filename, status, changes, patch }| {

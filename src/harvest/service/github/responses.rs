@@ -1,15 +1,18 @@
-//! The parts of GitHub's replies that are used.
+//! The parts of GitHub's API responses that a harvest uses, and how a workflow run maps to a build.
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::harvest::service::{provider, time};
+use crate::harvest::service::api::time;
+use crate::harvest::service::run;
 use crate::store::BuildRecord;
 
-/// Each of these starts all the workflows that listen for it, which together are one build.
+/// The events that start every workflow that listens for them. The runs of one such event are one
+/// build.
 const SHARED_EVENTS: [&str; 4] = ["push", "pull_request", "pull_request_target", "merge_group"];
 
+/// A page of workflow runs.
 #[derive(Deserialize)]
 pub struct Runs {
     #[serde(default)]
@@ -46,6 +49,7 @@ struct Branch {
     name: Option<String>,
 }
 
+/// A page of a run's jobs.
 #[derive(Deserialize)]
 pub struct Jobs {
     pub jobs: Vec<Job>,
@@ -65,6 +69,7 @@ pub struct Job {
     pub steps: Option<Vec<IgnoredAny>>,
 }
 
+/// A page of artifacts.
 #[derive(Deserialize)]
 pub struct Artifacts {
     #[serde(default)]
@@ -80,20 +85,21 @@ pub struct Artifact {
     pub expired: Option<bool>,
     #[serde(default, deserialize_with = "time")]
     pub created_at: Option<Timestamp>,
-    pub workflow_run: Option<Reference>,
+    pub workflow_run: Option<RunReference>,
 }
 
+/// The run that an artifact belongs to.
 #[derive(Clone, Deserialize)]
-pub struct Reference {
+pub struct RunReference {
     pub id: u64,
 }
 
 impl Run {
-    pub(in crate::harvest) fn into_run(self) -> provider::Run {
+    /// Converts GitHub's workflow run into the form that all services share.
+    pub(in crate::harvest::service) fn into_run(self) -> run::Run {
         // A workflow's name can change from run to run, so its file comes first.
-        let [stem, file, path] =
-            self.path.as_deref().map(workflow_names).map_or([None; 3], |names| names.map(Some));
-        let workflow = [stem, file, path, self.name.as_deref()];
+        let file_names = self.path.as_deref().map(workflow_names).into_iter().flatten();
+        let workflow = file_names.map(str::to_owned).chain(self.name).collect();
         let pull = self.pull_requests.into_iter().flatten().find(|pull| pull.number.is_some());
         let build = BuildRecord {
             name: self.id.to_string(),
@@ -104,23 +110,22 @@ impl Run {
             event: self.event,
             started_at: self.created_at,
         };
-        provider::Run {
+        run::Run {
             id: self.id.to_string(),
             created_at: self.created_at.unwrap_or_else(Timestamp::now),
-            workflow: workflow.into_iter().flatten().map(str::to_owned).collect(),
+            workflow,
             version: (self.status.as_deref() == Some("completed")).then(|| {
                 format!("{} {}", self.run_attempt.unwrap_or(1), self.updated_at.unwrap_or_default())
             }),
-            has_verdict: self
-                .conclusion
-                .as_deref()
-                .is_none_or(|said| said == "success" || said == "failure"),
+            has_verdict: matches!(self.conclusion.as_deref(), None | Some("success" | "failure")),
             build: build_of_run(build),
         }
     }
 }
 
-/// Takes a record that is named by the run's id, and names it as the build that the run is part of.
+/// Takes a record that is named by a run's id, and returns the record of the build that the run
+/// belongs to. Its name is `EVENT:BRANCH@COMMIT` for a push or pull request, and otherwise
+/// `EVENT:RUN@COMMIT`.
 pub fn build_of_run(run: BuildRecord) -> BuildRecord {
     let event = run.event.as_deref().unwrap_or("run");
     let subject = match (&run.commit, &run.branch) {
@@ -128,13 +133,14 @@ pub fn build_of_run(run: BuildRecord) -> BuildRecord {
         _ => &run.name,
     };
     let commit = run.commit.as_ref().map(|commit| format!("@{commit}")).unwrap_or_default();
-    // A push lists every open pull request of its branch, and tested none of them.
+    // A push's run lists every open pull request of its branch, although it tested none of them.
     let pull_request = run.pull_request.filter(|_| event.starts_with("pull_request"));
     let name = format!("{event}:{subject}{commit}");
     BuildRecord { name, pull_request, target_branch: pull_request.and(run.target_branch), ..run }
 }
 
-/// `ci`, `ci.yml` and `.github/workflows/ci.yml`, from that path with or without an `@ref`.
+/// Returns the stem, file name and path of a workflow's file, such as `ci`, `ci.yml` and
+/// `.github/workflows/ci.yml`. Any `@ref` after the path is dropped.
 pub fn workflow_names(reference: &str) -> [&str; 3] {
     let path = reference.split('@').next().unwrap_or(reference);
     let file = path.rsplit('/').next().unwrap_or(path);

@@ -1,4 +1,4 @@
-//! GitHub's search for repositories.
+//! Searches GitHub for repositories by language, stars and activity, for `discover`.
 
 use std::collections::HashSet;
 
@@ -6,24 +6,32 @@ use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{PAGE, SERVICE};
+use super::{PER_PAGE, SERVICE};
 use crate::harvest::Error;
-use crate::harvest::service::crawl::at_first_api;
-use crate::harvest::service::http::{Client, Failure, Pages};
-use crate::harvest::service::{Network, Remote, block_on};
+use crate::harvest::service::connect::{block_on, try_each_api_url};
+use crate::harvest::service::http::{Client, Pages, RequestResult};
+use crate::harvest::service::{Network, Remote};
 
-/// Forks and archived repositories are never found.
+/// The conditions of a search for GitHub repositories. Forks and archived repositories never match.
 #[derive(Clone, Debug, Default)]
 pub struct Search {
+    /// The repository's main language, as GitHub names it.
     pub language: Option<String>,
+    /// The fewest stars that a repository may have.
     pub min_stars: u64,
+    /// The earliest date of a repository's last push.
     pub pushed_since: Option<Timestamp>,
+    /// The most repositories to return.
     pub limit: usize,
 }
 
+/// A project to assess, with what a search said about it if one found it.
 pub struct Found {
+    /// The project, and how to reach it.
     pub remote: Remote,
+    /// The repository's number of stars on GitHub.
     pub stars: Option<u64>,
+    /// The repository's main language on GitHub.
     pub language: Option<String>,
 }
 
@@ -43,16 +51,16 @@ struct Repository {
     language: Option<String>,
 }
 
-/// The repositories that fit, by their stars.
+/// Returns the GitHub repositories that match a search, most stars first.
 pub fn search(
-    wanted: &Search,
+    query: &Search,
     api_url: Option<&str>,
     network: &Network,
     progress: &dyn Progress,
 ) -> Result<Vec<Found>, Error> {
     let server = Remote::server(&SERVICE, api_url)?;
-    let ask = async |client: std::rc::Rc<Client<'_>>| wanted.repositories(&client).await;
-    let (_, repositories) = block_on(at_first_api(&server, network, progress, ask))?;
+    let request = async |client: std::rc::Rc<Client<'_>>| query.repositories(&client).await;
+    let repositories = block_on(try_each_api_url(&server, network, progress, request))?;
     let found = |Repository { full_name, stargazers_count, language }| Found {
         remote: Remote { project: full_name, ..server.clone() },
         stars: stargazers_count,
@@ -62,52 +70,51 @@ pub fn search(
 }
 
 impl Search {
-    /// A query gives 1,000 at most, so the next one goes on from the fewest stars seen.
-    async fn repositories(&self, client: &Client<'_>) -> Result<Vec<Repository>, Failure> {
+    /// Runs the search. One query returns at most 1,000 repositories, so each further query
+    /// continues from the fewest stars seen.
+    async fn repositories(&self, client: &Client<'_>) -> RequestResult<Vec<Repository>> {
+        let progress = client.progress;
         let mut found = Vec::new();
         let mut names = HashSet::new();
         let mut max_stars = None;
         loop {
             let words = self.query(max_stars);
-            let query = [("q", words.as_str()), ("sort", "stars"), ("order", "desc"), PAGE];
-            let mut pages = Pages::from(client.url(&["search", "repositories"], &query));
+            let query = [("q", words.as_str()), ("sort", "stars"), ("order", "desc"), PER_PAGE];
+            let mut pages = Pages::new(client.url(&["search", "repositories"], &query));
             let known = found.len();
             let mut served = 0;
             let mut total = 0;
             while found.len() < self.limit
-                && let Some(page) =
-                    pages.next::<Page>(client).await?.filter(|page| !page.items.is_empty())
+                && let Some(mut page) = pages.next::<Page>(client).await?
+                && !page.items.is_empty()
             {
                 if page.incomplete_results {
-                    client
-                        .progress
-                        .note("GitHub's search ran out of time, so it may have missed some");
+                    progress.note("GitHub's search timed out, so it may have missed some projects");
                 }
-                (served, total) = (served + page.items.len(), page.total_count);
-                found.extend(
-                    page.items.into_iter().filter(|one| names.insert(one.full_name.clone())),
-                );
+                served += page.items.len();
+                total = page.total_count;
+                page.items.retain(|repository| names.insert(repository.full_name.clone()));
+                found.extend(page.items);
             }
             if found.len() >= self.limit || served >= total {
                 found.truncate(self.limit);
                 return Ok(found);
             }
             if found.len() == known {
-                client
-                    .progress
-                    .note("GitHub lists no more of the projects that have equally many stars");
+                progress.note("GitHub cannot list all the projects with the same number of stars");
                 return Ok(found);
             }
             max_stars = found.last().and_then(|last| last.stargazers_count);
         }
     }
 
+    /// Builds the search's query in GitHub's syntax.
     fn query(&self, max_stars: Option<u64>) -> String {
         let least = self.min_stars;
         let stars = max_stars.map_or(format!(">={least}"), |most| format!("{least}..{most}"));
         let mut words = vec![format!("stars:{stars}"), "archived:false".to_owned()];
         words.extend(self.pushed_since.map(|time| format!("pushed:>={}", time.strftime("%F"))));
-        // Quoted where it has a space, so that it cannot add qualifiers.
+        // A language with a space is quoted, so that it cannot add qualifiers to the query.
         words.extend(self.language.as_ref().map(|language| {
             match language.trim().replace(['"', '\\'], "") {
                 words if words.contains(char::is_whitespace) => format!("language:\"{words}\""),

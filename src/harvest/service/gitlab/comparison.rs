@@ -1,15 +1,16 @@
-//! GitLab's reply to a comparison of two commits. It does not name their merge base.
+//! Converts GitLab's comparison of two commits into a list of changed files.
 
 use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use serde::Deserialize;
 
-use crate::harvest::service::compare::Answer;
-use crate::harvest::service::patch::hunks;
+use crate::harvest::service::diff_hunks::hunks;
+use crate::harvest::service::provider::Answer;
 use crate::store::Finding;
 
-/// With a server's default limits, a longer list is cut with no sign.
-const MOST_FILES: usize = 1000;
+/// The most files that GitLab lists under its default limits. It truncates a longer list silently.
+const MAX_FILES: usize = 1000;
 
+/// GitLab's response to a comparison of two commits. It does not name their merge base.
 #[derive(Deserialize)]
 pub struct Comparison {
     diffs: Vec<File>,
@@ -23,13 +24,14 @@ struct File {
     new_file: Option<bool>,
     renamed_file: Option<bool>,
     deleted_file: Option<bool>,
-    /// Empty if it is too large.
+    /// The file's diff, which is empty if it is too large.
     diff: Option<String>,
 }
 
 impl Comparison {
-    pub fn into_answer(self) -> Answer {
-        if self.compare_timeout == Some(true) || self.diffs.len() >= MOST_FILES {
+    /// Returns the changed files, unless the list may have been truncated.
+    pub fn into_change(self) -> Answer {
+        if self.compare_timeout == Some(true) || self.diffs.len() >= MAX_FILES {
             return Err(Finding::TooLarge);
         }
         let file = |file: File| {

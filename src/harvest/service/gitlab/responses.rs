@@ -1,13 +1,14 @@
-//! The parts of GitLab's replies that are used.
+//! The parts of GitLab's API responses that a harvest uses, and how a pipeline maps to a build.
 
 use failfirst_extractors::ServiceCase;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::harvest::service::time;
+use crate::harvest::service::api::time;
+use crate::harvest::service::run::Run;
 use crate::store::{BuildRecord, ServiceStatus};
 
-/// The source of a child pipeline.
+/// The `source` of a child pipeline.
 pub const CHILD: &str = "parent_pipeline";
 
 #[derive(Clone, Deserialize)]
@@ -51,34 +52,53 @@ struct Artifact {
     size: Option<u64>,
 }
 
-/// A job that starts another pipeline.
+/// A trigger job, which starts another pipeline.
 #[derive(Deserialize)]
 pub struct Bridge {
     pub name: Option<String>,
     pub downstream_pipeline: Option<Pipeline>,
 }
 
-/// The test report, or its summary.
+/// A pipeline's test report, or the summary of it.
 #[derive(Deserialize)]
 pub struct TestReport {
     pub test_suites: Vec<Suite>,
 }
 
+/// The test results of one job, or of one group of jobs that GitLab merged.
 #[derive(Deserialize)]
 pub struct Suite {
     pub name: Option<String>,
     pub test_cases: Option<Vec<ServiceCase>>,
     pub suite_error: Option<String>,
-    /// Only in the summary.
+    /// The ids of the jobs that uploaded the suite. Only the summary has them.
     pub build_ids: Option<Vec<u64>>,
 }
 
 impl Pipeline {
+    /// Converts the pipeline into the form that all services share.
+    pub(in crate::harvest::service) fn to_run(&self) -> Run {
+        let Self { id, sha, reference, source, status, created_at, updated_at, .. } = self.clone();
+        let changed = updated_at.map(|time| time.to_string()).unwrap_or_default();
+        Run {
+            id: id.to_string(),
+            build: BuildRecord {
+                started_at: created_at,
+                ..build_record(id, sha, reference, source)
+            },
+            created_at: created_at.unwrap_or_else(Timestamp::now),
+            workflow: Vec::new(),
+            has_verdict: matches!(status.as_deref(), Some("success" | "failed" | "manual")),
+            version: self.is_over().then(|| format!("{} {changed}", status.unwrap_or_default())),
+        }
+    }
+
     pub fn is_child(&self) -> bool {
         self.source.as_deref() == Some(CHILD)
     }
 
-    /// One that waits for a person or a timer may stay so for good.
+    /// Returns whether the pipeline has ended. One that waits for a person or a timer counts as
+    /// ended, since it may wait forever.
     pub fn is_over(&self) -> bool {
         let resting = ["success", "failed", "canceled", "skipped", "manual", "scheduled"];
         self.status.as_deref().is_none_or(|status| resting.contains(&status))
@@ -86,14 +106,15 @@ impl Pipeline {
 }
 
 impl Job {
-    /// The size of its artifact of this type, such as `junit`, if it has one.
+    /// Returns the size of the job's artifact of this type, such as `junit`, if it has one.
     pub fn artifact(&self, kind: &str) -> Option<u64> {
-        let found =
-            self.artifacts.iter().flatten().find(|one| one.file_type.as_deref() == Some(kind));
+        let mut artifacts = self.artifacts.iter().flatten();
+        let found = artifacts.find(|artifact| artifact.file_type.as_deref() == Some(kind));
         found.map(|artifact| artifact.size.unwrap_or(0))
     }
 }
 
+/// Converts GitLab's word for a job's status. All but `success` and `failed` mean unfinished.
 pub fn status(status: &str) -> ServiceStatus {
     match status {
         "success" => ServiceStatus::Passed,
@@ -102,23 +123,17 @@ pub fn status(status: &str) -> ServiceStatus {
     }
 }
 
-/// A pipeline's `reference` is a branch, or a merge request's ref.
+/// Returns the build record of the pipeline `id`. `reference` is a branch, or a merge request's
+/// ref.
 pub fn build_record(
     id: u64,
     commit: Option<String>,
     reference: Option<String>,
     event: Option<String>,
 ) -> BuildRecord {
-    let merge_request =
-        reference.as_deref().and_then(|name| name.strip_prefix("refs/merge-requests/"));
-    let pull_request = merge_request.and_then(|rest| rest.split('/').next()?.parse().ok());
+    let merge_request = || reference.as_deref()?.strip_prefix("refs/merge-requests/");
+    let pull_request = merge_request().and_then(|rest| rest.split('/').next()?.parse().ok());
     let branch = reference.filter(|_| pull_request.is_none());
-    BuildRecord {
-        name: id.to_string(),
-        commit,
-        branch,
-        pull_request,
-        event,
-        ..BuildRecord::default()
-    }
+    let name = id.to_string();
+    BuildRecord { name, commit, branch, pull_request, event, ..BuildRecord::default() }
 }

@@ -1,10 +1,16 @@
-//! A patient HTTP client that shows its token to one origin only.
+//! The HTTP client that every service uses. It retries, obeys rate limits, and sends the token only
+//! to the API's own origin.
+//!
+//! A request first waits for its turn in [`throttle`] and, if other processes use the same token,
+//! in [`shared_rate_limit`]. [`retry`] decides what a failed attempt means. The client follows
+//! redirects itself, so that it can drop the token when one leads to another origin.
 
-mod failure;
-mod gate;
-mod mask;
-mod pages;
-mod share;
+mod error;
+mod pagination;
+mod retry;
+mod shared_rate_limit;
+mod throttle;
+mod token_mask;
 
 use std::cell::Cell;
 use std::io::{BufReader, Read, Seek, Write};
@@ -20,96 +26,100 @@ use serde::de::DeserializeOwned;
 use tempfile::SpooledTempFile;
 use url::Url;
 
-pub use failure::Failure;
-pub(super) use failure::{Kind, unless_gone};
-pub(super) use mask::Mask;
-pub(super) use pages::{PAGE, Pages};
+pub use error::RequestError;
+pub(super) use error::{ErrorKind, RequestResult, none_if_gone};
+pub(super) use pagination::{PER_PAGE, Pages};
+pub(super) use token_mask::TokenMask;
 
-use super::address::is_hosted;
-use super::provider::{Login, Service};
+use super::Network;
+use super::api::{Api, Auth, server_name};
 use super::token::Token;
-use super::{Error, Network, Remote};
 use crate::common::files::FileError;
-use failure::{Refusal, Setback};
-use gate::Gate;
-use share::Share;
+use crate::harvest::Error;
+use error::token_variables;
+use retry::{AttemptError, ErrorResponse, root_cause};
+use shared_rate_limit::{MAX_WAIT, SharedRateLimit};
+use throttle::Throttle;
 
-/// After any compression in transit is undone.
+/// The largest response to accept, measured after any transfer compression is undone.
 const MAX_DOWNLOAD_BYTES: u64 = 4 << 30;
-/// A reply above this size goes to a file as it arrives.
+/// The largest response to keep in memory. A larger one is written to a file as it arrives.
 const IN_MEMORY_BYTES: usize = 256 << 10;
 const MAX_REDIRECTS: usize = 10;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-/// One request is given up after so many waits for a rate limit, or one this long.
+/// How many times one request may wait for a rate limit before it is given up.
 const MAX_WAITS: u32 = 10;
-const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
+/// An HTTP client for one service's API at one base URL.
 pub(super) struct Client<'a> {
     http: reqwest::Client,
-    service: &'static Service,
-    api: Url,
+    api: &'static Api,
+    base_url: Url,
     token: Option<Token>,
     retries: usize,
-    gate: Gate,
-    share: Option<Share>,
-    requests: Cell<usize>,
-    /// Whether the service has answered, or the user has been told that it does not.
-    is_accounted_for: Cell<bool>,
+    throttle: Throttle,
+    shared_limit: Option<SharedRateLimit>,
+    /// The number of requests sent so far, redirects and retries included.
+    pub(super) requests: Cell<usize>,
+    /// Whether a request has succeeded, or the user has been told that one is being retried.
+    suppress_retry_note: Cell<bool>,
+    /// The server's name, as the store records it.
     pub(super) host: String,
     pub(super) concurrency: usize,
-    pub(super) mask: Mask,
+    /// Masks the token in whatever is downloaded.
+    pub(super) mask: TokenMask,
     pub(super) progress: &'a dyn Progress,
 }
 
-/// A whole reply.
-struct Reply {
+/// A successful response that has been received in full.
+struct Received {
     headers: HeaderMap,
     body: SpooledTempFile,
 }
 
 impl<'a> Client<'a> {
     pub(super) fn new(
-        remote: &Remote,
-        api: &Url,
+        api: &'static Api,
+        base_url: &Url,
+        token: Option<&Token>,
         network: &Network,
         progress: &'a dyn Progress,
     ) -> Result<Self, Error> {
         let http = reqwest::Client::builder()
             .user_agent(concat!("failfirst/", env!("CARGO_PKG_VERSION")))
-            // reqwest would take GitLab's token along.
+            // reqwest would forward GitLab's token header to the target of a redirect.
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(network.timeout)
             .read_timeout(network.timeout)
             .build()
-            .map_err(|cause| Error::Setup(failure::root_cause(cause)))?;
-        let Remote { service, token, .. } = remote;
-        let concurrency = network.concurrency.unwrap_or(service.concurrency).max(1);
-        // A server of one's own has the limits that its owner chose, and says when they are met.
-        let hosted = service.hosted.as_ref().filter(|_| is_hosted(service, api));
+            .map_err(|cause| Error::Setup(root_cause(cause)))?;
+        let concurrency = network.concurrency.unwrap_or(api.concurrency).max(1);
+        // A self-hosted server has whatever limits its owner chose, and says when they are reached.
+        let hosted = api.hosted.as_ref().filter(|_| api.is_hosted(base_url));
         let rate = network.requests_a_minute.or(hosted.map(|hosted| hosted.requests_a_minute));
-        let spacing =
-            rate.and_then(|rate| Duration::from_secs(60).checked_div(rate)).unwrap_or_default();
-        let share = |folder: &PathBuf| Share::new(folder, &remote.host(), token.as_ref(), spacing);
+        let spacing = Duration::from_secs(60).checked_div(rate.unwrap_or(0)).unwrap_or_default();
+        let host = server_name(base_url);
+        let share_in = |folder: &PathBuf| SharedRateLimit::new(folder, &host, token, spacing);
         Ok(Self {
             http,
-            service,
-            api: api.clone(),
-            token: token.clone(),
+            api,
+            base_url: base_url.clone(),
+            token: token.cloned(),
             retries: network.retries,
-            gate: Gate::new(concurrency, spacing),
-            share: network.shared_in.as_ref().map(share),
+            throttle: Throttle::new(concurrency, spacing),
+            shared_limit: network.shared_in.as_ref().map(share_in),
             requests: Cell::new(0),
-            is_accounted_for: Cell::new(false),
-            host: remote.host(),
+            suppress_retry_note: Cell::new(false),
+            host,
             concurrency,
-            mask: Mask::new(token.as_ref()),
+            mask: TokenMask::new(token),
             progress,
         })
     }
 
-    /// An address in the API. Each part is one segment of the path, whatever it holds.
+    /// Builds a URL in the API. Each item of `path` is escaped to form one segment.
     pub(super) fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Url {
-        let mut url = self.api.clone();
+        let mut url = self.base_url.clone();
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path);
         }
@@ -119,131 +129,131 @@ impl<'a> Client<'a> {
         url
     }
 
-    /// The requests sent so far, redirects and retries included.
-    pub(super) fn requests(&self) -> usize {
-        self.requests.get()
+    /// Creates the error for a request to `url`, with a remedy that suits the service and token.
+    pub(super) fn error(&self, url: &Url, kind: ErrorKind, cause: &str) -> RequestError {
+        RequestError::new(self.api, self.token.as_ref(), url, kind, cause)
     }
 
-    pub(super) async fn json<T: DeserializeOwned>(&self, url: &Url) -> Result<T, Failure> {
+    /// Requests `url` and deserializes its JSON response.
+    pub(super) async fn json<T: DeserializeOwned>(&self, url: &Url) -> RequestResult<T> {
         Ok(self.json_and_headers(url).await?.0)
     }
 
     async fn json_and_headers<T: DeserializeOwned>(
         &self,
         url: &Url,
-    ) -> Result<(T, HeaderMap), Failure> {
-        let parse = |reply: Reply| match serde_json::from_reader(BufReader::new(
-            self.mask.over(reply.body),
-        )) {
-            Ok(value) => Ok((value, reply.headers)),
-            Err(cause) if cause.is_eof() => Err(Setback::broken("the reply was cut off")),
-            Err(cause) => Err(Setback::Final(Kind::NotApi, cause.to_string())),
+    ) -> RequestResult<(T, HeaderMap)> {
+        let parse = |Received { headers, body }| {
+            let json = BufReader::new(self.mask.wrap(body));
+            let value = serde_json::from_reader(json).map_err(|cause| match cause.is_eof() {
+                true => AttemptError::transient("the reply was cut off"),
+                false => AttemptError::Final(ErrorKind::NotApi, cause.to_string()),
+            })?;
+            Ok((value, headers))
         };
         self.get(url, "application/json", &std::env::temp_dir(), parse).await
     }
 
-    /// A log or an artifact, in memory if it is small and otherwise in a nameless file in `folder`.
+    /// Downloads a log or an artifact: into memory if it is small, and otherwise into an unnamed
+    /// temporary file in `folder`.
     pub(super) async fn download(
         &self,
         url: &Url,
         folder: &Path,
-    ) -> Result<SpooledTempFile, Failure> {
-        self.get(url, "*/*", folder, |reply| Ok(reply.body)).await
+    ) -> RequestResult<SpooledTempFile> {
+        self.get(url, "*/*", folder, |received| Ok(received.body)).await
     }
 
-    /// Every try begins at `url`, since a link that it redirects to lasts only a minute.
+    /// Requests `url` and passes the response to `read`, retrying transient failures and waiting
+    /// out rate limits. Every attempt starts at `url` again, since a signed link that it redirects
+    /// to lasts only a minute.
     async fn get<T>(
         &self,
         url: &Url,
         accept: &'static str,
         folder: &Path,
-        read: impl Fn(Reply) -> Result<T, Setback>,
-    ) -> Result<T, Failure> {
+        read: impl Fn(Received) -> Result<T, AttemptError>,
+    ) -> RequestResult<T> {
         let backoff = ExponentialBuilder::new().with_min_delay(FIRST_BACKOFF).with_jitter();
         let mut delays = backoff.with_max_times(self.retries).build();
         let mut waits = 0;
-        let local = |cause: FileError| self.failure(url, Kind::Local, &cause.to_string());
+        let local_error = |cause: FileError| self.error(url, ErrorKind::Local, &cause.to_string());
         loop {
-            let turn = self.gate.enter().await;
-            self.wait_for_others().await.map_err(local)?;
-            let setback = match self.try_once(url, accept, folder).await.and_then(&read) {
+            let permit = self.throttle.acquire().await;
+            self.wait_for_other_processes().await.map_err(local_error)?;
+            match self.try_once(url, accept, folder).await.and_then(&read) {
                 Ok(value) => {
-                    self.is_accounted_for.set(true);
+                    self.suppress_retry_note.set(true);
                     return Ok(value);
                 }
-                Err(setback) => setback,
-            };
-            match setback {
-                Setback::Final(kind, cause) => return Err(self.failure(url, kind, &cause)),
-                Setback::Passing { cause, not_before } => {
+                Err(AttemptError::Final(kind, cause)) => return Err(self.error(url, kind, &cause)),
+                Err(AttemptError::Transient { cause, min_delay }) => {
                     let Some(delay) = delays.next() else {
-                        return Err(self.failure(url, Kind::Unavailable, &cause));
+                        return Err(self.error(url, ErrorKind::Unavailable, &cause));
                     };
-                    drop(turn);
-                    if !self.is_accounted_for.replace(true) {
-                        self.progress.note(&format!(
-                            "{} does not answer as it should; trying again",
-                            self.host
-                        ));
+                    drop(permit);
+                    if !self.suppress_retry_note.replace(true) {
+                        let host = &self.host;
+                        self.progress.note(&format!("a request to {host} failed; trying again"));
                     }
-                    tokio::time::sleep(delay.max(not_before)).await;
+                    tokio::time::sleep(delay.max(min_delay)).await;
                 }
-                Setback::Throttled { cause, wait, is_quota } => {
+                Err(AttemptError::Throttled { cause, wait, is_quota }) => {
                     let wait = wait.unwrap_or(Duration::from_secs(60 << waits.min(4)));
                     waits += 1;
-                    if waits > MAX_WAITS || wait > LONGEST_WAIT {
-                        return Err(self.failure(url, Kind::Throttled, &cause));
+                    if waits > MAX_WAITS || wait > MAX_WAIT {
+                        return Err(self.error(url, ErrorKind::Throttled, &cause));
                     }
-                    self.share.iter().try_for_each(|share| share.close_for(wait)).map_err(local)?;
-                    if self.gate.close_for(wait) {
-                        self.announce(wait);
-                        if !is_quota {
-                            self.gate.narrow(turn);
-                        }
+                    if let Some(shared_limit) = &self.shared_limit {
+                        shared_limit.pause_for(wait).map_err(local_error)?;
+                    }
+                    if self.pause_and_report(wait) && !is_quota {
+                        self.throttle.reduce_concurrency(permit);
                     }
                 }
             }
         }
     }
 
-    /// Those that use the same token.
-    async fn wait_for_others(&self) -> Result<(), FileError> {
-        let Some(share) = &self.share else { return Ok(()) };
-        let tell = |wait| {
-            if self.gate.close_for(wait) {
-                self.announce(wait);
-            }
-        };
-        share.take_turn(tell).await
+    /// Waits for this request's turn among all the processes that use the same token.
+    async fn wait_for_other_processes(&self) -> Result<(), FileError> {
+        let Some(shared_limit) = &self.shared_limit else { return Ok(()) };
+        shared_limit.wait_for_turn(|wait| _ = self.pause_and_report(wait)).await
     }
 
-    fn announce(&self, wait: Duration) {
-        let end =
-            Timestamp::now().saturating_add(wait).unwrap_or(Timestamp::MAX).strftime("%T UTC");
-        let advice = match self.token {
-            Some(_) => String::new(),
-            None => format!(" The limit is higher with a token: set {}.", self.variables()),
-        };
-        self.progress.note(&format!(
-            "{}'s rate limit is reached; waiting {} s, until {end}.{advice}",
-            self.service.name,
-            wait.as_secs()
-        ));
+    /// Pauses every request for a rate limit. Returns whether the pause is a new one, in which case
+    /// the user is told of it.
+    fn pause_and_report(&self, wait: Duration) -> bool {
+        if !self.throttle.pause_for(wait) {
+            return false;
+        }
+        let end = Timestamp::now().saturating_add(wait).unwrap_or(Timestamp::MAX);
+        let mut note = format!("{}'s rate limit is reached; ", self.api.name);
+        note += &format!("waiting {} s, until {}.", wait.as_secs(), end.strftime("%T UTC"));
+        if self.token.is_none() {
+            let variables = token_variables(self.api);
+            note += &format!(" The limit is higher with a token: set {variables}.");
+        }
+        self.progress.note(&note);
+        true
     }
 
+    /// Makes one attempt at a request, following its redirects.
     async fn try_once(
         &self,
         url: &Url,
         accept: &'static str,
         folder: &Path,
-    ) -> Result<Reply, Setback> {
+    ) -> Result<Received, AttemptError> {
         let mut url = url.clone();
-        let mut at_home = true;
+        let mut is_api_origin = true;
         for _ in 0..=MAX_REDIRECTS {
-            // Another origin must not be able to aim the token, so it stays off after a return.
-            at_home &= url.origin() == self.api.origin();
+            // Another origin must not choose a URL that gets the token, so the token stays off even
+            // if a later redirect leads back to the API.
+            is_api_origin &= url.origin() == self.base_url.origin();
             let request = self.http.get(url.clone());
-            let request = if at_home { self.introduce(request, accept) } else { request };
+            let request =
+                if is_api_origin { self.add_api_headers(request, accept) } else { request };
             self.requests.set(self.requests.get() + 1);
             let response = request.send().await?;
             if response.status().is_success() {
@@ -257,29 +267,31 @@ impl<'a> Client<'a> {
                 }
                 Some(_) => {
                     let cause = "it redirects to an address that is not https".to_owned();
-                    return Err(Setback::Final(Kind::Rejected, cause));
+                    return Err(AttemptError::Final(ErrorKind::Rejected, cause));
                 }
                 None => {
-                    return Err(Refusal::read(response).await.judge(at_home, self.token.is_some()));
+                    let response = ErrorResponse::read(response).await;
+                    return Err(response.classify(is_api_origin, self.token.is_some()));
                 }
             }
         }
-        Err(Setback::Final(Kind::NotApi, "it redirects in a circle".to_owned()))
+        Err(AttemptError::Final(ErrorKind::NotApi, "it redirects in a circle".to_owned()))
     }
 
-    fn introduce(&self, mut request: RequestBuilder, accept: &'static str) -> RequestBuilder {
-        if self.service.headers.iter().all(|&(name, _)| name != ACCEPT) {
+    /// Adds the API's headers and the token to a request.
+    fn add_api_headers(&self, mut request: RequestBuilder, accept: &'static str) -> RequestBuilder {
+        if self.api.headers.iter().all(|&(name, _)| name != ACCEPT) {
             request = request.header(ACCEPT, accept);
         }
-        for &(name, value) in self.service.headers {
+        for &(name, value) in self.api.headers {
             request = request.header(name, value);
         }
-        match (&self.token, &self.service.login) {
+        match (&self.token, &self.api.auth) {
             (None, _) => request,
-            (Some(token), Login::Basic { .. }) => {
+            (Some(token), Auth::Basic { .. }) => {
                 request.basic_auth(token.user.as_deref().unwrap_or_default(), Some(&token.secret))
             }
-            (Some(token), &Login::Header { name, prefix, .. }) => {
+            (Some(token), &Auth::Header { name, prefix, .. }) => {
                 let mut value = HeaderValue::try_from(format!("{prefix}{}", token.secret))
                     .expect("the token was checked when it was read");
                 value.set_sensitive(true);
@@ -289,11 +301,15 @@ impl<'a> Client<'a> {
     }
 }
 
-async fn receive(mut response: Response, folder: &Path) -> Result<Reply, Setback> {
-    let too_large =
-        || Setback::Final(Kind::TooLarge, format!("it is over {} GiB", MAX_DOWNLOAD_BYTES >> 30));
-    let local = |cause| {
-        Setback::Final(Kind::Local, format!("cannot write in {}: {cause}", folder.display()))
+/// Reads the body of a successful response, and refuses one that is too large or is a web page.
+async fn receive(mut response: Response, folder: &Path) -> Result<Received, AttemptError> {
+    let too_large = || {
+        let cause = format!("it is over {} GiB", MAX_DOWNLOAD_BYTES >> 30);
+        AttemptError::Final(ErrorKind::TooLarge, cause)
+    };
+    let local_error = |cause| {
+        let cause = format!("cannot write in {}: {cause}", folder.display());
+        AttemptError::Final(ErrorKind::Local, cause)
     };
     if response.content_length().is_some_and(|bytes| bytes > MAX_DOWNLOAD_BYTES) {
         return Err(too_large());
@@ -305,19 +321,20 @@ async fn receive(mut response: Response, folder: &Path) -> Result<Reply, Setback
         if bytes > MAX_DOWNLOAD_BYTES {
             return Err(too_large());
         }
-        // The page cache takes a chunk faster than another thread could be woken for it.
-        body.write_all(&chunk).map_err(local)?;
+        // A blocking write is fine: the page cache takes a chunk faster than another thread could
+        // be woken for it.
+        body.write_all(&chunk).map_err(local_error)?;
     }
 
-    // A proxy or a single sign-on answers with its own page, and calls that a success.
+    // A proxy or a single sign-on may respond with its own web page, and a success status.
     let mut first = Vec::new();
-    body.rewind().and_then(|()| (&mut body).take(64).read_to_end(&mut first)).map_err(local)?;
-    let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
-    if kind.is_some_and(|kind| kind.starts_with(b"text/html"))
-        && first.trim_ascii().starts_with(b"<")
-    {
-        return Err(Setback::Final(Kind::NotApi, "it answers with a web page".to_owned()));
+    body.rewind().map_err(local_error)?;
+    (&mut body).take(64).read_to_end(&mut first).map_err(local_error)?;
+    let content_type = response.headers().get(CONTENT_TYPE);
+    let is_html = content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/html"));
+    if is_html && first.trim_ascii().starts_with(b"<") {
+        return Err(AttemptError::Final(ErrorKind::NotApi, "it answers with a web page".into()));
     }
-    body.rewind().map_err(local)?;
-    Ok(Reply { headers: std::mem::take(response.headers_mut()), body })
+    body.rewind().map_err(local_error)?;
+    Ok(Received { headers: std::mem::take(response.headers_mut()), body })
 }

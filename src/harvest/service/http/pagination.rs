@@ -1,4 +1,4 @@
-//! Walks a list that GitHub or GitLab serves in pages.
+//! Follows the pages of a list in GitHub's or GitLab's API.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -8,47 +8,51 @@ use reqwest::header::{HeaderMap, LINK};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::{Client, Failure, Kind};
+use super::{Client, ErrorKind, RequestResult};
 
-/// Asks for the largest page that either serves.
-pub(in crate::harvest) const PAGE: (&str, &str) = ("per_page", "100");
+/// The query parameter that asks for the largest page that GitHub and GitLab serve.
+pub const PER_PAGE: (&str, &str) = ("per_page", "100");
 
 static NEXT_LINK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"<([^>]*)>[^<]*; *rel="?next\b"#).expect("a valid pattern"));
 
-pub(in crate::harvest) struct Pages {
+/// A position in a paginated list.
+pub struct Pages {
     next: Option<Url>,
-    asked: HashSet<Url>,
+    /// The pages requested so far, to detect links that form a loop.
+    requested: HashSet<Url>,
 }
 
 impl Pages {
-    pub(in crate::harvest) fn from(first: Url) -> Self {
-        Self { next: Some(first), asked: HashSet::new() }
+    pub fn new(first: Url) -> Self {
+        Self { next: Some(first), requested: HashSet::new() }
     }
 
-    pub(in crate::harvest) async fn next<T: DeserializeOwned>(
+    /// Fetches the next page, or returns `None` after the last.
+    pub async fn next<T: DeserializeOwned>(
         &mut self,
         client: &Client<'_>,
-    ) -> Result<Option<T>, Failure> {
+    ) -> RequestResult<Option<T>> {
         let Some(url) = self.next.take() else { return Ok(None) };
-        if !self.asked.insert(url.clone()) {
-            return Err(client.failure(&url, Kind::Rejected, "its pages lead in a circle"));
+        if !self.requested.insert(url.clone()) {
+            return Err(client.error(&url, ErrorKind::Rejected, "its pages lead in a circle"));
         }
         let (page, headers) = client.json_and_headers(&url).await?;
         self.next = next_page(&url, &headers);
         Ok(Some(page))
     }
 
-    pub(in crate::harvest) fn has_more(&self) -> bool {
+    pub fn has_more(&self) -> bool {
         self.next.is_some()
     }
 
-    /// The items of every page.
-    pub(in crate::harvest) async fn all<P: DeserializeOwned, T>(
+    /// Fetches the remaining pages, up to the first empty one, and returns the items that `items`
+    /// takes out of each.
+    pub async fn all<P: DeserializeOwned, T>(
         mut self,
         client: &Client<'_>,
         items: impl Fn(P) -> Vec<T>,
-    ) -> Result<Vec<T>, Failure> {
+    ) -> RequestResult<Vec<T>> {
         let mut all = Vec::new();
         while let Some(page) = self.next(client).await?.map(&items).filter(|page| !page.is_empty())
         {
@@ -58,13 +62,15 @@ impl Pages {
     }
 }
 
+/// Returns the next page's URL from the `Link` or `X-Next-Page` header. It is always on the current
+/// page's origin, since it will be sent the token.
 fn next_page(current: &Url, headers: &HeaderMap) -> Option<Url> {
     let mut links = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());
     let link = links.find_map(|links| current.join(&NEXT_LINK.captures(links)?[1]).ok());
     let mut next = current.clone();
     match link {
         Some(link) if link.origin() == current.origin() => return Some(link),
-        // A server behind a proxy often has its own address wrong. Only the query is taken.
+        // A server behind a proxy often has its own address wrong, so only the query is used.
         Some(foreign) => next.set_query(foreign.query()),
         None => {
             let page = headers.get("x-next-page")?.to_str().ok().filter(|page| !page.is_empty())?;
@@ -78,7 +84,7 @@ fn next_page(current: &Url, headers: &HeaderMap) -> Option<Url> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::harvest::service::recorded;
+    use crate::harvest::service::recorded_response_tests as recorded;
 
     fn next(current: &str, name: &'static str, value: &str) -> Option<String> {
         let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
@@ -121,10 +127,8 @@ mod tests {
             ("gitlab/paging-last-page", None),
         ] {
             let link = recorded::headers(name)["link"].as_str().unwrap().to_owned();
-            assert_eq!(
-                next("https://a.test/", "link", &link),
-                query.map(|q| format!("https://a.test/?{q}"))
-            );
+            let expected = query.map(|query| format!("https://a.test/?{query}"));
+            assert_eq!(next("https://a.test/", "link", &link), expected);
         }
     }
 }

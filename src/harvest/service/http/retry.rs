@@ -1,4 +1,4 @@
-//! What a reply that is no success means, and what to tell the user.
+//! Classifies a failed HTTP attempt: retry it, wait for a rate limit, or give up.
 
 use std::time::Duration;
 
@@ -7,123 +7,63 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::HeaderMap;
 use reqwest::{Response, StatusCode};
 use serde_json::Value;
-use url::Url;
 
-use super::{Client, Login};
+use super::error::ErrorKind;
 
-/// Of an error's body, so much is read, and so much of its message is shown.
-const BODY_BYTES: usize = 16 << 10;
-const MESSAGE_CHARS: usize = 300;
-/// A server's error is not waited out for longer, whatever it asks.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
+/// The most bytes of an error response's body to read.
+const MAX_BODY_BYTES: usize = 16 << 10;
+/// The longest wait before retrying after a server error, whatever its `Retry-After` asks for.
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 
-/// A request that was given up.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Failure {
-    pub(in crate::harvest) kind: Kind,
-    message: String,
-    had_token: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::harvest) enum Kind {
-    BadToken,
-    Forbidden,
-    /// Forbidden, perhaps for this job alone.
-    Withheld,
-    Missing,
-    Expired,
-    /// GitLab serves no deeper page.
-    TooDeep,
-    Rejected,
-    NotApi,
-    TooLarge,
-    /// The server's errors or a broken connection outlasted the retries.
-    Unavailable,
-    Untrusted,
-    Throttled,
-    /// The fault is on this machine.
-    Local,
-}
-
-impl Failure {
-    /// Whether every other request would end the same way.
-    pub fn is_fatal(&self) -> bool {
-        matches!(self.kind, Kind::BadToken | Kind::Forbidden | Kind::Throttled | Kind::Local)
-    }
-
-    /// Whether another project on its server would fare no better. A token may be barred from just this one.
-    pub fn concerns_the_server(&self) -> bool {
-        self.is_fatal() && !(self.kind == Kind::Forbidden && self.had_token)
-    }
-
-    pub(in crate::harvest) fn is_gone(&self) -> bool {
-        matches!(self.kind, Kind::Missing | Kind::Expired)
-    }
-}
-
-/// None for what the service does not have.
-pub(in crate::harvest) fn unless_gone<T>(reply: Result<T, Failure>) -> Result<Option<T>, Failure> {
-    match reply {
-        Err(failure) if failure.is_gone() => Ok(None),
-        other => other.map(Some),
-    }
-}
-
-/// Why one try did not succeed.
+/// Why one attempt at a request failed, and whether to try again.
 #[derive(Debug, PartialEq)]
-pub(super) enum Setback {
-    Passing {
-        cause: String,
-        not_before: Duration,
-    },
-    /// `is_quota` if the requests were too many, and not too fast.
-    Throttled {
-        cause: String,
-        wait: Option<Duration>,
-        is_quota: bool,
-    },
-    Final(Kind, String),
+pub(super) enum AttemptError {
+    /// A server error or a broken connection, to be retried after at least `min_delay`.
+    Transient { cause: String, min_delay: Duration },
+    /// A rate limit. `is_quota` means that the requests were too many in total, not too fast.
+    Throttled { cause: String, wait: Option<Duration>, is_quota: bool },
+    /// A failure that a retry would not fix, with its cause.
+    Final(ErrorKind, String),
 }
 
-impl Setback {
-    pub(super) fn broken(cause: &str) -> Self {
-        Self::Passing { cause: cause.to_owned(), not_before: Duration::ZERO }
+impl AttemptError {
+    pub(super) fn transient(cause: &str) -> Self {
+        Self::Transient { cause: cause.to_owned(), min_delay: Duration::ZERO }
     }
 }
 
-impl From<reqwest::Error> for Setback {
+impl From<reqwest::Error> for AttemptError {
     fn from(error: reqwest::Error) -> Self {
         if error.is_timeout() {
-            return Self::broken("the connection stalled");
+            return Self::transient("the connection stalled");
         }
         match root_cause(error) {
-            cause if cause.contains("certificate") => Self::Final(Kind::Untrusted, cause),
-            cause => Self::broken(&cause),
+            cause if cause.contains("certificate") => Self::Final(ErrorKind::Untrusted, cause),
+            cause => Self::transient(&cause),
         }
     }
 }
 
-/// Without the URL, which after a redirect holds a signature.
+/// Returns the innermost cause of an error, without the URL, which after a redirect holds a
+/// signature.
 pub(super) fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
-    let causes =
-        std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    let first: &dyn std::error::Error = &error;
+    let causes = std::iter::successors(Some(first), |error| error.source());
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// A reply with an error's status.
-pub(super) struct Refusal {
+/// An HTTP response with an error status. Its body is null unless it is JSON.
+pub(super) struct ErrorResponse {
     status: StatusCode,
     headers: HeaderMap,
     body: Value,
 }
 
-impl Refusal {
+impl ErrorResponse {
     pub(super) async fn read(mut response: Response) -> Self {
         let mut body = Vec::new();
-        while body.len() < BODY_BYTES
+        while body.len() < MAX_BODY_BYTES
             && let Ok(Some(chunk)) = response.chunk().await
         {
             body.extend(chunk);
@@ -132,49 +72,43 @@ impl Refusal {
         Self { status: response.status(), headers: response.headers().clone(), body }
     }
 
-    /// `at_home` if it came from the API itself, and not from the end of a redirect.
-    pub(super) fn judge(&self, at_home: bool, has_token: bool) -> Setback {
+    /// Decides what the response means. `from_api` is whether it came from the API's own origin,
+    /// and not from another that the API redirected to.
+    pub(super) fn classify(&self, from_api: bool, has_token: bool) -> AttemptError {
         let fields = ["message", "error_message", "error_description", "error"];
-        let said = fields.iter().find_map(|&field| self.body[field].as_str());
-        let cause = said.map_or(self.status.to_string(), |said| format!("{}: {said}", self.status));
+        let message = fields.iter().find_map(|&field| self.body[field].as_str());
+        let cause = message
+            .map_or(self.status.to_string(), |message| format!("{}: {message}", self.status));
         let code = self.body["error_type"].as_str().or(self.body["error"].as_str());
         let is_quota = self.header("x-ratelimit-remaining") == Some("0");
-        let speaks_of_limit = said.is_some_and(|said| said.to_lowercase().contains("rate limit"));
-        let asked = self.retry_after();
+        let mentions =
+            |words| message.is_some_and(|message| message.to_lowercase().contains(words));
+        let retry_after = self.retry_after();
+        let is_limit = is_quota || mentions("rate limit") || retry_after.is_some();
+        let lacks_permission = message.is_some_and(|message| message.contains("not accessible by"));
 
         let kind = match (self.status.as_u16(), code) {
-            (404, _) => Kind::Missing,
-            (410, _) | (403, Some("log_expired")) => Kind::Expired,
-            // Elsewhere, a refusal is a signed link that has run out.
-            (status, _) if status >= 500 || status == 408 || !at_home => {
-                let not_before = asked.unwrap_or_default().min(LONGEST_OUTAGE);
-                return Setback::Passing { cause, not_before };
+            (404, _) => ErrorKind::Missing,
+            (410, _) | (403, Some("log_expired")) => ErrorKind::Expired,
+            // A refusal from another origin is an expired signed link, which a retry renews.
+            (status, _) if status >= 500 || status == 408 || !from_api => {
+                let min_delay = retry_after.unwrap_or_default().min(MAX_RETRY_AFTER);
+                return AttemptError::Transient { cause, min_delay };
             }
-            (status @ (403 | 429), _)
-                if status == 429 || is_quota || speaks_of_limit || asked.is_some() =>
-            {
+            (status, _) if status == 429 || status == 403 && is_limit => {
                 let reset = if is_quota { "x-ratelimit-reset" } else { "ratelimit-reset" };
-                let reset = self
-                    .header(reset)
-                    .and_then(|epoch| Timestamp::from_second(epoch.parse().ok()?).ok());
-                let wait = asked.or(reset.map(|reset| self.until(reset)));
+                let wait = retry_after.or_else(|| self.until_unix_time(reset));
                 let wait = wait.map(|wait| wait.max(Duration::from_secs(1)));
-                return Setback::Throttled { cause, wait, is_quota };
+                return AttemptError::Throttled { cause, wait, is_quota };
             }
-            (401, _) | (403, Some("login_required")) => Kind::BadToken,
-            (403, Some("insufficient_scope")) => Kind::Forbidden,
-            (403, _)
-                if has_token && !said.is_some_and(|said| said.contains("not accessible by")) =>
-            {
-                Kind::Withheld
-            }
-            (403, _) => Kind::Forbidden,
-            (405, _) if said.is_some_and(|said| said.to_lowercase().contains("offset")) => {
-                Kind::TooDeep
-            }
-            _ => Kind::Rejected,
+            (401, _) | (403, Some("login_required")) => ErrorKind::BadToken,
+            (403, Some("insufficient_scope")) => ErrorKind::Forbidden,
+            (403, _) if has_token && !lacks_permission => ErrorKind::MaybeForbidden,
+            (403, _) => ErrorKind::Forbidden,
+            (405, _) if mentions("offset") => ErrorKind::OffsetTooHigh,
+            _ => ErrorKind::Rejected,
         };
-        Setback::Final(kind, cause)
+        AttemptError::Final(kind, cause)
     }
 
     fn header(&self, name: &str) -> Option<&str> {
@@ -185,75 +119,21 @@ impl Refusal {
         DateTimeParser::new().parse_timestamp(self.header(name)?).ok()
     }
 
+    /// Returns the time left until the Unix time in the header `name`.
+    fn until_unix_time(&self, name: &str) -> Option<Duration> {
+        Some(self.until(Timestamp::from_second(self.header(name)?.parse().ok()?).ok()?))
+    }
+
     fn retry_after(&self) -> Option<Duration> {
         let seconds = self.header("retry-after")?.parse().ok().map(Duration::from_secs);
         seconds.or_else(|| Some(self.until(self.date("retry-after")?)))
     }
 
-    /// By the server's clock, since ours may differ. Both are cut to the second, so one is added.
+    /// Returns the time left until `time` by the server's clock, since ours may differ. Both times
+    /// are truncated to seconds, so one second is added.
     fn until(&self, time: Timestamp) -> Duration {
         let now = self.date("date").unwrap_or_else(Timestamp::now);
         Duration::from_secs(u64::try_from(time.as_second() - now.as_second()).unwrap_or(0) + 1)
-    }
-}
-
-impl Client<'_> {
-    pub(in crate::harvest) fn failure(&self, url: &Url, kind: Kind, cause: &str) -> Failure {
-        let hidden =
-            self.token.as_ref().map_or(cause.to_owned(), |t| cause.replace(&t.secret, "***"));
-        let cause: String =
-            hidden.replace(char::is_control, " ").chars().take(MESSAGE_CHARS).collect();
-        let place = &url[..url::Position::AfterPath];
-        let cause = cause.trim_end_matches('.');
-        let remedy = self.remedy(kind).map(|remedy| format!("; {remedy}")).unwrap_or_default();
-        Failure {
-            kind,
-            message: format!("{place}: {cause}{remedy}"),
-            had_token: self.token.is_some(),
-        }
-    }
-
-    fn remedy(&self, kind: Kind) -> Option<String> {
-        let permission = self.service.permission;
-        let token = self.token.as_ref().map(|token| token.source);
-        let access = match token {
-            Some(source) => format!("the token in {source} needs {permission}"),
-            None => format!("set {} to a token with {permission}", self.variables()),
-        };
-        Some(match (kind, token) {
-            (Kind::BadToken, Some(source)) => {
-                format!(
-                    "the token in {source} is wrong or has expired, so make a new one with {permission}"
-                )
-            }
-            (Kind::BadToken | Kind::Forbidden | Kind::Withheld, _) => access,
-            (Kind::Missing, _) => {
-                format!("check the project's name and server; if it is private, {access}")
-            }
-            (Kind::NotApi, _) => {
-                let name = self.service.name;
-                format!(
-                    "this is not {name}'s API, so check the address; if it is a login page, {access}"
-                )
-            }
-            (Kind::Unavailable, _) => {
-                "check the address, the network and any proxy, or try later".to_owned()
-            }
-            (Kind::Untrusted, _) => {
-                "trust the server's authority, or name its file in SSL_CERT_FILE".to_owned()
-            }
-            (Kind::Throttled, _) => "run this again later, and it goes on from here".to_owned(),
-            _ => return None,
-        })
-    }
-
-    pub(super) fn variables(&self) -> String {
-        match self.service.login {
-            Login::Header { variables, .. } => variables[..variables.len().min(2)].join(" or "),
-            Login::Basic { user, token, server } => {
-                format!("{user} and {token} (for {server}'s server, if that is set)")
-            }
-        }
     }
 }
 
@@ -262,71 +142,61 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::harvest::service::recorded;
+    use crate::harvest::service::recorded_response_tests as recorded;
 
-    fn judge(status: u16, headers: &Value, body: Value) -> String {
+    fn classify(status: u16, headers: &Value, body: Value) -> String {
         let header = |(name, value): (&String, &Value)| {
             (name.parse().unwrap(), value.as_str().unwrap().parse().unwrap())
         };
         let headers = headers.as_object().into_iter().flatten().map(header).collect();
-        match (Refusal { status: status.try_into().unwrap(), headers, body }).judge(true, true) {
-            Setback::Passing { not_before, .. } => format!("retry after {not_before:?}"),
-            Setback::Throttled { wait, .. } => format!("wait {wait:?}"),
-            Setback::Final(kind, _) => format!("{kind:?}"),
+        let response = ErrorResponse { status: status.try_into().unwrap(), headers, body };
+        match response.classify(true, true) {
+            AttemptError::Transient { min_delay, .. } => format!("retry after {min_delay:?}"),
+            AttemptError::Throttled { wait, .. } => format!("wait {wait:?}"),
+            AttemptError::Final(kind, _) => format!("{kind:?}"),
         }
     }
 
     #[test]
     fn a_wait_is_as_long_as_the_service_asks_by_its_own_clock() {
         let date = "Sun, 09 Sep 2001 01:46:40 GMT";
+        let reset = "1000000090";
+        let quota =
+            |left| json!({"date": date, "x-ratelimit-remaining": left, "x-ratelimit-reset": reset});
+        let later = "Sun, 09 Sep 2001 01:46:45 GMT";
         for (status, headers, expected) in [
             (403, json!({"retry-after": "8", "x-ratelimit-remaining": "0"}), "wait Some(8s)"),
-            (
-                403,
-                json!({"date": date, "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1000000090"}),
-                "wait Some(91s)",
-            ),
-            (
-                403,
-                json!({"date": date, "x-ratelimit-remaining": "7", "x-ratelimit-reset": "1000000090"}),
-                "Withheld",
-            ),
-            (
-                429,
-                json!({"date": date, "x-ratelimit-remaining": "7", "x-ratelimit-reset": "1000000090"}),
-                "wait None",
-            ),
+            (403, quota("0"), "wait Some(91s)"),
+            (403, quota("7"), "MaybeForbidden"),
+            (429, quota("7"), "wait None"),
             (429, json!({"date": date, "ratelimit-reset": "1000000030"}), "wait Some(31s)"),
             (429, json!({"date": date, "ratelimit-reset": "5"}), "wait Some(1s)"),
-            (
-                429,
-                json!({"date": date, "retry-after": "Sun, 09 Sep 2001 01:46:45 GMT"}),
-                "wait Some(6s)",
-            ),
+            (429, json!({"date": date, "retry-after": later}), "wait Some(6s)"),
             (503, json!({"retry-after": "99999"}), "retry after 300s"),
         ] {
-            assert_eq!(judge(status, &headers, Value::Null), expected, "{headers}");
+            assert_eq!(classify(status, &headers, Value::Null), expected, "{headers}");
         }
     }
 
     #[test]
     #[ignore = "needs ../shared/providers"]
-    fn every_recorded_refusal_is_understood() {
-        let refusals = [
+    fn every_recorded_error_is_classified() {
+        let errors = [
             ("github/job-log-expired-410", "Expired"),
             ("github/primary-limit-403", "wait None"),
             ("github/run-logs-deleted-404", "Missing"),
             ("github/secondary-limit-403", "wait None"),
             ("github/secondary-limit-429", "wait Some(8s)"),
-            ("gitlab/offset-cap-405", "TooDeep"),
-            ("travis/log-access-denied-403", "Withheld"),
+            ("gitlab/offset-cap-405", "OffsetTooHigh"),
+            ("travis/log-access-denied-403", "MaybeForbidden"),
             ("travis/log-expired-403", "Expired"),
             ("travis/not-found-404", "Missing"),
         ];
-        assert_eq!(refusals.map(|(name, _)| name), *recorded::refusals());
-        for (name, expected) in refusals {
+        assert_eq!(errors.map(|(name, _)| name), *recorded::errors());
+        for (name, expected) in errors {
             let status = name[name.len() - 3..].parse().unwrap();
-            assert_eq!(judge(status, &recorded::headers(name), recorded::reply(name)), expected);
+            let headers = recorded::headers(name);
+            assert_eq!(classify(status, &headers, recorded::response(name)), expected);
         }
     }
 }

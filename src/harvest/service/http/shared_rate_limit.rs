@@ -1,7 +1,9 @@
-//! One rate limit for all the processes that use a token, on any machines that share a folder.
+//! Shares one rate limit among all the processes that use a token, on any machines that share a
+//! folder.
 //!
-//! A small file holds the next free turn and the end of any wait that the service asked for. Each
-//! request books a turn and sleeps until then, so the file is read twice however many are waiting.
+//! A small file holds the next free time slot and the end of any pause that the service asked for.
+//! Each request reserves a slot and sleeps until then, so it reads the file at most twice however
+//! many are waiting, unless a new pause begins meanwhile.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
@@ -10,62 +12,72 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{LONGEST_WAIT, Token};
-use crate::common::files::{AtPath, FileError};
+use crate::common::files::{AtPath, FileError, parent};
+use crate::harvest::service::token::Token;
 use crate::store::digest;
 
-pub(super) struct Share {
+/// The longest wait for a rate limit. A request that is asked to wait longer is given up.
+pub(super) const MAX_WAIT: Duration = Duration::from_secs(24 * 3600);
+
+/// A rate limit that several processes keep to together, through a locked file.
+pub(super) struct SharedRateLimit {
     path: PathBuf,
     spacing: Duration,
 }
 
-/// Since 1970, so the machines' clocks must agree.
+/// The content of the shared file. Its times count from 1970, so the machines' clocks must agree.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-struct Times {
+struct Schedule {
     next_turn: Duration,
-    closed_until: Duration,
+    paused_until: Duration,
 }
 
-impl Share {
+impl SharedRateLimit {
     pub(super) fn new(folder: &Path, host: &str, token: Option<&Token>, spacing: Duration) -> Self {
-        // A user's secret may be a password, which a hash would not hide. Of a token's, a little does.
+        // The file is named by a hash of the user, if there is one, since the secret may then be a
+        // guessable password. A short prefix of a token's hash gives nothing away.
         let owner = token.map(|token| token.user.as_ref().unwrap_or(&token.secret));
         Self { path: folder.join(&digest(&(host, owner))[..8]), spacing }
     }
 
-    /// `on_closure` is told of any wait that the service has asked for.
-    pub(super) async fn take_turn(&self, on_closure: impl Fn(Duration)) -> Result<(), FileError> {
+    /// Reserves the next free slot and sleeps until then. `on_pause` is called with what remains of
+    /// any pause that the service has asked for.
+    pub(super) async fn wait_for_turn(&self, on_pause: impl Fn(Duration)) -> Result<(), FileError> {
         loop {
-            let (wait, closure) = self.update(|times, now| {
-                let turn = now.max(times.next_turn).max(times.closed_until);
+            let (wait, pause) = self.update(|times, now| {
+                let turn = now.max(times.next_turn).max(times.paused_until);
                 times.next_turn = turn + self.spacing;
-                (turn - now, times.closed_until.checked_sub(now))
+                (turn - now, times.paused_until.checked_sub(now))
             })?;
-            closure.into_iter().for_each(&on_closure);
+            pause.into_iter().for_each(&on_pause);
             if wait.is_zero() {
                 return Ok(());
             }
             tokio::time::sleep(wait).await;
-            if self.update(|times, now| times.closed_until <= now)? {
+            if self.update(|times, now| times.paused_until <= now)? {
                 return Ok(());
             }
         }
     }
 
-    pub(super) fn close_for(&self, wait: Duration) -> Result<(), FileError> {
-        self.update(|times, now| times.closed_until = times.closed_until.max(now + wait))
+    /// Pauses the requests of every process for `wait`.
+    pub(super) fn pause_for(&self, wait: Duration) -> Result<(), FileError> {
+        self.update(|times, now| times.paused_until = times.paused_until.max(now + wait))
     }
 
-    fn update<T>(&self, change: impl FnOnce(&mut Times, Duration) -> T) -> Result<T, FileError> {
+    /// Calls `change` with the file's times and the current time, under a lock, and saves the
+    /// result.
+    fn update<T>(&self, change: impl FnOnce(&mut Schedule, Duration) -> T) -> Result<T, FileError> {
         let update = || -> io::Result<T> {
             let mut file = self.open()?;
             file.lock()?;
             let now = SystemTime::UNIX_EPOCH.elapsed().map_err(io::Error::other)?;
             let mut saved = Vec::new();
             file.read_to_end(&mut saved)?;
-            // Damage, or a clock that was wrong, costs at most one more refusal by the service.
+            // A damaged file or a wrong clock is ignored, which costs at most one more refused
+            // request.
             let is_sane =
-                |times: &Times| times.next_turn.max(times.closed_until) < now + 2 * LONGEST_WAIT;
+                |times: &Schedule| times.next_turn.max(times.paused_until) < now + 2 * MAX_WAIT;
             let before = postcard::from_bytes(&saved).ok().filter(is_sane).unwrap_or_default();
             let mut times = before;
             let outcome = change(&mut times, now);
@@ -81,9 +93,7 @@ impl Share {
     fn open(&self) -> io::Result<File> {
         let open =
             || File::options().read(true).write(true).create(true).truncate(false).open(&self.path);
-        open().or_else(|_| {
-            self.path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| open())
-        })
+        open().or_else(|_| fs::create_dir_all(parent(&self.path)).and_then(|()| open()))
     }
 }
 
@@ -91,25 +101,25 @@ impl Share {
 mod tests {
     use super::*;
 
-    fn share(folder: &Path, secret: &str) -> Share {
+    fn limit(folder: &Path, secret: &str) -> SharedRateLimit {
         let token = Token { source: "TOKEN", user: None, secret: secret.to_owned() };
-        Share::new(folder, "host", Some(&token), Duration::from_secs(3600))
+        SharedRateLimit::new(folder, "host", Some(&token), Duration::from_secs(3600))
     }
 
-    /// In whole hours of a simulated clock.
-    async fn wait_of(share: &Share) -> u64 {
+    /// Waits for a turn on a simulated clock, and returns how many whole hours that took.
+    async fn wait_of(limit: &SharedRateLimit) -> u64 {
         let start = tokio::time::Instant::now();
-        share.take_turn(|_| {}).await.unwrap();
+        limit.wait_for_turn(|_| {}).await.unwrap();
         (start.elapsed().as_secs_f64() / 3600.0).round() as u64
     }
 
     #[tokio::test(start_paused = true)]
-    async fn those_with_one_token_take_turns_and_damage_is_forgotten() {
+    async fn users_of_one_token_take_turns_and_a_damaged_file_is_ignored() {
         let folder = tempfile::tempdir().unwrap();
-        let [one, twin, other] = ["a", "a", "b"].map(|secret| share(folder.path(), secret));
+        let [one, twin, other] = ["a", "a", "b"].map(|secret| limit(folder.path(), secret));
         let mut waits = Vec::new();
-        for share in [&one, &twin, &other, &one] {
-            waits.push(wait_of(share).await);
+        for limit in [&one, &twin, &other, &one] {
+            waits.push(wait_of(limit).await);
         }
         assert_eq!(waits, [0, 1, 0, 2]);
         for damage in [&[0xff; 3][..], &[0xff, 0xff, 0xff, 0xff, 0xff, 0x7f, 0, 0, 0]] {

@@ -1,5 +1,5 @@
-//! Bounds how many requests run at once and how closely they follow, and holds all of them back
-//! when one meets a rate limit.
+//! Limits how many requests run at once and how closely they follow each other, and pauses all of
+//! them when one hits a rate limit.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -7,46 +7,52 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
 
-pub(super) struct Gate {
-    turns: Semaphore,
-    width: Cell<usize>,
+/// Limits the concurrency and the rate of one process's requests to a service.
+pub(super) struct Throttle {
+    permits: Semaphore,
+    /// The number of requests that may run at once.
+    concurrency: Cell<usize>,
+    /// The least time between the starts of two requests.
     spacing: Duration,
-    next_turn: Cell<Instant>,
-    closed_until: Cell<Instant>,
+    next_start: Cell<Instant>,
+    paused_until: Cell<Instant>,
 }
 
-impl Gate {
-    pub(super) fn new(width: usize, spacing: Duration) -> Self {
+impl Throttle {
+    pub(super) fn new(concurrency: usize, spacing: Duration) -> Self {
         let now = Cell::new(Instant::now());
-        let turns = Semaphore::new(width);
-        let width = Cell::new(width);
-        Self { turns, width, spacing, next_turn: now.clone(), closed_until: now }
+        let permits = Semaphore::new(concurrency);
+        let concurrency = Cell::new(concurrency);
+        Self { permits, concurrency, spacing, next_start: now.clone(), paused_until: now }
     }
 
-    pub(super) async fn enter(&self) -> SemaphorePermit<'_> {
-        let turn = self.turns.acquire().await.expect("it is never closed");
+    /// Waits until a request may start. The request counts as running until the permit is dropped.
+    pub(super) async fn acquire(&self) -> SemaphorePermit<'_> {
+        let permit = self.permits.acquire().await.expect("it is never closed");
         // Either time may move during the sleep.
-        let opens = || self.next_turn.get().max(self.closed_until.get());
-        while opens() > Instant::now() {
-            sleep_until(opens()).await;
+        let earliest_start = || self.next_start.get().max(self.paused_until.get());
+        while earliest_start() > Instant::now() {
+            sleep_until(earliest_start()).await;
         }
-        self.next_turn.set(Instant::now() + self.spacing);
-        turn
+        self.next_start.set(Instant::now() + self.spacing);
+        permit
     }
 
-    /// Says whether it was open. Requests that were under way meet the same limit again.
-    pub(super) fn close_for(&self, wait: Duration) -> bool {
+    /// Pauses all requests for `wait`. Returns false if they were paused already, which happens
+    /// because the requests in flight hit the same limit.
+    pub(super) fn pause_for(&self, wait: Duration) -> bool {
         let now = Instant::now();
-        let before = self.closed_until.get();
-        self.closed_until.set(before.max(now + wait));
+        let before = self.paused_until.get();
+        self.paused_until.set(before.max(now + wait));
         before <= now
     }
 
-    /// Lets one request fewer run at once from now on.
-    pub(super) fn narrow(&self, turn: SemaphorePermit<'_>) {
-        if self.width.get() > 1 {
-            self.width.set(self.width.get() - 1);
-            turn.forget();
+    /// Permanently lowers the number of concurrent requests by one, to no less than one, by keeping
+    /// `permit`.
+    pub(super) fn reduce_concurrency(&self, permit: SemaphorePermit<'_>) {
+        if self.concurrency.get() > 1 {
+            self.concurrency.set(self.concurrency.get() - 1);
+            permit.forget();
         }
     }
 }
@@ -57,11 +63,11 @@ mod tests {
 
     use super::*;
 
-    /// When each of some requests of 10 s began, on a simulated clock.
-    async fn starts(gate: &Gate, requests: usize) -> Vec<u64> {
+    /// Runs requests of 10 s each on a simulated clock, and returns the second at which each began.
+    async fn starts(throttle: &Throttle, requests: usize) -> Vec<u64> {
         let begun = Instant::now();
         let request = |_| async {
-            let _turn = gate.enter().await;
+            let _permit = throttle.acquire().await;
             let start = begun.elapsed().as_secs();
             tokio::time::sleep(Duration::from_secs(10)).await;
             start
@@ -71,14 +77,14 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn requests_are_bounded_spaced_and_held_back_together() {
-        let gate = Gate::new(2, Duration::from_secs(1));
-        assert_eq!(starts(&gate, 4).await, [0, 1, 10, 11]);
-        assert!(gate.close_for(Duration::from_secs(60)));
-        assert!(!gate.close_for(Duration::from_secs(30)));
-        assert_eq!(starts(&gate, 2).await, [60, 61]);
+        let throttle = Throttle::new(2, Duration::from_secs(1));
+        assert_eq!(starts(&throttle, 4).await, [0, 1, 10, 11]);
+        assert!(throttle.pause_for(Duration::from_secs(60)));
+        assert!(!throttle.pause_for(Duration::from_secs(30)));
+        assert_eq!(starts(&throttle, 2).await, [60, 61]);
         for _ in 0..3 {
-            gate.narrow(gate.enter().await);
+            throttle.reduce_concurrency(throttle.acquire().await);
         }
-        assert_eq!(starts(&gate, 2).await, [1, 11]);
+        assert_eq!(starts(&throttle, 2).await, [1, 11]);
     }
 }

@@ -1,51 +1,49 @@
-//! Keeps the token out of the store when a reply holds it, as the log of a job that printed it does.
+//! Masks the access token in downloads, so that it stays out of the store even if a job printed it
+//! in its log.
 
 use std::io::{self, Read};
 
 use memchr::memmem::Finder;
 
-use super::Token;
+use crate::harvest::service::token::Token;
 
-/// Anything shorter would also match ordinary words.
-const SHORTEST_SECRET: usize = 8;
+/// The shortest token to mask. A shorter one would also match ordinary words.
+const MIN_SECRET_BYTES: usize = 8;
 const CHUNK_BYTES: u64 = 64 << 10;
 
+/// Replaces the access token with asterisks in a stream of bytes.
 #[derive(Clone, Default)]
-pub(in crate::harvest) struct Mask(Option<Finder<'static>>);
+pub struct TokenMask(Option<Finder<'static>>);
 
-impl Mask {
+impl TokenMask {
     pub(super) fn new(token: Option<&Token>) -> Self {
-        let secret =
-            token.map(|token| &token.secret).filter(|secret| secret.len() >= SHORTEST_SECRET);
-        Self(secret.map(|secret| Finder::new(secret).into_owned()))
+        let token = token.filter(|token| token.secret.len() >= MIN_SECRET_BYTES);
+        Self(token.map(|token| Finder::new(&token.secret).into_owned()))
     }
 
-    /// The input, with a star for each byte of the token.
-    pub(in crate::harvest) fn over<'a>(&'a self, input: impl Read + 'a) -> Box<dyn Read + 'a> {
-        match &self.0 {
-            Some(secret) => {
-                Box::new(Masked { input, secret, buffer: Vec::new(), given: 0, safe: 0 })
-            }
-            None => Box::new(input),
-        }
+    /// Wraps `input` in a reader that replaces each byte of the token with `*`.
+    pub fn wrap<'a>(&'a self, input: impl Read + 'a) -> Box<dyn Read + 'a> {
+        let Some(secret) = &self.0 else { return Box::new(input) };
+        Box::new(MaskingReader { input, secret, buffer: Vec::new(), returned: 0, safe: 0 })
     }
 }
 
-struct Masked<'a, R> {
+struct MaskingReader<'a, R> {
     input: R,
     secret: &'a Finder<'static>,
     buffer: Vec<u8>,
-    given: usize,
-    /// What lies beyond this in the buffer may be the start of the token.
+    /// How much of the buffer has been returned to the caller.
+    returned: usize,
+    /// How much of the buffer may be returned. The rest could be the start of the token.
     safe: usize,
 }
 
-impl<R: Read> Read for Masked<'_, R> {
+impl<R: Read> Read for MaskingReader<'_, R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let length = self.secret.needle().len();
-        while self.given == self.safe {
-            self.buffer.drain(..self.given);
-            (self.given, self.safe) = (0, 0);
+        while self.returned == self.safe {
+            self.buffer.drain(..self.returned);
+            (self.returned, self.safe) = (0, 0);
             if self.input.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.buffer)? == 0 {
                 self.safe = self.buffer.len();
                 break;
@@ -55,9 +53,9 @@ impl<R: Read> Read for Masked<'_, R> {
             }
             self.safe = self.buffer.len().saturating_sub(length - 1);
         }
-        let given = (&self.buffer[self.given..self.safe]).read(out)?;
-        self.given += given;
-        Ok(given)
+        let returned = (&self.buffer[self.returned..self.safe]).read(out)?;
+        self.returned += returned;
+        Ok(returned)
     }
 }
 
@@ -67,11 +65,12 @@ mod tests {
 
     #[test]
     fn the_token_is_masked_wherever_the_chunks_fall() {
-        let mask = Mask::new(Some(&Token { source: "", user: None, secret: "swordfish".into() }));
+        let mask =
+            TokenMask::new(Some(&Token { source: "", user: None, secret: "swordfish".into() }));
         let chunk = CHUNK_BYTES as usize;
         for before in (0..3).chain(chunk - 12..chunk + 2) {
             let text = format!("{}swordfish swordfis", ".".repeat(before));
-            let masked = io::read_to_string(mask.over(text.as_bytes())).unwrap();
+            let masked = io::read_to_string(mask.wrap(text.as_bytes())).unwrap();
             assert!(masked == text.replace("swordfish", "*********"), "{before}");
         }
     }

@@ -1,20 +1,23 @@
-//! The commits that Jenkins found since a job's previous build. It gives their paths, and no lines.
+//! Reads a Jenkins build's change sets: the commits since the previous build, with the paths that
+//! they touched but no lines.
 
 use failfirst_engine::history::Change;
 use serde::Deserialize;
 
-use crate::harvest::service::compare::Answer;
+use crate::harvest::service::provider::Answer;
 use crate::store::Finding;
 
+/// The `tree` query that selects a build's change sets.
 pub const FIELDS: &str =
     "changeSet[items[commitId,affectedPaths]],changeSets[items[commitId,affectedPaths]]";
 
+/// The change sets of one Jenkins build.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ChangeSets {
-    /// Of a freestyle job.
+    /// A freestyle job's only change set.
     change_set: Option<ChangeSet>,
-    /// Of a pipeline: one for each repository, its shared libraries included.
+    /// A pipeline's change sets: one for each repository, its shared libraries included.
     change_sets: Option<Vec<ChangeSet>>,
 }
 
@@ -31,8 +34,8 @@ struct Item {
 }
 
 impl ChangeSets {
-    /// From the set that holds the build's commit.
-    pub fn into_answer(self, commit: &str) -> Answer {
+    /// Returns the paths in the change set that contains `commit`, the build's own commit.
+    pub fn into_change(self, commit: &str) -> Answer {
         let sets = self.change_set.into_iter().chain(self.change_sets.into_iter().flatten());
         let is_own = |item: &Item| item.commit_id.as_deref() == Some(commit);
         let items = sets.filter_map(|set| set.items).find(|items| items.iter().any(is_own));

@@ -1,8 +1,12 @@
-//! Jenkins: freestyle, Maven, matrix, pipeline and multibranch jobs.
+//! The Jenkins provider, for freestyle, Maven, matrix, pipeline and multibranch jobs.
+//!
+//! A Jenkins "job" is what failfirst calls a project. Each of its builds becomes one job, or one
+//! for each configuration of a matrix. [`reports`] adds a job for each pipeline stage, if several
+//! stages recorded tests.
 
 pub(super) mod change_sets;
-pub(super) mod replies;
 pub(super) mod reports;
+pub(super) mod responses;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -11,64 +15,66 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
-use super::compare::{Answer, Question};
-use super::http::{Client, Failure, Kind, unless_gone};
+use super::api::{Api, Auth, percent_decode};
+use super::http::{Client, ErrorKind, RequestResult, none_if_gone};
 use super::listing::Listing;
-use super::provider::{Contents, Job, Log, Login, Provider, Run, Service};
-use super::unescaped;
+use super::provider::{Answer, Provider, Question, Service};
+use super::run::{Job, Log, Run, RunContents};
 use crate::store::{BuildRecord, Finding, JobRecord, ServiceStatus};
 use change_sets::ChangeSets;
-use replies::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};
+use responses::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};
 
 pub(super) const SERVICE: Service = Service {
     scheme: "jenkins",
-    name: "Jenkins",
-    run: "build",
+    run_noun: "build",
     example: "jenkins:https://HOST/job/NAME",
-    hosted: None,
-    api_path: "",
-    headers: &[],
-    login: Login::Basic { user: "JENKINS_USER", token: "JENKINS_API_TOKEN", server: "JENKINS_URL" },
-    permission: "the Overall/Read and Job/Read permissions",
+    api: API,
     has_workflows: false,
-    concurrency: 4,
     // A build that has ended never changes.
     look_back: Some(SignedDuration::from_hours(24)),
-    provider: |client, project| {
-        Box::new(Jenkins { client, project: project.to_owned(), builds: HashMap::new() })
-    },
+    provider: |client, project| Box::new(Jenkins { client, project, builds: HashMap::new() }),
 };
 
-const PAGE: usize = 100;
-/// Of a folder's jobs, so many are named.
-const JOBS_NAMED: usize = 5;
+const API: Api = Api {
+    name: "Jenkins",
+    hosted: None,
+    self_hosted_path: "",
+    headers: &[],
+    auth: Auth::Basic { user: "JENKINS_USER", token: "JENKINS_API_TOKEN", server: "JENKINS_URL" },
+    permission: "the Overall/Read and Job/Read permissions",
+    concurrency: 4,
+};
+
+const PAGE_SIZE: usize = 100;
+/// The most jobs to suggest when the source turns out to be a Jenkins folder.
+const MAX_SUGGESTED_JOBS: usize = 5;
 
 struct Jenkins<'a> {
     client: Rc<Client<'a>>,
     project: String,
-    /// By their runs' ids, each with its branch's job if the project has those.
+    /// The listed builds by their runs' ids, each with its branch's job in a multibranch project.
     builds: HashMap<String, (Option<String>, Build)>,
 }
 
 #[async_trait(?Send)]
 impl Provider for Jenkins<'_> {
-    async fn list(&mut self, listing: &mut Listing<'_>) -> Result<(), Failure> {
+    async fn list(&mut self, listing: &mut Listing<'_>) -> RequestResult<()> {
         let Item { class, jobs, .. } = self.list_job(None, listing).await?;
         let Some(jobs) = jobs else { return Ok(()) };
         let names = jobs.into_iter().filter_map(|job| job.name);
         if !class.is_some_and(|class| class.contains("MultiBranchProject")) {
-            let names = names.take(JOBS_NAMED).collect::<Vec<_>>().join(", ");
+            let names = names.take(MAX_SUGGESTED_JOBS).collect::<Vec<_>>().join(", ");
             let cause = format!("it is a folder; name one of its jobs, such as: {names}");
-            return Err(self.client.failure(&self.url(None, &[], None), Kind::Rejected, &cause));
+            return Err(self.client.error(&self.url(None, &[], None), ErrorKind::Rejected, &cause));
         }
         let wanted = &listing.filter.branches;
-        for job in names.filter(|job| wanted.is_empty() || wanted.contains(&unescaped(job))) {
-            unless_gone(self.list_job(Some(&job), listing).await)?;
+        for job in names.filter(|job| wanted.is_empty() || wanted.contains(&percent_decode(job))) {
+            none_if_gone(self.list_job(Some(&job), listing).await)?;
         }
         Ok(())
     }
 
-    async fn contents(&self, run: &Run) -> Result<Contents, Failure> {
+    async fn contents(&self, run: &Run) -> RequestResult<RunContents> {
         let (branch_job, build) = &self.builds[&run.id];
         let url = |path: &[&str], tree| self.url(branch_job.as_deref(), path, tree);
         let number = build.number.to_string();
@@ -82,7 +88,7 @@ impl Provider for Jenkins<'_> {
                 finished_at: own.finished_at(),
                 ..JobRecord::default()
             };
-            // The address in the reply is the one that Jenkins believes it has, which may be wrong.
+            // The URL in the response is the one that Jenkins believes it has, which may be wrong.
             let path: Vec<&str> = name.into_iter().chain([&number, "consoleText"]).collect();
             let log = match own.result.as_deref() {
                 _ if build.is_running() || own.is_running() => Log::StillRunning,
@@ -96,7 +102,7 @@ impl Provider for Jenkins<'_> {
         let runs = build.runs.iter().flatten().filter(|own| own.number == build.number);
         let named =
             runs.filter_map(|own| Some(job(Some(&configuration(own.url.as_deref()?)?.0), own)));
-        let mut contents = Contents { jobs: named.collect(), ..Contents::default() };
+        let mut contents = RunContents { jobs: named.collect(), ..RunContents::default() };
         if contents.jobs.is_empty() {
             contents.jobs.push(job(None, build));
         }
@@ -104,18 +110,18 @@ impl Provider for Jenkins<'_> {
             return Ok(contents);
         }
         let tree = format!("{SUITE_FIELDS},childReports[child[url],result[{SUITE_FIELDS}]]");
-        let report =
-            self.client.json(&url(&[&number, "testReport", "api", "json"], Some(&tree))).await;
-        let dealt = unless_gone(report)
-            .map(|report| reports::deal(report.unwrap_or_default(), build.number, &mut contents));
-        contents.despite(dealt)
+        let report_url = url(&[&number, "testReport", "api", "json"], Some(&tree));
+        let report = none_if_gone(self.client.json(&report_url).await);
+        let assigned = report.map(|report| {
+            reports::assign_suites(report.unwrap_or_default(), build.number, &mut contents)
+        });
+        contents.tolerate(assigned)
     }
 
-    /// A pull request's list holds only what is new since its last build, which is not its change.
-    async fn compare(
-        &self,
-        Question { build, head, .. }: &Question<'_>,
-    ) -> Result<Answer, Failure> {
+    /// Returns the files in a build's change set. A pull request's change is unknown, since its
+    /// change set holds only what is new since its previous build.
+    async fn compare(&self, request: &Question<'_>) -> RequestResult<Answer> {
+        let Question { build, head, .. } = request;
         if build.is_pull_request() {
             return Ok(Err(Finding::NotInRepository));
         }
@@ -124,60 +130,67 @@ impl Provider for Jenkins<'_> {
         let job = branch.map(|branch| branch.replace('%', "%25").replace('/', "%2F"));
         let path = [number.unwrap_or(name), "api", "json"];
         let url = self.url(job.as_deref(), &path, Some(change_sets::FIELDS));
-        Ok(self.client.json::<ChangeSets>(&url).await?.into_answer(head))
+        Ok(self.client.json::<ChangeSets>(&url).await?.into_change(head))
     }
 }
 
 impl Jenkins<'_> {
+    /// Builds a URL below the project, or below one branch's job. `tree` selects the response's
+    /// fields.
     fn url(&self, branch_job: Option<&str>, path: &[&str], tree: Option<&str>) -> Url {
         let job = self.project.split('/').chain(branch_job).flat_map(|name| ["job", name]);
         let path: Vec<&str> = job.chain(path.iter().copied()).collect();
         self.client.url(&path, tree.map(|tree| ("tree", tree)).as_slice())
     }
 
-    /// Lists a job's builds, and gives the rest of the last reply. `builds` would stop at 100.
+    /// Adds a Jenkins job's builds to `listing`, and returns the rest of the last response. It asks
+    /// for `allBuilds`, since `builds` stops at 100.
     async fn list_job(
         &mut self,
         branch_job: Option<&str>,
         listing: &mut Listing<'_>,
-    ) -> Result<Item, Failure> {
+    ) -> RequestResult<Item> {
         let mut start = 0;
         let mut lowest = u64::MAX;
         loop {
-            let tree = format!("allBuilds[{BUILD_FIELDS}]{{{start},{}}},jobs[name]", start + PAGE);
+            let tree =
+                format!("allBuilds[{BUILD_FIELDS}]{{{start},{}}},jobs[name]", start + PAGE_SIZE);
             let url = self.url(branch_job, &["api", "json"], Some(&tree));
             let mut item: Item = self.client.json(&url).await?;
             if item.all_builds.is_none() && item.jobs.is_none() {
-                return Err(self.client.failure(&url, Kind::NotApi, "it lists no builds"));
+                return Err(self.client.error(&url, ErrorKind::NotApi, "it lists no builds"));
             }
             let builds = item.all_builds.take().unwrap_or_default();
             let last = builds.last().map_or(lowest, |last| last.number);
-            let is_last = builds.len() < PAGE || last >= lowest;
-            (start, lowest) = (start + builds.len(), last);
+            let is_last = builds.len() < PAGE_SIZE || last >= lowest;
+            start += builds.len();
+            lowest = last;
 
             let mut runs = Vec::new();
             for mut build in builds {
-                // A list without the actions has left out the commit and the matrix too.
+                // A list that omits the actions also omits the commit and the matrix, so fetch the
+                // build.
                 if build.actions.is_none() {
                     let path = [&build.number.to_string(), "api", "json"];
-                    let whole =
-                        self.client.json(&self.url(branch_job, &path, Some(BUILD_FIELDS))).await;
-                    build = unless_gone(whole)?.unwrap_or(build);
+                    let url = self.url(branch_job, &path, Some(BUILD_FIELDS));
+                    build = none_if_gone(self.client.json(&url).await)?.unwrap_or(build);
                 }
                 let run = to_run(branch_job, &build);
                 self.builds.insert(run.id.clone(), (branch_job.map(str::to_owned), build));
                 runs.push(run);
             }
-            if !listing.take_page(runs) || is_last {
+            if !listing.add_page(runs) || is_last {
                 return Ok(item);
             }
         }
     }
 }
 
+/// Converts a Jenkins build into the form that all services share. `branch_job` is the job of its
+/// branch, in a multibranch project.
 pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
     // A branch's job is named after it, with its slashes escaped.
-    let branch = branch_job.map(unescaped);
+    let branch = branch_job.map(percent_decode);
     let number = build.number;
     let revision = build.revision(branch.as_deref());
     let commit = revision.and_then(|revision| revision.commit.clone());
@@ -201,7 +214,8 @@ pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
     }
 }
 
-/// `branch` is that of a multibranch job. One that is deleted and made again counts from 1 again.
+/// Returns a build's name: its number or, in a multibranch project, `BRANCH/build-NUMBER@COMMIT`.
+/// The commit is needed because a branch that is deleted and recreated counts from 1 again.
 pub(super) fn build_name(branch: Option<&str>, number: &str, commit: Option<&str>) -> String {
     match (branch, commit) {
         (Some(branch), Some(commit)) => format!("{branch}/build-{number}@{commit}"),
@@ -210,6 +224,7 @@ pub(super) fn build_name(branch: Option<&str>, number: &str, commit: Option<&str
     }
 }
 
+/// Returns the pull request's number in a branch name such as `PR-7` or `MR-7-merge`.
 pub(super) fn pull_request_of(branch: &str) -> Option<u64> {
     branch.strip_prefix("PR-").or(branch.strip_prefix("MR-"))?.split('-').next()?.parse().ok()
 }

@@ -1,15 +1,20 @@
-//! Deals a build's test report out to a matrix's runs or a pipeline's stages.
+//! Assigns the suites of a Jenkins build's test report to a matrix's runs or a pipeline's stages.
 
 use std::collections::BTreeMap;
 
 use failfirst_extractors::{ServiceReport, ServiceSuite};
 
-use super::replies::{Suite, TestReport, configuration};
-use crate::harvest::service::provider::{Contents, Job, Log};
+use super::responses::{Suite, TestReport, configuration};
+use crate::harvest::service::run::{Job, Log, RunContents};
 use crate::store::JobRecord;
 
-/// `contents` has a job for each run of a matrix, or else one with no name.
-pub(in crate::harvest) fn deal(report: TestReport, build: u64, contents: &mut Contents) {
+/// Adds the suites of a test report to the jobs in `contents`, which has a job for each run of a
+/// matrix, or else one unnamed job. If several pipeline stages have results, each gets a new job.
+pub(in crate::harvest::service) fn assign_suites(
+    report: TestReport,
+    build: u64,
+    contents: &mut RunContents,
+) {
     let is_matrix = contents.jobs.iter().any(|job| job.record.name.is_some());
     let mut parts: BTreeMap<String, Vec<ServiceSuite>> = BTreeMap::new();
     for (stage, suite) in report.suites.into_iter().flatten().map(Suite::into_results) {
@@ -17,7 +22,7 @@ pub(in crate::harvest) fn deal(report: TestReport, build: u64, contents: &mut Co
     }
     for child in report.child_reports.into_iter().flatten() {
         let name = match child.child.and_then(|child| configuration(&child.url?)) {
-            // An older build's run, or another job's results that this one only shows.
+            // Skip an older build's run, or another job's results that this build only displays.
             Some((_, number)) if number != build => continue,
             Some((name, _)) if is_matrix => name,
             _ => String::new(),
@@ -44,15 +49,15 @@ pub(in crate::harvest) fn deal(report: TestReport, build: u64, contents: &mut Co
                     is_stage: true,
                     ..whole.clone()
                 };
-                contents.jobs.push(Job { record, log: Log::Shared, report });
+                contents.jobs.push(Job { record, log: Log::InParentJob, report });
             }
             Some(job) => {
                 job.record.is_stage = !is_matrix && named.is_some();
                 (job.record.name, job.report) = (named, report);
             }
             None => {
-                let stray = format!("test report \"{name}\"");
-                contents.strays.push((stray, "it is that of no run of the matrix".to_owned()));
+                let reason = "it is that of no run of the matrix".to_owned();
+                contents.set_aside(format!("test report \"{name}\""), reason);
             }
         }
     }

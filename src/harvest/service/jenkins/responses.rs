@@ -1,19 +1,22 @@
-//! The parts of Jenkins's replies that are used, and the `tree` queries that ask for just those.
+//! The parts of Jenkins's API responses that a harvest uses, and the `tree` queries that select
+//! just those.
 
 use failfirst_extractors::{ServiceCase, ServiceSuite};
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
-use crate::harvest::service::unescaped;
+use crate::harvest::service::api::percent_decode;
 use crate::store::ServiceStatus;
 
+/// The `tree` query that selects the fields of a [`Build`].
 pub const BUILD_FIELDS: &str = "number,result,building,timestamp,duration,\
     actions[causes[shortDescription],lastBuiltRevision[SHA1,branch[name]]],\
     runs[number,url,result,building,timestamp,duration]";
+/// The `tree` query that selects the suites of a [`TestReport`].
 pub const SUITE_FIELDS: &str =
     "suites[name,enclosingBlockNames,cases[className,name,status,duration]]";
 
-/// A job, which has builds, or a folder, which has jobs.
+/// A Jenkins job, which has builds, or a Jenkins folder, which has jobs.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Item {
@@ -28,7 +31,7 @@ pub struct Named {
     pub name: Option<String>,
 }
 
-/// A build, or one configuration's run in a matrix build.
+/// A Jenkins build, or one configuration's run in a matrix build.
 #[derive(Clone, Deserialize)]
 pub struct Build {
     #[serde(default)]
@@ -42,6 +45,7 @@ pub struct Build {
     pub runs: Option<Vec<Build>>,
 }
 
+/// What a plugin attached to a build. Only the build's causes and Git checkouts are read.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Action {
@@ -55,6 +59,7 @@ struct Cause {
     class: Option<String>,
 }
 
+/// A commit that a build checked out, and the branches that it was on.
 #[derive(Clone, Deserialize)]
 pub struct Revision {
     #[serde(rename = "SHA1")]
@@ -66,7 +71,7 @@ pub struct Revision {
 #[serde(rename_all = "camelCase")]
 pub struct TestReport {
     pub suites: Option<Vec<Suite>>,
-    /// Of a matrix's runs, or a Maven job's modules.
+    /// The reports of a matrix's runs, or of a Maven job's modules.
     pub child_reports: Option<Vec<ChildReport>>,
 }
 
@@ -75,16 +80,18 @@ pub struct TestReport {
 pub struct Suite {
     name: Option<String>,
     cases: Option<Vec<ServiceCase>>,
-    /// The stages and parallel branches that it was recorded in, innermost first.
+    /// The pipeline stages and parallel branches that the suite was recorded in, innermost first.
     enclosing_block_names: Option<Vec<String>>,
 }
 
+/// The test report of one matrix run or Maven module.
 #[derive(Deserialize)]
 pub struct ChildReport {
     pub child: Option<Child>,
     pub result: Option<TestReport>,
 }
 
+/// The matrix run or Maven module that a report belongs to.
 #[derive(Deserialize)]
 pub struct Child {
     pub url: Option<String>,
@@ -99,7 +106,8 @@ impl Build {
         self.started_at()?.checked_add(SignedDuration::from_millis(self.duration?)).ok()
     }
 
-    /// A pipeline can have a result long before it ends.
+    /// Returns whether the build is still running. A pipeline can have a result long before it
+    /// ends.
     pub fn is_running(&self) -> bool {
         self.building == Some(true)
     }
@@ -116,8 +124,8 @@ impl Build {
         self.actions.iter().flatten().flatten()
     }
 
-    /// A pipeline checks out its shared libraries too. None unless `branch`, or there being only
-    /// one commit, tells which is the project's own.
+    /// Returns the project's own checkout. A pipeline also checks out its shared libraries, so this
+    /// is `None` unless there is only one commit, or only one on `branch`.
     pub fn revision(&self, branch: Option<&str>) -> Option<&Revision> {
         let mut revisions: Vec<_> =
             self.actions().filter_map(|action| action.last_built_revision.as_ref()).collect();
@@ -129,7 +137,7 @@ impl Build {
         revisions.pop().filter(|_| revisions.is_empty())
     }
 
-    /// Why it began, in the words that the other services use where there is one.
+    /// Returns what triggered the build, in the other services' word for it where they have one.
     pub fn event(&self) -> Option<String> {
         let causes = self.actions().flat_map(|action| action.causes.iter().flatten());
         let class = causes.filter_map(|cause| cause.class.as_deref()).next()?;
@@ -149,7 +157,7 @@ impl Build {
 }
 
 impl Suite {
-    /// With the path of stages that it was recorded in, outermost first.
+    /// Returns the path of stages that the suite was recorded in, outermost first, and its results.
     pub fn into_results(self) -> (String, ServiceSuite) {
         let blocks: Vec<String> = self.enclosing_block_names.into_iter().flatten().rev().collect();
         (blocks.join(" / "), ServiceSuite { name: self.name, cases: self.cases })
@@ -157,6 +165,7 @@ impl Suite {
 }
 
 impl Revision {
+    /// Returns the name of the commit's first branch, without a prefix such as `origin/`.
     pub fn branch(&self) -> Option<&str> {
         let name = self.branch.as_ref()?.first()?.name.as_deref()?;
         let name = name.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/");
@@ -164,11 +173,12 @@ impl Revision {
     }
 }
 
-/// The configuration and number in a run's address, such as `…/job/app/jdk=17,os=linux/12/`.
+/// Returns the configuration and the build number in a matrix run's URL, such as
+/// `/job/app/jdk=17,os=linux/12/`.
 pub fn configuration(url: &str) -> Option<(String, u64)> {
     let mut parts = url.trim_end_matches('/').rsplit('/');
     let number = parts.next()?.parse().ok()?;
-    Some((unescaped(parts.next()?), number))
+    Some((percent_decode(parts.next()?), number))
 }
 
 #[cfg(test)]
@@ -181,10 +191,8 @@ mod tests {
     fn a_library_s_commit_is_not_taken_for_the_project_s() {
         let commit = |checkouts: &[(&str, &str)], branch| {
             let action = |(commit, name): &(&str, &str)| json!({"lastBuiltRevision": {"SHA1": commit, "branch": [{"name": name}]}});
-            let build: Build = serde_json::from_value(
-                json!({"actions": checkouts.iter().map(action).collect::<Vec<_>>()}),
-            )
-            .unwrap();
+            let actions: Vec<_> = checkouts.iter().map(action).collect();
+            let build: Build = serde_json::from_value(json!({"actions": actions})).unwrap();
             build.revision(branch).and_then(|revision| revision.commit.clone())
         };
         let library = ("1", "master");

@@ -1,0 +1,79 @@
+//! The summary of a harvest: how many jobs it stored, and what it could not fetch or read.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::common::secrets::{mask_in_place, mask_path};
+use crate::store::JobRecord;
+
+/// A summary of one harvest: the jobs that it stored, and what it could not fetch or read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Harvested {
+    /// The project's name in the store.
+    pub project: String,
+    /// The number of jobs that the store did not have before.
+    pub new_jobs: usize,
+    /// The number of stored jobs whose files or metadata changed.
+    pub updated_jobs: usize,
+    /// The number of jobs that the source listed and the store already had in the same state.
+    pub unchanged_jobs: usize,
+    /// The number of jobs that were still running, and are left for the next harvest.
+    pub running_jobs: usize,
+    /// The downloads that failed. The next harvest tries each again.
+    pub unfetched: Vec<Unfetched>,
+    /// The number of HTTP requests sent to the service, redirects and retries included.
+    pub requests: usize,
+    /// The files of new or updated jobs in a source folder that cannot be read in full.
+    pub damaged_files: Vec<FileProblem>,
+    /// The files in a source folder that belong to no job.
+    pub stray_files: Vec<FileProblem>,
+}
+
+impl Harvested {
+    /// Counts a job as new, updated or unchanged, given its record before this harvest and after.
+    pub(super) fn count_job(&mut self, earlier: Option<&JobRecord>, record: &JobRecord) {
+        match earlier {
+            None => self.new_jobs += 1,
+            Some(earlier) if earlier == record => self.unchanged_jobs += 1,
+            Some(_) => self.updated_jobs += 1,
+        }
+    }
+
+    pub(super) fn mask_credentials(&mut self) {
+        mask_in_place(&mut self.project);
+        for Unfetched { what, problem } in &mut self.unfetched {
+            mask_in_place(what);
+            mask_in_place(problem);
+        }
+        for entry in self.damaged_files.iter_mut().chain(&mut self.stray_files) {
+            mask_path(&mut entry.file);
+            mask_in_place(&mut entry.problem);
+        }
+    }
+}
+
+/// A failed download: a job's log, or a run's list of jobs or its reports.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Unfetched {
+    /// The job or run that the download was for.
+    pub what: String,
+    /// Why the download failed.
+    pub problem: String,
+}
+
+/// A file in a source folder that could not be used in full, and the reason.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct FileProblem {
+    /// The file's path below the source folder.
+    pub file: String,
+    /// What is wrong with the file.
+    pub problem: String,
+}
+
+impl fmt::Display for FileProblem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.file, self.problem)
+    }
+}
