@@ -1,3 +1,5 @@
+//! The `extract` command: its output, compressed input, and files that it refuses.
+
 use serde_json::json;
 
 use crate::support::*;
@@ -26,7 +28,7 @@ fn prints_the_documented_fields() {
 }
 
 #[test]
-fn packed_files_and_standard_input_read_alike() {
+fn compressed_files_and_standard_input_read_alike() {
     let sandbox = Sandbox::new();
     let xml = fixture("nunit2.xml");
     let archive = zip(&[("reports/a.xml", &xml), ("pom.xml", "<project/>"), ("a.png", "picture")]);

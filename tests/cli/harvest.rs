@@ -1,3 +1,5 @@
+//! `harvest` from local folders: the layouts, repeated harvests, bad files, and the store's index.
+
 use std::fs;
 
 use serde_json::json;
@@ -97,7 +99,7 @@ fn plain_folders_are_ordered_by_number_or_else_by_time() {
 }
 
 #[test]
-fn harvesting_twice_changes_nothing_even_after_packing() {
+fn harvesting_twice_changes_nothing_even_after_compressing() {
     let sandbox = Sandbox::new();
     sandbox
         .write("logs/1/a/job.log", maven("A"))

@@ -1,4 +1,5 @@
-//! Inputs that ask for too much.
+//! Limits on oversized input and output: decompression bombs, huge zips, and an export that would
+//! fill the disk.
 
 use std::io::{Cursor, Write};
 
@@ -7,10 +8,11 @@ use failfirst_extractors::extract;
 
 use crate::support::*;
 
-/// What comes of each file in a packed one, and of the whole.
-fn outcomes(name: &str, packed: &[u8], allowance: &Allowance) -> Vec<String> {
+/// Decompresses and extracts a file within `limit`, and describes the outcome for each file in it
+/// and for the whole.
+fn outcomes(name: &str, compressed: &[u8], limit: &Allowance) -> Vec<String> {
     let mut outcomes = Vec::new();
-    let opened = unpack_seekable(Cursor::new(packed), allowance, |member| {
+    let opened = unpack_seekable(Cursor::new(compressed), limit, |member| {
         outcomes.push(match extract(member.inner.unwrap_or(name), member.content.unwrap()) {
             Ok(got) => format!("{} complete={}", got.totals.tests, got.complete),
             Err(refusal) => refusal.to_string(),
@@ -40,17 +42,17 @@ fn past_the_unpacked_size_a_log_is_incomplete_and_a_report_refused() {
 }
 
 #[test]
-fn a_zip_s_files_share_one_allowance() {
+fn a_zip_s_files_share_one_limit() {
     let log = maven("A") + &"\n".repeat(150_000);
-    let packed = zip(&[("a", &log), ("b", &log), ("c", &log), ("d", &log)]);
+    let compressed = zip(&[("a", &log), ("b", &log), ("c", &log), ("d", &log)]);
     assert_eq!(
-        outcomes("", &packed, &Allowance::new(250_000, 2)),
+        outcomes("", &compressed, &Allowance::new(250_000, 2)),
         ["2 complete=true", "2 complete=false", "file too large"]
     );
 }
 
 #[test]
-fn a_zstd_window() {
+fn a_zstd_window_is_limited() {
     let sandbox = Sandbox::new();
     for window in [27, 28] {
         let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
@@ -63,7 +65,7 @@ fn a_zstd_window() {
 }
 
 #[test]
-fn a_zip_of_too_many_files() {
+fn a_zip_of_too_many_files_is_refused() {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let stored =
         zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
@@ -73,7 +75,7 @@ fn a_zip_of_too_many_files() {
     sandbox.fails("extract a.zip", 1, &["a.zip", "over 250000 files"]);
 }
 
-/// `start`, and then `unit` for so many mebibytes.
+/// Returns `start` followed by `mebibytes` MiB of `unit` repeated.
 fn repeated(start: &str, unit: &str, mebibytes: usize) -> Vec<u8> {
     let pack = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
     [pack(start), pack(&unit.repeat((1 << 20) / unit.len())).repeat(mebibytes)].concat()
@@ -95,16 +97,17 @@ fn a_file_that_will_pass_the_limit_is_not_parsed_up_to_it() {
 #[test]
 fn a_repetitive_file_within_the_limit_is_read_to_its_end() {
     let end = r#"</system-out><testcase name="last"/></testsuite>"#;
-    let packed = [repeated("<testsuite><system-out>", "a", 300), repeated(end, " ", 0)].concat();
-    let got = &Sandbox::new().write("a.xml", packed).json("extract a.xml")[0];
+    let compressed =
+        [repeated("<testsuite><system-out>", "a", 300), repeated(end, " ", 0)].concat();
+    let got = &Sandbox::new().write("a.xml", compressed).json("extract a.xml")[0];
     assert_eq!(got["results"][0]["case"], "last");
 }
 
 #[test]
 fn zstd_may_begin_with_a_frame_to_skip() {
     let skipped = b"\x50\x2a\x4d\x18\x04\0\0\0size".as_slice();
-    let packed = [skipped, &repeated(&maven("A"), " ", 0)].concat();
-    assert_eq!(outcomes("a.log", &packed, &Allowance::new(1 << 20, 2)), ["2 complete=true"]);
+    let compressed = [skipped, &repeated(&maven("A"), " ", 0)].concat();
+    assert_eq!(outcomes("a.log", &compressed, &Allowance::new(1 << 20, 2)), ["2 complete=true"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Reports of each format, from folders to datasets.
+//! Test reports in each XML format, read from folders and zips by `extract` and `harvest`.
 
 use crate::support::*;
 
@@ -48,7 +48,7 @@ fn a_folder_reads_as_its_zip_does() {
 }
 
 #[test]
-fn a_folder_keeps_its_place_and_order_over_many_batches() {
+fn a_folder_keeps_its_position_and_order_over_many_batches() {
     let sandbox = Sandbox::new();
     let mut names: Vec<String> = (100..400).map(|number| format!("{number}.xml")).collect();
     names.iter().for_each(|name| _ = sandbox.write(&format!("in/{name}"), CTEST));

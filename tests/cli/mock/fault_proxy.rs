@@ -1,11 +1,11 @@
-//! A relay in front of a mock server. wiremock always answers in full, so this breaks or stalls
-//! the replies that are marked with an `x-fault` header.
+//! A TCP proxy in front of a mock server. wiremock always responds in full, so this breaks or
+//! stalls the responses that are marked with an `x-fault` header.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::thread;
 
-/// Gives its own address, as a URL.
+/// Starts a proxy for `server`, and returns the proxy's URL.
 pub fn start(server: SocketAddr) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());

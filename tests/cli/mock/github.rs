@@ -1,39 +1,41 @@
+//! A mock of GitHub's API for Actions and for searching repositories.
+
 use serde_json::{Value, json};
 use wiremock::ResponseTemplate;
 
 use super::*;
 
-pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate> {
-    let is_anonymous = asked.header("authorization").is_none();
+pub(super) fn serve(state: &State, parsed: &ParsedRequest<'_>) -> Option<ResponseTemplate> {
+    let is_anonymous = parsed.header("authorization").is_none();
     if !is_anonymous
         && !state.takes_any_token
-        && asked.header("authorization") != Some(&format!("Bearer {TOKEN}"))
+        && parsed.header("authorization") != Some(&format!("Bearer {TOKEN}"))
     {
         return Some(json(401, json!({"message": "Bad credentials"})));
     }
-    asked.header("user-agent").and(asked.header("x-github-api-version"))?;
+    parsed.header("user-agent").and(parsed.header("x-github-api-version"))?;
     let counted = |field: &'static str, rows: Vec<Value>, reach: usize| {
         let total = rows.len();
         let reached = rows.into_iter().take(reach).collect();
-        state.page(asked, reached, |rows| json!({"total_count": total, field: rows}))
+        state.page(parsed, reached, |rows| json!({"total_count": total, field: rows}))
     };
-    let path = match asked.path[..] {
+    let path = match parsed.path[..] {
         ["repos", "o", "r", "actions", ref path @ ..] => path,
         ["repos", "o", _, "actions", "runs"] => {
             return Some(counted("workflow_runs", Vec::new(), 0));
         }
-        ["search", "repositories"] => return Some(counted("items", search(asked), 1000)),
+        ["search", "repositories"] => return Some(counted("items", search(parsed), 1000)),
         _ => return None,
     };
     Some(match *path {
         ["runs"] => {
-            let window = asked.get("created").map(|window| window.split_once("..").unwrap());
+            let window = parsed.get("created").map(|window| window.split_once("..").unwrap());
             let fits = |build: &&Build| {
                 window.is_none_or(|(start, end)| {
                     (second(start)..=second(end)).contains(&build.created)
-                }) && asked.get("branch").is_none_or(|branch| branch == build.branch)
+                }) && parsed.get("branch").is_none_or(|branch| branch == build.branch)
             };
-            let is_filtered = window.or(asked.get("branch").map(|_| ("", ""))).is_some();
+            let is_filtered = window.or(parsed.get("branch").map(|_| ("", ""))).is_some();
             let reach = state.cap.unwrap_or(if is_filtered { 1000 } else { usize::MAX });
             counted(
                 "workflow_runs",
@@ -41,7 +43,7 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
                 reach,
             )
         }
-        ["runs", id, "jobs"] => counted("jobs", jobs(state.numbered(id)?, asked), usize::MAX),
+        ["runs", id, "jobs"] => counted("jobs", jobs(state.numbered(id)?, parsed), usize::MAX),
         ["runs", id, "artifacts"] => {
             counted("artifacts", artifacts(state.numbered(id)?), usize::MAX)
         }
@@ -61,10 +63,11 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
     })
 }
 
-/// `o/r` has the most stars, and each of the others one fewer than the last.
-fn search(asked: &Asked<'_>) -> Vec<Value> {
+/// Returns the repositories that a search finds. `o/r` has the most stars, and each of the others
+/// one fewer than the last.
+fn search(parsed: &ParsedRequest<'_>) -> Vec<Value> {
     let stars =
-        asked.get("q").unwrap().split(' ').find_map(|word| word.strip_prefix("stars:")).unwrap();
+        parsed.get("q").unwrap().split(' ').find_map(|word| word.strip_prefix("stars:")).unwrap();
     let (least, most) = stars.split_once("..").unwrap_or((stars.trim_start_matches(">="), "5000"));
     let repository = |stars: u64| {
         let name = if stars == 5000 { "o/r".to_owned() } else { format!("o/r{stars}") };
@@ -88,9 +91,10 @@ fn run(build: &Build) -> Value {
     })
 }
 
-/// A later attempt lists the jobs that it left alone again, under new ids.
-fn jobs(build: &Build, asked: &Asked<'_>) -> Vec<Value> {
-    let first = if asked.get("filter") == Some("all") { 1 } else { last_attempt(build) };
+/// Lists a run's jobs. As on GitHub, a later attempt lists the jobs that it did not re-run again,
+/// under new ids.
+fn jobs(build: &Build, parsed: &ParsedRequest<'_>) -> Vec<Value> {
+    let first = if parsed.get("filter") == Some("all") { 1 } else { last_attempt(build) };
     let mut listed = Vec::new();
     for attempt in first..=last_attempt(build) {
         let is_superseded = |job: &Job| {
@@ -103,7 +107,7 @@ fn jobs(build: &Build, asked: &Asked<'_>) -> Vec<Value> {
             listed.push(json!({
                 "id": job.id + (u64::from(attempt - job.attempt) << 40), "name": job.name, "run_attempt": attempt,
                 "status": if is_over { "completed" } else { "in_progress" },
-                "conclusion": is_over.then(|| job.says(["success", "failure", "", "skipped"])),
+                "conclusion": is_over.then(|| job.outcome_word(["success", "failure", "", "skipped"])),
                 "started_at": time(job.started), "completed_at": is_over.then(|| time(job.ended())),
             }));
         }

@@ -1,3 +1,5 @@
+//! A mock of GitLab's API for pipelines, jobs and test reports.
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -12,32 +14,32 @@ struct Pipeline<'a> {
     trigger: Option<&'static str>,
 }
 
-pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate> {
-    let ["api", "v4", "projects", "o%2Fr", ref path @ ..] = asked.path[..] else { return None };
-    if asked.header("private-token") != Some(TOKEN) {
+pub(super) fn serve(state: &State, parsed: &ParsedRequest<'_>) -> Option<ResponseTemplate> {
+    let ["api", "v4", "projects", "o%2Fr", ref path @ ..] = parsed.path[..] else { return None };
+    if parsed.header("private-token") != Some(TOKEN) {
         return Some(json(401, json!({"message": "401 Unauthorized"})));
     }
     let all = || state.builds.iter().rev().flat_map(|build| pipelines(build).into_iter().rev());
     let find = |id: &str| all().find(|pipeline| id.parse() == Ok(pipeline.id));
     let page = |rows: Vec<Value>| {
-        if asked.number("per_page", 20) * (asked.number("page", 1) - 1)
+        if parsed.number("per_page", 20) * (parsed.number("page", 1) - 1)
             >= state.cap.unwrap_or(50_000)
         {
             return json(405, json!({"error": "Offset pagination has a maximum allowed offset"}));
         }
-        state.page(asked, rows, Value::from)
+        state.page(parsed, rows, Value::from)
     };
     Some(match *path {
         ["pipelines"] => {
-            let wants_children = asked.get("source") == Some("parent_pipeline") && !state.is_old;
+            let wants_children = parsed.get("source") == Some("parent_pipeline") && !state.is_old;
             let fits = |pipeline: &Pipeline<'_>| {
                 pipeline.trigger.is_some() == wants_children
-                    && asked.get("ref").is_none_or(|branch| branch == pipeline.build.branch)
-                    && asked.get("sha").is_none_or(|commit| commit == pipeline.build.commit)
-                    && asked
+                    && parsed.get("ref").is_none_or(|branch| branch == pipeline.build.branch)
+                    && parsed.get("sha").is_none_or(|commit| commit == pipeline.build.commit)
+                    && parsed
                         .get("updated_after")
                         .is_none_or(|time| pipeline.updated() >= second(time))
-                    && asked
+                    && parsed
                         .get("created_before")
                         .is_none_or(|time| pipeline.build.created < second(time))
             };
@@ -50,21 +52,21 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
                 })
                 .collect();
             jobs.sort_by_key(|(job, _)| std::cmp::Reverse(job.id));
-            jobs.retain(|(job, _)| job.id < asked.number("cursor", usize::MAX) as u64);
+            jobs.retain(|(job, _)| job.id < parsed.number("cursor", usize::MAX) as u64);
             let rows = |most| {
                 jobs.iter().take(most).map(|(one, pipeline)| job(one, pipeline)).collect::<Vec<_>>()
             };
             match jobs.get(100) {
-                _ if asked.get("pagination") != Some("keyset") || state.is_old => {
+                _ if parsed.get("pagination") != Some("keyset") || state.is_old => {
                     page(rows(usize::MAX))
                 }
-                Some(_) => state.link(json(200, rows(100).into()), asked, "cursor", jobs[99].0.id),
+                Some(_) => state.link(json(200, rows(100).into()), parsed, "cursor", jobs[99].0.id),
                 None => json(200, rows(100).into()),
             }
         }
         ["pipelines", id, "jobs"] => {
             let pipeline = find(id)?;
-            let with_retried = asked.get("include_retried") == Some("true");
+            let with_retried = parsed.get("include_retried") == Some("true");
             let jobs =
                 if with_retried { pipeline.jobs().collect() } else { pipeline.latest_tries() };
             page(jobs.into_iter().rev().map(|one| job(one, &pipeline.json(state))).collect())
@@ -134,7 +136,7 @@ fn job(job: &Job, pipeline: &Value) -> Value {
     let junit = (!job.cases.is_empty()).then(|| json!({"file_type": "junit", "size": 1}));
     let has_run = job.outcome != Outcome::Skipped;
     json!({
-        "id": job.id, "name": job.name, "status": job.says(["success", "failed", "running", "skipped"]),
+        "id": job.id, "name": job.name, "status": job.outcome_word(["success", "failed", "running", "skipped"]),
         "created_at": time(job.started - 10), "started_at": has_run.then(|| time(job.started)),
         "finished_at": (has_run && job.outcome != Outcome::Running).then(|| time(job.ended())),
         "erased_at": matches!(job.log, Log::Removed).then(|| time(job.ended())),
@@ -143,7 +145,8 @@ fn job(job: &Job, pipeline: &Value) -> Value {
     })
 }
 
-/// Jobs that differ only in a shard, or in brackets that no matrix made, share a suite.
+/// Returns a pipeline's test report. Jobs share a suite if their names differ only in a shard, or
+/// in brackets that are not a matrix's.
 fn report(pipeline: &Pipeline<'_>, with_cases: bool) -> Value {
     let mut suites: BTreeMap<&str, Vec<&Job>> = BTreeMap::new();
     for job in pipeline

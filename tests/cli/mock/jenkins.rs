@@ -1,5 +1,5 @@
-//! `o/r` is a matrix job, whose builds are pipelines where their jobs have stages. `o/branches` is
-//! a multibranch project with the same builds.
+//! A mock of Jenkins's API. `o/r` is a matrix job, but a build whose jobs have stages is served as
+//! a pipeline. `o/branches` is a multibranch project with the same builds.
 
 use std::collections::BTreeSet;
 
@@ -8,11 +8,12 @@ use wiremock::ResponseTemplate;
 
 use super::*;
 
-/// Jenkins does not know the address that it is reached by.
+/// The URL that the mock puts in its responses. As is common with Jenkins, it is not the one that
+/// it is reached by.
 const OWN_ADDRESS: &str = "http://jenkins.invalid/job/o/job/r";
 
-pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate> {
-    match asked.header("authorization") {
+pub(super) fn serve(state: &State, parsed: &ParsedRequest<'_>) -> Option<ResponseTemplate> {
+    match parsed.header("authorization") {
         None => {
             return Some(
                 ResponseTemplate::new(403).set_body_raw("<html>Log in</html>", "text/html"),
@@ -30,7 +31,7 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
         ))
     };
     let job_of = |build: &Build| build.branch.replace('/', "%2F");
-    let (branch, path) = match asked.path[..] {
+    let (branch, path) = match parsed.path[..] {
         ["job", "o", "api", "json"] => {
             return folder("Folder", ["r".into(), "branches".into()].into());
         }
@@ -45,7 +46,7 @@ pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate
     };
     Some(match *path {
         ["api", "json"] => {
-            let range = asked
+            let range = parsed
                 .get("tree")?
                 .strip_prefix("allBuilds[")?
                 .split(['{', '}'])
@@ -94,7 +95,7 @@ fn build(build: &Build, whole: bool) -> Value {
         let run = |job: &Job| {
             json!({
                 "number": build.number, "url": format!("{OWN_ADDRESS}/{}/{}/", job.name, build.number),
-                "result": job.says(["SUCCESS", "UNSTABLE", "SUCCESS", "NOT_BUILT"]),
+                "result": job.outcome_word(["SUCCESS", "UNSTABLE", "SUCCESS", "NOT_BUILT"]),
                 "building": job.outcome == Outcome::Running, "timestamp": job.started * 1000, "duration": 600_000,
             })
         };

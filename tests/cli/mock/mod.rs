@@ -1,7 +1,9 @@
-//! Loopback stand-ins for the four services, each serving one project's builds as the real one is
-//! documented to: with its paging, caps, redirects and ways of saying "gone".
+//! Mock servers on the loopback interface for the four CI services.
+//!
+//! Each serves one project's builds as the real service is documented to, with its paging, result
+//! caps, redirects and errors for expired logs. A test can also make chosen requests fail.
 
-mod front;
+mod fault_proxy;
 mod github;
 mod gitlab;
 mod jenkins;
@@ -18,8 +20,9 @@ use wiremock::{MockServer, Request, ResponseTemplate};
 
 pub use project::*;
 
+/// The only token that the mocks accept.
 pub const TOKEN: &str = "the-0nly-good-token";
-/// `user:TOKEN` in Base64.
+/// The basic authentication for Jenkins: `user:TOKEN` in Base64.
 const BASIC: &str = "dXNlcjp0aGUtMG5seS1nb29kLXRva2Vu";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,41 +35,48 @@ pub enum Service {
 pub const SERVICES: [Service; 4] =
     [Service::GitHub, Service::Travis, Service::GitLab, Service::Jenkins];
 
+/// A way for a request to fail.
 #[derive(Clone)]
 pub enum Fault {
+    /// This response is sent in place of the real one.
     Reply(Box<ResponseTemplate>),
-    /// The connection breaks halfway through the real reply.
+    /// The connection breaks halfway through the real response.
     Cut,
-    /// It goes silent there.
+    /// The connection goes silent halfway through the real response.
     Stall,
 }
 
+/// A request that a mock received.
 #[derive(Clone, Debug)]
 pub struct Seen {
-    /// With its query.
+    /// The request's path, with its query.
     pub path: String,
+    /// Whether the request went to the API, and not to the storage server that downloads redirect
+    /// to.
     pub at_api: bool,
     pub has_token: bool,
 }
 
+/// What a mock serves and has received. A test may change it between commands.
 #[derive(Default)]
 pub struct State {
     pub builds: Vec<Build>,
     pub seen: Vec<Seen>,
     pub latency: Duration,
-    /// The rows that one query reaches, where that differs from the real service.
+    /// The most rows that one query can reach, if that is to differ from the real service's limit.
     pub cap: Option<usize>,
-    /// It leaves out what newer versions of the service added.
+    /// Whether the mock leaves out what newer versions of the service added.
     pub is_old: bool,
-    /// Its `Link` headers name the other origin.
+    /// Whether the mock's `Link` headers name the storage server's origin, not its own.
     pub has_foreign_links: bool,
     pub takes_any_token: bool,
-    /// The end of a path, how many more requests for it fail, and how.
+    /// The pending faults: the end of a path, how many more requests for it fail, and how.
     faults: Vec<(String, usize, Fault)>,
     api: String,
     storage: String,
 }
 
+/// A running mock service: an API server, and a storage server on another origin.
 pub struct Mock {
     pub service: Service,
     state: Arc<Mutex<State>>,
@@ -74,8 +84,8 @@ pub struct Mock {
     _runtime: tokio::runtime::Runtime,
 }
 
-/// A request, taken apart.
-struct Asked<'a> {
+/// A request, with its path and query parsed.
+struct ParsedRequest<'a> {
     path: Vec<&'a str>,
     query: HashMap<String, String>,
     request: &'a Request,
@@ -95,7 +105,7 @@ impl Mock {
                 server
             })
         });
-        let [api, storage] = servers.each_ref().map(|server| front::start(*server.address()));
+        let [api, storage] = servers.each_ref().map(|server| fault_proxy::start(*server.address()));
         let mock = Self { service, state, _servers: servers, _runtime: runtime };
         mock.state().api = api;
         mock.state().storage = storage;
@@ -110,7 +120,7 @@ impl Mock {
         self.state().api.clone()
     }
 
-    /// The words that name its project on a command line.
+    /// Returns the command-line arguments that name the mock's project.
     pub fn source(&self) -> String {
         match self.service {
             Service::Jenkins => format!("jenkins:{}/job/o/job/r/", self.url()),
@@ -120,14 +130,14 @@ impl Mock {
         }
     }
 
-    /// The variables to set for it.
+    /// Returns the environment variables that pass `token` to this service.
     pub fn login(&self, token: &str) -> Vec<(&'static str, String)> {
         let variable = ["GH_TOKEN", "TRAVIS_TOKEN", "GITLAB_TOKEN", "JENKINS_API_TOKEN"]
             [self.service as usize];
         vec![(variable, token.to_owned()), ("JENKINS_USER", "user".to_owned())]
     }
 
-    /// How the path of a job's log ends.
+    /// Returns the end of the path of a job's log, given the job's index in its build.
     pub fn log_path(&self, build: u64, job: usize) -> String {
         let job = self.state().build(build).jobs[job].clone();
         match self.service {
@@ -138,15 +148,17 @@ impl Mock {
         }
     }
 
+    /// Makes the next `times` requests whose path ends in `path_end` fail.
     pub fn fail(&self, path_end: &str, times: usize, fault: Fault) {
         self.state().faults.push((path_end.to_owned(), times, fault));
     }
 
+    /// Cancels all pending faults.
     pub fn mend(&self) {
         self.state().faults.clear();
     }
 
-    /// The requests since this was last called.
+    /// Returns the requests received since this was last called.
     pub fn take_seen(&self) -> Vec<Seen> {
         std::mem::take(&mut self.state().seen)
     }
@@ -188,7 +200,7 @@ impl State {
         );
         self.seen.push(Seen { path: whole, at_api, has_token });
 
-        let asked = Asked {
+        let parsed = ParsedRequest {
             path: path.split('/').skip(1).collect(),
             query: request.url.query_pairs().into_owned().collect(),
             request,
@@ -200,11 +212,11 @@ impl State {
             fault.clone()
         });
         let real = match service {
-            _ if !at_api => self.serve_storage(&asked, has_token),
-            Service::GitHub => github::serve(self, &asked),
-            Service::Travis => travis::serve(self, &asked),
-            Service::GitLab => gitlab::serve(self, &asked),
-            Service::Jenkins => jenkins::serve(self, &asked),
+            _ if !at_api => self.serve_storage(&parsed, has_token),
+            Service::GitHub => github::serve(self, &parsed),
+            Service::Travis => travis::serve(self, &parsed),
+            Service::GitLab => gitlab::serve(self, &parsed),
+            Service::Jenkins => jenkins::serve(self, &parsed),
         };
         let real = real.unwrap_or_else(|| json(404, serde_json::json!({"message": "Not Found"})));
         let reply = match fault {
@@ -216,9 +228,14 @@ impl State {
         reply.set_delay(self.latency)
     }
 
-    /// The second origin, to which downloads are redirected.
-    fn serve_storage(&self, asked: &Asked<'_>, has_token: bool) -> Option<ResponseTemplate> {
-        match asked.path[..] {
+    /// Serves the storage server, which downloads are redirected to. It refuses a request with a
+    /// token.
+    fn serve_storage(
+        &self,
+        parsed: &ParsedRequest<'_>,
+        has_token: bool,
+    ) -> Option<ResponseTemplate> {
+        match parsed.path[..] {
             _ if has_token => Some(ResponseTemplate::new(403)),
             ["log", id] => Some(text(self.job(id)?.log.text()?)),
             ["artifact", id] => Some(
@@ -237,33 +254,33 @@ impl State {
     fn link(
         &self,
         reply: ResponseTemplate,
-        asked: &Asked<'_>,
+        parsed: &ParsedRequest<'_>,
         key: &str,
         value: u64,
     ) -> ResponseTemplate {
         let origin = if self.has_foreign_links { &self.storage } else { &self.api };
-        let mut next: url::Url = format!("{origin}{}", asked.request.url.path()).parse().unwrap();
-        let others = asked.query.iter().filter(|(other, _)| *other != key);
+        let mut next: url::Url = format!("{origin}{}", parsed.request.url.path()).parse().unwrap();
+        let others = parsed.query.iter().filter(|(other, _)| *other != key);
         next.query_pairs_mut().extend_pairs(others).append_pair(key, &value.to_string());
         reply.insert_header("link", format!("<{next}>; rel=\"next\""))
     }
 
-    /// One page of `rows`, as GitHub and GitLab number them.
+    /// Serves one page of `rows`, with GitHub's and GitLab's page numbers.
     fn page(
         &self,
-        asked: &Asked<'_>,
+        parsed: &ParsedRequest<'_>,
         rows: Vec<Value>,
         wrap: impl Fn(Vec<Value>) -> Value,
     ) -> ResponseTemplate {
-        let size = asked.number("per_page", 20).min(100);
-        let page = asked.number("page", 1);
+        let size = parsed.number("per_page", 20).min(100);
+        let page = parsed.number("page", 1);
         let has_more = rows.len() > size * page;
         let reply = json(200, wrap(rows.into_iter().skip(size * (page - 1)).take(size).collect()));
-        if has_more { self.link(reply, asked, "page", page as u64 + 1) } else { reply }
+        if has_more { self.link(reply, parsed, "page", page as u64 + 1) } else { reply }
     }
 }
 
-impl Asked<'_> {
+impl ParsedRequest<'_> {
     fn header(&self, name: &str) -> Option<&str> {
         self.request.headers.get(name).map(|value| value.to_str().unwrap())
     }

@@ -1,10 +1,11 @@
-//! The history that a mock serves, in no service's words.
+//! The builds and jobs that a mock serves, in a form that is the same for every service.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-/// 2024-01-01, when build 0 would have begun. Each build comes a day after the last.
+/// The Unix time of 2024-01-01, when build 0 would have begun. Each build comes a day after the
+/// last.
 const EPOCH: i64 = 1_704_067_200;
 pub const DAY: i64 = 86_400;
 
@@ -14,7 +15,7 @@ pub struct Build {
     pub created: i64,
     pub commit: String,
     pub branch: &'static str,
-    /// In GitHub's words.
+    /// The triggering event, as GitHub names it.
     pub event: &'static str,
     pub workflow: &'static str,
     pub jobs: Vec<Job>,
@@ -28,14 +29,14 @@ pub struct Job {
     pub started: i64,
     pub outcome: Outcome,
     pub log: Log,
-    /// Travis's.
+    /// The job's configuration on Travis.
     pub config: Value,
-    /// The trigger job of its child pipeline in GitLab, or its stage in Jenkins.
+    /// The trigger job of the job's child pipeline on GitLab, or the job's stage on Jenkins.
     pub within: Option<&'static str>,
-    /// What the test-report API has of it: each case's class and whether it passed.
+    /// The job's cases in the service's test report: each one's class, and whether it passed.
     pub cases: Vec<(&'static str, bool)>,
     pub artifact: Option<Artifact>,
-    /// Its artifact and report have expired.
+    /// Whether the job's artifact and report have expired.
     pub has_lapsed: bool,
 }
 
@@ -58,15 +59,15 @@ pub enum Log {
 pub struct Artifact {
     pub name: String,
     pub content: Vec<u8>,
-    /// As it is listed.
+    /// The size that the service lists, which a test may set apart from the content's.
     pub bytes: usize,
 }
 
 impl Build {
-    /// With a job for each name and log.
+    /// Creates a build with a job for each name and log.
     pub fn new(number: u64, jobs: &[(&str, impl AsRef<[u8]>)]) -> Self {
         let created = EPOCH + DAY * number as i64;
-        // Hashes give no hint of the order.
+        // The commit hashes are scrambled, so that they do not reveal the builds' order.
         let commit = format!(
             "{:040x}",
             u128::from(number).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)
@@ -86,6 +87,7 @@ impl Build {
         build
     }
 
+    /// Adds a job, which counts as failed if its log reports a failure.
     pub fn add(&mut self, name: &str, log: impl AsRef<[u8]>) -> &mut Job {
         let has_failed = log.as_ref().windows(11).any(|text| text == b"Failures: 1");
         self.jobs.push(Job {
@@ -104,7 +106,7 @@ impl Build {
         self.jobs.last_mut().unwrap()
     }
 
-    /// Runs a job again under a new id, so many days after the build began.
+    /// Runs a job again under a new id, `days` days after the build began.
     pub fn retry(&mut self, job: usize, days: i64, log: impl AsRef<[u8]>) -> &mut Job {
         let first = self.jobs[job].clone();
         let started = self.created + days * DAY + 3600;
@@ -133,8 +135,8 @@ impl Job {
         self
     }
 
-    /// Takes a service's words for passed, failed, running and skipped.
-    pub fn says(&self, words: [&'static str; 4]) -> &'static str {
+    /// Picks the job's outcome from a service's words for passed, failed, running and skipped.
+    pub fn outcome_word(&self, words: [&'static str; 4]) -> &'static str {
         words[self.outcome as usize]
     }
 }

@@ -1,21 +1,23 @@
+//! A mock of version 3 of Travis CI's API.
+
 use serde_json::{Value, json};
 use wiremock::ResponseTemplate;
 
 use super::*;
 
-pub(super) fn serve(state: &State, asked: &Asked<'_>) -> Option<ResponseTemplate> {
+pub(super) fn serve(state: &State, parsed: &ParsedRequest<'_>) -> Option<ResponseTemplate> {
     let refusal = |kind: &str| {
         json(403, json!({"@type": "error", "error_type": kind, "error_message": kind}))
     };
-    asked.header("travis-api-version").filter(|&version| version == "3")?;
-    if asked.header("authorization") != Some(&format!("token {TOKEN}")) {
+    parsed.header("travis-api-version").filter(|&version| version == "3")?;
+    if parsed.header("authorization") != Some(&format!("token {TOKEN}")) {
         return Some(refusal("login_required"));
     }
-    let with_config = asked.get("include") == Some("job.config");
-    Some(match asked.path[..] {
+    let with_config = parsed.get("include") == Some("job.config");
+    Some(match parsed.path[..] {
         ["repo", "o%2Fr", "builds"] => {
-            let limit = asked.number("limit", 25).min(100);
-            let offset = asked.number("offset", 0);
+            let limit = parsed.number("limit", 25).min(100);
+            let offset = parsed.number("offset", 0);
             let page = state.builds.iter().rev().skip(offset).take(limit);
             let builds: Vec<_> = page.map(|one| build(one, with_config && !state.is_old)).collect();
             let next =
@@ -51,7 +53,7 @@ fn build(build: &Build, with_jobs: bool) -> Value {
 
 fn job(build: &Build, job: &Job, with_config: bool) -> Value {
     json!({
-        "id": job.id, "state": job.says(["passed", "failed", "started", "canceled"]),
+        "id": job.id, "state": job.outcome_word(["passed", "failed", "started", "canceled"]),
         "created_at": time(build.created), "stage": null, "config": with_config.then_some(&job.config),
         "started_at": (job.outcome != Outcome::Skipped).then(|| time(job.started)),
         "finished_at": (job.outcome != Outcome::Running).then(|| time(job.ended())),

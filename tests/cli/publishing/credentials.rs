@@ -1,3 +1,5 @@
+//! Credentials are masked in every output, and masking neither splits nor merges variants.
+
 use super::*;
 
 /// Mines a Travis job for each `(build, variables, classes)`, and returns each result as

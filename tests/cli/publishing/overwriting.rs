@@ -1,3 +1,5 @@
+//! Commands refuse to overwrite a file that the user wrote or edited.
+
 use std::fs;
 
 use super::*;
@@ -23,7 +25,7 @@ fn a_user_s_file_is_not_overwritten() {
 }
 
 #[test]
-fn nor_is_an_output_that_the_user_has_edited() {
+fn an_output_that_the_user_has_edited_is_not_overwritten() {
     let sandbox = with_logs();
     sandbox.run(MINE);
     let ours = sandbox.tree("out");

@@ -1,3 +1,5 @@
+//! A store is kept beside its output folder, and one that is found inside it is moved out.
+
 use std::fs;
 
 use super::*;
@@ -6,7 +8,7 @@ fn builds_in(sandbox: &Sandbox, store: &str) -> u64 {
     sandbox.json(&format!("stats --store {store}"))[0]["builds"].as_u64().unwrap()
 }
 
-/// An output folder with its store inside. Only that store has build 1.
+/// Returns a sandbox whose output folder has a store inside it. Only that store has build 1.
 fn with_inner_store() -> Sandbox {
     let sandbox = with_logs();
     sandbox.run(MINE);

@@ -1,10 +1,10 @@
-//! `record` and `order` take a job's keys from the service's variables.
+//! `record` and `order` identify the current job from the CI service's environment variables.
 
 use serde_json::json;
 
 use super::*;
 
-/// Those of the job `jdk8` in build 2.
+/// Returns the variables that the service sets in the job `jdk8` of build 2.
 fn variables(service: Service, commit: &str) -> String {
     match service {
         Service::GitHub => format!(
@@ -26,8 +26,9 @@ fn variables(service: Service, commit: &str) -> String {
     }
 }
 
-fn in_job(setting: &Setting, variables: &str, line: &str) -> String {
-    let mut command = setting.sandbox.command(line, &[]);
+/// Runs a command with these variables set, and returns its standard output.
+fn in_job(fixture: &Fixture, variables: &str, line: &str) -> String {
+    let mut command = fixture.sandbox.command(line, &[]);
     command.envs(variables.split(' ').map(|pair| pair.split_once('=').unwrap()));
     String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
 }
@@ -42,20 +43,20 @@ fn a_job_that_is_both_recorded_and_harvested_counts_once() {
             (variables, variant) = (variables.replace("/jdk8", "/jdk=8"), "jdk=8");
             builds.iter_mut().for_each(|build| build.jobs[0].name = variant.to_owned());
         }
-        let setting = Setting::new(service, builds);
-        setting.sandbox.write("report.xml", junit("A! B"));
-        in_job(&setting, &variables, "record report.xml");
-        setting.harvest("");
-        let rows = setting.rows("variant test verdict seconds branch build_position");
+        let fixture = Fixture::new(service, builds);
+        fixture.sandbox.write("report.xml", junit("A! B"));
+        in_job(&fixture, &variables, "record report.xml");
+        fixture.harvest("");
+        let rows = fixture.rows("variant test verdict seconds branch build_position");
         let own: Vec<_> = rows.iter().filter(|row| row.starts_with(variant)).collect();
         assert_eq!((rows.len(), own.len()), (12, 6), "{service:?}: {rows:?}");
         assert!(
             own[2].starts_with(&format!("{variant} a.A failed 0.5 main")),
             "{service:?}: {rows:?}"
         );
-        assert!(setting.fates().contains(&format!("{variant}: recorded")), "{service:?}");
-        // Of the three builds, it learns from the first alone.
-        let steps = in_job(&setting, &variables, "order --json");
+        assert!(fixture.job_outcomes().contains(&format!("{variant}: recorded")), "{service:?}");
+        // `order` runs in build 2, so it learns only from build 1.
+        let steps = in_job(&fixture, &variables, "order --json");
         assert_eq!(steps.matches("passed its one run").count(), 2, "{service:?}: {steps}");
     }
 }
@@ -66,30 +67,30 @@ fn a_pull_request_is_known_by_its_head_and_a_matrix_job_by_its_id() {
     (build.event, build.branch) = ("pull_request", "topic");
     let event =
         json!({"pull_request": {"number": 7, "head": {"sha": build.commit, "ref": "topic"}}});
-    let setting = Setting::new(Service::GitHub, vec![build]);
-    setting.sandbox.write("report.xml", junit("A!")).write("event.json", event.to_string());
+    let fixture = Fixture::new(Service::GitHub, vec![build]);
+    fixture.sandbox.write("report.xml", junit("A!")).write("event.json", event.to_string());
     let variables = variables(Service::GitHub, "merge-commit").replace("push", "pull_request");
     let variables = variables + " GITHUB_EVENT_PATH=event.json GITHUB_REF_NAME=7/merge";
-    in_job(&setting, &variables, "record report.xml --variant java-8 --job-id 200");
-    setting.harvest("");
-    assert_eq!(setting.rows("variant test branch pull_request"), ["java-8 a.A topic 7"]);
+    in_job(&fixture, &variables, "record report.xml --variant java-8 --job-id 200");
+    fixture.harvest("");
+    assert_eq!(fixture.rows("variant test branch pull_request"), ["java-8 a.A topic 7"]);
 }
 
 #[test]
 fn gitlab_s_parallel_jobs_are_shards_of_one_variant() {
-    let setting = Setting::new(Service::GitLab, Vec::new());
+    let fixture = Fixture::new(Service::GitLab, Vec::new());
     let run = |build: u8, shard: &str, line: &str| {
-        let mut command = setting.sandbox.command(line, &[]);
+        let mut command = fixture.sandbox.command(line, &[]);
         command.env("GITLAB_CI", "true").env("CI_PIPELINE_ID", build.to_string());
         let done = command.env("CI_JOB_NAME", format!("test {shard}")).assert().success();
         String::from_utf8(done.get_output().stdout.clone()).unwrap()
     };
     for (shard, classes) in [("1/2", "A B"), ("2/2", "C D!")] {
-        setting.sandbox.write("report.xml", junit(classes));
+        fixture.sandbox.write("report.xml", junit(classes));
         run(1, shard, "record report.xml");
     }
-    assert_eq!(setting.rows("variant").join(" "), "test test test test");
-    setting
+    assert_eq!(fixture.rows("variant").join(" "), "test test test test");
+    fixture
         .sandbox
         .write("report.xml", junit("Other"))
         .run("record report.xml --build 1 --variant lint");

@@ -1,10 +1,12 @@
+//! `discover` on the mock services: searching, lists of projects, and sampling.
+
 use serde_json::json;
 
 use super::*;
 
-fn discover(setting: &Setting, options: &str) -> Vec<Value> {
-    let line = format!("discover --json --api-url {} {options}", setting.mock.url());
-    json_lines(&mut setting.command(&line).into())
+fn discover(fixture: &Fixture, options: &str) -> Vec<Value> {
+    let line = format!("discover --json --api-url {} {options}", fixture.mock.url());
+    json_lines(&mut fixture.command(&line).into())
 }
 
 #[test]
@@ -15,10 +17,10 @@ fn a_search_says_which_projects_are_worth_mining() {
     ];
     jobs.extend([8, 11, 17, 21, 25].map(|jdk| (format!("test ({jdk})"), maven("A"))));
     let jobs: Vec<_> = jobs.iter().map(|(name, log)| (name.as_str(), log)).collect();
-    let setting =
-        Setting::new(Service::GitHub, (1..=40).map(|number| Build::new(number, &jobs)).collect());
+    let fixture =
+        Fixture::new(Service::GitHub, (1..=40).map(|number| Build::new(number, &jobs)).collect());
     let found = discover(
-        &setting,
+        &fixture,
         "--language C++ --min-stars 4000 --pushed-since 2024-05-17 --limit 2 --sample 4",
     );
     let expected = json!({
@@ -33,11 +35,11 @@ fn a_search_says_which_projects_are_worth_mining() {
         &json!({"project": "github:o/r4999", "has_history": false, "per_test_results": null}),
     );
 
-    let seen = setting.mock.take_seen();
+    let seen = fixture.mock.take_seen();
     let query = "q=stars%3A%3E%3D4000+archived%3Afalse+pushed%3A%3E%3D2024-05-17+language%3AC%2B%2B&sort=stars";
     assert!(seen[0].path.contains(query), "{}", seen[0].path);
     assert_eq!(seen.iter().filter(|seen| seen.is_for_log()).count(), 4);
-    assert!(setting.sandbox.tree("").is_empty());
+    assert!(fixture.sandbox.tree("").is_empty());
 }
 
 #[test]
@@ -58,8 +60,8 @@ fn projects_of_every_service_can_be_named() {
         history
             .iter_mut()
             .for_each(|build| build.jobs.iter_mut().for_each(|job| job.name.insert_str(0, "jdk=")));
-        let setting = Setting::new(service, history);
-        let found = json_lines(&mut setting.command("discover @ --sample 1 --json").into());
+        let fixture = Fixture::new(service, history);
+        let found = json_lines(&mut fixture.command("discover @ --sample 1 --json").into());
         assert_holds(
             &found[0],
             &json!({"jobs_sampled": 1, "per_test_results": true, "variants": 2, "runners": ["maven"]}),
@@ -69,10 +71,10 @@ fn projects_of_every_service_can_be_named() {
 
 #[test]
 fn a_list_is_read_as_it_was_saved() {
-    let setting = Setting::new(Service::GitHub, builds(1));
+    let fixture = Fixture::new(Service::GitHub, builds(1));
     let projects = |list: &str| {
-        setting.sandbox.write("list", list);
-        discover(&setting, "--from list")
+        fixture.sandbox.write("list", list);
+        discover(&fixture, "--from list")
             .iter()
             .map(|row| format!("{} {}", text(&row["project"]), row["has_history"]))
             .collect::<Vec<_>>()
@@ -90,39 +92,39 @@ fn a_list_is_read_as_it_was_saved() {
         ("name\n", "names no project"),
         ("o/r\ngitlab:o/r", "one service"),
     ] {
-        setting.sandbox.write("list", list);
-        let line = format!("discover --from list --api-url {}", setting.mock.url());
-        assert!(setting.error(&mut setting.command(&line), 2).contains(phrase), "{list}");
+        fixture.sandbox.write("list", list);
+        let line = format!("discover --from list --api-url {}", fixture.mock.url());
+        assert!(fixture.error(&mut fixture.command(&line), 2).contains(phrase), "{list}");
     }
 }
 
 #[test]
-fn chores_and_runs_that_never_began_do_not_hide_the_tests() {
+fn housekeeping_and_unstarted_runs_do_not_hide_the_tests() {
     let mut history = builds(3);
     history.extend((4..9).map(|number| Build::new(number, &[("", ""); 0])));
     history.extend(
         (9..150)
             .map(|number| Build { event: "schedule", ..Build::new(number, &[("stale", "-\n")]) }),
     );
-    let setting = Setting::new(Service::GitHub, history);
-    let expected = json!({"per_test_results": true, "variants": 2, "api_url": setting.mock.url()});
-    assert_holds(&discover(&setting, "o/r")[0], &expected);
+    let fixture = Fixture::new(Service::GitHub, history);
+    let expected = json!({"per_test_results": true, "variants": 2, "api_url": fixture.mock.url()});
+    assert_holds(&discover(&fixture, "o/r")[0], &expected);
 }
 
 #[test]
-fn a_list_cannot_aim_a_token_and_one_server_cannot_end_the_search() {
-    let setting = Setting::new(Service::GitLab, builds(1));
+fn a_list_cannot_redirect_a_token_and_one_server_cannot_end_the_search() {
+    let fixture = Fixture::new(Service::GitLab, builds(1));
     let jenkins = Mock::start(Service::Jenkins, builds(1));
-    let project = format!("gitlab:{}/o/r", setting.mock.url());
-    setting.sandbox.write("list", &project);
+    let project = format!("gitlab:{}/o/r", fixture.mock.url());
+    fixture.sandbox.write("list", &project);
     assert!(
-        setting
-            .error(&mut setting.command("discover --from list"), 2)
+        fixture
+            .error(&mut fixture.command("discover --from list"), 2)
             .contains("would be sent GITLAB_TOKEN")
     );
-    assert!(setting.mock.take_seen().is_empty());
+    assert!(fixture.mock.take_seen().is_empty());
     let found = json_lines(
-        &mut setting.command(&format!("discover --json {} {project}", jenkins.source())).into(),
+        &mut fixture.command(&format!("discover --json {} {project}", jenkins.source())).into(),
     );
     assert!(
         text(&found[0]["problem"]).contains("JENKINS_API_TOKEN")

@@ -1,15 +1,17 @@
+//! Harvesting from GitHub Actions: the cap on results, re-runs, workflows, shards and artifacts.
+
 use serde_json::json;
 
 use super::*;
 
-fn harvested(builds: Vec<Build>) -> Setting {
-    let setting = Setting::new(Service::GitHub, builds);
-    setting.harvest("");
-    setting
+fn harvested(builds: Vec<Build>) -> Fixture {
+    let fixture = Fixture::new(Service::GitHub, builds);
+    fixture.harvest("");
+    fixture
 }
 
 #[test]
-fn the_cap_on_results_is_passed() {
+fn runs_beyond_the_cap_on_results_are_listed() {
     let mut history = builds(1);
     history.extend(
         (2..=1150).map(|number| Build { event: "schedule", ..Build::new(number, &[("", ""); 0]) }),
@@ -17,10 +19,10 @@ fn the_cap_on_results_is_passed() {
     for (cap, options) in
         [(None, "--branch main"), (None, "--until 2030-01-01"), (Some(300), "--workflow CI")]
     {
-        let setting = Setting::new(Service::GitHub, history.clone());
-        setting.mock.state().cap = cap;
+        let fixture = Fixture::new(Service::GitHub, history.clone());
+        fixture.mock.state().cap = cap;
         assert_eq!(
-            setting.harvest(&format!("--event push {options}"))["jobs_used"],
+            fixture.harvest(&format!("--event push {options}"))["jobs_used"],
             2,
             "{options}"
         );
@@ -29,18 +31,18 @@ fn the_cap_on_results_is_passed() {
 
 #[test]
 fn a_partial_re_run_of_an_old_build_counts_each_job_once() {
-    let setting = harvested(builds(20));
-    setting.mock.take_seen();
-    setting.mock.state().build(3).retry(0, 25, maven("A B"));
-    assert_holds(&setting.harvest(""), &json!({"new_jobs": 1, "updated_jobs": 0, "jobs_used": 41}));
-    assert_eq!(setting.logs_asked_for().len(), 1);
+    let fixture = harvested(builds(20));
+    fixture.mock.take_seen();
+    fixture.mock.state().build(3).retry(0, 25, maven("A B"));
+    assert_holds(&fixture.harvest(""), &json!({"new_jobs": 1, "updated_jobs": 0, "jobs_used": 41}));
+    assert_eq!(fixture.requested_logs().len(), 1);
     let third = [
         "jdk11 a.A passed false",
         "jdk11 a.B passed false",
         "jdk8 a.A passed false",
         "jdk8 a.B failed true",
     ];
-    assert_eq!(setting.rows("variant test verdict flaky")[8..12], third);
+    assert_eq!(fixture.rows("variant test verdict flaky")[8..12], third);
 }
 
 #[test]
@@ -56,8 +58,8 @@ fn one_push_is_one_build_and_its_workflows_stay_apart() {
             .as_bytes()
             .into(),
     );
-    let setting = harvested(history);
-    let rows = setting.rows("build variant pull_request");
+    let fixture = harvested(history);
+    let rows = fixture.rows("build variant pull_request");
     assert_eq!(
         rows.iter().map(|row| row.replace(&commit, "C")).collect::<Vec<_>>(),
         [
@@ -69,7 +71,7 @@ fn one_push_is_one_build_and_its_workflows_stay_apart() {
     );
     for name in ["java11", "JAVA11.yml", ".github/workflows/java11.yml"] {
         assert_eq!(
-            setting.harvest(&format!("--store {} --workflow {name}", name.len()))["new_jobs"],
+            fixture.harvest(&format!("--store {} --workflow {name}", name.len()))["new_jobs"],
             1
         );
     }
@@ -87,7 +89,7 @@ fn shards_merge_and_versions_do_not() {
         ("d (8)", "A"),
         ("d (9)", "B"),
     ];
-    let setting =
+    let fixture =
         harvested(vec![Build::new(1, &jobs.map(|(name, classes)| (name, maven(classes))))]);
     let expected = [
         "a (linux) a.A 4",
@@ -101,7 +103,7 @@ fn shards_merge_and_versions_do_not() {
         "d (8) a.A 2",
         "d (9) a.B 2",
     ];
-    assert_eq!(setting.rows("variant test count"), expected);
+    assert_eq!(fixture.rows("variant test count"), expected);
 }
 
 #[test]
@@ -120,14 +122,14 @@ fn names_cut_to_the_same_text_stay_apart() {
         let first = Build::new(1, &jobs);
         // Where the logs tell them apart, their order does not matter.
         jobs.rotate_left(1 - warnings);
-        let setting = harvested(vec![first, Build::new(2, &jobs)]);
-        let rows = setting.rows("variant verdict");
+        let fixture = harvested(vec![first, Build::new(2, &jobs)]);
+        let rows = fixture.rows("variant verdict");
         let expected = [format!("{} passed", endings[0]), format!("{} failed", endings[1])];
         assert_eq!(
             rows.iter().map(|row| &row[97..]).collect::<Vec<_>>(),
             expected.iter().chain(&expected).collect::<Vec<_>>()
         );
-        assert_eq!(setting.audit()["warnings"].as_array().unwrap().len(), warnings);
+        assert_eq!(fixture.audit()["warnings"].as_array().unwrap().len(), warnings);
     }
 }
 
@@ -145,29 +147,29 @@ fn an_artifact_goes_to_its_job_or_is_set_aside_with_the_reason() {
     gatherer.upload("all", reports("A")).started += 1000;
 
     for is_old in [false, true] {
-        let setting = Setting::new(Service::GitHub, [builds(2), vec![build.clone()]].concat());
-        setting.mock.state().is_old = is_old;
-        setting.harvest("");
+        let fixture = Fixture::new(Service::GitHub, [builds(2), vec![build.clone()]].concat());
+        fixture.mock.state().is_old = is_old;
+        fixture.harvest("");
         assert_eq!(
-            setting.rows("variant test verdict")[8..],
+            fixture.rows("variant test verdict")[8..],
             ["t (a) a.A passed", "t (b) a.B failed", "t (c) a.C passed"]
         );
-        assert!(setting.fates().contains(&"t (e): report-expired".to_owned()));
+        assert!(fixture.job_outcomes().contains(&"t (e): report-expired".to_owned()));
         let strays = json!([
             "GitHub run 3, artifact \"dist-f\" (305): it is over 8 MiB; to fetch it, name it with --artifact",
             "GitHub run 3, artifact \"results\" (303): neither the logs, its name nor its time show which job made it",
             "GitHub run 3, reports of job 306: they are copies of other jobs' reports",
         ]);
-        assert_eq!(setting.audit()["stray_files"], strays);
+        assert_eq!(fixture.audit()["stray_files"], strays);
 
-        setting.mock.take_seen();
-        setting.harvest("--artifact dist-*");
-        let downloads = setting.mock.take_seen().into_iter().filter(|seen| !seen.at_api);
+        fixture.mock.take_seen();
+        fixture.harvest("--artifact dist-*");
+        let downloads = fixture.mock.take_seen().into_iter().filter(|seen| !seen.at_api);
         assert_eq!(
             downloads.map(|seen| seen.path).collect::<Vec<_>>(),
             ["/artifact/305?signature=SIGNED"]
         );
-        assert_eq!(setting.rows("variant test")[11..], ["t (f) a.F"]);
+        assert_eq!(fixture.rows("variant test")[11..], ["t (f) a.F"]);
     }
 }
 
@@ -175,25 +177,25 @@ fn an_artifact_goes_to_its_job_or_is_set_aside_with_the_reason() {
 fn reports_outlive_the_re_run_that_removes_them() {
     let mut build = Build::new(1, &[("test", "make\n")]);
     build.jobs[0].upload("results", reports("A!"));
-    let setting = harvested(vec![build]);
-    setting.mock.state().build(1).jobs[0].artifact = None;
-    setting.mock.state().build(1).retry(0, 1, "make\n").upload("results", reports("A"));
-    setting.harvest("");
-    assert_eq!(setting.rows("test verdict flaky"), ["a.A failed true"]);
+    let fixture = harvested(vec![build]);
+    fixture.mock.state().build(1).jobs[0].artifact = None;
+    fixture.mock.state().build(1).retry(0, 1, "make\n").upload("results", reports("A"));
+    fixture.harvest("");
+    assert_eq!(fixture.rows("test verdict flaky"), ["a.A failed true"]);
 }
 
 #[test]
-fn builds_go_by_when_they_were_pushed_even_when_read_back() {
+fn builds_are_ordered_by_push_time_even_when_read_back() {
     let mut history = builds(3);
     history[0].jobs.truncate(1);
     history[0].jobs[0].log = Log::Text(b"no network".as_slice().into());
     history[0].retry(0, 5, maven("A!"));
-    let setting = harvested(history.clone());
-    let mut commits = setting.rows("commit");
+    let fixture = harvested(history.clone());
+    let mut commits = fixture.rows("commit");
     commits.dedup();
     assert_eq!(commits, history.into_iter().map(|build| build.commit).collect::<Vec<_>>());
-    setting.sandbox.run("export dataset.csv --out again.csv");
-    assert_eq!(setting.sandbox.read("again.csv"), setting.sandbox.read("dataset.csv"));
+    fixture.sandbox.run("export dataset.csv --out again.csv");
+    assert_eq!(fixture.sandbox.read("again.csv"), fixture.sandbox.read("dataset.csv"));
 }
 
 #[test]
@@ -209,9 +211,9 @@ fn a_name_that_only_looks_like_a_shard_is_kept() {
 fn the_log_gives_what_the_reports_lack() {
     let mut build = Build::new(1, &[("test", maven("A B C"))]);
     build.jobs[0].upload("failsafe-reports", reports("C"));
-    let setting = harvested(vec![build]);
-    assert_eq!(setting.rows("test"), ["a.C", "a.A", "a.B"]);
-    assert_eq!(setting.audit()["jobs"][0]["notes"], json!(["results that only a log has: 2"]));
+    let fixture = harvested(vec![build]);
+    assert_eq!(fixture.rows("test"), ["a.C", "a.A", "a.B"]);
+    assert_eq!(fixture.audit()["jobs"][0]["notes"], json!(["results that only a log has: 2"]));
 }
 
 #[test]
@@ -222,11 +224,11 @@ fn a_run_that_waits_gives_the_artifacts_that_its_logs_name() {
     build.jobs[0].upload("x", reports("A"));
     build.jobs[1].upload("other", reports("B"));
     build.jobs[2].outcome = Outcome::Running;
-    let setting = harvested(vec![build]);
-    assert_eq!(setting.rows("variant test"), ["test a.A"]);
-    setting.mock.state().build(1).jobs[2].outcome = Outcome::Skipped;
-    setting.harvest("");
-    assert_eq!(setting.rows("variant test"), ["other a.B", "test a.A"]);
+    let fixture = harvested(vec![build]);
+    assert_eq!(fixture.rows("variant test"), ["test a.A"]);
+    fixture.mock.state().build(1).jobs[2].outcome = Outcome::Skipped;
+    fixture.harvest("");
+    assert_eq!(fixture.rows("variant test"), ["other a.B", "test a.A"]);
 }
 
 #[test]

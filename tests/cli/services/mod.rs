@@ -1,14 +1,14 @@
-//! Harvests from the mock services.
+//! Tests of harvesting from the mock CI services, and the fixture that they share.
 
+mod all_services;
+mod ci_variables;
 mod corpus;
 mod discover;
-mod every;
 mod github;
 mod gitlab;
 mod jenkins;
-mod patience;
-mod recorded;
-mod safety;
+mod network_errors;
+mod security;
 mod travis;
 
 use std::process::Command;
@@ -19,13 +19,14 @@ use serde_json::Value;
 use crate::mock::*;
 use crate::support::*;
 
-/// A user, a working folder, and a service.
-struct Setting {
+/// A sandbox to run the command in, and a mock service for it to harvest from.
+struct Fixture {
     sandbox: Sandbox,
     mock: Mock,
 }
 
-/// Builds from 1 on, each with two variants. `jdk8` fails in every third.
+/// Returns builds numbered from 1, each with the variants `jdk8` and `jdk11`. `jdk8` fails in every
+/// third.
 fn builds(count: u64) -> Vec<Build> {
     let build = |number| {
         let first = if number % 3 == 0 { "A B!" } else { "A B" };
@@ -34,7 +35,7 @@ fn builds(count: u64) -> Vec<Build> {
     (1..=count).map(build).collect()
 }
 
-/// A JUnit report with a case for each word. `B!` fails.
+/// Returns a JUnit report with a test case for each word. A word that ends in `!` fails.
 fn junit(classes: &str) -> String {
     let case = |word: &str| {
         let failure = if word.ends_with('!') { "<failure/>" } else { "" };
@@ -49,6 +50,8 @@ fn junit(classes: &str) -> String {
     )
 }
 
+/// Returns a zipped artifact with a JUnit report of these classes, and two files that are not
+/// reports.
 fn reports(classes: &str) -> Vec<u8> {
     zip(&[
         ("target/TEST-all.xml", &junit(classes)),
@@ -61,12 +64,12 @@ fn stderr(assert: &Assert) -> String {
     String::from_utf8(assert.get_output().stderr.clone()).unwrap()
 }
 
-impl Setting {
+impl Fixture {
     fn new(service: Service, builds: Vec<Build>) -> Self {
         Self { sandbox: Sandbox::new(), mock: Mock::start(service, builds) }
     }
 
-    /// `@` in `line` stands for the project.
+    /// Builds a command with a valid token. `@` in `line` is replaced by the mock's project.
     fn command(&self, line: &str) -> Command {
         let mut command =
             self.sandbox.process(&line.replace(" @", &format!(" {}", self.mock.source())), &[]);
@@ -74,18 +77,18 @@ impl Setting {
         command
     }
 
-    /// What `harvest --json` prints.
+    /// Runs `harvest --json`, which must succeed, and returns its output.
     fn harvest(&self, options: &str) -> Value {
         let done = self.command(format!("harvest @ --json {options}").trim()).assert().success();
         serde_json::from_slice(&done.get_output().stdout).unwrap()
     }
 
-    /// The message of a command that must fail with this status.
+    /// Runs a command that must fail with this exit status, and returns its standard error.
     fn error(&self, command: &mut Command, status: i32) -> String {
         stderr(&command.assert().code(status).stdout(""))
     }
 
-    /// The named columns of the store's dataset.
+    /// Exports the store's dataset, and returns the named columns of each row.
     fn rows(&self, columns: &str) -> Vec<String> {
         self.sandbox.run("export --out dataset.csv");
         self.sandbox.columns("dataset.csv", columns)
@@ -96,18 +99,20 @@ impl Setting {
         self.sandbox.read_json("audit.json")
     }
 
-    /// Each job's variant and its reason, or `used`, sorted.
-    fn fates(&self) -> Vec<String> {
-        let fate = |job: &Value| {
+    /// Returns `variant: reason` for each job that was set aside and `variant: used` for the
+    /// others, sorted.
+    fn job_outcomes(&self) -> Vec<String> {
+        let outcome = |job: &Value| {
             format!("{}: {}", text(&job["variant"]), job["reason"].as_str().unwrap_or("used"))
         };
-        let mut fates: Vec<_> = self.audit()["jobs"].as_array().unwrap().iter().map(fate).collect();
-        fates.sort();
-        fates
+        let mut job_outcomes: Vec<_> =
+            self.audit()["jobs"].as_array().unwrap().iter().map(outcome).collect();
+        job_outcomes.sort();
+        job_outcomes
     }
 
-    /// The paths of the logs that were asked for since the last look.
-    fn logs_asked_for(&self) -> Vec<String> {
+    /// Returns the paths of the logs that were requested since the mock's requests were last taken.
+    fn requested_logs(&self) -> Vec<String> {
         self.mock.take_seen().into_iter().filter(Seen::is_for_log).map(|seen| seen.path).collect()
     }
 }

@@ -1,4 +1,5 @@
-//! Where the token goes, and what an archive may do.
+//! The token is sent only to the API and never written out, and a path in a zip cannot escape the
+//! store.
 
 use serde_json::json;
 
@@ -12,31 +13,31 @@ fn the_token_stays_at_the_api_and_out_of_all_that_is_written() {
         let leaky = history[0].add("leaky", format!("$ export X={TOKEN}\n{}", maven(TOKEN)));
         leaky.config["env"] = json!(format!("X={TOKEN}"));
         leaky.upload("leaky-results", zip(&[("TEST-a.xml", &junit(TOKEN))]));
-        let setting = Setting::new(service, history);
-        setting.mock.state().has_foreign_links = true;
+        let fixture = Fixture::new(service, history);
+        fixture.mock.state().has_foreign_links = true;
         let elsewhere = Mock::start(service, Vec::new());
         let there = format!("{}/bounce?signature=SIGNED", elsewhere.url());
-        let back = format!("{}/back", setting.mock.url());
-        setting.mock.fail(
-            &setting.mock.log_path(1, 0),
+        let back = format!("{}/back", fixture.mock.url());
+        fixture.mock.fail(
+            &fixture.mock.log_path(1, 0),
             1,
             Fault::status(302, &[("location", &there)], json!({})),
         );
         elsewhere.fail("/bounce", 1, Fault::status(302, &[("location", &back)], json!({})));
-        setting.mock.fail("/back", 1, Fault::status(500, &[], json!({})));
-        setting.mock.fail(
-            &setting.mock.log_path(2, 0),
+        fixture.mock.fail("/back", 1, Fault::status(500, &[], json!({})));
+        fixture.mock.fail(
+            &fixture.mock.log_path(2, 0),
             1,
             Fault::status(500, &[], json!({"message": TOKEN})),
         );
 
-        let done = setting.command("mine @ --out out --runs 1 --retries 0").assert().failure();
-        assert_eq!(setting.sandbox.read_json("out/audit.json")["jobs_used"], 3, "{service:?}");
-        let seen = setting.mock.take_seen();
+        let done = fixture.command("mine @ --out out --runs 1 --retries 0").assert().failure();
+        assert_eq!(fixture.sandbox.read_json("out/audit.json")["jobs_used"], 3, "{service:?}");
+        let seen = fixture.mock.take_seen();
         assert!(seen.iter().all(|seen| seen.has_token == (seen.at_api && seen.path != "/back")));
         assert!(matches!(elsewhere.take_seen()[..], [Seen { has_token: false, .. }]));
 
-        let mut written = setting.sandbox.tree("");
+        let mut written = fixture.sandbox.tree("");
         written.insert(
             "output".into(),
             [&done.get_output().stdout[..], &done.get_output().stderr].concat(),
@@ -55,10 +56,10 @@ fn the_token_stays_at_the_api_and_out_of_all_that_is_written() {
 
 #[test]
 fn a_password_in_an_address_is_used_and_never_shown() {
-    let setting = Setting::new(Service::Jenkins, builds(1));
+    let fixture = Fixture::new(Service::Jenkins, builds(1));
     let with_login =
-        |password: &str| setting.mock.source().replace("://", &format!("://user:{password}@"));
-    let mut right = setting.sandbox.process(&format!("harvest {}", with_login(TOKEN)), &[]);
+        |password: &str| fixture.mock.source().replace("://", &format!("://user:{password}@"));
+    let mut right = fixture.sandbox.process(&format!("harvest {}", with_login(TOKEN)), &[]);
     right
         .assert()
         .success()
@@ -69,8 +70,8 @@ fn a_password_in_an_address_is_used_and_never_shown() {
         (with_login("hunter2").replace("http", "ftp"), 2),
     ] {
         assert!(
-            !setting
-                .error(&mut setting.command(&format!("harvest {source}")), status)
+            !fixture
+                .error(&mut fixture.command(&format!("harvest {source}")), status)
                 .contains("hunter2")
         );
     }
@@ -78,17 +79,17 @@ fn a_password_in_an_address_is_used_and_never_shown() {
 
 #[test]
 fn a_path_in_an_archive_is_only_a_name() {
-    let setting = Setting::new(Service::GitHub, vec![Build::new(1, &[("a", "")])]);
-    let absolute = setting.sandbox.path("absolute.xml").display().to_string();
+    let fixture = Fixture::new(Service::GitHub, vec![Build::new(1, &[("a", "")])]);
+    let absolute = fixture.sandbox.path("absolute.xml").display().to_string();
     let archive = zip(&[("../../up.xml", &junit("A")), (&absolute, &junit("B"))]);
-    setting.mock.state().build(1).jobs[0].upload("results", archive);
-    setting.harvest("--store deep/er/store");
+    fixture.mock.state().build(1).jobs[0].upload("results", archive);
+    fixture.harvest("--store deep/er/store");
     assert!(
-        setting
+        fixture
             .sandbox
             .tree("")
             .keys()
             .all(|name| name.starts_with("deep/er/store/") && !name.ends_with(".xml"))
     );
-    assert_eq!(setting.sandbox.json("stats --store deep/er/store")[0]["tests"], 2);
+    assert_eq!(fixture.sandbox.json("stats --store deep/er/store")[0]["tests"], 2);
 }

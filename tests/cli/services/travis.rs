@@ -1,22 +1,24 @@
+//! Harvesting from Travis CI: restarts, and variants and shards from a job's configuration.
+
 use serde_json::json;
 
 use super::*;
 
 #[test]
 fn a_restart_adds_an_attempt_and_keeps_the_wiped_one() {
-    let setting = Setting::new(Service::Travis, builds(3));
-    setting.harvest("");
-    setting.mock.take_seen();
+    let fixture = Fixture::new(Service::Travis, builds(3));
+    fixture.harvest("");
+    fixture.mock.take_seen();
     for (outcome, new_jobs) in [(Outcome::Running, 0), (Outcome::Passed, 1), (Outcome::Passed, 0)] {
-        let mut state = setting.mock.state();
+        let mut state = fixture.mock.state();
         let job = &mut state.build(3).jobs[0];
         (job.outcome, job.started, job.log) =
             (outcome, 1_800_000_000, Log::Text(maven("A B").as_bytes().into()));
         drop(state);
-        assert_eq!(setting.harvest("--recheck")["new_jobs"], new_jobs);
+        assert_eq!(fixture.harvest("--recheck")["new_jobs"], new_jobs);
     }
-    assert_eq!(setting.logs_asked_for(), ["/job/300/log.txt"]);
-    assert_eq!(setting.rows("build variant test verdict flaky")[11], "3 jdk8 a.B failed true");
+    assert_eq!(fixture.requested_logs(), ["/job/300/log.txt"]);
+    assert_eq!(fixture.rows("build variant test verdict flaky")[11], "3 jdk8 a.B failed true");
 }
 
 #[test]
@@ -34,8 +36,8 @@ fn a_variant_is_what_differs_in_the_configuration() {
             json!({"language": "python", "rvm": "default", "os": "linux", "global_env": "CI=1"});
         job.config.as_object_mut().unwrap().extend(config.as_object().unwrap().clone());
     }
-    let setting = Setting::new(Service::Travis, vec![build]);
-    setting.harvest("");
+    let fixture = Fixture::new(Service::Travis, vec![build]);
+    fixture.harvest("");
     let expected = [
         "Docs",
         "python3.6 linux DB=my sql",
@@ -43,7 +45,7 @@ fn a_variant_is_what_differs_in_the_configuration() {
         "python3.7 linux #1",
         "python3.7 linux #2",
     ];
-    assert_eq!(setting.rows("variant"), expected);
+    assert_eq!(fixture.rows("variant"), expected);
 }
 
 #[test]
@@ -55,8 +57,8 @@ fn shards_merge_by_their_tests_or_by_a_rule() {
     for (job, env) in build.jobs.iter_mut().zip(["NODE=0", "NODE=1", "PART=unit", "PART=slow"]) {
         job.config["env"] = json!(env);
     }
-    let setting = Setting::new(Service::Travis, vec![build]);
-    setting.sandbox.write("failfirst.toml", "[variants]\nignore_attributes = ['PART']");
-    assert_eq!(setting.harvest("")["warnings"], json!([]));
-    assert_eq!(setting.rows("variant test"), ["a a.A", "a a.B", "b a.A", "b a.B"]);
+    let fixture = Fixture::new(Service::Travis, vec![build]);
+    fixture.sandbox.write("failfirst.toml", "[variants]\nignore_attributes = ['PART']");
+    assert_eq!(fixture.harvest("")["warnings"], json!([]));
+    assert_eq!(fixture.rows("variant test"), ["a a.A", "a a.B", "b a.A", "b a.B"]);
 }
