@@ -1,0 +1,104 @@
+//! Decides which artifacts are worth downloading, and archives the test reports in one.
+//!
+//! Nothing is unpacked to disk, so a path inside a zip is only a name and cannot escape the store.
+
+use std::io::{self, Read};
+
+use failfirst_extractors::{HEAD_BYTES, is_report_name, may_be_report};
+
+use crate::common::config::matches;
+use crate::common::files::{Allowance, Member, unpack_seekable, without_compression_suffix};
+use crate::harvest::service::http::TokenMask;
+use crate::harvest::service::run::Artifact;
+use crate::store::{self, Store, StoredFile};
+
+/// The largest artifact to download whatever its name.
+const MAX_BYTES: u64 = 8 << 20;
+/// The largest artifact to download if its name suggests test results.
+const MAX_RESULT_BYTES: u64 = 512 << 20;
+const RESULT_WORDS: [&str; 9] =
+    ["test", "report", "result", "unit", "surefire", "failsafe", "spec", "trx", "xml"];
+
+impl Artifact {
+    /// Returns whether the artifact's name suggests test results. The `test` in `ubuntu-latest`
+    /// does not count.
+    pub(super) fn is_named_like_results(&self) -> bool {
+        let name = self.name.to_lowercase().replace("latest", "");
+        RESULT_WORDS.iter().any(|word| name.contains(word))
+    }
+
+    /// Returns why the artifact should not be downloaded, or `None` if it should. `patterns` are
+    /// those of `--artifact`, which replace the size limits.
+    pub(super) fn reason_to_skip(&self, patterns: &[String]) -> Option<String> {
+        if !patterns.is_empty() {
+            let is_wanted = patterns.iter().any(|pattern| matches(pattern, &self.name));
+            return (!is_wanted).then(|| "--artifact does not name it".to_owned());
+        }
+        let limit = if self.is_named_like_results() { MAX_RESULT_BYTES } else { MAX_BYTES };
+        (self.bytes > limit).then(|| {
+            format!("it is over {} MiB; to fetch it, name it with --artifact", limit >> 20)
+        })
+    }
+}
+
+/// Archives the test reports in a downloaded artifact, each named `artifact-ID/PATH`. A download
+/// that is not a zip is one file, named after the artifact.
+///
+/// The outer error is the store's. The inner one means that the artifact is damaged or, with the
+/// kind `FileTooLarge`, that it exceeds `limit`.
+pub(super) fn archive_reports(
+    download: impl Read + io::Seek,
+    artifact: &Artifact,
+    store: &Store,
+    mask: &TokenMask,
+    limit: &Allowance,
+) -> Result<io::Result<Vec<StoredFile>>, store::Error> {
+    let mut files = Vec::new();
+    let opened = unpack_seekable(download, limit, |Member { inner, content }| {
+        let own_name = without_compression_suffix(inner.unwrap_or(&artifact.name));
+        if inner.is_some() && !is_report_name(own_name) {
+            return;
+        }
+        let mut head = Vec::new();
+        let name = format!("artifact-{}/{own_name}", artifact.id);
+        let content = content.and_then(|mut content| {
+            content.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+            Ok(content)
+        });
+        match content {
+            _ if !may_be_report(own_name, &head) => {}
+            Ok(rest) => files.push(store.add_file(name, mask.wrap(head.as_slice().chain(rest)))),
+            Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
+        }
+    });
+    let files = files.into_iter().collect::<Result<_, _>>()?;
+    Ok(opened.and(limit.check()).map(|()| files))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Cursor, Write};
+
+    use super::*;
+
+    #[test]
+    fn the_cap_is_on_all_reports_together_as_they_unpack() {
+        let report = format!("<testsuite>{}</testsuite>", " ".repeat(10_000));
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for name in ["a.xml", "b.xml", "other.bin"] {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            zip.write_all(report.as_bytes()).unwrap();
+        }
+        let zip = zip.finish().unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open_for(folder.path(), "p").unwrap();
+        let artifact = Artifact::default();
+        let mask = TokenMask::default();
+        let open =
+            |cap| archive_reports(zip.clone(), &artifact, &store, &mask, &Allowance::new(cap, 0));
+        // The start of each file is read to tell its kind.
+        let both = 2 * report.len() as u64 + 512;
+        assert_eq!(open(both).unwrap().unwrap().len(), 2);
+        assert_eq!(open(both - 1).unwrap().unwrap_err().kind(), io::ErrorKind::FileTooLarge);
+    }
+}

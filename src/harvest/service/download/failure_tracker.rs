@@ -1,0 +1,47 @@
+//! Keeps track of failed downloads, and stops a harvest in which too many fail in a row.
+
+use crate::harvest::Error;
+use crate::harvest::service::http::{ErrorKind, RequestError};
+use crate::harvest::summary::Unfetched;
+
+/// How many new failures, with no success between them, stop a harvest.
+const MAX_FAILURES_IN_A_ROW: usize = 20;
+/// How many failures one "403 Forbidden" counts as, since the token may lack a permission.
+const FORBIDDEN_WEIGHT: usize = 4;
+
+/// The downloads that have failed in one harvest.
+#[derive(Default)]
+pub(super) struct FailureTracker {
+    pub unfetched: Vec<Unfetched>,
+    pub first_error: Option<RequestError>,
+    failures_in_a_row: usize,
+}
+
+impl FailureTracker {
+    /// Records that the service answered a request for a log, which ends a streak of failures.
+    pub fn reset_streak(&mut self) {
+        self.failures_in_a_row = 0;
+    }
+
+    /// Records that `what` could not be fetched, and fails if the harvest should stop. A download
+    /// that also failed in an earlier harvest, or is gone, says nothing about the service as a
+    /// whole, so it does not lengthen the streak.
+    pub fn add(
+        &mut self,
+        what: String,
+        error: &RequestError,
+        failed_before: bool,
+    ) -> Result<(), Error> {
+        let weight = if error.kind == ErrorKind::MaybeForbidden { FORBIDDEN_WEIGHT } else { 1 };
+        self.failures_in_a_row += if failed_before || error.is_gone() { 0 } else { weight };
+        if error.is_fatal() {
+            return Err(error.clone().into());
+        }
+        if self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
+            return Err(Error::GaveUp(error.clone()));
+        }
+        self.first_error.get_or_insert_with(|| error.clone());
+        self.unfetched.push(Unfetched { what, problem: error.to_string() });
+        Ok(())
+    }
+}

@@ -1,0 +1,76 @@
+//! The jobs and runs that earlier harvests stored, which need not be downloaded again.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::provider::Service;
+use crate::store::{self, JobKey, JobRecord, NoLog, RunRecord, Store};
+
+/// A snapshot of the store's job and run records, taken when a harvest starts.
+#[derive(Default)]
+pub(super) struct StoredJobs {
+    jobs: BTreeMap<JobKey, JobRecord>,
+    runs: BTreeMap<String, RunRecord>,
+    /// Whether the store still has every job and file of every stored run.
+    pub(super) is_intact: bool,
+}
+
+impl StoredJobs {
+    /// Loads the store's records. A job whose file was deleted from the store, as a damaged file
+    /// should be, counts as never fetched, and its run as incomplete.
+    pub(super) fn load(store: &Store) -> Result<Self, store::Error> {
+        let mut stored = Self { jobs: BTreeMap::new(), runs: store.runs()?, is_intact: true };
+        let mut intact_jobs = HashSet::new();
+        for mut job in store.jobs()? {
+            if store.holds_all(&job) {
+                intact_jobs.insert(job.key());
+            } else {
+                job.files.retain(|file| store.holds(file));
+                job.no_log = Some(NoLog::NotFetched("a file was deleted from the store".into()));
+            }
+            stored.jobs.insert(job.key(), job);
+        }
+        for run in stored.runs.values_mut() {
+            if !run.jobs.iter().all(|job| intact_jobs.contains(job)) {
+                stored.is_intact = false;
+                run.version = None;
+                run.artifacts.clear();
+            }
+        }
+        Ok(stored)
+    }
+
+    pub(super) fn has_any_file(&self) -> bool {
+        self.jobs.values().any(|job| !job.files.is_empty())
+    }
+
+    /// Returns the stored runs that came from `service`, each with its id.
+    pub(super) fn runs_of(&self, service: &Service) -> impl Iterator<Item = (&str, &RunRecord)> {
+        let prefix = service.run_name("");
+        self.runs.iter().filter_map(move |(name, run)| Some((name.strip_prefix(&prefix)?, run)))
+    }
+
+    pub(super) fn run(&self, name: &str) -> Option<&RunRecord> {
+        self.runs.get(name)
+    }
+
+    /// Returns the stored record of a listed job, and sets the attempt in `record` if the service
+    /// gave none.
+    ///
+    /// Travis reuses a restarted job's id and erases its old log, so a job whose start time differs
+    /// from those stored is numbered as a further attempt.
+    pub(super) fn match_attempt(&self, record: &mut JobRecord) -> Option<&JobRecord> {
+        if record.attempt.is_some() {
+            return self.jobs.get(&record.key());
+        }
+        let (build, id, _) = record.key();
+        let range = (build.clone(), id.clone(), None)..=(build, id, Some(u32::MAX));
+        let attempts = || self.jobs.range(range.clone()).map(|(_, job)| job);
+        let same = attempts().find(|job| job.started_at == record.started_at);
+        let same = same.or_else(|| attempts().find(|job| job.started_at.is_none()));
+        record.attempt = match same {
+            Some(same) => same.attempt,
+            None => attempts().next_back().map(|last| last.attempt.unwrap_or(1) + 1),
+        };
+        same
+    }
+}
