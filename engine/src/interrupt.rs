@@ -1,7 +1,9 @@
-//! Stops long work that another program has called for, such as Python on Ctrl-C.
+//! Cancellation of long-running work, for a host program that must outlive it (such as Python on
+//! Ctrl-C).
 //!
-//! Work that is told to stop unwinds from its next [`check`]. That drops its drafts and its locks,
-//! and no function on the way needs an error for it. The command itself is simply killed.
+//! The host runs the work on the thread pool of a [`Switch`]. Once it is told to stop, the work
+//! unwinds from its next [`check`]. Unwinding drops its temporary files and locks, and no function
+//! on the way needs an error for it. On any other thread, `check` does nothing.
 
 use std::cell::OnceCell;
 use std::panic::resume_unwind;
@@ -10,45 +12,49 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-/// That of a main thread, on which the command does the same work.
+/// The usual stack size of a main thread, where the same work would otherwise run.
 const STACK_BYTES: usize = 8 << 20;
 
 thread_local! {
-    static SWITCH: OnceCell<Switch> = const { OnceCell::new() };
+    static SIGNAL: OnceCell<Switch> = const { OnceCell::new() };
 }
 
-/// Tells the threads of one piece of work to stop.
+/// A shared flag that tells the threads of one piece of work to stop.
 #[derive(Clone, Default)]
 pub struct Switch(Arc<AtomicBool>);
 
-/// What stopped work unwinds with.
+/// The payload with which interrupted work unwinds. Catch it with [`std::panic::catch_unwind`].
 pub struct Interrupted;
 
 impl Switch {
-    /// Threads that heed this switch. With 0, as many as the command would have.
+    /// Builds a pool of `count` threads that obey this signal. A count of 0 uses rayon's default.
     pub fn threads(&self, count: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
-        let switch = self.clone();
-        let heed = move |_| SWITCH.with(|slot| drop(slot.set(switch.clone())));
+        let signal = self.clone();
+        let register = move |_| SIGNAL.with(|slot| drop(slot.set(signal.clone())));
         let threads = ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
-        threads.start_handler(heed).build()
+        threads.start_handler(register).build()
     }
 
+    /// Tells this signal's threads to stop at their next [`check`].
     pub fn stop(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
 }
 
-/// Cheap enough for each row or build. It must not be called from C, as in one of git's callbacks.
+/// Unwinds with [`Interrupted`] if the current thread has been told to stop.
+///
+/// The check is cheap enough for each row or build. It must not be called from C, as in one of
+/// git's callbacks.
 #[inline]
 pub fn check() {
     let is_stopped =
-        |slot: &OnceCell<Switch>| slot.get().is_some_and(|s| s.0.load(Ordering::Relaxed));
-    if SWITCH.with(is_stopped) && !std::thread::panicking() {
+        |slot: &OnceCell<Switch>| slot.get().is_some_and(|signal| signal.0.load(Ordering::Relaxed));
+    if SIGNAL.with(is_stopped) && !std::thread::panicking() {
         abandon();
     }
 }
 
-/// Unlike a panic, it prints nothing.
+/// Unwinds the current thread with [`Interrupted`]. Unlike a panic, this prints nothing.
 #[cold]
 pub fn abandon() -> ! {
     resume_unwind(Box::new(Interrupted))
@@ -63,11 +69,11 @@ mod tests {
     use super::{Interrupted, Switch, check};
 
     #[test]
-    fn a_switch_stops_its_own_threads_and_no_others() {
+    fn a_signal_stops_its_own_threads_and_no_others() {
         let stopped = Switch::default();
         let other = Switch::default();
-        let run = |switch: &Switch| {
-            let threads = switch.threads(2).unwrap();
+        let run = |signal: &Switch| {
+            let threads = signal.threads(2).unwrap();
             let work = || (0..100).into_par_iter().inspect(|_| check()).count();
             catch_unwind(AssertUnwindSafe(|| threads.install(work)))
         };

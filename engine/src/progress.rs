@@ -1,16 +1,17 @@
-//! How long work tells its caller that it is moving.
+//! Progress reporting for long-running work.
 
-/// `()` reports nothing.
+/// Receives progress reports from long-running work. Pass `&()` to ignore them.
 pub trait Progress: Sync {
-    /// A stage of so many steps begins, or of an unknown number if that is 0.
+    /// Starts a stage with the given number of steps. 0 means that the number is unknown.
     fn begin(&self, stage: &str, steps: usize);
 
+    /// Records that one step of the current stage is done.
     fn step(&self);
 
-    /// Words to show beside the count, until the next stage.
+    /// Sets the text to show beside the step count, until the next stage starts.
     fn detail(&self, _text: &str) {}
 
-    /// Something that the user should know now, such as why nothing moves.
+    /// Reports something that the user should know now, such as why the work is waiting.
     fn note(&self, _text: &str) {}
 }
 
@@ -20,7 +21,7 @@ impl Progress for () {
     fn step(&self) {}
 }
 
-/// For work that is one step of a larger stage: only its notes get through.
+/// A progress reporter that forwards only notes, for work that is one step of a larger stage.
 pub struct Quiet<'a>(pub &'a dyn Progress);
 
 impl Progress for Quiet<'_> {

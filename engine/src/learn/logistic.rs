@@ -1,68 +1,66 @@
-//! Online logistic regression with a Gaussian belief about its weights.
+//! Online Bayesian logistic regression, with a Gaussian belief about the weights.
 //!
 //! Each batch moves the belief to the Laplace approximation of its posterior (Bishop, Pattern
-//! Recognition and Machine Learning, 4.5). So there is no learning rate, and no batch is kept.
+//! Recognition and Machine Learning, 4.5). So there is no learning rate, and no batch is stored.
 
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-/// Newton's method ends with a step in which no weight moves further than this.
+/// Newton's method stops after a step in which no weight moves further than this.
 const SMALL_STEP: f64 = 0.05;
-/// Far from the optimum, a whole step overshoots.
+/// The furthest that a weight may move in one step. Far from the optimum, a full Newton step
+/// overshoots.
 const LONGEST_STEP: f64 = 1.0;
 const MAX_STEPS: usize = 30;
 
-/// A model of `D` features.
+/// An online logistic regression model with `D` features.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Logistic<const D: usize> {
+pub(crate) struct Logistic<const D: usize> {
     weights: DVector<f64>,
     precision: DMatrix<f64>,
 }
 
-pub fn sigmoid(logit: f64) -> f64 {
+/// Converts log-odds to a probability.
+pub(crate) fn sigmoid(logit: f64) -> f64 {
     1.0 / (1.0 + (-logit).exp())
 }
 
 impl<const D: usize> Logistic<D> {
-    /// From each weight's prior mean and variance.
+    /// Creates a model from each weight's prior mean and variance.
     pub fn new(means: [f64; D], variances: [f64; D]) -> Self {
         let precisions = DVector::from_iterator(D, variances.map(f64::recip));
-        Self {
-            weights: DVector::from_iterator(D, means),
-            precision: DMatrix::from_diagonal(&precisions),
-        }
+        let precision = DMatrix::from_diagonal(&precisions);
+        Self { weights: DVector::from_iterator(D, means), precision }
     }
 
     pub fn weights(&self) -> &[f64] {
         self.weights.as_slice()
     }
 
+    /// Returns the log-odds that a row with these features is labelled true.
     pub fn logit(&self, features: &[f64; D]) -> f64 {
         dot(self.weights(), features)
     }
 
-    /// The rows share an unknown offset of their logits, whose variance is `spread`. It absorbs
-    /// what befell the whole batch, and is then forgotten. Each row counts as `worth` observations.
-    pub fn learn(&mut self, rows: &[([f64; D], bool)], spread: f64, worth: f64) {
-        // The offset is one more weight, at place D, whose feature is always 1.
+    /// Updates the model from a batch of labelled rows, each of which counts as `row_weight`
+    /// observations.
+    ///
+    /// The rows' logits share an unknown offset with variance `offset_variance`. It absorbs
+    /// whatever affected the whole batch, and is then discarded.
+    pub fn learn(&mut self, rows: &[([f64; D], bool)], offset_variance: f64, row_weight: f64) {
+        // The offset is one more weight, at index D, whose feature is always 1.
         let prior_mean = self.weights.push(0.0);
         let mut prior_precision = self.precision.clone().resize(D + 1, D + 1, 0.0);
-        prior_precision[(D, D)] = spread.recip();
+        prior_precision[(D, D)] = offset_variance.recip();
 
         let mut mean = prior_mean.clone();
         let mut precision = prior_precision.clone();
         for _ in 0..MAX_STEPS {
             let mut gradient = &prior_precision * (&prior_mean - &mean);
             precision.copy_from(&prior_precision);
-            add_rows(
-                rows,
-                worth,
-                mean.as_slice(),
-                gradient.as_mut_slice(),
-                precision.as_mut_slice(),
-            );
+            add_rows(rows, row_weight, mean.as_slice(), &mut gradient, &mut precision);
             precision.fill_upper_triangle_with_lower_triangle();
-            // Only rounding could make it indefinite, and the batch is then passed over.
+            // Only rounding could make the matrix indefinite, and the batch is then skipped.
             let Some(factors) = precision.clone().cholesky() else { return };
             let step = factors.solve(&gradient);
             let length = step.amax();
@@ -79,18 +77,21 @@ impl<const D: usize> Logistic<D> {
     }
 }
 
-/// Adds the log-likelihood's gradient, and the lower triangle of its curvature, column by column.
+/// Adds the rows' log-likelihood gradient to `gradient`, and their curvature to the lower triangle
+/// of `curvature`.
 fn add_rows<const D: usize>(
     rows: &[([f64; D], bool)],
-    worth: f64,
+    row_weight: f64,
     weights: &[f64],
-    gradient: &mut [f64],
-    curvature: &mut [f64],
+    gradient: &mut DVector<f64>,
+    curvature: &mut DMatrix<f64>,
 ) {
+    let gradient = gradient.as_mut_slice();
+    let curvature = curvature.as_mut_slice();
     for (features, label) in rows {
         let chance = sigmoid(dot(weights, features) + weights[D]);
-        let error = worth * (f64::from(*label) - chance);
-        let variance = worth * chance * (1.0 - chance);
+        let error = row_weight * (f64::from(*label) - chance);
+        let variance = row_weight * chance * (1.0 - chance);
         // Most features of most rows are 0.
         for (i, &value) in features.iter().enumerate().filter(|&(_, &value)| value != 0.0) {
             gradient[i] += error * value;
@@ -112,7 +113,8 @@ fn dot(weights: &[f64], features: &[f64]) -> f64 {
 mod tests {
     use super::{Logistic, sigmoid};
 
-    /// Of ten rows with the feature, `marked` are true, and of ten without it, `plain`.
+    /// Returns ten rows with the feature, of which `marked` are true, and ten without it, of which
+    /// `plain` are.
     fn batch(marked: usize, plain: usize) -> Vec<([f64; 2], bool)> {
         (0..10).flat_map(|row| [([1.0, 1.0], row < marked), ([1.0, 0.0], row < plain)]).collect()
     }
@@ -126,10 +128,10 @@ mod tests {
     }
 
     #[test]
-    fn a_batch_that_all_fails_is_put_down_to_its_offset() {
-        let bias_after = |spread| {
+    fn a_batch_that_all_fails_is_explained_by_its_offset() {
+        let bias_after = |offset_variance| {
             let mut model = Logistic::new([-3.0, 2.0], [0.3, 0.3]);
-            model.learn(&batch(10, 10), spread, 1.0);
+            model.learn(&batch(10, 10), offset_variance, 1.0);
             model.weights()[0]
         };
         assert!(bias_after(1e-9) > -1.0);

@@ -1,23 +1,29 @@
-//! Models and optimizers. Knows nothing of tests.
+//! General-purpose models and optimizers, which know nothing about tests.
+//!
+//! The models are logistic regression, a small neural network and ensembles of trees. The
+//! optimizers search over permutations (a genetic algorithm) and over subsets (a particle swarm).
+//! All random draws come from a [`Generator`] that the caller seeds, so results are reproducible at
+//! any thread count.
 
-mod evolve;
-mod front;
+mod genetic;
 mod logistic;
 mod network;
+mod pareto;
 mod swarm;
 mod trees;
 
-pub use evolve::evolve;
-pub use front::Subset;
-pub use logistic::{Logistic, sigmoid};
-pub use network::Network;
-pub use swarm::Swarm;
+pub(crate) use genetic::evolve;
+pub(crate) use logistic::{Logistic, sigmoid};
+pub(crate) use network::Network;
+pub(crate) use swarm::Swarm;
 pub use trees::{Ensemble, Forest, LambdaMart, Queries};
 
-/// How many solutions of this size a thread takes at once. Handing over a small one takes longer than scoring it.
-fn at_once(size: usize) -> usize {
+/// Returns the fewest solutions of this size that a thread should score at once. Handing a small
+/// one to another thread takes longer than scoring it.
+fn min_batch(size: usize) -> usize {
     (20_000 / size).max(1)
 }
 
-/// Its draws are the same on every machine.
+/// The random number generator of all models and searches. A seed gives the same draws on every
+/// machine.
 pub type Generator = rand::rngs::ChaCha8Rng;

@@ -1,6 +1,7 @@
-//! Regression with one hidden layer of ReLU units, trained by Adam (Kingma and Ba, 2015).
+//! A neural network for regression, with one hidden layer of ReLU units, trained by Adam (Kingma
+//! and Ba, 2015).
 //!
-//! The constants are the defaults of scikit-learn's perceptron.
+//! The constants are the defaults of scikit-learn's multi-layer perceptron.
 
 use nalgebra::DMatrix;
 use rand::RngExt;
@@ -14,19 +15,21 @@ const DECAYS: (f64, f64) = (0.9, 0.999);
 const EPSILON: f64 = 1e-8;
 const L2: f64 = 1e-4;
 const MINIBATCH: usize = 200;
-/// Training has converged after so many passes that do not lower the loss by `TOLERANCE`.
+/// Training stops after more than this many passes in a row that do not lower the loss by
+/// `TOLERANCE`.
 const IDLE_PASSES: usize = 10;
 const TOLERANCE: f64 = 1e-4;
 
-/// A model of `D` features.
+/// A neural network that predicts one number from `D` features.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Network<const D: usize> {
+pub(crate) struct Network<const D: usize> {
     hidden: Layer,
     output: Layer,
     steps: i32,
 }
 
-/// A row of weights for each unit, the last being its bias, and Adam's moments of each.
+/// One layer of a network: a row of weights for each unit, the last being its bias, and Adam's two
+/// moments for each weight.
 #[derive(Clone, Serialize, Deserialize)]
 struct Layer {
     weights: DMatrix<f64>,
@@ -35,6 +38,7 @@ struct Layer {
 }
 
 impl<const D: usize> Network<D> {
+    /// Creates a network with `units` hidden units and random weights.
     pub fn new(units: usize, generator: &mut Generator) -> Self {
         let hidden = Layer::new(D, units, generator);
         Self { hidden, output: Layer::new(units, 1, generator), steps: 0 }
@@ -45,7 +49,8 @@ impl<const D: usize> Network<D> {
         predictions.data.into()
     }
 
-    /// Passes over the rows until it converges, or at most so many times.
+    /// Trains on rows of features and targets until the loss converges, or for at most `passes`
+    /// passes. Shuffles `rows`.
     pub fn learn(
         &mut self,
         rows: &mut [([f64; D], f64)],
@@ -66,7 +71,7 @@ impl<const D: usize> Network<D> {
         }
     }
 
-    /// The hidden units' values, and the predictions.
+    /// Returns the hidden units' values and the predictions, for each column of `inputs`.
     fn forward(&self, inputs: &DMatrix<f64>) -> (DMatrix<f64>, DMatrix<f64>) {
         let units = (&self.hidden.weights * inputs).map(|sum| sum.max(0.0));
         let units = units.insert_row(self.hidden.weights.nrows(), 1.0);
@@ -74,7 +79,8 @@ impl<const D: usize> Network<D> {
         (units, predictions)
     }
 
-    /// Gives half the sum of the squared errors before it.
+    /// Takes one gradient step on a minibatch. Returns half the sum of the squared errors before
+    /// the step.
     fn step(&mut self, batch: &[([f64; D], f64)]) -> f64 {
         let inputs = inputs(batch.iter().map(|&(row, _)| row));
         let (units, predictions) = self.forward(&inputs);
@@ -90,13 +96,14 @@ impl<const D: usize> Network<D> {
     }
 }
 
-/// A column for each row, ending in the 1 that a bias multiplies.
+/// Builds the input matrix: a column for each row of features, ending in the 1 that a bias
+/// multiplies.
 fn inputs<const D: usize>(rows: impl ExactSizeIterator<Item = [f64; D]>) -> DMatrix<f64> {
     DMatrix::from_iterator(D + 1, rows.len(), rows.flat_map(|row| row.into_iter().chain([1.0])))
 }
 
 impl Layer {
-    /// Glorot's uniform start.
+    /// Creates a layer with Glorot's uniform initialization.
     fn new(inputs: usize, units: usize, generator: &mut Generator) -> Self {
         let bound = (6.0 / (inputs + units) as f64).sqrt();
         let weights =
@@ -105,6 +112,7 @@ impl Layer {
         Self { weights, means: zeros.clone(), squares: zeros }
     }
 
+    /// Applies one Adam update to the weights. `step` counts the updates from 1.
     fn descend(&mut self, errors: &DMatrix<f64>, inputs: &DMatrix<f64>, step: i32) {
         let mut penalty = &self.weights * L2;
         penalty.column_mut(inputs.nrows() - 1).fill(0.0);
@@ -112,9 +120,8 @@ impl Layer {
         self.means = self.means.scale(DECAYS.0) + gradient.scale(1.0 - DECAYS.0);
         self.squares = self.squares.scale(DECAYS.1) + gradient.map(|g| g * g * (1.0 - DECAYS.1));
         let rate = RATE * (1.0 - DECAYS.1.powi(step)).sqrt() / (1.0 - DECAYS.0.powi(step));
-        self.weights -= self
-            .means
-            .zip_map(&self.squares, |mean, square| rate * mean / (square.sqrt() + EPSILON));
+        let update = |mean: f64, square: f64| rate * mean / (square.sqrt() + EPSILON);
+        self.weights -= self.means.zip_map(&self.squares, update);
     }
 }
 
@@ -125,7 +132,7 @@ mod tests {
     use super::{Generator, Network};
 
     #[test]
-    fn learns_what_no_line_can() {
+    fn learns_xor() {
         let xor = [([0.0, 0.0], 0.0), ([0.0, 1.0], 1.0), ([1.0, 0.0], 1.0), ([1.0, 1.0], 0.0)];
         let generator = &mut Generator::seed_from_u64(1);
         let mut network = Network::new(12, generator);

@@ -1,29 +1,33 @@
-//! A binary multi-objective particle swarm over subsets (Kennedy and Eberhart, 1997; Correia, 2019).
+//! A binary multi-objective particle swarm that searches for the best subsets of some items
+//! (Kennedy and Eberhart, 1997; Correia, 2019).
 
 use std::sync::LazyLock;
 
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::front::{Front, Subset};
-use super::{Generator, at_once};
+use super::pareto::{ParetoFront, Subset};
+use super::{Generator, min_batch};
 use crate::matrix::Mask;
 
 const PARTICLES: usize = 40;
 const MUTATES_ONE_IN: usize = 6;
 
-/// The logistic distribution's quantiles. A random one is below `v` with probability sigmoid(v).
+/// 256 quantiles of the logistic distribution. A random one is below `v` with probability
+/// sigmoid(v).
 static THRESHOLDS: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|place| ((place as f32 + 0.5) / (255.5 - place as f32)).ln())
+    std::array::from_fn(|index| ((index as f32 + 0.5) / (255.5 - index as f32)).ln())
 });
 
-/// A search among the subsets of some items that are not empty.
-pub struct Swarm<F> {
-    /// Above 0.
+/// A particle swarm search among the non-empty subsets of some items.
+pub(crate) struct Swarm<F> {
+    /// The number of items, which must be above 0.
     pub items: usize,
-    /// A subset's objectives, in order of preference. More is better.
+    /// The function that scores a subset on each objective, in order of preference. Higher is
+    /// better.
     pub score: F,
-    /// About how many subsets the swarm scores. The steps after it score at most as many again.
+    /// About how many subsets the swarm scores. The local search after it scores about as many
+    /// again, at most.
     pub evaluations: usize,
 }
 
@@ -31,23 +35,22 @@ struct Particle {
     position: Mask,
     velocity: Vec<f32>,
     best: Subset,
-    /// Its own, so that particles can fly on any thread.
+    /// The particle's own random numbers, so that it moves the same way on any thread.
     generator: Generator,
 }
 
 impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
-    /// The Pareto front that it finds, the preferred subset first. `starts` take the place of
-    /// random particles.
+    /// Returns the Pareto front that the search finds, with the preferred subset first. Particles
+    /// start at the subsets in `starts`, and the rest at random ones.
     pub fn search(&self, mut starts: Vec<Mask>, generator: &mut Generator) -> Vec<Subset> {
         starts.retain(|start| !start.is_empty());
         while starts.len() < PARTICLES {
             let share = generator.random();
             let member = generator.random_range(0..self.items);
-            starts.push(Mask::from_fn(self.items, |item| {
-                item == member || generator.random_bool(share)
-            }));
+            let is_member = |item| item == member || generator.random_bool(share);
+            starts.push(Mask::from_fn(self.items, is_member));
         }
-        let mut front = Front::default();
+        let mut front = ParetoFront::default();
         let starts = self.score_all(starts);
         front.add(&starts);
         let launch = |best: Subset| Particle {
@@ -59,36 +62,33 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
         let mut particles: Vec<_> = starts.into_iter().map(launch).collect();
         for _ in 1..self.evaluations / PARTICLES {
             let crowding = front.crowding();
-            let step = |(place, particle): (usize, &mut Particle)| {
+            let step = |(index, particle): (usize, &mut Particle)| {
                 let [one, other] =
                     [(); 2].map(|()| particle.generator.random_range(0..crowding.len()));
                 let leader = if crowding[one] >= crowding[other] { one } else { other };
-                particle.fly(&front.subsets()[leader].members, place % MUTATES_ONE_IN == 0);
+                particle.fly(&front.0[leader].members, index % MUTATES_ONE_IN == 0);
                 let found = self.scored(particle.position.clone());
                 if !particle.best.dominates(&found) {
                     particle.best = found.clone();
                 }
                 found
             };
-            let found: Vec<Subset> = particles
-                .par_iter_mut()
-                .with_min_len(at_once(self.items))
-                .enumerate()
-                .map(step)
-                .collect();
+            let flying = particles.par_iter_mut().with_min_len(min_batch(self.items));
+            let found: Vec<Subset> = flying.enumerate().map(step).collect();
             front.add(&found);
         }
         self.refine(&mut front, generator);
-        front.into_subsets()
+        front.0
     }
 
-    /// With so little inertia a particle's bits are nearly coin tosses, and never settle. So the
-    /// front's neighbours are tried too, an item at a time, those of the preferred subset first.
-    fn refine(&self, front: &mut Front, generator: &mut Generator) {
+    /// Improves the front by local search: tries adding or removing one item of each subset, the
+    /// preferred subset first. The swarm alone does not converge, since with so little inertia a
+    /// particle's bits are nearly coin tosses.
+    fn refine(&self, front: &mut ParetoFront, generator: &mut Generator) {
         let mut left = self.evaluations;
         let mut tried = Vec::new();
         while left > 0 {
-            let untried = front.subsets().iter().find(|subset| !tried.contains(&subset.members));
+            let untried = front.0.iter().find(|subset| !tried.contains(&subset.members));
             let Some(members) = untried.map(|subset| subset.members.clone()) else { break };
             let items = rand::seq::index::sample(generator, self.items, self.items.min(PARTICLES));
             let flipped = items.into_iter().map(|item| {
@@ -111,21 +111,21 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
     }
 
     fn score_all(&self, subsets: Vec<Mask>) -> Vec<Subset> {
-        subsets
-            .into_par_iter()
-            .with_min_len(at_once(self.items))
-            .map(|members| self.scored(members))
-            .collect()
+        let subsets = subsets.into_par_iter().with_min_len(min_batch(self.items));
+        subsets.map(|members| self.scored(members)).collect()
     }
 }
 
 impl Particle {
+    /// Moves the particle one step toward its own best subset and `leader`. If it `mutates`, one
+    /// random item is flipped too.
     fn fly(&mut self, leader: &Mask, mutates: bool) {
         let Self { position, velocity, best, generator } = self;
         let inertia = generator.random_range(0.1..0.5_f32);
         let [own, social] =
             [(); 2].map(|()| generator.random_range(1.5..2.0_f32) * generator.random::<f32>());
-        // By whether the particle, its best and its leader have the item.
+        // The pull on an item, indexed by three bits: whether the particle, its best subset and its
+        // leader have the item.
         let pulls: [f32; 8] = std::array::from_fn(|bits| {
             let gap = |guide: usize| (bits >> guide & 1) as f32 - (bits & 1) as f32;
             own * gap(1) + social * gap(2)

@@ -1,4 +1,4 @@
-//! How much of an order may run.
+//! Test budgets, which limit how much of an order may run.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,7 +7,20 @@ use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// `50%` of a build's total duration, a time such as `10m`, or `200tests`.
+/// A limit on how much of a build's tests may run. The default is no limit.
+///
+/// It is parsed from a share of the build's total duration (`50%`), a time (`10m`) or a number of
+/// tests (`200tests`). [`Allowance`] applies it to an order.
+///
+/// ```
+/// use failfirst_engine::score::{Allowance, Budget};
+///
+/// let budget: Budget = "50%".parse()?;
+/// let half = Allowance { budget, overflow: None };
+/// // Of 10 seconds, 5 may be used. The second test does not fit, and is skipped.
+/// assert_eq!(half.admit([3.0, 6.0, 1.0].into_iter()), [true, false, true]);
+/// # Ok::<(), String>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Budget {
     limit: Limit,
@@ -26,33 +39,38 @@ enum Limit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Overflow {
-    /// It is passed over and the walk goes on, as in the thesis.
+    /// The test is skipped, and later tests may still run, as in the COLEMAN thesis.
     Skip,
-    /// The walk ends, as in COLEMAN's current code.
+    /// No further test runs, as in COLEMAN's current code.
     Stop,
-    /// As `skip`, but by expected durations: all that a real job can know beforehand.
+    /// The test is skipped, judging by expected durations, which are all that a real job can know
+    /// beforehand.
     Planned,
 }
 
 impl Overflow {
+    /// Every overflow rule, with its name.
     pub const NAMED: &[(&str, Self)] =
         &[("skip", Self::Skip), ("stop", Self::Stop), ("planned", Self::Planned)];
 
+    /// Returns the rule's name in lower case, as it is serialized.
     pub fn as_str(self) -> &'static str {
         Self::NAMED[self as usize].0
     }
 }
 
-/// A budget, and the way to spend it.
+/// A budget, together with the rule for a test that does not fit in it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Allowance {
+    /// The limit on how much may run.
     pub budget: Budget,
-    /// By default `planned` for a time, and `skip` for a share.
+    /// The rule for a test that does not fit. The default is `Planned` for a time, and `Skip` for a
+    /// share.
     pub overflow: Option<Overflow>,
 }
 
 impl Budget {
-    /// From 0 to 1, unless it is a time or a count.
+    /// Returns the budget as a share from 0 to 1, or `None` if it is a time or a number of tests.
     pub fn share(&self) -> Option<f64> {
         match self.limit {
             Limit::Everything => Some(1.0),
@@ -71,8 +89,8 @@ impl Default for Budget {
 impl FromStr for Budget {
     type Err = String;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
-        let text = typed.replace(' ', "").to_lowercase();
+    fn from_str(input: &str) -> Result<Self, String> {
+        let text = input.replace(' ', "").to_lowercase();
         let limit = if let Some(percent) = text.strip_suffix('%') {
             let percent =
                 percent.replace(',', ".").parse::<f64>().ok().filter(|&p| p > 0.0 && p <= 100.0);
@@ -95,7 +113,8 @@ impl fmt::Display for Budget {
 }
 
 impl Allowance {
-    /// How a test that does not fit is treated, or none if durations play no part.
+    /// Returns the rule for a test that does not fit, or `None` if the budget does not depend on
+    /// durations.
     pub fn overflow(&self) -> Option<Overflow> {
         match self.budget.limit {
             Limit::Everything | Limit::Tests(_) => None,
@@ -104,17 +123,19 @@ impl Allowance {
         }
     }
 
-    /// Whether tests are picked by their expected durations, and not by their real ones.
+    /// Returns whether tests are admitted by their expected durations rather than their actual
+    /// ones.
     pub fn is_planned(&self) -> bool {
         self.overflow() == Some(Overflow::Planned)
     }
 
-    /// Whether it can leave a test out.
+    /// Returns whether the budget can leave a test out.
     pub fn is_limited(&self) -> bool {
         self.budget.limit != Limit::Everything
     }
 
-    /// The time that tests of these durations are given, unless it is a count or no limit.
+    /// Returns the time available to a build whose tests have these durations, or `None` if the
+    /// budget is a number of tests or is unlimited.
     pub fn seconds(&self, durations: impl Iterator<Item = f64>) -> Option<f64> {
         match self.budget.limit {
             Limit::Everything | Limit::Tests(_) => None,
@@ -123,8 +144,8 @@ impl Allowance {
         }
     }
 
-    /// The same as [`Allowance::admit`], for groups of tests that run together or not at all. Each is
-    /// its duration and its number of tests.
+    /// Returns whether each group of tests fits in the budget, for groups that run whole or not at
+    /// all. `groups` has each one's duration and number of tests, in running order.
     pub fn admit_groups(&self, groups: &[(f64, usize)]) -> Vec<bool> {
         let Limit::Tests(mut left) = self.budget.limit else {
             return self.admit(groups.iter().map(|&(seconds, _)| seconds));
@@ -135,12 +156,12 @@ impl Allowance {
         groups.iter().map(fits).collect()
     }
 
-    /// Takes the tests' durations in the order that they would run, and says which of them do.
+    /// Returns whether each test fits in the budget, given the tests' durations in running order.
     pub fn admit(&self, durations: impl ExactSizeIterator<Item = f64> + Clone) -> Vec<bool> {
         let Some(seconds) = self.seconds(durations.clone()) else {
             let count =
                 if let Limit::Tests(count) = self.budget.limit { count } else { usize::MAX };
-            return (0..durations.len()).map(|step| step < count).collect();
+            return (0..durations.len()).map(|rank| rank < count).collect();
         };
         // A test that fits exactly must not be lost to rounding.
         let mut left = seconds * (1.0 + 1e-12);
@@ -163,8 +184,8 @@ mod tests {
     use super::{Allowance, Budget, Overflow};
 
     fn admitted(budget: &str, overflow: Option<Overflow>) -> Vec<bool> {
-        let allowance = Allowance { budget: budget.parse().unwrap(), overflow };
-        allowance.admit([0.1, 0.6, 0.2, 0.1, 0.0].into_iter())
+        let test_budget = Allowance { budget: budget.parse().unwrap(), overflow };
+        test_budget.admit([0.1, 0.6, 0.2, 0.1, 0.0].into_iter())
     }
 
     #[test]
@@ -177,7 +198,7 @@ mod tests {
     }
 
     #[test]
-    fn refuses_what_is_no_budget() {
+    fn refuses_invalid_budgets() {
         for text in ["", "50", "0%", "101%", "nan%", "-5m", "0s", "0tests", "1.5tests", "soon"] {
             assert!(text.parse::<Budget>().is_err(), "{text}");
         }

@@ -1,4 +1,4 @@
-//! Filters on which failures are scored. They never change what a policy learns.
+//! Filters that choose which failures are scored. They never change what a policy learns from.
 
 use std::collections::BTreeSet;
 
@@ -7,12 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::history::TestId;
 
+/// Which failures are scored. Repeated failures are easy to predict, so leaving them out gives a
+/// stricter score.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Filter {
+    /// Scores every failure.
     #[default]
     #[serde(rename = "all")]
     All,
-    /// Only failures of tests that passed on their previous run, or are new.
+    /// Scores only the failures of tests that passed their previous run, or are new.
     #[serde(rename = "first-failures")]
     FirstFailures,
     /// Leaves out a build whose failing tests all failed in the previous build.
@@ -27,6 +30,7 @@ pub enum Filter {
 }
 
 impl Filter {
+    /// Every filter, with its name.
     pub const NAMED: &[(&str, Self)] = &[
         ("all", Self::All),
         ("first-failures", Self::FirstFailures),
@@ -35,13 +39,16 @@ impl Filter {
         ("guilty:previous-red", Self::GuiltyUnlessPreviousRed),
     ];
 
+    /// Returns the filter's name, as it is serialized.
     pub fn as_str(self) -> &'static str {
         Self::NAMED[self as usize].0
     }
 }
 
-/// A filter as it moves through one variant's builds.
-pub struct Filtering {
+/// A score filter, with the earlier failures that it needs as it moves through one variant's
+/// builds.
+#[derive(Default)]
+pub(crate) struct Filtering {
     filter: Filter,
     failed_in_previous_build: BTreeSet<TestId>,
     failed_on_last_run: BTreeSet<TestId>,
@@ -49,22 +56,18 @@ pub struct Filtering {
 
 impl Filtering {
     pub fn new(filter: Filter) -> Self {
-        Self {
-            filter,
-            failed_in_previous_build: BTreeSet::new(),
-            failed_on_last_run: BTreeSet::new(),
-        }
+        Self { filter, ..Self::default() }
     }
 
-    /// Takes the next build's tests (sorted) and failing tests. Gives those whose failures are
-    /// scored, or none if the build is left out.
+    /// Applies the filter to the next build, given its sorted tests and its failing tests. Returns
+    /// the tests whose failures are scored, or `None` if the whole build is left out.
     pub fn next(
         &mut self,
         tests: &[TestId],
         failing: BTreeSet<TestId>,
     ) -> Option<BTreeSet<TestId>> {
         let previous = std::mem::replace(&mut self.failed_in_previous_build, failing.clone());
-        let innocent = match self.filter {
+        let is_repeat = match self.filter {
             Filter::All => false,
             Filter::FirstFailures => {
                 let first = &failing - &self.failed_on_last_run;
@@ -76,6 +79,6 @@ impl Filtering {
             Filter::GuiltyUnlessEqual => failing == previous,
             Filter::GuiltyUnlessPreviousRed => !previous.is_empty(),
         };
-        (failing.is_empty() || !innocent).then_some(failing)
+        (failing.is_empty() || !is_repeat).then_some(failing)
     }
 }

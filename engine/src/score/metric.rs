@@ -1,43 +1,66 @@
-//! Each metric as a ratio of two sums over builds, so that it can be taken of any share of them.
+//! The metrics of a test order. Each is a ratio of two sums over builds, so it can be computed for
+//! any subset of the builds.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::BuildScore;
 
+/// A measure of how well a policy ordered tests. Each is a mean over failing builds unless it says
+/// otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Metric {
+    /// The normalized average percentage of faults detected. With no budget, this is APFD.
     Napfd,
+    /// NAPFD over all builds, with a passing build counting 1.
     NapfdAllBuilds,
+    /// Cost-aware APFD: the share of the build's time still left when a failing test is half done.
     Apfdc,
+    /// The rank of the first failure, over builds in which one was found.
     Rftc,
+    /// Normalized time reduction: the share of time saved by stopping at the first failure.
     Ntr,
+    /// The share of a build's failing tests that ran.
     Recall,
+    /// The share of failing tests that ran, pooled over builds.
     MicroRecall,
+    /// The share of failing builds in which a failing test ran.
     AnyFound,
+    /// The mean average precision of the failing tests.
     Map,
+    /// The mean reciprocal rank of the first failure.
     Mrr,
+    /// The distance in ranks from the first failure to the last, divided by the number of tests,
+    /// over builds in which one was found.
     FSpreading,
+    /// The root mean square gap in NAPFD to the optimal order, over all builds.
     Rmse,
+    /// The seconds that the policy took to rank and to learn, per build.
     PrioritizeSeconds,
+    /// The seconds that the policy took to rank, per build.
     RankSeconds,
+    /// The seconds that the policy took to learn, per build.
     LearnSeconds,
 }
 
+/// A ratio whose numerator and denominator are summed separately. Adding two fractions pools them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fraction {
+    /// The numerator.
     pub part: f64,
+    /// The denominator.
     pub whole: f64,
 }
 
 impl Fraction {
+    /// Returns `part / whole`, or `None` unless `whole` is positive.
     pub fn ratio(self) -> Option<f64> {
         (self.whole > 0.0).then(|| self.part / self.whole)
     }
 
-    /// One term of a mean, or none.
-    pub fn term(value: Option<f64>) -> Self {
+    /// Returns one term of a mean: `value / 1`, or `0 / 0` if there is no value.
+    pub(crate) fn term(value: Option<f64>) -> Self {
         value.map_or(Self::default(), |part| Self { part, whole: 1.0 })
     }
 }
@@ -50,6 +73,7 @@ impl std::ops::AddAssign for Fraction {
 }
 
 impl Metric {
+    /// Every metric, in the order of the enum's variants.
     pub const ALL: [Self; 15] = [
         Self::Napfd,
         Self::NapfdAllBuilds,
@@ -68,19 +92,21 @@ impl Metric {
         Self::LearnSeconds,
     ];
 
-    /// These differ each time that a run is played, and are kept for a whole run, not for each build.
+    /// The metrics of a policy's own running time. They differ from one replay to the next, and are
+    /// kept for a whole run rather than for each build.
     pub const TIMINGS: [Self; 3] = [Self::PrioritizeSeconds, Self::RankSeconds, Self::LearnSeconds];
 
+    /// Returns whether this metric measures the policy's own running time.
     pub fn is_timing(self) -> bool {
         Self::TIMINGS.contains(&self)
     }
 
-    /// Whether it scores an order by the time that its tests take.
+    /// Returns whether this metric depends on the tests' durations.
     pub fn is_by_time(self) -> bool {
         matches!(self, Self::Apfdc | Self::Ntr)
     }
 
-    /// As in files.
+    /// Returns the metric's name in snake case, as it is serialized.
     pub fn name(self) -> &'static str {
         match self {
             Self::Napfd => "napfd",
@@ -101,7 +127,7 @@ impl Metric {
         }
     }
 
-    /// 1 if more is better, and -1 if less is.
+    /// Returns 1 if a higher value is better, and -1 if a lower one is.
     pub fn direction(self) -> f64 {
         match self {
             Self::Rftc | Self::FSpreading | Self::Rmse => -1.0,
@@ -110,11 +136,13 @@ impl Metric {
         }
     }
 
+    /// Computes the metric from its sums, or returns `None` if no build counted toward it.
     pub fn value(self, sums: Fraction) -> Option<f64> {
         if self == Self::Rmse { sums.ratio().map(f64::sqrt) } else { sums.ratio() }
     }
 
-    /// What a failing build adds.
+    /// Returns what one failing build adds to the metric's sums. `optimal` is the score of that
+    /// build's best order.
     pub(super) fn of_failing(self, score: &BuildScore, optimal: &BuildScore) -> Fraction {
         let found = score.found as f64;
         let failing = score.failing as f64;
@@ -134,7 +162,7 @@ impl Metric {
         })
     }
 
-    /// What so many passing builds add.
+    /// Returns what this many passing builds add to the metric's sums.
     pub(super) fn of_passing(self, builds: f64) -> Fraction {
         match self {
             Self::NapfdAllBuilds => Fraction { part: builds, whole: builds },

@@ -1,13 +1,19 @@
-//! Budgets, and the metrics of an order that ran under one. `docs/replay.md` defines them.
+//! Test budgets, and metrics of how early an order finds failures.
+//!
+//! An [`Allowance`] decides which tests of an order run. A [`BuildScore`] scores the order of one
+//! failing build, and a [`Tally`] collects those scores over a history. Each [`Metric`] is a ratio
+//! of two sums over builds, so one definition serves a whole run, a variant or a bootstrap
+//! resample.
 
 mod budget;
-mod build;
+mod build_score;
 mod filter;
 mod metric;
-mod tally;
+mod run_scores;
 
 pub use budget::{Allowance, Budget, Overflow};
-pub use build::{BuildScore, Execution};
-pub use filter::{Filter, Filtering};
+pub use build_score::{BuildScore, Execution};
+pub use filter::Filter;
+pub(crate) use filter::Filtering;
 pub use metric::{Fraction, Metric};
-pub use tally::{Metrics, Sums, Tally, Timing, Took};
+pub use run_scores::{Metrics, Sums, Tally, Timing, Took};

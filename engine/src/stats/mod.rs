@@ -1,15 +1,16 @@
-//! Statistics. Knows nothing of CI.
+//! Statistical tests, effect sizes and confidence intervals, for comparing samples of numbers.
 //!
-//! Tests are two-sided. One that is undefined for its data, as on constant samples, gives none.
-//! `tests/statistics/` checks each against SciPy, scikit-posthocs or pingouin.
+//! All tests are two-sided. A test that is undefined for its data, as on constant samples, returns
+//! `None`. The project's test suite checks each against SciPy, scikit-posthocs or pingouin.
 
 mod bootstrap;
 mod effect;
 mod friedman;
+mod kruskal_wallis;
 mod mann_whitney;
+mod p_values;
 mod ranks;
 mod shapiro;
-mod tails;
 mod welch;
 
 use schemars::JsonSchema;
@@ -18,48 +19,33 @@ use serde::Serialize;
 pub use bootstrap::Resamples;
 pub use effect::{Effect, Magnitude};
 pub use friedman::Friedman;
+pub use kruskal_wallis::KruskalWallis;
 pub use mann_whitney::mann_whitney;
-pub use ranks::KruskalWallis;
+pub use p_values::{ALPHA, Significance};
 pub use shapiro::shapiro_wilk;
 pub use welch::{bartlett, games_howell, mean_interval, welch_anova, welch_t};
 
-/// Confidence is 95% throughout.
-pub const ALPHA: f64 = 0.05;
-
-/// A test's statistic, and the chance of one as extreme if nothing differs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Significance {
-    pub statistic: f64,
-    pub p: f64,
-}
-
-impl Significance {
-    /// As one of so many tests.
-    #[must_use]
-    pub fn bonferroni(self, tests: usize) -> Self {
-        Self { p: (self.p * tests as f64).min(1.0), ..self }
-    }
-
-    pub fn is_significant(self) -> bool {
-        self.p < ALPHA
-    }
-}
-
+/// A confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Interval {
+    /// The lower bound.
     pub low: f64,
+    /// The upper bound.
     pub high: f64,
 }
 
-/// A mean, and the sample standard deviation (0 for a single value).
+/// The mean and standard deviation of a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Summary {
+    /// The arithmetic mean.
     pub mean: f64,
+    /// The sample standard deviation, which is 0 for a single value.
     pub sd: f64,
 }
 
 impl Summary {
-    /// By Welford's method, under which equal values have a deviation of exactly 0.
+    /// Summarizes the values, or returns `None` if there are none. It uses Welford's method, so
+    /// equal values have a deviation of exactly 0.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut count = 0.0_f64;
         let mut mean = 0.0;
@@ -74,19 +60,21 @@ impl Summary {
     }
 }
 
+/// Returns the median of the values, or `None` if there are none.
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     quantile(&mut values.into_iter().collect::<Vec<_>>(), 0.5)
 }
 
-/// Interpolates between the two nearest values, as NumPy and R do. It reorders the values.
+/// Returns the quantile at `share` (from 0 to 1), or `None` if there are no values. It interpolates
+/// between the two nearest values, as NumPy and R do, and reorders `values`.
 pub fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
-    let place = values.len().checked_sub(1)? as f64 * share;
-    let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+    let position = values.len().checked_sub(1)? as f64 * share;
+    let (_, &mut low, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
     let high = above.iter().copied().reduce(f64::min).unwrap_or(low);
-    Some((low * (1.0 - place.fract()) + high * place.fract()).max(low).min(high))
+    Some((low * (1.0 - position.fract()) + high * position.fract()).max(low).min(high))
 }
 
-/// The pairs among so many things.
+/// Returns the number of unordered pairs among `count` things.
 pub fn pairs(count: usize) -> usize {
     count * count.saturating_sub(1) / 2
 }

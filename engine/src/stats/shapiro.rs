@@ -1,4 +1,5 @@
-//! Whether a sample is normal (Shapiro and Wilk, 1965), by Royston's approximations (1995).
+//! The Shapiro-Wilk test (1965) of whether a sample is normally distributed, using Royston's
+//! approximations (1995).
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_3, PI};
 
@@ -7,13 +8,14 @@ use statrs::function::evaluate::polynomial;
 
 use super::{Significance, Summary};
 
-/// Corrections to the outermost weight and the next, in powers of `1 / sqrt(n)`.
+/// The polynomials in `1 / sqrt(n)` that correct the outermost weight and the next.
 const CORRECTIONS: [[f64; 6]; 2] = [
     [0.0, 0.221157, -0.147981, -2.07119, 4.434685, -2.706056],
     [0.0, 0.042981, -0.293762, -1.752461, 5.682633, -3.582633],
 ];
 
-/// The approximations hold for 3 to 5,000 values.
+/// Tests whether a sample is normally distributed, by the Shapiro-Wilk test. Returns `None` unless
+/// the sample varies and has 3 to 5,000 values, which is where the approximations hold.
 pub fn shapiro_wilk(sample: &[f64]) -> Option<Significance> {
     let sd = Summary::of(sample.iter().copied())?.sd;
     if sd == 0.0 || !(3..=5000).contains(&sample.len()) {
@@ -24,10 +26,10 @@ pub fn shapiro_wilk(sample: &[f64]) -> Option<Significance> {
     let spans = sorted.iter().rev().zip(&sorted).map(|(high, low)| (high - low) / sd);
     let slope: f64 = weights(sample.len()).iter().zip(spans).map(|(a, span)| a * span).sum();
     let w = (slope * slope / (sample.len() - 1) as f64).min(1.0);
-    Some(Significance { statistic: w, p: chance_of(w, sample.len()) })
+    Some(Significance { statistic: w, p: p_value(w, sample.len()) })
 }
 
-/// For the upper half of the values, the greatest first.
+/// Returns the weights of the upper half of a sorted sample, the greatest value's first.
 fn weights(count: usize) -> Vec<f64> {
     if count == 3 {
         return vec![FRAC_1_SQRT_2];
@@ -46,7 +48,7 @@ fn weights(count: usize) -> Vec<f64> {
     weights
 }
 
-fn chance_of(w: f64, count: usize) -> f64 {
+fn p_value(w: f64, count: usize) -> f64 {
     let n = count as f64;
     let y = (1.0 - w).ln();
     let (y, mean, log_sd) = match count {

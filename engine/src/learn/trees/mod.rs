@@ -1,5 +1,7 @@
-//! Ensembles of trees that rank. forust-ml bins the features and grows each tree; its booster has no
-//! ranking objective, so the gradients are ours.
+//! Ensembles of decision trees that rank rows: a random forest and LambdaMART.
+//!
+//! forust-ml bins the features and grows each tree. Its booster has no ranking objective, so the
+//! gradients are computed here.
 
 mod forest;
 mod lambdamart;
@@ -19,36 +21,38 @@ use serde::{Deserialize, Serialize};
 pub use forest::Forest;
 pub use lambdamart::LambdaMart;
 
-/// The values of a feature are grouped into at most so many.
+/// The most bins that one feature's values are grouped into.
 const BINS: u16 = 32;
 const MISSING_BIN: u16 = 0;
 
-/// Rows to learn from, in groups that are each ranked on their own. NaN is a missing value.
+/// Training data for a ranking model: labelled rows of features, in groups (queries) that are each
+/// ranked separately. NaN is a missing value.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Queries {
-    /// Row after row.
+    /// The feature values, row after row.
     values: Vec<f32>,
     is_relevant: Vec<bool>,
     groups: Vec<Range<usize>>,
 }
 
-/// With no trees, every score is 0.
+/// A trained model that scores a row by summing its trees. With no trees, every score is 0.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ensemble(Vec<Tree>);
 
-/// Queries as trees are grown on them.
+/// Training data with each feature's values grouped into bins, ready for growing trees.
 struct Binned {
     rows: usize,
+    /// Each value's bin, feature after feature.
     bins: Vec<u16>,
-    /// The same bins, row by row.
+    /// Each value's bin, row after row.
     tiles: TiledBins,
     cuts: JaggedMatrix<f64>,
     /// The features that are not the same in every row.
     varying: Vec<usize>,
 }
 
-/// How one tree grows.
-struct Growth {
+/// The settings for growing one tree.
+struct TreeOptions {
     depth: usize,
     rate: f32,
     l2: f32,
@@ -57,6 +61,8 @@ struct Growth {
 }
 
 impl Queries {
+    /// Adds a group of rows, each with whether it is relevant. Every group must have the same
+    /// number of features.
     pub fn add<const D: usize>(&mut self, group: impl Iterator<Item = ([f64; D], bool)>) {
         let start = self.is_relevant.len();
         for (row, is_relevant) in group {
@@ -66,13 +72,14 @@ impl Queries {
         self.groups.push(start..self.is_relevant.len());
     }
 
+    /// Returns the number of rows in all groups.
     pub fn rows(&self) -> usize {
         self.is_relevant.len()
     }
 }
 
 impl Ensemble {
-    /// The higher, the likelier to be relevant.
+    /// Scores a row of features. The higher the score, the likelier the row is to be relevant.
     pub fn score<const D: usize>(&self, row: [f64; D]) -> f64 {
         // The trees split at values that were stored in single precision.
         let row = row.map(|value| f64::from(value as f32));
@@ -81,7 +88,7 @@ impl Ensemble {
 }
 
 impl Binned {
-    /// None if no feature tells one row from another.
+    /// Bins the training data. Returns `None` if no feature varies between the rows.
     fn of(queries: &Queries) -> Option<Self> {
         let rows = queries.rows();
         let width = queries.values.len().checked_div(rows)?;
@@ -98,19 +105,21 @@ impl Binned {
         (!varying.is_empty()).then_some(Self { rows, bins, tiles, cuts, varying })
     }
 
-    /// Also gives the rows in each leaf, where forust-ml can vouch for them.
+    /// Grows one tree on these rows and features. Also returns the rows in each leaf, if forust-ml
+    /// can provide them.
     fn grow(
         &self,
         rows: Vec<usize>,
         features: &[usize],
-        (gradients, hessians): (&[f32], &[f32]),
-        &Growth { depth, rate, l2, least_weight }: &Growth,
+        gradients: &[f32],
+        hessians: &[f32],
+        &TreeOptions { depth, rate, l2, least_weight }: &TreeOptions,
     ) -> (Tree, Option<TreeRows>) {
         let splitter = MissingImputerSplitter {
             l1: 0.0,
             l2,
             max_delta_step: 0.0,
-            // A gain that rounding alone makes must not split a pure leaf.
+            // A gain that is only rounding error must not split a pure leaf.
             gamma: 1e-4,
             min_leaf_weight: least_weight,
             learning_rate: rate,
@@ -121,7 +130,7 @@ impl Binned {
             if rows.len() == self.rows { SampleMethod::None } else { SampleMethod::Random };
         let data = Matrix::new(&self.bins, self.rows, self.cuts.cols);
         let mut tree = Tree::new();
-        // One thread: a replay's runs and variants already fill the others.
+        // Use one thread, since a replay's runs and variants already keep the others busy.
         let leaves = tree.fit_with_tiles(
             &data,
             rows,
@@ -140,7 +149,7 @@ impl Binned {
         (tree, leaves)
     }
 
-    /// Adds to each row's score what a tree that was grown on all the rows gives it.
+    /// Adds a tree's prediction to each row's score. The tree must have been grown on all the rows.
     fn add_scores(&self, tree: &Tree, leaves: Option<TreeRows>, scores: &mut [f32]) {
         if let Some(leaves) = leaves {
             for (rows, weight) in leaves.leaves(tree) {

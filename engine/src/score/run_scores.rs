@@ -1,4 +1,4 @@
-//! The scores of one run's builds, and their metrics.
+//! Collects the scores of one replay's builds, and computes metrics from them.
 
 use std::time::Duration;
 
@@ -7,62 +7,70 @@ use serde::{Deserialize, Serialize};
 
 use super::{BuildScore, Fraction, Metric};
 
-/// Each is a mean over failing builds unless it says otherwise, and null if there is nothing to
-/// take the mean of.
+/// A value for every metric. Each is a mean over failing builds unless it says otherwise, and has
+/// no value if no build counts toward it.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Metrics<T> {
-    /// Normalized average percentage of faults detected. With no budget, this is APFD.
+    /// The normalized average percentage of faults detected. With no budget, this is APFD.
     pub napfd: Option<T>,
-    /// NAPFD over all builds, a passing one counting 1. It flatters, but the thesis reports it.
+    /// NAPFD over all builds, with a passing build counting 1. It flatters a policy, but the
+    /// COLEMAN thesis reports it.
     pub napfd_all_builds: Option<T>,
     /// The share of the build's time still left when a failing test is half done.
     pub apfdc: Option<T>,
-    /// Rank of the first failure, over builds where one was found.
+    /// The rank of the first failure, over builds in which one was found.
     pub rftc: Option<T>,
     /// The share of time saved by stopping at the first failure.
     pub ntr: Option<T>,
-    /// Share of failing tests found.
+    /// The share of a build's failing tests that ran.
     pub recall: Option<T>,
-    /// Share of failing tests found, pooled over builds.
+    /// The share of failing tests that ran, pooled over builds.
     pub micro_recall: Option<T>,
-    /// Share of builds in which a failure was found.
+    /// The share of failing builds in which a failing test ran.
     pub any_found: Option<T>,
-    /// Mean average precision of the failing tests.
+    /// The mean average precision of the failing tests.
     pub map: Option<T>,
-    /// Mean reciprocal rank of the first failure.
+    /// The mean reciprocal rank of the first failure.
     pub mrr: Option<T>,
-    /// Ranks from the first failure to the last over the number of tests, where one was found.
+    /// The distance in ranks from the first failure to the last, divided by the number of tests,
+    /// over builds in which one was found.
     pub f_spreading: Option<T>,
-    /// Root mean square gap in NAPFD to `optimal`, over all builds.
+    /// The root mean square gap in NAPFD to the `optimal` policy, over all builds.
     pub rmse: Option<T>,
-    /// Time to rank and learn, a build.
+    /// The seconds that the policy took to rank and to learn, per build.
     pub prioritize_seconds: Option<Timing<T>>,
 }
 
+/// The seconds that a policy took per build, in total and for each phase.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Timing<T> {
+    /// The time spent on ranking and learning together.
     #[serde(flatten)]
     pub whole: T,
-    /// The part that goes on ordering, which for a model is prediction.
+    /// The time spent on ordering the tests, which for a model is prediction.
     pub rank: T,
-    /// The part that goes on learning from the outcome, which for a model is training.
+    /// The time spent on learning from the results, which for a model is training.
     pub learn: T,
 }
 
-/// The time that a policy took.
+/// The time that a policy spent on ranking and on learning.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Took {
+    /// The time spent on ordering tests.
     pub rank: Duration,
+    /// The time spent on learning from results.
     pub learn: Duration,
 }
 
 impl Took {
+    /// Returns the time spent on ranking and learning together.
     pub fn whole(self) -> Duration {
         self.rank + self.learn
     }
 }
 
 impl<T> Metrics<T> {
+    /// Builds the set of metrics by calling `value` for each one.
     pub fn from_fn(value: impl Fn(Metric) -> Option<T>) -> Self {
         let timing = |[whole, rank, learn]: [Option<T>; 3]| {
             Some(Timing { whole: whole?, rank: rank?, learn: learn? })
@@ -85,56 +93,64 @@ impl<T> Metrics<T> {
     }
 }
 
-/// The scored builds of one run.
+/// The scores of the builds in one run of a policy over a history.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
+    /// The number of builds that were scored, passing or failing.
     pub builds: usize,
     /// The failing builds' scores, in order.
     pub failing: Vec<BuildScore>,
-    took: Took,
+    time: Took,
 }
 
-/// Each metric's sums over some builds.
+/// The numerator and denominator of every metric, summed over some builds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sums([Fraction; Metric::ALL.len()]);
 
 impl Tally {
-    pub fn add(&mut self, score: Option<BuildScore>, took: Took) {
+    /// Records the next build: its score (`None` if it passed), and the time that the policy took
+    /// on it.
+    pub fn add(&mut self, score: Option<BuildScore>, time: Took) {
         self.builds += 1;
         self.failing.extend(score);
-        self.took.rank += took.rank;
-        self.took.learn += took.learn;
+        self.time.rank += time.rank;
+        self.time.learn += time.learn;
     }
 
-    /// `optimal` is the oracle's tally of the same builds.
+    /// Sums every metric over the builds. `optimal` has the scores of the best orders of the same
+    /// builds.
     pub fn sums(&self, optimal: &Self) -> Sums {
         let mut sums = Sums::default();
         for (score, best) in self.failing.iter().zip(&optimal.failing) {
             sums += Sums::of_failing(score, best);
         }
         sums += Sums::of_passing(self.builds - self.failing.len());
-        let times = [self.took.whole(), self.took.rank, self.took.learn];
+        let times = [self.time.whole(), self.time.rank, self.time.learn];
+        let whole = self.builds as f64;
         for (metric, time) in Metric::TIMINGS.into_iter().zip(times) {
-            sums.0[metric as usize] =
-                Fraction { part: time.as_secs_f64(), whole: self.builds as f64 };
+            sums.0[metric as usize] = Fraction { part: time.as_secs_f64(), whole };
         }
         sums
     }
 }
 
 impl Sums {
+    /// Returns the sums for one failing build. `optimal` is the score of that build's best order.
     pub fn of_failing(score: &BuildScore, optimal: &BuildScore) -> Self {
         Self(Metric::ALL.map(|metric| metric.of_failing(score, optimal)))
     }
 
+    /// Returns the sums for this many passing builds.
     pub fn of_passing(builds: usize) -> Self {
         Self(Metric::ALL.map(|metric| metric.of_passing(builds as f64)))
     }
 
+    /// Returns one metric's numerator and denominator.
     pub fn get(&self, metric: Metric) -> Fraction {
         self.0[metric as usize]
     }
 
+    /// Computes one metric, or returns `None` if no build counted toward it.
     pub fn value(&self, metric: Metric) -> Option<f64> {
         metric.value(self.get(metric))
     }
@@ -151,23 +167,20 @@ mod tests {
     use super::{BuildScore, Duration, Metrics, Tally, Took};
     use crate::score::Execution;
 
-    fn metrics(tally: &Tally, optimal: &Tally) -> Metrics<f64> {
-        Metrics::from_fn(|metric| tally.sums(optimal).value(metric))
+    fn metrics(run_scores: &Tally, optimal: &Tally) -> Metrics<f64> {
+        Metrics::from_fn(|metric| run_scores.sums(optimal).value(metric))
     }
 
     fn score(order: &[(u32, f64, bool)]) -> Option<BuildScore> {
-        BuildScore::of(order.iter().map(|&(faults, seconds, ran)| Execution {
-            faults,
-            seconds,
-            ran,
-        }))
+        let execution = |&(faults, seconds, ran)| Execution { faults, seconds, ran };
+        BuildScore::of(order.iter().map(execution))
     }
 
-    fn tally(builds: &[&[(u32, f64, bool)]]) -> Tally {
-        let mut tally = Tally::default();
-        let took = Took { rank: Duration::from_millis(100), learn: Duration::from_millis(400) };
-        builds.iter().for_each(|order| tally.add(score(order), took));
-        tally
+    fn run_scores(builds: &[&[(u32, f64, bool)]]) -> Tally {
+        let mut run_scores = Tally::default();
+        let time = Took { rank: Duration::from_millis(100), learn: Duration::from_millis(400) };
+        builds.iter().for_each(|order| run_scores.add(score(order), time));
+        run_scores
     }
 
     #[test]
@@ -175,10 +188,10 @@ mod tests {
         // Ranks count only tests that ran, so the faults found are at ranks 2 and 3.
         let found: &[_] =
             &[(0, 1.0, true), (1, 4.0, false), (2, 2.0, true), (1, 1.0, true), (0, 2.0, false)];
-        let (missed, passing): (&[_], &[_]) =
-            (&[(1, 6.0, false), (0, 4.0, true)], &[(0, 1.0, true)]);
-        let best = tally(&[&[(1, 1.0, true)], &[(1, 1.0, true)], passing]);
-        let got = metrics(&tally(&[found, missed, passing]), &best);
+        let missed: &[_] = &[(1, 6.0, false), (0, 4.0, true)];
+        let passing: &[_] = &[(0, 1.0, true)];
+        let best = run_scores(&[&[(1, 1.0, true)], &[(1, 1.0, true)], passing]);
+        let got = metrics(&run_scores(&[found, missed, passing]), &best);
 
         let napfd: f64 = 0.75 - (2.0 * 2.0 + 3.0) / (4.0 * 5.0) + 0.75 / 10.0;
         for (got, expected) in [
@@ -211,11 +224,11 @@ mod tests {
     }
 
     #[test]
-    fn what_cannot_be_measured_is_none() {
-        let instant = tally(&[&[(1, 0.0, true)]]);
+    fn an_undefined_metric_is_none() {
+        let instant = run_scores(&[&[(1, 0.0, true)]]);
         let got = metrics(&instant, &instant);
         assert_eq!((got.napfd, got.apfdc, got.ntr), (Some(0.5), None, None));
-        let green = tally(&[&[(0, 1.0, true)]]);
+        let green = run_scores(&[&[(0, 1.0, true)]]);
         assert_eq!(metrics(&green, &green).napfd, None);
     }
 }

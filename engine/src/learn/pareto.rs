@@ -1,44 +1,41 @@
-//! The subsets that no other beats on every objective.
+//! A Pareto front: the subsets that no other subset beats on every objective.
 
 use std::cmp::Ordering;
 
 use crate::matrix::Mask;
 
-/// Past this, the most crowded are dropped.
+/// The most subsets that a front keeps. Beyond this, the most crowded are dropped.
 const CAPACITY: usize = 100;
 
+/// A subset of the items, with its score on each objective.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Subset {
+pub(crate) struct Subset {
     pub members: Mask,
-    /// In order of preference. More is better.
+    /// The score on each objective, in order of preference. Higher is better.
     pub scores: Vec<f64>,
     size: usize,
 }
 
-/// Sorted by preference. Of subsets that score alike, it keeps the smallest.
+/// The subsets that no other dominates, with the preferred one first. Of subsets with equal scores,
+/// only the smallest is kept.
 #[derive(Default)]
-pub(super) struct Front(Vec<Subset>);
+pub(super) struct ParetoFront(pub(super) Vec<Subset>);
 
 impl Subset {
     pub(super) fn new(scores: Vec<f64>, members: Mask) -> Self {
         Self { size: members.count(), members, scores }
     }
 
+    /// Returns whether this subset makes `other` redundant: it scores no worse on any objective
+    /// and, if all scores are equal, is no larger.
     pub(super) fn dominates(&self, other: &Self) -> bool {
         let is_no_worse = self.scores.iter().zip(&other.scores).all(|(own, other)| own >= other);
         is_no_worse && (self.scores != other.scores || self.size <= other.size)
     }
 }
 
-impl Front {
-    pub(super) fn subsets(&self) -> &[Subset] {
-        &self.0
-    }
-
-    pub(super) fn into_subsets(self) -> Vec<Subset> {
-        self.0
-    }
-
+impl ParetoFront {
+    /// Adds the subsets that nothing on the front dominates, and removes those that they dominate.
     pub(super) fn add(&mut self, found: &[Subset]) {
         for new in found {
             if !self.0.iter().any(|kept| kept.dominates(new)) {
@@ -50,25 +47,26 @@ impl Front {
         }
         while self.0.len() > CAPACITY {
             let crowding = self.crowding();
-            // The preferred one stays, wherever it lies.
+            // The preferred subset is kept, however crowded it is.
             let least = (1..self.0.len()).min_by(|&a, &b| crowding[a].total_cmp(&crowding[b]));
             least.map(|least| self.0.remove(least));
         }
     }
 
-    /// Each one's crowding distance (Deb and others, 2002): how far apart its neighbours lie.
+    /// Returns each subset's crowding distance (Deb and others, 2002): how far apart its neighbours
+    /// on the front are.
     pub(super) fn crowding(&self) -> Vec<f64> {
         let mut distances = vec![0.0; self.0.len()];
-        let mut places: Vec<_> = (0..self.0.len()).collect();
+        let mut indexes: Vec<_> = (0..self.0.len()).collect();
         for objective in 0..self.0.first().map_or(0, |first| first.scores.len()) {
-            let score = |place: usize| self.0[place].scores[objective];
-            places.sort_by(|&one, &other| score(one).total_cmp(&score(other)));
-            let least = places[0];
-            let greatest = places[places.len() - 1];
+            let score = |index: usize| self.0[index].scores[objective];
+            indexes.sort_by(|&one, &other| score(one).total_cmp(&score(other)));
+            let least = indexes[0];
+            let greatest = indexes[indexes.len() - 1];
             let spread = score(greatest) - score(least);
             if spread > 0.0 {
                 (distances[least], distances[greatest]) = (f64::INFINITY, f64::INFINITY);
-                for three in places.windows(3) {
+                for three in indexes.windows(3) {
                     distances[three[1]] += (score(three[2]) - score(three[0])) / spread;
                 }
             }

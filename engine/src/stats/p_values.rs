@@ -1,45 +1,70 @@
-//! The chance of a value as extreme, under each distribution that the tests use. An argument that
-//! is no number gives none.
+//! Computes p-values under each distribution that the statistical tests use. A statistic that is
+//! NaN has no p-value.
 
 use statrs::distribution::{
     ChiSquared, Continuous, ContinuousCDF, FisherSnedecor, Normal, StudentsT,
 };
 
-use super::Significance;
+/// The significance level. Confidence is 95% throughout.
+pub const ALPHA: f64 = 0.05;
+
+/// The result of a statistical test.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Significance {
+    /// The test statistic.
+    pub statistic: f64,
+    /// The p-value: the probability of a statistic at least as extreme under the null hypothesis.
+    pub p: f64,
+}
+
+impl Significance {
+    /// Applies the Bonferroni correction, for a result that is one of `tests` comparisons.
+    #[must_use]
+    pub fn bonferroni(self, tests: usize) -> Self {
+        Self { p: (self.p * tests as f64).min(1.0), ..self }
+    }
+
+    /// Returns whether the p-value is below [`ALPHA`].
+    pub fn is_significant(self) -> bool {
+        self.p < ALPHA
+    }
+}
 
 pub(super) fn chi_squared(statistic: f64, freedom: f64) -> Option<Significance> {
-    upper(statistic, &ChiSquared::new(freedom).ok()?)
+    upper_tail(statistic, &ChiSquared::new(freedom).ok()?)
 }
 
 pub(super) fn fisher(statistic: f64, between: f64, within: f64) -> Option<Significance> {
-    upper(statistic, &FisherSnedecor::new(between, within).ok()?)
+    upper_tail(statistic, &FisherSnedecor::new(between, within).ok()?)
 }
 
-/// Both tails.
+/// Returns the two-sided p-value of a statistic under Student's t distribution.
 pub(super) fn student(statistic: f64, freedom: f64) -> Option<Significance> {
-    let one_tail = upper(statistic.abs(), &StudentsT::new(0.0, 1.0, freedom).ok()?)?;
+    let one_tail = upper_tail(statistic.abs(), &StudentsT::new(0.0, 1.0, freedom).ok()?)?;
     Some(Significance { statistic, p: 2.0 * one_tail.p })
 }
 
-/// No gap is no evidence, even where there is no error either.
+/// Tests a difference against its standard error with Student's t. A difference of 0 gives a
+/// statistic of 0, even if the error is 0 too.
 pub(super) fn student_of_gap(gap: f64, error: f64, freedom: f64) -> Option<Significance> {
     student(if gap == 0.0 { 0.0 } else { gap / error }, freedom)
 }
 
-/// The value that both tails together pass with this chance.
+/// Returns the critical value of Student's t whose two tails together have probability `chance`.
 pub(super) fn critical_t(chance: f64, freedom: f64) -> Option<f64> {
     Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(1.0 - chance / 2.0))
 }
 
-fn upper(statistic: f64, law: &impl ContinuousCDF<f64, f64>) -> Option<Significance> {
-    let p = || if statistic == f64::INFINITY { 0.0 } else { law.sf(statistic) };
+fn upper_tail(statistic: f64, distribution: &impl ContinuousCDF<f64, f64>) -> Option<Significance> {
+    let p = || if statistic == f64::INFINITY { 0.0 } else { distribution.sf(statistic) };
     (!statistic.is_nan()).then(|| Significance { statistic, p: p() })
 }
 
-/// The chance that the range of so many normal means is over `q` estimated standard errors.
+/// Returns the probability that the range of `means` normal means exceeds `q` estimated standard
+/// errors.
 ///
-/// It is an integral over the logarithm of that estimate. This one and the one inside it are of
-/// smooth bells, on which evenly spaced points converge fastest.
+/// This is an integral over the logarithm of the estimate. Both it and the inner integral are of
+/// smooth bell curves, on which evenly spaced points converge fastest.
 pub(super) fn studentized_range(q: f64, means: usize, freedom: f64) -> f64 {
     const NEGLIGIBLE: f64 = 1e-14;
     let step = (0.35 / freedom.sqrt()).min(0.07);
@@ -57,7 +82,7 @@ pub(super) fn studentized_range(q: f64, means: usize, freedom: f64) -> f64 {
     (sum / weights).clamp(0.0, 1.0)
 }
 
-/// The chance that so many standard normal values span more than `width`.
+/// Returns the probability that the range of `values` standard normal values exceeds `width`.
 fn normal_range(width: f64, values: usize) -> f64 {
     const STEP: f64 = 0.2;
     let normal = Normal::standard();
