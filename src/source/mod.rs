@@ -1,4 +1,7 @@
-//! What is known of the project's source code: its git history, and the tests' coverage of it.
+//! Reads what is known about the project's source code: its git history, and the tests' coverage of
+//! it.
+//!
+//! The engine does no I/O, so this is where its changes and coverage matrices come from.
 
 pub mod coverage;
 pub mod git;

@@ -1,80 +1,91 @@
-//! A matrix of tests against the methods that they run, and the measures of any subset of its tests.
+//! The activity matrix of tests against the code that they run, which measures the coverage and
+//! diagnosability (DDU) of any subset of the tests.
 
 use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
+use super::techniques::greedy_cover;
 use super::{Reach, Touched};
 use crate::history::TestId;
 use crate::matrix::{Bits, Mask};
 
-pub struct Activity {
+/// A matrix with a row for each test, and a column for each method or line that a test may run.
+pub(crate) struct Activity {
     rows: Vec<Bits>,
+    /// The number of columns that each row covers.
     sizes: Vec<usize>,
-    /// Of the rows. Only the columns that some test covers count.
+    /// The width of the rows, including columns that no test covers.
     width: usize,
-    /// For each row, the first that equals it.
-    twins: Vec<usize>,
-    /// Each distinct column as its tests, and how many there are like it.
+    /// For each row, the index of the first row that equals it.
+    first_equal: Vec<usize>,
+    /// Each distinct column, as the set of tests that cover it, with the number of columns like it.
     columns: Vec<(Mask, usize)>,
+    /// The number of columns that some test covers. Only these count in the measures.
     column_count: usize,
 }
 
 impl Activity {
-    /// Of the changed files' methods and, in a file whose methods are unknown, its lines.
+    /// Builds the matrix of `tests` against the changed files' methods. For a file whose methods
+    /// are unknown, its lines are used.
     pub fn of_files(
-        reach: &Reach,
-        touched: &Touched<'_>,
+        matched: &Reach,
+        changed: &Touched<'_>,
         tests: impl Iterator<Item = TestId>,
     ) -> Self {
-        let methods = reach.coverage().methods();
-        let lines = reach.coverage().lines();
-        let bare = touched.files().filter(|&file| methods.columns_of(file).is_empty());
-        let own_lines = Mask::of(lines.width(), bare.flat_map(|file| lines.columns_of(file)));
-        let own_methods =
-            Mask::of(methods.width(), touched.files().flat_map(|file| methods.columns_of(file)));
+        let methods = matched.coverage().methods();
+        let lines = matched.coverage().lines();
+        let without_methods = changed.files().filter(|&file| methods.columns_of(file).is_empty());
+        let line_columns =
+            Mask::of(lines.width(), without_methods.flat_map(|file| lines.columns_of(file)));
+        let method_columns =
+            Mask::of(methods.width(), changed.files().flat_map(|file| methods.columns_of(file)));
         let row = |test: TestId| {
-            let first = reach.methods(test).within(&own_methods);
-            let then = reach.lines(test).within(&own_lines);
-            first.iter().chain(then.iter().map(|line| methods.width() + line)).collect()
+            let covered_methods = matched.methods(test).within(&method_columns);
+            let covered_lines = matched.lines(test).within(&line_columns);
+            // The lines' columns come after the methods'.
+            let shifted_lines = covered_lines.iter().map(|line| methods.width() + line);
+            covered_methods.iter().chain(shifted_lines).collect()
         };
         Self::new(tests.map(row).collect(), methods.width() + lines.width())
     }
 
-    pub fn new(rows: Vec<Bits>, width: usize) -> Self {
-        let mut firsts = HashMap::default();
+    pub(super) fn new(rows: Vec<Bits>, width: usize) -> Self {
+        let mut first_with_row = HashMap::default();
         let mut by_column = HashMap::<usize, Mask>::default();
-        let mut twins = Vec::new();
+        let mut first_equal = Vec::new();
         for (test, row) in rows.iter().enumerate() {
-            twins.push(*firsts.entry(row).or_insert(test));
+            first_equal.push(*first_with_row.entry(row).or_insert(test));
             for column in row.iter() {
                 by_column.entry(column).or_insert_with(|| Mask::new(rows.len())).insert(test);
             }
         }
         let column_count = by_column.len();
-        let mut alike = HashMap::default();
-        by_column.into_values().for_each(|tests| *alike.entry(tests).or_default() += 1);
+        let mut column_counts = HashMap::default();
+        by_column.into_values().for_each(|tests| *column_counts.entry(tests).or_default() += 1);
         let sizes = rows.iter().map(Bits::len).collect();
-        let columns = alike.into_iter().collect();
-        Self { rows, sizes, width, twins, columns, column_count }
+        let columns = column_counts.into_iter().collect();
+        Self { rows, sizes, width, first_equal, columns, column_count }
     }
 
-    /// The share of the columns that these tests cover.
+    /// Returns the share of the columns that these tests cover.
     pub fn coverage(&self, tests: &Mask) -> f64 {
         let covered = self.columns.iter().filter(|(column, _)| column.meets(tests));
         covered.map(|(_, count)| count).sum::<usize>() as f64 / self.column_count.max(1) as f64
     }
 
-    /// Density × diversity × uniqueness (Perez, Abreu and van Deursen, 2017).
+    /// Returns the DDU of these tests, a measure of how well they can locate a fault: density ×
+    /// diversity × uniqueness (Perez, Abreu and van Deursen, 2017).
     pub fn ddu(&self, tests: &Mask) -> f64 {
-        let mut count = 0;
+        let count = tests.count();
         let mut ones = 0;
         let mut equal_pairs = 0;
         let mut group_sizes = vec![0; self.rows.len()];
         tests.iter().for_each(|test| {
-            let group = &mut group_sizes[self.twins[test]];
-            (count, ones, equal_pairs) = (count + 1, ones + self.sizes[test], equal_pairs + *group);
+            let group = &mut group_sizes[self.first_equal[test]];
+            ones += self.sizes[test];
+            equal_pairs += *group;
             *group += 1;
         });
         if count < 2 || ones == 0 {
@@ -82,7 +93,7 @@ impl Activity {
         }
         let density = 1.0 - (1.0 - 2.0 * ones as f64 / (count * self.column_count) as f64).abs();
         let diversity = 1.0 - (2 * equal_pairs) as f64 / (count * (count - 1)) as f64;
-        // Columns are told apart by a 64-bit hash of what is left of them.
+        // Columns are compared by a 64-bit hash of their part within the subset.
         let mut left = Vec::new();
         let hash = |(column, _): &(Mask, usize)| {
             left.clear();
@@ -93,36 +104,35 @@ impl Activity {
         density * diversity * distinct as f64 / self.column_count as f64
     }
 
-    /// About how many steps one DDU takes.
+    /// Estimates the number of steps that one call to [`Self::ddu`] takes.
     pub(super) fn ddu_cost(&self) -> usize {
         self.columns.len() * (8 + self.rows.len() / 64)
     }
 
-    /// Whether no earlier test covers just the same.
-    pub(super) fn is_first_of_its_kind(&self, test: usize) -> bool {
-        self.twins[test] == test
+    /// Returns whether no earlier test covers exactly the same columns.
+    pub(super) fn is_first_with_its_row(&self, test: usize) -> bool {
+        self.first_equal[test] == test
     }
 
-    /// Adds tests to `members` until every column is covered: the most new ones for its cost first,
-    /// and then none that the later ones have made needless.
-    pub(super) fn complete(&self, members: &mut Mask, cost: impl Fn(usize) -> f64) {
+    /// Adds tests to `members` until every column is covered. It greedily takes the test with the
+    /// most new columns for its cost, and then removes added tests that later ones made redundant.
+    pub(super) fn complete_cover(&self, members: &mut Mask, cost: impl Fn(usize) -> f64) {
         let rows = &self.rows;
         let mut covered = Mask::new(self.width);
-        let (chosen, left): (Vec<usize>, Vec<usize>) =
-            (0..rows.len()).partition(|&at| members.contains(at));
+        let chosen: Vec<_> = members.iter().collect();
         chosen.iter().for_each(|&test| _ = covered.add(&rows[test]));
-        // Positive numbers sort as their bits do.
-        let worth = |test: usize, gain: usize| (gain as f64 / cost(test)).to_bits();
-        let left = left.into_iter().map(|test| (test, self.sizes[test]));
-        let (added, _) =
-            crate::coverage::techniques::cover(|test| &rows[test], left, worth, &mut covered);
+        // Positive floats sort in the same order as their bits.
+        let value = |test: usize, gain: usize| (gain as f64 / cost(test)).to_bits();
+        let left =
+            self.sizes.iter().copied().enumerate().filter(|&(test, _)| !members.contains(test));
+        let (added, _) = greedy_cover(|test| &rows[test], left, value, &mut covered);
         added.iter().for_each(|&test| members.insert(test));
-        let mut coverers = vec![0_u32; self.width];
+        let mut cover_counts = vec![0_u32; self.width];
         let all = chosen.iter().chain(&added).flat_map(|&test| rows[test].iter());
-        all.for_each(|column| coverers[column] += 1);
+        all.for_each(|column| cover_counts[column] += 1);
         for test in added {
-            if rows[test].iter().all(|column| coverers[column] > 1) {
-                rows[test].iter().for_each(|column| coverers[column] -= 1);
+            if rows[test].iter().all(|column| cover_counts[column] > 1) {
+                rows[test].iter().for_each(|column| cover_counts[column] -= 1);
                 members.toggle(test);
             }
         }
@@ -133,9 +143,9 @@ impl Activity {
 mod tests {
     use super::{Activity, Bits, Mask};
 
-    /// DDU and coverage of the rows before the `|`.
+    /// Returns the DDU and coverage of the rows before the `|`.
     fn measures(matrix: &str) -> (f64, f64) {
-        let row = |text: &str| Bits::from_iter(text.match_indices('1').map(|(at, _)| at));
+        let row = |text: &str| Bits::from_iter(text.match_indices('1').map(|(test, _)| test));
         let rows: Vec<_> = matrix.split([' ', '|']).map(row).collect();
         let tests = Mask::of(rows.len(), 0..matrix.split('|').next().unwrap().split(' ').count());
         let activity = Activity::new(rows, 8);
@@ -145,7 +155,7 @@ mod tests {
     #[test]
     fn ddu_matches_worked_examples() {
         for (matrix, density, diversity, uniqueness, coverage) in [
-            // Half ones, no row twice and no column twice: the best that there is.
+            // Half ones, with no repeated row or column: the best possible.
             ("1100 0110 0011 1001", 1.0, 1.0, 1.0, 1.0),
             // Two ones in each row of four, of which three are equal: 3 × 2 of 4 × 3 ordered pairs.
             ("1100 1100 1100 0011", 1.0, 0.5, 0.5, 1.0),
@@ -153,7 +163,7 @@ mod tests {
             ("111 110 110 101 101", 8.0 / 15.0, 0.8, 1.0, 1.0),
             ("11 11", 0.0, 0.0, 0.5, 1.0),
             ("10|01", 1.0, 0.0, 1.0, 0.5),
-            // The two columns that only the row left out covers are alike in the subset.
+            // The two columns that only the omitted row covers are equal within the subset.
             ("1000 1100|0011", 0.75, 1.0, 0.75, 0.5),
         ] {
             let (ddu, covered) = measures(matrix);

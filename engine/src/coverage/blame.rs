@@ -1,4 +1,4 @@
-//! How well a change matches a failing test's coverage.
+//! Scores how likely a change is to have caused a test's failure, from what the test covers.
 
 use foldhash::HashMap;
 use schemars::JsonSchema;
@@ -8,23 +8,26 @@ use super::{Reach, Touched};
 use crate::history::TestId;
 use crate::matrix::{Bits, Mask};
 
-/// The tests of one job.
+/// One job's tests and which of them failed, for scoring the changes that may be to blame.
 pub struct Verdicts<'a> {
+    /// The coverage of the job's tests.
     pub reach: &'a Reach,
+    /// The tests that ran in the job.
     pub tests: &'a [TestId],
-    /// Places among them.
+    /// The indexes in `tests` of those that failed.
     pub failing: &'a [usize],
 }
 
-/// What ties a change to a test, from the weakest.
+/// What links a change to a failing test, from the weakest link to the strongest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Evidence {
+    /// Nothing links the change to the test.
     #[default]
     None,
     /// The test runs other lines of a changed file.
     File,
-    /// Code that ran outside the tests was changed, as a constant or an import.
+    /// The change is to code that ran outside the tests, such as a constant or an import.
     Outside,
     /// The test's own file was changed.
     OwnFile,
@@ -32,72 +35,79 @@ pub enum Evidence {
     Lines,
 }
 
+/// How strongly a change is suspected of causing one test's failure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Suspicion {
+    /// The strongest link between the change and the test.
     pub evidence: Evidence,
-    /// From 0 to 1, the Ochiai coefficient between the failing tests and those that share the evidence.
+    /// The Ochiai coefficient between the failing tests and the tests that share the evidence, from
+    /// 0 to 1.
     pub score: f64,
 }
 
 impl Suspicion {
-    /// The greater is the likelier culprit. Indirect evidence counts after any that is direct.
+    /// Returns a sort key that is greater for a likelier culprit. Direct evidence (a changed line
+    /// or the test's own file) ranks above indirect evidence, whatever the scores.
     pub fn strength(&self) -> (Evidence, u64, Evidence) {
         (self.evidence.min(Evidence::OwnFile), self.score.to_bits(), self.evidence)
     }
 }
 
 impl Verdicts<'_> {
-    /// For each failing test. `is_own_file_changed` takes a place among all the tests.
+    /// Scores one change against each failing test, in the order of `failing`.
+    /// `is_own_file_changed` takes an index in `tests`, and returns whether the change edits that
+    /// test's source file.
     pub fn suspect(
         &self,
-        touched: &Touched<'_>,
+        changed_code: &Touched<'_>,
         is_own_file_changed: impl Fn(usize) -> bool,
     ) -> Vec<Suspicion> {
         let lines = self.reach.coverage().lines();
-        let changed = touched.changed_lines();
-        let row = |place: usize| self.reach.lines(self.tests[place]);
-        let whole = touched.whole_files();
-        let affected = touched.affected_lines();
-        let files_in = |place: usize, mask: &Mask| {
-            Bits::from_iter(row(place).within(mask).iter().map(|column| lines.file_of(column)))
+        let changed = changed_code.changed_lines();
+        let row = |index: usize| self.reach.lines(self.tests[index]);
+        let whole = changed_code.whole_files();
+        let affected = changed_code.affected_lines();
+        let files_in = |index: usize, mask: &Mask| {
+            row(index).within(mask).iter().map(|column| lines.file_of(column)).collect::<Bits>()
         };
-        let own = |place: usize| Bits::from_iter(is_own_file_changed(place).then_some(0));
-        // Any test may use such code, and those that run its file are likelier to.
-        let anywhere = touched.edits_outside().then(|| self.reach.coverage().files().len());
-        let outside = |place: usize| match anywhere {
-            Some(anywhere) => files_in(place, &affected).iter().chain([anywhere]).collect(),
+        let own_file = |index: usize| is_own_file_changed(index).then_some(0).into_iter().collect();
+        // Any test may use code that ran outside the tests, so all share one extra item. Tests that
+        // run the code's file are likelier to, and so have that file as an item too.
+        let files = self.reach.coverage().files().len();
+        let anywhere = changed_code.edits_code_outside_tests().then_some(files);
+        let outside = |index: usize| match anywhere {
+            Some(anywhere) => files_in(index, &affected).iter().chain([anywhere]).collect(),
             None => Bits::default(),
         };
         let kinds = [
-            (Evidence::Lines, self.best_scores(|place| row(place).within(&changed))),
+            (Evidence::Lines, self.best_scores(|index| row(index).within(&changed))),
             (Evidence::Outside, self.best_scores(outside)),
-            (Evidence::OwnFile, self.best_scores(own)),
-            (Evidence::File, self.best_scores(|place| files_in(place, &whole))),
+            (Evidence::OwnFile, self.best_scores(own_file)),
+            (Evidence::File, self.best_scores(|index| files_in(index, &whole))),
         ];
-        let strongest = |at: usize| {
+        let strongest = |failure: usize| {
             let found = kinds.iter().filter_map(|(evidence, scores)| {
-                Some(Suspicion { evidence: *evidence, score: scores[at]? })
+                Some(Suspicion { evidence: *evidence, score: scores[failure]? })
             });
             found.max_by_key(Suspicion::strength).unwrap_or_default()
         };
         (0..self.failing.len()).map(strongest).collect()
     }
 
-    /// For each failing test, the greatest Ochiai coefficient of its marks. A line that only the
-    /// failing tests run says more than one that every test runs.
-    fn best_scores(&self, marks_of: impl Fn(usize) -> Bits) -> Vec<Option<f64>> {
-        let marks: Vec<_> = (0..self.tests.len()).map(marks_of).collect();
+    /// Returns, for each failing test, the greatest Ochiai coefficient among its items (lines or
+    /// files), or `None` if it has none. An item that only failing tests have scores higher than
+    /// one that every test has.
+    fn best_scores(&self, items_of: impl Fn(usize) -> Bits) -> Vec<Option<f64>> {
+        let items: Vec<_> = (0..self.tests.len()).map(items_of).collect();
         let mut counts: HashMap<usize, (f64, f64)> = HashMap::default();
-        marks.iter().flat_map(Bits::iter).for_each(|mark| counts.entry(mark).or_default().0 += 1.0);
-        let failing = self.failing.iter().map(|&place| &marks[place]);
-        failing
-            .clone()
-            .flat_map(Bits::iter)
-            .for_each(|mark| counts.entry(mark).or_default().1 += 1.0);
-        let ochiai = |mark: usize| {
-            let (all, failed) = counts[&mark];
+        items.iter().flat_map(Bits::iter).for_each(|item| counts.entry(item).or_default().0 += 1.0);
+        let failing = self.failing.iter().map(|&index| &items[index]);
+        let failing_items = failing.clone().flat_map(Bits::iter);
+        failing_items.for_each(|item| counts.entry(item).or_default().1 += 1.0);
+        let ochiai = |item: usize| {
+            let (all, failed) = counts[&item];
             failed / (all * self.failing.len() as f64).sqrt()
         };
-        failing.map(|marks| marks.iter().map(ochiai).reduce(f64::max)).collect()
+        failing.map(|items| items.iter().map(ochiai).reduce(f64::max)).collect()
     }
 }

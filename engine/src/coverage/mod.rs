@@ -1,18 +1,26 @@
-//! Per-test coverage: reading it, tying it to a history and a change, and what is worked out from it.
+//! Algorithms on per-test coverage: ordering tests, selecting a subset, and blaming a change.
+//!
+//! A [`Coverage`](crate::matrix::Coverage) has its own names for tests and files. [`Reach`] matches
+//! its tests to a history's, and [`Touched`] matches its files and lines to a change. The
+//! algorithms work on those two.
 
 mod activity;
 mod blame;
+mod cache;
+mod changed_code;
+mod matched;
 mod motsd;
-mod names;
-mod paths;
-mod reach;
-pub mod techniques;
-mod touched;
+mod path_matching;
+pub(crate) mod techniques;
+mod test_matching;
 
-pub use activity::Activity;
+pub(crate) use activity::Activity;
 pub use blame::{Evidence, Suspicion, Verdicts};
-pub use motsd::{Candidate, Objectives, Tradeoff, pareto_front};
-pub use names::match_tests;
-pub use paths::locate;
-pub use reach::{Reach, Recall, Shelf};
-pub use touched::Touched;
+pub(crate) use cache::CoverageCache;
+pub use cache::Recall;
+pub use changed_code::Touched;
+pub use matched::Reach;
+pub(crate) use motsd::{Candidate, pareto_front};
+pub use motsd::{Objectives, Tradeoff};
+pub use path_matching::locate;
+pub use test_matching::match_tests;

@@ -1,4 +1,7 @@
-//! MOTSD (Correia, 2019): the subsets of the tests of the changed files that trade its objectives best.
+//! Multi-objective test selection (MOTSD; Correia, 2019).
+//!
+//! Among the tests that run the changed files, a particle swarm searches for the subsets with the
+//! best trade-offs between objectives such as coverage and duration.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,17 +13,18 @@ use super::Activity;
 use crate::learn::{Generator, Swarm};
 use crate::matrix::{Bits, Mask};
 
-/// The subsets that the swarm scores.
+/// The number of subsets that the swarm scores, unless DDU makes that too slow.
 const EVALUATIONS: usize = 2000;
-/// The steps that the swarm's DDUs may take, so that a sweeping change does not hold up a build.
+/// The most steps that the swarm may spend on DDU, so that a large change does not delay a build.
 const DDU_STEPS: usize = 100_000_000;
+/// The number of subsets that the swarm scores however slow DDU is.
 const FEWEST_EVALUATIONS: usize = 120;
-/// Added to each test's seconds when a cover is built, so that none is free.
+/// The time added to each test's duration when a cover is built, so that no test is free.
 const LEAST_SECONDS: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Objective {
-    /// The greatest share of the tests that run a changed line. The original lacks it.
+    /// Maximize the share of the tests that run a changed line. The original MOTSD lacks this.
     Change,
     Ddu,
     Coverage,
@@ -29,82 +33,96 @@ enum Objective {
     Tests,
 }
 
-/// In order of preference.
+/// The objectives of test selection, in order of preference.
+///
+/// They are parsed from a list such as `coverage,duration`. Each is the name of a field of
+/// [`Tradeoff`]: `change`, `ddu`, `coverage` and `failures` are maximized, while `duration` and the
+/// number of `tests` are minimized.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Objectives(Vec<Objective>);
 
-/// What is known of a test besides its coverage.
+/// What selection needs to know about a test besides its coverage.
 #[derive(Clone, Copy)]
-pub struct Candidate {
+pub(crate) struct Candidate {
     pub runs_changed_line: bool,
+    /// The number of times that the test has failed.
     pub failures: u32,
+    /// The test's expected duration.
     pub seconds: f64,
 }
 
-/// A subset on the Pareto front. It has every measure, whichever were objectives.
+/// A subset of the tests on the Pareto front, with all its measures, whether or not they were
+/// objectives.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Tradeoff<T> {
-    /// Its share of the tests that run a changed line, or 1 if none does.
+    /// The share of the tests that run a changed line that are in the subset, or 1 if no test runs
+    /// one.
     pub change: f64,
+    /// How well the subset can locate a fault, from 0 to 1: density × diversity × uniqueness.
     pub ddu: f64,
-    /// Its share of the changed files' covered methods or, where a report has none, lines.
+    /// The share of the changed files' covered methods that the subset runs. For a file with no
+    /// methods in its report, lines are counted.
     pub coverage: f64,
-    /// Its tests' past failures.
+    /// The total number of past failures of the subset's tests.
     pub failures: u64,
-    /// Its tests' expected seconds.
+    /// The total expected duration of the subset's tests, in seconds.
     pub duration: f64,
+    /// The tests in the subset.
     pub tests: Vec<T>,
 }
 
 struct Problem<'a> {
     activity: &'a Activity,
     candidates: &'a [Candidate],
-    /// Those that run a changed line, and those that have failed.
+    /// The candidates that run a changed line.
     affected: Bits,
+    /// The candidates that have failed before.
     failed: Bits,
 }
 
-impl Objective {
-    const NAMED: [(&str, Self); 6] = [
-        ("change", Self::Change),
-        ("ddu", Self::Ddu),
-        ("coverage", Self::Coverage),
-        ("failures", Self::Failures),
-        ("duration", Self::Duration),
-        ("tests", Self::Tests),
-    ];
-}
+/// Each objective's name, in the order of [`Objective`]'s variants.
+const NAMED: [(&str, Objective); 6] = [
+    ("change", Objective::Change),
+    ("ddu", Objective::Ddu),
+    ("coverage", Objective::Coverage),
+    ("failures", Objective::Failures),
+    ("duration", Objective::Duration),
+    ("tests", Objective::Tests),
+];
 
 impl Objectives {
+    /// The default objectives, as text to parse.
     pub const DEFAULT: &str = "change,coverage,duration";
 }
 
 impl FromStr for Objectives {
     type Err = String;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
-        let known = Objective::NAMED.map(|(name, _)| name).join(", ");
+    fn from_str(text: &str) -> Result<Self, String> {
+        let known = NAMED.map(|(name, _)| name).join(", ");
         let mut objectives = Vec::new();
-        for word in typed.split([',', ';', ' ']).filter(|word| !word.is_empty()) {
-            match Objective::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
+        for word in text.split([',', ';', ' ']).filter(|word| !word.is_empty()) {
+            match NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
                 Some((_, found)) if !objectives.contains(found) => objectives.push(*found),
                 Some(_) => return Err(format!("\"{word}\" is given twice")),
                 None => return Err(format!("unknown objective \"{word}\"; choose from {known}")),
             }
         }
-        (!objectives.is_empty()).then_some(Self(objectives)).ok_or(format!("name some of {known}"))
+        let none = || format!("no objective is given; choose from {known}");
+        (!objectives.is_empty()).then_some(Self(objectives)).ok_or_else(none)
     }
 }
 
 impl fmt::Display for Objectives {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.0.iter().map(|&objective| Objective::NAMED[objective as usize].0);
+        let names = self.0.iter().map(|&objective| NAMED[objective as usize].0);
         f.write_str(&names.collect::<Vec<_>>().join(","))
     }
 }
 
-/// The preferred subset first, each as places among the candidates, of which there must be some.
-pub fn pareto_front<'a>(
+/// Searches for the subsets of `candidates` with the best trade-offs, and returns them with the
+/// preferred one first. Each subset lists indexes in `candidates`, which must not be empty.
+pub(crate) fn pareto_front<'a>(
     activity: &'a Activity,
     candidates: &'a [Candidate],
     Objectives(objectives): &Objectives,
@@ -120,37 +138,32 @@ pub fn pareto_front<'a>(
         objectives.iter().map(|&objective| problem.score(objective, tests)).collect()
     };
     let swarm = Swarm { items: candidates.len(), score, evaluations };
-    let front = swarm.search(problem.starts(objectives), generator);
+    let front = swarm.search(problem.initial_subsets(objectives), generator);
     front.into_iter().map(move |subset| problem.describe(&subset.members))
 }
 
 impl<'a> Problem<'a> {
     fn new(activity: &'a Activity, candidates: &'a [Candidate]) -> Self {
-        let those = |is_one: fn(&Candidate) -> bool| {
-            (0..candidates.len()).filter(|&at| is_one(&candidates[at])).collect()
+        let indexes_where = |predicate: fn(&Candidate) -> bool| {
+            (0..candidates.len()).filter(|&test| predicate(&candidates[test])).collect()
         };
-        Self {
-            activity,
-            candidates,
-            affected: those(|test| test.runs_changed_line),
-            failed: those(|test| test.failures > 0),
-        }
+        let affected = indexes_where(|test| test.runs_changed_line);
+        Self { activity, candidates, affected, failed: indexes_where(|test| test.failures > 0) }
     }
 
-    /// More is better.
+    /// Scores a subset by one objective. Higher is better, so costs are negated.
     fn score(&self, objective: Objective, tests: &Mask) -> f64 {
         let Self { activity, candidates, affected, failed } = self;
+        let failures = |test: usize| u64::from(candidates[test].failures);
         match objective {
             Objective::Change if affected.is_empty() => 1.0,
             Objective::Change => affected.count_within(tests) as f64 / affected.len() as f64,
             Objective::Ddu => activity.ddu(tests),
             Objective::Coverage => activity.coverage(tests),
-            Objective::Failures => failed
-                .within(tests)
-                .iter()
-                .map(|at| u64::from(candidates[at].failures))
-                .sum::<u64>() as f64,
-            Objective::Duration => 0.0 - tests.iter().map(|at| candidates[at].seconds).sum::<f64>(),
+            Objective::Failures => failed.within(tests).iter().map(failures).sum::<u64>() as f64,
+            Objective::Duration => {
+                0.0 - tests.iter().map(|test| candidates[test].seconds).sum::<f64>()
+            }
             Objective::Tests => -(tests.count() as f64),
         }
     }
@@ -166,37 +179,35 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// Among thousands of tests, chance never finds the subset that is best by one objective. So
-    /// the swarm starts from those, and from each that serves the first so many in turn.
-    fn starts(&self, objectives: &[Objective]) -> Vec<Mask> {
+    /// Returns the subsets that the swarm starts from: the best for each objective alone, and for
+    /// each prefix of the objectives. Among thousands of tests, a random search would never find
+    /// these.
+    fn initial_subsets(&self, objectives: &[Objective]) -> Vec<Mask> {
         let Self { activity, candidates, affected, failed } = self;
-        let by_time =
-            objectives.iter().find(|o| matches!(o, Objective::Duration | Objective::Tests))
-                == Some(&Objective::Duration);
-        let cost = |at: usize| if by_time { candidates[at].seconds + LEAST_SECONDS } else { 1.0 };
+        let is_cost = |goal: &&Objective| matches!(goal, Objective::Duration | Objective::Tests);
+        let by_time = objectives.iter().find(is_cost) == Some(&Objective::Duration);
+        let cost =
+            |test: usize| if by_time { candidates[test].seconds + LEAST_SECONDS } else { 1.0 };
         let all = || 0..candidates.len();
-        let serve = |objective: Objective, members: &mut Mask| match objective {
+        let distinct: Bits = all().filter(|&test| activity.is_first_with_its_row(test)).collect();
+        let quickest = all().min_by_key(|&test| candidates[test].seconds.to_bits()).unwrap_or(0);
+        let improve = |objective: Objective, members: &mut Mask| match objective {
             Objective::Change => _ = members.add(affected),
             Objective::Failures => _ = members.add(failed),
-            Objective::Ddu => all()
-                .filter(|&at| activity.is_first_of_its_kind(at))
-                .for_each(|at| members.insert(at)),
-            Objective::Coverage => activity.complete(members, cost),
+            Objective::Ddu => _ = members.add(&distinct),
+            Objective::Coverage => activity.complete_cover(members, cost),
             Objective::Duration | Objective::Tests if !members.is_empty() => {}
-            Objective::Duration | Objective::Tests => {
-                members
-                    .insert(all().min_by_key(|&at| candidates[at].seconds.to_bits()).unwrap_or(0));
-            }
+            Objective::Duration | Objective::Tests => members.insert(quickest),
         };
-        let mut starts = Vec::new();
+        let mut initial_subsets = Vec::new();
         let mut so_far = Mask::new(candidates.len());
         for &objective in objectives {
             let mut alone = Mask::new(candidates.len());
-            serve(objective, &mut alone);
-            serve(objective, &mut so_far);
-            starts.extend([alone, so_far.clone()]);
+            improve(objective, &mut alone);
+            improve(objective, &mut so_far);
+            initial_subsets.extend([alone, so_far.clone()]);
         }
-        starts
+        initial_subsets
     }
 }
 
@@ -207,7 +218,7 @@ mod tests {
     use super::*;
 
     fn random_problem(tests: usize, generator: &mut Generator) -> (Activity, Vec<Candidate>) {
-        let row = |_| Bits::from_iter((0..8).filter(|_| generator.random_bool(0.35)));
+        let row = |_| (0..8).filter(|_| generator.random_bool(0.35)).collect();
         let activity = Activity::new((0..tests).map(row).collect(), 8);
         let candidate = |_| Candidate {
             runs_changed_line: generator.random_bool(0.2),
@@ -217,22 +228,18 @@ mod tests {
         (activity, (0..tests).map(candidate).collect())
     }
 
-    /// The scores of the front that is found and of the true one, each with the preferred first.
+    /// Returns the scores of the front that is found and of the true front, each with the preferred
+    /// subset first.
     fn fronts(tests: usize, objectives: &str, seed: u64) -> [Vec<Vec<f64>>; 2] {
         let generator = &mut Generator::seed_from_u64(seed);
         let (activity, candidates) = &random_problem(tests, generator);
         let problem = Problem::new(activity, candidates);
-        let objectives = objectives.parse().unwrap();
-        let scores = |subset: Vec<usize>| {
+        let objectives: Objectives = objectives.parse().unwrap();
+        let scores = |subset: Vec<usize>| -> Vec<f64> {
             let subset = Mask::of(tests, subset);
-            let Objectives(objectives) = &objectives;
-            objectives
-                .iter()
-                .map(|&objective| problem.score(objective, &subset))
-                .collect::<Vec<_>>()
+            objectives.0.iter().map(|&objective| problem.score(objective, &subset)).collect()
         };
-        let subset =
-            |bits: usize| (0..tests).filter(|test| bits >> test & 1 == 1).collect::<Vec<_>>();
+        let subset = |bits: usize| (0..tests).filter(|test| bits >> test & 1 == 1).collect();
         let mut all: Vec<_> = (1..1 << tests).map(subset).map(scores).collect();
         all.sort_by(|one, other| other.partial_cmp(one).unwrap());
         let mut exact: Vec<Vec<f64>> = Vec::new();
@@ -255,20 +262,21 @@ mod tests {
     ];
 
     #[test]
-    fn of_8_tests_the_front_is_that_of_an_exhaustive_search() {
-        for (objectives, seed) in PREFERENCES.iter().flat_map(|o| (0..5).map(move |seed| (o, seed)))
-        {
-            let [found, exact] = fronts(8, objectives, seed);
-            assert_eq!(found, exact, "{objectives} {seed}");
+    fn with_8_tests_the_front_equals_an_exhaustive_search() {
+        for objectives in PREFERENCES {
+            for seed in 0..5 {
+                let [found, exact] = fronts(8, objectives, seed);
+                assert_eq!(found, exact, "{objectives} {seed}");
+            }
         }
     }
 
     /// There are four times as many subsets as the search scores.
     #[test]
-    fn of_14_tests_it_is_nearly_so() {
+    fn with_14_tests_the_front_is_nearly_exact() {
         let mut hits = 0;
         let mut all = 0;
-        for (objectives, seed) in PREFERENCES[..5].iter().flat_map(|o| [(o, 1), (o, 2)]) {
+        for (objectives, seed) in PREFERENCES[..5].iter().flat_map(|text| [(text, 1), (text, 2)]) {
             let [found, exact] = fronts(14, objectives, seed);
             assert_eq!(found[0][0], exact[0][0], "{objectives} {seed}");
             hits += exact.iter().filter(|scores| found.contains(scores)).count();

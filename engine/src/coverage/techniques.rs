@@ -1,4 +1,7 @@
-//! The classic orders by coverage. Each takes the tests' sets and their width, and gives every place.
+//! The classic coverage-based test orderings: additional greedy, adaptive random and genetic.
+//!
+//! Each function takes the set of lines that each test covers and the width of those sets, and
+//! returns every test's index, in running order.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,48 +12,58 @@ use rand::RngExt;
 use crate::learn::{Generator, evolve};
 use crate::matrix::{Bits, Mask};
 
-/// Each tier has the lines that so many times as many tests cover as those of the tier before.
+/// The genetic search groups lines into tiers by how many tests cover them. This is the ratio of
+/// that number from one tier to the next.
 const TIER_RATIO: usize = 8;
 
-/// The test with the most new lines first, and the earlier of two that tie. When none adds a line,
-/// what is covered is forgotten (Rothermel and others, 1999).
+/// Orders tests by the "additional" strategy (Rothermel and others, 1999): always the test that
+/// covers the most new lines, or the earlier of two that tie. When no test adds a line, the covered
+/// set is reset.
 pub fn additional(tests: &[&Bits], width: usize) -> Vec<usize> {
     let sizes: Vec<_> = tests.iter().map(|test| test.len()).collect();
-    let (busy, idle): (Vec<usize>, Vec<usize>) = (0..tests.len()).partition(|&at| sizes[at] > 0);
+    let (covering, empty): (Vec<usize>, Vec<usize>) =
+        (0..tests.len()).partition(|&index| sizes[index] > 0);
     // A test adds nothing after an equal one, so it need not be looked at before the next round.
     let mut firsts = HashMap::default();
     let mut next_equal = vec![None; tests.len()];
-    busy.into_iter().rev().for_each(|at| next_equal[at] = firsts.insert(tests[at], at));
+    for test in covering.into_iter().rev() {
+        next_equal[test] = firsts.insert(tests[test], test);
+    }
     let mut left: Vec<_> = firsts.into_values().collect();
     let mut order = Vec::with_capacity(tests.len());
     while !left.is_empty() {
-        let sized = left.into_iter().map(|at| (at, sizes[at]));
-        let (taken, others) = cover(|at| tests[at], sized, |_, gain| gain, &mut Mask::new(width));
-        left = others.into_iter().chain(taken.iter().filter_map(|&at| next_equal[at])).collect();
+        let sized = left.into_iter().map(|test| (test, sizes[test]));
+        let covered = &mut Mask::new(width);
+        let (taken, others) = greedy_cover(|test| tests[test], sized, |_, gain| gain, covered);
+        left = others;
+        left.extend(taken.iter().filter_map(|&test| next_equal[test]));
         order.extend(taken);
     }
-    [order, idle].concat()
+    [order, empty].concat()
 }
 
-/// Takes the test whose gain to `covered` is worth the most, until none adds anything. Gives those
-/// and the others. A gain only falls from the test's size, so only the leader's is worked out again.
-pub(super) fn cover<'a, W: Ord>(
+/// Greedily takes the test whose gain over `covered` has the highest `value`, until no test adds
+/// anything. Returns the tests taken, in order, and the rest.
+///
+/// `sized` has each test's index and size. A gain starts at the size and only falls, so only the
+/// leading test's gain needs to be recomputed.
+pub(super) fn greedy_cover<'a, W: Ord>(
     set: impl Fn(usize) -> &'a Bits,
     sized: impl Iterator<Item = (usize, usize)>,
-    worth: impl Fn(usize, usize) -> W,
+    value: impl Fn(usize, usize) -> W,
     covered: &mut Mask,
 ) -> (Vec<usize>, Vec<usize>) {
-    let mut bounds = BinaryHeap::from_iter(sized.map(|(at, size)| (worth(at, size), Reverse(at))));
+    let mut bounds: BinaryHeap<_> = sized.map(|(i, size)| (value(i, size), Reverse(i))).collect();
     let mut taken = Vec::new();
     let mut others = Vec::new();
-    while let Some((_, Reverse(at))) = bounds.pop() {
-        let gain = set(at).count_outside(covered);
-        let bound = (worth(at, gain), Reverse(at));
+    while let Some((_, Reverse(index))) = bounds.pop() {
+        let gain = set(index).count_outside(covered);
+        let bound = (value(index, gain), Reverse(index));
         if gain == 0 {
-            others.push(at);
+            others.push(index);
         } else if bounds.peek().is_none_or(|next| bound > *next) {
-            covered.add(set(at));
-            taken.push(at);
+            covered.add(set(index));
+            taken.push(index);
         } else {
             bounds.push(bound);
         }
@@ -58,56 +71,60 @@ pub(super) fn cover<'a, W: Ord>(
     (taken, others)
 }
 
-/// A test that `art` has yet to place.
+/// A test that [`art`] has not yet ordered.
 struct Waiting {
-    place: usize,
-    /// The least Jaccard distance to the first so many placed tests.
+    index: usize,
+    /// The least Jaccard distance from this test to the first `compared` tests of the order.
     distance: f64,
     compared: usize,
 }
 
-/// The largest test first, and then of some random candidates the one farthest from its nearest
-/// placed test. Candidates are drawn until one adds no line to the others (Jiang and others, 2009).
+/// Orders tests by adaptive random testing (Jiang and others, 2009). The largest test is first.
+/// Each next test is the one, among some random candidates, that is farthest from its nearest
+/// ordered test.
 pub fn art(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usize> {
     let sizes: Vec<_> = tests.iter().map(|test| test.len()).collect();
-    let (busy, idle): (Vec<usize>, Vec<usize>) = (0..tests.len()).partition(|&at| sizes[at] > 0);
+    let (covering, empty): (Vec<usize>, Vec<usize>) =
+        (0..tests.len()).partition(|&index| sizes[index] > 0);
     let mut order: Vec<_> =
-        busy.iter().copied().min_by_key(|&at| Reverse(sizes[at])).into_iter().collect();
-    let others = busy.into_iter().filter(|&place| place != order[0]);
+        covering.iter().copied().min_by_key(|&index| Reverse(sizes[index])).into_iter().collect();
+    let others = covering.into_iter().filter(|&index| index != order[0]);
     let mut waiting: Vec<_> =
-        others.map(|place| Waiting { place, distance: 1.0, compared: 0 }).collect();
+        others.map(|index| Waiting { index, distance: 1.0, compared: 0 }).collect();
     let mut mask = Mask::new(width);
     while !waiting.is_empty() {
-        let drawn = draw(&mut waiting, tests, &mut mask, generator);
-        // A distance only falls, so a candidate is given up as soon as it is no farther than the best.
+        let drawn = draw_candidates(&mut waiting, tests, &mut mask, generator);
+        // A distance only falls, so a candidate is dropped as soon as it is no farther than the
+        // best.
         waiting[..drawn].sort_by(|one, other| other.distance.total_cmp(&one.distance));
         let mut best = 0;
         let mut farthest = -1.0;
-        for (at, candidate) in waiting[..drawn].iter_mut().enumerate() {
+        for (index, candidate) in waiting[..drawn].iter_mut().enumerate() {
             if candidate.distance <= farthest {
                 break;
             }
             mask.clear();
-            mask.add(tests[candidate.place]);
-            while let Some(&placed) =
-                order.get(candidate.compared).filter(|_| candidate.distance > farthest)
+            mask.add(tests[candidate.index]);
+            while candidate.distance > farthest
+                && let Some(&ordered) = order.get(candidate.compared)
             {
-                let shared = tests[placed].count_within(&mask);
-                let either = sizes[placed] + sizes[candidate.place] - shared;
+                let shared = tests[ordered].count_within(&mask);
+                let either = sizes[ordered] + sizes[candidate.index] - shared;
                 candidate.distance = candidate.distance.min(1.0 - shared as f64 / either as f64);
                 candidate.compared += 1;
             }
             if candidate.distance > farthest {
-                (best, farthest) = (at, candidate.distance);
+                (best, farthest) = (index, candidate.distance);
             }
         }
-        order.push(waiting.swap_remove(best).place);
+        order.push(waiting.swap_remove(best).index);
     }
-    [order, idle].concat()
+    [order, empty].concat()
 }
 
-/// Moves the candidates to the front, and gives their count.
-fn draw(
+/// Draws random candidates until one adds no line to those before it. Moves the others to the front
+/// of `waiting`, and returns their number.
+fn draw_candidates(
     waiting: &mut [Waiting],
     tests: &[&Bits],
     mask: &mut Mask,
@@ -117,22 +134,24 @@ fn draw(
     let count = waiting.len();
     let adds_lines = |&drawn: &usize| {
         waiting.swap(drawn, generator.random_range(drawn..count));
-        mask.add(tests[waiting[drawn].place]) > 0
+        mask.add(tests[waiting[drawn].index]) > 0
     };
     (0..count).take_while(adds_lines).count()
 }
 
-/// A genetic search for the order with the greatest average percentage of statements covered.
+/// Orders tests by a genetic search for the greatest average percentage of statements covered
+/// (APSC).
 pub fn genetic(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usize> {
     if tests.is_empty() {
         return Vec::new();
     }
-    let mut coverers = vec![0_usize; width];
-    tests.iter().flat_map(|test| test.iter()).for_each(|line| coverers[line] += 1);
-    // Lines that many tests cover are all found early, so each tier is followed only as far as it must be.
+    let mut cover_counts = vec![0_usize; width];
+    tests.iter().flat_map(|test| test.iter()).for_each(|line| cover_counts[line] += 1);
+    // Lines that many tests cover are all found early, so each tier reads only as much of an order
+    // as it needs.
     let tier = |level: u32| {
         let lines =
-            Mask::from_fn(width, |line| coverers[line].checked_ilog(TIER_RATIO) == Some(level));
+            Mask::from_fn(width, |line| cover_counts[line].checked_ilog(TIER_RATIO) == Some(level));
         (lines.count(), tests.iter().map(|test| test.within(&lines)).collect::<Vec<_>>())
     };
     let tiers: Vec<_> = (0..=tests.len().ilog(TIER_RATIO)).map(tier).collect();
@@ -143,9 +162,11 @@ pub fn genetic(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<
         for (lines, tests) in &tiers {
             let mut left = *lines;
             let mut order = order.iter();
-            while let Some(&place) = order.next().filter(|_| left > 0) {
+            while left > 0
+                && let Some(&index) = order.next()
+            {
                 steps += left;
-                left -= covered.add(&tests[place]);
+                left -= covered.add(&tests[index]);
             }
         }
         -(steps as f64)
@@ -166,9 +187,9 @@ mod tests {
 
     type Set = BTreeSet<usize>;
 
-    fn order(sets: &[Set], technique: impl Fn(&[&Bits]) -> Vec<usize>) -> Vec<usize> {
-        let bits: Vec<_> = sets.iter().map(|set| Bits::from_iter(set.iter().copied())).collect();
-        technique(&bits.iter().collect::<Vec<_>>())
+    fn order(sets: &[Set], ordering: impl Fn(&[&Bits]) -> Vec<usize>) -> Vec<usize> {
+        let bits: Vec<Bits> = sets.iter().map(|set| set.iter().copied().collect()).collect();
+        ordering(&bits.iter().collect::<Vec<_>>())
     }
 
     fn plain_additional(sets: &[Set]) -> Vec<usize> {
@@ -180,7 +201,7 @@ mod tests {
                 covered.clear();
             }
             let best =
-                (0..left.len()).min_by_key(|&at| Reverse((&sets[left[at]] - &covered).len()));
+                (0..left.len()).min_by_key(|&index| Reverse((&sets[left[index]] - &covered).len()));
             order.push(left.remove(best.unwrap()));
             covered.extend(&sets[order[order.len() - 1]]);
         }
@@ -191,7 +212,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn additional_is_its_definition(sets in vec(btree_set((0..12_usize).prop_map(|n| n * 20), 0..6), 0..25)) {
+        fn additional_matches_its_definition(sets in vec(btree_set((0..12_usize).prop_map(|n| n * 20), 0..6), 0..25)) {
             prop_assert_eq!(order(&sets, |tests| additional(tests, 240)), plain_additional(&sets));
         }
 
@@ -204,7 +225,7 @@ mod tests {
             prop_assert!(sets.iter().all(|set| set.len() <= sets[got[0]].len()));
             let distance = |a: &Set, b: &Set| 1.0 - (a & b).len() as f64 / (a | b).len() as f64;
             for step in 1..got.len() {
-                let nearest = |test: usize| got[..step].iter().map(|&at| distance(&sets[at], &sets[test])).fold(1.0, f64::min);
+                let nearest = |test: usize| got[..step].iter().map(|&index| distance(&sets[index], &sets[test])).fold(1.0, f64::min);
                 prop_assert!(got[step..].iter().all(|&later| nearest(later) <= nearest(got[step])));
             }
         }

@@ -1,4 +1,7 @@
-//! One test's runs in one variant. Any window of them is summed up by a search, with no walk.
+//! The past runs of one test in one variant.
+//!
+//! Runs are stored with running totals, so any window of them is summarized by one search and a
+//! subtraction, however long it is.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -7,21 +10,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::history::TestId;
 
-/// What is left of a run's weight after one more, for a half-life of 4: the fourth root of 1/2.
+/// The factor by which a run's weight falls with each later run, for a half-life of 4 runs: the
+/// fourth root of 1/2.
 const DECAY: f64 = 0.840_896_415_253_714_5;
 
-/// A test that ran.
+/// The outcome of one test that ran, as a feature tracker needs it.
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
+    /// The test that ran.
     pub test: TestId,
+    /// Whether the test failed.
     pub failed: bool,
+    /// The test's duration, if known.
     pub seconds: Option<f64>,
 }
 
+/// A summary of one test's past runs in one variant.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Runs {
     pub(super) count: u32,
     pub(super) totals: Totals,
+    /// The number of latest runs that had the same verdict.
     pub(super) streak: u32,
     pub(super) last_build: u32,
     pub(super) last_failure: Option<u32>,
@@ -29,9 +38,10 @@ pub(super) struct Runs {
     last_transition: Option<u32>,
     decayed_failures: f64,
     decayed_runs: f64,
-    /// The builds that a window can still reach, each with the totals of all runs before it.
+    /// The test's builds that a window can still include, each with the totals of all runs before
+    /// it.
     builds: VecDeque<(u32, Totals)>,
-    /// Each run that was longer than all after it.
+    /// The build and duration of each run that was longer than all the runs after it.
     longest: VecDeque<(u32, f64)>,
 }
 
@@ -40,11 +50,11 @@ pub(super) struct Totals {
     pub(super) failures: u32,
     transitions: u32,
     timed: u32,
-    /// In whole nanoseconds, so that a difference has no rounding error.
+    /// The total duration, in whole nanoseconds so that a difference has no rounding error.
     time: Duration,
 }
 
-/// The study's seven features.
+/// The seven features that the SAP HANA study computes for each time window.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Window {
     pub(super) age: Option<f64>,
@@ -65,7 +75,7 @@ impl Runs {
         self.decayed_failures / self.decayed_runs
     }
 
-    /// Of the builds from `first` on, as seen from build `now`.
+    /// Summarizes the runs from build `first` onward. Ages are counted back from build `now`.
     pub(super) fn window(&self, first: u32, now: u32) -> Window {
         let start = self.runs_before(first);
         let Some(&(first_run, before)) = self.builds.get(start) else { return Window::default() };
@@ -88,22 +98,23 @@ impl Runs {
         }
     }
 
-    /// Most tests run in most builds, so counting back lands on the place, or a few steps short of it.
+    /// Counts the stored runs before build `first`. Most tests run in most builds, so counting back
+    /// from the end gives the answer or falls just short of it.
     fn runs_before(&self, first: u32) -> usize {
         let most_within = (self.last_build + 1).saturating_sub(first) as usize;
-        let mut place = self.builds.len().saturating_sub(most_within);
+        let mut index = self.builds.len().saturating_sub(most_within);
         let mut step = 1;
         let is_before =
-            |place: usize| self.builds.get(place).is_some_and(|&(build, _)| build < first);
-        while is_before(place) {
+            |index: usize| self.builds.get(index).is_some_and(|&(build, _)| build < first);
+        while is_before(index) {
             // Steps double until one overshoots.
-            (place, step) =
-                if is_before(place + step - 1) { (place + step, 2 * step) } else { (place, 1) };
+            (index, step) =
+                if is_before(index + step - 1) { (index + step, 2 * step) } else { (index, 1) };
         }
-        place
+        index
     }
 
-    /// Also forgets the runs before build `horizon`.
+    /// Records a run in `build`, and forgets the runs before build `horizon`.
     pub(super) fn add(&mut self, Run { failed, seconds, .. }: Run, build: u32, horizon: u32) {
         let has_changed = self.count > 0 && failed != self.failed_last();
         self.builds.push_back((build, self.totals));
@@ -123,17 +134,18 @@ impl Runs {
         self.streak = if has_changed { 1 } else { self.streak + 1 };
         self.last_failure = failed.then_some(build).or(self.last_failure);
         self.last_transition = has_changed.then_some(build).or(self.last_transition);
-        // Arithmetic on what is left after thousands of runs would be slow, and change nothing.
+        // After thousands of passes the value would be subnormal, which is slow and changes
+        // nothing.
         let earlier = if self.decayed_failures > 1e-30 { self.decayed_failures } else { 0.0 };
         self.decayed_failures = earlier * DECAY + f64::from(failed);
         self.decayed_runs = self.decayed_runs * DECAY + 1.0;
 
-        forget(&mut self.builds, horizon);
-        forget(&mut self.longest, horizon);
+        drop_before(&mut self.builds, horizon);
+        drop_before(&mut self.longest, horizon);
     }
 }
 
-fn forget<T>(runs: &mut VecDeque<(u32, T)>, horizon: u32) {
+fn drop_before<T>(runs: &mut VecDeque<(u32, T)>, horizon: u32) {
     while runs.front().is_some_and(|&(build, _)| build < horizon) {
         runs.pop_front();
     }

@@ -1,4 +1,4 @@
-//! Collects results in any order, and makes a canonical [`History`] of them.
+//! Collects test results in any order, and turns them into a canonical [`History`].
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,93 +8,146 @@ use jiff::Timestamp;
 
 use super::{
     Build, BuildId, History, Job, JobStatus, Names, Test, TestId, TestResult, Unordered, VariantId,
-    build_starts, earliest, place_builds,
+    Verdict, build_starts, earliest, place_builds,
 };
 use crate::interned::Interned;
 
-/// The ids that it gives out hold only until [`Builder::finish`].
+/// Collects test results in any order, and turns them into a [`History`].
+///
+/// The order in which builds are added does not matter. If most build names hold a number in the
+/// same pattern (`9` and `10`, or `run-9` and `run-10`), builds are sorted by that number. Other
+/// builds, such as those named by a commit hash, are sorted by start time: set
+/// [`Build::created_at`] through [`Builder::build`]. To choose the order yourself, call
+/// [`Builder::position_build`] for every build. If the order is unknown, [`Builder::finish`] fails.
+///
+/// ```
+/// use failfirst_engine::history::{Builder, Verdict};
+///
+/// let mut builder = Builder::default();
+/// builder.add("10", "linux", "cart_test", Verdict::Failed, Some(2.5));
+/// builder.add("10", "linux", "tax_test", Verdict::Passed, Some(f64::NAN));
+/// builder.add("9", "linux", "cart_test", Verdict::Passed, None);
+/// let history = builder.finish()?;
+///
+/// assert_eq!(history.builds()[0].name, "9");
+/// assert!(history.jobs()[1].has_failures());
+/// assert_eq!(history.jobs()[1].results[1].seconds(), None);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// The ids that a builder returns are valid only until `finish`, which renumbers them.
 #[derive(Default)]
 pub struct Builder {
     builds: Interned<Build>,
     variants: Interned<String>,
     tests: Interned<Test>,
-    jobs: Vec<JobSlot>,
-    job_places: HashMap<(BuildId, VariantId), usize>,
+    jobs: Vec<JobBuilder>,
+    job_indexes: HashMap<(BuildId, VariantId), usize>,
     build_positions: HashMap<BuildId, u64>,
 }
 
-/// A job being filled.
-pub struct JobSlot {
+/// Collects the results and details of one job. Get one from [`Builder::job`].
+pub struct JobBuilder {
     job: Job,
-    /// Where the source gives them. Otherwise results ran in the order that they were added.
-    /// The first so many count up by one, as all of them mostly do, and so take no room.
+    /// The results' positions in the running order, for as long as they count up by one. Usually
+    /// all of them do, and so take no memory. With no positions, results ran in the order in which
+    /// they were added.
     first_positions: Range<u64>,
+    /// The positions of the results after those in `first_positions`.
     later_positions: Vec<u64>,
 }
 
 impl Builder {
-    /// Begins a later part of a history, which keeps every name of the earlier parts.
+    /// Adds one test's result, creating its build, variant and test if they are new.
+    ///
+    /// `seconds` is the test's duration. A negative or non-finite duration counts as unknown.
+    /// Add a job's results in the order in which they ran. If a job has several results for one
+    /// test, they are merged, keeping the worst verdict and the longest duration.
+    pub fn add(
+        &mut self,
+        build: &str,
+        variant: &str,
+        test: &str,
+        verdict: Verdict,
+        seconds: Option<f64>,
+    ) {
+        let (build, _) = self.build(build);
+        let variant = self.variant(variant);
+        let (test, _) = self.test(test);
+        let seconds = seconds.filter(|seconds| seconds.is_finite() && *seconds >= 0.0);
+        self.job(build, variant).add(TestResult::new(test, verdict).with_seconds(seconds), None);
+    }
+
+    /// Creates a builder for a later part of a history, with all the variants and tests of the
+    /// earlier parts.
     pub fn after(earlier: &Names) -> Self {
         let mut builder = Self::default();
         for name in &earlier.variants {
             builder.variant(name);
         }
         for test in &earlier.tests {
-            builder.tests.place(&test.name, |_| test.clone());
+            builder.tests.intern(&test.name, |_| test.clone());
         }
         builder
     }
 
+    /// Returns the id of the build called `name`, and its details to fill in. Adds the build if it
+    /// is new.
     pub fn build(&mut self, name: &str) -> (BuildId, &mut Build) {
-        let place = self.builds.place(name, |name| Build { name, ..Build::default() });
-        (BuildId::new(place), &mut self.builds.items[place])
+        let index = self.builds.intern(name, |name| Build { name, ..Build::default() });
+        (BuildId::new(index), &mut self.builds.items[index])
     }
 
+    /// Returns whether a build called `name` has been added.
     pub fn has_build(&self, name: &str) -> bool {
-        self.builds.has(name)
+        self.builds.contains(name)
     }
 
-    /// Where the source itself orders its builds. It counts only if each has a position of its own.
+    /// Sets a build's position in the history. Positions are used only if every build has a
+    /// different one.
     pub fn position_build(&mut self, build: BuildId, position: u64) {
         self.build_positions.insert(build, position);
     }
 
+    /// Returns the id of the variant called `name`. Adds the variant if it is new.
     pub fn variant(&mut self, name: &str) -> VariantId {
-        VariantId::new(self.variants.place(name, |name| name))
+        VariantId::new(self.variants.intern(name, |name| name))
     }
 
+    /// Returns the id of the test called `name`, and its details to fill in. Adds the test if it is
+    /// new.
     pub fn test(&mut self, name: &str) -> (TestId, &mut Test) {
-        let place = self.tests.place(name, Test::named);
-        (TestId::new(place), &mut self.tests.items[place])
+        let index = self.tests.intern(name, Test::named);
+        (TestId::new(index), &mut self.tests.items[index])
     }
 
-    pub fn job(&mut self, build: BuildId, variant: VariantId) -> &mut JobSlot {
-        // Rows mostly come job by job, so the newest job is tried before the map.
-        let is_newest = self
-            .jobs
-            .last()
-            .is_some_and(|slot| (slot.job.build, slot.job.variant) == (build, variant));
-        let place = match self.jobs.len() {
+    /// Returns the job of one build and variant, to add results to. Adds the job if it is new.
+    pub fn job(&mut self, build: BuildId, variant: VariantId) -> &mut JobBuilder {
+        // Results mostly arrive job by job, so the newest job is tried before the map.
+        let key = (build, variant);
+        let is_newest =
+            self.jobs.last().is_some_and(|last| (last.job.build, last.job.variant) == key);
+        let index = match self.jobs.len() {
             count if is_newest => count - 1,
-            count => *self.job_places.entry((build, variant)).or_insert(count),
+            count => *self.job_indexes.entry(key).or_insert(count),
         };
-        if place == self.jobs.len() {
-            // A vector's spare room can be as much again.
+        if index == self.jobs.len() {
+            // The previous job is probably complete, and up to half of its vector may be unused.
             self.jobs.last_mut().into_iter().for_each(|slot| slot.job.results.shrink_to_fit());
-            let results = Vec::new();
-            let deferred = Vec::new();
+            let (results, deferred) = Default::default();
             let job = Job { build, variant, started_at: None, status: None, results, deferred };
-            self.jobs.push(JobSlot { job, first_positions: 0..0, later_positions: Vec::new() });
+            self.jobs.push(JobBuilder { job, first_positions: 0..0, later_positions: Vec::new() });
         }
-        &mut self.jobs[place]
+        &mut self.jobs[index]
     }
 
-    /// Orders the builds, numbers variants and tests by name, and merges repeated tests.
+    /// Builds the history: sorts the builds, numbers variants and tests by name, and merges each
+    /// job's repeated tests. Fails if a build's position among the others cannot be determined.
     pub fn finish(self) -> Result<History, Unordered> {
         let starts = build_starts(&self.builds.items, self.jobs.iter().map(|slot| &slot.job));
-        let (in_order, unplaced) =
+        let (in_order, unordered) =
             self.given_order().map_or_else(|| place_builds(&starts), |order| (order, Vec::new()));
-        if let Some(&build) = unplaced.first() {
+        if let Some(&build) = unordered.first() {
             return Err(Unordered { build: starts[build].0.to_owned() });
         }
         let variants_by_name = by_name(&self.variants.items, |name| name);
@@ -103,7 +156,7 @@ impl Builder {
         let (variants, variant_ids) = reorder(self.variants.items, &variants_by_name);
         let (tests, test_ids) = reorder(self.tests.items, &tests_by_name);
 
-        let mut first_runs = vec![None; tests.len()];
+        let mut first_indexes = vec![None; tests.len()];
         let mut jobs = Vec::with_capacity(self.jobs.len());
         for slot in self.jobs {
             let mut job = slot.in_running_order();
@@ -113,22 +166,25 @@ impl Builder {
             for test in tests.chain(&mut job.deferred) {
                 *test = TestId::new(test_ids[test.index()]);
             }
-            merge_repeats(&mut job.results, &mut first_runs);
+            merge_repeats(&mut job.results, &mut first_indexes);
             jobs.push(job);
         }
         jobs.sort_by_key(|job| (job.build, job.variant));
         Ok(History { builds, names: Names { variants, tests }, jobs })
     }
 
-    /// The builds' places in the order of their positions, if those count.
+    /// Returns the builds' indexes sorted by their [explicit positions](Self::position_build), or
+    /// `None` unless every build has a different position.
     pub fn given_order(&self) -> Option<Vec<usize>> {
-        let by_position: BTreeMap<u64, usize> =
-            self.build_positions.iter().map(|(build, &at)| (at, build.index())).collect();
+        let positions = self.build_positions.iter();
+        let by_position: BTreeMap<_, _> = positions.map(|(id, &key)| (key, id.index())).collect();
         (by_position.len() == self.builds.items.len()).then(|| by_position.into_values().collect())
     }
 }
 
-impl JobSlot {
+impl JobBuilder {
+    /// Adds a result to the job. `position` is its position in the running order, and is used only
+    /// if every result of the job has one.
     pub fn add(&mut self, result: TestResult, position: Option<u64>) {
         self.job.results.push(result);
         let Some(position) = position else { return };
@@ -140,16 +196,17 @@ impl JobSlot {
         }
     }
 
+    /// Sets the tests that a budget left out of the job.
     pub fn defer(&mut self, tests: Vec<TestId>) {
         self.job.deferred = tests;
     }
 
-    /// The earliest start that is noted counts.
+    /// Records a start time for the job. Of several, the earliest is kept.
     pub fn note_start(&mut self, time: Option<Timestamp>) {
         self.job.started_at = earliest(self.job.started_at, time);
     }
 
-    /// The worst status that is noted counts.
+    /// Records how the job ended. Of several statuses, the worst is kept.
     pub fn note_status(&mut self, status: Option<JobStatus>) {
         self.job.status = self.job.status.max(status);
     }
@@ -158,38 +215,40 @@ impl JobSlot {
         let Self { mut job, first_positions, later_positions } = self;
         let positions: Vec<_> = first_positions.chain(later_positions).collect();
         if positions.len() == job.results.len() && !positions.is_sorted() {
-            let mut placed: Vec<_> = positions.into_iter().zip(job.results).collect();
-            placed.sort_by_key(|&(position, _)| position);
-            job.results = placed.into_iter().map(|(_, result)| result).collect();
+            let mut sorted: Vec<_> = positions.into_iter().zip(job.results).collect();
+            sorted.sort_by_key(|&(position, _)| position);
+            job.results = sorted.into_iter().map(|(_, result)| result).collect();
         }
         job
     }
 }
 
+/// Returns the items' indexes, sorted by the items' names.
 fn by_name<T>(items: &[T], name: impl Fn(&T) -> &String) -> Vec<usize> {
     let mut order: Vec<usize> = (0..items.len()).collect();
-    order.sort_unstable_by_key(|&place| name(&items[place]));
+    order.sort_unstable_by_key(|&index| name(&items[index]));
     order
 }
 
-/// The items in the given order, and the new place of each.
+/// Returns the items in the given order, and each item's new index.
 fn reorder<T: Default>(mut items: Vec<T>, order: &[usize]) -> (Vec<T>, Vec<usize>) {
-    let mut new_places = vec![0; items.len()];
+    let mut new_indexes = vec![0; items.len()];
     for (new, &old) in order.iter().enumerate() {
-        new_places[old] = new;
+        new_indexes[old] = new;
     }
-    (order.iter().map(|&old| std::mem::take(&mut items[old])).collect(), new_places)
+    (order.iter().map(|&old| std::mem::take(&mut items[old])).collect(), new_indexes)
 }
 
-/// `first_runs` is scratch space with a slot for each test. It is left empty, as it was found.
-fn merge_repeats(results: &mut Vec<TestResult>, first_runs: &mut [Option<usize>]) {
+/// Merges the results of each repeated test into its first. `first_indexes` is scratch space with a
+/// slot for each test, and is all `None` before and after.
+fn merge_repeats(results: &mut Vec<TestResult>, first_indexes: &mut [Option<usize>]) {
     let mut kept = 0;
-    for place in 0..results.len() {
-        let result = results[place];
-        if let Some(first) = first_runs[result.test.index()] {
+    for index in 0..results.len() {
+        let result = results[index];
+        if let Some(first) = first_indexes[result.test.index()] {
             results[first].absorb_repeat(&result);
         } else {
-            first_runs[result.test.index()] = Some(kept);
+            first_indexes[result.test.index()] = Some(kept);
             results[kept] = result;
             kept += 1;
         }
@@ -197,6 +256,6 @@ fn merge_repeats(results: &mut Vec<TestResult>, first_runs: &mut [Option<usize>]
     results.truncate(kept);
     results.shrink_to_fit();
     for result in results {
-        first_runs[result.test.index()] = None;
+        first_indexes[result.test.index()] = None;
     }
 }

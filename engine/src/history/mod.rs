@@ -1,19 +1,24 @@
-//! A project's test history in memory: builds, variants, tests and results. No I/O.
+//! A project's test history in memory: builds, variants, tests and results.
 //!
-//! A [`History`] is canonical. Builds are in order, and variants and tests are numbered by name,
-//! so nothing computed from it depends on the order in which its rows arrived.
+//! A [`Build`] is one CI cycle. It has a [`Job`] for each variant (a configuration, such as a
+//! platform or a compiler), and each job has a [`TestResult`] for each test. Start with
+//! [`Builder`], which collects results into a [`History`].
+//!
+//! A history is canonical: builds are in order, and variants and tests are numbered by name. So
+//! nothing computed from it depends on the order in which its results were added.
 
 mod builder;
 mod change;
-mod current;
+mod classifier;
+mod coverage;
+mod current_tests;
+mod ids;
 mod order;
-mod precedents;
 mod profile;
-mod recalled;
 mod renumber;
 mod result;
 mod sequence;
-mod shape;
+mod summary;
 pub mod test_name;
 mod unit;
 
@@ -23,53 +28,24 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use builder::{Builder, JobSlot};
+pub use builder::{Builder, JobBuilder};
 pub use change::{Change, ChangedFile, FileStatus, Hunk};
-pub use current::CurrentTests;
+pub use classifier::{Marks, Precedents};
+pub use coverage::{Recalled, Snapshot};
+pub use current_tests::CurrentTests;
+pub use ids::{BuildId, TestId, VariantId};
 pub use order::{Unordered, place_builds};
-pub use precedents::{Marks, Precedents};
 pub use profile::{TestProfile, VariantFailures};
-pub use recalled::{Recalled, Snapshot};
 pub use renumber::{Renumber, Renumbering};
 pub use result::{TestResult, Verdict};
 pub use sequence::Sequence;
-pub use shape::{Counts, Shape, VariantShape};
-pub use unit::Unit;
+pub use summary::{Counts, Shape, VariantSummary};
+pub(crate) use unit::Unit;
 
-/// The variant of a history that has no others.
+/// The name of the only variant in a project that runs its tests in just one configuration.
 pub const DEFAULT_VARIANT: &str = "default";
 
-macro_rules! id {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize)]
-        pub struct $name(u32);
-
-        impl $name {
-            fn new(index: usize) -> Self {
-                Self(u32::try_from(index).expect("memory runs out before ids do"))
-            }
-
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    };
-}
-id! {
-    /// A build's place in its history.
-    BuildId
-}
-id! {
-    /// A variant's place among its history's variants, by name.
-    VariantId
-}
-id! {
-    /// A test's place among its history's tests, by name.
-    TestId
-}
-
+/// A project's builds in order, with the test results of each. Make one with [`Builder`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct History {
     builds: Vec<Build>,
@@ -77,68 +53,80 @@ pub struct History {
     jobs: Vec<Job>,
 }
 
-/// What a history's ids stand for. Both lists are sorted by name.
+/// The variants and tests that a history's ids refer to. Both lists are sorted by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Names {
     variants: Vec<String>,
     tests: Vec<Test>,
 }
 
-/// One CI cycle.
+/// One CI cycle: what was built, and when. Its test results are in its [`Job`]s.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Build {
-    /// What its source calls it.
+    /// The build's name or number in the CI service, unique in the history.
     pub name: String,
+    /// The id of the commit that was built, if known.
     pub commit: Option<String>,
+    /// The name of the build's branch, if known.
     pub branch: Option<String>,
+    /// The number of the pull request that was built, if any.
     pub pull_request: Option<u64>,
-    /// When it was asked for. Its jobs may have waited, or have been run again days later.
+    /// When the build was requested. Its jobs may have waited, or have been rerun days later.
     pub created_at: Option<Timestamp>,
-    /// None if it is unknown.
+    /// The files and lines that the build changed, if known.
     pub change: Option<Change>,
+    /// The per-test coverage that was available before the build ran, if any.
     pub coverage: Option<Recalled>,
 }
 
-/// What gets ordered: a suite, or one case of it.
+/// A test, which is what a policy orders: either a whole suite or one case of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
-    /// Its identity. Many datasets have nothing else.
+    /// The test's name, unique in the history. Many datasets have nothing else.
     pub name: String,
+    /// The test's suite, such as its class, file or package, if known.
     pub suite: Option<String>,
+    /// The name of the case within its suite. `None` if the test is a whole suite, or if only its
+    /// name is known.
     pub case: Option<String>,
+    /// The module, project or source file that holds the suite, if the runner reports one.
     pub module: Option<String>,
 }
 
 impl Test {
-    /// A test of which only the name is known.
+    /// Creates a test of which only the name is known.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
 
-    /// Its name as the runner has it. Tests in other modules, and cases of one name, may share that.
+    /// Returns the test's name as its runner prints it, without the module prefix or number that
+    /// makes it unique. Several tests may share a printed name.
     pub fn printed_name(&self) -> &str {
         let suite = self.suite.as_deref().unwrap_or_default();
         test_name::as_printed(&self.name, suite, self.case.as_deref())
     }
 
-    /// The same test under [that name](Self::printed_name).
+    /// Returns a copy of the test whose name is its [printed name](Self::printed_name).
     #[must_use]
     pub fn as_printed(&self) -> Self {
         Self { name: self.printed_name().to_owned(), ..self.clone() }
     }
 }
 
-/// One variant of one build, with its shards and retries merged.
+/// The test results of one variant of one build, with its shards and retries merged.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Job {
+    /// The build that the job belongs to.
     pub build: BuildId,
+    /// The variant that the job ran.
     pub variant: VariantId,
+    /// When the job started, if known.
     pub started_at: Option<Timestamp>,
-    /// Unknown in datasets that hold only results.
+    /// How the job ended. `None` if only its test results are known.
     pub status: Option<JobStatus>,
-    /// One for each test, in the order that they ran.
+    /// One result for each test, in the order in which the tests ran.
     pub results: Vec<TestResult>,
-    /// The tests that a budget left out of it. Only a recorded job knows them.
+    /// The tests that a budget left out of the job. Empty unless that was recorded with the job.
     pub deferred: Vec<TestId>,
 }
 
@@ -148,16 +136,19 @@ pub struct Job {
 )]
 #[serde(rename_all = "lowercase")]
 pub enum JobStatus {
+    /// The job ran to its end and succeeded.
     Passed,
-    /// In a test or in anything else.
+    /// The job failed, in a test or in any other step.
     Failed,
-    /// Cut off, cancelled or crashed.
+    /// The job was cut off, was cancelled or crashed.
     Incomplete,
 }
 
 impl JobStatus {
+    /// Every job status, from best to worst.
     pub const ALL: [Self; 3] = [Self::Passed, Self::Failed, Self::Incomplete];
 
+    /// Returns the status's name in lower case, as it is serialized.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Passed => "passed",
@@ -168,110 +159,130 @@ impl JobStatus {
 }
 
 impl Job {
+    /// Returns whether any test failed in this job.
     pub fn has_failures(&self) -> bool {
         self.results.iter().any(|result| result.faults() > 0)
     }
 
-    /// The results of the tests that a policy orders.
+    /// Returns the results of the tests that a policy orders, which leaves out skipped tests and
+    /// empty suites.
     pub fn candidates(&self) -> impl Iterator<Item = &TestResult> {
         self.results.iter().filter(|result| result.is_candidate())
     }
 }
 
 impl Names {
+    /// Returns every variant's id, in order of name.
     pub fn variants(&self) -> impl ExactSizeIterator<Item = VariantId> + use<> {
         (0..self.variants.len()).map(VariantId::new)
     }
 
+    /// Returns a variant's name.
     pub fn variant(&self, id: VariantId) -> &str {
         &self.variants[id.index()]
     }
 
+    /// Looks up a variant's id by its name.
     pub fn variant_named(&self, name: &str) -> Option<VariantId> {
         self.variants.binary_search_by(|known| known.as_str().cmp(name)).ok().map(VariantId::new)
     }
 
+    /// Returns every test with its id, in order of name.
     pub fn tests(&self) -> impl Iterator<Item = (TestId, &Test)> {
-        self.tests.iter().enumerate().map(|(place, test)| (TestId::new(place), test))
+        self.tests.iter().enumerate().map(|(index, test)| (TestId::new(index), test))
     }
 
+    /// Returns the test with this id.
     pub fn test(&self, id: TestId) -> &Test {
         &self.tests[id.index()]
     }
 
-    /// Groups tests by the name that a runner knows them by, in the order first seen.
+    /// Groups tests by the name that their runner prints. Groups are in order of first appearance.
     pub fn by_printed_name(&self, tests: &[TestId]) -> IndexMap<&str, Vec<TestId>, RandomState> {
         let mut groups: IndexMap<_, Vec<_>, _> = IndexMap::default();
-        tests
-            .iter()
-            .for_each(|&it| groups.entry(self.test(it).printed_name()).or_default().push(it));
+        for &id in tests {
+            groups.entry(self.test(id).printed_name()).or_default().push(id);
+        }
         groups
     }
 
+    /// Looks up a test's id by its name.
     pub fn test_named(&self, name: &str) -> Option<TestId> {
         self.tests.binary_search_by(|known| known.name.as_str().cmp(name)).ok().map(TestId::new)
     }
 }
 
 impl History {
+    /// Returns the variants and tests that this history's ids refer to.
     pub fn names(&self) -> &Names {
         &self.names
     }
 
+    /// Returns the builds, oldest first.
     pub fn builds(&self) -> &[Build] {
         &self.builds
     }
 
-    /// The builds, for changing their details. Their names must stay distinct.
+    /// Returns the builds, for changing their details. Their names must stay distinct.
     pub fn builds_mut(&mut self) -> &mut [Build] {
         &mut self.builds
     }
 
+    /// Returns the build with this id.
     pub fn build(&self, id: BuildId) -> &Build {
         &self.builds[id.index()]
     }
 
-    /// Each build's name and earliest known time, from which [`place_builds`] orders builds.
+    /// Returns each build's name and earliest known time, which [`place_builds`] uses to order
+    /// builds.
     pub fn build_starts(&self) -> Vec<(&str, Option<Timestamp>)> {
         build_starts(&self.builds, &self.jobs)
     }
 
+    /// Returns every variant's id, in order of name.
     pub fn variants(&self) -> impl ExactSizeIterator<Item = VariantId> + use<> {
         self.names.variants()
     }
 
+    /// Returns a variant's name.
     pub fn variant_name(&self, id: VariantId) -> &str {
         self.names.variant(id)
     }
 
+    /// Returns the tests, sorted by name.
     pub fn tests(&self) -> &[Test] {
         &self.names.tests
     }
 
+    /// Returns the test with this id.
     pub fn test(&self, id: TestId) -> &Test {
         self.names.test(id)
     }
 
-    /// By build, then by variant.
+    /// Returns all jobs, sorted by build and then by variant.
     pub fn jobs(&self) -> &[Job] {
         &self.jobs
     }
 
-    /// Has every build go by this coverage, with its change's lines taken as they are.
+    /// Makes every build use this coverage. Each change's line numbers are assumed to match the
+    /// coverage's.
     pub fn assume_coverage(&mut self, snapshot: &Snapshot) {
         for build in &mut self.builds {
             build.coverage = Some(Recalled { snapshot: snapshot.clone(), carried: None });
         }
     }
 
+    /// Counts the builds that have coverage.
     pub fn builds_with_coverage(&self) -> usize {
         self.builds.iter().filter(|build| build.coverage.is_some()).count()
     }
 
-    pub fn has_durations(&self) -> bool {
+    /// Returns whether any test that ran has a known duration.
+    pub(crate) fn has_durations(&self) -> bool {
         self.jobs.iter().flat_map(Job::candidates).any(|result| result.seconds().is_some())
     }
 
+    /// Returns one variant's jobs, oldest first.
     pub fn jobs_of(&self, variant: VariantId) -> impl DoubleEndedIterator<Item = &Job> {
         self.jobs.iter().filter(move |job| job.variant == variant)
     }
@@ -290,7 +301,7 @@ fn build_starts<'a>(
     starts
 }
 
-/// The earlier of the times that are known.
+/// Returns the earlier of two times, ignoring one that is unknown.
 pub fn earliest(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {
     one.into_iter().chain(other).min()
 }

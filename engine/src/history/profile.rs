@@ -1,4 +1,4 @@
-//! How each test has behaved over a history.
+//! Per-test statistics over a whole history: runs, failures, flakiness and durations.
 
 use std::collections::BTreeMap;
 
@@ -6,42 +6,51 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{History, Job, Precedents, TestId, VariantId};
+use super::{History, Job, Precedents, Test, TestId, VariantId};
 
-/// A line of `stats --tests --json`. A run is one result in one build and variant, unless skipped.
+/// How one test has behaved over a history. A run is one result in one build and variant, unless
+/// the test was skipped.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct TestProfile {
+    /// The test's name.
     pub test: String,
+    /// The number of times that the test ran.
     pub runs: usize,
+    /// The number of runs that failed.
     pub failures: usize,
-    /// Runs in which it both failed and passed, or went against its last run on the same commit.
+    /// The number of runs in which the test both failed and passed, or had the opposite verdict to
+    /// its last run on the same commit.
     pub flaky: usize,
-    /// Its unit, such as its file, had another verdict when `order` moved it than in the runner's own
-    /// order. Only a store knows this.
+    /// Whether the test's unit, such as its file, had a different verdict when it was moved than in
+    /// the runner's own order. A history alone does not show this, so it is false unless reordered
+    /// runs were checked.
     pub depends_on_order: bool,
-    /// Runs whose verdict was not that of the variant's run before.
+    /// The number of runs whose verdict differed from the previous run's in the same variant.
     pub verdict_changes: usize,
-    /// Over the runs that were timed. Null if there is none.
+    /// The mean duration of the runs that were timed, if any were.
     pub mean_seconds: Option<f64>,
+    /// The longest duration of the runs that were timed, if any were.
     pub max_seconds: Option<f64>,
+    /// The total duration of the runs that were timed, if any were.
     pub total_seconds: Option<f64>,
-    /// For each variant in which it failed.
+    /// The test's failures in each variant in which it failed, by the variant's name.
     pub variants: BTreeMap<String, VariantFailures>,
 }
 
+/// How often a test failed in one variant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct VariantFailures {
+    /// The number of builds in which the test failed in this variant.
     pub failures: usize,
-    /// The builds in which it failed here, and passed in each of the other variants that ran it.
-    /// A build in which no other variant ran it does not count.
+    /// The number of builds in which the test failed in this variant, and passed in every other
+    /// variant that ran it. A build in which no other variant ran it does not count.
     pub alone: usize,
 }
 
 impl TestProfile {
-    /// Of each test that ran, by name.
+    /// Returns the profile of each test that ran at least once, sorted by name.
     pub fn of_each(history: &History) -> Vec<Self> {
-        let named =
-            |test: &crate::history::Test| Self { test: test.name.clone(), ..Self::default() };
+        let named = |test: &Test| Self { test: test.name.clone(), ..Self::default() };
         let mut profiles: Vec<_> = history.tests().iter().map(named).collect();
         add_durations(history, &mut profiles);
         history.variants().for_each(|variant| add_verdicts(history, variant, &mut profiles));
@@ -67,21 +76,21 @@ fn add_durations(history: &History, profiles: &mut [TestProfile]) {
 }
 
 fn add_verdicts(history: &History, variant: VariantId, profiles: &mut [TestProfile]) {
-    let mut precedents = Precedents::new(history, variant);
-    for (result, marks) in history.jobs_of(variant).flat_map(|job| precedents.add(job)) {
+    let mut classifier = Precedents::new(history, variant);
+    for (result, flags) in history.jobs_of(variant).flat_map(|job| classifier.add(job)) {
         let profile = &mut profiles[result.test.index()];
         profile.runs += 1;
-        profile.failures += usize::from(marks.failed);
-        profile.flaky += usize::from(marks.flaky);
-        profile.verdict_changes += usize::from(marks.failed_before == Some(!marks.failed));
+        profile.failures += usize::from(flags.failed);
+        profile.flaky += usize::from(flags.flaky);
+        profile.verdict_changes += usize::from(flags.failed_before == Some(!flags.failed));
     }
 }
 
-/// `jobs` are those of one build.
+/// Counts the failures in one build's `jobs` toward each test's per-variant totals.
 fn add_variants(history: &History, jobs: &[Job], profiles: &mut [TestProfile]) {
     let results =
         || jobs.iter().flat_map(|job| job.candidates().map(|result| (job.variant, result)));
-    // For each test that failed: where, and whether it passed anywhere.
+    // For each test that failed: the variants in which it did, and whether it passed in any.
     let mut failing: HashMap<TestId, (Vec<VariantId>, bool)> = HashMap::default();
     for (variant, result) in results().filter(|(_, result)| result.faults() > 0) {
         failing.entry(result.test).or_default().0.push(variant);

@@ -1,5 +1,7 @@
-//! Ids follow names, so a test or variant that comes or goes moves those after it. Whatever outlives one part of
-//! a history is renumbered for the next.
+//! Updates saved ids when a history gains or loses tests or variants.
+//!
+//! Ids are indexes in order of name, so adding or removing a name shifts the ids after it. Any
+//! state that is kept from one part of a history to the next must be renumbered.
 
 use std::collections::BTreeMap;
 
@@ -7,57 +9,59 @@ use foldhash::HashMap;
 
 use super::{Names, TestId, VariantId};
 
-/// Each old id's new one. Their order stays the same.
+/// A map from old test and variant ids to new ones, which keeps their relative order.
 pub struct Renumbering {
-    /// None for a test that is forgotten.
+    /// Each test's new id, or `None` if the test was removed.
     tests: Vec<Option<TestId>>,
     variants: Vec<VariantId>,
 }
 
-/// Anything that holds ids.
+/// State that holds test or variant ids, and can update them when they shift.
 pub trait Renumber {
+    /// Replaces every id with its new value, and drops the data of removed tests.
     fn renumber(&mut self, ids: &Renumbering);
 }
 
 impl Renumbering {
-    /// `later` must have every name of `earlier`. None if it has no others.
-    pub fn between(earlier: &Names, later: &Names) -> Option<Self> {
+    /// Maps the ids of `earlier` to those of `later`, which must have all of its names. Returns
+    /// `None` if no name was added, since no id then changes.
+    pub(crate) fn between(earlier: &Names, later: &Names) -> Option<Self> {
         let size = |names: &Names| (names.tests.len(), names.variants.len());
+        let tests = new_indexes(&earlier.tests, &later.tests, |test| &test.name);
+        let variants = new_indexes(&earlier.variants, &later.variants, |name| name);
         (size(earlier) != size(later)).then(|| Self {
-            tests: places(&earlier.tests, &later.tests, |test| &test.name)
-                .map(|place| Some(TestId::new(place)))
-                .collect(),
-            variants: places(&earlier.variants, &later.variants, |name| name)
-                .map(VariantId::new)
-                .collect(),
+            tests: tests.map(|index| Some(TestId::new(index))).collect(),
+            variants: variants.map(VariantId::new).collect(),
         })
     }
 
-    /// Takes the tests that are not to be kept out of `names`.
-    pub fn forgetting(names: &mut Names, is_kept: impl Fn(TestId) -> bool) -> Self {
+    /// Removes from `names` the tests for which `is_kept` is false, and returns how the ids moved.
+    pub(crate) fn forgetting(names: &mut Names, is_kept: impl Fn(TestId) -> bool) -> Self {
         let mut new_ids = (0..).map(TestId::new);
         let new_id = |(test, _)| is_kept(test).then(|| new_ids.next()).flatten();
-        let ids = Self {
-            tests: names.tests().map(new_id).collect(),
-            variants: names.variants().collect(),
-        };
-        let mut each = ids.tests.iter();
+        let tests: Vec<_> = names.tests().map(new_id).collect();
+        let mut each = tests.iter();
         names.tests.retain(|_| each.next().is_some_and(Option::is_some));
-        ids
+        Self { tests, variants: names.variants().collect() }
     }
 
-    /// None if the test is forgotten.
+    /// Returns a test's new id, or `None` if the test was removed.
     pub fn test(&self, old: TestId) -> Option<TestId> {
         self.tests[old.index()]
     }
 
-    /// The new id of each old one, in order.
+    /// Returns every test's new id, indexed by its old one. A removed test has `None`.
     pub fn tests(&self) -> &[Option<TestId>] {
         &self.tests
     }
 }
 
-fn places<T>(earlier: &[T], later: &[T], name: fn(&T) -> &String) -> impl Iterator<Item = usize> {
+/// Returns the index in `later` of each item of `earlier`. Both lists are sorted by name.
+fn new_indexes<T>(
+    earlier: &[T],
+    later: &[T],
+    name: fn(&T) -> &String,
+) -> impl Iterator<Item = usize> {
     let mut later = later.iter().enumerate();
     earlier.iter().map(move |old| {
         later.find(|(_, new)| name(new) == name(old)).expect("no name is ever dropped").0

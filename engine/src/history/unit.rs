@@ -1,19 +1,20 @@
-//! Which tests a runner keeps together, and where it can move them.
+//! Works out which tests a runner keeps together as a unit, and where it can move each unit.
 //!
-//! A dataset does not name its runner, so this goes by a test's suite, case and module alone. A suite
-//! of no known kind is one unit, which understates what a runner could do rather than overstating it.
+//! A history does not name its runner, so this uses only a test's suite, case and module. A suite
+//! of no known kind is one unit, which understates what a runner could do rather than overstating
+//! it.
 
 use super::Test;
 use super::test_name::{self, SCRIPT_EXTENSIONS, split_arguments, without_classes};
 
 const ASSEMBLY_EXTENSIONS: [&str; 2] = ["dll", "exe"];
 
-/// Tests that a runner moves as one, without changing their order.
+/// A group of tests that a runner moves as one, without changing their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Unit<'a> {
+pub(crate) enum Unit<'a> {
     /// A single test: CTest's, nextest's, or one that has only a name.
     Test(&'a str),
-    /// A pytest file, spelled with dots, or a Jest file.
+    /// A pytest file, written with dots between its folders, or a Jest file.
     File(&'a str),
     /// A top-level Go function with its subtests. It moves with the rest of its package.
     Function { package: &'a str, name: &'a str },
@@ -23,7 +24,7 @@ pub enum Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    /// The unit that holds `test`.
+    /// Returns the unit that contains `test`.
     pub fn of(test: &'a Test) -> Self {
         let case = test.case.as_deref();
         let module = test.module.as_deref();
@@ -45,7 +46,8 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// The module that the unit cannot leave. Modules run in the build's own order.
+    /// Returns the module that the unit cannot be moved out of. Modules run in the build's own
+    /// order.
     pub fn module(self) -> Option<&'a str> {
         match self {
             Self::Suite { module, .. } => module,
@@ -53,7 +55,7 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// The Go package of the unit. Packages can change places, but are not interleaved.
+    /// Returns the unit's Go package. Packages can be reordered, but not interleaved.
     pub fn package(self) -> Option<&'a str> {
         match self {
             Self::Function { package, .. } => Some(package),
@@ -63,24 +65,27 @@ impl<'a> Unit<'a> {
 }
 
 fn has_extension(file: &str, extensions: &[&str]) -> bool {
-    file.rsplit_once('.')
-        .is_some_and(|(_, own)| extensions.iter().any(|known| known.eq_ignore_ascii_case(own)))
+    file.rsplit_once('.').is_some_and(|(_, extension)| {
+        extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    })
 }
 
-/// `TestA` of `TestA/subtest`. A .NET method can have such a name too, but its class has capitals.
+/// Returns the top-level function of a Go test: `TestA` for `TestA/subtest`. A .NET method can have
+/// such a name too, but its class has capitals.
 fn go_function<'a>(suite: &str, case: &'a str) -> Option<&'a str> {
     let is_package = suite.contains('/') || !suite.contains(char::is_uppercase);
     test_name::go_function(case).filter(|_| is_package)
 }
 
-/// Whether the test has a Rust path, such as `cart::adds`, or a Rust source file.
+/// Returns whether the test has a Rust path, such as `cart::adds`, or a Rust source file.
 fn is_rust(suite: &str, case: Option<&str>, module: Option<&str>) -> bool {
     let Some(case) = case else { return false };
     let is_path = |name: &str| split_arguments(name).0.contains("::") && !name.contains(' ');
     is_path(suite) || is_path(case) || module.is_some_and(|file| has_extension(file, &["rs"]))
 }
 
-/// `tests.test_a` of `tests.test_a.TestX`, if the test is Python's.
+/// Returns a Python test's file (`tests.test_a` for `tests.test_a.TestX`), or `None` if the test is
+/// not Python's.
 fn python_file<'a>(suite: &'a str, case: Option<&str>, module: Option<&str>) -> Option<&'a str> {
     // pytest's log gives the file's path as the module, and the suite starts with it in dots.
     if let Some(module) = module {
@@ -97,7 +102,8 @@ fn python_file<'a>(suite: &'a str, case: Option<&str>, module: Option<&str>) -> 
     is_python.then_some(file)
 }
 
-/// The JVM joins nested classes with `$`, and .NET with `+`. A title with spaces is no class.
+/// Returns the top-level class of a suite. The JVM joins nested classes with `$`, and .NET with
+/// `+`. A title with spaces is not a class, and is returned whole.
 fn top_class(suite: &str) -> &str {
     let (class, _) = split_arguments(suite);
     if class.contains(' ') {
@@ -134,7 +140,7 @@ mod tests {
     }
 
     #[test]
-    fn a_jest_file_is_not_held_by_its_project() {
+    fn a_jest_file_can_move_out_of_its_project() {
         check(["a.test.js", "TestCart a::b", "e2e"], Unit::File("a.test.js"));
         check(["src/a.spec.tsx", "", "e2e"], Unit::File("src/a.spec.tsx"));
     }
@@ -158,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn a_dotnet_class_is_not_held_by_its_assembly() {
+    fn a_dotnet_class_can_move_out_of_its_assembly() {
         for suite in ["Shop.Cart", "Shop.Cart+Empty", "Shop.Cart(\"a b\")"] {
             let class = Unit::Suite { module: None, name: "Shop.Cart" };
             check([suite, "TestAdds", "Shop.Tests.DLL"], class);

@@ -1,91 +1,100 @@
-//! Sets of columns. A test covers a few stretches of the code, so its set keeps only the words that
-//! have a bit, and is compared a word at a time with one that keeps them all.
+//! Sparse and dense bit sets, for the columns of a coverage matrix.
+//!
+//! A test covers only a few ranges of the code, so its set is sparse: it stores only the 64-bit
+//! words that are not zero. Operations combine one sparse set with one dense set, a word at a time.
 
 pub(super) const WORD: usize = u64::BITS as usize;
 
-/// A sparse set.
+/// A sparse set of indexes, such as the lines that one test covers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bits {
-    /// Of the words, ascending.
-    places: Vec<u32>,
+    /// The index that each stored word would have in a dense set, ascending.
+    indexes: Vec<u32>,
     words: Vec<u64>,
 }
 
-/// A dense set. It must be as wide as any that it meets.
+/// A dense set of indexes. It must be at least as wide as any set that it is combined with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Mask(Vec<u64>);
+pub(crate) struct Mask(Vec<u64>);
 
 impl Bits {
+    /// Counts the members of the set.
     pub fn len(&self) -> usize {
         count(self.words.iter().copied())
     }
 
+    /// Returns whether the set has no members.
     pub fn is_empty(&self) -> bool {
         self.words.is_empty()
     }
 
-    /// Ascending.
+    /// Returns the members in ascending order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         members(self.words())
     }
 
+    /// Returns the members that are also in `mask`.
     #[must_use]
-    pub fn within(&self, mask: &Mask) -> Self {
-        Self::of_words(self.words().map(|(place, word)| (place, word & mask.0[place])))
+    pub(crate) fn within(&self, mask: &Mask) -> Self {
+        Self::of_words(self.words().map(|(index, word)| (index, word & mask.0[index])))
     }
 
-    pub fn meets(&self, mask: &Mask) -> bool {
-        self.words().any(|(place, word)| word & mask.0[place] != 0)
+    /// Returns whether any member is also in `mask`.
+    pub(crate) fn meets(&self, mask: &Mask) -> bool {
+        self.words().any(|(index, word)| word & mask.0[index] != 0)
     }
 
-    pub fn count_within(&self, mask: &Mask) -> usize {
-        count(self.words().map(|(place, word)| word & mask.0[place]))
+    /// Counts the members that are also in `mask`.
+    pub(crate) fn count_within(&self, mask: &Mask) -> usize {
+        count(self.words().map(|(index, word)| word & mask.0[index]))
     }
 
-    pub fn count_outside(&self, mask: &Mask) -> usize {
-        count(self.words().map(|(place, word)| word & !mask.0[place]))
+    /// Counts the members that are not in `mask`.
+    pub(crate) fn count_outside(&self, mask: &Mask) -> usize {
+        count(self.words().map(|(index, word)| word & !mask.0[index]))
     }
 
-    pub fn union<'a>(sets: impl Iterator<Item = &'a Self>) -> Self {
+    /// Returns the union of the sets.
+    pub(crate) fn union<'a>(sets: impl Iterator<Item = &'a Self>) -> Self {
         let mut words: Vec<_> = sets.flat_map(Self::words).collect();
-        words.sort_by_key(|&(place, _)| place);
+        words.sort_by_key(|&(index, _)| index);
         Self::of_words(words)
     }
 
-    /// The places must not descend.
+    /// Builds a set from words and their indexes, which must not descend.
     pub(super) fn of_words(words: impl IntoIterator<Item = (usize, u64)>) -> Self {
         let mut set = Self::default();
-        words.into_iter().for_each(|(place, word)| set.push(place, word));
-        set.places.shrink_to_fit();
+        words.into_iter().for_each(|(index, word)| set.push(index, word));
+        set.indexes.shrink_to_fit();
         set.words.shrink_to_fit();
         set
     }
 
-    /// The place must not be below an earlier one.
+    /// Adds a word's bits to the set. Its index must not be below that of an earlier word.
     #[inline]
-    pub(super) fn push(&mut self, place: usize, word: u64) {
+    pub(super) fn push(&mut self, index: usize, word: u64) {
         match self.words.last_mut() {
             _ if word == 0 => {}
-            Some(last) if self.places.last() == Some(&(place as u32)) => *last |= word,
+            Some(last) if self.indexes.last() == Some(&(index as u32)) => *last |= word,
             _ => {
-                self.places.push(place as u32);
+                self.indexes.push(index as u32);
                 self.words.push(word);
             }
         }
     }
 
-    /// Whether it is in order, and has no member from `width` on.
-    pub(super) fn is_within(&self, width: usize) -> bool {
-        let end = |(place, word): (usize, u64)| (place + 1) * WORD - word.leading_zeros() as usize;
-        self.places.is_sorted() && self.words().next_back().is_none_or(|last| end(last) <= width)
+    /// Returns whether the words are in order and every member is below `width`.
+    pub(super) fn fits_width(&self, width: usize) -> bool {
+        let end = |(index, word): (usize, u64)| (index + 1) * WORD - word.leading_zeros() as usize;
+        self.indexes.is_sorted() && self.words().next_back().is_none_or(|last| end(last) <= width)
     }
 
     pub(super) fn words(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> {
-        self.places.iter().zip(&self.words).map(|(&place, &word)| (place as usize, word))
+        self.indexes.iter().zip(&self.words).map(|(&index, &word)| (index as usize, word))
     }
 }
 
-/// From members that do not descend.
+/// Collects a set from its members, which must not descend.
 impl FromIterator<usize> for Bits {
     fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
         Self::of_words(members.into_iter().map(|member| (member / WORD, 1 << (member % WORD))))
@@ -93,21 +102,24 @@ impl FromIterator<usize> for Bits {
 }
 
 impl Mask {
+    /// Creates an empty set with room for the members `0..width`.
     pub fn new(width: usize) -> Self {
         Self(vec![0; width.div_ceil(WORD)])
     }
 
+    /// Creates a set with these members, which must be below `width`.
     pub fn of(width: usize, members: impl IntoIterator<Item = usize>) -> Self {
         let mut mask = Self::new(width);
         members.into_iter().for_each(|member| mask.insert(member));
         mask
     }
 
-    /// Of the places at which `is_member` holds, which is asked in order.
+    /// Creates the set of indexes below `width` for which `is_member` is true. It is called in
+    /// ascending order.
     pub fn from_fn(width: usize, mut is_member: impl FnMut(usize) -> bool) -> Self {
         let word = |start: usize| {
-            (start..width.min(start + WORD))
-                .fold(0, |word, at| word | u64::from(is_member(at)) << (at - start))
+            let members = start..width.min(start + WORD);
+            members.fold(0, |word, member| word | u64::from(is_member(member)) << (member - start))
         };
         Self((0..width).step_by(WORD).map(word).collect())
     }
@@ -116,11 +128,12 @@ impl Mask {
         self.0.iter().all(|&word| word == 0)
     }
 
-    /// Ascending.
+    /// Returns the members in ascending order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         members(self.0.iter().copied().enumerate())
     }
 
+    /// Returns whether the two sets share a member.
     pub fn meets(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).any(|(own, other)| own & other != 0)
     }
@@ -154,17 +167,18 @@ impl Mask {
         self.0[member / WORD] ^= 1 << (member % WORD);
     }
 
-    /// Gives how many members were new.
+    /// Adds all the members of `set`, and returns how many of them were new.
     pub fn add(&mut self, set: &Bits) -> usize {
-        count(set.words().map(|(place, word)| {
-            let old = self.0[place];
-            self.0[place] = old | word;
+        count(set.words().map(|(index, word)| {
+            let old = self.0[index];
+            self.0[index] = old | word;
             word & !old
         }))
     }
 }
 
-/// The instruction that counts bits is not one that every x86-64 processor has, so it is chosen at run time.
+/// Counts the set bits of some words. Not every x86-64 processor has an instruction for this, so
+/// the implementation is chosen at run time.
 #[multiversion::multiversion(targets("x86_64+popcnt"))]
 fn count<I: Iterator<Item = u64>>(words: I) -> usize {
     let mut count = 0;
@@ -175,10 +189,10 @@ fn count<I: Iterator<Item = u64>>(words: I) -> usize {
 }
 
 fn members(words: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item = usize> {
-    words.flat_map(|(place, word)| ones(word).map(move |bit| place * WORD + bit))
+    words.flat_map(|(index, word)| ones(word).map(move |bit| index * WORD + bit))
 }
 
-/// The places of a word's bits, ascending.
+/// Returns the positions of a word's set bits, ascending.
 pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
@@ -201,8 +215,8 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn they_agree_with_plain_sets(one in btree_set(0..300_usize, 0..40), other in btree_set(0..300_usize, 0..200)) {
-            let [bits, other_bits] = [&one, &other].map(|set| Bits::from_iter(set.iter().copied()));
+        fn bit_sets_agree_with_btree_sets(one in btree_set(0..300_usize, 0..40), other in btree_set(0..300_usize, 0..200)) {
+            let [bits, other_bits] = [&one, &other].map(|set| set.iter().copied().collect::<Bits>());
             let mut mask = Mask::of(300, other.iter().copied());
             let both = &one & &other;
             let own = (&one - &other).len();
@@ -212,7 +226,7 @@ mod tests {
             let union = Bits::union([&bits, &other_bits].into_iter());
             prop_assert_eq!(&union, &Bits::from_iter(&one | &other));
             prop_assert_eq!(mask.count(), union.len());
-            prop_assert!(one.last().is_none_or(|&last| bits.is_within(last + 1) && !bits.is_within(last)));
+            prop_assert!(one.last().is_none_or(|&last| bits.fits_width(last + 1) && !bits.fits_width(last)));
         }
     }
 }

@@ -1,6 +1,9 @@
-//! Collects hits in any order. The columns are known only at the end, so until then a set is kept as
-//! pages of 64 keys, which is nearly as compact.
+//! Collects coverage hits in any order, and turns them into a [`Coverage`].
+//!
+//! The columns are known only at the end. Until then, each set is stored as pages of 64 keys (line
+//! numbers, or checksums of method names), which is nearly as compact.
 
+use std::collections::BTreeSet;
 use std::mem::take;
 
 use foldhash::HashMap;
@@ -9,93 +12,106 @@ use super::bits::{WORD, ones};
 use super::{Bits, Coverage, Matrix};
 use crate::interned::Interned;
 
+/// Collects coverage hits in any order, and turns them into a [`Coverage`], which has an example.
 #[derive(Default)]
 pub struct Builder {
     tests: Interned<String>,
     files: Interned<String>,
     is_rooted: bool,
-    lines: Sheet,
-    methods: Sheet,
+    lines: MatrixBuilder,
+    methods: MatrixBuilder,
 }
 
+/// A source file's id in a coverage builder. Get one from [`Builder::file`].
 #[derive(Clone, Copy, Debug)]
 pub struct FileId(u32);
 
 /// What ran a line or a method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hit {
-    /// From [`Builder::test`].
+    /// The test with this index, as returned by [`Builder::test`], ran it.
     Test(usize),
-    /// The report names no test for it. [`Builder::settle`] says whose it is.
+    /// It ran, but the report does not say in which test. See [`Builder::assign_unnamed`].
     Unnamed,
+    /// It is executable, but did not run.
     Never,
 }
 
+/// The hits collected so far for one matrix, of lines or of methods.
 #[derive(Default)]
-struct Sheet {
+struct MatrixBuilder {
     rows: Vec<Pages>,
     unnamed: Pages,
     outside: Pages,
     never: Pages,
 }
 
-/// A file and a stretch of 64 keys, and which of them are in the set.
+/// A set of keys, as a list of pages. A page is a file's id and the number of a range of 64 keys,
+/// with a bit for each key of the range that is in the set.
 #[derive(Default)]
 struct Pages(Vec<((u32, u32), u64)>);
 
 impl Builder {
+    /// Returns the index of the test called `name`. Adds the test if it is new.
     pub fn test(&mut self, name: &str) -> usize {
-        let place = self.tests.place(name, |name| name);
-        for sheet in [&mut self.lines, &mut self.methods] {
-            sheet.rows.resize_with(self.tests.items.len(), Pages::default);
+        let index = self.tests.intern(name, |name| name);
+        for matrix_builder in [&mut self.lines, &mut self.methods] {
+            matrix_builder.rows.resize_with(self.tests.items.len(), Pages::default);
         }
-        place
+        index
     }
 
+    /// Returns the id of the source file at `path`. Adds the file if it is new.
     pub fn file(&mut self, path: &str) -> FileId {
-        FileId(self.files.place(path, |path| path) as u32)
+        FileId(self.files.intern(path, |path| path) as u32)
     }
 
+    /// Returns the files' paths, in the order in which they were added.
     pub fn files(&self) -> &[String] {
         &self.files.items
     }
 
+    /// Records what ran one line of a file.
     #[inline]
     pub fn line(&mut self, file: FileId, line: u32, hit: Hit) {
         self.lines.set(hit).insert(file, line);
     }
 
-    /// Takes the method's name once, however many tests ran it.
+    /// Records everything that ran the method called `name` in a file.
     pub fn method(&mut self, file: FileId, name: &str, hits: impl IntoIterator<Item = Hit>) {
         let checksum = crc32fast::hash(name.as_bytes());
         hits.into_iter().for_each(|hit| self.methods.set(hit).insert(file, checksum));
     }
 
-    /// Gives the unnamed hits so far to a test, or else counts them as outside any.
-    pub fn settle(&mut self, test: Option<usize>) {
-        for Sheet { rows, unnamed, outside, .. } in [&mut self.lines, &mut self.methods] {
-            test.map_or(outside, |test| &mut rows[test]).join(take(unnamed));
+    /// Assigns the [unnamed](Hit::Unnamed) hits recorded so far to a test. With `None`, they count
+    /// as code that ran outside any test.
+    pub fn assign_unnamed(&mut self, test: Option<usize>) {
+        for MatrixBuilder { rows, unnamed, outside, .. } in [&mut self.lines, &mut self.methods] {
+            test.map_or(outside, |test| &mut rows[test]).merge(take(unnamed));
         }
     }
 
-    /// Tests that get one name become one. What a test with none ran counts as outside any.
+    /// Renames the tests, merging those that get the same name. If `rename` returns `None`, the
+    /// test is dropped and its hits become [unnamed](Hit::Unnamed).
     pub fn rename_tests(&mut self, rename: impl Fn(&str) -> Option<String>) {
         let names = take(&mut self.tests).items;
         let rows = take(&mut self.lines.rows).into_iter().zip(take(&mut self.methods.rows));
         for (name, (lines, methods)) in names.iter().zip(rows) {
             let hit = rename(name).map_or(Hit::Unnamed, |name| Hit::Test(self.test(&name)));
-            self.lines.set(hit).join(lines);
-            self.methods.set(hit).join(methods);
+            self.lines.set(hit).merge(lines);
+            self.methods.set(hit).merge(methods);
         }
     }
 
-    /// Gives each file its path from the repository's root, and drops those that have none.
-    pub fn root_files(&mut self, paths: &[Option<&str>]) {
+    /// Renames the files as [`Builder::rename_files`] does, and records that the new paths are
+    /// relative to the repository's root.
+    pub fn set_repository_paths(&mut self, paths: &[Option<&str>]) {
         self.rename_files(paths);
         self.is_rooted = true;
     }
 
-    /// Takes a path for each file. Files that get one path become one.
+    /// Replaces the path of each of [`Builder::files`], merging files that get the same path and
+    /// dropping those that get `None`. Earlier file ids become invalid.
     pub fn rename_files(&mut self, paths: &[Option<&str>]) {
         self.files = Interned::default();
         let ids: Vec<_> = paths.iter().map(|path| Some(self.file((*path)?))).collect();
@@ -106,40 +122,62 @@ impl Builder {
         }
     }
 
-    pub(super) fn absorb(&mut self, other: &Coverage) {
+    fn absorb(&mut self, other: &Coverage) {
         let files: Vec<_> = other.files.iter().map(|path| self.file(path)).collect();
         let tests: Vec<_> = other.tests.iter().map(|name| Hit::Test(self.test(name))).collect();
-        for (sheet, matrix) in
-            [(&mut self.lines, &other.lines), (&mut self.methods, &other.methods)]
-        {
-            let of_file = |(place, &file): (usize, &FileId)| {
-                matrix.keys[matrix.columns_of(place)].iter().map(move |&key| (file, key))
-            };
-            let columns: Vec<_> = files.iter().enumerate().flat_map(of_file).collect();
-            columns.iter().for_each(|&(file, key)| sheet.never.insert(file, key));
-            let outside = (&Hit::Unnamed, &matrix.outside);
-            for (&hit, row) in tests.iter().zip(&matrix.rows).chain([outside]) {
-                let pages = sheet.set(hit);
-                row.iter().for_each(|column| pages.insert(columns[column].0, columns[column].1));
-            }
-        }
+        self.lines.absorb(&other.lines, &files, &tests);
+        self.methods.absorb(&other.methods, &files, &tests);
     }
 
+    /// Builds the coverage. Hits that are still unnamed count as code that ran outside any test.
     pub fn finish(mut self) -> Coverage {
-        self.settle(None);
+        self.assign_unnamed(None);
         let mut files = self.files.items.clone();
         files.sort_unstable();
-        let place = |path: &String| files.partition_point(|other| other < path) as u32;
-        let places: Vec<_> = self.files.items.iter().map(place).collect();
-        let lines = self.lines.finish(&places);
-        let methods = self.methods.finish(&places);
+        let index = |path: &String| files.partition_point(|other| other < path) as u32;
+        let sorted_indexes: Vec<_> = self.files.items.iter().map(index).collect();
+        let lines = self.lines.finish(&sorted_indexes);
+        let methods = self.methods.finish(&sorted_indexes);
         let tests = self.tests.items;
         let failed = Default::default();
         Coverage { tests, failed, files, is_rooted: self.is_rooted, lines, methods }
     }
 }
 
-impl Sheet {
+impl Coverage {
+    /// Merges several coverages, such as those of one run's shards. Tests and files are matched by
+    /// name.
+    pub fn union(mut parts: Vec<Self>) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
+        let mut builder = Builder::default();
+        let is_rooted = parts.iter().all(|part| part.is_rooted);
+        let mut failed = BTreeSet::new();
+        for part in parts {
+            builder.absorb(&part);
+            let names = part.failed.iter().filter_map(|&test| part.tests.get(test));
+            failed.extend(names.map(|name| builder.test(name)));
+        }
+        Self { is_rooted, failed, ..builder.finish() }
+    }
+}
+
+impl MatrixBuilder {
+    /// Adds all of a finished matrix, whose files and tests have these ids in the builder.
+    fn absorb(&mut self, matrix: &Matrix, files: &[FileId], tests: &[Hit]) {
+        let of_file = |(index, &file): (usize, &FileId)| {
+            matrix.keys[matrix.columns_of(index)].iter().map(move |&key| (file, key))
+        };
+        let columns: Vec<_> = files.iter().enumerate().flat_map(of_file).collect();
+        columns.iter().for_each(|&(file, key)| self.never.insert(file, key));
+        for (&hit, row) in tests.iter().zip(&matrix.rows).chain([(&Hit::Unnamed, &matrix.outside)])
+        {
+            let pages = self.set(hit);
+            row.iter().for_each(|column| pages.insert(columns[column].0, columns[column].1));
+        }
+    }
+
     fn set(&mut self, hit: Hit) -> &mut Pages {
         match hit {
             Hit::Test(test) => &mut self.rows[test],
@@ -152,25 +190,27 @@ impl Sheet {
         self.rows.iter_mut().chain([&mut self.unnamed, &mut self.outside, &mut self.never])
     }
 
-    /// `places` has each file's place among the sorted ones.
-    fn finish(mut self, places: &[u32]) -> Matrix {
+    /// Builds the matrix. `sorted_indexes` maps each file's id to its index among the sorted paths.
+    fn finish(mut self, sorted_indexes: &[u32]) -> Matrix {
         let mut all = Pages::default();
         for pages in self.sets() {
-            pages.0.iter_mut().for_each(|((file, _), _)| *file = places[*file as usize]);
-            pages.tidy();
+            pages.0.iter_mut().for_each(|((file, _), _)| *file = sorted_indexes[*file as usize]);
+            pages.compact();
             pages.0.iter().for_each(|&(page, word)| all.add(page, word));
         }
-        all.tidy();
-        let mut ends = vec![0; places.len()];
+        all.compact();
+        let mut ends = vec![0; sorted_indexes.len()];
         let mut keys = Vec::new();
         let mut starts = HashMap::default();
-        for &(page @ (file, stretch), word) in &all.0 {
+        for &(page @ (file, range), word) in &all.0 {
             starts.insert(page, (keys.len(), word));
-            keys.extend(ones(word).map(|bit| stretch * WORD as u32 + bit as u32));
+            keys.extend(ones(word).map(|bit| range * WORD as u32 + bit as u32));
             ends[file as usize] = keys.len() as u32;
         }
         (1..ends.len()).for_each(|file| ends[file] = ends[file].max(ends[file - 1]));
-        let pack = |pages: Pages| {
+        // A key's column is its page's first column plus its rank among that page's keys. A page's
+        // columns need not start on a word boundary, so they may span two words.
+        let to_columns = |pages: Pages| {
             Bits::of_words(pages.0.into_iter().flat_map(|(page, word)| {
                 let (start, known) = starts[&page];
                 let rank = |bit: usize| (known & ((1 << bit) - 1)).count_ones();
@@ -178,13 +218,13 @@ impl Sheet {
                     u64::MAX => word.into(),
                     _ => ones(word).fold(0_u128, |wide, bit| wide | 1 << rank(bit)),
                 };
-                let place = start / WORD;
+                let index = start / WORD;
                 let wide = wide << (start % WORD);
-                [(place, wide as u64), (place + 1, (wide >> WORD) as u64)]
+                [(index, wide as u64), (index + 1, (wide >> WORD) as u64)]
             }))
         };
-        let rows = self.rows.into_iter().map(pack).collect();
-        Matrix { ends, keys, rows, outside: pack(self.outside) }
+        let rows = self.rows.into_iter().map(to_columns).collect();
+        Matrix { ends, keys, rows, outside: to_columns(self.outside) }
     }
 }
 
@@ -202,22 +242,24 @@ impl Pages {
     }
 
     fn push(&mut self, page: (u32, u32), word: u64) {
-        // Pages that come again are merged before more room is taken, so memory follows the set.
+        // Repeated pages are merged before the vector grows, so memory stays proportional to the
+        // set.
         if self.0.len() == self.0.capacity() {
-            self.tidy();
+            self.compact();
             self.0.reserve_exact(self.0.len() / 2 + 4);
         }
         self.0.push((page, word));
     }
 
-    fn join(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) {
         if self.0.is_empty() {
             return *self = other;
         }
         other.0.into_iter().for_each(|(page, word)| self.add(page, word));
     }
 
-    fn tidy(&mut self) {
+    /// Sorts the pages, and merges repeated ones.
+    fn compact(&mut self) {
         self.0.sort_by_key(|&(page, _)| page);
         self.0.dedup_by(|(page, word), (kept_page, kept)| {
             *kept |= if page == kept_page { *word } else { 0 };
@@ -228,13 +270,13 @@ impl Pages {
 
 #[cfg(test)]
 mod tests {
-    use crate::matrix::packed::tests::repacked;
     use std::collections::BTreeSet;
 
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::{Builder, Coverage, Hit};
+    use crate::matrix::encoding::tests::round_trip;
 
     type Entry = (String, String, u32);
 
@@ -261,14 +303,14 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 50, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn hits_in_any_order_come_back_whole_from_shards_and_bytes(
+        fn hits_in_any_order_survive_sharding_and_encoding(
             hits in prop::collection::vec(("[a-c]", "[x-z]", prop_oneof![6 => 64..128_u32, 3 => 0..200_u32, 1 => any::<u32>()]), 0..1500),
         ) {
             let whole = build(&hits);
             let (one, other) = hits.split_at(hits.len() / 3);
-            prop_assert_eq!(entries(&whole), hits.clone().into_iter().collect::<BTreeSet<_>>());
+            prop_assert_eq!(entries(&whole), hits.iter().cloned().collect::<BTreeSet<_>>());
             prop_assert_eq!(&Coverage::union(vec![build(one), build(other)]), &whole);
-            prop_assert_eq!(repacked(&whole, None), Some(whole));
+            prop_assert_eq!(round_trip(&whole, None), Some(whole));
         }
     }
 }

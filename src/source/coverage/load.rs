@@ -1,4 +1,5 @@
-//! Coverage that is read from reports: described, or made ready for a history or a checkout.
+//! Uses the coverage parsed from reports: summarizes it, attaches it to a history, or matches its
+//! paths to a repository.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,37 +17,47 @@ use crate::common::format::counted;
 use crate::source::git::{Commit, Repo};
 use crate::store::DEFAULT_FOLDER;
 
-/// What `stats --coverage --json` prints.
+/// The size of some coverage reports, as `stats --coverage --json` prints it.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct CoverageShape {
+    /// The formats that the reports are in.
     pub formats: Vec<&'static str>,
+    /// The number of source files that the reports name.
     pub files: usize,
-    /// Those that the reports list, run or not.
+    /// The number of executable lines that the reports list, whether or not they ran.
     pub lines: usize,
-    /// Those that ran, in a test or outside any.
+    /// The number of lines that ran, in a test or outside any.
     pub covered_lines: usize,
-    /// Null but for OpenCover, as are the next two.
+    /// The number of sequence points. Null unless a report is OpenCover's.
     pub sequence_points: Option<u64>,
+    /// The number of sequence points that ran. Null unless a report is OpenCover's.
     pub visited_sequence_points: Option<u64>,
+    /// The number of sequence points that ran only outside tests. Null unless a report is
+    /// OpenCover's.
     pub visited_by_no_test: Option<u64>,
+    /// How much each test covers, by its name in the reports.
     pub tests: BTreeMap<String, TestCoverage>,
 }
 
+/// How much code one test covers.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct TestCoverage {
+    /// The number of lines that the test ran.
     pub lines: usize,
-    /// Null if the reports have none.
+    /// The number of methods that the test ran. Null if the reports list no methods.
     pub methods: Option<usize>,
+    /// The number of sequence points that the test ran. Null unless its report is OpenCover's.
     pub sequence_points: Option<u64>,
 }
 
-/// How a report's files were found in a repository.
-pub struct Rooted {
+/// How many of the reports' files were matched to a repository's.
+pub struct PathMatches {
     pub found: usize,
-    /// The first that was not, and how many.
+    /// The path of the first file that was not matched, and the number of such files.
     pub missing: Option<(String, usize)>,
 }
 
+/// Reads coverage reports, and counts their files, lines and tests.
 pub fn describe_coverage(
     paths: &[PathBuf],
     progress: &dyn Progress,
@@ -56,10 +67,10 @@ pub fn describe_coverage(
     let lines = coverage.lines();
     let methods = coverage.methods();
     let points = points.as_ref();
-    let describe = |(place, name): (usize, &String)| {
+    let describe = |(index, name): (usize, &String)| {
         let test = TestCoverage {
-            lines: lines.rows()[place].len(),
-            methods: (methods.width() > 0).then(|| methods.rows()[place].len()),
+            lines: lines.rows()[index].len(),
+            methods: (methods.width() > 0).then(|| methods.rows()[index].len()),
             sequence_points: points.and_then(|points| points.by_test.get(name).copied()),
         };
         (name.clone(), test)
@@ -76,71 +87,82 @@ pub fn describe_coverage(
     })
 }
 
+/// Reads coverage reports, keeping their file paths as they are written.
 pub fn read_coverage(paths: &[PathBuf], progress: &dyn Progress) -> Result<Arc<Coverage>, Error> {
     Ok(Arc::new(super::read(paths, progress)?.builder.finish()))
 }
 
-/// Has every build go by this coverage.
+/// Makes every build of a history use this coverage. Fails if the coverage has none of the
+/// history's tests.
 pub fn assume_coverage(
     history: &mut History,
     coverage: &Arc<Coverage>,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
-    let known = count_known(coverage, &history.tests().into_iter().collect::<Vec<_>>())
-        .map_err(Error::NoKnownTests)?;
-    progress
-        .note(&format!("{known}; its lines are taken to be where each build's change has them"));
-    history.assume_coverage(&given(Arc::clone(coverage)));
+    let tests: Vec<_> = history.tests().iter().collect();
+    let known = count_known(coverage, &tests).map_err(Error::NoKnownTests)?;
+    progress.note(&format!("{known}; its line numbers are assumed to match each build's change"));
+    history.assume_coverage(&as_lazy(Arc::clone(coverage)));
     Ok(())
 }
 
+/// Finishes parsed coverage, in the form that a build can refer to.
 pub fn finish(reading: Reading) -> Snapshot {
-    given(Arc::new(reading.builder.finish()))
+    as_lazy(Arc::new(reading.builder.finish()))
 }
 
-fn given(coverage: Arc<Coverage>) -> Snapshot {
+fn as_lazy(coverage: Arc<Coverage>) -> Snapshot {
     Snapshot::held("given".to_owned(), coverage)
 }
 
-/// Says how many of the tests the coverage has or, as an error, how its names differ from theirs.
+/// Returns a message that says how many of `tests` the coverage has. If it has none, returns an
+/// error message that shows how their names differ.
 pub fn count_known(coverage: &Coverage, tests: &[&Test]) -> Result<String, String> {
     let known = match_tests(coverage.tests(), tests).iter().filter(|rows| !rows.is_empty()).count();
     match (known, coverage.tests().first(), tests.first()) {
-        (0, Some(own), Some(Test { name, .. })) => Err(format!(
-            "the coverage has none of the tests: it names them like \"{own}\", and they are like \"{name}\""
+        (0, Some(example), Some(Test { name, .. })) => Err(format!(
+            "the coverage has none of the tests: it names them like \"{example}\", and they are like \"{name}\""
         )),
         _ => Ok(format!("the coverage has {known} of the {}", counted(tests.len(), "test"))),
     }
 }
 
-/// Gives the files their paths in a commit, and drops the others, unless there are no such files.
-pub fn root(reading: &mut Reading, repo: &Repo, commit: Commit) -> Result<Rooted, Error> {
-    let own = reading.builder.files();
+/// Replaces the reports' paths with those of the matching files in `commit`, and drops the files
+/// that have no match. If no file matches, the coverage is left as it is.
+pub fn root(reading: &mut Reading, repo: &Repo, commit: Commit) -> Result<PathMatches, Error> {
+    let reported = reading.builder.files();
     let tracked = repo.paths(commit)?;
-    let paths = locate_from(repo, own, &tracked);
-    let is_missing =
-        |(own, path): &(&String, &Option<&str>)| path.is_none() && !own.contains(DEFAULT_FOLDER);
-    let mut missing = own.iter().zip(&paths).filter(is_missing);
-    let rooted = Rooted {
+    let paths = match_paths_in_repo(repo, reported, &tracked);
+    let is_missing = |(reported, path): &(&String, &Option<&str>)| {
+        path.is_none() && !reported.contains(DEFAULT_FOLDER)
+    };
+    let mut missing = reported.iter().zip(&paths).filter(is_missing);
+    let matches = PathMatches {
         found: paths.iter().flatten().count(),
         missing: missing.next().map(|(first, _)| (first.clone(), 1 + missing.count())),
     };
-    if rooted.found > 0 {
-        reading.builder.root_files(&paths);
+    if matches.found > 0 {
+        reading.builder.set_repository_paths(&paths);
     }
-    Ok(rooted)
+    Ok(matches)
 }
 
+/// Returns whether any file in the reports matches a file of the repository's `HEAD`.
 pub fn has_files_of(repo: &Repo, reading: &Reading) -> bool {
-    let own = reading.builder.files();
+    let reported = reading.builder.files();
     let tracked = || repo.head().and_then(|head| repo.paths(head)).unwrap_or_default();
-    own != [""] && locate_from(repo, own, &tracked()).iter().any(Option::is_some)
+    reported != [""] && match_paths_in_repo(repo, reported, &tracked()).iter().any(Option::is_some)
 }
 
-/// A project may lie in a folder of its repository, beside others whose paths are alike.
-fn locate_from<'a>(repo: &Repo, paths: &[String], tracked: &'a [String]) -> Vec<Option<&'a str>> {
+/// Matches reports' paths to tracked files, first trying each as relative to the folder that the
+/// repository was opened from. A project may be in a subfolder, beside others with similar paths.
+fn match_paths_in_repo<'a>(
+    repo: &Repo,
+    paths: &[String],
+    tracked: &'a [String],
+) -> Vec<Option<&'a str>> {
     let folder = repo.folder();
-    let known = tracked.into_iter().collect::<foldhash::HashSet<_>>();
+    let known = tracked.iter().collect::<foldhash::HashSet<_>>();
     let from_folder = |path: &String| {
         let inside = format!("{folder}{}", path.replace('\\', "/").trim_start_matches("./"));
         if known.contains(&inside) { inside } else { path.clone() }
@@ -148,7 +170,8 @@ fn locate_from<'a>(repo: &Repo, paths: &[String], tracked: &'a [String]) -> Vec<
     locate(&paths.iter().map(from_folder).collect::<Vec<_>>(), tracked)
 }
 
-impl Rooted {
+impl PathMatches {
+    /// Returns a warning about the files that were not matched, if there are any.
     pub fn message(&self) -> Option<String> {
         let (first, count) = self.missing.as_ref()?;
         Some(match self.found {

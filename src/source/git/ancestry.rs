@@ -1,40 +1,43 @@
-//! The commits behind a commit, and its files.
+//! Walks a commit's ancestors, and lists its files.
 
 use foldhash::HashSet;
 use git2::{ObjectType, Sort, TreeWalkMode, TreeWalkResult};
 
 use super::{Commit, Error, Repo};
 
-/// A commit may be dated before its parent, by a wrong clock, but hardly by more than this.
+/// The most by which a wrong clock is assumed to date a commit before its parent.
 const CLOCK_ERROR_SECONDS: i64 = 30 * 86_400;
 
-/// A commit that is no merge.
+/// A commit with exactly one parent, so that it has a change of its own.
 pub struct Step {
     pub commit: Commit,
     pub parent: Commit,
-    /// The first line of its message.
+    /// The first line of the commit's message.
     pub subject: String,
 }
 
 impl Repo {
-    /// The newest of `head` and its ancestors that is among `commits`.
+    /// Returns the newest of `head` and its ancestors that is in `commits`.
     pub fn nearest(&self, head: Commit, commits: &HashSet<Commit>) -> Option<Commit> {
         self.ancestors(head).filter(|_| !commits.is_empty())?.find(|id| commits.contains(id))
     }
 
-    /// The same for a few commits, with no walk far past the oldest of them.
+    /// Returns the newest of `head` and its ancestors that is in `commits`, giving up soon after
+    /// the date of the oldest of them. It may look up every commit's date, so the set should be
+    /// small.
     pub fn nearest_of_few(&self, head: Commit, commits: &HashSet<Commit>) -> Option<Commit> {
         let time = |id: &Commit| Some(self.git.find_commit(*id).ok()?.time().seconds());
         let mut oldest = None;
-        let mut is_in_reach = |id: &Commit| {
+        let mut is_recent_enough = |id: &Commit| {
             let oldest = *oldest.get_or_insert_with(|| commits.iter().filter_map(time).min());
             time(id).zip(oldest).is_some_and(|(time, oldest)| time + CLOCK_ERROR_SECONDS >= oldest)
         };
-        let last = self.ancestors(head)?.find(|id| commits.contains(id) || !is_in_reach(id));
+        let last = self.ancestors(head)?.find(|id| commits.contains(id) || !is_recent_enough(id));
         last.filter(|id| commits.contains(id))
     }
 
-    /// The commits that `head` has and `base` lacks, oldest first.
+    /// Returns the commits that `head` has and `base` lacks, oldest first. Merges and root commits
+    /// are left out.
     pub fn steps(&self, base: Commit, head: Commit) -> Result<Vec<Step>, Error> {
         let read = || {
             let mut walk = self.git.revwalk()?;
@@ -44,17 +47,17 @@ impl Repo {
             for commit in walk {
                 let found = self.git.find_commit(commit?)?;
                 if let [parent] = found.parent_ids().collect::<Vec<_>>()[..] {
-                    let subject =
-                        String::from_utf8_lossy(found.summary_bytes().unwrap_or_default());
-                    steps.push(Step { commit: found.id(), parent, subject: subject.into_owned() });
+                    let summary = found.summary_bytes().unwrap_or_default();
+                    let subject = String::from_utf8_lossy(summary).into_owned();
+                    steps.push(Step { commit: found.id(), parent, subject });
                 }
             }
             Ok(steps)
         };
-        read().map_err(|cause| self.failure(cause))
+        read().map_err(|cause| self.error(cause))
     }
 
-    /// Those of a commit's files.
+    /// Returns the paths of all the files in a commit.
     pub fn paths(&self, commit: Commit) -> Result<Vec<String>, Error> {
         let mut paths = Vec::new();
         let mut read = || {
@@ -65,7 +68,7 @@ impl Repo {
                 TreeWalkResult::Ok
             })
         };
-        read().map_err(|cause| self.failure(cause))?;
+        read().map_err(|cause| self.error(cause))?;
         Ok(paths)
     }
 

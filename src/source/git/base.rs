@@ -1,22 +1,26 @@
-//! The commit that a build's change is measured from. Of other builds, only earlier ones have a say.
+//! Chooses the base commit that a build's change is measured from. The choice may depend on earlier
+//! builds, but never on later ones.
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Commit, Repo};
 use crate::store::BuildRecord;
 
-/// Where the default branch may be, in the order to try.
+/// The references that may name the default branch, in the order to try them.
 const DEFAULT_BRANCHES: [&str; 6] =
     ["origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD"];
 
-/// Is shown the builds in order. Any that is no pull request's counts as a push.
+/// Finds each build's base commit. It must be given the builds in order. Any build that is not of a
+/// pull request counts as a push.
 pub struct Bases<'a> {
     repo: &'a Repo,
+    /// The commits of earlier pushes.
     pushed: HashSet<Commit>,
-    /// Those that are not looked up yet. Most bases are found without them.
+    /// The commit ids of earlier pushes that have not been looked up yet. Most bases are found
+    /// without them.
     pending: Vec<String>,
     branches: HashMap<Option<String>, Branch>,
-    /// The first parents from the tip of each branch that pull requests are aimed at.
+    /// For each branch that pull requests target, the chain of first parents from its tip.
     mainlines: HashMap<Option<String>, HashSet<Commit>>,
 }
 
@@ -27,15 +31,11 @@ struct Branch {
 
 impl<'a> Bases<'a> {
     pub fn new(repo: &'a Repo) -> Self {
-        Self {
-            repo,
-            pushed: Default::default(),
-            pending: Default::default(),
-            branches: Default::default(),
-            mainlines: Default::default(),
-        }
+        let (pushed, pending, branches, mainlines) = Default::default();
+        Self { repo, pushed, pending, branches, mainlines }
     }
 
+    /// Records a build, so that its commit can be the base of later ones.
     pub fn add(&mut self, build: &BuildRecord) {
         let Some(commit) = build.commit.as_ref().filter(|_| !build.is_pull_request()) else {
             return;
@@ -45,21 +45,21 @@ impl<'a> Bases<'a> {
         self.branches.insert(build.branch.clone(), Branch { pushes, last_commit: commit.clone() });
     }
 
-    /// That of the next build, whose commit is `head`.
+    /// Returns the base of the next build, whose commit is `head`: the merge base for a pull
+    /// request, and the nearest built ancestor for a push.
     pub fn find(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
-        if build.is_pull_request() {
-            self.merge_base(build, head)
-        } else {
-            self.built_ancestor(build, head)
+        match build.is_pull_request() {
+            true => self.merge_base(build, head),
+            false => self.built_ancestor(build, head),
         }
     }
 
-    /// For a build that the repository lacks: the commit last pushed to its branch, or to its target.
+    /// Returns the commit last pushed to a build's branch or, for a pull request, to its target.
+    /// This is the base of a build whose commit the repository lacks. A new branch or an unknown
+    /// target uses the branch with the most pushes.
     pub fn last_push(&self, build: &BuildRecord) -> Option<&str> {
-        let busiest = || {
-            let branches = self.branches.iter();
-            Some(branches.max_by_key(|&(name, branch)| (branch.pushes, name))?.1)
-        };
+        let by_pushes = |&(name, branch): &(_, &Branch)| (branch.pushes, name);
+        let busiest = || Some(self.branches.iter().max_by_key(by_pushes)?.1);
         let branch = match (build.is_pull_request(), &build.target_branch) {
             (true, Some(_)) => self.branches.get(&build.target_branch),
             (true, None) => busiest(),
@@ -68,7 +68,8 @@ impl<'a> Bases<'a> {
         Some(&branch?.last_commit)
     }
 
-    /// That of its own branch comes first: a merge brings in commits that were built on another.
+    /// Returns the nearest ancestor of `head` that an earlier push built. The last push to the same
+    /// branch is preferred, since a merge brings in commits that were built on other branches.
     fn built_ancestor(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
         let Repo { git, .. } = self.repo;
         let last =
@@ -80,8 +81,10 @@ impl<'a> Bases<'a> {
         })
     }
 
-    /// The target may since have merged the request, and git's merge base is then the request itself.
-    /// But a merge puts none of the request's commits among the target's first parents.
+    /// Returns the commit at which a pull request diverged from its target.
+    ///
+    /// If the target has since merged the request, git's merge base is the request itself. So this
+    /// searches the target's first parents, among which a merge puts none of the request's commits.
     fn merge_base(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
         let Repo { git, .. } = self.repo;
         // A job may have checked out the service's own merge of the request into its target.
@@ -98,8 +101,9 @@ impl<'a> Bases<'a> {
         }
         let by_parents =
             self.repo.nearest(head, &self.mainlines[target]).filter(|&base| base != head);
-        // A fast-forward does put them there, and a merge the other way round takes the target's own
-        // away. Then only the target's builds show where it stood.
+        // A fast-forward does put the request's commits among the first parents, and a merge in the
+        // other direction removes the target's own. Then only the target's builds show where it
+        // was.
         let last_push = self.last_push(build).and_then(|id| self.repo.commit(id));
         let by_builds = last_push.and_then(|last| git.merge_base(head, last).ok());
         let is_nearer = |&base: &Commit| {
@@ -110,12 +114,14 @@ impl<'a> Bases<'a> {
         by_builds.filter(is_nearer).or(by_parents)
     }
 
+    /// Returns the chain of first parents from the tip of `branch`, or of the default branch.
     fn mainline(&self, branch: Option<&str>) -> Option<HashSet<Commit>> {
+        let tip_in = |prefix, name| self.repo.git.refname_to_id(&format!("{prefix}/{name}")).ok();
         let tip = match branch {
-            Some(name) => ["refs/remotes/origin", "refs/heads"]
-                .iter()
-                .find_map(|place| self.repo.git.refname_to_id(&format!("{place}/{name}")).ok()),
-            None => DEFAULT_BRANCHES.iter().find_map(|name| self.repo.named(name)),
+            Some(name) => {
+                tip_in("refs/remotes/origin", name).or_else(|| tip_in("refs/heads", name))
+            }
+            None => DEFAULT_BRANCHES.iter().find_map(|name| self.repo.parse_reference(name)),
         };
         let mut walk = self.repo.git.revwalk().ok()?;
         walk.push(tip?).and_then(|()| walk.simplify_first_parent()).ok()?;

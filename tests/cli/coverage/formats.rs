@@ -1,10 +1,13 @@
+//! Tests reading each coverage format, and the errors for reports that cannot be used.
+
 use serde_json::{Value, json};
 
 use super::*;
 
 const FIXTURES: &str = "~/tests/cli/coverage/fixtures";
 
-/// Tests are declared after the points, and branch points refer to them too. `Rates` has only its entry.
+/// An OpenCover report. Tests are declared after the points, and branch points refer to them too.
+/// `Rates` has only an entry point.
 const OPENCOVER: &str = r#"<?xml version="1.0"?><CoverageSession><Modules><Module>
 <Files><File uid="7" fullPath="C:\ci\Shop\Cart.cs"/></Files><Classes><Class><Methods>
 <Method><Name>System.Void Shop.Cart::Add()</Name><FileRef uid="7"/><SequencePoints>
@@ -25,7 +28,7 @@ fn described(sandbox: &Sandbox, path: &str) -> Value {
     sandbox.json(&format!("stats --coverage {path}")).remove(0)
 }
 
-/// Each test, with its lines and its methods.
+/// Returns each test's name, with the numbers of lines and methods that it covers.
 fn sizes(described: &Value) -> Vec<String> {
     let size =
         |(name, test): (&String, &Value)| format!("{name} {} {}", test["lines"], test["methods"]);
@@ -143,7 +146,7 @@ fn coverage_of_a_whole_run_is_refused_with_the_way_to_collect_it() {
 }
 
 #[test]
-fn damage_is_named_with_its_place() {
+fn damage_is_reported_with_its_location() {
     let sandbox = Sandbox::new();
     let whole = lcov(SHOP);
     let python =
@@ -151,11 +154,11 @@ fn damage_is_named_with_its_place() {
             .unwrap();
     for (content, phrase) in [
         (&whole[..whole.len() - 14], "cut off before end_of_record"),
-        ("TN:a\nSF:b\nDA:x,1\n", "line 3: \"DA:x,1\" is no LCOV record"),
+        ("TN:a\nSF:b\nDA:x,1\n", "line 3: \"DA:x,1\" is not an LCOV record"),
         (&OPENCOVER[..600], "cut off"),
         (&OPENCOVER.replace("sl=\"6\"", "sl=\"six\""), "<SequencePoint> has no number in sl"),
         (&python[..900], "cut off or damaged"),
-        ("1 2\n3 x\n", "line 2: \"x\" is no line's number"),
+        ("1 2\n3 x\n", "line 2: \"x\" is not a line number"),
         ("1 0 1\n0 0 1\n", "only 0 and 1"),
         ("SQLite format 3\0", "coverage json --show-contexts"),
         ("", "holds no coverage"),

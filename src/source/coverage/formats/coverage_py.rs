@@ -1,4 +1,6 @@
-//! coverage.py's JSON with contexts. It repeats a test's name for every line, so it is read a file at a time.
+//! Parses coverage.py's JSON report with contexts.
+//!
+//! The report repeats a test's name for every line, so it is parsed one source file at a time.
 
 use std::fmt;
 use std::io::Read;
@@ -6,29 +8,33 @@ use std::marker::PhantomData;
 
 use failfirst_engine::matrix::{Builder, Hit};
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::text::decoded;
-use super::{Format, Head, Reading};
+use super::{FileStart, Format, Reading};
 
 pub(super) const FORMAT: Format = Format {
     name: "coverage.py",
     advice: "run `pytest --cov --cov-context=test`, and then `coverage json --show-contexts`",
-    begins: |head| {
-        let marks = ["\"show_contexts\"", "\"executed_lines\"", "\"contexts\""];
-        head.text.starts_with('{') && marks.iter().any(|mark| head.text.contains(mark))
+    matches: |head| {
+        let markers = ["\"show_contexts\"", "\"executed_lines\"", "\"contexts\""];
+        head.text.starts_with('{') && markers.iter().any(|marker| head.text.contains(marker))
     },
     read,
 };
 
+/// The report's entry for one source file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct File {
     executed_lines: Vec<u32>,
     missing_lines: Vec<u32>,
     contexts: Contexts,
-    /// From coverage.py 7.6. The one with no name is the rest of the module.
+    /// The file's functions, which coverage.py lists from version 7.6. The one with an empty name
+    /// is the rest of the module.
     functions: HashMap<String, Function>,
 }
 
@@ -37,17 +43,19 @@ struct Function {
     executed_lines: Vec<u32>,
 }
 
+/// The contexts (usually tests) that ran each line of a file, with each name stored once.
 #[derive(Default)]
 struct Contexts {
-    names: Vec<String>,
-    /// Places among the names.
+    names: IndexSet<String, RandomState>,
+    /// For each line, the indexes in `names` of the contexts that ran it.
     by_line: HashMap<u32, Vec<u32>>,
 }
 
-fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
+fn read(input: &mut dyn Read, _: &FileStart, reading: &mut Reading) -> Result<bool, String> {
     let mut names_tests = false;
-    let files =
-        Entries::new(|path: String, file| names_tests |= add(&path, file, &mut reading.builder));
+    let files = Entries::new(|path: String, file| {
+        names_tests |= add_file(&path, file, &mut reading.builder)
+    });
     let mut json = serde_json::Deserializer::from_reader(decoded(input));
     json.deserialize_map(Report(files)).and_then(|()| json.end()).map_err(|cause| {
         format!("it is cut off or damaged: {cause}; run `coverage json --show-contexts` again")
@@ -55,14 +63,16 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
     Ok(names_tests)
 }
 
-/// Says whether a test ran in the file.
-fn add(path: &str, source: File, builder: &mut Builder) -> bool {
+/// Adds one source file's hits to the builder, and returns whether any test ran in the file.
+fn add_file(path: &str, source: File, builder: &mut Builder) -> bool {
     let file = builder.file(path);
     let Contexts { names, by_line } = source.contexts;
-    let hit =
-        |name: &String| test_of(name).map_or(Hit::Unnamed, |test| Hit::Test(builder.test(test)));
+    let hit = |name: &String| {
+        test_from_context(name).map_or(Hit::Unnamed, |test| Hit::Test(builder.test(test)))
+    };
     let hits: Vec<_> = names.iter().map(hit).collect();
-    let hits_of = |line: &u32| by_line.get(line).into_iter().flatten().map(|&at| hits[at as usize]);
+    let hits_of =
+        |line: &u32| by_line.get(line).into_iter().flatten().map(|&index| hits[index as usize]);
     let mut lines: Vec<_> = by_line.keys().chain(&source.executed_lines).collect();
     lines.sort_unstable();
     lines.dedup();
@@ -77,40 +87,33 @@ fn add(path: &str, source: File, builder: &mut Builder) -> bool {
     hits.iter().any(|&hit| hit != Hit::Unnamed)
 }
 
-/// A context is `STATIC|TEST|PHASE`, any of which may be left out, and a test's arguments may hold a `|`.
-/// A static one alone, such as `py311`, is no test.
-fn test_of(context: &str) -> Option<&str> {
+/// Returns the test that a context names, if any. A context is `STATIC|TEST|PHASE`, where any part
+/// may be missing and a test's arguments may contain a `|`. A static context alone, such as
+/// `py311`, is not a test.
+fn test_from_context(context: &str) -> Option<&str> {
     let is_test = |text: &str| text.contains("::") || text.to_lowercase().contains("test");
     let phases = ["|run", "|setup", "|teardown"];
     let name = phases.iter().find_map(|phase| context.strip_suffix(phase)).unwrap_or(context);
-    let name = name
-        .split_once('|')
-        .filter(|(first, _)| !first.contains('['))
-        .map_or(name, |(_, test)| test);
+    let after_static = name.split_once('|').filter(|(first, _)| !first.contains('['));
+    let name = after_static.map_or(name, |(_, test)| test);
     Some(name).filter(|name| is_test(name))
 }
 
 impl<'de> Deserialize<'de> for Contexts {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
         let mut contexts = Self::default();
-        let mut places = HashMap::default();
-        let add = |line: u32, names: Vec<String>| {
-            let place = |name: String| {
-                *places.entry(name).or_insert_with_key(|name| {
-                    contexts.names.push(name.clone());
-                    contexts.names.len() as u32 - 1
-                })
-            };
-            contexts.by_line.insert(line, names.into_iter().map(place).collect::<Vec<_>>());
+        let add_line = |line: u32, names: Vec<String>| {
+            let indexes = names.into_iter().map(|name| contexts.names.insert_full(name).0 as u32);
+            contexts.by_line.insert(line, indexes.collect());
         };
-        Entries::new(add).deserialize(json).map(|()| contexts)
+        Entries::new(add_line).deserialize(json).map(|()| contexts)
     }
 }
 
-/// An object whose entries are shown one at a time, and not kept.
+/// Deserializes a JSON object by passing each entry to a function, without storing them.
 struct Entries<K, V, F>(F, PhantomData<(K, V)>);
 
-/// The outermost object, of which only `files` is read.
+/// Deserializes the report's outermost object, passing `files` to `S` and ignoring the rest.
 struct Report<S>(S);
 
 impl<K, V, F: FnMut(K, V)> Entries<K, V, F> {
@@ -168,7 +171,7 @@ impl<'de, S: DeserializeSeed<'de, Value = ()>> Visitor<'de> for Report<S> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_context_s_other_parts_are_no_part_of_its_test() {
+    fn a_test_name_is_taken_from_its_context() {
         for (context, test) in [
             ("a.py::f[x|run]|setup", Some("a.py::f[x|run]")),
             ("py311|a.py::f|run", Some("a.py::f")),
@@ -176,7 +179,7 @@ mod tests {
             ("py311", None),
             ("", None),
         ] {
-            assert_eq!(super::test_of(context), test, "{context}");
+            assert_eq!(super::test_from_context(context), test, "{context}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! JaCoCo's XML. It names no test, so each test needs a report of its own.
+//! Parses JaCoCo's XML report. It names no tests, so each test needs a report of its own.
 
 use std::io::Read;
 
@@ -6,29 +6,32 @@ use failfirst_engine::matrix::{Builder, FileId, Hit};
 use failfirst_extractors::ReportError;
 use failfirst_extractors::xml::{Element, Visitor, walk};
 
-use super::{Format, Head, Reading, has_root};
+use super::{FileStart, Format, Reading};
 
 pub(super) const FORMAT: Format = Format {
     name: "jacoco",
     advice: "run each test with a JaCoCo destfile of its own, and give a folder with an XML report \
              of each, named like org.example.CartTest.xml",
-    begins: |head| {
-        let marks = ["JACOCO", "<sessioninfo", "<package", "<group"];
-        has_root(head, "report") && marks.iter().any(|mark| head.text.contains(mark))
+    matches: |head| {
+        let markers = ["JACOCO", "<sessioninfo", "<package", "<group"];
+        let is_report = head.prolog.root.as_deref() == Some("report");
+        is_report && markers.iter().any(|marker| head.text.contains(marker))
     },
     read,
 };
 
+/// The parser's position in a report: the package, file, class and method that it is inside.
 struct Report<'a> {
     builder: &'a mut Builder,
     package: String,
-    /// None for a class that was compiled without its source's name.
+    /// The current source file. `None` for a class that was compiled without its source file's
+    /// name.
     file: Option<FileId>,
     class: String,
     method: String,
 }
 
-fn read(input: &mut dyn Read, head: &Head, reading: &mut Reading) -> Result<bool, String> {
+fn read(input: &mut dyn Read, head: &FileStart, reading: &mut Reading) -> Result<bool, String> {
     let [package, class, method] = Default::default();
     let mut report = Report { builder: &mut reading.builder, package, file: None, class, method };
     walk(input, head.prolog.encoding, &mut report).map_err(|cause| cause.to_string())?;
@@ -43,9 +46,9 @@ impl Visitor for Report<'_> {
             ("package", _) if text("name").is_empty() => self.package.clear(),
             ("package", _) => self.package = format!("{}/", text("name")),
             ("class" | "sourcefile", _) => {
-                let name =
-                    element.get(if element.name == "class" { "sourcefilename" } else { "name" });
-                self.file = name.map(|name| self.builder.file(&format!("{}{name}", self.package)));
+                let key = if element.name == "class" { "sourcefilename" } else { "name" };
+                let path = element.get(key).map(|name| format!("{}{name}", self.package));
+                self.file = path.map(|path| self.builder.file(&path));
                 text("name").clone_into(&mut self.class);
             }
             ("method", _) => self.method = [&self.class, ".", text("name"), text("desc")].concat(),

@@ -1,17 +1,17 @@
-//! LCOV's tracefiles. `TN` names the test of the sections that follow it.
+//! Parses LCOV tracefiles. A `TN` record names the test of the sections that follow it.
 
 use std::io::Read;
 
 use failfirst_engine::matrix::Hit;
 
 use super::text::each_line;
-use super::{Format, Head, Reading};
+use super::{FileStart, Format, Reading};
 
 pub(super) const FORMAT: Format = Format {
     name: "lcov",
     advice: "capture after each test with `lcov --test-name NAME`, or give a folder with a tracefile \
              for each test, named after it",
-    begins: |head| {
+    matches: |head| {
         let first =
             head.text.split(['\r', '\n']).find(|line| !line.is_empty() && !line.starts_with('#'));
         first.is_some_and(|line| line.starts_with("TN:") || line.starts_with("SF:"))
@@ -19,14 +19,15 @@ pub(super) const FORMAT: Format = Format {
     read,
 };
 
-fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
+fn read(input: &mut dyn Read, _: &FileStart, reading: &mut Reading) -> Result<bool, String> {
     let builder = &mut reading.builder;
     let mut test = Hit::Unnamed;
     let mut section = None;
     let mut names_tests = false;
     each_line(input, |line| {
         let (kind, value) = split(line, b':').unwrap_or((line, ""));
-        let damaged = || format!("\"{line:.60}\" is no LCOV record; collect the coverage again");
+        let damaged =
+            || format!("\"{line:.60}\" is not an LCOV record; collect the coverage again");
         let hit = |count: &str| match count.trim_ascii() {
             "0" => Ok(Hit::Never),
             count if count.parse::<u64>().is_ok() => Ok(test),
@@ -61,7 +62,8 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
     }
 }
 
-/// `split_once` takes longer to set up than to search lines as short as these.
+/// Splits text at the first `separator`. On lines this short, `str::split_once` takes longer to set
+/// up than to search.
 fn split(text: &str, separator: u8) -> Option<(&str, &str)> {
     let at = text.bytes().position(|byte| byte == separator)?;
     Some((&text[..at], &text[at + 1..]))

@@ -1,6 +1,6 @@
-//! OpenCover's XML with tracked methods, which AltCover writes too. A line is where a sequence point starts.
+//! Parses OpenCover's XML report with tracked methods, which AltCover also writes. A sequence point
+//! counts as covering the line on which it starts.
 
-use std::collections::BTreeMap;
 use std::io::Read;
 
 use failfirst_engine::matrix::{Builder, FileId, Hit};
@@ -8,63 +8,60 @@ use failfirst_extractors::ReportError;
 use failfirst_extractors::xml::{Element, Visitor, walk};
 use foldhash::HashMap;
 
-use super::{Format, Head, Reading, has_root};
+use super::format::{FileStart, Format, Reading, SequencePoints};
 
-/// The compiler's mark for code that has no source.
+/// The line number that the compiler gives to code with no source.
 const HIDDEN_LINE: u32 = 0xfee_fee;
-/// Tests are declared after the points that refer to them. Until then a test is named by this,
-/// which no XML can hold, and its number.
+/// The prefix of a test's temporary name, which ends in its `uid`. Tests are declared after the
+/// points that refer to them, and no real name in XML can contain this character.
 const PENDING: char = '\0';
 
 pub(super) const FORMAT: Format = Format {
     name: "opencover",
     advice: "run OpenCover with -coverbytest:*.Tests.dll, or AltCover with --callContext",
-    begins: |head| has_root(head, "CoverageSession"),
+    matches: |head| head.prolog.root.as_deref() == Some("CoverageSession"),
     read,
 };
 
-/// Counts of sequence points.
-#[derive(Clone, Debug, Default)]
-pub struct Points {
-    pub all: u64,
-    pub visited: u64,
-    pub visited_by_no_test: u64,
-    pub by_test: BTreeMap<String, u64>,
-}
-
+/// The state of parsing one report. Files and tests are keyed by their `uid` in it.
 struct Session<'a> {
     builder: &'a mut Builder,
-    points: &'a mut Points,
+    points: &'a mut SequencePoints,
     files: HashMap<u32, FileId>,
-    tests: HashMap<u32, Tracked>,
+    tests: HashMap<u32, TrackedTest>,
     method: Method,
     point: Option<Point>,
 }
 
+/// A test, which OpenCover calls a tracked method.
 #[derive(Default)]
-struct Tracked {
+struct TrackedTest {
+    /// The test's index in the builder, once something has referred to it.
     row: Option<usize>,
     name: Option<String>,
     points: u64,
 }
 
+/// The method that the parser is inside.
 #[derive(Default)]
 struct Method {
     name: String,
     file: Option<FileId>,
     tests: Vec<usize>,
-    /// Those of its entry, which is all that a report cut down to methods has.
+    /// The `uid`s of the tests that reached the method's entry point. A report with method coverage
+    /// only has nothing else.
     entered_by: Vec<u32>,
     is_at_entry: bool,
 }
 
+/// The sequence point that the parser is inside.
 struct Point {
-    place: Option<(FileId, u32)>,
+    location: Option<(FileId, u32)>,
     is_visited: bool,
     has_test: bool,
 }
 
-fn read(input: &mut dyn Read, head: &Head, reading: &mut Reading) -> Result<bool, String> {
+fn read(input: &mut dyn Read, head: &FileStart, reading: &mut Reading) -> Result<bool, String> {
     let builder = &mut reading.builder;
     let points = reading.points.get_or_insert_default();
     let (files, tests, method) = Default::default();
@@ -77,7 +74,7 @@ fn read(input: &mut dyn Read, head: &Head, reading: &mut Reading) -> Result<bool
         None => Some(name.to_owned()),
     });
     let mut names_tests = false;
-    for Tracked { name, points: count, row } in tests.into_values() {
+    for TrackedTest { name, points: count, row } in tests.into_values() {
         if let (Some(name), Some(_)) = (name, row) {
             *points.by_test.entry(name).or_default() += count;
             names_tests = true;
@@ -89,14 +86,14 @@ fn read(input: &mut dyn Read, head: &Head, reading: &mut Reading) -> Result<bool
 impl Visitor for Session<'_> {
     fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError> {
         match element.name {
-            "TrackedMethodRef" => self.refer(element.number("uid")?),
+            "TrackedMethodRef" => self.add_test_reference(element.number("uid")?),
             "SequencePoint" => {
                 let own = element.get("fileid").and_then(|id| self.files.get(&id.parse().ok()?));
                 let file = own.copied().or(self.method.file);
                 let line = element.number("sl")?;
                 self.method.file = self.method.file.or(file);
                 self.point = Some(Point {
-                    place: file.map(|file| (file, line)).filter(|_| line != HIDDEN_LINE),
+                    location: file.map(|file| (file, line)).filter(|_| line != HIDDEN_LINE),
                     is_visited: element.get("vc").is_some_and(|count| count != "0"),
                     has_test: false,
                 });
@@ -118,7 +115,9 @@ impl Visitor for Session<'_> {
 
     fn close(&mut self, name: &str, text: &str) {
         match name {
-            "SequencePoint" => self.point.take().into_iter().for_each(|point| self.end(&point)),
+            "SequencePoint" => {
+                self.point.take().into_iter().for_each(|point| self.finish_point(&point))
+            }
             "Name" => text.clone_into(&mut self.method.name),
             "MethodPoint" => self.method.is_at_entry = false,
             "Method" => {
@@ -135,38 +134,42 @@ impl Visitor for Session<'_> {
 }
 
 impl Session<'_> {
+    /// Returns the builder's index for the test whose `uid` is `number`, adding it under a
+    /// temporary name if it is new.
     fn row(&mut self, number: u32) -> usize {
-        let Tracked { row, .. } = self.tests.entry(number).or_default();
+        let TrackedTest { row, .. } = self.tests.entry(number).or_default();
         *row.get_or_insert_with(|| self.builder.test(&format!("{PENDING}{number}")))
     }
 
-    /// Branch points refer to tests too, and add nothing.
-    fn refer(&mut self, number: u32) {
+    /// Records that a test reached the current sequence point or method entry. References from
+    /// branch points add nothing, and are ignored.
+    fn add_test_reference(&mut self, number: u32) {
         if self.method.is_at_entry {
             self.method.entered_by.push(number);
         }
         let Some(point) = &mut self.point else { return };
         point.has_test = true;
-        let place = point.place;
+        let location = point.location;
         let test = self.row(number);
         self.tests.entry(number).or_default().points += 1;
         self.method.tests.push(test);
-        if let Some((file, line)) = place {
+        if let Some((file, line)) = location {
             self.builder.line(file, line, Hit::Test(test));
         }
     }
 
-    fn end(&mut self, &Point { place, is_visited, has_test }: &Point) {
+    fn finish_point(&mut self, &Point { location, is_visited, has_test }: &Point) {
         self.points.all += 1;
         self.points.visited += u64::from(is_visited);
         self.points.visited_by_no_test += u64::from(is_visited && !has_test);
-        if let Some((file, line)) = place.filter(|_| !has_test) {
+        if let Some((file, line)) = location.filter(|_| !has_test) {
             self.builder.line(file, line, if is_visited { Hit::Unnamed } else { Hit::Never });
         }
     }
 }
 
-/// `Shop.Tests+Inner.Adds` for `System.Void Shop.Tests/Inner::Adds(System.Int32)`, as runners spell it.
+/// Converts a method's signature to the name that test runners print: `Shop.Tests+Inner.Adds` for
+/// `System.Void Shop.Tests/Inner::Adds(System.Int32)`.
 fn test_name(signature: &str) -> String {
     let Some((class, method)) = signature.split_once("::") else { return signature.to_owned() };
     let class = class.split_once(' ').map_or(class, |(_, class)| class);

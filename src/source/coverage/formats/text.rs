@@ -1,4 +1,4 @@
-//! A text file a line at a time, with each problem tied to its line.
+//! Reads a text report line by line, adding the line's number to any error.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -8,12 +8,12 @@ use crate::common::files::as_utf_8;
 
 const LONGEST_LINE: u64 = 64 << 20;
 
-/// Unpacked bytes as UTF-8.
+/// Returns a buffered reader that converts `input` to UTF-8.
 pub(super) fn decoded(input: impl Read) -> impl BufRead {
     BufReader::with_capacity(64 << 10, as_utf_8(input))
 }
 
-/// Shows each line trimmed, whichever ending it has.
+/// Calls `visit` with each line of `input`, trimmed. Lines may end in LF, CRLF or CR.
 pub(super) fn each_line(
     input: impl Read,
     mut visit: impl FnMut(&str) -> Result<(), String>,
@@ -29,11 +29,9 @@ pub(super) fn each_line(
             }
             Ok(_) => {
                 let line = line.strip_suffix(b"\n").unwrap_or(&line);
-                let mut parts =
-                    line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r');
-                parts.try_for_each(|part| {
-                    visit(&UTF_8.decode_without_bom_handling(part.trim_ascii()).0)
-                })
+                let line = line.strip_suffix(b"\r").unwrap_or(line);
+                let mut parts = line.split(|&byte| byte == b'\r').map(<[u8]>::trim_ascii);
+                parts.try_for_each(|part| visit(&UTF_8.decode_without_bom_handling(part).0))
             }
             Err(cause) => Err(cause.to_string()),
         };

@@ -1,4 +1,4 @@
-//! The tests that a variant's next build is expected to hold.
+//! Tracks which tests a variant's next build is expected to have.
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
@@ -6,59 +6,66 @@ use serde::{Deserialize, Serialize};
 use super::test_name::split_arguments;
 use super::{Build, Job, JobStatus, Names, Renumber, Renumbering, Test, TestId, Unit};
 
-/// A test that a budget had room for so many times in a row, and that never came, is likely gone.
-/// Fewer could be a few runs that stopped at their first failure.
+/// A test has probably been removed if it fitted the budget this many times in a row and never ran.
+/// Fewer misses could be runs that stopped at their first failure.
 const MISSES_IF_GONE: u8 = 3;
-/// In a project that never passes, a test is gone once this many jobs in a row have lacked it.
+/// In a project that never passes, a test counts as removed once this many jobs in a row have
+/// lacked it.
 const ABSENCES_IF_GONE: u8 = 10;
 
-/// All the tests that ran, or that a budget left out, since the variant's last complete, passing
-/// job began. Maven stops at the first failing module, so one job's list is not enough. Failing jobs
-/// drop only the names that they show to be gone.
+/// The tests that one variant's next build is expected to have.
+///
+/// These are all the tests that ran, or that a budget left out, from the variant's last complete,
+/// passing job onward. The last job's list is not enough, since a runner such as Maven stops at the
+/// first failing module. A failing job drops only the tests that it shows to be removed.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CurrentTests {
     tests: Vec<TestId>,
-    /// How many failing jobs in a row should have had a test, and lacked it.
+    /// For each test, how many failing jobs in a row should have had it and did not.
     absences: HashMap<TestId, u8>,
-    /// The chances to run that a test has missed since it last did.
+    /// For each test, how many chances to run it has missed since it last ran.
     misses: HashMap<TestId, u8>,
-    /// For each test that has ever failed here, the failures of its last run.
+    /// For each test that has ever failed in this variant, the number of failures in its last run.
     failures: HashMap<TestId, u32>,
-    /// For each branch, the tests that a job was meant to run and stopped short of. Only a run on
-    /// that branch settles them, since another lacks the change that they were picked for.
-    owed: HashMap<Branch, Vec<TestId>>,
+    /// For each branch, the tests that a job was meant to run but stopped before reaching. Only a
+    /// run on that branch clears them, since other branches lack the change that they were picked
+    /// for.
+    unreached: HashMap<Branch, Vec<TestId>>,
 }
 
 /// A build's branch and pull request.
 type Branch = (Option<String>, Option<u64>);
 
 impl CurrentTests {
-    /// Sorted.
+    /// Returns the expected tests, sorted by id.
     pub fn tests(&self) -> &[TestId] {
         &self.tests
     }
 
-    /// Whether the runner is not expected to run this test: it skips it, or seems not to have it.
+    /// Returns whether the runner is not expected to run this test, because it skips the test or no
+    /// longer seems to have it.
     pub fn is_idle(&self, test: TestId) -> bool {
         self.misses.get(&test) >= Some(&MISSES_IF_GONE)
     }
 
-    /// The tests that the runner is not expected to run, in no order.
+    /// Returns the tests that the runner is not expected to run, in no particular order.
     pub fn idle(&self) -> impl Iterator<Item = TestId> {
         self.misses.keys().copied().filter(|&test| self.is_idle(test))
     }
 
-    /// How many of a test's cases failed in its last run. None if it has never failed.
+    /// Returns how many of a test's cases failed in its last run, or `None` if it has never failed.
     pub fn last_failures(&self, test: TestId) -> Option<u32> {
         self.failures.get(&test).copied()
     }
 
-    /// The tests that this branch's earlier jobs stopped short of, and that have not run since. Sorted.
+    /// Returns the tests that a branch's earlier jobs stopped before reaching, and that have not
+    /// run on that branch since. They are sorted by id.
     pub fn owed(&self, branch: Option<&str>, pull_request: Option<u64>) -> &[TestId] {
-        self.owed.get(&(branch.map(str::to_owned), pull_request)).map_or(&[], Vec::as_slice)
+        let branch = (branch.map(str::to_owned), pull_request);
+        self.unreached.get(&branch).map_or(&[], Vec::as_slice)
     }
 
-    /// Takes in the variant's next job.
+    /// Updates the expected tests from the variant's next job, which belongs to `build`.
     pub fn add(&mut self, job: &Job, build: &Build, names: &Names) {
         let ran = sorted(job.candidates().map(|result| result.test).collect());
         let accounted = sorted([&ran[..], &job.deferred].concat());
@@ -93,11 +100,11 @@ impl CurrentTests {
                 self.failures.insert(result.test, result.faults());
             }
         }
-        self.update_owed(job, (build.branch.clone(), build.pull_request));
+        self.update_unreached(job, (build.branch.clone(), build.pull_request));
     }
 
-    /// Drops the tests of each family for which the job has at least as many new names as it lacks old
-    /// ones. That is what a time or a random value in a name looks like.
+    /// Drops the missing tests of each [`family`] in which the job has at least as many new names
+    /// as missing ones. That happens when a name contains a time or a random value.
     fn drop_replaced(&mut self, in_job: &[TestId], names: &Names) {
         let mut surplus: HashMap<String, isize> = HashMap::default();
         for &new in in_job.iter().filter(|test| self.tests.binary_search(test).is_err()) {
@@ -113,7 +120,8 @@ impl CurrentTests {
         self.tests.retain(|test| !is_missing(test) || surplus[&family(names.test(*test))] < 0);
     }
 
-    /// A job should have had a test if it has most of the others, and reached the test's module.
+    /// Drops the tests that too many jobs in a row should have had. A job should have had a test if
+    /// it has most of the other tests, and reached the test's module.
     fn drop_long_absent(&mut self, in_job: &[TestId], names: &Names) {
         if 2 * in_job.len() <= self.tests.len() {
             return;
@@ -131,25 +139,26 @@ impl CurrentTests {
         self.absences.retain(|_, absences| *absences < ABSENCES_IF_GONE);
     }
 
-    /// A test that the job was told to leave out becomes no debt, but one that was owed stays so.
-    fn update_owed(&mut self, job: &Job, branch: Branch) {
+    /// Updates the tests that a branch's jobs did not reach. A test that this job was told to leave
+    /// out is not added, but stays if it was already listed.
+    fn update_unreached(&mut self, job: &Job, branch: Branch) {
         let reported = sorted(job.results.iter().map(|result| result.test).collect());
         let deferred = sorted(job.deferred.clone());
-        let before = self.owed.remove(&branch).unwrap_or_default();
-        let is_owed = |test: &TestId| match deferred.binary_search(test) {
+        let before = self.unreached.remove(&branch).unwrap_or_default();
+        let is_unreached = |test: &TestId| match deferred.binary_search(test) {
             Ok(_) => before.binary_search(test).is_ok(),
             Err(_) => reported.binary_search(test).is_err(),
         };
-        let owed: Vec<TestId> = self.tests.iter().copied().filter(is_owed).collect();
-        if !owed.is_empty() {
-            self.owed.insert(branch, owed);
+        let unreached: Vec<TestId> = self.tests.iter().copied().filter(is_unreached).collect();
+        if !unreached.is_empty() {
+            self.unreached.insert(branch, unreached);
         }
     }
 }
 
 impl Renumber for CurrentTests {
     fn renumber(&mut self, ids: &Renumbering) {
-        let lists = self.owed.values_mut().chain([&mut self.tests]);
+        let lists = self.unreached.values_mut().chain([&mut self.tests]);
         lists.for_each(|tests| tests.renumber(ids));
         self.failures.renumber(ids);
         self.misses.renumber(ids);
@@ -157,8 +166,8 @@ impl Renumber for CurrentTests {
     }
 }
 
-/// What a test's names have in common if they differ in each run: the words before its arguments that
-/// have no digit.
+/// Returns the part of a test's name that stays the same from run to run: the words before its
+/// arguments that have no digit.
 fn family(test: &Test) -> String {
     let words = split_arguments(&test.name).0.split(|c: char| !c.is_alphanumeric());
     words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()

@@ -1,39 +1,44 @@
-//! Which tests failed when each file changed.
+//! Counts which tests failed in the builds that changed each file.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Change, ChangedFile, Renumber, Renumbering, TestId};
 
-/// A change of more files says little about any one, and counting it would take files × failures.
+/// Changes with more files than this are not counted. They say little about any one file, and
+/// counting them would take files × failures.
 const MOST_FILES: usize = 100;
 
+/// The failures that have accompanied each file's changes, by the file's path.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct FileHistory(HashMap<String, FilePast>);
+pub(super) struct FileHistory(HashMap<String, FileCounts>);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct FilePast {
+struct FileCounts {
     changes: u32,
-    /// At how many of them a test failed, and at how many it did so after a pass.
+    /// For each test: in how many of the file's changes it failed, and in how many it failed after
+    /// a pass.
     tests: HashMap<TestId, (u32, u32)>,
 }
 
-/// Each is the greatest over the files of a change.
+/// How often a test failed when a change's files changed before. Each rate is the greatest over
+/// those files.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct FileRates {
-    /// The share of a file's earlier changes at which the test failed.
+    /// The share of a file's earlier changes in which the test failed.
     pub(super) failed: f64,
-    /// The share at which it failed after a pass.
+    /// The share of a file's earlier changes in which the test failed after a pass.
     pub(super) broke: f64,
 }
 
 impl FileHistory {
-    /// Those of any test. None if no file of the change has changed before.
+    /// Returns a function from a test to its failure rates with this change's files, or `None` if
+    /// none of them has changed before.
     pub(super) fn rates(&self, change: &Change) -> Option<impl Fn(TestId) -> FileRates + use<>> {
-        let mut pasts = change.files.iter().filter_map(|file| self.past(file)).peekable();
-        pasts.peek()?;
+        let mut known = change.files.iter().filter_map(|file| self.counts(file)).peekable();
+        known.peek()?;
         let mut rates: HashMap<TestId, FileRates> = HashMap::default();
-        for FilePast { changes, tests } in pasts {
+        for FileCounts { changes, tests } in known {
             for (&test, &(failures, breaks)) in tests {
                 let FileRates { failed, broke } = rates.entry(test).or_default();
                 *failed = failed.max(f64::from(failures) / f64::from(*changes));
@@ -43,35 +48,37 @@ impl FileHistory {
         Some(move |test| rates.get(&test).copied().unwrap_or_default())
     }
 
-    /// Takes in a build: each failure in each variant, and whether it followed a pass.
+    /// Records a build's change and failures. `failures` has each failing test of each variant, and
+    /// whether it passed its previous run.
     pub(super) fn add(&mut self, change: &Change, mut failures: Vec<(TestId, bool)>) {
         failures.sort_unstable_by_key(|&(test, broke)| (test, !broke));
         failures.dedup_by_key(|&mut (test, _)| test);
         for file in &change.files {
-            // The old path keeps its past, since the rename may be on a branch that is never merged.
+            // After a rename the old path keeps its counts too, since the branch may never be
+            // merged.
             if !self.0.contains_key(&file.path)
-                && let Some(inherited) = self.past(file).cloned()
+                && let Some(inherited) = self.counts(file).cloned()
             {
                 self.0.insert(file.path.clone(), inherited);
             }
             if change.files.len() <= MOST_FILES {
-                let past = self.0.entry(file.path.clone()).or_default();
-                past.changes += 1;
+                let counts = self.0.entry(file.path.clone()).or_default();
+                counts.changes += 1;
                 for &(test, broke) in &failures {
-                    let (failures, breaks) = past.tests.entry(test).or_default();
+                    let (failures, breaks) = counts.tests.entry(test).or_default();
                     (*failures, *breaks) = (*failures + 1, *breaks + u32::from(broke));
                 }
             }
         }
     }
 
-    fn past(&self, file: &ChangedFile) -> Option<&FilePast> {
+    fn counts(&self, file: &ChangedFile) -> Option<&FileCounts> {
         self.0.get(&file.path).or_else(|| self.0.get(file.old_path.as_ref()?))
     }
 }
 
 impl Renumber for FileHistory {
     fn renumber(&mut self, ids: &Renumbering) {
-        self.0.values_mut().for_each(|past| past.tests.renumber(ids));
+        self.0.values_mut().for_each(|counts| counts.tests.renumber(ids));
     }
 }

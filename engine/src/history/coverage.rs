@@ -1,4 +1,4 @@
-//! The coverage that was known before a build.
+//! A build's reference to the per-test coverage that was available before it ran.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,23 +8,28 @@ use serde::{Serialize, Serializer};
 use super::Change;
 use crate::matrix::Coverage;
 
+/// The coverage that was available before a build ran, and how the build's change maps onto it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Recalled {
+    /// The coverage, which is usually that of an earlier commit.
     pub snapshot: Snapshot,
-    /// The build's change, with the coverage's own paths and lines on its old side. With none, the
-    /// change is taken as it is.
+    /// The build's change, with its old side translated to the coverage's paths and line numbers.
+    /// If this is `None`, the build's change is used as it is.
     pub carried: Option<Change>,
 }
 
-/// One run's coverage. A history may refer to more than memory holds, so it is fetched when needed.
+/// One test run's coverage, loaded on demand, since a history may refer to more coverage than fits
+/// in memory.
 #[derive(Clone)]
 pub struct Snapshot {
-    /// Differs whenever the coverage does.
+    /// A key that identifies the coverage. Different coverage must have a different key.
     pub id: String,
+    /// Loads the coverage, or returns `None` if it is no longer available.
     pub fetch: Arc<dyn Fn() -> Option<Arc<Coverage>> + Send + Sync>,
 }
 
 impl Snapshot {
+    /// Wraps coverage that is already in memory.
     pub fn held(id: String, coverage: Arc<Coverage>) -> Self {
         Self { id, fetch: Arc::new(move || Some(Arc::clone(&coverage))) }
     }

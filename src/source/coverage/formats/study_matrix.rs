@@ -1,4 +1,7 @@
-//! The matrices of studies. Row k lists the lines of test k, and a fault's row the tests that reveal it.
+//! Parses the plain-text matrices that research studies publish.
+//!
+//! In a coverage matrix, row k lists the lines that test k covers. In a fault matrix, each row has
+//! a fault's name and then the tests that reveal it.
 
 use std::io::Read;
 use std::path::Path;
@@ -6,14 +9,14 @@ use std::path::Path;
 use failfirst_engine::matrix::Hit;
 
 use super::text::each_line;
-use super::{Format, Head, Reading};
+use super::{FileStart, Format, Reading};
 use crate::common::files::{AtPath, Member, unpack};
 use crate::source::coverage::Error;
 
 pub(super) const FORMAT: Format = Format {
     name: "matrix",
     advice: "give a row for each test",
-    begins: |head| {
+    matches: |head| {
         let first = head.text.split(['\r', '\n']).next().unwrap_or_default();
         cells(first).next().is_some() && cells(first).all(|cell| cell.parse::<u64>().is_ok())
     },
@@ -28,13 +31,14 @@ fn is_separator(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b',' | b';' | b'"')
 }
 
-/// Shows each number of a row, in one pass, since a matrix has tens of millions. None if it holds anything else.
+/// Calls `visit` with each number in a row, or returns `None` if the row holds anything else. It
+/// makes a single pass over the bytes, since a matrix has tens of millions of numbers.
 fn each_number(row: &str, mut visit: impl FnMut(u32)) -> Option<()> {
     let mut number = None;
     for byte in row.bytes() {
         if byte.is_ascii_digit() {
-            number =
-                Some(number.unwrap_or(0_u32).checked_mul(10)?.checked_add(u32::from(byte - b'0'))?);
+            let digit = u32::from(byte - b'0');
+            number = Some(number.unwrap_or(0_u32).checked_mul(10)?.checked_add(digit)?);
         } else {
             is_separator(byte).then(|| number.take().map(&mut visit))?;
         }
@@ -43,7 +47,7 @@ fn each_number(row: &str, mut visit: impl FnMut(u32)) -> Option<()> {
     Some(())
 }
 
-fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, String> {
+fn read(input: &mut dyn Read, _: &FileStart, reading: &mut Reading) -> Result<bool, String> {
     let Reading { builder, notes, .. } = reading;
     let file = builder.file("");
     let mut rows = 0;
@@ -56,7 +60,8 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
         if cells(row).next().is_none() {
             return Ok(());
         }
-        // Empty rows keep their numbers, but those at the end are no tests.
+        // Tests are named by their row numbers. An empty row is a test too, unless it is at the
+        // end.
         empty += rows - tests - 1;
         let test = (tests + 1..=rows).fold(0, |_, number: usize| builder.test(&number.to_string()));
         tests = rows;
@@ -66,34 +71,32 @@ fn read(input: &mut dyn Read, _: &Head, reading: &mut Reading) -> Result<bool, S
             (greatest, count) = (line.max(greatest), count + 1);
         });
         widest = widest.max(count);
-        read.ok_or_else(|| {
-            format!("\"{:.40}\" is no line's number", cells(row).nth(count).unwrap_or(row))
-        })
+        let bad_cell = || cells(row).nth(count).unwrap_or(row);
+        read.ok_or_else(|| format!("\"{:.40}\" is not a line number", bad_cell()))
     })?;
     if greatest <= 1 && widest > 2 {
-        return Err(
-            "it holds only 0 and 1; list the numbers of the lines that each test covers".into()
-        );
+        let problem = "it holds only 0 and 1; list the numbers of the lines that each test covers";
+        return Err(problem.into());
     }
     if empty > 0 {
-        notes.push(format!(
-            "an empty row is a test that covers nothing, and the matrix has {empty}"
-        ));
+        let note = "an empty row is a test that covers nothing";
+        notes.push(format!("{note}, and the matrix has {empty}"));
     }
     Ok(true)
 }
 
-/// For each fault, the places among `tests` of those that reveal it.
+/// Reads a fault matrix. Returns, for each fault, the indexes in `tests` of the tests that reveal
+/// it.
 pub fn read_faults(path: &Path, tests: &[String]) -> Result<Vec<Vec<usize>>, Error> {
-    let places = tests.iter().map(String::as_str).zip(0..).collect::<foldhash::HashMap<_, _>>();
+    let indexes = tests.iter().map(String::as_str).zip(0..).collect::<foldhash::HashMap<_, _>>();
     let mut faults = Vec::new();
     let mut may_be_header = true;
     let mut read_row = |row: &str| {
         let mut cells = cells(row);
         let Some(fault) = cells.next() else { return Ok(()) };
-        let named: Vec<_> = cells.map(|test| (test, places.get(test).copied())).collect();
-        let is_word = |&(test, place): &(&str, Option<usize>)| {
-            place.is_none() && test.chars().all(char::is_alphabetic)
+        let named: Vec<_> = cells.map(|test| (test, indexes.get(test).copied())).collect();
+        let is_word = |&(test, index): &(&str, Option<usize>)| {
+            index.is_none() && test.chars().all(char::is_alphabetic)
         };
         may_be_header &= fault.parse::<u64>().is_err() && named.iter().all(is_word);
         if may_be_header {
@@ -102,8 +105,8 @@ pub fn read_faults(path: &Path, tests: &[String]) -> Result<Vec<Vec<usize>>, Err
         if named.is_empty() {
             return Err(format!("no test reveals the fault \"{fault:.40}\"; leave it out"));
         }
-        let known = |(test, place): (&str, Option<usize>)| {
-            place.ok_or_else(|| format!("the coverage has no test \"{test:.80}\""))
+        let known = |(test, index): (&str, Option<usize>)| {
+            index.ok_or_else(|| format!("the coverage has no test \"{test:.80}\""))
         };
         faults.push(named.into_iter().map(known).collect::<Result<_, _>>()?);
         Ok(())

@@ -1,5 +1,7 @@
-//! Ties a report's tests to a history's. Coverage tools spell a name with other separators than
-//! runners do, often without its package or arguments, and at a finer or coarser level.
+//! Matches the test names in a coverage report to a history's tests.
+//!
+//! Coverage tools write a name with different separators than runners do, often without its package
+//! or arguments, and at a finer or coarser level.
 
 use std::cell::OnceCell;
 
@@ -8,68 +10,72 @@ use foldhash::HashMap;
 use crate::history::Test;
 use crate::history::test_name::{SEPARATORS, split_arguments, split_file};
 
-/// A name in prose has a part for each word, and every run of them would be too many.
+/// The most parts of a name at which a partial match may start or end. A name in prose has a part
+/// for each word, and indexing every sequence of them would take too long.
 const MOST_PARTS: usize = 12;
 
-/// A name as its parts, and its arguments as they were written.
-struct Spelled<'a> {
+/// A test's name split into its parts, with its arguments as they were written.
+struct SplitName<'a> {
     parts: Vec<&'a str>,
     arguments: &'a str,
 }
 
 type Index = HashMap<String, Vec<usize>>;
 
-/// For each of `tests`, the places among `covered` of the names that stand for it or lie within it.
+/// Matches a coverage report's test names (`covered`) to `tests`. Returns, for each test, the
+/// indexes in `covered` of the names that match it.
+///
+/// A name matches a test with the same name, whatever the separators. Failing that, it matches the
+/// tests whose names contain it, such as the cases of a suite. Failing that, it matches the suite
+/// that it belongs to.
 pub fn match_tests(covered: &[String], tests: &[&Test]) -> Vec<Vec<usize>> {
-    let spelled: Vec<_> = tests.iter().map(|test| Spelled::of(test.printed_name())).collect();
-    let index = |keys: &dyn Fn(&Spelled<'_>) -> Vec<String>| {
+    let split: Vec<_> = tests.iter().map(|test| SplitName::of(test.printed_name())).collect();
+    let index = |keys: &dyn Fn(&SplitName<'_>) -> Vec<String>| {
         let mut index = Index::default();
-        for (place, name) in spelled.iter().enumerate() {
-            keys(name).into_iter().for_each(|key| index.entry(key).or_default().push(place));
+        for (test, name) in split.iter().enumerate() {
+            keys(name).into_iter().for_each(|key| index.entry(key).or_default().push(test));
         }
         index
     };
     let whole = index(&|name| vec![name.key()]);
-    let runs = OnceCell::new();
+    let sequences = OnceCell::new();
     let find = |text: &str| {
-        let name = Spelled::of(text);
+        let name = SplitName::of(text);
         let key = name.key();
         if let Some(found) = whole.get(&key) {
             return Some(found.clone());
         }
-        let partly = || {
-            let runs = runs.get_or_init(|| index(&|name| name.runs()));
-            runs.get(&folded(&key)).filter(|_| text.contains(char::is_alphabetic)).cloned()
+        let by_part = || {
+            let sequences = sequences.get_or_init(|| index(&|name| name.sequences()));
+            sequences.get(&normalize(&key)).filter(|_| text.contains(char::is_alphabetic)).cloned()
         };
-        // LCOV has `_` for every separator, so any may end a suite's name.
+        // LCOV writes `_` for every separator, so any `_` may be the end of a suite's name.
         let is_flat = name.parts.len() == 1;
-        let path = folded(&name.parts.join("_"));
-        let cuts = path.rmatch_indices('_').map(|(at, _)| at).filter(|_| is_flat);
-        let holders =
-            (1..=name.parts.len()).rev().map(|count| folded(&name.parts[..count].join("_")));
-        let holder = |key: &str, is_whole: fn(&Test) -> bool| {
-            let found = whole.get(key)?.iter().copied().filter(|&place| is_whole(tests[place]));
+        let path = normalize(&name.parts.join("_"));
+        let mut cuts = path.rmatch_indices('_').map(|(offset, _)| offset).filter(|_| is_flat);
+        let prefix = |count: usize| normalize(&name.parts[..count].join("_"));
+        let mut prefixes = (1..=name.parts.len()).rev().map(prefix);
+        let container = |key: &str, accepts: fn(&Test) -> bool| {
+            let found = whole.get(key)?.iter().copied().filter(|&test| accepts(tests[test]));
             Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
         };
         let is_suite = |test: &Test| test.suite.is_some() && test.case.is_none();
-        partly()
-            .or_else(|| {
-                holders.into_iter().find_map(|key| holder(&key, |test| test.case.is_none()))
-            })
-            .or_else(|| cuts.into_iter().find_map(|at| holder(&path[..at], is_suite)))
+        by_part()
+            .or_else(|| prefixes.find_map(|key| container(&key, |test| test.case.is_none())))
+            .or_else(|| cuts.find_map(|offset| container(&path[..offset], is_suite)))
     };
     let mut matched = vec![Vec::new(); tests.len()];
     for (row, name) in covered.iter().enumerate() {
-        // A report's path may begin with its module's folder.
-        let tails = name.match_indices('/').map(|(at, _)| &name[at + 1..]);
-        let tails = tails.filter(|_| !name.contains([':', '[', '(']));
-        let found = [name.as_str()].into_iter().chain(tails).find_map(find);
+        // A name that comes from a report's path may start with its module's folder.
+        let suffixes = name.match_indices('/').map(|(offset, _)| &name[offset + 1..]);
+        let suffixes = suffixes.filter(|_| !name.contains([':', '[', '(']));
+        let found = [name.as_str()].into_iter().chain(suffixes).find_map(find);
         found.into_iter().flatten().for_each(|test| matched[test].push(row));
     }
     matched
 }
 
-impl<'a> Spelled<'a> {
+impl<'a> SplitName<'a> {
     fn of(name: &'a str) -> Self {
         let (path, arguments) = split_arguments(name);
         let parts = split_file(path).into_iter().flat_map(|piece| piece.split(SEPARATORS));
@@ -78,26 +84,27 @@ impl<'a> Spelled<'a> {
     }
 
     fn key(&self) -> String {
-        folded(&self.parts.join("_")) + self.arguments
+        normalize(&self.parts.join("_")) + self.arguments
     }
 
-    /// Each run of its parts. One that goes to the end comes with the arguments too.
-    fn runs(&self) -> Vec<String> {
+    /// Returns the key of each consecutive sequence of the name's parts. A sequence that reaches
+    /// the end of the name is returned both with and without the arguments.
+    fn sequences(&self) -> Vec<String> {
         let Self { parts, arguments } = self;
-        let mut runs = Vec::new();
+        let mut sequences = Vec::new();
         for start in 0..parts.len().min(MOST_PARTS) {
             let ends = (start + 1..parts.len().min(MOST_PARTS)).chain([parts.len()]);
-            runs.extend(ends.map(|end| folded(&parts[start..end].join("_"))));
-            runs.push(folded(&(parts[start..].join("_") + arguments)));
+            sequences.extend(ends.map(|end| normalize(&parts[start..end].join("_"))));
+            sequences.push(normalize(&(parts[start..].join("_") + arguments)));
         }
-        runs.sort_unstable();
-        runs.dedup();
-        runs
+        sequences.sort_unstable();
+        sequences.dedup();
+        sequences
     }
 }
 
-/// Its letters and digits, with one `_` for whatever lies between.
-fn folded(text: &str) -> String {
+/// Keeps the letters and digits of `text`, and replaces whatever is between them with one `_`.
+fn normalize(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_")
 }
@@ -106,10 +113,11 @@ fn folded(text: &str) -> String {
 mod tests {
     use crate::history::Test;
 
-    /// A test is a suite and a case, a suite alone, or a listed name after `=`.
+    /// Checks which tests each name matches. A test is written as `suite::case`, as a suite alone,
+    /// or as a bare name after `=`.
     fn assert_matches(tests: &[&str], expected: &[(&str, &[usize])]) {
         let test = |name: &&str| match (name.strip_prefix('='), name.split_once("::")) {
-            (Some(name), _) => Test { name: name.into(), ..Test::default() },
+            (Some(name), _) => Test::named(name),
             (None, parts) => Test {
                 name: (*name).into(),
                 suite: Some(parts.map_or(*name, |(suite, _)| suite).into()),
@@ -118,16 +126,15 @@ mod tests {
             },
         };
         let tests: Vec<_> = tests.iter().map(test).collect();
-        for (name, places) in expected {
-            let matched =
-                crate::coverage::match_tests(&[(*name).into()], &tests.iter().collect::<Vec<_>>());
+        for (name, indexes) in expected {
+            let matched = super::match_tests(&[(*name).into()], &tests.iter().collect::<Vec<_>>());
             let found = (0..tests.len()).filter(|&test| matched[test] == [0]);
-            assert_eq!(found.collect::<Vec<_>>(), *places, "{name}");
+            assert_eq!(found.collect::<Vec<_>>(), *indexes, "{name}");
         }
     }
 
     #[test]
-    fn python_s_ids_and_functions() {
+    fn python_ids_and_function_names() {
         assert_matches(
             &[
                 "t.test_a::test_f[1+1]",

@@ -1,6 +1,7 @@
-//! Coverage at rest, in postcard's encoding. This is a format of the store.
+//! Encodes coverage as bytes with postcard. Users keep these bytes, so the layout must not change.
 //!
-//! The columns are packed in bands, so that a change needs only its own files unpacked.
+//! The columns are compressed in bands, so that a query about a change decodes only the bands of
+//! the changed files.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -13,75 +14,75 @@ use super::{Bits, Coverage, Matrix};
 const BAND_WORDS: usize = u16::BITS as usize;
 const BAND: usize = BAND_WORDS * WORD;
 
-/// Compresses or decompresses bytes. The store uses zstd.
+/// A function that compresses or decompresses bytes, for example with zstd.
 pub type Codec = fn(&[u8]) -> io::Result<Vec<u8>>;
 
 #[derive(Serialize, Deserialize)]
-struct Packed<B> {
+struct Encoded<B> {
     tests: Vec<String>,
     failed: BTreeSet<usize>,
     files: Vec<String>,
     is_rooted: bool,
-    lines: PackedMatrix<B>,
-    methods: PackedMatrix<B>,
+    lines: EncodedMatrix<B>,
+    methods: EncodedMatrix<B>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct PackedMatrix<B> {
+struct EncodedMatrix<B> {
     ends: Vec<u32>,
     keys: Vec<u32>,
-    /// Each is a compressed [`Band`].
+    /// The matrix's columns, as a compressed [`Band`] for each 1,024 of them.
     bands: Vec<B>,
 }
 
-/// 1,024 columns. What ran outside the tests is the row after the last.
+/// 1,024 columns of every row. The code that ran outside the tests is an extra, last row.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Band<B> {
-    /// Each row that has a bit there: how far it is from the one before or from 0, and which of its
-    /// words have one.
+    /// For each row with a bit in this band: its distance from the previous such row (or from 0),
+    /// and a mask of its words that are not zero.
     rows: Vec<(u32, u16)>,
-    /// Those words, the lowest column first.
+    /// The words that are not zero, row by row, the lowest column first.
     words: B,
 }
 
 impl Coverage {
-    /// Encodes the coverage, with each band of columns compressed by `compress`.
+    /// Encodes the coverage as bytes, compressing each band of columns with `compress`.
     pub fn pack(&self, compress: Codec) -> io::Result<Vec<u8>> {
         let tests = self.tests.clone();
         let failed = self.failed.clone();
         let files = self.files.clone();
-        let lines = self.lines.pack(compress)?;
-        let methods = self.methods.pack(compress)?;
-        let packed = Packed { tests, failed, files, is_rooted: self.is_rooted, lines, methods };
-        postcard::to_stdvec(&packed).map_err(io::Error::other)
+        let lines = self.lines.encode(compress)?;
+        let methods = self.methods.encode(compress)?;
+        let encoded = Encoded { tests, failed, files, is_rooted: self.is_rooted, lines, methods };
+        postcard::to_stdvec(&encoded).map_err(io::Error::other)
     }
 
-    /// None unless the bytes are sound. With `only`, the hits in other files may be left out.
+    /// Decodes the bytes that [`Coverage::pack`] made, or returns `None` if they are damaged. If
+    /// `only` lists some paths, hits in other files may be left out, which is faster.
     pub fn unpack(bytes: &[u8], only: Option<&[&str]>, decompress: Codec) -> Option<Self> {
-        let Packed::<&[u8]> { tests, failed, files, is_rooted, lines, methods } =
+        let Encoded::<&[u8]> { tests, failed, files, is_rooted, lines, methods } =
             postcard::from_bytes(bytes).ok()?;
-        let place = |path: &&str| files.binary_search_by(|known| known.as_str().cmp(path)).ok();
-        let wanted = match only.filter(|_| is_rooted) {
-            Some(paths) => paths.iter().filter_map(place).collect::<Vec<_>>(),
-            None => (0..files.len()).collect::<Vec<_>>(),
+        let index = |path: &&str| files.binary_search_by(|known| known.as_str().cmp(path)).ok();
+        let wanted: Vec<_> = match only.filter(|_| is_rooted) {
+            Some(paths) => paths.iter().filter_map(index).collect(),
+            None => (0..files.len()).collect(),
         };
-        let unpack = |matrix: PackedMatrix<&[u8]>| {
-            (matrix.ends.len() == files.len())
-                .then(|| matrix.unpack(tests.len(), &wanted, decompress))?
-        };
-        let lines = unpack(lines)?;
-        let methods = unpack(methods)?;
+        if lines.ends.len() != files.len() || methods.ends.len() != files.len() {
+            return None;
+        }
+        let lines = lines.decode(tests.len(), &wanted, decompress)?;
+        let methods = methods.decode(tests.len(), &wanted, decompress)?;
         Some(Self { tests, failed, files, is_rooted, lines, methods })
     }
 }
 
 impl Matrix {
-    fn pack(&self, compress: Codec) -> io::Result<PackedMatrix<Vec<u8>>> {
+    fn encode(&self, compress: Codec) -> io::Result<EncodedMatrix<Vec<u8>>> {
         let mut bands = vec![(None, Band::<Vec<u8>>::default()); self.width().div_ceil(BAND)];
         for (bits, row) in self.rows.iter().chain([&self.outside]).zip(0..) {
-            for (place, word) in bits.words() {
-                let (last, band) = &mut bands[place / BAND_WORDS];
-                let bit = 1 << (place % BAND_WORDS);
+            for (index, word) in bits.words() {
+                let (last, band) = &mut bands[index / BAND_WORDS];
+                let bit = 1 << (index % BAND_WORDS);
                 match (last.replace(row), band.rows.last_mut()) {
                     (Some(last), Some((_, present))) if last == row => *present |= bit,
                     (last, _) => band.rows.push((row - last.unwrap_or(0), bit)),
@@ -89,17 +90,15 @@ impl Matrix {
                 band.words.extend(word.to_le_bytes());
             }
         }
-        let pack = |(_, band): (_, Band<_>)| {
-            let plain = postcard::to_stdvec(&band).map_err(io::Error::other)?;
-            compress(&plain)
-        };
-        let bands = bands.into_iter().map(pack).collect::<io::Result<_>>()?;
-        Ok(PackedMatrix { ends: self.ends.clone(), keys: self.keys.clone(), bands })
+        let encode = |(_, band)| compress(&postcard::to_stdvec(&band).map_err(io::Error::other)?);
+        let bands = bands.into_iter().map(encode).collect::<io::Result<_>>()?;
+        Ok(EncodedMatrix { ends: self.ends.clone(), keys: self.keys.clone(), bands })
     }
 }
 
-impl PackedMatrix<&[u8]> {
-    fn unpack(self, tests: usize, files: &[usize], decompress: Codec) -> Option<Matrix> {
+impl EncodedMatrix<&[u8]> {
+    /// Decodes the bands that hold these files' columns. Returns `None` if the matrix is damaged.
+    fn decode(self, tests: usize, files: &[usize], decompress: Codec) -> Option<Matrix> {
         let Self { ends, keys, bands } = self;
         let mut matrix = Matrix { ends, keys, ..Matrix::default() };
         let width = matrix.width();
@@ -114,18 +113,18 @@ impl PackedMatrix<&[u8]> {
         let mut rows = vec![Bits::default(); tests + 1];
         for (band, bytes) in bands.into_iter().enumerate().filter(|&(band, _)| is_wanted[band]) {
             let plain = decompress(bytes).ok()?;
-            let Band::<&[u8]> { rows: own, words } = postcard::from_bytes(&plain).ok()?;
+            let Band::<&[u8]> { rows: band_rows, words } = postcard::from_bytes(&plain).ok()?;
             let mut row = 0;
             let mut words = words.as_chunks().0.iter();
-            for (gap, present) in own {
+            for (gap, present) in band_rows {
                 row += gap as usize;
                 let bits = rows.get_mut(row)?;
-                for (place, &word) in ones(present.into()).zip(&mut words) {
-                    bits.push(band * BAND_WORDS + place, u64::from_le_bytes(word));
+                for (index, &word) in ones(present.into()).zip(&mut words) {
+                    bits.push(band * BAND_WORDS + index, u64::from_le_bytes(word));
                 }
             }
         }
-        if rows.iter().any(|row| !row.is_within(width)) {
+        if rows.iter().any(|row| !row.fits_width(width)) {
             return None;
         }
         (matrix.outside, matrix.rows) = (rows.pop()?, rows);
@@ -137,7 +136,7 @@ impl PackedMatrix<&[u8]> {
 pub(super) mod tests {
     use crate::matrix::{Builder, Coverage, Hit};
 
-    pub fn repacked(coverage: &Coverage, only: Option<&[&str]>) -> Option<Coverage> {
+    pub fn round_trip(coverage: &Coverage, only: Option<&[&str]>) -> Option<Coverage> {
         let copy = |bytes: &[u8]| Ok(bytes.to_vec());
         Coverage::unpack(&coverage.pack(copy).unwrap(), only, copy)
     }
@@ -149,18 +148,18 @@ pub(super) mod tests {
             let test = builder.test(path);
             (1..3000).for_each(|line| builder.line(file, line, Hit::Test(test)));
         }
-        builder.root_files(&[Some("a"), Some("b"), Some("c")]);
+        builder.set_repository_paths(&[Some("a"), Some("b"), Some("c")]);
         builder.finish()
     }
 
     #[test]
-    fn one_file_comes_whole_and_without_those_far_from_it() {
+    fn one_file_is_decoded_whole_and_distant_files_are_skipped() {
         let whole = three_files();
-        let part = repacked(&whole, Some(&["c", "other"])).unwrap();
+        let part = round_trip(&whole, Some(&["c", "other"])).unwrap();
         assert_eq!((part.lines.rows[0].len(), &part.lines.rows[2]), (0, &whole.lines.rows[2]));
     }
 
-    /// Stores hold such bytes, so they must always be read.
+    /// Users have saved such bytes, so they must always stay readable.
     #[test]
     fn the_first_format_is_read() {
         let bytes = include_bytes!("coverage.postcard");
@@ -175,6 +174,6 @@ pub(super) mod tests {
     fn bits_past_the_last_column_are_refused() {
         let mut coverage = three_files();
         coverage.lines.rows[0] = [coverage.lines.width()].into_iter().collect();
-        assert_eq!(repacked(&coverage, None), None);
+        assert_eq!(round_trip(&coverage, None), None);
     }
 }

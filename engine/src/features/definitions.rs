@@ -1,17 +1,45 @@
-//! Every feature: its name, its meaning, and where its value comes from.
+//! The definition of every feature: its name, its description, and how its value is computed.
 
-use super::tracker::Known;
+use super::Nearness;
+use super::file_history::FileRates;
+use super::runs::{Runs, Window};
 
-pub struct Feature {
-    pub name: &'static str,
-    pub about: &'static str,
-    pub(super) value: fn(&Known<'_>) -> Option<f64>,
+/// One test's feature values, in the order of [`FEATURES`]. An unknown value is NaN.
+pub type Row = [f64; FEATURES.len()];
+
+/// Everything that one test's features are computed from.
+pub(super) struct Inputs<'a> {
+    /// The number of earlier builds of this variant.
+    pub(super) build: u32,
+    /// The test's earlier runs in this variant, if it has any.
+    pub(super) runs: Option<&'a Runs>,
+    pub(super) windows: [Window; 3],
+    /// Of the other variants that ran the test in its latest build, the share in which it failed.
+    pub(super) others_last_failed: Option<f64>,
+    /// The share of the test's runs in other variants that failed.
+    pub(super) others_fail_rate: Option<f64>,
+    pub(super) proximity: Option<Nearness>,
+    pub(super) change_coverage: Option<f64>,
+    pub(super) with_files: Option<FileRates>,
+    pub(super) changed_files: Option<f64>,
+    pub(super) changed_lines: Option<f64>,
 }
 
-/// The first so many are those of the SAP HANA study.
+/// A number that describes a test before a build, such as its recent failure rate.
+pub struct Feature {
+    /// The feature's name, such as `fail_rate_10d`.
+    pub name: &'static str,
+    /// One sentence that defines the feature, in which "it" is the test.
+    pub about: &'static str,
+    pub(super) value: fn(&Inputs<'_>) -> Option<f64>,
+}
+
+/// The number of features at the start of [`FEATURES`] that come from the SAP HANA study of test
+/// prioritization.
 pub const STUDY_FEATURES: usize = 25;
 
-/// Each feature before the semicolon comes once for each window.
+/// Builds the array of features. Each entry before the semicolon becomes three features, one for
+/// each time window.
 macro_rules! features {
     ($($stem:literal, $what:literal, $field:ident),*; $($name:literal, $about:literal, $value:expr,)*) => {
         [
@@ -27,11 +55,12 @@ macro_rules! features {
         Feature {
             name: concat!($stem, "_", $days, "d"),
             about: concat!($what, " in the last ", $days, " days."),
-            value: |known| known.windows[$window].$field,
+            value: |inputs| inputs.windows[$window].$field,
         }
     };
 }
 
+/// Every feature, in the order of the values in a [`Row`].
 pub const FEATURES: [Feature; 40] = features![
     "age", "Builds since its first run", age,
     "last_fail_age", "Builds since its last failure", last_fail_age,
@@ -42,48 +71,48 @@ pub const FEATURES: [Feature; 40] = features![
     "transition_rate", "The share of its runs that changed its verdict", transition_rate;
 
     "last_verdict", "-1 if its last run failed, and 1 if it passed.",
-    |known| Some(if known.runs?.failed_last() { -1.0 } else { 1.0 }),
+    |inputs| Some(if inputs.runs?.failed_last() { -1.0 } else { 1.0 }),
     "last_execution_time", "The seconds of its last run that was timed.",
-    |known| known.runs?.last_seconds,
+    |inputs| inputs.runs?.last_seconds,
     "lexical_similarity", "The TF-IDF cosine between its name and the changed paths.",
-    |known| Some(known.nearness?.similarity),
+    |inputs| Some(inputs.proximity?.similarity),
     "change_coverage", "The share that it covers of the lines that can run within 10 of a changed one.",
-    |known| known.change_coverage,
+    |inputs| inputs.change_coverage,
 
     "runs", "Its earlier runs.",
-    |known| Some(known.runs.map_or(0, |runs| runs.count).into()),
+    |inputs| Some(inputs.runs.map_or(0, |runs| runs.count).into()),
     "fail_rate", "The share of all its runs that failed.",
-    |known| known.runs.map(|runs| f64::from(runs.totals.failures) / f64::from(runs.count)),
+    |inputs| inputs.runs.map(|runs| f64::from(runs.totals.failures) / f64::from(runs.count)),
     "recent_fail_rate", "The same, with a run's weight halving every 4 runs.",
-    |known| Some(known.runs?.recent_fail_rate()),
+    |inputs| Some(inputs.runs?.recent_fail_rate()),
     "last_fail_age", "Builds since its last failure, however long ago.",
-    |known| Some((known.build - known.runs?.last_failure?).into()),
+    |inputs| Some((inputs.build - inputs.runs?.last_failure?).into()),
     "last_run_age", "Builds since its last run.",
-    |known| Some((known.build - known.runs?.last_build).into()),
+    |inputs| Some((inputs.build - inputs.runs?.last_build).into()),
     "streak", "Its latest runs that had the same verdict.",
-    |known| Some(known.runs?.streak.into()),
+    |inputs| Some(inputs.runs?.streak.into()),
     "other_variants_last_failed", "Of the other variants that ran it in its latest build, the share in which it failed.",
-    |known| known.others.last_failed,
+    |inputs| inputs.others_last_failed,
     "other_variants_fail_rate", "The share of its runs in other variants that failed.",
-    |known| known.others.fail_rate,
+    |inputs| inputs.others_fail_rate,
     "test_file_added", "1 if the change adds its own file.",
-    |known| known.nearness?.is_own_file_added.map(f64::from),
+    |inputs| inputs.proximity?.is_own_file_added.map(f64::from),
     "test_file_changed", "1 if the change adds, edits or renames its own file.",
-    |known| Some(known.nearness?.is_own_file_changed.into()),
+    |inputs| Some(inputs.proximity?.is_own_file_changed.into()),
     "path_distance", "Steps up from it and down to the nearest changed file.",
-    |known| known.nearness?.distance.map(f64::from),
+    |inputs| inputs.proximity?.distance.map(f64::from),
     "fail_rate_with_files", "The greatest share, over the changed files, of a file's earlier changes at which it failed.",
-    |known| Some(known.with_files?.failed),
+    |inputs| Some(inputs.with_files?.failed),
     "break_rate_with_files", "The same, counting only failures that followed a pass.",
-    |known| Some(known.with_files?.broke),
+    |inputs| Some(inputs.with_files?.broke),
     "changed_files", "The files in the change.",
-    |known| known.changed_files,
+    |inputs| inputs.changed_files,
     "changed_lines", "The lines that the change removes and adds.",
-    |known| known.changed_lines,
+    |inputs| inputs.changed_lines,
 ];
 
 impl Feature {
-    /// Its place in a row.
+    /// Returns the index in a [`Row`] of the feature called `name`, if there is one.
     pub fn place(name: &str) -> Option<usize> {
         FEATURES.iter().position(|feature| feature.name == name)
     }

@@ -1,30 +1,32 @@
-//! Which of a variant's earlier builds lie in each window.
+//! Works out which of a variant's earlier builds are in the last 10, 30 and 90 days.
 //!
-//! A window reaches back until it meets a build that is too old. Restarts leave dates out of order,
-//! and this way one stray date affects no more than it must.
+//! A window extends back until it meets a build that is too old. Restarted builds leave dates out
+//! of order, and this rule limits the effect of one stray date.
 
 use std::collections::VecDeque;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// In days or, until a build has a date, in builds.
+/// The windows' lengths, in days. Until some build has a date, they count builds instead.
 const WINDOWS: [u32; 3] = [10, 30, 90];
-/// A run is kept while it lies in a window of one of so many latest builds, whose dates may be late.
+/// A run is kept while it is in a window of any of this many latest builds, since some of their
+/// dates may be too late.
 const LATEST_BUILDS: u32 = 32;
 
+/// Counts one variant's builds, and keeps enough of their dates to find where each window starts.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Clock {
-    /// The number of the next build, from 0.
+pub(super) struct WindowClock {
+    /// The number of the next build, counted from 0.
     pub(super) build: u32,
-    /// No window reaches before this build.
+    /// The earliest build that any window can still include.
     pub(super) horizon: u32,
-    /// Each build that is older than all after it, with its date.
+    /// The number and date of each build that is dated earlier than all the builds after it.
     oldest: VecDeque<(u32, Option<Timestamp>)>,
 }
 
-impl Clock {
-    /// The first build of each window of the next build.
+impl WindowClock {
+    /// Returns the first build of each window, for a next build that starts at `started_at`.
     pub(super) fn windows(&self, started_at: Option<Timestamp>) -> [u32; 3] {
         WINDOWS.map(|length| self.first_within(length, self.date(started_at)))
     }
@@ -42,17 +44,17 @@ impl Clock {
         self.oldest.drain(..self.oldest.partition_point(|&(build, _)| build < self.horizon));
     }
 
-    /// A build with no date takes that of the one before.
+    /// Returns the next build's date. A build with no date uses the previous build's.
     fn date(&self, started_at: Option<Timestamp>) -> Option<Timestamp> {
         started_at.or_else(|| self.oldest.back()?.1)
     }
 
+    /// Returns the first build of the window of `length` days that ends at `now`.
     fn first_within(&self, length: u32, now: Option<Timestamp>) -> u32 {
         let Some(now) = now else { return self.build.saturating_sub(length) };
         let span = SignedDuration::from_hours(24 * i64::from(length));
-        let too_old = self
-            .oldest
-            .partition_point(|(_, date)| date.is_none_or(|date| now.duration_since(date) > span));
+        let is_too_old = |date: Timestamp| now.duration_since(date) > span;
+        let too_old = self.oldest.partition_point(|(_, date)| date.is_none_or(is_too_old));
         too_old.checked_sub(1).map_or(self.horizon, |last| self.oldest[last].0 + 1)
     }
 }

@@ -1,49 +1,55 @@
-//! Finds the repository's file behind a path in a report, which may be another machine's, an
-//! installed copy's, or only a package's.
+//! Matches the paths in a coverage report to a repository's files. A report's path may be from
+//! another machine, from an installed copy, or relative to a package.
 
 use foldhash::HashMap;
 
-/// A path, and a file that ends as it does.
+/// A repository file that ends in the same way as a report's path.
 struct Match<'a> {
     file: usize,
-    /// The folders and the name that they share.
+    /// The number of trailing components (folders and file name) that the two share.
     shared: usize,
     is_same_case: bool,
-    /// What is left of the path, and of the file.
+    /// The components before the shared ones, in the report's path and in the file's.
     roots: (&'a [&'a str], &'a [&'a str]),
 }
 
-/// For each path, the one among `files` that shares the longest ending with it. A tie goes to the
-/// pair of roots that explains the most paths, and otherwise to neither file.
+/// Matches each of a report's `paths` to the one among `files` that shares the longest suffix with
+/// it, or to `None`.
+///
+/// A tie goes to the file whose pair of root folders explains the most paths. If that ties too, the
+/// path is left unmatched.
 pub fn locate<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>> {
     let [path_parts, file_parts] =
         [paths, files].map(|all| all.iter().map(|path| parts(path)).collect::<Vec<_>>());
-    // A file is under its name and under its folder and name, so that a common name has few rivals.
-    let mut by_ending: HashMap<(String, bool), Vec<usize>> = HashMap::default();
+    // Each file is indexed by its name, and also by its folder and name, so that a common name has
+    // few candidates.
+    let mut by_suffix: HashMap<(String, bool), Vec<usize>> = HashMap::default();
     for (file, parts) in file_parts.iter().enumerate() {
-        by_ending.entry((ending(parts, 2), true)).or_default().push(file);
-        by_ending.entry((ending(parts, 1), false)).or_default().push(file);
+        by_suffix.entry((suffix(parts, 2), true)).or_default().push(file);
+        by_suffix.entry((suffix(parts, 1), false)).or_default().push(file);
     }
     let matches_of = |path: usize| {
         let path = &path_parts[path];
-        let keys = [(ending(path, 2), true), (ending(path, 1), path.len() > 1)];
-        let rivals = keys.iter().find_map(|key| by_ending.get(key)).into_iter().flatten();
-        rivals.map(|&file| Match::of(path, file, &file_parts[file])).collect::<Vec<_>>()
+        let keys = [(suffix(path, 2), true), (suffix(path, 1), path.len() > 1)];
+        let candidates = keys.iter().find_map(|key| by_suffix.get(key)).into_iter().flatten();
+        candidates.map(|&file| Match::of(path, file, &file_parts[file])).collect::<Vec<_>>()
     };
     let matches: Vec<_> = (0..paths.len()).map(matches_of).collect();
     let mut votes: HashMap<_, usize> = HashMap::default();
     matches.iter().flatten().for_each(|found| *votes.entry(found.roots).or_default() += 1);
 
-    let best = |rivals: &Vec<Match<'_>>| {
+    let best = |candidates: &Vec<Match<'_>>| {
         let strength = |found: &Match<'_>| {
             (found.shared, found.roots.1.is_empty(), votes[&found.roots], found.is_same_case)
         };
-        let best = rivals.iter().max_by_key(|found| strength(found))?;
-        let is_alone = rivals.iter().filter(|found| strength(found) == strength(best)).count() == 1;
+        let best = candidates.iter().max_by_key(|found| strength(found))?;
+        let is_alone =
+            candidates.iter().filter(|found| strength(found) == strength(best)).count() == 1;
         is_alone.then(|| (best.file, (best.shared, votes[&best.roots])))
     };
     let claims: Vec<_> = matches.iter().map(best).collect();
-    // A library's file may end as one of the project's does, but its root explains little else.
+    // A library's file may end like one of the project's, but its root explains few other paths. So
+    // a path loses its file if another path matches that file much better.
     let mut strongest: HashMap<usize, (usize, usize)> = HashMap::default();
     for &(file, claim) in claims.iter().flatten() {
         strongest.entry(file).and_modify(|most| *most = claim.max(*most)).or_insert(claim);
@@ -78,7 +84,7 @@ fn parts(path: &str) -> Vec<&str> {
     parts
 }
 
-fn ending(parts: &[&str], count: usize) -> String {
+fn suffix(parts: &[&str], count: usize) -> String {
     parts[parts.len().saturating_sub(count)..].join("/").to_lowercase()
 }
 
@@ -109,7 +115,7 @@ mod tests {
     }
 
     #[test]
-    fn the_other_paths_settle_a_tie_and_expose_a_stranger() {
+    fn the_other_paths_break_a_tie_and_rule_out_a_library_file() {
         assert_locates("a/p/X.java b/p/X.java", &[("p/X.java", "")]);
         assert_locates(
             "a/p/X.java b/p/X.java b/p/Y.java",

@@ -1,52 +1,65 @@
-//! A history's size, in counts.
+//! Counts of a history's builds, tests and results, in total and for each variant.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{History, Job, TestResult};
+use super::{History, Job};
 
-/// A line of `stats --json`.
+/// The size and time span of a history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Shape {
+    /// The counts over all variants.
     #[serde(flatten)]
     pub counts: Counts,
+    /// The number of variants.
     pub variants: usize,
+    /// When the earliest job started, if any job's start is known.
     #[schemars(with = "Option<String>")]
     pub first_start: Option<Timestamp>,
+    /// When the latest job started, if any job's start is known.
     #[schemars(with = "Option<String>")]
     pub last_start: Option<Timestamp>,
-    pub by_variant: Vec<VariantShape>,
+    /// The counts for each variant, sorted by its name.
+    pub by_variant: Vec<VariantSummary>,
 }
 
+/// The counts of one variant's builds, tests and results.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct VariantShape {
+pub struct VariantSummary {
+    /// The variant's name.
     pub variant: String,
+    /// The counts over this variant's jobs.
     #[serde(flatten)]
     pub counts: Counts,
 }
 
+/// The numbers of builds, tests and results in a history, or in one variant of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Counts {
+    /// The number of builds.
     pub builds: usize,
-    /// Builds in which a test failed.
+    /// The number of builds in which a test failed.
     pub failing_builds: usize,
-    /// Distinct tests, skipped ones included.
+    /// The number of distinct tests, including skipped ones.
     pub tests: usize,
-    /// One for each build, variant and test.
+    /// The number of results. There is one for each build, variant and test.
     pub results: usize,
+    /// The number of results that failed.
     pub failed_results: usize,
+    /// The number of results in which the test both failed and passed.
     pub flaky_results: usize,
-    /// Results that were skipped, or hold no case.
+    /// The number of results that were skipped, or are of a suite with no cases.
     pub skipped_results: usize,
-    /// Results that ran and have no duration.
+    /// The number of results that ran and have no duration.
     pub unknown_durations: usize,
 }
 
 impl Shape {
+    /// Summarizes a history.
     pub fn of(history: &History) -> Self {
         let starts = history.jobs().iter().filter_map(|job| job.started_at);
-        let by_variant = history.variants().map(|variant| VariantShape {
+        let by_variant = history.variants().map(|variant| VariantSummary {
             variant: history.variant_name(variant).to_owned(),
             counts: Counts::of(history, history.jobs_of(variant)),
         });
@@ -73,19 +86,15 @@ impl Counts {
                     usize::from(last_failing.replace(job.build) != Some(job.build));
             }
             for result in &job.results {
-                counts.tests +=
-                    usize::from(!std::mem::replace(&mut seen[result.test.index()], true));
-                counts.add(result);
+                seen[result.test.index()] = true;
+                let ran = result.is_candidate();
+                counts.results += 1;
+                counts.failed_results += usize::from(result.faults() > 0);
+                counts.flaky_results += usize::from(result.flaky);
+                counts.skipped_results += usize::from(!ran);
+                counts.unknown_durations += usize::from(ran && result.seconds().is_none());
             }
         }
-        counts
-    }
-
-    fn add(&mut self, result: &TestResult) {
-        self.results += 1;
-        self.failed_results += usize::from(result.faults() > 0);
-        self.flaky_results += usize::from(result.flaky);
-        self.skipped_results += usize::from(!result.is_candidate());
-        self.unknown_durations += usize::from(result.is_candidate() && result.seconds().is_none());
+        Self { tests: seen.into_iter().filter(|&is_seen| is_seen).count(), ..counts }
     }
 }

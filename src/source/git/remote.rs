@@ -1,11 +1,12 @@
-//! A copy of a remote repository, made by the user's `git` with the user's own credentials.
+//! Clones a remote repository by running the user's `git`, which has the user's own credentials.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Error, Repo};
 
-/// A service keeps each request's last commit, whatever became of its fork or branch.
+/// The refspecs to fetch. They include pull requests, since a service keeps each one's last commit
+/// even if its fork or branch is deleted.
 const REFERENCES: [&str; 5] = [
     "+refs/heads/*:refs/heads/*",
     "+refs/tags/*:refs/tags/*",
@@ -14,7 +15,8 @@ const REFERENCES: [&str; 5] = [
     "+HEAD:refs/remotes/origin/HEAD",
 ];
 
-/// Makes or updates a bare repository in `folder`. It does not keep the URL, which may hold a password.
+/// Creates or updates a bare clone of `url` in `folder`. The URL is not saved, since it may contain
+/// a password.
 pub fn clone(url: &str, folder: &Path) -> Result<Repo, Error> {
     git2::Repository::init_bare(folder)
         .map_err(|cause| Error::Git { path: folder.to_owned(), cause })?;
@@ -28,24 +30,16 @@ pub fn clone(url: &str, folder: &Path) -> Result<Repo, Error> {
 
 fn fetch(url: &str, folder: &Path, references: &[&str]) -> Result<(), Error> {
     let mut git = Command::new("git");
-    // Commits that a force push leaves behind were built, so they must not be collected.
+    // Commits that a force push orphans were still built, so git must not garbage-collect them.
     git.arg("--git-dir").arg(folder).args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
-    git.args([
-        "fetch",
-        "--quiet",
-        "--prune",
-        "--update-shallow",
-        "--no-write-fetch-head",
-        "--",
-        url,
-    ]);
-    git.args(references).env("LANGUAGE", "en").stdin(Stdio::null());
+    git.args(["fetch", "--quiet", "--prune", "--update-shallow", "--no-write-fetch-head"]);
+    git.args(["--", url]).args(references).env("LANGUAGE", "en").stdin(Stdio::null());
     let done = git.output().map_err(|cause| Error::Fetch(format!("cannot start git: {cause}")))?;
     if done.status.success() {
         return Ok(());
     }
-    let shown = url.rsplit('@').next().unwrap_or_default();
-    let said = String::from_utf8_lossy(&done.stderr).replace(url, shown);
-    let cause = said.lines().find(|line| line.starts_with("fatal:")).unwrap_or(said.trim());
+    let without_credentials = url.rsplit('@').next().unwrap_or_default();
+    let stderr = String::from_utf8_lossy(&done.stderr).replace(url, without_credentials);
+    let cause = stderr.lines().find(|line| line.starts_with("fatal:")).unwrap_or(stderr.trim());
     Err(Error::Fetch(cause.to_owned()))
 }

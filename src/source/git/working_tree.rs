@@ -1,4 +1,7 @@
-//! The working tree as a git tree, so that it is compared as a commit is. Nothing is written to disk.
+//! Computes the change in a working tree, including uncommitted edits.
+//!
+//! The working tree is turned into a git tree in memory, and is then compared like a commit.
+//! Nothing is written to disk.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,37 +9,40 @@ use std::path::{Path, PathBuf};
 use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use git2::{Delta, DiffOptions, Index, IndexEntryExtendedFlag, Repository};
 
-use super::carry::carry;
-use super::diff::LARGEST_FILE;
+use super::diff::{self, LARGEST_FILE};
+use super::line_mapping::map_to_earlier;
 use super::{Commit, Error, Repo};
 
-/// How the default folders of the store and of an order's files begin.
-const OUR_FOLDERS: &str = ".failfirst";
-/// Above that of every store of objects on disk.
-const IN_MEMORY: i32 = 1000;
+/// The prefix of the default folders for the store and for an order's files.
+const OWN_FOLDER_PREFIX: &str = ".failfirst";
+/// The priority of the in-memory object database. It is above that of any on disk, so new objects
+/// go there.
+const IN_MEMORY_PRIORITY: i32 = 1000;
 
-/// Which files that git neither tracks nor ignores are part of a change.
+/// Which untracked files (those that git neither tracks nor ignores) count as part of a change.
 #[derive(Clone, Copy)]
 pub enum Untracked<'a> {
+    /// No untracked file counts.
     None,
-    /// But for those in this folder, and in ours.
+    /// Every untracked file counts, except those in this folder and in failfirst's own folders.
     AllBut(&'a Path),
 }
 
 impl Repo {
-    /// Committed or not.
+    /// Returns the change from commit `base` to the working tree, whether committed or not.
     pub fn working_change(&self, base: Commit, untracked: Untracked<'_>) -> Result<Change, Error> {
         self.working_change_in(base, untracked, None)
     }
 
-    /// `change` is the working tree's. Gives it with the paths and lines of `earlier` on its old side.
+    /// Returns the working tree's `change`, with its old side translated to the paths and line
+    /// numbers of commit `earlier`.
     pub fn carry_working(
         &self,
         change: &Change,
         earlier: Commit,
         untracked: Untracked<'_>,
     ) -> Result<Change, Error> {
-        carry(change, earlier, || self.working_change_in(earlier, untracked, Some(change)))
+        map_to_earlier(change, earlier, || self.working_change_in(earlier, untracked, Some(change)))
     }
 
     fn working_change_in(
@@ -46,37 +52,41 @@ impl Repo {
         only: Option<&Change>,
     ) -> Result<Change, Error> {
         let read = || {
-            // A handle of its own, since its index and objects are about to differ from the disk's.
+            // Open a second handle, since its index and objects are about to differ from the
+            // disk's.
             let git = Repository::discover(&self.path)?;
-            git.odb()?.add_new_mempack_backend(IN_MEMORY)?;
+            git.odb()?.add_new_mempack_backend(IN_MEMORY_PRIORITY)?;
             let mut index = git.index()?;
             let mut large = Vec::new();
             let root = git.workdir().unwrap_or(git.path());
-            for (path, status) in edits(&git, &index, untracked)? {
+            for (path, status) in edits(self, &git, &index, untracked)? {
                 match root.join(&path).symlink_metadata() {
                     _ if status == Delta::Deleted => index.remove_path(&path)?,
-                    // It was there a moment ago, as a running build's files may be.
+                    // The file has just disappeared, as a running build's files may.
                     Err(_) => {}
-                    Ok(found) if found.len() > LARGEST_FILE => large.push(unread(&path, status)),
-                    // Another repository, which lies in the checkout and is no submodule.
+                    Ok(found) if found.len() > LARGEST_FILE => {
+                        large.push(without_hunks(&path, status))
+                    }
+                    // The folder is another repository inside the checkout, and not a submodule.
                     Ok(found) if found.is_dir() && status == Delta::Untracked => {}
                     Ok(_) => index.add_path(&path)?,
                 }
             }
-            let files = crate::source::git::diff::files(&git, base, index.write_tree()?, only)?;
+            let files = diff::files(&git, base, index.write_tree()?, only)?;
             Ok(Change::new(Some(base.to_string()), [large, files].concat()))
         };
-        read().map_err(|cause| self.failure(cause))
+        read().map_err(|cause| self.error(cause))
     }
 
-    /// Whether a tracked file differs from `HEAD`.
+    /// Returns whether any tracked file differs from `HEAD`.
     pub fn is_edited(&self) -> Result<bool, Error> {
         Ok(!self.working_change(self.head()?, Untracked::None)?.files.is_empty())
     }
 }
 
-/// The files that differ from the index.
+/// Returns the working tree's files that differ from the index. `git` is a second handle to `repo`.
 fn edits(
+    repo: &Repo,
     git: &Repository,
     index: &Index,
     untracked: Untracked<'_>,
@@ -86,43 +96,30 @@ fn edits(
     options.include_typechange(true);
     if let Untracked::AllBut(folder) = untracked {
         options.include_untracked(true).recurse_untracked_dirs(true);
-        let inside = |root: &Path| {
-            Some(
-                folder
-                    .canonicalize()
-                    .ok()?
-                    .strip_prefix(root.canonicalize().ok()?)
-                    .ok()?
-                    .to_owned(),
-            )
-        };
-        store = git.workdir().and_then(inside);
+        store = repo.relative_to_root(folder);
     }
     let is_ours = |path: &Path| {
         let mut folders = path.parent().into_iter().flatten();
-        folders.any(|name| name.to_string_lossy().starts_with(OUR_FOLDERS))
+        folders.any(|name| name.to_string_lossy().starts_with(OWN_FOLDER_PREFIX))
             || store.as_ref().is_some_and(|store| path.starts_with(store))
     };
-    // A sparse checkout lacks these, and has not deleted them.
+    // A sparse checkout lacks these files, but has not deleted them.
     let is_sparse = |flags| IndexEntryExtendedFlag::from_bits_truncate(flags).is_skip_worktree();
     let sparse = index.iter().filter(|entry| is_sparse(entry.flags_extended));
     let sparse: HashSet<Vec<u8>> = sparse.map(|entry| entry.path).collect();
 
     let diff = git.diff_index_to_workdir(Some(index), Some(&mut options))?;
-    let present = diff
-        .deltas()
-        .filter(|delta| delta.new_file().path_bytes().is_some_and(|path| !sparse.contains(path)));
+    let is_present = |path: &[u8]| !sparse.contains(path);
+    let present =
+        diff.deltas().filter(|delta| delta.new_file().path_bytes().is_some_and(is_present));
     let edits =
         present.filter_map(|delta| Some((delta.new_file().path()?.to_owned(), delta.status())));
     Ok(edits.filter(|(path, status)| *status != Delta::Untracked || !is_ours(path)).collect())
 }
 
-fn unread(path: &Path, status: Delta) -> ChangedFile {
+/// Describes a changed file that is too large to compare line by line.
+fn without_hunks(path: &Path, status: Delta) -> ChangedFile {
     let status = if status == Delta::Untracked { FileStatus::Added } else { FileStatus::Modified };
-    ChangedFile {
-        path: path.to_string_lossy().into_owned(),
-        status: Some(status),
-        old_path: None,
-        hunks: None,
-    }
+    let path = path.to_string_lossy().into_owned();
+    ChangedFile { path, status: Some(status), old_path: None, hunks: None }
 }

@@ -1,0 +1,66 @@
+//! Loads a build's coverage on demand, and caches the most recently loaded ones.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Reach;
+use crate::history::{Change, Names, Recalled, Snapshot, TestId};
+
+/// A cache of the most recently loaded coverages, each matched to one history's tests.
+pub(crate) struct CoverageCache<'a> {
+    names: &'a Names,
+    recent: Mutex<VecDeque<(String, Arc<Reach>)>>,
+}
+
+/// A handle to a build's coverage, which loads it through a cache when it is needed.
+#[derive(Clone, Copy)]
+pub struct Recall<'a> {
+    cache: &'a CoverageCache<'a>,
+    lazy: &'a Snapshot,
+    /// The build's change, with the coverage's paths and line numbers on its old side. `None` if
+    /// the change is unknown.
+    pub change: Option<&'a Change>,
+}
+
+impl<'a> CoverageCache<'a> {
+    pub fn new(names: &'a Names) -> Self {
+        Self { names, recent: Mutex::default() }
+    }
+
+    /// Returns a handle to a build's coverage. `change` is the build's own, and is used unless
+    /// `coverage` has a translation of it.
+    pub fn handle(&'a self, coverage: &'a Recalled, change: Option<&'a Change>) -> Recall<'a> {
+        let change = coverage.carried.as_ref().or(change);
+        Recall { cache: self, lazy: &coverage.snapshot, change }
+    }
+}
+
+impl Recall<'_> {
+    /// Loads the coverage, or returns it from the cache. Returns `None` only if the coverage has
+    /// become unavailable since the history was read.
+    pub fn fetch(self) -> Option<Arc<Reach>> {
+        let Self { cache, lazy: Snapshot { id, fetch }, .. } = self;
+        let mut recent = cache.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, matched)) = recent.iter().find(|(kept, _)| kept == id) {
+            return Some(Arc::clone(matched));
+        }
+        // Each thread replays its own run, and the builds of different branches alternate.
+        recent.truncate(rayon::current_num_threads() + 1);
+        let matched = Arc::new(Reach::new(fetch()?, cache.names));
+        recent.push_front((id.clone(), Arc::clone(&matched)));
+        Some(matched)
+    }
+
+    /// Returns the share of the lines near the change that each test covers, with `None` for a test
+    /// that the coverage lacks. Returns `None` if the change or the coverage is unavailable.
+    pub(crate) fn change_coverage(self, tests: &[TestId]) -> Option<Vec<Option<f64>>> {
+        let change = self.change?;
+        let matched = self.fetch()?;
+        let nearby = matched.touched(change).nearby_lines();
+        let count = nearby.count().max(1) as f64;
+        let share = |&test: &TestId| {
+            matched.knows(test).then(|| matched.lines(test).count_within(&nearby) as f64 / count)
+        };
+        Some(tests.iter().map(share).collect())
+    }
+}

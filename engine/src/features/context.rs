@@ -1,0 +1,81 @@
+//! What is known about a build before it runs: its start time, its change and earlier coverage.
+
+use jiff::Timestamp;
+
+use super::TokenCache;
+use super::proximity::TestFiles;
+use crate::coverage::{CoverageCache, Reach, Recall, Touched};
+use crate::history::{Change, ChangedFile, Names, Recalled, TestId};
+
+/// What is known about a build before it runs. Get one from [`Lookups::circumstances`].
+#[derive(Clone, Copy)]
+pub struct Circumstances<'a> {
+    /// When the build started, if known.
+    pub started_at: Option<Timestamp>,
+    /// The files and lines that the build changed, if known.
+    pub change: Option<&'a Change>,
+    /// The per-test coverage that was available before the build, if any.
+    pub coverage: Option<Recall<'a>>,
+    /// The history's test names, tokenized for comparison with the changed paths.
+    pub spellings: &'a TokenCache<'a>,
+}
+
+/// Caches what the builds of one history share: tokenized test names and matched coverage. Each is
+/// computed when a build first needs it.
+pub struct Lookups<'a> {
+    tokens: TokenCache<'a>,
+    coverage_cache: CoverageCache<'a>,
+}
+
+impl<'a> Lookups<'a> {
+    /// Creates an empty cache for the history that has these names.
+    pub fn new(names: &'a Names) -> Self {
+        Self { tokens: TokenCache::new(names), coverage_cache: CoverageCache::new(names) }
+    }
+
+    /// Returns the context of a build with this start time, change and earlier coverage.
+    pub fn circumstances(
+        &'a self,
+        started_at: Option<Timestamp>,
+        change: Option<&'a Change>,
+        coverage: Option<&'a Recalled>,
+    ) -> Circumstances<'a> {
+        let coverage = coverage.map(|coverage| self.coverage_cache.handle(coverage, change));
+        Circumstances { started_at, change, coverage, spellings: &self.tokens }
+    }
+}
+
+impl<'a> Circumstances<'a> {
+    /// Returns, for each test, its own source file if that is among the changed files. Files are
+    /// matched by name. Returns `None` if the change is unknown.
+    pub fn own_files(&self, tests: &[TestId]) -> Option<Vec<Option<&'a ChangedFile>>> {
+        let files = TestFiles::of(self.change?);
+        // Most changes have no test file, and tokenizing the tests' names takes time.
+        let find = |&test: &TestId| match files.is_empty() {
+            true => None,
+            false => files.find(&self.spellings.of(test)?.parts),
+        };
+        Some(tests.iter().map(find).collect())
+    }
+
+    /// Returns, for each test, whether the change adds or edits it, or `None` if the change is
+    /// unknown. All the tests in a changed file count as edited, unless the coverage has that
+    /// file's lines and so can tell them apart.
+    pub(crate) fn changed_tests(
+        &self,
+        tests: &[TestId],
+        matched: &Reach,
+        changed_code: &Touched<'_>,
+    ) -> Option<Vec<bool>> {
+        let own_files = self.own_files(tests)?;
+        let affected = changed_code.affected_lines();
+        let is_changed = |(&test, own): (&TestId, Option<&ChangedFile>)| {
+            own.is_some_and(|own| {
+                changed_code.lines_of(&own.path).is_none()
+                    || !matched.has_case(test)
+                    || matched.lines(test).meets(&affected)
+            })
+        };
+        Some(tests.iter().zip(own_files).map(is_changed).collect())
+    }
+}

@@ -1,0 +1,67 @@
+//! Classifies each result as a first failure, a repeated failure or a flake, by comparing it with
+//! its variant's earlier results.
+
+use foldhash::HashMap;
+
+use super::{History, Job, TestId, TestResult, VariantId};
+
+/// Classifies one variant's results by comparing each with the same test's earlier results. It must
+/// be given the variant's jobs in order.
+pub struct Precedents<'h> {
+    history: &'h History,
+    builds_per_commit: HashMap<&'h str, usize>,
+    failed_last: HashMap<TestId, bool>,
+    failed_last_on_commit: HashMap<(&'h str, TestId), bool>,
+}
+
+/// How a result compares with the same test's earlier results.
+#[derive(Clone, Copy, Debug)]
+pub struct Marks {
+    /// Whether the test failed in this run.
+    pub failed: bool,
+    /// Whether the test failed in its previous run. `None` for its first run.
+    pub failed_before: Option<bool>,
+    /// Whether the test both failed and passed in this job, or had the opposite verdict in its last
+    /// run on the same commit.
+    pub flaky: bool,
+}
+
+impl<'h> Precedents<'h> {
+    /// Creates a classifier that is ready for the variant's first job.
+    pub fn new(history: &'h History, variant: VariantId) -> Self {
+        let mut builds_per_commit = HashMap::default();
+        for commit in history.jobs_of(variant).filter_map(|job| commit(history, job)) {
+            *builds_per_commit.entry(commit).or_default() += 1;
+        }
+        let (failed_last, failed_last_on_commit) = Default::default();
+        Self { history, builds_per_commit, failed_last, failed_last_on_commit }
+    }
+
+    /// Classifies the variant's next job. Returns the result of each test that ran, with its flags.
+    pub fn add<'j>(&mut self, job: &'j Job) -> Vec<(&'j TestResult, Marks)> {
+        let rebuilt = commit(self.history, job).filter(|id| self.builds_per_commit[id] > 1);
+        let classify = |result: &'j TestResult| {
+            let failed = result.faults() > 0;
+            let on_commit =
+                rebuilt.and_then(|id| self.failed_last_on_commit.insert((id, result.test), failed));
+            let flaky = result.flaky || on_commit == Some(!failed);
+            let failed_before = self.failed_last.insert(result.test, failed);
+            (result, Marks { failed, failed_before, flaky })
+        };
+        job.candidates().map(classify).collect()
+    }
+}
+
+impl Marks {
+    /// Returns whether the test failed, and either is new or passed its previous run.
+    pub fn is_first_failure(self) -> bool {
+        self.failed && self.failed_before != Some(true)
+    }
+}
+
+/// Returns the commit that a job tested. A pull request has none, since its build tests the commit
+/// merged into a base that moves.
+fn commit<'h>(history: &'h History, job: &Job) -> Option<&'h str> {
+    let build = history.build(job.build);
+    build.commit.as_deref().filter(|_| build.pull_request.is_none())
+}

@@ -1,0 +1,28 @@
+//! The errors of reading a git repository.
+
+use std::path::PathBuf;
+
+/// Why a repository or a change could not be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} is not in a git repository; name the project's checkout or clone", .0.display())]
+    NoRepository(PathBuf),
+    #[error("cannot read the repository in {}: {}", path.display(), cause.message())]
+    Git { path: PathBuf, cause: git2::Error },
+    #[error("the repository has no commit \"{0}\"; fetch it, or name another")]
+    NoCommit(String),
+    #[error(
+        "the checkout shares no commit with \"{0}\"; if the clone is shallow, fetch more of it, as with `git fetch --unshallow`"
+    )]
+    NoMergeBase(String),
+    #[error(
+        "the repository has no commit to measure the change from; name one with --base or, if the clone is shallow, fetch more of it"
+    )]
+    NoBase,
+    #[error("the checkout has nothing that \"{0}\" lacks, and no earlier build is of an ancestor")]
+    AtBase(String),
+    #[error("the repository has no commit yet")]
+    Unborn,
+    #[error("git could not fetch the repository: {0}; check that `git clone` can, or give --repo")]
+    Fetch(String),
+}

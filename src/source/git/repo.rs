@@ -1,0 +1,82 @@
+//! Opens a git repository, and resolves ids and references to commits.
+
+use std::path::{Path, PathBuf};
+
+use git2::{Oid, Repository};
+
+use super::Error;
+
+/// An open git repository: a checkout or a bare clone.
+pub struct Repo {
+    pub(super) path: PathBuf,
+    pub(super) git: Repository,
+}
+
+/// The id of a commit that exists in a repository.
+pub type Commit = Oid;
+
+impl Repo {
+    /// Opens the repository that contains `path`, which may be a folder inside a checkout.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let git = Repository::discover(path).map_err(|cause| match cause.code() {
+            git2::ErrorCode::NotFound => Error::NoRepository(path.to_owned()),
+            _ => Error::Git { path: path.to_owned(), cause },
+        })?;
+        Ok(Self { path: path.to_owned(), git })
+    }
+
+    /// Returns the path that the repository was opened from.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Returns the top folder of the checkout, with symbolic links resolved, or `None` for a bare
+    /// repository.
+    pub fn root(&self) -> Option<PathBuf> {
+        self.git.workdir()?.canonicalize().ok()
+    }
+
+    /// Returns the folder that the repository was opened from, relative to the top of the checkout,
+    /// such as `api/`. It is empty at the top.
+    pub fn folder(&self) -> String {
+        let folder = self.relative_to_root(&self.path).unwrap_or_default();
+        folder.iter().map(|part| format!("{}/", part.display())).collect()
+    }
+
+    /// Returns an existing path relative to the top of the checkout, or `None` if it is outside.
+    pub(super) fn relative_to_root(&self, path: &Path) -> Option<PathBuf> {
+        Some(path.canonicalize().ok()?.strip_prefix(self.root()?).ok()?.to_owned())
+    }
+
+    /// Looks up a commit by its id, which may be abbreviated.
+    pub fn commit(&self, id: &str) -> Option<Commit> {
+        Some(self.git.find_commit_by_prefix(id).ok()?.id())
+    }
+
+    /// Returns the commit that is checked out.
+    pub fn head(&self) -> Result<Commit, Error> {
+        self.parse_reference("HEAD").ok_or(Error::Unborn)
+    }
+
+    /// Returns the commit at which the checkout diverged from `reference`.
+    pub fn merge_base(&self, reference: &str) -> Result<Commit, Error> {
+        let shared = self.git.merge_base(self.head()?, self.find(reference)?);
+        shared.map_err(|_| Error::NoMergeBase(reference.to_owned()))
+    }
+
+    /// Resolves a branch, tag or other revision to a commit, trying `origin/REFERENCE` too.
+    pub fn find(&self, reference: &str) -> Result<Commit, Error> {
+        // A CI job's checkout has the target branch only as the remote's.
+        let remote = || self.parse_reference(&format!("origin/{reference}"));
+        let found = self.parse_reference(reference).or_else(remote);
+        found.ok_or_else(|| Error::NoCommit(reference.to_owned()))
+    }
+
+    pub(super) fn parse_reference(&self, reference: &str) -> Option<Commit> {
+        Some(self.git.revparse_single(reference).ok()?.peel_to_commit().ok()?.id())
+    }
+
+    pub(super) fn error(&self, cause: git2::Error) -> Error {
+        Error::Git { path: self.path.clone(), cause }
+    }
+}
