@@ -1,4 +1,4 @@
-//! A git repository whose commits a test makes.
+//! Builds git repositories for tests, commit by commit.
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use git2::build::{CheckoutBuilder, TreeUpdateBuilder};
 use git2::{FileMode, Oid, Repository, Signature, Time};
 
+/// A git repository in which each new commit is dated a minute after the last.
 pub struct Code {
     pub git: Repository,
     clock: Cell<i64>,
@@ -18,7 +19,8 @@ impl Code {
         Self { git, clock: Cell::new(1_700_000_000) }
     }
 
-    /// The first parent's files, with these written or, if empty, removed.
+    /// Makes a commit from the first parent's files, with `files` written over them. A file with
+    /// empty text is removed.
     pub fn commit(&self, parents: &[Oid], files: &[(&str, &str)]) -> Oid {
         let Self { git, clock } = self;
         let parents: Vec<_> = parents.iter().map(|&id| git.find_commit(id).unwrap()).collect();
@@ -40,7 +42,7 @@ impl Code {
         git.commit(None, &author, &author, "", &tree, &parents.iter().collect::<Vec<_>>()).unwrap()
     }
 
-    /// With a new file for each word.
+    /// Makes a commit that adds a file for each of the space-separated `paths`.
     pub fn adding(&self, parents: &[Oid], paths: &str) -> Oid {
         self.commit(parents, &paths.split(' ').map(|path| (path, path)).collect::<Vec<_>>())
     }

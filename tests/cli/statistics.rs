@@ -1,11 +1,12 @@
-//! Each statistic, against what `tests/statistics/expected.py` got from SciPy, scikit-posthocs and pingouin.
+//! Checks each statistic against the values that `tests/statistics/expected.py` got from SciPy,
+//! scikit-posthocs and pingouin.
 
 use failfirst_engine::stats::*;
 use serde_json::Value;
 
 use crate::support::in_repository;
 
-/// The cases that have this field.
+/// Returns the expected cases that have this field.
 fn cases(field: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(in_repository("tests/statistics/expected.jsonl")).unwrap();
     let all = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
@@ -18,9 +19,9 @@ fn get<T: serde::de::DeserializeOwned>(value: &Value) -> T {
     serde_json::from_value(value.clone()).unwrap()
 }
 
-/// To five digits, or within the error of SciPy's own integrals.
+/// Asserts that values agree to five digits, or within the error of SciPy's own integrals.
 #[track_caller]
-fn agrees(case: &Value, expected: &Value, got: Option<Vec<f64>>) {
+fn assert_agrees(case: &Value, expected: &Value, got: Option<Vec<f64>>) {
     let wanted: Option<Vec<f64>> =
         if expected.is_number() { Some(vec![get(expected)]) } else { get(expected) };
     let is_near = |(one, other): (&f64, &f64)| (one - other).abs() <= 1e-5 * other.abs() + 1e-10;
@@ -33,11 +34,11 @@ fn agrees(case: &Value, expected: &Value, got: Option<Vec<f64>>) {
     assert!(is_same, "{}: {got:?} is not {wanted:?}", case["name"]);
 }
 
-fn both(test: Option<Significance>) -> Option<Vec<f64>> {
+fn statistic_and_p(test: Option<Significance>) -> Option<Vec<f64>> {
     test.map(|test| vec![test.statistic, test.p])
 }
 
-fn adjusted(test: Option<Significance>, samples: usize) -> Option<Vec<f64>> {
+fn adjusted_p(test: Option<Significance>, samples: usize) -> Option<Vec<f64>> {
     test.map(|test| vec![test.bonferroni(pairs(samples)).p])
 }
 
@@ -52,10 +53,14 @@ fn for_each_case(check: impl Fn(&Value, &[&[f64]])) {
 fn tests_of_one_sample_agree() {
     for_each_case(|case, samples| {
         for (sample, expected) in samples.iter().zip(case["each"].as_array().unwrap()) {
-            agrees(case, &expected["shapiro_wilk"], both(shapiro_wilk(sample)));
-            agrees(case, &expected["interval"], mean_interval(sample).map(|i| vec![i.low, i.high]));
+            assert_agrees(case, &expected["shapiro_wilk"], statistic_and_p(shapiro_wilk(sample)));
+            assert_agrees(
+                case,
+                &expected["interval"],
+                mean_interval(sample).map(|i| vec![i.low, i.high]),
+            );
             let quartiles = [0.25, 0.5, 0.75].map(|share| quantile(&mut sample.to_vec(), share));
-            agrees(case, &expected["quartiles"], quartiles.into_iter().collect());
+            assert_agrees(case, &expected["quartiles"], quartiles.into_iter().collect());
         }
     });
 }
@@ -63,9 +68,13 @@ fn tests_of_one_sample_agree() {
 #[test]
 fn tests_of_several_samples_agree() {
     for_each_case(|case, samples| {
-        agrees(case, &case["kruskal_wallis"], both(KruskalWallis::of(samples).test()));
-        agrees(case, &case["bartlett"], both(bartlett(samples)));
-        agrees(case, &case["welch_anova"], both(welch_anova(samples)));
+        assert_agrees(
+            case,
+            &case["kruskal_wallis"],
+            statistic_and_p(KruskalWallis::of(samples).test()),
+        );
+        assert_agrees(case, &case["bartlett"], statistic_and_p(bartlett(samples)));
+        assert_agrees(case, &case["welch_anova"], statistic_and_p(welch_anova(samples)));
     });
 }
 
@@ -77,15 +86,15 @@ fn tests_and_effects_of_pairs_agree() {
             let x = samples[one];
             let y = samples[other];
             let count = samples.len();
-            agrees(case, &pair["mann_whitney"], both(mann_whitney(x, y)));
-            agrees(case, &pair["bonferroni"], adjusted(mann_whitney(x, y), count));
+            assert_agrees(case, &pair["mann_whitney"], statistic_and_p(mann_whitney(x, y)));
+            assert_agrees(case, &pair["bonferroni"], adjusted_p(mann_whitney(x, y), count));
             let conover = KruskalWallis::of(samples).conover(one, other);
-            agrees(case, &pair["conover"], adjusted(conover, count));
-            agrees(case, &pair["welch_t"], both(welch_t(x, y)));
-            agrees(case, &pair["games_howell"], both(games_howell(x, y, count)));
+            assert_agrees(case, &pair["conover"], adjusted_p(conover, count));
+            assert_agrees(case, &pair["welch_t"], statistic_and_p(welch_t(x, y)));
+            assert_agrees(case, &pair["games_howell"], statistic_and_p(games_howell(x, y, count)));
             let effect = Effect::of(x, y).unwrap();
-            agrees(case, &pair["a12"], Some(vec![effect.a12]));
-            agrees(case, &pair["cliffs_delta"], Some(vec![effect.cliffs_delta()]));
+            assert_agrees(case, &pair["a12"], Some(vec![effect.a12]));
+            assert_agrees(case, &pair["cliffs_delta"], Some(vec![effect.cliffs_delta()]));
         }
     });
 }
@@ -94,12 +103,12 @@ fn tests_and_effects_of_pairs_agree() {
 fn friedman_agrees() {
     for case in cases("blocks") {
         let friedman = Friedman::of(&get::<Vec<Vec<f64>>>(&case["blocks"]));
-        agrees(&case, &case["friedman"], both(friedman.test()));
-        agrees(&case, &case["mean_ranks"], Some(friedman.mean_ranks.clone()));
+        assert_agrees(&case, &case["friedman"], statistic_and_p(friedman.test()));
+        assert_agrees(&case, &case["mean_ranks"], Some(friedman.mean_ranks.clone()));
         for pair in case["pairs"].as_array().unwrap() {
             let [one, other]: [usize; 2] = get(&pair["places"]);
-            let conover = adjusted(friedman.conover(one, other), friedman.mean_ranks.len());
-            agrees(&case, &pair["conover"], conover);
+            let conover = adjusted_p(friedman.conover(one, other), friedman.mean_ranks.len());
+            assert_agrees(&case, &pair["conover"], conover);
         }
     }
 }

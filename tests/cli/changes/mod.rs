@@ -1,8 +1,9 @@
-//! Each build's code change: from a repository, a service or a checkout, and into datasets.
+//! Tests of each build's code change: reading it from a repository, a service or a checkout, and
+//! exporting it to datasets.
 
-mod bases;
-mod live;
-mod seeded;
+mod base_commits;
+mod checkout;
+mod seeded_faults;
 mod services;
 
 use serde_json::Value;
@@ -11,7 +12,7 @@ use crate::code::Code;
 use crate::support::*;
 
 impl Sandbox {
-    /// Each build's change in the store's dataset, or null.
+    /// Returns each build's change in the store's dataset, or null if it is unknown.
     fn changes(&self) -> Vec<Value> {
         self.run("export --out dataset.csv");
         let rows = self.rows("dataset.csv");
@@ -21,7 +22,7 @@ impl Sandbox {
             .collect()
     }
 
-    /// Each build's changed paths, or `?`.
+    /// Returns each build's changed paths, or `?` if its change is unknown.
     fn changed_paths(&self) -> Vec<String> {
         let paths = |files: &Vec<Value>| {
             files.iter().map(|file| text(&file["path"])).collect::<Vec<_>>().join(" ")
@@ -32,7 +33,7 @@ impl Sandbox {
             .collect()
     }
 
-    /// The audit's count of builds for each finding.
+    /// Returns the audit's count of builds for each finding about changes.
     fn findings(&self) -> String {
         self.run("export --format audit --out audit.json");
         let count = |count: &Value| format!("{} {}", count["builds"], text(&count["finding"]));

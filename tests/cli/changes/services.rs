@@ -1,4 +1,5 @@
-//! A service is asked only for what the repository lacks.
+//! Tests fetching a change from a CI service, which is asked only about commits that the repository
+//! lacks.
 
 use serde_json::json;
 
@@ -7,8 +8,8 @@ use crate::mock::*;
 
 const PATCH: &str = "@@ -1,3 +1,3 @@\n a\n-b\n+B\n c";
 
-/// The repository has the commits of builds 1 and 2, and not that of 3. Also gives how the path of
-/// the request for that one ends.
+/// Sets up three builds, with a repository that lacks the third one's commit. Also returns the end
+/// of the URL path at which the service is asked for that change.
 fn with_a_commit_gone(service: Service) -> (Sandbox, Mock, String) {
     let sandbox = Sandbox::new();
     let code = Code::new(sandbox.path("code"));
@@ -27,7 +28,7 @@ fn with_a_commit_gone(service: Service) -> (Sandbox, Mock, String) {
     (sandbox, Mock::start(service, builds), path)
 }
 
-/// Gives the requests for comparisons.
+/// Runs a harvest, and returns the requests that it made for changes.
 fn harvest(sandbox: &Sandbox, mock: &Mock, options: &str) -> Vec<String> {
     let line = format!("harvest {} --repo code{options}", mock.source());
     sandbox.command(&line, &[]).envs(mock.login(TOKEN)).assert().success();
@@ -96,9 +97,9 @@ fn a_reply_that_is_missing_or_cut_leaves_the_change_unknown() {
     }
 }
 
-/// Its code could be on any host, so none is asked.
+/// A self-hosted Travis server's code could be on any host, so no host is asked for changes.
 #[test]
-fn a_travis_server_of_one_s_own_has_only_the_repository() {
+fn a_self_hosted_travis_server_uses_only_the_repository() {
     let (sandbox, mock, _) = with_a_commit_gone(Service::Travis);
     assert_eq!(harvest(&sandbox, &mock, ""), [""; 0]);
     assert_eq!(sandbox.findings(), "1 repository, 1 no-base, 1 not-in-repository");

@@ -1,12 +1,15 @@
+//! Tests `blame`, which ranks a build's commits by how likely each is to have caused a failure.
+
 use serde_json::Value;
 
 use super::*;
 
-/// For each failing test, the place of each commit among these, with its evidence and its score.
+/// Returns a line for each failing test, with each suspect's index in `commits`, its evidence and
+/// its score.
 fn ranked(lines: &[Value], commits: &[Oid]) -> Vec<String> {
     let suspect = |own: &Value| {
-        let place = commits.iter().position(|commit| own["commit"] == commit.to_string()).unwrap();
-        format!(", {place} {} {:.2}", text(&own["evidence"]), own["score"].as_f64().unwrap())
+        let index = commits.iter().position(|commit| own["commit"] == commit.to_string()).unwrap();
+        format!(", {index} {} {:.2}", text(&own["evidence"]), own["score"].as_f64().unwrap())
     };
     let line = |line: &Value| {
         text(&line["test"]).to_owned()

@@ -1,10 +1,10 @@
-//! Per-test coverage: its formats, its memory, and the orders, selections and blame that come of it.
+//! Tests of per-test coverage: reading it, storing it, and using it to order, select and blame.
 
 mod blame;
 mod formats;
-mod memory;
 mod orders;
-mod real;
+mod real_tools;
+mod recorded;
 mod select;
 
 use git2::Oid;
@@ -12,8 +12,8 @@ use git2::Oid;
 use crate::code::Code;
 use crate::support::*;
 
-/// LCOV as another machine wrote it, from words such as `A:cart:1-3,9`: a test, a file in `src` and
-/// its lines. `-` is no test.
+/// Builds an LCOV report with another machine's paths, from words such as `A:cart:1-3,9`: a test, a
+/// file in `src` and its lines. The test `-` means code that ran outside any test.
 fn lcov(sections: &str) -> String {
     let section = |word: &str| {
         let [test, file, lines] = word.split(':').collect::<Vec<_>>()[..] else { panic!("{word}") };
@@ -28,18 +28,20 @@ fn lcov(sections: &str) -> String {
     sections.split_whitespace().map(section).collect()
 }
 
-/// A file of 100 lines below `above` new ones, in which some lines differ.
+/// Returns a source file of 100 lines, of which those in `edited` are changed, after `above` extra
+/// lines.
 fn source(name: &str, above: usize, edited: &[usize]) -> String {
     let line =
         |line| format!("{name} {line}{}\n", if edited.contains(&line) { " edited" } else { "" });
     "// new\n".repeat(above) + &(1..=100).map(line).collect::<String>()
 }
 
-/// By size the order is Big, Tax, Cart, Coupon.
+/// The coverage of the sample project. From largest to smallest, its tests are Big, Tax, Cart and
+/// Coupon.
 const SHOP: &str = "Big:tax:1-90 Tax:tax:61-100 Cart:cart:11-40 Coupon:cart:51-60 -:cart:1-2";
 const PASSING: &str = "Big Cart Coupon Tax";
 
-/// A checkout, at the root of a sandbox.
+/// A checkout of a small sample project, at the root of a sandbox.
 struct Shop {
     sandbox: Sandbox,
     code: Code,
@@ -55,7 +57,7 @@ impl std::ops::Deref for Shop {
 }
 
 impl Shop {
-    /// Its coverage lies in `lcov.info`.
+    /// Creates the project, with its coverage in `lcov.info` and nothing recorded.
     fn new() -> Self {
         let sandbox = Sandbox::new();
         let code = Code::new(sandbox.path(""));
@@ -73,18 +75,19 @@ impl Shop {
         Self { sandbox, code, first }
     }
 
-    /// With its first build and its coverage in the store.
+    /// Creates the project, and records its first build with coverage.
     fn measured() -> Self {
         let shop = Self::new();
         shop.built(PASSING, "--build 1 --coverage lcov.info");
         shop
     }
 
+    /// Records a build with these Maven results.
     fn built(&self, classes: &str, options: &str) -> (String, String) {
         self.write("run.log", maven(classes)).run(&format!("record run.log {options}"))
     }
 
-    /// Commits these files on top of the checkout, and checks that out.
+    /// Commits these files on top of the checkout, and checks out the new commit.
     fn push(&self, files: &[(&str, &str)]) -> Oid {
         let commit = self.code.commit(&[self.code.git.head().unwrap().target().unwrap()], files);
         self.code.check_out(commit);
@@ -97,7 +100,7 @@ impl Shop {
 }
 
 impl Sandbox {
-    /// The tests that a command lists, without their package.
+    /// Runs a command, and returns the tests that it lists, without their package.
     fn listed(&self, line: &str) -> String {
         self.run(line)
             .0
@@ -107,6 +110,7 @@ impl Sandbox {
             .join(" ")
     }
 
+    /// Runs a command, and asserts that its messages contain `phrase`.
     fn says(&self, line: &str, phrase: &str) {
         let (_, messages) = self.run(line);
         assert!(messages.contains(phrase), "{messages}");

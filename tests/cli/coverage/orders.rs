@@ -1,6 +1,8 @@
+//! Tests the policies that order tests by coverage.
+
 use super::*;
 
-/// Test 1 is the largest, 2 adds nothing to it, and 5 covers nothing.
+/// A coverage matrix in which test 1 is the largest, 2 adds nothing to it, and 5 covers nothing.
 const MATRIX: &str = "1 2 3 4 5\n1 2 3 4\n6 7\n6 8 1\n\n9\n";
 
 #[test]
@@ -43,7 +45,7 @@ fn the_seed_alone_decides_ties_and_draws() {
 }
 
 #[test]
-fn echelon_spreads_over_the_changed_lines_and_then_goes_by_total() {
+fn echelon_spreads_over_the_changed_lines_and_then_sorts_by_total() {
     let shop = Shop::new();
     shop.write("lcov.info", lcov(&format!("{SHOP} Again:cart:15-39")));
     shop.built("Again=1 Big Cart=9 Coupon Tax", "--build 1");

@@ -1,8 +1,11 @@
+//! Tests `select`, which uses coverage to pick the tests that a change needs.
+
 use serde_json::json;
 
 use super::*;
 
-/// `Wide` covers all that `Cart` and `Coupon` do together, and takes longer. `Again` has failed.
+/// Creates the sample project with two more tests. `Wide` covers all that `Cart` and `Coupon` do
+/// together, and takes longer. `Again` has failed before.
 fn shop() -> Shop {
     let shop = Shop::new();
     shop.write("lcov.info", lcov(&format!("{SHOP} Wide:cart:11-40,51-60 Again:cart:11-15")));
@@ -51,7 +54,7 @@ fn json_has_the_front_in_order_of_preference() {
 }
 
 #[test]
-fn a_change_to_what_ran_before_the_tests_takes_all_of_its_file_s() {
+fn a_change_to_code_outside_the_tests_selects_all_of_the_file_s_tests() {
     let shop = shop();
     shop.edit_cart(0, &[2]);
     assert_eq!(selected(&shop, ""), "Again Cart Coupon Wide");
@@ -61,7 +64,7 @@ fn a_change_to_what_ran_before_the_tests_takes_all_of_its_file_s() {
 }
 
 #[test]
-fn so_does_an_insertion_before_such_a_line_or_at_the_end() {
+fn an_insertion_before_such_code_or_at_the_end_selects_all_of_the_file_s_tests() {
     let shop = Shop::new();
     shop.write("lcov.info", lcov(&format!("{SHOP} -:cart:50")));
     for (after, tests) in [(20, "Cart"), (50, "Coupon"), (40, "Cart Coupon"), (100, "Cart Coupon")]
@@ -140,7 +143,7 @@ fn a_test_that_fails_runs_until_it_passes() {
 }
 
 #[test]
-fn a_test_that_a_stopped_run_never_reached_is_owed_until_it_runs_on_that_branch() {
+fn a_test_that_a_stopped_run_never_reached_is_selected_until_it_runs_on_that_branch() {
     let shop = shop();
     shop.edit_cart(0, &[55]);
     assert_eq!(selected(&shop, " --build 3 --branch main"), "Coupon Wide");
@@ -209,7 +212,7 @@ fn every_runner_is_told_what_order_would_tell_it_of_the_same_tests() {
 }
 
 #[test]
-fn with_no_answer_every_test_runs_in_the_history_s_order() {
+fn with_no_selection_every_test_runs_in_the_history_s_order() {
     let unmeasured = Shop::new();
     unmeasured.built("Big Cart Tax!", "--build 1");
     for (shop, file, fallback, words) in [

@@ -1,4 +1,4 @@
-//! The files, the options and the card.
+//! Tests `export --format features`: its file formats, its options and its dataset card.
 
 use failfirst::Kind;
 use failfirst::testing::{Column, Row as TableRow, read_table};

@@ -1,7 +1,7 @@
-//! The features, and `export --format features`.
+//! Tests of the features' values, and of `export --format features`.
 
 mod export;
-mod nearness;
+mod proximity;
 mod values;
 
 use serde_json::json;
@@ -9,15 +9,15 @@ use serde_json::json;
 use crate::support::*;
 
 impl Sandbox {
-    /// The named columns of the features of a history.
+    /// Exports a history's features, and returns the named columns of each row.
     fn features(&self, history: &str, columns: &str) -> Vec<String> {
         self.write("a.csv", history).run("export a.csv --format features --out f.csv");
         self.columns("f.csv", columns)
     }
 }
 
-/// Gives each build of a [`history`] its change: paths between spaces, `+a` being added, `-a`
-/// deleted and `a>b` renamed. `?` is unknown.
+/// Adds a change to each build of a [`history`]. A change is a list of paths separated by spaces,
+/// where `+a` is added, `-a` is deleted and `a>b` is renamed. `?` is an unknown change.
 pub fn with_changes(history: &str, changes: &[&str]) -> String {
     let file = |word: &str| match (word.split_once('>'), word.split_at(1)) {
         (Some((old, path)), _) => {

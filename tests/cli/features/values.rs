@@ -1,4 +1,5 @@
-//! Each feature has its defined value, and none depends on its own or a later build's results.
+//! Tests that each feature has its defined value, and that none depends on the results of its own
+//! or a later build.
 
 use std::collections::BTreeMap;
 
@@ -14,12 +15,13 @@ use crate::support::*;
 
 const HOUR: i64 = 3600;
 
-/// Each variant's tests: whether they failed, and their tenths of a second.
+/// For each variant and test: whether the test failed, and its duration in tenths of a second.
 type Jobs = BTreeMap<u8, BTreeMap<u8, (bool, Option<u8>)>>;
 
 #[derive(Clone, Debug)]
 struct Build {
-    /// The hours since the build before, and how late its date is. None if it has no date.
+    /// The hours since the previous build, and the hours by which this build's date is too late.
+    /// `None` if it has no date.
     date: Option<(i64, i64)>,
     files: Option<Vec<u8>>,
     jobs: Jobs,
@@ -38,7 +40,7 @@ fn builds(count: std::ops::Range<usize>, dated: f64) -> impl Strategy<Value = Ve
     prop::collection::vec(build.prop_map(|(date, files, jobs)| Build { date, files, jobs }), count)
 }
 
-/// In hours.
+/// Returns each build's date, in hours.
 fn dates(builds: &[Build]) -> Vec<Option<i64>> {
     let mut now = 0;
     let mut date = |(gap, delay)| {
@@ -87,7 +89,7 @@ fn assert_close(row: &Row, column: &str, expected: Option<f64>) {
     assert!(is_close, "{column} should be {expected:?} in {row:?}");
 }
 
-/// The seven features of a window, by a walk back from the row's build.
+/// Checks the seven features of one window against a plain walk back from the row's build.
 fn check_window(row: &Row, builds: &[Build], length: i64) {
     let [build, variant] = ["build", "variant"].map(|column| row[column].parse::<usize>().unwrap());
     let test: u8 = row["test"].trim_start_matches("tests.test_m").parse().unwrap();
@@ -145,7 +147,7 @@ proptest! {
         let alone = features(&earlier, usize::MAX);
         prop_assert_eq!(&alone, &features(&[&earlier[..], &later].concat(), alone.len()));
 
-        // Nor do the results of the row's own build, in any variant.
+        // Changing the results of the row's own build, in any variant, must not change it either.
         let mut changed = earlier.clone();
         let results = changed.last_mut().unwrap().jobs.values_mut().flat_map(BTreeMap::values_mut);
         results.for_each(|(failed, tenths)| (*failed, *tenths) = (!*failed, Some(99)));
@@ -156,7 +158,8 @@ proptest! {
 proptest! {
     #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
-    /// Long enough that runs are forgotten, with dates that are missing or out of order.
+    /// The histories are long enough for runs to be forgotten, and have dates that are missing or
+    /// out of order.
     #[test]
     fn the_windows_match_a_walk_over_the_whole_past(
         builds in prop_oneof![builds(150..200, 0.0), builds(150..200, 0.02), builds(150..200, 0.9)],
@@ -225,9 +228,9 @@ fn a_file_s_past_follows_its_renames_and_leaves_out_sweeping_changes() {
     );
 }
 
-/// So replay sees the very rows that are exported.
+/// Shows that a replay sees exactly the rows that are exported.
 #[test]
-fn a_policy_that_goes_by_one_feature_follows_its_exported_column() {
+fn a_policy_that_uses_one_feature_follows_its_exported_column() {
     let sandbox = Sandbox::new();
     sandbox.run("export ~/tests/features/history.csv --format features --out f.csv");
     let key = |row: &Row| ["build", "variant", "test"].map(|column| row[column].clone());

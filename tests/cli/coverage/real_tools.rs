@@ -1,4 +1,5 @@
-//! Real coverage tools: measure, commit some changes of which one is a fault, and find it.
+//! Tests with real coverage tools: measures a project, commits some changes of which one is a
+//! fault, and finds that one.
 
 use super::*;
 
@@ -21,7 +22,8 @@ impl Project {
         printed
     }
 
-    /// The lines move in a build of their own, so the fault is not where it was measured.
+    /// Commits a fault to `file`. An earlier build shifts the file's lines, so that the fault is
+    /// not at the line number that was measured.
     fn commit_fault(&self, file: &str, comment: &str, [right, wrong]: [&str; 2]) {
         self.0.write(file, format!("{comment}\n").repeat(7) + &self.0.read(file));
         self.shell("commit comments; failfirst record $reports --build 2");
@@ -29,7 +31,8 @@ impl Project {
         self.shell("commit fault; echo later >README; commit later");
     }
 
-    /// Runs every test, to see which really fails.
+    /// Asserts that `order`, `select` and `blame` all point to the `failing` test. It runs every
+    /// test, to see which really fails.
     fn assert_finds(&self, failing: &str, unrelated: &str) {
         let first = |policy: &str| {
             self.0.listed(&format!("order --policy {policy}")).split(' ').next().unwrap().to_owned()

@@ -1,4 +1,4 @@
-//! `order` and `record` in a checkout.
+//! Tests how `order` and `record` read the change from a checkout.
 
 use git2::Oid;
 
@@ -12,7 +12,7 @@ fn report(failing: &str) -> String {
     maven(&classes.join(" "))
 }
 
-/// A checkout of `main`, whose one build passed.
+/// Creates a checkout of `main` with one recorded build, which passed.
 fn checkout() -> (Sandbox, Code, Oid) {
     let sandbox = Sandbox::new();
     let code = Code::new(sandbox.path(""));
@@ -26,6 +26,7 @@ fn checkout() -> (Sandbox, Code, Oid) {
     (sandbox, code, first)
 }
 
+/// Returns the first test of the order, with the reason for its rank.
 fn first(sandbox: &Sandbox, options: &str) -> String {
     let step = &sandbox.json(&format!("order --strict {options}"))[0];
     format!("{}: {}", text(&step["test"]), step["reason"].as_str().unwrap_or_default())
@@ -55,7 +56,7 @@ fn order_sees_what_is_committed_edited_or_new_since_the_base() {
         "a.PrinterTest: passed its one run; its file changed"
     );
 
-    // What the target has gained since is no part of the change.
+    // Commits that the target has gained since are not part of the change.
     std::fs::remove_dir_all(sandbox.path("test")).unwrap();
     code.branch("main", code.commit(&[start], &[("src/a/Lexer.java", "edited")]));
     assert!(first(&sandbox, "--base main").ends_with("passed its one run"));
@@ -102,16 +103,16 @@ fn the_loop_records_changes_and_orders_as_replay_does() {
     assert_eq!(sandbox.findings(), "12 checkout, 1 no-base");
     assert!(live[11].iter().all(|order| order.starts_with("a.ReaderTest")), "{:?}", live[11]);
 
-    for (place, policy) in policies.iter().enumerate() {
+    for (index, policy) in policies.iter().enumerate() {
         sandbox.run(&format!("replay --runs 1 --orders o.csv --policy {policy}"));
         let replayed = sandbox.columns("o.csv", "test")[CLASSES.len()..].join("\n") + "\n";
         assert_eq!(
-            live.iter().map(|orders| &*orders[place]).collect::<String>(),
+            live.iter().map(|orders| &*orders[index]).collect::<String>(),
             replayed,
             "{policy}"
         );
         // A build that is in the store needs no checkout.
-        assert_eq!(sandbox.run(&format!("order --build 13 --policy {policy}")).0, live[11][place]);
+        assert_eq!(sandbox.run(&format!("order --build 13 --policy {policy}")).0, live[11][index]);
     }
 }
 

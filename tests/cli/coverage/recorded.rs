@@ -1,13 +1,15 @@
+//! Tests coverage that is recorded in the store and used by later builds.
+
 use super::*;
 
 const ECHELON: &str = "order --policy echelon";
 
 #[test]
-fn lines_are_carried_through_the_commits_since_and_a_rename() {
+fn lines_are_mapped_through_later_commits_and_a_rename() {
     let shop = Shop::measured();
     shop.push(&[("src/cart.c", ""), ("lib/basket.c", &source("cart", 40, &[]))]);
     shop.built(PASSING, "--build 2");
-    // It is now line 55, where Coupon's were.
+    // The edited line is now line 55, which Coupon covered before the lines moved.
     shop.write("lib/basket.c", source("cart", 40, &[15]));
     assert_eq!(shop.listed(ECHELON), "Cart Big Tax Coupon");
     shop.says(ECHELON, &format!("the coverage is that of {:.7}", shop.first.to_string()));
@@ -145,7 +147,7 @@ fn replay_gives_the_orders_that_the_jobs_got() {
             let order = shop.listed(&format!("order --policy {policy} --build {build} --repo ."));
             live.extend(order.split(' ').map(|test| format!("{policy} {build} a.{test}")));
         }
-        // A build's own coverage is no help to it.
+        // A build's own coverage must not affect its order.
         shop.write("lcov.info", lcov("Big:tax:1-9 Tax:tax:1-99 Cart:cart:16-45 Coupon:cart:56-65"));
         shop.built(
             results,
@@ -162,7 +164,7 @@ fn replay_gives_the_orders_that_the_jobs_got() {
 }
 
 #[test]
-fn a_harvest_ties_old_builds_to_coverage_and_fills_the_feature() {
+fn a_harvest_matches_old_builds_to_coverage_and_fills_the_feature() {
     let shop = Shop::new();
     let log = |build: usize, commit: Oid, results: &str| {
         shop.write(&format!("logs/{build}/v/{build}_{commit}_{build}.log"), maven(results))
@@ -181,7 +183,8 @@ fn a_harvest_ties_old_builds_to_coverage_and_fills_the_feature() {
 
     shop.run("export --format features --out f.csv");
     let shares = shop.columns("f.csv", "change_coverage");
-    // Build 2 is near lines 1 and 2, which no test runs, and Cart's 11 to 30. Build 3 is near Coupon's alone.
+    // Build 2 is near lines 1 and 2, which no test runs, and Cart's 11 to 30.
+    // Build 3 is near Coupon's alone.
     let share = (20.0_f32 / 22.0).to_string();
     let rounded =
         |share: &String| share.parse::<f32>().map(|share| share.to_string()).unwrap_or_default();
@@ -193,7 +196,7 @@ fn a_harvest_ties_old_builds_to_coverage_and_fills_the_feature() {
 }
 
 #[test]
-fn a_prune_keeps_only_the_coverage_that_later_builds_go_by() {
+fn a_prune_keeps_only_the_coverage_that_later_builds_use() {
     let shop = Shop::measured();
     for build in 2..=5 {
         shop.edit_cart(build, &[]);

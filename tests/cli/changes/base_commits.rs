@@ -1,4 +1,5 @@
-//! A folder of logs, and a repository.
+//! Tests which commit each build's change is measured from, when a folder of logs is harvested with
+//! a repository.
 
 use std::fs;
 
@@ -8,8 +9,9 @@ use git2::Oid;
 
 use super::*;
 
-/// As TravisTorrent has them. Each build has a commit and a branch, `#main` being a pull request.
-fn lay_out(sandbox: &Sandbox, first: u64, builds: &[(Oid, &str)]) {
+/// Writes a log for each build, numbered from `first`, in TravisTorrent's layout. Each build has a
+/// commit and a branch, where `#main` means a pull request into `main`.
+fn write_logs(sandbox: &Sandbox, first: u64, builds: &[(Oid, &str)]) {
     let mut listed = Vec::new();
     for (number, (commit, branch)) in (first..).zip(builds) {
         sandbox.write(&format!("logs/{number}_{commit}_{number}.log"), maven("A B!"));
@@ -24,7 +26,7 @@ fn lay_out(sandbox: &Sandbox, first: u64, builds: &[(Oid, &str)]) {
 
 fn harvested(builds: impl FnOnce(&Code) -> Vec<(Oid, &'static str)>) -> Sandbox {
     let sandbox = Sandbox::new();
-    lay_out(&sandbox, 1, &builds(&Code::new(sandbox.path("code"))));
+    write_logs(&sandbox, 1, &builds(&Code::new(sandbox.path("code"))));
     sandbox.run("harvest logs --repo code");
     sandbox
 }
@@ -132,8 +134,8 @@ fn a_commit_that_is_gone_is_counted_and_a_later_harvest_loses_nothing() {
     let second = code.adding(&[first], "b");
     let third = code.adding(&[second], "c");
     let gone = "1".repeat(40).parse().unwrap();
-    lay_out(&sandbox, 1, &[(first, "main")]);
-    lay_out(&sandbox, 3, &[(gone, "main"), (third, "main")]);
+    write_logs(&sandbox, 1, &[(first, "main")]);
+    write_logs(&sandbox, 3, &[(gone, "main"), (third, "main")]);
     sandbox.write("logs/5/x/a.log", maven("A")).run("harvest logs");
     assert_eq!(sandbox.findings(), "");
 
@@ -145,8 +147,8 @@ fn a_commit_that_is_gone_is_counted_and_a_later_harvest_loses_nothing() {
     sandbox.run("harvest logs --repo code");
     assert_eq!(sandbox.tree(".failfirst/changes"), stored);
 
-    // A build that comes late is the next one's base.
-    lay_out(&sandbox, 2, &[(second, "main")]);
+    // A build that is harvested late becomes the base of the build after it.
+    write_logs(&sandbox, 2, &[(second, "main")]);
     sandbox.run("harvest logs --repo code");
     Code::new(sandbox.path("other"));
     sandbox.run("harvest logs --repo other");
@@ -174,7 +176,7 @@ fn a_clone_has_requests_commits_and_a_shallow_one_knows_no_base() {
     let forked = code.adding(&[first], "p");
     code.branch("main", second);
     code.git.reference("refs/pull/7/head", forked, true, "").unwrap();
-    lay_out(&sandbox, 1, &[(first, "main"), (forked, "#main"), (second, "main")]);
+    write_logs(&sandbox, 1, &[(first, "main"), (forked, "#main"), (second, "main")]);
 
     let url = format!("file://{}", sandbox.path("code").display());
     let mut git = std::process::Command::new("git");

@@ -1,4 +1,4 @@
-//! A history of real test runs, with faults seeded by commits.
+//! Tests changes on histories of real test runs, in which commits introduce seeded faults.
 
 use std::process::Command;
 
@@ -6,7 +6,7 @@ use assert_cmd::assert::OutputAssertExt;
 
 use super::*;
 
-/// The paths and the counts of lines that git itself finds.
+/// Returns the changed paths and line counts that git itself reports.
 fn numstat(sandbox: &Sandbox, base: &str, head: &str) -> Vec<String> {
     let mut git = Command::new("git");
     git.current_dir(sandbox.path("made/repo")).args(["diff", "--numstat", base, head]);
@@ -16,7 +16,7 @@ fn numstat(sandbox: &Sandbox, base: &str, head: &str) -> Vec<String> {
 
 #[test]
 #[ignore = "needs git, Python and pip"]
-fn a_fresh_one_is_mined_with_the_changes_that_git_shows() {
+fn a_fresh_history_is_mined_with_the_changes_that_git_shows() {
     let sandbox = Sandbox::new();
     let mut make = Command::new("python3");
     make.args([&in_repository("datasets/seeded/make.py"), "sqlparse", "--builds", "12"]);
