@@ -1,0 +1,119 @@
+//! The definition of every feature: its name, its description, and how its value is computed.
+
+use super::Nearness;
+use super::file_history::FileRates;
+use super::runs::{Runs, Window};
+
+/// One test's feature values, in the order of [`FEATURES`]. An unknown value is NaN.
+pub type Row = [f64; FEATURES.len()];
+
+/// Everything that one test's features are computed from.
+pub(super) struct Inputs<'a> {
+    /// The number of earlier builds of this variant.
+    pub(super) build: u32,
+    /// The test's earlier runs in this variant, if it has any.
+    pub(super) runs: Option<&'a Runs>,
+    pub(super) windows: [Window; 3],
+    /// Of the other variants that ran the test in its latest build, the share in which it failed.
+    pub(super) others_last_failed: Option<f64>,
+    /// The share of the test's runs in other variants that failed.
+    pub(super) others_fail_rate: Option<f64>,
+    pub(super) proximity: Option<Nearness>,
+    pub(super) change_coverage: Option<f64>,
+    pub(super) with_files: Option<FileRates>,
+    pub(super) changed_files: Option<f64>,
+    pub(super) changed_lines: Option<f64>,
+}
+
+/// A number that describes a test before a build, such as its recent failure rate.
+pub struct Feature {
+    /// The feature's name, such as `fail_rate_10d`.
+    pub name: &'static str,
+    /// One sentence that defines the feature, in which "it" is the test.
+    pub about: &'static str,
+    pub(super) value: fn(&Inputs<'_>) -> Option<f64>,
+}
+
+/// The number of features at the start of [`FEATURES`] that come from the SAP HANA study of test
+/// prioritization.
+pub const STUDY_FEATURES: usize = 25;
+
+/// Builds the array of features. Each entry before the semicolon becomes three features, one for
+/// each time window.
+macro_rules! features {
+    ($($stem:literal, $what:literal, $field:ident),*; $($name:literal, $about:literal, $value:expr,)*) => {
+        [
+            $(
+                features!(@ $stem, $what, $field, 0, 10),
+                features!(@ $stem, $what, $field, 1, 30),
+                features!(@ $stem, $what, $field, 2, 90),
+            )*
+            $(Feature { name: $name, about: $about, value: $value },)*
+        ]
+    };
+    (@ $stem:literal, $what:literal, $field:ident, $window:literal, $days:literal) => {
+        Feature {
+            name: concat!($stem, "_", $days, "d"),
+            about: concat!($what, " in the last ", $days, " days."),
+            value: |inputs| inputs.windows[$window].$field,
+        }
+    };
+}
+
+/// Every feature, in the order of the values in a [`Row`].
+pub const FEATURES: [Feature; 40] = features![
+    "age", "Builds since its first run", age,
+    "last_fail_age", "Builds since its last failure", last_fail_age,
+    "last_transition_age", "Builds since its last change of verdict", last_transition_age,
+    "avg_execution_time", "Its mean seconds", mean_seconds,
+    "max_execution_time", "Its greatest seconds", max_seconds,
+    "fail_rate", "The share of its runs that failed", fail_rate,
+    "transition_rate", "The share of its runs that changed its verdict", transition_rate;
+
+    "last_verdict", "-1 if its last run failed, and 1 if it passed.",
+    |inputs| Some(if inputs.runs?.failed_last() { -1.0 } else { 1.0 }),
+    "last_execution_time", "The seconds of its last run that was timed.",
+    |inputs| inputs.runs?.last_seconds,
+    "lexical_similarity", "The TF-IDF cosine between its name and the changed paths.",
+    |inputs| Some(inputs.proximity?.similarity),
+    "change_coverage", "The share that it covers of the lines that can run within 10 of a changed one.",
+    |inputs| inputs.change_coverage,
+
+    "runs", "Its earlier runs.",
+    |inputs| Some(inputs.runs.map_or(0, |runs| runs.count).into()),
+    "fail_rate", "The share of all its runs that failed.",
+    |inputs| inputs.runs.map(|runs| f64::from(runs.totals.failures) / f64::from(runs.count)),
+    "recent_fail_rate", "The same, with a run's weight halving every 4 runs.",
+    |inputs| Some(inputs.runs?.recent_fail_rate()),
+    "last_fail_age", "Builds since its last failure, however long ago.",
+    |inputs| Some((inputs.build - inputs.runs?.last_failure?).into()),
+    "last_run_age", "Builds since its last run.",
+    |inputs| Some((inputs.build - inputs.runs?.last_build).into()),
+    "streak", "Its latest runs that had the same verdict.",
+    |inputs| Some(inputs.runs?.streak.into()),
+    "other_variants_last_failed", "Of the other variants that ran it in its latest build, the share in which it failed.",
+    |inputs| inputs.others_last_failed,
+    "other_variants_fail_rate", "The share of its runs in other variants that failed.",
+    |inputs| inputs.others_fail_rate,
+    "test_file_added", "1 if the change adds its own file.",
+    |inputs| inputs.proximity?.is_own_file_added.map(f64::from),
+    "test_file_changed", "1 if the change adds, edits or renames its own file.",
+    |inputs| Some(inputs.proximity?.is_own_file_changed.into()),
+    "path_distance", "Steps up from it and down to the nearest changed file.",
+    |inputs| inputs.proximity?.distance.map(f64::from),
+    "fail_rate_with_files", "The greatest share, over the changed files, of a file's earlier changes at which it failed.",
+    |inputs| Some(inputs.with_files?.failed),
+    "break_rate_with_files", "The same, counting only failures that followed a pass.",
+    |inputs| Some(inputs.with_files?.broke),
+    "changed_files", "The files in the change.",
+    |inputs| inputs.changed_files,
+    "changed_lines", "The lines that the change removes and adds.",
+    |inputs| inputs.changed_lines,
+];
+
+impl Feature {
+    /// Returns the index in a [`Row`] of the feature called `name`, if there is one.
+    pub fn place(name: &str) -> Option<usize> {
+        FEATURES.iter().position(|feature| feature.name == name)
+    }
+}
