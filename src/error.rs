@@ -1,4 +1,4 @@
-//! Why a command failed, and what to do about it.
+//! The error that any command can fail with. Its message gives the cause, and then the remedy.
 
 use std::path::PathBuf;
 
@@ -6,87 +6,150 @@ use failfirst_engine::replay;
 
 use crate::common::config;
 use crate::common::files::FileError;
-use crate::{assemble, dataset, store};
+use crate::source::{coverage, git};
+use crate::{assemble, dataset, harvest, store};
 
+/// The reason that a command failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// A file could not be read or written.
     #[error(transparent)]
     File(#[from] FileError),
+    /// A TOML file, such as `failfirst.toml`, is unreadable or invalid.
     #[error(transparent)]
     Config(#[from] config::Error),
+    /// The store could not be opened, read or written.
     #[error(transparent)]
     Store(#[from] store::Error),
+    /// A project's jobs could not be fetched.
     #[error(transparent)]
-    Harvest(#[from] crate::harvest::Error),
+    Harvest(#[from] harvest::Error),
+    /// A build's change could not be read from git.
     #[error(transparent)]
-    Changes(#[from] crate::source::git::Error),
+    Changes(#[from] git::Error),
+    /// A coverage report could not be read or used.
     #[error(transparent)]
-    Coverage(#[from] crate::source::coverage::Error),
+    Coverage(#[from] coverage::Error),
     #[error(
-        "the store has no coverage from an ancestor of the build; keep some with `record --coverage`, or give --coverage"
+        "the store has no coverage from an ancestor of the build; store some with `record --coverage`, or give --coverage"
     )]
+    /// The command needs coverage, and none was given or recorded for an ancestor of the build.
     NoCoverage,
     #[error(
         "the change is unknown; run this in a checkout that reaches back to the coverage's commit, or give --repo and --base"
     )]
+    /// The command needs the build's code change, which is unknown.
     NoChange,
+    /// The store lacks the build of this name or, with no name, has no build at all.
     #[error("the store has no {}; give the failing job's reports", .0.as_ref().map_or("build".to_owned(), |name| format!("build \"{name}\"")))]
     NoSuchBuild(Option<String>),
+    /// The files given to `blame` hold no test results.
     #[error("no test results were found; name the runner's reports or its log")]
     NoResults,
     #[error(
         "no commit is known to be new in the build; name the one before them with --base or, if the clone is shallow, fetch more of it"
     )]
+    /// `blame` cannot tell which commits are new in the build.
     NoCommits,
+    /// `--clone` was given no URL, and the source has none.
     #[error("this source does not say where its repository is; give --clone=URL, or --repo PATH")]
     NoCloneUrl,
+    /// The store's jobs could not be assembled into a history.
     #[error(transparent)]
     Assemble(#[from] assemble::Error),
+    /// A dataset could not be read or written.
     #[error(transparent)]
     Dataset(#[from] dataset::Error),
+    /// A history cannot be replayed as asked.
     #[error(transparent)]
     Replay(#[from] replay::Error),
+    /// An experiment's plan is invalid.
     #[error("{}: {problem}", path.display())]
-    Plan { path: PathBuf, problem: String },
+    Plan {
+        /// The plan's path.
+        path: PathBuf,
+        /// What is wrong with the plan.
+        problem: String,
+    },
     #[error(
-        "{0} is an oracle: it needs a build's answers, so it cannot order the next one; name another policy"
+        "{0} is an oracle: it needs a build's actual results, so it cannot order a build that has not run; name another policy"
     )]
+    /// The named policy is an oracle, and was asked to order a build that has not run.
     Oracle(String),
     #[error(
         "the store {} would put raw logs in the output folder {}; name one outside it, or leave --store out",
         store.display(), out.display()
     )]
-    StoreInOutput { store: PathBuf, out: PathBuf },
-    #[error("no CI service's variables name the build; give --build ID")]
+    /// The store would be inside the output folder, which is meant to be published.
+    StoreInOutput {
+        /// The store's folder.
+        store: PathBuf,
+        /// The output folder.
+        out: PathBuf,
+    },
+    /// `record` does not know the build's name.
+    #[error("the build's name is not in any CI service's environment variables; give --build ID")]
     NoBuild,
     #[error(
         "no test results were found, so nothing was recorded; name the runner's reports or its log"
     )]
+    /// The files given to `record` hold no test results.
     NothingToRecord,
     #[error(
         "{0} is older than this job's run of the tests, so nothing was recorded; have the runner write it or, if it is this job's, touch it"
     )]
+    /// The named report is left over from an earlier run of the tests.
     StaleResults(String),
+    /// The runner ran none of the tests that `--tests` lists.
     #[error("no test that --tests lists has run; list them as the runner or its report names them")]
     NoListedTestRan,
+    /// `--tests` lists no test, so there is nothing to give the runner.
     #[error("--tests lists no test; if that is as expected, do not start this job")]
     EmptyList,
+    /// The budget is too small for even one test.
     #[error("the budget of {budget} fits no test, not even {shortest}; {remedy}")]
-    NothingFits { budget: String, shortest: String, remedy: &'static str },
+    NothingFits {
+        /// The budget, as the user gave it.
+        budget: String,
+        /// The name and cost of the cheapest unit.
+        shortest: String,
+        /// What the user can do about it.
+        remedy: &'static str,
+    },
+    /// A recorded job is set aside, for the given reason.
     #[error("the job is in the store, but is set aside: {0}")]
     SetAside(String),
+    /// Every job of a project is set aside, for the given reasons.
     #[error("no job has results that can be used.\n{}", .0.trim_end())]
     NoUsableJob(String),
+    /// A cluster's worker cannot see this folder.
     #[error("a worker cannot see {}; every machine must have it at that path", .0.display())]
-    NotShared(PathBuf),
+    FolderNotShared(PathBuf),
+    /// A cluster's worker differs from the command in what is named: its version, a policy's code
+    /// or a history.
     #[error("a worker has another {0}; give every machine the same")]
-    Unlike(String),
+    WorkerMismatch(String),
+    /// The test runner could not be started.
     #[error("cannot start {program}: {cause}")]
-    Start { program: String, cause: std::io::Error },
-    #[error("a task cannot be sent, since {0}")]
+    Start {
+        /// The program's name or path.
+        program: String,
+        /// The operating system's error.
+        cause: std::io::Error,
+    },
+    /// A task could not be serialized for a cluster.
+    #[error("cannot send a task to the cluster: {0}")]
     Unsent(serde_json::Error),
     #[error(
         "{failed} of {all} tasks failed, and the others' runs are saved. The first was {first}"
     )]
-    Tasks { failed: usize, all: usize, first: String },
+    /// Some of an experiment's tasks failed on the cluster.
+    TasksFailed {
+        /// The number of tasks that failed.
+        failed: usize,
+        /// The number of tasks in all.
+        all: usize,
+        /// The policy, dataset and error of the first task that failed.
+        first: String,
+    },
 }

@@ -33,21 +33,21 @@ fn schemas_are_up_to_date() {
         ("experiment.schema.json", output::<experiment::Experimented>()),
         (
             "experiment-builds.table.json",
-            Field::table_schema(&compare::files::builds::build_fields()),
+            Field::table_schema(&compare::result_files::builds::build_fields()),
         ),
         ("experiment-plan.schema.json", schema_for!(compare::PlanFile).into()),
         ("experiment-provenance.schema.json", output::<experiment::Provenance>()),
         (
             "experiment-statistics.table.json",
-            Field::table_schema(compare::files::statistics::STATISTICS_FIELDS),
+            Field::table_schema(compare::result_files::statistics::STATISTICS_FIELDS),
         ),
         (
             "experiment-summary.table.json",
-            Field::table_schema(&compare::files::summary::summary_fields()),
+            Field::table_schema(&compare::result_files::summary::summary_fields()),
         ),
         (
             "experiment-timings.table.json",
-            Field::table_schema(&compare::files::summary::timing_fields()),
+            Field::table_schema(&compare::result_files::summary::timing_fields()),
         ),
         ("export.schema.json", output::<dataset::export::Exported>()),
         ("extract.schema.json", output::<harvest::extract::Extracted>()),

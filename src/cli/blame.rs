@@ -1,4 +1,5 @@
-//! `failfirst blame`
+//! `failfirst blame` ranks a build's commits by how likely each is to have broken each failing
+//! test.
 
 use std::path::PathBuf;
 
@@ -31,11 +32,11 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     Ok(console.result(&blamed, || table(&blamed))?)
 }
 
-/// Under each test, the commits that anything points to.
+/// Formats each failing test with the commits that any evidence points to.
 fn table(blamed: &[Blamed]) -> String {
     let mut grid = Grid::new(3, ["test", "commit", "evidence", "score"].map(str::to_owned));
     for Blamed { test, commits } in blamed {
-        let suspects = commits.iter().take_while(|own| own.suspicion.evidence != Evidence::None);
+        let suspects = commits.iter().take_while(|one| one.suspicion.evidence != Evidence::None);
         let mut label = Some(test.clone());
         for Suspect { commit, subject, suspicion } in suspects {
             let evidence = match suspicion.evidence {
@@ -50,12 +51,7 @@ fn table(blamed: &[Blamed]) -> String {
             grid.row([label.take().unwrap_or_default(), commit, evidence.to_owned(), score]);
         }
         if let Some(test) = label {
-            grid.row([
-                test,
-                "-".to_owned(),
-                "covers no commit's change".to_owned(),
-                "-".to_owned(),
-            ]);
+            grid.row([test.as_str(), "-", "covers no commit's change", "-"].map(str::to_owned));
         }
     }
     if blamed.is_empty() { String::new() } else { grid.to_string() }

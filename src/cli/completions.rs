@@ -1,8 +1,8 @@
-//! `failfirst completions`
+//! `failfirst completions` prints the script that makes a shell complete our commands and options.
 
 use clap_complete::{Shell, generate};
 
-use super::{Console, Error, NAME, command};
+use super::{Console, Error};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
@@ -10,15 +10,17 @@ use super::{Console, Error, NAME, command};
     failfirst completions fish > ~/.config/fish/completions/failfirst.fish\n  \
     failfirst completions zsh > \"${fpath[1]}/_failfirst\"")]
 pub(super) struct Args {
-    /// The shell that is to read it
+    /// The shell to write the script for
     #[arg(ignore_case = true)]
     shell: Shell,
 }
 
-pub(super) fn run(&Args { shell }: &Args, console: &Console) -> Result<(), Error> {
-    // It panics if its output is closed, so it writes to memory.
+/// Prints the completions for `command`, the definition of the whole command line.
+pub(super) fn run(args: &Args, mut command: clap::Command, console: &Console) -> Result<(), Error> {
+    let name = command.get_name().to_owned();
+    // `generate` panics if its output is closed, so it writes to memory.
     let mut script = Vec::new();
-    generate(shell, &mut command(), NAME, &mut script);
+    generate(args.shell, &mut command, name, &mut script);
     let script = String::from_utf8_lossy(&script);
     Ok(console.result(&[&script], || script.to_string())?)
 }

@@ -12,7 +12,7 @@ use crate::{Error as Command, dataset, harvest, store};
 /// Why a command line failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The command itself failed.
+    /// The command's own work failed.
     #[error(transparent)]
     Command(#[from] Command),
     /// Standard output is closed or full.
@@ -35,7 +35,7 @@ pub enum Error {
     /// Some files failed, and each failure has been printed already.
     #[error("some files could not be read")]
     Reported,
-    /// The test runner exited with this status, and has said why.
+    /// The test runner exited with this status, and has printed its own explanation.
     #[error("the tests failed")]
     Runner(u8),
 }
@@ -51,7 +51,7 @@ pub enum ErrorKind {
     File,
     /// A CI service failed.
     Service,
-    /// Anything else.
+    /// A failure of any other kind.
     Other,
 }
 
@@ -68,7 +68,7 @@ macro_rules! from_stage {
 from_stage!(FileError, coverage::Error, dataset::Error, harvest::Error, replay::Error);
 
 impl Error {
-    /// Classifies the error.
+    /// Returns the kind of failure, which decides the exit status.
     pub fn kind(&self) -> ErrorKind {
         if let Some(cause) = self.source().and_then(|cause| cause.downcast_ref::<io::Error>()) {
             let is_missing = cause.kind() == io::ErrorKind::NotFound;

@@ -1,4 +1,5 @@
-//! `failfirst experiment`
+//! `failfirst experiment` replays a plan's policies on its datasets, and writes statistics, tables
+//! and a report.
 
 use std::path::{Path, PathBuf};
 
@@ -23,19 +24,17 @@ pub(super) struct Args {
     /// The plan, in TOML
     #[arg(value_name = "PLAN")]
     plan: PathBuf,
-    /// The folder to write to; runs that are saved there are not played again
+    /// The folder to write to; runs that are saved there are not replayed again
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Have this Dask scheduler's workers play the runs; they must see the data and --out at the same paths (needs the Python package)
+    /// Have this Dask scheduler's workers replay the runs; they must see the data and --out at the
+    /// same paths (needs the Python package)
     #[arg(long, value_name = "ADDRESS")]
     scheduler: Option<String>,
 }
 
-pub(super) fn run(
-    Args { plan, out, scheduler }: Args,
-    host: &dyn Host,
-    console: &Console,
-) -> Result<(), Error> {
+pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
+    let Args { plan, out, scheduler } = args;
     let experiment = Experiment { plan, out };
     let cluster = host::cluster(host, scheduler.as_deref())?;
     let done = experiment.run(host, cluster.as_deref(), console)?;
@@ -54,7 +53,7 @@ fn summary(done: &Experimented, out: &Path) -> String {
         counted(done.cells, "cell"),
         counted(done.runs_played, "run"),
         done.runs_reused,
-        report::answers(&done.study).trim_end().to_owned() + "\n",
+        report::best_policies(&done.study).trim_end().to_owned() + "\n",
         out.display(),
     )
 }

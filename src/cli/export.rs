@@ -1,4 +1,5 @@
-//! `failfirst export`
+//! `failfirst export` writes a history as a dataset, from the store or from a dataset in another
+//! format.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use super::training::TrainingArgs;
 use super::{Console, Error};
 use crate::common::files::without_compression_suffix;
 use crate::common::format::counted;
-use crate::dataset::export::Format;
+use crate::dataset::export::{Format, export};
 use crate::dataset::{Omissions, training};
 use crate::study::report;
 
@@ -20,8 +21,9 @@ use crate::study::report;
 pub(super) struct Args {
     /// A dataset to convert [default: the store]
     dataset: Option<PathBuf>,
-    /// coleman, rtptorrent and tcp-ci write a folder, features rows to train a ranker on, and audit
-    /// each job's fate as JSON [default: by the extension of --out]
+    /// The format to write; coleman, rtptorrent and tcp-ci are folders, features is rows to train a
+    /// ranker on, and audit is JSON that says whether each job was used [default: by the extension
+    /// of --out]
     #[arg(long, value_name = "F", ignore_case = true, value_parser = formats())]
     format: Option<Format>,
     /// The file or folder to write
@@ -33,6 +35,7 @@ pub(super) struct Args {
     training: TrainingArgs,
 }
 
+/// Returns the parser of `--format`.
 fn formats() -> impl TypedValueParser<Value = Format> {
     let mut names: Vec<&str> = Format::all().map(Format::name).collect();
     names.sort_unstable();
@@ -42,7 +45,8 @@ fn formats() -> impl TypedValueParser<Value = Format> {
     })
 }
 
-/// Other programs go by a file's extension, and so does the reading of Parquet.
+/// Refuses a file name whose extension contradicts the format. Other programs rely on the
+/// extension, and so does our own reading of Parquet.
 fn check_extension(out: &Path, format: Format) -> Result<(), Error> {
     if matches!(format, Format::Features) {
         return training::Kind::of(out).map(drop).map_err(|cause| Error::Usage(cause.to_string()));
@@ -58,13 +62,9 @@ fn check_extension(out: &Path, format: Format) -> Result<(), Error> {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
-    let unclear = || {
-        Error::Usage(format!(
-            "{} does not end in .parquet, .csv or .jsonl; give --format",
-            args.out.display()
-        ))
-    };
-    let format = args.format.or_else(|| Format::of(&args.out)).ok_or_else(unclear)?;
+    let out = args.out.display();
+    let unclear = format!("{out} does not end in .parquet, .csv or .jsonl; give --format");
+    let format = args.format.or_else(|| Format::of(&args.out)).ok_or(Error::Usage(unclear))?;
     check_extension(&args.out, format)?;
     check_apart(&args.out, args.dataset.as_slice())?;
     let options = args.training.options();
@@ -75,8 +75,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     }
 
     let source = args.store.source(args.dataset)?;
-    let (exported, loaded) =
-        crate::dataset::export::export(&source, format, &args.out, &options, console)?;
+    let (exported, loaded) = export(&source, format, &args.out, &options, console)?;
     mention_audit(&loaded, console);
     let Omissions { lost, left_empty } = &exported.omissions;
     for (omissions, heading) in [
@@ -90,7 +89,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         }
     }
     let builds = counted(exported.shape.counts.builds, "build");
-    let plain = || format!("Wrote {builds} to {}\n", args.out.display());
-    Ok(console
-        .result(&[&exported], || exported.features.as_ref().map_or_else(plain, report::training))?)
+    let plain = || format!("Wrote {builds} to {out}\n");
+    let text = || exported.features.as_ref().map_or_else(plain, report::training);
+    Ok(console.result(&[&exported], text)?)
 }

@@ -1,8 +1,10 @@
-//! `failfirst extract`
+//! `failfirst extract` prints the test results that it finds in logs or reports, without storing
+//! them.
 
 use std::path::PathBuf;
 
 use super::{Console, Error};
+use crate::harvest::extract::extract;
 use crate::study::report;
 
 #[derive(clap::Args)]
@@ -14,10 +16,11 @@ pub(super) struct Args {
     files: Vec<PathBuf>,
 }
 
-/// A file that is refused does not stop the others, but fails the command.
+/// Prints each file's results. A file that is refused fails the command, but the others are still
+/// printed. A caller that captures the output gets the first error at once.
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let mut outcome = Ok(());
-    for item in crate::harvest::extract::extract(&args.files) {
+    for item in extract(&args.files) {
         match item {
             Ok(item) => {
                 console.result(&[&item], || report::extraction(&item.file, &item.extraction))?

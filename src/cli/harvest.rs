@@ -1,15 +1,15 @@
-//! `failfirst harvest`
+//! `failfirst harvest` fetches a project's logs and reports into the store.
 
 use std::path::PathBuf;
 
 use super::options::{Rules, store_folder};
-use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
+use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
 use crate::assemble::describe_set_aside;
 use crate::common::format::counted;
 use crate::harvest::Harvested;
 use crate::store;
-use crate::study::mine::Usage;
+use crate::study::mine::JobUsage;
 use crate::study::report;
 
 #[derive(clap::Args)]
@@ -28,29 +28,20 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let source = args.options.source(&args.source)?;
-    let project = args.options.project.as_deref();
-    let code = args.options.code();
-    let config = args.rules.load()?;
-    let outcome = crate::study::mine::harvest::harvest(
-        &source,
-        code.as_ref(),
-        &args.store,
-        project,
-        &config,
-        console,
-    )?;
+    let outcome = args.options.harvest(&args.source, &args.rules)?.run(&args.store, console)?;
     warn(&outcome.harvest, console);
     outcome.usage.iter().for_each(|usage| console.warnings(usage.warnings.iter()));
     let Harvested { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
     let text = || {
         let new = counted(*new_jobs, "new job");
-        let usage = outcome.usage.as_ref().map(usage).unwrap_or_default();
+        let usage = outcome.usage.as_ref().map(describe_usage).unwrap_or_default();
         format!("{project}: {new}, {updated_jobs} updated, {unchanged_jobs} unchanged\n{usage}")
     };
     Ok(console.result(&[&outcome], text)?)
 }
 
+/// Warns of the files that a harvest found damaged, could not match to a job, or failed to
+/// download.
 pub(super) fn warn(harvested: &Harvested, console: &Console) {
     console.warnings(harvested.damaged_files.iter());
     console.warnings(harvested.stray_files.iter().map(|stray| format!("passed over {stray}")));
@@ -60,8 +51,10 @@ pub(super) fn warn(harvested: &Harvested, console: &Console) {
     );
 }
 
-pub(super) fn usage(usage: &Usage) -> String {
-    let Usage { jobs_used, jobs_incomplete, set_aside, advice, changes, .. } = usage;
+/// Formats how many jobs are used, why the others are set aside, and how many builds' changes are
+/// known.
+pub(super) fn describe_usage(usage: &JobUsage) -> String {
+    let JobUsage { jobs_used, jobs_incomplete, set_aside, advice, changes, .. } = usage;
     let incomplete = (*jobs_incomplete > 0).then(|| format!(" ({jobs_incomplete} incomplete)"));
     format!(
         "{} used{}, {} set aside.\n{}{}",

@@ -1,4 +1,5 @@
-//! The options that say which job a live command is run in.
+//! The options that tell `order`, `select`, `record` and `blame` which CI job they run in, and its
+//! coverage.
 
 use std::path::PathBuf;
 
@@ -12,26 +13,26 @@ use crate::store;
     next_help_heading = "The job (on GitHub, GitLab, Travis and Jenkins, found from their variables)"
 )]
 pub(super) struct JobArgs {
-    /// Its build; `order` learns only from earlier ones
+    /// The job's build; `order` learns only from earlier builds
     #[arg(long, value_name = "ID", value_parser = name)]
     build: Option<String>,
-    /// Its configuration, such as linux-jdk17 [default: the job's name, or else default]
+    /// The job's configuration, such as linux-jdk17 [default: the job's name, or else default]
     #[arg(long, value_name = "V", value_parser = name)]
     variant: Option<String>,
-    /// Its part of the variant's tests, such as 2/4
+    /// The job's share of the variant's tests, such as 2/4
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// The branch that it tests
+    /// The branch that the job tests
     #[arg(long, value_name = "NAME", value_parser = name)]
     branch: Option<String>,
-    /// The pull request that it tests
+    /// The pull request that the job tests
     #[arg(long, value_name = "N")]
     pull_request: Option<u64>,
-    /// Its checkout, from which the change that it tests is read
+    /// The job's git checkout, from which its code change is read
     #[arg(long, value_name = "PATH")]
     repo: Option<PathBuf>,
-    /// Measure the change from where the checkout parts from this branch or commit; implies --repo .
-    /// [default: a pull request's target, or else the last ancestor that was built]
+    /// Measure the change from the checkout's merge base with this branch or commit; implies --repo
+    /// . [default: a pull request's target, or else the last ancestor that was built]
     #[arg(long, value_name = "REF", value_parser = name)]
     base: Option<String>,
     /// The store, or mine's --out
@@ -43,21 +44,24 @@ pub(super) struct JobArgs {
 
 #[derive(clap::Args)]
 pub(super) struct CoverageArgs {
-    /// Per-test coverage, as a report or a folder of them; repeat for several [default: the store's]
+    /// Per-test coverage, as a report or a folder of them; repeat for several [default: the
+    /// store's]
     #[arg(long, value_name = "FILE")]
     coverage: Vec<PathBuf>,
-    /// The commit at which that was collected [default: the change's base]
+    /// The commit at which --coverage was collected [default: the change's base]
     #[arg(long, value_name = "REF", value_parser = name, requires = "coverage")]
     coverage_at: Option<String>,
 }
 
 impl CoverageArgs {
+    /// Returns the coverage that the command line names.
     pub(super) fn given(self) -> GivenCoverage {
         GivenCoverage { paths: self.coverage, at: self.coverage_at }
     }
 }
 
 impl JobArgs {
+    /// Describes the job from the CI service's environment variables, which the options override.
     pub(super) fn job(self) -> Result<LiveJob, crate::Error> {
         let mut keys = RunningJob::from_variables();
         keys.may_share_name &= self.variant.is_none();
@@ -68,13 +72,13 @@ impl JobArgs {
         }
         let path = self.repo.or_else(|| self.base.as_ref().map(|_| ".".into()));
         let checkout = path.map(|path| Checkout { path, base: self.base });
-        let store = self.store;
-        let shard = self.shard;
-        Ok(LiveJob { store, config: self.rules.load()?, keys, shard, checkout })
+        let config = self.rules.load()?;
+        Ok(LiveJob { store: self.store, config, keys, shard: self.shard, checkout })
     }
 }
 
-/// An unset variable in a script must not pass for a name.
+/// Parses a name, which must be one line and not empty, so that an unset variable in a script is
+/// caught.
 pub(super) fn name(typed: &str) -> Result<String, &'static str> {
     let name =
         Some(typed.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_control));

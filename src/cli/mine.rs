@@ -1,15 +1,17 @@
-//! `failfirst mine`
+//! `failfirst mine` turns a project's CI history into a dataset, a comparison of policies and the
+//! next build's orders.
 
 use std::path::{Path, PathBuf};
 
 use failfirst_engine::prioritize::{DEFAULT_POLICY, Policy};
 
-use super::corpus::CorpusArgs;
+use super::mine_corpus::CorpusArgs;
 use super::options::{Rules, Runs, policies_help};
-use super::source::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
+use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error, Host, harvest};
 use crate::common::format::counted;
-use crate::study::mine::{Incomplete, Mine, Mined};
+use crate::study::corpus::Corpus;
+use crate::study::mine::{Mine, Mined, Unfetched};
 use crate::study::report;
 
 const EXAMPLES: &str = "Examples:\n  failfirst mine github:owner/repo --out project\n  \
@@ -23,7 +25,8 @@ pub(super) struct Args {
     /// The folder to write the dataset, report, audit and orders to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The store to fill and read, or the folder for a corpus's stores [default: beside --out, as out.failfirst is beside out]
+    /// The store to fill and read, or the folder for a corpus's stores [default: beside --out, with
+    /// .failfirst added to its name]
     #[arg(long, value_name = "DIR")]
     store: Option<PathBuf>,
     #[command(flatten)]
@@ -39,24 +42,24 @@ pub(super) struct Args {
     corpus: CorpusArgs,
 }
 
+/// Mines one project, or a corpus. If some downloads failed, it writes the outputs and then fails.
 pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
     if args.corpus.is_wanted() {
-        let from = (&*args.sources, &args.options);
-        let into = (args.out, args.store, args.rules.load()?);
-        return args.corpus.run(from, into, host, console);
+        let config = args.rules.load()?;
+        let projects = args.corpus.projects(&args.sources, &args.options, console)?;
+        let options = args.options.for_corpus(config)?;
+        let corpus = Corpus { projects, options, out: args.out, stores: args.store };
+        return args.corpus.run(&corpus, host, console);
     }
     let [source] = &*args.sources else {
         return Err(Error::Usage("name one SOURCE, or give --corpus to mine several".to_owned()));
     };
     let mine = Mine {
-        source: args.options.source(source)?,
-        code: args.options.code(),
-        project: args.options.project,
+        harvest: args.options.harvest(source, &args.rules)?,
         out: args.out,
         store: args.store,
-        config: args.rules.load()?,
         policy: args.policy.remove(0),
-        rivals: args.policy,
+        other_policies: args.policy,
         runs: args.runs.runs,
         seed: args.runs.seed,
     };
@@ -65,13 +68,14 @@ pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<
     console.warnings(mined.usage.warnings.iter());
     let shown = console.result(&[&mined], || summary(&mined, &mine.out));
     match mined.incomplete {
-        Some(incomplete) => Err(Error::Incomplete(lacking(incomplete))),
+        Some(incomplete) => Err(Error::Incomplete(describe_unfetched(incomplete))),
         None => Ok(shown?),
     }
 }
 
-fn lacking(incomplete: Incomplete) -> String {
-    let counts = [(incomplete.unfetched_jobs, "job"), (incomplete.unfetched_runs, "run")];
+/// Counts the failed downloads in words, as in `2 jobs and 1 run`.
+fn describe_unfetched(unfetched: Unfetched) -> String {
+    let counts = [(unfetched.unfetched_jobs, "job"), (unfetched.unfetched_runs, "run")];
     let counts = counts.into_iter().filter(|&(count, _)| count > 0);
     counts.map(|(count, what)| counted(count, what)).collect::<Vec<_>>().join(" and ")
 }
@@ -86,9 +90,9 @@ fn summary(mined: &Mined, out: &Path) -> String {
          audit.json, datapackage.json  each job's fate; provenance and checksums\n\
          The raw logs are in {}; do not publish that.\n",
         report::shape(&mined.harvest.project, &mined.shape),
-        harvest::usage(&mined.usage),
-        report::headline(&mined.study.findings[0]),
-        report::comparison(&mined.study.design, &mined.study.findings[0]),
+        harvest::describe_usage(&mined.usage),
+        report::headline(&mined.study.histories[0]),
+        report::comparison(&mined.study.design, &mined.study.histories[0]),
         out.display(),
         mined.policy,
         mined.store.display(),

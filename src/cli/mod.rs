@@ -1,9 +1,12 @@
-//! Arguments, progress and exit statuses. The only code that prints.
+//! The command line: arguments, progress and exit statuses. This is the only code that prints.
+//!
+//! Each command has a file with its arguments and a `run` function, which calls the library and
+//! prints the result through a `Console`. The Python package runs the same commands in its own
+//! process, and adds its policies and its cluster through a [`Host`].
 
 mod blame;
 mod completions;
 mod console;
-mod corpus;
 mod discover;
 mod error;
 mod experiment;
@@ -13,6 +16,7 @@ mod harvest;
 mod host;
 mod job;
 mod mine;
+mod mine_corpus;
 mod options;
 mod order;
 mod parent;
@@ -23,7 +27,7 @@ mod replay;
 mod select;
 #[cfg(unix)]
 mod signals;
-mod source;
+mod source_options;
 mod stats;
 mod store;
 mod training;
@@ -52,7 +56,7 @@ const NAME: &str = "failfirst";
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Print one JSON object a line
+    /// Print JSON, one object on each line
     #[arg(long, global = true)]
     json: bool,
 }
@@ -60,7 +64,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Turn a project's CI history into a dataset, compare policies, and order the next build; or
-    /// turn many projects' into one corpus
+    /// turn many projects' histories into one corpus
     Mine(mine::Args),
     /// Fetch a project's logs and reports into the store
     Harvest(harvest::Args),
@@ -76,7 +80,7 @@ enum Command {
     Replay(replay::Args),
     /// Run a plan's grid of replays, with statistics, tables and a report
     Experiment(experiment::Args),
-    /// Put a CI job's tests in order, the likeliest to fail soon first
+    /// Order a CI job's tests so that failures show as soon as possible
     #[command(after_help = order::help())]
     Order(order::Args),
     /// Pick the tests for a change, from coverage
@@ -87,23 +91,23 @@ enum Command {
     Record(record::Args),
     /// Rank a build's commits by how well they match each failing test's coverage
     Blame(blame::Args),
-    /// Look after a store
+    /// Merge, check or prune a store
     Store(store::Args),
     /// Print a shell's completions
     Completions(completions::Args),
 }
 
-/// Every command and option.
+/// Returns the definition of every command and option.
 pub fn command() -> clap::Command {
     Cli::command()
 }
 
-/// Runs a command line, whose first word is the program's name, and gives its exit status.
+/// Runs a command line, whose first word is the program's name, and returns its exit status.
 pub fn run(args: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> u8 {
     let cli = match host::parse(args, &host) {
         Ok(cli) => cli,
         Err(help_or_error) => {
-            // With its stream closed there is nobody left to tell.
+            // If the stream is closed, there is nowhere to report that.
             let _ = help_or_error.print();
             return if help_or_error.use_stderr() { 2 } else { 0 };
         }
@@ -111,7 +115,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> u8 
     let console = Console::new(cli.json);
     match cli.command.run(&*host, &console) {
         Ok(()) => 0,
-        // A reader such as `head` has all that it wants.
+        // A reader such as `head` has closed the pipe, since it has read enough.
         Err(Error::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => 0,
         Err(Error::Reported) => 1,
         Err(Error::Runner(status)) => status,
@@ -139,7 +143,7 @@ impl Command {
             Self::Blame(args) => blame::run(args, console),
             Self::Record(args) => record::run(args, console),
             Self::Store(args) => store::run(args, console),
-            Self::Completions(args) => completions::run(&args, console),
+            Self::Completions(args) => completions::run(&args, command(), console),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `failfirst plan`
+//! `failfirst plan` writes the test durations by which a build's shards are balanced.
 
 use std::path::PathBuf;
 
@@ -22,7 +22,8 @@ pub(super) struct Args {
     rules: Rules,
 }
 
-/// A store that cannot be used gives a plan with no tests, which still lets the shards agree.
+/// Writes the plan. If the store cannot be used, the plan has no tests, which still lets the shards
+/// agree.
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let plan =
         ShardPlan::of_store(&args.store, &args.rules.load()?, console).unwrap_or_else(|cause| {

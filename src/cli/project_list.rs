@@ -1,4 +1,4 @@
-//! Reads a list of projects, as it was typed or as a spreadsheet saved it.
+//! Reads a list of projects for `--from`, as it was typed or as a spreadsheet saved it.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,12 +8,15 @@ use super::{Console, Error};
 use crate::common::files::AtPath;
 use crate::harvest::service::Remote;
 
-pub(super) enum Listed {
+/// A project that a list or the command line names. `is_server_from_list` is true if only a list
+/// named its server, which must then not be sent a token.
+pub(super) enum ListedProject {
     Folder(PathBuf),
     Service { remote: Remote, is_server_from_list: bool },
 }
 
-impl Listed {
+impl ListedProject {
+    /// Returns a name by which to tell whether two cells mean the same project.
     fn name(&self) -> String {
         match self {
             Self::Folder(path) => path.display().to_string(),
@@ -26,14 +29,15 @@ impl Listed {
     }
 }
 
-/// Takes the first cell of each line that names a project. A title or header may come before them.
-/// A folder's path is from the list's own. Whatever is passed over, and may be a project, is named.
+/// Reads the projects in a list, taking the first cell of each line that names one. A title or a
+/// header may come before them. A folder's path is relative to the list, and counts only if
+/// `takes_folders`. Anything skipped that might be a project gets a note.
 pub(super) fn read(
     path: &Path,
     api_url: Option<&str>,
     takes_folders: bool,
     console: &Console,
-) -> Result<Vec<Listed>, Error> {
+) -> Result<Vec<ListedProject>, Error> {
     let mut bytes = Vec::new();
     let read = match path.to_str() {
         Some("-") => io::stdin().read_to_end(&mut bytes),
@@ -41,59 +45,53 @@ pub(super) fn read(
     };
     read.at("read", path)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    // One that is plainly a path, and is missing, must not be sought on GitHub.
+    // A cell that is plainly a path counts as a folder even if it is missing, so that it is not
+    // looked up on GitHub.
     let as_folder = |cell: &str| {
         let folder = path.with_file_name(cell);
         let is_path =
             Path::new(cell).is_absolute() || ["./", "../"].iter().any(|at| cell.starts_with(at));
-        (takes_folders && (is_path || folder.is_dir())).then_some(Listed::Folder(folder))
+        (takes_folders && (is_path || folder.is_dir())).then_some(ListedProject::Folder(folder))
     };
 
     let mut projects = Vec::new();
-    let mut doubts = Vec::new();
+    let mut notes = Vec::new();
     for (line, number) in text.replace("\r\n", "\n").split(['\r', '\n']).zip(1..) {
         let line = line.split_once(" # ").map_or(line, |(before_comment, _)| before_comment);
-        let cells = line.split([',', ';', '\t']).map(|cell| cell.trim_matches(is_wrapping));
+        let cells = line.split([',', ';', '\t']).map(|cell| cell.trim_matches(is_padding));
         let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
         if cells.first().is_none_or(|first| first.starts_with('#')) {
             continue;
         }
         let has_address = line.contains("://");
         let is_server_from_list = has_address && api_url.is_none();
-        let on_service = |remote| Listed::Service { remote, is_server_from_list };
+        let on_service = |remote| ListedProject::Service { remote, is_server_from_list };
         let parse = |cell: &&str| {
             as_folder(cell).map_or_else(|| Remote::parse_project(cell, api_url).map(on_service), Ok)
         };
-        let place = || format!("{}, line {number}", path.display());
-        let refusal = |cause| Error::Usage(format!("{}: {cause}", place()));
-        let mut found = Vec::new();
-        let mut fault = None;
-        for outcome in cells.iter().map(parse) {
-            match outcome {
-                Ok(project) => found.push(project),
-                Err(cause) => fault = fault.or(Some(cause)),
-            }
-        }
-        let mut found = found.into_iter();
-        match (found.next(), fault) {
+        let location = format!("{}, line {number}", path.display());
+        let refusal = |cause| Error::Usage(format!("{location}: {cause}"));
+        let parsed: Vec<_> = cells.iter().map(parse).collect();
+        let first_error =
+            parsed.iter().find_map(|cell| cell.as_ref().err().map(ToString::to_string));
+        let mut found = parsed.into_iter().flatten();
+        match (found.next(), first_error) {
             (Some(project), _) => {
                 let name = project.name();
                 if let Some(other) = found.map(|other| other.name()).find(|other| *other != name) {
-                    doubts.push(format!(
-                        "{}: {name} is taken, and not {other}; put one project on a line",
-                        place()
-                    ));
+                    let problem = format!("using {name} and ignoring {other}");
+                    notes.push(format!("{location}: {problem}; put one project on each line"));
                 }
-                let doubtful = project.remote().filter(|_| is_server_from_list);
-                doubtful.map_or(Ok(()), Remote::check_listed_server).map_err(refusal)?;
+                if let Some(remote) = project.remote().filter(|_| is_server_from_list) {
+                    remote.check_listed_server().map_err(refusal)?;
+                }
                 projects.push(project);
             }
             (None, Some(cause)) if !projects.is_empty() || has_address => {
-                return Err(refusal(cause.to_string()));
+                return Err(refusal(cause));
             }
             (None, _) if takes_folders || line.contains('/') => {
-                doubts
-                    .push(format!("{}: it names no project, and is taken for a heading", place()));
+                notes.push(format!("{location}: it names no project, and is skipped as a heading"));
             }
             (None, _) => {}
         }
@@ -104,16 +102,18 @@ pub(super) fn read(
             path.display()
         )));
     }
-    console.listed("note", doubts.iter());
+    console.listed("note", notes.iter());
     Ok(projects)
 }
 
-/// As around a cell, or an item of a JSON list.
-fn is_wrapping(c: char) -> bool {
+/// Returns whether a character may surround a cell, or an item of a JSON list, without being part
+/// of it.
+fn is_padding(c: char) -> bool {
     c.is_whitespace() || "\"[]".contains(c)
 }
 
-/// One server cannot be two services, and must not be sent the other's token.
+/// Checks that, if `--api-url` is given, all the projects are on the same kind of service. One
+/// server cannot be two services, and must not be sent the other's token.
 pub(super) fn check_one_service<'a>(
     mut remotes: impl Iterator<Item = &'a Remote>,
     api_url: Option<&str>,

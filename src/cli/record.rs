@@ -1,4 +1,4 @@
-//! `failfirst record`
+//! `failfirst record` adds a CI job's results, and optionally its coverage, to the store.
 
 use std::path::PathBuf;
 
@@ -18,30 +18,32 @@ pub(super) struct Args {
     /// The job's XML reports or logs, or folders of them; - is standard input
     #[arg(required_unless_present = "coverage", value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Also keep this per-test coverage for later builds: a report, or a folder of them; repeat for several
+    /// Also keep this per-test coverage for later builds: a report, or a folder of them; repeat for
+    /// several
     #[arg(long, value_name = "FILE")]
     coverage: Vec<PathBuf>,
-    /// Only some tests were run, so the others still exist; implied if `order` left some out
+    /// Only some tests were run, so do not treat the others as deleted; implied if `order` left
+    /// some out
     #[arg(long)]
     partial: bool,
     /// The project that the store must hold [default: the CI service's, or else any]
     #[arg(long, value_name = "NAME", value_parser = name)]
     project: Option<String>,
-    /// The service's id of the job, by which a harvest of it does not count twice
+    /// The CI service's id of the job, so that a later harvest does not count it twice
     #[arg(long, value_name = "ID", value_parser = name)]
     job_id: Option<String>,
     #[command(flatten)]
     job: JobArgs,
 }
 
-/// A file that is refused does not stop the others, but fails the command.
+/// Records the job. A file that is refused fails the command, but the others are still recorded.
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let mut job = args.job.job()?;
     job.keys.project = args.project.or(job.keys.project);
     job.keys.id = args.job_id.or(job.keys.id);
     let has_results = !args.files.is_empty();
-    let outcome = Record { job, files: args.files, coverage: args.coverage, partial: args.partial }
-        .run(console)?;
+    let record = Record { job, files: args.files, coverage: args.coverage, partial: args.partial };
+    let outcome = record.run(console)?;
     let RecordOutcome { build, variant, shard, totals, change, coverage, refused, warnings } =
         &outcome;
     console.listed("error", refused.iter());
@@ -54,11 +56,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let results = format!("Recorded build {build}, variant {variant}{shard}: {totals}");
     let coverage = coverage.as_ref().map(|Remembered { commit, tests, covered_lines, .. }| {
         let at = commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
-        format!(
-            "Recorded coverage{at}: {}, {}",
-            counted(*tests, "test"),
-            counted(*covered_lines, "covered line")
-        )
+        let lines = counted(*covered_lines, "covered line");
+        format!("Recorded coverage{at}: {}, {lines}", counted(*tests, "test"))
     });
     let lines = has_results.then_some(results).into_iter().chain(coverage);
     let text = || lines.map(|line| harmless(&line) + "\n").collect();

@@ -1,9 +1,12 @@
-//! `failfirst select`
+//! `failfirst select` picks the tests for a code change from coverage, and then orders them as
+//! `order` does.
 
 use failfirst_engine::coverage::Objectives;
 
+use super::options::policies_help;
 use super::{Console, Error, order};
 
+/// The part of `--help` that lists the objectives of a selection.
 pub(super) const OBJECTIVES: &str = "Objectives:
   change    the most tests that run a changed line
   ddu       the greatest diagnosability: density, diversity and uniqueness
@@ -17,9 +20,9 @@ const EXAMPLES: &str = "Examples:\n  failfirst select --base main --format pytes
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(after_help = format!("{OBJECTIVES}\n\n{}\n\n{EXAMPLES}", super::options::policies_help()))]
+#[command(after_help = format!("{OBJECTIVES}\n\n{}\n\n{EXAMPLES}", policies_help()))]
 pub(super) struct Args {
-    /// What to trade against each other, in order of preference
+    /// The objectives to trade against each other, in order of preference
     #[arg(long, value_name = "A,B", default_value = Objectives::DEFAULT)]
     objectives: Objectives,
     #[command(flatten)]

@@ -1,5 +1,6 @@
-//! `failfirst stats`
+//! `failfirst stats` describes a history, its notable tests, or a coverage report.
 
+use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -13,6 +14,7 @@ use crate::live::OrderDependent;
 use crate::source::coverage::{CoverageShape, describe_coverage};
 use crate::study::report;
 
+/// The number of tests that `stats --coverage` lists, those that cover the most lines first.
 const LARGEST_TESTS: usize = 10;
 
 #[derive(clap::Args)]
@@ -20,14 +22,15 @@ const LARGEST_TESTS: usize = 10;
 pub(super) struct Args {
     /// A file or folder in any dataset format [default: the store]
     dataset: Option<PathBuf>,
-    /// Show the flaky, most failing and slowest tests, failures particular to one variant, and tests
+    /// Show the flaky, most failing and slowest tests, failures particular to one variant, and
+    /// tests
     /// that depend on order; with --json, a line for every test
     #[arg(long)]
     tests: bool,
     /// Describe this per-test coverage instead: a report, or a folder of them; repeat for several
     #[arg(long, value_name = "FILE", conflicts_with_all = ["dataset", "tests", "store"])]
     coverage: Vec<PathBuf>,
-    /// The rows in each table of --tests
+    /// The most rows in each table of --tests
     #[arg(long, value_name = "N", default_value = "10", requires = "tests")]
     top: NonZeroUsize,
     #[command(flatten)]
@@ -47,15 +50,15 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         let dependent = OrderDependent::in_source(&source)?;
         OrderDependent::mark(&dependent, &loaded.history, &mut profiles);
         let has_variants = loaded.history.variants().len() > 1;
-        let text = || {
-            report::standouts(&profiles, has_variants, args.top.get()) + &dependent_text(&dependent)
-        };
-        return Ok(console.result(&profiles, text)?);
+        let notable = || report::notable_tests(&profiles, has_variants, args.top.get());
+        return Ok(console.result(&profiles, || notable() + &dependent_text(&dependent))?);
     }
     let shape = Shape::of(&loaded.history);
     Ok(console.result(&[&shape], || report::shape(&loaded.name, &shape))?)
 }
 
+/// Formats the units whose verdict has depended on the order of the tests. The text is empty if
+/// there are none.
 fn dependent_text(units: &[OrderDependent]) -> String {
     if units.is_empty() {
         return String::new();
@@ -69,12 +72,12 @@ fn dependent_text(units: &[OrderDependent]) -> String {
     format!("\nDepends on order: had another verdict in the usual order\n{grid}")
 }
 
-fn coverage_text(
-    CoverageShape { formats, files, lines, covered_lines, tests, .. }: &CoverageShape,
-) -> String {
+/// Formats a coverage report's totals, and a table of the tests that cover the most lines.
+fn coverage_text(shape: &CoverageShape) -> String {
+    let CoverageShape { formats, files, lines, covered_lines, tests, .. } = shape;
     let mut grid = Grid::new(1, ["test", "lines", "methods"].map(str::to_owned));
-    let mut largest: Vec<_> = tests.into_iter().collect();
-    largest.sort_by_key(|(_, test)| std::cmp::Reverse(test.lines));
+    let mut largest: Vec<_> = tests.iter().collect();
+    largest.sort_by_key(|(_, test)| Reverse(test.lines));
     for (name, test) in largest.into_iter().take(LARGEST_TESTS) {
         let methods = test.methods.map_or("-".to_owned(), |count| count.to_string());
         grid.row([name.clone(), test.lines.to_string(), methods]);

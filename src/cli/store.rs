@@ -1,4 +1,4 @@
-//! `failfirst store`
+//! `failfirst store` merges, checks or prunes a store.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -22,10 +22,10 @@ pub(super) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Take in what other stores of the same project have
+    /// Copy in the jobs of other stores of the same project
     #[command(after_help = "Example: failfirst store merge artifacts/*/.failfirst")]
     Merge {
-        /// The stores to take from; they are left as they are
+        /// The stores to copy from; they are left as they are
         #[arg(required = true, value_name = "OTHER", value_parser = store_folder())]
         others: Vec<PathBuf>,
     },
@@ -36,16 +36,18 @@ enum Command {
         #[command(flatten)]
         rules: Rules,
     },
-    /// Shrink a store for a CI cache: drop its index, files that nothing uses and, with --keep, old builds
+    /// Shrink a store for a CI cache: drop its index, files that nothing uses and, with --keep, old
+    /// builds
     #[command(
         after_help = "Examples:\n  failfirst store prune --store out --keep 20 --dry-run\n  \
         failfirst store prune --keep 500 --above 1000"
     )]
     Prune {
-        /// Drop all but the last so many builds, for good [default: keep them all]
+        /// Permanently drop all but the last N builds [default: keep them all]
         #[arg(long, value_name = "N")]
         keep: Option<NonZeroUsize>,
-        /// Drop none until there are more than so many, since those that stay are learned again
+        /// Drop no builds until there are more than N, since dropping any makes policies relearn
+        /// the rest
         #[arg(long, value_name = "N", requires = "keep")]
         above: Option<usize>,
         /// Only say what would be dropped
@@ -79,7 +81,8 @@ pub(super) fn run(Args { command, store }: Args, console: &Console) -> Result<()
     }
 }
 
-/// A store or file that is refused does not stop the others, but fails the command.
+/// Merges each other store into `store`. A store or file that is refused fails the command, but the
+/// others are still merged.
 fn merge(store: &Path, others: &[PathBuf], console: &Console) -> Result<(), Error> {
     let mut merged = Vec::new();
     let mut refused = Vec::new();

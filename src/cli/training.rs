@@ -1,4 +1,4 @@
-//! The options of `export --format features`.
+//! The options of `export --format features`, which shape the rows for training a ranker.
 
 use super::options::choice;
 use crate::dataset::training::{Label, Options, Split};
@@ -16,10 +16,10 @@ pub(super) struct TrainingArgs {
     /// Keep only the jobs that have a row labelled 1
     #[arg(long)]
     failing_only: bool,
-    /// Keep as many rows labelled 0 as 1 of each job; valid and test stay whole
+    /// In each job, keep only as many rows labelled 0 as are labelled 1; valid and test stay whole
     #[arg(long)]
     balanced: bool,
-    /// The same seed gives the same sample
+    /// The seed of the sample that --balanced draws
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 }

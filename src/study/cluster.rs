@@ -1,37 +1,45 @@
-//! Work that other machines can do. A task reads and writes a folder that they share, holds no
-//! token, and does no harm if it is run twice.
+//! The tasks that can be distributed over other machines, and the cluster that runs them.
+//!
+//! A task reads and writes a folder that the machines share. It holds no token, and running it
+//! twice does no harm.
 
 use failfirst_engine::prioritize::Guests;
 use failfirst_engine::progress::Progress;
 use serde::{Deserialize, Serialize};
 
 use super::corpus::MineProject;
-use super::experiment::distribute::PlayRuns;
+use super::experiment::ReplayRuns;
 use crate::error::Error;
 
+/// A piece of work that a worker can do on its own. It is sent as JSON.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Task {
+    /// Mines one project of a corpus.
     MineProject(Box<MineProject>),
-    PlayRuns(Box<PlayRuns>),
+    /// Replays and saves some runs of an experiment.
+    ReplayRuns(Box<ReplayRuns>),
 }
 
-/// A task's place in its list, and why it failed if it did.
+/// A finished task's index in the submitted list, and its error message if it failed.
 pub type Ended = (usize, Result<(), String>);
 
+/// A pool of workers that run tasks. The Python package implements it with Dask.
 pub trait Cluster {
-    /// How many tasks it can run at once.
+    /// Returns how many tasks the cluster can run at once.
     fn width(&self) -> usize;
 
-    /// Has its workers run the tasks, and gives each as it ends.
+    /// Submits the tasks, and returns an iterator over their outcomes in the order that they
+    /// finish.
     fn run(&self, tasks: &[Task]) -> Result<Box<dyn Iterator<Item = Ended>>, Error>;
 }
 
 impl Task {
-    pub fn run(&self, guests: &dyn Guests, progress: &dyn Progress) -> Result<(), Error> {
+    /// Runs the task in this process. `plugins` provides the policies that are not built in.
+    pub fn run(&self, plugins: &dyn Guests, progress: &dyn Progress) -> Result<(), Error> {
         match self {
             Self::MineProject(task) => task.run(progress),
-            Self::PlayRuns(task) => task.run(guests),
+            Self::ReplayRuns(task) => task.run(plugins),
         }
     }
 }

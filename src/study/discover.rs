@@ -1,4 +1,4 @@
-//! Tells which projects are worth mining, from a sample of each one's jobs.
+//! Samples a project's recent jobs, to tell whether it is worth mining.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -16,39 +16,42 @@ use crate::harvest;
 use crate::harvest::service::{self, Found, Network, matrix_of};
 use crate::store::JobRecord;
 
-/// A line of `discover --json`.
+/// What a sample of a project's jobs shows. It is a line of `discover --json`.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Discovered {
-    /// As `mine` takes it.
+    /// The project, spelled as `mine` takes it.
     pub project: String,
-    /// Its `--api-url`, if it is on a self-hosted server.
+    /// The `--api-url` that the project needs, if it is on a self-hosted server.
     pub api_url: Option<String>,
-    /// Known for the projects that a search found.
+    /// The project's stars. Known only for a project that a search found.
     pub stars: Option<u64>,
+    /// The project's main language. Known only for a project that a search found.
     pub language: Option<String>,
-    /// Whether it has any build. Null if the project could not be read.
+    /// Whether the project has any CI build. Null if it could not be read.
     pub has_history: Option<bool>,
     /// The start of the newest build in the sample.
     #[schemars(with = "Option<String>")]
     pub last_build: Option<Timestamp>,
     pub jobs_sampled: usize,
-    /// Those of them that have a result for each test.
+    /// The number of sampled jobs that have a result for each test.
     pub jobs_usable: usize,
-    /// Whether any has. Null if none could be read.
+    /// Whether any sampled job has a result for each test. Null if no job's files could be read.
     pub per_test_results: Option<bool>,
     pub results_from: BTreeSet<Origin>,
     pub runners: BTreeSet<String>,
-    /// The jobs of a build in each matrix that was seen to run tests. Null if none was.
+    /// An estimate of the number of variants: the jobs that a build has in each matrix that was
+    /// seen to run tests. Null if no matrix was.
     pub variants: Option<usize>,
-    /// Why the other sampled jobs have no results.
+    /// The reasons that the other sampled jobs have no results.
     pub set_aside: Vec<ReasonCount>,
     pub advice: Vec<Advice>,
-    /// Why the project could not be read.
+    /// The error that stopped the project from being read.
     pub problem: Option<String>,
 }
 
-/// Samples so many logs of a project. What is wrong with this project alone is no error, nor
-/// is what is wrong with its server, unless `is_only_server`.
+/// Samples `logs` logs of a project. A failure of the service is reported in the result's
+/// `problem`, so that other projects can go on. It is an error only if it concerns the whole server
+/// and `is_only_server` says that every project is on that server.
 pub fn discover(
     found: &Found,
     logs: usize,
@@ -66,8 +69,11 @@ pub fn discover(
     };
     let folder = tempfile::tempdir().at("write in", &std::env::temp_dir())?;
     match service::sample(remote, logs, network, folder.path(), progress) {
-        Ok((store, has_history)) => Ok(Discovered { has_history: Some(has_history), ..project }
-            .with_sample(&store.jobs()?, audit(&store, &Config::default(), &Quiet(progress))?)),
+        Ok((store, has_history)) => {
+            let project = Discovered { has_history: Some(has_history), ..project };
+            Ok(project
+                .with_sample(&store.jobs()?, audit(&store, &Config::default(), &Quiet(progress))?))
+        }
         Err(harvest::Error::Service(failure) | harvest::Error::GaveUp(failure))
             if !(is_only_server && failure.concerns_the_server()) =>
         {
@@ -78,38 +84,36 @@ pub fn discover(
 }
 
 impl Discovered {
-    fn with_sample(self, records: &[JobRecord], audit: Audit) -> Self {
+    /// Fills in what the sampled jobs show.
+    fn with_sample(self, records: &[JobRecord], mut audit: Audit) -> Self {
         let is_sampled = |reason: Option<Reason>| {
             !matches!(reason, Some(Reason::NotFetched | Reason::NotRun | Reason::InStages))
         };
+        audit.reasons.retain(|count| is_sampled(Some(count.reason)));
         let sampled = || audit.jobs.iter().filter(|job| is_sampled(job.reason));
         let used = || sampled().filter(|job| job.fate == Fate::Used);
+        let any_was_read = sampled().any(|job| !job.files.is_empty());
         Self {
             last_build: records.iter().filter_map(|job| job.build.started_at).max(),
             jobs_sampled: sampled().count(),
             jobs_usable: used().count(),
-            per_test_results: sampled()
-                .any(|job| !job.files.is_empty())
-                .then(|| used().next().is_some()),
+            per_test_results: any_was_read.then(|| used().next().is_some()),
             results_from: used().filter_map(|job| job.results_from).collect(),
             runners: audit.jobs.iter().flat_map(|job| job.runners.iter().cloned()).collect(),
             variants: count_variants(records, &audit.jobs),
-            set_aside: audit
-                .reasons
-                .into_iter()
-                .filter(|count| is_sampled(Some(count.reason)))
-                .collect(),
+            set_aside: audit.reasons,
             advice: audit.advice,
             ..self
         }
     }
 }
 
-/// A job that was not sampled is taken to run tests if another of its matrix does.
+/// Estimates a project's number of variants. A job that was not sampled is assumed to run tests if
+/// another job of its matrix does.
 fn count_variants(records: &[JobRecord], jobs: &[JobAudit]) -> Option<usize> {
     let audits: HashMap<_, _> =
         jobs.iter().map(|job| ((job.build.clone(), job.job.clone(), job.attempt), job)).collect();
-    let mut testing = BTreeSet::new();
+    let mut run_tests = BTreeSet::new();
     let mut matrices: BTreeMap<_, BTreeMap<&str, BTreeSet<_>>> = BTreeMap::new();
     for record in records {
         let job = audits[&record.key()];
@@ -117,17 +121,15 @@ fn count_variants(records: &[JobRecord], jobs: &[JobAudit]) -> Option<usize> {
             continue;
         }
         let matrix = matrix_of(record);
-        testing.extend((job.fate == Fate::Used || !job.runners.is_empty()).then(|| matrix.clone()));
-        // Travis's jobs are named by what differs between those with results, which most lack here.
+        run_tests
+            .extend((job.fate == Fate::Used || !job.runners.is_empty()).then(|| matrix.clone()));
+        // A Travis job's variant is named by what differs among the jobs with results. Most jobs in
+        // a sample have none, so their configurations are compared too.
         let config = Some(&record.config).filter(|_| job.shard.is_none());
-        matrices
-            .entry(matrix)
-            .or_default()
-            .entry(&job.build)
-            .or_default()
-            .insert((&job.variant, config));
+        let builds = matrices.entry(matrix).or_default();
+        builds.entry(&job.build).or_default().insert((&job.variant, config));
     }
     let widths =
-        testing.iter().filter_map(|matrix| matrices[matrix].values().map(BTreeSet::len).max());
+        run_tests.iter().filter_map(|matrix| matrices[matrix].values().map(BTreeSet::len).max());
     widths.reduce(|sum, width| sum + width)
 }

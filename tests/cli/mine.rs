@@ -1,3 +1,6 @@
+//! Tests of `failfirst mine` on one project: its dataset, its orders and the files that it
+//! replaces.
+
 use sha2::{Digest, Sha256};
 
 use crate::support::*;
@@ -29,12 +32,15 @@ fn the_readme_s_first_command_prints_what_the_readme_shows() {
             .any(|test| test == "ledger.CurrencyTest")
     );
     for strategy in ["vts", "wts"] {
-        let holds_it = |variant: &str| {
+        let has_legacy_test = |variant: &str| {
             sandbox
                 .read(&format!("out/orders/{strategy}/{variant}.txt"))
                 .contains("LegacyCharsetTest")
         };
-        assert_eq!(["english", "tokyo-latin1", "turkish"].map(holds_it), [false, true, false]);
+        assert_eq!(
+            ["english", "tokyo-latin1", "turkish"].map(has_legacy_test),
+            [false, true, false]
+        );
     }
 }
 

@@ -1,7 +1,10 @@
-//! Policies side by side, by one metric.
+//! Compares policies by one metric, and tests whether each is worse than the best.
 //!
-//! Runs differ only in their luck, so a test over runs says nothing of other builds. A policy is
-//! worse than the best only if it is so over runs and over builds.
+//! Runs differ only in their random draws, so a test over runs says nothing about how a policy
+//! would do on other builds. A policy is therefore called worse than the best only if it is
+//! significantly so both over runs and over builds.
+
+use std::cmp::Ordering;
 
 use failfirst_engine::score::Metric;
 use failfirst_engine::stats::{
@@ -10,187 +13,181 @@ use failfirst_engine::stats::{
 };
 use serde::Serialize;
 
-use super::{Design, Outcome, Panel, Slice};
+use super::Design;
+use super::job_set::JobSet;
+use super::policy_results::PolicyResults;
 
-/// Sums taken in another order can differ by this much, which is no difference.
+/// Scores this close count as equal, since summing in another order can change one by as much.
 const ROUNDING: f64 = 1e-12;
 
+/// Every policy's score by one metric in one scenario, and how each compares with the best.
 pub struct Comparison {
     pub metric: Metric,
-    /// For each policy that has a value.
-    pub entries: Vec<Option<Entry>>,
-    /// Of policies with equal means, the first.
+    /// Each policy's score, or `None` where the metric is undefined for it.
+    pub scores: Vec<Option<PolicyScore>>,
+    /// The index of the policy with the best mean. If several tie, it is the first of them.
     pub best: Option<usize>,
-    /// Over the runs of all but the oracles.
+    /// The test of whether the policies' runs differ at all. Oracles are left out.
     pub kruskal_wallis: Option<Significance>,
 }
 
-pub struct Entry {
+/// One policy's score in a [`Comparison`].
+pub struct PolicyScore {
     pub estimate: Estimate,
-    pub standing: Standing,
-    /// The best policy against this one. None for itself and for an oracle.
+    pub versus_best: VersusBest,
+    /// The best policy's lead over this one. It is `None` for the best itself and for an oracle.
     pub contrast: Option<Contrast>,
 }
 
+/// A policy's mean score, with its 95% confidence intervals over runs and over builds.
 #[derive(Clone, Copy)]
 pub struct Estimate {
-    /// Over runs.
+    /// The score's mean and standard deviation over runs.
     pub summary: Summary,
     pub over_runs: Option<Interval>,
     pub over_builds: Option<Interval>,
 }
 
+/// How a policy compares with the best one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
-    /// Alone, or with others of the same mean.
+pub enum VersusBest {
+    /// The policy has the best mean, alone or with others.
     Best,
-    /// It cannot be told from the best over runs or, in a ranking, across histories.
+    /// The policy is not significantly worse over runs or, in a ranking, across histories.
     Tied,
-    /// Other builds might have favoured it.
+    /// The policy is not significantly worse over builds: other builds might have favoured it.
     TiedOverBuilds,
+    /// The policy is significantly worse.
     Worse,
+    /// The policy is an oracle, which does not compete.
     Oracle,
 }
 
-/// How much better one outcome is than another.
+/// The statistical tests of how much better one set of results is than another.
 #[derive(Clone, Copy)]
 pub struct Contrast {
-    /// The chance that a run of the first is the better. None with one run.
+    /// The chance that a run of the first beats a run of the second. It needs several runs.
     pub effect: Option<Effect>,
-    /// Mann-Whitney, adjusted for all pairs.
+    /// The Mann-Whitney test over runs, adjusted for the number of pairs of policies.
     pub over_runs: Option<Significance>,
-    /// Of the first's lead, adjusted for all of its rivals.
+    /// The interval over builds of the first's lead, adjusted for the number of its rivals.
     pub over_builds: Option<Interval>,
 }
 
-/// An outcome's values by one metric, negated if less is better.
-struct Evidence {
+/// A policy's estimate by one metric, and the values behind it. The values are rounded, and negated
+/// if less is better, so that more is always better.
+pub(super) struct Samples {
+    pub(super) estimate: Estimate,
+    /// The metric's value in each run.
     runs: Vec<f64>,
+    /// The metric's value in each bootstrap resample of the builds.
     resampled: Vec<Option<f64>>,
 }
 
-/// A metric in each run, as the tests take it.
-pub(super) fn sample(outcome: &Outcome, metric: Metric) -> Vec<f64> {
-    outcome.values(metric).into_iter().map(rounded).collect()
-}
-
+/// Rounds a score, so that a statistical test sees a tie where only rounding errors differ.
 pub(super) fn rounded(value: f64) -> f64 {
     (value / ROUNDING).round() / ROUNDING.recip()
 }
 
-fn resample(slice: &Slice, outcome: &Outcome, metric: Metric) -> Vec<Option<f64>> {
-    let stretches = outcome.stretches.iter().map(|sums| sums.get(metric));
-    slice.resample(stretches, |sums| metric.value(sums))
-}
-
-impl Estimate {
-    pub(super) fn of(slice: &Slice, outcome: &Outcome, metric: Metric) -> Option<Self> {
-        Self::new(slice, &outcome.values(metric), &resample(slice, outcome, metric))
-    }
-
-    fn new(slice: &Slice, runs: &[f64], resampled: &[Option<f64>]) -> Option<Self> {
-        Some(Self {
+impl Samples {
+    /// Resamples a policy's results. Returns `None` if no run has a value for the metric.
+    pub(super) fn of(jobs: &JobSet, results: &PolicyResults, metric: Metric) -> Option<Self> {
+        let runs = results.values(metric);
+        let ranges = results.ranges.iter().map(|sums| sums.get(metric));
+        let resampled = jobs.resample(ranges, |sums| metric.value(sums));
+        let estimate = Estimate {
             summary: Summary::of(runs.iter().copied())?,
-            over_runs: mean_interval(runs),
-            over_builds: slice.interval(resampled.iter().copied(), ALPHA),
-        })
-    }
-}
-
-impl Evidence {
-    /// With the estimate that the same resamples give.
-    fn of(slice: &Slice, outcome: &Outcome, metric: Metric) -> Option<(Estimate, Self)> {
-        let runs = outcome.values(metric);
-        let resampled = resample(slice, outcome, metric);
-        let estimate = Estimate::new(slice, &runs, &resampled)?;
+            over_runs: mean_interval(&runs),
+            over_builds: jobs.interval(resampled.iter().copied(), ALPHA),
+        };
         let merit = |value: f64| rounded(value * metric.direction());
         let resampled = resampled.into_iter().map(|value| value.map(merit)).collect();
-        Some((estimate, Self { runs: runs.into_iter().map(merit).collect(), resampled }))
+        Some(Self { estimate, runs: runs.into_iter().map(merit).collect(), resampled })
     }
 }
 
 impl Contrast {
-    /// Of one policy under two strategies, with no adjustment.
-    pub fn of_panels(one: &Panel, other: &Panel, policy: usize, metric: Metric) -> Option<Self> {
-        let evidence = |panel: &Panel| Evidence::of(&one.slice, &panel.outcomes[policy], metric);
-        Some(Self::new(&one.slice, &evidence(one)?.1, &evidence(other)?.1, 2))
-    }
-
-    /// Of two among so many.
-    fn new(slice: &Slice, one: &Evidence, other: &Evidence, among: usize) -> Self {
+    /// Tests `one` against `other`, with Bonferroni's adjustment for `count` policies in all.
+    pub(super) fn new(jobs: &JobSet, one: &Samples, other: &Samples, count: usize) -> Self {
+        let alpha = ALPHA / (count - 1) as f64;
+        let over_runs = mann_whitney(&one.runs, &other.runs);
         Self {
             effect: Effect::of(&one.runs, &other.runs).filter(|_| one.runs.len() > 1),
-            over_runs: mann_whitney(&one.runs, &other.runs)
-                .map(|test| test.bonferroni(pairs(among))),
-            over_builds: slice.gap(&one.resampled, &other.resampled, ALPHA / (among - 1) as f64),
+            over_runs: over_runs.map(|test| test.bonferroni(pairs(count))),
+            over_builds: jobs.difference_interval(&one.resampled, &other.resampled, alpha),
         }
     }
 
-    /// Whether the first leads over builds, trails, or neither.
-    pub fn lead_over_builds(&self) -> std::cmp::Ordering {
+    /// Returns `Greater` if the first is significantly better over builds, `Less` if it is
+    /// significantly worse, and otherwise `Equal`.
+    pub fn lead_over_builds(&self) -> Ordering {
         let sides = self.over_builds.map(|gap| (gap.low > ROUNDING, gap.high < -ROUNDING));
-        sides.map_or(std::cmp::Ordering::Equal, |(leads, trails)| leads.cmp(&trails))
+        sides.map_or(Ordering::Equal, |(leads, trails)| leads.cmp(&trails))
     }
 }
 
 impl Comparison {
-    pub(super) fn of(design: &Design, panel: &Panel, metric: Metric) -> Self {
-        let all = panel.outcomes.iter().map(|outcome| Evidence::of(&panel.slice, outcome, metric));
-        let all: Vec<_> = all.collect();
-        let contenders = design.contenders().into_iter();
-        let contenders: Vec<_> =
-            contenders.filter_map(|at| Some((at, all[at].as_ref()?))).collect();
-        let equals = best_of(contenders.iter().map(|&(place, (estimate, evidence))| {
-            ((place, evidence), estimate.summary.mean * metric.direction())
-        }));
-        let best = equals.first().copied();
-        let samples: Vec<_> = contenders.iter().map(|(_, (_, its))| its.runs.as_slice()).collect();
-        let kruskal_wallis = KruskalWallis::of(&samples).test();
+    /// Compares the design's policies, given each one's results on `jobs`.
+    pub(super) fn of(
+        design: &Design,
+        jobs: &JobSet,
+        results: &[PolicyResults],
+        metric: Metric,
+    ) -> Self {
+        let all: Vec<_> = results.iter().map(|one| Samples::of(jobs, one, metric)).collect();
+        let with_samples = |policy: usize| Some((policy, all[policy].as_ref()?));
+        let contenders: Vec<_> = design.contenders().into_iter().filter_map(with_samples).collect();
+        let leaders = best_of(contenders.clone(), |(_, samples)| {
+            samples.estimate.summary.mean * metric.direction()
+        });
+        let runs: Vec<_> = contenders.iter().map(|(_, samples)| samples.runs.as_slice()).collect();
+        let kruskal_wallis = KruskalWallis::of(&runs).test();
 
         let has_enough_runs = design.has_enough_runs();
         let is_timing = metric.is_timing();
-        let standing = |contrast: &Contrast| {
-            let tests = [kruskal_wallis, contrast.over_runs];
-            let runs_differ =
-                tests.iter().all(|test| test.is_some_and(Significance::is_significant));
-            if !runs_differ && (has_enough_runs || is_timing) {
-                Standing::Tied
+        let classify = |policy: usize, contrast: &Contrast| {
+            let runs_differ = are_significant([kruskal_wallis, contrast.over_runs]);
+            if leaders.iter().any(|&(leader, _)| leader == policy) {
+                VersusBest::Best
+            } else if !runs_differ && (has_enough_runs || is_timing) {
+                VersusBest::Tied
             } else if is_timing || contrast.lead_over_builds().is_gt() {
-                Standing::Worse
+                VersusBest::Worse
             } else {
-                Standing::TiedOverBuilds
+                VersusBest::TiedOverBuilds
             }
         };
-        let entry = |(place, found): (usize, &Option<(Estimate, Evidence)>)| {
-            let (estimate, evidence) = found.as_ref()?;
-            let (standing, contrast) = match best {
-                Some((best, _)) if best == place => (Standing::Best, None),
-                Some((_, leader)) if !design.policies[place].is_oracle() => {
-                    let contrast = Contrast::new(&panel.slice, leader, evidence, contenders.len());
-                    let is_equal = equals.iter().any(|&(equal, _)| equal == place);
-                    (if is_equal { Standing::Best } else { standing(&contrast) }, Some(contrast))
+        let score = |policy: usize| {
+            let samples = all[policy].as_ref()?;
+            let (versus_best, contrast) = match leaders.first() {
+                Some(&(best, _)) if best == policy => (VersusBest::Best, None),
+                Some((_, best)) if !design.policies[policy].is_oracle() => {
+                    let contrast = Contrast::new(jobs, best, samples, contenders.len());
+                    (classify(policy, &contrast), Some(contrast))
                 }
-                _ => (Standing::Oracle, None),
+                _ => (VersusBest::Oracle, None),
             };
-            Some(Entry { estimate: *estimate, standing, contrast })
+            Some(PolicyScore { estimate: samples.estimate, versus_best, contrast })
         };
-        let entries = all.iter().enumerate().map(entry).collect();
-        Self { metric, entries, best: best.map(|(place, _)| place), kruskal_wallis }
+        let scores = (0..all.len()).map(score).collect();
+        Self { metric, scores, best: leaders.first().map(|&(best, _)| best), kruskal_wallis }
     }
 
+    /// Returns a policy's mean score over runs, if it has one.
     pub fn mean(&self, policy: usize) -> Option<f64> {
-        Some(self.entries[policy].as_ref()?.estimate.summary.mean)
+        Some(self.scores[policy].as_ref()?.estimate.summary.mean)
     }
 }
 
-/// Those with the greatest merit, in order.
-pub(super) fn best_of<T>(merits: impl Iterator<Item = (T, f64)>) -> Vec<T> {
-    let merits: Vec<_> = merits.collect();
-    let most = merits.iter().map(|&(_, merit)| merit).fold(f64::NEG_INFINITY, f64::max);
-    merits
-        .into_iter()
-        .filter(|&(_, merit)| merit >= most - ROUNDING)
-        .map(|(item, _)| item)
-        .collect()
+/// Returns whether a test of all policies and a test of one pair are both defined and significant.
+pub(super) fn are_significant(tests: [Option<Significance>; 2]) -> bool {
+    tests.iter().all(|test| test.is_some_and(Significance::is_significant))
+}
+
+/// Returns the items that have the greatest merit, but for rounding errors, in their given order.
+pub(super) fn best_of<T>(mut items: Vec<T>, merit: impl Fn(&T) -> f64) -> Vec<T> {
+    let greatest = items.iter().map(&merit).fold(f64::NEG_INFINITY, f64::max);
+    items.retain(|item| merit(item) >= greatest - ROUNDING);
+    items
 }

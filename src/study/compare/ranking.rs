@@ -1,144 +1,148 @@
-//! Policies across histories, each history counting once.
+//! Ranks policies across histories, with each history counting once.
 
 use std::cmp::Reverse;
 
 use failfirst_engine::score::{Allowance, Filter, Metric};
 use failfirst_engine::stats::{Friedman, Significance, Summary, pairs};
 
-use super::comparison::{best_of, rounded};
-use super::{Design, Findings, Panel, Standing, Study};
+use super::comparison::{are_significant, best_of, rounded};
+use super::{Design, Scenario, VersusBest};
 
-/// With fewer, even winning on each could be chance, though the tests' approximations say otherwise.
+/// The fewest histories across which a policy can be called worse. With fewer, even losing on every
+/// one could be chance, although the tests' approximations say otherwise.
 pub const ENOUGH_HISTORIES: usize = 6;
 
+/// The policies' mean ranks across histories, under one filter and budget and by one metric.
 pub struct Ranking {
     pub filter: Filter,
-    pub allowance: Allowance,
+    pub budget: Allowance,
     pub metric: Metric,
-    /// Those on which every policy has a value.
+    /// The number of histories that count: those on which every policy has a score.
     pub histories: usize,
+    /// The test of whether the policies' ranks differ at all.
     pub friedman: Option<Significance>,
+    /// The index of the policy with the best mean rank.
     pub best: usize,
-    /// For each policy but the oracles.
-    pub places: Vec<Place>,
+    /// The rank of each policy that is not an oracle.
+    pub ranks: Vec<PolicyRank>,
 }
 
-pub struct Place {
+/// One policy's entry in a [`Ranking`].
+pub struct PolicyRank {
     pub policy: usize,
-    /// 1 is best.
+    /// The policy's mean rank across the histories, where 1 is best.
     pub mean_rank: f64,
-    /// Conover's test against the best, adjusted for all pairs.
+    /// Conover's test against the best policy, adjusted for the number of pairs of policies.
     pub conover: Option<Significance>,
-    pub standing: Standing,
+    pub versus_best: VersusBest,
 }
 
-/// The best policy across histories, under the first filter.
-pub struct Leader {
-    pub best: usize,
+/// The best policy across histories, under the first scoring filter.
+pub struct OverallBest {
+    pub policy: usize,
     pub metric: Metric,
-    /// Over the budgets too.
+    /// The policy's mean rank, over the histories and the budgets.
     pub mean_rank: f64,
     pub histories: usize,
-    /// The other policies that no budget shows to be worse than the best.
+    /// The other policies that are not significantly worse than the best under any budget.
     pub rivals: Vec<usize>,
 }
 
-impl Study {
-    /// By the first metric that tells policies apart on the most histories.
-    pub fn overall(&self) -> Option<Leader> {
-        let leaders = self.design.leads(true).into_iter().filter_map(|metric| self.leader(metric));
-        leaders.min_by_key(|leader| Reverse(leader.histories))
+impl OverallBest {
+    /// Picks the best policy by the metric that tells policies apart on the most histories. If
+    /// several metrics do, it uses the first.
+    pub fn find(design: &Design, rankings: &[Ranking]) -> Option<Self> {
+        let metrics = design.deciding_metrics(true).into_iter();
+        let candidates = metrics.filter_map(|metric| Self::by_metric(design, rankings, metric));
+        candidates.min_by_key(|best| Reverse(best.histories))
     }
 
-    fn leader(&self, metric: Metric) -> Option<Leader> {
-        let counts = |ranking: &&Ranking| {
-            (ranking.filter, ranking.metric) == (self.design.filters[0], metric)
-        };
-        let rankings: Vec<_> = self.rankings.iter().filter(counts).collect();
-        let places =
-            |policy: usize| rankings.iter().filter_map(move |ranking| ranking.place(policy));
-        let mean_rank =
-            |policy: usize| Some(Summary::of(places(policy).map(|its| its.mean_rank))?.mean);
-        let mut rivals = self.design.contenders();
-        let equals =
-            best_of(rivals.iter().filter_map(|&policy| Some((policy, -mean_rank(policy)?))));
-        let best = *equals.first().filter(|_| equals.len() < rivals.len())?;
-        rivals.retain(|&policy| {
-            policy != best && places(policy).all(|place| place.standing != Standing::Worse)
-        });
+    /// Returns the policy with the best mean rank by one metric, unless all the policies tie.
+    fn by_metric(design: &Design, rankings: &[Ranking], metric: Metric) -> Option<Self> {
+        let decides = |one: &&Ranking| one.filter == design.filters[0] && one.metric == metric;
+        let rankings: Vec<_> = rankings.iter().filter(decides).collect();
         let histories = rankings.iter().map(|ranking| ranking.histories).min()?;
-        Some(Leader { best, metric, mean_rank: mean_rank(best)?, histories, rivals })
+        let ranks = |policy| rankings.iter().filter_map(move |ranking| ranking.rank(policy));
+        let mean_rank = |policy| Some(Summary::of(ranks(policy).map(|rank| rank.mean_rank))?.mean);
+        let mut rivals = design.contenders();
+        let means = rivals.iter().filter_map(|&policy| Some((policy, mean_rank(policy)?)));
+        let tied = best_of(means.collect(), |&(_, mean)| -mean);
+        let &(policy, mean_rank) = tied.first().filter(|_| tied.len() < rivals.len())?;
+        let is_never_worse = |rival| ranks(rival).all(|rank| rank.versus_best != VersusBest::Worse);
+        rivals.retain(|&rival| rival != policy && is_never_worse(rival));
+        Some(Self { policy, metric, mean_rank, histories, rivals })
     }
 }
 
 impl Ranking {
-    pub(super) fn all(design: &Design, findings: &[Findings]) -> Vec<Self> {
+    /// Ranks the policies for each filter, budget and metric, given each history's scenarios.
+    pub(super) fn all(design: &Design, histories: &[Vec<Scenario>]) -> Vec<Self> {
         let mut all = Vec::new();
         for &filter in &design.filters {
-            for allowance in &design.allowances {
-                let of = |&metric| Self::of(design, findings, filter, allowance, metric);
-                all.extend(design.metrics.iter().filter_map(of));
+            for budget in &design.budgets {
+                let rank = |&metric| Self::of(design, histories, filter, budget, metric);
+                all.extend(design.metrics.iter().filter_map(rank));
             }
         }
         all
     }
 
+    /// Ranks the policies, provided that at least two of them have scores on at least two
+    /// histories.
     fn of(
         design: &Design,
-        findings: &[Findings],
+        histories: &[Vec<Scenario>],
         filter: Filter,
-        allowance: &Allowance,
+        budget: &Allowance,
         metric: Metric,
     ) -> Option<Self> {
         let contenders = design.contenders();
-        // Under both strategies, a history counts as their mean. With no failure it says nothing.
-        let block = |findings: &Findings| -> Option<Vec<f64>> {
-            let counts = |panel: &&Panel| {
-                panel.is_under(filter, allowance) && panel.slice.failing_builds > 0
-            };
-            let panels = findings.pooled().filter(counts);
-            let demerit = |&policy: &usize| {
-                let means =
-                    panels.clone().filter_map(|panel| panel.comparison(metric).mean(policy));
+        let counts = |one: &&Scenario| {
+            one.is_pooled() && one.is_under(filter, budget) && one.jobs.failing_builds > 0
+        };
+        // Each history is one block of Friedman's test, in which the least value ranks first. Its
+        // scores are averaged over the strategies, and a history with no failure is left out.
+        let block = |scenarios: &Vec<Scenario>| -> Option<Vec<f64>> {
+            let cost = |&policy: &usize| {
+                let comparisons = scenarios.iter().filter(counts).map(|one| one.comparison(metric));
+                let means = comparisons.filter_map(|comparison| comparison.mean(policy));
                 Some(rounded(-metric.direction() * Summary::of(means)?.mean))
             };
-            contenders.iter().map(demerit).collect()
+            contenders.iter().map(cost).collect()
         };
-        let blocks: Vec<_> = findings.iter().filter_map(block).collect();
+        let blocks: Vec<_> = histories.iter().filter_map(block).collect();
         if blocks.len() < 2 || contenders.len() < 2 {
             return None;
         }
-        let ranks = Friedman::of(&blocks);
-        let equals = best_of(ranks.mean_ranks.iter().map(|rank| -rank).enumerate());
-        let best = *equals.first()?;
-        let friedman = ranks.test();
-        let place = |(place, &policy): (usize, &usize)| {
-            let conover = ranks.conover(best, place).filter(|_| place != best);
+        let ranked = Friedman::of(&blocks);
+        let tied = best_of((0..contenders.len()).collect(), |&column| -ranked.mean_ranks[column]);
+        let best = *tied.first()?;
+        let friedman = ranked.test();
+        let rank = |(column, &policy): (usize, &usize)| {
+            let conover = ranked.conover(best, column).filter(|_| column != best);
             let conover = conover.map(|test| test.bonferroni(pairs(contenders.len())));
-            let differs = [friedman, conover]
-                .iter()
-                .all(|test| test.is_some_and(Significance::is_significant));
-            let standing = if equals.contains(&place) {
-                Standing::Best
-            } else if differs && blocks.len() >= ENOUGH_HISTORIES {
-                Standing::Worse
+            let versus_best = if tied.contains(&column) {
+                VersusBest::Best
+            } else if are_significant([friedman, conover]) && blocks.len() >= ENOUGH_HISTORIES {
+                VersusBest::Worse
             } else {
-                Standing::Tied
+                VersusBest::Tied
             };
-            Place { policy, mean_rank: ranks.mean_ranks[place], conover, standing }
+            PolicyRank { policy, mean_rank: ranked.mean_ranks[column], conover, versus_best }
         };
         Some(Self {
             filter,
-            allowance: allowance.clone(),
+            budget: budget.clone(),
             metric,
             histories: blocks.len(),
             friedman,
             best: contenders[best],
-            places: contenders.iter().enumerate().map(place).collect(),
+            ranks: contenders.iter().enumerate().map(rank).collect(),
         })
     }
 
-    pub fn place(&self, policy: usize) -> Option<&Place> {
-        self.places.iter().find(|place| place.policy == policy)
+    /// Returns a policy's rank, or `None` for an oracle.
+    pub fn rank(&self, policy: usize) -> Option<&PolicyRank> {
+        self.ranks.iter().find(|rank| rank.policy == policy)
     }
 }

@@ -1,5 +1,7 @@
-//! The catalog: a row for each project, mined or not. It holds no time of mining and no count of
-//! requests, so that the same histories give the same bytes.
+//! A corpus's catalog: a row for each project, whether or not it could be mined.
+//!
+//! It has no time of mining and no count of requests, so that the same histories give the same
+//! bytes.
 
 use std::path::Path;
 
@@ -11,20 +13,21 @@ use crate::common::files::FileError;
 use crate::common::table::Kind::{Integer, Text, Time};
 use crate::common::table::{Cell, Field, TableFile};
 
-/// A line of `mine --json` for a corpus, and a row of its catalog.
+/// One project's row in a corpus's catalog, which is also a line of `mine --corpus --json`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CatalogEntry {
     pub project: String,
-    /// Why its last mining failed. What an earlier one wrote is kept.
+    /// The error from the project's last mining, if that failed. What an earlier mining wrote is
+    /// kept.
     pub problem: Option<String>,
-    /// Left out if it has no partition.
+    /// A summary of the project's partition. Left out if it has none.
     #[serde(flatten)]
-    pub contents: Option<Contents>,
+    pub contents: Option<PartitionSummary>,
 }
 
-/// What a partition holds. The catalog's schema describes each field.
+/// A summary of one project's Parquet partition. The catalog's table schema describes each field.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Contents {
+pub struct PartitionSummary {
     pub path: String,
     pub hash: String,
     pub failfirst: String,
@@ -45,6 +48,7 @@ pub struct Contents {
     pub last_start: Option<Timestamp>,
 }
 
+/// The columns of `catalog.parquet`.
 pub const CATALOG_FIELDS: &[Field] = &[
     Field::new("project", Text).about("Its source in lower case, or its folder's name."),
     Field::new("problem", Text).about("Why its last mining failed. Empty if it did not."),
@@ -66,18 +70,20 @@ pub const CATALOG_FIELDS: &[Field] = &[
     Field::new("last_start", Time).about("Of the last job, in UTC."),
 ];
 
+/// Writes the catalog as Parquet.
 pub(super) fn write(entries: &[CatalogEntry], path: &Path) -> Result<(), FileError> {
     let mut file = TableFile::parquet(path, CATALOG_FIELDS)?;
     for CatalogEntry { project, problem, contents } in entries {
         let mut row = vec![Cell::Text(project), Cell::text(problem.as_deref())];
-        row.extend(contents.iter().flat_map(Contents::cells));
+        row.extend(contents.iter().flat_map(PartitionSummary::cells));
         row.resize(CATALOG_FIELDS.len(), Cell::Empty);
         file.write(&row)?;
     }
     file.finish()
 }
 
-impl Contents {
+impl PartitionSummary {
+    /// Returns the summary's cells, in the order of the catalog's columns.
     fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         let counts = [
             self.builds,

@@ -1,4 +1,4 @@
-//! One project of a corpus, from its source to its partition.
+//! Mines one project of a corpus, from its source to its Parquet partition.
 
 use std::fmt;
 use std::fs;
@@ -8,10 +8,9 @@ use failfirst_engine::history::Shape;
 use failfirst_engine::progress::Progress;
 use serde::{Deserialize, Serialize};
 
-use super::Contents;
-use super::folder::{CONTENTS, Folder, audit_name, partition_name, unless_absent};
-use crate::assemble::Assembled;
-use crate::assemble::describe_set_aside;
+use super::PartitionSummary;
+use super::folder_layout::{CONTENTS, CorpusFolder, audit_name, none_if_missing, partition_name};
+use crate::assemble::{Assembled, describe_set_aside};
 use crate::common::config::Config;
 use crate::common::files::{
     AtPath, FileError, Staging, absolute, checksum, remove_abandoned, write_json,
@@ -22,54 +21,57 @@ use crate::error::Error;
 use crate::harvest::service::{Network, Remote, Wanted};
 use crate::harvest::{self, Source};
 use crate::study::compare::VERSION;
-use crate::study::mine::changes::harvest_with_changes;
-use crate::study::mine::harvest::assemble_after;
-use crate::study::mine::{Code, Incomplete};
+use crate::study::mine::{Harvest, RepoSource, Unfetched};
 
-/// It holds no token: each worker finds its own.
+/// A project to mine into a corpus. It holds no token: each worker reads its own from its
+/// environment.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Project {
-    /// In the corpus.
+    /// The project's name in the corpus.
     pub(super) name: String,
-    place: Place,
+    location: Location,
 }
 
+/// Where a project's jobs come from: a folder of logs, or a CI service.
 #[derive(Clone, Serialize, Deserialize)]
-enum Place {
+enum Location {
     Folder(PathBuf),
     Service { source: String, api_url: Option<String>, is_server_from_list: bool },
 }
 
-/// What is the same for every project.
+/// The options that apply to every project of a corpus.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Fetching {
+pub struct HarvestOptions {
     pub wanted: Wanted,
     pub network: Network,
-    /// Whether each is cloned, for its builds' changes.
+    /// Whether to clone each project's repository, to find its builds' changes.
     pub clones: bool,
     pub config: Config,
 }
 
+/// A task that mines one project into a corpus.
 #[derive(Serialize, Deserialize)]
 pub struct MineProject {
-    pub(super) folder: Folder,
+    pub(super) folder: CorpusFolder,
     pub(super) project: Project,
-    pub(super) fetching: Fetching,
+    pub(super) options: HarvestOptions,
 }
 
 impl Project {
+    /// Creates the project for a folder of logs, named after the folder.
     pub fn in_folder(path: &Path) -> Result<Self, FileError> {
         // Only a path that ends in `..` has no name of its own.
         let path = match absolute(path)? {
             path if path.file_name().is_none() => path.canonicalize().at("read", &path)?,
             path => path,
         };
-        let name =
-            mask(&path.file_name().unwrap_or("root".as_ref()).to_string_lossy()).into_owned();
-        Ok(Self { name, place: Place::Folder(path) })
+        let name = path.file_name().unwrap_or("root".as_ref()).to_string_lossy();
+        Ok(Self { name: mask(&name).into_owned(), location: Location::Folder(path) })
     }
 
-    /// `is_server_from_list` if only a list, which may be somebody else's, has named its server.
+    /// Creates the project for a CI service. `is_server_from_list` is true if only a list of
+    /// projects named its server. Such a list may be somebody else's, so the server is checked
+    /// before it is sent a token.
     pub fn on_service(remote: &Remote, is_server_from_list: bool) -> Result<Self, harvest::Error> {
         let source = remote.source();
         let api_url = remote.api_url();
@@ -80,17 +82,20 @@ impl Project {
         }
         // The services take a project's name in any letter case.
         let name = source.to_lowercase();
-        Ok(Self { name, place: Place::Service { source, api_url, is_server_from_list } })
+        Ok(Self { name, location: Location::Service { source, api_url, is_server_from_list } })
     }
 
+    /// Returns the project's folder of logs, unless it is on a service.
     pub(super) fn folder(&self) -> Option<&Path> {
-        if let Place::Folder(path) = &self.place { Some(path) } else { None }
+        if let Location::Folder(path) = &self.location { Some(path) } else { None }
     }
 
+    /// Returns whether two projects of the same name are also in the same folder or on the same
+    /// server.
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        match (&self.place, &other.place) {
-            (Place::Folder(one), Place::Folder(other)) => one == other,
-            (Place::Service { api_url: one, .. }, Place::Service { api_url: other, .. }) => {
+        match (&self.location, &other.location) {
+            (Location::Folder(one), Location::Folder(other)) => one == other,
+            (Location::Service { api_url: one, .. }, Location::Service { api_url: other, .. }) => {
                 one == other
             }
             _ => false,
@@ -100,37 +105,36 @@ impl Project {
 
 impl fmt::Display for Project {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.place {
-            Place::Folder(path) => path.display().fmt(f),
-            Place::Service { source, api_url: Some(server), .. } => {
+        match &self.location {
+            Location::Folder(path) => path.display().fmt(f),
+            Location::Service { source, api_url: Some(server), .. } => {
                 write!(f, "{source} on {server}")
             }
-            Place::Service { source, .. } => source.fmt(f),
+            Location::Service { source, .. } => source.fmt(f),
         }
     }
 }
 
 impl MineProject {
+    /// Harvests the project, and writes its audit, its partition and the partition's summary.
     pub fn run(&self, progress: &dyn Progress) -> Result<(), Error> {
-        let Self { folder, project: Project { name, .. }, fetching: Fetching { config, .. } } =
-            self;
+        let Self { folder, project: Project { name, .. }, options } = self;
         folder.check_shared()?;
         let outputs = folder.outputs(name);
         outputs.check()?;
-        let own = folder.project(name);
-        let source = self.source()?;
-        let code = self.fetching.clones.then_some(Code::Clone(None));
-        // The store's lock keeps off any second run of this task, until all is in place.
-        let (store, harvested) = harvest_with_changes(
-            (&source, code.as_ref()),
-            (&folder.store(name), None),
-            config,
-            progress,
-        )?;
-        remove_abandoned(&own);
-        let Assembled { history, audit } = assemble_after(&harvested, &store, config, progress)?;
-        // No draft may lie among the partitions, where a reader would take it for one.
-        let staging = Staging::beside(&own.join(CONTENTS))?;
+        let project_folder = folder.project(name);
+        let harvest = Harvest {
+            source: self.source()?,
+            repo: options.clones.then_some(RepoSource::Clone(None)),
+            project: None,
+            config: options.config.clone(),
+        };
+        // The store's lock keeps out any second run of this task until the outputs are in place.
+        let (store, harvested) = harvest.fill_store(&folder.store(name), progress)?;
+        remove_abandoned(&project_folder);
+        let Assembled { history, audit } = harvest.assemble(&store, &harvested, progress)?;
+        // Temporary files stay out of `results/`, where a reader would take them for partitions.
+        let staging = Staging::beside(&project_folder.join(CONTENTS))?;
         write_json(&staging.root().join("audit"), &audit)?;
         outputs.replace(&audit_name(name), &staging, "audit")?;
         if audit.jobs_used == 0 {
@@ -141,7 +145,7 @@ impl MineProject {
         write_parquet(&history, &staged)?;
         let (bytes, hash) = checksum(&staged)?;
         let shape = Shape::of(&history);
-        let contents = Contents {
+        let contents = PartitionSummary {
             path: partition_name(name),
             hash,
             failfirst: VERSION.version.to_owned(),
@@ -154,23 +158,24 @@ impl MineProject {
             failed_results: shape.counts.failed_results,
             jobs_used: audit.jobs_used,
             jobs_set_aside: audit.jobs_set_aside,
-            unfetched: Incomplete::of(&audit).map_or(0, Incomplete::count),
+            unfetched: Unfetched::of(&audit).map_or(0, Unfetched::count),
             warnings: audit.warnings.len(),
             first_start: shape.first_start,
             last_start: shape.last_start,
         };
-        // The contents go first and come last, so they never describe another partition.
-        let described = own.join(CONTENTS);
-        unless_absent(fs::remove_file(&described)).at("replace", &described)?;
+        // Remove the old summary first and write the new one last, so that a summary never
+        // describes the wrong partition.
+        let summary_path = project_folder.join(CONTENTS);
+        none_if_missing(fs::remove_file(&summary_path)).at("replace", &summary_path)?;
         outputs.replace(&contents.path, &staging, "partition")?;
-        Ok(write_json(&described, &contents)?)
+        Ok(write_json(&summary_path, &contents)?)
     }
 
     fn source(&self) -> Result<Source, harvest::Error> {
-        let Fetching { wanted, network, .. } = &self.fetching;
-        match &self.project.place {
-            Place::Folder(path) => Ok(Source::Folder(path.clone())),
-            Place::Service { source, api_url, is_server_from_list } => {
+        let HarvestOptions { wanted, network, .. } = &self.options;
+        match &self.project.location {
+            Location::Folder(path) => Ok(Source::Folder(path.clone())),
+            Location::Service { source, api_url, is_server_from_list } => {
                 let remote = Remote::parse_project(source, api_url.as_deref())?;
                 if *is_server_from_list {
                     remote.check_listed_server().map_err(harvest::Error::Usage)?;

@@ -1,7 +1,7 @@
-//! The histories that a plan names.
+//! Finds and loads the datasets that a plan lists.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use failfirst_engine::progress::Progress;
 
@@ -9,104 +9,105 @@ use crate::common::config::{self, Config};
 use crate::dataset::load::{Loaded, Source};
 use crate::error::Error;
 use crate::store::{self, is_store};
-use crate::study::compare::{Dataset, Subject, fingerprint};
-use crate::study::report::html::Background;
+use crate::study::compare::{Dataset, NamedHistory, fingerprint};
+use crate::study::report::HistoryDetails;
 
-pub struct Named {
+/// One of a plan's datasets, read into memory.
+pub struct LoadedDataset {
+    /// The dataset's name in the results.
     pub name: String,
     pub source: Source,
     pub loaded: Loaded,
+    /// A hash of the dataset's history.
     pub fingerprint: String,
+    /// What reading the dataset had to assume or leave out.
     notes: Vec<String>,
 }
 
-/// Passes progress on, and keeps the notes for the report.
-struct Noting<'a> {
+/// Passes progress on, and keeps a copy of each note for the report.
+struct NoteRecorder<'a> {
     progress: &'a dyn Progress,
     notes: Mutex<Vec<String>>,
 }
 
-impl Named {
-    pub fn subject(&self) -> Subject<'_> {
-        Subject {
-            name: &self.name,
-            history: &self.loaded.history,
-            fingerprint: Some(&self.fingerprint),
-        }
+impl LoadedDataset {
+    /// Returns the dataset in the form that a study replays.
+    pub fn history(&self) -> NamedHistory<'_> {
+        let Self { name, loaded, fingerprint, .. } = self;
+        NamedHistory { name, history: &loaded.history, fingerprint: Some(fingerprint) }
     }
 
-    pub fn background(&self) -> Background<'_> {
+    /// Returns what the report says about the dataset, besides its scores.
+    pub fn details(&self) -> HistoryDetails<'_> {
         let Loaded { history, audit, .. } = &self.loaded;
-        Background { history, audit: audit.as_ref(), notes: &self.notes }
+        HistoryDetails { history, audit: audit.as_ref(), notes: &self.notes }
     }
 }
 
+/// Loads a plan's datasets. Relative paths start from the plan's folder. Two
+/// datasets with the same name or the same history are refused.
 pub fn load_all(
     plan: &Path,
     datasets: &[Dataset],
     progress: &dyn Progress,
-) -> Result<Vec<Named>, Error> {
-    let folder = folder_of(plan);
-    let mut all: Vec<Named> = Vec::new();
-    for (dataset, name) in datasets.iter().zip(names(datasets)) {
-        let source = source(folder, folder.join(dataset.path()))?;
-        let noting = Noting { progress, notes: Mutex::default() };
-        let loaded = source.load(&noting)?;
+) -> Result<Vec<LoadedDataset>, Error> {
+    let data = plan_folder(plan);
+    let mut all: Vec<LoadedDataset> = Vec::new();
+    for dataset in datasets {
+        let source = source(plan_folder(plan), data.join(dataset.path()))?;
+        let recorder = NoteRecorder { progress, notes: Mutex::default() };
+        let loaded = source.load(&recorder)?;
+        let name = name(dataset, datasets);
         let fingerprint = fingerprint(&loaded.history);
-        let clash = all
-            .iter()
-            .zip(datasets)
-            .find(|(its, _)| its.name == name || its.fingerprint == fingerprint);
-        if let Some((earlier, listed)) = clash {
-            let one = listed.path().display();
-            let other = dataset.path().display();
-            let problem = match earlier.fingerprint == fingerprint {
-                true => format!(
-                    "{one} and {other} hold the same history, which would count twice; list one"
-                ),
-                false => format!("{one} and {other} are both named \"{name}\"; rename one"),
+        for (earlier, listed) in all.iter().zip(datasets) {
+            let clash = if earlier.fingerprint == fingerprint {
+                "hold the same history, which would count twice; list one".to_owned()
+            } else if earlier.name == name {
+                format!("are both named \"{name}\"; rename one")
+            } else {
+                continue;
             };
+            let problem =
+                format!("{} and {} {clash}", listed.path().display(), dataset.path().display());
             return Err(Error::Plan { path: plan.to_owned(), problem });
         }
-        // The report is the same wherever the command was run from.
-        let prefix = folder.join("").display().to_string();
-        let notes = noting.notes.into_inner().unwrap_or_default().into_iter();
-        let notes =
-            notes.map(|note| note.strip_prefix(&prefix).unwrap_or(&note).to_owned()).collect();
-        all.push(Named { name, source, loaded, fingerprint, notes });
+        // A note starts with its file's path. Drop the data folder from it, so that the report is
+        // the same wherever the data lies and the command is run.
+        let prefix = data.join("").display().to_string();
+        let shorten = |note: &String| note.strip_prefix(&prefix).unwrap_or(note).to_owned();
+        let notes = recorder.notes.into_inner().unwrap_or_default().iter().map(shorten).collect();
+        all.push(LoadedDataset { name, source, loaded, fingerprint, notes });
     }
     Ok(all)
 }
 
-pub fn folder_of(plan: &Path) -> &Path {
+/// Returns the folder that holds a plan, which is the empty path for a bare file name.
+pub fn plan_folder(plan: &Path) -> &Path {
     plan.parent().unwrap_or(Path::new(""))
 }
 
-/// A store is assembled by the rules that lie beside the plan.
-pub fn source(folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
-    // An output folder is a dataset, though it has a store.
+/// Returns how to read `path`: as a dataset, or as a store that is assembled by the
+/// `failfirst.toml` in the plan's folder.
+pub fn source(plan_folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
+    // An output folder of `mine` is read as a dataset, although it also has a store.
     let store = if path.exists() { path.clone() } else { store::find(&path) };
     if !is_store(&store) {
         return Ok(Source::Dataset(path));
     }
-    Ok(Source::Store { folder: store, config: Config::in_folder(folder)? })
+    Ok(Source::Store { folder: store, config: Config::in_folder(plan_folder)? })
 }
 
-/// By default a file's name without its ending or, where those are alike, its path.
-fn names(datasets: &[Dataset]) -> Vec<String> {
-    let short =
-        |dataset: &Dataset| Some(dataset.path().file_stem()?.to_string_lossy().into_owned());
-    let name = |dataset: &Dataset| {
-        let is_unique = datasets.iter().filter(|other| short(other) == short(dataset)).count() == 1;
-        let given = dataset.name().map(str::to_owned).filter(|name| !name.trim().is_empty());
-        given
-            .or(short(dataset).filter(|_| is_unique))
-            .unwrap_or_else(|| dataset.path().display().to_string())
-    };
-    datasets.iter().map(name).collect()
+/// Returns the name that the plan gives a dataset. The default is its file name without the
+/// extension or, if another dataset shares that, its whole path.
+fn name(dataset: &Dataset, all: &[Dataset]) -> String {
+    let stem = dataset.path().file_stem();
+    let is_unique = all.iter().filter(|other| other.path().file_stem() == stem).count() == 1;
+    let default = stem.filter(|_| is_unique).unwrap_or(dataset.path().as_os_str());
+    let given = dataset.name().filter(|name| !name.trim().is_empty());
+    given.map_or_else(|| default.display().to_string(), str::to_owned)
 }
 
-impl Progress for Noting<'_> {
+impl Progress for NoteRecorder<'_> {
     fn begin(&self, stage: &str, steps: usize) {
         self.progress.begin(stage, steps);
     }
@@ -117,6 +118,6 @@ impl Progress for Noting<'_> {
 
     fn note(&self, text: &str) {
         self.progress.note(text);
-        self.notes.lock().unwrap_or_else(std::sync::PoisonError::into_inner).push(text.to_owned());
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
     }
 }

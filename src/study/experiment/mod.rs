@@ -1,10 +1,16 @@
-//! A plan's grid of replays, with its statistics, tables and report.
+//! Runs an experiment: replays a plan's grid, and writes its statistics, tables and report.
+//!
+//! Each run is saved under `cells/` as it ends, so an interrupted experiment resumes where it
+//! stopped, and a cluster only has to fill that folder. The outputs are staged, and moved into
+//! place together at the end.
 
 mod datasets;
-pub mod distribute;
+mod distribute;
 mod provenance;
+mod worker_task;
 
 pub use provenance::Provenance;
+pub use worker_task::ReplayRuns;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -16,10 +22,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::cluster::Cluster;
-use super::compare::files::{BuildsFile, write_statistics, write_summary, write_timings};
-use super::compare::{Conclusion, PlanFile, Player, Study};
-use super::report::html::{self, REPORT};
-use super::report::tables;
+use super::compare::result_files::{BuildsFile, write_statistics, write_summary, write_timings};
+use super::compare::{Conclusion, HistoryResults, PlanFile, Replayer, Study};
+use super::report::{REPORT, to_latex, to_markdown, write_html};
 use crate::common::config::read_toml;
 use crate::common::files::{
     AtPath, FileError, Outputs, Staging, checksums, lock_patiently, remove_abandoned,
@@ -27,8 +32,8 @@ use crate::common::files::{
 };
 use crate::error::Error;
 use crate::store::Cache;
-use datasets::{Named, folder_of, load_all};
-use distribute::Farm;
+use datasets::{LoadedDataset, load_all, plan_folder};
+use distribute::distribute;
 
 const BUILDS: &str = "builds.parquet";
 const SUMMARY: &str = "summary.csv";
@@ -37,92 +42,105 @@ const TIMINGS: &str = "timings.csv";
 const MARKDOWN: &str = "tables.md";
 const LATEX: &str = "tables.tex";
 const PROVENANCE: &str = "provenance.json";
-/// The last vouches for the rest.
+/// The outputs, in the order that they are moved into place. The last has the others' checksums, so
+/// its presence shows that they are complete.
 const OUTPUTS: [&str; 8] =
     [BUILDS, SUMMARY, STATISTICS, TIMINGS, MARKDOWN, LATEX, REPORT, PROVENANCE];
-/// The provenance has no checksum of these. Timings differ from run to run.
+/// The outputs that the provenance has no checksum of: itself, and the timings, which differ each
+/// time.
 const UNLISTED: [&str; 2] = [TIMINGS, PROVENANCE];
 
+/// The folder of saved runs, inside the output folder.
 const CELLS: &str = "cells";
-/// It is in the folder of cells.
+/// The lock file, inside the folder of saved runs.
 const LOCK: &str = "failfirst.lock";
 
+/// The options of the `experiment` command.
 pub struct Experiment {
     pub plan: PathBuf,
     pub out: PathBuf,
 }
 
-/// What `experiment --json` prints.
+/// The result of an experiment, which `experiment --json` prints.
 #[derive(Serialize, JsonSchema)]
 pub struct Experimented {
-    /// With those of the runs that only measure how much sooner failures show.
+    /// The number of cells, including any that were added only to measure how much sooner failures
+    /// show.
     pub cells: usize,
+    /// The number of runs that were replayed this time.
     pub runs_played: usize,
-    /// Those that were saved already.
+    /// The number of runs that had been saved earlier.
     pub runs_reused: usize,
-    pub datasets: Vec<DatasetAnswer>,
+    pub datasets: Vec<DatasetConclusion>,
     #[serde(skip)]
     pub study: Study,
 }
 
+/// The best policy on one dataset, or the reason that there is none.
 #[derive(Serialize, JsonSchema)]
-pub struct DatasetAnswer {
+pub struct DatasetConclusion {
     pub dataset: String,
     #[serde(flatten)]
     pub conclusion: Conclusion,
 }
 
 impl Experiment {
-    /// A cluster plays the grid's runs, and all else is done here.
+    /// Runs the experiment and writes its outputs. If there is a cluster, it replays the grid's
+    /// runs, and everything else is done in this process.
     pub fn run(
         &self,
-        guests: &dyn Guests,
+        plugins: &dyn Guests,
         cluster: Option<&dyn Cluster>,
         progress: &dyn Progress,
     ) -> Result<Experimented, Error> {
-        // Whatever can be wrong with the plan or its data is found before anything is written.
+        // Check the plan and its data before anything is written.
         let (mut plan, text): (PlanFile, _) = read_toml(&self.plan)?;
         let design = plan
-            .design(&text, &|typed| Policy::parse(typed, guests, folder_of(&self.plan)))
+            .design(&text, &|typed| Policy::parse(typed, plugins, plan_folder(&self.plan)))
             .map_err(|problem| Error::Plan { path: self.plan.clone(), problem })?;
         self.outputs().check()?;
         let datasets = load_all(&self.plan, &plan.datasets, progress)?;
-        let subjects: Vec<_> = datasets.iter().map(Named::subject).collect();
-        subjects.iter().try_for_each(|&subject| design.check(subject))?;
+        let histories: Vec<_> = datasets.iter().map(LoadedDataset::history).collect();
+        design.check(&histories)?;
 
-        let _lock = self.lock(progress)?;
-        let farm =
-            cluster.map(|cluster| Farm { cluster, plan: &self.plan, cells: self.out.join(CELLS) });
-        let farmed = farm.map_or(Ok(0), |farm| farm.play(&design, &datasets, progress))?;
-        let staging = Staging::beside(&self.out.join(CELLS).join(LOCK))?;
-        let mut builds = BuildsFile::create(&staging.root().join(BUILDS))?;
-        let mut player = Player::new(progress, Some(Cache::at(self.out.join(CELLS))));
-        let study = Study::run(design, &subjects, &mut player, Some(&mut builds))?;
-        let Player { cells, played, reused, .. } = player;
+        let cells = self.out.join(CELLS);
+        let _lock = self.lock(&cells, progress)?;
+        let distributed = match cluster {
+            Some(cluster) => distribute(cluster, &design, &datasets, &self.plan, &cells, progress)?,
+            None => 0,
+        };
+        let staging = Staging::beside(&cells.join(LOCK))?;
+        let root = staging.root();
+        let mut builds = BuildsFile::create(&root.join(BUILDS))?;
+        let mut replayer = Replayer::new(progress, Some(Cache::at(cells)));
+        let study = Study::run(design, &histories, &mut replayer, Some(&mut builds))?;
 
         progress.begin("Writing", 0);
         builds.finish()?;
         let stem = || self.plan.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        write_results(staging.root(), &plan.title.clone().unwrap_or_else(stem), &study, &datasets)?;
-        let vouched = OUTPUTS.into_iter().filter(|name| !UNLISTED.contains(name));
-        let provenance = Provenance::of(plan, &datasets, &cells, staging.root(), vouched)?;
-        write_json(&staging.root().join(PROVENANCE), &provenance)?;
+        write_results(root, &plan.title.clone().unwrap_or_else(stem), &study, &datasets)?;
+        let cell_count = replayer.cells.len();
+        let listed = OUTPUTS.into_iter().filter(|name| !UNLISTED.contains(name));
+        let provenance = Provenance::of(plan, &datasets, replayer.cells, root, listed)?;
+        write_json(&root.join(PROVENANCE), &provenance)?;
         self.outputs().replace_all(&staging)?;
 
-        let answers = study
-            .findings
-            .iter()
-            .map(|its| DatasetAnswer { dataset: its.name.clone(), conclusion: its.conclusion() });
-        let datasets = answers.collect();
+        let conclude = |history: &HistoryResults| DatasetConclusion {
+            dataset: history.name.clone(),
+            conclusion: Conclusion::of(&history.best),
+        };
         Ok(Experimented {
-            cells: cells.len(),
-            runs_played: played + farmed,
-            runs_reused: reused.saturating_sub(farmed),
-            datasets,
+            cells: cell_count,
+            // The replayer found the cluster's runs saved, and so counted them as reused.
+            runs_played: replayer.runs_replayed + distributed,
+            runs_reused: replayer.runs_reused.saturating_sub(distributed),
+            datasets: study.histories.iter().map(conclude).collect(),
             study,
         })
     }
 
+    /// Returns the output files. They may be replaced only if the checksums show that an experiment
+    /// wrote them.
     fn outputs(&self) -> Outputs {
         Outputs::with_manifest(&self.out, &OUTPUTS, |folder| {
             let mut files = Provenance::checksums(&folder.join(PROVENANCE))?;
@@ -131,41 +149,34 @@ impl Experiment {
         })
     }
 
-    /// Waits for any other experiment in the folder, and clears away what a killed one was writing.
-    fn lock(&self, progress: &dyn Progress) -> Result<File, FileError> {
-        let cells = &self.out.join(CELLS);
+    /// Locks the folder of saved runs, waiting for any other experiment in it, and removes the
+    /// temporary files that a killed one left.
+    fn lock(&self, cells: &Path, progress: &dyn Progress) -> Result<File, FileError> {
         fs::create_dir_all(cells).at("create", cells)?;
-        let tell =
+        let announce =
             || progress.note(&format!("waiting for another experiment in {}", self.out.display()));
-        let lock = lock_patiently(&cells.join(LOCK), tell)?;
+        let lock = lock_patiently(&cells.join(LOCK), announce)?;
         remove_abandoned_beside(cells);
         remove_abandoned(cells);
-        fs::read_dir(cells)
-            .at("read", cells)?
-            .flatten()
-            .for_each(|cell| remove_abandoned(&cell.path()));
+        for cell in fs::read_dir(cells).at("read", cells)?.flatten() {
+            remove_abandoned(&cell.path());
+        }
         Ok(lock)
     }
 }
 
+/// Writes the CSV files, the tables and the report into `folder`.
 fn write_results(
     folder: &Path,
     title: &str,
     study: &Study,
-    datasets: &[Named],
+    datasets: &[LoadedDataset],
 ) -> Result<(), FileError> {
     write_summary(study, &folder.join(SUMMARY))?;
     write_statistics(study, &folder.join(STATISTICS))?;
     write_timings(study, &folder.join(TIMINGS))?;
-    for (name, text) in
-        [(MARKDOWN, tables::markdown(title, study)), (LATEX, tables::latex(title, study))]
-    {
-        write_whole(&folder.join(name), |file| file.write_all(text.as_bytes()))?;
-    }
-    html::write(
-        &folder.join(REPORT),
-        title,
-        study,
-        &datasets.iter().map(Named::background).collect::<Vec<_>>(),
-    )
+    write_whole(&folder.join(MARKDOWN), |file| write!(file, "{}", to_markdown(title, study)))?;
+    write_whole(&folder.join(LATEX), |file| write!(file, "{}", to_latex(title, study)))?;
+    let details: Vec<_> = datasets.iter().map(LoadedDataset::details).collect();
+    write_html(&folder.join(REPORT), title, study, &details)
 }

@@ -1,4 +1,5 @@
-//! `provenance.json`: all that is needed to tell whether an experiment was repeated.
+//! An experiment's `provenance.json`, which records what is needed to tell whether it was
+//! reproduced.
 
 use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
@@ -8,65 +9,67 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::datasets::Named;
+use super::datasets::LoadedDataset;
 use crate::common::config::Config;
 use crate::common::files::{Checksums, FileError, checksum, read_json};
 use crate::dataset::load::Source;
 use crate::study::compare::{CellRecord, PlanFile, VERSION, Version};
 
-/// It holds no time, so that the same experiment gives the same bytes.
+/// The inputs and outputs of an experiment. It has no timestamp, so that the same experiment gives
+/// the same bytes.
 #[derive(Serialize, JsonSchema)]
 pub struct Provenance {
     failfirst: Version,
-    /// Systems round logarithms differently, which can move a score's last digits.
+    /// The processor architecture and operating system. Systems round logarithms differently, which
+    /// can change a score's last digits.
     system: String,
-    /// With every default filled in.
+    /// The plan, with every default filled in.
     plan: PlanFile,
     datasets: Vec<DatasetRecord>,
     cells: Vec<CellRecord>,
-    /// The checksum of each output but the timings.
+    /// The checksum of each other output, except the timings.
     outputs: BTreeMap<&'static str, String>,
 }
 
+/// A dataset that the experiment read.
 #[derive(Serialize, JsonSchema)]
 struct DatasetRecord {
     name: String,
-    /// Of its file. Null for a folder.
+    /// The checksum of the dataset's file. Null for a folder or a store.
     hash: Option<String>,
-    /// A hash of the history that was read from it.
+    /// A hash of the history that was read from the dataset.
     history: String,
-    /// For a store, in the form of `failfirst.toml`.
+    /// The rules that a store was assembled by, in the form of `failfirst.toml`. Null for any other
+    /// dataset.
     #[schemars(with = "Option<Config>")]
     rules: Option<Value>,
 }
 
 impl Provenance {
-    /// The checksums that the file at `path` lists, or none if it is no provenance of ours.
+    /// Returns the output checksums that the file at `path` lists, or `None` if it is not a
+    /// provenance file that failfirst wrote.
     pub fn checksums(path: &Path) -> Option<Checksums> {
         let found: Value = read_json(path).ok()?;
         found.get("failfirst")?;
         Some(BTreeMap::deserialize(&found["outputs"]).ok()?.into_iter().collect())
     }
 
+    /// Describes an experiment whose `outputs` have been written to the folder `root`.
     pub fn of(
         plan: PlanFile,
-        datasets: &[Named],
-        cells: &[CellRecord],
+        datasets: &[LoadedDataset],
+        cells: Vec<CellRecord>,
         root: &Path,
         outputs: impl Iterator<Item = &'static str>,
     ) -> Result<Self, FileError> {
         let hash = |path: &Path| checksum(path).map(|(_, hash)| hash);
-        let record = |dataset: &Named| {
+        let record = |dataset: &LoadedDataset| {
             let (hash, rules) = match &dataset.source {
                 Source::Dataset(path) => (path.is_file().then(|| hash(path)).transpose()?, None),
                 Source::Store { config, .. } => (None, Some(config.masked())),
             };
-            Ok(DatasetRecord {
-                name: dataset.name.clone(),
-                hash,
-                history: dataset.fingerprint.clone(),
-                rules,
-            })
+            let history = dataset.fingerprint.clone();
+            Ok(DatasetRecord { name: dataset.name.clone(), hash, history, rules })
         };
         let outputs = outputs.map(|name| Ok((name, hash(&root.join(name))?)));
         Ok(Self {
@@ -74,7 +77,7 @@ impl Provenance {
             system: format!("{ARCH} {OS}"),
             plan,
             datasets: datasets.iter().map(record).collect::<Result<_, FileError>>()?,
-            cells: cells.to_vec(),
+            cells,
             outputs: outputs.collect::<Result<_, FileError>>()?,
         })
     }

@@ -1,76 +1,118 @@
-//! A harvest, and what can be made of the store after it.
+//! Harvests a project into a store, along with each build's code change. This is the whole
+//! `harvest` command, and the first step of `mine`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Code;
-use super::changes::harvest_with_changes;
+use super::find_changes::find_changes;
 use crate::assemble::{Advice, Assembled, Audit, FindingCount, ReasonCount, assemble, audit};
 use crate::common::config::Config;
 use crate::error::Error;
 use crate::harvest::{Harvested, Source};
+use crate::source::git::{self, Repo};
 use crate::store::Store;
 
-/// A line of `harvest --json`.
+/// The folder inside the store that `--clone` clones into.
+const CLONE_FOLDER: &str = "clone.git";
+
+/// A project to harvest, and the rules for assembling its history.
+pub struct Harvest {
+    pub source: Source,
+    /// The repository to read the builds' changes from, if they are wanted.
+    pub repo: Option<RepoSource>,
+    /// A name for the project, which overrides the one that the source gives.
+    pub project: Option<String>,
+    pub config: Config,
+}
+
+/// Where to find a project's git repository.
+pub enum RepoSource {
+    /// A repository on this machine.
+    Local(PathBuf),
+    /// A repository to clone into the store, from this URL or else from the project's service.
+    Clone(Option<String>),
+}
+
+/// The result of a harvest, which `harvest --json` prints.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct HarvestOutcome {
     #[serde(flatten)]
     pub harvest: Harvested,
-    /// Left out for a folder that brought nothing new, so that the store stays untouched.
+    /// How many of the store's jobs can be used. Left out if a folder brought nothing new, so that
+    /// the store stays untouched.
     #[serde(flatten)]
-    pub usage: Option<Usage>,
+    pub usage: Option<JobUsage>,
 }
 
 /// How many of the store's jobs can be used, and why the others cannot.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Usage {
+pub struct JobUsage {
     pub jobs_used: usize,
     pub jobs_incomplete: usize,
     pub set_aside: Vec<ReasonCount>,
     pub advice: Vec<Advice>,
-    /// The builds, by where their code change came from or why it is unknown.
+    /// The numbers of builds, by where their code change came from or why it is unknown.
     pub changes: Vec<FindingCount>,
-    /// Those of the audit.
+    /// The audit's warnings.
     pub warnings: Vec<String>,
 }
 
-impl From<Audit> for Usage {
-    fn from(
-        Audit { jobs_used, jobs_incomplete, reasons, advice, changes, warnings, .. }: Audit,
-    ) -> Self {
+impl From<Audit> for JobUsage {
+    fn from(audit: Audit) -> Self {
+        let Audit { jobs_used, jobs_incomplete, reasons, advice, changes, warnings, .. } = audit;
         Self { jobs_used, jobs_incomplete, set_aside: reasons, advice, changes, warnings }
     }
 }
 
-/// Fills the store in `store`. `project` overrides the name that the source gives.
-pub fn harvest(
-    source: &Source,
-    code: Option<&Code>,
-    store: &Path,
-    project: Option<&str>,
-    config: &Config,
-    progress: &dyn Progress,
-) -> Result<HarvestOutcome, Error> {
-    let (store, harvest) =
-        harvest_with_changes((source, code), (store, project), config, progress)?;
-    let is_idle = code.is_none()
-        && matches!(source, Source::Folder(_))
-        && harvest.new_jobs + harvest.updated_jobs == 0;
-    let usage = (!is_idle).then(|| audit(&store, config, progress)).transpose()?.map(Usage::from);
-    Ok(HarvestOutcome { harvest, usage })
-}
+impl Harvest {
+    /// Runs the `harvest` command: fills the store in `folder`, and counts its usable jobs.
+    pub fn run(&self, folder: &Path, progress: &dyn Progress) -> Result<HarvestOutcome, Error> {
+        let (store, harvest) = self.fill_store(folder, progress)?;
+        let is_unchanged = self.repo.is_none()
+            && matches!(self.source, Source::Folder(_))
+            && harvest.new_jobs + harvest.updated_jobs == 0;
+        let audit = (!is_unchanged).then(|| audit(&store, &self.config, progress)).transpose()?;
+        Ok(HarvestOutcome { harvest, usage: audit.map(JobUsage::from) })
+    }
 
-/// The history after a harvest. Only the harvest knows a folder's stray files, so it adds them to the audit.
-pub fn assemble_after(
-    harvested: &Harvested,
-    store: &Store,
-    config: &Config,
-    progress: &dyn Progress,
-) -> Result<Assembled, Error> {
-    let mut assembled = assemble(store, config, progress)?;
-    assembled.audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
-    Ok(assembled)
+    /// Fills the store in `folder` with the source's jobs and, if there is a repository, with their
+    /// builds' changes.
+    pub fn fill_store(
+        &self,
+        folder: &Path,
+        progress: &dyn Progress,
+    ) -> Result<(Store, Harvested), Error> {
+        let harvest = || self.source.harvest(folder, self.project.as_deref(), progress);
+        // A wrong path or a missing URL is reported before the long harvest. The clone is made
+        // after it, so that it has the commit of every harvested build.
+        let (repo, (store, harvested)) = match &self.repo {
+            None => return Ok(harvest()?),
+            Some(RepoSource::Local(path)) => (Repo::open(path)?, harvest()?),
+            Some(RepoSource::Clone(url)) => {
+                let url =
+                    url.clone().or_else(|| self.source.clone_url()).ok_or(Error::NoCloneUrl)?;
+                let harvested = harvest()?;
+                progress.begin("Cloning", 0);
+                (git::clone(&url, &folder.join(CLONE_FOLDER))?, harvested)
+            }
+        };
+        find_changes(&store, &repo, &self.source, &self.config, progress)?;
+        Ok((store, harvested))
+    }
+
+    /// Assembles the history after a harvest. Only the harvest knows which of a folder's files
+    /// belong to no job, so this adds them to the audit.
+    pub fn assemble(
+        &self,
+        store: &Store,
+        harvested: &Harvested,
+        progress: &dyn Progress,
+    ) -> Result<Assembled, Error> {
+        let mut assembled = assemble(store, &self.config, progress)?;
+        assembled.audit.stray_files.extend(harvested.stray_files.iter().map(ToString::to_string));
+        Ok(assembled)
+    }
 }

@@ -1,13 +1,16 @@
-//! The main job: harvest, assemble, export, replay, and order the next build.
+//! Mines one project: harvests it, exports its dataset, compares policies and orders its next
+//! build.
+//!
+//! The output folder is meant to be published, so the store, which holds raw logs, is kept outside
+//! it. The outputs are staged, and moved into place together at the end.
 
-pub mod changes;
+mod data_package;
+mod find_changes;
 pub mod harvest;
-mod package;
-pub mod raw_folder;
+pub(super) mod store_folder;
 
-pub use changes::Code;
-pub use harvest::Usage;
-pub use package::{Incomplete, Package};
+pub use data_package::{Package, Unfetched};
+pub use harvest::{Harvest, JobUsage, RepoSource};
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -18,12 +21,11 @@ use failfirst_engine::progress::Progress;
 use failfirst_engine::replay::Scores;
 use failfirst_engine::score::{Allowance, Filter};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::compare::{Conclusion, DEFAULT_METRICS, Design, Player, Study, Subject};
-use super::report::html::{self, Background, REPORT};
+use super::compare::{Conclusion, DEFAULT_METRICS, Design, NamedHistory, Replayer, Study};
+use super::report::{HistoryDetails, REPORT, write_html};
 use crate::assemble::{Assembled, Audit};
-use crate::common::config::Config;
 use crate::common::files::{
     FileNames, Outputs, Staging, remove_abandoned_beside, write_json, write_whole,
 };
@@ -31,23 +33,22 @@ use crate::dataset::coleman;
 use crate::dataset::export::{system_name, write_csv, write_parquet};
 use crate::dataset::load::usable;
 use crate::error::Error;
-use crate::harvest::{Harvested, Source};
+use crate::harvest::Harvested;
 use crate::live::Learner;
 use crate::store::{self, Store};
-use changes::harvest_with_changes;
-use harvest::assemble_after;
-use package::PACKAGE;
+use data_package::{OrderFile, PACKAGE, Provenance};
 
 const PARQUET: &str = "results.parquet";
 const CSV: &str = "results.csv";
 const COLEMAN: &str = "coleman";
 const ORDERS: &str = "orders";
 const AUDIT: &str = "audit.json";
-/// The last vouches for the rest.
+/// The outputs, in the order that they are moved into place. The last has the others' checksums, so
+/// its presence shows that they are complete.
 const OUTPUTS: [&str; 7] = [PARQUET, CSV, COLEMAN, ORDERS, AUDIT, REPORT, PACKAGE];
 
-/// Every policy is shown beside these.
-const YARDSTICKS: [&str; 9] = [
+/// The policies that `mine` always compares, besides those that the user names.
+const BASELINES: [&str; 9] = [
     "auto",
     "frrmab",
     "ucb",
@@ -59,119 +60,110 @@ const YARDSTICKS: [&str; 9] = [
     "optimal:objective=time",
 ];
 
+/// The options of the `mine` command, for one project.
 pub struct Mine {
-    pub source: Source,
-    /// Where the builds' changes come from, if they are wanted.
-    pub code: Option<Code>,
+    pub harvest: Harvest,
     pub out: PathBuf,
-    /// By default, beside `out`.
+    /// The store's folder. By default, it is beside `out`.
     pub store: Option<PathBuf>,
-    pub project: Option<String>,
-    pub config: Config,
-    /// Orders the next build.
+    /// The policy that orders the next build.
     pub policy: Policy,
-    /// Further policies to compare with it.
-    pub rivals: Vec<Policy>,
+    /// Further policies to include in the comparison.
+    pub other_policies: Vec<Policy>,
     pub runs: u64,
     pub seed: u64,
 }
 
-/// What `mine --json` prints.
+/// The result of mining one project, which `mine --json` prints.
 #[derive(Serialize, JsonSchema)]
 pub struct Mined {
     pub harvest: Harvested,
     pub shape: Shape,
     #[serde(flatten)]
-    pub usage: Usage,
+    pub usage: JobUsage,
     #[serde(flatten)]
     pub conclusion: Conclusion,
-    /// With no budget.
+    /// Each policy's scores, with no budget.
     pub replay: Vec<Scores>,
     /// The policy that made the orders.
     pub policy: String,
+    /// The files that hold the next build's orders.
     pub orders: Vec<OrderFile>,
-    /// Null unless the outputs lack something that the service failed to give.
-    pub incomplete: Option<Incomplete>,
+    /// The downloads that failed. Null if the outputs lack nothing.
+    pub incomplete: Option<Unfetched>,
     #[serde(skip)]
     pub store: PathBuf,
     #[serde(skip)]
     pub study: Study,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct OrderFile {
-    pub strategy: Strategy,
-    pub variant: String,
-    /// Below the output folder.
-    pub path: String,
-}
-
 impl Mine {
+    /// Mines the project and writes the outputs.
     pub fn run(&self, progress: &dyn Progress) -> Result<Mined, Error> {
         if self.policy.is_oracle() {
             return Err(Error::Oracle(self.policy.to_string()));
         }
-        let folder = raw_folder::choose(&self.out, self.store.as_deref())?;
+        let folder = store_folder::choose(&self.out, self.store.as_deref())?;
         self.outputs().check()?;
         remove_abandoned_beside(&self.out.join(PACKAGE));
         self.move_inner_store(&folder, progress)?;
-        let from = (&self.source, self.code.as_ref());
-        let into = (&*folder, self.project.as_deref());
-        let (store, harvested) = harvest_with_changes(from, into, &self.config, progress)?;
-        let Assembled { history, audit } =
-            usable(assemble_after(&harvested, &store, &self.config, progress)?, &folder)?;
+        let (store, harvested) = self.harvest.fill_store(&folder, progress)?;
+        let assembled = self.harvest.assemble(&store, &harvested, progress)?;
+        let Assembled { history, audit } = usable(assembled, &folder)?;
 
-        let subject = Subject { name: &audit.project, history: &history, fingerprint: None };
-        let study = Study::run(self.design(), &[subject], &mut Player::new(progress, None), None)?;
+        let named = NamedHistory { name: &audit.project, history: &history, fingerprint: None };
+        let study = Study::run(self.design(), &[named], &mut Replayer::new(progress, None), None)?;
         let orders = self.write(&history, &audit, &study)?;
-        let panels = study.findings.iter().flat_map(|findings| &findings.panels);
+        let results = &study.histories[0];
         Ok(Mined {
             harvest: harvested,
             shape: Shape::of(&history),
-            incomplete: Incomplete::of(&audit),
+            incomplete: Unfetched::of(&audit),
             store: folder,
             usage: audit.into(),
-            conclusion: study.findings[0].conclusion(),
-            replay: panels.flat_map(|panel| panel.scores.clone()).collect(),
+            conclusion: Conclusion::of(&results.best),
+            replay: results.scenarios.iter().flat_map(|scenario| scenario.scores.clone()).collect(),
             policy: self.policy.to_string(),
             orders,
             study,
         })
     }
 
+    /// Returns the output files. They may be replaced only if the checksums show that `mine` wrote
+    /// them.
     fn outputs(&self) -> Outputs {
         Outputs::with_manifest(&self.out, &OUTPUTS, Package::checksums)
     }
 
-    /// Moves a store out of the output folder: beside it or, if nothing can be there, into `store`.
+    /// Moves any store that is inside the output folder to beside it or, if nothing can be created
+    /// there, into `store`.
     fn move_inner_store(&self, store: &Path, progress: &dyn Progress) -> Result<(), Error> {
         let inner = self.out.join(store::DEFAULT_FOLDER);
         if inner.is_dir() {
-            let target = match raw_folder::beside(&self.out) {
+            let target = match store_folder::beside(&self.out) {
                 Err(Error::File(_)) => store.to_owned(),
                 beside => beside?,
             };
             Store::relocate(&inner, &target)?;
-            progress.note(&format!(
-                "moved the store {} to {}, since it holds raw logs",
-                inner.display(),
-                target.display()
-            ));
+            let [from, to] = [inner.display(), target.display()];
+            progress.note(&format!("moved the store {from} to {to}, since it holds raw logs"));
         }
         Ok(())
     }
 
+    /// Returns the comparison that `mine` makes: the named policies and the baselines, with no
+    /// budget.
     fn design(&self) -> Design {
-        let yardsticks = YARDSTICKS.iter().filter_map(|name| name.parse().ok());
+        let baselines = BASELINES.iter().filter_map(|name| name.parse().ok());
         let mut policies = vec![self.policy.clone()];
-        for policy in self.rivals.iter().cloned().chain(yardsticks) {
+        for policy in self.other_policies.iter().cloned().chain(baselines) {
             if !policies.contains(&policy) {
                 policies.push(policy);
             }
         }
         Design {
             policies,
-            allowances: vec![Allowance::default()],
+            budgets: vec![Allowance::default()],
             strategies: Strategy::BOTH.to_vec(),
             filters: vec![Filter::All],
             metrics: DEFAULT_METRICS.to_vec(),
@@ -180,7 +172,8 @@ impl Mine {
         }
     }
 
-    /// Makes every output before it puts any in place, and the data package with its checksums last.
+    /// Writes every output, and returns the order files. All are staged before any is moved into
+    /// place, and the data package, which has their checksums, comes last.
     fn write(
         &self,
         history: &History,
@@ -193,31 +186,40 @@ impl Mine {
         write_csv(history, &root.join(CSV))?;
         coleman::write(history, system_name(&audit.project), &root.join(COLEMAN))?;
         write_json(&root.join(AUDIT), audit)?;
-        let background = Background { history, audit: Some(audit), notes: &[] };
-        html::write(&root.join(REPORT), &audit.project, study, &[background])?;
+        let details = HistoryDetails { history, audit: Some(audit), notes: &[] };
+        write_html(&root.join(REPORT), &audit.project, study, &[details])?;
         let orders = self.write_orders(history, root)?;
-        write_json(&root.join(PACKAGE), &Package::describe(root, audit, self, &orders)?)?;
+        let provenance = Provenance {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            incomplete: Unfetched::of(audit),
+            rules: self.harvest.config.masked(),
+            policy: self.policy.to_string(),
+            seed: self.seed,
+            orders: orders.clone(),
+        };
+        write_json(&root.join(PACKAGE), &Package::describe(root, &audit.project, provenance)?)?;
 
         self.outputs().replace_all(&staging)?;
         Ok(orders)
     }
 
+    /// Writes each variant's order for the next build, under both strategies, below `root`.
     fn write_orders(&self, history: &History, root: &Path) -> Result<Vec<OrderFile>, Error> {
         let last = history.builds().iter().rev().find_map(|build| build.coverage.clone());
-        let mut files = Vec::new();
         let coverage = last.map(|last| Recalled { carried: None, ..last });
+        let mut files = Vec::new();
         for strategy in Strategy::BOTH {
-            let mut learned =
+            let mut orderer =
                 Learner { policy: &self.policy, strategy, seed: self.seed }.fresh()?;
-            learned.learn(history);
+            orderer.learn(history);
             let mut names = FileNames::default();
             for variant in history.variants() {
-                let tests = learned.current(variant).map_or(&[][..], CurrentTests::tests);
+                let tests = orderer.current(variant).map_or(&[][..], CurrentTests::tests);
                 let (lines, groups): (Vec<_>, Vec<_>) =
                     history.names().by_printed_name(tests).into_iter().unzip();
                 let allowance = &Allowance::default();
                 let build = NextBuild { coverage: coverage.as_ref(), ..NextBuild::default() };
-                let order = learned.order(&NextJob { variant, build, allowance, groups: &groups });
+                let order = orderer.order(&NextJob { variant, build, allowance, groups: &groups });
                 let mut order = order.iter().map(|step| lines[step.group]);
                 let variant = history.variant_name(variant);
                 let path = format!("{ORDERS}/{}/{}.txt", strategy.as_str(), names.claim(variant));

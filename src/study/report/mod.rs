@@ -1,24 +1,26 @@
-//! Results for people: as text, as tables for a paper, and as a page. `--json` is for programs.
+//! Formats results for people: as text for the terminal, as tables for a paper, and as a web page.
+//!
+//! Nothing here prints: the text is returned to `cli`. The formats share their words and number
+//! formats through [`wording`], so that they agree. Programs read `--json` instead.
 
-mod answer;
-mod coverage;
-mod extraction;
-mod history;
-pub mod html;
-mod marks;
-mod saving;
-mod scores;
-mod standouts;
-pub mod tables;
-mod upkeep;
+mod best_policy;
+mod coverage_scores;
+mod extracted_results;
+mod history_summary;
+mod html;
+mod notable_tests;
+mod paper_tables;
+mod replay_scores;
+mod store_maintenance;
+mod wait_change;
+mod wording;
 
-pub use answer::{answers, headline};
-pub use coverage::{fault_scores, selection_scores};
-pub use extraction::extraction;
-pub use history::{changes, shape, training};
-pub use scores::{comparison, scores};
-pub use standouts::standouts;
-pub use upkeep::{checked, pruned};
-
-/// With fewer, a comparison of policies gets a caution.
-const ENOUGH_FAILING_BUILDS: usize = 20;
+pub use best_policy::{best_policies, headline};
+pub use coverage_scores::{fault_scores, selection_scores};
+pub use extracted_results::extraction;
+pub use history_summary::{changes, shape, training};
+pub use html::{HistoryDetails, REPORT, write_html};
+pub use notable_tests::notable_tests;
+pub use paper_tables::{to_latex, to_markdown};
+pub use replay_scores::{comparison, scores};
+pub use store_maintenance::{checked, pruned};

@@ -1,3 +1,5 @@
+//! The plan file: its sweeps, where its datasets are found, and the mistakes that are refused.
+
 use failfirst::testing::{PlanFile, read_toml};
 use failfirst_engine::prioritize::{PYTHON_POLICIES, Policy};
 
@@ -106,7 +108,7 @@ fn it_replaces_its_own_outputs_and_no_others() {
     sandbox.fails("experiment plan.toml --out out", 1, &["summary.csv", "another --out"]);
     assert_eq!(sandbox.tree("out").into_values().collect::<Vec<_>>(), [b"mine"]);
 
-    // Nor after an experiment that was killed before it wrote any.
+    // The user's file is also kept after an experiment that was killed before it wrote any output.
     sandbox.write("out/cells/failfirst.lock", "").fails(
         "experiment plan.toml --out out",
         1,
@@ -121,7 +123,7 @@ fn it_replaces_its_own_outputs_and_no_others() {
 }
 
 #[test]
-fn the_bundled_plans_are_valid_and_the_thesis_s_is_whole() {
+fn the_bundled_plans_are_valid_and_the_thesis_plan_has_its_whole_grid() {
     // The Python package's tests check the options of its own policies.
     let parse = |typed: &str| {
         let is_python =
@@ -137,5 +139,5 @@ fn the_bundled_plans_are_valid_and_the_thesis_s_is_whole() {
         design(entry.unwrap().file_name().to_str().unwrap());
     }
     let thesis = design("thesis.toml");
-    assert_eq!((thesis.policies.len(), thesis.allowances.len(), thesis.runs), (13, 3, 30));
+    assert_eq!((thesis.policies.len(), thesis.budgets.len(), thesis.runs), (13, 3, 30));
 }

@@ -1,5 +1,9 @@
+//! What `report.html` says and draws, and how every output escapes names.
+
 use super::*;
 
+/// Returns the text of the report's heading, after checking that no number on the page is
+/// undefined.
 fn headline(sandbox: &Sandbox) -> String {
     let page = sandbox.read("out/report.html");
     assert!(!page.contains("NaN") && !page.contains("inf%"), "{page}");

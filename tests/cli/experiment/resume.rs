@@ -1,15 +1,18 @@
+//! Saved runs: which of them an experiment reuses, and how it resumes after a kill.
+
 use std::process::Stdio;
 
 use serde_json::json;
 
 use super::*;
 
-/// All but the timings, which differ each time.
+/// Returns the output files, except the saved runs and the timings, which differ each time.
 fn outputs(sandbox: &Sandbox, folder: &str) -> Vec<(String, Vec<u8>)> {
     let is_result = |name: &str| !name.starts_with("cells/") && name != "timings.csv";
     sandbox.tree(folder).into_iter().filter(|(name, _)| is_result(name)).collect()
 }
 
+/// Returns the paths of the runs that are saved in `out/cells`.
 fn saved_runs(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
     let files =
         walkdir::WalkDir::new(sandbox.path("out/cells")).sort_by_file_name().into_iter().flatten();
@@ -20,7 +23,7 @@ fn saved_runs(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
 }
 
 #[test]
-fn only_runs_that_are_not_saved_are_played() {
+fn only_runs_that_are_not_saved_are_replayed() {
     let sandbox = with_history(&generated(8, 4, &["x"], 1));
     let counts = |settings: &str| {
         let done = experiment(&sandbox, &format!("policies = ['original', 'ucb']\n{settings}"));
@@ -36,11 +39,11 @@ fn only_runs_that_are_not_saved_are_played() {
     assert_eq!(counts("runs = 3\nseed = 1"), json!([6, 0]));
     assert_eq!(counts("runs = 3\nmetrics = ['ntr']"), json!([0, 6]));
 
-    // What the other plans saved counts for nothing in this one.
+    // The runs that the other plans saved do not affect this plan's outputs.
     assert_eq!(counts("runs = 3"), json!([0, 6]));
     assert!(first == outputs(&sandbox, "out"));
 
-    // The key is of the history, and not of its file.
+    // A saved run's key depends on the history, and not on the bytes of its file.
     let table = sandbox.read("h.csv");
     sandbox.write("h.csv", table.replace(',', ";"));
     assert_eq!(counts("runs = 3"), json!([0, 6]));
@@ -56,7 +59,7 @@ fn the_last_order_is_timed_once_when_it_is_also_the_best() {
 }
 
 #[test]
-fn a_damaged_run_is_played_again() {
+fn a_damaged_run_is_replayed() {
     let sandbox = with_history(&generated(8, 4, &["x"], 1));
     let settings = "policies = ['original', 'ucb']\nruns = 3";
     experiment(&sandbox, settings);
@@ -93,7 +96,7 @@ fn a_killed_experiment_resumes_to_the_same_bytes_at_any_thread_count() {
         let saved = saved_runs(&sandbox).len();
         assert!(saved == RUNS || outputs(&sandbox, "out").is_empty());
         if enough == 90 {
-            // A copy resumes now, and so shows that nothing is played twice.
+            // Resume a copy of the folder, to check that no saved run is replayed.
             for (name, content) in sandbox.tree("out") {
                 sandbox.write(&format!("copy/{name}"), content);
             }

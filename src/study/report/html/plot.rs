@@ -1,83 +1,101 @@
-//! Plots as positions in percent, which the templates draw at any width and in either theme.
+//! Axes and plots, as positions in percent, which the templates can draw at any width and in either
+//! theme.
 
 use serde::Serialize;
 
+/// The number of steps between ticks that an axis aims for.
 const TICKS: f64 = 5.0;
 
+/// An x and a y, in the units of a chart's axes.
+pub(super) type Point = (f64, f64);
+
+/// A plot's axis: the range of values that it covers, and its labelled ticks.
 #[derive(Clone, Serialize)]
 pub(super) struct Axis {
     #[serde(skip)]
     low: f64,
     #[serde(skip)]
     high: f64,
-    pub(super) ticks: Vec<Tick>,
+    ticks: Vec<Tick>,
 }
 
 #[derive(Clone, Serialize)]
 pub(super) struct Tick {
-    pub(super) at: f64,
+    /// The tick's position along the axis, in percent.
+    at: f64,
     pub(super) label: String,
-    /// A second line.
+    /// A second line for the label, such as a date.
     pub(super) note: Option<String>,
 }
 
-/// Lines or areas over two axes.
+/// A chart of lines or areas over two axes.
 #[derive(Serialize)]
 pub(super) struct Chart {
-    pub(super) x: Axis,
-    pub(super) y: Axis,
-    pub(super) series: Vec<Series>,
+    x: Axis,
+    y: Axis,
+    series: Vec<Series>,
 }
 
+/// One line or area of a chart.
 #[derive(Serialize)]
-pub(super) struct Series {
-    pub(super) label: String,
-    /// A class of the style sheet.
-    pub(super) style: String,
-    pub(super) path: String,
+struct Series {
+    label: String,
+    /// The series' CSS classes.
+    style: String,
+    /// The series' points, as an SVG path.
+    path: String,
 }
 
-/// Named rows along one axis.
+/// A plot of labelled rows along one horizontal axis, such as a dot plot, a box plot or a bar
+/// chart.
 #[derive(Serialize)]
-pub(super) struct Ladder {
+pub(super) struct RowPlot {
     axis: Axis,
-    rungs: Vec<Rung>,
+    rows: Vec<PlotRow>,
 }
 
+/// One row of a [`RowPlot`]. Each of its shapes is optional.
 #[derive(Default, Serialize)]
-pub(super) struct Rung {
+pub(super) struct PlotRow {
     pub(super) label: String,
+    /// The row's CSS classes.
     pub(super) style: String,
-    /// Beside it.
+    /// The text to the right of the row.
     pub(super) text: String,
+    /// The ends of a thin line.
     pub(super) line: Option<[f64; 2]>,
+    /// The ends of a thick bar.
     pub(super) band: Option<[f64; 2]>,
+    /// The position of a short vertical stroke.
     pub(super) notch: Option<f64>,
+    /// The position of a hollow circle.
     pub(super) ring: Option<f64>,
+    /// The position of a filled circle.
     pub(super) dot: Option<f64>,
 }
 
 impl Axis {
-    /// The least with round ends that holds the values.
+    /// Returns the shortest axis with round ends that includes all the values.
     pub(super) fn around(values: impl IntoIterator<Item = f64>) -> Self {
         let ends = values.into_iter().map(|value| (value, value));
         let (low, high) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
         Self::rounded(low, high, 0.01)
     }
 
-    /// From 0, in whole numbers.
+    /// Returns an axis of whole numbers, from 0 to at least `most`.
     pub(super) fn of_counts(most: usize) -> Self {
         Self::rounded(0.0, most as f64, 1.0)
     }
 
-    /// From 0, in percent.
+    /// Returns an axis for shares from 0 to at least `most`, labelled in percent.
     pub(super) fn of_shares(most: f64) -> Self {
         let mut axis = Self::rounded(0.0, 100.0 * most, 1.0);
         axis.ticks.iter_mut().for_each(|tick| tick.label.push('%'));
         Self { high: axis.high / 100.0, ..axis }
     }
 
-    /// Items side by side, numbered from 1. `name` may rename the tick of an item's place from 0.
+    /// Returns an axis for `count` items side by side, numbered from 1. `name` is given each tick
+    /// with its item's index from 0, and may relabel it.
     pub(super) fn of_items(count: usize, name: impl Fn(usize, &mut Tick)) -> Self {
         let mut axis = Self { low: 0.5, high: count as f64 + 0.5, ticks: Vec::new() };
         let step = round_step(count as f64 / TICKS, 1.0) as usize;
@@ -85,7 +103,7 @@ impl Axis {
             (0..=count).step_by(step).map(|number| number.max(1)).skip(usize::from(step == 1));
         let tick = |number: usize| {
             let mut tick =
-                Tick { at: axis.place(number as f64), label: thousands(number), note: None };
+                Tick { at: axis.position(number as f64), label: thousands(number), note: None };
             name(number - 1, &mut tick);
             tick
         };
@@ -93,9 +111,11 @@ impl Axis {
         axis
     }
 
+    /// Returns an axis that covers `low` to `high`, with ticks at round values at least
+    /// `least_step` apart.
     fn rounded(low: f64, high: f64, least_step: f64) -> Self {
         let step = round_step((high - low) / TICKS, least_step).max(least_step);
-        // A value that is round but for its last bits must not add a step.
+        // A rounding error in a value that lies on a tick must not add a step.
         let first = (low / step + 1e-9).floor();
         let last = (high / step - 1e-9).ceil().max(first + 1.0);
         let mut axis = Self { low: first * step, high: last * step, ticks: Vec::new() };
@@ -107,31 +127,29 @@ impl Axis {
             } else {
                 format!("{value:.digits$}")
             };
-            Tick { at: axis.place(value), label, note: None }
+            Tick { at: axis.position(value), label, note: None }
         };
         axis.ticks = (first as i64..=last as i64).map(tick).collect();
         axis
     }
 
-    pub(super) fn place(&self, value: f64) -> f64 {
+    /// Returns a value's position along the axis, in percent to two decimals.
+    pub(super) fn position(&self, value: f64) -> f64 {
         (10_000.0 * (value - self.low) / (self.high - self.low)).round() / 100.0
     }
 }
 
-/// The least of 1, 2 and 5 times a power of ten that is no less than `rough`, or else `least`.
+/// Rounds `rough` up to 1, 2 or 5 times a power of ten, or to `least` if it is smaller than that.
 fn round_step(rough: f64, least: f64) -> f64 {
     if rough <= least {
         return least;
     }
     let power = 10_f64.powi(rough.log10().floor() as i32);
-    [1.0, 2.0, 5.0]
-        .map(|times| times * power)
-        .into_iter()
-        .find(|&step| step >= rough)
-        .unwrap_or(10.0 * power)
+    let steps = [1.0, 2.0, 5.0].map(|times| times * power);
+    steps.into_iter().find(|&step| step >= rough).unwrap_or(10.0 * power)
 }
 
-/// `12,345`.
+/// Formats a count with thousands separators, as in `12,345`.
 pub(super) fn thousands(count: usize) -> String {
     indicatif::HumanCount(count as u64).to_string()
 }
@@ -141,15 +159,16 @@ impl Chart {
         Self { x, y, series: Vec::new() }
     }
 
+    /// Adds a series through the points, unless there are none.
     pub(super) fn draw(
         &mut self,
         label: &str,
         style: &str,
-        points: impl IntoIterator<Item = (f64, f64)>,
+        points: impl IntoIterator<Item = Point>,
     ) {
-        let place = |(x, y)| format!("{},{:.1}", self.x.place(x), 100.0 - self.y.place(y));
-        let mut points: Vec<_> = points.into_iter().map(place).collect();
-        // A line of one point is drawn as a dot only if it has two ends.
+        let position = |(x, y)| format!("{},{:.1}", self.x.position(x), 100.0 - self.y.position(y));
+        let mut points: Vec<_> = points.into_iter().map(position).collect();
+        // Repeat a lone point, since SVG draws a dot only for a line that has two ends.
         points.extend(points.first().filter(|_| points.len() == 1).cloned());
         if !points.is_empty() {
             let path = format!("M{}", points.join(" "));
@@ -158,16 +177,16 @@ impl Chart {
     }
 }
 
-impl Ladder {
-    /// Takes rungs in the axis's own units.
-    pub(super) fn new(mut rungs: Vec<Rung>) -> Self {
-        let axis = Axis::around(rungs.iter_mut().flat_map(Rung::values).map(|value| *value));
-        rungs.iter_mut().flat_map(Rung::values).for_each(|value| *value = axis.place(*value));
-        Self { axis, rungs }
+impl RowPlot {
+    /// Creates a plot whose axis fits the rows, and converts their values to positions on it.
+    pub(super) fn new(mut rows: Vec<PlotRow>) -> Self {
+        let axis = Axis::around(rows.iter_mut().flat_map(PlotRow::values).map(|value| *value));
+        rows.iter_mut().flat_map(PlotRow::values).for_each(|value| *value = axis.position(*value));
+        Self { axis, rows }
     }
 }
 
-impl Rung {
+impl PlotRow {
     fn values(&mut self) -> impl Iterator<Item = &mut f64> {
         let ranges = [&mut self.line, &mut self.band].into_iter().flatten().flatten();
         ranges.chain([&mut self.notch, &mut self.ring, &mut self.dot].into_iter().flatten())

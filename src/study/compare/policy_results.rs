@@ -1,0 +1,111 @@
+//! Sums up the runs of a cell into one policy's results.
+
+use failfirst_engine::score::{Metric, Sums, Tally};
+use failfirst_engine::stats::quantile;
+
+use super::job_set::{BuildRange, JobSet};
+use super::replayer::{DetectionCurve, VariantRun};
+use super::wait_time::{ByFailureKind, MAX_SAMPLES, WaitSamples};
+
+/// One policy's results on one set of jobs, over all its runs.
+pub struct PolicyResults {
+    /// The metrics' sums in each run.
+    pub(super) runs: Vec<Sums>,
+    /// The metrics' sums in each range of builds, over all runs.
+    pub(super) ranges: Vec<Sums>,
+    /// Each failing job's score by the primary metric, as a mean over runs.
+    pub job_scores: Vec<Option<f64>>,
+    /// The 5%, 25%, 50%, 75% and 95% quantiles of single jobs' scores in single runs.
+    pub quantiles: Option<[f64; 5]>,
+    detection: DetectionCurve,
+}
+
+/// Collects the runs of one cell as they finish.
+pub(super) struct CellTotals<'a> {
+    primary_metric: Metric,
+    /// Whether waits are measured in seconds, and not in tests.
+    is_timed: bool,
+    /// The optimal order's scores in each variant, which some metrics are relative to.
+    optimal: &'a [Tally],
+    variants: Vec<VariantTotals>,
+    pub(super) waits: ByFailureKind<WaitSamples>,
+}
+
+/// One variant's part of [`CellTotals`].
+#[derive(Default)]
+struct VariantTotals {
+    runs: Vec<Sums>,
+    /// Each failing job's sums, over the runs.
+    jobs: Vec<Sums>,
+    /// Single jobs' scores in single runs, by the primary metric.
+    samples: Vec<f64>,
+    detection: DetectionCurve,
+}
+
+impl PolicyResults {
+    /// Returns a metric's value in each run for which it is defined.
+    pub fn values(&self, metric: Metric) -> Vec<f64> {
+        self.runs.iter().filter_map(|run| run.value(metric)).collect()
+    }
+
+    /// Returns the points of the failure detection curve: a share of a job's time, from 0 to 1, and
+    /// the mean share of its failing tests that have been found by then.
+    pub fn detection_curve(&self) -> Vec<(f64, f64)> {
+        self.detection.points(self.job_scores.len() * self.runs.len())
+    }
+}
+
+impl<'a> CellTotals<'a> {
+    pub(super) fn new(optimal: &'a [Tally], primary_metric: Metric, is_timed: bool) -> Self {
+        let variants = optimal.iter().map(|_| VariantTotals::default()).collect();
+        Self { primary_metric, is_timed, optimal, variants, waits: ByFailureKind::default() }
+    }
+
+    /// Adds one run, given its results in each variant.
+    pub(super) fn add(&mut self, run: &[VariantRun]) {
+        let samples: usize = self.variants.iter().map(|one| one.jobs.len() * one.runs.len()).sum();
+        for ((totals, variant), optimal) in self.variants.iter_mut().zip(run).zip(self.optimal) {
+            totals.runs.push(variant.tally.sums(optimal));
+            totals.jobs.resize(optimal.failing.len(), Sums::default());
+            let scores = variant.tally.failing.iter().zip(&optimal.failing);
+            for (job, (score, optimal)) in totals.jobs.iter_mut().zip(scores) {
+                let sums = Sums::of_failing(score, optimal);
+                *job += sums;
+                if samples < MAX_SAMPLES {
+                    totals.samples.extend(sums.value(self.primary_metric));
+                }
+            }
+            totals.detection.merge(&variant.detection);
+        }
+        self.waits.scored.add(run.iter().map(|variant| &variant.waits.scored), self.is_timed);
+        self.waits.first.add(run.iter().map(|variant| &variant.waits.first), self.is_timed);
+    }
+
+    /// Sums up the runs over the variants that a set of jobs spans.
+    pub(super) fn results(&self, jobs: &JobSet) -> PolicyResults {
+        let mut runs = vec![Sums::default(); self.variants[0].runs.len()];
+        let mut detection = DetectionCurve::default();
+        let mut samples = Vec::new();
+        for totals in jobs.variants.iter().map(|variant| &self.variants[variant.index()]) {
+            runs.iter_mut().zip(&totals.runs).for_each(|(sums, &more)| *sums += more);
+            detection.merge(&totals.detection);
+            samples.extend(&totals.samples);
+        }
+        let failing = jobs.failing.iter().map(|&(id, job)| &self.variants[id.index()].jobs[job]);
+        let failing: Vec<_> = failing.collect();
+        let range_sums = |range: &BuildRange| {
+            let mut sums = Sums::of_passing(range.passing * runs.len());
+            failing[range.failing.clone()].iter().for_each(|&&job| sums += job);
+            sums
+        };
+        let mut at = |share: f64| quantile(&mut samples, share);
+        let mut quantiles = || Some([at(0.05)?, at(0.25)?, at(0.5)?, at(0.75)?, at(0.95)?]);
+        PolicyResults {
+            ranges: jobs.ranges.iter().map(range_sums).collect(),
+            job_scores: failing.iter().map(|job| job.value(self.primary_metric)).collect(),
+            quantiles: quantiles(),
+            runs,
+            detection,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Writes `builds.parquet`: a row for each scored build of each variant, in each run of each cell.
+
+use std::path::Path;
+
+use failfirst_engine::prioritize::Strategy;
+use failfirst_engine::replay;
+use failfirst_engine::score::{BuildScore, Tally};
+
+use super::with_label_columns;
+use crate::common::files::FileError;
+use crate::common::table::{Cell, Field, Kind, TableFile};
+use crate::study::compare::job_set::ScoredJob;
+use crate::study::compare::replayer::VariantRun;
+
+/// Returns the columns of `builds.parquet`.
+pub fn build_fields() -> Vec<Field> {
+    with_label_columns([
+        Field::new("run", Kind::Integer).about("From 1."),
+        Field::new("build", Kind::Text).about("The build's name."),
+        Field::new("tests", Kind::Integer).about("Those that were ordered."),
+        Field::new("seconds", Kind::Number)
+            .about("Their total duration, with unknown ones estimated."),
+        Field::new("failing_tests", Kind::Integer)
+            .about("With 0, the remaining columns are empty."),
+        Field::new("found", Kind::Integer).about("The failing tests that ran."),
+        Field::new("napfd", Kind::Number).about("The build's NAPFD."),
+        Field::new("optimal_napfd", Kind::Number).about("That of `optimal`, on the same terms."),
+        Field::new("apfdc", Kind::Number).about("Empty if the build took no time."),
+        Field::new("first_rank", Kind::Integer)
+            .about("Of the first failure. Empty if none was found."),
+        Field::new("saved_seconds", Kind::Number)
+            .about("What is left when the first failure ends, or 0."),
+        Field::new("average_precision", Kind::Number).about("Of the failing tests."),
+        Field::new("f_spreading", Kind::Number).about("Empty if no failure was found."),
+    ])
+}
+
+/// A writer of `builds.parquet`. The file appears only when it is finished.
+pub struct BuildsFile(TableFile);
+
+impl BuildsFile {
+    pub fn create(path: &Path) -> Result<Self, FileError> {
+        TableFile::parquet(path, &build_fields()).map(Self)
+    }
+
+    pub fn finish(self) -> Result<(), FileError> {
+        self.0.finish()
+    }
+
+    /// Writes the rows of one run. `jobs`, `variants` and `optimal` each have an item for every
+    /// variant.
+    pub(in crate::study::compare) fn write(
+        &mut self,
+        cell: &replay::Cell<'_>,
+        run: u64,
+        jobs: &[Vec<ScoredJob>],
+        variants: &[VariantRun],
+        optimal: &[Tally],
+    ) -> Result<(), FileError> {
+        let history = cell.timeline.history();
+        let policy = cell.policy.to_string();
+        let budget = cell.allowance.budget.to_string();
+        for variant in history.variants() {
+            let index = variant.index();
+            for job in &jobs[index] {
+                let score = job.failing.map(|job| &variants[index].tally.failing[job]);
+                let number =
+                    |field: fn(&BuildScore) -> Option<f64>| Cell::number(score.and_then(field));
+                self.0.write(&[
+                    Cell::Text(cell.dataset),
+                    Cell::Text(&policy),
+                    Cell::Text(&budget),
+                    Cell::Text(cell.timeline.filter().as_str()),
+                    Cell::text(cell.strategy.map(Strategy::as_str)),
+                    Cell::text(cell.variant_name(variant)),
+                    Cell::count(Some(run + 1)),
+                    Cell::Text(&history.build(job.build).name),
+                    Cell::count(Some(job.tests as u64)),
+                    Cell::Number(job.seconds),
+                    Cell::count(Some(score.map_or(0, |score| score.failing as u64))),
+                    Cell::count(score.map(|score| score.found as u64)),
+                    number(|score| Some(score.napfd)),
+                    Cell::number(job.failing.map(|job| optimal[index].failing[job].napfd)),
+                    number(|score| score.apfdc),
+                    Cell::count(score.and_then(|score| Some(score.first_rank? as u64))),
+                    number(|score| Some(score.saved_seconds)),
+                    number(|score| Some(score.average_precision)),
+                    number(|score| score.spreading),
+                ])?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,240 @@
+//! The layout of a corpus on disk: a folder to publish, and a separate one for its raw logs.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use failfirst_engine::progress::Progress;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use super::CatalogEntry;
+use crate::common::files::{
+    self, AtPath, FileError, Outputs, absolute, lock_patiently, remove_abandoned,
+    remove_abandoned_beside, write_whole,
+};
+use crate::error::Error;
+use crate::store::Store;
+use crate::study::mine::store_folder;
+
+/// The corpus's lock file, which also marks the folder as a corpus.
+const LOCK: &str = ".failfirst-corpus";
+pub(super) const CATALOG: &str = "catalog.parquet";
+const PARTITIONS: &str = "results";
+const PROJECTS: &str = "projects";
+/// The folder in which workers share their tokens' rate limits.
+const LIMITS: &str = "limits";
+
+/// A project's audit, in its folder below `projects/`.
+const AUDIT: &str = "audit.json";
+/// The summary of a project's partition, in its folder below `projects/`.
+pub(super) const CONTENTS: &str = "contents.json";
+/// The error from a project's last mining, in its folder below `projects/`.
+const PROBLEM: &str = "problem.txt";
+/// A project's store, in its raw folder.
+const STORE: &str = "store";
+/// The file in a project's raw folder that records which folder of logs it was mined from.
+const ORIGIN: &str = "folder.txt";
+
+/// The characters that are percent-encoded in a project's folder name. Readers of Hive partitions
+/// decode them.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+const PARTITION_PREFIX: &str = "project=";
+const LONGEST_FILE_NAME: usize = 255;
+
+/// The two folders of a corpus, as absolute paths.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct CorpusFolder {
+    /// The folder that can be published.
+    pub(super) root: PathBuf,
+    /// The folder that must not be published. It holds the stores, local paths and the tokens' rate
+    /// limits.
+    raw: PathBuf,
+}
+
+fn escaped(name: &str) -> String {
+    utf8_percent_encode(name, ESCAPED).to_string()
+}
+
+/// Returns the path of a project's partition, relative to the corpus.
+pub(super) fn partition_name(project: &str) -> String {
+    format!("{PARTITIONS}/{PARTITION_PREFIX}{}/results.parquet", escaped(project))
+}
+
+/// Returns the path of a project's audit, relative to the corpus.
+pub(super) fn audit_name(project: &str) -> String {
+    format!("{PROJECTS}/{}/{AUDIT}", escaped(project))
+}
+
+impl CorpusFolder {
+    /// Locates the corpus in `out`. Its raw folder is `stores`, or by default beside `out`.
+    pub(super) fn at(out: &Path, stores: Option<&Path>) -> Result<Self, Error> {
+        Ok(Self { root: absolute(out)?, raw: absolute(&store_folder::choose(out, stores)?)? })
+    }
+
+    /// Checks that a project's name, once escaped, is short enough for a folder's.
+    pub(super) fn check_name(name: &str) -> Result<(), String> {
+        match PARTITION_PREFIX.len() + escaped(name).len() {
+            ..=LONGEST_FILE_NAME => Ok(()),
+            _ => Err(format!("\"{name}\" is too long to name a folder; mine it alone")),
+        }
+    }
+
+    /// Creates the corpus's folders and locks them, waiting for any other mining of it. Fails if
+    /// that would replace files that are not part of a corpus.
+    pub(super) fn lock(&self, progress: &dyn Progress) -> Result<File, Error> {
+        let ours = [CATALOG, PARTITIONS, PROJECTS].map(|name| self.root.join(name));
+        let is_corpus = self.root.join(LOCK).is_file();
+        if let Some(path) = ours.iter().find(|path| path.exists()).filter(|_| !is_corpus) {
+            let cause = "it is not part of a corpus; move it, or choose another --out";
+            Err(io::Error::other(cause)).at("replace", path)?;
+        }
+        fs::create_dir_all(&self.root).at("create", &self.root)?;
+        let announce =
+            || progress.note(&format!("waiting for another mining in {}", self.root.display()));
+        let lock = lock_patiently(&self.root.join(LOCK), announce)?;
+        remove_abandoned(&self.root);
+        files::create_ignored_folder(&self.raw)?;
+        fs::create_dir_all(self.raw.join(PROJECTS)).at("create", &self.raw)?;
+        if is_corpus {
+            self.move_raw_files(progress)?;
+        }
+        self.catalog().adopt()?;
+        self.catalog().check()?;
+        Ok(lock)
+    }
+
+    /// Upgrades a corpus of the older layout, which had no raw folder and no ledgers of outputs:
+    /// moves its stores and other private files to the raw folder.
+    fn move_raw_files(&self, progress: &dyn Progress) -> Result<(), Error> {
+        let mut has_moved = false;
+        for name in self.project_names()? {
+            let own = self.project(&name);
+            remove_abandoned_beside(&own.join(STORE));
+            files::relocate(&own.join(ORIGIN), &self.raw_project(&name).join(ORIGIN))?;
+            if own.join(STORE).is_dir() {
+                files::relocate(&self.root.join(LIMITS), &self.limits())?;
+                self.outputs(&name).adopt()?;
+                Store::relocate(&own.join(STORE), &self.store(&name))?;
+                has_moved = true;
+            }
+        }
+        if has_moved {
+            let raw = self.raw.display();
+            progress.note(&format!("moved the stores to {raw}, since they hold raw logs"));
+        }
+        Ok(())
+    }
+
+    /// Checks that this worker sees the folders that the command has created.
+    pub(super) fn check_shared(&self) -> Result<(), Error> {
+        for (folder, marker) in [(&self.root, LOCK), (&self.raw, PROJECTS)] {
+            if !folder.join(marker).exists() {
+                return Err(Error::FolderNotShared(folder.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the catalog as an output that is replaced only if failfirst wrote it.
+    pub(super) fn catalog(&self) -> Outputs {
+        Outputs::with_ledger(&self.root, &[CATALOG], &self.root)
+    }
+
+    /// Returns a project's audit and partition, as outputs that are replaced only if failfirst
+    /// wrote them.
+    pub(super) fn outputs(&self, name: &str) -> Outputs {
+        let files = [audit_name(name), partition_name(name)];
+        Outputs::with_ledger(&self.root, &[&files[0], &files[1]], &self.project(name))
+    }
+
+    /// Returns the folder in which workers share their rate limits.
+    pub(super) fn limits(&self) -> PathBuf {
+        self.raw.join(LIMITS)
+    }
+
+    pub(super) fn store(&self, name: &str) -> PathBuf {
+        self.raw_project(name).join(STORE)
+    }
+
+    fn raw_project(&self, name: &str) -> PathBuf {
+        self.raw.join(PROJECTS).join(escaped(name))
+    }
+
+    /// Returns the published folder that holds a project's audit.
+    pub(super) fn project(&self, name: &str) -> PathBuf {
+        self.root.join(PROJECTS).join(escaped(name))
+    }
+
+    /// Reserves a project's name for its folder of logs. Another folder of the same name is
+    /// refused, since its builds would be mixed into the same store.
+    pub(super) fn reserve(&self, name: &str, logs: &Path) -> Result<(), FileError> {
+        // If the folder is missing, the project's task reports that.
+        let Ok(logs) = logs.canonicalize() else { return Ok(()) };
+        let path = &self.raw_project(name).join(ORIGIN);
+        let logs = logs.to_string_lossy();
+        match none_if_missing(fs::read_to_string(path)).at("read", path)? {
+            None => write_whole(path, |file| file.write_all(logs.as_bytes())),
+            Some(earlier) if earlier == logs => Ok(()),
+            Some(earlier) => Err(io::Error::other(format!(
+                "the corpus already has a \"{name}\", mined from {earlier}; rename this folder or, if it is the same project moved, delete {}",
+                path.display()
+            )))
+            .at("mine", Path::new(&*logs)),
+        }
+    }
+
+    /// Saves the error from a project's last mining, or clears it. The command does this and not
+    /// the task, since the task's worker may have died.
+    pub(super) fn save_problem(&self, name: &str, problem: Option<&str>) -> Result<(), FileError> {
+        let path = &self.project(name).join(PROBLEM);
+        match problem {
+            Some(problem) => write_whole(path, |file| writeln!(file, "{problem}")),
+            None => none_if_missing(fs::remove_file(path)).map(drop).at("remove", path),
+        }
+    }
+
+    fn project_names(&self) -> Result<Vec<String>, FileError> {
+        let projects = &self.root.join(PROJECTS);
+        let entries = none_if_missing(fs::read_dir(projects)).at("read", projects)?;
+        let mut names = Vec::new();
+        for entry in entries.into_iter().flatten() {
+            let entry = entry.at("read", projects)?;
+            if entry.path().is_dir() {
+                let escaped = entry.file_name();
+                names.push(percent_decode(escaped.as_encoded_bytes()).decode_utf8_lossy().into());
+            }
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    /// Reads every project's catalog entry from disk, sorted by name.
+    pub(super) fn entries(&self) -> Result<Vec<CatalogEntry>, FileError> {
+        let mut entries = Vec::new();
+        for project in self.project_names()? {
+            let folder = self.project(&project);
+            let read = |name: &str| {
+                none_if_missing(fs::read_to_string(folder.join(name)))
+                    .at("read", &folder.join(name))
+            };
+            let has_partition = self.root.join(partition_name(&project)).is_file();
+            let contents = read(CONTENTS)?.and_then(|text| serde_json::from_str(&text).ok());
+            let contents = contents.filter(|_| has_partition);
+            let unfinished =
+                || "it was interrupted, or its files are gone; mine it again".to_owned();
+            let problem = read(PROBLEM)?.map(|text| text.trim_end().to_owned());
+            let problem = problem.or_else(|| contents.is_none().then(unfinished));
+            entries.push(CatalogEntry { project, problem, contents });
+        }
+        Ok(entries)
+    }
+}
+
+/// Turns a "not found" error into `None`.
+pub(super) fn none_if_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

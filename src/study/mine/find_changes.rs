@@ -1,0 +1,190 @@
+//! Finds each harvested build's code change, in the repository or else by asking the CI service.
+
+use failfirst_engine::history::Change;
+use failfirst_engine::progress::Progress;
+use rayon::prelude::*;
+
+use crate::assemble::Layout;
+use crate::common::config::Config;
+use crate::error::Error;
+use crate::harvest::Source;
+use crate::harvest::service::{Answer, Question, compare};
+use crate::source::git::{Bases, Commit, Repo};
+use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, Store};
+
+/// Stores the change of each build that lacks one, and links builds to any recorded coverage.
+pub(super) fn find_changes(
+    store: &Store,
+    repo: &Repo,
+    source: &Source,
+    config: &Config,
+    progress: &dyn Progress,
+) -> Result<(), Error> {
+    let index = Layout::new(store, config, progress)?;
+    ChangeFinder { store, index: &index, progress }.run(repo, source)?;
+    if !index.memory().is_empty() {
+        link_coverage(store, &index.whole(progress)?, repo, progress)?;
+    }
+    Ok(())
+}
+
+/// Links each build whose change is known to the coverage of its nearest ancestor that has some. A
+/// link that `record` made in the job's own checkout is kept.
+fn link_coverage(
+    store: &Store,
+    index: &Layout<'_>,
+    repo: &Repo,
+    progress: &dyn Progress,
+) -> Result<(), Error> {
+    progress.begin("Coverage", index.build_count());
+    for (earlier, build) in index.builds().enumerate() {
+        progress.step();
+        let new_link = || {
+            let stored = index.change_of(&build.name)?;
+            let base = repo.commit(stored.base.as_ref()?)?;
+            let head = repo.commit(build.commit.as_ref()?)?;
+            let (measured, files) = index.memory().inherited((repo, head), &build, earlier)?;
+            let is_kept = |old: &Bearing| old.files == files || stored.finding == Finding::Checkout;
+            if stored.coverage.as_ref().is_some_and(is_kept) {
+                return None;
+            }
+            Some((stored, files, repo.carry(&repo.change(base, head).ok()?, measured, head).ok()?))
+        };
+        if let Some((stored, files, carried)) = new_link() {
+            store.update_bearing(stored, files, &carried)?;
+        }
+    }
+    Ok(())
+}
+
+/// Finds builds' changes, and stores each change or the reason that it is unknown.
+struct ChangeFinder<'a> {
+    store: &'a Store,
+    index: &'a Layout<'a>,
+    progress: &'a dyn Progress,
+}
+
+/// A build whose change has to be found.
+struct PendingBuild<'a> {
+    build: &'a BuildRecord,
+    /// The build's base commit and its own commit, or the reason that the repository lacks them.
+    commits: Result<(Commit, Commit), Finding>,
+    /// The commit last pushed to the build's branch or target, which the service can compare it
+    /// with.
+    last_push: Option<String>,
+}
+
+impl ChangeFinder<'_> {
+    /// Diffs the builds in the repository, and then asks the service, if any, about the rest.
+    fn run(&self, repo: &Repo, source: &Source) -> Result<(), Error> {
+        let builds: Vec<_> = self.index.builds().collect();
+        let mut bases = Bases::new(repo);
+        let mut pending = Vec::new();
+        for build in &builds {
+            pending.extend(self.pending(build, repo, &mut bases));
+            bases.add(build);
+        }
+        self.progress.begin("Diffing", pending.len());
+        let path = repo.path();
+        // A repository cannot be shared between threads, so each opens its own.
+        let failures = pending
+            .par_iter()
+            .map_init(|| Repo::open(path).ok(), |repo, pending| self.diff(pending, repo.as_ref()));
+        let failures = failures.collect::<Result<Vec<_>, _>>()?;
+
+        let service = if let Source::Service(service) = source { Some(&**service) } else { None };
+        let rechecks = service.is_some_and(|(_, wanted, _)| wanted.recheck);
+        let is_resolved = |stored: &ChangeRecord| {
+            let was_refused = matches!(stored.finding, Finding::Gone | Finding::TooLarge);
+            stored.file.is_some() || was_refused && !rechecks
+        };
+        let mut requests = Vec::new();
+        for (pending, failure) in pending.iter().zip(failures) {
+            let Some(reason) = failure else { continue };
+            match pending.request().filter(|_| service.is_some()) {
+                _ if self.stored(pending.build).is_some_and(is_resolved) => {}
+                Some(request) => requests.push(request),
+                None => self.save(pending.build, reason, None)?,
+            }
+        }
+        let Some((remote, _, network)) = service else { return Ok(()) };
+        let save = |request: &Question<'_>, reply| Ok(self.save_reply(request.build, reply)?);
+        Ok(compare(remote, network, &requests, self.progress, save)?)
+    }
+
+    /// Stores the service's reply to a request for a build's change.
+    fn save_reply(&self, build: &BuildRecord, reply: Answer) -> Result<(), store::Error> {
+        match reply {
+            // Once a pull request is merged, it shows no difference from its target branch.
+            Ok(change) if build.is_pull_request() && change.files.is_empty() => {
+                self.save(build, Finding::NoBase, None)
+            }
+            Ok(change) => self.save(build, Finding::Service, Some(&change)),
+            Err(reason) => self.save(build, reason, None),
+        }
+    }
+
+    /// Returns the commits to diff for a build, or `None` if the store has its change. A push is
+    /// diffed again if its base has changed, as when earlier builds have been harvested since.
+    fn pending<'b>(
+        &self,
+        build: &'b BuildRecord,
+        repo: &Repo,
+        bases: &mut Bases<'_>,
+    ) -> Option<PendingBuild<'b>> {
+        let known = self.stored(build).filter(|stored| stored.file.is_some());
+        if known.is_some_and(|old| old.finding == Finding::Checkout || build.is_pull_request()) {
+            return None;
+        }
+        let id = build.commit.as_deref().ok_or(Finding::NoCommit);
+        let head = id.and_then(|id| repo.commit(id).ok_or(Finding::NotInRepository));
+        let commits =
+            head.and_then(|head| Ok((bases.find(build, head).ok_or(Finding::NoBase)?, head)));
+        let has_new_base = |known: &ChangeRecord| {
+            commits.is_ok_and(|(base, _)| known.base != Some(base.to_string()))
+        };
+        let last_push = bases.last_push(build).map(str::to_owned);
+        known.is_none_or(has_new_base).then_some(PendingBuild { build, commits, last_push })
+    }
+
+    /// Diffs a build and stores its change. If the repository cannot give it, returns the reason.
+    fn diff(
+        &self,
+        pending: &PendingBuild<'_>,
+        repo: Option<&Repo>,
+    ) -> Result<Option<Finding>, Error> {
+        self.progress.step();
+        // The diff can fail, since a partial clone has commits without their files.
+        let change = |(base, head)| repo?.change(base, head).ok();
+        match pending.commits.and_then(|commits| change(commits).ok_or(Finding::NotInRepository)) {
+            Ok(change) => self.save(pending.build, Finding::Repository, Some(&change))?,
+            Err(reason) => return Ok(Some(reason)),
+        }
+        Ok(None)
+    }
+
+    fn stored(&self, build: &BuildRecord) -> Option<&ChangeRecord> {
+        self.index.change_of(&build.name)
+    }
+
+    /// Stores a build's change and where it came from, or else the reason that it is unknown.
+    fn save(
+        &self,
+        build: &BuildRecord,
+        finding: Finding,
+        change: Option<&Change>,
+    ) -> Result<(), store::Error> {
+        self.store.update_change(&build.name, (finding, change), self.stored(build)).map(drop)
+    }
+}
+
+impl<'a> PendingBuild<'a> {
+    /// Returns the comparison to ask the service for: against the last push or, for a pull request,
+    /// its target branch. Returns `None` if there is no commit or no base.
+    fn request(&self) -> Option<Question<'a>> {
+        let Self { build, last_push, .. } = self;
+        let target = || build.target_branch.clone().unwrap_or_else(|| "HEAD".to_owned());
+        let base = last_push.clone().or_else(|| build.is_pull_request().then(target))?;
+        Some(Question { build, head: build.commit.as_deref()?, base })
+    }
+}

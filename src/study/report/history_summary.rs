@@ -1,0 +1,68 @@
+//! Formats summaries of a history: its size, its code changes, and the training data exported from
+//! it.
+
+use failfirst_engine::history::{Counts, Shape};
+
+use crate::assemble::FindingCount;
+use crate::common::format::counted;
+use crate::common::text_table::Grid;
+use crate::dataset::training::Written;
+
+/// Says how many builds' code changes are known, and why the others' are not. The text is empty if
+/// no change was looked for.
+pub fn changes(counts: &[FindingCount]) -> String {
+    if counts.is_empty() {
+        return String::new();
+    }
+    let all = counts.iter().map(|count| count.builds).sum();
+    let known: usize = counts.iter().filter(|count| count.is_known).map(|count| count.builds).sum();
+    let line = |count: &FindingCount| {
+        let unknown = if count.is_known { "" } else { " unknown" };
+        format!("  {}{unknown}: {}\n", count.builds, count.explanation)
+    };
+    let lines: String = counts.iter().map(line).collect();
+    format!("The code change is known for {known} of {}.\n{lines}", counted(all, "build"))
+}
+
+/// Lists the files of a training dataset, with a table of the size of each split.
+pub fn training(Written { files, parts, .. }: &Written) -> String {
+    let header = ["split", "first build", "last build", "groups", "rows", "labelled 1"];
+    let mut grid = Grid::new(3, header.map(str::to_owned));
+    for (part, counts) in parts {
+        let names = [part.as_str(), &counts.first_build, &counts.last_build].map(str::to_owned);
+        let sizes = [counts.groups, counts.rows, counts.positive].map(|size| size.to_string());
+        grid.row(names.into_iter().chain(sizes));
+    }
+    let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
+    format!("Wrote {}\n\n{grid}", files.join(", "))
+}
+
+/// Formats a history's size in a sentence, followed by a table of its variants.
+pub fn shape(name: &str, shape: &Shape) -> String {
+    let Counts { builds, failing_builds, tests, results, .. } = shape.counts;
+    let mut text = format!(
+        "{name}: {} ({failing_builds} failing), {}, {}, {}",
+        counted(builds, "build"),
+        counted(shape.variants, "variant"),
+        counted(tests, "test"),
+        counted(results, "result"),
+    );
+    if let Some((first, last)) = shape.first_start.zip(shape.last_start) {
+        text += &format!(", {} to {}", first.strftime("%F"), last.strftime("%F"));
+    }
+    let header = ["variant", "builds", "failing", "tests", "results", "failed", "flaky", "skipped"];
+    let mut grid = Grid::new(1, header.map(str::to_owned));
+    for variant in &shape.by_variant {
+        let Counts { builds, failing_builds, tests, results, .. } = variant.counts;
+        let Counts { failed_results: failed, flaky_results, skipped_results, .. } = variant.counts;
+        let counts =
+            [builds, failing_builds, tests, results, failed, flaky_results, skipped_results];
+        let cells = counts.map(|count| count.to_string());
+        grid.row([variant.variant.clone()].into_iter().chain(cells));
+    }
+    text += &format!("\n\n{grid}");
+    if shape.counts.unknown_durations > 0 {
+        text += &format!("\nUnknown durations: {}\n", shape.counts.unknown_durations);
+    }
+    text
+}
