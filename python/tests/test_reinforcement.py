@@ -130,7 +130,7 @@ def test_the_same_seed_gives_the_same_orders():
 def test_the_study_s_plan_runs_its_37_configurations():
     pyarrow.parquet.write_table(planted(2, 3), "h.parquet")
     plan = (REPOSITORY / "studies/sap-hana.toml").read_text()
-    published = "../../shared/corpus/datasets/deeplearning4j.csv"
+    published = "deeplearning4j.csv"
     Path("plan.toml").write_text(plan.replace(published, "h.parquet"))
     failfirst.experiment("plan.toml", "out")
     assert len({row["policy"] for row in csv_rows("out/summary.csv")}) == 37

@@ -9,7 +9,7 @@ use crate::common::format::counted;
 use crate::study::experiment::{Experiment, Experimented};
 use crate::study::report;
 
-const EXAMPLE: &str = r#"A plan, with paths relative to its file:
+const EXAMPLE: &str = r#"A plan, whose datasets are found from its own folder or from --data:
   datasets = ["druid.parquet", "retrofit.parquet"]
   policies = ["auto", "frrmab", "random"]
   budgets = ["10%", "50%"]
@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// The plan, in TOML
     #[arg(value_name = "PLAN")]
     plan: PathBuf,
+    /// The folder that the plan's relative dataset paths start from [default: the plan's folder]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
     /// The folder to write to; runs that are saved there are not replayed again
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -34,8 +37,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
-    let Args { plan, out, scheduler } = args;
-    let experiment = Experiment { plan, out };
+    let Args { plan, data, out, scheduler } = args;
+    let experiment = Experiment { plan, data, out };
     let cluster = host::cluster(host, scheduler.as_deref())?;
     let done = experiment.run(host, cluster.as_deref(), console)?;
     Ok(console.result(&[&done], || summary(&done, &experiment.out))?)

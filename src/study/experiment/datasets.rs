@@ -1,11 +1,13 @@
 //! Finds and loads the datasets that a plan lists.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use failfirst_engine::progress::Progress;
 
 use crate::common::config::{self, Config};
+use crate::common::files::AtPath;
 use crate::dataset::load::{Loaded, Source};
 use crate::error::Error;
 use crate::store::{self, is_store};
@@ -44,17 +46,22 @@ impl LoadedDataset {
     }
 }
 
-/// Loads a plan's datasets. Relative paths start from the plan's folder. Two
+/// Loads a plan's datasets. Relative paths start from `data`, or else from the plan's folder. Two
 /// datasets with the same name or the same history are refused.
 pub fn load_all(
     plan: &Path,
+    data: Option<&Path>,
     datasets: &[Dataset],
     progress: &dyn Progress,
 ) -> Result<Vec<LoadedDataset>, Error> {
-    let data = plan_folder(plan);
+    let data = data.unwrap_or(plan_folder(plan));
     let mut all: Vec<LoadedDataset> = Vec::new();
     for dataset in datasets {
         let source = source(plan_folder(plan), data.join(dataset.path()))?;
+        if dataset.path().is_relative() && matches!(source.path().try_exists(), Ok(false)) {
+            let cause = "it does not exist; name the folder of the plan's datasets with --data";
+            Err(io::Error::new(io::ErrorKind::NotFound, cause)).at("read", source.path())?;
+        }
         let recorder = NoteRecorder { progress, notes: Mutex::default() };
         let loaded = source.load(&recorder)?;
         let name = name(dataset, datasets);

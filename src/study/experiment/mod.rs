@@ -58,6 +58,8 @@ const LOCK: &str = "failfirst.lock";
 /// The options of the `experiment` command.
 pub struct Experiment {
     pub plan: PathBuf,
+    /// The folder that the plan's relative dataset paths start from. By default, the plan's folder.
+    pub data: Option<PathBuf>,
     pub out: PathBuf,
 }
 
@@ -99,7 +101,7 @@ impl Experiment {
             .design(&text, &|typed| Policy::parse(typed, plugins, plan_folder(&self.plan)))
             .map_err(|problem| Error::Plan { path: self.plan.clone(), problem })?;
         self.outputs().check()?;
-        let datasets = load_all(&self.plan, &plan.datasets, progress)?;
+        let datasets = load_all(&self.plan, self.data.as_deref(), &plan.datasets, progress)?;
         let histories: Vec<_> = datasets.iter().map(LoadedDataset::history).collect();
         design.check(&histories)?;
 

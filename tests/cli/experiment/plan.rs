@@ -60,6 +60,32 @@ fn paths_are_relative_to_the_plan_and_names_tell_datasets_apart() {
 }
 
 #[test]
+fn data_names_the_folder_of_the_datasets_and_changes_no_output() {
+    let sandbox = Sandbox::new();
+    // A last row that looks like a total gets a note, which the report shows with the file's name.
+    let table = history(&["A=1 B=2", "A=1 B=2!", "Total=6"]);
+    let plan = "policies = ['recent']\nruns = 2\ndatasets = ['h.csv', 'store']";
+    for (plan_folder, data_folder) in [("together", "together"), ("apart", "data")] {
+        sandbox
+            .write(&format!("{plan_folder}/plan.toml"), plan)
+            .write(&format!("{plan_folder}/failfirst.toml"), "variants.ignore = ['y']")
+            .write(&format!("{data_folder}/h.csv"), &table)
+            .write("logs/1/x/job.log", maven("A B!"))
+            .write("logs/1/y/job.log", maven("A B"))
+            .run(&format!("harvest logs --store {data_folder}/store"));
+    }
+    sandbox.fails("experiment apart/plan.toml --out out", 1, &["apart/h.csv", "--data"]);
+    sandbox.fails("experiment apart/plan.toml --data logs --out out", 1, &["logs/h.csv", "--data"]);
+    assert!(!sandbox.path("out").exists());
+
+    sandbox.run("experiment together/plan.toml --out expected");
+    sandbox.run("experiment apart/plan.toml --data data --out out");
+    assert!(sandbox.read("out/report.html").contains("<li>h.csv: the last row"));
+    // The provenance has the checksums of the other outputs, and the rules for the store.
+    assert_eq!(sandbox.read("out/provenance.json"), sandbox.read("expected/provenance.json"));
+}
+
+#[test]
 fn a_bad_plan_is_refused_by_its_cause_before_anything_is_written() {
     let sandbox = with_history(&["A B!"]);
     sandbox.write("copy.csv", sandbox.read("h.csv")).write("untimed.csv", history(&["A=?!"]));
@@ -84,7 +110,7 @@ fn a_bad_plan_is_refused_by_its_cause_before_anything_is_written() {
         ("'h.csv'", "[[sweeps]]\npolicy = 'ucb'\nc = []", &["sweep of ucb", "c lists nothing"]),
         ("'h.csv'", &huge, &["over 1000 policies"]),
         ("{ file = 'h.csv' }", usual, &["line 1", "path = "]),
-        ("'h.csv', 'absent.csv'", usual, &["absent.csv"]),
+        ("'h.csv', 'absent.csv'", usual, &["absent.csv", "--data"]),
         ("'h.csv', 'copy.csv'", usual, &["h.csv and copy.csv", "count twice"]),
         ("'h.csv', { path = 'untimed.csv', name = 'h' }", usual, &["both named \"h\""]),
         (
