@@ -1,4 +1,5 @@
-//! `failfirst experiment`
+//! `failfirst experiment` replays a plan's policies on its datasets, and writes statistics, tables
+//! and a report.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,7 @@ use crate::common::format::counted;
 use crate::study::experiment::{Experiment, Experimented};
 use crate::study::report;
 
-const EXAMPLE: &str = r#"A plan, with paths relative to its file:
+const EXAMPLE: &str = r#"A plan, whose datasets are found from its own folder or from --data:
   datasets = ["druid.parquet", "retrofit.parquet"]
   policies = ["auto", "frrmab", "random"]
   budgets = ["10%", "50%"]
@@ -23,20 +24,21 @@ pub(super) struct Args {
     /// The plan, in TOML
     #[arg(value_name = "PLAN")]
     plan: PathBuf,
-    /// The folder to write to; runs that are saved there are not played again
+    /// The folder that the plan's relative dataset paths start from [default: the plan's folder]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The folder to write to; runs that are saved there are not replayed again
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Have this Dask scheduler's workers play the runs; they must see the data and --out at the same paths (needs the Python package)
+    /// Have this Dask scheduler's workers replay the runs; they must see the data and --out at the
+    /// same paths (needs the Python package)
     #[arg(long, value_name = "ADDRESS")]
     scheduler: Option<String>,
 }
 
-pub(super) fn run(
-    Args { plan, out, scheduler }: Args,
-    host: &dyn Host,
-    console: &Console,
-) -> Result<(), Error> {
-    let experiment = Experiment { plan, out };
+pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
+    let Args { plan, data, out, scheduler } = args;
+    let experiment = Experiment { plan, data, out };
     let cluster = host::cluster(host, scheduler.as_deref())?;
     let done = experiment.run(host, cluster.as_deref(), console)?;
     Ok(console.result(&[&done], || summary(&done, &experiment.out))?)
@@ -54,7 +56,7 @@ fn summary(done: &Experimented, out: &Path) -> String {
         counted(done.cells, "cell"),
         counted(done.runs_played, "run"),
         done.runs_reused,
-        report::answers(&done.study).trim_end().to_owned() + "\n",
+        report::best_policies(&done.study).trim_end().to_owned() + "\n",
         out.display(),
     )
 }
