@@ -1,5 +1,6 @@
 //! Histories from the store and from dataset files, and back into dataset files.
 
+mod cells;
 pub mod coleman;
 mod doubts;
 pub mod export;
@@ -9,7 +10,6 @@ pub mod load;
 mod omissions;
 mod one_project;
 pub mod orders;
-mod read;
 pub mod results;
 pub mod retecs;
 pub mod rows;

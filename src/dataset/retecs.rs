@@ -8,18 +8,19 @@ use std::io;
 use failfirst_engine::history::History;
 
 use super::format::{Export, Format, Layout};
-use super::{Detail, Omissions, flat, read};
+use super::results::{self, NameMaps};
+use super::{Detail, Omissions, flat};
 use crate::common::files::{AtPath, FileError};
-use crate::common::table::{Cell, Column, Field, Kind, TableFile};
+use crate::common::table::{Cell, Field, Kind, TableFile};
 
 pub(super) static FORMAT: Format =
     Format { name: "retecs", extensions: &[], write, layout: &LAYOUT };
 
 static LAYOUT: Layout = Layout {
-    columns: &read::columns(Column::required(&["Cycle"], Kind::Id), Kind::Id),
+    columns: &results::numbered_columns(&["Cycle"]),
     fits: |_| true,
     main_files: |_| Vec::new(),
-    read: |table, note| read::results(table, &Default::default(), note),
+    read: |table, note| results::read(table, NameMaps::default(), note),
 };
 
 pub const FIELDS: &[Field] = &[

@@ -24,7 +24,7 @@ impl Rows {
             Ok(())
         };
         match self {
-            Self::Results => Ok(results::rows(history, take)?),
+            Self::Results => Ok(results::for_each_row(history, take)?),
             Self::Features(options) => Ok(training::rows(history, options, take)?),
         }
     }

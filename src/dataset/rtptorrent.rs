@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 use super::format::{self, Export, Format, Layout, Note};
 use super::one_project::{self, OneProject};
-use super::{Detail, Error, Omissions, flat, read};
+use super::{Detail, Error, Omissions, cells, flat};
 use crate::common::files::{self, FileError, FileNames};
 use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
 
@@ -38,15 +38,15 @@ pub const FIELDS: &[Field] = &[
 const COMMIT_FIELDS: &[Field] =
     &[Field::new("tr_job_id", Kind::Integer), Field::new("git_commit_id", Kind::Text)];
 
-const JOB: usize = 0;
-const TEST: usize = 1;
-const INDEX: usize = 2;
-const DURATION: usize = 3;
-const COUNT: usize = 4;
-const FAILURES: usize = 5;
-const ERRORS: usize = 6;
-const SKIPPED: usize = 7;
-const PROJECT: usize = 8;
+const JOB: usize = Column::index(COLUMNS, "travisJobId");
+const TEST: usize = Column::index(COLUMNS, "testName");
+const INDEX: usize = Column::index(COLUMNS, "index");
+const DURATION: usize = Column::index(COLUMNS, "duration");
+const COUNT: usize = Column::index(COLUMNS, "count");
+const FAILURES: usize = Column::index(COLUMNS, "failures");
+const ERRORS: usize = Column::index(COLUMNS, "errors");
+const SKIPPED: usize = Column::index(COLUMNS, "skipped");
+const PROJECT: usize = Column::index(COLUMNS, "project");
 
 const COLUMNS: &[Column] = &[
     Column::required(&["travisJobId"], Kind::Id),
@@ -100,7 +100,7 @@ fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
         let count = row.count(COUNT)?;
         let (verdict, failures) = outcome(row, count)?;
         let result = TestResult::new(test, verdict)
-            .with_seconds(read::duration(row, DURATION)?)
+            .with_seconds(cells::duration(row, DURATION)?)
             .with_counts(count, failures);
         builder.job(build, variant).add(result, row.count(INDEX)?);
         Ok(())

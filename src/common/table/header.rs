@@ -6,8 +6,8 @@ use super::Kind;
 #[derive(Clone, Copy)]
 pub struct Column {
     /// What it may be called, best first. Letter case, spaces and punctuation do not matter.
-    pub(super) names: &'static [&'static str],
-    pub(super) kind: Kind,
+    pub names: &'static [&'static str],
+    pub kind: Kind,
     pub(super) required: bool,
 }
 
@@ -18,6 +18,16 @@ impl Column {
 
     pub const fn optional(names: &'static [&'static str], kind: Kind) -> Self {
         Self { names, kind, required: false }
+    }
+
+    /// Returns the index of the column whose first name is `name`, which is how a
+    /// [`Row`](super::Row) is asked for its cell. In a constant, a wrong name fails the build.
+    pub const fn index(columns: &[Self], name: &str) -> usize {
+        let mut index = 0;
+        while !columns[index].names[0].eq_ignore_ascii_case(name) {
+            index += 1;
+        }
+        index
     }
 
     /// Which of its names this is.

@@ -10,8 +10,8 @@ use super::{Cell, Column, Header, Source, Visit, guard};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const HEAD_ROWS: usize = 50;
-/// More than any reader asks for.
-const MAX_COLUMNS: usize = 24;
+/// The most columns that a reader may ask for. A row's cells are kept on the stack.
+const MAX_COLUMNS: usize = 32;
 /// Read after the file. A quote that is never closed swallows it, as it does all the rows between.
 const END: &str = "\n\0end\0";
 

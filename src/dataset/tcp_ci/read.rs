@@ -12,14 +12,14 @@ use super::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
 use crate::common::table::{self, Cell, Column, Kind, Row, Table};
 use crate::dataset::format::{self, Note};
 use crate::dataset::one_project::{self, OneProject};
-use crate::dataset::{Error, read};
+use crate::dataset::{Error, cells};
 
-const TEST: usize = 0;
-const BUILD: usize = 1;
-const JOB: usize = 2;
-const VERDICT: usize = 3;
-const DURATION: usize = 4;
-const PROJECT: usize = 5;
+const TEST: usize = Column::index(COLUMNS, "test");
+const BUILD: usize = Column::index(COLUMNS, "build");
+const JOB: usize = Column::index(COLUMNS, "job");
+const VERDICT: usize = Column::index(COLUMNS, "verdict");
+const DURATION: usize = Column::index(COLUMNS, "duration");
+const PROJECT: usize = Column::index(COLUMNS, "project");
 
 pub(super) const COLUMNS: &[Column] = &[
     Column::required(&["test"], Kind::Id),
@@ -120,7 +120,7 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
         let name = names.as_ref().map(|names| names.get(id));
         let test = builder.test(name.flatten().map_or(id, String::as_str)).0;
         unnamed.extend((name == Some(None)).then_some(test));
-        let verdict = read::verdict(row, VERDICT, VERDICT_CODES)
+        let verdict = cells::verdict(row, VERDICT, VERDICT_CODES)
             .ok_or_else(|| row.complain(VERDICT, "0 for a pass, or 1, 2 or 3 for a failure"))?;
         let result = TestResult::new(test, verdict).with_seconds(seconds(row)?);
         builder.job(build, variant).add(result, None);
@@ -166,11 +166,11 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
 /// Milliseconds are whole, which settles that `1,042` holds thousands. A fraction is read too.
 fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
     if let Cell::Span(_) = row.cell(DURATION) {
-        return read::duration(row, DURATION);
+        return cells::duration(row, DURATION);
     }
     let milliseconds = match row.count(DURATION) {
         Ok(Some(whole)) => Some(whole as f64),
-        _ => read::duration(row, DURATION)?,
+        _ => cells::duration(row, DURATION)?,
     };
     Ok(milliseconds.map(|milliseconds| milliseconds / 1e3))
 }

@@ -3,29 +3,26 @@
 //! Those tools want tests numbered, and each file's builds numbered from 1 with no gaps. So the
 //! layout also gets maps from the numbers back to our names, which reading it applies.
 
-mod names;
-
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 use failfirst_engine::history::{BuildId, History, Job, TestId};
 use foldhash::HashMap;
 
-pub(super) use names::Names;
-
 use super::format::{self, Export, Format, Layout};
-use super::{Detail, Omissions, flat, read};
+use super::results::{self, NameMaps};
+use super::{Detail, Omissions, flat};
 use crate::common::files::{self, FileError, FileNames};
-use crate::common::table::{Cell, Column, Field, Kind, TableFile};
+use crate::common::table::{self, Cell, Column, Field, Kind, Row, TableFile};
 
 pub(super) static FORMAT: Format =
     Format { name: "coleman", extensions: &["coleman"], write: export, layout: &LAYOUT };
 
 static LAYOUT: Layout = Layout {
-    columns: &read::columns(Column::required(&["BuildId"], Kind::Id), Kind::Id),
+    columns: &results::numbered_columns(&["BuildId"]),
     fits: |_| true,
     main_files,
-    read: |table, note| read::results(table, &Names::beside(table.path())?, note),
+    read: |table, note| results::read(table, read_name_maps(table.path())?, note),
 };
 
 const LOST: &[Detail] = &[
@@ -223,4 +220,34 @@ fn fullest_file(folder: &Path) -> Vec<PathBuf> {
     let names =
         [VARIANTS, FEATURES].map(|table| ["parquet", "csv"].map(|e| format!("{table}.{e}")));
     format::first_of(folder, names.as_flattened())
+}
+
+/// Reads the maps from numbers to names that failfirst wrote with `file`, if there are any.
+fn read_name_maps(file: &Path) -> Result<NameMaps, table::Error> {
+    const TESTS: &[Column] =
+        &[Column::required(&["Name"], Kind::Id), Column::required(&["Test"], Kind::Text)];
+    const BUILDS: &[Column] = &[
+        Column::required(&["BuildId"], Kind::Id),
+        Column::required(&["Build"], Kind::Text),
+        Column::optional(&["Commit"], Kind::Text),
+    ];
+    let text =
+        |row: &Row<'_>, column| row.needed_text(column, &mut String::new()).map(str::to_owned);
+    let mut maps = NameMaps::default();
+    if !is_own_file(&format::plain_name(file)) {
+        return Ok(maps);
+    }
+    if let Some(path) = format::find(&file.with_file_name("..").join(TEST_NAMES)) {
+        table::read(&path, TESTS, |row| {
+            maps.tests.insert(text(row, 0)?, text(row, 1)?);
+            Ok(())
+        })?;
+    }
+    if let Some(path) = format::find(&file.with_file_name(BUILD_NAMES)) {
+        table::read(&path, BUILDS, |row| {
+            maps.builds.insert(text(row, 0)?, (text(row, 1)?, text(row, 2).ok()));
+            Ok(())
+        })?;
+    }
+    Ok(maps)
 }

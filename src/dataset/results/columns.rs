@@ -1,0 +1,265 @@
+//! The columns of failfirst's results table, each declared once.
+//!
+//! To add a column, append a [`Declaration`] to [`DECLARATIONS`]. The writers, the reader, the
+//! table's schema and Python's `load` all follow from it.
+
+use failfirst_engine::history::{
+    Build, Change, Job, JobSlot, JobStatus, Test, TestResult, earliest,
+};
+
+use crate::common::table::Kind::{Flag, Id, Integer, Label, Number, Text, Time};
+use crate::common::table::{Cell, Column, Field, Row};
+use crate::dataset::{cells, one_project};
+
+/// Everything about one column of the results table.
+pub(super) struct Declaration {
+    /// The column's kind and names. The first name is written, and any of them is read.
+    column: Column,
+    /// The column's description in the table's schema.
+    about: &'static str,
+    pub(super) write: for<'a> fn(&RowValues<'a>) -> Cell<'a>,
+    pub(super) read: Read,
+}
+
+/// The parts of a history that one row is written from.
+pub(super) struct RowValues<'a> {
+    pub(super) build: &'a Build,
+    /// The build's position from 1, if names and times alone would give another order.
+    pub(super) build_position: Option<u64>,
+    /// The build's code change as JSON, in each job's first row only.
+    pub(super) change: Option<&'a str>,
+    pub(super) job: &'a Job,
+    pub(super) variant: &'a str,
+    pub(super) test: &'a Test,
+    pub(super) result: &'a TestResult,
+    /// The result's position in its job, from 1.
+    pub(super) position: i64,
+}
+
+/// Which part of a history a column describes, and the function that stores its cell there.
+#[derive(Clone, Copy)]
+pub(super) enum Read {
+    Build(ReadInto<Build>),
+    Job(ReadInto<JobSlot>),
+    Test(ReadInto<Test>),
+    Result(ReadInto<TestResult>),
+    /// The column identifies or orders the row's job, so the reader uses it directly.
+    JobKey,
+    /// The column identifies or orders the row within its job, so the reader uses it directly.
+    RowKey,
+}
+
+/// Reads the cell at a column's index into part of a history, or says what is wrong with it.
+pub(super) type ReadInto<T> = fn(&mut T, &Row<'_>, usize) -> Result<(), String>;
+
+/// The columns, in the order in which they are written.
+pub(super) const DECLARATIONS: &[Declaration] = &[
+    Declaration {
+        column: Column::required(&["build", "BuildId"], Label),
+        about: "The build's number or name in its source.",
+        write: |values| Cell::Text(&values.build.name),
+        read: Read::JobKey,
+    },
+    Declaration {
+        column: Column::optional(&["commit"], Text),
+        about: "The commit that was built.",
+        write: |values| Cell::text(values.build.commit.as_deref()),
+        read: Read::Build(|build, row, column| match row.is_unknown(column) {
+            true => Ok(()),
+            false => keep_least(&mut build.commit, row, column),
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["started_at", "LastRun"], Time),
+        about: "When the job started, in UTC.",
+        write: |values| values.job.started_at.map_or(Cell::Empty, Cell::Time),
+        read: Read::Job(|job, row, column| row.time(column).map(|time| job.note_start(time))),
+    },
+    Declaration {
+        column: Column::optional(&["variant"], Text),
+        about: "The configuration that the job ran.",
+        write: |values| Cell::Text(values.variant),
+        read: Read::JobKey,
+    },
+    Declaration {
+        column: Column::required(&["test", "Name"], Text),
+        about: "The suite, or suite::case.",
+        write: |values| Cell::Text(&values.test.name),
+        read: Read::RowKey,
+    },
+    Declaration {
+        column: Column::required(&["verdict"], Text),
+        about: "passed, failed or skipped.",
+        write: |values| Cell::Text(values.result.verdict.as_str()),
+        read: Read::Result(|result, row, column| {
+            result.verdict = cells::verdict(row, column, u64::MAX)
+                .ok_or_else(|| row.complain(column, "0, 1, passed, failed or skipped"))?;
+            Ok(())
+        }),
+    },
+    Declaration {
+        column: Column::required(&["seconds", "Duration"], Number),
+        about: "The test's duration. Empty if unknown.",
+        write: |values| Cell::number(values.result.seconds()),
+        read: Read::Result(|result, row, column| {
+            cells::duration(row, column).map(|seconds| *result = result.with_seconds(seconds))
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["count", "NumRan"], Integer),
+        about: "The cases behind the result, skipped ones included.",
+        write: |values| Cell::count(values.result.count()),
+        read: Read::Result(|result, row, column| {
+            row.count(column).map(|count| *result = result.with_counts(count, result.failures()))
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["failures", "NumErrors"], Integer),
+        about: "The cases that failed.",
+        write: |values| Cell::count(values.result.failures()),
+        read: Read::Result(|result, row, column| {
+            row.count(column).map(|failures| *result = result.with_counts(result.count(), failures))
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["flaky"], Flag),
+        about: "The test both failed and passed, in retries within this job.",
+        write: |values| Cell::Flag(values.result.flaky),
+        read: Read::Result(|result, row, column| {
+            row.flag(column).map(|flaky| result.flaky = flaky.unwrap_or(false))
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["position"], Integer),
+        about: "The test's place in the job, from 1.",
+        write: |values| Cell::Integer(values.position),
+        read: Read::RowKey,
+    },
+    Declaration {
+        column: Column::optional(&["job_status"], Text),
+        about: "passed, failed, or incomplete if the job was cut off.",
+        write: |values| Cell::text(values.job.status.map(JobStatus::as_str)),
+        read: Read::Job(read_job_status),
+    },
+    Declaration {
+        column: Column::optional(&["branch"], Text),
+        about: "The branch that was built.",
+        write: |values| Cell::text(values.build.branch.as_deref()),
+        read: Read::Build(|build, row, column| keep_least(&mut build.branch, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["pull_request"], Integer),
+        about: "The number of the pull or merge request.",
+        write: |values| Cell::count(values.build.pull_request),
+        read: Read::Build(|build, row, column| {
+            row.count(column).map(|number| build.pull_request = build.pull_request.or(number))
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["build_created_at"], Time),
+        about: "When the build was asked for, in UTC.",
+        write: |values| values.build.created_at.map_or(Cell::Empty, Cell::Time),
+        read: Read::Build(|build, row, column| {
+            row.time(column).map(|time| build.created_at = earliest(build.created_at, time))
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["module"], Text),
+        about: "The Maven module or .NET assembly.",
+        write: |values| Cell::text(values.test.module.as_deref()),
+        read: Read::Test(|test, row, column| keep_least(&mut test.module, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["suite"], Text),
+        about: "The test's suite.",
+        write: |values| Cell::text(values.test.suite.as_deref()),
+        read: Read::Test(|test, row, column| keep_least(&mut test.suite, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["case"], Text),
+        about: "The test's case. Empty for a whole suite.",
+        write: |values| Cell::text(values.test.case.as_deref()),
+        read: Read::Test(|test, row, column| keep_least(&mut test.case, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["build_position"], Integer),
+        about: "The build's place, from 1. Empty where names and times give the builds' order.",
+        write: |values| Cell::count(values.build_position),
+        read: Read::JobKey,
+    },
+    Declaration {
+        column: Column::optional(&["code_change"], Text),
+        about: "The build's changed files and lines, as JSON, in each job's first row. Empty if unknown.",
+        write: |values| Cell::text(values.change),
+        read: Read::Build(read_change),
+    },
+];
+
+/// The name, kind and description of each column that a results table is written with.
+pub const FIELDS: &[Field] = &{
+    let mut fields = [Field::new("", Text); DECLARATIONS.len()];
+    let mut index = 0;
+    while index < fields.len() {
+        let Declaration { column, about, .. } = &DECLARATIONS[index];
+        fields[index] = Field::new(column.names[0], column.kind).about(about);
+        index += 1;
+    }
+    fields
+};
+
+/// The columns that the reader looks for: the declared ones, then the project and a row number,
+/// which failfirst never writes.
+pub(super) const COLUMNS: [Column; DECLARATIONS.len() + 2] = {
+    let mut columns = [one_project::COLUMN; DECLARATIONS.len() + 2];
+    *columns.last_mut().unwrap() = Column::optional(&["Id"], Integer);
+    let mut index = 0;
+    while index < DECLARATIONS.len() {
+        columns[index] = DECLARATIONS[index].column;
+        index += 1;
+    }
+    columns
+};
+
+/// Returns the columns to look for in a published format that numbers its builds and tests, and
+/// has its own name for the build column.
+pub(in crate::dataset) const fn numbered_columns(
+    build_names: &'static [&'static str],
+) -> [Column; COLUMNS.len()] {
+    let mut columns = COLUMNS;
+    columns[Column::index(&COLUMNS, "build")] = Column::required(build_names, Id);
+    columns[Column::index(&COLUMNS, "test")].kind = Id;
+    columns
+}
+
+/// Stores a cell's text unless a lesser one is stored, so that the order of rows does not matter.
+fn keep_least(stored: &mut Option<String>, row: &Row<'_>, column: usize) -> Result<(), String> {
+    if let Some(text) = row.text(column, &mut String::new())
+        && stored.as_deref().is_none_or(|stored| text < stored)
+    {
+        *stored = Some(text.to_owned());
+    }
+    Ok(())
+}
+
+fn read_job_status(job: &mut JobSlot, row: &Row<'_>, column: usize) -> Result<(), String> {
+    let Some(text) = row.known_text(column) else { return Ok(()) };
+    let status = JobStatus::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(&text));
+    let status = status.ok_or_else(|| row.complain(column, "passed, failed or incomplete"))?;
+    job.note_status(Some(status));
+    Ok(())
+}
+
+fn read_change(build: &mut Build, row: &Row<'_>, column: usize) -> Result<(), String> {
+    const CUT_OFF: &str = "code_change is cut off, as a spreadsheet cuts a long cell; export the dataset again, or empty the cell";
+    let Some(json) = row.known_text(column) else { return Ok(()) };
+    let Change { base, files } = serde_json::from_str(&json).map_err(|cause| match cause {
+        _ if cause.is_eof() => CUT_OFF.to_owned(),
+        _ => format!("code_change is not a change as failfirst writes it: {cause}"),
+    })?;
+    let change = Change::new(base, files);
+    if build.change.as_ref().is_some_and(|earlier| *earlier != change) {
+        return Err("an earlier row gives this build another code_change; remove one".to_owned());
+    }
+    build.change = Some(change);
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! failfirst's own dataset format: a row for each test result, in Parquet, CSV or JSON Lines.
+//!
+//! It holds all of a history except coverage and the tests that a budget deferred. [`columns`]
+//! declares each column once, and both the writer here and the reader in [`mod@read`] follow that.
+
+mod columns;
+mod read;
+
+use std::array;
+
+use failfirst_engine::history::{History, place_builds};
+
+pub use columns::FIELDS;
+pub(super) use columns::numbered_columns;
+use columns::{COLUMNS, DECLARATIONS, RowValues};
+pub(super) use read::{NameMaps, read};
+
+use super::format::{self, Format, Layout};
+use super::{Detail, Omissions};
+use crate::common::files::FileError;
+use crate::common::table::{Cell, TableFile};
+
+pub(super) static PARQUET: Format = Format {
+    name: "parquet",
+    extensions: &["parquet"],
+    write: |export| {
+        write(export.history, TableFile::parquet(export.out, FIELDS)?)?;
+        Ok(Omissions::of(export.history, &[Detail::TimePrecision], &[]))
+    },
+    layout: &LAYOUT,
+};
+
+pub(super) static CSV: Format = Format {
+    name: "csv",
+    extensions: &["csv"],
+    write: |export| {
+        write(export.history, TableFile::csv(export.out, FIELDS, b',')?)?;
+        Ok(Omissions::of(export.history, &[], &[]))
+    },
+    layout: &LAYOUT,
+};
+
+pub(super) static JSON_LINES: Format = Format {
+    name: "jsonl",
+    extensions: &["jsonl", "ndjson"],
+    write: |export| {
+        write(export.history, TableFile::json_lines(export.out, FIELDS)?)?;
+        Ok(Omissions::of(export.history, &[], &[]))
+    },
+    layout: &LAYOUT,
+};
+
+static LAYOUT: Layout = Layout {
+    columns: &COLUMNS,
+    // A table whose build column is called `BuildId` is in COLEMAN's format.
+    fits: |table| !table.uses_alias(read::BUILD),
+    main_files: |folder| {
+        format::first_of(folder, &["results.parquet", "results.csv", "results.jsonl"])
+    },
+    read: |table, note| read(table, NameMaps::default(), note),
+};
+
+/// Writes a row for each result to `table`, which must have been created with [`FIELDS`].
+pub(super) fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
+    for_each_row(history, |row| table.write(row))?;
+    table.finish()
+}
+
+/// Calls `visit` with each result's row, which has a cell for each of [`FIELDS`].
+pub(super) fn for_each_row(
+    history: &History,
+    mut visit: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
+) -> Result<(), FileError> {
+    let (in_order, unordered) = place_builds(&history.build_starts());
+    let is_order_implied = unordered.is_empty() && in_order.is_sorted();
+    for job in history.jobs() {
+        let build = history.build(job.build);
+        let change = build.change.as_ref();
+        let change = change.map(|change| serde_json::to_string(change).expect("it is plain data"));
+        for (result, position) in job.results.iter().zip(1..) {
+            let values = RowValues {
+                build,
+                build_position: (!is_order_implied).then_some(job.build.index() as u64 + 1),
+                change: change.as_deref().filter(|_| position == 1),
+                job,
+                variant: history.variant_name(job.variant),
+                test: history.test(result.test),
+                result,
+                position,
+            };
+            let row: [_; FIELDS.len()] =
+                array::from_fn(|index| (DECLARATIONS[index].write)(&values));
+            visit(&row)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! Reads a table with a row for each result. failfirst's format, COLEMAN's and RETECS's share this
+//! reader, since they differ only in what the columns are called.
+
+use failfirst_engine::history::{
+    BuildId, Builder, DEFAULT_VARIANT, Test, TestId, TestResult, VariantId, Verdict,
+};
+use foldhash::HashMap;
+
+use super::columns::{COLUMNS, DECLARATIONS, Read, ReadInto};
+use crate::common::table::{Cell, Column, Row, Snapshot, Table};
+use crate::dataset::Error;
+use crate::dataset::doubts::TotalsRow;
+use crate::dataset::format::Note;
+use crate::dataset::one_project::OneProject;
+
+pub(super) const BUILD: usize = Column::index(&COLUMNS, "build");
+const BUILD_POSITION: usize = Column::index(&COLUMNS, "build_position");
+const VARIANT: usize = Column::index(&COLUMNS, "variant");
+const TEST: usize = Column::index(&COLUMNS, "test");
+const POSITION: usize = Column::index(&COLUMNS, "position");
+const PROJECT: usize = Column::index(&COLUMNS, "project");
+const ROW_ID: usize = Column::index(&COLUMNS, "Id");
+
+/// The real names of a table's numbered tests and builds. A number with no entry is its own name.
+#[derive(Default)]
+pub(in crate::dataset) struct NameMaps {
+    pub(in crate::dataset) tests: HashMap<String, String>,
+    /// Each build's name and commit.
+    pub(in crate::dataset) builds: HashMap<String, (String, Option<String>)>,
+}
+
+/// Reads every row of a results table into a history builder.
+pub(in crate::dataset) fn read(
+    table: &Table,
+    names: NameMaps,
+    note: &Note<'_>,
+) -> Result<Builder, Error> {
+    let mut reader = Reader { names, job_columns: vec![PROJECT], ..Reader::default() };
+    for (column, declaration) in DECLARATIONS.iter().enumerate() {
+        match declaration.read {
+            Read::JobKey | Read::Build(_) | Read::Job(_) => reader.job_columns.push(column),
+            Read::Test(read) => reader.test_columns.push((column, read)),
+            Read::Result(read) => reader.result_columns.push((column, read)),
+            Read::RowKey => {}
+        }
+    }
+    table.read(|row| reader.add(row))?;
+    reader.totals_row.doubt().into_iter().for_each(note);
+    Ok(reader.builder)
+}
+
+#[derive(Default)]
+struct Reader {
+    names: NameMaps,
+    builder: Builder,
+    /// The columns that describe the build or the job. They repeat from row to row, so they are
+    /// read only when one of them changes.
+    job_columns: Vec<usize>,
+    test_columns: Vec<(usize, ReadInto<Test>)>,
+    result_columns: Vec<(usize, ReadInto<TestResult>)>,
+    /// The previous row's job.
+    job: Option<(BuildId, VariantId)>,
+    /// The previous row's cells in `job_columns`.
+    job_cells: Snapshot,
+    project: OneProject,
+    /// The tests by their number, which saves formatting that number on each row.
+    numbered_tests: HashMap<i64, TestId>,
+    totals_row: TotalsRow,
+    scratch: String,
+}
+
+impl Reader {
+    fn add(&mut self, row: &Row<'_>) -> Result<(), String> {
+        let same_job = self.job_cells.update(row, &self.job_columns);
+        let (build, variant) = match self.job {
+            Some(job) if same_job => job,
+            _ => self.read_job(row)?,
+        };
+        self.job = Some((build, variant));
+
+        // The verdict's column is required, so it always replaces `Passed`.
+        let mut result = TestResult::new(self.read_test(row)?, Verdict::Passed);
+        for &(column, read) in &self.result_columns {
+            read(&mut result, row, column)?;
+        }
+        self.totals_row.see(build, result.test, result.seconds().unwrap_or(0.0));
+        // `Id` is a row number in published datasets, but need not be one.
+        let position = row.count(POSITION)?.or_else(|| row.count(ROW_ID).ok().flatten());
+        self.builder.job(build, variant).add(result, position);
+        Ok(())
+    }
+
+    fn read_job(&mut self, row: &Row<'_>) -> Result<(BuildId, VariantId), String> {
+        self.project.check(row, PROJECT)?;
+        let key = row.needed_text(BUILD, &mut self.scratch)?;
+        if row.is_unknown(BUILD) {
+            return Err(row.complain(BUILD, "a build's number or name"));
+        }
+        let mapped = self.names.builds.get(key);
+        // COLEMAN's numbers give the order of the builds, whatever names they map to.
+        let position = row.count(BUILD_POSITION)?.or(mapped.and(key.parse().ok()));
+        let (build, details) = self.builder.build(mapped.map_or(key, |(name, _)| name));
+        details.commit = details.commit.take().or_else(|| mapped?.1.clone());
+        for (column, declaration) in DECLARATIONS.iter().enumerate() {
+            if let Read::Build(read) = declaration.read {
+                read(details, row, column)?;
+            }
+        }
+        if let Some(position) = position {
+            self.builder.position_build(build, position);
+        }
+
+        let variant =
+            self.builder.variant(row.text(VARIANT, &mut self.scratch).unwrap_or(DEFAULT_VARIANT));
+        let job = self.builder.job(build, variant);
+        for (column, declaration) in DECLARATIONS.iter().enumerate() {
+            if let Read::Job(read) = declaration.read {
+                read(job, row, column)?;
+            }
+        }
+        Ok((build, variant))
+    }
+
+    fn read_test(&mut self, row: &Row<'_>) -> Result<TestId, String> {
+        if let Cell::Integer(number) = row.cell(TEST)
+            && let Some(&test) = self.numbered_tests.get(&number)
+        {
+            return Ok(test);
+        }
+        let key = row.needed_text(TEST, &mut self.scratch)?;
+        let (test, details) = self.builder.test(self.names.tests.get(key).map_or(key, |name| name));
+        for &(column, read) in &self.test_columns {
+            read(details, row, column)?;
+        }
+        if let Cell::Integer(number) = row.cell(TEST) {
+            self.numbered_tests.insert(number, test);
+        }
+        Ok(test)
+    }
+}
