@@ -2,7 +2,6 @@
 
 use failfirst_engine::history::{BuildId, History, TestId, place_builds};
 use foldhash::HashMap;
-use icu_normalizer::ComposingNormalizerBorrowed;
 
 /// Watches for a last row of sums. Where tests have numbers, it reads like any other row.
 #[derive(Default)]
@@ -57,10 +56,10 @@ fn lookalikes_among<'a>(
     names: impl Iterator<Item = &'a str>,
     fold: fn(&str) -> String,
 ) -> Option<String> {
-    let normalizer = ComposingNormalizerBorrowed::new_nfkc();
+    let is_unusual_space = |c: char| c.is_whitespace() && !c.is_ascii();
     let mut seen = HashMap::default();
     let mut pairs = names.filter_map(|name| {
-        Some((seen.insert(fold(&normalizer.normalize(name.trim())), name)?, name))
+        Some((seen.insert(fold(&name.trim().replace(is_unusual_space, " ")), name)?, name))
     });
     let (one, other) = pairs.next()?;
     Some(format!(

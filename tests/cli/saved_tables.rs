@@ -105,13 +105,13 @@ fn what_is_valid_but_doubtful_gets_a_note() {
     sandbox.write(
         "a.csv",
         "build,started_at,variant,test,seconds,verdict\n\
-         abcdef1,2024-01-05,a b,Caf\u{e9},1,0\nabcdef2,2024-01-05,a\u{a0}b,Cafe\u{301},1,0\n",
+         abcdef1,2024-01-05,a b,c d,1,0\nabcdef2,2024-01-05,a\u{a0}b,c\u{202f}d,1,0\n",
     );
     let (_, notes) = sandbox.run("stats a.csv");
     for phrase in [
         r#"builds "abcdef1" and "abcdef2" have the same start"#,
         r#"variants "a b" and "a\u{a0}b" look alike"#,
-        r#"tests "Cafe\u{301}" and "Caf\u{e9}" look alike"#,
+        r#"tests "c d" and "c\u{202f}d" look alike"#,
     ] {
         assert!(notes.contains(phrase), "{notes}");
     }

@@ -7,7 +7,7 @@ mod conventions;
 mod guard;
 mod header;
 mod markdown;
-mod panics;
+mod parquet_panics;
 mod read_csv;
 mod read_jsonl;
 mod read_parquet;
@@ -25,6 +25,7 @@ use conventions::Conventions;
 pub use header::Column;
 use header::Header;
 pub use markdown::markdown_text;
+pub use parquet_panics::is_catching_panics;
 pub use row::{Row, Snapshot};
 pub use write::{Field, TableFile};
 

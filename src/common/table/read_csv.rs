@@ -74,11 +74,11 @@ impl Csv {
         Ok(())
     }
 
-    /// Files joined end to end repeat their header, and a table from a README keeps its fence.
+    /// Returns whether a row is empty, or repeats the header as files joined end to end do.
     fn holds_no_data(&self, row: &StringRecord) -> bool {
         let text = row.as_slice().trim();
         let is_header = || text.trim_start_matches('\u{feff}') == self.header_row.as_slice().trim();
-        text.is_empty() || text == "```" || text == END.trim() || is_header()
+        text.is_empty() || text == END.trim() || is_header()
     }
 
     /// Two stray quotes make one value of the rows between them. Its lines then have just the

@@ -13,7 +13,7 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
-use super::panics::contained;
+use super::parquet_panics::catch_panic;
 use super::{Cell, Column, Header, Source, Visit, arrow_spans};
 
 const BATCH_ROWS: usize = 1024;
@@ -28,7 +28,7 @@ pub(super) struct Parquet {
 impl Parquet {
     pub(super) fn open(path: &Path, columns: &[Column]) -> Result<Self, String> {
         let file = File::open(path).map_err(|cause| cause.to_string())?;
-        let file = contained(|| SerializedFileReader::new(file)).map_err(damaged)?;
+        let file = catch_panic(|| SerializedFileReader::new(file)).map_err(damaged)?;
         let metadata = file.metadata().file_metadata();
         let leaves = metadata.schema_descr().columns();
         // A list or a structure is not a column of cells, whatever its leaves are called.
@@ -52,14 +52,14 @@ impl Parquet {
         let schema = self.file.metadata().file_metadata().schema_descr();
         let mut position = 0;
         for group in 0..self.file.num_row_groups() {
-            let group = contained(|| self.file.get_row_group(group))?;
+            let group = catch_panic(|| self.file.get_row_group(group))?;
             let mut readers = Vec::new();
             for (column, found) in self.header.found.iter().enumerate() {
                 if let Some((leaf, _)) = *found {
                     readers.push((
                         column,
                         Meaning::of(&schema.column(leaf), &self.spans),
-                        contained(|| group.get_column_reader(leaf))?,
+                        catch_panic(|| group.get_column_reader(leaf))?,
                     ));
                 }
             }
@@ -68,7 +68,7 @@ impl Parquet {
                 let rows = left.min(BATCH_ROWS);
                 left -= rows;
                 let batches = readers.iter_mut().map(|(column, meaning, reader)| {
-                    Ok((*column, contained(|| Batch::read(reader, *meaning, rows))?))
+                    Ok((*column, catch_panic(|| Batch::read(reader, *meaning, rows))?))
                 });
                 let batches: Vec<(usize, Batch)> = batches.collect::<Result<_, ParquetError>>()?;
                 let mut cells = vec![Cell::Empty; self.header.found.len()];
