@@ -19,7 +19,8 @@ mod store;
 mod study;
 
 pub use common::files::unpack;
-pub use common::table::{Cell, Field, Kind, is_catching_panics};
+pub use common::table::{Cell, Field, Kind, MemoryTable, is_catching_panics};
+pub use dataset::load::Dataset;
 pub use dataset::read as read_dataset;
 pub use error::Error;
 pub use study::cluster::{Cluster, Ended, Task};

@@ -6,6 +6,7 @@ command's option. Notes and warnings go to the logger ``failfirst``.
 
 from ._commands import experiment, extract, mine, mine_corpus, order, replay
 from ._native import VERSION as __version__
+from ._results import Scores, Step, Summary, Timing
 from ._tables import features, load
 from .errors import (
     Error,
@@ -28,7 +29,11 @@ __all__ = [
     "Outcomes",
     "Policy",
     "PolicyError",
+    "Scores",
     "ServiceError",
+    "Step",
+    "Summary",
+    "Timing",
     "UsageError",
     "__version__",
     "experiment",

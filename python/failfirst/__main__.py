@@ -8,7 +8,7 @@ from ._host import Host
 from .errors import Error, UsageError
 
 
-def tell(level: str, message: str) -> None:
+def to_stderr(level: str, message: str) -> None:
     print(f"{level}: {message}", file=sys.stderr)
 
 
@@ -17,10 +17,10 @@ def main() -> int:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        with Host(tell=tell) as host:
+        with Host(log=to_stderr) as host:
             return _native.main(["failfirst", *sys.argv[1:]], host)
     except Error as error:
-        tell("error", str(error))
+        to_stderr("error", str(error))
         return 2 if isinstance(error, UsageError) else 1
 
 

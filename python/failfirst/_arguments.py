@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
+
+if TYPE_CHECKING:
+    import pyarrow
 
 T = TypeVar("T")
 
@@ -22,6 +25,16 @@ class ArrowStream(Protocol):
 Dataset: TypeAlias = StrPath | ArrowStream
 
 
+def path_or_table(dataset: Dataset) -> str | pyarrow.Table:
+    """Returns a dataset as the native module takes it: a path, or an Arrow table."""
+    if isinstance(dataset, str | os.PathLike):
+        return os.fsdecode(dataset)
+    # Importing it takes longer than most calls that need no table.
+    import pyarrow
+
+    return pyarrow.table(dataset)
+
+
 def several(value: Any) -> list[Any]:
     """One thing, or a collection of them. Text, a table or a policy is one thing."""
     if hasattr(value, "to_pylist") and not hasattr(value, "schema"):
@@ -34,7 +47,7 @@ def several(value: Any) -> list[Any]:
     return [value] if is_one else list(value)
 
 
-def words(options: Mapping[str, Any], operands: Iterable[StrPath]) -> list[str]:
+def words(options: Mapping[str, Any], operands: Iterable[StrPath] = ()) -> list[str]:
     """Each value stays one, whatever it begins with."""
     found = []
     for keyword, given in options.items():

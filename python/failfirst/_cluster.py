@@ -40,14 +40,14 @@ def connect(address: str) -> distributed.Client:
 
 class Cluster:
     def __init__(
-        self, client: distributed.Client, tell: Callable[[str, str], object]
+        self, client: distributed.Client, log: Callable[[str, str], object]
     ) -> None:
-        self._client, self._tell = client, tell
+        self._client, self._log = client, log
         self._topic = f"failfirst-{uuid.uuid4().hex}"
         self._unfinished: dict[distributed.Future, int] = {}
 
     def __enter__(self) -> Self:
-        self._client.subscribe_topic(self._topic, lambda event: self._tell(*event[1]))
+        self._client.subscribe_topic(self._topic, lambda event: self._log(*event[1]))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -87,7 +87,7 @@ class Cluster:
             if polls % _POLLS_A_HEAD_COUNT == 0 and not ended.has_ready():
                 has_workers = self.width() > 0
                 if had_workers and not has_workers:
-                    self._tell("note", "the scheduler has no worker; waiting for one")
+                    self._log("note", "the scheduler has no worker; waiting for one")
                 had_workers = has_workers
 
 
@@ -111,11 +111,11 @@ def work(task: str, topic: str) -> str | None:
         if worker.state.tasks[key].state == "cancelled":
             raise Error("it was cancelled")
 
-    def tell(level: str, message: str) -> None:
+    def log(level: str, message: str) -> None:
         worker.log_event(topic, (level, message))
 
     try:
-        with Host(tell, check) as host:
+        with Host(log, check) as host:
             _native.run_task(task, host)
     except Error as error:
         return str(error)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
-from ._arguments import Dataset, Several, StrPath, several
-from ._call import Call
+from . import _native
+from ._arguments import Dataset, Several, StrPath, path_or_table, several, words
+from ._host import Host
+from ._results import Scores, Step
 from .errors import UsageError
 from .policy import Policy
 
@@ -81,10 +84,9 @@ class Ordering(Rules, total=False):
 
 def extract(*files: Several[StrPath]) -> list[Line]:
     """The results in logs, reports, folders or zips: a dict a file."""
-    with Call() as call:
-        return call.run(
-            "extract", {}, [path for some in files for path in several(some)]
-        )
+    paths = [path for some in files for path in several(some)]
+    with Host() as host:
+        return _run("extract", {}, paths, host)
 
 
 def mine(
@@ -99,9 +101,9 @@ def mine(
     If the service fails to give some jobs, it writes them all the same, marked as
     incomplete, and then raises ``ServiceError``.
     """
-    with Call() as call:
-        given = {"out": out, "policy": _named(policy, call), **_only(Mining, options)}
-        (mined,) = call.run("mine", given, [source])
+    with Host() as host:
+        given = {"out": out, "policy": _named(policy, host), **_only(Mining, options)}
+        (mined,) = _run("mine", given, [source], host)
         return mined
 
 
@@ -120,16 +122,16 @@ def mine_corpus(
     failed to give, it writes the corpus and then raises ``ServiceError``.
     """
     is_list_file = isinstance(projects, str | os.PathLike)
-    with Call() as call:
+    with Host() as host:
         given = {
             "corpus": True,
             "from": projects if is_list_file else None,
             "out": out,
             "store": store,
-            "scheduler": call.name_scheduler(scheduler),
+            "scheduler": host.name_scheduler(scheduler),
             **_only(Fetching, options),
         }
-        return call.run("mine", given, [] if is_list_file else several(projects))
+        return _run("mine", given, [] if is_list_file else several(projects), host)
 
 
 def replay(
@@ -137,13 +139,13 @@ def replay(
     *,
     policy: Several[AnyPolicy] | None = None,
     **options: Unpack[Replaying],
-) -> list[Line]:
+) -> list[Scores]:
     """Scores policies: a dict for each dataset, policy, budget, strategy and variant."""
-    with Call() as call:
-        files = [call.dataset_file(one) for one in _some("dataset", dataset)]
-        given = {"policy": _named(policy, call), **_only(Replaying, options)}
+    with Host() as host:
+        datasets = [path_or_table(one) for one in _some("dataset", dataset)]
+        given = {"policy": _named(policy, host), **_only(Replaying, options)}
         given["budget"] = _some("budget", options.get("budget"))
-        return call.run("replay", given, files)
+        return _native.replay(words(given), datasets, host)
 
 
 @overload
@@ -167,7 +169,7 @@ def order(
     strict: bool = True,
     explain: Literal[True],
     **options: Unpack[Ordering],
-) -> list[Line]: ...
+) -> list[Step]: ...
 
 
 def order(
@@ -178,38 +180,46 @@ def order(
     strict: bool = True,
     explain: bool = False,
     **options: Unpack[Ordering],
-) -> list[str] | list[Line]:
+) -> list[str] | list[Step]:
     """The next build's tests, in order. With ``explain``, a dict for each.
 
     ``tests`` are names, or the path of a file of them. Unlike the command, it raises if
     the store cannot be read, unless ``strict`` is false.
     """
-    with Call() as call:
-        is_named = tests is not None and not isinstance(tests, str | os.PathLike)
+    with Host() as host:
+        is_list = tests is not None and not isinstance(tests, str | os.PathLike)
         given = {
             "store": store,
-            "tests": call.list_file(several(tests)) if is_named else tests,
-            "policy": _named(policy, call),
+            "tests": None if is_list else tests,
+            "policy": _named(policy, host),
             "strict": strict,
             "explain": explain,
             **_only(Ordering, options),
         }
-        steps = call.run("order", given)
-    return steps if explain else [step["test"] for step in steps]
+        steps = _native.order(words(given), several(tests) if is_list else None, host)
+    return steps if explain else [step["test"] for step in steps if step["runs"]]
 
 
 def experiment(
     plan: StrPath, out: StrPath, *, scheduler: str | Client | None = None
 ) -> Line:
     """Runs a plan's grid of replays, and writes its statistics, tables and report."""
-    with Call() as call:
-        given = {"out": out, "scheduler": call.name_scheduler(scheduler)}
-        (done,) = call.run("experiment", given, [plan])
+    with Host() as host:
+        given = {"out": out, "scheduler": host.name_scheduler(scheduler)}
+        (done,) = _run("experiment", given, [plan], host)
         return done
 
 
-def _named(policy: Several[AnyPolicy] | None, call: Call) -> list[str]:
-    return call.name_policies(_some("policy", policy))
+def _run(
+    command: str, options: dict[str, Any], operands: list[StrPath], host: Host
+) -> list[Line]:
+    """Runs a command in this process, and returns the lines that ``--json`` prints."""
+    printed = _native.call([command, *words(options, operands)], host)
+    return [json.loads(line) for line in printed.splitlines()]
+
+
+def _named(policy: Several[AnyPolicy] | None, host: Host) -> list[str]:
+    return host.name_policies(_some("policy", policy))
 
 
 def _some(keyword: str, given: object) -> list[Any]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ._recipes import Recipe, Recipes
 
 
-def log(level: str, message: str) -> None:
+def to_logger(level: str, message: str) -> None:
     # Notes too, since Python shows nothing milder unless it is asked to.
     logging.getLogger("failfirst").warning("%s: %s", level, message)
 
@@ -30,17 +30,13 @@ class Host(contextlib.ExitStack):
 
     def __init__(
         self,
-        tell: Callable[[str, str], object] = log,
+        log: Callable[[str, str], object] = to_logger,
         check: Callable[[], object] = lambda: None,
     ) -> None:
         super().__init__()
-        self.tell, self.check = tell, check
+        self.log, self.check = log, check
         self._given: dict[str, Recipe] = {}
         self._client: Client | None = None
-
-    def plainly(self, text: str) -> str:
-        """A path or a message as the caller would know it."""
-        return text
 
     def name_policies(self, policies: list[Any]) -> list[str]:
         """Gives what stands for each name, class or instance on a command line."""
@@ -89,7 +85,7 @@ class Host(contextlib.ExitStack):
             advice = 'install failfirst with its "dask" extra'
             raise UsageError(f"a scheduler needs {error.name}; {advice}") from error
         client = self._client or self.enter_context(connect(address))
-        return self.enter_context(Cluster(client, self.tell))
+        return self.enter_context(Cluster(client, self.log))
 
     @functools.cached_property
     def _recipes(self) -> Recipes:

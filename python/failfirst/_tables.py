@@ -7,8 +7,8 @@ from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import Dataset, StrPath, several, text, words
-from ._call import Call
+from ._arguments import Dataset, StrPath, path_or_table, several, text, words
+from ._host import Host
 
 if TYPE_CHECKING:
     import pyarrow
@@ -44,6 +44,6 @@ def features(
 
 
 def _rows(dataset: Dataset | None, **options: Any) -> pyarrow.Table:
-    with Call() as call:
-        operands = [] if dataset is None else [call.dataset_file(dataset)]
-        return _native.rows(words(options, operands), call)
+    source = None if dataset is None else path_or_table(dataset)
+    with Host() as host:
+        return _native.rows(words(options), source, host)

@@ -3,7 +3,7 @@
 use failfirst::cli::{Error, ErrorKind};
 use pyo3::prelude::*;
 
-pub fn raised(py: Python<'_>, error: &Error) -> PyErr {
+pub fn to_exception(py: Python<'_>, error: &Error) -> PyErr {
     let class = match error.kind() {
         ErrorKind::Usage => "UsageError",
         ErrorKind::NotFound => "NotFoundError",

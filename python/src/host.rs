@@ -38,7 +38,7 @@ impl Handle {
 }
 
 pub fn with_host<T: Send + 'static>(
-    host: Bound<'_, PyAny>,
+    host: &Bound<'_, PyAny>,
     threads: usize,
     work: impl FnOnce(Arc<PythonHost>) -> T + Send + 'static,
 ) -> PyResult<T> {
@@ -68,13 +68,9 @@ impl Host for PythonHost {
         Some(Box::new(DaskCluster(self.0.to(cluster))))
     }
 
-    fn dataset_name(&self, path: String) -> String {
-        self.0.ask(|host| host.call_method1("plainly", (path,))?.extract())
-    }
-
-    fn tell(&self, level: &str, message: &str) {
+    fn log(&self, level: &str, message: &str) {
         let told = (level.to_owned(), message.to_owned());
-        self.0.ask(|host| host.call_method1("tell", told).map(drop));
+        self.0.ask(|host| host.call_method1("log", told).map(drop));
     }
 }
 
@@ -89,6 +85,6 @@ impl Progress for PythonHost {
     }
 
     fn note(&self, text: &str) {
-        self.tell("note", text);
+        self.log("note", text);
     }
 }

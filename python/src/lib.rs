@@ -1,31 +1,60 @@
-//! `failfirst._native`. Each function of the package is a command line, run in this process, so
-//! Python and the command cannot differ in a default, a check or a result.
+//! `failfirst._native`: the Rust half of the Python package.
+//!
+//! Each function takes its options as command-line words and parses them with the command's own
+//! definitions, so Python and the command cannot differ in a default or a check. `replay`, `order`
+//! and `rows` take their tables and lists in memory, and return Python objects. The other commands
+//! go through `call`, which returns their `--json` output.
 
+mod arrow_export;
+mod arrow_import;
 mod caller;
 mod cluster;
 mod errors;
 mod host;
 mod policy;
-mod table;
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arrow_pyarrow::{FromPyArrow, Table};
+use failfirst::Dataset;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::arrow_import::ArrowTable;
+
+/// Converts paths and `pyarrow.Table`s to datasets. The tables are named `table`, `table#2` and so
+/// on, in results and in messages.
+fn datasets(given: &[Bound<'_, PyAny>]) -> PyResult<Vec<Dataset>> {
+    let mut tables = 0;
+    let convert = |dataset: &Bound<'_, PyAny>| {
+        if dataset.is_instance_of::<PyString>() {
+            return dataset.extract::<PathBuf>().map(Dataset::Path);
+        }
+        let (batches, schema) = Table::from_pyarrow_bound(dataset)?.into_inner();
+        tables += 1;
+        let name = if tables == 1 { "table".to_owned() } else { format!("table#{tables}") };
+        Ok(Dataset::Table { name, table: Arc::new(ArrowTable { schema, batches }) })
+    };
+    given.iter().map(convert).collect()
+}
 
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
 
     use failfirst::Task;
-    use failfirst::cli;
+    use failfirst::cli::{self, Host};
     use failfirst_engine::features::{FEATURES, STUDY_FEATURES};
-    use failfirst_engine::progress::Progress;
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
+    use pythonize::pythonize;
 
-    use crate::errors::raised;
-    use crate::host::{PythonHost, with_host};
-    use crate::table::Columns;
+    use crate::arrow_export::TableBuilder;
+    use crate::errors::to_exception;
+    use crate::host::with_host;
 
-    /// As many as the command has.
+    /// The thread count that means as many threads as the command uses.
     const ALL_THREADS: usize = 0;
 
     #[pymodule_export]
@@ -38,37 +67,73 @@ mod _native {
         FEATURES.iter().map(|feature| feature.name).collect()
     }
 
-    /// Runs a whole command line, prints as the command does, and gives the exit status.
+    /// Runs a whole command line, prints as the command does, and returns the exit status.
     #[pyfunction]
     fn main(args: Vec<OsString>, host: Bound<'_, PyAny>) -> PyResult<u8> {
-        with_host(host, ALL_THREADS, |host| cli::run(args, host))
+        with_host(&host, ALL_THREADS, |host| cli::run(args, host))
     }
 
-    /// Gives what `--json` would print.
+    /// Runs a command without printing, and returns what `--json` would print.
     #[pyfunction]
-    fn call(py: Python<'_>, args: Vec<OsString>, host: Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
-        with_host(host, ALL_THREADS, |host| cli::call(args, host))?.map_err(|e| raised(py, &e))
+    fn call(args: Vec<OsString>, host: Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
+        run(&host, |host| cli::call(args, host))
     }
 
-    /// Gives a history's results or features as a `pyarrow.Table`.
+    /// Scores policies on datasets or, with none, on the store. Returns a list of dicts.
     #[pyfunction]
-    fn rows<'py>(args: Vec<OsString>, host: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let py = host.py();
-        let gathered = with_host(host, ALL_THREADS, |host| -> Result<_, cli::Error> {
-            let (history, rows) = cli::load(args, host)?;
-            let mut columns = Columns::new(&rows.fields());
-            rows.each(&history, |row| columns.push(row))?;
-            Ok(columns)
-        });
-        gathered?.map_err(|error| raised(py, &error))?.into_table(py)
+    fn replay<'py>(
+        options: Vec<OsString>,
+        datasets: Vec<Bound<'py, PyAny>>,
+        host: Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let datasets = crate::datasets(&datasets)?;
+        let scores = run(&host, move |host| host.replay(options, &datasets))?;
+        Ok(pythonize(host.py(), &scores)?)
     }
 
-    /// Runs a cluster's task. Dask counts on its taking one thread.
+    /// Orders the next build's tests. Returns a dict for each, whether it runs or is left out.
     #[pyfunction]
-    fn run_task(py: Python<'_>, task: &str, host: Bound<'_, PyAny>) -> PyResult<()> {
+    fn order<'py>(
+        options: Vec<OsString>,
+        tests: Option<Vec<String>>,
+        host: Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let steps = run(&host, |host| host.order(options, tests))?;
+        Ok(pythonize(host.py(), &steps)?)
+    }
+
+    /// Returns the results or features of a dataset, or else of the store, as a `pyarrow.Table`.
+    #[pyfunction]
+    fn rows<'py>(
+        options: Vec<OsString>,
+        dataset: Option<Bound<'py, PyAny>>,
+        host: Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let dataset = crate::datasets(dataset.as_slice())?.pop();
+        let table = run(&host, move |host| {
+            let (history, rows) = cli::load(options, dataset.as_ref(), host)?;
+            let mut table = TableBuilder::new(&rows.fields());
+            rows.for_each(&history, |row| table.push(row))?;
+            Ok(table)
+        })?;
+        table.into_pyarrow(host.py())
+    }
+
+    /// Runs one task on a Dask worker, with the single thread that Dask allots to it.
+    #[pyfunction]
+    fn run_task(task: &str, host: Bound<'_, PyAny>) -> PyResult<()> {
         let unknown = |_| PyValueError::new_err("a worker has another version of failfirst");
         let task: Task = serde_json::from_str(task).map_err(unknown)?;
-        let run = move |host: std::sync::Arc<PythonHost>| task.run(&*host, &*host as &dyn Progress);
-        with_host(host, 1, run)?.map_err(|error| raised(py, &error.into()))
+        with_host(&host, 1, move |host| task.run(&*host, &*host))?
+            .map_err(|error| to_exception(host.py(), &error.into()))
+    }
+
+    /// Runs `work` on Rust's threads, and turns its error into a Python exception.
+    fn run<T: Send + 'static>(
+        host: &Bound<'_, PyAny>,
+        work: impl FnOnce(std::sync::Arc<dyn Host>) -> Result<T, cli::Error> + Send + 'static,
+    ) -> PyResult<T> {
+        with_host(host, ALL_THREADS, |host| work(host))?
+            .map_err(|error| to_exception(host.py(), &error))
     }
 }

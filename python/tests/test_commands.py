@@ -1,6 +1,9 @@
 import datetime
+import decimal
 import json
 import logging
+import tempfile
+import typing
 from pathlib import Path
 
 import duckdb
@@ -11,7 +14,7 @@ import polars
 import pyarrow.parquet
 import pytest
 from github import GitHub
-from support import SAMPLE, command, files, noisy, planted, without
+from support import REPOSITORY, SAMPLE, command, files, noisy, planted, table, without
 
 
 def printed(*args):
@@ -33,6 +36,80 @@ def test_replay_gives_the_lines_of_the_command(mined):
     assert len(lines) == 6
     assert without(lines) == without(expected)
     assert lines[0]["prioritize_seconds"].keys() == {"mean", "sd", "rank", "learn"}
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        ("replay", failfirst.Scores),
+        ("replay", failfirst.Summary),
+        ("replay", failfirst.Timing),
+        ("order", failfirst.Step),
+    ],
+)
+def test_a_result_s_type_has_the_keys_of_its_schema(command, kind):
+    schema = json.loads((REPOSITORY / f"schemas/{command}.schema.json").read_text())
+    schema = schema.get("$defs", {}).get(kind.__name__, schema)
+    keys = schema["properties"]
+    hints = typing.get_type_hints(kind)
+    assert hints.keys() == keys.keys()
+    assert kind.__required_keys__ == set(schema["required"])
+    for key, hint in hints.items():
+        assert (type(None) in typing.get_args(hint)) == (
+            '"null"' in json.dumps(keys[key])
+        )
+
+
+def test_order_explains_as_the_command_does(mined):
+    steps = failfirst.order(mined, variant="turkish", budget="2tests", explain=True)
+    options = "--variant turkish --budget 2tests --explain"
+    assert steps == printed("order", "--store", mined, *options.split())
+    names = failfirst.order(mined, variant="turkish", budget="2tests", rest="rest.txt")
+    assert names == [step["test"] for step in steps[:2]]
+    assert len(Path("rest.txt").read_text().splitlines()) == len(steps) - 2
+
+
+def test_tables_and_lists_need_no_file(mined, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "absent")
+    monkeypatch.setattr(tempfile, "tempdir", "absent")
+    lines = failfirst.replay([planted(2, 2), planted(3, 2)], runs=1)
+    assert [line["dataset"] for line in lines] == ["table", "table#2"]
+    assert failfirst.order(mined, variant="turkish", tests=["a.New"]) == ["a.New"]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "kinds"),
+    [
+        ("build", [7, 8], ["int8", "uint16", "int32", "uint64", "float64"]),
+        ("test", ["a", "b"], ["large_string", "string_view", "binary", "binary_view"]),
+        ("variant", ["", None], ["string", "large_binary"]),
+        ("variant", [None, None], ["null"]),
+        ("flaky", [True, None], ["bool"]),
+        ("seconds", [0.5, numpy.nan], ["float32", "float64"]),
+        ("seconds", [2, None], ["duration[s]", "time32[ms]", "time64[ns]"]),
+        (
+            "seconds",
+            [decimal.Decimal("1.25"), None],
+            [getattr(pyarrow, f"decimal{bits}")(5, 2) for bits in (32, 64, 128, 256)],
+        ),
+        ("started_at", [86_400_000, None], ["timestamp[s]", "timestamp[ns]", "date64"]),
+        ("started_at", [20_000, None], ["date32"]),
+        ("commit", [["a"], []], [pyarrow.list_(pyarrow.string())]),
+    ],
+)
+def test_a_table_is_read_as_its_parquet_file_is(column, values, kinds):
+    plain = {name: cells[:1] * 3 for name, cells in planted(1, 1).to_pydict().items()}
+    for kind in kinds:
+        typed = pyarrow.array([None, *values], kind)
+        table = pyarrow.table(plain | {"build": [0, 1, 2], column: typed})[1:]
+        pyarrow.parquet.write_table(table, "table.parquet")
+        assert failfirst.load(table).equals(failfirst.load("table.parquet")), kind
+
+
+def test_a_table_is_not_joined_to_files_in_the_working_folder():
+    Path("id_map.csv").write_text("key,value\nOther,5\n")
+    columns = {"build": [1], "job": [1], "test": [5], "verdict": [0], "duration": [1]}
+    assert failfirst.load(columns)["test"].to_pylist() == ["5"]
 
 
 def test_extract_takes_paths_one_by_one_or_in_a_list():
@@ -97,8 +174,10 @@ def test_a_table_s_own_types_mean_what_they_say():
         polars.duration(seconds="seconds").alias("seconds"),
     )
     intervals = duckdb.from_arrow(typed.to_arrow())
-    for table in (typed, typed.to_pandas(), intervals, plain.to_dict(as_series=False)):
-        assert failfirst.load(table).equals(failfirst.load(plain))
+    halves = plain.to_pandas().astype({"seconds": "float16"})
+    columns = plain.to_dict(as_series=False)
+    for given in (typed, typed.to_pandas(), intervals, halves, columns):
+        assert failfirst.load(given).equals(failfirst.load(plain))
 
 
 SAVERS = {
@@ -215,6 +294,26 @@ def test_messages_go_to_the_logger_and_nothing_is_printed(mined, caplog, capfd):
         (lambda: failfirst.replay([]), failfirst.UsageError, "lists nothing"),
         (lambda: failfirst.replay(noisy(), budgets="1m"), TypeError, "'budgets'"),
         (lambda: failfirst.load(noisy().drop(["test"])), failfirst.Error, "^table: "),
+        (
+            lambda: failfirst.replay(
+                [noisy(), table([(1, "x", "a", "soon", 1)])], runs=1
+            ),
+            failfirst.Error,
+            "^table#2: row 1: verdict",
+        ),
+        (
+            lambda: failfirst.load(table([(1, "x", b"\xff", "passed", 1)])),
+            failfirst.Error,
+            '^table: the column "test"',
+        ),
+        (lambda: failfirst.order(tests=[1]), TypeError, "int"),
+        (
+            lambda: failfirst.load(
+                REPOSITORY / "tests/findings/missing-suffix.parquet"
+            ),
+            failfirst.Error,
+            "damaged",
+        ),
         (
             lambda: failfirst.mine(
                 "github:o/r", "out", api_url="http://127.0.0.1:1", retries=0

@@ -2,18 +2,18 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use failfirst_engine::interrupt;
 use failfirst_engine::progress::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::Host;
-
 /// More messages of one kind than this are counted, not listed.
 const MESSAGES_LISTED: usize = 10;
 
+/// Takes a message's level, such as "warning", and its text.
+type Log = dyn Fn(&str, &str) + Send + Sync;
 type Output<'a> = io::BufWriter<&'a mut dyn Write>;
 
 pub(super) struct Console {
@@ -26,7 +26,7 @@ pub(super) struct Console {
 
 /// A program that takes the messages as they come, and the results at the end.
 struct Caller {
-    host: Arc<dyn Host>,
+    log: Box<Log>,
     results: Mutex<Vec<u8>>,
 }
 
@@ -36,8 +36,8 @@ impl Console {
         Self { json, bar, caller: None }
     }
 
-    pub(super) fn capturing(host: Arc<dyn Host>) -> Self {
-        let caller = Some(Caller { host, results: Mutex::default() });
+    pub(super) fn capturing(log: impl Fn(&str, &str) + Send + Sync + 'static) -> Self {
+        let caller = Some(Caller { log: Box::new(log), results: Mutex::default() });
         Self { json: true, bar: ProgressBar::hidden(), caller }
     }
 
@@ -119,7 +119,7 @@ impl Console {
     fn tell(&self, level: &str, message: &dyn Display) {
         let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
         match &self.caller {
-            Some(caller) => caller.host.tell(level, &text),
+            Some(caller) => (caller.log)(level, &text),
             // With standard error closed there is nobody left to tell.
             None => drop(writeln!(io::stderr(), "{level}: {text}")),
         }

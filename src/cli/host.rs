@@ -1,41 +1,64 @@
-//! What another program brings when it runs our commands, as the Python package does.
+//! The entry points for a program that embeds the commands, as the Python package does.
+//!
+//! Options are passed as command-line words and parsed by the commands' own definitions, so that no
+//! default, check or warning is written twice. Nothing is printed: messages go to the [`Host`].
 
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use clap::{FromArgMatches, Parser};
+use clap::FromArgMatches;
 use failfirst_engine::history::History;
 use failfirst_engine::prioritize::{Guests, Policy};
+use failfirst_engine::replay::Scores;
 
-use super::options::{FromStore, mention_audit};
+use super::options::FromStore;
 use super::training::TrainingArgs;
-use super::{Cli, Console, Error};
-use crate::dataset::rows::Rows;
+use super::{Cli, Console, Error, NAME, order, replay};
+use crate::dataset::load::Dataset;
+use crate::dataset::rows::RowKind;
+use crate::live::Step;
 use crate::study::cluster::Cluster;
 
-/// `()` is the plain command, which has nothing to add.
+/// A program that embeds the commands. It supplies plugin policies and a cluster, and receives the
+/// messages. The plain command uses `()`, which adds nothing.
 pub trait Host: Guests + Send + 'static {
-    /// The cluster that `--scheduler` names.
+    /// Connects to the cluster that `--scheduler` names. Returns `None` if clusters are unsupported.
     fn cluster(&self, _address: &str) -> Option<Box<dyn Cluster>> {
         None
     }
 
-    /// What the caller calls a dataset, such as one that it had in memory and saved for us.
-    fn dataset_name(&self, path: String) -> String {
-        path
-    }
-
-    /// Takes a note or a warning, where nothing is printed.
-    fn tell(&self, _level: &str, _message: &str) {}
+    /// Receives a note or a warning that the command would print.
+    fn log(&self, _level: &str, _message: &str) {}
 }
 
 impl Host for () {}
 
-/// Chooses a history, and the rows that are wanted of it.
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-struct RowsArgs {
-    dataset: Option<std::path::PathBuf>,
+impl dyn Host {
+    /// Scores policies on `datasets` or, with none, on the store. Takes the options of `replay`.
+    pub fn replay(
+        self: Arc<Self>,
+        options: Vec<OsString>,
+        datasets: &[Dataset],
+    ) -> Result<Vec<Scores>, Error> {
+        let args: replay::Args = parse_options(options, &self)?;
+        Ok(args.score_policies(datasets, &console(self))?.concat())
+    }
+
+    /// Orders the next build's tests, and returns them all, including any that the budget leaves
+    /// out. Takes the options of `order`, with `tests` in place of the lines of `--tests`.
+    pub fn order(
+        self: Arc<Self>,
+        options: Vec<OsString>,
+        tests: Option<Vec<String>>,
+    ) -> Result<Vec<Step>, Error> {
+        let args: order::Args = parse_options(options, &self)?;
+        args.steps(tests, &console(self))
+    }
+}
+
+/// The options of [`load`].
+#[derive(clap::Args)]
+struct LoadArgs {
     #[arg(long)]
     features: bool,
     #[command(flatten)]
@@ -44,56 +67,70 @@ struct RowsArgs {
     training: TrainingArgs,
 }
 
-/// Runs a command without printing, and gives what `--json` would have printed.
+/// Loads the history in `dataset`, or else in the store, and says which rows of it are wanted.
+///
+/// Takes the options of `export` that choose a history, and `--features` with the options of
+/// `--format features`.
+pub fn load(
+    options: Vec<OsString>,
+    dataset: Option<&Dataset>,
+    host: Arc<dyn Host>,
+) -> Result<(History, RowKind), Error> {
+    let LoadArgs { features, store, training } = parse_options(options, &host)?;
+    let history = store.load(dataset, &console(host))?.history;
+    Ok((history, if features { RowKind::Features(training.options()) } else { RowKind::Results }))
+}
+
+/// Runs any command without printing, and returns what `--json` would have printed.
 pub fn call(args: Vec<OsString>, host: Arc<dyn Host>) -> Result<Vec<u8>, Error> {
-    let cli = parse([OsString::from(super::NAME)].into_iter().chain(args), &host).map_err(usage)?;
-    let console = Console::capturing(Arc::clone(&host));
+    let cli = parse([OsString::from(NAME)].into_iter().chain(args), &host).map_err(usage_error)?;
+    let console = console(Arc::clone(&host));
     cli.command.run(&*host, &console)?;
     Ok(console.into_captured())
 }
 
-/// Takes the options of `export` that choose a history, and `--features` with those that shape them.
-pub fn load(args: Vec<OsString>, host: Arc<dyn Host>) -> Result<(History, Rows), Error> {
-    let args = RowsArgs::try_parse_from(args).map_err(usage)?;
-    let console = Console::capturing(host);
-    let loaded = args.store.source(args.dataset)?.load(&console)?;
-    mention_audit(&loaded, &console);
-    let rows = if args.features { Rows::Features(args.training.options()) } else { Rows::Results };
-    Ok((loaded.history, rows))
-}
-
-/// With the host's policies among ours.
+/// Parses a whole command line, in which `--policy` may also name one of the host's policies.
 pub(super) fn parse(
     args: impl IntoIterator<Item = OsString>,
     host: &Arc<dyn Host>,
 ) -> Result<Cli, clap::Error> {
-    let with_guests = |arg: clap::Arg| {
-        let host = Arc::clone(host);
-        match arg.get_id().as_str() {
-            "policy" => {
-                arg.value_parser(move |typed: &str| Policy::parse(typed, &*host, "".as_ref()))
-            }
-            _ => arg,
-        }
-    };
-    let command = super::command().mut_subcommands(|command| command.mut_args(with_guests));
+    let command = super::command().mut_subcommands(|command| accept_plugin_policies(command, host));
     Cli::from_arg_matches(&command.try_get_matches_from(args)?)
 }
 
+/// Connects to the cluster at `address`, if `--scheduler` gave one.
 pub(super) fn cluster(
     host: &dyn Host,
     address: Option<&str>,
 ) -> Result<Option<Box<dyn Cluster>>, Error> {
-    let lacking = || {
-        Error::Usage(
-            "--scheduler needs the Python package's command, with its dask extra".to_owned(),
-        )
-    };
-    address.map(|address| host.cluster(address).ok_or_else(lacking)).transpose()
+    let message = "--scheduler needs the Python package's command, with its dask extra";
+    let unsupported = || Error::Usage(message.to_owned());
+    address.map(|address| host.cluster(address).ok_or_else(unsupported)).transpose()
 }
 
-/// Its first paragraph. The rest is about `--help`.
-fn usage(error: clap::Error) -> Error {
+/// Parses one command's options, with no program name or command name before them.
+fn parse_options<A: clap::Args>(options: Vec<OsString>, host: &Arc<dyn Host>) -> Result<A, Error> {
+    let command = A::augment_args(clap::Command::new(NAME).no_binary_name(true));
+    let matches = accept_plugin_policies(command, host).try_get_matches_from(options);
+    matches.and_then(|matches| A::from_arg_matches(&matches)).map_err(usage_error)
+}
+
+/// Makes a command's `--policy` accept the host's policies as well as the built-in ones.
+fn accept_plugin_policies(command: clap::Command, host: &Arc<dyn Host>) -> clap::Command {
+    command.mut_args(|arg| {
+        let host = Arc::clone(host);
+        let parse = move |name: &str| Policy::parse(name, &*host, "".as_ref());
+        if arg.get_id() == "policy" { arg.value_parser(parse) } else { arg }
+    })
+}
+
+/// Returns a console that prints nothing, and sends its messages to the host.
+fn console(host: Arc<dyn Host>) -> Console {
+    Console::capturing(move |level, message| host.log(level, message))
+}
+
+/// Converts clap's error, keeping only its first paragraph. The rest is about `--help`.
+fn usage_error(error: clap::Error) -> Error {
     let text = error.to_string();
     let first = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     Error::Usage(first.lines().map(str::trim).collect::<Vec<_>>().join(" "))

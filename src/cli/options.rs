@@ -10,7 +10,7 @@ use failfirst_extractors::Granularity;
 use super::{Console, Error};
 use crate::common::config::Config;
 use crate::common::format::counted;
-use crate::dataset::load::{Loaded, Source};
+use crate::dataset::load::{Dataset, Loaded, Source};
 use crate::store;
 
 pub(super) const STRATEGIES: &[(&str, Strategy)] =
@@ -56,17 +56,37 @@ impl Rules {
 }
 
 impl FromStore {
+    /// Returns the dataset at this path as a history's source or, with none, the store.
     pub(super) fn source(&self, dataset: Option<PathBuf>) -> Result<Source, Error> {
-        let Some(dataset) = dataset else {
-            let folder =
-                self.store.clone().unwrap_or_else(|| store::find(store::DEFAULT_FOLDER.as_ref()));
-            return Ok(Source::Store { folder, config: self.rules.load()? });
+        if let Some(dataset) = dataset {
+            return self.check_unused().map(|()| Source::Dataset(dataset));
+        }
+        let folder =
+            self.store.clone().unwrap_or_else(|| store::find(store::DEFAULT_FOLDER.as_ref()));
+        Ok(Source::Store { folder, config: self.rules.load()? })
+    }
+
+    /// Loads a dataset or, with none, the store's history, and reports the jobs that it leaves out.
+    pub(super) fn load(
+        &self,
+        dataset: Option<&Dataset>,
+        console: &Console,
+    ) -> Result<Loaded, Error> {
+        let loaded = match dataset {
+            Some(dataset) => self.check_unused().and_then(|()| Ok(dataset.load(console)?))?,
+            None => self.source(None)?.load(console)?,
         };
+        mention_audit(&loaded, console);
+        Ok(loaded)
+    }
+
+    /// Refuses the options that apply only to a store, for a command that was given a dataset.
+    pub(super) fn check_unused(&self) -> Result<(), Error> {
         if self.store.is_some() || self.rules.config.is_some() || self.rules.granularity.is_some() {
             let message = "--store, --config and --granularity apply to a store; leave them out, or leave out the dataset";
             return Err(Error::Usage(message.to_owned()));
         }
-        Ok(Source::Dataset(dataset))
+        Ok(())
     }
 }
 

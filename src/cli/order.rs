@@ -18,15 +18,18 @@ use crate::common::files::{AtPath, FileError, write_whole};
 use crate::common::format::duration;
 use crate::common::text_table::Grid;
 use crate::live::runners::{RUNNERS, Runner, read_list};
-use crate::live::{Arguments, Launch, Order, RunnerUse, Schedule, Selected, Step};
+use crate::live::{
+    Arguments, Launch, LiveJob, Order, Ordered, RunnerUse, Schedule, Selected, Step,
+};
 
 const LINES: &str = "lines";
 const EXAMPLES: &str = "Examples:\n  failfirst order --variant linux --tests tests.txt --budget 10m --rest later.txt\n  \
     failfirst order --format pytest -- pytest --junitxml=report.xml\n  \
     failfirst order --coverage lcov.info --policy additional";
 
+// The options that decide the order itself, whoever runs the tests.
 #[derive(clap::Args)]
-pub(super) struct Args {
+struct OrderOptions {
     /// The tests or suites to order, one a line; - is standard input [default: the variant's current tests]
     #[arg(long, value_name = "FILE")]
     tests: Option<PathBuf>,
@@ -53,6 +56,15 @@ pub(super) struct Args {
     /// The same seed gives the same order
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
+    /// Balance the shards by this file from `failfirst plan`; give every shard the same
+    #[arg(long, value_name = "FILE", env = "FAILFIRST_PLAN", hide_env_values = true)]
+    plan: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: OrderOptions,
     /// For a runner, print its arguments, a line for each time that it must be started
     #[arg(long, value_name = "F", default_value = LINES, ignore_case = true, value_parser = formats())]
     format: String,
@@ -65,9 +77,6 @@ pub(super) struct Args {
     /// The tests do not depend on their order, so a failure stands without a run in the usual one
     #[arg(long)]
     independent: bool,
-    /// Balance the shards by this file from `failfirst plan`; give every shard the same
-    #[arg(long, value_name = "FILE", env = "FAILFIRST_PLAN", hide_env_values = true)]
-    plan: Option<PathBuf>,
     /// Run the tests as the order.json of an earlier run says, with no check
     #[arg(long, value_name = "FILE", requires = "command", conflicts_with_all = ["tests", "policy", "budget", "shard", "rest", "explain"])]
     repeat: Option<PathBuf>,
@@ -116,73 +125,33 @@ pub(super) fn run(
             console,
         );
     }
-    let Args { policy, strategy, seed, budget, strict, plan, .. } = args;
-    let coverage = args.coverage.given();
-    let inputs = [args.tests.as_slice(), &coverage.paths, plan.as_slice()].concat();
-    args.rest.iter().try_for_each(|rest| check_apart(rest, &inputs))?;
+    let runner_use = runner.map(|runner| RunnerUse {
+        runner,
+        command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        moves_cases: args.unit == Unit::Case,
+    });
     let selector = objectives.map(|objectives| Selector {
         objectives,
         keeps_front: console.is_json(),
         ignores: job.config.select.filter(),
     });
-    let by_coverage = !coverage.paths.is_empty() && selector.is_none();
-    let words = command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let order = Order {
-        job,
-        tests: args.tests.as_deref().map(read_tests).transpose()?,
-        policy: policy.unwrap_or_else(if by_coverage { Policy::echelon } else { Policy::default }),
-        strategy,
-        seed,
-        coverage,
-        selector,
-        budget,
-        strict,
-        is_trial: args.explain && runner.is_none(),
-        runner: runner.map(|runner| RunnerUse {
-            runner,
-            command: words,
-            moves_cases: args.unit == Unit::Case,
-        }),
-        plan,
-        own_files: [&inputs, args.rest.as_slice()].concat(),
-    };
-    if let Some(file) = args.tests.filter(|_| order.tests.as_ref().is_some_and(Vec::is_empty)) {
-        match order.is_empty_rest(&file) {
-            true => console.message("note", &"--tests lists no test, since nothing was left out"),
-            false if runner.is_some() => return Err(crate::Error::EmptyList.into()),
-            false => console.message("warning", &"--tests lists no test, so none is run"),
+    let explain = args.options.explain;
+    let rest = args.options.rest.clone();
+    let order = args.options.into_order(job, None, selector, runner_use, console)?;
+    let mut ordered = run_order(&order, console)?;
+    match apply_budget(&order, &mut ordered, rest.as_deref()) {
+        // If no later job can be told which tests were left out, they must all run now.
+        Err(crate::Error::File(cause)) if !command.is_empty() => {
+            return with_status(Launch::run_unchanged(command, &mut Process::new(console), &cause));
         }
+        applied => applied?,
     }
-    let mut ordered = order.run(console)?;
-    console.warnings(ordered.warnings.iter());
-    ordered.notes.iter().for_each(|note| console.message("note", note));
 
     let selected = ordered.selected.take();
-    let refusal = ordered.refusal.take().filter(|_| !order.is_trial);
     let schedule = ordered.schedule.take();
     let (chosen, deferred) = ordered.split();
-    if let Some(rest) = &args.rest {
-        match write_whole(rest, |file| {
-            ordered.rest.iter().try_for_each(|name| writeln!(file, "{name}"))
-        }) {
-            // What no later job is told of must run now.
-            Err(cause) if !command.is_empty() => {
-                return with_status(Launch::run_unchanged(
-                    command,
-                    &mut Process::new(console),
-                    &cause,
-                ));
-            }
-            written => written?,
-        }
-        // Without the note, an empty list is refused with a reason.
-        let _ = (deferred.is_empty() && !order.is_trial).then(|| order.note_empty_rest(rest));
-    }
-    if let Some(refusal) = refusal {
-        return Err(refusal.into());
-    }
     let Some((runner, schedule)) = runner.zip(schedule) else {
-        return Ok(match (args.explain, selected) {
+        return Ok(match (explain, selected) {
             (true, _) => console.result(&ordered.steps, || explanation(&chosen, &deferred)),
             (false, Some(selected)) => {
                 let tests = chosen.iter().map(|step| step.test.name.clone()).collect();
@@ -191,11 +160,106 @@ pub(super) fn run(
             (false, None) => console.result(&chosen, || lines(&chosen)),
         }?);
     };
-    if args.explain {
+    if explain {
         console.message("note", &format!("the order is:\n{}", explanation(&chosen, &deferred)));
     }
     let checks_order = !args.independent;
     hand_over(Launch { job: &order.job, runner, schedule, out, checks_order }, command, console)
+}
+
+impl Args {
+    /// Orders the tests for no particular runner, and returns a step for each, whether it runs or
+    /// is left out. `lines` takes the place of the lines of `--tests`.
+    pub(super) fn steps(
+        self,
+        lines: Option<Vec<String>>,
+        console: &Console,
+    ) -> Result<Vec<Step>, Error> {
+        let rest = self.options.rest.clone();
+        let list = lines.map(|lines| lines.join("\n"));
+        let order = self.options.into_order(self.job.job()?, list, None, None, console)?;
+        let mut ordered = run_order(&order, console)?;
+        apply_budget(&order, &mut ordered, rest.as_deref())?;
+        Ok(ordered.steps)
+    }
+}
+
+impl OrderOptions {
+    /// Checks the options, reads the list of tests, and fills in the defaults.
+    ///
+    /// `list` is the text of the list, for a caller that has no `--tests` file.
+    fn into_order(
+        self,
+        job: LiveJob,
+        list: Option<String>,
+        selector: Option<Selector>,
+        runner: Option<RunnerUse>,
+        console: &Console,
+    ) -> Result<Order, Error> {
+        let Self { tests: list_file, policy, strategy, seed, budget, strict, plan, rest, .. } =
+            self;
+        let coverage = self.coverage.given();
+        let inputs = [list_file.as_slice(), &coverage.paths, plan.as_slice()].concat();
+        rest.iter().try_for_each(|rest| check_apart(rest, &inputs))?;
+        let list = list_file.as_deref().map(read_text).transpose()?.or(list);
+        let by_coverage = !coverage.paths.is_empty() && selector.is_none();
+        let order = Order {
+            job,
+            tests: list.map(|list| read_list(&list).into_iter().map(str::to_owned).collect()),
+            policy: policy.unwrap_or_else(if by_coverage {
+                Policy::echelon
+            } else {
+                Policy::default
+            }),
+            strategy,
+            seed,
+            coverage,
+            selector,
+            budget,
+            strict,
+            is_trial: self.explain && runner.is_none(),
+            runner,
+            plan,
+            own_files: [&inputs, rest.as_slice()].concat(),
+        };
+        if order.tests.as_ref().is_some_and(Vec::is_empty) {
+            match list_file.is_some_and(|file| order.is_empty_rest(&file)) {
+                true => {
+                    console.message("note", &"--tests lists no test, since nothing was left out")
+                }
+                false if order.runner.is_some() => return Err(crate::Error::EmptyList.into()),
+                false => console.message("warning", &"--tests lists no test, so none is run"),
+            }
+        }
+        Ok(order)
+    }
+}
+
+/// Computes an order, and reports its warnings and notes.
+fn run_order(order: &Order, console: &Console) -> Result<Ordered, crate::Error> {
+    let ordered = order.run(console)?;
+    console.warnings(ordered.warnings.iter());
+    ordered.notes.iter().for_each(|note| console.message("note", note));
+    Ok(ordered)
+}
+
+/// Writes the tests that are left out to `rest`. Then fails if the budget fits no test at all,
+/// unless the order is only being explained.
+fn apply_budget(
+    order: &Order,
+    ordered: &mut Ordered,
+    rest: Option<&Path>,
+) -> Result<(), crate::Error> {
+    if let Some(rest) = rest {
+        write_whole(rest, |file| {
+            ordered.rest.iter().try_for_each(|name| writeln!(file, "{name}"))
+        })?;
+        if !order.is_trial && ordered.steps.iter().all(|step| step.runs) {
+            // If this note is lost, the later job refuses the empty list and says why.
+            let _ = order.note_empty_rest(rest);
+        }
+    }
+    ordered.refusal.take().filter(|_| !order.is_trial).map_or(Ok(()), Err)
 }
 
 /// Starts the command or, with none, prints the arguments for it.
@@ -215,14 +279,13 @@ fn with_status(status: Result<u8, crate::Error>) -> Result<(), Error> {
     }
 }
 
-fn read_tests(path: &Path) -> Result<Vec<String>, FileError> {
+/// Reads a file, or standard input for `-`, as UTF-8 or as UTF-16 with a byte order mark.
+fn read_text(path: &Path) -> Result<String, FileError> {
     let input: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(io::stdin()),
         _ => Box::new(File::open(path).at("read", path)?),
     };
-    let text =
-        io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(input)).at("read", path)?;
-    Ok(read_list(&text).into_iter().map(str::to_owned).collect())
+    io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(input)).at("read", path)
 }
 
 fn lines(steps: &[&Step]) -> String {

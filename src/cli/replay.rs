@@ -1,23 +1,21 @@
 //! `failfirst replay`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use failfirst_engine::coverage::Objectives;
 use failfirst_engine::prioritize::{CoverageUse, DEFAULT_POLICY, Policy, Strategy};
 use failfirst_engine::replay::{
-    OrderSink, Plan, Scores, Selections, replay, replay_faults, replay_selections,
+    OrderSink, Plan, Scores, SelectionScores, Selections, replay, replay_faults, replay_selections,
     replay_with_orders,
 };
 use failfirst_engine::score::{Allowance, Budget, Filter, Overflow};
 use serde::Serialize;
 
-use super::options::{
-    FromStore, Runs, STRATEGIES, check_apart, choice, mention_audit, policies_help,
-};
+use super::options::{FromStore, Runs, STRATEGIES, check_apart, choice, policies_help};
 use super::select::OBJECTIVES;
 use super::{Console, Error, Host};
 use crate::common::format::counted;
-use crate::dataset::load::Loaded;
+use crate::dataset::load::{Dataset, Loaded};
 use crate::dataset::orders::OrdersFile;
 use crate::source::coverage::{assume_coverage, read_coverage, read_faults};
 use crate::study::report;
@@ -84,48 +82,103 @@ fn share(typed: &str) -> Result<f64, &'static str> {
         .ok_or("give a share up to 100%, such as 25%")
 }
 
-pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
-    let inputs = [&*args.datasets, &args.coverage].concat();
-    args.orders.iter().try_for_each(|orders| check_apart(orders, &inputs))?;
-    let plan = args.plan();
-    let coverage =
-        (!args.coverage.is_empty()).then(|| read_coverage(&args.coverage, console)).transpose()?;
-    if let Some((path, coverage)) = args.faults.as_ref().zip(coverage.as_ref()) {
+/// Runs `failfirst replay`.
+pub(super) fn run(args: Args, _: &dyn Host, console: &Console) -> Result<(), Error> {
+    if let Some(path) = &args.faults {
+        let coverage = read_coverage(&args.coverage, console)?;
         let faults = read_faults(path, coverage.tests())?;
         let name = args.coverage[0].display().to_string();
-        let scores = replay_faults(&name, coverage, &faults, &plan, console)?;
+        let scores = replay_faults(&name, &coverage, &faults, &args.plan(), console)?;
         return Ok(console.result(&scores, || report::fault_scores(&scores))?);
     }
-
-    let sources = args.sources()?;
-    // One at a time, since each can take gigabytes.
-    let histories = sources.iter().map(|source| {
-        let mut loaded = source.load(console)?;
-        loaded.name = host.dataset_name(loaded.name);
-        mention_audit(&loaded, console);
-        if let Some(coverage) = &coverage {
-            assume_coverage(&mut loaded.history, coverage, console)?;
-        }
-        Ok(loaded)
-    });
+    let datasets: Vec<_> = args.datasets.iter().cloned().map(Dataset::Path).collect();
     if args.select {
-        let ignores = args.store.rules.load()?.select.filter();
-        let selections = Selections { objectives: args.objectives, shares: args.size, ignores };
-        let score = |loaded: Result<Loaded, crate::Error>| -> Result<_, crate::Error> {
-            let Loaded { name, history, .. } = loaded?;
-            Ok(replay_selections(&name, &history, &plan, &selections, console)?)
-        };
-        let scores = histories.map(score).collect::<Result<Vec<_>, _>>()?;
-        return show(&scores, report::selection_scores, console);
+        print(&args.score_selections(&datasets, console)?, report::selection_scores, console)
+    } else {
+        print(&args.score_policies(&datasets, console)?, report::scores, console)
     }
-    show(
-        &score_policies(histories, &plan, args.orders.as_deref(), console)?,
-        report::scores,
-        console,
-    )
 }
 
 impl Args {
+    /// Replays the policies on each dataset or, with none, on the store. Returns the scores of each
+    /// history. The file of `--orders` appears only once every history is done.
+    pub(super) fn score_policies(
+        &self,
+        datasets: &[Dataset],
+        console: &Console,
+    ) -> Result<Vec<Vec<Scores>>, Error> {
+        let paths = datasets.iter().filter_map(|dataset| match dataset {
+            Dataset::Path(path) => Some(path),
+            Dataset::Table { .. } => None,
+        });
+        let inputs: Vec<_> = paths.chain(&self.coverage).cloned().collect();
+        self.orders.iter().try_for_each(|orders| check_apart(orders, &inputs))?;
+        let histories = self.histories(datasets, console)?;
+        let plan = self.plan();
+        let mut orders = self.orders.as_deref().map(OrdersFile::create).transpose()?;
+        let mut scores = Vec::new();
+        let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Basis;
+        for loaded in histories {
+            let Loaded { name, history, .. } = loaded?;
+            scores.push(match &mut orders {
+                None => replay(&name, &history, &plan, console)?,
+                Some(file) => {
+                    let write: &mut OrderSink<'_, Error> =
+                        &mut |cell, run, variant, steps| Ok(file.write(cell, run, variant, steps)?);
+                    replay_with_orders(&name, &history, &plan, Some(write), console)?
+                }
+            });
+            let lacking = history.builds().len() - history.builds_with_coverage();
+            if lacking > 0 && plan.policies.iter().any(needs_coverage) {
+                let builds = counted(lacking, "build");
+                console.message("note", &format!("for {builds} with no earlier coverage, the policies that go by it order as recent does"));
+            }
+        }
+        orders.map(OrdersFile::finish).transpose()?;
+        Ok(scores)
+    }
+
+    /// Replays test selection on each dataset or, with none, on the store. Returns the scores of
+    /// each history.
+    fn score_selections(
+        &self,
+        datasets: &[Dataset],
+        console: &Console,
+    ) -> Result<Vec<Vec<SelectionScores>>, Error> {
+        let histories = self.histories(datasets, console)?;
+        let selections = Selections {
+            objectives: self.objectives.clone(),
+            shares: self.size.clone(),
+            ignores: self.store.rules.load()?.select.filter(),
+        };
+        let score = |loaded: Result<Loaded, Error>| {
+            let Loaded { name, history, .. } = loaded?;
+            Ok(replay_selections(&name, &history, &self.plan(), &selections, console)?)
+        };
+        histories.map(score).collect()
+    }
+
+    /// Returns an iterator that loads each dataset or, with none, the store, and adds the coverage
+    /// of `--coverage`. It loads one history at a time, since each can take gigabytes.
+    fn histories(
+        &self,
+        datasets: &[Dataset],
+        console: &Console,
+    ) -> Result<impl Iterator<Item = Result<Loaded, Error>>, Error> {
+        let has_coverage = !self.coverage.is_empty();
+        let coverage = has_coverage.then(|| read_coverage(&self.coverage, console)).transpose()?;
+        if !datasets.is_empty() {
+            self.store.check_unused()?;
+        }
+        Ok((0..datasets.len().max(1)).map(move |index| {
+            let mut loaded = self.store.load(datasets.get(index), console)?;
+            if let Some(coverage) = &coverage {
+                assume_coverage(&mut loaded.history, coverage, console)?;
+            }
+            Ok(loaded)
+        }))
+    }
+
     fn plan(&self) -> Plan {
         let defaults = if self.faults.is_some() { AGAINST_FAULTS } else { &[DEFAULT_POLICY] };
         let defaults = defaults.iter().map(|name| name.parse().expect("it is in the list"));
@@ -141,47 +194,10 @@ impl Args {
             seed: self.runs.seed,
         }
     }
-
-    fn sources(&self) -> Result<Vec<crate::dataset::load::Source>, Error> {
-        if self.datasets.is_empty() {
-            return Ok(vec![self.store.source(None)?]);
-        }
-        self.datasets.iter().map(|dataset| self.store.source(Some(dataset.clone()))).collect()
-    }
 }
 
-/// The orders are not put in place until every history is done.
-fn score_policies(
-    histories: impl Iterator<Item = Result<Loaded, crate::Error>>,
-    plan: &Plan,
-    orders: Option<&Path>,
-    console: &Console,
-) -> Result<Vec<Vec<Scores>>, crate::Error> {
-    let mut orders = orders.map(OrdersFile::create).transpose()?;
-    let mut scores = Vec::new();
-    let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Basis;
-    for loaded in histories {
-        let Loaded { name, history, .. } = loaded?;
-        scores.push(match &mut orders {
-            None => replay(&name, &history, plan, console)?,
-            Some(file) => {
-                let write: &mut OrderSink<'_, crate::Error> =
-                    &mut |cell, run, variant, steps| Ok(file.write(cell, run, variant, steps)?);
-                replay_with_orders(&name, &history, plan, Some(write), console)?
-            }
-        });
-        let lacking = history.builds().len() - history.builds_with_coverage();
-        if lacking > 0 && plan.policies.iter().any(needs_coverage) {
-            let builds = counted(lacking, "build");
-            console.message("note", &format!("for {builds} with no earlier coverage, the policies that go by it order as recent does"));
-        }
-    }
-    orders.map(OrdersFile::finish).transpose()?;
-    Ok(scores)
-}
-
-/// Takes each history's lines.
-fn show<T: Clone + Serialize>(
+/// Prints the scores of each history, as a table of its own or as lines of JSON.
+fn print<T: Clone + Serialize>(
     scores: &[Vec<T>],
     text: fn(&[T]) -> String,
     console: &Console,

@@ -13,7 +13,7 @@ use super::format::{self, Export, Format, Layout};
 use super::results::{self, NameMaps};
 use super::{Detail, Omissions, flat};
 use crate::common::files::{self, FileError, FileNames};
-use crate::common::table::{self, Cell, Column, Field, Kind, Row, TableFile};
+use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
 
 pub(super) static FORMAT: Format =
     Format { name: "coleman", extensions: &["coleman"], write: export, layout: &LAYOUT };
@@ -22,7 +22,7 @@ static LAYOUT: Layout = Layout {
     columns: &results::numbered_columns(&["BuildId"]),
     fits: |_| true,
     main_files,
-    read: |table, note| results::read(table, read_name_maps(table.path())?, note),
+    read: |table, note| results::read(table, read_name_maps(table)?, note),
 };
 
 const LOST: &[Detail] = &[
@@ -222,8 +222,8 @@ fn fullest_file(folder: &Path) -> Vec<PathBuf> {
     format::first_of(folder, names.as_flattened())
 }
 
-/// Reads the maps from numbers to names that failfirst wrote with `file`, if there are any.
-fn read_name_maps(file: &Path) -> Result<NameMaps, table::Error> {
+/// Reads the maps from numbers to names that failfirst wrote with a table, if there are any.
+fn read_name_maps(table: &Table) -> Result<NameMaps, table::Error> {
     const TESTS: &[Column] =
         &[Column::required(&["Name"], Kind::Id), Column::required(&["Test"], Kind::Text)];
     const BUILDS: &[Column] = &[
@@ -234,16 +234,16 @@ fn read_name_maps(file: &Path) -> Result<NameMaps, table::Error> {
     let text =
         |row: &Row<'_>, column| row.needed_text(column, &mut String::new()).map(str::to_owned);
     let mut maps = NameMaps::default();
-    if !is_own_file(&format::plain_name(file)) {
+    if !table.path().is_some_and(|file| is_own_file(&format::plain_name(file))) {
         return Ok(maps);
     }
-    if let Some(path) = format::find(&file.with_file_name("..").join(TEST_NAMES)) {
+    if let Some(path) = format::find_beside(table, &format!("../{TEST_NAMES}")) {
         table::read(&path, TESTS, |row| {
             maps.tests.insert(text(row, 0)?, text(row, 1)?);
             Ok(())
         })?;
     }
-    if let Some(path) = format::find(&file.with_file_name(BUILD_NAMES)) {
+    if let Some(path) = format::find_beside(table, BUILD_NAMES) {
         table::read(&path, BUILDS, |row| {
             maps.builds.insert(text(row, 0)?, (text(row, 1)?, text(row, 2).ok()));
             Ok(())

@@ -79,6 +79,11 @@ pub(super) fn find(path: &Path) -> Option<PathBuf> {
     entries(path.parent()?).into_iter().find(|file| plain_name(file) == name && file.is_file())
 }
 
+/// Finds a file by its path from the folder of a table's file. A table in memory has none.
+pub(super) fn find_beside(table: &Table, name: &str) -> Option<PathBuf> {
+    find(&table.path()?.with_file_name(name))
+}
+
 /// The first of these files that a folder has.
 pub(super) fn first_of(folder: &Path, names: &[impl AsRef<Path>]) -> Vec<PathBuf> {
     names.iter().find_map(|name| find(&folder.join(name))).into_iter().collect()

@@ -1,6 +1,7 @@
 //! Loads a history, from a dataset or from the store.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use failfirst_engine::history::History;
 use failfirst_engine::progress::Progress;
@@ -9,13 +10,26 @@ use super::Error;
 use crate::assemble::describe_set_aside;
 use crate::assemble::{Assembled, Audit, assemble};
 use crate::common::config::Config;
-use crate::dataset;
+use crate::common::table::{MemoryTable, Table};
 use crate::store::Store;
 
 /// Where a history comes from.
 pub enum Source {
     Dataset(PathBuf),
     Store { folder: PathBuf, config: Config },
+}
+
+/// A dataset to read, on disk or in memory.
+pub enum Dataset {
+    /// A dataset's file or folder.
+    Path(PathBuf),
+    /// A table that the calling program holds.
+    Table {
+        /// What results and messages call the table.
+        name: String,
+        /// The table's columns and rows.
+        table: Arc<dyn MemoryTable>,
+    },
 }
 
 /// A history, and what it is called.
@@ -35,6 +49,21 @@ impl Loaded {
     }
 }
 
+impl Dataset {
+    /// Reads the dataset, with a note to `progress` of anything assumed or left out.
+    pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
+        let (name, history) = match self {
+            Self::Path(path) => (path.display().to_string(), super::read_path(path, progress)?),
+            Self::Table { name, table } => {
+                let open =
+                    |columns| Ok(Table::in_memory(name.as_ref(), Arc::clone(table), columns));
+                (name.clone(), super::import(name.as_ref(), open, progress)?)
+            }
+        };
+        Ok(Loaded { name, history, audit: None })
+    }
+}
+
 impl Source {
     pub fn path(&self) -> &Path {
         let (Self::Dataset(path) | Self::Store { folder: path, .. }) = self;
@@ -43,11 +72,7 @@ impl Source {
 
     pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
         match self {
-            Self::Dataset(path) => Ok(Loaded {
-                name: path.display().to_string(),
-                history: dataset::read_noting(path, progress)?,
-                audit: None,
-            }),
+            Self::Dataset(path) => Dataset::Path(path.clone()).load(progress),
             Self::Store { folder, config } => {
                 let assembled = assemble(&Store::open(folder)?, config, progress)?;
                 Ok(Loaded::from_store(usable(assembled, folder)?, folder))

@@ -26,7 +26,7 @@ use failfirst_engine::history::{Builder, History, Unordered};
 use failfirst_engine::progress::Progress;
 
 use crate::common::files::FileError;
-use crate::common::table::{self, Table};
+use crate::common::table::{self, Column, Table};
 
 /// A file or folder is read as the first of these that it fits. TCP-CI's columns are among ours.
 pub static FORMATS: &[&Format] = &[
@@ -68,18 +68,29 @@ pub enum Error {
     Several { one: PathBuf, other: PathBuf },
 }
 
-/// Reads a dataset in any of [`FORMATS`]: a file, or a folder that holds one.
+/// Reads a dataset in any supported format, given its file or a folder that holds it.
 pub fn read(path: &Path) -> Result<History, Error> {
-    read_noting(path, &())
+    read_path(path, &())
 }
 
-/// The same, with a note of anything that the reading had to assume or leave out.
-pub fn read_noting(path: &Path, progress: &dyn Progress) -> Result<History, Error> {
+/// Reads a dataset's file or folder, with a note to `progress` of anything assumed or left out.
+fn read_path(path: &Path, progress: &dyn Progress) -> Result<History, Error> {
     let file = if path.is_dir() { main_file(path)? } else { path.to_owned() };
-    // If none has all its columns, the nearest says which are missing.
+    import(&file, |columns| Table::open(&file, columns), progress)
+}
+
+/// Recognizes the format of a dataset's main table, and reads the dataset.
+///
+/// `open` opens that table, looking for one format's columns. Messages call the table `name`.
+fn import(
+    name: &Path,
+    open: impl Fn(&'static [Column]) -> Result<Table, table::Error>,
+    progress: &dyn Progress,
+) -> Result<History, Error> {
+    // If no format has all its columns, the nearest one's error says which are missing.
     let mut nearest: Option<(&format::Layout, Table)> = None;
     for layout in format::layouts() {
-        let table = Table::open(&file, layout.columns)?;
+        let table = open(layout.columns)?;
         let is_nearer = nearest.as_ref().is_none_or(|(_, other)| table.missing() < other.missing());
         if is_nearer && (layout.fits)(&table) {
             let is_complete = table.missing() == 0;
@@ -89,9 +100,9 @@ pub fn read_noting(path: &Path, progress: &dyn Progress) -> Result<History, Erro
             }
         }
     }
-    let (layout, table) = nearest.ok_or_else(|| Error::NoDataset(file.clone()))?;
-    let note = |text: &str| progress.note(&format!("{}: {text}", file.display()));
-    finish((layout.read)(&table, &note)?, &file, &note)
+    let (layout, table) = nearest.ok_or_else(|| Error::NoDataset(name.to_owned()))?;
+    let note = |text: &str| progress.note(&format!("{}: {text}", name.display()));
+    finish((layout.read)(&table, &note)?, name, &note)
 }
 
 fn main_file(folder: &Path) -> Result<PathBuf, Error> {

@@ -5,12 +5,12 @@ use failfirst_engine::history::History;
 use super::{Error, results, training};
 use crate::common::table::{Cell, Field};
 
-pub enum Rows {
+pub enum RowKind {
     Results,
     Features(training::Options),
 }
 
-impl Rows {
+impl RowKind {
     pub fn fields(&self) -> Vec<Field> {
         match self {
             Self::Results => results::FIELDS.to_vec(),
@@ -18,7 +18,11 @@ impl Rows {
         }
     }
 
-    pub fn each(&self, history: &History, mut take: impl FnMut(&[Cell<'_>])) -> Result<(), Error> {
+    pub fn for_each(
+        &self,
+        history: &History,
+        mut take: impl FnMut(&[Cell<'_>]),
+    ) -> Result<(), Error> {
         let take = |row: &[Cell<'_>]| {
             take(row);
             Ok(())

@@ -106,15 +106,15 @@ fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
         Ok(())
     })?;
 
+    let Some(file) = table.path() else { return Ok(builder) };
     // The published map serves every project, from the folder above theirs.
-    let file = table.path();
-    let above = || format::find(&file.with_file_name("..").join(COMMITS_FILE));
-    let map = format::find(&file.with_file_name(COMMITS_FILE))
+    let above = || format::find_beside(table, &format!("../{COMMITS_FILE}"));
+    let map = format::find_beside(table, COMMITS_FILE)
         .or_else(|| is_named_after_folder(file).then(above).flatten());
     if let Some(map) = map {
         let stem = format::plain_name(file);
         let patches = format!("{}-patches.csv", stem.trim_end_matches(".csv"));
-        read_commits(&map, format::find(&file.with_file_name(patches)), &mut builder, note)?;
+        read_commits(&map, format::find_beside(table, &patches), &mut builder, note)?;
     }
     Ok(builder)
 }

@@ -5,6 +5,26 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Serialize;
 
+/// The kind of value that a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Text, taken as it is.
+    Text,
+    /// Text that identifies something. In a column of whole numbers, `1,002` and `1002.0` are both
+    /// read as `1002`, since a spreadsheet may have formatted them.
+    Id,
+    /// Text that is read like an [`Id`](Self::Id), except that `1.0` stays: it may be a version.
+    Label,
+    /// A whole number.
+    Integer,
+    /// A number that may have a fraction.
+    Number,
+    /// A date and time.
+    Time,
+    /// True or false.
+    Flag,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Cell<'a> {
@@ -29,6 +49,13 @@ impl<'a> Cell<'a> {
 
     pub fn count(count: Option<u64>) -> Self {
         count.and_then(|count| count.try_into().ok()).map_or(Self::Empty, Self::Integer)
+    }
+
+    /// Returns the time that is `count` units after 1970, where a unit lasts `unit_nanoseconds`. A
+    /// time that is out of range stays a plain integer.
+    pub fn since_epoch(count: i64, unit_nanoseconds: i64) -> Self {
+        Timestamp::from_nanosecond(i128::from(count) * i128::from(unit_nanoseconds))
+            .map_or(Self::Integer(count), Self::Time)
     }
 }
 

@@ -8,8 +8,9 @@ use std::ops::ControlFlow;
 
 use failfirst_extractors::number::DecimalMark;
 
-use super::cell::{is_digits, is_numeral, whole};
-use super::{Cell, Column, Kind, Source};
+use super::cell::{Cell, Kind, is_digits, is_numeral, whole};
+use super::header::Column;
+use super::source::Source;
 use crate::common::time::DateOrder;
 
 pub(super) struct Conventions<'a> {

@@ -1,6 +1,6 @@
 //! Finds the columns that a reader wants among those that a file has.
 
-use super::Kind;
+use super::cell::Kind;
 
 /// A column that a reader wants.
 #[derive(Clone, Copy)]

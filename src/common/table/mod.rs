@@ -10,8 +10,10 @@ mod markdown;
 mod parquet_panics;
 mod read_csv;
 mod read_jsonl;
+mod read_memory;
 mod read_parquet;
 mod row;
+mod source;
 mod text;
 mod write;
 
@@ -19,14 +21,17 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-pub use cell::Cell;
+pub use cell::{Cell, Kind};
 use conventions::Conventions;
 pub use header::Column;
-use header::Header;
 pub use markdown::markdown_text;
 pub use parquet_panics::is_catching_panics;
+use read_memory::InMemory;
+pub use read_memory::MemoryTable;
 pub use row::{Row, Snapshot};
+use source::Source;
 pub use write::{Field, TableFile};
 
 use failfirst_engine::interrupt;
@@ -41,38 +46,11 @@ pub enum Error {
     Invalid { path: PathBuf, problem: String },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Text,
-    /// Text, but in a column of whole numbers `1,002` and `1002.0` are `1002`.
-    Id,
-    /// The same, but `1.0` stays as it is, since it may be a version.
-    Label,
-    Integer,
-    Number,
-    Time,
-    Flag,
-}
-
-/// A table file in one format.
-trait Source {
-    fn header(&self) -> &Header;
-
-    /// What a position in the file is called: a line, or a row.
-    fn unit(&self) -> &'static str;
-
-    /// Whether the format itself shows that a point is the decimal mark.
-    fn implies_decimal_point(&self) -> bool;
-
-    /// Shows each row's position, and its cells in the wanted columns or what is wrong with it.
-    fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String>;
-}
-
-type Visit<'a> = dyn FnMut(u64, Result<&[Cell<'_>], String>) -> ControlFlow<()> + 'a;
-
-/// A table file of which only the header has been read.
+/// A table that is open for reading, of which only the header has been read.
 pub struct Table {
-    path: PathBuf,
+    /// The file's path, or the name of a table in memory.
+    name: PathBuf,
+    is_file: bool,
     columns: &'static [Column],
     source: Box<dyn Source>,
 }
@@ -99,11 +77,18 @@ impl Table {
                 Box::new(read_csv::Csv::open(path, &head, columns)?)
             })
         };
-        Ok(Self { path: path.to_owned(), columns, source: open().map_err(invalid)? })
+        Ok(Self { name: path.to_owned(), is_file: true, columns, source: open().map_err(invalid)? })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// Locates `columns` in a table in memory. Errors call the table `name`.
+    pub fn in_memory(name: &Path, table: Arc<dyn MemoryTable>, columns: &'static [Column]) -> Self {
+        let source = Box::new(InMemory::new(table, columns));
+        Self { name: name.to_owned(), is_file: false, columns, source }
+    }
+
+    /// Returns the path of the table's file, or `None` for a table in memory.
+    pub fn path(&self) -> Option<&Path> {
+        self.is_file.then_some(&self.name)
     }
 
     /// How many of the required columns it lacks.
@@ -172,14 +157,16 @@ impl Table {
             interrupt::check();
             match cells.and_then(|cells| visit(&Row::new(cells, &conventions))) {
                 Ok(()) => ControlFlow::Continue(()),
-                Err(problem) => reject(format!("{} {position}: {problem}", self.source.unit())),
+                Err(problem) => {
+                    reject(format!("{} {position}: {problem}", self.source.position_name()))
+                }
             }
         });
         scanned.map_err(|problem| self.invalid(problem))
     }
 
     fn invalid(&self, problem: String) -> Error {
-        Error::Invalid { path: self.path.clone(), problem }
+        Error::Invalid { path: self.name.clone(), problem }
     }
 }
 

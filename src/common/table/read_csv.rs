@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use csv::{ErrorKind, ReaderBuilder, StringRecord};
 
+use super::cell::Cell;
+use super::guard;
+use super::header::{Column, Header};
+use super::source::{Source, Visit};
 use super::text::{Lines, NOT_UTF_8, with_text};
-use super::{Cell, Column, Header, Source, Visit, guard};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const HEAD_ROWS: usize = 50;
@@ -135,7 +138,7 @@ impl Source for Csv {
         &self.header
     }
 
-    fn unit(&self) -> &'static str {
+    fn position_name(&self) -> &'static str {
         "line"
     }
 

@@ -12,8 +12,10 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
+use super::cell::Cell;
+use super::header::{Column, Header};
+use super::source::{Source, Visit};
 use super::text::{NOT_UTF_8, with_text};
-use super::{Cell, Column, Header, Source, Visit};
 
 /// The required keys are looked for in so many objects.
 const HEAD_OBJECTS: usize = 1000;
@@ -100,12 +102,8 @@ impl Source for JsonLines {
         &self.header
     }
 
-    fn unit(&self) -> &'static str {
+    fn position_name(&self) -> &'static str {
         "line"
-    }
-
-    fn implies_decimal_point(&self) -> bool {
-        true
     }
 
     fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {

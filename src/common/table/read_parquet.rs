@@ -5,7 +5,6 @@ use std::fs::File;
 use std::path::Path;
 
 use foldhash::HashMap;
-use jiff::Timestamp;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType};
@@ -13,8 +12,11 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
+use super::arrow_spans;
+use super::cell::Cell;
+use super::header::{Column, Header};
 use super::parquet_panics::catch_panic;
-use super::{Cell, Column, Header, Source, Visit, arrow_spans};
+use super::source::{Source, Visit};
 
 const BATCH_ROWS: usize = 1024;
 
@@ -92,12 +94,8 @@ impl Source for Parquet {
         &self.header
     }
 
-    fn unit(&self) -> &'static str {
+    fn position_name(&self) -> &'static str {
         "row"
-    }
-
-    fn implies_decimal_point(&self) -> bool {
-        true
     }
 
     fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
@@ -115,7 +113,7 @@ fn damaged(cause: impl Display) -> String {
 #[derive(Clone, Copy, PartialEq)]
 enum Meaning {
     Plain,
-    Time { nanoseconds_each: i128 },
+    Time { nanoseconds_each: i64 },
     Span { counts_a_second: f64 },
     Decimal { scale: i32 },
     Interval,
@@ -124,7 +122,7 @@ enum Meaning {
 impl Meaning {
     fn of(column: &ColumnDescriptor, spans: &HashMap<String, f64>) -> Self {
         let span = |counts_a_second: f64| Self::Span { counts_a_second };
-        let time = |nanoseconds_each: i128| Self::Time { nanoseconds_each };
+        let time = |nanoseconds_each: i64| Self::Time { nanoseconds_each };
         match (column.logical_type_ref(), column.converted_type()) {
             (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::NANOS => time(1),
             (_, ConvertedType::TIMESTAMP_MICROS) => time(1_000),
@@ -144,10 +142,7 @@ impl Meaning {
         match self {
             Self::Plain | Self::Interval => Cell::Integer(value),
             Self::Span { counts_a_second } => Cell::Span(value as f64 / counts_a_second),
-            Self::Time { nanoseconds_each } => {
-                Timestamp::from_nanosecond(i128::from(value) * nanoseconds_each)
-                    .map_or(Cell::Integer(value), Cell::Time)
-            }
+            Self::Time { nanoseconds_each } => Cell::since_epoch(value, nanoseconds_each),
             Self::Decimal { scale } => Cell::Number(value as f64 / 10_f64.powi(scale)),
         }
     }
@@ -195,9 +190,9 @@ impl Batch {
             ColumnReader::Int64ColumnReader(r) => {
                 decode(r, rows, empty, |value| meaning.integer(value))
             }
-            ColumnReader::Int96ColumnReader(r) => decode(r, rows, empty, |value| {
-                Meaning::Time { nanoseconds_each: 1 }.integer(value.to_nanos())
-            }),
+            ColumnReader::Int96ColumnReader(r) => {
+                decode(r, rows, empty, |value| Cell::since_epoch(value.to_nanos(), 1))
+            }
             ColumnReader::FloatColumnReader(r) => {
                 decode(r, rows, empty, |value| number(value.into()))
             }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use failfirst_extractors::number::DecimalMark;
 use jiff::Timestamp;
 
-use super::cell::{OwnedCell, is_digits, is_numeral, whole};
-use super::{Cell, Conventions, Kind};
+use super::cell::{Cell, Kind, OwnedCell, is_digits, is_numeral, whole};
+use super::conventions::Conventions;
 use crate::common::time::{DateOrder, parse_time};
 
 /// What R, pandas, databases and spreadsheets write for a missing value.

@@ -15,8 +15,9 @@ use parquet::schema::parser::parse_message_type;
 use serde::Serializer;
 use serde_json::{Value, json};
 
+use super::cell::{Cell, Kind};
 use super::column_orders::declare_type_order;
-use super::{Cell, Kind, guard};
+use super::guard;
 use crate::common::files::{AtPath, Draft, FileError};
 
 const GROUP_ROWS: usize = 128 << 10;

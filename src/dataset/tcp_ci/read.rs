@@ -58,7 +58,7 @@ struct Listed {
 /// Anyone's table can have these columns, in seconds. So it takes TCP-CI's file name or one of its
 /// features. Failing that, it takes no other column, numbers for tests, and jobs or the map of ids.
 pub(super) fn fits(table: &Table) -> bool {
-    let has_map = || format::find(&table.path().with_file_name(IDS_FILE)).is_some();
+    let has_map = || format::find_beside(table, IDS_FILE).is_some();
     let is_numbered = |row: &Row<'_>| {
         matches!(row.count(TEST), Ok(Some(_))) && (!row.is_unknown(JOB) || has_map())
     };
@@ -73,12 +73,12 @@ fn has_features(table: &Table) -> bool {
 }
 
 fn has_own_name(table: &Table) -> bool {
-    format::plain_name(table.path()).starts_with("exe.")
+    table.path().is_some_and(|file| format::plain_name(file).starts_with("exe."))
 }
 
 pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
     let beside = |name: &str, otherwise: &str| {
-        let found = format::find(&table.path().with_file_name(name));
+        let found = format::find_beside(table, name);
         if found.is_none() {
             note(&format!("there is no {name} beside it, so {otherwise}"));
         }

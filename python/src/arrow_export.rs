@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 /// A batch's text must stay below the 2 GiB that its offsets reach.
 const BATCH_TEXT_BYTES: usize = 256 << 20;
 
-pub struct Columns {
+pub struct TableBuilder {
     columns: Vec<(&'static str, Column)>,
     text_bytes: usize,
     batches: Vec<RecordBatch>,
@@ -36,7 +36,7 @@ macro_rules! value {
     };
 }
 
-impl Columns {
+impl TableBuilder {
     /// With the types that the fields have in Parquet.
     pub fn new(fields: &[Field]) -> Self {
         let column = |kind| match kind {
@@ -71,7 +71,7 @@ impl Columns {
         }
     }
 
-    pub fn into_table(mut self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+    pub fn into_pyarrow(mut self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
         self.end_batch();
         let schema = Arc::clone(self.batches[0].schema_ref());
         let table = Table::try_new(self.batches, schema);
