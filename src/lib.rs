@@ -35,7 +35,7 @@ pub mod testing {
     pub use crate::common::table::{Column, Row, read as read_table};
     pub use crate::dataset::load::Source;
     pub use crate::dataset::training::write as write_features;
-    pub use crate::dataset::{Detail, Export, FORMATS};
+    pub use crate::dataset::{ExportRequest, FORMATS, LossKind};
     pub use crate::harvest::service::{Remote, Search, search};
     pub use crate::live::runners::RUNNERS;
     pub use crate::store::{ChangeRecord, CoverageRecord, JobRecord, RunRecord, Store};

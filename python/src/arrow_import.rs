@@ -111,15 +111,15 @@ fn value_reader<'a>(array: &'a dyn Array) -> Option<CellReader<'a>> {
             counts(array, move |count| Cell::since_epoch(count, 1_000_000_000 / per_second(unit)))
         }
         &DataType::Duration(unit) | &DataType::Time32(unit) | &DataType::Time64(unit) => {
-            counts(array, move |count| Cell::Span(count as f64 / per_second(unit) as f64))
+            counts(array, move |count| Cell::Duration(count as f64 / per_second(unit) as f64))
         }
         // DuckDB's duration, in which a month has 30 days.
-        DataType::Interval(IntervalUnit::MonthDayNano) => {
-            primitive::<types::IntervalMonthDayNanoType>(array, |span| {
-                let days = i64::from(span.months) * 30 + i64::from(span.days);
-                Cell::Span(((days * SECONDS_A_DAY) as f64 * 1e9 + span.nanoseconds as f64) / 1e9)
-            })
-        }
+        DataType::Interval(IntervalUnit::MonthDayNano) => primitive::<
+            types::IntervalMonthDayNanoType,
+        >(array, |span| {
+            let days = i64::from(span.months) * 30 + i64::from(span.days);
+            Cell::Duration(((days * SECONDS_A_DAY) as f64 * 1e9 + span.nanoseconds as f64) / 1e9)
+        }),
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
             let keys = dictionary.normalized_keys();

@@ -1,7 +1,8 @@
-//! The layout that COLEMAN's own tools read: a folder for each variant, and one for their total.
+//! The dataset format of COLEMAN, a bandit-based test prioritizer: a folder for each variant, and
+//! one for their total.
 //!
-//! Those tools want tests numbered, and each file's builds numbered from 1 with no gaps. So the
-//! layout also gets maps from the numbers back to our names, which reading it applies.
+//! COLEMAN's tools want tests numbered, and each file's builds numbered from 1 with no gaps. So an
+//! export also writes maps from those numbers back to the real names, and an import applies them.
 
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
@@ -9,30 +10,32 @@ use std::path::{Path, PathBuf};
 use failfirst_engine::history::{BuildId, History, Job, TestId};
 use foldhash::HashMap;
 
-use super::format::{self, Export, Format, Layout};
+use super::format::{self, ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
-use super::{Detail, Omissions, flat};
+use super::{LossKind, Omissions, flat};
 use crate::common::files::{self, FileError, FileNames};
 use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
 
 pub(super) static FORMAT: Format =
-    Format { name: "coleman", extensions: &["coleman"], write: export, layout: &LAYOUT };
+    Format { name: "coleman", extensions: &["coleman"], write: export, importer: &IMPORTER };
 
-static LAYOUT: Layout = Layout {
+static IMPORTER: Importer = Importer {
     columns: &results::numbered_columns(&["BuildId"]),
-    fits: |_| true,
+    recognizes: |_| true,
     main_files,
     read: |table, note| results::read(table, read_name_maps(table)?, note),
 };
 
-const LOST: &[Detail] = &[
-    Detail::SkippedResults,
-    Detail::SkippedBuilds,
-    Detail::TimePrecision,
-    Detail::UnknownFailureCounts,
+/// What COLEMAN's format cannot hold, besides what no published format can.
+const LOST: &[LossKind] = &[
+    LossKind::SkippedResults,
+    LossKind::SkippedBuilds,
+    LossKind::TimePrecision,
+    LossKind::UnknownFailureCounts,
 ];
-const EXPECTED: &[Detail] =
-    &[Detail::UnknownDurations, Detail::UnknownStartTimes, Detail::UnknownCaseCounts];
+/// What is left empty if it is unknown, although COLEMAN's own tools expect a value.
+const LEFT_EMPTY: &[LossKind] =
+    &[LossKind::UnknownDurations, LossKind::UnknownStartTimes, LossKind::UnknownCaseCounts];
 
 const FEATURES: &str = "features-engineered";
 const VARIANTS: &str = "data-variants";
@@ -40,11 +43,11 @@ const TEST_NAMES: &str = "test-names.csv";
 const BUILD_NAMES: &str = "build-names.csv";
 const TOTAL: &str = "total";
 
-/// The `Duration` of a test that was not timed. COLEMAN divides by a job's total duration, and under
-/// WTS it runs no test after one whose duration is empty.
+/// The `Duration` that is written for an untimed test. COLEMAN divides by a job's total duration,
+/// and under WTS it runs no test after one whose duration is empty.
 const NOMINAL_SECONDS: f64 = 1e-6;
 
-/// `data-variants` has them all, and `features-engineered` all but the last.
+/// The columns of COLEMAN's table `data-variants`. `features-engineered` has all but the last.
 pub const FIELDS: &[Field] = &[
     Field::new("Id", Kind::Integer).about("The row's number, from 1."),
     Field::new("Name", Kind::Integer)
@@ -71,12 +74,13 @@ const BUILD_FIELDS: &[Field] = &[
 ];
 
 /// Refuses a folder that holds anything but an earlier output of [`write`]. A published dataset
-/// has files of the same names, but no map.
+/// has files of the same names, but no map of test names.
 pub fn check_replaceable(root: &Path) -> Result<(), FileError> {
     let has_map = root.join(TEST_NAMES).is_file();
     files::check_replaceable(root, |path| has_map && is_own_file(path))
 }
 
+/// Returns whether a path has the file name of one that a COLEMAN export writes.
 fn is_own_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let table = name.strip_suffix(".csv").or(name.strip_suffix(".parquet"));
@@ -84,30 +88,32 @@ fn is_own_file(path: &str) -> bool {
         || table.is_some_and(|table| [FEATURES, VARIANTS].contains(&table))
 }
 
-fn export(&Export { history, system, out }: &Export<'_>) -> Result<Omissions, FileError> {
+fn export(
+    &ExportRequest { history, project, out }: &ExportRequest<'_>,
+) -> Result<Omissions, FileError> {
     check_replaceable(out)?;
-    format::publish_folder(out, |root| write(history, system, root))?;
-    Ok(Omissions::of_published(history, LOST, EXPECTED))
+    format::publish_folder(out, |root| write(history, project, root))?;
+    Ok(Omissions::of_published(history, LOST, LEFT_EMPTY))
 }
 
-/// Writes the layout into `root`. `system` is what the folders are named after.
-pub fn write(history: &History, system: &str, root: &Path) -> Result<(), FileError> {
+/// Writes a history into `root` in COLEMAN's format, in folders named `PROJECT@VARIANT`.
+pub fn write(history: &History, project: &str, root: &Path) -> Result<(), FileError> {
     let jobs = flat::jobs_that_ran(history);
     let writer = Writer { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
 
-    let system = FileNames::default().claim(system);
+    let project = FileNames::default().claim(project);
     let mut names = FileNames::default();
-    let total = root.join(format!("{system}@{}", names.claim(TOTAL)));
+    let total = root.join(format!("{project}@{}", names.claim(TOTAL)));
     writer.write_folder(&total, flat::unions(&jobs))?;
     writer.write_table(&total, VARIANTS, FIELDS, jobs.iter().copied())?;
     for variant in history.variants() {
         let own: Vec<&Job> = jobs.iter().copied().filter(|job| job.variant == variant).collect();
-        // As GitLabCI Torrent spells a job's name in a folder's.
+        // GitLabCI Torrent makes the same replacements in the names of its folders.
         let name =
             history.variant_name(variant).replace(|c| "!#$%^&*()[]{};:,.<>?|`~=+".contains(c), "_");
         if !own.is_empty() {
             writer.write_folder(
-                &root.join(format!("{system}@{}", names.claim(&name.replace('/', "-")))),
+                &root.join(format!("{project}@{}", names.claim(&name.replace('/', "-")))),
                 own.into_iter(),
             )?;
         }
@@ -115,7 +121,7 @@ pub fn write(history: &History, system: &str, root: &Path) -> Result<(), FileErr
     Ok(())
 }
 
-/// Numbers the tests from 1 by first appearance, and writes the map.
+/// Numbers the tests from 1 by first appearance, and writes the map from numbers to names.
 fn number_tests(
     history: &History,
     jobs: &[&Job],
@@ -132,13 +138,14 @@ fn number_tests(
     table.finish().map(|()| numbers)
 }
 
+/// Writes the folders of one COLEMAN export.
 struct Writer<'a> {
     history: &'a History,
     numbers: HashMap<TestId, i64>,
 }
 
 impl Writer<'_> {
-    /// `jobs` has one job for each build.
+    /// Writes a folder's table of results and its map of builds. `jobs` has one job for each build.
     fn write_folder(
         &self,
         folder: &Path,
@@ -157,7 +164,7 @@ impl Writer<'_> {
         map.finish()
     }
 
-    /// Gives the builds, in the order of their numbers.
+    /// Writes a table as both CSV and Parquet. Returns its builds, in the order of their numbers.
     fn write_table(
         &self,
         folder: &Path,
@@ -203,20 +210,22 @@ impl Writer<'_> {
     }
 }
 
-/// The fullest table in a folder of this layout or, in the folder above those, each system's.
+/// Returns the most detailed table in one COLEMAN folder or, given the folder above those, the
+/// most detailed table of each project.
 fn main_files(folder: &Path) -> Vec<PathBuf> {
     let entries = format::entries(folder);
     let suffix = format!("@{TOTAL}");
-    let is_total = |entry: &&PathBuf| format::plain_name(entry).ends_with(&suffix);
-    let Some(total) = entries.iter().find(is_total) else { return fullest_file(folder) };
-    let total_name = format::plain_name(total);
-    let system_prefix = total_name.trim_end_matches(TOTAL);
-    let other_systems =
-        entries.iter().filter(|entry| !format::plain_name(entry).starts_with(system_prefix));
-    [total].into_iter().chain(other_systems).flat_map(|entry| fullest_file(entry)).collect()
+    let is_total = |entry: &&PathBuf| format::normalized_name(entry).ends_with(&suffix);
+    let Some(total) = entries.iter().find(is_total) else { return most_detailed_table(folder) };
+    let total_name = format::normalized_name(total);
+    let project_prefix = total_name.trim_end_matches(TOTAL);
+    let other_projects =
+        entries.iter().filter(|entry| !format::normalized_name(entry).starts_with(project_prefix));
+    [total].into_iter().chain(other_projects).flat_map(|entry| most_detailed_table(entry)).collect()
 }
 
-fn fullest_file(folder: &Path) -> Vec<PathBuf> {
+/// Returns a list of the table in a folder that has the most detail, preferring Parquet.
+fn most_detailed_table(folder: &Path) -> Vec<PathBuf> {
     let names =
         [VARIANTS, FEATURES].map(|table| ["parquet", "csv"].map(|e| format!("{table}.{e}")));
     format::first_of(folder, names.as_flattened())
@@ -232,9 +241,9 @@ fn read_name_maps(table: &Table) -> Result<NameMaps, table::Error> {
         Column::optional(&["Commit"], Kind::Text),
     ];
     let text =
-        |row: &Row<'_>, column| row.needed_text(column, &mut String::new()).map(str::to_owned);
+        |row: &Row<'_>, column| row.required_text(column, &mut String::new()).map(str::to_owned);
     let mut maps = NameMaps::default();
-    if !table.path().is_some_and(|file| is_own_file(&format::plain_name(file))) {
+    if !table.path().is_some_and(|file| is_own_file(&format::normalized_name(file))) {
         return Ok(maps);
     }
     if let Some(path) = format::find_beside(table, &format!("../{TEST_NAMES}")) {

@@ -1,4 +1,4 @@
-//! Writes a history as a dataset.
+//! What `failfirst export` does: loads a history, and writes it as a dataset, an audit or features.
 
 use std::path::Path;
 
@@ -8,37 +8,41 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::load::{Loaded, Source};
-use super::{Error, Export, Omissions, results, training};
+use super::{Error, ExportRequest, Omissions, results, training};
 use crate::assemble::assemble;
 use crate::common::files::{FileError, remove_abandoned_beside, write_json};
 use crate::common::table::TableFile;
 use crate::dataset;
 use crate::store::Store;
 
+/// What `export` can write.
 #[derive(Clone, Copy)]
 pub enum Format {
+    /// A dataset that can be read back as a history.
     Dataset(&'static dataset::Format),
-    /// Each job's fate, as JSON.
+    /// The audit: whether each job was used or set aside, and why, as JSON.
     Audit,
-    /// Rows to train a ranker on.
+    /// Rows of features to train a ranker on.
     Features,
 }
 
 /// What `export --json` prints.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Exported {
+    /// The format that was written.
     pub format: &'static str,
-    /// Of the history that was read.
+    /// The counts of the history that was read.
     #[serde(flatten)]
     pub shape: Shape,
     #[serde(flatten)]
     pub omissions: Omissions,
-    /// Only for `features`.
+    /// The files and rows that were written. Only for the format `features`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub features: Option<training::Written>,
 }
 
 impl Format {
+    /// Returns every format that `export` can write.
     pub fn all() -> impl Iterator<Item = Self> {
         dataset::FORMATS
             .iter()
@@ -46,6 +50,7 @@ impl Format {
             .chain([Self::Audit, Self::Features])
     }
 
+    /// Returns the format's name, as `--format` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Dataset(format) => format.name,
@@ -54,7 +59,7 @@ impl Format {
         }
     }
 
-    /// The format that a path's extension stands for.
+    /// Returns the format that a path's extension implies, if any.
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
         Self::all().find(|format| {
@@ -68,8 +73,9 @@ impl Format {
     }
 }
 
-/// Also gives the history that was read. The audit is written even if no job can be used.
-/// `options` are for [`Format::Features`].
+/// Loads a history and writes it to `out`. Returns a summary of the export, and the history.
+///
+/// An audit is written even if no job can be used. `options` apply only to [`Format::Features`].
 pub fn export(
     source: &Source,
     format: Format,
@@ -91,14 +97,14 @@ pub fn export(
     match format {
         Format::Audit => write_json(out, audit)?,
         Format::Dataset(format) => {
-            let system = match source {
+            let project = match source {
                 Source::Dataset(path) => path.file_stem().unwrap_or_default().to_string_lossy(),
                 Source::Store { .. } => system_name(name).into(),
             };
-            omissions = (format.write)(&Export { history, system: &system, out })?;
+            omissions = (format.write)(&ExportRequest { history, project: &project, out })?;
         }
         Format::Features => {
-            // A card is published, so it must not show where the history lay.
+            // A card is published, so it must not show the local path of the history.
             let project =
                 audit.as_ref().map(|audit| &*audit.project).filter(|name| !name.is_empty());
             let file = Path::new(name).file_name().unwrap_or_default().to_string_lossy();
@@ -108,15 +114,17 @@ pub fn export(
     Ok((Exported { format: format.name(), shape: Shape::of(history), omissions, features }, loaded))
 }
 
+/// Writes a history as failfirst's table of results, in Parquet.
 pub fn write_parquet(history: &History, path: &Path) -> Result<(), FileError> {
     results::write(history, TableFile::parquet(path, results::FIELDS)?)
 }
 
+/// Writes a history as failfirst's table of results, in CSV.
 pub fn write_csv(history: &History, path: &Path) -> Result<(), FileError> {
     results::write(history, TableFile::csv(path, results::FIELDS, b',')?)
 }
 
-/// `repo` for `owner/repo`.
+/// Returns a project's name without its owner: `repo` for `owner/repo`.
 pub fn system_name(project: &str) -> &str {
     project.rsplit('/').next().unwrap_or(project)
 }

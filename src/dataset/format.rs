@@ -1,51 +1,52 @@
-//! What a dataset format provides, and what formats with several files share.
+//! The interface of a dataset format, and helpers for finding and writing the files of one.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use failfirst_engine::history::{Builder, History};
 
-use super::{Error, FORMATS, Omissions};
+use super::error::Error;
+use super::losses::Omissions;
 use crate::common::files::{FileError, Staging, without_compression_suffix};
 use crate::common::table::{Column, Table};
 
+/// A dataset format that failfirst can write and read.
 pub struct Format {
-    /// As `--format` takes it.
+    /// The format's name, as `--format` takes it.
     pub name: &'static str,
-    /// Those that choose it when `--format` is left out.
+    /// The file extensions that select this format when `--format` is left out.
     pub extensions: &'static [&'static str],
-    /// Writes it whole or not at all, and says what it could not hold.
-    pub write: fn(&Export<'_>) -> Result<Omissions, FileError>,
-    pub(super) layout: &'static Layout,
+    /// Writes a history, whole or not at all, and returns what the format could not hold.
+    pub write: fn(&ExportRequest<'_>) -> Result<Omissions, FileError>,
+    pub(super) importer: &'static Importer,
 }
 
-/// A history to write.
-pub struct Export<'a> {
+/// A history to export, and where to write it.
+pub struct ExportRequest<'a> {
+    /// The history to write.
     pub history: &'a History,
-    /// What the project is called, for formats that name files after it.
-    pub system: &'a str,
+    /// The project's name, for formats that name files after it.
+    pub project: &'a str,
+    /// The file or folder to write.
     pub out: &'a Path,
 }
 
-/// How a format is recognized and read, whether its main table is CSV, JSON Lines or Parquet.
-pub(super) struct Layout {
+/// How a dataset format is recognized and read, whether its main table is CSV, JSON Lines or Parquet.
+pub(super) struct Importer {
+    /// The columns to look for in the main table.
     pub(super) columns: &'static [Column],
-    /// Tells it from another layout with the same columns.
-    pub(super) fits: fn(&Table) -> bool,
-    /// The main table of each dataset in a folder.
+    /// Returns whether a table is in this format, and not in another with the same columns.
+    pub(super) recognizes: fn(&Table) -> bool,
+    /// Returns the main table of each dataset of this format in a folder.
     pub(super) main_files: fn(&Path) -> Vec<PathBuf>,
-    pub(super) read: fn(&Table, &Note<'_>) -> Result<Builder, Error>,
+    /// Reads the main table, and any files that belong with it.
+    pub(super) read: fn(&Table, &NoteSink<'_>) -> Result<Builder, Error>,
 }
 
-/// Tells the user something about the file being read.
-pub(super) type Note<'a> = dyn Fn(&str) + 'a;
+/// A callback that shows the user a note about the dataset being read.
+pub(super) type NoteSink<'a> = dyn Fn(&str) + 'a;
 
-/// Each layout once.
-pub(super) fn layouts() -> impl Iterator<Item = &'static Layout> {
-    FORMATS.chunk_by(|one, other| std::ptr::eq(one.layout, other.layout)).map(|same| same[0].layout)
-}
-
-/// Makes a folder with `write`, and then puts it in the place of `out`.
+/// Has `write` fill a temporary folder, and then replaces `out` with that folder.
 pub(super) fn publish_folder(
     out: &Path,
     write: impl FnOnce(&Path) -> Result<(), FileError>,
@@ -55,7 +56,7 @@ pub(super) fn publish_folder(
     staging.publish("dataset", out)
 }
 
-/// What a folder holds, in order. One that cannot be listed holds nothing.
+/// Returns the sorted paths in a folder, or none if it cannot be listed.
 pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let listed = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -64,19 +65,19 @@ pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// A file's name in lower case, without `.gz` or the like.
-pub(super) fn plain_name(path: &Path) -> String {
+/// Returns a file's name in lower case, without `.gz` or the like.
+pub(super) fn normalized_name(path: &Path) -> String {
     without_compression_suffix(&path.file_name().unwrap_or_default().to_string_lossy())
         .to_lowercase()
 }
 
-/// The file that `path` names, or the same in another letter case or compressed.
+/// Finds the file at `path`, also if its name has another letter case or it is compressed.
 pub(super) fn find(path: &Path) -> Option<PathBuf> {
     if path.is_file() {
         return Some(path.to_owned());
     }
-    let name = plain_name(path);
-    entries(path.parent()?).into_iter().find(|file| plain_name(file) == name && file.is_file())
+    let name = normalized_name(path);
+    entries(path.parent()?).into_iter().find(|file| normalized_name(file) == name && file.is_file())
 }
 
 /// Finds a file by its path from the folder of a table's file. A table in memory has none.
@@ -84,7 +85,7 @@ pub(super) fn find_beside(table: &Table, name: &str) -> Option<PathBuf> {
     find(&table.path()?.with_file_name(name))
 }
 
-/// The first of these files that a folder has.
+/// Returns a list of the first of these files that a folder has, or an empty list.
 pub(super) fn first_of(folder: &Path, names: &[impl AsRef<Path>]) -> Vec<PathBuf> {
     names.iter().find_map(|name| find(&folder.join(name))).into_iter().collect()
 }

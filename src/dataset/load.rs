@@ -7,16 +7,22 @@ use failfirst_engine::history::History;
 use failfirst_engine::progress::Progress;
 
 use super::Error;
-use crate::assemble::describe_set_aside;
-use crate::assemble::{Assembled, Audit, assemble};
+use crate::assemble::{Assembled, Audit, assemble, describe_set_aside};
 use crate::common::config::Config;
 use crate::common::table::{MemoryTable, Table};
 use crate::store::Store;
 
-/// Where a history comes from.
+/// Where on disk a history is loaded from.
 pub enum Source {
+    /// A dataset's file or folder.
     Dataset(PathBuf),
-    Store { folder: PathBuf, config: Config },
+    /// A store, whose jobs are assembled into a history.
+    Store {
+        /// The store's folder.
+        folder: PathBuf,
+        /// The rules of assembly.
+        config: Config,
+    },
 }
 
 /// A dataset to read, on disk or in memory.
@@ -32,16 +38,17 @@ pub enum Dataset {
     },
 }
 
-/// A history, and what it is called.
+/// A history that has been loaded, with its name and any audit.
 pub struct Loaded {
-    /// The dataset's path, or the store's project or else its folder.
+    /// The dataset's path or name. For a store, its project or else its folder.
     pub name: String,
     pub history: History,
-    /// Only a store has one.
+    /// Which jobs were used or set aside. Only a history from a store has an audit.
     pub audit: Option<Audit>,
 }
 
 impl Loaded {
+    /// Wraps the history that was assembled from the store in `folder`.
     pub fn from_store(Assembled { history, audit }: Assembled, folder: &Path) -> Self {
         let project = Some(audit.project.clone()).filter(|name| !name.is_empty());
         let name = project.unwrap_or_else(|| folder.display().to_string());
@@ -65,11 +72,13 @@ impl Dataset {
 }
 
 impl Source {
+    /// Returns the path of the dataset or of the store.
     pub fn path(&self) -> &Path {
         let (Self::Dataset(path) | Self::Store { folder: path, .. }) = self;
         path
     }
 
+    /// Reads the dataset, or assembles the store's history. Fails if the store has no usable job.
     pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
         match self {
             Self::Dataset(path) => Dataset::Path(path.clone()).load(progress),
@@ -81,6 +90,8 @@ impl Source {
     }
 }
 
+/// Returns an assembled history if it uses any job. Otherwise fails, with the reasons why the jobs
+/// were set aside.
 pub fn usable(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
     if assembled.audit.jobs_used > 0 {
         return Ok(assembled);

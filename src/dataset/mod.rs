@@ -1,34 +1,43 @@
-//! Histories from the store and from dataset files, and back into dataset files.
+//! Loads a history from a dataset or from the store, and writes one as a dataset.
+//!
+//! A dataset is a history in files: failfirst's own table of [`results`], or the format of a
+//! published study ([`coleman`], [`retecs`], [`rtptorrent`], [`tcp_ci`]). Each is a [`Format`] in
+//! [`FORMATS`], with a writer and an importer. A file's format is recognized by its columns. An
+//! export reports what its format cannot hold, and an import warns of what it had to assume.
+//! [`training`] writes rows of features instead, which are not read back.
 
 mod cells;
 pub mod coleman;
-mod doubts;
+mod error;
 pub mod export;
 mod flat;
 mod format;
+mod import_warnings;
 pub mod load;
-mod omissions;
-mod one_project;
+mod losses;
 pub mod orders;
 pub mod results;
 pub mod retecs;
 pub mod rows;
 pub mod rtptorrent;
+mod single_project_check;
 pub mod tcp_ci;
 pub mod training;
 
 use std::path::{Path, PathBuf};
 
-pub use format::{Export, Format};
-pub use omissions::{Detail, Omissions};
+pub use error::Error;
+pub use format::{ExportRequest, Format};
+use format::{Importer, NoteSink};
+pub use losses::{LossKind, Omissions};
 
-use failfirst_engine::history::{Builder, History, Unordered};
+use failfirst_engine::history::{Builder, History};
 use failfirst_engine::progress::Progress;
 
-use crate::common::files::FileError;
 use crate::common::table::{self, Column, Table};
 
-/// A file or folder is read as the first of these that it fits. TCP-CI's columns are among ours.
+/// The dataset formats. A file or folder is read as the first one that it fits. TCP-CI comes first,
+/// since failfirst's own format accepts its columns too.
 pub static FORMATS: &[&Format] = &[
     &tcp_ci::FORMAT,
     &results::PARQUET,
@@ -38,35 +47,6 @@ pub static FORMATS: &[&Format] = &[
     &retecs::FORMAT,
     &rtptorrent::FORMAT,
 ];
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(transparent)]
-    Table(#[from] table::Error),
-    #[error(transparent)]
-    Store(#[from] crate::store::Error),
-    #[error(transparent)]
-    Assemble(#[from] crate::assemble::Error),
-    #[error(transparent)]
-    Training(#[from] training::Error),
-    #[error(
-        "no job has results that can be used.\n{reasons}To list each job, run: failfirst export --store {} --format audit --out audit.json",
-        store.display()
-    )]
-    NothingUsable { store: PathBuf, reasons: String },
-    #[error("{} is a dataset, and only a store has an audit; leave the dataset out, and name the store with --store", .0.display())]
-    NoAudit(PathBuf),
-    #[error("{}: {cause}", path.display())]
-    Unordered { path: PathBuf, cause: Unordered },
-    #[error("{} has a header but no results", .0.display())]
-    Empty(PathBuf),
-    #[error("{} is a folder in no layout that failfirst knows; name a dataset file", .0.display())]
-    NoDataset(PathBuf),
-    #[error("{} and {} are two datasets; name one", one.display(), other.display())]
-    Several { one: PathBuf, other: PathBuf },
-}
 
 /// Reads a dataset in any supported format, given its file or a folder that holds it.
 pub fn read(path: &Path) -> Result<History, Error> {
@@ -88,23 +68,26 @@ fn import(
     progress: &dyn Progress,
 ) -> Result<History, Error> {
     // If no format has all its columns, the nearest one's error says which are missing.
-    let mut nearest: Option<(&format::Layout, Table)> = None;
-    for layout in format::layouts() {
-        let table = open(layout.columns)?;
-        let is_nearer = nearest.as_ref().is_none_or(|(_, other)| table.missing() < other.missing());
-        if is_nearer && (layout.fits)(&table) {
-            let is_complete = table.missing() == 0;
-            nearest = Some((layout, table));
+    let mut nearest: Option<(&Importer, Table)> = None;
+    for importer in importers() {
+        let table = open(importer.columns)?;
+        let is_nearer = nearest
+            .as_ref()
+            .is_none_or(|(_, other)| table.missing_columns() < other.missing_columns());
+        if is_nearer && (importer.recognizes)(&table) {
+            let is_complete = table.missing_columns() == 0;
+            nearest = Some((importer, table));
             if is_complete {
                 break;
             }
         }
     }
-    let (layout, table) = nearest.ok_or_else(|| Error::NoDataset(name.to_owned()))?;
+    let (importer, table) = nearest.ok_or_else(|| Error::NoDataset(name.to_owned()))?;
     let note = |text: &str| progress.note(&format!("{}: {text}", name.display()));
-    finish((layout.read)(&table, &note)?, name, &note)
+    finish((importer.read)(&table, &note)?, name, &note)
 }
 
+/// Returns the main table of the one dataset in a folder. Fails if there are none or several.
 fn main_file(folder: &Path) -> Result<PathBuf, Error> {
     let own = main_files(folder);
     if let [only] = own.as_slice() {
@@ -119,20 +102,29 @@ fn main_file(folder: &Path) -> Result<PathBuf, Error> {
     }
 }
 
-/// The main table of each dataset in a folder, by the first layout that finds any.
+/// Returns the main table of each dataset in a folder, by the first format that finds any.
 fn main_files(folder: &Path) -> Vec<PathBuf> {
-    let mut found = format::layouts().map(|layout| (layout.main_files)(folder));
+    let mut found = importers().map(|importer| (importer.main_files)(folder));
     found.find(|files| !files.is_empty()).unwrap_or_default()
 }
 
-fn finish(builder: Builder, file: &Path, note: &format::Note<'_>) -> Result<History, Error> {
+/// Returns each format's importer, once for adjacent formats that share it.
+fn importers() -> impl Iterator<Item = &'static Importer> {
+    let sharing = FORMATS.chunk_by(|one, other| std::ptr::eq(one.importer, other.importer));
+    sharing.map(|formats| formats[0].importer)
+}
+
+/// Completes an imported history, refuses an empty one, and reports any import warnings.
+fn finish(builder: Builder, file: &Path, note: &NoteSink<'_>) -> Result<History, Error> {
     let is_order_given = builder.given_order().is_some();
     let unordered = |cause| Error::Unordered { path: file.to_owned(), cause };
     let history = builder.finish().map_err(unordered)?;
     if history.jobs().is_empty() {
         return Err(Error::Empty(file.to_owned()));
     }
-    let tie = if is_order_given { None } else { doubts::tied_builds(&history) };
-    tie.into_iter().chain(doubts::lookalikes(&history)).for_each(|doubt| note(&doubt));
+    let tied = if is_order_given { None } else { import_warnings::tied_builds(&history) };
+    tied.into_iter()
+        .chain(import_warnings::lookalikes(&history))
+        .for_each(|warning| note(&warning));
     Ok(history)
 }

@@ -1,4 +1,4 @@
-//! `replay --orders`: every order that was played, a row for each test.
+//! Writes the CSV file of `replay --orders`: every replayed order, with a row for each test.
 
 use std::path::Path;
 
@@ -9,6 +9,7 @@ use failfirst_engine::replay::{Cell as PlanCell, Step};
 use crate::common::files::FileError;
 use crate::common::table::{Cell, Field, Kind, TableFile};
 
+/// The columns of the `--orders` file.
 pub const ORDER_FIELDS: &[Field] = &[
     Field::new("run", Kind::Integer).about("From 1."),
     Field::new("build", Kind::Text).about("The build's name."),
@@ -22,7 +23,7 @@ pub const ORDER_FIELDS: &[Field] = &[
     Field::new("budget", Kind::Text).about("As it was given."),
 ];
 
-/// The file appears only when it is finished.
+/// Writes the `--orders` file, which appears at its path only when it is finished.
 pub struct OrdersFile(TableFile);
 
 impl OrdersFile {
@@ -34,6 +35,7 @@ impl OrdersFile {
         self.0.finish()
     }
 
+    /// Writes the orders of one variant in one run, counted from 0, of a replay.
     pub fn write(
         &mut self,
         cell: &PlanCell<'_>,

@@ -1,28 +1,30 @@
-//! RETECS's layout: one file, in which a build is a `Cycle`.
+//! The dataset format of RETECS, a reinforcement learner for test prioritization: one CSV file, in
+//! which a build is a `Cycle`.
 //!
-//! Its reader wants cycles numbered from 1 with no gaps, and one row for each test in a cycle.
+//! RETECS's own reader wants cycles numbered from 1 with no gaps, and one row for each test in a cycle.
 
 use std::collections::VecDeque;
 use std::io;
 
 use failfirst_engine::history::History;
 
-use super::format::{Export, Format, Layout};
+use super::format::{ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
-use super::{Detail, Omissions, flat};
+use super::{LossKind, Omissions, flat};
 use crate::common::files::{AtPath, FileError};
 use crate::common::table::{Cell, Field, Kind, TableFile};
 
 pub(super) static FORMAT: Format =
-    Format { name: "retecs", extensions: &[], write, layout: &LAYOUT };
+    Format { name: "retecs", extensions: &[], write, importer: &IMPORTER };
 
-static LAYOUT: Layout = Layout {
+static IMPORTER: Importer = Importer {
     columns: &results::numbered_columns(&["Cycle"]),
-    fits: |_| true,
+    recognizes: |_| true,
     main_files: |_| Vec::new(),
     read: |table, note| results::read(table, NameMaps::default(), note),
 };
 
+/// The columns of a RETECS file.
 pub const FIELDS: &[Field] = &[
     Field::new("Id", Kind::Integer).about("The row's number, from 1."),
     Field::new("Name", Kind::Text).about("The test's name."),
@@ -34,17 +36,20 @@ pub const FIELDS: &[Field] = &[
     Field::new("Cycle", Kind::Integer).about("The build's number, from 1 with no gaps."),
 ];
 
-const LOST: &[Detail] = &[
-    Detail::Variants,
-    Detail::SkippedResults,
-    Detail::SkippedBuilds,
-    Detail::Commits,
-    Detail::CaseCounts,
-    Detail::FailureCounts,
+/// What RETECS's format cannot hold, besides what no published format can.
+const LOST: &[LossKind] = &[
+    LossKind::Variants,
+    LossKind::SkippedResults,
+    LossKind::SkippedBuilds,
+    LossKind::Commits,
+    LossKind::CaseCounts,
+    LossKind::FailureCounts,
 ];
-const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownStartTimes];
+/// What is left empty if it is unknown, although RETECS's own tools expect a value.
+const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownStartTimes];
 
-fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileError> {
+/// Writes each build as one cycle, with the union of its variants' tests.
+fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Omissions, FileError> {
     check_size(history).at("write", out)?;
     let mut table = TableFile::csv(out, FIELDS, b';')?;
     let clock = flat::clock(history);
@@ -58,7 +63,7 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
         for result in &job.results {
             let earlier = &mut earlier[result.test.index()];
             let failed = result.faults() > 0;
-            spell(earlier, &mut list);
+            format_verdicts(earlier, &mut list);
             earlier.push_front(failed);
             id += 1;
             table.write(&[
@@ -75,29 +80,30 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
     }
     table.finish()?;
     let renamed = flat::renamed(history, &builds, &flat::new_numbers(&builds));
-    Ok(Omissions::of_published(history, LOST, EXPECTED).with_renamed(renamed))
+    Ok(Omissions::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
 }
 
-/// Each row repeats its test's earlier verdicts, so the file grows with the square of the builds.
+/// Refuses a history whose RETECS file would be too large. Each row repeats its test's earlier
+/// verdicts, so the file grows with the square of the number of builds.
 fn check_size(history: &History) -> io::Result<()> {
-    const MOST_GIBIBYTES: u64 = 16;
+    const MAX_GIBIBYTES: u64 = 16;
     let mut runs = vec![0; history.tests().len()];
     let mut bytes = 0;
     for result in flat::unions(&flat::jobs_that_ran(history)).flat_map(|job| job.results) {
         bytes += "0, ".len() as u64 * runs[result.test.index()];
         runs[result.test.index()] += 1;
     }
-    if bytes <= MOST_GIBIBYTES << 30 {
+    if bytes <= MAX_GIBIBYTES << 30 {
         return Ok(());
     }
     Err(io::Error::other(format!(
-        "RETECS's LastResults would take {} GiB, and the limit is {MOST_GIBIBYTES}; export fewer builds, or another format",
+        "RETECS's LastResults would take {} GiB, and the limit is {MAX_GIBIBYTES}; export fewer builds, or another format",
         bytes.div_ceil(1 << 30)
     )))
 }
 
-/// As a JSON list, such as `[1, 0, 0]`.
-fn spell(verdicts: &VecDeque<bool>, list: &mut String) {
+/// Formats verdicts into `list` as a JSON list, such as `[1, 0, 0]`.
+fn format_verdicts(verdicts: &VecDeque<bool>, list: &mut String) {
     list.clear();
     list.push('[');
     list.extend(verdicts.iter().map(|&failed| if failed { "1, " } else { "0, " }));

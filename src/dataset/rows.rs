@@ -1,16 +1,20 @@
-//! A history as rows for a caller to keep in memory: those that `export` would write to a file.
+//! Produces the rows that `export` would write to a file, for a caller to keep in memory.
 
 use failfirst_engine::history::History;
 
 use super::{Error, results, training};
 use crate::common::table::{Cell, Field};
 
+/// Which table of a history a caller wants.
 pub enum RowKind {
+    /// A row for each test result.
     Results,
+    /// Rows of features to train a ranker on.
     Features(training::Options),
 }
 
 impl RowKind {
+    /// Returns the table's columns.
     pub fn fields(&self) -> Vec<Field> {
         match self {
             Self::Results => results::FIELDS.to_vec(),
@@ -18,18 +22,21 @@ impl RowKind {
         }
     }
 
+    /// Calls `visit` with each row of a history's table, which has a cell for each field.
     pub fn for_each(
         &self,
         history: &History,
-        mut take: impl FnMut(&[Cell<'_>]),
+        mut visit: impl FnMut(&[Cell<'_>]),
     ) -> Result<(), Error> {
-        let take = |row: &[Cell<'_>]| {
-            take(row);
+        let visit = |row: &[Cell<'_>]| {
+            visit(row);
             Ok(())
         };
         match self {
-            Self::Results => Ok(results::for_each_row(history, take)?),
-            Self::Features(options) => Ok(training::rows(history, options, take)?),
+            Self::Results => Ok(results::for_each_row(history, visit)?),
+            Self::Features(options) => {
+                Ok(training::for_each_row(history, options, visit).map(drop)?)
+            }
         }
     }
 }

@@ -1,5 +1,5 @@
-//! RTPTorrent's layout: a row for each run of a class in a Travis job, and maps of jobs to commits
-//! and of commits to paths.
+//! The dataset format of RTPTorrent, a published collection of test results: a row for each run of
+//! a class in a Travis job, with maps from jobs to commits and from commits to changed paths.
 //!
 //! It says nothing of builds, variants or times, so each job is a build, in the order of its id.
 
@@ -11,19 +11,21 @@ use failfirst_engine::history::{
 };
 use foldhash::HashMap;
 
-use super::format::{self, Export, Format, Layout, Note};
-use super::one_project::{self, OneProject};
-use super::{Detail, Error, Omissions, cells, flat};
+use super::format::{self, ExportRequest, Format, Importer, NoteSink};
+use super::single_project_check::{self, SingleProjectCheck};
+use super::{Error, LossKind, Omissions, cells, flat};
 use crate::common::files::{self, FileError, FileNames};
 use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
 
 pub(super) static FORMAT: Format =
-    Format { name: "rtptorrent", extensions: &[], write, layout: &LAYOUT };
+    Format { name: "rtptorrent", extensions: &[], write, importer: &IMPORTER };
 
-static LAYOUT: Layout = Layout { columns: COLUMNS, fits: |_| true, main_files, read: read_jobs };
+static IMPORTER: Importer =
+    Importer { columns: COLUMNS, recognizes: |_| true, main_files, read: read_jobs };
 
 const COMMITS_FILE: &str = "tr_all_built_commits.csv";
 
+/// The columns of RTPTorrent's table of results.
 pub const FIELDS: &[Field] = &[
     Field::new("travisJobId", Kind::Integer)
         .about("The job's number. Later jobs have higher ones."),
@@ -57,26 +59,34 @@ const COLUMNS: &[Column] = &[
     Column::required(&["failures"], Kind::Integer),
     Column::required(&["errors"], Kind::Integer),
     Column::required(&["skipped"], Kind::Integer),
-    one_project::COLUMN,
+    single_project_check::COLUMN,
 ];
 const COMMIT_COLUMNS: &[Column] =
     &[Column::required(&["tr_job_id"], Kind::Id), Column::required(&["git_commit_id"], Kind::Text)];
 const PATCH_COLUMNS: &[Column] =
     &[Column::required(&["sha"], Kind::Text), Column::required(&["name"], Kind::Text)];
 
-const LOST: &[Detail] =
-    &[Detail::Variants, Detail::JobsOfBuilds, Detail::StartTimes, Detail::UnknownFailureCounts];
-const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownCaseCounts];
+/// What RTPTorrent's format cannot hold, besides what no published format can.
+const LOST: &[LossKind] = &[
+    LossKind::Variants,
+    LossKind::JobsOfBuilds,
+    LossKind::StartTimes,
+    LossKind::UnknownFailureCounts,
+];
+/// What is left empty if it is unknown, although RTPTorrent's own tools expect a value.
+const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownCaseCounts];
 
-/// The tables with these columns in a project's folder or, in the folder above, in each project's.
+/// Returns the RTPTorrent tables in a project's folder or, given the folder above, in each
+/// project's. A table that is named after `folder` itself is the only one returned.
 fn main_files(folder: &Path) -> Vec<PathBuf> {
     let table_for = |entry: PathBuf| match entry.file_name() {
         Some(name) if entry.is_dir() => {
             format::find(&entry.join(format!("{}.csv", name.display())))
         }
-        _ => format::plain_name(&entry).ends_with(".csv").then_some(entry),
+        _ => format::normalized_name(&entry).ends_with(".csv").then_some(entry),
     };
-    let has_columns = |file: &PathBuf| Table::open(file, COLUMNS).is_ok_and(|t| t.missing() <= 1);
+    let has_columns =
+        |file: &PathBuf| Table::open(file, COLUMNS).is_ok_and(|table| table.missing_columns() <= 1);
     let tables: Vec<PathBuf> =
         format::entries(folder).into_iter().filter_map(table_for).filter(has_columns).collect();
     let is_own = |file: &&PathBuf| file.parent() == Some(folder) && is_named_after_folder(file);
@@ -85,18 +95,19 @@ fn main_files(folder: &Path) -> Vec<PathBuf> {
 
 fn is_named_after_folder(file: &Path) -> bool {
     let folder = file.with_file_name(".").canonicalize().unwrap_or_default();
-    format::plain_name(file) == format!("{}.csv", format::plain_name(&folder))
+    format::normalized_name(file) == format!("{}.csv", format::normalized_name(&folder))
 }
 
-fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
+/// Reads a table of results, and the commits and changed paths in the files that go with it.
+fn read_jobs(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error> {
     let mut builder = Builder::default();
     let variant = builder.variant(DEFAULT_VARIANT);
-    let mut project = OneProject::default();
+    let mut project = SingleProjectCheck::default();
     let mut scratch = String::new();
     table.read(|row| {
         project.check(row, PROJECT)?;
-        let build = builder.build(row.needed_text(JOB, &mut scratch)?).0;
-        let test = builder.test(row.needed_text(TEST, &mut scratch)?).0;
+        let build = builder.build(row.required_text(JOB, &mut scratch)?).0;
+        let test = builder.test(row.required_text(TEST, &mut scratch)?).0;
         let count = row.count(COUNT)?;
         let (verdict, failures) = outcome(row, count)?;
         let result = TestResult::new(test, verdict)
@@ -112,14 +123,14 @@ fn read_jobs(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
     let map = format::find_beside(table, COMMITS_FILE)
         .or_else(|| is_named_after_folder(file).then(above).flatten());
     if let Some(map) = map {
-        let stem = format::plain_name(file);
+        let stem = format::normalized_name(file);
         let patches = format!("{}-patches.csv", stem.trim_end_matches(".csv"));
         read_commits(&map, format::find_beside(table, &patches), &mut builder, note)?;
     }
     Ok(builder)
 }
 
-/// The verdict, and the cases that failed.
+/// Returns a row's verdict, and how many of its cases failed or had an error.
 fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), String> {
     let failures = row.count(FAILURES)?;
     let errors = row.count(ERRORS)?;
@@ -139,12 +150,13 @@ fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), 
     }
 }
 
-/// A job is listed with every commit of its push, in no order that shows which one was built.
+/// Sets each build's commit and changed paths. The map lists a job with every commit of its push,
+/// and does not show which one was built, so a job with several gets no commit.
 fn read_commits(
     map: &Path,
     patches: Option<PathBuf>,
     builder: &mut Builder,
-    note: &Note<'_>,
+    note: &NoteSink<'_>,
 ) -> Result<(), Error> {
     let commits = read_pairs(map, COMMIT_COLUMNS, |job| builder.has_build(job))?;
     let paths = patches.map(|file| read_pairs(&file, PATCH_COLUMNS, |_| true)).transpose()?;
@@ -163,7 +175,8 @@ fn read_commits(
     Ok(())
 }
 
-/// For each wanted value of the first column, those of the second.
+/// Reads a table of two columns, and returns the values of the second for each wanted value of the
+/// first.
 fn read_pairs(
     path: &Path,
     columns: &'static [Column],
@@ -172,7 +185,7 @@ fn read_pairs(
     let mut pairs = HashMap::<_, BTreeSet<_>>::default();
     let mut scratch = String::new();
     table::read(path, columns, |row| {
-        let key = row.needed_text(0, &mut scratch)?;
+        let key = row.required_text(0, &mut scratch)?;
         if is_wanted(key)
             && let Some(value) = row.known_text(1)
         {
@@ -183,8 +196,9 @@ fn read_pairs(
     Ok(pairs)
 }
 
-/// A folder with the project's table and the map or, for a name that ends in `.csv`, the table alone.
-fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileError> {
+/// Writes a folder with the table of results and the map of commits or, if `out` ends in `.csv`,
+/// the table alone.
+fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Omissions, FileError> {
     let builds: Vec<BuildId> = history.jobs().iter().map(|job| job.build).collect();
     let ids = flat::own_numbers(history, &builds)
         .filter(|numbers| numbers.is_sorted_by(|one, other| one < other))
@@ -192,7 +206,7 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
     let mut lost = LOST.to_vec();
     if out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
         write_results(history, &ids, out)?;
-        lost.push(Detail::Commits);
+        lost.push(LossKind::Commits);
     } else {
         let project =
             FileNames::default().claim(&out.file_name().unwrap_or_default().to_string_lossy());
@@ -205,14 +219,14 @@ fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileErr
         })?;
     }
     let renamed = flat::renamed(history, &builds, &ids);
-    Ok(Omissions::of_published(history, &lost, EXPECTED).with_renamed(renamed))
+    Ok(Omissions::of_published(history, &lost, LEFT_EMPTY).with_renamed(renamed))
 }
 
 fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), FileError> {
     let mut table = TableFile::csv(path, FIELDS, b',')?;
     for (job, &id) in history.jobs().iter().zip(ids) {
         for (result, index) in job.results.iter().zip(0..) {
-            // The counts are all that can carry the verdict.
+            // The format has no verdict column, so the counts must show a skip.
             let skipped = match result.verdict {
                 Verdict::Skipped => result.count().unwrap_or(1).max(1),
                 _ => 0,

@@ -1,7 +1,7 @@
 //! Any history, written in each format and read back.
 
 use failfirst::read_dataset;
-use failfirst::testing::{Detail, Export, FORMATS};
+use failfirst::testing::{ExportRequest, FORMATS, LossKind};
 use failfirst_engine::history::{Builder, Change, History, Job, JobStatus, TestResult, Verdict};
 use jiff::Timestamp;
 use proptest::prelude::*;
@@ -60,30 +60,33 @@ prop_compose! {
 }
 
 /// A line for each result, with all that is known of it but the details that were `lost`.
-fn kept(history: &History, lost: &[Detail]) -> Vec<String> {
+fn kept(history: &History, lost: &[LossKind]) -> Vec<String> {
     let has = |detail| !lost.contains(&detail);
-    let is_kept = |result: &&TestResult| result.is_candidate() || has(Detail::SkippedResults);
+    let is_kept = |result: &&TestResult| result.is_candidate() || has(LossKind::SkippedResults);
     let jobs = history.jobs().iter().filter(|job| job.results.iter().any(|r| is_kept(&r)));
     let describe = |place: usize, job: &Job, result: &TestResult| {
         let build = history.build(job.build);
         let test = history.test(result.test);
         let seconds = result.seconds();
         let details = [
-            (Detail::BuildNames, build.name.clone()),
-            (Detail::Variants, history.variant_name(job.variant).to_owned()),
-            (Detail::Commits, format!("{:?}", build.commit)),
-            (Detail::CodeChanges, format!("{:?}", build.change)),
-            (Detail::Branches, format!("{:?}", build.branch)),
-            (Detail::PullRequests, format!("{:?}", build.pull_request)),
-            (Detail::CreationTimes, format!("{:?}", build.created_at.map(|t| t.as_microsecond()))),
-            (Detail::StartTimes, format!("{:?}", job.started_at.map(|t| t.as_microsecond()))),
-            (Detail::JobStatuses, format!("{:?}", job.status)),
-            (Detail::Suites, format!("{:?}", test.suite)),
-            (Detail::Modules, format!("{:?}", test.module)),
-            (Detail::FlakyMarks, result.flaky.to_string()),
-            (Detail::CaseCounts, format!("{:?}", result.count())),
-            (Detail::FailureCounts, result.faults().to_string()),
-            (Detail::DurationPrecision, format!("{seconds:?}")),
+            (LossKind::BuildNames, build.name.clone()),
+            (LossKind::Variants, history.variant_name(job.variant).to_owned()),
+            (LossKind::Commits, format!("{:?}", build.commit)),
+            (LossKind::CodeChanges, format!("{:?}", build.change)),
+            (LossKind::Branches, format!("{:?}", build.branch)),
+            (LossKind::PullRequests, format!("{:?}", build.pull_request)),
+            (
+                LossKind::CreationTimes,
+                format!("{:?}", build.created_at.map(|t| t.as_microsecond())),
+            ),
+            (LossKind::StartTimes, format!("{:?}", job.started_at.map(|t| t.as_microsecond()))),
+            (LossKind::JobStatuses, format!("{:?}", job.status)),
+            (LossKind::Suites, format!("{:?}", test.suite)),
+            (LossKind::Modules, format!("{:?}", test.module)),
+            (LossKind::FlakyMarks, result.flaky.to_string()),
+            (LossKind::CaseCounts, format!("{:?}", result.count())),
+            (LossKind::FailureCounts, result.faults().to_string()),
+            (LossKind::DurationPrecision, format!("{seconds:?}")),
         ];
         let details: Vec<_> = details.into_iter().filter(|&(detail, _)| has(detail)).collect();
         let milliseconds = seconds.map(|seconds| (seconds * 1e3).round());
@@ -122,13 +125,13 @@ proptest! {
         let sandbox = Sandbox::new();
         for format in FORMATS {
             let out = sandbox.path(format.name);
-            let omissions = (format.write)(&Export { history: &history, system: "p", out: &out });
+            let omissions = (format.write)(&ExportRequest { history: &history, project: "p", out: &out });
             let lost: Vec<_> = omissions.unwrap().lost.iter().map(|lost| lost.what).collect();
             let back = read_dataset(&out).unwrap();
             if ["csv", "jsonl", "parquet"].contains(&format.name) && lost.is_empty() {
                 prop_assert_eq!(&back, &history, "{}", format.name);
             } else if ["retecs", "tcp-ci"].contains(&format.name) && history.variants().len() > 1 {
-                prop_assert!(lost.contains(&Detail::Variants));
+                prop_assert!(lost.contains(&LossKind::Variants));
                 prop_assert_eq!(unions(&back), unions(&history), "{}", format.name);
             } else {
                 prop_assert_eq!(kept(&back, &lost), kept(&history, &lost), "{}", format.name);

@@ -1,4 +1,4 @@
-//! One value in a table.
+//! A single value in a table, and the kinds of value that a column can hold.
 
 use std::fmt;
 
@@ -25,28 +25,38 @@ pub enum Kind {
     Flag,
 }
 
+/// One value in a table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Cell<'a> {
+    /// No value.
     Empty,
+    /// Text. Every value in a CSV file is read as text, and converted later.
     Text(&'a str),
+    /// A whole number.
     Integer(i64),
+    /// A number that may have a fraction.
     Number(f64),
-    /// A time span in seconds, whatever unit its column has for plain numbers.
-    Span(f64),
+    /// A duration in seconds, whatever unit its column has for plain numbers. It is only read.
+    Duration(f64),
+    /// A date and time.
     Time(Timestamp),
+    /// True or false.
     Flag(bool),
 }
 
 impl<'a> Cell<'a> {
+    /// Returns a text cell, or an empty cell for `None`.
     pub fn text(text: Option<&'a str>) -> Self {
         text.map_or(Self::Empty, Self::Text)
     }
 
+    /// Returns a number cell, or an empty cell for `None`.
     pub fn number(number: Option<f64>) -> Self {
         number.map_or(Self::Empty, Self::Number)
     }
 
+    /// Returns an integer cell, or an empty cell for `None` or a count that exceeds `i64`.
     pub fn count(count: Option<u64>) -> Self {
         count.and_then(|count| count.try_into().ok()).map_or(Self::Empty, Self::Integer)
     }
@@ -59,8 +69,8 @@ impl<'a> Cell<'a> {
     }
 }
 
-/// The number, if it is a whole one from 0 that a float holds exactly.
-pub(super) fn whole(number: f64) -> Option<u64> {
+/// Converts a float to an integer, if it is whole, not negative, and small enough to be exact.
+pub(super) fn to_whole(number: f64) -> Option<u64> {
     const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
     ((0.0..EXACT_BELOW).contains(&number) && number.fract() == 0.0).then_some(number as u64)
 }
@@ -69,14 +79,15 @@ pub(super) fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Digits and separators only. `12e3` is left out, since it may be a commit.
+/// Returns whether text is digits with only separators between them. `12e3` does not count, since
+/// it may be a commit hash.
 pub(super) fn is_numeral(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
         && text.ends_with(|c: char| c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || ".,'".contains(c))
 }
 
-/// A cell that outlives its row.
+/// A copy of a cell that owns its text, and so can outlive its row.
 pub(super) enum OwnedCell {
     Text(String),
     Value(Cell<'static>),
@@ -89,7 +100,7 @@ impl OwnedCell {
             Cell::Empty => Cell::Empty,
             Cell::Integer(integer) => Cell::Integer(integer),
             Cell::Number(number) => Cell::Number(number),
-            Cell::Span(seconds) => Cell::Span(seconds),
+            Cell::Duration(seconds) => Cell::Duration(seconds),
             Cell::Time(time) => Cell::Time(time),
             Cell::Flag(flag) => Cell::Flag(flag),
         })
@@ -110,7 +121,7 @@ impl fmt::Display for Cell<'_> {
             Self::Text(text) => f.write_str(text),
             Self::Integer(integer) => integer.fmt(f),
             Self::Number(number) => number.fmt(f),
-            Self::Span(seconds) => write!(f, "{seconds} s"),
+            Self::Duration(seconds) => write!(f, "{seconds} s"),
             Self::Time(time) => time.fmt(f),
             Self::Flag(flag) => flag.fmt(f),
         }

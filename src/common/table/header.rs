@@ -1,21 +1,25 @@
-//! Finds the columns that a reader wants among those that a file has.
+//! Finds the columns that a reader wants in a table's header.
 
 use super::cell::Kind;
 
-/// A column that a reader wants.
+/// A column that a reader looks for in a table.
 #[derive(Clone, Copy)]
 pub struct Column {
-    /// What it may be called, best first. Letter case, spaces and punctuation do not matter.
+    /// The names that the column may have, the preferred one first. Letter case, spaces and
+    /// punctuation do not matter.
     pub names: &'static [&'static str],
+    /// The kind of value that the column holds.
     pub kind: Kind,
     pub(super) required: bool,
 }
 
 impl Column {
+    /// Describes a column without which a table cannot be read.
     pub const fn required(names: &'static [&'static str], kind: Kind) -> Self {
         Self { names, kind, required: true }
     }
 
+    /// Describes a column whose cells are all empty if a table lacks it.
     pub const fn optional(names: &'static [&'static str], kind: Kind) -> Self {
         Self { names, kind, required: false }
     }
@@ -30,43 +34,46 @@ impl Column {
         index
     }
 
-    /// Which of its names this is.
+    /// Returns the rank of `name` among the column's names, from 0, if it is one of them.
     pub(super) fn rank_of(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|wanted| plain(wanted).eq(plain(name)))
+        self.names.iter().position(|wanted| normalized(wanted).eq(normalized(name)))
     }
 }
 
-fn plain(name: &str) -> impl Iterator<Item = char> {
+/// Returns a name's letters and digits, with ASCII letters in lower case.
+fn normalized(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
 }
 
-/// Where the wanted columns are in a file.
+/// Where the columns that a reader wants are in a table.
 pub(super) struct Header {
-    /// For each wanted column, its place and its name in the file.
+    /// For each wanted column, its index and its name in the table, if the table has it.
     pub(super) found: Vec<Option<(usize, String)>>,
-    /// The names of all the file's columns, wanted or not. Unnamed columns are left out.
+    /// The names of all the table's columns, wanted or not. Unnamed columns are left out.
     pub(super) names: Vec<String>,
-    /// A wanted name that the file gives to two columns.
+    /// The name of a wanted column that occurs twice in the table, if any.
     pub(super) repeated: Option<String>,
 }
 
 impl Header {
+    /// Matches the wanted columns to a table's column names. A preferred name wins over an alias.
     pub(super) fn locate<'a>(columns: &[Column], names: impl Iterator<Item = &'a str>) -> Self {
         let names: Vec<&str> = names.map(str::trim).collect();
         let mut repeated = None;
         let find = |column: &Column| {
             let ranks = || names.iter().map(|name| column.rank_of(name)).enumerate();
-            let (rank, place) = ranks().filter_map(|(place, rank)| Some((rank?, place))).min()?;
-            if ranks().skip(place + 1).any(|(_, other)| other == Some(rank)) {
-                repeated = Some(names[place].to_owned());
+            let (rank, index) = ranks().filter_map(|(index, rank)| Some((rank?, index))).min()?;
+            if ranks().skip(index + 1).any(|(_, other)| other == Some(rank)) {
+                repeated = Some(names[index].to_owned());
             }
-            Some((place, names[place].to_owned()))
+            Some((index, names[index].to_owned()))
         };
         let found = columns.iter().map(find).collect();
         let names = names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect();
         Self { found, names, repeated }
     }
 
+    /// Returns the required columns that the table lacks.
     pub(super) fn missing<'a>(&self, columns: &'a [Column]) -> Vec<&'a Column> {
         let absent = columns
             .iter()
@@ -75,6 +82,7 @@ impl Header {
         absent.map(|(column, _)| column).collect()
     }
 
+    /// Fails if a required column is missing, or a wanted one occurs twice.
     pub(super) fn check(&self, columns: &[Column]) -> Result<(), String> {
         let describe = |column: &&Column| match column.names {
             [name, other, ..] => format!("\"{name}\" (or \"{other}\")"),

@@ -1,12 +1,18 @@
-//! Tables in CSV, JSON Lines and Parquet, as rows of cells. Knows nothing of what the columns mean.
+//! Reads and writes tables in CSV, JSON Lines and Parquet, as rows of cells. It knows nothing of
+//! what the columns mean.
+//!
+//! A reader lists the [`Column`]s that it wants. [`Table`] finds them under any of their names, and
+//! passes each [`Row`] to a callback, which asks for a cell by its column's index in that list.
+//! Reading accepts tables as people save them, with any usual separator, decimal mark or date
+//! order, and refuses a value that could be read in two ways. [`TableFile`] writes a table.
 
-mod arrow_spans;
 mod cell;
-mod column_orders;
-mod conventions;
-mod guard;
+mod column_conventions;
+mod csv_escape;
 mod header;
-mod markdown;
+mod markdown_escape;
+mod parquet_durations;
+mod parquet_footer;
 mod parquet_panics;
 mod read_csv;
 mod read_jsonl;
@@ -14,7 +20,7 @@ mod read_memory;
 mod read_parquet;
 mod row;
 mod source;
-mod text;
+mod text_file;
 mod write;
 
 use std::fs::File;
@@ -24,13 +30,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use cell::{Cell, Kind};
-use conventions::Conventions;
+use column_conventions::Conventions;
 pub use header::Column;
-pub use markdown::markdown_text;
+pub use markdown_escape::markdown_text;
 pub use parquet_panics::is_catching_panics;
 use read_memory::InMemory;
 pub use read_memory::MemoryTable;
-pub use row::{Row, Snapshot};
+pub use row::{RepeatDetector, Row};
 use source::Source;
 pub use write::{Field, TableFile};
 
@@ -38,6 +44,7 @@ use failfirst_engine::interrupt;
 
 use super::files::{AtPath, FileError};
 
+/// Why a table cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -56,12 +63,13 @@ pub struct Table {
 }
 
 impl Table {
-    /// A column that is missing is no error until rows are read.
+    /// Opens a table file, detects its format, and locates `columns` in its header. A missing
+    /// column is not an error until rows are read.
     pub fn open(path: &Path, columns: &'static [Column]) -> Result<Self, Error> {
         let invalid = |problem: String| Error::Invalid { path: path.to_owned(), problem };
         if !std::fs::metadata(path).at("read", path)?.is_file() {
             return Err(invalid(
-                "a table is read twice, so it must be a plain file; save it to one".to_owned(),
+                "a table is read more than once, so it must be a plain file and not a pipe; save it to a file".to_owned(),
             ));
         }
         let mut magic = Vec::new();
@@ -70,7 +78,7 @@ impl Table {
             if magic == b"PAR1" || path.extension().is_some_and(|e| e == "parquet") {
                 return Ok(Box::new(read_parquet::Parquet::open(path, columns)?));
             }
-            let head = text::head(path)?;
+            let head = text_file::head(path)?;
             Ok(if read_jsonl::is_json(path, &head) {
                 Box::new(read_jsonl::JsonLines::open(path, columns)?)
             } else {
@@ -91,28 +99,29 @@ impl Table {
         self.is_file.then_some(&self.name)
     }
 
-    /// How many of the required columns it lacks.
-    pub fn missing(&self) -> usize {
+    /// Returns how many of the required columns the table lacks.
+    pub fn missing_columns(&self) -> usize {
         self.source.header().missing(self.columns).len()
     }
 
-    /// Whether a column goes by any but the first of its names.
+    /// Returns whether the table has a column under one of its aliases, and not its preferred name.
     pub fn uses_alias(&self, column: usize) -> bool {
         let found = self.source.header().found[column].as_ref();
         found.is_some_and(|(_, name)| self.columns[column].rank_of(name) > Some(0))
     }
 
-    /// The names of its columns, wanted or not.
+    /// Returns the names of all the table's columns, wanted or not.
     pub fn column_names(&self) -> &[String] {
         &self.source.header().names
     }
 
-    /// Whether it has a named column that the reader did not ask for.
+    /// Returns whether the table has a named column that the reader did not ask for.
     pub fn has_unwanted_columns(&self) -> bool {
         self.source.header().found.iter().flatten().count() < self.column_names().len()
     }
 
-    /// Shows `visit` each row. What it rejects ends the reading, and is reported with its place.
+    /// Calls `visit` for each row. The first bad row ends the reading, with an error that gives its
+    /// line or row number.
     pub fn read(&self, visit: impl FnMut(&Row<'_>) -> Result<(), String>) -> Result<(), Error> {
         let mut rejection = None;
         self.walk(visit, |problem| {
@@ -122,7 +131,7 @@ impl Table {
         rejection.map_or(Ok(()), |problem| Err(self.invalid(problem)))
     }
 
-    /// The same, but a bad row costs only itself. Gives what was wrong with each.
+    /// Calls `visit` for each row, skipping the bad ones. Returns what was wrong with each of them.
     pub fn read_past_problems(
         &self,
         visit: impl FnMut(&Row<'_>) -> Result<(), String>,
@@ -135,7 +144,7 @@ impl Table {
         Ok(problems)
     }
 
-    /// Whether there is a first row, and it passes `test`.
+    /// Returns whether the table has a first row, and that row passes `test`.
     pub fn first_row_is(&self, test: impl Fn(&Row<'_>) -> bool) -> bool {
         let conventions = Conventions::new(&*self.source, self.columns);
         let mut passes = false;
@@ -146,6 +155,7 @@ impl Table {
         scanned.is_ok() && passes
     }
 
+    /// Calls `visit` for each row, and `reject` with the problem of each bad one, until it breaks.
     fn walk(
         &self,
         mut visit: impl FnMut(&Row<'_>) -> Result<(), String>,
@@ -170,7 +180,7 @@ impl Table {
     }
 }
 
-/// Opens a table and shows `visit` each row.
+/// Opens a table file, and calls `visit` for each row.
 pub fn read(
     path: &Path,
     columns: &'static [Column],

@@ -1,4 +1,4 @@
-//! CSV as people save it: any usual separator, a title above the header, empty rows.
+//! Reads CSV as people save it: with any usual separator, a title above the header, or empty rows.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -6,29 +6,33 @@ use std::path::{Path, PathBuf};
 use csv::{ErrorKind, ReaderBuilder, StringRecord};
 
 use super::cell::Cell;
-use super::guard;
+use super::csv_escape;
 use super::header::{Column, Header};
 use super::source::{Source, Visit};
-use super::text::{Lines, NOT_UTF_8, with_text};
+use super::text_file::{LineCounter, NOT_UTF_8, with_text};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// The header is looked for in this many rows.
 const HEAD_ROWS: usize = 50;
 /// The most columns that a reader may ask for. A row's cells are kept on the stack.
 const MAX_COLUMNS: usize = 32;
-/// Read after the file. A quote that is never closed swallows it, as it does all the rows between.
+/// A marker that is appended to the file's text. A quote that never closes is detected by this
+/// marker ending up inside a value.
 const END: &str = "\n\0end\0";
 
+/// A CSV file whose separator and header have been detected.
 pub(super) struct Csv {
     path: PathBuf,
     separator: u8,
-    /// The rows up to and including the header.
+    /// The number of rows up to and including the header.
     skipped_rows: usize,
     header_row: StringRecord,
     header: Header,
 }
 
 impl Csv {
-    /// The header is the first row that, with one of the separators, lacks the fewest columns.
+    /// Detects the separator and the header from the start of the file, `head`. The header is the
+    /// first row that, with one of the separators, lacks the fewest required columns.
     pub(super) fn open(path: &Path, head: &[u8], columns: &[Column]) -> Result<Self, String> {
         assert!(columns.len() <= MAX_COLUMNS);
         let candidates = SEPARATORS.into_iter().flat_map(|separator| {
@@ -51,10 +55,10 @@ impl Csv {
     }
 
     fn scan_text(&self, text: &mut dyn Read, visit: &mut Visit<'_>) -> Result<(), String> {
-        let mut reader = reader(self.separator, Lines::new(text.chain(END.as_bytes())));
+        let mut reader = reader(self.separator, LineCounter::new(text.chain(END.as_bytes())));
         let mut row = StringRecord::new();
         let needed =
-            self.header.found.iter().flatten().map(|(place, _)| place + 1).max().unwrap_or(0);
+            self.header.found.iter().flatten().map(|(index, _)| index + 1).max().unwrap_or(0);
         for rows_before in 0.. {
             let start = reader.position().byte();
             let is_text = match reader.read_record(&mut row) {
@@ -84,17 +88,19 @@ impl Csv {
         text.is_empty() || text == END.trim() || is_header()
     }
 
-    /// Two stray quotes make one value of the rows between them. Its lines then have just the
-    /// separators that those rows need, which in a narrow table can be chance.
+    /// Returns whether two stray quotes have made one value out of the rows between them.
+    ///
+    /// Each line of such a value has exactly the separators of a full row. In a narrow table that
+    /// could be chance, so only tables of more than three columns are checked.
     fn swallows_rows(&self, row: &StringRecord) -> bool {
         let width = self.header_row.len();
-        let holds_rows = |(place, value): (usize, &str)| {
+        let holds_rows = |(index, value): (usize, &str)| {
             let separator = char::from(self.separator);
             let lines = value.split(['\r', '\n']).filter(|line| !line.is_empty());
             let mut values: Vec<usize> = lines.map(|line| line.split(separator).count()).collect();
             let [first, .., last] = &mut values[..] else { return false };
-            *first += place;
-            *last += row.len() - 1 - place;
+            *first += index;
+            *last += row.len() - 1 - index;
             values.iter().all(|&values| values == width)
         };
         width > 3
@@ -102,6 +108,7 @@ impl Csv {
             && row.iter().enumerate().any(holds_rows)
     }
 
+    /// Checks a row, which must have `needed` values, and copies the wanted ones to `cells`.
     fn fill<'a>(
         &self,
         cells: &mut [Cell<'a>],
@@ -124,8 +131,8 @@ impl Csv {
             return uneven("quote values that hold the separator");
         }
         for (cell, found) in cells.iter_mut().zip(&self.header.found) {
-            if let Some((place, _)) = found {
-                let text = guard::remove(unpadded(&row[*place]));
+            if let Some((index, _)) = found {
+                let text = csv_escape::unescape(unpadded(&row[*index]));
                 *cell = Cell::text(Some(text).filter(|text| !text.is_empty()));
             }
         }
@@ -142,7 +149,8 @@ impl Source for Csv {
         "line"
     }
 
-    /// Where the comma is the decimal mark, spreadsheets separate with something else.
+    /// A comma-separated file implies the point, since spreadsheets that write a decimal comma use
+    /// another separator.
     fn implies_decimal_point(&self) -> bool {
         self.separator == b','
     }
@@ -152,7 +160,8 @@ impl Source for Csv {
     }
 }
 
-/// In `1, "a"` the space hides the quotes from the csv crate.
+/// Trims a value. Also removes its quotes in a row such as `1, "a"`, where the space hides them
+/// from the csv crate.
 fn unpadded(value: &str) -> &str {
     let text = value.trim();
     let quoted = || text.strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.contains('"'));

@@ -1,4 +1,5 @@
-//! JSON Lines: an object on each line, with the columns as its keys. A key left out is empty.
+//! Reads JSON Lines: an object on each line, with the columns as its keys. A key that is left out
+//! is an empty cell.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -15,18 +16,22 @@ use serde_json::Value;
 use super::cell::Cell;
 use super::header::{Column, Header};
 use super::source::{Source, Visit};
-use super::text::{NOT_UTF_8, with_text};
+use super::text_file::{NOT_UTF_8, with_text};
 
-/// The required keys are looked for in so many objects.
+/// The header is made of the keys of this many objects at the start of the file.
 const HEAD_OBJECTS: usize = 1000;
 
+/// A JSON Lines file, with a header made of the keys of its first objects.
 pub(super) struct JsonLines {
     path: PathBuf,
     columns: &'static [Column],
     header: Header,
 }
 
-/// An array of objects counts too, as does anything so named, so that its message speaks of JSON.
+/// Returns whether a file, which starts with `head`, is meant to be JSON Lines.
+///
+/// An array of objects counts too, as does a `.jsonl` file with any `{`, so that their errors speak
+/// of JSON and not of CSV.
 pub(super) fn is_json(path: &Path, head: &[u8]) -> bool {
     let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
     match (marks.next(), marks.next()) {
@@ -58,24 +63,25 @@ impl JsonLines {
         Ok(Self { path: path.to_owned(), columns, header })
     }
 
-    /// The wanted column that a key names, and which of its names that is.
+    /// Returns the index of the wanted column that a key names, and the key's rank among its names.
     fn column_of(&self, key: &str) -> Option<(usize, usize)> {
         let mut columns = self.columns.iter().enumerate();
-        columns.find_map(|(place, column)| Some((place, column.rank_of(key)?)))
+        columns.find_map(|(index, column)| Some((index, column.rank_of(key)?)))
     }
 
+    /// Returns an object's cells in the wanted columns. `known_keys` caches `column_of`.
     fn cells<'a>(
         &self,
         object: &'a Object,
-        places: &mut HashMap<String, Option<(usize, usize)>>,
+        known_keys: &mut HashMap<String, Option<(usize, usize)>>,
     ) -> Result<Vec<Cell<'a>>, String> {
         let mut cells = vec![Cell::Empty; self.columns.len()];
         let mut ranks = vec![usize::MAX; self.columns.len()];
         for (key, value) in &object.0 {
-            if !places.contains_key(key) {
-                places.insert(key.clone(), self.column_of(key));
+            if !known_keys.contains_key(key) {
+                known_keys.insert(key.clone(), self.column_of(key));
             }
-            let Some((column, rank)) = places[key] else { continue };
+            let Some((column, rank)) = known_keys[key] else { continue };
             match rank.cmp(&ranks[column]) {
                 Ordering::Less => ranks[column] = rank,
                 Ordering::Equal => return Err(format!("\"{key}\" is given twice; remove one")),
@@ -107,16 +113,17 @@ impl Source for JsonLines {
     }
 
     fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
-        let mut places = HashMap::default();
+        let mut known_keys = HashMap::default();
         each_object(&self.path, |line, object| match object {
             Ok(object) => {
-                visit(line, self.cells(&object, &mut places).as_deref().map_err(String::clone))
+                visit(line, self.cells(&object, &mut known_keys).as_deref().map_err(String::clone))
             }
             Err(problem) => visit(line, Err(problem)),
         })
     }
 }
 
+/// Calls `visit` with the number and the parsed object of each line that is not blank.
 fn each_object(
     path: &Path,
     mut visit: impl FnMut(u64, Result<Object, String>) -> ControlFlow<()>,
@@ -132,7 +139,7 @@ fn each_object(
     })
 }
 
-/// Unlike a map, it shows a key that is given twice.
+/// A JSON object's entries in order. Unlike a map, it keeps a key that is given twice.
 struct Object(Vec<(String, Value)>);
 
 impl Object {

@@ -1,4 +1,4 @@
-//! Parquet, a batch of rows at a time, decoding only the wanted columns.
+//! Reads Parquet, a batch of rows at a time, decoding only the wanted columns.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -12,19 +12,20 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
-use super::arrow_spans;
 use super::cell::Cell;
 use super::header::{Column, Header};
+use super::parquet_durations;
 use super::parquet_panics::catch_panic;
 use super::source::{Source, Visit};
 
 const BATCH_ROWS: usize = 1024;
 
+/// A Parquet file whose footer has been read.
 pub(super) struct Parquet {
     file: SerializedFileReader<File>,
     header: Header,
-    /// For each column of time spans, how many of its counts make a second.
-    spans: HashMap<String, f64>,
+    /// The units per second of each duration column, by its name.
+    durations: HashMap<String, f64>,
 }
 
 impl Parquet {
@@ -42,12 +43,14 @@ impl Parquet {
             }
         });
         let header = Header::locate(columns, names);
-        let mut notes = metadata.key_value_metadata().into_iter().flatten();
-        let schema = notes.find(|note| note.key == arrow_spans::KEY);
-        let spans = schema.and_then(|note| note.value.as_deref()).map(arrow_spans::counts_a_second);
-        let spans =
-            spans.transpose().map_err(|cause| damaged(format!("Arrow's schema: {cause}")))?;
-        Ok(Self { file, header, spans: spans.unwrap_or_default() })
+        let mut entries = metadata.key_value_metadata().into_iter().flatten();
+        let schema = entries.find(|entry| entry.key == parquet_durations::KEY);
+        let durations = schema
+            .and_then(|entry| entry.value.as_deref())
+            .map(parquet_durations::units_per_second);
+        let durations =
+            durations.transpose().map_err(|cause| damaged(format!("Arrow's schema: {cause}")))?;
+        Ok(Self { file, header, durations: durations.unwrap_or_default() })
     }
 
     fn scan_groups(&self, visit: &mut Visit<'_>) -> Result<(), ParquetError> {
@@ -60,7 +63,7 @@ impl Parquet {
                 if let Some((leaf, _)) = *found {
                     readers.push((
                         column,
-                        Meaning::of(&schema.column(leaf), &self.spans),
+                        ValueType::of(&schema.column(leaf), &self.durations),
                         catch_panic(|| group.get_column_reader(leaf))?,
                     ));
                 }
@@ -69,8 +72,8 @@ impl Parquet {
             while left > 0 {
                 let rows = left.min(BATCH_ROWS);
                 left -= rows;
-                let batches = readers.iter_mut().map(|(column, meaning, reader)| {
-                    Ok((*column, catch_panic(|| Batch::read(reader, *meaning, rows))?))
+                let batches = readers.iter_mut().map(|(column, value_type, reader)| {
+                    Ok((*column, catch_panic(|| Batch::read(reader, *value_type, rows))?))
                 });
                 let batches: Vec<(usize, Batch)> = batches.collect::<Result<_, ParquetError>>()?;
                 let mut cells = vec![Cell::Empty; self.header.found.len()];
@@ -109,45 +112,45 @@ fn damaged(cause: impl Display) -> String {
     )
 }
 
-/// What a column's stored values stand for.
+/// How to interpret the integers or bytes that a Parquet column stores.
 #[derive(Clone, Copy, PartialEq)]
-enum Meaning {
+enum ValueType {
     Plain,
-    Time { nanoseconds_each: i64 },
-    Span { counts_a_second: f64 },
+    Time { unit_nanoseconds: i64 },
+    Duration { units_per_second: f64 },
     Decimal { scale: i32 },
     Interval,
 }
 
-impl Meaning {
-    fn of(column: &ColumnDescriptor, spans: &HashMap<String, f64>) -> Self {
-        let span = |counts_a_second: f64| Self::Span { counts_a_second };
-        let time = |nanoseconds_each: i64| Self::Time { nanoseconds_each };
+impl ValueType {
+    fn of(column: &ColumnDescriptor, durations: &HashMap<String, f64>) -> Self {
+        let duration = |units_per_second: f64| Self::Duration { units_per_second };
+        let time = |unit_nanoseconds: i64| Self::Time { unit_nanoseconds };
         match (column.logical_type_ref(), column.converted_type()) {
             (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::NANOS => time(1),
             (_, ConvertedType::TIMESTAMP_MICROS) => time(1_000),
             (_, ConvertedType::TIMESTAMP_MILLIS) => time(1_000_000),
             (_, ConvertedType::DATE) => time(86_400_000_000_000),
             (_, ConvertedType::DECIMAL) => Self::Decimal { scale: column.type_scale() },
-            // A time of day, which is how fastparquet stores a span.
-            (Some(LogicalType::Time(of_day)), _) if of_day.unit == TimeUnit::NANOS => span(1e9),
-            (_, ConvertedType::TIME_MICROS) => span(1e6),
-            (_, ConvertedType::TIME_MILLIS) => span(1e3),
+            // A time of day, which is how fastparquet stores a duration.
+            (Some(LogicalType::Time(of_day)), _) if of_day.unit == TimeUnit::NANOS => duration(1e9),
+            (_, ConvertedType::TIME_MICROS) => duration(1e6),
+            (_, ConvertedType::TIME_MILLIS) => duration(1e3),
             (_, ConvertedType::INTERVAL) => Self::Interval,
-            _ => spans.get(column.name()).copied().map_or(Self::Plain, span),
+            _ => durations.get(column.name()).copied().map_or(Self::Plain, duration),
         }
     }
 
     fn integer(self, value: i64) -> Cell<'static> {
         match self {
             Self::Plain | Self::Interval => Cell::Integer(value),
-            Self::Span { counts_a_second } => Cell::Span(value as f64 / counts_a_second),
-            Self::Time { nanoseconds_each } => Cell::since_epoch(value, nanoseconds_each),
+            Self::Duration { units_per_second } => Cell::Duration(value as f64 / units_per_second),
+            Self::Time { unit_nanoseconds } => Cell::since_epoch(value, unit_nanoseconds),
             Self::Decimal { scale } => Cell::Number(value as f64 / 10_f64.powi(scale)),
         }
     }
 
-    /// A decimal stored as bytes: big-endian, in two's complement.
+    /// Converts a decimal that is stored as bytes: big-endian, in two's complement.
     fn bytes(self, bytes: &[u8]) -> Cell<'static> {
         let sign = if bytes.first().is_some_and(|&byte| byte >= 0x80) { -1 } else { 0 };
         self.integer(
@@ -158,37 +161,38 @@ impl Meaning {
     }
 }
 
-/// DuckDB's time span: months of 30 days, days and milliseconds.
+/// Converts a duration as DuckDB stores it: months of 30 days, days and milliseconds.
 fn interval(bytes: &[u8]) -> Cell<'static> {
     const MILLISECONDS_EACH: [f64; 3] = [30.0 * 86_400e3, 86_400e3, 1.0];
     let counts = bytes.as_chunks().0.iter().map(|&count| f64::from(u32::from_le_bytes(count)));
     let milliseconds: f64 = counts.zip(MILLISECONDS_EACH).map(|(count, each)| count * each).sum();
-    Cell::Span(milliseconds / 1e3)
+    Cell::Duration(milliseconds / 1e3)
 }
 
+/// One column's decoded values in a batch of rows.
 enum Batch {
     Values(Vec<Cell<'static>>),
-    /// Each run of equal texts once, and each row's place among them.
+    /// The texts, with each run of equal ones stored once, and each row's index into them.
     Texts(Vec<String>, Vec<usize>),
 }
 
 impl Batch {
     fn read(
         reader: &mut ColumnReader,
-        meaning: Meaning,
+        value_type: ValueType,
         rows: usize,
     ) -> Result<Self, ParquetError> {
         // pandas stores a missing number as NaN.
         let number = |number: f64| if number.is_nan() { Cell::Empty } else { Cell::Number(number) };
-        let is_decimal = matches!(meaning, Meaning::Decimal { .. });
+        let is_decimal = matches!(value_type, ValueType::Decimal { .. });
         let empty = Cell::Empty;
         let values = match reader {
             ColumnReader::BoolColumnReader(r) => decode(r, rows, empty, Cell::Flag),
             ColumnReader::Int32ColumnReader(r) => {
-                decode(r, rows, empty, |value| meaning.integer(value.into()))
+                decode(r, rows, empty, |value| value_type.integer(value.into()))
             }
             ColumnReader::Int64ColumnReader(r) => {
-                decode(r, rows, empty, |value| meaning.integer(value))
+                decode(r, rows, empty, |value| value_type.integer(value))
             }
             ColumnReader::Int96ColumnReader(r) => {
                 decode(r, rows, empty, |value| Cell::since_epoch(value.to_nanos(), 1))
@@ -198,13 +202,13 @@ impl Batch {
             }
             ColumnReader::DoubleColumnReader(r) => decode(r, rows, empty, number),
             ColumnReader::FixedLenByteArrayColumnReader(r) if is_decimal => {
-                decode(r, rows, empty, |value| meaning.bytes(value.data()))
+                decode(r, rows, empty, |value| value_type.bytes(value.data()))
             }
-            ColumnReader::FixedLenByteArrayColumnReader(r) if meaning == Meaning::Interval => {
+            ColumnReader::FixedLenByteArrayColumnReader(r) if value_type == ValueType::Interval => {
                 decode(r, rows, empty, |value| interval(value.data()))
             }
             ColumnReader::ByteArrayColumnReader(r) if is_decimal => {
-                decode(r, rows, empty, |value| meaning.bytes(value.data()))
+                decode(r, rows, empty, |value| value_type.bytes(value.data()))
             }
             ColumnReader::ByteArrayColumnReader(r) => {
                 return Self::texts(r, rows);
@@ -220,30 +224,30 @@ impl Batch {
         reader: &mut ColumnReaderImpl<ByteArrayType>,
         rows: usize,
     ) -> Result<Self, ParquetError> {
-        // Place 0 is for the gaps.
+        // Index 0 is for null values.
         let mut runs = vec![ByteArray::from("")];
-        let place = |bytes: ByteArray| {
+        let index = |bytes: ByteArray| {
             if runs.last() != Some(&bytes) {
                 runs.push(bytes);
             }
             runs.len() - 1
         };
-        let places = decode(reader, rows, 0, place)?;
+        let indexes = decode(reader, rows, 0, index)?;
         let texts = runs.iter().map(|bytes| bytes.as_utf8().map(str::to_owned));
-        Ok(Self::Texts(texts.collect::<Result<_, _>>()?, places))
+        Ok(Self::Texts(texts.collect::<Result<_, _>>()?, indexes))
     }
 
     fn cell(&self, row: usize) -> Cell<'_> {
         match self {
             Self::Values(cells) => cells[row],
-            Self::Texts(texts, places) => {
-                Cell::text(Some(texts[places[row]].as_str()).filter(|text| !text.is_empty()))
+            Self::Texts(texts, indexes) => {
+                Cell::text(Some(texts[indexes[row]].as_str()).filter(|text| !text.is_empty()))
             }
         }
     }
 }
 
-/// Exactly `rows` values, with `null` in the gaps.
+/// Decodes exactly `rows` values of a column, with `null` for each missing one.
 fn decode<T: DataType, V: Clone>(
     reader: &mut ColumnReaderImpl<T>,
     rows: usize,

@@ -1,18 +1,21 @@
-//! A row's cells as typed values, read by the conventions of their whole column.
+//! Converts a row's cells to typed values, following the conventions of their whole column.
 
 use std::fmt::Write;
 
 use failfirst_extractors::number::DecimalMark;
 use jiff::Timestamp;
 
-use super::cell::{Cell, Kind, OwnedCell, is_digits, is_numeral, whole};
-use super::conventions::Conventions;
+use super::cell::{Cell, Kind, OwnedCell, is_digits, is_numeral, to_whole};
+use super::column_conventions::Conventions;
 use crate::common::time::{DateOrder, parse_time};
 
 /// What R, pandas, databases and spreadsheets write for a missing value.
 const UNKNOWN: &[&str] = &["na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", "-"];
 
-/// Columns are given by their place among those that the reader asked for.
+/// One row of a table that is being read.
+///
+/// Each method takes a column's index among the columns that the reader asked for. Those that
+/// convert a cell return `Ok(None)` for an unknown value, and an error for a malformed one.
 pub struct Row<'a> {
     cells: &'a [Cell<'a>],
     conventions: &'a Conventions<'a>,
@@ -23,11 +26,12 @@ impl<'a> Row<'a> {
         Self { cells, conventions }
     }
 
+    /// Returns a cell as the table stores it.
     pub fn cell(&self, column: usize) -> Cell<'a> {
         self.cells[column]
     }
 
-    /// Whether the cell is empty, or holds a word such as `NA`.
+    /// Returns whether a cell is empty, or holds a word such as `NA`.
     pub fn is_unknown(&self, column: usize) -> bool {
         match self.cells[column] {
             Cell::Text(text) => UNKNOWN.iter().any(|word| word.eq_ignore_ascii_case(text)),
@@ -35,35 +39,37 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// A value that is not stored as text is spelled out in `scratch`.
+    /// Returns a cell as text, or `None` if it is empty. Any other type is formatted in `scratch`.
     pub fn text<'s>(&'s self, column: usize, scratch: &'s mut String) -> Option<&'s str> {
         match self.cells[column] {
             Cell::Empty => None,
             Cell::Text(text) => Some(text),
-            other => spell(other, scratch),
+            other => format_into(other, scratch),
         }
     }
 
-    /// The same for a column in which no real value is `NA` or the like.
+    /// Returns a cell as text, or `None` if it is empty or holds a word such as `NA`.
     pub fn known_text(&self, column: usize) -> Option<String> {
         let text = self.text(column, &mut String::new()).map(str::to_owned);
         text.filter(|_| !self.is_unknown(column))
     }
 
-    /// A name that each row must have. A number in a column of ids is spelled plainly.
-    pub fn needed_text<'s>(
+    /// Returns a cell as text, and fails if it is empty. In a column of ids, a number loses any
+    /// separators or decimals that a spreadsheet gave it.
+    pub fn required_text<'s>(
         &'s self,
         column: usize,
         scratch: &'s mut String,
     ) -> Result<&'s str, String> {
         let text = match self.formatted_id(column)? {
-            Some(number) => spell(number, scratch),
+            Some(number) => format_into(number, scratch),
             None => self.text(column, scratch),
         };
         text.ok_or_else(|| format!("{} is empty", self.name(column)))
     }
 
-    /// The number behind an id to which a spreadsheet gave separators or decimals.
+    /// Returns the number behind an id to which a spreadsheet gave separators or decimals, or
+    /// `None` if the cell is no such id. Fails if the spreadsheet may have rounded it.
     fn formatted_id(&self, column: usize) -> Result<Option<u64>, String> {
         let kind = self.conventions.kind(column);
         let (Cell::Text(text), Kind::Id | Kind::Label) = (self.cells[column], kind) else {
@@ -89,28 +95,29 @@ impl<'a> Row<'a> {
         self.count(column)
     }
 
-    /// A whole number from 0, however it is stored: `1200`, `1,200` or `1200.0`.
+    /// Reads a whole number from 0, however it is stored: `1200`, `1,200` or `1200.0`.
     pub fn count(&self, column: usize) -> Result<Option<u64>, String> {
         let count = match self.cells[column] {
             Cell::Integer(integer) => integer.try_into().ok(),
-            Cell::Number(number) => whole(number),
+            Cell::Number(number) => to_whole(number),
             Cell::Text(text) if is_digits(text) => text.parse().ok(),
             Cell::Text(text) => {
                 let mark = match DecimalMark::shown_by(text) {
-                    None if reads_either_way(text) => {
+                    None if is_ambiguous(text) => {
                         self.conventions.whole_mark(column).ok_or_else(|| {
-                            self.either_way(column, "write whole numbers with no separator")
+                            self.ambiguous_number(column, "write whole numbers with no separator")
                         })?
                     }
                     shown => shown.unwrap_or(DecimalMark::Point),
                 };
-                mark.parse(text).and_then(whole)
+                mark.parse(text).and_then(to_whole)
             }
             _ => None,
         };
-        self.known(column, "a whole number", count)
+        self.value_or_unknown(column, "a whole number", count)
     }
 
+    /// Reads a boolean: `true`, `yes` or 1, or `false`, `no` or 0.
     pub fn flag(&self, column: usize) -> Result<Option<bool>, String> {
         let is_one_of =
             |text: &str, words: [&str; 2]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
@@ -120,20 +127,24 @@ impl<'a> Row<'a> {
             Cell::Text(text) if is_one_of(text, ["false", "no"]) => Some(false),
             _ => self.count(column).ok().flatten().filter(|&n| n <= 1).map(|n| n == 1),
         };
-        self.known(column, "true or false", flag)
+        self.value_or_unknown(column, "true or false", flag)
     }
 
+    /// Reads a number, with its column's decimal mark. A duration is read as seconds.
     pub fn number(&self, column: usize) -> Result<Option<f64>, String> {
         let mut mark = None;
         let number = match self.cells[column] {
-            Cell::Number(number) | Cell::Span(number) => Some(number),
+            Cell::Number(number) | Cell::Duration(number) => Some(number),
             Cell::Integer(integer) => Some(integer as f64),
             Cell::Text(text) => {
-                mark = text.contains(['.', ',']).then(|| self.conventions.mark(column)).flatten();
+                mark = text
+                    .contains(['.', ','])
+                    .then(|| self.conventions.decimal_mark(column))
+                    .flatten();
                 let is_implied = !text.contains(',') && self.conventions.implied_mark().is_some();
-                if mark.is_none() && !is_implied && reads_either_way(text) {
+                if mark.is_none() && !is_implied && is_ambiguous(text) {
                     let remedy = "write one value with more or fewer than three decimals";
-                    return Err(self.either_way(column, remedy));
+                    return Err(self.ambiguous_number(column, remedy));
                 }
                 mark.unwrap_or(DecimalMark::Point).parse(text)
             }
@@ -148,9 +159,10 @@ impl<'a> Row<'a> {
             }
             None => "a number",
         };
-        self.known(column, expected, number)
+        self.value_or_unknown(column, expected, number)
     }
 
+    /// Reads a date and time, with its column's order of day and month.
     pub fn time(&self, column: usize) -> Result<Option<Timestamp>, String> {
         let time = match self.cells[column] {
             Cell::Time(time) => Some(time),
@@ -158,7 +170,7 @@ impl<'a> Row<'a> {
             Cell::Text(text) if text.get(..4).is_some_and(is_digits) => {
                 DateOrder::DayFirst.parse(text)
             }
-            Cell::Text(text) => match (self.conventions.order(column), parse_time(text)) {
+            Cell::Text(text) => match (self.conventions.date_order(column), parse_time(text)) {
                 (Some(order), Some(_)) if order.parse(text).is_none() => {
                     let expected = "a date with its day and month in the order of the others";
                     return Err(self.complain(column, expected));
@@ -174,21 +186,22 @@ impl<'a> Row<'a> {
             },
             _ => None,
         };
-        self.known(column, "a time such as 2024-01-31 14:05:00", time)
+        self.value_or_unknown(column, "a time such as 2024-01-31 14:05:00", time)
     }
 
-    /// Says that a cell is not what was expected.
+    /// Returns the error message for a cell that does not hold what was `expected`.
     pub fn complain(&self, column: usize, expected: &str) -> String {
         let value: String = self.cells[column].to_string().chars().take(80).collect();
         format!("{} is {value:?}, which is not {expected}", self.name(column))
     }
 
-    /// What the file calls a column.
+    /// Returns a column's name as the table has it.
     pub fn name(&self, column: usize) -> &str {
         self.conventions.name(column)
     }
 
-    fn either_way(&self, column: usize, remedy: &str) -> String {
+    /// Returns the error message for a number such as `1,234` whose decimal mark is unknown.
+    fn ambiguous_number(&self, column: usize, remedy: &str) -> String {
         format!(
             "{} \"{}\" could hold decimals or thousands, and no other value shows which; {remedy}",
             self.name(column),
@@ -196,8 +209,9 @@ impl<'a> Row<'a> {
         )
     }
 
-    /// A cell that gave no value must say that it has none.
-    fn known<T>(
+    /// Returns the value that was `read` from a cell. If there is none, fails unless the cell is
+    /// empty or holds a word such as `NA`.
+    fn value_or_unknown<T>(
         &self,
         column: usize,
         expected: &str,
@@ -211,25 +225,26 @@ impl<'a> Row<'a> {
     }
 }
 
-fn reads_either_way(text: &str) -> bool {
+/// Returns whether text is one number with a decimal point, and another with a decimal comma.
+fn is_ambiguous(text: &str) -> bool {
     text.contains(['.', ','])
         && (DecimalMark::Point.parse(text).zip(DecimalMark::Comma.parse(text)))
             .is_some_and(|(one, other)| one != other)
 }
 
-fn spell(value: impl std::fmt::Display, scratch: &mut String) -> Option<&str> {
+fn format_into(value: impl std::fmt::Display, scratch: &mut String) -> Option<&str> {
     scratch.clear();
     write!(scratch, "{value}").ok().map(|()| scratch.as_str())
 }
 
-/// A copy of some of a row's cells, to tell whether the next row repeats them.
+/// Detects whether a row repeats some cells of the row before it, by keeping a copy of them.
 #[derive(Default)]
-pub struct Snapshot(Vec<OwnedCell>);
+pub struct RepeatDetector(Vec<OwnedCell>);
 
-impl Snapshot {
-    /// Takes the row's cells in these columns, and says whether they are the same as before.
+impl RepeatDetector {
+    /// Stores a row's cells in `columns`, and returns whether they equal those stored before.
     pub fn update(&mut self, row: &Row<'_>, columns: &[usize]) -> bool {
-        let equal = |(kept, &column): (&OwnedCell, &usize)| kept.get() == row.cell(column);
+        let equal = |(stored, &column): (&OwnedCell, &usize)| stored.get() == row.cell(column);
         let same = self.0.len() == columns.len() && self.0.iter().zip(columns).all(equal);
         if !same {
             self.0 = columns.iter().map(|&column| OwnedCell::of(row.cell(column))).collect();

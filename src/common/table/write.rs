@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::io;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,31 +17,36 @@ use serde::Serializer;
 use serde_json::{Value, json};
 
 use super::cell::{Cell, Kind};
-use super::column_orders::declare_type_order;
-use super::guard;
+use super::csv_escape;
+use super::parquet_footer::declare_type_order;
 use crate::common::files::{AtPath, Draft, FileError};
 
+/// The number of rows in a Parquet row group.
 const GROUP_ROWS: usize = 128 << 10;
 
-/// A column to write.
+/// The name, kind and description of a column that is written.
 #[derive(Clone, Copy)]
 pub struct Field {
+    /// The column's name in the header.
     pub name: &'static str,
+    /// The kind of value that the column holds.
     pub kind: Kind,
     about: &'static str,
 }
 
 impl Field {
+    /// Returns a field with no description.
     pub const fn new(name: &'static str, kind: Kind) -> Self {
         Self { name, kind, about: "" }
     }
 
+    /// Sets the description that the table's schema gives for the column.
     #[must_use]
     pub const fn about(self, about: &'static str) -> Self {
         Self { about, ..self }
     }
 
-    /// The fields as a Frictionless Table Schema.
+    /// Describes the fields as a Frictionless Table Schema.
     pub fn table_schema(fields: &[Self]) -> Value {
         let describe = |field: &Self| {
             let kind = match field.kind {
@@ -56,18 +62,22 @@ impl Field {
     }
 }
 
+/// Writes a table row by row. The file appears at its path only when it is finished.
 pub struct TableFile {
     path: PathBuf,
     sink: Box<dyn Sink>,
 }
 
+/// Encodes rows in one storage format, into a temporary file.
 trait Sink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()>;
 
+    /// Writes anything that is buffered, and returns the complete temporary file.
     fn finish(self: Box<Self>) -> io::Result<Draft>;
 }
 
 impl TableFile {
+    /// Starts a CSV file, and writes its header.
     pub fn csv(path: &Path, fields: &[Field], separator: u8) -> Result<Self, FileError> {
         let mut writer = csv::WriterBuilder::new()
             .delimiter(separator)
@@ -79,34 +89,38 @@ impl TableFile {
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
+    /// Starts a JSON Lines file, with an object for each row.
     pub fn json_lines(path: &Path, fields: &[Field]) -> Result<Self, FileError> {
         let keys = fields.iter().map(|field| field.name).collect();
-        let sink = JsonSink { draft: Draft::beside(path)?, keys };
+        let sink = JsonSink { file: Draft::beside(path)?, keys };
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
+    /// Starts a Parquet file, compressed with zstd.
     pub fn parquet(path: &Path, fields: &[Field]) -> Result<Self, FileError> {
         let sink = ParquetSink::new(Draft::beside(path)?, fields).at("write", path)?;
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
-    /// The cells must be of their fields' kinds, or empty.
+    /// Writes one row. Each cell must be of its field's kind, or empty.
     pub fn write(&mut self, row: &[Cell<'_>]) -> Result<(), FileError> {
         failfirst_engine::interrupt::check();
         self.sink.write(row).at("write", &self.path)
     }
 
+    /// Completes the file, and moves it to its path.
     pub fn finish(self) -> Result<(), FileError> {
         self.sink.finish().at("write", &self.path)?.publish(&self.path)
     }
 }
 
 struct CsvSink {
-    /// Quoting is left to us, since the crate cannot be told to quote one cell.
+    /// A writer that never quotes. We do that, since it cannot be told to quote a single cell.
     writer: csv::Writer<Draft>,
     separator: u8,
     scratch: String,
-    /// For each column, whether a reader can already tell that `1.234` holds decimals, not thousands.
+    /// For each column, whether a reader can already tell that `1.234` holds decimals and not
+    /// thousands. Until then, such a number is written as `1.2340`.
     mark_is_clear: Vec<bool>,
 }
 
@@ -115,14 +129,14 @@ impl Sink for CsvSink {
         for (cell, mark_is_clear) in row.iter().zip(&mut self.mark_is_clear) {
             self.scratch.clear();
             let (before, after) =
-                if let Cell::Text(text) = cell { guard::around(text) } else { ("", "") };
+                if let Cell::Text(text) = cell { csv_escape::apostrophes(text) } else { ("", "") };
             write!(self.scratch, "{before}{cell}{after}").map_err(io::Error::other)?;
             if !*mark_is_clear && matches!(cell, Cell::Number(_)) && self.scratch.contains('.') {
                 self.scratch.extend(DecimalMark::shown_by(&self.scratch).is_none().then_some('0'));
                 *mark_is_clear = true;
             }
             if let Cell::Text(text) = cell
-                && guard::needs_quotes(text, self.separator)
+                && csv_escape::needs_quotes(text, self.separator)
             {
                 self.scratch = format!("\"{}\"", self.scratch.replace('"', "\"\""));
             }
@@ -137,31 +151,32 @@ impl Sink for CsvSink {
 }
 
 struct JsonSink {
-    draft: Draft,
+    file: Draft,
     keys: Vec<&'static str>,
 }
 
 impl Sink for JsonSink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
-        serde_json::Serializer::new(&mut self.draft).collect_map(self.keys.iter().zip(row))?;
-        io::Write::write_all(&mut self.draft, b"\n")
+        serde_json::Serializer::new(&mut self.file).collect_map(self.keys.iter().zip(row))?;
+        io::Write::write_all(&mut self.file, b"\n")
     }
 
     fn finish(self: Box<Self>) -> io::Result<Draft> {
-        Ok(self.draft)
+        Ok(self.file)
     }
 }
 
 struct ParquetSink {
-    draft: Draft,
-    /// Its bytes are moved to the draft after each row group, so that the footer can be edited.
+    file: Draft,
+    /// A writer into memory. Its bytes are moved to `file` after each row group, and the footer is
+    /// edited before it follows them.
     writer: SerializedFileWriter<Vec<u8>>,
-    columns: Vec<Buffer>,
+    columns: Vec<ColumnBuffer>,
 }
 
-/// One column of the row group being gathered.
-struct Buffer {
-    /// 1 for a value, 0 for a gap.
+/// One column's values in the Parquet row group that is being collected.
+struct ColumnBuffer {
+    /// Parquet's definition level of each row: 1 for a value, 0 for a null.
     levels: Vec<i16>,
     values: Values,
 }
@@ -174,11 +189,11 @@ enum Values {
 }
 
 impl ParquetSink {
-    fn new(draft: Draft, fields: &[Field]) -> Result<Self, ParquetError> {
+    fn new(file: Draft, fields: &[Field]) -> Result<Self, ParquetError> {
         let mut schema = String::new();
         let mut columns = Vec::new();
         for Field { name, kind, .. } in fields {
-            let (stored, meaning, values) = match kind {
+            let (physical, logical, values) = match kind {
                 Kind::Text | Kind::Id | Kind::Label => {
                     ("BINARY", "(STRING)", Values::Texts(Vec::new()))
                 }
@@ -187,47 +202,45 @@ impl ParquetSink {
                 Kind::Number => ("DOUBLE", "", Values::Numbers(Vec::new())),
                 Kind::Flag => ("BOOLEAN", "", Values::Flags(Vec::new())),
             };
-            schema += &format!("OPTIONAL {stored} {name} {meaning};");
-            columns.push(Buffer { levels: Vec::new(), values });
+            schema += &format!("OPTIONAL {physical} {name} {logical};");
+            columns.push(ColumnBuffer { levels: Vec::new(), values });
         }
         let schema = parse_message_type(&format!("message schema {{ {schema} }}"))?;
         let properties =
             WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
         let writer =
             SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
-        Ok(Self { draft, writer, columns })
+        Ok(Self { file, writer, columns })
     }
 
     fn write_group(&mut self) -> io::Result<()> {
         let mut group = self.writer.next_row_group()?;
-        for Buffer { levels, values } in &mut self.columns {
+        for ColumnBuffer { levels, values } in &mut self.columns {
             let Some(mut column) = group.next_column()? else { break };
-            let levels = std::mem::take(levels);
+            let levels = take(levels);
             let levels = Some(levels.as_slice());
             match values {
                 Values::Texts(v) => {
-                    column.typed::<ByteArrayType>().write_batch(&std::mem::take(v), levels, None)
+                    column.typed::<ByteArrayType>().write_batch(&take(v), levels, None)
                 }
                 Values::Integers(v) => {
-                    column.typed::<Int64Type>().write_batch(&std::mem::take(v), levels, None)
+                    column.typed::<Int64Type>().write_batch(&take(v), levels, None)
                 }
                 Values::Numbers(v) => {
-                    column.typed::<DoubleType>().write_batch(&std::mem::take(v), levels, None)
+                    column.typed::<DoubleType>().write_batch(&take(v), levels, None)
                 }
-                Values::Flags(v) => {
-                    column.typed::<BoolType>().write_batch(&std::mem::take(v), levels, None)
-                }
+                Values::Flags(v) => column.typed::<BoolType>().write_batch(&take(v), levels, None),
             }?;
             column.close()?;
         }
         group.close()?;
-        io::Write::write_all(&mut self.draft, &std::mem::take(self.writer.inner_mut()))
+        io::Write::write_all(&mut self.file, &take(self.writer.inner_mut()))
     }
 }
 
 impl Sink for ParquetSink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
-        for (Buffer { levels, values }, &cell) in self.columns.iter_mut().zip(row) {
+        for (ColumnBuffer { levels, values }, &cell) in self.columns.iter_mut().zip(row) {
             levels.push((cell != Cell::Empty).into());
             match (values, cell) {
                 (_, Cell::Empty) => {}
@@ -257,7 +270,7 @@ impl Sink for ParquetSink {
         }
         let mut file_end = self.writer.into_inner()?;
         declare_type_order(&mut file_end, self.columns.len())?;
-        io::Write::write_all(&mut self.draft, &file_end)?;
-        Ok(self.draft)
+        io::Write::write_all(&mut self.file, &file_end)?;
+        Ok(self.file)
     }
 }

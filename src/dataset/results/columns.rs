@@ -9,7 +9,7 @@ use failfirst_engine::history::{
 
 use crate::common::table::Kind::{Flag, Id, Integer, Label, Number, Text, Time};
 use crate::common::table::{Cell, Column, Field, Row};
-use crate::dataset::{cells, one_project};
+use crate::dataset::{cells, single_project_check};
 
 /// Everything about one column of the results table.
 pub(super) struct Declaration {
@@ -210,7 +210,7 @@ pub const FIELDS: &[Field] = &{
 /// The columns that the reader looks for: the declared ones, then the project and a row number,
 /// which failfirst never writes.
 pub(super) const COLUMNS: [Column; DECLARATIONS.len() + 2] = {
-    let mut columns = [one_project::COLUMN; DECLARATIONS.len() + 2];
+    let mut columns = [single_project_check::COLUMN; DECLARATIONS.len() + 2];
     *columns.last_mut().unwrap() = Column::optional(&["Id"], Integer);
     let mut index = 0;
     while index < DECLARATIONS.len() {

@@ -15,8 +15,8 @@ pub(super) use columns::numbered_columns;
 use columns::{COLUMNS, DECLARATIONS, RowValues};
 pub(super) use read::{NameMaps, read};
 
-use super::format::{self, Format, Layout};
-use super::{Detail, Omissions};
+use super::format::{self, Format, Importer};
+use super::{LossKind, Omissions};
 use crate::common::files::FileError;
 use crate::common::table::{Cell, TableFile};
 
@@ -25,9 +25,9 @@ pub(super) static PARQUET: Format = Format {
     extensions: &["parquet"],
     write: |export| {
         write(export.history, TableFile::parquet(export.out, FIELDS)?)?;
-        Ok(Omissions::of(export.history, &[Detail::TimePrecision], &[]))
+        Ok(Omissions::of(export.history, &[LossKind::TimePrecision], &[]))
     },
-    layout: &LAYOUT,
+    importer: &IMPORTER,
 };
 
 pub(super) static CSV: Format = Format {
@@ -37,7 +37,7 @@ pub(super) static CSV: Format = Format {
         write(export.history, TableFile::csv(export.out, FIELDS, b',')?)?;
         Ok(Omissions::of(export.history, &[], &[]))
     },
-    layout: &LAYOUT,
+    importer: &IMPORTER,
 };
 
 pub(super) static JSON_LINES: Format = Format {
@@ -47,13 +47,13 @@ pub(super) static JSON_LINES: Format = Format {
         write(export.history, TableFile::json_lines(export.out, FIELDS)?)?;
         Ok(Omissions::of(export.history, &[], &[]))
     },
-    layout: &LAYOUT,
+    importer: &IMPORTER,
 };
 
-static LAYOUT: Layout = Layout {
+static IMPORTER: Importer = Importer {
     columns: &COLUMNS,
     // A table whose build column is called `BuildId` is in COLEMAN's format.
-    fits: |table| !table.uses_alias(read::BUILD),
+    recognizes: |table| !table.uses_alias(read::BUILD),
     main_files: |folder| {
         format::first_of(folder, &["results.parquet", "results.csv", "results.jsonl"])
     },

@@ -7,11 +7,11 @@ use failfirst_engine::history::{
 use foldhash::HashMap;
 
 use super::columns::{COLUMNS, DECLARATIONS, Read, ReadInto};
-use crate::common::table::{Cell, Column, Row, Snapshot, Table};
+use crate::common::table::{Cell, Column, RepeatDetector, Row, Table};
 use crate::dataset::Error;
-use crate::dataset::doubts::TotalsRow;
-use crate::dataset::format::Note;
-use crate::dataset::one_project::OneProject;
+use crate::dataset::format::NoteSink;
+use crate::dataset::import_warnings::TotalsRow;
+use crate::dataset::single_project_check::SingleProjectCheck;
 
 pub(super) const BUILD: usize = Column::index(&COLUMNS, "build");
 const BUILD_POSITION: usize = Column::index(&COLUMNS, "build_position");
@@ -33,7 +33,7 @@ pub(in crate::dataset) struct NameMaps {
 pub(in crate::dataset) fn read(
     table: &Table,
     names: NameMaps,
-    note: &Note<'_>,
+    note: &NoteSink<'_>,
 ) -> Result<Builder, Error> {
     let mut reader = Reader { names, job_columns: vec![PROJECT], ..Reader::default() };
     for (column, declaration) in DECLARATIONS.iter().enumerate() {
@@ -45,7 +45,7 @@ pub(in crate::dataset) fn read(
         }
     }
     table.read(|row| reader.add(row))?;
-    reader.totals_row.doubt().into_iter().for_each(note);
+    reader.totals_row.warning().into_iter().for_each(note);
     Ok(reader.builder)
 }
 
@@ -61,8 +61,8 @@ struct Reader {
     /// The previous row's job.
     job: Option<(BuildId, VariantId)>,
     /// The previous row's cells in `job_columns`.
-    job_cells: Snapshot,
-    project: OneProject,
+    job_cells: RepeatDetector,
+    project: SingleProjectCheck,
     /// The tests by their number, which saves formatting that number on each row.
     numbered_tests: HashMap<i64, TestId>,
     totals_row: TotalsRow,
@@ -83,7 +83,7 @@ impl Reader {
         for &(column, read) in &self.result_columns {
             read(&mut result, row, column)?;
         }
-        self.totals_row.see(build, result.test, result.seconds().unwrap_or(0.0));
+        self.totals_row.add(build, result.test, result.seconds().unwrap_or(0.0));
         // `Id` is a row number in published datasets, but need not be one.
         let position = row.count(POSITION)?.or_else(|| row.count(ROW_ID).ok().flatten());
         self.builder.job(build, variant).add(result, position);
@@ -92,7 +92,7 @@ impl Reader {
 
     fn read_job(&mut self, row: &Row<'_>) -> Result<(BuildId, VariantId), String> {
         self.project.check(row, PROJECT)?;
-        let key = row.needed_text(BUILD, &mut self.scratch)?;
+        let key = row.required_text(BUILD, &mut self.scratch)?;
         if row.is_unknown(BUILD) {
             return Err(row.complain(BUILD, "a build's number or name"));
         }
@@ -127,7 +127,7 @@ impl Reader {
         {
             return Ok(test);
         }
-        let key = row.needed_text(TEST, &mut self.scratch)?;
+        let key = row.required_text(TEST, &mut self.scratch)?;
         let (test, details) = self.builder.test(self.names.tests.get(key).map_or(key, |name| name));
         for &(column, read) in &self.test_columns {
             read(details, row, column)?;

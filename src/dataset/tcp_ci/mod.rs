@@ -1,23 +1,23 @@
-//! TCP-CI's layout: results in milliseconds, a list of builds, and a map of test ids to paths.
+//! The dataset format of TCP-CI, a published study of test prioritization.
+//!
+//! A dataset is a folder of three CSV files: results in milliseconds, a list of builds, and a map
+//! from test ids to paths. It has no variants, so an export writes each build's union of them.
 
+mod file_names;
 mod read;
 mod write;
 
 #[cfg(test)]
 pub use write::{BUILD_FIELDS, FIELDS};
 
-use super::format::{self, Format, Layout};
+use super::format::{self, Format, Importer};
 
 pub(super) static FORMAT: Format =
-    Format { name: "tcp-ci", extensions: &[], write: write::write, layout: &LAYOUT };
+    Format { name: "tcp-ci", extensions: &[], write: write::write, importer: &IMPORTER };
 
-static LAYOUT: Layout = Layout {
+static IMPORTER: Importer = Importer {
     columns: read::COLUMNS,
-    fits: read::fits,
-    main_files: |folder| format::first_of(folder, &[RESULTS_FILE]),
-    read: read::tables,
+    recognizes: read::recognizes,
+    main_files: |folder| format::first_of(folder, &[file_names::RESULTS_FILE]),
+    read: read::read,
 };
-
-const RESULTS_FILE: &str = "exe.csv";
-const BUILDS_FILE: &str = "builds.csv";
-const IDS_FILE: &str = "id_map.csv";

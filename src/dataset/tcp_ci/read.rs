@@ -1,6 +1,7 @@
 //! Reads TCP-CI's three tables. The results can be read without the other two.
 //!
-//! Its table of features, `dataset.csv`, repeats the results of the failing builds, and is read alike.
+//! TCP-CI's table of features, `dataset.csv`, repeats the results of the failing builds. It is read
+//! like the table of results.
 
 use std::path::Path;
 
@@ -8,10 +9,10 @@ use failfirst_engine::history::{BuildId, Builder, DEFAULT_VARIANT, TestResult};
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
+use super::file_names::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
 use crate::common::table::{self, Cell, Column, Kind, Row, Table};
-use crate::dataset::format::{self, Note};
-use crate::dataset::one_project::{self, OneProject};
+use crate::dataset::format::{self, NoteSink};
+use crate::dataset::single_project_check::{self, SingleProjectCheck};
 use crate::dataset::{Error, cells};
 
 const TEST: usize = Column::index(COLUMNS, "test");
@@ -27,9 +28,9 @@ pub(super) const COLUMNS: &[Column] = &[
     Column::optional(&["job"], Kind::Text),
     Column::required(&["verdict"], Kind::Integer),
     Column::required(&["duration"], Kind::Number),
-    one_project::COLUMN,
+    single_project_check::COLUMN,
 ];
-/// How the names of the feature columns in `dataset.csv` begin, in lower case.
+/// The prefixes of the names of the feature columns in `dataset.csv`, in lower case.
 const FEATURE_PREFIXES: &[&str] = &[
     "tes_com_",
     "tes_pro_",
@@ -44,20 +45,24 @@ const FEATURE_PREFIXES: &[&str] = &[
     "cod_cov_",
     "det_cov_",
 ];
-/// A pass, an exception, a failed assertion, and a failure of unknown kind.
+/// The number of TCP-CI's verdict codes. From 0, they mean a pass, an exception, a failed
+/// assertion, and a failure of unknown kind.
 const VERDICT_CODES: u64 = 4;
 
-/// A row of the list of builds.
+/// A build as TCP-CI's list of builds describes it.
 #[derive(PartialEq)]
-struct Listed {
+struct ListedBuild {
     commits: Vec<String>,
     started_at: Option<Timestamp>,
     position: Option<u64>,
 }
 
-/// Anyone's table can have these columns, in seconds. So it takes TCP-CI's file name or one of its
-/// features. Failing that, it takes no other column, numbers for tests, and jobs or the map of ids.
-pub(super) fn fits(table: &Table) -> bool {
+/// Returns whether a table is TCP-CI's, and so has its durations in milliseconds.
+///
+/// Anyone's table can have the same columns, in seconds. So a table counts only if it has TCP-CI's
+/// file name or one of its feature columns, or if it has no other columns, numbers for tests, and
+/// either jobs or a map of ids beside it.
+pub(super) fn recognizes(table: &Table) -> bool {
     let has_map = || format::find_beside(table, IDS_FILE).is_some();
     let is_numbered = |row: &Row<'_>| {
         matches!(row.count(TEST), Ok(Some(_))) && (!row.is_unknown(JOB) || has_map())
@@ -73,10 +78,11 @@ fn has_features(table: &Table) -> bool {
 }
 
 fn has_own_name(table: &Table) -> bool {
-    table.path().is_some_and(|file| format::plain_name(file).starts_with("exe."))
+    table.path().is_some_and(|file| format::normalized_name(file).starts_with("exe."))
 }
 
-pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
+/// Reads a table of results, with the list of builds and the map of ids if they are beside it.
+pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error> {
     let beside = |name: &str, otherwise: &str| {
         let found = format::find_beside(table, name);
         if found.is_none() {
@@ -94,19 +100,19 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
         ));
     }
     let names = names.as_deref().map(read_names).transpose()?;
-    let list = beside(BUILDS_FILE, "builds go by their ids, with no commits or times");
-    let list = list.as_deref().map(read_list).transpose()?;
+    let list = beside(BUILDS_FILE, "builds are ordered by their ids, and have no commits or times");
+    let list = list.as_deref().map(read_builds).transpose()?;
 
     let mut builder = Builder::default();
     let variant = builder.variant(DEFAULT_VARIANT);
-    // Each build's name, its first job, and whether it has another.
+    // Each build's name, its first job, and whether it has further jobs.
     let mut builds: HashMap<BuildId, (String, Option<String>, bool)> = HashMap::default();
     let mut unnamed = HashSet::default();
-    let mut project = OneProject::default();
+    let mut project = SingleProjectCheck::default();
     let mut scratch = String::new();
     table.read(|row| {
         project.check(row, PROJECT)?;
-        let name = row.needed_text(BUILD, &mut scratch)?;
+        let name = row.required_text(BUILD, &mut scratch)?;
         if list.as_ref().is_some_and(|list| !list.contains_key(name)) {
             return Err(format!("build {name} is not in {BUILDS_FILE}; add it there"));
         }
@@ -116,7 +122,7 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
         *has_more |=
             row.text(JOB, &mut scratch).zip(first_job.as_deref()).is_some_and(|(a, b)| a != b);
 
-        let id = row.needed_text(TEST, &mut scratch)?;
+        let id = row.required_text(TEST, &mut scratch)?;
         let name = names.as_ref().map(|names| names.get(id));
         let test = builder.test(name.flatten().map_or(id, String::as_str)).0;
         unnamed.extend((name == Some(None)).then_some(test));
@@ -127,25 +133,26 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
         Ok(())
     })?;
 
-    let mut listed: Vec<(BuildId, &str, &Listed)> = builds
+    let mut listed: Vec<(BuildId, &str, &ListedBuild)> = builds
         .iter()
         .filter_map(|(&build, (name, ..))| Some((build, name.as_str(), list.as_ref()?.get(name)?)))
         .collect();
-    for &(build, name, Listed { commits, started_at, .. }) in &listed {
-        // The list runs back in time from the commit that was built.
+    for &(build, name, ListedBuild { commits, started_at, .. }) in &listed {
+        // A build's commits are listed newest first, so the first is the one that was built.
         builder.build(name).1.commit = commits.first().cloned();
         builder.job(build, variant).note_start(*started_at);
     }
-    // Ids only break ties, and stand in where neither column is full.
-    let all_placed = listed.iter().all(|(.., listed)| listed.position.is_some());
-    if all_placed || listed.iter().all(|(.., listed)| listed.started_at.is_some()) {
+    // Builds are ordered by position or else by time, if every build has one. Ids break ties, and
+    // give the whole order if neither column is complete.
+    let all_have_position = listed.iter().all(|(.., listed)| listed.position.is_some());
+    if all_have_position || listed.iter().all(|(.., listed)| listed.started_at.is_some()) {
         listed.sort_by_key(|&(_, name, listed)| {
-            (listed.position.filter(|_| all_placed), listed.started_at, name.len(), name)
+            (listed.position.filter(|_| all_have_position), listed.started_at, name.len(), name)
         });
         listed
             .iter()
             .zip(0..)
-            .for_each(|(&(build, ..), place)| builder.position_build(build, place));
+            .for_each(|(&(build, ..), position)| builder.position_build(build, position));
     }
 
     let with_several_jobs = builds.values().filter(|(.., has_more)| *has_more).count();
@@ -163,9 +170,10 @@ pub(super) fn tables(table: &Table, note: &Note<'_>) -> Result<Builder, Error> {
     Ok(builder)
 }
 
-/// Milliseconds are whole, which settles that `1,042` holds thousands. A fraction is read too.
+/// Reads a row's milliseconds as seconds. They are usually whole, so `1,042` is read as 1042, but a
+/// fraction is accepted too.
 fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
-    if let Cell::Span(_) = row.cell(DURATION) {
+    if let Cell::Duration(_) = row.cell(DURATION) {
         return cells::duration(row, DURATION);
     }
     let milliseconds = match row.count(DURATION) {
@@ -175,14 +183,15 @@ fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
     Ok(milliseconds.map(|milliseconds| milliseconds / 1e3))
 }
 
-/// Each id's path. A file that was renamed has a row for each path, and the latest comes last.
+/// Reads the map of ids, and returns each id's path. A renamed file has a row for each of its
+/// paths, and the last one is kept.
 fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
     const COLUMNS: &[Column] =
         &[Column::required(&["key"], Kind::Text), Column::required(&["value"], Kind::Id)];
     let mut names = HashMap::default();
     let mut ids = HashMap::default();
     table::read(path, COLUMNS, |row| {
-        let id = row.needed_text(1, &mut String::new())?.to_owned();
+        let id = row.required_text(1, &mut String::new())?.to_owned();
         // The map covers every file that was ever changed, and some changes have no path.
         let Some(key) = row.text(0, &mut String::new()).map(str::to_owned) else { return Ok(()) };
         if let Some(other) = ids.insert(key.clone(), id.clone()).filter(|other| *other != id) {
@@ -194,19 +203,20 @@ fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
     Ok(names)
 }
 
-fn read_list(path: &Path) -> Result<HashMap<String, Listed>, table::Error> {
+/// Reads the list of builds, and returns each build by its id.
+fn read_builds(path: &Path) -> Result<HashMap<String, ListedBuild>, table::Error> {
     const COLUMNS: &[Column] = &[
         Column::required(&["id"], Kind::Id),
         Column::optional(&["commits"], Kind::Text),
         Column::required(&["started_at"], Kind::Time),
         Column::optional(&["position"], Kind::Integer),
     ];
-    let mut list: HashMap<String, Listed> = HashMap::default();
+    let mut list: HashMap<String, ListedBuild> = HashMap::default();
     table::read(path, COLUMNS, |row| {
-        let id = row.needed_text(0, &mut String::new())?.to_owned();
+        let id = row.required_text(0, &mut String::new())?.to_owned();
         let commits = row.known_text(1).unwrap_or_default();
         let commits = commits.split('#').filter(|commit| !commit.is_empty()).map(str::to_owned);
-        let listed = Listed {
+        let listed = ListedBuild {
             commits: commits.collect(),
             started_at: row.time(2)?,
             position: row.count(3)?,

@@ -1,15 +1,16 @@
-//! Writes TCP-CI's three tables, with one job for each build, as its own tools keep them.
+//! Writes TCP-CI's three tables, with one job for each build, as TCP-CI's own tools do.
 
 use std::path::Path;
 
 use failfirst_engine::history::{BuildId, History, Job};
 
-use super::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
+use super::file_names::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
 use crate::common::files::{self, FileError};
 use crate::common::table::{Cell, Field, Kind, TableFile};
-use crate::dataset::format::{self, Export};
-use crate::dataset::{Detail, Omissions, flat};
+use crate::dataset::format::{self, ExportRequest};
+use crate::dataset::{LossKind, Omissions, flat};
 
+/// The columns of TCP-CI's table of results.
 pub const FIELDS: &[Field] = &[
     Field::new("test", Kind::Integer).about("The test's id. See id_map.csv."),
     Field::new("build", Kind::Integer).about("The build's id. See builds.csv."),
@@ -17,7 +18,7 @@ pub const FIELDS: &[Field] = &[
     Field::new("verdict", Kind::Integer).about("0 for a pass, 3 for a failure of any kind."),
     Field::new("duration", Kind::Integer).about("Milliseconds. Empty if unknown."),
 ];
-/// The last is written only where it is needed.
+/// The columns of TCP-CI's list of builds. `position` is written only where it is needed.
 pub const BUILD_FIELDS: &[Field] = &[
     Field::new("id", Kind::Integer).about("The build's number."),
     Field::new("commits", Kind::Text).about("The commit that was built. Empty if unknown."),
@@ -27,26 +28,31 @@ pub const BUILD_FIELDS: &[Field] = &[
 ];
 const ID_FIELDS: &[Field] = &[Field::new("key", Kind::Text), Field::new("value", Kind::Integer)];
 
-/// A history does not tell an exception from a failed assertion.
+/// TCP-CI's verdict code for a failure of unknown kind. A history does not tell an exception from a
+/// failed assertion.
 const UNKNOWN_FAILURE: i64 = 3;
 
-const LOST: &[Detail] = &[
-    Detail::Variants,
-    Detail::SkippedResults,
-    Detail::SkippedBuilds,
-    Detail::CaseCounts,
-    Detail::FailureCounts,
-    Detail::DurationPrecision,
+/// What TCP-CI's format cannot hold, besides what no published format can.
+const LOST: &[LossKind] = &[
+    LossKind::Variants,
+    LossKind::SkippedResults,
+    LossKind::SkippedBuilds,
+    LossKind::CaseCounts,
+    LossKind::FailureCounts,
+    LossKind::DurationPrecision,
 ];
-const EXPECTED: &[Detail] = &[Detail::UnknownDurations, Detail::UnknownStartTimes];
+/// What is left empty if it is unknown, although TCP-CI's own tools expect a value.
+const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownStartTimes];
 
-pub(super) fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissions, FileError> {
+pub(super) fn write(
+    &ExportRequest { history, out, .. }: &ExportRequest<'_>,
+) -> Result<Omissions, FileError> {
     let own_files = [RESULTS_FILE, BUILDS_FILE, IDS_FILE];
     let has_all = own_files.iter().all(|file| out.join(file).is_file());
     files::check_replaceable(out, |file| has_all && own_files.contains(&file))?;
 
     let ran = flat::jobs_that_ran(history);
-    // With their results, these could be a second copy of the history.
+    // The results are dropped, since they could take as much memory as the history itself.
     let jobs: Vec<_> = flat::unions(&ran).map(|job| Job { results: Vec::new(), ..job }).collect();
     let builds: Vec<BuildId> = jobs.iter().map(|job| job.build).collect();
     let ids = flat::own_numbers(history, &builds).unwrap_or_else(|| flat::new_numbers(&builds));
@@ -55,10 +61,10 @@ pub(super) fn write(&Export { history, out, .. }: &Export<'_>) -> Result<Omissio
         write_builds(history, &jobs, &ids, &folder.join(BUILDS_FILE))
     })?;
     let renamed = flat::renamed(history, &builds, &ids);
-    Ok(Omissions::of_published(history, LOST, EXPECTED).with_renamed(renamed))
+    Ok(Omissions::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
 }
 
-/// Numbers the tests from 1 by first appearance.
+/// Writes the table of results and the map of ids, numbering tests from 1 by first appearance.
 fn write_results(
     history: &History,
     jobs: impl Iterator<Item = Job>,
@@ -95,13 +101,14 @@ fn write_builds(
     ids: &[i64],
     path: &Path,
 ) -> Result<(), FileError> {
-    // A reader goes by time, or by id if a time is missing. A restarted build would move.
-    let order_shows = if jobs.iter().all(|job| job.started_at.is_some()) {
+    // A reader orders builds by time, or by id if a time is missing, which would move a restarted
+    // build.
+    let is_order_implied = if jobs.iter().all(|job| job.started_at.is_some()) {
         jobs.iter().map(|job| job.started_at).zip(ids).is_sorted()
     } else {
         ids.is_sorted()
     };
-    let fields = &BUILD_FIELDS[..BUILD_FIELDS.len() - usize::from(order_shows)];
+    let fields = &BUILD_FIELDS[..BUILD_FIELDS.len() - usize::from(is_order_implied)];
     let mut table = TableFile::csv(path, fields, b',')?;
     let clock = flat::clock(history);
     for ((job, &id), position) in jobs.iter().zip(ids).zip(1..) {

@@ -1,14 +1,20 @@
-//! The dataset card, in Markdown. It holds no local path and no time of its own making.
+//! Renders the Markdown card that describes a training dataset: its source, rows and biases.
+//!
+//! A card is meant to be published, so it holds no local path. Nor does it say when it was made, so
+//! the same history always gives the same card.
 
 use failfirst_engine::features::{FEATURES, Feature, STUDY_FEATURES};
 use failfirst_engine::history::{History, Job, JobStatus, Shape};
 
-use super::{Kind, Label, Options, Part, PartCounts, Written};
+use super::options::{Kind, Label, Options};
+use super::split::Part;
+use super::summary::{PartCounts, Written};
 
-pub(super) fn text(
+/// Returns the card of a training dataset. `source` is the card's name for the history.
+pub(super) fn render(
     history: &History,
     source: &str,
-    kind: Kind,
+    format: Kind,
     options: &Options,
     written: &Written,
 ) -> String {
@@ -21,8 +27,8 @@ pub(super) fn text(
     let part = |(part, counts): (&Part, &PartCounts)| {
         let PartCounts { first_build, last_build, groups, rows, positive, .. } = counts;
         let part = part.as_str();
-        let first = plain(first_build);
-        let last = plain(last_build);
+        let first = escape(first_build);
+        let last = escape(last_build);
         format!("| {part} | {first} | {last} | {groups} | {rows} | {positive} |\n")
     };
     let feature = |(number, feature): (usize, &Feature)| {
@@ -48,27 +54,28 @@ pub(super) fn text(
          The first {STUDY_FEATURES} are those of the SAP HANA study. Builds and runs are those of the row's own variant.\n\n\
          | Number | Name | Meaning | Null |\n|---|---|---|---|\n{features}\n\
          ## Known biases\n\n{biases}",
-        source = plain(source),
+        source = escape(source),
         version = env!("CARGO_PKG_VERSION"),
         builds = shape.counts.builds,
         failing = shape.counts.failing_builds,
         variants = shape.variants,
         tests = shape.counts.tests,
-        choices = list(choices(kind, options)),
+        choices = list(choices(format, options)),
         parts = written.parts.iter().map(part).collect::<String>(),
         features = (1..).zip(&FEATURES).map(feature).collect::<String>(),
         biases = list(biases(history, &shape, options, written)),
     )
 }
 
-fn choices(kind: Kind, options: &Options) -> Vec<Option<String>> {
+/// Returns a sentence for each option that shaped the rows, and `None` for each that was not used.
+fn choices(format: Kind, options: &Options) -> Vec<Option<String>> {
     let Options { label, split, failing_only, balanced, seed } = options;
     let label = match label {
         Label::Failed => "failed",
         Label::FirstFailure => "failed, and is new or passed its run before",
         Label::NotFlaky => "failed, and is not known to be flaky in that job",
     };
-    let layout = match kind {
+    let layout = match format {
         Kind::LibSvm => {
             "A line is `label qid:GROUP NUMBER:VALUE ... # [build, variant, test]`. A null is left out, and some readers take that for 0."
         }
@@ -89,7 +96,7 @@ fn choices(kind: Kind, options: &Options) -> Vec<Option<String>> {
     ]
 }
 
-/// Only those that this dataset has.
+/// Returns a sentence for each known bias that the dataset has, and `None` for each other one.
 fn biases(
     history: &History,
     shape: &Shape,
@@ -127,11 +134,12 @@ fn biases(
     ]
 }
 
+/// Formats the items that are present as a Markdown list.
 fn list(items: Vec<Option<String>>) -> String {
     items.into_iter().flatten().map(|item| format!("- {item}\n")).collect()
 }
 
-/// A card is published, where a name could also become a link, a mention or an emoji.
-fn plain(name: &str) -> String {
+/// Escapes a name for the card, including what a site would turn into a link, mention or emoji.
+fn escape(name: &str) -> String {
     crate::common::table::markdown_text(name, "!:@")
 }

@@ -1,4 +1,4 @@
-//! The walk over a history that gives each job's rows.
+//! Walks a history in order, and computes the training rows of each job.
 
 use std::sync::mpsc;
 use std::thread;
@@ -10,20 +10,22 @@ use jiff::Timestamp;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 
-use super::{Options, Part};
+use super::options::Options;
+use super::split::Part;
 
-/// One job.
+/// The training rows of one job, which a ranking model takes as one query group.
 pub(super) struct Group<'a> {
-    /// From 1, with no gaps.
+    /// The group's number, from 1 with no gaps.
     pub(super) number: i64,
     pub(super) part: Part,
     pub(super) build: &'a str,
     pub(super) variant: &'a str,
     pub(super) started_at: Option<Timestamp>,
-    /// By name, since the order in which they ran could give failures away.
+    /// The rows, sorted by test name, since the order in which the tests ran could reveal failures.
     pub(super) examples: Vec<Example<'a>>,
 }
 
+/// One training row: a test in a job, with its features and its outcome.
 pub(super) struct Example<'a> {
     pub(super) test: &'a str,
     pub(super) label: bool,
@@ -32,29 +34,30 @@ pub(super) struct Example<'a> {
     pub(super) features: Row,
 }
 
-/// Groups that may wait to be shown.
+/// The number of groups that may be computed ahead of their use.
 const QUEUE: usize = 4;
 
-/// Shows each group that has rows, while another thread works out the next. `parts` has each build's.
-pub(super) fn each<E>(
+/// Calls `visit` with each group that has rows, while another thread computes the next ones.
+/// `parts` has each build's part of the split.
+pub(super) fn for_each<E>(
     history: &History,
     options: &Options,
     parts: &[Part],
-    show: impl FnMut(Group<'_>) -> Result<(), E>,
+    visit: impl FnMut(Group<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
     thread::scope(|scope| {
         let (sender, receiver) = mpsc::sync_channel(QUEUE);
         scope.spawn(move || walk(history, options, parts, |group| sender.send(group).ok()));
-        receiver.into_iter().try_for_each(show)
+        receiver.into_iter().try_for_each(visit)
     })
 }
 
-/// Stops when `give` returns none.
+/// Computes each group that has rows, and passes it to `send`. Stops when that returns `None`.
 fn walk<'h>(
     history: &'h History,
     options: &Options,
     parts: &[Part],
-    give: impl Fn(Group<'h>) -> Option<()>,
+    send: impl Fn(Group<'h>) -> Option<()>,
 ) -> Option<()> {
     let starts = history.build_starts();
     let lookups = &Lookups::new(history.names());
@@ -68,7 +71,7 @@ fn walk<'h>(
         let (build, started_at) = starts[id.index()];
         let part = parts[id.index()];
         let Build { change, coverage, .. } = history.build(id);
-        let circumstances = lookups.circumstances(started_at, change.as_ref(), coverage.as_ref());
+        let context = lookups.circumstances(started_at, change.as_ref(), coverage.as_ref());
         for job in jobs {
             let mut results = precedents[job.variant.index()].add(job);
             results.sort_unstable_by_key(|(result, _)| result.test);
@@ -86,22 +89,22 @@ fn walk<'h>(
                 continue;
             }
             let tests: Vec<_> = results.iter().map(|(result, _)| result.test).collect();
-            let rows = tracker.rows(job.variant, &tests, circumstances);
-            let example = |place: usize| Example {
-                test: &history.test(tests[place]).name,
-                label: labels[place],
-                marks: results[place].1,
-                seconds: results[place].0.seconds(),
-                features: rows(place),
+            let rows = tracker.rows(job.variant, &tests, context);
+            let example = |index: usize| Example {
+                test: &history.test(tests[index]).name,
+                label: labels[index],
+                marks: results[index].1,
+                seconds: results[index].0.seconds(),
+                features: rows(index),
             };
             let variant = history.variant_name(job.variant);
             let examples = kept.into_iter().map(example).collect();
             number += 1;
-            give(Group { number, part, build, variant, started_at, examples })?;
+            send(Group { number, part, build, variant, started_at, examples })?;
         }
         let ran =
             jobs.iter().map(|job| (job.variant, runs(job))).filter(|(_, runs)| !runs.is_empty());
-        tracker.add(&ran.collect::<Vec<_>>(), circumstances);
+        tracker.add(&ran.collect::<Vec<_>>(), context);
     }
     Some(())
 }
@@ -115,10 +118,11 @@ fn runs(job: &Job) -> Vec<Run> {
     job.candidates().map(run).collect()
 }
 
-/// The places of all the rows with the rarer label, and of as many others.
+/// Returns the sorted indexes of all the rows with the rarer label, and of a random sample of as
+/// many others.
 fn balanced(labels: &[bool], generator: &mut Generator) -> Vec<usize> {
     let (ones, zeros): (Vec<usize>, Vec<usize>) =
-        (0..labels.len()).partition(|&place| labels[place]);
+        (0..labels.len()).partition(|&index| labels[index]);
     let count = ones.len().min(zeros.len());
     let mut kept: Vec<_> = ones.sample(generator, count).copied().collect();
     kept.extend(zeros.sample(generator, count));

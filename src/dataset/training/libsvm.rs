@@ -1,49 +1,53 @@
-//! The rows as LibSVM ranking text. It has no column for the split, so each part is a file.
+//! Writes training rows in LibSVM's ranking format. That has no column for the split, so each part
+//! gets a file of its own.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Group, Part, Sink};
+use super::groups::Group;
+use super::split::Part;
 use crate::common::files::{AtPath, Draft, FileError};
 
-pub(super) struct Files {
+/// Writes the LibSVM file of each part, starting it at that part's first job.
+pub(super) struct Writer {
     path: PathBuf,
     is_split: bool,
-    drafts: BTreeMap<Part, Draft>,
+    files: BTreeMap<Part, Draft>,
 }
 
-impl Files {
+impl Writer {
     pub(super) fn new(path: PathBuf, is_split: bool) -> Self {
-        Self { path, is_split, drafts: BTreeMap::new() }
+        Self { path, is_split, files: BTreeMap::new() }
+    }
+
+    /// Appends a job's rows to the file of its part.
+    pub(super) fn write(&mut self, group: &Group<'_>) -> Result<(), FileError> {
+        let file = match self.files.entry(group.part) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Draft::beside(&self.path)?),
+        };
+        write_lines(group, file).at("write", &self.path)
+    }
+
+    /// Moves the files to their paths, and returns those paths.
+    pub(super) fn finish(self) -> Result<Vec<PathBuf>, FileError> {
+        let publish = |(part, file): (Part, Draft)| {
+            let path = if self.is_split { part_path(part, &self.path) } else { self.path.clone() };
+            file.publish(&path).map(|()| path)
+        };
+        self.files.into_iter().map(publish).collect()
     }
 }
 
-impl Sink for Files {
-    fn write(&mut self, group: &Group<'_>) -> Result<(), FileError> {
-        let draft = match self.drafts.entry(group.part) {
-            Entry::Occupied(begun) => begun.into_mut(),
-            Entry::Vacant(place) => place.insert(Draft::beside(&self.path)?),
-        };
-        write_lines(group, draft).at("write", &self.path)
-    }
-
-    fn finish(self: Box<Self>) -> Result<Vec<PathBuf>, FileError> {
-        let publish = |(part, draft): (Part, Draft)| {
-            let path = if self.is_split { path_of(part, &self.path) } else { self.path.clone() };
-            draft.publish(&path).map(|()| path)
-        };
-        self.drafts.into_iter().map(publish).collect()
-    }
-}
-
-/// `NAME.train.svm` for `NAME.svm`.
-pub(super) fn path_of(part: Part, whole: &Path) -> PathBuf {
+/// Returns the path of one part's file, such as `NAME.train.svm` for `NAME.svm`.
+pub(super) fn part_path(part: Part, whole: &Path) -> PathBuf {
     whole.with_extension(part.as_str()).with_added_extension(whole.extension().unwrap_or_default())
 }
 
-/// A null is left out, and a 0 is written. The names are JSON, so that none can end its line.
+/// Writes a line for each of a job's rows. A null feature is left out, and a 0 is written. The
+/// names in the line's comment are JSON, so that none can end the line.
 fn write_lines(group: &Group<'_>, file: &mut impl Write) -> io::Result<()> {
     for example in &group.examples {
         write!(file, "{} qid:{}", u8::from(example.label), group.number)?;

@@ -1,4 +1,5 @@
-//! Splits by time. Each part is a stretch of whole builds, so no model trains on its test's future.
+//! Splits a training dataset by time into train, valid and test. Each part is a range of whole
+//! builds, so no model trains on builds later than those that it is tested on.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,9 +9,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Error;
+use super::error::Error;
 use crate::common::time::parse_time;
 
+/// One part of a dataset that is split for training.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
@@ -19,11 +21,12 @@ pub enum Part {
     Test,
 }
 
-/// Where each part after the first begins: one place or two, rising.
+/// Where to cut a history: one or two rising points, at each of which a later part begins.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Split {
-    /// From 0 to 1.
+    /// The share of the builds that lie before each cut, from 0 to 1.
     Shares(Vec<f64>),
+    /// The date of each cut.
     Dates(Vec<Timestamp>),
 }
 
@@ -38,7 +41,8 @@ impl Part {
 }
 
 impl Split {
-    pub(super) fn wanted(&self) -> &'static [Part] {
+    /// Returns the parts that this split makes. There is a valid part only with two cuts.
+    pub(super) fn parts(&self) -> &'static [Part] {
         let cuts = match self {
             Self::Shares(shares) => shares.len(),
             Self::Dates(dates) => dates.len(),
@@ -46,8 +50,8 @@ impl Split {
         if cuts == 1 { &[Part::Train, Part::Test] } else { &[Part::Train, Part::Valid, Part::Test] }
     }
 
-    /// Each build's part.
-    pub(super) fn parts(&self, history: &History) -> Result<Vec<Part>, Error> {
+    /// Returns the part of each build of a history.
+    pub(super) fn assign(&self, history: &History) -> Result<Vec<Part>, Error> {
         let starts = history.build_starts();
         let cuts: Vec<usize> = match self {
             Self::Shares(shares) => {
@@ -64,7 +68,7 @@ impl Split {
                 dates.iter().map(|date| last_before(date).map_or(0, |last| last + 1)).collect()
             }
         };
-        let part = |build| self.wanted()[cuts.partition_point(|&cut| cut <= build)];
+        let part = |build| self.parts()[cuts.partition_point(|&cut| cut <= build)];
         Ok((0..starts.len()).map(part).collect())
     }
 }

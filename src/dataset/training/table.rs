@@ -1,15 +1,14 @@
-//! The rows as Parquet or CSV, with every part in one file.
-
-use std::path::{Path, PathBuf};
+//! The columns and cells of a training dataset as a table. Every part of a split is in one table.
 
 use failfirst_engine::features::FEATURES;
 
-use super::{Group, Kind, Sink};
+use super::groups::Group;
 use crate::common::files::FileError;
 use crate::common::table::Kind::{Integer, Number, Text, Time};
-use crate::common::table::{Cell, Field, TableFile};
+use crate::common::table::{Cell, Field};
 
-/// All that tells of the outcome begins with `label`, so that it is easy to keep from a model.
+/// The columns before the features. The name of each one that reveals the outcome begins with
+/// `label`, so that they are easy to keep out of a model's inputs.
 const LEADING: [Field; 11] = [
     Field::new("build", Text).about("The build's number or name in its source."),
     Field::new("variant", Text).about("The configuration that the job ran."),
@@ -26,15 +25,16 @@ const LEADING: [Field; 11] = [
     Field::new("label_seconds", Number).about("Its duration in this job, for scoring an order."),
 ];
 
+/// Returns the columns of a training table: the row's keys, its labels, and then its features.
 pub fn fields() -> Vec<Field> {
     let features = FEATURES.map(|feature| Field::new(feature.name, Number).about(feature.about));
     LEADING.into_iter().chain(features).collect()
 }
 
-/// Shows each of a group's rows, with a cell for each of the [`fields`].
-pub(super) fn rows_of(
+/// Calls `visit` with each of a job's rows, with a cell for each of the [`fields`].
+pub(super) fn for_each_row(
     group: &Group<'_>,
-    mut take: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
+    mut visit: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
     let mut cells = Vec::new();
     for example in &group.examples {
@@ -46,36 +46,9 @@ pub(super) fn rows_of(
         cells.extend([Cell::Text(group.part.as_str()), Cell::Integer(group.number)]);
         cells.extend(labels.map(|label| Cell::Integer(label.into())));
         cells.push(Cell::number(example.seconds));
-        cells.extend(
-            example.features.map(|n| if n.is_nan() { Cell::Empty } else { Cell::Number(n) }),
-        );
-        take(&cells)?;
+        cells
+            .extend(example.features.map(|value| Cell::number((!value.is_nan()).then_some(value))));
+        visit(&cells)?;
     }
     Ok(())
-}
-
-pub(super) struct Rows {
-    path: PathBuf,
-    table: TableFile,
-}
-
-impl Rows {
-    pub(super) fn new(path: &Path, kind: Kind) -> Result<Self, FileError> {
-        let table = match kind {
-            Kind::Parquet => TableFile::parquet(path, &fields()),
-            _ => TableFile::csv(path, &fields(), b','),
-        };
-        Ok(Self { path: path.to_owned(), table: table? })
-    }
-}
-
-impl Sink for Rows {
-    fn write(&mut self, group: &Group<'_>) -> Result<(), FileError> {
-        rows_of(group, |row| self.table.write(row))
-    }
-
-    fn finish(self: Box<Self>) -> Result<Vec<PathBuf>, FileError> {
-        self.table.finish()?;
-        Ok(vec![self.path])
-    }
 }

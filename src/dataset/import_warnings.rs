@@ -1,20 +1,23 @@
-//! What is valid in a dataset, but may not be what its author meant.
+//! Warnings about what is valid in an imported dataset, but may not be what its author meant.
 
 use failfirst_engine::history::{BuildId, History, TestId, place_builds};
 use foldhash::HashMap;
 
-/// Watches for a last row of sums. Where tests have numbers, it reads like any other row.
+/// Detects a spreadsheet's last row of totals, which parses like a result where builds and tests
+/// are numbered.
 #[derive(Default)]
 pub(super) struct TotalsRow {
     rows: usize,
     seconds: f64,
-    /// Ids are given out in rising order while a file is read.
+    /// The highest ids so far. Ids rise while a file is read, so a higher one means a new name.
     newest: Option<(BuildId, TestId)>,
+    /// Whether the latest row has a new build, a new test, and the sum of the earlier durations.
     is_last: bool,
 }
 
 impl TotalsRow {
-    pub(super) fn see(&mut self, build: BuildId, test: TestId, seconds: f64) {
+    /// Takes account of the next row.
+    pub(super) fn add(&mut self, build: BuildId, test: TestId, seconds: f64) {
         let (newest_build, newest_test) = self.newest.unwrap_or((build, test));
         let is_sum = seconds > 0.0 && (seconds - self.seconds).abs() <= seconds * 1e-4;
         self.is_last = self.rows > 2 && is_sum && build > newest_build && test > newest_test;
@@ -23,12 +26,14 @@ impl TotalsRow {
         self.rows += 1;
     }
 
-    pub(super) fn doubt(&self) -> Option<&'static str> {
+    /// Returns a warning if the last row looks like a total.
+    pub(super) fn warning(&self) -> Option<&'static str> {
         self.is_last.then_some("the last row is read as a result, but its duration is the sum of the others; remove it if it is a total")
     }
 }
 
-/// Builds with no number go by time, and a spreadsheet often drops a time's seconds.
+/// Returns a warning if unnumbered builds have the same start time. Such builds are ordered by
+/// time, and a spreadsheet often drops a time's seconds.
 pub(super) fn tied_builds(history: &History) -> Option<String> {
     let starts = history.build_starts();
     let names: Vec<_> = starts.iter().map(|&(name, _)| (name, None)).collect();
@@ -42,7 +47,8 @@ pub(super) fn tied_builds(history: &History) -> Option<String> {
     ))
 }
 
-/// Names are taken as they are, so a pasted no-break space makes another test or variant.
+/// Returns warnings about variants or tests whose names look alike. Names are compared exactly, so
+/// a pasted no-break space makes another test or variant.
 pub(super) fn lookalikes(history: &History) -> impl Iterator<Item = String> {
     let variants = history.variants().map(|variant| history.variant_name(variant));
     let tests = history.tests().iter().map(|test| test.name.as_str());
@@ -51,6 +57,7 @@ pub(super) fn lookalikes(history: &History) -> impl Iterator<Item = String> {
     variants.into_iter().chain(lookalikes_among("tests", tests, str::to_owned))
 }
 
+/// Returns a warning if two names are equal once their spaces are normalized and `fold` is applied.
 fn lookalikes_among<'a>(
     kind: &str,
     names: impl Iterator<Item = &'a str>,

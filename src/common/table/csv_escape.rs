@@ -1,13 +1,13 @@
-//! Apostrophes and quotes that keep text in CSV as it is.
+//! Escapes text in CSV, so that it survives being read back and no spreadsheet runs it.
 //!
-//! An apostrophe goes before text that a spreadsheet would run as a formula. A pair goes around
-//! text with a space at an end, since readers trim cells. Text that only looks guarded is guarded
-//! too, so that reading can take off exactly what writing put on.
+//! An apostrophe goes before text that a spreadsheet would run as a formula. A pair of apostrophes
+//! goes around text with a space at an end, since readers trim cells. Text that merely looks
+//! escaped is escaped too, so that reading can remove exactly what writing added.
 
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-/// What to write before and after the text.
-pub(super) fn around(text: &str) -> (&'static str, &'static str) {
+/// Returns the apostrophes, if any, to write before and after a text.
+pub(super) fn apostrophes(text: &str) -> (&'static str, &'static str) {
     match (needs_pair(text), is_formula(text)) {
         (true, _) => ("'", "'"),
         (false, true) => ("'", ""),
@@ -15,19 +15,19 @@ pub(super) fn around(text: &str) -> (&'static str, &'static str) {
     }
 }
 
-/// Beyond what CSV asks for: a spreadsheet may split at other separators too, and must not find a
-/// formula in `a;=1+1`.
+/// Returns whether a text must be put in quotes. This goes beyond what CSV requires: a spreadsheet
+/// may split at other separators too, and must not find a formula in `a;=1+1`.
 pub(super) fn needs_quotes(text: &str, separator: u8) -> bool {
     let mut splits = memchr::memchr3_iter(b',', b';', b'\t', text.as_bytes());
     memchr::memchr3(b'"', b'\n', b'\r', text.as_bytes()).is_some()
-        || splits.any(|place| {
-            text.as_bytes()[place] == separator
-                || text[place + 1..].trim_start_matches(' ').starts_with(FORMULA_STARTS)
+        || splits.any(|index| {
+            text.as_bytes()[index] == separator
+                || text[index + 1..].trim_start_matches(' ').starts_with(FORMULA_STARTS)
         })
 }
 
-/// The text that a trimmed cell stands for.
-pub(super) fn remove(cell: &str) -> &str {
+/// Removes the apostrophes that escaping added to a cell, which must already be trimmed.
+pub(super) fn unescape(cell: &str) -> &str {
     let Some(rest) = cell.strip_prefix('\'') else { return cell };
     let paired = rest.strip_suffix('\'').filter(|inner| needs_pair(inner));
     paired.unwrap_or(if is_formula(rest) { rest } else { cell })
@@ -37,6 +37,8 @@ fn is_formula(text: &str) -> bool {
     text.trim_start_matches('\'').starts_with(FORMULA_STARTS)
 }
 
+/// Returns whether a text needs apostrophes on both sides: it has a space at an end, or looks like
+/// the escaped form of a text that has.
 fn needs_pair(text: &str) -> bool {
     let core = text.trim_matches('\'');
     let written_with_apostrophe = text.starts_with('\'') || is_formula(text);
@@ -47,10 +49,10 @@ fn needs_pair(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{FORMULA_STARTS, around, needs_quotes, remove};
+    use super::{FORMULA_STARTS, apostrophes, needs_quotes, unescape};
 
     fn written(text: &str) -> String {
-        let (before, after) = around(text);
+        let (before, after) = apostrophes(text);
         format!("{before}{text}{after}")
     }
 
@@ -77,7 +79,7 @@ mod tests {
             for text in &texts {
                 let cell = written(text);
                 assert!(!cell.trim().starts_with(FORMULA_STARTS), "{text:?}");
-                assert_eq!(remove(cell.trim()), text);
+                assert_eq!(unescape(cell.trim()), text);
             }
         }
     }

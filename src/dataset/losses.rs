@@ -1,101 +1,139 @@
-//! What a history has and a format cannot hold, counted so that an export can say so.
+//! Counts what a history has and a dataset format cannot hold, so that an export can report it.
 
 use failfirst_engine::history::{Build, DEFAULT_VARIANT, History, Job, Test, TestResult, Verdict};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+/// A kind of information that an export can lose or leave empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Detail {
+pub enum LossKind {
+    /// Which variant each result came from.
     Variants,
+    /// Which jobs belong to the same build.
     JobsOfBuilds,
+    /// Results that were skipped, or ran no case.
     SkippedResults,
+    /// Builds in which every test was skipped.
     SkippedBuilds,
+    /// The names of builds, which are replaced with numbers.
     BuildNames,
+    /// The commit of each build.
     Commits,
+    /// The files and lines that each build changed.
     CodeChanges,
+    /// Per-test coverage.
     Coverage,
+    /// Which tests a budget kept out of a job.
     DeferredTests,
+    /// The branch of each build.
     Branches,
+    /// The pull request of each build.
     PullRequests,
+    /// When each build was requested.
     CreationTimes,
+    /// When each job started.
     StartTimes,
+    /// The part of a time that is finer than a microsecond.
     TimePrecision,
+    /// Whether each job passed, failed or was cut off.
     JobStatuses,
+    /// Which part of a test's name is its suite.
     Suites,
+    /// The module of each test.
     Modules,
+    /// Which results are flaky.
     FlakyMarks,
+    /// The number of cases behind each result.
     CaseCounts,
+    /// The number of failing cases, in a result with several.
     FailureCounts,
+    /// The number of failing cases, in a result that did not fail.
     AcceptedFailures,
+    /// The part of a duration that is finer than a millisecond.
     DurationPrecision,
+    /// That a failed result's number of failing cases is unknown. It is written as 1.
     UnknownFailureCounts,
+    /// Durations that are unknown, and so are left empty.
     UnknownDurations,
+    /// Start times that are unknown, and so are left empty.
     UnknownStartTimes,
+    /// Numbers of cases that are unknown, and so are left empty.
     UnknownCaseCounts,
 }
 
-/// What no published layout holds.
-const ONLY_OURS: &[Detail] = &[
-    Detail::CodeChanges,
-    Detail::Branches,
-    Detail::PullRequests,
-    Detail::CreationTimes,
-    Detail::JobStatuses,
-    Detail::Suites,
-    Detail::Modules,
-    Detail::FlakyMarks,
-    Detail::AcceptedFailures,
+/// What failfirst's own format holds, and no published format does.
+const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
+    LossKind::CodeChanges,
+    LossKind::Branches,
+    LossKind::PullRequests,
+    LossKind::CreationTimes,
+    LossKind::JobStatuses,
+    LossKind::Suites,
+    LossKind::Modules,
+    LossKind::FlakyMarks,
+    LossKind::AcceptedFailures,
 ];
 
-/// Only what this history really has is listed.
+/// What an export loses or leaves empty. Only what the exported history really has is listed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Omissions {
-    /// What reading the export will not give back.
-    pub lost: Vec<Omission>,
-    /// What is unknown, and reads back as unknown, but which the format's own tools expect.
-    pub left_empty: Vec<Omission>,
+    /// The information that reading the export will not restore.
+    pub lost: Vec<Loss>,
+    /// The values that are unknown and read back as unknown, but that the format's own tools expect.
+    pub left_empty: Vec<Loss>,
 }
 
+/// One kind of information that an export loses or leaves empty, and how much of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Omission {
-    pub what: Detail,
-    /// Of the variants, builds, jobs, tests or results that the explanation names.
+pub struct Loss {
+    /// The kind of information.
+    pub what: LossKind,
+    /// The number of variants, builds, jobs, tests or results affected, as the explanation says.
     pub count: usize,
+    /// The loss in words, as the command prints it.
     pub explanation: String,
 }
 
 impl Omissions {
-    pub(super) fn of(history: &History, lost: &[Detail], left_empty: &[Detail]) -> Self {
-        let find = |details: &[Detail]| {
-            details.iter().filter_map(|detail| detail.omission(detail.count(history))).collect()
+    /// Counts these kinds of loss in a history, and keeps the ones that occur.
+    pub(super) fn of(history: &History, lost: &[LossKind], left_empty: &[LossKind]) -> Self {
+        let find = |kinds: &[LossKind]| {
+            kinds.iter().filter_map(|kind| kind.describe(kind.count(history))).collect()
         };
-        // Only the store holds these two.
+        // No format holds coverage or deferred tests. Only the store does.
         Self {
-            lost: find(&[lost, &[Detail::Coverage, Detail::DeferredTests]].concat()),
+            lost: find(&[lost, &[LossKind::Coverage, LossKind::DeferredTests]].concat()),
             left_empty: find(left_empty),
         }
     }
 
-    /// For a published layout, which also loses what only our own format holds.
-    pub(super) fn of_published(history: &History, lost: &[Detail], left_empty: &[Detail]) -> Self {
-        Self::of(history, &[lost, ONLY_OURS].concat(), left_empty)
+    /// Counts the losses of a published format: these, and all that only failfirst's format holds.
+    pub(super) fn of_published(
+        history: &History,
+        lost: &[LossKind],
+        left_empty: &[LossKind],
+    ) -> Self {
+        Self::of(history, &[lost, ONLY_IN_OWN_FORMAT].concat(), left_empty)
     }
 
-    /// Adds the builds that the writer gave other names.
+    /// Adds the loss of the names of this many builds, which the writer replaced with numbers.
     pub(super) fn with_renamed(mut self, builds: usize) -> Self {
-        self.lost.splice(..0, Detail::BuildNames.omission(builds));
+        self.lost.splice(..0, LossKind::BuildNames.describe(builds));
         self
     }
 }
 
-impl Detail {
+impl LossKind {
+    /// Returns how many variants, builds, jobs, tests or results would suffer this loss.
     fn count(self, history: &History) -> usize {
         let all_jobs = history.jobs().iter();
         let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
-        let builds = |has: fn(&Build) -> bool| history.builds().iter().filter(|b| has(b)).count();
-        let tests = |has: fn(&Test) -> bool| history.tests().iter().filter(|t| has(t)).count();
+        let builds =
+            |has: fn(&Build) -> bool| history.builds().iter().filter(|build| has(build)).count();
+        let tests =
+            |has: fn(&Test) -> bool| history.tests().iter().filter(|test| has(test)).count();
         let jobs = |has: fn(&Job) -> bool| all_jobs.clone().filter(|job| has(job)).count();
         let results = |has: fn(&TestResult) -> bool| {
             all_jobs.clone().flat_map(|job| &job.results).filter(|result| has(result)).count()
@@ -152,7 +190,8 @@ impl Detail {
         }
     }
 
-    fn omission(self, count: usize) -> Option<Omission> {
+    /// Describes this loss for `count` items. Returns `None` if `count` is 0.
+    fn describe(self, count: usize) -> Option<Loss> {
         let (noun, words) = match self {
             Self::Variants => ("variant", "left out which of {} each result came from"),
             Self::JobsOfBuilds => ("build", "split {} into one for each variant"),
@@ -188,6 +227,6 @@ impl Detail {
             (Self::Variants, 1) => "left out the variant's name".to_owned(),
             _ => words.replace("{}", &counted),
         };
-        (count > 0).then_some(Omission { what: self, count, explanation })
+        (count > 0).then_some(Loss { what: self, count, explanation })
     }
 }

@@ -1,6 +1,6 @@
-//! Text for a cell of a Markdown table.
+//! Escapes text for a cell of a Markdown table.
 
-/// What would be markup stays text, on one line. `also` has further characters to escape.
+/// Escapes Markdown's markup characters and those in `also`, and puts the text on one line.
 pub fn markdown_text(text: &str, also: &str) -> String {
     let is_markup = |c: char| r"\`*_[]<>|&~$#".contains(c) || also.contains(c);
     let letters = text.chars().map(|c| if c.is_control() { ' ' } else { c });

@@ -1,9 +1,9 @@
-//! Refuses a table that holds several projects, in any layout. Their builds would be read as one history.
+//! Refuses a dataset table that holds several projects, whose builds would be read as one history.
 
 use crate::common::table::{Column, Kind, Row};
 
-/// The column that names a row's project. A corpus has `project`, TravisTorrent `gh_project_name`,
-/// and TCP-CI's analyses `Subject`.
+/// The column that names a row's project. It is `project` in a failfirst corpus, `gh_project_name`
+/// in TravisTorrent, and `Subject` in TCP-CI's analyses.
 pub(super) const COLUMN: Column = Column::optional(
     &[
         "project",
@@ -22,12 +22,13 @@ pub(super) const COLUMN: Column = Column::optional(
     Kind::Text,
 );
 
-/// Remembers the first project that a table names.
+/// Checks that all the rows of a table name the same project, by remembering the first one.
 #[derive(Default)]
-pub(super) struct OneProject(Option<String>);
+pub(super) struct SingleProjectCheck(Option<String>);
 
-impl OneProject {
-    /// Fails if the row names another project. `column` is the index of [`COLUMN`] in the layout.
+impl SingleProjectCheck {
+    /// Fails if a row names another project than the earlier rows. `column` is the index of
+    /// [`COLUMN`] among the format's columns.
     pub(super) fn check(&mut self, row: &Row<'_>, column: usize) -> Result<(), String> {
         let Some(project) = row.known_text(column) else { return Ok(()) };
         let first = self.0.get_or_insert_with(|| project.clone());

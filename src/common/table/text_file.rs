@@ -1,4 +1,4 @@
-//! A table file as UTF-8, with its lines numbered as an editor shows them.
+//! Opens a CSV or JSON Lines file as UTF-8, and numbers its lines as an editor would.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -7,12 +7,12 @@ use std::path::Path;
 
 use crate::common::files::{as_utf_8, unpack};
 
-/// The header is looked for in so much of the file.
+/// The header is looked for in this many bytes at the start of the file.
 const HEAD_BYTES: u64 = 64 << 10;
 
 pub(super) const NOT_UTF_8: &str = "it is not UTF-8; save the file as UTF-8";
 
-/// Lets `read` have the file, unpacked and decoded.
+/// Calls `read` with a file's content, decompressed and decoded to UTF-8.
 pub(super) fn with_text(
     path: &Path,
     mut read: impl FnMut(&mut dyn Read) -> Result<(), String>,
@@ -29,6 +29,7 @@ pub(super) fn with_text(
     opened.map_err(|cause| cause.to_string()).and(outcome)
 }
 
+/// Returns the start of a file's text, from which its format and header are detected.
 pub(super) fn head(path: &Path) -> Result<Vec<u8>, String> {
     let mut head = Vec::new();
     with_text(path, |text| {
@@ -37,23 +38,24 @@ pub(super) fn head(path: &Path) -> Result<Vec<u8>, String> {
     Ok(head)
 }
 
-/// Notes the line ends that pass through it. The csv crate's own count falls behind after CRLF
-/// and empty lines.
-pub(super) struct Lines<R> {
+/// A reader that records the line ends passing through it, to map a byte offset to a line number.
+/// The csv crate's own count falls behind after CRLF and empty lines.
+pub(super) struct LineCounter<R> {
     text: R,
     offset: u64,
-    /// Each run of CRs and LFs not yet passed, and the lines that it adds.
+    /// Each run of CRs and LFs that `line_at` has not yet passed, and how many lines it adds.
     ends: VecDeque<(Range<u64>, u64)>,
     after_last_cr: Option<u64>,
     line: u64,
 }
 
-impl<R> Lines<R> {
+impl<R> LineCounter<R> {
     pub(super) fn new(text: R) -> Self {
         Self { text, offset: 0, ends: VecDeque::new(), after_last_cr: None, line: 1 }
     }
 
-    /// The line of the first text at or after `offset`, which must not decrease between calls.
+    /// Returns the line number of the first text at or after `offset`, which must not decrease
+    /// between calls.
     pub(super) fn line_at(&mut self, mut offset: u64) -> u64 {
         while let Some((run, lines)) = self.ends.front().filter(|(run, _)| run.start <= offset) {
             self.line += lines;
@@ -64,12 +66,12 @@ impl<R> Lines<R> {
     }
 }
 
-impl<R: Read> Read for Lines<R> {
+impl<R: Read> Read for LineCounter<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.text.read(buffer)?;
-        for place in memchr::memchr2_iter(b'\r', b'\n', &buffer[..length]) {
-            let end = self.offset + place as u64;
-            let is_cr = buffer[place] == b'\r';
+        for index in memchr::memchr2_iter(b'\r', b'\n', &buffer[..length]) {
+            let end = self.offset + index as u64;
+            let is_cr = buffer[index] == b'\r';
             let added = u64::from(is_cr || self.after_last_cr != Some(end));
             match self.ends.back_mut().filter(|(run, _)| run.end == end) {
                 Some((run, lines)) => (run.end, *lines) = (end + 1, *lines + added),

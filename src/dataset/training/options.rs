@@ -1,0 +1,76 @@
+//! The choices that shape a training dataset: its rows, its label and its file format.
+
+use std::path::Path;
+
+use failfirst_engine::history::Marks;
+
+use super::error::Error;
+use super::split::Split;
+
+/// The file extensions that can only mean LibSVM, and so select features with no `--format`.
+pub const LIBSVM_EXTENSIONS: &[&str] = &["svm", "libsvm", "svmlight"];
+
+/// Which rows a training dataset has, and what their label is. No option changes a row's features.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// Which failures get the label 1.
+    pub label: Label,
+    /// Where to split the builds into train, valid and test. With `None`, all are train.
+    pub split: Option<Split>,
+    /// Whether to keep only the jobs that have a row labelled 1.
+    pub failing_only: bool,
+    /// Whether to sample each job of the train part down to as many rows labelled 0 as 1.
+    pub balanced: bool,
+    /// The seed of the sampling.
+    pub seed: u64,
+}
+
+/// Which failures get the label 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Label {
+    /// Every failure.
+    #[default]
+    Failed,
+    /// A failure of a test that is new, or passed its previous run.
+    FirstFailure,
+    /// A failure that is not known to be flaky.
+    NotFlaky,
+}
+
+/// The file format of a training dataset.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Parquet,
+    Csv,
+    LibSvm,
+}
+
+impl Label {
+    /// Each label under its name, as `--label` takes it.
+    pub const NAMED: &[(&str, Self)] = &[
+        ("failed", Self::Failed),
+        ("first-failure", Self::FirstFailure),
+        ("not-flaky", Self::NotFlaky),
+    ];
+
+    /// Returns whether a result with these marks gets the label 1.
+    pub(super) fn of(self, marks: Marks) -> bool {
+        match self {
+            Self::Failed => marks.failed,
+            Self::FirstFailure => marks.is_first_failure(),
+            Self::NotFlaky => marks.failed && !marks.flaky,
+        }
+    }
+}
+
+impl Kind {
+    /// Returns the format that a path's extension implies.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "parquet" => Ok(Self::Parquet),
+            "csv" => Ok(Self::Csv),
+            other if other == "txt" || LIBSVM_EXTENSIONS.contains(&other) => Ok(Self::LibSvm),
+            _ => Err(Error::Extension(path.to_owned())),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The counts that describe a training dataset, for its card and for `export --json`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::groups::Group;
+use super::split::Part;
+
+/// The files and rows of a training dataset that was written.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Written {
+    /// The files that were written, with the dataset card last.
+    pub files: Vec<PathBuf>,
+    /// The counts of each part of the split. With no split, the only part is `train`.
+    pub parts: BTreeMap<Part, PartCounts>,
+    /// For each feature, the number of rows in which it is not null.
+    pub known: BTreeMap<&'static str, usize>,
+}
+
+/// The builds and rows in one part of a split.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct PartCounts {
+    /// The name of the first build that has rows in this part.
+    pub first_build: String,
+    /// The name of the last build that has rows in this part.
+    pub last_build: String,
+    /// The number of query groups, which is one for each job.
+    pub groups: usize,
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of rows labelled 1.
+    pub positive: usize,
+    /// The number of rows whose test failed.
+    pub failures: usize,
+    /// The number of rows whose test failed, and is new or passed its previous run.
+    pub first_failures: usize,
+}
+
+impl PartCounts {
+    /// Counts the rows of one more job.
+    pub(super) fn add(&mut self, group: &Group<'_>) {
+        if self.groups == 0 {
+            self.first_build = group.build.to_owned();
+        }
+        group.build.clone_into(&mut self.last_build);
+        self.groups += 1;
+        self.rows += group.examples.len();
+        for example in &group.examples {
+            self.positive += usize::from(example.label);
+            self.failures += usize::from(example.marks.failed);
+            self.first_failures += usize::from(example.marks.is_first_failure());
+        }
+    }
+}
