@@ -1,4 +1,4 @@
-"""From a folder of logs to a trained LightGBM ranker and its score.
+"""Mines a folder of logs, trains a LightGBM ranker on it, and scores the ranker.
 
 python logs_to_ranker.py datasets/sample out
 """
@@ -29,7 +29,7 @@ class Trained:
         return candidates.by_score(numpy.asarray(scores))
 
     def observe(self, outcomes: failfirst.Outcomes) -> None:
-        """It has learned all that it will."""
+        """Does nothing, since the model is already trained."""
 
 
 # Only the builds that it was not trained on are scored.

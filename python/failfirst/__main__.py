@@ -1,4 +1,4 @@
-"""The command, with the policies and clusters that need Python."""
+"""The ``failfirst`` command, extended with the policies and clusters that need Python."""
 
 import signal
 import sys
@@ -13,7 +13,7 @@ def to_stderr(level: str, message: str) -> None:
 
 
 def main() -> int:
-    # Like the plain command, it dies at once: whatever it writes can stand that.
+    # Ctrl-C kills it at once, like the plain command. Every output is written atomically.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:

@@ -1,4 +1,4 @@
-"""Keywords as a command line."""
+"""Converts the arguments of the public functions to what the native module takes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Several: TypeAlias = T | Iterable[T]
 
 
 class ArrowStream(Protocol):
-    """A table of Arrow's, pandas's, Polars's or DuckDB's."""
+    """A table from PyArrow, pandas, Polars or DuckDB."""
 
     def __arrow_c_stream__(self, requested_schema: Any = None, /) -> object: ...
 
@@ -35,8 +35,11 @@ def path_or_table(dataset: Dataset) -> str | pyarrow.Table:
     return pyarrow.table(dataset)
 
 
-def several(value: Any) -> list[Any]:
-    """One thing, or a collection of them. Text, a table or a policy is one thing."""
+def as_list(value: Any) -> list[Any]:
+    """Returns a collection's items, or a list of one item.
+
+    Text, a table or a policy counts as one item, even if it is iterable.
+    """
     if hasattr(value, "to_pylist") and not hasattr(value, "schema"):
         return list(value.to_pylist())
     is_one = (
@@ -47,22 +50,28 @@ def several(value: Any) -> list[Any]:
     return [value] if is_one else list(value)
 
 
-def words(options: Mapping[str, Any], operands: Iterable[StrPath] = ()) -> list[str]:
-    """Each value stays one, whatever it begins with."""
+def command_line(
+    options: Mapping[str, Any], operands: Iterable[StrPath] = ()
+) -> list[str]:
+    """Returns keywords and operands as command-line words.
+
+    No value can be taken for an option, whatever it begins with.
+    """
     found = []
     for keyword, given in options.items():
         option = "--" + keyword.replace("_", "-")
-        for value in several(given):
+        for value in as_list(given):
             # NumPy's booleans are not Python's.
             value = bool(value) if getattr(value, "dtype", None) == "bool" else value
             if value is True:
                 found.append(option)
             elif value is not None and value is not False:
-                found.append(f"{option}={text(value)}")
+                found.append(f"{option}={option_text(value)}")
     return [*found, "--", *map(os.fsdecode, operands)]
 
 
-def text(value: object) -> str:
+def option_text(value: object) -> str:
+    """Returns a value as it would be typed on a command line."""
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     return value.isoformat() if isinstance(value, date) else str(value)

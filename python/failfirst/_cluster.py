@@ -1,4 +1,4 @@
-"""Runs tasks on Dask's workers. A task is JSON, which the native side writes and reads."""
+"""Runs tasks on Dask's workers. A task is JSON, which the native module writes and reads."""
 
 import itertools
 import time
@@ -17,10 +17,11 @@ from .errors import Error, ServiceError, UsageError
 _CONNECT_SECONDS = 10
 _LOST = "the scheduler was lost or gave up; run this again, and it goes on from here"
 _POLL_SECONDS = 0.02
-_POLLS_A_HEAD_COUNT = 100
+_POLLS_PER_WORKER_CHECK = 100
 
 
 def connect(address: str) -> distributed.Client:
+    """Connects to the Dask scheduler at an address."""
     if not address.strip():
         # Dask would start a cluster of its own.
         raise UsageError("the scheduler's address is empty")
@@ -39,6 +40,8 @@ def connect(address: str) -> distributed.Client:
 
 
 class Cluster:
+    """Submits one call's tasks, relays their messages, and cancels the rest on exit."""
+
     def __init__(
         self, client: distributed.Client, log: Callable[[str, str], object]
     ) -> None:
@@ -56,35 +59,36 @@ class Cluster:
             self._client.unsubscribe_topic(self._topic)
 
     def width(self) -> int:
+        """Returns how many tasks the workers can run at once."""
         try:
             return sum(self._client.nthreads().values())
         except OSError as error:
             raise ServiceError(_LOST) from error
 
     def run(self, tasks: list[str]) -> Iterator[tuple[int, str | None]]:
-        """Gives each task's place as it ends, and its problem if it has one."""
+        """Yields each task's index as it ends, with its error message if it failed."""
         if not tasks:
             return
         futures = self._client.map(work, tasks, topic=self._topic, pure=False)
-        self._unfinished = {future: place for place, future in enumerate(futures)}
+        self._unfinished = {future: index for index, future in enumerate(futures)}
         ended = distributed.as_completed(futures, loop=self._client.loop)
         while self._unfinished:
             self._wait_for(ended)
             future = next(ended)
             problem = _problem(future)
-            place = self._unfinished.pop(future)
-            # Or else its worker's death would have it done again.
+            index = self._unfinished.pop(future)
+            # Otherwise Dask would run the task again if its worker died.
             future.release()
-            yield place, problem
+            yield index, problem
 
     def _wait_for(self, ended: distributed.as_completed) -> None:
-        """Says so whenever the wait is for a worker."""
+        """Waits for a task to end, with a note whenever the cluster has no worker."""
         had_workers = True
         for polls in itertools.count(1):
             if ended.has_ready():
                 return
             time.sleep(_POLL_SECONDS)
-            if polls % _POLLS_A_HEAD_COUNT == 0 and not ended.has_ready():
+            if polls % _POLLS_PER_WORKER_CHECK == 0 and not ended.has_ready():
                 has_workers = self.width() > 0
                 if had_workers and not has_workers:
                     self._log("note", "the scheduler has no worker; waiting for one")
@@ -92,6 +96,7 @@ class Cluster:
 
 
 def _problem(future: distributed.Future) -> str | None:
+    """Returns the error message of a task that has ended, or None if it succeeded."""
     try:
         problem: str | None = future.result()
     except CancelledError as error:
@@ -102,12 +107,15 @@ def _problem(future: distributed.Future) -> str | None:
 
 
 def work(task: str, topic: str) -> str | None:
-    """On a worker. A problem goes back as text, since an exception may not survive the trip."""
+    """Runs one task on a worker, and returns its error message if it fails.
+
+    The error is text, since an exception may not survive being pickled.
+    """
     worker: Any = distributed.get_worker()
     key = worker.get_current_task()
 
     def check() -> None:
-        # Dask cannot stop a thread, and a harvest would go on spending the token for hours.
+        # Dask cannot stop a thread, and a harvest would use up the rate limit for hours.
         if worker.state.tasks[key].state == "cancelled":
             raise Error("it was cancelled")
 

@@ -1,4 +1,4 @@
-"""The commands as functions. A keyword that is None leaves the command's default."""
+"""The commands as functions. A keyword that is None keeps the command's default."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 from . import _native
-from ._arguments import Dataset, Several, StrPath, path_or_table, several, words
+from ._arguments import Dataset, Several, StrPath, as_list, command_line, path_or_table
 from ._host import Host
 from ._results import Scores, Step
 from .errors import UsageError
@@ -19,15 +19,19 @@ if TYPE_CHECKING:
     from distributed import Client
 
 AnyPolicy: TypeAlias = str | Policy | type[Policy]
-Line: TypeAlias = dict[str, Any]
+JsonObject: TypeAlias = dict[str, Any]
 
 
-class Rules(TypedDict, total=False):
+class AssemblyOptions(TypedDict, total=False):
+    """The keywords that say how a history is assembled from a store."""
+
     config: StrPath | None
     granularity: str | None
 
 
-class Fetching(Rules, total=False):
+class HarvestOptions(AssemblyOptions, total=False):
+    """The keywords that say which jobs are harvested, and how."""
+
     since: str | date | None
     until: str | date | None
     branch: Several[str] | None
@@ -44,7 +48,9 @@ class Fetching(Rules, total=False):
     timeout: int | None
 
 
-class Mining(Fetching, total=False):
+class MineOptions(HarvestOptions, total=False):
+    """The further keywords of ``mine``."""
+
     store: StrPath | None
     project: str | None
     repo: StrPath | None
@@ -52,7 +58,9 @@ class Mining(Fetching, total=False):
     seed: int | None
 
 
-class Replaying(Rules, total=False):
+class ReplayOptions(AssemblyOptions, total=False):
+    """The further keywords of ``replay``."""
+
     budget: Several[str] | None
     strategy: str | None
     overflow: str | None
@@ -65,7 +73,9 @@ class Replaying(Rules, total=False):
     store: StrPath | None
 
 
-class Ordering(Rules, total=False):
+class OrderOptions(AssemblyOptions, total=False):
+    """The further keywords of ``order``."""
+
     variant: str | None
     budget: str | None
     strategy: str | None
@@ -82,9 +92,9 @@ class Ordering(Rules, total=False):
     rest: StrPath | None
 
 
-def extract(*files: Several[StrPath]) -> list[Line]:
-    """The results in logs, reports, folders or zips: a dict a file."""
-    paths = [path for some in files for path in several(some)]
+def extract(*files: Several[StrPath]) -> list[JsonObject]:
+    """Returns the test results in logs, reports, folders or zips: a dict for each file."""
+    paths = [path for some in files for path in as_list(some)]
     with Host() as host:
         return _run("extract", {}, paths, host)
 
@@ -94,15 +104,19 @@ def mine(
     out: StrPath,
     *,
     policy: Several[AnyPolicy] | None = None,
-    **options: Unpack[Mining],
-) -> Line:
-    """The main job: harvests a project, and writes its dataset, report and orders.
+    **options: Unpack[MineOptions],
+) -> JsonObject:
+    """Harvests a project, and writes its dataset, report and orders.
 
-    If the service fails to give some jobs, it writes them all the same, marked as
+    If some jobs cannot be downloaded, it still writes the outputs, marked as
     incomplete, and then raises ``ServiceError``.
     """
     with Host() as host:
-        given = {"out": out, "policy": _named(policy, host), **_only(Mining, options)}
+        given = {
+            "out": out,
+            "policy": _policy_names(policy, host),
+            **_checked(MineOptions, options),
+        }
         (mined,) = _run("mine", given, [source], host)
         return mined
 
@@ -113,13 +127,13 @@ def mine_corpus(
     *,
     store: StrPath | None = None,
     scheduler: str | Client | None = None,
-    **options: Unpack[Fetching],
-) -> list[Line]:
+    **options: Unpack[HarvestOptions],
+) -> list[JsonObject]:
     """Mines many sources, or those that a file lists, into one Parquet corpus.
 
-    Gives each project's row of the catalog. One that failed has its ``problem`` there,
-    and it is an error only if they all did. If a partition lacks jobs that its service
-    failed to give, it writes the corpus and then raises ``ServiceError``.
+    Returns each project's row of the catalog. A project that failed has its ``problem``
+    there, and the call raises only if they all failed. If some of a project's jobs
+    cannot be downloaded, it writes the corpus and then raises ``ServiceError``.
     """
     is_list_file = isinstance(projects, str | os.PathLike)
     with Host() as host:
@@ -129,23 +143,29 @@ def mine_corpus(
             "out": out,
             "store": store,
             "scheduler": host.name_scheduler(scheduler),
-            **_only(Fetching, options),
+            **_checked(HarvestOptions, options),
         }
-        return _run("mine", given, [] if is_list_file else several(projects), host)
+        return _run("mine", given, [] if is_list_file else as_list(projects), host)
 
 
 def replay(
     dataset: Several[Dataset] | None = None,
     *,
     policy: Several[AnyPolicy] | None = None,
-    **options: Unpack[Replaying],
+    **options: Unpack[ReplayOptions],
 ) -> list[Scores]:
-    """Scores policies: a dict for each dataset, policy, budget, strategy and variant."""
+    """Scores policies on past builds. With no dataset, it reads the store.
+
+    Returns a dict for each dataset, policy, budget, strategy and variant.
+    """
     with Host() as host:
-        datasets = [path_or_table(one) for one in _some("dataset", dataset)]
-        given = {"policy": _named(policy, host), **_only(Replaying, options)}
-        given["budget"] = _some("budget", options.get("budget"))
-        return _native.replay(words(given), datasets, host)
+        datasets = [path_or_table(one) for one in _nonempty_list("dataset", dataset)]
+        given = {
+            "policy": _policy_names(policy, host),
+            **_checked(ReplayOptions, options),
+        }
+        given["budget"] = _nonempty_list("budget", options.get("budget"))
+        return _native.replay(command_line(given), datasets, host)
 
 
 @overload
@@ -156,7 +176,7 @@ def order(
     policy: AnyPolicy | None = None,
     strict: bool = True,
     explain: Literal[False] = False,
-    **options: Unpack[Ordering],
+    **options: Unpack[OrderOptions],
 ) -> list[str]: ...
 
 
@@ -168,7 +188,7 @@ def order(
     policy: AnyPolicy | None = None,
     strict: bool = True,
     explain: Literal[True],
-    **options: Unpack[Ordering],
+    **options: Unpack[OrderOptions],
 ) -> list[Step]: ...
 
 
@@ -179,9 +199,9 @@ def order(
     policy: AnyPolicy | None = None,
     strict: bool = True,
     explain: bool = False,
-    **options: Unpack[Ordering],
+    **options: Unpack[OrderOptions],
 ) -> list[str] | list[Step]:
-    """The next build's tests, in order. With ``explain``, a dict for each.
+    """Returns the next build's tests in order or, with ``explain``, a dict for each.
 
     ``tests`` are names, or the path of a file of them. Unlike the command, it raises if
     the store cannot be read, unless ``strict`` is false.
@@ -191,18 +211,20 @@ def order(
         given = {
             "store": store,
             "tests": None if is_list else tests,
-            "policy": _named(policy, host),
+            "policy": _policy_names(policy, host),
             "strict": strict,
             "explain": explain,
-            **_only(Ordering, options),
+            **_checked(OrderOptions, options),
         }
-        steps = _native.order(words(given), several(tests) if is_list else None, host)
+        steps = _native.order(
+            command_line(given), as_list(tests) if is_list else None, host
+        )
     return steps if explain else [step["test"] for step in steps if step["runs"]]
 
 
 def experiment(
     plan: StrPath, out: StrPath, *, scheduler: str | Client | None = None
-) -> Line:
+) -> JsonObject:
     """Runs a plan's grid of replays, and writes its statistics, tables and report."""
     with Host() as host:
         given = {"out": out, "scheduler": host.name_scheduler(scheduler)}
@@ -212,26 +234,32 @@ def experiment(
 
 def _run(
     command: str, options: dict[str, Any], operands: list[StrPath], host: Host
-) -> list[Line]:
+) -> list[JsonObject]:
     """Runs a command in this process, and returns the lines that ``--json`` prints."""
-    printed = _native.call([command, *words(options, operands)], host)
+    printed = _native.call([command, *command_line(options, operands)], host)
     return [json.loads(line) for line in printed.splitlines()]
 
 
-def _named(policy: Several[AnyPolicy] | None, host: Host) -> list[str]:
-    return host.name_policies(_some("policy", policy))
+def _policy_names(policy: Several[AnyPolicy] | None, host: Host) -> list[str]:
+    """Returns the value of ``--policy`` for each policy."""
+    return host.name_policies(_nonempty_list("policy", policy))
 
 
-def _some(keyword: str, given: object) -> list[Any]:
-    """An empty list, as from a glob that matched nothing, must not pass for the default."""
+def _nonempty_list(keyword: str, given: object) -> list[Any]:
+    """Returns a keyword's values as a list, which is empty for None.
+
+    An empty list is refused. It may come from a glob that matched nothing, and must not
+    be taken for the default.
+    """
     if given is None:
         return []
-    if not (found := several(given)):
+    if not (found := as_list(given)):
         raise UsageError(f"{keyword} lists nothing; give at least one")
     return found
 
 
-def _only(known: type, options: Any) -> dict[str, Any]:
+def _checked(known: type, options: Any) -> dict[str, Any]:
+    """Returns the options, or raises if the TypedDict ``known`` lacks one of them."""
     for keyword in options:
         if keyword not in known.__annotations__:
             choices = ", ".join(known.__annotations__)

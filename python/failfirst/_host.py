@@ -1,4 +1,7 @@
-"""What the native side asks Python for during one call. It asks on the calling thread."""
+"""What the native module needs from Python during a call: policies, a cluster and a log.
+
+The native module calls these methods only on the thread that called it.
+"""
 
 from __future__ import annotations
 
@@ -17,16 +20,20 @@ if TYPE_CHECKING:
     from distributed import Client
 
     from ._cluster import Cluster
-    from ._recipes import Recipe, Recipes
+    from ._policy_loader import PolicyLoader, PolicySpec
 
 
 def to_logger(level: str, message: str) -> None:
-    # Notes too, since Python shows nothing milder unless it is asked to.
+    # Notes are logged as warnings too, since by default Python shows no lower level.
     logging.getLogger("failfirst").warning("%s: %s", level, message)
 
 
 class Host(contextlib.ExitStack):
-    """``check`` is called many times a second, and stops the call by raising."""
+    """Serves one call of the native module, and cleans up after it.
+
+    ``log`` receives each message's level and text. ``check`` is called many times a
+    second, and stops the call by raising.
+    """
 
     def __init__(
         self,
@@ -35,26 +42,30 @@ class Host(contextlib.ExitStack):
     ) -> None:
         super().__init__()
         self.log, self.check = log, check
-        self._given: dict[str, Recipe] = {}
+        self._registered: dict[str, PolicySpec] = {}
         self._client: Client | None = None
 
     def name_policies(self, policies: list[Any]) -> list[str]:
-        """Gives what stands for each name, class or instance on a command line."""
+        """Returns a name for each policy, to pass as ``--policy``.
+
+        A class or an instance is registered as ``@LABEL``, which ``policy`` then finds.
+        """
         taken = Counter(policy for policy in policies if isinstance(policy, str))
 
-        def stand_in(policy: Any) -> str:
-            from ._copies import class_of
+        def register(policy: Any) -> str:
+            from ._policy_factory import class_of
 
             name = getattr(policy, "name", None)
             label = name if isinstance(name, str) else class_of(policy).__name__
             taken[label] += 1
             label += f"#{taken[label]}" if taken[label] > 1 else ""
-            self._given[f"@{label}"] = self._recipes.given(label, policy)
+            self._registered[f"@{label}"] = self._loader.from_object(label, policy)
             return f"@{label}"
 
-        return [one if isinstance(one, str) else stand_in(one) for one in policies]
+        return [one if isinstance(one, str) else register(one) for one in policies]
 
     def name_scheduler(self, scheduler: str | Client | None) -> str | None:
+        """Returns the value of ``--scheduler``, and keeps a client for ``connect``."""
         if scheduler is None or isinstance(scheduler, str):
             return scheduler
         if not hasattr(scheduler, "submit"):
@@ -64,21 +75,26 @@ class Host(contextlib.ExitStack):
         self._client = scheduler
         return "client"
 
-    def policy(self, typed: str, folder: Path) -> Recipe | str | None:
-        """Text is why it is refused. With None, it is left to the native side."""
-        if typed in self._given:
-            return self._given[typed]
-        name, _, settings = (part.strip() for part in typed.partition(":"))
+    def policy(self, text: str, folder: Path) -> PolicySpec | str | None:
+        """Loads the Python policy that ``--policy`` or a plan names.
+
+        Returns an error message if it is refused, or None if the name is not that of a
+        Python policy.
+        """
+        if text in self._registered:
+            return self._registered[text]
+        name, _, settings = (part.strip() for part in text.partition(":"))
         if (plain := name.lower().replace("_", "-")) in LEARNERS:
             name = plain
         elif "." not in name or not all(map(str.isidentifier, name.split("."))):
             return None
         try:
-            return self._recipes.named(name, settings, folder)
+            return self._loader.from_name(name, settings, folder)
         except UsageError as error:
             return str(error)
 
     def connect(self, address: str) -> Cluster:
+        """Connects to a Dask scheduler, unless the caller gave a client."""
         try:
             from ._cluster import Cluster, connect
         except ModuleNotFoundError as error:
@@ -88,8 +104,8 @@ class Host(contextlib.ExitStack):
         return self.enter_context(Cluster(client, self.log))
 
     @functools.cached_property
-    def _recipes(self) -> Recipes:
-        # They need NumPy, which takes longer to import than `order` takes to run.
-        from ._recipes import Recipes
+    def _loader(self) -> PolicyLoader:
+        # The loader needs NumPy, which takes longer to import than `order` takes to run.
+        from ._policy_loader import PolicyLoader
 
-        return self.enter_context(Recipes())
+        return self.enter_context(PolicyLoader())

@@ -1,4 +1,4 @@
-"""A history as an Arrow table."""
+"""``load`` and ``features``, which return a history as an Arrow table."""
 
 from __future__ import annotations
 
@@ -7,7 +7,14 @@ from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import Dataset, StrPath, path_or_table, several, text, words
+from ._arguments import (
+    Dataset,
+    StrPath,
+    as_list,
+    command_line,
+    option_text,
+    path_or_table,
+)
 from ._host import Host
 
 if TYPE_CHECKING:
@@ -21,7 +28,10 @@ def load(
     config: StrPath | None = None,
     granularity: str | None = None,
 ) -> pyarrow.Table:
-    """A row for each result, as in ``results.parquet``. With no dataset, the store's."""
+    """Returns a row for each result, as in ``results.parquet``.
+
+    With no dataset, it reads the store.
+    """
     return _rows(**locals())
 
 
@@ -37,13 +47,13 @@ def features(
     config: StrPath | None = None,
     granularity: str | None = None,
 ) -> pyarrow.Table:
-    """Rows to train a ranker on, as ``export --format features`` writes them."""
+    """Returns rows to train a ranker on, as ``export --format features`` writes them."""
     if split is not None:
-        split = ",".join(map(text, several(split)))
+        split = ",".join(map(option_text, as_list(split)))
     return _rows(**locals(), features=True)
 
 
 def _rows(dataset: Dataset | None, **options: Any) -> pyarrow.Table:
     source = None if dataset is None else path_or_table(dataset)
     with Host() as host:
-        return _native.rows(words(options), source, host)
+        return _native.rows(command_line(options), source, host)

@@ -1,8 +1,8 @@
-"""What failfirst raises. An exception in your own policy passes through as it is."""
+"""The exceptions that failfirst raises. One in your own policy passes through as it is."""
 
 
 class Error(Exception):
-    """The base of the others, and what bad data raises."""
+    """The base of all failfirst's exceptions. Bad data raises it directly."""
 
 
 class UsageError(Error, ValueError):
@@ -22,4 +22,4 @@ class ServiceError(Error):
 
 
 class PolicyError(Error):
-    """A policy gave no order of its candidates, or its copies share what they learn."""
+    """A policy returned an invalid order, or its instances share what they learn."""

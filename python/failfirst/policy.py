@@ -1,4 +1,4 @@
-"""What a policy is, and all that it is shown."""
+"""The interface of a policy written in Python, and the data that it receives."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ FEATURES: tuple[str, ...] = tuple(_native.feature_names())
 
 
 class Policy(Protocol):
-    """Any object with these two methods. Each run and agent gets a copy of its own.
+    """A policy is any object with these two methods. Each run and agent gets a copy.
 
     Two attributes are optional. With ``uses_features = True`` it is given
     ``features``. With that or ``tells_variants_apart = True``, under WTS it ranks
@@ -30,7 +30,7 @@ class Policy(Protocol):
     """
 
     def rank(self, candidates: Candidates, /) -> Iterable[str]:
-        """Gives each of ``candidates.tests`` once, the one to run first coming first."""
+        """Returns each of ``candidates.tests`` once, in the order in which to run them."""
 
     def observe(self, outcomes: Outcomes, /) -> object:
         """Learns from the build that was just ranked."""
@@ -38,10 +38,12 @@ class Policy(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class _Build:
+    """What is known of a build both before and after it runs."""
+
     seed: int
-    """Below 2**31. It differs with the replay's seed, the run and the build."""
+    """A seed below 2**31, which differs with the replay's seed, the run and the build."""
     branch: int | None
-    """A number that stands for the pull request, or else the branch."""
+    """A number that identifies the pull request, or else the branch."""
     started_at: datetime | None
     changed_files: list[str] | None
 
@@ -52,7 +54,10 @@ class _Rows:
 
     @property
     def features(self) -> Matrix:
-        """A row for each test, a column for each of ``FEATURES``, and NaN for null."""
+        """An array with a row for each test and a column for each of ``FEATURES``.
+
+        A null value is NaN.
+        """
         if self._features is None:
             raise PolicyError("to be given features, set uses_features = True")
         return self._features
@@ -60,14 +65,14 @@ class _Rows:
 
 @dataclass(frozen=True, kw_only=True)
 class Candidates(_Build, _Rows):
-    """A build before it runs. Iterating gives its tests."""
+    """The tests that a policy is to rank, before a build runs. Iterating yields them."""
 
     tests: tuple[str, ...]
-    """Shuffled by the seed, so that ``sorted`` breaks ties at random."""
+    """The tests' names, shuffled by the seed so that ``sorted`` breaks ties at random."""
     expected_seconds: dict[str, float]
     """Each test's last duration seen, or else the median of the others'."""
     variant: str | None
-    """None for the union of the variants."""
+    """The variant that is being ranked, or None for the union of the variants."""
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.tests)
@@ -76,7 +81,7 @@ class Candidates(_Build, _Rows):
         return len(self.tests)
 
     def by_score(self, scores: Iterable[float] | Mapping[str, float]) -> list[str]:
-        """Gives the tests, highest score first and NaN last.
+        """Returns the tests, highest score first and NaN last.
 
         The scores are in the order of ``tests``, or by name in a dict or a Series.
         """
@@ -91,13 +96,13 @@ class Candidates(_Build, _Rows):
 
 
 class Outcome(NamedTuple):
-    """What became of a test. Of one that did not run, nothing else is told."""
+    """One test's outcome. If it did not run, the other fields say nothing about it."""
 
     test: str
     ran: bool
     failed: bool
     faults: int
-    """Its failing cases where the source counts them, or else 1 if it failed."""
+    """The test's failing cases where the source counts them, or else 1 if it failed."""
     seconds: float | None
 
 
@@ -111,11 +116,11 @@ class Job(_Rows):
 
 @dataclass(frozen=True, kw_only=True)
 class Outcomes(_Build):
-    """A build after it ran. Iterating gives ``in_order``."""
+    """A build's outcomes, for a policy to learn from. Iterating yields ``in_order``."""
 
     in_order: list[Outcome]
-    """As they were ranked. Under WTS these are the union's, and by name if each
-    variant was ranked apart."""
+    """The outcomes in ranked order. Under WTS they are those of the variants' union,
+    sorted by name if each variant was ranked separately."""
     jobs: list[Job]
 
     def __iter__(self) -> Iterator[Outcome]:

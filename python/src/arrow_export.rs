@@ -1,4 +1,4 @@
-//! Rows of cells, gathered into Arrow's columns and handed over with no copy.
+//! Collects rows of cells into an Arrow table, and hands that to Python with no copy.
 
 use std::sync::Arc;
 
@@ -12,15 +12,17 @@ use failfirst::{Cell, Field, Kind};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-/// A batch's text must stay below the 2 GiB that its offsets reach.
+/// How much text ends a record batch. It must stay below the 2 GiB that a batch's offsets reach.
 const BATCH_TEXT_BYTES: usize = 256 << 20;
 
+/// Builds an Arrow table row by row.
 pub struct TableBuilder {
     columns: Vec<(&'static str, Column)>,
     text_bytes: usize,
     batches: Vec<RecordBatch>,
 }
 
+/// One column of the record batch that is being built.
 enum Column {
     Texts(StringBuilder),
     Integers(Int64Builder),
@@ -29,7 +31,7 @@ enum Column {
     Flags(BooleanBuilder),
 }
 
-/// The cell's value if it is of this kind. If not, it is empty.
+/// Returns a cell's value if it is of this variant, and `None` if it is empty.
 macro_rules! value {
     ($cell:ident, $kind:ident) => {
         if let Cell::$kind(value) = $cell { Some(value) } else { None }
@@ -37,7 +39,7 @@ macro_rules! value {
 }
 
 impl TableBuilder {
-    /// With the types that the fields have in Parquet.
+    /// Starts a table whose columns have the types that these fields have in Parquet.
     pub fn new(fields: &[Field]) -> Self {
         let column = |kind| match kind {
             Kind::Text | Kind::Id | Kind::Label => Column::Texts(StringBuilder::new()),
@@ -50,6 +52,7 @@ impl TableBuilder {
         Self { columns, text_bytes: 0, batches: Vec::new() }
     }
 
+    /// Appends a row, which must have a cell for each field.
     pub fn push(&mut self, row: &[Cell<'_>]) {
         failfirst_engine::interrupt::check();
         for ((_, column), &cell) in self.columns.iter_mut().zip(row) {
@@ -71,6 +74,7 @@ impl TableBuilder {
         }
     }
 
+    /// Returns the rows as a `pyarrow.Table`.
     pub fn into_pyarrow(mut self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
         self.end_batch();
         let schema = Arc::clone(self.batches[0].schema_ref());

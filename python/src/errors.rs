@@ -1,8 +1,9 @@
-//! Turns each of our errors into the exception that a Python program would catch.
+//! Converts the commands' errors to Python exceptions.
 
 use failfirst::cli::{Error, ErrorKind};
 use pyo3::prelude::*;
 
+/// Returns the exception from `failfirst.errors` that matches an error's kind.
 pub fn to_exception(py: Python<'_>, error: &Error) -> PyErr {
     let class = match error.kind() {
         ErrorKind::Usage => "UsageError",

@@ -1,4 +1,5 @@
-//! Our side of `failfirst._host.Host`, which finds policies and clusters and takes messages.
+//! Connects the commands to `failfirst._host.Host`, which loads policies, connects to clusters and
+//! receives messages.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,72 +10,53 @@ use failfirst_engine::prioritize::{Guests, Policy};
 use failfirst_engine::progress::Progress;
 use pyo3::prelude::*;
 
-use crate::caller::{Caller, serve};
+use crate::calling_thread::{Handle, serve};
 use crate::cluster::DaskCluster;
-use crate::policy::Recipe;
+use crate::policy::PolicySpec;
 
-/// A Python object that any thread may hold, and only the calling one touches.
-#[derive(Clone)]
-pub struct Handle {
-    caller: Caller,
-    object: Arc<Py<PyAny>>,
-}
-
+/// A `failfirst._host.Host`, as the commands' [`Host`].
 pub struct PythonHost(Handle);
 
-impl Handle {
-    pub fn ask<T: Send + 'static>(
-        &self,
-        question: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T> + Send + 'static,
-    ) -> T {
-        let object = Arc::clone(&self.object);
-        self.caller.ask(move |py| question(object.bind(py)))
-    }
-
-    /// To another object, by way of the same thread.
-    pub fn to(&self, object: Py<PyAny>) -> Self {
-        Self { caller: self.caller.clone(), object: Arc::new(object) }
-    }
-}
-
+/// Runs `work` on `threads` Rust threads, while this thread serves its requests to the Python
+/// `host`. The host's `check` method is called regularly, and stops the work by raising.
 pub fn with_host<T: Send + 'static>(
     host: &Bound<'_, PyAny>,
     threads: usize,
     work: impl FnOnce(Arc<PythonHost>) -> T + Send + 'static,
 ) -> PyResult<T> {
-    let object = Arc::new(host.clone().unbind());
+    let object = host.clone().unbind();
     let check = || host.call_method0("check").map(drop);
-    serve(host.py(), threads, check, |caller| work(Arc::new(PythonHost(Handle { caller, object }))))
+    serve(host.py(), threads, check, |caller| work(Arc::new(PythonHost(caller.handle(object)))))
 }
 
 impl Guests for PythonHost {
-    fn policy(&self, typed: &str, folder: &Path) -> Option<Result<Policy, String>> {
-        let question = (typed.to_owned(), folder.to_owned());
-        let found = self.0.ask(|host| {
-            let found = host.call_method1("policy", question)?;
+    fn policy(&self, name: &str, folder: &Path) -> Option<Result<Policy, String>> {
+        let arguments = (name.to_owned(), folder.to_owned());
+        let found = self.0.with(|host| {
+            let found = host.call_method1("policy", arguments)?;
             match found.extract::<Option<String>>() {
-                Ok(refusal) => Ok(refusal.map(Err)),
-                Err(_) => Ok(Some(Ok((found.extract::<Recipe>()?, found.unbind())))),
+                Ok(problem) => Ok(problem.map(Err)),
+                Err(_) => Ok(Some(Ok((found.extract::<PolicySpec>()?, found.unbind())))),
             }
         });
-        Some(found?.map(|(recipe, object)| recipe.into_policy(self.0.to(object))))
+        Some(found?.map(|(spec, object)| spec.into_policy(self.0.wrap(object))))
     }
 }
 
 impl Host for PythonHost {
     fn cluster(&self, address: &str) -> Option<Box<dyn failfirst::Cluster>> {
         let address = address.to_owned();
-        let cluster = self.0.ask(|host| Ok(host.call_method1("connect", (address,))?.unbind()));
-        Some(Box::new(DaskCluster(self.0.to(cluster))))
+        let cluster = self.0.with(|host| Ok(host.call_method1("connect", (address,))?.unbind()));
+        Some(Box::new(DaskCluster(self.0.wrap(cluster))))
     }
 
     fn log(&self, level: &str, message: &str) {
-        let told = (level.to_owned(), message.to_owned());
-        self.0.ask(|host| host.call_method1("log", told).map(drop));
+        let arguments = (level.to_owned(), message.to_owned());
+        self.0.with(|host| host.call_method1("log", arguments).map(drop));
     }
 }
 
-/// A worker's, which has no bar to draw.
+/// The progress of a task on a Dask worker. It draws no bar, and only passes on notes.
 impl Progress for PythonHost {
     fn begin(&self, _: &str, _: usize) {
         interrupt::check();

@@ -7,7 +7,7 @@
 
 mod arrow_export;
 mod arrow_import;
-mod caller;
+mod calling_thread;
 mod cluster;
 mod errors;
 mod host;

@@ -1,4 +1,5 @@
-//! A Python object as a [`Prioritizer`]. It gets copies of what one of ours is shown, and no more.
+//! Makes a policy that is written in Python a [`Prioritizer`]. It gets copies of what a built-in
+//! policy is shown, and no more.
 
 use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
@@ -11,30 +12,36 @@ use failfirst_engine::prioritize::{
 };
 use pyo3::prelude::*;
 
-use crate::host::Handle;
+use crate::calling_thread::Handle;
 
-/// What we need of `failfirst._recipes.Recipe`.
+/// The attributes of a `failfirst._policy_loader.PolicySpec` that Rust needs.
 #[derive(Clone, FromPyObject)]
-pub struct Recipe {
+pub struct PolicySpec {
     label: String,
-    code: Option<String>,
+    /// The fingerprint of the policy's source code, if it was loaded from a module.
+    fingerprint: Option<String>,
     uses_features: bool,
     tells_variants_apart: bool,
 }
 
-struct Guest {
-    recipe: Recipe,
-    maker: Handle,
-    /// A `failfirst._agent.Agent`. A guest that is only asked about its nature needs none.
-    agent: OnceCell<Handle>,
-    tracked: Tracked,
+/// One instance of a Python policy, for one agent in one run.
+struct PythonPolicy {
+    spec: PolicySpec,
+    /// The Python `PolicySpec`, which makes the instance.
+    factory: Handle,
+    /// The `failfirst._policy_adapter.PolicyAdapter` around the instance. It is made on first use,
+    /// since a policy that is only asked for its properties needs none.
+    adapter: OnceCell<Handle>,
+    history: FeatureHistory,
+    /// The time spent waiting for Python outside the policy's own code, which timings leave out.
     idle: Cell<Duration>,
 }
 
+/// The history from which a Python policy's features are computed.
 #[derive(Default)]
-struct Tracked(Tracker);
+struct FeatureHistory(Tracker);
 
-/// The next three become dicts, from which `failfirst._agent` makes what the policy sees.
+/// What a policy is told of a build. Python receives it as a dict.
 #[derive(IntoPyObject)]
 struct Build {
     seed: u64,
@@ -43,14 +50,16 @@ struct Build {
     changed_files: Option<Vec<String>>,
 }
 
+/// The tests that a policy is to rank. Python receives them as a dict.
 #[derive(IntoPyObject)]
-struct Offered {
+struct Tests {
     tests: Vec<String>,
     expected_seconds: Vec<f64>,
     variant: Option<String>,
     features: Option<Vec<u8>>,
 }
 
+/// The outcomes of the tests that one variant ran. Python receives them as a dict.
 #[derive(IntoPyObject)]
 struct Job {
     variant: String,
@@ -58,101 +67,104 @@ struct Job {
     features: Option<Vec<u8>>,
 }
 
-/// The test, whether it ran, whether it failed, its faults and its seconds.
+/// A test's outcome: its name, whether it ran, whether it failed, its faults and its seconds.
 type Outcome = (String, bool, bool, u32, Option<f64>);
 
-impl Recipe {
-    pub fn into_policy(self, maker: Handle) -> Policy {
-        Policy::guest(self.label.clone(), self.code.clone(), move || Guest {
-            recipe: self.clone(),
-            maker: maker.clone(),
-            agent: OnceCell::new(),
-            tracked: Tracked::default(),
+impl PolicySpec {
+    /// Returns a policy whose instances are made by `factory`, the Python `PolicySpec`.
+    pub fn into_policy(self, factory: Handle) -> Policy {
+        Policy::guest(self.label.clone(), self.fingerprint.clone(), move || PythonPolicy {
+            spec: self.clone(),
+            factory: factory.clone(),
+            adapter: OnceCell::new(),
+            history: FeatureHistory::default(),
             idle: Cell::default(),
         })
     }
 }
 
-impl Guest {
-    /// `ask` also gives the seconds that the policy's own code took. The rest is not held against it.
-    fn ask<T: Send + 'static>(
+impl PythonPolicy {
+    /// Runs `call` on the instance's adapter, making that first if need be. `call` also returns the
+    /// seconds that the policy's own code took, and the rest of the wait counts as idle time.
+    fn call<T: Send + 'static>(
         &self,
         seed: u64,
-        ask: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<(T, f64)> + Send + 'static,
+        call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<(T, f64)> + Send + 'static,
     ) -> T {
         let clock = Instant::now();
-        let maker = &self.maker;
+        let factory = &self.factory;
         let make =
-            move |recipe: &Bound<'_, PyAny>| Ok(recipe.call_method1("agent", (seed,))?.unbind());
-        let (answer, seconds) = self.agent.get_or_init(|| maker.to(maker.ask(make))).ask(ask);
+            move |spec: &Bound<'_, PyAny>| Ok(spec.call_method1("adapter", (seed,))?.unbind());
+        let (result, seconds) =
+            self.adapter.get_or_init(|| factory.wrap(factory.with(make))).with(call);
         let idle = clock.elapsed().saturating_sub(Duration::from_secs_f64(seconds));
         self.idle.set(self.idle.get() + idle);
-        answer
+        result
     }
 
-    /// Only the tests that ran, in the order in which `rank` was given them.
+    /// Returns one variant's outcomes: only the tests that ran, in the order that `rank` got them.
     fn job(&self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) -> Job {
-        let circumstances = outcomes.circumstances();
+        let context = outcomes.circumstances();
         let tests = &job.tests();
         let mut ran: Vec<_> = job.places(tests).collect();
-        ran.sort_by_cached_key(|&(place, _)| outcomes.tie_break(tests[place]));
+        ran.sort_by_cached_key(|&(index, _)| outcomes.tie_break(tests[index]));
         let features = || {
-            let row = self.tracked.0.rows(job.variant, tests, circumstances);
-            as_bytes(ran.iter().map(|&(place, _)| row(place)))
+            let row = self.history.0.rows(job.variant, tests, context);
+            as_bytes(ran.iter().map(|&(index, _)| row(index)))
         };
-        let each = ran.iter().map(|&(place, ran)| outcome(tests[place], Some(ran), circumstances));
+        let each = ran.iter().map(|&(index, ran)| outcome(tests[index], Some(ran), context));
         Job {
-            variant: circumstances.spellings.names().variant(job.variant).to_owned(),
+            variant: context.spellings.names().variant(job.variant).to_owned(),
             outcomes: each.collect(),
-            features: self.recipe.uses_features.then(features),
+            features: self.spec.uses_features.then(features),
         }
     }
 }
 
-impl Prioritizer for Guest {
-    /// The tests go to Python in the order of their ties. Its sorts are stable, so they break ties
-    /// just as ours do.
+impl Prioritizer for PythonPolicy {
+    /// Asks Python for the order. The tests are sent in tie-breaking order, and Python's sorts are
+    /// stable, so they break ties just as the built-in policies do.
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let places = candidates.sorted_by(|_, _| ());
-        let circumstances = candidates.circumstances();
-        let each = || places.iter().copied();
-        let names = circumstances.spellings.names();
-        let features = || as_bytes(each().map(tracked::rows(&self.tracked.0, candidates)));
-        let offered = Offered {
-            tests: each().map(|place| names.test(candidates.tests()[place]).name.clone()).collect(),
-            expected_seconds: each().map(|place| candidates.expected_seconds(place)).collect(),
+        let indexes = candidates.sorted_by(|_, _| ());
+        let context = candidates.circumstances();
+        let each = || indexes.iter().copied();
+        let names = context.spellings.names();
+        let features = || as_bytes(each().map(tracked::rows(&self.history.0, candidates)));
+        let tests = Tests {
+            tests: each().map(|index| names.test(candidates.tests()[index]).name.clone()).collect(),
+            expected_seconds: each().map(|index| candidates.expected_seconds(index)).collect(),
             variant: candidates.variant().map(|variant| names.variant(variant).to_owned()),
-            features: self.recipe.uses_features.then(features),
+            features: self.spec.uses_features.then(features),
         };
-        let build = Build::of(candidates.seed(), candidates.branch(), circumstances);
-        let order: Vec<usize> =
-            self.ask(build.seed, |agent| agent.call_method1("rank", (build, offered))?.extract());
-        order.into_iter().map(|step| places[step]).collect()
+        let build = Build::of(candidates.seed(), candidates.branch(), context);
+        let order: Vec<usize> = self
+            .call(build.seed, |adapter| adapter.call_method1("rank", (build, tests))?.extract());
+        order.into_iter().map(|step| indexes[step]).collect()
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        let circumstances = outcomes.circumstances();
-        let order = outcomes.in_order().map(|step| outcome(step.test, step.ran, circumstances));
+        let context = outcomes.circumstances();
+        let order = outcomes.in_order().map(|step| outcome(step.test, step.ran, context));
         let jobs = outcomes.by_variant().map(|job| self.job(&job, outcomes));
-        let build = Build::of(outcomes.seed(), outcomes.branch(), circumstances);
+        let build = Build::of(outcomes.seed(), outcomes.branch(), context);
         let seed = build.seed;
-        let told = (build, order.collect::<Vec<_>>(), jobs.collect::<Vec<_>>());
-        self.ask(seed, |agent| Ok(((), agent.call_method1("observe", told)?.extract()?)));
-        if self.recipe.uses_features {
-            tracked::track(&mut self.tracked.0, outcomes);
+        let arguments = (build, order.collect::<Vec<_>>(), jobs.collect::<Vec<_>>());
+        self.call(seed, |adapter| Ok(((), adapter.call_method1("observe", arguments)?.extract()?)));
+        if self.spec.uses_features {
+            tracked::track(&mut self.history.0, outcomes);
         }
     }
 
     fn memory(&mut self) -> Option<&mut dyn Memory> {
-        Some(&mut self.tracked)
+        Some(&mut self.history)
     }
 
     fn tells_variants_apart(&self) -> bool {
-        self.recipe.tells_variants_apart || self.recipe.uses_features
+        self.spec.tells_variants_apart || self.spec.uses_features
     }
 
     fn coverage_use(&self) -> CoverageUse {
-        if self.recipe.uses_features { CoverageUse::Feature } else { CoverageUse::None }
+        if self.spec.uses_features { CoverageUse::Feature } else { CoverageUse::None }
     }
 
     fn take_idle_time(&self) -> Duration {
@@ -160,8 +172,9 @@ impl Prioritizer for Guest {
     }
 }
 
-/// It is never saved. That would take a pickle, which runs code, and a store is passed around.
-impl Memory for Tracked {
+/// A Python policy's state is never saved. That would take a pickle, which runs code when it is
+/// loaded, and stores are passed around.
+impl Memory for FeatureHistory {
     fn save(&self) -> Option<Vec<u8>> {
         None
     }
@@ -171,30 +184,32 @@ impl Memory for Tracked {
     }
 }
 
-impl Renumber for Tracked {
+impl Renumber for FeatureHistory {
     fn renumber(&mut self, ids: &Renumbering) {
         self.0.renumber(ids);
     }
 }
 
 impl Build {
-    fn of(seed: u64, branch: Option<Branch>, known: Circumstances<'_>) -> Self {
-        let changed = known.change.map(|change| change.files.iter().map(|file| file.path.clone()));
+    fn of(seed: u64, branch: Option<Branch>, context: Circumstances<'_>) -> Self {
+        let changed =
+            context.change.map(|change| change.files.iter().map(|file| file.path.clone()));
         Self {
             seed,
             branch: branch.map(|Branch(number)| number),
-            microseconds: known.started_at.map(|time| time.as_microsecond()),
+            microseconds: context.started_at.map(|time| time.as_microsecond()),
             changed_files: changed.map(Iterator::collect),
         }
     }
 }
 
-fn outcome(test: TestId, ran: Option<Ran>, circumstances: Circumstances<'_>) -> Outcome {
-    let name = circumstances.spellings.names().test(test).name.clone();
+fn outcome(test: TestId, ran: Option<Ran>, context: Circumstances<'_>) -> Outcome {
+    let name = context.spellings.names().test(test).name.clone();
     let faults = ran.map_or(0, |ran| ran.faults);
     (name, ran.is_some(), faults > 0, faults, ran.and_then(|ran| ran.seconds))
 }
 
+/// Returns rows of features as the bytes of a NumPy array of floats.
 fn as_bytes(rows: impl Iterator<Item = Row>) -> Vec<u8> {
     let cells: Vec<_> = rows.flat_map(|row| row.map(f64::to_ne_bytes)).collect();
     cells.into_flattened()

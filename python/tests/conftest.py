@@ -7,8 +7,8 @@ from support import SAMPLE
 
 
 @pytest.fixture(autouse=True)
-def apart(tmp_path, monkeypatch):
-    """A folder of its own, and none of this machine's tokens, proxies and CI variables."""
+def isolated(tmp_path, monkeypatch):
+    """Runs each test in its own folder, with no tokens, proxies or CI variables."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     for name in list(os.environ):
@@ -19,6 +19,7 @@ def apart(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def mined(tmp_path_factory):
+    """The output folder of mining the sample project."""
     out = tmp_path_factory.mktemp("mined")
     failfirst.mine(SAMPLE, out, runs=1)
     return out

@@ -1,3 +1,5 @@
+"""Histories and helpers that the tests share."""
+
 import csv
 import random
 import subprocess
@@ -11,7 +13,7 @@ SAMPLE = REPOSITORY / "datasets" / "sample"
 COMMAND = Path(sys.executable).with_name("failfirst")
 
 
-class Idle:
+class KeepsOrder:
     def rank(self, candidates):
         return candidates.tests
 
@@ -32,17 +34,17 @@ def table(rows):
     return pyarrow.Table.from_pylist([dict(zip(columns, row)) for row in rows])
 
 
-def planted(builds, tests, stretch=15):
-    """One test fails for a stretch of builds, and then the next does."""
+def planted(builds, tests, streak=15):
+    """Returns a history in which each test in turn fails for `streak` builds."""
     return table(
-        (build + 1, "x", f"t{test}", verdict(test == build // stretch % tests), 1.0)
+        (build + 1, "x", f"t{test}", verdict(test == build // streak % tests), 1.0)
         for build in range(builds)
         for test in range(tests)
     )
 
 
 def noisy(builds=30, seed=1):
-    """Two variants of overlapping tests, in which no past foretells a failure."""
+    """Returns a history of two variants with overlapping tests, which fail at random."""
     draw = random.Random(seed)
     return table(
         (build, variant, f"t{test}", verdict(draw.random() < 0.2), draw.randint(1, 4))
@@ -62,7 +64,7 @@ def csv_rows(path):
 
 
 def without(lines, *keys):
-    """Timings are always left out."""
+    """Returns the dicts without these keys, and without their timings."""
     gone = {"prioritize_seconds", *keys}
     return [{key: line[key] for key in line.keys() - gone} for line in lines]
 

@@ -1,4 +1,4 @@
-"""On a real scheduler, whose workers are processes with their own environment."""
+"""Mining and experiments on a real Dask scheduler, whose workers are processes."""
 
 import itertools
 import os
@@ -16,7 +16,7 @@ import failfirst
 import polars
 import pyarrow.parquet
 import pytest
-from github import GitHub
+from mock_github import GitHub
 from support import COMMAND, SAMPLE, command, files, noisy
 
 PROJECTS = [f"github:o/p{number}" for number in range(6)]
@@ -24,7 +24,7 @@ PATIENCE = 120
 
 
 class Cluster:
-    """Which worker gets a task is Dask's choice, so no test may count on it."""
+    """A scheduler and its workers. Dask assigns the tasks, so no test may count on how."""
 
     def __init__(self, client):
         self.client, self.address, self.workers = client, client.scheduler.address, []

@@ -1,3 +1,5 @@
+"""The commands as functions, and the tables that they take and return."""
+
 import datetime
 import decimal
 import json
@@ -13,7 +15,7 @@ import pandas
 import polars
 import pyarrow.parquet
 import pytest
-from github import GitHub
+from mock_github import GitHub
 from support import REPOSITORY, SAMPLE, command, files, noisy, planted, table, without
 
 

@@ -1,3 +1,5 @@
+"""The example and the code in the manual run."""
+
 import re
 import statistics
 import subprocess

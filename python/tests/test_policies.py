@@ -1,3 +1,5 @@
+"""Policies that are written in Python."""
+
 import dataclasses
 import functools
 import json
@@ -13,7 +15,7 @@ import numpy
 import pandas
 import pyarrow.parquet
 import pytest
-from support import Idle, command, csv_rows, noisy, planted, table, without
+from support import KeepsOrder, command, csv_rows, noisy, planted, table, without
 
 
 class Recent:
@@ -37,7 +39,7 @@ class Recent:
 
 
 def shown(history, uses_features=False, **options):
-    """All that a policy is given in one run, in order."""
+    """Returns everything that a policy receives in one run, in order."""
     records = []
 
     class Witness:
@@ -54,12 +56,12 @@ def shown(history, uses_features=False, **options):
 
     Witness.uses_features = uses_features
     failfirst.replay(history, policy=Witness, runs=1, **options)
-    # The other copies only look for a leak.
+    # The other instances exist only to check for shared state.
     return max(records, key=len)
 
 
 @pytest.mark.parametrize("policy", [Recent, Recent()], ids=["class", "instance"])
-def test_it_plays_just_as_a_built_in_one_under_both_strategies(policy):
+def test_it_replays_just_as_a_built_in_one_under_both_strategies(policy):
     options = {"budget": ["100%", "40%", "6s"], "runs": 3, "seed": 7}
     ours = failfirst.replay(noisy(), policy=policy, orders="ours.csv", **options)
     theirs = failfirst.replay(noisy(), policy="recent", orders="theirs.csv", **options)
@@ -71,7 +73,7 @@ def test_it_plays_just_as_a_built_in_one_under_both_strategies(policy):
 
 
 def test_it_orders_the_next_build_as_a_built_in_one(mined):
-    class ByFailRate(Idle):
+    class ByFailRate(KeepsOrder):
         uses_features = True
 
         def rank(self, candidates):
@@ -87,7 +89,7 @@ def test_it_orders_the_next_build_as_a_built_in_one(mined):
         assert orders[0] == orders[1]
 
 
-def test_what_rank_is_shown_does_not_hang_on_the_build_s_answers():
+def test_what_rank_is_shown_does_not_depend_on_the_build_s_results():
     def as_data(view):
         return {**dataclasses.asdict(view), "_features": view.features.tobytes()}
 
@@ -125,8 +127,8 @@ def test_its_features_are_those_of_the_training_dataset():
     numpy.testing.assert_array_equal(job.features, expected)
 
 
-def test_state_in_a_class_s_body_carries_no_answer_to_a_later_run():
-    class Remembers(Idle):
+def test_state_in_a_class_s_body_carries_no_result_to_a_later_run():
+    class Remembers(KeepsOrder):
         failed = set()  # noqa: RUF012
 
         def rank(self, candidates):
@@ -136,15 +138,19 @@ def test_state_in_a_class_s_body_carries_no_answer_to_a_later_run():
             self.failed.update(outcome.test for outcome in outcomes if outcome.failed)
 
     history = planted(1, 20)
-    lines = failfirst.replay(history, policy=[Remembers, Remembers(), Idle])
-    assert [line["policy"] for line in lines] == ["Remembers", "Remembers#2", "Idle"]
+    lines = failfirst.replay(history, policy=[Remembers, Remembers(), KeepsOrder])
+    assert [line["policy"] for line in lines] == [
+        "Remembers",
+        "Remembers#2",
+        "KeepsOrder",
+    ]
     assert lines[0]["napfd"] == lines[1]["napfd"] == lines[2]["napfd"]
 
 
 def test_learning_that_reaches_other_copies_is_refused_before_a_run_is_scored():
     heat = Counter()
 
-    class Shares(Idle):
+    class Shares(KeepsOrder):
         def rank(self, candidates):
             return candidates.by_score(heat)
 
@@ -155,8 +161,8 @@ def test_learning_that_reaches_other_copies_is_refused_before_a_run_is_scored():
         failfirst.replay(planted(20, 10, 2), policy=Shares, runs=1)
 
 
-def test_luck_of_its_own_and_a_sentinel_are_no_leak():
-    class Unseeded(Idle):
+def test_unseeded_randomness_and_a_sentinel_are_not_shared_state():
+    class Unseeded(KeepsOrder):
         NONE = object()
 
         def __init__(self):
@@ -184,7 +190,7 @@ def test_an_instance_whose_copies_would_use_the_original_is_refused(hold):
     assert lines[0]["policy"] == "Holder"
 
 
-def test_scores_go_by_position_or_by_name():
+def test_scores_are_matched_by_position_or_by_name():
     (candidates, _) = shown(planted(1, 3))
     by_name = {"t1": 5, "t0": -1}
     in_order = [by_name.get(test, math.nan) for test in candidates]
@@ -192,8 +198,8 @@ def test_scores_go_by_position_or_by_name():
         assert candidates.by_score(scores) == ["t1", "t0", "t2"]
 
 
-def test_the_global_generators_follow_the_seed_and_are_put_back():
-    class Lucky(Idle):
+def test_the_global_generators_follow_the_seed_and_are_restored():
+    class Lucky(KeepsOrder):
         def rank(self, candidates):
             noise = numpy.random.random(len(candidates))
             return sorted(
@@ -221,14 +227,14 @@ def test_the_global_generators_follow_the_seed_and_are_put_back():
         (lambda candidates: candidates.features, "set uses_features"),
     ],
 )
-def test_what_is_no_order_is_refused(rank, words):
-    faulty = type("Faulty", (Idle,), {"rank": staticmethod(rank)})
+def test_an_invalid_order_is_refused(rank, words):
+    faulty = type("Faulty", (KeepsOrder,), {"rank": staticmethod(rank)})
     with pytest.raises(failfirst.PolicyError, match=words):
         failfirst.replay(planted(2, 3), policy=faulty)
 
 
 def test_its_own_exception_passes_through_and_leaves_no_file():
-    class Broken(Idle):
+    class Broken(KeepsOrder):
         def observe(self, outcomes):
             raise KeyError("lost")
 
@@ -239,7 +245,7 @@ def test_its_own_exception_passes_through_and_leaves_no_file():
 
 
 def test_what_is_no_policy_or_cannot_be_copied_is_refused():
-    locked = Idle()
+    locked = KeepsOrder()
     locked.lock = threading.Lock()
     for policy, words in [
         (object(), "needs rank and observe"),
@@ -301,7 +307,7 @@ def test_a_plan_names_it_and_it_lands_in_the_statistics_and_the_report(plan):
         ),
     ],
 )
-def test_an_edit_to_a_helper_has_every_user_of_it_played_again(plan, helper, imports):
+def test_an_edit_to_a_helper_has_every_user_of_it_replayed(plan, helper, imports):
     helper = plan.parent / helper
     helper.parent.mkdir(exist_ok=True)
     for name in ("own.py", "twin.py"):

@@ -1,3 +1,5 @@
+"""The reinforcement learners and their environments."""
+
 import itertools
 from pathlib import Path
 
@@ -16,7 +18,7 @@ PAIRINGS = [
 ]
 MERIT = [3, 0, 6, 1, 5, 2, 4]
 BEST_FIRST = [2, 4, 6, 0, 5, 3, 1]
-# The first feature gives the merit away.
+# The first feature is the merit itself.
 ROWS = [[merit, numpy.nan, -1e9] for merit in MERIT]
 
 
@@ -112,7 +114,7 @@ def test_balanced_data_has_as_many_passing_tests_as_failing_ones():
 )
 def test_each_formulation_learns_a_planted_signal(policy):
     """The failing test changes in the scored builds, so no fixed order scores above chance."""
-    history, options = planted(100, 4, stretch=10), {"runs": 1, "score_from": 61}
+    history, options = planted(100, 4, streak=10), {"runs": 1, "score_from": 61}
     learned, best = failfirst.replay(history, policy=[policy, "optimal"], **options)
     assert best["napfd"]["mean"] == 0.875
     assert learned["napfd"]["mean"] > 0.72

@@ -1,3 +1,5 @@
+"""The supervised learners."""
+
 import sys
 
 import failfirst
@@ -21,7 +23,7 @@ def test_each_learns_a_planted_signal_and_repeats_itself(policy, tmp_path):
         )
 
     (line,) = play()
-    # Two builds of the twenty begin a stretch, which nothing foretells.
+    # In two of the twenty builds the failing test changes, which nothing predicts.
     assert line["napfd"]["mean"] > 0.8
     assert without([line]) == without(play())
     assert list(tmp_path.iterdir()) == []

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import failfirst
 import pytest
-from github import GitHub
-from support import Idle, noisy, planted, without
+from mock_github import GitHub
+from support import KeepsOrder, noisy, planted, without
 
 FOREVER = 3600
 
@@ -79,7 +79,7 @@ def test_calls_give_the_same_on_threads_and_in_forked_processes():
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_process_that_is_forked_during_a_policy_s_turn_can_play_its_own():
-    class Forks(Idle):
+    class Forks(KeepsOrder):
         def observe(self, outcomes):
             with ThreadPoolExecutor(1) as other_thread:
                 assert other_thread.submit(fork).result() == 0
@@ -88,7 +88,7 @@ def test_a_process_that_is_forked_during_a_policy_s_turn_can_play_its_own():
         options = {
             "target": failfirst.replay,
             "args": [noisy()],
-            "kwargs": {"policy": Idle},
+            "kwargs": {"policy": KeepsOrder},
         }
         child = multiprocessing.get_context("fork").Process(**options)
         child.start()

@@ -1,4 +1,5 @@
-//! Results go to standard output. Progress and messages go to standard error.
+//! Prints a command's results to standard output, and its progress and messages to standard error.
+//! For a program that embeds the commands, it captures them instead.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -9,44 +10,50 @@ use failfirst_engine::progress::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-/// More messages of one kind than this are counted, not listed.
+/// How many messages of one list are printed. The rest are only counted.
 const MESSAGES_LISTED: usize = 10;
 
 /// Takes a message's level, such as "warning", and its text.
 type Log = dyn Fn(&str, &str) + Send + Sync;
 type Output<'a> = io::BufWriter<&'a mut dyn Write>;
 
+/// Where a command's results, messages and progress go.
 pub(super) struct Console {
+    /// Whether results are lines of JSON, and not text.
     json: bool,
-    /// Draws only on a terminal.
+    /// The progress bar, which is drawn only on a terminal.
     bar: ProgressBar,
-    /// With one, nothing is printed.
-    caller: Option<Caller>,
+    /// Where the output goes instead, if nothing is to be printed.
+    capture: Option<Capture>,
 }
 
-/// A program that takes the messages as they come, and the results at the end.
-struct Caller {
+/// The output for an embedding program, which gets messages as they come and results at the end.
+struct Capture {
     log: Box<Log>,
     results: Mutex<Vec<u8>>,
 }
 
 impl Console {
+    /// Returns a console that prints.
     pub(super) fn new(json: bool) -> Self {
         let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
-        Self { json, bar, caller: None }
+        Self { json, bar, capture: None }
     }
 
+    /// Returns a console that prints nothing. It passes each message to `log`, and keeps the
+    /// results as lines of JSON.
     pub(super) fn capturing(log: impl Fn(&str, &str) + Send + Sync + 'static) -> Self {
-        let caller = Some(Caller { log: Box::new(log), results: Mutex::default() });
-        Self { json: true, bar: ProgressBar::hidden(), caller }
+        let capture = Some(Capture { log: Box::new(log), results: Mutex::default() });
+        Self { json: true, bar: ProgressBar::hidden(), capture }
     }
 
     pub(super) fn is_capturing(&self) -> bool {
-        self.caller.is_some()
+        self.capture.is_some()
     }
 
+    /// Returns the lines of JSON that a capturing console has kept.
     pub(super) fn into_captured(self) -> Vec<u8> {
-        let results = self.caller.map(|caller| caller.results).unwrap_or_default();
+        let results = self.capture.map(|capture| capture.results).unwrap_or_default();
         results.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -54,7 +61,7 @@ impl Console {
         self.json
     }
 
-    /// Prints each item as a line of JSON if that was asked for, and else the text.
+    /// Prints a command's result: a line of JSON for each item with `--json`, and otherwise `text`.
     pub(super) fn result<T: Serialize>(
         &self,
         items: &[T],
@@ -69,7 +76,7 @@ impl Console {
         })
     }
 
-    /// Prints one line of JSON now, if that was asked for, and goes on with the bar.
+    /// With `--json`, prints one line of JSON now, and leaves the progress bar running.
     pub(super) fn line_if_json(&self, item: &impl Serialize) -> io::Result<()> {
         if !self.json {
             return Ok(());
@@ -77,20 +84,23 @@ impl Console {
         self.bar.suspend(|| self.write(|out| write_line(out, item)))
     }
 
-    /// Makes way for another program's output.
+    /// Removes the progress bar, so that another program can use the terminal.
     pub(super) fn clear(&self) {
         self.bar.finish_and_clear();
     }
 
+    /// Removes the progress bar, and prints a message at a level such as "note" or "error".
     pub(super) fn message(&self, level: &str, message: &dyn Display) {
         self.bar.finish_and_clear();
-        self.tell(level, message);
+        self.log(level, message);
     }
 
+    /// Prints the first few warnings, and how many more there are.
     pub(super) fn warnings(&self, warnings: impl ExactSizeIterator<Item = impl Display>) {
         self.listed("warning", warnings);
     }
 
+    /// Prints the first few messages at one level, and how many more there are.
     pub(super) fn listed(
         &self,
         level: &str,
@@ -108,19 +118,20 @@ impl Console {
             let mut out = Output::with_capacity(64 << 10, sink);
             write(&mut out).and_then(|()| out.flush())
         };
-        match &self.caller {
-            Some(caller) => {
-                buffered(&mut *caller.results.lock().unwrap_or_else(PoisonError::into_inner))
+        match &self.capture {
+            Some(capture) => {
+                buffered(&mut *capture.results.lock().unwrap_or_else(PoisonError::into_inner))
             }
             None => buffered(&mut io::stdout().lock()),
         }
     }
 
-    fn tell(&self, level: &str, message: &dyn Display) {
+    /// Prints a message, replacing the control characters that could drive a terminal.
+    fn log(&self, level: &str, message: &dyn Display) {
         let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-        match &self.caller {
-            Some(caller) => (caller.log)(level, &text),
-            // With standard error closed there is nobody left to tell.
+        match &self.capture {
+            Some(capture) => (capture.log)(level, &text),
+            // If standard error is closed, the failure cannot be reported either.
             None => drop(writeln!(io::stderr(), "{level}: {text}")),
         }
     }
@@ -150,7 +161,7 @@ impl Progress for Console {
     }
 
     fn note(&self, text: &str) {
-        self.bar.suspend(|| self.tell("note", &text));
+        self.bar.suspend(|| self.log("note", &text));
     }
 }
 

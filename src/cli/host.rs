@@ -22,7 +22,7 @@ use crate::study::cluster::Cluster;
 /// A program that embeds the commands. It supplies plugin policies and a cluster, and receives the
 /// messages. The plain command uses `()`, which adds nothing.
 pub trait Host: Guests + Send + 'static {
-    /// Connects to the cluster that `--scheduler` names. Returns `None` if clusters are unsupported.
+    /// Connects to the cluster that `--scheduler` names. Returns `None` if the host cannot.
     fn cluster(&self, _address: &str) -> Option<Box<dyn Cluster>> {
         None
     }

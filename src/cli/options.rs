@@ -1,4 +1,4 @@
-//! Options that several commands share.
+//! The command-line options, value parsers and checks that several commands share.
 
 use std::path::{Path, PathBuf};
 
@@ -13,10 +13,11 @@ use crate::common::format::counted;
 use crate::dataset::load::{Dataset, Loaded, Source};
 use crate::store;
 
+/// The strategies under their names, as `--strategy` takes them.
 pub(super) const STRATEGIES: &[(&str, Strategy)] =
     &[("vts", Strategy::Vts), ("wts", Strategy::Wts)];
 
-/// How a history is assembled from the store.
+/// The options that say how a history is assembled from the store.
 #[derive(clap::Args)]
 pub(super) struct Rules {
     /// Rules for variants and for `select` [default: ./failfirst.toml, if there is one]
@@ -27,7 +28,7 @@ pub(super) struct Rules {
     granularity: Option<Granularity>,
 }
 
-/// The store, for commands that read it when they are given no dataset.
+/// The options that name a store, for commands that read one when they are given no dataset.
 #[derive(clap::Args)]
 pub(super) struct FromStore {
     /// The store to read when no dataset is named, or mine's --out [default: .failfirst]
@@ -37,7 +38,7 @@ pub(super) struct FromStore {
     pub(super) rules: Rules,
 }
 
-/// How often, and with which luck, policies are replayed.
+/// The options that say how many times policies are replayed, and with which seed.
 #[derive(clap::Args)]
 pub(super) struct Runs {
     /// Replays to average over; ties and exploration differ between them
@@ -49,6 +50,7 @@ pub(super) struct Runs {
 }
 
 impl Rules {
+    /// Reads the configuration file, and applies `--granularity` to it.
     pub(super) fn load(&self) -> Result<Config, crate::Error> {
         let config = Config::load(self.config.as_deref())?;
         Ok(Config { granularity: self.granularity.or(config.granularity), ..config })
@@ -90,7 +92,7 @@ impl FromStore {
     }
 }
 
-/// Refuses an output that would take the place of a dataset being read.
+/// Refuses an output path that is, or contains, one of the inputs being read.
 pub(super) fn check_apart(out: &Path, datasets: &[PathBuf]) -> Result<(), Error> {
     let Ok(target) = out.canonicalize() else { return Ok(()) };
     if datasets
@@ -105,7 +107,7 @@ pub(super) fn check_apart(out: &Path, datasets: &[PathBuf]) -> Result<(), Error>
     Ok(())
 }
 
-/// Says what a history from the store leaves out.
+/// Prints the warnings of a history's audit, and a note for each reason why jobs were set aside.
 pub(super) fn mention_audit(loaded: &Loaded, console: &Console) {
     let Some(audit) = &loaded.audit else { return };
     console.warnings(audit.warnings.iter());
@@ -117,12 +119,14 @@ pub(super) fn mention_audit(loaded: &Loaded, console: &Console) {
     }
 }
 
-/// Parses a store's folder. An output folder of `mine` stands for its store.
+/// Returns a parser of a store's folder. It also accepts `mine`'s output folder, and finds the
+/// store of that.
 pub(super) fn store_folder() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().map(|path| store::find(&path))
 }
 
-/// Parses one of a few names, so that the library's types need know nothing of clap.
+/// Returns a parser that maps one of a few names to its value, so that the library's types need
+/// not depend on clap.
 pub(super) fn choice<T: Copy + Send + Sync>(
     names: &'static [(&'static str, T)],
 ) -> impl TypedValueParser<Value = T> {
@@ -132,6 +136,7 @@ pub(super) fn choice<T: Copy + Send + Sync>(
     })
 }
 
+/// Returns the list of policies that `--help` shows.
 pub(super) fn policies_help() -> String {
     let lines = catalogue().map(|(name, about)| format!("\n  {name:<16} {about}"));
     format!(

@@ -1,4 +1,5 @@
-//! `failfirst order`, and all that `select` shares with it.
+//! `failfirst order`: puts a CI job's tests in order, and prints them or starts their runner.
+//! `failfirst select` runs the same code, with a selector.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -22,6 +23,7 @@ use crate::live::{
     Arguments, Launch, LiveJob, Order, Ordered, RunnerUse, Schedule, Selected, Step,
 };
 
+/// The default `--format`, which prints a test on each line and needs no runner.
 const LINES: &str = "lines";
 const EXAMPLES: &str = "Examples:\n  failfirst order --variant linux --tests tests.txt --budget 10m --rest later.txt\n  \
     failfirst order --format pytest -- pytest --junitxml=report.xml\n  \
@@ -47,7 +49,7 @@ struct OrderOptions {
     /// Write the tests that are left out to this file, one a line
     #[arg(long, value_name = "FILE")]
     rest: Option<PathBuf>,
-    /// Show each test's chance of failing, its cost and the reason for its place
+    /// Show each test's chance of failing, its cost and the reason for its rank
     #[arg(long)]
     explain: bool,
     /// Fail if the store, the change or the needed coverage cannot be read, which by default is only a warning
@@ -71,10 +73,10 @@ pub(super) struct Args {
     /// The folder for the files that a runner is given
     #[arg(long, value_name = "DIR", default_value = ".failfirst-order")]
     out: PathBuf,
-    /// What moves for a runner: what it keeps together, such as a file or a class, or each case
+    /// What is reordered for a runner: the whole units that it keeps together, such as files or classes, or single cases
     #[arg(long, value_name = "U", default_value = "whole", ignore_case = true, value_parser = choice(&[("whole", Unit::Whole), ("case", Unit::Case)]))]
     unit: Unit,
-    /// The tests do not depend on their order, so a failure stands without a run in the usual one
+    /// The tests do not depend on their order, so trust a failure without rerunning in the usual order
     #[arg(long)]
     independent: bool,
     /// Run the tests as the order.json of an earlier run says, with no check
@@ -87,16 +89,19 @@ pub(super) struct Args {
     job: JobArgs,
 }
 
+/// The values of `--unit`.
 #[derive(Clone, Copy, PartialEq)]
 enum Unit {
     Whole,
     Case,
 }
 
+/// Returns the text that follows the options in `order --help`.
 pub(super) fn help() -> String {
     format!("{}\n\n{EXAMPLES}", policies_help())
 }
 
+/// Returns the parser of `--format`, which accepts `lines` and the name of each runner.
 fn formats() -> PossibleValuesParser {
     let runners = RUNNERS.iter().map(|runner| PossibleValue::new(runner.name).help(runner.about));
     PossibleValuesParser::new(
@@ -104,7 +109,7 @@ fn formats() -> PossibleValuesParser {
     )
 }
 
-/// With `objectives`, it is `select`.
+/// Runs `failfirst order` or, with `objectives`, `failfirst select`.
 pub(super) fn run(
     args: Args,
     objectives: Option<Objectives>,
@@ -119,7 +124,7 @@ pub(super) fn run(
     let command = &*args.command;
     if let Some((file, runner)) = args.repeat.zip(runner) {
         let schedule = Schedule::read(&file)?;
-        return hand_over(
+        return launch_or_print(
             Launch { job: &job, runner, schedule, out, checks_order: false },
             command,
             console,
@@ -142,7 +147,11 @@ pub(super) fn run(
     match apply_budget(&order, &mut ordered, rest.as_deref()) {
         // If no later job can be told which tests were left out, they must all run now.
         Err(crate::Error::File(cause)) if !command.is_empty() => {
-            return with_status(Launch::run_unchanged(command, &mut Process::new(console), &cause));
+            return forward_status(Launch::run_unchanged(
+                command,
+                &mut Process::new(console),
+                &cause,
+            ));
         }
         applied => applied?,
     }
@@ -164,12 +173,16 @@ pub(super) fn run(
         console.message("note", &format!("the order is:\n{}", explanation(&chosen, &deferred)));
     }
     let checks_order = !args.independent;
-    hand_over(Launch { job: &order.job, runner, schedule, out, checks_order }, command, console)
+    launch_or_print(
+        Launch { job: &order.job, runner, schedule, out, checks_order },
+        command,
+        console,
+    )
 }
 
 impl Args {
     /// Orders the tests for no particular runner, and returns a step for each, whether it runs or
-    /// is left out. `lines` takes the place of the lines of `--tests`.
+    /// is left out. `lines`, if given, replaces the lines of a `--tests` file.
     pub(super) fn steps(
         self,
         lines: Option<Vec<String>>,
@@ -262,17 +275,22 @@ fn apply_budget(
     ordered.refusal.take().filter(|_| !order.is_trial).map_or(Ok(()), Err)
 }
 
-/// Starts the command or, with none, prints the arguments for it.
-fn hand_over(launch: Launch<'_>, command: &[OsString], console: &Console) -> Result<(), Error> {
+/// Starts the test runner's command or, with none, prints the arguments to start it with.
+fn launch_or_print(
+    launch: Launch<'_>,
+    command: &[OsString],
+    console: &Console,
+) -> Result<(), Error> {
     if !command.is_empty() {
-        return with_status(launch.run(command, &mut Process::new(console)));
+        return forward_status(launch.run(command, &mut Process::new(console)));
     }
     let arguments = launch.arguments().unwrap_or_else(|cause| Arguments::unchanged(&cause));
     console.warnings(arguments.warnings.iter());
-    Ok(console.result(&[&arguments], || quoted(&arguments))?)
+    Ok(console.result(&[&arguments], || shell_lines(&arguments))?)
 }
 
-fn with_status(status: Result<u8, crate::Error>) -> Result<(), Error> {
+/// Turns a test runner's failing exit status into the error that makes it our own.
+fn forward_status(status: Result<u8, crate::Error>) -> Result<(), Error> {
     match status? {
         0 => Ok(()),
         status => Err(Error::Runner(status)),
@@ -292,6 +310,7 @@ fn lines(steps: &[&Step]) -> String {
     steps.iter().flat_map(|step| [&step.test.name, "\n"]).collect()
 }
 
+/// Formats the table of `--explain`, with the tests that are left out last.
 fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
     let mut grid = Grid::new(2, ["test", "reason", "chance", "cost"].map(str::to_owned));
     let unknown = || "-".to_owned();
@@ -309,8 +328,8 @@ fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
     grid.to_string()
 }
 
-/// A line for each run, quoted for a POSIX shell.
-fn quoted(arguments: &Arguments) -> String {
+/// Formats a runner's arguments for a POSIX shell, with a line for each time that it must start.
+fn shell_lines(arguments: &Arguments) -> String {
     let quoter = shlex::Quoter::new().allow_nul(true);
     let line =
         |run: &Vec<String>| quoter.join(run.iter().map(String::as_str)).unwrap_or_default() + "\n";

@@ -1,4 +1,4 @@
-//! `failfirst replay`
+//! `failfirst replay`: scores policies, or test selection, by simulating them on past builds.
 
 use std::path::PathBuf;
 
@@ -16,11 +16,12 @@ use super::select::OBJECTIVES;
 use super::{Console, Error, Host};
 use crate::common::format::counted;
 use crate::dataset::load::{Dataset, Loaded};
-use crate::dataset::orders::OrdersFile;
+use crate::dataset::orders::OrdersWriter;
 use crate::source::coverage::{assume_coverage, read_coverage, read_faults};
 use crate::study::report;
 
-const AGAINST_FAULTS: &[&str] = &["total", "additional", "art", "random"];
+/// The policies that `--faults` scores when no `--policy` is given.
+const DEFAULT_FAULT_POLICIES: &[&str] = &["total", "additional", "art", "random"];
 const EXAMPLES: &str = "Examples:\n  failfirst replay history.csv --policy auto --policy frrmab --budget 50%\n  \
     failfirst replay --coverage lines.txt --faults faults.txt --policy additional\n  \
     failfirst replay --select --objectives failures,ddu --size 25% --score guilty";
@@ -40,7 +41,7 @@ pub(super) struct Args {
     /// An agent for each variant (vts), or one for all (wts) [default: both]
     #[arg(long, ignore_case = true, value_parser = choice(STRATEGIES))]
     strategy: Option<Strategy>,
-    /// When a test does not fit: pass it over, stop there, or pick by expected durations
+    /// When a test does not fit the budget: skip it, stop there, or pick by expected durations
     /// [default: planned for a time, else skip]
     #[arg(long, ignore_case = true, value_parser = choice(Overflow::NAMED))]
     overflow: Option<Overflow>,
@@ -52,7 +53,7 @@ pub(super) struct Args {
     score_from: Option<String>,
     #[command(flatten)]
     runs: Runs,
-    /// Also write every order that was played, as CSV
+    /// Also write every order that was replayed, as CSV
     #[arg(long, value_name = "FILE")]
     orders: Option<PathBuf>,
     /// Per-test coverage for every build, as a report or a folder of them [default: the store's]
@@ -74,6 +75,7 @@ pub(super) struct Args {
     store: FromStore,
 }
 
+/// Parses a share of the tests, such as `25%`, to a number from 0 to 1.
 fn share(typed: &str) -> Result<f64, &'static str> {
     typed
         .parse::<Budget>()
@@ -115,7 +117,7 @@ impl Args {
         self.orders.iter().try_for_each(|orders| check_apart(orders, &inputs))?;
         let histories = self.histories(datasets, console)?;
         let plan = self.plan();
-        let mut orders = self.orders.as_deref().map(OrdersFile::create).transpose()?;
+        let mut orders = self.orders.as_deref().map(OrdersWriter::create).transpose()?;
         let mut scores = Vec::new();
         let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Basis;
         for loaded in histories {
@@ -131,10 +133,10 @@ impl Args {
             let lacking = history.builds().len() - history.builds_with_coverage();
             if lacking > 0 && plan.policies.iter().any(needs_coverage) {
                 let builds = counted(lacking, "build");
-                console.message("note", &format!("for {builds} with no earlier coverage, the policies that go by it order as recent does"));
+                console.message("note", &format!("for {builds} with no earlier coverage, the policies that need coverage fall back to the policy recent"));
             }
         }
-        orders.map(OrdersFile::finish).transpose()?;
+        orders.map(OrdersWriter::finish).transpose()?;
         Ok(scores)
     }
 
@@ -179,14 +181,16 @@ impl Args {
         }))
     }
 
+    /// Returns the replay's plan, with the default policies if none was named.
     fn plan(&self) -> Plan {
-        let defaults = if self.faults.is_some() { AGAINST_FAULTS } else { &[DEFAULT_POLICY] };
+        let defaults =
+            if self.faults.is_some() { DEFAULT_FAULT_POLICIES } else { &[DEFAULT_POLICY] };
         let defaults = defaults.iter().map(|name| name.parse().expect("it is in the list"));
-        let allowance =
+        let test_budget =
             |budget: &Budget| Allowance { budget: budget.clone(), overflow: self.overflow };
         Plan {
             policies: if self.policy.is_empty() { defaults.collect() } else { self.policy.clone() },
-            allowances: self.budget.iter().map(allowance).collect(),
+            allowances: self.budget.iter().map(test_budget).collect(),
             strategy: self.strategy,
             filter: self.score,
             score_from: self.score_from.clone(),

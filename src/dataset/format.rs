@@ -31,7 +31,7 @@ pub struct ExportRequest<'a> {
     pub out: &'a Path,
 }
 
-/// How a dataset format is recognized and read, whether its main table is CSV, JSON Lines or Parquet.
+/// How a dataset format is recognized and read. Its main table may be stored in any way.
 pub(super) struct Importer {
     /// The columns to look for in the main table.
     pub(super) columns: &'static [Column],

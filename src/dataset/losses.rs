@@ -81,7 +81,7 @@ const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
 pub struct Omissions {
     /// The information that reading the export will not restore.
     pub lost: Vec<Loss>,
-    /// The values that are unknown and read back as unknown, but that the format's own tools expect.
+    /// The values that are unknown and so left empty, although the format's own tools expect them.
     pub left_empty: Vec<Loss>,
 }
 

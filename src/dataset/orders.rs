@@ -24,9 +24,9 @@ pub const ORDER_FIELDS: &[Field] = &[
 ];
 
 /// Writes the `--orders` file, which appears at its path only when it is finished.
-pub struct OrdersFile(TableFile);
+pub struct OrdersWriter(TableFile);
 
-impl OrdersFile {
+impl OrdersWriter {
     pub fn create(path: &Path) -> Result<Self, FileError> {
         TableFile::csv(path, ORDER_FIELDS, b',').map(Self)
     }

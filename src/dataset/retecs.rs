@@ -1,7 +1,8 @@
 //! The dataset format of RETECS, a reinforcement learner for test prioritization: one CSV file, in
 //! which a build is a `Cycle`.
 //!
-//! RETECS's own reader wants cycles numbered from 1 with no gaps, and one row for each test in a cycle.
+//! RETECS's own reader wants cycles numbered from 1 with no gaps, and one row for each test in a
+//! cycle.
 
 use std::collections::VecDeque;
 use std::io;

@@ -1,3 +1,5 @@
+//! `export`: what each format keeps, what it reports as lost, and what it refuses to overwrite.
+
 use failfirst::read_dataset;
 use serde_json::{Value, json};
 
@@ -22,7 +24,7 @@ fn our_formats_hold_everything_that_the_store_gives() {
 }
 
 #[test]
-fn coleman_s_layout_numbers_builds_without_gaps_and_maps_back() {
+fn coleman_s_format_numbers_builds_without_gaps_and_maps_back() {
     let sandbox = Sandbox::new();
     let skipped = "2,total,Off,1,skipped\n";
     sandbox.write(
@@ -193,7 +195,7 @@ fn a_folder_replaces_an_earlier_export_and_nothing_else() {
 }
 
 #[test]
-fn nothing_of_the_user_s_is_overwritten_by_a_slip() {
+fn nothing_of_the_user_s_is_overwritten_by_mistake() {
     let sandbox = Sandbox::new();
     sandbox
         .write("a.csv", history(&["A"]))

@@ -1,16 +1,18 @@
-//! The tree models, RETECS, their baselines and the genetic oracle.
+//! The built-in learning policies (tree models and RETECS), their baselines and the genetic oracle.
 
 use crate::features::with_changes;
 use crate::replay::last_order;
 use crate::support::*;
 
+/// Replays a history with these options, and returns the mean NAPFD.
 fn score(history: &str, options: &str) -> f64 {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", history);
     mean(&sandbox.json(&format!("replay a.csv --runs 2 {options}"))[0], "napfd")
 }
 
-/// Twenty tests `M0Test` and so on, of which `fails` says which fail in each build.
+/// Returns a history of twenty tests, `M0Test` and so on. `fails` says whether a test fails in a
+/// build, given their indexes.
 fn planted(builds: usize, fails: impl Fn(usize, usize) -> bool) -> String {
     let result = |build, test| format!("M{test}Test{}", if fails(build, test) { "!" } else { "" });
     let build = |build| (0..20).map(|test| result(build, test)).collect::<Vec<_>>().join(" ");
@@ -76,7 +78,8 @@ fn both_agents_of_retecs_learn_from_both_rewards() {
     for reward in ["rnfail", "timerank"] {
         assert!(score(&steady, &format!("--policy retecs:reward={reward}")) > 0.75, "{reward}");
     }
-    // A table's action changes a reward only where it decides whether a failing test runs.
+    // The tableau agent's action changes its reward only if it decides whether a failing test runs,
+    // so it needs a budget.
     let long = planted(1500, |_, test| test % 7 == 3);
     let [tableau, random] = ["retecs:agent=tableau", "random"]
         .map(|policy| score(&long, &format!("--budget 4tests --policy {policy}")));

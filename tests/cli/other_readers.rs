@@ -1,4 +1,4 @@
-//! Other tools read the Parquet files that we write.
+//! Checks that Polars, PyArrow and DuckDB can read the Parquet files that failfirst writes.
 
 use std::fs::File;
 use std::process::Command;
@@ -53,7 +53,7 @@ fn every_column_has_the_order_that_all_readers_know() {
     }
 }
 
-/// A row as `other_readers.py` prints it.
+/// Converts a row to the JSON that `other_readers.py` prints for it.
 fn as_json(row: Row) -> Value {
     let value = |field: &Field| match field {
         Field::Null => Value::Null,

@@ -1,4 +1,4 @@
-//! Any history, written in each format and read back.
+//! A property test: any history survives each dataset format, apart from what the export reports.
 
 use failfirst::read_dataset;
 use failfirst::testing::{ExportRequest, FORMATS, LossKind};
@@ -12,7 +12,7 @@ use crate::support::*;
 const NAME: &str = "['=@+a\"é,;. \t\r-]{1,3}";
 
 prop_compose! {
-    /// `rich` histories also have what only our own format holds.
+    /// Generates small histories. The `rich` ones also have what only failfirst's format holds.
     fn histories()(
         rich in any::<bool>(),
         numbered in any::<bool>(),
@@ -27,7 +27,7 @@ prop_compose! {
         ),
     ) -> History {
         let mut builder = Builder::default();
-        for (place, variant, test, verdict, ticks, count, failures) in rows {
+        for (index, variant, test, verdict, ticks, count, failures) in rows {
             let (test, details) = builder.test(&tests[test]);
             details.module = rich.then(|| tests[0].clone());
             details.suite = rich.then(|| tests[1].clone());
@@ -36,18 +36,18 @@ prop_compose! {
             let result =
                 TestResult::new(test, verdict).with_seconds(seconds).with_counts(count, failures);
 
-            let number = [10, 2, 3, 40][place];
+            let number = [10, 2, 3, 40][index];
             let name = if numbered { number.to_string() } else { format!("=abcdef{number}") };
-            let start = starts[place]
+            let start = starts[index]
                 .map(|second| Timestamp::new(1_700_000_000 + second, 7 * i32::from(rich)).unwrap());
             let (build, details) = builder.build(&name);
-            details.commit = (place > 0).then(|| format!("-c{place}"));
+            details.commit = (index > 0).then(|| format!("-c{index}"));
             details.branch = rich.then(|| tests[2].clone());
-            details.change = (rich && place > 0).then(|| Change::of_paths(tests[1..place].to_vec()));
+            details.change = (rich && index > 0).then(|| Change::of_paths(tests[1..index].to_vec()));
             details.pull_request = rich.then_some(5);
             details.created_at = start.filter(|_| rich);
             if by_hand || !numbered {
-                builder.position_build(build, place as u64);
+                builder.position_build(build, index as u64);
             }
             let variant = builder.variant(variants.get(variant).map_or("default", String::as_str));
             let job = builder.job(build, variant);
@@ -59,12 +59,12 @@ prop_compose! {
     }
 }
 
-/// A line for each result, with all that is known of it but the details that were `lost`.
+/// Returns a line for each result, with all that is known of it except what was `lost`.
 fn kept(history: &History, lost: &[LossKind]) -> Vec<String> {
     let has = |detail| !lost.contains(&detail);
     let is_kept = |result: &&TestResult| result.is_candidate() || has(LossKind::SkippedResults);
     let jobs = history.jobs().iter().filter(|job| job.results.iter().any(|r| is_kept(&r)));
-    let describe = |place: usize, job: &Job, result: &TestResult| {
+    let describe = |index: usize, job: &Job, result: &TestResult| {
         let build = history.build(job.build);
         let test = history.test(result.test);
         let seconds = result.seconds();
@@ -90,19 +90,19 @@ fn kept(history: &History, lost: &[LossKind]) -> Vec<String> {
         ];
         let details: Vec<_> = details.into_iter().filter(|&(detail, _)| has(detail)).collect();
         let milliseconds = seconds.map(|seconds| (seconds * 1e3).round());
-        format!("{place} {:?} {:?} {milliseconds:?} {details:?}", test.name, result.verdict)
+        format!("{index} {:?} {:?} {milliseconds:?} {details:?}", test.name, result.verdict)
     };
-    let lines = |(place, job): (usize, &Job)| {
+    let lines = |(index, job): (usize, &Job)| {
         job.results
             .iter()
             .filter(is_kept)
-            .map(|result| describe(place, job, result))
+            .map(|result| describe(index, job, result))
             .collect::<Vec<_>>()
     };
     jobs.enumerate().flat_map(lines).collect()
 }
 
-/// Each build's tests that ran, with whether any variant failed them.
+/// Returns each build's tests that ran, with whether any variant failed them.
 fn unions(history: &History) -> Vec<Vec<(&str, bool)>> {
     let union = |jobs: &[Job]| {
         let mut tests = std::collections::BTreeMap::new();
@@ -110,7 +110,7 @@ fn unions(history: &History) -> Vec<Vec<(&str, bool)>> {
             *tests.entry(history.test(result.test).name.as_str()).or_default() |=
                 result.faults() > 0;
         }
-        Vec::<(&str, bool)>::from_iter(tests)
+        tests.into_iter().collect::<Vec<(&str, bool)>>()
     };
     let builds = history.jobs().chunk_by(|one, other| one.build == other.build);
     builds.map(union).filter(|tests| !tests.is_empty()).collect()
@@ -125,8 +125,8 @@ proptest! {
         let sandbox = Sandbox::new();
         for format in FORMATS {
             let out = sandbox.path(format.name);
-            let omissions = (format.write)(&ExportRequest { history: &history, project: "p", out: &out });
-            let lost: Vec<_> = omissions.unwrap().lost.iter().map(|lost| lost.what).collect();
+            let losses = (format.write)(&ExportRequest { history: &history, project: "p", out: &out });
+            let lost: Vec<_> = losses.unwrap().lost.iter().map(|lost| lost.what).collect();
             let back = read_dataset(&out).unwrap();
             if ["csv", "jsonl", "parquet"].contains(&format.name) && lost.is_empty() {
                 prop_assert_eq!(&back, &history, "{}", format.name);

@@ -1,4 +1,4 @@
-//! `stats`, and through it the reading of datasets.
+//! The `stats` command, and through it the reading of datasets.
 
 use failfirst::read_dataset;
 use serde_json::json;
@@ -77,7 +77,7 @@ fn a_table_as_people_save_it_reads_as_the_clean_one() {
 }
 
 #[test]
-fn what_is_wrong_or_ambiguous_is_named_with_its_place() {
+fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
     let sandbox = Sandbox::new();
     for (content, phrases) in [
         (CLEAN.replace("Verdict", "Outcome"), &["a.csv", "\"verdict\" is missing"][..]),

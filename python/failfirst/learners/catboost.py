@@ -1,4 +1,4 @@
-"""CatBoost's YetiRank."""
+"""A policy that ranks tests with CatBoost's YetiRank."""
 
 from typing import Any
 

@@ -1,8 +1,8 @@
-"""Ordering one job's tests, as Gymnasium environments. An episode orders them once.
+"""Gymnasium environments in which an episode orders one job's tests once.
 
 Each takes a row of features for each test, and each test's ``merit``: the higher, the
-earlier it should come. Merit decides only the rewards, so an environment that is to be
-ranked in needs none.
+earlier it should come. Merit decides only the rewards, so an environment that is used
+only for ranking needs none.
 """
 
 import abc
@@ -19,7 +19,7 @@ Action = TypeVar("Action")
 
 
 def scaled(features: ArrayLike) -> Observation:
-    """From -1 to 1, whatever the units. A null is -1, which no value reaches."""
+    """Scales features of any unit to between -1 and 1. Only a null becomes -1 itself."""
     values = numpy.asarray(features, numpy.float64)
     size = numpy.log1p(numpy.abs(values))
     squeezed = numpy.sign(values) * (1 - 1 / (1 + size))
@@ -28,7 +28,10 @@ def scaled(features: ArrayLike) -> Observation:
 
 
 class Ordering(gymnasium.Env[Observation, Action], abc.ABC):
-    """After an episode, ``order`` has the places of the rows, the first to run first."""
+    """The base class of the environments.
+
+    After an episode, ``order`` has the indexes of the rows in the order to run them.
+    """
 
     order: list[int]
 
@@ -79,7 +82,7 @@ class Ordering(gymnasium.Env[Observation, Action], abc.ABC):
 
 
 class PointwiseEnv(Ordering[NDArray[numpy.float32]]):
-    """Sees a test, and scores it from 0 for first to 1 for last.
+    """The agent sees one test, and scores it from 0 for first to 1 for last.
 
     The reward is 1 less the distance from its optimal rank on that scale.
     """
@@ -114,7 +117,7 @@ class PointwiseEnv(Ordering[NDArray[numpy.float32]]):
 
 
 class PairwiseEnv(Ordering[numpy.int64]):
-    """Sees the two tests that a merge sort compares, and picks the one to go first.
+    """The agent sees two tests that a merge sort compares, and picks the first to run.
 
     The reward is 1 if the optimal order agrees, and else 0.
     """
@@ -125,7 +128,7 @@ class PairwiseEnv(Ordering[numpy.int64]):
 
     @property
     def longest_episode(self) -> int:
-        """The comparisons of a merge sort at its worst."""
+        """The number of comparisons that a merge sort makes at worst."""
         count = len(self._rows)
         depth = (count - 1).bit_length()
         return count * depth - (1 << depth) + 1
@@ -150,7 +153,7 @@ class PairwiseEnv(Ordering[numpy.int64]):
 
 
 class ListwiseEnv(Ordering[numpy.int64]):
-    """Sees the tests that are left, a slot each, and picks the slot of the next one.
+    """The agent sees the remaining tests, one to a slot, and picks the next one's slot.
 
     The reward is 1 less its optimal rank among those in the slots, from 0 for first to
     1 for last. Against its rank in the whole order, a failing test that was once passed
@@ -168,7 +171,7 @@ class ListwiseEnv(Ordering[numpy.int64]):
         self.action_space = spaces.Discrete(slots)
 
     def action_masks(self) -> NDArray[numpy.bool_]:
-        """Which slots hold a test."""
+        """Returns whether each slot holds a test."""
         return self._slots >= 0
 
     def _observation_size(self, features: int) -> int:

@@ -1,4 +1,4 @@
-"""LightGBM's LambdaRank."""
+"""A policy that ranks tests with LightGBM's LambdaRank."""
 
 import contextlib
 import io
@@ -11,11 +11,11 @@ from .supervised import Examples, Matrix, Supervised
 
 
 class LightGBM(Supervised):
-    # It refuses a larger one.
+    # LightGBM refuses a larger query group.
     largest_group = 10_000
 
     def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
-        # Left to itself, it picks between rows and columns by timing both.
+        # Without force_col_wise, it times both layouts and picks one, which can vary.
         usual: dict[str, Any] = {
             "random_state": seed,
             "n_jobs": 1,
@@ -26,7 +26,7 @@ class LightGBM(Supervised):
         return ranker.fit(examples.rows, examples.failed, group=examples.group_sizes)
 
     def try_out(self, examples: Examples, parameters: dict[str, Any]) -> None:
-        # It only mentions one that is misspelt, and only if it may speak.
+        # LightGBM only prints a warning for an unknown parameter, and only if verbose.
         with contextlib.redirect_stdout(io.StringIO()) as said:
             self.fit(examples, 0, parameters | {"verbose": 0})
         if unknown := re.search("Unknown parameter: .*", said.getvalue()):

@@ -1,4 +1,4 @@
-"""scikit-learn's random forest, by its chance that a test fails."""
+"""A policy that ranks tests by a scikit-learn random forest's chance that they fail."""
 
 from typing import Any
 

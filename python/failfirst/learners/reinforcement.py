@@ -1,4 +1,4 @@
-"""Stable-Baselines3's agents as policies, in each of the three environments."""
+"""Policies that learn to order tests with Stable-Baselines3's reinforcement learners."""
 
 import abc
 import contextlib
@@ -29,7 +29,7 @@ _SHORT_ROLLOUTS = {"n_steps": 64, "batch_size": 64}
 
 
 class Reinforcement(abc.ABC):
-    """One agent goes on learning, for ``episodes`` on each job in which a test failed.
+    """A policy whose one model trains for ``episodes`` on each job with a failure.
 
     ``data`` is ``full``, or ``balanced`` for as many passing tests as failing ones.
     Further keywords are the algorithm's own parameters.
@@ -73,21 +73,24 @@ class Reinforcement(abc.ABC):
             order = self._order(
                 candidates.features[:, : self._columns], candidates.seed
             )
-        return [candidates.tests[place] for place in order]
+        return [candidates.tests[index] for index in order]
 
     def observe(self, outcomes: Outcomes) -> None:
         for job in outcomes.jobs:
-            places = self._sample(job)
-            if len(places) > 1:
-                merit = _merit([job.outcomes[place] for place in places])
-                rows = job.features[places, : self._columns]
+            indexes = self._sample(job)
+            if len(indexes) > 1:
+                merit = _merit([job.outcomes[index] for index in indexes])
+                rows = job.features[indexes, : self._columns]
                 with _reproducibly():
                     self._train(self._environment(rows, merit), outcomes.seed)
 
     def _sample(self, job: Job) -> list[int]:
-        """A job's tests come shuffled, so its first ones are a random sample."""
-        failing = [place for place, one in enumerate(job.outcomes) if one.failed]
-        passing = [place for place, one in enumerate(job.outcomes) if not one.failed]
+        """Returns the indexes of the tests to train on, or none if no test failed.
+
+        A job's tests come shuffled, so its first ones are a random sample.
+        """
+        failing = [index for index, one in enumerate(job.outcomes) if one.failed]
+        passing = [index for index, one in enumerate(job.outcomes) if not one.failed]
         if not failing:
             return []
         size = min(len(failing), len(passing)) if self._is_balanced else None
@@ -97,7 +100,7 @@ class Reinforcement(abc.ABC):
         if self.model is None:
             make: Any = self._algorithm
             self.model = make("MlpPolicy", environment, seed=seed, **self._parameters)
-            # Its own would leave a folder behind at each training.
+            # The default logger would leave a folder behind at each training.
             self.model.set_logger(Logger(folder=None, output_formats=[]))
         else:
             self.model.set_env(environment)
@@ -120,6 +123,8 @@ class Reinforcement(abc.ABC):
 
 
 class Pointwise(Reinforcement):
+    """A policy that learns to score one test at a time."""
+
     algorithms: ClassVar[Algorithms] = {
         "a2c": A2C,
         "ddpg": DDPG,
@@ -140,6 +145,8 @@ class Pointwise(Reinforcement):
 
 
 class Pairwise(Reinforcement):
+    """A policy that learns which of two tests should run first."""
+
     algorithms = _DISCRETE
 
     def _environment(self, rows: Matrix, merit: Any = None) -> PairwiseEnv:
@@ -147,7 +154,7 @@ class Pairwise(Reinforcement):
 
 
 class Listwise(Reinforcement):
-    """``slots`` is how many tests it sees at once."""
+    """A policy that learns to pick the next test, from ``slots`` tests at a time."""
 
     algorithms = _DISCRETE
 
@@ -162,7 +169,7 @@ class Listwise(Reinforcement):
         return ListwiseEnv(rows, merit, self._slots)
 
     def _act(self, environment: Any, observation: Any) -> Any:
-        """The best of the slots that hold a test."""
+        """Returns the model's best choice among the slots that hold a test."""
         network = self.model.policy
         tensor, _ = network.obs_to_tensor(observation)
         with torch.no_grad():
@@ -175,7 +182,10 @@ class Listwise(Reinforcement):
 
 
 def _merit(outcomes: list[Outcome]) -> list[int]:
-    """By the optimal order: most faults first, then shortest, an untimed one last."""
+    """Returns each test's merit, which is higher the earlier it is in the best order.
+
+    That order has the most faults first, then the shortest, with untimed tests last.
+    """
     keys = [
         (one.faults, -math.inf if one.seconds is None else -one.seconds)
         for one in outcomes
@@ -186,7 +196,10 @@ def _merit(outcomes: list[Outcome]) -> list[int]:
 
 @contextlib.contextmanager
 def _reproducibly() -> Iterator[None]:
-    """One thread gives the same sums on any machine, and suits such small networks."""
+    """Runs PyTorch on one thread, and restores its random generator afterwards.
+
+    One thread gives the same sums on any machine, and suits such small networks.
+    """
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

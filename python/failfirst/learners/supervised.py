@@ -1,4 +1,4 @@
-"""What the supervised learners share: when they train, and on what."""
+"""The base class of the supervised learners, which decides when to train and on what."""
 
 import abc
 import re
@@ -16,7 +16,7 @@ _tried: set[tuple[type, str]] = set()
 
 
 class Examples(NamedTuple):
-    """Each query group's rows are adjacent."""
+    """Training rows and their labels. Each query group's rows are adjacent."""
 
     rows: Matrix
     failed: NDArray[numpy.int64]
@@ -27,7 +27,7 @@ class Examples(NamedTuple):
 
 
 class Supervised(abc.ABC):
-    """Trains afresh on all the earlier jobs in which some tests failed and some passed.
+    """A policy that trains afresh on every earlier job with both passes and failures.
 
     ``retrain`` is ``every`` such job, as in the study, or a growth of the rows such as
     ``25%``. Further keywords are the library's own parameters.
@@ -51,7 +51,10 @@ class Supervised(abc.ABC):
 
     @abc.abstractmethod
     def fit(self, examples: Examples, seed: int, parameters: dict[str, Any]) -> Any:
-        """Gives a model. On one thread by default, so that any machine gives the same."""
+        """Trains and returns a model.
+
+        It uses one thread by default, so that every machine gets the same model.
+        """
 
     def try_out(self, examples: Examples, parameters: dict[str, Any]) -> None:
         """Raises if a parameter is wrong or unknown."""
@@ -77,7 +80,10 @@ class Supervised(abc.ABC):
             self._train(outcomes.seed)
 
     def _try_parameters(self) -> None:
-        """Only a library knows all its parameters, and it checks them only as it trains."""
+        """Checks the parameters by training on a few random rows.
+
+        Only the library knows all its parameters, and it checks them only as it trains.
+        """
         rows = numpy.random.default_rng(0).random((40, self._columns))
         try:
             self.try_out(
@@ -87,6 +93,7 @@ class Supervised(abc.ABC):
             raise ValueError(" ".join(str(error).split())) from error
 
     def _keep(self, rows: Matrix, failed: NDArray[numpy.int64]) -> None:
+        """Stores a job's rows as a query group, or as several if it is too large."""
         parts = -(-len(rows) // (self.largest_group or len(rows)))
         self._groups += [
             (rows[part::parts], failed[part::parts]) for part in range(parts)
@@ -106,6 +113,7 @@ class Supervised(abc.ABC):
 
 
 def _growth(retrain: str) -> float:
+    """Returns the share by which the rows must grow before training again."""
     if found := re.fullmatch(r"every|(\d+\.?\d*)%", str(retrain).lower()):
         return float(found[1] or 0) / 100
     raise ValueError(f'retrain must be every, or a growth such as 25%, not "{retrain}"')

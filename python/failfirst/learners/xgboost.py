@@ -1,4 +1,4 @@
-"""XGBoost's LambdaMART."""
+"""A policy that ranks tests with XGBoost's LambdaMART."""
 
 import re
 import warnings
@@ -15,7 +15,7 @@ class XGBoost(Supervised):
         return ranker.fit(examples.rows, examples.failed, group=examples.group_sizes)
 
     def try_out(self, examples: Examples, parameters: dict[str, Any]) -> None:
-        # It only warns of one that is misspelt.
+        # XGBoost only warns of an unknown parameter.
         with warnings.catch_warnings(record=True, action="always") as warned:
             self.fit(examples, 0, parameters)
         for warning in warned or []:

@@ -8,7 +8,8 @@
 
 use parquet::errors::{ParquetError, Result};
 
-/// The two column orders in Thrift's compact encoding: a union whose field 1 or 2 is an empty struct.
+/// The two column orders in Thrift's compact encoding. Each is a union whose field 1 or 2 is an
+/// empty struct.
 const TYPE_ORDER: [u8; 3] = [0x1c, 0, 0];
 const IEEE_754_TOTAL_ORDER: [u8; 3] = [0x2c, 0, 0];
 

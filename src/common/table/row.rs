@@ -166,7 +166,7 @@ impl<'a> Row<'a> {
     pub fn time(&self, column: usize) -> Result<Option<Timestamp>, String> {
         let time = match self.cells[column] {
             Cell::Time(time) => Some(time),
-            // A year at the front leaves no doubt.
+            // A date that starts with its year is unambiguous.
             Cell::Text(text) if text.get(..4).is_some_and(is_digits) => {
                 DateOrder::DayFirst.parse(text)
             }

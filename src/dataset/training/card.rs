@@ -75,7 +75,7 @@ fn choices(format: Kind, options: &Options) -> Vec<Option<String>> {
         Label::FirstFailure => "failed, and is new or passed its run before",
         Label::NotFlaky => "failed, and is not known to be flaky in that job",
     };
-    let layout = match format {
+    let columns = match format {
         Kind::LibSvm => {
             "A line is `label qid:GROUP NUMBER:VALUE ... # [build, variant, test]`. A null is left out, and some readers take that for 0."
         }
@@ -92,7 +92,7 @@ fn choices(format: Kind, options: &Options) -> Vec<Option<String>> {
                 "Each job to train on keeps as many rows labelled 0 as 1, drawn with seed {seed}."
             )
         }),
-        Some(layout.to_owned()),
+        Some(columns.to_owned()),
     ]
 }
 

@@ -16,7 +16,7 @@ class Request(NamedTuple):
 
 
 class GitHub(ThreadingHTTPServer):
-    """`intercept` may hold a request up, or give the reply to it."""
+    """The mock server. `intercept` may delay a request, or return the reply to it."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -26,7 +26,7 @@ class GitHub(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def handle_error(self, request, client_address):
-        """A client that was killed is no news."""
+        """Ignores a broken connection, since tests kill clients on purpose."""
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-//! RETECS's, RTPTorrent's and TCP-CI's layouts, and JSON Lines.
+//! Writing and reading the dataset formats of RETECS, RTPTorrent and TCP-CI, and JSON Lines.
 
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ const BUILDS: &str = "id,commits,started_at\n\
                       300,ccc1111,2016-01-03 10:00:00\n";
 const IDS: &str = "key,value\nsrc/Old.java,5\nsrc/Main.java,6\nsrc/B.java,9\nsrc/A.java,5\n";
 
-/// The named columns of a dataset, as our own format has them.
+/// Converts a dataset to failfirst's own format, and returns the named columns of each row.
 fn read(sandbox: &Sandbox, dataset: &str, columns: &str) -> Vec<String> {
     sandbox.run(&format!("export {dataset} --out read/back.csv"));
     sandbox.columns("read/back.csv", columns)
@@ -133,7 +133,7 @@ fn tcp_ci_is_written_in_milliseconds_with_ids() {
 }
 
 #[test]
-fn tcp_ci_s_builds_go_by_their_list_and_keep_that_order_elsewhere() {
+fn tcp_ci_s_builds_are_ordered_by_their_list_and_keep_that_order_elsewhere() {
     let sandbox = tcp_ci();
     let columns = "build commit started_at test verdict seconds";
     let expected = [
@@ -163,7 +163,7 @@ fn tcp_ci_s_builds_go_by_their_list_and_keep_that_order_elsewhere() {
 }
 
 #[test]
-fn tcp_ci_s_faults_are_named() {
+fn errors_in_tcp_ci_s_tables_name_the_file_and_line() {
     for (file, content, phrases) in [
         ("exe", EXE.replace("101,2,", "101,4,"), ["exe.csv: line 2", "1, 2 or 3"]),
         ("exe", EXE.replace("5,300", "5,301"), ["exe.csv: line 6", "301 is not in builds.csv"]),
@@ -211,7 +211,7 @@ fn tcp_ci_s_table_of_features_is_in_milliseconds_too() {
 }
 
 #[test]
-fn a_table_of_several_projects_is_refused_in_every_layout() {
+fn a_table_of_several_projects_is_refused_in_every_format() {
     let sandbox = Sandbox::new();
     for (file, header, row, seconds) in [
         ("ours.csv", "build,test,verdict,seconds", "1,A,0,2", "2"),
@@ -239,7 +239,7 @@ fn a_table_of_several_projects_is_refused_in_every_layout() {
 }
 
 #[test]
-fn a_folder_of_several_projects_is_refused_in_every_layout() {
+fn a_folder_of_several_projects_is_refused_in_every_format() {
     let coleman = "BuildId;Name;Verdict;Duration\n1;5;0;2\n";
     let rtptorrent = "travisJobId,testName,duration,count,failures,errors,skipped\n1,A,2,1,0,0,0\n";
     for (files, table) in [

@@ -1,4 +1,4 @@
-//! What spreadsheets and editors do to a table, beyond the usual cases in `stats`.
+//! Reading tables that a spreadsheet or an editor has saved. `stats.rs` has the usual cases.
 
 use failfirst::read_dataset;
 
@@ -65,7 +65,7 @@ fn each_column_of_dates_shows_its_own_order() {
 }
 
 #[test]
-fn a_fault_is_placed_on_the_line_that_an_editor_shows() {
+fn an_error_names_the_line_that_an_editor_shows() {
     let sandbox = Sandbox::new();
     let table = "Title\n\nbuild,test,seconds,verdict\n1,\"two\nlines\",1,0\n\n\n1,B,soon,0\n";
     for end in ["\n", "\r\n", "\r"] {
@@ -100,7 +100,7 @@ fn what_would_be_misread_is_refused() {
 }
 
 #[test]
-fn what_is_valid_but_doubtful_gets_a_note() {
+fn what_is_valid_but_suspicious_gets_a_note() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "a.csv",

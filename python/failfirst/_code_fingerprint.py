@@ -1,4 +1,4 @@
-"""Which code a policy is made of. An experiment's saved runs count only for that edition."""
+"""Fingerprints the code of a policy. If that changes, its saved runs are not reused."""
 
 import ast
 import functools
@@ -11,31 +11,34 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 
 
-class Edition:
-    """All that a module imports, however indirectly, found without importing any of it."""
+class CodeFingerprint:
+    """Identifies a module's code and all that it imports, without importing any of it.
+
+    As a string, it is a hash of the source files and the versions of the libraries.
+    """
 
     def __init__(self, start: str) -> None:
-        self.helpers: set[str] = set()
-        """The module and those that lie with it, unless they are installed."""
+        self.local_modules: set[str] = set()
+        """The module and those that it imports from its folder, unless it is installed."""
         self._sources: dict[str, bytes] = {}
         self._libraries: set[str] = set()
-        own = _top(start)
-        # Each look lists a whole folder of libraries, and many names share a package.
-        home_of = functools.cache(_loose_home)
-        home, waiting, seen = home_of(own), _with_parents(start), set()
+        own = _top_package(start)
+        # Each lookup lists a whole folder of libraries, and many names share a package.
+        folder_of = functools.cache(_local_folder)
+        folder, waiting, seen = folder_of(own), _with_parents(start), set()
         while waiting:
             name = waiting.pop()
-            top = _top(name)
-            # Our version stands for our own code, but not for a learner's libraries.
+            top = _top_package(name)
+            # failfirst's version covers its own code, but not a learner's libraries.
             is_covered = top == "failfirst" and not name.startswith(
                 "failfirst.learners."
             )
             if name in seen or is_covered or top in sys.stdlib_module_names:
                 continue
             seen.add(name)
-            its_home = home_of(top)
-            if home and its_home and its_home.is_relative_to(home):
-                self.helpers.add(name)
+            its_folder = folder_of(top)
+            if folder and its_folder and its_folder.is_relative_to(folder):
+                self.local_modules.add(name)
             elif top not in (own, "failfirst"):
                 self._libraries.add(top)
                 continue
@@ -52,6 +55,7 @@ class Edition:
 
 
 def file_of(name: str) -> Path | None:
+    """Finds a module's file, without importing it or its packages."""
     top, *below = name.split(".")
     if not (spec := _spec_of(top)):
         return None
@@ -65,6 +69,7 @@ def file_of(name: str) -> Path | None:
 
 
 def _imports(name: str, path: Path, text: bytes) -> Iterator[str]:
+    """Yields the name of everything that a module's source imports."""
     package = name if path.stem == "__init__" else name.rpartition(".")[0]
     for node in ast.walk(ast.parse(text, path)) if path.suffix == ".py" else []:
         if isinstance(node, ast.Import):
@@ -80,26 +85,27 @@ def _imports(name: str, path: Path, text: bytes) -> Iterator[str]:
 def _spec_of(top: str) -> ModuleSpec | None:
     if top == "failfirst":
         return sys.modules[top].__spec__
-    # Unlike importlib.util.find_spec, this pays no heed to what was imported before.
+    # Unlike importlib.util.find_spec, this ignores what was imported before.
     specs = (finder.find_spec(top, None) for finder in sys.meta_path)
     return next(filter(None, specs), None)
 
 
-def _loose_home(top: str) -> Path | None:
-    """The folder that it is imported from, unless that is one of installed libraries."""
+def _local_folder(top: str) -> Path | None:
+    """Returns the folder that a package is imported from, unless it is installed there."""
     if top == "failfirst" or not (spec := _spec_of(top)):
         return None
-    home = Path(
+    folder = Path(
         next(iter(spec.submodule_search_locations or [spec.origin or ""]))
     ).parent
-    return None if any(home.glob("*.dist-info")) else home.resolve()
+    return None if any(folder.glob("*.dist-info")) else folder.resolve()
 
 
-def _top(name: str) -> str:
+def _top_package(name: str) -> str:
     return name.partition(".")[0]
 
 
 def _with_parents(name: str) -> list[str]:
+    """Returns ``a``, ``a.b`` and ``a.b.c`` for ``a.b.c``."""
     parts = name.split(".")
     return [".".join(parts[: end + 1]) for end in range(len(parts))]
 

@@ -1,7 +1,7 @@
-"""Imports a policy's module as it now stands on disk, for the length of one call.
+"""Imports a policy's module afresh from disk, for the length of one call.
 
-A worker or a notebook lives long. It must not go on with an older edition, or with what
-an earlier call left in the module's globals.
+A worker or a notebook lives long. It must not keep using an older version of the code,
+or what an earlier call left in the module's globals.
 """
 
 import contextlib
@@ -11,21 +11,23 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 
-from . import _turns
-from ._edition import Edition, file_of
+from . import _policy_lock
+from ._code_fingerprint import CodeFingerprint, file_of
 from .errors import UsageError
 
 
-class Modules(contextlib.ExitStack):
+class ModuleLoader(contextlib.ExitStack):
+    """Imports modules afresh, and restores ``sys.path`` and ``sys.modules`` on exit."""
+
     def __init__(self) -> None:
         super().__init__()
         self._loaded: dict[str, tuple[ModuleType, str]] = {}
         self._fresh: set[str] = set()
 
     def load(self, name: str, folder: Path) -> tuple[ModuleType, str]:
-        """Also gives its edition. It is sought in the folder first."""
+        """Returns a module and its code's fingerprint. Looks in ``folder`` first."""
         if name not in self._loaded:
-            with _turns.lock:
+            with _policy_lock.lock:
                 self._loaded[name] = self._import(name, str(folder.absolute()))
         return self._loaded[name]
 
@@ -34,28 +36,28 @@ class Modules(contextlib.ExitStack):
         importlib.invalidate_caches()
         if top != "failfirst" and PathFinder.find_spec(top, [home]):
             sys.path.insert(0, home)
-            self.callback(_leave_path, home)
+            self.callback(_remove_from_path, home)
         if top == "__main__" or top in sys.stdlib_module_names or not file_of(name):
             raise UsageError(f"no module {name} is in {home}, or installed")
-        for helper in Edition(name).helpers - self._fresh:
-            self._fresh.add(helper)
-            self.callback(_put_back, helper, sys.modules.pop(helper, None))
-        # Cached bytecode goes by a file's size and second, and so can outlive a quick edit.
+        for local in CodeFingerprint(name).local_modules - self._fresh:
+            self._fresh.add(local)
+            self.callback(_restore_module, local, sys.modules.pop(local, None))
+        # Cached bytecode is matched by size and whole seconds, so it can miss a quick edit.
         before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
             module = importlib.import_module(name)
         finally:
             sys.dont_write_bytecode = before
-        # Only now is all in reach, since the module may have added to sys.path.
-        return module, str(Edition(name))
+        # Only now can every import be found, since the module may have added to sys.path.
+        return module, str(CodeFingerprint(name))
 
 
-def _leave_path(folder: str) -> None:
+def _remove_from_path(folder: str) -> None:
     with contextlib.suppress(ValueError):
         sys.path.remove(folder)
 
 
-def _put_back(name: str, module: ModuleType | None) -> None:
-    with _turns.lock:
+def _restore_module(name: str, module: ModuleType | None) -> None:
+    with _policy_lock.lock:
         sys.modules.pop(name, None)
         sys.modules.update({name: module} if module else {})

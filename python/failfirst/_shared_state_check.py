@@ -1,34 +1,40 @@
-"""Catches a policy whose copies share what they learn, as through a global.
+"""Detects a policy whose instances share what they learn, for example through a global.
 
-Its later runs would know their answers. No inspection can find all such ways, so this
-asks fresh copies to rank a build, before and after another copy has learned from it.
+Its later runs would already know the results that they are scored on. Inspection cannot
+find every kind of sharing, so fresh instances rank a build before and after another
+instance has observed it, and their order must not change.
 """
 
 import contextlib
 from collections.abc import Callable, Iterator
 
-from . import _turns
+from . import _policy_lock
 from .errors import PolicyError
 from .policy import Outcomes
 
-# Copies can also differ by luck of their own, so this many must agree on each side.
+# Instances can also differ by unseeded randomness, so this many must agree on each side.
 _BEFORE, _AFTER = 3, 11
 
 
-def is_lesson(outcomes: Outcomes) -> bool:
-    """Only a failure that came late is sure to change a learner's order."""
+def has_late_failure(outcomes: Outcomes) -> bool:
+    """Returns whether a failing test was ranked after a passing one.
+
+    Only such a build is sure to change a learner's order.
+    """
     verdicts = [outcome.failed for outcome in outcomes]
     return verdicts != sorted(verdicts, reverse=True)
 
 
 @contextlib.contextmanager
-def refusing_a_leak(label: str, fresh_order: Callable[[], list[str]]) -> Iterator[None]:
-    """Goes around the learning."""
+def refusing_shared_state(
+    label: str, fresh_order: Callable[[], list[str]]
+) -> Iterator[None]:
+    """Raises if the ``observe`` call within it changes the order of fresh instances."""
 
     def agree(order: list[str], copies: int) -> bool:
         return all(fresh_order() == order for _ in range(copies - 1))
 
-    with _turns.lock:
+    with _policy_lock.lock:
         before = fresh_order()
         is_steady = agree(before, _BEFORE)
         yield

@@ -1,4 +1,4 @@
-"""Makes copies of a policy that share nothing."""
+"""Makes instances of a policy that share no state."""
 
 import contextlib
 import copy
@@ -16,25 +16,33 @@ _GIVE_CLASS = "give its class, or a functools.partial of that"
 
 
 def class_of(source: Any) -> type:
+    """Returns the class behind a class, a partial of one, or an instance."""
     source = source.func if isinstance(source, functools.partial) else source
     return source if isinstance(source, type) else type(source)
 
 
-def maker(label: str, source: Any, options: dict[str, Any]) -> Callable[[], Policy]:
-    """``source`` is a class, a partial of one, or an instance."""
+def policy_factory(
+    label: str, source: Any, options: dict[str, Any]
+) -> Callable[[], Policy]:
+    """Returns a function that makes an independent instance of a policy.
+
+    ``source`` is a class or a partial of one, which is called with ``options``, or an
+    instance, which is deep-copied.
+    """
     if isinstance(source, type | functools.partial):
         try:
             inspect.signature(source).bind(**options)
         except TypeError as error:
             raise UsageError(f"{class_of(source).__name__}(): {error}") from None
-        return lambda: _apart(source(**options))
+        return lambda: _with_own_class_data(source(**options))
     if options:
         raise UsageError(f"{label} is not a class, so it takes no options")
     _check_copyable(label, source)
-    return lambda: _apart(copy.deepcopy(source))
+    return lambda: _with_own_class_data(copy.deepcopy(source))
 
 
 def _check_copyable(label: str, policy: Policy) -> None:
+    """Refuses an instance that cannot be copied, or whose copies would still use it."""
     copied: dict[int, Any] = {}
     try:
         copy.deepcopy(policy, copied)
@@ -42,16 +50,18 @@ def _check_copyable(label: str, policy: Policy) -> None:
         raise UsageError(
             f"{label} cannot be copied ({error}); {_GIVE_CLASS}"
         ) from error
-    # deepcopy keeps the originals there, and copies no function.
-    for held in gc.get_referents(*copied.get(id(copied), [])):
-        if any(id(target) in copied for target in _bound_to(held)):
+    # The memo lists the original objects under its own id. deepcopy copies no function,
+    # so one that is bound to an original stays bound to it.
+    for member in gc.get_referents(*copied.get(id(copied), [])):
+        if any(id(target) in copied for target in _bound_to(member)):
             raise UsageError(
-                f"{label} cannot be copied, since {held.__qualname__} would go on "
+                f"{label} cannot be copied, since {member.__qualname__} would go on "
                 f"using the original; {_GIVE_CLASS}"
             )
 
 
 def _bound_to(function: object) -> Iterator[object]:
+    """Yields what a function holds on to: its ``self``, closure or default values."""
     if isinstance(function, BuiltinMethodType):
         yield function.__self__
     elif isinstance(function, FunctionType):
@@ -59,8 +69,12 @@ def _bound_to(function: object) -> Iterator[object]:
         yield from function.__defaults__ or []
 
 
-def _apart(policy: Policy) -> Policy:
-    """A ``seen = {}`` in a class's body would carry one run's answers into the next."""
+def _with_own_class_data(policy: Policy) -> Policy:
+    """Gives an instance its own copy of each data attribute of its class.
+
+    A ``seen = {}`` in a class's body would otherwise carry one run's results into the
+    next.
+    """
     own = getattr(policy, "__dict__", {})
     inherited = {
         name: value

@@ -1,4 +1,4 @@
-"""Stands between the replay and one copy of a policy."""
+"""Passes the native module's calls to one instance of a policy, and checks its orders."""
 
 import copy
 import functools
@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy
 from numpy.typing import NDArray
 
-from . import _turns
-from ._leaks import is_lesson, refusing_a_leak
+from . import _policy_lock
+from ._shared_state_check import has_late_failure, refusing_shared_state
 from .errors import PolicyError
 from .policy import FEATURES, Candidates, Job, Outcome, Outcomes, Policy
 
@@ -23,27 +23,31 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _SEEDS = 2**31
 
 
-class Agent:
-    """It may check for a leak once for each item that it can take from ``leak_checks``."""
+class PolicyAdapter:
+    """Wraps one instance of a policy, and seeds and times each call to it.
+
+    ``checks_left`` is shared by all the instances of the policy. Each check for shared
+    state takes one item from it.
+    """
 
     def __init__(
         self,
         label: str,
         make: Callable[[], Policy],
         seed: int,
-        leak_checks: Iterator[bool],
+        checks_left: Iterator[bool],
     ) -> None:
-        self._label, self._make, self._leak_checks = label, make, leak_checks
+        self._label, self._make, self._checks_left = label, make, checks_left
         self._policy, _ = self._call(make, seed + 2)
         self._last: Candidates | None = None
 
     def rank(
         self, build: dict[str, Any], offered: dict[str, Any]
     ) -> tuple[list[int], float]:
-        """Gives the places of the offered tests in order, and the seconds taken."""
+        """Returns the indexes of the tests in the policy's order, and its seconds."""
         tests = tuple(offered["tests"])
         candidates = Candidates(
-            **_known(build),
+            **_build_fields(build),
             tests=tests,
             expected_seconds=dict(zip(tests, offered["expected_seconds"], strict=True)),
             variant=offered["variant"],
@@ -53,20 +57,20 @@ class Agent:
         order, seconds = self._call(
             lambda: self._order(self._policy, candidates), build["seed"]
         )
-        places = {test: place for place, test in enumerate(tests)}
+        indexes = {test: index for index, test in enumerate(tests)}
         ranked = [
-            places.pop(test, -1) if isinstance(test, str) else -1 for test in order
+            indexes.pop(test, -1) if isinstance(test, str) else -1 for test in order
         ]
-        if places or len(ranked) > len(tests):
-            raise self._refusal(_fault(order, tests))
+        if indexes or len(ranked) > len(tests):
+            raise self._bad_order(_describe_problem(order, tests))
         return ranked, seconds
 
     def observe(
         self, build: dict[str, Any], order: list[Any], jobs: list[dict[str, Any]]
     ) -> float:
-        """Gives the seconds taken."""
+        """Tells the policy a build's outcomes, and returns the seconds that it took."""
         outcomes = Outcomes(
-            **_known(build),
+            **_build_fields(build),
             in_order=list(map(Outcome._make, order)),
             jobs=[
                 Job(
@@ -77,37 +81,40 @@ class Agent:
                 for job in jobs
             ],
         )
-        with self._leak_check(outcomes):
+        with self._shared_state_check(outcomes):
             learn = functools.partial(self._policy.observe, outcomes)
             return self._call(learn, build["seed"] + 1)[1]
 
-    def _leak_check(self, outcomes: Outcomes) -> AbstractContextManager[None]:
+    def _shared_state_check(self, outcomes: Outcomes) -> AbstractContextManager[None]:
+        """Returns a check to put around ``observe``, if this build suits one."""
         last = self._last
-        if last and is_lesson(outcomes) and next(self._leak_checks, False):
-            return refusing_a_leak(self._label, lambda: self._fresh_order(last))
+        if last and has_late_failure(outcomes) and next(self._checks_left, False):
+            return refusing_shared_state(self._label, lambda: self._fresh_order(last))
         return nullcontext()
 
     def _fresh_order(self, candidates: Candidates) -> list[str]:
+        """Returns the order of a new instance, which has observed nothing."""
         # A policy may change what it is given.
-        twin = copy.deepcopy(candidates)
-        return self._call(lambda: self._order(self._make(), twin), candidates.seed)[0]
+        copied = copy.deepcopy(candidates)
+        return self._call(lambda: self._order(self._make(), copied), candidates.seed)[0]
 
     def _order(self, policy: Policy, candidates: Candidates) -> list[str]:
         order: object = policy.rank(candidates)
-        # Scores by name would pass for an order, and so would a set.
+        # A dict of scores or a set is iterable too, but is not an order.
         if not isinstance(order, Iterable) or isinstance(order, dict | set | frozenset):
-            raise self._refusal(f"gave a {type(order).__name__}")
+            raise self._bad_order(f"gave a {type(order).__name__}")
         return list(order)
 
-    def _refusal(self, fault: str) -> PolicyError:
+    def _bad_order(self, problem: str) -> PolicyError:
         return PolicyError(
-            f"{self._label}: rank {fault}; give a list with each of "
+            f"{self._label}: rank {problem}; give a list with each of "
             "candidates.tests once, such as candidates.by_score(scores)"
         )
 
     def _call(self, work: Callable[[], T], seed: int) -> tuple[T, float]:
-        with _turns.lock:
-            _turns.seed_generators(seed)
+        """Runs the policy's code with the generators seeded, and times it."""
+        with _policy_lock.lock:
+            _policy_lock.seed_generators(seed)
             start = time.perf_counter()
             try:
                 return work(), time.perf_counter() - start
@@ -116,7 +123,8 @@ class Agent:
                 raise
 
 
-def _known(build: dict[str, Any]) -> dict[str, Any]:
+def _build_fields(build: dict[str, Any]) -> dict[str, Any]:
+    """Returns the fields that ``Candidates`` and ``Outcomes`` share."""
     micros = build["microseconds"]
     start = None if micros is None else _EPOCH + timedelta(microseconds=micros)
     return {
@@ -133,7 +141,8 @@ def _matrix(cells: bytes | None) -> NDArray[numpy.float64] | None:
     return numpy.frombuffer(bytearray(cells), numpy.float64).reshape(-1, len(FEATURES))
 
 
-def _fault(order: list[Any], tests: tuple[str, ...]) -> str:
+def _describe_problem(order: list[Any], tests: tuple[str, ...]) -> str:
+    """Says why an order does not have each of the tests exactly once."""
     known = set(tests)
     for test in order:
         if not isinstance(test, str) or test not in known:
