@@ -127,6 +127,18 @@ fn a_missing_or_damaged_source_is_refused() {
 }
 
 #[test]
+fn a_panic_of_the_parquet_crate_is_a_one_line_error() {
+    let sandbox = Sandbox::new();
+    let mut bytes = std::fs::read(in_repository("fuzz/seeds/delta.parquet")).unwrap();
+    bytes[87] = 0;
+    let output = sandbox.write("a.parquet", bytes).command("stats a.parquet", &[]).assert().code(1);
+    let message = String::from_utf8_lossy(&output.get_output().stderr);
+    // Only a caught panic has this cause.
+    assert!(message.contains("damaged") && message.contains("it cannot be decoded"), "{message}");
+    assert_eq!(message.lines().count(), 1, "{message}");
+}
+
+#[test]
 fn lists_the_tests_that_stand_out() {
     let sandbox = Sandbox::new();
     let builds = [
