@@ -19,7 +19,8 @@ mod store;
 mod study;
 
 pub use common::files::unpack;
-pub use common::table::{Cell, Field, Kind};
+pub use common::table::{Cell, Field, Kind, MemoryTable, is_catching_panics};
+pub use dataset::load::Dataset;
 pub use dataset::read as read_dataset;
 pub use error::Error;
 pub use study::cluster::{Cluster, Ended, Task};
@@ -34,7 +35,7 @@ pub mod testing {
     pub use crate::common::table::{Column, Row, read as read_table};
     pub use crate::dataset::load::Source;
     pub use crate::dataset::training::write as write_features;
-    pub use crate::dataset::{Detail, Export, FORMATS};
+    pub use crate::dataset::{ExportRequest, FORMATS, LossKind};
     pub use crate::harvest::service::{Remote, Search, search};
     pub use crate::live::runners::RUNNERS;
     pub use crate::store::{ChangeRecord, CoverageRecord, JobRecord, RunRecord, Store};

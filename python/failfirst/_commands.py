@@ -1,14 +1,17 @@
-"""The commands as functions. A keyword that is None leaves the command's default."""
+"""The commands as functions. A keyword that is None keeps the command's default."""
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
-from ._arguments import Dataset, Several, StrPath, several
-from ._call import Call
+from . import _native
+from ._arguments import Dataset, Several, StrPath, as_list, command_line, path_or_table
+from ._host import Host
+from ._results import Scores, Step
 from .errors import UsageError
 from .policy import Policy
 
@@ -16,15 +19,19 @@ if TYPE_CHECKING:
     from distributed import Client
 
 AnyPolicy: TypeAlias = str | Policy | type[Policy]
-Line: TypeAlias = dict[str, Any]
+JsonObject: TypeAlias = dict[str, Any]
 
 
-class Rules(TypedDict, total=False):
+class AssemblyOptions(TypedDict, total=False):
+    """The keywords that say how a history is assembled from a store."""
+
     config: StrPath | None
     granularity: str | None
 
 
-class Fetching(Rules, total=False):
+class HarvestOptions(AssemblyOptions, total=False):
+    """The keywords that say which jobs are harvested, and how."""
+
     since: str | date | None
     until: str | date | None
     branch: Several[str] | None
@@ -41,7 +48,9 @@ class Fetching(Rules, total=False):
     timeout: int | None
 
 
-class Mining(Fetching, total=False):
+class MineOptions(HarvestOptions, total=False):
+    """The further keywords of ``mine``."""
+
     store: StrPath | None
     project: str | None
     repo: StrPath | None
@@ -49,7 +58,9 @@ class Mining(Fetching, total=False):
     seed: int | None
 
 
-class Replaying(Rules, total=False):
+class ReplayOptions(AssemblyOptions, total=False):
+    """The further keywords of ``replay``."""
+
     budget: Several[str] | None
     strategy: str | None
     overflow: str | None
@@ -62,7 +73,9 @@ class Replaying(Rules, total=False):
     store: StrPath | None
 
 
-class Ordering(Rules, total=False):
+class OrderOptions(AssemblyOptions, total=False):
+    """The further keywords of ``order``."""
+
     variant: str | None
     budget: str | None
     strategy: str | None
@@ -79,12 +92,11 @@ class Ordering(Rules, total=False):
     rest: StrPath | None
 
 
-def extract(*files: Several[StrPath]) -> list[Line]:
-    """The results in logs, reports, folders or zips: a dict a file."""
-    with Call() as call:
-        return call.run(
-            "extract", {}, [path for some in files for path in several(some)]
-        )
+def extract(*files: Several[StrPath]) -> list[JsonObject]:
+    """Returns the test results in logs, reports, folders or zips: a dict for each file."""
+    paths = [path for some in files for path in as_list(some)]
+    with Host() as host:
+        return _run("extract", {}, paths, host)
 
 
 def mine(
@@ -92,16 +104,20 @@ def mine(
     out: StrPath,
     *,
     policy: Several[AnyPolicy] | None = None,
-    **options: Unpack[Mining],
-) -> Line:
-    """The main job: harvests a project, and writes its dataset, report and orders.
+    **options: Unpack[MineOptions],
+) -> JsonObject:
+    """Harvests a project, and writes its dataset, report and orders.
 
-    If the service fails to give some jobs, it writes them all the same, marked as
+    If some jobs cannot be downloaded, it still writes the outputs, marked as
     incomplete, and then raises ``ServiceError``.
     """
-    with Call() as call:
-        given = {"out": out, "policy": _named(policy, call), **_only(Mining, options)}
-        (mined,) = call.run("mine", given, [source])
+    with Host() as host:
+        given = {
+            "out": out,
+            "policy": _policy_names(policy, host),
+            **_checked(MineOptions, options),
+        }
+        (mined,) = _run("mine", given, [source], host)
         return mined
 
 
@@ -111,39 +127,45 @@ def mine_corpus(
     *,
     store: StrPath | None = None,
     scheduler: str | Client | None = None,
-    **options: Unpack[Fetching],
-) -> list[Line]:
+    **options: Unpack[HarvestOptions],
+) -> list[JsonObject]:
     """Mines many sources, or those that a file lists, into one Parquet corpus.
 
-    Gives each project's row of the catalog. One that failed has its ``problem`` there,
-    and it is an error only if they all did. If a partition lacks jobs that its service
-    failed to give, it writes the corpus and then raises ``ServiceError``.
+    Returns each project's row of the catalog. A project that failed has its ``problem``
+    there, and the call raises only if they all failed. If some of a project's jobs
+    cannot be downloaded, it writes the corpus and then raises ``ServiceError``.
     """
     is_list_file = isinstance(projects, str | os.PathLike)
-    with Call() as call:
+    with Host() as host:
         given = {
             "corpus": True,
             "from": projects if is_list_file else None,
             "out": out,
             "store": store,
-            "scheduler": call.name_scheduler(scheduler),
-            **_only(Fetching, options),
+            "scheduler": host.name_scheduler(scheduler),
+            **_checked(HarvestOptions, options),
         }
-        return call.run("mine", given, [] if is_list_file else several(projects))
+        return _run("mine", given, [] if is_list_file else as_list(projects), host)
 
 
 def replay(
     dataset: Several[Dataset] | None = None,
     *,
     policy: Several[AnyPolicy] | None = None,
-    **options: Unpack[Replaying],
-) -> list[Line]:
-    """Scores policies: a dict for each dataset, policy, budget, strategy and variant."""
-    with Call() as call:
-        files = [call.dataset_file(one) for one in _some("dataset", dataset)]
-        given = {"policy": _named(policy, call), **_only(Replaying, options)}
-        given["budget"] = _some("budget", options.get("budget"))
-        return call.run("replay", given, files)
+    **options: Unpack[ReplayOptions],
+) -> list[Scores]:
+    """Scores policies on past builds. With no dataset, it reads the store.
+
+    Returns a dict for each dataset, policy, budget, strategy and variant.
+    """
+    with Host() as host:
+        datasets = [path_or_table(one) for one in _nonempty_list("dataset", dataset)]
+        given = {
+            "policy": _policy_names(policy, host),
+            **_checked(ReplayOptions, options),
+        }
+        given["budget"] = _nonempty_list("budget", options.get("budget"))
+        return _native.replay(command_line(given), datasets, host)
 
 
 @overload
@@ -154,7 +176,7 @@ def order(
     policy: AnyPolicy | None = None,
     strict: bool = True,
     explain: Literal[False] = False,
-    **options: Unpack[Ordering],
+    **options: Unpack[OrderOptions],
 ) -> list[str]: ...
 
 
@@ -166,8 +188,8 @@ def order(
     policy: AnyPolicy | None = None,
     strict: bool = True,
     explain: Literal[True],
-    **options: Unpack[Ordering],
-) -> list[Line]: ...
+    **options: Unpack[OrderOptions],
+) -> list[Step]: ...
 
 
 def order(
@@ -177,51 +199,67 @@ def order(
     policy: AnyPolicy | None = None,
     strict: bool = True,
     explain: bool = False,
-    **options: Unpack[Ordering],
-) -> list[str] | list[Line]:
-    """The next build's tests, in order. With ``explain``, a dict for each.
+    **options: Unpack[OrderOptions],
+) -> list[str] | list[Step]:
+    """Returns the next build's tests in order or, with ``explain``, a dict for each.
 
     ``tests`` are names, or the path of a file of them. Unlike the command, it raises if
     the store cannot be read, unless ``strict`` is false.
     """
-    with Call() as call:
-        is_named = tests is not None and not isinstance(tests, str | os.PathLike)
+    with Host() as host:
+        is_list = tests is not None and not isinstance(tests, str | os.PathLike)
         given = {
             "store": store,
-            "tests": call.list_file(several(tests)) if is_named else tests,
-            "policy": _named(policy, call),
+            "tests": None if is_list else tests,
+            "policy": _policy_names(policy, host),
             "strict": strict,
             "explain": explain,
-            **_only(Ordering, options),
+            **_checked(OrderOptions, options),
         }
-        steps = call.run("order", given)
-    return steps if explain else [step["test"] for step in steps]
+        steps = _native.order(
+            command_line(given), as_list(tests) if is_list else None, host
+        )
+    return steps if explain else [step["test"] for step in steps if step["runs"]]
 
 
 def experiment(
     plan: StrPath, out: StrPath, *, scheduler: str | Client | None = None
-) -> Line:
+) -> JsonObject:
     """Runs a plan's grid of replays, and writes its statistics, tables and report."""
-    with Call() as call:
-        given = {"out": out, "scheduler": call.name_scheduler(scheduler)}
-        (done,) = call.run("experiment", given, [plan])
+    with Host() as host:
+        given = {"out": out, "scheduler": host.name_scheduler(scheduler)}
+        (done,) = _run("experiment", given, [plan], host)
         return done
 
 
-def _named(policy: Several[AnyPolicy] | None, call: Call) -> list[str]:
-    return call.name_policies(_some("policy", policy))
+def _run(
+    command: str, options: dict[str, Any], operands: list[StrPath], host: Host
+) -> list[JsonObject]:
+    """Runs a command in this process, and returns the lines that ``--json`` prints."""
+    printed = _native.call([command, *command_line(options, operands)], host)
+    return [json.loads(line) for line in printed.splitlines()]
 
 
-def _some(keyword: str, given: object) -> list[Any]:
-    """An empty list, as from a glob that matched nothing, must not pass for the default."""
+def _policy_names(policy: Several[AnyPolicy] | None, host: Host) -> list[str]:
+    """Returns the value of ``--policy`` for each policy."""
+    return host.name_policies(_nonempty_list("policy", policy))
+
+
+def _nonempty_list(keyword: str, given: object) -> list[Any]:
+    """Returns a keyword's values as a list, which is empty for None.
+
+    An empty list is refused. It may come from a glob that matched nothing, and must not
+    be taken for the default.
+    """
     if given is None:
         return []
-    if not (found := several(given)):
+    if not (found := as_list(given)):
         raise UsageError(f"{keyword} lists nothing; give at least one")
     return found
 
 
-def _only(known: type, options: Any) -> dict[str, Any]:
+def _checked(known: type, options: Any) -> dict[str, Any]:
+    """Returns the options, or raises if the TypedDict ``known`` lacks one of them."""
     for keyword in options:
         if keyword not in known.__annotations__:
             choices = ", ".join(known.__annotations__)

@@ -1,33 +1,54 @@
 //! Loads a history, from a dataset or from the store.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use failfirst_engine::history::History;
 use failfirst_engine::progress::Progress;
 
 use super::Error;
-use crate::assemble::describe_set_aside;
-use crate::assemble::{Assembled, Audit, assemble};
+use crate::assemble::{Assembled, Audit, assemble, describe_set_aside};
 use crate::common::config::Config;
-use crate::dataset;
+use crate::common::table::{MemoryTable, Table};
 use crate::store::Store;
 
-/// Where a history comes from.
+/// Where on disk a history is loaded from.
 pub enum Source {
+    /// A dataset's file or folder.
     Dataset(PathBuf),
-    Store { folder: PathBuf, config: Config },
+    /// A store, whose jobs are assembled into a history.
+    Store {
+        /// The store's folder.
+        folder: PathBuf,
+        /// The rules of assembly.
+        config: Config,
+    },
 }
 
-/// A history, and what it is called.
+/// A dataset to read, on disk or in memory.
+pub enum Dataset {
+    /// A dataset's file or folder.
+    Path(PathBuf),
+    /// A table that the calling program holds.
+    Table {
+        /// What results and messages call the table.
+        name: String,
+        /// The table's columns and rows.
+        table: Arc<dyn MemoryTable>,
+    },
+}
+
+/// A history that has been loaded, with its name and any audit.
 pub struct Loaded {
-    /// The dataset's path, or the store's project or else its folder.
+    /// The dataset's path or name. For a store, its project or else its folder.
     pub name: String,
     pub history: History,
-    /// Only a store has one.
+    /// Which jobs were used or set aside. Only a history from a store has an audit.
     pub audit: Option<Audit>,
 }
 
 impl Loaded {
+    /// Wraps the history that was assembled from the store in `folder`.
     pub fn from_store(Assembled { history, audit }: Assembled, folder: &Path) -> Self {
         let project = Some(audit.project.clone()).filter(|name| !name.is_empty());
         let name = project.unwrap_or_else(|| folder.display().to_string());
@@ -35,19 +56,32 @@ impl Loaded {
     }
 }
 
+impl Dataset {
+    /// Reads the dataset, with a note to `progress` of anything assumed or left out.
+    pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
+        let (name, history) = match self {
+            Self::Path(path) => (path.display().to_string(), super::read_path(path, progress)?),
+            Self::Table { name, table } => {
+                let open =
+                    |columns| Ok(Table::in_memory(name.as_ref(), Arc::clone(table), columns));
+                (name.clone(), super::import(name.as_ref(), open, progress)?)
+            }
+        };
+        Ok(Loaded { name, history, audit: None })
+    }
+}
+
 impl Source {
+    /// Returns the path of the dataset or of the store.
     pub fn path(&self) -> &Path {
         let (Self::Dataset(path) | Self::Store { folder: path, .. }) = self;
         path
     }
 
+    /// Reads the dataset, or assembles the store's history. Fails if the store has no usable job.
     pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
         match self {
-            Self::Dataset(path) => Ok(Loaded {
-                name: path.display().to_string(),
-                history: dataset::read_noting(path, progress)?,
-                audit: None,
-            }),
+            Self::Dataset(path) => Dataset::Path(path.clone()).load(progress),
             Self::Store { folder, config } => {
                 let assembled = assemble(&Store::open(folder)?, config, progress)?;
                 Ok(Loaded::from_store(usable(assembled, folder)?, folder))
@@ -56,6 +90,8 @@ impl Source {
     }
 }
 
+/// Returns an assembled history if it uses any job. Otherwise fails, with the reasons why the jobs
+/// were set aside.
 pub fn usable(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
     if assembled.audit.jobs_used > 0 {
         return Ok(assembled);

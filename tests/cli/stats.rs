@@ -1,4 +1,4 @@
-//! `stats`, and through it the reading of datasets.
+//! The `stats` command, and through it the reading of datasets.
 
 use failfirst::read_dataset;
 use serde_json::json;
@@ -77,7 +77,7 @@ fn a_table_as_people_save_it_reads_as_the_clean_one() {
 }
 
 #[test]
-fn what_is_wrong_or_ambiguous_is_named_with_its_place() {
+fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
     let sandbox = Sandbox::new();
     for (content, phrases) in [
         (CLEAN.replace("Verdict", "Outcome"), &["a.csv", "\"verdict\" is missing"][..]),
@@ -124,6 +124,18 @@ fn a_missing_or_damaged_source_is_refused() {
     sandbox.fails("stats .", 1, &["name a dataset file"]);
     sandbox.fails("stats", 1, &["no store", "harvest"]);
     sandbox.fails("stats a.csv --granularity case", 2, &["apply to a store"]);
+}
+
+#[test]
+fn a_panic_of_the_parquet_crate_is_a_one_line_error() {
+    let sandbox = Sandbox::new();
+    let mut bytes = std::fs::read(in_repository("fuzz/seeds/delta.parquet")).unwrap();
+    bytes[87] = 0;
+    let output = sandbox.write("a.parquet", bytes).command("stats a.parquet", &[]).assert().code(1);
+    let message = String::from_utf8_lossy(&output.get_output().stderr);
+    // Only a caught panic has this cause.
+    assert!(message.contains("damaged") && message.contains("it cannot be decoded"), "{message}");
+    assert_eq!(message.lines().count(), 1, "{message}");
 }
 
 #[test]

@@ -1,37 +1,50 @@
-//! Tables in CSV, JSON Lines and Parquet, as rows of cells. Knows nothing of what the columns mean.
+//! Reads and writes tables in CSV, JSON Lines and Parquet, as rows of cells. It knows nothing of
+//! what the columns mean.
+//!
+//! A reader lists the [`Column`]s that it wants. [`Table`] finds them under any of their names, and
+//! passes each [`Row`] to a callback, which asks for a cell by its column's index in that list.
+//! Reading accepts tables as people save them, with any usual separator, decimal mark or date
+//! order, and refuses a value that could be read in two ways. [`TableFile`] writes a table.
 
-mod arrow_spans;
 mod cell;
-mod column_orders;
-mod conventions;
-mod guard;
+mod column_conventions;
+mod csv_escape;
 mod header;
-mod markdown;
-mod panics;
+mod markdown_escape;
+mod parquet_durations;
+mod parquet_footer;
+mod parquet_panics;
 mod read_csv;
 mod read_jsonl;
+mod read_memory;
 mod read_parquet;
 mod row;
-mod text;
+mod source;
+mod text_file;
 mod write;
 
 use std::fs::File;
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-pub use cell::Cell;
-use conventions::Conventions;
+pub use cell::{Cell, Kind};
+use column_conventions::Conventions;
 pub use header::Column;
-use header::Header;
-pub use markdown::markdown_text;
-pub use row::{Row, Snapshot};
+pub use markdown_escape::markdown_text;
+pub use parquet_panics::is_catching_panics;
+use read_memory::InMemory;
+pub use read_memory::MemoryTable;
+pub use row::{RepeatDetector, Row};
+use source::Source;
 pub use write::{Field, TableFile};
 
 use failfirst_engine::interrupt;
 
 use super::files::{AtPath, FileError};
 
+/// Why a table cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -40,49 +53,23 @@ pub enum Error {
     Invalid { path: PathBuf, problem: String },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Text,
-    /// Text, but in a column of whole numbers `1,002` and `1002.0` are `1002`.
-    Id,
-    /// The same, but `1.0` stays as it is, since it may be a version.
-    Label,
-    Integer,
-    Number,
-    Time,
-    Flag,
-}
-
-/// A table file in one format.
-trait Source {
-    fn header(&self) -> &Header;
-
-    /// What a position in the file is called: a line, or a row.
-    fn unit(&self) -> &'static str;
-
-    /// Whether the format itself shows that a point is the decimal mark.
-    fn implies_decimal_point(&self) -> bool;
-
-    /// Shows each row's position, and its cells in the wanted columns or what is wrong with it.
-    fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String>;
-}
-
-type Visit<'a> = dyn FnMut(u64, Result<&[Cell<'_>], String>) -> ControlFlow<()> + 'a;
-
-/// A table file of which only the header has been read.
+/// A table that is open for reading, of which only the header has been read.
 pub struct Table {
-    path: PathBuf,
+    /// The file's path, or the name of a table in memory.
+    name: PathBuf,
+    is_file: bool,
     columns: &'static [Column],
     source: Box<dyn Source>,
 }
 
 impl Table {
-    /// A column that is missing is no error until rows are read.
+    /// Opens a table file, detects its format, and locates `columns` in its header. A missing
+    /// column is not an error until rows are read.
     pub fn open(path: &Path, columns: &'static [Column]) -> Result<Self, Error> {
         let invalid = |problem: String| Error::Invalid { path: path.to_owned(), problem };
         if !std::fs::metadata(path).at("read", path)?.is_file() {
             return Err(invalid(
-                "a table is read twice, so it must be a plain file; save it to one".to_owned(),
+                "a table is read more than once, so it must be a plain file and not a pipe; save it to a file".to_owned(),
             ));
         }
         let mut magic = Vec::new();
@@ -91,42 +78,50 @@ impl Table {
             if magic == b"PAR1" || path.extension().is_some_and(|e| e == "parquet") {
                 return Ok(Box::new(read_parquet::Parquet::open(path, columns)?));
             }
-            let head = text::head(path)?;
+            let head = text_file::head(path)?;
             Ok(if read_jsonl::is_json(path, &head) {
                 Box::new(read_jsonl::JsonLines::open(path, columns)?)
             } else {
                 Box::new(read_csv::Csv::open(path, &head, columns)?)
             })
         };
-        Ok(Self { path: path.to_owned(), columns, source: open().map_err(invalid)? })
+        Ok(Self { name: path.to_owned(), is_file: true, columns, source: open().map_err(invalid)? })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// Locates `columns` in a table in memory. Errors call the table `name`.
+    pub fn in_memory(name: &Path, table: Arc<dyn MemoryTable>, columns: &'static [Column]) -> Self {
+        let source = Box::new(InMemory::new(table, columns));
+        Self { name: name.to_owned(), is_file: false, columns, source }
     }
 
-    /// How many of the required columns it lacks.
-    pub fn missing(&self) -> usize {
+    /// Returns the path of the table's file, or `None` for a table in memory.
+    pub fn path(&self) -> Option<&Path> {
+        self.is_file.then_some(&self.name)
+    }
+
+    /// Returns how many of the required columns the table lacks.
+    pub fn missing_columns(&self) -> usize {
         self.source.header().missing(self.columns).len()
     }
 
-    /// Whether a column goes by any but the first of its names.
+    /// Returns whether the table has a column under one of its aliases, and not its preferred name.
     pub fn uses_alias(&self, column: usize) -> bool {
         let found = self.source.header().found[column].as_ref();
         found.is_some_and(|(_, name)| self.columns[column].rank_of(name) > Some(0))
     }
 
-    /// The names of its columns, wanted or not.
+    /// Returns the names of all the table's columns, wanted or not.
     pub fn column_names(&self) -> &[String] {
         &self.source.header().names
     }
 
-    /// Whether it has a named column that the reader did not ask for.
+    /// Returns whether the table has a named column that the reader did not ask for.
     pub fn has_unwanted_columns(&self) -> bool {
         self.source.header().found.iter().flatten().count() < self.column_names().len()
     }
 
-    /// Shows `visit` each row. What it rejects ends the reading, and is reported with its place.
+    /// Calls `visit` for each row. The first bad row ends the reading, with an error that gives its
+    /// line or row number.
     pub fn read(&self, visit: impl FnMut(&Row<'_>) -> Result<(), String>) -> Result<(), Error> {
         let mut rejection = None;
         self.walk(visit, |problem| {
@@ -136,7 +131,7 @@ impl Table {
         rejection.map_or(Ok(()), |problem| Err(self.invalid(problem)))
     }
 
-    /// The same, but a bad row costs only itself. Gives what was wrong with each.
+    /// Calls `visit` for each row, skipping the bad ones. Returns what was wrong with each of them.
     pub fn read_past_problems(
         &self,
         visit: impl FnMut(&Row<'_>) -> Result<(), String>,
@@ -149,7 +144,7 @@ impl Table {
         Ok(problems)
     }
 
-    /// Whether there is a first row, and it passes `test`.
+    /// Returns whether the table has a first row, and that row passes `test`.
     pub fn first_row_is(&self, test: impl Fn(&Row<'_>) -> bool) -> bool {
         let conventions = Conventions::new(&*self.source, self.columns);
         let mut passes = false;
@@ -160,6 +155,7 @@ impl Table {
         scanned.is_ok() && passes
     }
 
+    /// Calls `visit` for each row, and `reject` with the problem of each bad one, until it breaks.
     fn walk(
         &self,
         mut visit: impl FnMut(&Row<'_>) -> Result<(), String>,
@@ -171,18 +167,20 @@ impl Table {
             interrupt::check();
             match cells.and_then(|cells| visit(&Row::new(cells, &conventions))) {
                 Ok(()) => ControlFlow::Continue(()),
-                Err(problem) => reject(format!("{} {position}: {problem}", self.source.unit())),
+                Err(problem) => {
+                    reject(format!("{} {position}: {problem}", self.source.position_name()))
+                }
             }
         });
         scanned.map_err(|problem| self.invalid(problem))
     }
 
     fn invalid(&self, problem: String) -> Error {
-        Error::Invalid { path: self.path.clone(), problem }
+        Error::Invalid { path: self.name.clone(), problem }
     }
 }
 
-/// Opens a table and shows `visit` each row.
+/// Opens a table file, and calls `visit` for each row.
 pub fn read(
     path: &Path,
     columns: &'static [Column],

@@ -1,0 +1,262 @@
+//! The dataset format of COLEMAN, a bandit-based test prioritizer: a folder for each variant, and
+//! one for their total.
+//!
+//! COLEMAN's tools want tests numbered, and each file's builds numbered from 1 with no gaps. So an
+//! export also writes maps from those numbers back to the real names, and an import applies them.
+
+use std::borrow::Borrow;
+use std::path::{Path, PathBuf};
+
+use failfirst_engine::history::{BuildId, History, Job, TestId};
+use foldhash::HashMap;
+
+use super::format::{self, ExportRequest, Format, Importer};
+use super::results::{self, NameMaps};
+use super::{LossKind, Omissions, flat};
+use crate::common::files::{self, FileError, FileNames};
+use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
+
+pub(super) static FORMAT: Format =
+    Format { name: "coleman", extensions: &["coleman"], write: export, importer: &IMPORTER };
+
+static IMPORTER: Importer = Importer {
+    columns: &results::numbered_columns(&["BuildId"]),
+    recognizes: |_| true,
+    main_files,
+    read: |table, note| results::read(table, read_name_maps(table)?, note),
+};
+
+/// What COLEMAN's format cannot hold, besides what no published format can.
+const LOST: &[LossKind] = &[
+    LossKind::SkippedResults,
+    LossKind::SkippedBuilds,
+    LossKind::TimePrecision,
+    LossKind::UnknownFailureCounts,
+];
+/// What is left empty if it is unknown, although COLEMAN's own tools expect a value.
+const LEFT_EMPTY: &[LossKind] =
+    &[LossKind::UnknownDurations, LossKind::UnknownStartTimes, LossKind::UnknownCaseCounts];
+
+const FEATURES: &str = "features-engineered";
+const VARIANTS: &str = "data-variants";
+const TEST_NAMES: &str = "test-names.csv";
+const BUILD_NAMES: &str = "build-names.csv";
+const TOTAL: &str = "total";
+
+/// The `Duration` that is written for an untimed test. COLEMAN divides by a job's total duration,
+/// and under WTS it runs no test after one whose duration is empty.
+const NOMINAL_SECONDS: f64 = 1e-6;
+
+/// The columns of COLEMAN's table `data-variants`. `features-engineered` has all but the last.
+pub const FIELDS: &[Field] = &[
+    Field::new("Id", Kind::Integer).about("The row's number, from 1."),
+    Field::new("Name", Kind::Integer)
+        .about("The test's number, the same in every folder. See test-names.csv."),
+    Field::new("BuildId", Kind::Integer)
+        .about("The build's number in this folder. See build-names.csv."),
+    Field::new("Duration", Kind::Number)
+        .about("Seconds. 0.000001 if unknown, or if the whole job took no time."),
+    Field::new("CalcPrio", Kind::Integer).about("Always 0."),
+    Field::new("LastRun", Kind::Text).about("When the job started, in UTC. Empty if unknown."),
+    Field::new("NumRan", Kind::Integer).about("The cases behind the result."),
+    Field::new("NumErrors", Kind::Integer).about("The test's faults."),
+    Field::new("Verdict", Kind::Integer).about("1 for a failure, else 0."),
+    Field::new("Cycle", Kind::Integer).about("The same as BuildId."),
+    Field::new("LastResults", Kind::Text).about("Always []."),
+    Field::new("Seconds", Kind::Number).about("The duration as it was measured. Empty if unknown."),
+    Field::new("Variant", Kind::Text).about("The variant's name. Only in data-variants."),
+];
+const TEST_FIELDS: &[Field] = &[Field::new("Name", Kind::Integer), Field::new("Test", Kind::Text)];
+const BUILD_FIELDS: &[Field] = &[
+    Field::new("BuildId", Kind::Integer),
+    Field::new("Build", Kind::Text),
+    Field::new("Commit", Kind::Text),
+];
+
+/// Refuses a folder that holds anything but an earlier output of [`write`]. A published dataset
+/// has files of the same names, but no map of test names.
+pub fn check_replaceable(root: &Path) -> Result<(), FileError> {
+    let has_map = root.join(TEST_NAMES).is_file();
+    files::check_replaceable(root, |path| has_map && is_own_file(path))
+}
+
+/// Returns whether a path has the file name of one that a COLEMAN export writes.
+fn is_own_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let table = name.strip_suffix(".csv").or(name.strip_suffix(".parquet"));
+    [TEST_NAMES, BUILD_NAMES].contains(&name)
+        || table.is_some_and(|table| [FEATURES, VARIANTS].contains(&table))
+}
+
+fn export(
+    &ExportRequest { history, project, out }: &ExportRequest<'_>,
+) -> Result<Omissions, FileError> {
+    check_replaceable(out)?;
+    format::publish_folder(out, |root| write(history, project, root))?;
+    Ok(Omissions::of_published(history, LOST, LEFT_EMPTY))
+}
+
+/// Writes a history into `root` in COLEMAN's format, in folders named `PROJECT@VARIANT`.
+pub fn write(history: &History, project: &str, root: &Path) -> Result<(), FileError> {
+    let jobs = flat::jobs_that_ran(history);
+    let writer = Writer { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
+
+    let project = FileNames::default().claim(project);
+    let mut names = FileNames::default();
+    let total = root.join(format!("{project}@{}", names.claim(TOTAL)));
+    writer.write_folder(&total, flat::unions(&jobs))?;
+    writer.write_table(&total, VARIANTS, FIELDS, jobs.iter().copied())?;
+    for variant in history.variants() {
+        let own: Vec<&Job> = jobs.iter().copied().filter(|job| job.variant == variant).collect();
+        // GitLabCI Torrent makes the same replacements in the names of its folders.
+        let name =
+            history.variant_name(variant).replace(|c| "!#$%^&*()[]{};:,.<>?|`~=+".contains(c), "_");
+        if !own.is_empty() {
+            writer.write_folder(
+                &root.join(format!("{project}@{}", names.claim(&name.replace('/', "-")))),
+                own.into_iter(),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Numbers the tests from 1 by first appearance, and writes the map from numbers to names.
+fn number_tests(
+    history: &History,
+    jobs: &[&Job],
+    map: &Path,
+) -> Result<HashMap<TestId, i64>, FileError> {
+    let mut table = TableFile::csv(map, TEST_FIELDS, b';')?;
+    let mut numbers = HashMap::default();
+    for result in jobs.iter().flat_map(|job| job.candidates()) {
+        let next = numbers.len() as i64 + 1;
+        if *numbers.entry(result.test).or_insert(next) == next {
+            table.write(&[Cell::Integer(next), Cell::Text(&history.test(result.test).name)])?;
+        }
+    }
+    table.finish().map(|()| numbers)
+}
+
+/// Writes the folders of one COLEMAN export.
+struct Writer<'a> {
+    history: &'a History,
+    numbers: HashMap<TestId, i64>,
+}
+
+impl Writer<'_> {
+    /// Writes a folder's table of results and its map of builds. `jobs` has one job for each build.
+    fn write_folder(
+        &self,
+        folder: &Path,
+        jobs: impl Iterator<Item = impl Borrow<Job>>,
+    ) -> Result<(), FileError> {
+        let builds = self.write_table(folder, FEATURES, &FIELDS[..FIELDS.len() - 1], jobs)?;
+        let mut map = TableFile::csv(&folder.join(BUILD_NAMES), BUILD_FIELDS, b';')?;
+        for (build, number) in builds.into_iter().zip(1..) {
+            let build = self.history.build(build);
+            map.write(&[
+                Cell::Integer(number),
+                Cell::Text(&build.name),
+                Cell::text(build.commit.as_deref()),
+            ])?;
+        }
+        map.finish()
+    }
+
+    /// Writes a table as both CSV and Parquet. Returns its builds, in the order of their numbers.
+    fn write_table(
+        &self,
+        folder: &Path,
+        name: &str,
+        fields: &'static [Field],
+        jobs: impl Iterator<Item = impl Borrow<Job>>,
+    ) -> Result<Vec<BuildId>, FileError> {
+        let mut tables = [
+            TableFile::csv(&folder.join(format!("{name}.csv")), fields, b';')?,
+            TableFile::parquet(&folder.join(format!("{name}.parquet")), fields)?,
+        ];
+        let mut builds = Vec::new();
+        let mut id = 0;
+        for job in jobs {
+            let job = job.borrow();
+            builds.extend(Some(job.build).filter(|build| builds.last() != Some(build)));
+            let build = builds.len() as i64;
+            let started_at =
+                job.started_at.map(|time| time.strftime("%Y-%m-%d %H:%M:%S%.6f").to_string());
+            let is_timed = job.candidates().any(|result| result.seconds() > Some(0.0));
+            for result in job.candidates() {
+                id += 1;
+                let duration = result.seconds().filter(|_| is_timed).unwrap_or(NOMINAL_SECONDS);
+                let row = [
+                    Cell::Integer(id),
+                    Cell::Integer(self.numbers[&result.test]),
+                    Cell::Integer(build),
+                    Cell::Number(duration),
+                    Cell::Integer(0),
+                    Cell::text(started_at.as_deref()),
+                    Cell::count(result.count()),
+                    Cell::Integer(result.faults().into()),
+                    Cell::Integer((result.faults() > 0).into()),
+                    Cell::Integer(build),
+                    Cell::Text("[]"),
+                    Cell::number(result.seconds()),
+                    Cell::Text(self.history.variant_name(job.variant)),
+                ];
+                tables.iter_mut().try_for_each(|table| table.write(&row[..fields.len()]))?;
+            }
+        }
+        tables.into_iter().try_for_each(TableFile::finish).map(|()| builds)
+    }
+}
+
+/// Returns the most detailed table in one COLEMAN folder or, given the folder above those, the
+/// most detailed table of each project.
+fn main_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = format::entries(folder);
+    let suffix = format!("@{TOTAL}");
+    let is_total = |entry: &&PathBuf| format::normalized_name(entry).ends_with(&suffix);
+    let Some(total) = entries.iter().find(is_total) else { return most_detailed_table(folder) };
+    let total_name = format::normalized_name(total);
+    let project_prefix = total_name.trim_end_matches(TOTAL);
+    let other_projects =
+        entries.iter().filter(|entry| !format::normalized_name(entry).starts_with(project_prefix));
+    [total].into_iter().chain(other_projects).flat_map(|entry| most_detailed_table(entry)).collect()
+}
+
+/// Returns a list of the table in a folder that has the most detail, preferring Parquet.
+fn most_detailed_table(folder: &Path) -> Vec<PathBuf> {
+    let names =
+        [VARIANTS, FEATURES].map(|table| ["parquet", "csv"].map(|e| format!("{table}.{e}")));
+    format::first_of(folder, names.as_flattened())
+}
+
+/// Reads the maps from numbers to names that failfirst wrote with a table, if there are any.
+fn read_name_maps(table: &Table) -> Result<NameMaps, table::Error> {
+    const TESTS: &[Column] =
+        &[Column::required(&["Name"], Kind::Id), Column::required(&["Test"], Kind::Text)];
+    const BUILDS: &[Column] = &[
+        Column::required(&["BuildId"], Kind::Id),
+        Column::required(&["Build"], Kind::Text),
+        Column::optional(&["Commit"], Kind::Text),
+    ];
+    let text =
+        |row: &Row<'_>, column| row.required_text(column, &mut String::new()).map(str::to_owned);
+    let mut maps = NameMaps::default();
+    if !table.path().is_some_and(|file| is_own_file(&format::normalized_name(file))) {
+        return Ok(maps);
+    }
+    if let Some(path) = format::find_beside(table, &format!("../{TEST_NAMES}")) {
+        table::read(&path, TESTS, |row| {
+            maps.tests.insert(text(row, 0)?, text(row, 1)?);
+            Ok(())
+        })?;
+    }
+    if let Some(path) = format::find_beside(table, BUILD_NAMES) {
+        table::read(&path, BUILDS, |row| {
+            maps.builds.insert(text(row, 0)?, (text(row, 1)?, text(row, 2).ok()));
+            Ok(())
+        })?;
+    }
+    Ok(maps)
+}

@@ -1,0 +1,232 @@
+//! Counts what a history has and a dataset format cannot hold, so that an export can report it.
+
+use failfirst_engine::history::{Build, DEFAULT_VARIANT, History, Job, Test, TestResult, Verdict};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// A kind of information that an export can lose or leave empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LossKind {
+    /// Which variant each result came from.
+    Variants,
+    /// Which jobs belong to the same build.
+    JobsOfBuilds,
+    /// Results that were skipped, or ran no case.
+    SkippedResults,
+    /// Builds in which every test was skipped.
+    SkippedBuilds,
+    /// The names of builds, which are replaced with numbers.
+    BuildNames,
+    /// The commit of each build.
+    Commits,
+    /// The files and lines that each build changed.
+    CodeChanges,
+    /// Per-test coverage.
+    Coverage,
+    /// Which tests a budget kept out of a job.
+    DeferredTests,
+    /// The branch of each build.
+    Branches,
+    /// The pull request of each build.
+    PullRequests,
+    /// When each build was requested.
+    CreationTimes,
+    /// When each job started.
+    StartTimes,
+    /// The part of a time that is finer than a microsecond.
+    TimePrecision,
+    /// Whether each job passed, failed or was cut off.
+    JobStatuses,
+    /// Which part of a test's name is its suite.
+    Suites,
+    /// The module of each test.
+    Modules,
+    /// Which results are flaky.
+    FlakyMarks,
+    /// The number of cases behind each result.
+    CaseCounts,
+    /// The number of failing cases, in a result with several.
+    FailureCounts,
+    /// The number of failing cases, in a result that did not fail.
+    AcceptedFailures,
+    /// The part of a duration that is finer than a millisecond.
+    DurationPrecision,
+    /// That a failed result's number of failing cases is unknown. It is written as 1.
+    UnknownFailureCounts,
+    /// Durations that are unknown, and so are left empty.
+    UnknownDurations,
+    /// Start times that are unknown, and so are left empty.
+    UnknownStartTimes,
+    /// Numbers of cases that are unknown, and so are left empty.
+    UnknownCaseCounts,
+}
+
+/// What failfirst's own format holds, and no published format does.
+const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
+    LossKind::CodeChanges,
+    LossKind::Branches,
+    LossKind::PullRequests,
+    LossKind::CreationTimes,
+    LossKind::JobStatuses,
+    LossKind::Suites,
+    LossKind::Modules,
+    LossKind::FlakyMarks,
+    LossKind::AcceptedFailures,
+];
+
+/// What an export loses or leaves empty. Only what the exported history really has is listed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Omissions {
+    /// The information that reading the export will not restore.
+    pub lost: Vec<Loss>,
+    /// The values that are unknown and so left empty, although the format's own tools expect them.
+    pub left_empty: Vec<Loss>,
+}
+
+/// One kind of information that an export loses or leaves empty, and how much of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Loss {
+    /// The kind of information.
+    pub what: LossKind,
+    /// The number of variants, builds, jobs, tests or results affected, as the explanation says.
+    pub count: usize,
+    /// The loss in words, as the command prints it.
+    pub explanation: String,
+}
+
+impl Omissions {
+    /// Counts these kinds of loss in a history, and keeps the ones that occur.
+    pub(super) fn of(history: &History, lost: &[LossKind], left_empty: &[LossKind]) -> Self {
+        let find = |kinds: &[LossKind]| {
+            kinds.iter().filter_map(|kind| kind.describe(kind.count(history))).collect()
+        };
+        // No format holds coverage or deferred tests. Only the store does.
+        Self {
+            lost: find(&[lost, &[LossKind::Coverage, LossKind::DeferredTests]].concat()),
+            left_empty: find(left_empty),
+        }
+    }
+
+    /// Counts the losses of a published format: these, and all that only failfirst's format holds.
+    pub(super) fn of_published(
+        history: &History,
+        lost: &[LossKind],
+        left_empty: &[LossKind],
+    ) -> Self {
+        Self::of(history, &[lost, ONLY_IN_OWN_FORMAT].concat(), left_empty)
+    }
+
+    /// Adds the loss of the names of this many builds, which the writer replaced with numbers.
+    pub(super) fn with_renamed(mut self, builds: usize) -> Self {
+        self.lost.splice(..0, LossKind::BuildNames.describe(builds));
+        self
+    }
+}
+
+impl LossKind {
+    /// Returns how many variants, builds, jobs, tests or results would suffer this loss.
+    fn count(self, history: &History) -> usize {
+        let all_jobs = history.jobs().iter();
+        let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
+        let builds =
+            |has: fn(&Build) -> bool| history.builds().iter().filter(|build| has(build)).count();
+        let tests =
+            |has: fn(&Test) -> bool| history.tests().iter().filter(|test| has(test)).count();
+        let jobs = |has: fn(&Job) -> bool| all_jobs.clone().filter(|job| has(job)).count();
+        let results = |has: fn(&TestResult) -> bool| {
+            all_jobs.clone().flat_map(|job| &job.results).filter(|result| has(result)).count()
+        };
+        match self {
+            Self::Variants => match history.variants().next() {
+                Some(only) if history.variants().len() == 1 => {
+                    (history.variant_name(only) != DEFAULT_VARIANT).into()
+                }
+                _ => history.variants().len(),
+            },
+            Self::JobsOfBuilds => by_build.filter(|jobs| jobs.len() > 1).count(),
+            Self::SkippedResults => results(|result| !result.is_candidate()),
+            Self::SkippedBuilds => by_build
+                .filter(|jobs| jobs.iter().flat_map(Job::candidates).next().is_none())
+                .count(),
+            Self::BuildNames => history.builds().len(),
+            Self::Commits => builds(|build| build.commit.is_some()),
+            Self::CodeChanges => builds(|build| build.change.is_some()),
+            Self::Coverage => history.builds_with_coverage(),
+            Self::DeferredTests => jobs(|job| !job.deferred.is_empty()),
+            Self::Branches => builds(|build| build.branch.is_some()),
+            Self::PullRequests => builds(|build| build.pull_request.is_some()),
+            Self::CreationTimes => builds(|build| build.created_at.is_some()),
+            Self::StartTimes => jobs(|job| job.started_at.is_some()),
+            Self::TimePrecision => {
+                let is_fine = |time: Timestamp| time.subsec_nanosecond() % 1_000 != 0;
+                let times = |job: &Job| [job.started_at, history.build(job.build).created_at];
+                all_jobs.clone().filter(|job| times(job).into_iter().flatten().any(is_fine)).count()
+            }
+            Self::JobStatuses => jobs(|job| job.status.is_some()),
+            Self::Suites => tests(|test| test.suite.is_some() || test.case.is_some()),
+            Self::Modules => tests(|test| test.module.is_some()),
+            Self::FlakyMarks => results(|result| result.flaky),
+            Self::CaseCounts => results(|result| result.count().is_some()),
+            Self::FailureCounts => results(|result| result.faults() > 1),
+            Self::AcceptedFailures => {
+                results(|result| result.verdict != Verdict::Failed && result.failures() > Some(0))
+            }
+            Self::DurationPrecision => results(|result| {
+                let is_finer = |seconds: f64| (seconds * 1e3).round() / 1e3 != seconds;
+                result.is_candidate() && result.seconds().is_some_and(is_finer)
+            }),
+            Self::UnknownFailureCounts => {
+                results(|result| result.verdict == Verdict::Failed && result.failures() < Some(1))
+            }
+            Self::UnknownDurations => {
+                results(|result| result.is_candidate() && result.seconds().is_none())
+            }
+            Self::UnknownStartTimes => jobs(|job| job.started_at.is_none()),
+            Self::UnknownCaseCounts => {
+                results(|result| result.is_candidate() && result.count().is_none())
+            }
+        }
+    }
+
+    /// Describes this loss for `count` items. Returns `None` if `count` is 0.
+    fn describe(self, count: usize) -> Option<Loss> {
+        let (noun, words) = match self {
+            Self::Variants => ("variant", "left out which of {} each result came from"),
+            Self::JobsOfBuilds => ("build", "split {} into one for each variant"),
+            Self::SkippedResults => ("result", "left out {} that ran no case (skipped)"),
+            Self::SkippedBuilds => ("build", "left out {} in which every test was skipped"),
+            Self::BuildNames => ("build", "replaced the name of {} with a new number"),
+            Self::Commits => ("build", "left out the commit of {}"),
+            Self::CodeChanges => ("build", "left out the code change of {}"),
+            Self::Coverage => ("build", "left out the coverage known to {}"),
+            Self::DeferredTests => ("job", "left out which tests a budget kept out of {}"),
+            Self::Branches => ("build", "left out the branch of {}"),
+            Self::PullRequests => ("build", "left out the pull request of {}"),
+            Self::CreationTimes => ("build", "left out the creation time of {}"),
+            Self::StartTimes => ("job", "left out the start time of {}"),
+            Self::TimePrecision => ("job", "cut the times of {} to microseconds"),
+            Self::JobStatuses => ("job", "left out the status of {}"),
+            Self::Suites => ("test", "left out which part is the suite in the name of {}"),
+            Self::Modules => ("test", "left out the module of {}"),
+            Self::FlakyMarks => ("result", "left out the flaky mark of {}"),
+            Self::CaseCounts => ("result", "left out the count of cases in {}"),
+            Self::FailureCounts => ("result", "left out the count of failures in {} with several"),
+            Self::AcceptedFailures => ("result", "left out the failures in {} that did not fail"),
+            Self::DurationPrecision => ("result", "rounded the duration of {} to milliseconds"),
+            Self::UnknownFailureCounts => {
+                ("failed result", "wrote 1 for the unknown count of failures in {}")
+            }
+            Self::UnknownDurations => ("result", "left the unknown duration of {} empty"),
+            Self::UnknownStartTimes => ("job", "left the unknown start time of {} empty"),
+            Self::UnknownCaseCounts => ("result", "left the unknown count of cases in {} empty"),
+        };
+        let counted = format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let explanation = match (self, count) {
+            (Self::Variants, 1) => "left out the variant's name".to_owned(),
+            _ => words.replace("{}", &counted),
+        };
+        (count > 0).then_some(Loss { what: self, count, explanation })
+    }
+}
