@@ -10,8 +10,9 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::combine::{add_up, take_worst, take_worst_attempt};
 use super::layout::Build;
-use super::merge::{Merged, Parts, add_up, take_worst, take_worst_attempt};
+use super::merge::{Merged, Parts};
 use super::stable_name::stable;
 use super::weigh::Entry;
 use super::{Error, Layout, Reason, evidence};

@@ -227,7 +227,9 @@ impl<'a> Layout<'a> {
             all.push((name, Some(Timestamp::now())));
             let placed = match self.first() {
                 0 => Some(place_builds(&all).0).filter(|placed| placed.len() == all.len()),
-                _ => self.earlier.sequence.place(&all).filter(|_| !self.earlier.may_have(name)),
+                _ => {
+                    self.earlier.sequence.order_next(&all).filter(|_| !self.earlier.may_have(name))
+                }
             };
             placed?.iter().position(|&place| place == new)
         })

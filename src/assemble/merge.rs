@@ -12,12 +12,12 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use super::combine::{add_up, take_worst};
 use super::environments::environment;
 use super::hash::hash;
 use super::identity::Identities;
 use super::job_files::Run;
 use super::nested_classes::top_jvm_class;
-use super::retries::absorb_attempt;
 use super::stable_name;
 use crate::common::secrets::numbered;
 
@@ -236,33 +236,4 @@ pub(super) fn name_at_level(part: &mut Printed, granularity: Option<Granularity>
         None => part.suite.clone(),
         Some(case) => test_name::join(&part.suite, case),
     }
-}
-
-/// For the attempts at one job: a failure in any stands, and makes a test that also passed flaky.
-pub(super) fn take_worst_attempt(first: &mut Printed, other: &Printed) {
-    absorb_attempt(first, other);
-    first.verdict = first.verdict.max(other.verdict);
-    first.failures = first.failures.max(other.failures);
-}
-
-/// For jobs that are no retries of each other. A test that failed in either has failed, but is not
-/// flaky for having passed in the other.
-pub(super) fn take_worst(first: &mut Printed, other: &Printed) {
-    let flaky = first.flaky || other.flaky;
-    take_worst_attempt(first, other);
-    first.flaky = flaky;
-}
-
-pub(super) fn add_up(sum: &mut Printed, part: &Printed) {
-    // A part that ran for an unknown time leaves the sum unknown. A skipped one took none.
-    let spent = |part: &Printed| part.seconds.or((part.verdict == Verdict::Skipped).then_some(0.0));
-    let any_known = sum.seconds.or(part.seconds).is_some();
-    sum.seconds = spent(sum).zip(spent(part)).map(|(one, other)| one + other).filter(|_| any_known);
-    let fixtures = sum.fixture_seconds.into_iter().chain(part.fixture_seconds);
-    sum.fixture_seconds = fixtures.reduce(|one, other| one + other);
-    sum.flaky |= part.flaky;
-    sum.uncounted |= part.uncounted;
-    sum.verdict = sum.verdict.max(part.verdict);
-    sum.count += part.count;
-    sum.failures += part.failures;
 }

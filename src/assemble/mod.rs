@@ -6,6 +6,7 @@
 
 mod advice;
 mod audit;
+mod combine;
 mod copies;
 mod counted;
 mod covered;
@@ -90,7 +91,7 @@ pub fn lone_job(files: Recorded, config: &Config) -> Result<History, Error> {
     let mut builder = Builder::default();
     let build = builder.build("1").0;
     let variant = builder.variant(DEFAULT_VARIANT);
-    for merged in parts.finish(merge::add_up) {
+    for merged in parts.finish(combine::add_up) {
         let result = merged.intern(&mut builder);
         builder.job(build, variant).add(result, None);
     }

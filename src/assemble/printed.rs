@@ -2,7 +2,8 @@
 
 use failfirst_extractors::TestResult;
 
-use super::merge::{Parts, take_worst};
+use super::combine::take_worst;
+use super::merge::Parts;
 use super::weigh::Entry;
 use super::{Layout, evidence};
 use crate::store::{self, JobRecord};

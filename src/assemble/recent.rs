@@ -7,7 +7,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use failfirst_engine::history::Sequence;
+use failfirst_engine::history::BuildOrderPrefix;
 use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 use rayon::prelude::*;
@@ -30,7 +30,7 @@ pub(super) struct Earlier {
     pub(super) count: usize,
     /// Differs whenever their history does. It also names the cache's list of them.
     pub(super) stamp: String,
-    pub(super) sequence: Sequence,
+    pub(super) sequence: BuildOrderPrefix,
     /// Their names, and the commits of those that were harvested.
     keys: Marks,
     /// Differs whenever the coverage that they go by does.
@@ -145,7 +145,7 @@ impl<'a> Layout<'a> {
         let coverage = store.coverage_records()?;
         let layout = || {
             let builds = layout::gather_builds(&entries);
-            let order = earlier.sequence.place(&layout::starts(&builds))?;
+            let order = earlier.sequence.order_next(&layout::starts(&builds))?;
             let builds = layout::reordered(builds, order);
             let before = if coverage.is_empty() { Vec::new() } else { earlier.builds(store)? };
             let starts = before.iter().map(|(build, start)| (build.name.as_str(), *start));
@@ -183,7 +183,10 @@ impl<'a> Layout<'a> {
         let mut earlier = self.earlier.clone();
         if cut > 0 {
             earlier.sequence.extend(&layout::starts(leaving));
-            earlier.sequence.place(&layout::starts(staying)).filter(|order| order.is_sorted())?;
+            earlier
+                .sequence
+                .order_next(&layout::starts(staying))
+                .filter(|order| order.is_sorted())?;
             let gone = self.entries.iter().filter(|entry| !stays(entry));
             earlier.keys.add(HashSet::<_>::from_iter(gone.flat_map(|entry| keys(&entry.record))));
             let mut described = earlier.builds(self.store)?;

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use failfirst_extractors::{TestResult, Verdict};
 use foldhash::{HashMap, HashSet};
 
+use super::combine::take_worst_attempt;
 use super::file_path::{Attempt, FilePath};
 use super::hash::hash;
 use super::job_files::{JobFile, Run};
@@ -50,17 +51,6 @@ pub(super) fn fold_retries(runs: &mut Vec<Run>, job_passed: bool) -> u64 {
     let replaced_failures = fold_marked(runs);
     runs.retain(|run| !run.results.is_empty());
     replaced_failures
-}
-
-/// Takes in another attempt at the same test. The verdict is left to the caller.
-pub(super) fn absorb_attempt(first: &mut TestResult, other: &TestResult) {
-    let verdicts = [first.verdict, other.verdict];
-    first.flaky |=
-        other.flaky || verdicts.contains(&Verdict::Passed) && verdicts.contains(&Verdict::Failed);
-    let greatest = |one: Option<f64>, other| one.into_iter().chain(other).reduce(f64::max);
-    first.seconds = greatest(first.seconds, other.seconds);
-    first.fixture_seconds = greatest(first.fixture_seconds, other.fixture_seconds);
-    first.count = first.count.max(other.count);
 }
 
 /// `junit-rerun.xml` retries `junit.xml`.
@@ -122,12 +112,14 @@ fn fold_marked(runs: &mut [Run]) -> u64 {
             let (first_run, index) = match earlier {
                 Some(Waiting { first_run, index, .. }) => {
                     let first = &mut runs[first_run].results[index];
-                    absorb_attempt(first, &result);
+                    // The last attempt that was not skipped decides the verdict.
+                    let last = if result.verdict == Verdict::Skipped { &*first } else { &result };
+                    let decided = (last.verdict, last.failures);
                     if result.verdict != Verdict::Skipped {
                         replaced_failures += first.failures;
-                        first.verdict = result.verdict;
-                        first.failures = result.failures;
                     }
+                    take_worst_attempt(first, &result);
+                    (first.verdict, first.failures) = decided;
                     (first_run, index)
                 }
                 None => {

@@ -3,16 +3,16 @@
 //! A [`History`] is canonical. Builds are in order, and variants and tests are numbered by name,
 //! so nothing computed from it depends on the order in which its rows arrived.
 
+mod build_order;
+mod build_order_prefix;
 mod builder;
 mod change;
 mod current;
-mod order;
 mod precedents;
 mod profile;
 mod recalled;
 mod renumber;
 mod result;
-mod sequence;
 mod shape;
 pub mod test_name;
 mod unit;
@@ -23,16 +23,16 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use build_order::{Unordered, place_builds};
+pub use build_order_prefix::BuildOrderPrefix;
 pub use builder::{Builder, JobSlot};
 pub use change::{Change, ChangedFile, FileStatus, Hunk};
 pub use current::CurrentTests;
-pub use order::{Unordered, place_builds};
 pub use precedents::{Marks, Precedents};
 pub use profile::{TestProfile, VariantFailures};
 pub use recalled::{Recalled, Snapshot};
 pub use renumber::{Renumber, Renumbering};
-pub use result::{TestResult, Verdict};
-pub use sequence::Sequence;
+pub use result::{ResultValues, TestResult, Verdict};
 pub use shape::{Counts, Shape, VariantShape};
 pub use unit::Unit;
 

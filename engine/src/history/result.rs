@@ -1,4 +1,4 @@
-//! One test's result in one job. A history holds millions, so it is packed into 24 bytes.
+//! One test's result in one job, and the rule for merging two results of one test.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,19 +8,23 @@ use super::TestId;
 const UNKNOWN_COUNT: u32 = u32::MAX;
 const UNKNOWN_SECONDS: f64 = -1.0;
 
-/// An error, crash or time-out is `failed`. Verdicts are ordered so that the greatest of several
-/// is their joint verdict.
+/// How a test ended. The order is skipped, passed, failed, and the greatest of several verdicts is
+/// their joint verdict.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
+    /// The test did not run.
     Skipped,
+    /// The test ran and passed.
     Passed,
+    /// The test failed, had an error, crashed or timed out.
     Failed,
 }
 
 impl Verdict {
+    /// Returns the verdict as datasets spell it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Skipped => "skipped",
@@ -30,11 +34,14 @@ impl Verdict {
     }
 }
 
+/// One test's result in one job. A history has millions of these, so each fits in 24 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct TestResult {
+    /// The test that ran.
     pub test: TestId,
+    /// How the test ended.
     pub verdict: Verdict,
-    /// It both failed and passed in this job.
+    /// Whether the test both failed and passed in this job.
     pub flaky: bool,
     seconds: f64,
     count: u32,
@@ -42,19 +49,19 @@ pub struct TestResult {
 }
 
 impl TestResult {
-    /// A result of which only the verdict is known.
+    /// Creates a result with only a verdict. Its duration and counts are unknown.
     pub fn new(test: TestId, verdict: Verdict) -> Self {
         let seconds = UNKNOWN_SECONDS;
-        let count = UNKNOWN_COUNT;
-        let failures = UNKNOWN_COUNT;
-        Self { test, verdict, flaky: false, seconds, count, failures }
+        Self { test, verdict, flaky: false, seconds, count: UNKNOWN_COUNT, failures: UNKNOWN_COUNT }
     }
 
+    /// Sets the duration. `None` means unknown.
     #[must_use]
     pub fn with_seconds(self, seconds: Option<f64>) -> Self {
         Self { seconds: seconds.unwrap_or(UNKNOWN_SECONDS), ..self }
     }
 
+    /// Sets the number of cases, and the number that failed. `None` means unknown.
     #[must_use]
     pub fn with_counts(self, count: Option<u64>, failures: Option<u64>) -> Self {
         let pack = |n: Option<u64>| {
@@ -63,21 +70,23 @@ impl TestResult {
         Self { count: pack(count), failures: pack(failures), ..self }
     }
 
+    /// Returns the test's duration, if it is known.
     pub fn seconds(&self) -> Option<f64> {
         (self.seconds >= 0.0).then_some(self.seconds)
     }
 
-    /// The cases behind this result.
+    /// Returns the number of cases in this result, if it is known.
     pub fn count(&self) -> Option<u64> {
         (self.count != UNKNOWN_COUNT).then_some(self.count.into())
     }
 
-    /// The cases that failed.
+    /// Returns the number of cases that failed, if it is known.
     pub fn failures(&self) -> Option<u64> {
         (self.failures != UNKNOWN_COUNT).then_some(self.failures.into())
     }
 
-    /// Skipped tests, and results that hold no case, are never ordered.
+    /// Whether a policy orders this result's test. Skipped tests, and passing results with no
+    /// cases, are never ordered.
     pub fn is_candidate(&self) -> bool {
         match self.verdict {
             Verdict::Failed => true,
@@ -86,7 +95,8 @@ impl TestResult {
         }
     }
 
-    /// A failing test's failure count where the source has one, else 1.
+    /// Returns how many faults this result counts for in a metric: a failing test's number of
+    /// failed cases, or 1 if that is unknown, and 0 for any other test.
     pub fn faults(&self) -> u32 {
         match (self.verdict, self.failures) {
             (Verdict::Failed, 0 | UNKNOWN_COUNT) => 1,
@@ -95,13 +105,47 @@ impl TestResult {
         }
     }
 
-    /// Takes in another result of the same name in the same job. Nothing shows that it is a retry, so
-    /// a pass beside a failure is no flake.
+    /// Merges in another result of the same test, by [`ResultValues::merge_repeat`].
     pub fn absorb_repeat(&mut self, repeat: &Self) {
-        self.flaky |= repeat.flaky;
-        self.verdict = self.verdict.max(repeat.verdict);
-        self.seconds = self.seconds.max(repeat.seconds);
-        *self = self
-            .with_counts(self.count().max(repeat.count()), self.failures().max(repeat.failures()));
+        let ResultValues { verdict, flaky, seconds, count, failures } =
+            self.values().merge_repeat(repeat.values());
+        *self = Self { verdict, flaky, ..self.with_seconds(seconds).with_counts(count, failures) };
+    }
+
+    fn values(&self) -> ResultValues<Verdict, Option<u64>> {
+        let count = self.count();
+        let failures = self.failures();
+        let Self { verdict, flaky, .. } = *self;
+        ResultValues { verdict, flaky, seconds: self.seconds(), count, failures }
+    }
+}
+
+/// The values in a test's result that merging combines. It is generic, so that results as a runner
+/// printed them and results in a history merge by one rule.
+pub struct ResultValues<V, N> {
+    /// The verdict, of a type in which a worse verdict is greater.
+    pub verdict: V,
+    /// Whether the test is known to have both failed and passed.
+    pub flaky: bool,
+    /// The duration, if it is known.
+    pub seconds: Option<f64>,
+    /// The number of cases.
+    pub count: N,
+    /// The number of cases that failed.
+    pub failures: N,
+}
+
+impl<V: Ord, N: Ord> ResultValues<V, N> {
+    /// Merges two results of one test by taking the greater of each value. A pass beside a failure
+    /// does not make the test flaky, since nothing shows that one result is a retry of the other.
+    #[must_use]
+    pub fn merge_repeat(self, repeat: Self) -> Self {
+        Self {
+            verdict: self.verdict.max(repeat.verdict),
+            flaky: self.flaky || repeat.flaky,
+            seconds: self.seconds.into_iter().chain(repeat.seconds).reduce(f64::max),
+            count: self.count.max(repeat.count),
+            failures: self.failures.max(repeat.failures),
+        }
     }
 }
