@@ -148,11 +148,11 @@ impl Order {
             return Ok(());
         }
         let deferred = placed.iter().filter(|line| !line.step.runs).flat_map(|line| &line.tests);
-        notes.keep_subset(Subset {
+        notes.save_subset(Subset {
             shards: self.job.shard.iter().map(Shard::to_string).collect(),
             deferred: deferred.map(|&test| names.test(test).name.clone()).collect(),
             is_rest: self.tests.as_ref().is_some_and(|lines| notes.is_rest(lines)),
         })?;
-        notes.keep_rest(rest)
+        notes.save_rest(rest)
     }
 }

@@ -18,34 +18,44 @@ const FILES_KEPT: usize = 20_000;
 
 /// When a job's runner was started, since the last `record`. It may have been several times.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Started {
+pub(super) struct RunnerStarts {
     pub(super) first: SystemTime,
     /// The first start that is surely this build's. With no build named, only the last is.
-    pub(super) surely: SystemTime,
+    pub(super) first_of_build: SystemTime,
 }
 
 /// The files that `record` has read, each with the time of its last change and the first build that
 /// recorded it so. A path is kept as a digest, since a store ends up in caches.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct RecordedFiles(HashMap<String, (SystemTime, String)>);
+pub(super) struct RecordedFiles {
+    files: HashMap<String, RecordedFile>,
+}
+
+/// One version of a file that `record` has read.
+#[derive(Clone, Serialize, Deserialize)]
+struct RecordedFile {
+    modified: SystemTime,
+    /// The first build that recorded the file with this modification time.
+    build: String,
+}
 
 impl RecordedFiles {
     /// `path` is absolute, with links followed.
     pub(super) fn has(&self, path: &Path) -> bool {
-        !self.0.is_empty() && self.0.contains_key(&key(path))
+        !self.files.is_empty() && self.files.contains_key(&key(path))
     }
 
     /// Notes that a build has recorded this file. Returns the time of its last change, and the other
     /// build that recorded it first, if one did. None for what is no file, such as a part of a zip.
-    pub(super) fn add(&mut self, path: &Path, build: &str) -> Option<(SystemTime, Option<String>)> {
+    pub(super) fn add(&mut self, path: &Path, build: &str) -> Option<(SystemTime, &str)> {
         let path = path.canonicalize().ok()?;
         let modified = path.metadata().and_then(|file| file.modified()).ok()?;
-        let now = (modified, build.to_owned());
-        let seen = self.0.entry(key(&path)).or_insert_with(|| now.clone());
-        if seen.0 != modified {
+        let now = RecordedFile { modified, build: build.to_owned() };
+        let seen = self.files.entry(key(&path)).or_insert_with(|| now.clone());
+        if seen.modified != modified {
             *seen = now;
         }
-        Some((modified, Some(seen.1.clone()).filter(|first| first != build)))
+        Some((modified, &seen.build))
     }
 
     /// Leaves out the files that are plainly an earlier build's: recorded for it, and not written since
@@ -54,23 +64,20 @@ impl RecordedFiles {
         &mut self,
         files: &mut Vec<Extracted>,
         build: &str,
-        started: Option<Started>,
+        starts: Option<RunnerStarts>,
     ) -> Result<Vec<String>, Error> {
-        if self.0.len() > FILES_KEPT {
-            self.0.clear();
+        if self.files.len() > FILES_KEPT {
+            self.files.clear();
         }
         let mut stale = Vec::new();
         let mut older = Vec::new();
         let mut repeated = Vec::new();
         let mut has_fresh = files.is_empty();
         files.retain(|Extracted { file, .. }| {
-            let sighting = self.add(Path::new(file), build);
-            let precedes = |start: fn(Started) -> SystemTime| {
-                let modified = sighting.as_ref().map(|(modified, _)| *modified + CLOCK_SLACK);
-                modified.zip(started).is_some_and(|(modified, started)| modified < start(started))
-            };
-            let other_build = sighting.as_ref().and_then(|(_, other)| other.as_ref());
-            let is_older = precedes(|started| started.surely);
+            let (modified, first_build) = self.add(Path::new(file), build).unzip();
+            let other_build = first_build.filter(|&first| first != build);
+            let times = modified.map(|modified| modified + CLOCK_SLACK).zip(starts);
+            let is_older = times.is_some_and(|(modified, starts)| modified < starts.first_of_build);
             match (is_older, other_build) {
                 (true, Some(_)) => stale.push(file.clone()),
                 (true, None) => older.push(file.clone()),
@@ -78,7 +85,7 @@ impl RecordedFiles {
                 (false, None) => {}
             }
             let is_kept = !(is_older && other_build.is_some());
-            has_fresh |= is_kept && !precedes(|started| started.first);
+            has_fresh |= is_kept && times.is_none_or(|(modified, starts)| modified >= starts.first);
             is_kept
         });
         if let Some(file) = stale.iter().chain(&older).next().filter(|_| !has_fresh) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use failfirst_engine::progress::Progress;
 
-use super::{Learner, NOTES};
+use super::Learner;
 use crate::assemble::Layout;
 use crate::common::config::Config;
 use crate::error::Error;
@@ -89,8 +89,8 @@ impl Prune {
     }
 }
 
-/// A job that is under way still needs its order's notes.
+/// Empties the cache, and fills it again for the next `order`.
 fn relearn(store: &Store, config: &Config, progress: &dyn Progress) -> Result<(), Error> {
-    store.cache().retain(|name| name == NOTES);
+    store.cache().retain(|_| false);
     Learner::keep_up(&Layout::live(store, config, None, progress)?, store, progress).map(drop)
 }

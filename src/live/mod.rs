@@ -29,7 +29,7 @@ pub use checkout::Checkout;
 pub(super) use checkpoints::Learner;
 pub use launch::{Arguments, Exit, Launch, OrderDependent, Parent, Start};
 pub use maintenance::{Prune, check_store};
-pub(super) use notes::NOTES;
+
 pub use order::{Order, Ordered, RunnerUse, Step};
 pub use plan::ShardPlan;
 pub use record::{Record, RecordOutcome};

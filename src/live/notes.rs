@@ -1,139 +1,175 @@
-//! What `order` leaves in the store for `record` and for the next `order`, and `record` for both.
+//! The notes that `order` and `record` leave for each other in the store's `state/` folder.
+//!
+//! | Kind | Says | Read by |
+//! |---|---|---|
+//! | `subset` | Which tests an order left out of a build's job | `record` |
+//! | `unclaimed-subsets` | The same for orders that named no build | `record` |
+//! | `start` | When `order` started the runner | `record` |
+//! | `rest`, `empty-rest` | That a list of tests was written by `--rest` | `order` |
+//! | `last-run` | How long the runner took | `order` |
+//! | `recorded-files` | Which reports have been recorded | Both |
+//!
+//! Other versions of failfirst read these notes, so keep their names and their JSON fields.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 use std::time::SystemTime;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::LiveJob;
-use super::freshness::{RecordedFiles, Started};
-use super::launch::LastRun;
+use super::freshness::{RecordedFiles, RunnerStarts};
 use crate::common::files::FileError;
-use crate::store::{Cache, Store, digest};
+use crate::store::{State, Store, digest};
 
-/// Their folder in the cache.
-pub const NOTES: &str = "notes";
 const RECORDED_FILES: &str = "recorded-files";
-/// Enough for the builds that can be under way at once.
-const NOTES_KEPT: usize = 512;
-/// Of one variant's orders that named no build. Some are never followed by a `record`.
+/// How many subsets are kept from one variant's orders that named no build. Some of those orders
+/// are never followed by a `record`.
 const UNCLAIMED_KEPT: usize = 4;
 
+/// Reads and writes one job's notes.
 pub(super) struct Notes<'a> {
-    cache: Cache,
+    state: State,
     job: &'a LiveJob,
 }
 
-/// Why a job does not run all of its variant's tests. Without this, a passing subset would look
-/// like the whole suite, and the other tests like deleted ones.
+/// Why a job does not run all of its variant's tests. Without this note, a passing subset would
+/// look like the whole suite, and the other tests like deleted ones.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Subset {
-    /// The shards that were ordered in this store.
+    /// The shards, such as `2/4`, that were ordered in this store.
     pub(super) shards: BTreeSet<String>,
-    /// The tests that a budget left out.
+    /// The tests that a budget or a selection left out.
     pub(super) deferred: BTreeSet<String>,
-    /// It was given the rest that another build left.
+    /// Whether the job's list of tests was what another build left out.
     pub(super) is_rest: bool,
+}
+
+/// The note that a list of tests is what an order left out.
+#[derive(Serialize, Deserialize)]
+struct Rest {
+    /// The build of that order, if it named one.
+    build: Option<String>,
 }
 
 impl<'a> Notes<'a> {
     pub(super) fn of(store: &Store, job: &'a LiveJob) -> Self {
-        Self { cache: store.cache().within(NOTES), job }
+        Self { state: store.state(), job }
     }
 
-    /// Notes that the job's runner is started in this folder.
+    /// Notes that the job's runner is started at this time, in the working folder.
     pub(super) fn keep_start(&self, time: SystemTime) -> Result<(), FileError> {
         let name = self.start_name(self.job.build());
-        let first = self.cache.get::<Started>(&name).map_or(time, |earlier| earlier.first);
-        let surely = if self.job.build().is_some() { first } else { time };
-        self.put(&name, &Started { first, surely })
+        let first = self.state.get::<RunnerStarts>(&name).map_or(time, |earlier| earlier.first);
+        let first_of_build = if self.job.build().is_some() { first } else { time };
+        self.state.put(&name, &RunnerStarts { first, first_of_build })
     }
 
-    /// When the job's runner was started, if `order` started it.
-    pub(super) fn start(&self) -> Option<Started> {
-        [self.job.build(), None].into_iter().find_map(|it| self.cache.get(&self.start_name(it)))
+    /// Returns when the job's runner was started, if `order` started it.
+    pub(super) fn starts(&self) -> Option<RunnerStarts> {
+        let read = |build| self.state.get(&self.start_name(build));
+        read(self.job.build()).or_else(|| read(None))
     }
 
-    pub(super) fn forget_start(&self) {
-        [self.job.build(), None].into_iter().for_each(|it| self.cache.remove(&self.start_name(it)));
+    /// Deletes the notes of when the job's runner was started.
+    pub(super) fn remove_starts(&self) {
+        self.state.remove(&self.start_name(self.job.build()));
+        self.state.remove(&self.start_name(None));
     }
 
     fn start_name(&self, build: Option<&str>) -> String {
         let folder = std::env::current_dir().unwrap_or_default();
-        digest(&("start", build, self.job.name(), folder.to_string_lossy()))
+        note_name("start", (build, self.job.name(), folder.to_string_lossy()))
     }
 
-    pub(super) fn last_run(&self, runner: &str) -> LastRun {
-        self.cache.get(&self.last_run_name(runner)).unwrap_or_default()
+    /// Returns what was saved of this runner's last run in the job's variant and shard, or a default.
+    pub(super) fn last_run<T: DeserializeOwned + Default>(&self, runner: &str) -> T {
+        self.state.get(&self.last_run_name(runner)).unwrap_or_default()
     }
 
-    pub(super) fn keep_last_run(&self, runner: &str, run: &LastRun) -> Result<(), FileError> {
-        self.put(&self.last_run_name(runner), run)
+    /// Saves what a run of the runner showed, for the next `order` of the job's variant and shard.
+    pub(super) fn keep_last_run(
+        &self,
+        runner: &str,
+        run: &impl Serialize,
+    ) -> Result<(), FileError> {
+        self.state.put(&self.last_run_name(runner), run)
     }
 
     fn last_run_name(&self, runner: &str) -> String {
-        digest(&("last run", runner, self.job.name(), self.job.shard))
+        note_name("last-run", (runner, self.job.name(), self.job.shard))
     }
 
+    /// Returns the report and coverage files that `record` has read, in any job.
     pub(super) fn recorded_files(&self) -> RecordedFiles {
-        self.cache.get(RECORDED_FILES).unwrap_or_default()
+        self.state.get(RECORDED_FILES).unwrap_or_default()
     }
 
-    pub(super) fn keep_recorded_files(&self, files: &RecordedFiles) -> Result<(), FileError> {
-        self.put(RECORDED_FILES, files)
+    pub(super) fn save_recorded_files(&self, files: &RecordedFiles) -> Result<(), FileError> {
+        self.state.put(RECORDED_FILES, files)
     }
 
-    pub(super) fn keep_empty_rest(&self, file: &Path) -> Result<(), FileError> {
-        self.put(&empty_rest_name(file), &true)
+    /// Notes that `--rest` wrote this file with no test in it.
+    pub(super) fn save_empty_rest(&self, file: &Path) -> Result<(), FileError> {
+        self.state.put(&empty_rest_name(file), &true)
     }
 
+    /// Whether `--rest` wrote a file of this name with no test in it.
     pub(super) fn is_empty_rest(&self, file: &Path) -> bool {
-        self.cache.get(&empty_rest_name(file)).unwrap_or(false)
+        self.state.get(&empty_rest_name(file)).unwrap_or(false)
     }
 
-    /// Whether these lines are what a budget left out, unless that was in this very build.
+    /// Whether this list of tests is what an order left out, other than an order of this build.
     pub(super) fn is_rest(&self, lines: &[String]) -> bool {
-        let left_by = self.cache.get::<Option<String>>(&digest(&("rest", lines)));
-        left_by.is_some_and(|build| build.is_none() || build.as_deref() != self.job.build())
+        let rest = self.state.get(&note_name("rest", lines));
+        rest.is_some_and(|Rest { build }| build.is_none() || build.as_deref() != self.job.build())
     }
 
-    pub(super) fn keep_rest(&self, lines: &[String]) -> Result<(), FileError> {
+    /// Notes that the job's order left out these tests, if there are any.
+    pub(super) fn save_rest(&self, lines: &[String]) -> Result<(), FileError> {
         if lines.is_empty() {
-            Ok(())
-        } else {
-            self.put(&digest(&("rest", lines)), &self.job.build())
+            return Ok(());
         }
+        let build = self.job.build().map(str::to_owned);
+        self.state.put(&note_name("rest", lines), &Rest { build })
     }
 
-    pub(super) fn keep_subset(&self, subset: Subset) -> Result<(), FileError> {
+    /// Notes the subset that the job runs: under its build or, if it names none, as unclaimed.
+    pub(super) fn save_subset(&self, subset: Subset) -> Result<(), FileError> {
         if self.job.build().is_some() || subset == Subset::default() {
             return self.add_to_build([subset]).map(drop);
         }
         let mut unclaimed = self.unclaimed();
         unclaimed.push_back(subset);
         unclaimed.drain(..unclaimed.len().saturating_sub(UNCLAIMED_KEPT));
-        self.put(&self.subset_name(None), &unclaimed)
+        self.state.put(&self.unclaimed_name(), &unclaimed)
     }
 
-    /// Any order that named no build may have been this job's. Each `record` uses one up.
+    /// Returns the subset that the job ran. Any order that named no build may have been this job's,
+    /// so all unclaimed subsets are included, and the oldest is used up.
     pub(super) fn claim_subset(&self) -> Result<Subset, FileError> {
         let mut unclaimed = self.unclaimed();
         let subset = self.add_to_build(unclaimed.clone())?;
         if unclaimed.pop_front().is_some() {
-            self.put(&self.subset_name(None), &unclaimed)?;
+            self.state.put(&self.unclaimed_name(), &unclaimed)?;
         }
         Ok(subset)
     }
 
     fn unclaimed(&self) -> VecDeque<Subset> {
-        self.cache.get(&self.subset_name(None)).unwrap_or_default()
+        self.state.get(&self.unclaimed_name()).unwrap_or_default()
     }
 
+    fn unclaimed_name(&self) -> String {
+        note_name("unclaimed-subsets", self.job.name())
+    }
+
+    /// Merges subsets into the note of the job's build and variant, and returns the union.
     fn add_to_build(&self, more: impl IntoIterator<Item = Subset>) -> Result<Subset, FileError> {
-        let name = self.subset_name(self.job.build());
-        let noted =
-            self.job.build().and_then(|_| self.cache.get::<Subset>(&name)).unwrap_or_default();
+        let name = note_name("subset", (self.job.build(), self.job.name()));
+        let noted: Subset = self.state.get(&name).unwrap_or_default();
         let mut all = noted.clone();
         for Subset { shards, deferred, is_rest } in more {
             all.shards.extend(shards);
@@ -141,22 +177,18 @@ impl<'a> Notes<'a> {
             all.is_rest |= is_rest;
         }
         if all != noted {
-            self.put(&name, &all)?;
+            self.state.put(&name, &all)?;
         }
         Ok(all)
     }
-
-    fn subset_name(&self, build: Option<&str>) -> String {
-        digest(&("subset", build, self.job.name()))
-    }
-
-    fn put(&self, name: &str, note: &impl Serialize) -> Result<(), FileError> {
-        self.cache.keep_newest(NOTES_KEPT);
-        self.cache.put(name, note)
-    }
 }
 
-/// The file may have been carried to another job's folder.
+/// Names a note by its kind and a hash of its key, which may contain a path or a credential.
+fn note_name(kind: &str, key: impl Serialize) -> String {
+    format!("{kind}-{}", digest(&key))
+}
+
+/// Names an empty rest by its file name alone, since the file may be copied to another job's folder.
 fn empty_rest_name(file: &Path) -> String {
-    digest(&("empty rest", file.file_name().unwrap_or_default().to_string_lossy()))
+    note_name("empty-rest", file.file_name().unwrap_or_default().to_string_lossy())
 }

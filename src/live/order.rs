@@ -146,7 +146,7 @@ impl Order {
     /// Notes that this file was written with no test in it, for [`Order::is_empty_rest`].
     pub fn note_empty_rest(&self, file: &Path) -> Result<(), Error> {
         let store = Store::open_for_within(&self.job.store, "", Some(PATIENCE))?;
-        Ok(Notes::of(&store, &self.job).keep_empty_rest(file)?)
+        Ok(Notes::of(&store, &self.job).save_empty_rest(file)?)
     }
 
     /// Whether an empty list is a `--rest`. Any other is taken for a listing that went wrong.

@@ -123,11 +123,11 @@ impl Record {
         let notes = Notes::of(store, &self.job);
         let build = &self.job.keys.build.name;
         let mut seen = notes.recorded_files();
-        let started = notes.start().filter(|_| !files.is_empty());
+        let started = notes.starts().filter(|_| !files.is_empty());
         let warnings = seen.drop_stale(files, build, started)?;
-        self.coverage.iter().for_each(|path| drop(seen.add(path, build)));
-        notes.keep_recorded_files(&seen)?;
-        started.inspect(|_| notes.forget_start());
+        self.coverage.iter().for_each(|path| _ = seen.add(path, build));
+        notes.save_recorded_files(&seen)?;
+        started.inspect(|_| notes.remove_starts());
         Ok(warnings)
     }
 

@@ -9,8 +9,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use super::cache::Cache;
 use super::{Error, damaged};
-use crate::common::files::{AtPath, Draft, FileError, hex, remove_abandoned};
+use crate::common::files::{AtPath, Draft, FileError, hex};
 
 #[derive(Clone)]
 pub(super) struct Archive {
@@ -127,6 +128,16 @@ impl Archive {
         hashes.par_iter().map(|hash| self.record(hash)).collect()
     }
 
+    /// Reads every record, in the order of their hashes, through the table `name` in the cache.
+    pub(super) fn cached_records<T: Serialize + DeserializeOwned + Send>(
+        &self,
+        cache: &Cache,
+        name: &str,
+    ) -> Result<Vec<T>, Error> {
+        let hashes = self.hashes()?;
+        cache.memoize(name, &hashes, &(), |index| self.record(&hashes[index]))
+    }
+
     /// The hashes that only `other` has.
     pub(super) fn lacking(&self, other: &Self) -> Result<Vec<String>, FileError> {
         Ok(other.hashes()?.into_iter().filter(|hash| !self.path(hash).exists()).collect())
@@ -141,11 +152,6 @@ impl Archive {
             .and_then(|mut packed| io::copy(&mut packed, &mut draft))
             .at("copy", &source)?;
         Ok(draft.publish(&self.path(hash))?)
-    }
-
-    /// Clears away what a killed process was writing. The store must be locked.
-    pub(super) fn remove_drafts(&self) {
-        remove_abandoned(&self.root);
     }
 
     /// Sorted.

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bearing, Error, Store, StoredFile};
 
-const CACHE_NAME: &str = "changes";
 const FILE_NAME: &str = "change.json";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -67,8 +66,8 @@ impl Finding {
 impl Store {
     /// The record that counts for each build. One whose file was deleted does not.
     pub fn changes(&self) -> Result<BTreeMap<String, ChangeRecord>, Error> {
-        let mut records: Vec<ChangeRecord> = self.cached_records(&self.changes, CACHE_NAME)?;
-        records.retain(|record| record.file.iter().all(|file| self.holds(file)));
+        let mut records = self.changes.cached_records(&self.cache(), "change-records")?;
+        records.retain(|record: &ChangeRecord| record.file.iter().all(|file| self.holds(file)));
         records.sort_by_key(ChangeRecord::rank);
         Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
     }

@@ -42,6 +42,7 @@ impl Store {
         let mut checked =
             Checked { faults: mend_manifest(root)?.into_iter().collect(), ..Checked::default() };
         let store = Self::open_for(root, "")?;
+        store.state().remove_damaged();
         let hashes = store.files.hashes()?;
         progress.begin("Checking", hashes.len());
         let read = |hash: &str| store.files.read(hash, |_| progress.step());

@@ -12,7 +12,6 @@ use super::archive::Archive;
 use super::{Error, Store, StoredFile, damaged};
 use crate::common::files::AtPath;
 
-const CACHE_NAME: &str = "coverage";
 const FILE_NAME: &str = "coverage.postcard";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -72,8 +71,8 @@ impl Store {
 
     /// Oldest first. One whose file was deleted is left out.
     pub fn coverage_records(&self) -> Result<Vec<CoverageRecord>, Error> {
-        let mut records: Vec<CoverageRecord> = self.cached_records(&self.coverage, CACHE_NAME)?;
-        records.retain(|record| self.holds(&record.file));
+        let mut records = self.coverage.cached_records(&self.cache(), "coverage-records")?;
+        records.retain(|record: &CoverageRecord| self.holds(&record.file));
         records.sort_by_key(|record| record.recorded_at);
         Ok(records)
     }

@@ -2,13 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use foldhash::HashMap;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use super::{Error, JobKey, JobRecord, Recorded, Store, StoredFile};
 
-use super::{Archive, Error, JobKey, JobRecord, Recorded, Store, StoredFile};
-
-const CACHE_NAME: &str = "records";
 const RECORDED_NAME: &str = "recorded.json";
 
 impl Store {
@@ -55,27 +50,7 @@ impl Store {
 
     /// The same, reading only the records that the cache lacks.
     pub fn cached_jobs(&self) -> Result<Vec<JobRecord>, Error> {
-        Ok(settled(self.cached_records(&self.jobs, CACHE_NAME)?))
-    }
-
-    /// In the order of their hashes. `name` is that of the archive's cache.
-    pub(super) fn cached_records<T: Serialize + DeserializeOwned + Send>(
-        &self,
-        archive: &Archive,
-        name: &str,
-    ) -> Result<Vec<T>, Error> {
-        let cache = self.cache();
-        let hashes = archive.hashes()?;
-        let mut known: HashMap<String, T> = cache.get(name).unwrap_or_default();
-        let new: Vec<_> =
-            hashes.iter().filter(|&hash| !known.contains_key(hash)).cloned().collect();
-        if !new.is_empty() {
-            let records = archive.records_of(&new)?;
-            known.extend(new.into_iter().zip(records));
-            // What fails to be saved is only read again.
-            let _ = cache.put(name, &known);
-        }
-        Ok(hashes.iter().filter_map(|hash| known.remove(hash)).collect())
+        Ok(settled(self.jobs.cached_records(&self.cache(), "job-records")?))
     }
 }
 

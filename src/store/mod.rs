@@ -20,6 +20,7 @@ mod record;
 mod recorded;
 mod run;
 mod runner_facts;
+mod state;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -47,6 +48,7 @@ pub use record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus
 pub use recorded::Recorded;
 pub use run::{RunRecord, Stray};
 pub use runner_facts::{RunnerFact, RunnerRecord};
+pub use state::State;
 
 use crate::common::config::DEFAULT_STORE;
 use crate::common::files::{self, AtPath, FileError, write_whole};
@@ -63,6 +65,7 @@ const RUNNER_FACTS: &str = "runner-facts";
 const DAMAGED: &str = "damaged";
 const INDEX: &str = "index";
 const CACHE: &str = "cache";
+const STATE: &str = "state";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -181,17 +184,11 @@ impl Store {
             let offered = project.to_owned();
             return Err(Error::OtherProject { path, held: store.project.clone(), offered });
         }
-        [
-            &store.files,
-            &store.jobs,
-            &store.runs,
-            &store.changes,
-            &store.coverage,
-            &store.runner_facts,
-        ]
-        .into_iter()
-        .for_each(Archive::remove_drafts);
-        store.cache().remove_drafts();
+        // With the lock held, any temporary file is one that a killed process left.
+        for archive in [FILES, JOBS, RUNS, CHANGES, COVERAGE, RUNNER_FACTS] {
+            files::remove_abandoned(&root.join(archive));
+        }
+        files::remove_abandoned(&store.cache().folder);
         Ok(store)
     }
 
@@ -221,6 +218,11 @@ impl Store {
 
     pub fn cache(&self) -> Cache {
         Cache::of_this_version(&self.root.join(CACHE))
+    }
+
+    /// Returns the notes that commands leave for each other, which survive an upgrade.
+    pub fn state(&self) -> State {
+        State::at(self.root.join(STATE))
     }
 
     /// Archives a log or report. If reading it fails partway, what was read is kept.

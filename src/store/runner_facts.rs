@@ -8,8 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Store};
 
-const CACHE_NAME: &str = "runner-facts";
-
 /// One thing that was found out, in one job.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RunnerRecord {
@@ -40,7 +38,7 @@ impl Store {
 
     /// Oldest first.
     pub fn runner_records(&self) -> Result<Vec<RunnerRecord>, Error> {
-        let mut records: Vec<RunnerRecord> = self.cached_records(&self.runner_facts, CACHE_NAME)?;
+        let mut records: Vec<RunnerRecord> = self.runner_facts.records()?;
         records.sort_by_key(|record| record.recorded_at);
         Ok(records)
     }

@@ -24,7 +24,7 @@ fn long_history() -> Sandbox {
 /// What is saved of every job's record, which changes whenever they are all laid out.
 fn every_record(sandbox: &Sandbox) -> Vec<u8> {
     let mut cache = sandbox.tree(".failfirst/cache").into_iter();
-    cache.find(|(name, _)| name.ends_with("/records")).unwrap().1
+    cache.find(|(name, _)| name.ends_with("/job-records")).unwrap().1
 }
 
 fn assert_like_the_whole(sandbox: &Sandbox, step: &str) {

@@ -5,6 +5,7 @@ mod forgetting;
 #[cfg(unix)]
 mod launch;
 mod long;
+mod notes;
 mod order;
 mod record;
 mod separate_runs;
