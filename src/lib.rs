@@ -27,7 +27,7 @@ pub use study::cluster::{Cluster, Ended, Task};
 /// What the integration tests use directly. It may change in any release.
 #[doc(hidden)]
 pub mod testing {
-    pub use crate::assemble::Layout;
+    pub use crate::assemble::{Layout, LiveIndex};
     pub use crate::common::config::{Config, read_toml};
     pub use crate::common::files::{Allowance, checksum, hex, relative_name, unpack_seekable};
     pub use crate::common::secrets::mask;

@@ -6,7 +6,7 @@ use std::mem::take;
 
 use failfirst_engine::history::{Change, History};
 
-use super::{Audit, JobAudit};
+use super::audit::{Audit, JobAudit};
 use crate::common::secrets::{Aliases, mask_in_place, mask_path};
 
 /// Returns the builds' aliases, so that the audit can use the same.

@@ -4,68 +4,29 @@
 //! `failfirst.toml` or a better extractor takes effect with no new harvest. Variants depend on all
 //! the jobs, so there are two passes: one to weigh each job, and one for the results.
 
-mod advice;
 mod audit;
-mod combine;
-mod copies;
-mod counted;
-mod covered;
-mod environments;
-mod evidence;
-mod file_path;
-mod fill;
-mod findings;
-mod from_logs;
+mod error;
 mod hash;
-mod identity;
-mod job_files;
-mod layout;
+mod index;
+mod jobs;
 mod masking;
-mod memory;
-mod memory_addresses;
-mod merge;
-mod modules;
-mod nested_classes;
-mod overlaps;
-mod printed;
-mod printed_builds;
-mod recent;
-mod retries;
-mod spellings;
-pub mod stable_name;
-mod tagging;
-mod twins;
-mod warnings;
-mod weigh;
+mod names;
+mod results;
 
-pub use advice::Advice;
-pub use audit::{Audit, Fate, JobAudit, Reason, ReasonCount, describe_set_aside};
-use counted::Counted;
-use evidence::Evidence;
-pub use findings::FindingCount;
-use identity::Identities;
-use job_files::JobFiles;
-pub use layout::Layout;
-pub use memory::Memory;
-pub use recent::Asker;
-use weigh::Entry;
-
-use failfirst_engine::history::{Builder, DEFAULT_VARIANT, History, Unordered};
+use failfirst_engine::history::{Builder, DEFAULT_VARIANT, History};
 use failfirst_engine::progress::Progress;
 
-use crate::common::config::{self, Config};
-use crate::common::secrets::Aliases;
-use crate::store::{self, Recorded, Store};
+pub use audit::{Advice, Audit, Fate, FindingCount, JobAudit, ReasonCount, describe_set_aside};
+pub use error::Error;
+pub use index::{JobQuery, Layout, LiveIndex};
+use index::{NamedResults, TestIdentities};
+pub use jobs::Reason;
+pub use names::{has_placeholder, stable_name};
+use results::{JobFiles, JobResults, add_up};
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Store(#[from] store::Error),
-    #[error(transparent)]
-    Config(#[from] config::Error),
-    #[error(transparent)]
-    Unordered(#[from] Unordered),
-}
+use crate::common::config::Config;
+use crate::common::secrets::Aliases;
+use crate::store::{Recorded, Store};
 
 pub struct Assembled {
     pub history: History,
@@ -77,21 +38,21 @@ pub fn assemble(
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
-    let layout = Layout::new(store, config, progress)?;
-    let mut history = layout.history(0..layout.build_count(), Builder::default(), true)?;
-    let mut audit = layout.audit()?;
+    let index = Layout::new(store, config, progress)?;
+    let mut history = index.history(0..index.build_count(), Builder::default(), true)?;
+    let mut audit = index.audit()?;
     masking::mask_audit(&mut audit, &mut masking::mask_builds(&mut history));
     Ok(Assembled { history, audit })
 }
 
 /// A history of one job that is in no store.
-pub fn lone_job(files: Recorded, config: &Config) -> Result<History, Error> {
-    let counted = Counted::of(&mut JobFiles::of_recorded(files), false, config.granularity);
-    let parts = merge::Parts::of(counted.runs, &Identities::default(), config.granularity);
+pub fn single_job_history(files: Recorded, config: &Config) -> Result<History, Error> {
+    let runs = JobResults::of(JobFiles::of_recorded(files), false, config.granularity).runs;
+    let results = NamedResults::of(runs, &TestIdentities::default(), config.granularity);
     let mut builder = Builder::default();
     let build = builder.build("1").0;
     let variant = builder.variant(DEFAULT_VARIANT);
-    for merged in parts.finish(combine::add_up) {
+    for merged in results.finish(add_up) {
         let result = merged.intern(&mut builder);
         builder.job(build, variant).add(result, None);
     }

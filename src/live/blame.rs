@@ -10,13 +10,14 @@ use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::situation::Past;
+use super::code_context::StoredHistory;
+use super::record::as_recorded;
 use super::{GivenCoverage, LiveJob};
 use crate::assemble::{self, Layout};
 use crate::error::Error;
 use crate::harvest::extract::extract;
-use crate::source::coverage;
 use crate::source::coverage::load::{count_known, finish, root};
+use crate::source::coverage::{self, Error::NoKnownTests};
 use crate::source::git::{Bases, Commit, Repo, Step, Untracked};
 use crate::store::{BuildRecord, Store, is_store};
 
@@ -52,99 +53,89 @@ impl Blame {
         let repo = Repo::open(checkout.as_ref().map_or(Path::new("."), |checkout| &checkout.path))?;
         let needs_store = self.files.is_empty() || self.coverage.paths.is_empty();
         let store = (needs_store || is_store(store)).then(|| Store::open(store)).transpose()?;
-        let layout =
-            store.as_ref().map(|store| Layout::new(store, config, progress)).transpose()?;
-        let (history, build, head) = match layout.as_ref().filter(|_| self.files.is_empty()) {
-            Some(layout) => self.stored_build(layout, &repo)?,
+        let index = store.as_ref().map(|store| Layout::new(store, config, progress)).transpose()?;
+        let (history, build, head) = match index.as_ref().filter(|_| self.files.is_empty()) {
+            Some(index) => self.stored_build(index, &repo)?,
             None => (self.read_reports()?, keys.build.clone(), repo.head()?),
         };
-        let past = store.as_ref().zip(layout.as_ref()).map(|(store, layout)| {
+        let past = index.as_ref().map(|index| {
             let earlier = match &*build.name {
-                "" => layout.build_count(),
-                name => layout.builds_before(name),
+                "" => index.build_count(),
+                name => index.builds_before(name),
             };
-            Past { store, layout, earlier }
+            StoredHistory { index, earlier }
         });
         let (tests, failing) = verdicts(&history);
         if failing.is_empty() {
             return Ok(Vec::new());
         }
         let inherited = past.filter(|_| self.coverage.paths.is_empty());
-        let inherited = inherited
-            .map(|past| past.inherited(&repo, head, &build.name).ok_or(Error::NoCoverage))
-            .transpose()?;
+        let inherit = |past: StoredHistory<'_>| {
+            past.inherited(&repo, head, &build.name).ok_or(Error::NoCoverage)
+        };
+        let inherited = inherited.map(inherit).transpose()?;
         let named = self.coverage.at.as_ref().map(|at| repo.find(at)).transpose()?;
         let measured = inherited.as_ref().map(|&(commit, _)| commit).or(named);
         // Tests leave files behind, and a stored build is of its commit alone.
-        let edits = (!self.files.is_empty())
-            .then(|| repo.working_change(head, Untracked::None))
-            .transpose()?;
-        let edits = edits.filter(|edits| !edits.files.is_empty());
-        let steps = self.commits((&repo, head), &build, past, measured)?;
+        let edits = (!self.files.is_empty()).then(|| repo.working_change(head, Untracked::None));
+        let edits = edits.transpose()?.filter(|edits| !edits.files.is_empty());
+        let steps = self.commits(&repo, head, &build, past, measured)?;
         let base = steps.first().map(|first| first.parent).or(edits.as_ref().map(|_| head));
         let measured = measured.unwrap_or(base.ok_or(Error::NoCommits)?);
         let snapshot = match past.zip(inherited) {
-            Some((past, (_, files))) => past.store.read_coverage(&files, None)?,
+            Some((past, (_, files))) => past.index.store().read_coverage(&files, None)?,
             None => self.read_given(&repo, measured, progress)?,
         };
         let coverage = (snapshot.fetch)().ok_or(Error::NoCoverage)?;
-        progress.note(
-            &count_known(&coverage, &history.tests().into_iter().collect::<Vec<_>>())
-                .map_err(crate::source::coverage::Error::NoKnownTests)?,
-        );
+        let all_tests: Vec<_> = history.tests().iter().collect();
+        progress.note(&count_known(&coverage, &all_tests).map_err(NoKnownTests)?);
 
         let reach = &Reach::new(coverage, history.names());
         let lookups = Lookups::new(history.names());
         let verdicts = Verdicts { reach, tests: &tests, failing: &failing };
-        let unranked = |&place: &usize| Blamed {
-            test: history.test(tests[place]).name.clone(),
+        let unranked = |&position: &usize| Blamed {
+            test: history.test(tests[position]).name.clone(),
             commits: Vec::new(),
         };
         let mut blamed: Vec<_> = failing.iter().map(unranked).collect();
-        let mut weigh =
-            |commit: Option<Commit>, subject: &str, change: &Change, carried: &Change| {
-                let own_files = lookups.circumstances(None, Some(change), None).own_files(&tests);
-                let is_changed =
-                    |place: usize| own_files.as_ref().is_some_and(|each| each[place].is_some());
-                for (test, suspicion) in
-                    blamed.iter_mut().zip(verdicts.suspect(&reach.touched(carried), is_changed))
-                {
-                    let commit = commit.map(|commit| commit.to_string());
-                    let subject = subject.to_owned();
-                    test.commits.push(Suspect { commit, subject, suspicion });
-                }
-            };
-        if let Some(edits) = &edits {
-            weigh(
-                None,
-                "uncommitted edits",
-                edits,
-                &repo.carry_working(edits, measured, Untracked::None)?,
-            );
+        let mut add_suspect = |commit: Option<String>, subject: &str, change, carried: &Change| {
+            let own_files = lookups.circumstances(None, Some(&change), None).own_files(&tests);
+            let is_changed =
+                |index: usize| own_files.as_ref().is_some_and(|all| all[index].is_some());
+            let suspicions = verdicts.suspect(&reach.touched(carried), is_changed);
+            for (test, suspicion) in blamed.iter_mut().zip(suspicions) {
+                let subject = subject.to_owned();
+                test.commits.push(Suspect { commit: commit.clone(), subject, suspicion });
+            }
+        };
+        if let Some(edits) = edits {
+            let carried = repo.carry_working(&edits, measured, Untracked::None)?;
+            add_suspect(None, "uncommitted edits", edits, &carried);
         }
         for Step { commit, parent, subject } in steps.into_iter().rev() {
             let change = repo.change(parent, commit)?;
-            weigh(Some(commit), &subject, &change, &repo.carry(&change, measured, commit)?);
+            let carried = repo.carry(&change, measured, commit)?;
+            add_suspect(Some(commit.to_string()), &subject, change, &carried);
         }
-        blamed
-            .iter_mut()
-            .for_each(|test| test.commits.sort_by_key(|own| Reverse(own.suspicion.strength())));
+        for test in &mut blamed {
+            test.commits.sort_by_key(|suspect| Reverse(suspect.suspicion.strength()));
+        }
         Ok(blamed)
     }
 
     fn stored_build(
         &self,
-        layout: &Layout<'_>,
+        index: &Layout<'_>,
         repo: &Repo,
     ) -> Result<(History, BuildRecord, Commit), Error> {
         let is_meant = |(build, _): &(BuildRecord, usize)| {
             self.job.build().is_none_or(|name| name == build.name)
         };
-        let found = layout.builds().zip(0..).filter(is_meant).last();
-        let (build, place) =
+        let found = index.builds().zip(0..).filter(is_meant).last();
+        let (build, position) =
             found.ok_or_else(|| Error::NoSuchBuild(self.job.build().map(str::to_owned)))?;
         let head = build.commit.as_ref().map_or_else(|| repo.head(), |commit| repo.find(commit))?;
-        Ok((layout.history(place..place + 1, Builder::default(), false)?, build, head))
+        Ok((index.history(position..position + 1, Builder::default(), false)?, build, head))
     }
 
     fn read_reports(&self) -> Result<History, Error> {
@@ -152,25 +143,25 @@ impl Blame {
         if files.iter().all(|file| file.extraction.results.is_empty()) {
             return Err(Error::NoResults);
         }
-        Ok(assemble::lone_job(crate::live::record::as_recorded(files), &self.job.config)?)
+        Ok(assemble::single_job_history(as_recorded(files), &self.job.config)?)
     }
 
     /// Those since the base that is named, else the last build, else the coverage's commit.
     fn commits(
         &self,
-        (repo, head): (&Repo, Commit),
+        repo: &Repo,
+        head: Commit,
         build: &BuildRecord,
-        past: Option<Past<'_>>,
+        past: Option<StoredHistory<'_>>,
         measured: Option<Commit>,
     ) -> Result<Vec<Step>, Error> {
         let named = self.job.checkout.as_ref().and_then(|checkout| checkout.base.as_ref());
         let named = named.map(|reference| repo.find(reference)).transpose()?;
         let mut bases = Bases::new(repo);
         // The job whose reports these are may have been recorded already.
-        let earlier = Past::builds(past)?
-            .into_iter()
-            .filter(|earlier| earlier.commit != Some(head.to_string()));
-        earlier.for_each(|earlier| bases.add(&earlier));
+        let mut earlier = StoredHistory::builds(past)?;
+        earlier.retain(|earlier| earlier.commit != Some(head.to_string()));
+        earlier.iter().for_each(|earlier| bases.add(earlier));
         for base in [named, bases.find(build, head), measured].into_iter().flatten() {
             let steps = repo.steps(base, head)?;
             if !steps.is_empty() {
@@ -198,6 +189,6 @@ fn verdicts(history: &History) -> (Vec<TestId>, Vec<usize>) {
     let mut results: Vec<_> = results.map(|result| (result.test, result.faults() == 0)).collect();
     results.sort_unstable();
     results.dedup_by_key(|&mut (test, _)| test);
-    let failing = (0..results.len()).filter(|&place| !results[place].1).collect();
+    let failing = (0..results.len()).filter(|&position| !results[position].1).collect();
     (results.into_iter().map(|(test, _)| test).collect(), failing)
 }

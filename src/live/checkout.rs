@@ -30,7 +30,7 @@ impl Checkout {
 
     /// `build` is as the CI service and the options describe it, and `earlier` has those before it.
     /// `otherwise` is for when none is named and no ancestor was built.
-    pub(super) fn base_or(
+    pub(super) fn find_base(
         &self,
         repo: &Repo,
         build: &BuildRecord,

@@ -11,10 +11,10 @@ use failfirst_engine::progress::Progress;
 
 use crate::assemble::Layout;
 use crate::error::Error;
-use crate::store::{Store, digest};
+use crate::store::digest;
 
 /// Checkpoints are kept for so many policies, strategies and seeds.
-const LEARNERS_KEPT: usize = 4;
+const POLICIES_KEPT: usize = 4;
 /// About so many results are in memory at a time.
 const RESULTS_AT_ONCE: u64 = 1 << 20;
 /// Old tests are forgotten at each multiple of this many builds, so every checkpoint leads to the same state.
@@ -33,71 +33,66 @@ impl Learner<'_> {
     }
 
     /// Does the default policy's learning now, so that the next `order` need not.
-    pub fn keep_up(
-        layout: &Layout<'_>,
-        store: &Store,
-        progress: &dyn Progress,
-    ) -> Result<Learned, Error> {
-        let learner = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
-        learner.after(layout.build_count(), layout, store, progress)
+    pub fn train_default(index: &Layout<'_>, progress: &dyn Progress) -> Result<Learned, Error> {
+        let trainer = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
+        trainer.train_to(index.build_count(), index, progress)
     }
 
     /// What it has learned from the first `builds` builds.
-    pub(super) fn after(
+    pub(super) fn train_to(
         &self,
         builds: usize,
-        layout: &Layout<'_>,
-        store: &Store,
+        index: &Layout<'_>,
         progress: &dyn Progress,
     ) -> Result<Learned, Error> {
         let seed = self.policy.learns_by_chance().then_some(self.seed);
-        let all = store.cache().within("learned");
+        let all = index.store().cache().within("checkpoints");
         let cache = all.within(&digest(&(self.policy.to_string(), self.strategy.as_str(), seed)));
-        let first = layout.first();
-        let stamps = layout.stamps();
-        let name = |count: usize| format!("{count}-{}", stamps[count - first]);
-        let is_kept = |count: usize| is_worth_keeping(count, layout.build_count());
+        let first = index.first_loaded();
+        let fingerprints = index.fingerprints();
+        let name = |count: usize| format!("{count}-{}", fingerprints[count - first]);
+        let is_kept = |count: usize| is_worth_keeping(count, index.build_count());
 
         let fresh = self.fresh()?;
-        let saved = HashSet::<_>::from_iter(cache.names());
+        let saved: HashSet<_> = cache.names().into_iter().collect();
         let mut found = (first..=builds).rev().filter(|&count| saved.contains(&name(count)));
         let nearest =
             found.find_map(|count| Some((count, fresh.restored(cache.get(&name(count))?)?)));
         if nearest.is_none() && first > 0 {
-            return self.after(builds, &layout.whole(progress)?, store, progress);
+            return self.train_to(builds, &index.whole(progress)?, progress);
         }
-        let (mut done, mut learned) = nearest.unwrap_or((0, fresh));
+        let (mut done, mut orderer) = nearest.unwrap_or((0, fresh));
         if done == builds {
-            return Ok(learned);
+            return Ok(orderer);
         }
         progress.begin("Learning", builds - done);
         let learns_from_coverage = self.policy.coverage_use() == CoverageUse::Feature;
         let mut results = 0;
         for count in done + 1..=builds {
-            results += layout.size(count - 1);
+            results += index.result_count(count - 1);
             progress.step();
             let forgets = count % FORGET_EVERY == 0;
             if results >= RESULTS_AT_ONCE || forgets || is_kept(count) || count == builds {
-                let builder = Builder::after(learned.names());
-                learned.learn(&layout.history(done..count, builder, learns_from_coverage)?);
+                let builder = Builder::after(orderer.names());
+                orderer.learn(&index.history(done..count, builder, learns_from_coverage)?);
                 (done, results) = (count, 0);
             }
             if forgets {
-                learned.forget_old_tests();
+                orderer.forget_old_tests();
             }
             if is_kept(count) {
                 // What fails to be saved is only learned again.
-                let _ = learned.save().map(|checkpoint| cache.put(&name(count), &checkpoint));
+                let _ = orderer.save().map(|checkpoint| cache.put(&name(count), &checkpoint));
             }
         }
         cache.retain(|saved| {
             let count = saved.split_once('-').and_then(|(count, _)| count.parse().ok());
-            let count = count
-                .filter(|&count| (1..=layout.build_count()).contains(&count) && is_kept(count));
-            count.is_some_and(|count| count < first || saved == name(count))
+            let is_wanted =
+                |&count: &usize| (1..=index.build_count()).contains(&count) && is_kept(count);
+            count.filter(is_wanted).is_some_and(|count| count < first || saved == name(count))
         });
-        all.keep_newest(LEARNERS_KEPT);
-        Ok(learned)
+        all.keep_newest(POLICIES_KEPT);
+        Ok(orderer)
     }
 }
 

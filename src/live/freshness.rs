@@ -91,12 +91,9 @@ impl RecordedFiles {
         if let Some(file) = stale.iter().chain(&older).next().filter(|_| !has_fresh) {
             return Err(Error::StaleResults(file.clone()));
         }
+        let unwritten = "an earlier build recorded it, and this job did not write it";
         let kinds = [
-            (
-                stale,
-                "is left out as stale",
-                "an earlier build recorded it, and this job did not write it",
-            ),
+            (stale, "is left out as stale", unwritten),
             (older, "may be stale", "it is older than this job's run of the tests"),
             (repeated, "may be stale", "it has not changed since another build recorded it"),
         ];

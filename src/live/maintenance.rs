@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use failfirst_engine::progress::Progress;
 
 use super::Learner;
-use crate::assemble::Layout;
+use crate::assemble::{Layout, LiveIndex};
 use crate::common::config::Config;
 use crate::error::Error;
-use crate::store::{Checked, CoverageRecord, Pruned, Store, Surplus};
+use crate::store::{Checked, CoverageRecord, PrunePlan, Pruned, Store};
 
 pub struct Prune {
     pub store: PathBuf,
@@ -32,7 +32,7 @@ pub fn check_store(
     let (store, checked) = Store::check(folder, progress)?;
     show(&checked);
     store.remove_index()?;
-    relearn(&store, config, progress)?;
+    rebuild_cache(&store, config, progress)?;
     Ok(checked.faults.is_empty())
 }
 
@@ -40,57 +40,54 @@ impl Prune {
     /// Shows what it will drop before it does.
     pub fn run(&self, progress: &dyn Progress, show: impl FnOnce(&Pruned)) -> Result<(), Error> {
         let store = Store::open(&self.store)?;
-        let (pruned, surplus) = self.plan(&store, progress)?;
+        let (pruned, plan) = self.plan(&store, progress)?;
         show(&pruned);
         if self.dry_run {
             return Ok(());
         }
-        store.remove(&surplus)?;
+        store.prune(&plan)?;
         if !pruned.builds.is_empty() {
-            relearn(&store, &self.config, progress)?;
+            rebuild_cache(&store, &self.config, progress)?;
         }
         Ok(store.remove_index()?)
     }
 
-    fn plan(&self, store: &Store, progress: &dyn Progress) -> Result<(Pruned, Surplus), Error> {
+    fn plan(&self, store: &Store, progress: &dyn Progress) -> Result<(Pruned, PrunePlan), Error> {
         let store_bytes = store.bytes();
         let index_bytes = store.index_bytes();
-        let layout = Layout::new(store, &self.config, progress)?;
-        let all = layout.build_count();
+        let index = Layout::new(store, &self.config, progress)?;
+        let all = index.build_count();
         let cut = self.keep.filter(|_| all > self.above).map_or(0, |keep| all.saturating_sub(keep));
-        let builds = layout.names_before(cut);
+        let builds = index.names_before(cut);
 
         // The builds that stay, and the next, may go by coverage from long before.
         let staying =
-            layout.builds().map(|build| build.name).chain([String::new()]).zip(0..).skip(cut);
-        let inherited = staying.filter_map(|(build, earlier)| layout.bearing(&build, earlier));
-        let inherited =
-            HashSet::<_>::from_iter(inherited.flat_map(|its| its.files).map(|file| file.sha256));
-        let later =
-            HashSet::<_>::from_iter(layout.memory().known_after(cut).map(|its| &its.file.sha256));
-        let is_needed = |CoverageRecord { file, .. }: &CoverageRecord| {
-            cut == 0 || inherited.contains(&file.sha256) || later.contains(&file.sha256)
-        };
+            index.builds().map(|build| build.name).chain([String::new()]).zip(0..).skip(cut);
+        let inherited = staying.filter_map(|(build, earlier)| index.coverage_for(&build, earlier));
+        let inherited = inherited.flat_map(|reference| reference.files).map(|file| file.sha256);
+        let later = index.memory().known_after(cut).map(|record| record.file.sha256.clone());
+        let needed: HashSet<_> = inherited.chain(later).collect();
+        let is_needed = |record: &CoverageRecord| cut == 0 || needed.contains(&record.file.sha256);
         let gone = builds.iter().copied().collect();
-        let surplus = store.surplus(&gone, &layout.moved_jobs(), is_needed)?;
+        let plan = store.plan_prune(&gone, &index.moved_jobs(), is_needed)?;
         let pruned = Pruned {
             dry_run: self.dry_run,
             builds: builds.into_iter().map(str::to_owned).collect(),
-            jobs: surplus.jobs,
-            coverage_records: surplus.coverage_records,
-            files: surplus.files,
-            variants: &layout.variants(0..cut) - &layout.variants(cut..all),
-            archive_bytes: surplus.bytes(),
+            jobs: plan.jobs,
+            coverage_records: plan.coverage_records,
+            files: plan.files,
+            variants: &index.variants(0..cut) - &index.variants(cut..all),
+            archive_bytes: plan.bytes(),
             index_bytes,
             builds_kept: all - cut,
             store_bytes,
         };
-        Ok((pruned, surplus))
+        Ok((pruned, plan))
     }
 }
 
 /// Empties the cache, and fills it again for the next `order`.
-fn relearn(store: &Store, config: &Config, progress: &dyn Progress) -> Result<(), Error> {
+fn rebuild_cache(store: &Store, config: &Config, progress: &dyn Progress) -> Result<(), Error> {
     store.cache().retain(|_| false);
-    Learner::keep_up(&Layout::live(store, config, None, progress)?, store, progress).map(drop)
+    Learner::train_default(&LiveIndex::open(store, config, None, progress)?, progress).map(drop)
 }

@@ -1,26 +1,27 @@
 //! The live loop: `order` or `select` before a job's tests, and `record` and `blame` after them.
 
-mod arrange;
-mod assignment;
 mod blame;
 mod budget;
 mod checkout;
 mod checkpoints;
+mod code_context;
 mod freshness;
 mod launch;
-mod list;
 mod maintenance;
 mod notes;
 mod order;
-mod plan;
+mod rank_and_filter;
 mod record;
-mod remember;
+mod record_change;
+mod record_coverage;
+mod runner_options;
 pub mod runners;
 mod schedule;
 mod select;
-mod settle;
 mod shard;
-mod situation;
+mod shard_assignment;
+mod shard_plan;
+mod test_list;
 
 use std::path::PathBuf;
 
@@ -30,19 +31,21 @@ pub(super) use checkpoints::Learner;
 pub use launch::{Arguments, Exit, Launch, OrderDependent, Parent, Start};
 pub use maintenance::{Prune, check_store};
 
-pub use order::{Order, Ordered, RunnerUse, Step};
-pub use plan::ShardPlan;
+pub use code_context::GivenCoverage;
+pub use order::{Order, Ordered};
 pub use record::{Record, RecordOutcome};
-pub use remember::Remembered;
+pub use record_coverage::Remembered;
+pub use runner_options::RunnerUse;
 pub use schedule::Schedule;
 pub use select::Selected;
 pub use shard::Shard;
-pub use situation::GivenCoverage;
+pub use shard_plan::ShardPlan;
+pub use test_list::Step;
 
 use failfirst_engine::history::DEFAULT_VARIANT;
 use failfirst_engine::progress::Progress;
 
-use crate::assemble::{self, Asker, Layout};
+use crate::assemble::{self, JobQuery, Layout, LiveIndex};
 use crate::common::config::Config;
 use crate::harvest::service::RunningJob;
 use crate::store::Store;
@@ -68,8 +71,8 @@ impl LiveJob {
         progress: &dyn Progress,
     ) -> Result<Layout<'a>, assemble::Error> {
         let workflow = self.keys.workflow.as_deref();
-        let asker = Asker { build: self.build(), name: self.name(), workflow };
-        Layout::live(store, &self.config, Some(asker), progress)
+        let query = JobQuery { build: self.build(), name: self.name(), workflow };
+        LiveIndex::open(store, &self.config, Some(query), progress)
     }
 
     fn build(&self) -> Option<&str> {

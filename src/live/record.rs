@@ -10,17 +10,16 @@ use serde::Serialize;
 
 use super::checkpoints::Learner;
 use super::notes::Notes;
-use super::remember::{Measured, remember};
-use super::settle::settle_change;
+use super::record_change::resolve_change;
+use super::record_coverage::{MeasuredRun, store_coverage};
 use super::{Checkout, LiveJob, Remembered, checkout};
-use crate::assemble::{Advice, Reason, lone_job};
+use crate::assemble::{Advice, Reason, single_job_history};
 use crate::common::files::{relative_name, without_compression_suffix};
 use crate::common::secrets::{mask, mask_path};
 use crate::error::Error;
 use crate::harvest::extract::{Extracted, extract};
-use crate::source::coverage;
-use crate::source::coverage::Reading;
 use crate::source::coverage::load::has_files_of;
+use crate::source::coverage::{self, Reading};
 use crate::source::git::{self, Repo};
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 
@@ -63,7 +62,7 @@ impl Record {
             ..RecordOutcome::default()
         };
         if self.files.is_empty() {
-            return self.coverage_alone(&mut outcome, progress).map(|()| outcome);
+            return self.record_coverage_only(&mut outcome, progress).map(|()| outcome);
         }
         self.job.build().ok_or(Error::NoBuild)?;
         let mut files = Vec::new();
@@ -77,8 +76,9 @@ impl Record {
         // A runner may find that none of the tests that it was told to run is there any more.
         let is_empty_run =
             |file: &Extraction| !file.formats.is_empty() && file.complete && !file.job.failed;
-        let has_news = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
-        if !files.iter().any(|file| has_news(&file.extraction) || is_empty_run(&file.extraction)) {
+        let has_results = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
+        if !files.iter().any(|file| has_results(&file.extraction) || is_empty_run(&file.extraction))
+        {
             let cause = refused.pop().unwrap_or(Error::NothingToRecord);
             refused.iter().for_each(|refusal| progress.note(&refusal.to_string()));
             return Err(cause);
@@ -95,18 +95,13 @@ impl Record {
 
         let keep = |reading| {
             let partial = is_subset || recorded.extractions.iter().any(|file| !file.complete);
-            let results = Some(&lone_job(recorded, &self.job.config)?);
-            remember(
-                reading,
-                Measured { build: &record.build, partial, results },
-                checkout.as_ref(),
-                &store,
-                progress,
-            )
+            let results = Some(&single_job_history(recorded, &self.job.config)?);
+            let run = MeasuredRun { build: &record.build, partial, results };
+            store_coverage(reading, run, checkout.as_ref(), &store, progress)
         };
         match reading.and_then(|reading| reading.map(keep).transpose()) {
             Ok(kept) => outcome.coverage = kept,
-            Err(refusal) => refused.push(Error::from(refusal)),
+            Err(refusal) => refused.push(refusal),
         }
         outcome.refused = refused.iter().map(Error::to_string).collect();
         // The job is safe by now, whatever is wrong with the rest of the store.
@@ -148,7 +143,7 @@ impl Record {
         Ok(Store::open_for(&self.job.store, self.job.keys.project.as_deref().unwrap_or_default())?)
     }
 
-    fn coverage_alone(
+    fn record_coverage_only(
         &self,
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
@@ -161,8 +156,10 @@ impl Record {
             self.job.build().map(|_| Notes::of(&store, &self.job).claim_subset()).transpose()?;
         let is_subset =
             self.partial || noted.is_some_and(|noted| noted.is_rest || !noted.deferred.is_empty());
-        let measured = Measured { build: &self.job.keys.build, partial: is_subset, results: None };
-        outcome.coverage = Some(remember(reading, measured, checkout.as_ref(), &store, progress)?);
+        let measured =
+            MeasuredRun { build: &self.job.keys.build, partial: is_subset, results: None };
+        outcome.coverage =
+            Some(store_coverage(reading, measured, checkout.as_ref(), &store, progress)?);
         Ok(())
     }
 
@@ -180,7 +177,7 @@ impl Record {
         let shard = shard.map(|shard| shard.to_string()).or(only_shard);
         let is_partial =
             self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
-        recorded.deferred = subset.deferred.into_iter().collect::<Vec<_>>();
+        recorded.deferred = subset.deferred.into_iter().collect();
         let file = store.add_recorded(recorded)?;
         // Only the same commit, in a job that no other can be taken for, shows a retry.
         let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
@@ -210,8 +207,8 @@ impl Record {
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        let mut layout = self.job.layout(store, progress)?;
-        match layout.fate(&record.key()) {
+        let mut index = self.job.layout(store, progress)?;
+        match index.job_outcome(&record.key()) {
             Some(Ok((variant, totals))) => {
                 (outcome.variant, outcome.totals) = (variant.into(), totals)
             }
@@ -225,12 +222,12 @@ impl Record {
             }
             None => {}
         }
-        if layout.has_separate_run(record)? {
+        if index.has_separate_run(record)? {
             outcome.warnings.push(SEPARATE_RUN.to_owned());
         }
-        match checkout.map_or(Ok(None), |checkout| {
-            settle_change((&self.job.keys.build, &record.build), checkout, &mut layout, store)
-        }) {
+        let resolve =
+            |checkout| resolve_change(&self.job.keys.build, &record.build, checkout, &mut index);
+        match checkout.map_or(Ok(None), resolve) {
             // Nobody asked for the first build's change.
             Err(Error::Changes(git::Error::NoBase)) if self.job.checkout.is_none() => {}
             Err(Error::Changes(cause)) => {
@@ -238,7 +235,7 @@ impl Record {
             }
             kept => outcome.change = kept?.as_ref().map(checkout::describe),
         }
-        Learner::keep_up(&layout, store, progress).map(drop)
+        Learner::train_default(&index, progress).map(drop)
     }
 }
 
@@ -252,7 +249,7 @@ pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
         }
         whole
     };
-    let paths: Vec<PathBuf> = files.iter().map(|it| absolute(&it.file)).collect();
+    let paths: Vec<PathBuf> = files.iter().map(|file| absolute(&file.file)).collect();
     let working_folder = absolute(".");
     let above_first = paths.iter().take(1).flat_map(|first| first.ancestors().skip(1));
     let mut roots = [working_folder.as_path()].into_iter().chain(above_first);

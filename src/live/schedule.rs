@@ -7,11 +7,11 @@ use failfirst_engine::prioritize::Learned;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::assignment::Assignment;
-use super::list::Placed;
 use super::runners::{Purpose, Selection};
+use super::shard_assignment::ShardAssignment;
+use super::test_list::RankedLine;
 use super::{RunnerUse, Shard};
-use crate::assemble::stable_name::has_placeholder;
+use crate::assemble::has_placeholder;
 use crate::common::files::{FileError, read_json};
 
 /// Where tests run in parallel, only this share of their time is moved forward. It holds up the others
@@ -67,7 +67,7 @@ impl Unit {
 /// Makes a [`Schedule`] of ranked lines.
 pub(super) struct Scheduler<'a> {
     pub(super) runner: &'a RunnerUse,
-    pub(super) learned: &'a Learned,
+    pub(super) orderer: &'a Learned,
     pub(super) variant: VariantId,
     pub(super) is_ranked: bool,
     pub(super) is_listed: bool,
@@ -78,14 +78,14 @@ impl Scheduler<'_> {
     /// `placed` has this job's lines, and `others` those of other shards.
     pub(super) fn schedule(
         &self,
-        placed: &[Placed],
-        assignment: Option<Assignment>,
+        ranked: &[RankedLine],
+        assignment: Option<ShardAssignment>,
         others: Vec<Test>,
     ) -> Schedule {
-        let own = self.learned.current(self.variant);
-        let deferred = placed.iter().filter(|line| !line.step.runs);
+        let own = self.orderer.current(self.variant);
+        let deferred = ranked.iter().filter(|line| !line.step.runs);
         let mut schedule = Schedule {
-            variant: self.learned.names().variant(self.variant).to_owned(),
+            variant: self.orderer.names().variant(self.variant).to_owned(),
             deferred: deferred.map(|line| line.step.test.clone()).collect(),
             shard: assignment.as_ref().map(|assignment| assignment.shard),
             is_listed: self.is_listed,
@@ -94,7 +94,8 @@ impl Scheduler<'_> {
             moves_cases: self.runner.moves_cases,
             ..Schedule::default()
         };
-        for lines in placed.chunk_by(Placed::is_with).filter(|lines| lines[0].step.runs) {
+        for lines in ranked.chunk_by(RankedLine::is_in_same_unit).filter(|lines| lines[0].step.runs)
+        {
             let is_near_change = self.knows_change && schedule.units.is_empty();
             schedule.units.push(self.unit(lines, is_near_change));
         }
@@ -115,42 +116,47 @@ impl Scheduler<'_> {
         schedule
     }
 
-    fn unit(&self, lines: &[Placed], is_near_change: bool) -> Unit {
+    fn unit(&self, lines: &[RankedLine], is_near_change: bool) -> Unit {
         let mut tests: Vec<TestId> = lines.iter().flat_map(|line| &line.tests).copied().collect();
         tests.sort_unstable();
         tests.dedup();
-        let suspects = tests.iter().filter(|&&it| is_near_change || self.failures(it).is_some());
-        let paying = lines.iter().filter(|line| !line.is_free);
+        let suspects =
+            tests.iter().filter(|&&test| is_near_change || self.failures(test).is_some());
+        let running = lines.iter().filter(|line| !line.is_skipped);
         Unit {
             name: self.unit_name(&lines[0].step.test),
             tests: lines.iter().map(|line| line.step.test.clone()).collect(),
-            suspects: suspects.map(|&test| self.learned.names().test(test).as_printed()).collect(),
-            seconds: paying.map(|line| line.step.expected_seconds).sum(),
+            suspects: suspects.map(|&test| self.orderer.names().test(test).as_printed()).collect(),
+            seconds: running.map(|line| line.step.expected_seconds).sum(),
             failures: tests.iter().filter_map(|&test| self.failures(test)).map(u64::from).sum(),
         }
     }
 
     /// Those of a test's last run, in this variant or, if that is new, in any. None if it never failed.
     fn failures(&self, test: TestId) -> Option<u32> {
-        let of = |variant| self.learned.current(variant).map(|its| its.last_failures(test));
+        let of = |variant| self.orderer.current(variant).map(|tests| tests.last_failures(test));
         of(self.variant)
-            .unwrap_or_else(|| self.learned.names().variants().filter_map(of).flatten().max())
+            .unwrap_or_else(|| self.orderer.names().variants().filter_map(of).flatten().max())
     }
 
     /// The runner would take a skipped test for a new one, and start with it.
-    fn add_idle(&self, own: &CurrentTests, shards: Option<&Assignment>, schedule: &mut Schedule) {
+    fn add_idle(
+        &self,
+        own: &CurrentTests,
+        shards: Option<&ShardAssignment>,
+        schedule: &mut Schedule,
+    ) {
         let mut idle: Vec<_> =
-            own.idle().filter(|it| own.tests().binary_search(it).is_err()).collect();
+            own.idle().filter(|test| own.tests().binary_search(test).is_err()).collect();
         idle.sort_unstable();
         let deferred = schedule.deferred.iter().map(|test| (self.unit_name(test), false));
         let running = schedule.units.iter().map(|unit| (unit.name.clone(), true));
         let runs: HashMap<String, bool> = deferred.chain(running).collect();
-        for test in idle.into_iter().map(|test| self.learned.names().test(test).as_printed()) {
-            let test = &test;
-            match runs.get(&self.unit_name(test)) {
-                _ if shards.is_some_and(|shards| !shards.is_own(test)) => {}
-                Some(false) => schedule.deferred.push(test.clone()),
-                _ => schedule.idle.push(test.clone()),
+        for test in idle.into_iter().map(|test| self.orderer.names().test(test).as_printed()) {
+            match runs.get(&self.unit_name(&test)) {
+                _ if shards.is_some_and(|shards| !shards.is_own(&test)) => {}
+                Some(false) => schedule.deferred.push(test),
+                _ => schedule.idle.push(test),
             }
         }
     }
@@ -188,7 +194,7 @@ impl Schedule {
 
     /// The places of the units that failed last time.
     pub(super) fn failing(&self) -> Vec<usize> {
-        (0..self.units.len()).filter(|&place| self.units[place].failures > 0).collect()
+        (0..self.units.len()).filter(|&index| self.units[index].failures > 0).collect()
     }
 
     pub(super) fn expected_seconds(&self) -> f64 {
@@ -219,7 +225,7 @@ impl Schedule {
             leading: leading.iter().map(|unit| unit.tests.len()).sum(),
             suspects: leading.iter().flat_map(|unit| &unit.suspects).collect(),
             unranked: self.unranked.iter().collect(),
-            left_out: self.deferred.iter().chain(&self.elsewhere).collect(),
+            left_out: self.left_out().collect(),
             only_listed: self.only_listed(),
             is_listed: self.is_listed,
             shard: self.shard.filter(|_| self.is_hashed).map(|shard| (shard.index, shard.count)),

@@ -10,22 +10,22 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use super::cache::Cache;
-use super::{Error, damaged};
+use super::error::{Error, damaged};
 use crate::common::files::{AtPath, Draft, FileError, hex};
 
 #[derive(Clone)]
-pub(super) struct Archive {
+pub struct Archive {
     root: PathBuf,
 }
 
 /// Hashes what passes through, and turns a failure to read into an early end.
-struct Watched<R> {
+struct HashingReader<R> {
     input: R,
     hasher: Sha256,
     failure: Option<io::Error>,
 }
 
-impl<R: Read> Watched<R> {
+impl<R: Read> HashingReader<R> {
     fn new(input: R) -> Self {
         Self { input, hasher: Sha256::new(), failure: None }
     }
@@ -35,7 +35,7 @@ impl<R: Read> Watched<R> {
     }
 }
 
-impl<R: Read> Read for Watched<R> {
+impl<R: Read> Read for HashingReader<R> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         if self.failure.is_some() {
             return Ok(0);
@@ -67,16 +67,16 @@ impl Archive {
 
     /// Gives the content's hash, and the error that ended it early if there was one.
     pub(super) fn add(&self, content: impl Read) -> Result<(String, Option<io::Error>), FileError> {
-        let mut content = Watched::new(content);
-        let mut draft = Draft::within(&self.root)?;
-        zstd::stream::copy_encode(&mut content, &mut draft, zstd::DEFAULT_COMPRESSION_LEVEL)
-            .and_then(|()| draft.flush())
+        let mut content = HashingReader::new(content);
+        let mut temporary = Draft::within(&self.root)?;
+        zstd::stream::copy_encode(&mut content, &mut temporary, zstd::DEFAULT_COMPRESSION_LEVEL)
+            .and_then(|()| temporary.flush())
             .at("write in", &self.root)?;
         let (hash, failure) = content.finish();
         let path = self.path(&hash);
         // A damaged copy must not stand in for this one.
         if self.read(&hash, |_| ()).is_err() {
-            draft.publish(&path)?;
+            temporary.publish(&path)?;
         }
         Ok((hash, failure))
     }
@@ -89,7 +89,7 @@ impl Archive {
     ) -> Result<T, Error> {
         let path = self.path(hash);
         let decoder = File::open(&path).and_then(zstd::Decoder::new);
-        let mut content = Watched::new(decoder.map_err(|cause| damaged(&path, cause))?);
+        let mut content = HashingReader::new(decoder.map_err(|cause| damaged(&path, cause))?);
         let result = read(&mut content);
         io::copy(&mut content, &mut io::sink()).at("read", &path)?;
         match content.finish() {
@@ -121,7 +121,7 @@ impl Archive {
         self.records_of(&self.hashes()?)
     }
 
-    pub(super) fn records_of<T: DeserializeOwned + Send>(
+    pub fn records_of<T: DeserializeOwned + Send>(
         &self,
         hashes: &[String],
     ) -> Result<Vec<T>, Error> {
@@ -139,7 +139,7 @@ impl Archive {
     }
 
     /// The hashes that only `other` has.
-    pub(super) fn lacking(&self, other: &Self) -> Result<Vec<String>, FileError> {
+    pub(super) fn missing_from(&self, other: &Self) -> Result<Vec<String>, FileError> {
         Ok(other.hashes()?.into_iter().filter(|hash| !self.path(hash).exists()).collect())
     }
 
@@ -147,25 +147,25 @@ impl Archive {
     pub(super) fn copy_from(&self, other: &Self, hash: &str) -> Result<(), Error> {
         other.read(hash, |_| ())?;
         let source = other.path(hash);
-        let mut draft = Draft::within(&self.root)?;
+        let mut temporary = Draft::within(&self.root)?;
         File::open(&source)
-            .and_then(|mut packed| io::copy(&mut packed, &mut draft))
+            .and_then(|mut file| io::copy(&mut file, &mut temporary))
             .at("copy", &source)?;
-        Ok(draft.publish(&self.path(hash))?)
+        Ok(temporary.publish(&self.path(hash))?)
     }
 
     /// Sorted.
     pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
         let folders = self.folders()?;
-        let listed = folders.par_iter().map(|folder| hashes_in(&folder.path()));
-        let mut hashes: Vec<_> =
-            listed.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        let listed: Result<Vec<_>, _> =
+            folders.par_iter().map(|one| hashes_in(&one.path())).collect();
+        let mut hashes: Vec<_> = listed?.into_iter().flatten().collect();
         hashes.sort_unstable();
         Ok(hashes)
     }
 
     /// One for each first byte of a hash.
-    pub(super) fn folders(&self) -> Result<Vec<DirEntry>, FileError> {
+    pub fn folders(&self) -> Result<Vec<DirEntry>, FileError> {
         let mut entries = if self.root.exists() { entries(&self.root)? } else { Vec::new() };
         entries.retain(|entry| entry.file_name().len() == 2);
         Ok(entries)
@@ -173,7 +173,7 @@ impl Archive {
 }
 
 /// Only the files that [`Archive::path`] would find, and so not a copy that a file manager made.
-pub(super) fn hashes_in(folder: &Path) -> Result<Vec<String>, FileError> {
+pub fn hashes_in(folder: &Path) -> Result<Vec<String>, FileError> {
     let start = folder.file_name().unwrap_or_default().to_string_lossy();
     let hash = |entry: DirEntry| {
         let mut name = entry.file_name().into_string().ok()?;

@@ -48,7 +48,7 @@ pub enum Finding {
 
 impl ChangeRecord {
     /// Of a build's records, the highest counts.
-    pub fn rank(&self) -> (bool, u32) {
+    pub fn precedence(&self) -> (bool, u32) {
         (self.file.is_some(), self.revision)
     }
 
@@ -68,7 +68,7 @@ impl Store {
     pub fn changes(&self) -> Result<BTreeMap<String, ChangeRecord>, Error> {
         let mut records = self.changes.cached_records(&self.cache(), "change-records")?;
         records.retain(|record: &ChangeRecord| record.file.iter().all(|file| self.holds(file)));
-        records.sort_by_key(ChangeRecord::rank);
+        records.sort_by_key(ChangeRecord::precedence);
         Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
     }
 
@@ -85,12 +85,11 @@ impl Store {
         (finding, change): (Finding, Option<&Change>),
         stored: Option<&ChangeRecord>,
     ) -> Result<Option<ChangeRecord>, Error> {
-        if change.is_none()
-            && stored.is_some_and(|old| old.file.is_some() || old.finding == finding)
-        {
+        let is_known = |old: &ChangeRecord| old.file.is_some() || old.finding == finding;
+        if change.is_none() && stored.is_some_and(is_known) {
             return Ok(None);
         }
-        let record = self.next_change(build, (finding, change), stored)?;
+        let record = self.next_change(build, finding, change, stored)?;
         self.changes.add_record(&record).map(|()| Some(record))
     }
 
@@ -98,7 +97,8 @@ impl Store {
     pub fn next_change(
         &self,
         build: &str,
-        (finding, change): (Finding, Option<&Change>),
+        finding: Finding,
+        change: Option<&Change>,
         stored: Option<&ChangeRecord>,
     ) -> Result<ChangeRecord, Error> {
         Ok(ChangeRecord {

@@ -39,57 +39,58 @@ pub struct Fault {
 impl Store {
     /// Opens a store even if its manifest is lost, and verifies every archived file.
     pub fn check(root: &Path, progress: &dyn Progress) -> Result<(Self, Checked), Error> {
-        let mut checked =
-            Checked { faults: mend_manifest(root)?.into_iter().collect(), ..Checked::default() };
+        let mut checked = Checked::default();
+        checked.faults.extend(repair_manifest(root)?);
         let store = Self::open_for(root, "")?;
         store.state().remove_damaged();
         let hashes = store.files.hashes()?;
         progress.begin("Checking", hashes.len());
         let read = |hash: &str| store.files.read(hash, |_| progress.step());
-        store.sift(&store.files, hashes, read, &mut checked)?;
+        store.read_or_quarantine(&store.files, hashes, read, &mut checked)?;
 
-        let jobs: Vec<JobRecord> = store.sound_records(&store.jobs, &mut checked)?;
-        let runs: Vec<RunRecord> = store.sound_records(&store.runs, &mut checked)?;
-        let changes: Vec<ChangeRecord> = store.sound_records(&store.changes, &mut checked)?;
-        let coverage: Vec<CoverageRecord> = store.sound_records(&store.coverage, &mut checked)?;
-        store.sound_records::<RunnerRecord>(&store.runner_facts, &mut checked)?;
+        let jobs: Vec<JobRecord> = store.intact_records(&store.jobs, &mut checked)?;
+        let runs: Vec<RunRecord> = store.intact_records(&store.runs, &mut checked)?;
+        let changes: Vec<ChangeRecord> = store.intact_records(&store.changes, &mut checked)?;
+        let coverage: Vec<CoverageRecord> = store.intact_records(&store.coverage, &mut checked)?;
+        store.intact_records::<RunnerRecord>(&store.runner_facts, &mut checked)?;
         let mut lost = BTreeSet::new();
-        let mut seek = |files: Vec<&StoredFile>, owner: &dyn Fn() -> String| {
-            let lacking = files.into_iter().filter(|file| !store.holds(file));
-            let mut hashes = lacking.filter_map(|file| file.sha256.clone());
-            hashes.try_for_each(|hash| match lost.insert(hash.clone()) {
-                true => store.note_missing(&hash, owner(), &mut checked.faults),
-                false => Ok(()),
-            })
+        let mut find_missing = |files: Vec<&StoredFile>, owner: &dyn Fn() -> String| {
+            let missing = files.into_iter().filter(|file| !store.holds(file));
+            let hashes = missing.filter_map(|file| file.sha256.clone());
+            let mut new = hashes.filter(|hash| lost.insert(hash.clone()));
+            new.try_for_each(|hash| store.report_missing(&hash, owner(), &mut checked.faults))
         };
         for job in &jobs {
-            seek(job.named_files(), &|| format!("job {} of build {}", job.id, job.build.name))?;
-        }
-        for run in &runs {
-            seek(run.named_files(), &|| run.name.clone())?;
-        }
-        for record in &coverage {
-            seek(record.named_files(), &|| {
-                format!("the coverage recorded at {}", record.recorded_at)
+            find_missing(job.named_files(), &|| {
+                format!("job {} of build {}", job.id, job.build.name)
             })?;
         }
+        for run in &runs {
+            find_missing(run.named_files(), &|| run.name.clone())?;
+        }
+        for record in &coverage {
+            let time = record.recorded_at;
+            find_missing(vec![&record.file], &|| format!("the coverage recorded at {time}"))?;
+        }
         for change in &changes {
-            seek(change.named_files(), &|| format!("the change of build {}", change.build))?;
+            find_missing(change.named_files(), &|| {
+                format!("the change of build {}", change.build)
+            })?;
         }
         checked.lost_files = lost.len();
         Ok((store, checked))
     }
 
-    fn sound_records<T: DeserializeOwned + Send>(
+    fn intact_records<T: DeserializeOwned + Send>(
         &self,
         archive: &Archive,
         checked: &mut Checked,
     ) -> Result<Vec<T>, Error> {
-        self.sift(archive, archive.hashes()?, |hash| archive.record(hash), checked)
+        self.read_or_quarantine(archive, archive.hashes()?, |hash| archive.record(hash), checked)
     }
 
     /// Gives what can be read, and moves the rest to `damaged/`.
-    fn sift<T: Send>(
+    fn read_or_quarantine<T: Send>(
         &self,
         archive: &Archive,
         hashes: Vec<String>,
@@ -97,7 +98,7 @@ impl Store {
         checked: &mut Checked,
     ) -> Result<Vec<T>, Error> {
         let outcomes: Vec<_> = hashes.par_iter().map(|hash| read(hash)).collect();
-        let mut sound = Vec::new();
+        let mut intact = Vec::new();
         for (hash, outcome) in hashes.iter().zip(outcomes) {
             match outcome {
                 Err(Error::Damaged { path, cause }) => {
@@ -106,21 +107,18 @@ impl Store {
                     let aside = self.damaged.path(hash);
                     let moved = aside.parent().map_or(Ok(()), fs::create_dir_all);
                     moved.and_then(|()| fs::rename(archive.path(hash), aside)).at("move", &path)?;
-                    checked.faults.push(Fault {
-                        path: path.display().to_string(),
-                        cause,
-                        owner: None,
-                    });
+                    let path = path.display().to_string();
+                    checked.faults.push(Fault { path, cause, owner: None });
                 }
-                outcome => sound.push(outcome?),
+                outcome => intact.push(outcome?),
             }
         }
-        checked.files += sound.len();
-        Ok(sound)
+        checked.files += intact.len();
+        Ok(intact)
     }
 
     /// An empty file in `damaged/` shows that the loss has been reported.
-    fn note_missing(
+    fn report_missing(
         &self,
         hash: &str,
         owner: String,
@@ -141,18 +139,18 @@ impl Store {
 /// A file that has come back is no longer given up, so that losing it again is reported again.
 impl Drop for Store {
     fn drop(&mut self) {
-        let given_up = self.damaged.hashes().unwrap_or_default();
-        for hash in given_up.iter().filter(|hash| self.files.path(hash).exists()) {
+        let reported = self.damaged.hashes().unwrap_or_default();
+        for hash in reported.iter().filter(|hash| self.files.path(hash).exists()) {
             let _ = fs::remove_file(self.damaged.path(hash));
         }
     }
 }
 
 /// Only a job's record shows that a folder with no sound manifest is a store.
-fn mend_manifest(root: &Path) -> Result<Option<Fault>, Error> {
+fn repair_manifest(root: &Path) -> Result<Option<Fault>, Error> {
     let failure = match Manifest::read(root) {
         Err(failure @ (Error::Missing(_) | Error::Damaged { .. })) => failure,
-        sound => return sound.map(|_| None),
+        intact => return intact.map(|_| None),
     };
     let jobs = Archive::new(root.join(JOBS));
     if !jobs.hashes()?.iter().any(|hash| jobs.record::<JobRecord>(hash).is_ok()) {
@@ -161,9 +159,6 @@ fn mend_manifest(root: &Path) -> Result<Option<Fault>, Error> {
     Manifest::write(root, "")?;
     let cause =
         "it could not be read, and is written afresh; the next harvest names the project again";
-    Ok(Some(Fault {
-        path: root.join(MANIFEST).display().to_string(),
-        cause: cause.to_owned(),
-        owner: None,
-    }))
+    let path = root.join(MANIFEST).display().to_string();
+    Ok(Some(Fault { path, cause: cause.to_owned(), owner: None }))
 }

@@ -1,5 +1,6 @@
 //! The coverage that jobs collected, each with its commit.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use failfirst_engine::history::{Change, ChangedFile, Snapshot};
@@ -35,12 +36,6 @@ pub struct Bearing {
     pub carried: Option<StoredFile>,
 }
 
-impl CoverageRecord {
-    pub(super) fn named_files(&self) -> Vec<&StoredFile> {
-        vec![&self.file]
-    }
-}
-
 impl Bearing {
     pub fn named_files(&self) -> impl Iterator<Item = &StoredFile> {
         self.files.iter().chain(&self.carried)
@@ -52,12 +47,12 @@ impl Store {
     pub fn add_coverage(
         &self,
         coverage: &Coverage,
-        (commit, build): (Option<String>, Option<String>),
+        commit: Option<String>,
+        build: Option<String>,
         partial: bool,
     ) -> Result<(), Error> {
-        let packed = coverage
-            .pack(|band| zstd::bulk::compress(band, zstd::DEFAULT_COMPRESSION_LEVEL))
-            .at("write in", self.root())?;
+        let compress = |band: &[u8]| zstd::bulk::compress(band, zstd::DEFAULT_COMPRESSION_LEVEL);
+        let packed = coverage.pack(compress).at("write in", self.root())?;
         let file = self.add_file(FILE_NAME.to_owned(), packed.as_slice())?;
         let record = CoverageRecord { commit, build, partial, recorded_at: Timestamp::now(), file };
         let is_same = |known: CoverageRecord| {
@@ -83,31 +78,27 @@ impl Store {
         files: &[StoredFile],
         only: Option<&Change>,
     ) -> Result<Snapshot, Error> {
-        let only = only
-            .map(|change| change.files.iter().map(ChangedFile::path_before).collect::<Vec<_>>());
+        let paths: Option<Vec<_>> =
+            only.map(|only| only.files.iter().map(ChangedFile::path_before).collect());
         let hashes = hashes(files);
-        Ok(Snapshot::held(
-            hashes.join("+"),
-            Arc::new(unpack(&self.files, &hashes, only.as_deref())?),
-        ))
+        let coverage = unpack(&self.files, &hashes, paths.as_deref())?;
+        Ok(Snapshot::held(hashes.join("+"), Arc::new(coverage)))
     }
 
     /// The same, checked now and read when it is needed.
-    pub fn shelve_coverage(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
+    pub fn read_coverage_lazily(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
         let hashes = hashes(files);
         let archive = self.files.clone();
         hashes.iter().try_for_each(|hash| archive.read(hash, |_| ()))?;
         let id = hashes.join("+");
-        Ok(Snapshot {
-            id,
-            fetch: Arc::new(move || unpack(&archive, &hashes, None).ok().map(Arc::new)),
-        })
+        let fetch = Arc::new(move || unpack(&archive, &hashes, None).ok().map(Arc::new));
+        Ok(Snapshot { id, fetch })
     }
 }
 
 fn hashes(files: &[StoredFile]) -> Vec<String> {
     let hashes = files.iter().filter_map(|file| file.sha256.clone());
-    hashes.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    hashes.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {

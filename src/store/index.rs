@@ -1,21 +1,19 @@
 //! The sled index: what the extractors made of each archived file, and how far harvests got.
 
 use std::fs;
-use std::io;
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use failfirst_extractors::{Extraction, FINGERPRINT, ReportError, ServiceReport, is_report_name};
+use failfirst_extractors::{FINGERPRINT, ServiceReport, extract, is_report_name};
 use jiff::Timestamp;
 
-use super::StoredFile;
-use super::packing::{pack, unpack};
+use super::extraction_encoding::{Extracted, decode, encode};
+use super::{Error, Store, StoredFile};
 use crate::common::files::{AtPath, FileError};
 
 /// sled's default is 1 GiB, and each entry here is read once or twice.
 const CACHE_BYTES: u64 = 16 << 20;
-
-pub(super) type Extracted = Result<Extraction, ReportError>;
 
 pub(super) struct Index {
     folder: PathBuf,
@@ -23,42 +21,59 @@ pub(super) struct Index {
     tree: Mutex<Option<sled::Tree>>,
 }
 
+impl Store {
+    /// Returns what the extractors make of an archived file, from the index if it is there. Returns
+    /// `None` if nothing of the file could be archived, or if `store check` has reported it lost.
+    pub fn extraction(&self, file: &StoredFile) -> Result<Option<Extracted>, Error> {
+        let Some(hash) = &file.sha256 else { return Ok(None) };
+        // The index must not hide a lost file, which would then show only when it is rebuilt.
+        if self.holds(file) {
+            if let Some(known) = self.index.get(&key(file))?.and_then(|bytes| decode(&bytes)) {
+                return Ok(Some(known));
+            }
+        } else if self.is_reported_lost(file) {
+            return Ok(None);
+        }
+        let ending = Ending(file.problem.as_deref());
+        let mut extraction =
+            self.files.read(hash, |content| extract(&file.name, content.chain(ending)))?;
+        self.index.insert(&key(file), encode(&mut extraction).at("write", &self.index.folder)?)?;
+        Ok(Some(extraction))
+    }
+
+    /// Returns the time that a harvest saved under this name. Losing it only makes a listing longer.
+    pub fn cursor(&self, name: &str) -> Result<Option<Timestamp>, Error> {
+        let text = self.index.get(&format!("cursor {name}"))?;
+        Ok(text.and_then(|text| str::from_utf8(&text).ok()?.parse().ok()))
+    }
+
+    /// Saves how far a harvest got, so that the next can list only newer runs.
+    pub fn set_cursor(&self, name: &str, time: Timestamp) -> Result<(), Error> {
+        Ok(self.index.insert(&format!("cursor {name}"), time.to_string().into_bytes())?)
+    }
+
+    /// Closes and deletes the sled index. It is rebuilt when it is next needed.
+    pub fn remove_index(&self) -> Result<(), Error> {
+        *self.index.slot() = None;
+        match fs::remove_dir_all(&self.index.folder) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => Ok(removed.at("remove", &self.index.folder)?),
+        }
+    }
+}
+
 impl Index {
     pub(super) fn new(folder: PathBuf) -> Self {
         Self { folder, tree: Mutex::new(None) }
     }
 
-    /// An entry that cannot be read counts as missing, and so is made again.
-    pub(super) fn get(&self, file: &StoredFile) -> Result<Option<Extracted>, FileError> {
-        let packed = self.tree()?.get(key(file)).ok().flatten();
-        Ok(packed.and_then(|packed| unpack(&packed)))
+    /// Looks up a key. An entry that cannot be read counts as missing, and so is computed again.
+    fn get(&self, key: &str) -> Result<Option<sled::IVec>, FileError> {
+        Ok(self.tree()?.get(key).ok().flatten())
     }
 
-    pub(super) fn insert(
-        &self,
-        file: &StoredFile,
-        extracted: &mut Extracted,
-    ) -> Result<(), FileError> {
-        let packed = pack(extracted).at("write", &self.folder)?;
-        self.tree()?.insert(key(file), packed).map(drop).at("write", &self.folder)
-    }
-
-    pub(super) fn cursor(&self, name: &str) -> Result<Option<Timestamp>, FileError> {
-        let text = self.tree()?.get(format!("cursor {name}")).ok().flatten();
-        Ok(text.and_then(|text| str::from_utf8(&text).ok()?.parse().ok()))
-    }
-
-    pub(super) fn set_cursor(&self, name: &str, time: Timestamp) -> Result<(), FileError> {
-        let saved = self.tree()?.insert(format!("cursor {name}"), time.to_string().as_bytes());
-        saved.map(drop).at("write", &self.folder)
-    }
-
-    pub(super) fn remove(&self) -> Result<(), FileError> {
-        *self.slot() = None;
-        match fs::remove_dir_all(&self.folder) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed.at("remove", &self.folder),
-        }
+    fn insert(&self, key: &str, value: Vec<u8>) -> Result<(), FileError> {
+        self.tree()?.insert(key, value).map(drop).at("write", &self.folder)
     }
 
     fn slot(&self) -> MutexGuard<'_, Option<sled::Tree>> {
@@ -99,6 +114,15 @@ impl Drop for Index {
             // What fails to be saved is only extracted again.
             let _ = tree.flush();
         }
+    }
+}
+
+/// A reader that ends an archived file as its source ended: cleanly, or with the same error.
+struct Ending<'a>(Option<&'a str>);
+
+impl Read for Ending<'_> {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.map_or(Ok(0), |problem| Err(io::Error::other(problem)))
     }
 }
 

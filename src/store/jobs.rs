@@ -45,16 +45,16 @@ impl Store {
 
     /// Sorted by build and id. Every record is read, so that a harvest does not pass over a damaged one.
     pub fn jobs(&self) -> Result<Vec<JobRecord>, Error> {
-        Ok(settled(self.jobs.records()?))
+        Ok(merge_revisions(self.jobs.records()?))
     }
 
     /// The same, reading only the records that the cache lacks.
     pub fn cached_jobs(&self) -> Result<Vec<JobRecord>, Error> {
-        Ok(settled(self.jobs.cached_records(&self.cache(), "job-records")?))
+        Ok(merge_revisions(self.jobs.cached_records(&self.cache(), "job-records")?))
     }
 }
 
-fn settled(mut records: Vec<JobRecord>) -> Vec<JobRecord> {
+fn merge_revisions(mut records: Vec<JobRecord>) -> Vec<JobRecord> {
     // Merged stores may each have revised a job, so every revision has its say. Of a job that was
     // recorded twice, the earlier time counts.
     records.sort_by_key(|record| {

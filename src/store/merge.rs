@@ -29,45 +29,35 @@ impl Store {
     /// other at once.
     pub fn merge(root: &Path, other: &Path) -> Result<Merged, Error> {
         let store = Self::open_for(root, &Manifest::read(other)?.project)?;
-        let theirs = |name: &str| Archive::new(other.join(name));
-        // A record is written after what it names. So it is listed before that, and copied after.
-        let lacking = |ours: &Archive, name: &str| ours.lacking(&theirs(name));
-        let runs = lacking(&store.runs, RUNS)?;
-        let changes = lacking(&store.changes, CHANGES)?;
-        let coverage = lacking(&store.coverage, COVERAGE)?;
-        let jobs = lacking(&store.jobs, JOBS)?;
-        let files = lacking(&store.files, FILES)?;
-        let take_job = |hash: &str| {
-            if !store.holds_all(&theirs(JOBS).record(hash)?) {
-                return Err(Error::LacksFiles(theirs(JOBS).path(hash)));
-            }
-            store.jobs.copy_from(&theirs(JOBS), hash)
+        let archives = |name: &str| (Archive::new(root.join(name)), Archive::new(other.join(name)));
+        let list = |name: &str| {
+            let (ours, theirs) = archives(name);
+            ours.missing_from(&theirs)
         };
+        // A record is written after its files. Listing records first, and copying them last, ensures
+        // that none arrives without its files, even while `other` is being written to.
+        let records = [RUNS, COVERAGE, CHANGES, RUNNER_FACTS].map(|name| (name, list(name)));
+        let jobs = list(JOBS)?;
+        let files = list(FILES)?;
+
         let mut refused = Vec::new();
-        let files = take(&files, |hash| store.files.copy_from(&theirs(FILES), hash), &mut refused);
-        let jobs = take(&jobs, take_job, &mut refused);
-        take(&runs, |hash| store.runs.copy_from(&theirs(RUNS), hash), &mut refused);
-        take(&coverage, |hash| store.coverage.copy_from(&theirs(COVERAGE), hash), &mut refused);
-        take(&changes, |hash| store.changes.copy_from(&theirs(CHANGES), hash), &mut refused);
-        let facts = lacking(&store.runner_facts, RUNNER_FACTS)?;
-        take(
-            &facts,
-            |hash| store.runner_facts.copy_from(&theirs(RUNNER_FACTS), hash),
-            &mut refused,
-        );
+        let mut copy_all = |name: &str, hashes: Vec<String>| {
+            let (ours, theirs) = archives(name);
+            let copy = |hash: &str| {
+                if name == JOBS && !store.holds_all(&theirs.record(hash)?) {
+                    return Err(Error::LacksFiles(theirs.path(hash)));
+                }
+                ours.copy_from(&theirs, hash)
+            };
+            let failures: Vec<_> = hashes.par_iter().filter_map(|hash| copy(hash).err()).collect();
+            refused.extend(failures.iter().map(Error::to_string));
+            hashes.len() - failures.len()
+        };
+        let files = copy_all(FILES, files);
+        let jobs = copy_all(JOBS, jobs);
+        for (name, hashes) in records {
+            copy_all(name, hashes?);
+        }
         Ok(Merged { from: other.display().to_string(), jobs, files, refused })
     }
-}
-
-/// Gives how many were taken.
-fn take(
-    hashes: &[String],
-    copy: impl Fn(&str) -> Result<(), Error> + Sync,
-    refused: &mut Vec<String>,
-) -> usize {
-    let failures = hashes.par_iter().filter_map(|hash| Some(copy(hash).err()?.to_string()));
-    let failures: Vec<String> = failures.collect();
-    let taken = hashes.len() - failures.len();
-    refused.extend(failures);
-    taken
 }

@@ -38,7 +38,7 @@ pub struct Pruned {
 
 /// Archived files that are to be removed.
 #[derive(Default)]
-pub struct Surplus {
+pub struct PrunePlan {
     /// Records come first, so that none is ever left without its files.
     paths: Vec<PathBuf>,
     /// The files that the other records name.
@@ -52,35 +52,44 @@ pub struct Surplus {
 impl Store {
     /// All that belongs to these builds, the coverage that is not needed, and what nothing names.
     /// `moved` has the build of each job that does not count under its own.
-    pub fn surplus(
+    pub fn plan_prune(
         &self,
         builds: &HashSet<&str>,
         moved: &BTreeMap<JobKey, &str>,
         is_needed: impl Fn(&CoverageRecord) -> bool,
-    ) -> Result<Surplus, Error> {
-        let mut surplus = Surplus::default();
-        let goes = |build: &str| builds.contains(build);
-        let has_gone = |run: &RunRecord| run.jobs.iter().any(|(build, ..)| goes(build));
-        let gone_runs = HashSet::<_>::from_iter(
-            self.runs()?.into_values().filter(has_gone).map(|run| run.name),
-        );
-        surplus.sift(&self.runs, |run| gone_runs.contains(&run.name), RunRecord::named_files)?;
-        surplus.sift(&self.changes, |change| goes(&change.build), ChangeRecord::named_files)?;
-        surplus.coverage_records = surplus
-            .sift(&self.coverage, |record| !is_needed(record), CoverageRecord::named_files)?
-            .len();
-        let job_goes = |job: &JobRecord| goes(moved.get(&job.key()).unwrap_or(&&*job.build.name));
-        let jobs = surplus.sift(&self.jobs, job_goes, JobRecord::named_files)?;
-        surplus.jobs = jobs.iter().map(JobRecord::key).collect::<BTreeSet<_>>().len();
-        let mut unnamed = self.files.hashes()?;
-        unnamed.retain(|hash| !surplus.needed.contains(hash));
-        surplus.files = unnamed.len();
-        surplus.paths.extend(unnamed.iter().map(|hash| self.files.path(hash)));
-        Ok(surplus)
+    ) -> Result<PrunePlan, Error> {
+        let mut plan = PrunePlan::default();
+        let is_dropped = |build: &str| builds.contains(build);
+        let has_dropped_job =
+            |run: &RunRecord| run.jobs.iter().any(|(build, ..)| is_dropped(build));
+        let runs = self.runs()?.into_values();
+        let dropped_runs: HashSet<_> = runs.filter(has_dropped_job).map(|run| run.name).collect();
+        plan.select_records(
+            &self.runs,
+            |run| dropped_runs.contains(&run.name),
+            RunRecord::named_files,
+        )?;
+        plan.select_records(
+            &self.changes,
+            |change| is_dropped(&change.build),
+            ChangeRecord::named_files,
+        )?;
+        let coverage =
+            plan.select_records(&self.coverage, |one| !is_needed(one), |one| vec![&one.file])?;
+        plan.coverage_records = coverage.len();
+        let is_job_dropped =
+            |job: &JobRecord| is_dropped(moved.get(&job.key()).unwrap_or(&&*job.build.name));
+        let jobs = plan.select_records(&self.jobs, is_job_dropped, JobRecord::named_files)?;
+        plan.jobs = jobs.iter().map(JobRecord::key).collect::<BTreeSet<_>>().len();
+        let mut unreferenced = self.files.hashes()?;
+        unreferenced.retain(|hash| !plan.needed.contains(hash));
+        plan.files = unreferenced.len();
+        plan.paths.extend(unreferenced.iter().map(|hash| self.files.path(hash)));
+        Ok(plan)
     }
 
-    pub fn remove(&self, surplus: &Surplus) -> Result<(), Error> {
-        for path in &surplus.paths {
+    pub fn prune(&self, plan: &PrunePlan) -> Result<(), Error> {
+        for path in &plan.paths {
             fs::remove_file(path).at("remove", path)?;
             // This fails unless it was the folder's last file.
             let _ = path.parent().map(fs::remove_dir);
@@ -97,30 +106,30 @@ impl Store {
     }
 }
 
-impl Surplus {
+impl PrunePlan {
     pub fn bytes(&self) -> u64 {
         self.paths.iter().map(|path| bytes_in(path)).sum()
     }
 
     /// Gives the records that go.
-    fn sift<T: DeserializeOwned + Send>(
+    fn select_records<T: DeserializeOwned + Send>(
         &mut self,
         archive: &Archive,
-        goes: impl Fn(&T) -> bool,
+        is_dropped: impl Fn(&T) -> bool,
         named_files: fn(&T) -> Vec<&StoredFile>,
     ) -> Result<Vec<T>, Error> {
         let hashes = archive.hashes()?;
-        let mut going = Vec::new();
+        let mut dropped = Vec::new();
         for (hash, record) in hashes.iter().zip(archive.records_of(&hashes)?) {
-            if goes(&record) {
+            if is_dropped(&record) {
                 self.paths.push(archive.path(hash));
-                going.push(record);
+                dropped.push(record);
             } else {
                 self.needed
                     .extend(named_files(&record).iter().filter_map(|file| file.sha256.clone()));
             }
         }
-        Ok(going)
+        Ok(dropped)
     }
 }
 

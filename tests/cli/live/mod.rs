@@ -1,10 +1,10 @@
 //! `record`, `order` and `store merge`.
 
-mod as_replay;
+mod equals_replay;
 mod forgetting;
 #[cfg(unix)]
 mod launch;
-mod long;
+mod live_index;
 mod notes;
 mod order;
 mod record;

@@ -1,0 +1,46 @@
+//! For jobs whose logs hold no result for each test: the runner's option that would give them.
+
+use std::collections::{BTreeMap, HashSet};
+
+use failfirst_engine::history::JobStatus;
+use failfirst_extractors::Runner;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::assemble::jobs::{JobEntry, Reason};
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Advice {
+    pub runner: &'static str,
+    /// The jobs that ran it and were set aside.
+    pub jobs: usize,
+    pub remedy: String,
+}
+
+pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
+    let used = entries.iter().filter(|entry| entry.is_used());
+    let working: HashSet<&String> = used.flat_map(|entry| &entry.summary.runners).collect();
+    let mut jobs: BTreeMap<&str, (&Runner, usize)> = BTreeMap::new();
+    for JobEntry { summary, .. } in entries {
+        for name in &summary.runners {
+            let Some(runner) = Runner::named(name) else { continue };
+            let applies = match summary.set_aside {
+                Some(Reason::OnlyTotals | Reason::OnlyFailures | Reason::TooCoarse) => true,
+                // A runner that printed nothing has most often had nothing to run.
+                Some(Reason::NoTests) => {
+                    summary.status == JobStatus::Passed && !working.contains(name)
+                }
+                _ => false,
+            };
+            jobs.entry(runner.name).or_insert((runner, 0)).1 += usize::from(applies);
+        }
+    }
+    let advice = |(runner, jobs): (&Runner, usize)| {
+        let Runner { name, prints_each_test, writes_report, .. } = *runner;
+        let remedy = format!(
+            "have it print each test ({prints_each_test}), or keep its XML reports as artifacts ({writes_report})"
+        );
+        Advice { runner: name, jobs, remedy }
+    };
+    jobs.into_values().filter(|&(_, jobs)| jobs > 0).map(advice).collect()
+}

@@ -1,0 +1,60 @@
+//! The audit's count of the builds whose change is known, and of those whose change is not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::store::{ChangeRecord, Finding};
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct FindingCount {
+    pub finding: Finding,
+    pub is_known: bool,
+    pub builds: usize,
+    /// What happened, and what to do about it.
+    pub explanation: &'static str,
+}
+
+pub(super) fn status_of(build: &str, changes: &BTreeMap<String, ChangeRecord>) -> Finding {
+    changes.get(build).map_or(Finding::NotSought, |record| record.finding)
+}
+
+/// Empty if no change was ever sought.
+pub(super) fn count(
+    builds: BTreeSet<&str>,
+    changes: &BTreeMap<String, ChangeRecord>,
+) -> Vec<FindingCount> {
+    let mut counts = BTreeMap::new();
+    for build in builds.into_iter().filter(|_| !changes.is_empty()) {
+        *counts.entry(status_of(build, changes)).or_default() += 1;
+    }
+    let count = |(finding, builds): (Finding, usize)| FindingCount {
+        finding,
+        is_known: finding.is_known(),
+        builds,
+        explanation: explain(finding),
+    };
+    counts.into_iter().map(count).collect()
+}
+
+fn explain(finding: Finding) -> &'static str {
+    match finding {
+        Finding::Repository => "read from the repository",
+        Finding::Checkout => "read from the checkout of a job that was recorded",
+        Finding::Service => "given by the service, since the repository lacks a commit",
+        Finding::NotSought => "it was not sought; harvest or record with --repo",
+        Finding::NoCommit => "the source names no commit",
+        Finding::NoBase => "no earlier build is of an ancestor, or the repository lacks the base",
+        Finding::NotInRepository => {
+            "the commit or its files cannot be read; check that the repository is the project's, and whole"
+        }
+        Finding::Gone => "the commit or its base is neither in the repository nor on the service",
+        Finding::TooLarge => {
+            "the repository lacks a commit, and the service lists only part of the change"
+        }
+        Finding::NotFetched => {
+            "the service failed to give the change; the next harvest tries again"
+        }
+    }
+}

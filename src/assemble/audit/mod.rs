@@ -1,0 +1,207 @@
+//! `audit.json`: what became of each job.
+
+mod advice;
+mod change_counts;
+mod warnings;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_engine::history::JobStatus;
+use failfirst_extractors::{Origin, Totals};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use advice::Advice;
+pub(super) use advice::advise;
+pub use change_counts::FindingCount;
+
+use super::jobs::{JobEntry, Reason};
+use crate::common::config::VariantRules;
+use crate::common::format::counted;
+use crate::store::{self, ChangeRecord, Finding, RunRecord, Store};
+
+/// Each job in the store is used, or set aside with a reason.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Audit {
+    pub project: String,
+    pub jobs_used: usize,
+    pub jobs_set_aside: usize,
+    /// Jobs that were used although they were cut off, cancelled or crashed.
+    pub jobs_incomplete: usize,
+    /// Jobs whose log the service failed to give, but for those that are ignored or were recorded.
+    pub jobs_unfetched: usize,
+    pub reasons: Vec<ReasonCount>,
+    /// How to get results from the runners of jobs that were set aside.
+    pub advice: Vec<Advice>,
+    pub variants: Vec<VariantAudit>,
+    /// The builds that are used, by where their code change came from or why it is unknown. Empty
+    /// if none was ever sought.
+    pub changes: Vec<FindingCount>,
+    /// What may make the history differ from what was meant, and what to do about it.
+    pub warnings: Vec<String>,
+    /// Artifacts, reports and files that count for no job, each with the reason. Only `mine` knows
+    /// those of a folder.
+    pub stray_files: Vec<String>,
+    /// Runs whose jobs or reports the service failed to give, each with the cause.
+    pub unfetched_runs: Vec<String>,
+    pub jobs: Vec<JobAudit>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ReasonCount {
+    pub reason: Reason,
+    pub jobs: usize,
+    /// What happened, and what to do about it.
+    pub explanation: &'static str,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct VariantAudit {
+    pub variant: String,
+    /// The names that it had before the rules.
+    pub found_as: BTreeSet<String>,
+    /// Each attribute, such as `jdk`, and its values in the variant's jobs.
+    pub attributes: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct JobAudit {
+    pub build: String,
+    /// Its id in the source, or `recorded` if a recorded job has none.
+    pub job: String,
+    pub attempt: Option<u32>,
+    pub workflow: Option<String>,
+    pub variant: String,
+    /// The variants that its results count under, if it ran its tests in several environments.
+    pub environments: Vec<String>,
+    pub shard: Option<String>,
+    pub fate: Fate,
+    pub reason: Option<Reason>,
+    pub status: JobStatus,
+    /// Where its build's code change came from, or why it is unknown.
+    pub change: Finding,
+    /// Where its results come from.
+    pub results_from: Option<Origin>,
+    pub formats: BTreeSet<String>,
+    /// Those that its log shows, whether or not they printed a result.
+    pub runners: BTreeSet<String>,
+    pub totals: Totals,
+    pub files: Vec<String>,
+    /// The extractors' diagnostics, and each file that was refused.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fate {
+    Used,
+    SetAside,
+}
+
+impl Audit {
+    pub(super) fn of(
+        store: &Store,
+        entries: &[JobEntry],
+        changes: &BTreeMap<String, ChangeRecord>,
+        rules: &VariantRules,
+    ) -> Result<Self, store::Error> {
+        let mut reasons = BTreeMap::new();
+        for reason in entries.iter().filter_map(|entry| entry.summary.set_aside) {
+            *reasons.entry(reason).or_insert(0) += 1;
+        }
+        let used = || entries.iter().filter(|entry| entry.is_used());
+        let mut variants: BTreeMap<&str, Vec<&JobEntry>> = BTreeMap::new();
+        for entry in used() {
+            entry.variants().for_each(|name| variants.entry(name).or_default().push(entry));
+        }
+        let runs: Vec<RunRecord> = store.runs()?.into_values().collect();
+        let strays = runs.iter().flat_map(|run| {
+            run.strays.iter().map(|stray| format!("{}, {}: {}", run.name, stray.name, stray.reason))
+        });
+        let unfetched =
+            runs.iter().filter_map(|run| Some(format!("{}: {}", run.name, run.failure.as_ref()?)));
+
+        let mut jobs: Vec<JobAudit> =
+            entries.iter().map(|entry| JobAudit::of(entry, changes)).collect();
+        // For reading only: this puts build 9 before build 10.
+        jobs.sort_by_key(|job| job.build.len());
+        let incomplete = used().filter(|entry| entry.summary.status == JobStatus::Incomplete);
+        let lacks_log = |entry: &&JobEntry| {
+            entry.record.is_unfetched()
+                && !matches!(entry.summary.set_aside, Some(Reason::Ignored | Reason::Recorded))
+        };
+        let count =
+            |(reason, jobs)| ReasonCount { reason, jobs, explanation: reason.explanation() };
+        let builds = used().map(|entry| &*entry.record.build.name).collect();
+        Ok(Self {
+            project: store.project().to_owned(),
+            jobs_used: used().count(),
+            jobs_set_aside: reasons.values().sum(),
+            jobs_incomplete: incomplete.count(),
+            jobs_unfetched: entries.iter().filter(lacks_log).count(),
+            reasons: reasons.into_iter().map(count).collect(),
+            advice: advise(entries),
+            variants: variants.iter().map(|(name, jobs)| VariantAudit::of(name, jobs)).collect(),
+            changes: change_counts::count(builds, changes),
+            warnings: [warnings::of_jobs(entries, rules), warnings::of_runs(&runs)].concat(),
+            stray_files: strays.collect(),
+            unfetched_runs: unfetched.collect(),
+            jobs,
+        })
+    }
+}
+
+impl VariantAudit {
+    fn of(name: &str, entries: &[&JobEntry]) -> Self {
+        let mut audit = Self { variant: name.to_owned(), ..Self::default() };
+        for JobEntry { tag, environments, .. } in entries {
+            let own = environments.values().filter(|split| split.name.as_deref() == Some(name));
+            audit.found_as.extend(own.map(|split| split.found_as.clone()));
+            audit.found_as.extend(environments.is_empty().then(|| tag.name.clone()));
+            for (key, value) in &tag.attributes {
+                audit.attributes.entry(key.clone()).or_default().insert(value.clone());
+            }
+        }
+        audit
+    }
+}
+
+impl JobAudit {
+    fn of(
+        entry @ JobEntry { record, summary, tag, variant, .. }: &JobEntry,
+        changes: &BTreeMap<String, ChangeRecord>,
+    ) -> Self {
+        Self {
+            build: record.build.name.clone(),
+            // The store's id of a recorded job is a hash of names that may hold credentials.
+            job: match &record.recording {
+                Some(recording) => recording.service_id.as_deref().unwrap_or("recorded").to_owned(),
+                None => record.id.clone(),
+            },
+            attempt: record.attempt,
+            workflow: record.workflow.clone(),
+            variant: variant.as_ref().unwrap_or(&tag.name).clone(),
+            environments: entry.environment_variants.iter().cloned().collect(),
+            shard: tag.shard.clone(),
+            fate: if summary.set_aside.is_some() { Fate::SetAside } else { Fate::Used },
+            reason: summary.set_aside,
+            status: summary.status,
+            change: change_counts::status_of(&record.build.name, changes),
+            results_from: summary.origin,
+            formats: summary.formats.clone(),
+            runners: summary.runners.clone(),
+            totals: summary.totals,
+            files: record.files.iter().map(|file| file.name.clone()).collect(),
+            notes: summary.notes.clone(),
+        }
+    }
+}
+
+/// Why jobs were set aside, and how to get results from their runners, a line each.
+pub fn describe_set_aside(reasons: &[ReasonCount], advice: &[Advice]) -> String {
+    let line = |of: &ReasonCount| format!("  {}: {}\n", counted(of.jobs, "job"), of.explanation);
+    let advice = advice.iter().map(|Advice { runner, jobs, remedy }| {
+        format!("{} ran {runner}: {remedy}.\n", counted(*jobs, "job"))
+    });
+    reasons.iter().map(line).chain(advice).collect()
+}

@@ -1,0 +1,57 @@
+//! What may make a history differ from what was meant, and what to do about it.
+
+use std::collections::BTreeSet;
+
+use crate::assemble::jobs::JobEntry;
+use crate::common::config::VariantRules;
+use crate::store::RunRecord;
+
+pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String> {
+    let environments = entries.iter().flat_map(|entry| entry.environments.values());
+    let jobs = entries.iter().map(|entry| entry.tag.name.as_str());
+    let found: BTreeSet<&str> =
+        jobs.chain(environments.map(|split| split.found_as.as_str())).collect();
+    let unused = rules.unused(found.iter().copied()).into_iter();
+    let mut warnings: Vec<_> =
+        unused.map(|pattern| format!("the rule for \"{pattern}\" matches no variant")).collect();
+
+    let used = || entries.iter().filter(|entry| entry.is_used());
+
+    if let mixed @ 1.. = used().filter(|entry| entry.summary.has_unnamed_runs).count() {
+        warnings.push(format!(
+            "jobs in which only some runs name each test: {mixed}. Of the other runs only the failures count, so make every runner verbose, or keep its reports. The audit has a note on each"
+        ));
+    }
+    let failing = used().filter(|entry| entry.summary.totals.failed > 0);
+    let failing: BTreeSet<&String> = failing.map(|entry| &entry.record.build.name).collect();
+    if let Some(JobEntry { record, .. }) =
+        entries.iter().find(|JobEntry { record, summary, .. }| {
+            record.has_stages && summary.totals.failed > 0 && !failing.contains(&record.build.name)
+        })
+    {
+        warnings.push(format!(
+            "the log of build {} has failures that no stage reported, so they are left out; publish each stage's reports even when it fails",
+            record.build.name
+        ));
+    }
+    if let Some(entry) = used().find(|entry| entry.tag.is_numbered) {
+        warnings.push(format!(
+            "nothing tells some jobs apart, so they are numbered in their order, as \"{}\" is; if that order ever changed, so did the variants. Give the jobs names of their own, or each a BUILD/VARIANT folder",
+            entry.tag.name
+        ));
+    }
+    warnings
+}
+
+pub(super) fn of_runs(runs: &[RunRecord]) -> Vec<String> {
+    let strays = runs.iter().map(|run| run.strays.len()).sum();
+    let unfetched = runs.iter().filter(|run| run.failure.is_some()).count();
+    let counts = [
+        (strays, "artifacts and reports that count for no job", "stray_files"),
+        (unfetched, "runs whose jobs or reports are yet to be fetched", "unfetched_runs"),
+    ];
+    let found = counts.into_iter().filter(|&(count, ..)| count > 0);
+    let warn =
+        |(count, what, field)| format!("{what}: {count}. The audit has the reasons, under {field}");
+    found.map(warn).collect()
+}

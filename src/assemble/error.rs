@@ -1,0 +1,17 @@
+//! Why a history could not be assembled from a store.
+
+use failfirst_engine::history::Unordered;
+
+use crate::common::config;
+use crate::store;
+
+/// A failure to assemble a history: the store is unreadable, a rule is faulty, or a build has no order.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Config(#[from] config::Error),
+    #[error(transparent)]
+    Unordered(#[from] Unordered),
+}

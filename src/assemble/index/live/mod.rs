@@ -1,0 +1,305 @@
+//! The live index, which keeps `order` and `record` as fast in a long history as in a short one.
+//!
+//! Any job can change the variants, test names and build order of all the others, so in general the
+//! whole store must be indexed. But a typical recorded job changes none of them. [`LiveIndex`] saves
+//! the end of the build index, and appends such jobs to it.
+//!
+//! # What it holds
+//!
+//! The job entries and change records of the last 32 to 64 builds, and the test identities of the
+//! whole store. The builds before those are summarized in [`EarlierBuilds`]. A list of their
+//! metadata is cached beside it, and is read only for coverage or to find a change's base. A history
+//! of at most 64 builds has no live index. Like all of the cache, it may be deleted at any time.
+//!
+//! # When it is valid
+//!
+//! 1. The configuration is the same, and so are the files that `store check` has reported lost.
+//! 2. No job or change record has been removed, and no file of a recent one lost or restored.
+//! 3. Each new job was recorded, with the name, workflow and shard of a recent recorded job, whose
+//!    variant it takes. It revises no job, and shares no build or commit with a harvested job.
+//! 4. Too few jobs have been appended to overturn a vote on which jobs are shards.
+//! 5. The new jobs show no new name collision or environment.
+//! 6. No new job, change or coverage belongs among the earlier builds.
+//!
+//! # When the whole store is indexed
+//!
+//! Whenever one of those conditions fails or is in doubt, or the caller's job has a variant or a
+//! build that the recent builds cannot resolve. The live index is then saved afresh.
+//!
+//! # Why `order` equals `replay`
+//!
+//! Conditions 1 to 6 rule out every way in which a new record can affect an older job's entry. New
+//! entries are summarized, grouped and ordered by the same functions as in a full index. So the
+//! loaded builds are exactly the last builds of the full index, and have the same fingerprints. A
+//! policy's checkpoint is named by the fingerprint of all the builds before it. So resuming from one
+//! gives the state that a replay of the whole history reaches, with each job's environments joined.
+//! `tests/cli/live/live_index.rs` compares the two indexes after each kind of change to a store.
+
+mod directory_snapshot;
+mod earlier_builds;
+mod name_set;
+
+use std::collections::{BTreeMap, HashSet};
+
+use failfirst_engine::progress::Progress;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use directory_snapshot::DirectorySnapshot;
+pub(super) use earlier_builds::EarlierBuilds;
+use earlier_builds::live_cache;
+
+use super::build_index::{Layout, group_into_builds, reordered, starts};
+use super::coverage_timeline::CoverageTimeline;
+use super::test_identities::{Environments, TestIdentities};
+use crate::assemble::error::Error;
+use crate::assemble::jobs::{JobEntry, JobSummary, JobVersion, Reason, classify};
+use crate::common::config::Config;
+use crate::store::{ChangeRecord, JobRecord, Store, digest};
+
+/// The live index keeps between this many builds and twice as many.
+const RECENT_BUILDS: usize = 32;
+/// The name of the live index in its cache folder.
+const FILE_NAME: &str = "recent-builds";
+
+/// The saved end of a store's build index, to which newly recorded jobs can be appended.
+///
+/// `E` is a job entry or, while saving, a reference to one.
+#[derive(Serialize, Deserialize)]
+pub struct LiveIndex<E = JobEntry> {
+    validity: Validity,
+    identities: TestIdentities,
+    earlier: EarlierBuilds,
+    entries: Vec<E>,
+    changes: BTreeMap<String, ChangeRecord>,
+}
+
+/// The state of the store and of the configuration that a live index was saved for.
+#[derive(Default, Serialize, Deserialize)]
+struct Validity {
+    /// A hash of the configuration, and of the files that are reported lost.
+    settings: String,
+    jobs: DirectorySnapshot,
+    changes: DirectorySnapshot,
+    /// How many more jobs can be appended before variant detection must run again.
+    append_limit: usize,
+}
+
+/// The job whose variant and position in the history a caller needs from the index.
+#[derive(Clone, Copy)]
+pub struct JobQuery<'a> {
+    pub build: Option<&'a str>,
+    pub name: &'a str,
+    pub workflow: Option<&'a str>,
+}
+
+impl LiveIndex {
+    /// Returns a build index for live use: of only the recent builds if the saved live index is
+    /// valid and can answer `query`, and otherwise of the whole store. A job's environments are one
+    /// variant, unless the query names one of them.
+    pub fn open<'a>(
+        store: &'a Store,
+        config: &'a Config,
+        query: Option<JobQuery<'_>>,
+        progress: &dyn Progress,
+    ) -> Result<Layout<'a>, Error> {
+        let knows_variant = |index: &Layout<'_>| {
+            query.is_none_or(|job| index.known_variant(job.name, job.workflow).is_some())
+        };
+        if let Some(index) = Self::resume(store, config)?
+            && knows_variant(&index)
+            && query.and_then(|job| job.build).is_none_or(|name| index.position_of(name).is_some())
+        {
+            return Ok(index);
+        }
+
+        let (entries, append_limit) = classify(store, config, progress)?;
+        let mut index = Layout::of_entries(entries, Environments::Joined, store, config)?;
+        // A new build can change which builds can be ordered, so none may be unordered.
+        let is_ordered = |entry: &JobEntry| entry.summary.set_aside != Some(Reason::Unordered);
+        if index.build_count() > 2 * RECENT_BUILDS && index.entries.iter().all(is_ordered) {
+            let settings = settings(store, config)?;
+            let mut validity = Validity { settings, append_limit, ..Validity::default() };
+            validity.jobs.update(store.job_archive())?;
+            validity.changes.update(store.change_archive())?;
+            Self::save(&index, validity);
+        }
+        // An unknown variant may be one environment of a known job.
+        if !knows_variant(&index) && index.entries.iter().any(|job| job.summary.sources.len() > 1) {
+            index.regroup(Environments::Split)?;
+            if !knows_variant(&index) {
+                index.regroup(Environments::Joined)?;
+            }
+        }
+        Ok(index)
+    }
+
+    /// Loads the live index, appends the store's new records, and saves it if there were any.
+    /// Returns `None` if it is missing or no longer valid.
+    fn resume<'a>(store: &'a Store, config: &'a Config) -> Result<Option<Layout<'a>>, Error> {
+        let Some(mut live) = live_cache(store).get::<Self>(FILE_NAME) else { return Ok(None) };
+        if live.validity.settings != settings(store, config)? || !live.has_same_files(store) {
+            return Ok(None);
+        }
+        let jobs = live.validity.jobs.update(store.job_archive())?;
+        let changes = live.validity.changes.update(store.change_archive())?;
+        let Some((jobs, changes)) = jobs.zip(changes) else { return Ok(None) };
+        if !live.append_jobs(store.job_archive().records_of(&jobs)?, store, config)?
+            || !live.append_changes(store.change_archive().records_of(&changes)?, store)
+        {
+            return Ok(None);
+        }
+
+        let Self { validity, identities, earlier, entries, changes: all_changes } = live;
+        let builds = group_into_builds(&entries);
+        let Some(order) = earlier.order.order_next(&starts(&builds)) else { return Ok(None) };
+        let builds = reordered(builds, order);
+        let records = store.coverage_records()?;
+        let before = if records.is_empty() { Some(Vec::new()) } else { earlier.builds(store) };
+        let Some(before) = before else { return Ok(None) };
+        let before = before.iter().map(|(build, start)| (build.name.as_str(), *start));
+        let coverage =
+            CoverageTimeline::new(records, &before.chain(starts(&builds)).collect::<Vec<_>>());
+        if coverage.fingerprint(earlier.count) != earlier.coverage_fingerprint {
+            return Ok(None);
+        }
+        let environments = Environments::Joined;
+        let has_news = !jobs.is_empty() || !changes.is_empty();
+        let changes = all_changes;
+        let index = Layout {
+            store,
+            config,
+            entries,
+            identities,
+            environments,
+            changes,
+            coverage,
+            builds,
+            earlier,
+        };
+        if has_news {
+            Self::save(&index, validity);
+        }
+        Ok(Some(index))
+    }
+
+    /// Whether no file of a recent job or change has been lost or restored.
+    fn has_same_files(&self, store: &Store) -> bool {
+        self.changes.values().flat_map(|change| &change.file).all(|file| store.holds(file))
+            && self.entries.par_iter().all(|entry| entry.has_same_files(store))
+    }
+
+    /// Appends new jobs. Returns `false` if they may affect other jobs, and the index is then invalid.
+    fn append_jobs(
+        &mut self,
+        jobs: Vec<JobRecord>,
+        store: &Store,
+        config: &Config,
+    ) -> Result<bool, Error> {
+        let Some(templates) = self.templates_for(&jobs) else { return Ok(false) };
+        let level = config.granularity;
+        let read = |(record, template): (JobRecord, &JobEntry)| {
+            let summary = JobSummary::read(store, &record, level)?;
+            let version = JobVersion::of(&record, store, level);
+            Ok(template.entry_for(record, summary, version))
+        };
+        let new: Vec<_> =
+            jobs.into_par_iter().zip(templates).map(read).collect::<Result<_, Error>>()?;
+        let group = |job: &JobEntry| (job.record.build.name.clone(), job.variant.clone());
+        let changed: HashSet<_> = new.iter().map(group).collect();
+        self.validity.append_limit -= new.len();
+        self.entries.extend(new);
+        // This is the order that `classify` gives.
+        self.entries.sort_by_cached_key(|job| {
+            (job.record.build.name.clone(), job.stored_build.clone(), job.record.key())
+        });
+        let changed =
+            self.entries.iter().filter(|job| job.is_used() && changed.contains(&group(job)));
+        Ok(self.identities.is_unchanged_by(&changed.collect::<Vec<_>>(), store, level)?)
+    }
+
+    /// Finds, for each new job, a recent job whose variant it shares. Returns `None` if one has no
+    /// such job, or may change another job's entry.
+    fn templates_for(&self, jobs: &[JobRecord]) -> Option<Vec<&JobEntry>> {
+        let records = || self.entries.iter().map(|entry| &entry.record);
+        let mut ids: HashSet<_> = records().map(|job| (&job.build.name, &job.id)).collect();
+        let harvested: HashSet<_> =
+            records().filter(|job| job.recording.is_none()).flat_map(match_keys).collect();
+        let template = |job: &'_ JobRecord| {
+            let mut keys = job.build.commit.iter().chain([&job.build.name]);
+            let is_apart =
+                keys.all(|key| !self.earlier.may_contain(key) && !harvested.contains(&**key));
+            self.entries.iter().rev().find(|entry| entry.is_template_for(job)).filter(|_| is_apart)
+        };
+        let are_new = jobs.iter().all(|job| ids.insert((&job.build.name, &job.id)));
+        (are_new && jobs.len() <= self.validity.append_limit)
+            .then(|| jobs.iter().map(template).collect())?
+    }
+
+    /// Appends new change records. Returns `false` if one may be of an earlier build, lacks its file,
+    /// or ties with a different record, and the index is then invalid.
+    fn append_changes(&mut self, changes: Vec<ChangeRecord>, store: &Store) -> bool {
+        for change in changes {
+            let known = self.changes.get(&change.build);
+            if self.earlier.may_contain(&change.build)
+                || known.is_some_and(|known| {
+                    known.precedence() == change.precedence() && *known != change
+                })
+                || change.file.iter().any(|file| !store.holds(file))
+            {
+                return false;
+            }
+            if known.is_none_or(|known| known.precedence() < change.precedence()) {
+                self.changes.insert(change.build.clone(), change);
+            }
+        }
+        true
+    }
+
+    /// Saves the end of a build index. If it has too many builds loaded, the older ones are moved
+    /// into the summary of earlier builds. A failure only means that the store is indexed again.
+    fn save(index: &Layout<'_>, validity: Validity) -> Option<()> {
+        let cache = live_cache(index.store);
+        let loaded = index.builds.len();
+        let cut = if loaded > 2 * RECENT_BUILDS { loaded - RECENT_BUILDS } else { 0 };
+        let (leaving, staying) = index.builds.split_at(cut);
+        let names: HashSet<_> = staying.iter().map(|build| &build.name).collect();
+        let stays = |entry: &&JobEntry| cut == 0 || names.contains(&entry.record.build.name);
+        let (entries, gone): (Vec<_>, Vec<_>) = index.entries.iter().partition(stays);
+        let mut earlier = index.earlier.clone();
+        if cut > 0 {
+            earlier.order.extend(&starts(leaving));
+            earlier.order.order_next(&starts(staying)).filter(|order| order.is_sorted())?;
+            earlier
+                .keys
+                .add(gone.iter().flat_map(|job| match_keys(&job.record)).collect::<HashSet<_>>());
+            let mut list = earlier.builds(index.store)?;
+            list.extend(leaving.iter().map(|build| (index.describe(build), build.start)));
+            earlier.count = list.len();
+            earlier.fingerprint = index.fingerprints().swap_remove(cut);
+            earlier.coverage_fingerprint = index.coverage.fingerprint(earlier.count);
+            cache.put(&earlier.fingerprint, &list).ok()?;
+        }
+        let mut changes = index.changes.clone();
+        changes.retain(|build, _| names.contains(build) || !earlier.may_contain(build));
+        let identities = index.identities.clone();
+        let live = LiveIndex { validity, identities, earlier, entries, changes };
+        cache.put(FILE_NAME, &live).ok()?;
+        // The caller's index may still read its own list of earlier builds.
+        let needed = [FILE_NAME, &live.earlier.fingerprint, &index.earlier.fingerprint];
+        cache.retain(|name| needed.contains(&name));
+        Some(())
+    }
+}
+
+/// Hashes what a build index depends on besides the store's records.
+fn settings(store: &Store, config: &Config) -> Result<String, Error> {
+    Ok(digest(&(config, store.lost_files()?)))
+}
+
+/// Returns the keys by which a new job could join this job's build or duplicate this job: the
+/// build's name and, for a harvested job, its commit.
+fn match_keys(job: &JobRecord) -> impl Iterator<Item = &str> {
+    let commit = job.build.commit.as_deref().filter(|_| job.recording.is_none());
+    commit.into_iter().chain([job.build.name.as_str()])
+}

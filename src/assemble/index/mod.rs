@@ -1,0 +1,22 @@
+//! The build index, and the second pass of assembly, which reads a history from it.
+//!
+//! The index sorts the classified jobs into builds and variants, and knows each build's change and
+//! coverage. It has no test results. Those are read only for the builds that a caller asks for, so
+//! a policy can resume from a checkpoint without reading the builds before it.
+//!
+//! Indexing the whole store takes time in proportion to its jobs. `live` avoids that for `order`
+//! and `record`, with an index of only the recent builds.
+
+mod build_index;
+mod coverage_timeline;
+mod environments;
+mod job_lookup;
+mod live;
+mod named_results;
+mod read_history;
+mod test_identities;
+
+pub use build_index::Layout;
+pub use live::{JobQuery, LiveIndex};
+pub(super) use named_results::NamedResults;
+pub(super) use test_identities::TestIdentities;

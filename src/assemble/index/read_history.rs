@@ -1,0 +1,229 @@
+//! The second pass: reads the results of a stretch of builds into a history.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use failfirst_engine::history::{self, Builder, History, JobStatus, Recalled, Snapshot};
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::build_index::{IndexedBuild, Layout};
+use super::named_results::{MergedResult, NamedResults};
+use crate::assemble::error::Error;
+use crate::assemble::jobs::{JobEntry, Reason};
+use crate::assemble::names::stable_name;
+use crate::assemble::results::{add_up, take_worst, take_worst_attempt};
+use crate::store::{self, Bearing, BuildRecord, digest};
+
+/// The share of one job that belongs to one variant.
+struct VariantShare<'a> {
+    job: &'a JobEntry,
+    results: NamedResults,
+    status: JobStatus,
+    deferred: Vec<String>,
+}
+
+/// One variant of one build, with its shards and attempts merged.
+struct MergedJob<'a> {
+    build: &'a str,
+    variant: &'a str,
+    results: Vec<MergedResult>,
+    deferred: BTreeSet<String>,
+    started_at: Option<Timestamp>,
+    status: Option<JobStatus>,
+}
+
+/// Variants of a build that are read together, since they are environments of the same jobs.
+struct VariantGroup<'a> {
+    build: &'a IndexedBuild,
+    variants: Vec<&'a str>,
+    /// Indexes among the layout's entries.
+    jobs: BTreeSet<usize>,
+}
+
+impl Layout<'_> {
+    /// Adds these builds to what `builder` has. Only one batch of jobs' printed results is in
+    /// memory at a time.
+    pub fn history(
+        &self,
+        builds: Range<usize>,
+        mut builder: Builder,
+        with_coverage: bool,
+    ) -> Result<History, Error> {
+        let mut groups = Vec::new();
+        let mut snapshots = HashMap::default();
+        for (build, position) in self.loaded_builds(builds.clone()).iter().zip(builds) {
+            let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
+                self.describe(build);
+            let change = self.read_change(&name)?;
+            let reference = with_coverage.then(|| self.coverage_for(&name, position)).flatten();
+            let coverage =
+                reference.map(|found| self.load_coverage(&found, &mut snapshots)).transpose()?;
+            let (id, details) = builder.build(&name);
+            *details =
+                history::Build { name, commit, branch, pull_request, created_at, change, coverage };
+            builder.position_build(id, position as u64);
+            groups.extend(self.groups(build));
+        }
+        for batch in groups.chunks(4 * rayon::current_num_threads()) {
+            let merged: Vec<_> = batch.par_iter().map(|group| self.merge_group(group)).collect();
+            for jobs in merged {
+                jobs?.into_iter().for_each(|job| job.add_to(&mut builder));
+            }
+        }
+        Ok(builder.finish()?)
+    }
+
+    /// Many builds go by one coverage, which is checked once and kept in `shelved`.
+    fn load_coverage(
+        &self,
+        Bearing { files, carried }: &Bearing,
+        snapshots: &mut HashMap<String, Snapshot>,
+    ) -> Result<Recalled, store::Error> {
+        let key = digest(files);
+        if !snapshots.contains_key(&key) {
+            snapshots.insert(key.clone(), self.store.read_coverage_lazily(files)?);
+        }
+        let carried = self.store.change(carried.as_ref())?;
+        Ok(Recalled { snapshot: snapshots[&key].clone(), carried })
+    }
+
+    fn groups<'a>(&self, build: &'a IndexedBuild) -> Vec<VariantGroup<'a>> {
+        let mut groups = Vec::new();
+        let mut shared = VariantGroup { build, variants: Vec::new(), jobs: BTreeSet::new() };
+        for (variant, jobs) in &build.jobs {
+            if jobs.iter().any(|&job| self.entries[job].variants().count() > 1) {
+                shared.variants.push(variant);
+                shared.jobs.extend(jobs);
+            } else {
+                let jobs = jobs.iter().copied().collect();
+                groups.push(VariantGroup { build, variants: vec![variant], jobs });
+            }
+        }
+        groups.extend(Some(shared).filter(|shared| !shared.variants.is_empty()));
+        groups
+    }
+
+    fn merge_group<'a>(
+        &'a self,
+        group: &VariantGroup<'a>,
+    ) -> Result<Vec<MergedJob<'a>>, store::Error> {
+        let mut shares: HashMap<&str, Vec<VariantShare<'_>>> = HashMap::default();
+        for job in group.jobs.iter().map(|&job| &self.entries[job]) {
+            for (variant, share) in self.read_shares(job)? {
+                shares.entry(variant).or_default().push(share);
+            }
+        }
+        let merge = |&variant: &&'a str| {
+            let mut shares = shares.remove(variant).unwrap_or_default();
+            let deferred = shares.iter_mut().flat_map(|share| std::mem::take(&mut share.deferred));
+            MergedJob {
+                build: &group.build.name,
+                variant,
+                deferred: deferred.collect(),
+                started_at: shares.iter().filter_map(|share| share.job.start()).min(),
+                status: status(&shares),
+                results: merge_results(shares),
+            }
+        };
+        Ok(group.variants.iter().map(merge).collect())
+    }
+
+    /// A job that is set aside has an empty share, which leaves its variant incomplete.
+    fn read_shares<'a>(
+        &self,
+        job: &'a JobEntry,
+    ) -> Result<Vec<(&'a str, VariantShare<'a>)>, store::Error> {
+        let mut by_variant = HashMap::default();
+        let mut deferred = Vec::new();
+        if job.is_used() {
+            let results;
+            (results, deferred) = self.read_job(&job.record)?;
+            by_variant = match job.environments.is_empty() {
+                true => [(job.variant.as_ref(), results)].into_iter().collect(),
+                false => results.split(|environment| job.variant_in(environment)),
+            };
+        }
+        let any_failed = by_variant.values().any(NamedResults::has_failure);
+        let share = |variant: &'a String| {
+            let results = by_variant.remove(&Some(variant)).unwrap_or_default();
+            let status = match job.summary.status {
+                _ if !job.is_used() => JobStatus::Incomplete,
+                // The job failed for another environment's sake.
+                JobStatus::Failed if any_failed && !results.has_failure() => JobStatus::Passed,
+                status => status,
+            };
+            (variant.as_str(), VariantShare { job, results, status, deferred: deferred.clone() })
+        };
+        Ok(job.variants().map(share).collect())
+    }
+}
+
+impl MergedJob<'_> {
+    fn add_to(self, builder: &mut Builder) {
+        let (build, _) = builder.build(self.build);
+        let results: Vec<_> = self.results.into_iter().map(|one| one.intern(builder)).collect();
+        let deferred =
+            self.deferred.iter().map(|name| builder.test(&stable_name(name)).0).collect();
+        let variant = builder.variant(self.variant);
+        let job = builder.job(build, variant);
+        results.into_iter().for_each(|result| job.add(result, None));
+        job.defer(deferred);
+        job.note_start(self.started_at);
+        job.note_status(self.status);
+    }
+}
+
+/// The attempts at each job are merged, then the jobs of each shard, and the shards add up.
+fn merge_results(shares: Vec<VariantShare<'_>>) -> Vec<MergedResult> {
+    let mut shards: IndexMap<_, IndexMap<_, NamedResults>> = IndexMap::new();
+    let mut has_retry = false;
+    for VariantShare { job, results, .. } in shares.into_iter().filter(|share| share.job.is_used())
+    {
+        let jobs = shards.entry(&job.tag.shard).or_default();
+        has_retry |= jobs.contains_key(&job.retry_key());
+        jobs.entry(job.retry_key()).or_default().combine(results, take_worst_attempt);
+    }
+    let has_several_jobs = shards.values().any(|jobs| jobs.len() > 1);
+    let mut all = NamedResults::default();
+    for jobs in shards.into_values() {
+        let mut shard = NamedResults::default();
+        jobs.into_values().for_each(|job| shard.combine(job, take_worst));
+        all.add_shard(shard);
+    }
+    all.finish(match (has_retry, has_several_jobs) {
+        (true, _) => take_worst_attempt,
+        (false, true) => take_worst,
+        (false, false) => add_up,
+    })
+}
+
+/// A job did as well as its best attempt, and the variant as badly as its worst job. A shard that has
+/// not reported leaves it incomplete. What was recorded in several calls is no new attempt.
+fn status(shares: &[VariantShare<'_>]) -> Option<JobStatus> {
+    let mut jobs: BTreeMap<_, JobStatus> = BTreeMap::new();
+    let counting =
+        shares.iter().filter(|share| share.job.summary.set_aside != Some(Reason::Recorded));
+    for &VariantShare { job, status, .. } in counting {
+        let so_far = jobs.entry((&job.tag.name, &job.tag.shard)).or_insert(status);
+        *so_far =
+            if job.record.recording.is_some() { status.max(*so_far) } else { status.min(*so_far) };
+    }
+    let lacks_shards = shares.iter().any(|share| share.job.tag.shard_count() > Some(jobs.len()));
+    let status = jobs.into_values().chain(lacks_shards.then_some(JobStatus::Incomplete)).max();
+    status.max(has_standing_failure(shares).then_some(JobStatus::Failed))
+}
+
+/// Only a retry of the same job makes a failure good.
+fn has_standing_failure(shares: &[VariantShare<'_>]) -> bool {
+    let jobs_that = |status: JobStatus| -> BTreeSet<_> {
+        shares
+            .iter()
+            .filter(|share| share.status == status)
+            .map(|share| share.job.retry_key())
+            .collect()
+    };
+    !jobs_that(JobStatus::Failed).is_subset(&jobs_that(JobStatus::Passed))
+}

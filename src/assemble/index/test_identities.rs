@@ -1,0 +1,189 @@
+//! What tells tests of one name apart, worked out from all the store's jobs.
+//!
+//! A name that any job has in two modules or packages gets the module before it in every job, so a
+//! test keeps its name in a build where the other module did not run. In the same way, a report's name
+//! that is an environment in one job is one in all.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_extractors::{Granularity, TestResult};
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::assemble::jobs::JobEntry;
+use crate::assemble::names::{Difference, NameOverlaps};
+use crate::assemble::results::{FilePath, JobResults};
+use crate::store::{self, Store, digest};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Environments {
+    Split,
+    Joined,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TestIdentities {
+    /// The names of files and folders that stand for an environment.
+    environments: BTreeSet<String>,
+    /// The names that are in several places.
+    qualified: BTreeMap<String, Qualifier>,
+}
+
+/// Which parts of its place go before a test's name.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Qualifier {
+    has_package: bool,
+    has_module: bool,
+    /// Indexes among the parts of its file's path.
+    path_parts: BTreeSet<usize>,
+}
+
+impl TestIdentities {
+    pub(super) fn of(
+        entries: &[JobEntry],
+        mode: Environments,
+        store: &Store,
+        granularity: Option<Granularity>,
+    ) -> Result<Self, store::Error> {
+        let used: Vec<&JobEntry> = entries.iter().filter(|entry| entry.is_used()).collect();
+        let groups = groups_to_compare(&used);
+        let key = |jobs: &Vec<&JobEntry>| {
+            digest(&jobs.iter().map(|job| &job.version.fingerprint).collect::<Vec<_>>())
+        };
+        let keys: Vec<_> = groups.iter().map(key).collect();
+        let table = format!("name-overlaps-{}", digest(&granularity));
+        let read = |index: usize| overlaps_between(&groups[index], store, granularity);
+        let between = store.cache().memoize(&table, &keys, &(), read)?;
+        Ok(Self::default().extended(&used, &between, mode))
+    }
+
+    pub(super) fn is_unchanged_by(
+        &self,
+        used: &[&JobEntry],
+        store: &Store,
+        granularity: Option<Granularity>,
+    ) -> Result<bool, store::Error> {
+        let groups = groups_to_compare(used).into_par_iter();
+        let between = groups.map(|jobs| overlaps_between(&jobs, store, granularity));
+        let between: Vec<_> = between.collect::<Result<_, _>>()?;
+        Ok(self.clone().extended(used, &between, Environments::Joined) == *self)
+    }
+
+    fn extended(
+        mut self,
+        used: &[&JobEntry],
+        between: &[NameOverlaps],
+        mode: Environments,
+    ) -> Self {
+        let all = || used.iter().map(|entry| &entry.summary.overlaps).chain(between);
+        self.environments.extend(all().flat_map(|overlaps| &overlaps.environments).cloned());
+        // Live use skips this, since adding a few jobs at a time must equal adding all at once.
+        if mode == Environments::Split {
+            self.add_other_siblings(used);
+        }
+        for (difference, names) in all().flat_map(|overlaps| &overlaps.collisions) {
+            let path_parts = match difference {
+                Difference::Paths(paths) => Some(self.distinguishing_parts(paths)),
+                _ => None,
+            };
+            if path_parts.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            for name in names {
+                let known = self.qualified.entry(name.clone()).or_default();
+                known.has_package |= *difference == Difference::Package;
+                known.has_module |= *difference == Difference::Module;
+                known.path_parts.extend(path_parts.iter().flatten());
+            }
+        }
+        self
+    }
+
+    /// Where most of a folder's files are environments, so is one that shares no test with the others.
+    fn add_other_siblings(&mut self, entries: &[&JobEntry]) {
+        if self.environments.is_empty() {
+            return;
+        }
+        let mut folders: HashMap<_, BTreeSet<&str>> = HashMap::default();
+        for JobEntry { variant, summary, .. } in entries {
+            let paths = summary.sources.iter().filter_map(|source| source.path.as_ref());
+            for path in paths.filter(|path| !path.file().is_empty()) {
+                folders.entry((variant, path.folders())).or_default().insert(path.file());
+            }
+        }
+        folders.retain(|_, files| {
+            2 * files.iter().filter(|&&file| self.environments.contains(file)).count() > files.len()
+        });
+        self.environments.extend(folders.into_values().flatten().map(str::to_owned));
+    }
+
+    /// The indexes of the parts that tell paths apart. Those in different environments need none.
+    fn distinguishing_parts(&self, paths: &[FilePath]) -> Vec<usize> {
+        let mut paths: Vec<_> =
+            paths.iter().map(|path| (self.environment_in(path), path)).collect();
+        paths.sort();
+        let alike = paths.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+        alike.filter_map(|pair| pair[0].1.first_difference(pair[1].1)).collect()
+    }
+
+    /// The environment that a file's path names.
+    pub(super) fn environment_in(&self, path: &FilePath) -> Option<String> {
+        let parts = path.parts().iter().rev().filter(|&part| self.environments.contains(part));
+        parts.cloned().reduce(|outer, inner| format!("{outer} {inner}"))
+    }
+
+    /// What goes before the name of this result's test, if others share that name.
+    pub(super) fn prefix(
+        &self,
+        name: &str,
+        result: &TestResult,
+        path: Option<&FilePath>,
+    ) -> Option<String> {
+        let Qualifier { has_package, has_module, path_parts } = self.qualified.get(name)?;
+        let in_path = path_parts.iter().rev().filter_map(|&index| path?.parts().get(index));
+        // What a log names, a report shows by its folder, and the other way round.
+        let folder = path.and_then(|path| path.folders().first());
+        let package = result.package.as_ref().or(folder);
+        let package = package.filter(|_| *has_package || path.is_none() && !path_parts.is_empty());
+        let module = result.module.as_ref().or(folder).filter(|_| *has_module);
+        let mut parts: Vec<&str> =
+            in_path.chain(package).chain(module).map(String::as_str).collect();
+        parts.retain(|part| !part.is_empty());
+        parts.dedup();
+        (!parts.is_empty()).then(|| parts.join("/"))
+    }
+}
+
+/// The shards and recordings of a variant are read together, where their places differ.
+fn groups_to_compare<'a>(entries: &[&'a JobEntry]) -> Vec<Vec<&'a JobEntry>> {
+    let mut groups: BTreeMap<_, Vec<&JobEntry>> = BTreeMap::new();
+    for &entry in entries {
+        groups.entry((&entry.record.build.name, &entry.variant)).or_default().push(entry);
+    }
+    let differ = |jobs: &Vec<&JobEntry>| {
+        jobs.iter().any(|job| job.summary.locations_hash != jobs[0].summary.locations_hash)
+    };
+    groups.into_values().filter(differ).collect()
+}
+
+/// Paths compare only between recordings of one job, which share a working folder.
+fn overlaps_between(
+    jobs: &[&JobEntry],
+    store: &Store,
+    granularity: Option<Granularity>,
+) -> Result<NameOverlaps, store::Error> {
+    let job_of = |entry: &JobEntry| {
+        entry.record.recording.as_ref().map(|job| (job.shard.clone(), entry.record.attempt))
+    };
+    let is_one_job = jobs.iter().all(|job| job_of(job).is_some() && job_of(job) == job_of(jobs[0]));
+    let mut runs = Vec::new();
+    for job in jobs {
+        runs.append(&mut JobResults::read(store, &job.record, granularity)?.runs);
+    }
+    for run in &mut runs {
+        let path = run.path.take().filter(|_| is_one_job);
+        run.path = path.map(|path| path.split_attempt().0);
+    }
+    Ok(NameOverlaps::of(&runs, granularity))
+}

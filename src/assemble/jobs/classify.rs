@@ -1,0 +1,89 @@
+//! The first pass: what each job has to offer, and which variant it is.
+
+use std::collections::{BTreeMap, HashSet};
+
+use failfirst_engine::history::{earliest, place_builds};
+use failfirst_engine::progress::Progress;
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::builds_from_logs::correct_builds;
+use super::entry::{JobEntry, JobVersion};
+use super::set_aside_reason::Reason;
+use super::summary::JobSummary;
+use super::variants::tag_jobs;
+use crate::assemble::error::Error;
+use crate::common::config::Config;
+use crate::store::{JobRecord, Store, digest};
+
+pub fn classify(
+    store: &Store,
+    config: &Config,
+    progress: &dyn Progress,
+) -> Result<(Vec<JobEntry>, usize), Error> {
+    let mut entries = summarize(store, config, progress)?;
+    correct_builds(entries.iter_mut().map(|entry| (&mut entry.record, &entry.summary)));
+    entries.sort_by(|one, other| one.record.build.name.cmp(&other.record.build.name));
+
+    let jobs: Vec<_> = entries.iter().map(|entry| (&entry.record, &entry.summary)).collect();
+    let (tags, append_limit) = tag_jobs(&jobs, &config.variants);
+    for (entry, tag) in entries.iter_mut().zip(tags) {
+        let variant = config.variants.apply(&tag.name)?.map(str::to_owned);
+        entry.set_variant(tag, variant);
+    }
+    set_aside_recorded(&mut entries);
+    set_aside_unordered(&mut entries);
+    Ok((entries, append_limit))
+}
+
+fn summarize(
+    store: &Store,
+    config: &Config,
+    progress: &dyn Progress,
+) -> Result<Vec<JobEntry>, Error> {
+    let level = config.granularity;
+    let records = store.cached_jobs()?;
+    let versions: Vec<_> =
+        records.par_iter().map(|job| JobVersion::of(job, store, level)).collect();
+    let keys: Vec<_> = versions.iter().map(|version| version.fingerprint.clone()).collect();
+    // Each granularity has its own table, so that using one does not evict another.
+    let table = format!("job-summaries-{}", digest(&level));
+    let read = |index: usize| JobSummary::read(store, &records[index], level);
+    let summaries = store.cache().memoize(&table, &keys, progress, read)?;
+    let jobs = records.into_iter().zip(summaries).zip(versions);
+    Ok(jobs.map(|((record, summary), version)| JobEntry::new(record, summary, version)).collect())
+}
+
+/// A job that was both recorded and harvested counts once, as it was recorded.
+fn set_aside_recorded(entries: &mut [JobEntry]) {
+    let mut recorded: HashMap<&str, Vec<&JobRecord>> = HashMap::default();
+    for JobEntry { record, .. } in entries.iter().filter(|entry| entry.is_used()) {
+        let keys = [Some(&record.build.name), record.build.commit.as_ref()];
+        for key in keys.into_iter().flatten().filter(|_| record.recording.is_some()) {
+            recorded.entry(key).or_default().push(record);
+        }
+    }
+    let was_recorded = |JobEntry { record, .. }: &JobEntry| {
+        let keys = [Some(&record.build.name), record.build.commit.as_ref()];
+        let mut near = keys.into_iter().flatten().filter_map(|key| recorded.get(&**key)).flatten();
+        record.recording.is_none() && near.any(|recorded| recorded.is_recording_of(record))
+    };
+    let duplicates: Vec<_> = entries.iter().map(was_recorded).collect();
+    for (entry, _) in entries.iter_mut().zip(duplicates).filter(|&(_, was_recorded)| was_recorded) {
+        entry.summary.set_aside = Some(Reason::Recorded);
+    }
+}
+
+fn set_aside_unordered(entries: &mut [JobEntry]) {
+    let mut starts = BTreeMap::new();
+    for entry in entries.iter().filter(|entry| entry.is_used()) {
+        let start = starts.entry(entry.record.build.name.as_str()).or_default();
+        *start = earliest(*start, entry.summary.started_at);
+    }
+    let starts: Vec<_> = starts.into_iter().collect();
+    let unordered: HashSet<String> =
+        place_builds(&starts).1.into_iter().map(|build| starts[build].0.to_owned()).collect();
+    for entry in entries.iter_mut().filter(|entry| unordered.contains(&entry.record.build.name)) {
+        entry.summary.set_aside.get_or_insert(Reason::Unordered);
+    }
+}

@@ -1,0 +1,18 @@
+//! The first pass of assembly: summarizes each job, and decides its build, its variant, and whether
+//! it is used or set aside.
+//!
+//! A summary depends on one job alone, so it is cached. The rest depends on all the jobs together,
+//! and `classify` works it out each time.
+
+mod builds_from_logs;
+mod classify;
+mod entry;
+mod set_aside_reason;
+mod summary;
+mod variants;
+
+pub use classify::classify;
+pub use entry::{EnvironmentVariant, JobEntry, JobVersion};
+pub use set_aside_reason::Reason;
+pub use summary::JobSummary;
+pub use variants::names_without_shard;

@@ -1,0 +1,68 @@
+//! The reasons for which a job is set aside, and left out of the history.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    NoTests,
+    CutOff,
+    NoLog,
+    EmptyLog,
+    LogRemoved,
+    LogExpired,
+    ReportExpired,
+    NotRun,
+    NotFetched,
+    InStages,
+    Unreadable,
+    OnlyTotals,
+    OnlyFailures,
+    TooCoarse,
+    SeveralJobs,
+    Unordered,
+    Ignored,
+    Recorded,
+}
+
+impl Reason {
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::NoTests => {
+                "no test results: it ran no tests, failed before them, or its runner printed none or is not known"
+            }
+            Self::CutOff => "cut off before any test result",
+            Self::NoLog => "no log or report was found for it",
+            Self::EmptyLog => "its log is empty",
+            Self::LogRemoved => "the service removed its log",
+            Self::LogExpired => "its log had expired; harvest more often than the service deletes",
+            Self::ReportExpired => {
+                "its log has no results, and its test report had expired or given way to a retry's"
+            }
+            Self::NotRun => "it was skipped, or cancelled before it began",
+            Self::NotFetched => "the service failed to give its log; the next harvest tries again",
+            Self::InStages => "a whole pipeline, whose results count under its stages",
+            Self::Unreadable => "its files are damaged; fetch them again",
+            Self::OnlyTotals => {
+                "only totals are printed; keep its XML reports, or have the runner name each test"
+            }
+            Self::OnlyFailures => {
+                "its passing tests are not named, so it would look 100% failing; keep its XML reports, or have the runner name each test"
+            }
+            Self::TooCoarse => {
+                "only whole suites are printed; use --granularity suite, keep its XML reports, or have the runner name each test"
+            }
+            Self::SeveralJobs => {
+                "its logs are those of different jobs; give each a BUILD/VARIANT folder"
+            }
+            Self::Unordered => {
+                "its build has no number or start time that places it among the others; number the builds' folders"
+            }
+            Self::Ignored => "a rule in failfirst.toml ignores its variant",
+            Self::Recorded => "it was also recorded, and counts once, as that",
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! What one job's files say, taken together.
+
+use std::collections::BTreeSet;
+
+use failfirst_engine::history::JobStatus;
+use failfirst_extractors::{
+    DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals, Verdict,
+};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::set_aside_reason::Reason;
+use crate::assemble::hash::hash;
+use crate::assemble::names::NameOverlaps;
+use crate::assemble::results::{FilePath, JobFiles, JobResults, is_too_coarse};
+use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
+
+const SKETCH_SIZE: usize = 8;
+
+#[derive(Serialize, Deserialize)]
+pub struct JobSummary {
+    /// From its configuration, or else from the first log that describes it.
+    pub facts: JobFacts,
+    pub started_at: Option<Timestamp>,
+    pub status: JobStatus,
+    /// Where the results come from, if there are any.
+    pub origin: Option<Origin>,
+    pub formats: BTreeSet<String>,
+    pub runners: BTreeSet<String>,
+    pub totals: Totals,
+    /// The least hashes of its tests. Jobs that ran the same tests have the same ones.
+    pub sketch: BTreeSet<u64>,
+    pub set_aside: Option<Reason>,
+    /// One runner named each of its tests, and another did not.
+    pub has_unnamed_runs: bool,
+    pub sources: BTreeSet<ResultSource>,
+    pub overlaps: NameOverlaps,
+    /// Two jobs that agree in this have their tests in the same modules and files.
+    pub locations_hash: u64,
+    pub notes: Vec<String>,
+}
+
+/// All that can put some of a job's results in an environment of their own.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ResultSource {
+    pub path: Option<FilePath>,
+    /// As the runner printed it.
+    pub environment: Option<String>,
+}
+
+impl JobSummary {
+    pub fn read(
+        store: &Store,
+        record: &JobRecord,
+        granularity: Option<Granularity>,
+    ) -> Result<Self, store::Error> {
+        let job = JobResults::read(store, record, granularity)?;
+        let files = &job.files;
+        let has_results = !job.runs.is_empty();
+        // A log's clock has a zone. A report's often has none, and starts only with the tests.
+        let start = |file: &Extraction| file.job.started_at;
+        let printed_start = files.logs().filter_map(start).min();
+        let printed_start = printed_start.or(files.reports().filter_map(start).min());
+        let mut facts = descriptions(files).next().cloned().unwrap_or_default();
+        for Extraction { job: printed, .. } in files.logs() {
+            facts.build_id = facts.build_id.or(printed.build_id);
+            facts.commit = facts.commit.or(printed.commit.clone());
+            facts.branch = facts.branch.or(printed.branch.clone());
+            facts.pull_request = facts.pull_request.or(printed.pull_request);
+        }
+        let runners = files.all().flat_map(|file| file.job.runners.iter().cloned()).collect();
+        let job_ids: BTreeSet<_> = files.logs().filter_map(|log| log.job.job_id).collect();
+        let mixed = job_ids.len() > 1
+            || record.name.is_none() && !descriptions(files).all(|other| same_job(&facts, other));
+        if !record.config.is_empty() {
+            facts.apply_travis_config(&record.config);
+        }
+        let reason = why_unusable(&job, granularity).map(|reason| refine_reason(reason, record));
+        let status = status(&job, record.status);
+        // A budget or shard that held only deleted tests is what shows that they are gone.
+        let is_shard = record.recording.as_ref().is_some_and(|recording| recording.shard.is_some());
+        let may_be_empty = status == JobStatus::Passed && (is_shard || !files.deferred.is_empty());
+        let reason = reason.filter(|&reason| !(reason == Reason::NoTests && may_be_empty));
+        Ok(Self {
+            facts,
+            started_at: record.started_at.or(record.build.started_at).or(printed_start),
+            status,
+            origin: Some(job.origin).filter(|_| has_results),
+            formats: files.all().flat_map(|file| file.formats.iter().cloned()).collect(),
+            runners,
+            totals: job.totals,
+            sketch: sketch(job.results()),
+            set_aside: reason.or(mixed.then_some(Reason::SeveralJobs)),
+            has_unnamed_runs: job.has_unnamed_runs,
+            sources: sources(&job),
+            overlaps: NameOverlaps::of(&job.runs, granularity),
+            locations_hash: locations_hash(&job, record),
+            notes: job.files.notes,
+        })
+    }
+}
+
+fn sources(job: &JobResults) -> BTreeSet<ResultSource> {
+    let mut sources = BTreeSet::new();
+    for run in &job.runs {
+        for alike in run.results.chunk_by(|one, next| one.environment == next.environment) {
+            let environment = alike[0].environment.clone();
+            sources.insert(ResultSource { path: run.path.clone(), environment });
+        }
+    }
+    sources
+}
+
+fn locations_hash(job: &JobResults, record: &JobRecord) -> u64 {
+    let mut locations = BTreeSet::new();
+    for run in &job.runs {
+        let path = run.path.as_ref().filter(|_| record.recording.is_some());
+        let modules =
+            run.results.chunk_by(|a, b| (&a.package, &a.module) == (&b.package, &b.module));
+        locations.extend(modules.map(|alike| (path, &alike[0].package, &alike[0].module)));
+    }
+    hash(locations)
+}
+
+/// The service may know better than the files why they hold no results.
+fn refine_reason(reason: Reason, record: &JobRecord) -> Reason {
+    match (reason, &record.no_log) {
+        _ if record.has_stages => Reason::InStages,
+        (Reason::NoLog, Some(NoLog::NotRun)) => Reason::NotRun,
+        (Reason::NoLog, Some(NoLog::Expired)) => Reason::LogExpired,
+        (Reason::NoLog, Some(NoLog::Removed)) => Reason::LogRemoved,
+        (Reason::NoLog, Some(NoLog::Empty)) => Reason::EmptyLog,
+        (Reason::NoLog, Some(NoLog::NotFetched(_))) => Reason::NotFetched,
+        (Reason::NoTests, _) if record.report_expired => Reason::ReportExpired,
+        _ => reason,
+    }
+}
+
+fn sketch<'a>(results: impl Iterator<Item = &'a TestResult>) -> BTreeSet<u64> {
+    let mut least = BTreeSet::new();
+    // A shard may list the others' tests as skipped.
+    for result in results.filter(|result| result.verdict != Verdict::Skipped) {
+        let case = result.case.as_ref().filter(|_| result.granularity == Granularity::Case);
+        let hash = hash((&result.suite, case));
+        if least.len() < SKETCH_SIZE {
+            least.insert(hash);
+        } else if least.last() > Some(&hash) && least.insert(hash) {
+            least.pop_last();
+        }
+    }
+    least
+}
+
+/// Logs of one job's steps can differ in what they mention, but not in its name or variables.
+fn same_job(one: &JobFacts, other: &JobFacts) -> bool {
+    let agrees =
+        |(key, value): (&String, &String)| other.attributes.get(key).is_none_or(|v| v == value);
+    match (&one.name, &other.name) {
+        (Some(one), Some(other)) => one == other,
+        _ => one.env == other.env && one.attributes.iter().all(agrees),
+    }
+}
+
+/// What the logs say of the job, for those that say anything.
+fn descriptions(files: &JobFiles) -> impl Iterator<Item = &JobFacts> {
+    let says_something = |facts: &&JobFacts| {
+        facts.name.is_some() || !facts.attributes.is_empty() || !facts.env.is_empty()
+    };
+    files.logs().map(|log| &log.job).filter(says_something)
+}
+
+fn status(job: &JobResults, service: Option<ServiceStatus>) -> JobStatus {
+    let files = &job.files;
+    // An empty file beside the real log, such as a captured standard error, lacks nothing.
+    let is_spare = |file: &Extraction| {
+        !job.runs.is_empty()
+            && file.diagnostics.iter().any(|note| note.kind == DiagnosticKind::Empty)
+    };
+    let cut_off = files.all().any(|file| !file.complete && !is_spare(file));
+    match service {
+        _ if files.lost || cut_off => JobStatus::Incomplete,
+        Some(ServiceStatus::Unfinished) => JobStatus::Incomplete,
+        _ if job.has_failure => JobStatus::Failed,
+        Some(ServiceStatus::Failed) => JobStatus::Failed,
+        None if files.all().any(|file| file.job.failed) => JobStatus::Failed,
+        _ => JobStatus::Passed,
+    }
+}
+
+/// Why the job cannot be used, if it cannot.
+fn why_unusable(job: &JobResults, granularity: Option<Granularity>) -> Option<Reason> {
+    if job.runs.is_empty() {
+        return Some(why_no_results(&job.files, job.totals));
+    }
+    let has = |is_such: &dyn Fn(&TestResult) -> bool| job.results().any(is_such);
+    let names_a_pass = has(&|result| result.verdict == Verdict::Passed || result.uncounted);
+    if !names_a_pass && job.has_unnamed_passes {
+        Some(Reason::OnlyFailures)
+    } else if has(&|result| is_too_coarse(result, granularity)) {
+        Some(Reason::TooCoarse)
+    } else {
+        has(&|result| result.partial).then_some(Reason::OnlyFailures)
+    }
+}
+
+fn why_no_results(files: &JobFiles, totals: Totals) -> Reason {
+    if totals.tests > 0 {
+        Reason::OnlyTotals
+    } else if files.lost {
+        Reason::Unreadable
+    } else if files.all().next().is_none() {
+        Reason::NoLog
+    } else if files.log_has(DiagnosticKind::Removed) {
+        Reason::LogRemoved
+    } else if files.logs.len() == 1 && files.log_has(DiagnosticKind::Empty) {
+        Reason::EmptyLog
+    } else if files.log_has(DiagnosticKind::CutOff) || files.log_has(DiagnosticKind::Crashed) {
+        Reason::CutOff
+    } else {
+        Reason::NoTests
+    }
+}

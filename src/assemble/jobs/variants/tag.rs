@@ -1,0 +1,144 @@
+//! Works out each job's variant, from its name or else from its configuration or its log's preamble.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_engine::history::DEFAULT_VARIANT;
+use failfirst_extractors::JobFacts;
+use serde::{Deserialize, Serialize};
+
+use crate::assemble::jobs::summary::JobSummary;
+use crate::common::config::VariantRules;
+use crate::common::secrets::{self, MASK, mask, mask_variable};
+use crate::store::JobRecord;
+
+/// A job's variant as found, before any renaming.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct VariantTag {
+    /// Its credentials are masked, as are those of `attributes`.
+    pub name: String,
+    /// The parts of its name that were masked, as they were. They must never leave the store.
+    pub(super) credentials: Vec<String>,
+    /// Such as `1/3`.
+    pub shard: Option<String>,
+    pub attributes: BTreeMap<String, String>,
+    /// Only its place among its build's jobs tells it from others.
+    pub is_numbered: bool,
+}
+
+impl VariantTag {
+    /// How many shards there are, if its shard says.
+    pub fn shard_count(&self) -> Option<usize> {
+        self.shard.as_ref()?.rsplit_once(['/', ' '])?.1.parse().ok()
+    }
+
+    /// Masks text that is to be part of the name.
+    pub(super) fn mask(&mut self, text: &str) -> String {
+        self.credentials.extend(secrets::credentials(text).map(str::to_owned));
+        mask(text).into_owned()
+    }
+
+    /// Masks a variable that is to be part of the name. One that is nothing but a credential is
+    /// left out, since builds of pull requests often lack it.
+    pub(super) fn mask_variable(&mut self, key: &str, value: &str) -> Option<String> {
+        let masked = mask_variable(key, value);
+        let hidden = secrets::credentials_of_variable(key, value);
+        self.credentials.extend(hidden.map(|credential| format!("{key}={credential}")));
+        (masked != MASK).then(|| format!("{key}={masked}"))
+    }
+}
+
+pub(super) type Job<'a> = (&'a JobRecord, &'a JobSummary);
+type Values = BTreeMap<String, String>;
+
+pub(super) fn initial_tags(jobs: &[Job], rules: &VariantRules) -> Vec<VariantTag> {
+    let attributes = differing_keys(jobs, |facts| &facts.attributes);
+    let variables = differing_keys(jobs, |facts| &facts.env);
+
+    let tag = |(record, summary): &Job| {
+        let facts = &summary.facts;
+        let is_toolchain = |key: &String| facts.toolchain.as_ref() == Some(key);
+        let kept = |(key, _): &(&String, &String)| !rules.ignores_attribute(key);
+        let mut shown: Vec<_> = facts.attributes.iter().filter(kept).collect();
+        shown.retain(|(key, _)| is_toolchain(key) || attributes.contains(key));
+        shown.sort_by_key(|(key, _)| !is_toolchain(key));
+        let env = facts.env.iter().filter(kept).filter(|(key, _)| variables.contains(key));
+
+        let mut tag = VariantTag::default();
+        let name = given_name(record, facts).map(|name| tag.mask(name)).unwrap_or_else(|| {
+            let mut words: Vec<_> = shown.iter().map(|(_, value)| tag.mask(value)).collect();
+            words.extend(env.clone().filter_map(|(key, value)| tag.mask_variable(key, value)));
+            words.join(" ")
+        });
+        tag.name = (if name.trim().is_empty() { DEFAULT_VARIANT } else { name.trim() }).to_owned();
+        let attributes = facts.attributes.iter().map(|(key, value)| (key, mask(value)));
+        let env = env.map(|(key, value)| (key, mask_variable(key, value)));
+        let env = env.filter(|(_, value)| value != MASK);
+        tag.attributes =
+            attributes.chain(env).map(|(key, value)| (key.clone(), value.into_owned())).collect();
+        tag
+    };
+    jobs.iter().map(tag).collect()
+}
+
+/// A Jenkins build that fails before it publishes a report shows no stage. If only one stage ever
+/// has a report, its log is that stage's.
+pub(super) fn name_after_only_stage(jobs: &[Job], tags: &mut [VariantTag]) {
+    let staged = jobs.iter().map(|(record, _)| record).filter(|record| record.is_stage);
+    let stages: BTreeSet<&String> = staged.filter_map(|record| record.name.as_ref()).collect();
+    if let [only] = stages.into_iter().collect::<Vec<_>>()[..] {
+        let unnamed = jobs.iter().zip(tags).filter(|((record, _), _)| record.name.is_none());
+        unnamed.for_each(|(_, tag)| {
+            tag.credentials.clear();
+            tag.name = tag.mask(only);
+        });
+    }
+}
+
+/// The keys whose value differs between the jobs of some build.
+///
+/// A job with no results may have died early, or may be a deployment. So its lack of a key does not
+/// count, nor does a value that no job with results ever has. A recorded job keeps no keys at all.
+pub(super) fn differing_keys<'a>(
+    jobs: &[Job<'a>],
+    values: impl Fn(&JobFacts) -> &Values,
+) -> BTreeSet<&'a String> {
+    let jobs: Vec<_> = jobs.iter().filter(|(record, _)| record.recording.is_none()).collect();
+    let with_results = jobs.iter().filter(|(_, job)| job.origin.is_some());
+    let tested: BTreeSet<_> = with_results.flat_map(|(_, job)| values(&job.facts)).collect();
+    let mut keys = BTreeSet::new();
+    for build in jobs.chunk_by(|(one, _), (other, _)| one.build.name == other.build.name) {
+        let tested_jobs = build.iter().filter(|(_, job)| job.origin.is_some()).count();
+        // For each key: its first value, and the number of jobs with results that have it.
+        let mut seen: BTreeMap<&String, (&String, usize)> = BTreeMap::new();
+        for (_, job) in build {
+            for (key, value) in values(&job.facts).iter().filter(|pair| tested.contains(pair)) {
+                let (first, holders) = seen.entry(key).or_insert((value, 0));
+                *holders += usize::from(job.origin.is_some());
+                keys.extend((*first != value).then_some(key));
+            }
+        }
+        seen.retain(|_, (_, holders)| (1..tested_jobs).contains(holders));
+        keys.extend(seen.into_keys());
+    }
+    keys
+}
+
+/// Two jobs of one name need telling apart only if they have the same slot. Those of one build
+/// that differ in their shard, or in an attribute that a rule ignores, are meant to merge.
+pub(super) fn collision_key<'a>(
+    &(record, job): &Job<'a>,
+    tag: &'a VariantTag,
+    rules: &VariantRules,
+) -> impl Ord + use<'a> {
+    let all = job.facts.attributes.iter().chain(&job.facts.env);
+    let ignored: Vec<_> = all.filter(|(key, _)| rules.ignores_attribute(key)).collect();
+    (&record.build.name, &tag.shard, ignored)
+}
+
+/// GitHub cuts a long name short, but the job's log may have it whole.
+fn given_name<'a>(record: &'a JobRecord, facts: &'a JobFacts) -> Option<&'a str> {
+    let stem = record.name.as_deref().and_then(|name| name.strip_suffix("..."));
+    let whole =
+        facts.name.as_deref().filter(|name| stem.is_some_and(|stem| name.starts_with(stem)));
+    whole.or(record.name.as_deref()).or(facts.name.as_deref())
+}

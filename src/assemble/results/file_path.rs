@@ -1,0 +1,196 @@
+//! What the path of a log or report says of its tests.
+//!
+//! `packages/api/test-results/junit.xml` says `packages` and `api`. Words such as `junit` tell no two
+//! files apart, and a time or a random id would make a new name in each build.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+/// What tools call any log or report, or a folder of them.
+const COMMON_WORDS: [&str; 33] = [
+    "artifact",
+    "artifacts",
+    "build",
+    "console",
+    "errored",
+    "failed",
+    "failsafe",
+    "job",
+    "junit",
+    "junitreports",
+    "log",
+    "logs",
+    "out",
+    "output",
+    "passed",
+    "report",
+    "reports",
+    "result",
+    "results",
+    "stderr",
+    "stdout",
+    "surefire",
+    "target",
+    "test",
+    "testlogs",
+    "testresult",
+    "testresults",
+    "tests",
+    "testsuite",
+    "testsuites",
+    "trx",
+    "xml",
+    "xunit",
+];
+const WORD_SEPARATORS: [char; 4] = ['-', '_', '.', ' '];
+
+/// A date, a long number, a hash, a GUID, or the folder that a harvest gives an artifact.
+static ONE_OFF: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?i-u)\d{4}-\d\d-\d\d|\d{8}|[0-9a-f]{20}|[0-9a-f]{8}-[0-9a-f]{4}-|^artifact-\d+$";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+static ATTEMPT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i-u)(?:^|[-_. ])(?:(?<first>attempts?|try)|retry|retries|re-?run)[-_ ]?(?<number>\d{1,4})?(?:$|(?<end>[-_. ]))";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// The telling parts of a path: the file's name, which may be empty, and then its folders, innermost first.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FilePath(Vec<String>);
+
+/// Where a file's name puts it among the attempts at a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Attempt {
+    /// `attempt_2.xml`. Bazel keeps these beside the last attempt, which has a plain name.
+    Numbered(u16),
+    #[default]
+    Plain,
+    /// `junit-rerun.xml`.
+    Retry(u16),
+}
+
+impl FilePath {
+    /// `path` is relative to the job, with `/` between its parts.
+    pub fn parse(path: &str) -> Self {
+        let mut parts = path.rsplit('/');
+        let file = label(without_extension(parts.next().unwrap_or_default()));
+        let folders = parts.map(|part| label(part.strip_suffix(".zip").unwrap_or(part)));
+        let folders = folders.filter(|folder| !folder.is_empty());
+        Self([file].into_iter().chain(folders).map(str::to_owned).collect())
+    }
+
+    /// The attempt that its words name, and the path without those words. A folder must say nothing else
+    /// or have a number, since `http-retry` is more likely a package.
+    pub fn split_attempt(&self) -> (Self, Attempt) {
+        let mut attempt = Attempt::Plain;
+        let mut parts = Vec::new();
+        for (index, part) in self.0.iter().enumerate() {
+            let mut rest = part.clone();
+            if let Some(found) = ATTEMPT.captures(part) {
+                let others = ATTEMPT.replace(part, "$end");
+                let number = found.name("number").and_then(|digits| digits.as_str().parse().ok());
+                if index == 0 || number.is_some() || label(&others).is_empty() {
+                    rest = label(&others).to_owned();
+                    attempt = match (attempt, found.name("first")) {
+                        (Attempt::Plain, Some(_)) => Attempt::Numbered(number.unwrap_or(0)),
+                        (Attempt::Plain, None) => Attempt::Retry(number.unwrap_or(0)),
+                        (inner, _) => inner,
+                    };
+                }
+            }
+            parts.extend(Some(rest).filter(|rest| index == 0 || !rest.is_empty()));
+        }
+        (Self(parts), attempt)
+    }
+
+    pub fn parts(&self) -> &[String] {
+        &self.0
+    }
+
+    pub fn file(&self) -> &str {
+        &self.0[0]
+    }
+
+    pub fn folders(&self) -> &[String] {
+        &self.0[1..]
+    }
+
+    #[must_use]
+    pub fn without_file(mut self) -> Self {
+        self.0[0].clear();
+        self
+    }
+
+    /// The index of the first part in which two paths differ.
+    pub fn first_difference(&self, other: &Self) -> Option<usize> {
+        (0..self.0.len().max(other.0.len())).find(|&index| self.0.get(index) != other.0.get(index))
+    }
+}
+
+/// The name of a file, without its folders and its extension.
+pub fn file_stem(path: &str) -> &str {
+    without_extension(path.rsplit('/').next().unwrap_or(path))
+}
+
+fn without_extension(file: &str) -> &str {
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
+}
+
+/// One part of a path, without the common words at its ends.
+fn label(part: &str) -> &str {
+    if ONE_OFF.is_match(part) {
+        return "";
+    }
+    let is_common = |word: &str| {
+        word.is_empty() || COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(word))
+    };
+    // The dot of `.NET 8` stays.
+    let mut rest = part;
+    while let Some((first, after)) = rest.split_once(WORD_SEPARATORS)
+        && !first.is_empty()
+        && is_common(first)
+    {
+        rest = after;
+    }
+    while let Some((before, _)) =
+        rest.rsplit_once(WORD_SEPARATORS).filter(|(_, last)| is_common(last))
+    {
+        rest = before;
+    }
+    match rest {
+        _ if is_common(rest) => "",
+        // A number alone would make a poor name.
+        _ if !rest.contains(char::is_alphabetic) => part,
+        _ => rest,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Attempt, FilePath};
+
+    #[test]
+    fn a_path_keeps_only_what_tells_files_apart() {
+        for (path, parts, attempt) in [
+            ("packages/api/test-results/junit.xml", ",api,packages", Attempt::Plain),
+            ("artifact-12/web/target/surefire-reports/TEST-a.xml", "a,web", Attempt::Plain),
+            ("all.zip/junit-py3.10-report.xml", "py3.10,all", Attempt::Plain),
+            ("disco@B_stm32f303xc.xml", "disco@B_stm32f303xc", Attempt::Plain),
+            ("report-2.xml", "report-2", Attempt::Plain),
+            ("TestResults/ci_2027-01-02_09_30_00.trx", "", Attempt::Plain),
+            ("api/junit-rerun.xml", ",api", Attempt::Retry(0)),
+            ("e2e-retry2-results/junit.xml", ",e2e", Attempt::Retry(2)),
+            ("tax/test_attempts/attempt_1.xml", ",tax", Attempt::Numbered(1)),
+            ("http-retry/junit.xml", ",http-retry", Attempt::Plain),
+            (".NET 8/test - results.xml", ",.NET 8", Attempt::Plain),
+            ("poetry/country.xml", "country,poetry", Attempt::Plain),
+        ] {
+            let (found, found_attempt) = FilePath::parse(path).split_attempt();
+            assert_eq!((&*found.parts().join(","), found_attempt), (parts, attempt), "{path}");
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! A job's logs and reports, read from the store.
+
+use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
+
+use super::file_path::{Attempt, FilePath, file_stem};
+use super::spelling::top_jvm_class;
+use crate::store::{self, JobRecord, NoLog, Recorded, Store};
+
+/// A job's files, sorted by how they read.
+#[derive(Default)]
+pub struct JobFiles {
+    pub logs: Vec<JobFile>,
+    pub reports: Vec<JobFile>,
+    /// A file that may have held results could not be read.
+    pub lost: bool,
+    /// The tests that a budget left out of the job.
+    pub deferred: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+pub struct JobFile {
+    pub extraction: Extraction,
+    /// Its path within the job. Empty if that was not recorded.
+    pub name: String,
+    /// None if it is unknown, or says nothing since this is the job's only log with results.
+    pub path: Option<FilePath>,
+    pub attempt: Attempt,
+    /// It is a report that is named after its class, as `TEST-shop.CartTest.xml` is.
+    pub is_of_one_class: bool,
+}
+
+/// The results of one report, or of one run in a log.
+#[derive(Default)]
+pub struct Run {
+    pub results: Vec<TestResult>,
+    pub path: Option<FilePath>,
+    /// The suite or program that a report is named after.
+    pub title: String,
+    pub attempt: Attempt,
+}
+
+/// Locates a result: the index of its run, and its index in that run.
+pub type ResultIndex = (usize, usize);
+
+impl JobFiles {
+    pub fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
+        let mut files = Self::default();
+        if let Some(NoLog::NotFetched(cause)) = &record.no_log {
+            files.notes.push(format!("its log was not fetched: {cause}"));
+        }
+        for file in &record.files {
+            if record.recording.is_some() {
+                let deleted = || Recorded { lost: true, ..Recorded::default() };
+                return Ok(Self::of_recorded(store.recorded(file)?.unwrap_or_else(deleted)));
+            }
+            let problem = match store.extraction(file)? {
+                Some(Ok(extraction)) => {
+                    files.add(&file.name, path_in_job(&file.name, record), extraction);
+                    continue;
+                }
+                Some(Err(refusal)) => {
+                    files.lost |= refusal.is_damage();
+                    refusal.to_string()
+                }
+                None => {
+                    files.lost = true;
+                    let lost = || "the store's copy was damaged or missing".to_owned();
+                    file.problem.clone().unwrap_or_else(lost)
+                }
+            };
+            files.notes.push(format!("{}: {problem}", file.name));
+        }
+        Ok(files)
+    }
+
+    pub fn of_recorded(Recorded { extractions, paths, lost, deferred }: Recorded) -> Self {
+        let mut files = Self { lost, deferred, ..Self::default() };
+        for (index, extraction) in extractions.into_iter().enumerate() {
+            let path = paths.get(index).map(String::as_str);
+            files.add(path.unwrap_or("a recorded file"), path.unwrap_or_default(), extraction);
+        }
+        files
+    }
+
+    fn add(&mut self, shown_as: &str, name: &str, extraction: Extraction) {
+        self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{shown_as}: {note}")));
+        let mut path = FilePath::parse(name);
+        let class = extraction.results.first().map(|result| top_jvm_class(&result.suite));
+        let is_of_one_class = class == Some(top_jvm_class(title(name)));
+        if is_of_one_class {
+            path = path.without_file();
+        }
+        let list = match extraction.origin {
+            Origin::Log => &mut self.logs,
+            Origin::Report => &mut self.reports,
+        };
+        let path = Some(path).filter(|_| !name.is_empty());
+        let name = name.to_owned();
+        list.push(JobFile { extraction, name, path, attempt: Attempt::Plain, is_of_one_class });
+    }
+
+    pub fn logs(&self) -> impl Iterator<Item = &Extraction> {
+        self.logs.iter().map(|file| &file.extraction)
+    }
+
+    pub fn reports(&self) -> impl Iterator<Item = &Extraction> {
+        self.reports.iter().map(|file| &file.extraction)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Extraction> {
+        self.logs().chain(self.reports())
+    }
+
+    pub fn log_has(&self, kind: DiagnosticKind) -> bool {
+        self.logs().flat_map(|log| &log.diagnostics).any(|note| note.kind == kind)
+    }
+}
+
+/// Takes the results out of the files, run by run.
+pub fn take_runs(files: &mut [JobFile]) -> Vec<Run> {
+    let mut runs = Vec::new();
+    for file in files {
+        let mut rest = std::mem::take(&mut file.extraction.results);
+        let first = runs.len();
+        while let Some(last) = rest.last().map(|result| result.run) {
+            let results = match rest.iter().rposition(|result| result.run != last) {
+                Some(before) => rest.split_off(before + 1),
+                None => std::mem::take(&mut rest),
+            };
+            let title = title(&file.name).to_owned();
+            runs.push(Run { results, path: file.path.clone(), title, attempt: file.attempt });
+        }
+        runs[first..].reverse();
+    }
+    runs
+}
+
+fn title(name: &str) -> &str {
+    let stem = file_stem(name);
+    stem.strip_prefix("TEST-").unwrap_or(stem)
+}
+
+/// A folder's files are named from its root, as `BUILD/VARIANT/junit.xml` is.
+pub fn path_in_job<'a>(name: &'a str, record: &JobRecord) -> &'a str {
+    let below = |path: &'a str, folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
+    let Some(in_build) = below(name, &record.build.name) else { return name };
+    record.name.as_deref().and_then(|variant| below(in_build, variant)).unwrap_or(in_build)
+}

@@ -1,0 +1,56 @@
+//! What a reported result takes over from the logged one that it replaces.
+
+use failfirst_extractors::{Granularity, TestResult, Verdict};
+
+use super::job_files::{ResultIndex, Run};
+
+/// A report may call a test skipped for a subtest's sake, may hold only the last attempt, and may make two
+/// tests look like a retry. A log that names every test knows better.
+pub(super) fn copy_verdict(reported: &mut TestResult, logged: &TestResult) {
+    if logged.partial {
+        return;
+    }
+    if reported.verdict == logged.verdict {
+        reported.flaky |= logged.flaky;
+    } else {
+        reported.verdict = logged.verdict;
+        reported.flaky = logged.flaky;
+        reported.failures = u64::from(logged.verdict == Verdict::Failed);
+        reported.skipped = u64::from(logged.verdict == Verdict::Skipped);
+    }
+}
+
+/// Gives the reported `cases` of one suite the log's granularity, environment and package. If the log
+/// printed the suite whole, they also get any set-up time that the reports lack.
+pub(super) fn copy_suite_details(
+    reports: &mut [Run],
+    cases: &[ResultIndex],
+    logged: &TestResult,
+    logged_seconds: Option<&f64>,
+) {
+    // With several reports of a suite, nothing shows which run wrote which.
+    let is_in_one_report = cases.iter().all(|&(run, _)| run == cases[0].0);
+    let mut seconds = 0.0;
+    let mut has_set_up = false;
+    for &(run, index) in cases {
+        let result = &mut reports[run].results[index];
+        seconds += result.seconds.unwrap_or(0.0);
+        has_set_up |= result.fixture_seconds.is_some();
+        if logged.granularity == Granularity::Suite {
+            result.granularity = Granularity::Suite;
+        }
+        if is_in_one_report {
+            result.environment = result.environment.take().or(logged.environment.clone());
+            result.package = result.package.take().or(logged.package.clone());
+        }
+    }
+    let has_run =
+        |&&(run, index): &&ResultIndex| reports[run].results[index].verdict != Verdict::Skipped;
+    let is_whole_suite = logged.case.is_none() && logged.granularity == Granularity::Suite;
+    if let Some(&(run, index)) =
+        cases.iter().find(has_run).filter(|_| is_whole_suite && !has_set_up)
+    {
+        let set_up = logged_seconds.map(|whole| whole - seconds).filter(|&rest| rest > 0.0);
+        reports[run].results[index].fixture_seconds = set_up;
+    }
+}

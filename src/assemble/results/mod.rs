@@ -1,0 +1,24 @@
+//! Reduces one job's logs and reports to its results, with each run of a test counted once.
+//!
+//! A job often has the same run several times: in a log and a report, in a copied file, or in two
+//! report formats. `job_results` applies the steps that remove those, each of which has a file here.
+//! Two results of one name stay distinct unless something shows a copy or a retry.
+
+mod combine;
+mod copied_files;
+mod duplicate_formats;
+mod file_path;
+mod job_files;
+mod job_results;
+mod log_details;
+mod match_logs_to_reports;
+mod modules;
+mod nested_classes;
+mod retries;
+mod spelling;
+
+pub use combine::{add_up, take_worst, take_worst_attempt};
+pub use file_path::FilePath;
+pub use job_files::{JobFiles, Run, path_in_job};
+pub use job_results::{JobResults, is_too_coarse};
+pub use spelling::top_jvm_class;

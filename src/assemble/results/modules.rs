@@ -1,0 +1,61 @@
+//! Finds the Maven module or Gradle project of each report's tests, which a report does not name.
+
+use failfirst_extractors::{Granularity, TestResult};
+use foldhash::{HashMap, HashSet};
+
+use super::job_files::JobFile;
+use super::spelling::top_jvm_class;
+
+/// Where a module keeps its reports.
+const REPORT_FOLDERS: [&str; 3] =
+    ["/target/surefire-reports/", "/target/failsafe-reports/", "/build/test-results/"];
+
+/// Goes by the job's log if that names modules, and else by the reports' paths. One folder alone
+/// may be the job's own, so it is taken for no module.
+pub(super) fn fill_in_modules(reports: &mut [JobFile], logs: &[JobFile]) {
+    if reports.is_empty() {
+        return;
+    }
+    let mut logged: HashMap<&str, Vec<&str>> = HashMap::default();
+    for result in logs.iter().flat_map(|log| &log.extraction.results) {
+        if let (Granularity::Suite, Some(module)) = (result.granularity, result.module.as_deref()) {
+            let modules = logged.entry(top_jvm_class(&result.suite)).or_default();
+            modules.extend(Some(module).filter(|module| !modules.contains(module)));
+        }
+    }
+    let modules_of = |result: &TestResult| {
+        logged.get(top_jvm_class(&result.suite)).map_or(&[][..], Vec::as_slice)
+    };
+    // A class that is in several modules is in that of its folder's other classes.
+    let mut by_folder = HashMap::default();
+    for JobFile { name, extraction, .. } in reports.iter() {
+        if let (Some(folder), Some([module])) =
+            (module_folder(name), extraction.results.first().map(modules_of))
+        {
+            by_folder.insert(folder.to_owned(), *module);
+        }
+    }
+    let folders: HashSet<_> = reports.iter().filter_map(|file| module_folder(&file.name)).collect();
+    let uses_folders = folders.len() > 1 && logged.is_empty();
+
+    for JobFile { name, extraction, .. } in reports {
+        let folder = module_folder(name);
+        for result in extraction.results.iter_mut().filter(|result| result.module.is_none()) {
+            let module = match (modules_of(result), folder) {
+                ([only], _) => Some(*only),
+                ([], _) => folder.filter(|_| uses_folders),
+                (several, Some(folder)) => {
+                    let by_name = several.iter().find(|module| module.ends_with(folder));
+                    by_folder.get(folder).or(by_name).copied().or(Some(folder))
+                }
+                (_, None) => None,
+            };
+            result.module = module.map(str::to_owned);
+        }
+    }
+}
+
+fn module_folder(path: &str) -> Option<&str> {
+    let (above, _) = REPORT_FOLDERS.iter().find_map(|folder| path.rsplit_once(folder))?;
+    above.rsplit('/').next()
+}

@@ -1,0 +1,206 @@
+//! What is known of the code that a job tests: its change, and the coverage to go by.
+
+use std::path::{Path, PathBuf};
+
+use failfirst_engine::history::{Change, FileStatus, Recalled};
+use failfirst_engine::prioritize::CoverageUse;
+
+use super::notes::Notes;
+use super::{Checkout, LiveJob, checkout};
+use crate::assemble::Layout;
+use crate::error::Error;
+use crate::source::coverage::Reading;
+use crate::source::coverage::load::{finish, has_files_of, root};
+use crate::source::git::{Commit, Repo, Untracked};
+use crate::store::{Bearing, BuildRecord, StoredFile};
+
+const NO_ANCESTOR: &str = "none of the store's coverage is from an earlier build of this commit or an ancestor; if the clone is shallow, fetch more of it";
+
+/// Coverage that the user names, in place of the store's.
+#[derive(Default)]
+pub struct GivenCoverage {
+    /// Reports, or folders of them. With none, none is given.
+    pub paths: Vec<PathBuf>,
+    /// The commit at which it was collected. By default, the change's base.
+    pub at: Option<String>,
+}
+
+/// A store, as it stood before a build.
+#[derive(Clone, Copy)]
+pub struct StoredHistory<'a> {
+    pub index: &'a Layout<'a>,
+    pub earlier: usize,
+}
+
+pub(super) struct ContextReader<'a> {
+    pub(super) job: &'a LiveJob,
+    pub(super) history: Option<StoredHistory<'a>>,
+    /// With the commit at which it was collected, if that is named.
+    pub(super) given: Option<(Reading, Option<&'a str>)>,
+    pub(super) policy: CoverageUse,
+    pub(super) selects: bool,
+    pub(super) strict: bool,
+    /// The files that the command itself reads or writes.
+    pub(super) own_files: &'a [PathBuf],
+}
+
+#[derive(Default)]
+pub(super) struct CodeContext {
+    pub(super) change: Option<Change>,
+    pub(super) coverage: Option<Recalled>,
+    pub(super) warnings: Vec<String>,
+    pub(super) notes: Vec<String>,
+}
+
+impl StoredHistory<'_> {
+    pub fn builds(history: Option<Self>) -> Result<Vec<BuildRecord>, Error> {
+        Ok(history.map_or(Ok(Vec::new()), |history| history.index.first_builds(history.earlier))?)
+    }
+
+    /// The commit and the files of the coverage that `head` inherits.
+    pub fn inherited(
+        self,
+        repo: &Repo,
+        head: Commit,
+        build: &str,
+    ) -> Option<(Commit, Vec<StoredFile>)> {
+        // This build has not run, so any coverage of its commit is an earlier run's.
+        let build = BuildRecord { name: build.to_owned(), ..BuildRecord::default() };
+        self.index.memory().inherited((repo, head), &build, self.earlier)
+    }
+}
+
+/// The coverage to go by, before it is unpacked.
+#[derive(Default)]
+struct CoverageSource {
+    files: Option<Vec<StoredFile>>,
+    /// The change in its terms.
+    carried: Option<Change>,
+}
+
+impl ContextReader<'_> {
+    pub(super) fn read(mut self) -> Result<CodeContext, Error> {
+        let implied = self.implied_checkout();
+        let mut context = CodeContext::default();
+        let mut source = CoverageSource::default();
+        match self.job.checkout.as_ref().or(implied.as_ref()) {
+            Some(checkout) => match self.read_checkout(checkout, &mut context, &mut source) {
+                Err(Error::Changes(cause)) if !self.strict => {
+                    let warning =
+                        format!("the order takes no account of the change, since {cause}");
+                    context.warnings.push(warning);
+                }
+                outcome => outcome?,
+            },
+            None => self.read_store(&mut context, &mut source)?,
+        }
+        let CoverageSource { files, carried } = source;
+        let only = carried.as_ref().filter(|_| self.policy != CoverageUse::Basis);
+        let stored = self
+            .history
+            .zip(files)
+            .map(|(history, files)| history.index.store().read_coverage(&files, only));
+        let stored = match stored.transpose() {
+            Err(cause) if !self.strict => {
+                context.warnings.push(format!("the coverage is not used, since {cause}"));
+                None
+            }
+            stored => stored?,
+        };
+        let snapshot = self.given.map(|(reading, _)| finish(reading)).or(stored);
+        context.coverage = snapshot.map(|snapshot| Recalled { snapshot, carried });
+        let change = context.change.as_ref().map(checkout::describe);
+        context.notes.extend(change.map(|change| format!("the change is {change}")));
+        Ok(context)
+    }
+
+    /// The store, if its coverage is wanted.
+    fn coverage_history(&self) -> Option<StoredHistory<'_>> {
+        self.history
+            .filter(|_| self.given.is_none() && (self.selects || self.policy != CoverageUse::None))
+    }
+
+    /// Coverage says little without the change, so the working folder is taken if it is that code.
+    fn implied_checkout(&self) -> Option<Checkout> {
+        let is_its_code = |repo: &Repo| match &self.given {
+            Some((reading, at)) => at.is_some() || has_files_of(repo, reading),
+            None => self.history.is_some_and(|history| history.index.memory().is_of(repo)),
+        };
+        let is_needed = self.selects || self.policy == CoverageUse::Basis;
+        (is_needed && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
+    }
+
+    fn read_store(
+        &self,
+        context: &mut CodeContext,
+        source: &mut CoverageSource,
+    ) -> Result<(), Error> {
+        let Some(StoredHistory { index, earlier }) = self.history else { return Ok(()) };
+        let build = &self.job.keys.build.name;
+        context.change = index.read_change(build)?;
+        let reference = self.coverage_history().and_then(|_| index.coverage_for(build, earlier));
+        if let Some(Bearing { files, carried }) = reference {
+            let note = "the last recorded coverage is used, since no repository here has its commit; if the clone is shallow, fetch more of it";
+            context.notes.extend(carried.is_none().then(|| note.to_owned()));
+            *source = CoverageSource {
+                files: Some(files),
+                carried: index.store().change(carried.as_ref())?,
+            };
+        }
+        Ok(())
+    }
+
+    fn read_checkout(
+        &mut self,
+        checkout: &Checkout,
+        context: &mut CodeContext,
+        source: &mut CoverageSource,
+    ) -> Result<(), Error> {
+        let repo = Repo::open(&checkout.path)?;
+        let build = &self.job.keys.build;
+        let head = repo.head()?;
+        let at = self.given.as_ref().and_then(|&(_, at)| at);
+        let mut measured = at.map(|at| repo.find(at)).transpose()?;
+        if let Some(history) =
+            self.coverage_history().filter(|history| !history.index.memory().is_empty())
+        {
+            (measured, source.files) = history.inherited(&repo, head, &build.name).unzip();
+            match measured.map(|commit| commit.to_string()) {
+                Some(id) => context.notes.push(format!("the coverage is that of {id:.7}")),
+                None => context.warnings.push(NO_ANCESTOR.to_owned()),
+            }
+        }
+        let otherwise = measured.or(self.given.as_ref().map(|_| head));
+        let base =
+            checkout.find_base(&repo, build, &StoredHistory::builds(self.history)?, otherwise)?;
+        let untracked = Untracked::AllBut(&self.job.store);
+        let change = context.change.insert(repo.working_change(base, untracked)?);
+        self.drop_outputs(change, &repo);
+        if let Some((reading, _)) = &mut self.given {
+            let rooted = root(reading, &repo, *measured.get_or_insert(base))?;
+            let messages =
+                if rooted.found > 0 { &mut context.notes } else { &mut context.warnings };
+            messages.extend(rooted.message());
+        }
+        source.carried =
+            measured.map(|measured| repo.carry_working(change, measured, untracked)).transpose()?;
+        Ok(())
+    }
+
+    /// Takes the reports and lists that runs have left in the checkout out of its change. As new files,
+    /// they would make `select` run every test.
+    fn drop_outputs(&self, change: &mut Change, repo: &Repo) {
+        let Some(root) = repo.root() else { return };
+        let recorded =
+            self.history.map(|history| Notes::of(history.index.store(), self.job).recorded_files());
+        let recorded = recorded.unwrap_or_default();
+        let own: Vec<_> =
+            self.own_files.iter().filter_map(|file| file.canonicalize().ok()).collect();
+        let is_output = |path: &Path| own.iter().any(|file| file == path) || recorded.has(path);
+        change.files.retain(|file| {
+            let path = root.join(&file.path);
+            let mut ancestors = path.ancestors().take_while(|&ancestor| ancestor != root);
+            file.status != Some(FileStatus::Added) || !ancestors.any(is_output)
+        });
+    }
+}

@@ -1,0 +1,160 @@
+//! Ranks a job's tests, and narrows them to its selection, its shard and its budget.
+
+use failfirst_engine::history::Names;
+use failfirst_engine::matrix::Coverage;
+use failfirst_engine::prioritize::{Branch, Learned, NextBuild};
+use failfirst_engine::score::{Allowance, Overflow};
+
+use super::budget::apply_budget;
+use super::code_context::{CodeContext, StoredHistory};
+use super::notes::{Notes, Subset};
+use super::schedule::{Schedule, Scheduler};
+use super::shard_assignment::ShardAssignment;
+use super::test_list::{RankedLine, TestList, has_nothing_to_rank_by, rank_units};
+use super::{Order, Ordered, Selected, Shard, ShardPlan};
+use crate::assemble;
+use crate::common::files::FileError;
+use crate::error::Error;
+use crate::source::coverage::Error::NoKnownTests;
+use crate::source::coverage::load::count_known;
+
+impl Order {
+    pub(super) fn rank_and_filter(
+        &self,
+        mut orderer: Learned,
+        variant: &str,
+        context: &CodeContext,
+        history: Option<StoredHistory<'_>>,
+    ) -> Result<Ordered, Error> {
+        let keys = &self.job.keys.build;
+        let notes = history.map(|history| Notes::of(history.index.store(), &self.job));
+        let build = NextBuild {
+            branch: Branch::of(keys.branch.as_deref(), keys.pull_request),
+            started_at: history.and_then(|history| history.index.start_of(&keys.name)),
+            change: context.change.as_ref(),
+            coverage: context.coverage.as_ref(),
+        };
+        let coverage = build.coverage.and_then(|coverage| (coverage.snapshot.fetch)());
+        let as_covered = || self.covered_tests(coverage.as_ref()?, &orderer);
+        let lines = self.listed().or_else(as_covered);
+        let list = TestList::of(lines, variant, &mut orderer).map_err(assemble::Error::from)?;
+        let budget = Allowance { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
+        let job = list.next_job(build, &budget);
+        let mut ranked = list.rank(&orderer, &job);
+        match &self.runner {
+            Some(options) if options.moves_cases => ranked.sort_by_key(|line| line.is_skipped),
+            Some(options) => ranked = rank_units(ranked, options.runner, &orderer, &job),
+            None => {}
+        }
+
+        let mut ordered = Ordered::default();
+        match coverage.map(|coverage| count_known(&coverage, &list.tests(orderer.names()))) {
+            Some(Err(cause)) if self.strict => return Err(NoKnownTests(cause).into()),
+            Some(Err(cause)) => ordered.warnings.push(NoKnownTests(cause).to_string()),
+            known => ordered.notes.extend(known.and_then(Result::ok)),
+        }
+        if let Some(selector) = &self.selector {
+            let (tests, selection) = orderer.select(&job, selector);
+            let own = orderer.current(list.variant);
+            let owed =
+                own.map_or(&[][..], |own| own.owed(keys.branch.as_deref(), keys.pull_request));
+            let selected =
+                Selected::apply(selector, &tests, selection, owed, orderer.names(), &mut ranked);
+            ordered.notes.push(selected.note(&ranked));
+            ordered.selected = Some(selected);
+        }
+        let assignment = self.assignment(&mut ordered.warnings);
+        let is_elsewhere = |line: &mut RankedLine| {
+            assignment.as_ref().is_some_and(|shards| !shards.is_own(&line.step.test))
+        };
+        let elsewhere = ranked.extract_if(.., is_elsewhere).map(|line| line.step.test).collect();
+
+        let is_ranked = !has_nothing_to_rank_by(&orderer, build);
+        if is_ranked || self.selector.is_some() && build.coverage.is_some() {
+            if orderer.current(list.variant).is_none() && !orderer.is_untaught() {
+                ordered.notes.push(format!("the variant \"{variant}\" has no earlier build"));
+            }
+            match apply_budget(&budget, &mut ranked) {
+                Ok(warning) => ordered.warnings.extend(warning),
+                Err(refusal) => ordered.refusal = Some(refusal),
+            }
+        } else {
+            ordered.lacks_history = true;
+        }
+        ordered.schedule = self.runner.as_ref().map(|options| {
+            let scheduler = Scheduler {
+                runner: options,
+                orderer: &orderer,
+                variant: list.variant,
+                is_ranked,
+                is_listed: self.tests.is_some(),
+                knows_change: build.change.is_some(),
+            };
+            scheduler.schedule(&ranked, assignment, elsewhere)
+        });
+        if let Some(test) = ordered.schedule.as_ref().and_then(Schedule::unmatchable) {
+            let warning = "tests that are not listed run too, since the runner cannot match";
+            ordered.warnings.push(format!("{warning} {}", test.name));
+        }
+        // A runner also leaves out the tests that it last skipped, with the rest of their units.
+        let left_out = ranked.iter().filter(|line| !line.step.runs).map(|line| &line.step.test);
+        ordered.rest = match &ordered.schedule {
+            Some(schedule) => schedule.deferred.iter().map(|test| test.name.clone()).collect(),
+            None => left_out.map(|test| test.name.clone()).collect(),
+        };
+        let note = |notes| self.save_subset(&ranked, &ordered.rest, orderer.names(), notes);
+        if let Err(cause) = notes.iter().try_for_each(note) {
+            let problem = "the list of tests that are left out cannot be saved";
+            ordered.warnings.push(format!("{problem}: {cause}; run `record` with --partial"));
+        }
+        ordered.steps = ranked.into_iter().map(|ranked| ranked.step).collect();
+        Ok(ordered)
+    }
+
+    /// None if the job runs every test. A shard does that if it cannot read the plan that the others may
+    /// be going by.
+    fn assignment(&self, warnings: &mut Vec<String>) -> Option<ShardAssignment> {
+        let shard = self.job.shard.filter(|shard| shard.count > 1)?;
+        match self.plan.as_deref().map(ShardPlan::read).transpose() {
+            Ok(plan) => Some(ShardAssignment::new(
+                shard,
+                self.runner.as_ref(),
+                self.listed(),
+                &plan.unwrap_or_default(),
+            )),
+            Err(cause) => {
+                warnings.push(format!("this shard runs every test, since it has no plan: {cause}"));
+                None
+            }
+        }
+    }
+
+    /// The coverage's tests, if the history has none of them. Given coverage may be of another project
+    /// than the store in the working folder.
+    fn covered_tests<'a>(&self, coverage: &'a Coverage, orderer: &Learned) -> Option<Vec<&'a str>> {
+        let known = || orderer.names().tests().map(|(_, test)| test).collect::<Vec<_>>();
+        let is_foreign =
+            || !self.coverage.paths.is_empty() && count_known(coverage, &known()).is_err();
+        (orderer.is_untaught() || is_foreign())
+            .then(|| coverage.tests().iter().map(String::as_str).collect())
+    }
+
+    fn save_subset(
+        &self,
+        ranked: &[RankedLine],
+        rest: &[String],
+        names: &Names,
+        notes: &Notes<'_>,
+    ) -> Result<(), FileError> {
+        if self.is_trial {
+            return Ok(());
+        }
+        let deferred = ranked.iter().filter(|line| !line.step.runs).flat_map(|line| &line.tests);
+        notes.save_subset(Subset {
+            shards: self.job.shard.iter().map(Shard::to_string).collect(),
+            deferred: deferred.map(|&test| names.test(test).name.clone()).collect(),
+            is_rest: self.tests.as_ref().is_some_and(|lines| notes.is_rest(lines)),
+        })?;
+        notes.save_rest(rest)
+    }
+}

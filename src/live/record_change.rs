@@ -1,0 +1,64 @@
+//! A build's first recorded job settles its change, and the coverage that it goes by.
+
+use failfirst_engine::history::Change;
+
+use super::Checkout;
+use crate::assemble::Layout;
+use crate::error::Error;
+use crate::source::git::{Repo, Untracked};
+use crate::store::{BuildRecord, Finding, StoredFile};
+
+/// Untracked files are not part of a recorded change, since the tests have left files behind.
+const UNTRACKED: Untracked<'_> = Untracked::None;
+
+/// The files of the coverage that a build uses, and its change mapped onto that coverage's commit.
+type MappedCoverage = (Vec<StoredFile>, Change);
+
+/// Reads a build's change from the checkout, stores it, and returns it. Returns `None` if an earlier
+/// job has stored it already. `build` is as the job was told of it, and `recorded` as it was stored.
+pub(super) fn resolve_change(
+    build: &BuildRecord,
+    recorded: &BuildRecord,
+    checkout: &Checkout,
+    index: &mut Layout<'_>,
+) -> Result<Option<Change>, Error> {
+    let store = index.store();
+    let stored = index.change_of(&build.name);
+    if stored.is_some_and(|stored| stored.file.is_some()) {
+        return Ok(None);
+    }
+    let found = read_change(build, recorded, checkout, index);
+    let record = match &found {
+        // Both go in one record, so that a kill cannot leave the change without its coverage.
+        Ok((change, Some((files, carried)))) => {
+            let next = store.next_change(&build.name, Finding::Checkout, Some(change), stored)?;
+            Some(store.update_bearing(&next, files.clone(), carried)?)
+        }
+        Ok((change, None)) => {
+            store.update_change(&build.name, (Finding::Checkout, Some(change)), stored)?
+        }
+        Err(Error::Changes(_)) => {
+            store.update_change(&build.name, (Finding::NoBase, None), stored)?
+        }
+        Err(_) => None,
+    };
+    record.into_iter().for_each(|record| index.update_change(record));
+    Ok(Some(found?.0))
+}
+
+/// Reads a build's change from the checkout, and finds the coverage of its nearest ancestor.
+fn read_change(
+    build: &BuildRecord,
+    recorded: &BuildRecord,
+    checkout: &Checkout,
+    index: &Layout<'_>,
+) -> Result<(Change, Option<MappedCoverage>), Error> {
+    let repo = Repo::open(&checkout.path)?;
+    let earlier = index.builds_before(&build.name);
+    let (measured, files) =
+        index.memory().inherited((&repo, repo.head()?), recorded, earlier).unzip();
+    let base = checkout.find_base(&repo, build, &index.first_builds(earlier)?, measured)?;
+    let change = repo.working_change(base, UNTRACKED)?;
+    let carried = measured.map(|measured| repo.carry_working(&change, measured, UNTRACKED));
+    Ok((change, files.zip(carried.transpose()?)))
+}

@@ -1,0 +1,90 @@
+//! Keeps a job's coverage for later builds.
+
+use std::path::Path;
+
+use failfirst_engine::coverage::match_tests;
+use failfirst_engine::history::History;
+use failfirst_engine::progress::Progress;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Checkout;
+use crate::error::Error;
+use crate::source::coverage::Reading;
+use crate::source::coverage::load::root;
+use crate::source::git::{Repo, Untracked, lines_before};
+use crate::store::{BuildRecord, Store};
+
+/// The coverage that `record` kept.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Remembered {
+    /// The commit whose lines it numbers, if that is known.
+    pub commit: Option<String>,
+    pub tests: usize,
+    pub files: usize,
+    pub covered_lines: usize,
+}
+
+/// The run that was measured.
+pub(super) struct MeasuredRun<'a> {
+    pub(super) build: &'a BuildRecord,
+    /// It ran only some tests, and not as a shard.
+    pub(super) partial: bool,
+    pub(super) results: Option<&'a History>,
+}
+
+/// With a checkout, the coverage is kept with its commit's paths and lines.
+pub(super) fn store_coverage(
+    mut reading: Reading,
+    MeasuredRun { build, partial, results }: MeasuredRun<'_>,
+    checkout: Option<&Checkout>,
+    store: &Store,
+    progress: &dyn Progress,
+) -> Result<Remembered, Error> {
+    let mut commit = build.commit.clone();
+    let mut edits = None;
+    let mut is_rooted = false;
+    if let Some(checkout) = checkout {
+        let repo = Repo::open(&checkout.path)?;
+        // For a pull request this is the service's merge, and not the build's own commit.
+        let head = repo.head()?;
+        let rooted = root(&mut reading, &repo, head)?;
+        rooted.message().inspect(|message| progress.note(message));
+        (commit, is_rooted) = (Some(head.to_string()), rooted.found > 0);
+        edits = Some(repo.working_change(head, Untracked::None)?);
+    }
+    if !is_rooted {
+        drop_shared_folders(&mut reading);
+    }
+    let mut coverage = reading.builder.finish();
+    for file in edits.iter().flat_map(|edits| &edits.files) {
+        let Ok(index) = coverage.files().binary_search(&file.path) else { continue };
+        let Some(hunks) = &file.hunks else { continue };
+        let committed = |line| lines_before(line..u32::saturating_add(line, 1), hunks).start;
+        coverage.renumber_lines(index, committed);
+    }
+    if let Some(history) = results {
+        let rows = match_tests(coverage.tests(), &history.tests().iter().collect::<Vec<_>>());
+        let failed =
+            history.jobs().iter().flat_map(|job| &job.results).filter(|result| result.faults() > 0);
+        coverage.mark_failed(failed.flat_map(|result| rows[result.test.index()].clone()));
+    }
+    let name = Some(build.name.clone()).filter(|name| !name.is_empty());
+    store.add_coverage(&coverage, commit.clone(), name, partial)?;
+    let tests = coverage.tests().len();
+    let files = coverage.files().len();
+    Ok(Remembered { commit, tests, files, covered_lines: coverage.lines().covered() })
+}
+
+/// A store ends up in caches, and need not show where this machine keeps its code.
+fn drop_shared_folders(Reading { builder, .. }: &mut Reading) {
+    let paths: Vec<_> = builder.files().iter().map(|path| path.replace('\\', "/")).collect();
+    let is_absolute = |path: &&String| path.starts_with('/') || path.contains(":/");
+    let absolute: Vec<_> = paths.iter().filter(is_absolute).map(Path::new).collect();
+    let mut folders = absolute.first().into_iter().flat_map(|first| first.ancestors().skip(1));
+    let shared = folders.find(|folder| absolute.iter().all(|path| path.starts_with(folder)));
+    let shared = shared.and_then(Path::to_str).unwrap_or_default();
+    let shortened = paths.iter().map(|path| path.strip_prefix(shared).unwrap_or(path));
+    let shortened: Vec<_> = shortened.map(|path| Some(path.trim_start_matches('/'))).collect();
+    builder.rename_files(&shortened);
+}

@@ -1,0 +1,85 @@
+//! The durations that a build's shards are balanced by. They are read from the store once and given to
+//! every shard, since two stores, or one at two times, would balance them differently.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use failfirst_engine::history::Test;
+use failfirst_engine::prioritize::{NextBuild, NextJob};
+use failfirst_engine::progress::Progress;
+use failfirst_engine::score::Allowance;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Learner;
+use crate::assemble::LiveIndex;
+use crate::common::config::Config;
+use crate::common::files::{FileError, read_json, write_json};
+use crate::error::Error;
+use crate::store::Store;
+
+/// What `plan` writes. It serves any runner, variant and number of shards.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct ShardPlan {
+    /// The current tests of each variant, but for those of an earlier one. Each list is balanced by
+    /// itself, so a job is balanced whichever of them it runs.
+    pub suites: Vec<Vec<PlannedTest>>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PlannedTest {
+    pub name: String,
+    pub suite: Option<String>,
+    pub case: Option<String>,
+    pub expected_seconds: f64,
+}
+
+impl ShardPlan {
+    pub fn of_store(
+        folder: &Path,
+        config: &Config,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
+        let store = Store::open(folder)?;
+        let index = LiveIndex::open(&store, config, None, progress)?;
+        let orderer = Learner::train_default(&index, progress)?;
+        let mut planned = BTreeSet::new();
+        let mut suites = Vec::new();
+        for variant in orderer.names().variants() {
+            let tests = orderer.current(variant).into_iter().flat_map(|own| own.tests());
+            let groups: &Vec<_> =
+                &tests.filter(|&&test| planned.insert(test)).map(|&test| vec![test]).collect();
+            let allowance = &Allowance::default();
+            let mut ranked =
+                orderer.order(&NextJob { variant, build: NextBuild::default(), allowance, groups });
+            ranked.sort_by_key(|step| step.group);
+            let tests = ranked.into_iter().map(|step| {
+                let Test { name, suite, case, .. } =
+                    orderer.names().test(groups[step.group][0]).as_printed();
+                PlannedTest { name, suite, case, expected_seconds: step.expected_seconds }
+            });
+            suites.push(tests.collect::<Vec<_>>());
+        }
+        suites.retain(|tests| !tests.is_empty());
+        Ok(Self { suites })
+    }
+
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        read_json(path)
+    }
+
+    pub fn write(&self, path: &Path) -> Result<(), FileError> {
+        write_json(path, self)
+    }
+
+    pub fn test_count(&self) -> usize {
+        self.suites.iter().map(Vec::len).sum()
+    }
+}
+
+impl PlannedTest {
+    pub(super) fn test(&self) -> Test {
+        let Self { name, suite, case, .. } = self;
+        Test { name: name.clone(), suite: suite.clone(), case: case.clone(), module: None }
+    }
+}

@@ -1,0 +1,194 @@
+//! Ties the lines of a list of tests to the history's tests, and has them ranked.
+
+use std::collections::BTreeSet;
+
+use failfirst_engine::history::{
+    Builder, CurrentTests, Names, Renumber, Test, TestId, Unordered, VariantId,
+};
+use failfirst_engine::prioritize::{CoverageUse, Learned, NextBuild, NextJob, Ranked};
+use failfirst_engine::score::Allowance;
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::runners::{Directory, Runner};
+use crate::assemble::stable_name;
+
+/// The tests to order.
+pub(super) struct TestList {
+    pub(super) variant: VariantId,
+    lines: Vec<String>,
+    /// For each line: a test, a suite's cases, or the suite of a case that is only known whole.
+    groups: Vec<Vec<TestId>>,
+}
+
+/// A line in its place.
+pub(super) struct RankedLine {
+    pub(super) step: Step,
+    pub(super) tests: Vec<TestId>,
+    /// The runner is not expected to run it, so it should take no room in a budget.
+    pub(super) is_skipped: bool,
+    /// The runner's unit that it moves with. None if it moves alone.
+    pub(super) unit_name: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Step {
+    #[serde(serialize_with = "name_of")]
+    #[schemars(with = "String")]
+    pub test: Test,
+    pub runs: bool,
+    pub chance: Option<f64>,
+    pub expected_seconds: Option<f64>,
+    pub reason: Option<String>,
+}
+
+fn name_of<S: serde::Serializer>(test: &Test, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&test.name)
+}
+
+impl RankedLine {
+    /// Whether the two are in one unit.
+    pub(super) fn is_in_same_unit(&self, other: &Self) -> bool {
+        self.unit_name.is_some() && self.unit_name == other.unit_name
+    }
+}
+
+impl TestList {
+    /// With no lines given, the variant's current tests or, if it has none, every variant's.
+    /// `learned` gets the names that it lacks.
+    pub(super) fn of(
+        lines: Option<Vec<&str>>,
+        variant: &str,
+        orderer: &mut Learned,
+    ) -> Result<Self, Unordered> {
+        let own = orderer.names().variant_named(variant).and_then(|id| orderer.current(id));
+        let own = own.map(|own| own.tests().to_vec()).filter(|tests| !tests.is_empty());
+        let current = own.unwrap_or_else(|| orderer.all_current().into_iter().collect());
+        let names = orderer.names();
+        let (lines, mut groups): (Vec<String>, Vec<Vec<TestId>>) = match lines {
+            None => {
+                let printed = names.by_printed_name(&current).into_iter();
+                printed.map(|(name, all)| (name.to_owned(), all)).unzip()
+            }
+            Some(lines) => look_up(lines, names),
+        };
+        // A suite stands for its current cases, if it has any.
+        let is_current = |test: &TestId| current.binary_search(test).is_ok();
+        for group in groups.iter_mut().filter(|group| group.iter().any(is_current)) {
+            group.retain(is_current);
+        }
+
+        if groups.iter().any(Vec::is_empty) || names.variant_named(variant).is_none() {
+            let mut builder = Builder::after(names);
+            builder.variant(variant);
+            for (line, _) in lines.iter().zip(&groups).filter(|(_, group)| group.is_empty()) {
+                builder.test(line);
+            }
+            if let Some(ids) = orderer.learn(&builder.finish()?) {
+                groups.iter_mut().for_each(|group| group.renumber(&ids));
+            }
+        }
+        let names = orderer.names();
+        for (line, group) in lines.iter().zip(&mut groups).filter(|(_, group)| group.is_empty()) {
+            group.extend(names.test_named(line));
+        }
+        Ok(Self { variant: names.variant_named(variant).expect("it was added"), lines, groups })
+    }
+
+    pub(super) fn tests<'a>(&self, names: &'a Names) -> Vec<&'a Test> {
+        self.groups.iter().flatten().map(|&test| names.test(test)).collect()
+    }
+
+    pub(super) fn next_job<'a>(
+        &'a self,
+        build: NextBuild<'a>,
+        allowance: &'a Allowance,
+    ) -> NextJob<'a> {
+        NextJob { variant: self.variant, build, allowance, groups: &self.groups }
+    }
+
+    pub(super) fn rank(&self, orderer: &Learned, job: &NextJob<'_>) -> Vec<RankedLine> {
+        let Self { variant, lines, groups } = self;
+        let mut ranked = orderer.order(job);
+        if has_nothing_to_rank_by(orderer, job.build) {
+            ranked.iter_mut().for_each(|step| step.assessment = None);
+            ranked.sort_by_key(|step| step.group);
+        }
+        // The listed cases of one suite share its time.
+        let mut sharers: HashMap<&[TestId], f64> = HashMap::default();
+        groups.iter().for_each(|group| *sharers.entry(group).or_default() += 1.0);
+        let is_timed = ranked.iter().any(|step| step.expected_seconds > 0.0);
+        let is_idle = |own: &CurrentTests, tests: &[TestId]| tests.iter().all(|&t| own.is_idle(t));
+        let line = |Ranked { group, expected_seconds, assessment }: Ranked| {
+            let tests = groups[group].clone();
+            let (chance, reason) = assessment.unzip();
+            let step = Step {
+                test: describe(&lines[group], tests[0], orderer.names()),
+                runs: true,
+                chance,
+                expected_seconds: is_timed.then(|| expected_seconds / sharers[&tests[..]]),
+                reason,
+            };
+            let is_skipped = orderer.current(*variant).is_some_and(|own| is_idle(own, &tests));
+            RankedLine { step, tests, is_skipped, unit_name: None }
+        };
+        ranked.into_iter().map(line).collect()
+    }
+}
+
+pub(super) fn rank_units(
+    lines: Vec<RankedLine>,
+    runner: &Runner,
+    orderer: &Learned,
+    job: &NextJob<'_>,
+) -> Vec<RankedLine> {
+    let mut units: IndexMap<String, Vec<RankedLine>> = IndexMap::new();
+    for mut line in lines {
+        let name = runner.unit_name(&line.step.test);
+        line.unit_name = Some(name.clone());
+        units.entry(name).or_default().push(line);
+    }
+    let active_tests = |lines: &Vec<RankedLine>| {
+        let active = lines.iter().filter(|line| !line.is_skipped).flat_map(|line| &line.tests);
+        active.copied().collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()
+    };
+    let (mut active, idle): (Vec<_>, Vec<_>) =
+        units.into_values().partition(|lines| lines.iter().any(|line| !line.is_skipped));
+    if !has_nothing_to_rank_by(orderer, job.build) {
+        let groups: &Vec<_> = &active.iter().map(active_tests).collect();
+        let ranked = orderer.order(&NextJob { groups, ..*job });
+        active = ranked.iter().map(|step| std::mem::take(&mut active[step.group])).collect();
+    }
+    active.into_iter().chain(idle).flatten().collect()
+}
+
+/// Whether the policy has seen no build, and has no coverage to order by either.
+pub(super) fn has_nothing_to_rank_by(orderer: &Learned, build: NextBuild<'_>) -> bool {
+    orderer.is_untaught()
+        && (build.coverage.is_none() || orderer.policy().coverage_use() != CoverageUse::Basis)
+}
+
+/// Each line, with its tests.
+fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
+    // A test that has only been left out is known by a list's spelling, which must not hide its results.
+    let printed = names.tests().filter(|(_, test)| test.suite.is_some() || test.case.is_some());
+    let (ids, tests): (Vec<TestId>, Vec<&Test>) = printed.unzip();
+    let directory = Directory::new(&tests);
+    let find = |line: &str| {
+        directory.find(&stable_name(line)).into_iter().map(|index| ids[index]).collect()
+    };
+    lines.into_iter().map(|line| (line.to_owned(), find(line))).unzip()
+}
+
+/// What a runner is told of a line. A suite is passed on whole, so that its new cases run too.
+fn describe(line: &str, first: TestId, names: &Names) -> Test {
+    match names.test(first) {
+        test if test.name == line || test.printed_name() == line => test.as_printed(),
+        test if test.suite.as_deref() == Some(line) => {
+            Test { name: line.to_owned(), case: None, ..test.clone() }
+        }
+        _ => Test::named(line),
+    }
+}

@@ -1,0 +1,78 @@
+//! An extraction as the index keeps it. JSON takes several times as long to read.
+
+use std::collections::BTreeMap;
+use std::{io, mem};
+
+use failfirst_extractors::{Extraction, Granularity, ReportError, TestResult, Verdict};
+use serde::{Deserialize, Serialize};
+
+pub(super) type Extracted = Result<Extraction, ReportError>;
+
+/// With every field written, as postcard needs and a result's own JSON does not have it.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "TestResult")]
+struct AllFields {
+    module: Option<String>,
+    package: Option<String>,
+    environment: Option<String>,
+    run: u32,
+    suite: String,
+    case: Option<String>,
+    verdict: Verdict,
+    seconds: Option<f64>,
+    fixture_seconds: Option<f64>,
+    count: u64,
+    failures: u64,
+    skipped: u64,
+    flaky: bool,
+    retried: bool,
+    failed_cases: Vec<String>,
+    case_seconds: BTreeMap<String, f64>,
+    granularity: Granularity,
+    partial: bool,
+    uncounted: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FullResult(#[serde(with = "AllFields")] TestResult);
+
+/// It is left as it was.
+pub(super) fn encode(extracted: &mut Extracted) -> io::Result<Vec<u8>> {
+    let results = extracted.iter_mut().flat_map(|read| mem::take(&mut read.results));
+    let results: Vec<_> = results.map(FullResult).collect();
+    let bytes = postcard::to_stdvec(&(&extracted, &results));
+    put_back(extracted, results);
+    zstd::bulk::compress(&bytes.map_err(io::Error::other)?, 1)
+}
+
+pub(super) fn decode(encoded: &[u8]) -> Option<Extracted> {
+    let (mut extracted, results) = postcard::from_bytes(&zstd::decode_all(encoded).ok()?).ok()?;
+    put_back(&mut extracted, results);
+    Some(extracted)
+}
+
+fn put_back(extracted: &mut Extracted, results: Vec<FullResult>) {
+    if let Ok(extraction) = extracted {
+        extraction.results = results.into_iter().map(|FullResult(result)| result).collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{decode, encode};
+
+    #[test]
+    fn every_real_runner_s_output_comes_back_the_same() {
+        let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/extractors/tests/fixtures");
+        for path in std::fs::read_dir(fixtures).unwrap().map(|entry| entry.unwrap().path()) {
+            let bytes = std::fs::read(&path).unwrap();
+            for content in [&bytes[..], &bytes[..bytes.len() / 2]] {
+                let mut extracted = failfirst_extractors::extract(path.to_str().unwrap(), content);
+                let original = extracted.clone();
+                let decoded = decode(&encode(&mut extracted).unwrap());
+                assert_eq!(decoded, Some(extracted.clone()), "{path:?}");
+                assert_eq!(extracted, original);
+            }
+        }
+    }
+}

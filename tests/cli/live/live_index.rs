@@ -1,0 +1,125 @@
+//! In a long history only the recent builds are laid out, and the outcome must be that of them all.
+
+use failfirst::testing::{Config, LiveIndex, Store};
+use failfirst_engine::learn::Generator;
+use rand::{RngExt, SeedableRng};
+
+use super::*;
+use crate::code::Code;
+
+/// One with two variants in each of 70 builds, and then a build that was recorded.
+fn long_history() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for build in 1..=70 {
+        let cases = format!("A B{} C=2", if build % 4 == 0 { "!" } else { "" });
+        sandbox
+            .write(&format!("logs/{build}/x/r.xml"), junit(&cases))
+            .write(&format!("logs/{build}/y/r.xml"), junit("A D"));
+    }
+    sandbox.run("harvest logs");
+    sandbox.record("A B C", "--build 71 --variant x").record("A D", "--build 71 --variant y");
+    sandbox
+}
+
+/// What is saved of every job's record, which changes whenever they are all laid out.
+fn cached_job_records(sandbox: &Sandbox) -> Vec<u8> {
+    let mut cache = sandbox.tree(".failfirst/cache").into_iter();
+    cache.find(|(name, _)| name.ends_with("/job-records")).unwrap().1
+}
+
+fn assert_equals_full_index(sandbox: &Sandbox, step: &str) {
+    let store = Store::open(&sandbox.path(".failfirst")).unwrap();
+    let config = Config::in_folder(&sandbox.path("")).unwrap();
+    let recent = LiveIndex::open(&store, &config, None, &()).unwrap();
+    let whole = recent.whole(&()).unwrap();
+    assert_eq!(recent.fingerprints(), whole.fingerprints()[recent.first_loaded()..], "{step}");
+    assert_eq!(
+        recent.first_builds(usize::MAX).unwrap(),
+        whole.builds().collect::<Vec<_>>(),
+        "{step}"
+    );
+}
+
+#[test]
+fn usual_jobs_need_no_earlier_build_and_give_the_same_order() {
+    let sandbox = long_history();
+    let code = Code::new(sandbox.path("repo"));
+    let saved = cached_job_records(&sandbox);
+    let mut commits = Vec::new();
+    // So many that the recent builds move on.
+    for build in 72..108 {
+        if build % 10 == 0 {
+            sandbox.record("A D", &format!("--build {build} --variant y"));
+        }
+        commits
+            .push(code.adding(&commits[commits.len().saturating_sub(1)..], &format!("{build}.c")));
+        code.check_out(commits[commits.len() - 1]);
+        sandbox.record(
+            ["A! B C", "A B E"][build % 2],
+            &format!("--build {build} --variant x --repo repo"),
+        );
+    }
+    sandbox
+        .record("A D!", "--build 105 --variant y")
+        .record("A D", "--build 108 --variant y --store other");
+    sandbox.run("store merge other");
+    let order = sandbox.run("order --variant x --build 109 --repo repo --strict --json");
+    assert!(cached_job_records(&sandbox) == saved);
+    assert_equals_full_index(&sandbox, "");
+    std::fs::remove_dir_all(sandbox.path(".failfirst/cache")).unwrap();
+    assert_eq!(sandbox.run("order --variant x --build 109 --repo repo --strict --json"), order);
+}
+
+#[test]
+fn an_early_build_or_another_policy_is_ordered_from_the_whole_history() {
+    let sandbox = long_history();
+    sandbox.run("replay --runs 1 --strategy wts --policy recent --orders o.csv");
+    let replayed = sandbox.columns("o.csv", "build variant test");
+    for build in ["71", "5", "71"] {
+        let own = replayed.iter().filter_map(|row| row.strip_prefix(&format!("{build} x ")));
+        assert_eq!(
+            sandbox.order(&format!("--variant x --build {build} --policy recent")),
+            own.collect::<Vec<_>>().join(" ")
+        );
+    }
+}
+
+#[test]
+fn after_any_other_change_the_live_index_equals_the_full_index() {
+    let sandbox = long_history();
+    let mut random = Generator::seed_from_u64(1);
+    sandbox.write("lcov.info", "TN:A\nSF:a.c\nDA:1,1\nend_of_record\n");
+    let mut last = 71;
+    for step in 0..60 {
+        let cases = ["A B! C", "A", "D E", "B=9"][random.random_range(0..4)];
+        let old = random.random_range(1..last);
+        match step % 12 {
+            0 => _ = sandbox.record(cases, &format!("--build {old} --variant x")),
+            1 => _ = sandbox.record(cases, &format!("--build {last} --variant new{step}")),
+            2 => {
+                _ = sandbox.write(&format!("logs/{last}/y/r.xml"), junit(cases)).run("harvest logs")
+            }
+            3 => _ = sandbox.record(cases, &format!("--build {last} --variant y")),
+            4 => {
+                _ = sandbox
+                    .record(cases, &format!("--build {old} --variant y --coverage lcov.info"))
+            }
+            5 => _ = sandbox.write("failfirst.toml", format!("[variants.rename]\ny = 'y{step}'")),
+            6 => {
+                let name = sandbox.tree(".failfirst/jobs").into_keys().nth(old).unwrap();
+                std::fs::remove_file(sandbox.path(&format!(".failfirst/jobs/{name}"))).unwrap();
+            }
+            // Whether these two are shards is put to a vote of the builds, which is close.
+            _ => {
+                last += 1;
+                sandbox.record("A", &format!("--build {last} --variant z(1)"));
+                assert_equals_full_index(&sandbox, &format!("step {step}"));
+                sandbox.record(
+                    ["A", "B"][usize::from((20..45).contains(&step))],
+                    &format!("--build {last} --variant z(2)"),
+                );
+            }
+        }
+        assert_equals_full_index(&sandbox, &format!("step {step}"));
+    }
+}
