@@ -9,7 +9,8 @@ use failfirst_engine::history::{Change, History};
 use super::audit::{Audit, JobAudit};
 use crate::common::secrets::{Aliases, mask_in_place, mask_path};
 
-/// Returns the builds' aliases, so that the audit can use the same.
+/// Masks credentials in the builds' names, branches and changed paths. Returns the aliases of the
+/// build names, so that the audit can use the same ones.
 pub(super) fn mask_builds(history: &mut History) -> Aliases {
     let mut names = Aliases::default();
     let mut branches = Aliases::default();
@@ -28,6 +29,7 @@ pub(super) fn mask_builds(history: &mut History) -> Aliases {
     names
 }
 
+/// Masks credentials in all of an audit's free text. `builds` has the aliases of the build names.
 pub(super) fn mask_audit(audit: &mut Audit, builds: &mut Aliases) {
     let Audit { project, warnings, stray_files, unfetched_runs, jobs, .. } = audit;
     mask_in_place(project);

@@ -1,8 +1,17 @@
-//! Makes a history of the store's jobs, and accounts for each of them.
+//! Assembles a history from the store's jobs, and accounts for each job in an audit.
 //!
-//! Extractors report what was printed. The rules are applied here, each time, so that a change to
-//! `failfirst.toml` or a better extractor takes effect with no new harvest. Variants depend on all
-//! the jobs, so there are two passes: one to weigh each job, and one for the results.
+//! The store keeps what the source said. Every rule is applied here, each time, so a change to
+//! `failfirst.toml` or a better extractor takes effect with no new harvest.
+//!
+//! Variants and test names depend on all the jobs, so there are two passes. The first summarizes
+//! each job, and sorts the jobs into builds and variants. The second reads the results of the
+//! builds that are asked for. Each folder uses only those listed before it:
+//!
+//! - `results`: one job's files, reduced to each run of a test once.
+//! - `names`: stable test names, and the names that collide.
+//! - `jobs`: each job's summary and variant, and whether it is set aside.
+//! - `audit`: what became of each job.
+//! - `index`: the build index, the second pass, and the incremental index for live use.
 
 mod audit;
 mod error;
@@ -28,11 +37,13 @@ use crate::common::config::Config;
 use crate::common::secrets::Aliases;
 use crate::store::{Recorded, Store};
 
+/// A store's history, with the audit of the jobs that it came from.
 pub struct Assembled {
     pub history: History,
     pub audit: Audit,
 }
 
+/// Assembles the store's whole history and its audit, with credentials masked in both.
 pub fn assemble(
     store: &Store,
     config: &Config,
@@ -45,7 +56,7 @@ pub fn assemble(
     Ok(Assembled { history, audit })
 }
 
-/// A history of one job that is in no store.
+/// Builds a one-build history from the files of a job that is not in any store.
 pub fn single_job_history(files: Recorded, config: &Config) -> Result<History, Error> {
     let runs = JobResults::of(JobFiles::of_recorded(files), false, config.granularity).runs;
     let results = NamedResults::of(runs, &TestIdentities::default(), config.granularity);
@@ -59,7 +70,7 @@ pub fn single_job_history(files: Recorded, config: &Config) -> Result<History, E
     Ok(builder.finish()?)
 }
 
-/// The audit alone, for which one pass is enough.
+/// Audits the store's jobs without building the history, which saves the second pass.
 pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
     let mut audit = Layout::new(store, config, progress)?.audit()?;
     masking::mask_audit(&mut audit, &mut Aliases::default());

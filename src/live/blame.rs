@@ -1,4 +1,5 @@
-//! Which of a build's commits each failing test points to.
+//! The `blame` command: ranks a build's commits by how likely each is to have broken each failing
+//! test.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -21,33 +22,37 @@ use crate::source::coverage::{self, Error::NoKnownTests};
 use crate::source::git::{Bases, Commit, Repo, Step, Untracked};
 use crate::store::{BuildRecord, Store, is_store};
 
+/// A request to find the commits behind a job's failures, with the options of `blame`.
 pub struct Blame {
     pub job: LiveJob,
-    /// The failing job's reports or logs. With none, the store's build is taken, by default its last.
+    /// The failing job's reports or logs. If empty, the results of a stored build are used, by
+    /// default the last.
     pub files: Vec<PathBuf>,
     pub coverage: GivenCoverage,
 }
 
-/// A line of `blame --json`.
+/// One failing test and its suspect commits, which is a line of `blame --json`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Blamed {
     pub test: String,
-    /// All of the build's but its merges, the likeliest first. Of two that tie, the later is first.
+    /// All of the build's commits except merges, the likeliest first. In a tie, the later commit is
+    /// first.
     pub commits: Vec<Suspect>,
 }
 
+/// One commit, with the evidence that it broke a test.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Suspect {
-    /// Null for the checkout's uncommitted edits.
+    /// The commit's id. Null for the checkout's uncommitted edits.
     pub commit: Option<String>,
-    /// The first line of its message.
+    /// The first line of the commit's message.
     pub subject: String,
     #[serde(flatten)]
     pub suspicion: Suspicion,
 }
 
 impl Blame {
-    /// Empty if no test failed.
+    /// Returns each failing test with its suspect commits. The list is empty if no test failed.
     pub fn run(&self, progress: &dyn Progress) -> Result<Vec<Blamed>, Error> {
         let LiveJob { store, config, keys, checkout, .. } = &self.job;
         let repo = Repo::open(checkout.as_ref().map_or(Path::new("."), |checkout| &checkout.path))?;
@@ -76,7 +81,8 @@ impl Blame {
         let inherited = inherited.map(inherit).transpose()?;
         let named = self.coverage.at.as_ref().map(|at| repo.find(at)).transpose()?;
         let measured = inherited.as_ref().map(|&(commit, _)| commit).or(named);
-        // Tests leave files behind, and a stored build is of its commit alone.
+        // Untracked files are ignored, since tests leave files behind. A stored build has no
+        // uncommitted edits.
         let edits = (!self.files.is_empty()).then(|| repo.working_change(head, Untracked::None));
         let edits = edits.transpose()?.filter(|edits| !edits.files.is_empty());
         let steps = self.commits(&repo, head, &build, past, measured)?;
@@ -123,6 +129,8 @@ impl Blame {
         Ok(blamed)
     }
 
+    /// Reads the named build, or else the last, from the store. Returns its results, its record and
+    /// its commit.
     fn stored_build(
         &self,
         index: &Layout<'_>,
@@ -146,7 +154,8 @@ impl Blame {
         Ok(assemble::single_job_history(as_recorded(files), &self.job.config)?)
     }
 
-    /// Those since the base that is named, else the last build, else the coverage's commit.
+    /// Returns the commits to suspect: those since the named base, or else since the last build, or
+    /// else since the coverage's commit.
     fn commits(
         &self,
         repo: &Repo,
@@ -171,6 +180,7 @@ impl Blame {
         Ok(Vec::new())
     }
 
+    /// Reads the coverage that the user named, with its paths matched to the repository's.
     fn read_given(
         &self,
         repo: &Repo,
@@ -183,7 +193,8 @@ impl Blame {
     }
 }
 
-/// The tests that ran in any variant, and the places of those that failed in any.
+/// Returns the tests that ran in any variant, and the indexes among them of those that failed in
+/// any.
 fn verdicts(history: &History) -> (Vec<TestId>, Vec<usize>) {
     let results = history.jobs().iter().flat_map(Job::candidates);
     let mut results: Vec<_> = results.map(|result| (result.test, result.faults() == 0)).collect();

@@ -1,4 +1,4 @@
-//! Spends a job's budget, a unit at a time.
+//! Applies a job's budget of time or tests to its ranked list, one unit at a time.
 
 use failfirst_engine::score::Allowance;
 
@@ -6,15 +6,17 @@ use super::test_list::RankedLine;
 use crate::common::format::{counted, duration};
 use crate::error::Error;
 
-/// A unit that would run but for the budget.
+/// A unit that runs if it fits the budget, with its cost.
 struct UnitCost<'a> {
     name: String,
-    /// Of its tests that the runner is expected to run.
+    /// The expected duration of the unit's tests that the runner will not skip.
     seconds: f64,
     tests: usize,
     lines: &'a mut [RankedLine],
 }
 
+/// Marks the units that do not fit the budget as not running. Returns a warning if the budget
+/// cannot work as intended, and an error if it leaves nothing to run.
 pub(super) fn apply_budget(
     limit: &Allowance,
     ranked: &mut [RankedLine],

@@ -1,4 +1,4 @@
-//! The change in the checkout that a job tests.
+//! Finds the commit and the base of the code change in a job's git checkout.
 
 use std::path::PathBuf;
 
@@ -8,28 +8,31 @@ use crate::common::format::counted;
 use crate::source::git::{Bases, Commit, Error, Repo};
 use crate::store::BuildRecord;
 
+/// The git checkout that a job tests.
 #[derive(Clone)]
 pub struct Checkout {
     pub path: PathBuf,
-    /// By default, the base that a harvest would take.
+    /// The revision to measure the change from. By default, the base that a harvest would choose.
     pub base: Option<String>,
 }
 
 impl Checkout {
-    /// The working folder, if it is in a repository that passes the test.
+    /// Returns the working folder as a checkout, if it is in a repository that `is_meant` accepts.
     pub(super) fn here(is_meant: impl FnOnce(&Repo) -> bool) -> Option<Self> {
         let path = PathBuf::from(".");
         is_meant(&Repo::open(&path).ok()?).then_some(Self { path, base: None })
     }
 
-    /// None if it has been edited: a result that the edit changed would look like a flake.
+    /// Returns the checked-out commit, or `None` if there are uncommitted edits. A result that an
+    /// edit changed would otherwise look like a flake.
     pub(super) fn commit(&self) -> Option<String> {
         let repo = Repo::open(&self.path).ok()?;
         (!repo.is_edited().ok()?).then_some(repo.head().ok()?.to_string())
     }
 
-    /// `build` is as the CI service and the options describe it, and `earlier` has those before it.
-    /// `otherwise` is for when none is named and no ancestor was built.
+    /// Finds the commit to measure a build's change from. `build` is as the CI service and the
+    /// options describe it, and `earlier` has the builds before it. `otherwise` is used if no base
+    /// is named and no ancestor was built.
     pub(super) fn find_base(
         &self,
         repo: &Repo,
@@ -46,7 +49,8 @@ impl Checkout {
         Ok(match &self.base {
             None => usual().or(otherwise).ok_or(Error::NoBase)?,
             Some(reference) => match repo.merge_base(reference)? {
-                // One CI step serves both pull requests and pushes to their target.
+                // One CI step serves both pull requests and pushes to their target. On a push, the
+                // named base is the head itself, so the usual base is used.
                 base if base == head && (build.commit.is_some() || !repo.is_edited()?) => {
                     usual().ok_or_else(|| Error::AtBase(reference.clone()))?
                 }
@@ -56,7 +60,7 @@ impl Checkout {
     }
 }
 
-/// Such as `3 files since 1a2b3c4`.
+/// Summarizes a change for the user, such as `3 files since 1a2b3c4`.
 pub(super) fn describe(change: &Change) -> String {
     let since = change.base.as_ref().map(|base| format!(" since {base:.7}"));
     counted(change.files.len(), "file") + &since.unwrap_or_default()

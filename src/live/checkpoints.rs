@@ -1,7 +1,7 @@
-//! Brings a policy up to a build, from the nearest checkpoint before it.
+//! Trains a policy up to a given build, starting from its nearest saved checkpoint.
 //!
-//! A checkpoint is named after all the jobs that went into it. A late job, a merge or a new rule
-//! changes the names from its build on, so a stale one is never found.
+//! A checkpoint's name is a hash of all the jobs that went into it. A late job, a merge or a new
+//! rule changes the names from its build on, so a stale checkpoint is never found.
 
 use std::collections::HashSet;
 
@@ -13,13 +13,15 @@ use crate::assemble::Layout;
 use crate::error::Error;
 use crate::store::digest;
 
-/// Checkpoints are kept for so many policies, strategies and seeds.
+/// How many combinations of policy, strategy and seed have their checkpoints kept.
 const POLICIES_KEPT: usize = 4;
-/// About so many results are in memory at a time.
+/// Roughly how many results are read into memory at a time while training.
 const RESULTS_AT_ONCE: u64 = 1 << 20;
-/// Old tests are forgotten at each multiple of this many builds, so every checkpoint leads to the same state.
+/// Long-absent tests are forgotten at each multiple of this many builds. Fixed points make training
+/// reach the same state from any checkpoint.
 const FORGET_EVERY: usize = 32;
 
+/// Trains one policy, with one strategy and seed, on a store's history.
 pub struct Learner<'a> {
     pub policy: &'a Policy,
     pub strategy: Strategy,
@@ -27,18 +29,22 @@ pub struct Learner<'a> {
 }
 
 impl Learner<'_> {
+    /// Returns the policy with nothing learned. Fails for an oracle, which needs results that live
+    /// use does not have.
     pub fn fresh(&self) -> Result<Learned, Error> {
         Learned::new(self.policy, self.strategy, self.seed)
             .ok_or_else(|| Error::Oracle(self.policy.to_string()))
     }
 
-    /// Does the default policy's learning now, so that the next `order` need not.
+    /// Trains the default policy on the whole history, and saves checkpoints, so that the next
+    /// `order` need not.
     pub fn train_default(index: &Layout<'_>, progress: &dyn Progress) -> Result<Learned, Error> {
         let trainer = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
         trainer.train_to(index.build_count(), index, progress)
     }
 
-    /// What it has learned from the first `builds` builds.
+    /// Returns the policy after training on the first `builds` builds, and saves checkpoints on the
+    /// way. If no loaded build has a checkpoint, the whole store is indexed.
     pub(super) fn train_to(
         &self,
         builds: usize,
@@ -81,7 +87,7 @@ impl Learner<'_> {
                 orderer.forget_old_tests();
             }
             if is_kept(count) {
-                // What fails to be saved is only learned again.
+                // If saving fails, these builds are only learned again.
                 let _ = orderer.save().map(|checkpoint| cache.put(&name(count), &checkpoint));
             }
         }
@@ -96,8 +102,8 @@ impl Learner<'_> {
     }
 }
 
-/// Keeps the last two, and then ever fewer: about log2 of them, with one at most four times as far
-/// back as any build.
+/// Whether to keep the checkpoint after `count` of `all` builds. The last two are kept, and ever
+/// fewer before them: about log2 in total, with one at most four times as far back as any build.
 fn is_worth_keeping(count: usize, all: usize) -> bool {
     ((all - count) as u64) < 2 << count.trailing_zeros()
 }

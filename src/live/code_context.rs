@@ -1,4 +1,4 @@
-//! What is known of the code that a job tests: its change, and the coverage to go by.
+//! Reads what is known of the code that a job tests: its change, and the coverage to order by.
 
 use std::path::{Path, PathBuf};
 
@@ -16,34 +16,42 @@ use crate::store::{Bearing, BuildRecord, StoredFile};
 
 const NO_ANCESTOR: &str = "none of the store's coverage is from an earlier build of this commit or an ancestor; if the clone is shallow, fetch more of it";
 
-/// Coverage that the user names, in place of the store's.
+/// Coverage that the user names on the command line, to use instead of the store's.
 #[derive(Default)]
 pub struct GivenCoverage {
-    /// Reports, or folders of them. With none, none is given.
+    /// The coverage reports, or folders of them. Empty if the user named none.
     pub paths: Vec<PathBuf>,
-    /// The commit at which it was collected. By default, the change's base.
+    /// The commit at which the coverage was collected. By default, the change's base.
     pub at: Option<String>,
 }
 
-/// A store, as it stood before a build.
+/// The store's history up to, but not including, one build.
 #[derive(Clone, Copy)]
 pub struct StoredHistory<'a> {
     pub index: &'a Layout<'a>,
+    /// How many builds come before that build.
     pub earlier: usize,
 }
 
+/// Finds a job's change and coverage, from its checkout, the store and the user's options.
 pub(super) struct ContextReader<'a> {
     pub(super) job: &'a LiveJob,
+    /// The history before the job's build. `None` if the store cannot be used.
     pub(super) history: Option<StoredHistory<'a>>,
-    /// With the commit at which it was collected, if that is named.
+    /// The coverage that the user named, with the commit at which it was collected if they named
+    /// that too.
     pub(super) given: Option<(Reading, Option<&'a str>)>,
+    /// How the policy uses coverage.
     pub(super) policy: CoverageUse,
+    /// Whether the command is `select`, which always needs coverage.
     pub(super) selects: bool,
     pub(super) strict: bool,
     /// The files that the command itself reads or writes.
     pub(super) own_files: &'a [PathBuf],
 }
 
+/// A job's code change and coverage, as far as they are known, with messages on how they were
+/// found.
 #[derive(Default)]
 pub(super) struct CodeContext {
     pub(super) change: Option<Change>,
@@ -53,11 +61,13 @@ pub(super) struct CodeContext {
 }
 
 impl StoredHistory<'_> {
+    /// Returns the builds in the history, oldest first, or none if there is no history.
     pub fn builds(history: Option<Self>) -> Result<Vec<BuildRecord>, Error> {
         Ok(history.map_or(Ok(Vec::new()), |history| history.index.first_builds(history.earlier))?)
     }
 
-    /// The commit and the files of the coverage that `head` inherits.
+    /// Finds the stored coverage of `head` or of its nearest ancestor that has any. Returns that
+    /// commit and the coverage's files.
     pub fn inherited(
         self,
         repo: &Repo,
@@ -70,15 +80,17 @@ impl StoredHistory<'_> {
     }
 }
 
-/// The coverage to go by, before it is unpacked.
+/// The stored coverage that a job will use, before it is read.
 #[derive(Default)]
 struct CoverageSource {
     files: Option<Vec<StoredFile>>,
-    /// The change in its terms.
+    /// The job's change, mapped onto the paths and lines of the coverage's commit.
     carried: Option<Change>,
 }
 
 impl ContextReader<'_> {
+    /// Reads the change and the coverage. Unless `strict` is set, a failure to read either is only
+    /// a warning.
     pub(super) fn read(mut self) -> Result<CodeContext, Error> {
         let implied = self.implied_checkout();
         let mut context = CodeContext::default();
@@ -114,13 +126,15 @@ impl ContextReader<'_> {
         Ok(context)
     }
 
-    /// The store, if its coverage is wanted.
+    /// Returns the stored history if its coverage is wanted: the user gave none, and the policy or
+    /// the selector uses it.
     fn coverage_history(&self) -> Option<StoredHistory<'_>> {
         self.history
             .filter(|_| self.given.is_none() && (self.selects || self.policy != CoverageUse::None))
     }
 
-    /// Coverage says little without the change, so the working folder is taken if it is that code.
+    /// Returns the working folder as the checkout if the user named none, coverage is needed, and
+    /// the folder has the covered code. Coverage is of little use without the change.
     fn implied_checkout(&self) -> Option<Checkout> {
         let is_its_code = |repo: &Repo| match &self.given {
             Some((reading, at)) => at.is_some() || has_files_of(repo, reading),
@@ -130,6 +144,7 @@ impl ContextReader<'_> {
         (is_needed && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
     }
 
+    /// Takes the change and the coverage from the store, for a job with no checkout.
     fn read_store(
         &self,
         context: &mut CodeContext,
@@ -150,6 +165,7 @@ impl ContextReader<'_> {
         Ok(())
     }
 
+    /// Reads the change from a checkout, and finds the coverage of its nearest ancestor.
     fn read_checkout(
         &mut self,
         checkout: &Checkout,
@@ -187,8 +203,8 @@ impl ContextReader<'_> {
         Ok(())
     }
 
-    /// Takes the reports and lists that runs have left in the checkout out of its change. As new files,
-    /// they would make `select` run every test.
+    /// Removes from the change the reports and lists that runs have left in the checkout. As new
+    /// files, they would make `select` run every test.
     fn drop_outputs(&self, change: &mut Change, repo: &Repo) {
         let Some(root) = repo.root() else { return };
         let recorded =

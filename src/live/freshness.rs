@@ -1,4 +1,4 @@
-//! Tells a job's own reports from those that an earlier run left behind.
+//! Detects stale reports: those that an earlier run left behind, and that this job did not write.
 
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -11,21 +11,24 @@ use crate::error::Error;
 use crate::harvest::extract::Extracted;
 use crate::store::digest;
 
-/// A file's time comes from a coarser clock than ours, and can lag it by this much.
+/// How far a file's modification time can lag the system time, since it comes from a coarser clock.
 pub(super) const CLOCK_SLACK: Duration = Duration::from_millis(20);
-/// More than the reports of a large project's build.
+/// How many recorded files are remembered before the list is cleared. It is more than the reports
+/// of a large project's build.
 const FILES_KEPT: usize = 20_000;
 
-/// When a job's runner was started, since the last `record`. It may have been several times.
+/// When a job's runner was started since the last `record`, which may have been several times.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct RunnerStarts {
+    /// The earliest start.
     pub(super) first: SystemTime,
-    /// The first start that is surely this build's. With no build named, only the last is.
+    /// The earliest start that is certainly this build's. If no build was named, that is the last
+    /// start.
     pub(super) first_of_build: SystemTime,
 }
 
-/// The files that `record` has read, each with the time of its last change and the first build that
-/// recorded it so. A path is kept as a digest, since a store ends up in caches.
+/// The files that `record` has read. They are keyed by a hash of their path, since a store ends up
+/// in CI caches.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct RecordedFiles {
     files: HashMap<String, RecordedFile>,
@@ -40,13 +43,14 @@ struct RecordedFile {
 }
 
 impl RecordedFiles {
-    /// `path` is absolute, with links followed.
+    /// Whether `record` has read this file. `path` must be absolute, with links resolved.
     pub(super) fn has(&self, path: &Path) -> bool {
         !self.files.is_empty() && self.files.contains_key(&key(path))
     }
 
-    /// Notes that a build has recorded this file. Returns the time of its last change, and the other
-    /// build that recorded it first, if one did. None for what is no file, such as a part of a zip.
+    /// Notes that a build has recorded this file. Returns its modification time, and the first
+    /// build that recorded it with that time. Returns `None` for a path that is not on disk, such
+    /// as a member of a zip.
     pub(super) fn add(&mut self, path: &Path, build: &str) -> Option<(SystemTime, &str)> {
         let path = path.canonicalize().ok()?;
         let modified = path.metadata().and_then(|file| file.modified()).ok()?;
@@ -58,8 +62,9 @@ impl RecordedFiles {
         Some((modified, &seen.build))
     }
 
-    /// Leaves out the files that are plainly an earlier build's: recorded for it, and not written since
-    /// this job's runner `started`. Returns a warning for those, and for any with one of the two signs.
+    /// Drops the files that are clearly stale: another build recorded them, and they were not
+    /// written since this job's runner started. Returns warnings for those, and for files with only
+    /// one of the two signs. Fails if every file is older than the run.
     pub(super) fn drop_stale(
         &mut self,
         files: &mut Vec<Extracted>,

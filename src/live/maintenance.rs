@@ -1,4 +1,4 @@
-//! Checks a store, or shrinks it. Both leave it ready for the next `order`.
+//! The `store check` and `store prune` commands. Both leave the store ready for a fast `order`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,18 +11,19 @@ use crate::common::config::Config;
 use crate::error::Error;
 use crate::store::{Checked, CoverageRecord, PrunePlan, Pruned, Store};
 
+/// A request to remove old builds and unused files from a store, with the options of `store prune`.
 pub struct Prune {
     pub store: PathBuf,
     pub config: Config,
-    /// With none, every build stays.
+    /// How many of the newest builds to keep. `None` keeps all.
     pub keep: Option<usize>,
-    /// No build goes until there are more than so many.
+    /// Builds are removed only once the store has more than this many.
     pub above: usize,
     pub dry_run: bool,
 }
 
-/// Says whether it found no fault. It shows them before it rebuilds, which may fail, since the next
-/// check would not find them again.
+/// Checks a store, rebuilds its cache, and returns whether it had no faults. `show` gets the faults
+/// before the rebuild, which may fail, since the next check would not find them again.
 pub fn check_store(
     folder: &Path,
     config: &Config,
@@ -37,7 +38,7 @@ pub fn check_store(
 }
 
 impl Prune {
-    /// Shows what it will drop before it does.
+    /// Prunes the store. `show` is told what will be removed before anything is.
     pub fn run(&self, progress: &dyn Progress, show: impl FnOnce(&Pruned)) -> Result<(), Error> {
         let store = Store::open(&self.store)?;
         let (pruned, plan) = self.plan(&store, progress)?;
@@ -60,7 +61,7 @@ impl Prune {
         let cut = self.keep.filter(|_| all > self.above).map_or(0, |keep| all.saturating_sub(keep));
         let builds = index.names_before(cut);
 
-        // The builds that stay, and the next, may go by coverage from long before.
+        // The builds that stay, and the next build, may use coverage from long before.
         let staying =
             index.builds().map(|build| build.name).chain([String::new()]).zip(0..).skip(cut);
         let inherited = staying.filter_map(|(build, earlier)| index.coverage_for(&build, earlier));

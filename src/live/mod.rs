@@ -1,4 +1,13 @@
-//! The live loop: `order` or `select` before a job's tests, and `record` and `blame` after them.
+//! The live loop in a CI job: `order` or `select` before the tests, and `record` and `blame` after
+//! them.
+//!
+//! `order` opens the build index, restores a policy from its nearest checkpoint, and ranks the
+//! job's tests. It then narrows them to the selection, the shard and the budget, and `launch`
+//! starts the runner. `record` archives the results, and trains the default policy so that the next
+//! `order` is fast. The two commands pass what they know to each other in `notes`.
+//!
+//! Unless `--strict` is given, trouble with the store is only a warning for `order`, and the tests
+//! still run.
 
 mod blame;
 mod budget;
@@ -50,21 +59,25 @@ use crate::common::config::Config;
 use crate::harvest::service::RunningJob;
 use crate::store::Store;
 
-/// The job that `order` and `record` are run in.
+/// The CI job that `order`, `record` or `blame` runs in, with its store and configuration.
 pub struct LiveJob {
+    /// The store's folder.
     pub store: PathBuf,
     pub config: Config,
+    /// The job's build, name and workflow, from the options and the CI service's variables.
     pub keys: RunningJob,
     pub shard: Option<Shard>,
-    /// Where its change is read, if it is wanted.
+    /// The checkout to read the job's code change from, if the user named one.
     pub checkout: Option<Checkout>,
 }
 
 impl LiveJob {
+    /// Returns the job's name, or the default variant's if it has none.
     fn name(&self) -> &str {
         self.keys.name.as_deref().unwrap_or(DEFAULT_VARIANT)
     }
 
+    /// Opens a build index that has enough builds loaded to find this job's variant and position.
     fn layout<'a>(
         &'a self,
         store: &'a Store,
@@ -75,6 +88,7 @@ impl LiveJob {
         LiveIndex::open(store, &self.config, Some(query), progress)
     }
 
+    /// Returns the name of the job's build, if it is known.
     fn build(&self) -> Option<&str> {
         Some(self.keys.build.name.as_str()).filter(|name| !name.is_empty())
     }

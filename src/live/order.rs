@@ -1,4 +1,4 @@
-//! The order for a job that is about to run.
+//! The `order` and `select` commands: compute the test order for a job that is about to run.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -16,44 +16,48 @@ use crate::error::Error;
 use crate::source::coverage::{self, Reading};
 use crate::store::{self, Store};
 
-/// A long harvest must not hold up a build.
+/// How long `order` waits for the store's lock. A long harvest must not hold up a build.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// A request for one job's test order, with all the options of `order` and `select`.
 pub struct Order {
     pub job: LiveJob,
-    /// By default, the variant's current tests.
+    /// The tests to order. By default, the variant's current tests.
     pub tests: Option<Vec<String>>,
     pub policy: Policy,
     pub strategy: Strategy,
     pub seed: u64,
     pub coverage: GivenCoverage,
-    /// Leaves out the tests that it does not pick.
+    /// Picks the tests to run, for `select`. The others are left out.
     pub selector: Option<Selector>,
-    /// Of each shard, if there are several.
+    /// The limit on the tests to run. If there are several shards, each has this budget.
     pub budget: Budget,
-    /// Fail if the store or the change cannot be read.
+    /// Whether to fail, and not just warn, if the store or the change cannot be read.
     pub strict: bool,
-    /// No job will follow this order, so the store keeps no note of it.
+    /// Whether the order is only being looked at. No job will follow it, so the store keeps no note
+    /// of it.
     pub is_trial: bool,
-    /// With one, tests move in its units.
+    /// The test runner to order for. With one, tests are reordered in that runner's units.
     pub runner: Option<RunnerUse>,
-    /// The [`ShardPlan`](crate::live::ShardPlan) that every shard of the build is given.
+    /// The file with the [`ShardPlan`](crate::live::ShardPlan) that every shard of the build is
+    /// given.
     pub plan: Option<PathBuf>,
-    /// The files that the command itself reads or writes, which are no part of the change.
+    /// The files that the command itself reads or writes, which are not part of the code change.
     pub own_files: Vec<PathBuf>,
 }
 
+/// A job's computed test order, with the messages for the user.
 #[derive(Default)]
 pub struct Ordered {
-    /// This job's tests, with those that the budget leaves out.
+    /// This job's tests in order, including those that the budget or the selection leaves out.
     pub steps: Vec<Step>,
-    /// The names of those that are left out, for a later job's list.
+    /// The names of the tests that are left out, for a later job's list.
     pub rest: Vec<String>,
-    /// The order for the runner, if there is one.
+    /// The order in the runner's units, if a runner was given.
     pub schedule: Option<Schedule>,
-    /// Set if the job must fail, since it would pass with no test run.
+    /// The error to end the job with, if it would otherwise pass with no test run.
     pub refusal: Option<Error>,
-    /// There is no earlier build to go by.
+    /// Whether the tests are unranked because no earlier build is recorded.
     pub(super) lacks_history: bool,
     /// What the selector did, if there is one.
     pub selected: Option<Selected>,
@@ -62,22 +66,25 @@ pub struct Ordered {
 }
 
 impl Ordered {
-    /// The steps that run, and those that the budget leaves out.
+    /// Returns the tests that run, and then those that are left out.
     pub fn split(&self) -> (Vec<&Step>, Vec<&Step>) {
         self.steps.iter().partition(|step| step.runs)
     }
 }
 
 impl Order {
+    /// Computes the order. Unless `strict` is set, a store that is missing or unreadable gives an
+    /// order without history, and not an error.
     pub fn run(&self, progress: &dyn Progress) -> Result<Ordered, Error> {
         let trainer = Learner { policy: &self.policy, strategy: self.strategy, seed: self.seed };
-        // An oracle is refused whatever the store is like, and so is coverage that cannot be read.
+        // An oracle policy and unreadable coverage are errors whatever state the store is in.
         let untrained = trainer.fresh()?;
         let paths = Some(&self.coverage.paths).filter(|paths| !paths.is_empty());
         let mut given = paths.map(|paths| coverage::read(paths, progress)).transpose()?;
         let starts_runner = self.runner.as_ref().is_some_and(|options| !options.command.is_empty());
         let mut from_store = || {
-            // A first job too has notes to leave for its `record`.
+            // Even a project's first job leaves notes for `record`, so the store may have to be
+            // created.
             let store = &match starts_runner && !self.strict {
                 true => Store::open_for_within(&self.job.store, "", Some(LOCK_TIMEOUT))?,
                 false => Store::open_within(&self.job.store, Some(LOCK_TIMEOUT))?,
@@ -91,7 +98,7 @@ impl Order {
         };
         let (mut ordered, store_error) = match (from_store(), given) {
             (Ok(ordered), _) => (ordered, None),
-            // That is how a project starts, and coverage that is given needs no store.
+            // Every project starts with no store, and coverage from the command line needs none.
             (Err(Error::Store(store::Error::Missing(_))), given)
                 if !self.strict || given.is_some() =>
             {
@@ -115,18 +122,20 @@ impl Order {
         Ok(ordered)
     }
 
-    /// Notes that this file was written with no test in it, for [`Order::is_empty_rest`].
+    /// Notes that `--rest` wrote this file with no test in it, for [`Order::is_empty_rest`].
     pub fn note_empty_rest(&self, file: &Path) -> Result<(), Error> {
         let store = Store::open_for_within(&self.job.store, "", Some(LOCK_TIMEOUT))?;
         Ok(Notes::of(&store, &self.job).save_empty_rest(file)?)
     }
 
-    /// Whether an empty list is a `--rest`. Any other is taken for a listing that went wrong.
+    /// Whether an empty list of tests was written by `--rest`. Any other empty list is taken to be
+    /// a mistake.
     pub fn is_empty_rest(&self, file: &Path) -> bool {
         let store = Store::open_within(&self.job.store, Some(LOCK_TIMEOUT));
         store.is_ok_and(|store| Notes::of(&store, &self.job).is_empty_rest(file))
     }
 
+    /// Reads the job's change and coverage, and then ranks its tests with a trained policy.
     fn order(
         &self,
         orderer: Learned,
@@ -167,7 +176,7 @@ impl Order {
         Ok(ordered)
     }
 
-    /// Each line of `tests` once.
+    /// Returns the tests that the user listed, without duplicates, or `None` if there is no list.
     pub(super) fn listed(&self) -> Option<Vec<&str>> {
         let lines = self.tests.as_ref()?.iter();
         let mut seen = HashSet::default();

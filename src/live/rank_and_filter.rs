@@ -1,4 +1,4 @@
-//! Ranks a job's tests, and narrows them to its selection, its shard and its budget.
+//! Ranks a job's tests, and then narrows them to its selection, its shard and its budget.
 
 use failfirst_engine::history::Names;
 use failfirst_engine::matrix::Coverage;
@@ -19,6 +19,8 @@ use crate::source::coverage::Error::NoKnownTests;
 use crate::source::coverage::load::count_known;
 
 impl Order {
+    /// Ranks the job's tests, marks those that do not run, and notes in the store what was left
+    /// out.
     pub(super) fn rank_and_filter(
         &self,
         mut orderer: Learned,
@@ -111,8 +113,8 @@ impl Order {
         Ok(ordered)
     }
 
-    /// None if the job runs every test. A shard does that if it cannot read the plan that the others may
-    /// be going by.
+    /// Assigns the units to shards. Returns `None` if this job runs every test: it is not a shard,
+    /// or it cannot read the plan that the other shards may be using.
     fn assignment(&self, warnings: &mut Vec<String>) -> Option<ShardAssignment> {
         let shard = self.job.shard.filter(|shard| shard.count > 1)?;
         match self.plan.as_deref().map(ShardPlan::read).transpose() {
@@ -129,8 +131,8 @@ impl Order {
         }
     }
 
-    /// The coverage's tests, if the history has none of them. Given coverage may be of another project
-    /// than the store in the working folder.
+    /// Returns the tests named in the coverage, if the history has none of them. Coverage from the
+    /// command line may be of another project than the store in the working folder.
     fn covered_tests<'a>(&self, coverage: &'a Coverage, orderer: &Learned) -> Option<Vec<&'a str>> {
         let known = || orderer.names().tests().map(|(_, test)| test).collect::<Vec<_>>();
         let is_foreign =
@@ -139,6 +141,7 @@ impl Order {
             .then(|| coverage.tests().iter().map(String::as_str).collect())
     }
 
+    /// Notes which tests this job leaves out, for `record` and for a later job that runs the rest.
     fn save_subset(
         &self,
         ranked: &[RankedLine],

@@ -1,4 +1,4 @@
-//! Adds the results of the job that has just run to the store.
+//! The `record` command: adds the results of the job that has just run to the store.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -27,25 +27,27 @@ const SEPARATE_RUN: &str = "this build and variant has another run of these test
     code, so a test that failed in either counts as failed and not as flaky; give each build its own \
     --build and each job of a matrix its own --variant, and record a job's retries in one call";
 
+/// A request to record one job's results, with the options of `record`.
 pub struct Record {
     pub job: LiveJob,
-    /// Logs, reports or folders of them.
+    /// The job's logs and reports, or folders of them.
     pub files: Vec<PathBuf>,
-    /// Reports of per-test coverage. With some, there need be no results.
+    /// The job's per-test coverage reports. If there are any, `files` may be empty.
     pub coverage: Vec<PathBuf>,
-    /// It was not meant to run all of its variant's tests.
+    /// Whether the job was meant to run only some of its variant's tests.
     pub partial: bool,
 }
 
-/// What `record --json` prints.
+/// What was recorded of a job, which `record --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct RecordOutcome {
-    /// Empty if only coverage was recorded, outside any build.
+    /// The build's name. Empty if only coverage was recorded, outside any build.
     pub build: String,
     pub variant: String,
     pub shard: Option<String>,
     pub totals: Totals,
-    /// Such as `3 files since 1a2b3c4`, if this job settled its build's code change.
+    /// The build's code change, such as `3 files since 1a2b3c4`, if this job was the one that
+    /// stored it.
     pub change: Option<String>,
     pub coverage: Option<Remembered>,
     /// Why files were left out. The others are recorded all the same.
@@ -54,7 +56,8 @@ pub struct RecordOutcome {
 }
 
 impl Record {
-    /// If nothing can be recorded, `progress` is told of each file that was refused.
+    /// Records the job. If nothing can be recorded, the last refused file is the error, and
+    /// `progress` is told of the others.
     pub fn run(&self, progress: &dyn Progress) -> Result<RecordOutcome, Error> {
         let mut outcome = RecordOutcome {
             build: mask(&self.job.keys.build.name).into_owned(),
@@ -73,7 +76,8 @@ impl Record {
                 Err(refusal) => refused.push(Error::from(refusal)),
             }
         }
-        // A runner may find that none of the tests that it was told to run is there any more.
+        // An empty run is valid: all the tests that the runner was told to run may have been
+        // deleted.
         let is_empty_run =
             |file: &Extraction| !file.formats.is_empty() && file.complete && !file.job.failed;
         let has_results = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
@@ -104,7 +108,7 @@ impl Record {
             Err(refusal) => refused.push(refusal),
         }
         outcome.refused = refused.iter().map(Error::to_string).collect();
-        // The job is safe by now, whatever is wrong with the rest of the store.
+        // The job is archived by now, so trouble with the rest of the store is only a warning.
         match self.learn(&record, checkout.as_ref(), &store, &mut outcome, progress) {
             Err(cause @ Error::SetAside(_)) => return Err(cause),
             Err(cause) => outcome.warnings.push(format!("`order` cannot use the store: {cause}")),
@@ -113,7 +117,8 @@ impl Record {
         Ok(outcome)
     }
 
-    /// Also notes the files as read, coverage included. Returns the warnings.
+    /// Drops the reports that an earlier run left behind, and notes all the files as recorded,
+    /// coverage included. Returns the warnings.
     fn drop_stale(&self, files: &mut Vec<Extracted>, store: &Store) -> Result<Vec<String>, Error> {
         let notes = Notes::of(store, &self.job);
         let build = &self.job.keys.build.name;
@@ -126,9 +131,10 @@ impl Record {
         Ok(warnings)
     }
 
-    /// Coverage says little without the change, so the working folder is taken if it is that code.
+    /// Returns the checkout that the user named, or else the working folder if it has the code of
+    /// some known coverage. Coverage is of little use without the change.
     fn checkout(&self, reading: Option<&Reading>, store: &Store) -> Option<Checkout> {
-        // Damage elsewhere in the store must not cost the job.
+        // Damage elsewhere in the store must not stop this job from being recorded.
         let known = store.coverage_records().unwrap_or_default();
         let is_its_code = |repo: &Repo| {
             let mut commits = known.iter().rev().filter_map(|record| record.commit.as_ref());
@@ -143,6 +149,7 @@ impl Record {
         Ok(Store::open_for(&self.job.store, self.job.keys.project.as_deref().unwrap_or_default())?)
     }
 
+    /// Records coverage that comes with no test results.
     fn record_coverage_only(
         &self,
         outcome: &mut RecordOutcome,
@@ -163,7 +170,8 @@ impl Record {
         Ok(())
     }
 
-    /// Also says whether the job was meant to leave some tests to no other job.
+    /// Archives the job, and returns its record. Also returns whether the job left out tests that
+    /// no other shard runs.
     fn archive(
         &self,
         recorded: &mut Recorded,
@@ -179,7 +187,8 @@ impl Record {
             self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
         recorded.deferred = subset.deferred.into_iter().collect();
         let file = store.add_recorded(recorded)?;
-        // Only the same commit, in a job that no other can be taken for, shows a retry.
+        // Two runs are retries only if they have one commit, and no other job can share their name.
+        // Otherwise each is marked with its results' hash.
         let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
         let mut record = JobRecord {
             build: BuildRecord { commit, ..keys.build.clone() },
@@ -191,14 +200,16 @@ impl Record {
             recording: Some(Recording { service_id: keys.id.clone(), shard, run }),
             ..JobRecord::default()
         };
-        // Named by all but the time, so that recording it again adds no second job.
+        // The id covers everything but the time, so that recording the same job again adds no
+        // second one.
         record.id = format!("recorded-{}", digest(&record));
-        // Parquet holds nothing finer.
+        // Parquet stores nothing finer than microseconds.
         record.started_at = Timestamp::now().round(Unit::Microsecond).ok();
         Ok((store.update_job(record, None)?, is_partial || !recorded.deferred.is_empty()))
     }
 
-    /// Finds how the job counts, settles its change, and learns from it.
+    /// Indexes the recorded job, stores its build's change, and trains the default policy on it.
+    /// Fails if the job is set aside.
     fn learn(
         &self,
         record: &JobRecord,
@@ -228,7 +239,8 @@ impl Record {
         let resolve =
             |checkout| resolve_change(&self.job.keys.build, &record.build, checkout, &mut index);
         match checkout.map_or(Ok(None), resolve) {
-            // Nobody asked for the first build's change.
+            // The first build has no base. That is not worth a warning unless the user named a
+            // checkout.
             Err(Error::Changes(git::Error::NoBase)) if self.job.checkout.is_none() => {}
             Err(Error::Changes(cause)) => {
                 outcome.warnings.push(format!("the build's change is not recorded, since {cause}"))
@@ -239,8 +251,9 @@ impl Record {
     }
 }
 
-/// Keeps each file's path from the working folder. If some lie outside it, the paths start where they
-/// part, so that the store learns nothing of the machine.
+/// Converts extracted files to what the store keeps, each with its path from the working folder. If
+/// some lie outside it, the paths start at their common parent, so that the store reveals nothing
+/// of the machine.
 pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
     let absolute = |file: &str| {
         let mut whole = PathBuf::new();

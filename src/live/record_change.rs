@@ -1,4 +1,5 @@
-//! A build's first recorded job settles its change, and the coverage that it goes by.
+//! Resolves and stores a build's code change during `record`, with the coverage that the build
+//! uses. The build's first recorded job does this.
 
 use failfirst_engine::history::Change;
 

@@ -1,4 +1,4 @@
-//! Keeps a job's coverage for later builds.
+//! Stores a job's per-test coverage during `record`, for later builds to order by.
 
 use std::path::Path;
 
@@ -15,25 +15,27 @@ use crate::source::coverage::load::root;
 use crate::source::git::{Repo, Untracked, lines_before};
 use crate::store::{BuildRecord, Store};
 
-/// The coverage that `record` kept.
+/// A summary of the coverage that `record` stored.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Remembered {
-    /// The commit whose lines it numbers, if that is known.
+    /// The commit that the coverage's line numbers refer to, if that is known.
     pub commit: Option<String>,
     pub tests: usize,
     pub files: usize,
     pub covered_lines: usize,
 }
 
-/// The run that was measured.
+/// The test run whose coverage was measured.
 pub(super) struct MeasuredRun<'a> {
     pub(super) build: &'a BuildRecord,
-    /// It ran only some tests, and not as a shard.
+    /// Whether the run had only some of the tests, other than as a shard.
     pub(super) partial: bool,
+    /// The run's results, if they were recorded too.
     pub(super) results: Option<&'a History>,
 }
 
-/// With a checkout, the coverage is kept with its commit's paths and lines.
+/// Archives a run's coverage. With a checkout, its paths and lines are first mapped onto the
+/// checked-out commit, undoing any uncommitted edits.
 pub(super) fn store_coverage(
     mut reading: Reading,
     MeasuredRun { build, partial, results }: MeasuredRun<'_>,
@@ -76,7 +78,8 @@ pub(super) fn store_coverage(
     Ok(Remembered { commit, tests, files, covered_lines: coverage.lines().covered() })
 }
 
-/// A store ends up in caches, and need not show where this machine keeps its code.
+/// Strips the common parent folders from absolute paths. A store ends up in CI caches, and need not
+/// show where this machine keeps its code.
 fn drop_shared_folders(Reading { builder, .. }: &mut Reading) {
     let paths: Vec<_> = builder.files().iter().map(|path| path.replace('\\', "/")).collect();
     let is_absolute = |path: &&String| path.starts_with('/') || path.contains(":/");

@@ -1,4 +1,4 @@
-//! A job's order in a runner's units, with all that the runner must be told besides.
+//! A job's schedule: its order in a runner's units, with the tests that the runner must leave out.
 
 use std::path::Path;
 
@@ -14,57 +14,60 @@ use super::{RunnerUse, Shard};
 use crate::assemble::has_placeholder;
 use crate::common::files::{FileError, read_json};
 
-/// Where tests run in parallel, only this share of their time is moved forward. It holds up the others
-/// by no more than that.
+/// The share of a job's test time that is moved to the front when tests run in parallel. It delays
+/// the other tests by no more than that.
 const LEADING_SHARE: f64 = 0.04;
 
-/// What `--repeat` reads.
+/// A job's order in its runner's units, and which tests it leaves to other jobs. It is saved as
+/// JSON for `--repeat`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Schedule {
     pub(super) variant: String,
-    /// Those that run, in order.
+    /// The units that run, in order.
     pub(super) units: Vec<Unit>,
-    /// Tests that the runner is expected to skip. They go last.
+    /// The tests that the runner is expected to skip. They go last.
     idle: Vec<Test>,
-    /// This shard's units that have no place in the order.
+    /// This shard's units that must run, but have no rank in the order.
     pub(super) unranked: Vec<Test>,
-    /// What a budget or a selection leaves out.
+    /// The tests that a budget or a selection leaves out.
     pub(super) deferred: Vec<Test>,
-    /// What other shards run.
+    /// The tests that other shards run.
     elsewhere: Vec<Test>,
     pub(super) shard: Option<Shard>,
-    /// Whether the runner's plugin finds the shard's units.
+    /// Whether the runner's plugin finds this shard's units itself, by hashing their names.
     is_hashed: bool,
     /// Whether the user listed the tests.
     pub(super) is_listed: bool,
-    /// False if there was nothing to order by.
+    /// Whether a policy ranked the tests. False if it had nothing to rank by.
     pub(super) is_ranked: bool,
     /// Whether the variant has run before.
     pub(super) has_history: bool,
     moves_cases: bool,
 }
 
-/// Tests that move together.
+/// A group of tests that the runner reorders as a whole, such as a class or a file.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Unit {
     pub(super) name: String,
-    /// As they were listed.
+    /// The unit's tests, as they were listed.
     tests: Vec<Test>,
-    /// Those that there is a reason to suspect, as the history has them.
+    /// The unit's tests that are likely to fail, as the history names them: those that have failed
+    /// before, or all if the unit is ranked first for a known change.
     pub(super) suspects: Vec<Test>,
     pub(super) seconds: Option<f64>,
-    /// How many of its cases failed in their last run.
+    /// How many of the unit's cases failed in their last run.
     pub(super) failures: u64,
 }
 
 impl Unit {
-    /// A copy in which every test is a suspect, for a unit that has just failed.
+    /// Returns a copy of the unit in which every test is a suspect, for a unit that has just
+    /// failed.
     pub(super) fn suspected(&self) -> Self {
         Self { suspects: self.tests.clone(), ..self.clone() }
     }
 }
 
-/// Makes a [`Schedule`] of ranked lines.
+/// Builds a [`Schedule`] from a ranked list of tests.
 pub(super) struct Scheduler<'a> {
     pub(super) runner: &'a RunnerUse,
     pub(super) orderer: &'a Learned,
@@ -75,7 +78,8 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl Scheduler<'_> {
-    /// `placed` has this job's lines, and `others` those of other shards.
+    /// Builds the schedule. `ranked` has this job's lines, and `others` has the tests of other
+    /// shards.
     pub(super) fn schedule(
         &self,
         ranked: &[RankedLine],
@@ -132,14 +136,16 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Those of a test's last run, in this variant or, if that is new, in any. None if it never failed.
+    /// Returns how many of a test's cases failed in its last run, in this variant or, if the
+    /// variant is new, in any. Returns `None` if the test has never failed.
     fn failures(&self, test: TestId) -> Option<u32> {
         let of = |variant| self.orderer.current(variant).map(|tests| tests.last_failures(test));
         of(self.variant)
             .unwrap_or_else(|| self.orderer.names().variants().filter_map(of).flatten().max())
     }
 
-    /// The runner would take a skipped test for a new one, and start with it.
+    /// Adds the tests that were skipped last time. If they were not named, the runner would take
+    /// them for new tests, and start with them.
     fn add_idle(
         &self,
         own: &CurrentTests,
@@ -167,12 +173,14 @@ impl Scheduler<'_> {
 }
 
 impl Schedule {
+    /// Reads a saved schedule. A shard number that is out of range is ignored.
     pub fn read(path: &Path) -> Result<Self, FileError> {
         let schedule: Self = read_json(path)?;
         Ok(Self { shard: schedule.shard.filter(|shard| shard.index < shard.count), ..schedule })
     }
 
-    /// Whether tests that it does not name are another job's.
+    /// Whether the runner must run only the tests that the schedule names, because any others
+    /// belong to another job.
     fn only_listed(&self) -> bool {
         if self.is_listed {
             return self.unmatchable().is_none();
@@ -180,8 +188,8 @@ impl Schedule {
         !self.is_hashed && self.shard.is_some_and(|shard| shard.index > 0)
     }
 
-    /// A listed test whose name has lost an address or a credential. The runner cannot match it, so only a
-    /// run of the unlisted tests reaches it.
+    /// Finds a listed test whose name has had an address or a credential masked. The runner cannot
+    /// match that name, so the test runs only if the unlisted tests do.
     pub(super) fn unmatchable(&self) -> Option<&Test> {
         let mut listed = self.units.iter().flat_map(|unit| &unit.tests);
         listed.find(|test| self.is_listed && has_placeholder(&test.name))
@@ -192,17 +200,18 @@ impl Schedule {
         self.only_listed() && self.units.is_empty() && self.unranked.is_empty()
     }
 
-    /// The places of the units that failed last time.
+    /// Returns the indexes of the units that failed last time.
     pub(super) fn failing(&self) -> Vec<usize> {
         (0..self.units.len()).filter(|&index| self.units[index].failures > 0).collect()
     }
 
+    /// Returns the total expected duration of the units that run.
     pub(super) fn expected_seconds(&self) -> f64 {
         self.units.iter().filter_map(|unit| unit.seconds).sum()
     }
 
-    /// How many units move where tests run in parallel: the first, those up to the last that is
-    /// failing, and as many as fit in [`LEADING_SHARE`].
+    /// Returns how many units move to the front when tests run in parallel: at least one, all up to
+    /// the last failing one, and as many as fit in [`LEADING_SHARE`].
     fn leading(&self) -> usize {
         let mut left = LEADING_SHARE * self.expected_seconds();
         let fits = |unit: &&Unit| {
@@ -214,7 +223,7 @@ impl Schedule {
         fitting.max(failing).max(1).min(self.units.len())
     }
 
-    /// The whole job.
+    /// Describes the whole job for a runner.
     pub(super) fn selection(&self, purpose: Purpose) -> Selection<'_> {
         let leading = &self.units[..self.leading()];
         let failing = self.units.iter().take_while(|unit| unit.failures > 0);
@@ -233,7 +242,7 @@ impl Schedule {
         }
     }
 
-    /// These units alone.
+    /// Describes a preview run of only these units for a runner.
     pub(super) fn preview<'a>(&self, units: &[&'a Unit]) -> Selection<'a> {
         let tests: Vec<_> = units.iter().flat_map(|unit| &unit.tests).collect();
         Selection {
@@ -247,14 +256,14 @@ impl Schedule {
         }
     }
 
-    /// The same job with no budget or selection.
+    /// Returns a copy of the schedule that also runs what the budget or the selection left out.
     pub(super) fn with_nothing_deferred(&self) -> Self {
         let mut whole = self.clone();
         whole.unranked.append(&mut whole.deferred);
         whole
     }
 
-    /// The tests that other jobs are meant to run.
+    /// Returns the tests that other jobs are meant to run.
     pub(super) fn left_out(&self) -> impl Iterator<Item = &Test> {
         self.deferred.iter().chain(&self.elsewhere)
     }

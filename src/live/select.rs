@@ -1,4 +1,5 @@
-//! Marks the tests that a selector leaves out of an order.
+//! Applies the choice of the `select` command to a ranked list, by marking the tests that it leaves
+//! out.
 
 use failfirst_engine::coverage::Tradeoff;
 use failfirst_engine::history::{Names, TestId};
@@ -9,26 +10,28 @@ use serde::Serialize;
 use super::test_list::RankedLine;
 use crate::common::format::counted;
 
+/// The reason given for a test that runs because an earlier job never reached it.
 const OWED: &str = "an earlier job stopped before it ran";
 
-/// What `select --json` prints.
+/// The tests that were selected for a change, which `select --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Selected {
-    /// Those to run, in order: the first subset of the front, and the tests that always run.
+    /// The tests to run, in order: the first subset on the Pareto front, and the tests that always
+    /// run.
     pub tests: Vec<String>,
-    /// In order of preference.
+    /// The objectives of the selection, in order of preference.
     pub objectives: String,
-    /// Why nothing could be selected, so that every test is listed. Null if something was.
+    /// Why no selection could be made, so that every test is listed. Null if one was made.
     pub fallback: Option<Fallback>,
-    /// The changed path that is the cause of it, if one is.
+    /// The changed file that prevented a selection, if one did.
     pub fallback_path: Option<String>,
-    /// The Pareto front, in order of preference.
+    /// The subsets of tests on the Pareto front, in order of preference.
     pub front: Vec<Tradeoff<String>>,
 }
 
 impl Selected {
-    /// The selection's places are among `tests`. A suite or a unit runs if any of its tests is picked
-    /// or `owed`.
+    /// Marks which ranked lines run. A suite or a unit runs if any of its tests is picked, or is
+    /// `owed` by an earlier job. The indexes in `selection` refer to `tests`.
     pub(super) fn apply(
         selector: &Selector,
         tests: &[TestId],
@@ -70,7 +73,7 @@ impl Selected {
         Self { objectives, front, ..Self::default() }
     }
 
-    /// What was done, for the user.
+    /// Describes for the user how many tests were selected, or why all are listed.
     pub(super) fn note(&self, ranked: &[RankedLine]) -> String {
         let Some(fallback) = self.fallback else {
             let picked = ranked.iter().filter(|ranked| ranked.step.runs).count();

@@ -1,4 +1,5 @@
-//! One of several jobs that share a variant's tests.
+//! Shard numbers such as `2/4`, for jobs that share one variant's tests, and the hash that assigns
+//! tests to them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,10 +9,10 @@ use sha2::{Digest, Sha256};
 
 const MAX_SHARDS: usize = 10_000;
 
-/// `2/4`
+/// One of several jobs that share a variant's tests, written as `2/4`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
-    /// From 0.
+    /// The shard's number, counted from 0.
     pub(super) index: usize,
     pub(super) count: usize,
 }
@@ -37,8 +38,8 @@ impl fmt::Display for Shard {
     }
 }
 
-/// Puts a name in one of `count` buckets, from 0. Shards of different versions must agree, as must the
-/// plugins of pytest and Jest, so this rule is fixed.
+/// Hashes a name to one of `count` buckets, counted from 0. This rule must never change, since
+/// shards of different versions must agree, and so must the plugins for pytest and Jest.
 pub(super) fn bucket(name: &str, count: usize) -> usize {
     let digest = Sha256::digest(name);
     let number = digest.iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte));

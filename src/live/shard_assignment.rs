@@ -1,7 +1,7 @@
-//! Which shard runs which unit.
+//! Decides which shard runs each unit of tests.
 //!
-//! A shard's own store has no say in this, so shards agree whatever their stores hold. It goes by
-//! what they all have: the list of tests, the plan, or the checkout.
+//! A shard's own store is never used for this, so shards agree whatever their stores contain. The
+//! assignment uses only what they all have: the list of tests, the plan, or the checkout.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -13,18 +13,22 @@ use super::runners::{Context, Directory, Runner};
 use super::shard::bucket;
 use super::{RunnerUse, Shard, ShardPlan};
 
+/// The assignment of units to shards, as seen from one shard.
 pub(super) struct ShardAssignment {
     pub(super) shard: Shard,
     runner: Option<&'static Runner>,
-    /// The working folder, if the units are those of a list of tests.
+    /// The working folder, if the units come from a list of tests.
     listed_in: Option<PathBuf>,
-    /// The units that every shard knows of, by name, each with its shard.
+    /// The units that every shard knows of, by name, each with the index of its shard.
     known: BTreeMap<String, (Test, usize)>,
-    /// Whether other units go by the hash of their name. Otherwise the first shard runs them.
+    /// Whether any other unit is assigned by the hash of its name. Otherwise the first shard runs
+    /// it.
     pub(super) is_hashed: bool,
 }
 
 impl ShardAssignment {
+    /// Assigns the listed tests or, with no list, the plan's. If the plan is empty too, assigns the
+    /// units that the runner finds in the checkout.
     pub(super) fn new(
         shard: Shard,
         options: Option<&RunnerUse>,
@@ -60,8 +64,8 @@ impl ShardAssignment {
         assignment
     }
 
-    /// Whether this shard runs a test. False also if that cannot be told from its name: the runner's
-    /// filter then decides.
+    /// Whether this shard runs a test. Also false if the test's unit cannot be told from its name,
+    /// in which case the runner's filter decides.
     pub(super) fn is_own(&self, test: &Test) -> bool {
         let Some(unit) = self.unit(test) else { return false };
         let owner = match self.known.get(&unit.name) {
@@ -72,7 +76,7 @@ impl ShardAssignment {
         owner == self.shard.index
     }
 
-    /// The units that every shard knows of: this shard's, and the others'.
+    /// Returns the units that every shard knows of: first this shard's, and then the other shards'.
     pub(super) fn into_known(self) -> (Vec<Test>, Vec<Test>) {
         let (own, others): (Vec<_>, Vec<_>) =
             self.known.into_values().partition(|&(_, owner)| owner == self.shard.index);
@@ -80,18 +84,21 @@ impl ShardAssignment {
         (units(own), units(others))
     }
 
+    /// Returns the unit that a test is assigned with, if it can be told.
     fn unit(&self, test: &Test) -> Option<Test> {
         let Some(project) = &self.listed_in else {
             return self.runner.map_or_else(|| Some(test.clone()), |runner| (runner.unit)(test));
         };
-        // Only the line is alike in every shard, less the folder that the shard works in.
+        // Only the listed line is the same in every shard, once the shard's working folder is
+        // removed from it.
         let within = test.name.strip_prefix(&*project.to_string_lossy());
         let name = within.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(&test.name);
         let line = Test::named(name);
         Some(self.runner.and_then(|runner| (runner.unit)(&line)).unwrap_or(line))
     }
 
-    /// A line that the plan lacks is taken to last as long as the others do on average.
+    /// Balances a list of tests by the plan's durations. A line that the plan lacks is assumed to
+    /// take the mean time of the others.
     fn balance_list(&mut self, lines: &[&str], plan: &ShardPlan) {
         let planned: Vec<_> = plan.suites.iter().flatten().collect();
         let tests: Vec<Test> = planned.iter().map(|planned| planned.test()).collect();
@@ -112,15 +119,17 @@ impl ShardAssignment {
         self.balance(timed, &mut vec![0; self.shard.count]);
     }
 
-    /// The longest unit that is left goes to the shard with the least of these tests, which is within a
-    /// third of the best balance (Graham, 1969). `totals` has each shard's whole load, and breaks ties.
+    /// Assigns units longest first, each to the shard with the least time of these tests so far.
+    /// That is within a third of the best balance (Graham, 1969). `totals` has each shard's whole
+    /// load, and breaks ties.
     fn balance(&mut self, tests: impl Iterator<Item = (Test, f64)>, totals: &mut [u64]) {
         let mut units: BTreeMap<String, (Test, u64)> = BTreeMap::new();
         for (test, seconds) in tests {
             let is_new = |unit: &Test| !self.known.contains_key(&unit.name);
             let Some(unit) = self.unit(&test).filter(is_new) else { continue };
             let (_, microseconds) = units.entry(unit.name.clone()).or_insert((unit, 0));
-            // No test is free, so those with no duration are shared out too.
+            // Each test costs at least a microsecond, so that those with no duration are spread out
+            // too.
             *microseconds = microseconds.saturating_add(((seconds * 1e6) as u64).max(1));
         }
         let mut units: Vec<_> = units.into_values().collect();

@@ -1,5 +1,7 @@
-//! The durations that a build's shards are balanced by. They are read from the store once and given to
-//! every shard, since two stores, or one at two times, would balance them differently.
+//! The shard plan: the test durations by which a build's shards are balanced.
+//!
+//! They are read from the store once and given to every shard. Two stores, or one store at two
+//! times, would balance the shards differently.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,14 +20,16 @@ use crate::common::files::{FileError, read_json, write_json};
 use crate::error::Error;
 use crate::store::Store;
 
-/// What `plan` writes. It serves any runner, variant and number of shards.
+/// The expected duration of each current test, which `plan` writes. One plan serves any runner,
+/// variant and number of shards.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ShardPlan {
-    /// The current tests of each variant, but for those of an earlier one. Each list is balanced by
-    /// itself, so a job is balanced whichever of them it runs.
+    /// The current tests of each variant, without those that an earlier list has. Each list is
+    /// balanced separately, so a job is balanced whichever of them it runs.
     pub suites: Vec<Vec<PlannedTest>>,
 }
 
+/// One test in a shard plan, with its expected duration.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct PlannedTest {
     pub name: String,
@@ -35,6 +39,7 @@ pub struct PlannedTest {
 }
 
 impl ShardPlan {
+    /// Builds the plan from the store in `folder`, with the default policy's estimates of duration.
     pub fn of_store(
         folder: &Path,
         config: &Config,
@@ -64,10 +69,12 @@ impl ShardPlan {
         Ok(Self { suites })
     }
 
+    /// Reads a plan from a JSON file.
     pub fn read(path: &Path) -> Result<Self, FileError> {
         read_json(path)
     }
 
+    /// Writes the plan to a JSON file, atomically.
     pub fn write(&self, path: &Path) -> Result<(), FileError> {
         write_json(path, self)
     }

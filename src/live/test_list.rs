@@ -1,4 +1,4 @@
-//! Ties the lines of a list of tests to the history's tests, and has them ranked.
+//! Matches the lines of a list of tests to the history's tests, and ranks them with a policy.
 
 use std::collections::BTreeSet;
 
@@ -15,32 +15,42 @@ use serde::Serialize;
 use super::runners::{Directory, Runner};
 use crate::assemble::stable_name;
 
-/// The tests to order.
+/// The list of tests to order, with each line resolved to tests of the history.
 pub(super) struct TestList {
     pub(super) variant: VariantId,
     lines: Vec<String>,
-    /// For each line: a test, a suite's cases, or the suite of a case that is only known whole.
+    /// The tests that each line names: one test, a suite's cases, or the whole suite of a case that
+    /// is only known as part of it.
     groups: Vec<Vec<TestId>>,
 }
 
-/// A line in its place.
+/// One line of the list of tests, after ranking.
 pub(super) struct RankedLine {
     pub(super) step: Step,
+    /// The history's tests that the line names.
     pub(super) tests: Vec<TestId>,
-    /// The runner is not expected to run it, so it should take no room in a budget.
+    /// Whether the runner is expected to skip the line, so that it costs nothing in a budget.
     pub(super) is_skipped: bool,
-    /// The runner's unit that it moves with. None if it moves alone.
+    /// The runner's unit that the line is reordered with. `None` if it is reordered alone.
     pub(super) unit_name: Option<String>,
 }
 
+/// One test in a job's order, which is a line of `order --json`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Step {
+    /// The test's name, as it was listed.
     #[serde(serialize_with = "name_of")]
     #[schemars(with = "String")]
     pub test: Test,
+    /// False if the budget or the selection leaves the test out. Only `--explain` prints such
+    /// tests.
     pub runs: bool,
+    /// The estimated probability that the test fails in this job. Null if the policy makes no
+    /// estimate.
     pub chance: Option<f64>,
+    /// The test's expected duration. Null if no duration is known.
     pub expected_seconds: Option<f64>,
+    /// Why the test has this rank or is selected, if the policy says.
     pub reason: Option<String>,
 }
 
@@ -49,15 +59,15 @@ fn name_of<S: serde::Serializer>(test: &Test, serializer: S) -> Result<S::Ok, S:
 }
 
 impl RankedLine {
-    /// Whether the two are in one unit.
+    /// Whether two lines belong to one unit of the runner.
     pub(super) fn is_in_same_unit(&self, other: &Self) -> bool {
         self.unit_name.is_some() && self.unit_name == other.unit_name
     }
 }
 
 impl TestList {
-    /// With no lines given, the variant's current tests or, if it has none, every variant's.
-    /// `learned` gets the names that it lacks.
+    /// Resolves listed lines to tests, and registers any new test or variant with `orderer`. With
+    /// no lines given, lists the variant's current tests or, if it has none, every variant's.
     pub(super) fn of(
         lines: Option<Vec<&str>>,
         variant: &str,
@@ -74,7 +84,7 @@ impl TestList {
             }
             Some(lines) => look_up(lines, names),
         };
-        // A suite stands for its current cases, if it has any.
+        // A listed suite means its current cases, if it has any.
         let is_current = |test: &TestId| current.binary_search(test).is_ok();
         for group in groups.iter_mut().filter(|group| group.iter().any(is_current)) {
             group.retain(is_current);
@@ -97,10 +107,12 @@ impl TestList {
         Ok(Self { variant: names.variant_named(variant).expect("it was added"), lines, groups })
     }
 
+    /// Returns all the tests that the lines name.
     pub(super) fn tests<'a>(&self, names: &'a Names) -> Vec<&'a Test> {
         self.groups.iter().flatten().map(|&test| names.test(test)).collect()
     }
 
+    /// Describes a job that runs this list, for a policy to order or select from.
     pub(super) fn next_job<'a>(
         &'a self,
         build: NextBuild<'a>,
@@ -109,6 +121,8 @@ impl TestList {
         NextJob { variant: self.variant, build, allowance, groups: &self.groups }
     }
 
+    /// Returns the lines in the policy's order or, if it has nothing to rank by, in their listed
+    /// order.
     pub(super) fn rank(&self, orderer: &Learned, job: &NextJob<'_>) -> Vec<RankedLine> {
         let Self { variant, lines, groups } = self;
         let mut ranked = orderer.order(job);
@@ -138,6 +152,8 @@ impl TestList {
     }
 }
 
+/// Groups ranked lines by the runner's units, and ranks the units as wholes. Tests that the runner
+/// skips do not affect a unit's rank, and units with only such tests go last.
 pub(super) fn rank_units(
     lines: Vec<RankedLine>,
     runner: &Runner,
@@ -170,9 +186,10 @@ pub(super) fn has_nothing_to_rank_by(orderer: &Learned, build: NextBuild<'_>) ->
         && (build.coverage.is_none() || orderer.policy().coverage_use() != CoverageUse::Basis)
 }
 
-/// Each line, with its tests.
+/// Finds the history's tests that each line names. Returns the lines, and the tests of each.
 fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
-    // A test that has only been left out is known by a list's spelling, which must not hide its results.
+    // A test that has only ever been left out is known by a list's spelling alone. Skip those, or
+    // they would hide the same test's real results.
     let printed = names.tests().filter(|(_, test)| test.suite.is_some() || test.case.is_some());
     let (ids, tests): (Vec<TestId>, Vec<&Test>) = printed.unzip();
     let directory = Directory::new(&tests);
@@ -182,7 +199,8 @@ fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
     lines.into_iter().map(|line| (line.to_owned(), find(line))).unzip()
 }
 
-/// What a runner is told of a line. A suite is passed on whole, so that its new cases run too.
+/// Returns the test to pass to a runner for a line. A listed suite is passed whole, so that its new
+/// cases run too.
 fn describe(line: &str, first: TestId, names: &Names) -> Test {
     match names.test(first) {
         test if test.name == line || test.printed_name() == line => test.as_printed(),

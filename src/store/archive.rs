@@ -1,4 +1,4 @@
-//! Immutable zstd files, named by the SHA-256 of their content.
+//! A content-addressed archive: immutable zstd files, each named by the SHA-256 of its content.
 
 use std::fs::{self, DirEntry, File};
 use std::io::{self, Read, Write};
@@ -13,12 +13,14 @@ use super::cache::Cache;
 use super::error::{Error, damaged};
 use crate::common::files::{AtPath, Draft, FileError, hex};
 
+/// A folder of compressed files that are named by their content's hash, as `ab/abcd….zst`.
 #[derive(Clone)]
 pub struct Archive {
     root: PathBuf,
 }
 
-/// Hashes what passes through, and turns a failure to read into an early end.
+/// A reader that hashes what passes through it. A read error ends the input early, and is kept for
+/// the caller.
 struct HashingReader<R> {
     input: R,
     hasher: Sha256,
@@ -59,13 +61,14 @@ impl Archive {
         Self { root }
     }
 
+    /// Returns the path of the file with this hash, whether or not it exists.
     pub(super) fn path(&self, hash: &str) -> PathBuf {
         // A hash read from a record must not lead out of the archive.
         let hash = hash.replace(|c: char| !c.is_ascii_hexdigit(), "_");
         self.root.join(hash.get(..2).unwrap_or("_")).join(format!("{hash}.zst"))
     }
 
-    /// Gives the content's hash, and the error that ended it early if there was one.
+    /// Archives a file. Returns its hash, and the read error that cut it short if there was one.
     pub(super) fn add(&self, content: impl Read) -> Result<(String, Option<io::Error>), FileError> {
         let mut content = HashingReader::new(content);
         let mut temporary = Draft::within(&self.root)?;
@@ -74,14 +77,14 @@ impl Archive {
             .at("write in", &self.root)?;
         let (hash, failure) = content.finish();
         let path = self.path(&hash);
-        // A damaged copy must not stand in for this one.
+        // An existing copy is kept only if it is intact.
         if self.read(&hash, |_| ()).is_err() {
             temporary.publish(&path)?;
         }
         Ok((hash, failure))
     }
 
-    /// Lets `read` have a file's content, and then checks that it was what was archived.
+    /// Passes a file's decompressed content to `read`, and then verifies its checksum.
     pub(super) fn read<T>(
         &self,
         hash: &str,
@@ -99,28 +102,31 @@ impl Archive {
         }
     }
 
+    /// Archives a record as JSON.
     pub(super) fn add_record(&self, record: &impl Serialize) -> Result<(), Error> {
         self.add(serde_json::to_vec(record).expect("a record is plain data").as_slice())?;
         Ok(())
     }
 
-    /// A file, read as JSON.
+    /// Reads the JSON record with this hash.
     pub(super) fn record<T: DeserializeOwned>(&self, hash: &str) -> Result<T, Error> {
         // Parsing from memory is several times as fast as from a reader.
         serde_json::from_slice(&self.bytes(hash)?).map_err(|cause| damaged(&self.path(hash), cause))
     }
 
+    /// Reads the whole content of the file with this hash.
     pub(super) fn bytes(&self, hash: &str) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         self.read(hash, |content| content.read_to_end(&mut bytes))?.at("read", &self.path(hash))?;
         Ok(bytes)
     }
 
-    /// Every file, in the order of their hashes.
+    /// Reads every JSON record, in the order of their hashes.
     pub(super) fn records<T: DeserializeOwned + Send>(&self) -> Result<Vec<T>, Error> {
         self.records_of(&self.hashes()?)
     }
 
+    /// Reads the JSON records with these hashes, in parallel.
     pub fn records_of<T: DeserializeOwned + Send>(
         &self,
         hashes: &[String],
@@ -138,12 +144,12 @@ impl Archive {
         cache.memoize(name, &hashes, &(), |index| self.record(&hashes[index]))
     }
 
-    /// The hashes that only `other` has.
+    /// Returns the hashes of the files in `other` that this archive lacks.
     pub(super) fn missing_from(&self, other: &Self) -> Result<Vec<String>, FileError> {
         Ok(other.hashes()?.into_iter().filter(|hash| !self.path(hash).exists()).collect())
     }
 
-    /// The file is checked first, so that damage does not spread.
+    /// Copies a file from another archive. It is verified first, so that damage does not spread.
     pub(super) fn copy_from(&self, other: &Self, hash: &str) -> Result<(), Error> {
         other.read(hash, |_| ())?;
         let source = other.path(hash);
@@ -154,7 +160,7 @@ impl Archive {
         Ok(temporary.publish(&self.path(hash))?)
     }
 
-    /// Sorted.
+    /// Returns the hashes of all the archive's files, sorted.
     pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
         let folders = self.folders()?;
         let listed: Result<Vec<_>, _> =
@@ -164,7 +170,7 @@ impl Archive {
         Ok(hashes)
     }
 
-    /// One for each first byte of a hash.
+    /// Returns the archive's subfolders. There is one for each first byte of a hash that is in use.
     pub fn folders(&self) -> Result<Vec<DirEntry>, FileError> {
         let mut entries = if self.root.exists() { entries(&self.root)? } else { Vec::new() };
         entries.retain(|entry| entry.file_name().len() == 2);
@@ -172,7 +178,8 @@ impl Archive {
     }
 }
 
-/// Only the files that [`Archive::path`] would find, and so not a copy that a file manager made.
+/// Lists the hashes in one subfolder of an archive. Files with other names, such as a file
+/// manager's copies, are skipped.
 pub fn hashes_in(folder: &Path) -> Result<Vec<String>, FileError> {
     let start = folder.file_name().unwrap_or_default().to_string_lossy();
     let hash = |entry: DirEntry| {

@@ -1,4 +1,4 @@
-//! What each build changed, or why that is unknown.
+//! Stores each build's code change, or the reason that it is unknown.
 
 use std::collections::BTreeMap;
 
@@ -10,44 +10,56 @@ use super::{Bearing, Error, Store, StoredFile};
 
 const FILE_NAME: &str = "change.json";
 
+/// The record of one build's code change: where it came from, or why it is unknown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ChangeRecord {
+    /// The build's name.
     pub build: String,
-    /// Of a build's records, one with a file beats one without, and then the highest revision counts.
+    /// Decides between a build's records. One with a file wins over one without, and then the
+    /// highest revision wins.
     pub revision: u32,
+    /// Where the change came from, or why it is unknown.
     pub finding: Finding,
     /// The commit that the change is measured from.
     pub base: Option<String>,
-    /// Holds the change, if it is known.
+    /// The archived change. Null if it is unknown.
     pub file: Option<StoredFile>,
-    /// That of its nearest ancestor with any, if the repository showed one.
+    /// The coverage of the build's nearest ancestor that has any, if the repository showed one.
     #[serde(default)]
     pub coverage: Option<Bearing>,
 }
 
-/// Where a build's change came from, or why it is unknown.
+/// Where a build's code change came from, or why it is unknown.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Finding {
+    /// The change was read from the project's repository.
     Repository,
-    /// That of the job which was recorded.
+    /// The change was read from the checkout of a recorded job.
     Checkout,
+    /// The change was fetched from the CI service.
     Service,
+    /// The change was not looked for.
     NotSought,
+    /// The source names no commit for the build.
     NoCommit,
+    /// There is no base commit to measure the change from.
     NoBase,
-    /// Not in the repository, and no service was asked.
+    /// The commit is not in the repository, and no service was asked.
     NotInRepository,
-    /// Neither in the repository nor on the service.
+    /// The commit or its base is neither in the repository nor on the service.
     Gone,
+    /// The service lists only part of the change.
     TooLarge,
+    /// The service failed to return the change. The next harvest tries again.
     NotFetched,
 }
 
 impl ChangeRecord {
-    /// Of a build's records, the highest counts.
+    /// Returns the key that decides between a build's change records. The record with the greatest
+    /// key is used.
     pub fn precedence(&self) -> (bool, u32) {
         (self.file.is_some(), self.revision)
     }
@@ -58,13 +70,15 @@ impl ChangeRecord {
 }
 
 impl Finding {
+    /// Whether the change itself is known.
     pub fn is_known(self) -> bool {
         matches!(self, Self::Repository | Self::Checkout | Self::Service)
     }
 }
 
 impl Store {
-    /// The record that counts for each build. One whose file was deleted does not.
+    /// Returns the current change record of each build, by build name. Records whose file was
+    /// deleted are skipped.
     pub fn changes(&self) -> Result<BTreeMap<String, ChangeRecord>, Error> {
         let mut records = self.changes.cached_records(&self.cache(), "change-records")?;
         records.retain(|record: &ChangeRecord| record.file.iter().all(|file| self.holds(file)));
@@ -72,13 +86,14 @@ impl Store {
         Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
     }
 
+    /// Reads the code change in an archived file, if a file is given.
     pub fn change(&self, file: Option<&StoredFile>) -> Result<Option<Change>, Error> {
         let hash = file.and_then(|file| file.sha256.as_ref());
         hash.map(|hash| self.files.record(hash)).transpose()
     }
 
-    /// Archives a finding as the revision after `stored`, unless it tells no more than that. Gives
-    /// the new record.
+    /// Archives a build's change or its status as the revision after `stored`, and returns the new
+    /// record. Returns `None` if there is no change to store and `stored` says as much already.
     pub fn update_change(
         &self,
         build: &str,
@@ -93,7 +108,8 @@ impl Store {
         self.changes.add_record(&record).map(|()| Some(record))
     }
 
-    /// That revision, with its file archived but not itself.
+    /// Archives a change's file, and returns the record that would follow `stored`. The record
+    /// itself is not archived.
     pub fn next_change(
         &self,
         build: &str,
@@ -111,7 +127,8 @@ impl Store {
         })
     }
 
-    /// Archives the revision after `stored`, which goes by this coverage, and gives it.
+    /// Archives a new revision of a change record that refers to these coverage files, and returns
+    /// it. `carried` is the change, mapped onto the coverage's commit.
     pub fn update_bearing(
         &self,
         stored: &ChangeRecord,

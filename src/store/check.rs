@@ -1,4 +1,5 @@
-//! Verifies the archive, and puts what is damaged where it stops nothing.
+//! `store check`: verifies every archived file, and moves damaged ones to `damaged/` so that the
+//! store works without them.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -17,27 +18,30 @@ use super::{
 };
 use crate::common::files::{AtPath, write_whole};
 
-/// What `store check --json` prints.
+/// The outcome of checking a store, which `store check --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Checked {
-    /// The archived files that are whole, records included.
+    /// The number of archived files that are intact, records included.
     pub files: usize,
-    /// What this check found damaged or missing.
+    /// The files that this check found damaged or missing.
     pub faults: Vec<Fault>,
-    /// The files that records name and the store lacks, whichever check found that.
+    /// The number of files that records refer to and the store lacks, including those that earlier
+    /// checks reported.
     pub lost_files: usize,
 }
 
+/// A file in the store that is damaged or missing.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Fault {
     pub path: String,
     pub cause: String,
-    /// What it was of, such as `job 2 of build 7`, if a record says so.
+    /// What the file belonged to, such as `job 2 of build 7`, if a record says so.
     pub owner: Option<String>,
 }
 
 impl Store {
-    /// Opens a store even if its manifest is lost, and verifies every archived file.
+    /// Opens a store even if its manifest is lost, verifies every archived file, and deletes
+    /// damaged notes.
     pub fn check(root: &Path, progress: &dyn Progress) -> Result<(Self, Checked), Error> {
         let mut checked = Checked::default();
         checked.faults.extend(repair_manifest(root)?);
@@ -89,7 +93,8 @@ impl Store {
         self.read_or_quarantine(archive, archive.hashes()?, |hash| archive.record(hash), checked)
     }
 
-    /// Gives what can be read, and moves the rest to `damaged/`.
+    /// Reads each of an archive's files. Returns those that are intact, and moves the rest to
+    /// `damaged/`.
     fn read_or_quarantine<T: Send>(
         &self,
         archive: &Archive,
@@ -102,7 +107,7 @@ impl Store {
         for (hash, outcome) in hashes.iter().zip(outcomes) {
             match outcome {
                 Err(Error::Damaged { path, cause }) => {
-                    // One that may only not be read is not damaged.
+                    // A file that cannot be opened, as for lack of permission, is not damaged.
                     File::open(&path).at("read", &path)?;
                     let aside = self.damaged.path(hash);
                     let moved = aside.parent().map_or(Ok(()), fs::create_dir_all);
@@ -117,7 +122,8 @@ impl Store {
         Ok(intact)
     }
 
-    /// An empty file in `damaged/` shows that the loss has been reported.
+    /// Reports a missing file unless an earlier check did. An empty file in `damaged/` shows that
+    /// it has been reported.
     fn report_missing(
         &self,
         hash: &str,
@@ -136,7 +142,8 @@ impl Store {
     }
 }
 
-/// A file that has come back is no longer given up, so that losing it again is reported again.
+/// Clears the report of each lost file that has been restored, so that losing it again is reported
+/// again.
 impl Drop for Store {
     fn drop(&mut self) {
         let reported = self.damaged.hashes().unwrap_or_default();
@@ -146,7 +153,8 @@ impl Drop for Store {
     }
 }
 
-/// Only a job's record shows that a folder with no sound manifest is a store.
+/// Rewrites a missing or damaged manifest, and returns the fault. It does so only if the folder has
+/// a readable job record, since nothing else shows that it is a store.
 fn repair_manifest(root: &Path) -> Result<Option<Fault>, Error> {
     let failure = match Manifest::read(root) {
         Err(failure @ (Error::Missing(_) | Error::Damaged { .. })) => failure,

@@ -1,4 +1,4 @@
-//! The coverage that jobs collected, each with its commit.
+//! Stores the per-test coverage that jobs collected, each with its commit.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,35 +15,38 @@ use crate::common::files::AtPath;
 
 const FILE_NAME: &str = "coverage.postcard";
 
+/// The record of the per-test coverage that one job collected.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CoverageRecord {
-    /// The commit whose lines it numbers. Null if it was recorded outside a repository and a CI job.
+    /// The commit that the coverage's line numbers refer to. Null if it was recorded outside a
+    /// repository and a CI job.
     pub commit: Option<String>,
     pub build: Option<String>,
-    /// Its job ran only some tests, and not as a shard.
+    /// Whether the job ran only some of its tests, other than as a shard.
     pub partial: bool,
     #[schemars(with = "String")]
     pub recorded_at: Timestamp,
     pub file: StoredFile,
 }
 
-/// The coverage that a build goes by.
+/// A reference from a build to the earlier coverage that it uses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Bearing {
-    /// One for each job that collected some at one commit.
+    /// The coverage files: one for each job that collected coverage at the same commit.
     pub files: Vec<StoredFile>,
-    /// Holds the build's change, with that commit's paths and lines on its old side.
+    /// The archived change of the build, with that commit's paths and line numbers on its old side.
     pub carried: Option<StoredFile>,
 }
 
 impl Bearing {
+    /// Returns the archived files that this reference needs.
     pub fn named_files(&self) -> impl Iterator<Item = &StoredFile> {
         self.files.iter().chain(&self.carried)
     }
 }
 
 impl Store {
-    /// The same coverage of the same build adds nothing.
+    /// Archives a job's coverage. Adding the same coverage of the same build again does nothing.
     pub fn add_coverage(
         &self,
         coverage: &Coverage,
@@ -64,7 +67,7 @@ impl Store {
         self.coverage.add_record(&record)
     }
 
-    /// Oldest first. One whose file was deleted is left out.
+    /// Returns the coverage records, oldest first. Records whose file was deleted are skipped.
     pub fn coverage_records(&self) -> Result<Vec<CoverageRecord>, Error> {
         let mut records = self.coverage.cached_records(&self.cache(), "coverage-records")?;
         records.retain(|record: &CoverageRecord| self.holds(&record.file));
@@ -72,7 +75,8 @@ impl Store {
         Ok(records)
     }
 
-    /// What these files hold together, read now. With a change in their terms, only as much as it touches.
+    /// Reads the union of these coverage files. With `only`, reads just the source files which that
+    /// change touches.
     pub fn read_coverage(
         &self,
         files: &[StoredFile],
@@ -85,7 +89,8 @@ impl Store {
         Ok(Snapshot::held(hashes.join("+"), Arc::new(coverage)))
     }
 
-    /// The same, checked now and read when it is needed.
+    /// Verifies these coverage files now, and returns a snapshot that reads their union when it is
+    /// needed.
     pub fn read_coverage_lazily(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
         let hashes = hashes(files);
         let archive = self.files.clone();
@@ -101,6 +106,7 @@ fn hashes(files: &[StoredFile]) -> Vec<String> {
     hashes.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
+/// Decodes and unites coverage files, optionally for `only` some source paths.
 fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {
     let part = |hash: &String| {
         let coverage = Coverage::unpack(&archive.bytes(hash)?, only, |band| zstd::decode_all(band));

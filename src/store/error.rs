@@ -8,6 +8,7 @@ use crate::common::files::FileError;
 /// The version of the store's format that this release writes, and the newest that it reads.
 pub(super) const FORMAT: u32 = 1;
 
+/// A failure to open, read or write a store.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -31,6 +32,7 @@ pub enum Error {
     Busy(PathBuf, Duration),
 }
 
+/// Creates the error for a file in the store that is damaged or missing.
 pub(super) fn damaged(path: &Path, cause: impl ToString) -> Error {
     Error::Damaged { path: path.to_owned(), cause: cause.to_string() }
 }

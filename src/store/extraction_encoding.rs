@@ -1,4 +1,5 @@
-//! An extraction as the index keeps it. JSON takes several times as long to read.
+//! Encodes an extraction for the sled index, as compressed postcard. JSON takes several times as
+//! long to read.
 
 use std::collections::BTreeMap;
 use std::{io, mem};
@@ -6,9 +7,11 @@ use std::{io, mem};
 use failfirst_extractors::{Extraction, Granularity, ReportError, TestResult, Verdict};
 use serde::{Deserialize, Serialize};
 
+/// What the extractors made of one file: its results, or why it was refused.
 pub(super) type Extracted = Result<Extraction, ReportError>;
 
-/// With every field written, as postcard needs and a result's own JSON does not have it.
+/// Serializes every field of a test result. Postcard needs that, and the result's own serialization
+/// skips empty ones.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "TestResult")]
 struct AllFields {
@@ -36,7 +39,8 @@ struct AllFields {
 #[derive(Serialize, Deserialize)]
 struct FullResult(#[serde(with = "AllFields")] TestResult);
 
-/// It is left as it was.
+/// Encodes an extraction. Its results are moved out meanwhile to save a copy, and are then put
+/// back.
 pub(super) fn encode(extracted: &mut Extracted) -> io::Result<Vec<u8>> {
     let results = extracted.iter_mut().flat_map(|read| mem::take(&mut read.results));
     let results: Vec<_> = results.map(FullResult).collect();
@@ -45,6 +49,7 @@ pub(super) fn encode(extracted: &mut Extracted) -> io::Result<Vec<u8>> {
     zstd::bulk::compress(&bytes.map_err(io::Error::other)?, 1)
 }
 
+/// Decodes an extraction. Returns `None` if the bytes are damaged.
 pub(super) fn decode(encoded: &[u8]) -> Option<Extracted> {
     let (mut extracted, results) = postcard::from_bytes(&zstd::decode_all(encoded).ok()?).ok()?;
     put_back(&mut extracted, results);

@@ -1,4 +1,4 @@
-//! The sled index: what the extractors made of each archived file, and how far harvests got.
+//! The sled index: caches what the extractors made of each archived file, and how far harvests got.
 
 use std::fs;
 use std::io::{self, Read};
@@ -12,12 +12,14 @@ use super::extraction_encoding::{Extracted, decode, encode};
 use super::{Error, Store, StoredFile};
 use crate::common::files::{AtPath, FileError};
 
-/// sled's default is 1 GiB, and each entry here is read once or twice.
+/// The size of sled's memory cache. Its default is 1 GiB, but each entry here is read only once or
+/// twice.
 const CACHE_BYTES: u64 = 16 << 20;
 
+/// A sled database that is opened on first use, and recreated if it is corrupt.
 pub(super) struct Index {
     folder: PathBuf,
-    /// Opened on first use, since even opening writes to it.
+    /// The open tree. Opening is put off because even that writes to the disk.
     tree: Mutex<Option<sled::Tree>>,
 }
 
@@ -89,6 +91,7 @@ impl Index {
         Ok(slot.insert(self.open().or_else(rebuild).at("open", &self.folder)?).clone())
     }
 
+    /// Opens the tree for this version of the extractors, and drops those of other versions.
     fn open(&self) -> io::Result<sled::Tree> {
         // A kill during an earlier open can leave this file, and sled then reports corruption.
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
@@ -111,7 +114,7 @@ impl Index {
 impl Drop for Index {
     fn drop(&mut self) {
         if let Ok(Some(tree)) = self.tree.get_mut() {
-            // What fails to be saved is only extracted again.
+            // If saving fails, the files are only extracted again.
             let _ = tree.flush();
         }
     }
@@ -126,7 +129,7 @@ impl Read for Ending<'_> {
     }
 }
 
-/// Everything that extraction depends on.
+/// Returns a file's key in the index, made of everything that its extraction depends on.
 fn key(StoredFile { name, sha256, problem }: &StoredFile) -> String {
     let kind = (is_report_name(name), name.ends_with(ServiceReport::FILE_NAME));
     format!("{sha256:?} {kind:?} {problem:?}")

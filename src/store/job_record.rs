@@ -1,4 +1,4 @@
-//! What the store keeps of a job besides its files: the source's own words, before any rule.
+//! The store's record of a job and of its build: what the source said, before any rule is applied.
 
 use std::collections::BTreeMap;
 
@@ -6,20 +6,23 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// One attempt at one job.
+/// The record of one attempt at one CI job: its build, its metadata and its files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct JobRecord {
     pub build: BuildRecord,
-    /// Distinct within its build, but for the attempts of a restarted Travis job.
+    /// The job's id. It is unique within the build, except between the attempts of a restarted
+    /// Travis job.
     pub id: String,
-    /// Records are never changed. When more is learned of a job, one with a higher revision follows.
+    /// The record's revision. Records are never changed, so more facts about a job come as a new
+    /// record with a higher revision.
     pub revision: u32,
-    /// What the source calls the job, where that names its variant.
+    /// The job's name in the source, where that name identifies its variant.
     pub name: Option<String>,
     pub workflow: Option<String>,
     pub attempt: Option<u32>,
-    /// Jobs of a build that look alike are attempts at one job, unless they differ in this.
+    /// Tells apart jobs that run side by side. Jobs of a build that look alike are attempts at one
+    /// job, unless their lanes differ.
     pub lane: Option<u32>,
     /// The keys of a Travis job's configuration that can tell variants apart.
     pub config: BTreeMap<String, String>,
@@ -28,58 +31,65 @@ pub struct JobRecord {
     pub started_at: Option<Timestamp>,
     #[schemars(with = "Option<String>")]
     pub finished_at: Option<Timestamp>,
-    /// Sorted by name.
+    /// The job's logs and reports, sorted by name.
     pub files: Vec<StoredFile>,
-    /// Why the service gave no log.
+    /// Why the service returned no log, if it did not.
     pub no_log: Option<NoLog>,
-    /// The service no longer gave its test report.
+    /// Whether the service no longer had the job's test report.
     pub report_expired: bool,
-    /// Its log is that of a Jenkins pipeline, whose stages are jobs of their own.
+    /// Whether the job is a whole Jenkins pipeline, whose stages are jobs of their own.
     pub has_stages: bool,
-    /// Its name is that of a Jenkins pipeline's stage.
+    /// Whether the job is one stage of a Jenkins pipeline, and is named after it.
     pub is_stage: bool,
-    /// Null unless it came from `record`. Its one file then holds extracted results.
+    /// Set only for a job that came from `record`. Its one file then has extracted results, and is
+    /// not a log.
     pub recording: Option<Recording>,
 }
 
+/// The details that only a job from `record` has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Recording {
     /// The id that a harvest would give the job.
     pub service_id: Option<String>,
-    /// Such as `2/4`.
+    /// The job's shard, such as `2/4`.
     pub shard: Option<String>,
-    /// Tells this run from the job's others, where nothing shows that they tested the same code in
-    /// the same configuration. Runs that differ in it are not retries of each other.
+    /// Tells this run from the job's other runs, when nothing shows that they tested the same code
+    /// in the same configuration. Runs with different values are not retries of each other.
     pub run: Option<String>,
 }
 
-/// A job's build, id and attempt.
+/// Identifies a job in the store by its build's name, its id and its attempt.
 pub type JobKey = (String, String, Option<u32>);
 
+/// Why a CI service returned no log for a job.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum NoLog {
-    /// It was skipped, or cancelled before it began.
+    /// The job was skipped, or cancelled before it began.
     NotRun,
+    /// The log was older than the service keeps logs.
     Expired,
+    /// The log was deleted from the service.
     Removed,
-    /// It answered with an empty success.
+    /// The service answered with success, but with no content.
     Empty,
-    /// With the cause. The next harvest tries again.
+    /// The download failed, with this cause. The next harvest tries again.
     NotFetched(String),
 }
 
+/// What the source says of the build that a job belongs to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct BuildRecord {
-    /// Its number, where the source numbers its builds.
+    /// The build's name, which is its number if the source numbers its builds.
     pub name: String,
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub pull_request: Option<u64>,
     /// The branch that the pull request is aimed at.
     pub target_branch: Option<String>,
+    /// What triggered the build, such as `push`.
     pub event: Option<String>,
     #[schemars(with = "Option<String>")]
     pub started_at: Option<Timestamp>,
@@ -95,25 +105,27 @@ pub enum ServiceStatus {
     Unfinished,
 }
 
+/// A reference from a record to an archived file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StoredFile {
-    /// Its path in the source, without a compression suffix.
+    /// The file's path in the source, without a compression suffix.
     pub name: String,
-    /// Of the unpacked content. Null if none of it could be read.
+    /// The SHA-256 of the decompressed content. Null if none of the file could be read.
     pub sha256: Option<String>,
-    /// Why it could not be read to its end.
+    /// Why the file could not be read to its end, if it could not.
     pub problem: Option<String>,
 }
 
 impl BuildRecord {
-    /// GitHub gives no number to one from a fork.
+    /// Whether the build is of a pull request. The event is checked too, since GitHub gives no
+    /// number for a pull request from a fork.
     pub fn is_pull_request(&self) -> bool {
         let is_request =
             |event: &str| ["pull_request", "merge_request"].iter().any(|e| event.contains(e));
         self.pull_request.is_some() || self.event.as_deref().is_some_and(is_request)
     }
 
-    /// This record, with whatever the other has that it lacks.
+    /// Fills in this record's missing fields from another record of the same build.
     #[must_use]
     pub fn or(self, other: Self) -> Self {
         Self {
@@ -129,13 +141,14 @@ impl BuildRecord {
 }
 
 impl StoredFile {
-    /// A file of which nothing could be read.
+    /// Creates the reference for a file of which nothing could be read.
     pub fn unreadable(name: String, cause: &std::io::Error) -> Self {
         Self { name, sha256: None, problem: Some(cause.to_string()) }
     }
 }
 
 impl JobRecord {
+    /// Returns the key that all revisions of this job share.
     pub fn key(&self) -> JobKey {
         (self.build.name.clone(), self.id.clone(), self.attempt)
     }
@@ -144,18 +157,21 @@ impl JobRecord {
         self.files.iter().collect()
     }
 
-    /// Two attempts at one job can show a flaky test only if they agree in this.
+    /// Returns what two attempts at one job must have in common to show a flaky test: the commit,
+    /// the pull request and the recorded run.
     pub fn run_key(&self) -> (Option<&str>, Option<u64>, Option<&str>) {
         let run = self.recording.as_ref().and_then(|recording| recording.run.as_deref());
         (self.build.commit.as_deref(), self.build.pull_request, run)
     }
 
+    /// Whether downloading the job's log failed, so that the next harvest must try again.
     pub fn is_unfetched(&self) -> bool {
         matches!(self.no_log, Some(NoLog::NotFetched(_)))
     }
 
-    /// Whether this was recorded by the job that `harvested` is. A job inside a Jenkins stage or a
-    /// called GitHub workflow knows only the last part of its name, and on GitHub not its matrix.
+    /// Whether this recorded job is the same CI job as `harvested`. A job inside a Jenkins stage or
+    /// a called GitHub workflow knows only the last part of its name, and on GitHub it does not
+    /// know its matrix values.
     pub fn is_recording_of(&self, harvested: &Self) -> bool {
         fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
             one.is_none() || other.is_none() || one == other
@@ -169,15 +185,16 @@ impl JobRecord {
                 own == whole || own == last || in_matrix && self.workflow.is_some()
             });
         let has_same_name = is_same_build && has_name && agree(&self.workflow, &harvested.workflow);
-        // A job in a GitLab child pipeline does not know its build, but its number is its own.
+        // A job in a GitLab child pipeline does not know its build, but its numeric id is unique.
         let is_unique =
             harvested.id.parse::<u64>().is_ok() && self.build.commit == harvested.build.commit;
         let has_id = service_id.as_ref() == Some(&harvested.id) && (is_same_build || is_unique);
         (has_id || has_same_name) && agree(&self.attempt, &harvested.attempt)
     }
 
-    /// This record, with whatever the earlier one has that it lacks. A source that has lost a
-    /// file or its metadata takes nothing from the store.
+    /// Merges this record over an earlier one of the same job, keeping the files and fields that
+    /// only the earlier one has. So a source that loses a file or its metadata takes nothing from
+    /// the store.
     #[must_use]
     pub fn on_top_of(mut self, earlier: &Self) -> Self {
         let earlier = earlier.clone();

@@ -1,4 +1,4 @@
-//! The store's jobs, each as its revisions leave it.
+//! Reads and writes the store's jobs. A job is the merge of all its revisions.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -7,14 +7,14 @@ use super::{Error, JobKey, JobRecord, Recorded, Store, StoredFile};
 const RECORDED_NAME: &str = "recorded.json";
 
 impl Store {
-    /// Archives a job as the revision after `stored`, unless it adds nothing, and gives the job as
-    /// it now stands. Its files must be archived first, so that no record ever lacks them.
+    /// Archives a job as the revision after `stored`, unless it adds nothing, and returns the
+    /// merged job. Its files must be archived first, so that no record ever lacks them.
     pub fn update_job(
         &self,
         mut record: JobRecord,
         stored: Option<&JobRecord>,
     ) -> Result<JobRecord, Error> {
-        // A file may come twice, as a log that lies there both packed and unpacked. A whole copy
+        // A file may come twice, as when a folder has a log both compressed and not. An intact copy
         // sorts first, and is kept.
         record.files.sort_by_cached_key(|file| (file.name.clone(), file.problem.is_some()));
         record.files.dedup_by(|later, kept| later.name == kept.name);
@@ -29,34 +29,40 @@ impl Store {
         Ok(record)
     }
 
+    /// Archives the results of a recorded job as one JSON file.
     pub fn add_recorded(&self, recorded: &Recorded) -> Result<StoredFile, Error> {
         self.add_json(RECORDED_NAME, recorded)
     }
 
-    /// A recorded job's file. None if it was deleted, since no harvest can bring it back.
+    /// Reads a recorded job's results. Returns `None` if the file was deleted. That is not an
+    /// error, since no harvest can restore it.
     pub fn recorded(&self, file: &StoredFile) -> Result<Option<Recorded>, Error> {
         let Some(hash) = file.sha256.as_ref().filter(|_| self.holds(file)) else { return Ok(None) };
         self.files.record(hash).map(Some)
     }
 
+    /// Whether all of a job's files are still in the archive.
     pub fn holds_all(&self, job: &JobRecord) -> bool {
         job.files.iter().all(|file| self.holds(file))
     }
 
-    /// Sorted by build and id. Every record is read, so that a harvest does not pass over a damaged one.
+    /// Returns every job, sorted by build and id. It bypasses the cache, so that a harvest notices
+    /// a damaged record.
     pub fn jobs(&self) -> Result<Vec<JobRecord>, Error> {
         Ok(merge_revisions(self.jobs.records()?))
     }
 
-    /// The same, reading only the records that the cache lacks.
+    /// Returns every job, sorted by build and id, reading only the records that the cache lacks.
     pub fn cached_jobs(&self) -> Result<Vec<JobRecord>, Error> {
         Ok(merge_revisions(self.jobs.cached_records(&self.cache(), "job-records")?))
     }
 }
 
+/// Merges the revisions of each job into one record, and drops placeholder records that a job with
+/// a log replaces.
 fn merge_revisions(mut records: Vec<JobRecord>) -> Vec<JobRecord> {
-    // Merged stores may each have revised a job, so every revision has its say. Of a job that was
-    // recorded twice, the earlier time counts.
+    // Merged stores may each have revised a job, so every revision contributes. If a job was
+    // recorded twice, the earlier time is kept.
     records.sort_by_key(|record| {
         (record.revision, record.files.len(), std::cmp::Reverse(record.started_at))
     });

@@ -1,4 +1,5 @@
-//! Where the store of an output folder lies: beside it, so that the folder can be published.
+//! Finds and moves the store of an output folder. It lies beside the folder, so that the folder can
+//! be published without the raw logs.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,10 +7,11 @@ use std::path::{Path, PathBuf};
 use super::{CACHE, DEFAULT_FOLDER, Error, FILES, INDEX, LOCK, MANIFEST, Manifest, Store, lock};
 use crate::common::files::{self, AtPath, FileError};
 
-/// The store of `out` is `out.failfirst`.
+/// The extension of an output folder's store: the store of `out` is `out.failfirst`.
 pub const EXTENSION: &str = "failfirst";
 
-/// The place of an output folder's store. It is the same however the folder is spelled.
+/// Returns the path of an output folder's store. It is the same however the folder's path is
+/// spelled.
 pub fn beside(out: &Path) -> Result<PathBuf, FileError> {
     let mut folder: PathBuf = out.components().collect();
     if folder.file_name().is_none() || folder.is_symlink() {
@@ -22,10 +24,12 @@ pub fn beside(out: &Path) -> Result<PathBuf, FileError> {
     Ok(folder.with_added_extension(EXTENSION))
 }
 
-/// The store that `path` stands for: itself, or else the store of the output folder that it names.
+/// Resolves a `--store` path: to itself if it is a store, or else to the store of the output folder
+/// that it names.
 ///
-/// A path in an output folder stands for the same path beside it, as a corpus's stores do, and
-/// `out/.failfirst` stands for `out`. If no store is found, `path` is where one would be created.
+/// A path inside an output folder resolves to the same path inside its store, as a corpus's stores
+/// need, and `out/.failfirst` resolves as `out` does. If no store is found, `path` is returned as
+/// the folder to create one in.
 pub fn find(path: &Path) -> PathBuf {
     let has_manifest = |folder: &PathBuf| folder.join(MANIFEST).is_file();
     if has_manifest(&path.to_owned()) {
@@ -43,10 +47,11 @@ pub fn find(path: &Path) -> PathBuf {
 }
 
 impl Store {
-    /// Moves a store. If `to` holds one of the same project already, they become one.
-    /// `to` must not lead into `from`.
+    /// Moves a store, with its notes. If `to` is already a store of the same project, the two are
+    /// merged. `to` must not be inside `from`.
     ///
-    /// `from` is removed only once `to` has all of it, so after a kill the same call goes on.
+    /// `from` is removed only once `to` has all of it, so the same call can be repeated after a
+    /// kill.
     pub fn relocate(from: &Path, to: &Path) -> Result<(), Error> {
         let _lock = match lock(from, None) {
             // Another process has just moved it.
@@ -56,14 +61,15 @@ impl Store {
         if files::rename_to_new(from, to) {
             return Ok(());
         }
-        // A link to `to` has nothing to copy, and `to` is locked already.
+        // If `from` is a link to `to`, there is nothing to copy, and `to` is locked already.
         if files::resolved(from)? != files::resolved(to)? {
             let project = match Manifest::read(from) {
                 Err(Error::Missing(_)) => String::new(),
                 manifest => manifest?.project,
             };
             let _target = Self::open_for(to, &project)?;
-            // Archived files are named by their content. As always, they go before their records.
+            // Archived files are named by their content, so only missing ones are copied. As
+            // always, files go before the records that refer to them.
             files::copy_missing(&from.join(FILES), &to.join(FILES), &[])?;
             files::copy_missing(from, to, &[LOCK, INDEX, CACHE])?;
         }

@@ -1,4 +1,4 @@
-//! Joins stores. Archived files are named by their content, so this only copies what is lacking.
+//! `store merge`: copies into one store the archived files and records that only another has.
 
 use std::path::Path;
 
@@ -9,23 +9,24 @@ use serde::Serialize;
 use super::archive::Archive;
 use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNNER_FACTS, RUNS, Store};
 
-/// A line of `store merge --json`.
+/// What was copied from one other store, which is a line of `store merge --json`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Merged {
     /// The other store's folder.
     pub from: String,
-    /// The jobs' records that were new.
+    /// The number of job records that were new.
     pub jobs: usize,
-    /// The logs, reports, recorded results, changes and coverage that were new.
+    /// The number of logs, reports, recorded results, changes and coverage files that were new.
     pub files: usize,
-    /// Why files were left out. The others are taken all the same.
+    /// Why some files were not copied. The others are copied all the same.
     pub refused: Vec<String>,
 }
 
 impl Store {
-    /// Takes what the store in `other` has into that in `root`, which is created if need be.
+    /// Copies the archive of the store in `other` into the store in `root`, which is created if
+    /// need be. Notes and caches are not copied.
     ///
-    /// `other` is not locked, so it may be read-only or in use, and two stores can take from each
+    /// `other` is not locked, so it may be read-only or in use, and two stores can merge from each
     /// other at once.
     pub fn merge(root: &Path, other: &Path) -> Result<Merged, Error> {
         let store = Self::open_for(root, &Manifest::read(other)?.project)?;

@@ -1,7 +1,14 @@
-//! One project's harvested history on disk. `docs/store.md` describes the format.
+//! The store: one project's harvested and recorded history on disk. `docs/store.md` describes the
+//! format.
 //!
-//! The truth is the archive: immutable files, named by their content. The index and the cache only
-//! save reading them again, and are rebuilt whenever they are missing or damaged.
+//! It has three kinds of content:
+//!
+//! - The archive is the source of truth. Its files are immutable and named by their content, so a
+//!   kill cannot corrupt them, and merging two stores is only copying.
+//! - The sled index and the cache only save reading the archive again. They are rebuilt whenever
+//!   they are missing or damaged.
+//! - The state is the notes that `order` and `record` leave for each other. It cannot be rebuilt,
+//!   but matters only to the next few jobs.
 
 mod archive;
 mod cache;
@@ -49,6 +56,7 @@ pub use state::State;
 use crate::common::config::DEFAULT_STORE;
 use crate::common::files::{self, AtPath, FileError, write_json};
 
+/// The store's folder when the user names none.
 pub const DEFAULT_FOLDER: &str = DEFAULT_STORE;
 const MANIFEST: &str = "store.json";
 const LOCK: &str = "lock";
@@ -66,8 +74,9 @@ const STATE: &str = "state";
 /// The contents of `store.json`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Manifest {
+    /// The version of the store's format.
     pub format: u32,
-    /// Empty until something that names its project is put in.
+    /// The project's name. Empty until a harvest or a recorded job names it.
     #[serde(default)]
     pub project: String,
 }
@@ -92,7 +101,7 @@ impl Manifest {
     }
 }
 
-/// An open store. Other processes wait until it is dropped.
+/// An open store. It is locked, so other processes wait until it is dropped.
 pub struct Store {
     root: PathBuf,
     project: String,
@@ -102,7 +111,8 @@ pub struct Store {
     changes: Archive,
     coverage: Archive,
     runner_facts: Archive,
-    /// What `check` found damaged or missing.
+    /// The files that `store check` found damaged, and an empty file for each that it found
+    /// missing.
     damaged: Archive,
     index: Index,
     // Last, so that it is released after the index has closed.
@@ -110,22 +120,23 @@ pub struct Store {
 }
 
 impl Store {
+    /// Opens an existing store, waiting as long as another process has it open.
     pub fn open(root: &Path) -> Result<Self, Error> {
         Self::open_within(root, None)
     }
 
-    /// Waits for other processes only so long, if a limit is given.
+    /// Opens an existing store, waiting at most `timeout` for other processes.
     pub fn open_within(root: &Path, timeout: Option<Duration>) -> Result<Self, Error> {
         Manifest::read(root)?;
         Self::locked(root, lock(root, timeout)?)
     }
 
-    /// Opens the store of `project`, creating it if need be. An empty name fits any store.
+    /// Opens the store of `project`, and creates it if need be. An empty name matches any store.
     pub fn open_for(root: &Path, project: &str) -> Result<Self, Error> {
         Self::open_for_within(root, project, None)
     }
 
-    /// The same, but waits for other processes only so long, if a limit is given.
+    /// Opens or creates the store of `project`, waiting at most `timeout` for other processes.
     pub fn open_for_within(
         root: &Path,
         project: &str,
@@ -137,7 +148,8 @@ impl Store {
             let name = entry.file_name();
             name != LOCK && !name.as_encoded_bytes().starts_with(b".")
         };
-        // The manifest is written first, so it is looked for last: another process may be at work.
+        // Another process may be creating the store. It writes the manifest first, so look for that
+        // last.
         if fs::read_dir(root).at("read", root)?.flatten().any(is_foreign) && !manifest.exists() {
             return Err(Error::Occupied(root.to_owned()));
         }
@@ -146,7 +158,7 @@ impl Store {
             Manifest::write(root, project)?;
         }
         let store = Self::locked(root, lock)?;
-        // The services take a project's name in any letter case.
+        // CI services accept a project's name in any letter case.
         if !project.is_empty() && !store.project.eq_ignore_ascii_case(project) {
             let path = root.to_owned();
             let offered = project.to_owned();
@@ -176,14 +188,17 @@ impl Store {
         })
     }
 
+    /// Returns the store's folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
+    /// Returns the project's name, which is empty until something names it.
     pub fn project(&self) -> &str {
         &self.project
     }
 
+    /// Returns this version's cache. Those of other versions are deleted.
     pub fn cache(&self) -> Cache {
         Cache::of_this_version(&self.root.join(CACHE))
     }
@@ -204,35 +219,40 @@ impl Store {
         self.add_file(name.to_owned(), json.as_slice())
     }
 
+    /// Returns the archive of job records, for detecting which ones are new.
     pub fn job_archive(&self) -> &Archive {
         &self.jobs
     }
 
+    /// Returns the archive of change records, for detecting which ones are new.
     pub fn change_archive(&self) -> &Archive {
         &self.changes
     }
 
-    /// Whether a file is still in the archive.
+    /// Whether a file is still in the archive. A file with no content counts as present.
     pub fn holds(&self, file: &StoredFile) -> bool {
         file.sha256.as_ref().is_none_or(|hash| self.files.path(hash).exists())
     }
 
-    /// Whether `check` has reported the loss of this file.
+    /// Whether `store check` has reported this file as damaged or missing.
     pub fn is_reported_lost(&self, file: &StoredFile) -> bool {
         file.sha256.as_ref().is_some_and(|hash| self.damaged.path(hash).exists())
     }
 
-    /// The hashes of the files that `check` gave up, and that no harvest or merge has brought back.
+    /// Returns the hashes of the files that `store check` reported lost, and that no harvest or
+    /// merge has restored.
     pub fn lost_files(&self) -> Result<Vec<String>, Error> {
         Ok(self.files.missing_from(&self.damaged)?)
     }
 }
 
+/// Whether a folder is a store that has been opened at least once.
 pub fn is_store(folder: &Path) -> bool {
     folder.join(MANIFEST).is_file() && folder.join(LOCK).is_file()
 }
 
-/// sled fails at once if another process has it open, so processes queue on a lock of our own.
+/// Takes the store's lock. sled fails at once if another process has it open, so processes queue on
+/// this lock instead.
 fn lock(root: &Path, timeout: Option<Duration>) -> Result<File, Error> {
     let clock = Instant::now();
     let timeout = timeout.unwrap_or(Duration::MAX);

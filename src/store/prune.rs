@@ -1,4 +1,4 @@
-//! Removes builds, and the files that no record names.
+//! `store prune`: removes old builds, and the archived files that no record refers to.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
@@ -15,43 +15,46 @@ use super::{
 };
 use crate::common::files::AtPath;
 
-/// What `store prune --json` prints: what is dropped or, with `--dry-run`, would be.
+/// What a prune removes or, with `--dry-run`, would remove. `store prune --json` prints this.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Pruned {
     pub dry_run: bool,
-    /// In order, with those whose jobs were all set aside.
+    /// The names of the builds that are removed, oldest first, including builds whose jobs were all
+    /// set aside.
     pub builds: Vec<String>,
     pub jobs: usize,
     pub coverage_records: usize,
-    /// Logs, reports, results, changes and coverage that no record that stays has a use for.
+    /// The number of logs, reports, results, changes and coverage files that no remaining record
+    /// refers to.
     pub files: usize,
-    /// Those of which no build stays.
+    /// The variants that have no build left.
     pub variants: BTreeSet<String>,
-    /// Of the records and the files.
+    /// The size of the records and files that are removed.
     pub archive_bytes: u64,
-    /// The index is rebuilt when it is needed.
+    /// The size of the sled index, which is removed and is rebuilt when it is needed.
     pub index_bytes: u64,
     pub builds_kept: usize,
-    /// The whole store's size beforehand.
+    /// The size of the whole store before the prune.
     pub store_bytes: u64,
 }
 
-/// Archived files that are to be removed.
+/// The archived records and files that a prune will remove.
 #[derive(Default)]
 pub struct PrunePlan {
-    /// Records come first, so that none is ever left without its files.
+    /// The paths to remove. Records come first, so that none is ever left without its files.
     paths: Vec<PathBuf>,
-    /// The files that the other records name.
+    /// The hashes of the files that the remaining records refer to.
     needed: HashSet<String>,
     pub jobs: usize,
     pub coverage_records: usize,
-    /// Logs, reports, results, changes and coverage.
+    /// The number of logs, reports, results, changes and coverage files to remove.
     pub files: usize,
 }
 
 impl Store {
-    /// All that belongs to these builds, the coverage that is not needed, and what nothing names.
-    /// `moved` has the build of each job that does not count under its own.
+    /// Plans the removal of these builds, of the coverage that is not needed, and of the files that
+    /// nothing then refers to. `moved` has the build of each job whose log moved it out of its
+    /// stored build.
     pub fn plan_prune(
         &self,
         builds: &HashSet<&str>,
@@ -88,6 +91,7 @@ impl Store {
         Ok(plan)
     }
 
+    /// Removes the records and files in a plan.
     pub fn prune(&self, plan: &PrunePlan) -> Result<(), Error> {
         for path in &plan.paths {
             fs::remove_file(path).at("remove", path)?;
@@ -97,21 +101,25 @@ impl Store {
         Ok(())
     }
 
+    /// Returns the size of the whole store on disk.
     pub fn bytes(&self) -> u64 {
         bytes_in(&self.root)
     }
 
+    /// Returns the size of the sled index on disk.
     pub fn index_bytes(&self) -> u64 {
         bytes_in(&self.root.join(INDEX))
     }
 }
 
 impl PrunePlan {
+    /// Returns the size of everything that the plan removes.
     pub fn bytes(&self) -> u64 {
         self.paths.iter().map(|path| bytes_in(path)).sum()
     }
 
-    /// Gives the records that go.
+    /// Adds an archive's dropped records to the plan, and returns them. The files of the other
+    /// records are marked as needed.
     fn select_records<T: DeserializeOwned + Send>(
         &mut self,
         archive: &Archive,

@@ -1,27 +1,29 @@
-//! What `record` archives of a job. Local reports hold unmasked properties and output, and a store
-//! ends up in CI caches, so only what was extracted is kept.
+//! What `record` archives of a job: only the extracted results. Local reports contain unmasked
+//! properties and output, and a store ends up in CI caches.
 
 use failfirst_extractors::{Diagnostic, Extraction, JobFacts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The one file of a recorded job.
+/// The results of a recorded job, which the store keeps instead of its logs and reports.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Recorded {
-    /// One for each log or report, with no message, attribute or variable.
+    /// What was extracted from each log or report, without messages, attributes or variables.
     pub extractions: Vec<Extraction>,
-    /// The path of each, from the working folder. It tells the reports of two packages apart.
+    /// The path of each log or report, from the working folder. It tells the reports of two
+    /// packages apart.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
-    /// A file that may have held results could not be read.
+    /// Whether a file that may have had results could not be read.
     pub lost: bool,
-    /// The tests that `order` left out of the job, for its budget.
+    /// The tests that a budget or a selection left out of the job.
     pub deferred: Vec<String>,
 }
 
 impl Recorded {
-    /// Every field is named, so that a new one cannot slip into the store.
+    /// Adds one file's extraction, without the text that may contain secrets. Each field is copied
+    /// by name, so that a new field cannot reach the store unnoticed.
     pub fn add(&mut self, path: String, extraction: Extraction) {
         let blank = |Diagnostic { kind, line, message: _ }| Diagnostic {
             kind,

@@ -1,4 +1,5 @@
-//! What the store remembers of a service's runs, so that a harvest need not ask for them again.
+//! Stores which of a CI service's runs have been harvested, so that a harvest need not fetch them
+//! again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,27 +8,30 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, JobKey, Store, StoredFile};
 
-/// What a service lists: a GitHub workflow run, a GitLab pipeline, or a Travis or Jenkins build.
+/// The record of one harvested run: a GitHub workflow run, a GitLab pipeline, or a Travis or
+/// Jenkins build.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RunRecord {
-    /// Such as `GitHub run 12`.
+    /// The run's name, such as `GitHub run 12`.
     pub name: String,
-    /// The host that it was fetched from.
+    /// The host that the run was fetched from.
     pub server: String,
-    /// Of the records with one name, that with the highest counts.
+    /// The record's revision. Of the records with one name, the highest revision is used.
     pub revision: u32,
-    /// The state in which it was harvested whole. Null while something is still to come.
+    /// The run's state on the service when it was harvested completely. Null while part of it is
+    /// still to be harvested.
     pub version: Option<String>,
     pub jobs: BTreeSet<JobKey>,
     /// The ids of the artifacts that were downloaded.
     pub artifacts: BTreeSet<u64>,
+    /// The run's artifacts and reports that belong to no job.
     pub strays: Vec<Stray>,
-    /// Why its jobs or reports could not be listed.
+    /// Why the run's jobs or reports could not be listed, if they could not.
     pub failure: Option<String>,
 }
 
-/// An artifact or a test report that counts for no job.
+/// An artifact or a test report that could not be attributed to any job.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Stray {
     pub name: String,

@@ -8,7 +8,7 @@ fn matrix() -> Sandbox {
         ("1.1", "openjdk6", "DB=mysql OPTS=-Xmx1g TOKEN=aaa"),
         ("1.2", "oraclejdk7", "DB=mysql OPTS=-Xmx1g TOKEN=bbb"),
         ("1.3", "oraclejdk7", "DB=h2 OPTS=-Xmx1g TOKEN=ccc"),
-        // The jobs change places, and a variable changes for all of them.
+        // The jobs swap their numbers, and a variable changes for all of them.
         ("2.1", "oraclejdk7", "DB=h2 OPTS=-Xmx2g NEW=1"),
         ("2.2", "openjdk6", "DB=mysql OPTS=-Xmx2g NEW=1"),
     ] {
@@ -112,7 +112,7 @@ fn a_job_with_a_report_and_a_log_counts_once_from_the_report() {
 }
 
 #[test]
-fn granularity_goes_by_runner_unless_it_is_given() {
+fn granularity_depends_on_the_runner_unless_it_is_given() {
     let sandbox = Sandbox::new();
     sandbox
         .write("logs/1/java/job.log", maven("A"))
@@ -241,7 +241,7 @@ fn a_run_that_does_not_name_each_test_stays_out() {
 }
 
 #[test]
-fn such_a_run_does_not_cost_a_job_its_other_runs() {
+fn a_run_that_names_no_tests_leaves_the_job_s_other_runs() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "logs/1/job.log",

@@ -1,4 +1,4 @@
-//! A folder whose layout shows no builds is mined by what its logs print.
+//! When a folder's layout shows no builds, jobs are assigned to the builds that their logs print.
 
 use crate::support::*;
 

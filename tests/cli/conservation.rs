@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::identity::in_module;
 use crate::support::*;
 
-/// A suite, a name and a verdict, each one of a few so that they collide.
+/// A test case: a suite, a name and a verdict, each drawn from a few values so that they collide.
 type Case = (u8, u8, &'static str);
 
 const FILES: [&str; 7] = [
@@ -25,7 +25,8 @@ fn file() -> impl Strategy<Value = Option<Vec<Case>>> {
     prop::option::of(vec(case, 1..8))
 }
 
-/// Each duration is new, so no file is a copy.
+/// Returns a log or a report with these cases. Every duration differs, so that no file looks like a
+/// copy.
 fn content(name: &str, cases: &[Case], seconds: &mut impl Iterator<Item = u32>) -> String {
     let mut next = || seconds.next().unwrap();
     if name.ends_with(".log") {
@@ -37,7 +38,8 @@ fn content(name: &str, cases: &[Case], seconds: &mut impl Iterator<Item = u32>) 
     }
     let mut words = Vec::new();
     words.extend(cases.iter().map(|(suite, name, mark)| {
-        // A skipped case of a name that ran elsewhere is only a placeholder, so these have names of their own.
+        // A skipped case whose name ran elsewhere is only a placeholder, so skipped cases get
+        // unique names.
         let seconds = next();
         format!(
             "s{suite}/t{}={seconds}{mark}",

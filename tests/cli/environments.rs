@@ -1,10 +1,10 @@
-//! The environments in a job are variants.
+//! The environments inside one job, such as browsers or Python versions, become variants.
 
 use serde_json::json;
 
 use crate::support::*;
 
-/// tox's log, with a word's tests for each environment.
+/// Returns a tox log that runs the given tests in each environment.
 fn tox(environments: &[(&str, &str)]) -> String {
     let run =
         |(name, cases): &(&str, &str)| format!("{name}: commands[0]> pytest -v\n{}", pytest(cases));
@@ -59,7 +59,7 @@ fn playwright_s_projects_are_variants() {
 }
 
 #[test]
-fn reports_of_different_tests_are_not() {
+fn reports_of_different_tests_are_not_variants() {
     let sandbox = Sandbox::new();
     sandbox.write("logs/1/one.xml", junit("a b? c?")).write("logs/1/two.xml", junit("a? b! c"));
     assert_eq!(

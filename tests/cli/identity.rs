@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-/// Surefire's report of the class `a.{class}`. Each case is its attributes, and `!` if it fails.
+/// Returns Surefire's report of the class `a.{class}`. Each case is given as its XML attributes,
+/// followed by `!` if it fails.
 pub fn surefire(class: &str, seconds: f64, cases: &[&str]) -> String {
     let case = |text: &&str| {
         let failure = if text.ends_with('!') { "<failure/>" } else { "" };
@@ -17,6 +18,7 @@ pub fn surefire(class: &str, seconds: f64, cases: &[&str]) -> String {
     )
 }
 
+/// Returns a Maven log that runs these classes in one module.
 pub fn in_module(module: &str, classes: &str) -> String {
     format!(
         "[INFO] --- maven-surefire-plugin:2.22.2:test (default-test) @ {module} ---\n{}",

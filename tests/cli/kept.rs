@@ -1,6 +1,7 @@
-//! A store and datasets as format 1 has them, which every later release must open whole.
+//! Stores and datasets in each released format, which every later release must still read in full.
 //!
-//! `KEEP=tests/kept/N cargo test kept` makes another such set, for a new format. None is ever remade.
+//! `KEEP=tests/kept/N cargo test kept` writes another such set, for a new format. An existing set
+//! is never written again.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,7 +17,7 @@ use crate::support::*;
 
 const DATASETS: [&str; 3] = ["results.csv", "results.jsonl", "results.parquet"];
 
-/// A copy of each set, since opening a store writes to it.
+/// Returns a sandbox with a copy of each set, since opening a store writes to it.
 fn sets() -> impl Iterator<Item = Sandbox> {
     let folders = std::fs::read_dir(in_repository("tests/kept")).unwrap();
     folders.map(|folder| {
@@ -28,7 +29,7 @@ fn sets() -> impl Iterator<Item = Sandbox> {
     })
 }
 
-/// A later release may add fields and columns.
+/// Whether `new` has everything that `old` has. A later release may add fields and columns.
 fn has_all(new: &Value, old: &Value) -> bool {
     match (new, old) {
         (Value::Object(_), Value::Object(old)) => {
@@ -83,7 +84,8 @@ fn a_kept_dataset_opens_whole() {
     }
 }
 
-/// Three harvested builds, and two that were recorded with a change, coverage and a budget.
+/// Makes a set from three harvested builds, and two that are recorded with a change, coverage and a
+/// budget.
 #[test]
 fn a_set_that_is_made_now_has_every_kind_of_record() {
     let sandbox = Sandbox::new();

@@ -2,7 +2,7 @@
 
 mod assembly;
 mod builds_in_logs;
-mod cases;
+mod known_cases;
 
 mod auto;
 mod changes;
@@ -10,14 +10,14 @@ mod code;
 mod conservation;
 mod corpus;
 mod coverage;
-mod covered;
+mod duplicate_results;
 mod environments;
 mod experiment;
 mod export;
 mod extract;
 mod faults;
 mod features;
-mod findings;
+mod fuzz_findings;
 mod harvest;
 mod identity;
 mod kept;

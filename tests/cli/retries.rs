@@ -44,7 +44,7 @@ fn a_file_that_is_named_as_a_retry_is_one() {
 }
 
 #[test]
-fn a_package_that_is_named_like_a_retry_is_not() {
+fn a_package_that_is_named_like_a_retry_is_not_one() {
     let sandbox = Sandbox::new();
     sandbox.write("1/http/junit.xml", junit("a! b")).write("1/http-retry/junit.xml", junit("a"));
     sandbox.write("2/junit.xml", junit("c! d")).write("2/retry/junit.xml", junit("c e"));

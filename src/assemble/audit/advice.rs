@@ -1,4 +1,5 @@
-//! For jobs whose logs hold no result for each test: the runner's option that would give them.
+//! Tells the user which runner option would give a result for each test, for jobs whose logs lack
+//! them.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,14 +10,17 @@ use serde::Serialize;
 
 use crate::assemble::jobs::{JobEntry, Reason};
 
+/// How to make one test runner print or report a result for each test.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Advice {
     pub runner: &'static str,
-    /// The jobs that ran it and were set aside.
+    /// The number of jobs that used this runner and were set aside.
     pub jobs: usize,
     pub remedy: String,
 }
 
+/// Returns advice for each runner that was used by a job that is set aside for lack of per-test
+/// results.
 pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
     let used = entries.iter().filter(|entry| entry.is_used());
     let working: HashSet<&String> = used.flat_map(|entry| &entry.summary.runners).collect();
@@ -26,7 +30,8 @@ pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
             let Some(runner) = Runner::named(name) else { continue };
             let applies = match summary.set_aside {
                 Some(Reason::OnlyTotals | Reason::OnlyFailures | Reason::TooCoarse) => true,
-                // A runner that printed nothing has most often had nothing to run.
+                // A runner that printed nothing usually had nothing to run, so advise only if the
+                // job passed and the runner never gave results.
                 Some(Reason::NoTests) => {
                     summary.status == JobStatus::Passed && !working.contains(name)
                 }

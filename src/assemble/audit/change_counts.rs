@@ -1,4 +1,4 @@
-//! The audit's count of the builds whose change is known, and of those whose change is not.
+//! Counts, for the audit, the builds whose code change is known and those whose change is not.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,20 +7,24 @@ use serde::Serialize;
 
 use crate::store::{ChangeRecord, Finding};
 
+/// How many builds got their code change from one source, or lack it for one reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct FindingCount {
     pub finding: Finding,
+    /// Whether the change of these builds is known.
     pub is_known: bool,
     pub builds: usize,
     /// What happened, and what to do about it.
     pub explanation: &'static str,
 }
 
+/// Returns where a build's change came from, or why it is unknown.
 pub(super) fn status_of(build: &str, changes: &BTreeMap<String, ChangeRecord>) -> Finding {
     changes.get(build).map_or(Finding::NotSought, |record| record.finding)
 }
 
-/// Empty if no change was ever sought.
+/// Counts the builds by the status of their change. The list is empty if changes were never looked
+/// for.
 pub(super) fn count(
     builds: BTreeSet<&str>,
     changes: &BTreeMap<String, ChangeRecord>,

@@ -1,4 +1,7 @@
-//! `audit.json`: what became of each job.
+//! The audit, which `audit.json` holds: what became of each job in the store, and why.
+//!
+//! No job disappears silently. Each is either used, or set aside with a reason and, where possible,
+//! advice on how to get its results.
 
 mod advice;
 mod change_counts;
@@ -20,33 +23,36 @@ use crate::common::config::VariantRules;
 use crate::common::format::counted;
 use crate::store::{self, ChangeRecord, Finding, RunRecord, Store};
 
-/// Each job in the store is used, or set aside with a reason.
+/// An account of every job in the store: each is used, or set aside with a reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Audit {
     pub project: String,
     pub jobs_used: usize,
     pub jobs_set_aside: usize,
-    /// Jobs that were used although they were cut off, cancelled or crashed.
+    /// The number of jobs that were used although they were cut off, cancelled or crashed.
     pub jobs_incomplete: usize,
-    /// Jobs whose log the service failed to give, but for those that are ignored or were recorded.
+    /// The number of jobs whose log could not be fetched, not counting those that are ignored or
+    /// were recorded.
     pub jobs_unfetched: usize,
+    /// How many jobs were set aside for each reason.
     pub reasons: Vec<ReasonCount>,
     /// How to get results from the runners of jobs that were set aside.
     pub advice: Vec<Advice>,
     pub variants: Vec<VariantAudit>,
-    /// The builds that are used, by where their code change came from or why it is unknown. Empty
-    /// if none was ever sought.
+    /// The number of used builds for each source of a code change, or each reason that the change
+    /// is unknown. Empty if changes were never looked for.
     pub changes: Vec<FindingCount>,
     /// What may make the history differ from what was meant, and what to do about it.
     pub warnings: Vec<String>,
-    /// Artifacts, reports and files that count for no job, each with the reason. Only `mine` knows
-    /// those of a folder.
+    /// The artifacts, reports and files that belong to no job, each with the reason. For a folder,
+    /// only `mine` lists them.
     pub stray_files: Vec<String>,
-    /// Runs whose jobs or reports the service failed to give, each with the cause.
+    /// The runs whose jobs or reports could not be fetched, each with the cause.
     pub unfetched_runs: Vec<String>,
     pub jobs: Vec<JobAudit>,
 }
 
+/// How many jobs were set aside for one reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ReasonCount {
     pub reason: Reason,
@@ -55,35 +61,39 @@ pub struct ReasonCount {
     pub explanation: &'static str,
 }
 
+/// One variant of the history, and the jobs' names and attributes that it came from.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct VariantAudit {
     pub variant: String,
-    /// The names that it had before the rules.
+    /// The variant's names before the rules in `failfirst.toml` were applied.
     pub found_as: BTreeSet<String>,
     /// Each attribute, such as `jdk`, and its values in the variant's jobs.
     pub attributes: BTreeMap<String, BTreeSet<String>>,
 }
 
+/// What became of one job, and what was found in its files.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct JobAudit {
     pub build: String,
-    /// Its id in the source, or `recorded` if a recorded job has none.
+    /// The job's id in the source, or `recorded` if a recorded job has none.
     pub job: String,
     pub attempt: Option<u32>,
     pub workflow: Option<String>,
     pub variant: String,
-    /// The variants that its results count under, if it ran its tests in several environments.
+    /// The variants that the job's results count under, if it ran its tests in several
+    /// environments.
     pub environments: Vec<String>,
     pub shard: Option<String>,
     pub fate: Fate,
+    /// Why the job was set aside. Null if it is used.
     pub reason: Option<Reason>,
     pub status: JobStatus,
-    /// Where its build's code change came from, or why it is unknown.
+    /// Where the code change of the job's build came from, or why it is unknown.
     pub change: Finding,
-    /// Where its results come from.
+    /// Whether the job's results come from logs or from reports. Null if it has none.
     pub results_from: Option<Origin>,
     pub formats: BTreeSet<String>,
-    /// Those that its log shows, whether or not they printed a result.
+    /// The test runners that the job's log shows, whether or not they printed a result.
     pub runners: BTreeSet<String>,
     pub totals: Totals,
     pub files: Vec<String>,
@@ -91,6 +101,7 @@ pub struct JobAudit {
     pub notes: Vec<String>,
 }
 
+/// Whether a job is used in the history, or set aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fate {
@@ -99,6 +110,7 @@ pub enum Fate {
 }
 
 impl Audit {
+    /// Audits all of a store's classified jobs, and its harvested runs.
     pub(super) fn of(
         store: &Store,
         entries: &[JobEntry],
@@ -123,7 +135,8 @@ impl Audit {
 
         let mut jobs: Vec<JobAudit> =
             entries.iter().map(|entry| JobAudit::of(entry, changes)).collect();
-        // For reading only: this puts build 9 before build 10.
+        // The jobs are sorted by build name already. This puts build 9 before build 10, for the
+        // reader.
         jobs.sort_by_key(|job| job.build.len());
         let incomplete = used().filter(|entry| entry.summary.status == JobStatus::Incomplete);
         let lacks_log = |entry: &&JobEntry| {
@@ -197,7 +210,8 @@ impl JobAudit {
     }
 }
 
-/// Why jobs were set aside, and how to get results from their runners, a line each.
+/// Formats a line for each reason that jobs were set aside, and one for each runner that needs
+/// another option.
 pub fn describe_set_aside(reasons: &[ReasonCount], advice: &[Advice]) -> String {
     let line = |of: &ReasonCount| format!("  {}: {}\n", counted(of.jobs, "job"), of.explanation);
     let advice = advice.iter().map(|Advice { runner, jobs, remedy }| {

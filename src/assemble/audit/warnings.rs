@@ -1,4 +1,5 @@
-//! What may make a history differ from what was meant, and what to do about it.
+//! The audit's warnings: what may make a history differ from what was meant, and what to do about
+//! it.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +7,8 @@ use crate::assemble::jobs::JobEntry;
 use crate::common::config::VariantRules;
 use crate::store::RunRecord;
 
+/// Warns of unused variant rules, of results that were left out, and of variants that are told
+/// apart only by position.
 pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String> {
     let environments = entries.iter().flat_map(|entry| entry.environments.values());
     let jobs = entries.iter().map(|entry| entry.tag.name.as_str());
@@ -43,6 +46,7 @@ pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String>
     warnings
 }
 
+/// Warns of artifacts that belong to no job, and of runs that could not be fetched.
 pub(super) fn of_runs(runs: &[RunRecord]) -> Vec<String> {
     let strays = runs.iter().map(|run| run.strays.len()).sum();
     let unfetched = runs.iter().filter(|run| run.failure.is_some()).count();

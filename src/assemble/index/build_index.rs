@@ -1,4 +1,4 @@
-//! The store's jobs, sorted into builds and variants.
+//! The build index: the store's jobs sorted into builds and variants, with the builds in order.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
@@ -19,30 +19,39 @@ use crate::assemble::jobs::{JobEntry, classify};
 use crate::common::config::Config;
 use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, JobKey, Store, digest};
 
-/// Builds are counted from the history's first, even where it leaves the earlier ones out.
+/// The store's jobs, grouped into builds and variants, with each build's change and coverage.
+/// Results are read on demand.
+///
+/// An index from [`LiveIndex`](super::LiveIndex) may leave the earliest builds unloaded. Build
+/// positions always count from the history's first build, loaded or not.
 pub struct Layout<'a> {
     pub(super) store: &'a Store,
     pub(super) config: &'a Config,
+    /// The jobs, whether used or set aside, sorted by build name.
     pub(super) entries: Vec<JobEntry>,
     pub(super) identities: TestIdentities,
     pub(super) environments: Environments,
+    /// The current change record of each build, by build name.
     pub(super) changes: BTreeMap<String, ChangeRecord>,
     pub(super) coverage: CoverageTimeline,
-    /// In order.
+    /// The loaded builds, oldest first.
     pub(super) builds: Vec<IndexedBuild>,
+    /// A summary of the builds that are not loaded. It is empty in a full index.
     pub(super) earlier: EarlierBuilds,
 }
 
+/// One build of the index, with its jobs.
 #[derive(Default)]
 pub(super) struct IndexedBuild {
     pub(super) name: String,
     pub(super) start: Option<Timestamp>,
-    /// For each variant, the places among the entries of its shards and attempts.
+    /// For each variant, the indexes of its shards and attempts among the index's entries.
     pub(super) jobs: BTreeMap<String, Vec<usize>>,
 }
 
 impl<'a> Layout<'a> {
-    /// Reads only the jobs that the store's cache lacks.
+    /// Indexes the whole store, with each environment in a job as a variant. Only the jobs that the
+    /// store's cache lacks are read.
     pub fn new(
         store: &'a Store,
         config: &'a Config,
@@ -51,6 +60,7 @@ impl<'a> Layout<'a> {
         Self::of_entries(classify(store, config, progress)?.0, Environments::Split, store, config)
     }
 
+    /// Builds a full index from all of the store's classified jobs.
     pub(super) fn of_entries(
         entries: Vec<JobEntry>,
         environments: Environments,
@@ -72,6 +82,8 @@ impl<'a> Layout<'a> {
         Ok(index)
     }
 
+    /// Sorts the jobs of a full index into builds and variants again, with their environments split
+    /// or joined.
     pub(super) fn regroup(&mut self, mode: Environments) -> Result<(), Error> {
         let Self { store, config, entries, .. } = self;
         self.environments = mode;
@@ -92,11 +104,13 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
+    /// Indexes the whole store again with the same settings, so that every build is loaded.
     pub fn whole(&self, progress: &dyn Progress) -> Result<Self, Error> {
         let (entries, _) = classify(self.store, self.config, progress)?;
         Self::of_entries(entries, self.environments, self.store, self.config)
     }
 
+    /// Audits the jobs of a full index.
     pub(in crate::assemble) fn audit(&self) -> Result<Audit, Error> {
         Ok(Audit::of(self.store, &self.entries, &self.changes, &self.config.variants)?)
     }
@@ -106,21 +120,22 @@ impl<'a> Layout<'a> {
         self.store
     }
 
+    /// Returns the number of builds in the history, loaded or not.
     pub fn build_count(&self) -> usize {
         self.first_loaded() + self.builds.len()
     }
 
-    /// How many builds it leaves out.
+    /// Returns the position of the first loaded build, which is 0 in a full index.
     pub fn first_loaded(&self) -> usize {
         self.earlier.count
     }
 
-    /// Those that it holds, in order, each with all that its jobs say of it.
+    /// Returns the loaded builds, oldest first, each with the metadata of all its jobs merged.
     pub fn builds(&self) -> impl Iterator<Item = BuildRecord> {
         self.builds.iter().map(|build| self.describe(build))
     }
 
-    /// The same for the history's first so many.
+    /// Returns the history's first `count` builds, whether or not they are loaded.
     pub fn first_builds(&self, count: usize) -> Result<Vec<BuildRecord>, Error> {
         let Some(earlier) = self.earlier.builds(self.store) else {
             return self.whole(&())?.first_builds(count);
@@ -128,7 +143,8 @@ impl<'a> Layout<'a> {
         Ok(earlier.into_iter().map(|(build, _)| build).chain(self.builds()).take(count).collect())
     }
 
-    /// The builds before this one, in order, with those whose jobs are all set aside. It must hold them.
+    /// Returns the names of the builds before this position, oldest first, including builds whose
+    /// jobs are all set aside. It needs a full index.
     pub fn names_before(&self, build: usize) -> Vec<&str> {
         let Some(next) = self.builds.get(build).filter(|_| build > 0) else { return Vec::new() };
         let mut all = starts(&self.builds);
@@ -147,7 +163,8 @@ impl<'a> Layout<'a> {
         names.into_iter().collect()
     }
 
-    /// For each job that counts under another build than the store has it in, the name of that build.
+    /// Returns the jobs whose logs moved them out of their stored build, each with the name of its
+    /// new build.
     pub fn moved_jobs(&self) -> BTreeMap<JobKey, &str> {
         let moved = self.entries.iter().filter(|job| job.stored_build != job.record.build.name);
         let key =
@@ -155,6 +172,7 @@ impl<'a> Layout<'a> {
         moved.map(|entry| (key(entry), entry.record.build.name.as_str())).collect()
     }
 
+    /// Returns the variants that ran in a range of loaded builds.
     pub fn variants(&self, builds: Range<usize>) -> BTreeSet<String> {
         self.loaded_builds(builds).iter().flat_map(|build| build.jobs.keys().cloned()).collect()
     }
@@ -163,20 +181,24 @@ impl<'a> Layout<'a> {
         &self.builds[start - self.first_loaded()..end - self.first_loaded()]
     }
 
+    /// Returns the record of a build's code change, if there is one.
     pub fn change_of(&self, build: &str) -> Option<&ChangeRecord> {
         self.changes.get(build)
     }
 
+    /// Reads a build's code change from the store, if it is known.
     pub fn read_change(&self, build: &str) -> Result<Option<Change>, store::Error> {
         self.store.change(self.change_of(build).and_then(|record| record.file.as_ref()))
     }
 
+    /// Returns the store's coverage records, arranged by when each became known.
     pub fn memory(&self) -> &CoverageTimeline {
         &self.coverage
     }
 
-    /// The coverage of a build that has `earlier` ones before it: that which the repository showed
-    /// or, if none was at hand, the last that was recorded.
+    /// Returns the coverage to use for a build that has `earlier` builds before it. That is the
+    /// coverage that its change record names if the change came from git, and otherwise the last
+    /// that was recorded.
     pub fn coverage_for(&self, build: &str, earlier: usize) -> Option<Bearing> {
         let is_from_git = |change: &&ChangeRecord| {
             matches!(change.finding, Finding::Repository | Finding::Checkout)
@@ -188,23 +210,25 @@ impl<'a> Layout<'a> {
         change.coverage.clone().filter(is_stored)
     }
 
-    /// Takes in a change that was stored since it was made.
+    /// Adds a change record that was stored after this index was made.
     pub fn update_change(&mut self, record: ChangeRecord) {
         self.changes.insert(record.build.clone(), record);
     }
 
-    /// One that is not in the store begins now.
+    /// Returns when a build started. A build that is not in the store starts now.
     pub fn start_of(&self, build: &str) -> Option<Timestamp> {
         let stored = self.builds.iter().find(|stored| stored.name == build);
         stored.map_or_else(|| Some(Timestamp::now()), |stored| stored.start)
     }
 
-    /// How many builds come before this one. One that is not in the store begins now.
+    /// Returns how many builds come before this one. A build that is not in the store is ordered as
+    /// if it started now.
     pub fn builds_before(&self, name: &str) -> usize {
         self.first_loaded() + self.position_of(name).unwrap_or(self.builds.len())
     }
 
-    /// Among the builds that it holds.
+    /// Returns the position that a build has or would get among the loaded builds. Returns `None`
+    /// if it cannot be ordered, or may belong among the unloaded ones.
     pub(super) fn position_of(&self, name: &str) -> Option<usize> {
         self.builds.iter().position(|build| build.name == name).or_else(|| {
             let mut all = starts(&self.builds);
@@ -220,13 +244,14 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// About how many results a build has.
+    /// Returns roughly how many results the build at this position has.
     pub fn result_count(&self, build: usize) -> u64 {
         let jobs = self.builds[build - self.first_loaded()].distinct_jobs();
         jobs.map(|job| self.entries[job].summary.totals.tests).sum()
     }
 
-    /// For each count of builds from [`Layout::first_loaded`], a name that differs whenever their history does.
+    /// Returns a hash of the history up to each position, from [`Layout::first_loaded`] to the end.
+    /// A hash changes whenever any job, test name, change or coverage before its position does.
     pub fn fingerprints(&self) -> Vec<String> {
         let mut fingerprints = vec![self.earlier.fingerprint.clone()];
         let identities = digest(&self.identities);
@@ -251,6 +276,7 @@ impl<'a> Layout<'a> {
         fingerprints
     }
 
+    /// Merges the build metadata of all of a build's jobs into one record.
     pub(super) fn describe(&self, build: &IndexedBuild) -> BuildRecord {
         let named = BuildRecord { name: build.name.clone(), ..BuildRecord::default() };
         build.jobs.values().flatten().fold(named, |known, &job| {
@@ -262,7 +288,8 @@ impl<'a> Layout<'a> {
 }
 
 impl IndexedBuild {
-    /// A job with several environments is in several variants, and comes once here.
+    /// Returns the index of each of the build's jobs once, although a job with several environments
+    /// is in several variants.
     fn distinct_jobs(&self) -> impl Iterator<Item = usize> {
         self.jobs.values().flatten().copied().collect::<BTreeSet<_>>().into_iter()
     }
@@ -272,7 +299,8 @@ fn by_build(entries: &[JobEntry]) -> impl Iterator<Item = &[JobEntry]> {
     entries.chunk_by(|one, next| one.record.build.name == next.record.build.name)
 }
 
-/// Those that have a job that is used, by name.
+/// Groups jobs, which are sorted by build name, into builds. A variant or a build with no used job
+/// is left out.
 pub(super) fn group_into_builds(entries: &[JobEntry]) -> Vec<IndexedBuild> {
     let mut builds = Vec::new();
     let mut indexes = 0..;
@@ -293,10 +321,12 @@ pub(super) fn group_into_builds(entries: &[JobEntry]) -> Vec<IndexedBuild> {
     builds
 }
 
+/// Returns the builds at these indexes, in this order.
 pub(super) fn reordered(mut builds: Vec<IndexedBuild>, order: Vec<usize>) -> Vec<IndexedBuild> {
     order.into_iter().map(|index| std::mem::take(&mut builds[index])).collect()
 }
 
+/// Returns each build's name and start time, from which builds are ordered.
 pub(super) fn starts(builds: &[IndexedBuild]) -> Vec<(&str, Option<Timestamp>)> {
     builds.iter().map(|build| (build.name.as_str(), build.start)).collect()
 }

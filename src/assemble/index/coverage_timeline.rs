@@ -1,4 +1,5 @@
-//! Coverage memory: which recorded coverage a build may go by. Never its own, nor a later build's.
+//! Chooses the recorded coverage that a build may use: that of an earlier build, and never its own
+//! or a later one's.
 
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -6,22 +7,24 @@ use jiff::Timestamp;
 use crate::source::git::{Commit, Repo};
 use crate::store::{BuildRecord, CoverageRecord, StoredFile, digest};
 
+/// The store's coverage records, each with the point in the history at which it became known.
 #[derive(Default)]
 pub struct CoverageTimeline {
-    /// In the order in which they became known.
+    /// The records, in the order in which they became known.
     entries: Vec<TimelineEntry>,
 }
 
 struct TimelineEntry {
     record: CoverageRecord,
-    /// It was known after so many builds.
+    /// How many builds had run when the coverage became known.
     after: usize,
-    /// Whether its build is one of the history's.
+    /// Whether the coverage's own build is in the history.
     has_build: bool,
 }
 
 impl CoverageTimeline {
-    /// `records` are oldest first, and `builds` has each build's name and start, in order.
+    /// Arranges coverage records, given oldest first, along the history. `builds` has each build's
+    /// name and start time, in order.
     pub(super) fn new(records: Vec<CoverageRecord>, builds: &[(&str, Option<Timestamp>)]) -> Self {
         let names = builds.iter().map(|&(name, _)| name).filter(|_| !records.is_empty());
         let positions: HashMap<_, _> = names.zip(1..).collect();
@@ -37,27 +40,30 @@ impl CoverageTimeline {
         Self { entries }
     }
 
+    /// Whether the store has no coverage.
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
 
-    /// Differs whenever what was known after so many builds does.
+    /// Returns a hash of all the coverage that was known after the first `builds` builds.
     pub(super) fn fingerprint(&self, builds: usize) -> String {
         let known = self.entries.iter().take_while(|entry| entry.after <= builds);
         digest(&known.map(|entry| (&entry.record, entry.after)).collect::<Vec<_>>())
     }
 
-    /// What became known only after more builds than these.
+    /// Returns the coverage that was not yet known after the first `builds` builds.
     pub fn known_after(&self, builds: usize) -> impl Iterator<Item = &CoverageRecord> {
         self.entries.iter().filter(move |entry| entry.after > builds).map(|entry| &entry.record)
     }
 
-    /// Whether some of it is of this repository.
+    /// Whether any of the coverage was measured at a commit of this repository.
     pub fn is_of(&self, repo: &Repo) -> bool {
         self.entries.iter().rev().any(|entry| entry.commit(repo).is_some())
     }
 
-    /// With no repository to tell ancestors by: the last before a build that has `earlier` ones.
+    /// Returns the files of the last coverage before a build that has `earlier` builds before it,
+    /// preferring that of a full run. This is for when no repository is at hand to find ancestors
+    /// in.
     pub fn latest(&self, build: &str, earlier: usize) -> Option<Vec<StoredFile>> {
         let known = &self.entries[..self.entries.partition_point(|entry| entry.after <= earlier)];
         let others =
@@ -69,8 +75,11 @@ impl CoverageTimeline {
         })
     }
 
-    /// That of `head` or its nearest ancestor with any. Coverage of some tests comes after any of all.
-    /// `build` has a commit only if its own run could be the one that was measured there.
+    /// Finds the coverage of `head` or of its nearest ancestor that has any, and returns that
+    /// commit and the files. Coverage of a partial run is used only if no ancestor has a full one.
+    ///
+    /// `build` has `earlier` builds before it. Its `commit` must be set only if its own run may
+    /// have measured coverage there, which is then skipped.
     pub fn inherited(
         &self,
         (repo, head): (&Repo, Commit),
@@ -103,7 +112,8 @@ impl TimelineEntry {
         repo.commit(self.record.commit.as_ref()?)
     }
 
-    /// Its file, and those of the other shards and variants of its build and commit.
+    /// Returns the coverage files of all the shards and variants among `others` that share this
+    /// entry's build and commit. If it has neither, returns its own file.
     fn files_of_run<'a>(&self, others: impl Iterator<Item = &'a Self>) -> Vec<StoredFile> {
         let CoverageRecord { commit, build, file, .. } = &self.record;
         if commit.is_none() && build.is_none() {

@@ -1,4 +1,5 @@
-//! Makes a variant of each environment in a job, such as a Playwright project or a board's report.
+//! Makes a variant of each environment inside a job, such as a Playwright project or one board's
+//! report.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +12,8 @@ use crate::assemble::results::FilePath;
 use crate::common::config::{self, VariantRules};
 use crate::common::secrets::Aliases;
 
-/// The environment of a result: the one that its file's path names, and the one that its runner does.
+/// Returns the name of a result's environment, from the one in its file's path and the one that its
+/// runner printed.
 pub(super) fn environment_name(in_path: Option<&str>, printed: Option<&str>) -> Option<String> {
     match (in_path, printed) {
         (Some(in_path), Some(printed)) if !in_path.contains(printed) => {
@@ -21,8 +23,8 @@ pub(super) fn environment_name(in_path: Option<&str>, printed: Option<&str>) -> 
     }
 }
 
-/// Fills in each entry's `environments`. A job that has only ever had one at a time keeps its own
-/// name, so that an upgrade from `net8.0` to `net9.0` makes no new variant.
+/// Gives each environment of each job its own variant. A job that has only ever had one environment
+/// at a time keeps its own name, so that an upgrade from `net8.0` to `net9.0` makes no new variant.
 pub(super) fn split(
     entries: &mut [JobEntry],
     identities: &TestIdentities,

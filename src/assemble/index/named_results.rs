@@ -1,7 +1,8 @@
-//! Turns what a variant's jobs printed in one build into one result for each test.
+//! Gives a job's results the names that they have in the history, and merges them into one result
+//! for each test.
 //!
-//! Results are distinct. Cases of one name are numbered, and all that ran of a suite adds up. Only the
-//! attempts at one job can make a test flaky here.
+//! Results are distinct by default. Cases with the same name are numbered, and all the cases of a
+//! suite add up. Only the attempts at one job can make a test flaky here.
 
 use std::hash::Hash;
 
@@ -18,32 +19,33 @@ use crate::assemble::names::{has_placeholder, stable_name, test_name_at_level};
 use crate::assemble::results::{Run, add_up, take_worst};
 use crate::common::secrets::numbered;
 
-/// The results of a job, or of several that have been combined, in the order first seen.
+/// The results of one job, or of several combined, keyed by test and kept in the order first seen.
 #[derive(Default)]
 pub struct NamedResults(ResultMap<Key>);
 
 type ResultMap<K> = IndexMap<K, Printed, foldhash::fast::RandomState>;
 
-/// Combines a result with another of the same key.
+/// A rule for combining a result with another of the same key.
 pub type Combine = fn(&mut Printed, &Printed);
 
-/// What is the same between two jobs' results of one case, or of one suite that was printed whole.
+/// Identifies one case, or one suite that was printed whole, across the jobs of a variant.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     test: String,
     environment: Option<String>,
-    /// For a test that is a suite: a hash of the case, and how many of that name came before it.
+    /// For a case whose test is its whole suite: a hash of the case's name, and how many cases of
+    /// that name came before it.
     case: Option<(u64, usize)>,
 }
 
-/// One test's result, at the chosen level.
+/// The final result of one test in one job, with the test's name.
 pub struct MergedResult {
     name: String,
     result: Printed,
 }
 
 impl NamedResults {
-    /// Names one job's results.
+    /// Names the results in one job's runs, at the given granularity.
     pub fn of(runs: Vec<Run>, identities: &TestIdentities, level: Option<Granularity>) -> Self {
         let size = runs.iter().map(|run| run.results.len()).sum();
         let mut named = Self(result_map(size));
@@ -68,7 +70,8 @@ impl NamedResults {
         named
     }
 
-    /// `repeats` has how often each key has come again.
+    /// Adds a result, and numbers it if its key is taken. `repeats` counts how often each key has
+    /// come again.
     fn add(&mut self, key: Key, mut result: Printed, repeats: &mut HashMap<usize, usize>) {
         let mut first = match self.0.entry(key) {
             Entry::Vacant(slot) => {
@@ -97,14 +100,14 @@ impl NamedResults {
             environment: environment.clone(),
             case: case.map(|(name, _)| (name, *earlier)),
         };
-        // With an address or a secret taken out, the number is all that is left to tell the case by.
+        // Once an address or a secret is masked, only the number tells the cases apart.
         if let Some(case) = result.case.as_mut().filter(|case| has_placeholder(case)) {
             *case = numbered(case, *earlier + 1);
         }
         self.add(key, result, repeats);
     }
 
-    /// Divides the results by what `group` makes of their environments, which they then lose.
+    /// Divides the results into groups by their environment, and then forgets the environments.
     pub fn split<G: Eq + Hash>(self, group: impl Fn(&Option<String>) -> G) -> HashMap<G, Self> {
         if self.0.keys().all(|key| key.environment.is_none()) {
             return [(group(&None), self)].into_iter().collect();
@@ -121,6 +124,7 @@ impl NamedResults {
         self.0.is_empty()
     }
 
+    /// Whether both sets have a result of some case or whole suite.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.0.keys().any(|key| other.0.contains_key(key))
     }
@@ -129,6 +133,7 @@ impl NamedResults {
         self.0.values().any(|result| result.verdict == Verdict::Failed)
     }
 
+    /// Adds another job's results, and applies `combine` where both have the same key.
     pub fn combine(&mut self, other: Self, combine: Combine) {
         if self.0.is_empty() {
             return *self = other;
@@ -136,8 +141,8 @@ impl NamedResults {
         other.0.into_iter().for_each(|(key, result)| add(&mut self.0, key, result, combine));
     }
 
-    /// Adds another shard's results. A case that it only lists as skipped counts once, and so does one
-    /// from a report that the service gave to every shard.
+    /// Adds another shard's results. A case counts once if one shard only lists it as skipped, or
+    /// if the service gave the same report to every shard.
     pub fn add_shard(&mut self, other: Self) {
         if self.0.is_empty() {
             return *self = other;
@@ -152,9 +157,10 @@ impl NamedResults {
         }
     }
 
-    /// One attempt may print a suite whole, and another its cases. `combine` joins those two sums.
+    /// Returns one result for each test, adding up the cases of each suite. One attempt may print a
+    /// suite whole and another its cases, and `combine` joins those two sums.
     pub fn finish(self, combine: Combine) -> Vec<MergedResult> {
-        // Most often each part is a whole test already.
+        // Usually each result is a whole test already.
         if self.0.keys().all(|key| key.case.is_none() && key.environment.is_none()) {
             let merged = |(key, result): (Key, Printed)| MergedResult { name: key.test, result };
             return self.0.into_iter().map(merged).collect();
@@ -183,6 +189,8 @@ fn add<K: Eq + Hash>(all: &mut ResultMap<K>, key: K, result: Printed, combine: C
 }
 
 impl MergedResult {
+    /// Registers the test with the history's builder, and returns the result in the history's
+    /// compact form.
     pub fn intern(self, builder: &mut Builder) -> TestResult {
         let Printed { module, suite, case, verdict, seconds, failures, flaky, .. } = self.result;
         let count = Some(self.result.count).filter(|_| !self.result.uncounted);

@@ -1,4 +1,4 @@
-//! The second pass: reads the results of a stretch of builds into a history.
+//! The second pass of assembly: reads the results of a range of builds into a history.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -17,7 +17,7 @@ use crate::assemble::names::stable_name;
 use crate::assemble::results::{add_up, take_worst, take_worst_attempt};
 use crate::store::{self, Bearing, BuildRecord, digest};
 
-/// The share of one job that belongs to one variant.
+/// The part of one job's results that belongs to one variant.
 struct VariantShare<'a> {
     job: &'a JobEntry,
     results: NamedResults,
@@ -35,17 +35,17 @@ struct MergedJob<'a> {
     status: Option<JobStatus>,
 }
 
-/// Variants of a build that are read together, since they are environments of the same jobs.
+/// The variants of a build that are read together, because they are environments of the same jobs.
 struct VariantGroup<'a> {
     build: &'a IndexedBuild,
     variants: Vec<&'a str>,
-    /// Indexes among the layout's entries.
+    /// The indexes of those jobs among the build index's entries.
     jobs: BTreeSet<usize>,
 }
 
 impl Layout<'_> {
-    /// Adds these builds to what `builder` has. Only one batch of jobs' printed results is in
-    /// memory at a time.
+    /// Reads a range of loaded builds into `builder`, and returns the finished history. Only one
+    /// batch of jobs' printed results is in memory at a time.
     pub fn history(
         &self,
         builds: Range<usize>,
@@ -76,7 +76,8 @@ impl Layout<'_> {
         Ok(builder.finish()?)
     }
 
-    /// Many builds go by one coverage, which is checked once and kept in `shelved`.
+    /// Prepares a build's coverage for reading on demand. Many builds use the same coverage, so
+    /// each is verified once and kept in `snapshots`.
     fn load_coverage(
         &self,
         Bearing { files, carried }: &Bearing,
@@ -90,6 +91,7 @@ impl Layout<'_> {
         Ok(Recalled { snapshot: snapshots[&key].clone(), carried })
     }
 
+    /// Groups a build's variants so that each job is read once.
     fn groups<'a>(&self, build: &'a IndexedBuild) -> Vec<VariantGroup<'a>> {
         let mut groups = Vec::new();
         let mut shared = VariantGroup { build, variants: Vec::new(), jobs: BTreeSet::new() };
@@ -106,6 +108,7 @@ impl Layout<'_> {
         groups
     }
 
+    /// Reads a group's jobs, and merges them into one job for each variant.
     fn merge_group<'a>(
         &'a self,
         group: &VariantGroup<'a>,
@@ -131,7 +134,8 @@ impl Layout<'_> {
         Ok(group.variants.iter().map(merge).collect())
     }
 
-    /// A job that is set aside has an empty share, which leaves its variant incomplete.
+    /// Reads a job's results, divided by variant. A job that is set aside has an empty share, which
+    /// makes its variant incomplete.
     fn read_shares<'a>(
         &self,
         job: &'a JobEntry,
@@ -151,7 +155,7 @@ impl Layout<'_> {
             let results = by_variant.remove(&Some(variant)).unwrap_or_default();
             let status = match job.summary.status {
                 _ if !job.is_used() => JobStatus::Incomplete,
-                // The job failed for another environment's sake.
+                // The job failed because of another environment's tests.
                 JobStatus::Failed if any_failed && !results.has_failure() => JobStatus::Passed,
                 status => status,
             };
@@ -176,7 +180,8 @@ impl MergedJob<'_> {
     }
 }
 
-/// The attempts at each job are merged, then the jobs of each shard, and the shards add up.
+/// Merges one variant's results: first the attempts at each job, then the jobs of each shard, and
+/// last the shards, which add up.
 fn merge_results(shares: Vec<VariantShare<'_>>) -> Vec<MergedResult> {
     let mut shards: IndexMap<_, IndexMap<_, NamedResults>> = IndexMap::new();
     let mut has_retry = false;
@@ -200,8 +205,9 @@ fn merge_results(shares: Vec<VariantShare<'_>>) -> Vec<MergedResult> {
     })
 }
 
-/// A job did as well as its best attempt, and the variant as badly as its worst job. A shard that has
-/// not reported leaves it incomplete. What was recorded in several calls is no new attempt.
+/// Returns a variant's status in one build: the worst of its jobs, each taken at its best attempt.
+/// A shard that has not reported makes it incomplete. A job that was recorded in several calls is
+/// taken at its worst, since those are not attempts.
 fn status(shares: &[VariantShare<'_>]) -> Option<JobStatus> {
     let mut jobs: BTreeMap<_, JobStatus> = BTreeMap::new();
     let counting =
@@ -216,7 +222,7 @@ fn status(shares: &[VariantShare<'_>]) -> Option<JobStatus> {
     status.max(has_standing_failure(shares).then_some(JobStatus::Failed))
 }
 
-/// Only a retry of the same job makes a failure good.
+/// Whether some job failed, and no retry of that same job passed.
 fn has_standing_failure(shares: &[VariantShare<'_>]) -> bool {
     let jobs_that = |status: JobStatus| -> BTreeSet<_> {
         shares

@@ -1,8 +1,8 @@
-//! What tells tests of one name apart, worked out from all the store's jobs.
+//! Decides, from all the store's jobs, how tests that share a name are told apart.
 //!
 //! A name that any job has in two modules or packages gets the module before it in every job, so a
-//! test keeps its name in a build where the other module did not run. In the same way, a report's name
-//! that is an environment in one job is one in all.
+//! test keeps its name in a build where the other module did not run. In the same way, a report's
+//! name that is an environment in one job is an environment in all.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,30 +16,38 @@ use crate::assemble::names::{Difference, NameOverlaps};
 use crate::assemble::results::{FilePath, JobResults};
 use crate::store::{self, Store, digest};
 
+/// How the environments inside one job, such as several browsers, are indexed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Environments {
+    /// Each environment is a variant, as in a dataset.
     Split,
+    /// The environments add up into the job's own variant, since one live order serves the whole
+    /// job.
     Joined,
 }
 
+/// The test names that need a prefix to be unique, and the file and folder names that are
+/// environments.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestIdentities {
-    /// The names of files and folders that stand for an environment.
+    /// The names of the files and folders that represent an environment.
     environments: BTreeSet<String>,
-    /// The names that are in several places.
+    /// The test names that are in several packages, modules or files, each with its kind of prefix.
     qualified: BTreeMap<String, Qualifier>,
 }
 
-/// Which parts of its place go before a test's name.
+/// Which parts of a test's location go before its name.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Qualifier {
     has_package: bool,
     has_module: bool,
-    /// Indexes among the parts of its file's path.
+    /// The indexes of the parts of the test's file path to use.
     path_parts: BTreeSet<usize>,
 }
 
 impl TestIdentities {
+    /// Works out the identities from the name overlaps within each job, and between the jobs of
+    /// each variant in each build.
     pub(super) fn of(
         entries: &[JobEntry],
         mode: Environments,
@@ -58,6 +66,8 @@ impl TestIdentities {
         Ok(Self::default().extended(&used, &between, mode))
     }
 
+    /// Whether these jobs show no new collision or environment. `used` must have all the used jobs
+    /// of each build and variant that it has any of.
     pub(super) fn is_unchanged_by(
         &self,
         used: &[&JobEntry],
@@ -70,6 +80,7 @@ impl TestIdentities {
         Ok(self.clone().extended(used, &between, Environments::Joined) == *self)
     }
 
+    /// Adds the overlaps within each of the `used` jobs, and those `between` jobs.
     fn extended(
         mut self,
         used: &[&JobEntry],
@@ -100,7 +111,8 @@ impl TestIdentities {
         self
     }
 
-    /// Where most of a folder's files are environments, so is one that shares no test with the others.
+    /// Marks all of a folder's files as environments if most of them are, including any that share
+    /// no test with the others.
     fn add_other_siblings(&mut self, entries: &[&JobEntry]) {
         if self.environments.is_empty() {
             return;
@@ -118,7 +130,8 @@ impl TestIdentities {
         self.environments.extend(folders.into_values().flatten().map(str::to_owned));
     }
 
-    /// The indexes of the parts that tell paths apart. Those in different environments need none.
+    /// Returns the indexes of the parts that tell these paths apart. Paths in different
+    /// environments need none.
     fn distinguishing_parts(&self, paths: &[FilePath]) -> Vec<usize> {
         let mut paths: Vec<_> =
             paths.iter().map(|path| (self.environment_in(path), path)).collect();
@@ -127,13 +140,13 @@ impl TestIdentities {
         alike.filter_map(|pair| pair[0].1.first_difference(pair[1].1)).collect()
     }
 
-    /// The environment that a file's path names.
+    /// Returns the environment that a file's path names, if any.
     pub(super) fn environment_in(&self, path: &FilePath) -> Option<String> {
         let parts = path.parts().iter().rev().filter(|&part| self.environments.contains(part));
         parts.cloned().reduce(|outer, inner| format!("{outer} {inner}"))
     }
 
-    /// What goes before the name of this result's test, if others share that name.
+    /// Returns the prefix for the name of this result's test, if other tests share that name.
     pub(super) fn prefix(
         &self,
         name: &str,
@@ -142,7 +155,8 @@ impl TestIdentities {
     ) -> Option<String> {
         let Qualifier { has_package, has_module, path_parts } = self.qualified.get(name)?;
         let in_path = path_parts.iter().rev().filter_map(|&index| path?.parts().get(index));
-        // What a log names, a report shows by its folder, and the other way round.
+        // A log names the package or module, where a report has only its folder. Each substitutes
+        // for the other.
         let folder = path.and_then(|path| path.folders().first());
         let package = result.package.as_ref().or(folder);
         let package = package.filter(|_| *has_package || path.is_none() && !path_parts.is_empty());
@@ -155,7 +169,8 @@ impl TestIdentities {
     }
 }
 
-/// The shards and recordings of a variant are read together, where their places differ.
+/// Groups jobs by build and variant. Returns the groups whose jobs have tests in different modules
+/// or files, since only those can collide with each other.
 fn groups_to_compare<'a>(entries: &[&'a JobEntry]) -> Vec<Vec<&'a JobEntry>> {
     let mut groups: BTreeMap<_, Vec<&JobEntry>> = BTreeMap::new();
     for &entry in entries {
@@ -167,7 +182,8 @@ fn groups_to_compare<'a>(entries: &[&'a JobEntry]) -> Vec<Vec<&'a JobEntry>> {
     groups.into_values().filter(differ).collect()
 }
 
-/// Paths compare only between recordings of one job, which share a working folder.
+/// Reads the shards and recordings of one variant together, and finds the names that overlap. Paths
+/// are compared only between recordings of one job, which share a working folder.
 fn overlaps_between(
     jobs: &[&JobEntry],
     store: &Store,

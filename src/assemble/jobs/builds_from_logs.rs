@@ -1,7 +1,7 @@
-//! Files a folder's jobs under the builds that their logs print.
+//! Moves jobs that were harvested from a folder to the builds that their logs print.
 //!
-//! A folder such as `failed/` is no build, and in a flat folder a file's number may be a job's. The
-//! store keeps each job as it was found, so this is worked out each time.
+//! A folder such as `failed/` is not a build, and in a flat folder a file's number may be a job's.
+//! The store keeps each job as it was found, so this is worked out at each assembly.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ use crate::store::JobRecord;
 pub(super) fn correct_builds<'a>(jobs: impl Iterator<Item = (&'a mut JobRecord, &'a JobSummary)>) {
     let mut folders: BTreeMap<String, Vec<_>> = BTreeMap::new();
     for (record, summary) in jobs {
-        // A service gives a status, and the other layouts give a commit.
+        // A job from a service has a status, and one from the other folder layouts has a commit.
         let has_known_build = record.status.is_some() || record.recording.is_some();
         let has_known_build =
             has_known_build || record.build.commit.is_some() || record.workflow.is_some();
@@ -48,7 +48,8 @@ pub(super) fn correct_builds<'a>(jobs: impl Iterator<Item = (&'a mut JobRecord, 
         }
     }
 
-    // GitHub prints no id, so its jobs are one build if they tested one commit and no name comes twice.
+    // GitHub's logs print no build id. So jobs are one build if they tested one commit, until a job
+    // name comes twice.
     misfiled.sort_by_key(|(number, record, job)| (*number, job.started_at, record.key()));
     let mut latest: BTreeMap<_, (String, BTreeSet<&String>)> = BTreeMap::new();
     for (number, record, JobSummary { facts, .. }) in misfiled {
@@ -68,7 +69,8 @@ pub(super) fn correct_builds<'a>(jobs: impl Iterator<Item = (&'a mut JobRecord, 
     }
 }
 
-/// The number that all of a job's files are named by, as in `failed/1042.log`.
+/// Returns the number in the names of all of a job's files, as in `failed/1042.log`, if they agree
+/// on one.
 fn file_number(record: &JobRecord) -> Option<u64> {
     let mut numbers = record.files.iter().map(|file| {
         file.name.rsplit('/').find_map(|part| number_in_name(part).filter(|_| part.contains('.')))

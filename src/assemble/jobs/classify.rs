@@ -1,4 +1,5 @@
-//! The first pass: what each job has to offer, and which variant it is.
+//! Classifies all of a store's jobs: finds each one's build and variant, and whether it is set
+//! aside.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -16,6 +17,8 @@ use crate::assemble::error::Error;
 use crate::common::config::Config;
 use crate::store::{JobRecord, Store, digest};
 
+/// Returns an entry for every job in the store, sorted by build name. Also returns how many jobs
+/// like the existing ones can be appended before variant detection must run again.
 pub fn classify(
     store: &Store,
     config: &Config,
@@ -36,6 +39,8 @@ pub fn classify(
     Ok((entries, append_limit))
 }
 
+/// Returns an entry for every job, with no variant yet. Only the jobs whose summaries are not
+/// cached are read.
 fn summarize(
     store: &Store,
     config: &Config,
@@ -54,7 +59,7 @@ fn summarize(
     Ok(jobs.map(|((record, summary), version)| JobEntry::new(record, summary, version)).collect())
 }
 
-/// A job that was both recorded and harvested counts once, as it was recorded.
+/// Sets aside each harvested job that was also recorded, so that it counts once.
 fn set_aside_recorded(entries: &mut [JobEntry]) {
     let mut recorded: HashMap<&str, Vec<&JobRecord>> = HashMap::default();
     for JobEntry { record, .. } in entries.iter().filter(|entry| entry.is_used()) {
@@ -74,6 +79,7 @@ fn set_aside_recorded(entries: &mut [JobEntry]) {
     }
 }
 
+/// Sets aside the jobs of the builds that have neither a number nor a start time to order them by.
 fn set_aside_unordered(entries: &mut [JobEntry]) {
     let mut starts = BTreeMap::new();
     for entry in entries.iter().filter(|entry| entry.is_used()) {

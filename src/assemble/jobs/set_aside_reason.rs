@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Why a job is set aside, and left out of the history.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -29,6 +30,7 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Returns the audit's text for this reason: what happened, and what to do about it.
     pub fn explanation(self) -> &'static str {
         match self {
             Self::NoTests => {

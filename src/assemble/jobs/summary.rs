@@ -1,4 +1,4 @@
-//! What one job's files say, taken together.
+//! Summarizes one job's files: its status, totals and environment, and whether it can be used.
 
 use std::collections::BTreeSet;
 
@@ -15,40 +15,51 @@ use crate::assemble::names::NameOverlaps;
 use crate::assemble::results::{FilePath, JobFiles, JobResults, is_too_coarse};
 use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
+/// How many test hashes a job's sketch keeps.
 const SKETCH_SIZE: usize = 8;
 
+/// What classification needs to know of one job's logs and reports. It is small enough to cache for
+/// every job.
 #[derive(Serialize, Deserialize)]
 pub struct JobSummary {
-    /// From its configuration, or else from the first log that describes it.
+    /// The job's name, attributes and commit: from its configuration, or else from the first log
+    /// that describes it.
     pub facts: JobFacts,
     pub started_at: Option<Timestamp>,
     pub status: JobStatus,
-    /// Where the results come from, if there are any.
+    /// Whether the results come from logs or reports. `None` if the job has no results.
     pub origin: Option<Origin>,
     pub formats: BTreeSet<String>,
     pub runners: BTreeSet<String>,
     pub totals: Totals,
-    /// The least hashes of its tests. Jobs that ran the same tests have the same ones.
+    /// The smallest hashes of the job's tests (a MinHash sketch). Jobs that ran the same tests have
+    /// the same sketch.
     pub sketch: BTreeSet<u64>,
+    /// Why the job is left out of the history, if it is.
     pub set_aside: Option<Reason>,
-    /// One runner named each of its tests, and another did not.
+    /// Whether one runner named each of its tests, and another did not.
     pub has_unnamed_runs: bool,
+    /// The distinct files and environments that the results come from.
     pub sources: BTreeSet<ResultSource>,
     pub overlaps: NameOverlaps,
-    /// Two jobs that agree in this have their tests in the same modules and files.
+    /// A hash of the packages and modules that have the job's tests and, for a recorded job, of its
+    /// files' paths.
     pub locations_hash: u64,
+    /// Lines for the audit.
     pub notes: Vec<String>,
 }
 
-/// All that can put some of a job's results in an environment of their own.
+/// A file and a printed environment that some of a job's results come from. Either can make those
+/// results a variant of their own.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ResultSource {
     pub path: Option<FilePath>,
-    /// As the runner printed it.
+    /// The environment's name, as the runner printed it.
     pub environment: Option<String>,
 }
 
 impl JobSummary {
+    /// Reads a job's files from the store, and summarizes them.
     pub fn read(
         store: &Store,
         record: &JobRecord,
@@ -57,7 +68,8 @@ impl JobSummary {
         let job = JobResults::read(store, record, granularity)?;
         let files = &job.files;
         let has_results = !job.runs.is_empty();
-        // A log's clock has a zone. A report's often has none, and starts only with the tests.
+        // A log's times have a zone, so they are preferred. A report's often have none, and start
+        // only with the tests.
         let start = |file: &Extraction| file.job.started_at;
         let printed_start = files.logs().filter_map(start).min();
         let printed_start = printed_start.or(files.reports().filter_map(start).min());
@@ -77,7 +89,8 @@ impl JobSummary {
         }
         let reason = why_unusable(&job, granularity).map(|reason| refine_reason(reason, record));
         let status = status(&job, record.status);
-        // A budget or shard that held only deleted tests is what shows that they are gone.
+        // A budget or shard that had only deleted tests runs nothing. That empty job is kept, since
+        // it shows that they are gone.
         let is_shard = record.recording.as_ref().is_some_and(|recording| recording.shard.is_some());
         let may_be_empty = status == JobStatus::Passed && (is_shard || !files.deferred.is_empty());
         let reason = reason.filter(|&reason| !(reason == Reason::NoTests && may_be_empty));
@@ -122,7 +135,7 @@ fn locations_hash(job: &JobResults, record: &JobRecord) -> u64 {
     hash(locations)
 }
 
-/// The service may know better than the files why they hold no results.
+/// Makes the reason for setting a job aside more specific, from what the service said of the job.
 fn refine_reason(reason: Reason, record: &JobRecord) -> Reason {
     match (reason, &record.no_log) {
         _ if record.has_stages => Reason::InStages,
@@ -151,7 +164,8 @@ fn sketch<'a>(results: impl Iterator<Item = &'a TestResult>) -> BTreeSet<u64> {
     least
 }
 
-/// Logs of one job's steps can differ in what they mention, but not in its name or variables.
+/// Whether two logs can be of one job. The logs of a job's steps may mention different attributes,
+/// but cannot differ in the job's name or variables.
 fn same_job(one: &JobFacts, other: &JobFacts) -> bool {
     let agrees =
         |(key, value): (&String, &String)| other.attributes.get(key).is_none_or(|v| v == value);
@@ -161,7 +175,8 @@ fn same_job(one: &JobFacts, other: &JobFacts) -> bool {
     }
 }
 
-/// What the logs say of the job, for those that say anything.
+/// Returns what each log says of the job's name, attributes and variables, skipping logs that say
+/// nothing.
 fn descriptions(files: &JobFiles) -> impl Iterator<Item = &JobFacts> {
     let says_something = |facts: &&JobFacts| {
         facts.name.is_some() || !facts.attributes.is_empty() || !facts.env.is_empty()
@@ -169,9 +184,11 @@ fn descriptions(files: &JobFiles) -> impl Iterator<Item = &JobFacts> {
     files.logs().map(|log| &log.job).filter(says_something)
 }
 
+/// Decides how a job ended, from its files and from the status that the service gave.
 fn status(job: &JobResults, service: Option<ServiceStatus>) -> JobStatus {
     let files = &job.files;
-    // An empty file beside the real log, such as a captured standard error, lacks nothing.
+    // An empty file beside the real log, such as a captured standard error, does not make the job
+    // incomplete.
     let is_spare = |file: &Extraction| {
         !job.runs.is_empty()
             && file.diagnostics.iter().any(|note| note.kind == DiagnosticKind::Empty)
@@ -187,7 +204,7 @@ fn status(job: &JobResults, service: Option<ServiceStatus>) -> JobStatus {
     }
 }
 
-/// Why the job cannot be used, if it cannot.
+/// Returns the reason for setting a job aside that its results show, if there is one.
 fn why_unusable(job: &JobResults, granularity: Option<Granularity>) -> Option<Reason> {
     if job.runs.is_empty() {
         return Some(why_no_results(&job.files, job.totals));

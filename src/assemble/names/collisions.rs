@@ -1,4 +1,7 @@
-//! Finds the names that a job has in several places, and whether those places are packages or environments.
+//! Finds name collisions: test names that one job has in several packages, modules or files.
+//!
+//! Files that repeat nearly all of each other's tests are not collisions. They are the same tests,
+//! run in several environments.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,8 +14,9 @@ use super::stable_name::test_name_at_level;
 use crate::assemble::hash::hash;
 use crate::assemble::results::{FilePath, Run, top_jvm_class};
 
-/// Folders are environments if they share nine tests in ten, and at least this many unless their
-/// names suggest it. A few shared tests are more likely two packages made from one template.
+/// How many tests two folders must share to count as environments, unless their names suggest that
+/// they are. They must also share nine tests in ten. A few shared tests are more likely two
+/// packages made from one template.
 const SHARED_BY_FOLDERS: usize = 5;
 
 /// What tells two tests of one name apart.
@@ -20,20 +24,21 @@ const SHARED_BY_FOLDERS: usize = 5;
 pub enum Difference {
     Package,
     Module,
-    /// Only the paths of the files that hold them.
+    /// Nothing but the paths of the files that have them.
     Paths(Vec<FilePath>),
 }
 
-/// What one job shows of the tests' identities.
+/// The test names that occur in several locations of a job, explained as either environments or
+/// collisions.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct NameOverlaps {
-    /// The names of files and folders that hold the same tests as their siblings.
+    /// The names of the files and folders that have the same tests as their siblings.
     pub environments: BTreeSet<String>,
-    /// The names that several tests share, by what tells those apart.
+    /// The names that distinct tests share, grouped by what tells those tests apart.
     pub collisions: BTreeMap<Difference, BTreeSet<String>>,
 }
 
-/// The places that hold one name.
+/// The indexes of the locations that have one test name, with one of its results.
 struct NameLocations<'a> {
     example: &'a TestResult,
     first: usize,
@@ -41,6 +46,7 @@ struct NameLocations<'a> {
 }
 
 impl NameOverlaps {
+    /// Finds the overlapping names in a job's runs.
     pub fn of(runs: &[Run], granularity: Option<Granularity>) -> Self {
         let mut overlaps = Self::default();
         overlaps.add_modules(runs, granularity);
@@ -48,7 +54,8 @@ impl NameOverlaps {
         overlaps
     }
 
-    /// Two modules with a class of one name have two classes, even if they share no case.
+    /// Finds the names that are in several packages or modules. Two modules with a class of one
+    /// name have two classes, even if they share no case.
     fn add_modules(&mut self, runs: &[Run], granularity: Option<Granularity>) {
         let results = runs.iter().flat_map(|run| &run.results);
         let key = |result: &TestResult| {
@@ -67,7 +74,8 @@ impl NameOverlaps {
         }
     }
 
-    /// Shards write one class to several files, so files collide only in their cases.
+    /// Finds the names that are in several files, and decides whether those files are environments.
+    /// Shards write one class to several files, so files are compared by case.
     fn add_paths(&mut self, runs: &[Run], granularity: Option<Granularity>) {
         let with_path = || runs.iter().filter_map(|run| Some((run.path.as_ref()?, &run.results)));
         let is_one_folder = with_path().map(|(path, _)| path.folders()).is_sorted_by(|a, b| a == b);
@@ -121,18 +129,19 @@ fn is_like_an_environment(folder: &str) -> bool {
     folder.contains(|c: char| c.is_ascii_digit()) || folder.ends_with("Test")
 }
 
-/// The names that several places hold. A place is its index.
+/// The test names that are in several locations. Each location is given by its index.
 #[derive(Default)]
 struct SharedNames<'a> {
-    /// Each set of places, and a result for each name that is in exactly those.
+    /// For each set of locations, one result for each name that is in exactly those locations.
     groups: BTreeMap<Vec<usize>, Vec<&'a TestResult>>,
-    /// For each place: how many names it has, and how many of those another has too.
+    /// For each location, how many names it has.
     names: Vec<usize>,
+    /// For each location, how many of its names another location has too.
     repeated: Vec<usize>,
 }
 
-/// Finds the names that several places hold. Returns them after the places, which are in the order of
-/// their indexes.
+/// Finds the names, as hashed by `key`, that are in several locations. Also returns the locations,
+/// in the order of their indexes.
 fn find_shared<'a, L: Copy + Eq + std::hash::Hash>(
     located: impl Iterator<Item = (L, &'a TestResult)> + Clone,
     key: impl Fn(&TestResult) -> u64,

@@ -1,14 +1,14 @@
-//! Takes memory addresses out of a test's name, since they differ in each run.
+//! Removes memory addresses from test names, since they differ in each run.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-/// What stands for an address.
+/// The text that replaces an address.
 const PLACEHOLDER: &str = "...";
 
-/// In each, the one group is the address.
+/// Patterns for the ways that runners print addresses. Each has one group, the address.
 const PATTERNS: [&str; 7] = [
     // GoogleTest prints the bytes of a value that it has no printer for, with its padding and pointers.
     r"[0-9]-byte object <([0-9A-F][0-9A-F .-]*)>",
@@ -26,10 +26,12 @@ const PATTERNS: [&str; 7] = [
     r"\$\$Lambda\$([0-9]+(?:/[0-9]{2,})?)",
 ];
 
-/// A bare number with fewer different digits is a constant, as `0x7fffffffffff` is.
+/// How many different digits a bare number needs to count as a pointer. One with fewer is a
+/// constant, as `0x7fffffffffff` is.
 const DIGITS_IN_A_POINTER: usize = 4;
 
-/// Borrowed only if nothing changes.
+/// Replaces each memory address in a name with a placeholder. The result is borrowed only if
+/// nothing changes.
 pub(super) fn normalize(name: &str) -> Cow<'_, str> {
     static COMPILED: LazyLock<[Regex; 7]> =
         LazyLock::new(|| PATTERNS.map(|pattern| Regex::new(pattern).expect("a valid pattern")));

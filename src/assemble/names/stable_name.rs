@@ -9,8 +9,8 @@ use super::memory_addresses;
 use crate::assemble::results::top_jvm_class;
 use crate::common::secrets;
 
-/// A name that is the same in every run and safe to publish: on one line, and with no memory address
-/// or credential.
+/// Returns a name that is the same in every run and safe to publish: on one line, and with no
+/// memory address or credential.
 pub fn stable_name(name: &str) -> Cow<'_, str> {
     let mut stable = printable(name);
     for step in [secrets::mask, memory_addresses::normalize] {
@@ -21,6 +21,9 @@ pub fn stable_name(name: &str) -> Cow<'_, str> {
     stable
 }
 
+/// Returns the name of the test that a result belongs to, and makes the result's suite and case
+/// stable. At suite granularity the case is dropped, and a nested JVM class becomes its top-level
+/// class.
 pub fn test_name_at_level(result: &mut TestResult, granularity: Option<Granularity>) -> String {
     let is_whole_suite = granularity.unwrap_or(result.granularity) == Granularity::Suite
         && !result.suite.trim().is_empty();
@@ -39,13 +42,14 @@ pub fn test_name_at_level(result: &mut TestResult, granularity: Option<Granulari
     }
 }
 
-/// Whether [`stable`] may have taken something out of this name.
+/// Whether [`stable_name`] may have replaced an address or a credential in this name.
 pub fn has_placeholder(name: &str) -> bool {
     memory_addresses::has_placeholder(name) || name.contains(secrets::MASK)
 }
 
-/// A name must fit on one line of an order, and survive a trip through CSV. A line break becomes a
-/// space, as it does in an XML attribute. Borrowed only if nothing changes.
+/// Makes a name fit on one line of an order, and survive a trip through CSV. A line break becomes a
+/// space, as it does in an XML attribute, and other control characters are escaped. The result is
+/// borrowed only if nothing changes.
 pub fn printable(name: &str) -> Cow<'_, str> {
     let is_plain = name.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
     if (is_plain || !name.contains(char::is_control)) && name.trim().len() == name.len() {

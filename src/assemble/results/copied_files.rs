@@ -1,4 +1,5 @@
-//! Finds the files and runs that hold others' results again, so that a run counts once.
+//! Drops the files and runs that are exact copies of a job's other results: a step's log beside the
+//! whole log, a report copied to another folder, or a report that merges several others.
 
 use failfirst_extractors::{TestResult, Totals};
 use foldhash::{HashMap, HashSet};
@@ -6,13 +7,15 @@ use foldhash::{HashMap, HashSet};
 use super::job_files::{JobFile, Run};
 use crate::assemble::hash::hash;
 
-/// How many files with a result in common are compared with a possible copy. The limit keeps the work linear.
+/// How many files with a result in common are compared with a possible copy. The limit keeps the
+/// work linear.
 const ORIGINALS_SEARCHED: usize = 64;
 
 /// Empties each log whose results are all in another, such as a step's log beside the whole job's.
 pub(super) fn drop_copied_logs(logs: &mut [JobFile]) {
     drop_copies(logs, |copy, original| {
-        // Two environments can give the same verdicts, and logs often have no durations to differ in.
+        // Two environments can have the same verdicts, and logs often have no durations to tell
+        // them apart.
         let depth = |file: &JobFile| file.name.matches('/').count();
         let are_peers = copy.path != original.path && depth(copy) == depth(original);
         let is_part = size(copy) < size(original)
@@ -34,7 +37,7 @@ pub(super) fn drop_reprinted_runs(runs: &mut Vec<Run>) {
     });
 }
 
-/// Empties each report that was copied to another folder, and each that merges several others.
+/// Empties each report that is a copy of one in another folder, or that merges several others.
 pub(super) fn drop_copied_reports(reports: &mut [JobFile]) {
     if !share_a_suite(reports) {
         return;
@@ -49,7 +52,8 @@ pub(super) fn drop_copied_reports(reports: &mut [JobFile]) {
     drop_merged_reports(reports);
 }
 
-/// Whether two files have results of one suite. Most jobs' files do not, and so need no comparing.
+/// Whether any two files have results of the same suite. In most jobs none do, so nothing needs
+/// comparing.
 fn share_a_suite(files: &[JobFile]) -> bool {
     let mut holders = HashMap::default();
     files.len() > 1
@@ -59,7 +63,8 @@ fn share_a_suite(files: &[JobFile]) -> bool {
         })
 }
 
-/// Empties each file whose results are all in one other file, if `can_be_copy` allows that.
+/// Empties each file whose results are all in one other file, if `can_be_copy(copy, original)`
+/// agrees.
 fn drop_copies(files: &mut [JobFile], can_be_copy: fn(&JobFile, &JobFile) -> bool) {
     let mut largest_first: Vec<usize> = (0..files.len()).filter(|&i| size(&files[i]) > 0).collect();
     if largest_first.len() < 2 {
@@ -89,7 +94,8 @@ fn drop_copies(files: &mut [JobFile], can_be_copy: fn(&JobFile, &JobFile) -> boo
     }
 }
 
-/// Ant's `TESTS-TestSuites.xml` merges the reports of classes, and other tools merge those of shards.
+/// Empties each report that only merges others. Ant's `TESTS-TestSuites.xml` merges the reports of
+/// classes, and other tools merge those of shards.
 fn drop_merged_reports(reports: &mut [JobFile]) {
     let mut smallest_first: Vec<usize> = (0..reports.len()).collect();
     smallest_first.sort_by_key(|&index| (!reports[index].is_of_one_class, size(&reports[index])));
@@ -139,10 +145,12 @@ fn clear_results(file: &mut JobFile) {
     }
 }
 
+/// Hashes a result's name, verdict and number of cases.
 fn verdict_key(result: &TestResult) -> u64 {
     hash((&result.environment, &result.suite, &result.case, result.verdict as u8, result.count))
 }
 
+/// Hashes a result's name, verdict, number of cases and duration.
 fn timed_key(result: &TestResult) -> u64 {
     hash((verdict_key(result), result.seconds.map(f64::to_bits)))
 }

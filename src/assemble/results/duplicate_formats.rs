@@ -1,6 +1,7 @@
-//! One run written in several formats, as TestNG writes its own XML beside JUnit's.
+//! Drops duplicate reports: one run written in several formats, as when TestNG writes its own XML
+//! beside JUnit's.
 //!
-//! Formats spell a test's arguments differently, so its results are matched by class and method.
+//! Formats spell a test's arguments differently, so results are matched by class and method.
 
 use std::collections::HashMap;
 
@@ -8,17 +9,19 @@ use failfirst_extractors::{Extraction, Granularity, TestResult};
 
 use super::job_files::JobFile;
 
-/// These are converted from a runner's own results, and say less.
+/// The formats that are converted from a runner's own results, and so have less detail.
 const CONVERTED_FORMATS: [&str; 2] = ["junit", "service-report"];
 
 /// The format that a method's results are taken from.
 struct Owner {
     format: Vec<String>,
+    /// Whether the method failed in that format.
     has_failure: bool,
 }
 
-/// Leaves each method's results in one format. A failure that this format lacks is kept too: it
-/// comes from another run, or is a failed set-up that the other format blames on the method.
+/// Keeps each method's results in one report format only. A failure that the chosen format lacks is
+/// kept too: it comes from another run, or is a failed set-up that the other format blames on the
+/// method.
 pub(super) fn drop_duplicate_formats(reports: &mut [JobFile]) {
     if reports.iter().all(|report| report.extraction.formats == reports[0].extraction.formats) {
         return;
@@ -38,13 +41,14 @@ pub(super) fn drop_duplicate_formats(reports: &mut [JobFile]) {
             let is_own = owner.format == *formats;
             let failed = result.failures > 0;
             owner.has_failure |= is_own && failed;
-            // Another format's file is no other package or environment.
+            // Forget the duplicate's path, or it would look like another package or environment.
             path.take_if(|_| !is_own);
             is_own || failed && !owner.has_failure
         });
     }
 }
 
+/// Returns a result's method name, without its class or its arguments.
 fn method(result: &TestResult) -> &str {
     let case = result.case.as_deref().unwrap_or_default();
     let unqualified = case.strip_prefix(&result.suite).and_then(|rest| rest.strip_prefix('.'));

@@ -1,14 +1,14 @@
-//! What the path of a log or report says of its tests.
+//! Reduces the path of a log or report to the words that tell it apart from the job's other files.
 //!
-//! `packages/api/test-results/junit.xml` says `packages` and `api`. Words such as `junit` tell no two
-//! files apart, and a time or a random id would make a new name in each build.
+//! `packages/api/test-results/junit.xml` becomes `packages` and `api`. Words such as `junit` tell
+//! no two files apart, and a time or a random id would make a new name in each build.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-/// What tools call any log or report, or a folder of them.
+/// The words that tools use in the name of any log or report, or of a folder of them.
 const COMMON_WORDS: [&str; 33] = [
     "artifact",
     "artifacts",
@@ -46,35 +46,41 @@ const COMMON_WORDS: [&str; 33] = [
 ];
 const WORD_SEPARATORS: [char; 4] = ['-', '_', '.', ' '];
 
-/// A date, a long number, a hash, a GUID, or the folder that a harvest gives an artifact.
+/// Matches names that differ in each build: a date, a long number, a hash, a GUID, or the folder
+/// that a harvest gives an artifact.
 static ONE_OFF: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r"(?i-u)\d{4}-\d\d-\d\d|\d{8}|[0-9a-f]{20}|[0-9a-f]{8}-[0-9a-f]{4}-|^artifact-\d+$";
     Regex::new(pattern).expect("a valid pattern")
 });
 
+/// Matches words such as `attempt_2` or `rerun` in a part of a path.
 static ATTEMPT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?i-u)(?:^|[-_. ])(?:(?<first>attempts?|try)|retry|retries|re-?run)[-_ ]?(?<number>\d{1,4})?(?:$|(?<end>[-_. ]))";
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// The telling parts of a path: the file's name, which may be empty, and then its folders, innermost first.
+/// The distinguishing parts of a path: the file's name, which may be empty, and then its folders,
+/// innermost first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FilePath(Vec<String>);
 
-/// Where a file's name puts it among the attempts at a run.
+/// Which attempt at a run a file's name says that it is. Earlier attempts sort first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Attempt {
-    /// `attempt_2.xml`. Bazel keeps these beside the last attempt, which has a plain name.
+    /// A name like `attempt_2.xml`. Bazel keeps these beside the last attempt, which has a plain
+    /// name.
     Numbered(u16),
+    /// A name that mentions no attempt.
     #[default]
     Plain,
-    /// `junit-rerun.xml`.
+    /// A name like `junit-rerun.xml`.
     Retry(u16),
 }
 
 impl FilePath {
-    /// `path` is relative to the job, with `/` between its parts.
+    /// Extracts the distinguishing parts of a path that is relative to the job and separated by
+    /// `/`.
     pub fn parse(path: &str) -> Self {
         let mut parts = path.rsplit('/');
         let file = label(without_extension(parts.next().unwrap_or_default()));
@@ -83,8 +89,8 @@ impl FilePath {
         Self([file].into_iter().chain(folders).map(str::to_owned).collect())
     }
 
-    /// The attempt that its words name, and the path without those words. A folder must say nothing else
-    /// or have a number, since `http-retry` is more likely a package.
+    /// Returns the path without any words that name an attempt, and that attempt. A folder counts
+    /// only if it has a number or no other word, since `http-retry` is more likely a package.
     pub fn split_attempt(&self) -> (Self, Attempt) {
         let mut attempt = Attempt::Plain;
         let mut parts = Vec::new();
@@ -107,6 +113,7 @@ impl FilePath {
         (Self(parts), attempt)
     }
 
+    /// Returns the file's name and then its folders, innermost first.
     pub fn parts(&self) -> &[String] {
         &self.0
     }
@@ -119,19 +126,20 @@ impl FilePath {
         &self.0[1..]
     }
 
+    /// Blanks the file's name, and keeps the folders.
     #[must_use]
     pub fn without_file(mut self) -> Self {
         self.0[0].clear();
         self
     }
 
-    /// The index of the first part in which two paths differ.
+    /// Returns the index of the first part in which two paths differ.
     pub fn first_difference(&self, other: &Self) -> Option<usize> {
         (0..self.0.len().max(other.0.len())).find(|&index| self.0.get(index) != other.0.get(index))
     }
 }
 
-/// The name of a file, without its folders and its extension.
+/// Returns a file's name, without its folders and its extension.
 pub fn file_stem(path: &str) -> &str {
     without_extension(path.rsplit('/').next().unwrap_or(path))
 }
@@ -140,7 +148,8 @@ fn without_extension(file: &str) -> &str {
     file.rsplit_once('.').map_or(file, |(stem, _)| stem)
 }
 
-/// One part of a path, without the common words at its ends.
+/// Trims the common words from both ends of one part of a path. The result is empty if nothing
+/// distinguishing is left.
 fn label(part: &str) -> &str {
     if ONE_OFF.is_match(part) {
         return "";
@@ -148,7 +157,7 @@ fn label(part: &str) -> &str {
     let is_common = |word: &str| {
         word.is_empty() || COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(word))
     };
-    // The dot of `.NET 8` stays.
+    // A leading separator is kept, as in `.NET 8`.
     let mut rest = part;
     while let Some((first, after)) = rest.split_once(WORD_SEPARATORS)
         && !first.is_empty()

@@ -1,4 +1,4 @@
-//! A job's logs and reports, read from the store.
+//! Reads a job's logs and reports from the store, and splits their results into runs.
 
 use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
 
@@ -6,26 +6,29 @@ use super::file_path::{Attempt, FilePath, file_stem};
 use super::spelling::top_jvm_class;
 use crate::store::{self, JobRecord, NoLog, Recorded, Store};
 
-/// A job's files, sorted by how they read.
+/// What the extractors found in a job's files, divided into logs and reports.
 #[derive(Default)]
 pub struct JobFiles {
     pub logs: Vec<JobFile>,
     pub reports: Vec<JobFile>,
-    /// A file that may have held results could not be read.
+    /// Whether a file that may have had results could not be read.
     pub lost: bool,
-    /// The tests that a budget left out of the job.
+    /// The tests that a budget or a selection left out of the job.
     pub deferred: Vec<String>,
+    /// Lines for the audit: diagnostics, files that were refused, and results that were dropped.
     pub notes: Vec<String>,
 }
 
+/// One log or report of a job, with what was extracted from it.
 pub struct JobFile {
     pub extraction: Extraction,
-    /// Its path within the job. Empty if that was not recorded.
+    /// The file's path within the job. Empty if that was not recorded.
     pub name: String,
-    /// None if it is unknown, or says nothing since this is the job's only log with results.
+    /// The distinguishing parts of the path. `None` if the path is unknown, or irrelevant because
+    /// this is the job's only log with results.
     pub path: Option<FilePath>,
     pub attempt: Attempt,
-    /// It is a report that is named after its class, as `TEST-shop.CartTest.xml` is.
+    /// Whether the file is a report named after its class, as `TEST-shop.CartTest.xml` is.
     pub is_of_one_class: bool,
 }
 
@@ -43,6 +46,7 @@ pub struct Run {
 pub type ResultIndex = (usize, usize);
 
 impl JobFiles {
+    /// Reads a job's files from the store. A file that the extractors refuse becomes a note.
     pub fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
         let mut files = Self::default();
         if let Some(NoLog::NotFetched(cause)) = &record.no_log {
@@ -73,6 +77,7 @@ impl JobFiles {
         Ok(files)
     }
 
+    /// Takes a job's files from what `record` kept of them.
     pub fn of_recorded(Recorded { extractions, paths, lost, deferred }: Recorded) -> Self {
         let mut files = Self { lost, deferred, ..Self::default() };
         for (index, extraction) in extractions.into_iter().enumerate() {
@@ -111,12 +116,13 @@ impl JobFiles {
         self.logs().chain(self.reports())
     }
 
+    /// Whether any of the job's logs has a diagnostic of this kind.
     pub fn log_has(&self, kind: DiagnosticKind) -> bool {
         self.logs().flat_map(|log| &log.diagnostics).any(|note| note.kind == kind)
     }
 }
 
-/// Takes the results out of the files, run by run.
+/// Moves the results out of the files, grouped into runs in their printed order.
 pub fn take_runs(files: &mut [JobFile]) -> Vec<Run> {
     let mut runs = Vec::new();
     for file in files {
@@ -135,12 +141,14 @@ pub fn take_runs(files: &mut [JobFile]) -> Vec<Run> {
     runs
 }
 
+/// Returns the suite or program that a report is named after: `a.B` for `TEST-a.B.xml`.
 fn title(name: &str) -> &str {
     let stem = file_stem(name);
     stem.strip_prefix("TEST-").unwrap_or(stem)
 }
 
-/// A folder's files are named from its root, as `BUILD/VARIANT/junit.xml` is.
+/// Strips the build's and the variant's folders from a file's name. Files that were harvested from
+/// a folder are named from its root, as in `BUILD/VARIANT/junit.xml`.
 pub fn path_in_job<'a>(name: &'a str, record: &JobRecord) -> &'a str {
     let below = |path: &'a str, folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
     let Some(in_build) = below(name, &record.build.name) else { return name };

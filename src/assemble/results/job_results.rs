@@ -1,4 +1,4 @@
-//! Which of the results in a job's files count.
+//! Decides which of the results in a job's files count, by removing duplicates and folding retries.
 
 use failfirst_extractors::{Granularity, Origin, TestResult, Totals, Verdict};
 use foldhash::HashSet;
@@ -13,25 +13,30 @@ use super::retries::{find_named_attempts, fold_retries};
 use super::spelling::letters_hash;
 use crate::store::{self, JobRecord, ServiceStatus, Store};
 
-/// A job's results, with each run of a test once, however many files hold it.
+/// A job's results, with each run of a test once, however many files have it.
 pub struct JobResults {
+    /// Whether the results come from reports, or only from logs.
     pub origin: Origin,
     pub totals: Totals,
     pub runs: Vec<Run>,
-    /// A runner counts a failure that no retry made good.
+    /// Whether a runner counted a failure that no retry fixed.
     pub has_failure: bool,
-    /// Its logs count passes that no result names, and it has no report.
+    /// Whether the job has no report, and its logs count more passes than they name.
     pub has_unnamed_passes: bool,
-    /// One runner named each of its tests, and another did not.
+    /// Whether one runner named each of its tests, and another did not.
     pub has_unnamed_runs: bool,
+    /// The job's files, with their results moved out.
     pub files: JobFiles,
 }
 
+/// Whether a result is for a whole suite, where single cases are wanted.
 pub fn is_too_coarse(result: &TestResult, granularity: Option<Granularity>) -> bool {
     result.case.is_none() && granularity.unwrap_or(result.granularity) == Granularity::Case
 }
 
 impl JobResults {
+    /// Reads a stored job's results. A Jenkins pipeline with stages has none of its own, since they
+    /// count under the stages.
     pub fn read(
         store: &Store,
         record: &JobRecord,
@@ -43,6 +48,8 @@ impl JobResults {
         Ok(job)
     }
 
+    /// Collects the results that count from a job's files. `job_passed` is whether the CI service
+    /// says that the job passed.
     pub fn of(mut files: JobFiles, job_passed: bool, granularity: Option<Granularity>) -> Self {
         let JobFiles { logs, reports, .. } = &mut files;
         find_named_attempts(logs);
@@ -93,7 +100,7 @@ impl JobResults {
         self.runs.iter().flat_map(|run| &run.results)
     }
 
-    /// Returns the results that were taken out.
+    /// Removes the unwanted results, and returns them.
     fn take_out(&mut self, is_unwanted: impl Fn(&TestResult) -> bool) -> Vec<TestResult> {
         let mut unwanted = Vec::new();
         for run in &mut self.runs {
@@ -115,7 +122,8 @@ impl JobResults {
         }
     }
 
-    /// A run that does not name its tests must not cost the job those of its other runs. Its failures stay.
+    /// Drops the runs that do not name each test, except for their failures, if another run does
+    /// name its tests. Otherwise such a run would get the whole job set aside.
     fn drop_unnamed_runs(&mut self, granularity: Option<Granularity>) {
         let is_unnamed = |result: &TestResult| {
             result.partial || granularity.is_none() && is_too_coarse(result, None)
@@ -141,7 +149,8 @@ impl JobResults {
     }
 }
 
-/// The failed cases of a suite that was printed whole, or else the result itself if it failed.
+/// Returns the failures that a result names: the failed cases of a suite that was printed whole, or
+/// else the result itself if it failed.
 fn named_failures(mut result: TestResult) -> Vec<TestResult> {
     if result.verdict != Verdict::Failed {
         return Vec::new();
@@ -151,7 +160,7 @@ fn named_failures(mut result: TestResult) -> Vec<TestResult> {
         return vec![result];
     }
     let mut cases = std::mem::take(&mut result.failed_cases);
-    // A file that does not load has no case to blame, and so stands for itself.
+    // A test file that fails to load has no failed case, so the file's name is used as the case.
     cases.extend(cases.is_empty().then(|| result.suite.clone()));
     let seconds = std::mem::take(&mut result.case_seconds);
     let failure = |name: String| {

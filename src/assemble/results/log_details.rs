@@ -1,11 +1,12 @@
-//! What a reported result takes over from the logged one that it replaces.
+//! Copies details that only a log has onto the reported results that replace the logged ones.
 
 use failfirst_extractors::{Granularity, TestResult, Verdict};
 
 use super::job_files::{ResultIndex, Run};
 
-/// A report may call a test skipped for a subtest's sake, may hold only the last attempt, and may make two
-/// tests look like a retry. A log that names every test knows better.
+/// Gives a reported result the verdict and flakiness of its logged one, if the log names every
+/// test. A report may call a test skipped because of a subtest, may have only the last attempt, and
+/// may make two tests look like a retry.
 pub(super) fn copy_verdict(reported: &mut TestResult, logged: &TestResult) {
     if logged.partial {
         return;
@@ -20,8 +21,9 @@ pub(super) fn copy_verdict(reported: &mut TestResult, logged: &TestResult) {
     }
 }
 
-/// Gives the reported `cases` of one suite the log's granularity, environment and package. If the log
-/// printed the suite whole, they also get any set-up time that the reports lack.
+/// Gives the reported `cases` of one suite the log's granularity, environment and package. If the
+/// log printed the suite whole, the first case that ran also gets any set-up time that the reports
+/// lack.
 pub(super) fn copy_suite_details(
     reports: &mut [Run],
     cases: &[ResultIndex],

@@ -1,8 +1,8 @@
-//! Takes out of a job's logs the results that its reports hold too.
+//! Removes from a job's logs the results that its reports have too, so that they count once.
 //!
-//! A log and a report often spell a test differently, so they are matched by case, then by suite, and
-//! last by counts. Each reported result covers one logged result. A report that several runs wrote in
-//! turn is the last one's, so the log is read backwards.
+//! A log and a report often spell a test differently, so results are matched by case, then by
+//! suite, and last by counts. Each reported result replaces one logged result. If several runs
+//! wrote the same report file, it has the last run's results, so the log is read backwards.
 
 use std::collections::BTreeSet;
 
@@ -17,39 +17,43 @@ use super::spelling::{letters_hash, simple_name, top_jvm_class};
 
 /// How many reported cases of one name are searched for one in the right module.
 const CANDIDATES_SEARCHED: usize = 16;
-/// What Surefire calls all the classes of a TestNG run.
+/// The name under which Surefire logs all the classes of a TestNG run.
 const TESTNG_SUITE: &str = "TestSuite";
 
-/// Each reported case with its suite, under each name and verdict that a log may give it.
+/// The reported cases, each with the index of its suite, keyed by every name hash and verdict that
+/// a log may give them.
 type Cases = HashMap<(u64, u8), Vec<(usize, ResultIndex)>>;
 
 /// The reported results of one top-level class or other suite, in one module.
 #[derive(Default)]
 struct Suite {
     results: Vec<ResultIndex>,
-    /// The cases that cover no logged result yet.
+    /// How many of the suite's cases are not yet matched with a logged result.
     unmatched: u64,
-    /// The failed or flaky cases that no logged case has been matched with.
+    /// How many of its failed or flaky cases are not yet matched with a logged case.
     failures: u64,
-    /// The logged result that it was first matched with.
+    /// The first logged result that the suite was matched with.
     matched_with: Option<ResultIndex>,
 }
 
+/// The state of matching one job's logged results with its reported ones.
 struct Matcher<'a> {
     logs: &'a [Run],
     reports: &'a [Run],
     suites: Vec<Suite>,
-    /// The suites under each way in which a log may spell them.
+    /// The indexes of the reported suites, under each name that a log may use for them.
     by_spelling: HashMap<&'a str, Vec<usize>>,
     logged_modules: HashSet<&'a str>,
+    /// The logged results that a report has too.
     matched: HashSet<ResultIndex>,
     /// Each reported case that was matched by name, with its logged case.
     pairs: Vec<(ResultIndex, ResultIndex)>,
-    /// The logged time of each suite that was printed whole.
+    /// The logged duration of each suite that was printed whole, by the suite's index.
     logged_seconds: HashMap<usize, f64>,
 }
 
-/// Removes the logged results that the reports cover. The reports take over what only the logs know.
+/// Removes the logged results that the reports have too, after copying to the reports the details
+/// that only the logs have.
 pub(super) fn drop_reported(logs: &mut Vec<Run>, reports: &mut [Run]) {
     if logs.is_empty() || reports.is_empty() {
         return;
@@ -109,8 +113,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches cases by their whole names, and then by their own names alone. Returns the reported
-    /// suites that each logged suite's cases were found in.
+    /// Matches cases by suite and name, and then by name alone. Returns, for each logged suite, the
+    /// reported suites in which its cases were found.
     fn match_cases(&mut self) -> HashMap<&'a str, BTreeSet<usize>> {
         let mut found_in: HashMap<&str, BTreeSet<usize>> = HashMap::default();
         if all_results(self.logs).all(|(_, result)| result.case.is_none()) {
@@ -126,7 +130,7 @@ impl<'a> Matcher<'a> {
                     continue;
                 }
                 let name = letters_hash(if with_suite { &logged.suite } else { "" }, case);
-                // Some reports call a test that is yet to be written passed.
+                // Some reports mark a pending test as passed.
                 let other_verdict = match logged.verdict {
                     Verdict::Skipped => Some(Verdict::Passed),
                     _ => with_suite.then_some(Verdict::Skipped),
@@ -153,8 +157,8 @@ impl<'a> Matcher<'a> {
         found_in
     }
 
-    /// The logged suites that the reports seem to have under another name, since they have most of their
-    /// cases. One case in common is more likely chance.
+    /// Returns the logged suites that the reports seem to have under another name, because the
+    /// reports have most of their cases. One case in common is more likely chance.
     fn renamed_suites(&self, cases: &Cases) -> HashSet<&'a str> {
         let mut votes: HashMap<&str, isize> = HashMap::default();
         for (_, logged) in all_results(self.logs).filter(|(_, log)| log.verdict != Verdict::Skipped)
@@ -188,11 +192,12 @@ impl<'a> Matcher<'a> {
         cases
     }
 
-    /// Matches what is left of each run by suite. A reported suite with unmatched cases covers all of the
-    /// run's results of that suite, since the two may count differently. It covers a failure only if it has one.
+    /// Matches each run's remaining results by suite. A reported suite with unmatched cases
+    /// replaces all of the run's results of that suite, since the two may count cases differently.
+    /// It replaces a failure only if it has one.
     fn match_suites(&mut self, found_in: &HashMap<&str, BTreeSet<usize>>) {
         for (run, Run { results, .. }) in self.logs.iter().enumerate().rev() {
-            // For each logged suite: the reported ones that it may be, and whether any has a failure.
+            // For each logged suite: the reported suites that it may be, and whether any failed.
             let mut open = HashMap::default();
             let mut matches = Vec::new();
             for (index, logged) in results.iter().enumerate() {
@@ -226,7 +231,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Returns the reported suites that can still cover a logged result, and whether any has a failure.
+    /// Returns the reported suites that can still match a logged result, and whether any of them
+    /// has a failure.
     fn candidate_suites(
         &self,
         logged: &TestResult,
@@ -243,10 +249,11 @@ impl<'a> Matcher<'a> {
         (open, has_failure)
     }
 
-    /// A log may print a docstring or a display name in place of a case's name. A run that is otherwise
-    /// covered has such cases if the reports have exactly as many left.
+    /// Matches the last cases of a partly matched run if the reports have exactly as many left. A
+    /// log may print a docstring or a display name instead of a case's name.
     fn match_by_count(&mut self) {
-        // The cases that are left and whether any may have failed, by the run that their suite was matched with.
+        // For each logged run: how many cases its reported suites have left, and whether any of
+        // them may have failed.
         let mut left: HashMap<Option<usize>, (u64, bool)> = HashMap::default();
         for suite in self.suites.iter().filter(|suite| suite.unmatched > 0) {
             let (cases, has_failure) = left.entry(suite.matched_with.map(|at| at.0)).or_default();
@@ -272,9 +279,10 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// A log may print one result for what the reports name otherwise: a suite class, or a Jest file.
+    /// Matches logged results that each wrap several reported suites under another name, such as a
+    /// JUnit suite class or a Jest file.
     fn match_wrappers(&mut self) {
-        // The number and the totals of some of the suites that match nothing yet.
+        // Counts the reported suites of one kind that match nothing yet, and sums their cases.
         let unmatched = |is_such: fn(&TestResult) -> bool| {
             let suites = self.suites.iter().filter(|suite| suite.matched_with.is_none());
             let suites = suites.filter(|suite| is_such(self.reported(suite.results[0])));
@@ -283,7 +291,7 @@ impl<'a> Matcher<'a> {
             (totals.clone().count(), totals.sum::<Totals>())
         };
         let (classes, in_classes) = unmatched(|case| case.granularity == Granularity::Suite);
-        // By default, jest-junit repeats a test's name in place of its file.
+        // By default, jest-junit writes a test's name where its file's name belongs.
         let (_, in_no_file) = unmatched(|case| case.case.as_ref() == Some(&case.suite));
         let is_left = |(at, log): &(ResultIndex, &TestResult)| {
             log.case.is_none() && !self.matched.contains(at)
@@ -320,8 +328,9 @@ impl<'a> Matcher<'a> {
         taken
     }
 
-    /// Whether nothing puts two results in different modules, or different Go packages or files. A
-    /// report's module counts only if the log spells modules the same way.
+    /// Whether a logged and a reported result can be the same test: nothing puts them in different
+    /// modules, Go packages or files. A report's module counts only if the log uses that module
+    /// name too.
     fn may_be_same(&self, logged: &TestResult, reported: ResultIndex) -> bool {
         let reported = self.reported(reported);
         let module = reported.module.as_deref().filter(|name| self.logged_modules.contains(name));
@@ -338,6 +347,9 @@ impl<'a> Matcher<'a> {
     }
 }
 
+/// Returns the names that a log may use for a reported result's suite: its class, the class without
+/// its package as Gradle prints it, its Python file, and the suite class or program that the report
+/// is named after.
 fn spellings<'a>(result: &'a TestResult, report: &'a Run) -> impl Iterator<Item = &'a str> {
     let class = top_jvm_class(&result.suite);
     let is_class = result.granularity == Granularity::Suite;
@@ -346,6 +358,7 @@ fn spellings<'a>(result: &'a TestResult, report: &'a Run) -> impl Iterator<Item 
     [class, simple_name(class), file].into_iter().chain(title)
 }
 
+/// Iterates over the results of all the runs, each with its location.
 fn all_results(runs: &[Run]) -> impl DoubleEndedIterator<Item = (ResultIndex, &TestResult)> {
     runs.iter().enumerate().flat_map(|(run, Run { results, .. })| {
         results.iter().enumerate().map(move |(index, result)| ((run, index), result))

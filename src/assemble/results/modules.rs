@@ -6,12 +6,13 @@ use foldhash::{HashMap, HashSet};
 use super::job_files::JobFile;
 use super::spelling::top_jvm_class;
 
-/// Where a module keeps its reports.
+/// The folders in which a Maven module or a Gradle project keeps its reports.
 const REPORT_FOLDERS: [&str; 3] =
     ["/target/surefire-reports/", "/target/failsafe-reports/", "/build/test-results/"];
 
-/// Goes by the job's log if that names modules, and else by the reports' paths. One folder alone
-/// may be the job's own, so it is taken for no module.
+/// Sets the module of each reported result: from the job's logs if they name modules, and otherwise
+/// from the reports' paths. If all the reports are under one folder, that may be the project's
+/// root, so it is not taken for a module.
 pub(super) fn fill_in_modules(reports: &mut [JobFile], logs: &[JobFile]) {
     if reports.is_empty() {
         return;
@@ -26,7 +27,7 @@ pub(super) fn fill_in_modules(reports: &mut [JobFile], logs: &[JobFile]) {
     let modules_of = |result: &TestResult| {
         logged.get(top_jvm_class(&result.suite)).map_or(&[][..], Vec::as_slice)
     };
-    // A class that is in several modules is in that of its folder's other classes.
+    // A class that exists in several modules gets the module of the other classes in its folder.
     let mut by_folder = HashMap::default();
     for JobFile { name, extraction, .. } in reports.iter() {
         if let (Some(folder), Some([module])) =
@@ -55,6 +56,8 @@ pub(super) fn fill_in_modules(reports: &mut [JobFile], logs: &[JobFile]) {
     }
 }
 
+/// Returns the name of the module's folder in a report's path, such as `api` in
+/// `api/target/surefire-reports/TEST-a.xml`.
 fn module_folder(path: &str) -> Option<&str> {
     let (above, _) = REPORT_FOLDERS.iter().find_map(|folder| path.rsplit_once(folder))?;
     above.rsplit('/').next()

@@ -1,7 +1,7 @@
-//! Nested JVM classes, which count as part of their top-level class.
+//! Corrects the durations of nested JVM classes, which count as part of their top-level class.
 //!
-//! Some versions of Surefire write a report for each nested class, and one for the outer class whose
-//! time includes theirs. Gradle's outer class has only its own time.
+//! Some versions of Surefire write a report for each nested class, and one for the outer class
+//! whose time includes theirs. Gradle's outer class has only its own time.
 
 use failfirst_extractors::Verdict;
 use foldhash::HashMap;
@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::job_files::JobFile;
 use super::spelling::top_jvm_class;
 
-/// A top-level class, with the folders of its reports.
+/// Identifies a top-level class: the folders of its reports, and its name.
 type Class = (Option<Vec<String>>, String);
 
 fn class_in(report: &JobFile, suite: &str) -> Class {
@@ -24,7 +24,8 @@ fn is_nested(report: &JobFile) -> bool {
     report.is_of_one_class && report.name.contains('$')
 }
 
-/// Leaves each outer class, as its set-up, the time that it has beyond its nested classes' reports.
+/// Subtracts the nested classes' time from their outer class's set-up time, so that it is not
+/// counted twice.
 pub(super) fn discount_nested_time(reports: &mut [JobFile]) {
     let nested_seconds = nested_seconds(reports);
     if nested_seconds.is_empty() {
@@ -42,7 +43,8 @@ pub(super) fn discount_nested_time(reports: &mut [JobFile]) {
             *set_up = (*set_up - nested).max(0.0);
         }
     }
-    // An outer class with no case has no result to hold its set-up, so a nested case does.
+    // An outer class with no cases has no result to carry its set-up time, so a nested case carries
+    // it.
     for report in reports.iter_mut().filter(|report| is_nested(report)) {
         if let Some(class) = outer_class(report)
             && let Some(case) =
@@ -54,7 +56,7 @@ pub(super) fn discount_nested_time(reports: &mut [JobFile]) {
     }
 }
 
-/// The time in the reports of each class's nested classes.
+/// Returns, for each top-level class, the total time in its nested classes' reports.
 fn nested_seconds(reports: &[JobFile]) -> HashMap<Class, f64> {
     let mut sums: HashMap<Class, f64> = HashMap::default();
     for report in reports.iter().filter(|report| is_nested(report)) {

@@ -13,8 +13,8 @@ use super::file_path::{Attempt, FilePath};
 use super::job_files::{JobFile, Run};
 use crate::assemble::hash::hash;
 
-/// Finds the files that are named as attempts at one run, and of which one attempt has all the tests. They
-/// get one path, and each its place among the attempts.
+/// Finds files that are named as attempts at one run, where one attempt has all the tests of the
+/// others. Gives them a common path, and sets the `attempt` of each.
 pub(super) fn find_named_attempts(files: &mut [JobFile]) {
     let mut alike: HashMap<FilePath, Vec<(Attempt, usize)>> = HashMap::default();
     for (index, file) in files.iter().enumerate().filter(|_| files.len() > 1) {
@@ -39,7 +39,8 @@ pub(super) fn find_named_attempts(files: &mut [JobFile]) {
     }
 }
 
-/// Leaves the last attempt at each test, where the first stood. Returns the failures of the others.
+/// Folds each test's attempts into the first, with the verdict of the last. Returns how many
+/// failures were replaced by a later attempt.
 pub(super) fn fold_retries(runs: &mut Vec<Run>, job_passed: bool) -> u64 {
     mark_named_attempts(runs);
     if job_passed {
@@ -50,6 +51,7 @@ pub(super) fn fold_retries(runs: &mut Vec<Run>, job_passed: bool) -> u64 {
     replaced_failures
 }
 
+/// Marks a result as retried if a file that is named as a later attempt has the same test, as
 /// `junit-rerun.xml` retries `junit.xml`.
 fn mark_named_attempts(runs: &mut [Run]) {
     if runs.iter().all(|run| run.attempt == runs[0].attempt) {
@@ -65,8 +67,9 @@ fn mark_named_attempts(runs: &mut [Run]) {
     }
 }
 
-/// A job that passed cannot have a failure that stands, so the pass that follows one is its retry. If
-/// that is in a later run, as with `make test || make test`, so is all that the later runs repeat.
+/// Marks each failure that is followed by a pass as retried, in a job that passed and so cannot
+/// have a standing failure. If the pass is in a later run, as with `make test || make test`, every
+/// result that the later runs repeat is marked too.
 fn mark_accepted_failures(runs: &mut [Run]) {
     if runs.iter().flat_map(|run| &run.results).all(|result| result.verdict != Verdict::Failed) {
         return;
@@ -90,6 +93,8 @@ fn mark_accepted_failures(runs: &mut [Run]) {
     }
 }
 
+/// Merges each result that is marked as retried with its next attempt. Returns how many failures
+/// were replaced.
 fn fold_marked(runs: &mut [Run]) -> u64 {
     if !runs.iter().flat_map(|run| &run.results).any(|result| result.retried) {
         return 0;
@@ -130,15 +135,17 @@ fn fold_marked(runs: &mut [Run]) -> u64 {
     replaced_failures
 }
 
-/// A result whose retry is yet to come.
+/// A result that is marked as retried, and whose next attempt has not been reached yet.
 struct AwaitingRetry {
-    /// The run that holds it, and its index there.
+    /// The index of the run that has the result.
     first_run: usize,
+    /// The result's index in that run.
     index: usize,
-    /// The run of its latest attempt.
+    /// The index of the run with the latest attempt so far.
     last_run: usize,
 }
 
+/// Hashes everything that identifies a result's test.
 fn key(TestResult { environment, package, module, suite, case, .. }: &TestResult) -> u64 {
     hash((environment, package, module, suite, case))
 }

@@ -1,4 +1,5 @@
-//! A limit on the size of files makes writes fail midway, as a full disk does, and needs no mount.
+//! Commands on a full disk. A limit on the size of files makes writes fail midway in the same way,
+//! and needs no mount.
 
 use std::process::Command;
 
@@ -6,8 +7,9 @@ use rand::RngExt;
 
 use super::*;
 
-/// Says whether the command succeeded. If not, it must have said which file it could not write.
-fn cramped(sandbox: &Sandbox, line: &str, blocks: u32) -> bool {
+/// Runs a command with a limit on the size of files, and returns whether it succeeded. If it did
+/// not, it must have said which file it could not write.
+fn run_with_size_limit(sandbox: &Sandbox, line: &str, blocks: u32) -> bool {
     let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {line}");
     let mut shell = Command::new("sh");
     shell
@@ -24,11 +26,11 @@ fn cramped(sandbox: &Sandbox, line: &str, blocks: u32) -> bool {
     ended.status.success()
 }
 
-/// The first leaves no room at all.
+/// Returns a size limit in blocks for each round. The first is zero.
 fn limits() -> impl Iterator<Item = u32> {
     rounds().map(
-        |(round, mut luck)| {
-            if round == 0 { 0 } else { 2_f64.powf(luck.random_range(0.0..8.0)) as u32 }
+        |(round, mut random)| {
+            if round == 0 { 0 } else { 2_f64.powf(random.random_range(0.0..8.0)) as u32 }
         },
     )
 }
@@ -38,10 +40,10 @@ fn a_harvest_goes_on_once_there_is_room() {
     let sandbox = Sandbox::harvested(1..13);
     for blocks in limits() {
         sandbox.remove(".failfirst");
-        assert!(!cramped(&sandbox, "harvest logs", blocks) || blocks > 0);
+        assert!(!run_with_size_limit(&sandbox, "harvest logs", blocks) || blocks > 0);
         sandbox.run("harvest logs");
         assert!(sandbox.exported() == sandbox.read("h.csv"), "{blocks}");
-        sandbox.assert_sound();
+        sandbox.assert_intact();
     }
 }
 
@@ -52,10 +54,10 @@ fn a_record_succeeds_just_if_its_job_is_kept() {
         let before =
             sandbox.write("job.log", log(build, 0)).json("stats")[0]["builds"].as_u64().unwrap();
         let is_kept =
-            cramped(&sandbox, &format!("record job.log --variant v0 --build {build}"), blocks);
+            run_with_size_limit(&sandbox, &format!("record job.log --variant v0 --build {build}"), blocks);
         assert!(!is_kept || blocks > 0);
         assert_eq!(sandbox.json("stats")[0]["builds"], before + u64::from(is_kept));
-        sandbox.assert_sound();
+        sandbox.assert_intact();
     }
 }
 
@@ -67,7 +69,7 @@ fn an_output_that_does_not_fit_leaves_the_old_one() {
         sandbox.run(line);
         let whole = sandbox.visible("out");
         for blocks in limits() {
-            assert!(!cramped(&sandbox, line, blocks) || blocks > 0);
+            assert!(!run_with_size_limit(&sandbox, line, blocks) || blocks > 0);
             assert!(sandbox.visible("out") == whole, "{line}, {blocks}");
             assert!(!sandbox.tree("out").keys().any(|name| name.contains("partial")), "{line}");
         }

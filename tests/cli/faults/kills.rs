@@ -1,4 +1,4 @@
-//! Where a kill lands is left to chance, and what is asserted holds wherever it does.
+//! Commands that are killed at a random moment. What is asserted must hold wherever the kill lands.
 
 use std::collections::BTreeSet;
 use std::process::Stdio;
@@ -8,9 +8,9 @@ use rand::RngExt;
 
 use super::*;
 
-/// Kills commands at any moment of the time that they take when they are left alone.
+/// Kills commands at a random moment within the time that they normally take.
 struct Killer {
-    calm: Duration,
+    normal_time: Duration,
     landed: usize,
 }
 
@@ -18,14 +18,14 @@ impl Killer {
     fn timing(sandbox: &Sandbox, line: &str) -> Self {
         let clock = Instant::now();
         sandbox.run(line);
-        Self { calm: clock.elapsed(), landed: 0 }
+        Self { normal_time: clock.elapsed(), landed: 0 }
     }
 
-    /// Says whether the command ended first, and so vouched for its work.
-    fn strike(&mut self, sandbox: &Sandbox, line: &str, luck: &mut Generator) -> bool {
+    /// Starts a command and kills it. Returns whether it finished successfully first.
+    fn run_and_kill(&mut self, sandbox: &Sandbox, line: &str, random: &mut Generator) -> bool {
         let mut command = sandbox.process(line, &[]);
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-        std::thread::sleep(self.calm.mul_f64(luck.random_range(0.0..1.1)));
+        std::thread::sleep(self.normal_time.mul_f64(random.random_range(0.0..1.1)));
         child.kill().unwrap();
         let ended = child.wait_with_output().unwrap();
         let messages = String::from_utf8_lossy(&ended.stderr);
@@ -34,8 +34,8 @@ impl Killer {
         ended.status.success()
     }
 
-    /// Shown with `--nocapture`.
-    fn tell(&self, line: &str) {
+    /// Prints how many kills landed, which shows with `--nocapture`.
+    fn print_count(&self, line: &str) {
         println!("{} kills landed in `{line}`", self.landed);
     }
 }
@@ -45,22 +45,22 @@ fn a_harvest_goes_on_from_any_kill() {
     let sandbox = Sandbox::with_logs(1..13);
     let mut killer = Killer::timing(&sandbox, "harvest logs");
     let whole = sandbox.exported();
-    for (round, mut luck) in rounds() {
+    for (round, mut random) in rounds() {
         sandbox.remove(".failfirst");
         for _ in 0..2 {
-            killer.strike(&sandbox, "harvest logs", &mut luck);
+            killer.run_and_kill(&sandbox, "harvest logs", &mut random);
         }
         sandbox.run("harvest logs");
         assert!(sandbox.exported() == whole, "round {round}");
         assert!(!sandbox.tree(".failfirst").keys().any(|name| name.starts_with("files/.")));
-        sandbox.assert_sound();
+        sandbox.assert_intact();
     }
-    killer.tell("harvest");
+    killer.print_count("harvest");
 }
 
 #[test]
 fn a_killed_record_loses_no_job_and_leaves_none_in_part() {
-    // Long enough that only the recent builds are laid out.
+    // This history is long enough to have a live index.
     let sandbox = Sandbox::harvested(1..70);
     let line = |build: u64| {
         sandbox.write("job.log", log(build, 0));
@@ -69,11 +69,11 @@ fn a_killed_record_loses_no_job_and_leaves_none_in_part() {
     sandbox.run(&line(70));
     let mut killer = Killer::timing(&sandbox, &line(71));
     let mut builds = 72..;
-    let mut vouched = BTreeSet::from(["70".to_owned(), "71".to_owned()]);
-    for (round, mut luck) in rounds() {
+    let mut finished = BTreeSet::from(["70".to_owned(), "71".to_owned()]);
+    for (round, mut random) in rounds() {
         for build in builds.by_ref().take(3) {
-            vouched.extend(
-                killer.strike(&sandbox, &line(build), &mut luck).then(|| build.to_string()),
+            finished.extend(
+                killer.run_and_kill(&sandbox, &line(build), &mut random).then(|| build.to_string()),
             );
         }
         let order = sandbox.run("order --variant v0 --strict --json");
@@ -83,14 +83,14 @@ fn a_killed_record_loses_no_job_and_leaves_none_in_part() {
         rows.iter().for_each(|job| *sizes.entry(job).or_insert(0) += 1);
         assert!(sizes.values().all(|&size| size == 11), "round {round}");
         assert!(
-            vouched.iter().all(|build| sizes.contains_key(&format!("{build} v0"))),
+            finished.iter().all(|build| sizes.contains_key(&format!("{build} v0"))),
             "round {round}"
         );
-        // It rebuilds all that the order came from.
-        sandbox.assert_sound();
+        // The check rebuilds all the caches that the order came from.
+        sandbox.assert_intact();
         assert_eq!(sandbox.run("order --variant v0 --strict --json"), order, "round {round}");
     }
-    killer.tell("record");
+    killer.print_count("record");
 }
 
 #[test]
@@ -100,12 +100,12 @@ fn no_killed_output_looks_whole() {
         sandbox.remove("out");
         let mut killer = Killer::timing(&sandbox, line);
         let whole = sandbox.visible("out");
-        for (round, mut luck) in rounds() {
+        for (round, mut random) in rounds() {
             // Every other round writes over the last one's outputs.
             if round.is_multiple_of(2) {
                 sandbox.remove("out");
             }
-            killer.strike(&sandbox, line, &mut luck);
+            killer.run_and_kill(&sandbox, line, &mut random);
             assert_whole_or_absent(&sandbox.visible("out"), &whole, writer);
             sandbox.run(line);
             assert!(sandbox.visible("out") == whole, "{line}, round {round}");
@@ -115,7 +115,7 @@ fn no_killed_output_looks_whole() {
                 .find(|(name, bytes)| name.contains("partial") && !bytes.is_empty());
             assert_eq!(left.map(|(name, _)| name), None, "{line}, round {round}");
         }
-        killer.tell(line);
+        killer.print_count(line);
     }
 }
 
@@ -125,13 +125,13 @@ fn a_killed_prune_keeps_the_last_builds_whole() {
     let line = "store prune --keep 3";
     let mut killer = Killer::timing(&sandbox, line);
     let kept = sandbox.exported();
-    for (round, mut luck) in rounds() {
+    for (round, mut random) in rounds() {
         sandbox.run("harvest logs");
-        killer.strike(&sandbox, line, &mut luck);
+        killer.run_and_kill(&sandbox, line, &mut random);
         assert!(sandbox.exported().ends_with(kept.split_once('\n').unwrap().1), "round {round}");
-        sandbox.assert_sound();
+        sandbox.assert_intact();
     }
-    killer.tell(line);
+    killer.print_count(line);
 }
 
 #[test]
@@ -150,6 +150,6 @@ fn eight_records_at_once_all_count() {
     let shape = serde_json::json!({"builds": last, "variants": 8, "results": last * 8 * 11});
     assert_holds(&sandbox.json("stats")[0], &shape);
     let order = sandbox.run("order --variant v3 --strict --json");
-    sandbox.assert_sound();
+    sandbox.assert_intact();
     assert_eq!(sandbox.run("order --variant v3 --strict --json"), order);
 }

@@ -1,10 +1,12 @@
-//! Kills, full disks, damage and crowds. `FAULT_ROUNDS=100 cargo test faults` tries each many more times.
+//! The store and the outputs under kills, full disks, damaged files and concurrent processes.
+//!
+//! `FAULT_ROUNDS=100 cargo test faults` tries each fault many more times.
 
 mod damage;
 #[cfg(unix)]
 mod full_disk;
 mod kills;
-mod upkeep;
+mod check_and_prune;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -19,7 +21,8 @@ type Files = BTreeMap<String, Vec<u8>>;
 
 const PLAN: &str = "datasets = ['h.csv']\npolicies = ['frrmab', 'random']\nruns = 8";
 
-/// Each with a generator of its own, so that a round that fails can be run alone.
+/// Returns the rounds to run. Each has its own seeded generator, so that a failing round can be run
+/// alone.
 fn rounds() -> impl Iterator<Item = (u64, Generator)> {
     let count = std::env::var("FAULT_ROUNDS").map_or(4, |count| count.parse().unwrap());
     (0..count).map(|round| (round, Generator::seed_from_u64(round)))
@@ -34,7 +37,7 @@ fn log(build: u64, variant: u64) -> String {
 }
 
 impl Sandbox {
-    /// Two variants of each build, in `logs`.
+    /// Creates a sandbox with a log for two variants of each build, in `logs`.
     fn with_logs(builds: Range<u64>) -> Self {
         let sandbox = Self::new();
         for (build, variant) in builds.flat_map(|build| [(build, 0), (build, 1)]) {
@@ -44,7 +47,7 @@ impl Sandbox {
         sandbox
     }
 
-    /// The same, harvested, and exported as `h.csv`.
+    /// Creates a sandbox whose logs are harvested, and exported as `h.csv`.
     fn harvested(builds: Range<u64>) -> Self {
         let sandbox = Self::with_logs(builds);
         sandbox.run("harvest logs");
@@ -52,7 +55,7 @@ impl Sandbox {
         sandbox
     }
 
-    /// The store's dataset.
+    /// Exports the store, and returns the dataset's text.
     fn exported(&self) -> String {
         self.run("export --out now.csv");
         self.read("now.csv")
@@ -62,14 +65,15 @@ impl Sandbox {
         let _ = fs::remove_file(self.path(name)).or_else(|_| fs::remove_dir_all(self.path(name)));
     }
 
-    /// What a user would take for outputs, but for timings, which differ each time.
+    /// Returns the files that a user would take for outputs, except timings, which differ in each
+    /// run.
     fn visible(&self, folder: &str) -> Files {
         let is_aside =
             |part: &str| part.starts_with('.') || ["cells", "timings.csv"].contains(&part);
         self.tree(folder).into_iter().filter(|(name, _)| !name.split('/').any(is_aside)).collect()
     }
 
-    fn assert_sound(&self) {
+    fn assert_intact(&self) {
         assert_holds(
             &self.json("store check")[0],
             &serde_json::json!({"faults": [], "lost_files": 0}),
@@ -77,7 +81,8 @@ impl Sandbox {
     }
 }
 
-/// Each command that writes outputs into `out`, with the file that vouches for the others.
+/// Each command that writes outputs into `out`, with the file that it writes last, to show that the
+/// others are complete.
 const WRITERS: [(&str, &str); 6] = [
     ("export --out out/results.csv", "results.csv"),
     ("export --out out/results.parquet", "results.parquet"),
@@ -87,14 +92,14 @@ const WRITERS: [(&str, &str); 6] = [
     ("experiment plan.toml --out out", "provenance.json"),
 ];
 
-/// Any file that is there is whole, and if the voucher is there, so are all.
-fn assert_whole_or_absent(found: &Files, whole: &Files, (line, voucher): (&str, &str)) {
-    assert!(whole.contains_key(voucher), "{line}");
+/// Asserts that every output found is complete, and that all are there if the last-written one is.
+fn assert_whole_or_absent(found: &Files, whole: &Files, (line, last_file): (&str, &str)) {
+    assert!(whole.contains_key(last_file), "{line}");
     for (name, content) in found {
         assert!(whole.get(name) == Some(content), "{line}: {name} is not whole");
     }
     assert!(
-        !found.contains_key(voucher) || found.len() == whole.len(),
+        !found.contains_key(last_file) || found.len() == whole.len(),
         "{line}: {:?}",
         found.keys()
     );

@@ -1,4 +1,4 @@
-//! After recording builds 1 to k, `order` gives what replay gives for build k + 1.
+//! After recording builds 1 to k, `order` must return the order that replay uses for build k + 1.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::*;
 
-/// The tests that replay runs in this job, in order.
+/// Runs `replay`, and returns the tests that it runs for each build and variant, in order.
 fn replayed(sandbox: &Sandbox, source: &str, options: &str) -> BTreeMap<(String, String), String> {
     sandbox.run(&format!("replay {source} --runs 1 --orders o.csv {options}"));
     let mut orders: BTreeMap<_, String> = BTreeMap::new();
@@ -84,7 +84,8 @@ fn for_every_policy_and_from_a_checkpoint_or_none() {
     }
 }
 
-/// The loop runs only what `order` picks, so a replay that plans its budget foretells it exactly.
+/// The live loop runs only what `order` picks, so a replay that plans its budget predicts it
+/// exactly.
 #[test]
 fn under_a_budget() {
     let results = |build: u8| {

@@ -1,4 +1,4 @@
-//! Names that stop appearing leave the order and the policies' state.
+//! Tests that stop appearing in results are dropped from the order and from the policies' state.
 
 use super::sorted;
 use crate::support::*;
@@ -21,7 +21,7 @@ fn a_deleted_test_leaves_a_project_that_never_passes() {
             &format!("logs/{build}/x/r.xml"),
             junit(if build == 1 { "a! b gone!" } else { "a! b" }),
         );
-        // These stop at their first failure, and so show nothing of the other tests.
+        // These jobs stop at their first failure, and so show nothing of the other tests.
         sandbox.write(
             &format!("logs/{build}/y/r.xml"),
             junit(if build == 1 { "a b! c" } else { "a b!" }),

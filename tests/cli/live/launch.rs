@@ -1,4 +1,4 @@
-//! `order` as the parent of a runner, which here is a shell script.
+//! `order` starting a test runner, which here is a shell script.
 
 use std::fs::File;
 use std::process::Stdio;
@@ -10,7 +10,8 @@ const ORDER: &str = "order --variant x --format pytest";
 const GREEN: [&str; 1] = ["a/one=9 b/two"];
 
 impl Sandbox {
-    /// The status and the messages. Each start of the script adds its number of arguments to `runs`.
+    /// Runs `order` with a script as the runner, and returns the exit status and the messages. Each
+    /// start of the script appends its number of arguments to the file `runs`.
     fn launch(&self, options: &str, script: &str) -> (i32, String) {
         let script = format!(r#"printf '%s ' $# >>runs; {script}"#);
         self.write("runs", "");
@@ -80,7 +81,8 @@ fn a_runner_that_is_killed_is_not_started_again() {
 
 #[test]
 fn a_signal_is_passed_on_and_the_runner_is_waited_for() {
-    // With a failure in the history, the first run is a preview, which must not pass for the job.
+    // With a failure in the history, the first run is a preview, whose status must not become the
+    // job's.
     for (builds, trapped, status) in [(GREEN, 3, 3), (["a/one b/two!"], 0, 143)] {
         let sandbox = Sandbox::with_builds(&builds);
         let script = format!(
@@ -147,7 +149,7 @@ fn a_report_that_the_run_did_not_write_is_not_recorded() {
     let (recorded, warning) = sandbox.run("record unit.xml --variant x --build 3");
     assert!(recorded.contains("1 passed") && warning.contains("may be stale"), "{warning}");
 
-    // With no run of ours to go by, it is the user's word that counts.
+    // If `order` did not start the runner, the user's files are recorded, with a warning.
     let (recorded, warning) = sandbox.run("record new.xml --variant x --build 4");
     assert!(
         recorded.contains("1 passed") && warning.contains("new.xml (build 3) may be stale"),

@@ -1,4 +1,5 @@
-//! In a long history only the recent builds are laid out, and the outcome must be that of them all.
+//! In a long history only the recent builds are indexed, and the outcome must equal that of a full
+//! index.
 
 use failfirst::testing::{Config, LiveIndex, Store};
 use failfirst_engine::learn::Generator;
@@ -7,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 use crate::code::Code;
 
-/// One with two variants in each of 70 builds, and then a build that was recorded.
+/// Creates a store with 70 harvested builds of two variants, and then one recorded build.
 fn long_history() -> Sandbox {
     let sandbox = Sandbox::new();
     for build in 1..=70 {
@@ -21,7 +22,8 @@ fn long_history() -> Sandbox {
     sandbox
 }
 
-/// What is saved of every job's record, which changes whenever they are all laid out.
+/// Returns the cached table of job records, which changes whenever new jobs go through a full
+/// index.
 fn cached_job_records(sandbox: &Sandbox) -> Vec<u8> {
     let mut cache = sandbox.tree(".failfirst/cache").into_iter();
     cache.find(|(name, _)| name.ends_with("/job-records")).unwrap().1
@@ -46,7 +48,7 @@ fn usual_jobs_need_no_earlier_build_and_give_the_same_order() {
     let code = Code::new(sandbox.path("repo"));
     let saved = cached_job_records(&sandbox);
     let mut commits = Vec::new();
-    // So many that the recent builds move on.
+    // Enough builds that the window of recent builds moves on.
     for build in 72..108 {
         if build % 10 == 0 {
             sandbox.record("A D", &format!("--build {build} --variant y"));
@@ -109,7 +111,7 @@ fn after_any_other_change_the_live_index_equals_the_full_index() {
                 let name = sandbox.tree(".failfirst/jobs").into_keys().nth(old).unwrap();
                 std::fs::remove_file(sandbox.path(&format!(".failfirst/jobs/{name}"))).unwrap();
             }
-            // Whether these two are shards is put to a vote of the builds, which is close.
+            // The builds vote on whether these two jobs are shards, and the vote is close.
             _ => {
                 last += 1;
                 sandbox.record("A", &format!("--build {last} --variant z(1)"));

@@ -1,4 +1,4 @@
-//! `record`, `order` and `store merge`.
+//! Tests of the live commands: `record`, `order` and `store merge`.
 
 mod equals_replay;
 mod forgetting;
@@ -14,12 +14,13 @@ mod subsets;
 use crate::support::{Sandbox, junit};
 
 impl Sandbox {
+    /// Writes a JUnit report of these cases, and records it.
     fn record(&self, cases: &str, options: &str) -> &Self {
         self.write("report.xml", junit(cases)).run(&format!("record report.xml {options}"));
         self
     }
 
-    /// Records builds from 1, of the variant `x`.
+    /// Creates a sandbox with these builds recorded for the variant `x`, numbered from 1.
     fn with_builds(builds: &[&str]) -> Self {
         let sandbox = Self::new();
         for (cases, build) in builds.iter().zip(1..) {
@@ -28,11 +29,12 @@ impl Sandbox {
         sandbox
     }
 
-    /// The order, on one line.
+    /// Runs `order`, and returns the tests on one line.
     fn order(&self, options: &str) -> String {
         self.run(&format!("order {options}")).0.lines().collect::<Vec<_>>().join(" ")
     }
 
+    /// Writes these space-separated tests to `tests.txt`, one on each line.
     fn listing(&self, tests: &str) -> &Self {
         self.write("tests.txt", tests.replace(' ', "\n"))
     }

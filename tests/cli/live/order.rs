@@ -1,3 +1,5 @@
+//! The `order` command: which tests it lists, in what order, and how it copes with a broken store.
+
 use serde_json::json;
 
 use super::sorted;
@@ -42,7 +44,7 @@ fn a_new_variant_starts_from_the_others() {
 }
 
 #[test]
-fn a_listed_suite_stands_for_its_cases() {
+fn a_listed_suite_means_its_cases() {
     let cases = "big/a=0.001 big/b=9 big/c=9 small/a=2 red/a=3 red/b=3!";
     let sandbox = Sandbox::with_builds(&[cases, cases]);
     let steps = sandbox.listing("big small red").json("order --variant x --tests tests.txt");
@@ -106,7 +108,7 @@ fn never_breaks_a_build() {
     spoil(".failfirst/files");
     spoil(".failfirst/cache");
     check(&sandbox, ".zst is damaged");
-    // The remedy that the message gives.
+    // This is the remedy that the message suggests.
     sandbox.command("store check", &[]).assert().code(1);
     assert_eq!(
         sandbox.record("A B!", "--variant x --build 3").order("--variant x --strict"),

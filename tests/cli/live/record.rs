@@ -1,3 +1,5 @@
+//! The `record` and `store merge` commands: what reaches the store, and how jobs add up.
+
 use serde_json::json;
 
 use super::{junit, sorted};
@@ -49,7 +51,7 @@ fn a_job_counts_once_and_its_files_add_up() {
 }
 
 #[test]
-fn builds_with_no_number_go_by_when_they_were_recorded() {
+fn builds_with_no_number_are_ordered_by_when_they_were_recorded() {
     let sandbox = Sandbox::new();
     sandbox
         .record("A! B", "--build fff1234")

@@ -2,8 +2,9 @@
 
 use crate::support::*;
 
-/// Records a failing run and a passing one, each with its variables and options, in one store and in
-/// two that are merged. Returns whether the test is then flaky, and the second run's messages.
+/// Records a failing run and a passing one, each with its own variables and options. It does so in
+/// one store, and in two that are then merged. Returns whether the test is flaky, and the second
+/// run's messages.
 fn is_flaky(jobs: [(&[(&str, &str)], &str); 2]) -> (bool, String) {
     let sandbox = Sandbox::new();
     sandbox.write("7.json", r#"{"pull_request": {"number": 7}}"#);
@@ -60,7 +61,7 @@ fn runs_that_may_differ_make_no_flake() {
 }
 
 #[test]
-fn a_retry_of_a_named_job_on_one_commit_does() {
+fn a_retry_of_a_named_job_on_one_commit_makes_a_flake() {
     let attempts = ["1", "2"].map(|attempt| on_github(&[("GITHUB_RUN_ATTEMPT", attempt)]));
     let jobs = [(&*attempts[0], " --variant v"), (&*attempts[1], " --variant v")];
     assert_eq!(is_flaky(jobs), (true, String::new()));

@@ -9,7 +9,7 @@ fn a_budget_leaves_the_rest_in_a_file() {
     assert_eq!(sandbox.order("--variant x --budget 1m --rest rest.txt"), "C B D");
     assert_eq!(sandbox.read("rest.txt"), "A\n");
     assert_eq!(sandbox.order("--variant x --budget 30%"), "C B");
-    // A test that the runner skips takes no room.
+    // A test that the runner skips uses none of the budget.
     sandbox.listing("A B C D Off");
     assert_eq!(sorted(&sandbox.order("--variant x --budget 2tests --tests tests.txt")), "B C Off");
     sandbox.fails("order --tests tests.txt --rest tests.txt", 2, &["being read"]);
@@ -99,8 +99,8 @@ fn shards_agree_whatever_their_stores_hold() {
     sandbox.write("damaged/store.json", "{").run("plan --store none --out empty.json");
     for plan in ["", " --plan plan.json", " --plan empty.json"] {
         for stores in [[".failfirst", "other", "none"], ["damaged", ".failfirst", "other"]] {
-            let shard = |place: usize| {
-                let keys = format!("--store {} --shard {}/3", stores[place], place + 1);
+            let shard = |index: usize| {
+                let keys = format!("--store {} --shard {}/3", stores[index], index + 1);
                 sandbox.order(&format!("--variant x --tests tests.txt {keys}{plan}"))
             };
             let all = sorted(&[0, 1, 2].map(shard).join(" "));

@@ -1,4 +1,5 @@
-//! Tells which records are new, without listing those folders that have not changed.
+//! Detects which records were added to an archive, without listing the folders that have not
+//! changed.
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
@@ -9,19 +10,21 @@ use super::name_set::NameSet;
 use crate::common::files::AtPath;
 use crate::store::{Archive, Error, hashes_in};
 
-/// An archive's folders, by name.
+/// The records that an archive had at one time, by the name of their folder.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct DirectorySnapshot(BTreeMap<String, FolderSnapshot>);
 
+/// The records that one folder of an archive had.
 #[derive(Default, Serialize, Deserialize)]
 struct FolderSnapshot {
-    /// While the folder has this time, it has these files.
+    /// The folder's change time when it was listed. `None` means that it must be listed again.
     changed_at: Option<(i64, i64)>,
     hashes: NameSet,
 }
 
 impl DirectorySnapshot {
-    /// Gives the new hashes, unless an old one has gone.
+    /// Brings the snapshot up to date, and returns the hashes of the new records. Returns `None` if
+    /// an old record has been removed.
     pub(super) fn update(&mut self, archive: &Archive) -> Result<Option<Vec<String>>, Error> {
         let mut before = std::mem::take(&mut self.0);
         let mut new = Vec::new();
@@ -50,7 +53,7 @@ impl DirectorySnapshot {
     }
 }
 
-/// Unlike the time of modification, this is one that restoring a cache cannot set back.
+/// Returns a folder's ctime. Unlike the modification time, restoring a CI cache cannot set it back.
 #[cfg(unix)]
 fn change_time(folder: &Metadata) -> Option<(i64, i64)> {
     use std::os::unix::fs::MetadataExt;

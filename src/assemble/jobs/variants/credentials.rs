@@ -1,8 +1,8 @@
-//! Keeps apart jobs whose names differ only in masked credentials.
+//! Separates jobs whose names differ only in masked credentials.
 //!
 //! Two credentials tell variants apart only if some build used both. Otherwise one has replaced the
 //! other. So each credential, from the oldest on, gets the lowest number that no credential it ever
-//! ran beside has. A number says nothing of its credential, and later builds do not change it.
+//! ran beside has. A number reveals nothing of its credential, and later builds do not change it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -13,7 +13,8 @@ use super::tag::{Job, VariantTag, collision_key};
 use crate::common::config::VariantRules;
 use crate::common::secrets::numbered;
 
-/// Numbers the tags that need it. Returns whether any name stands for more than one credential.
+/// Appends a number to the tags that differ only in their credentials. Returns whether any name was
+/// used with more than one credential.
 pub(super) fn number(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRules) -> bool {
     if tags.iter().all(|tag| tag.credentials.is_empty()) {
         return false;
@@ -38,7 +39,8 @@ pub(super) fn number(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRules
     has_several
 }
 
-/// Gives each of these jobs, which have one name, the rank of its credentials from 0.
+/// Returns the index of each of these jobs, which share a name, with the number of its credentials,
+/// counted from 0.
 fn ranks(
     jobs: &[Job],
     tags: &[VariantTag],
@@ -64,7 +66,8 @@ fn ranks(
     ranks
 }
 
-/// The jobs' indices by build, and then in the source's order. Those with no results come last.
+/// Returns the jobs' indexes, sorted by build and then in the source's order. Jobs with no results
+/// come last.
 fn oldest_first(jobs: &[Job]) -> Vec<usize> {
     let builds = jobs.chunk_by(|(one, _), (next, _)| one.build.name == next.build.name);
     let start = |build: &[Job]| build.iter().filter_map(|(_, job)| job.started_at).min();
@@ -76,7 +79,7 @@ fn oldest_first(jobs: &[Job]) -> Vec<usize> {
     let mut indexes: Vec<usize> = (0..jobs.len()).collect();
     indexes.sort_by_cached_key(|&index| {
         let (record, summary) = &jobs[index];
-        // A recorded job's id is a hash, and any other's most often a number.
+        // A recorded job's id is a hash, so its time is used. Other ids are usually numbers.
         let recorded_at = record.recording.as_ref().and(record.started_at);
         let in_build = (record.lane, recorded_at, record.id.parse::<u64>().ok(), &record.id);
         (summary.origin.is_none(), positions[record.build.name.as_str()], in_build)

@@ -1,11 +1,11 @@
-//! Keeps apart jobs that have one name and are not attempts at one job.
+//! Separates jobs that have the same name, but are not attempts at one job.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::tag::{Job, VariantTag, collision_key, differing_keys};
 use crate::common::config::VariantRules;
 
-/// A name that several workflows use gets the workflow before it.
+/// Puts the workflow before each job name that several workflows use.
 pub(super) fn add_workflows(jobs: &[Job], tags: &mut [VariantTag]) {
     for indexes in group_by_name(tags, 0..jobs.len()) {
         let tested =
@@ -23,8 +23,9 @@ pub(super) fn add_workflows(jobs: &[Job], tags: &mut [VariantTag]) {
     }
 }
 
-/// Twins run side by side under one name, as when GitHub has cut two names to the same text. They
-/// get what differs in their logs after the name or, if that is not enough, a number.
+/// Renames jobs that run side by side under one name, as when GitHub has truncated two names to the
+/// same text. Each name gets the attributes that differ in the logs or, if that is not enough, a
+/// number.
 pub(super) fn separate_parallel_jobs(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRules) {
     for indexes in group_by_name(tags, 0..jobs.len()) {
         if !has_parallel_jobs(jobs, tags, &indexes, rules) {
@@ -68,7 +69,8 @@ fn group_by_name(tags: &[VariantTag], indexes: impl Iterator<Item = usize>) -> V
     groups.into_values().collect()
 }
 
-/// Jobs that differ in a credential are no twins. They are numbered later.
+/// Whether any two of these jobs ran side by side in one build. Jobs that differ in a credential do
+/// not count, since they are numbered later.
 fn has_parallel_jobs(
     jobs: &[Job],
     tags: &[VariantTag],

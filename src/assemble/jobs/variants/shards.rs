@@ -1,9 +1,9 @@
-//! Finds the jobs that are shards of one variant, and takes the shard out of their names.
+//! Finds the jobs that are shards of one variant, and removes the shard from their names.
 //!
-//! A number in a name counts shards if the same name comes with each number from 0 or 1 upward.
-//! `shard 2` needs no more. `2/4` needs only its first or most of its series, which `JDK 8/11` has
-//! not. A bare value of a matrix could as well be a version, so its jobs must also have run
-//! different tests.
+//! A number in a name is a shard number if the same name comes with each number from 0 or 1 upward.
+//! `shard 2` needs no more evidence. `2/4` needs only the first or most of its series, which
+//! `JDK 8/11` does not have. A bare matrix value could as well be a version, so its jobs must also
+//! have run different tests.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -13,23 +13,27 @@ use regex::Regex;
 
 use super::tag::{Job, VariantTag};
 
+/// Matches a number that may be a shard's, with any word or key before it and any total after it.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?i)(?:(?<word>(?:shard|split|chunk)[ _-]?)|(?<key>\w+=|#))?(?<index>[0-9]+)(?<of>(?:/| of )[0-9]+)?";
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// A name, with one number left open.
+/// A job name with one number taken out. The shards of one variant have the same pattern.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Pattern {
     before: String,
-    /// Such as `shard ` and `/4`.
+    /// The word or key just before the number, such as `shard `.
     prefix: String,
+    /// The total just after the number, such as `/4`.
     total: String,
     after: String,
+    /// Whether the number has neither a word like `shard` nor a total.
     is_bare: bool,
 }
 
-/// Gives how many more jobs could not overturn a vote.
+/// Moves the shard number from each shard's name to its `shard`. Returns how many jobs can be
+/// appended before shard detection must run again.
 pub(super) fn merge(jobs: &[Job], tags: &mut [VariantTag]) -> usize {
     let mut indexes: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, tag) in tags.iter().enumerate().filter(|(_, tag)| tag.shard.is_none()) {
@@ -49,7 +53,7 @@ pub(super) fn merge(jobs: &[Job], tags: &mut [VariantTag]) -> usize {
         }
         if pattern.is_bare {
             let margin = votes_for_shards(jobs, &shards);
-            // A job can turn one build's vote.
+            // One more job can flip one build's vote, which moves the margin by two.
             append_limit = append_limit.min(margin.unsigned_abs().saturating_sub(1) / 2);
             if margin <= 0 {
                 continue;
@@ -69,12 +73,14 @@ pub(super) fn merge(jobs: &[Job], tags: &mut [VariantTag]) -> usize {
     append_limit
 }
 
-/// What the name's variant would be, for each number in it that could count shards.
+/// Returns the variant names that a job name would have, one for each number in it that is marked
+/// as a shard's.
 pub fn names_without_shard(name: &str) -> Vec<String> {
     let numbered = patterns(name).filter(|(pattern, _)| !pattern.is_bare);
     numbered.map(|(pattern, _)| pattern.without_number(0)).collect()
 }
 
+/// Returns a pattern and a number for each number in a name that could be a shard's.
 fn patterns(name: &str) -> impl Iterator<Item = (Pattern, u16)> {
     NUMBER.captures_iter(name).filter_map(|found| {
         let part = |group: &str| found.name(group).map_or("", |part| part.as_str());
@@ -97,7 +103,8 @@ fn patterns(name: &str) -> impl Iterator<Item = (Pattern, u16)> {
     })
 }
 
-/// How many more builds show that they did than that they did not. One that failed early in two places can mislead.
+/// Returns how many builds ran different tests in these jobs, minus how many ran some of the same.
+/// A vote is needed since one build can mislead, if two of its jobs failed early.
 fn votes_for_shards(jobs: &[Job], shards: &BTreeMap<u16, Vec<usize>>) -> isize {
     let mut builds: HashMap<&str, BTreeMap<u16, BTreeSet<u64>>> = HashMap::new();
     for (&number, indexes) in shards {
@@ -115,6 +122,7 @@ fn votes_for_shards(jobs: &[Job], shards: &BTreeMap<u16, Vec<usize>>) -> isize {
 }
 
 impl Pattern {
+    /// Whether the numbers seen with this pattern form a series of shards.
     fn is_shard_series(&self, shards: &BTreeMap<u16, Vec<usize>>) -> bool {
         let (Some(&first), Some(&last)) = (shards.keys().next(), shards.keys().next_back()) else {
             return false;
@@ -125,6 +133,7 @@ impl Pattern {
         }
     }
 
+    /// Returns the variant's name: the pattern with the shard and its punctuation removed.
     fn without_number(&self, shards: usize) -> String {
         let is_gap = |c: char| " ,-_/:".contains(c);
         // A matrix often gives the number of shards as its next value.

@@ -1,4 +1,4 @@
-//! Works out each job's variant, from its name or else from its configuration or its log's preamble.
+//! The name that a job's variant is found under, from the job's own name or from its attributes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,34 +11,36 @@ use crate::common::config::VariantRules;
 use crate::common::secrets::{self, MASK, mask, mask_variable};
 use crate::store::JobRecord;
 
-/// A job's variant as found, before any renaming.
+/// A job's variant as it was detected, before the user's rules rename, merge or ignore it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct VariantTag {
-    /// Its credentials are masked, as are those of `attributes`.
+    /// The variant's name, with credentials masked.
     pub name: String,
-    /// The parts of its name that were masked, as they were. They must never leave the store.
+    /// The credentials that were masked in the name. They must never leave the store.
     pub(super) credentials: Vec<String>,
-    /// Such as `1/3`.
+    /// The job's shard, such as `1/3`.
     pub shard: Option<String>,
+    /// The job's attributes and distinguishing variables, with credentials masked.
     pub attributes: BTreeMap<String, String>,
-    /// Only its place among its build's jobs tells it from others.
+    /// Whether the name ends in a number because only the job's position in its build tells it from
+    /// others.
     pub is_numbered: bool,
 }
 
 impl VariantTag {
-    /// How many shards there are, if its shard says.
+    /// Returns the number of shards, if the job's shard states it.
     pub fn shard_count(&self) -> Option<usize> {
         self.shard.as_ref()?.rsplit_once(['/', ' '])?.1.parse().ok()
     }
 
-    /// Masks text that is to be part of the name.
+    /// Masks text that will be part of the name, and remembers its credentials.
     pub(super) fn mask(&mut self, text: &str) -> String {
         self.credentials.extend(secrets::credentials(text).map(str::to_owned));
         mask(text).into_owned()
     }
 
-    /// Masks a variable that is to be part of the name. One that is nothing but a credential is
-    /// left out, since builds of pull requests often lack it.
+    /// Masks a variable that will be part of the name, as `KEY=value`. Returns `None` if its value
+    /// is nothing but a credential, since builds of pull requests often lack those.
     pub(super) fn mask_variable(&mut self, key: &str, value: &str) -> Option<String> {
         let masked = mask_variable(key, value);
         let hidden = secrets::credentials_of_variable(key, value);
@@ -47,9 +49,12 @@ impl VariantTag {
     }
 }
 
+/// A job's record and summary, which are all that variant detection reads.
 pub(super) type Job<'a> = (&'a JobRecord, &'a JobSummary);
 type Values = BTreeMap<String, String>;
 
+/// Tags each job with its own name or, if it has none, with its toolchain and the attributes and
+/// variables that differ between jobs.
 pub(super) fn initial_tags(jobs: &[Job], rules: &VariantRules) -> Vec<VariantTag> {
     let attributes = differing_keys(jobs, |facts| &facts.attributes);
     let variables = differing_keys(jobs, |facts| &facts.env);
@@ -80,8 +85,8 @@ pub(super) fn initial_tags(jobs: &[Job], rules: &VariantRules) -> Vec<VariantTag
     jobs.iter().map(tag).collect()
 }
 
-/// A Jenkins build that fails before it publishes a report shows no stage. If only one stage ever
-/// has a report, its log is that stage's.
+/// Names the unnamed jobs after the only Jenkins stage that ever has a report, if there is just
+/// one. A build that fails before it publishes a report shows no stage.
 pub(super) fn name_after_only_stage(jobs: &[Job], tags: &mut [VariantTag]) {
     let staged = jobs.iter().map(|(record, _)| record).filter(|record| record.is_stage);
     let stages: BTreeSet<&String> = staged.filter_map(|record| record.name.as_ref()).collect();
@@ -94,10 +99,11 @@ pub(super) fn name_after_only_stage(jobs: &[Job], tags: &mut [VariantTag]) {
     }
 }
 
-/// The keys whose value differs between the jobs of some build.
+/// Returns the attribute or variable keys whose value differs between the jobs of some build.
 ///
 /// A job with no results may have died early, or may be a deployment. So its lack of a key does not
-/// count, nor does a value that no job with results ever has. A recorded job keeps no keys at all.
+/// count, nor does a value that no job with results ever has. Recorded jobs have no keys, and are
+/// skipped.
 pub(super) fn differing_keys<'a>(
     jobs: &[Job<'a>],
     values: impl Fn(&JobFacts) -> &Values,
@@ -123,8 +129,8 @@ pub(super) fn differing_keys<'a>(
     keys
 }
 
-/// Two jobs of one name need telling apart only if they have the same slot. Those of one build
-/// that differ in their shard, or in an attribute that a rule ignores, are meant to merge.
+/// Returns a key that two jobs of one name share if they need telling apart. Jobs of one build that
+/// differ in their shard, or in an attribute that a rule ignores, are meant to merge.
 pub(super) fn collision_key<'a>(
     &(record, job): &Job<'a>,
     tag: &'a VariantTag,
@@ -135,7 +141,8 @@ pub(super) fn collision_key<'a>(
     (&record.build.name, &tag.shard, ignored)
 }
 
-/// GitHub cuts a long name short, but the job's log may have it whole.
+/// Returns the name that the source or the log gives a job. GitHub truncates long names, so the
+/// log's is preferred if it completes the source's.
 fn given_name<'a>(record: &'a JobRecord, facts: &'a JobFacts) -> Option<&'a str> {
     let stem = record.name.as_deref().and_then(|name| name.strip_suffix("..."));
     let whole =

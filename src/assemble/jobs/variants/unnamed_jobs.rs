@@ -1,4 +1,4 @@
-//! Keeps apart a folder's jobs that have no names, look alike, and ran the same tests.
+//! Separates the jobs from a folder that have no names, look alike, and ran the same tests.
 //!
 //! Nothing shows that they are attempts at one job, so each is a variant.
 
@@ -12,7 +12,8 @@ use crate::assemble::results::{FilePath, path_in_job};
 use crate::common::config::VariantRules;
 use crate::common::secrets::numbered;
 
-/// Each gets its log's name after its own or, if that tells nothing, a number from the second on.
+/// Appends its log's name to the tag of each such job. If that does not tell them apart, the second
+/// and later jobs get a number.
 pub(super) fn separate(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRules) {
     let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (index, ((record, job), tag)) in jobs.iter().zip(&*tags).enumerate() {
@@ -52,7 +53,8 @@ pub(super) fn separate(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRul
     }
 }
 
-/// None if the job has no log, and empty if the log is named after its job's id or its build.
+/// Returns the distinguishing name of a job's log. It is empty if the log is named after its job's
+/// id or its build, and `None` if the job has no log.
 fn log_name((record, _): &Job) -> Option<String> {
     let log = record.files.iter().find(|file| !failfirst_extractors::is_report_name(&file.name))?;
     let in_build = path_in_job(&log.name, record);

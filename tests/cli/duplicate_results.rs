@@ -1,4 +1,4 @@
-//! A run counts once however many files hold it, and no file hides another's results.
+//! A run counts once however many logs and reports have it, and no file hides another's results.
 
 use crate::identity::{in_module, surefire};
 use crate::support::*;

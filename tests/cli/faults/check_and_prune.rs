@@ -1,4 +1,4 @@
-//! `store check` and `store prune`.
+//! The `store check` and `store prune` commands.
 
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ fn a_store_goes_on_without_a_damaged_file_until_a_merge_brings_it_back() {
 
     sandbox.run("store merge copy");
     assert!(sandbox.exported() == sandbox.read("h.csv"));
-    sandbox.assert_sound();
+    sandbox.assert_intact();
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The small inputs in `../shared` whose rows are known, as the shared tool checks them.
+//! Runs the tools in `../shared` that check small inputs whose correct rows are known.
 
 use std::process::Command;
 
