@@ -5,7 +5,8 @@ use failfirst_engine::history::Unordered;
 use crate::common::config;
 use crate::store;
 
-/// A failure to assemble a history: the store is unreadable, a rule is faulty, or a build has no order.
+/// A failure to assemble a history: the store is unreadable, a rule is faulty, or a build has no
+/// order.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

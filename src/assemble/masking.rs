@@ -1,6 +1,7 @@
 //! Masks the credentials in a history's builds and in its audit, once both are assembled.
 //!
-//! Variants and tests are masked earlier, where they are named, since `order` needs those names too.
+//! Variants and tests are masked earlier, where they are named, since `order` needs those names
+//! too.
 
 use std::mem::take;
 

@@ -84,7 +84,8 @@ impl<'a> Notes<'a> {
         note_name("start", (build, self.job.name(), folder.to_string_lossy()))
     }
 
-    /// Returns what was saved of this runner's last run in the job's variant and shard, or a default.
+    /// Returns what was saved of this runner's last run in the job's variant and shard, or a
+    /// default.
     pub(super) fn last_run<T: DeserializeOwned + Default>(&self, runner: &str) -> T {
         self.state.get(&self.last_run_name(runner)).unwrap_or_default()
     }
@@ -188,7 +189,8 @@ fn note_name(kind: &str, key: impl Serialize) -> String {
     format!("{kind}-{}", digest(&key))
 }
 
-/// Names an empty rest by its file name alone, since the file may be copied to another job's folder.
+/// Names an empty rest by its file name alone, since the file may be copied to another job's
+/// folder.
 fn empty_rest_name(file: &Path) -> String {
     note_name("empty-rest", file.file_name().unwrap_or_default().to_string_lossy())
 }

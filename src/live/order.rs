@@ -59,7 +59,7 @@ pub struct Ordered {
     pub refusal: Option<Error>,
     /// Whether the tests are unranked because no earlier build is recorded.
     pub(super) lacks_history: bool,
-    /// What the selector did, if there is one.
+    /// The outcome of the selection, for `select`.
     pub selected: Option<Selected>,
     pub warnings: Vec<String>,
     pub notes: Vec<String>,

@@ -109,7 +109,7 @@ impl Order {
             let problem = "the list of tests that are left out cannot be saved";
             ordered.warnings.push(format!("{problem}: {cause}; run `record` with --partial"));
         }
-        ordered.steps = ranked.into_iter().map(|ranked| ranked.step).collect();
+        ordered.steps = ranked.into_iter().map(|line| line.step).collect();
         Ok(ordered)
     }
 
@@ -117,18 +117,11 @@ impl Order {
     /// or it cannot read the plan that the other shards may be using.
     fn assignment(&self, warnings: &mut Vec<String>) -> Option<ShardAssignment> {
         let shard = self.job.shard.filter(|shard| shard.count > 1)?;
-        match self.plan.as_deref().map(ShardPlan::read).transpose() {
-            Ok(plan) => Some(ShardAssignment::new(
-                shard,
-                self.runner.as_ref(),
-                self.listed(),
-                &plan.unwrap_or_default(),
-            )),
-            Err(cause) => {
-                warnings.push(format!("this shard runs every test, since it has no plan: {cause}"));
-                None
-            }
-        }
+        let plan = self.plan.as_deref().map(ShardPlan::read).transpose().inspect_err(|cause| {
+            warnings.push(format!("this shard runs every test, since it has no plan: {cause}"));
+        });
+        let plan = plan.ok()?.unwrap_or_default();
+        Some(ShardAssignment::new(shard, self.runner.as_ref(), self.listed(), &plan))
     }
 
     /// Returns the tests named in the coverage, if the history has none of them. Coverage from the

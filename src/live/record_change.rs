@@ -15,8 +15,9 @@ const UNTRACKED: Untracked<'_> = Untracked::None;
 /// The files of the coverage that a build uses, and its change mapped onto that coverage's commit.
 type MappedCoverage = (Vec<StoredFile>, Change);
 
-/// Reads a build's change from the checkout, stores it, and returns it. Returns `None` if an earlier
-/// job has stored it already. `build` is as the job was told of it, and `recorded` as it was stored.
+/// Reads a build's change from the checkout, stores it, and returns it. Returns `None` if an
+/// earlier job has stored it already. `build` is as the job was told of it, and `recorded` as it
+/// was stored.
 pub(super) fn resolve_change(
     build: &BuildRecord,
     recorded: &BuildRecord,

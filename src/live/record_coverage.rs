@@ -48,7 +48,7 @@ pub(super) fn store_coverage(
     let mut is_rooted = false;
     if let Some(checkout) = checkout {
         let repo = Repo::open(&checkout.path)?;
-        // For a pull request this is the service's merge, and not the build's own commit.
+        // For a pull request, the head is the service's merge commit, and not the build's own.
         let head = repo.head()?;
         let rooted = root(&mut reading, &repo, head)?;
         rooted.message().inspect(|message| progress.note(message));

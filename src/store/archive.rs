@@ -63,7 +63,7 @@ impl Archive {
 
     /// Returns the path of the file with this hash, whether or not it exists.
     pub(super) fn path(&self, hash: &str) -> PathBuf {
-        // A hash read from a record must not lead out of the archive.
+        // A damaged hash in a record must not give a path outside the archive.
         let hash = hash.replace(|c: char| !c.is_ascii_hexdigit(), "_");
         self.root.join(hash.get(..2).unwrap_or("_")).join(format!("{hash}.zst"))
     }

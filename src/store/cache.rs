@@ -23,7 +23,8 @@ pub struct Cache {
     pub(super) folder: PathBuf,
 }
 
-/// Returns a 128-bit hash of any serializable value, in hexadecimal. It is the same on every machine.
+/// Returns a 128-bit hash of any serializable value, in hexadecimal. It is the same on every
+/// machine.
 pub fn digest(value: &impl Serialize) -> String {
     hex(&Sha256::digest(postcard::to_stdvec(value).expect("it is plain data"))[..16])
 }

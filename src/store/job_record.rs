@@ -101,7 +101,7 @@ pub struct BuildRecord {
 pub enum ServiceStatus {
     Passed,
     Failed,
-    /// Cancelled, timed out, or never run.
+    /// The job was cancelled, timed out, or never ran.
     Unfinished,
 }
 

@@ -35,8 +35,8 @@ impl Store {
             let (ours, theirs) = archives(name);
             ours.missing_from(&theirs)
         };
-        // A record is written after its files. Listing records first, and copying them last, ensures
-        // that none arrives without its files, even while `other` is being written to.
+        // A record is written after its files. Listing records first, and copying them last,
+        // ensures that none arrives without its files, even while `other` is being written to.
         let records = [RUNS, COVERAGE, CHANGES, RUNNER_FACTS].map(|name| (name, list(name)));
         let jobs = list(JOBS)?;
         let files = list(FILES)?;

@@ -95,7 +95,7 @@ impl Store {
     pub fn prune(&self, plan: &PrunePlan) -> Result<(), Error> {
         for path in &plan.paths {
             fs::remove_file(path).at("remove", path)?;
-            // This fails unless it was the folder's last file.
+            // Removing the folder succeeds only if it is now empty.
             let _ = path.parent().map(fs::remove_dir);
         }
         Ok(())

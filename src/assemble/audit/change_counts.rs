@@ -14,7 +14,7 @@ pub struct FindingCount {
     /// Whether the change of these builds is known.
     pub is_known: bool,
     pub builds: usize,
-    /// What happened, and what to do about it.
+    /// What this status means, and what to do about it.
     pub explanation: &'static str,
 }
 

@@ -57,7 +57,7 @@ pub struct Audit {
 pub struct ReasonCount {
     pub reason: Reason,
     pub jobs: usize,
-    /// What happened, and what to do about it.
+    /// Why the jobs were set aside, and what to do about it.
     pub explanation: &'static str,
 }
 

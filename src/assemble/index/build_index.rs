@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use failfirst_engine::history::{Change, Unordered, earliest, place_builds};
 use failfirst_engine::progress::Progress;
-
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
@@ -263,15 +262,8 @@ impl<'a> Layout<'a> {
             });
             let change = self.change_of(&build.name).and_then(|record| record.file.as_ref());
             let coverage = self.coverage_for(&build.name, earlier);
-            let jobs: Vec<_> = jobs.collect();
-            fingerprints.push(digest(&(
-                fingerprints.last(),
-                &identities,
-                &build.name,
-                jobs,
-                change,
-                coverage,
-            )));
+            let inputs = (&identities, &build.name, jobs.collect::<Vec<_>>(), change, coverage);
+            fingerprints.push(digest(&(fingerprints.last(), inputs)));
         }
         fingerprints
     }

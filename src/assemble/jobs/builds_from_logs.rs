@@ -9,8 +9,8 @@ use super::summary::JobSummary;
 use crate::harvest::number_in_name;
 use crate::store::JobRecord;
 
-/// Fills in each job's commit, branch and pull request from its log, where its source gave none, and
-/// renames its build where the folder's layout did not show it.
+/// Fills in each job's commit, branch and pull request from its log, where its source gave none.
+/// Also renames the job's build, where the folder's layout did not show it.
 pub(super) fn correct_builds<'a>(jobs: impl Iterator<Item = (&'a mut JobRecord, &'a JobSummary)>) {
     let mut folders: BTreeMap<String, Vec<_>> = BTreeMap::new();
     for (record, summary) in jobs {

@@ -80,8 +80,8 @@ impl JobEntry {
         self.variant = variant;
     }
 
-    /// Whether a new job is sure to get this job's variant. Both must be recorded, since the variant
-    /// of a recorded job depends only on its name, workflow and shard.
+    /// Whether a new job is sure to get this job's variant. Both must be recorded, since the
+    /// variant of a recorded job depends only on its name, workflow and shard.
     pub fn is_template_for(&self, job: &JobRecord) -> bool {
         fn keys(job: &JobRecord) -> Option<impl PartialEq> {
             Some((&job.name, &job.workflow, &job.recording.as_ref()?.shard))

@@ -124,7 +124,8 @@ impl NameOverlaps {
     }
 }
 
-/// Whether a folder is named after a version, as `py311` is, or a Gradle task, as `testDebugUnitTest` is.
+/// Whether a folder is named after a version, as `py311` is, or a Gradle task, as
+/// `testDebugUnitTest` is.
 fn is_like_an_environment(folder: &str) -> bool {
     folder.contains(|c: char| c.is_ascii_digit()) || folder.ends_with("Test")
 }

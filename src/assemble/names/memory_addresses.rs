@@ -10,19 +10,23 @@ const PLACEHOLDER: &str = "...";
 
 /// Patterns for the ways that runners print addresses. Each has one group, the address.
 const PATTERNS: [&str; 7] = [
-    // GoogleTest prints the bytes of a value that it has no printer for, with its padding and pointers.
+    // GoogleTest prints the bytes of a value that it has no printer for, with its padding and
+    // pointers.
     r"[0-9]-byte object <([0-9A-F][0-9A-F .-]*)>",
-    // Python's `<Cart object at 0x7f3a09c0>`, Ruby's `#<Cart:0x000055d0>`, the JVM's `Lambda/0x00007f3a@`.
+    // Python's `<Cart object at 0x7f3a09c0>`, Ruby's `#<Cart:0x000055d0>`, the JVM's
+    // `Lambda/0x00007f3a@`.
     r"(?: at |[[:word:]]:|[@/])0x([0-9a-fA-F]{7,16})(?:[>@;]| [@a-z])",
     // GoogleTest's `0x4c1f20 pointing to "a"`.
     r"0x([0-9a-fA-F]{6,16}) pointing to",
     // A bare pointer into the ranges where Linux, macOS and Go put their heaps and stacks.
     r"0x(?<bare>0*(?:[57][0-9a-f]{11}|(?:aaa|fff|600)[0-9a-f]{9}|(?:c0|40|140)[0-9a-f]{8}|1[0-9a-f]{8}))(?:$|[^0-9a-zA-Z])",
-    // The JVM's `shop.Cart@1b6d3586`, `[B@4e25154f` and `Lambda$1/0x...@5ca881b5`, but no mail address.
+    // The JVM's `shop.Cart@1b6d3586`, `[B@4e25154f` and `Lambda$1/0x...@5ca881b5`, but no mail
+    // address.
     r"(?:[A-Z][[:word:]$/]*;?|\.\.\.)@([0-9a-f]{5,8})(?:$|[^[:word:].@-])",
     // Mockito's `Mock for Cart, hashCode: 1234567`, and Python's `<Mock id='140213'>`.
     r"(?:hashCode: |Mock[^<>]* id=')(-?[0-9]+)",
-    // The JVM numbers its lambdas as it loads them, and Java 8 adds a hash: `Cart$$Lambda$41/1831932724`.
+    // The JVM numbers its lambdas as it loads them, and Java 8 adds a hash:
+    // `Cart$$Lambda$41/1831932724`.
     r"\$\$Lambda\$([0-9]+(?:/[0-9]{2,})?)",
 ];
 

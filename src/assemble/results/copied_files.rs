@@ -99,7 +99,8 @@ fn drop_copies(files: &mut [JobFile], can_be_copy: fn(&JobFile, &JobFile) -> boo
 fn drop_merged_reports(reports: &mut [JobFile]) {
     let mut smallest_first: Vec<usize> = (0..reports.len()).collect();
     smallest_first.sort_by_key(|&index| (!reports[index].is_of_one_class, size(&reports[index])));
-    // Surefire and TestNG time the same case differently, so a class's own report is matched by verdicts.
+    // Surefire and TestNG time the same case differently, so a class's own report is matched by
+    // verdicts.
     let mut in_class_reports = HashSet::default();
     let mut first_holders = HashMap::default();
     for index in smallest_first {

@@ -118,10 +118,12 @@ impl FilePath {
         &self.0
     }
 
+    /// Returns the distinguishing part of the file's name, which may be empty.
     pub fn file(&self) -> &str {
         &self.0[0]
     }
 
+    /// Returns the distinguishing parts of the folders' names, innermost first.
     pub fn folders(&self) -> &[String] {
         &self.0[1..]
     }

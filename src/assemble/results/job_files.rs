@@ -112,6 +112,7 @@ impl JobFiles {
         self.reports.iter().map(|file| &file.extraction)
     }
 
+    /// Returns the extractions of the logs, and then those of the reports.
     pub fn all(&self) -> impl Iterator<Item = &Extraction> {
         self.logs().chain(self.reports())
     }

@@ -319,7 +319,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches up to `cases` of a suite's cases with a logged result. Returns how many were matched.
+    /// Matches up to `cases` of a suite's cases with a logged result. Returns how many were
+    /// matched.
     fn take(&mut self, suite: usize, logged: ResultIndex, cases: u64) -> u64 {
         let suite = &mut self.suites[suite];
         let taken = cases.min(suite.unmatched);

@@ -1,8 +1,8 @@
 //! Reduces one job's logs and reports to its results, with each run of a test counted once.
 //!
 //! A job often has the same run several times: in a log and a report, in a copied file, or in two
-//! report formats. `job_results` applies the steps that remove those, each of which has a file here.
-//! Two results of one name stay distinct unless something shows a copy or a retry.
+//! report formats. `job_results` applies the steps that remove those, each of which has a file
+//! here. Two results of one name stay distinct unless something shows a copy or a retry.
 
 mod combine;
 mod copied_files;

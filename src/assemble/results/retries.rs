@@ -1,7 +1,7 @@
 //! Folds a job's retries into one result for each test.
 //!
-//! Two results of one name are distinct unless something shows a retry: the runner, the files' names,
-//! or a job that passed with a failure in it.
+//! Two results of one name are distinct unless something shows a retry: the runner, the files'
+//! names, or a job that passed with a failure in it.
 
 use std::collections::{BTreeMap, VecDeque};
 

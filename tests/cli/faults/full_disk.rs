@@ -53,8 +53,11 @@ fn a_record_succeeds_just_if_its_job_is_kept() {
     for (blocks, build) in limits().zip(3..) {
         let before =
             sandbox.write("job.log", log(build, 0)).json("stats")[0]["builds"].as_u64().unwrap();
-        let is_kept =
-            run_with_size_limit(&sandbox, &format!("record job.log --variant v0 --build {build}"), blocks);
+        let is_kept = run_with_size_limit(
+            &sandbox,
+            &format!("record job.log --variant v0 --build {build}"),
+            blocks,
+        );
         assert!(!is_kept || blocks > 0);
         assert_eq!(sandbox.json("stats")[0]["builds"], before + u64::from(is_kept));
         sandbox.assert_intact();

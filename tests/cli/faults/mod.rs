@@ -2,11 +2,11 @@
 //!
 //! `FAULT_ROUNDS=100 cargo test faults` tries each fault many more times.
 
+mod check_and_prune;
 mod damage;
 #[cfg(unix)]
 mod full_disk;
 mod kills;
-mod check_and_prune;
 
 use std::collections::BTreeMap;
 use std::fs;

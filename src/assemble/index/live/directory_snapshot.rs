@@ -44,7 +44,8 @@ impl DirectorySnapshot {
             }
             self.0.insert(name, seen);
         }
-        // The clock is coarse, so the folder that changed last may change again within the same tick.
+        // The clock is coarse, so the folder that changed last may change again within the same
+        // tick.
         let latest = self.0.values().map(|seen| seen.changed_at).max().flatten();
         for seen in self.0.values_mut().filter(|seen| seen.changed_at == latest) {
             seen.changed_at = None;

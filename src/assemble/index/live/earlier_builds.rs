@@ -27,7 +27,8 @@ impl EarlierBuilds {
         self.keys.may_contain(build_or_commit)
     }
 
-    /// Reads the list of the builds, each with its start time. Returns `None` if the cache has lost it.
+    /// Reads the list of the builds, each with its start time. Returns `None` if the cache has lost
+    /// it.
     pub fn builds(&self, store: &Store) -> Option<Vec<(BuildRecord, Option<Timestamp>)>> {
         if self.count == 0 { Some(Vec::new()) } else { live_cache(store).get(&self.fingerprint) }
     }

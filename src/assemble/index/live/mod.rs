@@ -1,15 +1,16 @@
 //! The live index, which keeps `order` and `record` as fast in a long history as in a short one.
 //!
 //! Any job can change the variants, test names and build order of all the others, so in general the
-//! whole store must be indexed. But a typical recorded job changes none of them. [`LiveIndex`] saves
-//! the end of the build index, and appends such jobs to it.
+//! whole store must be indexed. But a typical recorded job changes none of them. [`LiveIndex`]
+//! saves the end of the build index, and appends such jobs to it.
 //!
 //! # What it holds
 //!
 //! The job entries and change records of the last 32 to 64 builds, and the test identities of the
 //! whole store. The builds before those are summarized in [`EarlierBuilds`]. A list of their
-//! metadata is cached beside it, and is read only for coverage or to find a change's base. A history
-//! of at most 64 builds has no live index. Like all of the cache, it may be deleted at any time.
+//! metadata is cached beside it, and is read only for coverage or to find a change's base. A
+//! history of at most 64 builds has no live index. Like all of the cache, it may be deleted at any
+//! time.
 //!
 //! # When it is valid
 //!
@@ -30,9 +31,12 @@
 //!
 //! Conditions 1 to 6 rule out every way in which a new record can affect an older job's entry. New
 //! entries are summarized, grouped and ordered by the same functions as in a full index. So the
-//! loaded builds are exactly the last builds of the full index, and have the same fingerprints. A
-//! policy's checkpoint is named by the fingerprint of all the builds before it. So resuming from one
-//! gives the state that a replay of the whole history reaches, with each job's environments joined.
+//! loaded builds are exactly the last builds of the full index, and have the same fingerprints.
+//!
+//! A policy's checkpoint is named by the fingerprint of all the builds before it, so resuming from
+//! one gives the state that training on the whole history would. That differs from `replay` only by
+//! design: live use joins a job's environments, and forgets tests that have long been absent.
+//!
 //! `tests/cli/live/live_index.rs` compares the two indexes after each kind of change to a store.
 
 mod directory_snapshot;
@@ -144,13 +148,14 @@ impl LiveIndex {
         let jobs = live.validity.jobs.update(store.job_archive())?;
         let changes = live.validity.changes.update(store.change_archive())?;
         let Some((jobs, changes)) = jobs.zip(changes) else { return Ok(None) };
+        let has_new_records = !jobs.is_empty() || !changes.is_empty();
         if !live.append_jobs(store.job_archive().records_of(&jobs)?, store, config)?
             || !live.append_changes(store.change_archive().records_of(&changes)?, store)
         {
             return Ok(None);
         }
 
-        let Self { validity, identities, earlier, entries, changes: all_changes } = live;
+        let Self { validity, identities, earlier, entries, changes } = live;
         let builds = group_into_builds(&entries);
         let Some(order) = earlier.order.order_next(&starts(&builds)) else { return Ok(None) };
         let builds = reordered(builds, order);
@@ -163,21 +168,18 @@ impl LiveIndex {
         if coverage.fingerprint(earlier.count) != earlier.coverage_fingerprint {
             return Ok(None);
         }
-        let environments = Environments::Joined;
-        let has_news = !jobs.is_empty() || !changes.is_empty();
-        let changes = all_changes;
         let index = Layout {
             store,
             config,
             entries,
             identities,
-            environments,
+            environments: Environments::Joined,
             changes,
             coverage,
             builds,
             earlier,
         };
-        if has_news {
+        if has_new_records {
             Self::save(&index, validity);
         }
         Ok(Some(index))
@@ -189,7 +191,8 @@ impl LiveIndex {
             && self.entries.par_iter().all(|entry| entry.has_same_files(store))
     }
 
-    /// Appends new jobs. Returns `false` if they may affect other jobs, and the index is then invalid.
+    /// Appends new jobs. Returns `false` if they may affect other jobs, and the index is then
+    /// invalid.
     fn append_jobs(
         &mut self,
         jobs: Vec<JobRecord>,
@@ -236,8 +239,8 @@ impl LiveIndex {
             .then(|| jobs.iter().map(template).collect())?
     }
 
-    /// Appends new change records. Returns `false` if one may be of an earlier build, lacks its file,
-    /// or ties with a different record, and the index is then invalid.
+    /// Appends new change records. Returns `false` if one may be of an earlier build, lacks its
+    /// file, or ties with a different record, and the index is then invalid.
     fn append_changes(&mut self, changes: Vec<ChangeRecord>, store: &Store) -> bool {
         for change in changes {
             let known = self.changes.get(&change.build);

@@ -19,7 +19,8 @@ pub(super) fn separate(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRul
     for (index, ((record, job), tag)) in jobs.iter().zip(&*tags).enumerate() {
         let has_name = record.name.is_some() || job.facts.name.is_some();
         let is_unknown = !has_name && record.lane.is_none() && record.recording.is_none();
-        // Only jobs with a log count. Reports beside several logs are told apart by their own names.
+        // Only jobs with a log count. Reports beside several logs are told apart by their own
+        // names.
         if is_unknown && log_name(&jobs[index]).is_some() {
             let key = (tag.name.clone(), collision_key(&jobs[index], tag, rules));
             alike.entry(key).or_default().push(index);
