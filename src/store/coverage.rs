@@ -21,11 +21,15 @@ pub struct CoverageRecord {
     /// The commit that the coverage's line numbers refer to. Null if it was recorded outside a
     /// repository and a CI job.
     pub commit: Option<String>,
+    /// The name of the build that collected the coverage. Null if it was recorded outside any
+    /// build.
     pub build: Option<String>,
     /// Whether the job ran only some of its tests, other than as a shard.
     pub partial: bool,
+    /// When the coverage was recorded.
     #[schemars(with = "String")]
     pub recorded_at: Timestamp,
+    /// The archived coverage.
     pub file: StoredFile,
 }
 

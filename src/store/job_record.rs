@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct JobRecord {
+    /// The build that the job belongs to.
     pub build: BuildRecord,
     /// The job's id. It is unique within the build, except between the attempts of a restarted
     /// Travis job.
@@ -19,16 +20,21 @@ pub struct JobRecord {
     pub revision: u32,
     /// The job's name in the source, where that name identifies its variant.
     pub name: Option<String>,
+    /// The workflow that the job is part of, on services that have several.
     pub workflow: Option<String>,
+    /// The number of this attempt at the job, if the source numbers them.
     pub attempt: Option<u32>,
     /// Tells apart jobs that run side by side. Jobs of a build that look alike are attempts at one
     /// job, unless their lanes differ.
     pub lane: Option<u32>,
     /// The keys of a Travis job's configuration that can tell variants apart.
     pub config: BTreeMap<String, String>,
+    /// How the service says that the job ended.
     pub status: Option<ServiceStatus>,
+    /// When the job started. For a recorded job, when it was recorded.
     #[schemars(with = "Option<String>")]
     pub started_at: Option<Timestamp>,
+    /// When the job finished.
     #[schemars(with = "Option<String>")]
     pub finished_at: Option<Timestamp>,
     /// The job's logs and reports, sorted by name.

@@ -22,6 +22,7 @@ pub struct RunRecord {
     /// The run's state on the service when it was harvested completely. Null while part of it is
     /// still to be harvested.
     pub version: Option<String>,
+    /// The build, id and attempt of each job that was harvested from the run.
     pub jobs: BTreeSet<JobKey>,
     /// The ids of the artifacts that were downloaded.
     pub artifacts: BTreeSet<u64>,
