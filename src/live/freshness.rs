@@ -1,4 +1,4 @@
-//! Tells a job's own reports from those that an earlier run left behind.
+//! Detects stale reports: those that an earlier run left behind, and that this job did not write.
 
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -11,66 +11,78 @@ use crate::error::Error;
 use crate::harvest::extract::Extracted;
 use crate::store::digest;
 
-/// A file's time comes from a coarser clock than ours, and can lag it by this much.
+/// How far a file's modification time can lag the system time, since it comes from a coarser clock.
 pub(super) const CLOCK_SLACK: Duration = Duration::from_millis(20);
-/// More than the reports of a large project's build.
+/// How many recorded files are remembered before the list is cleared. It is more than the reports
+/// of a large project's build.
 const FILES_KEPT: usize = 20_000;
 
-/// When a job's runner was started, since the last `record`. It may have been several times.
+/// When a job's runner was started since the last `record`, which may have been several times.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Started {
+pub(super) struct RunnerStarts {
+    /// The earliest start.
     pub(super) first: SystemTime,
-    /// The first start that is surely this build's. With no build named, only the last is.
-    pub(super) surely: SystemTime,
+    /// The earliest start that is certainly this build's. If no build was named, that is the last
+    /// start.
+    pub(super) first_of_build: SystemTime,
 }
 
-/// The files that `record` has read, each with the time of its last change and the first build that
-/// recorded it so. A path is kept as a digest, since a store ends up in caches.
+/// The files that `record` has read. They are keyed by a hash of their path, since a store ends up
+/// in CI caches.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct RecordedFiles(HashMap<String, (SystemTime, String)>);
+pub(super) struct RecordedFiles {
+    files: HashMap<String, RecordedFile>,
+}
+
+/// One version of a file that `record` has read.
+#[derive(Clone, Serialize, Deserialize)]
+struct RecordedFile {
+    modified: SystemTime,
+    /// The first build that recorded the file with this modification time.
+    build: String,
+}
 
 impl RecordedFiles {
-    /// `path` is absolute, with links followed.
+    /// Whether `record` has read this file. `path` must be absolute, with links resolved.
     pub(super) fn has(&self, path: &Path) -> bool {
-        !self.0.is_empty() && self.0.contains_key(&key(path))
+        !self.files.is_empty() && self.files.contains_key(&key(path))
     }
 
-    /// Notes that a build has recorded this file. Returns the time of its last change, and the other
-    /// build that recorded it first, if one did. None for what is no file, such as a part of a zip.
-    pub(super) fn add(&mut self, path: &Path, build: &str) -> Option<(SystemTime, Option<String>)> {
+    /// Notes that a build has recorded this file. Returns its modification time, and the first
+    /// build that recorded it with that time. Returns `None` for a path that is not on disk, such
+    /// as a member of a zip.
+    pub(super) fn add(&mut self, path: &Path, build: &str) -> Option<(SystemTime, &str)> {
         let path = path.canonicalize().ok()?;
         let modified = path.metadata().and_then(|file| file.modified()).ok()?;
-        let now = (modified, build.to_owned());
-        let seen = self.0.entry(key(&path)).or_insert_with(|| now.clone());
-        if seen.0 != modified {
+        let now = RecordedFile { modified, build: build.to_owned() };
+        let seen = self.files.entry(key(&path)).or_insert_with(|| now.clone());
+        if seen.modified != modified {
             *seen = now;
         }
-        Some((modified, Some(seen.1.clone()).filter(|first| first != build)))
+        Some((modified, &seen.build))
     }
 
-    /// Leaves out the files that are plainly an earlier build's: recorded for it, and not written since
-    /// this job's runner `started`. Returns a warning for those, and for any with one of the two signs.
+    /// Drops the files that are clearly stale: another build recorded them, and they were not
+    /// written since this job's runner started. Returns warnings for those, and for files with only
+    /// one of the two signs. Fails if every file is older than the run.
     pub(super) fn drop_stale(
         &mut self,
         files: &mut Vec<Extracted>,
         build: &str,
-        started: Option<Started>,
+        starts: Option<RunnerStarts>,
     ) -> Result<Vec<String>, Error> {
-        if self.0.len() > FILES_KEPT {
-            self.0.clear();
+        if self.files.len() > FILES_KEPT {
+            self.files.clear();
         }
         let mut stale = Vec::new();
         let mut older = Vec::new();
         let mut repeated = Vec::new();
         let mut has_fresh = files.is_empty();
         files.retain(|Extracted { file, .. }| {
-            let sighting = self.add(Path::new(file), build);
-            let precedes = |start: fn(Started) -> SystemTime| {
-                let modified = sighting.as_ref().map(|(modified, _)| *modified + CLOCK_SLACK);
-                modified.zip(started).is_some_and(|(modified, started)| modified < start(started))
-            };
-            let other_build = sighting.as_ref().and_then(|(_, other)| other.as_ref());
-            let is_older = precedes(|started| started.surely);
+            let (modified, first_build) = self.add(Path::new(file), build).unzip();
+            let other_build = first_build.filter(|&first| first != build);
+            let times = modified.map(|modified| modified + CLOCK_SLACK).zip(starts);
+            let is_older = times.is_some_and(|(modified, starts)| modified < starts.first_of_build);
             match (is_older, other_build) {
                 (true, Some(_)) => stale.push(file.clone()),
                 (true, None) => older.push(file.clone()),
@@ -78,18 +90,15 @@ impl RecordedFiles {
                 (false, None) => {}
             }
             let is_kept = !(is_older && other_build.is_some());
-            has_fresh |= is_kept && !precedes(|started| started.first);
+            has_fresh |= is_kept && times.is_none_or(|(modified, starts)| modified >= starts.first);
             is_kept
         });
         if let Some(file) = stale.iter().chain(&older).next().filter(|_| !has_fresh) {
             return Err(Error::StaleResults(file.clone()));
         }
+        let unwritten = "an earlier build recorded it, and this job did not write it";
         let kinds = [
-            (
-                stale,
-                "is left out as stale",
-                "an earlier build recorded it, and this job did not write it",
-            ),
+            (stale, "is left out as stale", unwritten),
             (older, "may be stale", "it is older than this job's run of the tests"),
             (repeated, "may be stale", "it has not changed since another build recorded it"),
         ];

@@ -1,26 +1,36 @@
-//! The live loop: `order` or `select` before a job's tests, and `record` and `blame` after them.
+//! The live loop in a CI job: `order` or `select` before the tests, and `record` and `blame` after
+//! them.
+//!
+//! `order` opens the build index, restores a policy from its nearest checkpoint, and ranks the
+//! job's tests. It then narrows them to the selection, the shard and the budget, and `launch`
+//! starts the runner. `record` archives the results, and trains the default policy so that the next
+//! `order` is fast. The two commands pass what they know to each other in `notes`.
+//!
+//! Unless `--strict` is given, trouble with the store is only a warning for `order`, and the tests
+//! still run.
 
-mod arrange;
-mod assignment;
 mod blame;
 mod budget;
 mod checkout;
 mod checkpoints;
+mod code_context;
 mod freshness;
 mod launch;
-mod list;
 mod maintenance;
 mod notes;
 mod order;
-mod plan;
+mod rank_and_filter;
 mod record;
-mod remember;
+mod record_change;
+mod record_coverage;
+mod runner_options;
 pub mod runners;
 mod schedule;
 mod select;
-mod settle;
 mod shard;
-mod situation;
+mod shard_assignment;
+mod shard_plan;
+mod test_list;
 
 use std::path::PathBuf;
 
@@ -29,49 +39,56 @@ pub use checkout::Checkout;
 pub(super) use checkpoints::Learner;
 pub use launch::{Arguments, Exit, Launch, OrderDependent, Parent, Start};
 pub use maintenance::{Prune, check_store};
-pub(super) use notes::NOTES;
-pub use order::{Order, Ordered, RunnerUse, Step};
-pub use plan::ShardPlan;
+
+pub use code_context::GivenCoverage;
+pub use order::{Order, Ordered};
 pub use record::{Record, RecordOutcome};
-pub use remember::Remembered;
+pub use record_coverage::Remembered;
+pub use runner_options::RunnerUse;
 pub use schedule::Schedule;
 pub use select::Selected;
 pub use shard::Shard;
-pub use situation::GivenCoverage;
+pub use shard_plan::ShardPlan;
+pub use test_list::Step;
 
 use failfirst_engine::history::DEFAULT_VARIANT;
 use failfirst_engine::progress::Progress;
 
-use crate::assemble::{self, Asker, Layout};
+use crate::assemble::{self, JobQuery, Layout, LiveIndex};
 use crate::common::config::Config;
 use crate::harvest::service::RunningJob;
 use crate::store::Store;
 
-/// The job that `order` and `record` are run in.
+/// The CI job that `order`, `record` or `blame` runs in, with its store and configuration.
 pub struct LiveJob {
+    /// The store's folder.
     pub store: PathBuf,
     pub config: Config,
+    /// The job's build, name and workflow, from the options and the CI service's variables.
     pub keys: RunningJob,
     pub shard: Option<Shard>,
-    /// Where its change is read, if it is wanted.
+    /// The checkout to read the job's code change from, if the user named one.
     pub checkout: Option<Checkout>,
 }
 
 impl LiveJob {
+    /// Returns the job's name, or the default variant's if it has none.
     fn name(&self) -> &str {
         self.keys.name.as_deref().unwrap_or(DEFAULT_VARIANT)
     }
 
+    /// Opens a build index that has enough builds loaded to find this job's variant and position.
     fn layout<'a>(
         &'a self,
         store: &'a Store,
         progress: &dyn Progress,
     ) -> Result<Layout<'a>, assemble::Error> {
         let workflow = self.keys.workflow.as_deref();
-        let asker = Asker { build: self.build(), name: self.name(), workflow };
-        Layout::live(store, &self.config, Some(asker), progress)
+        let query = JobQuery { build: self.build(), name: self.name(), workflow };
+        LiveIndex::open(store, &self.config, Some(query), progress)
     }
 
+    /// Returns the name of the job's build, if it is known.
     fn build(&self) -> Option<&str> {
         Some(self.keys.build.name.as_str()).filter(|name| !name.is_empty())
     }

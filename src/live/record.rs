@@ -1,4 +1,4 @@
-//! Adds the results of the job that has just run to the store.
+//! The `record` command: adds the results of the job that has just run to the store.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -10,17 +10,16 @@ use serde::Serialize;
 
 use super::checkpoints::Learner;
 use super::notes::Notes;
-use super::remember::{Measured, remember};
-use super::settle::settle_change;
+use super::record_change::resolve_change;
+use super::record_coverage::{MeasuredRun, store_coverage};
 use super::{Checkout, LiveJob, Remembered, checkout};
-use crate::assemble::{Advice, Reason, lone_job};
+use crate::assemble::{Advice, Reason, single_job_history};
 use crate::common::files::{relative_name, without_compression_suffix};
 use crate::common::secrets::{mask, mask_path};
 use crate::error::Error;
 use crate::harvest::extract::{Extracted, extract};
-use crate::source::coverage;
-use crate::source::coverage::Reading;
 use crate::source::coverage::load::has_files_of;
+use crate::source::coverage::{self, Reading};
 use crate::source::git::{self, Repo};
 use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
 
@@ -28,25 +27,27 @@ const SEPARATE_RUN: &str = "this build and variant has another run of these test
     code, so a test that failed in either counts as failed and not as flaky; give each build its own \
     --build and each job of a matrix its own --variant, and record a job's retries in one call";
 
+/// A request to record one job's results, with the options of `record`.
 pub struct Record {
     pub job: LiveJob,
-    /// Logs, reports or folders of them.
+    /// The job's logs and reports, or folders of them.
     pub files: Vec<PathBuf>,
-    /// Reports of per-test coverage. With some, there need be no results.
+    /// The job's per-test coverage reports. If there are any, `files` may be empty.
     pub coverage: Vec<PathBuf>,
-    /// It was not meant to run all of its variant's tests.
+    /// Whether the job was meant to run only some of its variant's tests.
     pub partial: bool,
 }
 
-/// What `record --json` prints.
+/// What was recorded of a job, which `record --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct RecordOutcome {
-    /// Empty if only coverage was recorded, outside any build.
+    /// The build's name. Empty if only coverage was recorded, outside any build.
     pub build: String,
     pub variant: String,
     pub shard: Option<String>,
     pub totals: Totals,
-    /// Such as `3 files since 1a2b3c4`, if this job settled its build's code change.
+    /// The build's code change, such as `3 files since 1a2b3c4`, if this job was the one that
+    /// stored it.
     pub change: Option<String>,
     pub coverage: Option<Remembered>,
     /// Why files were left out. The others are recorded all the same.
@@ -55,7 +56,8 @@ pub struct RecordOutcome {
 }
 
 impl Record {
-    /// If nothing can be recorded, `progress` is told of each file that was refused.
+    /// Records the job. If nothing can be recorded, the last refused file is the error, and
+    /// `progress` is told of the others.
     pub fn run(&self, progress: &dyn Progress) -> Result<RecordOutcome, Error> {
         let mut outcome = RecordOutcome {
             build: mask(&self.job.keys.build.name).into_owned(),
@@ -63,7 +65,7 @@ impl Record {
             ..RecordOutcome::default()
         };
         if self.files.is_empty() {
-            return self.coverage_alone(&mut outcome, progress).map(|()| outcome);
+            return self.record_coverage_only(&mut outcome, progress).map(|()| outcome);
         }
         self.job.build().ok_or(Error::NoBuild)?;
         let mut files = Vec::new();
@@ -74,11 +76,13 @@ impl Record {
                 Err(refusal) => refused.push(Error::from(refusal)),
             }
         }
-        // A runner may find that none of the tests that it was told to run is there any more.
+        // An empty run is valid: all the tests that the runner was told to run may have been
+        // deleted.
         let is_empty_run =
             |file: &Extraction| !file.formats.is_empty() && file.complete && !file.job.failed;
-        let has_news = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
-        if !files.iter().any(|file| has_news(&file.extraction) || is_empty_run(&file.extraction)) {
+        let has_results = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
+        if !files.iter().any(|file| has_results(&file.extraction) || is_empty_run(&file.extraction))
+        {
             let cause = refused.pop().unwrap_or(Error::NothingToRecord);
             refused.iter().for_each(|refusal| progress.note(&refusal.to_string()));
             return Err(cause);
@@ -95,21 +99,16 @@ impl Record {
 
         let keep = |reading| {
             let partial = is_subset || recorded.extractions.iter().any(|file| !file.complete);
-            let results = Some(&lone_job(recorded, &self.job.config)?);
-            remember(
-                reading,
-                Measured { build: &record.build, partial, results },
-                checkout.as_ref(),
-                &store,
-                progress,
-            )
+            let results = Some(&single_job_history(recorded, &self.job.config)?);
+            let run = MeasuredRun { build: &record.build, partial, results };
+            store_coverage(reading, run, checkout.as_ref(), &store, progress)
         };
         match reading.and_then(|reading| reading.map(keep).transpose()) {
             Ok(kept) => outcome.coverage = kept,
-            Err(refusal) => refused.push(Error::from(refusal)),
+            Err(refusal) => refused.push(refusal),
         }
         outcome.refused = refused.iter().map(Error::to_string).collect();
-        // The job is safe by now, whatever is wrong with the rest of the store.
+        // The job is archived by now, so trouble with the rest of the store is only a warning.
         match self.learn(&record, checkout.as_ref(), &store, &mut outcome, progress) {
             Err(cause @ Error::SetAside(_)) => return Err(cause),
             Err(cause) => outcome.warnings.push(format!("`order` cannot use the store: {cause}")),
@@ -118,22 +117,24 @@ impl Record {
         Ok(outcome)
     }
 
-    /// Also notes the files as read, coverage included. Returns the warnings.
+    /// Drops the reports that an earlier run left behind, and notes all the files as recorded,
+    /// coverage included. Returns the warnings.
     fn drop_stale(&self, files: &mut Vec<Extracted>, store: &Store) -> Result<Vec<String>, Error> {
         let notes = Notes::of(store, &self.job);
         let build = &self.job.keys.build.name;
         let mut seen = notes.recorded_files();
-        let started = notes.start().filter(|_| !files.is_empty());
+        let started = notes.starts().filter(|_| !files.is_empty());
         let warnings = seen.drop_stale(files, build, started)?;
-        self.coverage.iter().for_each(|path| drop(seen.add(path, build)));
-        notes.keep_recorded_files(&seen)?;
-        started.inspect(|_| notes.forget_start());
+        self.coverage.iter().for_each(|path| _ = seen.add(path, build));
+        notes.save_recorded_files(&seen)?;
+        started.inspect(|_| notes.remove_starts());
         Ok(warnings)
     }
 
-    /// Coverage says little without the change, so the working folder is taken if it is that code.
+    /// Returns the checkout that the user named, or else the working folder if it has the code of
+    /// some known coverage. Coverage is of little use without the change.
     fn checkout(&self, reading: Option<&Reading>, store: &Store) -> Option<Checkout> {
-        // Damage elsewhere in the store must not cost the job.
+        // Damage elsewhere in the store must not stop this job from being recorded.
         let known = store.coverage_records().unwrap_or_default();
         let is_its_code = |repo: &Repo| {
             let mut commits = known.iter().rev().filter_map(|record| record.commit.as_ref());
@@ -148,7 +149,8 @@ impl Record {
         Ok(Store::open_for(&self.job.store, self.job.keys.project.as_deref().unwrap_or_default())?)
     }
 
-    fn coverage_alone(
+    /// Records coverage that comes with no test results.
+    fn record_coverage_only(
         &self,
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
@@ -161,12 +163,15 @@ impl Record {
             self.job.build().map(|_| Notes::of(&store, &self.job).claim_subset()).transpose()?;
         let is_subset =
             self.partial || noted.is_some_and(|noted| noted.is_rest || !noted.deferred.is_empty());
-        let measured = Measured { build: &self.job.keys.build, partial: is_subset, results: None };
-        outcome.coverage = Some(remember(reading, measured, checkout.as_ref(), &store, progress)?);
+        let measured =
+            MeasuredRun { build: &self.job.keys.build, partial: is_subset, results: None };
+        outcome.coverage =
+            Some(store_coverage(reading, measured, checkout.as_ref(), &store, progress)?);
         Ok(())
     }
 
-    /// Also says whether the job was meant to leave some tests to no other job.
+    /// Archives the job, and returns its record. Also returns whether the job left out tests that
+    /// no other shard runs.
     fn archive(
         &self,
         recorded: &mut Recorded,
@@ -180,9 +185,10 @@ impl Record {
         let shard = shard.map(|shard| shard.to_string()).or(only_shard);
         let is_partial =
             self.partial || subset.is_rest || shard.is_none() && !subset.shards.is_empty();
-        recorded.deferred = subset.deferred.into_iter().collect::<Vec<_>>();
+        recorded.deferred = subset.deferred.into_iter().collect();
         let file = store.add_recorded(recorded)?;
-        // Only the same commit, in a job that no other can be taken for, shows a retry.
+        // Two runs are retries only if they have one commit, and no other job can share their name.
+        // Otherwise each is marked with its results' hash.
         let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
         let mut record = JobRecord {
             build: BuildRecord { commit, ..keys.build.clone() },
@@ -194,14 +200,16 @@ impl Record {
             recording: Some(Recording { service_id: keys.id.clone(), shard, run }),
             ..JobRecord::default()
         };
-        // Named by all but the time, so that recording it again adds no second job.
+        // The id covers everything but the time, so that recording the same job again adds no
+        // second one.
         record.id = format!("recorded-{}", digest(&record));
-        // Parquet holds nothing finer.
+        // Parquet stores nothing finer than microseconds.
         record.started_at = Timestamp::now().round(Unit::Microsecond).ok();
         Ok((store.update_job(record, None)?, is_partial || !recorded.deferred.is_empty()))
     }
 
-    /// Finds how the job counts, settles its change, and learns from it.
+    /// Indexes the recorded job, stores its build's change, and trains the default policy on it.
+    /// Fails if the job is set aside.
     fn learn(
         &self,
         record: &JobRecord,
@@ -210,8 +218,8 @@ impl Record {
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        let mut layout = self.job.layout(store, progress)?;
-        match layout.fate(&record.key()) {
+        let mut index = self.job.layout(store, progress)?;
+        match index.job_outcome(&record.key()) {
             Some(Ok((variant, totals))) => {
                 (outcome.variant, outcome.totals) = (variant.into(), totals)
             }
@@ -225,25 +233,27 @@ impl Record {
             }
             None => {}
         }
-        if layout.has_separate_run(record)? {
+        if index.has_separate_run(record)? {
             outcome.warnings.push(SEPARATE_RUN.to_owned());
         }
-        match checkout.map_or(Ok(None), |checkout| {
-            settle_change((&self.job.keys.build, &record.build), checkout, &mut layout, store)
-        }) {
-            // Nobody asked for the first build's change.
+        let resolve =
+            |checkout| resolve_change(&self.job.keys.build, &record.build, checkout, &mut index);
+        match checkout.map_or(Ok(None), resolve) {
+            // The first build has no base. That is not worth a warning unless the user named a
+            // checkout.
             Err(Error::Changes(git::Error::NoBase)) if self.job.checkout.is_none() => {}
             Err(Error::Changes(cause)) => {
                 outcome.warnings.push(format!("the build's change is not recorded, since {cause}"))
             }
             kept => outcome.change = kept?.as_ref().map(checkout::describe),
         }
-        Learner::keep_up(&layout, store, progress).map(drop)
+        Learner::train_default(&index, progress).map(drop)
     }
 }
 
-/// Keeps each file's path from the working folder. If some lie outside it, the paths start where they
-/// part, so that the store learns nothing of the machine.
+/// Converts extracted files to what the store keeps, each with its path from the working folder. If
+/// some lie outside it, the paths start at their common parent, so that the store reveals nothing
+/// of the machine.
 pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
     let absolute = |file: &str| {
         let mut whole = PathBuf::new();
@@ -252,7 +262,7 @@ pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
         }
         whole
     };
-    let paths: Vec<PathBuf> = files.iter().map(|it| absolute(&it.file)).collect();
+    let paths: Vec<PathBuf> = files.iter().map(|file| absolute(&file.file)).collect();
     let working_folder = absolute(".");
     let above_first = paths.iter().take(1).flat_map(|first| first.ancestors().skip(1));
     let mut roots = [working_folder.as_path()].into_iter().chain(above_first);

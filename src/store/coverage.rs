@@ -1,5 +1,6 @@
-//! The coverage that jobs collected, each with its commit.
+//! Stores the per-test coverage that jobs collected, each with its commit.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use failfirst_engine::history::{Change, ChangedFile, Snapshot};
@@ -12,53 +13,53 @@ use super::archive::Archive;
 use super::{Error, Store, StoredFile, damaged};
 use crate::common::files::AtPath;
 
-const CACHE_NAME: &str = "coverage";
 const FILE_NAME: &str = "coverage.postcard";
 
+/// The record of the per-test coverage that one job collected.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CoverageRecord {
-    /// The commit whose lines it numbers. Null if it was recorded outside a repository and a CI job.
+    /// The commit that the coverage's line numbers refer to. Null if it was recorded outside a
+    /// repository and a CI job.
     pub commit: Option<String>,
+    /// The name of the build that collected the coverage. Null if it was recorded outside any
+    /// build.
     pub build: Option<String>,
-    /// Its job ran only some tests, and not as a shard.
+    /// Whether the job ran only some of its tests, other than as a shard.
     pub partial: bool,
+    /// When the coverage was recorded.
     #[schemars(with = "String")]
     pub recorded_at: Timestamp,
+    /// The archived coverage.
     pub file: StoredFile,
 }
 
-/// The coverage that a build goes by.
+/// A reference from a build to the earlier coverage that it uses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Bearing {
-    /// One for each job that collected some at one commit.
+    /// The coverage files: one for each job that collected coverage at the same commit.
     pub files: Vec<StoredFile>,
-    /// Holds the build's change, with that commit's paths and lines on its old side.
+    /// The archived change of the build, with that commit's paths and line numbers on its old side.
     pub carried: Option<StoredFile>,
 }
 
-impl CoverageRecord {
-    pub(super) fn named_files(&self) -> Vec<&StoredFile> {
-        vec![&self.file]
-    }
-}
-
 impl Bearing {
+    /// Returns the archived files that this reference needs.
     pub fn named_files(&self) -> impl Iterator<Item = &StoredFile> {
         self.files.iter().chain(&self.carried)
     }
 }
 
 impl Store {
-    /// The same coverage of the same build adds nothing.
+    /// Archives a job's coverage. Adding the same coverage of the same build again does nothing.
     pub fn add_coverage(
         &self,
         coverage: &Coverage,
-        (commit, build): (Option<String>, Option<String>),
+        commit: Option<String>,
+        build: Option<String>,
         partial: bool,
     ) -> Result<(), Error> {
-        let packed = coverage
-            .pack(|band| zstd::bulk::compress(band, zstd::DEFAULT_COMPRESSION_LEVEL))
-            .at("write in", self.root())?;
+        let compress = |band: &[u8]| zstd::bulk::compress(band, zstd::DEFAULT_COMPRESSION_LEVEL);
+        let packed = coverage.pack(compress).at("write in", self.root())?;
         let file = self.add_file(FILE_NAME.to_owned(), packed.as_slice())?;
         let record = CoverageRecord { commit, build, partial, recorded_at: Timestamp::now(), file };
         let is_same = |known: CoverageRecord| {
@@ -70,47 +71,46 @@ impl Store {
         self.coverage.add_record(&record)
     }
 
-    /// Oldest first. One whose file was deleted is left out.
+    /// Returns the coverage records, oldest first. Records whose file was deleted are skipped.
     pub fn coverage_records(&self) -> Result<Vec<CoverageRecord>, Error> {
-        let mut records: Vec<CoverageRecord> = self.cached_records(&self.coverage, CACHE_NAME)?;
-        records.retain(|record| self.holds(&record.file));
+        let mut records = self.coverage.cached_records(&self.cache(), "coverage-records")?;
+        records.retain(|record: &CoverageRecord| self.holds(&record.file));
         records.sort_by_key(|record| record.recorded_at);
         Ok(records)
     }
 
-    /// What these files hold together, read now. With a change in their terms, only as much as it touches.
+    /// Reads the union of these coverage files. With `only`, reads just the source files which that
+    /// change touches.
     pub fn read_coverage(
         &self,
         files: &[StoredFile],
         only: Option<&Change>,
     ) -> Result<Snapshot, Error> {
-        let only = only
-            .map(|change| change.files.iter().map(ChangedFile::path_before).collect::<Vec<_>>());
+        let paths: Option<Vec<_>> =
+            only.map(|only| only.files.iter().map(ChangedFile::path_before).collect());
         let hashes = hashes(files);
-        Ok(Snapshot::held(
-            hashes.join("+"),
-            Arc::new(unpack(&self.files, &hashes, only.as_deref())?),
-        ))
+        let coverage = unpack(&self.files, &hashes, paths.as_deref())?;
+        Ok(Snapshot::held(hashes.join("+"), Arc::new(coverage)))
     }
 
-    /// The same, checked now and read when it is needed.
-    pub fn shelve_coverage(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
+    /// Verifies these coverage files now, and returns a snapshot that reads their union when it is
+    /// needed.
+    pub fn read_coverage_lazily(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
         let hashes = hashes(files);
         let archive = self.files.clone();
         hashes.iter().try_for_each(|hash| archive.read(hash, |_| ()))?;
         let id = hashes.join("+");
-        Ok(Snapshot {
-            id,
-            fetch: Arc::new(move || unpack(&archive, &hashes, None).ok().map(Arc::new)),
-        })
+        let fetch = Arc::new(move || unpack(&archive, &hashes, None).ok().map(Arc::new));
+        Ok(Snapshot { id, fetch })
     }
 }
 
 fn hashes(files: &[StoredFile]) -> Vec<String> {
     let hashes = files.iter().filter_map(|file| file.sha256.clone());
-    hashes.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    hashes.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
+/// Decodes and unites coverage files, optionally for `only` some source paths.
 fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {
     let part = |hash: &String| {
         let coverage = Coverage::unpack(&archive.bytes(hash)?, only, |band| zstd::decode_all(band));

@@ -2,14 +2,14 @@
 
 mod assembly;
 mod builds_in_logs;
-mod cases;
+mod known_cases;
 
 mod auto;
 mod changes;
 mod code;
 mod conservation;
 mod coverage;
-mod covered;
+mod duplicate_results;
 mod dataset_formats;
 mod environments;
 mod experiment;
@@ -17,7 +17,7 @@ mod export;
 mod extract;
 mod faults;
 mod features;
-mod findings;
+mod fuzz_findings;
 mod harvest;
 mod identity;
 mod kept;

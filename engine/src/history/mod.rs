@@ -7,17 +7,17 @@
 //! A history is canonical: builds are in order, and variants and tests are numbered by name. So
 //! nothing computed from it depends on the order in which its results were added.
 
+mod build_order;
+mod build_order_prefix;
 mod builder;
 mod change;
 mod classifier;
 mod coverage;
 mod current_tests;
 mod ids;
-mod order;
 mod profile;
 mod renumber;
 mod result;
-mod sequence;
 mod summary;
 pub mod test_name;
 mod unit;
@@ -28,17 +28,17 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use build_order::{Unordered, place_builds};
+pub use build_order_prefix::BuildOrderPrefix;
 pub use builder::{Builder, JobBuilder};
 pub use change::{Change, ChangedFile, FileStatus, Hunk};
 pub use classifier::{Marks, Precedents};
 pub use coverage::{Recalled, Snapshot};
 pub use current_tests::CurrentTests;
 pub use ids::{BuildId, TestId, VariantId};
-pub use order::{Unordered, place_builds};
 pub use profile::{TestProfile, VariantFailures};
 pub use renumber::{Renumber, Renumbering};
-pub use result::{TestResult, Verdict};
-pub use sequence::Sequence;
+pub use result::{ResultValues, TestResult, Verdict};
 pub use summary::{Counts, Shape, VariantSummary};
 pub(crate) use unit::Unit;
 

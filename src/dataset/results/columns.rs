@@ -4,7 +4,7 @@
 //! table's schema and Python's `load` all follow from it.
 
 use failfirst_engine::history::{
-    Build, Change, Job, JobSlot, JobStatus, Test, TestResult, earliest,
+    Build, Change, Job, JobBuilder, JobStatus, Test, TestResult, earliest,
 };
 
 use crate::common::table::Kind::{Flag, Id, Integer, Label, Number, Text, Time};
@@ -40,7 +40,7 @@ pub(super) struct RowValues<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Read {
     Build(ReadInto<Build>),
-    Job(ReadInto<JobSlot>),
+    Job(ReadInto<JobBuilder>),
     Test(ReadInto<Test>),
     Result(ReadInto<TestResult>),
     /// The column identifies or orders the row's job, so the reader uses it directly.
@@ -241,7 +241,7 @@ fn keep_least(stored: &mut Option<String>, row: &Row<'_>, column: usize) -> Resu
     Ok(())
 }
 
-fn read_job_status(job: &mut JobSlot, row: &Row<'_>, column: usize) -> Result<(), String> {
+fn read_job_status(job: &mut JobBuilder, row: &Row<'_>, column: usize) -> Result<(), String> {
     let Some(text) = row.known_text(column) else { return Ok(()) };
     let status = JobStatus::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(&text));
     let status = status.ok_or_else(|| row.complain(column, "passed, failed or incomplete"))?;

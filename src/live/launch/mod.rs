@@ -28,7 +28,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use executor::{Abort, Executor, start_error};
-pub(super) use last_run::LastRun;
 use run_plan::RunPlan;
 use runner_files::OutFolder;
 pub use runner_state::OrderDependent;

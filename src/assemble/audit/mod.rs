@@ -1,0 +1,221 @@
+//! The audit, which `audit.json` holds: what became of each job in the store, and why.
+//!
+//! No job disappears silently. Each is either used, or set aside with a reason and, where possible,
+//! advice on how to get its results.
+
+mod advice;
+mod change_counts;
+mod warnings;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use failfirst_engine::history::JobStatus;
+use failfirst_extractors::{Origin, Totals};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use advice::Advice;
+pub(super) use advice::advise;
+pub use change_counts::FindingCount;
+
+use super::jobs::{JobEntry, Reason};
+use crate::common::config::VariantRules;
+use crate::common::format::counted;
+use crate::store::{self, ChangeRecord, Finding, RunRecord, Store};
+
+/// An account of every job in the store: each is used, or set aside with a reason.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Audit {
+    pub project: String,
+    pub jobs_used: usize,
+    pub jobs_set_aside: usize,
+    /// The number of jobs that were used although they were cut off, cancelled or crashed.
+    pub jobs_incomplete: usize,
+    /// The number of jobs whose log could not be fetched, not counting those that are ignored or
+    /// were recorded.
+    pub jobs_unfetched: usize,
+    /// How many jobs were set aside for each reason.
+    pub reasons: Vec<ReasonCount>,
+    /// How to get results from the runners of jobs that were set aside.
+    pub advice: Vec<Advice>,
+    pub variants: Vec<VariantAudit>,
+    /// The number of used builds for each source of a code change, or each reason that the change
+    /// is unknown. Empty if changes were never looked for.
+    pub changes: Vec<FindingCount>,
+    /// What may make the history differ from what was meant, and what to do about it.
+    pub warnings: Vec<String>,
+    /// The artifacts, reports and files that belong to no job, each with the reason. For a folder,
+    /// only `mine` lists them.
+    pub stray_files: Vec<String>,
+    /// The runs whose jobs or reports could not be fetched, each with the cause.
+    pub unfetched_runs: Vec<String>,
+    pub jobs: Vec<JobAudit>,
+}
+
+/// How many jobs were set aside for one reason.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ReasonCount {
+    pub reason: Reason,
+    pub jobs: usize,
+    /// Why the jobs were set aside, and what to do about it.
+    pub explanation: &'static str,
+}
+
+/// One variant of the history, and the jobs' names and attributes that it came from.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct VariantAudit {
+    pub variant: String,
+    /// The variant's names before the rules in `failfirst.toml` were applied.
+    pub found_as: BTreeSet<String>,
+    /// Each attribute, such as `jdk`, and its values in the variant's jobs.
+    pub attributes: BTreeMap<String, BTreeSet<String>>,
+}
+
+/// What became of one job, and what was found in its files.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct JobAudit {
+    pub build: String,
+    /// The job's id in the source, or `recorded` if a recorded job has none.
+    pub job: String,
+    pub attempt: Option<u32>,
+    pub workflow: Option<String>,
+    pub variant: String,
+    /// The variants that the job's results count under, if it ran its tests in several
+    /// environments.
+    pub environments: Vec<String>,
+    pub shard: Option<String>,
+    pub fate: Fate,
+    /// Why the job was set aside. Null if it is used.
+    pub reason: Option<Reason>,
+    pub status: JobStatus,
+    /// Where the code change of the job's build came from, or why it is unknown.
+    pub change: Finding,
+    /// Whether the job's results come from logs or from reports. Null if it has none.
+    pub results_from: Option<Origin>,
+    pub formats: BTreeSet<String>,
+    /// The test runners that the job's log shows, whether or not they printed a result.
+    pub runners: BTreeSet<String>,
+    pub totals: Totals,
+    pub files: Vec<String>,
+    /// The extractors' diagnostics, and each file that was refused.
+    pub notes: Vec<String>,
+}
+
+/// Whether a job is used in the history, or set aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fate {
+    Used,
+    SetAside,
+}
+
+impl Audit {
+    /// Audits all of a store's classified jobs, and its harvested runs.
+    pub(super) fn of(
+        store: &Store,
+        entries: &[JobEntry],
+        changes: &BTreeMap<String, ChangeRecord>,
+        rules: &VariantRules,
+    ) -> Result<Self, store::Error> {
+        let mut reasons = BTreeMap::new();
+        for reason in entries.iter().filter_map(|entry| entry.summary.set_aside) {
+            *reasons.entry(reason).or_insert(0) += 1;
+        }
+        let used = || entries.iter().filter(|entry| entry.is_used());
+        let mut variants: BTreeMap<&str, Vec<&JobEntry>> = BTreeMap::new();
+        for entry in used() {
+            entry.variants().for_each(|name| variants.entry(name).or_default().push(entry));
+        }
+        let runs: Vec<RunRecord> = store.runs()?.into_values().collect();
+        let strays = runs.iter().flat_map(|run| {
+            run.strays.iter().map(|stray| format!("{}, {}: {}", run.name, stray.name, stray.reason))
+        });
+        let unfetched =
+            runs.iter().filter_map(|run| Some(format!("{}: {}", run.name, run.failure.as_ref()?)));
+
+        let mut jobs: Vec<JobAudit> =
+            entries.iter().map(|entry| JobAudit::of(entry, changes)).collect();
+        // The jobs are sorted by build name already. This puts build 9 before build 10, for the
+        // reader.
+        jobs.sort_by_key(|job| job.build.len());
+        let incomplete = used().filter(|entry| entry.summary.status == JobStatus::Incomplete);
+        let lacks_log = |entry: &&JobEntry| {
+            entry.record.is_unfetched()
+                && !matches!(entry.summary.set_aside, Some(Reason::Ignored | Reason::Recorded))
+        };
+        let count =
+            |(reason, jobs)| ReasonCount { reason, jobs, explanation: reason.explanation() };
+        let builds = used().map(|entry| &*entry.record.build.name).collect();
+        Ok(Self {
+            project: store.project().to_owned(),
+            jobs_used: used().count(),
+            jobs_set_aside: reasons.values().sum(),
+            jobs_incomplete: incomplete.count(),
+            jobs_unfetched: entries.iter().filter(lacks_log).count(),
+            reasons: reasons.into_iter().map(count).collect(),
+            advice: advise(entries),
+            variants: variants.iter().map(|(name, jobs)| VariantAudit::of(name, jobs)).collect(),
+            changes: change_counts::count(builds, changes),
+            warnings: [warnings::of_jobs(entries, rules), warnings::of_runs(&runs)].concat(),
+            stray_files: strays.collect(),
+            unfetched_runs: unfetched.collect(),
+            jobs,
+        })
+    }
+}
+
+impl VariantAudit {
+    fn of(name: &str, entries: &[&JobEntry]) -> Self {
+        let mut audit = Self { variant: name.to_owned(), ..Self::default() };
+        for JobEntry { tag, environments, .. } in entries {
+            let own = environments.values().filter(|split| split.name.as_deref() == Some(name));
+            audit.found_as.extend(own.map(|split| split.found_as.clone()));
+            audit.found_as.extend(environments.is_empty().then(|| tag.name.clone()));
+            for (key, value) in &tag.attributes {
+                audit.attributes.entry(key.clone()).or_default().insert(value.clone());
+            }
+        }
+        audit
+    }
+}
+
+impl JobAudit {
+    fn of(
+        entry @ JobEntry { record, summary, tag, variant, .. }: &JobEntry,
+        changes: &BTreeMap<String, ChangeRecord>,
+    ) -> Self {
+        Self {
+            build: record.build.name.clone(),
+            // The store's id of a recorded job is a hash of names that may hold credentials.
+            job: match &record.recording {
+                Some(recording) => recording.service_id.as_deref().unwrap_or("recorded").to_owned(),
+                None => record.id.clone(),
+            },
+            attempt: record.attempt,
+            workflow: record.workflow.clone(),
+            variant: variant.as_ref().unwrap_or(&tag.name).clone(),
+            environments: entry.environment_variants.iter().cloned().collect(),
+            shard: tag.shard.clone(),
+            fate: if summary.set_aside.is_some() { Fate::SetAside } else { Fate::Used },
+            reason: summary.set_aside,
+            status: summary.status,
+            change: change_counts::status_of(&record.build.name, changes),
+            results_from: summary.origin,
+            formats: summary.formats.clone(),
+            runners: summary.runners.clone(),
+            totals: summary.totals,
+            files: record.files.iter().map(|file| file.name.clone()).collect(),
+            notes: summary.notes.clone(),
+        }
+    }
+}
+
+/// Formats a line for each reason that jobs were set aside, and one for each runner that needs
+/// another option.
+pub fn describe_set_aside(reasons: &[ReasonCount], advice: &[Advice]) -> String {
+    let line = |of: &ReasonCount| format!("  {}: {}\n", counted(of.jobs, "job"), of.explanation);
+    let advice = advice.iter().map(|Advice { runner, jobs, remedy }| {
+        format!("{} ran {runner}: {remedy}.\n", counted(*jobs, "job"))
+    });
+    reasons.iter().map(line).chain(advice).collect()
+}

@@ -1,0 +1,324 @@
+//! The build index: the store's jobs sorted into builds and variants, with the builds in order.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
+
+use failfirst_engine::history::{Change, Unordered, earliest, place_builds};
+use failfirst_engine::progress::Progress;
+use indexmap::IndexSet;
+use jiff::Timestamp;
+
+use super::coverage_timeline::CoverageTimeline;
+use super::environments;
+use super::live::EarlierBuilds;
+use super::test_identities::{Environments, TestIdentities};
+use crate::assemble::audit::Audit;
+use crate::assemble::error::Error;
+use crate::assemble::jobs::{JobEntry, classify};
+use crate::common::config::Config;
+use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, JobKey, Store, digest};
+
+/// The store's jobs, grouped into builds and variants, with each build's change and coverage.
+/// Results are read on demand.
+///
+/// An index from [`LiveIndex`](super::LiveIndex) may leave the earliest builds unloaded. Build
+/// positions always count from the history's first build, loaded or not.
+pub struct Layout<'a> {
+    pub(super) store: &'a Store,
+    pub(super) config: &'a Config,
+    /// The jobs, whether used or set aside, sorted by build name.
+    pub(super) entries: Vec<JobEntry>,
+    pub(super) identities: TestIdentities,
+    pub(super) environments: Environments,
+    /// The current change record of each build, by build name.
+    pub(super) changes: BTreeMap<String, ChangeRecord>,
+    pub(super) coverage: CoverageTimeline,
+    /// The loaded builds, oldest first.
+    pub(super) builds: Vec<IndexedBuild>,
+    /// A summary of the builds that are not loaded. It is empty in a full index.
+    pub(super) earlier: EarlierBuilds,
+}
+
+/// One build of the index, with its jobs.
+#[derive(Default)]
+pub(super) struct IndexedBuild {
+    pub(super) name: String,
+    pub(super) start: Option<Timestamp>,
+    /// For each variant, the indexes of its shards and attempts among the index's entries.
+    pub(super) jobs: BTreeMap<String, Vec<usize>>,
+}
+
+impl<'a> Layout<'a> {
+    /// Indexes the whole store, with each environment in a job as a variant. Only the jobs that the
+    /// store's cache lacks are read.
+    pub fn new(
+        store: &'a Store,
+        config: &'a Config,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
+        Self::of_entries(classify(store, config, progress)?.0, Environments::Split, store, config)
+    }
+
+    /// Builds a full index from all of the store's classified jobs.
+    pub(super) fn of_entries(
+        entries: Vec<JobEntry>,
+        environments: Environments,
+        store: &'a Store,
+        config: &'a Config,
+    ) -> Result<Self, Error> {
+        let mut index = Self {
+            store,
+            config,
+            entries,
+            identities: TestIdentities::default(),
+            environments,
+            changes: store.changes()?,
+            coverage: CoverageTimeline::default(),
+            builds: Vec::new(),
+            earlier: EarlierBuilds::default(),
+        };
+        index.regroup(environments)?;
+        Ok(index)
+    }
+
+    /// Sorts the jobs of a full index into builds and variants again, with their environments split
+    /// or joined.
+    pub(super) fn regroup(&mut self, mode: Environments) -> Result<(), Error> {
+        let Self { store, config, entries, .. } = self;
+        self.environments = mode;
+        self.identities = TestIdentities::of(entries, mode, store, config.granularity)?;
+        match mode {
+            Environments::Split => {
+                environments::split(entries, &self.identities, &config.variants)?
+            }
+            Environments::Joined => environments::join(entries),
+        }
+        let builds = group_into_builds(entries);
+        let (ordered, unordered) = place_builds(&starts(&builds));
+        if let Some(&build) = unordered.first() {
+            return Err(Unordered { build: builds[build].name.clone() }.into());
+        }
+        self.builds = reordered(builds, ordered);
+        self.coverage = CoverageTimeline::new(store.coverage_records()?, &starts(&self.builds));
+        Ok(())
+    }
+
+    /// Indexes the whole store again with the same settings, so that every build is loaded.
+    pub fn whole(&self, progress: &dyn Progress) -> Result<Self, Error> {
+        let (entries, _) = classify(self.store, self.config, progress)?;
+        Self::of_entries(entries, self.environments, self.store, self.config)
+    }
+
+    /// Audits the jobs of a full index.
+    pub(in crate::assemble) fn audit(&self) -> Result<Audit, Error> {
+        Ok(Audit::of(self.store, &self.entries, &self.changes, &self.config.variants)?)
+    }
+
+    /// Returns the store that is indexed.
+    pub fn store(&self) -> &'a Store {
+        self.store
+    }
+
+    /// Returns the number of builds in the history, loaded or not.
+    pub fn build_count(&self) -> usize {
+        self.first_loaded() + self.builds.len()
+    }
+
+    /// Returns the position of the first loaded build, which is 0 in a full index.
+    pub fn first_loaded(&self) -> usize {
+        self.earlier.count
+    }
+
+    /// Returns the loaded builds, oldest first, each with the metadata of all its jobs merged.
+    pub fn builds(&self) -> impl Iterator<Item = BuildRecord> {
+        self.builds.iter().map(|build| self.describe(build))
+    }
+
+    /// Returns the history's first `count` builds, whether or not they are loaded.
+    pub fn first_builds(&self, count: usize) -> Result<Vec<BuildRecord>, Error> {
+        let Some(earlier) = self.earlier.builds(self.store) else {
+            return self.whole(&())?.first_builds(count);
+        };
+        Ok(earlier.into_iter().map(|(build, _)| build).chain(self.builds()).take(count).collect())
+    }
+
+    /// Returns the names of the builds before this position, oldest first, including builds whose
+    /// jobs are all set aside. It needs a full index.
+    pub fn names_before(&self, build: usize) -> Vec<&str> {
+        let Some(next) = self.builds.get(build).filter(|_| build > 0) else { return Vec::new() };
+        let mut all = starts(&self.builds);
+        let used: HashSet<_> = all.iter().map(|&(name, _)| name).collect();
+        let staying: HashSet<_> = all[build..].iter().map(|&(name, _)| name).collect();
+        for jobs in by_build(&self.entries) {
+            let name = jobs[0].record.build.name.as_str();
+            let start = jobs.iter().filter_map(|job| job.summary.started_at).min();
+            all.extend((!used.contains(name)).then_some((name, start)));
+        }
+        let ordered = place_builds(&all).0.into_iter().map(|index| all[index].0);
+        let before = ordered.take_while(|&name| name != next.name);
+        // The extra builds can change the order, so the index's own earlier builds are added too.
+        let own = all[..build].iter().map(|&(name, _)| name);
+        let names: IndexSet<_> = before.filter(|name| !staying.contains(name)).chain(own).collect();
+        names.into_iter().collect()
+    }
+
+    /// Returns the jobs whose logs moved them out of their stored build, each with the name of its
+    /// new build.
+    pub fn moved_jobs(&self) -> BTreeMap<JobKey, &str> {
+        let moved = self.entries.iter().filter(|job| job.stored_build != job.record.build.name);
+        let key =
+            |job: &JobEntry| (job.stored_build.clone(), job.record.id.clone(), job.record.attempt);
+        moved.map(|entry| (key(entry), entry.record.build.name.as_str())).collect()
+    }
+
+    /// Returns the variants that ran in a range of loaded builds.
+    pub fn variants(&self, builds: Range<usize>) -> BTreeSet<String> {
+        self.loaded_builds(builds).iter().flat_map(|build| build.jobs.keys().cloned()).collect()
+    }
+
+    pub(super) fn loaded_builds(&self, Range { start, end }: Range<usize>) -> &[IndexedBuild] {
+        &self.builds[start - self.first_loaded()..end - self.first_loaded()]
+    }
+
+    /// Returns the record of a build's code change, if there is one.
+    pub fn change_of(&self, build: &str) -> Option<&ChangeRecord> {
+        self.changes.get(build)
+    }
+
+    /// Reads a build's code change from the store, if it is known.
+    pub fn read_change(&self, build: &str) -> Result<Option<Change>, store::Error> {
+        self.store.change(self.change_of(build).and_then(|record| record.file.as_ref()))
+    }
+
+    /// Returns the store's coverage records, arranged by when each became known.
+    pub fn memory(&self) -> &CoverageTimeline {
+        &self.coverage
+    }
+
+    /// Returns the coverage to use for a build that has `earlier` builds before it. That is the
+    /// coverage that its change record names if the change came from git, and otherwise the last
+    /// that was recorded.
+    pub fn coverage_for(&self, build: &str, earlier: usize) -> Option<Bearing> {
+        let is_from_git = |change: &&ChangeRecord| {
+            matches!(change.finding, Finding::Repository | Finding::Checkout)
+        };
+        let Some(change) = self.change_of(build).filter(is_from_git) else {
+            return Some(Bearing { files: self.coverage.latest(build, earlier)?, carried: None });
+        };
+        let is_stored = |found: &Bearing| found.named_files().all(|file| self.store.holds(file));
+        change.coverage.clone().filter(is_stored)
+    }
+
+    /// Adds a change record that was stored after this index was made.
+    pub fn update_change(&mut self, record: ChangeRecord) {
+        self.changes.insert(record.build.clone(), record);
+    }
+
+    /// Returns when a build started. A build that is not in the store starts now.
+    pub fn start_of(&self, build: &str) -> Option<Timestamp> {
+        let stored = self.builds.iter().find(|stored| stored.name == build);
+        stored.map_or_else(|| Some(Timestamp::now()), |stored| stored.start)
+    }
+
+    /// Returns how many builds come before this one. A build that is not in the store is ordered as
+    /// if it started now.
+    pub fn builds_before(&self, name: &str) -> usize {
+        self.first_loaded() + self.position_of(name).unwrap_or(self.builds.len())
+    }
+
+    /// Returns the position that a build has or would get among the loaded builds. Returns `None`
+    /// if it cannot be ordered, or may belong among the unloaded ones.
+    pub(super) fn position_of(&self, name: &str) -> Option<usize> {
+        self.builds.iter().position(|build| build.name == name).or_else(|| {
+            let mut all = starts(&self.builds);
+            let new = self.builds.len();
+            all.push((name, Some(Timestamp::now())));
+            let ordered = match self.first_loaded() {
+                0 => Some(place_builds(&all).0).filter(|ordered| ordered.len() == all.len()),
+                _ => {
+                    self.earlier.order.order_next(&all).filter(|_| !self.earlier.may_contain(name))
+                }
+            };
+            ordered?.iter().position(|&index| index == new)
+        })
+    }
+
+    /// Returns roughly how many results the build at this position has.
+    pub fn result_count(&self, build: usize) -> u64 {
+        let jobs = self.builds[build - self.first_loaded()].distinct_jobs();
+        jobs.map(|job| self.entries[job].summary.totals.tests).sum()
+    }
+
+    /// Returns a hash of the history up to each position, from [`Layout::first_loaded`] to the end.
+    /// A hash changes whenever any job, test name, change or coverage before its position does.
+    pub fn fingerprints(&self) -> Vec<String> {
+        let mut fingerprints = vec![self.earlier.fingerprint.clone()];
+        let identities = digest(&self.identities);
+        for (build, earlier) in self.builds.iter().zip(self.first_loaded()..) {
+            let jobs = build.distinct_jobs().map(|job| {
+                let entry @ JobEntry { version, tag, .. } = &self.entries[job];
+                let variants: Vec<_> = entry.variants().collect();
+                (&version.fingerprint, variants, &tag.name, &tag.shard, entry.is_used())
+            });
+            let change = self.change_of(&build.name).and_then(|record| record.file.as_ref());
+            let coverage = self.coverage_for(&build.name, earlier);
+            let inputs = (&identities, &build.name, jobs.collect::<Vec<_>>(), change, coverage);
+            fingerprints.push(digest(&(fingerprints.last(), inputs)));
+        }
+        fingerprints
+    }
+
+    /// Merges the build metadata of all of a build's jobs into one record.
+    pub(super) fn describe(&self, build: &IndexedBuild) -> BuildRecord {
+        let named = BuildRecord { name: build.name.clone(), ..BuildRecord::default() };
+        build.jobs.values().flatten().fold(named, |known, &job| {
+            let record = &self.entries[job].record;
+            let started_at = earliest(known.started_at, record.build.started_at);
+            BuildRecord { started_at, ..known.or(record.build.clone()) }
+        })
+    }
+}
+
+impl IndexedBuild {
+    /// Returns the index of each of the build's jobs once, although a job with several environments
+    /// is in several variants.
+    fn distinct_jobs(&self) -> impl Iterator<Item = usize> {
+        self.jobs.values().flatten().copied().collect::<BTreeSet<_>>().into_iter()
+    }
+}
+
+fn by_build(entries: &[JobEntry]) -> impl Iterator<Item = &[JobEntry]> {
+    entries.chunk_by(|one, next| one.record.build.name == next.record.build.name)
+}
+
+/// Groups jobs, which are sorted by build name, into builds. A variant or a build with no used job
+/// is left out.
+pub(super) fn group_into_builds(entries: &[JobEntry]) -> Vec<IndexedBuild> {
+    let mut builds = Vec::new();
+    let mut indexes = 0..;
+    for jobs in by_build(entries) {
+        let mut build =
+            IndexedBuild { name: jobs[0].record.build.name.clone(), ..IndexedBuild::default() };
+        for (entry, index) in jobs.iter().zip(&mut indexes) {
+            for variant in entry.variants() {
+                build.jobs.entry(variant.clone()).or_default().push(index);
+            }
+        }
+        build.jobs.retain(|_, jobs| jobs.iter().any(|&job| entries[job].is_used()));
+        let jobs = build.jobs.values().flatten().map(|&job| &entries[job]);
+        let starts = jobs.flat_map(|job| [job.record.build.started_at, job.start()]);
+        build.start = starts.flatten().min();
+        builds.extend(Some(build).filter(|build| !build.jobs.is_empty()));
+    }
+    builds
+}
+
+/// Returns the builds at these indexes, in this order.
+pub(super) fn reordered(mut builds: Vec<IndexedBuild>, order: Vec<usize>) -> Vec<IndexedBuild> {
+    order.into_iter().map(|index| std::mem::take(&mut builds[index])).collect()
+}
+
+/// Returns each build's name and start time, from which builds are ordered.
+pub(super) fn starts(builds: &[IndexedBuild]) -> Vec<(&str, Option<Timestamp>)> {
+    builds.iter().map(|build| (build.name.as_str(), build.start)).collect()
+}

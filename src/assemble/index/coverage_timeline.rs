@@ -1,0 +1,126 @@
+//! Chooses the recorded coverage that a build may use: that of an earlier build, and never its own
+//! or a later one's.
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use crate::source::git::{Commit, Repo};
+use crate::store::{BuildRecord, CoverageRecord, StoredFile, digest};
+
+/// The store's coverage records, each with the point in the history at which it became known.
+#[derive(Default)]
+pub struct CoverageTimeline {
+    /// The records, in the order in which they became known.
+    entries: Vec<TimelineEntry>,
+}
+
+struct TimelineEntry {
+    record: CoverageRecord,
+    /// How many builds had run when the coverage became known.
+    after: usize,
+    /// Whether the coverage's own build is in the history.
+    has_build: bool,
+}
+
+impl CoverageTimeline {
+    /// Arranges coverage records, given oldest first, along the history. `builds` has each build's
+    /// name and start time, in order.
+    pub(super) fn new(records: Vec<CoverageRecord>, builds: &[(&str, Option<Timestamp>)]) -> Self {
+        let names = builds.iter().map(|&(name, _)| name).filter(|_| !records.is_empty());
+        let positions: HashMap<_, _> = names.zip(1..).collect();
+        let entry = |record: CoverageRecord| {
+            let own = record.build.as_deref().and_then(|name| positions.get(name).copied());
+            let earlier =
+                || builds.iter().rposition(|&(_, start)| start < Some(record.recorded_at));
+            let after = own.unwrap_or_else(|| earlier().map_or(0, |last| last + 1));
+            TimelineEntry { after, has_build: own.is_some(), record }
+        };
+        let mut entries: Vec<_> = records.into_iter().map(entry).collect();
+        entries.sort_by_key(|entry| entry.after);
+        Self { entries }
+    }
+
+    /// Whether the store has no coverage.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Returns a hash of all the coverage that was known after the first `builds` builds.
+    pub(super) fn fingerprint(&self, builds: usize) -> String {
+        let known = self.entries.iter().take_while(|entry| entry.after <= builds);
+        digest(&known.map(|entry| (&entry.record, entry.after)).collect::<Vec<_>>())
+    }
+
+    /// Returns the coverage that was not yet known after the first `builds` builds.
+    pub fn known_after(&self, builds: usize) -> impl Iterator<Item = &CoverageRecord> {
+        self.entries.iter().filter(move |entry| entry.after > builds).map(|entry| &entry.record)
+    }
+
+    /// Whether any of the coverage was measured at a commit of this repository.
+    pub fn is_of(&self, repo: &Repo) -> bool {
+        self.entries.iter().rev().any(|entry| entry.commit(repo).is_some())
+    }
+
+    /// Returns the files of the last coverage before a build that has `earlier` builds before it,
+    /// preferring that of a full run. This is for when no repository is at hand to find ancestors
+    /// in.
+    pub fn latest(&self, build: &str, earlier: usize) -> Option<Vec<StoredFile>> {
+        let known = &self.entries[..self.entries.partition_point(|entry| entry.after <= earlier)];
+        let others =
+            known.iter().rev().filter(|entry| entry.record.build.as_deref() != Some(build));
+        let mut whole = others.clone().skip_while(|entry| entry.record.partial).peekable();
+        Some(match whole.peek().copied() {
+            Some(last) => last.files_of_run(whole.take_while(|entry| entry.after == last.after)),
+            None => others.clone().next()?.files_of_run(others),
+        })
+    }
+
+    /// Finds the coverage of `head` or of its nearest ancestor that has any, and returns that
+    /// commit and the files. Coverage of a partial run is used only if no ancestor has a full one.
+    ///
+    /// `build` has `earlier` builds before it. Its `commit` must be set only if its own run may
+    /// have measured coverage there, which is then skipped.
+    pub fn inherited(
+        &self,
+        (repo, head): (&Repo, Commit),
+        build: &BuildRecord,
+        earlier: usize,
+    ) -> Option<(Commit, Vec<StoredFile>)> {
+        let is_usable =
+            |&TimelineEntry { record, after, has_build }: &&TimelineEntry| match has_build {
+                true => *after <= earlier,
+                false => {
+                    record.build.as_ref() != Some(&build.name) && record.commit != build.commit
+                }
+            };
+        [false, true].into_iter().find_map(|partial| {
+            let usable = self.entries.iter().rev().filter(is_usable);
+            let usable = usable.filter(|entry| entry.record.partial == partial);
+            let usable: Vec<_> =
+                usable.filter_map(|entry| Some((entry.commit(repo)?, entry))).collect();
+            let commits = usable.iter().map(|&(commit, _)| commit).collect();
+            let nearest = repo.nearest_of_few(head, &commits)?;
+            let there =
+                usable.iter().filter(|(commit, _)| *commit == nearest).map(|&(_, entry)| entry);
+            Some((nearest, there.clone().next()?.files_of_run(there)))
+        })
+    }
+}
+
+impl TimelineEntry {
+    fn commit(&self, repo: &Repo) -> Option<Commit> {
+        repo.commit(self.record.commit.as_ref()?)
+    }
+
+    /// Returns the coverage files of all the shards and variants among `others` that share this
+    /// entry's build and commit. If it has neither, returns its own file.
+    fn files_of_run<'a>(&self, others: impl Iterator<Item = &'a Self>) -> Vec<StoredFile> {
+        let CoverageRecord { commit, build, file, .. } = &self.record;
+        if commit.is_none() && build.is_none() {
+            return vec![file.clone()];
+        }
+        let siblings = others.map(|other| &other.record);
+        let siblings = siblings.filter(|other| (&other.commit, &other.build) == (commit, build));
+        siblings.map(|record| record.file.clone()).collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! Reads a job's logs and reports from the store, and splits their results into runs.
+
+use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
+
+use super::file_path::{Attempt, FilePath, file_stem};
+use super::spelling::top_jvm_class;
+use crate::store::{self, JobRecord, NoLog, Recorded, Store};
+
+/// What the extractors found in a job's files, divided into logs and reports.
+#[derive(Default)]
+pub struct JobFiles {
+    pub logs: Vec<JobFile>,
+    pub reports: Vec<JobFile>,
+    /// Whether a file that may have had results could not be read.
+    pub lost: bool,
+    /// The tests that a budget or a selection left out of the job.
+    pub deferred: Vec<String>,
+    /// Lines for the audit: diagnostics, files that were refused, and results that were dropped.
+    pub notes: Vec<String>,
+}
+
+/// One log or report of a job, with what was extracted from it.
+pub struct JobFile {
+    pub extraction: Extraction,
+    /// The file's path within the job. Empty if that was not recorded.
+    pub name: String,
+    /// The distinguishing parts of the path. `None` if the path is unknown, or irrelevant because
+    /// this is the job's only log with results.
+    pub path: Option<FilePath>,
+    pub attempt: Attempt,
+    /// Whether the file is a report named after its class, as `TEST-shop.CartTest.xml` is.
+    pub is_of_one_class: bool,
+}
+
+/// The results of one report, or of one run in a log.
+#[derive(Default)]
+pub struct Run {
+    pub results: Vec<TestResult>,
+    pub path: Option<FilePath>,
+    /// The suite or program that a report is named after.
+    pub title: String,
+    pub attempt: Attempt,
+}
+
+/// Locates a result: the index of its run, and its index in that run.
+pub type ResultIndex = (usize, usize);
+
+impl JobFiles {
+    /// Reads a job's files from the store. A file that the extractors refuse becomes a note.
+    pub fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
+        let mut files = Self::default();
+        if let Some(NoLog::NotFetched(cause)) = &record.no_log {
+            files.notes.push(format!("its log was not fetched: {cause}"));
+        }
+        for file in &record.files {
+            if record.recording.is_some() {
+                let deleted = || Recorded { lost: true, ..Recorded::default() };
+                return Ok(Self::of_recorded(store.recorded(file)?.unwrap_or_else(deleted)));
+            }
+            let problem = match store.extraction(file)? {
+                Some(Ok(extraction)) => {
+                    files.add(&file.name, path_in_job(&file.name, record), extraction);
+                    continue;
+                }
+                Some(Err(refusal)) => {
+                    files.lost |= refusal.is_damage();
+                    refusal.to_string()
+                }
+                None => {
+                    files.lost = true;
+                    let lost = || "the store's copy was damaged or missing".to_owned();
+                    file.problem.clone().unwrap_or_else(lost)
+                }
+            };
+            files.notes.push(format!("{}: {problem}", file.name));
+        }
+        Ok(files)
+    }
+
+    /// Takes a job's files from what `record` kept of them.
+    pub fn of_recorded(Recorded { extractions, paths, lost, deferred }: Recorded) -> Self {
+        let mut files = Self { lost, deferred, ..Self::default() };
+        for (index, extraction) in extractions.into_iter().enumerate() {
+            let path = paths.get(index).map(String::as_str);
+            files.add(path.unwrap_or("a recorded file"), path.unwrap_or_default(), extraction);
+        }
+        files
+    }
+
+    fn add(&mut self, shown_as: &str, name: &str, extraction: Extraction) {
+        self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{shown_as}: {note}")));
+        let mut path = FilePath::parse(name);
+        let class = extraction.results.first().map(|result| top_jvm_class(&result.suite));
+        let is_of_one_class = class == Some(top_jvm_class(title(name)));
+        if is_of_one_class {
+            path = path.without_file();
+        }
+        let list = match extraction.origin {
+            Origin::Log => &mut self.logs,
+            Origin::Report => &mut self.reports,
+        };
+        let path = Some(path).filter(|_| !name.is_empty());
+        let name = name.to_owned();
+        list.push(JobFile { extraction, name, path, attempt: Attempt::Plain, is_of_one_class });
+    }
+
+    pub fn logs(&self) -> impl Iterator<Item = &Extraction> {
+        self.logs.iter().map(|file| &file.extraction)
+    }
+
+    pub fn reports(&self) -> impl Iterator<Item = &Extraction> {
+        self.reports.iter().map(|file| &file.extraction)
+    }
+
+    /// Returns the extractions of the logs, and then those of the reports.
+    pub fn all(&self) -> impl Iterator<Item = &Extraction> {
+        self.logs().chain(self.reports())
+    }
+
+    /// Whether any of the job's logs has a diagnostic of this kind.
+    pub fn log_has(&self, kind: DiagnosticKind) -> bool {
+        self.logs().flat_map(|log| &log.diagnostics).any(|note| note.kind == kind)
+    }
+}
+
+/// Moves the results out of the files, grouped into runs in their printed order.
+pub fn take_runs(files: &mut [JobFile]) -> Vec<Run> {
+    let mut runs = Vec::new();
+    for file in files {
+        let mut rest = std::mem::take(&mut file.extraction.results);
+        let first = runs.len();
+        while let Some(last) = rest.last().map(|result| result.run) {
+            let results = match rest.iter().rposition(|result| result.run != last) {
+                Some(before) => rest.split_off(before + 1),
+                None => std::mem::take(&mut rest),
+            };
+            let title = title(&file.name).to_owned();
+            runs.push(Run { results, path: file.path.clone(), title, attempt: file.attempt });
+        }
+        runs[first..].reverse();
+    }
+    runs
+}
+
+/// Returns the suite or program that a report is named after: `a.B` for `TEST-a.B.xml`.
+fn title(name: &str) -> &str {
+    let stem = file_stem(name);
+    stem.strip_prefix("TEST-").unwrap_or(stem)
+}
+
+/// Strips the build's and the variant's folders from a file's name. Files that were harvested from
+/// a folder are named from its root, as in `BUILD/VARIANT/junit.xml`.
+pub fn path_in_job<'a>(name: &'a str, record: &JobRecord) -> &'a str {
+    let below = |path: &'a str, folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
+    let Some(in_build) = below(name, &record.build.name) else { return name };
+    record.name.as_deref().and_then(|variant| below(in_build, variant)).unwrap_or(in_build)
+}

@@ -1,0 +1,238 @@
+//! The store's record of a job and of its build: what the source said, before any rule is applied.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The record of one attempt at one CI job: its build, its metadata and its files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct JobRecord {
+    /// The build that the job belongs to.
+    pub build: BuildRecord,
+    /// The job's id. It is unique within the build, except between the attempts of a restarted
+    /// Travis job.
+    pub id: String,
+    /// The record's revision. Records are never changed, so more facts about a job come as a new
+    /// record with a higher revision.
+    pub revision: u32,
+    /// The job's name in the source, where that name identifies its variant.
+    pub name: Option<String>,
+    /// The workflow that the job is part of, on services that have several.
+    pub workflow: Option<String>,
+    /// The number of this attempt at the job, if the source numbers them.
+    pub attempt: Option<u32>,
+    /// Tells apart jobs that run side by side. Jobs of a build that look alike are attempts at one
+    /// job, unless their lanes differ.
+    pub lane: Option<u32>,
+    /// The keys of a Travis job's configuration that can tell variants apart.
+    pub config: BTreeMap<String, String>,
+    /// How the service says that the job ended.
+    pub status: Option<ServiceStatus>,
+    /// When the job started. For a recorded job, when it was recorded.
+    #[schemars(with = "Option<String>")]
+    pub started_at: Option<Timestamp>,
+    /// When the job finished.
+    #[schemars(with = "Option<String>")]
+    pub finished_at: Option<Timestamp>,
+    /// The job's logs and reports, sorted by name.
+    pub files: Vec<StoredFile>,
+    /// Why the service returned no log, if it did not.
+    pub no_log: Option<NoLog>,
+    /// Whether the service no longer had the job's test report.
+    pub report_expired: bool,
+    /// Whether the job is a whole Jenkins pipeline, whose stages are jobs of their own.
+    pub has_stages: bool,
+    /// Whether the job is one stage of a Jenkins pipeline, and is named after it.
+    pub is_stage: bool,
+    /// Set only for a job that came from `record`. Its one file then has extracted results, and is
+    /// not a log.
+    pub recording: Option<Recording>,
+}
+
+/// The details that only a job from `record` has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Recording {
+    /// The id that a harvest would give the job.
+    pub service_id: Option<String>,
+    /// The job's shard, such as `2/4`.
+    pub shard: Option<String>,
+    /// Tells this run from the job's other runs, when nothing shows that they tested the same code
+    /// in the same configuration. Runs with different values are not retries of each other.
+    pub run: Option<String>,
+}
+
+/// Identifies a job in the store by its build's name, its id and its attempt.
+pub type JobKey = (String, String, Option<u32>);
+
+/// Why a CI service returned no log for a job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoLog {
+    /// The job was skipped, or cancelled before it began.
+    NotRun,
+    /// The log was older than the service keeps logs.
+    Expired,
+    /// The log was deleted from the service.
+    Removed,
+    /// The service answered with success, but with no content.
+    Empty,
+    /// The download failed, with this cause. The next harvest tries again.
+    NotFetched(String),
+}
+
+/// What the source says of the build that a job belongs to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct BuildRecord {
+    /// The build's name, which is its number if the source numbers its builds.
+    pub name: String,
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+    pub pull_request: Option<u64>,
+    /// The branch that the pull request is aimed at.
+    pub target_branch: Option<String>,
+    /// What triggered the build, such as `push`.
+    pub event: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub started_at: Option<Timestamp>,
+}
+
+/// How the service says that a job ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ServiceStatus {
+    Passed,
+    Failed,
+    /// The job was cancelled, timed out, or never ran.
+    Unfinished,
+}
+
+/// A reference from a record to an archived file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StoredFile {
+    /// The file's path in the source, without a compression suffix.
+    pub name: String,
+    /// The SHA-256 of the decompressed content. Null if none of the file could be read.
+    pub sha256: Option<String>,
+    /// Why the file could not be read to its end, if it could not.
+    pub problem: Option<String>,
+}
+
+impl BuildRecord {
+    /// Whether the build is of a pull request. The event is checked too, since GitHub gives no
+    /// number for a pull request from a fork.
+    pub fn is_pull_request(&self) -> bool {
+        let is_request =
+            |event: &str| ["pull_request", "merge_request"].iter().any(|e| event.contains(e));
+        self.pull_request.is_some() || self.event.as_deref().is_some_and(is_request)
+    }
+
+    /// Fills in this record's missing fields from another record of the same build.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            name: self.name,
+            commit: self.commit.or(other.commit),
+            branch: self.branch.or(other.branch),
+            pull_request: self.pull_request.or(other.pull_request),
+            target_branch: self.target_branch.or(other.target_branch),
+            event: self.event.or(other.event),
+            started_at: self.started_at.or(other.started_at),
+        }
+    }
+}
+
+impl StoredFile {
+    /// Creates the reference for a file of which nothing could be read.
+    pub fn unreadable(name: String, cause: &std::io::Error) -> Self {
+        Self { name, sha256: None, problem: Some(cause.to_string()) }
+    }
+}
+
+impl JobRecord {
+    /// Returns the key that all revisions of this job share.
+    pub fn key(&self) -> JobKey {
+        (self.build.name.clone(), self.id.clone(), self.attempt)
+    }
+
+    pub(super) fn named_files(&self) -> Vec<&StoredFile> {
+        self.files.iter().collect()
+    }
+
+    /// Returns what two attempts at one job must have in common to show a flaky test: the commit,
+    /// the pull request and the recorded run.
+    pub fn run_key(&self) -> (Option<&str>, Option<u64>, Option<&str>) {
+        let run = self.recording.as_ref().and_then(|recording| recording.run.as_deref());
+        (self.build.commit.as_deref(), self.build.pull_request, run)
+    }
+
+    /// Whether downloading the job's log failed, so that the next harvest must try again.
+    pub fn is_unfetched(&self) -> bool {
+        matches!(self.no_log, Some(NoLog::NotFetched(_)))
+    }
+
+    /// Whether this recorded job is the same CI job as `harvested`. A job inside a Jenkins stage or
+    /// a called GitHub workflow knows only the last part of its name, and on GitHub it does not
+    /// know its matrix values.
+    pub fn is_recording_of(&self, harvested: &Self) -> bool {
+        fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+            one.is_none() || other.is_none() || one == other
+        }
+        let Some(Recording { service_id, .. }) = &self.recording else { return false };
+        let is_same_build = self.build.name == harvested.build.name;
+        let has_name =
+            self.name.as_ref().zip(harvested.name.as_ref()).is_some_and(|(own, whole)| {
+                let last = whole.rsplit(" / ").next().unwrap_or(whole);
+                let in_matrix = last.strip_prefix(own).is_some_and(|rest| rest.starts_with(" ("));
+                own == whole || own == last || in_matrix && self.workflow.is_some()
+            });
+        let has_same_name = is_same_build && has_name && agree(&self.workflow, &harvested.workflow);
+        // A job in a GitLab child pipeline does not know its build, but its numeric id is unique.
+        let is_unique =
+            harvested.id.parse::<u64>().is_ok() && self.build.commit == harvested.build.commit;
+        let has_id = service_id.as_ref() == Some(&harvested.id) && (is_same_build || is_unique);
+        (has_id || has_same_name) && agree(&self.attempt, &harvested.attempt)
+    }
+
+    /// Merges this record over an earlier one of the same job, keeping the files and fields that
+    /// only the earlier one has. So a source that loses a file or its metadata takes nothing from
+    /// the store.
+    #[must_use]
+    pub fn on_top_of(mut self, earlier: &Self) -> Self {
+        let earlier = earlier.clone();
+        let mut added = Vec::new();
+        for old in earlier.files {
+            match self.files.binary_search_by(|file| file.name.cmp(&old.name)) {
+                Ok(index) if self.files[index].problem.is_some() && old.problem.is_none() => {
+                    self.files[index] = old
+                }
+
+                Err(_) if old.sha256.is_some() || self.files.is_empty() => added.push(old),
+                _ => {}
+            }
+        }
+        self.files.extend(added);
+        self.files.sort_by(|one, other| one.name.cmp(&other.name));
+        Self {
+            build: self.build.or(earlier.build),
+            revision: earlier.revision,
+            name: self.name.or(earlier.name),
+            workflow: self.workflow.or(earlier.workflow),
+            attempt: self.attempt.or(earlier.attempt),
+            lane: self.lane.or(earlier.lane),
+            config: if self.config.is_empty() { earlier.config } else { self.config },
+            status: self.status.or(earlier.status),
+            started_at: self.started_at.or(earlier.started_at),
+            finished_at: self.finished_at.or(earlier.finished_at),
+            report_expired: self.report_expired || earlier.report_expired,
+            has_stages: self.has_stages || earlier.has_stages,
+            is_stage: self.is_stage || earlier.is_stage,
+            recording: self.recording.or(earlier.recording),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What `record` archives of a job: only the extracted results. Local reports contain unmasked
+//! properties and output, and a store ends up in CI caches.
+
+use failfirst_extractors::{Diagnostic, Extraction, JobFacts};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The results of a recorded job, which the store keeps instead of its logs and reports.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Recorded {
+    /// What was extracted from each log or report, without messages, attributes or variables.
+    pub extractions: Vec<Extraction>,
+    /// The path of each log or report, from the working folder. It tells the reports of two
+    /// packages apart.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
+    /// Whether a file that may have had results could not be read.
+    pub lost: bool,
+    /// The tests that a budget or a selection left out of the job.
+    pub deferred: Vec<String>,
+}
+
+impl Recorded {
+    /// Adds one file's extraction, without the text that may contain secrets. Each field is copied
+    /// by name, so that a new field cannot reach the store unnoticed.
+    pub fn add(&mut self, path: String, extraction: Extraction) {
+        let blank = |Diagnostic { kind, line, message: _ }| Diagnostic {
+            kind,
+            line,
+            message: format!("{kind:?}"),
+        };
+        let JobFacts { failed, runners, .. } = extraction.job;
+        self.extractions.push(Extraction {
+            origin: extraction.origin,
+            formats: extraction.formats,
+            complete: extraction.complete,
+            totals: extraction.totals,
+            results: extraction.results,
+            empty_class_seconds: extraction.empty_class_seconds,
+            diagnostics: extraction.diagnostics.into_iter().map(blank).collect(),
+            job: JobFacts { failed, runners, ..JobFacts::default() },
+        });
+        self.paths.push(path);
+    }
+}
