@@ -38,6 +38,7 @@ use super::runners::{Context, Purpose, Runner};
 use super::{LiveJob, Schedule};
 use crate::common::files::{AtPath, FileError};
 use crate::error::Error;
+use runner_state::LastRun;
 
 /// A request to run one job's tests with a runner, in a scheduled order.
 pub struct Launch<'a> {
