@@ -13,7 +13,7 @@ use failfirst_engine::history::History;
 use failfirst_engine::prioritize::auto::{Auto, Constants, FEATURES, Objective};
 use failfirst_engine::prioritize::{Candidates, Outcomes, Policy, Prioritizer};
 use failfirst_engine::replay::{Plan, replay};
-use failfirst_engine::score::{Allowance, Filter, Metrics};
+use failfirst_engine::score::{Filter, Metrics, TestBudget};
 use failfirst_engine::stats::Summary;
 use rayon::prelude::*;
 use support::mean;
@@ -126,13 +126,13 @@ impl Trial {
 
     /// Replays a history with a policy, and returns the mean of this trial's metric.
     fn replay(&self, history: &History, policy: Policy, runs: u64) -> f64 {
-        let allowance = |budget: &&str| Allowance {
+        let allowance = |budget: &&str| TestBudget {
             budget: budget.parse().expect("a valid budget"),
             overflow: None,
         };
         let plan = Plan {
             policies: vec![policy],
-            allowances: self.budgets.iter().map(allowance).collect(),
+            budgets: self.budgets.iter().map(allowance).collect(),
             strategy: None,
             filter: Filter::All,
             score_from: None,

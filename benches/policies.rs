@@ -7,9 +7,9 @@ mod support;
 use std::time::Instant;
 
 use failfirst_engine::history::History;
-use failfirst_engine::prioritize::{CoverageUse, Policy, Strategy, catalogue};
+use failfirst_engine::prioritize::{CoverageUse, Policy, Strategy, built_in_policies};
 use failfirst_engine::replay::{Plan, Scores, replay};
-use failfirst_engine::score::{Allowance, Filter};
+use failfirst_engine::score::{Filter, TestBudget};
 use support::{Outcome, mean};
 
 const RUNS: u64 = 10;
@@ -27,9 +27,9 @@ fn main() -> Outcome<()> {
     let (_, baseline) = row(BASELINE, &histories)?;
     // A dataset holds no coverage to order by.
     let uses_history = |policy: &String| {
-        policy.parse::<Policy>().is_ok_and(|policy| policy.coverage_use() != CoverageUse::Basis)
+        policy.parse::<Policy>().is_ok_and(|policy| policy.coverage_use() != CoverageUse::Required)
     };
-    for policy in catalogue().flat_map(|(name, _)| settings(name)).filter(uses_history) {
+    for policy in built_in_policies().flat_map(|(name, _)| settings(name)).filter(uses_history) {
         let (scores, seconds) = row(&policy, &histories)?;
         let times = if policy == BASELINE { 1.0 } else { seconds / baseline };
         println!("| `{policy}` | {scores} | {times:.*}× |", usize::from(times < 9.95));
@@ -60,7 +60,7 @@ fn settings(name: &str) -> Vec<String> {
 fn row(policy: &str, histories: &[History]) -> Outcome<(String, f64)> {
     let plan = Plan {
         policies: vec![policy.parse()?],
-        allowances: vec![Allowance::default()],
+        budgets: vec![TestBudget::default()],
         strategy: Some(Strategy::Wts),
         filter: Filter::All,
         score_from: None,

@@ -26,7 +26,7 @@ pub enum Error {
     Harvest(#[from] harvest::Error),
     /// A build's change could not be read from git.
     #[error(transparent)]
-    Changes(#[from] git::Error),
+    Git(#[from] git::Error),
     /// A coverage report could not be read or used.
     #[error(transparent)]
     Coverage(#[from] coverage::Error),
@@ -39,7 +39,7 @@ pub enum Error {
         "the change is unknown; run this in a checkout that reaches back to the coverage's commit, or give --repo and --base"
     )]
     /// The command needs the build's code change, which is unknown.
-    NoChange,
+    UnknownChange,
     /// The store lacks the build of this name or, with no name, has no build at all.
     #[error("the store has no {}; give the failing job's reports", .0.as_ref().map_or("build".to_owned(), |name| format!("build \"{name}\"")))]
     NoSuchBuild(Option<String>),
@@ -50,7 +50,7 @@ pub enum Error {
         "no commit is known to be new in the build; name the one before them with --base or, if the clone is shallow, fetch more of it"
     )]
     /// `blame` cannot tell which commits are new in the build.
-    NoCommits,
+    NoNewCommits,
     /// `--clone` was given no URL, and the source has none.
     #[error("this source does not say where its repository is; give --clone=URL, or --repo PATH")]
     NoCloneUrl,
@@ -75,7 +75,7 @@ pub enum Error {
         "{0} is an oracle: it needs a build's actual results, so it cannot order a build that has not run; name another policy"
     )]
     /// The named policy is an oracle, and was asked to order a build that has not run.
-    Oracle(String),
+    OraclePolicy(String),
     #[error(
         "the store {} would put raw logs in the output folder {}; name one outside it, or leave --store out",
         store.display(), out.display()
@@ -89,7 +89,7 @@ pub enum Error {
     },
     /// `record` does not know the build's name.
     #[error("the build's name is not in any CI service's environment variables; give --build ID")]
-    NoBuild,
+    UnnamedBuild,
     #[error(
         "no test results were found, so nothing was recorded; name the runner's reports or its log"
     )]
@@ -105,10 +105,10 @@ pub enum Error {
     NoListedTestRan,
     /// `--tests` lists no test, so there is nothing to give the runner.
     #[error("--tests lists no test; if that is as expected, do not start this job")]
-    EmptyList,
+    EmptyTestList,
     /// The budget is too small for even one test.
     #[error("the budget of {budget} fits no test, not even {shortest}; {remedy}")]
-    NothingFits {
+    BudgetTooSmall {
         /// The budget, as the user gave it.
         budget: String,
         /// The name and cost of the cheapest unit.
@@ -118,7 +118,7 @@ pub enum Error {
     },
     /// A recorded job is set aside, for the given reason.
     #[error("the job is in the store, but is set aside: {0}")]
-    SetAside(String),
+    JobSetAside(String),
     /// Every job of a project is set aside, for the given reasons.
     #[error("no job has results that can be used.\n{}", .0.trim_end())]
     NoUsableJob(String),
@@ -131,7 +131,7 @@ pub enum Error {
     WorkerMismatch(String),
     /// The test runner could not be started.
     #[error("cannot start {program}: {cause}")]
-    Start {
+    CannotStartRunner {
         /// The program's name or path.
         program: String,
         /// The operating system's error.
@@ -139,7 +139,7 @@ pub enum Error {
     },
     /// A task could not be serialized for a cluster.
     #[error("cannot send a task to the cluster: {0}")]
-    Unsent(serde_json::Error),
+    UnserializableTask(serde_json::Error),
     #[error(
         "{failed} of {all} tasks failed, and the others' runs are saved. The first was {first}"
     )]

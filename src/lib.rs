@@ -19,24 +19,24 @@ mod store;
 mod study;
 
 pub use common::files::unpack;
-pub use common::table::{Cell, Field, Kind, MemoryTable, is_catching_panics};
+pub use common::table::{Cell, ColumnKind, Field, MemoryTable, is_catching_panics};
 pub use dataset::load::Dataset;
 pub use dataset::read as read_dataset;
 pub use error::Error;
-pub use study::cluster::{Cluster, Ended, Task};
+pub use study::cluster::{Cluster, Task, TaskOutcome};
 
 /// What the integration tests use directly. It may change in any release.
 #[doc(hidden)]
 pub mod testing {
-    pub use crate::assemble::{Layout, LiveIndex};
+    pub use crate::assemble::{BuildIndex, LiveIndex};
     pub use crate::common::config::{Config, read_toml};
-    pub use crate::common::files::{Allowance, checksum, hex, relative_name, unpack_seekable};
+    pub use crate::common::files::{UnpackLimit, checksum, hex, relative_name, unpack_seekable};
     pub use crate::common::secrets::mask;
     pub use crate::common::table::{Column, Row, read as read_table};
-    pub use crate::dataset::load::Source;
+    pub use crate::dataset::load::HistorySource;
     pub use crate::dataset::training::write as write_features;
     pub use crate::dataset::{ExportRequest, FORMATS, LossKind};
-    pub use crate::harvest::service::{Remote, Search, search};
+    pub use crate::harvest::service::{RemoteProject, RepositorySearch, search};
     pub use crate::live::runners::RUNNERS;
     pub use crate::store::{ChangeRecord, CoverageRecord, JobRecord, RunRecord, Store};
     pub use crate::study::compare::PlanFile;

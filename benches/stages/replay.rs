@@ -7,7 +7,7 @@ use failfirst::read_dataset;
 use failfirst_engine::history::Job;
 use failfirst_engine::prioritize::Strategy;
 use failfirst_engine::replay::{Plan, replay};
-use failfirst_engine::score::{Allowance, Filter};
+use failfirst_engine::score::{Filter, TestBudget};
 
 use crate::support::Outcome;
 use crate::{Inputs, TRIES, least, show, stem, timed};
@@ -22,7 +22,7 @@ pub fn run(inputs: &Inputs) -> Outcome<()> {
         let plan = |runs: u64| -> Outcome<Plan> {
             Ok(Plan {
                 policies: vec!["frrmab".parse()?],
-                allowances: vec![Allowance::default()],
+                budgets: vec![TestBudget::default()],
                 strategy: Some(Strategy::Vts),
                 filter: Filter::All,
                 score_from: None,

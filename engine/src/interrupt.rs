@@ -1,7 +1,7 @@
 //! Cancellation of long-running work, for a host program that must outlive it (such as Python on
 //! Ctrl-C).
 //!
-//! The host runs the work on the thread pool of a [`Switch`]. Once it is told to stop, the work
+//! The host runs the work on the thread pool of a [`StopSignal`]. Once it is told to stop, the work
 //! unwinds from its next [`check`]. Unwinding drops its temporary files and locks, and no function
 //! on the way needs an error for it. On any other thread, `check` does nothing.
 
@@ -16,19 +16,19 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 const STACK_BYTES: usize = 8 << 20;
 
 thread_local! {
-    static SIGNAL: OnceCell<Switch> = const { OnceCell::new() };
+    static SIGNAL: OnceCell<StopSignal> = const { OnceCell::new() };
 }
 
 /// A shared flag that tells the threads of one piece of work to stop.
 #[derive(Clone, Default)]
-pub struct Switch(Arc<AtomicBool>);
+pub struct StopSignal(Arc<AtomicBool>);
 
 /// The payload with which interrupted work unwinds. Catch it with [`std::panic::catch_unwind`].
 pub struct Interrupted;
 
-impl Switch {
+impl StopSignal {
     /// Builds a pool of `count` threads that obey this signal. A count of 0 uses rayon's default.
-    pub fn threads(&self, count: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
+    pub fn thread_pool(&self, count: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
         let signal = self.clone();
         let register = move |_| SIGNAL.with(|slot| drop(slot.set(signal.clone())));
         let threads = ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
@@ -47,16 +47,17 @@ impl Switch {
 /// git's callbacks.
 #[inline]
 pub fn check() {
-    let is_stopped =
-        |slot: &OnceCell<Switch>| slot.get().is_some_and(|signal| signal.0.load(Ordering::Relaxed));
+    let is_stopped = |slot: &OnceCell<StopSignal>| {
+        slot.get().is_some_and(|signal| signal.0.load(Ordering::Relaxed))
+    };
     if SIGNAL.with(is_stopped) && !std::thread::panicking() {
-        abandon();
+        unwind();
     }
 }
 
 /// Unwinds the current thread with [`Interrupted`]. Unlike a panic, this prints nothing.
 #[cold]
-pub fn abandon() -> ! {
+pub fn unwind() -> ! {
     resume_unwind(Box::new(Interrupted))
 }
 
@@ -66,14 +67,14 @@ mod tests {
 
     use rayon::prelude::*;
 
-    use super::{Interrupted, Switch, check};
+    use super::{Interrupted, StopSignal, check};
 
     #[test]
     fn a_signal_stops_its_own_threads_and_no_others() {
-        let stopped = Switch::default();
-        let other = Switch::default();
-        let run = |signal: &Switch| {
-            let threads = signal.threads(2).unwrap();
+        let stopped = StopSignal::default();
+        let other = StopSignal::default();
+        let run = |signal: &StopSignal| {
+            let threads = signal.thread_pool(2).unwrap();
             let work = || (0..100).into_par_iter().inspect(|_| check()).count();
             catch_unwind(AssertUnwindSafe(|| threads.install(work)))
         };

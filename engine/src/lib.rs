@@ -44,8 +44,8 @@ pub mod replay;
 pub mod score;
 pub mod stats;
 
-pub use history::{Builder, History, TestId, Verdict};
-pub use prioritize::{Candidates, Learned, Outcomes, Policy, Prioritizer, Strategy};
+pub use history::{History, HistoryBuilder, TestId, Verdict};
+pub use prioritize::{Candidates, Orderer, Outcomes, Policy, Prioritizer, Strategy};
 pub use replay::{Plan, Scores, replay};
 pub use score::Budget;
 

@@ -22,9 +22,9 @@ impl Progress for () {
 }
 
 /// A progress reporter that forwards only notes, for work that is one step of a larger stage.
-pub struct Quiet<'a>(pub &'a dyn Progress);
+pub struct NotesOnly<'a>(pub &'a dyn Progress);
 
-impl Progress for Quiet<'_> {
+impl Progress for NotesOnly<'_> {
     fn begin(&self, _: &str, _: usize) {}
 
     fn step(&self) {}

@@ -48,7 +48,7 @@ pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportErr
     }
     let mut head = Vec::new();
     let failure = input.by_ref().take(HEAD_BYTES).read_to_end(&mut head).err();
-    let prolog = report::Prolog::of(&head);
+    let prolog = report::Prolog::parse(&head);
     let rest: Box<dyn Read> = match failure {
         Some(error) => Box::new(DeferredError(Some(error))),
         None => Box::new(input),
@@ -73,7 +73,7 @@ pub fn is_report_name(name: &str) -> bool {
 pub fn may_be_report(name: &str, head: &[u8]) -> bool {
     let speaks_of_tests = |text: &str| text.to_lowercase().contains("test");
     let file = name.rsplit('/').next().unwrap_or(name);
-    match report::Prolog::of(head).root {
+    match report::Prolog::parse(head).root {
         Some(root) => report::is_known_root(&root) || speaks_of_tests(&root),
         // The root may lie beyond the head, behind a long comment.
         None => is_report_name(name) && (head.len() as u64 >= HEAD_BYTES || speaks_of_tests(file)),

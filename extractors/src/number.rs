@@ -14,7 +14,7 @@ pub enum DecimalMark {
 impl DecimalMark {
     /// Returns the decimal mark of `text`, if it parses with only one of the two. `1,234` is
     /// ambiguous.
-    pub fn shown_by(text: &str) -> Option<Self> {
+    pub fn detect(text: &str) -> Option<Self> {
         match (Self::Point.parse(text), Self::Comma.parse(text)) {
             (Some(_), None) => Some(Self::Point),
             (None, Some(_)) => Some(Self::Comma),
@@ -65,7 +65,7 @@ pub(crate) fn seconds(text: &str, usual: DecimalMark) -> Option<f64> {
     if is_plain && let Ok(seconds) = text.parse::<f64>() {
         return Some(seconds).filter(|seconds| seconds.is_finite());
     }
-    let read = usual.parse(text).or_else(|| DecimalMark::shown_by(text)?.parse(text));
+    let read = usual.parse(text).or_else(|| DecimalMark::detect(text)?.parse(text));
     // `abs` turns -0 into 0.
     read.filter(|&seconds| seconds >= 0.0).map(f64::abs)
 }
@@ -86,7 +86,7 @@ mod tests {
             ("3.1e-05", Point, 0.000_031),
             ("3,1E-05", Comma, 0.000_031),
         ] {
-            assert_eq!(DecimalMark::shown_by(text), Some(mark), "{text}");
+            assert_eq!(DecimalMark::detect(text), Some(mark), "{text}");
             assert_eq!(mark.parse(text), Some(number), "{text}");
         }
     }
@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn shows_no_mark_when_both_or_neither_fit() {
         for text in ["1,234", "1.234", "12", "", "NaN", "inf", "1,2,3", ","] {
-            assert_eq!(DecimalMark::shown_by(text), None, "{text}");
+            assert_eq!(DecimalMark::detect(text), None, "{text}");
         }
         assert_eq!(Point.parse("inf"), None);
         assert_eq!(Comma.parse("1,234"), Some(1.234));

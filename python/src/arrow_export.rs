@@ -8,7 +8,7 @@ use arrow_array::builder::{
     TimestampMicrosecondBuilder,
 };
 use arrow_pyarrow::{IntoPyArrow, Table};
-use failfirst::{Cell, Field, Kind};
+use failfirst::{Cell, ColumnKind, Field};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -42,11 +42,15 @@ impl TableBuilder {
     /// Starts a table whose columns have the types that these fields have in Parquet.
     pub fn new(fields: &[Field]) -> Self {
         let column = |kind| match kind {
-            Kind::Text | Kind::Id | Kind::Label => Column::Texts(StringBuilder::new()),
-            Kind::Integer => Column::Integers(Int64Builder::new()),
-            Kind::Number => Column::Numbers(Float64Builder::new()),
-            Kind::Time => Column::Times(TimestampMicrosecondBuilder::new().with_timezone("UTC")),
-            Kind::Flag => Column::Flags(BooleanBuilder::new()),
+            ColumnKind::Text | ColumnKind::Id | ColumnKind::Label => {
+                Column::Texts(StringBuilder::new())
+            }
+            ColumnKind::Integer => Column::Integers(Int64Builder::new()),
+            ColumnKind::Number => Column::Numbers(Float64Builder::new()),
+            ColumnKind::Time => {
+                Column::Times(TimestampMicrosecondBuilder::new().with_timezone("UTC"))
+            }
+            ColumnKind::Flag => Column::Flags(BooleanBuilder::new()),
         };
         let columns = fields.iter().map(|field| (field.name, column(field.kind))).collect();
         Self { columns, text_bytes: 0, batches: Vec::new() }

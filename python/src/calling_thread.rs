@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use failfirst_engine::interrupt::{self, Switch};
+use failfirst_engine::interrupt::{self, StopSignal};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
@@ -58,7 +58,7 @@ impl Handle {
             move |py: Python<'_>| call(object.bind(py)).map(|value| drop(sender.send(value)));
         // If the calling thread has stopped listening, no result comes, just as after an exception.
         let _ = self.caller.0.send(Message::Run(Box::new(request)));
-        result.recv().unwrap_or_else(|_| interrupt::abandon())
+        result.recv().unwrap_or_else(|_| interrupt::unwind())
     }
 
     /// Wraps another Python object, which the same calling thread serves.
@@ -77,9 +77,10 @@ pub fn serve<T: Send + 'static>(
     check: impl Fn() -> PyResult<()>,
     work: impl FnOnce(Caller) -> T + Send + 'static,
 ) -> PyResult<T> {
-    let switch = Switch::default();
+    let switch = StopSignal::default();
     let (sender, mut messages) = mpsc::channel();
-    let pool = switch.threads(threads).map_err(|cause| PyOSError::new_err(cause.to_string()))?;
+    let pool =
+        switch.thread_pool(threads).map_err(|cause| PyOSError::new_err(cause.to_string()))?;
     let (report, outcome) = mpsc::sync_channel(1);
     pool.spawn(move || {
         let caller = Caller(sender.clone());

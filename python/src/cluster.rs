@@ -1,6 +1,6 @@
 //! Sends tasks to a Dask cluster, through `failfirst._cluster.Cluster`.
 
-use failfirst::{Cluster, Ended, Error, Task};
+use failfirst::{Cluster, Error, Task, TaskOutcome};
 use pyo3::prelude::*;
 
 use crate::calling_thread::Handle;
@@ -9,13 +9,13 @@ use crate::calling_thread::Handle;
 pub struct DaskCluster(pub Handle);
 
 impl Cluster for DaskCluster {
-    fn width(&self) -> usize {
+    fn capacity(&self) -> usize {
         self.0.with(|cluster| cluster.call_method0("width")?.extract())
     }
 
-    fn run(&self, tasks: &[Task]) -> Result<Box<dyn Iterator<Item = Ended>>, Error> {
+    fn run(&self, tasks: &[Task]) -> Result<Box<dyn Iterator<Item = TaskOutcome>>, Error> {
         let tasks = tasks.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>();
-        let tasks = tasks.map_err(Error::Unsent)?;
+        let tasks = tasks.map_err(Error::UnserializableTask)?;
         let ends =
             self.0.wrap(self.0.with(|cluster| Ok(cluster.call_method1("run", (tasks,))?.unbind())));
         let next = move || {

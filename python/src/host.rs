@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use failfirst::cli::Host;
 use failfirst_engine::interrupt;
-use failfirst_engine::prioritize::{Guests, Policy};
+use failfirst_engine::prioritize::{PluginPolicies, Policy};
 use failfirst_engine::progress::Progress;
 use pyo3::prelude::*;
 
@@ -29,7 +29,7 @@ pub fn with_host<T: Send + 'static>(
     serve(host.py(), threads, check, |caller| work(Arc::new(PythonHost(caller.handle(object)))))
 }
 
-impl Guests for PythonHost {
+impl PluginPolicies for PythonHost {
     fn policy(&self, name: &str, folder: &Path) -> Option<Result<Policy, String>> {
         let arguments = (name.to_owned(), folder.to_owned());
         let found = self.0.with(|host| {

@@ -4,11 +4,11 @@
 use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
 
-use failfirst_engine::features::{Circumstances, Row, Tracker};
+use failfirst_engine::features::{BuildContext, FeatureRow, FeatureTracker};
 use failfirst_engine::history::{Renumber, Renumbering, TestId};
 use failfirst_engine::prioritize::{
-    Branch, Candidates, CoverageUse, Memory, Outcomes, Policy, Prioritizer, Ran, VariantOutcomes,
-    tracked,
+    Branch, Candidates, CoverageUse, Outcomes, Policy, PolicyState, Prioritizer, RunResult,
+    VariantOutcomes, feature_rows,
 };
 use pyo3::prelude::*;
 
@@ -39,7 +39,7 @@ struct PythonPolicy {
 
 /// The history from which a Python policy's features are computed.
 #[derive(Default)]
-struct FeatureHistory(Tracker);
+struct FeatureHistory(FeatureTracker);
 
 /// What a policy is told of a build. Python receives it as a dict.
 #[derive(IntoPyObject)]
@@ -73,7 +73,7 @@ type Outcome = (String, bool, bool, u32, Option<f64>);
 impl PolicySpec {
     /// Returns a policy whose instances are made by `factory`, the Python `PolicySpec`.
     pub fn into_policy(self, factory: Handle) -> Policy {
-        Policy::guest(self.label.clone(), self.fingerprint.clone(), move || PythonPolicy {
+        Policy::plugin(self.label.clone(), self.fingerprint.clone(), move || PythonPolicy {
             spec: self.clone(),
             factory: factory.clone(),
             adapter: OnceCell::new(),
@@ -104,7 +104,7 @@ impl PythonPolicy {
 
     /// Returns one variant's outcomes: only the tests that ran, in the order that `rank` got them.
     fn job(&self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) -> Job {
-        let context = outcomes.circumstances();
+        let context = outcomes.context();
         let tests = &job.tests();
         let mut ran: Vec<_> = job.indexed(tests).collect();
         ran.sort_by_cached_key(|&(index, _)| outcomes.tie_break(tests[index]));
@@ -114,7 +114,7 @@ impl PythonPolicy {
         };
         let each = ran.iter().map(|&(index, ran)| outcome(tests[index], Some(ran), context));
         Job {
-            variant: context.spellings.names().variant(job.variant).to_owned(),
+            variant: context.tokens.names().variant(job.variant).to_owned(),
             outcomes: each.collect(),
             features: self.spec.uses_features.then(features),
         }
@@ -126,10 +126,10 @@ impl Prioritizer for PythonPolicy {
     /// stable, so they break ties just as the built-in policies do.
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
         let indexes = candidates.sorted_by(|_, _| ());
-        let context = candidates.circumstances();
+        let context = candidates.context();
         let each = || indexes.iter().copied();
-        let names = context.spellings.names();
-        let features = || as_bytes(each().map(tracked::rows(&self.history.0, candidates)));
+        let names = context.tokens.names();
+        let features = || as_bytes(each().map(feature_rows::rows(&self.history.0, candidates)));
         let tests = Tests {
             tests: each().map(|index| names.test(candidates.tests()[index]).name.clone()).collect(),
             expected_seconds: each().map(|index| candidates.expected_seconds(index)).collect(),
@@ -143,7 +143,7 @@ impl Prioritizer for PythonPolicy {
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        let context = outcomes.circumstances();
+        let context = outcomes.context();
         let order = outcomes.in_order().map(|step| outcome(step.test, step.ran, context));
         let jobs = outcomes.by_variant().map(|job| self.job(&job, outcomes));
         let build = Build::of(outcomes.seed(), outcomes.branch(), context);
@@ -151,15 +151,15 @@ impl Prioritizer for PythonPolicy {
         let arguments = (build, order.collect::<Vec<_>>(), jobs.collect::<Vec<_>>());
         self.call(seed, |adapter| Ok(((), adapter.call_method1("observe", arguments)?.extract()?)));
         if self.spec.uses_features {
-            tracked::track(&mut self.history.0, outcomes);
+            feature_rows::track(&mut self.history.0, outcomes);
         }
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.history)
     }
 
-    fn tells_variants_apart(&self) -> bool {
+    fn ranks_each_variant(&self) -> bool {
         self.spec.tells_variants_apart || self.spec.uses_features
     }
 
@@ -174,7 +174,7 @@ impl Prioritizer for PythonPolicy {
 
 /// A Python policy's state is never saved. That would take a pickle, which runs code when it is
 /// loaded, and stores are passed around.
-impl Memory for FeatureHistory {
+impl PolicyState for FeatureHistory {
     fn save(&self) -> Option<Vec<u8>> {
         None
     }
@@ -191,7 +191,7 @@ impl Renumber for FeatureHistory {
 }
 
 impl Build {
-    fn of(seed: u64, branch: Option<Branch>, context: Circumstances<'_>) -> Self {
+    fn of(seed: u64, branch: Option<Branch>, context: BuildContext<'_>) -> Self {
         let changed =
             context.change.map(|change| change.files.iter().map(|file| file.path.clone()));
         Self {
@@ -203,14 +203,14 @@ impl Build {
     }
 }
 
-fn outcome(test: TestId, ran: Option<Ran>, context: Circumstances<'_>) -> Outcome {
-    let name = context.spellings.names().test(test).name.clone();
+fn outcome(test: TestId, ran: Option<RunResult>, context: BuildContext<'_>) -> Outcome {
+    let name = context.tokens.names().test(test).name.clone();
     let faults = ran.map_or(0, |ran| ran.faults);
     (name, ran.is_some(), faults > 0, faults, ran.and_then(|ran| ran.seconds))
 }
 
 /// Returns rows of features as the bytes of a NumPy array of floats.
-fn as_bytes(rows: impl Iterator<Item = Row>) -> Vec<u8> {
+fn as_bytes(rows: impl Iterator<Item = FeatureRow>) -> Vec<u8> {
     let cells: Vec<_> = rows.flat_map(|row| row.map(f64::to_ne_bytes)).collect();
     cells.into_flattened()
 }

@@ -1,6 +1,6 @@
 //! Why a history could not be assembled from a store.
 
-use failfirst_engine::history::Unordered;
+use failfirst_engine::history::UnorderedBuild;
 
 use crate::common::config;
 use crate::store;
@@ -14,5 +14,5 @@ pub enum Error {
     #[error(transparent)]
     Config(#[from] config::Error),
     #[error(transparent)]
-    Unordered(#[from] Unordered),
+    Unordered(#[from] UnorderedBuild),
 }

@@ -22,20 +22,22 @@ mod masking;
 mod names;
 mod results;
 
-use failfirst_engine::history::{Builder, DEFAULT_VARIANT, History};
+use failfirst_engine::history::{DEFAULT_VARIANT, History, HistoryBuilder};
 use failfirst_engine::progress::Progress;
 
-pub use audit::{Advice, Audit, Fate, FindingCount, JobAudit, ReasonCount, describe_set_aside};
+pub use audit::{
+    Advice, Audit, ChangeStatusCount, JobAudit, JobUsage, ReasonCount, describe_set_aside,
+};
 pub use error::Error;
-pub use index::{JobQuery, Layout, LiveIndex};
+pub use index::{BuildIndex, JobQuery, LiveIndex};
 use index::{NamedResults, TestIdentities};
-pub use jobs::Reason;
+pub use jobs::SetAsideReason;
 pub use names::{has_placeholder, stable_name};
 use results::{JobFiles, JobResults, add_up};
 
 use crate::common::config::Config;
-use crate::common::secrets::Aliases;
-use crate::store::{Recorded, Store};
+use crate::common::secrets::NameMasker;
+use crate::store::{RecordedResults, Store};
 
 /// A store's history, with the audit of the jobs that it came from.
 pub struct Assembled {
@@ -49,18 +51,18 @@ pub fn assemble(
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<Assembled, Error> {
-    let index = Layout::new(store, config, progress)?;
-    let mut history = index.history(0..index.build_count(), Builder::default(), true)?;
+    let index = BuildIndex::new(store, config, progress)?;
+    let mut history = index.history(0..index.build_count(), HistoryBuilder::default(), true)?;
     let mut audit = index.audit()?;
     masking::mask_audit(&mut audit, &mut masking::mask_builds(&mut history));
     Ok(Assembled { history, audit })
 }
 
 /// Builds a one-build history from the files of a job that is not in any store.
-pub fn single_job_history(files: Recorded, config: &Config) -> Result<History, Error> {
+pub fn single_job_history(files: RecordedResults, config: &Config) -> Result<History, Error> {
     let runs = JobResults::of(JobFiles::of_recorded(files), false, config.granularity).runs;
     let results = NamedResults::of(runs, &TestIdentities::default(), config.granularity);
-    let mut builder = Builder::default();
+    let mut builder = HistoryBuilder::default();
     let build = builder.build("1").0;
     let variant = builder.variant(DEFAULT_VARIANT);
     for merged in results.finish(add_up) {
@@ -72,7 +74,7 @@ pub fn single_job_history(files: Recorded, config: &Config) -> Result<History, E
 
 /// Audits the store's jobs without building the history, which saves the second pass.
 pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
-    let mut audit = Layout::new(store, config, progress)?.audit()?;
-    masking::mask_audit(&mut audit, &mut Aliases::default());
+    let mut audit = BuildIndex::new(store, config, progress)?.audit()?;
+    masking::mask_audit(&mut audit, &mut NameMasker::default());
     Ok(audit)
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use failfirst_engine::coverage::Evidence;
 
-use super::job::{CoverageArgs, JobArgs};
+use super::job_options::{CoverageArgs, JobArgs};
 use super::{Console, Error};
-use crate::common::text_table::Grid;
-use crate::live::{Blame, Blamed, Suspect};
+use crate::common::text_table::TextTable;
+use crate::live::{Blame, BlamedTest, Suspect};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  failfirst blame --build 41\n  \
@@ -24,7 +24,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
-    let blame = Blame { job: args.job.job()?, files: args.files, coverage: args.coverage.given() };
+    let blame =
+        Blame { job: args.job.into_job()?, files: args.files, coverage: args.coverage.given() };
     let blamed = blame.run(console)?;
     if blamed.is_empty() {
         console.message("note", &"no test failed");
@@ -33,9 +34,9 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
 }
 
 /// Formats each failing test with the commits that any evidence points to.
-fn table(blamed: &[Blamed]) -> String {
-    let mut grid = Grid::new(3, ["test", "commit", "evidence", "score"].map(str::to_owned));
-    for Blamed { test, commits } in blamed {
+fn table(blamed: &[BlamedTest]) -> String {
+    let mut grid = TextTable::new(3, ["test", "commit", "evidence", "score"].map(str::to_owned));
+    for BlamedTest { test, commits } in blamed {
         let suspects = commits.iter().take_while(|one| one.suspicion.evidence != Evidence::None);
         let mut label = Some(test.clone());
         for Suspect { commit, subject, suspicion } in suspects {
@@ -48,10 +49,12 @@ fn table(blamed: &[Blamed]) -> String {
             let commit = commit.as_ref().map(|commit| format!("{commit:.7} ")).unwrap_or_default();
             let commit = format!("{commit}{subject:.40}");
             let score = format!("{:.2}", suspicion.score);
-            grid.row([label.take().unwrap_or_default(), commit, evidence.to_owned(), score]);
+            grid.push_row([label.take().unwrap_or_default(), commit, evidence.to_owned(), score]);
         }
         if let Some(test) = label {
-            grid.row([test.as_str(), "-", "covers no commit's change", "-"].map(str::to_owned));
+            grid.push_row(
+                [test.as_str(), "-", "covers no commit's change", "-"].map(str::to_owned),
+            );
         }
     }
     if blamed.is_empty() { String::new() } else { grid.to_string() }

@@ -85,7 +85,7 @@ impl Console {
     }
 
     /// Removes the progress bar, so that another program can use the terminal.
-    pub(super) fn clear(&self) {
+    pub(super) fn clear_progress(&self) {
         self.bar.finish_and_clear();
     }
 
@@ -97,11 +97,11 @@ impl Console {
 
     /// Prints the first few warnings, and how many more there are.
     pub(super) fn warnings(&self, warnings: impl ExactSizeIterator<Item = impl Display>) {
-        self.listed("warning", warnings);
+        self.messages("warning", warnings);
     }
 
     /// Prints the first few messages at one level, and how many more there are.
-    pub(super) fn listed(
+    pub(super) fn messages(
         &self,
         level: &str,
         messages: impl ExactSizeIterator<Item = impl Display>,

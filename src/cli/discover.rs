@@ -10,9 +10,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::project_list::{self, ListedProject};
 use super::source_options::{NetworkArgs, TOKENS_HELP, count, start_of};
 use super::{Console, Error};
-use crate::common::text_table::Grid;
-use crate::harvest::service::{self, Found, Remote, Search};
-use crate::study::discover::{Discovered, discover};
+use crate::common::text_table::TextTable;
+use crate::harvest::service::{self, FoundProject, RemoteProject, RepositorySearch};
+use crate::study::discover::{ProjectSample, discover};
 
 /// The options of a search, which cannot be combined with naming projects.
 const SEARCH: [&str; 4] = ["language", "min_stars", "pushed_since", "limit"];
@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     console.begin("Sampling", projects.len());
     let is_only_server = projects.windows(2).all(|pair| {
         let [one, next] = [&pair[0].remote, &pair[1].remote];
-        one.has_service_of(next) && one.api_url() == next.api_url()
+        one.is_on_same_service(next) && one.api_url() == next.api_url()
     });
     let mut rows = Vec::new();
     let outcome: Result<(), Error> = projects.iter().try_for_each(|found| {
@@ -82,10 +82,10 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
 impl Args {
     /// Returns the projects to sample: those that are named or listed, without repeats, or else
     /// those that a search finds.
-    fn projects(&self, console: &Console) -> Result<Vec<Found>, Error> {
+    fn projects(&self, console: &Console) -> Result<Vec<FoundProject>, Error> {
         let api_url = self.network.api_url.as_deref();
         if self.projects.is_empty() && self.from.is_none() {
-            let search = Search {
+            let search = RepositorySearch {
                 language: self.language.clone(),
                 min_stars: self.min_stars,
                 pushed_since: self.pushed_since.or(Some(Timestamp::now() - DEFAULT_PUSHED_WITHIN)),
@@ -93,7 +93,7 @@ impl Args {
             };
             return Ok(service::search(&search, api_url, &self.network.to_network(), console)?);
         }
-        let named = self.projects.iter().map(|name| Remote::parse_project(name, api_url));
+        let named = self.projects.iter().map(|name| RemoteProject::parse_project(name, api_url));
         let mut remotes = named.collect::<Result<Vec<_>, _>>()?;
         if let Some(path) = &self.from {
             let listed = project_list::read(path, api_url, false, console)?;
@@ -102,14 +102,14 @@ impl Args {
         project_list::check_one_service(remotes.iter(), api_url)?;
         let mut seen = HashSet::new();
         remotes.retain(|remote| seen.insert((remote.source().to_lowercase(), remote.api_url())));
-        let found = |remote| Found { remote, stars: None, language: None };
+        let found = |remote| FoundProject { remote, stars: None, language: None };
         Ok(remotes.into_iter().map(found).collect())
     }
 }
 
 /// Says how many of a project's sampled jobs have per-test results, or why none has.
-fn describe_results(row: &Discovered) -> String {
-    let Discovered { jobs_usable, jobs_sampled, .. } = row;
+fn describe_results(row: &ProjectSample) -> String {
+    let ProjectSample { jobs_usable, jobs_sampled, .. } = row;
     let name = |origin: &Origin| if *origin == Origin::Log { "logs" } else { "reports" };
     let origins = row.results_from.iter().map(name).collect::<Vec<_>>().join(" and ");
     match (row.has_history, row.per_test_results) {
@@ -123,15 +123,15 @@ fn describe_results(row: &Discovered) -> String {
 }
 
 /// Formats a row for each project, followed by any problems and advice.
-fn table(rows: &[Discovered]) -> String {
+fn table(rows: &[ProjectSample]) -> String {
     let header = ["project", "last build", "runners", "per-test results", "variants", "stars"];
-    let mut grid = Grid::new(4, header.map(str::to_owned));
+    let mut grid = TextTable::new(4, header.map(str::to_owned));
     let mut notes = BTreeMap::new();
     for row in rows {
         let or_dash =
             |text: Option<String>| text.filter(|text| !text.is_empty()).unwrap_or("-".to_owned());
         let server = row.api_url.as_ref().map(|url| format!(" --api-url {url}"));
-        grid.row([
+        grid.push_row([
             format!("{}{}", row.project, server.unwrap_or_default()),
             or_dash(row.last_build.map(|time| time.strftime("%F").to_string())),
             or_dash(Some(row.runners.iter().cloned().collect::<Vec<_>>().join(", "))),

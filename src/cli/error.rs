@@ -77,8 +77,8 @@ impl Error {
         match self {
             Self::Usage(_)
             | Self::Command(
-                Command::Oracle(_)
-                | Command::NoBuild
+                Command::OraclePolicy(_)
+                | Command::UnnamedBuild
                 | Command::StoreInOutput { .. }
                 | Command::NoCloneUrl
                 | Command::Dataset(dataset::Error::NoAudit(_))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::options::policies_help;
 use super::{Console, Error, Host, host};
 use crate::common::format::counted;
-use crate::study::experiment::{Experiment, Experimented};
+use crate::study::experiment::{Experiment, ExperimentOutcome};
 use crate::study::report;
 
 const EXAMPLE: &str = r#"A plan, whose datasets are found from its own folder or from --data:
@@ -44,7 +44,7 @@ pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), 
     Ok(console.result(&[&done], || summary(&done, &experiment.out))?)
 }
 
-fn summary(done: &Experimented, out: &Path) -> String {
+fn summary(done: &ExperimentOutcome, out: &Path) -> String {
     format!(
         "{}: {} played, {} saved earlier.\n\n{}\nWrote to {}:\n  \
          report.html                  the answer, the histories and the comparison\n  \

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::options::{FromStore, check_apart, mention_audit};
-use super::training::TrainingArgs;
+use super::options::{StoreArgs, check_not_input, report_audit};
+use super::training_options::TrainingArgs;
 use super::{Console, Error};
 use crate::common::files::without_compression_suffix;
 use crate::common::format::counted;
-use crate::dataset::export::{Format, export};
-use crate::dataset::{Omissions, training};
+use crate::dataset::export::{ExportFormat, export};
+use crate::dataset::{Losses, training};
 use crate::study::report;
 
 #[derive(clap::Args)]
@@ -25,35 +25,37 @@ pub(super) struct Args {
     /// ranker on, and audit is JSON that says whether each job was used [default: by the extension
     /// of --out]
     #[arg(long, value_name = "F", ignore_case = true, value_parser = formats())]
-    format: Option<Format>,
+    format: Option<ExportFormat>,
     /// The file or folder to write
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
     #[command(flatten)]
-    store: FromStore,
+    store: StoreArgs,
     #[command(flatten)]
     training: TrainingArgs,
 }
 
 /// Returns the parser of `--format`.
-fn formats() -> impl TypedValueParser<Value = Format> {
-    let mut names: Vec<&str> = Format::all().map(Format::name).collect();
+fn formats() -> impl TypedValueParser<Value = ExportFormat> {
+    let mut names: Vec<&str> = ExportFormat::all().map(ExportFormat::name).collect();
     names.sort_unstable();
     PossibleValuesParser::new(names).try_map(|chosen| {
-        let found = Format::all().find(|format| format.name().eq_ignore_ascii_case(&chosen));
+        let found = ExportFormat::all().find(|format| format.name().eq_ignore_ascii_case(&chosen));
         found.ok_or("it is not one of the choices")
     })
 }
 
 /// Refuses a file name whose extension contradicts the format. Other programs rely on the
 /// extension, and so does our own reading of Parquet.
-fn check_extension(out: &Path, format: Format) -> Result<(), Error> {
-    if matches!(format, Format::Features) {
-        return training::Kind::of(out).map(drop).map_err(|cause| Error::Usage(cause.to_string()));
+fn check_extension(out: &Path, format: ExportFormat) -> Result<(), Error> {
+    if matches!(format, ExportFormat::Features) {
+        return training::FileFormat::of(out)
+            .map(drop)
+            .map_err(|cause| Error::Usage(cause.to_string()));
     }
     let name = out.to_string_lossy();
     let format = format.name();
-    let problem = match Format::of(out).map(Format::name) {
+    let problem = match ExportFormat::of(out).map(ExportFormat::name) {
         Some("parquet") if format != "parquet" => format!("{format} is not Parquet"),
         _ if without_compression_suffix(&name) != name => "export does not compress".to_owned(),
         _ => return Ok(()),
@@ -64,11 +66,12 @@ fn check_extension(out: &Path, format: Format) -> Result<(), Error> {
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let out = args.out.display();
     let unclear = format!("{out} does not end in .parquet, .csv or .jsonl; give --format");
-    let format = args.format.or_else(|| Format::of(&args.out)).ok_or(Error::Usage(unclear))?;
+    let format =
+        args.format.or_else(|| ExportFormat::of(&args.out)).ok_or(Error::Usage(unclear))?;
     check_extension(&args.out, format)?;
-    check_apart(&args.out, args.dataset.as_slice())?;
+    check_not_input(&args.out, args.dataset.as_slice())?;
     let options = args.training.options();
-    if options != training::Options::default() && !matches!(format, Format::Features) {
+    if options != training::Options::default() && !matches!(format, ExportFormat::Features) {
         let message =
             "--split, --label, --failing-only, --balanced and --seed need --format features";
         return Err(Error::Usage(message.to_owned()));
@@ -76,8 +79,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
 
     let source = args.store.source(args.dataset)?;
     let (exported, loaded) = export(&source, format, &args.out, &options, console)?;
-    mention_audit(&loaded, console);
-    let Omissions { lost, left_empty } = &exported.omissions;
+    report_audit(&loaded, console);
+    let Losses { lost, left_empty } = &exported.losses;
     for (omissions, heading) in [
         (lost, "cannot hold all of this history"),
         (left_empty, "is read by tools that may expect a value in every cell"),

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::options::{Rules, store_folder};
+use super::options::{AssemblyArgs, store_folder};
 use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
 use crate::assemble::describe_set_aside;
 use crate::common::format::counted;
-use crate::harvest::Harvested;
+use crate::harvest::HarvestSummary;
 use crate::store;
 use crate::study::mine::JobUsage;
 use crate::study::report;
@@ -22,7 +22,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, value_parser = store_folder())]
     store: PathBuf,
     #[command(flatten)]
-    rules: Rules,
+    rules: AssemblyArgs,
     #[command(flatten)]
     options: SourceArgs,
 }
@@ -31,7 +31,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let outcome = args.options.harvest(&args.source, &args.rules)?.run(&args.store, console)?;
     warn(&outcome.harvest, console);
     outcome.usage.iter().for_each(|usage| console.warnings(usage.warnings.iter()));
-    let Harvested { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
+    let HarvestSummary { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
     let text = || {
         let new = counted(*new_jobs, "new job");
         let usage = outcome.usage.as_ref().map(describe_usage).unwrap_or_default();
@@ -42,7 +42,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
 
 /// Warns of the files that a harvest found damaged, could not match to a job, or failed to
 /// download.
-pub(super) fn warn(harvested: &Harvested, console: &Console) {
+pub(super) fn warn(harvested: &HarvestSummary, console: &Console) {
     console.warnings(harvested.damaged_files.iter());
     console.warnings(harvested.stray_files.iter().map(|stray| format!("passed over {stray}")));
     let unfetched = harvested.unfetched.iter();

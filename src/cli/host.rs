@@ -8,20 +8,20 @@ use std::sync::Arc;
 
 use clap::FromArgMatches;
 use failfirst_engine::history::History;
-use failfirst_engine::prioritize::{Guests, Policy};
+use failfirst_engine::prioritize::{PluginPolicies, Policy};
 use failfirst_engine::replay::Scores;
 
-use super::options::FromStore;
-use super::training::TrainingArgs;
+use super::options::StoreArgs;
+use super::training_options::TrainingArgs;
 use super::{Cli, Console, Error, NAME, order, replay};
 use crate::dataset::load::Dataset;
 use crate::dataset::rows::RowKind;
-use crate::live::Step;
+use crate::live::OrderedTest;
 use crate::study::cluster::Cluster;
 
 /// A program that embeds the commands. It supplies plugin policies and a cluster, and receives the
 /// messages. The plain command uses `()`, which adds nothing.
-pub trait Host: Guests + Send + 'static {
+pub trait Host: PluginPolicies + Send + 'static {
     /// Connects to the cluster that `--scheduler` names. Returns `None` if the host cannot.
     fn cluster(&self, _address: &str) -> Option<Box<dyn Cluster>> {
         None
@@ -50,7 +50,7 @@ impl dyn Host {
         self: Arc<Self>,
         options: Vec<OsString>,
         tests: Option<Vec<String>>,
-    ) -> Result<Vec<Step>, Error> {
+    ) -> Result<Vec<OrderedTest>, Error> {
         let args: order::Args = parse_options(options, &self)?;
         args.steps(tests, &console(self))
     }
@@ -62,7 +62,7 @@ struct LoadArgs {
     #[arg(long)]
     features: bool,
     #[command(flatten)]
-    store: FromStore,
+    store: StoreArgs,
     #[command(flatten)]
     training: TrainingArgs,
 }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use failfirst_engine::prioritize::{DEFAULT_POLICY, Policy};
 
 use super::mine_corpus::CorpusArgs;
-use super::options::{Rules, Runs, policies_help};
+use super::options::{AssemblyArgs, RunArgs, policies_help};
 use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error, Host, harvest};
 use crate::common::format::counted;
 use crate::study::corpus::Corpus;
-use crate::study::mine::{Mine, Mined, Unfetched};
+use crate::study::mine::{Mine, MineOutcome, Unfetched};
 use crate::study::report;
 
 const EXAMPLES: &str = "Examples:\n  failfirst mine github:owner/repo --out project\n  \
@@ -30,12 +30,12 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR")]
     store: Option<PathBuf>,
     #[command(flatten)]
-    rules: Rules,
+    rules: AssemblyArgs,
     /// The policy that orders the next build; repeat to compare others with it
     #[arg(long, value_name = "P", default_value = DEFAULT_POLICY)]
     policy: Vec<Policy>,
     #[command(flatten)]
-    runs: Runs,
+    runs: RunArgs,
     #[command(flatten)]
     options: SourceArgs,
     #[command(flatten)]
@@ -80,7 +80,7 @@ fn describe_unfetched(unfetched: Unfetched) -> String {
     counts.map(|(count, what)| counted(count, what)).collect::<Vec<_>>().join(" and ")
 }
 
-fn summary(mined: &Mined, out: &Path) -> String {
+fn summary(mined: &MineOutcome, out: &Path) -> String {
     format!(
         "Mined {}\n{}\n{}{}\nWrote to {}:\n  \
          report.html                   the answer in plain words, with plots\n  \

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use failfirst_engine::prioritize::{PYTHON_POLICIES, Strategy, catalogue};
+use failfirst_engine::prioritize::{PYTHON_POLICIES, Strategy, built_in_policies};
 use failfirst_engine::replay::DEFAULT_RUNS;
 use failfirst_extractors::Granularity;
 
 use super::{Console, Error};
 use crate::common::config::Config;
 use crate::common::format::counted;
-use crate::dataset::load::{Dataset, Loaded, Source};
+use crate::dataset::load::{Dataset, HistorySource, LoadedHistory};
 use crate::store;
 
 /// The strategies under their names, as `--strategy` takes them.
@@ -19,7 +19,7 @@ pub(super) const STRATEGIES: &[(&str, Strategy)] =
 
 /// The options that say how a history is assembled from the store.
 #[derive(clap::Args)]
-pub(super) struct Rules {
+pub(super) struct AssemblyArgs {
     /// Rules for variants and for `select` [default: ./failfirst.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -30,17 +30,17 @@ pub(super) struct Rules {
 
 /// The options that name a store, for commands that read one when they are given no dataset.
 #[derive(clap::Args)]
-pub(super) struct FromStore {
+pub(super) struct StoreArgs {
     /// The store to read when no dataset is named, or mine's --out [default: .failfirst]
     #[arg(long, value_name = "DIR", value_parser = store_folder())]
     store: Option<PathBuf>,
     #[command(flatten)]
-    pub(super) rules: Rules,
+    pub(super) rules: AssemblyArgs,
 }
 
 /// The options that say how many times policies are replayed, and with which seed.
 #[derive(clap::Args)]
-pub(super) struct Runs {
+pub(super) struct RunArgs {
     /// Replays to average over; ties and exploration differ between them
     #[arg(long, value_name = "N", default_value_t = DEFAULT_RUNS, value_parser = clap::value_parser!(u64).range(1..=100_000))]
     pub(super) runs: u64,
@@ -49,7 +49,7 @@ pub(super) struct Runs {
     pub(super) seed: u64,
 }
 
-impl Rules {
+impl AssemblyArgs {
     /// Reads the configuration file, and applies `--granularity` to it.
     pub(super) fn load(&self) -> Result<Config, crate::Error> {
         let config = Config::load(self.config.as_deref())?;
@@ -57,15 +57,15 @@ impl Rules {
     }
 }
 
-impl FromStore {
+impl StoreArgs {
     /// Returns the dataset at this path as a history's source or, with none, the store.
-    pub(super) fn source(&self, dataset: Option<PathBuf>) -> Result<Source, Error> {
+    pub(super) fn source(&self, dataset: Option<PathBuf>) -> Result<HistorySource, Error> {
         if let Some(dataset) = dataset {
-            return self.check_unused().map(|()| Source::Dataset(dataset));
+            return self.check_unused().map(|()| HistorySource::Dataset(dataset));
         }
         let folder =
             self.store.clone().unwrap_or_else(|| store::find(store::DEFAULT_FOLDER.as_ref()));
-        Ok(Source::Store { folder, config: self.rules.load()? })
+        Ok(HistorySource::Store { folder, config: self.rules.load()? })
     }
 
     /// Loads a dataset or, with none, the store's history, and reports the jobs that it leaves out.
@@ -73,12 +73,12 @@ impl FromStore {
         &self,
         dataset: Option<&Dataset>,
         console: &Console,
-    ) -> Result<Loaded, Error> {
+    ) -> Result<LoadedHistory, Error> {
         let loaded = match dataset {
             Some(dataset) => self.check_unused().and_then(|()| Ok(dataset.load(console)?))?,
             None => self.source(None)?.load(console)?,
         };
-        mention_audit(&loaded, console);
+        report_audit(&loaded, console);
         Ok(loaded)
     }
 
@@ -93,7 +93,7 @@ impl FromStore {
 }
 
 /// Refuses an output path that is, or contains, one of the inputs being read.
-pub(super) fn check_apart(out: &Path, datasets: &[PathBuf]) -> Result<(), Error> {
+pub(super) fn check_not_input(out: &Path, datasets: &[PathBuf]) -> Result<(), Error> {
     let Ok(target) = out.canonicalize() else { return Ok(()) };
     if datasets
         .iter()
@@ -108,7 +108,7 @@ pub(super) fn check_apart(out: &Path, datasets: &[PathBuf]) -> Result<(), Error>
 }
 
 /// Prints the warnings of a history's audit, and a note for each reason why jobs were set aside.
-pub(super) fn mention_audit(loaded: &Loaded, console: &Console) {
+pub(super) fn report_audit(loaded: &LoadedHistory, console: &Console) {
     let Some(audit) = &loaded.audit else { return };
     console.warnings(audit.warnings.iter());
     for count in &audit.reasons {
@@ -138,7 +138,7 @@ pub(super) fn choice<T: Copy + Send + Sync>(
 
 /// Returns the list of policies that `--help` shows.
 pub(super) fn policies_help() -> String {
-    let lines = catalogue().map(|(name, about)| format!("\n  {name:<16} {about}"));
+    let lines = built_in_policies().map(|(name, about)| format!("\n  {name:<16} {about}"));
     format!(
         "Policies, as NAME or NAME:key=value,key=value:{}\nThe Python package adds {PYTHON_POLICIES}.",
         lines.collect::<String>()

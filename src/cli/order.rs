@@ -11,16 +11,17 @@ use failfirst_engine::coverage::Objectives;
 use failfirst_engine::prioritize::{Policy, Selector, Strategy};
 use failfirst_engine::score::Budget;
 
-use super::job::{CoverageArgs, JobArgs};
-use super::options::{STRATEGIES, check_apart, choice, policies_help};
-use super::parent::Process;
+use super::job_options::{CoverageArgs, JobArgs};
+use super::options::{STRATEGIES, check_not_input, choice, policies_help};
+use super::supervisor::ProcessSupervisor;
 use super::{Console, Error};
-use crate::common::files::{AtPath, FileError, write_whole};
+use crate::common::files::{AtPath, FileError, write_atomically};
 use crate::common::format::duration;
-use crate::common::text_table::Grid;
-use crate::live::runners::{RUNNERS, Runner, read_list};
+use crate::common::text_table::TextTable;
+use crate::live::runners::{RUNNERS, Runner, parse_test_list};
 use crate::live::{
-    Arguments, Launch, LiveJob, Order, Ordered, RunnerUse, Schedule, Selected, Step,
+    Launch, LiveJob, Order, OrderOutcome, OrderedTest, RunnerArguments, RunnerOptions, Schedule,
+    SelectOutcome,
 };
 
 /// The default `--format`, which prints a test on each line and needs no runner.
@@ -103,7 +104,8 @@ pub(super) fn help() -> String {
 
 /// Returns the parser of `--format`, which accepts `lines` and the name of each runner.
 fn formats() -> PossibleValuesParser {
-    let runners = RUNNERS.iter().map(|runner| PossibleValue::new(runner.name).help(runner.about));
+    let runners =
+        RUNNERS.iter().map(|runner| PossibleValue::new(runner.name).help(runner.description));
     PossibleValuesParser::new(
         [PossibleValue::new(LINES).help("A test a line")].into_iter().chain(runners),
     )
@@ -119,7 +121,7 @@ pub(super) fn run(
     if runner.is_none() && !args.command.is_empty() {
         return Err(Error::Usage("say which runner the command is, with --format".to_owned()));
     }
-    let job = args.job.job()?;
+    let job = args.job.into_job()?;
     let out = &*args.out;
     let command = &*args.command;
     if let Some((file, runner)) = args.repeat.zip(runner) {
@@ -130,7 +132,7 @@ pub(super) fn run(
             console,
         );
     }
-    let runner_use = runner.map(|runner| RunnerUse {
+    let runner_use = runner.map(|runner| RunnerOptions {
         runner,
         command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
         moves_cases: args.unit == Unit::Case,
@@ -138,7 +140,7 @@ pub(super) fn run(
     let selector = objectives.map(|objectives| Selector {
         objectives,
         keeps_front: console.is_json(),
-        ignores: job.config.select.filter(),
+        ignores: job.config.select.ignored_paths(),
     });
     let explain = args.options.explain;
     let rest = args.options.rest.clone();
@@ -149,7 +151,7 @@ pub(super) fn run(
         Err(crate::Error::File(cause)) if !command.is_empty() => {
             return forward_status(Launch::run_unchanged(
                 command,
-                &mut Process::new(console),
+                &mut ProcessSupervisor::new(console),
                 &cause,
             ));
         }
@@ -164,7 +166,7 @@ pub(super) fn run(
             (true, _) => console.result(&ordered.steps, || explanation(&chosen, &deferred)),
             (false, Some(selected)) => {
                 let tests = chosen.iter().map(|step| step.test.name.clone()).collect();
-                console.result(&[Selected { tests, ..selected }], || lines(&chosen))
+                console.result(&[SelectOutcome { tests, ..selected }], || lines(&chosen))
             }
             (false, None) => console.result(&chosen, || lines(&chosen)),
         }?);
@@ -187,10 +189,10 @@ impl Args {
         self,
         lines: Option<Vec<String>>,
         console: &Console,
-    ) -> Result<Vec<Step>, Error> {
+    ) -> Result<Vec<OrderedTest>, Error> {
         let rest = self.options.rest.clone();
         let list = lines.map(|lines| lines.join("\n"));
-        let order = self.options.into_order(self.job.job()?, list, None, None, console)?;
+        let order = self.options.into_order(self.job.into_job()?, list, None, None, console)?;
         let mut ordered = run_order(&order, console)?;
         apply_budget(&order, &mut ordered, rest.as_deref())?;
         Ok(ordered.steps)
@@ -206,19 +208,19 @@ impl OrderOptions {
         job: LiveJob,
         list: Option<String>,
         selector: Option<Selector>,
-        runner: Option<RunnerUse>,
+        runner: Option<RunnerOptions>,
         console: &Console,
     ) -> Result<Order, Error> {
         let Self { tests: list_file, policy, strategy, seed, budget, strict, plan, rest, .. } =
             self;
         let coverage = self.coverage.given();
         let inputs = [list_file.as_slice(), &coverage.paths, plan.as_slice()].concat();
-        rest.iter().try_for_each(|rest| check_apart(rest, &inputs))?;
+        rest.iter().try_for_each(|rest| check_not_input(rest, &inputs))?;
         let list = list_file.as_deref().map(read_text).transpose()?.or(list);
         let by_coverage = !coverage.paths.is_empty() && selector.is_none();
         let order = Order {
             job,
-            tests: list.map(|list| read_list(&list).into_iter().map(str::to_owned).collect()),
+            tests: list.map(|list| parse_test_list(&list).into_iter().map(str::to_owned).collect()),
             policy: policy.unwrap_or_else(if by_coverage {
                 Policy::echelon
             } else {
@@ -230,7 +232,7 @@ impl OrderOptions {
             selector,
             budget,
             strict,
-            is_trial: self.explain && runner.is_none(),
+            is_dry_run: self.explain && runner.is_none(),
             runner,
             plan,
             own_files: [&inputs, rest.as_slice()].concat(),
@@ -240,7 +242,7 @@ impl OrderOptions {
                 true => {
                     console.message("note", &"--tests lists no test, since nothing was left out")
                 }
-                false if order.runner.is_some() => return Err(crate::Error::EmptyList.into()),
+                false if order.runner.is_some() => return Err(crate::Error::EmptyTestList.into()),
                 false => console.message("warning", &"--tests lists no test, so none is run"),
             }
         }
@@ -249,7 +251,7 @@ impl OrderOptions {
 }
 
 /// Computes an order, and reports its warnings and notes.
-fn run_order(order: &Order, console: &Console) -> Result<Ordered, crate::Error> {
+fn run_order(order: &Order, console: &Console) -> Result<OrderOutcome, crate::Error> {
     let ordered = order.run(console)?;
     console.warnings(ordered.warnings.iter());
     ordered.notes.iter().for_each(|note| console.message("note", note));
@@ -260,19 +262,19 @@ fn run_order(order: &Order, console: &Console) -> Result<Ordered, crate::Error> 
 /// unless the order is only being explained.
 fn apply_budget(
     order: &Order,
-    ordered: &mut Ordered,
+    ordered: &mut OrderOutcome,
     rest: Option<&Path>,
 ) -> Result<(), crate::Error> {
     if let Some(rest) = rest {
-        write_whole(rest, |file| {
+        write_atomically(rest, |file| {
             ordered.rest.iter().try_for_each(|name| writeln!(file, "{name}"))
         })?;
-        if !order.is_trial && ordered.steps.iter().all(|step| step.runs) {
+        if !order.is_dry_run && ordered.steps.iter().all(|step| step.runs) {
             // If this note is lost, the later job refuses the empty list and says why.
             let _ = order.note_empty_rest(rest);
         }
     }
-    ordered.refusal.take().filter(|_| !order.is_trial).map_or(Ok(()), Err)
+    ordered.refusal.take().filter(|_| !order.is_dry_run).map_or(Ok(()), Err)
 }
 
 /// Starts the test runner's command or, with none, prints the arguments to start it with.
@@ -282,9 +284,9 @@ fn launch_or_print(
     console: &Console,
 ) -> Result<(), Error> {
     if !command.is_empty() {
-        return forward_status(launch.run(command, &mut Process::new(console)));
+        return forward_status(launch.run(command, &mut ProcessSupervisor::new(console)));
     }
-    let arguments = launch.arguments().unwrap_or_else(|cause| Arguments::unchanged(&cause));
+    let arguments = launch.arguments().unwrap_or_else(|cause| RunnerArguments::unchanged(&cause));
     console.warnings(arguments.warnings.iter());
     Ok(console.result(&[&arguments], || shell_lines(&arguments))?)
 }
@@ -306,19 +308,19 @@ fn read_text(path: &Path) -> Result<String, FileError> {
     io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(input)).at("read", path)
 }
 
-fn lines(steps: &[&Step]) -> String {
+fn lines(steps: &[&OrderedTest]) -> String {
     steps.iter().flat_map(|step| [&step.test.name, "\n"]).collect()
 }
 
 /// Formats the table of `--explain`, with the tests that are left out last.
-fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
-    let mut grid = Grid::new(2, ["test", "reason", "chance", "cost"].map(str::to_owned));
+fn explanation(chosen: &[&OrderedTest], deferred: &[&OrderedTest]) -> String {
+    let mut grid = TextTable::new(2, ["test", "reason", "chance", "cost"].map(str::to_owned));
     let unknown = || "-".to_owned();
     for step in chosen.iter().chain(deferred) {
         let left_out = (!step.runs).then_some("left out");
         let reason =
             left_out.into_iter().chain(step.reason.as_deref()).collect::<Vec<_>>().join(": ");
-        grid.row([
+        grid.push_row([
             step.test.name.clone(),
             reason,
             step.chance.map_or_else(unknown, |chance| format!("{:.2}%", 100.0 * chance)),
@@ -329,7 +331,7 @@ fn explanation(chosen: &[&Step], deferred: &[&Step]) -> String {
 }
 
 /// Formats a runner's arguments for a POSIX shell, with a line for each time that it must start.
-fn shell_lines(arguments: &Arguments) -> String {
+fn shell_lines(arguments: &RunnerArguments) -> String {
     let quoter = shlex::Quoter::new().allow_nul(true);
     let line =
         |run: &Vec<String>| quoter.join(run.iter().map(String::as_str)).unwrap_or_default() + "\n";

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::{Rules, store_folder};
+use super::options::{AssemblyArgs, store_folder};
 use super::{Console, Error};
 use crate::common::format::counted;
 use crate::live::ShardPlan;
@@ -19,7 +19,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, value_parser = store_folder())]
     store: PathBuf,
     #[command(flatten)]
-    rules: Rules,
+    rules: AssemblyArgs,
 }
 
 /// Writes the plan. If the store cannot be used, the plan has no tests, which still lets the shards

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use super::{Console, Error};
 use crate::common::files::AtPath;
-use crate::harvest::service::Remote;
+use crate::harvest::service::RemoteProject;
 
 /// A project that a list or the command line names. `is_server_from_list` is true if only a list
 /// named its server, which must then not be sent a token.
 pub(super) enum ListedProject {
     Folder(PathBuf),
-    Service { remote: Remote, is_server_from_list: bool },
+    Service { remote: RemoteProject, is_server_from_list: bool },
 }
 
 impl ListedProject {
@@ -24,7 +24,7 @@ impl ListedProject {
         }
     }
 
-    pub(super) fn remote(&self) -> Option<&Remote> {
+    pub(super) fn remote(&self) -> Option<&RemoteProject> {
         if let Self::Service { remote, .. } = self { Some(remote) } else { None }
     }
 }
@@ -67,7 +67,8 @@ pub(super) fn read(
         let is_server_from_list = has_address && api_url.is_none();
         let on_service = |remote| ListedProject::Service { remote, is_server_from_list };
         let parse = |cell: &&str| {
-            as_folder(cell).map_or_else(|| Remote::parse_project(cell, api_url).map(on_service), Ok)
+            as_folder(cell)
+                .map_or_else(|| RemoteProject::parse_project(cell, api_url).map(on_service), Ok)
         };
         let location = format!("{}, line {number}", path.display());
         let refusal = |cause| Error::Usage(format!("{location}: {cause}"));
@@ -102,7 +103,7 @@ pub(super) fn read(
             path.display()
         )));
     }
-    console.listed("note", notes.iter());
+    console.messages("note", notes.iter());
     Ok(projects)
 }
 
@@ -115,11 +116,11 @@ fn is_padding(c: char) -> bool {
 /// Checks that, if `--api-url` is given, all the projects are on the same kind of service. One
 /// server cannot be two services, and must not be sent the other's token.
 pub(super) fn check_one_service<'a>(
-    mut remotes: impl Iterator<Item = &'a Remote>,
+    mut remotes: impl Iterator<Item = &'a RemoteProject>,
     api_url: Option<&str>,
 ) -> Result<(), Error> {
     match remotes.next().filter(|_| api_url.is_some()) {
-        Some(first) if remotes.any(|other| !first.has_service_of(other)) => Err(Error::Usage(
+        Some(first) if remotes.any(|other| !first.is_on_same_service(other)) => Err(Error::Usage(
             "--api-url names one service's server; list only its projects".to_owned(),
         )),
         _ => Ok(()),

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use failfirst_extractors::Totals;
 
-use super::job::{JobArgs, name};
+use super::job_options::{JobArgs, name};
 use super::{Console, Error};
 use crate::common::format::counted;
-use crate::common::text_table::harmless;
-use crate::live::{Record, RecordOutcome, Remembered};
+use crate::common::text_table::sanitize_for_terminal;
+use crate::live::{Record, RecordOutcome, RecordedCoverage};
 
 #[derive(clap::Args)]
 #[command(
@@ -38,7 +38,7 @@ pub(super) struct Args {
 
 /// Records the job. A file that is refused fails the command, but the others are still recorded.
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
-    let mut job = args.job.job()?;
+    let mut job = args.job.into_job()?;
     job.keys.project = args.project.or(job.keys.project);
     job.keys.id = args.job_id.or(job.keys.id);
     let has_results = !args.files.is_empty();
@@ -46,7 +46,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let outcome = record.run(console)?;
     let RecordOutcome { build, variant, shard, totals, change, coverage, refused, warnings } =
         &outcome;
-    console.listed("error", refused.iter());
+    console.messages("error", refused.iter());
     console.warnings(warnings.iter());
     let shard = shard.as_ref().map(|shard| format!(", shard {shard}")).unwrap_or_default();
     let passed = totals.passed();
@@ -54,13 +54,14 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let change = change.as_ref().map(|change| format!("; {change}")).unwrap_or_default();
     let totals = format!("{passed} passed, {failed} failed, {skipped} skipped{change}");
     let results = format!("Recorded build {build}, variant {variant}{shard}: {totals}");
-    let coverage = coverage.as_ref().map(|Remembered { commit, tests, covered_lines, .. }| {
-        let at = commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
-        let lines = counted(*covered_lines, "covered line");
-        format!("Recorded coverage{at}: {}, {lines}", counted(*tests, "test"))
-    });
+    let coverage =
+        coverage.as_ref().map(|RecordedCoverage { commit, tests, covered_lines, .. }| {
+            let at = commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
+            let lines = counted(*covered_lines, "covered line");
+            format!("Recorded coverage{at}: {}, {lines}", counted(*tests, "test"))
+        });
     let lines = has_results.then_some(results).into_iter().chain(coverage);
-    let text = || lines.map(|line| harmless(&line) + "\n").collect();
+    let text = || lines.map(|line| sanitize_for_terminal(&line) + "\n").collect();
     console.result(&[&outcome], text)?;
     if refused.is_empty() { Ok(()) } else { Err(Error::Reported) }
 }

@@ -8,16 +8,16 @@ use failfirst_engine::replay::{
     OrderSink, Plan, Scores, SelectionScores, Selections, replay, replay_faults, replay_selections,
     replay_with_orders,
 };
-use failfirst_engine::score::{Allowance, Budget, Filter, Overflow};
+use failfirst_engine::score::{Budget, Filter, Overflow, TestBudget};
 use serde::Serialize;
 
-use super::options::{FromStore, Runs, STRATEGIES, check_apart, choice, policies_help};
+use super::options::{RunArgs, STRATEGIES, StoreArgs, check_not_input, choice, policies_help};
 use super::select::OBJECTIVES;
 use super::{Console, Error, Host};
 use crate::common::format::counted;
-use crate::dataset::load::{Dataset, Loaded};
+use crate::dataset::load::{Dataset, LoadedHistory};
 use crate::dataset::orders::OrdersWriter;
-use crate::source::coverage::{assume_coverage, read_coverage, read_faults};
+use crate::source::coverage::{apply_coverage, read_coverage, read_faults};
 use crate::study::report;
 
 /// The policies that `--faults` scores when no `--policy` is given.
@@ -52,7 +52,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "BUILD", conflicts_with_all = ["faults", "select"])]
     score_from: Option<String>,
     #[command(flatten)]
-    runs: Runs,
+    runs: RunArgs,
     /// Also write every order that was replayed, as CSV
     #[arg(long, value_name = "FILE")]
     orders: Option<PathBuf>,
@@ -72,7 +72,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "SHARE", value_parser = share, requires = "select")]
     size: Vec<f64>,
     #[command(flatten)]
-    store: FromStore,
+    store: StoreArgs,
 }
 
 /// Parses a share of the tests, such as `25%`, to a number from 0 to 1.
@@ -114,14 +114,14 @@ impl Args {
             Dataset::Table { .. } => None,
         });
         let inputs: Vec<_> = paths.chain(&self.coverage).cloned().collect();
-        self.orders.iter().try_for_each(|orders| check_apart(orders, &inputs))?;
+        self.orders.iter().try_for_each(|orders| check_not_input(orders, &inputs))?;
         let histories = self.histories(datasets, console)?;
         let plan = self.plan();
         let mut orders = self.orders.as_deref().map(OrdersWriter::create).transpose()?;
         let mut scores = Vec::new();
-        let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Basis;
+        let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Required;
         for loaded in histories {
-            let Loaded { name, history, .. } = loaded?;
+            let LoadedHistory { name, history, .. } = loaded?;
             scores.push(match &mut orders {
                 None => replay(&name, &history, &plan, console)?,
                 Some(file) => {
@@ -151,10 +151,10 @@ impl Args {
         let selections = Selections {
             objectives: self.objectives.clone(),
             shares: self.size.clone(),
-            ignores: self.store.rules.load()?.select.filter(),
+            ignores: self.store.rules.load()?.select.ignored_paths(),
         };
-        let score = |loaded: Result<Loaded, Error>| {
-            let Loaded { name, history, .. } = loaded?;
+        let score = |loaded: Result<LoadedHistory, Error>| {
+            let LoadedHistory { name, history, .. } = loaded?;
             Ok(replay_selections(&name, &history, &self.plan(), &selections, console)?)
         };
         histories.map(score).collect()
@@ -166,7 +166,7 @@ impl Args {
         &self,
         datasets: &[Dataset],
         console: &Console,
-    ) -> Result<impl Iterator<Item = Result<Loaded, Error>>, Error> {
+    ) -> Result<impl Iterator<Item = Result<LoadedHistory, Error>>, Error> {
         let has_coverage = !self.coverage.is_empty();
         let coverage = has_coverage.then(|| read_coverage(&self.coverage, console)).transpose()?;
         if !datasets.is_empty() {
@@ -175,7 +175,7 @@ impl Args {
         Ok((0..datasets.len().max(1)).map(move |index| {
             let mut loaded = self.store.load(datasets.get(index), console)?;
             if let Some(coverage) = &coverage {
-                assume_coverage(&mut loaded.history, coverage, console)?;
+                apply_coverage(&mut loaded.history, coverage, console)?;
             }
             Ok(loaded)
         }))
@@ -187,10 +187,10 @@ impl Args {
             if self.faults.is_some() { DEFAULT_FAULT_POLICIES } else { &[DEFAULT_POLICY] };
         let defaults = defaults.iter().map(|name| name.parse().expect("it is in the list"));
         let test_budget =
-            |budget: &Budget| Allowance { budget: budget.clone(), overflow: self.overflow };
+            |budget: &Budget| TestBudget { budget: budget.clone(), overflow: self.overflow };
         Plan {
             policies: if self.policy.is_empty() { defaults.collect() } else { self.policy.clone() },
-            allowances: self.budget.iter().map(test_budget).collect(),
+            budgets: self.budget.iter().map(test_budget).collect(),
             strategy: self.strategy,
             filter: self.score,
             score_from: self.score_from.clone(),

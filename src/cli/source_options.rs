@@ -7,11 +7,11 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Error;
-use super::options::Rules;
+use super::options::AssemblyArgs;
 use crate::common::config::Config;
 use crate::common::time::{DateOrder, parse_time};
 use crate::harvest::Source;
-use crate::harvest::service::{Filter, Network, Remote, Wanted};
+use crate::harvest::service::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
 use crate::study::corpus::HarvestOptions;
 use crate::study::mine::{Harvest, RepoSource};
 
@@ -89,7 +89,7 @@ pub(super) struct NetworkArgs {
 
 impl SourceArgs {
     /// Returns the harvest of one project, which `source` names.
-    pub(super) fn harvest(&self, source: &Path, rules: &Rules) -> Result<Harvest, Error> {
+    pub(super) fn harvest(&self, source: &Path, rules: &AssemblyArgs) -> Result<Harvest, Error> {
         let source = self.source(source)?;
         let clone = self.clone.clone().map(RepoSource::Clone);
         let repo = self.repo.clone().map(RepoSource::Local).or(clone);
@@ -101,9 +101,9 @@ impl SourceArgs {
     }
 
     /// Parses `source` as a project on a CI service. Returns `None` if it names a folder.
-    pub(super) fn remote(&self, source: &Path) -> Result<Option<Remote>, Error> {
+    pub(super) fn remote(&self, source: &Path) -> Result<Option<RemoteProject>, Error> {
         let named = source.to_str().filter(|_| !source.is_dir());
-        Ok(named.map(|text| Remote::parse(text, self.api_url())).transpose()?.flatten())
+        Ok(named.map(|text| RemoteProject::parse(text, self.api_url())).transpose()?.flatten())
     }
 
     /// Returns the options that apply to every project of a corpus.
@@ -134,12 +134,12 @@ impl SourceArgs {
 }
 
 impl WantedArgs {
-    fn to_wanted(&self) -> Result<Wanted, Error> {
+    fn to_wanted(&self) -> Result<FetchOptions, Error> {
         if self.since.zip(self.until).is_some_and(|(since, until)| since > until) {
             return Err(Error::Usage("--since is later than --until; swap them".to_owned()));
         }
         let branches = self.branch.iter().map(|name| name.trim_start_matches("refs/heads/"));
-        let filter = Filter {
+        let filter = BuildFilter {
             since: self.since,
             until: self.until,
             branches: branches.map(str::to_owned).collect(),
@@ -147,14 +147,14 @@ impl WantedArgs {
             events: self.event.iter().map(|name| name.trim().to_owned()).collect(),
             max_builds: self.max_builds,
         };
-        Ok(Wanted { filter, artifacts: self.artifact.clone(), recheck: self.recheck })
+        Ok(FetchOptions { filter, artifacts: self.artifact.clone(), recheck: self.recheck })
     }
 }
 
 impl NetworkArgs {
-    pub(super) fn to_network(&self) -> Network {
-        let default = Network::default();
-        Network {
+    pub(super) fn to_network(&self) -> NetworkOptions {
+        let default = NetworkOptions::default();
+        NetworkOptions {
             concurrency: self.concurrency,
             retries: self.retries.unwrap_or(default.retries),
             timeout: self.timeout.map_or(default.timeout, Duration::from_secs),

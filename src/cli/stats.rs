@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use failfirst_engine::history::{Shape, TestProfile};
+use failfirst_engine::history::{HistorySummary, TestProfile};
 
-use super::options::{FromStore, mention_audit};
+use super::options::{StoreArgs, report_audit};
 use super::{Console, Error};
 use crate::common::format::counted;
-use crate::common::text_table::Grid;
-use crate::live::OrderDependent;
-use crate::source::coverage::{CoverageShape, describe_coverage};
+use crate::common::text_table::TextTable;
+use crate::live::OrderDependentUnit;
+use crate::source::coverage::{CoverageSummary, describe_coverage};
 use crate::study::report;
 
 /// The number of tests that `stats --coverage` lists, those that cover the most lines first.
@@ -34,7 +34,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value = "10", requires = "tests")]
     top: NonZeroUsize,
     #[command(flatten)]
-    store: FromStore,
+    store: StoreArgs,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
@@ -44,43 +44,43 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     }
     let source = args.store.source(args.dataset)?;
     let loaded = source.load(console)?;
-    mention_audit(&loaded, console);
+    report_audit(&loaded, console);
     if args.tests {
-        let mut profiles = TestProfile::of_each(&loaded.history);
-        let dependent = OrderDependent::in_source(&source)?;
-        OrderDependent::mark(&dependent, &loaded.history, &mut profiles);
+        let mut profiles = TestProfile::for_each_test(&loaded.history);
+        let dependent = OrderDependentUnit::find_all(&source)?;
+        OrderDependentUnit::mark_profiles(&dependent, &loaded.history, &mut profiles);
         let has_variants = loaded.history.variants().len() > 1;
         let notable = || report::notable_tests(&profiles, has_variants, args.top.get());
         return Ok(console.result(&profiles, || notable() + &dependent_text(&dependent))?);
     }
-    let shape = Shape::of(&loaded.history);
+    let shape = HistorySummary::of(&loaded.history);
     Ok(console.result(&[&shape], || report::shape(&loaded.name, &shape))?)
 }
 
 /// Formats the units whose verdict has depended on the order of the tests. The text is empty if
 /// there are none.
-fn dependent_text(units: &[OrderDependent]) -> String {
+fn dependent_text(units: &[OrderDependentUnit]) -> String {
     if units.is_empty() {
         return String::new();
     }
     let mut grid =
-        Grid::new(2, ["unit", "variant", "times", "usual order until"].map(str::to_owned));
-    for OrderDependent { unit, variant, times, until, .. } in units {
+        TextTable::new(2, ["unit", "variant", "times", "usual order until"].map(str::to_owned));
+    for OrderDependentUnit { unit, variant, times, until, .. } in units {
         let unit = unit.clone().unwrap_or_else(|| "(no test was named)".to_owned());
-        grid.row([unit, variant.clone(), times.to_string(), until.strftime("%F").to_string()]);
+        grid.push_row([unit, variant.clone(), times.to_string(), until.strftime("%F").to_string()]);
     }
     format!("\nDepends on order: had another verdict in the usual order\n{grid}")
 }
 
 /// Formats a coverage report's totals, and a table of the tests that cover the most lines.
-fn coverage_text(shape: &CoverageShape) -> String {
-    let CoverageShape { formats, files, lines, covered_lines, tests, .. } = shape;
-    let mut grid = Grid::new(1, ["test", "lines", "methods"].map(str::to_owned));
+fn coverage_text(shape: &CoverageSummary) -> String {
+    let CoverageSummary { formats, files, lines, covered_lines, tests, .. } = shape;
+    let mut grid = TextTable::new(1, ["test", "lines", "methods"].map(str::to_owned));
     let mut largest: Vec<_> = tests.iter().collect();
     largest.sort_by_key(|(_, test)| Reverse(test.lines));
     for (name, test) in largest.into_iter().take(LARGEST_TESTS) {
         let methods = test.methods.map_or("-".to_owned(), |count| count.to_string());
-        grid.row([name.clone(), test.lines.to_string(), methods]);
+        grid.push_row([name.clone(), test.lines.to_string(), methods]);
     }
     let files = if *files > 0 { format!(" in {}", counted(*files, "file")) } else { String::new() };
     let formats = formats.join(", ");

@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use super::options::{Rules, store_folder};
+use super::options::{AssemblyArgs, store_folder};
 use super::{Console, Error};
 use crate::common::format::counted;
 use crate::live::{Prune, check_store};
-use crate::store::{self, Checked, Store};
+use crate::store::{self, CheckOutcome, Store};
 use crate::study::report;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ enum Command {
         Example: failfirst store check --store out")]
     Check {
         #[command(flatten)]
-        rules: Rules,
+        rules: AssemblyArgs,
     },
     /// Shrink a store for a CI cache: drop its index, files that nothing uses and, with --keep, old
     /// builds
@@ -54,7 +54,7 @@ enum Command {
         #[arg(long)]
         dry_run: bool,
         #[command(flatten)]
-        rules: Rules,
+        rules: AssemblyArgs,
     },
 }
 
@@ -63,8 +63,9 @@ pub(super) fn run(Args { command, store }: Args, console: &Console) -> Result<()
         Command::Merge { others } => merge(&store, &others, console),
         Command::Check { rules } => {
             let mut shown = Ok(());
-            let show =
-                |checked: &Checked| shown = console.result(&[checked], || report::checked(checked));
+            let show = |checked: &CheckOutcome| {
+                shown = console.result(&[checked], || report::checked(checked))
+            };
             let is_sound = check_store(&store, &rules.load()?, console, show)?;
             if is_sound { Ok(shown?) } else { Err(Error::Reported) }
         }
@@ -93,8 +94,8 @@ fn merge(store: &Path, others: &[PathBuf], console: &Console) -> Result<(), Erro
         }
     }
     refused.extend(merged.iter().flat_map(|taken| taken.refused.clone()));
-    console.listed("error", refused.iter());
-    let line = |taken: &store::Merged| {
+    console.messages("error", refused.iter());
+    let line = |taken: &store::MergeOutcome| {
         format!("Took {} from {}\n", counted(taken.jobs, "new job"), taken.from)
     };
     let shown = console.result(&merged, || merged.iter().map(line).collect());

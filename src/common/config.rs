@@ -66,7 +66,7 @@ pub struct SelectRules {
 impl SelectRules {
     /// Returns a predicate that is true for the paths to ignore: those that a pattern matches,
     /// those in a folder that one matches, and those in a store that was committed by mistake.
-    pub fn filter(&self) -> PathFilter {
+    pub fn ignored_paths(&self) -> PathFilter {
         let patterns = self.ignore.clone();
         Arc::new(move |path| {
             let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
@@ -155,7 +155,7 @@ impl VariantRules {
     }
 
     /// Returns the patterns that match none of these variants, and so are probably typos.
-    pub fn unused<'a>(&self, found: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    pub fn unused_patterns<'a>(&self, found: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
         let renamed = self.renamings().map(|(pattern, _)| pattern);
         let patterns = self.ignore.iter().map(String::as_str).chain(renamed);
         let unused = patterns.filter(|pattern| !found.clone().any(|name| matches(pattern, name)));

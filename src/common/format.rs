@@ -16,7 +16,7 @@ pub fn duration(seconds: f64) -> String {
 
 /// Formats seconds in a fitting unit, up to days, for long times such as those of whole builds:
 /// `12.0 min`, `3.5 h`, `2.0 days`.
-pub fn span(seconds: f64) -> String {
+pub fn long_duration(seconds: f64) -> String {
     match seconds / 3600.0 {
         ..2.0 => duration(seconds),
         hours @ ..48.0 => format!("{hours:.1} h"),

@@ -45,7 +45,7 @@ pub fn parse_time(text: &str) -> Option<Timestamp> {
 
 impl DateOrder {
     /// Infers the order from a date that is valid in only one, such as `13/02/2024`.
-    pub fn shown_by(text: &str) -> Option<Self> {
+    pub fn infer(text: &str) -> Option<Self> {
         match (Self::DayFirst.parse(text), Self::MonthFirst.parse(text)) {
             (Some(_), None) => Some(Self::DayFirst),
             (None, Some(_)) => Some(Self::MonthFirst),
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn an_ambiguous_date_is_not_guessed() {
         assert_eq!(parse_time("01/02/2024"), None);
-        assert_eq!(DateOrder::shown_by("01/02/2024"), None);
-        assert_eq!(DateOrder::shown_by("13/02/2024"), Some(DateOrder::DayFirst));
+        assert_eq!(DateOrder::infer("01/02/2024"), None);
+        assert_eq!(DateOrder::infer("13/02/2024"), Some(DateOrder::DayFirst));
     }
 }

@@ -10,7 +10,7 @@ pub(super) fn duration(row: &Row<'_>, column: usize) -> Result<Option<f64>, Stri
     const LONGEST: f64 = 1e15;
     match row.number(column)? {
         Some(duration) if !(0.0..=LONGEST).contains(&duration) => {
-            Err(row.complain(column, "a duration"))
+            Err(row.unexpected_value(column, "a duration"))
         }
         duration => Ok(duration),
     }

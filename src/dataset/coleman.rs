@@ -12,9 +12,9 @@ use foldhash::HashMap;
 
 use super::format::{self, ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
-use super::{LossKind, Omissions, flat};
-use crate::common::files::{self, FileError, FileNames};
-use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
+use super::{LossKind, Losses, flat};
+use crate::common::files::{self, FileError, UniqueFileNames};
+use crate::common::table::{self, Cell, Column, ColumnKind, Field, Row, Table, TableWriter};
 
 pub(super) static FORMAT: Format =
     Format { name: "coleman", extensions: &["coleman"], write: export, importer: &IMPORTER };
@@ -49,28 +49,31 @@ const NOMINAL_SECONDS: f64 = 1e-6;
 
 /// The columns of COLEMAN's table `data-variants`. `features-engineered` has all but the last.
 pub const FIELDS: &[Field] = &[
-    Field::new("Id", Kind::Integer).about("The row's number, from 1."),
-    Field::new("Name", Kind::Integer)
+    Field::new("Id", ColumnKind::Integer).about("The row's number, from 1."),
+    Field::new("Name", ColumnKind::Integer)
         .about("The test's number, the same in every folder. See test-names.csv."),
-    Field::new("BuildId", Kind::Integer)
+    Field::new("BuildId", ColumnKind::Integer)
         .about("The build's number in this folder. See build-names.csv."),
-    Field::new("Duration", Kind::Number)
+    Field::new("Duration", ColumnKind::Number)
         .about("Seconds. 0.000001 if unknown, or if the whole job took no time."),
-    Field::new("CalcPrio", Kind::Integer).about("Always 0."),
-    Field::new("LastRun", Kind::Text).about("When the job started, in UTC. Empty if unknown."),
-    Field::new("NumRan", Kind::Integer).about("The cases behind the result."),
-    Field::new("NumErrors", Kind::Integer).about("The test's faults."),
-    Field::new("Verdict", Kind::Integer).about("1 for a failure, else 0."),
-    Field::new("Cycle", Kind::Integer).about("The same as BuildId."),
-    Field::new("LastResults", Kind::Text).about("Always []."),
-    Field::new("Seconds", Kind::Number).about("The duration as it was measured. Empty if unknown."),
-    Field::new("Variant", Kind::Text).about("The variant's name. Only in data-variants."),
+    Field::new("CalcPrio", ColumnKind::Integer).about("Always 0."),
+    Field::new("LastRun", ColumnKind::Text)
+        .about("When the job started, in UTC. Empty if unknown."),
+    Field::new("NumRan", ColumnKind::Integer).about("The cases behind the result."),
+    Field::new("NumErrors", ColumnKind::Integer).about("The test's faults."),
+    Field::new("Verdict", ColumnKind::Integer).about("1 for a failure, else 0."),
+    Field::new("Cycle", ColumnKind::Integer).about("The same as BuildId."),
+    Field::new("LastResults", ColumnKind::Text).about("Always []."),
+    Field::new("Seconds", ColumnKind::Number)
+        .about("The duration as it was measured. Empty if unknown."),
+    Field::new("Variant", ColumnKind::Text).about("The variant's name. Only in data-variants."),
 ];
-const TEST_FIELDS: &[Field] = &[Field::new("Name", Kind::Integer), Field::new("Test", Kind::Text)];
+const TEST_FIELDS: &[Field] =
+    &[Field::new("Name", ColumnKind::Integer), Field::new("Test", ColumnKind::Text)];
 const BUILD_FIELDS: &[Field] = &[
-    Field::new("BuildId", Kind::Integer),
-    Field::new("Build", Kind::Text),
-    Field::new("Commit", Kind::Text),
+    Field::new("BuildId", ColumnKind::Integer),
+    Field::new("Build", ColumnKind::Text),
+    Field::new("Commit", ColumnKind::Text),
 ];
 
 /// Refuses a folder that holds anything but an earlier output of [`write`]. A published dataset
@@ -90,10 +93,10 @@ fn is_own_file(path: &str) -> bool {
 
 fn export(
     &ExportRequest { history, project, out }: &ExportRequest<'_>,
-) -> Result<Omissions, FileError> {
+) -> Result<Losses, FileError> {
     check_replaceable(out)?;
     format::publish_folder(out, |root| write(history, project, root))?;
-    Ok(Omissions::of_published(history, LOST, LEFT_EMPTY))
+    Ok(Losses::of_published(history, LOST, LEFT_EMPTY))
 }
 
 /// Writes a history into `root` in COLEMAN's format, in folders named `PROJECT@VARIANT`.
@@ -101,8 +104,8 @@ pub fn write(history: &History, project: &str, root: &Path) -> Result<(), FileEr
     let jobs = flat::jobs_that_ran(history);
     let writer = Writer { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
 
-    let project = FileNames::default().claim(project);
-    let mut names = FileNames::default();
+    let project = UniqueFileNames::default().claim(project);
+    let mut names = UniqueFileNames::default();
     let total = root.join(format!("{project}@{}", names.claim(TOTAL)));
     writer.write_folder(&total, flat::unions(&jobs))?;
     writer.write_table(&total, VARIANTS, FIELDS, jobs.iter().copied())?;
@@ -127,7 +130,7 @@ fn number_tests(
     jobs: &[&Job],
     map: &Path,
 ) -> Result<HashMap<TestId, i64>, FileError> {
-    let mut table = TableFile::csv(map, TEST_FIELDS, b';')?;
+    let mut table = TableWriter::csv(map, TEST_FIELDS, b';')?;
     let mut numbers = HashMap::default();
     for result in jobs.iter().flat_map(|job| job.candidates()) {
         let next = numbers.len() as i64 + 1;
@@ -152,7 +155,7 @@ impl Writer<'_> {
         jobs: impl Iterator<Item = impl Borrow<Job>>,
     ) -> Result<(), FileError> {
         let builds = self.write_table(folder, FEATURES, &FIELDS[..FIELDS.len() - 1], jobs)?;
-        let mut map = TableFile::csv(&folder.join(BUILD_NAMES), BUILD_FIELDS, b';')?;
+        let mut map = TableWriter::csv(&folder.join(BUILD_NAMES), BUILD_FIELDS, b';')?;
         for (build, number) in builds.into_iter().zip(1..) {
             let build = self.history.build(build);
             map.write(&[
@@ -173,8 +176,8 @@ impl Writer<'_> {
         jobs: impl Iterator<Item = impl Borrow<Job>>,
     ) -> Result<Vec<BuildId>, FileError> {
         let mut tables = [
-            TableFile::csv(&folder.join(format!("{name}.csv")), fields, b';')?,
-            TableFile::parquet(&folder.join(format!("{name}.parquet")), fields)?,
+            TableWriter::csv(&folder.join(format!("{name}.csv")), fields, b';')?,
+            TableWriter::parquet(&folder.join(format!("{name}.parquet")), fields)?,
         ];
         let mut builds = Vec::new();
         let mut id = 0;
@@ -206,7 +209,7 @@ impl Writer<'_> {
                 tables.iter_mut().try_for_each(|table| table.write(&row[..fields.len()]))?;
             }
         }
-        tables.into_iter().try_for_each(TableFile::finish).map(|()| builds)
+        tables.into_iter().try_for_each(TableWriter::finish).map(|()| builds)
     }
 }
 
@@ -233,12 +236,14 @@ fn most_detailed_table(folder: &Path) -> Vec<PathBuf> {
 
 /// Reads the maps from numbers to names that failfirst wrote with a table, if there are any.
 fn read_name_maps(table: &Table) -> Result<NameMaps, table::Error> {
-    const TESTS: &[Column] =
-        &[Column::required(&["Name"], Kind::Id), Column::required(&["Test"], Kind::Text)];
+    const TESTS: &[Column] = &[
+        Column::required(&["Name"], ColumnKind::Id),
+        Column::required(&["Test"], ColumnKind::Text),
+    ];
     const BUILDS: &[Column] = &[
-        Column::required(&["BuildId"], Kind::Id),
-        Column::required(&["Build"], Kind::Text),
-        Column::optional(&["Commit"], Kind::Text),
+        Column::required(&["BuildId"], ColumnKind::Id),
+        Column::required(&["Build"], ColumnKind::Text),
+        Column::optional(&["Commit"], ColumnKind::Text),
     ];
     let text =
         |row: &Row<'_>, column| row.required_text(column, &mut String::new()).map(str::to_owned);

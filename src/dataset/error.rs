@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use failfirst_engine::history::Unordered;
+use failfirst_engine::history::UnorderedBuild;
 
 use super::training;
 use crate::common::files::FileError;
@@ -29,7 +29,7 @@ pub enum Error {
     #[error("{} is a dataset, and only a store has an audit; leave the dataset out, and name the store with --store", .0.display())]
     NoAudit(PathBuf),
     #[error("{}: {cause}", path.display())]
-    Unordered { path: PathBuf, cause: Unordered },
+    Unordered { path: PathBuf, cause: UnorderedBuild },
     #[error("{} has a header but no results", .0.display())]
     Empty(PathBuf),
     #[error("{} holds no dataset in a format that failfirst knows; name a dataset file", .0.display())]

@@ -2,22 +2,22 @@
 
 use std::path::Path;
 
-use failfirst_engine::history::{History, Shape};
+use failfirst_engine::history::{History, HistorySummary};
 use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::load::{Loaded, Source};
-use super::{Error, ExportRequest, Omissions, results, training};
+use super::load::{HistorySource, LoadedHistory};
+use super::{Error, ExportRequest, Losses, results, training};
 use crate::assemble::assemble;
-use crate::common::files::{FileError, remove_abandoned_beside, write_json};
-use crate::common::table::TableFile;
+use crate::common::files::{FileError, remove_temporary_files_beside, write_json};
+use crate::common::table::TableWriter;
 use crate::dataset;
 use crate::store::Store;
 
 /// What `export` can write.
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum ExportFormat {
     /// A dataset that can be read back as a history.
     Dataset(&'static dataset::Format),
     /// The audit: whether each job was used or set aside, and why, as JSON.
@@ -28,20 +28,20 @@ pub enum Format {
 
 /// What `export --json` prints.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Exported {
+pub struct ExportSummary {
     /// The format that was written.
     pub format: &'static str,
     /// The counts of the history that was read.
     #[serde(flatten)]
-    pub shape: Shape,
+    pub shape: HistorySummary,
     #[serde(flatten)]
-    pub omissions: Omissions,
+    pub losses: Losses,
     /// The files and rows that were written. Only for the format `features`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub features: Option<training::Written>,
+    pub features: Option<training::TrainingSummary>,
 }
 
-impl Format {
+impl ExportFormat {
     /// Returns every format that `export` can write.
     pub fn all() -> impl Iterator<Item = Self> {
         dataset::FORMATS
@@ -77,33 +77,37 @@ impl Format {
 ///
 /// An audit is written even if no job can be used. `options` apply only to [`Format::Features`].
 pub fn export(
-    source: &Source,
-    format: Format,
+    source: &HistorySource,
+    format: ExportFormat,
     out: &Path,
     options: &training::Options,
     progress: &dyn Progress,
-) -> Result<(Exported, Loaded), Error> {
+) -> Result<(ExportSummary, LoadedHistory), Error> {
     let loaded = match (source, format) {
-        (Source::Dataset(path), Format::Audit) => return Err(Error::NoAudit(path.clone())),
-        (Source::Store { folder, config }, Format::Audit) => {
-            Loaded::from_store(assemble(&Store::open(folder)?, config, progress)?, folder)
+        (HistorySource::Dataset(path), ExportFormat::Audit) => {
+            return Err(Error::NoAudit(path.clone()));
+        }
+        (HistorySource::Store { folder, config }, ExportFormat::Audit) => {
+            LoadedHistory::from_store(assemble(&Store::open(folder)?, config, progress)?, folder)
         }
         _ => source.load(progress)?,
     };
-    let Loaded { name, history, audit } = &loaded;
-    remove_abandoned_beside(out);
-    let mut omissions = Omissions::default();
+    let LoadedHistory { name, history, audit } = &loaded;
+    remove_temporary_files_beside(out);
+    let mut omissions = Losses::default();
     let mut features = None;
     match format {
-        Format::Audit => write_json(out, audit)?,
-        Format::Dataset(format) => {
+        ExportFormat::Audit => write_json(out, audit)?,
+        ExportFormat::Dataset(format) => {
             let project = match source {
-                Source::Dataset(path) => path.file_stem().unwrap_or_default().to_string_lossy(),
-                Source::Store { .. } => system_name(name).into(),
+                HistorySource::Dataset(path) => {
+                    path.file_stem().unwrap_or_default().to_string_lossy()
+                }
+                HistorySource::Store { .. } => short_project_name(name).into(),
             };
             omissions = (format.write)(&ExportRequest { history, project: &project, out })?;
         }
-        Format::Features => {
+        ExportFormat::Features => {
             // A card is published, so it must not show the local path of the history.
             let project =
                 audit.as_ref().map(|audit| &*audit.project).filter(|name| !name.is_empty());
@@ -111,20 +115,28 @@ pub fn export(
             features = Some(training::write(history, project.unwrap_or(&file), out, options)?);
         }
     }
-    Ok((Exported { format: format.name(), shape: Shape::of(history), omissions, features }, loaded))
+    Ok((
+        ExportSummary {
+            format: format.name(),
+            shape: HistorySummary::of(history),
+            losses: omissions,
+            features,
+        },
+        loaded,
+    ))
 }
 
 /// Writes a history as failfirst's table of results, in Parquet.
 pub fn write_parquet(history: &History, path: &Path) -> Result<(), FileError> {
-    results::write(history, TableFile::parquet(path, results::FIELDS)?)
+    results::write(history, TableWriter::parquet(path, results::FIELDS)?)
 }
 
 /// Writes a history as failfirst's table of results, in CSV.
 pub fn write_csv(history: &History, path: &Path) -> Result<(), FileError> {
-    results::write(history, TableFile::csv(path, results::FIELDS, b',')?)
+    results::write(history, TableWriter::csv(path, results::FIELDS, b',')?)
 }
 
 /// Returns a project's name without its owner: `repo` for `owner/repo`.
-pub fn system_name(project: &str) -> &str {
+pub fn short_project_name(project: &str) -> &str {
     project.rsplit('/').next().unwrap_or(project)
 }

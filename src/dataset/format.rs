@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use failfirst_engine::history::{Builder, History};
+use failfirst_engine::history::{History, HistoryBuilder};
 
 use super::error::Error;
-use super::losses::Omissions;
-use crate::common::files::{FileError, Staging, without_compression_suffix};
+use super::losses::Losses;
+use crate::common::files::{FileError, StagingFolder, without_compression_suffix};
 use crate::common::table::{Column, Table};
 
 /// A dataset format that failfirst can write and read.
@@ -17,7 +17,7 @@ pub struct Format {
     /// The file extensions that select this format when `--format` is left out.
     pub extensions: &'static [&'static str],
     /// Writes a history, whole or not at all, and returns what the format could not hold.
-    pub write: fn(&ExportRequest<'_>) -> Result<Omissions, FileError>,
+    pub write: fn(&ExportRequest<'_>) -> Result<Losses, FileError>,
     pub(super) importer: &'static Importer,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Importer {
     /// Returns the main table of each dataset of this format in a folder.
     pub(super) main_files: fn(&Path) -> Vec<PathBuf>,
     /// Reads the main table, and any files that belong with it.
-    pub(super) read: fn(&Table, &NoteSink<'_>) -> Result<Builder, Error>,
+    pub(super) read: fn(&Table, &NoteSink<'_>) -> Result<HistoryBuilder, Error>,
 }
 
 /// A callback that shows the user a note about the dataset being read.
@@ -51,7 +51,7 @@ pub(super) fn publish_folder(
     out: &Path,
     write: impl FnOnce(&Path) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
-    let staging = Staging::beside(out)?;
+    let staging = StagingFolder::beside(out)?;
     write(&staging.root().join("dataset"))?;
     staging.publish("dataset", out)
 }

@@ -1,6 +1,6 @@
 //! Warnings about what is valid in an imported dataset, but may not be what its author meant.
 
-use failfirst_engine::history::{BuildId, History, TestId, place_builds};
+use failfirst_engine::history::{BuildId, History, TestId, order_builds};
 use foldhash::HashMap;
 
 /// Detects a spreadsheet's last row of totals, which parses like a result where builds and tests
@@ -37,7 +37,7 @@ impl TotalsRow {
 pub(super) fn tied_builds(history: &History) -> Option<String> {
     let starts = history.build_starts();
     let names: Vec<_> = starts.iter().map(|&(name, _)| (name, None)).collect();
-    let unnumbered = place_builds(&names).1;
+    let unnumbered = order_builds(&names).1;
     let pairs = unnumbered.windows(2).map(|pair| (starts[pair[0]], starts[pair[1]]));
     let mut ties = pairs.filter(|((_, one), (_, other))| one == other);
     let ((one, _), (other, _)) = ties.next()?;

@@ -13,7 +13,7 @@ use crate::common::table::{MemoryTable, Table};
 use crate::store::Store;
 
 /// Where on disk a history is loaded from.
-pub enum Source {
+pub enum HistorySource {
     /// A dataset's file or folder.
     Dataset(PathBuf),
     /// A store, whose jobs are assembled into a history.
@@ -39,7 +39,7 @@ pub enum Dataset {
 }
 
 /// A history that has been loaded, with its name and any audit.
-pub struct Loaded {
+pub struct LoadedHistory {
     /// The dataset's path or name. For a store, its project or else its folder.
     pub name: String,
     pub history: History,
@@ -47,7 +47,7 @@ pub struct Loaded {
     pub audit: Option<Audit>,
 }
 
-impl Loaded {
+impl LoadedHistory {
     /// Wraps the history that was assembled from the store in `folder`.
     pub fn from_store(Assembled { history, audit }: Assembled, folder: &Path) -> Self {
         let project = Some(audit.project.clone()).filter(|name| !name.is_empty());
@@ -58,7 +58,7 @@ impl Loaded {
 
 impl Dataset {
     /// Reads the dataset, with a note to `progress` of anything assumed or left out.
-    pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
+    pub fn load(&self, progress: &dyn Progress) -> Result<LoadedHistory, Error> {
         let (name, history) = match self {
             Self::Path(path) => (path.display().to_string(), super::read_path(path, progress)?),
             Self::Table { name, table } => {
@@ -67,11 +67,11 @@ impl Dataset {
                 (name.clone(), super::import(name.as_ref(), open, progress)?)
             }
         };
-        Ok(Loaded { name, history, audit: None })
+        Ok(LoadedHistory { name, history, audit: None })
     }
 }
 
-impl Source {
+impl HistorySource {
     /// Returns the path of the dataset or of the store.
     pub fn path(&self) -> &Path {
         let (Self::Dataset(path) | Self::Store { folder: path, .. }) = self;
@@ -79,12 +79,12 @@ impl Source {
     }
 
     /// Reads the dataset, or assembles the store's history. Fails if the store has no usable job.
-    pub fn load(&self, progress: &dyn Progress) -> Result<Loaded, Error> {
+    pub fn load(&self, progress: &dyn Progress) -> Result<LoadedHistory, Error> {
         match self {
             Self::Dataset(path) => Dataset::Path(path.clone()).load(progress),
             Self::Store { folder, config } => {
                 let assembled = assemble(&Store::open(folder)?, config, progress)?;
-                Ok(Loaded::from_store(usable(assembled, folder)?, folder))
+                Ok(LoadedHistory::from_store(require_usable_jobs(assembled, folder)?, folder))
             }
         }
     }
@@ -92,7 +92,7 @@ impl Source {
 
 /// Returns an assembled history if it uses any job. Otherwise fails, with the reasons why the jobs
 /// were set aside.
-pub fn usable(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
+pub fn require_usable_jobs(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
     if assembled.audit.jobs_used > 0 {
         return Ok(assembled);
     }

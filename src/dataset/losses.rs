@@ -78,7 +78,7 @@ const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
 
 /// What an export loses or leaves empty. Only what the exported history really has is listed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Omissions {
+pub struct Losses {
     /// The information that reading the export will not restore.
     pub lost: Vec<Loss>,
     /// The values that are unknown and so left empty, although the format's own tools expect them.
@@ -96,7 +96,7 @@ pub struct Loss {
     pub explanation: String,
 }
 
-impl Omissions {
+impl Losses {
     /// Counts these kinds of loss in a history, and keeps the ones that occur.
     pub(super) fn of(history: &History, lost: &[LossKind], left_empty: &[LossKind]) -> Self {
         let find = |kinds: &[LossKind]| {

@@ -29,9 +29,9 @@ use std::path::{Path, PathBuf};
 pub use error::Error;
 pub use format::{ExportRequest, Format};
 use format::{Importer, NoteSink};
-pub use losses::{LossKind, Omissions};
+pub use losses::{LossKind, Losses};
 
-use failfirst_engine::history::{Builder, History};
+use failfirst_engine::history::{History, HistoryBuilder};
 use failfirst_engine::progress::Progress;
 
 use crate::common::table::{self, Column, Table};
@@ -115,8 +115,8 @@ fn importers() -> impl Iterator<Item = &'static Importer> {
 }
 
 /// Completes an imported history, refuses an empty one, and reports any import warnings.
-fn finish(builder: Builder, file: &Path, note: &NoteSink<'_>) -> Result<History, Error> {
-    let is_order_given = builder.given_order().is_some();
+fn finish(builder: HistoryBuilder, file: &Path, note: &NoteSink<'_>) -> Result<History, Error> {
+    let is_order_given = builder.explicit_order().is_some();
     let unordered = |cause| Error::Unordered { path: file.to_owned(), cause };
     let history = builder.finish().map_err(unordered)?;
     if history.jobs().is_empty() {

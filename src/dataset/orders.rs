@@ -4,31 +4,32 @@ use std::path::Path;
 
 use failfirst_engine::history::VariantId;
 use failfirst_engine::prioritize::Strategy;
-use failfirst_engine::replay::{Cell as PlanCell, Step};
+use failfirst_engine::replay::{Cell as PlanCell, OrderEntry};
 
 use crate::common::files::FileError;
-use crate::common::table::{Cell, Field, Kind, TableFile};
+use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
 
 /// The columns of the `--orders` file.
 pub const ORDER_FIELDS: &[Field] = &[
-    Field::new("run", Kind::Integer).about("From 1."),
-    Field::new("build", Kind::Text).about("The build's name."),
-    Field::new("strategy", Kind::Text).about("vts or wts. Empty for a history of one variant."),
-    Field::new("variant", Kind::Text).about("Empty for a history of one variant."),
-    Field::new("rank", Kind::Integer).about("The place in the order from 1, run or not."),
-    Field::new("test", Kind::Text).about("The test's name."),
-    Field::new("ran", Kind::Flag).about("Whether it fitted the budget."),
-    Field::new("dataset", Kind::Text).about("The dataset's path, or the store's project."),
-    Field::new("policy", Kind::Text).about("As it was named."),
-    Field::new("budget", Kind::Text).about("As it was given."),
+    Field::new("run", ColumnKind::Integer).about("From 1."),
+    Field::new("build", ColumnKind::Text).about("The build's name."),
+    Field::new("strategy", ColumnKind::Text)
+        .about("vts or wts. Empty for a history of one variant."),
+    Field::new("variant", ColumnKind::Text).about("Empty for a history of one variant."),
+    Field::new("rank", ColumnKind::Integer).about("The place in the order from 1, run or not."),
+    Field::new("test", ColumnKind::Text).about("The test's name."),
+    Field::new("ran", ColumnKind::Flag).about("Whether it fitted the budget."),
+    Field::new("dataset", ColumnKind::Text).about("The dataset's path, or the store's project."),
+    Field::new("policy", ColumnKind::Text).about("As it was named."),
+    Field::new("budget", ColumnKind::Text).about("As it was given."),
 ];
 
 /// Writes the `--orders` file, which appears at its path only when it is finished.
-pub struct OrdersWriter(TableFile);
+pub struct OrdersWriter(TableWriter);
 
 impl OrdersWriter {
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        TableFile::csv(path, ORDER_FIELDS, b',').map(Self)
+        TableWriter::csv(path, ORDER_FIELDS, b',').map(Self)
     }
 
     pub fn finish(self) -> Result<(), FileError> {
@@ -41,11 +42,11 @@ impl OrdersWriter {
         cell: &PlanCell<'_>,
         run: u64,
         variant: VariantId,
-        steps: &[Step],
+        steps: &[OrderEntry],
     ) -> Result<(), FileError> {
         let history = cell.timeline.history();
         let policy = cell.policy.to_string();
-        let budget = cell.allowance.budget.to_string();
+        let budget = cell.budget.budget.to_string();
         for order in steps.chunk_by(|one, other| one.build == other.build) {
             for (step, rank) in order.iter().zip(1..) {
                 self.0.write(&[

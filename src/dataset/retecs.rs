@@ -11,9 +11,9 @@ use failfirst_engine::history::History;
 
 use super::format::{ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
-use super::{LossKind, Omissions, flat};
+use super::{LossKind, Losses, flat};
 use crate::common::files::{AtPath, FileError};
-use crate::common::table::{Cell, Field, Kind, TableFile};
+use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
 
 pub(super) static FORMAT: Format =
     Format { name: "retecs", extensions: &[], write, importer: &IMPORTER };
@@ -27,14 +27,15 @@ static IMPORTER: Importer = Importer {
 
 /// The columns of a RETECS file.
 pub const FIELDS: &[Field] = &[
-    Field::new("Id", Kind::Integer).about("The row's number, from 1."),
-    Field::new("Name", Kind::Text).about("The test's name."),
-    Field::new("Duration", Kind::Number).about("Seconds. Empty if unknown."),
-    Field::new("CalcPrio", Kind::Integer).about("Always 0."),
-    Field::new("LastRun", Kind::Text).about("When the build started, in UTC. Empty if unknown."),
-    Field::new("LastResults", Kind::Text).about("The test's earlier verdicts, latest first."),
-    Field::new("Verdict", Kind::Integer).about("1 for a failure, else 0."),
-    Field::new("Cycle", Kind::Integer).about("The build's number, from 1 with no gaps."),
+    Field::new("Id", ColumnKind::Integer).about("The row's number, from 1."),
+    Field::new("Name", ColumnKind::Text).about("The test's name."),
+    Field::new("Duration", ColumnKind::Number).about("Seconds. Empty if unknown."),
+    Field::new("CalcPrio", ColumnKind::Integer).about("Always 0."),
+    Field::new("LastRun", ColumnKind::Text)
+        .about("When the build started, in UTC. Empty if unknown."),
+    Field::new("LastResults", ColumnKind::Text).about("The test's earlier verdicts, latest first."),
+    Field::new("Verdict", ColumnKind::Integer).about("1 for a failure, else 0."),
+    Field::new("Cycle", ColumnKind::Integer).about("The build's number, from 1 with no gaps."),
 ];
 
 /// What RETECS's format cannot hold, besides what no published format can.
@@ -50,9 +51,9 @@ const LOST: &[LossKind] = &[
 const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownStartTimes];
 
 /// Writes each build as one cycle, with the union of its variants' tests.
-fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Omissions, FileError> {
+fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Losses, FileError> {
     check_size(history).at("write", out)?;
-    let mut table = TableFile::csv(out, FIELDS, b';')?;
+    let mut table = TableWriter::csv(out, FIELDS, b';')?;
     let clock = flat::clock(history);
     let mut earlier = vec![VecDeque::new(); history.tests().len()];
     let mut id = 0;
@@ -81,7 +82,7 @@ fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Omis
     }
     table.finish()?;
     let renamed = flat::renamed(history, &builds, &flat::new_numbers(&builds));
-    Ok(Omissions::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
+    Ok(Losses::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
 }
 
 /// Refuses a history whose RETECS file would be too large. Each row repeats its test's earlier

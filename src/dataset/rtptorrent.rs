@@ -7,15 +7,15 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use failfirst_engine::history::{
-    BuildId, Builder, Change, DEFAULT_VARIANT, History, TestResult, Verdict,
+    BuildId, Change, DEFAULT_VARIANT, History, HistoryBuilder, TestResult, Verdict,
 };
 use foldhash::HashMap;
 
 use super::format::{self, ExportRequest, Format, Importer, NoteSink};
 use super::single_project_check::{self, SingleProjectCheck};
-use super::{Error, LossKind, Omissions, cells, flat};
-use crate::common::files::{self, FileError, FileNames};
-use crate::common::table::{self, Cell, Column, Field, Kind, Row, Table, TableFile};
+use super::{Error, LossKind, Losses, cells, flat};
+use crate::common::files::{self, FileError, UniqueFileNames};
+use crate::common::table::{self, Cell, Column, ColumnKind, Field, Row, Table, TableWriter};
 
 pub(super) static FORMAT: Format =
     Format { name: "rtptorrent", extensions: &[], write, importer: &IMPORTER };
@@ -27,18 +27,20 @@ const COMMITS_FILE: &str = "tr_all_built_commits.csv";
 
 /// The columns of RTPTorrent's table of results.
 pub const FIELDS: &[Field] = &[
-    Field::new("travisJobId", Kind::Integer)
+    Field::new("travisJobId", ColumnKind::Integer)
         .about("The job's number. Later jobs have higher ones."),
-    Field::new("testName", Kind::Text).about("The test's name."),
-    Field::new("index", Kind::Integer).about("The test's place in the job, from 0."),
-    Field::new("duration", Kind::Number).about("Seconds. Empty if unknown."),
-    Field::new("count", Kind::Integer).about("The cases behind the result. Empty if unknown."),
-    Field::new("failures", Kind::Integer).about("The test's faults, errors included."),
-    Field::new("errors", Kind::Integer).about("Always 0."),
-    Field::new("skipped", Kind::Integer).about("Its cases if the whole test was skipped, else 0."),
+    Field::new("testName", ColumnKind::Text).about("The test's name."),
+    Field::new("index", ColumnKind::Integer).about("The test's place in the job, from 0."),
+    Field::new("duration", ColumnKind::Number).about("Seconds. Empty if unknown."),
+    Field::new("count", ColumnKind::Integer)
+        .about("The cases behind the result. Empty if unknown."),
+    Field::new("failures", ColumnKind::Integer).about("The test's faults, errors included."),
+    Field::new("errors", ColumnKind::Integer).about("Always 0."),
+    Field::new("skipped", ColumnKind::Integer)
+        .about("Its cases if the whole test was skipped, else 0."),
 ];
 const COMMIT_FIELDS: &[Field] =
-    &[Field::new("tr_job_id", Kind::Integer), Field::new("git_commit_id", Kind::Text)];
+    &[Field::new("tr_job_id", ColumnKind::Integer), Field::new("git_commit_id", ColumnKind::Text)];
 
 const JOB: usize = Column::index(COLUMNS, "travisJobId");
 const TEST: usize = Column::index(COLUMNS, "testName");
@@ -51,20 +53,22 @@ const SKIPPED: usize = Column::index(COLUMNS, "skipped");
 const PROJECT: usize = Column::index(COLUMNS, "project");
 
 const COLUMNS: &[Column] = &[
-    Column::required(&["travisJobId"], Kind::Id),
-    Column::required(&["testName"], Kind::Text),
-    Column::optional(&["index"], Kind::Integer),
-    Column::required(&["duration"], Kind::Number),
-    Column::required(&["count"], Kind::Integer),
-    Column::required(&["failures"], Kind::Integer),
-    Column::required(&["errors"], Kind::Integer),
-    Column::required(&["skipped"], Kind::Integer),
+    Column::required(&["travisJobId"], ColumnKind::Id),
+    Column::required(&["testName"], ColumnKind::Text),
+    Column::optional(&["index"], ColumnKind::Integer),
+    Column::required(&["duration"], ColumnKind::Number),
+    Column::required(&["count"], ColumnKind::Integer),
+    Column::required(&["failures"], ColumnKind::Integer),
+    Column::required(&["errors"], ColumnKind::Integer),
+    Column::required(&["skipped"], ColumnKind::Integer),
     single_project_check::COLUMN,
 ];
-const COMMIT_COLUMNS: &[Column] =
-    &[Column::required(&["tr_job_id"], Kind::Id), Column::required(&["git_commit_id"], Kind::Text)];
+const COMMIT_COLUMNS: &[Column] = &[
+    Column::required(&["tr_job_id"], ColumnKind::Id),
+    Column::required(&["git_commit_id"], ColumnKind::Text),
+];
 const PATCH_COLUMNS: &[Column] =
-    &[Column::required(&["sha"], Kind::Text), Column::required(&["name"], Kind::Text)];
+    &[Column::required(&["sha"], ColumnKind::Text), Column::required(&["name"], ColumnKind::Text)];
 
 /// What RTPTorrent's format cannot hold, besides what no published format can.
 const LOST: &[LossKind] = &[
@@ -99,8 +103,8 @@ fn is_named_after_folder(file: &Path) -> bool {
 }
 
 /// Reads a table of results, and the commits and changed paths in the files that go with it.
-fn read_jobs(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error> {
-    let mut builder = Builder::default();
+fn read_jobs(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder, Error> {
+    let mut builder = HistoryBuilder::default();
     let variant = builder.variant(DEFAULT_VARIANT);
     let mut project = SingleProjectCheck::default();
     let mut scratch = String::new();
@@ -155,7 +159,7 @@ fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), 
 fn read_commits(
     map: &Path,
     patches: Option<PathBuf>,
-    builder: &mut Builder,
+    builder: &mut HistoryBuilder,
     note: &NoteSink<'_>,
 ) -> Result<(), Error> {
     let commits = read_pairs(map, COMMIT_COLUMNS, |job| builder.has_build(job))?;
@@ -164,7 +168,8 @@ fn read_commits(
         let build = builder.build(job).1;
         build.commit = commits.first().filter(|_| commits.len() == 1).cloned();
         let changed = commits.iter().filter_map(|commit| paths.as_ref()?.get(commit)).flatten();
-        build.change = Some(Change::of_paths(changed.cloned())).filter(|all| !all.files.is_empty());
+        build.change =
+            Some(Change::from_paths(changed.cloned())).filter(|all| !all.files.is_empty());
     }
     let jobs = commits.values().filter(|commits| commits.len() > 1).count();
     if jobs > 0 {
@@ -198,7 +203,7 @@ fn read_pairs(
 
 /// Writes a folder with the table of results and the map of commits or, if `out` ends in `.csv`,
 /// the table alone.
-fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Omissions, FileError> {
+fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Losses, FileError> {
     let builds: Vec<BuildId> = history.jobs().iter().map(|job| job.build).collect();
     let ids = flat::own_numbers(history, &builds)
         .filter(|numbers| numbers.is_sorted_by(|one, other| one < other))
@@ -208,8 +213,8 @@ fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Omis
         write_results(history, &ids, out)?;
         lost.push(LossKind::Commits);
     } else {
-        let project =
-            FileNames::default().claim(&out.file_name().unwrap_or_default().to_string_lossy());
+        let project = UniqueFileNames::default()
+            .claim(&out.file_name().unwrap_or_default().to_string_lossy());
         let table = format!("{project}.csv");
         let has_map = out.join(COMMITS_FILE).is_file();
         files::check_replaceable(out, |file| has_map && [&table, COMMITS_FILE].contains(&file))?;
@@ -219,11 +224,11 @@ fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Omis
         })?;
     }
     let renamed = flat::renamed(history, &builds, &ids);
-    Ok(Omissions::of_published(history, &lost, LEFT_EMPTY).with_renamed(renamed))
+    Ok(Losses::of_published(history, &lost, LEFT_EMPTY).with_renamed(renamed))
 }
 
 fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), FileError> {
-    let mut table = TableFile::csv(path, FIELDS, b',')?;
+    let mut table = TableWriter::csv(path, FIELDS, b',')?;
     for (job, &id) in history.jobs().iter().zip(ids) {
         for (result, index) in job.results.iter().zip(0..) {
             // The format has no verdict column, so the counts must show a skip.
@@ -247,7 +252,7 @@ fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), File
 }
 
 fn write_commits(history: &History, ids: &[i64], path: &Path) -> Result<(), FileError> {
-    let mut table = TableFile::csv(path, COMMIT_FIELDS, b',')?;
+    let mut table = TableWriter::csv(path, COMMIT_FIELDS, b',')?;
     for (job, &id) in history.jobs().iter().zip(ids) {
         if let Some(commit) = &history.build(job.build).commit {
             table.write(&[Cell::Integer(id), Cell::Text(commit)])?;

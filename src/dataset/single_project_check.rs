@@ -1,6 +1,6 @@
 //! Refuses a dataset table that holds several projects, whose builds would be read as one history.
 
-use crate::common::table::{Column, Kind, Row};
+use crate::common::table::{Column, ColumnKind, Row};
 
 /// The column that names a row's project. It is `project` in a failfirst corpus, `gh_project_name`
 /// in TravisTorrent, and `Subject` in TCP-CI's analyses.
@@ -19,7 +19,7 @@ pub(super) const COLUMN: Column = Column::optional(
         "repo_slug",
         "subject",
     ],
-    Kind::Text,
+    ColumnKind::Text,
 );
 
 /// Checks that all the rows of a table name the same project, by remembering the first one.

@@ -10,14 +10,16 @@ use serde::Serialize;
 
 use super::Error;
 use super::folder::{may_hold_results, visible_entries};
-use crate::common::files::{FileError, Member, unpack, unpack_stream, without_compression_suffix};
+use crate::common::files::{
+    FileError, UnpackedFile, unpack, unpack_stream, without_compression_suffix,
+};
 use crate::common::secrets::mask_variable;
 
 const STANDARD_INPUT: &str = "-";
 
 /// The results extracted from one log or report. `extract --json` prints one on each line.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Extracted {
+pub struct ExtractedFile {
     /// The path as the user gave it, followed for a folder or zip by the path inside it.
     pub file: String,
     /// The test results and diagnostics found in the file.
@@ -25,7 +27,7 @@ pub struct Extracted {
     pub extraction: Extraction,
 }
 
-type Item = Result<Extracted, Error>;
+type Item = Result<ExtractedFile, Error>;
 
 /// Extracts results from each path, or from standard input for `-`. A folder or zip yields an item
 /// for each log or report in it, sorted by name.
@@ -75,7 +77,7 @@ fn read_folder(folder: &Path) -> impl Iterator<Item = Item> {
 /// user named the file, as opposed to a folder that holds it.
 fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
     let mut items = Vec::new();
-    let read = |Member { inner, content }: Member<'_>| {
+    let read = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
         let file = match inner {
             Some(inner) if !may_hold_results(inner) => return,
             Some(inner) => format!("{}/{inner}", path.display()),
@@ -89,7 +91,7 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
                 for (name, value) in &mut extraction.job.env {
                     *value = mask_variable(name, value).into_owned();
                 }
-                Ok(Extracted { file, extraction })
+                Ok(ExtractedFile { file, extraction })
             }
             // Folders and zips also hold XML that is not a report, which is not an error.
             Ok(Err(cause)) if !cause.is_damage() && (inner.is_some() || !is_named) => return,

@@ -18,8 +18,8 @@ use failfirst_engine::progress::Progress;
 
 pub use error::Error;
 pub use folder::{number_in_name, visible_entries};
-use service::{Network, Remote, Wanted};
-pub use summary::Harvested;
+use service::{FetchOptions, NetworkOptions, RemoteProject};
+pub use summary::HarvestSummary;
 
 use crate::store::Store;
 
@@ -28,7 +28,7 @@ pub enum Source {
     /// A local folder of logs and reports.
     Folder(PathBuf),
     /// A project on a CI service, with what to fetch from it and how.
-    Service(Box<(Remote, Wanted, Network)>),
+    Service(Box<(RemoteProject, FetchOptions, NetworkOptions)>),
 }
 
 impl Source {
@@ -47,7 +47,7 @@ impl Source {
         store_folder: &Path,
         project: Option<&str>,
         progress: &dyn Progress,
-    ) -> Result<(Store, Harvested), Error> {
+    ) -> Result<(Store, HarvestSummary), Error> {
         let (store, mut summary) = match self {
             Self::Folder(root) => folder::harvest(root, store_folder, project, progress)?,
             Self::Service(service) => {

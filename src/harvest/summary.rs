@@ -10,7 +10,7 @@ use crate::store::JobRecord;
 
 /// A summary of one harvest: the jobs that it stored, and what it could not fetch or read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Harvested {
+pub struct HarvestSummary {
     /// The project's name in the store.
     pub project: String,
     /// The number of jobs that the store did not have before.
@@ -22,7 +22,7 @@ pub struct Harvested {
     /// The number of jobs that were still running, and are left for the next harvest.
     pub running_jobs: usize,
     /// The downloads that failed. The next harvest tries each again.
-    pub unfetched: Vec<Unfetched>,
+    pub unfetched: Vec<FailedDownload>,
     /// The number of HTTP requests sent to the service, redirects and retries included.
     pub requests: usize,
     /// The files of new or updated jobs in a source folder that cannot be read in full.
@@ -31,7 +31,7 @@ pub struct Harvested {
     pub stray_files: Vec<FileProblem>,
 }
 
-impl Harvested {
+impl HarvestSummary {
     /// Counts a job as new, updated or unchanged, given its record before this harvest and after.
     pub(super) fn count_job(&mut self, earlier: Option<&JobRecord>, record: &JobRecord) {
         match earlier {
@@ -43,7 +43,7 @@ impl Harvested {
 
     pub(super) fn mask_credentials(&mut self) {
         mask_in_place(&mut self.project);
-        for Unfetched { what, problem } in &mut self.unfetched {
+        for FailedDownload { what, problem } in &mut self.unfetched {
             mask_in_place(what);
             mask_in_place(problem);
         }
@@ -56,7 +56,7 @@ impl Harvested {
 
 /// A failed download: a job's log, or a run's list of jobs or its reports.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-pub struct Unfetched {
+pub struct FailedDownload {
     /// The job or run that the download was for.
     pub what: String,
     /// Why the download failed.

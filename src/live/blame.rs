@@ -4,9 +4,9 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use failfirst_engine::coverage::{Reach, Suspicion, Verdicts};
-use failfirst_engine::features::Lookups;
-use failfirst_engine::history::{Builder, Change, History, Job, Snapshot, TestId};
+use failfirst_engine::coverage::{JobVerdicts, MatchedCoverage, Suspicion};
+use failfirst_engine::features::ContextCache;
+use failfirst_engine::history::{Change, History, HistoryBuilder, Job, LazyCoverage, TestId};
 use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,12 +14,14 @@ use serde::Serialize;
 use super::code_context::StoredHistory;
 use super::record::as_recorded;
 use super::{GivenCoverage, LiveJob};
-use crate::assemble::{self, Layout};
+use crate::assemble::{self, BuildIndex};
 use crate::error::Error;
 use crate::harvest::extract::extract;
-use crate::source::coverage::load::{count_known, finish, root};
+use crate::source::coverage::load::{
+    describe_matched_tests, into_lazy_coverage, match_to_repository,
+};
 use crate::source::coverage::{self, Error::NoKnownTests};
-use crate::source::git::{Bases, Commit, Repo, Step, Untracked};
+use crate::source::git::{BaseFinder, Commit, NonMergeCommit, Repo, Untracked};
 use crate::store::{BuildRecord, Store, is_store};
 
 /// A request to find the commits behind a job's failures, with the options of `blame`.
@@ -33,7 +35,7 @@ pub struct Blame {
 
 /// One failing test and its suspect commits, which is a line of `blame --json`.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Blamed {
+pub struct BlamedTest {
     pub test: String,
     /// All of the build's commits except merges, the likeliest first. In a tie, the later commit is
     /// first.
@@ -53,12 +55,13 @@ pub struct Suspect {
 
 impl Blame {
     /// Returns each failing test with its suspect commits. The list is empty if no test failed.
-    pub fn run(&self, progress: &dyn Progress) -> Result<Vec<Blamed>, Error> {
+    pub fn run(&self, progress: &dyn Progress) -> Result<Vec<BlamedTest>, Error> {
         let LiveJob { store, config, keys, checkout, .. } = &self.job;
         let repo = Repo::open(checkout.as_ref().map_or(Path::new("."), |checkout| &checkout.path))?;
         let needs_store = self.files.is_empty() || self.coverage.paths.is_empty();
         let store = (needs_store || is_store(store)).then(|| Store::open(store)).transpose()?;
-        let index = store.as_ref().map(|store| Layout::new(store, config, progress)).transpose()?;
+        let index =
+            store.as_ref().map(|store| BuildIndex::new(store, config, progress)).transpose()?;
         let (history, build, head) = match index.as_ref().filter(|_| self.files.is_empty()) {
             Some(index) => self.stored_build(index, &repo)?,
             None => (self.read_reports()?, keys.build.clone(), repo.head()?),
@@ -79,7 +82,7 @@ impl Blame {
             past.inherited(&repo, head, &build.name).ok_or(Error::NoCoverage)
         };
         let inherited = inherited.map(inherit).transpose()?;
-        let named = self.coverage.at.as_ref().map(|at| repo.find(at)).transpose()?;
+        let named = self.coverage.at.as_ref().map(|at| repo.resolve(at)).transpose()?;
         let measured = inherited.as_ref().map(|&(commit, _)| commit).or(named);
         // Untracked files are ignored, since tests leave files behind. A stored build has no
         // uncommitted edits.
@@ -87,40 +90,40 @@ impl Blame {
         let edits = edits.transpose()?.filter(|edits| !edits.files.is_empty());
         let steps = self.commits(&repo, head, &build, past, measured)?;
         let base = steps.first().map(|first| first.parent).or(edits.as_ref().map(|_| head));
-        let measured = measured.unwrap_or(base.ok_or(Error::NoCommits)?);
+        let measured = measured.unwrap_or(base.ok_or(Error::NoNewCommits)?);
         let snapshot = match past.zip(inherited) {
             Some((past, (_, files))) => past.index.store().read_coverage(&files, None)?,
             None => self.read_given(&repo, measured, progress)?,
         };
         let coverage = (snapshot.fetch)().ok_or(Error::NoCoverage)?;
         let all_tests: Vec<_> = history.tests().iter().collect();
-        progress.note(&count_known(&coverage, &all_tests).map_err(NoKnownTests)?);
+        progress.note(&describe_matched_tests(&coverage, &all_tests).map_err(NoKnownTests)?);
 
-        let reach = &Reach::new(coverage, history.names());
-        let lookups = Lookups::new(history.names());
-        let verdicts = Verdicts { reach, tests: &tests, failing: &failing };
-        let unranked = |&position: &usize| Blamed {
+        let reach = &MatchedCoverage::new(coverage, history.names());
+        let lookups = ContextCache::new(history.names());
+        let verdicts = JobVerdicts { coverage: reach, tests: &tests, failing: &failing };
+        let unranked = |&position: &usize| BlamedTest {
             test: history.test(tests[position]).name.clone(),
             commits: Vec::new(),
         };
         let mut blamed: Vec<_> = failing.iter().map(unranked).collect();
         let mut add_suspect = |commit: Option<String>, subject: &str, change, carried: &Change| {
-            let own_files = lookups.circumstances(None, Some(&change), None).own_files(&tests);
+            let own_files = lookups.build_context(None, Some(&change), None).own_files(&tests);
             let is_changed =
                 |index: usize| own_files.as_ref().is_some_and(|all| all[index].is_some());
-            let suspicions = verdicts.suspect(&reach.touched(carried), is_changed);
+            let suspicions = verdicts.score_change(&reach.changed_code(carried), is_changed);
             for (test, suspicion) in blamed.iter_mut().zip(suspicions) {
                 let subject = subject.to_owned();
                 test.commits.push(Suspect { commit: commit.clone(), subject, suspicion });
             }
         };
         if let Some(edits) = edits {
-            let carried = repo.carry_working(&edits, measured, Untracked::None)?;
+            let carried = repo.map_working_change(&edits, measured, Untracked::None)?;
             add_suspect(None, "uncommitted edits", edits, &carried);
         }
-        for Step { commit, parent, subject } in steps.into_iter().rev() {
+        for NonMergeCommit { commit, parent, subject } in steps.into_iter().rev() {
             let change = repo.change(parent, commit)?;
-            let carried = repo.carry(&change, measured, commit)?;
+            let carried = repo.map_change(&change, measured, commit)?;
             add_suspect(Some(commit.to_string()), &subject, change, &carried);
         }
         for test in &mut blamed {
@@ -133,7 +136,7 @@ impl Blame {
     /// its commit.
     fn stored_build(
         &self,
-        index: &Layout<'_>,
+        index: &BuildIndex<'_>,
         repo: &Repo,
     ) -> Result<(History, BuildRecord, Commit), Error> {
         let is_meant = |(build, _): &(BuildRecord, usize)| {
@@ -142,8 +145,9 @@ impl Blame {
         let found = index.builds().zip(0..).filter(is_meant).last();
         let (build, position) =
             found.ok_or_else(|| Error::NoSuchBuild(self.job.build().map(str::to_owned)))?;
-        let head = build.commit.as_ref().map_or_else(|| repo.head(), |commit| repo.find(commit))?;
-        Ok((index.history(position..position + 1, Builder::default(), false)?, build, head))
+        let head =
+            build.commit.as_ref().map_or_else(|| repo.head(), |commit| repo.resolve(commit))?;
+        Ok((index.history(position..position + 1, HistoryBuilder::default(), false)?, build, head))
     }
 
     fn read_reports(&self) -> Result<History, Error> {
@@ -163,16 +167,16 @@ impl Blame {
         build: &BuildRecord,
         past: Option<StoredHistory<'_>>,
         measured: Option<Commit>,
-    ) -> Result<Vec<Step>, Error> {
+    ) -> Result<Vec<NonMergeCommit>, Error> {
         let named = self.job.checkout.as_ref().and_then(|checkout| checkout.base.as_ref());
-        let named = named.map(|reference| repo.find(reference)).transpose()?;
-        let mut bases = Bases::new(repo);
+        let named = named.map(|reference| repo.resolve(reference)).transpose()?;
+        let mut bases = BaseFinder::new(repo);
         // The job whose reports these are may have been recorded already.
         let mut earlier = StoredHistory::builds(past)?;
         earlier.retain(|earlier| earlier.commit != Some(head.to_string()));
         earlier.iter().for_each(|earlier| bases.add(earlier));
         for base in [named, bases.find(build, head), measured].into_iter().flatten() {
-            let steps = repo.steps(base, head)?;
+            let steps = repo.commits_between(base, head)?;
             if !steps.is_empty() {
                 return Ok(steps);
             }
@@ -186,10 +190,12 @@ impl Blame {
         repo: &Repo,
         measured: Commit,
         progress: &dyn Progress,
-    ) -> Result<Snapshot, Error> {
+    ) -> Result<LazyCoverage, Error> {
         let mut reading = coverage::read(&self.coverage.paths, progress)?;
-        root(&mut reading, repo, measured)?.message().inspect(|message| progress.note(message));
-        Ok(finish(reading))
+        match_to_repository(&mut reading, repo, measured)?
+            .message()
+            .inspect(|message| progress.note(message));
+        Ok(into_lazy_coverage(reading))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Applies a job's budget of time or tests to its ranked list, one unit at a time.
 
-use failfirst_engine::score::Allowance;
+use failfirst_engine::score::TestBudget;
 
 use super::test_list::RankedLine;
 use crate::common::format::{counted, duration};
@@ -18,7 +18,7 @@ struct UnitCost<'a> {
 /// Marks the units that do not fit the budget as not running. Returns a warning if the budget
 /// cannot work as intended, and an error if it leaves nothing to run.
 pub(super) fn apply_budget(
-    limit: &Allowance,
+    limit: &TestBudget,
     ranked: &mut [RankedLine],
 ) -> Result<Option<String>, Error> {
     if !limit.is_limited() {
@@ -40,7 +40,7 @@ pub(super) fn apply_budget(
         let Some(unit) = least else { return Ok(None) };
         let cost =
             total_seconds.map_or_else(|| counted(unit.tests, "test"), |_| duration(unit.seconds));
-        return Err(Error::NothingFits {
+        return Err(Error::BudgetTooSmall {
             budget: limit.budget.to_string(),
             shortest: format!("{} ({cost})", unit.name),
             remedy: if unit.tests > 1 { "raise it, or give --unit case" } else { "raise it" },

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use failfirst_engine::history::Change;
 
 use crate::common::format::counted;
-use crate::source::git::{Bases, Commit, Error, Repo};
+use crate::source::git::{BaseFinder, Commit, Error, Repo};
 use crate::store::BuildRecord;
 
 /// The git checkout that a job tests.
@@ -27,7 +27,7 @@ impl Checkout {
     /// edit changed would otherwise look like a flake.
     pub(super) fn commit(&self) -> Option<String> {
         let repo = Repo::open(&self.path).ok()?;
-        (!repo.is_edited().ok()?).then_some(repo.head().ok()?.to_string())
+        (!repo.has_uncommitted_edits().ok()?).then_some(repo.head().ok()?.to_string())
     }
 
     /// Finds the commit to measure a build's change from. `build` is as the CI service and the
@@ -42,7 +42,7 @@ impl Checkout {
     ) -> Result<Commit, Error> {
         let head = repo.head()?;
         let usual = || {
-            let mut bases = Bases::new(repo);
+            let mut bases = BaseFinder::new(repo);
             earlier.iter().for_each(|earlier| bases.add(earlier));
             bases.find(build, head)
         };
@@ -51,7 +51,9 @@ impl Checkout {
             Some(reference) => match repo.merge_base(reference)? {
                 // One CI step serves both pull requests and pushes to their target. On a push, the
                 // named base is the head itself, so the usual base is used.
-                base if base == head && (build.commit.is_some() || !repo.is_edited()?) => {
+                base if base == head
+                    && (build.commit.is_some() || !repo.has_uncommitted_edits()?) =>
+                {
                     usual().ok_or_else(|| Error::AtBase(reference.clone()))?
                 }
                 base => base,

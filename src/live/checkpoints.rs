@@ -5,11 +5,11 @@
 
 use std::collections::HashSet;
 
-use failfirst_engine::history::Builder;
-use failfirst_engine::prioritize::{CoverageUse, Learned, Policy, Strategy};
+use failfirst_engine::history::HistoryBuilder;
+use failfirst_engine::prioritize::{CoverageUse, Orderer, Policy, Strategy};
 use failfirst_engine::progress::Progress;
 
-use crate::assemble::Layout;
+use crate::assemble::BuildIndex;
 use crate::error::Error;
 use crate::store::digest;
 
@@ -22,24 +22,28 @@ const RESULTS_AT_ONCE: u64 = 1 << 20;
 const FORGET_EVERY: usize = 32;
 
 /// Trains one policy, with one strategy and seed, on a store's history.
-pub struct Learner<'a> {
+pub struct PolicyTrainer<'a> {
     pub policy: &'a Policy,
     pub strategy: Strategy,
     pub seed: u64,
 }
 
-impl Learner<'_> {
+impl PolicyTrainer<'_> {
     /// Returns the policy with nothing learned. Fails for an oracle, which needs results that live
     /// use does not have.
-    pub fn fresh(&self) -> Result<Learned, Error> {
-        Learned::new(self.policy, self.strategy, self.seed)
-            .ok_or_else(|| Error::Oracle(self.policy.to_string()))
+    pub fn untrained(&self) -> Result<Orderer, Error> {
+        Orderer::new(self.policy, self.strategy, self.seed)
+            .ok_or_else(|| Error::OraclePolicy(self.policy.to_string()))
     }
 
     /// Trains the default policy on the whole history, and saves checkpoints, so that the next
     /// `order` need not.
-    pub fn train_default(index: &Layout<'_>, progress: &dyn Progress) -> Result<Learned, Error> {
-        let trainer = Learner { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
+    pub fn train_default(
+        index: &BuildIndex<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Orderer, Error> {
+        let trainer =
+            PolicyTrainer { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
         trainer.train_to(index.build_count(), index, progress)
     }
 
@@ -48,10 +52,10 @@ impl Learner<'_> {
     pub(super) fn train_to(
         &self,
         builds: usize,
-        index: &Layout<'_>,
+        index: &BuildIndex<'_>,
         progress: &dyn Progress,
-    ) -> Result<Learned, Error> {
-        let seed = self.policy.learns_by_chance().then_some(self.seed);
+    ) -> Result<Orderer, Error> {
+        let seed = self.policy.learning_uses_seed().then_some(self.seed);
         let all = index.store().cache().within("checkpoints");
         let cache = all.within(&digest(&(self.policy.to_string(), self.strategy.as_str(), seed)));
         let first = index.first_loaded();
@@ -59,13 +63,13 @@ impl Learner<'_> {
         let name = |count: usize| format!("{count}-{}", fingerprints[count - first]);
         let is_kept = |count: usize| is_worth_keeping(count, index.build_count());
 
-        let fresh = self.fresh()?;
+        let fresh = self.untrained()?;
         let saved: HashSet<_> = cache.names().into_iter().collect();
         let mut found = (first..=builds).rev().filter(|&count| saved.contains(&name(count)));
         let nearest =
-            found.find_map(|count| Some((count, fresh.restored(cache.get(&name(count))?)?)));
+            found.find_map(|count| Some((count, fresh.restore(cache.get(&name(count))?)?)));
         if nearest.is_none() && first > 0 {
-            return self.train_to(builds, &index.whole(progress)?, progress);
+            return self.train_to(builds, &index.full_index(progress)?, progress);
         }
         let (mut done, mut orderer) = nearest.unwrap_or((0, fresh));
         if done == builds {
@@ -79,7 +83,7 @@ impl Learner<'_> {
             progress.step();
             let forgets = count % FORGET_EVERY == 0;
             if results >= RESULTS_AT_ONCE || forgets || is_kept(count) || count == builds {
-                let builder = Builder::after(orderer.names());
+                let builder = HistoryBuilder::with_names(orderer.names());
                 orderer.learn(&index.history(done..count, builder, learns_from_coverage)?);
                 (done, results) = (count, 0);
             }

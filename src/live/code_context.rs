@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use failfirst_engine::history::{Change, FileStatus, Recalled};
+use failfirst_engine::history::{BuildCoverage, Change, FileStatus};
 use failfirst_engine::prioritize::CoverageUse;
 
 use super::notes::Notes;
 use super::{Checkout, LiveJob, checkout};
-use crate::assemble::Layout;
+use crate::assemble::BuildIndex;
 use crate::error::Error;
-use crate::source::coverage::Reading;
-use crate::source::coverage::load::{finish, has_files_of, root};
+use crate::source::coverage::ParsedCoverage;
+use crate::source::coverage::load::{has_covered_files, into_lazy_coverage, match_to_repository};
 use crate::source::git::{Commit, Repo, Untracked};
-use crate::store::{Bearing, BuildRecord, StoredFile};
+use crate::store::{BuildRecord, CoverageReference, StoredFile};
 
 const NO_ANCESTOR: &str = "none of the store's coverage is from an earlier build of this commit or an ancestor; if the clone is shallow, fetch more of it";
 
@@ -28,7 +28,7 @@ pub struct GivenCoverage {
 /// The store's history up to, but not including, one build.
 #[derive(Clone, Copy)]
 pub struct StoredHistory<'a> {
-    pub index: &'a Layout<'a>,
+    pub index: &'a BuildIndex<'a>,
     /// How many builds come before that build.
     pub earlier: usize,
 }
@@ -40,7 +40,7 @@ pub(super) struct ContextReader<'a> {
     pub(super) history: Option<StoredHistory<'a>>,
     /// The coverage that the user named, with the commit at which it was collected if they named
     /// that too.
-    pub(super) given: Option<(Reading, Option<&'a str>)>,
+    pub(super) given: Option<(ParsedCoverage, Option<&'a str>)>,
     /// How the policy uses coverage.
     pub(super) policy: CoverageUse,
     /// Whether the command is `select`, which always needs coverage.
@@ -55,7 +55,7 @@ pub(super) struct ContextReader<'a> {
 #[derive(Default)]
 pub(super) struct CodeContext {
     pub(super) change: Option<Change>,
-    pub(super) coverage: Option<Recalled>,
+    pub(super) coverage: Option<BuildCoverage>,
     pub(super) warnings: Vec<String>,
     pub(super) notes: Vec<String>,
 }
@@ -76,7 +76,7 @@ impl StoredHistory<'_> {
     ) -> Option<(Commit, Vec<StoredFile>)> {
         // This build has not run, so any coverage of its commit is an earlier run's.
         let build = BuildRecord { name: build.to_owned(), ..BuildRecord::default() };
-        self.index.memory().inherited((repo, head), &build, self.earlier)
+        self.index.coverage_timeline().of_nearest_ancestor((repo, head), &build, self.earlier)
     }
 }
 
@@ -97,7 +97,7 @@ impl ContextReader<'_> {
         let mut source = CoverageSource::default();
         match self.job.checkout.as_ref().or(implied.as_ref()) {
             Some(checkout) => match self.read_checkout(checkout, &mut context, &mut source) {
-                Err(Error::Changes(cause)) if !self.strict => {
+                Err(Error::Git(cause)) if !self.strict => {
                     let warning =
                         format!("the order takes no account of the change, since {cause}");
                     context.warnings.push(warning);
@@ -107,7 +107,7 @@ impl ContextReader<'_> {
             None => self.read_store(&mut context, &mut source)?,
         }
         let CoverageSource { files, carried } = source;
-        let only = carried.as_ref().filter(|_| self.policy != CoverageUse::Basis);
+        let only = carried.as_ref().filter(|_| self.policy != CoverageUse::Required);
         let stored = self
             .history
             .zip(files)
@@ -119,8 +119,9 @@ impl ContextReader<'_> {
             }
             stored => stored?,
         };
-        let snapshot = self.given.map(|(reading, _)| finish(reading)).or(stored);
-        context.coverage = snapshot.map(|snapshot| Recalled { snapshot, carried });
+        let snapshot = self.given.map(|(reading, _)| into_lazy_coverage(reading)).or(stored);
+        context.coverage =
+            snapshot.map(|snapshot| BuildCoverage { measured: snapshot, mapped_change: carried });
         let change = context.change.as_ref().map(checkout::describe);
         context.notes.extend(change.map(|change| format!("the change is {change}")));
         Ok(context)
@@ -137,10 +138,12 @@ impl ContextReader<'_> {
     /// the folder has the covered code. Coverage is of little use without the change.
     fn implied_checkout(&self) -> Option<Checkout> {
         let is_its_code = |repo: &Repo| match &self.given {
-            Some((reading, at)) => at.is_some() || has_files_of(repo, reading),
-            None => self.history.is_some_and(|history| history.index.memory().is_of(repo)),
+            Some((reading, at)) => at.is_some() || has_covered_files(repo, reading),
+            None => {
+                self.history.is_some_and(|history| history.index.coverage_timeline().is_of(repo))
+            }
         };
-        let is_needed = self.selects || self.policy == CoverageUse::Basis;
+        let is_needed = self.selects || self.policy == CoverageUse::Required;
         (is_needed && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
     }
 
@@ -154,7 +157,7 @@ impl ContextReader<'_> {
         let build = &self.job.keys.build.name;
         context.change = index.read_change(build)?;
         let reference = self.coverage_history().and_then(|_| index.coverage_for(build, earlier));
-        if let Some(Bearing { files, carried }) = reference {
+        if let Some(CoverageReference { files, carried }) = reference {
             let note = "the last recorded coverage is used, since no repository here has its commit; if the clone is shallow, fetch more of it";
             context.notes.extend(carried.is_none().then(|| note.to_owned()));
             *source = CoverageSource {
@@ -176,9 +179,9 @@ impl ContextReader<'_> {
         let build = &self.job.keys.build;
         let head = repo.head()?;
         let at = self.given.as_ref().and_then(|&(_, at)| at);
-        let mut measured = at.map(|at| repo.find(at)).transpose()?;
+        let mut measured = at.map(|at| repo.resolve(at)).transpose()?;
         if let Some(history) =
-            self.coverage_history().filter(|history| !history.index.memory().is_empty())
+            self.coverage_history().filter(|history| !history.index.coverage_timeline().is_empty())
         {
             (measured, source.files) = history.inherited(&repo, head, &build.name).unzip();
             match measured.map(|commit| commit.to_string()) {
@@ -193,13 +196,14 @@ impl ContextReader<'_> {
         let change = context.change.insert(repo.working_change(base, untracked)?);
         self.drop_outputs(change, &repo);
         if let Some((reading, _)) = &mut self.given {
-            let rooted = root(reading, &repo, *measured.get_or_insert(base))?;
+            let rooted = match_to_repository(reading, &repo, *measured.get_or_insert(base))?;
             let messages =
                 if rooted.found > 0 { &mut context.notes } else { &mut context.warnings };
             messages.extend(rooted.message());
         }
-        source.carried =
-            measured.map(|measured| repo.carry_working(change, measured, untracked)).transpose()?;
+        source.carried = measured
+            .map(|measured| repo.map_working_change(change, measured, untracked))
+            .transpose()?;
         Ok(())
     }
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use failfirst_engine::progress::Progress;
 
-use super::Learner;
-use crate::assemble::{Layout, LiveIndex};
+use super::PolicyTrainer;
+use crate::assemble::{BuildIndex, LiveIndex};
 use crate::common::config::Config;
 use crate::error::Error;
-use crate::store::{Checked, CoverageRecord, PrunePlan, Pruned, Store};
+use crate::store::{CheckOutcome, CoverageRecord, PruneOutcome, PrunePlan, Store};
 
 /// A request to remove old builds and unused files from a store, with the options of `store prune`.
 pub struct Prune {
@@ -28,7 +28,7 @@ pub fn check_store(
     folder: &Path,
     config: &Config,
     progress: &dyn Progress,
-    show: impl FnOnce(&Checked),
+    show: impl FnOnce(&CheckOutcome),
 ) -> Result<bool, Error> {
     let (store, checked) = Store::check(folder, progress)?;
     show(&checked);
@@ -39,7 +39,11 @@ pub fn check_store(
 
 impl Prune {
     /// Prunes the store. `show` is told what will be removed before anything is.
-    pub fn run(&self, progress: &dyn Progress, show: impl FnOnce(&Pruned)) -> Result<(), Error> {
+    pub fn run(
+        &self,
+        progress: &dyn Progress,
+        show: impl FnOnce(&PruneOutcome),
+    ) -> Result<(), Error> {
         let store = Store::open(&self.store)?;
         let (pruned, plan) = self.plan(&store, progress)?;
         show(&pruned);
@@ -53,10 +57,14 @@ impl Prune {
         Ok(store.remove_index()?)
     }
 
-    fn plan(&self, store: &Store, progress: &dyn Progress) -> Result<(Pruned, PrunePlan), Error> {
+    fn plan(
+        &self,
+        store: &Store,
+        progress: &dyn Progress,
+    ) -> Result<(PruneOutcome, PrunePlan), Error> {
         let store_bytes = store.bytes();
         let index_bytes = store.index_bytes();
-        let index = Layout::new(store, &self.config, progress)?;
+        let index = BuildIndex::new(store, &self.config, progress)?;
         let all = index.build_count();
         let cut = self.keep.filter(|_| all > self.above).map_or(0, |keep| all.saturating_sub(keep));
         let builds = index.names_before(cut);
@@ -66,12 +74,13 @@ impl Prune {
             index.builds().map(|build| build.name).chain([String::new()]).zip(0..).skip(cut);
         let inherited = staying.filter_map(|(build, earlier)| index.coverage_for(&build, earlier));
         let inherited = inherited.flat_map(|reference| reference.files).map(|file| file.sha256);
-        let later = index.memory().known_after(cut).map(|record| record.file.sha256.clone());
+        let later =
+            index.coverage_timeline().known_after(cut).map(|record| record.file.sha256.clone());
         let needed: HashSet<_> = inherited.chain(later).collect();
         let is_needed = |record: &CoverageRecord| cut == 0 || needed.contains(&record.file.sha256);
         let gone = builds.iter().copied().collect();
         let plan = store.plan_prune(&gone, &index.moved_jobs(), is_needed)?;
-        let pruned = Pruned {
+        let pruned = PruneOutcome {
             dry_run: self.dry_run,
             builds: builds.into_iter().map(str::to_owned).collect(),
             jobs: plan.jobs,
@@ -90,5 +99,6 @@ impl Prune {
 /// Empties the cache, and fills it again for the next `order`.
 fn rebuild_cache(store: &Store, config: &Config, progress: &dyn Progress) -> Result<(), Error> {
     store.cache().retain(|_| false);
-    Learner::train_default(&LiveIndex::open(store, config, None, progress)?, progress).map(drop)
+    PolicyTrainer::train_default(&LiveIndex::open(store, config, None, progress)?, progress)
+        .map(drop)
 }

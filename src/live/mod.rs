@@ -14,7 +14,6 @@ mod budget;
 mod checkout;
 mod checkpoints;
 mod code_context;
-mod freshness;
 mod launch;
 mod maintenance;
 mod notes;
@@ -30,33 +29,34 @@ mod select;
 mod shard;
 mod shard_assignment;
 mod shard_plan;
+mod stale_reports;
 mod test_list;
 
 use std::path::PathBuf;
 
-pub use blame::{Blame, Blamed, Suspect};
+pub use blame::{Blame, BlamedTest, Suspect};
 pub use checkout::Checkout;
-pub(super) use checkpoints::Learner;
-pub use launch::{Arguments, Exit, Launch, OrderDependent, Parent, Start};
+pub(super) use checkpoints::PolicyTrainer;
+pub use launch::{Invocation, Launch, OrderDependentUnit, RunnerArguments, RunnerExit, Supervisor};
 pub use maintenance::{Prune, check_store};
 
 pub use code_context::GivenCoverage;
-pub use order::{Order, Ordered};
+pub use order::{Order, OrderOutcome};
 pub use record::{Record, RecordOutcome};
-pub use record_coverage::Remembered;
-pub use runner_options::RunnerUse;
+pub use record_coverage::RecordedCoverage;
+pub use runner_options::RunnerOptions;
 pub use schedule::Schedule;
-pub use select::Selected;
+pub use select::SelectOutcome;
 pub use shard::Shard;
 pub use shard_plan::ShardPlan;
-pub use test_list::Step;
+pub use test_list::OrderedTest;
 
 use failfirst_engine::history::DEFAULT_VARIANT;
 use failfirst_engine::progress::Progress;
 
-use crate::assemble::{self, JobQuery, Layout, LiveIndex};
+use crate::assemble::{self, BuildIndex, JobQuery, LiveIndex};
 use crate::common::config::Config;
-use crate::harvest::service::RunningJob;
+use crate::harvest::service::CurrentJob;
 use crate::store::Store;
 
 /// The CI job that `order`, `record` or `blame` runs in, with its store and configuration.
@@ -65,7 +65,7 @@ pub struct LiveJob {
     pub store: PathBuf,
     pub config: Config,
     /// The job's build, name and workflow, from the options and the CI service's variables.
-    pub keys: RunningJob,
+    pub keys: CurrentJob,
     pub shard: Option<Shard>,
     /// The checkout to read the job's code change from, if the user named one.
     pub checkout: Option<Checkout>,
@@ -78,11 +78,11 @@ impl LiveJob {
     }
 
     /// Opens a build index that has enough builds loaded to find this job's variant and position.
-    fn layout<'a>(
+    fn open_index<'a>(
         &'a self,
         store: &'a Store,
         progress: &dyn Progress,
-    ) -> Result<Layout<'a>, assemble::Error> {
+    ) -> Result<BuildIndex<'a>, assemble::Error> {
         let workflow = self.keys.workflow.as_deref();
         let query = JobQuery { build: self.build(), name: self.name(), workflow };
         LiveIndex::open(store, &self.config, Some(query), progress)

@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::LiveJob;
-use super::freshness::{RecordedFiles, RunnerStarts};
+use super::stale_reports::{RecordedFiles, RunnerStarts};
 use crate::common::files::FileError;
 use crate::store::{State, Store, digest};
 
@@ -60,7 +60,7 @@ impl<'a> Notes<'a> {
     }
 
     /// Notes that the job's runner is started at this time, in the working folder.
-    pub(super) fn keep_start(&self, time: SystemTime) -> Result<(), FileError> {
+    pub(super) fn save_start(&self, time: SystemTime) -> Result<(), FileError> {
         let name = self.start_name(self.job.build());
         let first = self.state.get::<RunnerStarts>(&name).map_or(time, |earlier| earlier.first);
         let first_of_build = if self.job.build().is_some() { first } else { time };
@@ -91,7 +91,7 @@ impl<'a> Notes<'a> {
     }
 
     /// Saves what a run of the runner showed, for the next `order` of the job's variant and shard.
-    pub(super) fn keep_last_run(
+    pub(super) fn save_last_run(
         &self,
         runner: &str,
         run: &impl Serialize,

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use failfirst_engine::prioritize::{CoverageUse, Learned, Policy, Selector, Strategy};
+use failfirst_engine::prioritize::{CoverageUse, Orderer, Policy, Selector, Strategy};
 use failfirst_engine::progress::Progress;
 use failfirst_engine::score::Budget;
 use foldhash::HashSet;
 
-use super::checkpoints::Learner;
+use super::checkpoints::PolicyTrainer;
 use super::code_context::{ContextReader, StoredHistory};
 use super::notes::Notes;
-use super::{GivenCoverage, LiveJob, RunnerUse, Schedule, Selected, Step};
+use super::{GivenCoverage, LiveJob, OrderedTest, RunnerOptions, Schedule, SelectOutcome};
 use crate::error::Error;
-use crate::source::coverage::{self, Reading};
+use crate::source::coverage::{self, ParsedCoverage};
 use crate::store::{self, Store};
 
 /// How long `order` waits for the store's lock. A long harvest must not hold up a build.
@@ -36,9 +36,9 @@ pub struct Order {
     pub strict: bool,
     /// Whether the order is only being looked at. No job will follow it, so the store keeps no note
     /// of it.
-    pub is_trial: bool,
+    pub is_dry_run: bool,
     /// The test runner to order for. With one, tests are reordered in that runner's units.
-    pub runner: Option<RunnerUse>,
+    pub runner: Option<RunnerOptions>,
     /// The file with the [`ShardPlan`](crate::live::ShardPlan) that every shard of the build is
     /// given.
     pub plan: Option<PathBuf>,
@@ -48,9 +48,9 @@ pub struct Order {
 
 /// A job's computed test order, with the messages for the user.
 #[derive(Default)]
-pub struct Ordered {
+pub struct OrderOutcome {
     /// This job's tests in order, including those that the budget or the selection leaves out.
-    pub steps: Vec<Step>,
+    pub steps: Vec<OrderedTest>,
     /// The names of the tests that are left out, for a later job's list.
     pub rest: Vec<String>,
     /// The order in the runner's units, if a runner was given.
@@ -60,14 +60,14 @@ pub struct Ordered {
     /// Whether the tests are unranked because no earlier build is recorded.
     pub(super) lacks_history: bool,
     /// The outcome of the selection, for `select`.
-    pub selected: Option<Selected>,
+    pub selected: Option<SelectOutcome>,
     pub warnings: Vec<String>,
     pub notes: Vec<String>,
 }
 
-impl Ordered {
+impl OrderOutcome {
     /// Returns the tests that run, and then those that are left out.
-    pub fn split(&self) -> (Vec<&Step>, Vec<&Step>) {
+    pub fn split(&self) -> (Vec<&OrderedTest>, Vec<&OrderedTest>) {
         self.steps.iter().partition(|step| step.runs)
     }
 }
@@ -75,10 +75,11 @@ impl Ordered {
 impl Order {
     /// Computes the order. Unless `strict` is set, a store that is missing or unreadable gives an
     /// order without history, and not an error.
-    pub fn run(&self, progress: &dyn Progress) -> Result<Ordered, Error> {
-        let trainer = Learner { policy: &self.policy, strategy: self.strategy, seed: self.seed };
+    pub fn run(&self, progress: &dyn Progress) -> Result<OrderOutcome, Error> {
+        let trainer =
+            PolicyTrainer { policy: &self.policy, strategy: self.strategy, seed: self.seed };
         // An oracle policy and unreadable coverage are errors whatever state the store is in.
-        let untrained = trainer.fresh()?;
+        let untrained = trainer.untrained()?;
         let paths = Some(&self.coverage.paths).filter(|paths| !paths.is_empty());
         let mut given = paths.map(|paths| coverage::read(paths, progress)).transpose()?;
         let starts_runner = self.runner.as_ref().is_some_and(|options| !options.command.is_empty());
@@ -89,7 +90,7 @@ impl Order {
                 true => Store::open_for_within(&self.job.store, "", Some(LOCK_TIMEOUT))?,
                 false => Store::open_within(&self.job.store, Some(LOCK_TIMEOUT))?,
             };
-            let index = &self.job.layout(store, progress)?;
+            let index = &self.job.open_index(store, progress)?;
             let variant = index.variant_of(self.job.name(), self.job.keys.workflow.as_deref())?;
             let earlier =
                 self.job.build().map_or(index.build_count(), |name| index.builds_before(name));
@@ -138,11 +139,11 @@ impl Order {
     /// Reads the job's change and coverage, and then ranks its tests with a trained policy.
     fn order(
         &self,
-        orderer: Learned,
+        orderer: Orderer,
         variant: &str,
         history: Option<StoredHistory<'_>>,
-        given: Option<Reading>,
-    ) -> Result<Ordered, Error> {
+        given: Option<ParsedCoverage>,
+    ) -> Result<OrderOutcome, Error> {
         let Self { job, policy, strict, .. } = self;
         let selects = self.selector.is_some();
         let usage = policy.coverage_use();
@@ -160,12 +161,12 @@ impl Order {
             own_files,
         }
         .read()?;
-        let lacks_coverage = usage == CoverageUse::Basis && context.coverage.is_none();
+        let lacks_coverage = usage == CoverageUse::Required && context.coverage.is_none();
         if *strict && (lacks_coverage || selects && context.coverage.is_none()) {
             return Err(Error::NoCoverage);
         }
         if *strict && selects && context.change.is_none() {
-            return Err(Error::NoChange);
+            return Err(Error::UnknownChange);
         }
         let fallback = lacks_coverage.then(|| {
             format!("{policy} puts the latest failures first, since {}", Error::NoCoverage)

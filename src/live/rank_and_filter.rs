@@ -2,8 +2,8 @@
 
 use failfirst_engine::history::Names;
 use failfirst_engine::matrix::Coverage;
-use failfirst_engine::prioritize::{Branch, Learned, NextBuild};
-use failfirst_engine::score::{Allowance, Overflow};
+use failfirst_engine::prioritize::{Branch, NextBuild, Orderer};
+use failfirst_engine::score::{Overflow, TestBudget};
 
 use super::budget::apply_budget;
 use super::code_context::{CodeContext, StoredHistory};
@@ -11,23 +11,23 @@ use super::notes::{Notes, Subset};
 use super::schedule::{Schedule, Scheduler};
 use super::shard_assignment::ShardAssignment;
 use super::test_list::{RankedLine, TestList, has_nothing_to_rank_by, rank_units};
-use super::{Order, Ordered, Selected, Shard, ShardPlan};
+use super::{Order, OrderOutcome, SelectOutcome, Shard, ShardPlan};
 use crate::assemble;
 use crate::common::files::FileError;
 use crate::error::Error;
 use crate::source::coverage::Error::NoKnownTests;
-use crate::source::coverage::load::count_known;
+use crate::source::coverage::load::describe_matched_tests;
 
 impl Order {
     /// Ranks the job's tests, marks those that do not run, and notes in the store what was left
     /// out.
     pub(super) fn rank_and_filter(
         &self,
-        mut orderer: Learned,
+        mut orderer: Orderer,
         variant: &str,
         context: &CodeContext,
         history: Option<StoredHistory<'_>>,
-    ) -> Result<Ordered, Error> {
+    ) -> Result<OrderOutcome, Error> {
         let keys = &self.job.keys.build;
         let notes = history.map(|history| Notes::of(history.index.store(), &self.job));
         let build = NextBuild {
@@ -36,11 +36,11 @@ impl Order {
             change: context.change.as_ref(),
             coverage: context.coverage.as_ref(),
         };
-        let coverage = build.coverage.and_then(|coverage| (coverage.snapshot.fetch)());
+        let coverage = build.coverage.and_then(|coverage| (coverage.measured.fetch)());
         let as_covered = || self.covered_tests(coverage.as_ref()?, &orderer);
         let lines = self.listed().or_else(as_covered);
         let list = TestList::of(lines, variant, &mut orderer).map_err(assemble::Error::from)?;
-        let budget = Allowance { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
+        let budget = TestBudget { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
         let job = list.next_job(build, &budget);
         let mut ranked = list.rank(&orderer, &job);
         match &self.runner {
@@ -49,19 +49,27 @@ impl Order {
             None => {}
         }
 
-        let mut ordered = Ordered::default();
-        match coverage.map(|coverage| count_known(&coverage, &list.tests(orderer.names()))) {
+        let mut ordered = OrderOutcome::default();
+        match coverage
+            .map(|coverage| describe_matched_tests(&coverage, &list.tests(orderer.names())))
+        {
             Some(Err(cause)) if self.strict => return Err(NoKnownTests(cause).into()),
             Some(Err(cause)) => ordered.warnings.push(NoKnownTests(cause).to_string()),
             known => ordered.notes.extend(known.and_then(Result::ok)),
         }
         if let Some(selector) = &self.selector {
             let (tests, selection) = orderer.select(&job, selector);
-            let own = orderer.current(list.variant);
+            let own = orderer.current_tests(list.variant);
             let owed =
-                own.map_or(&[][..], |own| own.owed(keys.branch.as_deref(), keys.pull_request));
-            let selected =
-                Selected::apply(selector, &tests, selection, owed, orderer.names(), &mut ranked);
+                own.map_or(&[][..], |own| own.unreached(keys.branch.as_deref(), keys.pull_request));
+            let selected = SelectOutcome::apply(
+                selector,
+                &tests,
+                selection,
+                owed,
+                orderer.names(),
+                &mut ranked,
+            );
             ordered.notes.push(selected.note(&ranked));
             ordered.selected = Some(selected);
         }
@@ -73,7 +81,7 @@ impl Order {
 
         let is_ranked = !has_nothing_to_rank_by(&orderer, build);
         if is_ranked || self.selector.is_some() && build.coverage.is_some() {
-            if orderer.current(list.variant).is_none() && !orderer.is_untaught() {
+            if orderer.current_tests(list.variant).is_none() && !orderer.is_empty() {
                 ordered.notes.push(format!("the variant \"{variant}\" has no earlier build"));
             }
             match apply_budget(&budget, &mut ranked) {
@@ -126,11 +134,12 @@ impl Order {
 
     /// Returns the tests named in the coverage, if the history has none of them. Coverage from the
     /// command line may be of another project than the store in the working folder.
-    fn covered_tests<'a>(&self, coverage: &'a Coverage, orderer: &Learned) -> Option<Vec<&'a str>> {
+    fn covered_tests<'a>(&self, coverage: &'a Coverage, orderer: &Orderer) -> Option<Vec<&'a str>> {
         let known = || orderer.names().tests().map(|(_, test)| test).collect::<Vec<_>>();
-        let is_foreign =
-            || !self.coverage.paths.is_empty() && count_known(coverage, &known()).is_err();
-        (orderer.is_untaught() || is_foreign())
+        let is_foreign = || {
+            !self.coverage.paths.is_empty() && describe_matched_tests(coverage, &known()).is_err()
+        };
+        (orderer.is_empty() || is_foreign())
             .then(|| coverage.tests().iter().map(String::as_str).collect())
     }
 
@@ -142,7 +151,7 @@ impl Order {
         names: &Names,
         notes: &Notes<'_>,
     ) -> Result<(), FileError> {
-        if self.is_trial {
+        if self.is_dry_run {
             return Ok(());
         }
         let deferred = ranked.iter().filter(|line| !line.step.runs).flat_map(|line| &line.tests);

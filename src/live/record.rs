@@ -8,20 +8,22 @@ use jiff::{Timestamp, Unit};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::checkpoints::Learner;
+use super::checkpoints::PolicyTrainer;
 use super::notes::Notes;
 use super::record_change::resolve_change;
 use super::record_coverage::{MeasuredRun, store_coverage};
-use super::{Checkout, LiveJob, Remembered, checkout};
-use crate::assemble::{Advice, Reason, single_job_history};
+use super::{Checkout, LiveJob, RecordedCoverage, checkout};
+use crate::assemble::{Advice, SetAsideReason, single_job_history};
 use crate::common::files::{relative_name, without_compression_suffix};
 use crate::common::secrets::{mask, mask_path};
 use crate::error::Error;
-use crate::harvest::extract::{Extracted, extract};
-use crate::source::coverage::load::has_files_of;
-use crate::source::coverage::{self, Reading};
+use crate::harvest::extract::{ExtractedFile, extract};
+use crate::source::coverage::load::has_covered_files;
+use crate::source::coverage::{self, ParsedCoverage};
 use crate::source::git::{self, Repo};
-use crate::store::{BuildRecord, JobRecord, Recorded, Recording, ServiceStatus, Store, digest};
+use crate::store::{
+    BuildRecord, JobRecord, RecordedResults, Recording, ServiceStatus, Store, digest,
+};
 
 const SEPARATE_RUN: &str = "this build and variant has another run of these tests, perhaps of other \
     code, so a test that failed in either counts as failed and not as flaky; give each build its own \
@@ -49,7 +51,7 @@ pub struct RecordOutcome {
     /// The build's code change, such as `3 files since 1a2b3c4`, if this job was the one that
     /// stored it.
     pub change: Option<String>,
-    pub coverage: Option<Remembered>,
+    pub coverage: Option<RecordedCoverage>,
     /// Why files were left out. The others are recorded all the same.
     pub refused: Vec<String>,
     pub warnings: Vec<String>,
@@ -67,7 +69,7 @@ impl Record {
         if self.files.is_empty() {
             return self.record_coverage_only(&mut outcome, progress).map(|()| outcome);
         }
-        self.job.build().ok_or(Error::NoBuild)?;
+        self.job.build().ok_or(Error::UnnamedBuild)?;
         let mut files = Vec::new();
         let mut refused = Vec::new();
         for item in extract(&self.files) {
@@ -91,7 +93,7 @@ impl Record {
         let reading = (!self.coverage.is_empty()).then(read_coverage).transpose();
         let store = self.open_store()?;
         outcome.warnings = self.drop_stale(&mut files, &store)?;
-        let mut recorded = Recorded { lost: !refused.is_empty(), ..as_recorded(files) };
+        let mut recorded = RecordedResults { lost: !refused.is_empty(), ..as_recorded(files) };
         outcome.totals = recorded.extractions.iter().map(|file| file.totals).sum();
         let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store);
         let (record, is_subset) = self.archive(&mut recorded, checkout.as_ref(), &store)?;
@@ -110,7 +112,7 @@ impl Record {
         outcome.refused = refused.iter().map(Error::to_string).collect();
         // The job is archived by now, so trouble with the rest of the store is only a warning.
         match self.learn(&record, checkout.as_ref(), &store, &mut outcome, progress) {
-            Err(cause @ Error::SetAside(_)) => return Err(cause),
+            Err(cause @ Error::JobSetAside(_)) => return Err(cause),
             Err(cause) => outcome.warnings.push(format!("`order` cannot use the store: {cause}")),
             Ok(()) => {}
         }
@@ -119,7 +121,11 @@ impl Record {
 
     /// Drops the reports that an earlier run left behind, and notes all the files as recorded,
     /// coverage included. Returns the warnings.
-    fn drop_stale(&self, files: &mut Vec<Extracted>, store: &Store) -> Result<Vec<String>, Error> {
+    fn drop_stale(
+        &self,
+        files: &mut Vec<ExtractedFile>,
+        store: &Store,
+    ) -> Result<Vec<String>, Error> {
         let notes = Notes::of(store, &self.job);
         let build = &self.job.keys.build.name;
         let mut seen = notes.recorded_files();
@@ -133,13 +139,13 @@ impl Record {
 
     /// Returns the checkout that the user named, or else the working folder if it has the code of
     /// some known coverage. Coverage is of little use without the change.
-    fn checkout(&self, reading: Option<&Reading>, store: &Store) -> Option<Checkout> {
+    fn checkout(&self, reading: Option<&ParsedCoverage>, store: &Store) -> Option<Checkout> {
         // Damage elsewhere in the store must not stop this job from being recorded.
         let known = store.coverage_records().unwrap_or_default();
         let is_its_code = |repo: &Repo| {
             let mut commits = known.iter().rev().filter_map(|record| record.commit.as_ref());
-            commits.any(|id| repo.commit(id).is_some())
-                || reading.is_some_and(|reading| has_files_of(repo, reading))
+            commits.any(|id| repo.find_by_id(id).is_some())
+                || reading.is_some_and(|reading| has_covered_files(repo, reading))
         };
         let is_of_use = reading.is_some() || !known.is_empty();
         self.job.checkout.clone().or_else(|| is_of_use.then(|| Checkout::here(is_its_code))?)
@@ -174,7 +180,7 @@ impl Record {
     /// no other shard runs.
     fn archive(
         &self,
-        recorded: &mut Recorded,
+        recorded: &mut RecordedResults,
         checkout: Option<&Checkout>,
         store: &Store,
     ) -> Result<(JobRecord, bool), Error> {
@@ -218,18 +224,18 @@ impl Record {
         outcome: &mut RecordOutcome,
         progress: &dyn Progress,
     ) -> Result<(), Error> {
-        let mut index = self.job.layout(store, progress)?;
+        let mut index = self.job.open_index(store, progress)?;
         match index.job_outcome(&record.key()) {
             Some(Ok((variant, totals))) => {
                 (outcome.variant, outcome.totals) = (variant.into(), totals)
             }
-            Some(Err((Reason::Ignored, _))) => {
-                outcome.warnings.push(Reason::Ignored.explanation().into())
+            Some(Err((SetAsideReason::Ignored, _))) => {
+                outcome.warnings.push(SetAsideReason::Ignored.explanation().into())
             }
             Some(Err((reason, advice))) => {
                 let remedy = |Advice { runner, remedy, .. }| format!(".\nFor {runner}, {remedy}");
                 let remedies: String = advice.into_iter().map(remedy).collect();
-                return Err(Error::SetAside(format!("{}{remedies}", reason.explanation())));
+                return Err(Error::JobSetAside(format!("{}{remedies}", reason.explanation())));
             }
             None => {}
         }
@@ -241,20 +247,20 @@ impl Record {
         match checkout.map_or(Ok(None), resolve) {
             // The first build has no base. That is not worth a warning unless the user named a
             // checkout.
-            Err(Error::Changes(git::Error::NoBase)) if self.job.checkout.is_none() => {}
-            Err(Error::Changes(cause)) => {
+            Err(Error::Git(git::Error::NoBase)) if self.job.checkout.is_none() => {}
+            Err(Error::Git(cause)) => {
                 outcome.warnings.push(format!("the build's change is not recorded, since {cause}"))
             }
             kept => outcome.change = kept?.as_ref().map(checkout::describe),
         }
-        Learner::train_default(&index, progress).map(drop)
+        PolicyTrainer::train_default(&index, progress).map(drop)
     }
 }
 
 /// Converts extracted files to what the store keeps, each with its path from the working folder. If
 /// some lie outside it, the paths start at their common parent, so that the store reveals nothing
 /// of the machine.
-pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
+pub(super) fn as_recorded(files: Vec<ExtractedFile>) -> RecordedResults {
     let absolute = |file: &str| {
         let mut whole = PathBuf::new();
         for part in std::path::absolute(file).unwrap_or_default().components() {
@@ -267,7 +273,7 @@ pub(super) fn as_recorded(files: Vec<Extracted>) -> Recorded {
     let above_first = paths.iter().take(1).flat_map(|first| first.ancestors().skip(1));
     let mut roots = [working_folder.as_path()].into_iter().chain(above_first);
     let root = roots.find(|root| paths.iter().all(|path| path.starts_with(root)));
-    let mut recorded = Recorded::default();
+    let mut recorded = RecordedResults::default();
     for (path, file) in paths.iter().zip(files) {
         let name = relative_name(path, root.unwrap_or(Path::new("")));
         let mut name = without_compression_suffix(&name).to_owned();

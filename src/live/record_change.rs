@@ -4,10 +4,10 @@
 use failfirst_engine::history::Change;
 
 use super::Checkout;
-use crate::assemble::Layout;
+use crate::assemble::BuildIndex;
 use crate::error::Error;
 use crate::source::git::{Repo, Untracked};
-use crate::store::{BuildRecord, Finding, StoredFile};
+use crate::store::{BuildRecord, ChangeStatus, StoredFile};
 
 /// Untracked files are not part of a recorded change, since the tests have left files behind.
 const UNTRACKED: Untracked<'_> = Untracked::None;
@@ -22,7 +22,7 @@ pub(super) fn resolve_change(
     build: &BuildRecord,
     recorded: &BuildRecord,
     checkout: &Checkout,
-    index: &mut Layout<'_>,
+    index: &mut BuildIndex<'_>,
 ) -> Result<Option<Change>, Error> {
     let store = index.store();
     let stored = index.change_of(&build.name);
@@ -33,14 +33,15 @@ pub(super) fn resolve_change(
     let record = match &found {
         // Both go in one record, so that a kill cannot leave the change without its coverage.
         Ok((change, Some((files, carried)))) => {
-            let next = store.next_change(&build.name, Finding::Checkout, Some(change), stored)?;
-            Some(store.update_bearing(&next, files.clone(), carried)?)
+            let next =
+                store.next_change(&build.name, ChangeStatus::Checkout, Some(change), stored)?;
+            Some(store.update_coverage_reference(&next, files.clone(), carried)?)
         }
         Ok((change, None)) => {
-            store.update_change(&build.name, (Finding::Checkout, Some(change)), stored)?
+            store.update_change(&build.name, (ChangeStatus::Checkout, Some(change)), stored)?
         }
-        Err(Error::Changes(_)) => {
-            store.update_change(&build.name, (Finding::NoBase, None), stored)?
+        Err(Error::Git(_)) => {
+            store.update_change(&build.name, (ChangeStatus::NoBase, None), stored)?
         }
         Err(_) => None,
     };
@@ -53,14 +54,16 @@ fn read_change(
     build: &BuildRecord,
     recorded: &BuildRecord,
     checkout: &Checkout,
-    index: &Layout<'_>,
+    index: &BuildIndex<'_>,
 ) -> Result<(Change, Option<MappedCoverage>), Error> {
     let repo = Repo::open(&checkout.path)?;
     let earlier = index.builds_before(&build.name);
-    let (measured, files) =
-        index.memory().inherited((&repo, repo.head()?), recorded, earlier).unzip();
+    let (measured, files) = index
+        .coverage_timeline()
+        .of_nearest_ancestor((&repo, repo.head()?), recorded, earlier)
+        .unzip();
     let base = checkout.find_base(&repo, build, &index.first_builds(earlier)?, measured)?;
     let change = repo.working_change(base, UNTRACKED)?;
-    let carried = measured.map(|measured| repo.carry_working(&change, measured, UNTRACKED));
+    let carried = measured.map(|measured| repo.map_working_change(&change, measured, UNTRACKED));
     Ok((change, files.zip(carried.transpose()?)))
 }

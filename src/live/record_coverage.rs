@@ -10,14 +10,14 @@ use serde::Serialize;
 
 use super::Checkout;
 use crate::error::Error;
-use crate::source::coverage::Reading;
-use crate::source::coverage::load::root;
-use crate::source::git::{Repo, Untracked, lines_before};
+use crate::source::coverage::ParsedCoverage;
+use crate::source::coverage::load::match_to_repository;
+use crate::source::git::{Repo, Untracked, original_lines};
 use crate::store::{BuildRecord, Store};
 
 /// A summary of the coverage that `record` stored.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Remembered {
+pub struct RecordedCoverage {
     /// The commit that the coverage's line numbers refer to, if that is known.
     pub commit: Option<String>,
     pub tests: usize,
@@ -37,12 +37,12 @@ pub(super) struct MeasuredRun<'a> {
 /// Archives a run's coverage. With a checkout, its paths and lines are first mapped onto the
 /// checked-out commit, undoing any uncommitted edits.
 pub(super) fn store_coverage(
-    mut reading: Reading,
+    mut reading: ParsedCoverage,
     MeasuredRun { build, partial, results }: MeasuredRun<'_>,
     checkout: Option<&Checkout>,
     store: &Store,
     progress: &dyn Progress,
-) -> Result<Remembered, Error> {
+) -> Result<RecordedCoverage, Error> {
     let mut commit = build.commit.clone();
     let mut edits = None;
     let mut is_rooted = false;
@@ -50,7 +50,7 @@ pub(super) fn store_coverage(
         let repo = Repo::open(&checkout.path)?;
         // For a pull request, the head is the service's merge commit, and not the build's own.
         let head = repo.head()?;
-        let rooted = root(&mut reading, &repo, head)?;
+        let rooted = match_to_repository(&mut reading, &repo, head)?;
         rooted.message().inspect(|message| progress.note(message));
         (commit, is_rooted) = (Some(head.to_string()), rooted.found > 0);
         edits = Some(repo.working_change(head, Untracked::None)?);
@@ -62,7 +62,7 @@ pub(super) fn store_coverage(
     for file in edits.iter().flat_map(|edits| &edits.files) {
         let Ok(index) = coverage.files().binary_search(&file.path) else { continue };
         let Some(hunks) = &file.hunks else { continue };
-        let committed = |line| lines_before(line..u32::saturating_add(line, 1), hunks).start;
+        let committed = |line| original_lines(line..u32::saturating_add(line, 1), hunks).start;
         coverage.renumber_lines(index, committed);
     }
     if let Some(history) = results {
@@ -75,12 +75,12 @@ pub(super) fn store_coverage(
     store.add_coverage(&coverage, commit.clone(), name, partial)?;
     let tests = coverage.tests().len();
     let files = coverage.files().len();
-    Ok(Remembered { commit, tests, files, covered_lines: coverage.lines().covered() })
+    Ok(RecordedCoverage { commit, tests, files, covered_lines: coverage.lines().count_covered() })
 }
 
 /// Strips the common parent folders from absolute paths. A store ends up in CI caches, and need not
 /// show where this machine keeps its code.
-fn drop_shared_folders(Reading { builder, .. }: &mut Reading) {
+fn drop_shared_folders(ParsedCoverage { builder, .. }: &mut ParsedCoverage) {
     let paths: Vec<_> = builder.files().iter().map(|path| path.replace('\\', "/")).collect();
     let is_absolute = |path: &&String| path.starts_with('/') || path.contains(":/");
     let absolute: Vec<_> = paths.iter().filter(is_absolute).map(Path::new).collect();

@@ -3,7 +3,7 @@
 use super::runners::Runner;
 
 /// The test runner that an order is for, and how it is started.
-pub struct RunnerUse {
+pub struct RunnerOptions {
     pub runner: &'static Runner,
     /// The command that starts the runner. Empty if the user starts it themselves.
     pub command: Vec<String>,

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use failfirst_engine::history::{CurrentTests, Test, TestId, VariantId};
-use failfirst_engine::prioritize::Learned;
+use failfirst_engine::prioritize::Orderer;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::runners::{Purpose, Selection};
+use super::runners::{RunMode, Selection};
 use super::shard_assignment::ShardAssignment;
 use super::test_list::RankedLine;
-use super::{RunnerUse, Shard};
+use super::{RunnerOptions, Shard};
 use crate::assemble::has_placeholder;
 use crate::common::files::{FileError, read_json};
 
@@ -69,8 +69,8 @@ impl Unit {
 
 /// Builds a [`Schedule`] from a ranked list of tests.
 pub(super) struct Scheduler<'a> {
-    pub(super) runner: &'a RunnerUse,
-    pub(super) orderer: &'a Learned,
+    pub(super) runner: &'a RunnerOptions,
+    pub(super) orderer: &'a Orderer,
     pub(super) variant: VariantId,
     pub(super) is_ranked: bool,
     pub(super) is_listed: bool,
@@ -86,7 +86,7 @@ impl Scheduler<'_> {
         assignment: Option<ShardAssignment>,
         others: Vec<Test>,
     ) -> Schedule {
-        let own = self.orderer.current(self.variant);
+        let own = self.orderer.current_tests(self.variant);
         let deferred = ranked.iter().filter(|line| !line.step.runs);
         let mut schedule = Schedule {
             variant: self.orderer.names().variant(self.variant).to_owned(),
@@ -139,7 +139,8 @@ impl Scheduler<'_> {
     /// Returns how many of a test's cases failed in its last run, in this variant or, if the
     /// variant is new, in any. Returns `None` if the test has never failed.
     fn failures(&self, test: TestId) -> Option<u32> {
-        let of = |variant| self.orderer.current(variant).map(|tests| tests.last_failures(test));
+        let of =
+            |variant| self.orderer.current_tests(variant).map(|tests| tests.last_failures(test));
         of(self.variant)
             .unwrap_or_else(|| self.orderer.names().variants().filter_map(of).flatten().max())
     }
@@ -224,14 +225,14 @@ impl Schedule {
     }
 
     /// Describes the whole job for a runner.
-    pub(super) fn selection(&self, purpose: Purpose) -> Selection<'_> {
+    pub(super) fn selection(&self, purpose: RunMode) -> Selection<'_> {
         let leading = &self.units[..self.leading()];
         let failing = self.units.iter().take_while(|unit| unit.failures > 0);
         Selection {
-            purpose,
+            mode: purpose,
             tests: self.units.iter().flat_map(|unit| &unit.tests).chain(&self.idle).collect(),
-            failing: failing.map(|unit| unit.tests.len()).sum(),
-            leading: leading.iter().map(|unit| unit.tests.len()).sum(),
+            failing_count: failing.map(|unit| unit.tests.len()).sum(),
+            leading_count: leading.iter().map(|unit| unit.tests.len()).sum(),
             suspects: leading.iter().flat_map(|unit| &unit.suspects).collect(),
             unranked: self.unranked.iter().collect(),
             left_out: self.left_out().collect(),
@@ -246,8 +247,8 @@ impl Schedule {
     pub(super) fn preview<'a>(&self, units: &[&'a Unit]) -> Selection<'a> {
         let tests: Vec<_> = units.iter().flat_map(|unit| &unit.tests).collect();
         Selection {
-            purpose: Purpose::Preview,
-            leading: tests.len(),
+            mode: RunMode::Preview,
+            leading_count: tests.len(),
             tests,
             suspects: units.iter().flat_map(|unit| &unit.suspects).collect(),
             only_listed: true,

@@ -3,7 +3,9 @@
 
 use failfirst_engine::coverage::Tradeoff;
 use failfirst_engine::history::{Names, TestId};
-use failfirst_engine::prioritize::{Fallback, Pick, Picked, Selection, Selector};
+use failfirst_engine::prioritize::{
+    Fallback, Selection, SelectionReason, SelectionResult, Selector,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,7 +17,7 @@ const OWED: &str = "an earlier job stopped before it ran";
 
 /// The tests that were selected for a change, which `select --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Selected {
+pub struct SelectOutcome {
     /// The tests to run, in order: the first subset on the Pareto front, and the tests that always
     /// run.
     pub tests: Vec<String>,
@@ -29,19 +31,19 @@ pub struct Selected {
     pub front: Vec<Tradeoff<String>>,
 }
 
-impl Selected {
+impl SelectOutcome {
     /// Marks which ranked lines run. A suite or a unit runs if any of its tests is picked, or is
     /// `owed` by an earlier job. The indexes in `selection` refer to `tests`.
     pub(super) fn apply(
         selector: &Selector,
         tests: &[TestId],
-        selection: Picked,
+        selection: SelectionResult,
         owed: &[TestId],
         names: &Names,
         ranked: &mut [RankedLine],
     ) -> Self {
         let objectives = selector.objectives.to_string();
-        let Selection { picks, front } = match selection {
+        let Selection { reasons: picks, front } = match selection {
             Ok(selection) => selection,
             Err((fallback, fallback_path)) => {
                 return Self {
@@ -55,7 +57,7 @@ impl Selected {
         for RankedLine { step, tests: own, .. } in ranked.iter_mut() {
             let pick = own.iter().filter_map(|test| picks[tests.binary_search(test).ok()?]).min();
             let is_owed = own.iter().any(|test| owed.binary_search(test).is_ok());
-            let reason = pick.map(Pick::explanation).or(is_owed.then_some(OWED));
+            let reason = pick.map(SelectionReason::explanation).or(is_owed.then_some(OWED));
             step.runs = reason.is_some();
             step.reason = reason.map(str::to_owned);
         }

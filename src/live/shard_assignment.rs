@@ -9,9 +9,9 @@ use std::path::PathBuf;
 
 use failfirst_engine::history::Test;
 
-use super::runners::{Context, Directory, Runner};
+use super::runners::{RunContext, Runner, TestLookup};
 use super::shard::bucket;
-use super::{RunnerUse, Shard, ShardPlan};
+use super::{RunnerOptions, Shard, ShardPlan};
 
 /// The assignment of units to shards, as seen from one shard.
 pub(super) struct ShardAssignment {
@@ -31,7 +31,7 @@ impl ShardAssignment {
     /// units that the runner finds in the checkout.
     pub(super) fn new(
         shard: Shard,
-        options: Option<&RunnerUse>,
+        options: Option<&RunnerOptions>,
         listed: Option<Vec<&str>>,
         plan: &ShardPlan,
     ) -> Self {
@@ -52,10 +52,11 @@ impl ShardAssignment {
             let tests = suite.iter().map(|planned| (planned.test(), planned.expected_seconds));
             assignment.balance(tests, &mut totals);
         }
-        let Some(RunnerUse { runner, command, .. }) = options else { return assignment };
+        let Some(RunnerOptions { runner, command, .. }) = options else { return assignment };
         assignment.is_hashed = assignment.known.is_empty() && runner.find_units.is_none();
         if let Some(find) = runner.find_units.filter(|_| assignment.known.is_empty()) {
-            let context = Context { project: &project, out: &project, command, order_files: &[] };
+            let context =
+                RunContext { project: &project, out: &project, command, order_files: &[] };
             for unit in find(&context) {
                 let owner = bucket(&unit.name, shard.count);
                 assignment.known.insert(unit.name.clone(), (unit, owner));
@@ -87,14 +88,14 @@ impl ShardAssignment {
     /// Returns the unit that a test is assigned with, if it can be told.
     fn unit(&self, test: &Test) -> Option<Test> {
         let Some(project) = &self.listed_in else {
-            return self.runner.map_or_else(|| Some(test.clone()), |runner| (runner.unit)(test));
+            return self.runner.map_or_else(|| Some(test.clone()), |runner| (runner.unit_of)(test));
         };
         // Only the listed line is the same in every shard, once the shard's working folder is
         // removed from it.
         let within = test.name.strip_prefix(&*project.to_string_lossy());
         let name = within.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(&test.name);
         let line = Test::named(name);
-        Some(self.runner.and_then(|runner| (runner.unit)(&line)).unwrap_or(line))
+        Some(self.runner.and_then(|runner| (runner.unit_of)(&line)).unwrap_or(line))
     }
 
     /// Balances a list of tests by the plan's durations. A line that the plan lacks is assumed to
@@ -103,7 +104,7 @@ impl ShardAssignment {
         let planned: Vec<_> = plan.suites.iter().flatten().collect();
         let tests: Vec<Test> = planned.iter().map(|planned| planned.test()).collect();
         let tests: Vec<&Test> = tests.iter().collect();
-        let directory = Directory::new(&tests);
+        let directory = TestLookup::new(&tests);
         let seconds_of = |line: &&str| {
             let found = directory.find(line).into_iter();
             found.map(|index| planned[index].expected_seconds).reduce(|sum, more| sum + more)

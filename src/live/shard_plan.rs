@@ -9,11 +9,11 @@ use std::path::Path;
 use failfirst_engine::history::Test;
 use failfirst_engine::prioritize::{NextBuild, NextJob};
 use failfirst_engine::progress::Progress;
-use failfirst_engine::score::Allowance;
+use failfirst_engine::score::TestBudget;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Learner;
+use super::PolicyTrainer;
 use crate::assemble::LiveIndex;
 use crate::common::config::Config;
 use crate::common::files::{FileError, read_json, write_json};
@@ -47,16 +47,20 @@ impl ShardPlan {
     ) -> Result<Self, Error> {
         let store = Store::open(folder)?;
         let index = LiveIndex::open(&store, config, None, progress)?;
-        let orderer = Learner::train_default(&index, progress)?;
+        let orderer = PolicyTrainer::train_default(&index, progress)?;
         let mut planned = BTreeSet::new();
         let mut suites = Vec::new();
         for variant in orderer.names().variants() {
-            let tests = orderer.current(variant).into_iter().flat_map(|own| own.tests());
+            let tests = orderer.current_tests(variant).into_iter().flat_map(|own| own.tests());
             let groups: &Vec<_> =
                 &tests.filter(|&&test| planned.insert(test)).map(|&test| vec![test]).collect();
-            let allowance = &Allowance::default();
-            let mut ranked =
-                orderer.order(&NextJob { variant, build: NextBuild::default(), allowance, groups });
+            let allowance = &TestBudget::default();
+            let mut ranked = orderer.order(&NextJob {
+                variant,
+                build: NextBuild::default(),
+                budget: allowance,
+                groups,
+            });
             ranked.sort_by_key(|step| step.group);
             let tests = ranked.into_iter().map(|step| {
                 let Test { name, suite, case, .. } =

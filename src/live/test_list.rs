@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use failfirst_engine::history::{
-    Builder, CurrentTests, Names, Renumber, Test, TestId, Unordered, VariantId,
+    CurrentTests, HistoryBuilder, Names, Renumber, Test, TestId, UnorderedBuild, VariantId,
 };
-use failfirst_engine::prioritize::{CoverageUse, Learned, NextBuild, NextJob, Ranked};
-use failfirst_engine::score::Allowance;
+use failfirst_engine::prioritize::{CoverageUse, NextBuild, NextJob, Orderer, RankedGroup};
+use failfirst_engine::score::TestBudget;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::runners::{Directory, Runner};
+use super::runners::{Runner, TestLookup};
 use crate::assemble::stable_name;
 
 /// The list of tests to order, with each line resolved to tests of the history.
@@ -26,7 +26,7 @@ pub(super) struct TestList {
 
 /// One line of the list of tests, after ranking.
 pub(super) struct RankedLine {
-    pub(super) step: Step,
+    pub(super) step: OrderedTest,
     /// The history's tests that the line names.
     pub(super) tests: Vec<TestId>,
     /// Whether the runner is expected to skip the line, so that it costs nothing in a budget.
@@ -37,7 +37,7 @@ pub(super) struct RankedLine {
 
 /// One test in a job's order, which is a line of `order --json`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Step {
+pub struct OrderedTest {
     /// The test's name, as it was listed.
     #[serde(serialize_with = "name_of")]
     #[schemars(with = "String")]
@@ -71,15 +71,15 @@ impl TestList {
     pub(super) fn of(
         lines: Option<Vec<&str>>,
         variant: &str,
-        orderer: &mut Learned,
-    ) -> Result<Self, Unordered> {
-        let own = orderer.names().variant_named(variant).and_then(|id| orderer.current(id));
+        orderer: &mut Orderer,
+    ) -> Result<Self, UnorderedBuild> {
+        let own = orderer.names().find_variant(variant).and_then(|id| orderer.current_tests(id));
         let own = own.map(|own| own.tests().to_vec()).filter(|tests| !tests.is_empty());
-        let current = own.unwrap_or_else(|| orderer.all_current().into_iter().collect());
+        let current = own.unwrap_or_else(|| orderer.all_current_tests().into_iter().collect());
         let names = orderer.names();
         let (lines, mut groups): (Vec<String>, Vec<Vec<TestId>>) = match lines {
             None => {
-                let printed = names.by_printed_name(&current).into_iter();
+                let printed = names.group_by_printed_name(&current).into_iter();
                 printed.map(|(name, all)| (name.to_owned(), all)).unzip()
             }
             Some(lines) => look_up(lines, names),
@@ -90,8 +90,8 @@ impl TestList {
             group.retain(is_current);
         }
 
-        if groups.iter().any(Vec::is_empty) || names.variant_named(variant).is_none() {
-            let mut builder = Builder::after(names);
+        if groups.iter().any(Vec::is_empty) || names.find_variant(variant).is_none() {
+            let mut builder = HistoryBuilder::with_names(names);
             builder.variant(variant);
             for (line, _) in lines.iter().zip(&groups).filter(|(_, group)| group.is_empty()) {
                 builder.test(line);
@@ -102,9 +102,9 @@ impl TestList {
         }
         let names = orderer.names();
         for (line, group) in lines.iter().zip(&mut groups).filter(|(_, group)| group.is_empty()) {
-            group.extend(names.test_named(line));
+            group.extend(names.find_test(line));
         }
-        Ok(Self { variant: names.variant_named(variant).expect("it was added"), lines, groups })
+        Ok(Self { variant: names.find_variant(variant).expect("it was added"), lines, groups })
     }
 
     /// Returns all the tests that the lines name.
@@ -116,14 +116,14 @@ impl TestList {
     pub(super) fn next_job<'a>(
         &'a self,
         build: NextBuild<'a>,
-        allowance: &'a Allowance,
+        allowance: &'a TestBudget,
     ) -> NextJob<'a> {
-        NextJob { variant: self.variant, build, allowance, groups: &self.groups }
+        NextJob { variant: self.variant, build, budget: allowance, groups: &self.groups }
     }
 
     /// Returns the lines in the policy's order or, if it has nothing to rank by, in their listed
     /// order.
-    pub(super) fn rank(&self, orderer: &Learned, job: &NextJob<'_>) -> Vec<RankedLine> {
+    pub(super) fn rank(&self, orderer: &Orderer, job: &NextJob<'_>) -> Vec<RankedLine> {
         let Self { variant, lines, groups } = self;
         let mut ranked = orderer.order(job);
         if has_nothing_to_rank_by(orderer, job.build) {
@@ -135,17 +135,18 @@ impl TestList {
         groups.iter().for_each(|group| *sharers.entry(group).or_default() += 1.0);
         let is_timed = ranked.iter().any(|step| step.expected_seconds > 0.0);
         let is_idle = |own: &CurrentTests, tests: &[TestId]| tests.iter().all(|&t| own.is_idle(t));
-        let line = |Ranked { group, expected_seconds, assessment }: Ranked| {
+        let line = |RankedGroup { group, expected_seconds, assessment }: RankedGroup| {
             let tests = groups[group].clone();
             let (chance, reason) = assessment.unzip();
-            let step = Step {
+            let step = OrderedTest {
                 test: describe(&lines[group], tests[0], orderer.names()),
                 runs: true,
                 chance,
                 expected_seconds: is_timed.then(|| expected_seconds / sharers[&tests[..]]),
                 reason,
             };
-            let is_skipped = orderer.current(*variant).is_some_and(|own| is_idle(own, &tests));
+            let is_skipped =
+                orderer.current_tests(*variant).is_some_and(|own| is_idle(own, &tests));
             RankedLine { step, tests, is_skipped, unit_name: None }
         };
         ranked.into_iter().map(line).collect()
@@ -157,7 +158,7 @@ impl TestList {
 pub(super) fn rank_units(
     lines: Vec<RankedLine>,
     runner: &Runner,
-    orderer: &Learned,
+    orderer: &Orderer,
     job: &NextJob<'_>,
 ) -> Vec<RankedLine> {
     let mut units: IndexMap<String, Vec<RankedLine>> = IndexMap::new();
@@ -181,9 +182,9 @@ pub(super) fn rank_units(
 }
 
 /// Whether the policy has seen no build, and has no coverage to order by either.
-pub(super) fn has_nothing_to_rank_by(orderer: &Learned, build: NextBuild<'_>) -> bool {
-    orderer.is_untaught()
-        && (build.coverage.is_none() || orderer.policy().coverage_use() != CoverageUse::Basis)
+pub(super) fn has_nothing_to_rank_by(orderer: &Orderer, build: NextBuild<'_>) -> bool {
+    orderer.is_empty()
+        && (build.coverage.is_none() || orderer.policy().coverage_use() != CoverageUse::Required)
 }
 
 /// Finds the history's tests that each line names. Returns the lines, and the tests of each.
@@ -192,7 +193,7 @@ fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
     // they would hide the same test's real results.
     let printed = names.tests().filter(|(_, test)| test.suite.is_some() || test.case.is_some());
     let (ids, tests): (Vec<TestId>, Vec<&Test>) = printed.unzip();
-    let directory = Directory::new(&tests);
+    let directory = TestLookup::new(&tests);
     let find = |line: &str| {
         directory.find(&stable_name(line)).into_iter().map(|index| ids[index]).collect()
     };

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::cache::Cache;
 use super::error::{Error, damaged};
-use crate::common::files::{AtPath, Draft, FileError, hex};
+use crate::common::files::{AtPath, AtomicFile, FileError, hex};
 
 /// A folder of compressed files that are named by their content's hash, as `ab/abcd….zst`.
 #[derive(Clone)]
@@ -71,7 +71,7 @@ impl Archive {
     /// Archives a file. Returns its hash, and the read error that cut it short if there was one.
     pub(super) fn add(&self, content: impl Read) -> Result<(String, Option<io::Error>), FileError> {
         let mut content = HashingReader::new(content);
-        let mut temporary = Draft::within(&self.root)?;
+        let mut temporary = AtomicFile::in_folder(&self.root)?;
         zstd::stream::copy_encode(&mut content, &mut temporary, zstd::DEFAULT_COMPRESSION_LEVEL)
             .and_then(|()| temporary.flush())
             .at("write in", &self.root)?;
@@ -153,7 +153,7 @@ impl Archive {
     pub(super) fn copy_from(&self, other: &Self, hash: &str) -> Result<(), Error> {
         other.read(hash, |_| ())?;
         let source = other.path(hash);
-        let mut temporary = Draft::within(&self.root)?;
+        let mut temporary = AtomicFile::in_folder(&self.root)?;
         File::open(&source)
             .and_then(|mut file| io::copy(&mut file, &mut temporary))
             .at("copy", &source)?;

@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::common::files::{AtPath, Draft, FileError, hex};
+use crate::common::files::{AtPath, AtomicFile, FileError, hex};
 use crate::common::fingerprint::FINGERPRINT;
 
 /// A folder of named values, each in a compressed file with a checksum.
@@ -90,13 +90,13 @@ impl Cache {
     /// Compresses and writes an entry. An error in `encoded` is reported as a failure to write it.
     pub(super) fn write(&self, name: &str, encoded: io::Result<Vec<u8>>) -> Result<(), FileError> {
         let path = &self.folder.join(name);
-        let compress = |file: Draft| {
+        let compress = |file: AtomicFile| {
             let mut encoder = zstd::Encoder::new(file, 1)?;
             encoder.include_checksum(true)?;
             encoder.write_all(&encoded?)?;
             encoder.finish()
         };
-        compress(Draft::beside(path)?).at("write", path)?.publish_unsynced(path)
+        compress(AtomicFile::beside(path)?).at("write", path)?.publish_unsynced(path)
     }
 
     /// Lists the cache's entries and subfolders, in no order.

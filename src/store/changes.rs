@@ -6,7 +6,7 @@ use failfirst_engine::history::Change;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bearing, Error, Store, StoredFile};
+use super::{CoverageReference, Error, Store, StoredFile};
 
 const FILE_NAME: &str = "change.json";
 
@@ -19,14 +19,14 @@ pub struct ChangeRecord {
     /// highest revision wins.
     pub revision: u32,
     /// Where the change came from, or why it is unknown.
-    pub finding: Finding,
+    pub finding: ChangeStatus,
     /// The commit that the change is measured from.
     pub base: Option<String>,
     /// The archived change. Null if it is unknown.
     pub file: Option<StoredFile>,
     /// The coverage of the build's nearest ancestor that has any, if the repository showed one.
     #[serde(default)]
-    pub coverage: Option<Bearing>,
+    pub coverage: Option<CoverageReference>,
 }
 
 /// Where a build's code change came from, or why it is unknown.
@@ -34,7 +34,7 @@ pub struct ChangeRecord {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Finding {
+pub enum ChangeStatus {
     /// The change was read from the project's repository.
     Repository,
     /// The change was read from the checkout of a recorded job.
@@ -65,11 +65,14 @@ impl ChangeRecord {
     }
 
     pub(super) fn named_files(&self) -> Vec<&StoredFile> {
-        self.file.iter().chain(self.coverage.iter().flat_map(Bearing::named_files)).collect()
+        self.file
+            .iter()
+            .chain(self.coverage.iter().flat_map(CoverageReference::named_files))
+            .collect()
     }
 }
 
-impl Finding {
+impl ChangeStatus {
     /// Whether the change itself is known.
     pub fn is_known(self) -> bool {
         matches!(self, Self::Repository | Self::Checkout | Self::Service)
@@ -81,7 +84,7 @@ impl Store {
     /// deleted are skipped.
     pub fn changes(&self) -> Result<BTreeMap<String, ChangeRecord>, Error> {
         let mut records = self.changes.cached_records(&self.cache(), "change-records")?;
-        records.retain(|record: &ChangeRecord| record.file.iter().all(|file| self.holds(file)));
+        records.retain(|record: &ChangeRecord| record.file.iter().all(|file| self.has_file(file)));
         records.sort_by_key(ChangeRecord::precedence);
         Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
     }
@@ -97,7 +100,7 @@ impl Store {
     pub fn update_change(
         &self,
         build: &str,
-        (finding, change): (Finding, Option<&Change>),
+        (finding, change): (ChangeStatus, Option<&Change>),
         stored: Option<&ChangeRecord>,
     ) -> Result<Option<ChangeRecord>, Error> {
         let is_known = |old: &ChangeRecord| old.file.is_some() || old.finding == finding;
@@ -113,7 +116,7 @@ impl Store {
     pub fn next_change(
         &self,
         build: &str,
-        finding: Finding,
+        finding: ChangeStatus,
         change: Option<&Change>,
         stored: Option<&ChangeRecord>,
     ) -> Result<ChangeRecord, Error> {
@@ -129,13 +132,14 @@ impl Store {
 
     /// Archives a new revision of a change record that refers to these coverage files, and returns
     /// it. `carried` is the change, mapped onto the coverage's commit.
-    pub fn update_bearing(
+    pub fn update_coverage_reference(
         &self,
         stored: &ChangeRecord,
         files: Vec<StoredFile>,
         carried: &Change,
     ) -> Result<ChangeRecord, Error> {
-        let coverage = Some(Bearing { files, carried: Some(self.add_json(FILE_NAME, carried)?) });
+        let coverage =
+            Some(CoverageReference { files, carried: Some(self.add_json(FILE_NAME, carried)?) });
         let revision = stored.revision.saturating_add(1);
         let record = ChangeRecord { revision, coverage, ..stored.clone() };
         self.changes.add_record(&record).map(|()| record)

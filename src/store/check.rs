@@ -16,15 +16,15 @@ use super::{
     ChangeRecord, CoverageRecord, Error, JOBS, JobRecord, MANIFEST, Manifest, RunRecord,
     RunnerRecord, Store, StoredFile,
 };
-use crate::common::files::{AtPath, write_whole};
+use crate::common::files::{AtPath, write_atomically};
 
 /// The outcome of checking a store, which `store check --json` prints.
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Checked {
+pub struct CheckOutcome {
     /// The number of archived files that are intact, records included.
     pub files: usize,
     /// The files that this check found damaged or missing.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<StoreFault>,
     /// The number of files that records refer to and the store lacks, including those that earlier
     /// checks reported.
     pub lost_files: usize,
@@ -32,7 +32,7 @@ pub struct Checked {
 
 /// A file in the store that is damaged or missing.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Fault {
+pub struct StoreFault {
     pub path: String,
     pub cause: String,
     /// What the file belonged to, such as `job 2 of build 7`, if a record says so.
@@ -42,8 +42,8 @@ pub struct Fault {
 impl Store {
     /// Opens a store even if its manifest is lost, verifies every archived file, and deletes
     /// damaged notes.
-    pub fn check(root: &Path, progress: &dyn Progress) -> Result<(Self, Checked), Error> {
-        let mut checked = Checked::default();
+    pub fn check(root: &Path, progress: &dyn Progress) -> Result<(Self, CheckOutcome), Error> {
+        let mut checked = CheckOutcome::default();
         checked.faults.extend(repair_manifest(root)?);
         let store = Self::open_for(root, "")?;
         store.state().remove_damaged();
@@ -59,7 +59,7 @@ impl Store {
         store.intact_records::<RunnerRecord>(&store.runner_facts, &mut checked)?;
         let mut lost = BTreeSet::new();
         let mut find_missing = |files: Vec<&StoredFile>, owner: &dyn Fn() -> String| {
-            let missing = files.into_iter().filter(|file| !store.holds(file));
+            let missing = files.into_iter().filter(|file| !store.has_file(file));
             let hashes = missing.filter_map(|file| file.sha256.clone());
             let mut new = hashes.filter(|hash| lost.insert(hash.clone()));
             new.try_for_each(|hash| store.report_missing(&hash, owner(), &mut checked.faults))
@@ -88,7 +88,7 @@ impl Store {
     fn intact_records<T: DeserializeOwned + Send>(
         &self,
         archive: &Archive,
-        checked: &mut Checked,
+        checked: &mut CheckOutcome,
     ) -> Result<Vec<T>, Error> {
         self.read_or_quarantine(archive, archive.hashes()?, |hash| archive.record(hash), checked)
     }
@@ -100,7 +100,7 @@ impl Store {
         archive: &Archive,
         hashes: Vec<String>,
         read: impl Fn(&str) -> Result<T, Error> + Sync,
-        checked: &mut Checked,
+        checked: &mut CheckOutcome,
     ) -> Result<Vec<T>, Error> {
         let outcomes: Vec<_> = hashes.par_iter().map(|hash| read(hash)).collect();
         let mut intact = Vec::new();
@@ -113,7 +113,7 @@ impl Store {
                     let moved = aside.parent().map_or(Ok(()), fs::create_dir_all);
                     moved.and_then(|()| fs::rename(archive.path(hash), aside)).at("move", &path)?;
                     let path = path.display().to_string();
-                    checked.faults.push(Fault { path, cause, owner: None });
+                    checked.faults.push(StoreFault { path, cause, owner: None });
                 }
                 outcome => intact.push(outcome?),
             }
@@ -128,15 +128,15 @@ impl Store {
         &self,
         hash: &str,
         owner: String,
-        faults: &mut Vec<Fault>,
+        faults: &mut Vec<StoreFault>,
     ) -> Result<(), Error> {
         let path = self.files.path(hash).display().to_string();
         let aside = self.damaged.path(hash);
         if let Some(fault) = faults.iter_mut().find(|fault| fault.path == path) {
             fault.owner = Some(owner);
         } else if !aside.exists() {
-            write_whole(&aside, |_| Ok(()))?;
-            faults.push(Fault { path, cause: "it is missing".to_owned(), owner: Some(owner) });
+            write_atomically(&aside, |_| Ok(()))?;
+            faults.push(StoreFault { path, cause: "it is missing".to_owned(), owner: Some(owner) });
         }
         Ok(())
     }
@@ -155,7 +155,7 @@ impl Drop for Store {
 
 /// Rewrites a missing or damaged manifest, and returns the fault. It does so only if the folder has
 /// a readable job record, since nothing else shows that it is a store.
-fn repair_manifest(root: &Path) -> Result<Option<Fault>, Error> {
+fn repair_manifest(root: &Path) -> Result<Option<StoreFault>, Error> {
     let failure = match Manifest::read(root) {
         Err(failure @ (Error::Missing(_) | Error::Damaged { .. })) => failure,
         intact => return intact.map(|_| None),
@@ -168,5 +168,5 @@ fn repair_manifest(root: &Path) -> Result<Option<Fault>, Error> {
     let cause =
         "it could not be read, and is written afresh; the next harvest names the project again";
     let path = root.join(MANIFEST).display().to_string();
-    Ok(Some(Fault { path, cause: cause.to_owned(), owner: None }))
+    Ok(Some(StoreFault { path, cause: cause.to_owned(), owner: None }))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use failfirst_engine::history::{Change, ChangedFile, Snapshot};
+use failfirst_engine::history::{Change, ChangedFile, LazyCoverage};
 use failfirst_engine::matrix::Coverage;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -35,14 +35,14 @@ pub struct CoverageRecord {
 
 /// A reference from a build to the earlier coverage that it uses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Bearing {
+pub struct CoverageReference {
     /// The coverage files: one for each job that collected coverage at the same commit.
     pub files: Vec<StoredFile>,
     /// The archived change of the build, with that commit's paths and line numbers on its old side.
     pub carried: Option<StoredFile>,
 }
 
-impl Bearing {
+impl CoverageReference {
     /// Returns the archived files that this reference needs.
     pub fn named_files(&self) -> impl Iterator<Item = &StoredFile> {
         self.files.iter().chain(&self.carried)
@@ -59,7 +59,7 @@ impl Store {
         partial: bool,
     ) -> Result<(), Error> {
         let compress = |band: &[u8]| zstd::bulk::compress(band, zstd::DEFAULT_COMPRESSION_LEVEL);
-        let packed = coverage.pack(compress).at("write in", self.root())?;
+        let packed = coverage.encode(compress).at("write in", self.root())?;
         let file = self.add_file(FILE_NAME.to_owned(), packed.as_slice())?;
         let record = CoverageRecord { commit, build, partial, recorded_at: Timestamp::now(), file };
         let is_same = |known: CoverageRecord| {
@@ -74,7 +74,7 @@ impl Store {
     /// Returns the coverage records, oldest first. Records whose file was deleted are skipped.
     pub fn coverage_records(&self) -> Result<Vec<CoverageRecord>, Error> {
         let mut records = self.coverage.cached_records(&self.cache(), "coverage-records")?;
-        records.retain(|record: &CoverageRecord| self.holds(&record.file));
+        records.retain(|record: &CoverageRecord| self.has_file(&record.file));
         records.sort_by_key(|record| record.recorded_at);
         Ok(records)
     }
@@ -85,23 +85,23 @@ impl Store {
         &self,
         files: &[StoredFile],
         only: Option<&Change>,
-    ) -> Result<Snapshot, Error> {
+    ) -> Result<LazyCoverage, Error> {
         let paths: Option<Vec<_>> =
-            only.map(|only| only.files.iter().map(ChangedFile::path_before).collect());
+            only.map(|only| only.files.iter().map(ChangedFile::base_path).collect());
         let hashes = hashes(files);
         let coverage = unpack(&self.files, &hashes, paths.as_deref())?;
-        Ok(Snapshot::held(hashes.join("+"), Arc::new(coverage)))
+        Ok(LazyCoverage::loaded(hashes.join("+"), Arc::new(coverage)))
     }
 
     /// Verifies these coverage files now, and returns a snapshot that reads their union when it is
     /// needed.
-    pub fn read_coverage_lazily(&self, files: &[StoredFile]) -> Result<Snapshot, Error> {
+    pub fn read_coverage_lazily(&self, files: &[StoredFile]) -> Result<LazyCoverage, Error> {
         let hashes = hashes(files);
         let archive = self.files.clone();
         hashes.iter().try_for_each(|hash| archive.read(hash, |_| ()))?;
         let id = hashes.join("+");
         let fetch = Arc::new(move || unpack(&archive, &hashes, None).ok().map(Arc::new));
-        Ok(Snapshot { id, fetch })
+        Ok(LazyCoverage { id, fetch })
     }
 }
 
@@ -113,7 +113,7 @@ fn hashes(files: &[StoredFile]) -> Vec<String> {
 /// Decodes and unites coverage files, optionally for `only` some source paths.
 fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {
     let part = |hash: &String| {
-        let coverage = Coverage::unpack(&archive.bytes(hash)?, only, |band| zstd::decode_all(band));
+        let coverage = Coverage::decode(&archive.bytes(hash)?, only, |band| zstd::decode_all(band));
         coverage.ok_or_else(|| damaged(&archive.path(hash), "it holds no coverage"))
     };
     Ok(Coverage::union(hashes.iter().map(part).collect::<Result<_, _>>()?))

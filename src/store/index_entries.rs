@@ -15,7 +15,7 @@ impl Store {
     pub fn extraction(&self, file: &StoredFile) -> Result<Option<Extracted>, Error> {
         let Some(hash) = &file.sha256 else { return Ok(None) };
         // The index must not hide a lost file, which would then show only when it is rebuilt.
-        if self.holds(file) {
+        if self.has_file(file) {
             if let Some(known) = self.index.get(&key(file))?.and_then(|bytes| decode(&bytes)) {
                 return Ok(Some(known));
             }

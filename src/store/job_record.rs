@@ -202,7 +202,7 @@ impl JobRecord {
     /// only the earlier one has. So a source that loses a file or its metadata takes nothing from
     /// the store.
     #[must_use]
-    pub fn on_top_of(mut self, earlier: &Self) -> Self {
+    pub fn merged_over(mut self, earlier: &Self) -> Self {
         let earlier = earlier.clone();
         let mut added = Vec::new();
         for old in earlier.files {

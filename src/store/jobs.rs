@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Error, JobKey, JobRecord, Recorded, Store, StoredFile};
+use super::{Error, JobKey, JobRecord, RecordedResults, Store, StoredFile};
 
 const RECORDED_NAME: &str = "recorded.json";
 
@@ -19,7 +19,7 @@ impl Store {
         record.files.sort_by_cached_key(|file| (file.name.clone(), file.problem.is_some()));
         record.files.dedup_by(|later, kept| later.name == kept.name);
         if let Some(stored) = stored {
-            record = record.on_top_of(stored);
+            record = record.merged_over(stored);
             if record == *stored {
                 return Ok(record);
             }
@@ -30,20 +30,22 @@ impl Store {
     }
 
     /// Archives the results of a recorded job as one JSON file.
-    pub fn add_recorded(&self, recorded: &Recorded) -> Result<StoredFile, Error> {
+    pub fn add_recorded(&self, recorded: &RecordedResults) -> Result<StoredFile, Error> {
         self.add_json(RECORDED_NAME, recorded)
     }
 
     /// Reads a recorded job's results. Returns `None` if the file was deleted. That is not an
     /// error, since no harvest can restore it.
-    pub fn recorded(&self, file: &StoredFile) -> Result<Option<Recorded>, Error> {
-        let Some(hash) = file.sha256.as_ref().filter(|_| self.holds(file)) else { return Ok(None) };
+    pub fn recorded(&self, file: &StoredFile) -> Result<Option<RecordedResults>, Error> {
+        let Some(hash) = file.sha256.as_ref().filter(|_| self.has_file(file)) else {
+            return Ok(None);
+        };
         self.files.record(hash).map(Some)
     }
 
     /// Whether all of a job's files are still in the archive.
-    pub fn holds_all(&self, job: &JobRecord) -> bool {
-        job.files.iter().all(|file| self.holds(file))
+    pub fn has_all_files(&self, job: &JobRecord) -> bool {
+        job.files.iter().all(|file| self.has_file(file))
     }
 
     /// Returns every job, sorted by build and id. It bypasses the cache, so that a harvest notices
@@ -70,7 +72,7 @@ fn merge_revisions(mut records: Vec<JobRecord>) -> Vec<JobRecord> {
     for mut record in records {
         let key = record.key();
         if let Some(earlier) = latest.get(&key) {
-            record = JobRecord { revision: record.revision, ..record.on_top_of(earlier) };
+            record = JobRecord { revision: record.revision, ..record.merged_over(earlier) };
         }
         latest.insert(key, record);
     }

@@ -15,7 +15,7 @@ pub const EXTENSION: &str = "failfirst";
 pub fn beside(out: &Path) -> Result<PathBuf, FileError> {
     let mut folder: PathBuf = out.components().collect();
     if folder.file_name().is_none() || folder.is_symlink() {
-        folder = files::resolved(&folder)?;
+        folder = files::resolve_path(&folder)?;
     }
     if folder.file_name().is_none() {
         let cause = io::Error::other("it is a root; name a store with --store");
@@ -58,11 +58,11 @@ impl Store {
             _ if !from.exists() => return Ok(()),
             locked => locked?,
         };
-        if files::rename_to_new(from, to) {
+        if files::try_rename(from, to) {
             return Ok(());
         }
         // If `from` is a link to `to`, there is nothing to copy, and `to` is locked already.
-        if files::resolved(from)? != files::resolved(to)? {
+        if files::resolve_path(from)? != files::resolve_path(to)? {
             let project = match Manifest::read(from) {
                 Err(Error::Missing(_)) => String::new(),
                 manifest => manifest?.project,
@@ -73,6 +73,6 @@ impl Store {
             files::copy_missing(&from.join(FILES), &to.join(FILES), &[])?;
             files::copy_missing(from, to, &[LOCK, INDEX, CACHE])?;
         }
-        Ok(files::remove_whole(from)?)
+        Ok(files::remove_atomically(from)?)
     }
 }

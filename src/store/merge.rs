@@ -11,7 +11,7 @@ use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNNER_FACTS, RUNS,
 
 /// What was copied from one other store, which is a line of `store merge --json`.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Merged {
+pub struct MergeOutcome {
     /// The other store's folder.
     pub from: String,
     /// The number of job records that were new.
@@ -28,7 +28,7 @@ impl Store {
     ///
     /// `other` is not locked, so it may be read-only or in use, and two stores can merge from each
     /// other at once.
-    pub fn merge(root: &Path, other: &Path) -> Result<Merged, Error> {
+    pub fn merge(root: &Path, other: &Path) -> Result<MergeOutcome, Error> {
         let store = Self::open_for(root, &Manifest::read(other)?.project)?;
         let archives = |name: &str| (Archive::new(root.join(name)), Archive::new(other.join(name)));
         let list = |name: &str| {
@@ -45,7 +45,7 @@ impl Store {
         let mut copy_all = |name: &str, hashes: Vec<String>| {
             let (ours, theirs) = archives(name);
             let copy = |hash: &str| {
-                if name == JOBS && !store.holds_all(&theirs.record(hash)?) {
+                if name == JOBS && !store.has_all_files(&theirs.record(hash)?) {
                     return Err(Error::LacksFiles(theirs.path(hash)));
                 }
                 ours.copy_from(&theirs, hash)
@@ -59,6 +59,6 @@ impl Store {
         for (name, hashes) in records {
             copy_all(name, hashes?);
         }
-        Ok(Merged { from: other.display().to_string(), jobs, files, refused })
+        Ok(MergeOutcome { from: other.display().to_string(), jobs, files, refused })
     }
 }

@@ -39,17 +39,17 @@ use serde::{Deserialize, Serialize};
 
 pub use archive::{Archive, hashes_in};
 pub use cache::{Cache, digest};
-pub use changes::{ChangeRecord, Finding};
-pub use check::{Checked, Fault};
-pub use coverage::{Bearing, CoverageRecord};
+pub use changes::{ChangeRecord, ChangeStatus};
+pub use check::{CheckOutcome, StoreFault};
+pub use coverage::{CoverageRecord, CoverageReference};
 pub use error::Error;
 use error::{FORMAT, damaged};
 pub use job_record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
 pub use location::{EXTENSION, beside, find};
-pub use merge::Merged;
-pub use prune::{PrunePlan, Pruned};
-pub use recorded_results::Recorded;
-pub use run_record::{RunRecord, Stray};
+pub use merge::MergeOutcome;
+pub use prune::{PruneOutcome, PrunePlan};
+pub use recorded_results::RecordedResults;
+pub use run_record::{RunRecord, UnattributedArtifact};
 pub use runner_facts::{RunnerFact, RunnerRecord};
 use sled_index::Index;
 pub use state::State;
@@ -167,9 +167,9 @@ impl Store {
         }
         // With the lock held, any temporary file is one that a killed process left.
         for archive in [FILES, JOBS, RUNS, CHANGES, COVERAGE, RUNNER_FACTS] {
-            files::remove_abandoned(&root.join(archive));
+            files::remove_temporary_files_in(&root.join(archive));
         }
-        files::remove_abandoned(&store.cache().folder);
+        files::remove_temporary_files_in(&store.cache().folder);
         Ok(store)
     }
 
@@ -231,7 +231,7 @@ impl Store {
     }
 
     /// Whether a file is still in the archive. A file with no content counts as present.
-    pub fn holds(&self, file: &StoredFile) -> bool {
+    pub fn has_file(&self, file: &StoredFile) -> bool {
         file.sha256.as_ref().is_none_or(|hash| self.files.path(hash).exists())
     }
 

@@ -17,7 +17,7 @@ use crate::common::files::AtPath;
 
 /// What a prune removes or, with `--dry-run`, would remove. `store prune --json` prints this.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Pruned {
+pub struct PruneOutcome {
     pub dry_run: bool,
     /// The names of the builds that are removed, oldest first, including builds whose jobs were all
     /// set aside.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The results of a recorded job, which the store keeps instead of its logs and reports.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Recorded {
+pub struct RecordedResults {
     /// What was extracted from each log or report, without messages, attributes or variables.
     pub extractions: Vec<Extraction>,
     /// The path of each log or report, from the working folder. It tells the reports of two
@@ -21,7 +21,7 @@ pub struct Recorded {
     pub deferred: Vec<String>,
 }
 
-impl Recorded {
+impl RecordedResults {
     /// Adds one file's extraction, without the text that may contain secrets. Each field is copied
     /// by name, so that a new field cannot reach the store unnoticed.
     pub fn add(&mut self, path: String, extraction: Extraction) {

@@ -27,14 +27,14 @@ pub struct RunRecord {
     /// The ids of the artifacts that were downloaded.
     pub artifacts: BTreeSet<u64>,
     /// The run's artifacts and reports that belong to no job.
-    pub strays: Vec<Stray>,
+    pub strays: Vec<UnattributedArtifact>,
     /// Why the run's jobs or reports could not be listed, if they could not.
     pub failure: Option<String>,
 }
 
 /// An artifact or a test report that could not be attributed to any job.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Stray {
+pub struct UnattributedArtifact {
     pub name: String,
     pub reason: String,
     pub files: Vec<StoredFile>,

@@ -3,7 +3,7 @@
 //! A task reads and writes a folder that the machines share. It holds no token, and running it
 //! twice does no harm.
 
-use failfirst_engine::prioritize::Guests;
+use failfirst_engine::prioritize::PluginPolicies;
 use failfirst_engine::progress::Progress;
 use serde::{Deserialize, Serialize};
 
@@ -22,21 +22,21 @@ pub enum Task {
 }
 
 /// A finished task's index in the submitted list, and its error message if it failed.
-pub type Ended = (usize, Result<(), String>);
+pub type TaskOutcome = (usize, Result<(), String>);
 
 /// A pool of workers that run tasks. The Python package implements it with Dask.
 pub trait Cluster {
     /// Returns how many tasks the cluster can run at once.
-    fn width(&self) -> usize;
+    fn capacity(&self) -> usize;
 
     /// Submits the tasks, and returns an iterator over their outcomes in the order that they
     /// finish.
-    fn run(&self, tasks: &[Task]) -> Result<Box<dyn Iterator<Item = Ended>>, Error>;
+    fn run(&self, tasks: &[Task]) -> Result<Box<dyn Iterator<Item = TaskOutcome>>, Error>;
 }
 
 impl Task {
     /// Runs the task in this process. `plugins` provides the policies that are not built in.
-    pub fn run(&self, plugins: &dyn Guests, progress: &dyn Progress) -> Result<(), Error> {
+    pub fn run(&self, plugins: &dyn PluginPolicies, progress: &dyn Progress) -> Result<(), Error> {
         match self {
             Self::MineProject(task) => task.run(progress),
             Self::ReplayRuns(task) => task.run(plugins),

@@ -2,23 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use failfirst_engine::progress::{Progress, Quiet};
+use failfirst_engine::progress::{NotesOnly, Progress};
 use failfirst_extractors::Origin;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::assemble::{Advice, Audit, Fate, JobAudit, Reason, ReasonCount, audit};
+use crate::assemble::{Advice, Audit, JobAudit, JobUsage, ReasonCount, SetAsideReason, audit};
 use crate::common::config::Config;
 use crate::common::files::AtPath;
 use crate::error::Error;
 use crate::harvest;
-use crate::harvest::service::{self, Found, Network, matrix_of};
+use crate::harvest::service::{self, FoundProject, NetworkOptions, matrix_key};
 use crate::store::JobRecord;
 
 /// What a sample of a project's jobs shows. It is a line of `discover --json`.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Discovered {
+pub struct ProjectSample {
     /// The project, spelled as `mine` takes it.
     pub project: String,
     /// The `--api-url` that the project needs, if it is on a self-hosted server.
@@ -53,45 +53,52 @@ pub struct Discovered {
 /// `problem`, so that other projects can go on. It is an error only if it concerns the whole server
 /// and `is_only_server` says that every project is on that server.
 pub fn discover(
-    found: &Found,
+    found: &FoundProject,
     logs: usize,
     is_only_server: bool,
-    network: &Network,
+    network: &NetworkOptions,
     progress: &dyn Progress,
-) -> Result<Discovered, Error> {
-    let Found { remote, stars, language } = found;
-    let project = Discovered {
+) -> Result<ProjectSample, Error> {
+    let FoundProject { remote, stars, language } = found;
+    let project = ProjectSample {
         project: remote.source(),
         api_url: remote.api_url(),
         stars: *stars,
         language: language.clone(),
-        ..Discovered::default()
+        ..ProjectSample::default()
     };
     let folder = tempfile::tempdir().at("write in", &std::env::temp_dir())?;
     match service::sample(remote, logs, network, folder.path(), progress) {
         Ok((store, has_history)) => {
-            let project = Discovered { has_history: Some(has_history), ..project };
-            Ok(project
-                .with_sample(&store.jobs()?, audit(&store, &Config::default(), &Quiet(progress))?))
+            let project = ProjectSample { has_history: Some(has_history), ..project };
+            Ok(project.with_sample(
+                &store.jobs()?,
+                audit(&store, &Config::default(), &NotesOnly(progress))?,
+            ))
         }
         Err(harvest::Error::Service(failure) | harvest::Error::GaveUp(failure))
-            if !(is_only_server && failure.concerns_the_server()) =>
+            if !(is_only_server && failure.affects_whole_server()) =>
         {
-            Ok(Discovered { problem: Some(failure.to_string()), ..project })
+            Ok(ProjectSample { problem: Some(failure.to_string()), ..project })
         }
         Err(error) => Err(error.into()),
     }
 }
 
-impl Discovered {
+impl ProjectSample {
     /// Fills in what the sampled jobs show.
     fn with_sample(self, records: &[JobRecord], mut audit: Audit) -> Self {
-        let is_sampled = |reason: Option<Reason>| {
-            !matches!(reason, Some(Reason::NotFetched | Reason::NotRun | Reason::InStages))
+        let is_sampled = |reason: Option<SetAsideReason>| {
+            !matches!(
+                reason,
+                Some(
+                    SetAsideReason::NotFetched | SetAsideReason::NotRun | SetAsideReason::InStages
+                )
+            )
         };
         audit.reasons.retain(|count| is_sampled(Some(count.reason)));
         let sampled = || audit.jobs.iter().filter(|job| is_sampled(job.reason));
-        let used = || sampled().filter(|job| job.fate == Fate::Used);
+        let used = || sampled().filter(|job| job.fate == JobUsage::Used);
         let any_was_read = sampled().any(|job| !job.files.is_empty());
         Self {
             last_build: records.iter().filter_map(|job| job.build.started_at).max(),
@@ -117,12 +124,13 @@ fn count_variants(records: &[JobRecord], jobs: &[JobAudit]) -> Option<usize> {
     let mut matrices: BTreeMap<_, BTreeMap<&str, BTreeSet<_>>> = BTreeMap::new();
     for record in records {
         let job = audits[&record.key()];
-        if matches!(job.reason, Some(Reason::NotRun | Reason::InStages)) {
+        if matches!(job.reason, Some(SetAsideReason::NotRun | SetAsideReason::InStages)) {
             continue;
         }
-        let matrix = matrix_of(record);
-        run_tests
-            .extend((job.fate == Fate::Used || !job.runners.is_empty()).then(|| matrix.clone()));
+        let matrix = matrix_key(record);
+        run_tests.extend(
+            (job.fate == JobUsage::Used || !job.runners.is_empty()).then(|| matrix.clone()),
+        );
         // A Travis job's variant is named by what differs among the jobs with results. Most jobs in
         // a sample have none, so their configurations are compared too.
         let config = Some(&record.config).filter(|_| job.shard.is_none());

@@ -12,7 +12,7 @@ fn our_formats_hold_everything_that_the_store_gives() {
         .write("logs/abcdef1-1.1.log", fixture("surefire-rerun.log"))
         .write("logs/abcdef2-2.1.log", fixture("nunit2-labels.log"));
     sandbox.run("harvest logs");
-    let source = failfirst::testing::Source::Store {
+    let source = failfirst::testing::HistorySource::Store {
         folder: sandbox.path(".failfirst"),
         config: Default::default(),
     };

@@ -3,17 +3,17 @@
 
 use std::io::{Cursor, Write};
 
-use failfirst::testing::{Allowance, unpack_seekable};
+use failfirst::testing::{UnpackLimit, unpack_seekable};
 use failfirst_extractors::extract;
 
 use crate::support::*;
 
 /// Decompresses and extracts a file within `limit`, and describes the outcome for each file in it
 /// and for the whole.
-fn outcomes(name: &str, compressed: &[u8], limit: &Allowance) -> Vec<String> {
+fn outcomes(name: &str, compressed: &[u8], limit: &UnpackLimit) -> Vec<String> {
     let mut outcomes = Vec::new();
     let opened = unpack_seekable(Cursor::new(compressed), limit, |member| {
-        outcomes.push(match extract(member.inner.unwrap_or(name), member.content.unwrap()) {
+        outcomes.push(match extract(member.path_in_zip.unwrap_or(name), member.content.unwrap()) {
             Ok(got) => format!("{} complete={}", got.totals.tests, got.complete),
             Err(refusal) => refusal.to_string(),
         });
@@ -27,12 +27,12 @@ fn past_the_unpacked_size_a_log_is_incomplete_and_a_report_refused() {
     let padding = "\n".repeat(400_000);
     let log = maven("A") + &padding;
     let report = format!("<testsuite>{padding}</testsuite>");
-    let small = || Allowance::new(200_000, 2);
+    let small = || UnpackLimit::new(200_000, 2);
     let zstd = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
     for pack in [|text: &str| gzip(text), zstd, |text: &str| zip(&[("a", text)])] {
         assert_eq!(outcomes("a.log", &pack(&log), &small()), ["2 complete=false"]);
         assert_eq!(
-            outcomes("a.log", &pack(&log), &Allowance::new(500_000, 2)),
+            outcomes("a.log", &pack(&log), &UnpackLimit::new(500_000, 2)),
             ["2 complete=true"]
         );
         let refusal = &outcomes("a.xml", &pack(&report), &small())[0];
@@ -46,7 +46,7 @@ fn a_zip_s_files_share_one_limit() {
     let log = maven("A") + &"\n".repeat(150_000);
     let compressed = zip(&[("a", &log), ("b", &log), ("c", &log), ("d", &log)]);
     assert_eq!(
-        outcomes("", &compressed, &Allowance::new(250_000, 2)),
+        outcomes("", &compressed, &UnpackLimit::new(250_000, 2)),
         ["2 complete=true", "2 complete=false", "file too large"]
     );
 }
@@ -107,7 +107,7 @@ fn a_repetitive_file_within_the_limit_is_read_to_its_end() {
 fn zstd_may_begin_with_a_frame_to_skip() {
     let skipped = b"\x50\x2a\x4d\x18\x04\0\0\0size".as_slice();
     let compressed = [skipped, &repeated(&maven("A"), " ", 0)].concat();
-    assert_eq!(outcomes("a.log", &compressed, &Allowance::new(1 << 20, 2)), ["2 complete=true"]);
+    assert_eq!(outcomes("a.log", &compressed, &UnpackLimit::new(1 << 20, 2)), ["2 complete=true"]);
 }
 
 #[test]

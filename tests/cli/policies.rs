@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use failfirst_engine::history::{Builder, History, TestId, TestResult, Verdict};
+use failfirst_engine::history::{History, HistoryBuilder, TestId, TestResult, Verdict};
 use failfirst_engine::prioritize::*;
 use failfirst_engine::replay::Cell;
-use failfirst_engine::score::{Allowance, Filter};
+use failfirst_engine::score::{Filter, TestBudget};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -19,19 +19,19 @@ fn replay_wts<R: Default + Send>(
     history: &History,
     policy: &Policy,
     budget: &str,
-    add: impl Fn(&mut R, &Turn<'_>) + Sync,
+    add: impl Fn(&mut R, &ReplayedJob<'_>) + Sync,
 ) -> Vec<R> {
     let timeline = &Timeline::new(history, Filter::All);
-    let allowance = &Allowance { budget: budget.parse().unwrap(), overflow: None };
+    let allowance = &TestBudget { budget: budget.parse().unwrap(), overflow: None };
     Cell {
         dataset: "",
         timeline,
         policy,
-        allowance,
+        budget: allowance,
         strategy: Some(failfirst_engine::Strategy::Wts),
         seed: 0,
     }
-    .play(0, add)
+    .replay(0, add)
 }
 
 /// Checks that `Q`, recomputed from the whole past, never rises along an order.
@@ -52,7 +52,7 @@ fn check(
 
         let found = |steps: usize| {
             (0..steps)
-                .filter(|&i| turn.ran[i] && turn.cycle.answer(turn.order[i]).faults > 0)
+                .filter(|&i| turn.ran[i] && turn.cycle.result(turn.order[i]).faults > 0)
                 .count() as f64
         };
         let reward = |i: usize| match found(i + 1) > found(i) {
@@ -107,7 +107,7 @@ proptest! {
         builds in prop::collection::vec(prop::collection::btree_map(0..8_u8, (any::<bool>(), 1..5_u8), 1..9), 1..12),
         timerank in any::<bool>(),
     ) {
-        let mut builder = Builder::default();
+        let mut builder = HistoryBuilder::default();
         for (number, results) in builds.into_iter().enumerate() {
             for (test, (failed, seconds)) in results {
                 let verdict = if failed { Verdict::Failed } else { Verdict::Passed };

@@ -2,7 +2,9 @@
 
 use failfirst::read_dataset;
 use failfirst::testing::{ExportRequest, FORMATS, LossKind};
-use failfirst_engine::history::{Builder, Change, History, Job, JobStatus, TestResult, Verdict};
+use failfirst_engine::history::{
+    Change, History, HistoryBuilder, Job, JobStatus, TestResult, Verdict,
+};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -26,7 +28,7 @@ prop_compose! {
             1..12,
         ),
     ) -> History {
-        let mut builder = Builder::default();
+        let mut builder = HistoryBuilder::default();
         for (index, variant, test, verdict, ticks, count, failures) in rows {
             let (test, details) = builder.test(&tests[test]);
             details.module = rich.then(|| tests[0].clone());
@@ -43,16 +45,16 @@ prop_compose! {
             let (build, details) = builder.build(&name);
             details.commit = (index > 0).then(|| format!("-c{index}"));
             details.branch = rich.then(|| tests[2].clone());
-            details.change = (rich && index > 0).then(|| Change::of_paths(tests[1..index].to_vec()));
+            details.change = (rich && index > 0).then(|| Change::from_paths(tests[1..index].to_vec()));
             details.pull_request = rich.then_some(5);
             details.created_at = start.filter(|_| rich);
             if by_hand || !numbered {
-                builder.position_build(build, index as u64);
+                builder.set_build_position(build, index as u64);
             }
             let variant = builder.variant(variants.get(variant).map_or("default", String::as_str));
             let job = builder.job(build, variant);
-            job.note_start(start);
-            job.note_status(rich.then_some(JobStatus::Failed));
+            job.record_start(start);
+            job.record_status(rich.then_some(JobStatus::Failed));
             job.add(result, None);
         }
         builder.finish().unwrap()

@@ -22,7 +22,7 @@ pub const BY_COVERAGE: [&str; 6] =
 
 /// Returns every policy that needs no coverage, as `--policy` spells it.
 pub fn every_policy() -> impl Iterator<Item = &'static str> {
-    let names = failfirst_engine::prioritize::catalogue().map(|(name, _)| name);
+    let names = failfirst_engine::prioritize::built_in_policies().map(|(name, _)| name);
     names
         .filter(|&name| name != "feature" && !BY_COVERAGE.contains(&name))
         .chain(["feature:by=fail_rate_10d", "retecs:agent=tableau"])

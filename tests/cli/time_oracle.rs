@@ -1,7 +1,7 @@
 //! `optimal:objective=time`, the bound of APFDc and NTR.
 
 use failfirst_engine::learn::Generator;
-use failfirst_engine::score::{Allowance, BuildScore, Execution, Overflow};
+use failfirst_engine::score::{BuildScore, Execution, Overflow, TestBudget};
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
@@ -28,7 +28,7 @@ fn permutations(length: usize) -> Vec<Vec<usize>> {
 }
 
 /// The greatest APFDc and NTR that any order of a job has.
-fn best_of_all_orders(job: &[(f64, u32)], allowance: &Allowance) -> [f64; 2] {
+fn best_of_all_orders(job: &[(f64, u32)], allowance: &TestBudget) -> [f64; 2] {
     let mut best = [0.0_f64; 2];
     for order in permutations(job.len()) {
         let ran = allowance.admit(order.iter().map(|&test| job[test].0));
@@ -68,7 +68,7 @@ fn it_scores_as_the_best_of_all_orders_in_each_variant() {
         for line in lines {
             let job = &jobs[text(&line["variant"]).parse::<usize>().unwrap()];
             let budget = text(&line["budget"]).parse().unwrap();
-            let best = best_of_all_orders(job, &Allowance { budget, overflow: Some(overflow) });
+            let best = best_of_all_orders(job, &TestBudget { budget, overflow: Some(overflow) });
             for (metric, best) in ["apfdc", "ntr"].into_iter().zip(best) {
                 assert!((mean(&line, metric) - best).abs() < ROUNDING, "{metric} {best}: {line}");
             }

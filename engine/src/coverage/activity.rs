@@ -6,14 +6,14 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use super::techniques::greedy_cover;
-use super::{Reach, Touched};
+use super::orderings::greedy_cover;
+use super::{ChangedCode, MatchedCoverage};
 use crate::history::TestId;
-use crate::matrix::{Bits, Mask};
+use crate::matrix::{BitMask, BitSet};
 
 /// A matrix with a row for each test, and a column for each method or line that a test may run.
-pub(crate) struct Activity {
-    rows: Vec<Bits>,
+pub(crate) struct ActivityMatrix {
+    rows: Vec<BitSet>,
     /// The number of columns that each row covers.
     sizes: Vec<usize>,
     /// The width of the rows, including columns that no test covers.
@@ -21,29 +21,29 @@ pub(crate) struct Activity {
     /// For each row, the index of the first row that equals it.
     first_equal: Vec<usize>,
     /// Each distinct column, as the set of tests that cover it, with the number of columns like it.
-    columns: Vec<(Mask, usize)>,
+    columns: Vec<(BitMask, usize)>,
     /// The number of columns that some test covers. Only these count in the measures.
     column_count: usize,
 }
 
-impl Activity {
+impl ActivityMatrix {
     /// Builds the matrix of `tests` against the changed files' methods. For a file whose methods
     /// are unknown, its lines are used.
-    pub fn of_files(
-        matched: &Reach,
-        changed: &Touched<'_>,
+    pub fn of_changed_files(
+        matched: &MatchedCoverage,
+        changed: &ChangedCode<'_>,
         tests: impl Iterator<Item = TestId>,
     ) -> Self {
         let methods = matched.coverage().methods();
         let lines = matched.coverage().lines();
         let without_methods = changed.files().filter(|&file| methods.columns_of(file).is_empty());
         let line_columns =
-            Mask::of(lines.width(), without_methods.flat_map(|file| lines.columns_of(file)));
+            BitMask::of(lines.width(), without_methods.flat_map(|file| lines.columns_of(file)));
         let method_columns =
-            Mask::of(methods.width(), changed.files().flat_map(|file| methods.columns_of(file)));
+            BitMask::of(methods.width(), changed.files().flat_map(|file| methods.columns_of(file)));
         let row = |test: TestId| {
-            let covered_methods = matched.methods(test).within(&method_columns);
-            let covered_lines = matched.lines(test).within(&line_columns);
+            let covered_methods = matched.methods(test).intersection(&method_columns);
+            let covered_lines = matched.lines(test).intersection(&line_columns);
             // The lines' columns come after the methods'.
             let shifted_lines = covered_lines.iter().map(|line| methods.width() + line);
             covered_methods.iter().chain(shifted_lines).collect()
@@ -51,33 +51,33 @@ impl Activity {
         Self::new(tests.map(row).collect(), methods.width() + lines.width())
     }
 
-    pub(super) fn new(rows: Vec<Bits>, width: usize) -> Self {
+    pub(super) fn new(rows: Vec<BitSet>, width: usize) -> Self {
         let mut first_with_row = HashMap::default();
-        let mut by_column = HashMap::<usize, Mask>::default();
+        let mut by_column = HashMap::<usize, BitMask>::default();
         let mut first_equal = Vec::new();
         for (test, row) in rows.iter().enumerate() {
             first_equal.push(*first_with_row.entry(row).or_insert(test));
             for column in row.iter() {
-                by_column.entry(column).or_insert_with(|| Mask::new(rows.len())).insert(test);
+                by_column.entry(column).or_insert_with(|| BitMask::new(rows.len())).insert(test);
             }
         }
         let column_count = by_column.len();
         let mut column_counts = HashMap::default();
         by_column.into_values().for_each(|tests| *column_counts.entry(tests).or_default() += 1);
-        let sizes = rows.iter().map(Bits::len).collect();
+        let sizes = rows.iter().map(BitSet::len).collect();
         let columns = column_counts.into_iter().collect();
         Self { rows, sizes, width, first_equal, columns, column_count }
     }
 
     /// Returns the share of the columns that these tests cover.
-    pub fn coverage(&self, tests: &Mask) -> f64 {
-        let covered = self.columns.iter().filter(|(column, _)| column.meets(tests));
+    pub fn coverage(&self, tests: &BitMask) -> f64 {
+        let covered = self.columns.iter().filter(|(column, _)| column.intersects(tests));
         covered.map(|(_, count)| count).sum::<usize>() as f64 / self.column_count.max(1) as f64
     }
 
     /// Returns the DDU of these tests, a measure of how well they can locate a fault: density ×
     /// diversity × uniqueness (Perez, Abreu and van Deursen, 2017).
-    pub fn ddu(&self, tests: &Mask) -> f64 {
+    pub fn ddu(&self, tests: &BitMask) -> f64 {
         let count = tests.count();
         let mut ones = 0;
         let mut equal_pairs = 0;
@@ -95,7 +95,7 @@ impl Activity {
         let diversity = 1.0 - (2 * equal_pairs) as f64 / (count * (count - 1)) as f64;
         // Columns are compared by a 64-bit hash of their part within the subset.
         let mut left = Vec::new();
-        let hash = |(column, _): &(Mask, usize)| {
+        let hash = |(column, _): &(BitMask, usize)| {
             left.clear();
             left.extend(column.words().iter().zip(tests.words()).map(|(own, chosen)| own & chosen));
             FixedState::default().hash_one(&left)
@@ -116,9 +116,9 @@ impl Activity {
 
     /// Adds tests to `members` until every column is covered. It greedily takes the test with the
     /// most new columns for its cost, and then removes added tests that later ones made redundant.
-    pub(super) fn complete_cover(&self, members: &mut Mask, cost: impl Fn(usize) -> f64) {
+    pub(super) fn complete_cover(&self, members: &mut BitMask, cost: impl Fn(usize) -> f64) {
         let rows = &self.rows;
-        let mut covered = Mask::new(self.width);
+        let mut covered = BitMask::new(self.width);
         let chosen: Vec<_> = members.iter().collect();
         chosen.iter().for_each(|&test| _ = covered.add(&rows[test]));
         // Positive floats sort in the same order as their bits.
@@ -141,14 +141,15 @@ impl Activity {
 
 #[cfg(test)]
 mod tests {
-    use super::{Activity, Bits, Mask};
+    use super::{ActivityMatrix, BitMask, BitSet};
 
     /// Returns the DDU and coverage of the rows before the `|`.
     fn measures(matrix: &str) -> (f64, f64) {
-        let row = |text: &str| Bits::from_iter(text.match_indices('1').map(|(test, _)| test));
+        let row = |text: &str| BitSet::from_iter(text.match_indices('1').map(|(test, _)| test));
         let rows: Vec<_> = matrix.split([' ', '|']).map(row).collect();
-        let tests = Mask::of(rows.len(), 0..matrix.split('|').next().unwrap().split(' ').count());
-        let activity = Activity::new(rows, 8);
+        let tests =
+            BitMask::of(rows.len(), 0..matrix.split('|').next().unwrap().split(' ').count());
+        let activity = ActivityMatrix::new(rows, 8);
         (activity.ddu(&tests), activity.coverage(&tests))
     }
 

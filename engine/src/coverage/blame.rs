@@ -4,14 +4,14 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Reach, Touched};
+use super::{ChangedCode, MatchedCoverage};
 use crate::history::TestId;
-use crate::matrix::{Bits, Mask};
+use crate::matrix::{BitMask, BitSet};
 
 /// One job's tests and which of them failed, for scoring the changes that may be to blame.
-pub struct Verdicts<'a> {
+pub struct JobVerdicts<'a> {
     /// The coverage of the job's tests.
-    pub reach: &'a Reach,
+    pub coverage: &'a MatchedCoverage,
     /// The tests that ran in the job.
     pub tests: &'a [TestId],
     /// The indexes in `tests` of those that failed.
@@ -53,34 +53,38 @@ impl Suspicion {
     }
 }
 
-impl Verdicts<'_> {
+impl JobVerdicts<'_> {
     /// Scores one change against each failing test, in the order of `failing`.
     /// `is_own_file_changed` takes an index in `tests`, and returns whether the change edits that
     /// test's source file.
-    pub fn suspect(
+    pub fn score_change(
         &self,
-        changed_code: &Touched<'_>,
+        changed_code: &ChangedCode<'_>,
         is_own_file_changed: impl Fn(usize) -> bool,
     ) -> Vec<Suspicion> {
-        let lines = self.reach.coverage().lines();
+        let lines = self.coverage.coverage().lines();
         let changed = changed_code.changed_lines();
-        let row = |index: usize| self.reach.lines(self.tests[index]);
-        let whole = changed_code.whole_files();
+        let row = |index: usize| self.coverage.lines(self.tests[index]);
+        let whole = changed_code.changed_file_lines();
         let affected = changed_code.affected_lines();
-        let files_in = |index: usize, mask: &Mask| {
-            row(index).within(mask).iter().map(|column| lines.file_of(column)).collect::<Bits>()
+        let files_in = |index: usize, mask: &BitMask| {
+            row(index)
+                .intersection(mask)
+                .iter()
+                .map(|column| lines.file_of(column))
+                .collect::<BitSet>()
         };
         let own_file = |index: usize| is_own_file_changed(index).then_some(0).into_iter().collect();
         // Any test may use code that ran outside the tests, so all share one extra item. Tests that
         // run the code's file are likelier to, and so have that file as an item too.
-        let files = self.reach.coverage().files().len();
+        let files = self.coverage.coverage().files().len();
         let anywhere = changed_code.edits_code_outside_tests().then_some(files);
         let outside = |index: usize| match anywhere {
             Some(anywhere) => files_in(index, &affected).iter().chain([anywhere]).collect(),
-            None => Bits::default(),
+            None => BitSet::default(),
         };
         let kinds = [
-            (Evidence::Lines, self.best_scores(|index| row(index).within(&changed))),
+            (Evidence::Lines, self.best_scores(|index| row(index).intersection(&changed))),
             (Evidence::Outside, self.best_scores(outside)),
             (Evidence::OwnFile, self.best_scores(own_file)),
             (Evidence::File, self.best_scores(|index| files_in(index, &whole))),
@@ -97,12 +101,15 @@ impl Verdicts<'_> {
     /// Returns, for each failing test, the greatest Ochiai coefficient among its items (lines or
     /// files), or `None` if it has none. An item that only failing tests have scores higher than
     /// one that every test has.
-    fn best_scores(&self, items_of: impl Fn(usize) -> Bits) -> Vec<Option<f64>> {
+    fn best_scores(&self, items_of: impl Fn(usize) -> BitSet) -> Vec<Option<f64>> {
         let items: Vec<_> = (0..self.tests.len()).map(items_of).collect();
         let mut counts: HashMap<usize, (f64, f64)> = HashMap::default();
-        items.iter().flat_map(Bits::iter).for_each(|item| counts.entry(item).or_default().0 += 1.0);
+        items
+            .iter()
+            .flat_map(BitSet::iter)
+            .for_each(|item| counts.entry(item).or_default().0 += 1.0);
         let failing = self.failing.iter().map(|&index| &items[index]);
-        let failing_items = failing.clone().flat_map(Bits::iter);
+        let failing_items = failing.clone().flat_map(BitSet::iter);
         failing_items.for_each(|item| counts.entry(item).or_default().1 += 1.0);
         let ochiai = |item: usize| {
             let (all, failed) = counts[&item];

@@ -3,20 +3,20 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Reach;
-use crate::history::{Change, Names, Recalled, Snapshot, TestId};
+use super::MatchedCoverage;
+use crate::history::{BuildCoverage, Change, LazyCoverage, Names, TestId};
 
 /// A cache of the most recently loaded coverages, each matched to one history's tests.
 pub(crate) struct CoverageCache<'a> {
     names: &'a Names,
-    recent: Mutex<VecDeque<(String, Arc<Reach>)>>,
+    recent: Mutex<VecDeque<(String, Arc<MatchedCoverage>)>>,
 }
 
 /// A handle to a build's coverage, which loads it through a cache when it is needed.
 #[derive(Clone, Copy)]
-pub struct Recall<'a> {
+pub struct CoverageHandle<'a> {
     cache: &'a CoverageCache<'a>,
-    lazy: &'a Snapshot,
+    lazy: &'a LazyCoverage,
     /// The build's change, with the coverage's paths and line numbers on its old side. `None` if
     /// the change is unknown.
     pub change: Option<&'a Change>,
@@ -29,24 +29,28 @@ impl<'a> CoverageCache<'a> {
 
     /// Returns a handle to a build's coverage. `change` is the build's own, and is used unless
     /// `coverage` has a translation of it.
-    pub fn handle(&'a self, coverage: &'a Recalled, change: Option<&'a Change>) -> Recall<'a> {
-        let change = coverage.carried.as_ref().or(change);
-        Recall { cache: self, lazy: &coverage.snapshot, change }
+    pub fn handle(
+        &'a self,
+        coverage: &'a BuildCoverage,
+        change: Option<&'a Change>,
+    ) -> CoverageHandle<'a> {
+        let change = coverage.mapped_change.as_ref().or(change);
+        CoverageHandle { cache: self, lazy: &coverage.measured, change }
     }
 }
 
-impl Recall<'_> {
+impl CoverageHandle<'_> {
     /// Loads the coverage, or returns it from the cache. Returns `None` only if the coverage has
     /// become unavailable since the history was read.
-    pub fn fetch(self) -> Option<Arc<Reach>> {
-        let Self { cache, lazy: Snapshot { id, fetch }, .. } = self;
+    pub fn fetch(self) -> Option<Arc<MatchedCoverage>> {
+        let Self { cache, lazy: LazyCoverage { id, fetch }, .. } = self;
         let mut recent = cache.recent.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, matched)) = recent.iter().find(|(kept, _)| kept == id) {
             return Some(Arc::clone(matched));
         }
         // Each thread replays its own run, and the builds of different branches alternate.
         recent.truncate(rayon::current_num_threads() + 1);
-        let matched = Arc::new(Reach::new(fetch()?, cache.names));
+        let matched = Arc::new(MatchedCoverage::new(fetch()?, cache.names));
         recent.push_front((id.clone(), Arc::clone(&matched)));
         Some(matched)
     }
@@ -56,10 +60,10 @@ impl Recall<'_> {
     pub(crate) fn change_coverage(self, tests: &[TestId]) -> Option<Vec<Option<f64>>> {
         let change = self.change?;
         let matched = self.fetch()?;
-        let nearby = matched.touched(change).nearby_lines();
+        let nearby = matched.changed_code(change).nearby_lines();
         let count = nearby.count().max(1) as f64;
         let share = |&test: &TestId| {
-            matched.knows(test).then(|| matched.lines(test).count_within(&nearby) as f64 / count)
+            matched.has_test(test).then(|| matched.lines(test).count_within(&nearby) as f64 / count)
         };
         Some(tests.iter().map(share).collect())
     }

@@ -4,33 +4,33 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::locate;
+use super::match_paths;
 use crate::history::{Change, ChangedFile, FileStatus, Hunk};
-use crate::matrix::{Coverage, Mask, Matrix};
+use crate::matrix::{BitMask, Coverage, CoverageMatrix};
 
 /// The number of lines on each side of a change that count as near it, as in the SAP HANA study.
 const PADDING: u32 = 10;
 
 /// The files and lines of a coverage matrix that a change touches. Get one from
-/// [`Reach::touched`](super::Reach::touched).
-pub struct Touched<'a> {
-    lines: &'a Matrix,
+/// [`MatchedCoverage::changed_code`](super::MatchedCoverage::changed_code).
+pub struct ChangedCode<'a> {
+    lines: &'a CoverageMatrix,
     /// The lines that ran outside any test, as a module's top level does when it is imported.
-    outside: Mask,
+    outside: BitMask,
     /// The changed files that the coverage has, sorted by path, each with its index in the
     /// coverage.
     files: Vec<(&'a ChangedFile, usize)>,
 }
 
-impl<'a> Touched<'a> {
+impl<'a> ChangedCode<'a> {
     pub(super) fn new(coverage: &'a Coverage, change: &'a Change) -> Self {
         let known = coverage.files();
         let lines = coverage.lines();
-        let paths: Vec<_> = change.files.iter().map(|file| file.path_before().to_owned()).collect();
+        let paths: Vec<_> = change.files.iter().map(|file| file.base_path().to_owned()).collect();
         // If the coverage's paths are not the repository's, match them against the changed paths,
         // which are all that is known of the repository.
         let located: Option<HashMap<_, _>> = (!coverage.is_rooted).then(|| {
-            let found = locate(known, &paths).into_iter().zip(0..);
+            let found = match_paths(known, &paths).into_iter().zip(0..);
             found.filter_map(|(path, index)| Some((path?, index))).collect()
         });
         let index_of = |path: &str| match &located {
@@ -38,8 +38,8 @@ impl<'a> Touched<'a> {
             None => known.binary_search_by(|own| own.as_str().cmp(path)).ok(),
         };
         let old = change.files.iter().filter(|file| file.status != Some(FileStatus::Added));
-        let files = old.filter_map(|file| Some((file, index_of(file.path_before())?))).collect();
-        Self { lines, outside: Mask::of(lines.width(), lines.outside.iter()), files }
+        let files = old.filter_map(|file| Some((file, index_of(file.base_path())?))).collect();
+        Self { lines, outside: BitMask::of(lines.width(), lines.outside.iter()), files }
     }
 
     /// Returns the changed files' indexes in the coverage.
@@ -48,12 +48,12 @@ impl<'a> Touched<'a> {
     }
 
     /// Returns all the columns of a changed file, or `None` if the coverage lacks the file.
-    pub(crate) fn lines_of(&self, path: &str) -> Option<Range<usize>> {
+    pub(crate) fn file_columns(&self, path: &str) -> Option<Range<usize>> {
         Some(self.lines.columns_of(self.find(path)?.1))
     }
 
     /// Returns whether a column's line ran outside any test.
-    pub(crate) fn ran_outside(&self, column: usize) -> bool {
+    pub(crate) fn ran_outside_tests(&self, column: usize) -> bool {
         self.outside.contains(column)
     }
 
@@ -61,7 +61,7 @@ impl<'a> Touched<'a> {
     pub(crate) fn edits_code_outside_tests(&self) -> bool {
         let mut replaced =
             self.files.iter().flat_map(|&(file, index)| self.replaced_columns(file, index));
-        replaced.any(|line| self.ran_outside(line))
+        replaced.any(|line| self.ran_outside_tests(line))
     }
 
     /// Returns whether a file's change may be to a constant, which a test can read without running
@@ -70,7 +70,7 @@ impl<'a> Touched<'a> {
         let Some((file, index)) = self.find(path) else { return false };
         let end = self.lines.columns_of(index).end;
         self.replaced_columns(file, index)
-            .any(|line| (line..end.min(line + 2)).all(|line| self.ran_outside(line)))
+            .any(|line| (line..end.min(line + 2)).all(|line| self.ran_outside_tests(line)))
     }
 
     fn find(&self, path: &str) -> Option<(&'a ChangedFile, usize)> {
@@ -90,18 +90,18 @@ impl<'a> Touched<'a> {
     }
 
     /// Returns every line of the changed files.
-    pub(crate) fn whole_files(&self) -> Mask {
-        Mask::of(self.lines.width(), self.files().flat_map(|file| self.lines.columns_of(file)))
+    pub(crate) fn changed_file_lines(&self) -> BitMask {
+        BitMask::of(self.lines.width(), self.files().flat_map(|file| self.lines.columns_of(file)))
     }
 
     /// Returns the changed lines. For a hunk with no executable line, such as an insertion, the
     /// nearest executable line on each side is used.
-    pub(crate) fn changed_lines(&self) -> Mask {
+    pub(crate) fn changed_lines(&self) -> BitMask {
         self.mask(|file, lines| self.columns_or_neighbours(file, lines))
     }
 
     /// Returns the changed lines, and those within [`PADDING`] lines of one.
-    pub(crate) fn nearby_lines(&self) -> Mask {
+    pub(crate) fn nearby_lines(&self) -> BitMask {
         self.mask(|file, Range { start, end }| {
             self.lines.columns_in(file, start.saturating_sub(PADDING)..end.saturating_add(PADDING))
         })
@@ -110,7 +110,7 @@ impl<'a> Touched<'a> {
     /// Returns the lines whose behaviour the change may affect. These are the changed lines, or the
     /// whole file if the change may be to code that ran outside the tests: a constant, a signature
     /// or a decorator runs at import, and is used later.
-    pub(crate) fn affected_lines(&self) -> Mask {
+    pub(crate) fn affected_lines(&self) -> BitMask {
         self.mask(|file, lines| {
             let own = self.lines.columns_in(file, lines.clone());
             let all = self.lines.columns_of(file);
@@ -121,7 +121,7 @@ impl<'a> Touched<'a> {
                 true => own.start..own.start + 1,
                 false => own,
             };
-            let ran_outside = context.any(|line| self.ran_outside(line));
+            let ran_outside = context.any(|line| self.ran_outside_tests(line));
             if ran_outside { all } else { self.columns_or_neighbours(file, lines) }
         })
     }
@@ -137,7 +137,7 @@ impl<'a> Touched<'a> {
 
     /// Returns the columns that `columns` maps each hunk to. A file whose hunks are unknown is
     /// included whole.
-    fn mask(&self, columns: impl Fn(usize, Range<u32>) -> Range<usize>) -> Mask {
+    fn mask(&self, columns: impl Fn(usize, Range<u32>) -> Range<usize>) -> BitMask {
         let mut ranges = Vec::new();
         for &(file, index) in &self.files {
             let hunk_columns = |hunk: &Hunk| columns(index, hunk.old_range());
@@ -147,6 +147,6 @@ impl<'a> Touched<'a> {
             }
         }
         ranges.dedup();
-        Mask::of(self.lines.width(), ranges.into_iter().flatten())
+        BitMask::of(self.lines.width(), ranges.into_iter().flatten())
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Touched, match_tests};
+use super::{ChangedCode, match_tests};
 use crate::history::{Change, Names, TestId};
-use crate::matrix::{Bits, Coverage, Matrix};
+use crate::matrix::{BitSet, Coverage, CoverageMatrix};
 
 /// Coverage whose tests have been matched to a history's, so that it can be queried by [`TestId`].
-pub struct Reach {
+pub struct MatchedCoverage {
     coverage: Arc<Coverage>,
     tests: Vec<TestRows>,
 }
@@ -18,10 +18,10 @@ struct TestRows {
     is_case: bool,
     /// The union of the rows' lines and of their methods, computed on first use. A test with
     /// exactly one row needs neither.
-    unions: [OnceLock<Bits>; 2],
+    unions: [OnceLock<BitSet>; 2],
 }
 
-impl Reach {
+impl MatchedCoverage {
     /// Matches the coverage's tests to those of `names`, using [`match_tests`].
     pub fn new(coverage: Arc<Coverage>, names: &Names) -> Self {
         let tests: Vec<_> = names.tests().map(|(_, test)| test).collect();
@@ -40,45 +40,45 @@ impl Reach {
     }
 
     /// Returns whether the coverage has data for this test.
-    pub fn knows(&self, test: TestId) -> bool {
+    pub fn has_test(&self, test: TestId) -> bool {
         !self.tests[test.index()].rows.is_empty()
     }
 
     /// Returns whether the test is a single case for which the coverage has data. A suite does not
     /// count, since it may have gained cases since it was measured.
     pub(crate) fn has_case(&self, test: TestId) -> bool {
-        self.knows(test) && self.tests[test.index()].is_case
+        self.has_test(test) && self.tests[test.index()].is_case
     }
 
     /// Returns whether the test failed while it was measured, so that its coverage may be
     /// incomplete.
-    pub(crate) fn was_cut_short(&self, test: TestId) -> bool {
+    pub(crate) fn failed_when_measured(&self, test: TestId) -> bool {
         self.tests[test.index()].rows.iter().any(|&row| self.coverage.failed.contains(&row))
     }
 
     /// Returns the columns of the lines that a test covers. The set is empty if the coverage lacks
     /// the test.
-    pub fn lines(&self, test: TestId) -> &Bits {
+    pub fn lines(&self, test: TestId) -> &BitSet {
         self.row(test, self.coverage.lines(), 0)
     }
 
     /// Returns the columns of the methods that a test covers.
-    pub(crate) fn methods(&self, test: TestId) -> &Bits {
+    pub(crate) fn methods(&self, test: TestId) -> &BitSet {
         self.row(test, self.coverage.methods(), 1)
     }
 
-    fn row<'a>(&'a self, test: TestId, matrix: &'a Matrix, kind: usize) -> &'a Bits {
+    fn row<'a>(&'a self, test: TestId, matrix: &'a CoverageMatrix, kind: usize) -> &'a BitSet {
         let TestRows { rows, unions, .. } = &self.tests[test.index()];
         let row = |&row: &usize| &matrix.rows()[row];
         match &rows[..] {
             [only] => row(only),
-            _ => unions[kind].get_or_init(|| Bits::union(rows.iter().map(row))),
+            _ => unions[kind].get_or_init(|| BitSet::union(rows.iter().map(row))),
         }
     }
 
     /// Finds the covered code that a change touches. The old side of `change` must be the code that
     /// was measured.
-    pub fn touched<'a>(&'a self, change: &'a Change) -> Touched<'a> {
-        Touched::new(&self.coverage, change)
+    pub fn changed_code<'a>(&'a self, change: &'a Change) -> ChangedCode<'a> {
+        ChangedCode::new(&self.coverage, change)
     }
 }

@@ -1,7 +1,7 @@
 //! Algorithms on per-test coverage: ordering tests, selecting a subset, and blaming a change.
 //!
-//! A [`Coverage`](crate::matrix::Coverage) has its own names for tests and files. [`Reach`] matches
-//! its tests to a history's, and [`Touched`] matches its files and lines to a change. The
+//! A [`Coverage`](crate::matrix::Coverage) has its own names for tests and files. [`MatchedCoverage`] matches
+//! its tests to a history's, and [`ChangedCode`] matches its files and lines to a change. The
 //! algorithms work on those two.
 
 mod activity;
@@ -10,17 +10,17 @@ mod cache;
 mod changed_code;
 mod matched;
 mod motsd;
+pub(crate) mod orderings;
 mod path_matching;
-pub(crate) mod techniques;
 mod test_matching;
 
-pub(crate) use activity::Activity;
-pub use blame::{Evidence, Suspicion, Verdicts};
+pub(crate) use activity::ActivityMatrix;
+pub use blame::{Evidence, JobVerdicts, Suspicion};
 pub(crate) use cache::CoverageCache;
-pub use cache::Recall;
-pub use changed_code::Touched;
-pub use matched::Reach;
+pub use cache::CoverageHandle;
+pub use changed_code::ChangedCode;
+pub use matched::MatchedCoverage;
 pub(crate) use motsd::{Candidate, pareto_front};
 pub use motsd::{Objectives, Tradeoff};
-pub use path_matching::locate;
+pub use path_matching::match_paths;
 pub use test_matching::match_tests;

@@ -9,9 +9,9 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Activity;
+use super::ActivityMatrix;
 use crate::learn::{Generator, Swarm};
-use crate::matrix::{Bits, Mask};
+use crate::matrix::{BitMask, BitSet};
 
 /// The number of subsets that the swarm scores, unless DDU makes that too slow.
 const EVALUATIONS: usize = 2000;
@@ -72,12 +72,12 @@ pub struct Tradeoff<T> {
 }
 
 struct Problem<'a> {
-    activity: &'a Activity,
+    activity: &'a ActivityMatrix,
     candidates: &'a [Candidate],
     /// The candidates that run a changed line.
-    affected: Bits,
+    affected: BitSet,
     /// The candidates that have failed before.
-    failed: Bits,
+    failed: BitSet,
 }
 
 /// Each objective's name, in the order of [`Objective`]'s variants.
@@ -123,7 +123,7 @@ impl fmt::Display for Objectives {
 /// Searches for the subsets of `candidates` with the best trade-offs, and returns them with the
 /// preferred one first. Each subset lists indexes in `candidates`, which must not be empty.
 pub(crate) fn pareto_front<'a>(
-    activity: &'a Activity,
+    activity: &'a ActivityMatrix,
     candidates: &'a [Candidate],
     Objectives(objectives): &Objectives,
     generator: &mut Generator,
@@ -134,7 +134,7 @@ pub(crate) fn pareto_front<'a>(
         true => affordable.clamp(FEWEST_EVALUATIONS, EVALUATIONS),
         false => EVALUATIONS,
     };
-    let score = |tests: &Mask| {
+    let score = |tests: &BitMask| {
         objectives.iter().map(|&objective| problem.score(objective, tests)).collect()
     };
     let swarm = Swarm { items: candidates.len(), score, evaluations };
@@ -143,7 +143,7 @@ pub(crate) fn pareto_front<'a>(
 }
 
 impl<'a> Problem<'a> {
-    fn new(activity: &'a Activity, candidates: &'a [Candidate]) -> Self {
+    fn new(activity: &'a ActivityMatrix, candidates: &'a [Candidate]) -> Self {
         let indexes_where = |predicate: fn(&Candidate) -> bool| {
             (0..candidates.len()).filter(|&test| predicate(&candidates[test])).collect()
         };
@@ -152,7 +152,7 @@ impl<'a> Problem<'a> {
     }
 
     /// Scores a subset by one objective. Higher is better, so costs are negated.
-    fn score(&self, objective: Objective, tests: &Mask) -> f64 {
+    fn score(&self, objective: Objective, tests: &BitMask) -> f64 {
         let Self { activity, candidates, affected, failed } = self;
         let failures = |test: usize| u64::from(candidates[test].failures);
         match objective {
@@ -160,7 +160,9 @@ impl<'a> Problem<'a> {
             Objective::Change => affected.count_within(tests) as f64 / affected.len() as f64,
             Objective::Ddu => activity.ddu(tests),
             Objective::Coverage => activity.coverage(tests),
-            Objective::Failures => failed.within(tests).iter().map(failures).sum::<u64>() as f64,
+            Objective::Failures => {
+                failed.intersection(tests).iter().map(failures).sum::<u64>() as f64
+            }
             Objective::Duration => {
                 0.0 - tests.iter().map(|test| candidates[test].seconds).sum::<f64>()
             }
@@ -168,7 +170,7 @@ impl<'a> Problem<'a> {
         }
     }
 
-    fn describe(&self, tests: &Mask) -> Tradeoff<usize> {
+    fn describe(&self, tests: &BitMask) -> Tradeoff<usize> {
         Tradeoff {
             change: self.score(Objective::Change, tests),
             ddu: self.score(Objective::Ddu, tests),
@@ -182,16 +184,16 @@ impl<'a> Problem<'a> {
     /// Returns the subsets that the swarm starts from: the best for each objective alone, and for
     /// each prefix of the objectives. Among thousands of tests, a random search would never find
     /// these.
-    fn initial_subsets(&self, objectives: &[Objective]) -> Vec<Mask> {
+    fn initial_subsets(&self, objectives: &[Objective]) -> Vec<BitMask> {
         let Self { activity, candidates, affected, failed } = self;
         let is_cost = |goal: &&Objective| matches!(goal, Objective::Duration | Objective::Tests);
         let by_time = objectives.iter().find(is_cost) == Some(&Objective::Duration);
         let cost =
             |test: usize| if by_time { candidates[test].seconds + LEAST_SECONDS } else { 1.0 };
         let all = || 0..candidates.len();
-        let distinct: Bits = all().filter(|&test| activity.is_first_with_its_row(test)).collect();
+        let distinct: BitSet = all().filter(|&test| activity.is_first_with_its_row(test)).collect();
         let quickest = all().min_by_key(|&test| candidates[test].seconds.to_bits()).unwrap_or(0);
-        let improve = |objective: Objective, members: &mut Mask| match objective {
+        let improve = |objective: Objective, members: &mut BitMask| match objective {
             Objective::Change => _ = members.add(affected),
             Objective::Failures => _ = members.add(failed),
             Objective::Ddu => _ = members.add(&distinct),
@@ -200,9 +202,9 @@ impl<'a> Problem<'a> {
             Objective::Duration | Objective::Tests => members.insert(quickest),
         };
         let mut initial_subsets = Vec::new();
-        let mut so_far = Mask::new(candidates.len());
+        let mut so_far = BitMask::new(candidates.len());
         for &objective in objectives {
-            let mut alone = Mask::new(candidates.len());
+            let mut alone = BitMask::new(candidates.len());
             improve(objective, &mut alone);
             improve(objective, &mut so_far);
             initial_subsets.extend([alone, so_far.clone()]);
@@ -217,9 +219,9 @@ mod tests {
 
     use super::*;
 
-    fn random_problem(tests: usize, generator: &mut Generator) -> (Activity, Vec<Candidate>) {
+    fn random_problem(tests: usize, generator: &mut Generator) -> (ActivityMatrix, Vec<Candidate>) {
         let row = |_| (0..8).filter(|_| generator.random_bool(0.35)).collect();
-        let activity = Activity::new((0..tests).map(row).collect(), 8);
+        let activity = ActivityMatrix::new((0..tests).map(row).collect(), 8);
         let candidate = |_| Candidate {
             runs_changed_line: generator.random_bool(0.2),
             failures: generator.random_range(0..5_u32).saturating_sub(2),
@@ -236,7 +238,7 @@ mod tests {
         let problem = Problem::new(activity, candidates);
         let objectives: Objectives = objectives.parse().unwrap();
         let scores = |subset: Vec<usize>| -> Vec<f64> {
-            let subset = Mask::of(tests, subset);
+            let subset = BitMask::of(tests, subset);
             objectives.0.iter().map(|&objective| problem.score(objective, &subset)).collect()
         };
         let subset = |bits: usize| (0..tests).filter(|test| bits >> test & 1 == 1).collect();

@@ -18,7 +18,7 @@ struct Match<'a> {
 ///
 /// A tie goes to the file whose pair of root folders explains the most paths. If that ties too, the
 /// path is left unmatched.
-pub fn locate<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>> {
+pub fn match_paths<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>> {
     let [path_parts, file_parts] =
         [paths, files].map(|all| all.iter().map(|path| parts(path)).collect::<Vec<_>>());
     // Each file is indexed by its name, and also by its folder and name, so that a common name has
@@ -93,7 +93,7 @@ mod tests {
     fn assert_locates(files: &str, expected: &[(&str, &str)]) {
         let files: Vec<_> = files.split(' ').map(str::to_owned).collect();
         let paths: Vec<_> = expected.iter().map(|&(path, _)| path.to_owned()).collect();
-        for (found, (path, file)) in super::locate(&paths, &files).into_iter().zip(expected) {
+        for (found, (path, file)) in super::match_paths(&paths, &files).into_iter().zip(expected) {
             assert_eq!(found.unwrap_or_default(), *file, "{path}");
         }
     }

@@ -4,48 +4,48 @@ use jiff::Timestamp;
 
 use super::TokenCache;
 use super::proximity::TestFiles;
-use crate::coverage::{CoverageCache, Reach, Recall, Touched};
-use crate::history::{Change, ChangedFile, Names, Recalled, TestId};
+use crate::coverage::{ChangedCode, CoverageCache, CoverageHandle, MatchedCoverage};
+use crate::history::{BuildCoverage, Change, ChangedFile, Names, TestId};
 
-/// What is known about a build before it runs. Get one from [`Lookups::circumstances`].
+/// What is known about a build before it runs. Get one from [`ContextCache::build_context`].
 #[derive(Clone, Copy)]
-pub struct Circumstances<'a> {
+pub struct BuildContext<'a> {
     /// When the build started, if known.
     pub started_at: Option<Timestamp>,
     /// The files and lines that the build changed, if known.
     pub change: Option<&'a Change>,
     /// The per-test coverage that was available before the build, if any.
-    pub coverage: Option<Recall<'a>>,
+    pub coverage: Option<CoverageHandle<'a>>,
     /// The history's test names, tokenized for comparison with the changed paths.
-    pub spellings: &'a TokenCache<'a>,
+    pub tokens: &'a TokenCache<'a>,
 }
 
 /// Caches what the builds of one history share: tokenized test names and matched coverage. Each is
 /// computed when a build first needs it.
-pub struct Lookups<'a> {
+pub struct ContextCache<'a> {
     tokens: TokenCache<'a>,
     coverage_cache: CoverageCache<'a>,
 }
 
-impl<'a> Lookups<'a> {
+impl<'a> ContextCache<'a> {
     /// Creates an empty cache for the history that has these names.
     pub fn new(names: &'a Names) -> Self {
         Self { tokens: TokenCache::new(names), coverage_cache: CoverageCache::new(names) }
     }
 
     /// Returns the context of a build with this start time, change and earlier coverage.
-    pub fn circumstances(
+    pub fn build_context(
         &'a self,
         started_at: Option<Timestamp>,
         change: Option<&'a Change>,
-        coverage: Option<&'a Recalled>,
-    ) -> Circumstances<'a> {
+        coverage: Option<&'a BuildCoverage>,
+    ) -> BuildContext<'a> {
         let coverage = coverage.map(|coverage| self.coverage_cache.handle(coverage, change));
-        Circumstances { started_at, change, coverage, spellings: &self.tokens }
+        BuildContext { started_at, change, coverage, tokens: &self.tokens }
     }
 }
 
-impl<'a> Circumstances<'a> {
+impl<'a> BuildContext<'a> {
     /// Returns, for each test, its own source file if that is among the changed files. Files are
     /// matched by name. Returns `None` if the change is unknown.
     pub fn own_files(&self, tests: &[TestId]) -> Option<Vec<Option<&'a ChangedFile>>> {
@@ -53,7 +53,7 @@ impl<'a> Circumstances<'a> {
         // Most changes have no test file, and tokenizing the tests' names takes time.
         let find = |&test: &TestId| match files.is_empty() {
             true => None,
-            false => files.find(&self.spellings.of(test)?.parts),
+            false => files.find(&self.tokens.of(test)?.parts),
         };
         Some(tests.iter().map(find).collect())
     }
@@ -64,16 +64,16 @@ impl<'a> Circumstances<'a> {
     pub(crate) fn changed_tests(
         &self,
         tests: &[TestId],
-        matched: &Reach,
-        changed_code: &Touched<'_>,
+        matched: &MatchedCoverage,
+        changed_code: &ChangedCode<'_>,
     ) -> Option<Vec<bool>> {
         let own_files = self.own_files(tests)?;
         let affected = changed_code.affected_lines();
         let is_changed = |(&test, own): (&TestId, Option<&ChangedFile>)| {
             own.is_some_and(|own| {
-                changed_code.lines_of(&own.path).is_none()
+                changed_code.file_columns(&own.path).is_none()
                     || !matched.has_case(test)
-                    || matched.lines(test).meets(&affected)
+                    || matched.lines(test).intersects(&affected)
             })
         };
         Some(tests.iter().zip(own_files).map(is_changed).collect())

@@ -1,11 +1,11 @@
 //! The definition of every feature: its name, its description, and how its value is computed.
 
-use super::Nearness;
+use super::Proximity;
 use super::file_history::FileRates;
 use super::runs::{Runs, Window};
 
 /// One test's feature values, in the order of [`FEATURES`]. An unknown value is NaN.
-pub type Row = [f64; FEATURES.len()];
+pub type FeatureRow = [f64; FEATURES.len()];
 
 /// Everything that one test's features are computed from.
 pub(super) struct Inputs<'a> {
@@ -18,7 +18,7 @@ pub(super) struct Inputs<'a> {
     pub(super) others_last_failed: Option<f64>,
     /// The share of the test's runs in other variants that failed.
     pub(super) others_fail_rate: Option<f64>,
-    pub(super) proximity: Option<Nearness>,
+    pub(super) proximity: Option<Proximity>,
     pub(super) change_coverage: Option<f64>,
     pub(super) with_files: Option<FileRates>,
     pub(super) changed_files: Option<f64>,
@@ -30,7 +30,7 @@ pub struct Feature {
     /// The feature's name, such as `fail_rate_10d`.
     pub name: &'static str,
     /// One sentence that defines the feature, in which "it" is the test.
-    pub about: &'static str,
+    pub description: &'static str,
     pub(super) value: fn(&Inputs<'_>) -> Option<f64>,
 }
 
@@ -48,19 +48,19 @@ macro_rules! features {
                 features!(@ $stem, $what, $field, 1, 30),
                 features!(@ $stem, $what, $field, 2, 90),
             )*
-            $(Feature { name: $name, about: $about, value: $value },)*
+            $(Feature { name: $name, description: $about, value: $value },)*
         ]
     };
     (@ $stem:literal, $what:literal, $field:ident, $window:literal, $days:literal) => {
         Feature {
             name: concat!($stem, "_", $days, "d"),
-            about: concat!($what, " in the last ", $days, " days."),
+            description: concat!($what, " in the last ", $days, " days."),
             value: |inputs| inputs.windows[$window].$field,
         }
     };
 }
 
-/// Every feature, in the order of the values in a [`Row`].
+/// Every feature, in the order of the values in a [`FeatureRow`].
 pub const FEATURES: [Feature; 40] = features![
     "age", "Builds since its first run", age,
     "last_fail_age", "Builds since its last failure", last_fail_age,
@@ -112,8 +112,8 @@ pub const FEATURES: [Feature; 40] = features![
 ];
 
 impl Feature {
-    /// Returns the index in a [`Row`] of the feature called `name`, if there is one.
-    pub fn place(name: &str) -> Option<usize> {
+    /// Returns the index in a [`FeatureRow`] of the feature called `name`, if there is one.
+    pub fn index_of(name: &str) -> Option<usize> {
         FEATURES.iter().position(|feature| feature.name == name)
     }
 }

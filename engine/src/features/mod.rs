@@ -1,6 +1,6 @@
 //! Features for machine learning: numbers that describe a test before a build runs.
 //!
-//! A [`Tracker`] is given builds in order, and is asked for a job's feature rows before it is given
+//! A [`FeatureTracker`] is given builds in order, and is asked for a job's feature rows before it is given
 //! that job's build. So no row can depend on the results of its own or a later build. Use the same
 //! tracker code to make training data and to order tests, and the two will agree. [`FEATURES`]
 //! lists the features.
@@ -14,9 +14,9 @@ mod tokens;
 mod tracker;
 mod windows;
 
-pub use context::{Circumstances, Lookups};
-pub use definitions::{FEATURES, Feature, Row, STUDY_FEATURES};
-pub(crate) use proximity::Nearness;
-pub use runs::Run;
+pub use context::{BuildContext, ContextCache};
+pub use definitions::{FEATURES, Feature, FeatureRow, STUDY_FEATURES};
+pub(crate) use proximity::Proximity;
+pub use runs::TestRun;
 pub use tokens::TokenCache;
-pub use tracker::Tracker;
+pub use tracker::FeatureTracker;

@@ -9,7 +9,7 @@ use crate::history::{Change, ChangedFile, FileStatus, TestId};
 
 /// How close one test is to a change, judged by the test's name and the changed paths.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Nearness {
+pub(crate) struct Proximity {
     /// The TF-IDF cosine between the test's name and the changed paths, from 0 to 1.
     pub similarity: f64,
     /// Whether the change adds, edits or renames the test's own source file.
@@ -22,7 +22,7 @@ pub(crate) struct Nearness {
     pub distance: Option<u32>,
 }
 
-impl Nearness {
+impl Proximity {
     /// Returns each test's proximity to a change, with `None` for a test whose name has no letters.
     /// `tests` must be all those of a job, since the weights of words depend on them.
     pub fn of_each(

@@ -16,7 +16,7 @@ const DECAY: f64 = 0.840_896_415_253_714_5;
 
 /// The outcome of one test that ran, as a feature tracker needs it.
 #[derive(Clone, Copy, Debug)]
-pub struct Run {
+pub struct TestRun {
     /// The test that ran.
     pub test: TestId,
     /// Whether the test failed.
@@ -115,7 +115,12 @@ impl Runs {
     }
 
     /// Records a run in `build`, and forgets the runs before build `horizon`.
-    pub(super) fn add(&mut self, Run { failed, seconds, .. }: Run, build: u32, horizon: u32) {
+    pub(super) fn add(
+        &mut self,
+        TestRun { failed, seconds, .. }: TestRun,
+        build: u32,
+        horizon: u32,
+    ) {
         let has_changed = self.count > 0 && failed != self.failed_last();
         self.builds.push_back((build, self.totals));
         self.totals.failures += u32::from(failed);

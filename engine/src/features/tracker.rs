@@ -9,15 +9,15 @@ use super::definitions::Inputs;
 use super::file_history::FileHistory;
 use super::runs::Runs;
 use super::windows::WindowClock;
-use super::{Circumstances, FEATURES, Nearness, Row, Run};
+use super::{BuildContext, FEATURES, FeatureRow, Proximity, TestRun};
 use crate::history::{Change, Renumber, Renumbering, TestId, VariantId};
 
 /// Accumulates a history build by build, and computes the features of the next build's tests.
 ///
-/// For each build, call [`Tracker::rows`] for its jobs first, and then [`Tracker::add`] with its
+/// For each build, call [`FeatureTracker::rows`] for its jobs first, and then [`FeatureTracker::add`] with its
 /// results.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Tracker {
+pub struct FeatureTracker {
     builds: u32,
     variants: BTreeMap<VariantId, VariantHistory>,
     all_variants: HashMap<TestId, AllVariants>,
@@ -46,19 +46,19 @@ struct RunCounts {
     failures: u32,
 }
 
-impl Tracker {
+impl FeatureTracker {
     /// Returns a function from an index in `tests` to that test's feature row. `tests` must be all
     /// those of a job whose build has not been added yet.
     pub fn rows<'a>(
         &'a self,
         variant: VariantId,
         tests: &'a [TestId],
-        Circumstances { started_at, change, coverage, spellings }: Circumstances<'_>,
-    ) -> impl Fn(usize) -> Row + use<'a> {
+        BuildContext { started_at, change, coverage, tokens: spellings }: BuildContext<'_>,
+    ) -> impl Fn(usize) -> FeatureRow + use<'a> {
         let past = self.variants.get(&variant);
         let (build, window_starts) =
             past.map_or((0, [0; 3]), |past| (past.clock.build, past.clock.windows(started_at)));
-        let proximity = change.map(|change| Nearness::of_each(tests, change, spellings));
+        let proximity = change.map(|change| Proximity::of_each(tests, change, spellings));
         let shares = coverage.and_then(|handle| handle.change_coverage(tests));
         let with_files = change.and_then(|change| self.files.rates(change));
         let changed_files = change.map(|change| change.files.len() as f64);
@@ -90,7 +90,7 @@ impl Tracker {
     }
 
     /// Records the next build. `jobs` has each of its variants, with the tests that ran there.
-    pub fn add(&mut self, jobs: &[(VariantId, Vec<Run>)], context: Circumstances<'_>) {
+    pub fn add(&mut self, jobs: &[(VariantId, Vec<TestRun>)], context: BuildContext<'_>) {
         self.builds += 1;
         let mut failures = Vec::new();
         for (variant, ran) in jobs {
@@ -131,7 +131,7 @@ impl RunCounts {
     }
 }
 
-impl Renumber for Tracker {
+impl Renumber for FeatureTracker {
     fn renumber(&mut self, ids: &Renumbering) {
         self.variants.renumber(ids);
         self.all_variants.renumber(ids);

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 #[error(
     "cannot tell when build \"{build}\" ran among the others; number every build, or give each a start time"
 )]
-pub struct Unordered {
+pub struct UnorderedBuild {
     /// The build's name.
     pub build: String,
 }
@@ -23,7 +23,7 @@ type Series = Vec<(Vec<u128>, usize)>;
 
 /// Orders builds, given the name and start time of each. Returns the indexes of the builds that can
 /// be ordered, oldest first, and then the indexes of the rest.
-pub fn place_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<usize>) {
+pub fn order_builds(builds: &[(&str, Option<Timestamp>)]) -> (Vec<usize>, Vec<usize>) {
     let mut series = main_series(builds);
     if are_hashes(builds.iter().map(|&(name, _)| name)) || is_reordered_as_dates(builds, &series) {
         series.clear();
@@ -145,7 +145,7 @@ mod tests {
     fn order<'a>(builds: &[(&'a str, Option<i64>)]) -> (Vec<&'a str>, Vec<&'a str>) {
         let at = |second: i64| Timestamp::from_second(second).unwrap();
         let starts: Vec<_> = builds.iter().map(|&(name, second)| (name, second.map(at))).collect();
-        let (ordered, unordered) = super::place_builds(&starts);
+        let (ordered, unordered) = super::order_builds(&starts);
         let names = |all: Vec<usize>| all.into_iter().map(|index| builds[index].0).collect();
         (names(ordered), names(unordered))
     }

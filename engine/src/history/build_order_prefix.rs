@@ -90,7 +90,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::{BuildOrderPrefix, Timestamp};
-    use crate::history::place_builds;
+    use crate::history::order_builds;
 
     proptest! {
         #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
@@ -108,7 +108,7 @@ mod tests {
             let (new, old): (Vec<_>, Vec<_>) = builds.iter().partition(|&(&number, _)| number == late || number > 30);
             let owned: Vec<_> = old.iter().chain(&new).copied().map(named).collect();
             let all: Vec<_> = owned.iter().map(|(name, start)| (name.as_str(), *start)).collect();
-            let (ordered, unordered) = place_builds(&all[..old.len()]);
+            let (ordered, unordered) = order_builds(&all[..old.len()]);
             let (earlier, rest) = ordered.split_at(ordered.len() / 2);
             let mut prefix = BuildOrderPrefix::default();
             prefix.extend(&earlier.iter().map(|&index| all[index]).collect::<Vec<_>>());
@@ -119,7 +119,7 @@ mod tests {
             if unordered.is_empty() && !earlier.is_empty() && order_of(rest).as_deref() == Some(rest) {
                 let later: Vec<_> = rest.iter().copied().chain(old.len()..all.len()).collect();
                 if let Some(order) = order_of(&later) {
-                    prop_assert_eq!(place_builds(&all), ([earlier, &order].concat(), vec![]));
+                    prop_assert_eq!(order_builds(&all), ([earlier, &order].concat(), vec![]));
                 }
             }
         }

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{
-    Build, BuildId, History, Job, JobStatus, Names, Test, TestId, TestResult, Unordered, VariantId,
-    Verdict, build_starts, earliest, place_builds,
+    Build, BuildId, History, Job, JobStatus, Names, Test, TestId, TestResult, UnorderedBuild,
+    VariantId, Verdict, build_starts, earliest, order_builds,
 };
 use crate::interned::Interned;
 
@@ -17,8 +17,8 @@ use crate::interned::Interned;
 /// The order in which builds are added does not matter. If most build names hold a number in the
 /// same pattern (`9` and `10`, or `run-9` and `run-10`), builds are sorted by that number. Other
 /// builds, such as those named by a commit hash, are sorted by start time: set
-/// [`Build::created_at`] through [`Builder::build`]. To choose the order yourself, call
-/// [`Builder::position_build`] for every build. If the order is unknown, [`Builder::finish`] fails.
+/// [`Build::created_at`] through [`HistoryBuilder::build`]. To choose the order yourself, call
+/// [`HistoryBuilder::set_build_position`] for every build. If the order is unknown, [`HistoryBuilder::finish`] fails.
 ///
 /// ```
 /// use failfirst_engine::history::{Builder, Verdict};
@@ -37,7 +37,7 @@ use crate::interned::Interned;
 ///
 /// The ids that a builder returns are valid only until `finish`, which renumbers them.
 #[derive(Default)]
-pub struct Builder {
+pub struct HistoryBuilder {
     builds: Interned<Build>,
     variants: Interned<String>,
     tests: Interned<Test>,
@@ -46,7 +46,7 @@ pub struct Builder {
     build_positions: HashMap<BuildId, u64>,
 }
 
-/// Collects the results and details of one job. Get one from [`Builder::job`].
+/// Collects the results and details of one job. Get one from [`HistoryBuilder::job`].
 pub struct JobBuilder {
     job: Job,
     /// The results' positions in the running order, for as long as they count up by one. Usually
@@ -57,7 +57,7 @@ pub struct JobBuilder {
     later_positions: Vec<u64>,
 }
 
-impl Builder {
+impl HistoryBuilder {
     /// Adds one test's result, creating its build, variant and test if they are new.
     ///
     /// `seconds` is the test's duration. A negative or non-finite duration counts as unknown.
@@ -80,7 +80,7 @@ impl Builder {
 
     /// Creates a builder for a later part of a history, with all the variants and tests of the
     /// earlier parts.
-    pub fn after(earlier: &Names) -> Self {
+    pub fn with_names(earlier: &Names) -> Self {
         let mut builder = Self::default();
         for name in &earlier.variants {
             builder.variant(name);
@@ -105,7 +105,7 @@ impl Builder {
 
     /// Sets a build's position in the history. Positions are used only if every build has a
     /// different one.
-    pub fn position_build(&mut self, build: BuildId, position: u64) {
+    pub fn set_build_position(&mut self, build: BuildId, position: u64) {
         self.build_positions.insert(build, position);
     }
 
@@ -143,12 +143,13 @@ impl Builder {
 
     /// Builds the history: sorts the builds, numbers variants and tests by name, and merges each
     /// job's repeated tests. Fails if a build's position among the others cannot be determined.
-    pub fn finish(self) -> Result<History, Unordered> {
+    pub fn finish(self) -> Result<History, UnorderedBuild> {
         let starts = build_starts(&self.builds.items, self.jobs.iter().map(|slot| &slot.job));
-        let (in_order, unordered) =
-            self.given_order().map_or_else(|| place_builds(&starts), |order| (order, Vec::new()));
+        let (in_order, unordered) = self
+            .explicit_order()
+            .map_or_else(|| order_builds(&starts), |order| (order, Vec::new()));
         if let Some(&build) = unordered.first() {
-            return Err(Unordered { build: starts[build].0.to_owned() });
+            return Err(UnorderedBuild { build: starts[build].0.to_owned() });
         }
         let variants_by_name = by_name(&self.variants.items, |name| name);
         let tests_by_name = by_name(&self.tests.items, |test| &test.name);
@@ -173,9 +174,9 @@ impl Builder {
         Ok(History { builds, names: Names { variants, tests }, jobs })
     }
 
-    /// Returns the builds' indexes sorted by their [explicit positions](Self::position_build), or
+    /// Returns the builds' indexes sorted by their [explicit positions](Self::set_build_position), or
     /// `None` unless every build has a different position.
-    pub fn given_order(&self) -> Option<Vec<usize>> {
+    pub fn explicit_order(&self) -> Option<Vec<usize>> {
         let positions = self.build_positions.iter();
         let by_position: BTreeMap<_, _> = positions.map(|(id, &key)| (key, id.index())).collect();
         (by_position.len() == self.builds.items.len()).then(|| by_position.into_values().collect())
@@ -197,17 +198,17 @@ impl JobBuilder {
     }
 
     /// Sets the tests that a budget left out of the job.
-    pub fn defer(&mut self, tests: Vec<TestId>) {
+    pub fn set_deferred(&mut self, tests: Vec<TestId>) {
         self.job.deferred = tests;
     }
 
     /// Records a start time for the job. Of several, the earliest is kept.
-    pub fn note_start(&mut self, time: Option<Timestamp>) {
+    pub fn record_start(&mut self, time: Option<Timestamp>) {
         self.job.started_at = earliest(self.job.started_at, time);
     }
 
     /// Records how the job ended. Of several statuses, the worst is kept.
-    pub fn note_status(&mut self, status: Option<JobStatus>) {
+    pub fn record_status(&mut self, status: Option<JobStatus>) {
         self.job.status = self.job.status.max(status);
     }
 

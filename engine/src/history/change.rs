@@ -78,7 +78,7 @@ impl Change {
     /// assert_eq!(change.files[0].path, "src/cart.rs");
     /// assert!(change.file("src/tax.rs").is_some());
     /// ```
-    pub fn of_paths(paths: impl IntoIterator<Item = String>) -> Self {
+    pub fn from_paths(paths: impl IntoIterator<Item = String>) -> Self {
         let file = |path| ChangedFile { path, status: None, old_path: None, hunks: None };
         Self::new(None, paths.into_iter().map(file).collect())
     }
@@ -99,7 +99,7 @@ impl Change {
 
 impl ChangedFile {
     /// Returns the file's path in the base commit, which differs from `path` only after a rename.
-    pub fn path_before(&self) -> &str {
+    pub fn base_path(&self) -> &str {
         self.old_path.as_ref().unwrap_or(&self.path)
     }
 }

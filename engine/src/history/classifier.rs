@@ -7,7 +7,7 @@ use super::{History, Job, TestId, TestResult, VariantId};
 
 /// Classifies one variant's results by comparing each with the same test's earlier results. It must
 /// be given the variant's jobs in order.
-pub struct Precedents<'h> {
+pub struct ResultClassifier<'h> {
     history: &'h History,
     builds_per_commit: HashMap<&'h str, usize>,
     failed_last: HashMap<TestId, bool>,
@@ -16,7 +16,7 @@ pub struct Precedents<'h> {
 
 /// How a result compares with the same test's earlier results.
 #[derive(Clone, Copy, Debug)]
-pub struct Marks {
+pub struct ResultFlags {
     /// Whether the test failed in this run.
     pub failed: bool,
     /// Whether the test failed in its previous run. `None` for its first run.
@@ -26,7 +26,7 @@ pub struct Marks {
     pub flaky: bool,
 }
 
-impl<'h> Precedents<'h> {
+impl<'h> ResultClassifier<'h> {
     /// Creates a classifier that is ready for the variant's first job.
     pub fn new(history: &'h History, variant: VariantId) -> Self {
         let mut builds_per_commit = HashMap::default();
@@ -38,7 +38,7 @@ impl<'h> Precedents<'h> {
     }
 
     /// Classifies the variant's next job. Returns the result of each test that ran, with its flags.
-    pub fn add<'j>(&mut self, job: &'j Job) -> Vec<(&'j TestResult, Marks)> {
+    pub fn classify<'j>(&mut self, job: &'j Job) -> Vec<(&'j TestResult, ResultFlags)> {
         let rebuilt = commit(self.history, job).filter(|id| self.builds_per_commit[id] > 1);
         let classify = |result: &'j TestResult| {
             let failed = result.faults() > 0;
@@ -46,13 +46,13 @@ impl<'h> Precedents<'h> {
                 rebuilt.and_then(|id| self.failed_last_on_commit.insert((id, result.test), failed));
             let flaky = result.flaky || on_commit == Some(!failed);
             let failed_before = self.failed_last.insert(result.test, failed);
-            (result, Marks { failed, failed_before, flaky })
+            (result, ResultFlags { failed, failed_before, flaky })
         };
         job.candidates().map(classify).collect()
     }
 }
 
-impl Marks {
+impl ResultFlags {
     /// Returns whether the test failed, and either is new or passed its previous run.
     pub fn is_first_failure(self) -> bool {
         self.failed && self.failed_before != Some(true)

@@ -60,7 +60,7 @@ impl CurrentTests {
 
     /// Returns the tests that a branch's earlier jobs stopped before reaching, and that have not
     /// run on that branch since. They are sorted by id.
-    pub fn owed(&self, branch: Option<&str>, pull_request: Option<u64>) -> &[TestId] {
+    pub fn unreached(&self, branch: Option<&str>, pull_request: Option<u64>) -> &[TestId] {
         let branch = (branch.map(str::to_owned), pull_request);
         self.unreached.get(&branch).map_or(&[], Vec::as_slice)
     }

@@ -2,7 +2,7 @@
 //!
 //! A [`Build`] is one CI cycle. It has a [`Job`] for each variant (a configuration, such as a
 //! platform or a compiler), and each job has a [`TestResult`] for each test. Start with
-//! [`Builder`], which collects results into a [`History`].
+//! [`HistoryBuilder`], which collects results into a [`History`].
 //!
 //! A history is canonical: builds are in order, and variants and tests are numbered by name. So
 //! nothing computed from it depends on the order in which its results were added.
@@ -28,24 +28,24 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use build_order::{Unordered, place_builds};
+pub use build_order::{UnorderedBuild, order_builds};
 pub use build_order_prefix::BuildOrderPrefix;
-pub use builder::{Builder, JobBuilder};
+pub use builder::{HistoryBuilder, JobBuilder};
 pub use change::{Change, ChangedFile, FileStatus, Hunk};
-pub use classifier::{Marks, Precedents};
-pub use coverage::{Recalled, Snapshot};
+pub use classifier::{ResultClassifier, ResultFlags};
+pub use coverage::{BuildCoverage, LazyCoverage};
 pub use current_tests::CurrentTests;
 pub use ids::{BuildId, TestId, VariantId};
 pub use profile::{TestProfile, VariantFailures};
 pub use renumber::{Renumber, Renumbering};
 pub use result::{ResultValues, TestResult, Verdict};
-pub use summary::{Counts, Shape, VariantSummary};
+pub use summary::{Counts, HistorySummary, VariantSummary};
 pub(crate) use unit::Unit;
 
 /// The name of the only variant in a project that runs its tests in just one configuration.
 pub const DEFAULT_VARIANT: &str = "default";
 
-/// A project's builds in order, with the test results of each. Make one with [`Builder`].
+/// A project's builds in order, with the test results of each. Make one with [`HistoryBuilder`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct History {
     builds: Vec<Build>,
@@ -76,7 +76,7 @@ pub struct Build {
     /// The files and lines that the build changed, if known.
     pub change: Option<Change>,
     /// The per-test coverage that was available before the build ran, if any.
-    pub coverage: Option<Recalled>,
+    pub coverage: Option<BuildCoverage>,
 }
 
 /// A test, which is what a policy orders: either a whole suite or one case of it.
@@ -183,7 +183,7 @@ impl Names {
     }
 
     /// Looks up a variant's id by its name.
-    pub fn variant_named(&self, name: &str) -> Option<VariantId> {
+    pub fn find_variant(&self, name: &str) -> Option<VariantId> {
         self.variants.binary_search_by(|known| known.as_str().cmp(name)).ok().map(VariantId::new)
     }
 
@@ -198,7 +198,10 @@ impl Names {
     }
 
     /// Groups tests by the name that their runner prints. Groups are in order of first appearance.
-    pub fn by_printed_name(&self, tests: &[TestId]) -> IndexMap<&str, Vec<TestId>, RandomState> {
+    pub fn group_by_printed_name(
+        &self,
+        tests: &[TestId],
+    ) -> IndexMap<&str, Vec<TestId>, RandomState> {
         let mut groups: IndexMap<_, Vec<_>, _> = IndexMap::default();
         for &id in tests {
             groups.entry(self.test(id).printed_name()).or_default().push(id);
@@ -207,7 +210,7 @@ impl Names {
     }
 
     /// Looks up a test's id by its name.
-    pub fn test_named(&self, name: &str) -> Option<TestId> {
+    pub fn find_test(&self, name: &str) -> Option<TestId> {
         self.tests.binary_search_by(|known| known.name.as_str().cmp(name)).ok().map(TestId::new)
     }
 }
@@ -233,7 +236,7 @@ impl History {
         &self.builds[id.index()]
     }
 
-    /// Returns each build's name and earliest known time, which [`place_builds`] uses to order
+    /// Returns each build's name and earliest known time, which [`order_builds`] uses to order
     /// builds.
     pub fn build_starts(&self) -> Vec<(&str, Option<Timestamp>)> {
         build_starts(&self.builds, &self.jobs)
@@ -266,9 +269,10 @@ impl History {
 
     /// Makes every build use this coverage. Each change's line numbers are assumed to match the
     /// coverage's.
-    pub fn assume_coverage(&mut self, snapshot: &Snapshot) {
+    pub fn apply_coverage(&mut self, snapshot: &LazyCoverage) {
         for build in &mut self.builds {
-            build.coverage = Some(Recalled { snapshot: snapshot.clone(), carried: None });
+            build.coverage =
+                Some(BuildCoverage { measured: snapshot.clone(), mapped_change: None });
         }
     }
 

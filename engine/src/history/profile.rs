@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{History, Job, Precedents, Test, TestId, VariantId};
+use super::{History, Job, ResultClassifier, Test, TestId, VariantId};
 
 /// How one test has behaved over a history. A run is one result in one build and variant, unless
 /// the test was skipped.
@@ -49,7 +49,7 @@ pub struct VariantFailures {
 
 impl TestProfile {
     /// Returns the profile of each test that ran at least once, sorted by name.
-    pub fn of_each(history: &History) -> Vec<Self> {
+    pub fn for_each_test(history: &History) -> Vec<Self> {
         let named = |test: &Test| Self { test: test.name.clone(), ..Self::default() };
         let mut profiles: Vec<_> = history.tests().iter().map(named).collect();
         add_durations(history, &mut profiles);
@@ -76,8 +76,8 @@ fn add_durations(history: &History, profiles: &mut [TestProfile]) {
 }
 
 fn add_verdicts(history: &History, variant: VariantId, profiles: &mut [TestProfile]) {
-    let mut classifier = Precedents::new(history, variant);
-    for (result, flags) in history.jobs_of(variant).flat_map(|job| classifier.add(job)) {
+    let mut classifier = ResultClassifier::new(history, variant);
+    for (result, flags) in history.jobs_of(variant).flat_map(|job| classifier.classify(job)) {
         let profile = &mut profiles[result.test.index()];
         profile.runs += 1;
         profile.failures += usize::from(flags.failed);

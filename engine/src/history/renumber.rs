@@ -36,7 +36,7 @@ impl Renumbering {
     }
 
     /// Removes from `names` the tests for which `is_kept` is false, and returns how the ids moved.
-    pub(crate) fn forgetting(names: &mut Names, is_kept: impl Fn(TestId) -> bool) -> Self {
+    pub(crate) fn retain_tests(names: &mut Names, is_kept: impl Fn(TestId) -> bool) -> Self {
         let mut new_ids = (0..).map(TestId::new);
         let new_id = |(test, _)| is_kept(test).then(|| new_ids.next()).flatten();
         let tests: Vec<_> = names.tests().map(new_id).collect();

@@ -8,7 +8,7 @@ use super::{History, Job};
 
 /// The size and time span of a history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Shape {
+pub struct HistorySummary {
     /// The counts over all variants.
     #[serde(flatten)]
     pub counts: Counts,
@@ -55,7 +55,7 @@ pub struct Counts {
     pub unknown_durations: usize,
 }
 
-impl Shape {
+impl HistorySummary {
     /// Summarizes a history.
     pub fn of(history: &History) -> Self {
         let starts = history.jobs().iter().filter_map(|job| job.started_at);

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::matrix::Mask;
+use crate::matrix::BitMask;
 
 /// The most subsets that a front keeps. Beyond this, the most crowded are dropped.
 const CAPACITY: usize = 100;
@@ -10,7 +10,7 @@ const CAPACITY: usize = 100;
 /// A subset of the items, with its score on each objective.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Subset {
-    pub members: Mask,
+    pub members: BitMask,
     /// The score on each objective, in order of preference. Higher is better.
     pub scores: Vec<f64>,
     size: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Subset {
 pub(super) struct ParetoFront(pub(super) Vec<Subset>);
 
 impl Subset {
-    pub(super) fn new(scores: Vec<f64>, members: Mask) -> Self {
+    pub(super) fn new(scores: Vec<f64>, members: BitMask) -> Self {
         Self { size: members.count(), members, scores }
     }
 

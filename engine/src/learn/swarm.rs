@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::pareto::{ParetoFront, Subset};
 use super::{Generator, min_batch};
-use crate::matrix::Mask;
+use crate::matrix::BitMask;
 
 const PARTICLES: usize = 40;
 const MUTATES_ONE_IN: usize = 6;
@@ -32,23 +32,23 @@ pub(crate) struct Swarm<F> {
 }
 
 struct Particle {
-    position: Mask,
+    position: BitMask,
     velocity: Vec<f32>,
     best: Subset,
     /// The particle's own random numbers, so that it moves the same way on any thread.
     generator: Generator,
 }
 
-impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
+impl<F: Fn(&BitMask) -> Vec<f64> + Sync> Swarm<F> {
     /// Returns the Pareto front that the search finds, with the preferred subset first. Particles
     /// start at the subsets in `starts`, and the rest at random ones.
-    pub fn search(&self, mut starts: Vec<Mask>, generator: &mut Generator) -> Vec<Subset> {
+    pub fn search(&self, mut starts: Vec<BitMask>, generator: &mut Generator) -> Vec<Subset> {
         starts.retain(|start| !start.is_empty());
         while starts.len() < PARTICLES {
             let share = generator.random();
             let member = generator.random_range(0..self.items);
             let is_member = |item| item == member || generator.random_bool(share);
-            starts.push(Mask::from_fn(self.items, is_member));
+            starts.push(BitMask::from_fn(self.items, is_member));
         }
         let mut front = ParetoFront::default();
         let starts = self.score_all(starts);
@@ -106,11 +106,11 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
         }
     }
 
-    fn scored(&self, members: Mask) -> Subset {
+    fn scored(&self, members: BitMask) -> Subset {
         Subset::new((self.score)(&members), members)
     }
 
-    fn score_all(&self, subsets: Vec<Mask>) -> Vec<Subset> {
+    fn score_all(&self, subsets: Vec<BitMask>) -> Vec<Subset> {
         let subsets = subsets.into_par_iter().with_min_len(min_batch(self.items));
         subsets.map(|members| self.scored(members)).collect()
     }
@@ -119,7 +119,7 @@ impl<F: Fn(&Mask) -> Vec<f64> + Sync> Swarm<F> {
 impl Particle {
     /// Moves the particle one step toward its own best subset and `leader`. If it `mutates`, one
     /// random item is flipped too.
-    fn fly(&mut self, leader: &Mask, mutates: bool) {
+    fn fly(&mut self, leader: &BitMask, mutates: bool) {
         let Self { position, velocity, best, generator } = self;
         let inertia = generator.random_range(0.1..0.5_f32);
         let [own, social] =

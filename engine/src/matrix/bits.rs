@@ -7,7 +7,7 @@ pub(super) const WORD: usize = u64::BITS as usize;
 
 /// A sparse set of indexes, such as the lines that one test covers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Bits {
+pub struct BitSet {
     /// The index that each stored word would have in a dense set, ascending.
     indexes: Vec<u32>,
     words: Vec<u64>,
@@ -15,9 +15,9 @@ pub struct Bits {
 
 /// A dense set of indexes. It must be at least as wide as any set that it is combined with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Mask(Vec<u64>);
+pub(crate) struct BitMask(Vec<u64>);
 
-impl Bits {
+impl BitSet {
     /// Counts the members of the set.
     pub fn len(&self) -> usize {
         count(self.words.iter().copied())
@@ -35,22 +35,22 @@ impl Bits {
 
     /// Returns the members that are also in `mask`.
     #[must_use]
-    pub(crate) fn within(&self, mask: &Mask) -> Self {
+    pub(crate) fn intersection(&self, mask: &BitMask) -> Self {
         Self::of_words(self.words().map(|(index, word)| (index, word & mask.0[index])))
     }
 
     /// Returns whether any member is also in `mask`.
-    pub(crate) fn meets(&self, mask: &Mask) -> bool {
+    pub(crate) fn intersects(&self, mask: &BitMask) -> bool {
         self.words().any(|(index, word)| word & mask.0[index] != 0)
     }
 
     /// Counts the members that are also in `mask`.
-    pub(crate) fn count_within(&self, mask: &Mask) -> usize {
+    pub(crate) fn count_within(&self, mask: &BitMask) -> usize {
         count(self.words().map(|(index, word)| word & mask.0[index]))
     }
 
     /// Counts the members that are not in `mask`.
-    pub(crate) fn count_outside(&self, mask: &Mask) -> usize {
+    pub(crate) fn count_outside(&self, mask: &BitMask) -> usize {
         count(self.words().map(|(index, word)| word & !mask.0[index]))
     }
 
@@ -95,13 +95,13 @@ impl Bits {
 }
 
 /// Collects a set from its members, which must not descend.
-impl FromIterator<usize> for Bits {
+impl FromIterator<usize> for BitSet {
     fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
         Self::of_words(members.into_iter().map(|member| (member / WORD, 1 << (member % WORD))))
     }
 }
 
-impl Mask {
+impl BitMask {
     /// Creates an empty set with room for the members `0..width`.
     pub fn new(width: usize) -> Self {
         Self(vec![0; width.div_ceil(WORD)])
@@ -134,7 +134,7 @@ impl Mask {
     }
 
     /// Returns whether the two sets share a member.
-    pub fn meets(&self, other: &Self) -> bool {
+    pub fn intersects(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).any(|(own, other)| own & other != 0)
     }
 
@@ -168,7 +168,7 @@ impl Mask {
     }
 
     /// Adds all the members of `set`, and returns how many of them were new.
-    pub fn add(&mut self, set: &Bits) -> usize {
+    pub fn add(&mut self, set: &BitSet) -> usize {
         count(set.words().map(|(index, word)| {
             let old = self.0[index];
             self.0[index] = old | word;
@@ -209,22 +209,22 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::{Bits, Mask};
+    use super::{BitMask, BitSet};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn bit_sets_agree_with_btree_sets(one in btree_set(0..300_usize, 0..40), other in btree_set(0..300_usize, 0..200)) {
-            let [bits, other_bits] = [&one, &other].map(|set| set.iter().copied().collect::<Bits>());
-            let mut mask = Mask::of(300, other.iter().copied());
+            let [bits, other_bits] = [&one, &other].map(|set| set.iter().copied().collect::<BitSet>());
+            let mut mask = BitMask::of(300, other.iter().copied());
             let both = &one & &other;
             let own = (&one - &other).len();
-            prop_assert_eq!(bits.within(&mask).iter().collect::<BTreeSet<_>>(), both.clone());
-            prop_assert_eq!((bits.count_within(&mask), bits.meets(&mask)), (both.len(), !both.is_empty()));
+            prop_assert_eq!(bits.intersection(&mask).iter().collect::<BTreeSet<_>>(), both.clone());
+            prop_assert_eq!((bits.count_within(&mask), bits.intersects(&mask)), (both.len(), !both.is_empty()));
             prop_assert_eq!((bits.len(), bits.count_outside(&mask), mask.add(&bits)), (one.len(), own, own));
-            let union = Bits::union([&bits, &other_bits].into_iter());
-            prop_assert_eq!(&union, &Bits::from_iter(&one | &other));
+            let union = BitSet::union([&bits, &other_bits].into_iter());
+            prop_assert_eq!(&union, &BitSet::from_iter(&one | &other));
             prop_assert_eq!(mask.count(), union.len());
             prop_assert!(one.last().is_none_or(|&last| bits.fits_width(last + 1) && !bits.fits_width(last)));
         }

@@ -9,12 +9,12 @@ use std::mem::take;
 use foldhash::HashMap;
 
 use super::bits::{WORD, ones};
-use super::{Bits, Coverage, Matrix};
+use super::{BitSet, Coverage, CoverageMatrix};
 use crate::interned::Interned;
 
 /// Collects coverage hits in any order, and turns them into a [`Coverage`], which has an example.
 #[derive(Default)]
-pub struct Builder {
+pub struct CoverageBuilder {
     tests: Interned<String>,
     files: Interned<String>,
     is_rooted: bool,
@@ -22,16 +22,16 @@ pub struct Builder {
     methods: MatrixBuilder,
 }
 
-/// A source file's id in a coverage builder. Get one from [`Builder::file`].
+/// A source file's id in a coverage builder. Get one from [`CoverageBuilder::file`].
 #[derive(Clone, Copy, Debug)]
 pub struct FileId(u32);
 
 /// What ran a line or a method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hit {
-    /// The test with this index, as returned by [`Builder::test`], ran it.
+    /// The test with this index, as returned by [`CoverageBuilder::test`], ran it.
     Test(usize),
-    /// It ran, but the report does not say in which test. See [`Builder::assign_unnamed`].
+    /// It ran, but the report does not say in which test. See [`CoverageBuilder::assign_unnamed`].
     Unnamed,
     /// It is executable, but did not run.
     Never,
@@ -51,7 +51,7 @@ struct MatrixBuilder {
 #[derive(Default)]
 struct Pages(Vec<((u32, u32), u64)>);
 
-impl Builder {
+impl CoverageBuilder {
     /// Returns the index of the test called `name`. Adds the test if it is new.
     pub fn test(&mut self, name: &str) -> usize {
         let index = self.tests.intern(name, |name| name);
@@ -103,14 +103,14 @@ impl Builder {
         }
     }
 
-    /// Renames the files as [`Builder::rename_files`] does, and records that the new paths are
+    /// Renames the files as [`CoverageBuilder::rename_files`] does, and records that the new paths are
     /// relative to the repository's root.
     pub fn set_repository_paths(&mut self, paths: &[Option<&str>]) {
         self.rename_files(paths);
         self.is_rooted = true;
     }
 
-    /// Replaces the path of each of [`Builder::files`], merging files that get the same path and
+    /// Replaces the path of each of [`CoverageBuilder::files`], merging files that get the same path and
     /// dropping those that get `None`. Earlier file ids become invalid.
     pub fn rename_files(&mut self, paths: &[Option<&str>]) {
         self.files = Interned::default();
@@ -151,7 +151,7 @@ impl Coverage {
         if parts.len() == 1 {
             return parts.remove(0);
         }
-        let mut builder = Builder::default();
+        let mut builder = CoverageBuilder::default();
         let is_rooted = parts.iter().all(|part| part.is_rooted);
         let mut failed = BTreeSet::new();
         for part in parts {
@@ -165,7 +165,7 @@ impl Coverage {
 
 impl MatrixBuilder {
     /// Adds all of a finished matrix, whose files and tests have these ids in the builder.
-    fn absorb(&mut self, matrix: &Matrix, files: &[FileId], tests: &[Hit]) {
+    fn absorb(&mut self, matrix: &CoverageMatrix, files: &[FileId], tests: &[Hit]) {
         let of_file = |(index, &file): (usize, &FileId)| {
             matrix.keys[matrix.columns_of(index)].iter().map(move |&key| (file, key))
         };
@@ -191,7 +191,7 @@ impl MatrixBuilder {
     }
 
     /// Builds the matrix. `sorted_indexes` maps each file's id to its index among the sorted paths.
-    fn finish(mut self, sorted_indexes: &[u32]) -> Matrix {
+    fn finish(mut self, sorted_indexes: &[u32]) -> CoverageMatrix {
         let mut all = Pages::default();
         for pages in self.sets() {
             pages.0.iter_mut().for_each(|((file, _), _)| *file = sorted_indexes[*file as usize]);
@@ -211,7 +211,7 @@ impl MatrixBuilder {
         // A key's column is its page's first column plus its rank among that page's keys. A page's
         // columns need not start on a word boundary, so they may span two words.
         let to_columns = |pages: Pages| {
-            Bits::of_words(pages.0.into_iter().flat_map(|(page, word)| {
+            BitSet::of_words(pages.0.into_iter().flat_map(|(page, word)| {
                 let (start, known) = starts[&page];
                 let rank = |bit: usize| (known & ((1 << bit) - 1)).count_ones();
                 let wide = match known {
@@ -224,7 +224,7 @@ impl MatrixBuilder {
             }))
         };
         let rows = self.rows.into_iter().map(to_columns).collect();
-        Matrix { ends, keys, rows, outside: to_columns(self.outside) }
+        CoverageMatrix { ends, keys, rows, outside: to_columns(self.outside) }
     }
 }
 
@@ -275,13 +275,13 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::{Builder, Coverage, Hit};
+    use super::{Coverage, CoverageBuilder, Hit};
     use crate::matrix::encoding::tests::round_trip;
 
     type Entry = (String, String, u32);
 
     fn build(entries: &[Entry]) -> Coverage {
-        let mut builder = Builder::default();
+        let mut builder = CoverageBuilder::default();
         for (test, file, line) in entries {
             let test = builder.test(test);
             let file = builder.file(file);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::{Bits, Mask};
+use super::{BitMask, BitSet};
 
 /// The lines and methods that each test covered in one test run.
 ///
@@ -30,21 +30,21 @@ pub struct Coverage {
     pub(super) files: Vec<String>,
     /// Whether the paths are relative to the repository's root.
     pub(crate) is_rooted: bool,
-    pub(super) lines: Matrix,
+    pub(super) lines: CoverageMatrix,
     /// The coverage of methods. A file has no columns here if its report does not list methods.
-    pub(super) methods: Matrix,
+    pub(super) methods: CoverageMatrix,
 }
 
 /// A coverage matrix, with a row for each test and a column for each executable line or method.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Matrix {
+pub struct CoverageMatrix {
     /// For each file, the index just past its last column.
     pub(super) ends: Vec<u32>,
     /// For each column, the line's number or the CRC-32 of the method's name. Sorted within a file.
     pub(super) keys: Vec<u32>,
-    pub(super) rows: Vec<Bits>,
+    pub(super) rows: Vec<BitSet>,
     /// The columns that ran outside any test, as a module's top level does when it is imported.
-    pub(crate) outside: Bits,
+    pub(crate) outside: BitSet,
 }
 
 impl Coverage {
@@ -65,12 +65,12 @@ impl Coverage {
     }
 
     /// Returns the matrix of tests against lines.
-    pub fn lines(&self) -> &Matrix {
+    pub fn lines(&self) -> &CoverageMatrix {
         &self.lines
     }
 
     /// Returns the matrix of tests against methods. It has no columns if no methods were reported.
-    pub fn methods(&self) -> &Matrix {
+    pub fn methods(&self) -> &CoverageMatrix {
         &self.methods
     }
 
@@ -82,20 +82,20 @@ impl Coverage {
     }
 }
 
-impl Matrix {
+impl CoverageMatrix {
     /// Returns the number of columns: all executable lines or methods, covered or not.
     pub fn width(&self) -> usize {
         self.keys.len()
     }
 
     /// Returns the set of columns that each test covers, in the order of [`Coverage::tests`].
-    pub fn rows(&self) -> &[Bits] {
+    pub fn rows(&self) -> &[BitSet] {
         &self.rows
     }
 
     /// Counts the columns that ran, whether in a test or outside any.
-    pub fn covered(&self) -> usize {
-        let mut all = Mask::new(self.width());
+    pub fn count_covered(&self) -> usize {
+        let mut all = BitMask::new(self.width());
         self.rows.iter().chain([&self.outside]).map(|row| all.add(row)).sum()
     }
 

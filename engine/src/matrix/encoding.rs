@@ -9,7 +9,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::bits::{WORD, ones};
-use super::{Bits, Coverage, Matrix};
+use super::{BitSet, Coverage, CoverageMatrix};
 
 const BAND_WORDS: usize = u16::BITS as usize;
 const BAND: usize = BAND_WORDS * WORD;
@@ -47,7 +47,7 @@ struct Band<B> {
 
 impl Coverage {
     /// Encodes the coverage as bytes, compressing each band of columns with `compress`.
-    pub fn pack(&self, compress: Codec) -> io::Result<Vec<u8>> {
+    pub fn encode(&self, compress: Codec) -> io::Result<Vec<u8>> {
         let tests = self.tests.clone();
         let failed = self.failed.clone();
         let files = self.files.clone();
@@ -57,9 +57,9 @@ impl Coverage {
         postcard::to_stdvec(&encoded).map_err(io::Error::other)
     }
 
-    /// Decodes the bytes that [`Coverage::pack`] made, or returns `None` if they are damaged. If
+    /// Decodes the bytes that [`Coverage::encode`] made, or returns `None` if they are damaged. If
     /// `only` lists some paths, hits in other files may be left out, which is faster.
-    pub fn unpack(bytes: &[u8], only: Option<&[&str]>, decompress: Codec) -> Option<Self> {
+    pub fn decode(bytes: &[u8], only: Option<&[&str]>, decompress: Codec) -> Option<Self> {
         let Encoded::<&[u8]> { tests, failed, files, is_rooted, lines, methods } =
             postcard::from_bytes(bytes).ok()?;
         let index = |path: &&str| files.binary_search_by(|known| known.as_str().cmp(path)).ok();
@@ -76,7 +76,7 @@ impl Coverage {
     }
 }
 
-impl Matrix {
+impl CoverageMatrix {
     fn encode(&self, compress: Codec) -> io::Result<EncodedMatrix<Vec<u8>>> {
         let mut bands = vec![(None, Band::<Vec<u8>>::default()); self.width().div_ceil(BAND)];
         for (bits, row) in self.rows.iter().chain([&self.outside]).zip(0..) {
@@ -98,9 +98,9 @@ impl Matrix {
 
 impl EncodedMatrix<&[u8]> {
     /// Decodes the bands that hold these files' columns. Returns `None` if the matrix is damaged.
-    fn decode(self, tests: usize, files: &[usize], decompress: Codec) -> Option<Matrix> {
+    fn decode(self, tests: usize, files: &[usize], decompress: Codec) -> Option<CoverageMatrix> {
         let Self { ends, keys, bands } = self;
-        let mut matrix = Matrix { ends, keys, ..Matrix::default() };
+        let mut matrix = CoverageMatrix { ends, keys, ..CoverageMatrix::default() };
         let width = matrix.width();
         let last_end = matrix.ends.last().map_or(0, |&end| end as usize);
         if !matrix.ends.is_sorted() || last_end != width || bands.len() != width.div_ceil(BAND) {
@@ -110,7 +110,7 @@ impl EncodedMatrix<&[u8]> {
         for columns in files.iter().map(|&file| matrix.columns_of(file)) {
             is_wanted[columns.start / BAND..columns.end.div_ceil(BAND)].fill(true);
         }
-        let mut rows = vec![Bits::default(); tests + 1];
+        let mut rows = vec![BitSet::default(); tests + 1];
         for (band, bytes) in bands.into_iter().enumerate().filter(|&(band, _)| is_wanted[band]) {
             let plain = decompress(bytes).ok()?;
             let Band::<&[u8]> { rows: band_rows, words } = postcard::from_bytes(&plain).ok()?;
@@ -134,15 +134,15 @@ impl EncodedMatrix<&[u8]> {
 
 #[cfg(test)]
 pub(super) mod tests {
-    use crate::matrix::{Builder, Coverage, Hit};
+    use crate::matrix::{Coverage, CoverageBuilder, Hit};
 
     pub fn round_trip(coverage: &Coverage, only: Option<&[&str]>) -> Option<Coverage> {
         let copy = |bytes: &[u8]| Ok(bytes.to_vec());
-        Coverage::unpack(&coverage.pack(copy).unwrap(), only, copy)
+        Coverage::decode(&coverage.encode(copy).unwrap(), only, copy)
     }
 
     fn three_files() -> Coverage {
-        let mut builder = Builder::default();
+        let mut builder = CoverageBuilder::default();
         for path in ["a", "b", "c"] {
             let file = builder.file(path);
             let test = builder.test(path);
@@ -163,11 +163,11 @@ pub(super) mod tests {
     #[test]
     fn the_first_format_is_read() {
         let bytes = include_bytes!("coverage.postcard");
-        let coverage = Coverage::unpack(bytes, None, |band| zstd::decode_all(band)).unwrap();
+        let coverage = Coverage::decode(bytes, None, |band| zstd::decode_all(band)).unwrap();
         assert_eq!((coverage.tests.len(), &*coverage.files[1]), (5, "shop/prices.py"));
         let sizes = [&coverage.lines, &coverage.methods]
             .map(|matrix| matrix.rows.iter().map(|row| row.len()).sum::<usize>());
-        assert_eq!((sizes, coverage.lines.covered()), ([19, 10], 31));
+        assert_eq!((sizes, coverage.lines.count_covered()), ([19, 10], 31));
     }
 
     #[test]

@@ -14,10 +14,10 @@ use super::failures::Failures;
 use super::outcomes::Executed;
 use super::rng::KeyedRng;
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
-use crate::features::{Circumstances, Lookups};
+use crate::features::{BuildContext, ContextCache};
 use crate::history::{Build, History, Renumber, Renumbering, TestId, VariantId};
 use crate::interrupt;
-use crate::score::{Allowance, Took};
+use crate::score::{PolicyTime, TestBudget};
 
 /// One instance of a policy, with the durations and failures that it has seen.
 pub(crate) struct Agent {
@@ -43,8 +43,8 @@ pub(super) struct SavedAgent {
 pub(crate) struct Settings<'a> {
     pub(crate) history: &'a History,
     pub(crate) name_hashes: &'a [u64],
-    pub(crate) lookups: &'a Lookups<'a>,
-    pub(crate) allowance: &'a Allowance,
+    pub(crate) lookups: &'a ContextCache<'a>,
+    pub(crate) allowance: &'a TestBudget,
     /// Whether the builds are only learned from, to prepare a live order or a selection.
     pub(crate) is_live: bool,
     /// A selector to run before each job. Its selection has no effect on what runs.
@@ -57,9 +57,9 @@ pub(crate) struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
-    fn circumstances(&self, cycle: &Cycle) -> Circumstances<'a> {
+    fn circumstances(&self, cycle: &Cycle) -> BuildContext<'a> {
         let Build { change, coverage, .. } = self.history.build(cycle.build);
-        self.lookups.circumstances(cycle.started_at, change.as_ref(), coverage.as_ref())
+        self.lookups.build_context(cycle.started_at, change.as_ref(), coverage.as_ref())
     }
 }
 
@@ -123,8 +123,8 @@ impl Agent {
         variant: VariantId,
         cycle: &'c Cycle<'c>,
         settings: Settings<'_>,
-    ) -> (Vec<Executed<'c>>, Took) {
-        let mut took = Took::default();
+    ) -> (Vec<Executed<'c>>, PolicyTime) {
+        let mut took = PolicyTime::default();
         let order = self.timed_order(Some(variant), cycle, settings, &mut took);
         let executed = vec![self.run(Some(variant), cycle, order, settings)];
         self.learn(&executed[0], &executed, settings, &mut took);
@@ -139,10 +139,10 @@ impl Agent {
         jobs: &[(VariantId, &'c Cycle<'c>)],
         ranks: &mut PerTest<usize>,
         settings: Settings<'_>,
-    ) -> (Vec<Executed<'c>>, Took) {
-        let mut took = Took::default();
+    ) -> (Vec<Executed<'c>>, PolicyTime) {
+        let mut took = PolicyTime::default();
         let per_variant = self.ranker.bounds_time()
-            || self.learner().is_some_and(Prioritizer::tells_variants_apart);
+            || self.learner().is_some_and(Prioritizer::ranks_each_variant);
         let order = if per_variant {
             (0..union.tests.len()).collect()
         } else {
@@ -211,7 +211,7 @@ impl Agent {
         variant: Option<VariantId>,
         cycle: &Cycle,
         settings: Settings<'_>,
-        took: &mut Took,
+        took: &mut PolicyTime,
     ) -> Vec<usize> {
         interrupt::check();
         let clock = Instant::now();
@@ -264,12 +264,12 @@ impl Agent {
             // another policy's plan. A bound must therefore run them all.
             if self.ranker.bounds_time() {
                 for (ran, &index) in ran.iter_mut().zip(&order) {
-                    *ran |= cycle.answer(index).scored_faults() > 0;
+                    *ran |= cycle.result(index).scored_faults() > 0;
                 }
             }
             ran
         } else {
-            allowance.admit(order.iter().map(|&index| cycle.answer(index).seconds))
+            allowance.admit(order.iter().map(|&index| cycle.result(index).seconds))
         };
         let selector = settings.selector.filter(|_| variant.is_some());
         let selection = selector
@@ -301,12 +301,12 @@ impl Agent {
         whole: &Executed<'_>,
         variants: &[Executed<'_>],
         settings: Settings<'_>,
-        took: &mut Took,
+        took: &mut PolicyTime,
     ) {
         if let Ranker::Learner(policy) = &mut self.ranker {
             let rng = KeyedRng::new(self.seed, self.earlier_builds, settings.name_hashes);
             let circumstances = settings.circumstances(whole.cycle);
-            let outcomes = Outcomes { whole, variants, circumstances, rng };
+            let outcomes = Outcomes { whole, variants, context: circumstances, rng };
             let clock = Instant::now();
             policy.observe(&outcomes);
             took.learn += clock.elapsed().saturating_sub(policy.take_idle_time());

@@ -8,17 +8,17 @@ use super::durations::Durations;
 use super::failures::{Failures, PastFailures};
 use super::rng::{self, KeyedRng};
 use super::sort_keys::{sort_key, sorted_indexes};
-use crate::features::Circumstances;
+use crate::features::BuildContext;
 use crate::history::{TestId, VariantId};
-use crate::score::Allowance;
+use crate::score::TestBudget;
 
 /// What is known of a job before it runs, besides its tests.
 #[derive(Clone, Copy)]
 pub(super) struct JobContext<'a> {
     pub(super) variant: Option<VariantId>,
     pub(super) branch: Option<Branch>,
-    pub(super) circumstances: Circumstances<'a>,
-    pub(super) allowance: &'a Allowance,
+    pub(super) circumstances: BuildContext<'a>,
+    pub(super) allowance: &'a TestBudget,
 }
 
 /// The tests of a job that is about to run, and what is known of that job.
@@ -53,7 +53,7 @@ impl<'a> Candidates<'a> {
 
     /// Returns a test's name.
     pub fn name(&self, test: TestId) -> &'a str {
-        &self.job.circumstances.spellings.names().test(test).name
+        &self.job.circumstances.tokens.names().test(test).name
     }
 
     /// Returns the last known duration of the test at this index, or else the median of the other
@@ -69,7 +69,7 @@ impl<'a> Candidates<'a> {
     }
 
     /// Returns the build's start time, code change and coverage.
-    pub fn circumstances(&self) -> Circumstances<'a> {
+    pub fn context(&self) -> BuildContext<'a> {
         self.job.circumstances
     }
 
@@ -84,7 +84,7 @@ impl<'a> Candidates<'a> {
     }
 
     /// Returns the budget that the order will run under.
-    pub fn allowance(&self) -> &Allowance {
+    pub fn budget(&self) -> &TestBudget {
         self.job.allowance
     }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::runner_order::JobUnits;
 use super::{Branch, PerTest, VariantUnion};
 use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, TestResult};
-use crate::score::{Execution, Filtering};
+use crate::score::{Execution, FilterState};
 use crate::stats::median;
 
 /// The tests and real results of one build, for one variant or for the union of all variants.
@@ -45,7 +45,7 @@ enum Results<'h> {
         /// Empty if every duration was measured.
         estimates: Vec<f64>,
     },
-    Union(Vec<Answer>),
+    Union(Vec<ActualResult>),
 }
 
 /// A job's tests sorted by name, and where each one's result is.
@@ -61,27 +61,27 @@ struct Row {
 
 /// A test's real result in a cycle, with its duration estimated if none was measured.
 #[derive(Clone, Copy)]
-pub struct Answer {
+pub struct ActualResult {
     /// The number of its cases that failed.
     pub faults: u32,
     /// Its measured duration, or else an estimate.
     pub seconds: f64,
     pub(super) position: u32,
-    pub(super) extent: Extent,
+    pub(super) extent: CaseCount,
     measured: bool,
     scored: bool,
 }
 
 /// How many of a suite's cases a result covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extent {
+pub struct CaseCount {
     /// The number of cases that ran.
     pub cases: u32,
     /// Whether its job was interrupted, or was meant to run only some tests.
     may_be_partial: bool,
 }
 
-impl Extent {
+impl CaseCount {
     /// Whether this may be only part of a suite that had `cases` cases before. Such a result says
     /// little about the rest of the suite.
     pub fn is_partial(self, cases: u32) -> bool {
@@ -89,7 +89,7 @@ impl Extent {
     }
 }
 
-impl Answer {
+impl ActualResult {
     /// Returns the duration, unless it is only an estimate.
     pub fn measured_seconds(&self) -> Option<f64> {
         self.measured.then_some(self.seconds)
@@ -119,7 +119,7 @@ impl Answer {
 impl<'h> Cycle<'h> {
     /// Returns the result of the test at this index.
     #[inline(always)]
-    pub fn answer(&self, index: usize) -> Answer {
+    pub fn result(&self, index: usize) -> ActualResult {
         let (results, rows, may_be_partial, estimates) = match &self.results {
             Results::Job { results, rows, may_be_partial, estimates } => {
                 (results, rows, *may_be_partial, estimates)
@@ -130,19 +130,19 @@ impl<'h> Cycle<'h> {
         let result = &results[row as usize];
         let faults = result.faults();
         let measured = result.seconds();
-        Answer {
+        ActualResult {
             faults,
             seconds: measured.or(estimates.get(index).copied()).unwrap_or(0.0),
             position,
-            extent: Extent { cases: result.count().unwrap_or(1) as u32, may_be_partial },
+            extent: CaseCount { cases: result.count().unwrap_or(1) as u32, may_be_partial },
             measured: measured.is_some(),
             scored: faults > 0 && self.scored_failures.binary_search(&index).is_ok(),
         }
     }
 
     /// Returns the results, in the order of [`Self::tests`].
-    pub fn answers(&self) -> impl Iterator<Item = Answer> + Clone {
-        (0..self.tests.len()).map(|index| self.answer(index))
+    pub fn results(&self) -> impl Iterator<Item = ActualResult> + Clone {
+        (0..self.tests.len()).map(|index| self.result(index))
     }
 
     /// Whether the real job's budget or selection left tests out.
@@ -156,16 +156,16 @@ impl<'h> Cycle<'h> {
     }
 
     /// Returns the number of tests whose duration had to be estimated.
-    pub fn estimated(&self) -> usize {
+    pub fn estimated_durations(&self) -> usize {
         match &self.results {
             Results::Job { estimates, .. } if estimates.is_empty() => 0,
-            _ => self.answers().filter(|answer| !answer.measured).count(),
+            _ => self.results().filter(|answer| !answer.measured).count(),
         }
     }
 
     /// Groups the tests into the runner's units. Returns `None` if the runner can follow any order.
     pub(super) fn units(&self, history: &History) -> Option<&JobUnits> {
-        let position = |index| self.answer(index).position;
+        let position = |index| self.result(index).position;
         self.units.get_or_init(|| JobUnits::of(&self.tests, position, history)).as_ref()
     }
 
@@ -176,7 +176,7 @@ impl<'h> Cycle<'h> {
         build: &Build,
         started_at: Option<Timestamp>,
         last: Option<&Self>,
-        filtering: &mut Filtering,
+        filtering: &mut FilterState,
     ) -> Option<Self> {
         let same_rows = last.and_then(|last| last.rows_for(job));
         let units = last.filter(|_| same_rows.is_some()).map(|last| Arc::clone(&last.units));
@@ -186,7 +186,7 @@ impl<'h> Cycle<'h> {
         }
         let failing = job.results.iter().filter(|result| result.faults() > 0);
         let failing: BTreeSet<_> = failing.map(|result| result.test).collect();
-        let scored = filtering.next(&tests, failing.clone());
+        let scored = filtering.apply(&tests, failing.clone());
         let failures = scored.iter().flatten().filter_map(|test| tests.binary_search(test).ok());
         let deferred = job.deferred.iter().filter(|test| tests.binary_search(test).is_err());
         let may_be_partial = job.status == Some(JobStatus::Incomplete);
@@ -220,11 +220,11 @@ impl<'h> Cycle<'h> {
 
     /// Merges the variants' cycles of one build.
     pub(super) fn union(cycles: &[&Self], union: &mut VariantUnion) -> Self {
-        let all = cycles.iter().flat_map(|cycle| cycle.test_results().zip(cycle.answers()));
-        let mut merged = union.merge(all, Answer::merge_details);
+        let all = cycles.iter().flat_map(|cycle| cycle.test_results().zip(cycle.results()));
+        let mut merged = union.merge(all, ActualResult::merge_details);
         merged.sort_by_key(|(result, _)| result.test);
         let failing = merged.iter().filter(|(result, _)| result.faults() > 0);
-        let simulated = merged.iter().map(|&(result, details)| Answer {
+        let simulated = merged.iter().map(|&(result, details)| ActualResult {
             faults: result.faults(),
             seconds: result.seconds().unwrap_or(details.seconds),
             ..details
@@ -258,7 +258,7 @@ impl<'h> Cycle<'h> {
         typical_seconds: impl Fn() -> f64,
     ) {
         let mut is_measured = true;
-        for (&test, answer) in self.tests.iter().zip(self.answers()) {
+        for (&test, answer) in self.tests.iter().zip(self.results()) {
             let last = past.get_mut(test);
             *last = answer.measured_seconds().or(*last);
             is_measured &= answer.measured;

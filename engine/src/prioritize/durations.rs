@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, PerTest};
+use super::{ActualResult, PerTest};
 use crate::history::{Renumber, Renumbering, TestId, VariantId};
-use crate::score::Allowance;
+use crate::score::TestBudget;
 use crate::stats::median;
 
 /// The latest durations of each test that an agent has seen.
@@ -35,7 +35,7 @@ impl Durations {
         &self,
         variant: Option<VariantId>,
         tests: &[TestId],
-        allowance: &Allowance,
+        allowance: &TestBudget,
     ) -> Vec<f64> {
         let by_variant = variant.and_then(|variant| self.by_variant.get(&variant));
         let seen = |&test| {
@@ -64,7 +64,7 @@ impl Durations {
         }
     }
 
-    pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, Answer)> + Clone) {
+    pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, ActualResult)> + Clone) {
         for (test, answer) in timed(ran) {
             let seen = self.shared.get_mut(test);
             *seen = Some(Timing::after(*seen, answer));
@@ -74,7 +74,7 @@ impl Durations {
     pub(super) fn record_in_variant(
         &mut self,
         variant: VariantId,
-        ran: impl Iterator<Item = (TestId, Answer)> + Clone,
+        ran: impl Iterator<Item = (TestId, ActualResult)> + Clone,
     ) {
         let by_variant = self.by_variant.entry(variant).or_default();
         for (test, answer) in timed(ran) {
@@ -84,7 +84,7 @@ impl Durations {
 }
 
 impl Timing {
-    fn after(earlier: Option<Self>, answer: Answer) -> Self {
+    fn after(earlier: Option<Self>, answer: ActualResult) -> Self {
         let before = earlier.map_or(answer.seconds, |earlier| earlier.last);
         let kept = earlier.filter(|earlier| answer.extent.is_partial(earlier.cases));
         kept.unwrap_or(Self { last: answer.seconds, before, cases: answer.extent.cases })
@@ -94,8 +94,8 @@ impl Timing {
 /// Keeps the results that have a measured duration. If all are 0, the run was not timed or came
 /// from a cache, and none is kept.
 fn timed(
-    ran: impl Iterator<Item = (TestId, Answer)> + Clone,
-) -> impl Iterator<Item = (TestId, Answer)> {
+    ran: impl Iterator<Item = (TestId, ActualResult)> + Clone,
+) -> impl Iterator<Item = (TestId, ActualResult)> {
     let timed = ran.filter(|(_, answer)| answer.measured_seconds().is_some());
     timed.clone().any(|(_, answer)| answer.seconds > 0.0).then_some(timed).into_iter().flatten()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::options::Options;
-use super::{Candidates, Cycle, Memory, Prioritizer};
+use super::{Candidates, Cycle, PolicyState, Prioritizer};
 
 /// Creates an instance of a configured policy for each agent.
 #[derive(Clone)]
@@ -41,9 +41,9 @@ impl Ranker {
         matches!(self, Self::Oracle(oracle) if oracle.bounds_time)
     }
 
-    pub(super) fn memory(&mut self) -> Option<&mut dyn Memory> {
+    pub(super) fn memory(&mut self) -> Option<&mut dyn PolicyState> {
         match self {
-            Self::Learner(policy) => policy.memory(),
+            Self::Learner(policy) => policy.state(),
             Self::Oracle(_) => None,
         }
     }

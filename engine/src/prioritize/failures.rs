@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, PerTest};
+use super::{ActualResult, PerTest};
 use crate::history::{Renumber, Renumbering, TestId};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ impl Failures {
         self.0.get(test)
     }
 
-    pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, Answer)>) {
+    pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, ActualResult)>) {
         for (test, answer) in ran {
             let past = self.0.get_mut(test);
             past.in_last_run = answer.faults > 0;

@@ -3,7 +3,7 @@
 //!
 //! A [`Timeline`] holds each build's real results, and only the agent that drives a policy reads
 //! it. The policy is shown [`Candidates`] before a build and [`Outcomes`] after it, so it cannot
-//! see the results of the build that it ranks. A replay and a live [`Learned`] run the same
+//! see the results of the build that it ranks. A replay and a live [`Orderer`] run the same
 //! simulation, so a live order is the one that a replay would have made.
 
 mod agent;
@@ -33,18 +33,18 @@ mod union;
 pub(crate) use agent::{Agent, Settings};
 pub use branch::Branch;
 pub use candidates::Candidates;
-pub use cycle::{Answer, Cycle, Extent};
-pub use orderer::{Checkpoint, Learned, NextBuild, NextJob, Ranked};
-pub use outcomes::{Outcome, Outcomes, Ran, VariantOutcomes};
-pub use policies::{auto, tracked};
-pub use policy::{DEFAULT_POLICY, Guests, PYTHON_POLICIES, Policy, catalogue};
+pub use cycle::{ActualResult, CaseCount, Cycle};
+pub use orderer::{Checkpoint, NextBuild, NextJob, Orderer, RankedGroup};
+pub use outcomes::{Outcome, Outcomes, RunResult, VariantOutcomes};
+pub use policies::{auto, feature_rows};
+pub use policy::{DEFAULT_POLICY, PYTHON_POLICIES, PluginPolicies, Policy, built_in_policies};
 pub use prioritizer::{Assessment, CoverageUse, Prioritizer};
 pub(crate) use rng::Seed;
-pub use selection::{Fallback, PathFilter, Pick, Picked, Selection, Selector};
-pub use simulate::Turn;
+pub use selection::{Fallback, PathFilter, Selection, SelectionReason, SelectionResult, Selector};
+pub use simulate::ReplayedJob;
 pub(crate) use simulate::simulate;
-pub use state::Memory;
 use state::PerTest;
+pub use state::PolicyState;
 pub(crate) use strategy::Scope;
 pub use strategy::Strategy;
 pub use timeline::Timeline;

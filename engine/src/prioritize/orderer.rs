@@ -9,14 +9,14 @@ use super::agent::{Agent, SavedAgent};
 use super::candidates::JobContext;
 use super::simulate::simulate;
 use super::{
-    Assessment, Branch, PerTest, Picked, Policy, Scope, Seed, Selector, Strategy, Timeline,
+    Assessment, Branch, PerTest, Policy, Scope, Seed, SelectionResult, Selector, Strategy, Timeline,
 };
-use crate::features::Lookups;
+use crate::features::ContextCache;
 use crate::history::{
-    Builder, Change, CurrentTests, History, Names, Recalled, Renumber, Renumbering, TestId,
-    VariantId,
+    BuildCoverage, Change, CurrentTests, History, HistoryBuilder, Names, Renumber, Renumbering,
+    TestId, VariantId,
 };
-use crate::score::{Allowance, Filter};
+use crate::score::{Filter, TestBudget};
 
 /// A test that is no longer current is forgotten after this many builds without it. That is longer
 /// than `frrmab`'s default window.
@@ -41,23 +41,23 @@ const BUILDS_REMEMBERED: u32 = 128;
 /// assert_eq!(orderer.order_tests("mac", &["lexer", "parser"]), ["lexer", "parser"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct Learned {
+pub struct Orderer {
     policy: Policy,
     seed: Seed,
     names: Names,
     name_hashes: Vec<u64>,
     last_seen: LastSeen,
-    current: BTreeMap<VariantId, CurrentTests>,
+    current_tests: BTreeMap<VariantId, CurrentTests>,
     /// The one agent of WTS, or `None` under VTS.
     shared: Option<Agent>,
     /// The agents of VTS.
     by_variant: BTreeMap<VariantId, Agent>,
 }
 
-/// The saved state of a [`Learned`], which any serde format can store.
+/// The saved state of a [`Orderer`], which any serde format can store.
 ///
-/// It spares a long history from being learned again. See [`Learned::save`] and
-/// [`Learned::restored`].
+/// It spares a long history from being learned again. See [`Orderer::save`] and
+/// [`Orderer::restore`].
 #[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
     /// Identifies the code, the policy and the strategy that saved it.
@@ -86,7 +86,7 @@ pub struct NextBuild<'a> {
     /// Its code change.
     pub change: Option<&'a Change>,
     /// The coverage of an earlier commit.
-    pub coverage: Option<&'a Recalled>,
+    pub coverage: Option<&'a BuildCoverage>,
 }
 
 /// A job to order: one variant of the next build.
@@ -96,13 +96,13 @@ pub struct NextJob<'a> {
     /// What is known of its build.
     pub build: NextBuild<'a>,
     /// The budget that the order will run under.
-    pub allowance: &'a Allowance,
+    pub budget: &'a TestBudget,
     /// What to order. Each group is a single test, or tests that must run together.
     pub groups: &'a [Vec<TestId>],
 }
 
 /// One group in the order of a [`NextJob`].
-pub struct Ranked {
+pub struct RankedGroup {
     /// The group's index in [`NextJob::groups`].
     pub group: usize,
     /// How long its tests are expected to take.
@@ -111,7 +111,7 @@ pub struct Ranked {
     pub assessment: Option<(f64, String)>,
 }
 
-impl Learned {
+impl Orderer {
     /// Creates an orderer that has seen no build. The same seed gives the same orders.
     ///
     /// Returns `None` for an oracle, which needs the results of the build that it orders.
@@ -123,13 +123,13 @@ impl Learned {
             names: Names::default(),
             name_hashes: Vec::new(),
             last_seen: LastSeen::default(),
-            current: BTreeMap::new(),
+            current_tests: BTreeMap::new(),
             shared: (strategy == Strategy::Wts).then(|| Agent::new(policy, seed)),
             by_variant: BTreeMap::new(),
         })
     }
 
-    /// Saves what has been learned. Returns `None` if the policy has no [`Memory`](super::Memory).
+    /// Saves what has been learned. Returns `None` if the policy has no [`PolicyState`](super::PolicyState).
     pub fn save(&mut self) -> Option<Checkpoint> {
         let by_variant = self.by_variant.iter_mut().map(|(&variant, agent)| (Some(variant), agent));
         let agents = by_variant.chain(self.shared.as_mut().map(|agent| (None, agent)));
@@ -143,7 +143,7 @@ impl Learned {
             names,
             name_hashes,
             last_seen,
-            current: self.current.clone(),
+            current: self.current_tests.clone(),
             agents,
         })
     }
@@ -152,7 +152,7 @@ impl Learned {
     ///
     /// Returns `None` if the checkpoint was saved by another policy, strategy or version of this
     /// crate. Learn the history again in that case.
-    pub fn restored(&self, checkpoint: Checkpoint) -> Option<Self> {
+    pub fn restore(&self, checkpoint: Checkpoint) -> Option<Self> {
         let Checkpoint { origin, names, name_hashes, last_seen, current, agents } = checkpoint;
         if origin != self.origin() {
             return None;
@@ -168,7 +168,16 @@ impl Learned {
                 None => shared = Some(agent),
             }
         }
-        Some(Self { policy, seed, names, name_hashes, last_seen, current, shared, by_variant })
+        Some(Self {
+            policy,
+            seed,
+            names,
+            name_hashes,
+            last_seen,
+            current_tests: current,
+            shared,
+            by_variant,
+        })
     }
 
     fn origin(&self) -> String {
@@ -186,18 +195,18 @@ impl Learned {
     }
 
     /// Whether it has yet to learn from any job.
-    pub fn is_untaught(&self) -> bool {
-        self.current.is_empty()
+    pub fn is_empty(&self) -> bool {
+        self.current_tests.is_empty()
     }
 
     /// Returns the tests that a variant's next job is expected to have.
-    pub fn current(&self, variant: VariantId) -> Option<&CurrentTests> {
-        self.current.get(&variant)
+    pub fn current_tests(&self, variant: VariantId) -> Option<&CurrentTests> {
+        self.current_tests.get(&variant)
     }
 
     /// Returns the current tests of all the variants.
-    pub fn all_current(&self) -> BTreeSet<TestId> {
-        self.current.values().flat_map(CurrentTests::tests).copied().collect()
+    pub fn all_current_tests(&self) -> BTreeSet<TestId> {
+        self.current_tests.values().flat_map(CurrentTests::tests).copied().collect()
     }
 
     /// Learns from builds that follow those it has seen. Returns how the ids changed, if they did.
@@ -207,14 +216,14 @@ impl Learned {
         let timeline = Timeline::new(history, Filter::All);
         self.names = history.names().clone();
         for job in history.jobs() {
-            let current = self.current.entry(job.variant).or_default();
+            let current = self.current_tests.entry(job.variant).or_default();
             current.add(job, history.build(job.build), history.names());
             let builds = self.last_seen.builds + job.build.index() as u32 + 1;
             let tests = job.results.iter().map(|result| &result.test).chain(&job.deferred);
             tests.for_each(|&test| *self.last_seen.last.get_mut(test) = builds);
         }
         self.last_seen.builds += history.builds().len() as u32;
-        let allowance = &Allowance::default();
+        let allowance = &TestBudget::default();
         let settings = timeline.settings(allowance, true);
         self.name_hashes = settings.name_hashes.to_vec();
         if let Some(agent) = &mut self.shared {
@@ -232,13 +241,13 @@ impl Learned {
     /// Forgets the tests that have stopped appearing, so that names which differ in each run do not
     /// pile up.
     pub fn forget_old_tests(&mut self) {
-        let current = self.all_current();
+        let current = self.all_current_tests();
         let LastSeen { builds, last } = &self.last_seen;
         let is_kept = |test| builds - last.get(test) < BUILDS_REMEMBERED || current.contains(&test);
         if self.names.tests().all(|(test, _)| is_kept(test)) {
             return;
         }
-        let ids = Renumbering::forgetting(&mut self.names, is_kept);
+        let ids = Renumbering::retain_tests(&mut self.names, is_kept);
         let mut each = ids.tests().iter();
         self.name_hashes.retain(|_| each.next().is_some_and(Option::is_some));
         self.renumber(&ids);
@@ -246,15 +255,15 @@ impl Learned {
 
     fn renumber(&mut self, ids: &Renumbering) {
         self.last_seen.last.renumber(ids);
-        self.current.renumber(ids);
+        self.current_tests.renumber(ids);
         self.by_variant.renumber(ids);
         self.shared.iter_mut().for_each(|agent| agent.renumber(ids));
     }
 
     /// Runs a selector on a job. Returns the job's tests, sorted, and the selection among them.
-    pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, Picked) {
+    pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, SelectionResult) {
         let tests = job.tests();
-        let lookups = Lookups::new(&self.names);
+        let lookups = ContextCache::new(&self.names);
         let candidates =
             self.agent(job).candidates(&tests, job.context(&lookups), &self.name_hashes);
         let selection = selector.select(&candidates);
@@ -271,12 +280,12 @@ impl Learned {
     /// the job's branch, code change or budget, or to keep tests together, use [`Self::order`].
     pub fn order_tests<'t>(&mut self, variant: &str, tests: &[&'t str]) -> Vec<&'t str> {
         let variant = self.add_names(variant, tests).0;
-        let ids = tests.iter().filter_map(|name| self.names.test_named(name));
+        let ids = tests.iter().filter_map(|name| self.names.find_test(name));
         let groups: &Vec<_> = &ids.map(|test| vec![test]).collect();
         let job = NextJob {
             variant,
             build: NextBuild::default(),
-            allowance: &Allowance::default(),
+            budget: &TestBudget::default(),
             groups,
         };
         self.order(&job).iter().map(|ranked| tests[ranked.group]).collect()
@@ -285,11 +294,11 @@ impl Learned {
     /// Makes a variant and some tests known before they have run. Returns the variant's id, and how
     /// the earlier ids changed if they did.
     pub fn add_names(&mut self, variant: &str, tests: &[&str]) -> (VariantId, Option<Renumbering>) {
-        let mut builder = Builder::after(&self.names);
+        let mut builder = HistoryBuilder::with_names(&self.names);
         builder.variant(variant);
         tests.iter().for_each(|name| _ = builder.test(name));
         let ids = self.learn(&builder.finish().expect("it has no builds to put in order"));
-        (self.names.variant_named(variant).expect("it was just added"), ids)
+        (self.names.find_variant(variant).expect("it was just added"), ids)
     }
 
     /// Orders every group of a job.
@@ -297,10 +306,10 @@ impl Learned {
     /// # Panics
     ///
     /// If the job's variant or tests are not among [`Self::names`]. See [`Self::add_names`].
-    pub fn order(&self, job: &NextJob<'_>) -> Vec<Ranked> {
+    pub fn order(&self, job: &NextJob<'_>) -> Vec<RankedGroup> {
         let agent = self.agent(job);
         let tests = job.tests();
-        let lookups = Lookups::new(&self.names);
+        let lookups = ContextCache::new(&self.names);
         let policy = agent.learner().expect("an oracle learns nothing");
         let variant = job.variant;
         let mut context = job.context(&lookups);
@@ -309,7 +318,7 @@ impl Learned {
             job.groups.iter().map(|group| indexes(group, &tests)).collect();
         let ranked = |group: usize, assessment| {
             let seconds = groups[group].iter().map(|&index| candidates.expected_seconds(index));
-            Ranked { group, expected_seconds: seconds.sum(), assessment }
+            RankedGroup { group, expected_seconds: seconds.sum(), assessment }
         };
         if let Some(assessed) = policy.assess(&candidates, &groups) {
             let rank = |Assessment { group, chance, reason }| ranked(group, Some((chance, reason)));
@@ -317,9 +326,9 @@ impl Learned {
         }
 
         let mut pool = tests.clone();
-        if self.shared.is_some() && !policy.tells_variants_apart() {
+        if self.shared.is_some() && !policy.ranks_each_variant() {
             // The other variants are expected to run their current tests.
-            let others = self.current.iter().filter(|&(&other, _)| other != variant);
+            let others = self.current_tests.iter().filter(|&(&other, _)| other != variant);
             let others = others.flat_map(|(_, current)| current.tests().iter().copied());
             pool = others.chain(pool).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>();
             context.variant = None;
@@ -341,10 +350,10 @@ impl<'a> NextJob<'a> {
         self.groups.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    fn context(&self, lookups: &'a Lookups<'a>) -> JobContext<'a> {
+    fn context(&self, lookups: &'a ContextCache<'a>) -> JobContext<'a> {
         let NextBuild { branch, started_at, change, coverage } = self.build;
-        let circumstances = lookups.circumstances(started_at, change, coverage);
-        JobContext { variant: Some(self.variant), branch, circumstances, allowance: self.allowance }
+        let circumstances = lookups.build_context(started_at, change, coverage);
+        JobContext { variant: Some(self.variant), branch, circumstances, allowance: self.budget }
     }
 }
 

@@ -1,15 +1,15 @@
 //! What a policy may see of a build after it ran.
 
 use super::rng::KeyedRng;
-use super::{Answer, Branch, Cycle, Extent, Picked};
-use crate::features::Circumstances;
+use super::{ActualResult, Branch, CaseCount, Cycle, SelectionResult};
+use crate::features::BuildContext;
 use crate::history::{TestId, VariantId};
 
 /// A build after it ran: the whole order, with results only for the tests that the budget let run.
 pub struct Outcomes<'a> {
     pub(super) whole: &'a Executed<'a>,
     pub(super) variants: &'a [Executed<'a>],
-    pub(super) circumstances: Circumstances<'a>,
+    pub(super) context: BuildContext<'a>,
     /// The random numbers that the build was ranked with.
     pub(super) rng: KeyedRng<'a>,
 }
@@ -26,7 +26,7 @@ pub(super) struct Executed<'a> {
     /// The same indexes in an order that the runner could follow, if that was asked for.
     pub(super) runner_order: Option<Vec<usize>>,
     /// What the selector would have run, if there is one.
-    pub(super) selection: Option<Picked>,
+    pub(super) selection: Option<SelectionResult>,
 }
 
 /// What happened to one test of an order.
@@ -35,12 +35,12 @@ pub struct Outcome {
     /// The test.
     pub test: TestId,
     /// Its result, or `None` if the budget left it out.
-    pub ran: Option<Ran>,
+    pub ran: Option<RunResult>,
 }
 
 /// The result of a test that ran.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ran {
+pub struct RunResult {
     /// The number of its cases that failed. It is 0 for a test that passed.
     pub faults: u32,
     /// Its duration, if that was measured.
@@ -48,13 +48,13 @@ pub struct Ran {
     /// Its position in the job as CI really ran it, from 0.
     pub position: u32,
     /// How many of its cases ran.
-    pub extent: Extent,
+    pub extent: CaseCount,
 }
 
 impl Executed<'_> {
-    pub(super) fn results_that_ran(&self) -> impl Iterator<Item = (TestId, Answer)> + Clone {
+    pub(super) fn results_that_ran(&self) -> impl Iterator<Item = (TestId, ActualResult)> + Clone {
         let steps = self.order.iter().zip(&self.ran).filter(|&(_, &ran)| ran);
-        steps.map(|(&index, _)| (self.cycle.tests[index], self.cycle.answer(index)))
+        steps.map(|(&index, _)| (self.cycle.tests[index], self.cycle.result(index)))
     }
 }
 
@@ -65,8 +65,8 @@ impl Outcome {
     }
 }
 
-impl Ran {
-    fn of(answer: Answer) -> Self {
+impl RunResult {
+    fn of(answer: ActualResult) -> Self {
         Self {
             faults: answer.faults,
             seconds: answer.measured_seconds(),
@@ -79,7 +79,7 @@ impl Ran {
 impl<'a> Outcomes<'a> {
     /// Returns a test's name.
     pub fn name(&self, test: TestId) -> &'a str {
-        &self.circumstances.spellings.names().test(test).name
+        &self.context.tokens.names().test(test).name
     }
 
     /// Returns each test's outcome, in the order that the policy gave.
@@ -90,7 +90,7 @@ impl<'a> Outcomes<'a> {
         let Executed { cycle, order, ran, .. } = self.whole;
         order.iter().zip(ran).map(|(&index, &ran)| Outcome {
             test: cycle.tests[index],
-            ran: ran.then(|| Ran::of(cycle.answer(index))),
+            ran: ran.then(|| RunResult::of(cycle.result(index))),
         })
     }
 
@@ -129,8 +129,8 @@ impl<'a> Outcomes<'a> {
     }
 
     /// Returns the build's start time, code change and coverage.
-    pub fn circumstances(&self) -> Circumstances<'a> {
-        self.circumstances
+    pub fn context(&self) -> BuildContext<'a> {
+        self.context
     }
 }
 
@@ -139,7 +139,7 @@ pub struct VariantOutcomes {
     /// The variant.
     pub variant: VariantId,
     /// The tests that ran, sorted by name, with their results.
-    pub ran: Vec<(TestId, Ran)>,
+    pub ran: Vec<(TestId, RunResult)>,
     /// The tests that the replay's budget, or the real job's, left out.
     pub left_out: Vec<TestId>,
 }
@@ -154,7 +154,7 @@ impl VariantOutcomes {
     }
 
     /// Returns each result with its test's index in `tests`, which must be sorted.
-    pub fn indexed(&self, tests: &[TestId]) -> impl Iterator<Item = (usize, Ran)> {
+    pub fn indexed(&self, tests: &[TestId]) -> impl Iterator<Item = (usize, RunResult)> {
         let mut tests = tests.iter().enumerate();
         self.ran
             .iter()
@@ -166,9 +166,9 @@ impl VariantOutcomes {
         order.iter().zip(ran).for_each(|(&index, &ran)| did_run[index] = ran);
         let mut outcomes =
             Self { variant: (*variant)?, ran: Vec::new(), left_out: cycle.deferred.clone() };
-        for ((&test, answer), ran) in cycle.tests.iter().zip(cycle.answers()).zip(did_run) {
+        for ((&test, answer), ran) in cycle.tests.iter().zip(cycle.results()).zip(did_run) {
             if ran {
-                outcomes.ran.push((test, Ran::of(answer)))
+                outcomes.ran.push((test, RunResult::of(answer)))
             } else {
                 outcomes.left_out.push(test)
             }

@@ -35,13 +35,13 @@ pub struct Policy {
     text: String,
     factory: Factory,
     /// Hash of a plugin policy's source. A change invalidates its saved runs.
-    code: Option<String>,
+    source_hash: Option<String>,
     /// Whether it was made by [`Policy::custom`].
     pub(super) is_custom: bool,
 }
 
 /// Finds the policies that a host program adds, such as those written in Python. `()` adds none.
-pub trait Guests: Sync {
+pub trait PluginPolicies: Sync {
     /// Returns the plugin policy that `typed` names, or `None` if it names none. Its code is looked
     /// for in `folder` first.
     fn policy(&self, _typed: &str, _folder: &Path) -> Option<Result<Policy, String>> {
@@ -49,10 +49,10 @@ pub trait Guests: Sync {
     }
 }
 
-impl Guests for () {}
+impl PluginPolicies for () {}
 
 /// Lists the built-in policies: each one's name, and a line that describes it.
-pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static str)> {
+pub fn built_in_policies() -> impl Iterator<Item = (&'static str, &'static str)> {
     POLICIES.iter().map(|entry| (entry.name, entry.about))
 }
 
@@ -62,29 +62,29 @@ impl Policy {
         Self {
             text: name.to_owned(),
             factory: Factory::learner(fresh),
-            code: None,
+            source_hash: None,
             is_custom: true,
         }
     }
 
     /// Wraps a plugin policy. `code` is a hash of its source, and its saved runs are reused only
     /// while that stays the same.
-    pub fn guest<P: Prioritizer + 'static>(
+    pub fn plugin<P: Prioritizer + 'static>(
         text: String,
         code: Option<String>,
         create: impl Fn() -> P + Send + Sync + 'static,
     ) -> Self {
-        Self { text, factory: Factory::from_fn(create), code, is_custom: false }
+        Self { text, factory: Factory::from_fn(create), source_hash: code, is_custom: false }
     }
 
     /// Parses the name of a plugin policy, or else of a built-in one.
-    pub fn parse(typed: &str, plugins: &dyn Guests, folder: &Path) -> Result<Self, String> {
+    pub fn parse(typed: &str, plugins: &dyn PluginPolicies, folder: &Path) -> Result<Self, String> {
         plugins.policy(typed, folder).unwrap_or_else(|| typed.parse())
     }
 
     /// Returns the hash of a plugin policy's source.
-    pub fn code(&self) -> Option<&str> {
-        self.code.as_deref()
+    pub fn source_hash(&self) -> Option<&str> {
+        self.source_hash.as_deref()
     }
 
     /// Returns the oracle that puts the most faults first.
@@ -113,8 +113,8 @@ impl Policy {
     }
 
     /// Whether what it learns depends on the seed.
-    pub fn learns_by_chance(&self) -> bool {
-        self.ranker().learner().is_some_and(Prioritizer::learns_by_chance)
+    pub fn learning_uses_seed(&self) -> bool {
+        self.ranker().learner().is_some_and(Prioritizer::learning_uses_seed)
     }
 
     /// Returns what the policy does with coverage.
@@ -143,7 +143,7 @@ impl FromStr for Policy {
         let text = typed.replace(' ', "").to_lowercase();
         let (name, settings) = text.split_once(':').unwrap_or((&text, ""));
         let Some(entry) = POLICIES.iter().find(|entry| entry.name == name.replace('_', "-")) else {
-            let known: Vec<&str> = catalogue().map(|(name, _)| name).collect();
+            let known: Vec<&str> = built_in_policies().map(|(name, _)| name).collect();
             return Err(format!(
                 "unknown policy \"{name}\"; choose from {}. The Python package adds {PYTHON_POLICIES}",
                 known.join(", ")
@@ -152,7 +152,7 @@ impl FromStr for Policy {
         let mut options = Options::parse(settings)?;
         let factory = (entry.configure)(&mut options)?;
         match (options.given.first(), options.known.join(", ")) {
-            (None, _) => Ok(Self { text, factory, code: None, is_custom: false }),
+            (None, _) => Ok(Self { text, factory, source_hash: None, is_custom: false }),
             (Some(_), known) if known.is_empty() => Err(format!("{name} takes no options")),
             (Some((key, _)), known) => {
                 Err(format!("{name} has no option \"{key}\"; it takes {known}"))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Candidates, Memory, Outcomes};
+use super::{Candidates, Outcomes, PolicyState};
 
 /// A way to order tests that learns from earlier builds.
 ///
@@ -37,7 +37,7 @@ use super::{Candidates, Memory, Outcomes};
 /// # assert_eq!(orderer.order_tests("linux", &["a", "b", "c"])[0], "b");
 /// ```
 ///
-/// Key your state by name, as above, unless you implement [`memory`](Self::memory): outside a
+/// Key your state by name, as above, unless you implement [`memory`](Self::state): outside a
 /// replay, test ids change when new tests appear.
 pub trait Prioritizer {
     /// Orders a job's tests. Returns each index into [`Candidates::tests`] exactly once, the test
@@ -49,13 +49,13 @@ pub trait Prioritizer {
 
     /// Exposes the learned state, so that a checkpoint can save it and its test ids can be updated.
     /// Without it, the policy must learn every build again in each process.
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         None
     }
 
     /// Whether, under WTS, it ranks each variant separately. Otherwise it ranks the union, and
     /// every variant follows that order.
-    fn tells_variants_apart(&self) -> bool {
+    fn ranks_each_variant(&self) -> bool {
         false
     }
 
@@ -66,7 +66,7 @@ pub trait Prioritizer {
     }
 
     /// Whether what it learns depends on the seed.
-    fn learns_by_chance(&self) -> bool {
+    fn learning_uses_seed(&self) -> bool {
         self.learns_from_order()
     }
 
@@ -103,7 +103,7 @@ pub enum CoverageUse {
     /// Coverage is one of its features, and may be missing.
     Feature,
     /// It orders by the build's coverage, and learns nothing from it.
-    Basis,
+    Required,
 }
 
 /// One group in the order that [`Prioritizer::assess`] returns.

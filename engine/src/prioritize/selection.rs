@@ -9,9 +9,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Candidates;
-use crate::coverage::{Activity, Candidate, Objectives, Reach, Touched, Tradeoff, pareto_front};
+use crate::coverage::{
+    ActivityMatrix, Candidate, ChangedCode, MatchedCoverage, Objectives, Tradeoff, pareto_front,
+};
 use crate::history::{Change, ChangedFile, FileStatus};
-use crate::matrix::Mask;
+use crate::matrix::BitMask;
 
 /// pytest applies this file to every test below it, which their coverage does not show.
 const SHARED_SETUP: &str = "conftest.py";
@@ -33,17 +35,17 @@ pub struct Selector {
 #[derive(Debug)]
 pub struct Selection {
     /// For each test, why it is selected, or `None` if it is not.
-    pub picks: Vec<Option<Pick>>,
+    pub reasons: Vec<Option<SelectionReason>>,
     /// The subsets on the Pareto front, the preferred one first.
     pub front: Vec<Tradeoff<usize>>,
 }
 
 /// A selection, or the reason why every test must run and the changed file that caused it.
-pub type Picked = Result<Selection, (Fallback, Option<String>)>;
+pub type SelectionResult = Result<Selection, (Fallback, Option<String>)>;
 
 /// Why a test is selected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Pick {
+pub enum SelectionReason {
     /// It failed its last run.
     StillFailing,
     /// The change edits the test itself.
@@ -76,7 +78,7 @@ pub enum Fallback {
     NotCovered,
 }
 
-impl Pick {
+impl SelectionReason {
     /// Returns the reason in words for the user.
     pub fn explanation(self) -> &'static str {
         match self {
@@ -105,21 +107,21 @@ impl Fallback {
 }
 
 impl Selector {
-    pub(super) fn select(&self, candidates: &Candidates<'_>) -> Picked {
+    pub(super) fn select(&self, candidates: &Candidates<'_>) -> SelectionResult {
         let tests = candidates.tests();
-        let circumstances = candidates.circumstances();
+        let circumstances = candidates.context();
         let recall = circumstances.coverage.ok_or((Fallback::NoCoverage, None))?;
         let (change, carried) =
             circumstances.change.zip(recall.change).ok_or((Fallback::UnknownChange, None))?;
         let reach = &recall.fetch().ok_or((Fallback::NoCoverage, None))?;
-        if !tests.iter().any(|&test| reach.knows(test)) {
+        if !tests.iter().any(|&test| reach.has_test(test)) {
             return Err((Fallback::OtherTests, None));
         }
-        let touched = &reach.touched(carried);
-        let whole = touched.whole_files();
+        let touched = &reach.changed_code(carried);
+        let whole = touched.changed_file_lines();
         let affected = touched.affected_lines();
         let indexes: Vec<_> =
-            (0..tests.len()).filter(|&at| reach.lines(tests[at]).meets(&whole)).collect();
+            (0..tests.len()).filter(|&at| reach.lines(tests[at]).intersects(&whole)).collect();
         if indexes.is_empty() {
             return Err(fallback_reason(carried, reach));
         }
@@ -127,12 +129,13 @@ impl Selector {
             return Err((Fallback::NotCovered, Some(file.path.clone())));
         }
         let describe = |&index: &usize| Candidate {
-            runs_changed_line: reach.lines(tests[index]).meets(&affected),
+            runs_changed_line: reach.lines(tests[index]).intersects(&affected),
             failures: candidates.past_failures(index).count,
             seconds: candidates.expected_seconds(index),
         };
         let described: Vec<_> = indexes.iter().map(describe).collect();
-        let activity = Activity::of_files(reach, touched, indexes.iter().map(|&at| tests[at]));
+        let activity =
+            ActivityMatrix::of_changed_files(reach, touched, indexes.iter().map(|&at| tests[at]));
         let front =
             pareto_front(&activity, &described, &self.objectives, &mut candidates.rng.generator());
         let mut front: Vec<_> = front.take(if self.keeps_front { usize::MAX } else { 1 }).collect();
@@ -140,12 +143,12 @@ impl Selector {
         let mut picks = required(candidates, reach, touched);
         for &at in &front[0].tests {
             picks[indexes[at]].get_or_insert(match described[at].runs_changed_line {
-                true => Pick::RunsChangedLine,
-                false => Pick::RunsChangedFile,
+                true => SelectionReason::RunsChangedLine,
+                false => SelectionReason::RunsChangedFile,
             });
         }
         front.iter_mut().flat_map(|subset| &mut subset.tests).for_each(|at| *at = indexes[*at]);
-        Ok(Selection { picks, front })
+        Ok(Selection { reasons: picks, front })
     }
 }
 
@@ -153,23 +156,25 @@ impl Selector {
 /// else an unrelated change would make a broken build pass.
 fn required(
     candidates: &Candidates<'_>,
-    reach: &Reach,
-    touched: &Touched<'_>,
-) -> Vec<Option<Pick>> {
+    reach: &MatchedCoverage,
+    touched: &ChangedCode<'_>,
+) -> Vec<Option<SelectionReason>> {
     let tests = candidates.tests();
-    let is_changed = candidates.circumstances().changed_tests(tests, reach, touched);
+    let is_changed = candidates.context().changed_tests(tests, reach, touched);
     let pick = |index: usize| match is_changed.as_ref().is_some_and(|each| each[index]) {
-        _ if candidates.past_failures(index).in_last_run => Some(Pick::StillFailing),
-        true => Some(Pick::ChangedTest),
-        false if reach.was_cut_short(tests[index]) => Some(Pick::FailedWhenMeasured),
-        false => (!reach.knows(tests[index])).then_some(Pick::UnknownToCoverage),
+        _ if candidates.past_failures(index).in_last_run => Some(SelectionReason::StillFailing),
+        true => Some(SelectionReason::ChangedTest),
+        false if reach.failed_when_measured(tests[index]) => {
+            Some(SelectionReason::FailedWhenMeasured)
+        }
+        false => (!reach.has_test(tests[index])).then_some(SelectionReason::UnknownToCoverage),
     };
     (0..tests.len()).map(pick).collect()
 }
 
 /// Explains why no test covers a change. A file counts as code if it has the extension of a
 /// measured file.
-fn fallback_reason(carried: &Change, reach: &Reach) -> (Fallback, Option<String>) {
+fn fallback_reason(carried: &Change, reach: &MatchedCoverage) -> (Fallback, Option<String>) {
     let extensions: HashSet<_> =
         reach.coverage().files().iter().filter_map(|path| Path::new(path).extension()).collect();
     let is_code = |file: &&ChangedFile| {
@@ -190,18 +195,18 @@ fn untraced_file<'a>(
     change: &'a Change,
     ignores: &PathFilter,
     candidates: &Candidates<'_>,
-    reach: &Reach,
-    touched: &Touched<'_>,
+    reach: &MatchedCoverage,
+    touched: &ChangedCode<'_>,
 ) -> Option<&'a ChangedFile> {
-    let own_files = candidates.circumstances().own_files(candidates.tests())?;
+    let own_files = candidates.context().own_files(candidates.tests())?;
     let own_files: HashSet<_> = own_files.into_iter().flatten().map(|file| &file.path).collect();
-    let mut covered = Mask::new(reach.coverage().lines().width());
+    let mut covered = BitMask::new(reach.coverage().lines().width());
     candidates.tests().iter().for_each(|&test| _ = covered.add(reach.lines(test)));
     change.files.iter().filter(|file| !ignores(&file.path)).find(|file| {
         let name = file.path.rsplit('/').next().unwrap_or_default();
-        let is_traced = touched.lines_of(&file.path).is_some_and(|mut lines| {
+        let is_traced = touched.file_columns(&file.path).is_some_and(|mut lines| {
             lines.clone().any(|line| covered.contains(line))
-                || !lines.any(|line| touched.ran_outside(line))
+                || !lines.any(|line| touched.ran_outside_tests(line))
         });
         let is_traced = is_traced && !touched.edits_constant(&file.path);
         // What a run leaves behind is often committed by mistake.

@@ -2,12 +2,12 @@
 
 use super::agent::{Agent, Settings};
 use super::outcomes::Executed;
-use super::{Cycle, PerTest, Picked, Scope, Timeline};
+use super::{Cycle, PerTest, Scope, SelectionResult, Timeline};
 use crate::history::VariantId;
-use crate::score::{Execution, Took};
+use crate::score::{Execution, PolicyTime};
 
 /// One job of a replay: the order that the policy gave it, and the tests that ran.
-pub struct Turn<'a> {
+pub struct ReplayedJob<'a> {
     /// The job's variant.
     pub variant: VariantId,
     /// The job's tests and real results.
@@ -17,20 +17,20 @@ pub struct Turn<'a> {
     /// Whether each test of the order fitted the budget.
     pub ran: &'a [bool],
     /// The same indexes in an order that the job's runner could follow. Only
-    /// [`Cell::play_for_runner`](crate::replay::Cell::play_for_runner) computes it, and only for a
+    /// [`Cell::replay_with_runner_order`](crate::replay::Cell::replay_with_runner_order) computes it, and only for a
     /// job in which a test fails.
     pub runner_order: Option<&'a [usize]>,
     /// The time that the policy spent ranking and learning.
-    pub took: Took,
+    pub took: PolicyTime,
     /// What the selector chose, if the replay has one.
-    pub(crate) selection: Option<&'a Picked>,
+    pub(crate) selection: Option<&'a SelectionResult>,
 }
 
-impl Turn<'_> {
+impl ReplayedJob<'_> {
     /// Returns the order as the input of the metrics.
     pub fn executions(&self) -> impl Iterator<Item = Execution> {
         let order = self.order.iter().zip(self.ran);
-        order.map(|(&index, &ran)| self.cycle.answer(index).execution(ran))
+        order.map(|(&index, &ran)| self.cycle.result(index).execution(ran))
     }
 }
 
@@ -41,14 +41,21 @@ pub(crate) fn simulate(
     scope: Scope,
     agent: &mut Agent,
     settings: Settings<'_>,
-    on_turn: &mut dyn FnMut(&Turn<'_>),
+    on_turn: &mut dyn FnMut(&ReplayedJob<'_>),
 ) {
-    let mut report = |(executed, took): (Vec<Executed<'_>>, Took)| {
+    let mut report = |(executed, took): (Vec<Executed<'_>>, PolicyTime)| {
         for Executed { variant, cycle, order, ran, runner_order, selection } in &executed {
             let runner_order = runner_order.as_deref();
             let selection = selection.as_ref();
-            let turn =
-                |&variant| Turn { variant, cycle, order, ran, runner_order, took, selection };
+            let turn = |&variant| ReplayedJob {
+                variant,
+                cycle,
+                order,
+                ran,
+                runner_order,
+                took,
+                selection,
+            };
             variant.iter().map(turn).for_each(|turn| on_turn(&turn));
         }
     };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::history::{Renumber, Renumbering, TestId};
 
 /// A policy's learned state. Every type that implements [`Renumber`] and serde's traits is one.
-pub trait Memory: Renumber {
+pub trait PolicyState: Renumber {
     /// Encodes the state. Returns `None` if that fails.
     fn save(&self) -> Option<Vec<u8>>;
 
@@ -14,7 +14,7 @@ pub trait Memory: Renumber {
     fn restore(&mut self, saved: &[u8]) -> Option<()>;
 }
 
-impl<T: Renumber + Serialize + DeserializeOwned> Memory for T {
+impl<T: Renumber + Serialize + DeserializeOwned> PolicyState for T {
     fn save(&self) -> Option<Vec<u8>> {
         postcard::to_stdvec(self).ok()
     }

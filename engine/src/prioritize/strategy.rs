@@ -36,7 +36,7 @@ impl Strategy {
 
     /// Returns the strategies to replay on a history. With one variant they are the same, so the
     /// list is just `None`.
-    pub fn that_apply(chosen: &[Self], history: &History) -> Vec<Option<Self>> {
+    pub fn applicable(chosen: &[Self], history: &History) -> Vec<Option<Self>> {
         match history.variants().len() {
             0 | 1 => vec![None],
             _ => chosen.iter().copied().map(Some).collect(),

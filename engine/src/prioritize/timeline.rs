@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use super::agent::Settings;
 use super::{Cycle, PerTest, VariantUnion, rng};
-use crate::features::Lookups;
-use crate::history::{BuildId, History, Job, Precedents, TestId, VariantId};
-use crate::score::{Allowance, Filter, Filtering};
+use crate::features::ContextCache;
+use crate::history::{BuildId, History, Job, ResultClassifier, TestId, VariantId};
+use crate::score::{Filter, FilterState, TestBudget};
 use crate::stats::median;
 
 /// The first failures of each job that has any, sorted.
@@ -19,7 +19,7 @@ pub struct Timeline<'h> {
     history: &'h History,
     filter: Filter,
     name_hashes: Vec<u64>,
-    lookups: Lookups<'h>,
+    lookups: ContextCache<'h>,
     /// For each variant, the builds in which it had something to order.
     cycles: Vec<Vec<Cycle<'h>>>,
     /// The union of each build's variants. Only WTS needs them.
@@ -40,7 +40,7 @@ impl<'h> Timeline<'h> {
         let starts = history.build_starts();
         let cycles_of = |variant: VariantId| {
             let mut cycles = Vec::new();
-            let mut filtering = Filtering::new(filter);
+            let mut filtering = FilterState::new(filter);
             let mut is_measured = true;
             for job in history.jobs_of(variant) {
                 let build = history.build(job.build);
@@ -59,7 +59,7 @@ impl<'h> Timeline<'h> {
             history,
             filter,
             name_hashes: rng::name_hashes(history.names()),
-            lookups: Lookups::new(history.names()),
+            lookups: ContextCache::new(history.names()),
             cycles,
             unions: OnceLock::new(),
             first_failures: OnceLock::new(),
@@ -68,7 +68,7 @@ impl<'h> Timeline<'h> {
 
     /// Uses the first `builds` builds as an unscored warm-up.
     #[must_use]
-    pub fn without_scoring(mut self, builds: usize) -> Self {
+    pub fn with_warm_up(mut self, builds: usize) -> Self {
         let early = self.cycles.iter_mut().flatten().filter(|cycle| cycle.build.index() < builds);
         early.for_each(Cycle::exclude_from_scoring);
         self
@@ -96,7 +96,7 @@ impl<'h> Timeline<'h> {
         all.get(&(variant, cycle.build)).map(Vec::as_slice)
     }
 
-    pub(crate) fn settings<'a>(&'a self, allowance: &'a Allowance, is_live: bool) -> Settings<'a>
+    pub(crate) fn settings<'a>(&'a self, allowance: &'a TestBudget, is_live: bool) -> Settings<'a>
     where
         'h: 'a,
     {
@@ -128,9 +128,9 @@ impl<'h> Timeline<'h> {
 fn first_failures(history: &History) -> FirstFailures {
     let mut all = FirstFailures::default();
     for variant in history.variants() {
-        let mut precedents = Precedents::new(history, variant);
+        let mut precedents = ResultClassifier::new(history, variant);
         for job in history.jobs_of(variant) {
-            for (result, marks) in precedents.add(job) {
+            for (result, marks) in precedents.classify(job) {
                 if marks.is_first_failure() && !marks.flaky {
                     all.entry((variant, job.build)).or_default().push(result.test);
                 }

@@ -5,8 +5,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::history::VariantId;
-use crate::prioritize::{Agent, Policy, Scope, Seed, Settings, Strategy, Timeline, Turn, simulate};
-use crate::score::{Allowance, BuildScore, Filter, Metrics, Overflow, Sums, Tally};
+use crate::prioritize::{
+    Agent, Policy, ReplayedJob, Scope, Seed, Settings, Strategy, Timeline, simulate,
+};
+use crate::score::{BuildScore, Filter, MetricSums, Metrics, Overflow, RunScores, TestBudget};
 use crate::stats::Summary;
 
 /// One policy under one budget and strategy, on one history. Use it to look at each job of a
@@ -20,7 +22,7 @@ pub struct Cell<'a> {
     /// The policy.
     pub policy: &'a Policy,
     /// The budget.
-    pub allowance: &'a Allowance,
+    pub budget: &'a TestBudget,
     /// VTS or WTS. It is `None` for a history of one variant.
     pub strategy: Option<Strategy>,
     /// The seed of the random numbers.
@@ -64,7 +66,7 @@ pub struct Scores {
 }
 
 /// Adds one job's score to a running total, unless the scoring filter leaves its build out.
-pub fn tally(tally: &mut Tally, turn: &Turn<'_>) {
+pub fn add_score(tally: &mut RunScores, turn: &ReplayedJob<'_>) {
     if turn.cycle.scored {
         let score = turn.cycle.has_scored_faults().then(|| BuildScore::of(turn.executions()));
         tally.add(score.flatten(), turn.took);
@@ -74,26 +76,26 @@ pub fn tally(tally: &mut Tally, turn: &Turn<'_>) {
 impl Cell<'_> {
     /// Replays one run, counted from 0. Each variant starts with a default record, `add` adds each
     /// of its jobs to it, and the records are returned.
-    pub fn play<R: Default + Send>(
+    pub fn replay<R: Default + Send>(
         &self,
         run: u64,
-        add: impl Fn(&mut R, &Turn<'_>) + Sync,
+        add: impl Fn(&mut R, &ReplayedJob<'_>) + Sync,
     ) -> Vec<R> {
         self.simulate(
             self.policy,
             Seed { seed: self.seed, run },
-            self.timeline.settings(self.allowance, false),
+            self.timeline.settings(self.budget, false),
             add,
         )
     }
 
-    /// Like [`Cell::play`], but also computes each failing job's [`Turn::runner_order`].
-    pub fn play_for_runner<R: Default + Send>(
+    /// Like [`Cell::replay`], but also computes each failing job's [`ReplayedJob::runner_order`].
+    pub fn replay_with_runner_order<R: Default + Send>(
         &self,
         run: u64,
-        add: impl Fn(&mut R, &Turn<'_>) + Sync,
+        add: impl Fn(&mut R, &ReplayedJob<'_>) + Sync,
     ) -> Vec<R> {
-        let settings = self.timeline.settings(self.allowance, false);
+        let settings = self.timeline.settings(self.budget, false);
         self.simulate(
             self.policy,
             Seed { seed: self.seed, run },
@@ -104,11 +106,11 @@ impl Cell<'_> {
 
     /// Returns the scores of `optimal` in each variant's failing builds. RMSE is measured from
     /// them.
-    pub fn bounds(&self) -> Vec<Tally> {
+    pub fn optimal_scores(&self) -> Vec<RunScores> {
         // A planned budget uses the durations that earlier builds showed, so it needs them all.
-        let only_failing = !self.allowance.is_planned();
-        let settings = Settings { only_failing, ..self.timeline.settings(self.allowance, false) };
-        self.simulate(&Policy::optimal(), Seed::default(), settings, tally)
+        let only_failing = !self.budget.is_planned();
+        let settings = Settings { only_failing, ..self.timeline.settings(self.budget, false) };
+        self.simulate(&Policy::optimal(), Seed::default(), settings, add_score)
     }
 
     fn simulate<R: Default + Send>(
@@ -116,7 +118,7 @@ impl Cell<'_> {
         policy: &Policy,
         seed: Seed,
         settings: Settings<'_>,
-        add: impl Fn(&mut R, &Turn<'_>) + Sync,
+        add: impl Fn(&mut R, &ReplayedJob<'_>) + Sync,
     ) -> Vec<R> {
         let history = self.timeline.history();
         let run_agent = |scope: Scope| {
@@ -138,13 +140,13 @@ impl Cell<'_> {
     }
 
     /// Summarizes a variant's totals over the runs.
-    pub fn scores(&self, variant: VariantId, runs: &[Sums]) -> Scores {
+    pub fn scores(&self, variant: VariantId, runs: &[MetricSums]) -> Scores {
         let cycles = self.timeline.cycles(variant);
         Scores {
             dataset: self.dataset.to_owned(),
             policy: self.policy.to_string(),
-            budget: self.allowance.budget.to_string(),
-            overflow: self.allowance.overflow(),
+            budget: self.budget.budget.to_string(),
+            overflow: self.budget.overflow(),
             score: self.timeline.filter(),
             score_from: None,
             strategy: self.strategy,
@@ -153,7 +155,7 @@ impl Cell<'_> {
             seed: self.seed,
             builds: cycles.iter().filter(|cycle| cycle.scored).count(),
             failing_builds: cycles.iter().filter(|cycle| cycle.has_scored_faults()).count(),
-            estimated_durations: cycles.iter().map(|cycle| cycle.estimated()).sum(),
+            estimated_durations: cycles.iter().map(|cycle| cycle.estimated_durations()).sum(),
             metrics: Metrics::from_fn(|metric| {
                 Summary::of(runs.iter().filter_map(|run| run.value(metric)))
             }),

@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Cell, Error, Plan, check_budgets};
-use crate::history::{Builder, DEFAULT_VARIANT, History, Snapshot, TestResult, Verdict};
+use crate::history::{DEFAULT_VARIANT, History, HistoryBuilder, LazyCoverage, TestResult, Verdict};
 use crate::matrix::Coverage;
-use crate::prioritize::{CoverageUse, Policy, Timeline, Turn};
+use crate::prioritize::{CoverageUse, Policy, ReplayedJob, Timeline};
 use crate::progress::Progress;
 use crate::score::{BuildScore, Execution, Filter};
 use crate::stats::Summary;
@@ -61,7 +61,7 @@ pub fn replay_faults(
 ) -> Result<Vec<FaultScores>, Error> {
     let keeps_input_order = |policy: &Policy| *policy == Policy::original();
     let needs_history = |policy: &&Policy| {
-        policy.coverage_use() != CoverageUse::Basis
+        policy.coverage_use() != CoverageUse::Required
             && !keeps_input_order(policy)
             && policy.to_string() != "random"
     };
@@ -70,7 +70,7 @@ pub fn replay_faults(
     }
     let history = &one_build(coverage);
     let tests = coverage.tests().len();
-    check_budgets(dataset, history, &plan.allowances)?;
+    check_budgets(dataset, history, &plan.budgets)?;
     // A history numbers its tests by name.
     let mut indexes: Vec<_> = (0..tests).collect();
     indexes.sort_unstable_by_key(|&index| &coverage.tests()[index]);
@@ -80,18 +80,19 @@ pub fn replay_faults(
 
     let mut lines = Vec::new();
     for policy in &plan.policies {
-        let cell = Cell { dataset, timeline, policy, allowance, strategy: None, seed: plan.seed };
-        let keep = |run_order: &mut RunOrder, turn: &Turn<'_>| {
+        let cell =
+            Cell { dataset, timeline, policy, budget: allowance, strategy: None, seed: plan.seed };
+        let keep = |run_order: &mut RunOrder, turn: &ReplayedJob<'_>| {
             run_order.order = turn.order.iter().map(|&at| indexes[at]).collect();
-            run_order.seconds = turn.took.whole().as_secs_f64();
+            run_order.seconds = turn.took.total().as_secs_f64();
             if keeps_input_order(policy) {
                 run_order.order.sort_unstable();
             }
             progress.step();
         };
         let runs: Vec<RunOrder> =
-            (0..plan.runs).into_par_iter().flat_map_iter(|run| cell.play(run, keep)).collect();
-        for allowance in &plan.allowances {
+            (0..plan.runs).into_par_iter().flat_map_iter(|run| cell.replay(run, keep)).collect();
+        for allowance in &plan.budgets {
             let ran = allowance.admit(std::iter::repeat_n(0.0, tests));
             let scores: Vec<_> =
                 runs.iter().filter_map(|run| score(&run.order, &ran, faults)).collect();
@@ -114,7 +115,7 @@ pub fn replay_faults(
 }
 
 fn one_build(coverage: &Arc<Coverage>) -> History {
-    let mut builder = Builder::default();
+    let mut builder = HistoryBuilder::default();
     let build = builder.build("1").0;
     let variant = builder.variant(DEFAULT_VARIANT);
     for name in coverage.tests() {
@@ -122,7 +123,7 @@ fn one_build(coverage: &Arc<Coverage>) -> History {
         builder.job(build, variant).add(result, None);
     }
     let mut history = builder.finish().expect("one build is in order");
-    history.assume_coverage(&Snapshot::held(String::new(), Arc::clone(coverage)));
+    history.apply_coverage(&LazyCoverage::loaded(String::new(), Arc::clone(coverage)));
     history
 }
 

@@ -11,9 +11,9 @@ mod plan;
 mod policies;
 mod selection;
 
-pub use cell::{Cell, Scores, tally};
+pub use cell::{Cell, Scores, add_score};
 pub use error::Error;
 pub use faults::{FaultScores, replay_faults};
 pub use plan::{DEFAULT_RUNS, Plan, check_budgets, check_coverage};
-pub use policies::{OrderSink, Step, replay, replay_with_orders};
+pub use policies::{OrderEntry, OrderSink, replay, replay_with_orders};
 pub use selection::{SelectionScores, Selections, replay_selections};

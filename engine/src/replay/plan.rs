@@ -3,7 +3,7 @@
 use super::Error;
 use crate::history::History;
 use crate::prioritize::{CoverageUse, Policy, Strategy};
-use crate::score::{Allowance, Budget, Filter};
+use crate::score::{Budget, Filter, TestBudget};
 
 /// The number of runs over which scores are averaged by default, as in COLEMAN's studies.
 pub const DEFAULT_RUNS: u64 = 30;
@@ -14,7 +14,7 @@ pub struct Plan {
     /// The policies to compare.
     pub policies: Vec<Policy>,
     /// The budgets to replay each policy under.
-    pub allowances: Vec<Allowance>,
+    pub budgets: Vec<TestBudget>,
     /// VTS or WTS. With `None`, a history of several variants is replayed under both.
     pub strategy: Option<Strategy>,
     /// Which failures are scored. Policies learn from all of them.
@@ -32,7 +32,7 @@ impl Plan {
     pub fn new(policies: impl IntoIterator<Item = Policy>) -> Self {
         Self {
             policies: policies.into_iter().collect(),
-            allowances: vec![Allowance::default()],
+            budgets: vec![TestBudget::default()],
             strategy: None,
             filter: Filter::All,
             score_from: None,
@@ -44,12 +44,12 @@ impl Plan {
     /// Replaces the plan's budgets by this one.
     #[must_use]
     pub fn with_budget(self, budget: Budget) -> Self {
-        Self { allowances: vec![Allowance { budget, overflow: None }], ..self }
+        Self { budgets: vec![TestBudget { budget, overflow: None }], ..self }
     }
 }
 
 /// Refuses a budget of time, or a share of time, on a history with no durations.
-pub fn check_budgets(dataset: &str, history: &History, all: &[Allowance]) -> Result<(), Error> {
+pub fn check_budgets(dataset: &str, history: &History, all: &[TestBudget]) -> Result<(), Error> {
     match all.iter().find(|allowance| allowance.overflow().is_some()) {
         Some(timed) if !history.has_durations() => Err(Error::NoDurations {
             dataset: dataset.to_owned(),
@@ -61,7 +61,7 @@ pub fn check_budgets(dataset: &str, history: &History, all: &[Allowance]) -> Res
 
 /// Refuses a policy that orders by coverage, on a history with none.
 pub fn check_coverage(dataset: &str, history: &History, policies: &[Policy]) -> Result<(), Error> {
-    match policies.iter().find(|policy| policy.coverage_use() == CoverageUse::Basis) {
+    match policies.iter().find(|policy| policy.coverage_use() == CoverageUse::Required) {
         Some(policy) if history.builds_with_coverage() == 0 => {
             Err(Error::NoCoverage { dataset: dataset.to_owned(), user: policy.to_string() })
         }

@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::{Cell, Error, Plan, Scores, check_budgets, check_coverage, tally};
+use super::{Cell, Error, Plan, Scores, add_score, check_budgets, check_coverage};
 use crate::history::{BuildId, History, TestId, VariantId};
-use crate::prioritize::{Policy, Strategy, Timeline, Turn};
+use crate::prioritize::{Policy, ReplayedJob, Strategy, Timeline};
 use crate::progress::Progress;
-use crate::score::Tally;
+use crate::score::RunScores;
 
 /// One test in one build's order.
-pub struct Step {
+pub struct OrderEntry {
     /// The build.
     pub build: BuildId,
     /// The test.
@@ -18,21 +18,24 @@ pub struct Step {
     pub ran: bool,
 }
 
-impl Step {
-    fn of_each(&Turn { cycle, order, ran, .. }: &Turn<'_>) -> impl Iterator<Item = Self> {
+impl OrderEntry {
+    fn of_each(
+        &ReplayedJob { cycle, order, ran, .. }: &ReplayedJob<'_>,
+    ) -> impl Iterator<Item = Self> {
         let steps = order.iter().zip(ran);
         steps.map(|(&index, &ran)| Self { build: cycle.build, test: cycle.tests[index], ran })
     }
 }
 
 /// Receives a run's number, a variant, and that variant's orders in every build.
-pub type OrderSink<'a, E> = dyn FnMut(&Cell<'_>, u64, VariantId, &[Step]) -> Result<(), E> + 'a;
+pub type OrderSink<'a, E> =
+    dyn FnMut(&Cell<'_>, u64, VariantId, &[OrderEntry]) -> Result<(), E> + 'a;
 
 /// One variant's scores and orders in one run.
 #[derive(Default)]
 struct Record {
-    tally: Tally,
-    steps: Vec<Step>,
+    tally: RunScores,
+    steps: Vec<OrderEntry>,
 }
 
 /// Replays a plan. Returns the scores of each budget, strategy, policy and variant, in that order.
@@ -73,7 +76,7 @@ pub fn replay_with_orders<E: From<Error>>(
     mut orders: Option<&mut OrderSink<'_, E>>,
     progress: &dyn Progress,
 ) -> Result<Vec<Scores>, E> {
-    check_budgets(dataset, history, &plan.allowances)?;
+    check_budgets(dataset, history, &plan.budgets)?;
     check_coverage(dataset, history, &plan.policies)?;
     let unscored = plan.score_from.as_ref().map_or(Ok(0), |build| {
         let index = history.builds().iter().position(|known| known.name == *build);
@@ -81,18 +84,19 @@ pub fn replay_with_orders<E: From<Error>>(
             .ok_or_else(|| Error::NoSuchBuild { dataset: dataset.to_owned(), build: build.clone() })
     })?;
     let chosen = plan.strategy.as_ref().map_or(&Strategy::BOTH[..], std::slice::from_ref);
-    let strategies = Strategy::that_apply(chosen, history);
-    let cells = strategies.len() * plan.allowances.len() * plan.policies.len();
+    let strategies = Strategy::applicable(chosen, history);
+    let cells = strategies.len() * plan.budgets.len() * plan.policies.len();
     progress.begin("Replaying", cells * plan.runs as usize);
 
-    let timeline = &Timeline::new(history, plan.filter).without_scoring(unscored);
+    let timeline = &Timeline::new(history, plan.filter).with_warm_up(unscored);
     let optimal = &Policy::optimal();
     let mut scores = Vec::new();
-    for allowance in &plan.allowances {
+    for allowance in &plan.budgets {
         for &strategy in &strategies {
             let seed = plan.seed;
-            let oracle = Cell { dataset, timeline, policy: optimal, allowance, strategy, seed };
-            let best = oracle.bounds();
+            let oracle =
+                Cell { dataset, timeline, policy: optimal, budget: allowance, strategy, seed };
+            let best = oracle.optimal_scores();
             for policy in &plan.policies {
                 let cell = Cell { policy, ..oracle };
                 scores.extend(score(&cell, plan.runs, &best, orders.as_deref_mut(), progress)?);
@@ -106,17 +110,17 @@ pub fn replay_with_orders<E: From<Error>>(
 fn score<E>(
     cell: &Cell<'_>,
     runs: u64,
-    best: &[Tally],
+    best: &[RunScores],
     mut orders: Option<&mut OrderSink<'_, E>>,
     progress: &dyn Progress,
 ) -> Result<Vec<Scores>, E> {
     let history = cell.timeline.history();
     let keeps_steps = orders.is_some();
     let play = |run: u64| {
-        let records = cell.play(run, |record: &mut Record, turn| {
-            tally(&mut record.tally, turn);
+        let records = cell.replay(run, |record: &mut Record, turn| {
+            add_score(&mut record.tally, turn);
             if keeps_steps {
-                record.steps.extend(Step::of_each(turn));
+                record.steps.extend(OrderEntry::of_each(turn));
             }
         });
         progress.step();

@@ -17,7 +17,7 @@ use crate::prioritize::{
     simulate,
 };
 use crate::progress::Progress;
-use crate::score::{Allowance, BuildScore, Filter, Fraction, Metric, Sums, Tally};
+use crate::score::{BuildScore, Filter, Fraction, Metric, MetricSums, RunScores, TestBudget};
 use crate::stats::Summary;
 
 /// One selection method's scores on one variant, as mean and standard deviation over runs. Only the
@@ -108,7 +108,7 @@ struct Outcome {
 
 #[derive(Clone, Copy)]
 struct Measures {
-    found: Sums,
+    found: MetricSums,
     size: Fraction,
     share: Fraction,
     feedback_seconds: Fraction,
@@ -213,7 +213,7 @@ fn select_all<'a>(
     let mut runs: Vec<_> = timeline.history().variants().map(|_| Run::default()).collect();
     let mut upcoming: Vec<_> =
         timeline.history().variants().map(|variant| timeline.cycles(variant).iter()).collect();
-    let everything = Allowance::default();
+    let everything = TestBudget::default();
     let settings = Settings { selector: Some(selector), ..timeline.settings(&everything, true) };
     for scope in strategy.scopes(timeline.history()) {
         // The agent itself tracks the durations and failures that a selector uses, so any policy will do.
@@ -225,7 +225,7 @@ fn select_all<'a>(
             match turn.selection.expect("the settings have a selector") {
                 _ if cycle.is_subset() => *subsets += 1,
                 Ok(selection) => {
-                    picks.push((cycle, selection.picks.iter().map(Option::is_some).collect()))
+                    picks.push((cycle, selection.reasons.iter().map(Option::is_some).collect()))
                 }
                 Err((fallback, _)) => *fallbacks.entry(*fallback).or_default() += 1,
             }
@@ -287,12 +287,12 @@ impl<'a> Run<'a> {
     /// Totals what the selections found and cost. The scoring filter narrows which failures count,
     /// and not the cost.
     fn measure(&self) -> Measures {
-        let mut tally = Tally::default();
+        let mut tally = RunScores::default();
         let [mut size, mut share, mut feedback_seconds, mut full_seconds] =
             [Fraction::default(); 4];
         let term = |part: f64| Fraction::term(Some(part));
         for (cycle, picks) in &self.picks {
-            let executions = cycle.answers().zip(picks).map(|(answer, &ran)| answer.execution(ran));
+            let executions = cycle.results().zip(picks).map(|(answer, &ran)| answer.execution(ran));
             tally.add(BuildScore::of(executions.clone()), Default::default());
             let picked = executions.clone().filter(|execution| execution.ran);
             size += term(picked.clone().count() as f64);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// A limit on how much of a build's tests may run. The default is no limit.
 ///
 /// It is parsed from a share of the build's total duration (`50%`), a time (`10m`) or a number of
-/// tests (`200tests`). [`Allowance`] applies it to an order.
+/// tests (`200tests`). [`TestBudget`] applies it to an order.
 ///
 /// ```
 /// use failfirst_engine::score::{Allowance, Budget};
@@ -61,7 +61,7 @@ impl Overflow {
 
 /// A budget, together with the rule for a test that does not fit in it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Allowance {
+pub struct TestBudget {
     /// The limit on how much may run.
     pub budget: Budget,
     /// The rule for a test that does not fit. The default is `Planned` for a time, and `Skip` for a
@@ -112,7 +112,7 @@ impl fmt::Display for Budget {
     }
 }
 
-impl Allowance {
+impl TestBudget {
     /// Returns the rule for a test that does not fit, or `None` if the budget does not depend on
     /// durations.
     pub fn overflow(&self) -> Option<Overflow> {
@@ -181,10 +181,10 @@ impl Allowance {
 
 #[cfg(test)]
 mod tests {
-    use super::{Allowance, Budget, Overflow};
+    use super::{Budget, Overflow, TestBudget};
 
     fn admitted(budget: &str, overflow: Option<Overflow>) -> Vec<bool> {
-        let test_budget = Allowance { budget: budget.parse().unwrap(), overflow };
+        let test_budget = TestBudget { budget: budget.parse().unwrap(), overflow };
         test_budget.admit([0.1, 0.6, 0.2, 0.1, 0.0].into_iter())
     }
 

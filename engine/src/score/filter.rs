@@ -48,20 +48,20 @@ impl Filter {
 /// A score filter, with the earlier failures that it needs as it moves through one variant's
 /// builds.
 #[derive(Default)]
-pub(crate) struct Filtering {
+pub(crate) struct FilterState {
     filter: Filter,
     failed_in_previous_build: BTreeSet<TestId>,
     failed_on_last_run: BTreeSet<TestId>,
 }
 
-impl Filtering {
+impl FilterState {
     pub fn new(filter: Filter) -> Self {
         Self { filter, ..Self::default() }
     }
 
     /// Applies the filter to the next build, given its sorted tests and its failing tests. Returns
     /// the tests whose failures are scored, or `None` if the whole build is left out.
-    pub fn next(
+    pub fn apply(
         &mut self,
         tests: &[TestId],
         failing: BTreeSet<TestId>,

@@ -102,7 +102,7 @@ impl Metric {
     }
 
     /// Returns whether this metric depends on the tests' durations.
-    pub fn is_by_time(self) -> bool {
+    pub fn uses_durations(self) -> bool {
         matches!(self, Self::Apfdc | Self::Ntr)
     }
 

@@ -1,7 +1,7 @@
 //! Test budgets, and metrics of how early an order finds failures.
 //!
-//! An [`Allowance`] decides which tests of an order run. A [`BuildScore`] scores the order of one
-//! failing build, and a [`Tally`] collects those scores over a history. Each [`Metric`] is a ratio
+//! An [`TestBudget`] decides which tests of an order run. A [`BuildScore`] scores the order of one
+//! failing build, and a [`RunScores`] collects those scores over a history. Each [`Metric`] is a ratio
 //! of two sums over builds, so one definition serves a whole run, a variant or a bootstrap
 //! resample.
 
@@ -11,9 +11,9 @@ mod filter;
 mod metric;
 mod run_scores;
 
-pub use budget::{Allowance, Budget, Overflow};
+pub use budget::{Budget, Overflow, TestBudget};
 pub use build_score::{BuildScore, Execution};
 pub use filter::Filter;
-pub(crate) use filter::Filtering;
+pub(crate) use filter::FilterState;
 pub use metric::{Fraction, Metric};
-pub use run_scores::{Metrics, Sums, Tally, Timing, Took};
+pub use run_scores::{MetricSums, Metrics, PolicyTime, RunScores, Timing};

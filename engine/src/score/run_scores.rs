@@ -55,16 +55,16 @@ pub struct Timing<T> {
 
 /// The time that a policy spent on ranking and on learning.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Took {
+pub struct PolicyTime {
     /// The time spent on ordering tests.
     pub rank: Duration,
     /// The time spent on learning from results.
     pub learn: Duration,
 }
 
-impl Took {
+impl PolicyTime {
     /// Returns the time spent on ranking and learning together.
-    pub fn whole(self) -> Duration {
+    pub fn total(self) -> Duration {
         self.rank + self.learn
     }
 }
@@ -95,22 +95,22 @@ impl<T> Metrics<T> {
 
 /// The scores of the builds in one run of a policy over a history.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Tally {
+pub struct RunScores {
     /// The number of builds that were scored, passing or failing.
     pub builds: usize,
     /// The failing builds' scores, in order.
     pub failing: Vec<BuildScore>,
-    time: Took,
+    time: PolicyTime,
 }
 
 /// The numerator and denominator of every metric, summed over some builds.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Sums([Fraction; Metric::ALL.len()]);
+pub struct MetricSums([Fraction; Metric::ALL.len()]);
 
-impl Tally {
+impl RunScores {
     /// Records the next build: its score (`None` if it passed), and the time that the policy took
     /// on it.
-    pub fn add(&mut self, score: Option<BuildScore>, time: Took) {
+    pub fn add(&mut self, score: Option<BuildScore>, time: PolicyTime) {
         self.builds += 1;
         self.failing.extend(score);
         self.time.rank += time.rank;
@@ -119,13 +119,13 @@ impl Tally {
 
     /// Sums every metric over the builds. `optimal` has the scores of the best orders of the same
     /// builds.
-    pub fn sums(&self, optimal: &Self) -> Sums {
-        let mut sums = Sums::default();
+    pub fn sums(&self, optimal: &Self) -> MetricSums {
+        let mut sums = MetricSums::default();
         for (score, best) in self.failing.iter().zip(&optimal.failing) {
-            sums += Sums::of_failing(score, best);
+            sums += MetricSums::of_failing(score, best);
         }
-        sums += Sums::of_passing(self.builds - self.failing.len());
-        let times = [self.time.whole(), self.time.rank, self.time.learn];
+        sums += MetricSums::of_passing(self.builds - self.failing.len());
+        let times = [self.time.total(), self.time.rank, self.time.learn];
         let whole = self.builds as f64;
         for (metric, time) in Metric::TIMINGS.into_iter().zip(times) {
             sums.0[metric as usize] = Fraction { part: time.as_secs_f64(), whole };
@@ -134,7 +134,7 @@ impl Tally {
     }
 }
 
-impl Sums {
+impl MetricSums {
     /// Returns the sums for one failing build. `optimal` is the score of that build's best order.
     pub fn of_failing(score: &BuildScore, optimal: &BuildScore) -> Self {
         Self(Metric::ALL.map(|metric| metric.of_failing(score, optimal)))
@@ -156,7 +156,7 @@ impl Sums {
     }
 }
 
-impl std::ops::AddAssign for Sums {
+impl std::ops::AddAssign for MetricSums {
     fn add_assign(&mut self, other: Self) {
         self.0.iter_mut().zip(other.0).for_each(|(sum, term)| *sum += term);
     }
@@ -164,10 +164,10 @@ impl std::ops::AddAssign for Sums {
 
 #[cfg(test)]
 mod tests {
-    use super::{BuildScore, Duration, Metrics, Tally, Took};
+    use super::{BuildScore, Duration, Metrics, PolicyTime, RunScores};
     use crate::score::Execution;
 
-    fn metrics(run_scores: &Tally, optimal: &Tally) -> Metrics<f64> {
+    fn metrics(run_scores: &RunScores, optimal: &RunScores) -> Metrics<f64> {
         Metrics::from_fn(|metric| run_scores.sums(optimal).value(metric))
     }
 
@@ -176,9 +176,10 @@ mod tests {
         BuildScore::of(order.iter().map(execution))
     }
 
-    fn run_scores(builds: &[&[(u32, f64, bool)]]) -> Tally {
-        let mut run_scores = Tally::default();
-        let time = Took { rank: Duration::from_millis(100), learn: Duration::from_millis(400) };
+    fn run_scores(builds: &[&[(u32, f64, bool)]]) -> RunScores {
+        let mut run_scores = RunScores::default();
+        let time =
+            PolicyTime { rank: Duration::from_millis(100), learn: Duration::from_millis(400) };
         builds.iter().for_each(|order| run_scores.add(score(order), time));
         run_scores
     }

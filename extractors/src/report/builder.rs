@@ -231,7 +231,7 @@ impl ReportBuilder {
     pub(super) fn read_durations(&mut self) {
         let texts =
             self.durations.iter().map(|span| span.clone().map(|span| &self.duration_text[span]));
-        let shown = texts.clone().flatten().find_map(DecimalMark::shown_by);
+        let shown = texts.clone().flatten().find_map(DecimalMark::detect);
         self.usual_mark = shown.unwrap_or(self.usual_mark);
         for (result, text) in self.results.iter_mut().zip(texts) {
             let Some(text) = text else { continue };

@@ -25,7 +25,7 @@ pub struct Prolog {
 
 impl Prolog {
     /// Reads the encoding and root element from a file's first bytes.
-    pub fn of(head: &[u8]) -> Self {
+    pub fn parse(head: &[u8]) -> Self {
         let mut encoding = detect_encoding(head).map_or(UTF_8, |found| found.encoding());
         let (text, ..) = encoding.decode(head);
         let mut reader = Reader::from_str(&text);

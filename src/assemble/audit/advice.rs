@@ -8,7 +8,7 @@ use failfirst_extractors::Runner;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::assemble::jobs::{JobEntry, Reason};
+use crate::assemble::jobs::{JobEntry, SetAsideReason};
 
 /// How to make one test runner print or report a result for each test.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -27,12 +27,16 @@ pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
     let mut jobs: BTreeMap<&str, (&Runner, usize)> = BTreeMap::new();
     for JobEntry { summary, .. } in entries {
         for name in &summary.runners {
-            let Some(runner) = Runner::named(name) else { continue };
+            let Some(runner) = Runner::by_name(name) else { continue };
             let applies = match summary.set_aside {
-                Some(Reason::OnlyTotals | Reason::OnlyFailures | Reason::TooCoarse) => true,
+                Some(
+                    SetAsideReason::OnlyTotals
+                    | SetAsideReason::OnlyFailures
+                    | SetAsideReason::TooCoarse,
+                ) => true,
                 // A runner that printed nothing usually had nothing to run, so advise only if the
                 // job passed and the runner never gave results.
-                Some(Reason::NoTests) => {
+                Some(SetAsideReason::NoTests) => {
                     summary.status == JobStatus::Passed && !working.contains(name)
                 }
                 _ => false,
@@ -41,7 +45,8 @@ pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
         }
     }
     let advice = |(runner, jobs): (&Runner, usize)| {
-        let Runner { name, prints_each_test, writes_report, .. } = *runner;
+        let Runner { name, verbose_option: prints_each_test, report_option: writes_report, .. } =
+            *runner;
         let remedy = format!(
             "have it print each test ({prints_each_test}), or keep its XML reports as artifacts ({writes_report})"
         );

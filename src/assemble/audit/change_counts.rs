@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::store::{ChangeRecord, Finding};
+use crate::store::{ChangeRecord, ChangeStatus};
 
 /// How many builds got their code change from one source, or lack it for one reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct FindingCount {
-    pub finding: Finding,
+pub struct ChangeStatusCount {
+    pub finding: ChangeStatus,
     /// Whether the change of these builds is known.
     pub is_known: bool,
     pub builds: usize,
@@ -19,8 +19,8 @@ pub struct FindingCount {
 }
 
 /// Returns where a build's change came from, or why it is unknown.
-pub(super) fn status_of(build: &str, changes: &BTreeMap<String, ChangeRecord>) -> Finding {
-    changes.get(build).map_or(Finding::NotSought, |record| record.finding)
+pub(super) fn status_of(build: &str, changes: &BTreeMap<String, ChangeRecord>) -> ChangeStatus {
+    changes.get(build).map_or(ChangeStatus::NotSought, |record| record.finding)
 }
 
 /// Counts the builds by the status of their change. The list is empty if changes were never looked
@@ -28,12 +28,12 @@ pub(super) fn status_of(build: &str, changes: &BTreeMap<String, ChangeRecord>) -
 pub(super) fn count(
     builds: BTreeSet<&str>,
     changes: &BTreeMap<String, ChangeRecord>,
-) -> Vec<FindingCount> {
+) -> Vec<ChangeStatusCount> {
     let mut counts = BTreeMap::new();
     for build in builds.into_iter().filter(|_| !changes.is_empty()) {
         *counts.entry(status_of(build, changes)).or_default() += 1;
     }
-    let count = |(finding, builds): (Finding, usize)| FindingCount {
+    let count = |(finding, builds): (ChangeStatus, usize)| ChangeStatusCount {
         finding,
         is_known: finding.is_known(),
         builds,
@@ -42,22 +42,26 @@ pub(super) fn count(
     counts.into_iter().map(count).collect()
 }
 
-fn explain(finding: Finding) -> &'static str {
+fn explain(finding: ChangeStatus) -> &'static str {
     match finding {
-        Finding::Repository => "read from the repository",
-        Finding::Checkout => "read from the checkout of a job that was recorded",
-        Finding::Service => "given by the service, since the repository lacks a commit",
-        Finding::NotSought => "it was not sought; harvest or record with --repo",
-        Finding::NoCommit => "the source names no commit",
-        Finding::NoBase => "no earlier build is of an ancestor, or the repository lacks the base",
-        Finding::NotInRepository => {
+        ChangeStatus::Repository => "read from the repository",
+        ChangeStatus::Checkout => "read from the checkout of a job that was recorded",
+        ChangeStatus::Service => "given by the service, since the repository lacks a commit",
+        ChangeStatus::NotSought => "it was not sought; harvest or record with --repo",
+        ChangeStatus::NoCommit => "the source names no commit",
+        ChangeStatus::NoBase => {
+            "no earlier build is of an ancestor, or the repository lacks the base"
+        }
+        ChangeStatus::NotInRepository => {
             "the commit or its files cannot be read; check that the repository is the project's, and whole"
         }
-        Finding::Gone => "the commit or its base is neither in the repository nor on the service",
-        Finding::TooLarge => {
+        ChangeStatus::Gone => {
+            "the commit or its base is neither in the repository nor on the service"
+        }
+        ChangeStatus::TooLarge => {
             "the repository lacks a commit, and the service lists only part of the change"
         }
-        Finding::NotFetched => {
+        ChangeStatus::NotFetched => {
             "the service failed to give the change; the next harvest tries again"
         }
     }

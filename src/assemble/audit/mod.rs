@@ -16,12 +16,12 @@ use serde::Serialize;
 
 pub use advice::Advice;
 pub(super) use advice::advise;
-pub use change_counts::FindingCount;
+pub use change_counts::ChangeStatusCount;
 
-use super::jobs::{JobEntry, Reason};
+use super::jobs::{JobEntry, SetAsideReason};
 use crate::common::config::VariantRules;
 use crate::common::format::counted;
-use crate::store::{self, ChangeRecord, Finding, RunRecord, Store};
+use crate::store::{self, ChangeRecord, ChangeStatus, RunRecord, Store};
 
 /// An account of every job in the store: each is used, or set aside with a reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -41,7 +41,7 @@ pub struct Audit {
     pub variants: Vec<VariantAudit>,
     /// The number of used builds for each source of a code change, or each reason that the change
     /// is unknown. Empty if changes were never looked for.
-    pub changes: Vec<FindingCount>,
+    pub changes: Vec<ChangeStatusCount>,
     /// What may make the history differ from what was meant, and what to do about it.
     pub warnings: Vec<String>,
     /// The artifacts, reports and files that belong to no job, each with the reason. For a folder,
@@ -55,7 +55,7 @@ pub struct Audit {
 /// How many jobs were set aside for one reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ReasonCount {
-    pub reason: Reason,
+    pub reason: SetAsideReason,
     pub jobs: usize,
     /// Why the jobs were set aside, and what to do about it.
     pub explanation: &'static str,
@@ -84,12 +84,12 @@ pub struct JobAudit {
     /// environments.
     pub environments: Vec<String>,
     pub shard: Option<String>,
-    pub fate: Fate,
+    pub fate: JobUsage,
     /// Why the job was set aside. Null if it is used.
-    pub reason: Option<Reason>,
+    pub reason: Option<SetAsideReason>,
     pub status: JobStatus,
     /// Where the code change of the job's build came from, or why it is unknown.
-    pub change: Finding,
+    pub change: ChangeStatus,
     /// Whether the job's results come from logs or from reports. Null if it has none.
     pub results_from: Option<Origin>,
     pub formats: BTreeSet<String>,
@@ -104,7 +104,7 @@ pub struct JobAudit {
 /// Whether a job is used in the history, or set aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Fate {
+pub enum JobUsage {
     Used,
     SetAside,
 }
@@ -141,7 +141,10 @@ impl Audit {
         let incomplete = used().filter(|entry| entry.summary.status == JobStatus::Incomplete);
         let lacks_log = |entry: &&JobEntry| {
             entry.record.is_unfetched()
-                && !matches!(entry.summary.set_aside, Some(Reason::Ignored | Reason::Recorded))
+                && !matches!(
+                    entry.summary.set_aside,
+                    Some(SetAsideReason::Ignored | SetAsideReason::Recorded)
+                )
         };
         let count =
             |(reason, jobs)| ReasonCount { reason, jobs, explanation: reason.explanation() };
@@ -196,7 +199,7 @@ impl JobAudit {
             variant: variant.as_ref().unwrap_or(&tag.name).clone(),
             environments: entry.environment_variants.iter().cloned().collect(),
             shard: tag.shard.clone(),
-            fate: if summary.set_aside.is_some() { Fate::SetAside } else { Fate::Used },
+            fate: if summary.set_aside.is_some() { JobUsage::SetAside } else { JobUsage::Used },
             reason: summary.set_aside,
             status: summary.status,
             change: change_counts::status_of(&record.build.name, changes),

@@ -14,7 +14,7 @@ pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String>
     let jobs = entries.iter().map(|entry| entry.tag.name.as_str());
     let found: BTreeSet<&str> =
         jobs.chain(environments.map(|split| split.found_as.as_str())).collect();
-    let unused = rules.unused(found.iter().copied()).into_iter();
+    let unused = rules.unused_patterns(found.iter().copied()).into_iter();
     let mut warnings: Vec<_> =
         unused.map(|pattern| format!("the rule for \"{pattern}\" matches no variant")).collect();
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
-use failfirst_engine::history::{Change, Unordered, earliest, place_builds};
+use failfirst_engine::history::{Change, UnorderedBuild, earliest, order_builds};
 use failfirst_engine::progress::Progress;
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -16,14 +16,16 @@ use crate::assemble::audit::Audit;
 use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, classify};
 use crate::common::config::Config;
-use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, JobKey, Store, digest};
+use crate::store::{
+    self, BuildRecord, ChangeRecord, ChangeStatus, CoverageReference, JobKey, Store, digest,
+};
 
 /// The store's jobs, grouped into builds and variants, with each build's change and coverage.
 /// Results are read on demand.
 ///
 /// An index from [`LiveIndex`](super::LiveIndex) may leave the earliest builds unloaded. Build
 /// positions always count from the history's first build, loaded or not.
-pub struct Layout<'a> {
+pub struct BuildIndex<'a> {
     pub(super) store: &'a Store,
     pub(super) config: &'a Config,
     /// The jobs, whether used or set aside, sorted by build name.
@@ -48,7 +50,7 @@ pub(super) struct IndexedBuild {
     pub(super) jobs: BTreeMap<String, Vec<usize>>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> BuildIndex<'a> {
     /// Indexes the whole store, with each environment in a job as a variant. Only the jobs that the
     /// store's cache lacks are read.
     pub fn new(
@@ -94,9 +96,9 @@ impl<'a> Layout<'a> {
             Environments::Joined => environments::join(entries),
         }
         let builds = group_into_builds(entries);
-        let (ordered, unordered) = place_builds(&starts(&builds));
+        let (ordered, unordered) = order_builds(&starts(&builds));
         if let Some(&build) = unordered.first() {
-            return Err(Unordered { build: builds[build].name.clone() }.into());
+            return Err(UnorderedBuild { build: builds[build].name.clone() }.into());
         }
         self.builds = reordered(builds, ordered);
         self.coverage = CoverageTimeline::new(store.coverage_records()?, &starts(&self.builds));
@@ -104,7 +106,7 @@ impl<'a> Layout<'a> {
     }
 
     /// Indexes the whole store again with the same settings, so that every build is loaded.
-    pub fn whole(&self, progress: &dyn Progress) -> Result<Self, Error> {
+    pub fn full_index(&self, progress: &dyn Progress) -> Result<Self, Error> {
         let (entries, _) = classify(self.store, self.config, progress)?;
         Self::of_entries(entries, self.environments, self.store, self.config)
     }
@@ -137,7 +139,7 @@ impl<'a> Layout<'a> {
     /// Returns the history's first `count` builds, whether or not they are loaded.
     pub fn first_builds(&self, count: usize) -> Result<Vec<BuildRecord>, Error> {
         let Some(earlier) = self.earlier.builds(self.store) else {
-            return self.whole(&())?.first_builds(count);
+            return self.full_index(&())?.first_builds(count);
         };
         Ok(earlier.into_iter().map(|(build, _)| build).chain(self.builds()).take(count).collect())
     }
@@ -154,7 +156,7 @@ impl<'a> Layout<'a> {
             let start = jobs.iter().filter_map(|job| job.summary.started_at).min();
             all.extend((!used.contains(name)).then_some((name, start)));
         }
-        let ordered = place_builds(&all).0.into_iter().map(|index| all[index].0);
+        let ordered = order_builds(&all).0.into_iter().map(|index| all[index].0);
         let before = ordered.take_while(|&name| name != next.name);
         // The extra builds can change the order, so the index's own earlier builds are added too.
         let own = all[..build].iter().map(|&(name, _)| name);
@@ -191,21 +193,25 @@ impl<'a> Layout<'a> {
     }
 
     /// Returns the store's coverage records, arranged by when each became known.
-    pub fn memory(&self) -> &CoverageTimeline {
+    pub fn coverage_timeline(&self) -> &CoverageTimeline {
         &self.coverage
     }
 
     /// Returns the coverage to use for a build that has `earlier` builds before it. That is the
     /// coverage that its change record names if the change came from git, and otherwise the last
     /// that was recorded.
-    pub fn coverage_for(&self, build: &str, earlier: usize) -> Option<Bearing> {
+    pub fn coverage_for(&self, build: &str, earlier: usize) -> Option<CoverageReference> {
         let is_from_git = |change: &&ChangeRecord| {
-            matches!(change.finding, Finding::Repository | Finding::Checkout)
+            matches!(change.finding, ChangeStatus::Repository | ChangeStatus::Checkout)
         };
         let Some(change) = self.change_of(build).filter(is_from_git) else {
-            return Some(Bearing { files: self.coverage.latest(build, earlier)?, carried: None });
+            return Some(CoverageReference {
+                files: self.coverage.latest(build, earlier)?,
+                carried: None,
+            });
         };
-        let is_stored = |found: &Bearing| found.named_files().all(|file| self.store.holds(file));
+        let is_stored =
+            |found: &CoverageReference| found.named_files().all(|file| self.store.has_file(file));
         change.coverage.clone().filter(is_stored)
     }
 
@@ -234,7 +240,7 @@ impl<'a> Layout<'a> {
             let new = self.builds.len();
             all.push((name, Some(Timestamp::now())));
             let ordered = match self.first_loaded() {
-                0 => Some(place_builds(&all).0).filter(|ordered| ordered.len() == all.len()),
+                0 => Some(order_builds(&all).0).filter(|ordered| ordered.len() == all.len()),
                 _ => {
                     self.earlier.order.order_next(&all).filter(|_| !self.earlier.may_contain(name))
                 }
@@ -249,7 +255,7 @@ impl<'a> Layout<'a> {
         jobs.map(|job| self.entries[job].summary.totals.tests).sum()
     }
 
-    /// Returns a hash of the history up to each position, from [`Layout::first_loaded`] to the end.
+    /// Returns a hash of the history up to each position, from [`BuildIndex::first_loaded`] to the end.
     /// A hash changes whenever any job, test name, change or coverage before its position does.
     pub fn fingerprints(&self) -> Vec<String> {
         let mut fingerprints = vec![self.earlier.fingerprint.clone()];

@@ -80,7 +80,7 @@ impl CoverageTimeline {
     ///
     /// `build` has `earlier` builds before it. Its `commit` must be set only if its own run may
     /// have measured coverage there, which is then skipped.
-    pub fn inherited(
+    pub fn of_nearest_ancestor(
         &self,
         (repo, head): (&Repo, Commit),
         build: &BuildRecord,
@@ -99,7 +99,7 @@ impl CoverageTimeline {
             let usable: Vec<_> =
                 usable.filter_map(|entry| Some((entry.commit(repo)?, entry))).collect();
             let commits = usable.iter().map(|&(commit, _)| commit).collect();
-            let nearest = repo.nearest_of_few(head, &commits)?;
+            let nearest = repo.nearest_ancestor_of_few(head, &commits)?;
             let there =
                 usable.iter().filter(|(commit, _)| *commit == nearest).map(|&(_, entry)| entry);
             Some((nearest, there.clone().next()?.files_of_run(there)))
@@ -109,7 +109,7 @@ impl CoverageTimeline {
 
 impl TimelineEntry {
     fn commit(&self, repo: &Repo) -> Option<Commit> {
-        repo.commit(self.record.commit.as_ref()?)
+        repo.find_by_id(self.record.commit.as_ref()?)
     }
 
     /// Returns the coverage files of all the shards and variants among `others` that share this

@@ -10,7 +10,7 @@ use crate::assemble::jobs::{EnvironmentVariant, JobEntry};
 use crate::assemble::names::printable;
 use crate::assemble::results::FilePath;
 use crate::common::config::{self, VariantRules};
-use crate::common::secrets::Aliases;
+use crate::common::secrets::NameMasker;
 
 /// Returns the name of a result's environment, from the one in its file's path and the one that its
 /// runner printed.
@@ -41,7 +41,7 @@ pub(super) fn split(
             has_several.insert(entry.variant.clone());
         }
     }
-    let mut aliases = Aliases::default();
+    let mut aliases = NameMasker::default();
     for entry in
         entries.iter_mut().filter(|job| job.is_used() && has_several.contains(&job.variant))
     {
@@ -53,7 +53,7 @@ pub(super) fn split(
                 None => EnvironmentVariant { found_as: job.clone(), name: Some(job.clone()) },
                 Some(own) => {
                     let mut own = printable(own).into_owned();
-                    aliases.apply(&mut own);
+                    aliases.mask(&mut own);
                     let is_whole_name = job == DEFAULT_VARIANT || *job == own;
                     let found_as = if is_whole_name { own } else { format!("{job} {own}") };
                     let name = rules.apply(&found_as)?.map(str::to_owned);

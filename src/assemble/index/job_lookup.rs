@@ -2,19 +2,19 @@
 
 use failfirst_extractors::{TestResult, Totals};
 
-use super::build_index::Layout;
+use super::build_index::BuildIndex;
 use super::named_results::NamedResults;
 use crate::assemble::audit::{Advice, advise};
 use crate::assemble::error::Error;
-use crate::assemble::jobs::{JobEntry, Reason, names_without_shard};
+use crate::assemble::jobs::{JobEntry, SetAsideReason, names_without_shard};
 use crate::assemble::results::{JobResults, take_worst};
 use crate::common::secrets::mask;
 use crate::store::{self, JobKey, JobRecord};
 
 /// A used job's variant and totals or, for a job that is set aside, the reason and the advice.
-type JobOutcome<'a> = Result<(&'a str, Totals), (Reason, Vec<Advice>)>;
+type JobOutcome<'a> = Result<(&'a str, Totals), (SetAsideReason, Vec<Advice>)>;
 
-impl Layout<'_> {
+impl BuildIndex<'_> {
     /// Returns the variant for a job that is about to run: that of the latest job with this name
     /// or of another of its shards, or else what the user's rules make of the name.
     pub fn variant_of(&self, name: &str, workflow: Option<&str>) -> Result<String, Error> {
@@ -51,7 +51,7 @@ impl Layout<'_> {
 
     /// Returns a variant's results as its runner printed them, for each loaded build before the
     /// position `builds`, newest first. Each build is read only when the iterator reaches it.
-    pub fn printed_before(
+    pub fn printed_results_before(
         &self,
         builds: usize,
         variant: &str,

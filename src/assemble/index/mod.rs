@@ -16,7 +16,7 @@ mod named_results;
 mod read_history;
 mod test_identities;
 
-pub use build_index::Layout;
+pub use build_index::BuildIndex;
 pub use live::{JobQuery, LiveIndex};
 pub(super) use named_results::NamedResults;
 pub(super) use test_identities::TestIdentities;

@@ -6,7 +6,7 @@
 
 use std::hash::Hash;
 
-use failfirst_engine::history::{self, Builder, TestResult, test_name};
+use failfirst_engine::history::{self, HistoryBuilder, TestResult, test_name};
 use failfirst_extractors::{Granularity, TestResult as Printed, Verdict};
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -191,7 +191,7 @@ fn add<K: Eq + Hash>(all: &mut ResultMap<K>, key: K, result: Printed, combine: C
 impl MergedResult {
     /// Registers the test with the history's builder, and returns the result in the history's
     /// compact form.
-    pub fn intern(self, builder: &mut Builder) -> TestResult {
+    pub fn intern(self, builder: &mut HistoryBuilder) -> TestResult {
         let Printed { module, suite, case, verdict, seconds, failures, flaky, .. } = self.result;
         let count = Some(self.result.count).filter(|_| !self.result.uncounted);
         let (test, details) = builder.test(&self.name);

@@ -3,19 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use failfirst_engine::history::{self, Builder, History, JobStatus, Recalled, Snapshot};
+use failfirst_engine::history::{
+    self, BuildCoverage, History, HistoryBuilder, JobStatus, LazyCoverage,
+};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::build_index::{IndexedBuild, Layout};
+use super::build_index::{BuildIndex, IndexedBuild};
 use super::named_results::{MergedResult, NamedResults};
 use crate::assemble::error::Error;
-use crate::assemble::jobs::{JobEntry, Reason};
+use crate::assemble::jobs::{JobEntry, SetAsideReason};
 use crate::assemble::names::stable_name;
 use crate::assemble::results::{add_up, take_worst, take_worst_attempt};
-use crate::store::{self, Bearing, BuildRecord, digest};
+use crate::store::{self, BuildRecord, CoverageReference, digest};
 
 /// The part of one job's results that belongs to one variant.
 struct VariantShare<'a> {
@@ -43,13 +45,13 @@ struct VariantGroup<'a> {
     jobs: BTreeSet<usize>,
 }
 
-impl Layout<'_> {
+impl BuildIndex<'_> {
     /// Reads a range of loaded builds into `builder`, and returns the finished history. Only one
     /// batch of jobs' printed results is in memory at a time.
     pub fn history(
         &self,
         builds: Range<usize>,
-        mut builder: Builder,
+        mut builder: HistoryBuilder,
         with_coverage: bool,
     ) -> Result<History, Error> {
         let mut groups = Vec::new();
@@ -64,7 +66,7 @@ impl Layout<'_> {
             let (id, details) = builder.build(&name);
             *details =
                 history::Build { name, commit, branch, pull_request, created_at, change, coverage };
-            builder.position_build(id, position as u64);
+            builder.set_build_position(id, position as u64);
             groups.extend(self.groups(build));
         }
         for batch in groups.chunks(4 * rayon::current_num_threads()) {
@@ -80,15 +82,15 @@ impl Layout<'_> {
     /// each is verified once and kept in `snapshots`.
     fn load_coverage(
         &self,
-        Bearing { files, carried }: &Bearing,
-        snapshots: &mut HashMap<String, Snapshot>,
-    ) -> Result<Recalled, store::Error> {
+        CoverageReference { files, carried }: &CoverageReference,
+        snapshots: &mut HashMap<String, LazyCoverage>,
+    ) -> Result<BuildCoverage, store::Error> {
         let key = digest(files);
         if !snapshots.contains_key(&key) {
             snapshots.insert(key.clone(), self.store.read_coverage_lazily(files)?);
         }
         let carried = self.store.change(carried.as_ref())?;
-        Ok(Recalled { snapshot: snapshots[&key].clone(), carried })
+        Ok(BuildCoverage { measured: snapshots[&key].clone(), mapped_change: carried })
     }
 
     /// Groups a build's variants so that each job is read once.
@@ -166,7 +168,7 @@ impl Layout<'_> {
 }
 
 impl MergedJob<'_> {
-    fn add_to(self, builder: &mut Builder) {
+    fn add_to(self, builder: &mut HistoryBuilder) {
         let (build, _) = builder.build(self.build);
         let results: Vec<_> = self.results.into_iter().map(|one| one.intern(builder)).collect();
         let deferred =
@@ -174,9 +176,9 @@ impl MergedJob<'_> {
         let variant = builder.variant(self.variant);
         let job = builder.job(build, variant);
         results.into_iter().for_each(|result| job.add(result, None));
-        job.defer(deferred);
-        job.note_start(self.started_at);
-        job.note_status(self.status);
+        job.set_deferred(deferred);
+        job.record_start(self.started_at);
+        job.record_status(self.status);
     }
 }
 
@@ -211,7 +213,7 @@ fn merge_results(shares: Vec<VariantShare<'_>>) -> Vec<MergedResult> {
 fn status(shares: &[VariantShare<'_>]) -> Option<JobStatus> {
     let mut jobs: BTreeMap<_, JobStatus> = BTreeMap::new();
     let counting =
-        shares.iter().filter(|share| share.job.summary.set_aside != Some(Reason::Recorded));
+        shares.iter().filter(|share| share.job.summary.set_aside != Some(SetAsideReason::Recorded));
     for &VariantShare { job, status, .. } in counting {
         let so_far = jobs.entry((&job.tag.name, &job.tag.shard)).or_insert(status);
         *so_far =

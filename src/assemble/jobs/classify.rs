@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use failfirst_engine::history::{earliest, place_builds};
+use failfirst_engine::history::{earliest, order_builds};
 use failfirst_engine::progress::Progress;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::builds_from_logs::correct_builds;
 use super::entry::{JobEntry, JobVersion};
-use super::set_aside_reason::Reason;
+use super::set_aside_reason::SetAsideReason;
 use super::summary::JobSummary;
 use super::variants::tag_jobs;
 use crate::assemble::error::Error;
@@ -75,7 +75,7 @@ fn set_aside_recorded(entries: &mut [JobEntry]) {
     };
     let duplicates: Vec<_> = entries.iter().map(was_recorded).collect();
     for (entry, _) in entries.iter_mut().zip(duplicates).filter(|&(_, was_recorded)| was_recorded) {
-        entry.summary.set_aside = Some(Reason::Recorded);
+        entry.summary.set_aside = Some(SetAsideReason::Recorded);
     }
 }
 
@@ -88,8 +88,8 @@ fn set_aside_unordered(entries: &mut [JobEntry]) {
     }
     let starts: Vec<_> = starts.into_iter().collect();
     let unordered: HashSet<String> =
-        place_builds(&starts).1.into_iter().map(|build| starts[build].0.to_owned()).collect();
+        order_builds(&starts).1.into_iter().map(|build| starts[build].0.to_owned()).collect();
     for entry in entries.iter_mut().filter(|entry| unordered.contains(&entry.record.build.name)) {
-        entry.summary.set_aside.get_or_insert(Reason::Unordered);
+        entry.summary.set_aside.get_or_insert(SetAsideReason::Unordered);
     }
 }

@@ -6,7 +6,7 @@ use failfirst_extractors::Granularity;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::set_aside_reason::Reason;
+use super::set_aside_reason::SetAsideReason;
 use super::summary::JobSummary;
 use super::variants::VariantTag;
 use crate::store::{JobRecord, Store, digest};
@@ -74,7 +74,7 @@ impl JobEntry {
     /// Sets the job's variant. With none, a rule ignores the job, and it is set aside.
     pub(super) fn set_variant(&mut self, tag: VariantTag, variant: Option<String>) {
         if variant.is_none() {
-            self.summary.set_aside = Some(Reason::Ignored);
+            self.summary.set_aside = Some(SetAsideReason::Ignored);
         }
         self.tag = tag;
         self.variant = variant;
@@ -133,6 +133,6 @@ impl JobEntry {
 }
 
 fn missing_files(job: &JobRecord, store: &Store) -> Vec<(String, bool)> {
-    let missing = job.files.iter().filter(|file| !store.holds(file));
+    let missing = job.files.iter().filter(|file| !store.has_file(file));
     missing.map(|file| (file.name.clone(), store.is_reported_lost(file))).collect()
 }

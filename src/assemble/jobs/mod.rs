@@ -13,6 +13,6 @@ mod variants;
 
 pub use classify::classify;
 pub use entry::{EnvironmentVariant, JobEntry, JobVersion};
-pub use set_aside_reason::Reason;
+pub use set_aside_reason::SetAsideReason;
 pub use summary::JobSummary;
 pub use variants::names_without_shard;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Reason {
+pub enum SetAsideReason {
     NoTests,
     CutOff,
     NoLog,
@@ -29,7 +29,7 @@ pub enum Reason {
     Recorded,
 }
 
-impl Reason {
+impl SetAsideReason {
     /// Returns the audit's text for this reason: what happened, and what to do about it.
     pub fn explanation(self) -> &'static str {
         match self {

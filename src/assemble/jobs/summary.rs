@@ -9,7 +9,7 @@ use failfirst_extractors::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::set_aside_reason::Reason;
+use super::set_aside_reason::SetAsideReason;
 use crate::assemble::hash::hash;
 use crate::assemble::names::NameOverlaps;
 use crate::assemble::results::{FilePath, JobFiles, JobResults, is_too_coarse};
@@ -36,7 +36,7 @@ pub struct JobSummary {
     /// the same sketch.
     pub sketch: BTreeSet<u64>,
     /// Why the job is left out of the history, if it is.
-    pub set_aside: Option<Reason>,
+    pub set_aside: Option<SetAsideReason>,
     /// Whether one runner named each of its tests, and another did not.
     pub has_unnamed_runs: bool,
     /// The distinct files and environments that the results come from.
@@ -93,7 +93,7 @@ impl JobSummary {
         // it shows that they are gone.
         let is_shard = record.recording.as_ref().is_some_and(|recording| recording.shard.is_some());
         let may_be_empty = status == JobStatus::Passed && (is_shard || !files.deferred.is_empty());
-        let reason = reason.filter(|&reason| !(reason == Reason::NoTests && may_be_empty));
+        let reason = reason.filter(|&reason| !(reason == SetAsideReason::NoTests && may_be_empty));
         Ok(Self {
             facts,
             started_at: record.started_at.or(record.build.started_at).or(printed_start),
@@ -103,7 +103,7 @@ impl JobSummary {
             runners,
             totals: job.totals,
             sketch: sketch(job.results()),
-            set_aside: reason.or(mixed.then_some(Reason::SeveralJobs)),
+            set_aside: reason.or(mixed.then_some(SetAsideReason::SeveralJobs)),
             has_unnamed_runs: job.has_unnamed_runs,
             sources: sources(&job),
             overlaps: NameOverlaps::of(&job.runs, granularity),
@@ -136,15 +136,15 @@ fn locations_hash(job: &JobResults, record: &JobRecord) -> u64 {
 }
 
 /// Makes the reason for setting a job aside more specific, from what the service said of the job.
-fn refine_reason(reason: Reason, record: &JobRecord) -> Reason {
+fn refine_reason(reason: SetAsideReason, record: &JobRecord) -> SetAsideReason {
     match (reason, &record.no_log) {
-        _ if record.has_stages => Reason::InStages,
-        (Reason::NoLog, Some(NoLog::NotRun)) => Reason::NotRun,
-        (Reason::NoLog, Some(NoLog::Expired)) => Reason::LogExpired,
-        (Reason::NoLog, Some(NoLog::Removed)) => Reason::LogRemoved,
-        (Reason::NoLog, Some(NoLog::Empty)) => Reason::EmptyLog,
-        (Reason::NoLog, Some(NoLog::NotFetched(_))) => Reason::NotFetched,
-        (Reason::NoTests, _) if record.report_expired => Reason::ReportExpired,
+        _ if record.has_stages => SetAsideReason::InStages,
+        (SetAsideReason::NoLog, Some(NoLog::NotRun)) => SetAsideReason::NotRun,
+        (SetAsideReason::NoLog, Some(NoLog::Expired)) => SetAsideReason::LogExpired,
+        (SetAsideReason::NoLog, Some(NoLog::Removed)) => SetAsideReason::LogRemoved,
+        (SetAsideReason::NoLog, Some(NoLog::Empty)) => SetAsideReason::EmptyLog,
+        (SetAsideReason::NoLog, Some(NoLog::NotFetched(_))) => SetAsideReason::NotFetched,
+        (SetAsideReason::NoTests, _) if record.report_expired => SetAsideReason::ReportExpired,
         _ => reason,
     }
 }
@@ -205,35 +205,35 @@ fn status(job: &JobResults, service: Option<ServiceStatus>) -> JobStatus {
 }
 
 /// Returns the reason for setting a job aside that its results show, if there is one.
-fn why_unusable(job: &JobResults, granularity: Option<Granularity>) -> Option<Reason> {
+fn why_unusable(job: &JobResults, granularity: Option<Granularity>) -> Option<SetAsideReason> {
     if job.runs.is_empty() {
         return Some(why_no_results(&job.files, job.totals));
     }
     let has = |is_such: &dyn Fn(&TestResult) -> bool| job.results().any(is_such);
     let names_a_pass = has(&|result| result.verdict == Verdict::Passed || result.uncounted);
     if !names_a_pass && job.has_unnamed_passes {
-        Some(Reason::OnlyFailures)
+        Some(SetAsideReason::OnlyFailures)
     } else if has(&|result| is_too_coarse(result, granularity)) {
-        Some(Reason::TooCoarse)
+        Some(SetAsideReason::TooCoarse)
     } else {
-        has(&|result| result.partial).then_some(Reason::OnlyFailures)
+        has(&|result| result.partial).then_some(SetAsideReason::OnlyFailures)
     }
 }
 
-fn why_no_results(files: &JobFiles, totals: Totals) -> Reason {
+fn why_no_results(files: &JobFiles, totals: Totals) -> SetAsideReason {
     if totals.tests > 0 {
-        Reason::OnlyTotals
+        SetAsideReason::OnlyTotals
     } else if files.lost {
-        Reason::Unreadable
+        SetAsideReason::Unreadable
     } else if files.all().next().is_none() {
-        Reason::NoLog
+        SetAsideReason::NoLog
     } else if files.log_has(DiagnosticKind::Removed) {
-        Reason::LogRemoved
+        SetAsideReason::LogRemoved
     } else if files.logs.len() == 1 && files.log_has(DiagnosticKind::Empty) {
-        Reason::EmptyLog
+        SetAsideReason::EmptyLog
     } else if files.log_has(DiagnosticKind::CutOff) || files.log_has(DiagnosticKind::Crashed) {
-        Reason::CutOff
+        SetAsideReason::CutOff
     } else {
-        Reason::NoTests
+        SetAsideReason::NoTests
     }
 }

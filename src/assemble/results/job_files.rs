@@ -4,7 +4,7 @@ use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
 
 use super::file_path::{Attempt, FilePath, file_stem};
 use super::spelling::top_jvm_class;
-use crate::store::{self, JobRecord, NoLog, Recorded, Store};
+use crate::store::{self, JobRecord, NoLog, RecordedResults, Store};
 
 /// What the extractors found in a job's files, divided into logs and reports.
 #[derive(Default)]
@@ -54,7 +54,7 @@ impl JobFiles {
         }
         for file in &record.files {
             if record.recording.is_some() {
-                let deleted = || Recorded { lost: true, ..Recorded::default() };
+                let deleted = || RecordedResults { lost: true, ..RecordedResults::default() };
                 return Ok(Self::of_recorded(store.recorded(file)?.unwrap_or_else(deleted)));
             }
             let problem = match store.extraction(file)? {
@@ -78,7 +78,9 @@ impl JobFiles {
     }
 
     /// Takes a job's files from what `record` kept of them.
-    pub fn of_recorded(Recorded { extractions, paths, lost, deferred }: Recorded) -> Self {
+    pub fn of_recorded(
+        RecordedResults { extractions, paths, lost, deferred }: RecordedResults,
+    ) -> Self {
         let mut files = Self { lost, deferred, ..Self::default() };
         for (index, extraction) in extractions.into_iter().enumerate() {
             let path = paths.get(index).map(String::as_str);

@@ -14,11 +14,11 @@ const TEMPORARY_PREFIX: &str = ".failfirst-partial-";
 
 /// A temporary file that replaces its target atomically when it is published. If it is dropped
 /// first, it is deleted.
-pub struct Draft(BufWriter<NamedTempFile>);
+pub struct AtomicFile(BufWriter<NamedTempFile>);
 
-impl Draft {
+impl AtomicFile {
     /// Creates a temporary file in `folder`, which is created if need be.
-    pub fn within(folder: &Path) -> Result<Self, FileError> {
+    pub fn in_folder(folder: &Path) -> Result<Self, FileError> {
         fs::create_dir_all(folder).at("create", folder)?;
         // Unlike tempfile's default, a file created this way has the user's usual permissions.
         let create = |path: &Path| File::create_new(path).inspect(mark_in_use);
@@ -28,8 +28,8 @@ impl Draft {
 
     /// Creates a temporary file in the same folder as `path`, where it will be published.
     pub fn beside(path: &Path) -> Result<Self, FileError> {
-        check_plain(path)?;
-        Self::within(parent(&follow_link(path)))
+        check_regular_file(path)?;
+        Self::in_folder(parent(&follow_link(path)))
     }
 
     /// Syncs the file to disk and renames it to `path`.
@@ -58,7 +58,7 @@ impl Draft {
     }
 }
 
-impl Write for Draft {
+impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes)
     }
@@ -69,22 +69,22 @@ impl Write for Draft {
 }
 
 /// Writes a file atomically: `path` is replaced only once `write` has succeeded.
-pub fn write_whole(
+pub fn write_atomically(
     path: &Path,
-    write: impl FnOnce(&mut Draft) -> io::Result<()>,
+    write: impl FnOnce(&mut AtomicFile) -> io::Result<()>,
 ) -> Result<(), FileError> {
-    let mut file = Draft::beside(path)?;
+    let mut file = AtomicFile::beside(path)?;
     write(&mut file).at("write", path)?;
     file.publish(path)
 }
 
 /// A hidden temporary folder in which several outputs are prepared before any is moved into place.
-pub struct Staging {
+pub struct StagingFolder {
     folder: TempDir,
     _lock: Option<File>,
 }
 
-impl Staging {
+impl StagingFolder {
     /// Creates a staging folder in the folder that holds `neighbour`, where its outputs will go.
     pub fn beside(neighbour: &Path) -> Result<Self, FileError> {
         let folder = parent(neighbour);
@@ -126,13 +126,13 @@ fn mark_in_use(file: &File) {
 
 /// Removes every temporary file and staging folder in `folder`, which no other process may be
 /// writing in. Errors are ignored, since a leftover does no harm.
-pub fn remove_abandoned(folder: &Path) {
+pub fn remove_temporary_files_in(folder: &Path) {
     remove_temporary_files(folder, |_| true);
 }
 
 /// Removes the temporary files and staging folders beside `output` that no running process is
 /// using.
-pub fn remove_abandoned_beside(output: &Path) {
+pub fn remove_temporary_files_beside(output: &Path) {
     remove_temporary_files(parent(output), |path| {
         // An empty one may have just been created, and be about to be locked.
         let has_content = fs::read_dir(path).map_or_else(
@@ -154,7 +154,7 @@ fn remove_temporary_files(folder: &Path, is_abandoned: impl Fn(&Path) -> bool) {
 
 /// Fails if `path` exists and is not a regular file. Renaming onto it would replace a folder, or a
 /// device such as `/dev/null`.
-pub fn check_plain(path: &Path) -> Result<(), FileError> {
+pub fn check_regular_file(path: &Path) -> Result<(), FileError> {
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Err(io::Error::other("it is not a plain file; name one")).at("write", path);
     }

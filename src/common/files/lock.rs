@@ -31,7 +31,7 @@ pub fn lock(
 }
 
 /// Locks `path`, waiting as long as it takes. `on_wait` is called once if there is a wait.
-pub fn lock_patiently(path: &Path, on_wait: impl FnOnce()) -> Result<File, FileError> {
+pub fn lock_blocking(path: &Path, on_wait: impl FnOnce()) -> Result<File, FileError> {
     let mut on_wait = Some(on_wait);
     let keep_waiting = || {
         on_wait.take().into_iter().for_each(|notify| notify());

@@ -2,7 +2,7 @@
 //!
 //! Two rules shape them. A kill at any moment must leave each output whole or absent, so files are
 //! written under a temporary name and then renamed. And a command must never destroy a file that it
-//! did not write, so [`Outputs`] verifies checksums before it replaces anything.
+//! did not write, so [`OwnedOutputs`] verifies checksums before it replaces anything.
 
 mod atomic;
 mod error;
@@ -22,17 +22,19 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use sha2::{Digest, Sha256};
 
 pub use atomic::{
-    Draft, Staging, check_plain, check_replaceable, remove_abandoned, remove_abandoned_beside,
-    write_whole,
+    AtomicFile, StagingFolder, check_regular_file, check_replaceable,
+    remove_temporary_files_beside, remove_temporary_files_in, write_atomically,
 };
 pub use error::{AtPath, FileError};
-pub use lock::{lock, lock_patiently};
-pub use moving::{copy_missing, relocate, remove_whole, rename_to_new};
-pub use outputs::{Checksums, Outputs, checksums};
-pub use paths::{absolute, parent, relative_name, resolved};
-pub use unique_names::FileNames;
-pub use unpack::{Member, unpack, unpack_seekable, unpack_stream, without_compression_suffix};
-pub use unpack_limit::Allowance;
+pub use lock::{lock, lock_blocking};
+pub use moving::{copy_missing, relocate, remove_atomically, try_rename};
+pub use outputs::{Checksums, OwnedOutputs, checksums};
+pub use paths::{absolute, parent, relative_name, resolve_path};
+pub use unique_names::UniqueFileNames;
+pub use unpack::{
+    UnpackedFile, unpack, unpack_seekable, unpack_stream, without_compression_suffix,
+};
+pub use unpack_limit::UnpackLimit;
 
 /// Creates a folder with a `.gitignore` that ignores all of it. A folder that already holds
 /// something may be the user's, and is left as it is.
@@ -46,7 +48,7 @@ pub fn create_ignored_folder(folder: &Path) -> Result<(), FileError> {
 
 /// Wraps a reader to remove any byte order mark, and to convert UTF-16 that has one to UTF-8.
 /// Invalid UTF-8 passes through, for the caller to handle.
-pub fn as_utf_8(bytes: impl io::Read) -> impl io::Read {
+pub fn decode_bom(bytes: impl io::Read) -> impl io::Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
@@ -71,7 +73,7 @@ pub fn checksum(path: &Path) -> Result<(u64, String), FileError> {
 
 /// Writes a value to a file as indented JSON, atomically.
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), FileError> {
-    write_whole(path, |file| {
+    write_atomically(path, |file| {
         serde_json::to_writer_pretty(&mut *file, value)?;
         io::Write::write_all(file, b"\n")
     })
@@ -79,6 +81,6 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), File
 
 /// Reads a JSON file, which may have a byte order mark.
 pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, FileError> {
-    let file = as_utf_8(File::open(path).at("read", path)?);
+    let file = decode_bom(File::open(path).at("read", path)?);
     serde_json::from_str(&io::read_to_string(file).at("read", path)?).at("read", path)
 }

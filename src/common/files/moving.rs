@@ -6,21 +6,21 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::{AtPath, FileError, Staging, parent, write_whole};
+use super::{AtPath, FileError, StagingFolder, parent, write_atomically};
 
 /// Moves a file or folder, merging it into whatever is at `to`. Where both have a file, the one in
 /// `to` is kept.
 pub fn relocate(from: &Path, to: &Path) -> Result<(), FileError> {
-    if !from.exists() || rename_to_new(from, to) {
+    if !from.exists() || try_rename(from, to) {
         return Ok(());
     }
     copy_missing(from, to, &[])?;
-    remove_whole(from)
+    remove_atomically(from)
 }
 
 /// Tries to rename `from` to `to`, which must not exist, and returns whether it did. A link is not
 /// renamed, since a relative one would then lead elsewhere.
-pub fn rename_to_new(from: &Path, to: &Path) -> bool {
+pub fn try_rename(from: &Path, to: &Path) -> bool {
     !from.is_symlink()
         && !to.exists()
         && fs::create_dir_all(parent(to)).and_then(|()| fs::rename(from, to)).is_ok()
@@ -43,7 +43,7 @@ pub fn copy_missing(from: &Path, to: &Path, skipped: &[&str]) -> Result<(), File
             fs::create_dir_all(&target).at("create", &target)?;
         } else if !target.exists() {
             let mut source = File::open(entry.path()).at("read", entry.path())?;
-            write_whole(&target, |file| io::copy(&mut source, file).map(drop))?;
+            write_atomically(&target, |file| io::copy(&mut source, file).map(drop))?;
         }
     }
     Ok(())
@@ -51,8 +51,8 @@ pub fn copy_missing(from: &Path, to: &Path, skipped: &[&str]) -> Result<(), File
 
 /// Removes a file or folder atomically. A kill can leave only an abandoned staging folder beside
 /// it.
-pub fn remove_whole(path: &Path) -> Result<(), FileError> {
-    let staging = Staging::beside(path)?;
+pub fn remove_atomically(path: &Path) -> Result<(), FileError> {
+    let staging = StagingFolder::beside(path)?;
     fs::rename(path, staging.root().join("removed")).at("remove", path)?;
     fs::remove_dir_all(staging.root()).at("remove", staging.root())
 }

@@ -10,7 +10,9 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
-use super::{AtPath, FileError, Staging, checksum, lock_patiently, relative_name, write_whole};
+use super::{
+    AtPath, FileError, StagingFolder, checksum, lock_blocking, relative_name, write_atomically,
+};
 
 const LEDGER: &str = ".failfirst-written";
 /// The files that macOS and Windows leave in a folder that was browsed. They are ignored.
@@ -21,14 +23,14 @@ pub type Checksums = BTreeSet<(String, String)>;
 
 /// The files and folders that a command writes in one folder, and may replace only while they are
 /// as it left them.
-pub struct Outputs {
+pub struct OwnedOutputs {
     folder: PathBuf,
     names: Vec<String>,
     ledger: PathBuf,
     read_manifest: fn(&Path) -> Option<Checksums>,
 }
 
-impl Outputs {
+impl OwnedOutputs {
     /// Describes outputs of which the last in `names` is a manifest. `read_manifest` takes the
     /// folder, and returns the checksums of the manifest and all it lists, or `None` if it is not
     /// ours.
@@ -58,7 +60,7 @@ impl Outputs {
 
     /// Replaces all the outputs with the staged ones. The ledger is then removed, since the new
     /// manifest records them.
-    pub fn replace_all(&self, staging: &Staging) -> Result<(), FileError> {
+    pub fn replace_all(&self, staging: &StagingFolder) -> Result<(), FileError> {
         let _lock = self.lock();
         let mut recorded = self.verify_existing()?;
         recorded.extend(checksums(staging.root(), &self.names)?);
@@ -68,7 +70,12 @@ impl Outputs {
     }
 
     /// Replaces the output `name` with the staged file `staged`.
-    pub fn replace(&self, name: &str, staging: &Staging, staged: &str) -> Result<(), FileError> {
+    pub fn replace(
+        &self,
+        name: &str,
+        staging: &StagingFolder,
+        staged: &str,
+    ) -> Result<(), FileError> {
         let mut recorded = self.verify_existing()?;
         recorded.insert((name.to_owned(), checksum(&staging.root().join(staged))?.1));
         self.write_ledger(&recorded)?;
@@ -101,13 +108,13 @@ impl Outputs {
     }
 
     fn write_ledger(&self, files: &Checksums) -> Result<(), FileError> {
-        write_whole(&self.ledger, |file| Ok(serde_json::to_writer(file, files)?))
+        write_atomically(&self.ledger, |file| Ok(serde_json::to_writer(file, files)?))
     }
 
     /// Locks the output folder, where the system allows that, so that a check cannot see another
     /// process's outputs half replaced.
     fn lock(&self) -> Option<fs::File> {
-        self.folder.is_dir().then(|| lock_patiently(&self.folder, || ()).ok())?
+        self.folder.is_dir().then(|| lock_blocking(&self.folder, || ()).ok())?
     }
 }
 

@@ -23,7 +23,7 @@ pub fn absolute(path: &Path) -> Result<PathBuf, FileError> {
 
 /// Returns the absolute path with no link, `.` or `..` in it. Unlike with `canonicalize`, its last
 /// components need not exist.
-pub fn resolved(path: &Path) -> Result<PathBuf, FileError> {
+pub fn resolve_path(path: &Path) -> Result<PathBuf, FileError> {
     let mut resolved = PathBuf::new();
     for part in absolute(path)?.components() {
         if part == Component::ParentDir {

@@ -9,11 +9,11 @@ const MAX_BYTES: usize = 100;
 /// Generates file names that are safe on every system, and distinct even where letter case is
 /// ignored.
 #[derive(Default)]
-pub struct FileNames {
+pub struct UniqueFileNames {
     taken: HashSet<String>,
 }
 
-impl FileNames {
+impl UniqueFileNames {
     /// Returns an unused file name for `text`. Forbidden characters become `_`, and a name that is
     /// taken gets a suffix such as `-2`.
     pub fn claim(&mut self, text: &str) -> String {
@@ -35,7 +35,7 @@ impl FileNames {
 mod tests {
     #[test]
     fn names_stay_inside_their_folder_and_apart() {
-        let mut names = super::FileNames::default();
+        let mut names = super::UniqueFileNames::default();
         let claimed = ["../a", "a/b", "a:b", "A:B", ".."].map(|text| names.claim(text));
         assert_eq!(claimed, ["_a", "a_b", "a_b-2", "A_B-3", "_"]);
         assert_eq!(names.claim(&"é".repeat(200)).len(), 100);

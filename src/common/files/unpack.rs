@@ -8,7 +8,7 @@ use std::sync::Arc;
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
-use super::unpack_limit::{Allowance, MAX_ZIP_MEMBERS, MAX_ZSTD_WINDOW_LOG};
+use super::unpack_limit::{MAX_ZIP_MEMBERS, MAX_ZSTD_WINDOW_LOG, UnpackLimit};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -30,9 +30,9 @@ const UNSUPPORTED: &[(&str, &[u8], usize)] = &[
 const HEAD_BYTES: u64 = 512;
 
 /// The decompressed content of a file, or of one file in a zip.
-pub struct Member<'a> {
+pub struct UnpackedFile<'a> {
     /// The file's path inside the zip, or `None` if the input is not a zip.
-    pub inner: Option<&'a str>,
+    pub path_in_zip: Option<&'a str>,
     /// A reader of the decompressed bytes, or why they cannot be read.
     pub content: io::Result<Box<dyn Read + 'a>>,
 }
@@ -47,7 +47,7 @@ pub fn without_compression_suffix(name: &str) -> &str {
 
 /// Calls `visit` with a file's decompressed content or, if it is a zip, with each file in it,
 /// sorted by path.
-pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+pub fn unpack(path: &Path, visit: impl FnMut(UnpackedFile<'_>)) -> io::Result<()> {
     let file = File::open(path)?;
     if !file.metadata()?.is_file() {
         return unpack_stream(file, visit);
@@ -55,10 +55,10 @@ pub fn unpack(path: &Path, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
     unpack_file(file, visit)
 }
 
-fn unpack_file(file: File, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+fn unpack_file(file: File, visit: impl FnMut(UnpackedFile<'_>)) -> io::Result<()> {
     let file = Arc::new(file);
     let same = Arc::clone(&file);
-    let limit = Allowance::for_file().with_look_ahead(Box::new(move || is_too_large(&same)));
+    let limit = UnpackLimit::for_file().with_look_ahead(Box::new(move || is_too_large(&same)));
     unpack_seekable(file, &limit, visit)
 }
 
@@ -66,9 +66,9 @@ fn unpack_file(file: File, visit: impl FnMut(Member<'_>)) -> io::Result<()> {
 /// file's position is restored.
 fn is_too_large(mut file: &File) -> io::Result<bool> {
     let position = file.stream_position()?;
-    let limit = Allowance::for_file();
+    let limit = UnpackLimit::for_file();
     // Any damage is reported later, when the file is read for its content.
-    let _ = unpack_seekable(file, &limit, |Member { content, .. }| {
+    let _ = unpack_seekable(file, &limit, |UnpackedFile { content, .. }| {
         let buffered = content.map(|content| io::BufReader::with_capacity(256 << 10, content));
         let _ = buffered.and_then(|mut content| io::copy(&mut content, &mut io::sink()));
     });
@@ -80,8 +80,8 @@ fn is_too_large(mut file: &File) -> io::Result<bool> {
 /// `limit`. The file is read from its start, whatever its position.
 pub fn unpack_seekable(
     file: impl Read + Seek,
-    limit: &Allowance,
-    mut visit: impl FnMut(Member<'_>),
+    limit: &UnpackLimit,
+    mut visit: impl FnMut(UnpackedFile<'_>),
 ) -> io::Result<()> {
     // Bytes are counted after the buffer, which reads far past each of a zip's small files.
     let mut file = limit.count_compressed(io::BufReader::new(file))?;
@@ -90,13 +90,16 @@ pub fn unpack_seekable(
     if is_zip(&head) {
         return unpack_zip(file, limit, visit);
     }
-    visit(Member { inner: None, content: decompress(file, limit) });
+    visit(UnpackedFile { path_in_zip: None, content: decompress(file, limit) });
     Ok(())
 }
 
 /// Calls `visit` with the decompressed content of a stream that cannot seek, such as standard
 /// input. Compressed input is first copied to a temporary file.
-pub fn unpack_stream(mut input: impl Read, mut visit: impl FnMut(Member<'_>)) -> io::Result<()> {
+pub fn unpack_stream(
+    mut input: impl Read,
+    mut visit: impl FnMut(UnpackedFile<'_>),
+) -> io::Result<()> {
     let head = read_head(&mut input)?;
     let mut whole = head.as_slice().chain(input);
     if is_zip(&head) || head.starts_with(GZIP) || is_zstd(&head) {
@@ -105,14 +108,14 @@ pub fn unpack_stream(mut input: impl Read, mut visit: impl FnMut(Member<'_>)) ->
         io::copy(&mut whole, &mut copy)?;
         return unpack_file(copy, visit);
     }
-    visit(Member { inner: None, content: reject_unsupported(whole) });
+    visit(UnpackedFile { path_in_zip: None, content: reject_unsupported(whole) });
     Ok(())
 }
 
 fn unpack_zip(
     file: impl Read + Seek,
-    limit: &Allowance,
-    mut visit: impl FnMut(Member<'_>),
+    limit: &UnpackLimit,
+    mut visit: impl FnMut(UnpackedFile<'_>),
 ) -> io::Result<()> {
     let mut zip = ZipArchive::new(file)?;
     if zip.len() > MAX_ZIP_MEMBERS {
@@ -128,7 +131,7 @@ fn unpack_zip(
         limit.check()?;
         let entry = zip.by_name(name).map_err(io::Error::from);
         let content = entry.and_then(|entry| decompress(entry, limit));
-        visit(Member { inner: Some(name), content });
+        visit(UnpackedFile { path_in_zip: Some(name), content });
     }
     if zip.has_duplicate_names() {
         let message = "some of its files share a name, and only the last of each can be read; \
@@ -141,7 +144,7 @@ fn unpack_zip(
 /// Decompresses gzip or zstd content, and passes any other content through.
 fn decompress<'a>(
     mut input: impl Read + 'a,
-    limit: &'a Allowance,
+    limit: &'a UnpackLimit,
 ) -> io::Result<Box<dyn Read + 'a>> {
     let head = read_head(&mut input)?;
     let gzip = head.starts_with(GZIP);

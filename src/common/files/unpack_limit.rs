@@ -22,7 +22,7 @@ type LookAhead = Box<dyn FnOnce() -> io::Result<bool>>;
 
 /// A limit on the decompressed size of one file or zip, with the count of bytes used so far.
 #[derive(Default)]
-pub struct Allowance {
+pub struct UnpackLimit {
     /// The decompressed size that is always allowed.
     bytes: u64,
     /// A file may exceed `bytes` while it stays within this many times its compressed size.
@@ -34,14 +34,14 @@ pub struct Allowance {
     will_be_exceeded: Cell<bool>,
 }
 
-impl Allowance {
+impl UnpackLimit {
     /// Returns the limit for a local file that the user supplies.
     pub(super) fn for_file() -> Self {
         Self::new(FILE_BYTES, FILE_RATIO)
     }
 
     /// Returns the limit for a downloaded artifact, of which only the reports are decompressed.
-    pub fn of_artifact() -> Self {
+    pub fn for_artifact() -> Self {
         Self::new(ARTIFACT_BYTES, 0)
     }
 

@@ -3,7 +3,7 @@
 //! The store keeps the source's own text, so two jobs or tests that differ only in a credential can
 //! still be told apart. Every credential is replaced by the same [`MASK`], since even a hash of a
 //! weak password would let a reader test guesses. Code that masks names must therefore number those
-//! that become equal, as [`Aliases`] does.
+//! that become equal, as [`NameMasker`] does.
 
 mod credential_names;
 mod patterns;
@@ -47,9 +47,9 @@ pub fn mask_json(value: &mut Value) {
         Value::String(text) => mask_in_place(text),
         Value::Array(items) => items.iter_mut().for_each(mask_json),
         Value::Object(fields) => {
-            let mut keys = Aliases::default();
+            let mut keys = NameMasker::default();
             for (mut key, mut value) in std::mem::take(fields) {
-                keys.apply(&mut key);
+                keys.mask(&mut key);
                 mask_json(&mut value);
                 fields.insert(key, value);
             }
@@ -80,14 +80,14 @@ pub fn credentials_of_variable<'a>(name: &str, value: &'a str) -> impl Iterator<
 /// Masks the credentials in names while keeping the names distinct. Names that masking would make
 /// equal are numbered, in the order that they are first seen.
 #[derive(Default)]
-pub struct Aliases {
+pub struct NameMasker {
     by_original: HashMap<String, String>,
     taken: HashSet<String>,
 }
 
-impl Aliases {
+impl NameMasker {
     /// Masks `name` in place if it holds a credential. The same name always gets the same alias.
-    pub fn apply(&mut self, name: &mut String) {
+    pub fn mask(&mut self, name: &mut String) {
         let masked = mask(name);
         if masked == *name {
             return;

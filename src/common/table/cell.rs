@@ -7,7 +7,7 @@ use serde::Serialize;
 
 /// The kind of value that a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ColumnKind {
     /// Text, taken as it is.
     Text,
     /// Text that identifies something. In a column of whole numbers, `1,002` and `1002.0` are both

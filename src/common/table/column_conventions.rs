@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use failfirst_extractors::number::DecimalMark;
 
-use super::cell::{Cell, Kind, is_digits, is_numeral, to_whole};
+use super::cell::{Cell, ColumnKind, is_digits, is_numeral, to_whole};
 use super::header::Column;
 use super::source::Source;
 use crate::common::time::DateOrder;
@@ -40,7 +40,7 @@ impl<'a> Conventions<'a> {
         found.map_or(self.columns[column].names[0], |(_, name)| name)
     }
 
-    pub(super) fn kind(&self, column: usize) -> Kind {
+    pub(super) fn kind(&self, column: usize) -> ColumnKind {
         self.columns[column].kind
     }
 
@@ -51,7 +51,7 @@ impl<'a> Conventions<'a> {
 
     /// Returns the decimal mark of the column's first unambiguous number.
     pub(super) fn decimal_mark(&self, column: usize) -> Option<DecimalMark> {
-        *self.detected[column].mark.get_or_init(|| self.find_map(column, DecimalMark::shown_by))
+        *self.detected[column].mark.get_or_init(|| self.find_map(column, DecimalMark::detect))
     }
 
     /// Returns the decimal mark for a column of whole numbers, which seldom shows one itself.
@@ -67,11 +67,14 @@ impl<'a> Conventions<'a> {
         };
         *self.detected[column].whole_mark.get_or_init(|| {
             // A version such as 1.100.200 must not pass for evidence.
-            let own =
-                (self.kind(column) != Kind::Label).then(|| self.decimal_mark(column)).flatten();
-            own.or_else(|| self.of_kind(Kind::Number).find_map(|other| self.decimal_mark(other)))
-                .or(self.implied_mark())
-                .or_else(|| self.find_map(column, keeps_whole))
+            let own = (self.kind(column) != ColumnKind::Label)
+                .then(|| self.decimal_mark(column))
+                .flatten();
+            own.or_else(|| {
+                self.of_kind(ColumnKind::Number).find_map(|other| self.decimal_mark(other))
+            })
+            .or(self.implied_mark())
+            .or_else(|| self.find_map(column, keeps_whole))
         })
     }
 
@@ -90,13 +93,13 @@ impl<'a> Conventions<'a> {
     /// another column of times decides.
     pub(super) fn date_order(&self, column: usize) -> Option<DateOrder> {
         let shown = |column: usize| {
-            *self.detected[column].order.get_or_init(|| self.find_map(column, DateOrder::shown_by))
+            *self.detected[column].order.get_or_init(|| self.find_map(column, DateOrder::infer))
         };
-        shown(column).or_else(|| self.of_kind(Kind::Time).find_map(shown))
+        shown(column).or_else(|| self.of_kind(ColumnKind::Time).find_map(shown))
     }
 
     /// Returns the indexes of the wanted columns of one kind that the table has.
-    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = usize> {
+    fn of_kind(&self, kind: ColumnKind) -> impl Iterator<Item = usize> {
         let is_there = |column: usize| self.source.header().found[column].is_some();
         (0..self.columns.len()).filter(move |&column| self.kind(column) == kind && is_there(column))
     }

@@ -1,6 +1,6 @@
 //! Finds the columns that a reader wants in a table's header.
 
-use super::cell::Kind;
+use super::cell::ColumnKind;
 
 /// A column that a reader looks for in a table.
 #[derive(Clone, Copy)]
@@ -9,18 +9,18 @@ pub struct Column {
     /// punctuation do not matter.
     pub names: &'static [&'static str],
     /// The kind of value that the column holds.
-    pub kind: Kind,
+    pub kind: ColumnKind,
     pub(super) required: bool,
 }
 
 impl Column {
     /// Describes a column without which a table cannot be read.
-    pub const fn required(names: &'static [&'static str], kind: Kind) -> Self {
+    pub const fn required(names: &'static [&'static str], kind: ColumnKind) -> Self {
         Self { names, kind, required: true }
     }
 
     /// Describes a column whose cells are all empty if a table lacks it.
-    pub const fn optional(names: &'static [&'static str], kind: Kind) -> Self {
+    pub const fn optional(names: &'static [&'static str], kind: ColumnKind) -> Self {
         Self { names, kind, required: false }
     }
 

@@ -4,7 +4,7 @@
 //! A reader lists the [`Column`]s that it wants. [`Table`] finds them under any of their names, and
 //! passes each [`Row`] to a callback, which asks for a cell by its column's index in that list.
 //! Reading accepts tables as people save them, with any usual separator, decimal mark or date
-//! order, and refuses a value that could be read in two ways. [`TableFile`] writes a table.
+//! order, and refuses a value that could be read in two ways. [`TableWriter`] writes a table.
 
 mod cell;
 mod column_conventions;
@@ -29,16 +29,16 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use cell::{Cell, Kind};
+pub use cell::{Cell, ColumnKind};
 use column_conventions::Conventions;
 pub use header::Column;
-pub use markdown_escape::markdown_text;
+pub use markdown_escape::escape_markdown;
 pub use parquet_panics::is_catching_panics;
 use read_memory::InMemory;
 pub use read_memory::MemoryTable;
 pub use row::{RepeatDetector, Row};
 use source::Source;
-pub use write::{Field, TableFile};
+pub use write::{Field, TableWriter};
 
 use failfirst_engine::interrupt;
 
@@ -132,7 +132,7 @@ impl Table {
     }
 
     /// Calls `visit` for each row, skipping the bad ones. Returns what was wrong with each of them.
-    pub fn read_past_problems(
+    pub fn read_skipping_bad_rows(
         &self,
         visit: impl FnMut(&Row<'_>) -> Result<(), String>,
     ) -> Result<Vec<String>, Error> {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use failfirst_extractors::number::DecimalMark;
 use jiff::Timestamp;
 
-use super::cell::{Cell, Kind, OwnedCell, is_digits, is_numeral, to_whole};
+use super::cell::{Cell, ColumnKind, OwnedCell, is_digits, is_numeral, to_whole};
 use super::column_conventions::Conventions;
 use crate::common::time::{DateOrder, parse_time};
 
@@ -72,7 +72,8 @@ impl<'a> Row<'a> {
     /// `None` if the cell is no such id. Fails if the spreadsheet may have rounded it.
     fn formatted_id(&self, column: usize) -> Result<Option<u64>, String> {
         let kind = self.conventions.kind(column);
-        let (Cell::Text(text), Kind::Id | Kind::Label) = (self.cells[column], kind) else {
+        let (Cell::Text(text), ColumnKind::Id | ColumnKind::Label) = (self.cells[column], kind)
+        else {
             return Ok(None);
         };
         if !text.starts_with(|c: char| c.is_ascii_digit()) || is_digits(text) {
@@ -89,7 +90,7 @@ impl<'a> Row<'a> {
             return Ok(None);
         }
         let is_comma = self.conventions.whole_mark(column) == Some(DecimalMark::Comma);
-        if kind == Kind::Label && text.contains(if is_comma { ',' } else { '.' }) {
+        if kind == ColumnKind::Label && text.contains(if is_comma { ',' } else { '.' }) {
             return Ok(None);
         }
         self.count(column)
@@ -102,7 +103,7 @@ impl<'a> Row<'a> {
             Cell::Number(number) => to_whole(number),
             Cell::Text(text) if is_digits(text) => text.parse().ok(),
             Cell::Text(text) => {
-                let mark = match DecimalMark::shown_by(text) {
+                let mark = match DecimalMark::detect(text) {
                     None if is_ambiguous(text) => {
                         self.conventions.whole_mark(column).ok_or_else(|| {
                             self.ambiguous_number(column, "write whole numbers with no separator")
@@ -173,7 +174,7 @@ impl<'a> Row<'a> {
             Cell::Text(text) => match (self.conventions.date_order(column), parse_time(text)) {
                 (Some(order), Some(_)) if order.parse(text).is_none() => {
                     let expected = "a date with its day and month in the order of the others";
-                    return Err(self.complain(column, expected));
+                    return Err(self.unexpected_value(column, expected));
                 }
                 (Some(order), _) => order.parse(text),
                 (None, None) if DateOrder::DayFirst.parse(text).is_some() => {
@@ -190,7 +191,7 @@ impl<'a> Row<'a> {
     }
 
     /// Returns the error message for a cell that does not hold what was `expected`.
-    pub fn complain(&self, column: usize, expected: &str) -> String {
+    pub fn unexpected_value(&self, column: usize, expected: &str) -> String {
         let value: String = self.cells[column].to_string().chars().take(80).collect();
         format!("{} is {value:?}, which is not {expected}", self.name(column))
     }
@@ -220,7 +221,7 @@ impl<'a> Row<'a> {
         if read.is_some() || self.is_unknown(column) {
             Ok(read)
         } else {
-            Err(self.complain(column, expected))
+            Err(self.unexpected_value(column, expected))
         }
     }
 }

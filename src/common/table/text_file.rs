@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use crate::common::files::{as_utf_8, unpack};
+use crate::common::files::{decode_bom, unpack};
 
 /// The header is looked for in this many bytes at the start of the file.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -19,11 +19,11 @@ pub(super) fn with_text(
 ) -> Result<(), String> {
     let mut outcome = Err("it is a zip or a workbook; save the table as CSV".to_owned());
     let opened = unpack(path, |member| {
-        if member.inner.is_none() {
+        if member.path_in_zip.is_none() {
             outcome = member
                 .content
                 .map_err(|cause| cause.to_string())
-                .and_then(|bytes| read(&mut as_utf_8(bytes)));
+                .and_then(|bytes| read(&mut decode_bom(bytes)));
         }
     });
     opened.map_err(|cause| cause.to_string()).and(outcome)

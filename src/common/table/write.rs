@@ -16,10 +16,10 @@ use parquet::schema::parser::parse_message_type;
 use serde::Serializer;
 use serde_json::{Value, json};
 
-use super::cell::{Cell, Kind};
+use super::cell::{Cell, ColumnKind};
 use super::csv_escape;
 use super::parquet_footer::declare_type_order;
-use crate::common::files::{AtPath, Draft, FileError};
+use crate::common::files::{AtPath, AtomicFile, FileError};
 
 /// The number of rows in a Parquet row group.
 const GROUP_ROWS: usize = 128 << 10;
@@ -30,13 +30,13 @@ pub struct Field {
     /// The column's name in the header.
     pub name: &'static str,
     /// The kind of value that the column holds.
-    pub kind: Kind,
+    pub kind: ColumnKind,
     about: &'static str,
 }
 
 impl Field {
     /// Returns a field with no description.
-    pub const fn new(name: &'static str, kind: Kind) -> Self {
+    pub const fn new(name: &'static str, kind: ColumnKind) -> Self {
         Self { name, kind, about: "" }
     }
 
@@ -50,11 +50,11 @@ impl Field {
     pub fn table_schema(fields: &[Self]) -> Value {
         let describe = |field: &Self| {
             let kind = match field.kind {
-                Kind::Text | Kind::Id | Kind::Label => "string",
-                Kind::Integer => "integer",
-                Kind::Number => "number",
-                Kind::Time => "datetime",
-                Kind::Flag => "boolean",
+                ColumnKind::Text | ColumnKind::Id | ColumnKind::Label => "string",
+                ColumnKind::Integer => "integer",
+                ColumnKind::Number => "number",
+                ColumnKind::Time => "datetime",
+                ColumnKind::Flag => "boolean",
             };
             json!({"name": field.name, "type": kind, "description": field.about})
         };
@@ -63,7 +63,7 @@ impl Field {
 }
 
 /// Writes a table row by row. The file appears at its path only when it is finished.
-pub struct TableFile {
+pub struct TableWriter {
     path: PathBuf,
     sink: Box<dyn Sink>,
 }
@@ -73,16 +73,16 @@ trait Sink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()>;
 
     /// Writes anything that is buffered, and returns the complete temporary file.
-    fn finish(self: Box<Self>) -> io::Result<Draft>;
+    fn finish(self: Box<Self>) -> io::Result<AtomicFile>;
 }
 
-impl TableFile {
+impl TableWriter {
     /// Starts a CSV file, and writes its header.
     pub fn csv(path: &Path, fields: &[Field], separator: u8) -> Result<Self, FileError> {
         let mut writer = csv::WriterBuilder::new()
             .delimiter(separator)
             .quote_style(csv::QuoteStyle::Never)
-            .from_writer(Draft::beside(path)?);
+            .from_writer(AtomicFile::beside(path)?);
         writer.write_record(fields.iter().map(|field| field.name)).at("write", path)?;
         let mark_is_clear = vec![separator == b','; fields.len()];
         let sink = CsvSink { writer, separator, scratch: String::new(), mark_is_clear };
@@ -92,13 +92,13 @@ impl TableFile {
     /// Starts a JSON Lines file, with an object for each row.
     pub fn json_lines(path: &Path, fields: &[Field]) -> Result<Self, FileError> {
         let keys = fields.iter().map(|field| field.name).collect();
-        let sink = JsonSink { file: Draft::beside(path)?, keys };
+        let sink = JsonSink { file: AtomicFile::beside(path)?, keys };
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
     /// Starts a Parquet file, compressed with zstd.
     pub fn parquet(path: &Path, fields: &[Field]) -> Result<Self, FileError> {
-        let sink = ParquetSink::new(Draft::beside(path)?, fields).at("write", path)?;
+        let sink = ParquetSink::new(AtomicFile::beside(path)?, fields).at("write", path)?;
         Ok(Self { path: path.to_owned(), sink: Box::new(sink) })
     }
 
@@ -116,7 +116,7 @@ impl TableFile {
 
 struct CsvSink {
     /// A writer that never quotes. We do that, since it cannot be told to quote a single cell.
-    writer: csv::Writer<Draft>,
+    writer: csv::Writer<AtomicFile>,
     separator: u8,
     scratch: String,
     /// For each column, whether a reader can already tell that `1.234` holds decimals and not
@@ -132,7 +132,7 @@ impl Sink for CsvSink {
                 if let Cell::Text(text) = cell { csv_escape::apostrophes(text) } else { ("", "") };
             write!(self.scratch, "{before}{cell}{after}").map_err(io::Error::other)?;
             if !*mark_is_clear && matches!(cell, Cell::Number(_)) && self.scratch.contains('.') {
-                self.scratch.extend(DecimalMark::shown_by(&self.scratch).is_none().then_some('0'));
+                self.scratch.extend(DecimalMark::detect(&self.scratch).is_none().then_some('0'));
                 *mark_is_clear = true;
             }
             if let Cell::Text(text) = cell
@@ -145,13 +145,13 @@ impl Sink for CsvSink {
         Ok(self.writer.write_record(None::<&[u8]>)?)
     }
 
-    fn finish(self: Box<Self>) -> io::Result<Draft> {
+    fn finish(self: Box<Self>) -> io::Result<AtomicFile> {
         self.writer.into_inner().map_err(csv::IntoInnerError::into_error)
     }
 }
 
 struct JsonSink {
-    file: Draft,
+    file: AtomicFile,
     keys: Vec<&'static str>,
 }
 
@@ -161,13 +161,13 @@ impl Sink for JsonSink {
         io::Write::write_all(&mut self.file, b"\n")
     }
 
-    fn finish(self: Box<Self>) -> io::Result<Draft> {
+    fn finish(self: Box<Self>) -> io::Result<AtomicFile> {
         Ok(self.file)
     }
 }
 
 struct ParquetSink {
-    file: Draft,
+    file: AtomicFile,
     /// A writer into memory. Its bytes are moved to `file` after each row group, and the footer is
     /// edited before it follows them.
     writer: SerializedFileWriter<Vec<u8>>,
@@ -189,18 +189,20 @@ enum Values {
 }
 
 impl ParquetSink {
-    fn new(file: Draft, fields: &[Field]) -> Result<Self, ParquetError> {
+    fn new(file: AtomicFile, fields: &[Field]) -> Result<Self, ParquetError> {
         let mut schema = String::new();
         let mut columns = Vec::new();
         for Field { name, kind, .. } in fields {
             let (physical, logical, values) = match kind {
-                Kind::Text | Kind::Id | Kind::Label => {
+                ColumnKind::Text | ColumnKind::Id | ColumnKind::Label => {
                     ("BINARY", "(STRING)", Values::Texts(Vec::new()))
                 }
-                Kind::Integer => ("INT64", "", Values::Integers(Vec::new())),
-                Kind::Time => ("INT64", "(TIMESTAMP(MICROS,true))", Values::Integers(Vec::new())),
-                Kind::Number => ("DOUBLE", "", Values::Numbers(Vec::new())),
-                Kind::Flag => ("BOOLEAN", "", Values::Flags(Vec::new())),
+                ColumnKind::Integer => ("INT64", "", Values::Integers(Vec::new())),
+                ColumnKind::Time => {
+                    ("INT64", "(TIMESTAMP(MICROS,true))", Values::Integers(Vec::new()))
+                }
+                ColumnKind::Number => ("DOUBLE", "", Values::Numbers(Vec::new())),
+                ColumnKind::Flag => ("BOOLEAN", "", Values::Flags(Vec::new())),
             };
             schema += &format!("OPTIONAL {physical} {name} {logical};");
             columns.push(ColumnBuffer { levels: Vec::new(), values });
@@ -264,7 +266,7 @@ impl Sink for ParquetSink {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<Draft> {
+    fn finish(mut self: Box<Self>) -> io::Result<AtomicFile> {
         if !self.columns[0].levels.is_empty() {
             self.write_group()?;
         }

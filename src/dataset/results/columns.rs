@@ -7,7 +7,7 @@ use failfirst_engine::history::{
     Build, Change, Job, JobBuilder, JobStatus, Test, TestResult, earliest,
 };
 
-use crate::common::table::Kind::{Flag, Id, Integer, Label, Number, Text, Time};
+use crate::common::table::ColumnKind::{Flag, Id, Integer, Label, Number, Text, Time};
 use crate::common::table::{Cell, Column, Field, Row};
 use crate::dataset::{cells, single_project_check};
 
@@ -73,7 +73,7 @@ pub(super) const DECLARATIONS: &[Declaration] = &[
         column: Column::optional(&["started_at", "LastRun"], Time),
         about: "When the job started, in UTC.",
         write: |values| values.job.started_at.map_or(Cell::Empty, Cell::Time),
-        read: Read::Job(|job, row, column| row.time(column).map(|time| job.note_start(time))),
+        read: Read::Job(|job, row, column| row.time(column).map(|time| job.record_start(time))),
     },
     Declaration {
         column: Column::optional(&["variant"], Text),
@@ -93,7 +93,7 @@ pub(super) const DECLARATIONS: &[Declaration] = &[
         write: |values| Cell::Text(values.result.verdict.as_str()),
         read: Read::Result(|result, row, column| {
             result.verdict = cells::verdict(row, column, u64::MAX)
-                .ok_or_else(|| row.complain(column, "0, 1, passed, failed or skipped"))?;
+                .ok_or_else(|| row.unexpected_value(column, "0, 1, passed, failed or skipped"))?;
             Ok(())
         }),
     },
@@ -244,8 +244,9 @@ fn keep_least(stored: &mut Option<String>, row: &Row<'_>, column: usize) -> Resu
 fn read_job_status(job: &mut JobBuilder, row: &Row<'_>, column: usize) -> Result<(), String> {
     let Some(text) = row.known_text(column) else { return Ok(()) };
     let status = JobStatus::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(&text));
-    let status = status.ok_or_else(|| row.complain(column, "passed, failed or incomplete"))?;
-    job.note_status(Some(status));
+    let status =
+        status.ok_or_else(|| row.unexpected_value(column, "passed, failed or incomplete"))?;
+    job.record_status(Some(status));
     Ok(())
 }
 

@@ -8,7 +8,7 @@ mod read;
 
 use std::array;
 
-use failfirst_engine::history::{History, place_builds};
+use failfirst_engine::history::{History, order_builds};
 
 pub use columns::FIELDS;
 pub(super) use columns::numbered_columns;
@@ -16,16 +16,16 @@ use columns::{COLUMNS, DECLARATIONS, RowValues};
 pub(super) use read::{NameMaps, read};
 
 use super::format::{self, Format, Importer};
-use super::{LossKind, Omissions};
+use super::{LossKind, Losses};
 use crate::common::files::FileError;
-use crate::common::table::{Cell, TableFile};
+use crate::common::table::{Cell, TableWriter};
 
 pub(super) static PARQUET: Format = Format {
     name: "parquet",
     extensions: &["parquet"],
     write: |export| {
-        write(export.history, TableFile::parquet(export.out, FIELDS)?)?;
-        Ok(Omissions::of(export.history, &[LossKind::TimePrecision], &[]))
+        write(export.history, TableWriter::parquet(export.out, FIELDS)?)?;
+        Ok(Losses::of(export.history, &[LossKind::TimePrecision], &[]))
     },
     importer: &IMPORTER,
 };
@@ -34,8 +34,8 @@ pub(super) static CSV: Format = Format {
     name: "csv",
     extensions: &["csv"],
     write: |export| {
-        write(export.history, TableFile::csv(export.out, FIELDS, b',')?)?;
-        Ok(Omissions::of(export.history, &[], &[]))
+        write(export.history, TableWriter::csv(export.out, FIELDS, b',')?)?;
+        Ok(Losses::of(export.history, &[], &[]))
     },
     importer: &IMPORTER,
 };
@@ -44,8 +44,8 @@ pub(super) static JSON_LINES: Format = Format {
     name: "jsonl",
     extensions: &["jsonl", "ndjson"],
     write: |export| {
-        write(export.history, TableFile::json_lines(export.out, FIELDS)?)?;
-        Ok(Omissions::of(export.history, &[], &[]))
+        write(export.history, TableWriter::json_lines(export.out, FIELDS)?)?;
+        Ok(Losses::of(export.history, &[], &[]))
     },
     importer: &IMPORTER,
 };
@@ -61,7 +61,7 @@ static IMPORTER: Importer = Importer {
 };
 
 /// Writes a row for each result to `table`, which must have been created with [`FIELDS`].
-pub(super) fn write(history: &History, mut table: TableFile) -> Result<(), FileError> {
+pub(super) fn write(history: &History, mut table: TableWriter) -> Result<(), FileError> {
     for_each_row(history, |row| table.write(row))?;
     table.finish()
 }
@@ -71,7 +71,7 @@ pub(super) fn for_each_row(
     history: &History,
     mut visit: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
-    let (in_order, unordered) = place_builds(&history.build_starts());
+    let (in_order, unordered) = order_builds(&history.build_starts());
     let is_order_implied = unordered.is_empty() && in_order.is_sorted();
     for job in history.jobs() {
         let build = history.build(job.build);

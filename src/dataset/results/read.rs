@@ -2,7 +2,7 @@
 //! reader, since they differ only in what the columns are called.
 
 use failfirst_engine::history::{
-    BuildId, Builder, DEFAULT_VARIANT, Test, TestId, TestResult, VariantId, Verdict,
+    BuildId, DEFAULT_VARIANT, HistoryBuilder, Test, TestId, TestResult, VariantId, Verdict,
 };
 use foldhash::HashMap;
 
@@ -34,7 +34,7 @@ pub(in crate::dataset) fn read(
     table: &Table,
     names: NameMaps,
     note: &NoteSink<'_>,
-) -> Result<Builder, Error> {
+) -> Result<HistoryBuilder, Error> {
     let mut reader = Reader { names, job_columns: vec![PROJECT], ..Reader::default() };
     for (column, declaration) in DECLARATIONS.iter().enumerate() {
         match declaration.read {
@@ -52,7 +52,7 @@ pub(in crate::dataset) fn read(
 #[derive(Default)]
 struct Reader {
     names: NameMaps,
-    builder: Builder,
+    builder: HistoryBuilder,
     /// The columns that describe the build or the job. They repeat from row to row, so they are
     /// read only when one of them changes.
     job_columns: Vec<usize>,
@@ -94,7 +94,7 @@ impl Reader {
         self.project.check(row, PROJECT)?;
         let key = row.required_text(BUILD, &mut self.scratch)?;
         if row.is_unknown(BUILD) {
-            return Err(row.complain(BUILD, "a build's number or name"));
+            return Err(row.unexpected_value(BUILD, "a build's number or name"));
         }
         let mapped = self.names.builds.get(key);
         // COLEMAN's numbers give the order of the builds, whatever names they map to.
@@ -107,7 +107,7 @@ impl Reader {
             }
         }
         if let Some(position) = position {
-            self.builder.position_build(build, position);
+            self.builder.set_build_position(build, position);
         }
 
         let variant =

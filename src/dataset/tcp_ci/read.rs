@@ -5,12 +5,12 @@
 
 use std::path::Path;
 
-use failfirst_engine::history::{BuildId, Builder, DEFAULT_VARIANT, TestResult};
+use failfirst_engine::history::{BuildId, DEFAULT_VARIANT, HistoryBuilder, TestResult};
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::file_names::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
-use crate::common::table::{self, Cell, Column, Kind, Row, Table};
+use crate::common::table::{self, Cell, Column, ColumnKind, Row, Table};
 use crate::dataset::format::{self, NoteSink};
 use crate::dataset::single_project_check::{self, SingleProjectCheck};
 use crate::dataset::{Error, cells};
@@ -23,11 +23,11 @@ const DURATION: usize = Column::index(COLUMNS, "duration");
 const PROJECT: usize = Column::index(COLUMNS, "project");
 
 pub(super) const COLUMNS: &[Column] = &[
-    Column::required(&["test"], Kind::Id),
-    Column::required(&["build"], Kind::Id),
-    Column::optional(&["job"], Kind::Text),
-    Column::required(&["verdict"], Kind::Integer),
-    Column::required(&["duration"], Kind::Number),
+    Column::required(&["test"], ColumnKind::Id),
+    Column::required(&["build"], ColumnKind::Id),
+    Column::optional(&["job"], ColumnKind::Text),
+    Column::required(&["verdict"], ColumnKind::Integer),
+    Column::required(&["duration"], ColumnKind::Number),
     single_project_check::COLUMN,
 ];
 /// The prefixes of the names of the feature columns in `dataset.csv`, in lower case.
@@ -82,7 +82,7 @@ fn has_own_name(table: &Table) -> bool {
 }
 
 /// Reads a table of results, with the list of builds and the map of ids if they are beside it.
-pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error> {
+pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder, Error> {
     let beside = |name: &str, otherwise: &str| {
         let found = format::find_beside(table, name);
         if found.is_none() {
@@ -103,7 +103,7 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error>
     let list = beside(BUILDS_FILE, "builds are ordered by their ids, and have no commits or times");
     let list = list.as_deref().map(read_builds).transpose()?;
 
-    let mut builder = Builder::default();
+    let mut builder = HistoryBuilder::default();
     let variant = builder.variant(DEFAULT_VARIANT);
     // Each build's name, its first job, and whether it has further jobs.
     let mut builds: HashMap<BuildId, (String, Option<String>, bool)> = HashMap::default();
@@ -126,8 +126,9 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error>
         let name = names.as_ref().map(|names| names.get(id));
         let test = builder.test(name.flatten().map_or(id, String::as_str)).0;
         unnamed.extend((name == Some(None)).then_some(test));
-        let verdict = cells::verdict(row, VERDICT, VERDICT_CODES)
-            .ok_or_else(|| row.complain(VERDICT, "0 for a pass, or 1, 2 or 3 for a failure"))?;
+        let verdict = cells::verdict(row, VERDICT, VERDICT_CODES).ok_or_else(|| {
+            row.unexpected_value(VERDICT, "0 for a pass, or 1, 2 or 3 for a failure")
+        })?;
         let result = TestResult::new(test, verdict).with_seconds(seconds(row)?);
         builder.job(build, variant).add(result, None);
         Ok(())
@@ -140,7 +141,7 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error>
     for &(build, name, ListedBuild { commits, started_at, .. }) in &listed {
         // A build's commits are listed newest first, so the first is the one that was built.
         builder.build(name).1.commit = commits.first().cloned();
-        builder.job(build, variant).note_start(*started_at);
+        builder.job(build, variant).record_start(*started_at);
     }
     // Builds are ordered by position or else by time, if every build has one. Ids break ties, and
     // give the whole order if neither column is complete.
@@ -152,7 +153,7 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<Builder, Error>
         listed
             .iter()
             .zip(0..)
-            .for_each(|(&(build, ..), position)| builder.position_build(build, position));
+            .for_each(|(&(build, ..), position)| builder.set_build_position(build, position));
     }
 
     let with_several_jobs = builds.values().filter(|(.., has_more)| *has_more).count();
@@ -186,8 +187,10 @@ fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
 /// Reads the map of ids, and returns each id's path. A renamed file has a row for each of its
 /// paths, and the last one is kept.
 fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
-    const COLUMNS: &[Column] =
-        &[Column::required(&["key"], Kind::Text), Column::required(&["value"], Kind::Id)];
+    const COLUMNS: &[Column] = &[
+        Column::required(&["key"], ColumnKind::Text),
+        Column::required(&["value"], ColumnKind::Id),
+    ];
     let mut names = HashMap::default();
     let mut ids = HashMap::default();
     table::read(path, COLUMNS, |row| {
@@ -206,10 +209,10 @@ fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
 /// Reads the list of builds, and returns each build by its id.
 fn read_builds(path: &Path) -> Result<HashMap<String, ListedBuild>, table::Error> {
     const COLUMNS: &[Column] = &[
-        Column::required(&["id"], Kind::Id),
-        Column::optional(&["commits"], Kind::Text),
-        Column::required(&["started_at"], Kind::Time),
-        Column::optional(&["position"], Kind::Integer),
+        Column::required(&["id"], ColumnKind::Id),
+        Column::optional(&["commits"], ColumnKind::Text),
+        Column::required(&["started_at"], ColumnKind::Time),
+        Column::optional(&["position"], ColumnKind::Integer),
     ];
     let mut list: HashMap<String, ListedBuild> = HashMap::default();
     table::read(path, COLUMNS, |row| {

@@ -6,27 +6,28 @@ use failfirst_engine::history::{BuildId, History, Job};
 
 use super::file_names::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
 use crate::common::files::{self, FileError};
-use crate::common::table::{Cell, Field, Kind, TableFile};
+use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
 use crate::dataset::format::{self, ExportRequest};
-use crate::dataset::{LossKind, Omissions, flat};
+use crate::dataset::{LossKind, Losses, flat};
 
 /// The columns of TCP-CI's table of results.
 pub const FIELDS: &[Field] = &[
-    Field::new("test", Kind::Integer).about("The test's id. See id_map.csv."),
-    Field::new("build", Kind::Integer).about("The build's id. See builds.csv."),
-    Field::new("job", Kind::Integer).about("The same as build."),
-    Field::new("verdict", Kind::Integer).about("0 for a pass, 3 for a failure of any kind."),
-    Field::new("duration", Kind::Integer).about("Milliseconds. Empty if unknown."),
+    Field::new("test", ColumnKind::Integer).about("The test's id. See id_map.csv."),
+    Field::new("build", ColumnKind::Integer).about("The build's id. See builds.csv."),
+    Field::new("job", ColumnKind::Integer).about("The same as build."),
+    Field::new("verdict", ColumnKind::Integer).about("0 for a pass, 3 for a failure of any kind."),
+    Field::new("duration", ColumnKind::Integer).about("Milliseconds. Empty if unknown."),
 ];
 /// The columns of TCP-CI's list of builds. `position` is written only where it is needed.
 pub const BUILD_FIELDS: &[Field] = &[
-    Field::new("id", Kind::Integer).about("The build's number."),
-    Field::new("commits", Kind::Text).about("The commit that was built. Empty if unknown."),
-    Field::new("started_at", Kind::Text).about("When it started, in UTC. Empty if unknown."),
-    Field::new("position", Kind::Integer)
+    Field::new("id", ColumnKind::Integer).about("The build's number."),
+    Field::new("commits", ColumnKind::Text).about("The commit that was built. Empty if unknown."),
+    Field::new("started_at", ColumnKind::Text).about("When it started, in UTC. Empty if unknown."),
+    Field::new("position", ColumnKind::Integer)
         .about("The build's place, from 1. Only there if times and ids would give another order."),
 ];
-const ID_FIELDS: &[Field] = &[Field::new("key", Kind::Text), Field::new("value", Kind::Integer)];
+const ID_FIELDS: &[Field] =
+    &[Field::new("key", ColumnKind::Text), Field::new("value", ColumnKind::Integer)];
 
 /// TCP-CI's verdict code for a failure of unknown kind. A history does not tell an exception from a
 /// failed assertion.
@@ -46,7 +47,7 @@ const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownS
 
 pub(super) fn write(
     &ExportRequest { history, out, .. }: &ExportRequest<'_>,
-) -> Result<Omissions, FileError> {
+) -> Result<Losses, FileError> {
     let own_files = [RESULTS_FILE, BUILDS_FILE, IDS_FILE];
     let has_all = own_files.iter().all(|file| out.join(file).is_file());
     files::check_replaceable(out, |file| has_all && own_files.contains(&file))?;
@@ -61,7 +62,7 @@ pub(super) fn write(
         write_builds(history, &jobs, &ids, &folder.join(BUILDS_FILE))
     })?;
     let renamed = flat::renamed(history, &builds, &ids);
-    Ok(Omissions::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
+    Ok(Losses::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
 }
 
 /// Writes the table of results and the map of ids, numbering tests from 1 by first appearance.
@@ -71,8 +72,8 @@ fn write_results(
     ids: &[i64],
     folder: &Path,
 ) -> Result<(), FileError> {
-    let mut results = TableFile::csv(&folder.join(RESULTS_FILE), FIELDS, b',')?;
-    let mut map = TableFile::csv(&folder.join(IDS_FILE), ID_FIELDS, b',')?;
+    let mut results = TableWriter::csv(&folder.join(RESULTS_FILE), FIELDS, b',')?;
+    let mut map = TableWriter::csv(&folder.join(IDS_FILE), ID_FIELDS, b',')?;
     let mut numbers = vec![0; history.tests().len()];
     let mut last = 0;
     for (job, &id) in jobs.zip(ids) {
@@ -109,7 +110,7 @@ fn write_builds(
         ids.is_sorted()
     };
     let fields = &BUILD_FIELDS[..BUILD_FIELDS.len() - usize::from(is_order_implied)];
-    let mut table = TableFile::csv(path, fields, b',')?;
+    let mut table = TableWriter::csv(path, fields, b',')?;
     let clock = flat::clock(history);
     for ((job, &id), position) in jobs.iter().zip(ids).zip(1..) {
         let started_at = job.started_at.map(&clock);

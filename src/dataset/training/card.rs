@@ -4,21 +4,21 @@
 //! the same history always gives the same card.
 
 use failfirst_engine::features::{FEATURES, Feature, STUDY_FEATURES};
-use failfirst_engine::history::{History, Job, JobStatus, Shape};
+use failfirst_engine::history::{History, HistorySummary, Job, JobStatus};
 
-use super::options::{Kind, Label, Options};
+use super::options::{FileFormat, Label, Options};
 use super::split::Part;
-use super::summary::{PartCounts, Written};
+use super::summary::{PartCounts, TrainingSummary};
 
 /// Returns the card of a training dataset. `source` is the card's name for the history.
 pub(super) fn render(
     history: &History,
     source: &str,
-    format: Kind,
+    format: FileFormat,
     options: &Options,
-    written: &Written,
+    written: &TrainingSummary,
 ) -> String {
-    let shape = Shape::of(history);
+    let shape = HistorySummary::of(history);
     let rows: usize = written.parts.values().map(|part| part.rows).sum();
     let period = shape.first_start.zip(shape.last_start);
     let period = period.map_or("Unknown".to_owned(), |(first, last)| {
@@ -33,7 +33,7 @@ pub(super) fn render(
     };
     let feature = |(number, feature): (usize, &Feature)| {
         let null = 100.0 * (rows - written.known[feature.name]) as f64 / rows as f64;
-        format!("| {number} | `{}` | {} | {null:.1}% |\n", feature.name, feature.about)
+        format!("| {number} | `{}` | {} | {null:.1}% |\n", feature.name, feature.description)
     };
     format!(
         "# Test ranking features: {source}\n\n\
@@ -68,7 +68,7 @@ pub(super) fn render(
 }
 
 /// Returns a sentence for each option that shaped the rows, and `None` for each that was not used.
-fn choices(format: Kind, options: &Options) -> Vec<Option<String>> {
+fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
     let Options { label, split, failing_only, balanced, seed } = options;
     let label = match label {
         Label::Failed => "failed",
@@ -76,7 +76,7 @@ fn choices(format: Kind, options: &Options) -> Vec<Option<String>> {
         Label::NotFlaky => "failed, and is not known to be flaky in that job",
     };
     let columns = match format {
-        Kind::LibSvm => {
+        FileFormat::LibSvm => {
             "A line is `label qid:GROUP NUMBER:VALUE ... # [build, variant, test]`. A null is left out, and some readers take that for 0."
         }
         _ => {
@@ -99,9 +99,9 @@ fn choices(format: Kind, options: &Options) -> Vec<Option<String>> {
 /// Returns a sentence for each known bias that the dataset has, and `None` for each other one.
 fn biases(
     history: &History,
-    shape: &Shape,
+    shape: &HistorySummary,
     options: &Options,
-    written: &Written,
+    written: &TrainingSummary,
 ) -> Vec<Option<String>> {
     let builds = history.builds().len();
     let jobs = history.jobs();
@@ -141,5 +141,5 @@ fn list(items: Vec<Option<String>>) -> String {
 
 /// Escapes a name for the card, including what a site would turn into a link, mention or emoji.
 fn escape(name: &str) -> String {
-    crate::common::table::markdown_text(name, "!:@")
+    crate::common::table::escape_markdown(name, "!:@")
 }

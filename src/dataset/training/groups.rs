@@ -3,8 +3,8 @@
 use std::sync::mpsc;
 use std::thread;
 
-use failfirst_engine::features::{Lookups, Row, Run, Tracker};
-use failfirst_engine::history::{Build, History, Job, Marks, Precedents, TestResult};
+use failfirst_engine::features::{ContextCache, FeatureRow, FeatureTracker, TestRun};
+use failfirst_engine::history::{Build, History, Job, ResultClassifier, ResultFlags, TestResult};
 use failfirst_engine::learn::Generator;
 use jiff::Timestamp;
 use rand::SeedableRng;
@@ -29,9 +29,9 @@ pub(super) struct Group<'a> {
 pub(super) struct Example<'a> {
     pub(super) test: &'a str,
     pub(super) label: bool,
-    pub(super) marks: Marks,
+    pub(super) marks: ResultFlags,
     pub(super) seconds: Option<f64>,
-    pub(super) features: Row,
+    pub(super) features: FeatureRow,
 }
 
 /// The number of groups that may be computed ahead of their use.
@@ -60,10 +60,10 @@ fn walk<'h>(
     send: impl Fn(Group<'h>) -> Option<()>,
 ) -> Option<()> {
     let starts = history.build_starts();
-    let lookups = &Lookups::new(history.names());
+    let lookups = &ContextCache::new(history.names());
     let mut precedents: Vec<_> =
-        history.variants().map(|variant| Precedents::new(history, variant)).collect();
-    let mut tracker = Tracker::default();
+        history.variants().map(|variant| ResultClassifier::new(history, variant)).collect();
+    let mut tracker = FeatureTracker::default();
     let mut number = 0;
     let generator = &mut Generator::seed_from_u64(options.seed);
     for jobs in history.jobs().chunk_by(|one, next| one.build == next.build) {
@@ -71,9 +71,9 @@ fn walk<'h>(
         let (build, started_at) = starts[id.index()];
         let part = parts[id.index()];
         let Build { change, coverage, .. } = history.build(id);
-        let context = lookups.circumstances(started_at, change.as_ref(), coverage.as_ref());
+        let context = lookups.build_context(started_at, change.as_ref(), coverage.as_ref());
         for job in jobs {
-            let mut results = precedents[job.variant.index()].add(job);
+            let mut results = precedents[job.variant.index()].classify(job);
             results.sort_unstable_by_key(|(result, _)| result.test);
             let labels: Vec<_> =
                 results.iter().map(|&(_, marks)| options.label.of(marks)).collect();
@@ -109,8 +109,8 @@ fn walk<'h>(
     Some(())
 }
 
-fn runs(job: &Job) -> Vec<Run> {
-    let run = |result: &TestResult| Run {
+fn runs(job: &Job) -> Vec<TestRun> {
+    let run = |result: &TestResult| TestRun {
         test: result.test,
         failed: result.faults() > 0,
         seconds: result.seconds(),

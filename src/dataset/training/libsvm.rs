@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 
 use super::groups::Group;
 use super::split::Part;
-use crate::common::files::{AtPath, Draft, FileError};
+use crate::common::files::{AtPath, AtomicFile, FileError};
 
 /// Writes the LibSVM file of each part, starting it at that part's first job.
 pub(super) struct Writer {
     path: PathBuf,
     is_split: bool,
-    files: BTreeMap<Part, Draft>,
+    files: BTreeMap<Part, AtomicFile>,
 }
 
 impl Writer {
@@ -26,14 +26,14 @@ impl Writer {
     pub(super) fn write(&mut self, group: &Group<'_>) -> Result<(), FileError> {
         let file = match self.files.entry(group.part) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(Draft::beside(&self.path)?),
+            Entry::Vacant(entry) => entry.insert(AtomicFile::beside(&self.path)?),
         };
         write_lines(group, file).at("write", &self.path)
     }
 
     /// Moves the files to their paths, and returns those paths.
     pub(super) fn finish(self) -> Result<Vec<PathBuf>, FileError> {
-        let publish = |(part, file): (Part, Draft)| {
+        let publish = |(part, file): (Part, AtomicFile)| {
             let path = if self.is_split { part_path(part, &self.path) } else { self.path.clone() };
             file.publish(&path).map(|()| path)
         };

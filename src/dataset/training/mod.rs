@@ -23,15 +23,15 @@ use failfirst_engine::history::History;
 
 pub use error::Error;
 use groups::Group;
-pub use options::{Kind, LIBSVM_EXTENSIONS, Label, Options};
+pub use options::{FileFormat, LIBSVM_EXTENSIONS, Label, Options};
 use split::Part;
 pub use split::Split;
 use summary::PartCounts;
-pub use summary::Written;
+pub use summary::TrainingSummary;
 pub use table::fields;
 
-use crate::common::files::{FileError, Staging, check_plain, write_whole};
-use crate::common::table::{Cell, TableFile};
+use crate::common::files::{FileError, StagingFolder, check_regular_file, write_atomically};
+use crate::common::table::{Cell, TableWriter};
 
 /// Writes a history's training rows to `out`, in the format of its extension, and a dataset card
 /// beside it. The card appears last, so it shows that the rows are complete. `source` is the card's
@@ -41,24 +41,24 @@ pub fn write(
     source: &str,
     out: &Path,
     options: &Options,
-) -> Result<Written, Error> {
-    let format = Kind::of(out)?;
+) -> Result<TrainingSummary, Error> {
+    let format = FileFormat::of(out)?;
     let valid = libsvm::part_path(Part::Valid, out);
-    if format == Kind::LibSvm
+    if format == FileFormat::LibSvm
         && options.split.as_ref().is_some_and(|split| split.parts().len() == 2)
         && valid.exists()
     {
         return Err(Error::Stale(valid));
     }
-    let staging = Staging::beside(out)?;
+    let staging = StagingFolder::beside(out)?;
     let staged = staging.root().join(out.file_name().unwrap_or_default());
-    let (counted, mut files) = if format == Kind::LibSvm {
+    let (counted, mut files) = if format == FileFormat::LibSvm {
         let mut writer = libsvm::Writer::new(staged.clone(), options.split.is_some());
         (visit_and_count(history, options, |group| writer.write(group))?, writer.finish()?)
     } else {
         let mut writer = match format {
-            Kind::Parquet => TableFile::parquet(&staged, &fields())?,
-            _ => TableFile::csv(&staged, &fields(), b',')?,
+            FileFormat::Parquet => TableWriter::parquet(&staged, &fields())?,
+            _ => TableWriter::csv(&staged, &fields(), b',')?,
         };
         let counted = for_each_row(history, options, |row| writer.write(row))?;
         writer.finish()?;
@@ -67,11 +67,13 @@ pub fn write(
 
     files.push(staged.with_added_extension("card.md"));
     let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap_or_default()).collect();
-    let written =
-        Written { files: names.iter().map(|name| out.with_file_name(name)).collect(), ..counted };
+    let written = TrainingSummary {
+        files: names.iter().map(|name| out.with_file_name(name)).collect(),
+        ..counted
+    };
     let card = card::render(history, source, format, options, &written);
-    write_whole(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
-    written.files.iter().try_for_each(|file| check_plain(file))?;
+    write_atomically(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
+    written.files.iter().try_for_each(|file| check_regular_file(file))?;
     let names: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
     staging.publish_all(&names, &out.with_file_name(""))?;
     Ok(written)
@@ -83,7 +85,7 @@ pub(super) fn for_each_row(
     history: &History,
     options: &Options,
     mut visit: impl FnMut(&[Cell<'_>]) -> Result<(), FileError>,
-) -> Result<Written, Error> {
+) -> Result<TrainingSummary, Error> {
     visit_and_count(history, options, |group| table::for_each_row(group, &mut visit))
 }
 
@@ -93,7 +95,7 @@ fn visit_and_count(
     history: &History,
     options: &Options,
     mut visit: impl FnMut(&Group<'_>) -> Result<(), FileError>,
-) -> Result<Written, Error> {
+) -> Result<TrainingSummary, Error> {
     let build_parts = match &options.split {
         Some(split) => split.assign(history)?,
         None => vec![Part::Train; history.builds().len()],
@@ -115,5 +117,5 @@ fn visit_and_count(
         return Err(Error::Empty(name));
     }
     let known = FEATURES.iter().map(|feature| feature.name).zip(known).collect();
-    Ok(Written { files: Vec::new(), parts: counts, known })
+    Ok(TrainingSummary { files: Vec::new(), parts: counts, known })
 }

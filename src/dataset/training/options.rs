@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use failfirst_engine::history::Marks;
+use failfirst_engine::history::ResultFlags;
 
 use super::error::Error;
 use super::split::Split;
@@ -39,7 +39,7 @@ pub enum Label {
 
 /// The file format of a training dataset.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileFormat {
     Parquet,
     Csv,
     LibSvm,
@@ -54,7 +54,7 @@ impl Label {
     ];
 
     /// Returns whether a result with these marks gets the label 1.
-    pub(super) fn of(self, marks: Marks) -> bool {
+    pub(super) fn of(self, marks: ResultFlags) -> bool {
         match self {
             Self::Failed => marks.failed,
             Self::FirstFailure => marks.is_first_failure(),
@@ -63,7 +63,7 @@ impl Label {
     }
 }
 
-impl Kind {
+impl FileFormat {
     /// Returns the format that a path's extension implies.
     pub fn of(path: &Path) -> Result<Self, Error> {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {

@@ -11,7 +11,7 @@ use super::split::Part;
 
 /// The files and rows of a training dataset that was written.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Written {
+pub struct TrainingSummary {
     /// The files that were written, with the dataset card last.
     pub files: Vec<PathBuf>,
     /// The counts of each part of the split. With no split, the only part is `train`.

@@ -4,7 +4,7 @@ use failfirst_engine::features::FEATURES;
 
 use super::groups::Group;
 use crate::common::files::FileError;
-use crate::common::table::Kind::{Integer, Number, Text, Time};
+use crate::common::table::ColumnKind::{Integer, Number, Text, Time};
 use crate::common::table::{Cell, Field};
 
 /// The columns before the features. The name of each one that reveals the outcome begins with
@@ -27,7 +27,8 @@ const LEADING: [Field; 11] = [
 
 /// Returns the columns of a training table: the row's keys, its labels, and then its features.
 pub fn fields() -> Vec<Field> {
-    let features = FEATURES.map(|feature| Field::new(feature.name, Number).about(feature.about));
+    let features =
+        FEATURES.map(|feature| Field::new(feature.name, Number).about(feature.description));
     LEADING.into_iter().chain(features).collect()
 }
 

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::scan::{FoundJob, ScannedFolder, scan};
 use super::walk::may_hold_results;
-use crate::common::files::{Member, unpack, without_compression_suffix};
+use crate::common::files::{UnpackedFile, unpack, without_compression_suffix};
 use crate::harvest::summary::FileProblem;
-use crate::harvest::{Error, Harvested};
+use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, JobRecord, Store, StoredFile};
 
 /// Archives each job below `root` that the store lacks, or has an older state of.
@@ -20,7 +20,7 @@ pub fn harvest(
     store_folder: &Path,
     project_override: Option<&str>,
     progress: &dyn Progress,
-) -> Result<(Store, Harvested), Error> {
+) -> Result<(Store, HarvestSummary), Error> {
     let ScannedFolder { project, jobs, stray_files } = scan(root)?;
     let store = Store::open_for(store_folder, project_override.unwrap_or(&project))?;
     let stored: HashMap<_, _> = store.jobs()?.into_iter().map(|job| (job.key(), job)).collect();
@@ -38,7 +38,7 @@ pub fn harvest(
     let archived: Vec<_> = jobs.into_par_iter().map(archive).collect::<Result<_, Error>>()?;
 
     let project = store.project().to_owned();
-    let mut summary = Harvested { project, stray_files, ..Harvested::default() };
+    let mut summary = HarvestSummary { project, stray_files, ..HarvestSummary::default() };
     for (earlier, record, damaged) in archived {
         summary.count_job(earlier, &record);
         summary.damaged_files.extend(damaged);
@@ -62,7 +62,7 @@ fn damage(job: &JobRecord, store: &Store) -> Result<Vec<FileProblem>, store::Err
 fn archive_file(name: &str, path: &Path, store: &Store) -> Result<Vec<StoredFile>, store::Error> {
     let plain_name = without_compression_suffix(name);
     let mut stored = Vec::new();
-    let opened = unpack(path, |Member { inner, content }| {
+    let opened = unpack(path, |UnpackedFile { path_in_zip: inner, content }| {
         let name = match inner {
             Some(inner) if !may_hold_results(inner) => return,
             Some(inner) => format!("{name}/{}", without_compression_suffix(inner)),

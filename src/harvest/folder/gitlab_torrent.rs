@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::metadata::{ListedJobs, json_entries};
-use crate::common::table::{self, Column, Kind, Row, Table};
+use crate::common::table::{self, Column, ColumnKind, Row, Table};
 use crate::common::time::parse_time;
 use crate::harvest::service::{gitlab_build, gitlab_status};
 use crate::store::JobRecord;
@@ -22,14 +22,14 @@ const STARTED_AT: usize = 6;
 const FINISHED_AT: usize = 7;
 
 const COLUMNS: &[Column] = &[
-    Column::required(&["job_id", "id"], Kind::Id),
-    Column::required(&["pipeline_id"], Kind::Id),
-    Column::optional(&["job_name", "name"], Kind::Text),
-    Column::optional(&["job_status", "status"], Kind::Text),
-    Column::optional(&["job_ref", "ref"], Kind::Text),
-    Column::optional(&["commit_id"], Kind::Text),
-    Column::optional(&["job_started_at", "started_at"], Kind::Time),
-    Column::optional(&["job_finished_at", "finished_at"], Kind::Time),
+    Column::required(&["job_id", "id"], ColumnKind::Id),
+    Column::required(&["pipeline_id"], ColumnKind::Id),
+    Column::optional(&["job_name", "name"], ColumnKind::Text),
+    Column::optional(&["job_status", "status"], ColumnKind::Text),
+    Column::optional(&["job_ref", "ref"], ColumnKind::Text),
+    Column::optional(&["commit_id"], ColumnKind::Text),
+    Column::optional(&["job_started_at", "started_at"], ColumnKind::Time),
+    Column::optional(&["job_finished_at", "finished_at"], ColumnKind::Time),
 ];
 
 #[derive(Deserialize)]
@@ -59,7 +59,7 @@ pub(super) fn read_json(path: &Path) -> io::Result<ListedJobs> {
 
 pub(super) fn read_csv(path: &Path) -> io::Result<ListedJobs> {
     let mut listed = ListedJobs::new();
-    let read = |table: Table| table.read_past_problems(|row| add_row(row, &mut listed));
+    let read = |table: Table| table.read_skipping_bad_rows(|row| add_row(row, &mut listed));
     let problems = Table::open(path, COLUMNS).and_then(read).map_err(|cause| match cause {
         table::Error::File(cause) => cause.cause,
         table::Error::Invalid { problem, .. } => io::Error::other(problem),
@@ -71,7 +71,8 @@ pub(super) fn read_csv(path: &Path) -> io::Result<ListedJobs> {
 /// Adds the job in one CSV row. A time that cannot be read is returned as an error, but the job is
 /// still added, without that time.
 fn add_row(row: &Row<'_>, listed: &mut ListedJobs) -> Result<(), String> {
-    let number = |column| row.count(column)?.ok_or_else(|| row.complain(column, "a number"));
+    let number =
+        |column| row.count(column)?.ok_or_else(|| row.unexpected_value(column, "a number"));
     let text = |column| row.text(column, &mut String::new()).map(str::to_owned);
     let started_at = row.time(STARTED_AT);
     let finished_at = row.time(FINISHED_AT);

@@ -195,7 +195,7 @@ impl Scanner {
                 match entry {
                     Ok(record) => {
                         let job = self.job(record.clone());
-                        job.record = record.on_top_of(&job.record);
+                        job.record = record.merged_over(&job.record);
                     }
                     Err(cause) => self.add_stray(&name, cause.to_string()),
                 }

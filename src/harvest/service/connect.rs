@@ -11,7 +11,7 @@ use super::http::{Client, ErrorKind, RequestError, RequestResult};
 use super::listing::Listing;
 use super::provider::Provider;
 use super::run::Run;
-use super::{Network, Remote};
+use super::{NetworkOptions, RemoteProject};
 use crate::harvest::Error;
 
 const INTERRUPT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
@@ -41,9 +41,9 @@ pub(super) struct ListedRuns<'a> {
 
 /// Connects to a project's service and lists the runs that `listing` selects.
 pub(super) async fn list_runs<'a>(
-    remote: &Remote,
+    remote: &RemoteProject,
     listing: &Listing<'_>,
-    network: &Network,
+    network: &NetworkOptions,
     progress: &'a dyn Progress,
 ) -> Result<ListedRuns<'a>, Error> {
     let list = async |client: Rc<Client<'a>>| {
@@ -58,8 +58,8 @@ pub(super) async fn list_runs<'a>(
 /// Calls `request` with a client for each URL that the API may be at, until one of them seems to
 /// be the API.
 pub(super) async fn try_each_api_url<'a, T>(
-    remote: &Remote,
-    network: &Network,
+    remote: &RemoteProject,
+    network: &NetworkOptions,
     progress: &'a dyn Progress,
     request: impl AsyncFn(Rc<Client<'a>>) -> RequestResult<T>,
 ) -> Result<T, Error> {

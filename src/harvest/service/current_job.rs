@@ -11,7 +11,7 @@ use crate::store::BuildRecord;
 
 /// The CI job that this process is running in. Outside CI, every field is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct RunningJob {
+pub struct CurrentJob {
     /// The project's path on the service, such as `owner/repo`.
     pub project: Option<String>,
     /// The job's build. Its name is empty if unknown.
@@ -28,15 +28,15 @@ pub struct RunningJob {
     pub may_share_name: bool,
 }
 
-impl RunningJob {
+impl CurrentJob {
     /// Reads the current job from the environment variables of whichever service is running it.
-    pub fn from_variables() -> Self {
+    pub fn from_env() -> Self {
         on_github().or_else(on_gitlab).or_else(on_travis).or_else(on_jenkins).unwrap_or_default()
     }
 }
 
 /// Reads the current GitHub Actions job. The variables name neither its id nor its matrix values.
-fn on_github() -> Option<RunningJob> {
+fn on_github() -> Option<CurrentJob> {
     let run = env("GITHUB_ACTIONS").and(env("GITHUB_RUN_ID"))?;
     // For a pull request GITHUB_SHA is a merge commit, but the API lists the run under its head.
     let event = env("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok());
@@ -45,7 +45,7 @@ fn on_github() -> Option<RunningJob> {
     let pull = &event["pull_request"];
     let head = |key: &str| pull["head"][key].as_str().map(str::to_owned);
     let workflow = env("GITHUB_WORKFLOW_REF");
-    Some(RunningJob {
+    Some(CurrentJob {
         project: env("GITHUB_REPOSITORY"),
         build: github::responses::build_of_run(BuildRecord {
             name: run,
@@ -64,14 +64,14 @@ fn on_github() -> Option<RunningJob> {
     })
 }
 
-fn on_gitlab() -> Option<RunningJob> {
+fn on_gitlab() -> Option<CurrentJob> {
     let pipeline = env("GITLAB_CI").and(env("CI_PIPELINE_ID"))?.parse().ok()?;
     let merge_request =
         env("CI_MERGE_REQUEST_IID").map(|id| format!("refs/merge-requests/{id}/head"));
     let reference = merge_request.or(env("CI_COMMIT_REF_NAME"));
     let commit = env("CI_COMMIT_SHA");
     let event = env("CI_PIPELINE_SOURCE");
-    Some(RunningJob {
+    Some(CurrentJob {
         project: env("CI_PROJECT_PATH"),
         build: BuildRecord {
             target_branch: env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
@@ -79,11 +79,11 @@ fn on_gitlab() -> Option<RunningJob> {
         },
         id: env("CI_JOB_ID"),
         name: env("CI_JOB_NAME"),
-        ..RunningJob::default()
+        ..CurrentJob::default()
     })
 }
 
-fn on_travis() -> Option<RunningJob> {
+fn on_travis() -> Option<CurrentJob> {
     let pull_request = env("TRAVIS_PULL_REQUEST").and_then(|number| number.parse().ok());
     let build = BuildRecord {
         name: env("TRAVIS").and(env("TRAVIS_BUILD_NUMBER"))?,
@@ -97,12 +97,12 @@ fn on_travis() -> Option<RunningJob> {
     let project = env("TRAVIS_REPO_SLUG");
     let id = env("TRAVIS_JOB_ID");
     let name = env("TRAVIS_JOB_NAME");
-    Some(RunningJob { project, build, id, name, may_share_name: true, ..RunningJob::default() })
+    Some(CurrentJob { project, build, id, name, may_share_name: true, ..CurrentJob::default() })
 }
 
 /// Reads the current Jenkins job. `JOB_NAME` ends with the branch of a multibranch job, or with a
 /// matrix job's configuration.
-fn on_jenkins() -> Option<RunningJob> {
+fn on_jenkins() -> Option<CurrentJob> {
     let number = env("JENKINS_HOME").and(env("BUILD_NUMBER"))?;
     let path = env("JOB_NAME")?;
     let branch = env("BRANCH_NAME");
@@ -112,7 +112,7 @@ fn on_jenkins() -> Option<RunningJob> {
     let configuration =
         split_path.filter(|_| branch.is_none()).map(|(_, last)| percent_decode(last));
     let checked_out = env("GIT_BRANCH").map(|name| name.trim_start_matches("origin/").to_owned());
-    Some(RunningJob {
+    Some(CurrentJob {
         project: Some(split_path.map_or(&*path, |(project, _)| project).to_owned()),
         build: BuildRecord {
             name: jenkins::build_name(branch.as_deref(), &number, commit.as_deref()),
@@ -125,6 +125,6 @@ fn on_jenkins() -> Option<RunningJob> {
         id: configuration.clone().or(Some(number)),
         may_share_name: configuration.is_none(),
         name: configuration.or(env("STAGE_NAME")),
-        ..RunningJob::default()
+        ..CurrentJob::default()
     })
 }

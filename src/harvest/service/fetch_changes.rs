@@ -8,26 +8,26 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::connect::{block_on, try_each_api_url};
 use super::listing::Listing;
-use super::{Answer, Filter, Network, Question, Remote};
+use super::{BuildFilter, ComparisonRequest, ComparisonResult, NetworkOptions, RemoteProject};
 use crate::harvest::Error;
-use crate::store::Finding;
+use crate::store::ChangeStatus;
 
 /// Requests each build's change from the service that hosts the project's code, and passes each
 /// result to `save` as it arrives, so that an interruption loses none.
 ///
 /// Sends no request if no service is known to host the code, or if that is a different service from
 /// `remote`'s and the user has no token for it.
-pub fn compare<'q>(
-    remote: &Remote,
-    network: &Network,
-    requests: &[Question<'q>],
+pub fn fetch_changes<'q>(
+    remote: &RemoteProject,
+    network: &NetworkOptions,
+    requests: &[ComparisonRequest<'q>],
     progress: &dyn Progress,
-    save: impl Fn(&Question<'q>, Answer) -> Result<(), Error>,
+    save: impl Fn(&ComparisonRequest<'q>, ComparisonResult) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let host =
-        remote.code_host().filter(|host| host.has_service_of(remote) || host.token.is_some());
+        remote.code_host().filter(|host| host.is_on_same_service(remote) || host.token.is_some());
     let Some(host) = host.filter(|_| !requests.is_empty()) else {
-        let unknown = |request| save(request, Err(Finding::NotInRepository));
+        let unknown = |request| save(request, Err(ChangeStatus::NotInRepository));
         return requests.iter().try_for_each(unknown);
     };
     block_on(async {
@@ -35,7 +35,7 @@ pub fn compare<'q>(
             let mut provider = (host.service.provider)(Rc::clone(&client), host.project.clone());
             // A 404 for a comparison may also mean a wrong API URL, so a listing checks the URL.
             if host.api_urls.len() > 1 {
-                provider.list(&mut Listing::new(&Filter::newest(1), None, &())).await?;
+                provider.list(&mut Listing::new(&BuildFilter::newest(1), None, &())).await?;
             }
             Ok((client, provider))
         };
@@ -44,9 +44,9 @@ pub fn compare<'q>(
         let fetch = async |request| {
             let result = match provider.compare(request).await {
                 Ok(result) => result,
-                Err(error) if error.is_gone() => Err(Finding::Gone),
+                Err(error) if error.is_gone() => Err(ChangeStatus::Gone),
                 Err(error) if error.is_fatal() => return Err(Error::Service(error)),
-                Err(_) => Err(Finding::NotFetched),
+                Err(_) => Err(ChangeStatus::NotFetched),
             };
             progress.step();
             save(request, result)

@@ -19,21 +19,21 @@ use super::download::Downloader;
 use super::listing::Listing;
 use super::run::Run;
 use super::stored_jobs::StoredJobs;
-use super::{Filter, Network, Remote, Wanted};
-use crate::harvest::{Error, Harvested};
+use super::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
+use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, Store};
 
 /// Downloads the project's jobs that the store in `folder` lacks. `project_override` replaces the
 /// project's name, and also allows a store that was filled from another server.
 pub fn harvest(
-    remote: &Remote,
-    options: &Wanted,
-    network: &Network,
+    remote: &RemoteProject,
+    options: &FetchOptions,
+    network: &NetworkOptions,
     folder: &Path,
     project_override: Option<&str>,
     progress: &dyn Progress,
-) -> Result<(Store, Harvested), Error> {
-    let Wanted { filter, artifacts, recheck } = options;
+) -> Result<(Store, HarvestSummary), Error> {
+    let FetchOptions { filter, artifacts, recheck } = options;
     let service = remote.service;
     if !filter.workflows.is_empty() && !service.has_workflows {
         let name = service.api.name;
@@ -64,7 +64,7 @@ pub fn harvest(
         let ListedRuns { client, mut provider, mut runs } =
             list_runs(remote, &listing, network, progress).await?;
         if runs.is_empty() && existing.is_none() {
-            let is_filtered = *filter != Filter::default();
+            let is_filtered = *filter != BuildFilter::default();
             let error = if is_filtered { Error::NoMatchingBuilds } else { Error::NoBuilds };
             return Err(error(remote.source()));
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 
-use super::Filter;
+use super::BuildFilter;
 use super::run::Run;
 
 /// The most branches, workflows or events to suggest when a filter matches no build.
@@ -15,7 +15,7 @@ const MAX_SUGGESTIONS: usize = 8;
 /// The runs listed so far that pass the user's filter.
 #[derive(Clone)]
 pub(super) struct Listing<'a> {
-    pub(super) filter: &'a Filter,
+    pub(super) filter: &'a BuildFilter,
     /// The time before which no run has changed since an earlier harvest, so that paging can stop.
     pub(super) cutoff: Option<Timestamp>,
     /// The ids of the runs that an earlier harvest left incomplete. They are kept even beyond
@@ -32,7 +32,7 @@ pub(super) struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub(super) fn new(
-        filter: &'a Filter,
+        filter: &'a BuildFilter,
         cutoff: Option<Timestamp>,
         progress: &'a dyn Progress,
     ) -> Self {

@@ -12,7 +12,7 @@ use super::run::Run;
 
 /// How to send requests to a service: concurrency, retries, timeout and rate limit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Network {
+pub struct NetworkOptions {
     /// The number of concurrent requests. The default depends on the service.
     pub concurrency: Option<usize>,
     /// How many times to retry a request after a server error or a broken connection.
@@ -26,7 +26,7 @@ pub struct Network {
     pub shared_in: Option<PathBuf>,
 }
 
-impl Default for Network {
+impl Default for NetworkOptions {
     fn default() -> Self {
         let timeout = Duration::from_secs(60);
         Self { concurrency: None, retries: 5, timeout, requests_a_minute: None, shared_in: None }
@@ -35,9 +35,9 @@ impl Default for Network {
 
 /// Which builds and artifacts a harvest fetches from a service.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Wanted {
+pub struct FetchOptions {
     /// The builds to fetch.
-    pub filter: Filter,
+    pub filter: BuildFilter,
     /// Name patterns of the artifacts to download. If there are none, each artifact's name and
     /// size decide whether it is downloaded.
     pub artifacts: Vec<String>,
@@ -47,7 +47,7 @@ pub struct Wanted {
 
 /// Selects builds by time, branch, workflow and event. An empty list accepts every value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Filter {
+pub struct BuildFilter {
     /// The earliest creation time to accept, inclusive.
     pub since: Option<Timestamp>,
     /// The latest creation time to accept, inclusive.
@@ -62,7 +62,7 @@ pub struct Filter {
     pub max_builds: Option<usize>,
 }
 
-impl Filter {
+impl BuildFilter {
     /// Returns a filter that accepts only the `count` newest builds.
     pub(super) fn newest(count: usize) -> Self {
         Self { max_builds: Some(count), ..Self::default() }
@@ -92,7 +92,7 @@ impl Filter {
 
 /// Writes the filter as command-line options. Different filters produce different text, which the
 /// name of a harvest's cursor relies on.
-impl fmt::Display for Filter {
+impl fmt::Display for BuildFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut options = Vec::new();
         options.extend(self.branches.iter().map(|name| format!("--branch {name:?}")));

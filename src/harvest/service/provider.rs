@@ -10,7 +10,7 @@ use super::api::Api;
 use super::http::{Client, RequestResult};
 use super::listing::Listing;
 use super::run::{Run, RunContents};
-use crate::store::{BuildRecord, Finding};
+use crate::store::{BuildRecord, ChangeStatus};
 
 /// The static description of a supported CI service, with the constructor of its [`Provider`].
 pub(super) struct Service {
@@ -52,13 +52,13 @@ pub(super) trait Provider {
     async fn contents(&self, run: &Run) -> RequestResult<RunContents>;
 
     /// Returns the files that a build changed, if the service knows the project's code.
-    async fn compare(&self, _: &Question<'_>) -> RequestResult<Answer> {
-        Ok(Err(Finding::NotInRepository))
+    async fn compare(&self, _: &ComparisonRequest<'_>) -> RequestResult<ComparisonResult> {
+        Ok(Err(ChangeStatus::NotInRepository))
     }
 }
 
 /// A request to a service for the files that one build changed.
-pub struct Question<'a> {
+pub struct ComparisonRequest<'a> {
     /// The build whose change is requested.
     pub build: &'a BuildRecord,
     /// The commit that the build tested.
@@ -68,4 +68,4 @@ pub struct Question<'a> {
 }
 
 /// The result of asking a service what a build changed: the change, or why it is unknown.
-pub type Answer = Result<Change, Finding>;
+pub type ComparisonResult = Result<Change, ChangeStatus>;

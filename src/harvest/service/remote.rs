@@ -14,7 +14,7 @@ const SERVICES: &[Service] = &[github::SERVICE, travis::SERVICE, gitlab::SERVICE
 
 /// A project on a CI service, with the server and token to reach it by.
 #[derive(Clone)]
-pub struct Remote {
+pub struct RemoteProject {
     pub(super) service: &'static Service,
     /// The project's path on the service, such as `owner/repo`.
     pub project: String,
@@ -23,7 +23,7 @@ pub struct Remote {
     pub(super) token: Option<Token>,
 }
 
-impl Remote {
+impl RemoteProject {
     /// Parses a source, and returns `None` if it names no service and so may be a folder. No error
     /// message repeats a URL, which may hold a password.
     pub fn parse(source: &str, api_url: Option<&str>) -> Result<Option<Self>, Error> {
@@ -39,7 +39,7 @@ impl Remote {
     }
 
     /// Returns whether both projects are on the same kind of CI service, whatever their servers.
-    pub fn has_service_of(&self, other: &Self) -> bool {
+    pub fn is_on_same_service(&self, other: &Self) -> bool {
         self.service.scheme == other.service.scheme
     }
 
@@ -220,13 +220,13 @@ fn parse_http_url(text: &str, what: &str) -> Result<Url, Error> {
 
 #[cfg(test)]
 mod tests {
-    use super::Remote;
+    use super::RemoteProject;
 
     /// Parses a source, and describes the result: its source, API URLs and token source, or the
     /// error.
     fn read(source: &str, api_url: Option<&str>, env: &[(&str, &str)]) -> String {
         let env = |name: &str| env.iter().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned());
-        match Remote::parse_with(source, api_url, &env) {
+        match RemoteProject::parse_with(source, api_url, &env) {
             Ok(Some(remote)) => {
                 let api_urls: Vec<_> = remote.api_urls.iter().map(ToString::to_string).collect();
                 let token = remote.token.as_ref().map_or("-", |token| token.source);

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use url::Url;
 
 use super::http::{RequestError, RequestResult};
-use crate::store::{BuildRecord, JobRecord, NoLog, Stray};
+use crate::store::{BuildRecord, JobRecord, NoLog, UnattributedArtifact};
 
 /// One entry in a service's history: a GitHub workflow run, a GitLab pipeline, or a Travis or
 /// Jenkins build. A build is one run or, on GitHub, one run for each workflow.
@@ -30,7 +30,7 @@ pub(super) struct RunContents {
     pub jobs: Vec<Job>,
     pub artifacts: Vec<Artifact>,
     /// The test reports that cannot be attributed to a single variant.
-    pub strays: Vec<Stray>,
+    pub strays: Vec<UnattributedArtifact>,
     /// The error that kept the run's reports from being fetched. Its logs can still be.
     pub error: Option<RequestError>,
 }
@@ -82,7 +82,7 @@ impl Job {
 impl RunContents {
     /// Records that the report called `name` cannot be used, and why.
     pub fn set_aside(&mut self, name: String, reason: String) {
-        self.strays.push(Stray { name, reason, files: Vec::new() });
+        self.strays.push(UnattributedArtifact { name, reason, files: Vec::new() });
     }
 
     /// Records an error in fetching the run's reports, so that its jobs are still harvested. Only

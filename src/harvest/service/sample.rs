@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use failfirst_engine::progress::{Progress, Quiet};
+use failfirst_engine::progress::{NotesOnly, Progress};
 use futures_util::future::{join_all, try_join_all};
 
 use super::connect::{ListedRuns, block_on, list_runs};
@@ -14,7 +14,7 @@ use super::listing::Listing;
 use super::options::normalize_event;
 use super::run::{Job, Log, Run};
 use super::stored_jobs::StoredJobs;
-use super::{Filter, Network, Remote, Wanted};
+use super::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
 use crate::harvest::Error;
 use crate::store::{JobRecord, NoLog, ServiceStatus, Store};
 
@@ -26,19 +26,24 @@ const RUNS_PER_WORKFLOW: usize = 3;
 /// Creates a store in `folder` with at most `logs` logs of the project, and returns it with whether
 /// the project has any build. The sampled runs' other jobs are stored as not fetched.
 pub fn sample(
-    remote: &Remote,
+    remote: &RemoteProject,
     logs: usize,
-    network: &Network,
+    network: &NetworkOptions,
     folder: &Path,
     progress: &dyn Progress,
 ) -> Result<(Store, bool), Error> {
     let store = Arc::new(Store::open_for(folder, &remote.project)?);
-    let quiet = Quiet(progress);
+    let quiet = NotesOnly(progress);
     let stored = StoredJobs::default();
-    let options = Wanted::default();
+    let options = FetchOptions::default();
     let list_newest = async |builds: usize| {
-        list_runs(remote, &Listing::new(&Filter::newest(builds), None, &quiet), network, &quiet)
-            .await
+        list_runs(
+            remote,
+            &Listing::new(&BuildFilter::newest(builds), None, &quiet),
+            network,
+            &quiet,
+        )
+        .await
     };
     let has_history = block_on(async {
         let mut listed = list_newest(BUILDS_LISTED[0]).await?;
@@ -63,7 +68,7 @@ pub fn sample(
 
 /// Returns a key that the jobs of one build matrix share: their workflow, and the letters of their
 /// name or Travis stage before any matrix values.
-pub fn matrix_of(job: &JobRecord) -> (Option<String>, String) {
+pub fn matrix_key(job: &JobRecord) -> (Option<String>, String) {
     let name = job.config.get("stage").or(job.name.as_ref().filter(|_| job.config.is_empty()));
     let stem = name.and_then(|name| name.split(['(', '[', '=']).next()).unwrap_or_default();
     (job.workflow.clone(), stem.replace(|c: char| !c.is_alphabetic(), ""))
@@ -104,7 +109,7 @@ fn limit_logs<'a>(jobs: impl Iterator<Item = &'a mut Job>, logs: usize) {
     jobs.sort_by_key(|job| job.record.status == Some(ServiceStatus::Unfinished));
     let mut seen = HashMap::new();
     let rank = |job: &'a mut Job| {
-        let matrix = matrix_of(&job.record);
+        let matrix = matrix_key(&job.record);
         let is_test = format!("{matrix:?}").to_lowercase().contains("test");
         ((occurrence(&mut seen, matrix), !is_test), job)
     };

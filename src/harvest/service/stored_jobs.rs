@@ -21,10 +21,10 @@ impl StoredJobs {
         let mut stored = Self { jobs: BTreeMap::new(), runs: store.runs()?, is_intact: true };
         let mut intact_jobs = HashSet::new();
         for mut job in store.jobs()? {
-            if store.holds_all(&job) {
+            if store.has_all_files(&job) {
                 intact_jobs.insert(job.key());
             } else {
-                job.files.retain(|file| store.holds(file));
+                job.files.retain(|file| store.has_file(file));
                 job.no_log = Some(NoLog::NotFetched("a file was deleted from the store".into()));
             }
             stored.jobs.insert(job.key(), job);

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use super::executor::{ARGUMENTS_LOST, Abort, Executor, Run};
 use crate::live::Schedule;
-use crate::live::freshness::CLOCK_SLACK;
-use crate::live::runners::{Purpose, Reordering};
+use crate::live::runners::{Reordering, RunMode};
+use crate::live::stale_reports::CLOCK_SLACK;
 use crate::source::git::{Repo, Untracked};
 use crate::store::RunnerFact;
 
@@ -58,7 +58,7 @@ impl Executor<'_> {
             _ => last_run.failed_alone = None,
         }
 
-        let mut usual = self.run_usual(schedule, Purpose::Usual)?;
+        let mut usual = self.run_usual(schedule, RunMode::Usual)?;
         if usual.status != 0 || run.status == 0 {
             return Ok(usual);
         }
@@ -95,7 +95,7 @@ impl Executor<'_> {
         let first = skips.keys().next().map_or("it", String::as_str);
         let reason = "skipped more tests than it used to, and the order may be the cause";
         self.discard(run, &format!("{first} {reason}"));
-        let usual = self.run_usual(schedule, Purpose::UsualWithResults)?;
+        let usual = self.run_usual(schedule, RunMode::UsualWithResults)?;
         for (unit, count) in skips {
             if usual.results.skipped.get(&unit) >= Some(&count) {
                 self.state.new_facts.push(RunnerFact::Skips { unit, count });

@@ -3,7 +3,7 @@
 use super::executor::{ARGUMENTS_LOST, Abort, Executor, Run};
 use crate::error::Error;
 use crate::live::Schedule;
-use crate::live::runners::{Purpose, RunSetup};
+use crate::live::runners::{RunMode, RunSetup};
 
 impl Executor<'_> {
     /// Compares what the job's last run executed with the schedule, and returns the run that
@@ -36,7 +36,7 @@ impl Executor<'_> {
         if has_units && !schedule.deferred.is_empty() {
             self.discard(&run, "none of the tests that were picked exists any more");
             let whole = schedule.with_nothing_deferred();
-            let run = self.run_usual(&whole, Purpose::Usual)?;
+            let run = self.run_usual(&whole, RunMode::Usual)?;
             self.check_what_ran(&whole, run)
         } else if schedule.shard.is_some() && has_no_share {
             Ok(run)
@@ -50,7 +50,7 @@ impl Executor<'_> {
     /// Discards a run, and runs the user's command with none of our arguments.
     fn rerun_unchanged(&mut self, discarded: &Run, reason: &str) -> Result<Run, Abort> {
         self.discard(discarded, reason);
-        self.run("the command unchanged", Purpose::Usual, RunSetup::default())
+        self.run("the command unchanged", RunMode::Usual, RunSetup::default())
     }
 
     /// Whether the runner ran most of the units that its filter should have left out. A run whose

@@ -11,11 +11,11 @@ use failfirst_extractors::{RUN_BEGINS, RUN_DISCARDED};
 use super::run_results::RunResults;
 use super::runner_files::{self, Backup, OutFolder};
 use super::runner_state::{RunnerState, StateKey};
-use super::supervisor::{Exit, Parent, Start};
+use super::supervisor::{Invocation, RunnerExit, Supervisor};
 use crate::common::files::{AtPath, FileError, relative_name};
 use crate::error::Error;
 use crate::live::runners::{
-    Context, OUTCOME_FILE, Purpose, Reordering, ResultSource, RunSetup, Selection,
+    OUTCOME_FILE, Reordering, ResultSource, RunContext, RunMode, RunSetup, Selection,
 };
 
 /// SIGHUP, SIGINT, SIGKILL and SIGTERM. No test order causes these, so a runner that dies of one is
@@ -35,7 +35,7 @@ pub(super) struct Executor<'a> {
     pub(super) project: PathBuf,
     /// The user's command, without our arguments.
     pub(super) command: &'a [OsString],
-    pub(super) supervisor: &'a mut dyn Parent,
+    pub(super) supervisor: &'a mut dyn Supervisor,
     /// The warnings that have been printed, so that none is repeated.
     pub(super) warned: BTreeSet<String>,
 }
@@ -75,7 +75,7 @@ impl Executor<'_> {
         let command: &Vec<_> = &words.collect();
         let project = &self.project;
         let order_files = &self.state.order_files(project);
-        let context = Context { project, out: &self.folder.absolute, command, order_files };
+        let context = RunContext { project, out: &self.folder.absolute, command, order_files };
         self.key.runner.prepare(selection, &context)
     }
 
@@ -84,16 +84,16 @@ impl Executor<'_> {
     pub(super) fn run(
         &mut self,
         description: &str,
-        mode: Purpose,
+        mode: RunMode,
         setup: RunSetup,
     ) -> Result<Run, Abort> {
-        let is_preview = mode == Purpose::Preview;
+        let is_preview = mode == RunMode::Preview;
         for warning in setup.warnings.iter().filter(|_| !is_preview) {
             self.warn(warning);
         }
         let runner = self.key.runner;
         let out = self.folder.absolute.clone();
-        let needs_results = mode == Purpose::UsualWithResults || !setup.changes_nothing();
+        let needs_results = mode == RunMode::UsualWithResults || !setup.changes_nothing();
         let reads_output = matches!(runner.results, ResultSource::Output { .. })
             || matches!(runner.results, ResultSource::Plugin) && setup.stops_early;
         let copy = (needs_results && reads_output).then(|| tempfile::tempfile_in(&out));
@@ -110,7 +110,7 @@ impl Executor<'_> {
         let clock = Instant::now();
         let command = setup.applied_to(self.command);
         let exit =
-            self.supervisor.run(Start { command, variables, is_preview, copy: copy.as_ref() });
+            self.supervisor.run(Invocation { command, variables, is_preview, copy: copy.as_ref() });
         let seconds = clock.elapsed().as_secs_f64();
 
         let used = backup.used_order_files(&setup);
@@ -124,12 +124,12 @@ impl Executor<'_> {
         self.restore(&backup);
 
         let exit = exit.map_err(|cause| Abort::Failed(start_error(self.command, cause)))?;
-        let Exit { status, signal } = exit;
+        let RunnerExit { status, signal } = exit;
         // A runner that is told to stop may exit with 0, which a mere preview must not pass on.
         if is_preview && let Some(signal) = signal {
-            return Err(Abort::Interrupted(Exit::status_after(signal)));
+            return Err(Abort::Interrupted(RunnerExit::status_after(signal)));
         }
-        let was_killed = STOPPING_SIGNALS.map(Exit::status_after).contains(&status);
+        let was_killed = STOPPING_SIGNALS.map(RunnerExit::status_after).contains(&status);
         if signal.is_some() || was_killed && !is_preview {
             return Err(Abort::Interrupted(status));
         }
@@ -164,7 +164,7 @@ impl Executor<'_> {
 
 /// Returns the error for a command whose program could not be started.
 pub(super) fn start_error(command: &[OsString], cause: io::Error) -> Error {
-    Error::Start { program: command[0].display().to_string(), cause }
+    Error::CannotStartRunner { program: command[0].display().to_string(), cause }
 }
 
 /// Returns the setup's search path variables, each with our folder after its current value.

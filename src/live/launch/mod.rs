@@ -30,15 +30,15 @@ use serde::Serialize;
 use executor::{Abort, Executor, start_error};
 use run_plan::RunPlan;
 use runner_files::OutFolder;
-pub use runner_state::OrderDependent;
+pub use runner_state::OrderDependentUnit;
 use runner_state::{RunnerState, StateKey};
-pub use supervisor::{Exit, Parent, Start};
+pub use supervisor::{Invocation, RunnerExit, Supervisor};
 
-use super::runners::{Context, Purpose, Runner};
+use super::runners::{RunContext, RunMode, Runner};
 use super::{LiveJob, Schedule};
 use crate::common::files::{AtPath, FileError};
 use crate::error::Error;
-use runner_state::LastRun;
+use last_run::LastRun;
 
 /// A request to run one job's tests with a runner, in a scheduled order.
 pub struct Launch<'a> {
@@ -56,7 +56,7 @@ pub struct Launch<'a> {
 
 /// The output of `order --format F --json`: the arguments that make a test runner follow an order.
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Arguments {
+pub struct RunnerArguments {
     /// One list of arguments for each start of the runner, to put after the user's own. The last is
     /// the job's real run. An earlier one is a preview, whose status and results do not count.
     pub runs: Vec<Vec<String>>,
@@ -71,7 +71,7 @@ pub struct Arguments {
 impl Launch<'_> {
     /// Runs the job's tests by starting `command` one or more times, and returns the job's exit
     /// status. `command` must not be empty.
-    pub fn run(self, command: &[OsString], supervisor: &mut dyn Parent) -> Result<u8, Error> {
+    pub fn run(self, command: &[OsString], supervisor: &mut dyn Supervisor) -> Result<u8, Error> {
         if self.schedule.is_empty() {
             let line =
                 "failfirst: this job has no share of the tests, so the runner is not started";
@@ -112,18 +112,19 @@ impl Launch<'_> {
     /// for when failfirst cannot write its own files, and it warns with that `cause`.
     pub fn run_unchanged(
         command: &[OsString],
-        supervisor: &mut dyn Parent,
+        supervisor: &mut dyn Supervisor,
         cause: &FileError,
     ) -> Result<u8, Error> {
         supervisor.warn(&unchanged_warning(cause));
-        let exit = supervisor.run(Start { command: command.to_vec(), ..Start::default() });
+        let exit =
+            supervisor.run(Invocation { command: command.to_vec(), ..Invocation::default() });
         Ok(exit.map_err(|cause| start_error(command, cause))?.status)
     }
 
     /// Writes the runner's files, and returns the arguments for a user who starts it themselves.
-    pub fn arguments(&self) -> Result<Arguments, FileError> {
+    pub fn arguments(&self) -> Result<RunnerArguments, FileError> {
         let Self { schedule, runner, .. } = self;
-        let mut arguments = Arguments::default();
+        let mut arguments = RunnerArguments::default();
         if schedule.is_empty() {
             return Ok(arguments);
         }
@@ -131,14 +132,14 @@ impl Launch<'_> {
         let shard = schedule.shard.map_or(String::new(), |own| format!("shard-{}", own.index + 1));
         let prepare = |selection, subfolder: &str| {
             let out = &OutFolder::create(self.out, subfolder)?.absolute;
-            let context = Context { project, out, command: &[], order_files: &[] };
+            let context = RunContext { project, out, command: &[], order_files: &[] };
             Ok::<_, FileError>(runner.prepare(&selection, &context))
         };
-        let mut main = prepare(schedule.selection(Purpose::Ordered), &shard)?;
+        let mut main = prepare(schedule.selection(RunMode::Ordered), &shard)?;
         let plan = RunPlan::unchecked(schedule, &LastRun::default(), main.reordering);
         if plan.usual_reason.is_some() {
             let lasting_files = main.lasting_files;
-            main = prepare(schedule.selection(Purpose::Usual), &shard)?;
+            main = prepare(schedule.selection(RunMode::Usual), &shard)?;
             main.lasting_files = lasting_files;
         }
         let units: Vec<_> = plan.preview.iter().map(|&index| &schedule.units[index]).collect();
@@ -155,7 +156,7 @@ impl Launch<'_> {
     }
 }
 
-impl Arguments {
+impl RunnerArguments {
     /// Returns one run with no arguments, and a warning. This is the fallback for when failfirst
     /// cannot write its own files.
     pub fn unchanged(cause: &FileError) -> Self {

@@ -6,7 +6,7 @@
 
 use super::last_run::LastRun;
 use super::runner_state::RunnerState;
-use crate::live::runners::{Purpose, Reordering};
+use crate::live::runners::{Reordering, RunMode};
 use crate::live::schedule::{Schedule, Unit};
 use crate::live::shard::bucket;
 
@@ -96,7 +96,7 @@ fn reason_not_to_order(schedule: &Schedule, reordering: Reordering) -> Option<St
         _ if !schedule.is_ranked || schedule.units.is_empty() => {
             "the store has no results for this job's tests"
         }
-        Reordering::None if schedule.selection(Purpose::Usual).suspects.is_empty() => {
+        Reordering::None if schedule.selection(RunMode::Usual).suspects.is_empty() => {
             "none of the first tests has failed before"
         }
         Reordering::None => "this command cannot be given another order",

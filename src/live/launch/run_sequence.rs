@@ -3,7 +3,7 @@
 use super::executor::{ARGUMENTS_LOST, Abort, Executor, Run};
 use super::run_plan::RunPlan;
 use super::runner_files;
-use crate::live::runners::{Purpose, Reordering, RunSetup};
+use crate::live::runners::{Reordering, RunMode, RunSetup};
 use crate::live::schedule::{Schedule, Unit};
 
 /// The file in which an ordered run saves its schedule, for `order --repeat`.
@@ -13,7 +13,7 @@ impl Executor<'_> {
     /// Makes all the runs of a job, and returns the exit status of the one that counts. With
     /// `checked`, an ordered run's failure must be confirmed in the usual order.
     pub(super) fn run_job(&mut self, mut schedule: Schedule, checked: bool) -> Result<u8, Abort> {
-        let mode = if checked { Purpose::OrderedUntilFailure } else { Purpose::Ordered };
+        let mode = if checked { RunMode::OrderedUntilFailure } else { RunMode::Ordered };
         let mut ordered = self.prepare(&schedule.selection(mode));
         let plan = match checked {
             true => {
@@ -59,9 +59,9 @@ impl Executor<'_> {
         let lacks_name =
             ordered.reordering == Reordering::None && !ordered.order_file_prefixes.is_empty();
         let revealing_name = lacks_name
-            .then(|| self.prepare(&schedule.selection(Purpose::Ordered)))
+            .then(|| self.prepare(&schedule.selection(RunMode::Ordered)))
             .filter(|setup| setup.reordering == Reordering::None);
-        let mode = if passed_alone.is_empty() { Purpose::Usual } else { Purpose::UsualWithResults };
+        let mode = if passed_alone.is_empty() { RunMode::Usual } else { RunMode::UsualWithResults };
         let setup = revealing_name.unwrap_or_else(|| self.prepare(&schedule.selection(mode)));
         let run =
             self.run(&format!("the tests in their usual order, since {reason}"), mode, setup)?;
@@ -77,7 +77,7 @@ impl Executor<'_> {
     fn run_ordered(
         &mut self,
         schedule: &Schedule,
-        mode: Purpose,
+        mode: RunMode,
         setup: RunSetup,
     ) -> Result<Run, Abort> {
         let saved = serde_json::to_vec(schedule).expect("a schedule is plain data");
@@ -97,7 +97,7 @@ impl Executor<'_> {
     }
 
     /// Runs the schedule's tests in the runner's usual order.
-    pub(super) fn run_usual(&mut self, schedule: &Schedule, mode: Purpose) -> Result<Run, Abort> {
+    pub(super) fn run_usual(&mut self, schedule: &Schedule, mode: RunMode) -> Result<Run, Abort> {
         let setup = self.prepare(&schedule.selection(mode));
         self.run("the tests in their usual order", mode, setup)
     }
@@ -114,7 +114,7 @@ impl Executor<'_> {
             0 => format!("{} alone, as a preview", first.name),
             more => format!("{} and {more} more alone, as a preview", first.name),
         };
-        let run = self.run(&description, Purpose::Preview, setup)?;
+        let run = self.run(&description, RunMode::Preview, setup)?;
         self.discard(&run, "it was a preview");
 
         let results = &run.results;

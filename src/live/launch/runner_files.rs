@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{self, Path, PathBuf};
 
-use crate::common::files::{self, AtPath, Draft, FileError, create_ignored_folder};
+use crate::common::files::{self, AtPath, AtomicFile, FileError, create_ignored_folder};
 use crate::live::runners::RunSetup;
 
 /// The contents of some files before a run, by path. A file that did not exist has `None`.
@@ -92,7 +92,7 @@ pub(super) fn write_all(setup: &RunSetup) -> Result<(), FileError> {
 
 /// Replaces a file atomically. It does not sync to disk, since the file serves only one run.
 pub(super) fn write(path: &Path, content: &[u8]) -> Result<(), FileError> {
-    let mut temporary = Draft::beside(path)?;
+    let mut temporary = AtomicFile::beside(path)?;
     temporary.write_all(content).at("write", path)?;
     temporary.publish_unsynced(path)
 }

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::last_run::LastRun;
 use super::run_results::counts_by_unit;
-use crate::dataset::load::Source;
+use crate::dataset::load::HistorySource;
 use crate::error::Error;
 use crate::live::LiveJob;
 use crate::live::notes::Notes;
@@ -46,7 +46,7 @@ pub(super) struct RunnerState {
 
 /// A unit (a file or a class) that seems to depend on the order of the tests: its verdict when
 /// moved, or when run alone, differed from its verdict in the usual order.
-pub struct OrderDependent {
+pub struct OrderDependentUnit {
     /// The unit's name. `None` if the failing run named no test.
     pub unit: Option<String>,
     /// The variant in which the dependence was detected.
@@ -75,7 +75,7 @@ impl RunnerState {
         let notes = Notes::of(&store, job);
         let mut records = store.runner_records()?;
         records.retain(|record| record.runner == runner.name && record.variant == variant);
-        let detected = OrderDependent::from_records(&records).into_iter();
+        let detected = OrderDependentUnit::from_records(&records).into_iter();
         let unexpired = detected.filter(|found| found.until > Timestamp::now());
         let mut state = Self {
             last_run: notes.last_run(runner.name),
@@ -93,7 +93,7 @@ impl RunnerState {
         state.order_files =
             order_files.into_iter().rev().take(ORDER_FILE_RECORDS).flatten().collect();
         // A read-only store is still useful, so this may fail.
-        let _ = notes.keep_start(SystemTime::now());
+        let _ = notes.save_start(SystemTime::now());
         Ok(state)
     }
 
@@ -109,7 +109,7 @@ impl RunnerState {
                 fact: fact.clone(),
             })?;
         }
-        Ok(Notes::of(&store, job).keep_last_run(runner.name, &self.last_run)?)
+        Ok(Notes::of(&store, job).save_last_run(runner.name, &self.last_run)?)
     }
 
     /// Returns the full paths of the files that the runner has read its order from.
@@ -150,10 +150,10 @@ impl RunnerState {
             return Ok(skips);
         }
         let store = Store::open_within(&job.store, Some(LOCK_TIMEOUT))?;
-        let index = job.layout(&store, &())?;
+        let index = job.open_index(&store, &())?;
         let earlier = job.build().map_or(index.build_count(), |name| index.builds_before(name));
         let mut increased = BTreeMap::new();
-        for results in index.printed_before(earlier, variant).take(BUILDS_SEARCHED) {
+        for results in index.printed_results_before(earlier, variant).take(BUILDS_SEARCHED) {
             for (unit, before) in counts_by_unit(runner, &results?, |result| result.skipped) {
                 let now = skips.remove_entry(&unit);
                 increased.extend(now.filter(|&(_, count)| count > before));
@@ -167,21 +167,21 @@ impl RunnerState {
     }
 }
 
-impl OrderDependent {
+impl OrderDependentUnit {
     /// Returns every order-dependent unit that a store has recorded, expired ones too. A dataset
     /// file has none.
-    pub fn in_source(source: &Source) -> Result<Vec<Self>, Error> {
-        let Source::Store { folder, .. } = source else { return Ok(Vec::new()) };
+    pub fn find_all(source: &HistorySource) -> Result<Vec<Self>, Error> {
+        let HistorySource::Store { folder, .. } = source else { return Ok(Vec::new()) };
         Ok(Self::from_records(&Store::open(folder)?.runner_records()?))
     }
 
     /// Sets `depends_on_order` in each test's profile to whether the test is in one of these units.
-    pub fn mark(units: &[Self], history: &History, profiles: &mut [TestProfile]) {
+    pub fn mark_profiles(units: &[Self], history: &History, profiles: &mut [TestProfile]) {
         let contains = |found: &Self, test: &Test| {
             found.runner.is_some_and(|runner| Some(runner.unit_name(test)) == found.unit)
         };
         for profile in profiles {
-            let test = history.names().test_named(&profile.test).map(|test| history.test(test));
+            let test = history.names().find_test(&profile.test).map(|test| history.test(test));
             profile.depends_on_order =
                 test.is_some_and(|test| units.iter().any(|found| contains(found, test)));
         }
@@ -224,7 +224,8 @@ mod tests {
             fact: RunnerFact::DependsOnOrder { unit: Some("test_b".to_owned()) },
         };
         let records = ["2026-01-01", "2026-02-01", "2026-04-01", "2026-08-01"].map(on);
-        let until = |times| OrderDependent::from_records(&records[..times])[0].until.to_string();
+        let until =
+            |times| OrderDependentUnit::from_records(&records[..times])[0].until.to_string();
         let days = [1, 2, 3, 4].map(|times| format!("{:.10}", until(times)));
         assert_eq!(days, ["2026-01-08", "2026-03-01", "2026-07-22", "2026-11-21"]);
     }

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io;
 
 /// Starts the test runner as a child process, and owns the terminal.
-pub trait Parent {
+pub trait Supervisor {
     /// Starts a command, and waits for it to end.
-    fn run(&mut self, invocation: Start<'_>) -> io::Result<Exit>;
+    fn run(&mut self, invocation: Invocation<'_>) -> io::Result<RunnerExit>;
 
     /// Prints a warning.
     fn warn(&self, message: &str);
@@ -18,7 +18,7 @@ pub trait Parent {
 
 /// The command line, environment and output settings for one start of the test runner.
 #[derive(Default)]
-pub struct Start<'a> {
+pub struct Invocation<'a> {
     /// The program and its arguments. Never empty.
     pub command: Vec<OsString>,
     /// The environment variables to set.
@@ -31,14 +31,14 @@ pub struct Start<'a> {
 
 /// How a test runner's process ended.
 #[derive(Clone, Copy)]
-pub struct Exit {
+pub struct RunnerExit {
     /// The runner's exit status, as a shell reports it.
     pub status: u8,
     /// The signal that told failfirst itself to stop, if one did.
     pub signal: Option<u8>,
 }
 
-impl Exit {
+impl RunnerExit {
     /// Returns the exit status that a shell reports for a process killed by this signal.
     pub fn status_after(signal: u8) -> u8 {
         signal.saturating_add(128)

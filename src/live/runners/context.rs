@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 /// Where and how a test runner will be started.
-pub struct Context<'a> {
+pub struct RunContext<'a> {
     /// The working folder, as an absolute path.
     pub project: &'a Path,
     /// The folder for our plugin and filter files, as an absolute path.
@@ -15,7 +15,7 @@ pub struct Context<'a> {
     pub order_files: &'a [PathBuf],
 }
 
-impl Context<'_> {
+impl RunContext<'_> {
     /// Whether the user's command has this option, alone or followed by `=` and a value.
     pub(super) fn has_option(&self, option: &str) -> bool {
         self.command.iter().any(|word| word.split('=').next() == Some(option))

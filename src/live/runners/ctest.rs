@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::filter::Filter;
 use super::names::lines;
 use super::unit_selection::UnitSelection;
-use super::{Context, Reordering, ResultSource, RunSetup, Runner, Selection, read_list};
+use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection, parse_test_list};
 use crate::common::files::hex;
 
 const SCRIPT: &str = include_str!("plugins/order.cmake");
@@ -36,15 +36,15 @@ const HIGHEST_COST: i64 = 1 << 23;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "ctest",
-    about: "CTest",
-    unit: |test| name(test).map(Test::named),
+    description: "CTest",
+    unit_of: |test| name(test).map(Test::named),
     find_units: Some(list_tests),
     results: ResultSource::Output { if_none_ran: &["No tests were found", "Test project "] },
     prepare,
 };
 
 /// Sets up a CTest run: a filter in the best form that this version accepts, and the tests' costs.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let builds = build_folders(context.project);
     if builds.is_empty() {
         return RunSetup::unchanged("there is no CMake build folder with tests here or below");
@@ -103,7 +103,7 @@ fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
 }
 
 /// Whether CTest may run tests in parallel. A preset is assumed to.
-fn is_parallel(context: &Context<'_>) -> bool {
+fn is_parallel(context: &RunContext<'_>) -> bool {
     let mut words = context.command.iter().flat_map(|word| word.split_whitespace());
     let options = ["-j", "--parallel", "--preset"];
     std::env::var_os("CTEST_PARALLEL_LEVEL").is_some()
@@ -112,14 +112,14 @@ fn is_parallel(context: &Context<'_>) -> bool {
 
 /// Lists the project's tests by running `ctest -N` in each build folder, with the CTest that made
 /// the folder. Reading the files is not enough, since tests can be declared by running a program.
-fn list_tests(context: &Context<'_>) -> Vec<Test> {
+fn list_tests(context: &RunContext<'_>) -> Vec<Test> {
     let mut tests = Vec::new();
     for (folder, _) in build_folders(context.project) {
         let program =
             cache_entry(&folder, "CMAKE_CTEST_COMMAND").unwrap_or_else(|| "ctest".to_owned());
         if let Ok(output) = Command::new(program).arg("-N").current_dir(&folder).output() {
             let listing = String::from_utf8_lossy(&output.stdout);
-            tests.extend(read_list(&listing).into_iter().map(Test::named));
+            tests.extend(parse_test_list(&listing).into_iter().map(Test::named));
         }
     }
     tests.retain(|test| name(test).is_some());

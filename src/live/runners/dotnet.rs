@@ -11,14 +11,14 @@ use super::filter::Filter;
 use super::names::{lines, suite_unit};
 use super::project_files::{find_files, read_text, regex};
 use super::unit_selection::UnitSelection;
-use super::{Context, ResultSource, RunSetup, Runner, Selection};
+use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const PROPERTY: &str = "FullyQualifiedName";
 
 pub(super) const RUNNER: Runner = Runner {
     name: "dotnet",
-    about: "dotnet test",
-    unit: class,
+    description: "dotnet test",
+    unit_of: class,
     find_units: Some(find_classes),
     results: ResultSource::Output { if_none_ran: &["No test matches"] },
     prepare,
@@ -36,7 +36,7 @@ enum Unit {
 }
 
 /// Sets up a `dotnet test` run with a `--filter` for the selection.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let mut units = UnitSelection::of(selection, units_of);
     // A bare name may really be a display name, which an include filter would not match.
     units.only_listed &= units.is_preview || !units.selected().any(Unit::is_bare);
@@ -72,7 +72,7 @@ pub(super) fn class(test: &Test) -> Option<Test> {
 }
 
 /// Finds the classes that declare a test in the project's C# sources.
-pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
+pub(super) fn find_classes(context: &RunContext<'_>) -> Vec<Test> {
     let parts = regex(
         r"(?m)^\s*namespace\s+(?<namespace>[\w.]+)|^[\w \t\[\]]*\bclass\s+(?<class>\w+)|\[\s*(?:Fact|Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod)\b",
     );

@@ -21,7 +21,7 @@ use super::go_command::GoCommand;
 use super::names::{function_unit, literal_pattern};
 use super::project_files::{entries, find_files, first_groups, read_text, regex};
 use super::unit_selection::UnitSelection;
-use super::{Context, Purpose, Reordering, ResultSource, RunSetup, Runner, Selection};
+use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 
 const ORDERING_CODE: &str = include_str!("plugins/order.go.txt");
 const TEST_FILE: &str = "_test.go";
@@ -33,15 +33,15 @@ static PACKAGE_CLAUSE: LazyLock<Regex> =
 
 pub(super) const RUNNER: Runner = Runner {
     name: "go",
-    about: "go test",
-    unit: |test| function(test).map(function_unit),
+    description: "go test",
+    unit_of: |test| function(test).map(function_unit),
     find_units: Some(find_functions),
     results: ResultSource::Output { if_none_ran: &["[no tests to run]", "[no test files]"] },
     prepare,
 };
 
 /// Sets up a `go test` run: a `-run` or `-skip` filter, and the suspects first where that is safe.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let command = GoCommand::read(context);
     let mut units = UnitSelection::of(selection, |test| {
         let functions = match function(test) {
@@ -77,7 +77,7 @@ fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
 /// A preview instead tests only their packages.
 fn move_suspects(
     selection: &Selection<'_>,
-    context: &Context<'_>,
+    context: &RunContext<'_>,
     command: &GoCommand<'_>,
     setup: &mut RunSetup,
 ) {
@@ -95,7 +95,7 @@ fn move_suspects(
     let package_words =
         command.package_words.as_deref().filter(|_| is_understood).unwrap_or_default();
 
-    if selection.purpose == Purpose::Preview {
+    if selection.mode == RunMode::Preview {
         setup.removed.extend(package_words);
     } else {
         let may_overlay = !command.has("overlay") && !command.has("shuffle");
@@ -117,7 +117,7 @@ fn move_suspects(
             setup.arguments.push(format!("-overlay={file}"));
         }
         // `-failfast` would make Go miss its cached results, but `-count` disables those anyway.
-        setup.stops_early = selection.purpose == Purpose::OrderedUntilFailure
+        setup.stops_early = selection.mode == RunMode::OrderedUntilFailure
             && setup.reordering != Reordering::None
             && command.has("count");
         setup.arguments.extend(setup.stops_early.then(|| "-failfast".to_owned()));
@@ -150,7 +150,7 @@ fn function(test: &Test) -> Option<&str> {
 }
 
 /// Finds the test functions in the sources of the packages that the command may test.
-fn find_functions(context: &Context<'_>) -> Vec<Test> {
+fn find_functions(context: &RunContext<'_>) -> Vec<Test> {
     let command = GoCommand::read(context);
     let is_tested =
         |file: &PathBuf| file.parent().and_then(|dir| command.includes(dir)) != Some(false);
@@ -232,9 +232,9 @@ mod tests {
     #[test]
     fn a_checked_run_is_ordered_only_with_v_and_without_json() {
         let tests = [case("x.org/m/c", "TestC")];
-        let purpose = Purpose::OrderedUntilFailure;
+        let purpose = RunMode::OrderedUntilFailure;
         let checked =
-            Selection { purpose, suspects: tests.iter().collect(), ..selection(&tests, &[]) };
+            Selection { mode: purpose, suspects: tests.iter().collect(), ..selection(&tests, &[]) };
         let reordering = |own| module().started_by(own).prepare(&RUNNER, &checked).reordering;
         let commands = ["go test -v ./...", "go test ./...", "go test -v -json ./..."];
         assert_eq!(

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Context;
+use super::RunContext;
 use super::project_files::read_text;
 
 /// The `go test` options that take no value. Any other takes the next word, unless it has an `=`.
@@ -30,7 +30,7 @@ const SWITCHES: [&str; 19] = [
 
 /// The user's `go test` command, and the Go module that it runs in.
 pub(super) struct GoCommand<'a> {
-    context: &'a Context<'a>,
+    context: &'a RunContext<'a>,
     /// The module's import path and its folder.
     module: Option<(String, PathBuf)>,
     /// The indices of the command's words that name packages. `None` if they cannot be found, as
@@ -39,7 +39,7 @@ pub(super) struct GoCommand<'a> {
 }
 
 impl<'a> GoCommand<'a> {
-    pub(super) fn read(context: &'a Context<'a>) -> Self {
+    pub(super) fn read(context: &'a RunContext<'a>) -> Self {
         let module = enclosing_module(context.project);
         Self { context, module, package_words: package_words(context) }
     }
@@ -93,7 +93,7 @@ fn option_name(word: &str) -> Option<&str> {
 }
 
 /// Finds the indices of the words that name packages. Go requires those words to be consecutive.
-fn package_words(context: &Context<'_>) -> Option<Vec<usize>> {
+fn package_words(context: &RunContext<'_>) -> Option<Vec<usize>> {
     let words = context.command;
     let is_start = |pair: &[String]| match Path::new(&pair[0]).file_stem()?.to_str()? {
         "go" => Some(pair[1] == "test"),

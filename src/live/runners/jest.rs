@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::names::suite_unit;
 use super::project_files::read_text;
 use super::unit_selection::UnitSelection;
-use super::{Context, Purpose, Reordering, ResultSource, RunSetup, Runner, Selection};
+use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 
 const SEQUENCER: &str = include_str!("plugins/sequencer.cjs");
 const CASE_FILTER: &str = include_str!("plugins/case-filter.cjs");
@@ -20,18 +20,18 @@ const CLEAN_BAIL_SINCE: u32 = 30;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "jest",
-    about: "Jest",
-    unit: |test| Some(suite_unit(file_and_case(test)?.0.trim_start_matches("./").to_owned())),
+    description: "Jest",
+    unit_of: |test| Some(suite_unit(file_and_case(test)?.0.trim_start_matches("./").to_owned())),
     find_units: None,
     results: ResultSource::Plugin,
     prepare,
 };
 
 /// Sets up a Jest run with our sequencer, which reads the selection from `jest.json`.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     // Checking a failure takes a second run, which would corrupt the JSON on standard output.
     let prints_json = context.has_option("--json") && !context.has_option("--outputFile");
-    if prints_json && selection.purpose == Purpose::OrderedUntilFailure {
+    if prints_json && selection.mode == RunMode::OrderedUntilFailure {
         return RunSetup::default();
     }
     let units = UnitSelection::of(selection, file_and_case);
@@ -65,7 +65,10 @@ fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
 
 /// Finds a Jest option in the command by any of its spellings. Returns the range of words that it
 /// takes up, and its value.
-fn find_option<'a>(context: &Context<'a>, spellings: &[&str]) -> Option<(Range<usize>, &'a str)> {
+fn find_option<'a>(
+    context: &RunContext<'a>,
+    spellings: &[&str],
+) -> Option<(Range<usize>, &'a str)> {
     let words = context.command;
     let jest = words.iter().position(|word| word.ends_with("jest") || word == "--")?;
     (jest..words.len()).find_map(|at| match words[at].split_once('=') {
@@ -76,7 +79,7 @@ fn find_option<'a>(context: &Context<'a>, spellings: &[&str]) -> Option<(Range<u
 }
 
 /// Returns the major version of the Jest in the nearest `node_modules`.
-fn major_version(context: &Context<'_>) -> Option<u32> {
+fn major_version(context: &RunContext<'_>) -> Option<u32> {
     let manifest_in = |folder: &Path| folder.join("node_modules/jest/package.json");
     let manifest = context.project.ancestors().map(manifest_in).find(|file| file.is_file())?;
     let manifest: Value = serde_json::from_str(&read_text(&manifest)).ok()?;

@@ -15,7 +15,7 @@ use super::maven_pom::Reactor;
 use super::names::{is_identifier, lines};
 use super::project_files::{find_files, read_text, reports_since};
 use super::unit_selection::UnitSelection;
-use super::{Context, Purpose, Reordering, ResultSource, RunSetup, Runner, Selection, surefire};
+use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection, surefire};
 use crate::common::files::hex;
 
 const ORDERER: &str = include_str!("plugins/FailFirstOrderer.java");
@@ -28,15 +28,15 @@ const GRADLE_BUILDS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 
 pub(super) const RUNNER: Runner = Runner {
     name: "junit5",
-    about: "JUnit 5, under Maven or Gradle",
-    unit: class_unit,
+    description: "JUnit 5, under Maven or Gradle",
+    unit_of: class_unit,
     find_units: Some(find_classes),
     results: ResultSource::Reports(reports),
     prepare,
 };
 
 /// Sets up a JUnit 5 run for the project's build tool, and writes the orderer for the user to copy.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let has = |file: &str| context.project.join(file).is_file();
     let gradle_files = ["settings.gradle", "settings.gradle.kts"].into_iter().chain(GRADLE_BUILDS);
     let mut setup = if has("pom.xml") {
@@ -51,7 +51,7 @@ fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
 }
 
 /// Sets up a Gradle run, with an init script that filters classes and installs our orderer.
-fn under_gradle(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn under_gradle(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let mut classes = UnitSelection::of(selection, top_class);
     let modules = gradle_modules(context.project);
     classes.moves &= !has_own_orderer(&modules);
@@ -67,14 +67,14 @@ fn under_gradle(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
     setup.add_file(context, "junit5.json", plan);
     let script = setup.add_file(context, "junit5.gradle", script);
     setup.arguments = vec!["--init-script".to_owned(), script];
-    if selection.purpose == Purpose::Preview {
+    if selection.mode == RunMode::Preview {
         stop_after_tests(context, &mut setup);
     }
     setup
 }
 
 /// Sets up a Maven run: Surefire's filter, and our orderer if the project has a copy of it.
-fn under_maven(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn under_maven(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let reactor = Reactor::read(context.project);
     if !reactor.modules.iter().any(|module| module.join(ORDERER_COPY).is_file()) {
         let mut setup = surefire::prepare_in(&reactor, selection, context);

@@ -5,7 +5,7 @@ use failfirst_engine::history::Test;
 
 use super::names::{is_identifier, suite_unit};
 use super::project_files::{find_files, first_groups, regex};
-use super::{Context, RunSetup};
+use super::{RunContext, RunSetup};
 use crate::common::files::relative_name;
 
 /// The file extensions of JVM sources and compiled classes.
@@ -61,7 +61,7 @@ pub(super) fn class_unit(test: &Test) -> Option<Test> {
 
 /// Finds the classes that are named like tests, from the paths of source files in test folders such
 /// as `src/test/java`.
-pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
+pub(super) fn find_classes(context: &RunContext<'_>) -> Vec<Test> {
     let source = regex(r"(?:^|/)src/\w*[tT]est\w*/(?:java|kotlin|groovy|scala)/(.+)\.\w+$");
     let is_test = |class: &String| {
         let name = class.rsplit('/').next().unwrap_or_default();
@@ -76,7 +76,7 @@ pub(super) fn find_classes(context: &Context<'_>) -> Vec<Test> {
 
 /// Replaces the command's later goals, such as `deploy`, with `test`. This keeps a preview from
 /// packaging or publishing code that has passed only a few tests.
-pub(super) fn stop_after_tests(context: &Context<'_>, setup: &mut RunSetup) {
+pub(super) fn stop_after_tests(context: &RunContext<'_>, setup: &mut RunSetup) {
     let words = context.command;
     let is_tool = |word: &String| {
         let name = word.rsplit(['/', '\\']).next().unwrap_or_default();

@@ -36,12 +36,12 @@ mod testing;
 mod unit_selection;
 mod xml_tree;
 
-pub use context::Context;
+pub use context::RunContext;
 pub use run_setup::{Reordering, RunSetup};
 pub use runner::{OUTCOME_FILE, ResultSource, Runner};
-pub use selection::{Purpose, Selection};
-pub use test_list::read_list;
-pub use test_lookup::Directory;
+pub use selection::{RunMode, Selection};
+pub use test_list::parse_test_list;
+pub use test_lookup::TestLookup;
 
 /// Every test runner that `--format` can name.
 pub const RUNNERS: &[Runner] = &[
@@ -73,7 +73,7 @@ mod tests {
     fn the_usual_run_of_every_test_is_the_plain_command() {
         let tests = [case("a.B", "TestC")];
         for runner in RUNNERS {
-            let usual = Selection { purpose: Purpose::Usual, ..selection(&tests, &[]) };
+            let usual = Selection { mode: RunMode::Usual, ..selection(&tests, &[]) };
             let setup = Project::new().prepare(runner, &usual);
             assert!(setup.arguments.is_empty() && setup.files.is_empty(), "{}", runner.name);
         }
@@ -93,7 +93,7 @@ mod tests {
     #[test]
     fn a_unit_is_its_own_unit() {
         for runner in RUNNERS {
-            let unit = (runner.unit)(&case("shop.cart.CartTest", "TestAdds")).unwrap();
+            let unit = (runner.unit_of)(&case("shop.cart.CartTest", "TestAdds")).unwrap();
             assert_eq!(runner.unit_name(&unit), unit.name, "{}", runner.name);
         }
     }

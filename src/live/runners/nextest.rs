@@ -14,7 +14,7 @@ use super::filter::MAX_FILTER_BYTES;
 use super::names::{function_unit, is_identifier, literal_pattern};
 use super::project_files::{find_files, first_groups, read_text, regex};
 use super::unit_selection::UnitSelection;
-use super::{Context, Reordering, ResultSource, RunSetup, Runner, Selection};
+use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 /// nextest's highest priority. The lowest is -100, and a test with none, such as a new test, has 0.
 const HIGHEST_PRIORITY: i64 = 100;
@@ -29,15 +29,15 @@ type Unit<'a> = (Option<&'a str>, Option<&'a str>);
 
 pub(super) const RUNNER: Runner = Runner {
     name: "nextest",
-    about: "cargo nextest run",
-    unit: function,
+    description: "cargo nextest run",
+    unit_of: function,
     find_units: Some(find_functions),
     results: ResultSource::Output { if_none_ran: &[" 0 tests run"] },
     prepare,
 };
 
 /// Sets up a nextest run, with priorities for the order and a filterset for the selection.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let binaries = binaries(context.project).unwrap_or_default();
     let units = UnitSelection::of(selection, |test| unit(test, &binaries));
     let filterset = |units: &[Unit<'_>]| filterset(units, &binaries);
@@ -94,7 +94,7 @@ fn function(test: &Test) -> Option<Test> {
 }
 
 /// Finds the functions with a `#[test]` attribute, or one like `#[tokio::test]`, in the sources.
-fn find_functions(context: &Context<'_>) -> Vec<Test> {
+fn find_functions(context: &RunContext<'_>) -> Vec<Test> {
     let test = regex(r"#\[(?:\w+::)*test\b[^{;]*?\bfn\s+(\w+)");
     let files = find_files(context.project, &[".rs"]);
     let names = files.iter().flat_map(|file| first_groups(&test, &read_text(file)));

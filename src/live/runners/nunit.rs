@@ -4,7 +4,7 @@
 use super::dotnet::{class, find_classes, full_name};
 use super::filter::Filter;
 use super::unit_selection::UnitSelection;
-use super::{Context, ResultSource, RunSetup, Runner, Selection};
+use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 /// The file in our folder that a preview reports to, so that it is not mistaken for the job's
 /// report.
@@ -12,15 +12,15 @@ pub(super) const PREVIEW_REPORT: &str = "preview.xml";
 
 pub(super) const RUNNER: Runner = Runner {
     name: "nunit",
-    about: "NUnit 3's console",
-    unit: class,
+    description: "NUnit 3's console",
+    unit_of: class,
     find_units: Some(find_classes),
     results: ResultSource::Output { if_none_ran: &["Test Count: 0,"] },
     prepare,
 };
 
 /// Sets up an NUnit 3 run with a `--where` filter for the selection.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let units = UnitSelection::of(selection, full_name);
     let mut setup = units.setup();
     let Some(filter) = units.filter() else { return setup };

@@ -5,12 +5,12 @@ use super::dotnet::{class, full_name};
 use super::names::lines;
 use super::nunit::PREVIEW_REPORT;
 use super::unit_selection::UnitSelection;
-use super::{Context, ResultSource, RunSetup, Runner, Selection};
+use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 pub(super) const RUNNER: Runner = Runner {
     name: "nunit2",
-    about: "NUnit 2.6's console",
-    unit: class,
+    description: "NUnit 2.6's console",
+    unit_of: class,
     // The first shard runs everything, so the others have nothing to do.
     find_units: Some(|_| Vec::new()),
     results: ResultSource::Output { if_none_ran: &["Tests run: 0,"] },
@@ -18,7 +18,7 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 /// Sets up an NUnit 2 run with a `-runlist`, if the selection is a closed list of tests.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     // In a run list, a line that starts with `#` is a comment.
     let units =
         UnitSelection::of(selection, |test| full_name(test).filter(|name| !name.starts_with('#')));

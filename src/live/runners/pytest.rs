@@ -7,21 +7,21 @@ use serde_json::json;
 
 use super::names::suite_unit;
 use super::unit_selection::UnitSelection;
-use super::{Context, Reordering, ResultSource, RunSetup, Runner, Selection};
+use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const PLUGIN: &str = include_str!("plugins/failfirst_order.py");
 
 pub(super) const RUNNER: Runner = Runner {
     name: "pytest",
-    about: "pytest",
-    unit: |test| Some(suite_unit(module(test))),
+    description: "pytest",
+    unit_of: |test| Some(suite_unit(module(test))),
     find_units: None,
     results: ResultSource::Plugin,
     prepare,
 };
 
 /// Sets up a pytest run with our plugin, which reads the selection from `pytest.json`.
-fn prepare(selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
+fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     // The plugin recognizes every spelling of a test, and uses the most specific match.
     let units = UnitSelection::of(selection, |test| match (&test.suite, &test.case) {
         // The history names `test_a.py::test_a` just `test_a`, which would match the whole file.

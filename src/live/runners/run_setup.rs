@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::Context;
+use super::RunContext;
 
 /// How to change the user's command, and which files to write, for one start of a test runner. The
 /// default changes nothing.
@@ -69,7 +69,7 @@ impl RunSetup {
     /// Adds a file to write in `context.out`, and returns its path.
     pub(super) fn add_file(
         &mut self,
-        context: &Context<'_>,
+        context: &RunContext<'_>,
         name: &str,
         text: impl Into<String>,
     ) -> String {

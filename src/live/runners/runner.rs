@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use failfirst_engine::history::Test;
 
-use super::{Context, Purpose, RunSetup, Selection};
+use super::{RunContext, RunMode, RunSetup, Selection};
 
 /// The file in which our pytest and Jest plugins report what ran.
 pub const OUTCOME_FILE: &str = "outcome.json";
@@ -15,18 +15,18 @@ pub struct Runner {
     /// The runner's name in `--format`.
     pub name: &'static str,
     /// The runner's description in `--help`.
-    pub about: &'static str,
+    pub description: &'static str,
     /// Returns the unit that a test belongs to: a group of tests that the runner keeps together,
     /// such as a file or a class. Returns `None` if the test's name does not reveal its unit.
-    pub unit: fn(&Test) -> Option<Test>,
+    pub unit_of: fn(&Test) -> Option<Test>,
     /// Finds the project's units without the store, so that every shard finds the same ones. `None`
     /// for a runner whose plugin sees all the units, and assigns them to shards itself.
-    pub find_units: Option<fn(&Context<'_>) -> Vec<Test>>,
+    pub find_units: Option<fn(&RunContext<'_>) -> Vec<Test>>,
     /// Where the results of a run can be read.
     pub results: ResultSource,
     /// The runner's own part of [`Runner::prepare`], for a run that moves or leaves out tests, or
     /// whose results are needed.
-    pub(super) prepare: fn(&Selection<'_>, &Context<'_>) -> RunSetup,
+    pub(super) prepare: fn(&Selection<'_>, &RunContext<'_>) -> RunSetup,
 }
 
 /// Where a run's results can be read, without the user adding any option to their command.
@@ -45,8 +45,8 @@ pub enum ResultSource {
 impl Runner {
     /// Returns the arguments and files that make this runner run a selection. A usual run of every
     /// test needs none.
-    pub fn prepare(&self, selection: &Selection<'_>, context: &Context<'_>) -> RunSetup {
-        match selection.purpose == Purpose::Usual && !selection.leaves_any_out() {
+    pub fn prepare(&self, selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
+        match selection.mode == RunMode::Usual && !selection.leaves_any_out() {
             true => RunSetup::default(),
             false => (self.prepare)(selection, context),
         }
@@ -54,6 +54,6 @@ impl Runner {
 
     /// Returns the name of a test's unit or, if the unit is unknown, the test's own name.
     pub fn unit_name(&self, test: &Test) -> String {
-        (self.unit)(test).map_or_else(|| test.name.clone(), |unit| unit.name)
+        (self.unit_of)(test).map_or_else(|| test.name.clone(), |unit| unit.name)
     }
 }

@@ -4,7 +4,7 @@ use failfirst_engine::history::Test;
 
 /// The kind of run that a test runner is started for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
+pub enum RunMode {
     /// Runs the job's tests in the runner's own order.
     #[default]
     Usual,
@@ -24,14 +24,14 @@ pub enum Purpose {
 #[derive(Default)]
 pub struct Selection<'a> {
     /// The kind of run that this selection is for.
-    pub purpose: Purpose,
+    pub mode: RunMode,
     /// The tests to run, in order.
     pub tests: Vec<&'a Test>,
     /// How many of the first `tests` are in units that failed last time. New tests go after them.
-    pub failing: usize,
+    pub failing_count: usize,
     /// How many of the first `tests` are moved if tests run in parallel. The rest keep the runner's
     /// order, since putting all the slow tests last would leave workers idle.
-    pub leading: usize,
+    pub leading_count: usize,
     /// The leading tests that have failed before or are near the change, named as in the history.
     pub suspects: Vec<&'a Test>,
     /// Further tests to run, which have no rank in the order.

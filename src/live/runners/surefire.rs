@@ -17,7 +17,7 @@ use super::maven_pom::Reactor;
 use super::names::{lines, literal_pattern};
 use super::project_files::{entries, reports_since};
 use super::unit_selection::UnitSelection;
-use super::{Context, Reordering, ResultSource, RunSetup, Runner, Selection};
+use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const STATISTICS_PREFIX: &str = ".surefire-";
 const RUN_ORDER: &str = "surefire.runOrder";
@@ -30,8 +30,8 @@ const EXCLUSIONS_SINCE: &[u32] = &[2, 19];
 
 pub(super) const RUNNER: Runner = Runner {
     name: "surefire",
-    about: "Maven's Surefire and Failsafe",
-    unit: class_unit,
+    description: "Maven's Surefire and Failsafe",
+    unit_of: class_unit,
     find_units: Some(find_classes),
     results: ResultSource::Reports(reports),
     prepare: |selection, context| prepare_in(&Reactor::read(context.project), selection, context),
@@ -42,7 +42,7 @@ pub(super) const RUNNER: Runner = Runner {
 pub(super) fn prepare_in(
     reactor: &Reactor,
     selection: &Selection<'_>,
-    context: &Context<'_>,
+    context: &RunContext<'_>,
 ) -> RunSetup {
     let units = UnitSelection::of(selection, top_class);
     let mut setup = filtered(reactor, &units, context);
@@ -69,7 +69,7 @@ pub(super) fn prepare_in(
 pub(super) fn filtered(
     reactor: &Reactor,
     units: &UnitSelection<String>,
-    context: &Context<'_>,
+    context: &RunContext<'_>,
 ) -> RunSetup {
     let mut setup = units.setup();
     let Some(filter) = units.filter() else { return setup };
@@ -107,7 +107,7 @@ pub(super) fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>>
 
 /// Returns why our exclusions cannot be used, if Surefire would ignore them or they would replace
 /// the project's own.
-fn filter_obstacle(reactor: &Reactor, context: &Context<'_>) -> Option<String> {
+fn filter_obstacle(reactor: &Reactor, context: &RunContext<'_>) -> Option<String> {
     if reactor.surefire_version().is_some_and(|version| *version < *EXCLUSIONS_SINCE) {
         return Some("Surefire takes no filter before 2.19".to_owned());
     }
@@ -155,7 +155,7 @@ fn any_of(classes: &[String]) -> String {
 fn add_statistics(
     reactor: &Reactor,
     classes: &[String],
-    context: &Context<'_>,
+    context: &RunContext<'_>,
     setup: &mut RunSetup,
 ) {
     let takes_checksum = reactor.surefire_version().is_some_and(|v| *v >= *CHECKSUM_OPTION_SINCE);

@@ -14,7 +14,7 @@ static PYTEST_TOTAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Returns the trimmed lines of `text` that name a test, without a runner's headings and totals.
-pub fn read_list(text: &str) -> Vec<&str> {
+pub fn parse_test_list(text: &str) -> Vec<&str> {
     let lines = text.trim_start_matches('\u{feff}').trim_end().lines();
     let lines: Vec<_> = lines.flat_map(|line| line.split('\r')).collect();
     let readers = [pytest, ctest, dotnet, go, nextest];
@@ -71,7 +71,7 @@ fn nextest<'a>(lines: &[&'a str]) -> Tests<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::read_list;
+    use super::parse_test_list;
 
     #[test]
     fn a_runners_own_lines_are_dropped() {
@@ -83,7 +83,7 @@ mod tests {
             "a\nok  \tx.org/m\t0.002s\nb c\n?   \tx.org/m/docs\t[no test files]\n",
             "shop:\n    a\nshop::bin/shop:\n    b c\n",
         ] {
-            assert_eq!(read_list(listing), ["a", "b c"], "{listing}");
+            assert_eq!(parse_test_list(listing), ["a", "b c"], "{listing}");
         }
     }
 
@@ -91,6 +91,6 @@ mod tests {
     fn a_plain_list_comes_through_whole() {
         let names =
             ["a:", "# b", "ok c", "1 test collected in 0.1s", "Test #1: d", "Total Tests: 1"];
-        assert_eq!(read_list(&names.join("\n")), names);
+        assert_eq!(parse_test_list(&names.join("\n")), names);
     }
 }

@@ -15,7 +15,7 @@ use super::jvm::SOURCE_EXTENSIONS;
 
 /// Finds known tests by the names that runners list them under. Each map is built on first use.
 #[derive(Default)]
-pub struct Directory<'a> {
+pub struct TestLookup<'a> {
     tests: &'a [&'a Test],
     by_name: OnceLock<TestsBy<&'a str>>,
     by_suite: OnceLock<TestsBy<&'a str>>,
@@ -28,7 +28,7 @@ pub struct Directory<'a> {
 /// A map from a key to indices in `tests`, in ascending order.
 type TestsBy<K> = HashMap<K, Vec<usize>>;
 
-impl<'a> Directory<'a> {
+impl<'a> TestLookup<'a> {
     /// Creates a lookup over these tests.
     pub fn new(tests: &'a [&'a Test]) -> Self {
         Self { tests, ..Self::default() }
@@ -177,7 +177,7 @@ mod tests {
 
     fn assert_finds(tests: &[Test], expected: &[(&str, &[usize])]) {
         let tests: Vec<_> = tests.iter().collect();
-        let lookup = Directory::new(&tests);
+        let lookup = TestLookup::new(&tests);
         for (line, indices) in expected {
             assert_eq!(lookup.find(line), *indices, "{line}");
         }

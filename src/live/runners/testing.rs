@@ -5,7 +5,7 @@ use std::fs;
 use failfirst_engine::history::Test;
 use tempfile::TempDir;
 
-use super::{Context, Purpose, RunSetup, Runner, Selection};
+use super::{RunContext, RunMode, RunSetup, Runner, Selection};
 
 /// A test name full of characters that are special to the shells, filters and files it goes
 /// through.
@@ -29,9 +29,9 @@ pub(super) fn listed(name: &str) -> Test {
 /// Returns a selection for an ordered run of `tests`, all of which are leading.
 pub(super) fn selection<'a>(tests: &'a [Test], left_out: &'a [Test]) -> Selection<'a> {
     Selection {
-        purpose: Purpose::Ordered,
+        mode: RunMode::Ordered,
         tests: tests.iter().collect(),
-        leading: tests.len(),
+        leading_count: tests.len(),
         left_out: left_out.iter().collect(),
         ..Selection::default()
     }
@@ -40,7 +40,7 @@ pub(super) fn selection<'a>(tests: &'a [Test], left_out: &'a [Test]) -> Selectio
 /// Returns a selection for a preview of these tests.
 pub(super) fn preview(tests: &[Test]) -> Selection<'_> {
     let suspects = tests.iter().collect();
-    Selection { purpose: Purpose::Preview, only_listed: true, suspects, ..selection(tests, &[]) }
+    Selection { mode: RunMode::Preview, only_listed: true, suspects, ..selection(tests, &[]) }
 }
 
 /// A temporary project folder, and the words of the user's command.
@@ -64,9 +64,14 @@ impl Project {
         Self(self.0, command.split(' ').map(str::to_owned).collect())
     }
 
-    fn with_context<T>(&self, action: impl FnOnce(&Context<'_>) -> T) -> T {
+    fn with_context<T>(&self, action: impl FnOnce(&RunContext<'_>) -> T) -> T {
         let project = self.0.path();
-        action(&Context { project, out: &project.join("out"), command: &self.1, order_files: &[] })
+        action(&RunContext {
+            project,
+            out: &project.join("out"),
+            command: &self.1,
+            order_files: &[],
+        })
     }
 
     pub(super) fn prepare(&self, runner: &Runner, selection: &Selection<'_>) -> RunSetup {

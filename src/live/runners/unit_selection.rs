@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Purpose, RunSetup, Selection};
+use super::{RunMode, RunSetup, Selection};
 
 /// A [`Selection`] expressed in a runner's own units, of type `U`. A unit that contains a selected
 /// test runs, at the rank of the first such test, and no unit appears twice.
@@ -50,7 +50,7 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
         selection: &Selection<'a>,
         units_of: impl Fn(&'a Test) -> I,
     ) -> Self {
-        let mode = selection.purpose;
+        let mode = selection.mode;
         let mut units = Self {
             order: Vec::new(),
             failing: 0,
@@ -60,10 +60,10 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
             only_listed: selection.only_listed,
             is_listed: selection.is_listed,
             shard: selection.shard,
-            moves: !matches!(mode, Purpose::Usual | Purpose::UsualWithResults),
+            moves: !matches!(mode, RunMode::Usual | RunMode::UsualWithResults),
             moves_cases: selection.moves_cases,
-            stops_early: mode == Purpose::OrderedUntilFailure,
-            is_preview: mode == Purpose::Preview,
+            stops_early: mode == RunMode::OrderedUntilFailure,
+            is_preview: mode == RunMode::Preview,
             wanted_only_listed: selection.only_listed,
             extra_tests: 0,
             settings: Value::Null,
@@ -75,10 +75,10 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
             let is_ranked = index < selection.tests.len();
             let list = if is_ranked { &mut units.order } else { &mut units.unranked };
             list.extend(own.filter(|unit| selected.insert(unit.clone())));
-            if index < selection.failing {
+            if index < selection.failing_count {
                 units.failing = units.order.len();
             }
-            if index < selection.leading {
+            if index < selection.leading_count {
                 units.leading = units.order.len();
             }
         }
@@ -149,7 +149,7 @@ mod tests {
     fn a_unit_runs_where_its_first_selected_test_would() {
         let tests = [case("B", "x"), case("B", "y"), case("A", "x"), case("B", "z")];
         let left_out = [case("A", "y"), case("C", "x"), case("C", "y")];
-        let selection = Selection { leading: 2, ..selection(&tests, &left_out) };
+        let selection = Selection { leading_count: 2, ..selection(&tests, &left_out) };
         let units = UnitSelection::of(&selection, |test| test.suite.as_deref());
         assert_eq!((&units.order[..], units.leading), (&["B", "A"][..], 1));
         assert_eq!((&units.left_out[..], units.extra_tests), (&["C"][..], 1));

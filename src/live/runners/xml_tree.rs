@@ -35,7 +35,7 @@ impl Element {
     pub(super) fn read(file: &Path) -> Option<Self> {
         let bytes = std::fs::read(file).ok()?;
         let mut open = OpenElements(vec![Self::default()]);
-        xml::walk(&bytes[..], Prolog::of(&bytes).encoding, &mut open).ok()?;
+        xml::walk(&bytes[..], Prolog::parse(&bytes).encoding, &mut open).ok()?;
         open.0.pop()?.children.into_iter().next()
     }
 

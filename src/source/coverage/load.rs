@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use failfirst_engine::coverage::{locate, match_tests};
-use failfirst_engine::history::{History, Snapshot, Test};
+use failfirst_engine::coverage::{match_paths, match_tests};
+use failfirst_engine::history::{History, LazyCoverage, Test};
 use failfirst_engine::matrix::Coverage;
 use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Error, Reading};
+use super::{Error, ParsedCoverage};
 use crate::common::format::counted;
 use crate::source::git::{Commit, Repo};
 use crate::store::DEFAULT_FOLDER;
 
 /// The size of some coverage reports, as `stats --coverage --json` prints it.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct CoverageShape {
+pub struct CoverageSummary {
     /// The formats that the reports are in.
     pub formats: Vec<&'static str>,
     /// The number of source files that the reports name.
@@ -61,8 +61,8 @@ pub struct PathMatches {
 pub fn describe_coverage(
     paths: &[PathBuf],
     progress: &dyn Progress,
-) -> Result<CoverageShape, Error> {
-    let Reading { builder, formats, points, .. } = super::read(paths, progress)?;
+) -> Result<CoverageSummary, Error> {
+    let ParsedCoverage { builder, formats, points, .. } = super::read(paths, progress)?;
     let coverage = builder.finish();
     let lines = coverage.lines();
     let methods = coverage.methods();
@@ -75,11 +75,11 @@ pub fn describe_coverage(
         };
         (name.clone(), test)
     };
-    Ok(CoverageShape {
+    Ok(CoverageSummary {
         formats,
         files: coverage.files().iter().filter(|path| !path.is_empty()).count(),
         lines: lines.width(),
-        covered_lines: lines.covered(),
+        covered_lines: lines.count_covered(),
         sequence_points: points.map(|points| points.all),
         visited_sequence_points: points.map(|points| points.visited),
         visited_by_no_test: points.map(|points| points.visited_by_no_test),
@@ -94,30 +94,30 @@ pub fn read_coverage(paths: &[PathBuf], progress: &dyn Progress) -> Result<Arc<C
 
 /// Makes every build of a history use this coverage. Fails if the coverage has none of the
 /// history's tests.
-pub fn assume_coverage(
+pub fn apply_coverage(
     history: &mut History,
     coverage: &Arc<Coverage>,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
     let tests: Vec<_> = history.tests().iter().collect();
-    let known = count_known(coverage, &tests).map_err(Error::NoKnownTests)?;
+    let known = describe_matched_tests(coverage, &tests).map_err(Error::NoKnownTests)?;
     progress.note(&format!("{known}; its line numbers are assumed to match each build's change"));
-    history.assume_coverage(&as_lazy(Arc::clone(coverage)));
+    history.apply_coverage(&as_lazy(Arc::clone(coverage)));
     Ok(())
 }
 
 /// Finishes parsed coverage, in the form that a build can refer to.
-pub fn finish(reading: Reading) -> Snapshot {
+pub fn into_lazy_coverage(reading: ParsedCoverage) -> LazyCoverage {
     as_lazy(Arc::new(reading.builder.finish()))
 }
 
-fn as_lazy(coverage: Arc<Coverage>) -> Snapshot {
-    Snapshot::held("given".to_owned(), coverage)
+fn as_lazy(coverage: Arc<Coverage>) -> LazyCoverage {
+    LazyCoverage::loaded("given".to_owned(), coverage)
 }
 
 /// Returns a message that says how many of `tests` the coverage has. If it has none, returns an
 /// error message that shows how their names differ.
-pub fn count_known(coverage: &Coverage, tests: &[&Test]) -> Result<String, String> {
+pub fn describe_matched_tests(coverage: &Coverage, tests: &[&Test]) -> Result<String, String> {
     let known = match_tests(coverage.tests(), tests).iter().filter(|rows| !rows.is_empty()).count();
     match (known, coverage.tests().first(), tests.first()) {
         (0, Some(example), Some(Test { name, .. })) => Err(format!(
@@ -129,9 +129,13 @@ pub fn count_known(coverage: &Coverage, tests: &[&Test]) -> Result<String, Strin
 
 /// Replaces the reports' paths with those of the matching files in `commit`, and drops the files
 /// that have no match. If no file matches, the coverage is left as it is.
-pub fn root(reading: &mut Reading, repo: &Repo, commit: Commit) -> Result<PathMatches, Error> {
+pub fn match_to_repository(
+    reading: &mut ParsedCoverage,
+    repo: &Repo,
+    commit: Commit,
+) -> Result<PathMatches, Error> {
     let reported = reading.builder.files();
-    let tracked = repo.paths(commit)?;
+    let tracked = repo.file_paths(commit)?;
     let paths = match_paths_in_repo(repo, reported, &tracked);
     let is_missing = |(reported, path): &(&String, &Option<&str>)| {
         path.is_none() && !reported.contains(DEFAULT_FOLDER)
@@ -148,9 +152,9 @@ pub fn root(reading: &mut Reading, repo: &Repo, commit: Commit) -> Result<PathMa
 }
 
 /// Returns whether any file in the reports matches a file of the repository's `HEAD`.
-pub fn has_files_of(repo: &Repo, reading: &Reading) -> bool {
+pub fn has_covered_files(repo: &Repo, reading: &ParsedCoverage) -> bool {
     let reported = reading.builder.files();
-    let tracked = || repo.head().and_then(|head| repo.paths(head)).unwrap_or_default();
+    let tracked = || repo.head().and_then(|head| repo.file_paths(head)).unwrap_or_default();
     reported != [""] && match_paths_in_repo(repo, reported, &tracked()).iter().any(Option::is_some)
 }
 
@@ -161,13 +165,13 @@ fn match_paths_in_repo<'a>(
     paths: &[String],
     tracked: &'a [String],
 ) -> Vec<Option<&'a str>> {
-    let folder = repo.folder();
+    let folder = repo.subfolder();
     let known = tracked.iter().collect::<foldhash::HashSet<_>>();
     let from_folder = |path: &String| {
         let inside = format!("{folder}{}", path.replace('\\', "/").trim_start_matches("./"));
         if known.contains(&inside) { inside } else { path.clone() }
     };
-    locate(&paths.iter().map(from_folder).collect::<Vec<_>>(), tracked)
+    match_paths(&paths.iter().map(from_folder).collect::<Vec<_>>(), tracked)
 }
 
 impl PathMatches {

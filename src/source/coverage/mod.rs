@@ -9,5 +9,5 @@ pub mod load;
 
 pub use error::Error;
 
-pub use formats::{Reading, read, read_faults};
-pub use load::{CoverageShape, assume_coverage, describe_coverage, read_coverage};
+pub use formats::{ParsedCoverage, read, read_faults};
+pub use load::{CoverageSummary, apply_coverage, describe_coverage, read_coverage};

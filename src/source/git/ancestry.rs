@@ -9,7 +9,7 @@ use super::{Commit, Error, Repo};
 const CLOCK_ERROR_SECONDS: i64 = 30 * 86_400;
 
 /// A commit with exactly one parent, so that it has a change of its own.
-pub struct Step {
+pub struct NonMergeCommit {
     pub commit: Commit,
     pub parent: Commit,
     /// The first line of the commit's message.
@@ -18,14 +18,18 @@ pub struct Step {
 
 impl Repo {
     /// Returns the newest of `head` and its ancestors that is in `commits`.
-    pub fn nearest(&self, head: Commit, commits: &HashSet<Commit>) -> Option<Commit> {
+    pub fn nearest_ancestor(&self, head: Commit, commits: &HashSet<Commit>) -> Option<Commit> {
         self.ancestors(head).filter(|_| !commits.is_empty())?.find(|id| commits.contains(id))
     }
 
     /// Returns the newest of `head` and its ancestors that is in `commits`, giving up soon after
     /// the date of the oldest of them. It may look up every commit's date, so the set should be
     /// small.
-    pub fn nearest_of_few(&self, head: Commit, commits: &HashSet<Commit>) -> Option<Commit> {
+    pub fn nearest_ancestor_of_few(
+        &self,
+        head: Commit,
+        commits: &HashSet<Commit>,
+    ) -> Option<Commit> {
         let time = |id: &Commit| Some(self.git.find_commit(*id).ok()?.time().seconds());
         let mut oldest = None;
         let mut is_recent_enough = |id: &Commit| {
@@ -38,7 +42,11 @@ impl Repo {
 
     /// Returns the commits that `head` has and `base` lacks, oldest first. Merges and root commits
     /// are left out.
-    pub fn steps(&self, base: Commit, head: Commit) -> Result<Vec<Step>, Error> {
+    pub fn commits_between(
+        &self,
+        base: Commit,
+        head: Commit,
+    ) -> Result<Vec<NonMergeCommit>, Error> {
         let read = || {
             let mut walk = self.git.revwalk()?;
             let mut steps = Vec::new();
@@ -49,7 +57,7 @@ impl Repo {
                 if let [parent] = found.parent_ids().collect::<Vec<_>>()[..] {
                     let summary = found.summary_bytes().unwrap_or_default();
                     let subject = String::from_utf8_lossy(summary).into_owned();
-                    steps.push(Step { commit: found.id(), parent, subject });
+                    steps.push(NonMergeCommit { commit: found.id(), parent, subject });
                 }
             }
             Ok(steps)
@@ -58,7 +66,7 @@ impl Repo {
     }
 
     /// Returns the paths of all the files in a commit.
-    pub fn paths(&self, commit: Commit) -> Result<Vec<String>, Error> {
+    pub fn file_paths(&self, commit: Commit) -> Result<Vec<String>, Error> {
         let mut paths = Vec::new();
         let mut read = || {
             self.git.find_commit(commit)?.tree()?.walk(TreeWalkMode::PreOrder, |folder, entry| {

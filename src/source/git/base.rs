@@ -12,7 +12,7 @@ const DEFAULT_BRANCHES: [&str; 6] =
 
 /// Finds each build's base commit. It must be given the builds in order. Any build that is not of a
 /// pull request counts as a push.
-pub struct Bases<'a> {
+pub struct BaseFinder<'a> {
     repo: &'a Repo,
     /// The commits of earlier pushes.
     pushed: HashSet<Commit>,
@@ -29,7 +29,7 @@ struct Branch {
     last_commit: String,
 }
 
-impl<'a> Bases<'a> {
+impl<'a> BaseFinder<'a> {
     pub fn new(repo: &'a Repo) -> Self {
         let (pushed, pending, branches, mainlines) = Default::default();
         Self { repo, pushed, pending, branches, mainlines }
@@ -73,11 +73,11 @@ impl<'a> Bases<'a> {
     fn built_ancestor(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
         let Repo { git, .. } = self.repo;
         let last =
-            self.branches.get(&build.branch).and_then(|own| self.repo.commit(&own.last_commit));
+            self.branches.get(&build.branch).and_then(|own| self.repo.find_by_id(&own.last_commit));
         let is_ancestor = |&last: &Commit| git.merge_base(head, last) == Ok(last);
         last.filter(is_ancestor).or_else(|| {
-            self.pushed.extend(self.pending.drain(..).filter_map(|id| self.repo.commit(&id)));
-            self.repo.nearest(head, &self.pushed)
+            self.pushed.extend(self.pending.drain(..).filter_map(|id| self.repo.find_by_id(&id)));
+            self.repo.nearest_ancestor(head, &self.pushed)
         })
     }
 
@@ -100,11 +100,11 @@ impl<'a> Bases<'a> {
             self.mainlines.insert(target.clone(), mainline);
         }
         let by_parents =
-            self.repo.nearest(head, &self.mainlines[target]).filter(|&base| base != head);
+            self.repo.nearest_ancestor(head, &self.mainlines[target]).filter(|&base| base != head);
         // A fast-forward does put the request's commits among the first parents, and a merge in the
         // other direction removes the target's own. Then only the target's builds show where it
         // was.
-        let last_push = self.last_push(build).and_then(|id| self.repo.commit(id));
+        let last_push = self.last_push(build).and_then(|id| self.repo.find_by_id(id));
         let by_builds = last_push.and_then(|last| git.merge_base(head, last).ok());
         let is_nearer = |&base: &Commit| {
             by_parents.is_none_or(|other| {

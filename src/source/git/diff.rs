@@ -20,7 +20,12 @@ impl Repo {
 
     /// Returns `change`, which ends at `head`, with its old side translated to the paths and line
     /// numbers of commit `earlier`.
-    pub fn carry(&self, change: &Change, earlier: Commit, head: Commit) -> Result<Change, Error> {
+    pub fn map_change(
+        &self,
+        change: &Change,
+        earlier: Commit,
+        head: Commit,
+    ) -> Result<Change, Error> {
         map_to_earlier(change, earlier, || self.change_to(earlier, head, Some(change)))
     }
 

@@ -32,7 +32,8 @@ fn translate(change: &Change, since_earlier: &Change) -> Change {
         }
         let edits = since.map_or(Some(&[][..]), |since| since.hunks.as_deref());
         let map_hunks = |(hunks, edits): (&Vec<Hunk>, &[Hunk])| {
-            let map_hunk = |hunk: &Hunk| hunk.with_old_range(lines_before(hunk.new_range(), edits));
+            let map_hunk =
+                |hunk: &Hunk| hunk.with_old_range(original_lines(hunk.new_range(), edits));
             hunks.iter().map(map_hunk).collect()
         };
         ChangedFile {
@@ -47,7 +48,7 @@ fn translate(change: &Change, since_earlier: &Change) -> Change {
 
 /// Returns the line numbers that `lines` had before the `edits`. An empty range is the gap before
 /// its start.
-pub fn lines_before(lines: Range<u32>, edits: &[Hunk]) -> Range<u32> {
+pub fn original_lines(lines: Range<u32>, edits: &[Hunk]) -> Range<u32> {
     let original_line = |line: u32, is_start: bool| {
         let next = edits.partition_point(|edit| edit.new_range().end < line);
         let Some(edit) = edits.get(next).filter(|edit| edit.new_range().start <= line) else {
@@ -66,7 +67,7 @@ pub fn lines_before(lines: Range<u32>, edits: &[Hunk]) -> Range<u32> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Hunk, lines_before};
+    use super::{Hunk, original_lines};
 
     #[test]
     fn lines_move_with_the_edits_above_them_and_widen_within_one() {
@@ -85,10 +86,10 @@ mod tests {
             (21..21, 20..22),
             (30..31, 31..32),
         ] {
-            assert_eq!(lines_before(now.clone(), &edits), then, "{now:?}");
+            assert_eq!(original_lines(now.clone(), &edits), then, "{now:?}");
         }
         for edit in edits {
-            assert_eq!(lines_before(edit.new_range(), &edits), edit.old_range());
+            assert_eq!(original_lines(edit.new_range(), &edits), edit.old_range());
         }
     }
 }

@@ -14,10 +14,10 @@ mod remote;
 mod repo;
 mod working_tree;
 
-pub use ancestry::Step;
-pub use base::Bases;
+pub use ancestry::NonMergeCommit;
+pub use base::BaseFinder;
 pub use error::Error;
-pub use line_mapping::lines_before;
+pub use line_mapping::original_lines;
 pub use remote::clone;
 pub use repo::{Commit, Repo};
 pub use working_tree::Untracked;

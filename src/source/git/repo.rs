@@ -38,7 +38,7 @@ impl Repo {
 
     /// Returns the folder that the repository was opened from, relative to the top of the checkout,
     /// such as `api/`. It is empty at the top.
-    pub fn folder(&self) -> String {
+    pub fn subfolder(&self) -> String {
         let folder = self.relative_to_root(&self.path).unwrap_or_default();
         folder.iter().map(|part| format!("{}/", part.display())).collect()
     }
@@ -49,7 +49,7 @@ impl Repo {
     }
 
     /// Looks up a commit by its id, which may be abbreviated.
-    pub fn commit(&self, id: &str) -> Option<Commit> {
+    pub fn find_by_id(&self, id: &str) -> Option<Commit> {
         Some(self.git.find_commit_by_prefix(id).ok()?.id())
     }
 
@@ -60,12 +60,12 @@ impl Repo {
 
     /// Returns the commit at which the checkout diverged from `reference`.
     pub fn merge_base(&self, reference: &str) -> Result<Commit, Error> {
-        let shared = self.git.merge_base(self.head()?, self.find(reference)?);
+        let shared = self.git.merge_base(self.head()?, self.resolve(reference)?);
         shared.map_err(|_| Error::NoMergeBase(reference.to_owned()))
     }
 
     /// Resolves a branch, tag or other revision to a commit, trying `origin/REFERENCE` too.
-    pub fn find(&self, reference: &str) -> Result<Commit, Error> {
+    pub fn resolve(&self, reference: &str) -> Result<Commit, Error> {
         // A CI job's checkout has the target branch only as the remote's.
         let remote = || self.parse_reference(&format!("origin/{reference}"));
         let found = self.parse_reference(reference).or_else(remote);

@@ -36,7 +36,7 @@ impl Repo {
 
     /// Returns the working tree's `change`, with its old side translated to the paths and line
     /// numbers of commit `earlier`.
-    pub fn carry_working(
+    pub fn map_working_change(
         &self,
         change: &Change,
         earlier: Commit,
@@ -79,7 +79,7 @@ impl Repo {
     }
 
     /// Returns whether any tracked file differs from `HEAD`.
-    pub fn is_edited(&self) -> Result<bool, Error> {
+    pub fn has_uncommitted_edits(&self) -> Result<bool, Error> {
         Ok(!self.working_change(self.head()?, Untracked::None)?.files.is_empty())
     }
 }

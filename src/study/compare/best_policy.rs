@@ -1,7 +1,7 @@
 //! Picks the best policy on a history, and measures how much sooner it would have shown failures.
 
 use failfirst_engine::prioritize::{Policy, Strategy};
-use failfirst_engine::score::{Allowance, Fraction, Metric};
+use failfirst_engine::score::{Fraction, Metric, TestBudget};
 use failfirst_engine::stats::{ALPHA, Interval, Summary};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -155,7 +155,7 @@ fn choose(
     }
     let contenders = design.contenders();
     let metrics = design.deciding_metrics(scenarios[0].is_timed);
-    let strategies = Strategy::that_apply(&design.strategies, named.history);
+    let strategies = Strategy::applicable(&design.strategies, named.history);
     let with_each = |&policy: &usize| strategies.iter().map(move |&strategy| (policy, strategy));
     let mut tied: Vec<_> = contenders.iter().flat_map(with_each).collect();
     let mut decisive = (contenders.len() == 1).then_some(metrics[0]);
@@ -182,7 +182,7 @@ fn measure_waits(
 ) -> Result<ByFailureKind<Option<PolicyWait>>, FileError> {
     let one_cell = Design {
         policies: vec![policy.clone()],
-        budgets: vec![Allowance::default()],
+        budgets: vec![TestBudget::default()],
         strategies: strategy.into_iter().collect(),
         ..design.clone()
     };

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use failfirst_engine::history::History;
 use failfirst_engine::prioritize::{Policy, Strategy};
-use failfirst_engine::score::{Allowance, Filter, Overflow};
+use failfirst_engine::score::{Filter, Overflow, TestBudget};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,14 +43,14 @@ pub struct CellSettings {
 impl CellSettings {
     pub(super) fn new(
         policy: &Policy,
-        budget: &Allowance,
+        budget: &TestBudget,
         strategy: Option<Strategy>,
         score: Filter,
         seed: u64,
     ) -> Self {
         Self {
             policy: policy.to_string(),
-            code: policy.code().map(str::to_owned),
+            code: policy.source_hash().map(str::to_owned),
             budget: budget.budget.to_string(),
             overflow: budget.overflow(),
             strategy,
@@ -68,7 +68,7 @@ impl CellSettings {
 impl Design {
     /// Returns the settings of every cell that the design has on a history.
     pub fn cells(&self, history: &History) -> Vec<CellSettings> {
-        let strategies = Strategy::that_apply(&self.strategies, history);
+        let strategies = Strategy::applicable(&self.strategies, history);
         let mut cells = Vec::new();
         for &filter in &self.filters {
             for budget in &self.budgets {

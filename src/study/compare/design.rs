@@ -4,7 +4,7 @@
 use failfirst_engine::history::History;
 use failfirst_engine::prioritize::{Policy, Strategy};
 use failfirst_engine::replay::{self, check_budgets, check_coverage};
-use failfirst_engine::score::{Allowance, Filter, Metric};
+use failfirst_engine::score::{Filter, Metric, TestBudget};
 use failfirst_engine::stats::{mann_whitney, pairs};
 
 /// The metrics of a study that names none. APFDc comes first, since time matters most to whoever
@@ -16,7 +16,7 @@ pub const DEFAULT_METRICS: [Metric; 2] = [Metric::Apfdc, Metric::Napfd];
 #[derive(Clone)]
 pub struct Design {
     pub policies: Vec<Policy>,
-    pub budgets: Vec<Allowance>,
+    pub budgets: Vec<TestBudget>,
     /// The strategies to try on a history that has several variants.
     pub strategies: Vec<Strategy>,
     pub filters: Vec<Filter>,
@@ -45,7 +45,7 @@ impl Design {
     pub fn shows(&self, policy: usize, metric: Metric) -> bool {
         let suits = |oracle: &Policy| match metric {
             Metric::Napfd | Metric::NapfdAllBuilds => !oracle.bounds_time(),
-            _ => oracle.bounds_time() || !metric.is_by_time(),
+            _ => oracle.bounds_time() || !metric.uses_durations(),
         };
         let policy = &self.policies[policy];
         let mut oracles = self.policies.iter().filter(|other| other.is_oracle());
@@ -68,9 +68,9 @@ impl Design {
             // Counting passing builds inflates a score, and a policy's own speed is not a score.
             Metric::NapfdAllBuilds => false,
             _ if metric.is_timing() => false,
-            _ if metric.is_by_time() => is_timed,
+            _ if metric.uses_durations() => is_timed,
             Metric::Recall | Metric::MicroRecall | Metric::AnyFound => {
-                self.budgets.iter().any(Allowance::is_limited)
+                self.budgets.iter().any(TestBudget::is_limited)
             }
             _ => true,
         };

@@ -75,7 +75,7 @@ impl ScoredJob {
                     failing: fails(variant, cycle)?.then(|| indexes.next()).flatten(),
                     build: cycle.build,
                     tests: cycle.tests.len(),
-                    seconds: cycle.answers().map(|result| result.seconds).sum(),
+                    seconds: cycle.results().map(|result| result.seconds).sum(),
                 })
             };
             timeline.cycles(variant).iter().filter_map(job).collect()

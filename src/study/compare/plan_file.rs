@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use failfirst_engine::prioritize::{Policy, Strategy};
 use failfirst_engine::replay::DEFAULT_RUNS;
-use failfirst_engine::score::{Allowance, Budget, Filter, Metric, Overflow};
+use failfirst_engine::score::{Budget, Filter, Metric, Overflow, TestBudget};
 use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -149,7 +149,7 @@ impl PlanFile {
         }
         let overflow = self.overflow.map(|overflow| overflow.0);
         let budgets =
-            self.budgets.iter().map(|budget| Allowance { budget: budget.0.clone(), overflow });
+            self.budgets.iter().map(|budget| TestBudget { budget: budget.0.clone(), overflow });
         let design = Design {
             policies: distinct("policies", policies)?,
             budgets: distinct("budgets", budgets)?,

@@ -1,6 +1,6 @@
 //! Sums up the runs of a cell into one policy's results.
 
-use failfirst_engine::score::{Metric, Sums, Tally};
+use failfirst_engine::score::{Metric, MetricSums, RunScores};
 use failfirst_engine::stats::quantile;
 
 use super::job_set::{BuildRange, JobSet};
@@ -10,9 +10,9 @@ use super::wait_time::{ByFailureKind, MAX_SAMPLES, WaitSamples};
 /// One policy's results on one set of jobs, over all its runs.
 pub struct PolicyResults {
     /// The metrics' sums in each run.
-    pub(super) runs: Vec<Sums>,
+    pub(super) runs: Vec<MetricSums>,
     /// The metrics' sums in each range of builds, over all runs.
-    pub(super) ranges: Vec<Sums>,
+    pub(super) ranges: Vec<MetricSums>,
     /// Each failing job's score by the primary metric, as a mean over runs.
     pub job_scores: Vec<Option<f64>>,
     /// The 5%, 25%, 50%, 75% and 95% quantiles of single jobs' scores in single runs.
@@ -26,7 +26,7 @@ pub(super) struct CellTotals<'a> {
     /// Whether waits are measured in seconds, and not in tests.
     is_timed: bool,
     /// The optimal order's scores in each variant, which some metrics are relative to.
-    optimal: &'a [Tally],
+    optimal: &'a [RunScores],
     variants: Vec<VariantTotals>,
     pub(super) waits: ByFailureKind<WaitSamples>,
 }
@@ -34,9 +34,9 @@ pub(super) struct CellTotals<'a> {
 /// One variant's part of [`CellTotals`].
 #[derive(Default)]
 struct VariantTotals {
-    runs: Vec<Sums>,
+    runs: Vec<MetricSums>,
     /// Each failing job's sums, over the runs.
-    jobs: Vec<Sums>,
+    jobs: Vec<MetricSums>,
     /// Single jobs' scores in single runs, by the primary metric.
     samples: Vec<f64>,
     detection: DetectionCurve,
@@ -56,7 +56,7 @@ impl PolicyResults {
 }
 
 impl<'a> CellTotals<'a> {
-    pub(super) fn new(optimal: &'a [Tally], primary_metric: Metric, is_timed: bool) -> Self {
+    pub(super) fn new(optimal: &'a [RunScores], primary_metric: Metric, is_timed: bool) -> Self {
         let variants = optimal.iter().map(|_| VariantTotals::default()).collect();
         Self { primary_metric, is_timed, optimal, variants, waits: ByFailureKind::default() }
     }
@@ -66,10 +66,10 @@ impl<'a> CellTotals<'a> {
         let samples: usize = self.variants.iter().map(|one| one.jobs.len() * one.runs.len()).sum();
         for ((totals, variant), optimal) in self.variants.iter_mut().zip(run).zip(self.optimal) {
             totals.runs.push(variant.tally.sums(optimal));
-            totals.jobs.resize(optimal.failing.len(), Sums::default());
+            totals.jobs.resize(optimal.failing.len(), MetricSums::default());
             let scores = variant.tally.failing.iter().zip(&optimal.failing);
             for (job, (score, optimal)) in totals.jobs.iter_mut().zip(scores) {
-                let sums = Sums::of_failing(score, optimal);
+                let sums = MetricSums::of_failing(score, optimal);
                 *job += sums;
                 if samples < MAX_SAMPLES {
                     totals.samples.extend(sums.value(self.primary_metric));
@@ -83,7 +83,7 @@ impl<'a> CellTotals<'a> {
 
     /// Sums up the runs over the variants that a set of jobs spans.
     pub(super) fn results(&self, jobs: &JobSet) -> PolicyResults {
-        let mut runs = vec![Sums::default(); self.variants[0].runs.len()];
+        let mut runs = vec![MetricSums::default(); self.variants[0].runs.len()];
         let mut detection = DetectionCurve::default();
         let mut samples = Vec::new();
         for totals in jobs.variants.iter().map(|variant| &self.variants[variant.index()]) {
@@ -94,7 +94,7 @@ impl<'a> CellTotals<'a> {
         let failing = jobs.failing.iter().map(|&(id, job)| &self.variants[id.index()].jobs[job]);
         let failing: Vec<_> = failing.collect();
         let range_sums = |range: &BuildRange| {
-            let mut sums = Sums::of_passing(range.passing * runs.len());
+            let mut sums = MetricSums::of_passing(range.passing * runs.len());
             failing[range.failing.clone()].iter().for_each(|&&job| sums += job);
             sums
         };

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use failfirst_engine::score::{Allowance, Filter, Metric};
+use failfirst_engine::score::{Filter, Metric, TestBudget};
 use failfirst_engine::stats::{Friedman, Significance, Summary, pairs};
 
 use super::comparison::{are_significant, best_of, rounded};
@@ -15,7 +15,7 @@ pub const ENOUGH_HISTORIES: usize = 6;
 /// The policies' mean ranks across histories, under one filter and budget and by one metric.
 pub struct Ranking {
     pub filter: Filter,
-    pub budget: Allowance,
+    pub budget: TestBudget,
     pub metric: Metric,
     /// The number of histories that count: those on which every policy has a score.
     pub histories: usize,
@@ -93,7 +93,7 @@ impl Ranking {
         design: &Design,
         histories: &[Vec<Scenario>],
         filter: Filter,
-        budget: &Allowance,
+        budget: &TestBudget,
         metric: Metric,
     ) -> Option<Self> {
         let contenders = design.contenders();

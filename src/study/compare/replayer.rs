@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use failfirst_engine::history::History;
-use failfirst_engine::prioritize::Turn;
+use failfirst_engine::prioritize::ReplayedJob;
 use failfirst_engine::progress::Progress;
-use failfirst_engine::replay::{Cell, tally};
-use failfirst_engine::score::{BuildScore, Tally};
+use failfirst_engine::replay::{Cell, add_score};
+use failfirst_engine::score::{BuildScore, RunScores};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,7 +28,7 @@ const CURVE_STEPS: usize = 100;
 /// One run's results in one variant. A saved run is a list of these.
 #[derive(Default, Serialize, Deserialize)]
 pub struct VariantRun {
-    pub(super) tally: Tally,
+    pub(super) tally: RunScores,
     pub(super) detection: DetectionCurve,
     /// The wait for a failure in each failing job. Empty under a budget.
     pub(super) waits: ByFailureKind<Vec<JobWait>>,
@@ -82,10 +82,10 @@ pub fn load_or_replay(
     if let Some(saved) = folder.and_then(|folder| folder.get(name)) {
         return Ok((saved, true));
     }
-    let variants = if cell.allowance.is_limited() {
-        cell.play(run, VariantRun::add)
+    let variants = if cell.budget.is_limited() {
+        cell.replay(run, VariantRun::add)
     } else {
-        cell.play_for_runner(run, |variant: &mut VariantRun, turn| {
+        cell.replay_with_runner_order(run, |variant: &mut VariantRun, turn| {
             variant.add(turn);
             variant.waits.add(turn, cell.timeline);
         })
@@ -101,9 +101,9 @@ fn file_name(run: u64) -> String {
 
 impl VariantRun {
     /// Scores one replayed job.
-    fn add(&mut self, turn: &Turn<'_>) {
+    fn add(&mut self, turn: &ReplayedJob<'_>) {
         let failing_before = self.tally.failing.len();
-        tally(&mut self.tally, turn);
+        add_score(&mut self.tally, turn);
         if let Some(score) = self.tally.failing.get(failing_before) {
             self.detection.add(score, turn);
         }
@@ -118,7 +118,7 @@ impl Default for DetectionCurve {
 
 impl DetectionCurve {
     /// Adds one failing job. If the job took no time, each of its tests counts as equally long.
-    fn add(&mut self, score: &BuildScore, turn: &Turn<'_>) {
+    fn add(&mut self, score: &BuildScore, turn: &ReplayedJob<'_>) {
         let is_timed = score.total_seconds > 0.0;
         let total = if is_timed { score.total_seconds } else { turn.order.len() as f64 };
         let mut used = 0.0;
@@ -185,7 +185,7 @@ impl<'a> Replayer<'a> {
             return Vec::new();
         };
         let folder = |cell: &Cell<'_>| {
-            let Cell { policy, allowance, strategy, timeline, seed, .. } = *cell;
+            let Cell { policy, budget: allowance, strategy, timeline, seed, .. } = *cell;
             let settings = CellSettings::new(policy, allowance, strategy, timeline.filter(), seed);
             let key = settings.key(history);
             let folder = saved.within(&key);

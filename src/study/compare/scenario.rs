@@ -5,7 +5,7 @@ use std::sync::Arc;
 use failfirst_engine::history::History;
 use failfirst_engine::prioritize::{Policy, Strategy, Timeline};
 use failfirst_engine::replay::{Cell, Scores};
-use failfirst_engine::score::{Allowance, Filter, Metric, Tally};
+use failfirst_engine::score::{Filter, Metric, RunScores, TestBudget};
 use rayon::prelude::*;
 
 use super::comparison::{Contrast, Estimate, Samples};
@@ -19,7 +19,7 @@ use crate::common::files::FileError;
 /// Every policy's results on the same jobs, under the same filter, budget and strategy.
 pub struct Scenario {
     pub filter: Filter,
-    pub budget: Allowance,
+    pub budget: TestBudget,
     /// The strategy, or `None` for a history of one variant.
     pub strategy: Option<Strategy>,
     /// The jobs that are scored: one variant's, or those of all.
@@ -70,7 +70,7 @@ impl Scenario {
     }
 
     /// Returns whether the scenario has this scoring filter and this budget.
-    pub fn is_under(&self, filter: Filter, budget: &Allowance) -> bool {
+    pub fn is_under(&self, filter: Filter, budget: &TestBudget) -> bool {
         self.filter == filter && self.budget == *budget
     }
 
@@ -124,8 +124,15 @@ impl Scenario {
         let mut optimal_cells = Vec::new();
         let mut scenarios = Vec::new();
         for allowance in &design.budgets {
-            for strategy in Strategy::that_apply(&design.strategies, history) {
-                optimal_cells.push(Cell { dataset, timeline, policy, allowance, strategy, seed });
+            for strategy in Strategy::applicable(&design.strategies, history) {
+                optimal_cells.push(Cell {
+                    dataset,
+                    timeline,
+                    policy,
+                    budget: allowance,
+                    strategy,
+                    seed,
+                });
                 scenarios.extend(job_sets.iter().map(|jobs| Self {
                     filter,
                     budget: allowance.clone(),
@@ -141,7 +148,8 @@ impl Scenario {
                 }));
             }
         }
-        let optimal: Vec<Vec<Tally>> = optimal_cells.par_iter().map(Cell::bounds).collect();
+        let optimal: Vec<Vec<RunScores>> =
+            optimal_cells.par_iter().map(Cell::optimal_scores).collect();
         let each_policy = |&cell| design.policies.iter().map(move |policy| Cell { policy, ..cell });
         let cells: Vec<_> = optimal_cells.iter().flat_map(each_policy).collect();
 

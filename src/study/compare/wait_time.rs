@@ -1,7 +1,7 @@
 //! Measures how long a failing job takes to show a failure, in an order that its runner could
 //! follow.
 
-use failfirst_engine::prioritize::{Timeline, Turn};
+use failfirst_engine::prioritize::{ReplayedJob, Timeline};
 use failfirst_engine::score::Fraction;
 use failfirst_engine::stats::median;
 use schemars::JsonSchema;
@@ -58,10 +58,10 @@ pub(super) struct WaitSamples {
 
 impl ByFailureKind<Vec<JobWait>> {
     /// Adds a replayed job's wait for each kind of failure that the job has.
-    pub(super) fn add(&mut self, turn: &Turn<'_>, timeline: &Timeline<'_>) {
+    pub(super) fn add(&mut self, turn: &ReplayedJob<'_>, timeline: &Timeline<'_>) {
         let cycle = turn.cycle;
         if cycle.has_scored_faults() {
-            self.scored.extend(JobWait::of(turn, |index| cycle.answer(index).scored_faults() > 0));
+            self.scored.extend(JobWait::of(turn, |index| cycle.result(index).scored_faults() > 0));
         }
         if let Some(first) = timeline.first_failures(turn.variant, cycle) {
             let is_first = |index: usize| first.binary_search(&cycle.tests[index]).is_ok();
@@ -73,10 +73,10 @@ impl ByFailureKind<Vec<JobWait>> {
 impl JobWait {
     /// Measures the wait for the first test whose index `fails` accepts. Returns `None` if the job
     /// has no such test.
-    fn of(turn: &Turn<'_>, fails: impl Fn(usize) -> bool) -> Option<Self> {
+    fn of(turn: &ReplayedJob<'_>, fails: impl Fn(usize) -> bool) -> Option<Self> {
         let mut wait = Self::default();
         for &index in turn.runner_order? {
-            wait.seconds += turn.cycle.answer(index).seconds;
+            wait.seconds += turn.cycle.result(index).seconds;
             wait.tests += 1;
             if fails(index) {
                 return Some(wait);

@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::common::files::FileError;
-use crate::common::table::Kind::{Integer, Text, Time};
-use crate::common::table::{Cell, Field, TableFile};
+use crate::common::table::ColumnKind::{Integer, Text, Time};
+use crate::common::table::{Cell, Field, TableWriter};
 
 /// One project's row in a corpus's catalog, which is also a line of `mine --corpus --json`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -72,7 +72,7 @@ pub const CATALOG_FIELDS: &[Field] = &[
 
 /// Writes the catalog as Parquet.
 pub(super) fn write(entries: &[CatalogEntry], path: &Path) -> Result<(), FileError> {
-    let mut file = TableFile::parquet(path, CATALOG_FIELDS)?;
+    let mut file = TableWriter::parquet(path, CATALOG_FIELDS)?;
     for CatalogEntry { project, problem, contents } in entries {
         let mut row = vec![Cell::Text(project), Cell::text(problem.as_deref())];
         row.extend(contents.iter().flat_map(PartitionSummary::cells));

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::CatalogEntry;
 use crate::common::files::{
-    self, AtPath, FileError, Outputs, absolute, lock_patiently, remove_abandoned,
-    remove_abandoned_beside, write_whole,
+    self, AtPath, FileError, OwnedOutputs, absolute, lock_blocking, remove_temporary_files_beside,
+    remove_temporary_files_in, write_atomically,
 };
 use crate::error::Error;
 use crate::store::Store;
@@ -92,8 +92,8 @@ impl CorpusFolder {
         fs::create_dir_all(&self.root).at("create", &self.root)?;
         let announce =
             || progress.note(&format!("waiting for another mining in {}", self.root.display()));
-        let lock = lock_patiently(&self.root.join(LOCK), announce)?;
-        remove_abandoned(&self.root);
+        let lock = lock_blocking(&self.root.join(LOCK), announce)?;
+        remove_temporary_files_in(&self.root);
         files::create_ignored_folder(&self.raw)?;
         fs::create_dir_all(self.raw.join(PROJECTS)).at("create", &self.raw)?;
         if is_corpus {
@@ -110,7 +110,7 @@ impl CorpusFolder {
         let mut has_moved = false;
         for name in self.project_names()? {
             let own = self.project(&name);
-            remove_abandoned_beside(&own.join(STORE));
+            remove_temporary_files_beside(&own.join(STORE));
             files::relocate(&own.join(ORIGIN), &self.raw_project(&name).join(ORIGIN))?;
             if own.join(STORE).is_dir() {
                 files::relocate(&self.root.join(LIMITS), &self.limits())?;
@@ -137,15 +137,15 @@ impl CorpusFolder {
     }
 
     /// Returns the catalog as an output that is replaced only if failfirst wrote it.
-    pub(super) fn catalog(&self) -> Outputs {
-        Outputs::with_ledger(&self.root, &[CATALOG], &self.root)
+    pub(super) fn catalog(&self) -> OwnedOutputs {
+        OwnedOutputs::with_ledger(&self.root, &[CATALOG], &self.root)
     }
 
     /// Returns a project's audit and partition, as outputs that are replaced only if failfirst
     /// wrote them.
-    pub(super) fn outputs(&self, name: &str) -> Outputs {
+    pub(super) fn outputs(&self, name: &str) -> OwnedOutputs {
         let files = [audit_name(name), partition_name(name)];
-        Outputs::with_ledger(&self.root, &[&files[0], &files[1]], &self.project(name))
+        OwnedOutputs::with_ledger(&self.root, &[&files[0], &files[1]], &self.project(name))
     }
 
     /// Returns the folder in which workers share their rate limits.
@@ -174,7 +174,7 @@ impl CorpusFolder {
         let path = &self.raw_project(name).join(ORIGIN);
         let logs = logs.to_string_lossy();
         match none_if_missing(fs::read_to_string(path)).at("read", path)? {
-            None => write_whole(path, |file| file.write_all(logs.as_bytes())),
+            None => write_atomically(path, |file| file.write_all(logs.as_bytes())),
             Some(earlier) if earlier == logs => Ok(()),
             Some(earlier) => Err(io::Error::other(format!(
                 "the corpus already has a \"{name}\", mined from {earlier}; rename this folder or, if it is the same project moved, delete {}",
@@ -189,7 +189,7 @@ impl CorpusFolder {
     pub(super) fn save_problem(&self, name: &str, problem: Option<&str>) -> Result<(), FileError> {
         let path = &self.project(name).join(PROBLEM);
         match problem {
-            Some(problem) => write_whole(path, |file| writeln!(file, "{problem}")),
+            Some(problem) => write_atomically(path, |file| writeln!(file, "{problem}")),
             None => none_if_missing(fs::remove_file(path)).map(drop).at("remove", path),
         }
     }

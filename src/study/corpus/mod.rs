@@ -14,10 +14,10 @@ pub use catalog::{CatalogEntry, PartitionSummary};
 use folder_layout::{CATALOG, CorpusFolder};
 pub use project::{HarvestOptions, MineProject, Project};
 
-use failfirst_engine::progress::{Progress, Quiet};
+use failfirst_engine::progress::{NotesOnly, Progress};
 
-use super::cluster::{Cluster, Ended, Task};
-use crate::common::files::Staging;
+use super::cluster::{Cluster, Task, TaskOutcome};
+use crate::common::files::StagingFolder;
 use crate::common::secrets::mask;
 use crate::error::Error;
 use crate::harvest;
@@ -57,9 +57,9 @@ impl Corpus {
         progress.begin("Mining", tasks.len());
         let run_here = |(index, task): (usize, &Task)| {
             progress.detail(&projects[index].name);
-            (index, task.run(&(), &Quiet(progress)).map_err(|cause| cause.to_string()))
+            (index, task.run(&(), &NotesOnly(progress)).map_err(|cause| cause.to_string()))
         };
-        let outcomes: Box<dyn Iterator<Item = Ended>> = match cluster {
+        let outcomes: Box<dyn Iterator<Item = TaskOutcome>> = match cluster {
             Some(cluster) => cluster.run(&tasks)?,
             None => Box::new(tasks.iter().enumerate().map(run_here)),
         };
@@ -75,7 +75,7 @@ impl Corpus {
 
         // The catalog covers the whole corpus, including projects that earlier commands mined.
         let mut entries = folder.entries()?;
-        let staging = Staging::beside(&folder.root.join(CATALOG))?;
+        let staging = StagingFolder::beside(&folder.root.join(CATALOG))?;
         catalog::write(&entries, &staging.root().join(CATALOG))?;
         folder.catalog().replace(CATALOG, &staging, CATALOG)?;
         let listed: BTreeSet<_> = projects.iter().map(|project| &project.name).collect();

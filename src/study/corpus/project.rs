@@ -4,7 +4,7 @@ use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use failfirst_engine::history::Shape;
+use failfirst_engine::history::HistorySummary;
 use failfirst_engine::progress::Progress;
 use serde::{Deserialize, Serialize};
 
@@ -13,12 +13,12 @@ use super::folder_layout::{CONTENTS, CorpusFolder, audit_name, none_if_missing, 
 use crate::assemble::{Assembled, describe_set_aside};
 use crate::common::config::Config;
 use crate::common::files::{
-    AtPath, FileError, Staging, absolute, checksum, remove_abandoned, write_json,
+    AtPath, FileError, StagingFolder, absolute, checksum, remove_temporary_files_in, write_json,
 };
 use crate::common::secrets::mask;
 use crate::dataset::export::write_parquet;
 use crate::error::Error;
-use crate::harvest::service::{Network, Remote, Wanted};
+use crate::harvest::service::{FetchOptions, NetworkOptions, RemoteProject};
 use crate::harvest::{self, Source};
 use crate::study::compare::VERSION;
 use crate::study::mine::{Harvest, RepoSource, Unfetched};
@@ -42,8 +42,8 @@ enum Location {
 /// The options that apply to every project of a corpus.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct HarvestOptions {
-    pub wanted: Wanted,
-    pub network: Network,
+    pub wanted: FetchOptions,
+    pub network: NetworkOptions,
     /// Whether to clone each project's repository, to find its builds' changes.
     pub clones: bool,
     pub config: Config,
@@ -72,7 +72,10 @@ impl Project {
     /// Creates the project for a CI service. `is_server_from_list` is true if only a list of
     /// projects named its server. Such a list may be somebody else's, so the server is checked
     /// before it is sent a token.
-    pub fn on_service(remote: &Remote, is_server_from_list: bool) -> Result<Self, harvest::Error> {
+    pub fn on_service(
+        remote: &RemoteProject,
+        is_server_from_list: bool,
+    ) -> Result<Self, harvest::Error> {
         let source = remote.source();
         let api_url = remote.api_url();
         if remote.has_token_from_url() {
@@ -131,10 +134,10 @@ impl MineProject {
         };
         // The store's lock keeps out any second run of this task until the outputs are in place.
         let (store, harvested) = harvest.fill_store(&folder.store(name), progress)?;
-        remove_abandoned(&project_folder);
+        remove_temporary_files_in(&project_folder);
         let Assembled { history, audit } = harvest.assemble(&store, &harvested, progress)?;
         // Temporary files stay out of `results/`, where a reader would take them for partitions.
-        let staging = Staging::beside(&project_folder.join(CONTENTS))?;
+        let staging = StagingFolder::beside(&project_folder.join(CONTENTS))?;
         write_json(&staging.root().join("audit"), &audit)?;
         outputs.replace(&audit_name(name), &staging, "audit")?;
         if audit.jobs_used == 0 {
@@ -144,7 +147,7 @@ impl MineProject {
         let staged = staging.root().join("partition");
         write_parquet(&history, &staged)?;
         let (bytes, hash) = checksum(&staged)?;
-        let shape = Shape::of(&history);
+        let shape = HistorySummary::of(&history);
         let contents = PartitionSummary {
             path: partition_name(name),
             hash,
@@ -176,11 +179,12 @@ impl MineProject {
         match &self.project.location {
             Location::Folder(path) => Ok(Source::Folder(path.clone())),
             Location::Service { source, api_url, is_server_from_list } => {
-                let remote = Remote::parse_project(source, api_url.as_deref())?;
+                let remote = RemoteProject::parse_project(source, api_url.as_deref())?;
                 if *is_server_from_list {
                     remote.check_listed_server().map_err(harvest::Error::Usage)?;
                 }
-                let network = Network { shared_in: Some(self.folder.limits()), ..network.clone() };
+                let network =
+                    NetworkOptions { shared_in: Some(self.folder.limits()), ..network.clone() };
                 Ok(Source::Service(Box::new((remote, wanted.clone(), network))))
             }
         }

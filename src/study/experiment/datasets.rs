@@ -8,7 +8,7 @@ use failfirst_engine::progress::Progress;
 
 use crate::common::config::{self, Config};
 use crate::common::files::AtPath;
-use crate::dataset::load::{Loaded, Source};
+use crate::dataset::load::{HistorySource, LoadedHistory};
 use crate::error::Error;
 use crate::store::{self, is_store};
 use crate::study::compare::{Dataset, NamedHistory, fingerprint};
@@ -18,8 +18,8 @@ use crate::study::report::HistoryDetails;
 pub struct LoadedDataset {
     /// The dataset's name in the results.
     pub name: String,
-    pub source: Source,
-    pub loaded: Loaded,
+    pub source: HistorySource,
+    pub loaded: LoadedHistory,
     /// A hash of the dataset's history.
     pub fingerprint: String,
     /// What reading the dataset had to assume or leave out.
@@ -41,7 +41,7 @@ impl LoadedDataset {
 
     /// Returns what the report says about the dataset, besides its scores.
     pub fn details(&self) -> HistoryDetails<'_> {
-        let Loaded { history, audit, .. } = &self.loaded;
+        let LoadedHistory { history, audit, .. } = &self.loaded;
         HistoryDetails { history, audit: audit.as_ref(), notes: &self.notes }
     }
 }
@@ -95,13 +95,13 @@ pub fn plan_folder(plan: &Path) -> &Path {
 
 /// Returns how to read `path`: as a dataset, or as a store that is assembled by the
 /// `failfirst.toml` in the plan's folder.
-pub fn source(plan_folder: &Path, path: PathBuf) -> Result<Source, config::Error> {
+pub fn source(plan_folder: &Path, path: PathBuf) -> Result<HistorySource, config::Error> {
     // An output folder of `mine` is read as a dataset, although it also has a store.
     let store = if path.exists() { path.clone() } else { store::find(&path) };
     if !is_store(&store) {
-        return Ok(Source::Dataset(path));
+        return Ok(HistorySource::Dataset(path));
     }
-    Ok(Source::Store { folder: store, config: Config::in_folder(plan_folder)? })
+    Ok(HistorySource::Store { folder: store, config: Config::in_folder(plan_folder)? })
 }
 
 /// Returns the name that the plan gives a dataset. The default is its file name without the

@@ -31,7 +31,7 @@ pub fn distribute(
 ) -> Result<usize, Error> {
     let whole_cells = missing_work(design, datasets, &absolute(plan)?, &absolute(cells)?)?;
     let total: usize = whole_cells.iter().map(|cell| cell.runs.len()).sum();
-    let size = total.div_ceil(TASKS_PER_THREAD * cluster.width().max(1)).max(1);
+    let size = total.div_ceil(TASKS_PER_THREAD * cluster.capacity().max(1)).max(1);
     let parts: Vec<_> = whole_cells.iter().flat_map(|cell| cell.split(size)).collect();
     let tasks: Vec<_> = parts.iter().map(|part| Task::ReplayRuns(Box::new(part.clone()))).collect();
 

@@ -16,7 +16,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use failfirst_engine::prioritize::{Guests, Policy};
+use failfirst_engine::prioritize::{PluginPolicies, Policy};
 use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -27,8 +27,8 @@ use super::compare::{Conclusion, HistoryResults, PlanFile, Replayer, Study};
 use super::report::{REPORT, to_latex, to_markdown, write_html};
 use crate::common::config::read_toml;
 use crate::common::files::{
-    AtPath, FileError, Outputs, Staging, checksums, lock_patiently, remove_abandoned,
-    remove_abandoned_beside, write_json, write_whole,
+    AtPath, FileError, OwnedOutputs, StagingFolder, checksums, lock_blocking,
+    remove_temporary_files_beside, remove_temporary_files_in, write_atomically, write_json,
 };
 use crate::error::Error;
 use crate::store::Cache;
@@ -65,7 +65,7 @@ pub struct Experiment {
 
 /// The result of an experiment, which `experiment --json` prints.
 #[derive(Serialize, JsonSchema)]
-pub struct Experimented {
+pub struct ExperimentOutcome {
     /// The number of cells, including any that were added only to measure how much sooner failures
     /// show.
     pub cells: usize,
@@ -91,10 +91,10 @@ impl Experiment {
     /// runs, and everything else is done in this process.
     pub fn run(
         &self,
-        plugins: &dyn Guests,
+        plugins: &dyn PluginPolicies,
         cluster: Option<&dyn Cluster>,
         progress: &dyn Progress,
-    ) -> Result<Experimented, Error> {
+    ) -> Result<ExperimentOutcome, Error> {
         // Check the plan and its data before anything is written.
         let (mut plan, text): (PlanFile, _) = read_toml(&self.plan)?;
         let design = plan
@@ -111,7 +111,7 @@ impl Experiment {
             Some(cluster) => distribute(cluster, &design, &datasets, &self.plan, &cells, progress)?,
             None => 0,
         };
-        let staging = Staging::beside(&cells.join(LOCK))?;
+        let staging = StagingFolder::beside(&cells.join(LOCK))?;
         let root = staging.root();
         let mut builds = BuildsFile::create(&root.join(BUILDS))?;
         let mut replayer = Replayer::new(progress, Some(Cache::at(cells)));
@@ -131,7 +131,7 @@ impl Experiment {
             dataset: history.name.clone(),
             conclusion: Conclusion::of(&history.best),
         };
-        Ok(Experimented {
+        Ok(ExperimentOutcome {
             cells: cell_count,
             // The replayer found the cluster's runs saved, and so counted them as reused.
             runs_played: replayer.runs_replayed + distributed,
@@ -143,8 +143,8 @@ impl Experiment {
 
     /// Returns the output files. They may be replaced only if the checksums show that an experiment
     /// wrote them.
-    fn outputs(&self) -> Outputs {
-        Outputs::with_manifest(&self.out, &OUTPUTS, |folder| {
+    fn outputs(&self) -> OwnedOutputs {
+        OwnedOutputs::with_manifest(&self.out, &OUTPUTS, |folder| {
             let mut files = Provenance::checksums(&folder.join(PROVENANCE))?;
             files.extend(checksums(folder, &UNLISTED).ok()?);
             Some(files)
@@ -157,11 +157,11 @@ impl Experiment {
         fs::create_dir_all(cells).at("create", cells)?;
         let announce =
             || progress.note(&format!("waiting for another experiment in {}", self.out.display()));
-        let lock = lock_patiently(&cells.join(LOCK), announce)?;
-        remove_abandoned_beside(cells);
-        remove_abandoned(cells);
+        let lock = lock_blocking(&cells.join(LOCK), announce)?;
+        remove_temporary_files_beside(cells);
+        remove_temporary_files_in(cells);
         for cell in fs::read_dir(cells).at("read", cells)?.flatten() {
-            remove_abandoned(&cell.path());
+            remove_temporary_files_in(&cell.path());
         }
         Ok(lock)
     }
@@ -177,8 +177,8 @@ fn write_results(
     write_summary(study, &folder.join(SUMMARY))?;
     write_statistics(study, &folder.join(STATISTICS))?;
     write_timings(study, &folder.join(TIMINGS))?;
-    write_whole(&folder.join(MARKDOWN), |file| write!(file, "{}", to_markdown(title, study)))?;
-    write_whole(&folder.join(LATEX), |file| write!(file, "{}", to_latex(title, study)))?;
+    write_atomically(&folder.join(MARKDOWN), |file| write!(file, "{}", to_markdown(title, study)))?;
+    write_atomically(&folder.join(LATEX), |file| write!(file, "{}", to_latex(title, study)))?;
     let details: Vec<_> = datasets.iter().map(LoadedDataset::details).collect();
     write_html(&folder.join(REPORT), title, study, &details)
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::datasets::LoadedDataset;
 use crate::common::config::Config;
 use crate::common::files::{Checksums, FileError, checksum, read_json};
-use crate::dataset::load::Source;
+use crate::dataset::load::HistorySource;
 use crate::study::compare::{CellRecord, PlanFile, VERSION, Version};
 
 /// The inputs and outputs of an experiment. It has no timestamp, so that the same experiment gives
@@ -65,8 +65,10 @@ impl Provenance {
         let hash = |path: &Path| checksum(path).map(|(_, hash)| hash);
         let record = |dataset: &LoadedDataset| {
             let (hash, rules) = match &dataset.source {
-                Source::Dataset(path) => (path.is_file().then(|| hash(path)).transpose()?, None),
-                Source::Store { config, .. } => (None, Some(config.masked())),
+                HistorySource::Dataset(path) => {
+                    (path.is_file().then(|| hash(path)).transpose()?, None)
+                }
+                HistorySource::Store { config, .. } => (None, Some(config.masked())),
             };
             let history = dataset.fingerprint.clone();
             Ok(DatasetRecord { name: dataset.name.clone(), hash, history, rules })

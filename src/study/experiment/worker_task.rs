@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use failfirst_engine::prioritize::{Guests, Policy, Timeline};
+use failfirst_engine::prioritize::{PluginPolicies, Policy, Timeline};
 use failfirst_engine::replay::Cell;
-use failfirst_engine::score::Allowance;
+use failfirst_engine::score::TestBudget;
 use serde::{Deserialize, Serialize};
 
 use super::datasets::source;
@@ -37,7 +37,7 @@ impl ReplayRuns {
 
     /// Replays and saves the runs, after checking that this worker has the same version, policy and
     /// history as the command that sent the task.
-    pub fn run(&self, plugins: &dyn Guests) -> Result<(), Error> {
+    pub fn run(&self, plugins: &dyn PluginPolicies) -> Result<(), Error> {
         let Self { plan_folder, dataset, cells, settings, key, .. } = self;
         if !cells.is_dir() {
             return Err(Error::FolderNotShared(cells.clone()));
@@ -47,7 +47,7 @@ impl ReplayRuns {
         }
         let invalid = |problem| Error::Plan { path: plan_folder.clone(), problem };
         let policy = &Policy::parse(&settings.policy, plugins, plan_folder).map_err(invalid)?;
-        let hashes = [policy.code(), settings.code.as_deref()];
+        let hashes = [policy.source_hash(), settings.code.as_deref()];
         if hashes[0] != hashes[1] {
             let [found, expected] = hashes.map(Option::unwrap_or_default);
             let what = format!("edition of the policy ({found}, and not {expected})");
@@ -62,7 +62,7 @@ impl ReplayRuns {
             dataset: "",
             timeline: &Timeline::new(&history, settings.score),
             policy,
-            allowance: &Allowance { budget, overflow: settings.overflow },
+            budget: &TestBudget { budget, overflow: settings.overflow },
             strategy: settings.strategy,
             seed: settings.seed,
         };

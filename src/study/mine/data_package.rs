@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use crate::assemble::Audit;
 use crate::common::config::Config;
 use crate::common::files::{
-    AtPath, Checksums, FileError, FileNames, checksum, checksums, read_json, relative_name,
+    AtPath, Checksums, FileError, UniqueFileNames, checksum, checksums, read_json, relative_name,
 };
 use crate::common::table::Field;
 use crate::dataset::results;
@@ -23,7 +23,7 @@ pub const PACKAGE: &str = "datapackage.json";
 /// The description of a mined dataset. It has no timestamp and no local path, so that mining the
 /// same logs gives the same bytes.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Package {
+pub struct DataPackage {
     name: String,
     title: String,
     sources: Vec<SourceTitle>,
@@ -103,7 +103,7 @@ impl Unfetched {
     }
 }
 
-impl Package {
+impl DataPackage {
     fn new(project: &str, failfirst: Provenance, resources: Vec<Resource>) -> Self {
         Self {
             name: slug(project),
@@ -135,7 +135,7 @@ impl Package {
         project: &str,
         made: Provenance,
     ) -> Result<Self, FileError> {
-        let mut names = FileNames::default();
+        let mut names = UniqueFileNames::default();
         let mut resources = Vec::new();
         for entry in WalkDir::new(root).sort_by_file_name() {
             let entry = entry.at("read", root)?;

@@ -4,13 +4,13 @@ use failfirst_engine::history::Change;
 use failfirst_engine::progress::Progress;
 use rayon::prelude::*;
 
-use crate::assemble::Layout;
+use crate::assemble::BuildIndex;
 use crate::common::config::Config;
 use crate::error::Error;
 use crate::harvest::Source;
-use crate::harvest::service::{Answer, Question, compare};
-use crate::source::git::{Bases, Commit, Repo};
-use crate::store::{self, Bearing, BuildRecord, ChangeRecord, Finding, Store};
+use crate::harvest::service::{ComparisonRequest, ComparisonResult, fetch_changes};
+use crate::source::git::{BaseFinder, Commit, Repo};
+use crate::store::{self, BuildRecord, ChangeRecord, ChangeStatus, CoverageReference, Store};
 
 /// Stores the change of each build that lacks one, and links builds to any recorded coverage.
 pub(super) fn find_changes(
@@ -20,10 +20,10 @@ pub(super) fn find_changes(
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
-    let index = Layout::new(store, config, progress)?;
+    let index = BuildIndex::new(store, config, progress)?;
     ChangeFinder { store, index: &index, progress }.run(repo, source)?;
-    if !index.memory().is_empty() {
-        link_coverage(store, &index.whole(progress)?, repo, progress)?;
+    if !index.coverage_timeline().is_empty() {
+        link_coverage(store, &index.full_index(progress)?, repo, progress)?;
     }
     Ok(())
 }
@@ -32,7 +32,7 @@ pub(super) fn find_changes(
 /// link that `record` made in the job's own checkout is kept.
 fn link_coverage(
     store: &Store,
-    index: &Layout<'_>,
+    index: &BuildIndex<'_>,
     repo: &Repo,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
@@ -41,17 +41,24 @@ fn link_coverage(
         progress.step();
         let new_link = || {
             let stored = index.change_of(&build.name)?;
-            let base = repo.commit(stored.base.as_ref()?)?;
-            let head = repo.commit(build.commit.as_ref()?)?;
-            let (measured, files) = index.memory().inherited((repo, head), &build, earlier)?;
-            let is_kept = |old: &Bearing| old.files == files || stored.finding == Finding::Checkout;
+            let base = repo.find_by_id(stored.base.as_ref()?)?;
+            let head = repo.find_by_id(build.commit.as_ref()?)?;
+            let (measured, files) =
+                index.coverage_timeline().of_nearest_ancestor((repo, head), &build, earlier)?;
+            let is_kept = |old: &CoverageReference| {
+                old.files == files || stored.finding == ChangeStatus::Checkout
+            };
             if stored.coverage.as_ref().is_some_and(is_kept) {
                 return None;
             }
-            Some((stored, files, repo.carry(&repo.change(base, head).ok()?, measured, head).ok()?))
+            Some((
+                stored,
+                files,
+                repo.map_change(&repo.change(base, head).ok()?, measured, head).ok()?,
+            ))
         };
         if let Some((stored, files, carried)) = new_link() {
-            store.update_bearing(stored, files, &carried)?;
+            store.update_coverage_reference(stored, files, &carried)?;
         }
     }
     Ok(())
@@ -60,7 +67,7 @@ fn link_coverage(
 /// Finds builds' changes, and stores each change or the reason that it is unknown.
 struct ChangeFinder<'a> {
     store: &'a Store,
-    index: &'a Layout<'a>,
+    index: &'a BuildIndex<'a>,
     progress: &'a dyn Progress,
 }
 
@@ -68,7 +75,7 @@ struct ChangeFinder<'a> {
 struct PendingBuild<'a> {
     build: &'a BuildRecord,
     /// The build's base commit and its own commit, or the reason that the repository lacks them.
-    commits: Result<(Commit, Commit), Finding>,
+    commits: Result<(Commit, Commit), ChangeStatus>,
     /// The commit last pushed to the build's branch or target, which the service can compare it
     /// with.
     last_push: Option<String>,
@@ -78,7 +85,7 @@ impl ChangeFinder<'_> {
     /// Diffs the builds in the repository, and then asks the service, if any, about the rest.
     fn run(&self, repo: &Repo, source: &Source) -> Result<(), Error> {
         let builds: Vec<_> = self.index.builds().collect();
-        let mut bases = Bases::new(repo);
+        let mut bases = BaseFinder::new(repo);
         let mut pending = Vec::new();
         for build in &builds {
             pending.extend(self.pending(build, repo, &mut bases));
@@ -95,7 +102,7 @@ impl ChangeFinder<'_> {
         let service = if let Source::Service(service) = source { Some(&**service) } else { None };
         let rechecks = service.is_some_and(|(_, wanted, _)| wanted.recheck);
         let is_resolved = |stored: &ChangeRecord| {
-            let was_refused = matches!(stored.finding, Finding::Gone | Finding::TooLarge);
+            let was_refused = matches!(stored.finding, ChangeStatus::Gone | ChangeStatus::TooLarge);
             stored.file.is_some() || was_refused && !rechecks
         };
         let mut requests = Vec::new();
@@ -108,18 +115,19 @@ impl ChangeFinder<'_> {
             }
         }
         let Some((remote, _, network)) = service else { return Ok(()) };
-        let save = |request: &Question<'_>, reply| Ok(self.save_reply(request.build, reply)?);
-        Ok(compare(remote, network, &requests, self.progress, save)?)
+        let save =
+            |request: &ComparisonRequest<'_>, reply| Ok(self.save_reply(request.build, reply)?);
+        Ok(fetch_changes(remote, network, &requests, self.progress, save)?)
     }
 
     /// Stores the service's reply to a request for a build's change.
-    fn save_reply(&self, build: &BuildRecord, reply: Answer) -> Result<(), store::Error> {
+    fn save_reply(&self, build: &BuildRecord, reply: ComparisonResult) -> Result<(), store::Error> {
         match reply {
             // Once a pull request is merged, it shows no difference from its target branch.
             Ok(change) if build.is_pull_request() && change.files.is_empty() => {
-                self.save(build, Finding::NoBase, None)
+                self.save(build, ChangeStatus::NoBase, None)
             }
-            Ok(change) => self.save(build, Finding::Service, Some(&change)),
+            Ok(change) => self.save(build, ChangeStatus::Service, Some(&change)),
             Err(reason) => self.save(build, reason, None),
         }
     }
@@ -130,16 +138,17 @@ impl ChangeFinder<'_> {
         &self,
         build: &'b BuildRecord,
         repo: &Repo,
-        bases: &mut Bases<'_>,
+        bases: &mut BaseFinder<'_>,
     ) -> Option<PendingBuild<'b>> {
         let known = self.stored(build).filter(|stored| stored.file.is_some());
-        if known.is_some_and(|old| old.finding == Finding::Checkout || build.is_pull_request()) {
+        if known.is_some_and(|old| old.finding == ChangeStatus::Checkout || build.is_pull_request())
+        {
             return None;
         }
-        let id = build.commit.as_deref().ok_or(Finding::NoCommit);
-        let head = id.and_then(|id| repo.commit(id).ok_or(Finding::NotInRepository));
+        let id = build.commit.as_deref().ok_or(ChangeStatus::NoCommit);
+        let head = id.and_then(|id| repo.find_by_id(id).ok_or(ChangeStatus::NotInRepository));
         let commits =
-            head.and_then(|head| Ok((bases.find(build, head).ok_or(Finding::NoBase)?, head)));
+            head.and_then(|head| Ok((bases.find(build, head).ok_or(ChangeStatus::NoBase)?, head)));
         let has_new_base = |known: &ChangeRecord| {
             commits.is_ok_and(|(base, _)| known.base != Some(base.to_string()))
         };
@@ -152,12 +161,15 @@ impl ChangeFinder<'_> {
         &self,
         pending: &PendingBuild<'_>,
         repo: Option<&Repo>,
-    ) -> Result<Option<Finding>, Error> {
+    ) -> Result<Option<ChangeStatus>, Error> {
         self.progress.step();
         // The diff can fail, since a partial clone has commits without their files.
         let change = |(base, head)| repo?.change(base, head).ok();
-        match pending.commits.and_then(|commits| change(commits).ok_or(Finding::NotInRepository)) {
-            Ok(change) => self.save(pending.build, Finding::Repository, Some(&change))?,
+        match pending
+            .commits
+            .and_then(|commits| change(commits).ok_or(ChangeStatus::NotInRepository))
+        {
+            Ok(change) => self.save(pending.build, ChangeStatus::Repository, Some(&change))?,
             Err(reason) => return Ok(Some(reason)),
         }
         Ok(None)
@@ -171,7 +183,7 @@ impl ChangeFinder<'_> {
     fn save(
         &self,
         build: &BuildRecord,
-        finding: Finding,
+        finding: ChangeStatus,
         change: Option<&Change>,
     ) -> Result<(), store::Error> {
         self.store.update_change(&build.name, (finding, change), self.stored(build)).map(drop)
@@ -181,10 +193,10 @@ impl ChangeFinder<'_> {
 impl<'a> PendingBuild<'a> {
     /// Returns the comparison to ask the service for: against the last push or, for a pull request,
     /// its target branch. Returns `None` if there is no commit or no base.
-    fn request(&self) -> Option<Question<'a>> {
+    fn request(&self) -> Option<ComparisonRequest<'a>> {
         let Self { build, last_push, .. } = self;
         let target = || build.target_branch.clone().unwrap_or_else(|| "HEAD".to_owned());
         let base = last_push.clone().or_else(|| build.is_pull_request().then(target))?;
-        Some(Question { build, head: build.commit.as_deref()?, base })
+        Some(ComparisonRequest { build, head: build.commit.as_deref()?, base })
     }
 }

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::find_changes::find_changes;
-use crate::assemble::{Advice, Assembled, Audit, FindingCount, ReasonCount, assemble, audit};
+use crate::assemble::{Advice, Assembled, Audit, ChangeStatusCount, ReasonCount, assemble, audit};
 use crate::common::config::Config;
 use crate::error::Error;
-use crate::harvest::{Harvested, Source};
+use crate::harvest::{HarvestSummary, Source};
 use crate::source::git::{self, Repo};
 use crate::store::Store;
 
@@ -40,7 +40,7 @@ pub enum RepoSource {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct HarvestOutcome {
     #[serde(flatten)]
-    pub harvest: Harvested,
+    pub harvest: HarvestSummary,
     /// How many of the store's jobs can be used. Left out if a folder brought nothing new, so that
     /// the store stays untouched.
     #[serde(flatten)]
@@ -55,7 +55,7 @@ pub struct JobUsage {
     pub set_aside: Vec<ReasonCount>,
     pub advice: Vec<Advice>,
     /// The numbers of builds, by where their code change came from or why it is unknown.
-    pub changes: Vec<FindingCount>,
+    pub changes: Vec<ChangeStatusCount>,
     /// The audit's warnings.
     pub warnings: Vec<String>,
 }
@@ -84,7 +84,7 @@ impl Harvest {
         &self,
         folder: &Path,
         progress: &dyn Progress,
-    ) -> Result<(Store, Harvested), Error> {
+    ) -> Result<(Store, HarvestSummary), Error> {
         let harvest = || self.source.harvest(folder, self.project.as_deref(), progress);
         // A wrong path or a missing URL is reported before the long harvest. The clone is made
         // after it, so that it has the commit of every harvested build.
@@ -108,7 +108,7 @@ impl Harvest {
     pub fn assemble(
         &self,
         store: &Store,
-        harvested: &Harvested,
+        harvested: &HarvestSummary,
         progress: &dyn Progress,
     ) -> Result<Assembled, Error> {
         let mut assembled = assemble(store, &self.config, progress)?;

@@ -9,17 +9,17 @@ mod find_changes;
 pub mod harvest;
 pub(super) mod store_folder;
 
-pub use data_package::{Package, Unfetched};
+pub use data_package::{DataPackage, Unfetched};
 pub use harvest::{Harvest, JobUsage, RepoSource};
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use failfirst_engine::history::{CurrentTests, History, Recalled, Shape};
+use failfirst_engine::history::{BuildCoverage, CurrentTests, History, HistorySummary};
 use failfirst_engine::prioritize::{NextBuild, NextJob, Policy, Strategy};
 use failfirst_engine::progress::Progress;
 use failfirst_engine::replay::Scores;
-use failfirst_engine::score::{Allowance, Filter};
+use failfirst_engine::score::{Filter, TestBudget};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -27,14 +27,15 @@ use super::compare::{Conclusion, DEFAULT_METRICS, Design, NamedHistory, Replayer
 use super::report::{HistoryDetails, REPORT, write_html};
 use crate::assemble::{Assembled, Audit};
 use crate::common::files::{
-    FileNames, Outputs, Staging, remove_abandoned_beside, write_json, write_whole,
+    OwnedOutputs, StagingFolder, UniqueFileNames, remove_temporary_files_beside, write_atomically,
+    write_json,
 };
 use crate::dataset::coleman;
-use crate::dataset::export::{system_name, write_csv, write_parquet};
-use crate::dataset::load::usable;
+use crate::dataset::export::{short_project_name, write_csv, write_parquet};
+use crate::dataset::load::require_usable_jobs;
 use crate::error::Error;
-use crate::harvest::Harvested;
-use crate::live::Learner;
+use crate::harvest::HarvestSummary;
+use crate::live::PolicyTrainer;
 use crate::store::{self, Store};
 use data_package::{OrderFile, PACKAGE, Provenance};
 
@@ -76,9 +77,9 @@ pub struct Mine {
 
 /// The result of mining one project, which `mine --json` prints.
 #[derive(Serialize, JsonSchema)]
-pub struct Mined {
-    pub harvest: Harvested,
-    pub shape: Shape,
+pub struct MineOutcome {
+    pub harvest: HarvestSummary,
+    pub shape: HistorySummary,
     #[serde(flatten)]
     pub usage: JobUsage,
     #[serde(flatten)]
@@ -99,25 +100,25 @@ pub struct Mined {
 
 impl Mine {
     /// Mines the project and writes the outputs.
-    pub fn run(&self, progress: &dyn Progress) -> Result<Mined, Error> {
+    pub fn run(&self, progress: &dyn Progress) -> Result<MineOutcome, Error> {
         if self.policy.is_oracle() {
-            return Err(Error::Oracle(self.policy.to_string()));
+            return Err(Error::OraclePolicy(self.policy.to_string()));
         }
         let folder = store_folder::choose(&self.out, self.store.as_deref())?;
         self.outputs().check()?;
-        remove_abandoned_beside(&self.out.join(PACKAGE));
+        remove_temporary_files_beside(&self.out.join(PACKAGE));
         self.move_inner_store(&folder, progress)?;
         let (store, harvested) = self.harvest.fill_store(&folder, progress)?;
         let assembled = self.harvest.assemble(&store, &harvested, progress)?;
-        let Assembled { history, audit } = usable(assembled, &folder)?;
+        let Assembled { history, audit } = require_usable_jobs(assembled, &folder)?;
 
         let named = NamedHistory { name: &audit.project, history: &history, fingerprint: None };
         let study = Study::run(self.design(), &[named], &mut Replayer::new(progress, None), None)?;
         let orders = self.write(&history, &audit, &study)?;
         let results = &study.histories[0];
-        Ok(Mined {
+        Ok(MineOutcome {
             harvest: harvested,
-            shape: Shape::of(&history),
+            shape: HistorySummary::of(&history),
             incomplete: Unfetched::of(&audit),
             store: folder,
             usage: audit.into(),
@@ -131,8 +132,8 @@ impl Mine {
 
     /// Returns the output files. They may be replaced only if the checksums show that `mine` wrote
     /// them.
-    fn outputs(&self) -> Outputs {
-        Outputs::with_manifest(&self.out, &OUTPUTS, Package::checksums)
+    fn outputs(&self) -> OwnedOutputs {
+        OwnedOutputs::with_manifest(&self.out, &OUTPUTS, DataPackage::checksums)
     }
 
     /// Moves any store that is inside the output folder to beside it or, if nothing can be created
@@ -163,7 +164,7 @@ impl Mine {
         }
         Design {
             policies,
-            budgets: vec![Allowance::default()],
+            budgets: vec![TestBudget::default()],
             strategies: Strategy::BOTH.to_vec(),
             filters: vec![Filter::All],
             metrics: DEFAULT_METRICS.to_vec(),
@@ -180,11 +181,11 @@ impl Mine {
         audit: &Audit,
         study: &Study,
     ) -> Result<Vec<OrderFile>, Error> {
-        let staging = Staging::beside(&self.out.join(PACKAGE))?;
+        let staging = StagingFolder::beside(&self.out.join(PACKAGE))?;
         let root = staging.root();
         write_parquet(history, &root.join(PARQUET))?;
         write_csv(history, &root.join(CSV))?;
-        coleman::write(history, system_name(&audit.project), &root.join(COLEMAN))?;
+        coleman::write(history, short_project_name(&audit.project), &root.join(COLEMAN))?;
         write_json(&root.join(AUDIT), audit)?;
         let details = HistoryDetails { history, audit: Some(audit), notes: &[] };
         write_html(&root.join(REPORT), &audit.project, study, &[details])?;
@@ -197,7 +198,7 @@ impl Mine {
             seed: self.seed,
             orders: orders.clone(),
         };
-        write_json(&root.join(PACKAGE), &Package::describe(root, &audit.project, provenance)?)?;
+        write_json(&root.join(PACKAGE), &DataPackage::describe(root, &audit.project, provenance)?)?;
 
         self.outputs().replace_all(&staging)?;
         Ok(orders)
@@ -206,24 +207,25 @@ impl Mine {
     /// Writes each variant's order for the next build, under both strategies, below `root`.
     fn write_orders(&self, history: &History, root: &Path) -> Result<Vec<OrderFile>, Error> {
         let last = history.builds().iter().rev().find_map(|build| build.coverage.clone());
-        let coverage = last.map(|last| Recalled { carried: None, ..last });
+        let coverage = last.map(|last| BuildCoverage { mapped_change: None, ..last });
         let mut files = Vec::new();
         for strategy in Strategy::BOTH {
             let mut orderer =
-                Learner { policy: &self.policy, strategy, seed: self.seed }.fresh()?;
+                PolicyTrainer { policy: &self.policy, strategy, seed: self.seed }.untrained()?;
             orderer.learn(history);
-            let mut names = FileNames::default();
+            let mut names = UniqueFileNames::default();
             for variant in history.variants() {
-                let tests = orderer.current(variant).map_or(&[][..], CurrentTests::tests);
+                let tests = orderer.current_tests(variant).map_or(&[][..], CurrentTests::tests);
                 let (lines, groups): (Vec<_>, Vec<_>) =
-                    history.names().by_printed_name(tests).into_iter().unzip();
-                let allowance = &Allowance::default();
+                    history.names().group_by_printed_name(tests).into_iter().unzip();
+                let allowance = &TestBudget::default();
                 let build = NextBuild { coverage: coverage.as_ref(), ..NextBuild::default() };
-                let order = orderer.order(&NextJob { variant, build, allowance, groups: &groups });
+                let order =
+                    orderer.order(&NextJob { variant, build, budget: allowance, groups: &groups });
                 let mut order = order.iter().map(|step| lines[step.group]);
                 let variant = history.variant_name(variant);
                 let path = format!("{ORDERS}/{}/{}.txt", strategy.as_str(), names.claim(variant));
-                write_whole(&root.join(&path), |file| {
+                write_atomically(&root.join(&path), |file| {
                     order.try_for_each(|name| writeln!(file, "{name}"))
                 })?;
                 files.push(OrderFile { strategy, variant: variant.to_owned(), path });

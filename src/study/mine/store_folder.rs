@@ -13,7 +13,7 @@ use crate::store;
 pub fn choose(out: &Path, named: Option<&Path>) -> Result<PathBuf, Error> {
     let Some(named) = named else { return beside(out) };
     let owner = if named.ends_with(store::DEFAULT_FOLDER) { files::parent(named) } else { named };
-    if files::resolved(owner)? == files::resolved(out)? {
+    if files::resolve_path(owner)? == files::resolve_path(out)? {
         return beside(out);
     }
     check_outside(out, named)?;
@@ -37,7 +37,7 @@ pub fn beside(out: &Path) -> Result<PathBuf, Error> {
 }
 
 fn check_outside(out: &Path, folder: &Path) -> Result<(), Error> {
-    if files::resolved(folder)?.starts_with(files::resolved(out)?) {
+    if files::resolve_path(folder)?.starts_with(files::resolve_path(out)?) {
         return Err(Error::StoreInOutput { store: folder.to_owned(), out: out.to_owned() });
     }
     Ok(())

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::wait_change::{Trend, WaitChangeText};
 use super::wording::{metric_title, strategy_name};
 use crate::common::format::counted;
-use crate::common::text_table::{Grid, harmless};
+use crate::common::text_table::{TextTable, sanitize_for_terminal};
 use crate::study::compare::{
     BestPolicy, ENOUGH_HISTORIES, FirstFailures, HistoryResults, NoBestPolicy, OverallBest, Study,
 };
@@ -130,23 +130,27 @@ pub fn headline(history: &HistoryResults) -> String {
 pub fn best_policies(study: &Study) -> String {
     let labels = ["history", "best policy", "by", "failures"];
     let figures = ["failing builds", "failing jobs", "last order", "with it", "change"];
-    let mut grid = Grid::new(labels.len(), labels.into_iter().chain(figures).map(str::to_owned));
+    let mut grid =
+        TextTable::new(labels.len(), labels.into_iter().chain(figures).map(str::to_owned));
     let mut notes = String::new();
     let mut is_unclear = false;
     for HistoryResults { name, best, .. } in &study.histories {
         let text = match best {
             Ok(best) => BestPolicyText::of(best),
             &Err(reason) => {
-                notes +=
-                    &format!("On {}, no policy is best: {}.\n", harmless(name), explain(reason));
+                notes += &format!(
+                    "On {}, no policy is best: {}.\n",
+                    sanitize_for_terminal(name),
+                    explain(reason)
+                );
                 continue;
             }
         };
         let filter = study.design.filters[0].as_str();
         let scored = [name, &text.policy_and_strategy(), text.metric, filter].map(str::to_owned);
-        grid.row(scored.into_iter().chain(cells(Some(&text.wait))));
+        grid.push_row(scored.into_iter().chain(cells(Some(&text.wait))));
         let first = ["", "", "", "first, no flakes"].map(str::to_owned);
-        grid.row(first.into_iter().chain(cells(text.first.as_ref())));
+        grid.push_row(first.into_iter().chain(cells(text.first.as_ref())));
         is_unclear |=
             text.first.iter().chain([&text.wait]).any(|wait| wait.trend == Trend::Unclear);
     }

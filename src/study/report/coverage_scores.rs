@@ -5,16 +5,17 @@ use failfirst_engine::stats::Summary;
 
 use super::replay_scores::{mean_and_sd, tables_by_variant, title};
 use crate::common::format::{counted, duration};
-use crate::common::text_table::Grid;
+use crate::common::text_table::TextTable;
 
 /// Formats the scores of orders against a fault matrix, with a row for each policy and budget.
 pub fn fault_scores(lines: &[FaultScores]) -> String {
     let Some(first) = lines.first() else { return String::new() };
-    let mut grid = Grid::new(2, ["policy", "budget", "NAPFD", "recall", "RFTC"].map(str::to_owned));
+    let mut grid =
+        TextTable::new(2, ["policy", "budget", "NAPFD", "recall", "RFTC"].map(str::to_owned));
     for line in lines {
         let values =
             [line.napfd, line.recall, line.rftc].map(|value| mean_and_sd(value, line.runs));
-        grid.row([line.policy.clone(), line.budget.clone()].into_iter().chain(values));
+        grid.push_row([line.policy.clone(), line.budget.clone()].into_iter().chain(values));
     }
     let sizes = [(first.tests, "test"), (first.faults, "fault"), (first.runs as usize, "run")];
     let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");
@@ -29,7 +30,7 @@ pub fn selection_scores(lines: &[SelectionScores]) -> String {
 /// Formats one variant's selections, with notes on the builds that were left out.
 fn selection_table(lines: &[&SelectionScores]) -> String {
     let header = ["selection", "recall", "micro recall", "any found", "tests", "share", "time"];
-    let mut grid = Grid::new(1, header.map(str::to_owned));
+    let mut grid = TextTable::new(1, header.map(str::to_owned));
     let mean = |value: Option<Summary>, show: fn(f64) -> String| {
         value.map_or("-".to_owned(), |value| show(value.mean))
     };
@@ -46,7 +47,7 @@ fn selection_table(lines: &[&SelectionScores]) -> String {
             mean(line.share, |share| format!("{:.1}%", 100.0 * share)),
             mean(line.feedback_seconds, duration),
         ];
-        grid.row([name].into_iter().chain(found).chain(costs));
+        grid.push_row([name].into_iter().chain(found).chain(costs));
     }
     let first = lines[0];
     let mut notes = String::new();

@@ -3,7 +3,7 @@
 use failfirst_engine::history::test_name;
 use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};
 
-use crate::common::text_table::harmless;
+use crate::common::text_table::sanitize_for_terminal;
 
 /// Formats a file's totals, then each of its results, then its diagnostics.
 pub fn extraction(file: &str, extraction: &Extraction) -> String {
@@ -16,7 +16,7 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
     let is_failure = |diagnostic: &Diagnostic| diagnostic.kind == DiagnosticKind::SuiteFailure;
     let failed_outside = extraction.diagnostics.iter().any(is_failure);
     let outside = if failed_outside { "; FAILED outside its tests" } else { "" };
-    let file = harmless(file);
+    let file = sanitize_for_terminal(file);
     let totals = extraction.totals;
     let mut text = format!("{file}: {totals}{outside} ({formats}{incomplete})\n");
     for result in &extraction.results {
@@ -29,17 +29,18 @@ pub fn extraction(file: &str, extraction: &Extraction) -> String {
             Some(case) => test_name::join(&result.suite, case),
         };
         let flaky = if result.flaky { " (flaky)" } else { "" };
-        text += &format!("  {verdict:<7} {seconds:>9} s  {}{flaky}\n", harmless(&name));
+        text +=
+            &format!("  {verdict:<7} {seconds:>9} s  {}{flaky}\n", sanitize_for_terminal(&name));
         for case in &result.failed_cases {
-            text += &format!("{:25}{}\n", "", harmless(case));
+            text += &format!("{:25}{}\n", "", sanitize_for_terminal(case));
         }
         for (case, seconds) in &result.case_seconds {
-            text += &format!("{:10}{seconds:>9.3} s    {}\n", "", harmless(case));
+            text += &format!("{:10}{seconds:>9.3} s    {}\n", "", sanitize_for_terminal(case));
         }
     }
     for diagnostic in &extraction.diagnostics {
         let label = if is_failure(diagnostic) { "FAILED" } else { "note" };
-        text += &format!("  {label}: {}\n", harmless(&diagnostic.to_string()));
+        text += &format!("  {label}: {}\n", sanitize_for_terminal(&diagnostic.to_string()));
     }
     text
 }

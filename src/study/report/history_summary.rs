@@ -1,22 +1,22 @@
 //! Formats summaries of a history: its size, its code changes, and the training data exported from
 //! it.
 
-use failfirst_engine::history::{Counts, Shape};
+use failfirst_engine::history::{Counts, HistorySummary};
 
-use crate::assemble::FindingCount;
+use crate::assemble::ChangeStatusCount;
 use crate::common::format::counted;
-use crate::common::text_table::Grid;
-use crate::dataset::training::Written;
+use crate::common::text_table::TextTable;
+use crate::dataset::training::TrainingSummary;
 
 /// Says how many builds' code changes are known, and why the others' are not. The text is empty if
 /// no change was looked for.
-pub fn changes(counts: &[FindingCount]) -> String {
+pub fn changes(counts: &[ChangeStatusCount]) -> String {
     if counts.is_empty() {
         return String::new();
     }
     let all = counts.iter().map(|count| count.builds).sum();
     let known: usize = counts.iter().filter(|count| count.is_known).map(|count| count.builds).sum();
-    let line = |count: &FindingCount| {
+    let line = |count: &ChangeStatusCount| {
         let unknown = if count.is_known { "" } else { " unknown" };
         format!("  {}{unknown}: {}\n", count.builds, count.explanation)
     };
@@ -25,20 +25,20 @@ pub fn changes(counts: &[FindingCount]) -> String {
 }
 
 /// Lists the files of a training dataset, with a table of the size of each split.
-pub fn training(Written { files, parts, .. }: &Written) -> String {
+pub fn training(TrainingSummary { files, parts, .. }: &TrainingSummary) -> String {
     let header = ["split", "first build", "last build", "groups", "rows", "labelled 1"];
-    let mut grid = Grid::new(3, header.map(str::to_owned));
+    let mut grid = TextTable::new(3, header.map(str::to_owned));
     for (part, counts) in parts {
         let names = [part.as_str(), &counts.first_build, &counts.last_build].map(str::to_owned);
         let sizes = [counts.groups, counts.rows, counts.positive].map(|size| size.to_string());
-        grid.row(names.into_iter().chain(sizes));
+        grid.push_row(names.into_iter().chain(sizes));
     }
     let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
     format!("Wrote {}\n\n{grid}", files.join(", "))
 }
 
 /// Formats a history's size in a sentence, followed by a table of its variants.
-pub fn shape(name: &str, shape: &Shape) -> String {
+pub fn shape(name: &str, shape: &HistorySummary) -> String {
     let Counts { builds, failing_builds, tests, results, .. } = shape.counts;
     let mut text = format!(
         "{name}: {} ({failing_builds} failing), {}, {}, {}",
@@ -51,14 +51,14 @@ pub fn shape(name: &str, shape: &Shape) -> String {
         text += &format!(", {} to {}", first.strftime("%F"), last.strftime("%F"));
     }
     let header = ["variant", "builds", "failing", "tests", "results", "failed", "flaky", "skipped"];
-    let mut grid = Grid::new(1, header.map(str::to_owned));
+    let mut grid = TextTable::new(1, header.map(str::to_owned));
     for variant in &shape.by_variant {
         let Counts { builds, failing_builds, tests, results, .. } = variant.counts;
         let Counts { failed_results: failed, flaky_results, skipped_results, .. } = variant.counts;
         let counts =
             [builds, failing_builds, tests, results, failed, flaky_results, skipped_results];
         let cells = counts.map(|count| count.to_string());
-        grid.row([variant.variant.clone()].into_iter().chain(cells));
+        grid.push_row([variant.variant.clone()].into_iter().chain(cells));
     }
     text += &format!("\n\n{grid}");
     if shape.counts.unknown_durations > 0 {

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use failfirst_engine::history::{TestProfile, VariantFailures};
 
 use crate::common::format::duration;
-use crate::common::text_table::Grid;
+use crate::common::text_table::TextTable;
 
 /// Formats the tables of notable tests, each with at most `top` rows. The table of failures in one
 /// variant is left out unless the history has several variants.
@@ -75,8 +75,8 @@ fn table<const N: usize>(
     top: usize,
 ) -> String {
     let count = rows.len();
-    let mut grid = Grid::new(labels, header.map(str::to_owned));
-    rows.take(top).for_each(|row| grid.row(row));
+    let mut grid = TextTable::new(labels, header.map(str::to_owned));
+    rows.take(top).for_each(|row| grid.push_row(row));
     match count {
         0 => format!("{title}\n  none\n"),
         _ if count > top => format!("{title}\n{grid}  and {} more\n", count - top),

@@ -6,7 +6,7 @@ use failfirst_engine::stats::Summary;
 
 use super::wording::{ENOUGH_FAILING_BUILDS, strategy_name};
 use crate::common::format::counted;
-use crate::common::text_table::{Grid, harmless};
+use crate::common::text_table::{TextTable, sanitize_for_terminal};
 use crate::study::compare::{Design, HistoryResults};
 
 /// Picks one metric from a policy's scores.
@@ -45,7 +45,9 @@ pub(super) fn tables_by_variant<T>(
 
 /// Returns a table's title: the dataset, and the variant if there is one.
 pub(super) fn title(dataset: &str, variant: Option<&str>) -> String {
-    variant.map_or(dataset.to_owned(), |variant| format!("{dataset}, {}", harmless(variant)))
+    variant.map_or(dataset.to_owned(), |variant| {
+        format!("{dataset}, {}", sanitize_for_terminal(variant))
+    })
 }
 
 /// Formats one dataset's scores: a table for each variant, with a row for each policy, budget and
@@ -58,12 +60,12 @@ fn variant_table(lines: &[&Scores]) -> String {
     let first = lines[0];
     let labels = ["policy", "budget"].into_iter().chain(first.strategy.map(|_| "strategy"));
     let header = labels.clone().chain(COLUMNS.map(|(title, _)| title));
-    let mut grid = Grid::new(labels.count(), header.map(str::to_owned));
+    let mut grid = TextTable::new(labels.count(), header.map(str::to_owned));
     for line in lines {
         let strategy = line.strategy.map(|strategy| strategy.as_str().to_owned());
         let labels = [line.policy.clone(), line.budget.clone()].into_iter().chain(strategy);
         let values = COLUMNS.map(|(_, metric)| mean_and_sd(metric(&line.metrics), line.runs));
-        grid.row(labels.chain(values));
+        grid.push_row(labels.chain(values));
     }
     let estimated = (first.estimated_durations > 0)
         .then(|| format!(", {} estimated", counted(first.estimated_durations, "duration")));
@@ -92,14 +94,14 @@ pub fn comparison(design: &Design, history: &HistoryResults) -> String {
         Some(strategy) => format!("{name} {}", strategy_name(strategy)),
         None => name.to_owned(),
     });
-    let mut grid = Grid::new(1, ["policy".to_owned()].into_iter().chain(titles));
+    let mut grid = TextTable::new(1, ["policy".to_owned()].into_iter().chain(titles));
     for (index, policy) in design.policies.iter().enumerate() {
         let means = columns.iter().map(|&((_, metric), scenario)| {
             scenario.comparison(metric).mean(index).filter(|_| design.shows(index, metric))
         });
         let values =
             means.map(|mean| mean.map_or(NO_VALUE.to_owned(), |mean| format!("{mean:.3}")));
-        grid.row([policy.to_string()].into_iter().chain(values));
+        grid.push_row([policy.to_string()].into_iter().chain(values));
     }
     let too_few = "That is too few failures to judge a policy by.\n";
     let caution = if failing < ENOUGH_FAILING_BUILDS { too_few } else { "" };

@@ -3,14 +3,14 @@
 use indicatif::DecimalBytes;
 
 use crate::common::format::counted;
-use crate::common::text_table::harmless;
-use crate::store::{Checked, Fault, Pruned};
+use crate::common::text_table::sanitize_for_terminal;
+use crate::store::{CheckOutcome, PruneOutcome, StoreFault};
 
 /// Formats the result of `store check`: each damaged or missing file, and how to restore it.
-pub fn checked(Checked { files, faults, lost_files }: &Checked) -> String {
-    let fault = |Fault { path, cause, owner }: &Fault| {
+pub fn checked(CheckOutcome { files, faults, lost_files }: &CheckOutcome) -> String {
+    let fault = |StoreFault { path, cause, owner }: &StoreFault| {
         let owner = owner.as_ref().map(|owner| format!(", of {owner}")).unwrap_or_default();
-        harmless(&format!("  {path}{owner}: {cause}")) + "\n"
+        sanitize_for_terminal(&format!("  {path}{owner}: {cause}")) + "\n"
     };
     let all = counted(files + faults.len(), "file");
     let mut text = match faults.len() {
@@ -29,8 +29,8 @@ pub fn checked(Checked { files, faults, lost_files }: &Checked) -> String {
 }
 
 /// Formats what `store prune` drops, or would drop in a dry run, and how much room that frees.
-pub fn pruned(pruned: &Pruned) -> String {
-    let Pruned { builds, variants, archive_bytes, index_bytes, store_bytes, .. } = pruned;
+pub fn pruned(pruned: &PruneOutcome) -> String {
+    let PruneOutcome { builds, variants, archive_bytes, index_bytes, store_bytes, .. } = pruned;
     let mut parts = Vec::new();
     if let Some((first, last)) = builds.first().zip(builds.last()) {
         let names = if first == last { first.clone() } else { format!("{first} to {last}") };
@@ -55,7 +55,8 @@ pub fn pruned(pruned: &Pruned) -> String {
     if parts.is_empty() {
         return format!("Nothing to drop: the store has {kept} in {whole}.\n");
     }
-    let lines: String = parts.iter().map(|part| format!("  {}\n", harmless(part))).collect();
+    let lines: String =
+        parts.iter().map(|part| format!("  {}\n", sanitize_for_terminal(part))).collect();
     let (drop, keep) =
         if pruned.dry_run { ("Would drop", "keep") } else { ("Dropping", "keeping") };
     let dropped = DecimalBytes(archive_bytes + index_bytes);

@@ -4,7 +4,7 @@ use failfirst_engine::stats::Interval;
 use serde::Serialize;
 
 use super::wording::ENOUGH_FAILING_BUILDS;
-use crate::common::format::span;
+use crate::common::format::long_duration;
 use crate::study::compare::WaitChange;
 
 /// The change in the wait for one kind of failure, formatted for people.
@@ -50,7 +50,8 @@ pub(super) enum Trend {
 impl WaitChangeText {
     pub(super) fn of(change: WaitChange, failing_builds: usize, failing_jobs: usize) -> Self {
         let WaitChange { is_timed, before, after, interval } = change;
-        let wait = |wait: f64| if is_timed { span(wait) } else { format!("{wait:.1} tests") };
+        let wait =
+            |wait: f64| if is_timed { long_duration(wait) } else { format!("{wait:.1} tests") };
         let direction = |gain: f64| if gain < 0.0 { "later" } else { "sooner" };
         let gained = |gain: f64| format!("{} {}", wait(gain.abs()), direction(gain));
         let range = |Interval { low, high }| match low < 0.0 {

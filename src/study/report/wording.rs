@@ -1,7 +1,7 @@
 //! The titles, number formats and significance marks that every form of a study's report shares.
 
 use failfirst_engine::prioritize::{Policy, Strategy};
-use failfirst_engine::score::{Allowance, Filter, Metric};
+use failfirst_engine::score::{Filter, Metric, TestBudget};
 use failfirst_engine::stats::{Interval, Magnitude, Significance};
 use serde::Serialize;
 
@@ -69,7 +69,7 @@ pub(super) fn format_score(metric: Metric, value: f64) -> String {
 }
 
 /// Describes a filter and a budget, as in `no budget` or `budget 50%, scoring first-failures`.
-pub(super) fn conditions(filter: Filter, allowance: &Allowance) -> String {
+pub(super) fn conditions(filter: Filter, allowance: &TestBudget) -> String {
     let limit = format!("budget {}", allowance.budget);
     let budget = if allowance.is_limited() { limit } else { "no budget".to_owned() };
     if filter == Filter::All { budget } else { format!("{budget}, scoring {}", filter.as_str()) }
@@ -101,7 +101,7 @@ pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
     legend.extend((design.has_enough_runs() || is_timing).then_some(over_runs));
     legend.push((mark(VersusBest::TiedOverBuilds), over_builds));
     if design.contenders().len() < design.policies.len() {
-        let lacks_time_bound = design.metrics.iter().any(|metric| metric.is_by_time())
+        let lacks_time_bound = design.metrics.iter().any(|metric| metric.uses_durations())
             && !design.policies.iter().any(Policy::bounds_time);
         let meaning = match lacks_time_bound {
             true => {

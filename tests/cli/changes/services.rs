@@ -121,7 +121,7 @@ fn a_project_s_clone_lies_beside_its_api() {
         ("travis:o/r", Some("https://ci.example"), None),
         ("jenkins:https://ci.example/job/o/job/r", None, None),
     ] {
-        let remote = failfirst::testing::Remote::parse(source, api).unwrap().unwrap();
+        let remote = failfirst::testing::RemoteProject::parse(source, api).unwrap().unwrap();
         assert_eq!(remote.clone_url().as_deref(), expected, "{source}");
     }
 }

@@ -4,15 +4,15 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use failfirst::cli::{Host, call};
-use failfirst::{Cluster, Ended, Error, Task};
-use failfirst_engine::prioritize::Guests;
+use failfirst::{Cluster, Error, Task, TaskOutcome};
+use failfirst_engine::prioritize::PluginPolicies;
 
 use super::*;
 
 /// A cluster that passes each task through JSON, so that it knows only what a worker would.
 struct InProcess;
 
-impl Guests for InProcess {}
+impl PluginPolicies for InProcess {}
 
 impl Host for InProcess {
     fn cluster(&self, _address: &str) -> Option<Box<dyn Cluster>> {
@@ -21,11 +21,11 @@ impl Host for InProcess {
 }
 
 impl Cluster for InProcess {
-    fn width(&self) -> usize {
+    fn capacity(&self) -> usize {
         2
     }
 
-    fn run(&self, tasks: &[Task]) -> Result<Box<dyn Iterator<Item = Ended>>, Error> {
+    fn run(&self, tasks: &[Task]) -> Result<Box<dyn Iterator<Item = TaskOutcome>>, Error> {
         assert!(!tasks.is_empty());
         let run = |task: &Task| {
             let sent: Task = serde_json::from_value(serde_json::to_value(task).unwrap()).unwrap();

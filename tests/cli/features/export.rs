@@ -1,6 +1,6 @@
 //! Tests `export --format features`: its file formats, its options and its dataset card.
 
-use failfirst::Kind;
+use failfirst::ColumnKind;
 use failfirst::testing::{Column, Row as TableRow, read_table};
 use failfirst_engine::features::FEATURES;
 
@@ -32,7 +32,7 @@ fn the_three_kinds_of_file_hold_the_same_rows() {
         sandbox.rows("f.csv").into_iter().map(line).collect::<String>()
     );
 
-    const COLUMNS: &[Column] = &[Column::required(&["lexical_similarity"], Kind::Number)];
+    const COLUMNS: &[Column] = &[Column::required(&["lexical_similarity"], ColumnKind::Number)];
     let mut values = Vec::new();
     let keep = |row: &TableRow<'_>| {
         row.number(0).map(|n| values.push(n.map(|n| n.to_string()).unwrap_or_default()))

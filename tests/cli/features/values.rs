@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use failfirst::testing::write_features;
 use failfirst_engine::features::{FEATURES, STUDY_FEATURES};
-use failfirst_engine::history::{Builder, Change, TestResult, Verdict};
+use failfirst_engine::history::{Change, HistoryBuilder, TestResult, Verdict};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -51,13 +51,13 @@ fn dates(builds: &[Build]) -> Vec<Option<i64>> {
 }
 
 fn rows(builds: &[Build]) -> Vec<Row> {
-    let mut builder = Builder::default();
+    let mut builder = HistoryBuilder::default();
     for (number, (Build { files, jobs, .. }, date)) in builds.iter().zip(dates(builds)).enumerate()
     {
         let (build, details) = builder.build(&number.to_string());
         details.created_at = date.map(|hours| Timestamp::from_second(hours * HOUR).unwrap());
         let paths = |files: &Vec<u8>| {
-            Change::of_paths(files.iter().map(|file| format!("tests/test_m{file}.py")))
+            Change::from_paths(files.iter().map(|file| format!("tests/test_m{file}.py")))
         };
         details.change = files.as_ref().map(paths);
         for (variant, results) in jobs {

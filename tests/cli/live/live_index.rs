@@ -33,7 +33,7 @@ fn assert_equals_full_index(sandbox: &Sandbox, step: &str) {
     let store = Store::open(&sandbox.path(".failfirst")).unwrap();
     let config = Config::in_folder(&sandbox.path("")).unwrap();
     let recent = LiveIndex::open(&store, &config, None, &()).unwrap();
-    let whole = recent.whole(&()).unwrap();
+    let whole = recent.full_index(&()).unwrap();
     assert_eq!(recent.fingerprints(), whole.fingerprints()[recent.first_loaded()..], "{step}");
     assert_eq!(
         recent.first_builds(usize::MAX).unwrap(),

@@ -45,7 +45,7 @@ fn a_search_says_which_projects_are_worth_mining() {
 #[test]
 fn a_search_gets_past_its_cap() {
     let mock = Mock::start(Service::GitHub, Vec::new());
-    let search = failfirst::testing::Search { limit: 1200, ..Default::default() };
+    let search = failfirst::testing::RepositorySearch { limit: 1200, ..Default::default() };
     // A token in this process's environment would be a wrong one, and the search needs none.
     mock.state().takes_any_token = true;
     let found =

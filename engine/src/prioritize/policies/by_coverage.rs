@@ -6,13 +6,13 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::recent::Recent;
-use crate::coverage::{Reach, Touched, techniques};
+use crate::coverage::{ChangedCode, MatchedCoverage, orderings};
 use crate::history::{Renumber, Renumbering};
 use crate::learn::Generator;
-use crate::matrix::Bits;
+use crate::matrix::BitSet;
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
-use crate::prioritize::{Candidates, CoverageUse, Memory, Outcomes, PerTest, Prioritizer};
+use crate::prioritize::{Candidates, CoverageUse, Outcomes, PerTest, PolicyState, Prioritizer};
 
 pub(super) const TOTAL: PolicyEntry = PolicyEntry {
     name: "total",
@@ -23,19 +23,19 @@ pub(super) const TOTAL: PolicyEntry = PolicyEntry {
 pub(super) const ADDITIONAL: PolicyEntry = PolicyEntry {
     name: "additional",
     about: "most lines not yet covered first",
-    configure: |_| by(|job| job.reorder(job.largest_first(), techniques::additional)),
+    configure: |_| by(|job| job.reorder(job.largest_first(), orderings::additional)),
 };
 
 pub(super) const ART: PolicyEntry = PolicyEntry {
     name: "art",
     about: "of random candidates, the one whose coverage is least like the earlier tests'",
-    configure: |_| by(|job| job.randomized(techniques::art)),
+    configure: |_| by(|job| job.randomized(orderings::art)),
 };
 
 pub(super) const GENETIC: PolicyEntry = PolicyEntry {
     name: "coverage-genetic",
     about: "a genetic search for the order that covers lines soonest",
-    configure: |_| by(|job| job.randomized(techniques::genetic)),
+    configure: |_| by(|job| job.randomized(orderings::genetic)),
 };
 
 pub(super) const ECHELON: PolicyEntry = PolicyEntry {
@@ -66,9 +66,9 @@ struct Past {
 
 struct Job<'a> {
     candidates: &'a Candidates<'a>,
-    reach: &'a Reach,
+    reach: &'a MatchedCoverage,
     /// The coverage of the changed code, if the change is known.
-    touched: Option<&'a Touched<'a>>,
+    touched: Option<&'a ChangedCode<'a>>,
 }
 
 fn by(technique: Technique) -> Result<Factory, String> {
@@ -76,7 +76,7 @@ fn by(technique: Technique) -> Result<Factory, String> {
 }
 
 impl Job<'_> {
-    fn lines(&self, index: usize) -> &Bits {
+    fn lines(&self, index: usize) -> &BitSet {
         self.reach.lines(self.candidates.tests()[index])
     }
 
@@ -93,7 +93,7 @@ impl Job<'_> {
     fn reorder(
         &self,
         indexes: Vec<usize>,
-        technique: impl FnOnce(&[&Bits], usize) -> Vec<usize>,
+        technique: impl FnOnce(&[&BitSet], usize) -> Vec<usize>,
     ) -> Vec<usize> {
         let tests: Vec<_> = indexes.iter().map(|&index| self.lines(index)).collect();
         technique(&tests, self.width()).into_iter().map(|at| indexes[at]).collect()
@@ -101,7 +101,7 @@ impl Job<'_> {
 
     fn randomized(
         &self,
-        technique: fn(&[&Bits], usize, &mut Generator) -> Vec<usize>,
+        technique: fn(&[&BitSet], usize, &mut Generator) -> Vec<usize>,
     ) -> Vec<usize> {
         let generator = &mut self.candidates.rng.generator();
         self.reorder(self.largest_first(), |tests, width| technique(tests, width, generator))
@@ -109,8 +109,8 @@ impl Job<'_> {
 
     fn echelon(&self, seconds: impl Fn(usize) -> f64) -> Vec<usize> {
         let Self { candidates, reach, touched } = self;
-        let changed = touched.map(Touched::changed_lines);
-        let hit = |test| changed.as_ref().map(|lines| reach.lines(test).within(lines));
+        let changed = touched.map(ChangedCode::changed_lines);
+        let hit = |test| changed.as_ref().map(|lines| reach.lines(test).intersection(lines));
         let hits: Vec<_> =
             candidates.tests().iter().map(|&test| hit(test).unwrap_or_default()).collect();
         let indexes = candidates.sorted_by(|index, test| {
@@ -119,7 +119,7 @@ impl Job<'_> {
             // A test that the coverage lacks may run the change, and the others are known not to.
             match hits[index].len() {
                 0 => (
-                    1 + u8::from(reach.knows(test) || changed.is_none()),
+                    1 + u8::from(reach.has_test(test) || changed.is_none()),
                     0,
                     Reverse(0),
                     size,
@@ -129,24 +129,25 @@ impl Job<'_> {
             }
         });
         let tests: Vec<_> = indexes.iter().map(|&index| &hits[index]).collect();
-        techniques::additional(&tests, self.width()).into_iter().map(|at| indexes[at]).collect()
+        orderings::additional(&tests, self.width()).into_iter().map(|at| indexes[at]).collect()
     }
 }
 
 impl Prioritizer for ByCoverage {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let circumstances = candidates.circumstances();
+        let circumstances = candidates.context();
         let Some(reach) = circumstances.coverage.and_then(|recall| recall.fetch()) else {
             return self.past.recent.rank(candidates);
         };
-        let touched = circumstances.coverage.and_then(|recall| Some(reach.touched(recall.change?)));
+        let touched =
+            circumstances.coverage.and_then(|recall| Some(reach.changed_code(recall.change?)));
         let touched = touched.as_ref();
         let mut order = (self.technique)(&Job { candidates, reach: &reach, touched });
         // Added and changed tests fail most, often before they reach a changed line.
         if let Some(is_changed) = touched
             .and_then(|touched| circumstances.changed_tests(candidates.tests(), &reach, touched))
         {
-            let is_new = |test| !reach.knows(test) && !self.past.is_known.get(test);
+            let is_new = |test| !reach.has_test(test) && !self.past.is_known.get(test);
             order.sort_by_key(|&index| !is_changed[index] && !is_new(candidates.tests()[index]));
         }
         order
@@ -157,11 +158,11 @@ impl Prioritizer for ByCoverage {
         outcomes.in_order().for_each(|outcome| *self.past.is_known.get_mut(outcome.test) = true);
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.past)
     }
 
-    fn tells_variants_apart(&self) -> bool {
+    fn ranks_each_variant(&self) -> bool {
         true
     }
 
@@ -170,7 +171,7 @@ impl Prioritizer for ByCoverage {
     }
 
     fn coverage_use(&self) -> CoverageUse {
-        CoverageUse::Basis
+        CoverageUse::Required
     }
 }
 

@@ -3,11 +3,11 @@
 
 use std::cmp::Reverse;
 
-use super::tracked;
-use crate::features::{FEATURES, Feature, Tracker};
+use super::feature_rows;
+use crate::features::{FEATURES, Feature, FeatureTracker};
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
-use crate::prioritize::{Candidates, CoverageUse, Memory, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer};
 
 /// The four features that mattered most to the study's best model.
 const TOP_FEATURES: [&str; 4] =
@@ -34,23 +34,23 @@ struct ByFeatures<const N: usize> {
     features: [usize; N],
     /// 1 puts the highest value first, and -1 the lowest.
     sign: f64,
-    tracker: Tracker,
+    tracker: FeatureTracker,
 }
 
 fn by<const N: usize>(names: [&str; N], sign: f64) -> Result<Factory, String> {
     let mut features = [0; N];
     for (feature, name) in features.iter_mut().zip(names) {
-        *feature = Feature::place(name).ok_or_else(|| {
+        *feature = Feature::index_of(name).ok_or_else(|| {
             let known = FEATURES.map(|feature| feature.name).join(", ");
             format!("give feature:by=NAME, with one of {known}")
         })?;
     }
-    Ok(Factory::learner(ByFeatures { features, sign, tracker: Tracker::default() }))
+    Ok(Factory::learner(ByFeatures { features, sign, tracker: FeatureTracker::default() }))
 }
 
 impl<const N: usize> Prioritizer for ByFeatures<N> {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let rows = tracked::rows(&self.tracker, candidates);
+        let rows = feature_rows::rows(&self.tracker, candidates);
         candidates.sorted_by(|index, _| {
             let row = rows(index);
             Reverse(
@@ -60,14 +60,14 @@ impl<const N: usize> Prioritizer for ByFeatures<N> {
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        tracked::track(&mut self.tracker, outcomes);
+        feature_rows::track(&mut self.tracker, outcomes);
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.tracker)
     }
 
-    fn tells_variants_apart(&self) -> bool {
+    fn ranks_each_variant(&self) -> bool {
         true
     }
 

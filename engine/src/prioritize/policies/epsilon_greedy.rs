@@ -6,7 +6,7 @@
 use super::arm_stats::{Arm, Arms};
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::reward::Reward;
-use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};
 
 pub(super) const EPSILON_GREEDY: PolicyEntry = PolicyEntry {
     name: "epsilon-greedy",
@@ -51,7 +51,7 @@ impl Prioritizer for EpsilonGreedy {
         false
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.arms)
     }
 }

@@ -14,7 +14,7 @@ use crate::history::{Renumber, Renumbering, TestId};
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::MAX_C;
 use crate::prioritize::reward::Reward;
-use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};
 
 pub(super) const FRRMAB: PolicyEntry = PolicyEntry {
     name: "frrmab",
@@ -102,7 +102,7 @@ impl Prioritizer for Frrmab {
         false
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.window)
     }
 }

@@ -12,12 +12,12 @@ pub(super) const GENETIC: PolicyEntry = PolicyEntry {
 };
 
 fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
-    let results: Vec<_> = cycle.answers().collect();
+    let results: Vec<_> = cycle.results().collect();
     if !cycle.has_scored_faults() {
         return (0..results.len()).collect();
     }
     let candidates = candidates();
-    let allowance = candidates.allowance();
+    let allowance = candidates.budget();
     let cost = |index: usize| match allowance.is_planned() {
         true => candidates.expected_seconds(index),
         false => results[index].seconds,

@@ -5,6 +5,7 @@ pub mod auto;
 mod by_coverage;
 mod by_feature;
 mod epsilon_greedy;
+pub mod feature_rows;
 mod frrmab;
 mod genetic;
 mod optimal;
@@ -13,7 +14,6 @@ mod quickest;
 mod random;
 mod recent;
 mod retecs;
-pub mod tracked;
 mod trees;
 mod ucb;
 

@@ -3,7 +3,7 @@
 
 use crate::prioritize::factory::{Factory, Oracle, PolicyEntry};
 use crate::prioritize::sort_keys::{sort_key, sorted_indexes};
-use crate::prioritize::{Answer, Candidates, Cycle};
+use crate::prioritize::{ActualResult, Candidates, Cycle};
 
 pub(super) const OPTIMAL: PolicyEntry = PolicyEntry {
     name: "optimal",
@@ -16,7 +16,7 @@ pub(super) const OPTIMAL: PolicyEntry = PolicyEntry {
 };
 
 fn most_faults_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
-    heaviest_then_shortest(cycle, Answer::scored_faults)
+    heaviest_then_shortest(cycle, ActualResult::scored_faults)
 }
 
 /// Orders the failing tests by duration, which is best for APFDc and NTR.
@@ -30,9 +30,9 @@ fn quickest_failure_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> 
 
 /// Sorts by descending weight, then duration, then name, so that the order is the same in every
 /// run.
-fn heaviest_then_shortest(cycle: &Cycle, weight: impl Fn(&Answer) -> u32) -> Vec<usize> {
-    let key = |(answer, index): (Answer, u128)| {
+fn heaviest_then_shortest(cycle: &Cycle, weight: impl Fn(&ActualResult) -> u32) -> Vec<usize> {
+    let key = |(answer, index): (ActualResult, u128)| {
         u128::from(!weight(&answer)) << 96 | u128::from(sort_key(answer.seconds)) << 32 | index
     };
-    sorted_indexes(cycle.answers().zip(0..).map(key).collect())
+    sorted_indexes(cycle.results().zip(0..).map(key).collect())
 }

@@ -1,7 +1,7 @@
 //! `original`: the order in which CI last ran the tests, with those never seen to run last.
 
 use crate::prioritize::factory::{Factory, PolicyEntry};
-use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};
 
 pub(super) const ORIGINAL: PolicyEntry = PolicyEntry {
     name: "original",
@@ -27,7 +27,7 @@ impl Prioritizer for Original {
         }
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.last_position)
     }
 }

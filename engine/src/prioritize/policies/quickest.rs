@@ -1,7 +1,7 @@
 //! `quickest`: the test with the shortest expected duration goes first.
 
 use crate::prioritize::factory::{Factory, PolicyEntry};
-use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};
 
 pub(super) const QUICKEST: PolicyEntry = PolicyEntry {
     name: "quickest",
@@ -19,7 +19,7 @@ impl Prioritizer for Quickest {
 
     fn observe(&mut self, _: &Outcomes<'_>) {}
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.0)
     }
 }

@@ -1,7 +1,7 @@
 //! `random`: a fresh shuffle of the tests for each build.
 
 use crate::prioritize::factory::{Factory, PolicyEntry};
-use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};
 
 pub(super) const RANDOM: PolicyEntry = PolicyEntry {
     name: "random",
@@ -20,7 +20,7 @@ impl Prioritizer for Random {
 
     fn observe(&mut self, _: &Outcomes<'_>) {}
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.0)
     }
 }

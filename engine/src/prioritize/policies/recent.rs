@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::history::{Renumber, Renumbering};
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
-use crate::prioritize::{Candidates, Memory, Outcomes, PerTest, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};
 
 pub(super) const RECENT: PolicyEntry = PolicyEntry {
     name: "recent",
@@ -46,7 +46,7 @@ impl Prioritizer for Recent {
         }
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(self)
     }
 }

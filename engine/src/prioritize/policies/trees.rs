@@ -3,14 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tracked;
-use crate::features::Tracker;
+use super::feature_rows;
+use crate::features::FeatureTracker;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::{Ensemble, Forest, LambdaMart, Queries};
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::Options;
 use crate::prioritize::{
-    Candidates, CoverageUse, Memory, Outcomes, Prioritizer, VariantOutcomes, rng,
+    Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer, VariantOutcomes, rng,
 };
 
 pub(super) const LAMBDAMART: PolicyEntry = PolicyEntry {
@@ -50,7 +50,7 @@ struct Trees {
 
 #[derive(Default, Serialize, Deserialize)]
 struct State {
-    tracker: Tracker,
+    tracker: FeatureTracker,
     examples: Queries,
     model: Ensemble,
     rows_in_model: usize,
@@ -75,14 +75,14 @@ fn factory(method: Method, options: &mut Options) -> Result<Factory, String> {
 
 impl Prioritizer for Trees {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let rows = tracked::rows(&self.state.tracker, candidates);
+        let rows = feature_rows::rows(&self.state.tracker, candidates);
         candidates.sorted_by_number(|index, _| -self.state.model.score(rows(index)))
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
         outcomes.by_variant().for_each(|job| self.keep_examples(&job, outcomes));
         let State { tracker, examples, model, rows_in_model } = &mut self.state;
-        tracked::track(tracker, outcomes);
+        feature_rows::track(tracker, outcomes);
         let new_rows = examples.rows() - *rows_in_model;
         if new_rows > 0 && new_rows as f64 >= self.growth * *rows_in_model as f64 {
             *rows_in_model = examples.rows();
@@ -93,11 +93,11 @@ impl Prioritizer for Trees {
         }
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.state)
     }
 
-    fn tells_variants_apart(&self) -> bool {
+    fn ranks_each_variant(&self) -> bool {
         true
     }
 
@@ -109,7 +109,7 @@ impl Prioritizer for Trees {
         false
     }
 
-    fn learns_by_chance(&self) -> bool {
+    fn learning_uses_seed(&self) -> bool {
         true
     }
 }
@@ -122,7 +122,7 @@ impl Trees {
             return;
         }
         let tests = &job.tests();
-        let rows = self.state.tracker.rows(job.variant, tests, outcomes.circumstances());
+        let rows = self.state.tracker.rows(job.variant, tests, outcomes.context());
         let sample = |failed: bool| {
             let alike = job.indexed(tests).filter(|(_, ran)| (ran.faults > 0) == failed);
             let mut indexes: Vec<_> = alike.map(|(index, _)| (index, failed)).collect();

@@ -5,7 +5,7 @@ use super::arm_stats::{Arm, Arms};
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::MAX_C;
 use crate::prioritize::reward::Reward;
-use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};
 
 pub(super) const UCB: PolicyEntry = PolicyEntry {
     name: "ucb",
@@ -48,7 +48,7 @@ impl Prioritizer for Ucb {
         false
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.arms)
     }
 }

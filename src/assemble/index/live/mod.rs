@@ -53,11 +53,11 @@ use directory_snapshot::DirectorySnapshot;
 pub(super) use earlier_builds::EarlierBuilds;
 use earlier_builds::live_cache;
 
-use super::build_index::{Layout, group_into_builds, reordered, starts};
+use super::build_index::{BuildIndex, group_into_builds, reordered, starts};
 use super::coverage_timeline::CoverageTimeline;
 use super::test_identities::{Environments, TestIdentities};
 use crate::assemble::error::Error;
-use crate::assemble::jobs::{JobEntry, JobSummary, JobVersion, Reason, classify};
+use crate::assemble::jobs::{JobEntry, JobSummary, JobVersion, SetAsideReason, classify};
 use crate::common::config::Config;
 use crate::store::{ChangeRecord, JobRecord, Store, digest};
 
@@ -106,8 +106,8 @@ impl LiveIndex {
         config: &'a Config,
         query: Option<JobQuery<'_>>,
         progress: &dyn Progress,
-    ) -> Result<Layout<'a>, Error> {
-        let knows_variant = |index: &Layout<'_>| {
+    ) -> Result<BuildIndex<'a>, Error> {
+        let knows_variant = |index: &BuildIndex<'_>| {
             query.is_none_or(|job| index.known_variant(job.name, job.workflow).is_some())
         };
         if let Some(index) = Self::resume(store, config)?
@@ -118,9 +118,10 @@ impl LiveIndex {
         }
 
         let (entries, append_limit) = classify(store, config, progress)?;
-        let mut index = Layout::of_entries(entries, Environments::Joined, store, config)?;
+        let mut index = BuildIndex::of_entries(entries, Environments::Joined, store, config)?;
         // A new build can change which builds can be ordered, so none may be unordered.
-        let is_ordered = |entry: &JobEntry| entry.summary.set_aside != Some(Reason::Unordered);
+        let is_ordered =
+            |entry: &JobEntry| entry.summary.set_aside != Some(SetAsideReason::Unordered);
         if index.build_count() > 2 * RECENT_BUILDS && index.entries.iter().all(is_ordered) {
             let settings = settings(store, config)?;
             let mut validity = Validity { settings, append_limit, ..Validity::default() };
@@ -140,7 +141,7 @@ impl LiveIndex {
 
     /// Loads the live index, appends the store's new records, and saves it if there were any.
     /// Returns `None` if it is missing or no longer valid.
-    fn resume<'a>(store: &'a Store, config: &'a Config) -> Result<Option<Layout<'a>>, Error> {
+    fn resume<'a>(store: &'a Store, config: &'a Config) -> Result<Option<BuildIndex<'a>>, Error> {
         let Some(mut live) = live_cache(store).get::<Self>(FILE_NAME) else { return Ok(None) };
         if live.validity.settings != settings(store, config)? || !live.has_same_files(store) {
             return Ok(None);
@@ -168,7 +169,7 @@ impl LiveIndex {
         if coverage.fingerprint(earlier.count) != earlier.coverage_fingerprint {
             return Ok(None);
         }
-        let index = Layout {
+        let index = BuildIndex {
             store,
             config,
             entries,
@@ -187,7 +188,7 @@ impl LiveIndex {
 
     /// Whether no file of a recent job or change has been lost or restored.
     fn has_same_files(&self, store: &Store) -> bool {
-        self.changes.values().flat_map(|change| &change.file).all(|file| store.holds(file))
+        self.changes.values().flat_map(|change| &change.file).all(|file| store.has_file(file))
             && self.entries.par_iter().all(|entry| entry.has_same_files(store))
     }
 
@@ -248,7 +249,7 @@ impl LiveIndex {
                 || known.is_some_and(|known| {
                     known.precedence() == change.precedence() && *known != change
                 })
-                || change.file.iter().any(|file| !store.holds(file))
+                || change.file.iter().any(|file| !store.has_file(file))
             {
                 return false;
             }
@@ -261,7 +262,7 @@ impl LiveIndex {
 
     /// Saves the end of a build index. If it has too many builds loaded, the older ones are moved
     /// into the summary of earlier builds. A failure only means that the store is indexed again.
-    fn save(index: &Layout<'_>, validity: Validity) -> Option<()> {
+    fn save(index: &BuildIndex<'_>, validity: Validity) -> Option<()> {
         let cache = live_cache(index.store);
         let loaded = index.builds.len();
         let cut = if loaded > 2 * RECENT_BUILDS { loaded - RECENT_BUILDS } else { 0 };

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use failfirst_engine::history::place_builds;
+use failfirst_engine::history::order_builds;
 use indexmap::IndexMap;
 
 use super::tag::{Job, VariantTag, collision_key};
@@ -72,7 +72,7 @@ fn oldest_first(jobs: &[Job]) -> Vec<usize> {
     let builds = jobs.chunk_by(|(one, _), (next, _)| one.build.name == next.build.name);
     let start = |build: &[Job]| build.iter().filter_map(|(_, job)| job.started_at).min();
     let builds: Vec<_> = builds.map(|build| (&*build[0].0.build.name, start(build))).collect();
-    let (ordered, unordered) = place_builds(&builds);
+    let (ordered, unordered) = order_builds(&builds);
     let names = ordered.into_iter().chain(unordered).map(|build| builds[build].0);
     let positions: HashMap<&str, usize> = names.zip(0..).collect();
 

@@ -7,7 +7,9 @@ use std::io::{self, Read};
 use failfirst_extractors::{HEAD_BYTES, is_report_name, may_be_report};
 
 use crate::common::config::matches;
-use crate::common::files::{Allowance, Member, unpack_seekable, without_compression_suffix};
+use crate::common::files::{
+    UnpackLimit, UnpackedFile, unpack_seekable, without_compression_suffix,
+};
 use crate::harvest::service::http::TokenMask;
 use crate::harvest::service::run::Artifact;
 use crate::store::{self, Store, StoredFile};
@@ -51,26 +53,29 @@ pub(super) fn archive_reports(
     artifact: &Artifact,
     store: &Store,
     mask: &TokenMask,
-    limit: &Allowance,
+    limit: &UnpackLimit,
 ) -> Result<io::Result<Vec<StoredFile>>, store::Error> {
     let mut files = Vec::new();
-    let opened = unpack_seekable(download, limit, |Member { inner, content }| {
-        let own_name = without_compression_suffix(inner.unwrap_or(&artifact.name));
-        if inner.is_some() && !is_report_name(own_name) {
-            return;
-        }
-        let mut head = Vec::new();
-        let name = format!("artifact-{}/{own_name}", artifact.id);
-        let content = content.and_then(|mut content| {
-            content.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-            Ok(content)
+    let opened =
+        unpack_seekable(download, limit, |UnpackedFile { path_in_zip: inner, content }| {
+            let own_name = without_compression_suffix(inner.unwrap_or(&artifact.name));
+            if inner.is_some() && !is_report_name(own_name) {
+                return;
+            }
+            let mut head = Vec::new();
+            let name = format!("artifact-{}/{own_name}", artifact.id);
+            let content = content.and_then(|mut content| {
+                content.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+                Ok(content)
+            });
+            match content {
+                _ if !may_be_report(own_name, &head) => {}
+                Ok(rest) => {
+                    files.push(store.add_file(name, mask.wrap(head.as_slice().chain(rest))))
+                }
+                Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
+            }
         });
-        match content {
-            _ if !may_be_report(own_name, &head) => {}
-            Ok(rest) => files.push(store.add_file(name, mask.wrap(head.as_slice().chain(rest)))),
-            Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
-        }
-    });
     let files = files.into_iter().collect::<Result<_, _>>()?;
     Ok(opened.and(limit.check()).map(|()| files))
 }
@@ -95,7 +100,7 @@ mod tests {
         let artifact = Artifact::default();
         let mask = TokenMask::default();
         let open =
-            |cap| archive_reports(zip.clone(), &artifact, &store, &mask, &Allowance::new(cap, 0));
+            |cap| archive_reports(zip.clone(), &artifact, &store, &mask, &UnpackLimit::new(cap, 0));
         // The start of each file is read to tell its kind.
         let both = 2 * report.len() as u64 + 512;
         assert_eq!(open(both).unwrap().unwrap().len(), 2);

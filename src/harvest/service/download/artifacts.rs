@@ -11,11 +11,11 @@ use super::artifact_attribution::{Candidate, Uploader, find_uploader};
 use super::artifact_reports::archive_reports;
 use super::duplicate_reports::remove_copies;
 use super::{Downloader, SavedJob, set_aside};
-use crate::common::files::Allowance;
+use crate::common::files::UnpackLimit;
 use crate::harvest::Error;
 use crate::harvest::service::http::{ErrorKind, RequestError};
 use crate::harvest::service::run::Artifact;
-use crate::store::{JobRecord, NoLog, RunRecord, Store, StoredFile, Stray};
+use crate::store::{JobRecord, NoLog, RunRecord, Store, StoredFile, UnattributedArtifact};
 
 /// The outcome of trying to download and unpack one artifact.
 enum Outcome {
@@ -56,7 +56,10 @@ impl Downloader<'_> {
                 uploader.and_then(|index| records[index].as_mut().ok_or("its job has not ended"));
             let may_have_results = artifact.is_named_like_results();
             let mut exclude = |reason: &str, files| {
-                set_aside(run, Stray { name: name.clone(), reason: reason.to_owned(), files })
+                set_aside(
+                    run,
+                    UnattributedArtifact { name: name.clone(), reason: reason.to_owned(), files },
+                )
             };
             match (outcome, job) {
                 (Outcome::Reports(files), _) if files.is_empty() && !may_have_results => {}
@@ -91,7 +94,7 @@ impl Downloader<'_> {
             if !files.is_empty() {
                 let name = format!("reports of job {}", job.record.id);
                 let reason = "they are copies of other jobs' reports".to_owned();
-                set_aside(run, Stray { name, reason, files });
+                set_aside(run, UnattributedArtifact { name, reason, files });
             }
         }
         Ok(())
@@ -156,7 +159,7 @@ impl Downloader<'_> {
         };
         let artifact = artifact.clone();
         let archive = self.on_worker(move |store, mask| {
-            archive_reports(download, &artifact, store, mask, &Allowance::of_artifact())
+            archive_reports(download, &artifact, store, mask, &UnpackLimit::for_artifact())
         });
         Ok(match archive.await? {
             Ok(files) => Outcome::Reports(files),

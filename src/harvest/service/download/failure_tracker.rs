@@ -2,7 +2,7 @@
 
 use crate::harvest::Error;
 use crate::harvest::service::http::{ErrorKind, RequestError};
-use crate::harvest::summary::Unfetched;
+use crate::harvest::summary::FailedDownload;
 
 /// How many new failures, with no success between them, stop a harvest.
 const MAX_FAILURES_IN_A_ROW: usize = 20;
@@ -12,7 +12,7 @@ const FORBIDDEN_WEIGHT: usize = 4;
 /// The downloads that have failed in one harvest.
 #[derive(Default)]
 pub(super) struct FailureTracker {
-    pub unfetched: Vec<Unfetched>,
+    pub unfetched: Vec<FailedDownload>,
     pub first_error: Option<RequestError>,
     failures_in_a_row: usize,
 }
@@ -41,7 +41,7 @@ impl FailureTracker {
             return Err(Error::GaveUp(error.clone()));
         }
         self.first_error.get_or_insert_with(|| error.clone());
-        self.unfetched.push(Unfetched { what, problem: error.to_string() });
+        self.unfetched.push(FailedDownload { what, problem: error.to_string() });
         Ok(())
     }
 }

@@ -18,13 +18,13 @@ use failfirst_extractors::JobFacts;
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
-use super::Wanted;
+use super::FetchOptions;
 use super::http::{Client, ErrorKind, RequestError, RequestResult, TokenMask};
 use super::provider::Service;
 use super::run::{Run, RunContents};
 use super::stored_jobs::StoredJobs;
-use crate::harvest::{Error, Harvested};
-use crate::store::{self, JobRecord, RunRecord, Store, Stray};
+use crate::harvest::{Error, HarvestSummary};
+use crate::store::{self, JobRecord, RunRecord, Store, UnattributedArtifact};
 use failure_tracker::FailureTracker;
 
 const MAX_WORKERS: usize = 8;
@@ -35,12 +35,12 @@ pub(super) struct Downloader<'a> {
     client: &'a Client<'a>,
     store: Arc<Store>,
     stored: &'a StoredJobs,
-    options: &'a Wanted,
+    options: &'a FetchOptions,
     /// Limits the downloads that are in progress or waiting to be compressed.
     download_slots: Semaphore,
     /// Limits the threads that compress and extract, and so their memory.
     workers: Semaphore,
-    summary: RefCell<Harvested>,
+    summary: RefCell<HarvestSummary>,
     failures: RefCell<FailureTracker>,
     /// Whether the store has any job's file, from this harvest or an earlier one.
     has_any_file: Cell<bool>,
@@ -63,7 +63,7 @@ impl<'a> Downloader<'a> {
         client: &'a Client<'a>,
         store: &Arc<Store>,
         stored: &'a StoredJobs,
-        options: &'a Wanted,
+        options: &'a FetchOptions,
     ) -> Self {
         Self {
             service,
@@ -174,7 +174,7 @@ impl<'a> Downloader<'a> {
     }
 
     /// Returns the harvest's summary. Fails if a download failed and the store has no file at all.
-    pub(super) fn finish(self) -> Result<Harvested, Error> {
+    pub(super) fn finish(self) -> Result<HarvestSummary, Error> {
         let FailureTracker { first_error, mut unfetched, .. } = self.failures.into_inner();
         if let Some(error) = first_error.filter(|_| !self.has_any_file.get()) {
             return Err(Error::GaveUp(error));
@@ -182,12 +182,12 @@ impl<'a> Downloader<'a> {
         unfetched.sort();
         let project = self.store.project().to_owned();
         let requests = self.client.requests.get();
-        Ok(Harvested { project, requests, unfetched, ..self.summary.into_inner() })
+        Ok(HarvestSummary { project, requests, unfetched, ..self.summary.into_inner() })
     }
 }
 
 /// Adds an unusable report or artifact to a run's sorted list, replacing any of the same name.
-fn set_aside(run: &mut RunRecord, stray: Stray) {
+fn set_aside(run: &mut RunRecord, stray: UnattributedArtifact) {
     match run.strays.binary_search_by(|other| other.name.cmp(&stray.name)) {
         Ok(index) => run.strays[index] = stray,
         Err(index) => run.strays.insert(index, stray),

@@ -4,8 +4,8 @@ use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use serde::Deserialize;
 
 use crate::harvest::service::diff_hunks::hunks;
-use crate::harvest::service::provider::Answer;
-use crate::store::Finding;
+use crate::harvest::service::provider::ComparisonResult;
+use crate::store::ChangeStatus;
 
 /// The most files that GitHub lists in a comparison. It does not say whether there are more.
 const MAX_FILES: usize = 300;
@@ -34,9 +34,9 @@ struct File {
 
 impl Comparison {
     /// Returns the changed files, unless the list may have been truncated.
-    pub fn into_change(self) -> Answer {
+    pub fn into_change(self) -> ComparisonResult {
         if self.files.len() >= MAX_FILES {
-            return Err(Finding::TooLarge);
+            return Err(ChangeStatus::TooLarge);
         }
         let file = |File { filename, previous_filename, status, changes, patch }| {
             let status = match status.as_deref() {

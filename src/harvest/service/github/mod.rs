@@ -18,7 +18,7 @@ use url::Url;
 use super::api::{Api, Auth, Hosted};
 use super::http::{Client, ErrorKind, PER_PAGE, Pages, RequestResult, none_if_gone};
 use super::listing::Listing;
-use super::provider::{Answer, Provider, Question, Service};
+use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
 use super::run::{Artifact, Job, Log, Run, RunContents};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
 use comparison::Comparison;
@@ -133,7 +133,7 @@ impl Provider for GitHub<'_> {
     }
 
     /// Requests a single commit per page, since the first page has all the changed files anyway.
-    async fn compare(&self, request: &Question<'_>) -> RequestResult<Answer> {
+    async fn compare(&self, request: &ComparisonRequest<'_>) -> RequestResult<ComparisonResult> {
         let range = format!("{}...{}", request.base, request.head);
         let url = self.repository_url(&["compare", &range], &[("per_page", "1")]);
         Ok(self.client.json::<Comparison>(&url).await?.into_change())

@@ -10,11 +10,11 @@ use super::{PER_PAGE, SERVICE};
 use crate::harvest::Error;
 use crate::harvest::service::connect::{block_on, try_each_api_url};
 use crate::harvest::service::http::{Client, Pages, RequestResult};
-use crate::harvest::service::{Network, Remote};
+use crate::harvest::service::{NetworkOptions, RemoteProject};
 
 /// The conditions of a search for GitHub repositories. Forks and archived repositories never match.
 #[derive(Clone, Debug, Default)]
-pub struct Search {
+pub struct RepositorySearch {
     /// The repository's main language, as GitHub names it.
     pub language: Option<String>,
     /// The fewest stars that a repository may have.
@@ -26,9 +26,9 @@ pub struct Search {
 }
 
 /// A project to assess, with what a search said about it if one found it.
-pub struct Found {
+pub struct FoundProject {
     /// The project, and how to reach it.
-    pub remote: Remote,
+    pub remote: RemoteProject,
     /// The repository's number of stars on GitHub.
     pub stars: Option<u64>,
     /// The repository's main language on GitHub.
@@ -53,23 +53,23 @@ struct Repository {
 
 /// Returns the GitHub repositories that match a search, most stars first.
 pub fn search(
-    query: &Search,
+    query: &RepositorySearch,
     api_url: Option<&str>,
-    network: &Network,
+    network: &NetworkOptions,
     progress: &dyn Progress,
-) -> Result<Vec<Found>, Error> {
-    let server = Remote::server(&SERVICE, api_url)?;
+) -> Result<Vec<FoundProject>, Error> {
+    let server = RemoteProject::server(&SERVICE, api_url)?;
     let request = async |client: std::rc::Rc<Client<'_>>| query.repositories(&client).await;
     let repositories = block_on(try_each_api_url(&server, network, progress, request))?;
-    let found = |Repository { full_name, stargazers_count, language }| Found {
-        remote: Remote { project: full_name, ..server.clone() },
+    let found = |Repository { full_name, stargazers_count, language }| FoundProject {
+        remote: RemoteProject { project: full_name, ..server.clone() },
         stars: stargazers_count,
         language,
     };
     Ok(repositories.into_iter().map(found).collect())
 }
 
-impl Search {
+impl RepositorySearch {
     /// Runs the search. One query returns at most 1,000 repositories, so each further query
     /// continues from the fewest stars seen.
     async fn repositories(&self, client: &Client<'_>) -> RequestResult<Vec<Repository>> {

@@ -4,8 +4,8 @@ use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use serde::Deserialize;
 
 use crate::harvest::service::diff_hunks::hunks;
-use crate::harvest::service::provider::Answer;
-use crate::store::Finding;
+use crate::harvest::service::provider::ComparisonResult;
+use crate::store::ChangeStatus;
 
 /// The most files that GitLab lists under its default limits. It truncates a longer list silently.
 const MAX_FILES: usize = 1000;
@@ -30,9 +30,9 @@ struct File {
 
 impl Comparison {
     /// Returns the changed files, unless the list may have been truncated.
-    pub fn into_change(self) -> Answer {
+    pub fn into_change(self) -> ComparisonResult {
         if self.compare_timeout == Some(true) || self.diffs.len() >= MAX_FILES {
-            return Err(Finding::TooLarge);
+            return Err(ChangeStatus::TooLarge);
         }
         let file = |file: File| {
             let status = match (file.new_file, file.deleted_file, file.renamed_file) {

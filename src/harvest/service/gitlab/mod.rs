@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use super::api::{Api, Auth, Hosted};
 use super::http::{PER_PAGE, Pages, RequestResult, none_if_gone};
 use super::listing::Listing;
-use super::provider::{Answer, Provider, Question, Service};
+use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
 use super::run::{Job, Log, Run, RunContents};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
 use comparison::Comparison;
@@ -81,7 +81,7 @@ impl Provider for GitLab<'_> {
         Ok(contents)
     }
 
-    async fn compare(&self, request: &Question<'_>) -> RequestResult<Answer> {
+    async fn compare(&self, request: &ComparisonRequest<'_>) -> RequestResult<ComparisonResult> {
         let url =
             self.url(&["repository", "compare"], &[("from", &request.base), ("to", request.head)]);
         Ok(self.client.json::<Comparison>(&url).await?.into_change())

@@ -78,7 +78,7 @@ impl RequestError {
 
     /// Returns whether every other project on the same server would fail too. A token that is
     /// refused access may be barred from just this project.
-    pub fn concerns_the_server(&self) -> bool {
+    pub fn affects_whole_server(&self) -> bool {
         self.is_fatal() && !(self.kind == ErrorKind::Forbidden && self.had_token)
     }
 

@@ -31,7 +31,7 @@ pub(super) use error::{ErrorKind, RequestResult, none_if_gone};
 pub(super) use pagination::{PER_PAGE, Pages};
 pub(super) use token_mask::TokenMask;
 
-use super::Network;
+use super::NetworkOptions;
 use super::api::{Api, Auth, server_name};
 use super::token::Token;
 use crate::common::files::FileError;
@@ -82,7 +82,7 @@ impl<'a> Client<'a> {
         api: &'static Api,
         base_url: &Url,
         token: Option<&Token>,
-        network: &Network,
+        network: &NetworkOptions,
         progress: &'a dyn Progress,
     ) -> Result<Self, Error> {
         let http = reqwest::Client::builder()

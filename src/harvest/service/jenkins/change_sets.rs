@@ -4,8 +4,8 @@
 use failfirst_engine::history::Change;
 use serde::Deserialize;
 
-use crate::harvest::service::provider::Answer;
-use crate::store::Finding;
+use crate::harvest::service::provider::ComparisonResult;
+use crate::store::ChangeStatus;
 
 /// The `tree` query that selects a build's change sets.
 pub const FIELDS: &str =
@@ -35,11 +35,12 @@ struct Item {
 
 impl ChangeSets {
     /// Returns the paths in the change set that contains `commit`, the build's own commit.
-    pub fn into_change(self, commit: &str) -> Answer {
+    pub fn into_change(self, commit: &str) -> ComparisonResult {
         let sets = self.change_set.into_iter().chain(self.change_sets.into_iter().flatten());
         let is_own = |item: &Item| item.commit_id.as_deref() == Some(commit);
         let items = sets.filter_map(|set| set.items).find(|items| items.iter().any(is_own));
-        let paths = items.ok_or(Finding::Gone)?.into_iter().filter_map(|item| item.affected_paths);
-        Ok(Change::of_paths(paths.flatten()))
+        let paths =
+            items.ok_or(ChangeStatus::Gone)?.into_iter().filter_map(|item| item.affected_paths);
+        Ok(Change::from_paths(paths.flatten()))
     }
 }

@@ -18,9 +18,9 @@ use url::Url;
 use super::api::{Api, Auth, percent_decode};
 use super::http::{Client, ErrorKind, RequestResult, none_if_gone};
 use super::listing::Listing;
-use super::provider::{Answer, Provider, Question, Service};
+use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
 use super::run::{Job, Log, Run, RunContents};
-use crate::store::{BuildRecord, Finding, JobRecord, ServiceStatus};
+use crate::store::{BuildRecord, ChangeStatus, JobRecord, ServiceStatus};
 use change_sets::ChangeSets;
 use responses::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};
 
@@ -120,10 +120,10 @@ impl Provider for Jenkins<'_> {
 
     /// Returns the files in a build's change set. A pull request's change is unknown, since its
     /// change set holds only what is new since its previous build.
-    async fn compare(&self, request: &Question<'_>) -> RequestResult<Answer> {
-        let Question { build, head, .. } = request;
+    async fn compare(&self, request: &ComparisonRequest<'_>) -> RequestResult<ComparisonResult> {
+        let ComparisonRequest { build, head, .. } = request;
         if build.is_pull_request() {
-            return Ok(Err(Finding::NotInRepository));
+            return Ok(Err(ChangeStatus::NotInRepository));
         }
         let name = build.name.strip_suffix(&format!("@{head}")).unwrap_or(&build.name);
         let (branch, number) = name.rsplit_once("/build-").unzip();

@@ -6,7 +6,7 @@ use std::fmt;
 use std::io::Read;
 use std::marker::PhantomData;
 
-use failfirst_engine::matrix::{Builder, Hit};
+use failfirst_engine::matrix::{CoverageBuilder, Hit};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::text::decoded;
-use super::{FileStart, Format, Reading};
+use super::{FileStart, Format, ParsedCoverage};
 
 pub(super) const FORMAT: Format = Format {
     name: "coverage.py",
@@ -51,7 +51,7 @@ struct Contexts {
     by_line: HashMap<u32, Vec<u32>>,
 }
 
-fn read(input: &mut dyn Read, _: &FileStart, reading: &mut Reading) -> Result<bool, String> {
+fn read(input: &mut dyn Read, _: &FileStart, reading: &mut ParsedCoverage) -> Result<bool, String> {
     let mut names_tests = false;
     let files = Entries::new(|path: String, file| {
         names_tests |= add_file(&path, file, &mut reading.builder)
@@ -64,7 +64,7 @@ fn read(input: &mut dyn Read, _: &FileStart, reading: &mut Reading) -> Result<bo
 }
 
 /// Adds one source file's hits to the builder, and returns whether any test ran in the file.
-fn add_file(path: &str, source: File, builder: &mut Builder) -> bool {
+fn add_file(path: &str, source: File, builder: &mut CoverageBuilder) -> bool {
     let file = builder.file(path);
     let Contexts { names, by_line } = source.contexts;
     let hit = |name: &String| {

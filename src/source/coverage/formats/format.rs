@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use failfirst_engine::matrix::Builder;
+use failfirst_engine::matrix::CoverageBuilder;
 use failfirst_extractors::xml::Prolog;
 
 /// A coverage report format: how to recognize it, and how to parse it.
@@ -14,7 +14,7 @@ pub(super) struct Format {
     /// Returns whether a file that starts this way is in this format.
     pub matches: fn(&FileStart) -> bool,
     /// Parses a report, and returns whether it names any test.
-    pub read: fn(&mut dyn Read, &FileStart, &mut Reading) -> Result<bool, String>,
+    pub read: fn(&mut dyn Read, &FileStart, &mut ParsedCoverage) -> Result<bool, String>,
 }
 
 /// The first bytes of a file, from which its format is recognized.
@@ -25,8 +25,8 @@ pub(super) struct FileStart {
 
 /// The coverage parsed from some reports, with file paths still as the reports wrote them.
 #[derive(Default)]
-pub struct Reading {
-    pub builder: Builder,
+pub struct ParsedCoverage {
+    pub builder: CoverageBuilder,
     /// The names of the formats that the reports were in.
     pub formats: Vec<&'static str>,
     /// The counts of sequence points, which only OpenCover reports have.

@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
-use failfirst_engine::matrix::{Builder, FileId, Hit};
+use failfirst_engine::matrix::{CoverageBuilder, FileId, Hit};
 use failfirst_extractors::ReportError;
 use failfirst_extractors::xml::{Element, Visitor, walk};
 
-use super::{FileStart, Format, Reading};
+use super::{FileStart, Format, ParsedCoverage};
 
 pub(super) const FORMAT: Format = Format {
     name: "jacoco",
@@ -22,7 +22,7 @@ pub(super) const FORMAT: Format = Format {
 
 /// The parser's position in a report: the package, file, class and method that it is inside.
 struct Report<'a> {
-    builder: &'a mut Builder,
+    builder: &'a mut CoverageBuilder,
     package: String,
     /// The current source file. `None` for a class that was compiled without its source file's
     /// name.
@@ -31,7 +31,11 @@ struct Report<'a> {
     method: String,
 }
 
-fn read(input: &mut dyn Read, head: &FileStart, reading: &mut Reading) -> Result<bool, String> {
+fn read(
+    input: &mut dyn Read,
+    head: &FileStart,
+    reading: &mut ParsedCoverage,
+) -> Result<bool, String> {
     let [package, class, method] = Default::default();
     let mut report = Report { builder: &mut reading.builder, package, file: None, class, method };
     walk(input, head.prolog.encoding, &mut report).map_err(|cause| cause.to_string())?;

@@ -5,7 +5,7 @@ use std::io::Read;
 use failfirst_engine::matrix::Hit;
 
 use super::text::each_line;
-use super::{FileStart, Format, Reading};
+use super::{FileStart, Format, ParsedCoverage};
 
 pub(super) const FORMAT: Format = Format {
     name: "lcov",
@@ -19,7 +19,7 @@ pub(super) const FORMAT: Format = Format {
     read,
 };
 
-fn read(input: &mut dyn Read, _: &FileStart, reading: &mut Reading) -> Result<bool, String> {
+fn read(input: &mut dyn Read, _: &FileStart, reading: &mut ParsedCoverage) -> Result<bool, String> {
     let builder = &mut reading.builder;
     let mut test = Hit::Unnamed;
     let mut section = None;

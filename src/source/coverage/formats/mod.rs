@@ -19,12 +19,14 @@ use failfirst_engine::progress::Progress;
 use failfirst_extractors::HEAD_BYTES;
 use failfirst_extractors::xml::Prolog;
 
-pub use format::Reading;
+pub use format::ParsedCoverage;
 use format::{FileStart, Format};
 pub use study_matrix::read_faults;
 
 use super::Error;
-use crate::common::files::{AtPath, Member, relative_name, unpack, without_compression_suffix};
+use crate::common::files::{
+    AtPath, UnpackedFile, relative_name, unpack, without_compression_suffix,
+};
 use crate::harvest::visible_entries;
 
 const FORMATS: &[Format] =
@@ -37,7 +39,7 @@ const GENERIC_NAMES: &[&str] =
 /// Reads the reports in one file or folder that the user named.
 #[derive(Default)]
 struct InputReader {
-    reading: Reading,
+    reading: ParsedCoverage,
     last_format: Option<&'static Format>,
     names_tests: bool,
     /// The tests that were named only by a report's path.
@@ -45,9 +47,9 @@ struct InputReader {
 }
 
 /// Parses the coverage in `paths`, each of which is a report, or a folder or zip of reports.
-pub fn read(paths: &[PathBuf], progress: &dyn Progress) -> Result<Reading, Error> {
+pub fn read(paths: &[PathBuf], progress: &dyn Progress) -> Result<ParsedCoverage, Error> {
     progress.begin("Coverage", 0);
-    let mut reading = Reading::default();
+    let mut reading = ParsedCoverage::default();
     for path in paths {
         let mut reader = InputReader { reading, ..InputReader::default() };
         reader.read_all(path, progress)?;
@@ -56,7 +58,7 @@ pub fn read(paths: &[PathBuf], progress: &dyn Progress) -> Result<Reading, Error
         let Format { advice, .. } = last_format.ok_or_else(|| Error::Unknown(path.clone()))?;
         // A single report that names no test is the coverage of a whole run.
         if !names_tests && tests_from_paths.iter().all(|&test| test == tests_from_paths[0]) {
-            let lines = reading.builder.finish().lines().covered();
+            let lines = reading.builder.finish().lines().count_covered();
             return Err(Error::NoTests { path: path.clone(), lines, advice });
         }
     }
@@ -83,7 +85,7 @@ impl InputReader {
     /// folder that the user named, if it was in one.
     fn read_file(&mut self, path: &Path, relative_path: Option<&str>) -> Result<(), Error> {
         let mut outcome = Ok(());
-        let read = |Member { inner, content }: Member<'_>| {
+        let read = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
             if outcome.is_ok() {
                 let relative_path =
                     relative_path.into_iter().chain(inner).collect::<Vec<_>>().join("/");
@@ -103,7 +105,7 @@ impl InputReader {
     fn read_report(&mut self, content: &mut dyn Read, relative_path: &str) -> Result<(), String> {
         let mut bytes = Vec::new();
         content.take(HEAD_BYTES).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-        let prolog = Prolog::of(&bytes);
+        let prolog = Prolog::parse(&bytes);
         let head =
             FileStart { text: prolog.encoding.decode(&bytes).0.trim_start().to_owned(), prolog };
         // Any file of numbers looks like a matrix, so one is read only if the user named it
@@ -114,7 +116,7 @@ impl InputReader {
         let Some(format) = found else { return Ok(()) };
         let mut whole = io::Cursor::new(bytes).chain(content);
         let names_tests = (format.read)(&mut whole, &head, &mut self.reading)?;
-        let Reading { builder, formats, .. } = &mut self.reading;
+        let ParsedCoverage { builder, formats, .. } = &mut self.reading;
         let test =
             test_from_path(relative_path).filter(|_| !names_tests).map(|name| builder.test(&name));
         builder.assign_unnamed(test);

@@ -3,12 +3,12 @@
 
 use std::io::Read;
 
-use failfirst_engine::matrix::{Builder, FileId, Hit};
+use failfirst_engine::matrix::{CoverageBuilder, FileId, Hit};
 use failfirst_extractors::ReportError;
 use failfirst_extractors::xml::{Element, Visitor, walk};
 use foldhash::HashMap;
 
-use super::format::{FileStart, Format, Reading, SequencePoints};
+use super::format::{FileStart, Format, ParsedCoverage, SequencePoints};
 
 /// The line number that the compiler gives to code with no source.
 const HIDDEN_LINE: u32 = 0xfee_fee;
@@ -25,7 +25,7 @@ pub(super) const FORMAT: Format = Format {
 
 /// The state of parsing one report. Files and tests are keyed by their `uid` in it.
 struct Session<'a> {
-    builder: &'a mut Builder,
+    builder: &'a mut CoverageBuilder,
     points: &'a mut SequencePoints,
     files: HashMap<u32, FileId>,
     tests: HashMap<u32, TrackedTest>,
@@ -61,7 +61,11 @@ struct Point {
     has_test: bool,
 }
 
-fn read(input: &mut dyn Read, head: &FileStart, reading: &mut Reading) -> Result<bool, String> {
+fn read(
+    input: &mut dyn Read,
+    head: &FileStart,
+    reading: &mut ParsedCoverage,
+) -> Result<bool, String> {
     let builder = &mut reading.builder;
     let points = reading.points.get_or_insert_default();
     let (files, tests, method) = Default::default();

@@ -9,8 +9,8 @@ use std::path::Path;
 use failfirst_engine::matrix::Hit;
 
 use super::text::each_line;
-use super::{FileStart, Format, Reading};
-use crate::common::files::{AtPath, Member, unpack};
+use super::{FileStart, Format, ParsedCoverage};
+use crate::common::files::{AtPath, UnpackedFile, unpack};
 use crate::source::coverage::Error;
 
 pub(super) const FORMAT: Format = Format {
@@ -47,8 +47,8 @@ fn each_number(row: &str, mut visit: impl FnMut(u32)) -> Option<()> {
     Some(())
 }
 
-fn read(input: &mut dyn Read, _: &FileStart, reading: &mut Reading) -> Result<bool, String> {
-    let Reading { builder, notes, .. } = reading;
+fn read(input: &mut dyn Read, _: &FileStart, reading: &mut ParsedCoverage) -> Result<bool, String> {
+    let ParsedCoverage { builder, notes, .. } = reading;
     let file = builder.file("");
     let mut rows = 0;
     let mut tests = 0;
@@ -112,7 +112,7 @@ pub fn read_faults(path: &Path, tests: &[String]) -> Result<Vec<Vec<usize>>, Err
         Ok(())
     };
     let mut outcome = Ok(());
-    let read = |Member { content, .. }: Member<'_>| {
+    let read = |UnpackedFile { content, .. }: UnpackedFile<'_>| {
         let content = content.map_err(|cause| cause.to_string());
         outcome = outcome.clone().and(content).and_then(|text| each_line(text, &mut read_row));
     };

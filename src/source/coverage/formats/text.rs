@@ -4,13 +4,13 @@ use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::UTF_8;
 
-use crate::common::files::as_utf_8;
+use crate::common::files::decode_bom;
 
 const LONGEST_LINE: u64 = 64 << 20;
 
 /// Returns a buffered reader that converts `input` to UTF-8.
 pub(super) fn decoded(input: impl Read) -> impl BufRead {
-    BufReader::with_capacity(64 << 10, as_utf_8(input))
+    BufReader::with_capacity(64 << 10, decode_bom(input))
 }
 
 /// Calls `visit` with each line of `input`, trimmed. Lines may end in LF, CRLF or CR.

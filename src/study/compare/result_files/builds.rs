@@ -4,43 +4,44 @@ use std::path::Path;
 
 use failfirst_engine::prioritize::Strategy;
 use failfirst_engine::replay;
-use failfirst_engine::score::{BuildScore, Tally};
+use failfirst_engine::score::{BuildScore, RunScores};
 
 use super::with_label_columns;
 use crate::common::files::FileError;
-use crate::common::table::{Cell, Field, Kind, TableFile};
+use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
 use crate::study::compare::job_set::ScoredJob;
 use crate::study::compare::replayer::VariantRun;
 
 /// Returns the columns of `builds.parquet`.
 pub fn build_fields() -> Vec<Field> {
     with_label_columns([
-        Field::new("run", Kind::Integer).about("From 1."),
-        Field::new("build", Kind::Text).about("The build's name."),
-        Field::new("tests", Kind::Integer).about("Those that were ordered."),
-        Field::new("seconds", Kind::Number)
+        Field::new("run", ColumnKind::Integer).about("From 1."),
+        Field::new("build", ColumnKind::Text).about("The build's name."),
+        Field::new("tests", ColumnKind::Integer).about("Those that were ordered."),
+        Field::new("seconds", ColumnKind::Number)
             .about("Their total duration, with unknown ones estimated."),
-        Field::new("failing_tests", Kind::Integer)
+        Field::new("failing_tests", ColumnKind::Integer)
             .about("With 0, the remaining columns are empty."),
-        Field::new("found", Kind::Integer).about("The failing tests that ran."),
-        Field::new("napfd", Kind::Number).about("The build's NAPFD."),
-        Field::new("optimal_napfd", Kind::Number).about("That of `optimal`, on the same terms."),
-        Field::new("apfdc", Kind::Number).about("Empty if the build took no time."),
-        Field::new("first_rank", Kind::Integer)
+        Field::new("found", ColumnKind::Integer).about("The failing tests that ran."),
+        Field::new("napfd", ColumnKind::Number).about("The build's NAPFD."),
+        Field::new("optimal_napfd", ColumnKind::Number)
+            .about("That of `optimal`, on the same terms."),
+        Field::new("apfdc", ColumnKind::Number).about("Empty if the build took no time."),
+        Field::new("first_rank", ColumnKind::Integer)
             .about("Of the first failure. Empty if none was found."),
-        Field::new("saved_seconds", Kind::Number)
+        Field::new("saved_seconds", ColumnKind::Number)
             .about("What is left when the first failure ends, or 0."),
-        Field::new("average_precision", Kind::Number).about("Of the failing tests."),
-        Field::new("f_spreading", Kind::Number).about("Empty if no failure was found."),
+        Field::new("average_precision", ColumnKind::Number).about("Of the failing tests."),
+        Field::new("f_spreading", ColumnKind::Number).about("Empty if no failure was found."),
     ])
 }
 
 /// A writer of `builds.parquet`. The file appears only when it is finished.
-pub struct BuildsFile(TableFile);
+pub struct BuildsFile(TableWriter);
 
 impl BuildsFile {
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        TableFile::parquet(path, &build_fields()).map(Self)
+        TableWriter::parquet(path, &build_fields()).map(Self)
     }
 
     pub fn finish(self) -> Result<(), FileError> {
@@ -55,11 +56,11 @@ impl BuildsFile {
         run: u64,
         jobs: &[Vec<ScoredJob>],
         variants: &[VariantRun],
-        optimal: &[Tally],
+        optimal: &[RunScores],
     ) -> Result<(), FileError> {
         let history = cell.timeline.history();
         let policy = cell.policy.to_string();
-        let budget = cell.allowance.budget.to_string();
+        let budget = cell.budget.budget.to_string();
         for variant in history.variants() {
             let index = variant.index();
             for job in &jobs[index] {

@@ -4,13 +4,13 @@
 use std::path::Path;
 
 use failfirst_engine::prioritize::Strategy;
-use failfirst_engine::score::{Allowance, Filter, Metric};
+use failfirst_engine::score::{Filter, Metric, TestBudget};
 use failfirst_engine::stats::{self, Effect, Interval, KruskalWallis, Significance};
 use rayon::prelude::*;
 
 use super::{BUDGET, DATASET, SCORE, STRATEGY};
 use crate::common::files::FileError;
-use crate::common::table::{Cell, Field, Kind, TableFile};
+use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
 use crate::study::compare::comparison::rounded;
 use crate::study::compare::{Design, Ranking, Scenario, Study};
 
@@ -26,16 +26,16 @@ pub const STATISTICS_FIELDS: &[Field] = &[
     STRATEGY.about(
         "vts, wts, or vts-wts for one against the other. Empty for a history of one variant.",
     ),
-    Field::new("variant", Kind::Text).about("Empty for all variants together."),
-    Field::new("metric", Kind::Text).about("As in summary.csv."),
-    Field::new("test", Kind::Text).about("docs/experiments.md lists them."),
-    Field::new("policy", Kind::Text).about("Empty for a test of all policies."),
-    Field::new("other", Kind::Text).about("The second policy of a pair."),
-    Field::new("statistic", Kind::Number).about("The test's own, or the effect size."),
-    Field::new("p", Kind::Number)
+    Field::new("variant", ColumnKind::Text).about("Empty for all variants together."),
+    Field::new("metric", ColumnKind::Text).about("As in summary.csv."),
+    Field::new("test", ColumnKind::Text).about("docs/experiments.md lists them."),
+    Field::new("policy", ColumnKind::Text).about("Empty for a test of all policies."),
+    Field::new("other", ColumnKind::Text).about("The second policy of a pair."),
+    Field::new("statistic", ColumnKind::Number).about("The test's own, or the effect size."),
+    Field::new("p", ColumnKind::Number)
         .about("Two-sided. For a pair of policies, adjusted for all pairs."),
-    Field::new("low", Kind::Number).about("Of a 95% interval."),
-    Field::new("high", Kind::Number).about("Of a 95% interval."),
+    Field::new("low", ColumnKind::Number).about("Of a 95% interval."),
+    Field::new("high", ColumnKind::Number).about("Of a 95% interval."),
 ];
 
 /// The result of one statistical test.
@@ -51,7 +51,7 @@ struct Row {
 struct Labels<'a> {
     dataset: Option<&'a str>,
     filter: Filter,
-    budget: &'a Allowance,
+    budget: &'a TestBudget,
     strategy: Option<&'a str>,
     variant: Option<&'a str>,
     metric: Metric,
@@ -89,7 +89,7 @@ impl<'a> Labels<'a> {
 pub fn write_statistics(study: &Study, path: &Path) -> Result<(), FileError> {
     let design = &study.design;
     let names: Vec<_> = design.policies.iter().map(ToString::to_string).collect();
-    let mut file = TableFile::csv(path, STATISTICS_FIELDS, b',')?;
+    let mut file = TableWriter::csv(path, STATISTICS_FIELDS, b',')?;
     let mut write = |labels: Labels<'_>, rows: Vec<Row>| {
         let Labels { dataset, filter, budget, strategy, variant, metric } = labels;
         let budget = budget.budget.to_string();

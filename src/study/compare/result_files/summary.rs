@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::with_label_columns;
 use crate::common::files::FileError;
-use crate::common::table::{Cell, Field, Kind, TableFile};
+use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
 use crate::study::compare::comparison::Estimate;
 use crate::study::compare::{Scenario, Study};
 
@@ -30,22 +30,24 @@ const FIGURES: [(&str, &str, Figure); 6] = [
 ];
 
 const COUNTS: [Field; 5] = [
-    Field::new("overflow", Kind::Text).about("Empty if durations play no part in the budget."),
-    Field::new("runs", Kind::Integer).about("As in the plan."),
-    Field::new("builds", Kind::Integer).about("Those that were scored."),
-    Field::new("failing_builds", Kind::Integer).about("Those of them with a scored failure."),
-    Field::new("estimated_durations", Kind::Integer).about("Results whose duration is unknown."),
+    Field::new("overflow", ColumnKind::Text)
+        .about("Empty if durations play no part in the budget."),
+    Field::new("runs", ColumnKind::Integer).about("As in the plan."),
+    Field::new("builds", ColumnKind::Integer).about("Those that were scored."),
+    Field::new("failing_builds", ColumnKind::Integer).about("Those of them with a scored failure."),
+    Field::new("estimated_durations", ColumnKind::Integer)
+        .about("Results whose duration is unknown."),
 ];
 
 /// Returns the columns of `timings.csv`.
 pub fn timing_fields() -> Vec<Field> {
     with_label_columns([
-        Field::new("prioritize_seconds", Kind::Number).about("To rank and learn, a build."),
-        Field::new("prioritize_seconds_sd", Kind::Number).about("Over runs."),
-        Field::new("rank_seconds", Kind::Number).about("To rank alone: prediction."),
-        Field::new("rank_seconds_sd", Kind::Number).about("Over runs."),
-        Field::new("learn_seconds", Kind::Number).about("To learn alone: training."),
-        Field::new("learn_seconds_sd", Kind::Number).about("Over runs."),
+        Field::new("prioritize_seconds", ColumnKind::Number).about("To rank and learn, a build."),
+        Field::new("prioritize_seconds_sd", ColumnKind::Number).about("Over runs."),
+        Field::new("rank_seconds", ColumnKind::Number).about("To rank alone: prediction."),
+        Field::new("rank_seconds_sd", ColumnKind::Number).about("Over runs."),
+        Field::new("learn_seconds", ColumnKind::Number).about("To learn alone: training."),
+        Field::new("learn_seconds_sd", ColumnKind::Number).about("Over runs."),
     ])
 }
 
@@ -62,19 +64,20 @@ pub fn summary_fields() -> Vec<Field> {
         };
         metrics().flat_map(columns).collect()
     });
-    let figures = COLUMNS.iter().map(|(name, about)| Field::new(name, Kind::Number).about(about));
+    let figures =
+        COLUMNS.iter().map(|(name, about)| Field::new(name, ColumnKind::Number).about(about));
     with_label_columns(COUNTS.into_iter().chain(figures))
 }
 
 pub fn write_summary(study: &Study, path: &Path) -> Result<(), FileError> {
-    let mut file = TableFile::csv(path, &summary_fields(), b',')?;
+    let mut file = TableWriter::csv(path, &summary_fields(), b',')?;
     let rows: Vec<_> = lines(study).collect::<Vec<_>>().into_par_iter().map(summary_row).collect();
     rows.iter().try_for_each(|row| file.write(row))?;
     file.finish()
 }
 
 pub fn write_timings(study: &Study, path: &Path) -> Result<(), FileError> {
-    let mut file = TableFile::csv(path, &timing_fields(), b',')?;
+    let mut file = TableWriter::csv(path, &timing_fields(), b',')?;
     for (_, _, scores) in lines(study) {
         let timing = scores.metrics.prioritize_seconds;
         let parts = timing.map_or([None; 3], |time| [time.whole, time.rank, time.learn].map(Some));

@@ -1,6 +1,6 @@
 //! The section of the report that describes a history: its size, its heat maps and its charts.
 
-use failfirst_engine::history::{Counts, History, Job, Shape};
+use failfirst_engine::history::{Counts, History, HistorySummary, Job};
 use failfirst_engine::stats::Summary;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::MAX_LISTED;
 use super::heat_map::{HeatMap, MAX_COLUMNS, column};
 use super::plot::{Axis, Chart};
-use crate::common::format::span;
+use crate::common::format::long_duration;
 
 /// The longest build name that can label an axis. It is as long as a date.
 const SHORT_NAME: usize = 10;
@@ -62,7 +62,7 @@ struct BuildSize {
 impl HistorySection {
     pub(super) fn of(history: &History) -> Self {
         let starts: Vec<_> = history.build_starts().into_iter().map(|(_, start)| start).collect();
-        let shape = Shape::of(history);
+        let shape = HistorySummary::of(history);
         let sizes = BuildSize::of_each(history, history.jobs().iter());
         let mut rows = vec![SummaryRow::new(None, shape.counts, &sizes, &starts)];
         let variants = history.variants().zip(shape.by_variant).take(MAX_LISTED);
@@ -125,7 +125,7 @@ impl SummaryRow {
         let mut starts: Vec<_> = sizes.iter().filter_map(|size| starts[size.build]).collect();
         starts.sort();
         let gaps = starts.windows(2).map(|pair| pair[1].duration_since(pair[0]).as_secs_f64());
-        let spans = |Summary { mean, sd }| [mean, sd].map(span);
+        let spans = |Summary { mean, sd }| [mean, sd].map(long_duration);
         let period = starts.first().zip(starts.last());
         let tests = || sizes.iter().map(|size| size.tests);
         Self {

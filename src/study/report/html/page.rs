@@ -12,10 +12,10 @@ use serde::Serialize;
 use super::comparison_section::{ScenarioSection, StrategySection};
 use super::history_section::HistorySection;
 use super::{MAX_LISTED, plot};
-use crate::assemble::{Audit, Fate};
-use crate::common::files::{FileError, write_whole};
+use crate::assemble::{Audit, JobUsage};
+use crate::common::files::{FileError, write_atomically};
 use crate::common::format::counted;
-use crate::common::text_table::harmless;
+use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::{Ranking, Study, VERSION, Version};
 use crate::study::report::best_policy::{BestPolicyText, OverallBestText, explain, gain_range};
 use crate::study::report::wording::{self, ScoreText, conditions, p_value};
@@ -132,7 +132,9 @@ pub fn write_html(
         ranks: RankTable::all(study),
         chapters: chapters.collect(),
     };
-    write_whole(path, |file| file.write_all(render(&page).map_err(io::Error::other)?.as_bytes()))
+    write_atomically(path, |file| {
+        file.write_all(render(&page).map_err(io::Error::other)?.as_bytes())
+    })
 }
 
 fn render(page: &Page<'_>) -> Result<String, minijinja::Error> {
@@ -150,7 +152,7 @@ fn render(page: &Page<'_>) -> Result<String, minijinja::Error> {
 
 /// Replaces a text's control characters, and shortens it to about [`MAX_CHARACTERS`].
 fn clip(text: &str) -> String {
-    let text: Vec<_> = harmless(text).chars().collect();
+    let text: Vec<_> = sanitize_for_terminal(text).chars().collect();
     let half = MAX_CHARACTERS / 2;
     match text.len() > MAX_CHARACTERS {
         true => text[..half].iter().chain(&['…']).chain(&text[text.len() - half..]).collect(),
@@ -161,7 +163,7 @@ fn clip(text: &str) -> String {
 /// Returns a copy of an audit that lists only the first [`MAX_LISTED`] jobs that were set aside.
 fn abridged(audit: &Audit) -> Audit {
     let mut audit = audit.clone();
-    audit.jobs.retain(|job| job.fate == Fate::SetAside);
+    audit.jobs.retain(|job| job.fate == JobUsage::SetAside);
     audit.jobs.truncate(MAX_LISTED);
     audit
 }

@@ -1,7 +1,7 @@
 //! Formats a study's tables as a LaTeX document, from which any of them can be copied.
 
 use super::table::{Table, cell, interval, notes, tables};
-use crate::common::text_table::harmless;
+use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::Study;
 use crate::study::report::wording::ScoreText;
 
@@ -21,7 +21,7 @@ const MAX_POLICIES: usize = 25;
 
 /// Returns the study's notes and tables as a whole LaTeX document.
 pub fn to_latex(title: &str, study: &Study) -> String {
-    let mut page = format!("{PREAMBLE}\\section*{{{}}}\n", escape(&harmless(title)));
+    let mut page = format!("{PREAMBLE}\\section*{{{}}}\n", escape(&sanitize_for_terminal(title)));
     notes(study).iter().for_each(|note| page += &format!("\n{}\n", escape(note)));
     let mut floats = Vec::new();
     for table in tables(study) {

@@ -1,14 +1,14 @@
 //! Formats a study's tables in GitHub's Markdown.
 
 use super::table::{cell, interval, notes, tables};
-use crate::common::table::markdown_text;
-use crate::common::text_table::harmless;
+use crate::common::table::escape_markdown;
+use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::Study;
 use crate::study::report::wording::ScoreText;
 
 /// Returns the study's notes and tables as a Markdown document.
 pub fn to_markdown(title: &str, study: &Study) -> String {
-    let mut page = format!("# {}\n", escape(&harmless(title)));
+    let mut page = format!("# {}\n", escape(&sanitize_for_terminal(title)));
     notes(study).iter().for_each(|note| page += &format!("\n{}\n", escape(note)));
     for table in tables(study) {
         page += &format!("\n## {}\n\n", escape(&table.caption));
@@ -30,5 +30,5 @@ fn cell_with_interval(score: Option<&ScoreText>) -> String {
 }
 
 fn escape(text: &str) -> String {
-    markdown_text(text, "")
+    escape_markdown(text, "")
 }

@@ -4,7 +4,7 @@ use failfirst_engine::score::Metric;
 use failfirst_engine::stats::Magnitude;
 
 use crate::common::format::counted;
-use crate::common::text_table::harmless;
+use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::{Design, Ranking, Scenario, Study, VersusBest};
 use crate::study::report::wording::{self, ScoreText, conditions, p_value};
 
@@ -105,7 +105,7 @@ impl Column {
         names.extend(scenario.strategy.map(wording::strategy_name));
         let score = |policy| ScoreText::shown(design, comparison, policy);
         Self {
-            title: harmless(&names.join(", ")),
+            title: sanitize_for_terminal(&names.join(", ")),
             scores: (0..design.policies.len()).map(score).collect(),
             test: format!("Kruskal-Wallis {}", p_value(comparison.kruskal_wallis)),
         }

@@ -1,7 +1,7 @@
 //! What `auto` knows of a test before a job, as its model's features and as a reason in words.
 
 use super::test_stats::TestStats;
-use crate::features::Nearness;
+use crate::features::Proximity;
 
 /// The names of the features of `auto`'s model.
 pub const FEATURES: [&str; 21] = [
@@ -43,7 +43,7 @@ pub(super) struct TestContext {
     /// failing on no known branch.
     pub(super) failing_on_branch: Option<bool>,
     /// How close its name is to the build's changed files, if the change is known.
-    pub(super) nearness: Option<Nearness>,
+    pub(super) nearness: Option<Proximity>,
 }
 
 impl TestContext {
@@ -61,7 +61,7 @@ impl TestContext {
         let rate = |stats: &TestStats, half_life: usize| {
             log_scaled(stats.rates[half_life].share(0.0), 0.1)
         };
-        let near = |value: fn(Nearness) -> f64| self.nearness.map_or(0.0, value);
+        let near = |value: fn(Proximity) -> f64| self.nearness.map_or(0.0, value);
         let if_passed = |value: &dyn Fn() -> f64| if own.failed { 0.0 } else { value() };
         let if_failed = |value: &dyn Fn() -> f64| if own.failed { value() } else { 0.0 };
         [

@@ -21,8 +21,8 @@ use model::Model;
 
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
-use crate::prioritize::{Assessment, Candidates, Memory, Outcomes, Prioritizer};
-use crate::score::{Allowance, Overflow};
+use crate::prioritize::{Assessment, Candidates, Outcomes, PolicyState, Prioritizer};
+use crate::score::{Overflow, TestBudget};
 
 pub(super) const AUTO: PolicyEntry = PolicyEntry {
     name: "auto",
@@ -108,7 +108,7 @@ impl Prioritizer for Auto {
             if groups[group].len() > 1 {
                 reason = format!("the likeliest of {}: {reason}", groups[group].len());
             }
-            if arm.waited > 0 && candidates.allowance().is_limited() {
+            if arm.waited > 0 && candidates.budget().is_limited() {
                 reason += &format!(
                     "; left out of {} build{}",
                     arm.waited,
@@ -124,11 +124,11 @@ impl Prioritizer for Auto {
         self.model.observe(outcomes);
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(&mut self.model)
     }
 
-    fn tells_variants_apart(&self) -> bool {
+    fn ranks_each_variant(&self) -> bool {
         true
     }
 
@@ -149,7 +149,7 @@ impl Auto {
     }
 
     fn context<'a>(&'a self, job: &'a Candidates<'_>) -> impl Fn(usize) -> TestContext + use<'a> {
-        self.model.past.with_change(job.variant(), job.branch(), job.tests(), job.circumstances())
+        self.model.past.with_change(job.variant(), job.branch(), job.tests(), job.context())
     }
 
     fn arms(
@@ -176,7 +176,7 @@ impl Auto {
 
     fn order(&self, arms: &[Arm], candidates: &Candidates<'_>) -> Vec<usize> {
         let constants = &self.constants;
-        let allowance = candidates.allowance();
+        let allowance = candidates.budget();
         let all_seconds = arms.iter().map(|arm| arm.seconds).sum::<f64>();
         let is_short_of_time =
             allowance.seconds([all_seconds].into_iter()).is_some_and(|given| given < all_seconds);
@@ -231,7 +231,7 @@ fn fitting_tests_first(order: Vec<usize>, arms: &[Arm], candidates: &Candidates<
     };
     let (tried, resting): (Vec<usize>, Vec<_>) = order.into_iter().partition(is_tried);
     let order = [tried, resting].concat();
-    let planned = Allowance { overflow: Some(Overflow::Planned), ..candidates.allowance().clone() };
+    let planned = TestBudget { overflow: Some(Overflow::Planned), ..candidates.budget().clone() };
     let fits = planned.admit(order.iter().map(|&index| arms[index].seconds));
     let (fitting, others): (Vec<_>, Vec<_>) =
         order.into_iter().zip(fits).partition(|&(_, fits)| fits);

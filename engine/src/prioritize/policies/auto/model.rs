@@ -7,7 +7,7 @@ use super::features::{FEATURES, TestContext};
 use super::project_stats::ProjectStats;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::{Logistic, sigmoid};
-use crate::prioritize::{Outcomes, Ran};
+use crate::prioritize::{Outcomes, RunResult};
 
 /// The prior variance of the bias. It is large, since projects differ most in how often anything
 /// fails.
@@ -49,7 +49,7 @@ impl Model {
         for job in &mut variants {
             // A pass of only part of a suite says nothing about the case that failed before.
             let context = self.past.before(Some(job.variant), None);
-            let is_part = |test, ran: &Ran| ran.extent.is_partial(context(test).own.cases);
+            let is_part = |test, ran: &RunResult| ran.extent.is_partial(context(test).own.cases);
             job.ran.retain(|(test, ran)| ran.faults > 0 || !is_part(*test, ran));
         }
         // In the first build every test is new, which says nothing of tests that are added later.
@@ -59,7 +59,7 @@ impl Model {
                 Some(job.variant),
                 outcomes.branch(),
                 &tests,
-                outcomes.circumstances(),
+                outcomes.context(),
             );
             let mut rows = Vec::with_capacity(job.ran.len());
             let mut were_failing = 0;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::features::TestContext;
 use super::test_stats::TestStats;
-use crate::features::{Circumstances, Nearness};
+use crate::features::{BuildContext, Proximity};
 use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::prioritize::{Branch, PerTest, VariantOutcomes};
 
@@ -74,10 +74,10 @@ impl ProjectStats {
         variant: Option<VariantId>,
         branch: Option<Branch>,
         tests: &'a [TestId],
-        Circumstances { change, spellings, .. }: Circumstances<'_>,
+        BuildContext { change, tokens: spellings, .. }: BuildContext<'_>,
     ) -> impl Fn(usize) -> TestContext + use<'a> {
         let context = self.before(variant, branch);
-        let nearness = change.map(|change| Nearness::of_each(tests, change, spellings));
+        let nearness = change.map(|change| Proximity::of_each(tests, change, spellings));
         move |index| TestContext {
             nearness: nearness.as_ref().and_then(|each| each[index]),
             ..context(tests[index])

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::prioritize::Ran;
+use crate::prioritize::RunResult;
 
 /// The share of a run's weight that remains after one more run, for half-lives of 1, 4, 16 and 64
 /// runs.
@@ -45,7 +45,7 @@ pub(super) struct Rate {
 
 impl TestStats {
     /// Adds a run. `failing` is the number of tests that failed in the build.
-    pub(super) fn add(&mut self, ran: Ran, failing: usize, build: u32) {
+    pub(super) fn add(&mut self, ran: RunResult, failing: usize, build: u32) {
         let failed = ran.faults > 0;
         if !ran.extent.is_partial(self.cases) {
             self.cases = ran.extent.cases;

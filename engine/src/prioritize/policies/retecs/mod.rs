@@ -22,7 +22,7 @@ use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::reward::Reward;
 use crate::prioritize::rng::KeyedRng;
 use crate::prioritize::sort_keys::sort_key;
-use crate::prioritize::{Candidates, Memory, Outcomes, Prioritizer};
+use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};
 
 pub(super) const RETECS: PolicyEntry = PolicyEntry {
     name: "retecs",
@@ -79,7 +79,7 @@ impl<A: Agent> Prioritizer for Retecs<A> {
         self.past.add(outcomes);
     }
 
-    fn memory(&mut self) -> Option<&mut dyn Memory> {
+    fn state(&mut self) -> Option<&mut dyn PolicyState> {
         Some(self)
     }
 }

@@ -58,7 +58,7 @@ impl Past {
     }
 
     pub(super) fn add(&mut self, outcomes: &Outcomes<'_>) {
-        match outcomes.circumstances().started_at {
+        match outcomes.context().started_at {
             Some(time) => (self.now, self.has_dates) = (time.as_second() as f64, true),
             None if self.has_dates => {}
             None => self.now += 1.0,

@@ -3,8 +3,8 @@
 
 use std::path::PathBuf;
 
-use super::options::{Rules, store_folder};
-use crate::harvest::service::RunningJob;
+use super::options::{AssemblyArgs, store_folder};
+use crate::harvest::service::CurrentJob;
 use crate::live::{Checkout, GivenCoverage, LiveJob, Shard};
 use crate::store;
 
@@ -39,7 +39,7 @@ pub(super) struct JobArgs {
     #[arg(long, value_name = "DIR", default_value = store::DEFAULT_FOLDER, value_parser = store_folder(), help_heading = None)]
     store: PathBuf,
     #[command(flatten, next_help_heading = None)]
-    rules: Rules,
+    rules: AssemblyArgs,
 }
 
 #[derive(clap::Args)]
@@ -62,8 +62,8 @@ impl CoverageArgs {
 
 impl JobArgs {
     /// Describes the job from the CI service's environment variables, which the options override.
-    pub(super) fn job(self) -> Result<LiveJob, crate::Error> {
-        let mut keys = RunningJob::from_variables();
+    pub(super) fn into_job(self) -> Result<LiveJob, crate::Error> {
+        let mut keys = CurrentJob::from_env();
         keys.may_share_name &= self.variant.is_none();
         keys.name = self.variant.or(keys.name);
         keys.build.name = self.build.unwrap_or(keys.build.name);

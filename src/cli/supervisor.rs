@@ -10,15 +10,15 @@ use std::time::Duration;
 use super::Console;
 #[cfg(unix)]
 use super::signals::Signals;
-use crate::common::text_table::harmless;
-use crate::live::{Exit, Parent, Start};
+use crate::common::text_table::sanitize_for_terminal;
+use crate::live::{Invocation, RunnerExit, Supervisor};
 
 /// How often an output pipe is checked after the runner has ended. A server that the tests left
 /// running can hold the pipe open, so it is abandoned once it is found idle twice.
 const IDLE_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Runs the test runner as a real child process, forwarding signals to it and relaying its output.
-pub(super) struct Process<'a> {
+pub(super) struct ProcessSupervisor<'a> {
     console: &'a Console,
     /// The handler for stop signals. `None` if it could not be installed.
     #[cfg(unix)]
@@ -33,10 +33,10 @@ struct Relay {
     is_waiting: Arc<AtomicBool>,
 }
 
-impl<'a> Process<'a> {
+impl<'a> ProcessSupervisor<'a> {
     /// Clears the progress display, and starts catching stop signals.
     pub(super) fn new(console: &'a Console) -> Self {
-        console.clear();
+        console.clear_progress();
         Self {
             console,
             #[cfg(unix)]
@@ -63,10 +63,13 @@ impl<'a> Process<'a> {
     }
 }
 
-impl Parent for Process<'_> {
-    fn run(&mut self, invocation: Start<'_>) -> io::Result<Exit> {
+impl Supervisor for ProcessSupervisor<'_> {
+    fn run(&mut self, invocation: Invocation<'_>) -> io::Result<RunnerExit> {
         if let Some(signal) = self.stop_signal() {
-            return Ok(Exit { status: Exit::status_after(signal), signal: Some(signal) });
+            return Ok(RunnerExit {
+                status: RunnerExit::status_after(signal),
+                signal: Some(signal),
+            });
         }
         let mut command = Command::new(&invocation.command[0]);
         command.args(&invocation.command[1..]).envs(invocation.variables);
@@ -91,7 +94,7 @@ impl Parent for Process<'_> {
         drop(command);
         let status = shell_status(self.wait_for(&mut child)?);
         relays.into_iter().for_each(Relay::finish);
-        Ok(Exit { status, signal: self.stop_signal() })
+        Ok(RunnerExit { status, signal: self.stop_signal() })
     }
 
     fn warn(&self, message: &str) {
@@ -99,7 +102,7 @@ impl Parent for Process<'_> {
     }
 
     fn print(&self, line: &str, to_stdout: bool) {
-        let line = harmless(line) + "\n";
+        let line = sanitize_for_terminal(line) + "\n";
         // A write error is ignored, since there is nowhere left to report it.
         if to_stdout && !stdout_is_stderr() {
             let _ = io::stdout().write_all(line.as_bytes());
@@ -150,7 +153,7 @@ impl Relay {
 fn shell_status(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return Exit::status_after(signal.try_into().unwrap_or(0));
+        return RunnerExit::status_after(signal.try_into().unwrap_or(0));
     }
     status.code().and_then(|code| code.try_into().ok()).unwrap_or(1)
 }

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use rand::RngExt;
 
 use crate::learn::{Generator, evolve};
-use crate::matrix::{Bits, Mask};
+use crate::matrix::{BitMask, BitSet};
 
 /// The genetic search groups lines into tiers by how many tests cover them. This is the ratio of
 /// that number from one tier to the next.
@@ -19,7 +19,7 @@ const TIER_RATIO: usize = 8;
 /// Orders tests by the "additional" strategy (Rothermel and others, 1999): always the test that
 /// covers the most new lines, or the earlier of two that tie. When no test adds a line, the covered
 /// set is reset.
-pub fn additional(tests: &[&Bits], width: usize) -> Vec<usize> {
+pub fn additional(tests: &[&BitSet], width: usize) -> Vec<usize> {
     let sizes: Vec<_> = tests.iter().map(|test| test.len()).collect();
     let (covering, empty): (Vec<usize>, Vec<usize>) =
         (0..tests.len()).partition(|&index| sizes[index] > 0);
@@ -33,7 +33,7 @@ pub fn additional(tests: &[&Bits], width: usize) -> Vec<usize> {
     let mut order = Vec::with_capacity(tests.len());
     while !left.is_empty() {
         let sized = left.into_iter().map(|test| (test, sizes[test]));
-        let covered = &mut Mask::new(width);
+        let covered = &mut BitMask::new(width);
         let (taken, others) = greedy_cover(|test| tests[test], sized, |_, gain| gain, covered);
         left = others;
         left.extend(taken.iter().filter_map(|&test| next_equal[test]));
@@ -48,10 +48,10 @@ pub fn additional(tests: &[&Bits], width: usize) -> Vec<usize> {
 /// `sized` has each test's index and size. A gain starts at the size and only falls, so only the
 /// leading test's gain needs to be recomputed.
 pub(super) fn greedy_cover<'a, W: Ord>(
-    set: impl Fn(usize) -> &'a Bits,
+    set: impl Fn(usize) -> &'a BitSet,
     sized: impl Iterator<Item = (usize, usize)>,
     value: impl Fn(usize, usize) -> W,
-    covered: &mut Mask,
+    covered: &mut BitMask,
 ) -> (Vec<usize>, Vec<usize>) {
     let mut bounds: BinaryHeap<_> = sized.map(|(i, size)| (value(i, size), Reverse(i))).collect();
     let mut taken = Vec::new();
@@ -82,7 +82,7 @@ struct Waiting {
 /// Orders tests by adaptive random testing (Jiang and others, 2009). The largest test is first.
 /// Each next test is the one, among some random candidates, that is farthest from its nearest
 /// ordered test.
-pub fn art(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usize> {
+pub fn art(tests: &[&BitSet], width: usize, generator: &mut Generator) -> Vec<usize> {
     let sizes: Vec<_> = tests.iter().map(|test| test.len()).collect();
     let (covering, empty): (Vec<usize>, Vec<usize>) =
         (0..tests.len()).partition(|&index| sizes[index] > 0);
@@ -91,7 +91,7 @@ pub fn art(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usiz
     let others = covering.into_iter().filter(|&index| index != order[0]);
     let mut waiting: Vec<_> =
         others.map(|index| Waiting { index, distance: 1.0, compared: 0 }).collect();
-    let mut mask = Mask::new(width);
+    let mut mask = BitMask::new(width);
     while !waiting.is_empty() {
         let drawn = draw_candidates(&mut waiting, tests, &mut mask, generator);
         // A distance only falls, so a candidate is dropped as soon as it is no farther than the
@@ -126,8 +126,8 @@ pub fn art(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usiz
 /// of `waiting`, and returns their number.
 fn draw_candidates(
     waiting: &mut [Waiting],
-    tests: &[&Bits],
-    mask: &mut Mask,
+    tests: &[&BitSet],
+    mask: &mut BitMask,
     generator: &mut Generator,
 ) -> usize {
     mask.clear();
@@ -141,7 +141,7 @@ fn draw_candidates(
 
 /// Orders tests by a genetic search for the greatest average percentage of statements covered
 /// (APSC).
-pub fn genetic(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<usize> {
+pub fn genetic(tests: &[&BitSet], width: usize, generator: &mut Generator) -> Vec<usize> {
     if tests.is_empty() {
         return Vec::new();
     }
@@ -150,14 +150,15 @@ pub fn genetic(tests: &[&Bits], width: usize, generator: &mut Generator) -> Vec<
     // Lines that many tests cover are all found early, so each tier reads only as much of an order
     // as it needs.
     let tier = |level: u32| {
-        let lines =
-            Mask::from_fn(width, |line| cover_counts[line].checked_ilog(TIER_RATIO) == Some(level));
-        (lines.count(), tests.iter().map(|test| test.within(&lines)).collect::<Vec<_>>())
+        let lines = BitMask::from_fn(width, |line| {
+            cover_counts[line].checked_ilog(TIER_RATIO) == Some(level)
+        });
+        (lines.count(), tests.iter().map(|test| test.intersection(&lines)).collect::<Vec<_>>())
     };
     let tiers: Vec<_> = (0..=tests.len().ilog(TIER_RATIO)).map(tier).collect();
     // APSC rises as the sum of the steps at which each line is first covered falls.
     let earliness = |order: &[usize]| {
-        let mut covered = Mask::new(width);
+        let mut covered = BitMask::new(width);
         let mut steps = 0;
         for (lines, tests) in &tiers {
             let mut left = *lines;
@@ -187,8 +188,8 @@ mod tests {
 
     type Set = BTreeSet<usize>;
 
-    fn order(sets: &[Set], ordering: impl Fn(&[&Bits]) -> Vec<usize>) -> Vec<usize> {
-        let bits: Vec<Bits> = sets.iter().map(|set| set.iter().copied().collect()).collect();
+    fn order(sets: &[Set], ordering: impl Fn(&[&BitSet]) -> Vec<usize>) -> Vec<usize> {
+        let bits: Vec<BitSet> = sets.iter().map(|set| set.iter().copied().collect()).collect();
         ordering(&bits.iter().collect::<Vec<_>>())
     }
 

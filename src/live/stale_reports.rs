@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::format::counted;
 use crate::error::Error;
-use crate::harvest::extract::Extracted;
+use crate::harvest::extract::ExtractedFile;
 use crate::store::digest;
 
 /// How far a file's modification time can lag the system time, since it comes from a coarser clock.
@@ -67,7 +67,7 @@ impl RecordedFiles {
     /// one of the two signs. Fails if every file is older than the run.
     pub(super) fn drop_stale(
         &mut self,
-        files: &mut Vec<Extracted>,
+        files: &mut Vec<ExtractedFile>,
         build: &str,
         starts: Option<RunnerStarts>,
     ) -> Result<Vec<String>, Error> {
@@ -78,7 +78,7 @@ impl RecordedFiles {
         let mut older = Vec::new();
         let mut repeated = Vec::new();
         let mut has_fresh = files.is_empty();
-        files.retain(|Extracted { file, .. }| {
+        files.retain(|ExtractedFile { file, .. }| {
             let (modified, first_build) = self.add(Path::new(file), build).unzip();
             let other_build = first_build.filter(|&first| first != build);
             let times = modified.map(|modified| modified + CLOCK_SLACK).zip(starts);
