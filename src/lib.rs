@@ -19,7 +19,7 @@ mod store;
 mod study;
 
 pub use common::files::unpack;
-pub use common::table::{Cell, ColumnKind, Field, MemoryTable, is_catching_panics};
+pub use common::table::{Cell, ColumnKind, Field, MemoryTable, hide_caught_panics};
 pub use dataset::load::Dataset;
 pub use dataset::read as read_dataset;
 pub use error::Error;

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: failfirst::hide_caught_panics(), |bytes: &[u8]| {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("dataset");
     std::fs::write(&path, bytes).unwrap();

@@ -223,11 +223,15 @@ def order(
 
 
 def experiment(
-    plan: StrPath, out: StrPath, *, scheduler: str | Client | None = None
+    plan: StrPath,
+    out: StrPath,
+    *,
+    data: StrPath | None = None,
+    scheduler: str | Client | None = None,
 ) -> JsonObject:
     """Runs a plan's grid of replays, and writes its statistics, tables and report."""
     with Host() as host:
-        given = {"out": out, "scheduler": host.name_scheduler(scheduler)}
+        given = {"out": out, "data": data, "scheduler": host.name_scheduler(scheduler)}
         (done,) = _run("experiment", given, [plan], host)
         return done
 

@@ -62,6 +62,13 @@ mod _native {
     #[pymodule_export]
     const STUDY_FEATURE_COUNT: usize = STUDY_FEATURES;
 
+    /// The module has its own copy of Rust's runtime, so its panic hook affects no other module.
+    #[pymodule_init]
+    fn init(_: &Bound<'_, PyModule>) -> PyResult<()> {
+        failfirst::hide_caught_panics();
+        Ok(())
+    }
+
     #[pyfunction]
     fn feature_names() -> Vec<&'static str> {
         FEATURES.iter().map(|feature| feature.name).collect()
@@ -87,7 +94,7 @@ mod _native {
         host: Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let datasets = crate::datasets(&datasets)?;
-        let scores = run(&host, move |host| host.replay(options, &datasets))?;
+        let scores = run(&host, move |host| cli::replay(options, &datasets, host))?;
         Ok(pythonize(host.py(), &scores)?)
     }
 
@@ -98,7 +105,7 @@ mod _native {
         tests: Option<Vec<String>>,
         host: Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let steps = run(&host, |host| host.order(options, tests))?;
+        let steps = run(&host, |host| cli::order(options, tests, host))?;
         Ok(pythonize(host.py(), &steps)?)
     }
 

@@ -130,11 +130,9 @@ def test_the_same_seed_gives_the_same_orders():
 
 
 def test_the_study_s_plan_runs_its_37_configurations():
-    pyarrow.parquet.write_table(planted(2, 3), "h.parquet")
-    plan = (REPOSITORY / "studies/sap-hana.toml").read_text()
-    published = "deeplearning4j.csv"
-    Path("plan.toml").write_text(plan.replace(published, "h.parquet"))
-    failfirst.experiment("plan.toml", "out")
+    # A dataset is recognized by its content, whatever it is called.
+    pyarrow.parquet.write_table(planted(2, 3), "deeplearning4j.csv")
+    failfirst.experiment(REPOSITORY / "studies/sap-hana.toml", "out", data=".")
     assert len({row["policy"] for row in csv_rows("out/summary.csv")}) == 37
     assert all(row["learn_seconds"] for row in csv_rows("out/timings.csv"))
     tables = Path("out/tables.md").read_text()

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::options::{RunArgs, STRATEGIES, StoreArgs, check_not_input, choice, policies_help};
 use super::select::OBJECTIVES;
-use super::{Console, Error, Host};
+use super::{Console, Error};
 use crate::common::format::counted;
 use crate::dataset::load::{Dataset, LoadedHistory};
 use crate::dataset::orders::OrdersWriter;
@@ -85,7 +85,7 @@ fn share(typed: &str) -> Result<f64, &'static str> {
 }
 
 /// Runs `failfirst replay`.
-pub(super) fn run(args: Args, _: &dyn Host, console: &Console) -> Result<(), Error> {
+pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     if let Some(path) = &args.faults {
         let coverage = read_coverage(&args.coverage, console)?;
         let faults = read_faults(path, coverage.tests())?;

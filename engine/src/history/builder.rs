@@ -21,9 +21,9 @@ use crate::interned::Interned;
 /// [`HistoryBuilder::set_build_position`] for every build. If the order is unknown, [`HistoryBuilder::finish`] fails.
 ///
 /// ```
-/// use failfirst_engine::history::{Builder, Verdict};
+/// use failfirst_engine::history::{HistoryBuilder, Verdict};
 ///
-/// let mut builder = Builder::default();
+/// let mut builder = HistoryBuilder::default();
 /// builder.add("10", "linux", "cart_test", Verdict::Failed, Some(2.5));
 /// builder.add("10", "linux", "tax_test", Verdict::Passed, Some(f64::NAN));
 /// builder.add("9", "linux", "cart_test", Verdict::Passed, None);

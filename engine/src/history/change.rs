@@ -74,7 +74,7 @@ impl Change {
     /// ```
     /// use failfirst_engine::history::Change;
     ///
-    /// let change = Change::of_paths(["src/tax.rs", "src/cart.rs"].map(String::from));
+    /// let change = Change::from_paths(["src/tax.rs", "src/cart.rs"].map(String::from));
     /// assert_eq!(change.files[0].path, "src/cart.rs");
     /// assert!(change.file("src/tax.rs").is_some());
     /// ```

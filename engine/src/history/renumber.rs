@@ -3,11 +3,12 @@
 //! Ids are indexes in order of name, so adding or removing a name shifts the ids after it. Any
 //! state that is kept from one part of a history to the next must be renumbered.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Names, TestId, VariantId};
+use super::{History, Names, TestId, VariantId};
 
 /// A map from old test and variant ids to new ones, which keeps their relative order.
 pub struct Renumbering {
@@ -20,6 +21,35 @@ pub struct Renumbering {
 pub trait Renumber {
     /// Replaces every id with its new value, and drops the data of removed tests.
     fn renumber(&mut self, ids: &Renumbering);
+}
+
+impl History {
+    /// Returns this history with every test and variant of `names` among its own.
+    pub(crate) fn including(&self, names: &Names) -> Cow<'_, Self> {
+        let mut own = self.names.tests.iter();
+        if names.tests.iter().all(|test| own.any(|other| other.name == test.name))
+            && names.variants.iter().all(|name| self.names.variants.contains(name))
+        {
+            return Cow::Borrowed(self);
+        }
+        let mut history = self.clone();
+        let Names { variants, tests } = &mut history.names;
+        variants.extend_from_slice(&names.variants);
+        variants.sort();
+        variants.dedup();
+        tests.extend_from_slice(&names.tests);
+        tests.sort_by(|one, other| one.name.cmp(&other.name));
+        tests.dedup_by(|one, other| one.name == other.name);
+        let ids = Renumbering::between(&self.names, &history.names).expect("a name was added");
+        for job in &mut history.jobs {
+            job.variant = ids.variants[job.variant.index()];
+            job.deferred.renumber(&ids);
+            for result in &mut job.results {
+                result.test = ids.test(result.test).expect("no test was removed");
+            }
+        }
+        Cow::Owned(history)
+    }
 }
 
 impl Renumbering {

@@ -8,9 +8,9 @@ use super::{BitMask, BitSet};
 /// The lines and methods that each test covered in one test run.
 ///
 /// ```
-/// use failfirst_engine::matrix::{Builder, Hit};
+/// use failfirst_engine::matrix::{CoverageBuilder, Hit};
 ///
-/// let mut builder = Builder::default();
+/// let mut builder = CoverageBuilder::default();
 /// let file = builder.file("src/cart.rs");
 /// let test = builder.test("cart_test");
 /// builder.line(file, 10, Hit::Test(test));

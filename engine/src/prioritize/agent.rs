@@ -43,8 +43,8 @@ pub(super) struct SavedAgent {
 pub(crate) struct Settings<'a> {
     pub(crate) history: &'a History,
     pub(crate) name_hashes: &'a [u64],
-    pub(crate) lookups: &'a ContextCache<'a>,
-    pub(crate) allowance: &'a TestBudget,
+    pub(crate) context_cache: &'a ContextCache<'a>,
+    pub(crate) budget: &'a TestBudget,
     /// Whether the builds are only learned from, to prepare a live order or a selection.
     pub(crate) is_live: bool,
     /// A selector to run before each job. Its selection has no effect on what runs.
@@ -57,9 +57,9 @@ pub(crate) struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
-    fn circumstances(&self, cycle: &Cycle) -> BuildContext<'a> {
+    fn build_context(&self, cycle: &Cycle) -> BuildContext<'a> {
         let Build { change, coverage, .. } = self.history.build(cycle.build);
-        self.lookups.build_context(cycle.started_at, change.as_ref(), coverage.as_ref())
+        self.context_cache.build_context(cycle.started_at, change.as_ref(), coverage.as_ref())
     }
 }
 
@@ -124,11 +124,11 @@ impl Agent {
         cycle: &'c Cycle<'c>,
         settings: Settings<'_>,
     ) -> (Vec<Executed<'c>>, PolicyTime) {
-        let mut took = PolicyTime::default();
-        let order = self.timed_order(Some(variant), cycle, settings, &mut took);
+        let mut policy_time = PolicyTime::default();
+        let order = self.timed_order(Some(variant), cycle, settings, &mut policy_time);
         let executed = vec![self.run(Some(variant), cycle, order, settings)];
-        self.learn(&executed[0], &executed, settings, &mut took);
-        (executed, took)
+        self.learn(&executed[0], &executed, settings, &mut policy_time);
+        (executed, policy_time)
     }
 
     /// Orders the union of a build's variants. Each variant then runs its own tests under its own
@@ -140,20 +140,20 @@ impl Agent {
         ranks: &mut PerTest<usize>,
         settings: Settings<'_>,
     ) -> (Vec<Executed<'c>>, PolicyTime) {
-        let mut took = PolicyTime::default();
+        let mut policy_time = PolicyTime::default();
         let per_variant = self.ranker.bounds_time()
             || self.learner().is_some_and(Prioritizer::ranks_each_variant);
         let order = if per_variant {
             (0..union.tests.len()).collect()
         } else {
-            self.timed_order(None, union, settings, &mut took)
+            self.timed_order(None, union, settings, &mut policy_time)
         };
         for (rank, &index) in order.iter().enumerate() {
             *ranks.get_mut(union.tests[index]) = rank;
         }
         let run_member = |&(variant, cycle): &(VariantId, &'c Cycle<'c>)| {
             let order = if per_variant {
-                self.timed_order(Some(variant), cycle, settings, &mut took)
+                self.timed_order(Some(variant), cycle, settings, &mut policy_time)
             } else {
                 let mut order: Vec<usize> = (0..cycle.tests.len()).collect();
                 order.sort_by_cached_key(|&index| ranks.get(cycle.tests[index]));
@@ -179,19 +179,19 @@ impl Agent {
         } else {
             self.run(None, union, order, settings)
         };
-        self.learn(&whole, &executed, settings, &mut took);
+        self.learn(&whole, &executed, settings, &mut policy_time);
         // Durations by variant cost time and memory, so they are kept only where they are used.
-        if per_variant || settings.is_live || settings.allowance.is_planned() {
+        if per_variant || settings.is_live || settings.budget.is_planned() {
             for (&(variant, _), job) in jobs.iter().zip(&executed) {
                 self.durations.record_in_variant(variant, job.results_that_ran());
             }
         }
-        (executed, took)
+        (executed, policy_time)
     }
 
     fn keeps_durations(&self, settings: Settings<'_>) -> bool {
         let is_used = self.learner().is_some_and(Prioritizer::uses_durations);
-        is_used || settings.is_live || settings.allowance.is_planned()
+        is_used || settings.is_live || settings.budget.is_planned()
     }
 
     fn candidates_for<'a>(
@@ -200,9 +200,9 @@ impl Agent {
         cycle: &'a Cycle,
         settings: Settings<'a>,
     ) -> Candidates<'a> {
-        let circumstances = settings.circumstances(cycle);
-        let allowance = settings.allowance;
-        let job = JobContext { variant, branch: cycle.branch, circumstances, allowance };
+        let build_context = settings.build_context(cycle);
+        let budget = settings.budget;
+        let job = JobContext { variant, branch: cycle.branch, build_context, budget };
         self.candidates(&cycle.tests, job, settings.name_hashes)
     }
 
@@ -211,13 +211,13 @@ impl Agent {
         variant: Option<VariantId>,
         cycle: &Cycle,
         settings: Settings<'_>,
-        took: &mut PolicyTime,
+        policy_time: &mut PolicyTime,
     ) -> Vec<usize> {
         interrupt::check();
         let clock = Instant::now();
         let order = self.order(variant, cycle, settings);
         let idle = self.learner().map_or(Duration::ZERO, Prioritizer::take_idle_time);
-        took.rank += clock.elapsed().saturating_sub(idle);
+        policy_time.rank += clock.elapsed().saturating_sub(idle);
         order
     }
 
@@ -255,11 +255,11 @@ impl Agent {
         variant: Option<VariantId>,
         cycle: &'c Cycle<'c>,
         order: Vec<usize>,
-        settings @ Settings { allowance, .. }: Settings<'_>,
+        settings @ Settings { budget, .. }: Settings<'_>,
     ) -> Executed<'c> {
-        let ran = if allowance.is_planned() {
-            let expected = self.durations.expected(variant, &cycle.tests, allowance);
-            let mut ran = allowance.admit(order.iter().map(|&index| expected[index]));
+        let ran = if budget.is_planned() {
+            let expected = self.durations.expected(variant, &cycle.tests, budget);
+            let mut ran = budget.admit(order.iter().map(|&index| expected[index]));
             // Expected durations depend on what an agent ran before, so any failing test might fit
             // another policy's plan. A bound must therefore run them all.
             if self.ranker.bounds_time() {
@@ -269,7 +269,7 @@ impl Agent {
             }
             ran
         } else {
-            allowance.admit(order.iter().map(|&index| cycle.result(index).seconds))
+            budget.admit(order.iter().map(|&index| cycle.result(index).seconds))
         };
         let selector = settings.selector.filter(|_| variant.is_some());
         let selection = selector
@@ -301,15 +301,15 @@ impl Agent {
         whole: &Executed<'_>,
         variants: &[Executed<'_>],
         settings: Settings<'_>,
-        took: &mut PolicyTime,
+        policy_time: &mut PolicyTime,
     ) {
         if let Ranker::Learner(policy) = &mut self.ranker {
             let rng = KeyedRng::new(self.seed, self.earlier_builds, settings.name_hashes);
-            let circumstances = settings.circumstances(whole.cycle);
-            let outcomes = Outcomes { whole, variants, context: circumstances, rng };
+            let build_context = settings.build_context(whole.cycle);
+            let outcomes = Outcomes { whole, variants, context: build_context, rng };
             let clock = Instant::now();
             policy.observe(&outcomes);
-            took.learn += clock.elapsed().saturating_sub(policy.take_idle_time());
+            policy_time.learn += clock.elapsed().saturating_sub(policy.take_idle_time());
         }
         if self.keeps_durations(settings) {
             self.durations.record(whole.results_that_ran());

@@ -17,8 +17,8 @@ use crate::score::TestBudget;
 pub(super) struct JobContext<'a> {
     pub(super) variant: Option<VariantId>,
     pub(super) branch: Option<Branch>,
-    pub(super) circumstances: BuildContext<'a>,
-    pub(super) allowance: &'a TestBudget,
+    pub(super) build_context: BuildContext<'a>,
+    pub(super) budget: &'a TestBudget,
 }
 
 /// The tests of a job that is about to run, and what is known of that job.
@@ -53,15 +53,15 @@ impl<'a> Candidates<'a> {
 
     /// Returns a test's name.
     pub fn name(&self, test: TestId) -> &'a str {
-        &self.job.circumstances.tokens.names().test(test).name
+        &self.job.build_context.tokens.names().test(test).name
     }
 
     /// Returns the last known duration of the test at this index, or else the median of the other
     /// tests'.
     pub fn expected_seconds(&self, index: usize) -> f64 {
-        let JobContext { variant, allowance, .. } = self.job;
-        self.expected_seconds
-            .get_or_init(|| self.durations.expected(variant, self.tests, allowance))[index]
+        let JobContext { variant, budget, .. } = self.job;
+        self.expected_seconds.get_or_init(|| self.durations.expected(variant, self.tests, budget))
+            [index]
     }
 
     pub(super) fn past_failures(&self, index: usize) -> PastFailures {
@@ -70,7 +70,7 @@ impl<'a> Candidates<'a> {
 
     /// Returns the build's start time, code change and coverage.
     pub fn context(&self) -> BuildContext<'a> {
-        self.job.circumstances
+        self.job.build_context
     }
 
     /// Returns the job's variant, or `None` when WTS ranks the union of the variants.
@@ -85,7 +85,7 @@ impl<'a> Candidates<'a> {
 
     /// Returns the budget that the order will run under.
     pub fn budget(&self) -> &TestBudget {
-        self.job.allowance
+        self.job.budget
     }
 
     /// Orders the tests by descending quality.

@@ -159,7 +159,7 @@ impl<'h> Cycle<'h> {
     pub fn estimated_durations(&self) -> usize {
         match &self.results {
             Results::Job { estimates, .. } if estimates.is_empty() => 0,
-            _ => self.results().filter(|answer| !answer.measured).count(),
+            _ => self.results().filter(|actual| !actual.measured).count(),
         }
     }
 
@@ -258,10 +258,10 @@ impl<'h> Cycle<'h> {
         typical_seconds: impl Fn() -> f64,
     ) {
         let mut is_measured = true;
-        for (&test, answer) in self.tests.iter().zip(self.results()) {
+        for (&test, actual) in self.tests.iter().zip(self.results()) {
             let last = past.get_mut(test);
-            *last = answer.measured_seconds().or(*last);
-            is_measured &= answer.measured;
+            *last = actual.measured_seconds().or(*last);
+            is_measured &= actual.measured;
         }
         if let (false, Results::Job { estimates, .. }) = (is_measured, &mut self.results) {
             let known = self.tests.iter().map(|&test| past.get(test));

@@ -35,7 +35,7 @@ impl Durations {
         &self,
         variant: Option<VariantId>,
         tests: &[TestId],
-        allowance: &TestBudget,
+        budget: &TestBudget,
     ) -> Vec<f64> {
         let by_variant = variant.and_then(|variant| self.by_variant.get(&variant));
         let seen = |&test| {
@@ -51,11 +51,7 @@ impl Durations {
             known.clone().map(|seconds| seconds.unwrap_or_else(&mut fallback)).collect::<Vec<_>>()
         };
         let last_seconds = estimate(&|seen| seen.last);
-        match allowance
-            .is_planned()
-            .then(|| allowance.seconds(last_seconds.iter().copied()))
-            .flatten()
-        {
+        match budget.is_planned().then(|| budget.seconds(last_seconds.iter().copied())).flatten() {
             // One run that hung must not keep a test out of the budget for good.
             Some(whole) => estimate(&|Timing { last, before, .. }| {
                 if last > whole { last.min(before) } else { last }
@@ -65,9 +61,9 @@ impl Durations {
     }
 
     pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, ActualResult)> + Clone) {
-        for (test, answer) in timed(ran) {
+        for (test, actual) in timed(ran) {
             let seen = self.shared.get_mut(test);
-            *seen = Some(Timing::after(*seen, answer));
+            *seen = Some(Timing::after(*seen, actual));
         }
     }
 
@@ -77,17 +73,17 @@ impl Durations {
         ran: impl Iterator<Item = (TestId, ActualResult)> + Clone,
     ) {
         let by_variant = self.by_variant.entry(variant).or_default();
-        for (test, answer) in timed(ran) {
-            by_variant.insert(test, Timing::after(by_variant.get(&test).copied(), answer));
+        for (test, actual) in timed(ran) {
+            by_variant.insert(test, Timing::after(by_variant.get(&test).copied(), actual));
         }
     }
 }
 
 impl Timing {
-    fn after(earlier: Option<Self>, answer: ActualResult) -> Self {
-        let before = earlier.map_or(answer.seconds, |earlier| earlier.last);
-        let kept = earlier.filter(|earlier| answer.extent.is_partial(earlier.cases));
-        kept.unwrap_or(Self { last: answer.seconds, before, cases: answer.extent.cases })
+    fn after(earlier: Option<Self>, actual: ActualResult) -> Self {
+        let before = earlier.map_or(actual.seconds, |earlier| earlier.last);
+        let kept = earlier.filter(|earlier| actual.extent.is_partial(earlier.cases));
+        kept.unwrap_or(Self { last: actual.seconds, before, cases: actual.extent.cases })
     }
 }
 
@@ -96,8 +92,8 @@ impl Timing {
 fn timed(
     ran: impl Iterator<Item = (TestId, ActualResult)> + Clone,
 ) -> impl Iterator<Item = (TestId, ActualResult)> {
-    let timed = ran.filter(|(_, answer)| answer.measured_seconds().is_some());
-    timed.clone().any(|(_, answer)| answer.seconds > 0.0).then_some(timed).into_iter().flatten()
+    let timed = ran.filter(|(_, actual)| actual.measured_seconds().is_some());
+    timed.clone().any(|(_, actual)| actual.seconds > 0.0).then_some(timed).into_iter().flatten()
 }
 
 impl Renumber for Durations {

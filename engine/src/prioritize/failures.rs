@@ -21,9 +21,9 @@ impl Failures {
     }
 
     pub(super) fn record(&mut self, ran: impl Iterator<Item = (TestId, ActualResult)>) {
-        for (test, answer) in ran {
+        for (test, actual) in ran {
             let past = self.0.get_mut(test);
-            past.in_last_run = answer.faults > 0;
+            past.in_last_run = actual.faults > 0;
             past.count += u32::from(past.in_last_run);
         }
     }

@@ -211,6 +211,7 @@ impl Orderer {
 
     /// Learns from builds that follow those it has seen. Returns how the ids changed, if they did.
     pub fn learn(&mut self, history: &History) -> Option<Renumbering> {
+        let history = &*history.including(&self.names);
         let moved = Renumbering::between(&self.names, history.names());
         moved.iter().for_each(|ids| self.renumber(ids));
         let timeline = Timeline::new(history, Filter::All);
@@ -223,8 +224,8 @@ impl Orderer {
             tests.for_each(|&test| *self.last_seen.last.get_mut(test) = builds);
         }
         self.last_seen.builds += history.builds().len() as u32;
-        let allowance = &TestBudget::default();
-        let settings = timeline.settings(allowance, true);
+        let budget = &TestBudget::default();
+        let settings = timeline.settings(budget, true);
         self.name_hashes = settings.name_hashes.to_vec();
         if let Some(agent) = &mut self.shared {
             simulate(&timeline, Scope::Union, agent, settings, &mut |_| {});
@@ -263,9 +264,9 @@ impl Orderer {
     /// Runs a selector on a job. Returns the job's tests, sorted, and the selection among them.
     pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, SelectionResult) {
         let tests = job.tests();
-        let lookups = ContextCache::new(&self.names);
+        let context_cache = ContextCache::new(&self.names);
         let candidates =
-            self.agent(job).candidates(&tests, job.context(&lookups), &self.name_hashes);
+            self.agent(job).candidates(&tests, job.context(&context_cache), &self.name_hashes);
         let selection = selector.select(&candidates);
         (tests, selection)
     }
@@ -309,10 +310,10 @@ impl Orderer {
     pub fn order(&self, job: &NextJob<'_>) -> Vec<RankedGroup> {
         let agent = self.agent(job);
         let tests = job.tests();
-        let lookups = ContextCache::new(&self.names);
+        let context_cache = ContextCache::new(&self.names);
         let policy = agent.learner().expect("an oracle learns nothing");
         let variant = job.variant;
-        let mut context = job.context(&lookups);
+        let mut context = job.context(&context_cache);
         let candidates = agent.candidates(&tests, context, &self.name_hashes);
         let groups: Vec<Vec<usize>> =
             job.groups.iter().map(|group| indexes(group, &tests)).collect();
@@ -350,10 +351,10 @@ impl<'a> NextJob<'a> {
         self.groups.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    fn context(&self, lookups: &'a ContextCache<'a>) -> JobContext<'a> {
+    fn context(&self, context_cache: &'a ContextCache<'a>) -> JobContext<'a> {
         let NextBuild { branch, started_at, change, coverage } = self.build;
-        let circumstances = lookups.build_context(started_at, change, coverage);
-        JobContext { variant: Some(self.variant), branch, circumstances, allowance: self.budget }
+        let build_context = context_cache.build_context(started_at, change, coverage);
+        JobContext { variant: Some(self.variant), branch, build_context, budget: self.budget }
     }
 }
 

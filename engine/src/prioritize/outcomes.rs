@@ -66,12 +66,12 @@ impl Outcome {
 }
 
 impl RunResult {
-    fn of(answer: ActualResult) -> Self {
+    fn of(actual: ActualResult) -> Self {
         Self {
-            faults: answer.faults,
-            seconds: answer.measured_seconds(),
-            position: answer.position,
-            extent: answer.extent,
+            faults: actual.faults,
+            seconds: actual.measured_seconds(),
+            position: actual.position,
+            extent: actual.extent,
         }
     }
 }
@@ -166,9 +166,9 @@ impl VariantOutcomes {
         order.iter().zip(ran).for_each(|(&index, &ran)| did_run[index] = ran);
         let mut outcomes =
             Self { variant: (*variant)?, ran: Vec::new(), left_out: cycle.deferred.clone() };
-        for ((&test, answer), ran) in cycle.tests.iter().zip(cycle.results()).zip(did_run) {
+        for ((&test, actual), ran) in cycle.tests.iter().zip(cycle.results()).zip(did_run) {
             if ran {
-                outcomes.ran.push((test, RunResult::of(answer)))
+                outcomes.ran.push((test, RunResult::of(actual)))
             } else {
                 outcomes.left_out.push(test)
             }

@@ -109,38 +109,42 @@ impl Fallback {
 impl Selector {
     pub(super) fn select(&self, candidates: &Candidates<'_>) -> SelectionResult {
         let tests = candidates.tests();
-        let circumstances = candidates.context();
-        let recall = circumstances.coverage.ok_or((Fallback::NoCoverage, None))?;
+        let build_context = candidates.context();
+        let handle = build_context.coverage.ok_or((Fallback::NoCoverage, None))?;
         let (change, carried) =
-            circumstances.change.zip(recall.change).ok_or((Fallback::UnknownChange, None))?;
-        let reach = &recall.fetch().ok_or((Fallback::NoCoverage, None))?;
-        if !tests.iter().any(|&test| reach.has_test(test)) {
+            build_context.change.zip(handle.change).ok_or((Fallback::UnknownChange, None))?;
+        let matched = &handle.fetch().ok_or((Fallback::NoCoverage, None))?;
+        if !tests.iter().any(|&test| matched.has_test(test)) {
             return Err((Fallback::OtherTests, None));
         }
-        let touched = &reach.changed_code(carried);
-        let whole = touched.changed_file_lines();
-        let affected = touched.affected_lines();
+        let changed_code = &matched.changed_code(carried);
+        let whole = changed_code.changed_file_lines();
+        let affected = changed_code.affected_lines();
         let indexes: Vec<_> =
-            (0..tests.len()).filter(|&at| reach.lines(tests[at]).intersects(&whole)).collect();
+            (0..tests.len()).filter(|&at| matched.lines(tests[at]).intersects(&whole)).collect();
         if indexes.is_empty() {
-            return Err(fallback_reason(carried, reach));
+            return Err(fallback_reason(carried, matched));
         }
-        if let Some(file) = untraced_file(change, &self.ignores, candidates, reach, touched) {
+        if let Some(file) = untraced_file(change, &self.ignores, candidates, matched, changed_code)
+        {
             return Err((Fallback::NotCovered, Some(file.path.clone())));
         }
         let describe = |&index: &usize| Candidate {
-            runs_changed_line: reach.lines(tests[index]).intersects(&affected),
+            runs_changed_line: matched.lines(tests[index]).intersects(&affected),
             failures: candidates.past_failures(index).count,
             seconds: candidates.expected_seconds(index),
         };
         let described: Vec<_> = indexes.iter().map(describe).collect();
-        let activity =
-            ActivityMatrix::of_changed_files(reach, touched, indexes.iter().map(|&at| tests[at]));
+        let activity = ActivityMatrix::of_changed_files(
+            matched,
+            changed_code,
+            indexes.iter().map(|&at| tests[at]),
+        );
         let front =
             pareto_front(&activity, &described, &self.objectives, &mut candidates.rng.generator());
         let mut front: Vec<_> = front.take(if self.keeps_front { usize::MAX } else { 1 }).collect();
 
-        let mut picks = required(candidates, reach, touched);
+        let mut picks = required(candidates, matched, changed_code);
         for &at in &front[0].tests {
             picks[indexes[at]].get_or_insert(match described[at].runs_changed_line {
                 true => SelectionReason::RunsChangedLine,
@@ -156,27 +160,27 @@ impl Selector {
 /// else an unrelated change would make a broken build pass.
 fn required(
     candidates: &Candidates<'_>,
-    reach: &MatchedCoverage,
-    touched: &ChangedCode<'_>,
+    matched: &MatchedCoverage,
+    changed_code: &ChangedCode<'_>,
 ) -> Vec<Option<SelectionReason>> {
     let tests = candidates.tests();
-    let is_changed = candidates.context().changed_tests(tests, reach, touched);
+    let is_changed = candidates.context().changed_tests(tests, matched, changed_code);
     let pick = |index: usize| match is_changed.as_ref().is_some_and(|each| each[index]) {
         _ if candidates.past_failures(index).in_last_run => Some(SelectionReason::StillFailing),
         true => Some(SelectionReason::ChangedTest),
-        false if reach.failed_when_measured(tests[index]) => {
+        false if matched.failed_when_measured(tests[index]) => {
             Some(SelectionReason::FailedWhenMeasured)
         }
-        false => (!reach.has_test(tests[index])).then_some(SelectionReason::UnknownToCoverage),
+        false => (!matched.has_test(tests[index])).then_some(SelectionReason::UnknownToCoverage),
     };
     (0..tests.len()).map(pick).collect()
 }
 
 /// Explains why no test covers a change. A file counts as code if it has the extension of a
 /// measured file.
-fn fallback_reason(carried: &Change, reach: &MatchedCoverage) -> (Fallback, Option<String>) {
+fn fallback_reason(carried: &Change, matched: &MatchedCoverage) -> (Fallback, Option<String>) {
     let extensions: HashSet<_> =
-        reach.coverage().files().iter().filter_map(|path| Path::new(path).extension()).collect();
+        matched.coverage().files().iter().filter_map(|path| Path::new(path).extension()).collect();
     let is_code = |file: &&ChangedFile| {
         Path::new(&file.path).extension().is_some_and(|extension| extensions.contains(extension))
     };
@@ -195,20 +199,20 @@ fn untraced_file<'a>(
     change: &'a Change,
     ignores: &PathFilter,
     candidates: &Candidates<'_>,
-    reach: &MatchedCoverage,
-    touched: &ChangedCode<'_>,
+    matched: &MatchedCoverage,
+    changed_code: &ChangedCode<'_>,
 ) -> Option<&'a ChangedFile> {
     let own_files = candidates.context().own_files(candidates.tests())?;
     let own_files: HashSet<_> = own_files.into_iter().flatten().map(|file| &file.path).collect();
-    let mut covered = BitMask::new(reach.coverage().lines().width());
-    candidates.tests().iter().for_each(|&test| _ = covered.add(reach.lines(test)));
+    let mut covered = BitMask::new(matched.coverage().lines().width());
+    candidates.tests().iter().for_each(|&test| _ = covered.add(matched.lines(test)));
     change.files.iter().filter(|file| !ignores(&file.path)).find(|file| {
         let name = file.path.rsplit('/').next().unwrap_or_default();
-        let is_traced = touched.file_columns(&file.path).is_some_and(|mut lines| {
+        let is_traced = changed_code.file_columns(&file.path).is_some_and(|mut lines| {
             lines.clone().any(|line| covered.contains(line))
-                || !lines.any(|line| touched.ran_outside_tests(line))
+                || !lines.any(|line| changed_code.ran_outside_tests(line))
         });
-        let is_traced = is_traced && !touched.edits_constant(&file.path);
+        let is_traced = is_traced && !changed_code.edits_constant(&file.path);
         // What a run leaves behind is often committed by mistake.
         let is_output = name.ends_with(".pyc") || name == ".coverage";
         name == SHARED_SETUP || !(is_traced || is_output || own_files.contains(&file.path))

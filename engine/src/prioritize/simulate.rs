@@ -21,7 +21,7 @@ pub struct ReplayedJob<'a> {
     /// job in which a test fails.
     pub runner_order: Option<&'a [usize]>,
     /// The time that the policy spent ranking and learning.
-    pub took: PolicyTime,
+    pub policy_time: PolicyTime,
     /// What the selector chose, if the replay has one.
     pub(crate) selection: Option<&'a SelectionResult>,
 }
@@ -41,22 +41,22 @@ pub(crate) fn simulate(
     scope: Scope,
     agent: &mut Agent,
     settings: Settings<'_>,
-    on_turn: &mut dyn FnMut(&ReplayedJob<'_>),
+    on_job: &mut dyn FnMut(&ReplayedJob<'_>),
 ) {
-    let mut report = |(executed, took): (Vec<Executed<'_>>, PolicyTime)| {
+    let mut report = |(executed, policy_time): (Vec<Executed<'_>>, PolicyTime)| {
         for Executed { variant, cycle, order, ran, runner_order, selection } in &executed {
             let runner_order = runner_order.as_deref();
             let selection = selection.as_ref();
-            let turn = |&variant| ReplayedJob {
+            let job = |&variant| ReplayedJob {
                 variant,
                 cycle,
                 order,
                 ran,
                 runner_order,
-                took,
+                policy_time,
                 selection,
             };
-            variant.iter().map(turn).for_each(|turn| on_turn(&turn));
+            variant.iter().map(job).for_each(|job| on_job(&job));
         }
     };
     let is_wanted = |cycle: &Cycle| !settings.only_failing || cycle.has_scored_faults();

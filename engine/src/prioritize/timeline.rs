@@ -19,7 +19,7 @@ pub struct Timeline<'h> {
     history: &'h History,
     filter: Filter,
     name_hashes: Vec<u64>,
-    lookups: ContextCache<'h>,
+    context_cache: ContextCache<'h>,
     /// For each variant, the builds in which it had something to order.
     cycles: Vec<Vec<Cycle<'h>>>,
     /// The union of each build's variants. Only WTS needs them.
@@ -59,7 +59,7 @@ impl<'h> Timeline<'h> {
             history,
             filter,
             name_hashes: rng::name_hashes(history.names()),
-            lookups: ContextCache::new(history.names()),
+            context_cache: ContextCache::new(history.names()),
             cycles,
             unions: OnceLock::new(),
             first_failures: OnceLock::new(),
@@ -96,16 +96,16 @@ impl<'h> Timeline<'h> {
         all.get(&(variant, cycle.build)).map(Vec::as_slice)
     }
 
-    pub(crate) fn settings<'a>(&'a self, allowance: &'a TestBudget, is_live: bool) -> Settings<'a>
+    pub(crate) fn settings<'a>(&'a self, budget: &'a TestBudget, is_live: bool) -> Settings<'a>
     where
         'h: 'a,
     {
-        let Self { history, name_hashes, lookups, .. } = self;
+        let Self { history, name_hashes, context_cache, .. } = self;
         Settings {
             history,
             name_hashes,
-            lookups,
-            allowance,
+            context_cache,
+            budget,
             is_live,
             selector: None,
             only_failing: false,

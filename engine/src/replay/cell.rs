@@ -66,10 +66,10 @@ pub struct Scores {
 }
 
 /// Adds one job's score to a running total, unless the scoring filter leaves its build out.
-pub fn add_score(tally: &mut RunScores, turn: &ReplayedJob<'_>) {
-    if turn.cycle.scored {
-        let score = turn.cycle.has_scored_faults().then(|| BuildScore::of(turn.executions()));
-        tally.add(score.flatten(), turn.took);
+pub fn add_score(tally: &mut RunScores, job: &ReplayedJob<'_>) {
+    if job.cycle.scored {
+        let score = job.cycle.has_scored_faults().then(|| BuildScore::of(job.executions()));
+        tally.add(score.flatten(), job.policy_time);
     }
 }
 
@@ -125,8 +125,8 @@ impl Cell<'_> {
             let variants = scope.variants(history);
             let mut records: Vec<_> = variants.iter().map(|_| R::default()).collect();
             let agent = &mut Agent::new(policy, seed);
-            simulate(self.timeline, scope, agent, settings, &mut |turn| {
-                add(&mut records[variants.partition_point(|&other| other < turn.variant)], turn);
+            simulate(self.timeline, scope, agent, settings, &mut |job| {
+                add(&mut records[variants.partition_point(|&other| other < job.variant)], job);
             });
             records
         };

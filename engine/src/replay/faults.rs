@@ -75,16 +75,15 @@ pub fn replay_faults(
     let mut indexes: Vec<_> = (0..tests).collect();
     indexes.sort_unstable_by_key(|&index| &coverage.tests()[index]);
     let timeline = &Timeline::new(history, Filter::All);
-    let allowance = &Default::default();
+    let budget = &Default::default();
     progress.begin("Replaying", plan.policies.len() * plan.runs as usize);
 
     let mut lines = Vec::new();
     for policy in &plan.policies {
-        let cell =
-            Cell { dataset, timeline, policy, budget: allowance, strategy: None, seed: plan.seed };
-        let keep = |run_order: &mut RunOrder, turn: &ReplayedJob<'_>| {
-            run_order.order = turn.order.iter().map(|&at| indexes[at]).collect();
-            run_order.seconds = turn.took.total().as_secs_f64();
+        let cell = Cell { dataset, timeline, policy, budget, strategy: None, seed: plan.seed };
+        let keep = |run_order: &mut RunOrder, job: &ReplayedJob<'_>| {
+            run_order.order = job.order.iter().map(|&at| indexes[at]).collect();
+            run_order.seconds = job.policy_time.total().as_secs_f64();
             if keeps_input_order(policy) {
                 run_order.order.sort_unstable();
             }
@@ -92,14 +91,14 @@ pub fn replay_faults(
         };
         let runs: Vec<RunOrder> =
             (0..plan.runs).into_par_iter().flat_map_iter(|run| cell.replay(run, keep)).collect();
-        for allowance in &plan.budgets {
-            let ran = allowance.admit(std::iter::repeat_n(0.0, tests));
+        for budget in &plan.budgets {
+            let ran = budget.admit(std::iter::repeat_n(0.0, tests));
             let scores: Vec<_> =
                 runs.iter().filter_map(|run| score(&run.order, &ran, faults)).collect();
             lines.push(FaultScores {
                 dataset: dataset.to_owned(),
                 policy: policy.to_string(),
-                budget: allowance.budget.to_string(),
+                budget: budget.budget.to_string(),
                 runs: plan.runs,
                 seed: plan.seed,
                 tests,

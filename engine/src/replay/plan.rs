@@ -50,7 +50,7 @@ impl Plan {
 
 /// Refuses a budget of time, or a share of time, on a history with no durations.
 pub fn check_budgets(dataset: &str, history: &History, all: &[TestBudget]) -> Result<(), Error> {
-    match all.iter().find(|allowance| allowance.overflow().is_some()) {
+    match all.iter().find(|budget| budget.overflow().is_some()) {
         Some(timed) if !history.has_durations() => Err(Error::NoDurations {
             dataset: dataset.to_owned(),
             budget: timed.budget.to_string(),

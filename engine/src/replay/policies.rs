@@ -91,11 +91,10 @@ pub fn replay_with_orders<E: From<Error>>(
     let timeline = &Timeline::new(history, plan.filter).with_warm_up(unscored);
     let optimal = &Policy::optimal();
     let mut scores = Vec::new();
-    for allowance in &plan.budgets {
+    for budget in &plan.budgets {
         for &strategy in &strategies {
             let seed = plan.seed;
-            let oracle =
-                Cell { dataset, timeline, policy: optimal, budget: allowance, strategy, seed };
+            let oracle = Cell { dataset, timeline, policy: optimal, budget, strategy, seed };
             let best = oracle.optimal_scores();
             for policy in &plan.policies {
                 let cell = Cell { policy, ..oracle };
@@ -117,10 +116,10 @@ fn score<E>(
     let history = cell.timeline.history();
     let keeps_steps = orders.is_some();
     let play = |run: u64| {
-        let records = cell.replay(run, |record: &mut Record, turn| {
-            add_score(&mut record.tally, turn);
+        let records = cell.replay(run, |record: &mut Record, job| {
+            add_score(&mut record.tally, job);
             if keeps_steps {
-                record.steps.extend(OrderEntry::of_each(turn));
+                record.steps.extend(OrderEntry::of_each(job));
             }
         });
         progress.step();

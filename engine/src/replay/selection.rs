@@ -218,11 +218,11 @@ fn select_all<'a>(
     for scope in strategy.scopes(timeline.history()) {
         // The agent itself tracks the durations and failures that a selector uses, so any policy will do.
         let agent = &mut Agent::new(&Policy::original(), seed);
-        simulate(timeline, scope, agent, settings, &mut |turn| {
-            let Run { picks, fallbacks, subsets } = &mut runs[turn.variant.index()];
+        simulate(timeline, scope, agent, settings, &mut |job| {
+            let Run { picks, fallbacks, subsets } = &mut runs[job.variant.index()];
             let cycle =
-                upcoming[turn.variant.index()].next().expect("each job comes once, in order");
-            match turn.selection.expect("the settings have a selector") {
+                upcoming[job.variant.index()].next().expect("each job comes once, in order");
+            match job.selection.expect("the settings have a selector") {
                 _ if cycle.is_subset() => *subsets += 1,
                 Ok(selection) => {
                     picks.push((cycle, selection.reasons.iter().map(Option::is_some).collect()))

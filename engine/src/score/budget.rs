@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 /// tests (`200tests`). [`TestBudget`] applies it to an order.
 ///
 /// ```
-/// use failfirst_engine::score::{Allowance, Budget};
+/// use failfirst_engine::score::{TestBudget, Budget};
 ///
 /// let budget: Budget = "50%".parse()?;
-/// let half = Allowance { budget, overflow: None };
+/// let half = TestBudget { budget, overflow: None };
 /// // Of 10 seconds, 5 may be used. The second test does not fit, and is skipped.
 /// assert_eq!(half.admit([3.0, 6.0, 1.0].into_iter()), [true, false, true]);
 /// # Ok::<(), String>(())

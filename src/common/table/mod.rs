@@ -33,7 +33,7 @@ pub use cell::{Cell, ColumnKind};
 use column_conventions::Conventions;
 pub use header::Column;
 pub use markdown_escape::escape_markdown;
-pub use parquet_panics::is_catching_panics;
+pub use parquet_panics::hide_caught_panics;
 use read_memory::InMemory;
 pub use read_memory::MemoryTable;
 pub use row::{RepeatDetector, Row};

@@ -9,11 +9,16 @@ thread_local! {
     static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Returns whether a panic on this thread would now be reported as a damaged Parquet file.
+/// Keeps a panic that is reported as a damaged Parquet file from being printed as well.
 ///
-/// A program's panic hook can ask this, to avoid printing such a panic as well as the error.
-pub fn is_catching_panics() -> bool {
-    IS_CATCHING.get()
+/// This installs a panic hook, so the library never calls it. A program calls it once, at its start.
+pub fn hide_caught_panics() {
+    let print_panic = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !IS_CATCHING.get() {
+            print_panic(panic);
+        }
+    }));
 }
 
 /// Runs a call into the parquet crate, and returns an error if it panics. After an error, whatever

@@ -149,7 +149,7 @@ fn a_dataset_is_replayed_with_given_coverage_and_refused_with_none() {
     sandbox.fails(
         "replay a.csv --policy total",
         1,
-        &["total goes by coverage", "record --coverage"],
+        &["total needs coverage", "record --coverage"],
     );
 }
 

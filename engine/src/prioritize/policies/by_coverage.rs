@@ -66,9 +66,9 @@ struct Past {
 
 struct Job<'a> {
     candidates: &'a Candidates<'a>,
-    reach: &'a MatchedCoverage,
+    matched: &'a MatchedCoverage,
     /// The coverage of the changed code, if the change is known.
-    touched: Option<&'a ChangedCode<'a>>,
+    changed_code: Option<&'a ChangedCode<'a>>,
 }
 
 fn by(technique: Technique) -> Result<Factory, String> {
@@ -77,11 +77,11 @@ fn by(technique: Technique) -> Result<Factory, String> {
 
 impl Job<'_> {
     fn lines(&self, index: usize) -> &BitSet {
-        self.reach.lines(self.candidates.tests()[index])
+        self.matched.lines(self.candidates.tests()[index])
     }
 
     fn width(&self) -> usize {
-        self.reach.coverage().lines().width()
+        self.matched.coverage().lines().width()
     }
 
     fn largest_first(&self) -> Vec<usize> {
@@ -108,9 +108,9 @@ impl Job<'_> {
     }
 
     fn echelon(&self, seconds: impl Fn(usize) -> f64) -> Vec<usize> {
-        let Self { candidates, reach, touched } = self;
-        let changed = touched.map(ChangedCode::changed_lines);
-        let hit = |test| changed.as_ref().map(|lines| reach.lines(test).intersection(lines));
+        let Self { candidates, matched, changed_code } = self;
+        let changed = changed_code.map(ChangedCode::changed_lines);
+        let hit = |test| changed.as_ref().map(|lines| matched.lines(test).intersection(lines));
         let hits: Vec<_> =
             candidates.tests().iter().map(|&test| hit(test).unwrap_or_default()).collect();
         let indexes = candidates.sorted_by(|index, test| {
@@ -119,7 +119,7 @@ impl Job<'_> {
             // A test that the coverage lacks may run the change, and the others are known not to.
             match hits[index].len() {
                 0 => (
-                    1 + u8::from(reach.has_test(test) || changed.is_none()),
+                    1 + u8::from(matched.has_test(test) || changed.is_none()),
                     0,
                     Reverse(0),
                     size,
@@ -135,19 +135,19 @@ impl Job<'_> {
 
 impl Prioritizer for ByCoverage {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let circumstances = candidates.context();
-        let Some(reach) = circumstances.coverage.and_then(|recall| recall.fetch()) else {
+        let build_context = candidates.context();
+        let Some(matched) = build_context.coverage.and_then(|handle| handle.fetch()) else {
             return self.past.recent.rank(candidates);
         };
-        let touched =
-            circumstances.coverage.and_then(|recall| Some(reach.changed_code(recall.change?)));
-        let touched = touched.as_ref();
-        let mut order = (self.technique)(&Job { candidates, reach: &reach, touched });
+        let changed_code =
+            build_context.coverage.and_then(|handle| Some(matched.changed_code(handle.change?)));
+        let changed_code = changed_code.as_ref();
+        let mut order = (self.technique)(&Job { candidates, matched: &matched, changed_code });
         // Added and changed tests fail most, often before they reach a changed line.
-        if let Some(is_changed) = touched
-            .and_then(|touched| circumstances.changed_tests(candidates.tests(), &reach, touched))
-        {
-            let is_new = |test| !reach.has_test(test) && !self.past.is_known.get(test);
+        if let Some(is_changed) = changed_code.and_then(|changed_code| {
+            build_context.changed_tests(candidates.tests(), &matched, changed_code)
+        }) {
+            let is_new = |test| !matched.has_test(test) && !self.past.is_known.get(test);
             order.sort_by_key(|&index| !is_changed[index] && !is_new(candidates.tests()[index]));
         }
         order

@@ -17,14 +17,14 @@ fn order<'a>(cycle: &Cycle, candidates: &dyn Fn() -> Candidates<'a>) -> Vec<usiz
         return (0..results.len()).collect();
     }
     let candidates = candidates();
-    let allowance = candidates.budget();
-    let cost = |index: usize| match allowance.is_planned() {
+    let budget = candidates.budget();
+    let cost = |index: usize| match budget.is_planned() {
         true => candidates.expected_seconds(index),
         false => results[index].seconds,
     };
     let costs: Vec<_> = (0..results.len()).map(cost).collect();
     let napfd = |order: &[usize]| {
-        let ran = allowance.admit(order.iter().map(|&index| costs[index]));
+        let ran = budget.admit(order.iter().map(|&index| costs[index]));
         let executions = order.iter().zip(ran).map(|(&index, ran)| results[index].execution(ran));
         BuildScore::of(executions).map_or(0.0, |score| score.napfd)
     };

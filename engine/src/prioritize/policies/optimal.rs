@@ -25,14 +25,14 @@ fn most_faults_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<u
 /// either. Both metrics depend only on those times, and give no weight to a test's number of
 /// faults.
 fn quickest_failure_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<usize> {
-    heaviest_then_shortest(cycle, |answer| answer.scored_faults().min(1))
+    heaviest_then_shortest(cycle, |actual| actual.scored_faults().min(1))
 }
 
 /// Sorts by descending weight, then duration, then name, so that the order is the same in every
 /// run.
 fn heaviest_then_shortest(cycle: &Cycle, weight: impl Fn(&ActualResult) -> u32) -> Vec<usize> {
-    let key = |(answer, index): (ActualResult, u128)| {
-        u128::from(!weight(&answer)) << 96 | u128::from(sort_key(answer.seconds)) << 32 | index
+    let key = |(actual, index): (ActualResult, u128)| {
+        u128::from(!weight(&actual)) << 96 | u128::from(sort_key(actual.seconds)) << 32 | index
     };
     sorted_indexes(cycle.results().zip(0..).map(key).collect())
 }

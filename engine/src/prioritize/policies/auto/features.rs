@@ -43,7 +43,7 @@ pub(super) struct TestContext {
     /// failing on no known branch.
     pub(super) failing_on_branch: Option<bool>,
     /// How close its name is to the build's changed files, if the change is known.
-    pub(super) nearness: Option<Proximity>,
+    pub(super) proximity: Option<Proximity>,
 }
 
 impl TestContext {
@@ -61,7 +61,7 @@ impl TestContext {
         let rate = |stats: &TestStats, half_life: usize| {
             log_scaled(stats.rates[half_life].share(0.0), 0.1)
         };
-        let near = |value: fn(Proximity) -> f64| self.nearness.map_or(0.0, value);
+        let near = |value: fn(Proximity) -> f64| self.proximity.map_or(0.0, value);
         let if_passed = |value: &dyn Fn() -> f64| if own.failed { 0.0 } else { value() };
         let if_failed = |value: &dyn Fn() -> f64| if own.failed { value() } else { 0.0 };
         [
@@ -93,7 +93,7 @@ impl TestContext {
 
     /// Describes the main facts behind the test's chance of failing.
     pub(super) fn reason(&self) -> String {
-        let change = match self.nearness.filter(|near| near.distance == Some(0)) {
+        let change = match self.proximity.filter(|near| near.distance == Some(0)) {
             _ if self.is_new() || self.own.failed => "",
             Some(near) if near.is_own_file_changed => "; its file changed",
             Some(_) => "; named after a changed file",

@@ -176,10 +176,10 @@ impl Auto {
 
     fn order(&self, arms: &[Arm], candidates: &Candidates<'_>) -> Vec<usize> {
         let constants = &self.constants;
-        let allowance = candidates.budget();
+        let budget = candidates.budget();
         let all_seconds = arms.iter().map(|arm| arm.seconds).sum::<f64>();
         let is_short_of_time =
-            allowance.seconds([all_seconds].into_iter()).is_some_and(|given| given < all_seconds);
+            budget.seconds([all_seconds].into_iter()).is_some_and(|given| given < all_seconds);
         let exponent = match (self.objective, is_short_of_time) {
             (Objective::Time, false) => 1.0,
             (Objective::Time, true) => constants.time_exponent,
@@ -198,11 +198,11 @@ impl Auto {
         let least_if_new = never_failed.map(|(_, &value)| value).fold(0.0, f64::max) * (1.0 + 1e-9);
 
         let builds = self.model.past.builds(candidates.variant());
-        let is_catch_up = allowance.is_limited() && builds.is_multiple_of(CATCH_UP_EVERY);
+        let is_catch_up = budget.is_limited() && builds.is_multiple_of(CATCH_UP_EVERY);
         let is_catch_up = is_catch_up && arms.iter().any(|arm| arm.waited >= OVERDUE_AFTER);
         let key = |(index, (arm, value)): (usize, (&Arm, f64))| {
             let mut quality = if arm.is_new { value.max(least_if_new) } else { value };
-            if allowance.is_limited() {
+            if budget.is_limited() {
                 quality *= f64::from(1 + arm.waited).powf(constants.impatience);
             }
             let tier = if is_catch_up { arm.tier() } else { Tier::Other };
@@ -211,7 +211,7 @@ impl Auto {
         let mut keys: Vec<_> = arms.iter().zip(value).enumerate().map(key).collect();
         keys.sort_unstable();
         let order = keys.into_iter().map(|(.., index)| index).collect();
-        match allowance.overflow() {
+        match budget.overflow() {
             Some(Overflow::Stop) => fitting_tests_first(order, arms, candidates),
             _ => order,
         }

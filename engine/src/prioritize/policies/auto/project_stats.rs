@@ -62,7 +62,7 @@ impl ProjectStats {
                 builds_since: builds - own.last_build,
                 waited: here.map_or(0, |(own, _)| own.waited),
                 failing_on_branch: failing_on,
-                nearness: None,
+                proximity: None,
             }
         }
     }
@@ -77,9 +77,9 @@ impl ProjectStats {
         BuildContext { change, tokens: spellings, .. }: BuildContext<'_>,
     ) -> impl Fn(usize) -> TestContext + use<'a> {
         let context = self.before(variant, branch);
-        let nearness = change.map(|change| Proximity::of_each(tests, change, spellings));
+        let proximity = change.map(|change| Proximity::of_each(tests, change, spellings));
         move |index| TestContext {
-            nearness: nearness.as_ref().and_then(|each| each[index]),
+            proximity: proximity.as_ref().and_then(|each| each[index]),
             ..context(tests[index])
         }
     }
