@@ -46,15 +46,10 @@ impl DecimalMark {
 }
 
 fn are_thousands(groups: &[&str]) -> bool {
-    match groups {
-        [] | [_] => true,
-        [first, rest @ ..] => {
-            let first = first.trim_start_matches(['-', '+']);
-            (1..=3).contains(&first.len())
-                && !first.starts_with('0')
-                && rest.iter().all(|group| group.len() == 3)
-        }
-    }
+    let [first, rest @ ..] = groups else { return true };
+    let first = first.trim_start_matches(['-', '+']);
+    let is_leading_group = (1..=3).contains(&first.len()) && !first.starts_with('0');
+    rest.is_empty() || is_leading_group && rest.iter().all(|group| group.len() == 3)
 }
 
 /// Parses a number of seconds with no unit. Uses the `usual` decimal mark, unless the text parses

@@ -12,87 +12,44 @@ pub struct Runner {
 }
 
 impl Runner {
+    const fn new(name: &'static str, verbose: &'static str, report: &'static str) -> Self {
+        Self { name, verbose_option: verbose, report_option: report }
+    }
+
     /// Looks up a runner by its name.
     pub fn by_name(name: &str) -> Option<&'static Self> {
         RUNNERS.iter().find(|runner| runner.name == name)
     }
 }
 
+/// Each runner's name, the option that prints each test, and how to get a report.
 const RUNNERS: &[Runner] = &[
-    Runner {
-        name: "maven",
-        verbose_option: "-Dsurefire.printSummary=true, and no -q",
-        report_option: "it writes them to target/surefire-reports",
-    },
-    Runner {
-        name: "ctest",
-        verbose_option: "no -Q or --progress",
-        report_option: "--output-junit report.xml",
-    },
-    Runner {
-        name: "nunit",
-        verbose_option: "--labels=After, or -labels in NUnit 2",
-        report_option: "it writes TestResult.xml",
-    },
-    Runner {
-        name: "gradle",
-        verbose_option: r#"test { testLogging { events "passed", "skipped", "failed" } }"#,
-        report_option: "it writes them to build/test-results",
-    },
-    Runner {
-        name: "ant",
-        verbose_option: r#"<junit printsummary="yes">"#,
-        report_option: r#"<formatter type="xml"/>"#,
-    },
-    Runner {
-        name: "pytest",
-        verbose_option: "-vv --durations=0",
-        report_option: "--junitxml=report.xml",
-    },
-    Runner {
-        name: "unittest",
-        verbose_option: "-v",
-        report_option: "run it as python -m xmlrunner",
-    },
-    Runner {
-        name: "dotnet",
-        verbose_option: r#"--logger "console;verbosity=normal""#,
-        report_option: "--logger trx",
-    },
-    Runner { name: "xunit", verbose_option: "-verbose", report_option: "-xml report.xml" },
-    Runner {
-        name: "gtest",
-        verbose_option: "no --gtest_brief",
-        report_option: "--gtest_output=xml",
-    },
-    Runner {
-        name: "go",
-        verbose_option: "go test -v",
-        report_option: "gotestsum --junitfile report.xml",
-    },
-    Runner {
-        name: "cargo",
-        verbose_option: "no --quiet",
-        report_option: "cargo nextest, with junit.path in its profile",
-    },
-    Runner {
-        name: "jest",
-        verbose_option: "--verbose",
-        report_option: "--reporters=jest-junit, with JEST_JUNIT_CLASSNAME={filepath}",
-    },
-    Runner {
-        name: "mocha",
-        verbose_option: "--reporter spec",
-        report_option: "--reporter xunit --reporter-option output=report.xml",
-    },
-    Runner {
-        name: "rspec",
-        verbose_option: "--format documentation",
-        report_option: "--format RspecJunitFormatter --out report.xml",
-    },
-    Runner {
-        name: "minitest",
-        verbose_option: "--verbose",
-        report_option: "the JUnitReporter of minitest-reporters",
-    },
+    Runner::new(
+        "maven",
+        "-Dsurefire.printSummary=true, and no -q",
+        "it writes them to target/surefire-reports",
+    ),
+    Runner::new("ctest", "no -Q or --progress", "--output-junit report.xml"),
+    Runner::new("nunit", "--labels=After, or -labels in NUnit 2", "it writes TestResult.xml"),
+    Runner::new(
+        "gradle",
+        r#"test { testLogging { events "passed", "skipped", "failed" } }"#,
+        "it writes them to build/test-results",
+    ),
+    Runner::new("ant", r#"<junit printsummary="yes">"#, r#"<formatter type="xml"/>"#),
+    Runner::new("pytest", "-vv --durations=0", "--junitxml=report.xml"),
+    Runner::new("unittest", "-v", "run it as python -m xmlrunner"),
+    Runner::new("dotnet", r#"--logger "console;verbosity=normal""#, "--logger trx"),
+    Runner::new("xunit", "-verbose", "-xml report.xml"),
+    Runner::new("gtest", "no --gtest_brief", "--gtest_output=xml"),
+    Runner::new("go", "go test -v", "gotestsum --junitfile report.xml"),
+    Runner::new("cargo", "no --quiet", "cargo nextest, with junit.path in its profile"),
+    Runner::new(
+        "jest",
+        "--verbose",
+        "--reporters=jest-junit, with JEST_JUNIT_CLASSNAME={filepath}",
+    ),
+    Runner::new("mocha", "--reporter spec", "--reporter xunit --reporter-option output=report.xml"),
+    Runner::new("rspec", "--format documentation", "--format RspecJunitFormatter --out report.xml"),
+    Runner::new("minitest", "--verbose", "the JUnitReporter of minitest-reporters"),
 ];

@@ -23,9 +23,8 @@ pub(crate) fn of_path(assembly: &str) -> Option<String> {
 /// Adds to `framework` the platform found in the assembly's path. A framework's full name never
 /// includes the platform.
 pub(crate) fn with_platform(framework: String, assembly: &str) -> String {
-    of_path(assembly)
-        .filter(|built| built.split('-').next() == Some(&framework))
-        .unwrap_or(framework)
+    let built = of_path(assembly).filter(|built| built.split('-').next() == Some(&framework));
+    built.unwrap_or(framework)
 }
 
 /// Converts a full name such as `.NETCoreApp,Version=v8.0` to a target framework such as `net8.0`.
@@ -42,9 +41,7 @@ pub(crate) fn of_full_name(name: &str) -> Option<String> {
 }
 
 fn is_framework(word: &str) -> bool {
-    let Some(version) = word.strip_prefix("netcoreapp").or_else(|| word.strip_prefix("net")) else {
-        return false;
-    };
+    let version = word.strip_prefix("netcoreapp").or(word.strip_prefix("net")).unwrap_or_default();
     (2..=5).contains(&version.len())
         && version.starts_with(|c: char| c.is_ascii_digit())
         && version.chars().all(|c| c.is_ascii_digit() || c == '.')

@@ -13,16 +13,12 @@ const GITHUB_MARKERS: &[&[u8]] =
 
 /// The triggers for lines that may need `split_fold_marker` or `without_prefix`.
 pub(super) const TRIGGERS: &[Trigger] = &[
-    Trigger::Contains(":start:"),
-    Trigger::Contains(":end:"),
-    Trigger::Prefix("section_"),
-    Trigger::Contains("_end:"),
-    Trigger::Prefix("#"),
-    Trigger::Prefix("[command]"),
-    Trigger::Prefix("[exec]"),
-    Trigger::Contains("_1 |"),
-    Trigger::Contains("-1 |"),
-    Trigger::Contains("  | "),
+    // Fold markers
+    Trigger::Contains(&[":start:", ":end:", "_end:"]),
+    Trigger::Prefix(&["section_"]),
+    // Prefixes
+    Trigger::Prefix(&["#", "[command]", "[exec]"]),
+    Trigger::Contains(&["_1 |", "-1 |", "  | "]),
 ];
 
 /// Splits off the timestamp of GitHub, GitLab, or Jenkins's timestamper (in brackets).
@@ -30,7 +26,7 @@ pub(super) const TRIGGERS: &[Trigger] = &[
 pub(super) fn split_timestamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
     let line = line.strip_prefix(b"[").unwrap_or(line);
-    let fraction = after_shape(line, b"0000-00-00T00:00:00.")?;
+    let fraction = after_template(line, b"0000-00-00T00:00:00.")?;
     let rest = skip(fraction, |byte| byte.is_ascii_digit()).strip_prefix(b"Z")?;
     let stamp = &line[..line.len() - rest.len()];
     let rest = rest.strip_prefix(b"]").unwrap_or(rest);
@@ -47,15 +43,15 @@ pub(super) fn split_columns(line: &[u8]) -> Option<(&[u8], &[u8])> {
 #[inline]
 pub(super) fn without_clock(line: &[u8]) -> &[u8] {
     let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
-    after_shape(line, b"00:00:00 ").unwrap_or(line)
+    after_template(line, b"00:00:00 ").unwrap_or(line)
 }
 
-/// Returns the rest of a line that starts with a digit and matches `shape`, in which `0` matches
+/// Returns the rest of a line that starts with a digit and matches `template`, in which `0` matches
 /// any byte.
 #[inline(always)]
-fn after_shape<'a, const N: usize>(line: &'a [u8], shape: &[u8; N]) -> Option<&'a [u8]> {
+fn after_template<'a, const N: usize>(line: &'a [u8], template: &[u8; N]) -> Option<&'a [u8]> {
     let (start, rest) = line.split_first_chunk::<N>().filter(|_| line[0].is_ascii_digit())?;
-    (0..N).all(|at| shape[at] == b'0' || shape[at] == start[at]).then_some(rest)
+    (0..N).all(|at| template[at] == b'0' || template[at] == start[at]).then_some(rest)
 }
 
 /// Splits off GitLab's stream code, such as `01O `. Also returns whether a `+` after the code says

@@ -16,10 +16,9 @@ pub(super) const FORMAT: Format = Format {
     name: "ctest",
     runner: "ctest",
     triggers: &[
-        Trigger::Prefix("Test project "),
-        Trigger::Suffix(" sec"),
-        Trigger::AfterNumber("% tests passed"),
-        Trigger::Prefix("Start testing: "),
+        Trigger::Prefix(&["Test project ", "Start testing: "]),
+        Trigger::Suffix(&[" sec"]),
+        Trigger::AfterNumber(&["% tests passed"]),
     ],
     parser: || Box::<CTest>::default(),
 };
@@ -116,12 +115,9 @@ impl CTest {
                 self.current().end(count(&found, "id"), name, status);
             }
         } else if let Some(found) = total.captures(text) {
-            let total = Totals {
-                tests: count(&found, "tests"),
-                failed: count(&found, "failed"),
-                skipped: 0,
-            };
-            self.current().closing = Some((total, number));
+            let tests = count(&found, "tests");
+            let failed = count(&found, "failed");
+            self.current().closing = Some((Totals { tests, failed, skipped: 0 }, number));
             self.open.pop();
         } else if text.starts_with("The stop time has been passed") && !self.open.is_empty() {
             self.current().stopped = Some(number);
@@ -168,10 +164,10 @@ impl Run {
         !self.results.is_empty() || !self.running.is_empty() || self.closing.is_some()
     }
 
-    fn tests(&self, is_wanted: fn(&TestResult) -> bool) -> NumberedTests {
+    fn tests(&self, is_selected: fn(&TestResult) -> bool) -> NumberedTests {
         let results = self.indexes.iter().map(|(&id, &index)| (id, &self.results[index]));
-        let wanted = results.filter(|(_, result)| is_wanted(result));
-        wanted.map(|(id, result)| (id, result.suite.clone())).collect()
+        let selected = results.filter(|(_, result)| is_selected(result));
+        selected.map(|(id, result)| (id, result.suite.clone())).collect()
     }
 
     fn end(&mut self, id: u64, printed_name: &str, status: &str) {
@@ -242,11 +238,11 @@ fn count(captures: &regex::Captures<'_>, group: &str) -> u64 {
 
 /// Splits `name ......***Failed  0.01 sec` at the dots. A crash puts its cause before the stars.
 fn split_status(rest: &str) -> Option<(&str, &str)> {
-    let layout = pattern!(concat!(
+    let name_and_status = pattern!(concat!(
         r"^(.+?)(?: \.+(?:[A-Za-z][^.*]*)?)? *",
         r"( Passed +[0-9].*|\*\*\*(?:Failed|Timeout|Exception|Skipped|Not Run).*)",
     ));
-    let found = layout.captures(rest)?;
+    let found = name_and_status.captures(rest)?;
     Some((found.get(1)?.as_str(), found.get(2)?.as_str().trim_start()))
 }
 

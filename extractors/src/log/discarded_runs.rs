@@ -17,12 +17,12 @@ mod tests {
         let passes = |name: &str| {
             format!("=== RUN   {name}\n--- PASS: {name} (0.10s)\nPASS\nok  \tx.org/m\t0.1s\n")
         };
-        let trial = "=== RUN   TestB\n--- FAIL: TestB (0.10s)\n=== RUN   TestC\n";
+        let discarded = "=== RUN   TestB\n--- FAIL: TestB (0.10s)\n=== RUN   TestC\n";
         let before = passes("TestA");
         let after = passes("TestB");
         for (log, expected) in [
-            (format!("{before}{RUN_BEGINS} 2\n{trial}{RUN_DISCARDED}\n{after}"), "TestA TestB"),
-            (format!("{trial}{RUN_DISCARDED}, since\n{after}"), "TestB"),
+            (format!("{before}{RUN_BEGINS} 2\n{discarded}{RUN_DISCARDED}\n{after}"), "TestA TestB"),
+            (format!("{discarded}{RUN_DISCARDED}, since\n{after}"), "TestB"),
             (format!("{before}{RUN_BEGINS} 2\n{after}"), "TestA TestB"),
         ] {
             let found = crate::log::read(log.as_bytes());

@@ -27,7 +27,7 @@ pub(super) static PREFILTER: LazyLock<Prefilter> = LazyLock::new(|| {
     all.extend(ci_decorations::TRIGGERS.iter().map(|&trigger| (trigger, DECORATIONS)));
     all.extend(service_notices::triggers().map(|trigger| (trigger, NOTICES)));
     all.extend(wrapper_commands::TRIGGERS.iter().map(|&trigger| (trigger, WRAPPERS)));
-    all.extend([RUN_BEGINS, RUN_DISCARDED].map(|start| (Trigger::Prefix(start), NOTICES)));
+    all.push((Trigger::Prefix(&[RUN_BEGINS, RUN_DISCARDED]), NOTICES));
     Prefilter::new(all)
 });
 
@@ -75,13 +75,13 @@ impl Dispatcher {
             waiting &= !self.exclusive;
             self.dispatch_to(self.exclusive, line);
         }
-        let wanted_all = self.wants_all;
+        let wants_all_before = self.wants_all;
         while waiting != 0 && self.exclusive == 0 {
             let reader = 1 << waiting.trailing_zeros();
             waiting &= !reader;
             self.dispatch_to(reader, line);
             if self.exclusive != 0 {
-                self.cancel_opened_runs(self.wants_all & !wanted_all & !reader & PARSERS);
+                self.cancel_opened_runs(self.wants_all & !wants_all_before & !reader & PARSERS);
             }
         }
     }

@@ -10,9 +10,8 @@ pub(super) const FORMAT: Format = Format {
     name: "gtest",
     runner: "gtest",
     triggers: &[
-        Trigger::Contains("===] "),
-        Trigger::Prefix("[ RUN      ] "),
-        Trigger::Prefix("[  FAILED  ] "),
+        Trigger::Contains(&["===] "]),
+        Trigger::Prefix(&["[ RUN      ] ", "[  FAILED  ] "]),
     ],
     parser: || Box::<GoogleTest>::default(),
 };
@@ -45,12 +44,12 @@ impl Parser for GoogleTest {
                 }
             }
             None => {
-                if let Some(test) = self.tests.running() {
-                    // In CTest's own log, this line is the verdict on a program that died.
-                    let blamed = (text == "Test Failed.").then_some((Verdict::Failed, None));
-                    if let Some((verdict, seconds)) = blamed.or_else(|| busted_outcome(text)) {
-                        (test.verdict, test.seconds) = (Some(verdict), seconds);
-                    }
+                // In CTest's own log, this line is the verdict on a program that died.
+                let died = (text == "Test Failed.").then_some((Verdict::Failed, None));
+                if let Some(test) = self.tests.running()
+                    && let Some((verdict, seconds)) = died.or_else(|| busted_outcome(text))
+                {
+                    (test.verdict, test.seconds) = (Some(verdict), seconds);
                 }
             }
         }
@@ -75,8 +74,8 @@ impl GoogleTest {
                 // The run is emitted only when the next one begins, perhaps after other runners'
                 // runs.
                 nested_runs::rejoin(&mut self.tests, FORMAT.name, tests, out);
-                let took = rest.strip_suffix(" total)").and_then(|rest| rest.cut_last("("));
-                self.tests.seconds = took.and_then(|(_, took)| parse_seconds(took));
+                let duration = rest.strip_suffix(" total)").and_then(|rest| rest.cut_last("("));
+                self.tests.seconds = duration.and_then(|(_, duration)| parse_seconds(duration));
             }
             ("==========", _) if rest.starts_with("Running ") => {
                 if self.earlier.is_none() || !self.tests.is_empty() || self.ran.is_some() {
@@ -86,9 +85,8 @@ impl GoogleTest {
             }
             ("RUN", _) => {
                 self.open_run(out);
-                let ended = rest
-                    .rsplit_once(':')
-                    .and_then(|(name, end)| Some((name, busted_outcome(end)?)));
+                let split = rest.rsplit_once(':');
+                let ended = split.and_then(|(name, end)| Some((name, busted_outcome(end)?)));
                 let name = ended.map_or_else(|| busted_name(rest), |(name, _)| name);
                 let test = self.tests.add(name, None, line);
                 if let Some((_, (verdict, seconds))) = ended {

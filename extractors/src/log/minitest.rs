@@ -10,13 +10,16 @@ pub(super) const FORMAT: Format = Format {
     name: "minitest",
     runner: "minitest",
     triggers: &[
-        Trigger::Prefix("Run options:"),
-        Trigger::Prefix("# Running"),
-        Trigger::Prefix("Loaded suite "),
-        Trigger::Prefix("Started with run options "),
-        Trigger::Prefix("Finished "),
-        Trigger::AfterNumber(" runs, "),
-        Trigger::AfterNumber(" tests, "),
+        // The start of a run
+        Trigger::Prefix(&[
+            "Run options:",
+            "# Running",
+            "Loaded suite ",
+            "Started with run options ",
+        ]),
+        // Its end
+        Trigger::Prefix(&["Finished "]),
+        Trigger::AfterNumber(&[" runs, ", " tests, "]),
     ],
     parser: || Box::<Minitest>::default(),
 };
@@ -46,8 +49,9 @@ impl Parser for Minitest {
             }
         } else if text.starts_with("Finished ") {
             self.finished += 1;
-            let took = text.cut(" in ").and_then(|(_, rest)| rest.split(',').next());
-            self.tests.seconds = took.and_then(|took| parse_seconds(took.trim_end_matches('.')));
+            let duration = text.cut(" in ").and_then(|(_, rest)| rest.split(',').next());
+            self.tests.seconds =
+                duration.and_then(|duration| parse_seconds(duration.trim_end_matches('.')));
         } else if self.is_open && text.ends_with("Interrupted. Exiting...") {
             out.interrupted("Minitest", number);
             self.read(text, number);
@@ -77,8 +81,8 @@ impl Minitest {
             return;
         }
         if let Some((case, verdict, seconds)) = parse_reporter_line(text) {
-            self.tests.add(&format!("{}#{case}", self.class), Some(verdict), line).seconds =
-                seconds;
+            let name = format!("{}#{case}", self.class);
+            self.tests.add(&name, Some(verdict), line).seconds = seconds;
             return;
         }
         match split_numbered(text.trim_start()).map_or(text, |(_, rest)| rest) {
@@ -118,11 +122,8 @@ impl Minitest {
     }
 
     fn emit(&mut self, closing: ClosingTotal, out: &mut Output) {
-        let next = Self {
-            finished: self.finished.saturating_sub(1),
-            has_emitted: true,
-            ..Self::default()
-        };
+        let finished = self.finished.saturating_sub(1);
+        let next = Self { finished, has_emitted: true, ..Self::default() };
         let Self { mut tests, .. } = std::mem::replace(self, next);
         nested_runs::resolve(&mut tests, FORMAT.name, closing, out);
         self.may_continue = closing.is_some() && out.outer_run.is_some();
@@ -166,18 +167,11 @@ fn parse_test_unit_failure(text: &str) -> Option<String> {
 
 /// Reads minitest-reporters' `  test_adds     PASS (0.15s)`.
 fn parse_reporter_line(text: &str) -> Option<(&str, Verdict, Option<f64>)> {
-    let (text, seconds @ Some(_)) = split_duration(text.strip_prefix("  ")?) else {
-        return None;
-    };
-    let verdicts = [
-        ("PASS", Verdict::Passed),
-        ("FAIL", Verdict::Failed),
-        ("ERROR", Verdict::Failed),
-        ("SKIP", Verdict::Skipped),
-    ];
-    verdicts
-        .iter()
-        .find_map(|&(word, verdict)| Some((text.strip_suffix(word)?.trim_end(), verdict, seconds)))
+    use Verdict::{Failed, Passed, Skipped};
+    let (text, seconds @ Some(_)) = split_duration(text.strip_prefix("  ")?) else { return None };
+    let verdicts = [("PASS", Passed), ("FAIL", Failed), ("ERROR", Failed), ("SKIP", Skipped)];
+    let (word, verdict) = verdicts.into_iter().find(|(word, _)| text.ends_with(word))?;
+    Some((text.strip_suffix(word)?.trim_end(), verdict, seconds))
 }
 
 /// Parses Minitest's total: `10 runs, 5 assertions, 2 failures, 2 errors, 1 skips`.

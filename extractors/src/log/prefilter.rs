@@ -8,17 +8,17 @@
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 /// A cheap pattern that selects the lines that a parser or other reader needs to see.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) enum Trigger {
-    /// The line starts with this text, after any indentation.
-    Prefix(&'static str),
-    /// The line starts with a number, followed by this text.
-    AfterNumber(&'static str),
-    /// The line ends with this text.
-    Suffix(&'static str),
-    /// The line contains this text, of at least four bytes. Use it where other output can be glued
-    /// to the front.
-    Contains(&'static str),
+    /// The line starts with one of these texts, after any indentation.
+    Prefix(&'static [&'static str]),
+    /// The line starts with a number, followed by one of these texts.
+    AfterNumber(&'static [&'static str]),
+    /// The line ends with one of these texts.
+    Suffix(&'static [&'static str]),
+    /// The line contains one of these texts, each of at least four bytes. Use it where other output
+    /// can be glued to the front.
+    Contains(&'static [&'static str]),
     /// The line is indented by 2, 4, 6... spaces, as in a tree of tests.
     Indented,
     /// The line is not indented, and follows a blank line.
@@ -58,10 +58,12 @@ impl Prefilter {
         let mut opens_paragraph = 0;
         for (trigger, readers) in triggers {
             match trigger {
-                Trigger::Prefix(text) => starts.add(text, readers),
-                Trigger::AfterNumber(text) => counts.add(text, readers),
-                Trigger::Suffix(text) => ends.add(text, readers),
-                Trigger::Contains(text) => contained.push((text, readers)),
+                Trigger::Prefix(texts) => starts.add(texts, readers),
+                Trigger::AfterNumber(texts) => counts.add(texts, readers),
+                Trigger::Suffix(texts) => ends.add(texts, readers),
+                Trigger::Contains(texts) => {
+                    contained.extend(texts.iter().map(|&text| (text, readers)))
+                }
                 Trigger::Indented => indented |= readers,
                 Trigger::ParagraphStart => opens_paragraph |= readers,
             }
@@ -87,12 +89,10 @@ impl Prefilter {
     /// Returns the first `Contains` match at or after `from`. If there is none, the offset is
     /// `usize::MAX`.
     pub(super) fn next_hit(&self, block: &[u8], from: usize) -> Hit {
-        match self.anywhere.find(Input::new(block).range(from..)) {
-            Some(found) => {
-                Hit { at: found.start(), readers: self.anywhere_readers[found.pattern()] }
-            }
-            None => Hit { at: usize::MAX, readers: 0 },
-        }
+        let Some(found) = self.anywhere.find(Input::new(block).range(from..)) else {
+            return Hit { at: usize::MAX, readers: 0 };
+        };
+        Hit { at: found.start(), readers: self.anywhere_readers[found.pattern()] }
     }
 
     /// Advances `hit` to `end`, and returns the readers of all the matches that it passed.
@@ -152,16 +152,17 @@ impl<const AT_END: bool> Edge<AT_END> {
         }
     }
 
-    fn add(&mut self, text: &'static str, readers: ReaderSet) {
-        let text = text.as_bytes();
-        let word = Self::word(text);
-        let mask = u64::MAX >> (64 - 8 * text.len().min(8));
-        for second in (0..=255).filter(|&byte| text.len() == 1 || byte == word >> 8 & 255) {
-            let pair = (second << 8 | word & 255) as usize;
-            self.pairs[pair / 64] |= 1 << (pair % 64);
+    fn add(&mut self, texts: &[&'static str], readers: ReaderSet) {
+        for text in texts.iter().map(|text| text.as_bytes()) {
+            let word = Self::word(text);
+            let mask = u64::MAX >> (64 - 8 * text.len().min(8));
+            for second in (0..=255).filter(|&byte| text.len() == 1 || byte == word >> 8 & 255) {
+                let pair = (second << 8 | word & 255) as usize;
+                self.pairs[pair / 64] |= 1 << (pair % 64);
+            }
+            let anchored = Anchored { word, mask, text, readers };
+            self.by_outermost_byte[usize::from(word as u8)].push(anchored);
         }
-        let anchored = Anchored { word, mask, text, readers };
-        self.by_outermost_byte[usize::from(word as u8)].push(anchored);
     }
 
     #[inline(always)]

@@ -7,16 +7,7 @@ use crate::{DiagnosticKind, Totals};
 pub(super) const FORMAT: Format = Format {
     name: "marks",
     runner: "",
-    triggers: &[
-        Trigger::Prefix("."),
-        Trigger::Prefix("․"),
-        Trigger::Prefix("F."),
-        Trigger::Prefix("FF"),
-        Trigger::Prefix("E."),
-        Trigger::Prefix("EE"),
-        Trigger::Prefix("s."),
-        Trigger::Prefix("S."),
-    ],
+    triggers: &[Trigger::Prefix(&[".", "․", "F.", "FF", "E.", "EE", "s.", "S."])],
     parser: || Box::<ProgressDots>::default(),
 };
 

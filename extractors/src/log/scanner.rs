@@ -9,7 +9,7 @@ use super::Line;
 use super::block_reader::{self, Block, MAX_LINE_BYTES};
 use super::ci_decorations::{self, ESCAPE};
 use super::dispatch::{DECORATIONS, Dispatcher, NOTICES, PREFILTER};
-use super::prefilter::ReaderSet;
+use super::prefilter::{Prefilter, ReaderSet};
 use super::service_notices::Notices;
 use crate::{DiagnosticKind, Extraction};
 
@@ -18,7 +18,18 @@ const COLUMN_CHECK_LINES: u64 = 100;
 
 /// Extracts the results from a log. A read error becomes a diagnostic.
 pub(crate) fn read(input: impl Read) -> Extraction {
-    let mut scanner = Scanner { number: 1, ..Scanner::default() };
+    let mut scanner = Scanner {
+        prefilter: &PREFILTER,
+        dispatcher: Dispatcher::default(),
+        notices: Notices::default(),
+        number: 1,
+        last_printed: None,
+        returns: 0,
+        has_columns: false,
+        pending: Vec::new(),
+        pending_number: None,
+        plain: Vec::new(),
+    };
     if let Err(error) = block_reader::for_each(input, |block| scanner.block(block)) {
         let message = format!("the rest of the file cannot be read: {error}");
         scanner.diagnose(DiagnosticKind::CutOff, &message);
@@ -27,8 +38,9 @@ pub(crate) fn read(input: impl Read) -> Extraction {
 }
 
 /// Splits a log into clean lines, and feeds them to the dispatcher.
-#[derive(Default)]
 struct Scanner {
+    /// [`PREFILTER`], resolved once so that no line pays for checking its lock.
+    prefilter: &'static Prefilter,
     dispatcher: Dispatcher,
     notices: Notices,
     /// The number of the current line.
@@ -68,13 +80,13 @@ impl Scanner {
             memchr::memchr2(ESCAPE, 0, &block[from..]).map_or(usize::MAX, |at| from + at)
         };
         let mut start = 0;
-        let mut hit = PREFILTER.next_hit(block, 0);
+        let mut hit = self.prefilter.next_hit(block, 0);
         let mut escape = next_escape(0);
         // Markers and progress bars end in a carriage return, and real output follows it.
         while let Some(length) = memchr::memchr2(b'\n', b'\r', &block[start..]) {
             let end = start + length;
             if length > 0 {
-                let readers = PREFILTER.take_hits(block, &mut hit, end);
+                let readers = self.prefilter.take_hits(block, &mut hit, end);
                 self.raw_line(&block[start..end], (escape > end).then_some(readers));
                 self.returns = 0;
                 if escape < end {
@@ -141,7 +153,7 @@ impl Scanner {
     fn coloured_line(&mut self, number: u64, text: &[u8]) {
         let mut plain = mem::take(&mut self.plain);
         ci_decorations::remove_escapes(text, &mut plain);
-        self.plain_line(number, &plain, PREFILTER.contained_in(&plain));
+        self.plain_line(number, &plain, self.prefilter.contained_in(&plain));
         self.plain = plain;
     }
 
@@ -153,7 +165,7 @@ impl Scanner {
         }
         let after_blank =
             self.last_printed.is_none_or(|last| number > last + 1) || self.returns > 1;
-        let readers = matched | PREFILTER.match_edges(text, after_blank);
+        let readers = matched | self.prefilter.match_edges(text, after_blank);
         if readers & (DECORATIONS | NOTICES) != 0 {
             return self.decorated_line(number, text, matched, readers & NOTICES != 0, after_blank);
         }
@@ -191,7 +203,7 @@ impl Scanner {
         }
         let text = ci_decorations::without_prefix(text);
         if !text.is_empty() {
-            let readers = matched | PREFILTER.match_edges(text, after_blank);
+            let readers = matched | self.prefilter.match_edges(text, after_blank);
             self.dispatch(number, text, readers, after_blank);
         }
     }

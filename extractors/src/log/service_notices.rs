@@ -58,7 +58,7 @@ const NOTICES: &[(&str, Notice)] = &[
 
 /// Returns the triggers for the services' notices.
 pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
-    NOTICES.iter().map(|&(start, _)| Trigger::Prefix(start))
+    NOTICES.iter().map(|(start, _)| Trigger::Prefix(std::slice::from_ref(start)))
 }
 
 /// What the service has said so far about the job's start and outcome.

@@ -76,7 +76,7 @@ impl TestList {
     pub(super) fn end(&mut self, name: &str, verdict: Verdict, line: u64) -> &mut Test {
         let started = if self.announces { self.index_of(name) } else { None };
         let running = started.filter(|&index| self.entries[index].verdict.is_none());
-        self.merge_verdict(running, name, verdict, line)
+        self.merge(running, name, verdict, line)
     }
 
     /// Merges a later mention of a test, as in a closing list, or else adds the test. A failure is
@@ -84,7 +84,7 @@ impl TestList {
     pub(super) fn merge_mention(&mut self, name: &str, verdict: Verdict, line: u64) -> &mut Test {
         let agreeing = self.with_name(name).find(|(_, test)| test.verdict == Some(verdict));
         let index = agreeing.map(|(index, _)| index).or_else(|| self.index_of(name));
-        self.merge_verdict(index, name, verdict, line)
+        self.merge(index, name, verdict, line)
     }
 
     /// Merges an entry of a closing list that has each test once, so that two entries of one name
@@ -94,7 +94,7 @@ impl TestList {
         let best = unlisted
             .min_by_key(|(_, test)| (test.verdict != Some(verdict), test.verdict.is_some()));
         let index = best.map(|(index, _)| index);
-        self.merge_verdict(index, name, verdict, line).is_listed = true;
+        self.merge(index, name, verdict, line).is_listed = true;
     }
 
     /// Marks each test whose name recurs, at index `first_retry` or later, as an attempt that was
@@ -110,13 +110,7 @@ impl TestList {
     }
 
     /// Merges a verdict into the test at index `at`, or with `None`, adds a test.
-    fn merge_verdict(
-        &mut self,
-        at: Option<usize>,
-        name: &str,
-        verdict: Verdict,
-        line: u64,
-    ) -> &mut Test {
+    fn merge(&mut self, at: Option<usize>, name: &str, verdict: Verdict, line: u64) -> &mut Test {
         let Some(index) = at else { return self.add(name, Some(verdict), line) };
         let test = &mut self.entries[index];
         test.verdict = test.verdict.max(Some(verdict));
@@ -140,9 +134,8 @@ impl TestList {
     fn with_name(&mut self, name: &str) -> impl Iterator<Item = (usize, &Test)> {
         self.update_indexes();
         let tests = &self.entries;
-        let indexes = std::iter::successors(self.indexes.get(name).copied(), |&at| {
-            tests[at].same_name_before
-        });
+        let latest = self.indexes.get(name).copied();
+        let indexes = std::iter::successors(latest, |&at| tests[at].same_name_before);
         indexes.take(MAX_SAME_NAME).map(|index| (index, &tests[index]))
     }
 

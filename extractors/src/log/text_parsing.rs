@@ -61,8 +61,8 @@ impl<'a> Counts<'a> {
     /// that is not a count.
     pub(super) fn before_labels(text: &'a str) -> Self {
         let part = |part: &'a str| {
-            let (count, word) = split_count(part.trim())?;
-            Some((word.strip_prefix(' ')?, count))
+            let (count, label) = split_count(part.trim())?;
+            Some((label.strip_prefix(' ')?, count))
         };
         if !text.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
             return Self(Vec::new());
@@ -74,20 +74,20 @@ impl<'a> Counts<'a> {
     /// `failures=2, skipped=1`.
     pub(super) fn after_labels(text: &'a str) -> Self {
         let part = |part: &'a str| {
-            let (word, count) = part.split_once([':', '='])?;
-            Some((word.trim(), split_count(count.trim())?.0))
+            let (label, count) = part.split_once([':', '='])?;
+            Some((label.trim(), split_count(count.trim())?.0))
         };
         Self(text.split([',', '.']).filter_map(part).collect())
     }
 
     /// Returns whether any of these labels has a count.
-    pub(super) fn has(&self, words: &[&str]) -> bool {
-        self.0.iter().any(|(word, _)| words.contains(word))
+    pub(super) fn has(&self, labels: &[&str]) -> bool {
+        self.0.iter().any(|(label, _)| labels.contains(label))
     }
 
     /// Returns the sum of the counts with any of these labels.
-    pub(super) fn sum(&self, words: &[&str]) -> u64 {
-        self.0.iter().filter(|(word, _)| words.contains(word)).map(|(_, count)| count).sum()
+    pub(super) fn sum(&self, labels: &[&str]) -> u64 {
+        self.0.iter().filter(|(label, _)| labels.contains(label)).map(|(_, count)| count).sum()
     }
 
     /// Builds totals from three lists of labels: those that count all tests, failures and skips.

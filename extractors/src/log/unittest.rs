@@ -15,12 +15,9 @@ pub(super) const FORMAT: Format = Format {
     name: "unittest",
     runner: "unittest",
     triggers: &[
-        Trigger::Contains(" ... "),
-        Trigger::Suffix(" ..."),
-        Trigger::Prefix("test"),
-        Trigger::Prefix(RULE),
-        Trigger::Prefix("Ran "),
-        Trigger::Prefix("Slowest test durations"),
+        Trigger::Contains(&[" ... "]),
+        Trigger::Suffix(&[" ..."]),
+        Trigger::Prefix(&["test", RULE, "Ran ", "Slowest test durations"]),
     ],
     parser: || Box::<Unittest>::default(),
 };

@@ -14,17 +14,13 @@ pub(super) const FORMAT: Format = Format {
     name: "dotnet",
     runner: "dotnet",
     triggers: &[
-        Trigger::Prefix("Starting test execution"),
-        Trigger::Prefix("Test run for "),
-        Trigger::Prefix("Running tests from "),
-        Trigger::Prefix("Test run summary: "),
-        Trigger::Prefix("Test summary: "),
-        Trigger::Prefix("Total tests: "),
-        Trigger::Prefix("Passed!"),
-        Trigger::Prefix("Failed!"),
-        Trigger::Prefix("Skipped!"),
-        Trigger::Prefix("failed "),
-        Trigger::Prefix("passed "),
+        // The start of a run
+        Trigger::Prefix(&["Starting test execution", "Test run for ", "Running tests from "]),
+        // Results
+        Trigger::Prefix(&["failed ", "passed "]),
+        // Totals
+        Trigger::Prefix(&["Test run summary: ", "Test summary: ", "Total tests: "]),
+        Trigger::Prefix(&["Passed!", "Failed!", "Skipped!"]),
     ],
     parser: || Box::<DotnetTest>::default(),
 };
@@ -223,15 +219,15 @@ fn result(text: &str, is_open: bool) -> Option<(Verdict, &str, Option<f64>)> {
         return seconds.map(|_| (verdict, name, seconds));
     }
     let timed = rest.strip_suffix(']').and_then(|rest| rest.cut_last(" ["));
-    let timed = timed.and_then(|(name, took)| match took.strip_prefix("< ") {
+    let timed = timed.and_then(|(name, duration)| match duration.strip_prefix("< ") {
         // Under a millisecond.
         Some(_) => Some((name, 0.0)),
-        None => Some((name, parse_seconds(took)?)),
+        None => Some((name, parse_seconds(duration)?)),
     });
     let (name, seconds) = timed.map_or((rest, None), |(name, seconds)| (name, Some(seconds)));
     // With no duration it may be a sentence, such as `Failed to load`. Before 16.3 the word is
     // padded, and not indented.
     let is_name = seconds.is_some() || !name.trim_start().split('(').next()?.contains(' ');
-    let is_placed = indent == 2 || indent == 0 && rest.starts_with(' ');
-    (is_open && is_placed && is_name).then_some((verdict, name.trim_start(), seconds))
+    let is_aligned = indent == 2 || indent == 0 && rest.starts_with(' ');
+    (is_open && is_aligned && is_name).then_some((verdict, name.trim_start(), seconds))
 }

@@ -9,23 +9,17 @@ use super::{Output, Trigger, go};
 
 /// The triggers for the wrapper commands' lines.
 pub(super) const TRIGGERS: &[Trigger] = &[
-    // The rarest part of tox's `commands[0]`.
-    Trigger::Contains("nds["),
-    Trigger::Suffix("___"),
-    Trigger::Prefix("congratulations :)"),
-    Trigger::Prefix("evaluation failed :("),
-    Trigger::Prefix("nox > "),
-    Trigger::Prefix("The command \""),
-    Trigger::Prefix("Attempt "),
-    Trigger::Prefix("Final attempt failed."),
-    Trigger::Prefix("[Pipeline] "),
-    Trigger::Prefix("Retrying"),
-    Trigger::Prefix("$ "),
-    Trigger::Prefix("+ "),
-    Trigger::Prefix("Run cat "),
-    Trigger::Prefix("Run tail "),
-    Trigger::Contains("go test "),
-    Trigger::Contains("gotestsum "),
+    // tox and nox. `nds[` is the rarest part of tox's `commands[0]`.
+    Trigger::Contains(&["nds["]),
+    Trigger::Suffix(&["___"]),
+    Trigger::Prefix(&["congratulations :)", "evaluation failed :(", "nox > "]),
+    // The retries of Travis and GitHub
+    Trigger::Prefix(&["The command \"", "Attempt ", "Final attempt failed."]),
+    // The retries of Jenkins
+    Trigger::Prefix(&["[Pipeline] ", "Retrying"]),
+    // Echoed commands
+    Trigger::Prefix(&["$ ", "+ ", "Run cat ", "Run tail "]),
+    Trigger::Contains(&["go test ", "gotestsum "]),
 ];
 
 /// A line of a wrapper command that shows that every earlier run has ended.
@@ -107,9 +101,8 @@ impl Wrappers {
 
     fn read_environment<'a>(&self, text: &'a str) -> Option<Boundary<'a>> {
         let current = self.environment.as_ref().map(|(name, _)| name.as_str());
-        if let Some(name) =
-            tox_environment(text).or_else(|| text.strip_prefix("nox > Running session "))
-        {
+        let nox_session = || text.strip_prefix("nox > Running session ");
+        if let Some(name) = tox_environment(text).or_else(nox_session) {
             return (current != Some(name)).then_some(Boundary::Environment(name));
         }
         let words = text.trim_start();

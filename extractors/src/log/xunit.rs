@@ -8,7 +8,7 @@ use crate::{Totals, Verdict, dotnet};
 pub(super) const FORMAT: Format = Format {
     name: "xunit-console",
     runner: "xunit",
-    triggers: &[Trigger::Prefix("xUnit.net "), Trigger::Suffix("SUMMARY ===")],
+    triggers: &[Trigger::Prefix(&["xUnit.net "]), Trigger::Suffix(&["SUMMARY ==="])],
     parser: || Box::<XUnit>::default(),
 };
 

@@ -139,16 +139,6 @@ impl ReportBuilder {
         self.used_bytes > MAX_RESULT_BYTES
     }
 
-    /// Adds a header's count of tests to the declared totals.
-    pub(super) fn declare_tests(&mut self, tests: Option<&str>) {
-        self.declared.tests += count(tests);
-    }
-
-    /// Adds a header's count of failures to the declared totals.
-    pub(super) fn declare_failed(&mut self, tests: Option<&str>) {
-        self.declared.failed += count(tests);
-    }
-
     /// Returns whether any case or suite has failed so far.
     pub(super) fn has_failures(&self) -> bool {
         self.failures > 0
@@ -276,9 +266,4 @@ fn trim(name: &mut String) {
     if name.trim().len() < name.len() {
         *name = name.trim().to_owned();
     }
-}
-
-/// Parses a count in a header. A missing or invalid one is 0.
-pub(super) fn count(text: Option<&str>) -> u64 {
-    text.and_then(|text| text.trim().parse::<u32>().ok()).map_or(0, u64::from)
 }

@@ -40,6 +40,11 @@ impl Element<'_> {
         self.get(key).is_some_and(|value| values.iter().any(|v| v.eq_ignore_ascii_case(value)))
     }
 
+    /// Returns the sum of the counts in these attributes. A missing or invalid count is 0.
+    pub(super) fn sum(&self, keys: &[&str]) -> u64 {
+        keys.iter().filter_map(|key| self.get(key)?.trim().parse::<u32>().ok()).map(u64::from).sum()
+    }
+
     /// Joins a date attribute and a time attribute into one ISO 8601 time.
     pub(super) fn date_time(&self, date: &str, time: &str) -> Option<String> {
         Some(format!("{}T{}", self.get(date)?, self.get(time)?))

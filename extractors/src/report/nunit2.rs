@@ -22,9 +22,8 @@ impl Parser for NUnit2 {
             "test-results" => {
                 // Durations are in the machine's culture, which does not group thousands.
                 report.usual_mark = DecimalMark::Comma;
-                report.declare_tests(element.get("total"));
-                report.declare_failed(element.get("failures"));
-                report.declare_failed(element.get("errors"));
+                report.declared.tests += element.sum(&["total"]);
+                report.declared.failed += element.sum(&["failures", "errors"]);
                 report.started(element.date_time("date", "time").as_deref());
             }
             "test-suite" => {

@@ -31,8 +31,8 @@ impl Parser for NUnit3 {
         match element.name {
             "test-run" => {
                 self.is_nunit = true;
-                report.declare_tests(element.get("total"));
-                report.declare_failed(element.get("failed"));
+                report.declared.tests += element.sum(&["total"]);
+                report.declared.failed += element.sum(&["failed"]);
                 report.started(element.get("start-time"));
                 report.enter_suite("", failed);
                 if element.has("label", &["Cancelled"]) {

@@ -5,9 +5,8 @@ use std::io::{BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
-use super::builder::ReportBuilder;
 use super::limits::{Limit, MAX_JSON_BYTES};
-use super::{ReportError, is_packaged_class};
+use super::{ReportBuilder, ReportError, is_packaged_class};
 use crate::{Extraction, Granularity, TestResult, Verdict};
 
 /// A job's test report from Jenkins or GitLab, without output or stack traces. The field aliases
@@ -74,10 +73,8 @@ pub(crate) fn read(input: impl Read) -> Result<Extraction, ReportError> {
             };
             let class = class.unwrap_or_default();
             let name = name.unwrap_or_default();
-            let result = TestResult {
-                seconds: duration.filter(|seconds| (0.0..1e9).contains(seconds)),
-                ..TestResult::of_case(&class, &name, verdict, level)
-            };
+            let mut result = TestResult::of_case(&class, &name, verdict, level);
+            result.seconds = duration.filter(|seconds| (0.0..1e9).contains(seconds));
             report.add(result, None);
         }
     }

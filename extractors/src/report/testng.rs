@@ -27,10 +27,8 @@ impl Parser for TestNg {
         match element.name {
             "testng-results" => {
                 // `total` includes the disabled tests, which are not listed.
-                for key in ["passed", "failed", "skipped"] {
-                    report.declare_tests(element.get(key));
-                }
-                report.declare_failed(element.get("failed"));
+                report.declared.tests += element.sum(&["passed", "failed", "skipped"]);
+                report.declared.failed += element.sum(&["failed"]);
             }
             "suite" | "test" if element.get("url").is_some() => {
                 let message = "its results are in other files, which are not read; \
@@ -39,10 +37,8 @@ impl Parser for TestNg {
             }
             // Other zones are abbreviated in ways that are ambiguous, and stay unknown.
             "suite" => {
-                let time = element.get("started-at");
-                report.started(
-                    time.map(|time| time.trim_end_matches(" UTC").trim_end_matches(" GMT")),
-                );
+                let time = element.get("started-at").map(|time| time.trim_end_matches(" UTC"));
+                report.started(time.map(|time| time.trim_end_matches(" GMT")));
             }
             "class" => {
                 let package = element.get("package").filter(|&package| package != "[default]");

@@ -62,9 +62,9 @@ impl<R: Read> TextSkipper<R> {
         }
     }
 
-    /// Returns the buffered bytes: at least `wanted`, unless the input ends first.
-    fn peek(&mut self, wanted: usize) -> io::Result<&[u8]> {
-        while self.end - self.start < wanted {
+    /// Returns the buffered bytes: at least `min_bytes`, unless the input ends first.
+    fn peek(&mut self, min_bytes: usize) -> io::Result<&[u8]> {
+        while self.end - self.start < min_bytes {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
             match self.input.read(&mut self.buffer[self.end..]) {

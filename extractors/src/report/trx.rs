@@ -80,8 +80,7 @@ impl Parser for Trx {
                 let framework = target_framework::of_path(path).or(self.storage_framework.take());
                 let assembly = Assembly { file: dotnet::assembly_file(path), framework };
                 let definition = Definition { class: class.map(str::to_owned), assembly };
-                let id = std::mem::take(&mut self.defining);
-                self.definitions.insert(id, definition);
+                self.definitions.insert(std::mem::take(&mut self.defining), definition);
             }
             ("TestRun", "ResultSummary") => {
                 self.failed |= element.has("outcome", &["Failed"]);
@@ -91,10 +90,9 @@ impl Parser for Trx {
                 }
             }
             ("ResultSummary", "Counters") => {
-                report.declare_tests(element.get("total"));
-                for key in ["failed", "error", "timeout", "aborted", "notRunnable"] {
-                    report.declare_failed(element.get(key));
-                }
+                report.declared.tests += element.sum(&["total"]);
+                let failures = ["failed", "error", "timeout", "aborted", "notRunnable"];
+                report.declared.failed += element.sum(&failures);
             }
             (_, "RunInfo") => self.in_run_error = element.has("outcome", &["Error", "Failed"]),
             _ => {}

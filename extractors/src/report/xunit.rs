@@ -35,9 +35,8 @@ impl Parser for XUnit {
                 });
                 // Early versions write durations in the machine's culture, with no thousands.
                 report.usual_mark = DecimalMark::Comma;
-                report.declare_tests(element.get("total"));
-                report.declare_failed(element.get("failed"));
-                report.declare_failed(element.get("errors"));
+                report.declared.tests += element.sum(&["total"]);
+                report.declared.failed += element.sum(&["failed", "errors"]);
                 let local = element.date_time("run-date", "run-time");
                 report.started(element.get("start-rtf").or(local.as_deref()));
             }

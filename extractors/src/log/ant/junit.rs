@@ -50,9 +50,8 @@ impl JUnit {
         } else if let Some(rest) = text.strip_prefix("Running ") {
             let class = rest.cut(" in thread ").map_or(rest, |(class, _)| class);
             // Tests print such lines too, but seldom with a class's name alone.
-            if !is_dotted_name(class)
-                || !class.split('.').any(|part| part.starts_with(char::is_uppercase))
-            {
+            let is_capitalized = |part: &str| part.starts_with(char::is_uppercase);
+            if !is_dotted_name(class) || !class.split('.').any(is_capitalized) {
                 return false;
             }
             self.announce(class, line);
@@ -71,9 +70,8 @@ impl JUnit {
     fn announce(&mut self, class: &str, line: u64) {
         // `<junitlauncher>` announces nested classes, and counts them in the outer one.
         let covers = |(name, _): &(String, u64)| {
-            class
-                .strip_prefix(name.as_str())
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('$'))
+            let rest = class.strip_prefix(name.as_str());
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('$'))
         };
         if !self.running.iter().any(covers) {
             if self.running.len() == MAX_RUNNING {
@@ -145,8 +143,8 @@ impl Class {
             }
             return;
         };
-        if let Some((name, seconds)) =
-            case.cut_last(" took ").and_then(|(name, took)| Some((name, parse_seconds(took)?)))
+        if let Some((name, duration)) = case.cut_last(" took ")
+            && let Some(seconds) = parse_seconds(duration)
         {
             // A test whose assumption failed is printed twice.
             let case = match self.cases.last_mut().filter(|last| last.name == name) {

@@ -8,10 +8,8 @@ pub(in crate::log) const FORMAT: Format = Format {
     name: FORMAT_NAME,
     runner: "ant",
     triggers: &[
-        Trigger::Contains("[junit"),
-        Trigger::Prefix("[ant:junit] "),
-        Trigger::Prefix("[testng] "),
-        Trigger::Contains("BUILD "),
+        Trigger::Contains(&["[junit", "BUILD "]),
+        Trigger::Prefix(&["[ant:junit] ", "[testng] "]),
     ],
     parser: || Box::<Ant>::default(),
 };

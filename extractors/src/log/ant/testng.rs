@@ -24,8 +24,7 @@ impl TestNg {
             "SKIPPED" => _ = self.tests.add(name, Some(Verdict::Skipped), line),
             "Total tests run" => {
                 let total = Counts::after_labels(text).totals(&[word], &["Failures"], &["Skips"]);
-                let tests = std::mem::take(&mut self.tests);
-                tests.emit(FORMAT_NAME, Some((total, line)), out, result);
+                std::mem::take(&mut self.tests).emit(FORMAT_NAME, Some((total, line)), out, result);
                 self.has_totals = true;
             }
             "Configuration Failures" if self.has_totals && !name.starts_with('0') => {

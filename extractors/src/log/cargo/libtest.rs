@@ -8,13 +8,13 @@ use crate::{Granularity, TestResult, Totals, Verdict};
 pub(in crate::log) const FORMAT: Format = Format {
     name: "libtest",
     runner: "cargo",
-    triggers: &[
-        Trigger::Prefix("Running "),
-        Trigger::Prefix("Finished "),
-        Trigger::Prefix("Doc-tests "),
-        Trigger::Prefix("running "),
-        Trigger::Prefix("test result: "),
-    ],
+    triggers: &[Trigger::Prefix(&[
+        "Running ",
+        "Finished ",
+        "Doc-tests ",
+        "running ",
+        "test result: ",
+    ])],
     parser: || Box::<Libtest>::default(),
 };
 
@@ -129,11 +129,10 @@ impl Program {
         }
         let command = text.strip_prefix("Running ")?;
         let (source, path) = match command.strip_suffix(')').and_then(|c| c.cut_last(" (")) {
-            Some((target, path)) => {
-                (target.rsplit(' ').next().filter(|s| s.ends_with(".rs")), path)
-            }
+            Some((target, path)) => (target.rsplit(' ').next(), path),
             None => (None, command.trim_matches('`').split(' ').next()?),
         };
+        let source = source.filter(|file| file.ends_with(".rs"));
         let (name, hash) = path.rsplit(['/', '\\']).next()?.rsplit_once('-')?;
         let hash = hash.trim_end_matches(".exe");
         (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| Self {

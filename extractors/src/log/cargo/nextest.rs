@@ -7,7 +7,7 @@ use crate::{Granularity, TestResult, Totals, Verdict};
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nextest",
     runner: "cargo",
-    triggers: &[Trigger::Prefix("Starting "), Trigger::Prefix("Summary [")],
+    triggers: &[Trigger::Prefix(&["Starting ", "Summary ["])],
     parser: || Box::<Nextest>::default(),
 };
 
@@ -59,10 +59,8 @@ impl Nextest {
             "PASS" | "LEAK" | "TMPASS" | "TIMEOUT-PASS" => Verdict::Passed,
             _ if status.starts_with("FLAKY ") => Verdict::Passed,
             "SKIP" => Verdict::Skipped,
-            "FAIL" | "XFAIL" | "TIMEOUT" | "TMT" | "ABORT" | "ABRT" | "SEGV" | "LKFAIL" => {
-                Verdict::Failed
-            }
-            "LEAK-FAIL" | "FL+LK" => Verdict::Failed,
+            "FAIL" | "XFAIL" | "TIMEOUT" | "TMT" | "ABORT" | "ABRT" | "SEGV" => Verdict::Failed,
+            "LKFAIL" | "LEAK-FAIL" | "FL+LK" => Verdict::Failed,
             _ if status.starts_with("SIG") || status.starts_with("FAIL + ") => Verdict::Failed,
             _ => return None,
         };

@@ -156,11 +156,8 @@ impl Gotestsum {
     }
 
     fn emit(&mut self, out: &mut Output) {
-        let Some(Run { attempts, rounds, total, line, passed_through, has_count }) =
-            self.run.take()
-        else {
-            return;
-        };
+        let Some(run) = self.run.take() else { return };
+        let Run { attempts, rounds, total, line, passed_through, has_count } = run;
         let mut attempts = without_repeated_mentions(attempts);
         if let Some(passed_through) = passed_through {
             return passed_through.emit(total, rounds, out);
@@ -235,20 +232,20 @@ fn without_repeated_mentions(mut attempts: Vec<Attempt>) -> Vec<Attempt> {
 fn add_unprinted_passes(attempts: &mut Vec<Attempt>, rounds: u64) {
     let names = attempts.iter().map(|attempt| attempt.name.as_str());
     let last: HashMap<&str, usize> = names.zip(0..).collect();
-    let recovered = attempts.iter().enumerate().filter(|&(index, attempt)| {
-        attempt.verdict == Verdict::Failed
-            && attempt.round + 1 < rounds
-            && last[attempt.name.as_str()] == index
-    });
-    let passes: Vec<Attempt> = recovered
-        .map(|(_, failure)| Attempt {
-            name: failure.name.clone(),
-            round: failure.round + 1,
-            verdict: Verdict::Passed,
-            seconds: None,
-            ..*failure
-        })
-        .collect();
+    let mut passes = Vec::new();
+    for (index, attempt) in attempts.iter().enumerate() {
+        let round = attempt.round + 1;
+        if attempt.verdict == Verdict::Failed && round < rounds && last[&*attempt.name] == index {
+            let name = attempt.name.clone();
+            passes.push(Attempt {
+                name,
+                round,
+                verdict: Verdict::Passed,
+                seconds: None,
+                ..*attempt
+            });
+        }
+    }
     attempts.extend(passes);
 }
 

@@ -12,7 +12,7 @@ use crate::log::{Format, Interest, Line, Output, Parser, Trigger};
 pub(in crate::log) const FORMAT: Format = Format {
     name: JSON_FORMAT_NAME,
     runner: "go",
-    triggers: &[Trigger::Prefix(r#"{"Time":"#), Trigger::Prefix(r#"{"Action":"#)],
+    triggers: &[Trigger::Prefix(&[r#"{"Time":"#, r#"{"Action":"#])],
     parser: || Box::<Events>::default(),
 };
 
@@ -76,8 +76,8 @@ impl Events {
             None if test.is_empty() => {}
             None => _ = package.tests.add(test, None, line),
             Some(verdict) if test.is_empty() => {
-                let end =
-                    PackageEnd { verdict, seconds, was_built: event.failed_build.is_none(), line };
+                let was_built = event.failed_build.is_none();
+                let end = PackageEnd { verdict, seconds, was_built, line };
                 std::mem::take(package).emit(FORMAT.name, name, Some(end), out);
                 self.running.remove(&**name);
             }

@@ -13,22 +13,13 @@ pub(in crate::log) const FORMAT: Format = Format {
     name: TEXT_FORMAT_NAME,
     runner: "go",
     triggers: &[
-        Trigger::Prefix("=== RUN"),
-        Trigger::Suffix("s)"),
-        Trigger::Prefix("PASS"),
-        Trigger::Prefix("FAIL"),
-        Trigger::Prefix("ok  "),
-        Trigger::Prefix("ok \t"),
-        Trigger::Prefix("ok\t"),
-        Trigger::Suffix("[no test files]"),
-        Trigger::Prefix(NO_TESTS),
-        Trigger::Prefix("panic: "),
-        Trigger::Prefix("fatal error: "),
-        Trigger::Prefix("signal: "),
-        Trigger::Prefix("running tests:"),
-        Trigger::Prefix("=== Failed"),
-        Trigger::Prefix("=== Skipped"),
-        Trigger::Prefix("DONE "),
+        // Tests and packages
+        Trigger::Prefix(&["=== RUN", "PASS", "FAIL", "ok  ", "ok \t", "ok\t", NO_TESTS]),
+        Trigger::Suffix(&["s)", "[no test files]"]),
+        // Crashes and time-outs
+        Trigger::Prefix(&["panic: ", "fatal error: ", "signal: ", "running tests:"]),
+        // gotestsum
+        Trigger::Prefix(&["=== Failed", "=== Skipped", "DONE "]),
     ],
     parser: || Box::<GoTest>::default(),
 };

@@ -24,11 +24,8 @@ pub(super) fn mark(tests: &mut TestList, task_passed: bool) {
     let first_retry =
         previous.iter().rposition(|test| !may_be_retry(test)).map_or(0, |last| last + 1);
     let (first_attempts, retries) = tests.split_at(first_retry);
-    let mut failures = first_attempts
-        .iter()
-        .filter(|test| has_failed(test))
-        .map(|test| latest[&test.name])
-        .peekable();
+    let first_failures = first_attempts.iter().filter(|test| has_failed(test));
+    let mut failures = first_failures.map(|test| latest[&test.name]).peekable();
     let is_certain = if task_passed {
         failures.peek().is_some() && failures.all(|last| !has_failed(last))
     } else {

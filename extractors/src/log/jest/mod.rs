@@ -17,15 +17,11 @@ pub(super) const FORMAT: Format = Format {
     name: "jest",
     runner: "jest",
     triggers: &[
-        Trigger::Prefix("PASS "),
-        Trigger::Prefix("FAIL "),
-        Trigger::Prefix("RUNS "),
-        Trigger::Suffix(" total"),
-        Trigger::Prefix("Time: "),
-        Trigger::Suffix("s)"),
-        Trigger::Prefix("Ran all test suites"),
-        Trigger::Prefix(RETRIED),
-        Trigger::Prefix(INTERRUPTED),
+        // Files
+        Trigger::Prefix(&["PASS ", "FAIL ", "RUNS ", RETRIED]),
+        // The end of a run
+        Trigger::Prefix(&["Time: ", "Ran all test suites", INTERRUPTED]),
+        Trigger::Suffix(&[" total", "s)"]),
     ],
     parser: || Box::<Jest>::default(),
 };

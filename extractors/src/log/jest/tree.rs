@@ -81,9 +81,8 @@ impl Tree {
     fn add_test(&mut self, depth: usize, verdict: Verdict, title: &str) {
         self.read_headings(depth);
         // Before 24, skipped tests are only counted.
-        if verdict == Verdict::Skipped
-            && matches!(split_count(title), Some((_, " test" | " tests")))
-        {
+        let is_count = || matches!(split_count(title), Some((_, " test" | " tests")));
+        if verdict == Verdict::Skipped && is_count() {
             return;
         }
         let (title, seconds) = timed(title);
@@ -104,11 +103,8 @@ impl Tree {
         }
         let mut headings = Vec::new();
         for level in (0..depth).rev() {
-            let Some(start) =
-                self.unmarked.iter().rposition(|&(indent, _)| indent == 2 * (level + 1))
-            else {
-                break;
-            };
+            let is_heading = |(indent, _): &(usize, String)| *indent == 2 * (level + 1);
+            let Some(start) = self.unmarked.iter().rposition(is_heading) else { break };
             let mut title = String::new();
             append(&mut title, &self.unmarked.split_off(start));
             headings.push((level, title));

@@ -7,19 +7,13 @@ use crate::{JobFacts, Upload};
 const MAX_UPLOADS: usize = 1000;
 
 /// The prefixes of the lines that describe an upload or a download.
-pub(super) const LINE_STARTS: [&str; 2] = ["Artifact ", "Downloading artifacts for "];
+pub(super) const LINE_STARTS: &[&str] = &["Artifact ", "Downloading artifacts for "];
 
 /// Records any upload or download that a line describes.
 pub(super) fn read_line(text: &str, job: &mut JobFacts) {
-    if let Some(rest) = text.strip_prefix("Artifact ") {
-        read_artifact(rest, job);
-    } else if text.starts_with("Downloading artifacts for ") {
-        // GitLab's runner.
-        job.downloads_artifacts = true;
-    }
-}
-
-fn read_artifact(text: &str, job: &mut JobFacts) {
+    // GitLab's runner prints this line, and GitHub's actions the others.
+    job.downloads_artifacts |= text.starts_with("Downloading artifacts for ");
+    let Some(text) = text.strip_prefix("Artifact ") else { return };
     // upload-artifact prints the id from version 4. Its library prints the second form.
     let uploaded = pattern!(
         r"^(.{1,300}?)(?: has been successfully uploaded!|(?:\.zip)? successfully finalized\.)(?:.*Artifact ID (?:is )?([0-9]+))?"

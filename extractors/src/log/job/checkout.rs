@@ -7,7 +7,7 @@ use crate::log::text_parsing::{FastSplit, split_count, unquote};
 
 /// The prefixes of the lines that describe a checkout. Travis's commands start with `$ `, which is
 /// a trigger already.
-pub(super) const LINE_STARTS: [&str; 8] = [
+pub(super) const LINE_STARTS: &[&str] = &[
     "Build id: ",
     "Job id: ",
     "Job defined at: ",
@@ -32,14 +32,10 @@ enum Stage {
     NotBegun,
     /// Travis has cloned the repository, and has yet to check out the commit. It retries a clone
     /// that fails.
-    Cloned {
-        command: String,
-    },
+    Cloned { command: String },
     /// Inside actions/checkout, whose repository may or may not be the job's own.
-    InAction {
-        repository: String,
-        is_own: bool,
-    },
+    InAction { repository: String, is_own: bool },
+    /// The job's own checkout is over.
     Done,
 }
 

@@ -42,10 +42,9 @@ pub(super) struct JobFactsReader {
 /// Returns the triggers for the lines that hold facts about the job.
 pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
     let headings =
-        ["$ ", "Build system information", "Setting environment ", "Complete job name: "];
-    let toolchains = toolchain::line_starts().filter(|start| !start.starts_with("$ "));
-    let others = artifact_transfers::LINE_STARTS.into_iter().chain(checkout::LINE_STARTS);
-    toolchains.chain(headings).chain(others).map(Trigger::Prefix)
+        &["$ ", "Build system information", "Setting environment ", "Complete job name: "];
+    let others = [headings, artifact_transfers::LINE_STARTS, checkout::LINE_STARTS];
+    others.into_iter().map(Trigger::Prefix).chain(toolchain::triggers())
 }
 
 impl JobFactsReader {

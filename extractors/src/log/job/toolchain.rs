@@ -1,8 +1,8 @@
 //! Detects a job's toolchain and platform from the lines of its log.
 
 use crate::JobFacts;
-use crate::log::pattern;
 use crate::log::text_parsing::unquote;
+use crate::log::{Trigger, pattern};
 
 /// How much an attribute says about which variant a job is.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,9 +56,11 @@ const PATTERNS: &[Pattern] = &[
     Pattern("-- The C compiler identification is ", "compiler", "", Role::Mentioned),
 ];
 
-/// Returns the prefixes of the lines that reveal a toolchain or platform.
-pub(super) fn line_starts() -> impl Iterator<Item = &'static str> {
-    PATTERNS.iter().map(|pattern| pattern.0)
+/// Returns the triggers for the lines that reveal a toolchain or platform. `$ ` is a trigger
+/// already.
+pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
+    let others = PATTERNS.iter().filter(|pattern| !pattern.0.starts_with("$ "));
+    others.map(|pattern| Trigger::Prefix(std::slice::from_ref(&pattern.0)))
 }
 
 /// Collects a job's toolchains and platform.

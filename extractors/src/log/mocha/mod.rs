@@ -28,11 +28,8 @@ pub(super) const FORMAT: Format = Format {
     // The tree, the total, and the commands that npm, Yarn and the services echo.
     triggers: &[
         Trigger::Indented,
-        Trigger::Suffix("s)"),
-        Trigger::Suffix("m)"),
-        Trigger::Prefix("> "),
-        Trigger::Prefix("$ "),
-        Trigger::Prefix("Run "),
+        Trigger::Suffix(&["s)", "m)"]),
+        Trigger::Prefix(&["> ", "$ ", "Run "]),
     ],
     parser: || Box::<Mocha>::default(),
 };
@@ -212,9 +209,8 @@ impl Mocha {
                 let start = inner_runs.unwrap_or_else(|| out.run_start());
                 let (own, earlier) = split_by_total(entries, summary, out);
                 // A test can start several runs, of which only the first breaks into the tree.
-                self.outer = own
-                    .front()
-                    .and_then(|first| first.outer_headings.clone())
+                let headings = own.front().and_then(|first| first.outer_headings.clone());
+                self.outer = headings
                     .filter(|headings| headings.depth() > 0)
                     .map(|headings| OuterTree { headings, entries: earlier, inner_runs: start })
                     .or(outer);
@@ -293,13 +289,10 @@ fn split_by_total(
         let message = "more tests are ticked than Mocha counts, so some may be output";
         out.diagnose(DiagnosticKind::Unclear, spare_tick, message);
     }
-    let unseen = listed.iter().filter(|titles| !titles.is_empty());
-    kept.extend(unseen.map(|titles| Entry {
-        result: summary::failure(titles),
-        number: None,
-        line,
-        outer_headings: None,
-    }));
+    for titles in listed.iter().filter(|titles| !titles.is_empty()) {
+        let result = summary::failure(titles);
+        kept.push_back(Entry { result, number: None, line, outer_headings: None });
+    }
     (kept, earlier)
 }
 
@@ -307,7 +300,7 @@ fn split_by_total(
 /// reporter times all, as `adds: 8ms`.
 fn split_milliseconds(title: &str) -> (&str, Option<f64>) {
     let listed = title.cut_last(": ").filter(|_| title.ends_with("ms"));
-    match listed.map(|(name, took)| (name, parse_seconds(took))) {
+    match listed.map(|(name, duration)| (name, parse_seconds(duration))) {
         Some(timed @ (_, Some(_))) => timed,
         _ if title.ends_with("ms)") => split_duration(title),
         _ => (title, None),

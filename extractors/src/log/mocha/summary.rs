@@ -26,9 +26,9 @@ impl Summary {
             let (tests, rest) = split_count(rest.strip_prefix(" of ")?)?;
             matches!(rest, " test" | " tests").then_some(Totals { tests, failed, skipped: 0 })?
         } else {
-            let (counts, took) = text.strip_suffix(')')?.cut_last(" (")?;
+            let (counts, duration) = text.strip_suffix(')')?.cut_last(" (")?;
             let tests = count_of(counts, &[" passing", " tests complete", " test complete"])?;
-            parse_seconds(took).map(|_| Totals { tests, ..Totals::default() })?
+            parse_seconds(duration).map(|_| Totals { tests, ..Totals::default() })?
         };
         Some(Self { total, line, listed: Vec::new(), title_continues: false })
     }
@@ -47,16 +47,12 @@ impl Summary {
             self.title_continues &= indent == 0;
             let Totals { failed, skipped, .. } = self.total;
             let pending = count_of(words, &[" tests pending", " test pending", " pending"]);
-            match (pending, count_of(words, &[" failing"])) {
-                (Some(tests), _) if skipped == 0 => {
-                    self.total += Totals { tests, failed: 0, skipped: tests }
-                }
-                (_, Some(tests)) if failed == 0 => {
-                    self.total += Totals { tests, failed: tests, skipped: 0 }
-                }
+            self.total += match (pending, count_of(words, &[" failing"])) {
+                (Some(tests), _) if skipped == 0 => Totals { tests, failed: 0, skipped: tests },
+                (_, Some(tests)) if failed == 0 => Totals { tests, failed: tests, skipped: 0 },
                 // An indented paragraph may be the next run's tree.
                 _ => return (self.listed.len() as u64) < failed || indent < 2 || !after_blank,
-            }
+            };
         }
         true
     }

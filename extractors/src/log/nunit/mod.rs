@@ -71,17 +71,14 @@ impl Run {
         self.resolve_fixture_failures(is_parent, out);
         self.tests.retain(|test| !is_parent(&test.name));
 
-        let unlisted = match self.closing {
-            Some((total, _)) => {
-                let all_named = self.labels_every_test || self.tests.len() as u64 >= total.tests;
-                (all_named && self.tests.count(Verdict::Failed) >= total.failed)
-                    .then_some(Verdict::Passed)
-            }
-            None => {
-                out.cut_off("NUnit");
-                None
-            }
-        };
+        if self.closing.is_none() {
+            out.cut_off("NUnit");
+        }
+        let unlisted = self.closing.and_then(|(total, _)| {
+            let all_named = self.labels_every_test || self.tests.len() as u64 >= total.tests;
+            let failures_named = self.tests.count(Verdict::Failed) >= total.failed;
+            (all_named && failures_named).then_some(Verdict::Passed)
+        });
         let known = |test: &Test| Some(dotnet::result(&test.name, test.verdict.or(unlisted)?));
         let results = self.tests.iter().filter_map(known).collect();
         out.add_run(format, results, self.closing, None);
@@ -121,9 +118,8 @@ fn ancestors(name: &str) -> impl Iterator<Item = &str> {
 fn verdict_of(status: &str) -> Option<Verdict> {
     match status.rsplit(' ').next()? {
         "Passed" | "Warning" => Some(Verdict::Passed),
-        "Failed" | "Failure" | "Error" | "Invalid" | "NotRunnable" | "Cancelled" => {
-            Some(Verdict::Failed)
-        }
+        "Failed" | "Failure" | "Error" => Some(Verdict::Failed),
+        "Invalid" | "NotRunnable" | "Cancelled" => Some(Verdict::Failed),
         "Ignored" | "Explicit" | "Skipped" | "Inconclusive" => Some(Verdict::Skipped),
         _ => None,
     }

@@ -7,11 +7,7 @@ use crate::log::{Format, Interest, Line, Output, Parser, Trigger, pattern};
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit2",
     runner: "nunit",
-    triggers: &[
-        Trigger::Prefix("NUnit"),
-        Trigger::Prefix("ProcessModel: "),
-        Trigger::Contains("run: "),
-    ],
+    triggers: &[Trigger::Prefix(&["NUnit", "ProcessModel: "]), Trigger::Contains(&["run: "])],
     parser: || Box::<NUnit2>::default(),
 };
 
@@ -47,11 +43,9 @@ impl Parser for NUnit2 {
             if self.run.closing.is_some() {
                 self.begin();
             }
-            let total = Counts::after_labels(found.as_str()).totals(
-                &["Tests run", "Not run"],
-                &["Errors", "Failures"],
-                &["Inconclusive", "Not run"],
-            );
+            let counts = Counts::after_labels(found.as_str());
+            let skips = ["Inconclusive", "Not run"];
+            let total = counts.totals(&["Tests run", "Not run"], &["Errors", "Failures"], &skips);
             self.run.closing = Some((total, number));
             (self.running, self.awaits_not_run) = (false, true);
         } else if let Some((total, _)) = &mut self.run.closing {

@@ -9,14 +9,9 @@ pub(in crate::log) const FORMAT: Format = Format {
     name: "nunit3",
     runner: "nunit",
     triggers: &[
-        Trigger::Prefix("NUnit"),
-        Trigger::Prefix("Test Files"),
-        Trigger::Prefix("Passed => "),
-        Trigger::Prefix("Failed => "),
-        Trigger::Prefix("Tests Not Run"),
-        Trigger::Prefix("Errors and Failures"),
-        Trigger::Prefix("Errors, Failures and Warnings"),
-        Trigger::Prefix("Test Run Summary"),
+        Trigger::Prefix(&["NUnit", "Test Files", "Passed => ", "Failed => ", "Test Run Summary"]),
+        // The headings of the lists
+        Trigger::Prefix(&["Tests Not Run", "Errors and Failures", "Errors, Failures and Warnings"]),
     ],
     parser: || Box::<NUnit3>::default(),
 };
@@ -52,20 +47,15 @@ impl NUnit3 {
     fn read_summary(&mut self, text: &str, number: u64) {
         let counts = Counts::after_labels(text);
         if text.starts_with("Test Count: ") {
-            let total = counts.totals(
-                &["Test Count"],
-                &["Failed", "Fail"],
-                &["Inconclusive", "Skipped", "Skip"],
-            );
+            let skips = ["Inconclusive", "Skipped", "Skip"];
+            let total = counts.totals(&["Test Count"], &["Failed", "Fail"], &skips);
             self.run.closing = Some((total, number));
         } else if text.starts_with("Tests run: ") || text.starts_with("Not run: ") {
             // 3.0 spreads the counts over two lines.
             let (total, _) = self.run.closing.get_or_insert((Totals::default(), number));
-            *total += counts.totals(
-                &["Tests run", "Not run"],
-                &["Errors", "Failures", "Invalid"],
-                &["Inconclusive", "Ignored", "Explicit", "Skipped"],
-            );
+            let failures = ["Errors", "Failures", "Invalid"];
+            let skips = ["Inconclusive", "Ignored", "Explicit", "Skipped"];
+            *total += counts.totals(&["Tests run", "Not run"], &failures, &skips);
         } else if self.run.closing.is_some() {
             self.end_run();
         }

@@ -23,18 +23,9 @@ pub(super) const FORMAT: Format = Format {
     runner: "pytest",
     // With -q there is no heading.
     triggers: &[
-        Trigger::Suffix(" ="),
-        Trigger::Suffix("=="),
-        Trigger::Suffix("%]"),
-        Trigger::Prefix("!"),
-        Trigger::Prefix("Test session starts ("),
-        Trigger::Prefix("Results ("),
-        Trigger::AfterNumber(" passed"),
-        Trigger::AfterNumber(" failed"),
-        Trigger::AfterNumber(" skipped"),
-        Trigger::AfterNumber(" xfailed"),
-        Trigger::AfterNumber(" error"),
-        Trigger::AfterNumber(" warning"),
+        Trigger::Suffix(&[" =", "==", "%]"]),
+        Trigger::Prefix(&["!", "Test session starts (", "Results ("]),
+        Trigger::AfterNumber(&[" passed", " failed", " skipped", " xfailed", " error", " warning"]),
     ],
     parser: || Box::<Pytest>::default(),
 };

@@ -17,19 +17,16 @@ pub(super) const FORMAT: Format = Format {
     name: "rspec",
     runner: "rspec",
     triggers: &[
+        // The start of a run
+        Trigger::Prefix(&["Run options: include ", "Randomized with seed "]),
+        // The tree, and what breaks into it
         Trigger::Indented,
         Trigger::ParagraphStart,
-        Trigger::AfterNumber(" example"),
-        Trigger::Prefix("Finished in "),
-        Trigger::Prefix("Failure/Error: "),
-        Trigger::Prefix(ERROR),
-        Trigger::Prefix("rspec "),
-        Trigger::Prefix(INTERRUPTED),
-        Trigger::Prefix(RETRY),
-        Trigger::Prefix("Run options: include "),
-        Trigger::Contains("(FAILED - "),
-        Trigger::Contains("(PENDING: "),
-        Trigger::Prefix("Randomized with seed "),
+        Trigger::Contains(&["(FAILED - ", "(PENDING: "]),
+        Trigger::Prefix(&[ERROR, INTERRUPTED, RETRY]),
+        // The closing lists and the total
+        Trigger::Prefix(&["Failure/Error: ", "Finished in ", "rspec "]),
+        Trigger::AfterNumber(&[" example"]),
     ],
     parser: || Box::<RSpec>::default(),
 };
@@ -105,8 +102,9 @@ impl Parser for RSpec {
             if self.section == Section::Attempt {
                 self.section = Section::Tree;
             }
-        } else if let Some(took) = words.strip_prefix("Finished in ") {
-            self.seconds = parse_seconds(took.cut(" (").map_or(took, |(took, _)| took));
+        } else if let Some(duration) = words.strip_prefix("Finished in ") {
+            self.seconds =
+                parse_seconds(duration.cut(" (").map_or(duration, |(duration, _)| duration));
             self.finished += 1;
             self.has_begun |= text.contains(" (files took ");
         } else if indent > 0 && after_blank && self.closing.is_some() {
@@ -147,26 +145,22 @@ impl RSpec {
 
     fn read_heading(&mut self, text: &str, out: &mut Output) {
         self.begin_next_run(out);
+        let is_profile = text.starts_with("Top ");
+        let in_list = matches!(self.section, Section::Pending | Section::Failures);
         self.section = match text {
             "Failures:" => Section::Failures,
             _ if text == "Pending:" || text.starts_with("Pending: (Failures listed") => {
                 self.has_begun |= text != "Pending:";
                 Section::Pending
             }
-            _ if text.starts_with("Top ") && text.contains(" slowest examples (") => {
-                Section::Profile
-            }
-            _ if text.starts_with("Top ") && text.contains(" slowest example groups") => {
-                Section::Other
-            }
+            _ if is_profile && text.contains(" slowest examples (") => Section::Profile,
+            _ if is_profile && text.contains(" slowest example groups") => Section::Other,
             _ if text.starts_with(ERROR) => Section::Error,
             _ if self.section == Section::Tree && text.contains(" Try error in ") => {
                 Section::Attempt
             }
             _ if self.section == Section::Attempt || tree::is_warning(text) => return,
-            _ if matches!(self.section, Section::Pending | Section::Failures) && self.has_begun => {
-                return;
-            }
+            _ if in_list && self.has_begun => return,
             _ => {
                 self.tree.add_heading(text);
                 Section::Tree
@@ -183,10 +177,10 @@ impl RSpec {
             }
             Section::Profile if indent == 2 => self.timed.push((text.to_owned(), None)),
             Section::Profile => {
-                if let Some(((_, seconds), (took, _))) =
+                if let Some(((_, seconds), (duration, _))) =
                     self.timed.last_mut().zip(text.rsplit_once(' '))
                 {
-                    *seconds = parse_seconds(took);
+                    *seconds = parse_seconds(duration);
                 }
             }
             _ => {}

@@ -10,6 +10,8 @@ use crate::log::pattern;
 use crate::log::text_parsing::FastSplit;
 
 const MAX_ENTRIES: usize = 200_000;
+/// The pattern of a heading. Group 1 matches for flaky tests, and group 2 is an entry on its line.
+const HEADING: &str = r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))";
 
 /// An entry of the list above a run's total.
 pub(super) struct ListEntry {
@@ -45,13 +47,8 @@ impl ClosingList {
 
     /// Reads a line that may be a heading or an entry of the list.
     pub(super) fn line(&mut self, text: &str) {
-        let heading = || {
-            pattern!(
-                r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))"
-            )
-        };
         let text = if (text.ends_with(':') || text.contains(":  "))
-            && let Some(found) = heading().captures(text)
+            && let Some(found) = pattern!(HEADING).captures(text)
         {
             self.flaky_heading = Some(found.get(1).is_some());
             // Up to 2.14, the first entry shares the heading's line.

@@ -7,13 +7,14 @@ use crate::{TestResult, Totals};
 /// Something that Surefire or Maven printed about a run.
 pub(super) enum Event {
     /// The `T E S T S` banner, which opens a run.
-    Open {
-        module: Option<String>,
-    },
+    Open { module: Option<String> },
+    /// A class began.
     Start(Start),
+    /// A class ended.
     Result(ClassResult),
     /// One case's result, from the tree reporter.
     Case(Box<TestResult>),
+    /// A run ended.
     Total(Total),
     /// Maven ended, and with it every run.
     BuildEnd,

@@ -70,9 +70,8 @@ impl FailedCase {
     /// Returns the `Inner` of a class named `Suite$Inner`.
     fn nested_class(&self, suite: &str) -> Option<&str> {
         let class = self.class.as_deref()?;
-        [suite, simple_name(suite)]
-            .iter()
-            .find_map(|outer| class.strip_prefix(outer)?.strip_prefix('$'))
+        let names = [suite, simple_name(suite)];
+        names.iter().find_map(|outer| class.strip_prefix(outer)?.strip_prefix('$'))
     }
 }
 

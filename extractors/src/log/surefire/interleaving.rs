@@ -18,7 +18,7 @@ const MAX_OPEN_RUNS: usize = 64;
 const MAX_RUNNING: usize = 16;
 
 /// The cost of an event that breaks a run's alternation of starts and results.
-const OUT_OF_TURN: u64 = 20;
+const OUT_OF_ORDER: u64 = 20;
 /// The cost of a total that the run's results do not add up to.
 const WRONG_TOTAL: u64 = 30;
 /// The cost of switching to another run after a result. A run usually starts its next class at
@@ -157,15 +157,15 @@ impl<'a> Search<'a> {
         let doubtful =
             matches!(event, Event::Start(start) if start.confidence < Confidence::Certain);
         let mut options = Vec::new();
-        for (r, hypothesis) in self.hypotheses.iter().enumerate() {
+        for (rank, hypothesis) in self.hypotheses.iter().enumerate() {
             // Every busy run ignores a doubtful start in the same way, so only one of them is
             // tried.
             let absorber = hypothesis.open_runs.iter().rposition(|open| !open.running.is_empty());
             // Among equals the newest run wins, as a run that a test starts ends first.
-            for (l, open) in hypothesis.open_runs.iter().enumerate().rev() {
-                if !doubtful || open.running.is_empty() || absorber == Some(l) {
+            for (slot, open) in hypothesis.open_runs.iter().enumerate().rev() {
+                if !doubtful || open.running.is_empty() || absorber == Some(slot) {
                     let switches = hypothesis.just_ended.is_some_and(|run| run != open.run);
-                    options.push((hypothesis.cost + open.cost(event, switches), r, l));
+                    options.push((hypothesis.cost + open.cost(event, switches), rank, slot));
                 }
             }
         }
@@ -173,15 +173,15 @@ impl<'a> Search<'a> {
         let alone = self.hypotheses[0].open_runs.len() == 1 && matches!(event, Event::Total(_));
         options.truncate(if alone { 1 } else { BEAM_WIDTH });
 
-        let extend = |(cost, r, l): (u64, usize, usize)| {
-            let mut hypothesis = self.hypotheses[r].clone();
-            let run = hypothesis.open_runs[l].run;
+        let extend = |(cost, rank, slot): (u64, usize, usize)| {
+            let mut hypothesis = self.hypotheses[rank].clone();
+            let run = hypothesis.open_runs[slot].run;
             self.choices.push(Choice { event: index, run, previous: hypothesis.choice });
             (hypothesis.cost, hypothesis.choice) = (cost, Some(self.choices.len() - 1));
             hypothesis.just_ended = matches!(event, Event::Result(_)).then_some(run);
             match event {
-                Event::Total(_) => drop(hypothesis.open_runs.remove(l)),
-                _ => Rc::make_mut(&mut hypothesis.open_runs[l]).apply(event),
+                Event::Total(_) => drop(hypothesis.open_runs.remove(slot)),
+                _ => Rc::make_mut(&mut hypothesis.open_runs[slot]).apply(event),
             }
             hypothesis
         };
@@ -192,7 +192,7 @@ impl<'a> Search<'a> {
 impl<'a> OpenRun<'a> {
     /// Returns the cost of assigning the event to this run: the higher, the less likely.
     fn cost(&self, event: &Event, switches: bool) -> u64 {
-        let busy = if self.running.is_empty() || self.in_doubt { 0 } else { OUT_OF_TURN };
+        let busy = if self.running.is_empty() || self.in_doubt { 0 } else { OUT_OF_ORDER };
         let switch = if switches { SWITCH } else { 0 };
         let distance =
             |class: &str| self.latest_class.map_or(1, |last| package_distance(last, class));
@@ -203,12 +203,12 @@ impl<'a> OpenRun<'a> {
             Event::Start(start) => busy + switch + distance(&start.class),
             Event::Result(result) => match &result.class {
                 Some(class) if self.running.contains(&class.as_str()) => 0,
-                Some(class) => OUT_OF_TURN + distance(class),
+                Some(class) => OUT_OF_ORDER + distance(class),
                 None => match self.running.last() {
-                    None => OUT_OF_TURN,
+                    None => OUT_OF_ORDER,
                     Some(class) if result.failures.iter().any(|case| case.is_in(class)) => 0,
                     Some(_) if result.failures.is_empty() => 0,
-                    Some(_) => OUT_OF_TURN,
+                    Some(_) => OUT_OF_ORDER,
                 },
             },
             Event::Case(case) => distance(&case.suite),

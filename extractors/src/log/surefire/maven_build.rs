@@ -42,7 +42,7 @@ pub(super) struct Build {
     crashed_classes: Vec<(String, Option<String>)>,
     /// The number of lines after the build's end that may still hold its times.
     closing_lines_left: u8,
-    took: Option<SignedDuration>,
+    total_time: Option<SignedDuration>,
     started_at: Option<Timestamp>,
 }
 
@@ -97,10 +97,8 @@ impl Build {
     /// Reads one of Maven's own lines, and returns whether it ends the outermost build.
     pub(super) fn line(&mut self, number: u64, text: &str) -> bool {
         self.closing_lines_left = self.closing_lines_left.saturating_sub(1);
-        self.may_run_tests = self.may_run_tests
-            || ["-surefire-plugin:", "- surefire:", "mvn -q ", "mvnw -q "]
-                .iter()
-                .any(|sign| text.contains(sign));
+        let signs = ["-surefire-plugin:", "- surefire:", "mvn -q ", "mvnw -q "];
+        self.may_run_tests = self.may_run_tests || signs.iter().any(|sign| text.contains(sign));
         if let Some((_, rest)) = text.cut(" on project ") {
             self.module = rest.cut(": ").map(|(module, _)| truncate_name(module).to_owned());
         }
@@ -115,11 +113,10 @@ impl Build {
         let rest = &text[found.end()..];
         match found.as_str().trim_start_matches("] ") {
             "Scanning for projects" => (self.depth, self.unfinished) = (self.depth + 1, true),
-            "Total time: " => self.took = duration(rest),
+            "Total time: " => self.total_time = duration(rest),
             "Finished at: " if self.depth == 0 && self.started_at.is_none() => {
                 let finished = rest.parse::<Timestamp>().ok();
-                self.started_at =
-                    finished.zip(self.took).and_then(|(at, took)| at.checked_sub(took).ok());
+                self.started_at = finished.and_then(|at| at.checked_sub(self.total_time?).ok());
             }
             "Finished at: " => {}
             "Crashed tests:" => self.crashed_list = Some(after_log_level(text) != text),

@@ -18,34 +18,21 @@ pub(in crate::log) const FORMAT: Format = Format {
     runner: "maven",
     triggers: &[
         // Runs
-        Trigger::Suffix("T E S T S"),
-        Trigger::Contains("Running "),
-        Trigger::Contains("run: "),
-        Trigger::Contains("<<< "),
-        Trigger::Prefix("Test set: "),
-        Trigger::Prefix("Testsuite: "),
+        Trigger::Suffix(&["T E S T S"]),
+        Trigger::Contains(&["Running ", "run: ", "<<< "]),
+        Trigger::Prefix(&["Test set: ", "Testsuite: "]),
         // The tree reporter
-        Trigger::Suffix(" s"),
-        Trigger::Contains("] +--"),
-        Trigger::Contains("├─ "),
+        Trigger::Suffix(&[" s"]),
+        Trigger::Contains(&["] +--", "├─ "]),
         // Closing lists
-        Trigger::Suffix("s:"),
-        Trigger::Suffix("Results :"),
-        Trigger::Prefix("Failed tests:"),
-        Trigger::Prefix("Tests in error:"),
-        Trigger::Suffix("Tests in error:"),
+        Trigger::Suffix(&["s:", "Results :", "Tests in error:"]),
+        Trigger::Prefix(&["Failed tests:", "Tests in error:"]),
         // The build
-        Trigger::Suffix("for projects..."),
-        Trigger::Contains("BUILD "),
-        Trigger::Suffix(" -> [Help 1]"),
-        Trigger::Suffix(" ---"),
-        Trigger::Suffix("No tests to run."),
-        Trigger::Suffix("Tests are skipped."),
-        Trigger::Suffix(" threads"),
-        Trigger::Prefix("[INFO] Using the "),
-        Trigger::Prefix("[ERROR] Failed to execute goal "),
-        Trigger::Contains("fork"),
-        Trigger::Contains(" -q "),
+        Trigger::Suffix(&["for projects...", " threads", " -> [Help 1]"]),
+        Trigger::Prefix(&["[INFO] Using the ", "[ERROR] Failed to execute goal "]),
+        Trigger::Contains(&["BUILD ", "fork", " -q "]),
+        // Goals
+        Trigger::Suffix(&[" ---", "No tests to run.", "Tests are skipped."]),
     ],
     parser: || Box::<Surefire>::default(),
 };
@@ -196,11 +183,9 @@ impl Surefire {
 
     /// Drops the events of the builds that a class ran, when that class ends.
     fn drop_test_builds(&mut self, result: &ClassResult) {
-        let Some(build) = self.test_build.take_if(|build| build.outer_depth == self.build.depth)
-        else {
-            return;
-        };
-        if result.class.as_ref().is_none_or(|class| *class == build.class) {
+        if let Some(build) = self.test_build.take_if(|build| build.outer_depth == self.build.depth)
+            && result.class.as_ref().is_none_or(|class| *class == build.class)
+        {
             self.events.truncate(build.first_event);
             self.failing.clear();
         }

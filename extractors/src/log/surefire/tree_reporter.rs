@@ -62,12 +62,9 @@ impl Tree {
         let suite = self.headings.path(1)?;
         let path = self.headings.path(self.headings.depth())?;
         // As in Surefire 2's reports, a nested class's case is `Inner.case` of the outer class.
-        let case = path
-            .get(suite.len() + 1..)
-            .map_or_else(|| case.to_owned(), |inner| format!("{inner}.{case}"));
-        Some(TestResult {
-            seconds: Some(seconds),
-            ..TestResult::of_case(suite, &case, verdict, Granularity::Suite)
-        })
+        let inner = path.get(suite.len() + 1..);
+        let case = inner.map_or_else(|| case.to_owned(), |inner| format!("{inner}.{case}"));
+        let result = TestResult::of_case(suite, &case, verdict, Granularity::Suite);
+        Some(TestResult { seconds: Some(seconds), ..result })
     }
 }

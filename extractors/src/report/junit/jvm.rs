@@ -88,9 +88,8 @@ pub(super) fn name_by_top_level_class(suite: &Suite, report: &mut ReportBuilder)
     }
     let naming = Naming::of(suite, &report.results);
     for index in suite.indexes() {
-        let Some((class, name)) = naming.rename(name_of(&report.results[index])) else {
-            continue;
-        };
+        let renamed = naming.rename(name_of(&report.results[index]));
+        let Some((class, name)) = renamed else { continue };
         report.count_bytes(class.len());
         if report.is_past_limit() {
             return;

@@ -13,14 +13,12 @@ mod jvm;
 mod name_collisions;
 mod package;
 mod playwright_retries;
-mod pytest_teardown;
 mod reporter;
 mod retries;
-mod subtests;
 mod suite;
+mod test_parts;
 mod testcase;
 
-use super::builder::count;
 use super::{Element, Format, Parser, ReportBuilder};
 use crate::DiagnosticKind;
 use reporter::Reporter;
@@ -99,8 +97,8 @@ impl Parser for JUnit {
         // This compares a header with its cases, so it comes before any case is merged or dropped.
         suites.iter().for_each(|suite| allowed_failures::mark_skipped(suite, results));
         duplicate_cases::drop_repeated_cases(&mut suites, results);
-        subtests::merge(&mut suites, results);
-        pytest_teardown::merge_teardown_errors(&mut suites, results);
+        test_parts::merge_subtests(&mut suites, results);
+        test_parts::merge_teardown_errors(&mut suites, results);
         retries::mark(&suites, report);
         for suite in &suites {
             jvm::name_by_top_level_class(suite, report);
@@ -126,10 +124,10 @@ impl JUnit {
     fn declare_totals(&mut self, header: &Element<'_>, report: &mut ReportBuilder) {
         let is_suite = header.name == "testsuite";
         let sum = &mut self.declared_failures[usize::from(is_suite)];
-        *sum += count(header.get("failures")) + count(header.get("errors"));
+        *sum += header.sum(&["failures", "errors"]);
         report.declared.failed = report.declared.failed.max(*sum);
         if is_suite {
-            report.declare_tests(header.get("tests"));
+            report.declared.tests += header.sum(&["tests"]);
         }
     }
 

@@ -12,8 +12,8 @@ use crate::report::ReportBuilder;
 /// few shared names are more likely those of two `describe` blocks.
 const SHARED_BY_ENVIRONMENTS: usize = 5;
 
-/// Labels the results of suites whose tests collide with the suite's name, as their environment or
-/// their package.
+/// Where sibling suites share a test, sets each suite's name as the environment or the package of
+/// its results.
 pub(super) fn tell_apart(suites: &[Suite], report: &mut ReportBuilder) {
     // xmlrunner's suites differ by the time of the run.
     let is_named = |suite: &Suite| !suite.cases.is_empty() && suite.reporter != Reporter::Unittest;

@@ -49,10 +49,8 @@ pub(super) fn assign_suite_names(suites: &[Suite], report: &mut ReportBuilder) {
     for suite in with_cases().filter(|suite| can_name_package(suite)) {
         for index in suite.indexes() {
             let result = &report.results[index];
-            if result.package.is_none()
-                && result.environment.is_none()
-                && result.suite != suite.name
-            {
+            let is_unlabelled = result.package.is_none() && result.environment.is_none();
+            if is_unlabelled && result.suite != suite.name {
                 report.results[index].package = Some(report.copy(&suite.name));
             }
         }

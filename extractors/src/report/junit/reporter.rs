@@ -59,6 +59,7 @@ impl Reporter {
                 .then_some(Self::Playwright);
         }
         let schema = header.get("xsi:noNamespaceSchemaLocation").unwrap_or_default();
+        let is_python = || header.get("file").is_some_and(|file| file.ends_with(".py"));
         if schema.contains("surefire") || header.has("version", SUREFIRE_SCHEMA_VERSIONS) {
             Some(Self::Surefire)
         } else if name == "pytest" || header.starts_with_attributes(PYTEST_HEADER) {
@@ -71,7 +72,7 @@ impl Reporter {
             Some(Self::Playwright)
         } else if header.starts_with_attributes(MOCHA_JUNIT_HEADER) {
             Some(Self::MochaJunit)
-        } else if name == "nose2-junit" || ends_with_xmlrunner_time(name) || is_python(header) {
+        } else if name == "nose2-junit" || ends_with_xmlrunner_time(name) || is_python() {
             Some(Self::Unittest)
         } else {
             None
@@ -94,8 +95,4 @@ impl Reporter {
 fn ends_with_xmlrunner_time(name: &str) -> bool {
     name.rsplit_once('-')
         .is_some_and(|(_, time)| time.len() == 14 && time.bytes().all(|byte| byte.is_ascii_digit()))
-}
-
-fn is_python(header: &Element<'_>) -> bool {
-    header.get("file").is_some_and(|file| file.ends_with(".py"))
 }

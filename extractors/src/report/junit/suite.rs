@@ -5,7 +5,6 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt};
 
 use super::reporter::Reporter;
-use crate::report::builder::count;
 use crate::report::{Element, ReportBuilder, fixture_time};
 use crate::{TestResult, Verdict, dotnet, target_framework};
 
@@ -73,8 +72,7 @@ impl Suite {
             descendants: 0..0,
             cases: Vec::new(),
             declared_tests: get("tests").and_then(|tests| tests.parse().ok()),
-            declared_failures: get("failures")
-                .map(|failures| count(Some(failures)) + count(get("errors"))),
+            declared_failures: get("failures").map(|_| header.sum(&["failures", "errors"])),
             environment: environment.map(|environment| report.copy(&environment)),
             file: get("file").map(|file| report.copy(file)),
             time: get("time").map(|time| report.copy(time)),
@@ -167,12 +165,4 @@ pub(super) fn set_verdict(result: &mut TestResult, verdict: Verdict) {
     result.verdict = verdict;
     result.failures = u64::from(verdict == Verdict::Failed);
     result.skipped = u64::from(verdict == Verdict::Skipped);
-}
-
-/// Merges the result at `part` into the one at `whole`, where both are parts of one run of a test.
-pub(super) fn merge_part(results: &mut [TestResult], whole: usize, part: usize) {
-    let TestResult { verdict, seconds, .. } = results[part];
-    let whole = &mut results[whole];
-    set_verdict(whole, verdict.max(whole.verdict));
-    whole.seconds = whole.seconds.into_iter().chain(seconds).reduce(|sum, part| sum + part);
 }

@@ -2,7 +2,7 @@
 //!
 //! A [`Session`] first records what each section prints: `progress` reads the lines printed while
 //! tests run, and this module the closing sections. When the session ends, `results` combines those
-//! records, and `root` makes their paths relative to the `rootdir`.
+//! records, and `rootdir` makes their paths relative to pytest's root folder.
 
 mod progress;
 mod results;
@@ -10,8 +10,9 @@ mod rootdir;
 
 use foldhash::{HashMap, HashSet};
 
+use super::node_id;
+use super::outcomes::{OUTCOMES, subtest_outcome};
 use super::progress_rows::ProgressRows;
-use super::{node_id, outcomes};
 use crate::Verdict;
 use crate::log::headings::truncate_name;
 use crate::log::text_parsing::{FastSplit, is_dotted_name, parse_seconds};
@@ -218,15 +219,14 @@ impl Session {
     /// Reads a line of the short summary: `FAILED id - message`.
     fn read_listed(&mut self, text: &str, line: u64) -> Option<()> {
         let (word, rest) = text.split_once(' ')?;
-        match outcomes::OUTCOMES.iter().find(|(known, _)| *known == word) {
-            Some(&(_, verdict)) => {
-                self.tests.merge_mention(node_id::split_id(rest)?.0, verdict?, line)
-            }
-            None if outcomes::subtest_outcome(text)? == "SUBFAIL" => {
-                self.tests.merge_mention(node_id::find_id(text)?, Verdict::Failed, line)
+        let (id, verdict) = match OUTCOMES.iter().find(|(known, _)| *known == word) {
+            Some(&(_, verdict)) => (node_id::split_id(rest)?.0, verdict?),
+            None if subtest_outcome(text)? == "SUBFAIL" => {
+                (node_id::find_id(text)?, Verdict::Failed)
             }
             None => return None,
         };
+        self.tests.merge_mention(id, verdict, line);
         Some(())
     }
 

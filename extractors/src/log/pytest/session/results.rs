@@ -6,16 +6,13 @@ use foldhash::HashMap;
 use super::Session;
 use crate::log::pytest::{FORMAT, node_id};
 use crate::log::{Output, failed_test_reruns};
-use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
+use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
 impl Session {
     /// Adds the session's results and diagnostics to the output.
     pub(in crate::log::pytest) fn finish(mut self, out: &mut Output) {
-        if self.closing.is_none()
-            && !self.shows_start()
-            && self.tests.is_empty()
-            && self.failure_titles.is_empty()
-        {
+        let names_no_test = self.tests.is_empty() && self.failure_titles.is_empty();
+        if self.closing.is_none() && !self.shows_start() && names_no_test {
             // Other tools print `=== ERRORS ===` too.
             return;
         }
@@ -52,11 +49,9 @@ impl Session {
             self.add_timed_passes();
         }
         let passed = self.tests.count(Verdict::Passed);
-        if has_rows
-            && self.closing.is_none_or(|(total, _)| {
-                passed == 0 || self.tests.names_some_passes && passed < total.passed()
-            })
-        {
+        let lacks_passes =
+            |total: Totals| passed == 0 || self.tests.names_some_passes && passed < total.passed();
+        if has_rows && self.closing.is_none_or(|(total, _)| lacks_passes(total)) {
             return out.add_run(FORMAT.name, self.results_by_file(), self.closing, self.seconds);
         }
         if !self.durations.is_empty() {
