@@ -1,5 +1,6 @@
 //! The engine as a program that embeds it would use it.
 
+use failfirst_engine::history::TestResult;
 use failfirst_engine::prioritize::built_in_policies;
 use failfirst_engine::*;
 
@@ -44,8 +45,10 @@ fn learning_in_parts_gives_the_order_of_learning_at_once() {
 
 #[test]
 fn every_name_comes_back_even_with_nothing_learned() {
-    for policy in ["auto", "frrmab"] {
-        let mut orderer = orderer(policy, Strategy::Vts);
+    let policies = built_in_policies().filter_map(|(name, _)| name.parse::<Policy>().ok());
+    let orderers =
+        policies.flat_map(|policy| Strategy::BOTH.map(|it| Orderer::new(&policy, it, 0)));
+    for mut orderer in orderers.flatten() {
         assert_eq!(orderer.order_tests("linux", &[]), [""; 0]);
         let mut order = orderer.order_tests("linux", &["b", "a", "b", ""]);
         order.sort_unstable();
@@ -79,4 +82,60 @@ fn a_policy_that_repeats_a_test_is_not_scored() {
     }
 
     let _ = replay("", &history(0..4), &Plan::new([Policy::custom("first", AlwaysFirst)]), &());
+}
+
+#[test]
+fn a_plan_with_no_runs_is_refused() {
+    let plan = Plan { runs: 0, ..Plan::new([Policy::default()]) };
+    let refusal = replay("", &history(0..4), &plan, &()).unwrap_err();
+    assert!(matches!(refusal, replay::Error::NoRuns), "{plan:?}");
+}
+
+#[test]
+fn every_policy_copes_with_an_empty_history_and_with_only_skipped_tests() {
+    let mut skipped = HistoryBuilder::default();
+    skipped.add("1", "linux", "a", Verdict::Skipped, None);
+    skipped.add("1", "mac", "a", Verdict::Skipped, None);
+    let skipped = skipped.finish().unwrap();
+    let policies = built_in_policies().filter_map(|(name, _)| name.parse::<Policy>().ok());
+    for policy in policies.filter(|it| it.coverage_use() != prioritize::CoverageUse::Required) {
+        let plan = Plan { runs: 1, ..Plan::new([policy.clone()]) };
+        assert!(replay("", &history(0..0), &plan, &()).unwrap().is_empty());
+        let scores = replay("", &skipped, &plan, &()).unwrap();
+        assert!(scores.iter().all(|line| line.builds == 0 && line.metrics.napfd.is_none()));
+        let Some(mut orderer) = Orderer::new(&policy, Strategy::Wts, 0) else { continue };
+        for history in [&history(0..0), &skipped, &history(1..3)] {
+            orderer.learn(history);
+            assert_eq!(orderer.order_tests("linux", &[]), [""; 0]);
+            assert_eq!(orderer.order_tests("linux", &["a"]), ["a"]);
+        }
+    }
+}
+
+#[test]
+fn the_failed_cases_of_a_test_that_passed_are_no_faults_in_the_union() {
+    #[derive(Clone)]
+    struct ExpectsOneFault;
+
+    impl Prioritizer for ExpectsOneFault {
+        fn rank(&self, _: &Candidates<'_>) -> Vec<usize> {
+            vec![0]
+        }
+
+        fn observe(&mut self, build: &Outcomes<'_>) {
+            assert_eq!(build.in_order().next().unwrap().ran.unwrap().faults, 1);
+        }
+    }
+
+    let mut builder = HistoryBuilder::default();
+    let build = builder.build("1").0;
+    let test = builder.test("a").0;
+    for (variant, verdict, failures) in [("linux", Verdict::Passed, 3), ("mac", Verdict::Failed, 1)]
+    {
+        let variant = builder.variant(variant);
+        let result = TestResult::new(test, verdict).with_counts(None, Some(failures));
+        builder.job(build, variant).add(result, None);
+    }
+    let policy = Policy::custom("one-fault", ExpectsOneFault);
+    Orderer::new(&policy, Strategy::Wts, 0).unwrap().learn(&builder.finish().unwrap());
 }

@@ -194,3 +194,18 @@ fn under_wts_outcomes_keep_their_variant() {
     replay_wts(&history, &policy, "1tests", |(): &mut (), _| {});
     assert_eq!(*witness.0.lock().unwrap(), [(0, 0, 0), (1, 0, 1)]);
 }
+
+#[test]
+fn a_checkpoint_can_be_stored_as_json_after_a_job_that_stopped_early() {
+    use failfirst_engine::{HistoryBuilder, Orderer, Strategy, Verdict};
+
+    let mut builds = HistoryBuilder::default();
+    builds.add("1", "x", "a", Verdict::Passed, None);
+    builds.add("1", "x", "b", Verdict::Passed, None);
+    builds.add("2", "x", "a", Verdict::Failed, None);
+    let mut orderer = Orderer::new(&Policy::default(), Strategy::Vts, 0).unwrap();
+    orderer.learn(&builds.finish().unwrap());
+    let json = serde_json::to_string(&orderer.save().unwrap()).unwrap();
+    let mut restored = orderer.restore(serde_json::from_str(&json).unwrap()).unwrap();
+    assert_eq!(restored.order_tests("x", &["b", "a"]), ["a", "b"]);
+}

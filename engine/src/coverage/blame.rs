@@ -68,11 +68,8 @@ impl JobVerdicts<'_> {
         let whole = changed_code.changed_file_lines();
         let affected = changed_code.affected_lines();
         let files_in = |index: usize, mask: &BitMask| {
-            row(index)
-                .intersection(mask)
-                .iter()
-                .map(|column| lines.file_of(column))
-                .collect::<BitSet>()
+            let columns = row(index).intersection(mask);
+            columns.iter().map(|column| lines.file_of(column)).collect::<BitSet>()
         };
         let own_file = |index: usize| is_own_file_changed(index).then_some(0).into_iter().collect();
         // Any test may use code that ran outside the tests, so all share one extra item. Tests that
@@ -104,10 +101,9 @@ impl JobVerdicts<'_> {
     fn best_scores(&self, items_of: impl Fn(usize) -> BitSet) -> Vec<Option<f64>> {
         let items: Vec<_> = (0..self.tests.len()).map(items_of).collect();
         let mut counts: HashMap<usize, (f64, f64)> = HashMap::default();
-        items
-            .iter()
-            .flat_map(BitSet::iter)
-            .for_each(|item| counts.entry(item).or_default().0 += 1.0);
+        for item in items.iter().flat_map(BitSet::iter) {
+            counts.entry(item).or_default().0 += 1.0;
+        }
         let failing = self.failing.iter().map(|&index| &items[index]);
         let failing_items = failing.clone().flat_map(BitSet::iter);
         failing_items.for_each(|item| counts.entry(item).or_default().1 += 1.0);

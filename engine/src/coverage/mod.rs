@@ -1,8 +1,8 @@
 //! Algorithms on per-test coverage: ordering tests, selecting a subset, and blaming a change.
 //!
-//! A [`Coverage`](crate::matrix::Coverage) has its own names for tests and files. [`MatchedCoverage`] matches
-//! its tests to a history's, and [`ChangedCode`] matches its files and lines to a change. The
-//! algorithms work on those two.
+//! A [`Coverage`](crate::matrix::Coverage) has its own names for tests and files.
+//! [`MatchedCoverage`] matches its tests to a history's, and [`ChangedCode`] matches its files and
+//! lines to a change. The algorithms work on those two.
 
 mod activity;
 mod blame;

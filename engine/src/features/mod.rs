@@ -1,9 +1,9 @@
 //! Features for machine learning: numbers that describe a test before a build runs.
 //!
-//! A [`FeatureTracker`] is given builds in order, and is asked for a job's feature rows before it is given
-//! that job's build. So no row can depend on the results of its own or a later build. Use the same
-//! tracker code to make training data and to order tests, and the two will agree. [`FEATURES`]
-//! lists the features.
+//! A [`FeatureTracker`] is given builds in order, and is asked for a job's feature rows before it
+//! is given that job's build. So no row can depend on the results of its own or a later build. Use
+//! the same tracker code to make training data and to order tests, and the two will agree.
+//! [`FEATURES`] lists the features.
 
 mod context;
 mod definitions;

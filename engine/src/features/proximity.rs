@@ -25,11 +25,7 @@ pub(crate) struct Proximity {
 impl Proximity {
     /// Returns each test's proximity to a change, with `None` for a test whose name has no letters.
     /// `tests` must be all those of a job, since the weights of words depend on them.
-    pub fn of_each(
-        tests: &[TestId],
-        change: &Change,
-        token_cache: &TokenCache<'_>,
-    ) -> Vec<Option<Self>> {
+    pub fn of_each(tests: &[TestId], change: &Change, tokens: &TokenCache) -> Vec<Option<Self>> {
         let mut words = Vec::new();
         let mut own_files = TestFiles::default();
         let mut tree = PathTree::default();
@@ -40,7 +36,7 @@ impl Proximity {
             tree.add(&path.parts);
         }
         words.sort_unstable();
-        let names: Vec<_> = tests.iter().map(|&test| token_cache.of(test)).collect();
+        let names: Vec<_> = tests.iter().map(|&test| tokens.of(test)).collect();
         let similarity = cosine_to(&words, names.iter().flatten().map(|name| &name.words[..]));
         let proximity = |name: &Tokens| {
             let own = own_files.find(&name.parts);
@@ -175,8 +171,8 @@ struct PathTree {
 impl PathTree {
     fn add(&mut self, path: &[Part]) {
         let mut steps = 0;
-        for subject in path.iter().rev().filter_map(|part| part.subject) {
-            let least = self.below.entry(subject).or_insert(steps);
+        for target in path.iter().rev().filter_map(|part| part.target) {
+            let least = self.below.entry(target).or_insert(steps);
             *least = steps.min(*least);
             steps += 1;
         }
@@ -186,9 +182,9 @@ impl PathTree {
     /// Returns the fewest steps up from a test and then down to a changed file.
     fn distance(&self, name: &[Part]) -> Option<u32> {
         // The parts after `test_foo` or `FooTest` name things inside that file.
-        let file = name.iter().position(|part| part.subject.is_some() && part.has_test_word());
+        let file = name.iter().position(|part| part.target.is_some() && part.has_test_word());
         let parts = name[..file.map_or(name.len(), |file| file + 1)].iter().rev();
-        let below = parts.filter_map(|part| part.subject).map(|subject| self.below.get(&subject));
+        let below = parts.filter_map(|part| part.target).map(|target| self.below.get(&target));
         let steps_down = below.chain([self.below_root.as_ref()]);
         steps_down.zip(0..).filter_map(|(down, up)| Some(up + down?)).min()
     }

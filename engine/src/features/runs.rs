@@ -115,12 +115,8 @@ impl Runs {
     }
 
     /// Records a run in `build`, and forgets the runs before build `horizon`.
-    pub(super) fn add(
-        &mut self,
-        TestRun { failed, seconds, .. }: TestRun,
-        build: u32,
-        horizon: u32,
-    ) {
+    pub(super) fn add(&mut self, run: TestRun, build: u32, horizon: u32) {
+        let TestRun { failed, seconds, .. } = run;
         let has_changed = self.count > 0 && failed != self.failed_last();
         self.builds.push_back((build, self.totals));
         self.totals.failures += u32::from(failed);

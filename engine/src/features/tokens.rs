@@ -39,7 +39,7 @@ pub(super) struct Tokens {
 pub(super) struct Part {
     pub(super) whole: Term,
     /// The thing that the part tests: `foo` for `FooTest` or `test_foo`. `None` for `tests`.
-    pub(super) subject: Option<Term>,
+    pub(super) target: Option<Term>,
 }
 
 impl<'a> TokenCache<'a> {
@@ -78,15 +78,15 @@ impl Tokens {
 
 impl Part {
     fn of(words: &[String]) -> Self {
-        let is_subject = |word: &String| !TEST_WORDS.contains(&word.as_str());
-        let ends = words.iter().position(is_subject).zip(words.iter().rposition(is_subject));
-        let subject = ends.map(|(first, last)| term(&words[first..=last].concat()));
-        Self { whole: term(&words.concat()), subject }
+        let is_target = |word: &String| !TEST_WORDS.contains(&word.as_str());
+        let ends = words.iter().position(is_target).zip(words.iter().rposition(is_target));
+        let target = ends.map(|(first, last)| term(&words[first..=last].concat()));
+        Self { whole: term(&words.concat()), target }
     }
 
     /// Returns whether the part starts or ends with one of the [`TEST_WORDS`].
     pub(super) fn has_test_word(&self) -> bool {
-        self.subject != Some(self.whole)
+        self.target != Some(self.whole)
     }
 }
 

@@ -14,8 +14,7 @@ use crate::history::{Change, Renumber, Renumbering, TestId, VariantId};
 
 /// Accumulates a history build by build, and computes the features of the next build's tests.
 ///
-/// For each build, call [`FeatureTracker::rows`] for its jobs first, and then [`FeatureTracker::add`] with its
-/// results.
+/// For each build, call [`Self::rows`] for its jobs first, and then [`Self::add`] with its results.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct FeatureTracker {
     builds: u32,
@@ -53,12 +52,12 @@ impl FeatureTracker {
         &'a self,
         variant: VariantId,
         tests: &'a [TestId],
-        BuildContext { started_at, change, coverage, tokens: spellings }: BuildContext<'_>,
+        BuildContext { started_at, change, coverage, tokens }: BuildContext<'_>,
     ) -> impl Fn(usize) -> FeatureRow + use<'a> {
         let past = self.variants.get(&variant);
         let (build, window_starts) =
             past.map_or((0, [0; 3]), |past| (past.clock.build, past.clock.windows(started_at)));
-        let proximity = change.map(|change| Proximity::of_each(tests, change, spellings));
+        let proximity = change.map(|change| Proximity::of_each(tests, change, tokens));
         let shares = coverage.and_then(|handle| handle.change_coverage(tests));
         let with_files = change.and_then(|change| self.files.rates(change));
         let changed_files = change.map(|change| change.files.len() as f64);

@@ -18,7 +18,7 @@ pub struct UnorderedBuild {
 /// A build's name, and its start time if that is known.
 pub(super) type BuildStart<'a> = (&'a str, Option<Timestamp>);
 
-/// Builds whose names have one shape: the numbers in each name, and the build's index.
+/// Builds whose names have one pattern: the numbers in each name, and the build's index.
 type Series = Vec<(Vec<u128>, usize)>;
 
 /// Orders builds, given the name and start time of each. Returns the indexes of the builds that can
@@ -39,15 +39,15 @@ pub(super) fn is_mostly_numbered(numbered: usize, builds: usize) -> bool {
 
 /// Returns the series that most builds belong to, sorted by number, or else an empty one.
 pub(super) fn main_series(builds: &[BuildStart<'_>]) -> Series {
-    // Numbers compare only in names of one shape: `main-7` says nothing of `pr-9`.
-    let mut by_shape: BTreeMap<String, Series> = BTreeMap::new();
+    // Numbers compare only in names of one pattern: `main-7` says nothing of `pr-9`.
+    let mut by_pattern: BTreeMap<String, Series> = BTreeMap::new();
     for (index, (name, _)) in builds.iter().enumerate() {
-        if let Some((shape, numbers)) = numbers(name) {
-            by_shape.entry(shape).or_default().push((numbers, index));
+        if let Some((pattern, numbers)) = numbers(name) {
+            by_pattern.entry(pattern).or_default().push((numbers, index));
         }
     }
     let is_main = |series: &Series| is_mostly_numbered(series.len(), builds.len());
-    let mut series = by_shape.into_values().find(is_main).unwrap_or_default();
+    let mut series = by_pattern.into_values().find(is_main).unwrap_or_default();
     series.sort_by_cached_key(|&(ref numbers, index)| {
         (numbers.clone(), builds[index].1, builds[index].0)
     });
@@ -115,8 +115,8 @@ pub(super) fn as_date<'a>(
     (is_year && one.min(other) <= 12 && !name.starts_with('v')).then_some((year, one, other, clock))
 }
 
-/// Splits a build name into its shape (the text without digits) and its numbers. Accepts names such
-/// as `12`, `build-12`, `12-abc1234`, `1,200` and `2024-05-17_0930`.
+/// Splits a build name into its pattern (the text without digits) and its numbers. Accepts names
+/// such as `12`, `build-12`, `12-abc1234`, `1,200` and `2024-05-17_0930`.
 pub(super) fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
     let is_digit = |c: char| c.is_ascii_digit();
     // A name like `push:release-2@COMMIT` says what was built, but not when.
@@ -128,14 +128,14 @@ pub(super) fn numbers(name: &str) -> Option<(String, Vec<u128>)> {
 
     let groups: Vec<&str> =
         name.split(|c| !is_digit(c)).filter(|group| !group.is_empty()).collect();
-    let shape = name.replace(is_digit, "");
+    let pattern = name.replace(is_digit, "");
     // Several numbers in one name give an order only in a version or a date.
     if groups.is_empty()
-        || groups.len() > 1 && shape.contains(|c: char| c.is_alphabetic() && !"TZv".contains(c))
+        || groups.len() > 1 && pattern.contains(|c: char| c.is_alphabetic() && !"TZv".contains(c))
     {
         return None;
     }
-    Some((shape, groups.iter().map(|group| group.parse().ok()).collect::<Option<_>>()?))
+    Some((pattern, groups.iter().map(|group| group.parse().ok()).collect::<Option<_>>()?))
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use super::build_order::{
 };
 
 /// A fixed-size summary of a history's first builds, from which later builds can be ordered as
-/// [`place_builds`](crate::history::place_builds) would order them. It works if every build is
+/// [`order_builds`](crate::history::order_builds) would order them. It works if every build is
 /// numbered in one series, or if at least half have no number.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct BuildOrderPrefix {
@@ -24,11 +24,11 @@ pub struct BuildOrderPrefix {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct NameCounts {
     builds: usize,
-    /// How many names look numbered, in any shape.
+    /// How many names look numbered, in any pattern.
     numbered: usize,
     /// The first numbered name, without its digits.
-    shape: String,
-    /// How many names have that shape.
+    pattern: String,
+    /// How many names have that pattern.
     in_series: usize,
     /// How many names may be dates with the year last. If all may, their numbers may not give their
     /// order.
@@ -67,12 +67,12 @@ impl BuildOrderPrefix {
 impl NameCounts {
     fn add(&mut self, name: &str) {
         self.builds += 1;
-        let Some((shape, numbers)) = numbers(name) else { return };
+        let Some((pattern, numbers)) = numbers(name) else { return };
         if self.numbered == 0 {
-            self.shape.clone_from(&shape);
+            self.pattern.clone_from(&pattern);
         }
         self.numbered += 1;
-        self.in_series += usize::from(shape == self.shape);
+        self.in_series += usize::from(pattern == self.pattern);
         self.dates += usize::from(as_date(&numbers, name).is_some());
     }
 

@@ -18,7 +18,8 @@ use crate::interned::Interned;
 /// same pattern (`9` and `10`, or `run-9` and `run-10`), builds are sorted by that number. Other
 /// builds, such as those named by a commit hash, are sorted by start time: set
 /// [`Build::created_at`] through [`HistoryBuilder::build`]. To choose the order yourself, call
-/// [`HistoryBuilder::set_build_position`] for every build. If the order is unknown, [`HistoryBuilder::finish`] fails.
+/// [`HistoryBuilder::set_build_position`] for every build. If the order is unknown,
+/// [`HistoryBuilder::finish`] fails.
 ///
 /// ```
 /// use failfirst_engine::history::{HistoryBuilder, Verdict};

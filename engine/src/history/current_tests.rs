@@ -30,11 +30,13 @@ pub struct CurrentTests {
     /// For each branch, the tests that a job was meant to run but stopped before reaching. Only a
     /// run on that branch clears them, since other branches lack the change that they were picked
     /// for.
-    unreached: HashMap<Branch, Vec<TestId>>,
+    unreached: HashMap<String, Vec<TestId>>,
 }
 
-/// A build's branch and pull request.
-type Branch = (Option<String>, Option<u64>);
+/// Identifies a build's branch and pull request. It is text, since JSON has no other kind of key.
+fn branch_key(branch: Option<&str>, pull_request: Option<u64>) -> String {
+    format!("{branch:?} {pull_request:?}")
+}
 
 impl CurrentTests {
     /// Returns the expected tests, sorted by id.
@@ -61,8 +63,7 @@ impl CurrentTests {
     /// Returns the tests that a branch's earlier jobs stopped before reaching, and that have not
     /// run on that branch since. They are sorted by id.
     pub fn unreached(&self, branch: Option<&str>, pull_request: Option<u64>) -> &[TestId] {
-        let branch = (branch.map(str::to_owned), pull_request);
-        self.unreached.get(&branch).map_or(&[], Vec::as_slice)
+        self.unreached.get(&branch_key(branch, pull_request)).map_or(&[], Vec::as_slice)
     }
 
     /// Updates the expected tests from the variant's next job, which belongs to `build`.
@@ -100,7 +101,7 @@ impl CurrentTests {
                 self.failures.insert(result.test, result.faults());
             }
         }
-        self.update_unreached(job, (build.branch.clone(), build.pull_request));
+        self.update_unreached(job, branch_key(build.branch.as_deref(), build.pull_request));
     }
 
     /// Drops the missing tests of each [`family`] in which the job has at least as many new names
@@ -141,7 +142,7 @@ impl CurrentTests {
 
     /// Updates the tests that a branch's jobs did not reach. A test that this job was told to leave
     /// out is not added, but stays if it was already listed.
-    fn update_unreached(&mut self, job: &Job, branch: Branch) {
+    fn update_unreached(&mut self, job: &Job, branch: String) {
         let reported = sorted(job.results.iter().map(|result| result.test).collect());
         let deferred = sorted(job.deferred.clone());
         let before = self.unreached.remove(&branch).unwrap_or_default();

@@ -269,11 +269,9 @@ impl History {
 
     /// Makes every build use this coverage. Each change's line numbers are assumed to match the
     /// coverage's.
-    pub fn apply_coverage(&mut self, snapshot: &LazyCoverage) {
-        for build in &mut self.builds {
-            build.coverage =
-                Some(BuildCoverage { measured: snapshot.clone(), mapped_change: None });
-        }
+    pub fn apply_coverage(&mut self, measured: &LazyCoverage) {
+        let coverage = Some(BuildCoverage { measured: measured.clone(), mapped_change: None });
+        self.builds.iter_mut().for_each(|build| build.coverage.clone_from(&coverage));
     }
 
     /// Counts the builds that have coverage.

@@ -20,6 +20,9 @@ const MINIBATCH: usize = 200;
 const IDLE_PASSES: usize = 10;
 const TOLERANCE: f64 = 1e-4;
 
+/// A row of features, and the number to predict for it.
+type Example<const D: usize> = ([f64; D], f64);
+
 /// A neural network that predicts one number from `D` features.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Network<const D: usize> {
@@ -51,12 +54,7 @@ impl<const D: usize> Network<D> {
 
     /// Trains on rows of features and targets until the loss converges, or for at most `passes`
     /// passes. Shuffles `rows`.
-    pub fn learn(
-        &mut self,
-        rows: &mut [([f64; D], f64)],
-        passes: usize,
-        generator: &mut Generator,
-    ) {
+    pub fn learn(&mut self, rows: &mut [Example<D>], passes: usize, generator: &mut Generator) {
         let mut least = f64::INFINITY;
         let mut idle = 0;
         for _ in 0..passes {
@@ -81,7 +79,7 @@ impl<const D: usize> Network<D> {
 
     /// Takes one gradient step on a minibatch. Returns half the sum of the squared errors before
     /// the step.
-    fn step(&mut self, batch: &[([f64; D], f64)]) -> f64 {
+    fn step(&mut self, batch: &[Example<D>]) -> f64 {
         let inputs = inputs(batch.iter().map(|&(row, _)| row));
         let (units, predictions) = self.forward(&inputs);
         let errors = predictions.map_with_location(|_, row, value| value - batch[row].1);
@@ -138,6 +136,6 @@ mod tests {
         let mut network = Network::new(12, generator);
         network.learn(&mut xor.repeat(250), 1200, generator);
         let predictions = network.predict(xor.iter().map(|&(row, _)| row));
-        assert!(xor.iter().zip(predictions).all(|((_, wanted), got)| (got - wanted).abs() < 0.1));
+        assert!(xor.iter().zip(predictions).all(|((_, target), got)| (got - target).abs() < 0.1));
     }
 }

@@ -103,14 +103,14 @@ impl CoverageBuilder {
         }
     }
 
-    /// Renames the files as [`CoverageBuilder::rename_files`] does, and records that the new paths are
+    /// Renames the files as [`Self::rename_files`] does, and records that the new paths are
     /// relative to the repository's root.
     pub fn set_repository_paths(&mut self, paths: &[Option<&str>]) {
         self.rename_files(paths);
         self.is_rooted = true;
     }
 
-    /// Replaces the path of each of [`CoverageBuilder::files`], merging files that get the same path and
+    /// Replaces the path of each of [`Self::files`], merging files that get the same path and
     /// dropping those that get `None`. Earlier file ids become invalid.
     pub fn rename_files(&mut self, paths: &[Option<&str>]) {
         self.files = Interned::default();

@@ -63,15 +63,15 @@ impl Coverage {
         let Encoded::<&[u8]> { tests, failed, files, is_rooted, lines, methods } =
             postcard::from_bytes(bytes).ok()?;
         let index = |path: &&str| files.binary_search_by(|known| known.as_str().cmp(path)).ok();
-        let wanted: Vec<_> = match only.filter(|_| is_rooted) {
+        let needed: Vec<_> = match only.filter(|_| is_rooted) {
             Some(paths) => paths.iter().filter_map(index).collect(),
             None => (0..files.len()).collect(),
         };
         if lines.ends.len() != files.len() || methods.ends.len() != files.len() {
             return None;
         }
-        let lines = lines.decode(tests.len(), &wanted, decompress)?;
-        let methods = methods.decode(tests.len(), &wanted, decompress)?;
+        let lines = lines.decode(tests.len(), &needed, decompress)?;
+        let methods = methods.decode(tests.len(), &needed, decompress)?;
         Some(Self { tests, failed, files, is_rooted, lines, methods })
     }
 }
@@ -106,12 +106,12 @@ impl EncodedMatrix<&[u8]> {
         if !matrix.ends.is_sorted() || last_end != width || bands.len() != width.div_ceil(BAND) {
             return None;
         }
-        let mut is_wanted = vec![false; bands.len()];
+        let mut is_needed = vec![false; bands.len()];
         for columns in files.iter().map(|&file| matrix.columns_of(file)) {
-            is_wanted[columns.start / BAND..columns.end.div_ceil(BAND)].fill(true);
+            is_needed[columns.start / BAND..columns.end.div_ceil(BAND)].fill(true);
         }
         let mut rows = vec![BitSet::default(); tests + 1];
-        for (band, bytes) in bands.into_iter().enumerate().filter(|&(band, _)| is_wanted[band]) {
+        for (band, bytes) in bands.into_iter().enumerate().filter(|&(band, _)| is_needed[band]) {
             let plain = decompress(bytes).ok()?;
             let Band::<&[u8]> { rows: band_rows, words } = postcard::from_bytes(&plain).ok()?;
             let mut row = 0;

@@ -7,10 +7,8 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::candidates::JobContext;
-use super::durations::Durations;
+use super::candidates::{JobContext, Observations};
 use super::factory::Ranker;
-use super::failures::Failures;
 use super::outcomes::Executed;
 use super::rng::KeyedRng;
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
@@ -24,18 +22,14 @@ pub(crate) struct Agent {
     ranker: Ranker,
     is_custom: bool,
     seed: Seed,
-    earlier_builds: u64,
-    durations: Durations,
-    failures: Failures,
+    seen: Observations,
 }
 
 /// An agent's state in a checkpoint.
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedAgent {
-    memory: Vec<u8>,
-    earlier_builds: u64,
-    durations: Durations,
-    failures: Failures,
+    policy_state: Vec<u8>,
+    seen: Observations,
 }
 
 /// What stays the same for every build of one simulation.
@@ -65,39 +59,19 @@ impl<'a> Settings<'a> {
 
 impl Agent {
     pub(crate) fn new(policy: &Policy, seed: Seed) -> Self {
-        let (durations, failures) = Default::default();
-        Self {
-            ranker: policy.ranker(),
-            is_custom: policy.is_custom,
-            seed,
-            earlier_builds: 0,
-            durations,
-            failures,
-        }
+        let seen = Observations::default();
+        Self { ranker: policy.ranker(), is_custom: policy.is_custom, seed, seen }
     }
 
     /// Saves the agent's state. Returns `None` if its policy cannot be saved.
     pub(super) fn save(&mut self) -> Option<SavedAgent> {
-        Some(SavedAgent {
-            memory: self.ranker.memory()?.save()?,
-            earlier_builds: self.earlier_builds,
-            durations: self.durations.clone(),
-            failures: self.failures.clone(),
-        })
+        Some(SavedAgent { policy_state: self.ranker.state()?.save()?, seen: self.seen.clone() })
     }
 
     pub(super) fn restore(policy: &Policy, seed: Seed, saved: SavedAgent) -> Option<Self> {
-        let SavedAgent { memory, earlier_builds, durations, failures } = saved;
-        let mut ranker = policy.ranker();
-        ranker.memory()?.restore(&memory)?;
-        Some(Self {
-            ranker,
-            is_custom: policy.is_custom,
-            seed,
-            earlier_builds,
-            durations,
-            failures,
-        })
+        let mut agent = Self { seen: saved.seen, ..Self::new(policy, seed) };
+        agent.ranker.state()?.restore(&saved.policy_state)?;
+        Some(agent)
     }
 
     /// Returns the policy, unless it is an oracle.
@@ -112,8 +86,8 @@ impl Agent {
         job: JobContext<'a>,
         name_hashes: &'a [u64],
     ) -> Candidates<'a> {
-        let rng = KeyedRng::new(self.seed, self.earlier_builds, name_hashes);
-        Candidates::new(tests, &self.durations, &self.failures, job, rng)
+        let rng = KeyedRng::new(self.seed, self.seen.builds, name_hashes);
+        Candidates::new(tests, &self.seen, job, rng)
     }
 
     /// Orders one variant's build, runs it, and learns from what ran. Returns what ran, and the
@@ -164,18 +138,11 @@ impl Agent {
         let executed: Vec<Executed<'c>> = jobs.iter().map(run_member).collect();
         let whole = if per_variant {
             let mut ran = vec![false; order.len()];
-            executed
-                .iter()
-                .flat_map(Executed::results_that_ran)
-                .for_each(|(test, _)| ran[ranks.get(test)] = true);
-            Executed {
-                variant: None,
-                cycle: union,
-                order,
-                ran,
-                runner_order: None,
-                selection: None,
+            for (test, _) in executed.iter().flat_map(Executed::results_that_ran) {
+                ran[ranks.get(test)] = true;
             }
+            let cycle = union;
+            Executed { variant: None, cycle, order, ran, runner_order: None, selection: None }
         } else {
             self.run(None, union, order, settings)
         };
@@ -183,15 +150,10 @@ impl Agent {
         // Durations by variant cost time and memory, so they are kept only where they are used.
         if per_variant || settings.is_live || settings.budget.is_planned() {
             for (&(variant, _), job) in jobs.iter().zip(&executed) {
-                self.durations.record_in_variant(variant, job.results_that_ran());
+                self.seen.durations.record_in_variant(variant, job.results_that_ran());
             }
         }
         (executed, policy_time)
-    }
-
-    fn keeps_durations(&self, settings: Settings<'_>) -> bool {
-        let is_used = self.learner().is_some_and(Prioritizer::uses_durations);
-        is_used || settings.is_live || settings.budget.is_planned()
     }
 
     fn candidates_for<'a>(
@@ -215,26 +177,17 @@ impl Agent {
     ) -> Vec<usize> {
         interrupt::check();
         let clock = Instant::now();
-        let order = self.order(variant, cycle, settings);
-        let idle = self.learner().map_or(Duration::ZERO, Prioritizer::take_idle_time);
-        policy_time.rank += clock.elapsed().saturating_sub(idle);
-        order
-    }
-
-    fn order(
-        &self,
-        variant: Option<VariantId>,
-        cycle: &Cycle,
-        settings: Settings<'_>,
-    ) -> Vec<usize> {
         let candidates = || self.candidates_for(variant, cycle, settings);
-        match &self.ranker {
+        let order = match &self.ranker {
             Ranker::Oracle(oracle) => (oracle.order)(cycle, &candidates),
             Ranker::Learner(policy) if settings.is_live && !policy.learns_from_order() => {
                 (0..cycle.tests.len()).collect()
             }
             Ranker::Learner(policy) => self.rank(&**policy, &candidates()),
-        }
+        };
+        let idle = self.learner().map_or(Duration::ZERO, Prioritizer::take_idle_time);
+        policy_time.rank += clock.elapsed().saturating_sub(idle);
+        order
     }
 
     /// Asks the policy for its order. One that repeats or omits a test would get wrong scores, so the
@@ -258,7 +211,7 @@ impl Agent {
         settings @ Settings { budget, .. }: Settings<'_>,
     ) -> Executed<'c> {
         let ran = if budget.is_planned() {
-            let expected = self.durations.expected(variant, &cycle.tests, budget);
+            let expected = self.seen.durations.expected(variant, &cycle.tests, budget);
             let mut ran = budget.admit(order.iter().map(|&index| expected[index]));
             // Expected durations depend on what an agent ran before, so any failing test might fit
             // another policy's plan. A bound must therefore run them all.
@@ -272,28 +225,17 @@ impl Agent {
             budget.admit(order.iter().map(|&index| cycle.result(index).seconds))
         };
         let selector = settings.selector.filter(|_| variant.is_some());
-        let selection = selector
-            .map(|selector| selector.select(&self.candidates_for(variant, cycle, settings)));
-        let needs_runner_order =
-            settings.with_runner_order && variant.is_some() && !cycle.failing.is_empty();
-        let runner_order =
-            needs_runner_order.then(|| self.runner_order(variant, cycle, &order, settings));
+        let candidates = || self.candidates_for(variant, cycle, settings);
+        let selection = selector.map(|selector| selector.select(&candidates()));
+        let is_failing_job = variant.is_some() && !cycle.failing.is_empty();
+        let runner_order = (settings.with_runner_order && is_failing_job).then(|| {
+            let Some(units) = cycle.units(settings.history) else { return order.clone() };
+            units.arrange(&order, |groups| {
+                let ranked = self.learner()?.assess(&candidates(), groups)?;
+                Some(ranked.iter().map(|assessment| assessment.group).collect())
+            })
+        });
         Executed { variant, cycle, order, ran, runner_order, selection }
-    }
-
-    fn runner_order(
-        &self,
-        variant: Option<VariantId>,
-        cycle: &Cycle,
-        order: &[usize],
-        settings: Settings<'_>,
-    ) -> Vec<usize> {
-        let Some(units) = cycle.units(settings.history) else { return order.to_vec() };
-        units.arrange(order, |groups| {
-            let ranked =
-                self.learner()?.assess(&self.candidates_for(variant, cycle, settings), groups)?;
-            Some(ranked.iter().map(|assessment| assessment.group).collect())
-        })
     }
 
     fn learn(
@@ -304,30 +246,35 @@ impl Agent {
         policy_time: &mut PolicyTime,
     ) {
         if let Ranker::Learner(policy) = &mut self.ranker {
-            let rng = KeyedRng::new(self.seed, self.earlier_builds, settings.name_hashes);
-            let build_context = settings.build_context(whole.cycle);
-            let outcomes = Outcomes { whole, variants, context: build_context, rng };
+            let rng = KeyedRng::new(self.seed, self.seen.builds, settings.name_hashes);
+            let context = settings.build_context(whole.cycle);
+            let outcomes = Outcomes { whole, variants, context, rng };
             let clock = Instant::now();
             policy.observe(&outcomes);
             policy_time.learn += clock.elapsed().saturating_sub(policy.take_idle_time());
         }
-        if self.keeps_durations(settings) {
-            self.durations.record(whole.results_that_ran());
+        let uses_durations = self.learner().is_some_and(Prioritizer::uses_durations);
+        if uses_durations || settings.is_live || settings.budget.is_planned() {
+            self.seen.durations.record(whole.results_that_ran());
         }
         // Only a selector uses past failures, and a policy's replay has no selector.
         if settings.is_live {
-            self.failures.record(whole.results_that_ran());
+            for (test, actual) in whole.results_that_ran() {
+                let past = self.seen.failures.get_mut(test);
+                past.in_last_run = actual.faults > 0;
+                past.count += u32::from(past.in_last_run);
+            }
         }
-        self.earlier_builds += 1;
+        self.seen.builds += 1;
     }
 }
 
 impl Renumber for Agent {
     fn renumber(&mut self, ids: &Renumbering) {
-        self.durations.renumber(ids);
-        self.failures.renumber(ids);
-        if let Some(memory) = self.ranker.memory() {
-            memory.renumber(ids);
+        self.seen.durations.renumber(ids);
+        self.seen.failures.renumber(ids);
+        if let Some(state) = self.ranker.state() {
+            state.renumber(ids);
         }
     }
 }

@@ -3,14 +3,31 @@
 
 use std::sync::OnceLock;
 
-use super::Branch;
+use serde::{Deserialize, Serialize};
+
 use super::durations::Durations;
-use super::failures::{Failures, PastFailures};
 use super::rng::{self, KeyedRng};
 use super::sort_keys::{sort_key, sorted_indexes};
+use super::{Branch, PerTest};
 use crate::features::BuildContext;
 use crate::history::{TestId, VariantId};
 use crate::score::TestBudget;
+
+/// What an agent has seen of the earlier builds, whatever its policy.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Observations {
+    pub(super) builds: u64,
+    pub(super) durations: Durations,
+    pub(super) failures: PerTest<PastFailures>,
+}
+
+/// How often a test has failed and whether it is still failing, for test selection.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct PastFailures {
+    /// The number of builds in which the test ran and failed.
+    pub(super) count: u32,
+    pub(super) in_last_run: bool,
+}
 
 /// What is known of a job before it runs, besides its tests.
 #[derive(Clone, Copy)]
@@ -27,9 +44,8 @@ pub(super) struct JobContext<'a> {
 /// ties at random in a way that the seed makes repeatable.
 pub struct Candidates<'a> {
     tests: &'a [TestId],
-    durations: &'a Durations,
+    seen: &'a Observations,
     expected_seconds: OnceLock<Vec<f64>>,
-    failures: &'a Failures,
     job: JobContext<'a>,
     pub(super) rng: KeyedRng<'a>,
 }
@@ -37,12 +53,11 @@ pub struct Candidates<'a> {
 impl<'a> Candidates<'a> {
     pub(super) fn new(
         tests: &'a [TestId],
-        durations: &'a Durations,
-        failures: &'a Failures,
+        seen: &'a Observations,
         job: JobContext<'a>,
         rng: KeyedRng<'a>,
     ) -> Self {
-        Self { tests, durations, expected_seconds: OnceLock::new(), failures, job, rng }
+        Self { tests, seen, expected_seconds: OnceLock::new(), job, rng }
     }
 
     /// Returns the tests to order. They are sorted by name, since the order in which they really
@@ -60,12 +75,12 @@ impl<'a> Candidates<'a> {
     /// tests'.
     pub fn expected_seconds(&self, index: usize) -> f64 {
         let JobContext { variant, budget, .. } = self.job;
-        self.expected_seconds.get_or_init(|| self.durations.expected(variant, self.tests, budget))
-            [index]
+        let estimate = || self.seen.durations.expected(variant, self.tests, budget);
+        self.expected_seconds.get_or_init(estimate)[index]
     }
 
     pub(super) fn past_failures(&self, index: usize) -> PastFailures {
-        self.failures.of(self.tests[index])
+        self.seen.failures.get(self.tests[index])
     }
 
     /// Returns the build's start time, code change and coverage.
@@ -88,7 +103,7 @@ impl<'a> Candidates<'a> {
         self.job.budget
     }
 
-    /// Orders the tests by descending quality.
+    /// Orders the tests by descending quality. A quality of NaN goes last.
     pub fn best_first(&self, mut quality: impl FnMut(TestId) -> f64) -> Vec<usize> {
         self.sorted_by_number(|_, test| -quality(test))
     }

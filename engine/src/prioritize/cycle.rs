@@ -176,7 +176,7 @@ impl<'h> Cycle<'h> {
         build: &Build,
         started_at: Option<Timestamp>,
         last: Option<&Self>,
-        filtering: &mut FilterState,
+        filter: &mut FilterState,
     ) -> Option<Self> {
         let same_rows = last.and_then(|last| last.rows_for(job));
         let units = last.filter(|_| same_rows.is_some()).map(|last| Arc::clone(&last.units));
@@ -186,20 +186,16 @@ impl<'h> Cycle<'h> {
         }
         let failing = job.results.iter().filter(|result| result.faults() > 0);
         let failing: BTreeSet<_> = failing.map(|result| result.test).collect();
-        let scored = filtering.apply(&tests, failing.clone());
+        let scored = filter.apply(&tests, failing.clone());
         let failures = scored.iter().flatten().filter_map(|test| tests.binary_search(test).ok());
         let deferred = job.deferred.iter().filter(|test| tests.binary_search(test).is_err());
         let may_be_partial = job.status == Some(JobStatus::Incomplete);
+        let results = &job.results;
         Some(Self {
             build: job.build,
             started_at,
             branch: Branch::of(build.branch.as_deref(), build.pull_request),
-            results: Results::Job {
-                results: &job.results,
-                rows,
-                may_be_partial,
-                estimates: vec![],
-            },
+            results: Results::Job { results, rows, may_be_partial, estimates: vec![] },
             deferred: deferred.copied().collect(),
             scored: scored.is_some(),
             failing: failing.into_iter().collect(),
@@ -241,13 +237,16 @@ impl<'h> Cycle<'h> {
         }
     }
 
-    /// The history's results behind one variant's cycle, in the order of its tests.
+    /// Returns the history's results behind one variant's cycle, in the order of its tests. Their
+    /// counts of failed cases become their faults, since a test that passed on a retry may still
+    /// list failed cases.
     fn test_results(&self) -> impl Iterator<Item = TestResult> {
         let (results, rows): (&[TestResult], &[Row]) = match &self.results {
             Results::Job { results, rows, .. } => (results, rows),
             Results::Union(_) => (&[], &[]),
         };
-        rows.iter().map(|row| results[row.index as usize])
+        let results = rows.iter().map(|row| results[row.index as usize]);
+        results.map(|result| result.with_counts(result.count(), Some(result.faults().into())))
     }
 
     /// Estimates each unknown duration: from the test's last measured run, else from the build's

@@ -38,11 +38,8 @@ impl Durations {
         budget: &TestBudget,
     ) -> Vec<f64> {
         let by_variant = variant.and_then(|variant| self.by_variant.get(&variant));
-        let seen = |&test| {
-            by_variant
-                .and_then(|by_variant| by_variant.get(&test).copied())
-                .or(self.shared.get(test))
-        };
+        let seen =
+            |&test| by_variant.and_then(|own| own.get(&test).copied()).or(self.shared.get(test));
         let estimate = |usable: &dyn Fn(Timing) -> f64| {
             let known = tests.iter().map(|test| seen(test).map(usable));
             let mut fallback = None;

@@ -41,7 +41,7 @@ impl Ranker {
         matches!(self, Self::Oracle(oracle) if oracle.bounds_time)
     }
 
-    pub(super) fn memory(&mut self) -> Option<&mut dyn PolicyState> {
+    pub(super) fn state(&mut self) -> Option<&mut dyn PolicyState> {
         match self {
             Self::Learner(policy) => policy.state(),
             Self::Oracle(_) => None,

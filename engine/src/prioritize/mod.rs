@@ -12,7 +12,6 @@ mod candidates;
 mod cycle;
 mod durations;
 mod factory;
-mod failures;
 mod options;
 mod orderer;
 mod outcomes;

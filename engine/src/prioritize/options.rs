@@ -16,7 +16,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub(super) fn parse(settings: &str) -> Result<Self, String> {
+    pub fn parse(settings: &str) -> Result<Self, String> {
         let mut given: Vec<(String, String)> = Vec::new();
         for setting in settings.split(',').filter(|setting| !setting.is_empty()) {
             let (key, value) =
@@ -29,49 +29,42 @@ impl Options {
         Ok(Self { given, known: Vec::new() })
     }
 
-    pub(super) fn take(&mut self, key: &'static str) -> Option<String> {
+    pub fn take(&mut self, key: &'static str) -> Option<String> {
         self.known.push(key);
         let index = self.given.iter().position(|(given, _)| given == key)?;
         Some(self.given.remove(index).1)
     }
 
-    pub(super) fn number<T>(
+    pub fn number<T: FromStr + PartialOrd + fmt::Display>(
         &mut self,
         key: &'static str,
         default: T,
         range: RangeInclusive<T>,
-    ) -> Result<T, String>
-    where
-        T: FromStr + PartialOrd + fmt::Display,
-    {
-        let wanted = format!("from {} to {}", range.start(), range.end());
-        self.parsed(key, default, &wanted, |text| text.parse().ok().filter(|n| range.contains(n)))
+    ) -> Result<T, String> {
+        let expected = format!("from {} to {}", range.start(), range.end());
+        self.parsed(key, default, &expected, |text| text.parse().ok().filter(|n| range.contains(n)))
     }
 
     /// Takes an option that must be one of the `named` values. The first is the default.
-    pub(super) fn choice<T: Copy>(
-        &mut self,
-        key: &'static str,
-        named: &[(&str, T)],
-    ) -> Result<T, String> {
-        let wanted = named.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" or ");
+    pub fn choice<T: Copy>(&mut self, key: &'static str, named: &[(&str, T)]) -> Result<T, String> {
+        let expected = named.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" or ");
         let find = |text: &str| named.iter().find(|(name, _)| *name == text).map(|found| found.1);
-        self.parsed(key, named[0].1, &wanted, find)
+        self.parsed(key, named[0].1, &expected, find)
     }
 
-    /// Takes an option and parses it. `wanted` describes the valid values, for the error.
-    pub(super) fn parsed<T>(
+    /// Takes an option and parses it. `expected` describes the valid values, for the error.
+    pub fn parsed<T>(
         &mut self,
         key: &'static str,
         default: T,
-        wanted: &str,
+        expected: &str,
         parse: impl Fn(&str) -> Option<T>,
     ) -> Result<T, String> {
         let Some(text) = self.take(key) else { return Ok(default) };
-        parse(&text).ok_or_else(|| format!("{key} must be {wanted}, not \"{text}\""))
+        parse(&text).ok_or_else(|| format!("{key} must be {expected}, not \"{text}\""))
     }
 
-    pub(super) fn reward(&mut self) -> Result<Reward, String> {
+    pub fn reward(&mut self) -> Result<Reward, String> {
         self.choice("reward", &Reward::NAMED)
     }
 }

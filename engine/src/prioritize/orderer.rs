@@ -24,7 +24,8 @@ const BUILDS_REMEMBERED: u32 = 128;
 
 /// Learns from finished builds, and orders the tests of the next one.
 ///
-/// Its order is the one that the first run of a replay would have made for that build.
+/// Its order is the one that the first run of a replay would have made for that build. A policy
+/// need not be `Send`, so neither is an orderer: move a [`Checkpoint`] between threads instead.
 ///
 /// ```
 /// use failfirst_engine::{HistoryBuilder, Orderer, Policy, Strategy, Verdict};
@@ -44,17 +45,14 @@ const BUILDS_REMEMBERED: u32 = 128;
 pub struct Orderer {
     policy: Policy,
     seed: Seed,
-    names: Names,
-    name_hashes: Vec<u64>,
-    last_seen: LastSeen,
-    current_tests: BTreeMap<VariantId, CurrentTests>,
+    known: KnownTests,
     /// The one agent of WTS, or `None` under VTS.
     shared: Option<Agent>,
     /// The agents of VTS.
     by_variant: BTreeMap<VariantId, Agent>,
 }
 
-/// The saved state of a [`Orderer`], which any serde format can store.
+/// The saved state of an [`Orderer`], which any serde format can store.
 ///
 /// It spares a long history from being learned again. See [`Orderer::save`] and
 /// [`Orderer::restore`].
@@ -62,18 +60,20 @@ pub struct Orderer {
 pub struct Checkpoint {
     /// Identifies the code, the policy and the strategy that saved it.
     origin: String,
-    names: Names,
-    name_hashes: Vec<u64>,
-    last_seen: LastSeen,
-    current: BTreeMap<VariantId, CurrentTests>,
+    known: KnownTests,
     agents: Vec<(Option<VariantId>, SavedAgent)>,
 }
 
-/// The number of builds so far, and for each test the number of the last build that had it.
+/// The tests and variants that an orderer knows, and which of them are still in use.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct LastSeen {
+struct KnownTests {
+    names: Names,
+    name_hashes: Vec<u64>,
+    /// The number of builds so far.
     builds: u32,
-    last: PerTest<u32>,
+    /// For each test, the number of the last build that had it.
+    last_build: PerTest<u32>,
+    current: BTreeMap<VariantId, CurrentTests>,
 }
 
 /// What is known of a build that is about to run.
@@ -120,32 +120,20 @@ impl Orderer {
         (!policy.is_oracle()).then(|| Self {
             policy: policy.clone(),
             seed,
-            names: Names::default(),
-            name_hashes: Vec::new(),
-            last_seen: LastSeen::default(),
-            current_tests: BTreeMap::new(),
+            known: KnownTests::default(),
             shared: (strategy == Strategy::Wts).then(|| Agent::new(policy, seed)),
             by_variant: BTreeMap::new(),
         })
     }
 
-    /// Saves what has been learned. Returns `None` if the policy has no [`PolicyState`](super::PolicyState).
+    /// Saves what has been learned. Returns `None` if the policy has no
+    /// [`PolicyState`](super::PolicyState).
     pub fn save(&mut self) -> Option<Checkpoint> {
         let by_variant = self.by_variant.iter_mut().map(|(&variant, agent)| (Some(variant), agent));
         let agents = by_variant.chain(self.shared.as_mut().map(|agent| (None, agent)));
         let agents = agents.map(|(variant, agent)| Some((variant, agent.save()?)));
         let agents = agents.collect::<Option<_>>()?;
-        let names = self.names.clone();
-        let name_hashes = self.name_hashes.clone();
-        let last_seen = self.last_seen.clone();
-        Some(Checkpoint {
-            origin: self.origin(),
-            names,
-            name_hashes,
-            last_seen,
-            current: self.current_tests.clone(),
-            agents,
-        })
+        Some(Checkpoint { origin: self.origin(), known: self.known.clone(), agents })
     }
 
     /// Returns an orderer with this one's policy and seed, and the checkpoint's state.
@@ -153,31 +141,20 @@ impl Orderer {
     /// Returns `None` if the checkpoint was saved by another policy, strategy or version of this
     /// crate. Learn the history again in that case.
     pub fn restore(&self, checkpoint: Checkpoint) -> Option<Self> {
-        let Checkpoint { origin, names, name_hashes, last_seen, current, agents } = checkpoint;
+        let Checkpoint { origin, known, agents } = checkpoint;
         if origin != self.origin() {
             return None;
         }
-        let policy = self.policy.clone();
-        let seed = self.seed;
         let mut shared = None;
         let mut by_variant = BTreeMap::new();
         for (variant, saved) in agents {
-            let agent = Agent::restore(&policy, seed, saved)?;
+            let agent = Agent::restore(&self.policy, self.seed, saved)?;
             match variant {
                 Some(variant) => drop(by_variant.insert(variant, agent)),
                 None => shared = Some(agent),
             }
         }
-        Some(Self {
-            policy,
-            seed,
-            names,
-            name_hashes,
-            last_seen,
-            current_tests: current,
-            shared,
-            by_variant,
-        })
+        Some(Self { policy: self.policy.clone(), seed: self.seed, known, shared, by_variant })
     }
 
     fn origin(&self) -> String {
@@ -191,42 +168,43 @@ impl Orderer {
 
     /// Returns the variants and tests that it knows.
     pub fn names(&self) -> &Names {
-        &self.names
+        &self.known.names
     }
 
     /// Whether it has yet to learn from any job.
     pub fn is_empty(&self) -> bool {
-        self.current_tests.is_empty()
+        self.known.current.is_empty()
     }
 
     /// Returns the tests that a variant's next job is expected to have.
     pub fn current_tests(&self, variant: VariantId) -> Option<&CurrentTests> {
-        self.current_tests.get(&variant)
+        self.known.current.get(&variant)
     }
 
     /// Returns the current tests of all the variants.
     pub fn all_current_tests(&self) -> BTreeSet<TestId> {
-        self.current_tests.values().flat_map(CurrentTests::tests).copied().collect()
+        self.known.current.values().flat_map(CurrentTests::tests).copied().collect()
     }
 
-    /// Learns from builds that follow those it has seen. Returns how the ids changed, if they did.
+    /// Learns from builds that follow those it has seen. Pass only the new builds, since one that
+    /// is passed again counts twice. Returns how the ids changed, if they did.
     pub fn learn(&mut self, history: &History) -> Option<Renumbering> {
-        let history = &*history.including(&self.names);
-        let moved = Renumbering::between(&self.names, history.names());
+        let history = &*history.including(&self.known.names);
+        let moved = Renumbering::between(&self.known.names, history.names());
         moved.iter().for_each(|ids| self.renumber(ids));
         let timeline = Timeline::new(history, Filter::All);
-        self.names = history.names().clone();
+        self.known.names = history.names().clone();
         for job in history.jobs() {
-            let current = self.current_tests.entry(job.variant).or_default();
+            let current = self.known.current.entry(job.variant).or_default();
             current.add(job, history.build(job.build), history.names());
-            let builds = self.last_seen.builds + job.build.index() as u32 + 1;
+            let builds = self.known.builds + job.build.index() as u32 + 1;
             let tests = job.results.iter().map(|result| &result.test).chain(&job.deferred);
-            tests.for_each(|&test| *self.last_seen.last.get_mut(test) = builds);
+            tests.for_each(|&test| *self.known.last_build.get_mut(test) = builds);
         }
-        self.last_seen.builds += history.builds().len() as u32;
+        self.known.builds += history.builds().len() as u32;
         let budget = &TestBudget::default();
         let settings = timeline.settings(budget, true);
-        self.name_hashes = settings.name_hashes.to_vec();
+        self.known.name_hashes = settings.name_hashes.to_vec();
         if let Some(agent) = &mut self.shared {
             simulate(&timeline, Scope::Union, agent, settings, &mut |_| {});
             return moved;
@@ -243,20 +221,21 @@ impl Orderer {
     /// pile up.
     pub fn forget_old_tests(&mut self) {
         let current = self.all_current_tests();
-        let LastSeen { builds, last } = &self.last_seen;
-        let is_kept = |test| builds - last.get(test) < BUILDS_REMEMBERED || current.contains(&test);
-        if self.names.tests().all(|(test, _)| is_kept(test)) {
+        let KnownTests { names, name_hashes, builds, last_build, .. } = &mut self.known;
+        let is_recent = |test| *builds - last_build.get(test) < BUILDS_REMEMBERED;
+        let is_kept = |test| is_recent(test) || current.contains(&test);
+        if names.tests().all(|(test, _)| is_kept(test)) {
             return;
         }
-        let ids = Renumbering::retain_tests(&mut self.names, is_kept);
+        let ids = Renumbering::retain_tests(names, is_kept);
         let mut each = ids.tests().iter();
-        self.name_hashes.retain(|_| each.next().is_some_and(Option::is_some));
+        name_hashes.retain(|_| each.next().is_some_and(Option::is_some));
         self.renumber(&ids);
     }
 
     fn renumber(&mut self, ids: &Renumbering) {
-        self.last_seen.last.renumber(ids);
-        self.current_tests.renumber(ids);
+        self.known.last_build.renumber(ids);
+        self.known.current.renumber(ids);
         self.by_variant.renumber(ids);
         self.shared.iter_mut().for_each(|agent| agent.renumber(ids));
     }
@@ -264,9 +243,9 @@ impl Orderer {
     /// Runs a selector on a job. Returns the job's tests, sorted, and the selection among them.
     pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, SelectionResult) {
         let tests = job.tests();
-        let context_cache = ContextCache::new(&self.names);
-        let candidates =
-            self.agent(job).candidates(&tests, job.context(&context_cache), &self.name_hashes);
+        let context_cache = ContextCache::new(&self.known.names);
+        let context = job.context(&context_cache);
+        let candidates = self.agent(job).candidates(&tests, context, &self.known.name_hashes);
         let selection = selector.select(&candidates);
         (tests, selection)
     }
@@ -277,29 +256,26 @@ impl Orderer {
 
     /// Orders the tests of a variant's next job, the first to run coming first.
     ///
-    /// The variant and the tests may be new. A name that is given twice is returned twice. To pass
-    /// the job's branch, code change or budget, or to keep tests together, use [`Self::order`].
+    /// The variant and the tests may be new, though under VTS nothing is known of a new variant's
+    /// tests. A name that is given twice is returned twice. To pass the job's branch, code change
+    /// or budget, or to keep tests together, use [`Self::order`].
     pub fn order_tests<'t>(&mut self, variant: &str, tests: &[&'t str]) -> Vec<&'t str> {
         let variant = self.add_names(variant, tests).0;
-        let ids = tests.iter().filter_map(|name| self.names.find_test(name));
+        let ids = tests.iter().filter_map(|name| self.known.names.find_test(name));
         let groups: &Vec<_> = &ids.map(|test| vec![test]).collect();
-        let job = NextJob {
-            variant,
-            build: NextBuild::default(),
-            budget: &TestBudget::default(),
-            groups,
-        };
+        let budget = &TestBudget::default();
+        let job = NextJob { variant, build: NextBuild::default(), budget, groups };
         self.order(&job).iter().map(|ranked| tests[ranked.group]).collect()
     }
 
     /// Makes a variant and some tests known before they have run. Returns the variant's id, and how
     /// the earlier ids changed if they did.
     pub fn add_names(&mut self, variant: &str, tests: &[&str]) -> (VariantId, Option<Renumbering>) {
-        let mut builder = HistoryBuilder::with_names(&self.names);
+        let mut builder = HistoryBuilder::with_names(&self.known.names);
         builder.variant(variant);
         tests.iter().for_each(|name| _ = builder.test(name));
         let ids = self.learn(&builder.finish().expect("it has no builds to put in order"));
-        (self.names.find_variant(variant).expect("it was just added"), ids)
+        (self.known.names.find_variant(variant).expect("it was just added"), ids)
     }
 
     /// Orders every group of a job.
@@ -310,13 +286,11 @@ impl Orderer {
     pub fn order(&self, job: &NextJob<'_>) -> Vec<RankedGroup> {
         let agent = self.agent(job);
         let tests = job.tests();
-        let context_cache = ContextCache::new(&self.names);
+        let context_cache = ContextCache::new(&self.known.names);
         let policy = agent.learner().expect("an oracle learns nothing");
-        let variant = job.variant;
         let mut context = job.context(&context_cache);
-        let candidates = agent.candidates(&tests, context, &self.name_hashes);
-        let groups: Vec<Vec<usize>> =
-            job.groups.iter().map(|group| indexes(group, &tests)).collect();
+        let candidates = agent.candidates(&tests, context, &self.known.name_hashes);
+        let groups: Vec<_> = job.groups.iter().map(|group| indexes(group, &tests)).collect();
         let ranked = |group: usize, assessment| {
             let seconds = groups[group].iter().map(|&index| candidates.expected_seconds(index));
             RankedGroup { group, expected_seconds: seconds.sum(), assessment }
@@ -329,13 +303,13 @@ impl Orderer {
         let mut pool = tests.clone();
         if self.shared.is_some() && !policy.ranks_each_variant() {
             // The other variants are expected to run their current tests.
-            let others = self.current_tests.iter().filter(|&(&other, _)| other != variant);
+            let others = self.known.current.iter().filter(|&(&other, _)| other != job.variant);
             let others = others.flat_map(|(_, current)| current.tests().iter().copied());
             pool = others.chain(pool).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>();
             context.variant = None;
         }
         let mut ranks = vec![0; pool.len()];
-        let order = agent.rank(policy, &agent.candidates(&pool, context, &self.name_hashes));
+        let order = agent.rank(policy, &agent.candidates(&pool, context, &self.known.name_hashes));
         order.into_iter().enumerate().for_each(|(rank, index)| ranks[index] = rank);
         let first_rank = |&group: &usize| {
             indexes(&job.groups[group], &pool).into_iter().map(|index| ranks[index]).min()

@@ -67,12 +67,8 @@ impl Outcome {
 
 impl RunResult {
     fn of(actual: ActualResult) -> Self {
-        Self {
-            faults: actual.faults,
-            seconds: actual.measured_seconds(),
-            position: actual.position,
-            extent: actual.extent,
-        }
+        let ActualResult { faults, position, extent, .. } = actual;
+        Self { faults, seconds: actual.measured_seconds(), position, extent }
     }
 }
 
@@ -156,9 +152,8 @@ impl VariantOutcomes {
     /// Returns each result with its test's index in `tests`, which must be sorted.
     pub fn indexed(&self, tests: &[TestId]) -> impl Iterator<Item = (usize, RunResult)> {
         let mut tests = tests.iter().enumerate();
-        self.ran
-            .iter()
-            .filter_map(move |(test, ran)| Some((tests.find(|(_, t)| *t == test)?.0, *ran)))
+        let ran = self.ran.iter();
+        ran.filter_map(move |(test, ran)| Some((tests.find(|(_, own)| *own == test)?.0, *ran)))
     }
 
     fn of(Executed { variant, cycle, order, ran, .. }: &Executed<'_>) -> Option<Self> {

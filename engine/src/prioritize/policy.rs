@@ -57,14 +57,10 @@ pub fn built_in_policies() -> impl Iterator<Item = (&'static str, &'static str)>
 }
 
 impl Policy {
-    /// Wraps a policy of your own. Each variant and run starts from a clone of `fresh`.
+    /// Wraps a policy of your own. Each run, and under VTS each variant, starts from a clone of
+    /// `fresh`. A replay or an orderer panics if the policy's order repeats or omits a test.
     pub fn custom(name: &str, fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
-        Self {
-            text: name.to_owned(),
-            factory: Factory::learner(fresh),
-            source_hash: None,
-            is_custom: true,
-        }
+        Self { is_custom: true, ..Self::plugin(name.to_owned(), None, move || fresh.clone()) }
     }
 
     /// Wraps a plugin policy. `code` is a hash of its source, and its saved runs are reused only
@@ -143,11 +139,9 @@ impl FromStr for Policy {
         let text = typed.replace(' ', "").to_lowercase();
         let (name, settings) = text.split_once(':').unwrap_or((&text, ""));
         let Some(entry) = POLICIES.iter().find(|entry| entry.name == name.replace('_', "-")) else {
-            let known: Vec<&str> = built_in_policies().map(|(name, _)| name).collect();
-            return Err(format!(
-                "unknown policy \"{name}\"; choose from {}. The Python package adds {PYTHON_POLICIES}",
-                known.join(", ")
-            ));
+            let known = built_in_policies().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
+            let plugins = format!("The Python package adds {PYTHON_POLICIES}");
+            return Err(format!("unknown policy \"{name}\"; choose from {known}. {plugins}"));
         };
         let mut options = Options::parse(settings)?;
         let factory = (entry.configure)(&mut options)?;
@@ -165,6 +159,12 @@ impl FromStr for Policy {
 impl PartialEq for Policy {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
+    }
+}
+
+impl fmt::Debug for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Policy").field(&self.text).finish()
     }
 }
 

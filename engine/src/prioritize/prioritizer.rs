@@ -37,7 +37,7 @@ use super::{Candidates, Outcomes, PolicyState};
 /// # assert_eq!(orderer.order_tests("linux", &["a", "b", "c"])[0], "b");
 /// ```
 ///
-/// Key your state by name, as above, unless you implement [`memory`](Self::state): outside a
+/// Key your state by name, as above, unless you implement [`state`](Self::state): outside a
 /// replay, test ids change when new tests appear.
 pub trait Prioritizer {
     /// Orders a job's tests. Returns each index into [`Candidates::tests`] exactly once, the test

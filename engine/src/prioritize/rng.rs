@@ -17,7 +17,7 @@ pub(super) const ACTIONS: u64 = 3;
 pub(super) const SAMPLE: u64 = 4;
 
 /// The user's seed and the number of the run, which together fix every random number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Seed {
     pub seed: u64,
     /// Counted from 0. Live orders are those of run 0.
@@ -32,12 +32,8 @@ pub(super) struct KeyedRng<'a> {
 }
 
 impl<'a> KeyedRng<'a> {
-    pub(super) fn new(
-        Seed { seed, run }: Seed,
-        earlier_builds: u64,
-        name_hashes: &'a [u64],
-    ) -> Self {
-        Self { key: mix(mix(mix(seed) ^ run) ^ earlier_builds), name_hashes }
+    pub(super) fn new(seed: Seed, earlier_builds: u64, name_hashes: &'a [u64]) -> Self {
+        Self { key: mix(mix(mix(seed.seed) ^ seed.run) ^ earlier_builds), name_hashes }
     }
 
     /// Returns a test's random number in one stream. Different streams are independent.

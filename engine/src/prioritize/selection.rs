@@ -111,22 +111,22 @@ impl Selector {
         let tests = candidates.tests();
         let build_context = candidates.context();
         let handle = build_context.coverage.ok_or((Fallback::NoCoverage, None))?;
-        let (change, carried) =
+        let (change, mapped_change) =
             build_context.change.zip(handle.change).ok_or((Fallback::UnknownChange, None))?;
         let matched = &handle.fetch().ok_or((Fallback::NoCoverage, None))?;
         if !tests.iter().any(|&test| matched.has_test(test)) {
             return Err((Fallback::OtherTests, None));
         }
-        let changed_code = &matched.changed_code(carried);
+        let changed_code = &matched.changed_code(mapped_change);
         let whole = changed_code.changed_file_lines();
         let affected = changed_code.affected_lines();
         let indexes: Vec<_> =
             (0..tests.len()).filter(|&at| matched.lines(tests[at]).intersects(&whole)).collect();
         if indexes.is_empty() {
-            return Err(fallback_reason(carried, matched));
+            return Err(fallback_reason(mapped_change, matched));
         }
-        if let Some(file) = untraced_file(change, &self.ignores, candidates, matched, changed_code)
-        {
+        let untraced = untraced_file(change, &self.ignores, candidates, matched, changed_code);
+        if let Some(file) = untraced {
             return Err((Fallback::NotCovered, Some(file.path.clone())));
         }
         let describe = |&index: &usize| Candidate {
@@ -135,24 +135,21 @@ impl Selector {
             seconds: candidates.expected_seconds(index),
         };
         let described: Vec<_> = indexes.iter().map(describe).collect();
-        let activity = ActivityMatrix::of_changed_files(
-            matched,
-            changed_code,
-            indexes.iter().map(|&at| tests[at]),
-        );
-        let front =
-            pareto_front(&activity, &described, &self.objectives, &mut candidates.rng.generator());
+        let covering = indexes.iter().map(|&at| tests[at]);
+        let activity = ActivityMatrix::of_changed_files(matched, changed_code, covering);
+        let generator = &mut candidates.rng.generator();
+        let front = pareto_front(&activity, &described, &self.objectives, generator);
         let mut front: Vec<_> = front.take(if self.keeps_front { usize::MAX } else { 1 }).collect();
 
-        let mut picks = required(candidates, matched, changed_code);
+        let mut reasons = required(candidates, matched, changed_code);
         for &at in &front[0].tests {
-            picks[indexes[at]].get_or_insert(match described[at].runs_changed_line {
+            reasons[indexes[at]].get_or_insert(match described[at].runs_changed_line {
                 true => SelectionReason::RunsChangedLine,
                 false => SelectionReason::RunsChangedFile,
             });
         }
         front.iter_mut().flat_map(|subset| &mut subset.tests).for_each(|at| *at = indexes[*at]);
-        Ok(Selection { reasons: picks, front })
+        Ok(Selection { reasons, front })
     }
 }
 
@@ -178,13 +175,13 @@ fn required(
 
 /// Explains why no test covers a change. A file counts as code if it has the extension of a
 /// measured file.
-fn fallback_reason(carried: &Change, matched: &MatchedCoverage) -> (Fallback, Option<String>) {
+fn fallback_reason(change: &Change, matched: &MatchedCoverage) -> (Fallback, Option<String>) {
     let extensions: HashSet<_> =
         matched.coverage().files().iter().filter_map(|path| Path::new(path).extension()).collect();
     let is_code = |file: &&ChangedFile| {
         Path::new(&file.path).extension().is_some_and(|extension| extensions.contains(extension))
     };
-    let mut code = carried.files.iter().filter(is_code).peekable();
+    let mut code = change.files.iter().filter(is_code).peekable();
     match (code.peek().is_some(), code.find(|file| file.status != Some(FileStatus::Added))) {
         (false, _) => (Fallback::NoCodeChanged, None),
         (true, None) => (Fallback::OnlyNewFiles, None),

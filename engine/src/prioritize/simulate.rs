@@ -17,8 +17,8 @@ pub struct ReplayedJob<'a> {
     /// Whether each test of the order fitted the budget.
     pub ran: &'a [bool],
     /// The same indexes in an order that the job's runner could follow. Only
-    /// [`Cell::replay_with_runner_order`](crate::replay::Cell::replay_with_runner_order) computes it, and only for a
-    /// job in which a test fails.
+    /// [`Cell::replay_with_runner_order`](crate::replay::Cell::replay_with_runner_order) computes
+    /// it, and only for a job in which a test fails.
     pub runner_order: Option<&'a [usize]>,
     /// The time that the policy spent ranking and learning.
     pub policy_time: PolicyTime,
@@ -26,7 +26,15 @@ pub struct ReplayedJob<'a> {
     pub(crate) selection: Option<&'a SelectionResult>,
 }
 
-impl ReplayedJob<'_> {
+impl<'a> ReplayedJob<'a> {
+    /// Describes a variant's executed cycle. Returns `None` for the union of the variants.
+    fn of(executed: &'a Executed<'a>, policy_time: PolicyTime) -> Option<Self> {
+        let Executed { cycle, order, ran, .. } = executed;
+        let variant = executed.variant?;
+        let runner_order = executed.runner_order.as_deref();
+        let selection = executed.selection.as_ref();
+        Some(Self { variant, cycle, order, ran, runner_order, policy_time, selection })
+    }
     /// Returns the order as the input of the metrics.
     pub fn executions(&self) -> impl Iterator<Item = Execution> {
         let order = self.order.iter().zip(self.ran);
@@ -35,7 +43,7 @@ impl ReplayedJob<'_> {
 }
 
 /// Takes an agent through the timeline's builds, starting from its present state, and reports each
-/// job to `on_turn`.
+/// job to `on_job`.
 pub(crate) fn simulate(
     timeline: &Timeline<'_>,
     scope: Scope,
@@ -44,24 +52,12 @@ pub(crate) fn simulate(
     on_job: &mut dyn FnMut(&ReplayedJob<'_>),
 ) {
     let mut report = |(executed, policy_time): (Vec<Executed<'_>>, PolicyTime)| {
-        for Executed { variant, cycle, order, ran, runner_order, selection } in &executed {
-            let runner_order = runner_order.as_deref();
-            let selection = selection.as_ref();
-            let job = |&variant| ReplayedJob {
-                variant,
-                cycle,
-                order,
-                ran,
-                runner_order,
-                policy_time,
-                selection,
-            };
-            variant.iter().map(job).for_each(|job| on_job(&job));
-        }
+        let jobs = executed.iter().filter_map(|job| ReplayedJob::of(job, policy_time));
+        jobs.for_each(|job| on_job(&job));
     };
-    let is_wanted = |cycle: &Cycle| !settings.only_failing || cycle.has_scored_faults();
+    let is_replayed = |cycle: &Cycle| !settings.only_failing || cycle.has_scored_faults();
     if let Scope::Variant(variant) = scope {
-        let cycles = timeline.cycles(variant).iter().filter(|cycle| is_wanted(cycle));
+        let cycles = timeline.cycles(variant).iter().filter(|cycle| is_replayed(cycle));
         return cycles.for_each(|cycle| report(agent.run_variant(variant, cycle, settings)));
     }
     let variants = timeline.history().variants();
@@ -73,7 +69,7 @@ pub(crate) fn simulate(
             Some((*variant, cycles.next_if(|cycle| cycle.build == union.build)?))
         });
         let jobs: Vec<_> = jobs.collect();
-        if is_wanted(union) {
+        if is_replayed(union) {
             report(agent.run_union(union, &jobs, &mut ranks, settings));
         }
     }

@@ -40,12 +40,12 @@ impl<'h> Timeline<'h> {
         let starts = history.build_starts();
         let cycles_of = |variant: VariantId| {
             let mut cycles = Vec::new();
-            let mut filtering = FilterState::new(filter);
+            let mut filter_state = FilterState::new(filter);
             let mut is_measured = true;
             for job in history.jobs_of(variant) {
                 let build = history.build(job.build);
                 let (_, started_at) = starts[job.build.index()];
-                cycles.extend(Cycle::of(job, build, started_at, cycles.last(), &mut filtering));
+                cycles.extend(Cycle::of(job, build, started_at, cycles.last(), &mut filter_state));
                 is_measured &= job.candidates().all(|result| result.seconds().is_some());
             }
             let mut past = PerTest::default();
@@ -96,10 +96,7 @@ impl<'h> Timeline<'h> {
         all.get(&(variant, cycle.build)).map(Vec::as_slice)
     }
 
-    pub(crate) fn settings<'a>(&'a self, budget: &'a TestBudget, is_live: bool) -> Settings<'a>
-    where
-        'h: 'a,
-    {
+    pub(crate) fn settings<'a>(&'a self, budget: &'a TestBudget, is_live: bool) -> Settings<'a> {
         let Self { history, name_hashes, context_cache, .. } = self;
         Settings {
             history,
@@ -128,10 +125,10 @@ impl<'h> Timeline<'h> {
 fn first_failures(history: &History) -> FirstFailures {
     let mut all = FirstFailures::default();
     for variant in history.variants() {
-        let mut precedents = ResultClassifier::new(history, variant);
+        let mut classifier = ResultClassifier::new(history, variant);
         for job in history.jobs_of(variant) {
-            for (result, marks) in precedents.classify(job) {
-                if marks.is_first_failure() && !marks.flaky {
+            for (result, flags) in classifier.classify(job) {
+                if flags.is_first_failure() && !flags.flaky {
                     all.entry((variant, job.build)).or_default().push(result.test);
                 }
             }

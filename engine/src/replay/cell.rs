@@ -66,10 +66,10 @@ pub struct Scores {
 }
 
 /// Adds one job's score to a running total, unless the scoring filter leaves its build out.
-pub fn add_score(tally: &mut RunScores, job: &ReplayedJob<'_>) {
+pub fn add_score(scores: &mut RunScores, job: &ReplayedJob<'_>) {
     if job.cycle.scored {
         let score = job.cycle.has_scored_faults().then(|| BuildScore::of(job.executions()));
-        tally.add(score.flatten(), job.policy_time);
+        scores.add(score.flatten(), job.policy_time);
     }
 }
 
@@ -81,12 +81,7 @@ impl Cell<'_> {
         run: u64,
         add: impl Fn(&mut R, &ReplayedJob<'_>) + Sync,
     ) -> Vec<R> {
-        self.simulate(
-            self.policy,
-            Seed { seed: self.seed, run },
-            self.timeline.settings(self.budget, false),
-            add,
-        )
+        self.simulate(self.policy, run, self.timeline.settings(self.budget, false), add)
     }
 
     /// Like [`Cell::replay`], but also computes each failing job's [`ReplayedJob::runner_order`].
@@ -96,12 +91,7 @@ impl Cell<'_> {
         add: impl Fn(&mut R, &ReplayedJob<'_>) + Sync,
     ) -> Vec<R> {
         let settings = self.timeline.settings(self.budget, false);
-        self.simulate(
-            self.policy,
-            Seed { seed: self.seed, run },
-            Settings { with_runner_order: true, ..settings },
-            add,
-        )
+        self.simulate(self.policy, run, Settings { with_runner_order: true, ..settings }, add)
     }
 
     /// Returns the scores of `optimal` in each variant's failing builds. RMSE is measured from
@@ -110,13 +100,13 @@ impl Cell<'_> {
         // A planned budget uses the durations that earlier builds showed, so it needs them all.
         let only_failing = !self.budget.is_planned();
         let settings = Settings { only_failing, ..self.timeline.settings(self.budget, false) };
-        self.simulate(&Policy::optimal(), Seed::default(), settings, add_score)
+        self.simulate(&Policy::optimal(), 0, settings, add_score)
     }
 
     fn simulate<R: Default + Send>(
         &self,
         policy: &Policy,
-        seed: Seed,
+        run: u64,
         settings: Settings<'_>,
         add: impl Fn(&mut R, &ReplayedJob<'_>) + Sync,
     ) -> Vec<R> {
@@ -124,7 +114,7 @@ impl Cell<'_> {
         let run_agent = |scope: Scope| {
             let variants = scope.variants(history);
             let mut records: Vec<_> = variants.iter().map(|_| R::default()).collect();
-            let agent = &mut Agent::new(policy, seed);
+            let agent = &mut Agent::new(policy, Seed { seed: self.seed, run });
             simulate(self.timeline, scope, agent, settings, &mut |job| {
                 add(&mut records[variants.partition_point(|&other| other < job.variant)], job);
             });
@@ -142,6 +132,7 @@ impl Cell<'_> {
     /// Summarizes a variant's totals over the runs.
     pub fn scores(&self, variant: VariantId, runs: &[MetricSums]) -> Scores {
         let cycles = self.timeline.cycles(variant);
+        let summary = |metric| Summary::of(runs.iter().filter_map(|run| run.value(metric)));
         Scores {
             dataset: self.dataset.to_owned(),
             policy: self.policy.to_string(),
@@ -156,9 +147,7 @@ impl Cell<'_> {
             builds: cycles.iter().filter(|cycle| cycle.scored).count(),
             failing_builds: cycles.iter().filter(|cycle| cycle.has_scored_faults()).count(),
             estimated_durations: cycles.iter().map(|cycle| cycle.estimated_durations()).sum(),
-            metrics: Metrics::from_fn(|metric| {
-                Summary::of(runs.iter().filter_map(|run| run.value(metric)))
-            }),
+            metrics: Metrics::from_fn(summary),
         }
     }
 }

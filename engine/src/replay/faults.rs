@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Cell, Error, Plan, check_budgets};
-use crate::history::{DEFAULT_VARIANT, History, HistoryBuilder, LazyCoverage, TestResult, Verdict};
+use crate::history::{DEFAULT_VARIANT, History, HistoryBuilder, LazyCoverage, Verdict};
 use crate::matrix::Coverage;
 use crate::prioritize::{CoverageUse, Policy, ReplayedJob, Timeline};
 use crate::progress::Progress;
@@ -59,6 +59,7 @@ pub fn replay_faults(
     plan: &Plan,
     progress: &dyn Progress,
 ) -> Result<Vec<FaultScores>, Error> {
+    plan.check_runs()?;
     let keeps_input_order = |policy: &Policy| *policy == Policy::original();
     let needs_history = |policy: &&Policy| {
         policy.coverage_use() != CoverageUse::Required
@@ -115,11 +116,8 @@ pub fn replay_faults(
 
 fn one_build(coverage: &Arc<Coverage>) -> History {
     let mut builder = HistoryBuilder::default();
-    let build = builder.build("1").0;
-    let variant = builder.variant(DEFAULT_VARIANT);
     for name in coverage.tests() {
-        let result = TestResult::new(builder.test(name).0, Verdict::Passed);
-        builder.job(build, variant).add(result, None);
+        builder.add("1", DEFAULT_VARIANT, name, Verdict::Passed, None);
     }
     let mut history = builder.finish().expect("one build is in order");
     history.apply_coverage(&LazyCoverage::loaded(String::new(), Arc::clone(coverage)));

@@ -5,15 +5,13 @@
 //! policy learns from the tests that ran. Start with [`replay`].
 
 mod cell;
-mod error;
 mod faults;
 mod plan;
 mod policies;
 mod selection;
 
 pub use cell::{Cell, Scores, add_score};
-pub use error::Error;
 pub use faults::{FaultScores, replay_faults};
-pub use plan::{DEFAULT_RUNS, Plan, check_budgets, check_coverage};
+pub use plan::{DEFAULT_RUNS, Error, Plan, check_budgets, check_coverage};
 pub use policies::{OrderEntry, OrderSink, replay, replay_with_orders};
 pub use selection::{SelectionScores, Selections, replay_selections};

@@ -1,6 +1,5 @@
 //! The settings of a replay, and the checks that a history suits them.
 
-use super::Error;
 use crate::history::History;
 use crate::prioritize::{CoverageUse, Policy, Strategy};
 use crate::score::{Budget, Filter, TestBudget};
@@ -9,7 +8,7 @@ use crate::score::{Budget, Filter, TestBudget};
 pub const DEFAULT_RUNS: u64 = 30;
 
 /// What to replay: every policy under every budget.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Plan {
     /// The policies to compare.
     pub policies: Vec<Policy>,
@@ -21,10 +20,37 @@ pub struct Plan {
     pub filter: Filter,
     /// The name of the first build to score. Earlier builds are only learned from.
     pub score_from: Option<String>,
-    /// How many times to replay each policy, each time with other random numbers.
+    /// How many times to replay each policy, each time with other random numbers. At least 1.
     pub runs: u64,
     /// The same seed gives the same scores.
     pub seed: u64,
+}
+
+/// Why a plan cannot be replayed on a history.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages explain the fields")]
+pub enum Error {
+    /// [`Plan::runs`] is 0.
+    #[error("a replay needs at least one run")]
+    NoRuns,
+    /// The budget is a time or a share of it, and the history has no durations.
+    #[error(
+        "{dataset} has no durations to spend a budget of {budget} on; give a count, such as 50tests"
+    )]
+    NoDurations { dataset: String, budget: String },
+    /// A policy or a selection needs coverage, and the history has none.
+    #[error(
+        "{user} needs coverage, and no build of {dataset} has any from an earlier commit; pass --coverage to `replay`, or store some with `record --coverage` and, for builds that are in the store already, harvest again with --repo"
+    )]
+    NoCoverage { dataset: String, user: String },
+    /// This policy learns from a history, so it cannot be scored against a fault matrix.
+    #[error(
+        "{0} needs a history; against --faults, choose random, original or a policy that uses coverage"
+    )]
+    NeedsHistory(String),
+    /// [`Plan::score_from`] names a build that the history lacks.
+    #[error("{dataset} has no build \"{build}\" to score from; name one as its dataset does")]
+    NoSuchBuild { dataset: String, build: String },
 }
 
 impl Plan {
@@ -46,15 +72,19 @@ impl Plan {
     pub fn with_budget(self, budget: Budget) -> Self {
         Self { budgets: vec![TestBudget { budget, overflow: None }], ..self }
     }
+
+    /// Refuses a plan with no runs, which would have nothing to average.
+    pub(super) fn check_runs(&self) -> Result<(), Error> {
+        (self.runs > 0).then_some(()).ok_or(Error::NoRuns)
+    }
 }
 
 /// Refuses a budget of time, or a share of time, on a history with no durations.
 pub fn check_budgets(dataset: &str, history: &History, all: &[TestBudget]) -> Result<(), Error> {
     match all.iter().find(|budget| budget.overflow().is_some()) {
-        Some(timed) if !history.has_durations() => Err(Error::NoDurations {
-            dataset: dataset.to_owned(),
-            budget: timed.budget.to_string(),
-        }),
+        Some(TestBudget { budget, .. }) if !history.has_durations() => {
+            Err(Error::NoDurations { dataset: dataset.to_owned(), budget: budget.to_string() })
+        }
         _ => Ok(()),
     }
 }

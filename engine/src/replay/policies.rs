@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{Cell, Error, Plan, Scores, add_score, check_budgets, check_coverage};
 use crate::history::{BuildId, History, TestId, VariantId};
-use crate::prioritize::{Policy, ReplayedJob, Strategy, Timeline};
+use crate::prioritize::{Cycle, Policy, Strategy, Timeline};
 use crate::progress::Progress;
 use crate::score::RunScores;
 
@@ -18,15 +18,6 @@ pub struct OrderEntry {
     pub ran: bool,
 }
 
-impl OrderEntry {
-    fn of_each(
-        &ReplayedJob { cycle, order, ran, .. }: &ReplayedJob<'_>,
-    ) -> impl Iterator<Item = Self> {
-        let steps = order.iter().zip(ran);
-        steps.map(|(&index, &ran)| Self { build: cycle.build, test: cycle.tests[index], ran })
-    }
-}
-
 /// Receives a run's number, a variant, and that variant's orders in every build.
 pub type OrderSink<'a, E> =
     dyn FnMut(&Cell<'_>, u64, VariantId, &[OrderEntry]) -> Result<(), E> + 'a;
@@ -34,14 +25,14 @@ pub type OrderSink<'a, E> =
 /// One variant's scores and orders in one run.
 #[derive(Default)]
 struct Record {
-    tally: RunScores,
-    steps: Vec<OrderEntry>,
+    scores: RunScores,
+    entries: Vec<OrderEntry>,
 }
 
 /// Replays a plan. Returns the scores of each budget, strategy, policy and variant, in that order.
 ///
 /// `dataset` is what the history is called in the scores and in errors. Pass `&()` for no progress
-/// reports.
+/// reports. A history with no jobs has no variants, and so gives no scores.
 ///
 /// ```
 /// use failfirst_engine::{HistoryBuilder, Plan, Verdict, replay};
@@ -76,12 +67,12 @@ pub fn replay_with_orders<E: From<Error>>(
     mut orders: Option<&mut OrderSink<'_, E>>,
     progress: &dyn Progress,
 ) -> Result<Vec<Scores>, E> {
+    plan.check_runs()?;
     check_budgets(dataset, history, &plan.budgets)?;
     check_coverage(dataset, history, &plan.policies)?;
     let unscored = plan.score_from.as_ref().map_or(Ok(0), |build| {
-        let index = history.builds().iter().position(|known| known.name == *build);
-        index
-            .ok_or_else(|| Error::NoSuchBuild { dataset: dataset.to_owned(), build: build.clone() })
+        let missing = || Error::NoSuchBuild { dataset: dataset.to_owned(), build: build.clone() };
+        history.builds().iter().position(|known| known.name == *build).ok_or_else(missing)
     })?;
     let chosen = plan.strategy.as_ref().map_or(&Strategy::BOTH[..], std::slice::from_ref);
     let strategies = Strategy::applicable(chosen, history);
@@ -114,28 +105,30 @@ fn score<E>(
     progress: &dyn Progress,
 ) -> Result<Vec<Scores>, E> {
     let history = cell.timeline.history();
-    let keeps_steps = orders.is_some();
-    let play = |run: u64| {
+    let keeps_orders = orders.is_some();
+    let replay_run = |run: u64| {
         let records = cell.replay(run, |record: &mut Record, job| {
-            add_score(&mut record.tally, job);
-            if keeps_steps {
-                record.steps.extend(OrderEntry::of_each(job));
+            add_score(&mut record.scores, job);
+            if keeps_orders {
+                let Cycle { build, tests, .. } = job.cycle;
+                let entry = |(&at, &ran)| OrderEntry { build: *build, test: tests[at], ran };
+                record.entries.extend(job.order.iter().zip(job.ran).map(entry));
             }
         });
         progress.step();
         let summed =
-            records.into_iter().zip(best).map(|(own, best)| (own.tally.sums(best), own.steps));
+            records.into_iter().zip(best).map(|(own, best)| (own.scores.sums(best), own.entries));
         (run, summed.collect::<Vec<_>>())
     };
     let mut sums = vec![Vec::new(); best.len()];
     // Runs go in batches, which bounds the orders that wait to be written.
-    let batch = rayon::current_num_threads() * if keeps_steps { 1 } else { 16 };
+    let batch = rayon::current_num_threads() * if keeps_orders { 1 } else { 16 };
     for runs in (0..runs).collect::<Vec<_>>().chunks(batch) {
-        for (run, records) in runs.par_iter().copied().map(play).collect::<Vec<_>>() {
-            for (variant, (own, steps)) in history.variants().zip(records) {
+        for (run, records) in runs.par_iter().copied().map(replay_run).collect::<Vec<_>>() {
+            for (variant, (own, entries)) in history.variants().zip(records) {
                 sums[variant.index()].push(own);
                 if let Some(orders) = &mut orders {
-                    orders(cell, run, variant, &steps)?;
+                    orders(cell, run, variant, &entries)?;
                 }
             }
         }

@@ -123,6 +123,7 @@ pub fn replay_selections(
     Selections { objectives: all, shares, ignores }: &Selections,
     progress: &dyn Progress,
 ) -> Result<Vec<SelectionScores>, Error> {
+    plan.check_runs()?;
     if history.builds_with_coverage() == 0 {
         return Err(Error::NoCoverage { dataset: dataset.to_owned(), user: "--select".to_owned() });
     }
@@ -136,11 +137,8 @@ pub fn replay_selections(
     for (objectives, count) in all.iter().zip(1..) {
         // Those of a given size are the same whatever the objectives, and come last.
         let methods = &Method::all(if count == all.len() { shares } else { &[] });
-        let selector = Selector {
-            objectives: objectives.clone(),
-            keeps_front: false,
-            ignores: ignores.clone(),
-        };
+        let ignores = ignores.clone();
+        let selector = Selector { objectives: objectives.clone(), keeps_front: false, ignores };
         let one_run = |run: u64| {
             let seed = Seed { seed: plan.seed, run };
             let each = select_all(timeline, strategy, &selector, seed).into_iter();
@@ -149,16 +147,15 @@ pub fn replay_selections(
         };
         let runs: Vec<Vec<Outcome>> = (0..plan.runs).into_par_iter().map(one_run).collect();
         for variant in history.variants() {
-            let Outcome { builds, failing_builds, fallbacks, subsets, .. } =
-                &runs[0][variant.index()];
-            lines.extend(methods.iter().enumerate().map(|(row, method)| {
+            let outcomes: Vec<_> = runs.iter().map(|run| &run[variant.index()]).collect();
+            let Outcome { builds, failing_builds, fallbacks, subsets, .. } = outcomes[0];
+            for (row, method) in methods.iter().enumerate() {
                 let summary = |value: fn(&Measures) -> Option<f64>| {
-                    Summary::of(
-                        runs.iter().filter_map(|run| value(&run[variant.index()].measures[row])),
-                    )
+                    Summary::of(outcomes.iter().filter_map(|run| value(&run.measures[row])))
                 };
+                let if_timed = |value| summary(value).filter(|_| is_timed);
                 let is_own = !matches!(method, Method::Random { share: Some(_), .. });
-                SelectionScores {
+                lines.push(SelectionScores {
                     dataset: dataset.to_owned(),
                     selection: method.name(),
                     objectives: is_own.then(|| objectives.to_string()),
@@ -176,11 +173,10 @@ pub fn replay_selections(
                     any_found: summary(|own| own.found.value(Metric::AnyFound)),
                     size: summary(|own| own.size.ratio()),
                     share: summary(|own| own.share.ratio()),
-                    feedback_seconds: summary(|own| own.feedback_seconds.ratio())
-                        .filter(|_| is_timed),
-                    full_seconds: summary(|own| own.full_seconds.ratio()).filter(|_| is_timed),
-                }
-            }));
+                    feedback_seconds: if_timed(|own| own.feedback_seconds.ratio()),
+                    full_seconds: if_timed(|own| own.full_seconds.ratio()),
+                });
+            }
         }
     }
     Ok(lines)
@@ -210,18 +206,17 @@ fn select_all<'a>(
     selector: &Selector,
     seed: Seed,
 ) -> Vec<Run<'a>> {
-    let mut runs: Vec<_> = timeline.history().variants().map(|_| Run::default()).collect();
-    let mut upcoming: Vec<_> =
-        timeline.history().variants().map(|variant| timeline.cycles(variant).iter()).collect();
+    let history = timeline.history();
+    let mut runs: Vec<_> = history.variants().map(|_| Run::default()).collect();
+    let mut upcoming: Vec<_> = history.variants().map(|id| timeline.cycles(id).iter()).collect();
     let everything = TestBudget::default();
     let settings = Settings { selector: Some(selector), ..timeline.settings(&everything, true) };
-    for scope in strategy.scopes(timeline.history()) {
-        // The agent itself tracks the durations and failures that a selector uses, so any policy will do.
+    for scope in strategy.scopes(history) {
+        // The agent tracks the durations and failures that a selector uses, so any policy will do.
         let agent = &mut Agent::new(&Policy::original(), seed);
         simulate(timeline, scope, agent, settings, &mut |job| {
             let Run { picks, fallbacks, subsets } = &mut runs[job.variant.index()];
-            let cycle =
-                upcoming[job.variant.index()].next().expect("each job comes once, in order");
+            let cycle = upcoming[job.variant.index()].next().expect("jobs come once, in order");
             match job.selection.expect("the settings have a selector") {
                 _ if cycle.is_subset() => *subsets += 1,
                 Ok(selection) => {
@@ -244,13 +239,10 @@ impl<'a> Run<'a> {
                 self.at_random(share, is_fresh, seed, history).measure()
             }
         };
+        let failing = self.picks.iter().filter(|(cycle, _)| cycle.has_scored_faults());
         Outcome {
             builds: self.picks.len(),
-            failing_builds: self
-                .picks
-                .iter()
-                .filter(|(cycle, _)| cycle.has_scored_faults())
-                .count(),
+            failing_builds: failing.count(),
             measures: methods.iter().map(measure).collect(),
             fallbacks: self.fallbacks,
             subsets: self.subsets,
@@ -259,15 +251,9 @@ impl<'a> Run<'a> {
 
     /// Selects a random share of the tests of the same jobs. A fixed selection draws once for each
     /// test, and a fresh one draws again in each job.
-    fn at_random(
-        &self,
-        share: f64,
-        is_fresh: bool,
-        Seed { seed, run }: Seed,
-        history: &History,
-    ) -> Self {
-        let mut generator = Generator::seed_from_u64(seed);
-        generator.set_stream(run);
+    fn at_random(&self, share: f64, is_fresh: bool, seed: Seed, history: &History) -> Self {
+        let mut generator = Generator::seed_from_u64(seed.seed);
+        generator.set_stream(seed.run);
         let mut draws: Vec<_> = history.tests().iter().map(|_| generator.random::<u64>()).collect();
         let pick = |&(cycle, _): &(&'a Cycle<'a>, _)| {
             let Cycle { tests, .. } = cycle;
@@ -287,19 +273,19 @@ impl<'a> Run<'a> {
     /// Totals what the selections found and cost. The scoring filter narrows which failures count,
     /// and not the cost.
     fn measure(&self) -> Measures {
-        let mut tally = RunScores::default();
+        let mut scores = RunScores::default();
         let [mut size, mut share, mut feedback_seconds, mut full_seconds] =
             [Fraction::default(); 4];
         let term = |part: f64| Fraction::term(Some(part));
         for (cycle, picks) in &self.picks {
-            let executions = cycle.results().zip(picks).map(|(answer, &ran)| answer.execution(ran));
-            tally.add(BuildScore::of(executions.clone()), Default::default());
+            let executions = cycle.results().zip(picks).map(|(actual, &ran)| actual.execution(ran));
+            scores.add(BuildScore::of(executions.clone()), Default::default());
             let picked = executions.clone().filter(|execution| execution.ran);
             size += term(picked.clone().count() as f64);
             share += term(picked.clone().count() as f64 / picks.len() as f64);
             feedback_seconds += term(picked.map(|execution| execution.seconds).sum());
             full_seconds += term(executions.map(|execution| execution.seconds).sum());
         }
-        Measures { found: tally.sums(&tally), size, share, feedback_seconds, full_seconds }
+        Measures { found: scores.sums(&scores), size, share, feedback_seconds, full_seconds }
     }
 }

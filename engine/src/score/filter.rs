@@ -10,16 +10,14 @@ use crate::history::TestId;
 /// Which failures are scored. Repeated failures are easy to predict, so leaving them out gives a
 /// stricter score.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Filter {
     /// Scores every failure.
     #[default]
-    #[serde(rename = "all")]
     All,
     /// Scores only the failures of tests that passed their previous run, or are new.
-    #[serde(rename = "first-failures")]
     FirstFailures,
     /// Leaves out a build whose failing tests all failed in the previous build.
-    #[serde(rename = "guilty")]
     Guilty,
     /// Leaves out a build whose failing tests are exactly those of the previous build.
     #[serde(rename = "guilty:equal")]
@@ -45,13 +43,15 @@ impl Filter {
     }
 }
 
+type TestSet = BTreeSet<TestId>;
+
 /// A score filter, with the earlier failures that it needs as it moves through one variant's
 /// builds.
 #[derive(Default)]
 pub(crate) struct FilterState {
     filter: Filter,
-    failed_in_previous_build: BTreeSet<TestId>,
-    failed_on_last_run: BTreeSet<TestId>,
+    failed_in_previous_build: TestSet,
+    failed_on_last_run: TestSet,
 }
 
 impl FilterState {
@@ -61,11 +61,7 @@ impl FilterState {
 
     /// Applies the filter to the next build, given its sorted tests and its failing tests. Returns
     /// the tests whose failures are scored, or `None` if the whole build is left out.
-    pub fn apply(
-        &mut self,
-        tests: &[TestId],
-        failing: BTreeSet<TestId>,
-    ) -> Option<BTreeSet<TestId>> {
+    pub fn apply(&mut self, tests: &[TestId], failing: TestSet) -> Option<TestSet> {
         let previous = std::mem::replace(&mut self.failed_in_previous_build, failing.clone());
         let is_repeat = match self.filter {
             Filter::All => false,

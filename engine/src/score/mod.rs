@@ -1,8 +1,8 @@
 //! Test budgets, and metrics of how early an order finds failures.
 //!
-//! An [`TestBudget`] decides which tests of an order run. A [`BuildScore`] scores the order of one
-//! failing build, and a [`RunScores`] collects those scores over a history. Each [`Metric`] is a ratio
-//! of two sums over builds, so one definition serves a whole run, a variant or a bootstrap
+//! A [`TestBudget`] decides which tests of an order run. A [`BuildScore`] scores the order of one
+//! failing build, and a [`RunScores`] collects those scores over a history. Each [`Metric`] is a
+//! ratio of two sums over builds, so one definition serves a whole run, a variant or a bootstrap
 //! resample.
 
 mod budget;

@@ -107,8 +107,8 @@ pub fn apply_coverage(
 }
 
 /// Finishes parsed coverage, in the form that a build can refer to.
-pub fn into_lazy_coverage(reading: ParsedCoverage) -> LazyCoverage {
-    as_lazy(Arc::new(reading.builder.finish()))
+pub fn into_lazy_coverage(parsed: ParsedCoverage) -> LazyCoverage {
+    as_lazy(Arc::new(parsed.builder.finish()))
 }
 
 fn as_lazy(coverage: Arc<Coverage>) -> LazyCoverage {
@@ -130,11 +130,11 @@ pub fn describe_matched_tests(coverage: &Coverage, tests: &[&Test]) -> Result<St
 /// Replaces the reports' paths with those of the matching files in `commit`, and drops the files
 /// that have no match. If no file matches, the coverage is left as it is.
 pub fn match_to_repository(
-    reading: &mut ParsedCoverage,
+    parsed: &mut ParsedCoverage,
     repo: &Repo,
     commit: Commit,
 ) -> Result<PathMatches, Error> {
-    let reported = reading.builder.files();
+    let reported = parsed.builder.files();
     let tracked = repo.file_paths(commit)?;
     let paths = match_paths_in_repo(repo, reported, &tracked);
     let is_missing = |(reported, path): &(&String, &Option<&str>)| {
@@ -146,14 +146,14 @@ pub fn match_to_repository(
         missing: missing.next().map(|(first, _)| (first.clone(), 1 + missing.count())),
     };
     if matches.found > 0 {
-        reading.builder.set_repository_paths(&paths);
+        parsed.builder.set_repository_paths(&paths);
     }
     Ok(matches)
 }
 
 /// Returns whether any file in the reports matches a file of the repository's `HEAD`.
-pub fn has_covered_files(repo: &Repo, reading: &ParsedCoverage) -> bool {
-    let reported = reading.builder.files();
+pub fn has_covered_files(repo: &Repo, parsed: &ParsedCoverage) -> bool {
+    let reported = parsed.builder.files();
     let tracked = || repo.head().and_then(|head| repo.file_paths(head)).unwrap_or_default();
     reported != [""] && match_paths_in_repo(repo, reported, &tracked()).iter().any(Option::is_some)
 }

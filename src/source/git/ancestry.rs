@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use git2::{ObjectType, Sort, TreeWalkMode, TreeWalkResult};
 
-use super::{Commit, Error, Repo};
+use super::{Commit, Repo, Result};
 
 /// The most by which a wrong clock is assumed to date a commit before its parent.
 const CLOCK_ERROR_SECONDS: i64 = 30 * 86_400;
@@ -42,11 +42,7 @@ impl Repo {
 
     /// Returns the commits that `head` has and `base` lacks, oldest first. Merges and root commits
     /// are left out.
-    pub fn commits_between(
-        &self,
-        base: Commit,
-        head: Commit,
-    ) -> Result<Vec<NonMergeCommit>, Error> {
+    pub fn commits_between(&self, base: Commit, head: Commit) -> Result<Vec<NonMergeCommit>> {
         let read = || {
             let mut walk = self.git.revwalk()?;
             let mut steps = Vec::new();
@@ -66,7 +62,7 @@ impl Repo {
     }
 
     /// Returns the paths of all the files in a commit.
-    pub fn file_paths(&self, commit: Commit) -> Result<Vec<String>, Error> {
+    pub fn file_paths(&self, commit: Commit) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         let mut read = || {
             self.git.find_commit(commit)?.tree()?.walk(TreeWalkMode::PreOrder, |folder, entry| {

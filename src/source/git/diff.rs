@@ -4,7 +4,7 @@ use failfirst_engine::history::{Change, ChangedFile, FileStatus, Hunk};
 use git2::{Delta, Diff, DiffFile, DiffFindOptions, DiffOptions, Oid, Patch, Repository};
 
 use super::line_mapping::map_to_earlier;
-use super::{Commit, Error, Repo};
+use super::{Commit, Repo, Result};
 
 /// The size in bytes above which a file's lines are not compared.
 pub(super) const LARGEST_FILE: u64 = 8 << 20;
@@ -14,27 +14,17 @@ const RENAME_CANDIDATES: usize = 3000;
 
 impl Repo {
     /// Returns the change from commit `base` to commit `head`.
-    pub fn change(&self, base: Commit, head: Commit) -> Result<Change, Error> {
+    pub fn change(&self, base: Commit, head: Commit) -> Result<Change> {
         self.change_to(base, head, None)
     }
 
     /// Returns `change`, which ends at `head`, with its old side translated to the paths and line
     /// numbers of commit `earlier`.
-    pub fn map_change(
-        &self,
-        change: &Change,
-        earlier: Commit,
-        head: Commit,
-    ) -> Result<Change, Error> {
+    pub fn map_change(&self, change: &Change, earlier: Commit, head: Commit) -> Result<Change> {
         map_to_earlier(change, earlier, || self.change_to(earlier, head, Some(change)))
     }
 
-    fn change_to(
-        &self,
-        base: Commit,
-        head: Commit,
-        only: Option<&Change>,
-    ) -> Result<Change, Error> {
+    fn change_to(&self, base: Commit, head: Commit, only: Option<&Change>) -> Result<Change> {
         let head = self.git.find_commit(head);
         let files = head.and_then(|head| files(&self.git, base, head.tree_id(), only));
         Ok(Change::new(Some(base.to_string()), files.map_err(|cause| self.error(cause))?))
@@ -56,9 +46,9 @@ pub(super) fn files(
     options.include_typechange(true).max_size(LARGEST_FILE as i64);
     let mut diff = git.diff_tree_to_tree(Some(&from), Some(&to), Some(&mut options))?;
     diff.find_similar(Some(DiffFindOptions::new().renames(true).rename_limit(RENAME_CANDIDATES)))?;
-    let is_wanted = |file| only.is_none_or(|only| only.file(&path(file)).is_some());
-    let wanted = diff.deltas().enumerate().filter(|(_, delta)| is_wanted(delta.new_file()));
-    wanted.map(|(index, _)| changed_file(&diff, index)).collect()
+    let is_included = |file| only.is_none_or(|only| only.file(&path(file)).is_some());
+    let included = diff.deltas().enumerate().filter(|(_, delta)| is_included(delta.new_file()));
+    included.map(|(index, _)| changed_file(&diff, index)).collect()
 }
 
 fn path(file: DiffFile<'_>) -> String {

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
+
 /// Why a repository or a change could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

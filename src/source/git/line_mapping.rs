@@ -5,15 +5,15 @@ use std::ops::Range;
 
 use failfirst_engine::history::{Change, ChangedFile, FileStatus, Hunk};
 
-use super::{Commit, Error};
+use super::{Commit, Result};
 
 /// Returns `change` with its old side translated to the paths and line numbers of commit `earlier`.
 /// `since_earlier` computes the change from that commit to the tree at which `change` ends.
 pub(super) fn map_to_earlier(
     change: &Change,
     earlier: Commit,
-    since_earlier: impl FnOnce() -> Result<Change, Error>,
-) -> Result<Change, Error> {
+    since_earlier: impl FnOnce() -> Result<Change>,
+) -> Result<Change> {
     let is_base = change.base == Some(earlier.to_string());
     Ok(if is_base { translate(change, change) } else { translate(change, &since_earlier()?) })
 }

@@ -17,6 +17,7 @@ mod working_tree;
 pub use ancestry::NonMergeCommit;
 pub use base::BaseFinder;
 pub use error::Error;
+use error::Result;
 pub use line_mapping::original_lines;
 pub use remote::clone;
 pub use repo::{Commit, Repo};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::{Error, Repo};
+use super::{Error, Repo, Result};
 
 /// The refspecs to fetch. They include pull requests, since a service keeps each one's last commit
 /// even if its fork or branch is deleted.
@@ -17,7 +17,7 @@ const REFERENCES: [&str; 5] = [
 
 /// Creates or updates a bare clone of `url` in `folder`. The URL is not saved, since it may contain
 /// a password.
-pub fn clone(url: &str, folder: &Path) -> Result<Repo, Error> {
+pub fn clone(url: &str, folder: &Path) -> Result<Repo> {
     git2::Repository::init_bare(folder)
         .map_err(|cause| Error::Git { path: folder.to_owned(), cause })?;
     // A remote's HEAD may name a branch that it does not have.
@@ -28,7 +28,7 @@ pub fn clone(url: &str, folder: &Path) -> Result<Repo, Error> {
     Repo::open(folder)
 }
 
-fn fetch(url: &str, folder: &Path, references: &[&str]) -> Result<(), Error> {
+fn fetch(url: &str, folder: &Path, references: &[&str]) -> Result<()> {
     let mut git = Command::new("git");
     // Commits that a force push orphans were still built, so git must not garbage-collect them.
     git.arg("--git-dir").arg(folder).args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Oid, Repository};
 
-use super::Error;
+use super::{Error, Result};
 
 /// An open git repository: a checkout or a bare clone.
 pub struct Repo {
@@ -17,7 +17,7 @@ pub type Commit = Oid;
 
 impl Repo {
     /// Opens the repository that contains `path`, which may be a folder inside a checkout.
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    pub fn open(path: &Path) -> Result<Self> {
         let git = Repository::discover(path).map_err(|cause| match cause.code() {
             git2::ErrorCode::NotFound => Error::NoRepository(path.to_owned()),
             _ => Error::Git { path: path.to_owned(), cause },
@@ -54,18 +54,18 @@ impl Repo {
     }
 
     /// Returns the commit that is checked out.
-    pub fn head(&self) -> Result<Commit, Error> {
+    pub fn head(&self) -> Result<Commit> {
         self.parse_reference("HEAD").ok_or(Error::Unborn)
     }
 
     /// Returns the commit at which the checkout diverged from `reference`.
-    pub fn merge_base(&self, reference: &str) -> Result<Commit, Error> {
+    pub fn merge_base(&self, reference: &str) -> Result<Commit> {
         let shared = self.git.merge_base(self.head()?, self.resolve(reference)?);
         shared.map_err(|_| Error::NoMergeBase(reference.to_owned()))
     }
 
     /// Resolves a branch, tag or other revision to a commit, trying `origin/REFERENCE` too.
-    pub fn resolve(&self, reference: &str) -> Result<Commit, Error> {
+    pub fn resolve(&self, reference: &str) -> Result<Commit> {
         // A CI job's checkout has the target branch only as the remote's.
         let remote = || self.parse_reference(&format!("origin/{reference}"));
         let found = self.parse_reference(reference).or_else(remote);

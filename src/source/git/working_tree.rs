@@ -11,7 +11,7 @@ use git2::{Delta, DiffOptions, Index, IndexEntryExtendedFlag, Repository};
 
 use super::diff::{self, LARGEST_FILE};
 use super::line_mapping::map_to_earlier;
-use super::{Commit, Error, Repo};
+use super::{Commit, Repo, Result};
 
 /// The prefix of the default folders for the store and for an order's files.
 const OWN_FOLDER_PREFIX: &str = ".failfirst";
@@ -30,7 +30,7 @@ pub enum Untracked<'a> {
 
 impl Repo {
     /// Returns the change from commit `base` to the working tree, whether committed or not.
-    pub fn working_change(&self, base: Commit, untracked: Untracked<'_>) -> Result<Change, Error> {
+    pub fn working_change(&self, base: Commit, untracked: Untracked<'_>) -> Result<Change> {
         self.working_change_in(base, untracked, None)
     }
 
@@ -41,7 +41,7 @@ impl Repo {
         change: &Change,
         earlier: Commit,
         untracked: Untracked<'_>,
-    ) -> Result<Change, Error> {
+    ) -> Result<Change> {
         map_to_earlier(change, earlier, || self.working_change_in(earlier, untracked, Some(change)))
     }
 
@@ -50,7 +50,7 @@ impl Repo {
         base: Commit,
         untracked: Untracked<'_>,
         only: Option<&Change>,
-    ) -> Result<Change, Error> {
+    ) -> Result<Change> {
         let read = || {
             // Open a second handle, since its index and objects are about to differ from the
             // disk's.
@@ -79,7 +79,7 @@ impl Repo {
     }
 
     /// Returns whether any tracked file differs from `HEAD`.
-    pub fn has_uncommitted_edits(&self) -> Result<bool, Error> {
+    pub fn has_uncommitted_edits(&self) -> Result<bool> {
         Ok(!self.working_change(self.head()?, Untracked::None)?.files.is_empty())
     }
 }

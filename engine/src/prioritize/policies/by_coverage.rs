@@ -51,6 +51,7 @@ pub(super) const ECHELON_TIME: PolicyEntry = PolicyEntry {
 };
 
 type Technique = fn(&Job<'_>) -> Vec<usize>;
+type RandomOrdering = fn(&[&BitSet], usize, &mut Generator) -> Vec<usize>;
 
 #[derive(Clone)]
 struct ByCoverage {
@@ -99,10 +100,7 @@ impl Job<'_> {
         technique(&tests, self.width()).into_iter().map(|at| indexes[at]).collect()
     }
 
-    fn randomized(
-        &self,
-        technique: fn(&[&BitSet], usize, &mut Generator) -> Vec<usize>,
-    ) -> Vec<usize> {
+    fn randomized(&self, technique: RandomOrdering) -> Vec<usize> {
         let generator = &mut self.candidates.rng.generator();
         self.reorder(self.largest_first(), |tests, width| technique(tests, width, generator))
     }
@@ -117,14 +115,9 @@ impl Job<'_> {
             let time = sort_key(seconds(index));
             let size = Reverse(self.lines(index).len());
             // A test that the coverage lacks may run the change, and the others are known not to.
+            let cannot_run_change = matched.has_test(test) || changed.is_none();
             match hits[index].len() {
-                0 => (
-                    1 + u8::from(matched.has_test(test) || changed.is_none()),
-                    0,
-                    Reverse(0),
-                    size,
-                    time,
-                ),
+                0 => (1 + u8::from(cannot_run_change), 0, Reverse(0), size, time),
                 count => (0, time, Reverse(count), size, 0),
             }
         });
@@ -135,18 +128,18 @@ impl Job<'_> {
 
 impl Prioritizer for ByCoverage {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        let build_context = candidates.context();
-        let Some(matched) = build_context.coverage.and_then(|handle| handle.fetch()) else {
+        let context = candidates.context();
+        let Some(matched) = context.coverage.and_then(|handle| handle.fetch()) else {
             return self.past.recent.rank(candidates);
         };
-        let changed_code =
-            build_context.coverage.and_then(|handle| Some(matched.changed_code(handle.change?)));
+        let changed_code = context.coverage.and_then(|own| Some(matched.changed_code(own.change?)));
         let changed_code = changed_code.as_ref();
         let mut order = (self.technique)(&Job { candidates, matched: &matched, changed_code });
         // Added and changed tests fail most, often before they reach a changed line.
-        if let Some(is_changed) = changed_code.and_then(|changed_code| {
-            build_context.changed_tests(candidates.tests(), &matched, changed_code)
-        }) {
+        if let Some(changed_code) = changed_code
+            && let Some(is_changed) =
+                context.changed_tests(candidates.tests(), &matched, changed_code)
+        {
             let is_new = |test| !matched.has_test(test) && !self.past.is_known.get(test);
             order.sort_by_key(|&index| !is_changed[index] && !is_new(candidates.tests()[index]));
         }

@@ -53,9 +53,8 @@ impl<const N: usize> Prioritizer for ByFeatures<N> {
         let rows = feature_rows::rows(&self.tracker, candidates);
         candidates.sorted_by(|index, _| {
             let row = rows(index);
-            Reverse(
-                self.features.map(|at| (!row[at].is_nan()).then(|| sort_key(self.sign * row[at]))),
-            )
+            let key = |at: usize| (!row[at].is_nan()).then(|| sort_key(self.sign * row[at]));
+            Reverse(self.features.map(key))
         })
     }
 

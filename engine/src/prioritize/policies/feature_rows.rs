@@ -1,8 +1,8 @@
-//! Connects a policy to a feature [`FeatureTracker`], for the policies that rank by
+//! Connects a policy to a [`FeatureTracker`], for the policies that rank by
 //! [features](crate::features).
 
 use crate::features::{FeatureRow, FeatureTracker, TestRun};
-use crate::prioritize::{Candidates, Outcomes, VariantOutcomes};
+use crate::prioritize::{Candidates, Outcomes, RunResult, VariantOutcomes};
 
 /// Returns a function from a test's index to its row of features.
 ///
@@ -19,13 +19,8 @@ pub fn rows<'a>(
 
 /// Adds a finished build to the tracker.
 pub fn track(tracker: &mut FeatureTracker, outcomes: &Outcomes<'_>) {
-    let job = |VariantOutcomes { variant, ran, .. }| {
-        let runs = ran.iter().map(|&(test, ran)| TestRun {
-            test,
-            failed: ran.faults > 0,
-            seconds: ran.seconds,
-        });
-        (variant, runs.collect())
-    };
+    let run =
+        |(test, RunResult { faults, seconds, .. })| TestRun { test, failed: faults > 0, seconds };
+    let job = |job: VariantOutcomes| (job.variant, job.ran.into_iter().map(run).collect());
     tracker.add(&outcomes.by_variant().map(job).collect::<Vec<_>>(), outcomes.context());
 }

@@ -115,10 +115,8 @@ impl Frrmab {
         ranked.sort_by_cached_key(|&test| {
             (Reverse(reward(test)), candidates.uniform(test).to_bits())
         });
-        let each = ranked
-            .iter()
-            .zip(1..)
-            .map(|(&test, rank)| (test, self.decay.powi(rank) * reward(test) as f64));
+        let decayed = |(&test, rank)| (test, self.decay.powi(rank) * reward(test) as f64);
+        let each = ranked.iter().zip(1..).map(decayed);
         (each.clone().collect(), each.map(|(_, decayed)| decayed).sum())
     }
 }

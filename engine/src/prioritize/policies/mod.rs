@@ -1,7 +1,7 @@
 //! The built-in policies. A new one is a file here and a line in [`POLICIES`].
 
-mod arm_stats;
 pub mod auto;
+mod bandit;
 mod by_coverage;
 mod by_feature;
 mod epsilon_greedy;
@@ -10,10 +10,9 @@ mod frrmab;
 mod genetic;
 mod optimal;
 mod original;
-mod quickest;
-mod random;
 mod recent;
 mod retecs;
+mod stateless;
 mod trees;
 mod ucb;
 
@@ -39,9 +38,9 @@ pub(super) const POLICIES: &[PolicyEntry] = &[
     by_coverage::GENETIC,
     by_coverage::ECHELON,
     by_coverage::ECHELON_TIME,
-    random::RANDOM,
+    stateless::RANDOM,
     recent::RECENT,
-    quickest::QUICKEST,
+    stateless::QUICKEST,
     original::ORIGINAL,
     optimal::OPTIMAL,
     genetic::GENETIC,

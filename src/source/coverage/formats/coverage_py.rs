@@ -51,13 +51,12 @@ struct Contexts {
     by_line: HashMap<u32, Vec<u32>>,
 }
 
-fn read(input: &mut dyn Read, _: &FileStart, reading: &mut ParsedCoverage) -> Result<bool, String> {
+fn read(input: &mut dyn Read, _: &FileStart, into: &mut ParsedCoverage) -> Result<bool, String> {
     let mut names_tests = false;
-    let files = Entries::new(|path: String, file| {
-        names_tests |= add_file(&path, file, &mut reading.builder)
-    });
+    let add = |path: String, file| names_tests |= add_file(&path, file, &mut into.builder);
+    let report = Report(Entries::new(add));
     let mut json = serde_json::Deserializer::from_reader(decoded(input));
-    json.deserialize_map(Report(files)).and_then(|()| json.end()).map_err(|cause| {
+    json.deserialize_map(report).and_then(|()| json.end()).map_err(|cause| {
         format!("it is cut off or damaged: {cause}; run `coverage json --show-contexts` again")
     })?;
     Ok(names_tests)

@@ -31,13 +31,9 @@ struct Report<'a> {
     method: String,
 }
 
-fn read(
-    input: &mut dyn Read,
-    head: &FileStart,
-    reading: &mut ParsedCoverage,
-) -> Result<bool, String> {
+fn read(input: &mut dyn Read, head: &FileStart, into: &mut ParsedCoverage) -> Result<bool, String> {
     let [package, class, method] = Default::default();
-    let mut report = Report { builder: &mut reading.builder, package, file: None, class, method };
+    let mut report = Report { builder: &mut into.builder, package, file: None, class, method };
     walk(input, head.prolog.encoding, &mut report).map_err(|cause| cause.to_string())?;
     Ok(false)
 }

@@ -19,8 +19,8 @@ pub(super) const FORMAT: Format = Format {
     read,
 };
 
-fn read(input: &mut dyn Read, _: &FileStart, reading: &mut ParsedCoverage) -> Result<bool, String> {
-    let builder = &mut reading.builder;
+fn read(input: &mut dyn Read, _: &FileStart, into: &mut ParsedCoverage) -> Result<bool, String> {
+    let builder = &mut into.builder;
     let mut test = Hit::Unnamed;
     let mut section = None;
     let mut names_tests = false;

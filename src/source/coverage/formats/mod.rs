@@ -39,7 +39,7 @@ const GENERIC_NAMES: &[&str] =
 /// Reads the reports in one file or folder that the user named.
 #[derive(Default)]
 struct InputReader {
-    reading: ParsedCoverage,
+    parsed: ParsedCoverage,
     last_format: Option<&'static Format>,
     names_tests: bool,
     /// The tests that were named only by a report's path.
@@ -49,21 +49,21 @@ struct InputReader {
 /// Parses the coverage in `paths`, each of which is a report, or a folder or zip of reports.
 pub fn read(paths: &[PathBuf], progress: &dyn Progress) -> Result<ParsedCoverage, Error> {
     progress.begin("Coverage", 0);
-    let mut reading = ParsedCoverage::default();
+    let mut parsed = ParsedCoverage::default();
     for path in paths {
-        let mut reader = InputReader { reading, ..InputReader::default() };
+        let mut reader = InputReader { parsed, ..InputReader::default() };
         reader.read_all(path, progress)?;
         let InputReader { last_format, names_tests, tests_from_paths, .. } = reader;
-        reading = reader.reading;
+        parsed = reader.parsed;
         let Format { advice, .. } = last_format.ok_or_else(|| Error::Unknown(path.clone()))?;
         // A single report that names no test is the coverage of a whole run.
         if !names_tests && tests_from_paths.iter().all(|&test| test == tests_from_paths[0]) {
-            let lines = reading.builder.finish().lines().count_covered();
+            let lines = parsed.builder.finish().lines().count_covered();
             return Err(Error::NoTests { path: path.clone(), lines, advice });
         }
     }
-    reading.notes.iter().for_each(|note| progress.note(note));
-    Ok(reading)
+    parsed.notes.iter().for_each(|note| progress.note(note));
+    Ok(parsed)
 }
 
 impl InputReader {
@@ -91,9 +91,8 @@ impl InputReader {
                     relative_path.into_iter().chain(inner).collect::<Vec<_>>().join("/");
                 let content = content.map_err(|cause| cause.to_string());
                 let path = inner.map_or_else(|| path.to_owned(), |inner| path.join(inner));
-                let parsed =
-                    content.and_then(|mut file| self.read_report(&mut file, &relative_path));
-                outcome = parsed.map_err(|problem| Error::Invalid { path, problem });
+                let read = content.and_then(|mut file| self.read_report(&mut file, &relative_path));
+                outcome = read.map_err(|problem| Error::Invalid { path, problem });
             }
         };
         unpack(path, read).at("read", path)?;
@@ -115,8 +114,8 @@ impl InputReader {
         let found = FORMATS.iter().filter(may_be).find(|format| (format.matches)(&head));
         let Some(format) = found else { return Ok(()) };
         let mut whole = io::Cursor::new(bytes).chain(content);
-        let names_tests = (format.read)(&mut whole, &head, &mut self.reading)?;
-        let ParsedCoverage { builder, formats, .. } = &mut self.reading;
+        let names_tests = (format.read)(&mut whole, &head, &mut self.parsed)?;
+        let ParsedCoverage { builder, formats, .. } = &mut self.parsed;
         let test =
             test_from_path(relative_path).filter(|_| !names_tests).map(|name| builder.test(&name));
         builder.assign_unnamed(test);

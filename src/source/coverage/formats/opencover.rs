@@ -61,13 +61,9 @@ struct Point {
     has_test: bool,
 }
 
-fn read(
-    input: &mut dyn Read,
-    head: &FileStart,
-    reading: &mut ParsedCoverage,
-) -> Result<bool, String> {
-    let builder = &mut reading.builder;
-    let points = reading.points.get_or_insert_default();
+fn read(input: &mut dyn Read, head: &FileStart, into: &mut ParsedCoverage) -> Result<bool, String> {
+    let builder = &mut into.builder;
+    let points = into.points.get_or_insert_default();
     let (files, tests, method) = Default::default();
     let mut session = Session { builder, points, files, tests, method, point: None };
     walk(input, head.prolog.encoding, &mut session).map_err(|cause| cause.to_string())?;

@@ -47,8 +47,8 @@ fn each_number(row: &str, mut visit: impl FnMut(u32)) -> Option<()> {
     Some(())
 }
 
-fn read(input: &mut dyn Read, _: &FileStart, reading: &mut ParsedCoverage) -> Result<bool, String> {
-    let ParsedCoverage { builder, notes, .. } = reading;
+fn read(input: &mut dyn Read, _: &FileStart, into: &mut ParsedCoverage) -> Result<bool, String> {
+    let ParsedCoverage { builder, notes, .. } = into;
     let file = builder.file("");
     let mut rows = 0;
     let mut tests = 0;

@@ -28,8 +28,8 @@ pub(super) const AUTO: PolicyEntry = PolicyEntry {
     name: "auto",
     about: "chance of failing over expected duration (objective=time or count)",
     configure: |options| {
-        let objective = options
-            .choice("objective", &[("time", Objective::Time), ("count", Objective::Count)])?;
+        let objectives = [("time", Objective::Time), ("count", Objective::Count)];
+        let objective = options.choice("objective", &objectives)?;
         Ok(Factory::learner(Auto::new(objective, Constants::default())))
     },
 };
@@ -84,20 +84,16 @@ enum Tier {
 }
 
 impl Prioritizer for Auto {
-    fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
-        self.order(&self.arms(candidates, self.context(candidates)), candidates)
+    fn rank(&self, job: &Candidates<'_>) -> Vec<usize> {
+        self.order(&self.arms(job, self.context(job)), job)
     }
 
-    fn assess(
-        &self,
-        candidates: &Candidates<'_>,
-        groups: &[Vec<usize>],
-    ) -> Option<Vec<Assessment>> {
-        let context = self.context(candidates);
-        let each = self.arms(candidates, &context);
+    fn assess(&self, job: &Candidates<'_>, groups: &[Vec<usize>]) -> Option<Vec<Assessment>> {
+        let context = self.context(job);
+        let each = self.arms(job, &context);
         let together = |group: &Vec<usize>| {
-            let first =
-                group.iter().map(|&index| each[index]).min_by_key(|arm| sort_key(arm.all_pass))?;
+            let members = group.iter().map(|&index| each[index]);
+            let first = members.min_by_key(|arm| sort_key(arm.all_pass))?;
             let others = group.iter().filter(|&&index| index != first.likeliest);
             Some(others.fold(first, |sum, &index| sum.with(each[index])))
         };
@@ -108,16 +104,13 @@ impl Prioritizer for Auto {
             if groups[group].len() > 1 {
                 reason = format!("the likeliest of {}: {reason}", groups[group].len());
             }
-            if arm.waited > 0 && candidates.budget().is_limited() {
-                reason += &format!(
-                    "; left out of {} build{}",
-                    arm.waited,
-                    if arm.waited > 1 { "s" } else { "" }
-                );
+            if arm.waited > 0 && job.budget().is_limited() {
+                let plural = if arm.waited > 1 { "s" } else { "" };
+                reason += &format!("; left out of {} build{plural}", arm.waited);
             }
             Assessment { group, chance: 1.0 - arm.all_pass, reason }
         };
-        Some(self.order(&arms, candidates).into_iter().map(assess).collect())
+        Some(self.order(&arms, job).into_iter().map(assess).collect())
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
@@ -152,11 +145,7 @@ impl Auto {
         self.model.past.with_change(job.variant(), job.branch(), job.tests(), job.context())
     }
 
-    fn arms(
-        &self,
-        candidates: &Candidates<'_>,
-        context: impl Fn(usize) -> TestContext,
-    ) -> Vec<Arm> {
+    fn arms(&self, job: &Candidates<'_>, context: impl Fn(usize) -> TestContext) -> Vec<Arm> {
         let arm = |index: usize| {
             let context = context(index);
             let chance = self.model.chance(&context);
@@ -164,19 +153,19 @@ impl Auto {
                 likeliest: index,
                 failures: chance,
                 all_pass: 1.0 - chance,
-                seconds: candidates.expected_seconds(index),
+                seconds: job.expected_seconds(index),
                 waited: context.waited,
                 is_new: context.is_new(),
                 is_failing: context.failing_on_branch.unwrap_or(context.own.failed),
                 has_failed: context.anywhere.failures > 0,
             }
         };
-        (0..candidates.tests().len()).map(arm).collect()
+        (0..job.tests().len()).map(arm).collect()
     }
 
-    fn order(&self, arms: &[Arm], candidates: &Candidates<'_>) -> Vec<usize> {
+    fn order(&self, arms: &[Arm], job: &Candidates<'_>) -> Vec<usize> {
         let constants = &self.constants;
-        let budget = candidates.budget();
+        let budget = job.budget();
         let all_seconds = arms.iter().map(|arm| arm.seconds).sum::<f64>();
         let is_short_of_time =
             budget.seconds([all_seconds].into_iter()).is_some_and(|given| given < all_seconds);
@@ -197,7 +186,7 @@ impl Auto {
             arms.iter().zip(&value).filter(|(arm, _)| !arm.is_new && !arm.has_failed);
         let least_if_new = never_failed.map(|(_, &value)| value).fold(0.0, f64::max) * (1.0 + 1e-9);
 
-        let builds = self.model.past.builds(candidates.variant());
+        let builds = self.model.past.builds(job.variant());
         let is_catch_up = budget.is_limited() && builds.is_multiple_of(CATCH_UP_EVERY);
         let is_catch_up = is_catch_up && arms.iter().any(|arm| arm.waited >= OVERDUE_AFTER);
         let key = |(index, (arm, value)): (usize, (&Arm, f64))| {
@@ -206,13 +195,13 @@ impl Auto {
                 quality *= f64::from(1 + arm.waited).powf(constants.impatience);
             }
             let tier = if is_catch_up { arm.tier() } else { Tier::Other };
-            (tier, sort_key(-quality), candidates.tie_break(arm.likeliest), index)
+            (tier, sort_key(-quality), job.tie_break(arm.likeliest), index)
         };
         let mut keys: Vec<_> = arms.iter().zip(value).enumerate().map(key).collect();
         keys.sort_unstable();
         let order = keys.into_iter().map(|(.., index)| index).collect();
         match budget.overflow() {
-            Some(Overflow::Stop) => fitting_tests_first(order, arms, candidates),
+            Some(Overflow::Stop) => fitting_tests_first(order, arms, job),
             _ => order,
         }
     }
@@ -223,15 +212,14 @@ impl Auto {
 ///
 /// A test that has never run may never fit, so the longer it has waited, the less often it is
 /// tried.
-fn fitting_tests_first(order: Vec<usize>, arms: &[Arm], candidates: &Candidates<'_>) -> Vec<usize> {
+fn fitting_tests_first(order: Vec<usize>, arms: &[Arm], job: &Candidates<'_>) -> Vec<usize> {
     let is_tried = |&index: &usize| {
         let Arm { is_new, waited, likeliest, .. } = arms[index];
-        !is_new
-            || candidates.uniform(candidates.tests()[likeliest]) * f64::from(waited).sqrt() < 1.0
+        !is_new || job.uniform(job.tests()[likeliest]) * f64::from(waited).sqrt() < 1.0
     };
     let (tried, resting): (Vec<usize>, Vec<_>) = order.into_iter().partition(is_tried);
     let order = [tried, resting].concat();
-    let planned = TestBudget { overflow: Some(Overflow::Planned), ..candidates.budget().clone() };
+    let planned = TestBudget { overflow: Some(Overflow::Planned), ..job.budget().clone() };
     let fits = planned.admit(order.iter().map(|&index| arms[index].seconds));
     let (fitting, others): (Vec<_>, Vec<_>) =
         order.into_iter().zip(fits).partition(|&(_, fits)| fits);

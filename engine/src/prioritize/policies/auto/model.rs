@@ -52,15 +52,12 @@ impl Model {
             let is_part = |test, ran: &RunResult| ran.extent.is_partial(context(test).own.cases);
             job.ran.retain(|(test, ran)| ran.faults > 0 || !is_part(*test, ran));
         }
+        let branch = outcomes.branch();
         // In the first build every test is new, which says nothing of tests that are added later.
         for job in variants.iter().filter(|_| self.past.builds(None) > 0) {
             let tests = job.tests();
-            let context = self.past.with_change(
-                Some(job.variant),
-                outcomes.branch(),
-                &tests,
-                outcomes.context(),
-            );
+            let variant = Some(job.variant);
+            let context = self.past.with_change(variant, branch, &tests, outcomes.context());
             let mut rows = Vec::with_capacity(job.ran.len());
             let mut were_failing = 0;
             let mut broke = 0;
@@ -77,7 +74,7 @@ impl Model {
             self.calibration.learn(&predictions.collect::<Vec<_>>(), NO_SPREAD, weight);
             self.odds.learn(&rows, JOB_SPREAD, weight);
         }
-        self.past.add(&variants, outcomes.branch());
+        self.past.add(&variants, branch);
     }
 }
 

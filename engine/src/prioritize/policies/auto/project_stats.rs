@@ -54,14 +54,14 @@ impl ProjectStats {
             let here = past.and_then(|past| Some((*past.tests.get(&test)?, past.builds)));
             let (own, builds) =
                 here.filter(|(own, _)| own.runs > 0).unwrap_or((anywhere, self.builds));
-            let failing_on =
+            let failing_on_branch =
                 branch.and_then(|branch| Some(past?.failing_on.get(&test)?.contains(&branch)));
             TestContext {
                 own,
                 anywhere,
                 builds_since: builds - own.last_build,
                 waited: here.map_or(0, |(own, _)| own.waited),
-                failing_on_branch: failing_on,
+                failing_on_branch,
                 proximity: None,
             }
         }
@@ -74,10 +74,10 @@ impl ProjectStats {
         variant: Option<VariantId>,
         branch: Option<Branch>,
         tests: &'a [TestId],
-        BuildContext { change, tokens: spellings, .. }: BuildContext<'_>,
+        BuildContext { change, tokens, .. }: BuildContext<'_>,
     ) -> impl Fn(usize) -> TestContext + use<'a> {
         let context = self.before(variant, branch);
-        let proximity = change.map(|change| Proximity::of_each(tests, change, spellings));
+        let proximity = change.map(|change| Proximity::of_each(tests, change, tokens));
         move |index| TestContext {
             proximity: proximity.as_ref().and_then(|each| each[index]),
             ..context(tests[index])

@@ -3,7 +3,6 @@
 //! An agent gives each test a priority from its state, and learns from COLEMAN's rewards. The
 //! baselines use the same state, and learn nothing.
 
-mod agent;
 mod network;
 mod state;
 mod tableau;
@@ -12,9 +11,8 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use agent::Agent;
 use network::NetworkAgent;
-use state::{Past, State};
+use state::{Agent, Past, State};
 use tableau::Tableau;
 
 use crate::history::{Renumber, Renumbering, TestId};
@@ -66,7 +64,7 @@ fn factory<A: Agent>(reward: Reward) -> Factory {
 impl<A: Agent> Prioritizer for Retecs<A> {
     fn rank(&self, candidates: &Candidates<'_>) -> Vec<usize> {
         let tests = candidates.tests();
-        let states = self.past.states(candidates.tests());
+        let states = self.past.states(tests);
         let priorities = self.agent.priorities(tests, &states, candidates.rng);
         candidates.sorted_by(|index, _| Reverse(&priorities[index]))
     }
@@ -98,6 +96,6 @@ impl Agent for Weighting {
 
 impl<A> Renumber for Retecs<A> {
     fn renumber(&mut self, ids: &Renumbering) {
-        self.past.renumber(ids);
+        self.past.tests.renumber(ids);
     }
 }

@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use rand::seq::index::sample_weighted;
 use serde::{Deserialize, Serialize};
 
-use super::Agent;
-use super::state::{State, VALUES};
+use super::state::{Agent, State, VALUES};
 use crate::history::TestId;
 use crate::learn::Network;
 use crate::prioritize::rng::KeyedRng;

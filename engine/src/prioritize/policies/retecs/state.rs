@@ -1,11 +1,25 @@
 //! A test's state in RETECS: its duration, the time since it last ran, and its last four verdicts.
+//! An [`Agent`] turns states into priorities.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::history::{Renumber, Renumbering, TestId};
+use crate::history::TestId;
+use crate::prioritize::rng::KeyedRng;
 use crate::prioritize::{Outcomes, PerTest};
 
 pub(super) const VALUES: usize = 6;
+
+/// One of RETECS's agents or baselines.
+pub(super) trait Agent:
+    Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static
+{
+    /// Returns each test's priority. The highest goes first.
+    fn priorities(&self, tests: &[TestId], states: &[State], rng: KeyedRng<'_>) -> Vec<impl Ord>;
+
+    /// Learns from each test's reward. The other arguments are those that `priorities` got.
+    fn learn(&mut self, _: &[TestId], _: &[State], _rewards: &[f64], _: KeyedRng<'_>) {}
+}
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct State {
@@ -24,11 +38,11 @@ pub(super) struct Past {
     /// The current time, in seconds since 1970. Until a build has a date, it counts builds.
     now: f64,
     has_dates: bool,
-    tests: PerTest<LastRuns>,
+    pub(super) tests: PerTest<LastRuns>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct LastRuns {
+pub(super) struct LastRuns {
     seconds: f64,
     last_run: Option<f64>,
     passes: [bool; 4],
@@ -70,11 +84,5 @@ impl Past {
             last.passes[0] = ran.faults == 0;
             (last.seconds, last.last_run) = (ran.seconds.unwrap_or(last.seconds), Some(self.now));
         }
-    }
-}
-
-impl Renumber for Past {
-    fn renumber(&mut self, ids: &Renumbering) {
-        self.tests.renumber(ids);
     }
 }

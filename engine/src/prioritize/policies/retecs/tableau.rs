@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Agent;
-use super::state::State;
+use super::state::{Agent, State};
 use crate::history::TestId;
 use crate::prioritize::rng::{self, KeyedRng};
 
