@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use failfirst_engine::coverage::{JobVerdicts, MatchedCoverage, Suspicion};
 use failfirst_engine::features::ContextCache;
-use failfirst_engine::history::{Change, History, HistoryBuilder, Job, LazyCoverage, TestId};
+use failfirst_engine::history::{Change, History, HistoryBuilder, Job, TestId};
 use failfirst_engine::progress::Progress;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -66,65 +66,62 @@ impl Blame {
             Some(index) => self.stored_build(index, &repo)?,
             None => (self.read_reports()?, keys.build.clone(), repo.head()?),
         };
-        let past = index.as_ref().map(|index| {
-            let earlier = match &*build.name {
-                "" => index.build_count(),
-                name => index.builds_before(name),
-            };
-            StoredHistory { index, earlier }
-        });
+        let past = index.as_ref().map(|index| StoredHistory::before(index, &build.name));
         let (tests, failing) = verdicts(&history);
         if failing.is_empty() {
             return Ok(Vec::new());
         }
         let inherited = past.filter(|_| self.coverage.paths.is_empty());
-        let inherit = |past: StoredHistory<'_>| {
-            past.inherited(&repo, head, &build.name).ok_or(Error::NoCoverage)
-        };
-        let inherited = inherited.map(inherit).transpose()?;
+        let inherited = inherited.map(|past| past.inherited(&repo, head, &build.name));
+        let inherited = inherited.map(|found| found.ok_or(Error::NoCoverage)).transpose()?;
         let named = self.coverage.at.as_ref().map(|at| repo.resolve(at)).transpose()?;
         let measured = inherited.as_ref().map(|&(commit, _)| commit).or(named);
         // Untracked files are ignored, since tests leave files behind. A stored build has no
         // uncommitted edits.
         let edits = (!self.files.is_empty()).then(|| repo.working_change(head, Untracked::None));
         let edits = edits.transpose()?.filter(|edits| !edits.files.is_empty());
-        let steps = self.commits(&repo, head, &build, past, measured)?;
-        let base = steps.first().map(|first| first.parent).or(edits.as_ref().map(|_| head));
+        let commits = self.commits(&repo, head, &build, past, measured)?;
+        let base = commits.first().map(|first| first.parent).or(edits.as_ref().map(|_| head));
         let measured = measured.unwrap_or(base.ok_or(Error::NoNewCommits)?);
-        let snapshot = match past.zip(inherited) {
+        let coverage = match past.zip(inherited) {
             Some((past, (_, files))) => past.index.store().read_coverage(&files, None)?,
-            None => self.read_given(&repo, measured, progress)?,
+            None => {
+                let mut parsed = coverage::read(&self.coverage.paths, progress)?;
+                let rooted = match_to_repository(&mut parsed, &repo, measured)?;
+                rooted.message().inspect(|message| progress.note(message));
+                into_lazy_coverage(parsed)
+            }
         };
-        let coverage = (snapshot.fetch)().ok_or(Error::NoCoverage)?;
+        let coverage = (coverage.fetch)().ok_or(Error::NoCoverage)?;
         let all_tests: Vec<_> = history.tests().iter().collect();
         progress.note(&describe_matched_tests(&coverage, &all_tests).map_err(NoKnownTests)?);
 
-        let reach = &MatchedCoverage::new(coverage, history.names());
+        let matched = &MatchedCoverage::new(coverage, history.names());
         let lookups = ContextCache::new(history.names());
-        let verdicts = JobVerdicts { coverage: reach, tests: &tests, failing: &failing };
+        let verdicts = JobVerdicts { coverage: matched, tests: &tests, failing: &failing };
         let unranked = |&position: &usize| BlamedTest {
             test: history.test(tests[position]).name.clone(),
             commits: Vec::new(),
         };
         let mut blamed: Vec<_> = failing.iter().map(unranked).collect();
-        let mut add_suspect = |commit: Option<String>, subject: &str, change, carried: &Change| {
+        let mut add_suspect = |commit: Option<String>, subject: &str, change, mapped: &Change| {
             let own_files = lookups.build_context(None, Some(&change), None).own_files(&tests);
             let is_changed =
                 |index: usize| own_files.as_ref().is_some_and(|all| all[index].is_some());
-            let suspicions = verdicts.score_change(&reach.changed_code(carried), is_changed);
+            let suspicions = verdicts.score_change(&matched.changed_code(mapped), is_changed);
             for (test, suspicion) in blamed.iter_mut().zip(suspicions) {
                 let subject = subject.to_owned();
                 test.commits.push(Suspect { commit: commit.clone(), subject, suspicion });
             }
         };
         if let Some(edits) = edits {
-            let carried = repo.map_working_change(&edits, measured, Untracked::None)?;
-            add_suspect(None, "uncommitted edits", edits, &carried);
+            let mapped = repo.map_working_change(&edits, measured, Untracked::None)?;
+            add_suspect(None, "uncommitted edits", edits, &mapped);
         }
-        for NonMergeCommit { commit, parent, subject } in steps.into_iter().rev() {
+        for NonMergeCommit { commit, parent, subject } in commits.into_iter().rev() {
             let change = repo.change(parent, commit)?;
-            let carried = repo.map_change(&change, measured, commit)?;
-            add_suspect(Some(commit.to_string()), &subject, change, &carried);
+            let mapped = repo.map_change(&change, measured, commit)?;
+            add_suspect(Some(commit.to_string()), &subject, change, &mapped);
         }
         for test in &mut blamed {
             test.commits.sort_by_key(|suspect| Reverse(suspect.suspicion.strength()));
@@ -176,26 +173,12 @@ impl Blame {
         earlier.retain(|earlier| earlier.commit != Some(head.to_string()));
         earlier.iter().for_each(|earlier| bases.add(earlier));
         for base in [named, bases.find(build, head), measured].into_iter().flatten() {
-            let steps = repo.commits_between(base, head)?;
-            if !steps.is_empty() {
-                return Ok(steps);
+            let commits = repo.commits_between(base, head)?;
+            if !commits.is_empty() {
+                return Ok(commits);
             }
         }
         Ok(Vec::new())
-    }
-
-    /// Reads the coverage that the user named, with its paths matched to the repository's.
-    fn read_given(
-        &self,
-        repo: &Repo,
-        measured: Commit,
-        progress: &dyn Progress,
-    ) -> Result<LazyCoverage, Error> {
-        let mut reading = coverage::read(&self.coverage.paths, progress)?;
-        match_to_repository(&mut reading, repo, measured)?
-            .message()
-            .inspect(|message| progress.note(message));
-        Ok(into_lazy_coverage(reading))
     }
 }
 

@@ -38,10 +38,7 @@ impl PolicyTrainer<'_> {
 
     /// Trains the default policy on the whole history, and saves checkpoints, so that the next
     /// `order` need not.
-    pub fn train_default(
-        index: &BuildIndex<'_>,
-        progress: &dyn Progress,
-    ) -> Result<Orderer, Error> {
+    pub fn train_default(index: &BuildIndex, progress: &dyn Progress) -> Result<Orderer, Error> {
         let trainer =
             PolicyTrainer { policy: &Policy::default(), strategy: Strategy::Wts, seed: 0 };
         trainer.train_to(index.build_count(), index, progress)

@@ -42,7 +42,7 @@ pub(super) struct ContextReader<'a> {
     /// that too.
     pub(super) given: Option<(ParsedCoverage, Option<&'a str>)>,
     /// How the policy uses coverage.
-    pub(super) policy: CoverageUse,
+    pub(super) coverage_use: CoverageUse,
     /// Whether the command is `select`, which always needs coverage.
     pub(super) selects: bool,
     pub(super) strict: bool,
@@ -58,9 +58,21 @@ pub(super) struct CodeContext {
     pub(super) coverage: Option<BuildCoverage>,
     pub(super) warnings: Vec<String>,
     pub(super) notes: Vec<String>,
+    /// The files of the stored coverage to use, until they are read into `coverage`.
+    coverage_files: Option<Vec<StoredFile>>,
+    /// The change, mapped onto the paths and lines of the coverage's commit, until it moves into
+    /// `coverage`.
+    mapped_change: Option<Change>,
 }
 
-impl StoredHistory<'_> {
+impl<'a> StoredHistory<'a> {
+    /// Returns the history before the build of this name, or all of it if the name is empty.
+    pub fn before(index: &'a BuildIndex<'a>, build: &str) -> Self {
+        let earlier =
+            if build.is_empty() { index.build_count() } else { index.builds_before(build) };
+        Self { index, earlier }
+    }
+
     /// Returns the builds in the history, oldest first, or none if there is no history.
     pub fn builds(history: Option<Self>) -> Result<Vec<BuildRecord>, Error> {
         Ok(history.map_or(Ok(Vec::new()), |history| history.index.first_builds(history.earlier))?)
@@ -80,23 +92,14 @@ impl StoredHistory<'_> {
     }
 }
 
-/// The stored coverage that a job will use, before it is read.
-#[derive(Default)]
-struct CoverageSource {
-    files: Option<Vec<StoredFile>>,
-    /// The job's change, mapped onto the paths and lines of the coverage's commit.
-    carried: Option<Change>,
-}
-
 impl ContextReader<'_> {
     /// Reads the change and the coverage. Unless `strict` is set, a failure to read either is only
     /// a warning.
     pub(super) fn read(mut self) -> Result<CodeContext, Error> {
         let implied = self.implied_checkout();
         let mut context = CodeContext::default();
-        let mut source = CoverageSource::default();
         match self.job.checkout.as_ref().or(implied.as_ref()) {
-            Some(checkout) => match self.read_checkout(checkout, &mut context, &mut source) {
+            Some(checkout) => match self.read_checkout(checkout, &mut context) {
                 Err(Error::Git(cause)) if !self.strict => {
                     let warning =
                         format!("the order takes no account of the change, since {cause}");
@@ -104,14 +107,12 @@ impl ContextReader<'_> {
                 }
                 outcome => outcome?,
             },
-            None => self.read_store(&mut context, &mut source)?,
+            None => self.read_store(&mut context)?,
         }
-        let CoverageSource { files, carried } = source;
-        let only = carried.as_ref().filter(|_| self.policy != CoverageUse::Required);
-        let stored = self
-            .history
-            .zip(files)
-            .map(|(history, files)| history.index.store().read_coverage(&files, only));
+        let mapped_change = context.mapped_change.take();
+        let only = mapped_change.as_ref().filter(|_| self.coverage_use != CoverageUse::Required);
+        let files = self.history.zip(context.coverage_files.take());
+        let stored = files.map(|(past, files)| past.index.store().read_coverage(&files, only));
         let stored = match stored.transpose() {
             Err(cause) if !self.strict => {
                 context.warnings.push(format!("the coverage is not used, since {cause}"));
@@ -119,9 +120,8 @@ impl ContextReader<'_> {
             }
             stored => stored?,
         };
-        let snapshot = self.given.map(|(reading, _)| into_lazy_coverage(reading)).or(stored);
-        context.coverage =
-            snapshot.map(|snapshot| BuildCoverage { measured: snapshot, mapped_change: carried });
+        let measured = self.given.map(|(parsed, _)| into_lazy_coverage(parsed)).or(stored);
+        context.coverage = measured.map(|measured| BuildCoverage { measured, mapped_change });
         let change = context.change.as_ref().map(checkout::describe);
         context.notes.extend(change.map(|change| format!("the change is {change}")));
         Ok(context)
@@ -130,29 +130,23 @@ impl ContextReader<'_> {
     /// Returns the stored history if its coverage is wanted: the user gave none, and the policy or
     /// the selector uses it.
     fn coverage_history(&self) -> Option<StoredHistory<'_>> {
-        self.history
-            .filter(|_| self.given.is_none() && (self.selects || self.policy != CoverageUse::None))
+        let is_used = self.selects || self.coverage_use != CoverageUse::None;
+        self.history.filter(|_| is_used && self.given.is_none())
     }
 
     /// Returns the working folder as the checkout if the user named none, coverage is needed, and
     /// the folder has the covered code. Coverage is of little use without the change.
     fn implied_checkout(&self) -> Option<Checkout> {
         let is_its_code = |repo: &Repo| match &self.given {
-            Some((reading, at)) => at.is_some() || has_covered_files(repo, reading),
-            None => {
-                self.history.is_some_and(|history| history.index.coverage_timeline().is_of(repo))
-            }
+            Some((parsed, at)) => at.is_some() || has_covered_files(repo, parsed),
+            None => self.history.is_some_and(|past| past.index.coverage_timeline().is_of(repo)),
         };
-        let is_needed = self.selects || self.policy == CoverageUse::Required;
+        let is_needed = self.selects || self.coverage_use == CoverageUse::Required;
         (is_needed && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
     }
 
     /// Takes the change and the coverage from the store, for a job with no checkout.
-    fn read_store(
-        &self,
-        context: &mut CodeContext,
-        source: &mut CoverageSource,
-    ) -> Result<(), Error> {
+    fn read_store(&self, context: &mut CodeContext) -> Result<(), Error> {
         let Some(StoredHistory { index, earlier }) = self.history else { return Ok(()) };
         let build = &self.job.keys.build.name;
         context.change = index.read_change(build)?;
@@ -160,10 +154,8 @@ impl ContextReader<'_> {
         if let Some(CoverageReference { files, carried }) = reference {
             let note = "the last recorded coverage is used, since no repository here has its commit; if the clone is shallow, fetch more of it";
             context.notes.extend(carried.is_none().then(|| note.to_owned()));
-            *source = CoverageSource {
-                files: Some(files),
-                carried: index.store().change(carried.as_ref())?,
-            };
+            context.coverage_files = Some(files);
+            context.mapped_change = index.store().change(carried.as_ref())?;
         }
         Ok(())
     }
@@ -173,17 +165,16 @@ impl ContextReader<'_> {
         &mut self,
         checkout: &Checkout,
         context: &mut CodeContext,
-        source: &mut CoverageSource,
     ) -> Result<(), Error> {
         let repo = Repo::open(&checkout.path)?;
         let build = &self.job.keys.build;
         let head = repo.head()?;
         let at = self.given.as_ref().and_then(|&(_, at)| at);
         let mut measured = at.map(|at| repo.resolve(at)).transpose()?;
-        if let Some(history) =
-            self.coverage_history().filter(|history| !history.index.coverage_timeline().is_empty())
-        {
-            (measured, source.files) = history.inherited(&repo, head, &build.name).unzip();
+        let has_coverage = |past: &StoredHistory<'_>| !past.index.coverage_timeline().is_empty();
+        if let Some(history) = self.coverage_history().filter(has_coverage) {
+            (measured, context.coverage_files) =
+                history.inherited(&repo, head, &build.name).unzip();
             match measured.map(|commit| commit.to_string()) {
                 Some(id) => context.notes.push(format!("the coverage is that of {id:.7}")),
                 None => context.warnings.push(NO_ANCESTOR.to_owned()),
@@ -195,15 +186,14 @@ impl ContextReader<'_> {
         let untracked = Untracked::AllBut(&self.job.store);
         let change = context.change.insert(repo.working_change(base, untracked)?);
         self.drop_outputs(change, &repo);
-        if let Some((reading, _)) = &mut self.given {
-            let rooted = match_to_repository(reading, &repo, *measured.get_or_insert(base))?;
+        if let Some((parsed, _)) = &mut self.given {
+            let rooted = match_to_repository(parsed, &repo, *measured.get_or_insert(base))?;
             let messages =
                 if rooted.found > 0 { &mut context.notes } else { &mut context.warnings };
             messages.extend(rooted.message());
         }
-        source.carried = measured
-            .map(|measured| repo.map_working_change(change, measured, untracked))
-            .transpose()?;
+        let mapped = measured.map(|commit| repo.map_working_change(change, commit, untracked));
+        context.mapped_change = mapped.transpose()?;
         Ok(())
     }
 

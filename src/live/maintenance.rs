@@ -9,7 +9,7 @@ use super::PolicyTrainer;
 use crate::assemble::{BuildIndex, LiveIndex};
 use crate::common::config::Config;
 use crate::error::Error;
-use crate::store::{CheckOutcome, CoverageRecord, PruneOutcome, PrunePlan, Store};
+use crate::store::{CheckOutcome, CoverageRecord, PruneOutcome, Store};
 
 /// A request to remove old builds and unused files from a store, with the options of `store prune`.
 pub struct Prune {
@@ -45,26 +45,9 @@ impl Prune {
         show: impl FnOnce(&PruneOutcome),
     ) -> Result<(), Error> {
         let store = Store::open(&self.store)?;
-        let (pruned, plan) = self.plan(&store, progress)?;
-        show(&pruned);
-        if self.dry_run {
-            return Ok(());
-        }
-        store.prune(&plan)?;
-        if !pruned.builds.is_empty() {
-            rebuild_cache(&store, &self.config, progress)?;
-        }
-        Ok(store.remove_index()?)
-    }
-
-    fn plan(
-        &self,
-        store: &Store,
-        progress: &dyn Progress,
-    ) -> Result<(PruneOutcome, PrunePlan), Error> {
         let store_bytes = store.bytes();
         let index_bytes = store.index_bytes();
-        let index = BuildIndex::new(store, &self.config, progress)?;
+        let index = BuildIndex::new(&store, &self.config, progress)?;
         let all = index.build_count();
         let cut = self.keep.filter(|_| all > self.above).map_or(0, |keep| all.saturating_sub(keep));
         let builds = index.names_before(cut);
@@ -92,7 +75,17 @@ impl Prune {
             builds_kept: all - cut,
             store_bytes,
         };
-        Ok((pruned, plan))
+        drop(index);
+
+        show(&pruned);
+        if self.dry_run {
+            return Ok(());
+        }
+        store.prune(&plan)?;
+        if !pruned.builds.is_empty() {
+            rebuild_cache(&store, &self.config, progress)?;
+        }
+        Ok(store.remove_index()?)
     }
 }
 

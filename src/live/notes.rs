@@ -6,7 +6,7 @@
 //! | `unclaimed-subsets` | The same for orders that named no build | `record` |
 //! | `start` | When `order` started the runner | `record` |
 //! | `rest`, `empty-rest` | That a list of tests was written by `--rest` | `order` |
-//! | `last-run` | How long the runner took | `order` |
+//! | `last-run` | How long the runner took, and which unit failed alone | `order` |
 //! | `recorded-files` | Which reports have been recorded | Both |
 //!
 //! Other versions of failfirst read these notes, so keep their names and their JSON fields.
@@ -15,7 +15,6 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 use std::time::SystemTime;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::LiveJob;
@@ -45,6 +44,18 @@ pub(super) struct Subset {
     pub(super) deferred: BTreeSet<String>,
     /// Whether the job's list of tests was what another build left out.
     pub(super) is_rest: bool,
+}
+
+/// What a job's previous run measured, which decides how much the next one can preview. Without
+/// this note, a failing unit is always previewed, and no other unit is.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct LastRun {
+    /// How long the run that counted took.
+    pub(super) seconds: f64,
+    /// How long the runner takes to start and stop, apart from its tests.
+    pub(super) startup_seconds: Option<f64>,
+    /// The name of a unit that failed with no other unit before it, and its number of failed cases.
+    pub(super) failed_alone: Option<(String, u64)>,
 }
 
 /// The note that a list of tests is what an order left out.
@@ -86,16 +97,12 @@ impl<'a> Notes<'a> {
 
     /// Returns what was saved of this runner's last run in the job's variant and shard, or a
     /// default.
-    pub(super) fn last_run<T: DeserializeOwned + Default>(&self, runner: &str) -> T {
+    pub(super) fn last_run(&self, runner: &str) -> LastRun {
         self.state.get(&self.last_run_name(runner)).unwrap_or_default()
     }
 
     /// Saves what a run of the runner showed, for the next `order` of the job's variant and shard.
-    pub(super) fn save_last_run(
-        &self,
-        runner: &str,
-        run: &impl Serialize,
-    ) -> Result<(), FileError> {
+    pub(super) fn save_last_run(&self, runner: &str, run: &LastRun) -> Result<(), FileError> {
         self.state.put(&self.last_run_name(runner), run)
     }
 

@@ -92,24 +92,20 @@ impl Order {
             };
             let index = &self.job.open_index(store, progress)?;
             let variant = index.variant_of(self.job.name(), self.job.keys.workflow.as_deref())?;
-            let earlier =
-                self.job.build().map_or(index.build_count(), |name| index.builds_before(name));
-            let orderer = trainer.train_to(earlier, index, progress)?;
-            self.order(orderer, &variant, Some(StoredHistory { index, earlier }), given.take())
+            let history = StoredHistory::before(index, &self.job.keys.build.name);
+            let orderer = trainer.train_to(history.earlier, index, progress)?;
+            self.order(orderer, &variant, Some(history), given.take())
         };
-        let (mut ordered, store_error) = match (from_store(), given) {
-            (Ok(ordered), _) => (ordered, None),
-            // Every project starts with no store, and coverage from the command line needs none.
-            (Err(Error::Store(store::Error::Missing(_))), given)
-                if !self.strict || given.is_some() =>
-            {
-                (self.order(untrained, self.job.name(), None, given)?, None)
+        let mut store_error = None;
+        let mut ordered = from_store().or_else(|cause| {
+            match cause {
+                // Every project starts with no store, and coverage that the user gives needs none.
+                Error::Store(store::Error::Missing(_)) if !self.strict || given.is_some() => {}
+                cause if self.strict => return Err(cause),
+                cause => store_error = Some(cause),
             }
-            (Err(cause), _) if self.strict => return Err(cause),
-            (Err(cause), given) => {
-                (self.order(untrained, self.job.name(), None, given)?, Some(cause))
-            }
-        };
+            self.order(untrained, self.job.name(), None, given)
+        })?;
         if let Some(cause) = store_error {
             let warning = format!("the order takes no account of the history, since {cause}");
             ordered.warnings.insert(0, warning);
@@ -144,28 +140,20 @@ impl Order {
         history: Option<StoredHistory<'_>>,
         given: Option<ParsedCoverage>,
     ) -> Result<OrderOutcome, Error> {
-        let Self { job, policy, strict, .. } = self;
+        let Self { ref job, ref policy, ref own_files, strict, .. } = *self;
         let selects = self.selector.is_some();
-        let usage = policy.coverage_use();
-        let unused = (given.is_some() && !selects && usage == CoverageUse::None)
+        let coverage_use = policy.coverage_use();
+        let unused = (given.is_some() && !selects && coverage_use == CoverageUse::None)
             .then(|| format!("{policy} takes no account of coverage"));
-        let given = given.map(|reading| (reading, self.coverage.at.as_deref()));
-        let own_files = &self.own_files;
-        let context = ContextReader {
-            job,
-            history,
-            given,
-            policy: usage,
-            selects,
-            strict: *strict,
-            own_files,
-        }
-        .read()?;
-        let lacks_coverage = usage == CoverageUse::Required && context.coverage.is_none();
-        if *strict && (lacks_coverage || selects && context.coverage.is_none()) {
+        let given = given.map(|parsed| (parsed, self.coverage.at.as_deref()));
+        let reader =
+            ContextReader { job, history, given, coverage_use, selects, strict, own_files };
+        let context = reader.read()?;
+        let lacks_coverage = coverage_use == CoverageUse::Required && context.coverage.is_none();
+        if strict && (lacks_coverage || selects && context.coverage.is_none()) {
             return Err(Error::NoCoverage);
         }
-        if *strict && selects && context.change.is_none() {
+        if strict && selects && context.change.is_none() {
             return Err(Error::UnknownChange);
         }
         let fallback = lacks_coverage.then(|| {

@@ -2,7 +2,7 @@
 
 use failfirst_engine::history::Names;
 use failfirst_engine::matrix::Coverage;
-use failfirst_engine::prioritize::{Branch, NextBuild, Orderer};
+use failfirst_engine::prioritize::{Branch, NextBuild, NextJob, Orderer};
 use failfirst_engine::score::{Overflow, TestBudget};
 
 use super::budget::apply_budget;
@@ -13,7 +13,7 @@ use super::shard_assignment::ShardAssignment;
 use super::test_list::{RankedLine, TestList, has_nothing_to_rank_by, rank_units};
 use super::{Order, OrderOutcome, SelectOutcome, Shard, ShardPlan};
 use crate::assemble;
-use crate::common::files::FileError;
+use crate::common::files::{FileError, read_json};
 use crate::error::Error;
 use crate::source::coverage::Error::NoKnownTests;
 use crate::source::coverage::load::describe_matched_tests;
@@ -41,7 +41,7 @@ impl Order {
         let lines = self.listed().or_else(as_covered);
         let list = TestList::of(lines, variant, &mut orderer).map_err(assemble::Error::from)?;
         let budget = TestBudget { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
-        let job = list.next_job(build, &budget);
+        let job = NextJob { variant: list.variant, build, budget: &budget, groups: &list.groups };
         let mut ranked = list.rank(&orderer, &job);
         match &self.runner {
             Some(options) if options.moves_cases => ranked.sort_by_key(|line| line.is_skipped),
@@ -50,26 +50,17 @@ impl Order {
         }
 
         let mut ordered = OrderOutcome::default();
-        match coverage
-            .map(|coverage| describe_matched_tests(&coverage, &list.tests(orderer.names())))
-        {
+        let names = orderer.names();
+        match coverage.map(|coverage| describe_matched_tests(&coverage, &list.tests(names))) {
             Some(Err(cause)) if self.strict => return Err(NoKnownTests(cause).into()),
             Some(Err(cause)) => ordered.warnings.push(NoKnownTests(cause).to_string()),
             known => ordered.notes.extend(known.and_then(Result::ok)),
         }
         if let Some(selector) = &self.selector {
-            let (tests, selection) = orderer.select(&job, selector);
             let own = orderer.current_tests(list.variant);
             let owed =
                 own.map_or(&[][..], |own| own.unreached(keys.branch.as_deref(), keys.pull_request));
-            let selected = SelectOutcome::apply(
-                selector,
-                &tests,
-                selection,
-                owed,
-                orderer.names(),
-                &mut ranked,
-            );
+            let selected = SelectOutcome::apply(selector, &orderer, &job, owed, &mut ranked);
             ordered.notes.push(selected.note(&ranked));
             ordered.selected = Some(selected);
         }
@@ -112,7 +103,7 @@ impl Order {
             Some(schedule) => schedule.deferred.iter().map(|test| test.name.clone()).collect(),
             None => left_out.map(|test| test.name.clone()).collect(),
         };
-        let note = |notes| self.save_subset(&ranked, &ordered.rest, orderer.names(), notes);
+        let note = |notes| self.save_subset(&ranked, &ordered.rest, names, notes);
         if let Err(cause) = notes.iter().try_for_each(note) {
             let problem = "the list of tests that are left out cannot be saved";
             ordered.warnings.push(format!("{problem}: {cause}; run `record` with --partial"));
@@ -125,9 +116,10 @@ impl Order {
     /// or it cannot read the plan that the other shards may be using.
     fn assignment(&self, warnings: &mut Vec<String>) -> Option<ShardAssignment> {
         let shard = self.job.shard.filter(|shard| shard.count > 1)?;
-        let plan = self.plan.as_deref().map(ShardPlan::read).transpose().inspect_err(|cause| {
-            warnings.push(format!("this shard runs every test, since it has no plan: {cause}"));
-        });
+        let plan =
+            self.plan.as_deref().map(read_json::<ShardPlan>).transpose().inspect_err(|cause| {
+                warnings.push(format!("this shard runs every test, since it has no plan: {cause}"));
+            });
         let plan = plan.ok()?.unwrap_or_default();
         Some(ShardAssignment::new(shard, self.runner.as_ref(), self.listed(), &plan))
     }

@@ -13,7 +13,7 @@ use super::notes::Notes;
 use super::record_change::resolve_change;
 use super::record_coverage::{MeasuredRun, store_coverage};
 use super::{Checkout, LiveJob, RecordedCoverage, checkout};
-use crate::assemble::{Advice, SetAsideReason, single_job_history};
+use crate::assemble::{Advice, SetAsideReason::Ignored, single_job_history};
 use crate::common::files::{relative_name, without_compression_suffix};
 use crate::common::secrets::{mask, mask_path};
 use crate::error::Error;
@@ -67,7 +67,8 @@ impl Record {
             ..RecordOutcome::default()
         };
         if self.files.is_empty() {
-            return self.record_coverage_only(&mut outcome, progress).map(|()| outcome);
+            outcome.coverage = Some(self.record_coverage_only(progress)?);
+            return Ok(outcome);
         }
         self.job.build().ok_or(Error::UnnamedBuild)?;
         let mut files = Vec::new();
@@ -90,22 +91,22 @@ impl Record {
             return Err(cause);
         }
         let read_coverage = || coverage::read(&self.coverage, progress).map_err(Error::from);
-        let reading = (!self.coverage.is_empty()).then(read_coverage).transpose();
+        let parsed = (!self.coverage.is_empty()).then(read_coverage).transpose();
         let store = self.open_store()?;
         outcome.warnings = self.drop_stale(&mut files, &store)?;
         let mut recorded = RecordedResults { lost: !refused.is_empty(), ..as_recorded(files) };
         outcome.totals = recorded.extractions.iter().map(|file| file.totals).sum();
-        let checkout = self.checkout(reading.as_ref().ok().and_then(Option::as_ref), &store);
+        let checkout = self.checkout(parsed.as_ref().ok().and_then(Option::as_ref), &store);
         let (record, is_subset) = self.archive(&mut recorded, checkout.as_ref(), &store)?;
         outcome.shard = record.recording.as_ref().and_then(|recording| recording.shard.clone());
 
-        let keep = |reading| {
+        let keep = |parsed| {
             let partial = is_subset || recorded.extractions.iter().any(|file| !file.complete);
             let results = Some(&single_job_history(recorded, &self.job.config)?);
             let run = MeasuredRun { build: &record.build, partial, results };
-            store_coverage(reading, run, checkout.as_ref(), &store, progress)
+            store_coverage(parsed, run, checkout.as_ref(), &store, progress)
         };
-        match reading.and_then(|reading| reading.map(keep).transpose()) {
+        match parsed.and_then(|parsed| parsed.map(keep).transpose()) {
             Ok(kept) => outcome.coverage = kept,
             Err(refusal) => refused.push(refusal),
         }
@@ -139,15 +140,15 @@ impl Record {
 
     /// Returns the checkout that the user named, or else the working folder if it has the code of
     /// some known coverage. Coverage is of little use without the change.
-    fn checkout(&self, reading: Option<&ParsedCoverage>, store: &Store) -> Option<Checkout> {
+    fn checkout(&self, parsed: Option<&ParsedCoverage>, store: &Store) -> Option<Checkout> {
         // Damage elsewhere in the store must not stop this job from being recorded.
         let known = store.coverage_records().unwrap_or_default();
         let is_its_code = |repo: &Repo| {
             let mut commits = known.iter().rev().filter_map(|record| record.commit.as_ref());
             commits.any(|id| repo.find_by_id(id).is_some())
-                || reading.is_some_and(|reading| has_covered_files(repo, reading))
+                || parsed.is_some_and(|parsed| has_covered_files(repo, parsed))
         };
-        let is_of_use = reading.is_some() || !known.is_empty();
+        let is_of_use = parsed.is_some() || !known.is_empty();
         self.job.checkout.clone().or_else(|| is_of_use.then(|| Checkout::here(is_its_code))?)
     }
 
@@ -156,24 +157,17 @@ impl Record {
     }
 
     /// Records coverage that comes with no test results.
-    fn record_coverage_only(
-        &self,
-        outcome: &mut RecordOutcome,
-        progress: &dyn Progress,
-    ) -> Result<(), Error> {
-        let reading = coverage::read(&self.coverage, progress)?;
+    fn record_coverage_only(&self, progress: &dyn Progress) -> Result<RecordedCoverage, Error> {
+        let parsed = coverage::read(&self.coverage, progress)?;
         let store = self.open_store()?;
         self.drop_stale(&mut Vec::new(), &store)?;
-        let checkout = self.checkout(Some(&reading), &store);
+        let checkout = self.checkout(Some(&parsed), &store);
         let noted =
             self.job.build().map(|_| Notes::of(&store, &self.job).claim_subset()).transpose()?;
         let is_subset =
             self.partial || noted.is_some_and(|noted| noted.is_rest || !noted.deferred.is_empty());
-        let measured =
-            MeasuredRun { build: &self.job.keys.build, partial: is_subset, results: None };
-        outcome.coverage =
-            Some(store_coverage(reading, measured, checkout.as_ref(), &store, progress)?);
-        Ok(())
+        let run = MeasuredRun { build: &self.job.keys.build, partial: is_subset, results: None };
+        store_coverage(parsed, run, checkout.as_ref(), &store, progress)
     }
 
     /// Archives the job, and returns its record. Also returns whether the job left out tests that
@@ -229,9 +223,7 @@ impl Record {
             Some(Ok((variant, totals))) => {
                 (outcome.variant, outcome.totals) = (variant.into(), totals)
             }
-            Some(Err((SetAsideReason::Ignored, _))) => {
-                outcome.warnings.push(SetAsideReason::Ignored.explanation().into())
-            }
+            Some(Err((Ignored, _))) => outcome.warnings.push(Ignored.explanation().into()),
             Some(Err((reason, advice))) => {
                 let remedy = |Advice { runner, remedy, .. }| format!(".\nFor {runner}, {remedy}");
                 let remedies: String = advice.into_iter().map(remedy).collect();

@@ -25,24 +25,22 @@ pub(super) fn resolve_change(
     index: &mut BuildIndex<'_>,
 ) -> Result<Option<Change>, Error> {
     let store = index.store();
-    let stored = index.change_of(&build.name);
+    let name = &build.name;
+    let stored = index.change_of(name);
     if stored.is_some_and(|stored| stored.file.is_some()) {
         return Ok(None);
     }
     let found = read_change(build, recorded, checkout, index);
     let record = match &found {
         // Both go in one record, so that a kill cannot leave the change without its coverage.
-        Ok((change, Some((files, carried)))) => {
-            let next =
-                store.next_change(&build.name, ChangeStatus::Checkout, Some(change), stored)?;
-            Some(store.update_coverage_reference(&next, files.clone(), carried)?)
+        Ok((change, Some((files, mapped)))) => {
+            let next = store.next_change(name, ChangeStatus::Checkout, Some(change), stored)?;
+            Some(store.update_coverage_reference(&next, files.clone(), mapped)?)
         }
         Ok((change, None)) => {
-            store.update_change(&build.name, (ChangeStatus::Checkout, Some(change)), stored)?
+            store.update_change(name, (ChangeStatus::Checkout, Some(change)), stored)?
         }
-        Err(Error::Git(_)) => {
-            store.update_change(&build.name, (ChangeStatus::NoBase, None), stored)?
-        }
+        Err(Error::Git(_)) => store.update_change(name, (ChangeStatus::NoBase, None), stored)?,
         Err(_) => None,
     };
     record.into_iter().for_each(|record| index.update_change(record));
@@ -58,12 +56,11 @@ fn read_change(
 ) -> Result<(Change, Option<MappedCoverage>), Error> {
     let repo = Repo::open(&checkout.path)?;
     let earlier = index.builds_before(&build.name);
-    let (measured, files) = index
-        .coverage_timeline()
-        .of_nearest_ancestor((&repo, repo.head()?), recorded, earlier)
-        .unzip();
+    let head = (&repo, repo.head()?);
+    let inherited = index.coverage_timeline().of_nearest_ancestor(head, recorded, earlier);
+    let (measured, files) = inherited.unzip();
     let base = checkout.find_base(&repo, build, &index.first_builds(earlier)?, measured)?;
     let change = repo.working_change(base, UNTRACKED)?;
-    let carried = measured.map(|measured| repo.map_working_change(&change, measured, UNTRACKED));
-    Ok((change, files.zip(carried.transpose()?)))
+    let mapped = measured.map(|measured| repo.map_working_change(&change, measured, UNTRACKED));
+    Ok((change, files.zip(mapped.transpose()?)))
 }

@@ -37,7 +37,7 @@ pub(super) struct MeasuredRun<'a> {
 /// Archives a run's coverage. With a checkout, its paths and lines are first mapped onto the
 /// checked-out commit, undoing any uncommitted edits.
 pub(super) fn store_coverage(
-    mut reading: ParsedCoverage,
+    mut parsed: ParsedCoverage,
     MeasuredRun { build, partial, results }: MeasuredRun<'_>,
     checkout: Option<&Checkout>,
     store: &Store,
@@ -50,15 +50,15 @@ pub(super) fn store_coverage(
         let repo = Repo::open(&checkout.path)?;
         // For a pull request, the head is the service's merge commit, and not the build's own.
         let head = repo.head()?;
-        let rooted = match_to_repository(&mut reading, &repo, head)?;
+        let rooted = match_to_repository(&mut parsed, &repo, head)?;
         rooted.message().inspect(|message| progress.note(message));
         (commit, is_rooted) = (Some(head.to_string()), rooted.found > 0);
         edits = Some(repo.working_change(head, Untracked::None)?);
     }
     if !is_rooted {
-        drop_shared_folders(&mut reading);
+        drop_shared_folders(&mut parsed);
     }
-    let mut coverage = reading.builder.finish();
+    let mut coverage = parsed.builder.finish();
     for file in edits.iter().flat_map(|edits| &edits.files) {
         let Ok(index) = coverage.files().binary_search(&file.path) else { continue };
         let Some(hunks) = &file.hunks else { continue };

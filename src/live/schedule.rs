@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use failfirst_engine::history::{CurrentTests, Test, TestId, VariantId};
+use failfirst_engine::history::{Test, TestId, VariantId};
 use failfirst_engine::prioritize::Orderer;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
@@ -86,7 +86,6 @@ impl Scheduler<'_> {
         assignment: Option<ShardAssignment>,
         others: Vec<Test>,
     ) -> Schedule {
-        let own = self.orderer.current_tests(self.variant);
         let deferred = ranked.iter().filter(|line| !line.step.runs);
         let mut schedule = Schedule {
             variant: self.orderer.names().variant(self.variant).to_owned(),
@@ -94,7 +93,7 @@ impl Scheduler<'_> {
             shard: assignment.as_ref().map(|assignment| assignment.shard),
             is_listed: self.is_listed,
             is_ranked: self.is_ranked,
-            has_history: own.is_some(),
+            has_history: self.orderer.current_tests(self.variant).is_some(),
             moves_cases: self.runner.moves_cases,
             ..Schedule::default()
         };
@@ -103,8 +102,8 @@ impl Scheduler<'_> {
             let is_near_change = self.knows_change && schedule.units.is_empty();
             schedule.units.push(self.unit(lines, is_near_change));
         }
-        if let Some(own) = own.filter(|_| !self.is_listed) {
-            self.add_idle(own, assignment.as_ref(), &mut schedule);
+        if !self.is_listed {
+            self.add_idle(assignment.as_ref(), &mut schedule);
         }
         match assignment {
             Some(_) if self.is_listed => schedule.elsewhere = others,
@@ -147,12 +146,8 @@ impl Scheduler<'_> {
 
     /// Adds the tests that were skipped last time. If they were not named, the runner would take
     /// them for new tests, and start with them.
-    fn add_idle(
-        &self,
-        own: &CurrentTests,
-        shards: Option<&ShardAssignment>,
-        schedule: &mut Schedule,
-    ) {
+    fn add_idle(&self, shards: Option<&ShardAssignment>, schedule: &mut Schedule) {
+        let Some(own) = self.orderer.current_tests(self.variant) else { return };
         let mut idle: Vec<_> =
             own.idle().filter(|test| own.tests().binary_search(test).is_err()).collect();
         idle.sort_unstable();
@@ -225,11 +220,11 @@ impl Schedule {
     }
 
     /// Describes the whole job for a runner.
-    pub(super) fn selection(&self, purpose: RunMode) -> Selection<'_> {
+    pub(super) fn selection(&self, mode: RunMode) -> Selection<'_> {
         let leading = &self.units[..self.leading()];
         let failing = self.units.iter().take_while(|unit| unit.failures > 0);
         Selection {
-            mode: purpose,
+            mode,
             tests: self.units.iter().flat_map(|unit| &unit.tests).chain(&self.idle).collect(),
             failing_count: failing.map(|unit| unit.tests.len()).sum(),
             leading_count: leading.iter().map(|unit| unit.tests.len()).sum(),

@@ -2,9 +2,9 @@
 //! out.
 
 use failfirst_engine::coverage::Tradeoff;
-use failfirst_engine::history::{Names, TestId};
+use failfirst_engine::history::TestId;
 use failfirst_engine::prioritize::{
-    Fallback, Selection, SelectionReason, SelectionResult, Selector,
+    Fallback, NextJob, Orderer, Selection, SelectionReason, Selector,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,28 +32,24 @@ pub struct SelectOutcome {
 }
 
 impl SelectOutcome {
-    /// Marks which ranked lines run. A suite or a unit runs if any of its tests is picked, or is
-    /// `owed` by an earlier job. The indexes in `selection` refer to `tests`.
+    /// Selects the job's tests, and marks which ranked lines run. A suite or a unit runs if any of
+    /// its tests is picked, or is `owed` by an earlier job.
     pub(super) fn apply(
         selector: &Selector,
-        tests: &[TestId],
-        selection: SelectionResult,
+        orderer: &Orderer,
+        job: &NextJob<'_>,
         owed: &[TestId],
-        names: &Names,
         ranked: &mut [RankedLine],
     ) -> Self {
-        let objectives = selector.objectives.to_string();
+        let outcome = Self { objectives: selector.objectives.to_string(), ..Self::default() };
+        let (tests, selection) = orderer.select(job, selector);
         let Selection { reasons: picks, front } = match selection {
             Ok(selection) => selection,
-            Err((fallback, fallback_path)) => {
-                return Self {
-                    objectives,
-                    fallback: Some(fallback),
-                    fallback_path,
-                    ..Self::default()
-                };
+            Err((cause, fallback_path)) => {
+                return Self { fallback: Some(cause), fallback_path, ..outcome };
             }
         };
+        let names = orderer.names();
         for RankedLine { step, tests: own, .. } in ranked.iter_mut() {
             let pick = own.iter().filter_map(|test| picks[tests.binary_search(test).ok()?]).min();
             let is_owed = own.iter().any(|test| owed.binary_search(test).is_ok());
@@ -71,8 +67,7 @@ impl SelectOutcome {
             let tests = indexes.iter().map(|&i| names.test(tests[i]).name.clone()).collect();
             Tradeoff { change, ddu, coverage, failures, duration, tests }
         };
-        let front = front.into_iter().map(named).collect();
-        Self { objectives, front, ..Self::default() }
+        Self { front: front.into_iter().map(named).collect(), ..outcome }
     }
 
     /// Describes for the user how many tests were selected, or why all are listed.

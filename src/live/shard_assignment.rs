@@ -104,9 +104,9 @@ impl ShardAssignment {
         let planned: Vec<_> = plan.suites.iter().flatten().collect();
         let tests: Vec<Test> = planned.iter().map(|planned| planned.test()).collect();
         let tests: Vec<&Test> = tests.iter().collect();
-        let directory = TestLookup::new(&tests);
+        let lookup = TestLookup::new(&tests);
         let seconds_of = |line: &&str| {
-            let found = directory.find(line).into_iter();
+            let found = lookup.find(line).into_iter();
             found.map(|index| planned[index].expected_seconds).reduce(|sum, more| sum + more)
         };
         let seconds: Vec<Option<f64>> = lines.iter().map(seconds_of).collect();

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::PolicyTrainer;
 use crate::assemble::LiveIndex;
 use crate::common::config::Config;
-use crate::common::files::{FileError, read_json, write_json};
+use crate::common::files::{FileError, write_json};
 use crate::error::Error;
 use crate::store::Store;
 
@@ -54,13 +54,9 @@ impl ShardPlan {
             let tests = orderer.current_tests(variant).into_iter().flat_map(|own| own.tests());
             let groups: &Vec<_> =
                 &tests.filter(|&&test| planned.insert(test)).map(|&test| vec![test]).collect();
-            let allowance = &TestBudget::default();
-            let mut ranked = orderer.order(&NextJob {
-                variant,
-                build: NextBuild::default(),
-                budget: allowance,
-                groups,
-            });
+            let budget = &TestBudget::default();
+            let job = NextJob { variant, build: NextBuild::default(), budget, groups };
+            let mut ranked = orderer.order(&job);
             ranked.sort_by_key(|step| step.group);
             let tests = ranked.into_iter().map(|step| {
                 let Test { name, suite, case, .. } =
@@ -71,11 +67,6 @@ impl ShardPlan {
         }
         suites.retain(|tests| !tests.is_empty());
         Ok(Self { suites })
-    }
-
-    /// Reads a plan from a JSON file.
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        read_json(path)
     }
 
     /// Writes the plan to a JSON file, atomically.

@@ -6,7 +6,6 @@ use failfirst_engine::history::{
     CurrentTests, HistoryBuilder, Names, Renumber, Test, TestId, UnorderedBuild, VariantId,
 };
 use failfirst_engine::prioritize::{CoverageUse, NextBuild, NextJob, Orderer, RankedGroup};
-use failfirst_engine::score::TestBudget;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -21,7 +20,7 @@ pub(super) struct TestList {
     lines: Vec<String>,
     /// The tests that each line names: one test, a suite's cases, or the whole suite of a case that
     /// is only known as part of it.
-    groups: Vec<Vec<TestId>>,
+    pub(super) groups: Vec<Vec<TestId>>,
 }
 
 /// One line of the list of tests, after ranking.
@@ -112,15 +111,6 @@ impl TestList {
         self.groups.iter().flatten().map(|&test| names.test(test)).collect()
     }
 
-    /// Describes a job that runs this list, for a policy to order or select from.
-    pub(super) fn next_job<'a>(
-        &'a self,
-        build: NextBuild<'a>,
-        allowance: &'a TestBudget,
-    ) -> NextJob<'a> {
-        NextJob { variant: self.variant, build, budget: allowance, groups: &self.groups }
-    }
-
     /// Returns the lines in the policy's order or, if it has nothing to rank by, in their listed
     /// order.
     pub(super) fn rank(&self, orderer: &Orderer, job: &NextJob<'_>) -> Vec<RankedLine> {
@@ -193,10 +183,9 @@ fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
     // they would hide the same test's real results.
     let printed = names.tests().filter(|(_, test)| test.suite.is_some() || test.case.is_some());
     let (ids, tests): (Vec<TestId>, Vec<&Test>) = printed.unzip();
-    let directory = TestLookup::new(&tests);
-    let find = |line: &str| {
-        directory.find(&stable_name(line)).into_iter().map(|index| ids[index]).collect()
-    };
+    let lookup = TestLookup::new(&tests);
+    let find =
+        |line: &str| lookup.find(&stable_name(line)).into_iter().map(|index| ids[index]).collect();
     lines.into_iter().map(|line| (line.to_owned(), find(line))).unzip()
 }
 

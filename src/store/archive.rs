@@ -154,9 +154,8 @@ impl Archive {
         other.read(hash, |_| ())?;
         let source = other.path(hash);
         let mut temporary = AtomicFile::in_folder(&self.root)?;
-        File::open(&source)
-            .and_then(|mut file| io::copy(&mut file, &mut temporary))
-            .at("copy", &source)?;
+        let mut file = File::open(&source).at("copy", &source)?;
+        io::copy(&mut file, &mut temporary).at("copy", &source)?;
         Ok(temporary.publish(&self.path(hash))?)
     }
 

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use failfirst_engine::progress::Progress;
 use foldhash::HashMap;
@@ -16,7 +16,6 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::common::files::{AtPath, AtomicFile, FileError, hex};
-use crate::common::fingerprint::FINGERPRINT;
 
 /// A folder of named values, each in a compressed file with a checksum.
 pub struct Cache {
@@ -35,13 +34,6 @@ impl Cache {
         Self { folder }
     }
 
-    /// Returns this version's cache inside `root`, and deletes those of other versions.
-    pub(super) fn of_this_version(root: &Path) -> Self {
-        let all = Self::at(root.to_owned());
-        all.retain(|name| name == *FINGERPRINT);
-        all.within(&FINGERPRINT)
-    }
-
     /// Returns the cache in a subfolder of this one.
     pub fn within(&self, name: &str) -> Self {
         Self::at(self.folder.join(name))
@@ -58,8 +50,8 @@ impl Cache {
     }
 
     /// Returns a value for each of the distinct `keys`, from the cached table `name`. The values
-    /// that the table lacks are computed in parallel, each from its key's index. The table is then
-    /// saved with these keys only, so stale values do not pile up.
+    /// that the table lacks are computed in parallel, each from its key's index. If there were any,
+    /// the table is saved with these keys only, so stale values do not pile up.
     pub fn memoize<T: Serialize + DeserializeOwned + Send, E: Send>(
         &self,
         name: &str,

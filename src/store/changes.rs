@@ -65,10 +65,8 @@ impl ChangeRecord {
     }
 
     pub(super) fn named_files(&self) -> Vec<&StoredFile> {
-        self.file
-            .iter()
-            .chain(self.coverage.iter().flat_map(CoverageReference::named_files))
-            .collect()
+        let coverage = self.coverage.iter().flat_map(CoverageReference::named_files);
+        self.file.iter().chain(coverage).collect()
     }
 }
 
@@ -100,14 +98,14 @@ impl Store {
     pub fn update_change(
         &self,
         build: &str,
-        (finding, change): (ChangeStatus, Option<&Change>),
+        (status, change): (ChangeStatus, Option<&Change>),
         stored: Option<&ChangeRecord>,
     ) -> Result<Option<ChangeRecord>, Error> {
-        let is_known = |old: &ChangeRecord| old.file.is_some() || old.finding == finding;
+        let is_known = |old: &ChangeRecord| old.file.is_some() || old.finding == status;
         if change.is_none() && stored.is_some_and(is_known) {
             return Ok(None);
         }
-        let record = self.next_change(build, finding, change, stored)?;
+        let record = self.next_change(build, status, change, stored)?;
         self.changes.add_record(&record).map(|()| Some(record))
     }
 
@@ -116,14 +114,14 @@ impl Store {
     pub fn next_change(
         &self,
         build: &str,
-        finding: ChangeStatus,
+        status: ChangeStatus,
         change: Option<&Change>,
         stored: Option<&ChangeRecord>,
     ) -> Result<ChangeRecord, Error> {
         Ok(ChangeRecord {
             build: build.to_owned(),
             revision: stored.map_or(0, |stored| stored.revision.saturating_add(1)),
-            finding,
+            finding: status,
             base: change.and_then(|change| change.base.clone()),
             file: change.map(|change| self.add_json(FILE_NAME, change)).transpose()?,
             coverage: None,
@@ -131,15 +129,15 @@ impl Store {
     }
 
     /// Archives a new revision of a change record that refers to these coverage files, and returns
-    /// it. `carried` is the change, mapped onto the coverage's commit.
+    /// it. `mapped` is the change, mapped onto the coverage's commit.
     pub fn update_coverage_reference(
         &self,
         stored: &ChangeRecord,
         files: Vec<StoredFile>,
-        carried: &Change,
+        mapped: &Change,
     ) -> Result<ChangeRecord, Error> {
-        let coverage =
-            Some(CoverageReference { files, carried: Some(self.add_json(FILE_NAME, carried)?) });
+        let carried = Some(self.add_json(FILE_NAME, mapped)?);
+        let coverage = Some(CoverageReference { files, carried });
         let revision = stored.revision.saturating_add(1);
         let record = ChangeRecord { revision, coverage, ..stored.clone() };
         self.changes.add_record(&record).map(|()| record)

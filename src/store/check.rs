@@ -58,28 +58,29 @@ impl Store {
         let coverage: Vec<CoverageRecord> = store.intact_records(&store.coverage, &mut checked)?;
         store.intact_records::<RunnerRecord>(&store.runner_facts, &mut checked)?;
         let mut lost = BTreeSet::new();
-        let mut find_missing = |files: Vec<&StoredFile>, owner: &dyn Fn() -> String| {
+        let mut find_missing = |files: Vec<&StoredFile>, owner: &str| {
             let missing = files.into_iter().filter(|file| !store.has_file(file));
             let hashes = missing.filter_map(|file| file.sha256.clone());
             let mut new = hashes.filter(|hash| lost.insert(hash.clone()));
-            new.try_for_each(|hash| store.report_missing(&hash, owner(), &mut checked.faults))
+            new.try_for_each(|hash| {
+                store.report_missing(&hash, owner.to_owned(), &mut checked.faults)
+            })
         };
         for job in &jobs {
-            find_missing(job.named_files(), &|| {
-                format!("job {} of build {}", job.id, job.build.name)
-            })?;
+            find_missing(
+                job.named_files(),
+                &format!("job {} of build {}", job.id, job.build.name),
+            )?;
         }
         for run in &runs {
-            find_missing(run.named_files(), &|| run.name.clone())?;
+            find_missing(run.named_files(), &run.name)?;
         }
         for record in &coverage {
             let time = record.recorded_at;
-            find_missing(vec![&record.file], &|| format!("the coverage recorded at {time}"))?;
+            find_missing(vec![&record.file], &format!("the coverage recorded at {time}"))?;
         }
         for change in &changes {
-            find_missing(change.named_files(), &|| {
-                format!("the change of build {}", change.build)
-            })?;
+            find_missing(change.named_files(), &format!("the change of build {}", change.build))?;
         }
         checked.lost_files = lost.len();
         Ok((store, checked))

@@ -93,8 +93,7 @@ impl Store {
         Ok(LazyCoverage::loaded(hashes.join("+"), Arc::new(coverage)))
     }
 
-    /// Verifies these coverage files now, and returns a snapshot that reads their union when it is
-    /// needed.
+    /// Verifies these coverage files now, but reads their union only when it is needed.
     pub fn read_coverage_lazily(&self, files: &[StoredFile]) -> Result<LazyCoverage, Error> {
         let hashes = hashes(files);
         let archive = self.files.clone();

@@ -184,12 +184,12 @@ impl JobRecord {
         }
         let Some(Recording { service_id, .. }) = &self.recording else { return false };
         let is_same_build = self.build.name == harvested.build.name;
-        let has_name =
-            self.name.as_ref().zip(harvested.name.as_ref()).is_some_and(|(own, whole)| {
-                let last = whole.rsplit(" / ").next().unwrap_or(whole);
-                let in_matrix = last.strip_prefix(own).is_some_and(|rest| rest.starts_with(" ("));
-                own == whole || own == last || in_matrix && self.workflow.is_some()
-            });
+        let names = self.name.as_ref().zip(harvested.name.as_ref());
+        let has_name = names.is_some_and(|(own, whole)| {
+            let last = whole.rsplit(" / ").next().unwrap_or(whole);
+            let in_matrix = last.strip_prefix(own).is_some_and(|rest| rest.starts_with(" ("));
+            own == whole || own == last || in_matrix && self.workflow.is_some()
+        });
         let has_same_name = is_same_build && has_name && agree(&self.workflow, &harvested.workflow);
         // A job in a GitLab child pipeline does not know its build, but its numeric id is unique.
         let is_unique =
@@ -208,9 +208,8 @@ impl JobRecord {
         for old in earlier.files {
             match self.files.binary_search_by(|file| file.name.cmp(&old.name)) {
                 Ok(index) if self.files[index].problem.is_some() && old.problem.is_none() => {
-                    self.files[index] = old
+                    self.files[index] = old;
                 }
-
                 Err(_) if old.sha256.is_some() || self.files.is_empty() => added.push(old),
                 _ => {}
             }

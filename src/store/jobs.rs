@@ -37,10 +37,8 @@ impl Store {
     /// Reads a recorded job's results. Returns `None` if the file was deleted. That is not an
     /// error, since no harvest can restore it.
     pub fn recorded(&self, file: &StoredFile) -> Result<Option<RecordedResults>, Error> {
-        let Some(hash) = file.sha256.as_ref().filter(|_| self.has_file(file)) else {
-            return Ok(None);
-        };
-        self.files.record(hash).map(Some)
+        let hash = file.sha256.as_ref().filter(|_| self.has_file(file));
+        hash.map(|hash| self.files.record(hash)).transpose()
     }
 
     /// Whether all of a job's files are still in the archive.

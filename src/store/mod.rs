@@ -47,7 +47,7 @@ use error::{FORMAT, damaged};
 pub use job_record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
 pub use location::{EXTENSION, beside, find};
 pub use merge::MergeOutcome;
-pub use prune::{PruneOutcome, PrunePlan};
+pub use prune::PruneOutcome;
 pub use recorded_results::RecordedResults;
 pub use run_record::{RunRecord, UnattributedArtifact};
 pub use runner_facts::{RunnerFact, RunnerRecord};
@@ -56,6 +56,7 @@ pub use state::State;
 
 use crate::common::config::DEFAULT_STORE;
 use crate::common::files::{self, AtPath, FileError, write_json};
+use crate::common::fingerprint::FINGERPRINT;
 
 /// The store's folder when the user names none.
 pub const DEFAULT_FOLDER: &str = DEFAULT_STORE;
@@ -89,12 +90,11 @@ impl Manifest {
             return Err(Error::Missing(root.to_owned()));
         }
         let parsed = serde_json::from_slice(&fs::read(&path).at("read", &path)?);
-        match parsed.map_err(|cause| damaged(&path, cause))? {
-            Self { format: found, .. } if found > FORMAT => {
-                Err(Error::Newer { path: root.to_owned(), found })
-            }
-            manifest => Ok(manifest),
+        let manifest: Self = parsed.map_err(|cause| damaged(&path, cause))?;
+        if manifest.format > FORMAT {
+            return Err(Error::Newer { path: root.to_owned(), found: manifest.format });
         }
+        Ok(manifest)
     }
 
     fn write(root: &Path, project: &str) -> Result<(), FileError> {
@@ -201,12 +201,14 @@ impl Store {
 
     /// Returns this version's cache. Those of other versions are deleted.
     pub fn cache(&self) -> Cache {
-        Cache::of_this_version(&self.root.join(CACHE))
+        let versions = Cache::at(self.root.join(CACHE));
+        versions.retain(|name| name == *FINGERPRINT);
+        versions.within(&FINGERPRINT)
     }
 
     /// Returns the notes that commands leave for each other, which survive an upgrade.
     pub fn state(&self) -> State {
-        State::at(self.root.join(STATE))
+        State(Cache::at(self.root.join(STATE)))
     }
 
     /// Archives a log or report. If reading it fails partway, what was read is kept.

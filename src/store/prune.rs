@@ -67,16 +67,10 @@ impl Store {
             |run: &RunRecord| run.jobs.iter().any(|(build, ..)| is_dropped(build));
         let runs = self.runs()?.into_values();
         let dropped_runs: HashSet<_> = runs.filter(has_dropped_job).map(|run| run.name).collect();
-        plan.select_records(
-            &self.runs,
-            |run| dropped_runs.contains(&run.name),
-            RunRecord::named_files,
-        )?;
-        plan.select_records(
-            &self.changes,
-            |change| is_dropped(&change.build),
-            ChangeRecord::named_files,
-        )?;
+        let is_run_dropped = |run: &RunRecord| dropped_runs.contains(&run.name);
+        plan.select_records(&self.runs, is_run_dropped, RunRecord::named_files)?;
+        let is_change_dropped = |change: &ChangeRecord| is_dropped(&change.build);
+        plan.select_records(&self.changes, is_change_dropped, ChangeRecord::named_files)?;
         let coverage =
             plan.select_records(&self.coverage, |one| !is_needed(one), |one| vec![&one.file])?;
         plan.coverage_records = coverage.len();

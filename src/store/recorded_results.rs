@@ -25,11 +25,8 @@ impl RecordedResults {
     /// Adds one file's extraction, without the text that may contain secrets. Each field is copied
     /// by name, so that a new field cannot reach the store unnoticed.
     pub fn add(&mut self, path: String, extraction: Extraction) {
-        let blank = |Diagnostic { kind, line, message: _ }| Diagnostic {
-            kind,
-            line,
-            message: format!("{kind:?}"),
-        };
+        let blank =
+            |Diagnostic { kind, line, .. }| Diagnostic { kind, line, message: format!("{kind:?}") };
         let JobFacts { failed, runners, .. } = extraction.job;
         self.extractions.push(Extraction {
             origin: extraction.origin,

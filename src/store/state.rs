@@ -9,7 +9,6 @@
 //! note could mark the next job here as a partial run.
 
 use std::io;
-use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -23,13 +22,9 @@ const EXTENSION: &str = ".json.zst";
 
 /// A folder of named JSON notes, of which only the newest are kept. It handles its files as a
 /// cache does, but is shared by all versions of failfirst.
-pub struct State(Cache);
+pub struct State(pub(super) Cache);
 
 impl State {
-    pub(super) fn at(folder: PathBuf) -> Self {
-        Self(Cache::at(folder))
-    }
-
     /// Reads a note. Returns `None` if it is missing or damaged.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         serde_json::from_slice(&self.0.read(&format!("{name}{EXTENSION}"))?).ok()

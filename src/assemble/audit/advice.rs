@@ -8,7 +8,8 @@ use failfirst_extractors::Runner;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::assemble::jobs::{JobEntry, SetAsideReason};
+use crate::assemble::jobs::JobEntry;
+use crate::assemble::jobs::SetAsideReason::{NoTests, OnlyFailures, OnlyTotals, TooCoarse};
 
 /// How to make one test runner print or report a result for each test.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -29,26 +30,19 @@ pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
         for name in &summary.runners {
             let Some(runner) = Runner::by_name(name) else { continue };
             let applies = match summary.set_aside {
-                Some(
-                    SetAsideReason::OnlyTotals
-                    | SetAsideReason::OnlyFailures
-                    | SetAsideReason::TooCoarse,
-                ) => true,
+                Some(OnlyTotals | OnlyFailures | TooCoarse) => true,
                 // A runner that printed nothing usually had nothing to run, so advise only if the
                 // job passed and the runner never gave results.
-                Some(SetAsideReason::NoTests) => {
-                    summary.status == JobStatus::Passed && !working.contains(name)
-                }
+                Some(NoTests) => summary.status == JobStatus::Passed && !working.contains(name),
                 _ => false,
             };
             jobs.entry(runner.name).or_insert((runner, 0)).1 += usize::from(applies);
         }
     }
     let advice = |(runner, jobs): (&Runner, usize)| {
-        let Runner { name, verbose_option: prints_each_test, report_option: writes_report, .. } =
-            *runner;
+        let Runner { name, verbose_option, report_option, .. } = *runner;
         let remedy = format!(
-            "have it print each test ({prints_each_test}), or keep its XML reports as artifacts ({writes_report})"
+            "have it print each test ({verbose_option}), or keep its XML reports as artifacts ({report_option})"
         );
         Advice { runner: name, jobs, remedy }
     };

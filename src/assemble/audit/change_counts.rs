@@ -33,17 +33,15 @@ pub(super) fn count(
     for build in builds.into_iter().filter(|_| !changes.is_empty()) {
         *counts.entry(status_of(build, changes)).or_default() += 1;
     }
-    let count = |(finding, builds): (ChangeStatus, usize)| ChangeStatusCount {
-        finding,
-        is_known: finding.is_known(),
-        builds,
-        explanation: explain(finding),
+    let count = |(status, builds): (ChangeStatus, usize)| {
+        let explanation = explain(status);
+        ChangeStatusCount { finding: status, is_known: status.is_known(), builds, explanation }
     };
     counts.into_iter().map(count).collect()
 }
 
-fn explain(finding: ChangeStatus) -> &'static str {
-    match finding {
+fn explain(status: ChangeStatus) -> &'static str {
+    match status {
         ChangeStatus::Repository => "read from the repository",
         ChangeStatus::Checkout => "read from the checkout of a job that was recorded",
         ChangeStatus::Service => "given by the service, since the repository lacks a commit",

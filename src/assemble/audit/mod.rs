@@ -139,12 +139,9 @@ impl Audit {
         // reader.
         jobs.sort_by_key(|job| job.build.len());
         let incomplete = used().filter(|entry| entry.summary.status == JobStatus::Incomplete);
+        let needs_no_log = [Some(SetAsideReason::Ignored), Some(SetAsideReason::Recorded)];
         let lacks_log = |entry: &&JobEntry| {
-            entry.record.is_unfetched()
-                && !matches!(
-                    entry.summary.set_aside,
-                    Some(SetAsideReason::Ignored | SetAsideReason::Recorded)
-                )
+            entry.record.is_unfetched() && !needs_no_log.contains(&entry.summary.set_aside)
         };
         let count =
             |(reason, jobs)| ReasonCount { reason, jobs, explanation: reason.explanation() };

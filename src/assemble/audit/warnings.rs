@@ -27,14 +27,13 @@ pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String>
     }
     let failing = used().filter(|entry| entry.summary.totals.failed > 0);
     let failing: BTreeSet<&String> = failing.map(|entry| &entry.record.build.name).collect();
-    if let Some(JobEntry { record, .. }) =
-        entries.iter().find(|JobEntry { record, summary, .. }| {
-            record.has_stages && summary.totals.failed > 0 && !failing.contains(&record.build.name)
-        })
+    let pipelines = entries.iter().filter(|entry| entry.record.has_stages);
+    let failed = pipelines.filter(|entry| entry.summary.totals.failed > 0);
+    if let Some(build) =
+        failed.map(|job| &job.record.build.name).find(|name| !failing.contains(name))
     {
         warnings.push(format!(
-            "the log of build {} has failures that no stage reported, so they are left out; publish each stage's reports even when it fails",
-            record.build.name
+            "the log of build {build} has failures that no stage reported, so they are left out; publish each stage's reports even when it fails"
         ));
     }
     if let Some(entry) = used().find(|entry| entry.tag.is_numbered) {

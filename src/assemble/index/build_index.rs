@@ -89,11 +89,12 @@ impl<'a> BuildIndex<'a> {
         let Self { store, config, entries, .. } = self;
         self.environments = mode;
         self.identities = TestIdentities::of(entries, mode, store, config.granularity)?;
-        match mode {
-            Environments::Split => {
-                environments::split(entries, &self.identities, &config.variants)?
-            }
-            Environments::Joined => environments::join(entries),
+        for entry in entries.iter_mut() {
+            entry.environments.clear();
+            entry.environment_variants.clear();
+        }
+        if mode == Environments::Split {
+            environments::split(entries, &self.identities, &config.variants)?;
         }
         let builds = group_into_builds(entries);
         let (ordered, unordered) = order_builds(&starts(&builds));
@@ -205,10 +206,8 @@ impl<'a> BuildIndex<'a> {
             matches!(change.finding, ChangeStatus::Repository | ChangeStatus::Checkout)
         };
         let Some(change) = self.change_of(build).filter(is_from_git) else {
-            return Some(CoverageReference {
-                files: self.coverage.latest(build, earlier)?,
-                carried: None,
-            });
+            let files = self.coverage.latest(build, earlier)?;
+            return Some(CoverageReference { files, carried: None });
         };
         let is_stored =
             |found: &CoverageReference| found.named_files().all(|file| self.store.has_file(file));
@@ -235,18 +234,16 @@ impl<'a> BuildIndex<'a> {
     /// Returns the position that a build has or would get among the loaded builds. Returns `None`
     /// if it cannot be ordered, or may belong among the unloaded ones.
     pub(super) fn position_of(&self, name: &str) -> Option<usize> {
-        self.builds.iter().position(|build| build.name == name).or_else(|| {
-            let mut all = starts(&self.builds);
-            let new = self.builds.len();
-            all.push((name, Some(Timestamp::now())));
-            let ordered = match self.first_loaded() {
-                0 => Some(order_builds(&all).0).filter(|ordered| ordered.len() == all.len()),
-                _ => {
-                    self.earlier.order.order_next(&all).filter(|_| !self.earlier.may_contain(name))
-                }
-            };
-            ordered?.iter().position(|&index| index == new)
-        })
+        if let Some(stored) = self.builds.iter().position(|build| build.name == name) {
+            return Some(stored);
+        }
+        let mut all = starts(&self.builds);
+        all.push((name, Some(Timestamp::now())));
+        let ordered = match self.first_loaded() {
+            0 => Some(order_builds(&all).0).filter(|ordered| ordered.len() == all.len()),
+            _ => self.earlier.order.order_next(&all).filter(|_| !self.earlier.may_contain(name)),
+        };
+        ordered?.iter().position(|&index| index == self.builds.len())
     }
 
     /// Returns roughly how many results the build at this position has.
@@ -255,7 +252,7 @@ impl<'a> BuildIndex<'a> {
         jobs.map(|job| self.entries[job].summary.totals.tests).sum()
     }
 
-    /// Returns a hash of the history up to each position, from [`BuildIndex::first_loaded`] to the end.
+    /// Returns a hash of the history up to each position, from [`Self::first_loaded`] to the end.
     /// A hash changes whenever any job, test name, change or coverage before its position does.
     pub fn fingerprints(&self) -> Vec<String> {
         let mut fingerprints = vec![self.earlier.fingerprint.clone()];

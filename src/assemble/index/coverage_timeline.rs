@@ -86,13 +86,11 @@ impl CoverageTimeline {
         build: &BuildRecord,
         earlier: usize,
     ) -> Option<(Commit, Vec<StoredFile>)> {
-        let is_usable =
-            |&TimelineEntry { record, after, has_build }: &&TimelineEntry| match has_build {
-                true => *after <= earlier,
-                false => {
-                    record.build.as_ref() != Some(&build.name) && record.commit != build.commit
-                }
-            };
+        let is_usable = |&TimelineEntry { record, after, has_build }: &&TimelineEntry| {
+            let is_own =
+                record.build.as_ref() == Some(&build.name) || record.commit == build.commit;
+            if *has_build { *after <= earlier } else { !is_own }
+        };
         [false, true].into_iter().find_map(|partial| {
             let usable = self.entries.iter().rev().filter(is_usable);
             let usable = usable.filter(|entry| entry.record.partial == partial);

@@ -42,9 +42,8 @@ pub(super) fn split(
         }
     }
     let mut aliases = NameMasker::default();
-    for entry in
-        entries.iter_mut().filter(|job| job.is_used() && has_several.contains(&job.variant))
-    {
+    let is_split = |job: &&mut JobEntry| job.is_used() && has_several.contains(&job.variant);
+    for entry in entries.iter_mut().filter(is_split) {
         let Some(job) = &entry.variant else { continue };
         for source in &entry.summary.sources {
             let found =
@@ -65,12 +64,4 @@ pub(super) fn split(
         }
     }
     Ok(())
-}
-
-/// Undoes [`split`], so that each job's results belong to the job's own variant.
-pub(super) fn join(entries: &mut [JobEntry]) {
-    for entry in entries {
-        entry.environments.clear();
-        entry.environment_variants.clear();
-    }
 }

@@ -1,4 +1,4 @@
-//! The build index's answers about one job: its variant, its outcome, and its results as printed.
+//! Looks up one job in the build index: its variant, its outcome, and its results as printed.
 
 use failfirst_extractors::{TestResult, Totals};
 
@@ -68,7 +68,7 @@ impl BuildIndex<'_> {
     }
 
     /// Whether another recording of this job has some of the same tests, and is not a retry of it.
-    pub fn has_separate_run(&self, job: &JobRecord) -> Result<bool, store::Error> {
+    pub fn has_separate_run(&self, job: &JobRecord) -> Result<bool, Error> {
         let is_separate = |JobEntry { record: other, .. }: &&JobEntry| {
             other.recording.is_some()
                 && (&other.build.name, &other.name, &other.workflow, other.attempt)
@@ -83,10 +83,7 @@ impl BuildIndex<'_> {
     }
 
     /// Reads a job's results under their names in the history, and the tests that it left out.
-    pub(super) fn read_job(
-        &self,
-        job: &JobRecord,
-    ) -> Result<(NamedResults, Vec<String>), store::Error> {
+    pub(super) fn read_job(&self, job: &JobRecord) -> Result<(NamedResults, Vec<String>), Error> {
         let granularity = self.config.granularity;
         let JobResults { runs, files, .. } = JobResults::read(self.store, job, granularity)?;
         Ok((NamedResults::of(runs, &self.identities, granularity), files.deferred))

@@ -17,11 +17,12 @@ use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, SetAsideReason};
 use crate::assemble::names::stable_name;
 use crate::assemble::results::{add_up, take_worst, take_worst_attempt};
-use crate::store::{self, BuildRecord, CoverageReference, digest};
+use crate::store::{BuildRecord, CoverageReference, digest};
 
 /// The part of one job's results that belongs to one variant.
 struct VariantShare<'a> {
     job: &'a JobEntry,
+    variant: &'a str,
     results: NamedResults,
     status: JobStatus,
     deferred: Vec<String>,
@@ -55,14 +56,14 @@ impl BuildIndex<'_> {
         with_coverage: bool,
     ) -> Result<History, Error> {
         let mut groups = Vec::new();
-        let mut snapshots = HashMap::default();
+        let mut loaded = HashMap::default();
         for (build, position) in self.loaded_builds(builds.clone()).iter().zip(builds) {
             let BuildRecord { commit, branch, pull_request, started_at: created_at, name, .. } =
                 self.describe(build);
             let change = self.read_change(&name)?;
             let reference = with_coverage.then(|| self.coverage_for(&name, position)).flatten();
             let coverage =
-                reference.map(|found| self.load_coverage(&found, &mut snapshots)).transpose()?;
+                reference.map(|found| self.load_coverage(&found, &mut loaded)).transpose()?;
             let (id, details) = builder.build(&name);
             *details =
                 history::Build { name, commit, branch, pull_request, created_at, change, coverage };
@@ -79,18 +80,18 @@ impl BuildIndex<'_> {
     }
 
     /// Prepares a build's coverage for reading on demand. Many builds use the same coverage, so
-    /// each is verified once and kept in `snapshots`.
+    /// each is verified once and kept in `loaded`.
     fn load_coverage(
         &self,
         CoverageReference { files, carried }: &CoverageReference,
-        snapshots: &mut HashMap<String, LazyCoverage>,
-    ) -> Result<BuildCoverage, store::Error> {
+        loaded: &mut HashMap<String, LazyCoverage>,
+    ) -> Result<BuildCoverage, Error> {
         let key = digest(files);
-        if !snapshots.contains_key(&key) {
-            snapshots.insert(key.clone(), self.store.read_coverage_lazily(files)?);
+        if !loaded.contains_key(&key) {
+            loaded.insert(key.clone(), self.store.read_coverage_lazily(files)?);
         }
-        let carried = self.store.change(carried.as_ref())?;
-        Ok(BuildCoverage { measured: snapshots[&key].clone(), mapped_change: carried })
+        let mapped_change = self.store.change(carried.as_ref())?;
+        Ok(BuildCoverage { measured: loaded[&key].clone(), mapped_change })
     }
 
     /// Groups a build's variants so that each job is read once.
@@ -111,14 +112,11 @@ impl BuildIndex<'_> {
     }
 
     /// Reads a group's jobs, and merges them into one job for each variant.
-    fn merge_group<'a>(
-        &'a self,
-        group: &VariantGroup<'a>,
-    ) -> Result<Vec<MergedJob<'a>>, store::Error> {
+    fn merge_group<'a>(&'a self, group: &VariantGroup<'a>) -> Result<Vec<MergedJob<'a>>, Error> {
         let mut shares: HashMap<&str, Vec<VariantShare<'_>>> = HashMap::default();
         for job in group.jobs.iter().map(|&job| &self.entries[job]) {
-            for (variant, share) in self.read_shares(job)? {
-                shares.entry(variant).or_default().push(share);
+            for share in self.read_shares(job)? {
+                shares.entry(share.variant).or_default().push(share);
             }
         }
         let merge = |&variant: &&'a str| {
@@ -138,10 +136,7 @@ impl BuildIndex<'_> {
 
     /// Reads a job's results, divided by variant. A job that is set aside has an empty share, which
     /// makes its variant incomplete.
-    fn read_shares<'a>(
-        &self,
-        job: &'a JobEntry,
-    ) -> Result<Vec<(&'a str, VariantShare<'a>)>, store::Error> {
+    fn read_shares<'a>(&self, job: &'a JobEntry) -> Result<Vec<VariantShare<'a>>, Error> {
         let mut by_variant = HashMap::default();
         let mut deferred = Vec::new();
         if job.is_used() {
@@ -161,7 +156,7 @@ impl BuildIndex<'_> {
                 JobStatus::Failed if any_failed && !results.has_failure() => JobStatus::Passed,
                 status => status,
             };
-            (variant.as_str(), VariantShare { job, results, status, deferred: deferred.clone() })
+            VariantShare { job, variant, results, status, deferred: deferred.clone() }
         };
         Ok(job.variants().map(share).collect())
     }
@@ -227,11 +222,8 @@ fn status(shares: &[VariantShare<'_>]) -> Option<JobStatus> {
 /// Whether some job failed, and no retry of that same job passed.
 fn has_standing_failure(shares: &[VariantShare<'_>]) -> bool {
     let jobs_that = |status: JobStatus| -> BTreeSet<_> {
-        shares
-            .iter()
-            .filter(|share| share.status == status)
-            .map(|share| share.job.retry_key())
-            .collect()
+        let ended_so = shares.iter().filter(|share| share.status == status);
+        ended_so.map(|share| share.job.retry_key()).collect()
     };
     !jobs_that(JobStatus::Failed).is_subset(&jobs_that(JobStatus::Passed))
 }

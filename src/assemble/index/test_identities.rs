@@ -63,7 +63,7 @@ impl TestIdentities {
         let table = format!("name-overlaps-{}", digest(&granularity));
         let read = |index: usize| overlaps_between(&groups[index], store, granularity);
         let between = store.cache().memoize(&table, &keys, &(), read)?;
-        Ok(Self::default().extended(&used, &between, mode))
+        Ok(Self::default().updated(&used, &between, mode))
     }
 
     /// Whether these jobs show no new collision or environment. `used` must have all the used jobs
@@ -77,16 +77,11 @@ impl TestIdentities {
         let groups = groups_to_compare(used).into_par_iter();
         let between = groups.map(|jobs| overlaps_between(&jobs, store, granularity));
         let between: Vec<_> = between.collect::<Result<_, _>>()?;
-        Ok(self.clone().extended(used, &between, Environments::Joined) == *self)
+        Ok(self.clone().updated(used, &between, Environments::Joined) == *self)
     }
 
     /// Adds the overlaps within each of the `used` jobs, and those `between` jobs.
-    fn extended(
-        mut self,
-        used: &[&JobEntry],
-        between: &[NameOverlaps],
-        mode: Environments,
-    ) -> Self {
+    fn updated(mut self, used: &[&JobEntry], between: &[NameOverlaps], mode: Environments) -> Self {
         let all = || used.iter().map(|entry| &entry.summary.overlaps).chain(between);
         self.environments.extend(all().flat_map(|overlaps| &overlaps.environments).cloned());
         // Live use skips this, since adding a few jobs at a time must equal adding all at once.

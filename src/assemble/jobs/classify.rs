@@ -18,13 +18,26 @@ use crate::common::config::Config;
 use crate::store::{JobRecord, Store, digest};
 
 /// Returns an entry for every job in the store, sorted by build name. Also returns how many jobs
-/// like the existing ones can be appended before variant detection must run again.
+/// like the existing ones can be appended before variant detection must run again. Only the jobs
+/// whose summaries are not cached are read.
 pub fn classify(
     store: &Store,
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<(Vec<JobEntry>, usize), Error> {
-    let mut entries = summarize(store, config, progress)?;
+    let level = config.granularity;
+    let records = store.cached_jobs()?;
+    let versions: Vec<_> =
+        records.par_iter().map(|job| JobVersion::of(job, store, level)).collect();
+    let keys: Vec<_> = versions.iter().map(|version| version.fingerprint.clone()).collect();
+    // Each granularity has its own table, so that using one does not evict another.
+    let table = format!("job-summaries-{}", digest(&level));
+    let read = |index: usize| JobSummary::read(store, &records[index], level);
+    let summaries = store.cache().memoize(&table, &keys, progress, read)?;
+
+    let jobs = records.into_iter().zip(summaries).zip(versions);
+    let mut entries: Vec<_> =
+        jobs.map(|((record, summary), version)| JobEntry::new(record, summary, version)).collect();
     correct_builds(entries.iter_mut().map(|entry| (&mut entry.record, &entry.summary)));
     entries.sort_by(|one, other| one.record.build.name.cmp(&other.record.build.name));
 
@@ -37,26 +50,6 @@ pub fn classify(
     set_aside_recorded(&mut entries);
     set_aside_unordered(&mut entries);
     Ok((entries, append_limit))
-}
-
-/// Returns an entry for every job, with no variant yet. Only the jobs whose summaries are not
-/// cached are read.
-fn summarize(
-    store: &Store,
-    config: &Config,
-    progress: &dyn Progress,
-) -> Result<Vec<JobEntry>, Error> {
-    let level = config.granularity;
-    let records = store.cached_jobs()?;
-    let versions: Vec<_> =
-        records.par_iter().map(|job| JobVersion::of(job, store, level)).collect();
-    let keys: Vec<_> = versions.iter().map(|version| version.fingerprint.clone()).collect();
-    // Each granularity has its own table, so that using one does not evict another.
-    let table = format!("job-summaries-{}", digest(&level));
-    let read = |index: usize| JobSummary::read(store, &records[index], level);
-    let summaries = store.cache().memoize(&table, &keys, progress, read)?;
-    let jobs = records.into_iter().zip(summaries).zip(versions);
-    Ok(jobs.map(|((record, summary), version)| JobEntry::new(record, summary, version)).collect())
 }
 
 /// Sets aside each harvested job that was also recorded, so that it counts once.

@@ -80,7 +80,6 @@ impl JobSummary {
             facts.branch = facts.branch.or(printed.branch.clone());
             facts.pull_request = facts.pull_request.or(printed.pull_request);
         }
-        let runners = files.all().flat_map(|file| file.job.runners.iter().cloned()).collect();
         let job_ids: BTreeSet<_> = files.logs().filter_map(|log| log.job.job_id).collect();
         let mixed = job_ids.len() > 1
             || record.name.is_none() && !descriptions(files).all(|other| same_job(&facts, other));
@@ -100,7 +99,7 @@ impl JobSummary {
             status,
             origin: Some(job.origin).filter(|_| has_results),
             formats: files.all().flat_map(|file| file.formats.iter().cloned()).collect(),
-            runners,
+            runners: files.all().flat_map(|file| file.job.runners.iter().cloned()).collect(),
             totals: job.totals,
             sketch: sketch(job.results()),
             set_aside: reason.or(mixed.then_some(SetAsideReason::SeveralJobs)),

@@ -8,42 +8,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-/// The words that tools use in the name of any log or report, or of a folder of them.
-const COMMON_WORDS: [&str; 33] = [
-    "artifact",
-    "artifacts",
-    "build",
-    "console",
-    "errored",
-    "failed",
-    "failsafe",
-    "job",
-    "junit",
-    "junitreports",
-    "log",
-    "logs",
-    "out",
-    "output",
-    "passed",
-    "report",
-    "reports",
-    "result",
-    "results",
-    "stderr",
-    "stdout",
-    "surefire",
-    "target",
-    "test",
-    "testlogs",
-    "testresult",
-    "testresults",
-    "tests",
-    "testsuite",
-    "testsuites",
-    "trx",
-    "xml",
-    "xunit",
-];
+/// Matches the words that tools use in the name of any log or report, or of a folder of them.
+static COMMON_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    let outputs = "artifacts?|console|logs?|out|output|reports?|results?|stderr|stdout";
+    let tests = "tests?|testlogs|testresults?|testsuites?|errored|failed|passed";
+    let tools = "build|failsafe|job|junit|junitreports|surefire|target|trx|xml|xunit";
+    Regex::new(&format!("(?i-u)^(?:{outputs}|{tests}|{tools})$")).expect("a valid pattern")
+});
 const WORD_SEPARATORS: [char; 4] = ['-', '_', '.', ' '];
 
 /// Matches names that differ in each build: a date, a long number, a hash, a GUID, or the folder
@@ -129,10 +100,8 @@ impl FilePath {
     }
 
     /// Blanks the file's name, and keeps the folders.
-    #[must_use]
-    pub fn without_file(mut self) -> Self {
+    pub fn clear_file(&mut self) {
         self.0[0].clear();
-        self
     }
 
     /// Returns the index of the first part in which two paths differ.
@@ -156,9 +125,7 @@ fn label(part: &str) -> &str {
     if ONE_OFF.is_match(part) {
         return "";
     }
-    let is_common = |word: &str| {
-        word.is_empty() || COMMON_WORDS.iter().any(|common| common.eq_ignore_ascii_case(word))
-    };
+    let is_common = |word: &str| word.is_empty() || COMMON_WORD.is_match(word);
     // A leading separator is kept, as in `.NET 8`.
     let mut rest = part;
     while let Some((first, after)) = rest.split_once(WORD_SEPARATORS)

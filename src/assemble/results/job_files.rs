@@ -95,7 +95,7 @@ impl JobFiles {
         let class = extraction.results.first().map(|result| top_jvm_class(&result.suite));
         let is_of_one_class = class == Some(top_jvm_class(title(name)));
         if is_of_one_class {
-            path = path.without_file();
+            path.clear_file();
         }
         let list = match extraction.origin {
             Origin::Log => &mut self.logs,

@@ -116,9 +116,8 @@ impl JobResults {
             is_blank(&result.suite) && result.case.as_deref().is_none_or(is_blank)
         };
         if let nameless @ 1.. = self.take_out(is_nameless).len() {
-            self.files
-                .notes
-                .push(format!("{nameless} of the results name no test, and are left out"));
+            let note = format!("{nameless} of the results name no test, and are left out");
+            self.files.notes.push(note);
         }
     }
 

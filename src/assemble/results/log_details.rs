@@ -49,9 +49,8 @@ pub(super) fn copy_suite_details(
     let has_run =
         |&&(run, index): &&ResultIndex| reports[run].results[index].verdict != Verdict::Skipped;
     let is_whole_suite = logged.case.is_none() && logged.granularity == Granularity::Suite;
-    if let Some(&(run, index)) =
-        cases.iter().find(has_run).filter(|_| is_whole_suite && !has_set_up)
-    {
+    let lacks_set_up = is_whole_suite && !has_set_up;
+    if let Some(&(run, index)) = cases.iter().find(has_run).filter(|_| lacks_set_up) {
         let set_up = logged_seconds.map(|whole| whole - seconds).filter(|&rest| rest > 0.0);
         reports[run].results[index].fixture_seconds = set_up;
     }

@@ -99,14 +99,13 @@ impl<'a> Matcher<'a> {
             suite.unmatched += result.count;
             suite.failures += u64::from(result.failures > 0 || result.flaky);
         }
+        let logged_modules = all_results(logs).filter_map(|(_, log)| log.module.as_deref());
         Self {
             logs,
             reports,
             suites: suites.into_values().collect(),
             by_spelling,
-            logged_modules: all_results(logs)
-                .filter_map(|(_, log)| log.module.as_deref())
-                .collect(),
+            logged_modules: logged_modules.collect(),
             matched: HashSet::default(),
             pairs: Vec::new(),
             logged_seconds: HashMap::default(),
@@ -261,9 +260,8 @@ impl<'a> Matcher<'a> {
             *has_failure |= suite.failures > 0;
         }
         for (run, Run { results, .. }) in self.logs.iter().enumerate() {
-            let unmatched =
-                (0..results.len()).filter(|&index| !self.matched.contains(&(run, index)));
-            let unmatched: Vec<usize> = unmatched.collect();
+            let is_unmatched = |&index: &usize| !self.matched.contains(&(run, index));
+            let unmatched: Vec<usize> = (0..results.len()).filter(is_unmatched).collect();
             if unmatched.len() == results.len() || results[0].case.is_none() {
                 continue;
             }
@@ -304,13 +302,10 @@ impl<'a> Matcher<'a> {
             let names_other_classes = logged.failed_cases.iter().any(|case| {
                 case.split_once('#').is_some_and(|(class, _)| self.by_spelling.contains_key(class))
             });
+            let wraps_classes = counts_agree || names_other_classes || logged.suite == TESTNG_SUITE;
             let reported = match logged.granularity {
                 Granularity::Case if SCRIPT_EXTENSIONS.contains(&extension) => in_no_file,
-                Granularity::Suite
-                    if counts_agree || names_other_classes || logged.suite == TESTNG_SUITE =>
-                {
-                    in_classes
-                }
+                Granularity::Suite if wraps_classes => in_classes,
                 _ => continue,
             };
             if reported.tests > 0 && (logged.failures == 0 || reported.failed > 0) {

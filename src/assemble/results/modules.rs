@@ -30,9 +30,8 @@ pub(super) fn fill_in_modules(reports: &mut [JobFile], logs: &[JobFile]) {
     // A class that exists in several modules gets the module of the other classes in its folder.
     let mut by_folder = HashMap::default();
     for JobFile { name, extraction, .. } in reports.iter() {
-        if let (Some(folder), Some([module])) =
-            (module_folder(name), extraction.results.first().map(modules_of))
-        {
+        let modules = extraction.results.first().map(modules_of);
+        if let (Some(folder), Some([module])) = (module_folder(name), modules) {
             by_folder.insert(folder.to_owned(), *module);
         }
     }

@@ -12,7 +12,6 @@
 mod check_order;
 mod check_tests;
 mod executor;
-mod last_run;
 mod run_plan;
 mod run_results;
 mod run_sequence;
@@ -34,11 +33,11 @@ pub use runner_state::OrderDependentUnit;
 use runner_state::{RunnerState, StateKey};
 pub use supervisor::{Invocation, RunnerExit, Supervisor};
 
+use super::notes::LastRun;
 use super::runners::{RunContext, RunMode, Runner};
 use super::{LiveJob, Schedule};
 use crate::common::files::{AtPath, FileError};
 use crate::error::Error;
-use last_run::LastRun;
 
 /// A request to run one job's tests with a runner, in a scheduled order.
 pub struct Launch<'a> {

@@ -4,8 +4,8 @@
 //! again in the usual order. A *preview* runs a few units alone, and then all the tests run in the
 //! usual order. That costs one more start of the runner, but cannot change the verdict.
 
-use super::last_run::LastRun;
 use super::runner_state::RunnerState;
+use crate::live::notes::LastRun;
 use crate::live::runners::{Reordering, RunMode};
 use crate::live::schedule::{Schedule, Unit};
 use crate::live::shard::bucket;

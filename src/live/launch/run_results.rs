@@ -92,16 +92,16 @@ impl RunResults {
         self.has_plugin.unwrap_or(self.has_tests == Some(true))
     }
 
-    /// Whether more than half of the named units ran, leaving aside those that were `wanted`. That
-    /// shows that the runner ignored its filter. A working filter may still let a few through.
+    /// Whether more than half of the named units ran, leaving aside those that were `selected`.
+    /// That shows that the runner ignored its filter. A working one may still let a few through.
     pub(super) fn ran_most_of<'a>(
         &self,
         names: impl Iterator<Item = String>,
-        wanted: impl IntoIterator<Item = &'a Unit>,
+        selected: impl IntoIterator<Item = &'a Unit>,
     ) -> bool {
-        let wanted: BTreeSet<_> = wanted.into_iter().map(|unit| &unit.name).collect();
-        let unwanted: BTreeSet<_> = names.filter(|name| !wanted.contains(name)).collect();
-        2 * unwanted.intersection(&self.ran).count() > unwanted.len()
+        let selected: BTreeSet<_> = selected.into_iter().map(|unit| &unit.name).collect();
+        let others: BTreeSet<_> = names.filter(|name| !selected.contains(name)).collect();
+        2 * others.intersection(&self.ran).count() > others.len()
     }
 
     /// Reads our plugin's outcome file in `out`. If the run ended before the plugin wrote the

@@ -15,10 +15,9 @@ impl Executor<'_> {
     pub(super) fn run_job(&mut self, mut schedule: Schedule, checked: bool) -> Result<u8, Abort> {
         let mode = if checked { RunMode::OrderedUntilFailure } else { RunMode::Ordered };
         let mut ordered = self.prepare(&schedule.selection(mode));
+        let build = self.key.job.build();
         let plan = match checked {
-            true => {
-                RunPlan::checked(&schedule, &self.state, ordered.reordering, self.key.job.build())
-            }
+            true => RunPlan::checked(&schedule, &self.state, ordered.reordering, build),
             false => RunPlan::unchecked(&schedule, &self.state.last_run, ordered.reordering),
         };
         match plan.lead {

@@ -8,19 +8,18 @@ use std::time::{Duration, SystemTime};
 use failfirst_engine::history::{History, Test, TestProfile};
 use jiff::{SignedDuration, Timestamp};
 
-use super::last_run::LastRun;
 use super::run_results::counts_by_unit;
 use crate::dataset::load::HistorySource;
 use crate::error::Error;
 use crate::live::LiveJob;
-use crate::live::notes::Notes;
+use crate::live::notes::{LastRun, Notes};
 use crate::live::runners::Runner;
 use crate::store::{RunnerFact, RunnerRecord, Store};
 
 /// How long to wait for a locked store. It is short, since ordering has already waited for it.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// How many days a unit counts as order-dependent after the first, the second and any later
-/// detection. The finding expires because a flaky test looks the same.
+/// detection. A detection expires because a flaky test looks the same.
 const EXPIRY_DAYS: [i64; 3] = [7, 28, 112];
 /// How many of the latest records of order file names are used. Shards and previews can each make
 /// Surefire pick a different name.
@@ -53,7 +52,7 @@ pub struct OrderDependentUnit {
     pub variant: String,
     /// How many times the dependence has been detected.
     pub times: usize,
-    /// When the finding expires. Until then, the variant's tests keep their usual order.
+    /// When the last detection expires. Until then, the variant's tests keep their usual order.
     pub until: Timestamp,
     /// The unit's runner. `None` if this version of failfirst does not know it.
     runner: Option<&'static Runner>,

@@ -9,11 +9,10 @@ use std::process::Command;
 
 use failfirst_engine::history::Test;
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::filter::Filter;
 use super::names::lines;
-use super::unit_selection::UnitSelection;
+use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection, parse_test_list};
 use crate::common::files::hex;
 
@@ -146,20 +145,16 @@ fn percent_encoded(names: &[&str]) -> String {
 
 /// Returns each folder in which CTest may be started, with the text of its `CTestTestfile.cmake`.
 fn build_folders(project: &Path) -> Vec<(PathBuf, String)> {
-    let is_searched = |entry: &walkdir::DirEntry| {
+    let is_searched = |entry: &DirEntry| {
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         entry.depth() == 0 || entry.path().is_dir() && !is_hidden
     };
     let walk = WalkDir::new(project).max_depth(SEARCH_DEPTH).sort_by_file_name();
-    walk.into_iter()
-        .filter_entry(is_searched)
-        .flatten()
-        .filter(|entry| entry.depth() == 0 || entry.path().join(CACHE).is_file())
-        .filter_map(|entry| {
-            let text = fs::read_to_string(entry.path().join(TEST_FILE)).ok()?;
-            Some((entry.into_path(), text))
-        })
-        .collect()
+    let is_build = |entry: &DirEntry| entry.depth() == 0 || entry.path().join(CACHE).is_file();
+    let folders = walk.into_iter().filter_entry(is_searched).flatten().filter(is_build);
+    let read =
+        |folder: PathBuf| Some((folder.clone(), fs::read_to_string(folder.join(TEST_FILE)).ok()?));
+    folders.map(DirEntry::into_path).filter_map(read).collect()
 }
 
 /// Returns the major and minor version of the CMake that made this build folder.

@@ -7,10 +7,9 @@ use aho_corasick::AhoCorasick;
 use failfirst_engine::history::Test;
 use foldhash::HashSet;
 
-use super::filter::Filter;
 use super::names::{lines, suite_unit};
 use super::project_files::{find_files, read_text, regex};
-use super::unit_selection::UnitSelection;
+use super::unit_selection::{Filter, UnitSelection};
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const PROPERTY: &str = "FullyQualifiedName";

@@ -16,11 +16,10 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde_json::json;
 
-use super::filter::Filter;
 use super::go_command::GoCommand;
 use super::names::{function_unit, literal_pattern};
 use super::project_files::{entries, find_files, first_groups, read_text, regex};
-use super::unit_selection::UnitSelection;
+use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 
 const ORDERING_CODE: &str = include_str!("plugins/order.go.txt");
@@ -232,15 +231,13 @@ mod tests {
     #[test]
     fn a_checked_run_is_ordered_only_with_v_and_without_json() {
         let tests = [case("x.org/m/c", "TestC")];
-        let purpose = RunMode::OrderedUntilFailure;
+        let mode = RunMode::OrderedUntilFailure;
         let checked =
-            Selection { mode: purpose, suspects: tests.iter().collect(), ..selection(&tests, &[]) };
+            Selection { mode, suspects: tests.iter().collect(), ..selection(&tests, &[]) };
         let reordering = |own| module().started_by(own).prepare(&RUNNER, &checked).reordering;
         let commands = ["go test -v ./...", "go test ./...", "go test -v -json ./..."];
-        assert_eq!(
-            commands.map(reordering),
-            [Reordering::Full, Reordering::None, Reordering::None]
-        );
+        let expected = [Reordering::Full, Reordering::None, Reordering::None];
+        assert_eq!(commands.map(reordering), expected);
     }
 
     #[test]

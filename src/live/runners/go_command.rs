@@ -5,29 +5,6 @@ use std::path::{Path, PathBuf};
 use super::RunContext;
 use super::project_files::read_text;
 
-/// The `go test` options that take no value. Any other takes the next word, unless it has an `=`.
-const SWITCHES: [&str; 19] = [
-    "a",
-    "artifacts",
-    "asan",
-    "benchmem",
-    "buildvcs",
-    "c",
-    "cover",
-    "failfast",
-    "fullpath",
-    "json",
-    "linkshared",
-    "modcacherw",
-    "msan",
-    "race",
-    "short",
-    "trimpath",
-    "v",
-    "work",
-    "x",
-];
-
 /// The user's `go test` command, and the Go module that it runs in.
 pub(super) struct GoCommand<'a> {
     context: &'a RunContext<'a>,
@@ -104,7 +81,11 @@ fn package_words(context: &RunContext<'_>) -> Option<Vec<usize>> {
         match name {
             "C" => return None,
             "args" => return Some(Vec::new()),
-            _ => next += 2 - usize::from(words[next].contains('=') || SWITCHES.contains(&name)),
+            // These options take no value. Any other takes the next word, unless it has an `=`.
+            "a" | "artifacts" | "asan" | "benchmem" | "buildvcs" | "c" | "cover" | "failfast"
+            | "fullpath" | "json" | "linkshared" | "modcacherw" | "msan" | "race" | "short"
+            | "trimpath" | "v" | "work" | "x" => next += 1,
+            _ => next += if words[next].contains('=') { 1 } else { 2 },
         }
     }
     Some((next..words.len()).take_while(|&index| !words[index].starts_with('-')).collect())

@@ -46,9 +46,9 @@ fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     setup.arguments.push(format!("{SEQUENCER_OPTION}={sequencer}"));
 
     // Jest accepts only one sequencer, so the user's is removed, and ours calls it.
-    let own = find_option(context, &[SEQUENCER_OPTION]);
+    let own = find_option(context.command, &[SEQUENCER_OPTION]);
     setup.removed.extend(own.iter().flat_map(|(indices, _)| indices.clone()));
-    let config = find_option(context, &["--config", "-c"]).map(|(_, value)| value);
+    let config = find_option(context.command, &["--config", "-c"]).map(|(_, value)| value);
 
     setup.allows_no_tests = units.leaves_any_out();
     setup.arguments.extend(setup.allows_no_tests.then(|| "--passWithNoTests".to_owned()));
@@ -65,11 +65,7 @@ fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
 
 /// Finds a Jest option in the command by any of its spellings. Returns the range of words that it
 /// takes up, and its value.
-fn find_option<'a>(
-    context: &RunContext<'a>,
-    spellings: &[&str],
-) -> Option<(Range<usize>, &'a str)> {
-    let words = context.command;
+fn find_option<'a>(words: &'a [String], spellings: &[&str]) -> Option<(Range<usize>, &'a str)> {
     let jest = words.iter().position(|word| word.ends_with("jest") || word == "--")?;
     (jest..words.len()).find_map(|at| match words[at].split_once('=') {
         Some((option, value)) => spellings.contains(&option).then_some((at..at + 1, value)),

@@ -11,38 +11,17 @@ use crate::common::files::relative_name;
 /// The file extensions of JVM sources and compiled classes.
 pub(super) const SOURCE_EXTENSIONS: &[&str] = &["java", "kt", "groovy", "scala", "class"];
 
-/// Prefixes of the Maven phases and plugins, and the Gradle tasks, that run after the tests.
-const LATER_GOALS: [&str; 14] = [
-    "package",
-    "integration-test",
-    "verify",
-    "install",
-    "deploy",
-    "site",
-    "release",
-    "publish",
-    "upload",
-    "jib",
-    "docker",
-    "sonar",
-    "assemble",
-    "build",
-];
-/// The Maven and Gradle options whose value could be mistaken for a goal, as in `-P release`.
-const OPTIONS_WITH_VALUES: [&str; 12] = [
-    "-pl",
-    "--projects",
-    "-rf",
-    "-f",
-    "--file",
-    "-s",
-    "-P",
-    "--activate-profiles",
-    "-x",
-    "--exclude-task",
-    "-p",
-    "--project-dir",
-];
+/// Prefixes of the Maven phases that run after the tests.
+const LATER_PHASES: &[&str] =
+    &["package", "integration-test", "verify", "install", "deploy", "site"];
+/// Prefixes of the Maven plugins and the Gradle tasks that run after the tests.
+const LATER_TASKS: &[&str] =
+    &["release", "publish", "upload", "jib", "docker", "sonar", "assemble", "build"];
+/// The Maven options whose value could be mistaken for a goal, as in `-P release`.
+const MAVEN_VALUE_OPTIONS: &[&str] =
+    &["-pl", "--projects", "-rf", "-f", "--file", "-s", "-P", "--activate-profiles"];
+/// The Gradle options whose value could be mistaken for a task.
+const GRADLE_VALUE_OPTIONS: &[&str] = &["-x", "--exclude-task", "-p", "--project-dir"];
 
 /// Returns a test's top-level class, such as `org.example.CartTest`. Nested classes run with it.
 pub(super) fn top_class(test: &Test) -> Option<String> {
@@ -85,11 +64,12 @@ pub(super) fn stop_after_tests(context: &RunContext<'_>, setup: &mut RunSetup) {
     let Some(tool) = words.iter().position(is_tool) else { return };
     let is_later_goal = |&index: &usize| {
         let word = words[index].to_lowercase();
-        let is_value = OPTIONS_WITH_VALUES.contains(&&*words[index - 1]);
+        let before = &words[index - 1].as_str();
+        let is_value =
+            MAVEN_VALUE_OPTIONS.contains(before) || GRADLE_VALUE_OPTIONS.contains(before);
         let task = word.rsplit(':').next().unwrap_or_default();
-        !is_value
-            && !word.starts_with('-')
-            && LATER_GOALS.iter().any(|goal| word.starts_with(goal) || task.starts_with(goal))
+        let is_named = |goal: &&str| word.starts_with(goal) || task.starts_with(goal);
+        !is_value && !word.starts_with('-') && LATER_PHASES.iter().chain(LATER_TASKS).any(is_named)
     };
     setup.removed.extend((tool + 1..words.len()).filter(is_later_goal));
     setup.arguments.extend((!setup.removed.is_empty()).then(|| "test".to_owned()));

@@ -85,10 +85,8 @@ impl Reactor {
 
     /// Returns a property's value from the first POM that defines it.
     pub(super) fn property(&self, name: &str) -> Option<&str> {
-        self.poms
-            .iter()
-            .flat_map(|pom| pom.descendants("properties"))
-            .find_map(|set| set.text_of(name))
+        let mut sets = self.poms.iter().flat_map(|pom| pom.descendants("properties"));
+        sets.find_map(|set| set.text_of(name))
     }
 
     /// Returns the numbers of the first Surefire version that a POM names, such as `[3, 5, 5]`.

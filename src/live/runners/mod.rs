@@ -12,7 +12,6 @@
 mod context;
 mod ctest;
 mod dotnet;
-mod filter;
 mod go;
 mod go_command;
 mod jest;
@@ -38,7 +37,7 @@ mod xml_tree;
 
 pub use context::RunContext;
 pub use run_setup::{Reordering, RunSetup};
-pub use runner::{OUTCOME_FILE, ResultSource, Runner};
+pub use runner::{OUTCOME_FILE, ResultSource, Runner, RunnerOptions};
 pub use selection::{RunMode, Selection};
 pub use test_list::parse_test_list;
 pub use test_lookup::TestLookup;
@@ -86,7 +85,7 @@ mod tests {
         for (runner, only_listed) in RUNNERS.iter().flat_map(|r| [(r, false), (r, true)]) {
             let half = Selection { only_listed, ..selection(&tests[..10_000], &tests[10_000..]) };
             let length = Project::new().prepare(runner, &half).arguments.join(" ").len();
-            assert!(length < filter::MAX_FILTER_BYTES + 1000, "{}: {length}", runner.name);
+            assert!(length < unit_selection::MAX_FILTER_BYTES + 1000, "{}: {length}", runner.name);
         }
     }
 

@@ -2,8 +2,7 @@
 //! expression, passed in a file of arguments.
 
 use super::dotnet::{class, find_classes, full_name};
-use super::filter::Filter;
-use super::unit_selection::UnitSelection;
+use super::unit_selection::{Filter, UnitSelection};
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 /// The file in our folder that a preview reports to, so that it is not mistaken for the job's

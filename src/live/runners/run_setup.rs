@@ -92,9 +92,8 @@ impl RunSetup {
     /// Returns the user's command with our arguments inserted and the `removed` words dropped.
     pub fn applied_to(&self, command: &[OsString]) -> Vec<OsString> {
         let kept = |indices: Range<usize>| {
-            indices
-                .filter(|index| !self.removed.contains(index))
-                .map(|index| command[index].clone())
+            let indices = indices.filter(|index| !self.removed.contains(index));
+            indices.map(|index| command[index].clone())
         };
         let cut = self.insert_before.unwrap_or(command.len());
         let ours = self.arguments.iter().map(OsString::from);

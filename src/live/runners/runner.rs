@@ -29,6 +29,15 @@ pub struct Runner {
     pub(super) prepare: fn(&Selection<'_>, &RunContext<'_>) -> RunSetup,
 }
 
+/// The test runner that an order is for, and how it is started.
+pub struct RunnerOptions {
+    pub runner: &'static Runner,
+    /// The command that starts the runner. Empty if the user starts it themselves.
+    pub command: Vec<String>,
+    /// Whether single cases are reordered, and not whole units.
+    pub moves_cases: bool,
+}
+
 /// Where a run's results can be read, without the user adding any option to their command.
 #[derive(Clone, Copy)]
 pub enum ResultSource {

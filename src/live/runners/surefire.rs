@@ -11,12 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::filter::Filter;
 use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven_pom::Reactor;
 use super::names::{lines, literal_pattern};
 use super::project_files::{entries, reports_since};
-use super::unit_selection::UnitSelection;
+use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const STATISTICS_PREFIX: &str = ".surefire-";
@@ -53,7 +52,7 @@ pub(super) fn prepare_in(
         || !reactor.property(RUN_ORDER).is_none_or(is_fixed)
         || context.has_option("-Dsurefire.runOrder");
     if units.moves && !has_own_order {
-        add_statistics(reactor, &units.order, context, &mut setup);
+        add_statistics(reactor, &units.order, context.order_files, &mut setup);
     }
     // Without a statistics file, `failedfirst` uses the file system's order. That differs from the
     // usual order if the project sets one, so the run is then only filtered.
@@ -150,14 +149,10 @@ fn any_of(classes: &[String]) -> String {
     format!(r"(?:{})(?:\$.*)?\.class", packages.join("|"))
 }
 
-/// Adds statistics files that make Surefire run `classes` in order. If no file's name is known yet,
-/// the run keeps its usual order, and leaves behind a file that reveals the name.
-fn add_statistics(
-    reactor: &Reactor,
-    classes: &[String],
-    context: &RunContext<'_>,
-    setup: &mut RunSetup,
-) {
+/// Adds statistics files that make Surefire run `classes` in order. `known` has the files that
+/// earlier runs read. If no file's name is known yet, the run keeps its usual order, and leaves
+/// behind a file that reveals the name.
+fn add_statistics(reactor: &Reactor, classes: &[String], known: &[PathBuf], setup: &mut RunSetup) {
     let takes_checksum = reactor.surefire_version().is_some_and(|v| *v >= *CHECKSUM_OPTION_SINCE);
     let mut files = BTreeSet::new();
     for module in &reactor.modules {
@@ -166,8 +161,8 @@ fn add_statistics(
             files.insert(module.join(format!("{STATISTICS_PREFIX}{CHECKSUM}")));
         } else {
             // The name is known from the store, or from a file that an earlier run left behind.
-            let learned = context.order_files.iter().filter(|file| file.parent() == Some(module));
-            let candidates = learned.cloned().chain(entries(module));
+            let stored = known.iter().filter(|file| file.parent() == Some(module));
+            let candidates = stored.cloned().chain(entries(module));
             files.extend(candidates.filter(|file| is_statistics(file)));
         }
     }
@@ -235,10 +230,8 @@ mod tests {
     fn test_classes_are_found_in_the_sources() {
         let files = ["m/src/test/java/a/BTest.java", "src/test/kotlin/TestC.kt"];
         let others = ["src/test/java/a/Helper.java", "src/main/java/a/DTest.java"];
-        let project = files
-            .iter()
-            .chain(&others)
-            .fold(Project::new(), |project, file| project.with(file, ""));
+        let all = files.iter().chain(&others);
+        let project = all.fold(Project::new(), |project, file| project.with(file, ""));
         assert_eq!(project.units(&RUNNER), ["TestC", "a.BTest"]);
     }
 

@@ -66,12 +66,8 @@ impl Project {
 
     fn with_context<T>(&self, action: impl FnOnce(&RunContext<'_>) -> T) -> T {
         let project = self.0.path();
-        action(&RunContext {
-            project,
-            out: &project.join("out"),
-            command: &self.1,
-            order_files: &[],
-        })
+        let out = &project.join("out");
+        action(&RunContext { project, out, command: &self.1, order_files: &[] })
     }
 
     pub(super) fn prepare(&self, runner: &Runner, selection: &Selection<'_>) -> RunSetup {

@@ -1,4 +1,5 @@
 //! Converts a selection of tests to the units that a runner can name: classes, files or functions.
+//! Those become the include list or the exclude list of the runner's filter.
 
 use std::hash::Hash;
 
@@ -8,6 +9,18 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{RunMode, RunSetup, Selection};
+
+/// How many bytes a filter may take on a command line. Linux allows 128 KiB for one argument, and
+/// Windows 32 K for the whole line.
+pub(super) const MAX_FILTER_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
+
+/// The units that a runner must include or exclude. The list is never empty, since most runners
+/// treat an empty filter as no filter.
+#[derive(Debug, PartialEq)]
+pub(super) enum Filter<U> {
+    Only(Vec<U>),
+    AllBut(Vec<U>),
+}
 
 /// A [`Selection`] expressed in a runner's own units, of type `U`. A unit that contains a selected
 /// test runs, at the rank of the first such test, and no unit appears twice.
@@ -34,7 +47,7 @@ pub(super) struct UnitSelection<U> {
     pub(super) is_preview: bool,
     /// Whether the selection asked for `only_listed`, which the runner may be unable to provide.
     #[serde(skip)]
-    wanted_only_listed: bool,
+    asked_only_listed: bool,
     /// How many tests should be left out, but will run because the filter cannot exclude them.
     #[serde(skip)]
     pub(super) extra_tests: usize,
@@ -64,7 +77,7 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
             moves_cases: selection.moves_cases,
             stops_early: mode == RunMode::OrderedUntilFailure,
             is_preview: mode == RunMode::Preview,
-            wanted_only_listed: selection.only_listed,
+            asked_only_listed: selection.only_listed,
             extra_tests: 0,
             settings: Value::Null,
         };
@@ -100,9 +113,33 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
         }
         units
     }
-}
 
-impl<U> UnitSelection<U> {
+    /// Returns the filter for this selection, or `None` if every test runs.
+    pub(super) fn filter(&self) -> Option<Filter<U>> {
+        match self.only_listed {
+            true => Some(Filter::Only(self.selected().cloned().collect())),
+            false => (!self.left_out.is_empty()).then(|| Filter::AllBut(self.left_out.clone())),
+        }
+    }
+
+    /// Returns a filter that fits in [`MAX_FILTER_BYTES`], where `size` gives each unit's bytes. An
+    /// include list that is too long becomes an exclude list, and an exclude list is truncated. So
+    /// extra tests may run, but none is lost.
+    pub(super) fn bounded_filter(&mut self, size: impl Fn(&U) -> usize) -> Option<Filter<U>> {
+        self.only_listed &= self.selected().map(&size).sum::<usize>() <= MAX_FILTER_BYTES;
+        if !self.only_listed {
+            let mut taken = 0;
+            let fits = |unit: &&U| {
+                taken += size(unit);
+                taken <= MAX_FILTER_BYTES
+            };
+            let kept = self.left_out.iter().take_while(fits).count();
+            self.extra_tests += self.left_out.len() - kept;
+            self.left_out.truncate(kept);
+        }
+        self.filter()
+    }
+
     /// Returns the units that must run, ranked or not.
     pub(super) fn selected(&self) -> impl Iterator<Item = &U> {
         self.order.iter().chain(&self.unranked)
@@ -116,7 +153,7 @@ impl<U> UnitSelection<U> {
     /// Returns the start of a run's setup: no arguments yet, but warnings if extra tests will run.
     pub(super) fn setup(&self) -> RunSetup {
         let mut warnings = Vec::new();
-        if self.wanted_only_listed && !self.only_listed {
+        if self.asked_only_listed && !self.only_listed {
             let text = "the runner's filter cannot name all of this job's tests, so others run too";
             warnings.push(text.to_owned());
         }
@@ -142,6 +179,7 @@ impl<U> UnitSelection<U> {
 
 #[cfg(test)]
 mod tests {
+    use super::Filter::{AllBut, Only};
     use super::*;
     use crate::live::runners::testing::{case, listed, selection, suite};
 
@@ -161,10 +199,8 @@ mod tests {
         let tests = [suite("A"), listed("?")];
         for (count, stays_closed) in [(1, true), (2, false)] {
             let closed = Selection { only_listed: true, ..selection(&tests[..count], &[]) };
-            assert_eq!(
-                UnitSelection::of(&closed, |test| test.suite.as_ref()).only_listed,
-                stays_closed
-            );
+            let units = UnitSelection::of(&closed, |test| test.suite.as_ref());
+            assert_eq!(units.only_listed, stays_closed);
         }
     }
 
@@ -174,5 +210,18 @@ mod tests {
         let left_out = [suite("A"), suite("B")];
         let units = UnitSelection::of(&selection(&tests, &left_out), |test| Some(&test.name));
         assert_eq!(units.left_out, ["B"]);
+    }
+
+    #[test]
+    fn a_filter_that_is_too_long_loses_no_test() {
+        let tests = ["a", "b", "c"].map(listed);
+        let left_out = ["x", "y", "z"].map(listed);
+        let closed = Selection { only_listed: true, ..selection(&tests, &left_out) };
+        let units = || UnitSelection::of(&closed, |test| Some(&*test.name));
+        let short = units().bounded_filter(|_| MAX_FILTER_BYTES / 3);
+        assert_eq!(short, Some(Only(vec!["a", "b", "c"])));
+        let mut long = units();
+        assert_eq!(long.bounded_filter(|_| MAX_FILTER_BYTES / 2), Some(AllBut(vec!["x", "y"])));
+        assert!(!long.setup().only_listed && long.setup().warnings.len() == 2);
     }
 }

@@ -9,8 +9,8 @@
 //! The job entries and change records of the last 32 to 64 builds, and the test identities of the
 //! whole store. The builds before those are summarized in [`EarlierBuilds`]. A list of their
 //! metadata is cached beside it, and is read only for coverage or to find a change's base. A
-//! history of at most 64 builds has no live index. Like all of the cache, it may be deleted at any
-//! time.
+//! history of at most 64 builds has no live index, nor has one with a build that cannot be ordered.
+//! Like all of the cache, it may be deleted at any time.
 //!
 //! # When it is valid
 //!
@@ -29,9 +29,13 @@
 //!
 //! # Why `order` equals `replay`
 //!
-//! Conditions 1 to 6 rule out every way in which a new record can affect an older job's entry. New
-//! entries are summarized, grouped and ordered by the same functions as in a full index. So the
-//! loaded builds are exactly the last builds of the full index, and have the same fingerprints.
+//! Conditions 1 to 6 keep a new record from affecting an older job's entry. New entries are
+//! summarized, grouped and ordered by the same functions as in a full index. So the loaded builds
+//! are exactly the last builds of the full index, and have the same fingerprints.
+//!
+//! Two changes go unnoticed until the whole store is next indexed. One is the loss of an earlier
+//! build's file, until `store check` reports it. The other is a new job that removes a collision or
+//! an environment, as a second attempt does for a job that was recorded in several calls.
 //!
 //! A policy's checkpoint is named by the fingerprint of all the builds before it, so resuming from
 //! one gives the state that training on the whole history would. That differs from `replay` only by
@@ -274,9 +278,8 @@ impl LiveIndex {
         if cut > 0 {
             earlier.order.extend(&starts(leaving));
             earlier.order.order_next(&starts(staying)).filter(|order| order.is_sorted())?;
-            earlier
-                .keys
-                .add(gone.iter().flat_map(|job| match_keys(&job.record)).collect::<HashSet<_>>());
+            let keys: HashSet<_> = gone.iter().flat_map(|job| match_keys(&job.record)).collect();
+            earlier.keys.add(keys);
             let mut list = earlier.builds(index.store)?;
             list.extend(leaving.iter().map(|build| (index.describe(build), build.start)));
             earlier.count = list.len();
