@@ -10,8 +10,8 @@ use super::Error;
 use super::options::AssemblyArgs;
 use crate::common::config::Config;
 use crate::common::time::{DateOrder, parse_time};
-use crate::harvest::Source;
 use crate::harvest::service::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
+use crate::harvest::{ServiceSource, Source};
 use crate::study::corpus::HarvestOptions;
 use crate::study::mine::{Harvest, RepoSource};
 
@@ -33,13 +33,13 @@ pub(super) struct SourceArgs {
     #[arg(long, value_name = "URL", require_equals = true, conflicts_with = "repo", value_parser = NonEmptyStringValueParser::new())]
     clone: Option<Option<String>>,
     #[command(flatten, next_help_heading = "What to fetch from a service")]
-    wanted: WantedArgs,
+    fetch: FetchArgs,
     #[command(flatten)]
     network: NetworkArgs,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
-struct WantedArgs {
+struct FetchArgs {
     /// Builds from this day or time on; UTC unless it has an offset
     #[arg(long, value_name = "DATE", value_parser = start_of)]
     since: Option<Timestamp>,
@@ -109,10 +109,9 @@ impl SourceArgs {
     /// Returns the options that apply to every project of a corpus.
     pub(super) fn for_corpus(&self, config: Config) -> Result<HarvestOptions, Error> {
         if matches!(self.clone, Some(Some(_))) {
-            let message = "each project has its own URL; give a bare --clone";
-            return Err(Error::Usage(message.to_owned()));
+            return Err(Error::Usage("each project has its own URL; give a bare --clone".into()));
         }
-        let wanted = self.wanted.to_wanted()?;
+        let wanted = self.fetch.to_options()?;
         let network = self.network.to_network();
         Ok(HarvestOptions { wanted, network, clones: self.clone.is_some(), config })
     }
@@ -120,11 +119,12 @@ impl SourceArgs {
     /// Returns the service or folder that `source` names. A folder takes no options for a service.
     fn source(&self, source: &Path) -> Result<Source, Error> {
         if let Some(remote) = self.remote(source)? {
-            let service = (remote, self.wanted.to_wanted()?, self.network.to_network());
-            return Ok(Source::Service(Box::new(service)));
+            let options = self.fetch.to_options()?;
+            let network = self.network.to_network();
+            return Ok(Source::Service(Box::new(ServiceSource { remote, options, network })));
         }
         let is_default =
-            self.wanted == WantedArgs::default() && self.network == NetworkArgs::default();
+            self.fetch == FetchArgs::default() && self.network == NetworkArgs::default();
         if source.is_dir() && !is_default {
             let message = "a folder is read whole; leave out the options that are for a service";
             return Err(Error::Usage(message.to_owned()));
@@ -133,8 +133,8 @@ impl SourceArgs {
     }
 }
 
-impl WantedArgs {
-    fn to_wanted(&self) -> Result<FetchOptions, Error> {
+impl FetchArgs {
+    fn to_options(&self) -> Result<FetchOptions, Error> {
         if self.since.zip(self.until).is_some_and(|(since, until)| since > until) {
             return Err(Error::Usage("--since is later than --until; swap them".to_owned()));
         }

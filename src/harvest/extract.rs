@@ -83,9 +83,8 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
             Some(inner) => format!("{}/{inner}", path.display()),
             None => path.display().to_string(),
         };
-        let extraction = content.map(|content| {
-            failfirst_extractors::extract(without_compression_suffix(&file), content)
-        });
+        let name = without_compression_suffix(&file);
+        let extraction = content.map(|content| failfirst_extractors::extract(name, content));
         items.push(match extraction {
             Ok(Ok(mut extraction)) => {
                 for (name, value) in &mut extraction.job.env {
@@ -99,10 +98,9 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
             Err(cause) => Err(unreadable(Path::new(&file), cause)),
         });
     };
-    let opened = if path == STANDARD_INPUT {
-        unpack_stream(io::stdin().lock(), read)
-    } else {
-        unpack(path, read)
+    let opened = match path == STANDARD_INPUT {
+        true => unpack_stream(io::stdin().lock(), read),
+        false => unpack(path, read),
     };
     items.extend(opened.err().map(|cause| Err(unreadable(path, cause))));
     items

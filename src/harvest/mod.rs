@@ -18,7 +18,7 @@ use failfirst_engine::progress::Progress;
 
 pub use error::Error;
 pub use folder::{number_in_name, visible_entries};
-use service::{FetchOptions, NetworkOptions, RemoteProject};
+pub use service::ServiceSource;
 pub use summary::HarvestSummary;
 
 use crate::store::Store;
@@ -28,7 +28,7 @@ pub enum Source {
     /// A local folder of logs and reports.
     Folder(PathBuf),
     /// A project on a CI service, with what to fetch from it and how.
-    Service(Box<(RemoteProject, FetchOptions, NetworkOptions)>),
+    Service(Box<ServiceSource>),
 }
 
 impl Source {
@@ -36,7 +36,7 @@ impl Source {
     pub fn clone_url(&self) -> Option<String> {
         match self {
             Self::Folder(_) => None,
-            Self::Service(service) => service.0.clone_url(),
+            Self::Service(service) => service.remote.clone_url(),
         }
     }
 
@@ -50,10 +50,7 @@ impl Source {
     ) -> Result<(Store, HarvestSummary), Error> {
         let (store, mut summary) = match self {
             Self::Folder(root) => folder::harvest(root, store_folder, project, progress)?,
-            Self::Service(service) => {
-                let (remote, options, network) = &**service;
-                service::harvest(remote, options, network, store_folder, project, progress)?
-            }
+            Self::Service(service) => service::harvest(service, store_folder, project, progress)?,
         };
         summary.mask_credentials();
         Ok((store, summary))

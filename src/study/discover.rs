@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::assemble::{Advice, Audit, JobAudit, JobUsage, ReasonCount, SetAsideReason, audit};
+use crate::assemble::SetAsideReason::{InStages, NotFetched, NotRun};
+use crate::assemble::{Advice, Audit, JobAudit, JobUsage, ReasonCount, audit};
 use crate::common::config::Config;
 use crate::common::files::AtPath;
 use crate::error::Error;
@@ -71,10 +72,9 @@ pub fn discover(
     match service::sample(remote, logs, network, folder.path(), progress) {
         Ok((store, has_history)) => {
             let project = ProjectSample { has_history: Some(has_history), ..project };
-            Ok(project.with_sample(
-                &store.jobs()?,
-                audit(&store, &Config::default(), &NotesOnly(progress))?,
-            ))
+            let records = store.jobs()?;
+            let audit = audit(&store, &Config::default(), &NotesOnly(progress))?;
+            Ok(project.with_sample(&records, audit))
         }
         Err(harvest::Error::Service(failure) | harvest::Error::GaveUp(failure))
             if !(is_only_server && failure.affects_whole_server()) =>
@@ -88,14 +88,7 @@ pub fn discover(
 impl ProjectSample {
     /// Fills in what the sampled jobs show.
     fn with_sample(self, records: &[JobRecord], mut audit: Audit) -> Self {
-        let is_sampled = |reason: Option<SetAsideReason>| {
-            !matches!(
-                reason,
-                Some(
-                    SetAsideReason::NotFetched | SetAsideReason::NotRun | SetAsideReason::InStages
-                )
-            )
-        };
+        let is_sampled = |reason| !matches!(reason, Some(NotFetched | NotRun | InStages));
         audit.reasons.retain(|count| is_sampled(Some(count.reason)));
         let sampled = || audit.jobs.iter().filter(|job| is_sampled(job.reason));
         let used = || sampled().filter(|job| job.fate == JobUsage::Used);
@@ -124,13 +117,13 @@ fn count_variants(records: &[JobRecord], jobs: &[JobAudit]) -> Option<usize> {
     let mut matrices: BTreeMap<_, BTreeMap<&str, BTreeSet<_>>> = BTreeMap::new();
     for record in records {
         let job = audits[&record.key()];
-        if matches!(job.reason, Some(SetAsideReason::NotRun | SetAsideReason::InStages)) {
+        if matches!(job.reason, Some(NotRun | InStages)) {
             continue;
         }
         let matrix = matrix_key(record);
-        run_tests.extend(
-            (job.fate == JobUsage::Used || !job.runners.is_empty()).then(|| matrix.clone()),
-        );
+        if job.fate == JobUsage::Used || !job.runners.is_empty() {
+            run_tests.insert(matrix.clone());
+        }
         // A Travis job's variant is named by what differs among the jobs with results. Most jobs in
         // a sample have none, so their configurations are compared too.
         let config = Some(&record.config).filter(|_| job.shard.is_none());

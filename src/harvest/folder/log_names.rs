@@ -7,20 +7,20 @@ use regex::Regex;
 use crate::store::{BuildRecord, JobRecord};
 
 /// The patterns of log names in published archives. Each is followed by one or more extensions.
-static LAYOUTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
         // TravisTorrent, with or without the build's id, and GitLabCI Torrent.
         r"(?<build>[0-9]+)_(?:[0-9]+_)?(?<sha>[0-9a-fA-F]{4,64})_(?<job>[0-9]+)",
         // BugSwarm.
         r"(?<sha>[0-9a-fA-F]{4,64})-(?<build>[0-9]+)\.(?<job>[0-9]+)",
     ]
-    .map(|layout| Regex::new(&format!(r"^{layout}(?:\.[A-Za-z0-9]+)+$")).expect("a valid pattern"))
+    .map(|stem| Regex::new(&format!(r"^{stem}(?:\.[A-Za-z0-9]+)+$")).expect("a valid pattern"))
 });
 
 /// Returns the job that a log's file name describes, if it fits a known pattern. Below the top
 /// folder the commit part must look like a real hash, since `20240105_120000_1.log` fits too.
 pub(super) fn job_in_name(file: &str, at_top: bool) -> Option<JobRecord> {
-    let found = LAYOUTS.iter().find_map(|layout| layout.captures(file))?;
+    let found = PATTERNS.iter().find_map(|pattern| pattern.captures(file))?;
     let commit = if at_top { found["sha"].to_lowercase() } else { as_commit(&found["sha"])? };
     let name = found["build"].to_owned();
     let build = BuildRecord { name, commit: Some(commit), ..BuildRecord::default() };

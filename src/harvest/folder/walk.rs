@@ -8,66 +8,29 @@ use crate::common::files::without_compression_suffix;
 use crate::store;
 
 /// The extensions of files that are often found beside logs and reports, but are neither.
-const IGNORED_EXTENSIONS: &[&str] = &[
-    "bin",
-    "class",
-    "coverage",
-    "coveragexml",
-    "css",
-    "csv",
-    "dll",
-    "dump",
-    "dumpstream",
-    "exe",
-    "exec",
-    "gif",
-    "htm",
-    "html",
-    "jar",
-    "jpeg",
-    "jpg",
-    "js",
-    "json",
-    "md",
-    "mp4",
-    "parquet",
-    "pdb",
-    "pdf",
-    "png",
-    "properties",
-    "so",
-    "svg",
-    "toml",
-    "tsv",
-    "war",
-    "webm",
-    "yaml",
-    "yml",
+const IGNORED_EXTENSIONS: &[&[&str]] = &[
+    // Programs and libraries.
+    &["bin", "class", "dll", "exe", "jar", "pdb", "so", "war"],
+    // Coverage data and dumps.
+    &["coverage", "coveragexml", "dump", "dumpstream", "exec"],
+    // Documents and web pages.
+    &["css", "htm", "html", "js", "md", "pdf"],
+    // Images and videos.
+    &["gif", "jpeg", "jpg", "mp4", "png", "svg", "webm"],
+    // Tables and configuration.
+    &["csv", "json", "parquet", "properties", "toml", "tsv", "yaml", "yml"],
 ];
 
 /// Name prefixes of the hidden folders that tools and operating systems leave anywhere.
-const TOOL_FOLDERS: &[&str] = &[
-    ".AppleDouble",
-    ".Spotlight",
-    ".Trash",
-    ".cache",
-    ".failfirst",
-    ".git",
-    ".gradle",
-    ".hg",
-    ".idea",
-    ".ipynb_checkpoints",
-    ".m2",
-    ".mypy_cache",
-    ".nox",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".svn",
-    ".tmp",
-    ".tox",
-    ".venv",
-    ".vs",
+const TOOL_FOLDERS: &[&[&str]] = &[
+    // Operating systems.
+    &[".AppleDouble", ".Spotlight", ".Trash", ".cache", ".tmp"],
+    // Version control, editors and build tools.
+    &[".failfirst", ".git", ".gradle", ".hg", ".idea", ".m2", ".svn", ".vs"],
+    // Python's tools.
+    &[".ipynb_checkpoints", ".mypy_cache", ".nox", ".pytest_cache", ".ruff_cache", ".tox", ".venv"],
 ];
+
 /// The depth of a variant's folder in the `BUILD/VARIANT` layout.
 const VARIANT_DEPTH: usize = 2;
 
@@ -83,10 +46,9 @@ pub fn visible_entries(
 /// Returns whether a file that was found in a folder or zip could be a log or a report, judging by
 /// its extension.
 pub fn may_hold_results(name: &str) -> bool {
-    let extension = without_compression_suffix(name)
-        .rsplit_once('.')
-        .map(|(_, extension)| extension.to_lowercase());
-    extension.is_none_or(|extension| !IGNORED_EXTENSIONS.contains(&extension.as_str()))
+    let parts = without_compression_suffix(name).rsplit_once('.');
+    let extension = parts.map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+    !IGNORED_EXTENSIONS.iter().any(|group| group.contains(&extension.as_str()))
 }
 
 /// Returns whether to skip an entry because it is hidden, or is a store or an output folder of
@@ -110,6 +72,6 @@ fn is_hidden(entry: &DirEntry) -> bool {
     let looks_generated = name.chars().all(|c| c.is_ascii_lowercase() || "._-".contains(c));
     name.starts_with('.')
         && (!entry.file_type().is_dir()
-            || TOOL_FOLDERS.iter().any(|folder| name.starts_with(folder))
+            || TOOL_FOLDERS.iter().copied().flatten().any(|folder| name.starts_with(folder))
             || looks_generated && entry.depth() != VARIANT_DEPTH)
 }

@@ -1,5 +1,5 @@
 //! Describes a CI service's HTTP API: where it is, how to authenticate, and how fast it may be
-//! called. Also decodes the times and URL parts that every API uses.
+//! called. Also decodes the times, objects and URL parts that several APIs share.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
@@ -49,6 +49,18 @@ pub(super) enum Auth {
     /// HTTP basic authentication. The fields name the variables that hold the user, the token and
     /// the URL of the server that those two are for.
     Basic { user: &'static str, token: &'static str, server: &'static str },
+}
+
+/// An object in a response of which only the name is read, such as a branch.
+#[derive(Clone, Deserialize)]
+pub(super) struct Named {
+    pub name: Option<String>,
+}
+
+/// A commit in a response, of which only the hash is read.
+#[derive(Deserialize)]
+pub(super) struct Commit {
+    pub sha: Option<String>,
 }
 
 impl Api {

@@ -8,7 +8,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::connect::{block_on, try_each_api_url};
 use super::listing::Listing;
-use super::{BuildFilter, ComparisonRequest, ComparisonResult, NetworkOptions, RemoteProject};
+use super::{BuildFilter, ComparisonRequest, ComparisonResult, ServiceSource};
 use crate::harvest::Error;
 use crate::store::ChangeStatus;
 
@@ -18,8 +18,7 @@ use crate::store::ChangeStatus;
 /// Sends no request if no service is known to host the code, or if that is a different service from
 /// `remote`'s and the user has no token for it.
 pub fn fetch_changes<'q>(
-    remote: &RemoteProject,
-    network: &NetworkOptions,
+    ServiceSource { remote, network, .. }: &ServiceSource,
     requests: &[ComparisonRequest<'q>],
     progress: &dyn Progress,
     save: impl Fn(&ComparisonRequest<'q>, ComparisonResult) -> Result<(), Error>,
@@ -35,7 +34,7 @@ pub fn fetch_changes<'q>(
             let mut provider = (host.service.provider)(Rc::clone(&client), host.project.clone());
             // A 404 for a comparison may also mean a wrong API URL, so a listing checks the URL.
             if host.api_urls.len() > 1 {
-                provider.list(&mut Listing::new(&BuildFilter::newest(1), None, &())).await?;
+                provider.list(&mut Listing::new(&BuildFilter::newest(1), &())).await?;
             }
             Ok((client, provider))
         };

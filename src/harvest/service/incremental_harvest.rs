@@ -19,16 +19,14 @@ use super::download::Downloader;
 use super::listing::Listing;
 use super::run::Run;
 use super::stored_jobs::StoredJobs;
-use super::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
+use super::{BuildFilter, FetchOptions, ServiceSource};
 use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, Store};
 
 /// Downloads the project's jobs that the store in `folder` lacks. `project_override` replaces the
 /// project's name, and also allows a store that was filled from another server.
 pub fn harvest(
-    remote: &RemoteProject,
-    options: &FetchOptions,
-    network: &NetworkOptions,
+    ServiceSource { remote, options, network }: &ServiceSource,
     folder: &Path,
     project_override: Option<&str>,
     progress: &dyn Progress,
@@ -58,7 +56,8 @@ pub fn harvest(
 
     let (store, summary) = block_on(async {
         progress.begin("Listing", 0);
-        let mut listing = Listing::new(filter, cutoff, progress);
+        let mut listing = Listing::new(filter, progress);
+        listing.cutoff = cutoff;
         let incomplete = stored.runs_of(service).filter(|(_, run)| run.version.is_none());
         listing.incomplete_runs = incomplete.map(|(id, _)| id).collect();
         let ListedRuns { client, mut provider, mut runs } =

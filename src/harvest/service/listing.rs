@@ -25,19 +25,16 @@ pub(super) struct Listing<'a> {
     /// The ids of the runs listed so far. Pages shift as builds arrive, so a run may be listed
     /// twice.
     seen: HashSet<String>,
-    runs: Vec<Run>,
+    /// The runs that the filter accepted. A provider may add to them what it learns later.
+    pub(super) runs: Vec<Run>,
     /// The branches, workflows and events of the runs that the filter rejected.
     rejected: [BTreeSet<String>; 3],
 }
 
 impl<'a> Listing<'a> {
-    pub(super) fn new(
-        filter: &'a BuildFilter,
-        cutoff: Option<Timestamp>,
-        progress: &'a dyn Progress,
-    ) -> Self {
+    pub(super) fn new(filter: &'a BuildFilter, progress: &'a dyn Progress) -> Self {
         let (incomplete_runs, seen, runs, rejected) = Default::default();
-        Self { filter, cutoff, incomplete_runs, progress, seen, runs, rejected }
+        Self { filter, cutoff: None, incomplete_runs, progress, seen, runs, rejected }
     }
 
     /// Adds a page of runs, and returns whether older ones are needed.
@@ -52,9 +49,9 @@ impl<'a> Listing<'a> {
         }
         // Seeing one build more than `max_builds` shows that the last wanted build has no more
         // runs.
-        let has_enough = self.filter.max_builds.is_some_and(|wanted| {
+        let has_enough = self.filter.max_builds.is_some_and(|max_builds| {
             let newer = self.runs.iter().filter(|run| run.created_at >= oldest);
-            newer.map(|run| &run.build.name).collect::<HashSet<_>>().len() > wanted
+            newer.map(|run| &run.build.name).collect::<HashSet<_>>().len() > max_builds
                 && self.incomplete_runs.iter().all(|&id| self.seen.contains(id))
         });
         !has_enough && self.filter.since.max(self.cutoff).is_none_or(|floor| oldest >= floor)
@@ -70,11 +67,6 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// Applies `change` to each accepted run, so that a provider can add what it learned later.
-    pub(super) fn update_runs(&mut self, change: impl FnMut(&mut Run)) {
-        self.runs.iter_mut().for_each(change);
-    }
-
     /// Returns the selected runs, newest first. If the filter rejected them all, the user is told
     /// which values there are.
     pub(super) fn finish(mut self) -> Vec<Run> {
@@ -88,11 +80,11 @@ impl<'a> Listing<'a> {
             self.progress.note(&note);
         }
         self.runs.sort_by_key(|run| Reverse(run.created_at));
-        let wanted = self.filter.max_builds.unwrap_or(usize::MAX);
+        let max_builds = self.filter.max_builds.unwrap_or(usize::MAX);
         let mut builds = HashSet::new();
         self.runs.retain(|run| {
             builds.contains(&run.build.name)
-                || builds.len() < wanted && builds.insert(run.build.name.clone())
+                || builds.len() < max_builds && builds.insert(run.build.name.clone())
                 || self.incomplete_runs.contains(&*run.id)
         });
         self.runs

@@ -37,5 +37,5 @@ pub use http::RequestError;
 pub use incremental_harvest::harvest;
 pub use options::{BuildFilter, FetchOptions, NetworkOptions};
 pub use provider::{ComparisonRequest, ComparisonResult};
-pub use remote::RemoteProject;
+pub use remote::{RemoteProject, ServiceSource};
 pub use sample::{matrix_key, sample};

@@ -70,16 +70,16 @@ impl BuildFilter {
 
     /// Returns whether a run passes every condition but `max_builds`, which the listing applies.
     pub(super) fn accepts(&self, run: &Run) -> bool {
-        let passes = |wanted: &[String], fits: &dyn Fn(&str) -> bool| {
-            wanted.is_empty() || wanted.iter().any(|value| fits(value))
+        let passes = |accepted: &[String], fits: &dyn Fn(&str) -> bool| {
+            accepted.is_empty() || accepted.iter().any(|value| fits(value))
         };
         let event = run.build.event.as_deref().map(normalize_event);
         let is_workflow =
-            |wanted: &str| run.workflow.iter().any(|name| name.eq_ignore_ascii_case(wanted));
+            |value: &str| run.workflow.iter().any(|name| name.eq_ignore_ascii_case(value));
         self.since.is_none_or(|since| run.created_at >= since)
             && self.until.is_none_or(|until| run.created_at <= until)
-            && passes(&self.branches, &|wanted| run.build.branch.as_deref() == Some(wanted))
-            && passes(&self.events, &|wanted| event == Some(normalize_event(wanted)))
+            && passes(&self.branches, &|value| run.build.branch.as_deref() == Some(value))
+            && passes(&self.events, &|value| event == Some(normalize_event(value)))
             && passes(&self.workflows, &is_workflow)
     }
 

@@ -150,6 +150,6 @@ fn recorded_reports_give_the_services_own_counts() {
         RunContents { jobs: runs.into_iter().map(job).collect(), ..RunContents::default() };
     jenkins::reports::assign_suites(response("jenkins/matrix-test-report"), 2392, &mut contents);
     let reports: Vec<_> = contents.jobs.iter().flat_map(|job| &job.report).map(totals).collect();
-    assert_eq!((reports.len(), contents.strays.len()), (7, 0));
+    assert_eq!((reports.len(), contents.unattributed.len()), (7, 0));
     assert_eq!(reports.into_iter().sum::<Totals>(), Totals { tests: 742, failed: 4, skipped: 212 });
 }

@@ -6,11 +6,18 @@ use url::Url;
 use super::api::{Auth, percent_decode};
 use super::provider::Service;
 use super::token::{self, Env, IN_URL, Token, env_variable};
-use super::{github, gitlab, jenkins, travis};
+use super::{FetchOptions, NetworkOptions, github, gitlab, jenkins, travis};
 use crate::harvest::Error;
 
 /// Every supported CI service.
 const SERVICES: &[Service] = &[github::SERVICE, travis::SERVICE, gitlab::SERVICE, jenkins::SERVICE];
+
+/// A project to harvest from a CI service, with what to fetch from it and how.
+pub struct ServiceSource {
+    pub remote: RemoteProject,
+    pub options: FetchOptions,
+    pub network: NetworkOptions,
+}
 
 /// A project on a CI service, with the server and token to reach it by.
 #[derive(Clone)]
@@ -27,7 +34,7 @@ impl RemoteProject {
     /// Parses a source, and returns `None` if it names no service and so may be a folder. No error
     /// message repeats a URL, which may hold a password.
     pub fn parse(source: &str, api_url: Option<&str>) -> Result<Option<Self>, Error> {
-        Self::parse_with(source, api_url, &env_variable)
+        Self::parse_in(source, api_url, &env_variable)
     }
 
     /// Parses a source that cannot be a folder. A bare `owner/repo` is taken to be on GitHub.
@@ -46,14 +53,11 @@ impl RemoteProject {
     /// Returns a remote with no project, for requests to the server as a whole, such as a search.
     pub(super) fn server(service: &'static Service, api_url: Option<&str>) -> Result<Self, Error> {
         let server = api_url.map(|text| parse_http_url(text, "--api-url")).transpose()?;
-        Self::new(service, String::new(), server, &env_variable)
+        Self::new(service, server, &env_variable)
     }
 
-    fn parse_with(
-        source: &str,
-        api_url: Option<&str>,
-        env: Env<'_>,
-    ) -> Result<Option<Self>, Error> {
+    /// Parses a source in the environment `env`, which tests replace with their own.
+    fn parse_in(source: &str, api_url: Option<&str>, env: Env<'_>) -> Result<Option<Self>, Error> {
         let Some((service, rest)) = split_service(source.trim())? else { return Ok(None) };
         let mut server = api_url.map(|text| parse_http_url(text, "--api-url")).transpose()?;
         let mut path: Vec<String> = rest.split('/').map(str::to_owned).collect();
@@ -67,17 +71,12 @@ impl RemoteProject {
         let project = project_name(service, &path).ok_or_else(|| {
             Error::Usage(format!("name a {} project as in {}", service.api.name, service.example))
         })?;
-        Self::new(service, project, server, env).map(Some)
+        Ok(Some(Self { project, ..Self::new(service, server, env)? }))
     }
 
-    /// Works out the API's URLs and the token for a project on `server`, or on the service's
-    /// default server if none is given.
-    fn new(
-        service: &'static Service,
-        project: String,
-        server: Option<Url>,
-        env: Env<'_>,
-    ) -> Result<Self, Error> {
+    /// Works out the API's URLs and the token for `server`, or for the service's default server if
+    /// none is given. The project is left empty.
+    fn new(service: &'static Service, server: Option<Url>, env: Env<'_>) -> Result<Self, Error> {
         let api = &service.api;
         let server = server.filter(|server| !api.is_on_main_domain(server));
         let server = match (server, &api.hosted, &api.auth) {
@@ -99,7 +98,7 @@ impl RemoteProject {
             url.set_path(api.self_hosted_path);
             api_urls.push(url);
         }
-        Ok(Self { service, project, api_urls, token })
+        Ok(Self { service, project: String::new(), api_urls, token })
     }
 
     /// Returns the `--api-url` that selects this project's server, or `None` for the default,
@@ -226,7 +225,7 @@ mod tests {
     /// error.
     fn read(source: &str, api_url: Option<&str>, env: &[(&str, &str)]) -> String {
         let env = |name: &str| env.iter().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned());
-        match RemoteProject::parse_with(source, api_url, &env) {
+        match RemoteProject::parse_in(source, api_url, &env) {
             Ok(Some(remote)) => {
                 let api_urls: Vec<_> = remote.api_urls.iter().map(ToString::to_string).collect();
                 let token = remote.token.as_ref().map_or("-", |token| token.source);

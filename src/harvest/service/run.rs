@@ -30,7 +30,7 @@ pub(super) struct RunContents {
     pub jobs: Vec<Job>,
     pub artifacts: Vec<Artifact>,
     /// The test reports that cannot be attributed to a single variant.
-    pub strays: Vec<UnattributedArtifact>,
+    pub unattributed: Vec<UnattributedArtifact>,
     /// The error that kept the run's reports from being fetched. Its logs can still be.
     pub error: Option<RequestError>,
 }
@@ -82,7 +82,7 @@ impl Job {
 impl RunContents {
     /// Records that the report called `name` cannot be used, and why.
     pub fn set_aside(&mut self, name: String, reason: String) {
-        self.strays.push(UnattributedArtifact { name, reason, files: Vec::new() });
+        self.unattributed.push(UnattributedArtifact { name, reason, files: Vec::new() });
     }
 
     /// Records an error in fetching the run's reports, so that its jobs are still harvested. Only

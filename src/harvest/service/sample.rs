@@ -37,13 +37,8 @@ pub fn sample(
     let stored = StoredJobs::default();
     let options = FetchOptions::default();
     let list_newest = async |builds: usize| {
-        list_runs(
-            remote,
-            &Listing::new(&BuildFilter::newest(builds), None, &quiet),
-            network,
-            &quiet,
-        )
-        .await
+        let filter = BuildFilter::newest(builds);
+        list_runs(remote, &Listing::new(&filter, &quiet), network, &quiet).await
     };
     let has_history = block_on(async {
         let mut listed = list_newest(BUILDS_LISTED[0]).await?;
@@ -87,16 +82,11 @@ fn choose_runs(mut runs: Vec<Run>) -> Vec<Run> {
     runs.retain(|run| run.version.is_some());
     runs.sort_by_key(|run| (!tested_a_change(run), !run.has_verdict));
     let mut seen = HashMap::new();
-    let mut ranked: Vec<(usize, Run)> = runs
-        .into_iter()
-        .map(|run| (occurrence(&mut seen, run.workflow.first().cloned()), run))
-        .collect();
+    let rank = |run: Run| (occurrence(&mut seen, run.workflow.first().cloned()), run);
+    let mut ranked: Vec<_> = runs.into_iter().map(rank).collect();
     ranked.sort_by_key(|(occurrence, run)| (!tested_a_change(run), *occurrence));
-    let chosen = ranked
-        .into_iter()
-        .filter(|(occurrence, _)| *occurrence <= RUNS_PER_WORKFLOW)
-        .take(RUNS_SAMPLED);
-    let mut runs: Vec<Run> = chosen.map(|(_, run)| run).collect();
+    ranked.retain(|(occurrence, _)| *occurrence <= RUNS_PER_WORKFLOW);
+    let mut runs: Vec<Run> = ranked.into_iter().take(RUNS_SAMPLED).map(|(_, run)| run).collect();
     runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
     runs
 }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use super::provider::Service;
 use crate::store::{self, JobKey, JobRecord, NoLog, RunRecord, Store};
 
-/// A snapshot of the store's job and run records, taken when a harvest starts.
+/// The store's job and run records, as they were when a harvest started.
 #[derive(Default)]
 pub(super) struct StoredJobs {
     jobs: BTreeMap<JobKey, JobRecord>,
-    runs: BTreeMap<String, RunRecord>,
+    /// The runs, by their [`Service::run_name`].
+    pub(super) runs: BTreeMap<String, RunRecord>,
     /// Whether the store still has every job and file of every stored run.
     pub(super) is_intact: bool,
 }
@@ -47,10 +48,6 @@ impl StoredJobs {
     pub(super) fn runs_of(&self, service: &Service) -> impl Iterator<Item = (&str, &RunRecord)> {
         let prefix = service.run_name("");
         self.runs.iter().filter_map(move |(name, run)| Some((name.strip_prefix(&prefix)?, run)))
-    }
-
-    pub(super) fn run(&self, name: &str) -> Option<&RunRecord> {
-        self.runs.get(name)
     }
 
     /// Returns the stored record of a listed job, and sets the attempt in `record` if the service

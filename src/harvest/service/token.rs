@@ -30,10 +30,9 @@ pub(super) fn env_variable(name: &str) -> Option<String> {
 /// message for the user.
 pub(super) fn find(api: &Api, url: &Url, env: Env<'_>) -> Result<Option<Token>, String> {
     let url_user = percent_decode(url.username());
-    match (&api.auth, url.password()) {
-        (Auth::Header { variables, .. }, password)
-            if password.is_some() || !url_user.is_empty() =>
-        {
+    let has_credentials = url.password().is_some() || !url_user.is_empty();
+    match (&api.auth, url.password().map(percent_decode)) {
+        (Auth::Header { variables, .. }, _) if has_credentials => {
             Err(format!("put the token in {}, and not in the URL", variables[0]))
         }
         (&Auth::Header { variables, self_hosted_variables, .. }, _) => {
@@ -45,11 +44,9 @@ pub(super) fn find(api: &Api, url: &Url, env: Env<'_>) -> Result<Option<Token>, 
                 found => Ok(found.map(|(source, secret)| Token { source, user: None, secret })),
             }
         }
-        (Auth::Basic { .. }, Some(password)) => Ok(Some(Token {
-            source: IN_URL,
-            user: Some(url_user),
-            secret: percent_decode(password),
-        })),
+        (Auth::Basic { .. }, Some(secret)) => {
+            Ok(Some(Token { source: IN_URL, user: Some(url_user), secret }))
+        }
         (&Auth::Basic { user, token, server }, None) => {
             let token_server = env(server).and_then(|server| Url::parse(&server).ok());
             match (env(user).or(Some(url_user).filter(|name| !name.is_empty())), env(token)) {

@@ -7,16 +7,17 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use failfirst_extractors::is_travis_variant_key;
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::api::{Api, Auth, Hosted, time};
+use super::api::{Api, Auth, Commit, Hosted, Named, time};
 use super::http::{Client, RequestResult};
 use super::listing::Listing;
 use super::provider::{Provider, Service};
 use super::run::{self, Log, Run, RunContents};
-use crate::store::{BuildRecord, JobRecord, NoLog, ServiceStatus};
+use crate::store::ServiceStatus::{self, Failed, Passed, Unfinished};
+use crate::store::{BuildRecord, JobRecord, NoLog};
 
 pub(super) const SERVICE: Service = Service {
     scheme: "travis",
@@ -29,13 +30,12 @@ pub(super) const SERVICE: Service = Service {
     provider: |client, project| Box::new(Travis { client, project, jobs: HashMap::new() }),
 };
 
+const HOSTED: Hosted =
+    Hosted { domain: "travis-ci.com", api: "https://api.travis-ci.com", requests_a_minute: 450 };
+
 const API: Api = Api {
     name: "Travis",
-    hosted: Some(Hosted {
-        domain: "travis-ci.com",
-        api: "https://api.travis-ci.com",
-        requests_a_minute: 450,
-    }),
+    hosted: Some(HOSTED),
     self_hosted_path: "/api",
     headers: &[("travis-api-version", "3")],
     auth: Auth::Header {
@@ -51,6 +51,9 @@ const API: Api = Api {
 /// The query parameter that includes each job's configuration. In a list of builds it also includes
 /// the jobs in full, which saves a request for each build.
 const WITH_CONFIG: (&str, &str) = ("include", "job.config");
+
+/// A job's configuration, with each value as text.
+type JobConfig = BTreeMap<String, String>;
 
 struct Travis<'a> {
     client: Rc<Client<'a>>,
@@ -89,16 +92,6 @@ pub(super) struct Build {
     jobs: Option<Vec<Job>>,
 }
 
-#[derive(Clone, Deserialize)]
-struct Named {
-    name: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Commit {
-    sha: Option<String>,
-}
-
 /// The jobs of one build.
 #[derive(Deserialize)]
 pub(super) struct Jobs {
@@ -117,7 +110,7 @@ pub(super) struct Job {
     finished_at: Option<Timestamp>,
     stage: Option<Named>,
     #[serde(default, deserialize_with = "variant_keys")]
-    config: Option<BTreeMap<String, String>>,
+    config: Option<JobConfig>,
 }
 
 #[async_trait(?Send)]
@@ -164,9 +157,7 @@ impl Travis<'_> {
         let status = status(job.state.as_deref());
         let log = match status {
             None => Log::StillRunning,
-            Some(ServiceStatus::Unfinished) if job.started_at.is_none() => {
-                Log::Absent(NoLog::NotRun)
-            }
+            Some(Unfinished) if job.started_at.is_none() => Log::Absent(NoLog::NotRun),
             Some(_) => Log::At(self.client.url(&["job", &id, "log.txt"], &[])),
         };
         let mut config = job.config.unwrap_or_default();
@@ -223,21 +214,19 @@ impl Build {
 /// Converts the state of a Travis build or job. Returns `None` while it has not ended.
 fn status(state: Option<&str>) -> Option<ServiceStatus> {
     match state? {
-        "passed" => Some(ServiceStatus::Passed),
-        "failed" | "errored" => Some(ServiceStatus::Failed),
-        "canceled" => Some(ServiceStatus::Unfinished),
+        "passed" => Some(Passed),
+        "failed" | "errored" => Some(Failed),
+        "canceled" => Some(Unfinished),
         _ => None,
     }
 }
 
 /// Deserializes a job's configuration as text, keeping only its name and the keys that can tell
 /// variants apart. Scripts and encrypted values are dropped.
-fn variant_keys<'de, D: serde::Deserializer<'de>>(
-    config: D,
-) -> Result<Option<BTreeMap<String, String>>, D::Error> {
+fn variant_keys<'de, D: Deserializer<'de>>(config: D) -> Result<Option<JobConfig>, D::Error> {
     let Value::Object(config) = Value::deserialize(config)? else { return Ok(None) };
-    let wanted = config.into_iter().filter(|(key, _)| key == "name" || is_travis_variant_key(key));
-    let texts = wanted.map(|(key, value)| (key, text(&value)));
+    let kept = config.into_iter().filter(|(key, _)| key == "name" || is_travis_variant_key(key));
+    let texts = kept.map(|(key, value)| (key, text(&value)));
     Ok(Some(texts.filter(|(_, text)| !text.is_empty()).collect()))
 }
 

@@ -109,24 +109,26 @@ impl BestPolicy {
         let others = design.contenders().into_iter().filter(|&other| other != index);
         let rivals = others.filter(is_never_worse).map(|rival| design.policies[rival].to_string());
 
-        let mut waits = |(policy, strategy): (&Policy, _)| {
+        let mut waits = |policy: &Policy, strategy| {
             let listed = design.policies.iter().position(|listed| listed == policy);
             match listed.zip(under(strategy).find(|scenario| !scenario.budget.is_limited())) {
                 Some((listed, scenario)) => Ok(scenario.waits[listed].clone()),
                 None => measure_waits(design, named, policy, strategy, replayer),
             }
         };
-        let best = (&design.policies[index], strategy);
+        let best = &design.policies[index];
+        let baseline = &Policy::original();
         // The baseline is replayed under VTS, since in CI each variant ran in an order of its own.
-        let baseline = (&Policy::original(), strategy.map(|_| Strategy::Vts));
-        let after = waits(best)?;
-        let before = if best == baseline { after.clone() } else { waits(baseline)? };
+        let baseline_strategy = strategy.map(|_| Strategy::Vts);
+        let is_baseline = best == baseline && strategy == baseline_strategy;
+        let after = waits(best, strategy)?;
+        let before = if is_baseline { after.clone() } else { waits(baseline, baseline_strategy)? };
         let Scenario { jobs, first_failures, is_timed, .. } = scenarios[0];
         let Some(sooner) = WaitChange::of(jobs, *is_timed, before.scored, after.scored) else {
             return Ok(Err(NoBestPolicy::NoFailure));
         };
         Ok(Ok(Self {
-            policy: design.policies[index].to_string(),
+            policy: best.to_string(),
             index,
             strategy,
             metric,

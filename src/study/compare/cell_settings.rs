@@ -68,11 +68,10 @@ impl CellSettings {
 impl Design {
     /// Returns the settings of every cell that the design has on a history.
     pub fn cells(&self, history: &History) -> Vec<CellSettings> {
-        let strategies = Strategy::applicable(&self.strategies, history);
         let mut cells = Vec::new();
         for &filter in &self.filters {
             for budget in &self.budgets {
-                for &strategy in &strategies {
+                for strategy in Strategy::applicable(&self.strategies, history) {
                     let cell =
                         |policy| CellSettings::new(policy, budget, strategy, filter, self.seed);
                     cells.extend(self.policies.iter().map(cell));

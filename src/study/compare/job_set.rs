@@ -93,9 +93,8 @@ impl JobSet {
         jobs: &[Vec<ScoredJob>],
         seed: u64,
     ) -> Self {
-        let ordered =
-            variants.iter().flat_map(|&id| jobs[id.index()].iter().map(move |job| (id, job)));
-        let mut ordered: Vec<_> = ordered.collect();
+        let jobs_of = |&id: &VariantId| jobs[id.index()].iter().map(move |job| (id, job));
+        let mut ordered: Vec<_> = variants.iter().flat_map(jobs_of).collect();
         ordered.sort_by_key(|(_, job)| job.build);
         let builds = || ordered.chunk_by(|(_, one), (_, other)| one.build == other.build);
         let fails = |build: &[(_, &ScoredJob)]| build.iter().any(|(_, job)| job.failing.is_some());

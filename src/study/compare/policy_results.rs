@@ -65,9 +65,9 @@ impl<'a> CellTotals<'a> {
     pub(super) fn add(&mut self, run: &[VariantRun]) {
         let samples: usize = self.variants.iter().map(|one| one.jobs.len() * one.runs.len()).sum();
         for ((totals, variant), optimal) in self.variants.iter_mut().zip(run).zip(self.optimal) {
-            totals.runs.push(variant.tally.sums(optimal));
+            totals.runs.push(variant.scores.sums(optimal));
             totals.jobs.resize(optimal.failing.len(), MetricSums::default());
-            let scores = variant.tally.failing.iter().zip(&optimal.failing);
+            let scores = variant.scores.failing.iter().zip(&optimal.failing);
             for (job, (score, optimal)) in totals.jobs.iter_mut().zip(scores) {
                 let sums = MetricSums::of_failing(score, optimal);
                 *job += sums;

@@ -28,7 +28,7 @@ const CURVE_STEPS: usize = 100;
 /// One run's results in one variant. A saved run is a list of these.
 #[derive(Default, Serialize, Deserialize)]
 pub struct VariantRun {
-    pub(super) tally: RunScores,
+    pub(super) scores: RunScores,
     pub(super) detection: DetectionCurve,
     /// The wait for a failure in each failing job. Empty under a budget.
     pub(super) waits: ByFailureKind<Vec<JobWait>>,
@@ -85,9 +85,9 @@ pub fn load_or_replay(
     let variants = if cell.budget.is_limited() {
         cell.replay(run, VariantRun::add)
     } else {
-        cell.replay_with_runner_order(run, |variant: &mut VariantRun, turn| {
-            variant.add(turn);
-            variant.waits.add(turn, cell.timeline);
+        cell.replay_with_runner_order(run, |variant: &mut VariantRun, job| {
+            variant.add(job);
+            variant.waits.add(job, cell.timeline);
         })
     };
     folder.map_or(Ok(()), |folder| folder.put(name, &variants))?;
@@ -101,11 +101,11 @@ fn file_name(run: u64) -> String {
 
 impl VariantRun {
     /// Scores one replayed job.
-    fn add(&mut self, turn: &ReplayedJob<'_>) {
-        let failing_before = self.tally.failing.len();
-        add_score(&mut self.tally, turn);
-        if let Some(score) = self.tally.failing.get(failing_before) {
-            self.detection.add(score, turn);
+    fn add(&mut self, job: &ReplayedJob<'_>) {
+        let failing_before = self.scores.failing.len();
+        add_score(&mut self.scores, job);
+        if let Some(score) = self.scores.failing.get(failing_before) {
+            self.detection.add(score, job);
         }
     }
 }
@@ -118,11 +118,11 @@ impl Default for DetectionCurve {
 
 impl DetectionCurve {
     /// Adds one failing job. If the job took no time, each of its tests counts as equally long.
-    fn add(&mut self, score: &BuildScore, turn: &ReplayedJob<'_>) {
+    fn add(&mut self, score: &BuildScore, job: &ReplayedJob<'_>) {
         let is_timed = score.total_seconds > 0.0;
-        let total = if is_timed { score.total_seconds } else { turn.order.len() as f64 };
+        let total = if is_timed { score.total_seconds } else { job.order.len() as f64 };
         let mut used = 0.0;
-        for test in turn.executions().filter(|test| test.ran) {
+        for test in job.executions().filter(|test| test.ran) {
             used += if is_timed { test.seconds } else { 1.0 };
             if test.faults > 0 {
                 // A test that ends at the end of a step belongs to it, despite rounding errors.
@@ -185,8 +185,8 @@ impl<'a> Replayer<'a> {
             return Vec::new();
         };
         let folder = |cell: &Cell<'_>| {
-            let Cell { policy, budget: allowance, strategy, timeline, seed, .. } = *cell;
-            let settings = CellSettings::new(policy, allowance, strategy, timeline.filter(), seed);
+            let Cell { policy, budget, strategy, timeline, seed, .. } = *cell;
+            let settings = CellSettings::new(policy, budget, strategy, timeline.filter(), seed);
             let key = settings.key(history);
             let folder = saved.within(&key);
             self.cells.push(CellRecord { dataset: cell.dataset.to_owned(), settings, key });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use failfirst_engine::history::History;
 use failfirst_engine::prioritize::{Policy, Strategy, Timeline};
 use failfirst_engine::replay::{Cell, Scores};
-use failfirst_engine::score::{Filter, Metric, RunScores, TestBudget};
+use failfirst_engine::score::{Filter, Metric, TestBudget};
 use rayon::prelude::*;
 
 use super::comparison::{Contrast, Estimate, Samples};
@@ -54,11 +54,10 @@ impl Scenario {
             scenarios.extend(Self::replay(design, named, filter, replayer, builds.as_deref_mut())?);
         }
         scenarios.par_iter_mut().for_each(|scenario| {
-            let extra = Some(scenario.primary_metric).filter(|one| !design.metrics.contains(one));
-            let compare =
-                |metric| Comparison::of(design, &scenario.jobs, &scenario.results, metric);
-            scenario.comparisons =
-                design.metrics.iter().copied().chain(extra).map(compare).collect();
+            let Self { jobs, results, primary_metric, comparisons, .. } = scenario;
+            let extra = Some(*primary_metric).filter(|one| !design.metrics.contains(one));
+            let metrics = design.metrics.iter().copied().chain(extra);
+            comparisons.extend(metrics.map(|metric| Comparison::of(design, jobs, results, metric)));
         });
         Ok(scenarios)
     }
@@ -123,19 +122,12 @@ impl Scenario {
         let policy = &Policy::optimal();
         let mut optimal_cells = Vec::new();
         let mut scenarios = Vec::new();
-        for allowance in &design.budgets {
+        for budget in &design.budgets {
             for strategy in Strategy::applicable(&design.strategies, history) {
-                optimal_cells.push(Cell {
-                    dataset,
-                    timeline,
-                    policy,
-                    budget: allowance,
-                    strategy,
-                    seed,
-                });
+                optimal_cells.push(Cell { dataset, timeline, policy, budget, strategy, seed });
                 scenarios.extend(job_sets.iter().map(|jobs| Self {
                     filter,
-                    budget: allowance.clone(),
+                    budget: budget.clone(),
                     strategy,
                     jobs: Arc::clone(jobs),
                     first_failures: Arc::clone(&first_failures),
@@ -148,8 +140,7 @@ impl Scenario {
                 }));
             }
         }
-        let optimal: Vec<Vec<RunScores>> =
-            optimal_cells.par_iter().map(Cell::optimal_scores).collect();
+        let optimal: Vec<_> = optimal_cells.par_iter().map(Cell::optimal_scores).collect();
         let each_policy = |&cell| design.policies.iter().map(move |policy| Cell { policy, ..cell });
         let cells: Vec<_> = optimal_cells.iter().flat_map(each_policy).collect();
 

@@ -55,7 +55,7 @@ impl HistoryResults {
     /// Returns each VTS scenario, paired with the WTS scenario that has the same conditions and
     /// jobs.
     pub fn strategy_pairs(&self) -> impl Iterator<Item = (&Scenario, &Scenario)> {
-        let under = |wanted| self.scenarios.iter().filter(move |found| found.strategy == wanted);
+        let under = |strategy| self.scenarios.iter().filter(move |one| one.strategy == strategy);
         under(Some(Strategy::Vts)).zip(under(Some(Strategy::Wts)))
     }
 }

@@ -58,14 +58,14 @@ pub(super) struct WaitSamples {
 
 impl ByFailureKind<Vec<JobWait>> {
     /// Adds a replayed job's wait for each kind of failure that the job has.
-    pub(super) fn add(&mut self, turn: &ReplayedJob<'_>, timeline: &Timeline<'_>) {
-        let cycle = turn.cycle;
+    pub(super) fn add(&mut self, job: &ReplayedJob<'_>, timeline: &Timeline<'_>) {
+        let cycle = job.cycle;
         if cycle.has_scored_faults() {
-            self.scored.extend(JobWait::of(turn, |index| cycle.result(index).scored_faults() > 0));
+            self.scored.extend(JobWait::of(job, |index| cycle.result(index).scored_faults() > 0));
         }
-        if let Some(first) = timeline.first_failures(turn.variant, cycle) {
+        if let Some(first) = timeline.first_failures(job.variant, cycle) {
             let is_first = |index: usize| first.binary_search(&cycle.tests[index]).is_ok();
-            self.first.extend(JobWait::of(turn, is_first));
+            self.first.extend(JobWait::of(job, is_first));
         }
     }
 }
@@ -73,10 +73,10 @@ impl ByFailureKind<Vec<JobWait>> {
 impl JobWait {
     /// Measures the wait for the first test whose index `fails` accepts. Returns `None` if the job
     /// has no such test.
-    fn of(turn: &ReplayedJob<'_>, fails: impl Fn(usize) -> bool) -> Option<Self> {
+    fn of(job: &ReplayedJob<'_>, fails: impl Fn(usize) -> bool) -> Option<Self> {
         let mut wait = Self::default();
-        for &index in turn.runner_order? {
-            wait.seconds += turn.cycle.result(index).seconds;
+        for &index in job.runner_order? {
+            wait.seconds += job.cycle.result(index).seconds;
             wait.tests += 1;
             if fails(index) {
                 return Some(wait);

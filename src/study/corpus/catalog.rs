@@ -85,19 +85,11 @@ pub(super) fn write(entries: &[CatalogEntry], path: &Path) -> Result<(), FileErr
 impl PartitionSummary {
     /// Returns the summary's cells, in the order of the catalog's columns.
     fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
-        let counts = [
-            self.builds,
-            self.failing_builds,
-            self.variants,
-            self.tests,
-            self.results,
-            self.failed_results,
-            self.jobs_used,
-            self.jobs_set_aside,
-            self.unfetched,
-            self.warnings,
-        ];
-        let counts = [self.bytes].into_iter().chain(counts.map(|count| count as u64));
+        let Self { builds, failing_builds, variants, tests, results, failed_results, .. } = *self;
+        let of_history = [builds, failing_builds, variants, tests, results, failed_results];
+        let of_audit = [self.jobs_used, self.jobs_set_aside, self.unfetched, self.warnings];
+        let counts = of_history.into_iter().chain(of_audit).map(|count| count as u64);
+        let counts = [self.bytes].into_iter().chain(counts);
         let texts = [&self.path, &self.hash, &self.failfirst].map(|text| Cell::Text(text));
         let times =
             [self.first_start, self.last_start].map(|at| at.map_or(Cell::Empty, Cell::Time));

@@ -173,7 +173,7 @@ impl CorpusFolder {
         let Ok(logs) = logs.canonicalize() else { return Ok(()) };
         let path = &self.raw_project(name).join(ORIGIN);
         let logs = logs.to_string_lossy();
-        match none_if_missing(fs::read_to_string(path)).at("read", path)? {
+        match read_if_present(path)? {
             None => write_atomically(path, |file| file.write_all(logs.as_bytes())),
             Some(earlier) if earlier == logs => Ok(()),
             Some(earlier) => Err(io::Error::other(format!(
@@ -214,21 +214,21 @@ impl CorpusFolder {
         let mut entries = Vec::new();
         for project in self.project_names()? {
             let folder = self.project(&project);
-            let read = |name: &str| {
-                none_if_missing(fs::read_to_string(folder.join(name)))
-                    .at("read", &folder.join(name))
-            };
             let has_partition = self.root.join(partition_name(&project)).is_file();
-            let contents = read(CONTENTS)?.and_then(|text| serde_json::from_str(&text).ok());
-            let contents = contents.filter(|_| has_partition);
-            let unfinished =
-                || "it was interrupted, or its files are gone; mine it again".to_owned();
-            let problem = read(PROBLEM)?.map(|text| text.trim_end().to_owned());
-            let problem = problem.or_else(|| contents.is_none().then(unfinished));
+            let json = read_if_present(&folder.join(CONTENTS))?.filter(|_| has_partition);
+            let contents = json.and_then(|json| serde_json::from_str(&json).ok());
+            let unfinished = "it was interrupted, or its files are gone; mine it again";
+            let saved = read_if_present(&folder.join(PROBLEM))?;
+            let problem = saved.map(|text| text.trim_end().to_owned());
+            let problem = problem.or_else(|| contents.is_none().then(|| unfinished.to_owned()));
             entries.push(CatalogEntry { project, problem, contents });
         }
         Ok(entries)
     }
+}
+
+fn read_if_present(path: &Path) -> Result<Option<String>, FileError> {
+    none_if_missing(fs::read_to_string(path)).at("read", path)
 }
 
 /// Turns a "not found" error into `None`.

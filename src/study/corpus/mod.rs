@@ -42,17 +42,13 @@ impl Corpus {
         let projects = self.distinct_projects()?;
         let folder = CorpusFolder::at(&self.out, self.stores.as_deref())?;
         let _lock = folder.lock(progress)?;
-        for project in &projects {
+        let mut tasks = Vec::new();
+        for &project in &projects {
             project.folder().map_or(Ok(()), |logs| folder.reserve(&project.name, logs))?;
+            let options = self.options.clone();
+            let task = MineProject { folder: folder.clone(), project: project.clone(), options };
+            tasks.push(Task::MineProject(Box::new(task)));
         }
-        let task = |&project: &&Project| {
-            Task::MineProject(Box::new(MineProject {
-                folder: folder.clone(),
-                project: project.clone(),
-                options: self.options.clone(),
-            }))
-        };
-        let tasks: Vec<_> = projects.iter().map(task).collect();
 
         progress.begin("Mining", tasks.len());
         let run_here = |(index, task): (usize, &Task)| {

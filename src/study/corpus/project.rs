@@ -8,6 +8,7 @@ use failfirst_engine::history::HistorySummary;
 use failfirst_engine::progress::Progress;
 use serde::{Deserialize, Serialize};
 
+use self::Location::{Folder, Service};
 use super::PartitionSummary;
 use super::folder_layout::{CONTENTS, CorpusFolder, audit_name, none_if_missing, partition_name};
 use crate::assemble::{Assembled, describe_set_aside};
@@ -19,7 +20,7 @@ use crate::common::secrets::mask;
 use crate::dataset::export::write_parquet;
 use crate::error::Error;
 use crate::harvest::service::{FetchOptions, NetworkOptions, RemoteProject};
-use crate::harvest::{self, Source};
+use crate::harvest::{self, ServiceSource, Source};
 use crate::study::compare::VERSION;
 use crate::study::mine::{Harvest, RepoSource, Unfetched};
 
@@ -42,6 +43,7 @@ enum Location {
 /// The options that apply to every project of a corpus.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct HarvestOptions {
+    /// The builds and artifacts to fetch.
     pub wanted: FetchOptions,
     pub network: NetworkOptions,
     /// Whether to clone each project's repository, to find its builds' changes.
@@ -66,7 +68,7 @@ impl Project {
             path => path,
         };
         let name = path.file_name().unwrap_or("root".as_ref()).to_string_lossy();
-        Ok(Self { name: mask(&name).into_owned(), location: Location::Folder(path) })
+        Ok(Self { name: mask(&name).into_owned(), location: Folder(path) })
     }
 
     /// Creates the project for a CI service. `is_server_from_list` is true if only a list of
@@ -85,22 +87,20 @@ impl Project {
         }
         // The services take a project's name in any letter case.
         let name = source.to_lowercase();
-        Ok(Self { name, location: Location::Service { source, api_url, is_server_from_list } })
+        Ok(Self { name, location: Service { source, api_url, is_server_from_list } })
     }
 
     /// Returns the project's folder of logs, unless it is on a service.
     pub(super) fn folder(&self) -> Option<&Path> {
-        if let Location::Folder(path) = &self.location { Some(path) } else { None }
+        if let Folder(path) = &self.location { Some(path) } else { None }
     }
 
     /// Returns whether two projects of the same name are also in the same folder or on the same
     /// server.
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         match (&self.location, &other.location) {
-            (Location::Folder(one), Location::Folder(other)) => one == other,
-            (Location::Service { api_url: one, .. }, Location::Service { api_url: other, .. }) => {
-                one == other
-            }
+            (Folder(one), Folder(other)) => one == other,
+            (Service { api_url: one, .. }, Service { api_url: other, .. }) => one == other,
             _ => false,
         }
     }
@@ -109,11 +109,9 @@ impl Project {
 impl fmt::Display for Project {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.location {
-            Location::Folder(path) => path.display().fmt(f),
-            Location::Service { source, api_url: Some(server), .. } => {
-                write!(f, "{source} on {server}")
-            }
-            Location::Service { source, .. } => source.fmt(f),
+            Folder(path) => path.display().fmt(f),
+            Service { source, api_url: Some(server), .. } => write!(f, "{source} on {server}"),
+            Service { source, .. } => source.fmt(f),
         }
     }
 }
@@ -147,24 +145,24 @@ impl MineProject {
         let staged = staging.root().join("partition");
         write_parquet(&history, &staged)?;
         let (bytes, hash) = checksum(&staged)?;
-        let shape = HistorySummary::of(&history);
+        let summary = HistorySummary::of(&history);
         let contents = PartitionSummary {
             path: partition_name(name),
             hash,
             failfirst: VERSION.version.to_owned(),
             bytes,
-            builds: shape.counts.builds,
-            failing_builds: shape.counts.failing_builds,
-            variants: shape.variants,
-            tests: shape.counts.tests,
-            results: shape.counts.results,
-            failed_results: shape.counts.failed_results,
+            builds: summary.counts.builds,
+            failing_builds: summary.counts.failing_builds,
+            variants: summary.variants,
+            tests: summary.counts.tests,
+            results: summary.counts.results,
+            failed_results: summary.counts.failed_results,
             jobs_used: audit.jobs_used,
             jobs_set_aside: audit.jobs_set_aside,
             unfetched: Unfetched::of(&audit).map_or(0, Unfetched::count),
             warnings: audit.warnings.len(),
-            first_start: shape.first_start,
-            last_start: shape.last_start,
+            first_start: summary.first_start,
+            last_start: summary.last_start,
         };
         // Remove the old summary first and write the new one last, so that a summary never
         // describes the wrong partition.
@@ -175,17 +173,16 @@ impl MineProject {
     }
 
     fn source(&self) -> Result<Source, harvest::Error> {
-        let HarvestOptions { wanted, network, .. } = &self.options;
         match &self.project.location {
-            Location::Folder(path) => Ok(Source::Folder(path.clone())),
-            Location::Service { source, api_url, is_server_from_list } => {
+            Folder(path) => Ok(Source::Folder(path.clone())),
+            Service { source, api_url, is_server_from_list } => {
                 let remote = RemoteProject::parse_project(source, api_url.as_deref())?;
                 if *is_server_from_list {
                     remote.check_listed_server().map_err(harvest::Error::Usage)?;
                 }
-                let network =
-                    NetworkOptions { shared_in: Some(self.folder.limits()), ..network.clone() };
-                Ok(Source::Service(Box::new((remote, wanted.clone(), network))))
+                let HarvestOptions { wanted: options, mut network, .. } = self.options.clone();
+                network.shared_in = Some(self.folder.limits());
+                Ok(Source::Service(Box::new(ServiceSource { remote, options, network })))
             }
         }
     }

@@ -29,7 +29,25 @@ pub fn distribute(
     cells: &Path,
     progress: &dyn Progress,
 ) -> Result<usize, Error> {
-    let whole_cells = missing_work(design, datasets, &absolute(plan)?, &absolute(cells)?)?;
+    let plan = absolute(plan)?;
+    let cells = absolute(cells)?;
+    // Each cell starts as one task, with all its runs that are not saved yet.
+    let mut whole_cells = Vec::new();
+    for dataset in datasets {
+        for settings in design.cells(&dataset.loaded.history) {
+            let key = settings.key(&dataset.fingerprint);
+            whole_cells.push(ReplayRuns {
+                plan_folder: plan_folder(&plan).to_owned(),
+                dataset: absolute(dataset.source.path())?,
+                cells: cells.clone(),
+                settings,
+                fingerprint: dataset.fingerprint.clone(),
+                runs: missing_runs(&Cache::at(cells.join(&key)), design.runs),
+                key,
+            });
+        }
+    }
+
     let total: usize = whole_cells.iter().map(|cell| cell.runs.len()).sum();
     let size = total.div_ceil(TASKS_PER_THREAD * cluster.capacity().max(1)).max(1);
     let parts: Vec<_> = whole_cells.iter().flat_map(|cell| cell.split(size)).collect();
@@ -52,30 +70,4 @@ pub fn distribute(
         (failed, Some((_, first))) => Err(Error::TasksFailed { failed, all: tasks.len(), first }),
         _ => Ok(total),
     }
-}
-
-/// Returns a task for each cell, with all its runs that are not saved yet. `plan` and `cells` must
-/// be absolute paths.
-fn missing_work(
-    design: &Design,
-    datasets: &[LoadedDataset],
-    plan: &Path,
-    cells: &Path,
-) -> Result<Vec<ReplayRuns>, Error> {
-    let mut tasks = Vec::new();
-    for dataset in datasets {
-        for settings in design.cells(&dataset.loaded.history) {
-            let key = settings.key(&dataset.fingerprint);
-            tasks.push(ReplayRuns {
-                plan_folder: plan_folder(plan).to_owned(),
-                dataset: absolute(dataset.source.path())?,
-                cells: cells.to_owned(),
-                settings,
-                fingerprint: dataset.fingerprint.clone(),
-                runs: missing_runs(&Cache::at(cells.join(&key)), design.runs),
-                key,
-            });
-        }
-    }
-    Ok(tasks)
 }

@@ -130,11 +130,7 @@ impl DataPackage {
     }
 
     /// Describes every file below `root`, as a dataset of `project`.
-    pub(super) fn describe(
-        root: &Path,
-        project: &str,
-        made: Provenance,
-    ) -> Result<Self, FileError> {
+    pub(super) fn scan(root: &Path, project: &str, origin: Provenance) -> Result<Self, FileError> {
         let mut names = UniqueFileNames::default();
         let mut resources = Vec::new();
         for entry in WalkDir::new(root).sort_by_file_name() {
@@ -153,7 +149,7 @@ impl DataPackage {
                 });
             }
         }
-        Ok(Self::new(project, made, resources))
+        Ok(Self::new(project, origin, resources))
     }
 }
 

@@ -51,14 +51,11 @@ fn link_coverage(
             if stored.coverage.as_ref().is_some_and(is_kept) {
                 return None;
             }
-            Some((
-                stored,
-                files,
-                repo.map_change(&repo.change(base, head).ok()?, measured, head).ok()?,
-            ))
+            let change = repo.change(base, head).ok()?;
+            Some((stored, files, repo.map_change(&change, measured, head).ok()?))
         };
-        if let Some((stored, files, carried)) = new_link() {
-            store.update_coverage_reference(stored, files, &carried)?;
+        if let Some((stored, files, mapped_change)) = new_link() {
+            store.update_coverage_reference(stored, files, &mapped_change)?;
         }
     }
     Ok(())
@@ -100,7 +97,7 @@ impl ChangeFinder<'_> {
         let failures = failures.collect::<Result<Vec<_>, _>>()?;
 
         let service = if let Source::Service(service) = source { Some(&**service) } else { None };
-        let rechecks = service.is_some_and(|(_, wanted, _)| wanted.recheck);
+        let rechecks = service.is_some_and(|service| service.options.recheck);
         let is_resolved = |stored: &ChangeRecord| {
             let was_refused = matches!(stored.finding, ChangeStatus::Gone | ChangeStatus::TooLarge);
             stored.file.is_some() || was_refused && !rechecks
@@ -114,10 +111,10 @@ impl ChangeFinder<'_> {
                 None => self.save(pending.build, reason, None)?,
             }
         }
-        let Some((remote, _, network)) = service else { return Ok(()) };
+        let Some(service) = service else { return Ok(()) };
         let save =
             |request: &ComparisonRequest<'_>, reply| Ok(self.save_reply(request.build, reply)?);
-        Ok(fetch_changes(remote, network, &requests, self.progress, save)?)
+        Ok(fetch_changes(service, &requests, self.progress, save)?)
     }
 
     /// Stores the service's reply to a request for a build's change.
@@ -164,11 +161,10 @@ impl ChangeFinder<'_> {
     ) -> Result<Option<ChangeStatus>, Error> {
         self.progress.step();
         // The diff can fail, since a partial clone has commits without their files.
-        let change = |(base, head)| repo?.change(base, head).ok();
-        match pending
-            .commits
-            .and_then(|commits| change(commits).ok_or(ChangeStatus::NotInRepository))
-        {
+        let change = pending.commits.and_then(|(base, head)| {
+            repo.and_then(|repo| repo.change(base, head).ok()).ok_or(ChangeStatus::NotInRepository)
+        });
+        match change {
             Ok(change) => self.save(pending.build, ChangeStatus::Repository, Some(&change))?,
             Err(reason) => return Ok(Some(reason)),
         }
@@ -183,10 +179,10 @@ impl ChangeFinder<'_> {
     fn save(
         &self,
         build: &BuildRecord,
-        finding: ChangeStatus,
+        status: ChangeStatus,
         change: Option<&Change>,
     ) -> Result<(), store::Error> {
-        self.store.update_change(&build.name, (finding, change), self.stored(build)).map(drop)
+        self.store.update_change(&build.name, (status, change), self.stored(build)).map(drop)
     }
 }
 

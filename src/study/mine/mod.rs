@@ -25,7 +25,7 @@ use serde::Serialize;
 
 use super::compare::{Conclusion, DEFAULT_METRICS, Design, NamedHistory, Replayer, Study};
 use super::report::{HistoryDetails, REPORT, write_html};
-use crate::assemble::{Assembled, Audit};
+use crate::assemble::Assembled;
 use crate::common::files::{
     OwnedOutputs, StagingFolder, UniqueFileNames, remove_temporary_files_beside, write_atomically,
     write_json,
@@ -110,18 +110,19 @@ impl Mine {
         self.move_inner_store(&folder, progress)?;
         let (store, harvested) = self.harvest.fill_store(&folder, progress)?;
         let assembled = self.harvest.assemble(&store, &harvested, progress)?;
-        let Assembled { history, audit } = require_usable_jobs(assembled, &folder)?;
+        let assembled = require_usable_jobs(assembled, &folder)?;
+        let Assembled { history, audit } = &assembled;
 
-        let named = NamedHistory { name: &audit.project, history: &history, fingerprint: None };
+        let named = NamedHistory { name: &audit.project, history, fingerprint: None };
         let study = Study::run(self.design(), &[named], &mut Replayer::new(progress, None), None)?;
-        let orders = self.write(&history, &audit, &study)?;
+        let orders = self.write(&assembled, &study)?;
         let results = &study.histories[0];
         Ok(MineOutcome {
             harvest: harvested,
-            shape: HistorySummary::of(&history),
-            incomplete: Unfetched::of(&audit),
+            shape: HistorySummary::of(history),
+            incomplete: Unfetched::of(audit),
             store: folder,
-            usage: audit.into(),
+            usage: assembled.audit.into(),
             conclusion: Conclusion::of(&results.best),
             replay: results.scenarios.iter().flat_map(|scenario| scenario.scores.clone()).collect(),
             policy: self.policy.to_string(),
@@ -175,12 +176,8 @@ impl Mine {
 
     /// Writes every output, and returns the order files. All are staged before any is moved into
     /// place, and the data package, which has their checksums, comes last.
-    fn write(
-        &self,
-        history: &History,
-        audit: &Audit,
-        study: &Study,
-    ) -> Result<Vec<OrderFile>, Error> {
+    fn write(&self, assembled: &Assembled, study: &Study) -> Result<Vec<OrderFile>, Error> {
+        let Assembled { history, audit } = assembled;
         let staging = StagingFolder::beside(&self.out.join(PACKAGE))?;
         let root = staging.root();
         write_parquet(history, &root.join(PARQUET))?;
@@ -198,7 +195,7 @@ impl Mine {
             seed: self.seed,
             orders: orders.clone(),
         };
-        write_json(&root.join(PACKAGE), &DataPackage::describe(root, &audit.project, provenance)?)?;
+        write_json(&root.join(PACKAGE), &DataPackage::scan(root, &audit.project, provenance)?)?;
 
         self.outputs().replace_all(&staging)?;
         Ok(orders)
@@ -218,10 +215,9 @@ impl Mine {
                 let tests = orderer.current_tests(variant).map_or(&[][..], CurrentTests::tests);
                 let (lines, groups): (Vec<_>, Vec<_>) =
                     history.names().group_by_printed_name(tests).into_iter().unzip();
-                let allowance = &TestBudget::default();
+                let budget = &TestBudget::default();
                 let build = NextBuild { coverage: coverage.as_ref(), ..NextBuild::default() };
-                let order =
-                    orderer.order(&NextJob { variant, build, budget: allowance, groups: &groups });
+                let order = orderer.order(&NextJob { variant, build, budget, groups: &groups });
                 let mut order = order.iter().map(|step| lines[step.group]);
                 let variant = history.variant_name(variant);
                 let path = format!("{ORDERS}/{}/{}.txt", strategy.as_str(), names.claim(variant));

@@ -1,13 +1,14 @@
 //! Puts into words which policy is best, and how much sooner it would have shown failures.
 
+use failfirst_engine::stats::Interval;
 use serde::Serialize;
 
-use super::wait_change::{Trend, WaitChangeText};
-use super::wording::{metric_title, strategy_name};
-use crate::common::format::counted;
+use super::wording::{ENOUGH_FAILING_BUILDS, metric_title, strategy_name};
+use crate::common::format::{counted, long_duration};
 use crate::common::text_table::{TextTable, sanitize_for_terminal};
 use crate::study::compare::{
     BestPolicy, ENOUGH_HISTORIES, FirstFailures, HistoryResults, NoBestPolicy, OverallBest, Study,
+    WaitChange,
 };
 
 /// The terminal's footnote on how the waits were measured.
@@ -37,6 +38,46 @@ pub(super) struct OverallBestText {
     histories: usize,
     has_few_histories: bool,
     rivals: Vec<String>,
+}
+
+/// The change in the wait for one kind of failure, formatted for people.
+#[derive(Serialize)]
+pub(super) struct WaitChangeText {
+    failing_builds: usize,
+    failing_jobs: usize,
+    has_few_failures: bool,
+    trend: Trend,
+    /// The mean wait in the order that the tests last ran.
+    before: String,
+    /// The mean wait in the policy's order.
+    after: String,
+    /// The length of the `before` bar, as a percentage of the longer wait.
+    before_width: f64,
+    /// The length of the `after` bar, as a percentage of the longer wait.
+    after_width: f64,
+    median_before: String,
+    median_after: String,
+    /// The relative gain, such as `37% sooner`.
+    share: String,
+    /// The absolute gain, in time or in tests, such as `4.0 s sooner`.
+    gain: String,
+    /// The mean wait after, divided by the mean wait before.
+    #[serde(skip)]
+    wait_left: f64,
+    /// The gain's 95% interval over builds.
+    interval: Option<String>,
+    is_timed: bool,
+}
+
+/// Whether failures show sooner with a policy.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Trend {
+    Sooner,
+    /// The change may be chance: too few builds failed, or its interval includes zero.
+    Unclear,
+    Same,
+    Later,
 }
 
 impl BestPolicyText {
@@ -73,6 +114,53 @@ impl OverallBestText {
             has_few_histories: overall.histories < ENOUGH_HISTORIES,
             rivals: overall.rivals.into_iter().map(name).collect(),
         })
+    }
+}
+
+impl WaitChangeText {
+    fn of(change: WaitChange, failing_builds: usize, failing_jobs: usize) -> Self {
+        let WaitChange { is_timed, before, after, interval } = change;
+        let wait =
+            |wait: f64| if is_timed { long_duration(wait) } else { format!("{wait:.1} tests") };
+        let direction = |gain: f64| if gain < 0.0 { "later" } else { "sooner" };
+        let gained = |gain: f64| format!("{} {}", wait(gain.abs()), direction(gain));
+        let range = |Interval { low, high }| match low < 0.0 {
+            true => format!("{} to {}", gained(low), gained(high)),
+            false => format!("{} to {}", wait(low), gained(high)),
+        };
+        let gain = before.mean - after.mean;
+        let longer = before.mean.max(after.mean);
+        let has_few_failures = failing_builds < ENOUGH_FAILING_BUILDS;
+        let trend = match interval.filter(|_| !has_few_failures) {
+            _ if gain.abs() <= longer * 1e-9 => Trend::Same,
+            Some(interval) if interval.low > 0.0 => Trend::Sooner,
+            Some(interval) if interval.high < 0.0 => Trend::Later,
+            _ => Trend::Unclear,
+        };
+        let width = |wait: f64| if longer > 0.0 { (100.0 * wait / longer).round() } else { 0.0 };
+        Self {
+            failing_builds,
+            failing_jobs,
+            has_few_failures,
+            trend,
+            before: wait(before.mean),
+            after: wait(after.mean),
+            before_width: width(before.mean),
+            after_width: width(after.mean),
+            median_before: wait(before.median),
+            median_after: wait(after.median),
+            share: match 100.0 * gain / before.mean {
+                _ if trend == Trend::Same => "no sooner".to_owned(),
+                percent if percent.is_infinite() => gained(gain),
+                99.5..100.0 => "over 99% sooner".to_owned(),
+                -0.5..0.5 => format!("under 1% {}", direction(gain)),
+                percent => format!("{:.0}% {}", percent.abs(), direction(gain)),
+            },
+            gain: gained(gain),
+            wait_left: after.mean / before.mean,
+            interval: interval.map(range),
+            is_timed,
+        }
     }
 }
 
@@ -138,11 +226,8 @@ pub fn best_policies(study: &Study) -> String {
         let text = match best {
             Ok(best) => BestPolicyText::of(best),
             &Err(reason) => {
-                notes += &format!(
-                    "On {}, no policy is best: {}.\n",
-                    sanitize_for_terminal(name),
-                    explain(reason)
-                );
+                let name = sanitize_for_terminal(name);
+                notes += &format!("On {name}, no policy is best: {}.\n", explain(reason));
                 continue;
             }
         };
@@ -157,9 +242,8 @@ pub fn best_policies(study: &Study) -> String {
     if is_unclear {
         notes += "? marks a change that may be chance.\n";
     }
-    if let Some(OverallBestText { policy, metric, mean_rank, histories, .. }) =
-        OverallBestText::of(study)
-    {
+    if let Some(overall) = OverallBestText::of(study) {
+        let OverallBestText { policy, metric, mean_rank, histories, .. } = overall;
         notes += &format!(
             "Across {histories} histories, {policy} has the best mean rank by {metric}: {mean_rank}.\n"
         );
@@ -178,11 +262,7 @@ pub fn best_policies(study: &Study) -> String {
 fn cells(wait: Option<&WaitChangeText>) -> [String; 5] {
     let Some(wait) = wait else { return ["0", "0", "-", "-", "-"].map(str::to_owned) };
     let caveat = if wait.trend == Trend::Unclear { "? " } else { "" };
-    [
-        wait.failing_builds.to_string(),
-        wait.failing_jobs.to_string(),
-        wait.before.clone(),
-        wait.after.clone(),
-        format!("{caveat}{}", wait.share),
-    ]
+    let builds = wait.failing_builds.to_string();
+    let jobs = wait.failing_jobs.to_string();
+    [builds, jobs, wait.before.clone(), wait.after.clone(), format!("{caveat}{}", wait.share)]
 }

@@ -63,11 +63,9 @@ fn selection_table(lines: &[&SelectionScores]) -> String {
         let builds = counted(first.subset_builds, "build");
         notes += &format!("Left out, since only some tests ran: {builds}.\n");
     }
-    format!(
-        "{}: {} with a selection ({} failing), {}\n{grid}{notes}",
-        title(&first.dataset, first.variant.as_deref()),
-        counted(first.builds, "build"),
-        first.failing_builds,
-        counted(first.runs as usize, "run"),
-    )
+    let title = title(&first.dataset, first.variant.as_deref());
+    let builds = counted(first.builds, "build");
+    let failing = first.failing_builds;
+    let runs = counted(first.runs as usize, "run");
+    format!("{title}: {builds} with a selection ({failing} failing), {runs}\n{grid}{notes}")
 }

@@ -7,10 +7,9 @@ use crate::common::text_table::sanitize_for_terminal;
 
 /// Formats a file's totals, then each of its results, then its diagnostics.
 pub fn extraction(file: &str, extraction: &Extraction) -> String {
-    let formats = if extraction.formats.is_empty() {
-        "no test runner found".to_owned()
-    } else {
-        extraction.formats.join(", ")
+    let formats = match &extraction.formats[..] {
+        [] => "no test runner found".to_owned(),
+        formats => formats.join(", "),
     };
     let incomplete = if extraction.complete { "" } else { ", incomplete" };
     let is_failure = |diagnostic: &Diagnostic| diagnostic.kind == DiagnosticKind::SuiteFailure;

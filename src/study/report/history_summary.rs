@@ -38,21 +38,18 @@ pub fn training(TrainingSummary { files, parts, .. }: &TrainingSummary) -> Strin
 }
 
 /// Formats a history's size in a sentence, followed by a table of its variants.
-pub fn shape(name: &str, shape: &HistorySummary) -> String {
-    let Counts { builds, failing_builds, tests, results, .. } = shape.counts;
-    let mut text = format!(
-        "{name}: {} ({failing_builds} failing), {}, {}, {}",
-        counted(builds, "build"),
-        counted(shape.variants, "variant"),
-        counted(tests, "test"),
-        counted(results, "result"),
-    );
-    if let Some((first, last)) = shape.first_start.zip(shape.last_start) {
+pub fn shape(name: &str, summary: &HistorySummary) -> String {
+    let Counts { builds, failing_builds, tests, results, .. } = summary.counts;
+    let builds = counted(builds, "build");
+    let sizes = [(summary.variants, "variant"), (tests, "test"), (results, "result")];
+    let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");
+    let mut text = format!("{name}: {builds} ({failing_builds} failing), {sizes}");
+    if let Some((first, last)) = summary.first_start.zip(summary.last_start) {
         text += &format!(", {} to {}", first.strftime("%F"), last.strftime("%F"));
     }
     let header = ["variant", "builds", "failing", "tests", "results", "failed", "flaky", "skipped"];
     let mut grid = TextTable::new(1, header.map(str::to_owned));
-    for variant in &shape.by_variant {
+    for variant in &summary.by_variant {
         let Counts { builds, failing_builds, tests, results, .. } = variant.counts;
         let Counts { failed_results: failed, flaky_results, skipped_results, .. } = variant.counts;
         let counts =
@@ -61,8 +58,8 @@ pub fn shape(name: &str, shape: &HistorySummary) -> String {
         grid.push_row([variant.variant.clone()].into_iter().chain(cells));
     }
     text += &format!("\n\n{grid}");
-    if shape.counts.unknown_durations > 0 {
-        text += &format!("\nUnknown durations: {}\n", shape.counts.unknown_durations);
+    if summary.counts.unknown_durations > 0 {
+        text += &format!("\nUnknown durations: {}\n", summary.counts.unknown_durations);
     }
     text
 }

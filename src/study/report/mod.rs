@@ -12,7 +12,6 @@ mod notable_tests;
 mod paper_tables;
 mod replay_scores;
 mod store_maintenance;
-mod wait_change;
 mod wording;
 
 pub use best_policy::{best_policies, headline};

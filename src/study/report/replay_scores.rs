@@ -45,9 +45,8 @@ pub(super) fn tables_by_variant<T>(
 
 /// Returns a table's title: the dataset, and the variant if there is one.
 pub(super) fn title(dataset: &str, variant: Option<&str>) -> String {
-    variant.map_or(dataset.to_owned(), |variant| {
-        format!("{dataset}, {}", sanitize_for_terminal(variant))
-    })
+    let Some(variant) = variant else { return dataset.to_owned() };
+    format!("{dataset}, {}", sanitize_for_terminal(variant))
 }
 
 /// Formats one dataset's scores: a table for each variant, with a row for each policy, budget and
@@ -69,14 +68,11 @@ fn variant_table(lines: &[&Scores]) -> String {
     }
     let estimated = (first.estimated_durations > 0)
         .then(|| format!(", {} estimated", counted(first.estimated_durations, "duration")));
-    format!(
-        "{}: {} ({} failing), {}{}\n{grid}",
-        title(&first.dataset, first.variant.as_deref()),
-        counted(first.builds, "build"),
-        first.failing_builds,
-        counted(first.runs as usize, "run"),
-        estimated.unwrap_or_default(),
-    )
+    let title = title(&first.dataset, first.variant.as_deref());
+    let builds = counted(first.builds, "build");
+    let failing = first.failing_builds;
+    let runs = counted(first.runs as usize, "run") + &estimated.unwrap_or_default();
+    format!("{title}: {builds} ({failing} failing), {runs}\n{grid}")
 }
 
 /// Formats the table in which `mine` compares policies with no budget, as means over every

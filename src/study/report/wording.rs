@@ -69,10 +69,10 @@ pub(super) fn format_score(metric: Metric, value: f64) -> String {
 }
 
 /// Describes a filter and a budget, as in `no budget` or `budget 50%, scoring first-failures`.
-pub(super) fn conditions(filter: Filter, allowance: &TestBudget) -> String {
-    let limit = format!("budget {}", allowance.budget);
-    let budget = if allowance.is_limited() { limit } else { "no budget".to_owned() };
-    if filter == Filter::All { budget } else { format!("{budget}, scoring {}", filter.as_str()) }
+pub(super) fn conditions(filter: Filter, budget: &TestBudget) -> String {
+    let limit = format!("budget {}", budget.budget);
+    let limit = if budget.is_limited() { limit } else { "no budget".to_owned() };
+    if filter == Filter::All { limit } else { format!("{limit}, scoring {}", filter.as_str()) }
 }
 
 /// Formats a test's p-value, as in `p = 0.042`.
@@ -86,28 +86,24 @@ pub(super) fn p_value(test: Option<Significance>) -> String {
 
 /// Returns each mark that can appear in the design's tables, with its meaning.
 pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
-    let over_runs = (
-        mark(VersusBest::Tied),
-        "not distinguishable from the best over runs (Kruskal-Wallis, then Mann-Whitney with Bonferroni)",
-    );
-    let over_builds = match design.has_enough_runs() {
-        true => "distinguishable from the best over runs, but not over builds (paired bootstrap)",
-        false => {
-            "not distinguishable from the best over builds (paired bootstrap; there are too few runs to test)"
-        }
+    let over_runs = "not distinguishable from the best over runs (Kruskal-Wallis, then Mann-Whitney with Bonferroni)";
+    let over_builds = if design.has_enough_runs() {
+        "distinguishable from the best over runs, but not over builds (paired bootstrap)"
+    } else {
+        "not distinguishable from the best over builds (paired bootstrap; there are too few runs to test)"
     };
     let mut legend = vec![(mark(VersusBest::Best), "the best")];
     let is_timing = design.metrics.iter().any(|metric| metric.is_timing());
-    legend.extend((design.has_enough_runs() || is_timing).then_some(over_runs));
+    let tests_runs = design.has_enough_runs() || is_timing;
+    legend.extend(tests_runs.then_some((mark(VersusBest::Tied), over_runs)));
     legend.push((mark(VersusBest::TiedOverBuilds), over_builds));
     if design.contenders().len() < design.policies.len() {
         let lacks_time_bound = design.metrics.iter().any(|metric| metric.uses_durations())
             && !design.policies.iter().any(Policy::bounds_time);
-        let meaning = match lacks_time_bound {
-            true => {
-                "an oracle, which sees the answers and does not compete (it is no bound by time: add optimal:objective=time for that)"
-            }
-            false => "an oracle, which sees the answers and does not compete",
+        let meaning = if lacks_time_bound {
+            "an oracle, which sees the answers and does not compete (it is no bound by time: add optimal:objective=time for that)"
+        } else {
+            "an oracle, which sees the answers and does not compete"
         };
         legend.push((mark(VersusBest::Oracle), meaning));
     }

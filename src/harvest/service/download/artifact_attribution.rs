@@ -76,10 +76,7 @@ impl Candidate<'_> {
 }
 
 /// Returns each job's last attempt that had begun when the artifact was created.
-fn latest_attempts<'a, 'b>(
-    artifact: &Artifact,
-    jobs: &'a [Candidate<'b>],
-) -> Vec<&'a Candidate<'b>> {
+fn latest_attempts<'a>(artifact: &Artifact, jobs: &'a [Candidate<'a>]) -> Vec<&'a Candidate<'a>> {
     let had_begun = |job: &&Candidate<'_>| {
         artifact.created_at.is_none_or(|created| job.record.started_at <= Some(created))
     };
@@ -92,11 +89,11 @@ fn latest_attempts<'a, 'b>(
 
 /// Returns the jobs whose names best match an artifact's `words`. Every word in `part` of a job's
 /// name must be among them. Words in the same order win, and then more words.
-fn best_name_matches<'a, 'b>(
-    jobs: &[&'a Candidate<'b>],
+fn best_name_matches<'a>(
+    jobs: &[&'a Candidate<'a>],
     words: &[String],
     part: fn(&str) -> &str,
-) -> Vec<&'a Candidate<'b>> {
+) -> Vec<&'a Candidate<'a>> {
     let score = |job: &Candidate<'_>| {
         let own = split_words(part(job.record.name.as_deref().unwrap_or_default()));
         let is_in = |word: &String| words.contains(word);

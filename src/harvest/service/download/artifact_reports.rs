@@ -56,26 +56,24 @@ pub(super) fn archive_reports(
     limit: &UnpackLimit,
 ) -> Result<io::Result<Vec<StoredFile>>, store::Error> {
     let mut files = Vec::new();
-    let opened =
-        unpack_seekable(download, limit, |UnpackedFile { path_in_zip: inner, content }| {
-            let own_name = without_compression_suffix(inner.unwrap_or(&artifact.name));
-            if inner.is_some() && !is_report_name(own_name) {
-                return;
-            }
-            let mut head = Vec::new();
-            let name = format!("artifact-{}/{own_name}", artifact.id);
-            let content = content.and_then(|mut content| {
-                content.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-                Ok(content)
-            });
-            match content {
-                _ if !may_be_report(own_name, &head) => {}
-                Ok(rest) => {
-                    files.push(store.add_file(name, mask.wrap(head.as_slice().chain(rest))))
-                }
-                Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
-            }
+    let archive = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
+        let own_name = without_compression_suffix(inner.unwrap_or(&artifact.name));
+        if inner.is_some() && !is_report_name(own_name) {
+            return;
+        }
+        let mut head = Vec::new();
+        let name = format!("artifact-{}/{own_name}", artifact.id);
+        let content = content.and_then(|mut content| {
+            content.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+            Ok(content)
         });
+        match content {
+            _ if !may_be_report(own_name, &head) => {}
+            Ok(rest) => files.push(store.add_file(name, mask.wrap(head.as_slice().chain(rest)))),
+            Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
+        }
+    };
+    let opened = unpack_seekable(download, limit, archive);
     let files = files.into_iter().collect::<Result<_, _>>()?;
     Ok(opened.and(limit.check()).map(|()| files))
 }

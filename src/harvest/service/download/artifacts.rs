@@ -37,18 +37,18 @@ impl Downloader<'_> {
         run: &mut RunRecord,
         has_ended: bool,
     ) -> Result<(), Error> {
-        let wanted = self.select_artifacts(artifacts, jobs, run, has_ended);
-        if wanted.is_empty() {
+        let selected = self.select_artifacts(artifacts, jobs, run, has_ended);
+        if selected.is_empty() {
             return Ok(());
         }
-        let downloads = wanted.iter().map(|(artifact, _)| self.fetch_artifact(artifact));
+        let downloads = selected.iter().map(|(artifact, _)| self.fetch_artifact(artifact));
         let outcomes = try_join_all(downloads).await?;
 
         let mut records: Vec<Option<JobRecord>> =
             jobs.iter().map(|job| Some(job.as_ref()?.record.clone())).collect();
-        for ((artifact, uploader), outcome) in wanted.into_iter().zip(outcomes) {
+        for ((artifact, uploader), outcome) in selected.into_iter().zip(outcomes) {
             let name = format!("artifact \"{}\" ({})", artifact.name, artifact.id);
-            run.strays.retain(|stray| stray.name != name);
+            run.strays.retain(|earlier| earlier.name != name);
             if matches!(outcome, Outcome::Reports(_)) {
                 run.artifacts.insert(artifact.id);
             }
@@ -56,10 +56,8 @@ impl Downloader<'_> {
                 uploader.and_then(|index| records[index].as_mut().ok_or("its job has not ended"));
             let may_have_results = artifact.is_named_like_results();
             let mut exclude = |reason: &str, files| {
-                set_aside(
-                    run,
-                    UnattributedArtifact { name: name.clone(), reason: reason.to_owned(), files },
-                )
+                let reason = reason.to_owned();
+                set_aside(run, UnattributedArtifact { name: name.clone(), reason, files });
             };
             match (outcome, job) {
                 (Outcome::Reports(files), _) if files.is_empty() && !may_have_results => {}
@@ -109,15 +107,13 @@ impl Downloader<'_> {
         run: &RunRecord,
         has_ended: bool,
     ) -> Vec<(Artifact, Uploader)> {
-        let saved = (0..).zip(jobs).filter_map(|(index, job)| Some((index, job.as_ref()?)));
-        let candidates: Vec<_> = saved
-            .filter(|(_, job)| job.record.no_log != Some(NoLog::NotRun))
-            .map(|(index, job)| Candidate {
-                index,
-                record: &job.record,
-                uploads: &job.facts.uploads,
-            })
-            .collect();
+        let mut candidates = Vec::new();
+        for (index, job) in jobs.iter().enumerate() {
+            let Some(SavedJob { record, facts, .. }) = job else { continue };
+            if record.no_log != Some(NoLog::NotRun) {
+                candidates.push(Candidate { index, record, uploads: &facts.uploads });
+            }
+        }
         artifacts.sort_by_key(|artifact| artifact.id);
         artifacts.dedup_by_key(|artifact| artifact.id);
         artifacts.retain(|artifact| !run.artifacts.contains(&artifact.id));
@@ -131,14 +127,14 @@ impl Downloader<'_> {
             let mut uploads = job.iter().flat_map(|job| &job.facts.uploads);
             let is_certain =
                 artifact.job.is_some() || uploads.any(|upload| upload.id == Some(artifact.id));
-            let is_wanted = match job.map(|job| &job.record) {
+            let is_selected = match job.map(|job| &job.record) {
                 // The service's own test report is compiled from the same files.
                 Some(record) if record.files.iter().any(has_report) => false,
                 record if self.is_sampling => record.is_some_and(|record| record.no_log.is_none()),
                 // A log that has not arrived yet may name another uploader.
                 _ => is_certain || logs_are_final && has_ended,
             };
-            is_wanted.then_some((artifact, uploader))
+            is_selected.then_some((artifact, uploader))
         };
         artifacts.into_iter().filter_map(select).collect()
     }

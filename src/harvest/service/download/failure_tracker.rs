@@ -23,17 +23,12 @@ impl FailureTracker {
         self.failures_in_a_row = 0;
     }
 
-    /// Records that `what` could not be fetched, and fails if the harvest should stop. A download
-    /// that also failed in an earlier harvest, or is gone, says nothing about the service as a
-    /// whole, so it does not lengthen the streak.
-    pub fn add(
-        &mut self,
-        what: String,
-        error: &RequestError,
-        failed_before: bool,
-    ) -> Result<(), Error> {
+    /// Records that `what` could not be fetched, and fails if the harvest should stop. `is_new` is
+    /// false if it also failed in an earlier harvest. Such a download, or one that is gone, says
+    /// nothing about the service as a whole, so it does not lengthen the streak.
+    pub fn add(&mut self, what: String, error: &RequestError, is_new: bool) -> Result<(), Error> {
         let weight = if error.kind == ErrorKind::MaybeForbidden { FORBIDDEN_WEIGHT } else { 1 };
-        self.failures_in_a_row += if failed_before || error.is_gone() { 0 } else { weight };
+        self.failures_in_a_row += if is_new && !error.is_gone() { weight } else { 0 };
         if error.is_fatal() {
             return Err(error.clone().into());
         }

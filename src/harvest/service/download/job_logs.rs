@@ -81,20 +81,14 @@ impl<'a> Downloader<'a> {
         earlier: Option<&JobRecord>,
     ) -> Result<Result<SpooledTempFile, NoLog>, Error> {
         let log = match self.client.download(url, self.store.root()).await {
-            Ok(mut log) => {
-                if is_empty(&mut log) {
-                    Err(NoLog::Empty)
-                } else {
-                    Ok(log)
-                }
-            }
+            Ok(mut log) => (!is_empty(&mut log)).then_some(log).ok_or(NoLog::Empty),
             Err(error) if error.kind == ErrorKind::Expired => Err(NoLog::Expired),
             Err(error) if error.kind == ErrorKind::Missing => Err(NoLog::Removed),
             Err(error) => {
-                let failed_before = earlier.is_some_and(|earlier| earlier.no_log.is_some());
+                let is_new = earlier.is_none_or(|earlier| earlier.no_log.is_none());
                 let name = job.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
                 let what = format!("job {}{name} of build {}", job.id, job.build.name);
-                self.failures.borrow_mut().add(what, &error, failed_before)?;
+                self.failures.borrow_mut().add(what, &error, is_new)?;
                 return Ok(Err(NoLog::NotFetched(error.to_string())));
             }
         };

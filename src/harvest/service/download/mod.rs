@@ -90,7 +90,8 @@ impl<'a> Downloader<'a> {
     /// Returns whether the store has the run in its current state and no recheck was asked for. If
     /// so, counts the run's jobs as unchanged.
     pub(super) fn skip_if_unchanged(&self, run: &Run) -> bool {
-        let Some(stored) = self.stored.run(&self.service.run_name(&run.id)) else { return false };
+        let name = self.service.run_name(&run.id);
+        let Some(stored) = self.stored.runs.get(&name) else { return false };
         let is_current = run.version.is_some() && stored.version == self.version_of(run);
         let is_skipped = is_current && !self.options.recheck;
         if is_skipped {
@@ -107,11 +108,11 @@ impl<'a> Downloader<'a> {
         contents: RequestResult<RunContents>,
     ) -> Result<bool, Error> {
         let name = self.service.run_name(&run.id);
-        let earlier = self.stored.run(&name);
+        let earlier = self.stored.runs.get(&name);
         let server = self.client.host.clone();
         let mut record =
             RunRecord { name, server, failure: None, ..earlier.cloned().unwrap_or_default() };
-        let RunContents { jobs, artifacts, strays, error } = contents.unwrap_or_else(|error| {
+        let contents = contents.unwrap_or_else(|error| {
             let mut contents = RunContents::default();
             if error.kind != ErrorKind::Expired {
                 contents.error = Some(error);
@@ -120,10 +121,11 @@ impl<'a> Downloader<'a> {
             }
             contents
         });
+        let RunContents { jobs, artifacts, unattributed, error } = contents;
         if let Some(error) = error {
             self.fail_run(&mut record, &error)?;
         }
-        strays.into_iter().for_each(|stray| set_aside(&mut record, stray));
+        unattributed.into_iter().for_each(|artifact| set_aside(&mut record, artifact));
 
         let mut jobs = try_join_all(jobs.into_iter().map(|job| self.download_job(job))).await?;
         let has_all_logs =
@@ -154,9 +156,9 @@ impl<'a> Downloader<'a> {
 
     /// Records that a run's jobs or reports could not be fetched. Fails if the harvest should stop.
     fn fail_run(&self, record: &mut RunRecord, error: &RequestError) -> Result<(), Error> {
-        let failed_before = self.stored.run(&record.name).is_some_and(|run| run.failure.is_some());
+        let is_new = self.stored.runs.get(&record.name).is_none_or(|run| run.failure.is_none());
         record.failure = Some(error.to_string());
-        self.failures.borrow_mut().add(record.name.clone(), error, failed_before)
+        self.failures.borrow_mut().add(record.name.clone(), error, is_new)
     }
 
     /// Runs work that compresses, extracts or syncs on another thread, so that downloads continue.
@@ -187,9 +189,9 @@ impl<'a> Downloader<'a> {
 }
 
 /// Adds an unusable report or artifact to a run's sorted list, replacing any of the same name.
-fn set_aside(run: &mut RunRecord, stray: UnattributedArtifact) {
-    match run.strays.binary_search_by(|other| other.name.cmp(&stray.name)) {
-        Ok(index) => run.strays[index] = stray,
-        Err(index) => run.strays.insert(index, stray),
+fn set_aside(run: &mut RunRecord, artifact: UnattributedArtifact) {
+    match run.strays.binary_search_by(|other| other.name.cmp(&artifact.name)) {
+        Ok(index) => run.strays[index] = artifact,
+        Err(index) => run.strays.insert(index, artifact),
     }
 }

@@ -3,6 +3,7 @@
 use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use serde::Deserialize;
 
+use crate::harvest::service::api::Commit;
 use crate::harvest::service::diff_hunks::hunks;
 use crate::harvest::service::provider::ComparisonResult;
 use crate::store::ChangeStatus;
@@ -15,11 +16,6 @@ const MAX_FILES: usize = 300;
 pub struct Comparison {
     merge_base_commit: Option<Commit>,
     files: Vec<File>,
-}
-
-#[derive(Deserialize)]
-struct Commit {
-    sha: Option<String>,
 }
 
 #[derive(Deserialize)]

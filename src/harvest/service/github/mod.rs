@@ -35,13 +35,12 @@ pub(super) const SERVICE: Service = Service {
     provider: |client, project| Box::new(GitHub { client, project, artifacts: None }),
 };
 
+const HOSTED: Hosted =
+    Hosted { domain: "github.com", api: "https://api.github.com", requests_a_minute: 800 };
+
 const API: Api = Api {
     name: "GitHub",
-    hosted: Some(Hosted {
-        domain: "github.com",
-        api: "https://api.github.com",
-        requests_a_minute: 800,
-    }),
+    hosted: Some(HOSTED),
     self_hosted_path: "/api/v3",
     headers: &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")],
     auth: Auth::Header {
@@ -80,11 +79,11 @@ impl Provider for GitHub<'_> {
             query.extend(listing.filter.only_branch().map(|branch| ("branch", branch)));
             let url = self.url(&["runs"], &query);
 
-            let mut pages = Pages::new(url.clone());
+            let mut pages = Pages::new(&self.client, url.clone());
             let mut served = 0;
             let mut total = 0;
             let mut oldest = None;
-            while let Some(Runs { total_count, workflow_runs }) = pages.next(&self.client).await?
+            while let Some(Runs { total_count, workflow_runs }) = pages.next().await?
                 && let Some(last) = workflow_runs.last()
             {
                 served += workflow_runs.len();
@@ -120,7 +119,7 @@ impl Provider for GitHub<'_> {
 
     async fn contents(&self, run: &Run) -> RequestResult<RunContents> {
         let url = self.url(&["runs", &run.id, "jobs"], &[("filter", "all"), PER_PAGE]);
-        let listed = Pages::new(url).all(&self.client, |page: Jobs| page.jobs).await?;
+        let listed = Pages::new(&self.client, url).all(|page: Jobs| page.jobs).await?;
         let attempts = attempts::distinct(listed).into_iter();
         let jobs = attempts.map(|(job, lane)| self.job(run, job, lane)).collect();
         let mut contents = RunContents { jobs, ..RunContents::default() };
@@ -184,12 +183,12 @@ impl GitHub<'_> {
     /// Lists the whole project's artifacts. Returns `None` if that would take more than `budget`
     /// requests, or if the list is unreliable: it changed meanwhile, or does not name the runs.
     async fn all_artifacts(&self, budget: usize) -> RequestResult<Option<ArtifactsByRun>> {
-        let mut pages = Pages::new(self.url(&["artifacts"], &[PER_PAGE]));
-        let Some(first) = pages.next::<Artifacts>(&self.client).await? else { return Ok(None) };
+        let mut pages = Pages::new(&self.client, self.url(&["artifacts"], &[PER_PAGE]));
+        let Some(first) = pages.next::<Artifacts>().await? else { return Ok(None) };
         if first.total_count > budget * first.artifacts.len() {
             return Ok(None);
         }
-        let rest = pages.all(&self.client, |page: Artifacts| page.artifacts).await?;
+        let rest = pages.all(|page: Artifacts| page.artifacts).await?;
         let mut seen = HashSet::new();
         let mut by_run = ArtifactsByRun::new();
         for artifact in first.artifacts.into_iter().chain(rest).filter(|one| seen.insert(one.id)) {
@@ -203,12 +202,11 @@ impl GitHub<'_> {
     }
 
     async fn artifacts_of(&self, run: &Run) -> RequestResult<Vec<Artifact>> {
+        let url = self.url(&["runs", &run.id, "artifacts"], &[PER_PAGE]);
+        let request = Pages::new(&self.client, url).all(|page: Artifacts| page.artifacts);
         let listed = match &self.artifacts {
             Some(by_run) => by_run.get(&run.id).cloned(),
-            None => {
-                let pages = Pages::new(self.url(&["runs", &run.id, "artifacts"], &[PER_PAGE]));
-                none_if_gone(pages.all(&self.client, |page: Artifacts| page.artifacts).await)?
-            }
+            None => none_if_gone(request.await)?,
         };
         let artifact = |listed: responses::Artifact| Artifact {
             url: Some(self.url(&["artifacts", &listed.id.to_string(), "zip"], &[]))

@@ -128,14 +128,14 @@ impl Run {
 /// `EVENT:RUN@COMMIT`.
 pub fn build_of_run(run: BuildRecord) -> BuildRecord {
     let event = run.event.as_deref().unwrap_or("run");
-    let subject = match (&run.commit, &run.branch) {
+    let branch_or_run = match (&run.commit, &run.branch) {
         (Some(_), Some(branch)) if SHARED_EVENTS.contains(&event) => branch,
         _ => &run.name,
     };
     let commit = run.commit.as_ref().map(|commit| format!("@{commit}")).unwrap_or_default();
     // A push's run lists every open pull request of its branch, although it tested none of them.
     let pull_request = run.pull_request.filter(|_| event.starts_with("pull_request"));
-    let name = format!("{event}:{subject}{commit}");
+    let name = format!("{event}:{branch_or_run}{commit}");
     BuildRecord { name, pull_request, target_branch: pull_request.and(run.target_branch), ..run }
 }
 

@@ -80,12 +80,12 @@ impl RepositorySearch {
         loop {
             let words = self.query(max_stars);
             let query = [("q", words.as_str()), ("sort", "stars"), ("order", "desc"), PER_PAGE];
-            let mut pages = Pages::new(client.url(&["search", "repositories"], &query));
+            let mut pages = Pages::new(client, client.url(&["search", "repositories"], &query));
             let known = found.len();
             let mut served = 0;
             let mut total = 0;
             while found.len() < self.limit
-                && let Some(mut page) = pages.next::<Page>(client).await?
+                && let Some(mut page) = pages.next::<Page>().await?
                 && !page.items.is_empty()
             {
                 if page.incomplete_results {

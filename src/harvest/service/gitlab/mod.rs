@@ -35,13 +35,12 @@ pub(super) const SERVICE: Service = Service {
     provider: |client, project| Box::new(GitLab { client, project, index: Default::default() }),
 };
 
+const HOSTED: Hosted =
+    Hosted { domain: "gitlab.com", api: "https://gitlab.com/api/v4", requests_a_minute: 1200 };
+
 const API: Api = Api {
     name: "GitLab",
-    hosted: Some(Hosted {
-        domain: "gitlab.com",
-        api: "https://gitlab.com/api/v4",
-        requests_a_minute: 1200,
-    }),
+    hosted: Some(HOSTED),
     self_hosted_path: "/api/v4",
     headers: &[],
     // CI_JOB_TOKEN is left out because it cannot read logs.
@@ -55,6 +54,14 @@ const API: Api = Api {
     concurrency: 8,
 };
 
+/// One of the pipelines that make up a build.
+#[derive(Clone)]
+struct Member {
+    pipeline: Pipeline,
+    /// The names of the trigger jobs that lead to a child pipeline, joined by ` / `.
+    triggers: Option<String>,
+}
+
 #[async_trait(?Send)]
 impl Provider for GitLab<'_> {
     async fn list(&mut self, listing: &mut Listing<'_>) -> RequestResult<()> {
@@ -67,14 +74,13 @@ impl Provider for GitLab<'_> {
 
     async fn contents(&self, run: &Run) -> RequestResult<RunContents> {
         let mut contents = RunContents::default();
-        for (pipeline, trigger) in self.pipeline_tree(&self.index.parents[&run.id]).await? {
-            let listed = self.jobs(&pipeline).await?;
+        for member in self.pipeline_tree(&self.index.parents[&run.id]).await? {
+            let listed = self.jobs(&member.pipeline).await?;
             let first = contents.jobs.len();
-            let trigger = trigger.as_deref();
-            contents.jobs.extend(listed.iter().map(|job| self.job(run, &pipeline, trigger, job)));
+            contents.jobs.extend(listed.iter().map(|job| self.job(run, &member, job)));
             // The report merges the shards of a job, so it waits for all of them.
             if !contents.jobs[first..].iter().any(Job::is_running) {
-                let added = self.add_reports(&pipeline, &listed, &mut contents, first).await;
+                let added = self.add_reports(&member.pipeline, &listed, &mut contents, first).await;
                 contents = contents.tolerate(added)?;
             }
         }
@@ -82,52 +88,46 @@ impl Provider for GitLab<'_> {
     }
 
     async fn compare(&self, request: &ComparisonRequest<'_>) -> RequestResult<ComparisonResult> {
-        let url =
-            self.url(&["repository", "compare"], &[("from", &request.base), ("to", request.head)]);
+        let query = [("from", request.base.as_str()), ("to", request.head)];
+        let url = self.url(&["repository", "compare"], &query);
         Ok(self.client.json::<Comparison>(&url).await?.into_change())
     }
 }
 
 impl GitLab<'_> {
     /// Fetches every page of a pipeline's `jobs` or `bridges`, those that were retried included.
-    async fn pipeline_list<T: DeserializeOwned>(
-        &self,
-        id: u64,
-        list: &str,
-    ) -> RequestResult<Vec<T>> {
+    async fn fetch_list<T: DeserializeOwned>(&self, id: u64, list: &str) -> RequestResult<Vec<T>> {
         let query = [("include_retried", "true"), PER_PAGE];
         let url = self.url(&["pipelines", &id.to_string(), list], &query);
-        Pages::new(url).all(&self.client, |page| page).await
+        Pages::new(&self.client, url).all(|page| page).await
     }
 
-    /// Returns a pipeline and all its descendants, each with the names of the trigger jobs that
-    /// lead to it, joined by ` / `.
-    async fn pipeline_tree(
-        &self,
-        root: &Pipeline,
-    ) -> RequestResult<Vec<(Pipeline, Option<String>)>> {
-        let mut unmatched: HashMap<u64, &Pipeline> = self.index.possible_children(root).collect();
-        let mut tree = vec![(root.clone(), None)];
-        let mut members = HashSet::from([root.id]);
+    /// Returns a pipeline and all its descendants.
+    async fn pipeline_tree(&self, root: &Pipeline) -> RequestResult<Vec<Member>> {
+        let children = self.index.possible_children(root);
+        let mut unmatched: HashMap<_, _> = children.map(|child| (child.id, child)).collect();
+        let mut tree = vec![Member { pipeline: root.clone(), triggers: None }];
+        let mut seen = HashSet::from([root.id]);
         let mut next = 0;
         // Asking for trigger jobs can be skipped only if the prefetched jobs show no further child.
         while next < tree.len() && !(unmatched.is_empty() && self.index.is_prefetched(root)) {
-            let (parent, triggers) = tree[next].clone();
+            let Member { pipeline: parent, triggers } = tree[next].clone();
             next += 1;
-            let bridges = none_if_gone(self.pipeline_list(parent.id, "bridges").await)?;
+            let bridges = none_if_gone(self.fetch_list(parent.id, "bridges").await)?;
             for Bridge { name, downstream_pipeline } in bridges.unwrap_or_default() {
                 let child = downstream_pipeline.filter(|child| self.index.is_child_of(child, root));
-                let Some(child) = child.filter(|child| members.insert(child.id)) else { continue };
+                let Some(child) = child.filter(|child| seen.insert(child.id)) else { continue };
                 unmatched.remove(&child.id);
                 let names: Vec<String> = triggers.iter().cloned().chain(name).collect();
-                tree.push((child, Some(names.join(" / "))));
+                tree.push(Member { pipeline: child, triggers: Some(names.join(" / ")) });
             }
         }
         // A trigger job that was retried may no longer name its first child.
         unmatched.retain(|_, child| child.is_child());
         if !unmatched.is_empty() && self.is_only_pipeline_of_commit(root).await? {
-            tree.extend(unmatched.into_values().map(|child| (child.clone(), None)));
-            tree[1..].sort_by_key(|(child, _)| child.id);
+            let children = unmatched.into_values().cloned();
+            tree.extend(children.map(|pipeline| Member { pipeline, triggers: None }));
+            tree[1..].sort_by_key(|child| child.pipeline.id);
         }
         Ok(tree)
     }
@@ -136,26 +136,20 @@ impl GitLab<'_> {
     async fn jobs(&self, pipeline: &Pipeline) -> RequestResult<Vec<responses::Job>> {
         let mut jobs = match self.index.prefetched_jobs(pipeline) {
             Some(jobs) => jobs,
-            None => self.pipeline_list(pipeline.id, "jobs").await?,
+            None => self.fetch_list(pipeline.id, "jobs").await?,
         };
         jobs.sort_by_key(|job| job.id);
         jobs.dedup_by_key(|job| job.id);
         Ok(jobs)
     }
 
-    fn job(
-        &self,
-        run: &Run,
-        pipeline: &Pipeline,
-        trigger: Option<&str>,
-        job: &responses::Job,
-    ) -> Job {
+    fn job(&self, run: &Run, member: &Member, job: &responses::Job) -> Job {
         let id = job.id.to_string();
         let url = self.url(&["jobs", &id, "trace"], &[]);
         let state = job.status.as_deref().unwrap_or_default();
         let log = match state {
             "skipped" | "manual" => Log::Absent(NoLog::NotRun),
-            "created" | "scheduled" if pipeline.is_over() => Log::Absent(NoLog::NotRun),
+            "created" | "scheduled" if member.pipeline.is_over() => Log::Absent(NoLog::NotRun),
             // GitLab would respond to a request for an erased log with an empty success.
             _ if job.erased_at.is_some() => Log::Absent(NoLog::Removed),
             "failed" | "canceled" if job.started_at.is_none() => Log::PerhapsAt(url),
@@ -169,7 +163,7 @@ impl GitLab<'_> {
             build: run.build.clone(),
             id,
             name: job.name.clone(),
-            workflow: trigger.map(str::to_owned),
+            workflow: member.triggers.clone(),
             status: Some(status),
             started_at: job.started_at,
             finished_at: job.finished_at,

@@ -97,7 +97,7 @@ impl GitLab<'_> {
 
         listed.into_iter().for_each(|pipeline| self.index.add(pipeline));
         listing.cutoff = cutoff;
-        listing.update_runs(|run| self.index.add_children_to_version(run));
+        listing.runs.iter_mut().for_each(|run| self.index.add_children_to_version(run));
         Ok(())
     }
 
@@ -131,12 +131,12 @@ impl GitLab<'_> {
             query.extend(before.as_deref().map(|before| ("created_before", before)));
             query.push(PER_PAGE);
 
-            let mut pages = Pages::new(self.url(&["pipelines"], &query));
+            let mut pages = Pages::new(&self.client, self.url(&["pipelines"], &query));
             let mut oldest = None;
             loop {
                 let has_advanced =
                     oldest.is_some_and(|oldest| until.is_none_or(|until| oldest < until));
-                let page: Vec<Pipeline> = match pages.next(&self.client).await {
+                let page: Vec<Pipeline> = match pages.next().await {
                     Err(error) if error.kind == ErrorKind::OffsetTooHigh && has_advanced => break,
                     other => other?.unwrap_or_default(),
                 };
@@ -155,11 +155,11 @@ impl GitLab<'_> {
     pub(super) async fn prefetch_jobs(&mut self, runs: &[Run]) -> RequestResult<()> {
         let commits: HashSet<&Commit> = runs.iter().map(|run| &run.build.commit).collect();
         let keyset = [("pagination", "keyset"), ("order_by", "id"), ("sort", "desc"), PER_PAGE];
-        let mut pages = Pages::new(self.url(&["jobs"], &keyset));
+        let mut pages = Pages::new(&self.client, self.url(&["jobs"], &keyset));
         let mut remaining = runs.len();
         let mut idle_pages = 0;
         while idle_pages < remaining {
-            let page: Vec<Job> = match pages.next(&self.client).await {
+            let page: Vec<Job> = match pages.next().await {
                 Ok(page) => page.unwrap_or_default(),
                 Err(error) if error.is_fatal() => return Err(error),
                 Err(_) => break,
@@ -193,10 +193,8 @@ impl GitLab<'_> {
 impl PipelineIndex {
     fn add(&mut self, pipeline: Pipeline) {
         if pipeline.is_child() {
-            self.children_by_commit
-                .entry(pipeline.sha.clone())
-                .or_default()
-                .insert(pipeline.id, pipeline);
+            let children = self.children_by_commit.entry(pipeline.sha.clone()).or_default();
+            children.insert(pipeline.id, pipeline);
         } else {
             self.parents.insert(pipeline.id.to_string(), pipeline);
         }
@@ -204,7 +202,7 @@ impl PipelineIndex {
 
     fn add_job(&mut self, job: Job, pipeline: Pipeline) {
         self.jobs.entry(pipeline.id).or_default().push(job);
-        if !self.is_parent(&pipeline) && (pipeline.is_child() || pipeline.source.is_none()) {
+        if self.may_be_child(&pipeline) {
             let children = self.children_by_commit.entry(pipeline.sha.clone()).or_default();
             children.entry(pipeline.id).or_insert(pipeline);
         }
@@ -214,24 +212,27 @@ impl PipelineIndex {
         self.parents.contains_key(&pipeline.id.to_string())
     }
 
+    /// Returns whether a pipeline is marked as a child, or could be one on an old server that marks
+    /// none.
+    fn may_be_child(&self, pipeline: &Pipeline) -> bool {
+        !self.is_parent(pipeline) && (pipeline.is_child() || pipeline.source.is_none())
+    }
+
     /// Appends the last change of a run's possible children to its version, so that a retry in a
     /// child counts as a change.
     fn add_children_to_version(&self, run: &mut Run) {
         let children = self.possible_children(&self.parents[&run.id]);
-        let changed = children.filter_map(|(_, child)| child.updated_at).max();
+        let changed = children.filter_map(|child| child.updated_at).max();
         if let Some((version, changed)) = run.version.as_mut().zip(changed) {
             *version += &format!(" {changed}");
         }
     }
 
     /// Returns the child pipelines that could descend from `root`: later ones on the same commit.
-    pub(super) fn possible_children(
-        &self,
-        root: &Pipeline,
-    ) -> impl Iterator<Item = (u64, &Pipeline)> {
+    pub(super) fn possible_children(&self, root: &Pipeline) -> impl Iterator<Item = &Pipeline> {
         let later =
             self.children_by_commit.get(&root.sha).map(|children| children.range(root.id..));
-        later.into_iter().flatten().map(|(&id, child)| (id, child))
+        later.into_iter().flatten().map(|(_, child)| child)
     }
 
     /// Returns whether a pipeline that a trigger job started is part of `root`'s build. A trigger
@@ -241,9 +242,7 @@ impl PipelineIndex {
             Some((theirs, ours)) => theirs == ours,
             None => downstream.sha == root.sha,
         };
-        is_here
-            && !self.is_parent(downstream)
-            && (downstream.is_child() || downstream.source.is_none())
+        is_here && self.may_be_child(downstream)
     }
 
     /// Returns whether prefetching went back far enough to have seen all of a pipeline's jobs.

@@ -36,16 +36,12 @@ impl GitLab<'_> {
     ) -> RequestResult<()> {
         let latest: BTreeMap<&str, usize> = jobs.iter().map(name).zip(0..).collect();
         let has_report = |job: &Job| job.artifact("junit").is_some();
-        let reporting = latest.iter().filter(|&(_, &index)| has_report(&jobs[index]));
-        let reporting: BTreeMap<_, _> =
-            reporting.map(|(&job, index)| (job, first + index)).collect();
+        let mut reporting = latest.clone();
+        reporting.retain(|_, index| has_report(&jobs[*index]));
+        reporting.values_mut().for_each(|index| *index += first);
         if !reporting.is_empty() {
-            assign_suites(
-                self.suites(pipeline, "test_report").await?,
-                &reporting,
-                pipeline.id,
-                contents,
-            );
+            let suites = self.suites(pipeline, "test_report").await?;
+            assign_suites(suites, &reporting, pipeline.id, contents);
         }
 
         // A retry replaces the results of the attempt before it.

@@ -80,12 +80,10 @@ impl Pipeline {
     pub(in crate::harvest::service) fn to_run(&self) -> Run {
         let Self { id, sha, reference, source, status, created_at, updated_at, .. } = self.clone();
         let changed = updated_at.map(|time| time.to_string()).unwrap_or_default();
+        let build = build_record(id, sha, reference, source);
         Run {
             id: id.to_string(),
-            build: BuildRecord {
-                started_at: created_at,
-                ..build_record(id, sha, reference, source)
-            },
+            build: BuildRecord { started_at: created_at, ..build },
             created_at: created_at.unwrap_or_else(Timestamp::now),
             workflow: Vec::new(),
             has_verdict: matches!(status.as_deref(), Some("success" | "failed" | "manual")),

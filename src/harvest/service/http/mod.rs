@@ -60,15 +60,15 @@ pub(super) struct Client<'a> {
     throttle: Throttle,
     shared_limit: Option<SharedRateLimit>,
     /// The number of requests sent so far, redirects and retries included.
-    pub(super) requests: Cell<usize>,
+    pub requests: Cell<usize>,
     /// Whether a request has succeeded, or the user has been told that one is being retried.
     suppress_retry_note: Cell<bool>,
     /// The server's name, as the store records it.
-    pub(super) host: String,
-    pub(super) concurrency: usize,
+    pub host: String,
+    pub concurrency: usize,
     /// Masks the token in whatever is downloaded.
-    pub(super) mask: TokenMask,
-    pub(super) progress: &'a dyn Progress,
+    pub mask: TokenMask,
+    pub progress: &'a dyn Progress,
 }
 
 /// A successful response that has been received in full.
@@ -78,7 +78,7 @@ struct Received {
 }
 
 impl<'a> Client<'a> {
-    pub(super) fn new(
+    pub fn new(
         api: &'static Api,
         base_url: &Url,
         token: Option<&Token>,
@@ -118,7 +118,7 @@ impl<'a> Client<'a> {
     }
 
     /// Builds a URL in the API. Each item of `path` is escaped to form one segment.
-    pub(super) fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Url {
+    pub fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Url {
         let mut url = self.base_url.clone();
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path);
@@ -130,12 +130,12 @@ impl<'a> Client<'a> {
     }
 
     /// Creates the error for a request to `url`, with a remedy that suits the service and token.
-    pub(super) fn error(&self, url: &Url, kind: ErrorKind, cause: &str) -> RequestError {
+    pub fn error(&self, url: &Url, kind: ErrorKind, cause: &str) -> RequestError {
         RequestError::new(self.api, self.token.as_ref(), url, kind, cause)
     }
 
     /// Requests `url` and deserializes its JSON response.
-    pub(super) async fn json<T: DeserializeOwned>(&self, url: &Url) -> RequestResult<T> {
+    pub async fn json<T: DeserializeOwned>(&self, url: &Url) -> RequestResult<T> {
         Ok(self.json_and_headers(url).await?.0)
     }
 
@@ -156,11 +156,7 @@ impl<'a> Client<'a> {
 
     /// Downloads a log or an artifact: into memory if it is small, and otherwise into an unnamed
     /// temporary file in `folder`.
-    pub(super) async fn download(
-        &self,
-        url: &Url,
-        folder: &Path,
-    ) -> RequestResult<SpooledTempFile> {
+    pub async fn download(&self, url: &Url, folder: &Path) -> RequestResult<SpooledTempFile> {
         self.get(url, "*/*", folder, |received| Ok(received.body)).await
     }
 
@@ -180,7 +176,10 @@ impl<'a> Client<'a> {
         let local_error = |cause: FileError| self.error(url, ErrorKind::Local, &cause.to_string());
         loop {
             let permit = self.throttle.acquire().await;
-            self.wait_for_other_processes().await.map_err(local_error)?;
+            if let Some(shared_limit) = &self.shared_limit {
+                let on_pause = |wait| _ = self.pause_and_report(wait);
+                shared_limit.wait_for_turn(on_pause).await.map_err(local_error)?;
+            }
             match self.try_once(url, accept, folder).await.and_then(&read) {
                 Ok(value) => {
                     self.suppress_retry_note.set(true);
@@ -213,12 +212,6 @@ impl<'a> Client<'a> {
                 }
             }
         }
-    }
-
-    /// Waits for this request's turn among all the processes that use the same token.
-    async fn wait_for_other_processes(&self) -> Result<(), FileError> {
-        let Some(shared_limit) = &self.shared_limit else { return Ok(()) };
-        shared_limit.wait_for_turn(|wait| _ = self.pause_and_report(wait)).await
     }
 
     /// Pauses every request for a rate limit. Returns whether the pause is a new one, in which case

@@ -17,27 +17,25 @@ static NEXT_LINK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"<([^>]*)>[^<]*; *rel="?next\b"#).expect("a valid pattern"));
 
 /// A position in a paginated list.
-pub struct Pages {
+pub struct Pages<'a> {
+    client: &'a Client<'a>,
     next: Option<Url>,
     /// The pages requested so far, to detect links that form a loop.
     requested: HashSet<Url>,
 }
 
-impl Pages {
-    pub fn new(first: Url) -> Self {
-        Self { next: Some(first), requested: HashSet::new() }
+impl<'a> Pages<'a> {
+    pub fn new(client: &'a Client<'a>, first: Url) -> Self {
+        Self { client, next: Some(first), requested: HashSet::new() }
     }
 
     /// Fetches the next page, or returns `None` after the last.
-    pub async fn next<T: DeserializeOwned>(
-        &mut self,
-        client: &Client<'_>,
-    ) -> RequestResult<Option<T>> {
+    pub async fn next<T: DeserializeOwned>(&mut self) -> RequestResult<Option<T>> {
         let Some(url) = self.next.take() else { return Ok(None) };
         if !self.requested.insert(url.clone()) {
-            return Err(client.error(&url, ErrorKind::Rejected, "its pages lead in a circle"));
+            return Err(self.client.error(&url, ErrorKind::Rejected, "its pages lead in a circle"));
         }
-        let (page, headers) = client.json_and_headers(&url).await?;
+        let (page, headers) = self.client.json_and_headers(&url).await?;
         self.next = next_page(&url, &headers);
         Ok(Some(page))
     }
@@ -50,12 +48,10 @@ impl Pages {
     /// takes out of each.
     pub async fn all<P: DeserializeOwned, T>(
         mut self,
-        client: &Client<'_>,
         items: impl Fn(P) -> Vec<T>,
     ) -> RequestResult<Vec<T>> {
         let mut all = Vec::new();
-        while let Some(page) = self.next(client).await?.map(&items).filter(|page| !page.is_empty())
-        {
+        while let Some(page) = self.next().await?.map(&items).filter(|page| !page.is_empty()) {
             all.extend(page);
         }
         Ok(all)

@@ -67,8 +67,8 @@ impl Provider for Jenkins<'_> {
             let cause = format!("it is a folder; name one of its jobs, such as: {names}");
             return Err(self.client.error(&self.url(None, &[], None), ErrorKind::Rejected, &cause));
         }
-        let wanted = &listing.filter.branches;
-        for job in names.filter(|job| wanted.is_empty() || wanted.contains(&percent_decode(job))) {
+        let only = &listing.filter.branches;
+        for job in names.filter(|job| only.is_empty() || only.contains(&percent_decode(job))) {
             none_if_gone(self.list_job(Some(&job), listing).await)?;
         }
         Ok(())
@@ -112,9 +112,8 @@ impl Provider for Jenkins<'_> {
         let tree = format!("{SUITE_FIELDS},childReports[child[url],result[{SUITE_FIELDS}]]");
         let report_url = url(&[&number, "testReport", "api", "json"], Some(&tree));
         let report = none_if_gone(self.client.json(&report_url).await);
-        let assigned = report.map(|report| {
-            reports::assign_suites(report.unwrap_or_default(), build.number, &mut contents)
-        });
+        let assign = |report| reports::assign_suites(report, build.number, &mut contents);
+        let assigned = report.map(Option::unwrap_or_default).map(assign);
         contents.tolerate(assigned)
     }
 

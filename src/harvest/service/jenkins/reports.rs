@@ -10,11 +10,7 @@ use crate::store::JobRecord;
 
 /// Adds the suites of a test report to the jobs in `contents`, which has a job for each run of a
 /// matrix, or else one unnamed job. If several pipeline stages have results, each gets a new job.
-pub(in crate::harvest::service) fn assign_suites(
-    report: TestReport,
-    build: u64,
-    contents: &mut RunContents,
-) {
+pub fn assign_suites(report: TestReport, build: u64, contents: &mut RunContents) {
     let is_matrix = contents.jobs.iter().any(|job| job.record.name.is_some());
     let mut parts: BTreeMap<String, Vec<ServiceSuite>> = BTreeMap::new();
     for (stage, suite) in report.suites.into_iter().flatten().map(Suite::into_results) {

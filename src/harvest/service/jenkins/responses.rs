@@ -5,7 +5,7 @@ use failfirst_extractors::{ServiceCase, ServiceSuite};
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
-use crate::harvest::service::api::percent_decode;
+use crate::harvest::service::api::{Named, percent_decode};
 use crate::store::ServiceStatus;
 
 /// The `tree` query that selects the fields of a [`Build`].
@@ -24,11 +24,6 @@ pub struct Item {
     pub class: Option<String>,
     pub all_builds: Option<Vec<Build>>,
     pub jobs: Option<Vec<Named>>,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct Named {
-    pub name: Option<String>,
 }
 
 /// A Jenkins build, or one configuration's run in a matrix build.

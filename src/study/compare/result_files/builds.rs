@@ -8,31 +8,28 @@ use failfirst_engine::score::{BuildScore, RunScores};
 
 use super::with_label_columns;
 use crate::common::files::FileError;
-use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
+use crate::common::table::ColumnKind::{Integer, Number, Text};
+use crate::common::table::{Cell, Field, TableWriter};
 use crate::study::compare::job_set::ScoredJob;
 use crate::study::compare::replayer::VariantRun;
 
 /// Returns the columns of `builds.parquet`.
 pub fn build_fields() -> Vec<Field> {
     with_label_columns([
-        Field::new("run", ColumnKind::Integer).about("From 1."),
-        Field::new("build", ColumnKind::Text).about("The build's name."),
-        Field::new("tests", ColumnKind::Integer).about("Those that were ordered."),
-        Field::new("seconds", ColumnKind::Number)
-            .about("Their total duration, with unknown ones estimated."),
-        Field::new("failing_tests", ColumnKind::Integer)
-            .about("With 0, the remaining columns are empty."),
-        Field::new("found", ColumnKind::Integer).about("The failing tests that ran."),
-        Field::new("napfd", ColumnKind::Number).about("The build's NAPFD."),
-        Field::new("optimal_napfd", ColumnKind::Number)
-            .about("That of `optimal`, on the same terms."),
-        Field::new("apfdc", ColumnKind::Number).about("Empty if the build took no time."),
-        Field::new("first_rank", ColumnKind::Integer)
-            .about("Of the first failure. Empty if none was found."),
-        Field::new("saved_seconds", ColumnKind::Number)
+        Field::new("run", Integer).about("From 1."),
+        Field::new("build", Text).about("The build's name."),
+        Field::new("tests", Integer).about("Those that were ordered."),
+        Field::new("seconds", Number).about("Their total duration, with unknown ones estimated."),
+        Field::new("failing_tests", Integer).about("With 0, the remaining columns are empty."),
+        Field::new("found", Integer).about("The failing tests that ran."),
+        Field::new("napfd", Number).about("The build's NAPFD."),
+        Field::new("optimal_napfd", Number).about("That of `optimal`, on the same terms."),
+        Field::new("apfdc", Number).about("Empty if the build took no time."),
+        Field::new("first_rank", Integer).about("Of the first failure. Empty if none was found."),
+        Field::new("saved_seconds", Number)
             .about("What is left when the first failure ends, or 0."),
-        Field::new("average_precision", ColumnKind::Number).about("Of the failing tests."),
-        Field::new("f_spreading", ColumnKind::Number).about("Empty if no failure was found."),
+        Field::new("average_precision", Number).about("Of the failing tests."),
+        Field::new("f_spreading", Number).about("Empty if no failure was found."),
     ])
 }
 
@@ -64,7 +61,7 @@ impl BuildsFile {
         for variant in history.variants() {
             let index = variant.index();
             for job in &jobs[index] {
-                let score = job.failing.map(|job| &variants[index].tally.failing[job]);
+                let score = job.failing.map(|job| &variants[index].scores.failing[job]);
                 let number =
                     |field: fn(&BuildScore) -> Option<f64>| Cell::number(score.and_then(field));
                 self.0.write(&[

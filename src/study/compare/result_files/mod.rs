@@ -11,20 +11,18 @@ pub use builds::BuildsFile;
 pub use statistics::write_statistics;
 pub use summary::{write_summary, write_timings};
 
-use crate::common::table::{ColumnKind, Field};
+use crate::common::table::ColumnKind::Text;
+use crate::common::table::Field;
 
-const DATASET: Field =
-    Field::new("dataset", ColumnKind::Text).about("Its name in the plan, or its file's.");
-const BUDGET: Field = Field::new("budget", ColumnKind::Text).about("As it was given.");
-const SCORE: Field =
-    Field::new("score", ColumnKind::Text).about("The filter on which failures are scored.");
-const STRATEGY: Field = Field::new("strategy", ColumnKind::Text)
-    .about("vts or wts. Empty for a history of one variant.");
+const DATASET: Field = Field::new("dataset", Text).about("Its name in the plan, or its file's.");
+const BUDGET: Field = Field::new("budget", Text).about("As it was given.");
+const SCORE: Field = Field::new("score", Text).about("The filter on which failures are scored.");
+const STRATEGY: Field =
+    Field::new("strategy", Text).about("vts or wts. Empty for a history of one variant.");
 
 /// Returns the columns that identify a cell and a variant, followed by `more`.
 fn with_label_columns(more: impl IntoIterator<Item = Field>) -> Vec<Field> {
-    let policy = Field::new("policy", ColumnKind::Text).about("As it was named.");
-    let variant =
-        Field::new("variant", ColumnKind::Text).about("Empty for a history of one variant.");
+    let policy = Field::new("policy", Text).about("As it was named.");
+    let variant = Field::new("variant", Text).about("Empty for a history of one variant.");
     [DATASET, policy, BUDGET, SCORE, STRATEGY, variant].into_iter().chain(more).collect()
 }

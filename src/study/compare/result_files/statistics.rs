@@ -10,7 +10,8 @@ use rayon::prelude::*;
 
 use super::{BUDGET, DATASET, SCORE, STRATEGY};
 use crate::common::files::FileError;
-use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
+use crate::common::table::ColumnKind::{Number, Text};
+use crate::common::table::{Cell, Field, TableWriter};
 use crate::study::compare::comparison::rounded;
 use crate::study::compare::{Design, Ranking, Scenario, Study};
 
@@ -26,16 +27,15 @@ pub const STATISTICS_FIELDS: &[Field] = &[
     STRATEGY.about(
         "vts, wts, or vts-wts for one against the other. Empty for a history of one variant.",
     ),
-    Field::new("variant", ColumnKind::Text).about("Empty for all variants together."),
-    Field::new("metric", ColumnKind::Text).about("As in summary.csv."),
-    Field::new("test", ColumnKind::Text).about("docs/experiments.md lists them."),
-    Field::new("policy", ColumnKind::Text).about("Empty for a test of all policies."),
-    Field::new("other", ColumnKind::Text).about("The second policy of a pair."),
-    Field::new("statistic", ColumnKind::Number).about("The test's own, or the effect size."),
-    Field::new("p", ColumnKind::Number)
-        .about("Two-sided. For a pair of policies, adjusted for all pairs."),
-    Field::new("low", ColumnKind::Number).about("Of a 95% interval."),
-    Field::new("high", ColumnKind::Number).about("Of a 95% interval."),
+    Field::new("variant", Text).about("Empty for all variants together."),
+    Field::new("metric", Text).about("As in summary.csv."),
+    Field::new("test", Text).about("docs/experiments.md lists them."),
+    Field::new("policy", Text).about("Empty for a test of all policies."),
+    Field::new("other", Text).about("The second policy of a pair."),
+    Field::new("statistic", Number).about("The test's own, or the effect size."),
+    Field::new("p", Number).about("Two-sided. For a pair of policies, adjusted for all pairs."),
+    Field::new("low", Number).about("Of a 95% interval."),
+    Field::new("high", Number).about("Of a 95% interval."),
 ];
 
 /// The result of one statistical test.
@@ -161,10 +161,10 @@ fn scenario_rows(design: &Design, scenario: &Scenario, metric: Metric) -> Vec<Ro
         tests.into_iter().chain(effect_sizes(pair, x, y))
     };
     let pairs = (0..count).flat_map(|one| (one + 1..count).map(move |other| (one, other)));
-    let is_wanted = |&(one, other): &(usize, usize)| {
+    let is_tested = |&(one, other): &(usize, usize)| {
         count <= ALL_PAIRS_UP_TO || scored[one].0 == best || scored[other].0 == best
     };
-    let pairs: Vec<_> = pairs.filter(is_wanted).collect();
+    let pairs: Vec<_> = pairs.filter(is_tested).collect();
     rows.par_extend(pairs.into_par_iter().flat_map_iter(pair_rows));
     rows
 }
@@ -208,7 +208,7 @@ fn effect_sizes(policies: &[usize], one: &[f64], other: &[f64]) -> [Row; 2] {
 }
 
 /// Returns the row that says how much better the first mean is than the second.
-fn lead(policies: &[usize], metric: Metric, [one, other]: [Option<f64>; 2]) -> Row {
-    let lead = one.zip(other).map(|(one, other)| (one - other) * metric.direction());
+fn lead(policies: &[usize], metric: Metric, means: [Option<f64>; 2]) -> Row {
+    let lead = means[0].zip(means[1]).map(|(one, other)| (one - other) * metric.direction());
     Row::value("bootstrap-lead", policies, lead)
 }

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 
 use super::with_label_columns;
 use crate::common::files::FileError;
-use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
+use crate::common::table::ColumnKind::{Integer, Number, Text};
+use crate::common::table::{Cell, Field, TableWriter};
 use crate::study::compare::comparison::Estimate;
 use crate::study::compare::{Scenario, Study};
 
@@ -30,24 +31,22 @@ const FIGURES: [(&str, &str, Figure); 6] = [
 ];
 
 const COUNTS: [Field; 5] = [
-    Field::new("overflow", ColumnKind::Text)
-        .about("Empty if durations play no part in the budget."),
-    Field::new("runs", ColumnKind::Integer).about("As in the plan."),
-    Field::new("builds", ColumnKind::Integer).about("Those that were scored."),
-    Field::new("failing_builds", ColumnKind::Integer).about("Those of them with a scored failure."),
-    Field::new("estimated_durations", ColumnKind::Integer)
-        .about("Results whose duration is unknown."),
+    Field::new("overflow", Text).about("Empty if durations play no part in the budget."),
+    Field::new("runs", Integer).about("As in the plan."),
+    Field::new("builds", Integer).about("Those that were scored."),
+    Field::new("failing_builds", Integer).about("Those of them with a scored failure."),
+    Field::new("estimated_durations", Integer).about("Results whose duration is unknown."),
 ];
 
 /// Returns the columns of `timings.csv`.
 pub fn timing_fields() -> Vec<Field> {
     with_label_columns([
-        Field::new("prioritize_seconds", ColumnKind::Number).about("To rank and learn, a build."),
-        Field::new("prioritize_seconds_sd", ColumnKind::Number).about("Over runs."),
-        Field::new("rank_seconds", ColumnKind::Number).about("To rank alone: prediction."),
-        Field::new("rank_seconds_sd", ColumnKind::Number).about("Over runs."),
-        Field::new("learn_seconds", ColumnKind::Number).about("To learn alone: training."),
-        Field::new("learn_seconds_sd", ColumnKind::Number).about("Over runs."),
+        Field::new("prioritize_seconds", Number).about("To rank and learn, a build."),
+        Field::new("prioritize_seconds_sd", Number).about("Over runs."),
+        Field::new("rank_seconds", Number).about("To rank alone: prediction."),
+        Field::new("rank_seconds_sd", Number).about("Over runs."),
+        Field::new("learn_seconds", Number).about("To learn alone: training."),
+        Field::new("learn_seconds_sd", Number).about("Over runs."),
     ])
 }
 
@@ -64,21 +63,21 @@ pub fn summary_fields() -> Vec<Field> {
         };
         metrics().flat_map(columns).collect()
     });
-    let figures =
-        COLUMNS.iter().map(|(name, about)| Field::new(name, ColumnKind::Number).about(about));
+    let figures = COLUMNS.iter().map(|(name, about)| Field::new(name, Number).about(about));
     with_label_columns(COUNTS.into_iter().chain(figures))
 }
 
 pub fn write_summary(study: &Study, path: &Path) -> Result<(), FileError> {
     let mut file = TableWriter::csv(path, &summary_fields(), b',')?;
-    let rows: Vec<_> = lines(study).collect::<Vec<_>>().into_par_iter().map(summary_row).collect();
+    let scenarios: Vec<_> = scenarios(study).collect();
+    let rows: Vec<_> = scenarios.into_par_iter().flat_map(summary_rows).collect();
     rows.iter().try_for_each(|row| file.write(row))?;
     file.finish()
 }
 
 pub fn write_timings(study: &Study, path: &Path) -> Result<(), FileError> {
     let mut file = TableWriter::csv(path, &timing_fields(), b',')?;
-    for (_, _, scores) in lines(study) {
+    for scores in scenarios(study).flat_map(|scenario| &scenario.scores) {
         let timing = scores.metrics.prioritize_seconds;
         let parts = timing.map_or([None; 3], |time| [time.whole, time.rank, time.learn].map(Some));
         let values = parts.map(|part| [part.map(|time| time.mean), part.map(|time| time.sd)]);
@@ -88,12 +87,8 @@ pub fn write_timings(study: &Study, path: &Path) -> Result<(), FileError> {
     file.finish()
 }
 
-/// Returns each line that `replay --json` would print, with its scenario and its policy's index.
-fn lines(study: &Study) -> impl Iterator<Item = (&Scenario, usize, &Scores)> {
-    let scenarios = study.histories.iter().flat_map(|history| &history.scenarios);
-    scenarios.flat_map(|scenario| {
-        scenario.scores.iter().enumerate().map(move |(policy, scores)| (scenario, policy, scores))
-    })
+fn scenarios(study: &Study) -> impl Iterator<Item = &Scenario> {
+    study.histories.iter().flat_map(|history| &history.scenarios)
 }
 
 /// Returns the cells that identify a row's dataset, settings and variant.
@@ -108,7 +103,13 @@ fn labels(scores: &Scores) -> [Cell<'_>; 6] {
     ]
 }
 
-fn summary_row<'a>((scenario, policy, scores): (&Scenario, usize, &'a Scores)) -> Vec<Cell<'a>> {
+/// Returns a row for each policy of a scenario, or none if its jobs span several variants.
+fn summary_rows(scenario: &Scenario) -> Vec<Vec<Cell<'_>>> {
+    (0..scenario.scores.len()).into_par_iter().map(|policy| summary_row(scenario, policy)).collect()
+}
+
+fn summary_row(scenario: &Scenario, policy: usize) -> Vec<Cell<'_>> {
+    let scores = &scenario.scores[policy];
     let sizes = [scores.builds, scores.failing_builds, scores.estimated_durations];
     let counts = [scores.runs].into_iter().chain(sizes.map(|size| size as u64));
     let figures = metrics().flat_map(|metric| {

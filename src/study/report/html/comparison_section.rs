@@ -95,7 +95,10 @@ impl ScenarioSection {
         };
         let oracles = design.policies.len() - design.contenders().len();
         let listed = top(MAX_LISTED);
-        let drawn = top(oracles + BEST_DRAWN);
+        // A plot leaves out an oracle that optimizes another metric than the plot's.
+        let plotted = |count: usize, metric: Metric| -> Vec<_> {
+            top(count).into_iter().filter(|policy| design.shows(policy.index, metric)).collect()
+        };
         let scores = |policy: &PlottedPolicy| {
             let score =
                 |&metric| ScoreText::shown(design, scenario.comparison(metric), policy.index);
@@ -109,7 +112,7 @@ impl ScenarioSection {
                 let shapes = shapes(scenario, policy.index)?;
                 Some(PlotRow { label: policy.name.clone(), style: policy.style.clone(), ..shapes })
             };
-            RowPlot::new(shown(design, &listed, metric).filter_map(row).collect())
+            RowPlot::new(plotted(MAX_LISTED, metric).into_iter().filter_map(row).collect())
         };
         let is_best = |policy: &&PlottedPolicy| {
             let entry = scenario.comparison(primary).scores[policy.index].as_ref();
@@ -136,22 +139,13 @@ impl ScenarioSection {
             means: row_plot(primary, mean_row),
             metrics: design.metrics.iter().map(tested).collect(),
             table: listed.iter().map(|policy| (policy.name.clone(), scores(policy))).collect(),
-            detection: detection_chart(scenario, shown(design, &drawn, area)),
-            learning: learning_chart(scenario, shown(design, &drawn, primary), window),
+            detection: detection_chart(scenario, &plotted(oracles + BEST_DRAWN, area)),
+            learning: learning_chart(scenario, &plotted(oracles + BEST_DRAWN, primary), window),
             window,
             distributions: row_plot(primary, box_row),
             distances: row_plot(Metric::Napfd, distance_row),
         }
     }
-}
-
-/// Returns the policies to plot for a metric, which leaves out an oracle that optimizes another.
-fn shown<'a>(
-    design: &Design,
-    policies: &[&'a PlottedPolicy],
-    metric: Metric,
-) -> impl Iterator<Item = &'a PlottedPolicy> {
-    policies.iter().copied().filter(move |policy| design.shows(policy.index, metric))
 }
 
 /// Sorts the policies by the primary metric, best first, and gives each a colour.
@@ -211,56 +205,45 @@ fn distance_row(scenario: &Scenario, policy: usize) -> Option<PlotRow> {
     let rmse = Summary::of(scenario.results[policy].values(Metric::Rmse))?.mean;
     let word =
         DISTANCES.iter().find(|&&(bound, _)| rmse < bound).map_or("very far", |found| found.1);
-    Some(PlotRow {
-        text: format!("{rmse:.3} {word}"),
-        band: Some([0.0, rmse]),
-        ..PlotRow::default()
-    })
+    let text = format!("{rmse:.3} {word}");
+    Some(PlotRow { text, band: Some([0.0, rmse]), ..PlotRow::default() })
 }
 
 /// Draws the share of failing tests found against the share of a job's time. The x axis ends where
 /// the last curve stops rising, which is early under a budget.
-fn detection_chart<'a>(
-    scenario: &Scenario,
-    policies: impl Iterator<Item = &'a PlottedPolicy>,
-) -> Chart {
-    let curve =
-        |policy: &'a PlottedPolicy| (policy, scenario.results[policy.index].detection_curve());
-    let curves: Vec<_> = policies.map(curve).collect();
-    let steps = curves.iter().flat_map(|(_, curve)| curve.windows(2));
+fn detection_chart(scenario: &Scenario, policies: &[&PlottedPolicy]) -> Chart {
+    let results = policies.iter().map(|policy| &scenario.results[policy.index]);
+    let curves: Vec<_> = results.map(|results| results.detection_curve()).collect();
+    let steps = curves.iter().flat_map(|curve| curve.windows(2));
     let rises = steps.filter(|step| step[1].1 > step[0].1).map(|step| step[1].0);
     let x = Axis::of_shares(rises.reduce(f64::max).unwrap_or(1.0));
     let mut chart = Chart::new(x.clone(), Axis::of_shares(1.0));
-    for (policy, curve) in curves {
-        let visible = curve.into_iter().filter(|&(spent, _)| x.position(spent) <= 100.0);
-        chart.draw(&policy.name, &policy.style, visible);
+    for (policy, mut curve) in policies.iter().zip(curves) {
+        curve.retain(|&(spent, _)| x.position(spent) <= 100.0);
+        chart.draw(&policy.name, &policy.style, &curve);
     }
     chart
 }
 
 /// Draws each policy's learning curve: its mean score over the last `window` failing jobs, or over
 /// all so far if there are fewer.
-fn learning_chart<'a>(
-    scenario: &Scenario,
-    policies: impl Iterator<Item = &'a PlottedPolicy>,
-    window: usize,
-) -> Chart {
+fn learning_chart(scenario: &Scenario, policies: &[&PlottedPolicy], window: usize) -> Chart {
     let jobs = scenario.jobs.failing_jobs();
     // Step back from the last job, so that it always has a point.
     let ends = (1..jobs + 1).rev().step_by(jobs.div_ceil(MAX_POINTS)).rev();
-    let curve = |policy: &'a PlottedPolicy| {
+    let curve = |policy: &&PlottedPolicy| {
         let scores = &scenario.results[policy.index].job_scores;
         let point = |end: usize| {
             let recent = scores[end.saturating_sub(window)..end].iter().flatten().copied();
             Some((end as f64, Summary::of(recent)?.mean))
         };
-        (policy, ends.clone().filter_map(point).collect::<Vec<Point>>())
+        ends.clone().filter_map(point).collect::<Vec<Point>>()
     };
-    let curves: Vec<_> = policies.map(curve).collect();
-    let y = Axis::around(curves.iter().flat_map(|(_, curve)| curve).map(|&(_, score)| score));
+    let curves: Vec<_> = policies.iter().map(curve).collect();
+    let y = Axis::around(curves.iter().flatten().map(|&(_, score)| score));
     let mut chart = Chart::new(Axis::of_items(jobs, |_, _| ()), y);
-    for (policy, curve) in curves {
-        chart.draw(&policy.name, &policy.style, curve);
+    for (policy, curve) in policies.iter().zip(curves) {
+        chart.draw(&policy.name, &policy.style, &curve);
     }
     chart
 }
@@ -274,7 +257,7 @@ impl StrategySection {
         pairs.retain(|(vts, _)| vts.jobs.failing_builds > 0);
         let section = |pairs: &[(&Scenario, &Scenario)]| {
             let first = pairs[0].0;
-            let row = |&(vts, wts)| strategies_row(design, vts, wts, best.index);
+            let row = |&(vts, wts)| variant_row(design, vts, wts, best.index);
             // The first pair is of all variants together, and does not count towards the limit.
             let rows = pairs.iter().take(1 + MAX_LISTED).filter_map(row);
             Self {
@@ -293,12 +276,7 @@ impl StrategySection {
 
 /// Plots a policy's mean under VTS and under WTS, and names the better if the difference is
 /// significant.
-fn strategies_row(
-    design: &Design,
-    vts: &Scenario,
-    wts: &Scenario,
-    policy: usize,
-) -> Option<PlotRow> {
+fn variant_row(design: &Design, vts: &Scenario, wts: &Scenario, policy: usize) -> Option<PlotRow> {
     let primary = vts.primary_metric;
     let variant = vts.jobs.variant.clone();
     let under_vts = vts.comparison(primary).mean(policy)?;

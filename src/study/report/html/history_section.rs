@@ -62,13 +62,14 @@ struct BuildSize {
 impl HistorySection {
     pub(super) fn of(history: &History) -> Self {
         let starts: Vec<_> = history.build_starts().into_iter().map(|(_, start)| start).collect();
-        let shape = HistorySummary::of(history);
+        let summary = HistorySummary::of(history);
         let sizes = BuildSize::of_each(history, history.jobs().iter());
-        let mut rows = vec![SummaryRow::new(None, shape.counts, &sizes, &starts)];
-        let variants = history.variants().zip(shape.by_variant).take(MAX_LISTED);
-        rows.extend(variants.filter(|_| shape.variants > 1).map(|(id, variant)| {
+        let mut rows = vec![SummaryRow::new(summary.counts, &sizes, &starts)];
+        let variants = history.variants().zip(summary.by_variant).take(MAX_LISTED);
+        rows.extend(variants.filter(|_| summary.variants > 1).map(|(id, variant)| {
             let sizes = BuildSize::of_each(history, history.jobs_of(id));
-            SummaryRow::new(Some(variant.variant), variant.counts, &sizes, &starts)
+            let row = SummaryRow::new(variant.counts, &sizes, &starts);
+            SummaryRow { variant: Some(variant.variant), ..row }
         }));
         let has_short_names = history.builds().iter().all(|build| build.name.len() <= SHORT_NAME);
         let has_days = rows[0].period.as_ref().is_some_and(|[first, last]| first != last);
@@ -81,11 +82,11 @@ impl HistorySection {
         Self {
             rows,
             has_short_names,
-            variants: shape.variants,
+            variants: summary.variants,
             builds_per_column: starts.len().div_ceil(MAX_COLUMNS),
             undated_builds: starts.iter().filter(|start| start.is_none()).count(),
             tests_by_build: HeatMap::of_tests(history),
-            variants_by_build: (shape.variants > 1).then(|| HeatMap::of_variants(history)),
+            variants_by_build: (summary.variants > 1).then(|| HeatMap::of_variants(history)),
             failures: bar_chart(&axis, starts.len(), "failures", &sizes, |size| size.failures),
             tests: bar_chart(&axis, starts.len(), "tests", &sizes, |size| size.tests),
         }
@@ -116,12 +117,7 @@ impl BuildSize {
 }
 
 impl SummaryRow {
-    fn new(
-        variant: Option<String>,
-        counts: Counts,
-        sizes: &[BuildSize],
-        starts: &[Option<Timestamp>],
-    ) -> Self {
+    fn new(counts: Counts, sizes: &[BuildSize], starts: &[Option<Timestamp>]) -> Self {
         let mut starts: Vec<_> = sizes.iter().filter_map(|size| starts[size.build]).collect();
         starts.sort();
         let gaps = starts.windows(2).map(|pair| pair[1].duration_since(pair[0]).as_secs_f64());
@@ -129,7 +125,7 @@ impl SummaryRow {
         let period = starts.first().zip(starts.last());
         let tests = || sizes.iter().map(|size| size.tests);
         Self {
-            variant,
+            variant: None,
             period: period.map(|(&first, &last)| [first, last].map(date)),
             counts,
             faults: sizes.iter().map(|size| size.faults).sum(),
@@ -165,6 +161,6 @@ fn bar_chart(
     let outline = [(edge(0), 0.0)].into_iter().chain(tops).chain([(edge(heights.len()), 0.0)]);
     let y = Axis::of_counts(heights.iter().copied().max().unwrap_or(0));
     let mut chart = Chart::new(x.clone(), y);
-    chart.draw("", &format!("area {style}"), outline);
+    chart.draw("", &format!("area {style}"), &outline.collect::<Vec<_>>());
     chart
 }

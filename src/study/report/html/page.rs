@@ -132,9 +132,8 @@ pub fn write_html(
         ranks: RankTable::all(study),
         chapters: chapters.collect(),
     };
-    write_atomically(path, |file| {
-        file.write_all(render(&page).map_err(io::Error::other)?.as_bytes())
-    })
+    let html = render(&page).map_err(io::Error::other);
+    write_atomically(path, |file| file.write_all(html?.as_bytes()))
 }
 
 fn render(page: &Page<'_>) -> Result<String, minijinja::Error> {

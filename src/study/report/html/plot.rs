@@ -160,14 +160,9 @@ impl Chart {
     }
 
     /// Adds a series through the points, unless there are none.
-    pub(super) fn draw(
-        &mut self,
-        label: &str,
-        style: &str,
-        points: impl IntoIterator<Item = Point>,
-    ) {
-        let position = |(x, y)| format!("{},{:.1}", self.x.position(x), 100.0 - self.y.position(y));
-        let mut points: Vec<_> = points.into_iter().map(position).collect();
+    pub(super) fn draw(&mut self, label: &str, style: &str, points: &[Point]) {
+        let on_page = |&(x, y)| format!("{},{:.1}", self.x.position(x), 100.0 - self.y.position(y));
+        let mut points: Vec<_> = points.iter().map(on_page).collect();
         // Repeat a lone point, since SVG draws a dot only for a line that has two ends.
         points.extend(points.first().filter(|_| points.len() == 1).cloned());
         if !points.is_empty() {

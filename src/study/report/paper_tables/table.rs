@@ -11,6 +11,9 @@ use crate::study::report::wording::{self, ScoreText, conditions, p_value};
 /// The most columns of scores that fit across a page.
 const MAX_COLUMNS: usize = 4;
 
+/// A function that turns plain text into Markdown or LaTeX.
+type Markup = fn(&str) -> String;
+
 /// A table with a row for each policy, and a column for each scenario or ranking.
 pub(super) struct Table {
     pub(super) caption: String,
@@ -43,17 +46,14 @@ pub(super) fn tables(study: &Study) -> Vec<Table> {
             let title = wording::metric_title(metric);
             for budget in &design.budgets {
                 let caption = format!("{title}, {}", conditions(filter, budget));
-                let columns = |is_pooled| {
-                    columns(study, metric, |one| {
-                        one.is_under(filter, budget) && one.is_pooled() == is_pooled
-                    })
-                };
-                pooled.extend(split(design, &caption, &columns(true)));
-                let caption = format!("{caption}, for each variant");
-                by_variant.extend(split(design, &caption, &columns(false)));
+                let fits = |one: &Scenario| one.is_under(filter, budget);
+                let together = columns(study, metric, |one| fits(one) && one.is_pooled());
+                let apart = columns(study, metric, |one| fits(one) && !one.is_pooled());
+                pooled.extend(split(design, &caption, &together));
+                by_variant.extend(split(design, &format!("{caption}, for each variant"), &apart));
             }
-            let is_wanted = |one: &&Ranking| one.filter == filter && one.metric == metric;
-            let rankings = study.rankings.iter().filter(is_wanted);
+            let fits = |one: &&Ranking| one.filter == filter && one.metric == metric;
+            let rankings = study.rankings.iter().filter(fits);
             let columns: Vec<_> = rankings.map(|one| Column::of_ranking(design, one)).collect();
             let caption = format!("Mean rank across histories by {title}, where 1 is best");
             ranks.extend(split(design, &caption, &columns));
@@ -62,11 +62,11 @@ pub(super) fn tables(study: &Study) -> Vec<Table> {
     pooled.into_iter().chain(ranks).chain(by_variant).collect()
 }
 
-/// Returns a column for each wanted scenario, ordered by history and then by variant.
-fn columns(study: &Study, metric: Metric, is_wanted: impl Fn(&&Scenario) -> bool) -> Vec<Column> {
+/// Returns a column for each scenario that `keep` accepts, ordered by history and then by variant.
+fn columns(study: &Study, metric: Metric, keep: impl Fn(&&Scenario) -> bool) -> Vec<Column> {
     let mut columns = Vec::new();
     for history in &study.histories {
-        let mut scenarios: Vec<_> = history.scenarios.iter().filter(&is_wanted).collect();
+        let mut scenarios: Vec<_> = history.scenarios.iter().filter(&keep).collect();
         scenarios.sort_by_key(|scenario| &scenario.jobs.variant);
         let column = |scenario| Column::of_scenario(&study.design, &history.name, scenario, metric);
         columns.extend(scenarios.into_iter().map(column));
@@ -81,12 +81,9 @@ fn split(design: &Design, caption: &str, columns: &[Column]) -> Vec<Table> {
         let numbering = if parts > 1 { format!(" ({part} of {parts})") } else { String::new() };
         let titles = columns.iter().map(|column| column.title.clone());
         let tests = columns.iter().map(|column| column.test.clone());
-        let rows = design.policies.iter().enumerate().map(|(index, policy)| {
-            (
-                policy.to_string(),
-                columns.iter().map(|column| column.scores[index].clone()).collect(),
-            )
-        });
+        let scores = |policy: usize| columns.iter().map(move |one| one.scores[policy].clone());
+        let names = design.policies.iter().map(ToString::to_string);
+        let rows = names.enumerate().map(|(policy, name)| (name, scores(policy).collect()));
         Table {
             caption: format!("{caption}{numbering}"),
             header: ["Policy".to_owned()].into_iter().chain(titles).collect(),
@@ -124,11 +121,7 @@ impl Column {
 
 /// Formats a score's mean, deviation and marks, given a markup's ways to escape text and to make it
 /// bold.
-pub(super) fn cell(
-    score: Option<&ScoreText>,
-    escape: fn(&str) -> String,
-    bold: fn(&str) -> String,
-) -> String {
+pub(super) fn cell(score: Option<&ScoreText>, escape: Markup, bold: Markup) -> String {
     let Some(score) = score else { return "-".to_owned() };
     let style = if score.versus_best == VersusBest::Best { bold } else { escape };
     let sd = score.sd.as_ref().map_or(String::new(), |sd| format!("±{sd}"));
