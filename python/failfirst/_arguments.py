@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
+from .errors import UsageError
+
 if TYPE_CHECKING:
     import pyarrow
 
@@ -28,11 +30,15 @@ Dataset: TypeAlias = StrPath | ArrowStream
 def path_or_table(dataset: Dataset) -> str | pyarrow.Table:
     """Returns a dataset as the native module takes it: a path, or an Arrow table."""
     if isinstance(dataset, str | os.PathLike):
-        return os.fsdecode(dataset)
+        if not (path := os.fsdecode(dataset)):
+            raise UsageError("a dataset's path is empty")
+        return path
     # Importing it takes longer than most calls that need no table.
     import pyarrow
 
-    return pyarrow.table(dataset)
+    table = pyarrow.table(dataset)
+    # Rust refuses metadata that is not UTF-8, and nulls that the schema rules out.
+    return pyarrow.table(table.columns, names=table.column_names)
 
 
 def as_list(value: Any) -> list[Any]:

@@ -30,10 +30,8 @@ def connect(address: str) -> distributed.Client:
             address, timeout=_CONNECT_SECONDS, set_as_default=False
         )
     except ValueError as error:
-        advice = "give it as tcp://HOST:PORT"
-        raise UsageError(
-            f"the scheduler's address is wrong ({error}); {advice}"
-        ) from error
+        problem = f"the scheduler's address is wrong ({error})"
+        raise UsageError(f"{problem}; give it as tcp://HOST:PORT") from error
     except OSError as error:
         advice = "check the address, and that `dask scheduler` runs there"
         raise ServiceError(f"no scheduler answers at {address}; {advice}") from error
@@ -58,7 +56,7 @@ class Cluster:
             self._client.cancel(list(self._unfinished))
             self._client.unsubscribe_topic(self._topic)
 
-    def width(self) -> int:
+    def capacity(self) -> int:
         """Returns how many tasks the workers can run at once."""
         try:
             return sum(self._client.nthreads().values())
@@ -89,7 +87,7 @@ class Cluster:
                 return
             time.sleep(_POLL_SECONDS)
             if polls % _POLLS_PER_WORKER_CHECK == 0 and not ended.has_ready():
-                has_workers = self.width() > 0
+                has_workers = self.capacity() > 0
                 if had_workers and not has_workers:
                     self._log("note", "the scheduler has no worker; waiting for one")
                 had_workers = has_workers

@@ -30,9 +30,8 @@ class CodeFingerprint:
             name = waiting.pop()
             top = _top_package(name)
             # failfirst's version covers its own code, but not a learner's libraries.
-            is_covered = top == "failfirst" and not name.startswith(
-                "failfirst.learners."
-            )
+            is_learner = name.startswith("failfirst.learners.")
+            is_covered = top == "failfirst" and not is_learner
             if name in seen or is_covered or top in sys.stdlib_module_names:
                 continue
             seen.add(name)
@@ -60,12 +59,9 @@ def file_of(name: str) -> Path | None:
     if not (spec := _spec_of(top)):
         return None
     stems = [Path(root, *below) for root in spec.submodule_search_locations or []]
-    inner = [
-        path for stem in stems for path in (stem / "__init__.py", Path(f"{stem}.py"))
-    ]
-    return next(
-        filter(Path.is_file, inner if below else [Path(spec.origin or "")]), None
-    )
+    inner = [Path(f"{stem}{end}") for stem in stems for end in ("/__init__.py", ".py")]
+    paths = inner if below else [Path(spec.origin or "")]
+    return next(filter(Path.is_file, paths), None)
 
 
 def _imports(name: str, path: Path, text: bytes) -> Iterator[str]:
@@ -94,9 +90,8 @@ def _local_folder(top: str) -> Path | None:
     """Returns the folder that a package is imported from, unless it is installed there."""
     if top == "failfirst" or not (spec := _spec_of(top)):
         return None
-    folder = Path(
-        next(iter(spec.submodule_search_locations or [spec.origin or ""]))
-    ).parent
+    locations = spec.submodule_search_locations or [spec.origin or ""]
+    folder = Path(next(iter(locations))).parent
     return None if any(folder.glob("*.dist-info")) else folder.resolve()
 
 

@@ -112,11 +112,8 @@ def mine(
     incomplete, and then raises ``ServiceError``.
     """
     with Host() as host:
-        given = {
-            "out": out,
-            "policy": _policy_names(policy, host),
-            **_checked(MineOptions, options),
-        }
+        names = _policy_names(policy, host)
+        given = {"out": out, "policy": names, **_checked(MineOptions, options)}
         (mined,) = _run("mine", given, [source], host)
         return mined
 
@@ -160,10 +157,8 @@ def replay(
     """
     with Host() as host:
         datasets = [path_or_table(one) for one in _nonempty_list("dataset", dataset)]
-        given = {
-            "policy": _policy_names(policy, host),
-            **_checked(ReplayOptions, options),
-        }
+        names = _policy_names(policy, host)
+        given = {"policy": names, **_checked(ReplayOptions, options)}
         given["budget"] = _nonempty_list("budget", options.get("budget"))
         return _native.replay(command_line(given), datasets, host)
 
@@ -216,9 +211,8 @@ def order(
             "explain": explain,
             **_checked(OrderOptions, options),
         }
-        steps = _native.order(
-            command_line(given), as_list(tests) if is_list else None, host
-        )
+        names = as_list(tests) if is_list else None
+        steps = _native.order(command_line(given), names, host)
     return steps if explain else [step["test"] for step in steps if step["runs"]]
 
 

@@ -54,13 +54,10 @@ class PolicyAdapter:
             _features=_matrix(offered["features"]),
         )
         self._last = candidates
-        order, seconds = self._call(
-            lambda: self._order(self._policy, candidates), build["seed"]
-        )
+        rank = functools.partial(self._order, self._policy, candidates)
+        order, seconds = self._call(rank, build["seed"])
         indexes = {test: index for index, test in enumerate(tests)}
-        ranked = [
-            indexes.pop(test, -1) if isinstance(test, str) else -1 for test in order
-        ]
+        ranked = [indexes.pop(one, -1) if isinstance(one, str) else -1 for one in order]
         if indexes or len(ranked) > len(tests):
             raise self._bad_order(_describe_problem(order, tests))
         return ranked, seconds
@@ -72,14 +69,7 @@ class PolicyAdapter:
         outcomes = Outcomes(
             **_build_fields(build),
             in_order=list(map(Outcome._make, order)),
-            jobs=[
-                Job(
-                    variant=job["variant"],
-                    outcomes=list(map(Outcome._make, job["outcomes"])),
-                    _features=_matrix(job["features"]),
-                )
-                for job in jobs
-            ],
+            jobs=list(map(_job, jobs)),
         )
         with self._shared_state_check(outcomes):
             learn = functools.partial(self._policy.observe, outcomes)
@@ -133,6 +123,11 @@ def _build_fields(build: dict[str, Any]) -> dict[str, Any]:
         "started_at": start,
         "changed_files": build["changed_files"],
     }
+
+
+def _job(job: dict[str, Any]) -> Job:
+    ran = list(map(Outcome._make, job["outcomes"]))
+    return Job(variant=job["variant"], outcomes=ran, _features=_matrix(job["features"]))
 
 
 def _matrix(cells: bytes | None) -> NDArray[numpy.float64] | None:

@@ -47,9 +47,8 @@ def _check_copyable(label: str, policy: Policy) -> None:
     try:
         copy.deepcopy(policy, copied)
     except TypeError as error:
-        raise UsageError(
-            f"{label} cannot be copied ({error}); {_GIVE_CLASS}"
-        ) from error
+        problem = f"{label} cannot be copied ({error})"
+        raise UsageError(f"{problem}; {_GIVE_CLASS}") from error
     # The memo lists the original objects under its own id. deepcopy copies no function,
     # so one that is bound to an original stays bound to it.
     for member in gc.get_referents(*copied.get(id(copied), [])):

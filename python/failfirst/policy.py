@@ -86,9 +86,8 @@ class Candidates(_Build, _Rows):
         The scores are in the order of ``tests``, or by name in a dict or a Series.
         """
         given: Any = scores
-        if isinstance(given, Mapping) or str in map(
-            type, getattr(given, "keys", tuple)()
-        ):
+        keys = getattr(given, "keys", tuple)
+        if isinstance(given, Mapping) or str in map(type, keys()):
             given = [given.get(test, math.nan) for test in self.tests]
         scored = zip(map(float, given), self.tests, strict=True)
         best_first = sorted(scored, key=lambda pair: _descending(pair[0]))

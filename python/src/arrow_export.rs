@@ -1,14 +1,13 @@
 //! Collects rows of cells into an Arrow table, and hands that to Python with no copy.
 
-use std::sync::Arc;
-
 use arrow_array::RecordBatch;
 use arrow_array::builder::{
     ArrayBuilder, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder,
     TimestampMicrosecondBuilder,
 };
 use arrow_pyarrow::{IntoPyArrow, Table};
-use failfirst::{Cell, ColumnKind, Field};
+use failfirst::ColumnKind::{Flag, Id, Integer, Label, Number, Text, Time};
+use failfirst::{Cell, Field};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -42,15 +41,11 @@ impl TableBuilder {
     /// Starts a table whose columns have the types that these fields have in Parquet.
     pub fn new(fields: &[Field]) -> Self {
         let column = |kind| match kind {
-            ColumnKind::Text | ColumnKind::Id | ColumnKind::Label => {
-                Column::Texts(StringBuilder::new())
-            }
-            ColumnKind::Integer => Column::Integers(Int64Builder::new()),
-            ColumnKind::Number => Column::Numbers(Float64Builder::new()),
-            ColumnKind::Time => {
-                Column::Times(TimestampMicrosecondBuilder::new().with_timezone("UTC"))
-            }
-            ColumnKind::Flag => Column::Flags(BooleanBuilder::new()),
+            Text | Id | Label => Column::Texts(StringBuilder::new()),
+            Integer => Column::Integers(Int64Builder::new()),
+            Number => Column::Numbers(Float64Builder::new()),
+            Time => Column::Times(TimestampMicrosecondBuilder::new().with_timezone("UTC")),
+            Flag => Column::Flags(BooleanBuilder::new()),
         };
         let columns = fields.iter().map(|field| (field.name, column(field.kind))).collect();
         Self { columns, text_bytes: 0, batches: Vec::new() }
@@ -81,7 +76,7 @@ impl TableBuilder {
     /// Returns the rows as a `pyarrow.Table`.
     pub fn into_pyarrow(mut self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
         self.end_batch();
-        let schema = Arc::clone(self.batches[0].schema_ref());
+        let schema = self.batches[0].schema();
         let table = Table::try_new(self.batches, schema);
         table.map_err(|cause| PyValueError::new_err(cause.to_string()))?.into_pyarrow(py)
     }

@@ -5,11 +5,13 @@
 use std::ops::ControlFlow;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrowPrimitiveType, RecordBatch, downcast_integer_array, types};
+use arrow_array::types::{self, Decimal128Type, Decimal256Type, IntervalMonthDayNanoType};
+use arrow_array::{Array, ArrowPrimitiveType, RecordBatch, downcast_integer_array};
 use arrow_schema::{DataType, IntervalUnit, SchemaRef, TimeUnit};
 use failfirst::{Cell, MemoryTable};
 
 const SECONDS_A_DAY: i64 = 86_400;
+const NANOSECONDS_A_DAY: i64 = SECONDS_A_DAY * 1_000_000_000;
 
 /// An Arrow table, as a [`MemoryTable`].
 pub struct ArrowTable {
@@ -37,13 +39,10 @@ impl MemoryTable for ArrowTable {
             for (cell, &column) in columns.iter().enumerate() {
                 let Some(column) = column else { continue };
                 let field = self.schema.field(column);
-                let reader = cell_reader(batch.column(column)).ok_or_else(|| {
-                    let name = field.name();
-                    let kind = field.data_type();
-                    format!(
-                        "the column \"{name}\" ({kind}) cannot be read; cast it to text or numbers"
-                    )
-                })?;
+                let Some(reader) = cell_reader(batch.column(column)) else {
+                    let column = format!("the column \"{}\" ({})", field.name(), field.data_type());
+                    return Err(format!("{column} cannot be read; cast it to text or numbers"));
+                };
                 readers.push((cell, reader));
             }
             for row in 0..batch.num_rows() {
@@ -70,7 +69,7 @@ fn cell_reader(array: &dyn Array) -> Option<CellReader<'_>> {
 
 /// Returns a reader of an array's values, which must not be asked for a null one.
 fn value_reader<'a>(array: &'a dyn Array) -> Option<CellReader<'a>> {
-    let text = |text: &'a str| if text.is_empty() { Cell::Empty } else { Cell::Text(text) };
+    let text = Cell::nonempty;
     let texts = |bytes: &mut dyn Iterator<Item = Option<&'a [u8]>>| -> Option<CellReader<'a>> {
         let texts = bytes.map(|bytes| str::from_utf8(bytes.unwrap_or_default()).ok());
         let texts: Vec<&str> = texts.collect::<Option<_>>()?;
@@ -94,32 +93,26 @@ fn value_reader<'a>(array: &'a dyn Array) -> Option<CellReader<'a>> {
             counts(array, move |digits| decimal(digits as f64, scale))
         }
         &DataType::Decimal128(_, scale) => {
-            primitive::<types::Decimal128Type>(array, move |digits| decimal(digits as f64, scale))
+            primitive::<Decimal128Type>(array, move |digits| decimal(digits as f64, scale))
         }
         &DataType::Decimal256(_, scale) => {
-            primitive::<types::Decimal256Type>(array, move |digits| {
-                decimal(digits.as_i128() as f64, scale)
-            })
+            primitive::<Decimal256Type>(array, move |n| decimal(n.as_i128() as f64, scale))
         }
-        DataType::Date32 => {
-            counts(array, |days| Cell::since_epoch(days, SECONDS_A_DAY * 1_000_000_000))
-        }
-        DataType::Date64 => {
-            counts(array, |milliseconds| Cell::since_epoch(milliseconds, 1_000_000))
-        }
+        DataType::Date32 => counts(array, |days| Cell::since_epoch(days, NANOSECONDS_A_DAY)),
+        DataType::Date64 => counts(array, |count| Cell::since_epoch(count, 1_000_000)),
         &DataType::Timestamp(unit, _) => {
             counts(array, move |count| Cell::since_epoch(count, 1_000_000_000 / per_second(unit)))
         }
         &DataType::Duration(unit) | &DataType::Time32(unit) | &DataType::Time64(unit) => {
             counts(array, move |count| Cell::Duration(count as f64 / per_second(unit) as f64))
         }
-        // DuckDB's duration, in which a month has 30 days.
-        DataType::Interval(IntervalUnit::MonthDayNano) => primitive::<
-            types::IntervalMonthDayNanoType,
-        >(array, |span| {
-            let days = i64::from(span.months) * 30 + i64::from(span.days);
-            Cell::Duration(((days * SECONDS_A_DAY) as f64 * 1e9 + span.nanoseconds as f64) / 1e9)
-        }),
+        DataType::Interval(IntervalUnit::MonthDayNano) => {
+            primitive::<IntervalMonthDayNanoType>(array, |span| {
+                // This is DuckDB's duration, in which a month has 30 days.
+                let seconds = (i64::from(span.months) * 30 + i64::from(span.days)) * SECONDS_A_DAY;
+                Cell::Duration((seconds as f64 * 1e9 + span.nanoseconds as f64) / 1e9)
+            })
+        }
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
             let keys = dictionary.normalized_keys();

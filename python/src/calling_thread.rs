@@ -26,22 +26,11 @@ enum Message {
     Ended,
 }
 
-/// Sends requests to the calling thread, from any of Rust's threads.
-#[derive(Clone)]
-pub struct Caller(Sender<Message>);
-
 /// A Python object that any thread may hold, and that only the calling thread touches.
 #[derive(Clone)]
 pub struct Handle {
-    caller: Caller,
+    requests: Sender<Message>,
     object: Arc<Py<PyAny>>,
-}
-
-impl Caller {
-    /// Wraps a Python object, so that Rust's threads can use it.
-    pub fn handle(&self, object: Py<PyAny>) -> Handle {
-        Handle { caller: self.clone(), object: Arc::new(object) }
-    }
 }
 
 impl Handle {
@@ -57,54 +46,49 @@ impl Handle {
         let request =
             move |py: Python<'_>| call(object.bind(py)).map(|value| drop(sender.send(value)));
         // If the calling thread has stopped listening, no result comes, just as after an exception.
-        let _ = self.caller.0.send(Message::Run(Box::new(request)));
+        let _ = self.requests.send(Message::Run(Box::new(request)));
         result.recv().unwrap_or_else(|_| interrupt::unwind())
     }
 
     /// Wraps another Python object, which the same calling thread serves.
     pub fn wrap(&self, object: Py<PyAny>) -> Self {
-        self.caller.handle(object)
+        Self { requests: self.requests.clone(), object: Arc::new(object) }
     }
 }
 
-/// Runs `work` on new threads, and serves its requests until it ends. If a request, a signal or
-/// `check` raises first, stops the work and returns that exception.
+/// Runs `work` on new threads with a handle of `host`, and serves its requests until it ends. The
+/// host's `check` method is called regularly. If that, a request or a signal raises first, stops
+/// the work and returns the exception.
 ///
 /// Each call has fresh threads, which is also what lets it work in a forked process.
 pub fn serve<T: Send + 'static>(
-    py: Python<'_>,
+    host: &Bound<'_, PyAny>,
     threads: usize,
-    check: impl Fn() -> PyResult<()>,
-    work: impl FnOnce(Caller) -> T + Send + 'static,
+    work: impl FnOnce(Handle) -> T + Send + 'static,
 ) -> PyResult<T> {
-    let switch = StopSignal::default();
-    let (sender, mut messages) = mpsc::channel();
+    let signal = StopSignal::default();
     let pool =
-        switch.thread_pool(threads).map_err(|cause| PyOSError::new_err(cause.to_string()))?;
+        signal.thread_pool(threads).map_err(|cause| PyOSError::new_err(cause.to_string()))?;
+    let (sender, mut messages) = mpsc::channel();
+    let handle = Handle { requests: sender.clone(), object: Arc::new(host.clone().unbind()) };
     let (report, outcome) = mpsc::sync_channel(1);
     pool.spawn(move || {
-        let caller = Caller(sender.clone());
-        let _ = report.send(catch_unwind(AssertUnwindSafe(|| work(caller))));
+        let _ = report.send(catch_unwind(AssertUnwindSafe(|| work(handle))));
         let _ = sender.send(Message::Ended);
     });
-    if let Err(raised) = run_requests(py, &mut messages, check) {
-        switch.stop();
+    if let Err(raised) = run_requests(host, &mut messages) {
+        signal.stop();
         drop(messages);
-        py.detach(move || drop(outcome.recv_timeout(GRACE_PERIOD)));
+        host.py().detach(move || drop(outcome.recv_timeout(GRACE_PERIOD)));
         return Err(raised);
     }
-    Ok(outcome
-        .recv()
-        .expect("the outcome is sent before `Ended`")
-        .unwrap_or_else(|panic| resume_unwind(panic)))
+    let outcome = outcome.recv().expect("the outcome is sent before `Ended`");
+    Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
 /// Runs requests until the work ends or something raises. Releases the GIL while it waits.
-fn run_requests(
-    py: Python<'_>,
-    messages: &mut Receiver<Message>,
-    check: impl Fn() -> PyResult<()>,
-) -> PyResult<()> {
+fn run_requests(host: &Bound<'_, PyAny>, messages: &mut Receiver<Message>) -> PyResult<()> {
+    let py = host.py();
     let mut checked = Instant::now();
     loop {
         let waiting = &mut *messages;
@@ -114,7 +98,7 @@ fn run_requests(
             Err(_) => {}
         }
         if checked.elapsed() >= CHECK_INTERVAL {
-            py.check_signals().and_then(|()| check())?;
+            py.check_signals().and_then(|()| host.call_method0("check"))?;
             checked = Instant::now();
         }
     }

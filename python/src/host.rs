@@ -2,7 +2,6 @@
 //! receives messages.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use failfirst::cli::Host;
 use failfirst_engine::interrupt;
@@ -10,24 +9,12 @@ use failfirst_engine::prioritize::{PluginPolicies, Policy};
 use failfirst_engine::progress::Progress;
 use pyo3::prelude::*;
 
-use crate::calling_thread::{Handle, serve};
+use crate::calling_thread::Handle;
 use crate::cluster::DaskCluster;
 use crate::policy::PolicySpec;
 
 /// A `failfirst._host.Host`, as the commands' [`Host`].
-pub struct PythonHost(Handle);
-
-/// Runs `work` on `threads` Rust threads, while this thread serves its requests to the Python
-/// `host`. The host's `check` method is called regularly, and stops the work by raising.
-pub fn with_host<T: Send + 'static>(
-    host: &Bound<'_, PyAny>,
-    threads: usize,
-    work: impl FnOnce(Arc<PythonHost>) -> T + Send + 'static,
-) -> PyResult<T> {
-    let object = host.clone().unbind();
-    let check = || host.call_method0("check").map(drop);
-    serve(host.py(), threads, check, |caller| work(Arc::new(PythonHost(caller.handle(object)))))
-}
+pub struct PythonHost(pub Handle);
 
 impl PluginPolicies for PythonHost {
     fn policy(&self, name: &str, folder: &Path) -> Option<Result<Policy, String>> {

@@ -9,7 +9,6 @@ mod arrow_export;
 mod arrow_import;
 mod calling_thread;
 mod cluster;
-mod errors;
 mod host;
 mod policy;
 
@@ -18,6 +17,7 @@ use std::sync::Arc;
 
 use arrow_pyarrow::{FromPyArrow, Table};
 use failfirst::Dataset;
+use failfirst::cli::{Error, ErrorKind};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -39,9 +39,23 @@ fn datasets(given: &[Bound<'_, PyAny>]) -> PyResult<Vec<Dataset>> {
     given.iter().map(convert).collect()
 }
 
+/// Returns the exception from `failfirst.errors` that matches an error's kind.
+fn to_exception(py: Python<'_>, error: &Error) -> PyErr {
+    let class = match error.kind() {
+        ErrorKind::Usage => "UsageError",
+        ErrorKind::NotFound => "NotFoundError",
+        ErrorKind::File => "FileError",
+        ErrorKind::Service => "ServiceError",
+        ErrorKind::Other => "Error",
+    };
+    let make = || py.import("failfirst.errors")?.call_method1(class, (error.to_string(),));
+    make().map_or_else(|cause| cause, PyErr::from_value)
+}
+
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
+    use std::sync::Arc;
 
     use failfirst::Task;
     use failfirst::cli::{self, Host};
@@ -51,8 +65,9 @@ mod _native {
     use pythonize::pythonize;
 
     use crate::arrow_export::TableBuilder;
-    use crate::errors::to_exception;
-    use crate::host::with_host;
+    use crate::calling_thread::serve;
+    use crate::host::PythonHost;
+    use crate::to_exception;
 
     /// The thread count that means as many threads as the command uses.
     const ALL_THREADS: usize = 0;
@@ -77,7 +92,7 @@ mod _native {
     /// Runs a whole command line, prints as the command does, and returns the exit status.
     #[pyfunction]
     fn main(args: Vec<OsString>, host: Bound<'_, PyAny>) -> PyResult<u8> {
-        with_host(&host, ALL_THREADS, |host| cli::run(args, host))
+        serve(&host, ALL_THREADS, |host| cli::run(args, Arc::new(PythonHost(host))))
     }
 
     /// Runs a command without printing, and returns what `--json` would print.
@@ -131,16 +146,16 @@ mod _native {
     fn run_task(task: &str, host: Bound<'_, PyAny>) -> PyResult<()> {
         let unknown = |_| PyValueError::new_err("a worker has another version of failfirst");
         let task: Task = serde_json::from_str(task).map_err(unknown)?;
-        with_host(&host, 1, move |host| task.run(&*host, &*host))?
+        serve(&host, 1, move |host| task.run(&PythonHost(host.clone()), &PythonHost(host)))?
             .map_err(|error| to_exception(host.py(), &error.into()))
     }
 
     /// Runs `work` on Rust's threads, and turns its error into a Python exception.
     fn run<T: Send + 'static>(
         host: &Bound<'_, PyAny>,
-        work: impl FnOnce(std::sync::Arc<dyn Host>) -> Result<T, cli::Error> + Send + 'static,
+        work: impl FnOnce(Arc<dyn Host>) -> Result<T, cli::Error> + Send + 'static,
     ) -> PyResult<T> {
-        with_host(host, ALL_THREADS, |host| work(host))?
+        serve(host, ALL_THREADS, |host| work(Arc::new(PythonHost(host))))?
             .map_err(|error| to_exception(host.py(), &error))
     }
 }

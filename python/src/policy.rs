@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
 
 use failfirst_engine::features::{BuildContext, FeatureRow, FeatureTracker};
-use failfirst_engine::history::{Renumber, Renumbering, TestId};
+use failfirst_engine::history::{Change, Renumber, Renumbering, TestId};
 use failfirst_engine::prioritize::{
     Branch, Candidates, CoverageUse, Outcomes, Policy, PolicyState, Prioritizer, RunResult,
     VariantOutcomes, feature_rows,
@@ -92,11 +92,10 @@ impl PythonPolicy {
         call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<(T, f64)> + Send + 'static,
     ) -> T {
         let clock = Instant::now();
-        let factory = &self.factory;
         let make =
             move |spec: &Bound<'_, PyAny>| Ok(spec.call_method1("adapter", (seed,))?.unbind());
-        let (result, seconds) =
-            self.adapter.get_or_init(|| factory.wrap(factory.with(make))).with(call);
+        let adapter = self.adapter.get_or_init(|| self.factory.wrap(self.factory.with(make)));
+        let (result, seconds) = adapter.with(call);
         let idle = clock.elapsed().saturating_sub(Duration::from_secs_f64(seconds));
         self.idle.set(self.idle.get() + idle);
         result
@@ -192,13 +191,12 @@ impl Renumber for FeatureHistory {
 
 impl Build {
     fn of(seed: u64, branch: Option<Branch>, context: BuildContext<'_>) -> Self {
-        let changed =
-            context.change.map(|change| change.files.iter().map(|file| file.path.clone()));
+        let paths = |change: &Change| change.files.iter().map(|file| file.path.clone()).collect();
         Self {
             seed,
             branch: branch.map(|Branch(number)| number),
             microseconds: context.started_at.map(|time| time.as_microsecond()),
-            changed_files: changed.map(Iterator::collect),
+            changed_files: context.change.map(paths),
         }
     }
 }

@@ -108,6 +108,20 @@ def test_a_table_is_read_as_its_parquet_file_is(column, values, kinds):
         assert failfirst.load(table).equals(failfirst.load("table.parquet")), kind
 
 
+def test_a_table_s_metadata_and_declared_nullability_are_ignored():
+    plain = planted(2, 2).append_column("commit", [[None] * len(planted(2, 2))])
+    fields = [one.with_metadata({b"key": b"\xff"}) for one in plain.schema]
+    fields[-1] = pyarrow.field("commit", pyarrow.string(), nullable=False)
+    schema = pyarrow.schema(fields, {b"pickle": b"\x80\x04"})
+    given = pyarrow.table(plain.to_pydict(), schema=schema)
+    assert failfirst.load(given).equals(failfirst.load(plain))
+
+
+def test_an_empty_path_is_a_wrong_argument():
+    with pytest.raises(failfirst.UsageError):
+        failfirst.replay("")
+
+
 def test_a_table_is_not_joined_to_files_in_the_working_folder():
     Path("id_map.csv").write_text("key,value\nOther,5\n")
     columns = {"build": [1], "job": [1], "test": [5], "verdict": [0], "duration": [1]}

@@ -52,9 +52,7 @@ fn table(blamed: &[BlamedTest]) -> String {
             grid.push_row([label.take().unwrap_or_default(), commit, evidence.to_owned(), score]);
         }
         if let Some(test) = label {
-            grid.push_row(
-                [test.as_str(), "-", "covers no commit's change", "-"].map(str::to_owned),
-            );
+            grid.push_row([&test, "-", "covers no commit's change", "-"].map(str::to_owned));
         }
     }
     if blamed.is_empty() { String::new() } else { grid.to_string() }

@@ -77,7 +77,7 @@ impl Command {
             Self::Replay(args) => replay::run(args, console),
             Self::Experiment(args) => experiment::run(args, host, console),
             Self::Order(args) => order::run(args, None, console),
-            Self::Select(args) => select::run(args, console),
+            Self::Select(args) => order::run(args.order, Some(args.objectives), console),
             Self::Plan(args) => plan::run(&args, console),
             Self::Blame(args) => blame::run(args, console),
             Self::Record(args) => record::run(args, console),

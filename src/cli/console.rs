@@ -101,13 +101,9 @@ impl Console {
     }
 
     /// Prints the first few messages at one level, and how many more there are.
-    pub(super) fn messages(
-        &self,
-        level: &str,
-        messages: impl ExactSizeIterator<Item = impl Display>,
-    ) {
-        let unlisted = messages.len().saturating_sub(MESSAGES_LISTED);
-        messages.take(MESSAGES_LISTED).for_each(|message| self.message(level, &message));
+    pub(super) fn messages(&self, level: &str, texts: impl ExactSizeIterator<Item = impl Display>) {
+        let unlisted = texts.len().saturating_sub(MESSAGES_LISTED);
+        texts.take(MESSAGES_LISTED).for_each(|message| self.message(level, &message));
         if unlisted > 0 {
             self.message(level, &format!("and {unlisted} more like these"));
         }

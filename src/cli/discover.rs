@@ -66,17 +66,13 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     });
     console.result::<()>(&[], || if rows.is_empty() { String::new() } else { table(&rows) })?;
     outcome?;
-    match rows.iter().find(|row| row.problem.is_none()) {
-        Some(_) => Ok(()),
-        None if rows.is_empty() => {
-            console.message(
-                "note",
-                &"the search found no project; lower --min-stars, or check --language",
-            );
-            Ok(())
-        }
-        None => Err(Error::NoProjectRead),
+    if rows.is_empty() {
+        let advice = "lower --min-stars, or check --language";
+        console.message("note", &format!("the search found no project; {advice}"));
+    } else if rows.iter().all(|row| row.problem.is_some()) {
+        return Err(Error::NoProjectRead);
     }
+    Ok(())
 }
 
 impl Args {
@@ -142,7 +138,6 @@ fn table(rows: &[ProjectSample]) -> String {
         notes.extend(row.problem.as_ref().map(|problem| (row.project.as_str(), problem)));
         notes.extend(row.advice.iter().map(|advice| (advice.runner, &advice.remedy)));
     }
-    let notes: String =
-        notes.iter().map(|(subject, note)| format!("{subject}: {note}\n")).collect();
+    let notes: String = notes.iter().map(|(name, note)| format!("{name}: {note}\n")).collect();
     format!("{grid}{}{notes}", if notes.is_empty() { "" } else { "\n" })
 }

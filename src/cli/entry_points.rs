@@ -16,10 +16,12 @@ use failfirst_engine::replay::Scores;
 use super::commands::Cli;
 use super::options::StoreArgs;
 use super::training_options::TrainingArgs;
-use super::{Console, Error, ErrorKind, Host, NAME};
+use super::{Console, Error, ErrorKind, Host};
 use crate::dataset::load::Dataset;
 use crate::dataset::rows::RowKind;
 use crate::live::OrderedTest;
+
+const NAME: &str = "failfirst";
 
 /// Runs a command line, whose first word is the program's name, and returns its exit status.
 pub fn run(args: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> u8 {

@@ -49,9 +49,8 @@ fn formats() -> impl TypedValueParser<Value = ExportFormat> {
 /// extension, and so does our own reading of Parquet.
 fn check_extension(out: &Path, format: ExportFormat) -> Result<(), Error> {
     if matches!(format, ExportFormat::Features) {
-        return training::FileFormat::of(out)
-            .map(drop)
-            .map_err(|cause| Error::Usage(cause.to_string()));
+        let format = training::FileFormat::of(out);
+        return format.map(drop).map_err(|cause| Error::Usage(cause.to_string()));
     }
     let name = out.to_string_lossy();
     let format = format.name();
@@ -81,17 +80,17 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let (exported, loaded) = export(&source, format, &args.out, &options, console)?;
     report_audit(&loaded, console);
     let Losses { lost, left_empty } = &exported.losses;
-    for (omissions, heading) in [
+    for (losses, heading) in [
         (lost, "cannot hold all of this history"),
         (left_empty, "is read by tools that may expect a value in every cell"),
     ] {
-        if !omissions.is_empty() {
-            let lines = omissions.iter().map(|omission| format!("\n  {}", omission.explanation));
-            let list: String = lines.collect();
+        if !losses.is_empty() {
+            let list: String =
+                losses.iter().map(|one| format!("\n  {}", one.explanation)).collect();
             console.message("note", &format!("{} {heading}:{list}", exported.format));
         }
     }
-    let builds = counted(exported.shape.counts.builds, "build");
+    let builds = counted(exported.history.counts.builds, "build");
     let plain = || format!("Wrote {builds} to {out}\n");
     let text = || exported.features.as_ref().map_or_else(plain, report::training);
     Ok(console.result(&[&exported], text)?)

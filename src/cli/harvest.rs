@@ -45,10 +45,9 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
 pub(super) fn warn(harvested: &HarvestSummary, console: &Console) {
     console.warnings(harvested.damaged_files.iter());
     console.warnings(harvested.stray_files.iter().map(|stray| format!("passed over {stray}")));
-    let unfetched = harvested.unfetched.iter();
-    console.warnings(
-        unfetched.map(|one| format!("{} is left for the next harvest: {}", one.what, one.problem)),
-    );
+    console.warnings(harvested.unfetched.iter().map(|download| {
+        format!("{} is left for the next harvest: {}", download.what, download.problem)
+    }));
 }
 
 /// Formats how many jobs are used, why the others are set aside, and how many builds' changes are

@@ -44,7 +44,7 @@ pub(super) struct Args {
 
 /// Mines one project, or a corpus. If some downloads failed, it writes the outputs and then fails.
 pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
-    if args.corpus.is_wanted() {
+    if args.corpus.is_requested() {
         let config = args.rules.load()?;
         let projects = args.corpus.projects(&args.sources, &args.options, console)?;
         let options = args.options.for_corpus(config)?;

@@ -29,7 +29,7 @@ pub(super) struct CorpusArgs {
 
 impl CorpusArgs {
     /// Returns whether any option asks for a corpus, and not for one project's dataset.
-    pub(super) fn is_wanted(&self) -> bool {
+    pub(super) fn is_requested(&self) -> bool {
         self.corpus || self.from.is_some() || self.scheduler.is_some()
     }
 
@@ -73,10 +73,8 @@ impl CorpusArgs {
         if let Some(list) = &self.from {
             all.extend(project_list::read(list, options.api_url(), true, console)?);
         }
-        project_list::check_one_service(
-            all.iter().filter_map(ListedProject::remote),
-            options.api_url(),
-        )?;
+        let remotes = all.iter().filter_map(ListedProject::remote);
+        project_list::check_one_service(remotes, options.api_url())?;
         let project = |listed| match listed {
             ListedProject::Folder(path) => Ok(Project::in_folder(&path)?),
             ListedProject::Service { remote, is_server_from_list } => {

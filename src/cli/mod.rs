@@ -1,8 +1,9 @@
 //! The command line: arguments, progress and exit statuses. This is the only code that prints.
 //!
 //! Each command has a file with its arguments and a `run` function, which calls the library and
-//! prints the result through a `Console`. The Python package runs the same commands in its own
-//! process, and adds its policies and its cluster through a [`Host`].
+//! prints the result through a `Console`. `select` shares the `run` of `order`. The Python package
+//! runs the same commands in its own process, and adds its policies and its cluster through a
+//! [`Host`].
 
 mod blame;
 mod commands;
@@ -39,5 +40,3 @@ use console::Console;
 pub use entry_points::{call, load, order, replay, run};
 pub use error::{Error, ErrorKind};
 pub use host::Host;
-
-const NAME: &str = "failfirst";

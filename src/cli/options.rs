@@ -1,5 +1,7 @@
 //! The command-line options, value parsers and checks that several commands share.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
@@ -9,6 +11,7 @@ use failfirst_extractors::Granularity;
 
 use super::{Console, Error};
 use crate::common::config::Config;
+use crate::common::files::{AtPath, FileError};
 use crate::common::format::counted;
 use crate::dataset::load::{Dataset, HistorySource, LoadedHistory};
 use crate::store;
@@ -95,16 +98,21 @@ impl StoreArgs {
 /// Refuses an output path that is, or contains, one of the inputs being read.
 pub(super) fn check_not_input(out: &Path, datasets: &[PathBuf]) -> Result<(), Error> {
     let Ok(target) = out.canonicalize() else { return Ok(()) };
-    if datasets
-        .iter()
-        .any(|dataset| dataset.canonicalize().is_ok_and(|path| path.starts_with(&target)))
-    {
-        return Err(Error::Usage(format!(
-            "{} is or holds the dataset being read; write to another path",
-            out.display()
-        )));
+    let is_inside =
+        |path: &PathBuf| path.canonicalize().is_ok_and(|real| real.starts_with(&target));
+    if datasets.iter().any(is_inside) {
+        let problem = "is or holds the dataset being read; write to another path";
+        return Err(Error::Usage(format!("{} {problem}", out.display())));
     }
     Ok(())
+}
+
+/// Opens a file, or standard input for `-`.
+pub(super) fn open_or_stdin(path: &Path) -> Result<Box<dyn Read>, FileError> {
+    if path.as_os_str() == "-" {
+        return Ok(Box::new(io::stdin()));
+    }
+    Ok(Box::new(File::open(path).at("read", path)?))
 }
 
 /// Prints the warnings of a history's audit, and a note for each reason why jobs were set aside.
@@ -112,10 +120,8 @@ pub(super) fn report_audit(loaded: &LoadedHistory, console: &Console) {
     let Some(audit) = &loaded.audit else { return };
     console.warnings(audit.warnings.iter());
     for count in &audit.reasons {
-        console.message(
-            "note",
-            &format!("{} set aside: {}", counted(count.jobs, "job"), count.explanation),
-        );
+        let jobs = counted(count.jobs, "job");
+        console.message("note", &format!("{jobs} set aside: {}", count.explanation));
     }
 }
 
@@ -139,8 +145,7 @@ pub(super) fn choice<T: Copy + Send + Sync>(
 /// Returns the list of policies that `--help` shows.
 pub(super) fn policies_help() -> String {
     let lines = built_in_policies().map(|(name, about)| format!("\n  {name:<16} {about}"));
-    format!(
-        "Policies, as NAME or NAME:key=value,key=value:{}\nThe Python package adds {PYTHON_POLICIES}.",
-        lines.collect::<String>()
-    )
+    let list: String = lines.collect();
+    let python = format!("The Python package adds {PYTHON_POLICIES}.");
+    format!("Policies, as NAME or NAME:key=value,key=value:{list}\n{python}")
 }

@@ -2,8 +2,7 @@
 //! `failfirst select` runs the same code, with a selector.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
@@ -12,7 +11,7 @@ use failfirst_engine::prioritize::{Policy, Selector, Strategy};
 use failfirst_engine::score::Budget;
 
 use super::job_options::{CoverageArgs, JobArgs};
-use super::options::{STRATEGIES, check_not_input, choice, policies_help};
+use super::options::{STRATEGIES, check_not_input, choice, open_or_stdin, policies_help};
 use super::supervisor::ProcessSupervisor;
 use super::{Console, Error};
 use crate::common::files::{AtPath, FileError, write_atomically};
@@ -104,11 +103,9 @@ pub(super) fn help() -> String {
 
 /// Returns the parser of `--format`, which accepts `lines` and the name of each runner.
 fn formats() -> PossibleValuesParser {
-    let runners =
-        RUNNERS.iter().map(|runner| PossibleValue::new(runner.name).help(runner.description));
-    PossibleValuesParser::new(
-        [PossibleValue::new(LINES).help("A test a line")].into_iter().chain(runners),
-    )
+    let runners = RUNNERS.iter().map(|one| PossibleValue::new(one.name).help(one.description));
+    let lines = PossibleValue::new(LINES).help("A test a line");
+    PossibleValuesParser::new([lines].into_iter().chain(runners))
 }
 
 /// Runs `failfirst order` or, with `objectives`, `failfirst select`.
@@ -126,13 +123,10 @@ pub(super) fn run(
     let command = &*args.command;
     if let Some((file, runner)) = args.repeat.zip(runner) {
         let schedule = Schedule::read(&file)?;
-        return launch_or_print(
-            Launch { job: &job, runner, schedule, out, checks_order: false },
-            command,
-            console,
-        );
+        let launch = Launch { job: &job, runner, schedule, out, checks_order: false };
+        return launch_or_print(launch, command, console);
     }
-    let runner_use = runner.map(|runner| RunnerOptions {
+    let runner_options = runner.map(|runner| RunnerOptions {
         runner,
         command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
         moves_cases: args.unit == Unit::Case,
@@ -144,16 +138,13 @@ pub(super) fn run(
     });
     let explain = args.options.explain;
     let rest = args.options.rest.clone();
-    let order = args.options.into_order(job, None, selector, runner_use, console)?;
+    let order = args.options.into_order(job, None, selector, runner_options, console)?;
     let mut ordered = run_order(&order, console)?;
     match apply_budget(&order, &mut ordered, rest.as_deref()) {
         // If no later job can be told which tests were left out, they must all run now.
         Err(crate::Error::File(cause)) if !command.is_empty() => {
-            return forward_status(Launch::run_unchanged(
-                command,
-                &mut ProcessSupervisor::new(console),
-                &cause,
-            ));
+            let supervisor = &mut ProcessSupervisor::new(console);
+            return forward_status(Launch::run_unchanged(command, supervisor, &cause));
         }
         applied => applied?,
     }
@@ -174,12 +165,8 @@ pub(super) fn run(
     if explain {
         console.message("note", &format!("the order is:\n{}", explanation(&chosen, &deferred)));
     }
-    let checks_order = !args.independent;
-    launch_or_print(
-        Launch { job: &order.job, runner, schedule, out, checks_order },
-        command,
-        console,
-    )
+    let launch = Launch { job: &order.job, runner, schedule, out, checks_order: !args.independent };
+    launch_or_print(launch, command, console)
 }
 
 impl Args {
@@ -218,14 +205,11 @@ impl OrderOptions {
         rest.iter().try_for_each(|rest| check_not_input(rest, &inputs))?;
         let list = list_file.as_deref().map(read_text).transpose()?.or(list);
         let by_coverage = !coverage.paths.is_empty() && selector.is_none();
+        let default_policy = if by_coverage { Policy::echelon } else { Policy::default };
         let order = Order {
             job,
             tests: list.map(|list| parse_test_list(&list).into_iter().map(str::to_owned).collect()),
-            policy: policy.unwrap_or_else(if by_coverage {
-                Policy::echelon
-            } else {
-                Policy::default
-            }),
+            policy: policy.unwrap_or_else(default_policy),
             strategy,
             seed,
             coverage,
@@ -238,12 +222,12 @@ impl OrderOptions {
             own_files: [&inputs, rest.as_slice()].concat(),
         };
         if order.tests.as_ref().is_some_and(Vec::is_empty) {
-            match list_file.is_some_and(|file| order.is_empty_rest(&file)) {
-                true => {
-                    console.message("note", &"--tests lists no test, since nothing was left out")
-                }
-                false if order.runner.is_some() => return Err(crate::Error::EmptyTestList.into()),
-                false => console.message("warning", &"--tests lists no test, so none is run"),
+            if list_file.is_some_and(|file| order.is_empty_rest(&file)) {
+                console.message("note", &"--tests lists no test, since nothing was left out");
+            } else if order.runner.is_some() {
+                return Err(crate::Error::EmptyTestList.into());
+            } else {
+                console.message("warning", &"--tests lists no test, so none is run");
             }
         }
         Ok(order)
@@ -301,10 +285,7 @@ fn forward_status(status: Result<u8, crate::Error>) -> Result<(), Error> {
 
 /// Reads a file, or standard input for `-`, as UTF-8 or as UTF-16 with a byte order mark.
 fn read_text(path: &Path) -> Result<String, FileError> {
-    let input: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ => Box::new(File::open(path).at("read", path)?),
-    };
+    let input = open_or_stdin(path)?;
     io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(input)).at("read", path)
 }
 

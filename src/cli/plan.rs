@@ -25,13 +25,13 @@ pub(super) struct Args {
 /// Writes the plan. If the store cannot be used, the plan has no tests, which still lets the shards
 /// agree.
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let plan =
-        ShardPlan::of_store(&args.store, &args.rules.load()?, console).unwrap_or_else(|cause| {
-            if !matches!(cause, crate::Error::Store(store::Error::Missing(_))) {
-                console.message("warning", &format!("the plan has no durations, since {cause}"));
-            }
-            ShardPlan::default()
-        });
+    let config = args.rules.load()?;
+    let plan = ShardPlan::of_store(&args.store, &config, console).unwrap_or_else(|cause| {
+        if !matches!(cause, crate::Error::Store(store::Error::Missing(_))) {
+            console.message("warning", &format!("the plan has no durations, since {cause}"));
+        }
+        ShardPlan::default()
+    });
     plan.write(&args.out)?;
     let tests = counted(plan.test_count(), "test");
     Ok(console.result(&[&plan], || format!("Planned {tests} in {}\n", args.out.display()))?)

@@ -1,9 +1,9 @@
 //! Reads a list of projects for `--from`, as it was typed or as a spreadsheet saved it.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::options::open_or_stdin;
 use super::{Console, Error};
 use crate::common::files::AtPath;
 use crate::harvest::service::RemoteProject;
@@ -39,11 +39,7 @@ pub(super) fn read(
     console: &Console,
 ) -> Result<Vec<ListedProject>, Error> {
     let mut bytes = Vec::new();
-    let read = match path.to_str() {
-        Some("-") => io::stdin().read_to_end(&mut bytes),
-        _ => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-    };
-    read.at("read", path)?;
+    open_or_stdin(path)?.read_to_end(&mut bytes).at("read", path)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     // A cell that is plainly a path counts as a folder even if it is missing, so that it is not
     // looked up on GitHub.
@@ -98,10 +94,8 @@ pub(super) fn read(
         }
     }
     if projects.is_empty() {
-        return Err(Error::Usage(format!(
-            "{} names no project; put one on each line, such as owner/repo",
-            path.display()
-        )));
+        let advice = "put one on each line, such as owner/repo";
+        return Err(Error::Usage(format!("{} names no project; {advice}", path.display())));
     }
     console.messages("note", notes.iter());
     Ok(projects)

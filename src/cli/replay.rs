@@ -15,8 +15,9 @@ use super::options::{RunArgs, STRATEGIES, StoreArgs, check_not_input, choice, po
 use super::select::OBJECTIVES;
 use super::{Console, Error};
 use crate::common::format::counted;
+use crate::common::table::TableWriter;
 use crate::dataset::load::{Dataset, LoadedHistory};
-use crate::dataset::orders::OrdersWriter;
+use crate::dataset::orders::{ORDER_FIELDS, write_orders};
 use crate::source::coverage::{apply_coverage, read_coverage, read_faults};
 use crate::study::report;
 
@@ -77,11 +78,8 @@ pub(super) struct Args {
 
 /// Parses a share of the tests, such as `25%`, to a number from 0 to 1.
 fn share(typed: &str) -> Result<f64, &'static str> {
-    typed
-        .parse::<Budget>()
-        .ok()
-        .and_then(|budget| budget.share())
-        .ok_or("give a share up to 100%, such as 25%")
+    let share = typed.parse::<Budget>().ok().and_then(|budget| budget.share());
+    share.ok_or("give a share up to 100%, such as 25%")
 }
 
 /// Runs `failfirst replay`.
@@ -117,16 +115,18 @@ impl Args {
         self.orders.iter().try_for_each(|orders| check_not_input(orders, &inputs))?;
         let histories = self.histories(datasets, console)?;
         let plan = self.plan();
-        let mut orders = self.orders.as_deref().map(OrdersWriter::create).transpose()?;
+        let create = |path| TableWriter::csv(path, ORDER_FIELDS, b',');
+        let mut orders = self.orders.as_deref().map(create).transpose()?;
         let mut scores = Vec::new();
         let needs_coverage = |policy: &Policy| policy.coverage_use() == CoverageUse::Required;
         for loaded in histories {
             let LoadedHistory { name, history, .. } = loaded?;
             scores.push(match &mut orders {
                 None => replay(&name, &history, &plan, console)?,
-                Some(file) => {
-                    let write: &mut OrderSink<'_, Error> =
-                        &mut |cell, run, variant, steps| Ok(file.write(cell, run, variant, steps)?);
+                Some(table) => {
+                    let write: &mut OrderSink<'_, Error> = &mut |cell, run, variant, steps| {
+                        Ok(write_orders(table, cell, run, variant, steps)?)
+                    };
                     replay_with_orders(&name, &history, &plan, Some(write), console)?
                 }
             });
@@ -136,7 +136,7 @@ impl Args {
                 console.message("note", &format!("for {builds} with no earlier coverage, the policies that need coverage fall back to the policy recent"));
             }
         }
-        orders.map(OrdersWriter::finish).transpose()?;
+        orders.map(TableWriter::finish).transpose()?;
         Ok(scores)
     }
 

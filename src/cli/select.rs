@@ -4,7 +4,7 @@
 use failfirst_engine::coverage::Objectives;
 
 use super::options::policies_help;
-use super::{Console, Error, order};
+use super::order;
 
 /// The part of `--help` that lists the objectives of a selection.
 pub(super) const OBJECTIVES: &str = "Objectives:
@@ -24,11 +24,7 @@ const EXAMPLES: &str = "Examples:\n  failfirst select --base main --format pytes
 pub(super) struct Args {
     /// The objectives to trade against each other, in order of preference
     #[arg(long, value_name = "A,B", default_value = Objectives::DEFAULT)]
-    objectives: Objectives,
+    pub(super) objectives: Objectives,
     #[command(flatten)]
-    order: order::Args,
-}
-
-pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
-    order::run(args.order, Some(args.objectives), console)
+    pub(super) order: order::Args,
 }

@@ -23,8 +23,7 @@ pub(super) struct Args {
     /// A file or folder in any dataset format [default: the store]
     dataset: Option<PathBuf>,
     /// Show the flaky, most failing and slowest tests, failures particular to one variant, and
-    /// tests
-    /// that depend on order; with --json, a line for every test
+    /// tests that depend on order; with --json, a line for every test
     #[arg(long)]
     tests: bool,
     /// Describe this per-test coverage instead: a report, or a folder of them; repeat for several
@@ -39,8 +38,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     if !args.coverage.is_empty() {
-        let shape = describe_coverage(&args.coverage, console)?;
-        return Ok(console.result(&[&shape], || coverage_text(&shape))?);
+        let summary = describe_coverage(&args.coverage, console)?;
+        return Ok(console.result(&[&summary], || coverage_text(&summary))?);
     }
     let source = args.store.source(args.dataset)?;
     let loaded = source.load(console)?;
@@ -53,8 +52,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         let notable = || report::notable_tests(&profiles, has_variants, args.top.get());
         return Ok(console.result(&profiles, || notable() + &dependent_text(&dependent))?);
     }
-    let shape = HistorySummary::of(&loaded.history);
-    Ok(console.result(&[&shape], || report::shape(&loaded.name, &shape))?)
+    let summary = HistorySummary::of(&loaded.history);
+    Ok(console.result(&[&summary], || report::shape(&loaded.name, &summary))?)
 }
 
 /// Formats the units whose verdict has depended on the order of the tests. The text is empty if
@@ -73,8 +72,8 @@ fn dependent_text(units: &[OrderDependentUnit]) -> String {
 }
 
 /// Formats a coverage report's totals, and a table of the tests that cover the most lines.
-fn coverage_text(shape: &CoverageSummary) -> String {
-    let CoverageSummary { formats, files, lines, covered_lines, tests, .. } = shape;
+fn coverage_text(summary: &CoverageSummary) -> String {
+    let CoverageSummary { formats, files, lines, covered_lines, tests, .. } = summary;
     let mut grid = TextTable::new(1, ["test", "lines", "methods"].map(str::to_owned));
     let mut largest: Vec<_> = tests.iter().collect();
     largest.sort_by_key(|(_, test)| Reverse(test.lines));

@@ -7,7 +7,7 @@ use super::options::{AssemblyArgs, store_folder};
 use super::{Console, Error};
 use crate::common::format::counted;
 use crate::live::{Prune, check_store};
-use crate::store::{self, CheckOutcome, Store};
+use crate::store::{self, Store};
 use crate::study::report;
 
 #[derive(clap::Args)]
@@ -63,9 +63,7 @@ pub(super) fn run(Args { command, store }: Args, console: &Console) -> Result<()
         Command::Merge { others } => merge(&store, &others, console),
         Command::Check { rules } => {
             let mut shown = Ok(());
-            let show = |checked: &CheckOutcome| {
-                shown = console.result(&[checked], || report::checked(checked))
-            };
+            let show = |check: &_| shown = console.result(&[check], || report::checked(check));
             let is_sound = check_store(&store, &rules.load()?, console, show)?;
             if is_sound { Ok(shown?) } else { Err(Error::Reported) }
         }
@@ -89,14 +87,14 @@ fn merge(store: &Path, others: &[PathBuf], console: &Console) -> Result<(), Erro
     let mut refused = Vec::new();
     for other in others {
         match Store::merge(store, other) {
-            Ok(taken) => merged.push(taken),
+            Ok(outcome) => merged.push(outcome),
             Err(cause) => refused.push(cause.to_string()),
         }
     }
-    refused.extend(merged.iter().flat_map(|taken| taken.refused.clone()));
+    refused.extend(merged.iter().flat_map(|outcome| outcome.refused.clone()));
     console.messages("error", refused.iter());
-    let line = |taken: &store::MergeOutcome| {
-        format!("Took {} from {}\n", counted(taken.jobs, "new job"), taken.from)
+    let line = |outcome: &store::MergeOutcome| {
+        format!("Took {} from {}\n", counted(outcome.jobs, "new job"), outcome.from)
     };
     let shown = console.result(&merged, || merged.iter().map(line).collect());
     if refused.is_empty() { Ok(shown?) } else { Err(Error::Reported) }

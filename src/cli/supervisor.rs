@@ -66,10 +66,8 @@ impl<'a> ProcessSupervisor<'a> {
 impl Supervisor for ProcessSupervisor<'_> {
     fn run(&mut self, invocation: Invocation<'_>) -> io::Result<RunnerExit> {
         if let Some(signal) = self.stop_signal() {
-            return Ok(RunnerExit {
-                status: RunnerExit::status_after(signal),
-                signal: Some(signal),
-            });
+            let status = RunnerExit::status_after(signal);
+            return Ok(RunnerExit { status, signal: Some(signal) });
         }
         let mut command = Command::new(&invocation.command[0]);
         command.args(&invocation.command[1..]).envs(invocation.variables);

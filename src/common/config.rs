@@ -126,10 +126,9 @@ impl Config {
 
     fn read(path: &Path) -> Result<Self, Error> {
         let config: Self = read_toml(path)?.0;
-        let is_bad = |name: &&str| {
-            name.is_empty() || name.trim() != *name || name.contains(char::is_control)
-        };
-        if let Some(name) = config.variants.renamings().map(|(_, name)| name).find(is_bad) {
+        let is_bad =
+            |name: &str| name.is_empty() || name.trim() != name || name.contains(char::is_control);
+        if let Some((_, name)) = config.variants.renamings().find(|(_, name)| is_bad(name)) {
             return Err(Error::BadName { path: path.to_owned(), name: name.to_owned() });
         }
         Ok(config)

@@ -14,7 +14,8 @@ use super::format::{self, ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
 use super::{LossKind, Losses, flat};
 use crate::common::files::{self, FileError, UniqueFileNames};
-use crate::common::table::{self, Cell, Column, ColumnKind, Field, Row, Table, TableWriter};
+use crate::common::table::ColumnKind::{Id, Integer, Number, Text};
+use crate::common::table::{self, Cell, Column, Field, Row, Table, TableWriter};
 
 pub(super) static FORMAT: Format =
     Format { name: "coleman", extensions: &["coleman"], write: export, importer: &IMPORTER };
@@ -49,32 +50,25 @@ const NOMINAL_SECONDS: f64 = 1e-6;
 
 /// The columns of COLEMAN's table `data-variants`. `features-engineered` has all but the last.
 pub const FIELDS: &[Field] = &[
-    Field::new("Id", ColumnKind::Integer).about("The row's number, from 1."),
-    Field::new("Name", ColumnKind::Integer)
+    Field::new("Id", Integer).about("The row's number, from 1."),
+    Field::new("Name", Integer)
         .about("The test's number, the same in every folder. See test-names.csv."),
-    Field::new("BuildId", ColumnKind::Integer)
-        .about("The build's number in this folder. See build-names.csv."),
-    Field::new("Duration", ColumnKind::Number)
+    Field::new("BuildId", Integer).about("The build's number in this folder. See build-names.csv."),
+    Field::new("Duration", Number)
         .about("Seconds. 0.000001 if unknown, or if the whole job took no time."),
-    Field::new("CalcPrio", ColumnKind::Integer).about("Always 0."),
-    Field::new("LastRun", ColumnKind::Text)
-        .about("When the job started, in UTC. Empty if unknown."),
-    Field::new("NumRan", ColumnKind::Integer).about("The cases behind the result."),
-    Field::new("NumErrors", ColumnKind::Integer).about("The test's faults."),
-    Field::new("Verdict", ColumnKind::Integer).about("1 for a failure, else 0."),
-    Field::new("Cycle", ColumnKind::Integer).about("The same as BuildId."),
-    Field::new("LastResults", ColumnKind::Text).about("Always []."),
-    Field::new("Seconds", ColumnKind::Number)
-        .about("The duration as it was measured. Empty if unknown."),
-    Field::new("Variant", ColumnKind::Text).about("The variant's name. Only in data-variants."),
+    Field::new("CalcPrio", Integer).about("Always 0."),
+    Field::new("LastRun", Text).about("When the job started, in UTC. Empty if unknown."),
+    Field::new("NumRan", Integer).about("The cases behind the result."),
+    Field::new("NumErrors", Integer).about("The test's faults."),
+    Field::new("Verdict", Integer).about("1 for a failure, else 0."),
+    Field::new("Cycle", Integer).about("The same as BuildId."),
+    Field::new("LastResults", Text).about("Always []."),
+    Field::new("Seconds", Number).about("The duration as it was measured. Empty if unknown."),
+    Field::new("Variant", Text).about("The variant's name. Only in data-variants."),
 ];
-const TEST_FIELDS: &[Field] =
-    &[Field::new("Name", ColumnKind::Integer), Field::new("Test", ColumnKind::Text)];
-const BUILD_FIELDS: &[Field] = &[
-    Field::new("BuildId", ColumnKind::Integer),
-    Field::new("Build", ColumnKind::Text),
-    Field::new("Commit", ColumnKind::Text),
-];
+const TEST_FIELDS: &[Field] = &[Field::new("Name", Integer), Field::new("Test", Text)];
+const BUILD_FIELDS: &[Field] =
+    &[Field::new("BuildId", Integer), Field::new("Build", Text), Field::new("Commit", Text)];
 
 /// Refuses a folder that holds anything but an earlier output of [`write`]. A published dataset
 /// has files of the same names, but no map of test names.
@@ -91,12 +85,10 @@ fn is_own_file(path: &str) -> bool {
         || table.is_some_and(|table| [FEATURES, VARIANTS].contains(&table))
 }
 
-fn export(
-    &ExportRequest { history, project, out }: &ExportRequest<'_>,
-) -> Result<Losses, FileError> {
-    check_replaceable(out)?;
-    format::publish_folder(out, |root| write(history, project, root))?;
-    Ok(Losses::of_published(history, LOST, LEFT_EMPTY))
+fn export(request: &ExportRequest<'_>) -> Result<Losses, FileError> {
+    check_replaceable(request.out)?;
+    format::publish_folder(request.out, |root| write(request.history, request.project, root))?;
+    Ok(Losses::of_published(request.history, LOST, LEFT_EMPTY))
 }
 
 /// Writes a history into `root` in COLEMAN's format, in folders named `PROJECT@VARIANT`.
@@ -115,10 +107,8 @@ pub fn write(history: &History, project: &str, root: &Path) -> Result<(), FileEr
         let name =
             history.variant_name(variant).replace(|c| "!#$%^&*()[]{};:,.<>?|`~=+".contains(c), "_");
         if !own.is_empty() {
-            writer.write_folder(
-                &root.join(format!("{project}@{}", names.claim(&name.replace('/', "-")))),
-                own.into_iter(),
-            )?;
+            let folder = format!("{project}@{}", names.claim(&name.replace('/', "-")));
+            writer.write_folder(&root.join(folder), own.into_iter())?;
         }
     }
     Ok(())
@@ -158,11 +148,8 @@ impl Writer<'_> {
         let mut map = TableWriter::csv(&folder.join(BUILD_NAMES), BUILD_FIELDS, b';')?;
         for (build, number) in builds.into_iter().zip(1..) {
             let build = self.history.build(build);
-            map.write(&[
-                Cell::Integer(number),
-                Cell::Text(&build.name),
-                Cell::text(build.commit.as_deref()),
-            ])?;
+            let commit = Cell::text(build.commit.as_deref());
+            map.write(&[Cell::Integer(number), Cell::Text(&build.name), commit])?;
         }
         map.finish()
     }
@@ -236,14 +223,11 @@ fn most_detailed_table(folder: &Path) -> Vec<PathBuf> {
 
 /// Reads the maps from numbers to names that failfirst wrote with a table, if there are any.
 fn read_name_maps(table: &Table) -> Result<NameMaps, table::Error> {
-    const TESTS: &[Column] = &[
-        Column::required(&["Name"], ColumnKind::Id),
-        Column::required(&["Test"], ColumnKind::Text),
-    ];
+    const TESTS: &[Column] = &[Column::required(&["Name"], Id), Column::required(&["Test"], Text)];
     const BUILDS: &[Column] = &[
-        Column::required(&["BuildId"], ColumnKind::Id),
-        Column::required(&["Build"], ColumnKind::Text),
-        Column::optional(&["Commit"], ColumnKind::Text),
+        Column::required(&["BuildId"], Id),
+        Column::required(&["Build"], Text),
+        Column::optional(&["Commit"], Text),
     ];
     let text =
         |row: &Row<'_>, column| row.required_text(column, &mut String::new()).map(str::to_owned);

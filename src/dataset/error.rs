@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use failfirst_engine::history::UnorderedBuild;
 
-use super::training;
 use crate::common::files::FileError;
 use crate::common::table;
 
@@ -19,8 +18,6 @@ pub enum Error {
     Store(#[from] crate::store::Error),
     #[error(transparent)]
     Assemble(#[from] crate::assemble::Error),
-    #[error(transparent)]
-    Training(#[from] training::Error),
     #[error(
         "no job has results that can be used.\n{reasons}To list each job, run: failfirst export --store {} --format audit --out audit.json",
         store.display()
@@ -36,4 +33,14 @@ pub enum Error {
     NoDataset(PathBuf),
     #[error("{} and {} are two datasets; name one", one.display(), other.display())]
     Several { one: PathBuf, other: PathBuf },
+    #[error("features are written as .parquet, .csv or LibSVM's .svm, so give {} one of those extensions", .0.display())]
+    FeaturesExtension(PathBuf),
+    #[error("the history has no dates to split at; give shares of its builds, as in --split 80/20")]
+    NoDates,
+    #[error("{} is left from an earlier split, and would overlap the new parts; remove it, or choose another --out", .0.display())]
+    StalePart(PathBuf),
+    #[error(
+        "no row is left for {0}; choose another --split or --label, or leave out --failing-only and --balanced"
+    )]
+    EmptyPart(&'static str),
 }

@@ -8,18 +8,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::load::{HistorySource, LoadedHistory};
-use super::{Error, ExportRequest, Losses, results, training};
+use super::{Error, ExportRequest, FORMATS, Format, Losses, results, training};
 use crate::assemble::assemble;
 use crate::common::files::{FileError, remove_temporary_files_beside, write_json};
 use crate::common::table::TableWriter;
-use crate::dataset;
 use crate::store::Store;
 
 /// What `export` can write.
 #[derive(Clone, Copy)]
 pub enum ExportFormat {
     /// A dataset that can be read back as a history.
-    Dataset(&'static dataset::Format),
+    Dataset(&'static Format),
     /// The audit: whether each job was used or set aside, and why, as JSON.
     Audit,
     /// Rows of features to train a ranker on.
@@ -33,7 +32,7 @@ pub struct ExportSummary {
     pub format: &'static str,
     /// The counts of the history that was read.
     #[serde(flatten)]
-    pub shape: HistorySummary,
+    pub history: HistorySummary,
     #[serde(flatten)]
     pub losses: Losses,
     /// The files and rows that were written. Only for the format `features`.
@@ -44,10 +43,8 @@ pub struct ExportSummary {
 impl ExportFormat {
     /// Returns every format that `export` can write.
     pub fn all() -> impl Iterator<Item = Self> {
-        dataset::FORMATS
-            .iter()
-            .map(|&format| Self::Dataset(format))
-            .chain([Self::Audit, Self::Features])
+        let datasets = FORMATS.iter().map(|&format| Self::Dataset(format));
+        datasets.chain([Self::Audit, Self::Features])
     }
 
     /// Returns the format's name, as `--format` takes it.
@@ -75,7 +72,8 @@ impl ExportFormat {
 
 /// Loads a history and writes it to `out`. Returns a summary of the export, and the history.
 ///
-/// An audit is written even if no job can be used. `options` apply only to [`Format::Features`].
+/// An audit is written even if no job can be used. `options` apply only to
+/// [`ExportFormat::Features`].
 pub fn export(
     source: &HistorySource,
     format: ExportFormat,
@@ -94,18 +92,14 @@ pub fn export(
     };
     let LoadedHistory { name, history, audit } = &loaded;
     remove_temporary_files_beside(out);
-    let mut omissions = Losses::default();
+    let mut losses = Losses::default();
     let mut features = None;
     match format {
         ExportFormat::Audit => write_json(out, audit)?,
         ExportFormat::Dataset(format) => {
-            let project = match source {
-                HistorySource::Dataset(path) => {
-                    path.file_stem().unwrap_or_default().to_string_lossy()
-                }
-                HistorySource::Store { .. } => short_project_name(name).into(),
-            };
-            omissions = (format.write)(&ExportRequest { history, project: &project, out })?;
+            let stem = source.path().file_stem().unwrap_or_default().to_string_lossy();
+            let project = if audit.is_some() { short_project_name(name) } else { &stem };
+            losses = (format.write)(&ExportRequest { history, project, out })?;
         }
         ExportFormat::Features => {
             // A card is published, so it must not show the local path of the history.
@@ -115,15 +109,8 @@ pub fn export(
             features = Some(training::write(history, project.unwrap_or(&file), out, options)?);
         }
     }
-    Ok((
-        ExportSummary {
-            format: format.name(),
-            shape: HistorySummary::of(history),
-            losses: omissions,
-            features,
-        },
-        loaded,
-    ))
+    let history = HistorySummary::of(history);
+    Ok((ExportSummary { format: format.name(), history, losses, features }, loaded))
 }
 
 /// Writes a history as failfirst's table of results, in Parquet.

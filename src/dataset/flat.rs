@@ -32,12 +32,9 @@ pub(super) fn new_numbers(builds: &[BuildId]) -> Vec<i64> {
 
 /// Counts the builds whose number differs from their name.
 pub(super) fn renamed(history: &History, builds: &[BuildId], numbers: &[i64]) -> usize {
-    let pairs = builds.iter().zip(numbers);
-    let mut renamed: Vec<BuildId> = pairs
-        .filter(|&(&build, number)| history.build(build).name != number.to_string())
-        .map(|(&build, _)| build)
-        .collect();
-    renamed.dedup();
+    let mut renamed: Vec<_> = builds.iter().zip(numbers).collect();
+    renamed.retain(|&(&build, number)| history.build(build).name != number.to_string());
+    renamed.dedup_by_key(|&mut (build, _)| build);
     renamed.len()
 }
 

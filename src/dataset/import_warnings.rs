@@ -1,5 +1,7 @@
 //! Warnings about what is valid in an imported dataset, but may not be what its author meant.
 
+use std::fmt::Display;
+
 use failfirst_engine::history::{BuildId, History, TestId, order_builds};
 use foldhash::HashMap;
 
@@ -41,10 +43,8 @@ pub(super) fn tied_builds(history: &History) -> Option<String> {
     let pairs = unnumbered.windows(2).map(|pair| (starts[pair[0]], starts[pair[1]]));
     let mut ties = pairs.filter(|((_, one), (_, other))| one == other);
     let ((one, _), (other, _)) = ties.next()?;
-    Some(format!(
-        "builds \"{one}\" and \"{other}\"{} have the same start and no number, so their order is a guess",
-        more(ties.count())
-    ))
+    let builds = name_pair(one, other, ties.count());
+    Some(format!("builds {builds} have the same start and no number, so their order is a guess"))
 }
 
 /// Returns warnings about variants or tests whose names look alike. Names are compared exactly, so
@@ -69,14 +69,12 @@ fn lookalikes_among<'a>(
         Some((seen.insert(fold(&name.trim().replace(is_unusual_space, " ")), name)?, name))
     });
     let (one, other) = pairs.next()?;
-    Some(format!(
-        "the {kind} \"{}\" and \"{}\"{} look alike, but are spelled differently and so kept apart",
-        one.escape_default(),
-        other.escape_default(),
-        more(pairs.count())
-    ))
+    let names = name_pair(one.escape_default(), other.escape_default(), pairs.count());
+    Some(format!("the {kind} {names} look alike, but are spelled differently and so kept apart"))
 }
 
-fn more(count: usize) -> String {
-    if count == 0 { String::new() } else { format!(" (and {count} more)") }
+/// Quotes a pair of names, and counts the `more` pairs like it.
+fn name_pair(one: impl Display, other: impl Display, more: usize) -> String {
+    let more = if more == 0 { String::new() } else { format!(" (and {more} more)") };
+    format!("\"{one}\" and \"{other}\"{more}")
 }

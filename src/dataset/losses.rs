@@ -5,6 +5,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::common::format::counted;
+
 /// A kind of information that an export can lose or leave empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -103,19 +105,13 @@ impl Losses {
             kinds.iter().filter_map(|kind| kind.describe(kind.count(history))).collect()
         };
         // No format holds coverage or deferred tests. Only the store does.
-        Self {
-            lost: find(&[lost, &[LossKind::Coverage, LossKind::DeferredTests]].concat()),
-            left_empty: find(left_empty),
-        }
+        let lost = find(&[lost, &[LossKind::Coverage, LossKind::DeferredTests]].concat());
+        Self { lost, left_empty: find(left_empty) }
     }
 
     /// Counts the losses of a published format: these, and all that only failfirst's format holds.
-    pub(super) fn of_published(
-        history: &History,
-        lost: &[LossKind],
-        left_empty: &[LossKind],
-    ) -> Self {
-        Self::of(history, &[lost, ONLY_IN_OWN_FORMAT].concat(), left_empty)
+    pub(super) fn of_published(history: &History, lost: &[LossKind], empty: &[LossKind]) -> Self {
+        Self::of(history, &[lost, ONLY_IN_OWN_FORMAT].concat(), empty)
     }
 
     /// Adds the loss of the names of this many builds, which the writer replaced with numbers.
@@ -128,6 +124,8 @@ impl Losses {
 impl LossKind {
     /// Returns how many variants, builds, jobs, tests or results would suffer this loss.
     fn count(self, history: &History) -> usize {
+        let variant_names = history.variants().map(|variant| history.variant_name(variant));
+        let is_default_only = variant_names.eq([DEFAULT_VARIANT]);
         let all_jobs = history.jobs().iter();
         let by_build = history.jobs().chunk_by(|one, other| one.build == other.build);
         let builds =
@@ -138,18 +136,13 @@ impl LossKind {
         let results = |has: fn(&TestResult) -> bool| {
             all_jobs.clone().flat_map(|job| &job.results).filter(|result| has(result)).count()
         };
+        let has_run = |job: &Job| job.candidates().next().is_some();
         match self {
-            Self::Variants => match history.variants().next() {
-                Some(only) if history.variants().len() == 1 => {
-                    (history.variant_name(only) != DEFAULT_VARIANT).into()
-                }
-                _ => history.variants().len(),
-            },
+            Self::Variants if is_default_only => 0,
+            Self::Variants => history.variants().len(),
             Self::JobsOfBuilds => by_build.filter(|jobs| jobs.len() > 1).count(),
             Self::SkippedResults => results(|result| !result.is_candidate()),
-            Self::SkippedBuilds => by_build
-                .filter(|jobs| jobs.iter().flat_map(Job::candidates).next().is_none())
-                .count(),
+            Self::SkippedBuilds => by_build.filter(|jobs| !jobs.iter().any(has_run)).count(),
             Self::BuildNames => history.builds().len(),
             Self::Commits => builds(|build| build.commit.is_some()),
             Self::CodeChanges => builds(|build| build.change.is_some()),
@@ -222,10 +215,9 @@ impl LossKind {
             Self::UnknownStartTimes => ("job", "left the unknown start time of {} empty"),
             Self::UnknownCaseCounts => ("result", "left the unknown count of cases in {} empty"),
         };
-        let counted = format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let explanation = match (self, count) {
             (Self::Variants, 1) => "left out the variant's name".to_owned(),
-            _ => words.replace("{}", &counted),
+            _ => words.replace("{}", &counted(count, noun)),
         };
         (count > 0).then_some(Loss { what: self, count, explanation })
     }

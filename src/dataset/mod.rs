@@ -29,6 +29,7 @@ use std::path::{Path, PathBuf};
 pub use error::Error;
 pub use format::{ExportRequest, Format};
 use format::{Importer, NoteSink};
+use import_warnings::{lookalikes, tied_builds};
 pub use losses::{LossKind, Losses};
 
 use failfirst_engine::history::{History, HistoryBuilder};
@@ -71,13 +72,11 @@ fn import(
     let mut nearest: Option<(&Importer, Table)> = None;
     for importer in importers() {
         let table = open(importer.columns)?;
-        let is_nearer = nearest
-            .as_ref()
-            .is_none_or(|(_, other)| table.missing_columns() < other.missing_columns());
+        let missing = table.missing_columns();
+        let is_nearer = nearest.as_ref().is_none_or(|(_, other)| missing < other.missing_columns());
         if is_nearer && (importer.recognizes)(&table) {
-            let is_complete = table.missing_columns() == 0;
             nearest = Some((importer, table));
-            if is_complete {
+            if missing == 0 {
                 break;
             }
         }
@@ -122,9 +121,7 @@ fn finish(builder: HistoryBuilder, file: &Path, note: &NoteSink<'_>) -> Result<H
     if history.jobs().is_empty() {
         return Err(Error::Empty(file.to_owned()));
     }
-    let tied = if is_order_given { None } else { import_warnings::tied_builds(&history) };
-    tied.into_iter()
-        .chain(import_warnings::lookalikes(&history))
-        .for_each(|warning| note(&warning));
+    let tied = if is_order_given { None } else { tied_builds(&history) };
+    tied.into_iter().chain(lookalikes(&history)).for_each(|warning| note(&warning));
     Ok(history)
 }

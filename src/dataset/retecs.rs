@@ -13,7 +13,8 @@ use super::format::{ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
 use super::{LossKind, Losses, flat};
 use crate::common::files::{AtPath, FileError};
-use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
+use crate::common::table::ColumnKind::{Integer, Number, Text};
+use crate::common::table::{Cell, Field, TableWriter};
 
 pub(super) static FORMAT: Format =
     Format { name: "retecs", extensions: &[], write, importer: &IMPORTER };
@@ -27,15 +28,14 @@ static IMPORTER: Importer = Importer {
 
 /// The columns of a RETECS file.
 pub const FIELDS: &[Field] = &[
-    Field::new("Id", ColumnKind::Integer).about("The row's number, from 1."),
-    Field::new("Name", ColumnKind::Text).about("The test's name."),
-    Field::new("Duration", ColumnKind::Number).about("Seconds. Empty if unknown."),
-    Field::new("CalcPrio", ColumnKind::Integer).about("Always 0."),
-    Field::new("LastRun", ColumnKind::Text)
-        .about("When the build started, in UTC. Empty if unknown."),
-    Field::new("LastResults", ColumnKind::Text).about("The test's earlier verdicts, latest first."),
-    Field::new("Verdict", ColumnKind::Integer).about("1 for a failure, else 0."),
-    Field::new("Cycle", ColumnKind::Integer).about("The build's number, from 1 with no gaps."),
+    Field::new("Id", Integer).about("The row's number, from 1."),
+    Field::new("Name", Text).about("The test's name."),
+    Field::new("Duration", Number).about("Seconds. Empty if unknown."),
+    Field::new("CalcPrio", Integer).about("Always 0."),
+    Field::new("LastRun", Text).about("When the build started, in UTC. Empty if unknown."),
+    Field::new("LastResults", Text).about("The test's earlier verdicts, latest first."),
+    Field::new("Verdict", Integer).about("1 for a failure, else 0."),
+    Field::new("Cycle", Integer).about("The build's number, from 1 with no gaps."),
 ];
 
 /// What RETECS's format cannot hold, besides what no published format can.

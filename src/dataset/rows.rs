@@ -34,9 +34,7 @@ impl RowKind {
         };
         match self {
             Self::Results => Ok(results::for_each_row(history, visit)?),
-            Self::Features(options) => {
-                Ok(training::for_each_row(history, options, visit).map(drop)?)
-            }
+            Self::Features(options) => training::for_each_row(history, options, visit).map(drop),
         }
     }
 }

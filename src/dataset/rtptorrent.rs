@@ -15,7 +15,8 @@ use super::format::{self, ExportRequest, Format, Importer, NoteSink};
 use super::single_project_check::{self, SingleProjectCheck};
 use super::{Error, LossKind, Losses, cells, flat};
 use crate::common::files::{self, FileError, UniqueFileNames};
-use crate::common::table::{self, Cell, Column, ColumnKind, Field, Row, Table, TableWriter};
+use crate::common::table::ColumnKind::{Id, Integer, Number, Text};
+use crate::common::table::{self, Cell, Column, Field, Row, Table, TableWriter};
 
 pub(super) static FORMAT: Format =
     Format { name: "rtptorrent", extensions: &[], write, importer: &IMPORTER };
@@ -27,20 +28,17 @@ const COMMITS_FILE: &str = "tr_all_built_commits.csv";
 
 /// The columns of RTPTorrent's table of results.
 pub const FIELDS: &[Field] = &[
-    Field::new("travisJobId", ColumnKind::Integer)
-        .about("The job's number. Later jobs have higher ones."),
-    Field::new("testName", ColumnKind::Text).about("The test's name."),
-    Field::new("index", ColumnKind::Integer).about("The test's place in the job, from 0."),
-    Field::new("duration", ColumnKind::Number).about("Seconds. Empty if unknown."),
-    Field::new("count", ColumnKind::Integer)
-        .about("The cases behind the result. Empty if unknown."),
-    Field::new("failures", ColumnKind::Integer).about("The test's faults, errors included."),
-    Field::new("errors", ColumnKind::Integer).about("Always 0."),
-    Field::new("skipped", ColumnKind::Integer)
-        .about("Its cases if the whole test was skipped, else 0."),
+    Field::new("travisJobId", Integer).about("The job's number. Later jobs have higher ones."),
+    Field::new("testName", Text).about("The test's name."),
+    Field::new("index", Integer).about("The test's place in the job, from 0."),
+    Field::new("duration", Number).about("Seconds. Empty if unknown."),
+    Field::new("count", Integer).about("The cases behind the result. Empty if unknown."),
+    Field::new("failures", Integer).about("The test's faults, errors included."),
+    Field::new("errors", Integer).about("Always 0."),
+    Field::new("skipped", Integer).about("Its cases if the whole test was skipped, else 0."),
 ];
 const COMMIT_FIELDS: &[Field] =
-    &[Field::new("tr_job_id", ColumnKind::Integer), Field::new("git_commit_id", ColumnKind::Text)];
+    &[Field::new("tr_job_id", Integer), Field::new("git_commit_id", Text)];
 
 const JOB: usize = Column::index(COLUMNS, "travisJobId");
 const TEST: usize = Column::index(COLUMNS, "testName");
@@ -53,22 +51,20 @@ const SKIPPED: usize = Column::index(COLUMNS, "skipped");
 const PROJECT: usize = Column::index(COLUMNS, "project");
 
 const COLUMNS: &[Column] = &[
-    Column::required(&["travisJobId"], ColumnKind::Id),
-    Column::required(&["testName"], ColumnKind::Text),
-    Column::optional(&["index"], ColumnKind::Integer),
-    Column::required(&["duration"], ColumnKind::Number),
-    Column::required(&["count"], ColumnKind::Integer),
-    Column::required(&["failures"], ColumnKind::Integer),
-    Column::required(&["errors"], ColumnKind::Integer),
-    Column::required(&["skipped"], ColumnKind::Integer),
+    Column::required(&["travisJobId"], Id),
+    Column::required(&["testName"], Text),
+    Column::optional(&["index"], Integer),
+    Column::required(&["duration"], Number),
+    Column::required(&["count"], Integer),
+    Column::required(&["failures"], Integer),
+    Column::required(&["errors"], Integer),
+    Column::required(&["skipped"], Integer),
     single_project_check::COLUMN,
 ];
-const COMMIT_COLUMNS: &[Column] = &[
-    Column::required(&["tr_job_id"], ColumnKind::Id),
-    Column::required(&["git_commit_id"], ColumnKind::Text),
-];
+const COMMIT_COLUMNS: &[Column] =
+    &[Column::required(&["tr_job_id"], Id), Column::required(&["git_commit_id"], Text)];
 const PATCH_COLUMNS: &[Column] =
-    &[Column::required(&["sha"], ColumnKind::Text), Column::required(&["name"], ColumnKind::Text)];
+    &[Column::required(&["sha"], Text), Column::required(&["name"], Text)];
 
 /// What RTPTorrent's format cannot hold, besides what no published format can.
 const LOST: &[LossKind] = &[
@@ -232,10 +228,8 @@ fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), File
     for (job, &id) in history.jobs().iter().zip(ids) {
         for (result, index) in job.results.iter().zip(0..) {
             // The format has no verdict column, so the counts must show a skip.
-            let skipped = match result.verdict {
-                Verdict::Skipped => result.count().unwrap_or(1).max(1),
-                _ => 0,
-            };
+            let is_skipped = result.verdict == Verdict::Skipped;
+            let skipped = if is_skipped { result.count().unwrap_or(1).max(1) } else { 0 };
             table.write(&[
                 Cell::Integer(id),
                 Cell::Text(&history.test(result.test).name),

@@ -16,9 +16,8 @@ class CatBoost(Supervised):
             "allow_writing_files": False,
         }
         ranker = catboost.CatBoostRanker(**usual | parameters)
-        return ranker.fit(
-            examples.rows, examples.failed, group_id=examples.group_numbers()
-        )
+        groups = examples.group_numbers()
+        return ranker.fit(examples.rows, examples.failed, group_id=groups)
 
     def predict(self, rows: Matrix) -> Any:
         return self.model.predict(rows, thread_count=1)

@@ -40,9 +40,7 @@ class Ordering(gymnasium.Env[Observation, Action], abc.ABC):
         count = len(self._rows)
         if self._rows.ndim != 2 or count < 2:
             raise ValueError("an environment needs the rows of two tests or more")
-        self._merit = (
-            numpy.zeros(count) if merit is None else numpy.asarray(merit, float)
-        )
+        self._merit = numpy.asarray([0] * count if merit is None else merit, float)
         if self._merit.shape != (count,):
             raise ValueError("give a merit for each row")
         self._size = self._observation_size(self._rows.shape[1])
@@ -111,9 +109,8 @@ class PointwiseEnv(Ordering[NDArray[numpy.float32]]):
         self._scores[test] = score
         if not self._waiting:
             self.order = sorted(self._scores, key=self._scores.__getitem__)
-        return float(
-            1 - max(self._earliest[test] - score, score - self._latest[test], 0)
-        )
+        distance = max(self._earliest[test] - score, score - self._latest[test], 0)
+        return float(1 - distance)
 
 
 class PairwiseEnv(Ordering[numpy.int64]):

@@ -51,11 +51,8 @@ class Reinforcement(abc.ABC):
         self._is_balanced = choose("data", data, {"full": False, "balanced": True})
         self._episodes = count("episodes", episodes)
         self._columns = feature_count(features)
-        known = set(inspect.signature(self._algorithm).parameters) - {
-            "policy",
-            "env",
-            "seed",
-        }
+        accepted = inspect.signature(self._algorithm).parameters
+        known = set(accepted) - {"policy", "env", "seed"}
         if unknown := parameters.keys() - known:
             choices = ", ".join(sorted(known))
             raise ValueError(f'{algorithm} has no "{min(unknown)}"; it has {choices}')
@@ -69,10 +66,9 @@ class Reinforcement(abc.ABC):
     def rank(self, candidates: Candidates) -> list[str]:
         if self.model is None or len(candidates) < 2:
             return list(candidates.tests)
+        rows = candidates.features[:, : self._columns]
         with _reproducibly():
-            order = self._order(
-                candidates.features[:, : self._columns], candidates.seed
-            )
+            order = self._order(rows, candidates.seed)
         return [candidates.tests[index] for index in order]
 
     def observe(self, outcomes: Outcomes) -> None:
@@ -113,9 +109,8 @@ class Reinforcement(abc.ABC):
         observation, _ = environment.reset(seed=seed)
         is_over = False
         while not is_over:
-            observation, _, is_over, _, _ = environment.step(
-                self._act(environment, observation)
-            )
+            action = self._act(environment, observation)
+            observation, _, is_over, _, _ = environment.step(action)
         return environment.order
 
     def _act(self, environment: Any, observation: Any) -> Any:

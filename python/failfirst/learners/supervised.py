@@ -66,9 +66,8 @@ class Supervised(abc.ABC):
     def rank(self, candidates: Candidates) -> list[str]:
         if self.model is None:
             return list(candidates.tests)
-        return candidates.by_score(
-            self.predict(candidates.features[:, : self._columns])
-        )
+        rows = candidates.features[:, : self._columns]
+        return candidates.by_score(self.predict(rows))
 
     def observe(self, outcomes: Outcomes) -> None:
         for job in outcomes.jobs:
@@ -85,25 +84,21 @@ class Supervised(abc.ABC):
         Only the library knows all its parameters, and it checks them only as it trains.
         """
         rows = numpy.random.default_rng(0).random((40, self._columns))
+        examples = Examples(rows, numpy.arange(40) % 2, [20, 20])
         try:
-            self.try_out(
-                Examples(rows, numpy.arange(40) % 2, [20, 20]), self._parameters
-            )
+            self.try_out(examples, self._parameters)
         except Exception as error:
             raise ValueError(" ".join(str(error).split())) from error
 
     def _keep(self, rows: Matrix, failed: NDArray[numpy.int64]) -> None:
         """Stores a job's rows as a query group, or as several if it is too large."""
         parts = -(-len(rows) // (self.largest_group or len(rows)))
-        self._groups += [
-            (rows[part::parts], failed[part::parts]) for part in range(parts)
-        ]
+        for part in range(parts):
+            self._groups.append((rows[part::parts], failed[part::parts]))
         self._rows += len(rows)
 
     def _train(self, seed: int) -> None:
-        rows, failed = (
-            numpy.concatenate(part) for part in zip(*self._groups, strict=True)
-        )
+        rows, failed = map(numpy.concatenate, zip(*self._groups, strict=True))
         # In a first build all the rows are alike, which CatBoost refuses.
         if numpy.array_equal(rows[1:], rows[:-1], equal_nan=True):
             return

@@ -18,8 +18,6 @@ class XGBoost(Supervised):
         # XGBoost only warns of an unknown parameter.
         with warnings.catch_warnings(record=True, action="always") as warned:
             self.fit(examples, 0, parameters)
-        for warning in warned or []:
-            if unknown := re.search(
-                "Parameters: .* are not used", str(warning.message)
-            ):
-                raise ValueError(unknown[0])
+        said = "\n".join(str(warning.message) for warning in warned or [])
+        if unknown := re.search("Parameters: .* are not used", said):
+            raise ValueError(unknown[0])

@@ -169,12 +169,9 @@ pub fn check_replaceable(folder: &Path, is_ours: impl Fn(&str) -> bool) -> Resul
     }
     for entry in WalkDir::new(folder) {
         let entry = entry.at("read", folder)?;
-        let name = relative_name(entry.path(), folder);
-        if !entry.file_type().is_dir() && !is_ours(&name) {
-            let cause = format!(
-                "failfirst did not write {}; move it, or choose another --out",
-                entry.path().display()
-            );
+        if !entry.file_type().is_dir() && !is_ours(&relative_name(entry.path(), folder)) {
+            let path = entry.path().display();
+            let cause = format!("failfirst did not write {path}; move it, or choose another --out");
             return Err(io::Error::other(cause)).at("replace", folder);
         }
     }

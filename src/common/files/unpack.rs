@@ -49,10 +49,7 @@ pub fn without_compression_suffix(name: &str) -> &str {
 /// sorted by path.
 pub fn unpack(path: &Path, visit: impl FnMut(UnpackedFile<'_>)) -> io::Result<()> {
     let file = File::open(path)?;
-    if !file.metadata()?.is_file() {
-        return unpack_stream(file, visit);
-    }
-    unpack_file(file, visit)
+    if file.metadata()?.is_file() { unpack_file(file, visit) } else { unpack_stream(file, visit) }
 }
 
 fn unpack_file(file: File, visit: impl FnMut(UnpackedFile<'_>)) -> io::Result<()> {

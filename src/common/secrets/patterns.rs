@@ -105,10 +105,9 @@ pub(super) fn opaque_words(text: &str) -> impl Iterator<Item = Range<usize>> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\[secure\]|\[MASKED\]|[A-Za-z0-9]{20,}").expect("a valid pattern")
     });
-    let words = WORD.find_iter(text.as_bytes());
-    words
-        .filter(|word| word.as_bytes().starts_with(b"[") || looks_random(word.as_bytes()))
-        .map(|word| word.range())
+    let is_opaque = |word: &[u8]| word.starts_with(b"[") || looks_random(word);
+    let words = WORD.find_iter(text.as_bytes()).filter(move |word| is_opaque(word.as_bytes()));
+    words.map(|word| word.range())
 }
 
 /// Returns whether a word looks like a random key: it has several digits, or switches between
@@ -171,11 +170,10 @@ fn long_option(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
 
 /// Locates the login in curl's `-u admin:pw`, but not the ids in Docker's `-u 1000:1000`.
 fn user_option(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    following_value(text, groups).filter(|login| {
-        text[login.clone()].split_once(':').is_some_and(|(user, password)| {
-            !password.starts_with(':') && user.parse::<u32>().and(password.parse::<u32>()).is_err()
-        })
-    })
+    let login = following_value(text, groups)?;
+    let (user, password) = text[login.clone()].split_once(':')?;
+    let are_ids = user.parse::<u32>().is_ok() && password.parse::<u32>().is_ok();
+    (!password.starts_with(':') && !are_ids).then_some(login)
 }
 
 /// Locates the password after `-p` in a command that logs in, unless it is a port or a port
@@ -197,10 +195,9 @@ fn bearer(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
 
 /// Locates the Base64 after `Basic`, if it decodes to `user:password`.
 fn basic(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
-    first_group(text, groups).filter(|encoded| {
-        let login = STANDARD_NO_PAD.decode(text[encoded.clone()].trim_end_matches('='));
-        login.is_ok_and(|login| login.contains(&b':') && login.iter().all(u8::is_ascii_graphic))
-    })
+    let encoded = first_group(text, groups)?;
+    let login = STANDARD_NO_PAD.decode(text[encoded.clone()].trim_end_matches('=')).ok()?;
+    (login.contains(&b':') && login.iter().all(u8::is_ascii_graphic)).then_some(encoded)
 }
 
 /// Locates the user and password in a URL. A user alone may be a token, unless it is a short word

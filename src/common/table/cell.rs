@@ -51,6 +51,11 @@ impl<'a> Cell<'a> {
         text.map_or(Self::Empty, Self::Text)
     }
 
+    /// Returns a text cell, or an empty cell if the text is empty.
+    pub fn nonempty(text: &'a str) -> Self {
+        if text.is_empty() { Self::Empty } else { Self::Text(text) }
+    }
+
     /// Returns a number cell, or an empty cell for `None`.
     pub fn number(number: Option<f64>) -> Self {
         number.map_or(Self::Empty, Self::Number)

@@ -67,14 +67,12 @@ impl<'a> Conventions<'a> {
         };
         *self.detected[column].whole_mark.get_or_init(|| {
             // A version such as 1.100.200 must not pass for evidence.
-            let own = (self.kind(column) != ColumnKind::Label)
-                .then(|| self.decimal_mark(column))
-                .flatten();
-            own.or_else(|| {
-                self.of_kind(ColumnKind::Number).find_map(|other| self.decimal_mark(other))
-            })
-            .or(self.implied_mark())
-            .or_else(|| self.find_map(column, keeps_whole))
+            let is_label = self.kind(column) == ColumnKind::Label;
+            let own = if is_label { None } else { self.decimal_mark(column) };
+            let others = || self.of_kind(ColumnKind::Number).find_map(|one| self.decimal_mark(one));
+            own.or_else(others)
+                .or(self.implied_mark())
+                .or_else(|| self.find_map(column, keeps_whole))
         })
     }
 

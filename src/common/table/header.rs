@@ -36,7 +36,7 @@ impl Column {
 
     /// Returns the rank of `name` among the column's names, from 0, if it is one of them.
     pub(super) fn rank_of(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|wanted| normalized(wanted).eq(normalized(name)))
+        self.names.iter().position(|known| normalized(known).eq(normalized(name)))
     }
 }
 
@@ -75,11 +75,8 @@ impl Header {
 
     /// Returns the required columns that the table lacks.
     pub(super) fn missing<'a>(&self, columns: &'a [Column]) -> Vec<&'a Column> {
-        let absent = columns
-            .iter()
-            .zip(&self.found)
-            .filter(|(column, found)| column.required && found.is_none());
-        absent.map(|(column, _)| column).collect()
+        let absent = columns.iter().zip(&self.found).filter(|(_, found)| found.is_none());
+        absent.map(|(column, _)| column).filter(|column| column.required).collect()
     }
 
     /// Fails if a required column is missing, or a wanted one occurs twice.
@@ -89,17 +86,13 @@ impl Header {
             names => format!("\"{}\"", names.concat()),
         };
         let missing: Vec<String> = self.missing(columns).iter().map(describe).collect();
-        match (missing.as_slice(), &self.repeated) {
-            ([], None) => Ok(()),
-            ([], Some(name)) => {
-                Err(format!("two columns are called \"{name}\"; rename or remove one"))
-            }
+        Err(match (missing.as_slice(), &self.repeated) {
+            ([], None) => return Ok(()),
+            ([], Some(name)) => format!("two columns are called \"{name}\"; rename or remove one"),
             ([one], _) => {
-                Err(format!("the column {one} is missing; add it, or rename the one that holds it"))
+                format!("the column {one} is missing; add it, or rename the one that holds it")
             }
-            (several, _) => {
-                Err(format!("no header with the columns {} was found", several.join(", ")))
-            }
-        }
+            (several, _) => format!("no header with the columns {} was found", several.join(", ")),
+        })
     }
 }

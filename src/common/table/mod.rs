@@ -68,9 +68,8 @@ impl Table {
     pub fn open(path: &Path, columns: &'static [Column]) -> Result<Self, Error> {
         let invalid = |problem: String| Error::Invalid { path: path.to_owned(), problem };
         if !std::fs::metadata(path).at("read", path)?.is_file() {
-            return Err(invalid(
-                "a table is read more than once, so it must be a plain file and not a pipe; save it to a file".to_owned(),
-            ));
+            let problem = "a table is read more than once, so it must be a plain file and not a pipe; save it to a file";
+            return Err(invalid(problem.to_owned()));
         }
         let mut magic = Vec::new();
         File::open(path).and_then(|file| file.take(4).read_to_end(&mut magic)).at("read", path)?;
@@ -163,13 +162,12 @@ impl Table {
     ) -> Result<(), Error> {
         self.source.header().check(self.columns).map_err(|problem| self.invalid(problem))?;
         let conventions = Conventions::new(&*self.source, self.columns);
+        let unit = self.source.position_name();
         let scanned = self.source.scan(&mut |position, cells| {
             interrupt::check();
             match cells.and_then(|cells| visit(&Row::new(cells, &conventions))) {
                 Ok(()) => ControlFlow::Continue(()),
-                Err(problem) => {
-                    reject(format!("{} {position}: {problem}", self.source.position_name()))
-                }
+                Err(problem) => reject(format!("{unit} {position}: {problem}")),
             }
         });
         scanned.map_err(|problem| self.invalid(problem))

@@ -27,17 +27,16 @@ pub(super) fn units_per_second(encoded: &str) -> Result<HashMap<String, f64>, Bo
     let mut durations = HashMap::default();
     for field in schema.fields()?.into_iter().flatten() {
         let field = field?;
+        let Some(name) = field.name()? else { continue };
         // A type that is too new to be decoded is not a duration.
-        if let (Some(name), Ok(Some(TypeRef::Duration(duration)))) = (field.name()?, field.type_())
-        {
-            let units = match duration.unit()? {
-                TimeUnit::Second => 1.0,
-                TimeUnit::Millisecond => 1e3,
-                TimeUnit::Microsecond => 1e6,
-                TimeUnit::Nanosecond => 1e9,
-            };
-            durations.insert(name.to_owned(), units);
-        }
+        let Ok(Some(TypeRef::Duration(duration))) = field.type_() else { continue };
+        let units = match duration.unit()? {
+            TimeUnit::Second => 1.0,
+            TimeUnit::Millisecond => 1e3,
+            TimeUnit::Microsecond => 1e6,
+            TimeUnit::Nanosecond => 1e9,
+        };
+        durations.insert(name.to_owned(), units);
     }
     Ok(durations)
 }

@@ -132,8 +132,7 @@ impl Csv {
         }
         for (cell, found) in cells.iter_mut().zip(&self.header.found) {
             if let Some((index, _)) = found {
-                let text = csv_escape::unescape(unpadded(&row[*index]));
-                *cell = Cell::text(Some(text).filter(|text| !text.is_empty()));
+                *cell = Cell::nonempty(csv_escape::unescape(unpadded(&row[*index])));
             }
         }
         Ok(())

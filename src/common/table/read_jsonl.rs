@@ -44,19 +44,17 @@ impl JsonLines {
     pub(super) fn open(path: &Path, columns: &'static [Column]) -> Result<Self, String> {
         let mut keys = BTreeSet::new();
         let mut objects = 0;
-        let mut first_problem = None;
+        let mut first_line = Ok(());
         each_object(path, |line, object| {
             objects += 1;
             match object {
                 Ok(Object(entries)) => keys.extend(entries.into_iter().map(|(key, _)| key)),
-                Err(problem) if objects == 1 => first_problem = Some((line, problem)),
+                Err(problem) if objects == 1 => first_line = Err(format!("line {line}: {problem}")),
                 Err(_) => {}
             }
             if objects < HEAD_OBJECTS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
-        if let Some((line, problem)) = first_problem {
-            return Err(format!("line {line}: {problem}"));
-        }
+        first_line?;
         // Objects may spell a key differently. Only within one object is that a repeat.
         let header =
             Header { repeated: None, ..Header::locate(columns, keys.iter().map(String::as_str)) };
@@ -90,8 +88,7 @@ impl JsonLines {
             cells[column] = match value {
                 Value::Null => Cell::Empty,
                 Value::Bool(flag) => Cell::Flag(*flag),
-                Value::String(text) if text.is_empty() => Cell::Empty,
-                Value::String(text) => Cell::Text(text),
+                Value::String(text) => Cell::nonempty(text),
                 Value::Number(number) => {
                     let inexact = || Cell::number(number.as_f64());
                     number.as_i64().map_or_else(inexact, Cell::Integer)

@@ -40,10 +40,6 @@ impl Source for InMemory {
         &self.header
     }
 
-    fn position_name(&self) -> &'static str {
-        "row"
-    }
-
     fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
         let found = self.header.found.iter().map(|found| found.as_ref().map(|(index, _)| *index));
         let mut position = 0;

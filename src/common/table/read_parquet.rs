@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType};
-use parquet::errors::ParquetError;
+use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
@@ -35,38 +35,28 @@ impl Parquet {
         let metadata = file.metadata().file_metadata();
         let leaves = metadata.schema_descr().columns();
         // A list or a structure is not a column of cells, whatever its leaves are called.
-        let names = leaves.iter().map(|leaf| {
-            if leaf.path().parts().len() == 1 && leaf.max_rep_level() == 0 {
-                leaf.name()
-            } else {
-                ""
-            }
-        });
+        let is_flat =
+            |leaf: &ColumnDescriptor| leaf.path().parts().len() == 1 && leaf.max_rep_level() == 0;
+        let names = leaves.iter().map(|leaf| if is_flat(leaf) { leaf.name() } else { "" });
         let header = Header::locate(columns, names);
         let mut entries = metadata.key_value_metadata().into_iter().flatten();
         let schema = entries.find(|entry| entry.key == parquet_durations::KEY);
-        let durations = schema
-            .and_then(|entry| entry.value.as_deref())
-            .map(parquet_durations::units_per_second);
-        let durations =
-            durations.transpose().map_err(|cause| damaged(format!("Arrow's schema: {cause}")))?;
+        let encoded = schema.and_then(|entry| entry.value.as_deref());
+        let durations = encoded.map(parquet_durations::units_per_second).transpose();
+        let durations = durations.map_err(|cause| damaged(format!("Arrow's schema: {cause}")))?;
         Ok(Self { file, header, durations: durations.unwrap_or_default() })
     }
 
-    fn scan_groups(&self, visit: &mut Visit<'_>) -> Result<(), ParquetError> {
+    fn scan_groups(&self, visit: &mut Visit<'_>) -> Result<()> {
         let schema = self.file.metadata().file_metadata().schema_descr();
         let mut position = 0;
         for group in 0..self.file.num_row_groups() {
             let group = catch_panic(|| self.file.get_row_group(group))?;
             let mut readers = Vec::new();
             for (column, found) in self.header.found.iter().enumerate() {
-                if let Some((leaf, _)) = *found {
-                    readers.push((
-                        column,
-                        ValueType::of(&schema.column(leaf), &self.durations),
-                        catch_panic(|| group.get_column_reader(leaf))?,
-                    ));
-                }
+                let Some((leaf, _)) = *found else { continue };
+                let value_type = ValueType::of(&schema.column(leaf), &self.durations);
+                readers.push((column, value_type, catch_panic(|| group.get_column_reader(leaf))?));
             }
             let mut left = usize::try_from(group.metadata().num_rows())?;
             while left > 0 {
@@ -75,7 +65,7 @@ impl Parquet {
                 let batches = readers.iter_mut().map(|(column, value_type, reader)| {
                     Ok((*column, catch_panic(|| Batch::read(reader, *value_type, rows))?))
                 });
-                let batches: Vec<(usize, Batch)> = batches.collect::<Result<_, ParquetError>>()?;
+                let batches: Vec<(usize, Batch)> = batches.collect::<Result<_>>()?;
                 let mut cells = vec![Cell::Empty; self.header.found.len()];
                 for row in 0..rows {
                     for (column, batch) in &batches {
@@ -95,10 +85,6 @@ impl Parquet {
 impl Source for Parquet {
     fn header(&self) -> &Header {
         &self.header
-    }
-
-    fn position_name(&self) -> &'static str {
-        "row"
     }
 
     fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String> {
@@ -153,11 +139,8 @@ impl ValueType {
     /// Converts a decimal that is stored as bytes: big-endian, in two's complement.
     fn bytes(self, bytes: &[u8]) -> Cell<'static> {
         let sign = if bytes.first().is_some_and(|&byte| byte >= 0x80) { -1 } else { 0 };
-        self.integer(
-            bytes.iter().fold(sign, |value: i64, &byte| {
-                value.saturating_mul(256).saturating_add(byte.into())
-            }),
-        )
+        let append = |value: i64, &byte: &u8| value.saturating_mul(256).saturating_add(byte.into());
+        self.integer(bytes.iter().fold(sign, append))
     }
 }
 
@@ -177,29 +160,20 @@ enum Batch {
 }
 
 impl Batch {
-    fn read(
-        reader: &mut ColumnReader,
-        value_type: ValueType,
-        rows: usize,
-    ) -> Result<Self, ParquetError> {
+    fn read(reader: &mut ColumnReader, value_type: ValueType, rows: usize) -> Result<Self> {
         // pandas stores a missing number as NaN.
         let number = |number: f64| if number.is_nan() { Cell::Empty } else { Cell::Number(number) };
+        let integer = |value: i64| value_type.integer(value);
         let is_decimal = matches!(value_type, ValueType::Decimal { .. });
         let empty = Cell::Empty;
         let values = match reader {
             ColumnReader::BoolColumnReader(r) => decode(r, rows, empty, Cell::Flag),
-            ColumnReader::Int32ColumnReader(r) => {
-                decode(r, rows, empty, |value| value_type.integer(value.into()))
-            }
-            ColumnReader::Int64ColumnReader(r) => {
-                decode(r, rows, empty, |value| value_type.integer(value))
-            }
+            ColumnReader::Int32ColumnReader(r) => decode(r, rows, empty, |n| integer(n.into())),
+            ColumnReader::Int64ColumnReader(r) => decode(r, rows, empty, integer),
             ColumnReader::Int96ColumnReader(r) => {
                 decode(r, rows, empty, |value| Cell::since_epoch(value.to_nanos(), 1))
             }
-            ColumnReader::FloatColumnReader(r) => {
-                decode(r, rows, empty, |value| number(value.into()))
-            }
+            ColumnReader::FloatColumnReader(r) => decode(r, rows, empty, |n| number(n.into())),
             ColumnReader::DoubleColumnReader(r) => decode(r, rows, empty, number),
             ColumnReader::FixedLenByteArrayColumnReader(r) if is_decimal => {
                 decode(r, rows, empty, |value| value_type.bytes(value.data()))
@@ -210,9 +184,7 @@ impl Batch {
             ColumnReader::ByteArrayColumnReader(r) if is_decimal => {
                 decode(r, rows, empty, |value| value_type.bytes(value.data()))
             }
-            ColumnReader::ByteArrayColumnReader(r) => {
-                return Self::texts(r, rows);
-            }
+            ColumnReader::ByteArrayColumnReader(r) => return Self::texts(r, rows),
             ColumnReader::FixedLenByteArrayColumnReader(_) => {
                 Err(ParquetError::NYI("columns of raw bytes".to_owned()))
             }
@@ -220,10 +192,7 @@ impl Batch {
         values.map(Self::Values)
     }
 
-    fn texts(
-        reader: &mut ColumnReaderImpl<ByteArrayType>,
-        rows: usize,
-    ) -> Result<Self, ParquetError> {
+    fn texts(reader: &mut ColumnReaderImpl<ByteArrayType>, rows: usize) -> Result<Self> {
         // Index 0 is for null values.
         let mut runs = vec![ByteArray::from("")];
         let index = |bytes: ByteArray| {
@@ -240,9 +209,7 @@ impl Batch {
     fn cell(&self, row: usize) -> Cell<'_> {
         match self {
             Self::Values(cells) => cells[row],
-            Self::Texts(texts, indexes) => {
-                Cell::text(Some(texts[indexes[row]].as_str()).filter(|text| !text.is_empty()))
-            }
+            Self::Texts(texts, indexes) => Cell::nonempty(&texts[indexes[row]]),
         }
     }
 }
@@ -253,7 +220,7 @@ fn decode<T: DataType, V: Clone>(
     rows: usize,
     null: V,
     convert: impl FnMut(T::T) -> V,
-) -> Result<Vec<V>, ParquetError> {
+) -> Result<Vec<V>> {
     let mut levels = Vec::with_capacity(rows);
     let mut values = Vec::with_capacity(rows);
     let (read, present, _) = reader.read_records(rows, Some(&mut levels), None, &mut values)?;
@@ -261,14 +228,11 @@ fn decode<T: DataType, V: Clone>(
     let column: Vec<V> = if present == read {
         values.collect()
     } else {
-        levels
-            .iter()
-            .filter_map(|&level| if level > 0 { values.next() } else { Some(null.clone()) })
-            .collect()
+        let value_at = |&level: &i16| if level > 0 { values.next() } else { Some(null.clone()) };
+        levels.iter().filter_map(value_at).collect()
     };
-    if column.len() == rows {
-        Ok(column)
-    } else {
-        Err(ParquetError::EOF("a column ends early".to_owned()))
+    if column.len() != rows {
+        return Err(ParquetError::EOF("a column ends early".to_owned()));
     }
+    Ok(column)
 }

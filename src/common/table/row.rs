@@ -138,10 +138,9 @@ impl<'a> Row<'a> {
             Cell::Number(number) | Cell::Duration(number) => Some(number),
             Cell::Integer(integer) => Some(integer as f64),
             Cell::Text(text) => {
-                mark = text
-                    .contains(['.', ','])
-                    .then(|| self.conventions.decimal_mark(column))
-                    .flatten();
+                if text.contains(['.', ',']) {
+                    mark = self.conventions.decimal_mark(column);
+                }
                 let is_implied = !text.contains(',') && self.conventions.implied_mark().is_some();
                 if mark.is_none() && !is_implied && is_ambiguous(text) {
                     let remedy = "write one value with more or fewer than three decimals";
@@ -203,10 +202,9 @@ impl<'a> Row<'a> {
 
     /// Returns the error message for a number such as `1,234` whose decimal mark is unknown.
     fn ambiguous_number(&self, column: usize, remedy: &str) -> String {
+        let value = format!("{} \"{}\"", self.name(column), self.cells[column]);
         format!(
-            "{} \"{}\" could hold decimals or thousands, and no other value shows which; {remedy}",
-            self.name(column),
-            self.cells[column]
+            "{value} could hold decimals or thousands, and no other value shows which; {remedy}"
         )
     }
 
@@ -218,10 +216,9 @@ impl<'a> Row<'a> {
         expected: &str,
         read: Option<T>,
     ) -> Result<Option<T>, String> {
-        if read.is_some() || self.is_unknown(column) {
-            Ok(read)
-        } else {
-            Err(self.unexpected_value(column, expected))
+        match read {
+            None if !self.is_unknown(column) => Err(self.unexpected_value(column, expected)),
+            read => Ok(read),
         }
     }
 }

@@ -10,7 +10,9 @@ pub(super) trait Source {
     fn header(&self) -> &Header;
 
     /// Returns the word for a position in the table, as errors use it: "line" or "row".
-    fn position_name(&self) -> &'static str;
+    fn position_name(&self) -> &'static str {
+        "row"
+    }
 
     /// Returns whether the format itself implies that the decimal mark is a point.
     fn implies_decimal_point(&self) -> bool {

@@ -20,10 +20,8 @@ pub(super) fn with_text(
     let mut outcome = Err("it is a zip or a workbook; save the table as CSV".to_owned());
     let opened = unpack(path, |member| {
         if member.path_in_zip.is_none() {
-            outcome = member
-                .content
-                .map_err(|cause| cause.to_string())
-                .and_then(|bytes| read(&mut decode_bom(bytes)));
+            let content = member.content.map_err(|cause| cause.to_string());
+            outcome = content.and_then(|bytes| read(&mut decode_bom(bytes)));
         }
     });
     opened.map_err(|cause| cause.to_string()).and(outcome)

@@ -16,6 +16,7 @@ use parquet::schema::parser::parse_message_type;
 use serde::Serializer;
 use serde_json::{Value, json};
 
+use super::cell::ColumnKind::{Flag, Id, Integer, Label, Number, Text, Time};
 use super::cell::{Cell, ColumnKind};
 use super::csv_escape;
 use super::parquet_footer::declare_type_order;
@@ -50,11 +51,11 @@ impl Field {
     pub fn table_schema(fields: &[Self]) -> Value {
         let describe = |field: &Self| {
             let kind = match field.kind {
-                ColumnKind::Text | ColumnKind::Id | ColumnKind::Label => "string",
-                ColumnKind::Integer => "integer",
-                ColumnKind::Number => "number",
-                ColumnKind::Time => "datetime",
-                ColumnKind::Flag => "boolean",
+                Text | Id | Label => "string",
+                Integer => "integer",
+                Number => "number",
+                Time => "datetime",
+                Flag => "boolean",
             };
             json!({"name": field.name, "type": kind, "description": field.about})
         };
@@ -194,24 +195,19 @@ impl ParquetSink {
         let mut columns = Vec::new();
         for Field { name, kind, .. } in fields {
             let (physical, logical, values) = match kind {
-                ColumnKind::Text | ColumnKind::Id | ColumnKind::Label => {
-                    ("BINARY", "(STRING)", Values::Texts(Vec::new()))
-                }
-                ColumnKind::Integer => ("INT64", "", Values::Integers(Vec::new())),
-                ColumnKind::Time => {
-                    ("INT64", "(TIMESTAMP(MICROS,true))", Values::Integers(Vec::new()))
-                }
-                ColumnKind::Number => ("DOUBLE", "", Values::Numbers(Vec::new())),
-                ColumnKind::Flag => ("BOOLEAN", "", Values::Flags(Vec::new())),
+                Text | Id | Label => ("BINARY", "(STRING)", Values::Texts(Vec::new())),
+                Integer => ("INT64", "", Values::Integers(Vec::new())),
+                Time => ("INT64", "(TIMESTAMP(MICROS,true))", Values::Integers(Vec::new())),
+                Number => ("DOUBLE", "", Values::Numbers(Vec::new())),
+                Flag => ("BOOLEAN", "", Values::Flags(Vec::new())),
             };
             schema += &format!("OPTIONAL {physical} {name} {logical};");
             columns.push(ColumnBuffer { levels: Vec::new(), values });
         }
         let schema = parse_message_type(&format!("message schema {{ {schema} }}"))?;
-        let properties =
-            WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
-        let writer =
-            SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
+        let zstd = Compression::ZSTD(ZstdLevel::default());
+        let properties = WriterProperties::builder().set_compression(zstd).build();
+        let writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties))?;
         Ok(Self { file, writer, columns })
     }
 
@@ -252,9 +248,7 @@ impl Sink for ParquetSink {
                     texts.push(same.unwrap_or_else(|| text.into()));
                 }
                 (Values::Integers(integers), Cell::Integer(integer)) => integers.push(integer),
-                (Values::Integers(integers), Cell::Time(time)) => {
-                    integers.push(time.as_microsecond())
-                }
+                (Values::Integers(times), Cell::Time(time)) => times.push(time.as_microsecond()),
                 (Values::Numbers(numbers), Cell::Number(number)) => numbers.push(number),
                 (Values::Flags(flags), Cell::Flag(flag)) => flags.push(flag),
                 _ => return Err(io::Error::other(format!("{cell:?} is not of its column's kind"))),

@@ -244,9 +244,8 @@ fn keep_least(stored: &mut Option<String>, row: &Row<'_>, column: usize) -> Resu
 fn read_job_status(job: &mut JobBuilder, row: &Row<'_>, column: usize) -> Result<(), String> {
     let Some(text) = row.known_text(column) else { return Ok(()) };
     let status = JobStatus::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(&text));
-    let status =
-        status.ok_or_else(|| row.unexpected_value(column, "passed, failed or incomplete"))?;
-    job.record_status(Some(status));
+    let unknown = || row.unexpected_value(column, "passed, failed or incomplete");
+    job.record_status(Some(status.ok_or_else(unknown)?));
     Ok(())
 }
 

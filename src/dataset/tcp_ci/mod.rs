@@ -3,7 +3,6 @@
 //! A dataset is a folder of three CSV files: results in milliseconds, a list of builds, and a map
 //! from test ids to paths. It has no variants, so an export writes each build's union of them.
 
-mod file_names;
 mod read;
 mod write;
 
@@ -18,6 +17,6 @@ pub(super) static FORMAT: Format =
 static IMPORTER: Importer = Importer {
     columns: read::COLUMNS,
     recognizes: read::recognizes,
-    main_files: |folder| format::first_of(folder, &[file_names::RESULTS_FILE]),
+    main_files: |folder| format::first_of(folder, &[read::RESULTS_FILE]),
     read: read::read,
 };

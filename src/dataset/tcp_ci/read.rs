@@ -9,11 +9,18 @@ use failfirst_engine::history::{BuildId, DEFAULT_VARIANT, HistoryBuilder, TestRe
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::file_names::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
-use crate::common::table::{self, Cell, Column, ColumnKind, Row, Table};
+use crate::common::table::ColumnKind::{Id, Integer, Number, Text, Time};
+use crate::common::table::{self, Cell, Column, Row, Table};
 use crate::dataset::format::{self, NoteSink};
 use crate::dataset::single_project_check::{self, SingleProjectCheck};
 use crate::dataset::{Error, cells};
+
+/// The table of test results.
+pub(super) const RESULTS_FILE: &str = "exe.csv";
+/// The list of builds, with their commits and start times.
+pub(super) const BUILDS_FILE: &str = "builds.csv";
+/// The map from the path of each test's file to its id.
+pub(super) const IDS_FILE: &str = "id_map.csv";
 
 const TEST: usize = Column::index(COLUMNS, "test");
 const BUILD: usize = Column::index(COLUMNS, "build");
@@ -23,11 +30,11 @@ const DURATION: usize = Column::index(COLUMNS, "duration");
 const PROJECT: usize = Column::index(COLUMNS, "project");
 
 pub(super) const COLUMNS: &[Column] = &[
-    Column::required(&["test"], ColumnKind::Id),
-    Column::required(&["build"], ColumnKind::Id),
-    Column::optional(&["job"], ColumnKind::Text),
-    Column::required(&["verdict"], ColumnKind::Integer),
-    Column::required(&["duration"], ColumnKind::Number),
+    Column::required(&["test"], Id),
+    Column::required(&["build"], Id),
+    Column::optional(&["job"], Text),
+    Column::required(&["verdict"], Integer),
+    Column::required(&["duration"], Number),
     single_project_check::COLUMN,
 ];
 /// The prefixes of the names of the feature columns in `dataset.csv`, in lower case.
@@ -134,14 +141,13 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder,
         Ok(())
     })?;
 
-    let mut listed: Vec<(BuildId, &str, &ListedBuild)> = builds
-        .iter()
-        .filter_map(|(&build, (name, ..))| Some((build, name.as_str(), list.as_ref()?.get(name)?)))
-        .collect();
-    for &(build, name, ListedBuild { commits, started_at, .. }) in &listed {
+    let mut listed = Vec::new();
+    for (&build, (name, ..)) in &builds {
+        let Some(entry) = list.as_ref().and_then(|list| list.get(name)) else { continue };
+        listed.push((build, name.as_str(), entry));
         // A build's commits are listed newest first, so the first is the one that was built.
-        builder.build(name).1.commit = commits.first().cloned();
-        builder.job(build, variant).record_start(*started_at);
+        builder.build(name).1.commit = entry.commits.first().cloned();
+        builder.job(build, variant).record_start(entry.started_at);
     }
     // Builds are ordered by position or else by time, if every build has one. Ids break ties, and
     // give the whole order if neither column is complete.
@@ -150,15 +156,13 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder,
         listed.sort_by_key(|&(_, name, listed)| {
             (listed.position.filter(|_| all_have_position), listed.started_at, name.len(), name)
         });
-        listed
-            .iter()
-            .zip(0..)
-            .for_each(|(&(build, ..), position)| builder.set_build_position(build, position));
+        for (&(build, ..), position) in listed.iter().zip(0..) {
+            builder.set_build_position(build, position);
+        }
     }
 
     let with_several_jobs = builds.values().filter(|(.., has_more)| *has_more).count();
-    let with_several_commits =
-        listed.iter().filter(|(.., listed)| listed.commits.len() > 1).count();
+    let with_several_commits = listed.iter().filter(|(.., one)| one.commits.len() > 1).count();
     for (count, remark) in [
         (unnamed.len(), format!("a test that {IDS_FILE} lacks is named by its id")),
         (with_several_jobs, "a build with several jobs has them merged, like retries".to_owned()),
@@ -187,10 +191,8 @@ fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
 /// Reads the map of ids, and returns each id's path. A renamed file has a row for each of its
 /// paths, and the last one is kept.
 fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
-    const COLUMNS: &[Column] = &[
-        Column::required(&["key"], ColumnKind::Text),
-        Column::required(&["value"], ColumnKind::Id),
-    ];
+    const COLUMNS: &[Column] =
+        &[Column::required(&["key"], Text), Column::required(&["value"], Id)];
     let mut names = HashMap::default();
     let mut ids = HashMap::default();
     table::read(path, COLUMNS, |row| {
@@ -209,21 +211,18 @@ fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
 /// Reads the list of builds, and returns each build by its id.
 fn read_builds(path: &Path) -> Result<HashMap<String, ListedBuild>, table::Error> {
     const COLUMNS: &[Column] = &[
-        Column::required(&["id"], ColumnKind::Id),
-        Column::optional(&["commits"], ColumnKind::Text),
-        Column::required(&["started_at"], ColumnKind::Time),
-        Column::optional(&["position"], ColumnKind::Integer),
+        Column::required(&["id"], Id),
+        Column::optional(&["commits"], Text),
+        Column::required(&["started_at"], Time),
+        Column::optional(&["position"], Integer),
     ];
     let mut list: HashMap<String, ListedBuild> = HashMap::default();
     table::read(path, COLUMNS, |row| {
         let id = row.required_text(0, &mut String::new())?.to_owned();
         let commits = row.known_text(1).unwrap_or_default();
         let commits = commits.split('#').filter(|commit| !commit.is_empty()).map(str::to_owned);
-        let listed = ListedBuild {
-            commits: commits.collect(),
-            started_at: row.time(2)?,
-            position: row.count(3)?,
-        };
+        let commits = commits.collect();
+        let listed = ListedBuild { commits, started_at: row.time(2)?, position: row.count(3)? };
         if list.get(&id).is_some_and(|earlier| *earlier != listed) {
             return Err(format!("build {id} is listed before, with other values; remove one"));
         }

@@ -4,30 +4,30 @@ use std::path::Path;
 
 use failfirst_engine::history::{BuildId, History, Job};
 
-use super::file_names::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
+use super::read::{BUILDS_FILE, IDS_FILE, RESULTS_FILE};
 use crate::common::files::{self, FileError};
-use crate::common::table::{Cell, ColumnKind, Field, TableWriter};
+use crate::common::table::ColumnKind::{Integer, Text};
+use crate::common::table::{Cell, Field, TableWriter};
 use crate::dataset::format::{self, ExportRequest};
 use crate::dataset::{LossKind, Losses, flat};
 
 /// The columns of TCP-CI's table of results.
 pub const FIELDS: &[Field] = &[
-    Field::new("test", ColumnKind::Integer).about("The test's id. See id_map.csv."),
-    Field::new("build", ColumnKind::Integer).about("The build's id. See builds.csv."),
-    Field::new("job", ColumnKind::Integer).about("The same as build."),
-    Field::new("verdict", ColumnKind::Integer).about("0 for a pass, 3 for a failure of any kind."),
-    Field::new("duration", ColumnKind::Integer).about("Milliseconds. Empty if unknown."),
+    Field::new("test", Integer).about("The test's id. See id_map.csv."),
+    Field::new("build", Integer).about("The build's id. See builds.csv."),
+    Field::new("job", Integer).about("The same as build."),
+    Field::new("verdict", Integer).about("0 for a pass, 3 for a failure of any kind."),
+    Field::new("duration", Integer).about("Milliseconds. Empty if unknown."),
 ];
 /// The columns of TCP-CI's list of builds. `position` is written only where it is needed.
 pub const BUILD_FIELDS: &[Field] = &[
-    Field::new("id", ColumnKind::Integer).about("The build's number."),
-    Field::new("commits", ColumnKind::Text).about("The commit that was built. Empty if unknown."),
-    Field::new("started_at", ColumnKind::Text).about("When it started, in UTC. Empty if unknown."),
-    Field::new("position", ColumnKind::Integer)
+    Field::new("id", Integer).about("The build's number."),
+    Field::new("commits", Text).about("The commit that was built. Empty if unknown."),
+    Field::new("started_at", Text).about("When it started, in UTC. Empty if unknown."),
+    Field::new("position", Integer)
         .about("The build's place, from 1. Only there if times and ids would give another order."),
 ];
-const ID_FIELDS: &[Field] =
-    &[Field::new("key", ColumnKind::Text), Field::new("value", ColumnKind::Integer)];
+const ID_FIELDS: &[Field] = &[Field::new("key", Text), Field::new("value", Integer)];
 
 /// TCP-CI's verdict code for a failure of unknown kind. A history does not tell an exception from a
 /// failed assertion.
@@ -45,9 +45,8 @@ const LOST: &[LossKind] = &[
 /// What is left empty if it is unknown, although TCP-CI's own tools expect a value.
 const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownStartTimes];
 
-pub(super) fn write(
-    &ExportRequest { history, out, .. }: &ExportRequest<'_>,
-) -> Result<Losses, FileError> {
+pub(super) fn write(request: &ExportRequest<'_>) -> Result<Losses, FileError> {
+    let &ExportRequest { history, out, .. } = request;
     let own_files = [RESULTS_FILE, BUILDS_FILE, IDS_FILE];
     let has_all = own_files.iter().all(|file| out.join(file).is_file());
     files::check_replaceable(out, |file| has_all && own_files.contains(&file))?;

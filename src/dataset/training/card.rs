@@ -18,9 +18,9 @@ pub(super) fn render(
     options: &Options,
     written: &TrainingSummary,
 ) -> String {
-    let shape = HistorySummary::of(history);
+    let summary = HistorySummary::of(history);
     let rows: usize = written.parts.values().map(|part| part.rows).sum();
-    let period = shape.first_start.zip(shape.last_start);
+    let period = summary.first_start.zip(summary.last_start);
     let period = period.map_or("Unknown".to_owned(), |(first, last)| {
         format!("{} to {}", first.strftime("%F"), last.strftime("%F"))
     });
@@ -56,14 +56,14 @@ pub(super) fn render(
          ## Known biases\n\n{biases}",
         source = escape(source),
         version = env!("CARGO_PKG_VERSION"),
-        builds = shape.counts.builds,
-        failing = shape.counts.failing_builds,
-        variants = shape.variants,
-        tests = shape.counts.tests,
+        builds = summary.counts.builds,
+        failing = summary.counts.failing_builds,
+        variants = summary.variants,
+        tests = summary.counts.tests,
         choices = list(choices(format, options)),
         parts = written.parts.iter().map(part).collect::<String>(),
         features = (1..).zip(&FEATURES).map(feature).collect::<String>(),
-        biases = list(biases(history, &shape, options, written)),
+        biases = list(biases(history, &summary, options, written)),
     )
 }
 
@@ -83,15 +83,13 @@ fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
             "Every column whose name begins with `label` tells of the outcome. Keep them all from a model's inputs."
         }
     };
+    let sampling =
+        format!("Each job to train on keeps as many rows labelled 0 as 1, drawn with seed {seed}.");
     vec![
         Some(format!("The label is 1 if the test {label}.")),
         split.as_ref().map(|split| format!("The builds are split in their order, at {split}.")),
         failing_only.then(|| "Only jobs with a row labelled 1 are kept.".to_owned()),
-        balanced.then(|| {
-            format!(
-                "Each job to train on keeps as many rows labelled 0 as 1, drawn with seed {seed}."
-            )
-        }),
+        balanced.then_some(sampling),
         Some(columns.to_owned()),
     ]
 }
@@ -99,13 +97,13 @@ fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
 /// Returns a sentence for each known bias that the dataset has, and `None` for each other one.
 fn biases(
     history: &History,
-    shape: &HistorySummary,
+    summary: &HistorySummary,
     options: &Options,
     written: &TrainingSummary,
 ) -> Vec<Option<String>> {
     let builds = history.builds().len();
     let jobs = history.jobs();
-    let counts = &shape.counts;
+    let counts = &summary.counts;
     let unless_none = |count: usize, of: usize, text: &str| {
         (count > 0).then(|| format!("{count} of {of} {text}"))
     };

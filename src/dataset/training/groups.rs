@@ -29,7 +29,7 @@ pub(super) struct Group<'a> {
 pub(super) struct Example<'a> {
     pub(super) test: &'a str,
     pub(super) label: bool,
-    pub(super) marks: ResultFlags,
+    pub(super) flags: ResultFlags,
     pub(super) seconds: Option<f64>,
     pub(super) features: FeatureRow,
 }
@@ -60,8 +60,8 @@ fn walk<'h>(
     send: impl Fn(Group<'h>) -> Option<()>,
 ) -> Option<()> {
     let starts = history.build_starts();
-    let lookups = &ContextCache::new(history.names());
-    let mut precedents: Vec<_> =
+    let contexts = &ContextCache::new(history.names());
+    let mut classifiers: Vec<_> =
         history.variants().map(|variant| ResultClassifier::new(history, variant)).collect();
     let mut tracker = FeatureTracker::default();
     let mut number = 0;
@@ -71,12 +71,12 @@ fn walk<'h>(
         let (build, started_at) = starts[id.index()];
         let part = parts[id.index()];
         let Build { change, coverage, .. } = history.build(id);
-        let context = lookups.build_context(started_at, change.as_ref(), coverage.as_ref());
+        let context = contexts.build_context(started_at, change.as_ref(), coverage.as_ref());
         for job in jobs {
-            let mut results = precedents[job.variant.index()].classify(job);
+            let mut results = classifiers[job.variant.index()].classify(job);
             results.sort_unstable_by_key(|(result, _)| result.test);
             let labels: Vec<_> =
-                results.iter().map(|&(_, marks)| options.label.of(marks)).collect();
+                results.iter().map(|&(_, flags)| options.label.of(flags)).collect();
             // Only `train` is sampled, since a model is judged on whole jobs.
             let kept = if options.balanced && part == Part::Train {
                 balanced(&labels, generator)
@@ -93,7 +93,7 @@ fn walk<'h>(
             let example = |index: usize| Example {
                 test: &history.test(tests[index]).name,
                 label: labels[index],
-                marks: results[index].1,
+                flags: results[index].1,
                 seconds: results[index].0.seconds(),
                 features: rows(index),
             };

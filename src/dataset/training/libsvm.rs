@@ -11,33 +11,26 @@ use super::split::Part;
 use crate::common::files::{AtPath, AtomicFile, FileError};
 
 /// Writes the LibSVM file of each part, starting it at that part's first job.
-pub(super) struct Writer {
-    path: PathBuf,
-    is_split: bool,
-    files: BTreeMap<Part, AtomicFile>,
-}
+#[derive(Default)]
+pub(super) struct Writer(BTreeMap<Part, AtomicFile>);
 
 impl Writer {
-    pub(super) fn new(path: PathBuf, is_split: bool) -> Self {
-        Self { path, is_split, files: BTreeMap::new() }
-    }
-
-    /// Appends a job's rows to the file of its part.
-    pub(super) fn write(&mut self, group: &Group<'_>) -> Result<(), FileError> {
-        let file = match self.files.entry(group.part) {
+    /// Appends a job's rows to the file of its part, which will be published beside `path`.
+    pub(super) fn write(&mut self, group: &Group<'_>, path: &Path) -> Result<(), FileError> {
+        let file = match self.0.entry(group.part) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(AtomicFile::beside(&self.path)?),
+            Entry::Vacant(entry) => entry.insert(AtomicFile::beside(path)?),
         };
-        write_lines(group, file).at("write", &self.path)
+        write_lines(group, file).at("write", path)
     }
 
-    /// Moves the files to their paths, and returns those paths.
-    pub(super) fn finish(self) -> Result<Vec<PathBuf>, FileError> {
+    /// Moves the file to `path` or, with a split, each to its [`part_path`]. Returns those paths.
+    pub(super) fn finish(self, path: &Path, is_split: bool) -> Result<Vec<PathBuf>, FileError> {
         let publish = |(part, file): (Part, AtomicFile)| {
-            let path = if self.is_split { part_path(part, &self.path) } else { self.path.clone() };
+            let path = if is_split { part_path(part, path) } else { path.to_owned() };
             file.publish(&path).map(|()| path)
         };
-        self.files.into_iter().map(publish).collect()
+        self.0.into_iter().map(publish).collect()
     }
 }
 

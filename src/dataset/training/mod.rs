@@ -6,7 +6,6 @@
 //! [`card`] describes them.
 
 mod card;
-mod error;
 mod groups;
 mod libsvm;
 mod options;
@@ -21,7 +20,6 @@ use std::path::Path;
 use failfirst_engine::features::FEATURES;
 use failfirst_engine::history::History;
 
-pub use error::Error;
 use groups::Group;
 pub use options::{FileFormat, LIBSVM_EXTENSIONS, Label, Options};
 use split::Part;
@@ -30,6 +28,7 @@ use summary::PartCounts;
 pub use summary::TrainingSummary;
 pub use table::fields;
 
+use super::Error;
 use crate::common::files::{FileError, StagingFolder, check_regular_file, write_atomically};
 use crate::common::table::{Cell, TableWriter};
 
@@ -44,17 +43,16 @@ pub fn write(
 ) -> Result<TrainingSummary, Error> {
     let format = FileFormat::of(out)?;
     let valid = libsvm::part_path(Part::Valid, out);
-    if format == FileFormat::LibSvm
-        && options.split.as_ref().is_some_and(|split| split.parts().len() == 2)
-        && valid.exists()
-    {
-        return Err(Error::Stale(valid));
+    let lacks_valid = options.split.as_ref().is_some_and(|split| split.parts().len() == 2);
+    if format == FileFormat::LibSvm && lacks_valid && valid.exists() {
+        return Err(Error::StalePart(valid));
     }
     let staging = StagingFolder::beside(out)?;
     let staged = staging.root().join(out.file_name().unwrap_or_default());
-    let (counted, mut files) = if format == FileFormat::LibSvm {
-        let mut writer = libsvm::Writer::new(staged.clone(), options.split.is_some());
-        (visit_and_count(history, options, |group| writer.write(group))?, writer.finish()?)
+    let (mut written, mut files) = if format == FileFormat::LibSvm {
+        let mut writer = libsvm::Writer::default();
+        let counted = visit_and_count(history, options, |group| writer.write(group, &staged))?;
+        (counted, writer.finish(&staged, options.split.is_some())?)
     } else {
         let mut writer = match format {
             FileFormat::Parquet => TableWriter::parquet(&staged, &fields())?,
@@ -67,10 +65,7 @@ pub fn write(
 
     files.push(staged.with_added_extension("card.md"));
     let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap_or_default()).collect();
-    let written = TrainingSummary {
-        files: names.iter().map(|name| out.with_file_name(name)).collect(),
-        ..counted
-    };
+    written.files = names.iter().map(|name| out.with_file_name(name)).collect();
     let card = card::render(history, source, format, options, &written);
     write_atomically(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
     written.files.iter().try_for_each(|file| check_regular_file(file))?;
@@ -114,7 +109,7 @@ fn visit_and_count(
     let parts = options.split.as_ref().map_or(&[Part::Train][..], Split::parts);
     if let Some(part) = parts.iter().find(|part| !counts.contains_key(part)) {
         let name = if options.split.is_some() { part.as_str() } else { "the dataset" };
-        return Err(Error::Empty(name));
+        return Err(Error::EmptyPart(name));
     }
     let known = FEATURES.iter().map(|feature| feature.name).zip(known).collect();
     Ok(TrainingSummary { files: Vec::new(), parts: counts, known })

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use failfirst_engine::history::ResultFlags;
 
-use super::error::Error;
 use super::split::Split;
+use crate::dataset::Error;
 
 /// The file extensions that can only mean LibSVM, and so select features with no `--format`.
 pub const LIBSVM_EXTENSIONS: &[&str] = &["svm", "libsvm", "svmlight"];
@@ -53,12 +53,12 @@ impl Label {
         ("not-flaky", Self::NotFlaky),
     ];
 
-    /// Returns whether a result with these marks gets the label 1.
-    pub(super) fn of(self, marks: ResultFlags) -> bool {
+    /// Returns whether a result with these flags gets the label 1.
+    pub(super) fn of(self, flags: ResultFlags) -> bool {
         match self {
-            Self::Failed => marks.failed,
-            Self::FirstFailure => marks.is_first_failure(),
-            Self::NotFlaky => marks.failed && !marks.flaky,
+            Self::Failed => flags.failed,
+            Self::FirstFailure => flags.is_first_failure(),
+            Self::NotFlaky => flags.failed && !flags.flaky,
         }
     }
 }
@@ -70,7 +70,7 @@ impl FileFormat {
             "parquet" => Ok(Self::Parquet),
             "csv" => Ok(Self::Csv),
             other if other == "txt" || LIBSVM_EXTENSIONS.contains(&other) => Ok(Self::LibSvm),
-            _ => Err(Error::Extension(path.to_owned())),
+            _ => Err(Error::FeaturesExtension(path.to_owned())),
         }
     }
 }

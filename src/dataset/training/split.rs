@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::error::Error;
 use crate::common::time::parse_time;
+use crate::dataset::Error;
 
 /// One part of a dataset that is split for training.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -77,27 +77,26 @@ impl FromStr for Split {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let dates = || {
-            let dates: Vec<_> =
-                text.split(',').map(|date| parse_time(date.trim())).collect::<Option<_>>()?;
-            (dates.len() <= 2 && dates.is_sorted_by(|one, next| one < next))
-                .then_some(Self::Dates(dates))
-        };
-        let shares = || {
-            let share = |text: &str| {
-                text.trim().trim_end_matches('%').parse().ok().filter(|&n: &f64| n > 0.0)
-            };
-            let shares: Vec<f64> = text.split(['/', ',', ':']).map(share).collect::<Option<_>>()?;
-            let whole = [1.0, 100.0]
-                .into_iter()
-                .find(|whole| (shares.iter().sum::<f64>() - whole).abs() < 1e-6)?;
-            let cuts = (1..shares.len()).map(|cut| shares[..cut].iter().sum::<f64>() / whole);
-            (2..=3).contains(&shares.len()).then(|| Self::Shares(cuts.collect()))
-        };
-        shares().or_else(dates).ok_or(
+        parse_shares(text).or_else(|| parse_dates(text)).ok_or(
             "give shares of the builds that add up to 100, as in 80/20 or 70/15/15, or the dates on which the later parts begin, as in 2024-05-17 or 2024-03-01,2024-05-17",
         )
     }
+}
+
+/// Parses two or three shares that add up to 1 or to 100, such as `80/20`.
+fn parse_shares(text: &str) -> Option<Split> {
+    let share = |text: &str| text.trim().trim_end_matches('%').parse().ok().filter(|&n| n > 0.0);
+    let shares: Vec<f64> = text.split(['/', ',', ':']).map(share).collect::<Option<_>>()?;
+    let sum: f64 = shares.iter().sum();
+    let whole = [1.0, 100.0].into_iter().find(|whole| (sum - whole).abs() < 1e-6)?;
+    let cuts = (1..shares.len()).map(|cut| shares[..cut].iter().sum::<f64>() / whole);
+    (2..=3).contains(&shares.len()).then(|| Split::Shares(cuts.collect()))
+}
+
+/// Parses one date, or two rising ones with a comma between them.
+fn parse_dates(text: &str) -> Option<Split> {
+    let dates: Vec<_> = text.split(',').map(str::trim).map(parse_time).collect::<Option<_>>()?;
+    (dates.len() <= 2 && dates.is_sorted_by(|one, next| one < next)).then_some(Split::Dates(dates))
 }
 
 impl fmt::Display for Split {

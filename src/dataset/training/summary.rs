@@ -50,8 +50,8 @@ impl PartCounts {
         self.rows += group.examples.len();
         for example in &group.examples {
             self.positive += usize::from(example.label);
-            self.failures += usize::from(example.marks.failed);
-            self.first_failures += usize::from(example.marks.is_first_failure());
+            self.failures += usize::from(example.flags.failed);
+            self.first_failures += usize::from(example.flags.is_first_failure());
         }
     }
 }

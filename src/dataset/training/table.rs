@@ -39,8 +39,8 @@ pub(super) fn for_each_row(
 ) -> Result<(), FileError> {
     let mut cells = Vec::new();
     for example in &group.examples {
-        let marks = example.marks;
-        let labels = [example.label, marks.failed, marks.is_first_failure(), marks.flaky];
+        let flags = example.flags;
+        let labels = [example.label, flags.failed, flags.is_first_failure(), flags.flaky];
         cells.clear();
         cells.extend([group.build, group.variant, example.test].map(Cell::Text));
         cells.push(group.started_at.map_or(Cell::Empty, Cell::Time));

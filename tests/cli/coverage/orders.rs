@@ -146,11 +146,7 @@ fn a_dataset_is_replayed_with_given_coverage_and_refused_with_none() {
         mean(&sandbox.json("replay a.csv --policy total --coverage lcov.info")[0], "rftc"),
         1.0
     );
-    sandbox.fails(
-        "replay a.csv --policy total",
-        1,
-        &["total needs coverage", "record --coverage"],
-    );
+    sandbox.fails("replay a.csv --policy total", 1, &["total needs coverage", "record --coverage"]);
 }
 
 #[test]
