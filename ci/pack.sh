@@ -6,7 +6,7 @@ system=$1 folder=$2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-cargo install --locked --no-track --path . --root "$scratch"
+cargo install --locked --no-track --profile dist --path . --root "$scratch"
 failfirst=$scratch/bin/failfirst
 "$failfirst" mine datasets/sample --out "$scratch/out"
 

@@ -41,7 +41,7 @@ jobs:
       - name: Build the wheel
         uses: PyO3/maturin-action@v1
         with:
-          args: --release --manifest-path python/Cargo.toml --out wheels
+          args: --profile dist --manifest-path python/Cargo.toml --out wheels
           manylinux: "2_28"
       - name: Try the wheel
         run: |

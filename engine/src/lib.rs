@@ -51,3 +51,8 @@ pub use score::Budget;
 
 /// A hash of this crate's source. A checkpoint is valid only for the fingerprint that saved it.
 pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");
+
+/// Runs the example in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/engine.md")]
+struct Manual;

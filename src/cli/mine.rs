@@ -89,7 +89,7 @@ fn summary(mined: &MineOutcome, out: &Path) -> String {
          orders/vts/, orders/wts/      each variant's next order, by {}\n  \
          audit.json, datapackage.json  each job's fate; provenance and checksums\n\
          The raw logs are in {}; do not publish that.\n",
-        report::shape(&mined.harvest.project, &mined.shape),
+        report::history_summary(&mined.harvest.project, &mined.shape),
         harvest::describe_usage(&mined.usage),
         report::headline(&mined.study.histories[0]),
         report::comparison(&mined.study.design, &mined.study.histories[0]),

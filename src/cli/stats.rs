@@ -53,7 +53,7 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
         return Ok(console.result(&profiles, || notable() + &dependent_text(&dependent))?);
     }
     let summary = HistorySummary::of(&loaded.history);
-    Ok(console.result(&[&summary], || report::shape(&loaded.name, &summary))?)
+    Ok(console.result(&[&summary], || report::history_summary(&loaded.name, &summary))?)
 }
 
 /// Formats the units whose verdict has depended on the order of the tests. The text is empty if

@@ -37,7 +37,7 @@ impl Proximity {
         }
         words.sort_unstable();
         let names: Vec<_> = tests.iter().map(|&test| tokens.of(test)).collect();
-        let similarity = cosine_to(&words, names.iter().flatten().map(|name| &name.words[..]));
+        let similarity = cosine_to(&words, &names);
         let proximity = |name: &Tokens| {
             let own = own_files.find(&name.parts);
             let is_added = |file: &ChangedFile| Some(file.status? == FileStatus::Added);
@@ -66,17 +66,15 @@ fn without_extension(file: &ChangedFile) -> (Tokens, usize) {
 /// Returns a function from a test's name to its cosine similarity with the change, using
 /// scikit-learn's default TF-IDF. The documents are the names and the change, each a sorted list of
 /// words.
-fn cosine_to<'a>(
-    change: &'a [Term],
-    names: impl Iterator<Item = &'a [Term]>,
-) -> impl Fn(&[Term]) -> f64 {
+fn cosine_to(change: &[Term], names: &[Option<&Tokens>]) -> impl Fn(&[Term]) -> f64 + use<> {
     fn counted(words: &[Term]) -> impl Iterator<Item = (Term, f64)> {
         words.chunk_by(Term::eq).map(|same| (same[0], same.len() as f64))
     }
     // Each word's inverse document frequency, and its weight in the change.
     let mut weights = HashMap::<Term, (f64, f64)>::default();
+    weights.reserve(2 * names.len() + change.len());
     let mut documents = 0.0;
-    for document in names.chain([change]) {
+    for document in names.iter().flatten().map(|name| &name.words[..]).chain([change]) {
         documents += 1.0;
         counted(document).for_each(|(word, _)| weights.entry(word).or_default().0 += 1.0);
     }

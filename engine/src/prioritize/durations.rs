@@ -90,7 +90,8 @@ fn timed(
     ran: impl Iterator<Item = (TestId, ActualResult)> + Clone,
 ) -> impl Iterator<Item = (TestId, ActualResult)> {
     let timed = ran.filter(|(_, actual)| actual.measured_seconds().is_some());
-    timed.clone().any(|(_, actual)| actual.seconds > 0.0).then_some(timed).into_iter().flatten()
+    let was_timed = timed.clone().any(|(_, actual)| actual.seconds > 0.0);
+    timed.take_while(move |_| was_timed)
 }
 
 impl Renumber for Durations {

@@ -102,6 +102,7 @@ fn damaged(cause: impl Display) -> String {
 #[derive(Clone, Copy, PartialEq)]
 enum ValueType {
     Plain,
+    Unsigned32,
     Time { unit_nanoseconds: i64 },
     Duration { units_per_second: f64 },
     Decimal { scale: i32 },
@@ -122,6 +123,7 @@ impl ValueType {
             (Some(LogicalType::Time(of_day)), _) if of_day.unit == TimeUnit::NANOS => duration(1e9),
             (_, ConvertedType::TIME_MICROS) => duration(1e6),
             (_, ConvertedType::TIME_MILLIS) => duration(1e3),
+            (_, ConvertedType::UINT_32) => Self::Unsigned32,
             (_, ConvertedType::INTERVAL) => Self::Interval,
             _ => durations.get(column.name()).copied().map_or(Self::Plain, duration),
         }
@@ -130,6 +132,7 @@ impl ValueType {
     fn integer(self, value: i64) -> Cell<'static> {
         match self {
             Self::Plain | Self::Interval => Cell::Integer(value),
+            Self::Unsigned32 => Cell::Integer((value as u32).into()),
             Self::Duration { units_per_second } => Cell::Duration(value as f64 / units_per_second),
             Self::Time { unit_nanoseconds } => Cell::since_epoch(value, unit_nanoseconds),
             Self::Decimal { scale } => Cell::Number(value as f64 / 10_f64.powi(scale)),
@@ -139,8 +142,10 @@ impl ValueType {
     /// Converts a decimal that is stored as bytes: big-endian, in two's complement.
     fn bytes(self, bytes: &[u8]) -> Cell<'static> {
         let sign = if bytes.first().is_some_and(|&byte| byte >= 0x80) { -1 } else { 0 };
-        let append = |value: i64, &byte: &u8| value.saturating_mul(256).saturating_add(byte.into());
-        self.integer(bytes.iter().fold(sign, append))
+        let append =
+            |value: i128, &byte: &u8| value.saturating_mul(256).saturating_add(byte.into());
+        let scale = if let Self::Decimal { scale } = self { scale } else { 0 };
+        Cell::Number(bytes.iter().fold(sign, append) as f64 / 10_f64.powi(scale))
     }
 }
 
@@ -196,7 +201,9 @@ impl Batch {
         // Index 0 is for null values.
         let mut runs = vec![ByteArray::from("")];
         let index = |bytes: ByteArray| {
-            if runs.last() != Some(&bytes) {
+            // Values from a dictionary share their bytes, which spares comparing them.
+            let last = runs[runs.len() - 1].data();
+            if !std::ptr::eq(last, bytes.data()) && last != bytes.data() {
                 runs.push(bytes);
             }
             runs.len() - 1

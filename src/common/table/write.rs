@@ -129,17 +129,20 @@ impl Sink for CsvSink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
         for (cell, mark_is_clear) in row.iter().zip(&mut self.mark_is_clear) {
             self.scratch.clear();
-            let (before, after) =
-                if let Cell::Text(text) = cell { csv_escape::apostrophes(text) } else { ("", "") };
-            write!(self.scratch, "{before}{cell}{after}").map_err(io::Error::other)?;
+            match cell {
+                Cell::Empty => {}
+                Cell::Text(text) => {
+                    let (before, after) = csv_escape::apostrophes(text);
+                    self.scratch.extend([before, text, after]);
+                    if csv_escape::needs_quotes(text, self.separator) {
+                        self.scratch = format!("\"{}\"", self.scratch.replace('"', "\"\""));
+                    }
+                }
+                _ => write!(self.scratch, "{cell}").map_err(io::Error::other)?,
+            }
             if !*mark_is_clear && matches!(cell, Cell::Number(_)) && self.scratch.contains('.') {
                 self.scratch.extend(DecimalMark::detect(&self.scratch).is_none().then_some('0'));
                 *mark_is_clear = true;
-            }
-            if let Cell::Text(text) = cell
-                && csv_escape::needs_quotes(text, self.separator)
-            {
-                self.scratch = format!("\"{}\"", self.scratch.replace('"', "\"\""));
             }
             self.writer.write_field(&self.scratch)?;
         }
@@ -238,9 +241,9 @@ impl ParquetSink {
 
 impl Sink for ParquetSink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
-        for (ColumnBuffer { levels, values }, &cell) in self.columns.iter_mut().zip(row) {
-            levels.push((cell != Cell::Empty).into());
-            match (values, cell) {
+        for (ColumnBuffer { levels, values }, cell) in self.columns.iter_mut().zip(row) {
+            levels.push((!matches!(cell, Cell::Empty)).into());
+            match (values, *cell) {
                 (_, Cell::Empty) => {}
                 (Values::Texts(texts), Cell::Text(text)) => {
                     // Most columns repeat their last value, and a clone shares its bytes.

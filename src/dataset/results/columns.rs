@@ -49,6 +49,13 @@ pub(super) enum Read {
     RowKey,
 }
 
+impl Read {
+    /// Whether the column describes a whole job or build, and not one result.
+    pub(super) fn is_of_job(self) -> bool {
+        matches!(self, Self::Build(_) | Self::Job(_) | Self::JobKey)
+    }
+}
+
 /// Reads the cell at a column's index into part of a history, or says what is wrong with it.
 pub(super) type ReadInto<T> = fn(&mut T, &Row<'_>, usize) -> Result<(), String>;
 

@@ -38,7 +38,7 @@ pub fn training(TrainingSummary { files, parts, .. }: &TrainingSummary) -> Strin
 }
 
 /// Formats a history's size in a sentence, followed by a table of its variants.
-pub fn shape(name: &str, summary: &HistorySummary) -> String {
+pub fn history_summary(name: &str, summary: &HistorySummary) -> String {
     let Counts { builds, failing_builds, tests, results, .. } = summary.counts;
     let builds = counted(builds, "build");
     let sizes = [(summary.variants, "variant"), (tests, "test"), (results, "result")];

@@ -17,7 +17,7 @@ mod wording;
 pub use best_policy::{best_policies, headline};
 pub use coverage_scores::{fault_scores, selection_scores};
 pub use extracted_results::extraction;
-pub use history_summary::{changes, shape, training};
+pub use history_summary::{changes, history_summary, training};
 pub use html::{HistoryDetails, REPORT, write_html};
 pub use notable_tests::notable_tests;
 pub use paper_tables::{to_latex, to_markdown};
