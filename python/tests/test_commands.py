@@ -94,6 +94,8 @@ def test_tables_and_lists_need_no_file(mined, monkeypatch):
             [decimal.Decimal("1.25"), None],
             [getattr(pyarrow, f"decimal{bits}")(5, 2) for bits in (32, 64, 128, 256)],
         ),
+        ("seconds", [decimal.Decimal("20.25"), None], [pyarrow.decimal128(38, 18)]),
+        ("build", [2**31, 2**32 - 1], ["uint32"]),
         ("started_at", [86_400_000, None], ["timestamp[s]", "timestamp[ns]", "date64"]),
         ("started_at", [20_000, None], ["date32"]),
         ("commit", [["a"], []], [pyarrow.list_(pyarrow.string())]),
