@@ -17,7 +17,7 @@ pub(super) struct Declaration {
     column: Column,
     /// The column's description in the table's schema.
     about: &'static str,
-    write: for<'a> fn(&RowValues<'a>) -> Cell<'a>,
+    pub(super) write: for<'a> fn(&RowValues<'a>) -> Cell<'a>,
     pub(super) read: Read,
 }
 
@@ -36,17 +36,6 @@ pub(super) struct RowValues<'a> {
     pub(super) position: i64,
 }
 
-impl<'a> RowValues<'a> {
-    /// Returns the row's cells. Here, beside the declarations, the compiler can inline them all.
-    pub(super) fn cells(&self) -> [Cell<'a>; DECLARATIONS.len()] {
-        let mut cells = [Cell::Empty; DECLARATIONS.len()];
-        for (cell, declaration) in cells.iter_mut().zip(DECLARATIONS) {
-            *cell = (declaration.write)(self);
-        }
-        cells
-    }
-}
-
 /// Which part of a history a column describes, and the function that stores its cell there.
 #[derive(Clone, Copy)]
 pub(super) enum Read {
@@ -58,6 +47,13 @@ pub(super) enum Read {
     JobKey,
     /// The column identifies or orders the row within its job, so the reader uses it directly.
     RowKey,
+}
+
+impl Read {
+    /// Whether the column describes a whole job or build, and not one result.
+    pub(super) fn is_of_job(self) -> bool {
+        matches!(self, Self::Build(_) | Self::Job(_) | Self::JobKey)
+    }
 }
 
 /// Reads the cell at a column's index into part of a history, or says what is wrong with it.

@@ -71,10 +71,14 @@ pub(super) fn for_each_row(
 ) -> Result<(), FileError> {
     let (in_order, unordered) = order_builds(&history.build_starts());
     let is_order_implied = unordered.is_empty() && in_order.is_sorted();
+    let all_columns: Vec<_> = (0..FIELDS.len()).collect();
+    let mut row_columns = all_columns.clone();
+    row_columns.retain(|&index| !DECLARATIONS[index].read.is_of_job());
     for job in history.jobs() {
         let build = history.build(job.build);
         let change = build.change.as_ref();
         let change = change.map(|change| serde_json::to_string(change).expect("it is plain data"));
+        let mut row = [Cell::Empty; FIELDS.len()];
         for (result, position) in job.results.iter().zip(1..) {
             let values = RowValues {
                 build,
@@ -86,7 +90,12 @@ pub(super) fn for_each_row(
                 result,
                 position,
             };
-            visit(&values.cells())?;
+            // After a job's first two rows, the cells of its build and job no longer change.
+            let columns = if position <= 2 { &all_columns } else { &row_columns };
+            for &index in columns {
+                row[index] = (DECLARATIONS[index].write)(&values);
+            }
+            visit(&row)?;
         }
     }
     Ok(())
