@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use failfirst_extractors::number::DecimalMark;
 use parquet::basic::{Compression, ZstdLevel};
-use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
+use parquet::column::writer::ColumnWriterImpl;
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
@@ -218,25 +219,29 @@ impl ParquetSink {
         let mut group = self.writer.next_row_group()?;
         for ColumnBuffer { levels, values } in &mut self.columns {
             let Some(mut column) = group.next_column()? else { break };
-            let levels = take(levels);
-            let levels = Some(levels.as_slice());
             match values {
-                Values::Texts(v) => {
-                    column.typed::<ByteArrayType>().write_batch(&take(v), levels, None)
-                }
-                Values::Integers(v) => {
-                    column.typed::<Int64Type>().write_batch(&take(v), levels, None)
-                }
-                Values::Numbers(v) => {
-                    column.typed::<DoubleType>().write_batch(&take(v), levels, None)
-                }
-                Values::Flags(v) => column.typed::<BoolType>().write_batch(&take(v), levels, None),
+                Values::Texts(texts) => flush(column.typed::<ByteArrayType>(), texts, levels),
+                Values::Integers(integers) => flush(column.typed::<Int64Type>(), integers, levels),
+                Values::Numbers(numbers) => flush(column.typed::<DoubleType>(), numbers, levels),
+                Values::Flags(flags) => flush(column.typed::<BoolType>(), flags, levels),
             }?;
             column.close()?;
         }
         group.close()?;
         io::Write::write_all(&mut self.file, &take(self.writer.inner_mut()))
     }
+}
+
+/// Writes a column's buffered values, and empties the buffers for the next row group.
+fn flush<T: DataType>(
+    column: &mut ColumnWriterImpl<'_, T>,
+    values: &mut Vec<T::T>,
+    levels: &mut Vec<i16>,
+) -> Result<(), ParquetError> {
+    column.write_batch(values, Some(levels), None)?;
+    values.clear();
+    levels.clear();
+    Ok(())
 }
 
 impl Sink for ParquetSink {
