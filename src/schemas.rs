@@ -33,7 +33,7 @@ fn schemas_are_up_to_date() {
         ("experiment.schema.json", output::<experiment::ExperimentOutcome>()),
         (
             "experiment-builds.table.json",
-            Field::table_schema(&compare::result_files::builds::build_fields()),
+            Field::table_schema(&compare::result_files::build_scores::build_fields()),
         ),
         ("experiment-plan.schema.json", schema_for!(compare::PlanFile).into()),
         ("experiment-provenance.schema.json", output::<experiment::Provenance>()),
@@ -56,7 +56,7 @@ fn schemas_are_up_to_date() {
         ("mine.schema.json", output::<mine::MineOutcome>()),
         ("order.schema.json", output::<live::OrderedTest>()),
         ("order-runner.schema.json", output::<live::RunnerArguments>()),
-        ("orders.table.json", Field::table_schema(dataset::orders::ORDER_FIELDS)),
+        ("orders.table.json", Field::table_schema(dataset::replay_orders::ORDER_FIELDS)),
         ("plan.schema.json", output::<live::ShardPlan>()),
         ("record.schema.json", output::<live::RecordOutcome>()),
         ("replay.schema.json", output::<replay::Scores>()),

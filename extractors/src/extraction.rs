@@ -6,11 +6,11 @@ use std::iter::Sum;
 use std::ops::AddAssign;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Everything read from one log or report.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Extraction {
     /// Whether the file is a log or a report.
     pub origin: Origin,
@@ -65,9 +65,8 @@ impl Extraction {
 }
 
 /// The kind of file that results came from.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// A job's console output.
@@ -77,7 +76,8 @@ pub enum Origin {
 }
 
 /// The result of one case, or of a whole suite where the runner prints nothing finer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct TestResult {
     /// The Maven module, Gradle project, .NET assembly or Jest project; for pytest and Cargo, the
     /// source file.
@@ -196,9 +196,8 @@ impl TestResult {
 
 /// The outcome of a test. An error, crash or time-out is `failed`. Verdicts are ordered so that the
 /// greatest of several is their combined verdict.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// The test did not run, or was expected to fail.
@@ -221,7 +220,8 @@ impl Verdict {
 }
 
 /// What counts as one test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Granularity {
     /// A whole class, file or package is one test.
@@ -231,7 +231,8 @@ pub enum Granularity {
 }
 
 /// Counts of test executions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Totals {
     /// The number of executions, skipped ones included.
     pub tests: u64,
@@ -277,7 +278,8 @@ impl fmt::Display for Totals {
 }
 
 /// A problem in a log or report that makes its results incomplete or uncertain.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Diagnostic {
     /// The kind of problem.
     pub kind: DiagnosticKind,
@@ -297,7 +299,8 @@ impl fmt::Display for Diagnostic {
 }
 
 /// The kind of problem that a diagnostic describes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum DiagnosticKind {
     /// The file is empty.
@@ -319,7 +322,8 @@ pub enum DiagnosticKind {
 }
 
 /// What a file says about the job that wrote it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct JobFacts {
     /// The job's name, where the service prints it.
     pub name: Option<String>,
@@ -330,7 +334,7 @@ pub struct JobFacts {
     /// The variables that the build's configuration set. They may hold credentials.
     pub env: BTreeMap<String, String>,
     /// When the job started.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub started_at: Option<Timestamp>,
     /// Whether the service or the build tool said that the job failed, whatever its tests did.
     pub failed: bool,
@@ -357,7 +361,8 @@ pub struct JobFacts {
 }
 
 /// A GitHub artifact that a job uploaded.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Upload {
     /// The artifact's name.
     pub name: String,

@@ -17,8 +17,8 @@ use super::commands::Cli;
 use super::options::StoreArgs;
 use super::training_options::TrainingArgs;
 use super::{Console, Error, ErrorKind, Host};
+use crate::dataset::in_memory_export::RowKind;
 use crate::dataset::load::Dataset;
-use crate::dataset::rows::RowKind;
 use crate::live::OrderedTest;
 
 const NAME: &str = "failfirst";

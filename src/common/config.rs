@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use failfirst_engine::prioritize::PathFilter;
 use failfirst_extractors::Granularity;
-use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +42,8 @@ pub enum Error {
 }
 
 /// The contents of `failfirst.toml`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// What counts as one test. By default a suite for the JVM and .NET, and a case otherwise.
@@ -55,7 +55,8 @@ pub struct Config {
 }
 
 /// Tells `select` which changed files cannot affect the tests.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct SelectRules {
     /// Patterns of files whose change is no reason to run every test. A pattern matches a whole
@@ -79,7 +80,8 @@ impl SelectRules {
 
 /// Rules that rename, merge and ignore variants. A pattern must match a variant's whole name as it
 /// was before any rule, and `*` matches any text.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct VariantRules {
     /// Patterns of variants to set aside.

@@ -4,6 +4,7 @@ pub mod config;
 pub mod files;
 pub mod fingerprint;
 pub mod format;
+pub mod parallel;
 pub mod secrets;
 pub mod table;
 pub mod text_table;

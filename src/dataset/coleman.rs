@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use super::format::{self, ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
-use super::{LossKind, Losses, flat};
+use super::{LossKind, Losses, flatten_history};
 use crate::common::files::{self, FileError, UniqueFileNames};
 use crate::common::table::ColumnKind::{Id, Integer, Number, Text};
 use crate::common::table::{self, Cell, Column, Field, Row, Table, TableWriter};
@@ -93,13 +93,13 @@ fn export(request: &ExportRequest<'_>) -> Result<Losses, FileError> {
 
 /// Writes a history into `root` in COLEMAN's format, in folders named `PROJECT@VARIANT`.
 pub fn write(history: &History, project: &str, root: &Path) -> Result<(), FileError> {
-    let jobs = flat::jobs_that_ran(history);
+    let jobs = flatten_history::jobs_that_ran(history);
     let writer = Writer { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
 
     let project = UniqueFileNames::default().claim(project);
     let mut names = UniqueFileNames::default();
     let total = root.join(format!("{project}@{}", names.claim(TOTAL)));
-    writer.write_folder(&total, flat::unions(&jobs))?;
+    writer.write_folder(&total, flatten_history::unions(&jobs))?;
     writer.write_table(&total, VARIANTS, FIELDS, jobs.iter().copied())?;
     for variant in history.variants() {
         let own: Vec<&Job> = jobs.iter().copied().filter(|job| job.variant == variant).collect();

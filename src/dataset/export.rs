@@ -4,7 +4,6 @@ use std::path::Path;
 
 use failfirst_engine::history::{History, HistorySummary};
 use failfirst_engine::progress::Progress;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::load::{HistorySource, LoadedHistory};
@@ -26,7 +25,8 @@ pub enum ExportFormat {
 }
 
 /// What `export --json` prints.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ExportSummary {
     /// The format that was written.
     pub format: &'static str,

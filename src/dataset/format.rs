@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use failfirst_engine::history::{History, HistoryBuilder};
 
 use super::error::Error;
-use super::losses::Losses;
+use super::export_losses::Losses;
 use crate::common::files::{FileError, StagingFolder, without_compression_suffix};
 use crate::common::table::{Column, Table};
 

@@ -11,7 +11,7 @@ use failfirst_engine::history::History;
 
 use super::format::{ExportRequest, Format, Importer};
 use super::results::{self, NameMaps};
-use super::{LossKind, Losses, flat};
+use super::{LossKind, Losses, flatten_history};
 use crate::common::files::{AtPath, FileError};
 use crate::common::table::ColumnKind::{Integer, Number, Text};
 use crate::common::table::{Cell, Field, TableWriter};
@@ -54,12 +54,12 @@ const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownS
 fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Losses, FileError> {
     check_size(history).at("write", out)?;
     let mut table = TableWriter::csv(out, FIELDS, b';')?;
-    let clock = flat::clock(history);
+    let clock = flatten_history::clock(history);
     let mut earlier = vec![VecDeque::new(); history.tests().len()];
     let mut id = 0;
     let mut builds = Vec::new();
     let mut list = String::new();
-    for (job, cycle) in flat::unions(&flat::jobs_that_ran(history)).zip(1..) {
+    for (job, cycle) in flatten_history::unions(&flatten_history::jobs_that_ran(history)).zip(1..) {
         builds.push(job.build);
         let started_at = job.started_at.map(&clock);
         for result in &job.results {
@@ -81,7 +81,8 @@ fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Loss
         }
     }
     table.finish()?;
-    let renamed = flat::renamed(history, &builds, &flat::new_numbers(&builds));
+    let renamed =
+        flatten_history::renamed(history, &builds, &flatten_history::new_numbers(&builds));
     Ok(Losses::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
 }
 
@@ -91,7 +92,9 @@ fn check_size(history: &History) -> io::Result<()> {
     const MAX_GIBIBYTES: u64 = 16;
     let mut runs = vec![0; history.tests().len()];
     let mut bytes = 0;
-    for result in flat::unions(&flat::jobs_that_ran(history)).flat_map(|job| job.results) {
+    for result in flatten_history::unions(&flatten_history::jobs_that_ran(history))
+        .flat_map(|job| job.results)
+    {
         bytes += "0, ".len() as u64 * runs[result.test.index()];
         runs[result.test.index()] += 1;
     }

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 use super::format::{self, ExportRequest, Format, Importer, NoteSink};
 use super::single_project_check::{self, SingleProjectCheck};
-use super::{Error, LossKind, Losses, cells, flat};
+use super::{Error, LossKind, Losses, cells, flatten_history};
 use crate::common::files::{self, FileError, UniqueFileNames};
 use crate::common::table::ColumnKind::{Id, Integer, Number, Text};
 use crate::common::table::{self, Cell, Column, Field, Row, Table, TableWriter};
@@ -201,9 +201,9 @@ fn read_pairs(
 /// the table alone.
 fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Losses, FileError> {
     let builds: Vec<BuildId> = history.jobs().iter().map(|job| job.build).collect();
-    let ids = flat::own_numbers(history, &builds)
+    let ids = flatten_history::own_numbers(history, &builds)
         .filter(|numbers| numbers.is_sorted_by(|one, other| one < other))
-        .unwrap_or_else(|| flat::new_numbers(&builds));
+        .unwrap_or_else(|| flatten_history::new_numbers(&builds));
     let mut lost = LOST.to_vec();
     if out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
         write_results(history, &ids, out)?;
@@ -219,7 +219,7 @@ fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Loss
             write_commits(history, &ids, &folder.join(COMMITS_FILE))
         })?;
     }
-    let renamed = flat::renamed(history, &builds, &ids);
+    let renamed = flatten_history::renamed(history, &builds, &ids);
     Ok(Losses::of_published(history, &lost, LEFT_EMPTY).with_renamed(renamed))
 }
 

@@ -4,8 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use failfirst_extractors::Extraction;
-use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Error;
@@ -13,12 +11,14 @@ use super::folder::{may_hold_results, visible_entries};
 use crate::common::files::{
     FileError, UnpackedFile, unpack, unpack_stream, without_compression_suffix,
 };
+use crate::common::parallel;
 use crate::common::secrets::mask_variable;
 
 const STANDARD_INPUT: &str = "-";
 
 /// The results extracted from one log or report. `extract --json` prints one on each line.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ExtractedFile {
     /// The path as the user gave it, followed for a folder or zip by the path inside it.
     pub file: String,
@@ -52,9 +52,9 @@ fn in_batches<T: Send>(
 ) -> impl Iterator<Item = Item> {
     let next_batch = move || {
         let batch: Vec<T> = inputs.by_ref().take(8 * rayon::current_num_threads()).collect();
-        (!batch.is_empty()).then(|| batch.into_par_iter().flat_map_iter(read).collect::<Vec<_>>())
+        (!batch.is_empty()).then(|| parallel::map(batch, read))
     };
-    std::iter::from_fn(next_batch).flatten()
+    std::iter::from_fn(next_batch).flatten().flatten()
 }
 
 fn read_folder(folder: &Path) -> impl Iterator<Item = Item> {
@@ -77,7 +77,7 @@ fn read_folder(folder: &Path) -> impl Iterator<Item = Item> {
 /// user named the file, as opposed to a folder that holds it.
 fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
     let mut items = Vec::new();
-    let read = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
+    let mut read = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
         let file = match inner {
             Some(inner) if !may_hold_results(inner) => return,
             Some(inner) => format!("{}/{inner}", path.display()),
@@ -99,7 +99,7 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
         });
     };
     let opened = match path == STANDARD_INPUT {
-        true => unpack_stream(io::stdin().lock(), read),
+        true => unpack_stream(&mut io::stdin().lock(), &mut read),
         false => unpack(path, read),
     };
     items.extend(opened.err().map(|cause| Err(unreadable(path, cause))));

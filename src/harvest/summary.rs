@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::common::secrets::{mask_in_place, mask_path};
 use crate::store::JobRecord;
 
 /// A summary of one harvest: the jobs that it stored, and what it could not fetch or read.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HarvestSummary {
     /// The project's name in the store.
     pub project: String,
@@ -55,7 +55,8 @@ impl HarvestSummary {
 }
 
 /// A failed download: a job's log, or a run's list of jobs or its reports.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FailedDownload {
     /// The job or run that the download was for.
     pub what: String,
@@ -64,7 +65,8 @@ pub struct FailedDownload {
 }
 
 /// A file in a source folder that could not be used in full, and the reason.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FileProblem {
     /// The file's path below the source folder.
     pub file: String,

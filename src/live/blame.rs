@@ -8,7 +8,6 @@ use failfirst_engine::coverage::{JobVerdicts, MatchedCoverage, Suspicion};
 use failfirst_engine::features::ContextCache;
 use failfirst_engine::history::{Change, History, HistoryBuilder, Job, TestId};
 use failfirst_engine::progress::Progress;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::code_context::StoredHistory;
@@ -34,7 +33,8 @@ pub struct Blame {
 }
 
 /// One failing test and its suspect commits, which is a line of `blame --json`.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct BlamedTest {
     pub test: String,
     /// All of the build's commits except merges, the likeliest first. In a tie, the later commit is
@@ -43,7 +43,8 @@ pub struct BlamedTest {
 }
 
 /// One commit, with the evidence that it broke a test.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Suspect {
     /// The commit's id. Null for the checkout's uncommitted edits.
     pub commit: Option<String>,

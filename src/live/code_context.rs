@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use failfirst_engine::history::{BuildCoverage, Change, FileStatus};
 use failfirst_engine::prioritize::CoverageUse;
 
-use super::notes::Notes;
+use super::notes_between_commands::Notes;
 use super::{Checkout, LiveJob, checkout};
 use crate::assemble::BuildIndex;
 use crate::error::Error;

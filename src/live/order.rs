@@ -10,7 +10,7 @@ use foldhash::HashSet;
 
 use super::checkpoints::PolicyTrainer;
 use super::code_context::{ContextReader, StoredHistory};
-use super::notes::Notes;
+use super::notes_between_commands::Notes;
 use super::{GivenCoverage, LiveJob, OrderedTest, RunnerOptions, Schedule, SelectOutcome};
 use crate::error::Error;
 use crate::source::coverage::{self, ParsedCoverage};

@@ -5,11 +5,10 @@ use std::path::{Component, Path, PathBuf};
 use failfirst_engine::progress::Progress;
 use failfirst_extractors::{Extraction, Totals};
 use jiff::{Timestamp, Unit};
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::checkpoints::PolicyTrainer;
-use super::notes::Notes;
+use super::notes_between_commands::Notes;
 use super::record_change::resolve_change;
 use super::record_coverage::{MeasuredRun, store_coverage};
 use super::{Checkout, LiveJob, RecordedCoverage, checkout};
@@ -41,7 +40,8 @@ pub struct Record {
 }
 
 /// What was recorded of a job, which `record --json` prints.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RecordOutcome {
     /// The build's name. Empty if only coverage was recorded, outside any build.
     pub build: String,

@@ -5,7 +5,6 @@ use std::path::Path;
 use failfirst_engine::coverage::match_tests;
 use failfirst_engine::history::History;
 use failfirst_engine::progress::Progress;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Checkout;
@@ -16,7 +15,8 @@ use crate::source::git::{Repo, Untracked, original_lines};
 use crate::store::{BuildRecord, Store};
 
 /// A summary of the coverage that `record` stored.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RecordedCoverage {
     /// The commit that the coverage's line numbers refer to, if that is known.
     pub commit: Option<String>,

@@ -6,7 +6,6 @@ use failfirst_engine::history::TestId;
 use failfirst_engine::prioritize::{
     Fallback, NextJob, Orderer, Selection, SelectionReason, Selector,
 };
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::test_list::RankedLine;
@@ -16,7 +15,8 @@ use crate::common::format::counted;
 const OWED: &str = "an earlier job stopped before it ran";
 
 /// The tests that were selected for a change, which `select --json` prints.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SelectOutcome {
     /// The tests to run, in order: the first subset on the Pareto front, and the tests that always
     /// run.

@@ -10,7 +10,6 @@ use failfirst_engine::history::Test;
 use failfirst_engine::prioritize::{NextBuild, NextJob};
 use failfirst_engine::progress::Progress;
 use failfirst_engine::score::TestBudget;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::PolicyTrainer;
@@ -22,7 +21,8 @@ use crate::store::Store;
 
 /// The expected duration of each current test, which `plan` writes. One plan serves any runner,
 /// variant and number of shards.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ShardPlan {
     /// The current tests of each variant, without those that an earlier list has. Each list is
     /// balanced separately, so a job is balanced whichever of them it runs.
@@ -30,7 +30,8 @@ pub struct ShardPlan {
 }
 
 /// One test in a shard plan, with its expected duration.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PlannedTest {
     pub name: String,
     pub suite: Option<String>,

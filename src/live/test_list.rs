@@ -8,7 +8,6 @@ use failfirst_engine::history::{
 use failfirst_engine::prioritize::{CoverageUse, NextBuild, NextJob, Orderer, RankedGroup};
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::runners::{Runner, TestLookup};
@@ -35,11 +34,12 @@ pub(super) struct RankedLine {
 }
 
 /// One test in a job's order, which is a line of `order --json`.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OrderedTest {
     /// The test's name, as it was listed.
     #[serde(serialize_with = "name_of")]
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub test: Test,
     /// False if the budget or the selection leaves the test out. Only `--explain` prints such
     /// tests.

@@ -4,7 +4,6 @@ use std::fs::{self, DirEntry, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -12,6 +11,7 @@ use sha2::{Digest, Sha256};
 use super::cache::Cache;
 use super::error::{Error, damaged};
 use crate::common::files::{AtPath, AtomicFile, FileError, hex};
+use crate::common::parallel;
 
 /// A folder of compressed files that are named by their content's hash, as `ab/abcd….zst`.
 #[derive(Clone)]
@@ -131,7 +131,7 @@ impl Archive {
         &self,
         hashes: &[String],
     ) -> Result<Vec<T>, Error> {
-        hashes.par_iter().map(|hash| self.record(hash)).collect()
+        parallel::try_map(hashes, |hash| self.record(hash))
     }
 
     /// Reads every record, in the order of their hashes, through the table `name` in the cache.
@@ -161,10 +161,8 @@ impl Archive {
 
     /// Returns the hashes of all the archive's files, sorted.
     pub(super) fn hashes(&self) -> Result<Vec<String>, FileError> {
-        let folders = self.folders()?;
-        let listed: Result<Vec<_>, _> =
-            folders.par_iter().map(|one| hashes_in(&one.path())).collect();
-        let mut hashes: Vec<_> = listed?.into_iter().flatten().collect();
+        let listed = parallel::try_map(self.folders()?, |folder| hashes_in(&folder.path()))?;
+        let mut hashes: Vec<_> = listed.into_iter().flatten().collect();
         hashes.sort_unstable();
         Ok(hashes)
     }

@@ -10,12 +10,12 @@ use std::path::PathBuf;
 
 use failfirst_engine::progress::Progress;
 use foldhash::HashMap;
-use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::common::files::{AtPath, AtomicFile, FileError, hex};
+use crate::common::parallel;
 
 /// A folder of named values, each in a compressed file with a checksum.
 pub struct Cache {
@@ -64,7 +64,7 @@ impl Cache {
         let missing: Vec<_> = (0..).zip(&mut values).filter(|(_, value)| value.is_none()).collect();
         if !missing.is_empty() {
             progress.begin("Reading", missing.len());
-            missing.into_par_iter().try_for_each(|(index, value)| {
+            parallel::try_map(missing, |(index, value)| {
                 compute(index).map(|new| *value = Some(new)).inspect(|()| progress.step())
             })?;
             let table: HashMap<_, _> = keys.iter().zip(values.iter().flatten()).collect();

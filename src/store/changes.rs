@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use failfirst_engine::history::Change;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CoverageReference, Error, Store, StoredFile};
@@ -11,7 +10,8 @@ use super::{CoverageReference, Error, Store, StoredFile};
 const FILE_NAME: &str = "change.json";
 
 /// The record of one build's code change: where it came from, or why it is unknown.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ChangeRecord {
     /// The build's name.
     pub build: String,
@@ -30,9 +30,8 @@ pub struct ChangeRecord {
 }
 
 /// Where a build's code change came from, or why it is unknown.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ChangeStatus {
     /// The change was read from the project's repository.

@@ -6,8 +6,6 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use failfirst_engine::progress::Progress;
-use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -17,9 +15,11 @@ use super::{
     RunnerRecord, Store, StoredFile,
 };
 use crate::common::files::{AtPath, write_atomically};
+use crate::common::parallel;
 
 /// The outcome of checking a store, which `store check --json` prints.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CheckOutcome {
     /// The number of archived files that are intact, records included.
     pub files: usize,
@@ -31,7 +31,8 @@ pub struct CheckOutcome {
 }
 
 /// A file in the store that is damaged or missing.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct StoreFault {
     pub path: String,
     pub cause: String,
@@ -103,7 +104,7 @@ impl Store {
         read: impl Fn(&str) -> Result<T, Error> + Sync,
         checked: &mut CheckOutcome,
     ) -> Result<Vec<T>, Error> {
-        let outcomes: Vec<_> = hashes.par_iter().map(|hash| read(hash)).collect();
+        let outcomes = parallel::map(hashes.iter(), |hash| read(hash));
         let mut intact = Vec::new();
         for (hash, outcome) in hashes.iter().zip(outcomes) {
             match outcome {

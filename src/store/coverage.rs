@@ -6,7 +6,6 @@ use std::sync::Arc;
 use failfirst_engine::history::{Change, ChangedFile, LazyCoverage};
 use failfirst_engine::matrix::Coverage;
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
@@ -16,7 +15,8 @@ use crate::common::files::AtPath;
 const FILE_NAME: &str = "coverage.postcard";
 
 /// The record of the per-test coverage that one job collected.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CoverageRecord {
     /// The commit that the coverage's line numbers refer to. Null if it was recorded outside a
     /// repository and a CI job.
@@ -27,14 +27,15 @@ pub struct CoverageRecord {
     /// Whether the job ran only some of its tests, other than as a shard.
     pub partial: bool,
     /// When the coverage was recorded.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub recorded_at: Timestamp,
     /// The archived coverage.
     pub file: StoredFile,
 }
 
 /// A reference from a build to the earlier coverage that it uses.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CoverageReference {
     /// The coverage files: one for each job that collected coverage at the same commit.
     pub files: Vec<StoredFile>,

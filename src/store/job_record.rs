@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The record of one attempt at one CI job: its build, its metadata and its files.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct JobRecord {
     /// The build that the job belongs to.
@@ -32,10 +32,10 @@ pub struct JobRecord {
     /// How the service says that the job ended.
     pub status: Option<ServiceStatus>,
     /// When the job started. For a recorded job, when it was recorded.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub started_at: Option<Timestamp>,
     /// When the job finished.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub finished_at: Option<Timestamp>,
     /// The job's logs and reports, sorted by name.
     pub files: Vec<StoredFile>,
@@ -53,7 +53,8 @@ pub struct JobRecord {
 }
 
 /// The details that only a job from `record` has.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Recording {
     /// The id that a harvest would give the job.
@@ -69,7 +70,8 @@ pub struct Recording {
 pub type JobKey = (String, String, Option<u32>);
 
 /// Why a CI service returned no log for a job.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum NoLog {
     /// The job was skipped, or cancelled before it began.
@@ -85,7 +87,8 @@ pub enum NoLog {
 }
 
 /// What the source says of the build that a job belongs to.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct BuildRecord {
     /// The build's name, which is its number if the source numbers its builds.
@@ -97,12 +100,13 @@ pub struct BuildRecord {
     pub target_branch: Option<String>,
     /// What triggered the build, such as `push`.
     pub event: Option<String>,
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub started_at: Option<Timestamp>,
 }
 
 /// How the service says that a job ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum ServiceStatus {
     Passed,
@@ -112,7 +116,8 @@ pub enum ServiceStatus {
 }
 
 /// A reference from a record to an archived file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct StoredFile {
     /// The file's path in the source, without a compression suffix.
     pub name: String,

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::archive::Archive;
 use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNNER_FACTS, RUNS, Store};
+use crate::common::parallel;
 
 /// What was copied from one other store, which is a line of `store merge --json`.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MergeOutcome {
     /// The other store's folder.
     pub from: String,
@@ -50,7 +50,8 @@ impl Store {
                 }
                 ours.copy_from(&theirs, hash)
             };
-            let failures: Vec<_> = hashes.par_iter().filter_map(|hash| copy(hash).err()).collect();
+            let copied = parallel::map(hashes.iter(), |hash| copy(hash));
+            let failures: Vec<_> = copied.into_iter().filter_map(Result::err).collect();
             refused.extend(failures.iter().map(Error::to_string));
             hashes.len() - failures.len()
         };

@@ -34,7 +34,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use archive::{Archive, hashes_in};
@@ -74,7 +73,8 @@ const CACHE: &str = "cache";
 const STATE: &str = "state";
 
 /// The contents of `store.json`.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Manifest {
     /// The version of the store's format.
     pub format: u32,

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
@@ -16,7 +15,8 @@ use super::{
 use crate::common::files::AtPath;
 
 /// What a prune removes or, with `--dry-run`, would remove. `store prune --json` prints this.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PruneOutcome {
     pub dry_run: bool,
     /// The names of the builds that are removed, oldest first, including builds whose jobs were all

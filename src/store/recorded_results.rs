@@ -2,11 +2,11 @@
 //! properties and output, and a store ends up in CI caches.
 
 use failfirst_extractors::{Diagnostic, Extraction, JobFacts};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The results of a recorded job, which the store keeps instead of its logs and reports.
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct RecordedResults {
     /// What was extracted from each log or report, without messages, attributes or variables.

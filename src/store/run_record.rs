@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, JobKey, Store, StoredFile};
 
 /// The record of one harvested run: a GitHub workflow run, a GitLab pipeline, or a Travis or
 /// Jenkins build.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct RunRecord {
     /// The run's name, such as `GitHub run 12`.
@@ -33,7 +33,8 @@ pub struct RunRecord {
 }
 
 /// An artifact or a test report that could not be attributed to any job.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct UnattributedArtifact {
     pub name: String,
     pub reason: String,

@@ -3,24 +3,25 @@
 //! These facts are archived, and not cached, so that they survive a merge and an upgrade.
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Store};
 
 /// One fact that `order` found out by starting a test runner, with the variant and the time.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunnerRecord {
     /// The runner's name, as `--format` spells it.
     pub runner: String,
     pub variant: String,
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub recorded_at: Timestamp,
     pub fact: RunnerFact,
 }
 
 /// Something about a project's tests that shows only when its runner is started.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum RunnerFact {
     /// A unit's verdict in failfirst's order, or alone, differed from its verdict in the runner's

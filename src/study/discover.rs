@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use failfirst_engine::progress::{NotesOnly, Progress};
 use failfirst_extractors::Origin;
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::assemble::SetAsideReason::{InStages, NotFetched, NotRun};
@@ -18,7 +17,8 @@ use crate::harvest::service::{self, FoundProject, NetworkOptions, matrix_key};
 use crate::store::JobRecord;
 
 /// What a sample of a project's jobs shows. It is a line of `discover --json`.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ProjectSample {
     /// The project, spelled as `mine` takes it.
     pub project: String,
@@ -31,7 +31,7 @@ pub struct ProjectSample {
     /// Whether the project has any CI build. Null if it could not be read.
     pub has_history: Option<bool>,
     /// The start of the newest build in the sample.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub last_build: Option<Timestamp>,
     pub jobs_sampled: usize,
     /// The number of sampled jobs that have a result for each test.

@@ -1,7 +1,7 @@
 //! A run counts once however many logs and reports have it, and no file hides another's results.
 
-use crate::identity::{in_module, surefire};
 use crate::support::*;
+use crate::test_identity::{in_module, surefire};
 
 const GO: &str =
     "=== RUN   TestPay\n--- FAIL: TestPay (0.10s)\nFAIL\nFAIL\texample.com/shop\t0.105s\n";

@@ -1,7 +1,6 @@
 //! Scores how likely a change is to have caused a test's failure, from what the test covers.
 
 use foldhash::HashMap;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{ChangedCode, MatchedCoverage};
@@ -19,7 +18,8 @@ pub struct JobVerdicts<'a> {
 }
 
 /// What links a change to a failing test, from the weakest link to the strongest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Evidence {
     /// Nothing links the change to the test.
@@ -36,7 +36,8 @@ pub enum Evidence {
 }
 
 /// How strongly a change is suspected of causing one test's failure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Suspicion {
     /// The strongest link between the change and the test.
     pub evidence: Evidence,

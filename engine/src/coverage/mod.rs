@@ -4,23 +4,23 @@
 //! [`MatchedCoverage`] matches its tests to a history's, and [`ChangedCode`] matches its files and
 //! lines to a change. The algorithms work on those two.
 
-mod activity;
+mod activity_matrix;
 mod blame;
 mod cache;
 mod changed_code;
-mod matched;
-mod motsd;
+mod history_coverage;
+mod multi_objective_selection;
 pub(crate) mod orderings;
 mod path_matching;
 mod test_matching;
 
-pub(crate) use activity::ActivityMatrix;
+pub(crate) use activity_matrix::ActivityMatrix;
 pub use blame::{Evidence, JobVerdicts, Suspicion};
 pub(crate) use cache::CoverageCache;
 pub use cache::CoverageHandle;
 pub use changed_code::ChangedCode;
-pub use matched::MatchedCoverage;
-pub(crate) use motsd::{Candidate, pareto_front};
-pub use motsd::{Objectives, Tradeoff};
+pub use history_coverage::MatchedCoverage;
+pub(crate) use multi_objective_selection::{Candidate, pareto_front};
+pub use multi_objective_selection::{Objectives, Tradeoff};
 pub use path_matching::match_paths;
 pub use test_matching::match_tests;

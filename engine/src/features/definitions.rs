@@ -2,7 +2,7 @@
 
 use super::Proximity;
 use super::file_history::FileRates;
-use super::runs::{Runs, Window};
+use super::past_runs::{Runs, Window};
 
 /// One test's feature values, in the order of [`FEATURES`]. An unknown value is NaN.
 pub type FeatureRow = [f64; FEATURES.len()];

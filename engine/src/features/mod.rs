@@ -5,18 +5,18 @@
 //! the same tracker code to make training data and to order tests, and the two will agree.
 //! [`FEATURES`] lists the features.
 
-mod context;
+mod build_context;
+mod change_proximity;
 mod definitions;
 mod file_history;
-mod proximity;
-mod runs;
+mod past_runs;
 mod tokens;
 mod tracker;
 mod windows;
 
-pub use context::{BuildContext, ContextCache};
+pub use build_context::{BuildContext, ContextCache};
+pub(crate) use change_proximity::Proximity;
 pub use definitions::{FEATURES, Feature, FeatureRow, STUDY_FEATURES};
-pub(crate) use proximity::Proximity;
-pub use runs::TestRun;
+pub use past_runs::TestRun;
 pub use tokens::TokenCache;
 pub use tracker::FeatureTracker;

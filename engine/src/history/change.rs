@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The files and lines that a build changed. With no files, the build is known to have changed
 /// nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Change {
     /// The commit that the change is measured from, if known.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -17,7 +17,8 @@ pub struct Change {
 }
 
 /// One file that a build added, modified, deleted or renamed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ChangedFile {
     /// The file's path from the repository's root, with `/` between folders.
     pub path: String,
@@ -33,7 +34,8 @@ pub struct ChangedFile {
 }
 
 /// How a file differs from the base commit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum FileStatus {
     /// The file is new.
@@ -48,7 +50,8 @@ pub enum FileStatus {
 
 /// A range of the base commit's lines and the range that replaced it, as `git diff -U0` prints
 /// them: old start, old count, new start, new count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(from = "[u32; 4]", into = "[u32; 4]")]
 pub struct Hunk {
     /// The first replaced line, counted from 1. For an insertion, the line before it.

@@ -11,36 +11,35 @@ mod build_order;
 mod build_order_prefix;
 mod builder;
 mod change;
-mod classifier;
 mod coverage;
 mod current_tests;
+mod failure_classifier;
 mod ids;
-mod profile;
-mod renumber;
+mod renumber_ids;
 mod result;
+mod runner_units;
 mod summary;
 pub mod test_name;
-mod unit;
+mod test_profile;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use build_order::{UnorderedBuild, order_builds};
 pub use build_order_prefix::BuildOrderPrefix;
 pub use builder::{HistoryBuilder, JobBuilder};
 pub use change::{Change, ChangedFile, FileStatus, Hunk};
-pub use classifier::{ResultClassifier, ResultFlags};
 pub use coverage::{BuildCoverage, LazyCoverage};
 pub use current_tests::CurrentTests;
+pub use failure_classifier::{ResultClassifier, ResultFlags};
 pub use ids::{BuildId, TestId, VariantId};
-pub use profile::{TestProfile, VariantFailures};
-pub use renumber::{Renumber, Renumbering};
+pub use renumber_ids::{Renumber, Renumbering};
 pub use result::{ResultValues, TestResult, Verdict};
+pub(crate) use runner_units::Unit;
 pub use summary::{Counts, HistorySummary, VariantSummary};
-pub(crate) use unit::Unit;
+pub use test_profile::{TestProfile, VariantFailures};
 
 /// The name of the only variant in a project that runs its tests in just one configuration.
 pub const DEFAULT_VARIANT: &str = "default";
@@ -131,9 +130,8 @@ pub struct Job {
 }
 
 /// How a job ended, from best to worst.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum JobStatus {
     /// The job ran to its end and succeeded.

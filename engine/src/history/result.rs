@@ -1,6 +1,5 @@
 //! One test's result in one job, and the rule for merging two results of one test.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::TestId;
@@ -10,9 +9,8 @@ const UNKNOWN_SECONDS: f64 = -1.0;
 
 /// How a test ended. The order is skipped, passed, failed, and the greatest of several verdicts is
 /// their joint verdict.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// The test did not run.

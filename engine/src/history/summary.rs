@@ -1,13 +1,13 @@
 //! Counts of a history's builds, tests and results, in total and for each variant.
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{History, Job};
 
 /// The size and time span of a history.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct HistorySummary {
     /// The counts over all variants.
     #[serde(flatten)]
@@ -15,17 +15,18 @@ pub struct HistorySummary {
     /// The number of variants.
     pub variants: usize,
     /// When the earliest job started, if any job's start is known.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub first_start: Option<Timestamp>,
     /// When the latest job started, if any job's start is known.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub last_start: Option<Timestamp>,
     /// The counts for each variant, sorted by its name.
     pub by_variant: Vec<VariantSummary>,
 }
 
 /// The counts of one variant's builds, tests and results.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct VariantSummary {
     /// The variant's name.
     pub variant: String,
@@ -35,7 +36,8 @@ pub struct VariantSummary {
 }
 
 /// The numbers of builds, tests and results in a history, or in one variant of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Counts {
     /// The number of builds.
     pub builds: usize,

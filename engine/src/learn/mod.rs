@@ -7,15 +7,15 @@
 
 mod genetic;
 mod logistic;
-mod network;
+mod neural_network;
 mod pareto;
-mod swarm;
+mod particle_swarm;
 mod trees;
 
 pub(crate) use genetic::evolve;
 pub(crate) use logistic::{Logistic, sigmoid};
-pub(crate) use network::Network;
-pub(crate) use swarm::Swarm;
+pub(crate) use neural_network::Network;
+pub(crate) use particle_swarm::Swarm;
 pub use trees::{Ensemble, Forest, LambdaMart, Queries};
 
 /// Returns the fewest solutions of this size that a thread should score at once. Handing a small

@@ -27,7 +27,7 @@ mod sort_keys;
 mod state;
 mod strategy;
 mod timeline;
-mod union;
+mod variant_union;
 
 pub(crate) use agent::{Agent, Settings};
 pub use branch::Branch;
@@ -47,4 +47,4 @@ pub use state::PolicyState;
 pub(crate) use strategy::Scope;
 pub use strategy::Strategy;
 pub use timeline::Timeline;
-pub use union::VariantUnion;
+pub use variant_union::VariantUnion;

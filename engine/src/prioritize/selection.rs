@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Candidates;
@@ -61,7 +60,8 @@ pub enum SelectionReason {
 }
 
 /// Why no selection can be made, so that every test must run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Fallback {
     /// No coverage is known.

@@ -1,12 +1,12 @@
 //! VTS and WTS, the two strategies for a project that is tested in several variants.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::history::{History, VariantId};
 
 /// How a policy learns from the variants of a build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
     /// Variant test set: a separate agent for each variant.

@@ -4,14 +4,14 @@
 //! tests. The budget decides which of them run, the build's real results score the order, and the
 //! policy learns from the tests that ran. Start with [`replay`].
 
-mod cell;
-mod faults;
+mod fault_matrix;
+mod grid_cell;
 mod plan;
 mod policies;
 mod selection;
 
-pub use cell::{Cell, Scores, add_score};
-pub use faults::{FaultScores, replay_faults};
+pub use fault_matrix::{FaultScores, replay_faults};
+pub use grid_cell::{Cell, Scores, add_score};
 pub use plan::{DEFAULT_RUNS, Error, Plan, check_budgets, check_coverage};
 pub use policies::{OrderEntry, OrderSink, replay, replay_with_orders};
 pub use selection::{SelectionScores, Selections, replay_selections};

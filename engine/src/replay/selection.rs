@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Plan};
@@ -23,7 +22,8 @@ use crate::stats::Summary;
 /// One selection method's scores on one variant, as mean and standard deviation over runs. Only the
 /// builds for which MOTSD makes a selection count. `replay --select --json` prints one on each
 /// line.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct SelectionScores {
     /// What the history is called.
     pub dataset: String,

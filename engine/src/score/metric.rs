@@ -1,14 +1,14 @@
 //! The metrics of a test order. Each is a ratio of two sums over builds, so it can be computed for
 //! any subset of the builds.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::BuildScore;
 
 /// A measure of how well a policy ordered tests. Each is a mean over failing builds unless it says
 /// otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Metric {
     /// The normalized average percentage of faults detected. With no budget, this is APFD.

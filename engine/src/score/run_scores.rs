@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{BuildScore, Fraction, Metric};
 
 /// A value for every metric. Each is a mean over failing builds unless it says otherwise, and has
 /// no value if no build counts toward it.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Metrics<T> {
     /// The normalized average percentage of faults detected. With no budget, this is APFD.
     pub napfd: Option<T>,
@@ -42,7 +42,8 @@ pub struct Metrics<T> {
 }
 
 /// The seconds that a policy took per build, in total and for each phase.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Timing<T> {
     /// The time spent on ranking and learning together.
     #[serde(flatten)]

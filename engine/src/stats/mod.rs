@@ -4,7 +4,7 @@
 //! `None`. The project's test suite checks each against SciPy, scikit-posthocs or pingouin.
 
 mod bootstrap;
-mod effect;
+mod effect_size;
 mod friedman;
 mod kruskal_wallis;
 mod mann_whitney;
@@ -13,11 +13,10 @@ mod ranks;
 mod shapiro;
 mod welch;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use bootstrap::Resamples;
-pub use effect::{Effect, Magnitude};
+pub use effect_size::{Effect, Magnitude};
 pub use friedman::Friedman;
 pub use kruskal_wallis::KruskalWallis;
 pub use mann_whitney::mann_whitney;
@@ -26,7 +25,8 @@ pub use shapiro::shapiro_wilk;
 pub use welch::{bartlett, games_howell, mean_interval, welch_anova, welch_t};
 
 /// A confidence interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Interval {
     /// The lower bound.
     pub low: f64,
@@ -35,7 +35,8 @@ pub struct Interval {
 }
 
 /// The mean and standard deviation of a sample.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Summary {
     /// The arithmetic mean.
     pub mean: f64,

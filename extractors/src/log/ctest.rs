@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::headings::truncate_name;
+use super::suite_headings::truncate_name;
 use super::text_parsing::FastSplit;
 use super::{
     ClosingTotal, Format, Interest, Line, Output, Parser, Trigger, failed_test_reruns, pattern,

@@ -2,7 +2,8 @@
 
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_duration, split_numbered};
 use super::{
-    ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger, headings, nested_runs,
+    ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger, nested_runs,
+    suite_headings,
 };
 use crate::{Granularity, TestResult, Totals, Verdict};
 
@@ -60,7 +61,7 @@ impl Parser for Minitest {
         } else if self.is_open || self.may_continue {
             self.read(text, number);
             if after_blank && !text.starts_with(' ') {
-                headings::truncate_name(text).clone_into(&mut self.class);
+                suite_headings::truncate_name(text).clone_into(&mut self.class);
             }
         }
         Interest::for_run(self.is_open || self.may_continue, self.tests.running().is_some())

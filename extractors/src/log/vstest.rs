@@ -4,7 +4,7 @@
 
 use foldhash::HashMap;
 
-use super::headings::{MAX_TITLE_BYTES, truncate_name};
+use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_duration, split_indent};
 use super::{Format, Interest, Line, Output, Parser, Test, TestList, Trigger};
 use crate::dotnet::{self, Assembly};

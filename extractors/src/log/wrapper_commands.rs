@@ -3,7 +3,7 @@
 //! command line of `go test`.
 
 use super::command_retries::CommandRetries;
-use super::headings::truncate_name;
+use super::suite_headings::truncate_name;
 use super::text_parsing::{FastSplit, split_count};
 use super::{Output, Trigger, go};
 

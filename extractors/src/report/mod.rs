@@ -7,7 +7,6 @@
 
 mod builder;
 mod ctest;
-mod element;
 mod error;
 mod fixture_time;
 mod junit;
@@ -22,16 +21,17 @@ mod testng;
 mod text_skipper;
 mod trx;
 pub mod xml;
+mod xml_element;
 mod xunit;
 
 use builder::ReportBuilder;
-use element::Element;
 pub use error::ReportError;
 pub use limits::Limit;
 use name_kinds::{is_packaged_class, is_script};
 use parser::{Format, Parser};
 pub(crate) use reader::{is_known_root, read};
 pub(crate) use xml::Prolog;
+use xml_element::Element;
 
 /// The supported XML report formats.
 const FORMATS: &[Format] = &[

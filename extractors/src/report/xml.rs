@@ -11,9 +11,9 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::ReportError;
-pub use super::element::Element;
 use super::limits::{Limit, MAX_ATTRIBUTES, MAX_DEPTH, MAX_MARKUP_BYTES};
 use super::text_skipper::TextSkipper;
+pub use super::xml_element::Element;
 
 /// The encoding and root element of an XML file, as its first bytes show them.
 pub struct Prolog {

@@ -8,7 +8,7 @@ mod environments;
 mod false_positives;
 mod fixtures;
 mod interruptions;
-mod job_facts;
+mod job_metadata;
 mod limits;
 mod names_in_logs;
 mod nunit;

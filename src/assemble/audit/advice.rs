@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use failfirst_engine::history::JobStatus;
 use failfirst_extractors::Runner;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::assemble::jobs::JobEntry;
 use crate::assemble::jobs::SetAsideReason::{NoTests, OnlyFailures, OnlyTotals, TooCoarse};
 
 /// How to make one test runner print or report a result for each test.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Advice {
     pub runner: &'static str,
     /// The number of jobs that used this runner and were set aside.

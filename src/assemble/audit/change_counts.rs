@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::store::{ChangeRecord, ChangeStatus};
 
 /// How many builds got their code change from one source, or lack it for one reason.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ChangeStatusCount {
     pub finding: ChangeStatus,
     /// Whether the change of these builds is known.

@@ -11,7 +11,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_engine::history::JobStatus;
 use failfirst_extractors::{Origin, Totals};
-use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use advice::Advice;
@@ -24,7 +23,8 @@ use crate::common::format::counted;
 use crate::store::{self, ChangeRecord, ChangeStatus, RunRecord, Store};
 
 /// An account of every job in the store: each is used, or set aside with a reason.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Audit {
     pub project: String,
     pub jobs_used: usize,
@@ -53,7 +53,8 @@ pub struct Audit {
 }
 
 /// How many jobs were set aside for one reason.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReasonCount {
     pub reason: SetAsideReason,
     pub jobs: usize,
@@ -62,7 +63,8 @@ pub struct ReasonCount {
 }
 
 /// One variant of the history, and the jobs' names and attributes that it came from.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct VariantAudit {
     pub variant: String,
     /// The variant's names before the rules in `failfirst.toml` were applied.
@@ -72,7 +74,8 @@ pub struct VariantAudit {
 }
 
 /// What became of one job, and what was found in its files.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct JobAudit {
     pub build: String,
     /// The job's id in the source, or `recorded` if a recorded job has none.
@@ -102,7 +105,8 @@ pub struct JobAudit {
 }
 
 /// Whether a job is used in the history, or set aside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum JobUsage {
     Used,

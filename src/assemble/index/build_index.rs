@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::coverage_timeline::CoverageTimeline;
 use super::environments;
-use super::live::EarlierBuilds;
+use super::live::UnloadedBuilds;
 use super::test_identities::{Environments, TestIdentities};
 use crate::assemble::audit::Audit;
 use crate::assemble::error::Error;
@@ -38,7 +38,7 @@ pub struct BuildIndex<'a> {
     /// The loaded builds, oldest first.
     pub(super) builds: Vec<IndexedBuild>,
     /// A summary of the builds that are not loaded. It is empty in a full index.
-    pub(super) earlier: EarlierBuilds,
+    pub(super) earlier: UnloadedBuilds,
 }
 
 /// One build of the index, with its jobs.
@@ -77,7 +77,7 @@ impl<'a> BuildIndex<'a> {
             changes: store.changes()?,
             coverage: CoverageTimeline::default(),
             builds: Vec::new(),
-            earlier: EarlierBuilds::default(),
+            earlier: UnloadedBuilds::default(),
         };
         index.regroup(environments)?;
         Ok(index)

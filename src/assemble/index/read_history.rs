@@ -9,7 +9,6 @@ use failfirst_engine::history::{
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use rayon::prelude::*;
 
 use super::build_index::{BuildIndex, IndexedBuild};
 use super::named_results::{MergedResult, NamedResults};
@@ -17,6 +16,7 @@ use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, SetAsideReason};
 use crate::assemble::names::stable_name;
 use crate::assemble::results::{add_up, take_worst, take_worst_attempt};
+use crate::common::parallel;
 use crate::store::{BuildRecord, CoverageReference, digest};
 
 /// The part of one job's results that belongs to one variant.
@@ -71,8 +71,7 @@ impl BuildIndex<'_> {
             groups.extend(self.groups(build));
         }
         for batch in groups.chunks(4 * rayon::current_num_threads()) {
-            let merged: Vec<_> = batch.par_iter().map(|group| self.merge_group(group)).collect();
-            for jobs in merged {
+            for jobs in parallel::map(batch, |group| self.merge_group(group)) {
                 jobs?.into_iter().for_each(|job| job.add_to(&mut builder));
             }
         }

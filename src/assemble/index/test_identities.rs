@@ -8,12 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_extractors::{Granularity, TestResult};
 use foldhash::HashMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::assemble::jobs::JobEntry;
 use crate::assemble::names::{Difference, NameOverlaps};
 use crate::assemble::results::{FilePath, JobResults};
+use crate::common::parallel;
 use crate::store::{self, Store, digest};
 
 /// How the environments inside one job, such as several browsers, are indexed.
@@ -74,9 +74,9 @@ impl TestIdentities {
         store: &Store,
         granularity: Option<Granularity>,
     ) -> Result<bool, store::Error> {
-        let groups = groups_to_compare(used).into_par_iter();
-        let between = groups.map(|jobs| overlaps_between(&jobs, store, granularity));
-        let between: Vec<_> = between.collect::<Result<_, _>>()?;
+        let groups = groups_to_compare(used);
+        let between =
+            parallel::try_map(groups, |jobs| overlaps_between(&jobs, store, granularity))?;
         Ok(self.clone().updated(used, &between, Environments::Joined) == *self)
     }
 

@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, HashSet};
 use failfirst_engine::history::{earliest, order_builds};
 use failfirst_engine::progress::Progress;
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::builds_from_logs::correct_builds;
 use super::entry::{JobEntry, JobVersion};
@@ -15,6 +14,7 @@ use super::summary::JobSummary;
 use super::variants::tag_jobs;
 use crate::assemble::error::Error;
 use crate::common::config::Config;
+use crate::common::parallel;
 use crate::store::{JobRecord, Store, digest};
 
 /// Returns an entry for every job in the store, sorted by build name. Also returns how many jobs
@@ -27,8 +27,7 @@ pub fn classify(
 ) -> Result<(Vec<JobEntry>, usize), Error> {
     let level = config.granularity;
     let records = store.cached_jobs()?;
-    let versions: Vec<_> =
-        records.par_iter().map(|job| JobVersion::of(job, store, level)).collect();
+    let versions = parallel::map(&records, |job| JobVersion::of(job, store, level));
     let keys: Vec<_> = versions.iter().map(|version| version.fingerprint.clone()).collect();
     // Each granularity has its own table, so that using one does not evict another.
     let table = format!("job-summaries-{}", digest(&level));

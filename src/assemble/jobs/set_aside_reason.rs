@@ -1,12 +1,10 @@
 //! The reasons for which a job is set aside, and left out of the history.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Why a job is set aside, and left out of the history.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum SetAsideReason {
     NoTests,

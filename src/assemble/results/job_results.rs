@@ -5,12 +5,12 @@ use foldhash::HashSet;
 
 use super::copied_files::{drop_copied_logs, drop_copied_reports, drop_reprinted_runs};
 use super::duplicate_formats::drop_duplicate_formats;
+use super::infer_maven_modules::fill_in_modules;
 use super::job_files::{JobFiles, Run, take_runs};
 use super::match_logs_to_reports::drop_reported;
-use super::modules::fill_in_modules;
 use super::nested_classes::discount_nested_time;
+use super::normalize_names::letters_hash;
 use super::retries::{find_named_attempts, fold_retries};
-use super::spelling::letters_hash;
 use crate::store::{self, JobRecord, ServiceStatus, Store};
 
 /// A job's results, with each run of a test once, however many files have it.

@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 
 use super::job_files::{ResultIndex, Run};
 use super::log_details::{copy_suite_details, copy_verdict};
-use super::spelling::{letters_hash, simple_name, top_jvm_class};
+use super::normalize_names::{letters_hash, simple_name, top_jvm_class};
 
 /// How many reported cases of one name are searched for one in the right module.
 const CANDIDATES_SEARCHED: usize = 16;

@@ -7,7 +7,7 @@ use failfirst_extractors::Verdict;
 use foldhash::HashMap;
 
 use super::job_files::JobFile;
-use super::spelling::top_jvm_class;
+use super::normalize_names::top_jvm_class;
 
 /// Identifies a top-level class: the folders of its reports, and its name.
 type Class = (Option<Vec<String>>, String);

@@ -82,5 +82,5 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), File
 /// Reads a JSON file, which may have a byte order mark.
 pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, FileError> {
     let file = decode_bom(File::open(path).at("read", path)?);
-    serde_json::from_str(&io::read_to_string(file).at("read", path)?).at("read", path)
+    serde_json::from_slice(io::read_to_string(file).at("read", path)?.as_bytes()).at("read", path)
 }

@@ -37,6 +37,14 @@ pub struct UnpackedFile<'a> {
     pub content: io::Result<Box<dyn Read + 'a>>,
 }
 
+/// A callback for each unpacked file. With trait objects, the decoders are compiled only once.
+type Visit<'a> = &'a mut dyn FnMut(UnpackedFile<'_>);
+
+/// An open file, on disk or in memory.
+pub trait Seekable: Read + Seek {}
+
+impl<T: Read + Seek> Seekable for T {}
+
 /// Returns a file's name without a final `.gz`, `.zst` or `.zstd`, in any letter case.
 pub fn without_compression_suffix(name: &str) -> &str {
     match name.rsplit_once('.') {
@@ -47,16 +55,19 @@ pub fn without_compression_suffix(name: &str) -> &str {
 
 /// Calls `visit` with a file's decompressed content or, if it is a zip, with each file in it,
 /// sorted by path.
-pub fn unpack(path: &Path, visit: impl FnMut(UnpackedFile<'_>)) -> io::Result<()> {
-    let file = File::open(path)?;
-    if file.metadata()?.is_file() { unpack_file(file, visit) } else { unpack_stream(file, visit) }
+pub fn unpack(path: &Path, mut visit: impl FnMut(UnpackedFile<'_>)) -> io::Result<()> {
+    let mut file = File::open(path)?;
+    match file.metadata()?.is_file() {
+        true => unpack_file(file, &mut visit),
+        false => unpack_stream(&mut file, &mut visit),
+    }
 }
 
-fn unpack_file(file: File, visit: impl FnMut(UnpackedFile<'_>)) -> io::Result<()> {
-    let file = Arc::new(file);
+fn unpack_file(file: File, visit: Visit<'_>) -> io::Result<()> {
+    let mut file = Arc::new(file);
     let same = Arc::clone(&file);
     let limit = UnpackLimit::for_file().with_look_ahead(Box::new(move || is_too_large(&same)));
-    unpack_seekable(file, &limit, visit)
+    unpack_seekable(&mut file, &limit, visit)
 }
 
 /// Decompresses the whole file without keeping it, and returns whether it exceeds the limit. The
@@ -65,7 +76,7 @@ fn is_too_large(mut file: &File) -> io::Result<bool> {
     let position = file.stream_position()?;
     let limit = UnpackLimit::for_file();
     // Any damage is reported later, when the file is read for its content.
-    let _ = unpack_seekable(file, &limit, |UnpackedFile { content, .. }| {
+    let _ = unpack_seekable(&mut file, &limit, &mut |UnpackedFile { content, .. }| {
         let buffered = content.map(|content| io::BufReader::with_capacity(256 << 10, content));
         let _ = buffered.and_then(|mut content| io::copy(&mut content, &mut io::sink()));
     });
@@ -76,9 +87,9 @@ fn is_too_large(mut file: &File) -> io::Result<bool> {
 /// Calls `visit` with the decompressed content of an open file, or of each file in a zip, within
 /// `limit`. The file is read from its start, whatever its position.
 pub fn unpack_seekable(
-    file: impl Read + Seek,
+    file: &mut dyn Seekable,
     limit: &UnpackLimit,
-    mut visit: impl FnMut(UnpackedFile<'_>),
+    visit: Visit<'_>,
 ) -> io::Result<()> {
     // Bytes are counted after the buffer, which reads far past each of a zip's small files.
     let mut file = limit.count_compressed(io::BufReader::new(file))?;
@@ -93,10 +104,7 @@ pub fn unpack_seekable(
 
 /// Calls `visit` with the decompressed content of a stream that cannot seek, such as standard
 /// input. Compressed input is first copied to a temporary file.
-pub fn unpack_stream(
-    mut input: impl Read,
-    mut visit: impl FnMut(UnpackedFile<'_>),
-) -> io::Result<()> {
+pub fn unpack_stream(mut input: &mut dyn Read, visit: Visit<'_>) -> io::Result<()> {
     let head = read_head(&mut input)?;
     let mut whole = head.as_slice().chain(input);
     if is_zip(&head) || head.starts_with(GZIP) || is_zstd(&head) {
@@ -109,11 +117,7 @@ pub fn unpack_stream(
     Ok(())
 }
 
-fn unpack_zip(
-    file: impl Read + Seek,
-    limit: &UnpackLimit,
-    mut visit: impl FnMut(UnpackedFile<'_>),
-) -> io::Result<()> {
+fn unpack_zip(file: impl Read + Seek, limit: &UnpackLimit, visit: Visit<'_>) -> io::Result<()> {
     let mut zip = ZipArchive::new(file)?;
     if zip.len() > MAX_ZIP_MEMBERS {
         let message = format!("it holds over {MAX_ZIP_MEMBERS} files; unpack it first");

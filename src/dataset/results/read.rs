@@ -63,7 +63,8 @@ struct Reader {
     /// The previous row's cells in `job_columns`.
     job_cells: RepeatDetector,
     project: SingleProjectCheck,
-    /// The tests by their number, which saves formatting that number on each row.
+    /// The id of each test that the table names by a number, so that reading a row need not turn
+    /// that number into text.
     numbered_tests: HashMap<i64, TestId>,
     totals_row: TotalsRow,
     scratch: String,

@@ -9,7 +9,7 @@ use crate::common::files::{self, FileError};
 use crate::common::table::ColumnKind::{Integer, Text};
 use crate::common::table::{Cell, Field, TableWriter};
 use crate::dataset::format::{self, ExportRequest};
-use crate::dataset::{LossKind, Losses, flat};
+use crate::dataset::{LossKind, Losses, flatten_history};
 
 /// The columns of TCP-CI's table of results.
 pub const FIELDS: &[Field] = &[
@@ -51,16 +51,18 @@ pub(super) fn write(request: &ExportRequest<'_>) -> Result<Losses, FileError> {
     let has_all = own_files.iter().all(|file| out.join(file).is_file());
     files::check_replaceable(out, |file| has_all && own_files.contains(&file))?;
 
-    let ran = flat::jobs_that_ran(history);
+    let ran = flatten_history::jobs_that_ran(history);
     // The results are dropped, since they could take as much memory as the history itself.
-    let jobs: Vec<_> = flat::unions(&ran).map(|job| Job { results: Vec::new(), ..job }).collect();
+    let jobs: Vec<_> =
+        flatten_history::unions(&ran).map(|job| Job { results: Vec::new(), ..job }).collect();
     let builds: Vec<BuildId> = jobs.iter().map(|job| job.build).collect();
-    let ids = flat::own_numbers(history, &builds).unwrap_or_else(|| flat::new_numbers(&builds));
+    let ids = flatten_history::own_numbers(history, &builds)
+        .unwrap_or_else(|| flatten_history::new_numbers(&builds));
     format::publish_folder(out, |folder| {
-        write_results(history, flat::unions(&ran), &ids, folder)?;
+        write_results(history, flatten_history::unions(&ran), &ids, folder)?;
         write_builds(history, &jobs, &ids, &folder.join(BUILDS_FILE))
     })?;
-    let renamed = flat::renamed(history, &builds, &ids);
+    let renamed = flatten_history::renamed(history, &builds, &ids);
     Ok(Losses::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
 }
 
@@ -110,7 +112,7 @@ fn write_builds(
     };
     let fields = &BUILD_FIELDS[..BUILD_FIELDS.len() - usize::from(is_order_implied)];
     let mut table = TableWriter::csv(path, fields, b',')?;
-    let clock = flat::clock(history);
+    let clock = flatten_history::clock(history);
     for ((job, &id), position) in jobs.iter().zip(ids).zip(1..) {
         let started_at = job.started_at.map(&clock);
         let row = [

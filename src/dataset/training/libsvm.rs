@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::groups::Group;
+use super::job_rows::Group;
 use super::split::Part;
 use crate::common::files::{AtPath, AtomicFile, FileError};
 

@@ -1,12 +1,12 @@
 //! Writes a dataset to train a ranking model on.
 //!
 //! It has a row of [features](failfirst_engine::features) and a label for each build, variant and
-//! test, and a query group for each job. [`groups`] walks the history once, computing each job's
+//! test, and a query group for each job. [`job_rows`] walks the history once, computing each job's
 //! features before it sees that job's results. [`table`] or [`libsvm`] writes the rows, and
-//! [`card`] describes them.
+//! [`dataset_card`] describes them.
 
-mod card;
-mod groups;
+mod dataset_card;
+mod job_rows;
 mod libsvm;
 mod options;
 mod split;
@@ -20,7 +20,7 @@ use std::path::Path;
 use failfirst_engine::features::FEATURES;
 use failfirst_engine::history::History;
 
-use groups::Group;
+use job_rows::Group;
 pub use options::{FileFormat, LIBSVM_EXTENSIONS, Label, Options};
 use split::Part;
 pub use split::Split;
@@ -66,7 +66,7 @@ pub fn write(
     files.push(staged.with_added_extension("card.md"));
     let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap_or_default()).collect();
     written.files = names.iter().map(|name| out.with_file_name(name)).collect();
-    let card = card::render(history, source, format, options, &written);
+    let card = dataset_card::render(history, source, format, options, &written);
     write_atomically(&files[files.len() - 1], |file| file.write_all(card.as_bytes()))?;
     written.files.iter().try_for_each(|file| check_regular_file(file))?;
     let names: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
@@ -97,7 +97,7 @@ fn visit_and_count(
     };
     let mut counts = BTreeMap::<Part, PartCounts>::new();
     let mut known = [0; FEATURES.len()];
-    groups::for_each(history, options, &build_parts, |group| {
+    job_rows::for_each(history, options, &build_parts, |group| {
         counts.entry(group.part).or_default().add(&group);
         for example in &group.examples {
             for (count, value) in known.iter_mut().zip(example.features) {

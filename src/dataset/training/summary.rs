@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::groups::Group;
+use super::job_rows::Group;
 use super::split::Part;
 
 /// The files and rows of a training dataset that was written.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TrainingSummary {
     /// The files that were written, with the dataset card last.
     pub files: Vec<PathBuf>,
@@ -21,7 +21,8 @@ pub struct TrainingSummary {
 }
 
 /// The builds and rows in one part of a split.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PartCounts {
     /// The name of the first build that has rows in this part.
     pub first_build: String,

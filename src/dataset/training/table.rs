@@ -2,7 +2,7 @@
 
 use failfirst_engine::features::FEATURES;
 
-use super::groups::Group;
+use super::job_rows::Group;
 use crate::common::files::FileError;
 use crate::common::table::ColumnKind::{Integer, Number, Text, Time};
 use crate::common::table::{Cell, Field};

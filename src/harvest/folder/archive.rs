@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use failfirst_engine::progress::Progress;
-use rayon::prelude::*;
 
 use super::scan::{FoundJob, ScannedFolder, scan};
 use super::walk::may_hold_results;
 use crate::common::files::{UnpackedFile, unpack, without_compression_suffix};
+use crate::common::parallel;
 use crate::harvest::summary::FileProblem;
 use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, JobRecord, Store, StoredFile};
@@ -35,7 +35,7 @@ pub fn harvest(
         progress.step();
         Ok((earlier, record, damaged))
     };
-    let archived: Vec<_> = jobs.into_par_iter().map(archive).collect::<Result<_, Error>>()?;
+    let archived = parallel::try_map::<_, _, Error>(jobs, archive)?;
 
     let project = store.project().to_owned();
     let mut summary = HarvestSummary { project, stray_files, ..HarvestSummary::default() };

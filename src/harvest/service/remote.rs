@@ -56,7 +56,8 @@ impl RemoteProject {
         Self::new(service, server, &env_variable)
     }
 
-    /// Parses a source in the environment `env`, which tests replace with their own.
+    /// Parses a project's address, such as `github:owner/repo`, or returns `None` for a folder.
+    /// `env` looks up environment variables, so that tests can supply their own.
     fn parse_in(source: &str, api_url: Option<&str>, env: Env<'_>) -> Result<Option<Self>, Error> {
         let Some((service, rest)) = split_service(source.trim())? else { return Ok(None) };
         let mut server = api_url.map(|text| parse_http_url(text, "--api-url")).transpose()?;

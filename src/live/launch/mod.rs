@@ -23,7 +23,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use executor::{Abort, Executor, start_error};
@@ -33,7 +32,7 @@ pub use runner_state::OrderDependentUnit;
 use runner_state::{RunnerState, StateKey};
 pub use supervisor::{Invocation, RunnerExit, Supervisor};
 
-use super::notes::LastRun;
+use super::notes_between_commands::LastRun;
 use super::runners::{RunContext, RunMode, Runner};
 use super::{LiveJob, Schedule};
 use crate::common::files::{AtPath, FileError};
@@ -54,7 +53,8 @@ pub struct Launch<'a> {
 }
 
 /// The output of `order --format F --json`: the arguments that make a test runner follow an order.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunnerArguments {
     /// One list of arguments for each start of the runner, to put after the user's own. The last is
     /// the job's real run. An earlier one is a preview, whose status and results do not count.

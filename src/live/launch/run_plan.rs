@@ -5,7 +5,7 @@
 //! usual order. That costs one more start of the runner, but cannot change the verdict.
 
 use super::runner_state::RunnerState;
-use crate::live::notes::LastRun;
+use crate::live::notes_between_commands::LastRun;
 use crate::live::runners::{Reordering, RunMode};
 use crate::live::schedule::{Schedule, Unit};
 use crate::live::shard::bucket;

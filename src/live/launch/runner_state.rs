@@ -12,7 +12,7 @@ use super::run_results::counts_by_unit;
 use crate::dataset::load::HistorySource;
 use crate::error::Error;
 use crate::live::LiveJob;
-use crate::live::notes::{LastRun, Notes};
+use crate::live::notes_between_commands::{LastRun, Notes};
 use crate::live::runners::Runner;
 use crate::store::{RunnerFact, RunnerRecord, Store};
 

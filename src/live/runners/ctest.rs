@@ -174,7 +174,7 @@ fn cache_entry(folder: &Path, key: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{Project, listed, selection};
+    use crate::live::runners::test_helpers::{Project, listed, selection};
 
     fn built_by(minor: u32) -> Project {
         let cache = format!(

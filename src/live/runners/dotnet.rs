@@ -162,7 +162,7 @@ fn protect_selected(units: &mut UnitSelection<Unit>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{
+    use crate::live::runners::test_helpers::{
         HOSTILE, Project, case, listed, preview, selection, suite,
     };
 

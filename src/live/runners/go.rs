@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde_json::json;
 
-use super::go_command::GoCommand;
+use super::go_arguments::GoCommand;
 use super::names::{function_unit, literal_pattern};
 use super::project_files::{entries, find_files, first_groups, read_text, regex};
 use super::unit_selection::{Filter, UnitSelection};
@@ -180,7 +180,7 @@ fn declared_in(file: &Path) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{
+    use crate::live::runners::test_helpers::{
         HOSTILE, Project, case, listed, preview, selection, suite,
     };
 

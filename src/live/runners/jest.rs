@@ -98,7 +98,7 @@ fn file_and_case(test: &Test) -> Option<(&str, Option<&str>)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{HOSTILE, Project, case, listed, selection};
+    use crate::live::runners::test_helpers::{HOSTILE, Project, case, listed, selection};
 
     #[test]
     fn names_are_data() {

@@ -145,7 +145,7 @@ fn class_and_method(test: &Test) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{HOSTILE, Project, case, selection};
+    use crate::live::runners::test_helpers::{HOSTILE, Project, case, selection};
 
     #[test]
     fn maven_is_given_the_orderer_only_where_it_has_it() {

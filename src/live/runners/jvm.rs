@@ -100,7 +100,7 @@ fn listed_class(line: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::top_class;
-    use crate::live::runners::testing::{HOSTILE, case, listed, suite};
+    use crate::live::runners::test_helpers::{HOSTILE, case, listed, suite};
 
     #[test]
     fn each_spelling_maps_to_the_top_class() {

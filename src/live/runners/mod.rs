@@ -13,7 +13,7 @@ mod context;
 mod ctest;
 mod dotnet;
 mod go;
-mod go_command;
+mod go_arguments;
 mod jest;
 mod junit5;
 mod jvm;
@@ -28,10 +28,10 @@ mod run_setup;
 mod runner;
 mod selection;
 mod surefire;
+#[cfg(test)]
+mod test_helpers;
 mod test_list;
 mod test_lookup;
-#[cfg(test)]
-mod testing;
 mod unit_selection;
 mod xml_tree;
 
@@ -65,7 +65,7 @@ impl Runner {
 
 #[cfg(test)]
 mod tests {
-    use super::testing::{Project, case, selection};
+    use super::test_helpers::{Project, case, selection};
     use super::*;
 
     #[test]

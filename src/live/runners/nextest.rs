@@ -168,7 +168,7 @@ fn binaries(project: &Path) -> Option<HashSet<String>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{HOSTILE, Project, case, selection, suite};
+    use crate::live::runners::test_helpers::{HOSTILE, Project, case, selection, suite};
 
     fn profile(setup: &RunSetup) -> toml::Value {
         let settings: toml::Value = toml::from_str(setup.file("nextest.toml")).unwrap();

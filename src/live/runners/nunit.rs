@@ -51,7 +51,7 @@ fn expression(filter: &Filter<String>) -> String {
 #[cfg(test)]
 mod tests {
     use super::RUNNER;
-    use crate::live::runners::testing::{Project, case, preview, selection, suite};
+    use crate::live::runners::test_helpers::{Project, case, preview, selection, suite};
 
     #[test]
     fn names_are_quoted_for_the_filter_and_for_the_file() {

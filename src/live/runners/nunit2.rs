@@ -40,7 +40,7 @@ fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
 #[cfg(test)]
 mod tests {
     use super::RUNNER;
-    use crate::live::runners::testing::{HOSTILE, Project, case, listed, preview, selection};
+    use crate::live::runners::test_helpers::{HOSTILE, Project, case, listed, preview, selection};
 
     #[test]
     fn a_name_is_a_line_and_nothing_can_be_left_out() {

@@ -59,7 +59,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::live::runners::testing::{HOSTILE, Project, case, listed, selection};
+    use crate::live::runners::test_helpers::{HOSTILE, Project, case, listed, selection};
 
     #[test]
     fn names_are_data() {

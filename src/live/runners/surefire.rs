@@ -188,7 +188,7 @@ fn is_statistics(file: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{HOSTILE, Project, case, preview, selection, suite};
+    use crate::live::runners::test_helpers::{HOSTILE, Project, case, preview, selection, suite};
 
     fn pom(head: &str, plugin: &str) -> String {
         format!(

@@ -173,7 +173,7 @@ fn parents(test: &Test) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::live::runners::testing::{case, listed, suite};
+    use crate::live::runners::test_helpers::{case, listed, suite};
 
     fn assert_finds(tests: &[Test], expected: &[(&str, &[usize])]) {
         let tests: Vec<_> = tests.iter().collect();

@@ -181,7 +181,7 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
 mod tests {
     use super::Filter::{AllBut, Only};
     use super::*;
-    use crate::live::runners::testing::{case, listed, selection, suite};
+    use crate::live::runners::test_helpers::{case, listed, selection, suite};
 
     #[test]
     fn a_unit_runs_where_its_first_selected_test_would() {

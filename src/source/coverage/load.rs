@@ -9,7 +9,6 @@ use failfirst_engine::coverage::{match_paths, match_tests};
 use failfirst_engine::history::{History, LazyCoverage, Test};
 use failfirst_engine::matrix::Coverage;
 use failfirst_engine::progress::Progress;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, ParsedCoverage};
@@ -18,7 +17,8 @@ use crate::source::git::{Commit, Repo};
 use crate::store::DEFAULT_FOLDER;
 
 /// The size of some coverage reports, as `stats --coverage --json` prints it.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CoverageSummary {
     /// The formats that the reports are in.
     pub formats: Vec<&'static str>,
@@ -40,7 +40,8 @@ pub struct CoverageSummary {
 }
 
 /// How much code one test covers.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TestCoverage {
     /// The number of lines that the test ran.
     pub lines: usize,

@@ -3,17 +3,17 @@
 use failfirst_engine::prioritize::{Policy, Strategy};
 use failfirst_engine::score::{Fraction, Metric, TestBudget};
 use failfirst_engine::stats::{ALPHA, Interval, Summary};
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::comparison::best_of;
-use super::job_set::JobSet;
+use super::scored_jobs::JobSet;
 use super::wait_time::{ByFailureKind, PolicyWait, WaitSummary};
 use super::{Design, NamedHistory, Replayer, Scenario, VersusBest};
 use crate::common::files::FileError;
 
 /// The best policy on a history, judged under the first scoring filter with all variants together.
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct BestPolicy {
     /// The policy with the best mean score over the budgets.
     pub policy: String,
@@ -36,7 +36,8 @@ pub struct BestPolicy {
 /// after another, in an order that its runner could follow: files and classes stay whole, and
 /// modules keep their order. There is no budget, since a percentage budget uses durations that a
 /// real job cannot know in advance.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WaitChange {
     /// Whether the waits are in seconds. Otherwise they are numbers of tests.
     pub is_timed: bool,
@@ -49,7 +50,8 @@ pub struct WaitChange {
 }
 
 /// The wait for failures that are neither repeats nor known flakes, whatever the scoring filter.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FirstFailures {
     /// The number of builds that have a first failure.
     pub failing_builds: usize,
@@ -60,7 +62,8 @@ pub struct FirstFailures {
 }
 
 /// The reason that no policy is best on a history.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum NoBestPolicy {
     /// No failure was scored.
@@ -72,7 +75,8 @@ pub enum NoBestPolicy {
 }
 
 /// A history's best policy, or the reason that it has none. Exactly one of the two is null.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Conclusion {
     answer: Option<BestPolicy>,
     no_answer: Option<NoBestPolicy>,

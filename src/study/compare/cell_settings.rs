@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use failfirst_engine::history::History;
 use failfirst_engine::prioritize::{Policy, Strategy};
 use failfirst_engine::score::{Filter, Overflow, TestBudget};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Design;
@@ -17,7 +16,8 @@ pub static VERSION: LazyLock<Version> =
     LazyLock::new(|| Version { version: env!("CARGO_PKG_VERSION"), source: &FINGERPRINT });
 
 /// A version of failfirst.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Version {
     pub version: &'static str,
     /// A hash of the source code, which tells apart different builds of one version.
@@ -25,7 +25,8 @@ pub struct Version {
 }
 
 /// The settings of a cell: one policy under one budget, strategy and scoring filter.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CellSettings {
     pub policy: String,
     /// A hash of a Python policy's source code, and the versions of its libraries. Left out for a

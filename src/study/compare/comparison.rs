@@ -14,8 +14,8 @@ use failfirst_engine::stats::{
 use serde::Serialize;
 
 use super::Design;
-use super::job_set::JobSet;
 use super::policy_results::PolicyResults;
+use super::scored_jobs::JobSet;
 
 /// Scores this close count as equal, since summing in another order can change one by as much.
 const ROUNDING: f64 = 1e-12;

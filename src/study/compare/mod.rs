@@ -13,13 +13,13 @@ mod best_policy;
 mod cell_settings;
 mod comparison;
 mod design;
-mod job_set;
 mod plan_file;
 mod policy_results;
 mod ranking;
 mod replayer;
 pub mod result_files;
 mod scenario;
+mod scored_jobs;
 mod study;
 mod wait_time;
 

@@ -8,7 +8,6 @@ use std::str::FromStr;
 use failfirst_engine::prioritize::{Policy, Strategy};
 use failfirst_engine::replay::DEFAULT_RUNS;
 use failfirst_engine::score::{Budget, Filter, Metric, Overflow, TestBudget};
-use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
@@ -23,7 +22,8 @@ type ParsePolicy<'a> = dyn Fn(&str) -> Result<Policy, String> + 'a;
 
 /// An experiment's plan. Every policy is replayed on every dataset, under every budget, strategy
 /// and filter.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename = "Plan")]
 pub struct PlanFile {
     /// The title of the report and the tables. By default, the plan file's name.
@@ -32,35 +32,35 @@ pub struct PlanFile {
     pub datasets: Vec<Dataset>,
     /// The policies to compare, each as `name` or `name:key=value,key=value`.
     #[serde(default)]
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
     policies: Vec<Spanned<String>>,
     /// Parameter sweeps, each of which adds a policy for every combination of its options' values.
     #[serde(default)]
     sweeps: Vec<Sweep>,
     /// How much of each build may run, such as `50%`, `10m` or `200tests`.
     #[serde(default = "no_budget")]
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
     budgets: Vec<Parsed<Budget>>,
     /// What happens when a test does not fit the budget. By default `planned` for a time, and
     /// `skip` for a percentage.
-    #[schemars(with = "Option<Overflow>")]
+    #[cfg_attr(test, schemars(with = "Option<Overflow>"))]
     overflow: Option<AnyCase<Overflow>>,
     /// The strategies to try on datasets that have several variants.
     #[serde(default = "both_strategies")]
-    #[schemars(with = "Vec<Strategy>")]
+    #[cfg_attr(test, schemars(with = "Vec<Strategy>"))]
     strategies: Vec<AnyCase<Strategy>>,
     /// The filters that choose which failures are scored. The best policy is picked under the
     /// first.
     #[serde(default = "no_filter")]
-    #[schemars(with = "Vec<Filter>")]
+    #[cfg_attr(test, schemars(with = "Vec<Filter>"))]
     filters: Vec<AnyCase<Filter>>,
     /// The metrics that policies are compared by. The first picks the best policy.
     #[serde(default = "default_metrics")]
-    #[schemars(with = "Vec<Metric>")]
+    #[cfg_attr(test, schemars(with = "Vec<Metric>"))]
     metrics: Vec<AnyCase<Metric>>,
     /// How many times each policy is replayed, with different random draws.
     #[serde(default = "default_runs")]
-    #[schemars(range(min = 1, max = MAX_RUNS))]
+    #[cfg_attr(test, schemars(range(min = 1, max = MAX_RUNS)))]
     runs: u64,
     /// The seed of the random draws.
     #[serde(default)]
@@ -69,7 +69,8 @@ pub struct PlanFile {
 
 /// A dataset's file or folder, or a store. A relative path starts from `--data`, which is by
 /// default the plan's folder.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = r#"a dataset is "PATH", or { path = "PATH", name = "NAME" }"#)]
 pub enum Dataset {
@@ -78,7 +79,8 @@ pub enum Dataset {
 }
 
 /// A parameter sweep over one policy's options.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Sweep {
     /// The policy's name, with any options that stay fixed.
     policy: String,
@@ -88,7 +90,8 @@ struct Sweep {
 }
 
 /// An option's value.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "give a number, or text in quotes")]
 enum Scalar {
     Integer(i64),

@@ -3,8 +3,8 @@
 use failfirst_engine::score::{Metric, MetricSums, RunScores};
 use failfirst_engine::stats::quantile;
 
-use super::job_set::{BuildRange, JobSet};
 use super::replayer::{DetectionCurve, VariantRun};
+use super::scored_jobs::{BuildRange, JobSet};
 use super::wait_time::{ByFailureKind, MAX_SAMPLES, WaitSamples};
 
 /// One policy's results on one set of jobs, over all its runs.

@@ -7,13 +7,12 @@ use failfirst_engine::prioritize::ReplayedJob;
 use failfirst_engine::progress::Progress;
 use failfirst_engine::replay::{Cell, add_score};
 use failfirst_engine::score::{BuildScore, RunScores};
-use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::wait_time::{ByFailureKind, JobWait};
 use super::{CellSettings, NamedHistory};
 use crate::common::files::FileError;
+use crate::common::parallel;
 use crate::store::{Cache, digest};
 
 /// The most runs that a batch has for each thread: enough that a thread seldom waits for the
@@ -40,7 +39,8 @@ pub struct VariantRun {
 pub(super) struct DetectionCurve(Vec<f64>);
 
 /// A cell of an experiment, and the key under which its runs are saved.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CellRecord {
     dataset: String,
     #[serde(flatten)]
@@ -61,7 +61,7 @@ pub struct Replayer<'a> {
 
 /// Returns a hash of a history's contents, which does not depend on the file that it came from.
 pub fn fingerprint(history: &History) -> String {
-    let jobs: Vec<String> = history.jobs().par_iter().map(digest).collect();
+    let jobs: Vec<String> = parallel::map(history.jobs(), digest);
     digest(&(history.builds(), history.names(), jobs))
 }
 
@@ -169,7 +169,7 @@ impl<'a> Replayer<'a> {
         let all = (0..cells.len()).flat_map(|cell| (0..runs).map(move |run| (cell, run)));
         let each = (JOBS_PER_THREAD / named.history.jobs().len().max(1)).clamp(1, RUNS_PER_THREAD);
         for batch in all.collect::<Vec<_>>().chunks(each * rayon::current_num_threads()) {
-            let done: Result<Vec<_>, _> = batch.par_iter().with_max_len(1).map(obtain).collect();
+            let done = parallel::try_map(batch, obtain);
             for (&(cell, run), (variants, was_saved)) in batch.iter().zip(done?) {
                 *(if was_saved { &mut self.runs_reused } else { &mut self.runs_replayed }) += 1;
                 visit(cell, run, &variants)?;

@@ -6,15 +6,15 @@ use failfirst_engine::history::History;
 use failfirst_engine::prioritize::{Policy, Strategy, Timeline};
 use failfirst_engine::replay::{Cell, Scores};
 use failfirst_engine::score::{Filter, Metric, TestBudget};
-use rayon::prelude::*;
 
 use super::comparison::{Contrast, Estimate, Samples};
-use super::job_set::{JobSet, ScoredJob};
 use super::policy_results::{CellTotals, PolicyResults};
 use super::result_files::BuildsFile;
+use super::scored_jobs::{JobSet, ScoredJob};
 use super::wait_time::{ByFailureKind, PolicyWait};
 use super::{Comparison, Design, NamedHistory, Replayer};
 use crate::common::files::FileError;
+use crate::common::parallel;
 
 /// Every policy's results on the same jobs, under the same filter, budget and strategy.
 pub struct Scenario {
@@ -53,7 +53,7 @@ impl Scenario {
         for &filter in &design.filters {
             scenarios.extend(Self::replay(design, named, filter, replayer, builds.as_deref_mut())?);
         }
-        scenarios.par_iter_mut().for_each(|scenario| {
+        parallel::map(&mut scenarios, |scenario| {
             let Self { jobs, results, primary_metric, comparisons, .. } = scenario;
             let extra = Some(*primary_metric).filter(|one| !design.metrics.contains(one));
             let metrics = design.metrics.iter().copied().chain(extra);
@@ -140,7 +140,7 @@ impl Scenario {
                 }));
             }
         }
-        let optimal: Vec<_> = optimal_cells.par_iter().map(Cell::optimal_scores).collect();
+        let optimal = parallel::map(&optimal_cells, Cell::optimal_scores);
         let each_policy = |&cell| design.policies.iter().map(move |policy| Cell { policy, ..cell });
         let cells: Vec<_> = optimal_cells.iter().flat_map(each_policy).collect();
 

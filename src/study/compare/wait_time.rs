@@ -4,10 +4,9 @@
 use failfirst_engine::prioritize::{ReplayedJob, Timeline};
 use failfirst_engine::score::Fraction;
 use failfirst_engine::stats::median;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::job_set::JobSet;
+use super::scored_jobs::JobSet;
 
 /// The limit on the values kept for a median or a quantile. There is one for every failing job in
 /// every run, and past this limit later runs add none.
@@ -32,7 +31,8 @@ pub(super) struct JobWait {
 }
 
 /// The mean and median wait for a failure, over failing jobs and runs.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WaitSummary {
     pub mean: f64,
     pub median: f64,

@@ -6,7 +6,6 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::common::files::FileError;
@@ -14,7 +13,8 @@ use crate::common::table::ColumnKind::{Integer, Text, Time};
 use crate::common::table::{Cell, Field, TableWriter};
 
 /// One project's row in a corpus's catalog, which is also a line of `mine --corpus --json`.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CatalogEntry {
     pub project: String,
     /// The error from the project's last mining, if that failed. What an earlier mining wrote is
@@ -26,7 +26,8 @@ pub struct CatalogEntry {
 }
 
 /// A summary of one project's Parquet partition. The catalog's table schema describes each field.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PartitionSummary {
     pub path: String,
     pub hash: String,
@@ -42,9 +43,9 @@ pub struct PartitionSummary {
     pub jobs_set_aside: usize,
     pub unfetched: usize,
     pub warnings: usize,
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub first_start: Option<Timestamp>,
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub last_start: Option<Timestamp>,
 }
 

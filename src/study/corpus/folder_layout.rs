@@ -216,7 +216,7 @@ impl CorpusFolder {
             let folder = self.project(&project);
             let has_partition = self.root.join(partition_name(&project)).is_file();
             let json = read_if_present(&folder.join(CONTENTS))?.filter(|_| has_partition);
-            let contents = json.and_then(|json| serde_json::from_str(&json).ok());
+            let contents = json.and_then(|json| serde_json::from_slice(json.as_bytes()).ok());
             let unfinished = "it was interrupted, or its files are gone; mine it again";
             let saved = read_if_present(&folder.join(PROBLEM))?;
             let problem = saved.map(|text| text.trim_end().to_owned());

@@ -18,7 +18,6 @@ use std::path::{Path, PathBuf};
 
 use failfirst_engine::prioritize::{PluginPolicies, Policy};
 use failfirst_engine::progress::Progress;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::cluster::Cluster;
@@ -64,7 +63,8 @@ pub struct Experiment {
 }
 
 /// The result of an experiment, which `experiment --json` prints.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ExperimentOutcome {
     /// The number of cells, including any that were added only to measure how much sooner failures
     /// show.
@@ -79,7 +79,8 @@ pub struct ExperimentOutcome {
 }
 
 /// The best policy on one dataset, or the reason that there is none.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DatasetConclusion {
     pub dataset: String,
     #[serde(flatten)]

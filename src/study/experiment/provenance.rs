@@ -5,19 +5,18 @@ use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::datasets::LoadedDataset;
-use crate::common::config::Config;
 use crate::common::files::{Checksums, FileError, checksum, read_json};
 use crate::dataset::load::HistorySource;
 use crate::study::compare::{CellRecord, PlanFile, VERSION, Version};
 
 /// The inputs and outputs of an experiment. It has no timestamp, so that the same experiment gives
 /// the same bytes.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Provenance {
     failfirst: Version,
     /// The processor architecture and operating system. Systems round logarithms differently, which
@@ -32,7 +31,8 @@ pub struct Provenance {
 }
 
 /// A dataset that the experiment read.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct DatasetRecord {
     name: String,
     /// The checksum of the dataset's file. Null for a folder or a store.
@@ -41,7 +41,7 @@ struct DatasetRecord {
     history: String,
     /// The rules that a store was assembled by, in the form of `failfirst.toml`. Null for any other
     /// dataset.
-    #[schemars(with = "Option<Config>")]
+    #[cfg_attr(test, schemars(with = "Option<crate::common::config::Config>"))]
     rules: Option<Value>,
 }
 

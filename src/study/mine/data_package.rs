@@ -4,13 +4,11 @@
 use std::path::Path;
 
 use failfirst_engine::prioritize::Strategy;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::assemble::Audit;
-use crate::common::config::Config;
 use crate::common::files::{
     AtPath, Checksums, FileError, UniqueFileNames, checksum, checksums, read_json, relative_name,
 };
@@ -22,7 +20,8 @@ pub const PACKAGE: &str = "datapackage.json";
 
 /// The description of a mined dataset. It has no timestamp and no local path, so that mining the
 /// same logs gives the same bytes.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DataPackage {
     name: String,
     title: String,
@@ -32,13 +31,15 @@ pub struct DataPackage {
 }
 
 /// The project that the data came from.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct SourceTitle {
     title: String,
 }
 
 /// How failfirst made the dataset.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Provenance {
     /// The version of failfirst.
     pub version: String,
@@ -46,7 +47,7 @@ pub(super) struct Provenance {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incomplete: Option<Unfetched>,
     /// The rules that were applied, in the form of `failfirst.toml`.
-    #[schemars(with = "Config")]
+    #[cfg_attr(test, schemars(with = "crate::common::config::Config"))]
     pub rules: Value,
     /// The policy that made the orders.
     pub policy: String,
@@ -56,7 +57,8 @@ pub(super) struct Provenance {
 }
 
 /// A file that holds one variant's test order for the next build.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OrderFile {
     pub strategy: Strategy,
     pub variant: String,
@@ -65,7 +67,8 @@ pub struct OrderFile {
 }
 
 /// One file of the dataset.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Resource {
     name: String,
     path: String,
@@ -82,7 +85,8 @@ struct Resource {
 
 /// The downloads that the CI service failed to give. The audit has the causes, and mining again
 /// retries them.
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Unfetched {
     /// The number of jobs that lack their log.
     pub unfetched_jobs: usize,

@@ -4,7 +4,6 @@
 use std::path::{Path, PathBuf};
 
 use failfirst_engine::progress::Progress;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::find_changes::find_changes;
@@ -37,7 +36,8 @@ pub enum RepoSource {
 }
 
 /// The result of a harvest, which `harvest --json` prints.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HarvestOutcome {
     #[serde(flatten)]
     pub harvest: HarvestSummary,
@@ -48,7 +48,8 @@ pub struct HarvestOutcome {
 }
 
 /// How many of the store's jobs can be used, and why the others cannot.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct JobUsage {
     pub jobs_used: usize,
     pub jobs_incomplete: usize,

@@ -20,7 +20,6 @@ use failfirst_engine::prioritize::{NextBuild, NextJob, Policy, Strategy};
 use failfirst_engine::progress::Progress;
 use failfirst_engine::replay::Scores;
 use failfirst_engine::score::{Filter, TestBudget};
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::compare::{Conclusion, DEFAULT_METRICS, Design, NamedHistory, Replayer, Study};
@@ -76,7 +75,8 @@ pub struct Mine {
 }
 
 /// The result of mining one project, which `mine --json` prints.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MineOutcome {
     pub harvest: HarvestSummary,
     pub shape: HistorySummary,

@@ -8,7 +8,7 @@ mod services;
 
 use serde_json::Value;
 
-use crate::code::Code;
+use crate::git_repository::Code;
 use crate::support::*;
 
 impl Sandbox {

@@ -9,7 +9,7 @@ mod select;
 
 use git2::Oid;
 
-use crate::code::Code;
+use crate::git_repository::Code;
 use crate::support::*;
 
 /// Builds an LCOV report with another machine's paths, from words such as `A:cart:1-3,9`: a test, a

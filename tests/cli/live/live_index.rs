@@ -6,7 +6,7 @@ use failfirst_engine::learn::Generator;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::code::Code;
+use crate::git_repository::Code;
 
 /// Creates a store with 70 harvested builds of two variants, and then one recorded build.
 fn long_history() -> Sandbox {

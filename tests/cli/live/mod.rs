@@ -1,15 +1,15 @@
 //! Tests of the live commands: `record`, `order` and `store merge`.
 
+mod budgets_and_shards;
 mod equals_replay;
-mod forgetting;
 #[cfg(unix)]
 mod launch;
 mod live_index;
-mod notes;
+mod notes_between_commands;
 mod order;
 mod record;
+mod removed_tests;
 mod separate_runs;
-mod subsets;
 
 use crate::support::{Sandbox, junit};
 

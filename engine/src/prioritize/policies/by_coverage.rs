@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::recent::Recent;
+use super::recent_failures::Recent;
 use crate::coverage::{ChangedCode, MatchedCoverage, orderings};
 use crate::history::{Renumber, Renumbering};
 use crate::learn::Generator;

@@ -9,11 +9,11 @@ pub mod feature_rows;
 mod frrmab;
 mod genetic;
 mod optimal;
-mod original;
-mod recent;
+mod original_order;
+mod random_and_quickest;
+mod recent_failures;
 mod retecs;
-mod stateless;
-mod trees;
+mod tree_ensembles;
 mod ucb;
 
 use super::factory::PolicyEntry;
@@ -25,8 +25,8 @@ pub(super) const POLICIES: &[PolicyEntry] = &[
     ucb::UCB1,
     epsilon_greedy::EPSILON_GREEDY,
     epsilon_greedy::GREEDY,
-    trees::LAMBDAMART,
-    trees::FOREST,
+    tree_ensembles::LAMBDAMART,
+    tree_ensembles::FOREST,
     retecs::RETECS,
     retecs::SORTING,
     retecs::WEIGHTING,
@@ -38,10 +38,10 @@ pub(super) const POLICIES: &[PolicyEntry] = &[
     by_coverage::GENETIC,
     by_coverage::ECHELON,
     by_coverage::ECHELON_TIME,
-    stateless::RANDOM,
-    recent::RECENT,
-    stateless::QUICKEST,
-    original::ORIGINAL,
+    random_and_quickest::RANDOM,
+    recent_failures::RECENT,
+    random_and_quickest::QUICKEST,
+    original_order::ORIGINAL,
     optimal::OPTIMAL,
     genetic::GENETIC,
 ];

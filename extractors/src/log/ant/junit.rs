@@ -3,7 +3,7 @@
 
 use super::FORMAT_NAME;
 use crate::log::text_parsing::{Counts, FastSplit, is_dotted_name, parse_seconds};
-use crate::log::{Output, TestList, headings};
+use crate::log::{Output, TestList, suite_headings};
 use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
 /// The most classes that are tracked as running at once, as with `threads`.
@@ -172,7 +172,7 @@ impl Class {
             && counts == cases.totals()
             && cases.iter().all(|case| case.seconds.is_some());
         if names_each {
-            let suite = headings::truncate_name(&name);
+            let suite = suite_headings::truncate_name(&name);
             return cases.emit(FORMAT_NAME, Some((counts, line)), out, |case, verdict| {
                 TestResult::of_case(suite, case, verdict, Granularity::Suite)
             });

@@ -1,6 +1,6 @@
 //! Parses the output of `cargo test`. A test's suite is the test program that holds it.
 
-use crate::log::headings::truncate_name;
+use crate::log::suite_headings::truncate_name;
 use crate::log::text_parsing::{Counts, FastSplit, parse_seconds, split_count};
 use crate::log::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::{Granularity, TestResult, Totals, Verdict};

@@ -6,7 +6,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{JSON_FORMAT_NAME, TEXT_FORMAT_NAME, repeats, verdict_of};
+use super::{JSON_FORMAT_NAME, TEXT_FORMAT_NAME, repeated_names, verdict_of};
 use crate::log::parser_output::Checkpoint;
 use crate::log::text_parsing::{Counts, FastSplit, split_count, split_duration};
 use crate::log::{Output, TestList};
@@ -177,7 +177,7 @@ impl Gotestsum {
         let first = out.results.len();
         tests.emit(TEXT_FORMAT_NAME, Some((total, line)), out, result);
         if rounds == 1 {
-            repeats::merge(first, has_count, out);
+            repeated_names::merge(first, has_count, out);
         }
     }
 }

@@ -6,17 +6,17 @@
 
 mod gotestsum;
 mod json;
-mod repeats;
+mod repeated_names;
 mod text;
 
 pub(super) use json::FORMAT as JSON;
-pub(super) use repeats::has_count;
+pub(super) use repeated_names::has_count;
 pub(super) use text::FORMAT as TEXT;
 
 use super::TestList;
 use super::text_parsing::split_duration;
 use crate::log::Output;
-use crate::log::headings::truncate_name;
+use crate::log::suite_headings::truncate_name;
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 const TEXT_FORMAT_NAME: &str = "go";
@@ -97,7 +97,7 @@ impl Package {
                     let case = without_processors(case);
                     TestResult::of_case(truncate_name(name), case, verdict, Granularity::Case)
                 });
-                repeats::merge(first, out.has_go_count, out);
+                repeated_names::merge(first, out.has_go_count, out);
             }
         }
     }

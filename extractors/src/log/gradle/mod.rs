@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
-use crate::log::headings::{MAX_TITLE_BYTES, truncate_name};
+use crate::log::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use crate::{DiagnosticKind, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {

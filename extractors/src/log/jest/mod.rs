@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use tree::Tree;
 
-use super::headings::{MAX_TITLE_BYTES, truncate_name};
+use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_count, split_indent};
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, Trigger};
 use crate::{Granularity, TestResult, Totals, Verdict};

@@ -6,7 +6,7 @@
 use std::mem;
 
 use crate::Verdict;
-use crate::log::headings::{HeadingStack, truncate_name};
+use crate::log::suite_headings::{HeadingStack, truncate_name};
 use crate::log::text_parsing::{parse_seconds, split_count, split_duration, split_indent};
 
 /// The number of lines without a test after which the tree is assumed to have ended.

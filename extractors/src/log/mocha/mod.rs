@@ -15,8 +15,8 @@ use std::collections::VecDeque;
 
 use summary::Summary;
 
-use super::headings::{self, HeadingStack};
 use super::parser_output::RunStart;
+use super::suite_headings::{self, HeadingStack};
 use super::test_list::names_most_passes;
 use super::text_parsing::{FastSplit, parse_seconds, split_duration, split_indent, split_numbered};
 use super::{Format, Interest, Line, Output, Parser, Trigger};
@@ -153,7 +153,7 @@ impl Mocha {
             // Early versions print a test's title as it starts, and then overwrite it.
             if fits
                 && depth <= self.headings.depth()
-                && !headings::is_output(text)
+                && !suite_headings::is_output(text)
                 && !text.starts_with('◦')
             {
                 if depth == 0 {

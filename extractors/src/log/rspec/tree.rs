@@ -7,7 +7,7 @@
 use foldhash::HashSet;
 
 use crate::log::TestList;
-use crate::log::headings::{self, HeadingStack};
+use crate::log::suite_headings::{self, HeadingStack};
 use crate::log::text_parsing::{FastSplit, split_indent};
 use crate::{Totals, Verdict};
 
@@ -39,7 +39,7 @@ impl Tree {
     pub(super) fn add_indented(&mut self, indent: usize, title: &str) -> bool {
         let fits = indent.is_multiple_of(2)
             && self.depth.is_some_and(|above| indent / 2 <= above + 1)
-            && !headings::is_output(title);
+            && !suite_headings::is_output(title);
         if fits {
             self.add(indent / 2, title);
         }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{FORMAT_NAME, after_log_level, is_class_name};
-use crate::log::headings::truncate_name;
+use crate::log::suite_headings::truncate_name;
 use crate::log::text_parsing::FastSplit;
 use crate::log::{Output, pattern};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};

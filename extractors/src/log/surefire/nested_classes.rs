@@ -14,7 +14,7 @@ use foldhash::HashSet;
 
 use super::events::Class;
 use super::is_packaged_class;
-use crate::log::headings::truncate_name;
+use crate::log::suite_headings::truncate_name;
 use crate::{TestResult, Totals, Verdict};
 
 /// The deepest nesting of classes that is followed. The limit keeps the work linear.

@@ -9,7 +9,7 @@
 //! ```
 
 use super::after_log_level;
-use crate::log::headings::HeadingStack;
+use crate::log::suite_headings::HeadingStack;
 use crate::log::text_parsing::{FastSplit, parse_seconds};
 use crate::{Granularity, TestResult, Verdict};
 

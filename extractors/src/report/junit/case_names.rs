@@ -1,6 +1,6 @@
 //! Derives a JUnit case's suite and name, including for reporters whose `classname` is not a class.
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use super::suite::Suite;
 use crate::report::{Element, is_script};
 

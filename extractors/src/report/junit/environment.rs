@@ -1,7 +1,7 @@
 //! Finds the environment that a JUnit reporter names for a suite: a project, a device, a browser or
 //! a framework.
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use super::suite::Suite;
 use crate::report::ReportBuilder;
 

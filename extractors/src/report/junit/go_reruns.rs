@@ -6,7 +6,7 @@
 
 use foldhash::HashSet;
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use super::suite::{Suite, name_of};
 use crate::report::ReportBuilder;
 use crate::{TestResult, Verdict};

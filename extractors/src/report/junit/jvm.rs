@@ -1,6 +1,6 @@
 //! Detects JUnit reports of JVM and .NET runners, and names their cases by top-level class.
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use super::suite::{Suite, name_of};
 use crate::report::{Element, ReportBuilder, is_packaged_class};
 use crate::{Granularity, TestResult};

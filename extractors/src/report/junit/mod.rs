@@ -6,6 +6,7 @@
 
 mod allowed_failures;
 mod case_names;
+mod detect_reporter;
 mod duplicate_cases;
 mod environment;
 mod go_reruns;
@@ -13,15 +14,14 @@ mod jvm;
 mod name_collisions;
 mod package;
 mod playwright_retries;
-mod reporter;
 mod retries;
+mod subtests_and_teardowns;
 mod suite;
-mod test_parts;
 mod testcase;
 
 use super::{Element, Format, Parser, ReportBuilder};
 use crate::DiagnosticKind;
-use reporter::Reporter;
+use detect_reporter::Reporter;
 use suite::Suite;
 use testcase::TestCase;
 
@@ -97,8 +97,8 @@ impl Parser for JUnit {
         // This compares a header with its cases, so it comes before any case is merged or dropped.
         suites.iter().for_each(|suite| allowed_failures::mark_skipped(suite, results));
         duplicate_cases::drop_repeated_cases(&mut suites, results);
-        test_parts::merge_subtests(&mut suites, results);
-        test_parts::merge_teardown_errors(&mut suites, results);
+        subtests_and_teardowns::merge_subtests(&mut suites, results);
+        subtests_and_teardowns::merge_teardown_errors(&mut suites, results);
         retries::mark(&suites, report);
         for suite in &suites {
             jvm::name_by_top_level_class(suite, report);

@@ -3,7 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use super::suite::{Suite, name_of};
 use crate::TestResult;
 use crate::report::ReportBuilder;

@@ -1,7 +1,7 @@
 //! Assigns packages to JUnit cases. A case gets its package whether or not another case has the
 //! same name, so that its test keeps one name in every build.
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use super::suite::Suite;
 use crate::report::{ReportBuilder, is_script};
 

@@ -2,8 +2,8 @@
 //! distinct tests one name, so cases are marked as attempts only where the report shows that they
 //! are.
 
+use super::detect_reporter::Reporter;
 use super::go_reruns;
-use super::reporter::Reporter;
 use super::suite::{Suite, name_of, set_verdict};
 use crate::report::ReportBuilder;
 use crate::{TestResult, Verdict};

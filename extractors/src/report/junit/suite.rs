@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use crate::report::{Element, ReportBuilder, fixture_time};
 use crate::{TestResult, Verdict, dotnet, target_framework};
 

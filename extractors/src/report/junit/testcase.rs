@@ -1,7 +1,7 @@
 //! Reads one JUnit `testcase` element into one result.
 
+use super::detect_reporter::Reporter;
 use super::playwright_retries::OutputTail;
-use super::reporter::Reporter;
 use super::suite::{Case, Skip, Suite};
 use super::{case_names, package};
 use crate::report::{Element, ReportBuilder};

@@ -7,7 +7,7 @@
 //! # What it holds
 //!
 //! The job entries and change records of the last 32 to 64 builds, and the test identities of the
-//! whole store. The builds before those are summarized in [`EarlierBuilds`]. A list of their
+//! whole store. The builds before those are summarized in [`UnloadedBuilds`]. A list of their
 //! metadata is cached beside it, and is read only for coverage or to find a change's base. A
 //! history of at most 64 builds has no live index, nor has one with a build that cannot be ordered.
 //! Like all of the cache, it may be deleted at any time.
@@ -44,18 +44,17 @@
 //! `tests/cli/live/live_index.rs` compares the two indexes after each kind of change to a store.
 
 mod directory_snapshot;
-mod earlier_builds;
 mod name_set;
+mod unloaded_builds;
 
 use std::collections::{BTreeMap, HashSet};
 
 use failfirst_engine::progress::Progress;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use directory_snapshot::DirectorySnapshot;
-pub(super) use earlier_builds::EarlierBuilds;
-use earlier_builds::live_cache;
+pub(super) use unloaded_builds::UnloadedBuilds;
+use unloaded_builds::live_cache;
 
 use super::build_index::{BuildIndex, group_into_builds, reordered, starts};
 use super::coverage_timeline::CoverageTimeline;
@@ -63,6 +62,7 @@ use super::test_identities::{Environments, TestIdentities};
 use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, JobSummary, JobVersion, SetAsideReason, classify};
 use crate::common::config::Config;
+use crate::common::parallel;
 use crate::store::{ChangeRecord, JobRecord, Store, digest};
 
 /// The live index keeps between this many builds and twice as many.
@@ -77,7 +77,7 @@ const FILE_NAME: &str = "recent-builds";
 pub struct LiveIndex<E = JobEntry> {
     validity: Validity,
     identities: TestIdentities,
-    earlier: EarlierBuilds,
+    earlier: UnloadedBuilds,
     entries: Vec<E>,
     changes: BTreeMap<String, ChangeRecord>,
 }
@@ -85,7 +85,8 @@ pub struct LiveIndex<E = JobEntry> {
 /// The state of the store and of the configuration that a live index was saved for.
 #[derive(Default, Serialize, Deserialize)]
 struct Validity {
-    /// A hash of the configuration, and of the files that are reported lost.
+    /// A hash of the configuration, and of the stored files that `store check` found to be missing
+    /// or damaged. If it changes, the whole store is indexed again.
     settings: String,
     jobs: DirectorySnapshot,
     changes: DirectorySnapshot,
@@ -102,9 +103,10 @@ pub struct JobQuery<'a> {
 }
 
 impl LiveIndex {
-    /// Returns a build index for live use: of only the recent builds if the saved live index is
-    /// valid and can answer `query`, and otherwise of the whole store. A job's environments are one
-    /// variant, unless the query names one of them.
+    /// Opens the build index for a running CI job. It loads only the recent builds if the saved
+    /// live index is valid and knows `query`'s job and build. Otherwise it indexes the whole store.
+    ///
+    /// A job's environments count as one variant, unless the query names one of them.
     pub fn open<'a>(
         store: &'a Store,
         config: &'a Config,
@@ -193,7 +195,7 @@ impl LiveIndex {
     /// Whether no file of a recent job or change has been lost or restored.
     fn has_same_files(&self, store: &Store) -> bool {
         self.changes.values().flat_map(|change| &change.file).all(|file| store.has_file(file))
-            && self.entries.par_iter().all(|entry| entry.has_same_files(store))
+            && !parallel::map(&self.entries, |entry| entry.has_same_files(store)).contains(&false)
     }
 
     /// Appends new jobs. Returns `false` if they may affect other jobs, and the index is then
@@ -211,8 +213,7 @@ impl LiveIndex {
             let version = JobVersion::of(&record, store, level);
             Ok(template.entry_for(record, summary, version))
         };
-        let new: Vec<_> =
-            jobs.into_par_iter().zip(templates).map(read).collect::<Result<_, Error>>()?;
+        let new = parallel::try_map::<_, _, Error>(jobs.into_iter().zip(templates), read)?;
         let group = |job: &JobEntry| (job.record.build.name.clone(), job.variant.clone());
         let changed: HashSet<_> = new.iter().map(group).collect();
         self.validity.append_limit -= new.len();

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use failfirst_engine::history::order_builds;
 use indexmap::IndexMap;
 
-use super::tag::{Job, VariantTag, collision_key};
+use super::variant_name::{Job, VariantTag, collision_key};
 use crate::common::config::VariantRules;
 use crate::common::secrets::numbered;
 

@@ -6,12 +6,12 @@
 mod credentials;
 mod name_collisions;
 mod shards;
-mod tag;
 mod unnamed_jobs;
+mod variant_name;
 
 pub use shards::names_without_shard;
-pub use tag::VariantTag;
-use tag::{Job, initial_tags, name_after_only_stage};
+pub use variant_name::VariantTag;
+use variant_name::{Job, initial_tags, name_after_only_stage};
 
 use crate::assemble::names::printable;
 use crate::common::config::VariantRules;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::tag::{Job, VariantTag, collision_key, differing_keys};
+use super::variant_name::{Job, VariantTag, collision_key, differing_keys};
 use crate::common::config::VariantRules;
 
 /// Puts the workflow before each job name that several workflows use.

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use failfirst_engine::history::DEFAULT_VARIANT;
 use regex::Regex;
 
-use super::tag::{Job, VariantTag};
+use super::variant_name::{Job, VariantTag};
 
 /// Matches a number that may be a shard's, with any word or key before it and any total after it.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_engine::history::DEFAULT_VARIANT;
 
-use super::tag::{Job, VariantTag, collision_key};
+use super::variant_name::{Job, VariantTag, collision_key};
 use crate::assemble::names::stable_name;
 use crate::assemble::results::{FilePath, path_in_job};
 use crate::common::config::VariantRules;

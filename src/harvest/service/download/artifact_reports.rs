@@ -49,14 +49,14 @@ impl Artifact {
 /// The outer error is the store's. The inner one means that the artifact is damaged or, with the
 /// kind `FileTooLarge`, that it exceeds `limit`.
 pub(super) fn archive_reports(
-    download: impl Read + io::Seek,
+    mut download: impl Read + io::Seek,
     artifact: &Artifact,
     store: &Store,
     mask: &TokenMask,
     limit: &UnpackLimit,
 ) -> Result<io::Result<Vec<StoredFile>>, store::Error> {
     let mut files = Vec::new();
-    let archive = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
+    let mut archive = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
         let own_name = without_compression_suffix(inner.unwrap_or(&artifact.name));
         if inner.is_some() && !is_report_name(own_name) {
             return;
@@ -73,7 +73,7 @@ pub(super) fn archive_reports(
             Err(cause) => files.push(Ok(StoredFile::unreadable(name, &cause))),
         }
     };
-    let opened = unpack_seekable(download, limit, archive);
+    let opened = unpack_seekable(&mut download, limit, &mut archive);
     let files = files.into_iter().collect::<Result<_, _>>()?;
     Ok(opened.and(limit.check()).map(|()| files))
 }

@@ -3,11 +3,11 @@
 //! Each file has a module, and the columns that they share are here.
 //! `schemas/experiment-*.table.json` are generated from the lists of columns.
 
-pub mod builds;
+pub mod build_scores;
 pub mod statistics;
 pub mod summary;
 
-pub use builds::BuildsFile;
+pub use build_scores::BuildsFile;
 pub use statistics::write_statistics;
 pub use summary::{write_summary, write_timings};
 

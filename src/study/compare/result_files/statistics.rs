@@ -6,10 +6,10 @@ use std::path::Path;
 use failfirst_engine::prioritize::Strategy;
 use failfirst_engine::score::{Filter, Metric, TestBudget};
 use failfirst_engine::stats::{self, Effect, Interval, KruskalWallis, Significance};
-use rayon::prelude::*;
 
 use super::{BUDGET, DATASET, SCORE, STRATEGY};
 use crate::common::files::FileError;
+use crate::common::parallel;
 use crate::common::table::ColumnKind::{Number, Text};
 use crate::common::table::{Cell, Field, TableWriter};
 use crate::study::compare::comparison::rounded;
@@ -164,8 +164,7 @@ fn scenario_rows(design: &Design, scenario: &Scenario, metric: Metric) -> Vec<Ro
     let is_tested = |&(one, other): &(usize, usize)| {
         count <= ALL_PAIRS_UP_TO || scored[one].0 == best || scored[other].0 == best
     };
-    let pairs: Vec<_> = pairs.filter(is_tested).collect();
-    rows.par_extend(pairs.into_par_iter().flat_map_iter(pair_rows));
+    rows.extend(parallel::map(pairs.filter(is_tested), pair_rows).into_iter().flatten());
     rows
 }
 
@@ -179,7 +178,7 @@ fn strategy_rows(design: &Design, vts: &Scenario, wts: &Scenario, metric: Metric
         let over_builds = lead(&[policy], metric, means).with_interval(contrast.over_builds);
         Some([over_runs, over_builds].into_iter().chain(effect_sizes(&[policy], &x, &y)))
     };
-    design.contenders().into_par_iter().filter_map(policy_rows).flatten_iter().collect()
+    parallel::map(design.contenders(), policy_rows).into_iter().flatten().flatten().collect()
 }
 
 /// Returns the tests across histories.

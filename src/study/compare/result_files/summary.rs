@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 use failfirst_engine::prioritize::Strategy;
 use failfirst_engine::replay::Scores;
 use failfirst_engine::score::{Metric, Overflow};
-use rayon::prelude::*;
 
 use super::with_label_columns;
 use crate::common::files::FileError;
+use crate::common::parallel;
 use crate::common::table::ColumnKind::{Integer, Number, Text};
 use crate::common::table::{Cell, Field, TableWriter};
 use crate::study::compare::comparison::Estimate;
@@ -70,8 +70,8 @@ pub fn summary_fields() -> Vec<Field> {
 pub fn write_summary(study: &Study, path: &Path) -> Result<(), FileError> {
     let mut file = TableWriter::csv(path, &summary_fields(), b',')?;
     let scenarios: Vec<_> = scenarios(study).collect();
-    let rows: Vec<_> = scenarios.into_par_iter().flat_map(summary_rows).collect();
-    rows.iter().try_for_each(|row| file.write(row))?;
+    let rows = parallel::map(scenarios, summary_rows);
+    rows.iter().flatten().try_for_each(|row| file.write(row))?;
     file.finish()
 }
 
@@ -105,7 +105,7 @@ fn labels(scores: &Scores) -> [Cell<'_>; 6] {
 
 /// Returns a row for each policy of a scenario, or none if its jobs span several variants.
 fn summary_rows(scenario: &Scenario) -> Vec<Vec<Cell<'_>>> {
-    (0..scenario.scores.len()).into_par_iter().map(|policy| summary_row(scenario, policy)).collect()
+    parallel::map(0..scenario.scores.len(), |policy| summary_row(scenario, policy))
 }
 
 fn summary_row(scenario: &Scenario, policy: usize) -> Vec<Cell<'_>> {

@@ -2,7 +2,7 @@
 
 use super::features::Features;
 
-/// The constants of `auto`. `cargo bench --bench auto` chooses them, and scores that choice on
+/// The constants of `auto`. `cargo bench --bench auto_held_out` chooses them, and scores that choice on
 /// histories that it left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Constants {

@@ -14,7 +14,7 @@ use super::node_id;
 use super::outcomes::{OUTCOMES, subtest_outcome};
 use super::progress_rows::ProgressRows;
 use crate::Verdict;
-use crate::log::headings::truncate_name;
+use crate::log::suite_headings::truncate_name;
 use crate::log::text_parsing::{FastSplit, is_dotted_name, parse_seconds};
 use crate::log::{ClosingTotal, Line, TestList};
 
@@ -237,7 +237,8 @@ impl Session {
         self.retried_functions.extend(retried.map(|(name, _)| name.to_owned()));
     }
 
-    /// Reads pytest-sugar's `tests/test_cart.py:4 TestCoupon.test_prices`.
+    /// Marks a test as failed, from a line of pytest-sugar's closing list of failures, such as
+    /// `tests/test_cart.py:4 TestCoupon.test_prices`.
     pub(super) fn read_sugar_failure(&mut self, text: &str, line: u64) -> Option<()> {
         let (location, title) = text.split_once(' ')?;
         let id = node_id::from_title(location.rsplit_once(':')?.0, title);

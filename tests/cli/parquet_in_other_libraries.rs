@@ -53,7 +53,7 @@ fn every_column_has_the_order_that_all_readers_know() {
     }
 }
 
-/// Converts a row to the JSON that `other_readers.py` prints for it.
+/// Converts a row to the JSON that `parquet_in_other_libraries.py` prints for it.
 fn as_json(row: Row) -> Value {
     let value = |field: &Field| match field {
         Field::Null => Value::Null,
@@ -75,7 +75,7 @@ fn old_and_current_polars_pyarrow_and_duckdb_read_the_same_values() {
         let mut python = Command::new("bash");
         python.args(["-c", r#"source "$0"; exec "$tools/$1/bin/python" "${@:2}""#]);
         python.args([&in_repository("extractors/tests/projects/tools.sh"), environment]);
-        python.arg(in_repository("tests/cli/other_readers.py")).args(&files);
+        python.arg(in_repository("tests/cli/parquet_in_other_libraries.py")).args(&files);
         python.current_dir(sandbox.path(""));
         let lines = json_lines(&mut python.into());
         assert_eq!(lines.len(), 3 * files.len());

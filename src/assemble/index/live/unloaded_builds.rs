@@ -9,7 +9,7 @@ use crate::store::{BuildRecord, Cache, Store};
 
 /// What a build index keeps of the builds that it has not loaded.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct EarlierBuilds {
+pub struct UnloadedBuilds {
     pub count: usize,
     /// The hash of the history of these builds. It also names the cached list of them.
     pub fingerprint: String,
@@ -21,7 +21,7 @@ pub struct EarlierBuilds {
     pub(super) coverage_fingerprint: String,
 }
 
-impl EarlierBuilds {
+impl UnloadedBuilds {
     /// Whether one of the builds may have this name or harvested commit. `false` is certain.
     pub fn may_contain(&self, build_or_commit: &str) -> bool {
         self.keys.may_contain(build_or_commit)

@@ -4,8 +4,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::identity::in_module;
 use crate::support::*;
+use crate::test_identity::in_module;
 
 /// A test case: a suite, a name and a verdict, each drawn from a few values so that they collide.
 type Case = (u8, u8, &'static str);

@@ -10,10 +10,10 @@ use super::with_label_columns;
 use crate::common::files::FileError;
 use crate::common::table::ColumnKind::{Integer, Number, Text};
 use crate::common::table::{Cell, Field, TableWriter};
-use crate::study::compare::job_set::ScoredJob;
 use crate::study::compare::replayer::VariantRun;
+use crate::study::compare::scored_jobs::ScoredJob;
 
-/// Returns the columns of `builds.parquet`.
+/// Returns the columns of `builds.parquet`, which has each policy's scores on each build.
 pub fn build_fields() -> Vec<Field> {
     with_label_columns([
         Field::new("run", Integer).about("From 1."),

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{History, Job, ResultClassifier, Test, TestId, VariantId};
 
 /// How one test has behaved over a history. A run is one result in one build and variant, unless
 /// the test was skipped.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct TestProfile {
     /// The test's name.
     pub test: String,
@@ -38,7 +38,8 @@ pub struct TestProfile {
 }
 
 /// How often a test failed in one variant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct VariantFailures {
     /// The number of builds in which the test failed in this variant.
     pub failures: usize,

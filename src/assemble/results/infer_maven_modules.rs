@@ -4,7 +4,7 @@ use failfirst_extractors::{Granularity, TestResult};
 use foldhash::{HashMap, HashSet};
 
 use super::job_files::JobFile;
-use super::spelling::top_jvm_class;
+use super::normalize_names::top_jvm_class;
 
 /// The folders in which a Maven module or a Gradle project keeps its reports.
 const REPORT_FOLDERS: [&str; 3] =

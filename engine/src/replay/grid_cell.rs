@@ -1,7 +1,6 @@
 //! One cell of a replay's grid: one policy under one budget and strategy, on one history.
 
 use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::history::VariantId;
@@ -31,7 +30,8 @@ pub struct Cell<'a> {
 
 /// One policy's scores on one variant, as mean and standard deviation over runs. `replay --json`
 /// prints one on each line.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Scores {
     /// What the history is called.
     pub dataset: String,

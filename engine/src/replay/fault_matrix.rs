@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Cell, Error, Plan, check_budgets};
@@ -17,7 +16,8 @@ use crate::stats::Summary;
 
 /// One policy's scores against a fault matrix, as mean and standard deviation over runs. `replay
 /// --faults --json` prints one on each line.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct FaultScores {
     /// The path of the coverage.
     pub dataset: String,

@@ -1,7 +1,7 @@
 //! Tunes the constants of the `auto` policy by leave-one-out cross-validation over several
 //! histories.
 //!
-//! `cargo bench --bench auto -- [DATASET...]` prints each history's scores with the constants
+//! `cargo bench --bench auto_held_out -- [DATASET...]` prints each history's scores with the constants
 //! chosen on the others, and then the constants chosen on all of them.
 
 mod support;
@@ -63,7 +63,9 @@ const TRIALS: [Trial; 3] = [
 fn main() -> Result<(), Box<dyn Error>> {
     let paths = support::datasets();
     if paths.len() < 2 {
-        return Err("name two or more datasets: cargo bench --bench auto -- DATASET...".into());
+        return Err(
+            "name two or more datasets: cargo bench --bench auto_held_out -- DATASET...".into()
+        );
     }
     let histories: Vec<History> =
         paths.iter().map(|path| failfirst::read_dataset(path)).collect::<Result<_, _>>()?;

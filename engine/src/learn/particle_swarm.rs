@@ -19,7 +19,8 @@ static THRESHOLDS: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|index| ((index as f32 + 0.5) / (255.5 - index as f32)).ln())
 });
 
-/// A particle swarm search among the non-empty subsets of some items.
+/// A particle swarm search for the non-empty subsets of some items that best trade off several
+/// objectives: the Pareto front.
 pub(crate) struct Swarm<F> {
     /// The number of items, which must be above 0.
     pub items: usize,

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use crate::code::Code;
+use crate::git_repository::Code;
 use crate::mock::{Build, Mock, Service, TOKEN};
 use crate::support::*;
 

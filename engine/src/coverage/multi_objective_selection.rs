@@ -6,7 +6,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::ActivityMatrix;
@@ -53,7 +52,8 @@ pub(crate) struct Candidate {
 
 /// A subset of the tests on the Pareto front, with all its measures, whether or not they were
 /// objectives.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Tradeoff<T> {
     /// The share of the tests that run a changed line that are in the subset, or 1 if no test runs
     /// one.

@@ -2,13 +2,13 @@
 
 use failfirst_engine::history::{Build, DEFAULT_VARIANT, History, Job, Test, TestResult, Verdict};
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::common::format::counted;
 
 /// A kind of information that an export can lose or leave empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum LossKind {
     /// Which variant each result came from.
@@ -79,7 +79,8 @@ const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
 ];
 
 /// What an export loses or leaves empty. Only what the exported history really has is listed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Losses {
     /// The information that reading the export will not restore.
     pub lost: Vec<Loss>,
@@ -88,7 +89,8 @@ pub struct Losses {
 }
 
 /// One kind of information that an export loses or leaves empty, and how much of it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Loss {
     /// The kind of information.
     pub what: LossKind,

@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use super::reporter::Reporter;
+use super::detect_reporter::Reporter;
 use super::suite::{Suite, name_of, set_verdict};
 use crate::{TestResult, Verdict};
 

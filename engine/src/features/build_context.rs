@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::TokenCache;
-use super::proximity::TestFiles;
+use super::change_proximity::TestFiles;
 use crate::coverage::{ChangedCode, CoverageCache, CoverageHandle, MatchedCoverage};
 use crate::history::{BuildCoverage, Change, ChangedFile, Names, TestId};
 

@@ -12,7 +12,7 @@ use crate::support::*;
 /// and for the whole.
 fn outcomes(name: &str, compressed: &[u8], limit: &UnpackLimit) -> Vec<String> {
     let mut outcomes = Vec::new();
-    let opened = unpack_seekable(Cursor::new(compressed), limit, |member| {
+    let opened = unpack_seekable(&mut Cursor::new(compressed), limit, &mut |member| {
         outcomes.push(match extract(member.path_in_zip.unwrap_or(name), member.content.unwrap()) {
             Ok(got) => format!("{} complete={}", got.totals.tests, got.complete),
             Err(refusal) => refusal.to_string(),

@@ -1,6 +1,6 @@
 //! Stores and datasets in each released format, which every later release must still read in full.
 //!
-//! `KEEP=tests/kept/N cargo test kept` writes another such set, for a new format. An existing set
+//! `KEEP=tests/kept/N cargo test released_formats` writes another such set, for a new format. An existing set
 //! is never written again.
 
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::code::Code;
+use crate::git_repository::Code;
 use crate::mock::{Build, Mock, Service, TOKEN};
 use crate::support::*;
 
