@@ -84,7 +84,11 @@ impl FeatureTracker {
                 changed_files,
                 changed_lines,
             };
-            std::array::from_fn(|feature| (FEATURES[feature].value)(&inputs).unwrap_or(f64::NAN))
+            let mut row = [f64::NAN; FEATURES.len()];
+            for (value, feature) in row.iter_mut().zip(&FEATURES) {
+                *value = (feature.value)(&inputs).unwrap_or(f64::NAN);
+            }
+            row
         }
     }
 

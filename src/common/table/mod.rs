@@ -22,6 +22,7 @@ mod row;
 mod source;
 mod text_file;
 mod write;
+mod write_parquet;
 
 use std::fs::File;
 use std::io::Read;

@@ -2,29 +2,17 @@
 
 use std::fmt::Write;
 use std::io;
-use std::mem::take;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use failfirst_extractors::number::DecimalMark;
-use parquet::basic::{Compression, ZstdLevel};
-use parquet::column::writer::ColumnWriterImpl;
-use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
-use parquet::errors::ParquetError;
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
 use serde::Serializer;
 use serde_json::{Value, json};
 
 use super::cell::ColumnKind::{Flag, Id, Integer, Label, Number, Text, Time};
 use super::cell::{Cell, ColumnKind};
 use super::csv_escape;
-use super::parquet_footer::declare_type_order;
+use super::write_parquet::ParquetSink;
 use crate::common::files::{AtPath, AtomicFile, FileError};
-
-/// The number of rows in a Parquet row group.
-const GROUP_ROWS: usize = 128 << 10;
 
 /// The name, kind and description of a column that is written.
 #[derive(Clone, Copy)]
@@ -71,7 +59,7 @@ pub struct TableWriter {
 }
 
 /// Encodes rows in one storage format, into a temporary file.
-trait Sink {
+pub(super) trait Sink {
     fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()>;
 
     /// Writes anything that is buffered, and returns the complete temporary file.
@@ -167,114 +155,6 @@ impl Sink for JsonSink {
     }
 
     fn finish(self: Box<Self>) -> io::Result<AtomicFile> {
-        Ok(self.file)
-    }
-}
-
-struct ParquetSink {
-    file: AtomicFile,
-    /// A writer into memory. Its bytes are moved to `file` after each row group, and the footer is
-    /// edited before it follows them.
-    writer: SerializedFileWriter<Vec<u8>>,
-    columns: Vec<ColumnBuffer>,
-}
-
-/// One column's values in the Parquet row group that is being collected.
-struct ColumnBuffer {
-    /// Parquet's definition level of each row: 1 for a value, 0 for a null.
-    levels: Vec<i16>,
-    values: Values,
-}
-
-enum Values {
-    Texts(Vec<ByteArray>),
-    Integers(Vec<i64>),
-    Numbers(Vec<f64>),
-    Flags(Vec<bool>),
-}
-
-impl ParquetSink {
-    fn new(file: AtomicFile, fields: &[Field]) -> Result<Self, ParquetError> {
-        let mut schema = String::new();
-        let mut columns = Vec::new();
-        for Field { name, kind, .. } in fields {
-            let (physical, logical, values) = match kind {
-                Text | Id | Label => ("BINARY", "(STRING)", Values::Texts(Vec::new())),
-                Integer => ("INT64", "", Values::Integers(Vec::new())),
-                Time => ("INT64", "(TIMESTAMP(MICROS,true))", Values::Integers(Vec::new())),
-                Number => ("DOUBLE", "", Values::Numbers(Vec::new())),
-                Flag => ("BOOLEAN", "", Values::Flags(Vec::new())),
-            };
-            schema += &format!("OPTIONAL {physical} {name} {logical};");
-            columns.push(ColumnBuffer { levels: Vec::new(), values });
-        }
-        let schema = parse_message_type(&format!("message schema {{ {schema} }}"))?;
-        let zstd = Compression::ZSTD(ZstdLevel::default());
-        let properties = WriterProperties::builder().set_compression(zstd).build();
-        let writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties))?;
-        Ok(Self { file, writer, columns })
-    }
-
-    fn write_group(&mut self) -> io::Result<()> {
-        let mut group = self.writer.next_row_group()?;
-        for ColumnBuffer { levels, values } in &mut self.columns {
-            let Some(mut column) = group.next_column()? else { break };
-            match values {
-                Values::Texts(texts) => flush(column.typed::<ByteArrayType>(), texts, levels),
-                Values::Integers(integers) => flush(column.typed::<Int64Type>(), integers, levels),
-                Values::Numbers(numbers) => flush(column.typed::<DoubleType>(), numbers, levels),
-                Values::Flags(flags) => flush(column.typed::<BoolType>(), flags, levels),
-            }?;
-            column.close()?;
-        }
-        group.close()?;
-        io::Write::write_all(&mut self.file, &take(self.writer.inner_mut()))
-    }
-}
-
-/// Writes a column's buffered values, and empties the buffers for the next row group.
-fn flush<T: DataType>(
-    column: &mut ColumnWriterImpl<'_, T>,
-    values: &mut Vec<T::T>,
-    levels: &mut Vec<i16>,
-) -> Result<(), ParquetError> {
-    column.write_batch(values, Some(levels), None)?;
-    values.clear();
-    levels.clear();
-    Ok(())
-}
-
-impl Sink for ParquetSink {
-    fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
-        for (ColumnBuffer { levels, values }, cell) in self.columns.iter_mut().zip(row) {
-            levels.push((!matches!(cell, Cell::Empty)).into());
-            match (values, *cell) {
-                (_, Cell::Empty) => {}
-                (Values::Texts(texts), Cell::Text(text)) => {
-                    // Most columns repeat their last value, and a clone shares its bytes.
-                    let same = texts.last().filter(|last| last.data() == text.as_bytes()).cloned();
-                    texts.push(same.unwrap_or_else(|| text.into()));
-                }
-                (Values::Integers(integers), Cell::Integer(integer)) => integers.push(integer),
-                (Values::Integers(times), Cell::Time(time)) => times.push(time.as_microsecond()),
-                (Values::Numbers(numbers), Cell::Number(number)) => numbers.push(number),
-                (Values::Flags(flags), Cell::Flag(flag)) => flags.push(flag),
-                _ => return Err(io::Error::other(format!("{cell:?} is not of its column's kind"))),
-            }
-        }
-        if self.columns[0].levels.len() == GROUP_ROWS {
-            self.write_group()?;
-        }
-        Ok(())
-    }
-
-    fn finish(mut self: Box<Self>) -> io::Result<AtomicFile> {
-        if !self.columns[0].levels.is_empty() {
-            self.write_group()?;
-        }
-        let mut file_end = self.writer.into_inner()?;
-        declare_type_order(&mut file_end, self.columns.len())?;
-        io::Write::write_all(&mut self.file, &file_end)?;
         Ok(self.file)
     }
 }

@@ -47,8 +47,8 @@ pub(super) fn for_each_row(
         cells.extend([Cell::Text(group.part.as_str()), Cell::Integer(group.number)]);
         cells.extend(labels.map(|label| Cell::Integer(label.into())));
         cells.push(Cell::number(example.seconds));
-        cells
-            .extend(example.features.map(|value| Cell::number((!value.is_nan()).then_some(value))));
+        let feature = |&value: &f64| Cell::number((!value.is_nan()).then_some(value));
+        cells.extend(example.features.iter().map(feature));
         visit(&cells)?;
     }
     Ok(())
