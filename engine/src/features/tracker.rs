@@ -55,7 +55,7 @@ impl FeatureTracker {
         BuildContext { started_at, change, coverage, tokens }: BuildContext<'_>,
     ) -> impl Fn(usize) -> FeatureRow + use<'a> {
         let past = self.variants.get(&variant);
-        let (build, window_starts) =
+        let (build, starts) =
             past.map_or((0, [0; 3]), |past| (past.clock.build, past.clock.windows(started_at)));
         let proximity = change.map(|change| Proximity::of_each(tests, change, tokens));
         let shares = coverage.and_then(|handle| handle.change_coverage(tests));
@@ -75,7 +75,7 @@ impl FeatureTracker {
             let inputs = Inputs {
                 build,
                 runs,
-                windows: window_starts.map(window),
+                windows: [window(starts[0]), window(starts[1]), window(starts[2])],
                 others_last_failed: everywhere.in_last_build.fail_rate_without(own_last),
                 others_fail_rate: everywhere.ever.fail_rate_without(own_ever),
                 proximity: proximity.as_ref().and_then(|each| each[index]),

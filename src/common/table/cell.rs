@@ -47,21 +47,25 @@ pub enum Cell<'a> {
 
 impl<'a> Cell<'a> {
     /// Returns a text cell, or an empty cell for `None`.
+    #[inline]
     pub fn text(text: Option<&'a str>) -> Self {
         text.map_or(Self::Empty, Self::Text)
     }
 
     /// Returns a text cell, or an empty cell if the text is empty.
+    #[inline]
     pub fn nonempty(text: &'a str) -> Self {
         if text.is_empty() { Self::Empty } else { Self::Text(text) }
     }
 
     /// Returns a number cell, or an empty cell for `None`.
+    #[inline]
     pub fn number(number: Option<f64>) -> Self {
         number.map_or(Self::Empty, Self::Number)
     }
 
     /// Returns an integer cell, or an empty cell for `None` or a count that exceeds `i64`.
+    #[inline]
     pub fn count(count: Option<u64>) -> Self {
         count.and_then(|count| count.try_into().ok()).map_or(Self::Empty, Self::Integer)
     }
