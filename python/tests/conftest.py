@@ -1,9 +1,13 @@
 import os
+import signal
 import sys
 
 import failfirst
 import pytest
 from support import SAMPLE
+
+# A shell's background job ignores SIGINT, so the tests of Ctrl-C would hang there.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
