@@ -9,7 +9,7 @@ use super::options::{StoreArgs, check_not_input, report_audit};
 use super::training_options::TrainingArgs;
 use super::{Console, Error};
 use crate::common::files::without_compression_suffix;
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::dataset::export::{ExportFormat, export};
 use crate::dataset::{Losses, training};
 use crate::study::report;

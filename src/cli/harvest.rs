@@ -6,7 +6,7 @@ use super::options::{AssemblyArgs, store_folder};
 use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
 use crate::assemble::describe_set_aside;
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::harvest::HarvestSummary;
 use crate::store;
 use crate::study::mine::JobUsage;

@@ -9,7 +9,7 @@ use super::mine_corpus::CorpusArgs;
 use super::options::{AssemblyArgs, RunArgs, policies_help};
 use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error, Host, harvest};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::study::corpus::Corpus;
 use crate::study::mine::{Mine, MineOutcome, Unfetched};
 use crate::study::report;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::project_list::{self, ListedProject};
 use super::source_options::SourceArgs;
-use super::{Console, Error, Host, host};
-use crate::common::format::counted;
+use super::{Console, Error, Host, embedding_hooks};
+use crate::common::format_numbers::counted;
 use crate::study::corpus::{CatalogEntry, Corpus, PartitionSummary, Project};
 
 /// The options of `mine` that do not apply to a corpus.
@@ -41,7 +41,7 @@ impl CorpusArgs {
         host: &dyn Host,
         console: &Console,
     ) -> Result<(), Error> {
-        let cluster = host::cluster(host, self.scheduler.as_deref())?;
+        let cluster = embedding_hooks::cluster(host, self.scheduler.as_deref())?;
         let entries = corpus.run(cluster.as_deref(), console)?;
         let warnings: Vec<_> = entries.iter().filter_map(warning).collect();
         console.warnings(warnings.iter());

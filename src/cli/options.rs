@@ -12,7 +12,7 @@ use failfirst_extractors::Granularity;
 use super::{Console, Error};
 use crate::common::config::Config;
 use crate::common::files::{AtPath, FileError};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::dataset::load::{Dataset, HistorySource, LoadedHistory};
 use crate::store;
 

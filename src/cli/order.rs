@@ -12,10 +12,10 @@ use failfirst_engine::score::Budget;
 
 use super::job_options::{CoverageArgs, JobArgs};
 use super::options::{STRATEGIES, check_not_input, choice, open_or_stdin, policies_help};
-use super::supervisor::ProcessSupervisor;
+use super::runner_process::ProcessSupervisor;
 use super::{Console, Error};
 use crate::common::files::{AtPath, FileError, write_atomically};
-use crate::common::format::duration;
+use crate::common::format_numbers::duration;
 use crate::common::text_table::TextTable;
 use crate::live::runners::{RUNNERS, Runner, parse_test_list};
 use crate::live::{

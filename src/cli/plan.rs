@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::options::{AssemblyArgs, store_folder};
 use super::{Console, Error};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::live::ShardPlan;
 use crate::store;
 

@@ -6,7 +6,7 @@ use failfirst_extractors::Totals;
 
 use super::job_options::{JobArgs, name};
 use super::{Console, Error};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::live::{Record, RecordOutcome, RecordedCoverage};
 

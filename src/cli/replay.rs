@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::options::{RunArgs, STRATEGIES, StoreArgs, check_not_input, choice, policies_help};
 use super::select::OBJECTIVES;
 use super::{Console, Error};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::common::table::TableWriter;
 use crate::dataset::load::{Dataset, LoadedHistory};
 use crate::dataset::replay_orders::{ORDER_FIELDS, write_orders};

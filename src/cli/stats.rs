@@ -8,7 +8,7 @@ use failfirst_engine::history::{HistorySummary, TestProfile};
 
 use super::options::{StoreArgs, report_audit};
 use super::{Console, Error};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::common::text_table::TextTable;
 use crate::live::OrderDependentUnit;
 use crate::source::coverage::{CoverageSummary, describe_coverage};

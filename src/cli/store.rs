@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::{AssemblyArgs, store_folder};
 use super::{Console, Error};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::live::{Prune, check_store};
 use crate::store::{self, Store};
 use crate::study::report;

@@ -1,9 +1,9 @@
 //! What every stage shares: files, tables, settings, times and the masking of credentials.
 
+pub mod code_fingerprint;
 pub mod config;
 pub mod files;
-pub mod fingerprint;
-pub mod format;
+pub mod format_numbers;
 pub mod parallel;
 pub mod secrets;
 pub mod table;

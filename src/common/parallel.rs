@@ -1,7 +1,7 @@
 //! Maps items on rayon's thread pool, keeping their order.
 //!
 //! Prefer these functions to a parallel iterator. rayon's code is compiled anew for each use of
-//! one, which adds about half a second to a release build. These share a single copy.
+//! one, which slows the release build. These share a single copy.
 
 use std::convert::Infallible;
 use std::sync::Mutex;

@@ -4,7 +4,7 @@ use failfirst_engine::history::{Build, DEFAULT_VARIANT, History, Job, Test, Test
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 
 /// A kind of information that an export can lose or leave empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -6,7 +6,6 @@
 //! export reports what its format cannot hold, and an import warns of what it had to assume.
 //! [`training`] writes rows of features instead, which are not read back.
 
-mod cells;
 pub mod coleman;
 mod error;
 pub mod export;
@@ -16,6 +15,7 @@ mod format;
 mod import_warnings;
 pub mod in_memory_export;
 pub mod load;
+mod parse_test_result;
 pub mod replay_orders;
 pub mod results;
 pub mod retecs;

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 use super::format::{self, ExportRequest, Format, Importer, NoteSink};
 use super::single_project_check::{self, SingleProjectCheck};
-use super::{Error, LossKind, Losses, cells, flatten_history};
+use super::{Error, LossKind, Losses, flatten_history, parse_test_result};
 use crate::common::files::{self, FileError, UniqueFileNames};
 use crate::common::table::ColumnKind::{Id, Integer, Number, Text};
 use crate::common::table::{self, Cell, Column, Field, Row, Table, TableWriter};
@@ -111,7 +111,7 @@ fn read_jobs(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder, Error
         let count = row.count(COUNT)?;
         let (verdict, failures) = outcome(row, count)?;
         let result = TestResult::new(test, verdict)
-            .with_seconds(cells::duration(row, DURATION)?)
+            .with_seconds(parse_test_result::duration(row, DURATION)?)
             .with_counts(count, failures);
         builder.job(build, variant).add(result, row.count(INDEX)?);
         Ok(())

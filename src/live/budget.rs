@@ -3,7 +3,7 @@
 use failfirst_engine::score::TestBudget;
 
 use super::test_list::RankedLine;
-use crate::common::format::{counted, duration};
+use crate::common::format_numbers::{counted, duration};
 use crate::error::Error;
 
 /// A unit that runs if it fits the budget, with its cost.

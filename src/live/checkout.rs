@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use failfirst_engine::history::Change;
 
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::source::git::{BaseFinder, Commit, Error, Repo};
 use crate::store::BuildRecord;
 

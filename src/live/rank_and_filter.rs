@@ -7,8 +7,8 @@ use failfirst_engine::score::{Overflow, TestBudget};
 
 use super::budget::apply_budget;
 use super::code_context::{CodeContext, StoredHistory};
+use super::job_test_order::{Schedule, Scheduler};
 use super::notes_between_commands::{Notes, Subset};
-use super::schedule::{Schedule, Scheduler};
 use super::shard_assignment::ShardAssignment;
 use super::test_list::{RankedLine, TestList, has_nothing_to_rank_by, rank_units};
 use super::{Order, OrderOutcome, SelectOutcome, Shard, ShardPlan};

@@ -9,7 +9,7 @@ use failfirst_engine::prioritize::{
 use serde::Serialize;
 
 use super::test_list::RankedLine;
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 
 /// The reason given for a test that runs because an earlier job never reached it.
 const OWED: &str = "an earlier job stopped before it ran";

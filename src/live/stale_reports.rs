@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::error::Error;
 use crate::harvest::extract::ExtractedFile;
 use crate::store::digest;

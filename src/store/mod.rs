@@ -12,11 +12,12 @@
 
 mod archive;
 mod cache;
-mod changes;
 mod check;
+mod code_changes;
 mod coverage;
 mod error;
 mod extraction_encoding;
+mod harvested_runs;
 mod index_entries;
 mod job_record;
 mod jobs;
@@ -24,7 +25,6 @@ mod location;
 mod merge;
 mod prune;
 mod recorded_results;
-mod run_record;
 mod runner_facts;
 mod sled_index;
 mod state;
@@ -38,24 +38,24 @@ use serde::{Deserialize, Serialize};
 
 pub use archive::{Archive, hashes_in};
 pub use cache::{Cache, digest};
-pub use changes::{ChangeRecord, ChangeStatus};
 pub use check::{CheckOutcome, StoreFault};
+pub use code_changes::{ChangeRecord, ChangeStatus};
 pub use coverage::{CoverageRecord, CoverageReference};
 pub use error::Error;
 use error::{FORMAT, damaged};
+pub use harvested_runs::{RunRecord, UnattributedArtifact};
 pub use job_record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
 pub use location::{EXTENSION, beside, find};
 pub use merge::MergeOutcome;
 pub use prune::PruneOutcome;
 pub use recorded_results::RecordedResults;
-pub use run_record::{RunRecord, UnattributedArtifact};
 pub use runner_facts::{RunnerFact, RunnerRecord};
 use sled_index::Index;
 pub use state::State;
 
+use crate::common::code_fingerprint::FINGERPRINT;
 use crate::common::config::DEFAULT_STORE;
 use crate::common::files::{self, AtPath, FileError, write_json};
-use crate::common::fingerprint::FINGERPRINT;
 
 /// The store's folder when the user names none.
 pub const DEFAULT_FOLDER: &str = DEFAULT_STORE;

@@ -2,7 +2,7 @@
 
 mod assembly;
 mod builds_in_logs;
-mod known_cases;
+mod shared_corpus_cases;
 
 mod auto_policy;
 mod changes;
@@ -36,7 +36,7 @@ mod reports;
 mod retries;
 mod round_trip;
 mod runners;
-mod sample_projects;
+mod sample_project_helpers;
 mod services;
 mod size_limits;
 mod spreadsheet_tables;

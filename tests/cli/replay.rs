@@ -1,3 +1,5 @@
+//! The `replay` command: its scores, its options and the orders that it writes.
+
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::tokens::{Part, Term, TokenCache, Tokens};
+use super::name_tokens::{Part, Term, TokenCache, Tokens};
 use crate::history::{Change, ChangedFile, FileStatus, TestId};
 
 /// How close one test is to a change, judged by the test's name and the changed paths.

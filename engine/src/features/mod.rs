@@ -7,16 +7,16 @@
 
 mod build_context;
 mod change_proximity;
+mod compute_rows;
 mod definitions;
 mod file_history;
+mod name_tokens;
 mod past_runs;
-mod tokens;
-mod tracker;
-mod windows;
+mod time_windows;
 
 pub use build_context::{BuildContext, ContextCache};
 pub(crate) use change_proximity::Proximity;
+pub use compute_rows::FeatureTracker;
 pub use definitions::{FEATURES, Feature, FeatureRow, STUDY_FEATURES};
+pub use name_tokens::TokenCache;
 pub use past_runs::TestRun;
-pub use tokens::TokenCache;
-pub use tracker::FeatureTracker;

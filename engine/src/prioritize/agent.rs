@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::candidates::{JobContext, Observations};
 use super::factory::Ranker;
+use super::keyed_rng::KeyedRng;
 use super::outcomes::Executed;
-use super::rng::KeyedRng;
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
 use crate::features::{BuildContext, ContextCache};
 use crate::history::{Build, History, Renumber, Renumbering, TestId, VariantId};

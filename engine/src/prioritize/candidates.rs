@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::durations::Durations;
-use super::rng::{self, KeyedRng};
+use super::keyed_rng::{self, KeyedRng};
+use super::predict_durations::Durations;
 use super::sort_keys::{sort_key, sorted_indexes};
 use super::{Branch, PerTest};
 use crate::features::BuildContext;
@@ -146,6 +146,6 @@ impl<'a> Candidates<'a> {
 
     /// Shuffles some of the tests' indexes.
     pub fn shuffle(&self, indexes: &mut [usize]) {
-        indexes.sort_by_cached_key(|&index| self.rng.draw(self.tests[index], rng::SHUFFLE));
+        indexes.sort_by_cached_key(|&index| self.rng.draw(self.tests[index], keyed_rng::SHUFFLE));
     }
 }

@@ -1,6 +1,6 @@
 //! What a policy may see of a build after it ran.
 
-use super::rng::KeyedRng;
+use super::keyed_rng::KeyedRng;
 use super::{ActualResult, Branch, CaseCount, Cycle, SelectionResult};
 use crate::features::BuildContext;
 use crate::history::{TestId, VariantId};

@@ -7,11 +7,11 @@
 mod fault_matrix;
 mod grid_cell;
 mod plan;
-mod policies;
+mod score_policies;
 mod selection;
 
 pub use fault_matrix::{FaultScores, replay_faults};
 pub use grid_cell::{Cell, Scores, add_score};
 pub use plan::{DEFAULT_RUNS, Error, Plan, check_budgets, check_coverage};
-pub use policies::{OrderEntry, OrderSink, replay, replay_with_orders};
+pub use score_policies::{OrderEntry, OrderSink, replay, replay_with_orders};
 pub use selection::{SelectionScores, Selections, replay_selections};

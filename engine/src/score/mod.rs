@@ -7,13 +7,13 @@
 
 mod budget;
 mod build_score;
-mod filter;
+mod failure_filter;
 mod metric;
 mod run_scores;
 
 pub use budget::{Budget, Overflow, TestBudget};
 pub use build_score::{BuildScore, Execution};
-pub use filter::Filter;
-pub(crate) use filter::FilterState;
+pub use failure_filter::Filter;
+pub(crate) use failure_filter::FilterState;
 pub use metric::{Fraction, Metric};
 pub use run_scores::{MetricSums, Metrics, PolicyTime, RunScores, Timing};

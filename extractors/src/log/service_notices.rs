@@ -105,7 +105,8 @@ impl Notices {
         }
     }
 
-    /// Reads the service and the job's start from a Travis or GitLab fold marker.
+    /// Reads a Travis or GitLab marker that folds a section of the log. It shows whether the log is
+    /// Travis's, and the first one gives the job's start time.
     pub(super) fn fold_marker(&mut self, marker: &[u8]) {
         self.travis |= marker.starts_with(b"travis_");
         self.started_at =

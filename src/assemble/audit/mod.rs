@@ -19,7 +19,7 @@ pub use change_counts::ChangeStatusCount;
 
 use super::jobs::{JobEntry, SetAsideReason};
 use crate::common::config::VariantRules;
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::store::{self, ChangeRecord, ChangeStatus, RunRecord, Store};
 
 /// An account of every job in the store: each is used, or set aside with a reason.

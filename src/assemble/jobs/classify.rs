@@ -7,8 +7,8 @@ use failfirst_engine::history::{earliest, order_builds};
 use failfirst_engine::progress::Progress;
 use foldhash::HashMap;
 
+use super::build_index_entry::{JobEntry, JobVersion};
 use super::builds_from_logs::correct_builds;
-use super::entry::{JobEntry, JobVersion};
 use super::set_aside_reason::SetAsideReason;
 use super::summary::JobSummary;
 use super::variants::tag_jobs;

@@ -4,15 +4,15 @@
 //! A summary depends on one job alone, so it is cached. The rest depends on all the jobs together,
 //! and `classify` works it out each time.
 
+mod build_index_entry;
 mod builds_from_logs;
 mod classify;
-mod entry;
 mod set_aside_reason;
 mod summary;
 mod variants;
 
+pub use build_index_entry::{EnvironmentVariant, JobEntry, JobVersion};
 pub use classify::classify;
-pub use entry::{EnvironmentVariant, JobEntry, JobVersion};
 pub use set_aside_reason::SetAsideReason;
 pub use summary::JobSummary;
 pub use variants::names_without_shard;

@@ -2,8 +2,8 @@
 
 use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
 
-use super::file_path::{Attempt, FilePath, file_stem};
 use super::normalize_names::top_jvm_class;
+use super::report_path_words::{Attempt, FilePath, file_stem};
 use crate::store::{self, JobRecord, NoLog, RecordedResults, Store};
 
 /// What the extractors found in a job's files, divided into logs and reports.

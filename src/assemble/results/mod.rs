@@ -7,7 +7,6 @@
 mod combine;
 mod copied_files;
 mod duplicate_formats;
-mod file_path;
 mod infer_maven_modules;
 mod job_files;
 mod job_results;
@@ -15,10 +14,11 @@ mod log_details;
 mod match_logs_to_reports;
 mod nested_classes;
 mod normalize_names;
+mod report_path_words;
 mod retries;
 
 pub use combine::{add_up, take_worst, take_worst_attempt};
-pub use file_path::FilePath;
 pub use job_files::{JobFiles, Run, path_in_job};
 pub use job_results::{JobResults, is_too_coarse};
 pub use normalize_names::top_jvm_class;
+pub use report_path_words::FilePath;

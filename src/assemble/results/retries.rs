@@ -9,8 +9,8 @@ use failfirst_extractors::{TestResult, Verdict};
 use foldhash::{HashMap, HashSet};
 
 use super::combine::take_worst_attempt;
-use super::file_path::{Attempt, FilePath};
 use super::job_files::{JobFile, Run};
+use super::report_path_words::{Attempt, FilePath};
 use crate::assemble::hash::hash;
 
 /// Finds files that are named as attempts at one run, where one attempt has all the tests of the

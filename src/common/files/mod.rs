@@ -8,8 +8,8 @@ mod atomic;
 mod error;
 mod lock;
 mod moving;
-mod outputs;
 mod paths;
+mod replace_outputs;
 mod unique_names;
 mod unpack;
 mod unpack_limit;
@@ -28,8 +28,8 @@ pub use atomic::{
 pub use error::{AtPath, FileError};
 pub use lock::{lock, lock_blocking};
 pub use moving::{copy_missing, relocate, remove_atomically, try_rename};
-pub use outputs::{Checksums, OwnedOutputs, checksums};
 pub use paths::{absolute, parent, relative_name, resolve_path};
+pub use replace_outputs::{Checksums, OwnedOutputs, checksums};
 pub use unique_names::UniqueFileNames;
 pub use unpack::{
     UnpackedFile, unpack, unpack_seekable, unpack_stream, without_compression_suffix,

@@ -10,7 +10,7 @@ use failfirst_extractors::number::DecimalMark;
 
 use super::cell::{Cell, ColumnKind, is_digits, is_numeral, to_whole};
 use super::header::Column;
-use super::source::Source;
+use super::reader_trait::Source;
 use crate::common::time::DateOrder;
 
 /// The number and date conventions of a table's columns, each detected on first use.

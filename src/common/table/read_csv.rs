@@ -8,7 +8,7 @@ use csv::{ErrorKind, ReaderBuilder, StringRecord};
 use super::cell::Cell;
 use super::csv_escape;
 use super::header::{Column, Header};
-use super::source::{Source, Visit};
+use super::reader_trait::{Source, Visit};
 use super::text_file::{LineCounter, NOT_UTF_8, with_text};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];

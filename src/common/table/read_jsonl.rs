@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::cell::Cell;
 use super::header::{Column, Header};
-use super::source::{Source, Visit};
+use super::reader_trait::{Source, Visit};
 use super::text_file::{NOT_UTF_8, with_text};
 
 /// The header is made of the keys of this many objects at the start of the file.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cell::Cell;
 use super::header::{Column, Header};
-use super::source::{Source, Visit};
+use super::reader_trait::{Source, Visit};
 
 /// A table in the calling program's memory. It is read by the same rules as a file.
 pub trait MemoryTable: Send + Sync {

@@ -16,7 +16,7 @@ use super::cell::Cell;
 use super::header::{Column, Header};
 use super::parquet_durations;
 use super::parquet_panics::catch_panic;
-use super::source::{Source, Visit};
+use super::reader_trait::{Source, Visit};
 
 const BATCH_ROWS: usize = 1024;
 

@@ -9,7 +9,7 @@ use failfirst_engine::history::{
 
 use crate::common::table::ColumnKind::{Flag, Id, Integer, Label, Number, Text, Time};
 use crate::common::table::{Cell, Column, Field, Row};
-use crate::dataset::{cells, single_project_check};
+use crate::dataset::{parse_test_result, single_project_check};
 
 /// Everything about one column of the results table.
 pub(super) struct Declaration {
@@ -99,7 +99,7 @@ pub(super) const DECLARATIONS: &[Declaration] = &[
         about: "passed, failed or skipped.",
         write: |values| Cell::Text(values.result.verdict.as_str()),
         read: Read::Result(|result, row, column| {
-            result.verdict = cells::verdict(row, column, u64::MAX)
+            result.verdict = parse_test_result::verdict(row, column, u64::MAX)
                 .ok_or_else(|| row.unexpected_value(column, "0, 1, passed, failed or skipped"))?;
             Ok(())
         }),
@@ -109,7 +109,8 @@ pub(super) const DECLARATIONS: &[Declaration] = &[
         about: "The test's duration. Empty if unknown.",
         write: |values| Cell::number(values.result.seconds()),
         read: Read::Result(|result, row, column| {
-            cells::duration(row, column).map(|seconds| *result = result.with_seconds(seconds))
+            parse_test_result::duration(row, column)
+                .map(|seconds| *result = result.with_seconds(seconds))
         }),
     },
     Declaration {

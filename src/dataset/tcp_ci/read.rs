@@ -13,7 +13,7 @@ use crate::common::table::ColumnKind::{Id, Integer, Number, Text, Time};
 use crate::common::table::{self, Cell, Column, Row, Table};
 use crate::dataset::format::{self, NoteSink};
 use crate::dataset::single_project_check::{self, SingleProjectCheck};
-use crate::dataset::{Error, cells};
+use crate::dataset::{Error, parse_test_result};
 
 /// The table of test results.
 pub(super) const RESULTS_FILE: &str = "exe.csv";
@@ -133,7 +133,7 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder,
         let name = names.as_ref().map(|names| names.get(id));
         let test = builder.test(name.flatten().map_or(id, String::as_str)).0;
         unnamed.extend((name == Some(None)).then_some(test));
-        let verdict = cells::verdict(row, VERDICT, VERDICT_CODES).ok_or_else(|| {
+        let verdict = parse_test_result::verdict(row, VERDICT, VERDICT_CODES).ok_or_else(|| {
             row.unexpected_value(VERDICT, "0 for a pass, or 1, 2 or 3 for a failure")
         })?;
         let result = TestResult::new(test, verdict).with_seconds(seconds(row)?);
@@ -179,11 +179,11 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder,
 /// fraction is accepted too.
 fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
     if let Cell::Duration(_) = row.cell(DURATION) {
-        return cells::duration(row, DURATION);
+        return parse_test_result::duration(row, DURATION);
     }
     let milliseconds = match row.count(DURATION) {
         Ok(Some(whole)) => Some(whole as f64),
-        _ => cells::duration(row, DURATION)?,
+        _ => parse_test_result::duration(row, DURATION)?,
     };
     Ok(milliseconds.map(|milliseconds| milliseconds / 1e3))
 }

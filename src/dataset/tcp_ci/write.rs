@@ -1,4 +1,5 @@
-//! Writes TCP-CI's three tables, with one job for each build, as TCP-CI's own tools do.
+//! Writes a history as the three tables of the TCP-CI dataset. Each build's jobs are merged into
+//! one, since the dataset has one job for each build.
 
 use std::path::Path;
 

@@ -7,7 +7,7 @@ use failfirst_engine::progress::Progress;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::connect::{block_on, try_each_api_url};
-use super::listing::Listing;
+use super::list_runs::Listing;
 use super::{BuildFilter, ComparisonRequest, ComparisonResult, ServiceSource};
 use crate::harvest::Error;
 use crate::store::ChangeStatus;

@@ -14,10 +14,10 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
 use super::api::server_name;
+use super::ci_run::Run;
 use super::connect::{ListedRuns, block_on, list_runs};
 use super::download::Downloader;
-use super::listing::Listing;
-use super::run::Run;
+use super::list_runs::Listing;
 use super::stored_jobs::StoredJobs;
 use super::{BuildFilter, FetchOptions, ServiceSource};
 use crate::harvest::{Error, HarvestSummary};

@@ -7,6 +7,7 @@
 //! reports in the store.
 
 mod api;
+mod ci_run;
 mod connect;
 mod current_job;
 mod diff_hunks;
@@ -17,14 +18,13 @@ mod gitlab;
 mod http;
 mod incremental_harvest;
 mod jenkins;
-mod listing;
+mod list_runs;
 mod options;
+mod project_address;
 mod provider;
 #[cfg(test)]
 mod recorded_response_tests;
-mod remote;
-mod run;
-mod sample;
+mod sample_jobs;
 mod stored_jobs;
 mod token;
 mod travis;
@@ -36,6 +36,6 @@ pub(super) use gitlab::responses::{build_record as gitlab_build, status as gitla
 pub use http::RequestError;
 pub use incremental_harvest::harvest;
 pub use options::{BuildFilter, FetchOptions, NetworkOptions};
+pub use project_address::{RemoteProject, ServiceSource};
 pub use provider::{ComparisonRequest, ComparisonResult};
-pub use remote::{RemoteProject, ServiceSource};
-pub use sample::{matrix_key, sample};
+pub use sample_jobs::{matrix_key, sample};

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::run::Run;
+use super::ci_run::Run;
 
 /// How to send requests to a service: concurrency, retries, timeout and rate limit.
 #[derive(Clone, Debug, Serialize, Deserialize)]

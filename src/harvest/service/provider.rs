@@ -7,9 +7,9 @@ use failfirst_engine::history::Change;
 use jiff::SignedDuration;
 
 use super::api::Api;
+use super::ci_run::{Run, RunContents};
 use super::http::{Client, RequestResult};
-use super::listing::Listing;
-use super::run::{Run, RunContents};
+use super::list_runs::Listing;
 use crate::store::{BuildRecord, ChangeStatus};
 
 /// The static description of a supported CI service, with the constructor of its [`Provider`].

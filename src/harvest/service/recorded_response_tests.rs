@@ -8,11 +8,11 @@ use failfirst_extractors::{DiagnosticKind, ServiceReport, ServiceSuite, Totals, 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::ci_run::{Job, Log, RunContents};
 use super::github::responses as gh;
 use super::gitlab::responses as gl;
 use super::jenkins::change_sets::ChangeSets;
 use super::jenkins::responses::{Build, Item, TestReport, configuration};
-use super::run::{Job, Log, RunContents};
 use super::{github, gitlab, jenkins, travis};
 use crate::common::files::relative_name;
 use crate::store::JobRecord;

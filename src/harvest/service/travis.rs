@@ -12,10 +12,10 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::api::{Api, Auth, Commit, Hosted, Named, time};
+use super::ci_run::{self, Log, Run, RunContents};
 use super::http::{Client, RequestResult};
-use super::listing::Listing;
+use super::list_runs::Listing;
 use super::provider::{Provider, Service};
-use super::run::{self, Log, Run, RunContents};
 use crate::store::ServiceStatus::{self, Failed, Passed, Unfinished};
 use crate::store::{BuildRecord, JobRecord, NoLog};
 
@@ -152,7 +152,7 @@ impl Provider for Travis<'_> {
 impl Travis<'_> {
     /// Converts a Travis job. A restart keeps the job's id, so jobs with different ids are never
     /// attempts at one job, and each gets its own `lane`.
-    fn job(&self, run: &Run, job: Job, lane: u32) -> run::Job {
+    fn job(&self, run: &Run, job: Job, lane: u32) -> ci_run::Job {
         let id = job.id.to_string();
         let status = status(job.state.as_deref());
         let log = match status {
@@ -175,7 +175,7 @@ impl Travis<'_> {
             finished_at: job.finished_at,
             ..JobRecord::default()
         };
-        run::Job::new(record, log)
+        ci_run::Job::new(record, log)
     }
 }
 

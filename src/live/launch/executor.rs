@@ -8,9 +8,9 @@ use std::{env, io};
 
 use failfirst_extractors::{RUN_BEGINS, RUN_DISCARDED};
 
+use super::earlier_run_findings::{RunnerState, StateKey};
 use super::run_results::RunResults;
 use super::runner_files::{self, Backup, OutFolder};
-use super::runner_state::{RunnerState, StateKey};
 use super::supervisor::{Invocation, RunnerExit, Supervisor};
 use crate::common::files::{AtPath, FileError, relative_name};
 use crate::error::Error;

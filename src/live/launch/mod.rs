@@ -11,12 +11,12 @@
 
 mod check_order;
 mod check_tests;
+mod earlier_run_findings;
 mod executor;
 mod run_plan;
 mod run_results;
 mod run_sequence;
 mod runner_files;
-mod runner_state;
 mod supervisor;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,11 +25,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use earlier_run_findings::OrderDependentUnit;
+use earlier_run_findings::{RunnerState, StateKey};
 use executor::{Abort, Executor, start_error};
 use run_plan::RunPlan;
 use runner_files::OutFolder;
-pub use runner_state::OrderDependentUnit;
-use runner_state::{RunnerState, StateKey};
 pub use supervisor::{Invocation, RunnerExit, Supervisor};
 
 use super::notes_between_commands::LastRun;

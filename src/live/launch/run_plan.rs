@@ -4,10 +4,10 @@
 //! again in the usual order. A *preview* runs a few units alone, and then all the tests run in the
 //! usual order. That costs one more start of the runner, but cannot change the verdict.
 
-use super::runner_state::RunnerState;
+use super::earlier_run_findings::RunnerState;
+use crate::live::job_test_order::{Schedule, Unit};
 use crate::live::notes_between_commands::LastRun;
 use crate::live::runners::{Reordering, RunMode};
-use crate::live::schedule::{Schedule, Unit};
 use crate::live::shard::bucket;
 
 /// The share of a run's time that a preview may take, unless a unit is failing.

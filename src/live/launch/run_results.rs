@@ -13,8 +13,8 @@ use serde::Deserialize;
 
 use crate::common::files::read_json;
 use crate::harvest::extract::extract;
+use crate::live::job_test_order::Unit;
 use crate::live::runners::{OUTCOME_FILE, ResultSource, Runner};
-use crate::live::schedule::Unit;
 use crate::live::stale_reports::CLOCK_SLACK;
 
 /// How many bytes of a run's output are searched for a phrase that means no test ran. Such a run

@@ -3,8 +3,8 @@
 use super::executor::{ARGUMENTS_LOST, Abort, Executor, Run};
 use super::run_plan::RunPlan;
 use super::runner_files;
+use crate::live::job_test_order::{Schedule, Unit};
 use crate::live::runners::{Reordering, RunMode, RunSetup};
-use crate::live::schedule::{Schedule, Unit};
 
 /// The file in which an ordered run saves its schedule, for `order --repeat`.
 const SCHEDULE_FILE: &str = "order.json";

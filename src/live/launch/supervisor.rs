@@ -23,7 +23,8 @@ pub struct Invocation<'a> {
     pub command: Vec<OsString>,
     /// The environment variables to set.
     pub variables: Vec<(&'static str, OsString)>,
-    /// Whether the run is a preview, whose output is only for people and goes to standard error.
+    /// Whether this is a preview: an early run of a few likely failures, whose results do not
+    /// count. Its output goes to standard error.
     pub is_preview: bool,
     /// A file that receives a copy of all the runner's output.
     pub copy: Option<&'a File>,

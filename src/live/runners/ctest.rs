@@ -11,7 +11,7 @@ use failfirst_engine::history::Test;
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
-use super::names::lines;
+use super::test_names::lines;
 use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection, parse_test_list};
 use crate::common::files::hex;

@@ -7,8 +7,8 @@ use aho_corasick::AhoCorasick;
 use failfirst_engine::history::Test;
 use foldhash::HashSet;
 
-use super::names::{lines, suite_unit};
 use super::project_files::{find_files, read_text, regex};
+use super::test_names::{lines, suite_unit};
 use super::unit_selection::{Filter, UnitSelection};
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 

@@ -17,8 +17,8 @@ use regex::Regex;
 use serde_json::json;
 
 use super::go_arguments::GoCommand;
-use super::names::{function_unit, literal_pattern};
 use super::project_files::{entries, find_files, first_groups, read_text, regex};
+use super::test_names::{function_unit, literal_pattern};
 use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 

@@ -7,8 +7,8 @@ use std::path::Path;
 use failfirst_engine::history::Test;
 use serde_json::{Value, json};
 
-use super::names::suite_unit;
 use super::project_files::read_text;
+use super::test_names::suite_unit;
 use super::unit_selection::UnitSelection;
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 

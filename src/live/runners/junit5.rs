@@ -12,8 +12,8 @@ use sha2::{Digest, Sha256};
 
 use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven_pom::Reactor;
-use super::names::{is_identifier, lines};
 use super::project_files::{find_files, read_text, reports_since};
+use super::test_names::{is_identifier, lines};
 use super::unit_selection::UnitSelection;
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection, surefire};
 use crate::common::files::hex;

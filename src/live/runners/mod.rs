@@ -9,16 +9,15 @@
 //! also spells a name the same way to include it and to exclude it, so a test whose name matches
 //! nothing still runs, in the one shard that runs new tests.
 
-mod context;
 mod ctest;
 mod dotnet;
+mod folders_and_command;
 mod go;
 mod go_arguments;
 mod jest;
 mod junit5;
 mod jvm;
 mod maven_pom;
-mod names;
 mod nextest;
 mod nunit;
 mod nunit2;
@@ -26,21 +25,22 @@ mod project_files;
 mod pytest;
 mod run_setup;
 mod runner;
-mod selection;
 mod surefire;
 #[cfg(test)]
 mod test_helpers;
 mod test_list;
 mod test_lookup;
+mod test_names;
+mod tests_to_run;
 mod unit_selection;
 mod xml_tree;
 
-pub use context::RunContext;
+pub use folders_and_command::RunContext;
 pub use run_setup::{Reordering, RunSetup};
 pub use runner::{OUTCOME_FILE, ResultSource, Runner, RunnerOptions};
-pub use selection::{RunMode, Selection};
 pub use test_list::parse_test_list;
 pub use test_lookup::TestLookup;
+pub use tests_to_run::{RunMode, Selection};
 
 /// Every test runner that `--format` can name.
 pub const RUNNERS: &[Runner] = &[

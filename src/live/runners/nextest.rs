@@ -10,8 +10,8 @@ use failfirst_engine::history::Test;
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
-use super::names::{function_unit, is_identifier, literal_pattern};
 use super::project_files::{find_files, first_groups, read_text, regex};
+use super::test_names::{function_unit, is_identifier, literal_pattern};
 use super::unit_selection::{MAX_FILTER_BYTES, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 

@@ -2,8 +2,8 @@
 //! that must also run new tests runs every test.
 
 use super::dotnet::{class, full_name};
-use super::names::lines;
 use super::nunit::PREVIEW_REPORT;
+use super::test_names::lines;
 use super::unit_selection::UnitSelection;
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 

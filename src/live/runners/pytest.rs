@@ -5,7 +5,7 @@ use failfirst_engine::history::Test;
 use failfirst_engine::history::test_name::without_classes;
 use serde_json::json;
 
-use super::names::suite_unit;
+use super::test_names::suite_unit;
 use super::unit_selection::UnitSelection;
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 

@@ -13,8 +13,8 @@ use std::time::SystemTime;
 
 use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven_pom::Reactor;
-use super::names::{lines, literal_pattern};
 use super::project_files::{entries, reports_since};
+use super::test_names::{lines, literal_pattern};
 use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 

@@ -12,7 +12,7 @@ use failfirst_engine::progress::Progress;
 use serde::Serialize;
 
 use super::{Error, ParsedCoverage};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::source::git::{Commit, Repo};
 use crate::store::DEFAULT_FOLDER;
 
@@ -54,7 +54,8 @@ pub struct TestCoverage {
 /// How many of the reports' files were matched to a repository's.
 pub struct PathMatches {
     pub found: usize,
-    /// The path of the first file that was not matched, and the number of such files.
+    /// The first file in the coverage reports that the repository lacks, and the number of such
+    /// files.
     pub missing: Option<(String, usize)>,
 }
 

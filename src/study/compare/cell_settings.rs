@@ -8,7 +8,7 @@ use failfirst_engine::score::{Filter, Overflow, TestBudget};
 use serde::{Deserialize, Serialize};
 
 use super::Design;
-use crate::common::fingerprint::FINGERPRINT;
+use crate::common::code_fingerprint::FINGERPRINT;
 use crate::store::digest;
 
 /// The version of the running program.

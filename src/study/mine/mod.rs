@@ -137,8 +137,8 @@ impl Mine {
         OwnedOutputs::with_manifest(&self.out, &OUTPUTS, DataPackage::checksums)
     }
 
-    /// Moves any store that is inside the output folder to beside it or, if nothing can be created
-    /// there, into `store`.
+    /// Moves the default store out of the output folder, so that its raw logs are not published.
+    /// It goes beside the folder or, if nothing can be created there, into `store`.
     fn move_inner_store(&self, store: &Path, progress: &dyn Progress) -> Result<(), Error> {
         let inner = self.out.join(store::DEFAULT_FOLDER);
         if inner.is_dir() {

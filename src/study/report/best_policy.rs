@@ -4,7 +4,7 @@ use failfirst_engine::stats::Interval;
 use serde::Serialize;
 
 use super::wording::{ENOUGH_FAILING_BUILDS, metric_title, strategy_name};
-use crate::common::format::{counted, long_duration};
+use crate::common::format_numbers::{counted, long_duration};
 use crate::common::text_table::{TextTable, sanitize_for_terminal};
 use crate::study::compare::{
     BestPolicy, ENOUGH_HISTORIES, FirstFailures, HistoryResults, NoBestPolicy, OverallBest, Study,

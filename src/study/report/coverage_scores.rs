@@ -4,7 +4,7 @@ use failfirst_engine::replay::{FaultScores, SelectionScores};
 use failfirst_engine::stats::Summary;
 
 use super::replay_scores::{mean_and_sd, tables_by_variant, title};
-use crate::common::format::{counted, duration};
+use crate::common::format_numbers::{counted, duration};
 use crate::common::text_table::TextTable;
 
 /// Formats the scores of orders against a fault matrix, with a row for each policy and budget.

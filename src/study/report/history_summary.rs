@@ -4,7 +4,7 @@
 use failfirst_engine::history::{Counts, HistorySummary};
 
 use crate::assemble::ChangeStatusCount;
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::common::text_table::TextTable;
 use crate::dataset::training::TrainingSummary;
 

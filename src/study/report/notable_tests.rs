@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use failfirst_engine::history::{TestProfile, VariantFailures};
 
-use crate::common::format::duration;
+use crate::common::format_numbers::duration;
 use crate::common::text_table::TextTable;
 
 /// Formats the tables of notable tests, each with at most `top` rows. The table of failures in one

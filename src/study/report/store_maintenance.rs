@@ -2,7 +2,7 @@
 
 use indicatif::DecimalBytes;
 
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::store::{CheckOutcome, PruneOutcome, StoreFault};
 

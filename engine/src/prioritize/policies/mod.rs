@@ -7,8 +7,8 @@ mod by_feature;
 mod epsilon_greedy;
 pub mod feature_rows;
 mod frrmab;
-mod genetic;
-mod optimal;
+mod genetic_oracle;
+mod optimal_oracle;
 mod original_order;
 mod random_and_quickest;
 mod recent_failures;
@@ -42,6 +42,6 @@ pub(super) const POLICIES: &[PolicyEntry] = &[
     recent_failures::RECENT,
     random_and_quickest::QUICKEST,
     original_order::ORIGINAL,
-    optimal::OPTIMAL,
-    genetic::GENETIC,
+    optimal_oracle::OPTIMAL,
+    genetic_oracle::GENETIC,
 ];

@@ -10,7 +10,7 @@ use crate::learn::{Ensemble, Forest, LambdaMart, Queries};
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::Options;
 use crate::prioritize::{
-    Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer, VariantOutcomes, rng,
+    Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer, VariantOutcomes, keyed_rng,
 };
 
 pub(super) const LAMBDAMART: PolicyEntry = PolicyEntry {
@@ -126,7 +126,9 @@ impl Trees {
         let sample = |failed: bool| {
             let alike = job.indexed(tests).filter(|(_, ran)| (ran.faults > 0) == failed);
             let mut indexes: Vec<_> = alike.map(|(index, _)| (index, failed)).collect();
-            indexes.sort_by_cached_key(|&(index, _)| outcomes.rng.draw(tests[index], rng::SAMPLE));
+            indexes.sort_by_cached_key(|&(index, _)| {
+                outcomes.rng.draw(tests[index], keyed_rng::SAMPLE)
+            });
             indexes.into_iter().take(self.sample)
         };
         let chosen = sample(true).chain(sample(false));

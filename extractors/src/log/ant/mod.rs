@@ -4,9 +4,9 @@
 //! or `testng`, and watches for the end of the build.
 
 mod junit;
-mod parser;
+mod task_router;
 mod testng;
 
-pub(super) use parser::FORMAT;
+pub(super) use task_router::FORMAT;
 
 const FORMAT_NAME: &str = "ant";

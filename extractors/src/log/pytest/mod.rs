@@ -8,7 +8,7 @@ mod node_id;
 mod outcomes;
 mod progress_rows;
 mod session;
-mod total;
+mod summary_line;
 
 use foldhash::HashSet;
 
@@ -74,7 +74,7 @@ impl Parser for Pytest {
             }
             self.begin(true);
         } else if let Some((text, total)) =
-            ending.and_then(|text| Some((text, total::timed(text)?)))
+            ending.and_then(|text| Some((text, summary_line::timed(text)?)))
         {
             self.close(text, total, line.number);
         } else if let Some(session) = self.current() {
@@ -141,7 +141,7 @@ impl Pytest {
             return true;
         }
         let Some((_, sum, _)) = &mut self.listed_total else { return false };
-        if let Some(counts) = total::counted(words) {
+        if let Some(counts) = summary_line::counted(words) {
             *sum.get_or_insert_default() += counts;
         } else if let Some(failure) = words.strip_prefix("- ") {
             if let Some(session) = self.current() {
@@ -172,7 +172,8 @@ impl Pytest {
             self.sessions.pop();
         } else {
             self.sessions[index].closing = Some((total, line));
-            self.sessions[index].seconds = total::split_seconds(text).map(|(_, seconds)| seconds);
+            self.sessions[index].seconds =
+                summary_line::split_seconds(text).map(|(_, seconds)| seconds);
         }
     }
 }
@@ -181,5 +182,7 @@ impl Pytest {
 fn title(text: &str) -> Option<&str> {
     let ruled =
         || Some(text.strip_suffix('=')?.trim_end_matches('=').strip_suffix(' ')?.cut_last("= ")?.1);
-    ruled().or_else(|| session::unruled_title(text).filter(|words| total::timed(words).is_some()))
+    ruled().or_else(|| {
+        session::unruled_title(text).filter(|words| summary_line::timed(words).is_some())
+    })
 }

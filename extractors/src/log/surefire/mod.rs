@@ -7,12 +7,12 @@
 mod closing_list;
 mod counts_line;
 mod events;
+mod events_to_results;
 mod failed_case;
 mod interleaving;
 mod maven_build;
 mod nested_classes;
 mod parser;
-mod run;
 mod tree_reporter;
 
 pub(super) use parser::FORMAT;

@@ -7,7 +7,8 @@ use super::counts_line::CountsLine;
 use super::events::{ClassResult, Confidence, Event, Start, Total};
 use super::failed_case::FailedCase;
 use super::{
-    FORMAT_NAME, interleaving, is_class_name, is_packaged_class, maven_build, run, tree_reporter,
+    FORMAT_NAME, events_to_results, interleaving, is_class_name, is_packaged_class, maven_build,
+    tree_reporter,
 };
 use crate::Totals;
 use crate::log::text_parsing::FastSplit;
@@ -52,7 +53,7 @@ struct Surefire {
     failing: Vec<usize>,
     classes_seen: HashSet<String>,
     totals_seen: HashSet<Totals>,
-    fingerprints: HashSet<run::Fingerprint>,
+    fingerprints: HashSet<events_to_results::Fingerprint>,
     starts_in_a_row: usize,
     /// Whether anything of a run has been printed since the last total.
     run_in_progress: bool,
@@ -117,7 +118,7 @@ impl Surefire {
         self.failing.clear();
         self.test_build = None;
         let runs = interleaving::assign_to_runs(std::mem::take(&mut self.events));
-        run::emit(runs, self.build.has_crashed(), &mut self.fingerprints, out);
+        events_to_results::emit(runs, self.build.has_crashed(), &mut self.fingerprints, out);
     }
 
     fn read(&mut self, Line { number, text, .. }: Line<'_>) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_extractors::Upload;
 
-use crate::harvest::service::run::Artifact;
+use crate::harvest::service::ci_run::Artifact;
 use crate::store::JobRecord;
 
 /// A job that ran and so may have uploaded an artifact, with the uploads that its log mentions.

@@ -10,8 +10,8 @@ use crate::common::config::matches;
 use crate::common::files::{
     UnpackLimit, UnpackedFile, unpack_seekable, without_compression_suffix,
 };
+use crate::harvest::service::ci_run::Artifact;
 use crate::harvest::service::http::TokenMask;
-use crate::harvest::service::run::Artifact;
 use crate::store::{self, Store, StoredFile};
 
 /// The largest artifact to download whatever its name.

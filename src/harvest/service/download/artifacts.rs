@@ -13,8 +13,8 @@ use super::duplicate_reports::remove_copies;
 use super::{Downloader, SavedJob, set_aside};
 use crate::common::files::UnpackLimit;
 use crate::harvest::Error;
+use crate::harvest::service::ci_run::Artifact;
 use crate::harvest::service::http::{ErrorKind, RequestError};
-use crate::harvest::service::run::Artifact;
 use crate::store::{JobRecord, NoLog, RunRecord, Store, StoredFile, UnattributedArtifact};
 
 /// The outcome of trying to download and unpack one artifact.

@@ -9,8 +9,8 @@ use url::Url;
 
 use super::{Downloader, SavedJob};
 use crate::harvest::Error;
+use crate::harvest::service::ci_run::{Job, Log};
 use crate::harvest::service::http::ErrorKind;
-use crate::harvest::service::run::{Job, Log};
 use crate::store::{self, JobRecord, NoLog, Store};
 
 const LOG_NAME: &str = "job.log";

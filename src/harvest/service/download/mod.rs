@@ -19,9 +19,9 @@ use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
 use super::FetchOptions;
+use super::ci_run::{Run, RunContents};
 use super::http::{Client, ErrorKind, RequestError, RequestResult, TokenMask};
 use super::provider::Service;
-use super::run::{Run, RunContents};
 use super::stored_jobs::StoredJobs;
 use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, JobRecord, RunRecord, Store, UnattributedArtifact};

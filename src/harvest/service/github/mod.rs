@@ -16,10 +16,10 @@ use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
 use super::api::{Api, Auth, Hosted};
+use super::ci_run::{Artifact, Job, Log, Run, RunContents};
 use super::http::{Client, ErrorKind, PER_PAGE, Pages, RequestResult, none_if_gone};
-use super::listing::Listing;
+use super::list_runs::Listing;
 use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
-use super::run::{Artifact, Job, Log, Run, RunContents};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
 use comparison::Comparison;
 use responses::{Artifacts, Jobs, Runs};

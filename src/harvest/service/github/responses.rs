@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::harvest::service::api::time;
-use crate::harvest::service::run;
+use crate::harvest::service::ci_run;
 use crate::store::BuildRecord;
 
 /// The events that start every workflow that listens for them. The runs of one such event are one
@@ -96,7 +96,7 @@ pub struct RunReference {
 
 impl Run {
     /// Converts GitHub's workflow run into the form that all services share.
-    pub(in crate::harvest::service) fn into_run(self) -> run::Run {
+    pub(in crate::harvest::service) fn into_run(self) -> ci_run::Run {
         // A workflow's name can change from run to run, so its file comes first.
         let file_names = self.path.as_deref().map(workflow_names).into_iter().flatten();
         let workflow = file_names.map(str::to_owned).chain(self.name).collect();
@@ -110,7 +110,7 @@ impl Run {
             event: self.event,
             started_at: self.created_at,
         };
-        run::Run {
+        ci_run::Run {
             id: self.id.to_string(),
             created_at: self.created_at.unwrap_or_else(Timestamp::now),
             workflow,

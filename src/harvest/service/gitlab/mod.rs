@@ -15,10 +15,10 @@ use jiff::SignedDuration;
 use serde::de::DeserializeOwned;
 
 use super::api::{Api, Auth, Hosted};
+use super::ci_run::{Job, Log, Run, RunContents};
 use super::http::{PER_PAGE, Pages, RequestResult, none_if_gone};
-use super::listing::Listing;
+use super::list_runs::Listing;
 use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
-use super::run::{Job, Log, Run, RunContents};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
 use comparison::Comparison;
 use pipelines::GitLab;

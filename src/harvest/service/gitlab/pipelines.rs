@@ -7,9 +7,9 @@ use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
 use super::responses::{CHILD, Job, Pipeline};
+use crate::harvest::service::ci_run::Run;
 use crate::harvest::service::http::{Client, ErrorKind, PER_PAGE, Pages, RequestResult};
-use crate::harvest::service::listing::Listing;
-use crate::harvest::service::run::Run;
+use crate::harvest::service::list_runs::Listing;
 
 /// A margin for the list of all jobs, which is sorted by id and only roughly by time.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(1);

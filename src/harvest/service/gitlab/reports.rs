@@ -12,8 +12,8 @@ use regex::Regex;
 
 use super::pipelines::GitLab;
 use super::responses::{Job, Pipeline, Suite, TestReport};
+use crate::harvest::service::ci_run::{Artifact, RunContents};
 use crate::harvest::service::http::{RequestResult, none_if_gone};
-use crate::harvest::service::run::{Artifact, RunContents};
 
 /// Matches the shard number at the end of a parallel job's name, as in `test 2/4`.
 static SHARD_SUFFIX: LazyLock<Regex> =

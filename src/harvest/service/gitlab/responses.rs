@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::harvest::service::api::time;
-use crate::harvest::service::run::Run;
+use crate::harvest::service::ci_run::Run;
 use crate::store::{BuildRecord, ServiceStatus};
 
 /// The `source` of a child pipeline.

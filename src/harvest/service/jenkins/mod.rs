@@ -16,10 +16,10 @@ use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
 use super::api::{Api, Auth, percent_decode};
+use super::ci_run::{Job, Log, Run, RunContents};
 use super::http::{Client, ErrorKind, RequestResult, none_if_gone};
-use super::listing::Listing;
+use super::list_runs::Listing;
 use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
-use super::run::{Job, Log, Run, RunContents};
 use crate::store::{BuildRecord, ChangeStatus, JobRecord, ServiceStatus};
 use change_sets::ChangeSets;
 use responses::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use failfirst_extractors::{ServiceReport, ServiceSuite};
 
 use super::responses::{Suite, TestReport, configuration};
-use crate::harvest::service::run::{Job, Log, RunContents};
+use crate::harvest::service::ci_run::{Job, Log, RunContents};
 use crate::store::JobRecord;
 
 /// Adds the suites of a test report to the jobs in `contents`, which has a job for each run of a

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::MAX_LISTED;
 use super::heat_map::{HeatMap, MAX_COLUMNS, column};
 use super::plot::{Axis, Chart};
-use crate::common::format::long_duration;
+use crate::common::format_numbers::long_duration;
 
 /// The longest build name that can label an axis. It is as long as a date.
 const SHORT_NAME: usize = 10;

@@ -14,7 +14,7 @@ use super::history_section::HistorySection;
 use super::{MAX_LISTED, plot};
 use crate::assemble::{Audit, JobUsage};
 use crate::common::files::{FileError, write_atomically};
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::{Ranking, Study, VERSION, Version};
 use crate::study::report::best_policy::{BestPolicyText, OverallBestText, explain, gain_range};

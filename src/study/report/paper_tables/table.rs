@@ -3,7 +3,7 @@
 use failfirst_engine::score::Metric;
 use failfirst_engine::stats::Magnitude;
 
-use crate::common::format::counted;
+use crate::common::format_numbers::counted;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::{Design, Ranking, Scenario, Study, VersusBest};
 use crate::study::report::wording::{self, ScoreText, conditions, p_value};

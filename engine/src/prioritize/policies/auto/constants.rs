@@ -2,8 +2,8 @@
 
 use super::features::Features;
 
-/// The constants of `auto`. `cargo bench --bench auto_held_out` chooses them, and scores that choice on
-/// histories that it left out.
+/// The constants of `auto`. `cargo bench --bench tune_auto_policy` chooses them, and scores that
+/// choice on histories that it left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Constants {
     /// The initial weights: the mean of those learned from the published histories. Those have no

@@ -17,8 +17,8 @@ use tableau::Tableau;
 
 use crate::history::{Renumber, Renumbering, TestId};
 use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::keyed_rng::KeyedRng;
 use crate::prioritize::reward::Reward;
-use crate::prioritize::rng::KeyedRng;
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};
 

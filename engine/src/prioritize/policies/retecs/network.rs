@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::state::{Agent, State, VALUES};
 use crate::history::TestId;
 use crate::learn::Network;
-use crate::prioritize::rng::KeyedRng;
+use crate::prioritize::keyed_rng::KeyedRng;
 use crate::prioritize::sort_keys::sort_key;
 
 const UNITS: usize = 12;

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::history::TestId;
-use crate::prioritize::rng::KeyedRng;
+use crate::prioritize::keyed_rng::KeyedRng;
 use crate::prioritize::{Outcomes, PerTest};
 
 pub(super) const VALUES: usize = 6;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{Agent, State};
 use crate::history::TestId;
-use crate::prioritize::rng::{self, KeyedRng};
+use crate::prioritize::keyed_rng::{self, KeyedRng};
 
 const ACTIONS: usize = 100;
 const BINS: u8 = 3;
@@ -29,7 +29,7 @@ impl Tableau {
     fn actions(&self, tests: &[TestId], states: &[State], rng: KeyedRng<'_>) -> Vec<usize> {
         let mut best: BTreeMap<Cell, Vec<usize>> = BTreeMap::new();
         let action = |(&test, state): (&TestId, &State)| {
-            let draw = rng.draw(test, rng::ACTIONS) as usize;
+            let draw = rng.draw(test, keyed_rng::ACTIONS) as usize;
             match self.0.get(&cell(state)) {
                 Some(means) if rng.uniform(test) >= EPSILON => {
                     let best = best.entry(cell(state)).or_insert_with(|| best_of(means));

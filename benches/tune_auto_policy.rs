@@ -1,8 +1,8 @@
 //! Tunes the constants of the `auto` policy by leave-one-out cross-validation over several
 //! histories.
 //!
-//! `cargo bench --bench auto_held_out -- [DATASET...]` prints each history's scores with the constants
-//! chosen on the others, and then the constants chosen on all of them.
+//! `cargo bench --bench tune_auto_policy -- [DATASET...]` prints each history's scores with the
+//! constants chosen on the others, and then the constants chosen on all of them.
 
 mod support;
 
@@ -64,7 +64,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let paths = support::datasets();
     if paths.len() < 2 {
         return Err(
-            "name two or more datasets: cargo bench --bench auto_held_out -- DATASET...".into()
+            "name two or more datasets: cargo bench --bench tune_auto_policy -- DATASET...".into(),
         );
     }
     let histories: Vec<History> =

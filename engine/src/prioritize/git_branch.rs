@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rng;
+use super::keyed_rng;
 
 /// A pull request's number, or else the hash of a branch's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,6 @@ impl Branch {
     /// Identifies a build's branch. The pull request wins, since Travis gives a pull request the
     /// name of its target branch.
     pub fn of(name: Option<&str>, pull_request: Option<u64>) -> Option<Self> {
-        pull_request.or(name.map(rng::hash)).map(Self)
+        pull_request.or(name.map(keyed_rng::hash)).map(Self)
     }
 }

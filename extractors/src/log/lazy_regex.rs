@@ -4,7 +4,7 @@
 macro_rules! pattern {
     ($text:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| $crate::log::pattern::compile($text));
+            std::sync::LazyLock::new(|| $crate::log::lazy_regex::compile($text));
         &*PATTERN
     }};
 }

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use failfirst_engine::progress::{NotesOnly, Progress};
 use futures_util::future::{join_all, try_join_all};
 
+use super::ci_run::{Job, Log, Run};
 use super::connect::{ListedRuns, block_on, list_runs};
 use super::download::Downloader;
-use super::listing::Listing;
+use super::list_runs::Listing;
 use super::options::normalize_event;
-use super::run::{Job, Log, Run};
 use super::stored_jobs::StoredJobs;
 use super::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
 use crate::harvest::Error;

@@ -7,7 +7,7 @@ use failfirst_engine::progress::Progress;
 use jiff::Timestamp;
 
 use super::BuildFilter;
-use super::run::Run;
+use super::ci_run::Run;
 
 /// The most branches, workflows or events to suggest when a filter matches no build.
 const MAX_SUGGESTIONS: usize = 8;

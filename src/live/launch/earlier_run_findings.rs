@@ -37,7 +37,7 @@ pub(super) struct RunnerState {
     pub(super) order_dependent: Vec<Option<String>>,
     /// The files that the runner has read its order from, relative to the project's folder.
     order_files: Vec<String>,
-    /// How many tests each unit has been seen to skip in the usual order.
+    /// How many tests each file or class has been seen to skip when the tests are not reordered.
     usual_skips: BTreeMap<String, u64>,
     /// What this job has found out, which [`RunnerState::save`] adds to the store.
     pub(super) new_facts: Vec<RunnerFact>,

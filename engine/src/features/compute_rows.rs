@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::definitions::Inputs;
 use super::file_history::FileHistory;
 use super::past_runs::Runs;
-use super::windows::WindowClock;
+use super::time_windows::WindowClock;
 use super::{BuildContext, FEATURES, FeatureRow, Proximity, TestRun};
 use crate::history::{Change, Renumber, Renumbering, TestId, VariantId};
 

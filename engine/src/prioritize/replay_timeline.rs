@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::agent::Settings;
-use super::{Cycle, PerTest, VariantUnion, rng};
+use super::{Cycle, PerTest, VariantUnion, keyed_rng};
 use crate::features::ContextCache;
 use crate::history::{BuildId, History, Job, ResultClassifier, TestId, VariantId};
 use crate::score::{Filter, FilterState, TestBudget};
@@ -58,7 +58,7 @@ impl<'h> Timeline<'h> {
         Self {
             history,
             filter,
-            name_hashes: rng::name_hashes(history.names()),
+            name_hashes: keyed_rng::name_hashes(history.names()),
             context_cache: ContextCache::new(history.names()),
             cycles,
             unions: OnceLock::new(),
