@@ -5,8 +5,8 @@ use failfirst_engine::history::UnorderedBuild;
 use crate::common::config;
 use crate::store;
 
-/// A failure to assemble a history: the store is unreadable, a rule is faulty, or a build has no
-/// order.
+/// A failure to assemble a test history: the store is unreadable, a rule in `failfirst.toml` is
+/// invalid, or a build has no number or start time to sort it by.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

@@ -10,8 +10,8 @@ use failfirst_engine::history::{Change, History};
 use super::audit::{Audit, JobAudit};
 use crate::common::secrets::{NameMasker, mask_in_place, mask_path};
 
-/// Masks credentials in the builds' names, branches and changed paths. Returns the aliases of the
-/// build names, so that the audit can use the same ones.
+/// Masks credentials in the builds' names, branches and changed paths. Returns the mapping from
+/// build names to their masked forms, so that the audit can use the same ones.
 pub(super) fn mask_builds(history: &mut History) -> NameMasker {
     let mut names = NameMasker::default();
     let mut branches = NameMasker::default();
@@ -30,7 +30,8 @@ pub(super) fn mask_builds(history: &mut History) -> NameMasker {
     names
 }
 
-/// Masks credentials in all of an audit's free text. `builds` has the aliases of the build names.
+/// Masks credentials in all of an audit's free text. `builds` maps build names to the masked forms
+/// that the history uses.
 pub(super) fn mask_audit(audit: &mut Audit, builds: &mut NameMasker) {
     let Audit { project, warnings, stray_files, unfetched_runs, jobs, .. } = audit;
     mask_in_place(project);

@@ -1,4 +1,5 @@
-//! Assembles a history from the store's jobs, and accounts for each job in an audit.
+//! Assembles a test history from the store's CI jobs, along with an audit: a report of which jobs
+//! were used, and why the others were not.
 //!
 //! The store keeps what the source said. Every rule is applied here, each time, so a change to
 //! `failfirst.toml` or a better extractor takes effect with no new harvest.
@@ -39,7 +40,8 @@ use crate::common::config::Config;
 use crate::common::secrets::NameMasker;
 use crate::store::{RecordedResults, Store};
 
-/// A store's history, with the audit of the jobs that it came from.
+/// The test history that was assembled from a store, with a report of which jobs it uses and why it
+/// leaves out the others.
 pub struct Assembled {
     pub history: History,
     pub audit: Audit,
@@ -72,7 +74,8 @@ pub fn single_job_history(files: RecordedResults, config: &Config) -> Result<His
     Ok(builder.finish()?)
 }
 
-/// Audits the store's jobs without building the history, which saves the second pass.
+/// Reports which of the store's jobs the history would use, and why it would leave out the others.
+/// This is faster than [`assemble()`], since it does not build the history.
 pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
     let mut audit = BuildIndex::new(store, config, progress)?.audit()?;
     masking::mask_audit(&mut audit, &mut NameMasker::default());

@@ -1,7 +1,8 @@
 //! Reads what is known about the project's source code: its git history, and the tests' coverage of
 //! it.
 //!
-//! The engine does no I/O, so this is where its changes and coverage matrices come from.
+//! The engine that orders the tests does no I/O, so it gets its code changes and coverage matrices
+//! from this module.
 
 pub mod coverage;
 pub mod git;

@@ -134,7 +134,8 @@ impl Archive {
         parallel::try_map(hashes, |hash| self.record(hash))
     }
 
-    /// Reads every record, in the order of their hashes, through the table `name` in the cache.
+    /// Reads every JSON record, in the order of their hashes. Records are taken from the cached
+    /// table `name` where possible, and the others are added to it.
     pub(super) fn cached_records<T: Serialize + DeserializeOwned + Send>(
         &self,
         cache: &Cache,

@@ -25,8 +25,8 @@ pub struct CheckOutcome {
     pub files: usize,
     /// The files that this check found damaged or missing.
     pub faults: Vec<StoreFault>,
-    /// The number of files that records refer to and the store lacks, including those that earlier
-    /// checks reported.
+    /// The number of files, such as logs, that the store's records refer to but that it no longer
+    /// has, including those that earlier checks reported.
     pub lost_files: usize,
 }
 
@@ -41,8 +41,8 @@ pub struct StoreFault {
 }
 
 impl Store {
-    /// Opens a store even if its manifest is lost, verifies every archived file, and deletes
-    /// damaged notes.
+    /// Opens a store even if its `store.json` is lost, and verifies every archived file. Also
+    /// deletes any damaged file in `state/`.
     pub fn check(root: &Path, progress: &dyn Progress) -> Result<(Self, CheckOutcome), Error> {
         let mut checked = CheckOutcome::default();
         checked.faults.extend(repair_manifest(root)?);
@@ -144,8 +144,8 @@ impl Store {
     }
 }
 
-/// Clears the report of each lost file that has been restored, so that losing it again is reported
-/// again.
+/// Removes the marker in `damaged/` of each lost file that has been restored, so that `store check`
+/// reports the file if it is lost again.
 impl Drop for Store {
     fn drop(&mut self) {
         let reported = self.damaged.hashes().unwrap_or_default();
@@ -155,8 +155,8 @@ impl Drop for Store {
     }
 }
 
-/// Rewrites a missing or damaged manifest, and returns the fault. It does so only if the folder has
-/// a readable job record, since nothing else shows that it is a store.
+/// Rewrites a missing or damaged `store.json`, and returns the fault to report. It does so only if
+/// the folder has a readable job record, since nothing else shows that it is a store.
 fn repair_manifest(root: &Path) -> Result<Option<StoreFault>, Error> {
     let failure = match Manifest::read(root) {
         Err(failure @ (Error::Missing(_) | Error::Damaged { .. })) => failure,

@@ -15,16 +15,18 @@ const FILE_NAME: &str = "change.json";
 pub struct ChangeRecord {
     /// The build's name.
     pub build: String,
-    /// Decides between a build's records. One with a file wins over one without, and then the
-    /// highest revision wins.
+    /// The revision of this record. Of a build's change records, one with a `file` is preferred to
+    /// one without, and then the one with the highest revision.
     pub revision: u32,
     /// Where the change came from, or why it is unknown.
     pub finding: ChangeStatus,
     /// The commit that the change is measured from.
     pub base: Option<String>,
-    /// The archived change. Null if it is unknown.
+    /// The archived file that has the build's changed files and lines. Null if the change is
+    /// unknown.
     pub file: Option<StoredFile>,
-    /// The coverage of the build's nearest ancestor that has any, if the repository showed one.
+    /// The per-test coverage that was measured at the nearest ancestor of the build's commit that
+    /// has any. Null if none was found in the repository's history.
     #[serde(default)]
     pub coverage: Option<CoverageReference>,
 }
@@ -36,17 +38,18 @@ pub struct ChangeRecord {
 pub enum ChangeStatus {
     /// The change was read from the project's repository.
     Repository,
-    /// The change was read from the checkout of a recorded job.
+    /// The change was read from the checkout in which `failfirst record` ran.
     Checkout,
     /// The change was fetched from the CI service.
     Service,
     /// The change was not looked for.
     NotSought,
-    /// The source names no commit for the build.
+    /// The CI service or folder of logs names no commit for the build.
     NoCommit,
     /// There is no base commit to measure the change from.
     NoBase,
-    /// The commit is not in the repository, and no service was asked.
+    /// The build's commit or its files are not in the repository, and no service could be asked for
+    /// the change.
     NotInRepository,
     /// The commit or its base is neither in the repository nor on the service.
     Gone,
@@ -70,7 +73,7 @@ impl ChangeRecord {
 }
 
 impl ChangeStatus {
-    /// Whether the change itself is known.
+    /// Whether this status means that the build's code change was found.
     pub fn is_known(self) -> bool {
         matches!(self, Self::Repository | Self::Checkout | Self::Service)
     }
@@ -92,8 +95,9 @@ impl Store {
         hash.map(|hash| self.files.record(hash)).transpose()
     }
 
-    /// Archives a build's change or its status as the revision after `stored`, and returns the new
-    /// record. Returns `None` if there is no change to store and `stored` says as much already.
+    /// Archives a build's code change, or the reason that it is unknown, as the revision after its
+    /// current record `stored`, and returns the new record. Does nothing and returns `None` if
+    /// there is no change, and `stored` already has either a change or the same reason.
     pub fn update_change(
         &self,
         build: &str,
@@ -108,8 +112,8 @@ impl Store {
         self.changes.add_record(&record).map(|()| Some(record))
     }
 
-    /// Archives a change's file, and returns the record that would follow `stored`. The record
-    /// itself is not archived.
+    /// Archives a build's code change as a file, and returns a record of it with the revision after
+    /// that of `stored`. The record itself is not archived.
     pub fn next_change(
         &self,
         build: &str,
@@ -127,8 +131,9 @@ impl Store {
         })
     }
 
-    /// Archives a new revision of a change record that refers to these coverage files, and returns
-    /// it. `mapped` is the change, mapped onto the coverage's commit.
+    /// Archives and returns a new revision of the change record `stored`, which refers to these
+    /// coverage `files`. `mapped` is the build's code change, translated to the paths and line
+    /// numbers of the commit at which the coverage was measured.
     pub fn update_coverage_reference(
         &self,
         stored: &ChangeRecord,

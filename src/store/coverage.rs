@@ -39,7 +39,8 @@ pub struct CoverageRecord {
 pub struct CoverageReference {
     /// The coverage files: one for each job that collected coverage at the same commit.
     pub files: Vec<StoredFile>,
-    /// The archived change of the build, with that commit's paths and line numbers on its old side.
+    /// The build's archived code change, translated to the paths and line numbers of the commit at
+    /// which the coverage was measured.
     pub carried: Option<StoredFile>,
 }
 
@@ -80,8 +81,8 @@ impl Store {
         Ok(records)
     }
 
-    /// Reads the union of these coverage files. With `only`, reads just the source files which that
-    /// change touches.
+    /// Reads and merges these coverage files. If `only` is given, reads the coverage of just the
+    /// source files that this code change touches.
     pub fn read_coverage(
         &self,
         files: &[StoredFile],
@@ -110,7 +111,8 @@ fn hashes(files: &[StoredFile]) -> Vec<String> {
     hashes.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// Decodes and unites coverage files, optionally for `only` some source paths.
+/// Decodes and merges the archived coverage files with these hashes. If `only` is given, decodes
+/// the coverage of just those source files.
 fn unpack(archive: &Archive, hashes: &[String], only: Option<&[&str]>) -> Result<Coverage, Error> {
     let part = |hash: &String| {
         let coverage = Coverage::decode(&archive.bytes(hash)?, only, |band| zstd::decode_all(band));

@@ -1,4 +1,5 @@
-//! The ways in which a store can fail to open or to be read, and the newest format that is read.
+//! The errors of opening or reading a store, and the newest version of its format that this release
+//! can read.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,5 +1,5 @@
-//! Encodes an extraction for the sled index, as compressed postcard. JSON takes several times as
-//! long to read.
+//! Encodes what was parsed from a log or report as compressed postcard, for caching in the sled
+//! database. JSON takes several times as long to read.
 
 use std::collections::BTreeMap;
 use std::{io, mem};
@@ -7,7 +7,7 @@ use std::{io, mem};
 use failfirst_extractors::{Extraction, Granularity, ReportError, TestResult, Verdict};
 use serde::{Deserialize, Serialize};
 
-/// What the extractors made of one file: its results, or why it was refused.
+/// The outcome of parsing one log or report: its test results, or why it could not be parsed.
 pub(super) type Extracted = Result<Extraction, ReportError>;
 
 /// Serializes every field of a test result. Postcard needs that, and the result's own serialization
@@ -39,8 +39,8 @@ struct AllFields {
 #[derive(Serialize, Deserialize)]
 struct FullResult(#[serde(with = "AllFields")] TestResult);
 
-/// Encodes an extraction. Its results are moved out meanwhile to save a copy, and are then put
-/// back.
+/// Encodes the outcome of parsing a log or report as compressed postcard. `extracted` ends up
+/// unchanged: its results are only moved out for a moment, to avoid copying them.
 pub(super) fn encode(extracted: &mut Extracted) -> io::Result<Vec<u8>> {
     let results = extracted.iter_mut().flat_map(|read| mem::take(&mut read.results));
     let results: Vec<_> = results.map(FullResult).collect();
@@ -49,7 +49,8 @@ pub(super) fn encode(extracted: &mut Extracted) -> io::Result<Vec<u8>> {
     zstd::bulk::compress(&bytes.map_err(io::Error::other)?, 1)
 }
 
-/// Decodes an extraction. Returns `None` if the bytes are damaged.
+/// Decodes the outcome of parsing a log or report, as [`encode`] wrote it. Returns `None` if the
+/// bytes are damaged.
 pub(super) fn decode(encoded: &[u8]) -> Option<Extracted> {
     let (mut extracted, results) = postcard::from_bytes(&zstd::decode_all(encoded).ok()?).ok()?;
     put_back(&mut extracted, results);

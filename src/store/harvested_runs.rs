@@ -1,5 +1,5 @@
-//! Stores which of a CI service's runs have been harvested, so that a harvest need not fetch them
-//! again.
+//! Stores which of a CI service's runs have been downloaded, so that `failfirst harvest` need not
+//! fetch them again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,8 +19,8 @@ pub struct RunRecord {
     pub server: String,
     /// The record's revision. Of the records with one name, the highest revision is used.
     pub revision: u32,
-    /// The run's state on the service when it was harvested completely. Null while part of it is
-    /// still to be harvested.
+    /// A marker of the run's state on the CI service when it was fully downloaded, for detecting
+    /// that it has changed since. Null while part of the run is still to be downloaded.
     pub version: Option<String>,
     /// The build, id and attempt of each job that was harvested from the run.
     pub jobs: BTreeSet<JobKey>,
@@ -47,7 +47,7 @@ impl Store {
         self.runs.add_record(record)
     }
 
-    /// Returns the latest revision of each run, by name.
+    /// Returns the latest record of each CI run that was downloaded, by the run's name.
     pub fn runs(&self) -> Result<BTreeMap<String, RunRecord>, Error> {
         let mut records: Vec<RunRecord> = self.runs.records()?;
         records.sort_by_key(|record| record.revision);

@@ -1,4 +1,5 @@
-//! What the store keeps in its sled index: each file's extraction, and how far harvests got.
+//! What the store caches in its sled database: the parsed contents of each log and report, and the
+//! time up to which CI runs have been downloaded.
 
 use std::io::{self, Read};
 
@@ -10,8 +11,9 @@ use super::{Error, Store, StoredFile};
 use crate::common::files::AtPath;
 
 impl Store {
-    /// Returns what the extractors make of an archived file, from the index if it is there. Returns
-    /// `None` if nothing of the file could be archived, or if `store check` has reported it lost.
+    /// Parses an archived log or report, or returns its cached results from the sled database.
+    /// Returns `None` if nothing of the file could be archived, or if `store check` has reported it
+    /// lost.
     pub fn extraction(&self, file: &StoredFile) -> Result<Option<Extracted>, Error> {
         let Some(hash) = &file.sha256 else { return Ok(None) };
         // The index must not hide a lost file, which would then show only when it is rebuilt.
@@ -29,14 +31,15 @@ impl Store {
         Ok(Some(extraction))
     }
 
-    /// Returns the time that a harvest saved under this name. Losing it only makes a listing
-    /// longer.
+    /// Returns the time up to which CI runs have been downloaded, as [`Self::set_cursor`] saved it
+    /// under `name`. If it is lost, the next harvest only has to list more runs.
     pub fn cursor(&self, name: &str) -> Result<Option<Timestamp>, Error> {
         let text = self.index.get(&format!("cursor {name}"))?;
         Ok(text.and_then(|text| str::from_utf8(&text).ok()?.parse().ok()))
     }
 
-    /// Saves how far a harvest got, so that the next can list only newer runs.
+    /// Saves under `name` the time up to which CI runs have been downloaded, so that the next
+    /// harvest can list only newer runs.
     pub fn set_cursor(&self, name: &str, time: Timestamp) -> Result<(), Error> {
         Ok(self.index.insert(&format!("cursor {name}"), time.to_string().into_bytes())?)
     }
@@ -47,7 +50,8 @@ impl Store {
     }
 }
 
-/// A reader that ends an archived file as its source ended: cleanly, or with the same error.
+/// An empty reader to chain after an archived file. It returns the read error that cut the original
+/// file short, if there was one, and otherwise the end of the input.
 struct Ending<'a>(Option<&'a str>);
 
 impl Read for Ending<'_> {
@@ -56,7 +60,8 @@ impl Read for Ending<'_> {
     }
 }
 
-/// Returns a file's key in the index, made of everything that its extraction depends on.
+/// Returns the key under which a file's parsed results are cached. It is made of everything that
+/// parsing depends on: the content's hash, the kind of file, and any read error.
 fn key(StoredFile { name, sha256, problem }: &StoredFile) -> String {
     let kind = (is_report_name(name), name.ends_with(ServiceReport::FILE_NAME));
     format!("{sha256:?} {kind:?} {problem:?}")

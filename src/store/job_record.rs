@@ -1,4 +1,5 @@
-//! The store's record of a job and of its build: what the source said, before any rule is applied.
+//! The store's record of a CI job and of its build, as the CI service or folder of logs described
+//! them, before any rule in `failfirst.toml` is applied.
 
 use std::collections::BTreeMap;
 
@@ -18,20 +19,23 @@ pub struct JobRecord {
     /// The record's revision. Records are never changed, so more facts about a job come as a new
     /// record with a higher revision.
     pub revision: u32,
-    /// The job's name in the source, where that name identifies its variant.
+    /// The job's name on the CI service or in the folder of logs, if that name identifies its
+    /// variant (build configuration), as `test (linux, 17)` does.
     pub name: Option<String>,
     /// The workflow that the job is part of, on services that have several.
     pub workflow: Option<String>,
     /// The number of this attempt at the job, if the source numbers them.
     pub attempt: Option<u32>,
-    /// Tells apart jobs that run side by side. Jobs of a build that look alike are attempts at one
-    /// job, unless their lanes differ.
+    /// A number that tells apart jobs that run side by side, and stays the same when one is
+    /// retried. Jobs of a build that look alike are attempts at one job, unless this number
+    /// differs.
     pub lane: Option<u32>,
-    /// The keys of a Travis job's configuration that can tell variants apart.
+    /// The settings in a Travis job's configuration, such as `jdk`, that can tell the jobs of a
+    /// build matrix apart.
     pub config: BTreeMap<String, String>,
     /// How the service says that the job ended.
     pub status: Option<ServiceStatus>,
-    /// When the job started. For a recorded job, when it was recorded.
+    /// When the job started or, for a job from `failfirst record`, when that command saved it.
     #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub started_at: Option<Timestamp>,
     /// When the job finished.
@@ -47,22 +51,24 @@ pub struct JobRecord {
     pub has_stages: bool,
     /// Whether the job is one stage of a Jenkins pipeline, and is named after it.
     pub is_stage: bool,
-    /// Set only for a job that came from `record`. Its one file then has extracted results, and is
-    /// not a log.
+    /// The extra details of a job that `failfirst record` saved. Null for any other job. Such a
+    /// job's only file has parsed test results, and is not a log.
     pub recording: Option<Recording>,
 }
 
-/// The details that only a job from `record` has.
+/// The details that a job has only if `failfirst record` saved it from inside CI, instead of its
+/// being downloaded later.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Recording {
-    /// The id that a harvest would give the job.
+    /// The job's id on the CI service, which `failfirst harvest` would store it under.
     pub service_id: Option<String>,
     /// The job's shard, such as `2/4`.
     pub shard: Option<String>,
-    /// Tells this run from the job's other runs, when nothing shows that they tested the same code
-    /// in the same configuration. Runs with different values are not retries of each other.
+    /// An id for this test run, which is set when nothing shows that the job's other runs tested
+    /// the same code in the same configuration. Runs with different ids are not retries of each
+    /// other.
     pub run: Option<String>,
 }
 
@@ -86,12 +92,13 @@ pub enum NoLog {
     NotFetched(String),
 }
 
-/// What the source says of the build that a job belongs to.
+/// The metadata of the build that a job belongs to, as the CI service or folder of logs gave it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct BuildRecord {
-    /// The build's name, which is its number if the source numbers its builds.
+    /// The build's name, which is its number if the CI service or folder of logs numbers its
+    /// builds.
     pub name: String,
     pub commit: Option<String>,
     pub branch: Option<String>,
@@ -119,7 +126,8 @@ pub enum ServiceStatus {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct StoredFile {
-    /// The file's path in the source, without a compression suffix.
+    /// The file's original path, as in the folder or artifact that it came from, without a
+    /// compression suffix.
     pub name: String,
     /// The SHA-256 of the decompressed content. Null if none of the file could be read.
     pub sha256: Option<String>,
@@ -168,8 +176,8 @@ impl JobRecord {
         self.files.iter().collect()
     }
 
-    /// Returns what two attempts at one job must have in common to show a flaky test: the commit,
-    /// the pull request and the recorded run.
+    /// Returns what two attempts at one job must have in common for a pass and a failure to show a
+    /// flaky test: the commit, the pull request and any [`Recording::run`] id.
     pub fn run_key(&self) -> (Option<&str>, Option<u64>, Option<&str>) {
         let run = self.recording.as_ref().and_then(|recording| recording.run.as_deref());
         (self.build.commit.as_deref(), self.build.pull_request, run)
@@ -180,9 +188,10 @@ impl JobRecord {
         matches!(self.no_log, Some(NoLog::NotFetched(_)))
     }
 
-    /// Whether this recorded job is the same CI job as `harvested`. A job inside a Jenkins stage or
-    /// a called GitHub workflow knows only the last part of its name, and on GitHub it does not
-    /// know its matrix values.
+    /// Whether this job, which `failfirst record` saved, is the same CI job as the downloaded job
+    /// `harvested`. Names may match in part: a job inside a Jenkins stage or a called GitHub
+    /// workflow knows only the last part of its name, and on GitHub it does not know its matrix
+    /// values.
     pub fn is_recording_of(&self, harvested: &Self) -> bool {
         fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
             one.is_none() || other.is_none() || one == other
@@ -204,8 +213,8 @@ impl JobRecord {
     }
 
     /// Merges this record over an earlier one of the same job, keeping the files and fields that
-    /// only the earlier one has. So a source that loses a file or its metadata takes nothing from
-    /// the store.
+    /// only the earlier one has. So the store keeps a file or metadata that the CI service has
+    /// since lost.
     #[must_use]
     pub fn merged_over(mut self, earlier: &Self) -> Self {
         let earlier = earlier.clone();

@@ -1,4 +1,5 @@
-//! Reads and writes the store's jobs. A job is the merge of all its revisions.
+//! Reads and writes the store's job records. Records are immutable, so an update adds a new
+//! revision, and reading a job merges all of its revisions.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -7,8 +8,9 @@ use super::{Error, JobKey, JobRecord, RecordedResults, Store, StoredFile};
 const RECORDED_NAME: &str = "recorded.json";
 
 impl Store {
-    /// Archives a job as the revision after `stored`, unless it adds nothing, and returns the
-    /// merged job. Its files must be archived first, so that no record ever lacks them.
+    /// Merges `record` over the job's existing record `stored`, archives the result as a new
+    /// revision unless nothing is new, and returns it. The job's files must be archived first, so
+    /// that no record ever lacks them.
     pub fn update_job(
         &self,
         mut record: JobRecord,
@@ -34,8 +36,8 @@ impl Store {
         self.add_json(RECORDED_NAME, recorded)
     }
 
-    /// Reads a recorded job's results. Returns `None` if the file was deleted. That is not an
-    /// error, since no harvest can restore it.
+    /// Reads the test results that `failfirst record` saved for a job. Returns `None` if the file
+    /// was deleted. That is not an error, since the file cannot be downloaded again.
     pub fn recorded(&self, file: &StoredFile) -> Result<Option<RecordedResults>, Error> {
         let hash = file.sha256.as_ref().filter(|_| self.has_file(file));
         hash.map(|hash| self.files.record(hash)).transpose()
@@ -58,8 +60,8 @@ impl Store {
     }
 }
 
-/// Merges the revisions of each job into one record, and drops placeholder records that a job with
-/// a log replaces.
+/// Merges the revisions of each job into one record. Drops a record that has only metadata if
+/// another with the same job id and commit has the job's files.
 fn merge_revisions(mut records: Vec<JobRecord>) -> Vec<JobRecord> {
     // Merged stores may each have revised a job, so every revision contributes. If a job was
     // recorded twice, the earlier time is kept.

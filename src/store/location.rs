@@ -1,5 +1,5 @@
-//! Finds and moves the store of an output folder. It lies beside the folder, so that the folder can
-//! be published without the raw logs.
+//! Finds and moves the store that belongs to a dataset's output folder. The store lies beside that
+//! folder, so that the folder can be published without the raw logs.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,8 +10,8 @@ use crate::common::files::{self, AtPath, FileError};
 /// The extension of an output folder's store: the store of `out` is `out.failfirst`.
 pub const EXTENSION: &str = "failfirst";
 
-/// Returns the path of an output folder's store. It is the same however the folder's path is
-/// spelled.
+/// Returns the path of the store that belongs to an output folder: `out.failfirst` for `out`. It is
+/// the same however the folder's path is spelled.
 pub fn beside(out: &Path) -> Result<PathBuf, FileError> {
     let mut folder: PathBuf = out.components().collect();
     if folder.file_name().is_none() || folder.is_symlink() {
@@ -27,9 +27,9 @@ pub fn beside(out: &Path) -> Result<PathBuf, FileError> {
 /// Resolves a `--store` path: to itself if it is a store, or else to the store of the output folder
 /// that it names.
 ///
-/// A path inside an output folder resolves to the same path inside its store, as a corpus's stores
-/// need, and `out/.failfirst` resolves as `out` does. If no store is found, `path` is returned as
-/// the folder to create one in.
+/// A path inside an output folder resolves to the same path inside its store, which is how the
+/// store of each project in a multi-project corpus is found. `out/.failfirst` resolves as `out`
+/// does. If no store is found, `path` is returned as the folder to create one in.
 pub fn find(path: &Path) -> PathBuf {
     let has_manifest = |folder: &PathBuf| folder.join(MANIFEST).is_file();
     if has_manifest(&path.to_owned()) {
@@ -47,8 +47,8 @@ pub fn find(path: &Path) -> PathBuf {
 }
 
 impl Store {
-    /// Moves a store, with its notes. If `to` is already a store of the same project, the two are
-    /// merged. `to` must not be inside `from`.
+    /// Moves a store, including its `state/` folder. If `to` is already a store of the same
+    /// project, the two are merged. `to` must not be inside `from`.
     ///
     /// `from` is removed only once `to` has all of it, so the same call can be repeated after a
     /// kill.

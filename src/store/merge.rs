@@ -8,7 +8,8 @@ use super::archive::Archive;
 use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNNER_FACTS, RUNS, Store};
 use crate::common::parallel;
 
-/// What was copied from one other store, which is a line of `store merge --json`.
+/// What `store merge` copied from one other store. With `--json`, it prints a line of this for each
+/// store.
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MergeOutcome {
@@ -18,13 +19,14 @@ pub struct MergeOutcome {
     pub jobs: usize,
     /// The number of logs, reports, recorded results, changes and coverage files that were new.
     pub files: usize,
-    /// Why some files were not copied. The others are copied all the same.
+    /// An error message for each file that could not be copied. Such a failure does not stop the
+    /// other files from being copied.
     pub refused: Vec<String>,
 }
 
 impl Store {
-    /// Copies the archive of the store in `other` into the store in `root`, which is created if
-    /// need be. Notes and caches are not copied.
+    /// Copies the archived files and records of the store in `other` into the store in `root`,
+    /// which is created if need be. The `state/` folder and the caches are not copied.
     ///
     /// `other` is not locked, so it may be read-only or in use, and two stores can merge from each
     /// other at once.

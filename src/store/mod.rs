@@ -1,5 +1,5 @@
-//! The store: one project's harvested and recorded history on disk. `docs/store.md` describes the
-//! format.
+//! The store: the folder that keeps one project's CI jobs, whether `failfirst harvest` downloaded
+//! them or `failfirst record` saved them. `docs/store.md` describes the format.
 //!
 //! It has three kinds of content:
 //!
@@ -199,14 +199,16 @@ impl Store {
         &self.project
     }
 
-    /// Returns this version's cache. Those of other versions are deleted.
+    /// Returns the store's cache for this version of failfirst, and deletes those of other
+    /// versions.
     pub fn cache(&self) -> Cache {
         let versions = Cache::at(self.root.join(CACHE));
         versions.retain(|name| name == *FINGERPRINT);
         versions.within(&FINGERPRINT)
     }
 
-    /// Returns the notes that commands leave for each other, which survive an upgrade.
+    /// Returns the store's `state/` folder, in which one command, such as `order`, leaves data for
+    /// a later one, such as `record`. Unlike the cache, it survives an upgrade.
     pub fn state(&self) -> State {
         State(Cache::at(self.root.join(STATE)))
     }
@@ -232,7 +234,8 @@ impl Store {
         &self.changes
     }
 
-    /// Whether a file is still in the archive. A file with no content counts as present.
+    /// Whether a file is still in the archive. A file of which nothing could be read was never
+    /// archived, and counts as present.
     pub fn has_file(&self, file: &StoredFile) -> bool {
         file.sha256.as_ref().is_none_or(|hash| self.files.path(hash).exists())
     }

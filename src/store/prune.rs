@@ -19,15 +19,15 @@ use crate::common::files::AtPath;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PruneOutcome {
     pub dry_run: bool,
-    /// The names of the builds that are removed, oldest first, including builds whose jobs were all
-    /// set aside.
+    /// The names of the builds that are removed, oldest first, including builds that had no usable
+    /// job.
     pub builds: Vec<String>,
     pub jobs: usize,
     pub coverage_records: usize,
     /// The number of logs, reports, results, changes and coverage files that no remaining record
     /// refers to.
     pub files: usize,
-    /// The variants that have no build left.
+    /// The variants (build configurations) that ran only in the builds that are removed.
     pub variants: BTreeSet<String>,
     /// The size of the records and files that are removed.
     pub archive_bytes: u64,
@@ -52,9 +52,9 @@ pub struct PrunePlan {
 }
 
 impl Store {
-    /// Plans the removal of these builds, of the coverage that is not needed, and of the files that
-    /// nothing then refers to. `moved` has the build of each job whose log moved it out of its
-    /// stored build.
+    /// Plans the removal of these builds, of the coverage that `is_needed` rejects, and of the
+    /// files that nothing then refers to. `moved` has the real build of each job whose log shows
+    /// that it is stored under the wrong one.
     pub fn plan_prune(
         &self,
         builds: &HashSet<&str>,
@@ -112,8 +112,8 @@ impl PrunePlan {
         self.paths.iter().map(|path| bytes_in(path)).sum()
     }
 
-    /// Adds an archive's dropped records to the plan, and returns them. The files of the other
-    /// records are marked as needed.
+    /// Adds the records of `archive` that `is_dropped` selects to the plan for removal, and returns
+    /// them. The files that the other records refer to are marked as needed.
     fn select_records<T: DeserializeOwned + Send>(
         &mut self,
         archive: &Archive,

@@ -1,10 +1,12 @@
-//! What `record` archives of a job: only the extracted results. Local reports contain unmasked
-//! properties and output, and a store ends up in CI caches.
+//! What `failfirst record` archives of a job: only the parsed test results. The reports themselves
+//! are not kept, since they contain unmasked properties and output, and a store ends up in CI
+//! caches.
 
 use failfirst_extractors::{Diagnostic, Extraction, JobFacts};
 use serde::{Deserialize, Serialize};
 
-/// The results of a recorded job, which the store keeps instead of its logs and reports.
+/// The parsed test results that `failfirst record` saves for a job, instead of its logs and
+/// reports.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -17,13 +19,13 @@ pub struct RecordedResults {
     pub paths: Vec<String>,
     /// Whether a file that may have had results could not be read.
     pub lost: bool,
-    /// The tests that a budget or a selection left out of the job.
+    /// The tests that the job did not run, because a time budget or test selection left them out.
     pub deferred: Vec<String>,
 }
 
 impl RecordedResults {
-    /// Adds one file's extraction, without the text that may contain secrets. Each field is copied
-    /// by name, so that a new field cannot reach the store unnoticed.
+    /// Adds what was parsed from one log or report, without the text that may contain secrets. Each
+    /// field is copied by name, so that a new field cannot reach the store unnoticed.
     pub fn add(&mut self, path: String, extraction: Extraction) {
         let blank =
             |Diagnostic { kind, line, .. }| Diagnostic { kind, line, message: format!("{kind:?}") };

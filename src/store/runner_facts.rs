@@ -1,4 +1,5 @@
-//! Stores what `order` has found out about a project by starting its test runner.
+//! Stores what `failfirst order` has found out about a project by starting its test runner, such as
+//! that a test depends on the order in which the tests run.
 //!
 //! These facts are archived, and not cached, so that they survive a merge and an upgrade.
 
@@ -7,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Store};
 
-/// One fact that `order` found out by starting a test runner, with the variant and the time.
+/// One fact that `failfirst order` found out by starting a test runner, with when it did so and in
+/// which variant (build configuration).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunnerRecord {
@@ -24,12 +26,13 @@ pub struct RunnerRecord {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum RunnerFact {
-    /// A unit's verdict in failfirst's order, or alone, differed from its verdict in the runner's
-    /// own order. The unit is null if the run failed and named no test.
+    /// A test, class or file (`unit`) had a different verdict when reordered or run alone than in
+    /// the runner's default order. `unit` is null if the reordered run failed and named no test.
     DependsOnOrder { unit: Option<String> },
-    /// A unit skips this many tests in the runner's own order too.
+    /// A test file or class (`unit`) skips `count` tests even when the tests are not reordered.
     Skips { unit: String, count: u64 },
-    /// The runner reads its order from these files, which are relative to the project's folder.
+    /// The test runner reads the order in which to run the tests from these files, which are
+    /// relative to the project's folder.
     OrderFiles { paths: Vec<String> },
 }
 

@@ -15,7 +15,8 @@ const CACHE_BYTES: u64 = 16 << 20;
 /// A sled database that is opened on first use, and recreated if it is corrupt.
 pub(super) struct Index {
     pub(super) folder: PathBuf,
-    /// The open tree. Opening is put off because even that writes to the disk.
+    /// The sled tree, or `None` until it is first used. Opening is put off because even that writes
+    /// to the disk.
     tree: Mutex<Option<sled::Tree>>,
 }
 
@@ -55,7 +56,8 @@ impl Index {
         Ok(slot.insert(self.open().or_else(rebuild).at("open", &self.folder)?).clone())
     }
 
-    /// Opens the tree for this version of the extractors, and drops those of other versions.
+    /// Opens the sled tree for this version of the log and report parsers, and deletes the trees of
+    /// other versions.
     fn open(&self) -> io::Result<sled::Tree> {
         // A kill during an earlier open can leave this file, and sled then reports corruption.
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {

@@ -15,13 +15,14 @@ use crate::assemble::jobs::SetAsideReason::{NoTests, OnlyFailures, OnlyTotals, T
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Advice {
     pub runner: &'static str,
-    /// The number of jobs that used this runner and were set aside.
+    /// The number of jobs that used this test runner and were left out of the history for lack of a
+    /// result for each test.
     pub jobs: usize,
     pub remedy: String,
 }
 
-/// Returns advice for each runner that was used by a job that is set aside for lack of per-test
-/// results.
+/// Returns advice on getting a result for each test, for each test runner whose jobs were left out
+/// of the history for lack of such results.
 pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
     let used = entries.iter().filter(|entry| entry.is_used());
     let working: HashSet<&String> = used.flat_map(|entry| &entry.summary.runners).collect();

@@ -11,20 +11,20 @@ use crate::store::{ChangeRecord, ChangeStatus};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ChangeStatusCount {
     pub finding: ChangeStatus,
-    /// Whether the change of these builds is known.
+    /// Whether the code change (the diff) of the builds with this status is known.
     pub is_known: bool,
     pub builds: usize,
     /// What this status means, and what to do about it.
     pub explanation: &'static str,
 }
 
-/// Returns where a build's change came from, or why it is unknown.
+/// Returns where a build's code change came from, such as the repository, or why it is unknown.
 pub(super) fn status_of(build: &str, changes: &BTreeMap<String, ChangeRecord>) -> ChangeStatus {
     changes.get(build).map_or(ChangeStatus::NotSought, |record| record.finding)
 }
 
-/// Counts the builds by the status of their change. The list is empty if changes were never looked
-/// for.
+/// Counts the builds by where their code change came from, or why it is unknown. The list is empty
+/// if code changes were never looked for.
 pub(super) fn count(
     builds: BTreeSet<&str>,
     changes: &BTreeMap<String, ChangeRecord>,

@@ -22,7 +22,8 @@ use crate::common::config::VariantRules;
 use crate::common::format_numbers::counted;
 use crate::store::{self, ChangeRecord, ChangeStatus, RunRecord, Store};
 
-/// An account of every job in the store: each is used, or set aside with a reason.
+/// A report on every CI job in the store: each is either used in the test history, or set aside
+/// (left out of it) with a reason.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Audit {
@@ -31,43 +32,48 @@ pub struct Audit {
     pub jobs_set_aside: usize,
     /// The number of jobs that were used although they were cut off, cancelled or crashed.
     pub jobs_incomplete: usize,
-    /// The number of jobs whose log could not be fetched, not counting those that are ignored or
-    /// were recorded.
+    /// The number of jobs whose log could not be downloaded. It leaves out the jobs that need no
+    /// log: those that a rule in `failfirst.toml` ignores, and those whose results
+    /// `failfirst record` saved.
     pub jobs_unfetched: usize,
-    /// How many jobs were set aside for each reason.
+    /// How many jobs were left out of the history, for each reason.
     pub reasons: Vec<ReasonCount>,
-    /// How to get results from the runners of jobs that were set aside.
+    /// How to get a result for each test from the test runners whose jobs were left out of the
+    /// history for lack of them.
     pub advice: Vec<Advice>,
     pub variants: Vec<VariantAudit>,
-    /// The number of used builds for each source of a code change, or each reason that the change
-    /// is unknown. Empty if changes were never looked for.
+    /// How many of the history's builds got their code change from each source, such as the
+    /// repository, or lack it for each reason. Empty if code changes were never looked for.
     pub changes: Vec<ChangeStatusCount>,
-    /// What may make the history differ from what was meant, and what to do about it.
+    /// Warnings that the history may not be what the user intended, such as that a rule in
+    /// `failfirst.toml` matches nothing, and what to do about them.
     pub warnings: Vec<String>,
-    /// The artifacts, reports and files that belong to no job, each with the reason. For a folder,
-    /// only `mine` lists them.
+    /// The artifacts, reports and files that belong to no job, each with the reason. Those found in
+    /// a local folder of logs are listed only in the audit that `failfirst mine` writes.
     pub stray_files: Vec<String>,
-    /// The runs whose jobs or reports could not be fetched, each with the cause.
+    /// The CI runs whose jobs or reports could not be downloaded, each with the cause.
     pub unfetched_runs: Vec<String>,
     pub jobs: Vec<JobAudit>,
 }
 
-/// How many jobs were set aside for one reason.
+/// How many jobs were left out of the history for one reason.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReasonCount {
     pub reason: SetAsideReason,
     pub jobs: usize,
-    /// Why the jobs were set aside, and what to do about it.
+    /// Why these jobs were left out of the history, and what to do about it.
     pub explanation: &'static str,
 }
 
-/// One variant of the history, and the jobs' names and attributes that it came from.
+/// One variant (a build configuration, such as `linux-jdk17`), with the detected names and the job
+/// attributes that it came from.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct VariantAudit {
     pub variant: String,
-    /// The variant's names before the rules in `failfirst.toml` were applied.
+    /// The names under which the variant was detected, before the rules in `failfirst.toml` renamed
+    /// or merged them.
     pub found_as: BTreeSet<String>,
     /// Each attribute, such as `jdk`, and its values in the variant's jobs.
     pub attributes: BTreeMap<String, BTreeSet<String>>,
@@ -78,17 +84,18 @@ pub struct VariantAudit {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct JobAudit {
     pub build: String,
-    /// The job's id in the source, or `recorded` if a recorded job has none.
+    /// The job's id on the CI service or in the folder of logs. It is `recorded` for a job that
+    /// `failfirst record` saved without an id.
     pub job: String,
     pub attempt: Option<u32>,
     pub workflow: Option<String>,
     pub variant: String,
-    /// The variants that the job's results count under, if it ran its tests in several
-    /// environments.
+    /// The variants (build configurations) that the job's results are divided among, if it ran its
+    /// tests in several environments, such as browsers.
     pub environments: Vec<String>,
     pub shard: Option<String>,
     pub fate: JobUsage,
-    /// Why the job was set aside. Null if it is used.
+    /// Why the job was left out of the history. Null if it is used.
     pub reason: Option<SetAsideReason>,
     pub status: JobStatus,
     /// Where the code change of the job's build came from, or why it is unknown.
@@ -100,11 +107,12 @@ pub struct JobAudit {
     pub runners: BTreeSet<String>,
     pub totals: Totals,
     pub files: Vec<String>,
-    /// The extractors' diagnostics, and each file that was refused.
+    /// Notes on the job's logs and reports: the parsers' warnings, each file that could not be
+    /// parsed, and any results that were dropped.
     pub notes: Vec<String>,
 }
 
-/// Whether a job is used in the history, or set aside.
+/// Whether a job's results are used in the test history, or set aside (left out of it).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -114,7 +122,8 @@ pub enum JobUsage {
 }
 
 impl Audit {
-    /// Audits all of a store's classified jobs, and its harvested runs.
+    /// Builds the report of which jobs are used in the history and which are left out, and of the
+    /// CI runs and artifacts that gave no results. `entries` must have all of the store's jobs.
     pub(super) fn of(
         store: &Store,
         entries: &[JobEntry],
@@ -214,8 +223,8 @@ impl JobAudit {
     }
 }
 
-/// Formats a line for each reason that jobs were set aside, and one for each runner that needs
-/// another option.
+/// Formats a line for each reason that jobs were left out of the history, and one for each test
+/// runner that needs another option to give a result for each test.
 pub fn describe_set_aside(reasons: &[ReasonCount], advice: &[Advice]) -> String {
     let line = |of: &ReasonCount| format!("  {}: {}\n", counted(of.jobs, "job"), of.explanation);
     let advice = advice.iter().map(|Advice { runner, jobs, remedy }| {

@@ -1,5 +1,5 @@
-//! The audit's warnings: what may make a history differ from what was meant, and what to do about
-//! it.
+//! The audit's warnings, which tell the user why a test history may not be what they intended, and
+//! what to do about it.
 
 use std::collections::BTreeSet;
 
@@ -7,8 +7,8 @@ use crate::assemble::jobs::JobEntry;
 use crate::common::config::VariantRules;
 use crate::store::RunRecord;
 
-/// Warns of unused variant rules, of results that were left out, and of variants that are told
-/// apart only by position.
+/// Returns warnings about rules in `failfirst.toml` that match no job, about test results that were
+/// left out, and about jobs that only their position in a build tells apart.
 pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String> {
     let environments = entries.iter().flat_map(|entry| entry.environments.values());
     let jobs = entries.iter().map(|entry| entry.tag.name.as_str());

@@ -1,4 +1,5 @@
-//! The build index: the store's jobs sorted into builds and variants, with the builds in order.
+//! The build index: the store's jobs grouped by build and by variant (build configuration), with
+//! the builds sorted oldest first.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
@@ -20,24 +21,25 @@ use crate::store::{
     self, BuildRecord, ChangeRecord, ChangeStatus, CoverageReference, JobKey, Store, digest,
 };
 
-/// The store's jobs, grouped into builds and variants, with each build's change and coverage.
-/// Results are read on demand.
+/// The store's jobs, grouped by build and by variant (build configuration), with each build's code
+/// change and coverage. Test results are read on demand.
 ///
 /// An index from [`LiveIndex`](super::LiveIndex) may leave the earliest builds unloaded. Build
 /// positions always count from the history's first build, loaded or not.
 pub struct BuildIndex<'a> {
     pub(super) store: &'a Store,
     pub(super) config: &'a Config,
-    /// The jobs, whether used or set aside, sorted by build name.
+    /// The index's jobs, sorted by build name, including those that are left out of the history.
     pub(super) entries: Vec<JobEntry>,
     pub(super) identities: TestIdentities,
     pub(super) environments: Environments,
     /// The current change record of each build, by build name.
     pub(super) changes: BTreeMap<String, ChangeRecord>,
     pub(super) coverage: CoverageTimeline,
-    /// The loaded builds, oldest first.
+    /// The builds whose jobs are in memory, oldest first. These may be only the most recent builds.
     pub(super) builds: Vec<IndexedBuild>,
-    /// A summary of the builds that are not loaded. It is empty in a full index.
+    /// A summary of the older builds, whose jobs are not in memory. It is empty if the whole store
+    /// was indexed.
     pub(super) earlier: UnloadedBuilds,
 }
 
@@ -46,13 +48,15 @@ pub struct BuildIndex<'a> {
 pub(super) struct IndexedBuild {
     pub(super) name: String,
     pub(super) start: Option<Timestamp>,
-    /// For each variant, the indexes of its shards and attempts among the index's entries.
+    /// The build's jobs, as indexes into `BuildIndex::entries`, by variant (build configuration). A
+    /// variant has several jobs if it was sharded or retried.
     pub(super) jobs: BTreeMap<String, Vec<usize>>,
 }
 
 impl<'a> BuildIndex<'a> {
-    /// Indexes the whole store, with each environment in a job as a variant. Only the jobs that the
-    /// store's cache lacks are read.
+    /// Indexes all of the store's jobs. Each environment that a job ran its tests in, such as a
+    /// browser, becomes a separate variant (build configuration). A job's files are read only if
+    /// its summary is not cached.
     pub fn new(
         store: &'a Store,
         config: &'a Config,
@@ -61,7 +65,7 @@ impl<'a> BuildIndex<'a> {
         Self::of_entries(classify(store, config, progress)?.0, Environments::Split, store, config)
     }
 
-    /// Builds a full index from all of the store's classified jobs.
+    /// Builds the index of the whole store from `entries`, which must have all of its jobs.
     pub(super) fn of_entries(
         entries: Vec<JobEntry>,
         environments: Environments,
@@ -83,8 +87,9 @@ impl<'a> BuildIndex<'a> {
         Ok(index)
     }
 
-    /// Sorts the jobs of a full index into builds and variants again, with their environments split
-    /// or joined.
+    /// Groups the jobs by build and variant (build configuration) again. `mode` says whether each
+    /// environment inside a job, such as a browser, is a separate variant. The index must have all
+    /// of the store's jobs.
     pub(super) fn regroup(&mut self, mode: Environments) -> Result<(), Error> {
         let Self { store, config, entries, .. } = self;
         self.environments = mode;
@@ -112,7 +117,8 @@ impl<'a> BuildIndex<'a> {
         Self::of_entries(entries, self.environments, self.store, self.config)
     }
 
-    /// Audits the jobs of a full index.
+    /// Reports which jobs are used in the history, and why the others are not. The index must have
+    /// all of the store's jobs.
     pub(in crate::assemble) fn audit(&self) -> Result<Audit, Error> {
         Ok(Audit::of(self.store, &self.entries, &self.changes, &self.config.variants)?)
     }
@@ -127,7 +133,8 @@ impl<'a> BuildIndex<'a> {
         self.first_loaded() + self.builds.len()
     }
 
-    /// Returns the position of the first loaded build, which is 0 in a full index.
+    /// Returns the position in the history of the oldest build that this index has in memory. It is
+    /// 0 if the whole store was indexed.
     pub fn first_loaded(&self) -> usize {
         self.earlier.count
     }
@@ -145,8 +152,8 @@ impl<'a> BuildIndex<'a> {
         Ok(earlier.into_iter().map(|(build, _)| build).chain(self.builds()).take(count).collect())
     }
 
-    /// Returns the names of the builds before this position, oldest first, including builds whose
-    /// jobs are all set aside. It needs a full index.
+    /// Returns the names of the builds before position `build` in the history, oldest first,
+    /// including builds that have no usable job. The index must have all of the store's jobs.
     pub fn names_before(&self, build: usize) -> Vec<&str> {
         let Some(next) = self.builds.get(build).filter(|_| build > 0) else { return Vec::new() };
         let mut all = starts(&self.builds);
@@ -165,8 +172,8 @@ impl<'a> BuildIndex<'a> {
         names.into_iter().collect()
     }
 
-    /// Returns the jobs whose logs moved them out of their stored build, each with the name of its
-    /// new build.
+    /// Returns the jobs whose logs show that they belong to another build than the one that they
+    /// are stored under, each with the name of that other build.
     pub fn moved_jobs(&self) -> BTreeMap<JobKey, &str> {
         let moved = self.entries.iter().filter(|job| job.stored_build != job.record.build.name);
         let key =
@@ -174,7 +181,8 @@ impl<'a> BuildIndex<'a> {
         moved.map(|entry| (key(entry), entry.record.build.name.as_str())).collect()
     }
 
-    /// Returns the variants that ran in a range of loaded builds.
+    /// Returns the names of the variants (build configurations) that ran in the builds at these
+    /// positions. Those builds must be loaded.
     pub fn variants(&self, builds: Range<usize>) -> BTreeSet<String> {
         self.loaded_builds(builds).iter().flat_map(|build| build.jobs.keys().cloned()).collect()
     }
@@ -193,14 +201,14 @@ impl<'a> BuildIndex<'a> {
         self.store.change(self.change_of(build).and_then(|record| record.file.as_ref()))
     }
 
-    /// Returns the store's coverage records, arranged by when each became known.
+    /// Returns the store's coverage records, arranged by the build after which each was available.
     pub fn coverage_timeline(&self) -> &CoverageTimeline {
         &self.coverage
     }
 
-    /// Returns the coverage to use for a build that has `earlier` builds before it. That is the
-    /// coverage that its change record names if the change came from git, and otherwise the last
-    /// that was recorded.
+    /// Returns the coverage to use for a build that has `earlier` builds before it. If the build's
+    /// code change came from git, that is the coverage that its change record refers to. Otherwise
+    /// it is the last coverage that was recorded before the build.
     pub fn coverage_for(&self, build: &str, earlier: usize) -> Option<CoverageReference> {
         let is_from_git = |change: &&ChangeRecord| {
             matches!(change.finding, ChangeStatus::Repository | ChangeStatus::Checkout)
@@ -219,14 +227,14 @@ impl<'a> BuildIndex<'a> {
         self.changes.insert(record.build.clone(), record);
     }
 
-    /// Returns when a build started. A build that is not in the store starts now.
+    /// Returns when a build started, or the current time if the index does not have that build.
     pub fn start_of(&self, build: &str) -> Option<Timestamp> {
         let stored = self.builds.iter().find(|stored| stored.name == build);
         stored.map_or_else(|| Some(Timestamp::now()), |stored| stored.start)
     }
 
-    /// Returns how many builds come before this one. A build that is not in the store is ordered as
-    /// if it started now.
+    /// Returns how many builds in the history come before the build called `name`. A build that is
+    /// not in the store is ordered as if it started now.
     pub fn builds_before(&self, name: &str) -> usize {
         self.first_loaded() + self.position_of(name).unwrap_or(self.builds.len())
     }
@@ -246,14 +254,15 @@ impl<'a> BuildIndex<'a> {
         ordered?.iter().position(|&index| index == self.builds.len())
     }
 
-    /// Returns roughly how many results the build at this position has.
+    /// Returns roughly how many test results the build at this position in the history has.
     pub fn result_count(&self, build: usize) -> u64 {
         let jobs = self.builds[build - self.first_loaded()].distinct_jobs();
         jobs.map(|job| self.entries[job].summary.totals.tests).sum()
     }
 
-    /// Returns a hash of the history up to each position, from [`Self::first_loaded`] to the end.
-    /// A hash changes whenever any job, test name, change or coverage before its position does.
+    /// Returns, for each build position from [`Self::first_loaded`] to the end, a hash of the
+    /// history before it. A hash changes whenever any job, test name, code change or coverage
+    /// before its position does.
     pub fn fingerprints(&self) -> Vec<String> {
         let mut fingerprints = vec![self.earlier.fingerprint.clone()];
         let identities = digest(&self.identities);
@@ -283,8 +292,8 @@ impl<'a> BuildIndex<'a> {
 }
 
 impl IndexedBuild {
-    /// Returns the index of each of the build's jobs once, although a job with several environments
-    /// is in several variants.
+    /// Returns the index in `BuildIndex::entries` of each of the build's jobs, without repeats.
+    /// `jobs` can list one job several times, such as once for each browser that it tested.
     fn distinct_jobs(&self) -> impl Iterator<Item = usize> {
         self.jobs.values().flatten().copied().collect::<BTreeSet<_>>().into_iter()
     }
@@ -294,8 +303,8 @@ fn by_build(entries: &[JobEntry]) -> impl Iterator<Item = &[JobEntry]> {
     entries.chunk_by(|one, next| one.record.build.name == next.record.build.name)
 }
 
-/// Groups jobs, which are sorted by build name, into builds. A variant or a build with no used job
-/// is left out.
+/// Groups jobs, which must be sorted by build name, by build and then by variant (build
+/// configuration). A variant or a build with no usable job is left out.
 pub(super) fn group_into_builds(entries: &[JobEntry]) -> Vec<IndexedBuild> {
     let mut builds = Vec::new();
     let mut indexes = 0..;

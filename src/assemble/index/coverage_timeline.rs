@@ -16,15 +16,16 @@ pub struct CoverageTimeline {
 
 struct TimelineEntry {
     record: CoverageRecord,
-    /// How many builds had run when the coverage became known.
+    /// How many of the history's builds had run when this coverage became available, counting the
+    /// build that measured it.
     after: usize,
-    /// Whether the coverage's own build is in the history.
+    /// Whether the build that measured this coverage is in the history.
     has_build: bool,
 }
 
 impl CoverageTimeline {
-    /// Arranges coverage records, given oldest first, along the history. `builds` has each build's
-    /// name and start time, in order.
+    /// Works out after which build each coverage record became available. `records` and `builds`
+    /// must be oldest first, and `builds` has each build's name and start time.
     pub(super) fn new(records: Vec<CoverageRecord>, builds: &[(&str, Option<Timestamp>)]) -> Self {
         let names = builds.iter().map(|&(name, _)| name).filter(|_| !records.is_empty());
         let positions: HashMap<_, _> = names.zip(1..).collect();
@@ -45,13 +46,15 @@ impl CoverageTimeline {
         self.entries.is_empty()
     }
 
-    /// Returns a hash of all the coverage that was known after the first `builds` builds.
+    /// Returns a hash of all the coverage that was available once the first `builds` builds had
+    /// run.
     pub(super) fn fingerprint(&self, builds: usize) -> String {
         let known = self.entries.iter().take_while(|entry| entry.after <= builds);
         digest(&known.map(|entry| (&entry.record, entry.after)).collect::<Vec<_>>())
     }
 
-    /// Returns the coverage that was not yet known after the first `builds` builds.
+    /// Returns the coverage records that became available only later than the first `builds`
+    /// builds.
     pub fn known_after(&self, builds: usize) -> impl Iterator<Item = &CoverageRecord> {
         self.entries.iter().filter(move |entry| entry.after > builds).map(|entry| &entry.record)
     }
@@ -61,9 +64,9 @@ impl CoverageTimeline {
         self.entries.iter().rev().any(|entry| entry.commit(repo).is_some())
     }
 
-    /// Returns the files of the last coverage before a build that has `earlier` builds before it,
-    /// preferring that of a full run. This is for when no repository is at hand to find ancestors
-    /// in.
+    /// Returns the files of the last coverage that was recorded before `build`, preferring coverage
+    /// of a run of all the tests. `earlier` is the number of builds before `build`. This is for
+    /// when there is no git repository in which to look for an ancestor's coverage.
     pub fn latest(&self, build: &str, earlier: usize) -> Option<Vec<StoredFile>> {
         let known = &self.entries[..self.entries.partition_point(|entry| entry.after <= earlier)];
         let others =
@@ -75,11 +78,12 @@ impl CoverageTimeline {
         })
     }
 
-    /// Finds the coverage of `head` or of its nearest ancestor that has any, and returns that
-    /// commit and the files. Coverage of a partial run is used only if no ancestor has a full one.
+    /// Finds the coverage of commit `head` or of its nearest ancestor that has any, and returns
+    /// that commit and the coverage files. Coverage of only some of the tests is used only if no
+    /// ancestor has coverage of them all.
     ///
-    /// `build` has `earlier` builds before it. Its `commit` must be set only if its own run may
-    /// have measured coverage there, which is then skipped.
+    /// `earlier` is the number of builds before `build`. Set `build.commit` only if the build
+    /// itself may have measured coverage at that commit, so that its own coverage is skipped.
     pub fn of_nearest_ancestor(
         &self,
         (repo, head): (&Repo, Commit),
@@ -110,8 +114,9 @@ impl TimelineEntry {
         repo.find_by_id(self.record.commit.as_ref()?)
     }
 
-    /// Returns the coverage files of all the shards and variants among `others` that share this
-    /// entry's build and commit. If it has neither, returns its own file.
+    /// Returns the coverage files of the entries in `others` that have this entry's build and
+    /// commit, such as those of other shards. If this entry has neither a build nor a commit,
+    /// returns only its own file.
     fn files_of_run<'a>(&self, others: impl Iterator<Item = &'a Self>) -> Vec<StoredFile> {
         let CoverageRecord { commit, build, file, .. } = &self.record;
         if commit.is_none() && build.is_none() {

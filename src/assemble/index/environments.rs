@@ -1,5 +1,5 @@
-//! Makes a variant of each environment inside a job, such as a Playwright project or one board's
-//! report.
+//! Splits a job that ran its tests in several environments, such as Playwright projects or hardware
+//! boards, into a separate variant (build configuration) for each.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,8 +12,8 @@ use crate::assemble::results::FilePath;
 use crate::common::config::{self, VariantRules};
 use crate::common::secrets::NameMasker;
 
-/// Returns the name of a result's environment, from the one in its file's path and the one that its
-/// runner printed.
+/// Returns the name of the environment that a test ran in, such as `py311` or `chromium`. It
+/// combines the name in the path of the log or report with the name that the runner printed.
 pub(super) fn environment_name(in_path: Option<&str>, printed: Option<&str>) -> Option<String> {
     match (in_path, printed) {
         (Some(in_path), Some(printed)) if !in_path.contains(printed) => {
@@ -23,8 +23,9 @@ pub(super) fn environment_name(in_path: Option<&str>, printed: Option<&str>) -> 
     }
 }
 
-/// Gives each environment of each job its own variant. A job that has only ever had one environment
-/// at a time keeps its own name, so that an upgrade from `net8.0` to `net9.0` makes no new variant.
+/// Gives each environment that a job ran its tests in, such as a browser or a .NET version, its own
+/// variant (build configuration). A job that has only ever had one environment at a time keeps its
+/// own name, so that an upgrade from `net8.0` to `net9.0` makes no new variant.
 pub(super) fn split(
     entries: &mut [JobEntry],
     identities: &TestIdentities,

@@ -1,4 +1,5 @@
-//! Looks up one job in the build index: its variant, its outcome, and its results as printed.
+//! Looks up one job in the build index: its variant (build configuration), whether the history uses
+//! it, and its results as the test runner printed them.
 
 use failfirst_extractors::{TestResult, Totals};
 
@@ -11,12 +12,14 @@ use crate::assemble::results::{JobResults, take_worst};
 use crate::common::secrets::mask;
 use crate::store::{self, JobKey, JobRecord};
 
-/// A used job's variant and totals or, for a job that is set aside, the reason and the advice.
+/// What became of a job: `Ok` with its variant's name and test counts if the history uses it, or
+/// `Err` with the reason that it is left out and advice on fixing that.
 type JobOutcome<'a> = Result<(&'a str, Totals), (SetAsideReason, Vec<Advice>)>;
 
 impl BuildIndex<'_> {
-    /// Returns the variant for a job that is about to run: that of the latest job with this name
-    /// or of another of its shards, or else what the user's rules make of the name.
+    /// Returns the variant (build configuration) of a job that is about to run. It is that of the
+    /// latest job with this name, or of another shard of that job. Failing that, it is `name` after
+    /// the rules in `failfirst.toml` are applied.
     pub fn variant_of(&self, name: &str, workflow: Option<&str>) -> Result<String, Error> {
         if let Some(variant) = self.known_variant(name, workflow) {
             return Ok(variant.clone());
@@ -25,7 +28,8 @@ impl BuildIndex<'_> {
         Ok(self.config.variants.apply(&masked)?.unwrap_or(&masked).to_owned())
     }
 
-    /// Finds the latest loaded variant that has this name, or a job of this name and workflow, or
+    /// Finds the variant (build configuration) that `name` refers to, searching the loaded builds
+    /// from the newest. `name` may be that of the variant, of one of its jobs in `workflow`, or of
     /// another shard of such a job.
     pub(super) fn known_variant(&self, name: &str, workflow: Option<&str>) -> Option<&String> {
         let stems = names_without_shard(name);
@@ -40,7 +44,8 @@ impl BuildIndex<'_> {
         Some(latest.find(|(variant, jobs)| *variant == name || jobs.iter().any(is_alike))?.0)
     }
 
-    /// Returns whether a stored job is used or set aside, or `None` if the index lacks it.
+    /// Returns whether the history uses a stored job and, if it does not, why. Returns `None` if
+    /// the index lacks the job.
     pub fn job_outcome(&self, key: &JobKey) -> Option<JobOutcome<'_>> {
         let entry = self.entries.iter().find(|entry| entry.record.key() == *key)?;
         Some(match entry.summary.set_aside {
@@ -49,8 +54,9 @@ impl BuildIndex<'_> {
         })
     }
 
-    /// Returns a variant's results as its runner printed them, for each loaded build before the
-    /// position `builds`, newest first. Each build is read only when the iterator reaches it.
+    /// Returns the test results of one variant (build configuration) as its runner printed them,
+    /// for each loaded build before the position `builds`, newest first. Each build is read only
+    /// when the iterator reaches it.
     pub fn printed_results_before(
         &self,
         builds: usize,
@@ -67,7 +73,8 @@ impl BuildIndex<'_> {
         })
     }
 
-    /// Whether another recording of this job has some of the same tests, and is not a retry of it.
+    /// Whether `failfirst record` has saved another run of this job in the same build, which has
+    /// some of the same tests but does not count as a retry.
     pub fn has_separate_run(&self, job: &JobRecord) -> Result<bool, Error> {
         let is_separate = |JobEntry { record: other, .. }: &&JobEntry| {
             other.recording.is_some()
@@ -82,7 +89,8 @@ impl BuildIndex<'_> {
         Ok(!others.is_empty() && others.overlaps(&self.read_job(job)?.0))
     }
 
-    /// Reads a job's results under their names in the history, and the tests that it left out.
+    /// Reads a job's test results, named as they are in the history. Also returns the tests that a
+    /// time budget or test selection kept the job from running.
     pub(super) fn read_job(&self, job: &JobRecord) -> Result<(NamedResults, Vec<String>), Error> {
         let granularity = self.config.granularity;
         let JobResults { runs, files, .. } = JobResults::read(self.store, job, granularity)?;

@@ -25,16 +25,17 @@ pub struct NamedResults(ResultMap<Key>);
 
 type ResultMap<K> = IndexMap<K, Printed, foldhash::fast::RandomState>;
 
-/// A rule for combining a result with another of the same key.
+/// A function that merges a second result of the same test into the first.
 pub type Combine = fn(&mut Printed, &Printed);
 
-/// Identifies one case, or one suite that was printed whole, across the jobs of a variant.
+/// Identifies one test case, or one suite that was reported as a single result, so that its results
+/// can be matched between shards and retries.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     test: String,
     environment: Option<String>,
-    /// For a case whose test is its whole suite: a hash of the case's name, and how many cases of
-    /// that name came before it.
+    /// Tells apart the cases of a suite that the history tracks as one test: a hash of the case's
+    /// name, and how many cases of that name came before it. `None` for other results.
     case: Option<(u64, usize)>,
 }
 
@@ -45,7 +46,8 @@ pub struct MergedResult {
 }
 
 impl NamedResults {
-    /// Names the results in one job's runs, at the given granularity.
+    /// Keys each result in one job's test runs by the name that its test has in the history.
+    /// `level` says whether a test is a single case or a whole suite.
     pub fn of(runs: Vec<Run>, identities: &TestIdentities, level: Option<Granularity>) -> Self {
         let size = runs.iter().map(|run| run.results.len()).sum();
         let mut named = Self(result_map(size));
@@ -70,8 +72,8 @@ impl NamedResults {
         named
     }
 
-    /// Adds a result, and numbers it if its key is taken. `repeats` counts how often each key has
-    /// come again.
+    /// Adds a test result. A case whose key is already taken gets a number, so that both are kept.
+    /// `repeats` counts how often each key has been repeated so far.
     fn add(&mut self, key: Key, mut result: Printed, repeats: &mut HashMap<usize, usize>) {
         let mut first = match self.0.entry(key) {
             Entry::Vacant(slot) => {
@@ -107,7 +109,8 @@ impl NamedResults {
         self.add(key, result, repeats);
     }
 
-    /// Divides the results into groups by their environment, and then forgets the environments.
+    /// Divides the results into groups by applying `group` to the environment that each ran in,
+    /// such as a browser. The keys of the returned results no longer have an environment.
     pub fn split<G: Eq + Hash>(self, group: impl Fn(&Option<String>) -> G) -> HashMap<G, Self> {
         if self.0.keys().all(|key| key.environment.is_none()) {
             return [(group(&None), self)].into_iter().collect();
@@ -124,7 +127,7 @@ impl NamedResults {
         self.0.is_empty()
     }
 
-    /// Whether both sets have a result of some case or whole suite.
+    /// Whether `self` and `other` have results of at least one test case or suite in common.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.0.keys().any(|key| other.0.contains_key(key))
     }
@@ -157,8 +160,9 @@ impl NamedResults {
         }
     }
 
-    /// Returns one result for each test, adding up the cases of each suite. One attempt may print a
-    /// suite whole and another its cases, and `combine` joins those two sums.
+    /// Returns one result for each test, adding up the cases of each suite that is tracked as one
+    /// test. If one attempt reported such a suite as a single result and another case by case,
+    /// `combine` merges the two.
     pub fn finish(self, combine: Combine) -> Vec<MergedResult> {
         // Usually each result is a whole test already.
         if self.0.keys().all(|key| key.case.is_none() && key.environment.is_none()) {

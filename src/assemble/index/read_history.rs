@@ -19,7 +19,8 @@ use crate::assemble::results::{add_up, take_worst, take_worst_attempt};
 use crate::common::parallel;
 use crate::store::{BuildRecord, CoverageReference, digest};
 
-/// The part of one job's results that belongs to one variant.
+/// The part of one job's test results that belongs to one variant (build configuration). A job that
+/// tested several browsers, for example, has a part for each.
 struct VariantShare<'a> {
     job: &'a JobEntry,
     variant: &'a str,
@@ -28,7 +29,8 @@ struct VariantShare<'a> {
     deferred: Vec<String>,
 }
 
-/// One variant of one build, with its shards and attempts merged.
+/// The test results of one variant (build configuration) in one build, with its shards and retries
+/// merged.
 struct MergedJob<'a> {
     build: &'a str,
     variant: &'a str,
@@ -38,11 +40,12 @@ struct MergedJob<'a> {
     status: Option<JobStatus>,
 }
 
-/// The variants of a build that are read together, because they are environments of the same jobs.
+/// One or more variants (build configurations) of a build that are read together, because their
+/// results come from the same jobs, as when one job tests several browsers.
 struct VariantGroup<'a> {
     build: &'a IndexedBuild,
     variants: Vec<&'a str>,
-    /// The indexes of those jobs among the build index's entries.
+    /// The jobs that have these variants' results, as indexes into `BuildIndex::entries`.
     jobs: BTreeSet<usize>,
 }
 
@@ -93,7 +96,8 @@ impl BuildIndex<'_> {
         Ok(BuildCoverage { measured: loaded[&key].clone(), mapped_change })
     }
 
-    /// Groups a build's variants so that each job is read once.
+    /// Groups together the variants (build configurations) of a build whose results come from the
+    /// same jobs, so that each job's files are read only once.
     fn groups<'a>(&self, build: &'a IndexedBuild) -> Vec<VariantGroup<'a>> {
         let mut groups = Vec::new();
         let mut shared = VariantGroup { build, variants: Vec::new(), jobs: BTreeSet::new() };
@@ -110,7 +114,8 @@ impl BuildIndex<'_> {
         groups
     }
 
-    /// Reads a group's jobs, and merges them into one job for each variant.
+    /// Reads the results of a group's jobs, and merges the shards and retries into one job for each
+    /// variant (build configuration).
     fn merge_group<'a>(&'a self, group: &VariantGroup<'a>) -> Result<Vec<MergedJob<'a>>, Error> {
         let mut shares: HashMap<&str, Vec<VariantShare<'_>>> = HashMap::default();
         for job in group.jobs.iter().map(|&job| &self.entries[job]) {
@@ -133,8 +138,8 @@ impl BuildIndex<'_> {
         Ok(group.variants.iter().map(merge).collect())
     }
 
-    /// Reads a job's results, divided by variant. A job that is set aside has an empty share, which
-    /// makes its variant incomplete.
+    /// Reads a job's test results, divided by variant (build configuration). A job that is left out
+    /// of the history gives no results, and the status `Incomplete`.
     fn read_shares<'a>(&self, job: &'a JobEntry) -> Result<Vec<VariantShare<'a>>, Error> {
         let mut by_variant = HashMap::default();
         let mut deferred = Vec::new();
@@ -176,8 +181,9 @@ impl MergedJob<'_> {
     }
 }
 
-/// Merges one variant's results: first the attempts at each job, then the jobs of each shard, and
-/// last the shards, which add up.
+/// Merges the results of one variant (build configuration) in one build into one result for each
+/// test. It merges first the attempts at each job, then the jobs of each shard, and last the
+/// shards, which add up.
 fn merge_results(shares: Vec<VariantShare<'_>>) -> Vec<MergedResult> {
     let mut shards: IndexMap<_, IndexMap<_, NamedResults>> = IndexMap::new();
     let mut has_retry = false;
@@ -201,9 +207,10 @@ fn merge_results(shares: Vec<VariantShare<'_>>) -> Vec<MergedResult> {
     })
 }
 
-/// Returns a variant's status in one build: the worst of its jobs, each taken at its best attempt.
-/// A shard that has not reported makes it incomplete. A job that was recorded in several calls is
-/// taken at its worst, since those are not attempts.
+/// Returns the status of one variant (build configuration) in one build: the worst of its jobs,
+/// each taken at its best attempt. A shard that has not reported makes it incomplete. A job that
+/// was saved by several calls of `failfirst record` is taken at its worst, since those are not
+/// attempts.
 fn status(shares: &[VariantShare<'_>]) -> Option<JobStatus> {
     let mut jobs: BTreeMap<_, JobStatus> = BTreeMap::new();
     let counting =

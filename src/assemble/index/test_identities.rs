@@ -16,21 +16,24 @@ use crate::assemble::results::{FilePath, JobResults};
 use crate::common::parallel;
 use crate::store::{self, Store, digest};
 
-/// How the environments inside one job, such as several browsers, are indexed.
+/// Whether the environments that one job ran its tests in, such as several browsers, are indexed
+/// separately or together.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Environments {
-    /// Each environment is a variant, as in a dataset.
+    /// Each environment, such as a browser, is a separate variant (build configuration), as in an
+    /// exported dataset.
     Split,
-    /// The environments add up into the job's own variant, since one live order serves the whole
-    /// job.
+    /// The results of all of a job's environments, such as browsers, are added together, since a
+    /// running job gets one test order for them all.
     Joined,
 }
 
-/// The test names that need a prefix to be unique, and the file and folder names that are
-/// environments.
+/// What tells apart tests that share a name: which names need a prefix, such as their module, and
+/// which report files and folders hold the same tests run in different environments.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestIdentities {
-    /// The names of the files and folders that represent an environment.
+    /// The names of the report files and folders that stand for an environment that the tests ran
+    /// in, such as `py311`.
     environments: BTreeSet<String>,
     /// The test names that are in several packages, modules or files, each with its kind of prefix.
     qualified: BTreeMap<String, Qualifier>,
@@ -41,13 +44,14 @@ pub struct TestIdentities {
 struct Qualifier {
     has_package: bool,
     has_module: bool,
-    /// The indexes of the parts of the test's file path to use.
+    /// Which parts of the path of the test's log or report go before its name, as indexes into
+    /// `FilePath::parts`.
     path_parts: BTreeSet<usize>,
 }
 
 impl TestIdentities {
-    /// Works out the identities from the name overlaps within each job, and between the jobs of
-    /// each variant in each build.
+    /// Works out how to tell apart the tests that share a name. It looks for shared names within
+    /// each job, and between the jobs of one variant (build configuration) in one build.
     pub(super) fn of(
         entries: &[JobEntry],
         mode: Environments,
@@ -66,8 +70,9 @@ impl TestIdentities {
         Ok(Self::default().updated(&used, &between, mode))
     }
 
-    /// Whether these jobs show no new collision or environment. `used` must have all the used jobs
-    /// of each build and variant that it has any of.
+    /// Whether adding these jobs would leave `self` as it is: they show no new clash of test names,
+    /// and no new environment, such as a `py311` folder of reports. With each job, `used` must have
+    /// all the other usable jobs of the same build and variant (build configuration).
     pub(super) fn is_unchanged_by(
         &self,
         used: &[&JobEntry],
@@ -80,7 +85,8 @@ impl TestIdentities {
         Ok(self.clone().updated(used, &between, Environments::Joined) == *self)
     }
 
-    /// Adds the overlaps within each of the `used` jobs, and those `between` jobs.
+    /// Adds the clashing test names and the environments (such as `py311`) that were found within
+    /// each of the `used` jobs, and those that were found `between` jobs.
     fn updated(mut self, used: &[&JobEntry], between: &[NameOverlaps], mode: Environments) -> Self {
         let all = || used.iter().map(|entry| &entry.summary.overlaps).chain(between);
         self.environments.extend(all().flat_map(|overlaps| &overlaps.environments).cloned());
@@ -106,8 +112,9 @@ impl TestIdentities {
         self
     }
 
-    /// Marks all of a folder's files as environments if most of them are, including any that share
-    /// no test with the others.
+    /// Marks every report in a folder as standing for an environment, such as a hardware board, if
+    /// most of the folder's reports already do. That includes any report that shares no test with
+    /// the others.
     fn add_other_siblings(&mut self, entries: &[&JobEntry]) {
         if self.environments.is_empty() {
             return;
@@ -125,8 +132,8 @@ impl TestIdentities {
         self.environments.extend(folders.into_values().flatten().map(str::to_owned));
     }
 
-    /// Returns the indexes of the parts that tell these paths apart. Paths in different
-    /// environments need none.
+    /// Returns the indexes of the path components that tell these logs or reports apart. Paths that
+    /// name different environments, such as `py311` and `py312`, are not compared.
     fn distinguishing_parts(&self, paths: &[FilePath]) -> Vec<usize> {
         let mut paths: Vec<_> =
             paths.iter().map(|path| (self.environment_in(path), path)).collect();
@@ -135,7 +142,8 @@ impl TestIdentities {
         alike.filter_map(|pair| pair[0].1.first_difference(pair[1].1)).collect()
     }
 
-    /// Returns the environment that a file's path names, if any.
+    /// Returns the test environment that the path of a log or report names, if any, such as `py311`
+    /// for `py311/junit.xml`.
     pub(super) fn environment_in(&self, path: &FilePath) -> Option<String> {
         let parts = path.parts().iter().rev().filter(|&part| self.environments.contains(part));
         parts.cloned().reduce(|outer, inner| format!("{outer} {inner}"))
@@ -164,8 +172,9 @@ impl TestIdentities {
     }
 }
 
-/// Groups jobs by build and variant. Returns the groups whose jobs have tests in different modules
-/// or files, since only those can collide with each other.
+/// Groups jobs by build and variant (build configuration). Returns only the groups whose jobs have
+/// tests in different modules or files, since only there can two jobs use one name for different
+/// tests.
 fn groups_to_compare<'a>(entries: &[&'a JobEntry]) -> Vec<Vec<&'a JobEntry>> {
     let mut groups: BTreeMap<_, Vec<&JobEntry>> = BTreeMap::new();
     for &entry in entries {
@@ -177,8 +186,9 @@ fn groups_to_compare<'a>(entries: &[&'a JobEntry]) -> Vec<Vec<&'a JobEntry>> {
     groups.into_values().filter(differ).collect()
 }
 
-/// Reads the shards and recordings of one variant together, and finds the names that overlap. Paths
-/// are compared only between recordings of one job, which share a working folder.
+/// Finds the test names that occur in several packages, modules or files across these jobs, such as
+/// the shards of one test suite. File paths are compared only if all the jobs are calls of
+/// `failfirst record` in one CI job, since those share a working folder.
 fn overlaps_between(
     jobs: &[&JobEntry],
     store: &Store,

@@ -1,4 +1,5 @@
-//! A job's entry in the build index: its record, its summary and its variant.
+//! A job's entry in the build index: its stored record, a summary of its files, and its variant
+//! (build configuration).
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,17 +17,21 @@ use crate::store::{JobRecord, Store, digest};
 pub struct JobEntry {
     /// The job's record, with its build corrected by what its log prints.
     pub record: JobRecord,
-    /// The name of the job's build in the store, before any such correction.
+    /// The name of the build that the job is stored under. It differs from `record.build.name` if
+    /// the job's log shows that it belongs to another build.
     pub stored_build: String,
     pub summary: JobSummary,
     pub version: JobVersion,
     pub tag: VariantTag,
-    /// The job's variant after the user's rules. `None` if a rule ignores it.
+    /// The name of the job's variant (build configuration), after the rules in `failfirst.toml` are
+    /// applied. `None` if a rule ignores the job.
     pub variant: Option<String>,
-    /// The variant of each of the job's environments. Empty unless they are variants of their own.
+    /// The variant (build configuration) of each environment, such as a browser, that the job ran
+    /// its tests in. Empty unless the job's results are split by environment.
     #[serde(skip)]
     pub environments: BTreeMap<Option<String>, EnvironmentVariant>,
-    /// The distinct variants in `environments` that no rule ignores.
+    /// The distinct names of the variants in `environments`, except those that a rule in
+    /// `failfirst.toml` ignores.
     #[serde(skip)]
     pub environment_variants: BTreeSet<String>,
 }
@@ -34,22 +39,27 @@ pub struct JobEntry {
 /// Identifies the inputs that a job's results are computed from.
 #[derive(Serialize, Deserialize)]
 pub struct JobVersion {
-    /// A hash of the job's record, the granularity and `missing_files`.
+    /// A hash of the job's record, of `missing_files`, and of whether tests are tracked as cases or
+    /// as suites.
     pub fingerprint: String,
-    /// The name of each file that the store lacks, and whether `store check` has reported it.
+    /// The name of each of the job's files that the store lacks, and whether `store check` has
+    /// reported it lost.
     missing_files: Vec<(String, bool)>,
 }
 
-/// The variant that one environment's results belong to.
+/// The variant (build configuration) that a job's results from one environment, such as one
+/// browser, belong to.
 pub struct EnvironmentVariant {
-    /// The variant's name before the user's rules.
+    /// The variant's name as it was detected, before the rules in `failfirst.toml` are applied.
     pub found_as: String,
-    /// The variant's name after the rules. `None` if a rule ignores it.
+    /// The variant's name after the rules in `failfirst.toml` are applied. `None` if a rule ignores
+    /// the variant.
     pub name: Option<String>,
 }
 
 impl JobVersion {
-    /// Identifies a job as the store has it now.
+    /// Hashes a job's record and notes which of its files the store lacks, so that a later change
+    /// to either can be detected.
     pub fn of(job: &JobRecord, store: &Store, granularity: Option<Granularity>) -> Self {
         let missing_files = missing_files(job, store);
         Self { fingerprint: digest(&(job, granularity, &missing_files)), missing_files }
@@ -57,7 +67,8 @@ impl JobVersion {
 }
 
 impl JobEntry {
-    /// Creates the entry of a job in its stored build, with no variant yet.
+    /// Creates a job's entry under the build that its record names. Its variant (build
+    /// configuration) is set later.
     pub(super) fn new(record: JobRecord, summary: JobSummary, version: JobVersion) -> Self {
         Self {
             stored_build: record.build.name.clone(),
@@ -71,7 +82,9 @@ impl JobEntry {
         }
     }
 
-    /// Sets the job's variant. With none, a rule ignores the job, and it is set aside.
+    /// Sets the job's variant (build configuration): `tag` as it was detected, and `variant` after
+    /// the rules in `failfirst.toml`. `None` means that a rule ignores the job, which is then left
+    /// out of the history.
     pub(super) fn set_variant(&mut self, tag: VariantTag, variant: Option<String>) {
         if variant.is_none() {
             self.summary.set_aside = Some(SetAsideReason::Ignored);
@@ -80,8 +93,9 @@ impl JobEntry {
         self.variant = variant;
     }
 
-    /// Whether a new job is sure to get this job's variant. Both must be recorded, since the
-    /// variant of a recorded job depends only on its name, workflow and shard.
+    /// Whether the new `job` is sure to get the same variant (build configuration) as this one.
+    /// Both must come from `failfirst record`, since the variant of such a job depends only on its
+    /// name, workflow and shard.
     pub fn is_template_for(&self, job: &JobRecord) -> bool {
         fn keys(job: &JobRecord) -> Option<impl PartialEq> {
             Some((&job.name, &job.workflow, &job.recording.as_ref()?.shard))
@@ -106,13 +120,15 @@ impl JobEntry {
         self.summary.set_aside.is_none()
     }
 
-    /// Returns the variants that the job's results belong to, each once.
+    /// Returns the names of the variants (build configurations) that the job's results belong to,
+    /// each once.
     pub fn variants(&self) -> impl Iterator<Item = &String> {
         let own = self.variant.iter().filter(|_| self.environments.is_empty());
         own.chain(&self.environment_variants)
     }
 
-    /// Returns the variant of the job's results in one environment, unless a rule ignores it.
+    /// Returns the variant (build configuration) that the job's results from one environment, such
+    /// as a browser, belong to. Returns `None` if a rule in `failfirst.toml` ignores that variant.
     pub fn variant_in(&self, environment: &Option<String>) -> Option<&String> {
         self.environments.get(environment).map_or(&self.variant, |split| &split.name).as_ref()
     }
@@ -126,7 +142,8 @@ impl JobEntry {
         (name, id, &record.workflow, record.lane, &self.tag.shard, record.run_key())
     }
 
-    /// Returns when the job started, unless it is set aside.
+    /// Returns when the job started, or `None` if that is unknown or the job is left out of the
+    /// history.
     pub fn start(&self) -> Option<Timestamp> {
         self.summary.started_at.filter(|_| self.is_used())
     }

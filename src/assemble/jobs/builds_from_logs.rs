@@ -1,4 +1,4 @@
-//! Moves jobs that were harvested from a folder to the builds that their logs print.
+//! Reassigns jobs that were imported from a folder of logs to the builds that those logs name.
 //!
 //! A folder such as `failed/` is not a build, and in a flat folder a file's number may be a job's.
 //! The store keeps each job as it was found, so this is worked out at each assembly.
@@ -9,8 +9,9 @@ use super::summary::JobSummary;
 use crate::harvest::number_in_name;
 use crate::store::JobRecord;
 
-/// Fills in each job's commit, branch and pull request from its log, where its source gave none.
-/// Also renames the job's build, where the folder's layout did not show it.
+/// Fills in each job's commit, branch and pull request from its log, where its record lacks them.
+/// If a job was imported from a folder whose layout does not show its build, also names the build
+/// after the log's build id, file number or commit.
 pub(super) fn correct_builds<'a>(jobs: impl Iterator<Item = (&'a mut JobRecord, &'a JobSummary)>) {
     let mut folders: BTreeMap<String, Vec<_>> = BTreeMap::new();
     for (record, summary) in jobs {

@@ -1,5 +1,5 @@
-//! Classifies all of a store's jobs: finds each one's build and variant, and whether it is set
-//! aside.
+//! Classifies all of a store's jobs: finds each one's build and variant (build configuration), and
+//! whether it must be left out of the history.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -17,9 +17,10 @@ use crate::common::config::Config;
 use crate::common::parallel;
 use crate::store::{JobRecord, Store, digest};
 
-/// Returns an entry for every job in the store, sorted by build name. Also returns how many jobs
-/// like the existing ones can be appended before variant detection must run again. Only the jobs
-/// whose summaries are not cached are read.
+/// Works out the build and the variant (build configuration) of every job in the store, and returns
+/// the jobs sorted by build name. Also returns how many jobs like the existing ones can be added
+/// before the variants must be detected again. Only the jobs whose summaries are not cached are
+/// read.
 pub fn classify(
     store: &Store,
     config: &Config,
@@ -51,7 +52,8 @@ pub fn classify(
     Ok((entries, append_limit))
 }
 
-/// Sets aside each harvested job that was also recorded, so that it counts once.
+/// Leaves out of the history each downloaded job whose results `failfirst record` also saved, so
+/// that the job counts once.
 fn set_aside_recorded(entries: &mut [JobEntry]) {
     let mut recorded: HashMap<&str, Vec<&JobRecord>> = HashMap::default();
     for JobEntry { record, .. } in entries.iter().filter(|entry| entry.is_used()) {
@@ -71,7 +73,8 @@ fn set_aside_recorded(entries: &mut [JobEntry]) {
     }
 }
 
-/// Sets aside the jobs of the builds that have neither a number nor a start time to order them by.
+/// Leaves out of the history the jobs of each build that has neither a number nor a start time to
+/// sort it by.
 fn set_aside_unordered(entries: &mut [JobEntry]) {
     let mut starts = BTreeMap::new();
     for entry in entries.iter().filter(|entry| entry.is_used()) {

@@ -1,5 +1,5 @@
-//! The first pass of assembly: summarizes each job, and decides its build, its variant, and whether
-//! it is used or set aside.
+//! The first pass of assembling a history from the store: summarizes each job, and decides its
+//! build, its variant (build configuration), and whether it is used or left out.
 //!
 //! A summary depends on one job alone, so it is cached. The rest depends on all the jobs together,
 //! and `classify` works it out each time.

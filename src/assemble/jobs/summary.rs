@@ -15,11 +15,11 @@ use crate::assemble::names::NameOverlaps;
 use crate::assemble::results::{FilePath, JobFiles, JobResults, is_too_coarse};
 use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
-/// How many test hashes a job's sketch keeps.
+/// The most test name hashes that are kept for a job, as a MinHash sketch of which tests it ran.
 const SKETCH_SIZE: usize = 8;
 
-/// What classification needs to know of one job's logs and reports. It is small enough to cache for
-/// every job.
+/// A summary of one job's logs and reports: enough to decide its build, its variant (build
+/// configuration) and whether it is usable. It is small enough to cache for every job.
 #[derive(Serialize, Deserialize)]
 pub struct JobSummary {
     /// The job's name, attributes and commit: from its configuration, or else from the first log
@@ -37,24 +37,28 @@ pub struct JobSummary {
     pub sketch: BTreeSet<u64>,
     /// Why the job is left out of the history, if it is.
     pub set_aside: Option<SetAsideReason>,
-    /// Whether one runner named each of its tests, and another did not.
+    /// Whether the job had both a test run that named each of its tests and one that did not. Of
+    /// the latter, only the failures are kept.
     pub has_unnamed_runs: bool,
-    /// The distinct files and environments that the results come from.
+    /// The distinct pairs of a log or report and an environment, such as a browser, that the job's
+    /// results come from.
     pub sources: BTreeSet<ResultSource>,
     pub overlaps: NameOverlaps,
     /// A hash of the packages and modules that have the job's tests and, for a recorded job, of its
     /// files' paths.
     pub locations_hash: u64,
-    /// Lines for the audit.
+    /// Notes for the job's entry in `audit.json`, such as parser warnings and unreadable files.
     pub notes: Vec<String>,
 }
 
-/// A file and a printed environment that some of a job's results come from. Either can make those
-/// results a variant of their own.
+/// Where some of a job's results come from: a log or report, and any environment that the runner
+/// printed, such as a browser. Either can cause those results to be tracked as a separate variant
+/// (build configuration).
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ResultSource {
     pub path: Option<FilePath>,
-    /// The environment's name, as the runner printed it.
+    /// The environment that the tests ran in, such as `chromium` or `net8.0`, as the runner printed
+    /// it.
     pub environment: Option<String>,
 }
 
@@ -134,7 +138,8 @@ fn locations_hash(job: &JobResults, record: &JobRecord) -> u64 {
     hash(locations)
 }
 
-/// Makes the reason for setting a job aside more specific, from what the service said of the job.
+/// Makes the reason for leaving a job out of the history more specific, from what the CI service
+/// said of the job. For example, `NoLog` may become `LogExpired`.
 fn refine_reason(reason: SetAsideReason, record: &JobRecord) -> SetAsideReason {
     match (reason, &record.no_log) {
         _ if record.has_stages => SetAsideReason::InStages,
@@ -203,7 +208,8 @@ fn status(job: &JobResults, service: Option<ServiceStatus>) -> JobStatus {
     }
 }
 
-/// Returns the reason for setting a job aside that its results show, if there is one.
+/// Returns why a job's results cannot be used in the history, such as that only its failures are
+/// named. Returns `None` if they can.
 fn why_unusable(job: &JobResults, granularity: Option<Granularity>) -> Option<SetAsideReason> {
     if job.runs.is_empty() {
         return Some(why_no_results(&job.files, job.totals));

@@ -14,9 +14,9 @@ use super::stable_name::test_name_at_level;
 use crate::assemble::hash::hash;
 use crate::assemble::results::{FilePath, Run, top_jvm_class};
 
-/// How many tests two folders must share to count as environments, unless their names suggest that
-/// they are. They must also share nine tests in ten. A few shared tests are more likely two
-/// packages made from one template.
+/// How many tests two folders of reports must share to count as one test suite run in two
+/// environments, unless their names (such as `py311`) suggest it. They must also share nine tests
+/// in ten. A few shared tests are more likely two packages made from one template.
 const SHARED_BY_FOLDERS: usize = 5;
 
 /// What tells two tests of one name apart.
@@ -24,21 +24,24 @@ const SHARED_BY_FOLDERS: usize = 5;
 pub enum Difference {
     Package,
     Module,
-    /// Nothing but the paths of the files that have them.
+    /// The tests differ only in the paths of the logs or reports that they appear in.
     Paths(Vec<FilePath>),
 }
 
-/// The test names that occur in several locations of a job, explained as either environments or
-/// collisions.
+/// The test names that occur in several packages, modules or files of a job. Each is either one
+/// test that ran in several environments, such as Python versions, or a collision between different
+/// tests.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct NameOverlaps {
-    /// The names of the files and folders that have the same tests as their siblings.
+    /// The names of the report files and folders that repeat their siblings' tests, and so stand
+    /// for environments, as `py311` and `py312` do.
     pub environments: BTreeSet<String>,
     /// The names that distinct tests share, grouped by what tells those tests apart.
     pub collisions: BTreeMap<Difference, BTreeSet<String>>,
 }
 
-/// The indexes of the locations that have one test name, with one of its results.
+/// The packages, modules or files in which one test name occurs, by index, with one result of that
+/// name as an example.
 struct NameLocations<'a> {
     example: &'a TestResult,
     first: usize,
@@ -46,7 +49,7 @@ struct NameLocations<'a> {
 }
 
 impl NameOverlaps {
-    /// Finds the overlapping names in a job's runs.
+    /// Finds the test names that occur in several packages, modules or files of a job's test runs.
     pub fn of(runs: &[Run], granularity: Option<Granularity>) -> Self {
         let mut overlaps = Self::default();
         overlaps.add_modules(runs, granularity);
@@ -54,8 +57,8 @@ impl NameOverlaps {
         overlaps
     }
 
-    /// Finds the names that are in several packages or modules. Two modules with a class of one
-    /// name have two classes, even if they share no case.
+    /// Records as collisions the test names that are in several packages or modules. Classes of the
+    /// same name in two modules collide even if they share no test case.
     fn add_modules(&mut self, runs: &[Run], granularity: Option<Granularity>) {
         let results = runs.iter().flat_map(|run| &run.results);
         let key = |result: &TestResult| {
@@ -74,8 +77,9 @@ impl NameOverlaps {
         }
     }
 
-    /// Finds the names that are in several files, and decides whether those files are environments.
-    /// Shards write one class to several files, so files are compared by case.
+    /// Finds the test names that are in several logs or reports, and decides whether those are the
+    /// same tests run in different environments, or different tests. Shards write one class to
+    /// several files, so files are compared by test case.
     fn add_paths(&mut self, runs: &[Run], granularity: Option<Granularity>) {
         let with_path = || runs.iter().filter_map(|run| Some((run.path.as_ref()?, &run.results)));
         let is_one_folder = with_path().map(|(path, _)| path.folders()).is_sorted_by(|a, b| a == b);
@@ -130,19 +134,21 @@ fn is_like_an_environment(folder: &str) -> bool {
     folder.contains(|c: char| c.is_ascii_digit()) || folder.ends_with("Test")
 }
 
-/// The test names that are in several locations. Each location is given by its index.
+/// The test names that occur in several locations (packages, modules or files). Each location is
+/// given by its index.
 #[derive(Default)]
 struct SharedNames<'a> {
-    /// For each set of locations, one result for each name that is in exactly those locations.
+    /// For each set of packages, modules or files (by index), one result for each test name that
+    /// occurs in exactly that set.
     groups: BTreeMap<Vec<usize>, Vec<&'a TestResult>>,
-    /// For each location, how many names it has.
+    /// For each package, module or file, how many distinct test names it has.
     names: Vec<usize>,
-    /// For each location, how many of its names another location has too.
+    /// For each package, module or file, how many of its test names another one has too.
     repeated: Vec<usize>,
 }
 
-/// Finds the names, as hashed by `key`, that are in several locations. Also returns the locations,
-/// in the order of their indexes.
+/// Finds the test names, as hashed by `key`, that are in several locations (packages, modules or
+/// files). Also returns the locations, in the order of their indexes.
 fn find_shared<'a, L: Copy + Eq + std::hash::Hash>(
     located: impl Iterator<Item = (L, &'a TestResult)> + Clone,
     key: impl Fn(&TestResult) -> u64,

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-/// The text that replaces an address.
+/// The text that replaces a memory address in a test's name.
 const PLACEHOLDER: &str = "...";
 
-/// Patterns for the ways that runners print addresses. Each has one group, the address.
+/// Regular expressions for the ways that memory addresses appear in test names. Each has one
+/// capture group, the address.
 const PATTERNS: [&str; 7] = [
     // GoogleTest prints the bytes of a value that it has no printer for, with its padding and
     // pointers.
@@ -30,8 +31,8 @@ const PATTERNS: [&str; 7] = [
     r"\$\$Lambda\$([0-9]+(?:/[0-9]{2,})?)",
 ];
 
-/// How many different digits a bare number needs to count as a pointer. One with fewer is a
-/// constant, as `0x7fffffffffff` is.
+/// How many different digits a hexadecimal number in a test's name needs to count as a pointer, if
+/// nothing around it shows that it is one. One with fewer is a constant, as `0x7fffffffffff` is.
 const DIGITS_IN_A_POINTER: usize = 4;
 
 /// Replaces each memory address in a name with a placeholder. The result is borrowed only if

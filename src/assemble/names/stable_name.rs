@@ -21,9 +21,9 @@ pub fn stable_name(name: &str) -> Cow<'_, str> {
     stable
 }
 
-/// Returns the name of the test that a result belongs to, and makes the result's suite and case
-/// stable. At suite granularity the case is dropped, and a nested JVM class becomes its top-level
-/// class.
+/// Returns the name of the test that a result belongs to, and removes memory addresses and
+/// credentials from the result's suite and case. If tests are tracked as whole suites, the case is
+/// dropped, and a nested JVM class becomes its top-level class.
 pub fn test_name_at_level(result: &mut TestResult, granularity: Option<Granularity>) -> String {
     let is_whole_suite = granularity.unwrap_or(result.granularity) == Granularity::Suite
         && !result.suite.trim().is_empty();
@@ -47,9 +47,9 @@ pub fn has_placeholder(name: &str) -> bool {
     memory_addresses::has_placeholder(name) || name.contains(secrets::MASK)
 }
 
-/// Makes a name fit on one line of an order, and survive a trip through CSV. A line break becomes a
-/// space, as it does in an XML attribute, and other control characters are escaped. The result is
-/// borrowed only if nothing changes.
+/// Makes a name fit on one line of a list of tests, and survive a round trip through CSV. A line
+/// break becomes a space, as it does in an XML attribute, and other control characters are escaped.
+/// The result is borrowed only if nothing changes.
 pub fn printable(name: &str) -> Cow<'_, str> {
     let is_plain = name.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
     if (is_plain || !name.contains(char::is_control)) && name.trim().len() == name.len() {

@@ -1,4 +1,5 @@
-//! The three ways to combine two results of one test: as repeats, as attempts, or as parts.
+//! The three ways to combine two results of one test: as independent runs, as a run and its retry,
+//! or as parts that add up, such as the cases of a suite.
 
 use failfirst_engine::history::ResultValues;
 use failfirst_extractors::{TestResult, Verdict};
@@ -27,7 +28,8 @@ pub fn take_worst_attempt(first: &mut TestResult, other: &TestResult) {
     take_worst(first, other);
 }
 
-/// Adds a part of a test to the sum of its other parts, such as a case to its suite.
+/// Adds the duration and counts of `part`, such as one test case, to `sum`, such as its suite's
+/// result. `sum` takes the worse of the two verdicts.
 pub fn add_up(sum: &mut TestResult, part: &TestResult) {
     // A part that ran for an unknown time leaves the sum unknown. A skipped part took no time.
     let spent = |of: &TestResult| of.seconds.or((of.verdict == Verdict::Skipped).then_some(0.0));

@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::job_files::{JobFile, Run};
 use crate::assemble::hash::hash;
 
-/// How many files with a result in common are compared with a possible copy. The limit keeps the
-/// work linear.
+/// The most files that a log or report is compared with, among those that share a result with it,
+/// to decide whether it is a copy. The limit keeps the work linear.
 const ORIGINALS_SEARCHED: usize = 64;
 
 /// Empties each log whose results are all in another, such as a step's log beside the whole job's.

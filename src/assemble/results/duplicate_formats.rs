@@ -12,10 +12,10 @@ use super::job_files::JobFile;
 /// The formats that are converted from a runner's own results, and so have less detail.
 const CONVERTED_FORMATS: [&str; 2] = ["junit", "service-report"];
 
-/// The format that a method's results are taken from.
+/// The report format that a test method's results are taken from, when several formats have them.
 struct Owner {
     format: Vec<String>,
-    /// Whether the method failed in that format.
+    /// Whether the test method failed according to the chosen report format.
     has_failure: bool,
 }
 

@@ -6,16 +6,17 @@ use super::normalize_names::top_jvm_class;
 use super::report_path_words::{Attempt, FilePath, file_stem};
 use crate::store::{self, JobRecord, NoLog, RecordedResults, Store};
 
-/// What the extractors found in a job's files, divided into logs and reports.
+/// What was parsed from a job's files, divided into logs and test reports.
 #[derive(Default)]
 pub struct JobFiles {
     pub logs: Vec<JobFile>,
     pub reports: Vec<JobFile>,
     /// Whether a file that may have had results could not be read.
     pub lost: bool,
-    /// The tests that a budget or a selection left out of the job.
+    /// The tests that the job did not run, because a time budget or test selection left them out.
     pub deferred: Vec<String>,
-    /// Lines for the audit: diagnostics, files that were refused, and results that were dropped.
+    /// Notes for the job's entry in `audit.json`: parser warnings, files that could not be parsed,
+    /// and results that were dropped.
     pub notes: Vec<String>,
 }
 
@@ -24,8 +25,8 @@ pub struct JobFile {
     pub extraction: Extraction,
     /// The file's path within the job. Empty if that was not recorded.
     pub name: String,
-    /// The distinguishing parts of the path. `None` if the path is unknown, or irrelevant because
-    /// this is the job's only log with results.
+    /// The words of the file's path that tell it from the job's other files. `None` if the path is
+    /// unknown, or irrelevant because this is the job's only log with results.
     pub path: Option<FilePath>,
     pub attempt: Attempt,
     /// Whether the file is a report named after its class, as `TEST-shop.CartTest.xml` is.
@@ -46,7 +47,8 @@ pub struct Run {
 pub type ResultIndex = (usize, usize);
 
 impl JobFiles {
-    /// Reads a job's files from the store. A file that the extractors refuse becomes a note.
+    /// Reads and parses a job's logs and reports from the store. A file that cannot be parsed is
+    /// listed in `notes`, and is not an error.
     pub fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
         let mut files = Self::default();
         if let Some(NoLog::NotFetched(cause)) = &record.no_log {
@@ -77,7 +79,7 @@ impl JobFiles {
         Ok(files)
     }
 
-    /// Takes a job's files from what `record` kept of them.
+    /// Rebuilds a job's parsed logs and reports from the results that `failfirst record` saved.
     pub fn of_recorded(
         RecordedResults { extractions, paths, lost, deferred }: RecordedResults,
     ) -> Self {
@@ -114,7 +116,7 @@ impl JobFiles {
         self.reports.iter().map(|file| &file.extraction)
     }
 
-    /// Returns the extractions of the logs, and then those of the reports.
+    /// Returns what was parsed from each of the job's logs, and then from each of its reports.
     pub fn all(&self) -> impl Iterator<Item = &Extraction> {
         self.logs().chain(self.reports())
     }
@@ -150,8 +152,9 @@ fn title(name: &str) -> &str {
     stem.strip_prefix("TEST-").unwrap_or(stem)
 }
 
-/// Strips the build's and the variant's folders from a file's name. Files that were harvested from
-/// a folder are named from its root, as in `BUILD/VARIANT/junit.xml`.
+/// Returns a file's path within its job, such as `junit.xml` for `BUILD/VARIANT/junit.xml`. Files
+/// that were imported from a folder are named from its root, so their names start with the folders
+/// of the build and of the job.
 pub fn path_in_job<'a>(name: &'a str, record: &JobRecord) -> &'a str {
     let below = |path: &'a str, folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
     let Some(in_build) = below(name, &record.build.name) else { return name };

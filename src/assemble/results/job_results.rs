@@ -1,4 +1,5 @@
-//! Decides which of the results in a job's files count, by removing duplicates and folding retries.
+//! Decides which of the test results in a job's files count, by removing duplicates and merging
+//! retries.
 
 use failfirst_extractors::{Granularity, Origin, TestResult, Totals, Verdict};
 use foldhash::HashSet;
@@ -13,7 +14,8 @@ use super::normalize_names::letters_hash;
 use super::retries::{find_named_attempts, fold_retries};
 use crate::store::{self, JobRecord, ServiceStatus, Store};
 
-/// A job's results, with each run of a test once, however many files have it.
+/// A job's test results, with each execution of a test counted once, however many logs and reports
+/// have it.
 pub struct JobResults {
     /// Whether the results come from reports, or only from logs.
     pub origin: Origin,
@@ -23,7 +25,8 @@ pub struct JobResults {
     pub has_failure: bool,
     /// Whether the job has no report, and its logs count more passes than they name.
     pub has_unnamed_passes: bool,
-    /// Whether one runner named each of its tests, and another did not.
+    /// Whether the job had both a test run that named each of its tests and one that did not. Of
+    /// the latter, only the failures are kept.
     pub has_unnamed_runs: bool,
     /// The job's files, with their results moved out.
     pub files: JobFiles,
@@ -121,8 +124,9 @@ impl JobResults {
         }
     }
 
-    /// Drops the runs that do not name each test, except for their failures, if another run does
-    /// name its tests. Otherwise such a run would get the whole job set aside.
+    /// Drops the test runs that do not name each test, except for their failures, if another of the
+    /// job's runs does name its tests. Otherwise such a run would get the whole job left out of the
+    /// history.
     fn drop_unnamed_runs(&mut self, granularity: Option<Granularity>) {
         let is_unnamed = |result: &TestResult| {
             result.partial || granularity.is_none() && is_too_coarse(result, None)

@@ -1,12 +1,13 @@
-//! Copies details that only a log has onto the reported results that replace the logged ones.
+//! Copies details that only a job's log has onto its reports' results. Where a log and a report
+//! have the same test, the report's result is the one that is kept.
 
 use failfirst_extractors::{Granularity, TestResult, Verdict};
 
 use super::job_files::{ResultIndex, Run};
 
-/// Gives a reported result the verdict and flakiness of its logged one, if the log names every
-/// test. A report may call a test skipped because of a subtest, may have only the last attempt, and
-/// may make two tests look like a retry.
+/// Copies a test's verdict and flakiness from its result in a log to its result in a report, if the
+/// log names every test. The log is more reliable: a report may call a test skipped because of a
+/// subtest, may have only the last attempt, and may make two tests look like a retry.
 pub(super) fn copy_verdict(reported: &mut TestResult, logged: &TestResult) {
     if logged.partial {
         return;
@@ -21,9 +22,9 @@ pub(super) fn copy_verdict(reported: &mut TestResult, logged: &TestResult) {
     }
 }
 
-/// Gives the reported `cases` of one suite the log's granularity, environment and package. If the
-/// log printed the suite whole, the first case that ran also gets any set-up time that the reports
-/// lack.
+/// Copies a suite's granularity (case or suite), environment (such as a browser) and package from
+/// its result in a log to its `cases` in the reports. If the log has one result for the whole
+/// suite, the first case that ran also gets any set-up time that the reports lack.
 pub(super) fn copy_suite_details(
     reports: &mut [Run],
     cases: &[ResultIndex],

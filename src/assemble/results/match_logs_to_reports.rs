@@ -15,28 +15,30 @@ use super::job_files::{ResultIndex, Run};
 use super::log_details::{copy_suite_details, copy_verdict};
 use super::normalize_names::{letters_hash, simple_name, top_jvm_class};
 
-/// How many reported cases of one name are searched for one in the right module.
+/// The most test cases of one name in the reports that are tried, when looking for the one in the
+/// same module as a case in a log.
 const CANDIDATES_SEARCHED: usize = 16;
 /// The name under which Surefire logs all the classes of a TestNG run.
 const TESTNG_SUITE: &str = "TestSuite";
 
-/// The reported cases, each with the index of its suite, keyed by every name hash and verdict that
-/// a log may give them.
+/// A lookup table of the reports' test cases, keyed by each name hash and verdict that a log may
+/// give them. Each value lists the matching cases, as the index of the suite and of the result.
 type Cases = HashMap<(u64, u8), Vec<(usize, ResultIndex)>>;
 
-/// The reported results of one top-level class or other suite, in one module.
+/// The results that a job's reports have for one top-level class or other suite, in one module.
 #[derive(Default)]
 struct Suite {
     results: Vec<ResultIndex>,
     /// How many of the suite's cases are not yet matched with a logged result.
     unmatched: u64,
-    /// How many of its failed or flaky cases are not yet matched with a logged case.
+    /// How many of the suite's failed or flaky cases in the reports are not yet matched with a case
+    /// in a log.
     failures: u64,
     /// The first logged result that the suite was matched with.
     matched_with: Option<ResultIndex>,
 }
 
-/// The state of matching one job's logged results with its reported ones.
+/// The state of matching the test results in one job's logs with those in its reports.
 struct Matcher<'a> {
     logs: &'a [Run],
     reports: &'a [Run],
@@ -46,9 +48,10 @@ struct Matcher<'a> {
     logged_modules: HashSet<&'a str>,
     /// The logged results that a report has too.
     matched: HashSet<ResultIndex>,
-    /// Each reported case that was matched by name, with its logged case.
+    /// The test cases that were matched by name, each as its index in the reports and in the logs.
     pairs: Vec<(ResultIndex, ResultIndex)>,
-    /// The logged duration of each suite that was printed whole, by the suite's index.
+    /// The duration of each suite for which a log has a single result, by the suite's index in
+    /// `suites`.
     logged_seconds: HashMap<usize, f64>,
 }
 
@@ -112,8 +115,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches cases by suite and name, and then by name alone. Returns, for each logged suite, the
-    /// reported suites in which its cases were found.
+    /// Matches the logs' test cases with the reports', by suite and name and then by name alone.
+    /// Returns, for each suite in the logs, the reports' suites in which its cases were found.
     fn match_cases(&mut self) -> HashMap<&'a str, BTreeSet<usize>> {
         let mut found_in: HashMap<&str, BTreeSet<usize>> = HashMap::default();
         if all_results(self.logs).all(|(_, result)| result.case.is_none()) {
@@ -191,9 +194,10 @@ impl<'a> Matcher<'a> {
         cases
     }
 
-    /// Matches each run's remaining results by suite. A reported suite with unmatched cases
-    /// replaces all of the run's results of that suite, since the two may count cases differently.
-    /// It replaces a failure only if it has one.
+    /// Matches the logs' remaining results with the reports by suite, one test run at a time. A
+    /// suite that still has unmatched cases in the reports replaces all of the run's results of
+    /// that suite, since logs and reports may count cases differently. A failure in the log is
+    /// replaced only if the reports' suite has a failure too.
     fn match_suites(&mut self, found_in: &HashMap<&str, BTreeSet<usize>>) {
         for (run, Run { results, .. }) in self.logs.iter().enumerate().rev() {
             // For each logged suite: the reported suites that it may be, and whether any failed.
@@ -248,8 +252,9 @@ impl<'a> Matcher<'a> {
         (open, has_failure)
     }
 
-    /// Matches the last cases of a partly matched run if the reports have exactly as many left. A
-    /// log may print a docstring or a display name instead of a case's name.
+    /// Treats the leftover cases of a partly matched test run in a log as matched, if the reports
+    /// have exactly as many unmatched cases. Their names can differ, since a log may print a
+    /// docstring or a display name instead of a case's name.
     fn match_by_count(&mut self) {
         // For each logged run: how many cases its reported suites have left, and whether any of
         // them may have failed.
@@ -277,8 +282,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches logged results that each wrap several reported suites under another name, such as a
-    /// JUnit suite class or a Jest file.
+    /// Matches each result in a log that stands for several of the reports' suites under another
+    /// name, such as that of a JUnit suite class or of a Jest file.
     fn match_wrappers(&mut self) {
         // Counts the reported suites of one kind that match nothing yet, and sums their cases.
         let unmatched = |is_such: fn(&TestResult) -> bool| {
@@ -314,8 +319,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// Matches up to `cases` of a suite's cases with a logged result. Returns how many were
-    /// matched.
+    /// Marks up to `cases` of the cases of a suite in the reports as matched with the log's result
+    /// `logged`. Returns how many were marked.
     fn take(&mut self, suite: usize, logged: ResultIndex, cases: u64) -> u64 {
         let suite = &mut self.suites[suite];
         let taken = cases.min(suite.unmatched);
@@ -354,7 +359,8 @@ fn spellings<'a>(result: &'a TestResult, report: &'a Run) -> impl Iterator<Item 
     [class, simple_name(class), file].into_iter().chain(title)
 }
 
-/// Iterates over the results of all the runs, each with its location.
+/// Iterates over the results of all the test runs, each with the index of its run and its index in
+/// that run.
 fn all_results(runs: &[Run]) -> impl DoubleEndedIterator<Item = (ResultIndex, &TestResult)> {
     runs.iter().enumerate().flat_map(|(run, Run { results, .. })| {
         results.iter().enumerate().map(move |(index, result)| ((run, index), result))

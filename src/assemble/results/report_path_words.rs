@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-/// Matches the words that tools use in the name of any log or report, or of a folder of them.
+/// Matches generic words in the name of a log, a report or their folder, such as `junit` or
+/// `results`, which do not tell files apart.
 static COMMON_WORD: LazyLock<Regex> = LazyLock::new(|| {
     let outputs = "artifacts?|console|logs?|out|output|reports?|results?|stderr|stdout";
     let tests = "tests?|testlogs|testresults?|testsuites?|errored|failed|passed";
@@ -17,8 +18,8 @@ static COMMON_WORD: LazyLock<Regex> = LazyLock::new(|| {
 });
 const WORD_SEPARATORS: [char; 4] = ['-', '_', '.', ' '];
 
-/// Matches names that differ in each build: a date, a long number, a hash, a GUID, or the folder
-/// that a harvest gives an artifact.
+/// Matches file and folder names that differ in each build: those with a date, a long number, a
+/// hash or a GUID, and the `artifact-123` folder of a downloaded artifact.
 static ONE_OFF: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r"(?i-u)\d{4}-\d\d-\d\d|\d{8}|[0-9a-f]{20}|[0-9a-f]{8}-[0-9a-f]{4}-|^artifact-\d+$";
@@ -31,12 +32,14 @@ static ATTEMPT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// The distinguishing parts of a path: the file's name, which may be empty, and then its folders,
-/// innermost first.
+/// The path of a log or report, reduced to the words that can tell it from a job's other files. It
+/// has the file's name, which may be empty, and then its folders, innermost first. So
+/// `api/test-results/junit.xml` becomes `["", "api"]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FilePath(Vec<String>);
 
-/// Which attempt at a run a file's name says that it is. Earlier attempts sort first.
+/// Which attempt at a test run a log or report is from, according to its file name. Earlier
+/// attempts sort first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Attempt {
     /// A name like `attempt_2.xml`. Bazel keeps these beside the last attempt, which has a plain
@@ -50,8 +53,8 @@ pub enum Attempt {
 }
 
 impl FilePath {
-    /// Extracts the distinguishing parts of a path that is relative to the job and separated by
-    /// `/`.
+    /// Reduces the path of a log or report to its distinguishing words, dropping generic ones such
+    /// as `junit`. The path must be relative to the job, and separated by `/`.
     pub fn parse(path: &str) -> Self {
         let mut parts = path.rsplit('/');
         let file = label(without_extension(parts.next().unwrap_or_default()));
@@ -60,8 +63,9 @@ impl FilePath {
         Self([file].into_iter().chain(folders).map(str::to_owned).collect())
     }
 
-    /// Returns the path without any words that name an attempt, and that attempt. A folder counts
-    /// only if it has a number or no other word, since `http-retry` is more likely a package.
+    /// Returns the path without any words that name an attempt, such as `rerun` or `attempt_2`, and
+    /// the attempt that they name. In a folder's name, such a word counts only if it has a number
+    /// or stands alone, since `http-retry` is more likely a package.
     pub fn split_attempt(&self) -> (Self, Attempt) {
         let mut attempt = Attempt::Plain;
         let mut parts = Vec::new();
@@ -89,12 +93,13 @@ impl FilePath {
         &self.0
     }
 
-    /// Returns the distinguishing part of the file's name, which may be empty.
+    /// Returns the file's name without its extension and generic words such as `junit`. It may be
+    /// empty.
     pub fn file(&self) -> &str {
         &self.0[0]
     }
 
-    /// Returns the distinguishing parts of the folders' names, innermost first.
+    /// Returns the folders' names without generic words such as `results`, innermost first.
     pub fn folders(&self) -> &[String] {
         &self.0[1..]
     }
@@ -119,8 +124,8 @@ fn without_extension(file: &str) -> &str {
     file.rsplit_once('.').map_or(file, |(stem, _)| stem)
 }
 
-/// Trims the common words from both ends of one part of a path. The result is empty if nothing
-/// distinguishing is left.
+/// Trims generic words, such as `junit` or `results`, from both ends of a file or folder name. The
+/// result is empty if nothing else is left, or if the name differs in each build, as a date does.
 fn label(part: &str) -> &str {
     if ONE_OFF.is_match(part) {
         return "";

@@ -1,4 +1,4 @@
-//! Folds a job's retries into one result for each test.
+//! Merges the attempts at each test that was retried within a job into one result.
 //!
 //! Two results of one name are distinct unless something shows a retry: the runner, the files'
 //! names, or a job that passed with a failure in it.
@@ -13,8 +13,9 @@ use super::job_files::{JobFile, Run};
 use super::report_path_words::{Attempt, FilePath};
 use crate::assemble::hash::hash;
 
-/// Finds files that are named as attempts at one run, where one attempt has all the tests of the
-/// others. Gives them a common path, and sets the `attempt` of each.
+/// Finds logs or reports whose names mark them as attempts at one test run, such as `junit.xml` and
+/// `junit-rerun.xml`. If one attempt has all the tests of the others, gives the files a common
+/// `path`, and sets the `attempt` of each.
 pub(super) fn find_named_attempts(files: &mut [JobFile]) {
     let mut alike: HashMap<FilePath, Vec<(Attempt, usize)>> = HashMap::default();
     for (index, file) in files.iter().enumerate().filter(|_| files.len() > 1) {
@@ -39,8 +40,8 @@ pub(super) fn find_named_attempts(files: &mut [JobFile]) {
     }
 }
 
-/// Folds each test's attempts into the first, with the verdict of the last. Returns how many
-/// failures were replaced by a later attempt.
+/// Merges the attempts at each retried test into its first result, which gets the verdict of the
+/// last attempt. Returns how many failures were replaced by a later attempt.
 pub(super) fn fold_retries(runs: &mut Vec<Run>, job_passed: bool) -> u64 {
     mark_named_attempts(runs);
     if job_passed {
@@ -67,9 +68,9 @@ fn mark_named_attempts(runs: &mut [Run]) {
     }
 }
 
-/// Marks each failure that is followed by a pass as retried, in a job that passed and so cannot
-/// have a standing failure. If the pass is in a later run, as with `make test || make test`, every
-/// result that the later runs repeat is marked too.
+/// Marks each failure as retried if the same test passes later. This is for a job that passed, and
+/// so can have no failure that was not fixed by a retry. If the pass is in a later run, as with
+/// `make test || make test`, every result that the later runs repeat is marked too.
 fn mark_accepted_failures(runs: &mut [Run]) {
     if runs.iter().flat_map(|run| &run.results).all(|result| result.verdict != Verdict::Failed) {
         return;
@@ -137,11 +138,11 @@ fn fold_marked(runs: &mut [Run]) -> u64 {
 
 /// A result that is marked as retried, and whose next attempt has not been reached yet.
 struct AwaitingRetry {
-    /// The index of the run that has the result.
+    /// The index of the test run that has the retried test's first attempt.
     first_run: usize,
-    /// The result's index in that run.
+    /// The index of the test's first attempt among the results of `first_run`.
     index: usize,
-    /// The index of the run with the latest attempt so far.
+    /// The index of the test run that has the retried test's latest attempt so far.
     last_run: usize,
 }
 

@@ -51,7 +51,8 @@ pub struct TestCoverage {
     pub sequence_points: Option<u64>,
 }
 
-/// How many of the reports' files were matched to a repository's.
+/// How many of the source files in coverage reports were found in the repository, and how many were
+/// not.
 pub struct PathMatches {
     pub found: usize,
     /// The first file in the coverage reports that the repository lacks, and the number of such
@@ -108,7 +109,8 @@ pub fn apply_coverage(
     Ok(())
 }
 
-/// Finishes parsed coverage, in the form that a build can refer to.
+/// Converts parsed coverage reports to the shared `LazyCoverage` handle that a history's builds
+/// hold.
 pub fn into_lazy_coverage(parsed: ParsedCoverage) -> LazyCoverage {
     as_lazy(Arc::new(parsed.builder.finish()))
 }
@@ -117,8 +119,8 @@ fn as_lazy(coverage: Arc<Coverage>) -> LazyCoverage {
     LazyCoverage::loaded("given".to_owned(), coverage)
 }
 
-/// Returns a message that says how many of `tests` the coverage has. If it has none, returns an
-/// error message that shows how their names differ.
+/// Returns a message that says how many of `tests` the coverage has data for. If it has none,
+/// returns an error message with one test name from each, to show how their spellings differ.
 pub fn describe_matched_tests(coverage: &Coverage, tests: &[&Test]) -> Result<String, String> {
     let known = match_tests(coverage.tests(), tests).iter().filter(|rows| !rows.is_empty()).count();
     match (known, coverage.tests().first(), tests.first()) {
@@ -160,8 +162,9 @@ pub fn has_covered_files(repo: &Repo, parsed: &ParsedCoverage) -> bool {
     reported != [""] && match_paths_in_repo(repo, reported, &tracked()).iter().any(Option::is_some)
 }
 
-/// Matches reports' paths to tracked files, first trying each as relative to the folder that the
-/// repository was opened from. A project may be in a subfolder, beside others with similar paths.
+/// Returns, for each source path in coverage reports, the matching file in `tracked`, if any. Each
+/// path is first tried as relative to the folder that the repository was opened from, since a
+/// project may be in a subfolder, beside others with similar paths.
 fn match_paths_in_repo<'a>(
     repo: &Repo,
     paths: &[String],
@@ -177,7 +180,8 @@ fn match_paths_in_repo<'a>(
 }
 
 impl PathMatches {
-    /// Returns a warning about the files that were not matched, if there are any.
+    /// Returns a warning about the source files in the coverage reports that the repository lacks,
+    /// if there are any.
     pub fn message(&self) -> Option<String> {
         let (first, count) = self.missing.as_ref()?;
         Some(match self.found {

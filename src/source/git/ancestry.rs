@@ -5,7 +5,8 @@ use git2::{ObjectType, Sort, TreeWalkMode, TreeWalkResult};
 
 use super::{Commit, Repo, Result};
 
-/// The most by which a wrong clock is assumed to date a commit before its parent.
+/// The most seconds by which a commit is assumed to be dated before its parent, because of a wrong
+/// clock. A search of ancestors goes this far past the oldest date that it is looking for.
 const CLOCK_ERROR_SECONDS: i64 = 30 * 86_400;
 
 /// A commit with exactly one parent, so that it has a change of its own.
@@ -22,9 +23,9 @@ impl Repo {
         self.ancestors(head).filter(|_| !commits.is_empty())?.find(|id| commits.contains(id))
     }
 
-    /// Returns the newest of `head` and its ancestors that is in `commits`, giving up soon after
-    /// the date of the oldest of them. It may look up every commit's date, so the set should be
-    /// small.
+    /// Returns the newest of `head` and its ancestors that is in `commits`. The search stops at
+    /// ancestors that are well older than every commit in `commits`. It may look up the date of
+    /// each of `commits`, so that set should be small.
     pub fn nearest_ancestor_of_few(
         &self,
         head: Commit,

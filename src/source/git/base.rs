@@ -10,14 +10,14 @@ use crate::store::BuildRecord;
 const DEFAULT_BRANCHES: [&str; 6] =
     ["origin/HEAD", "origin/main", "origin/master", "main", "master", "HEAD"];
 
-/// Finds each build's base commit. It must be given the builds in order. Any build that is not of a
-/// pull request counts as a push.
+/// Finds each build's base commit, which its code change is diffed against. It must be given the
+/// builds oldest first. Any build that is not of a pull request counts as a push.
 pub struct BaseFinder<'a> {
     repo: &'a Repo,
     /// The commits of earlier pushes.
     pushed: HashSet<Commit>,
-    /// The commit ids of earlier pushes that have not been looked up yet. Most bases are found
-    /// without them.
+    /// The commit ids of earlier pushes that have not yet been looked up in the repository and
+    /// added to `pushed`. The lookup is put off, since most base commits are found without it.
     pending: Vec<String>,
     branches: HashMap<Option<String>, Branch>,
     /// For each branch that pull requests target, the chain of first parents from its tip.
@@ -45,8 +45,8 @@ impl<'a> BaseFinder<'a> {
         self.branches.insert(build.branch.clone(), Branch { pushes, last_commit: commit.clone() });
     }
 
-    /// Returns the base of the next build, whose commit is `head`: the merge base for a pull
-    /// request, and the nearest built ancestor for a push.
+    /// Returns the commit to diff `build` against, given that its own commit is `head`: the merge
+    /// base for a pull request and, for a push, the nearest ancestor that an earlier push built.
     pub fn find(&mut self, build: &BuildRecord, head: Commit) -> Option<Commit> {
         match build.is_pull_request() {
             true => self.merge_base(build, head),

@@ -18,8 +18,8 @@ impl Repo {
         self.change_to(base, head, None)
     }
 
-    /// Returns `change`, which ends at `head`, with its old side translated to the paths and line
-    /// numbers of commit `earlier`.
+    /// Returns `change`, a diff that ends at `head`, with the paths and line numbers on its old
+    /// side replaced by those of the same code at commit `earlier`.
     pub fn map_change(&self, change: &Change, earlier: Commit, head: Commit) -> Result<Change> {
         map_to_earlier(change, earlier, || self.change_to(earlier, head, Some(change)))
     }

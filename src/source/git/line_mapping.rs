@@ -18,8 +18,9 @@ pub(super) fn map_to_earlier(
     Ok(if is_base { translate(change, change) } else { translate(change, &since_earlier()?) })
 }
 
-/// Translates the old side of `change` to the base of `since_earlier`. A changed line that did not
-/// exist there maps to the lines that it replaced.
+/// Returns the diff `change` with its old paths and line numbers replaced by those at the commit
+/// where the diff `since_earlier` starts. A changed line that did not exist at that commit maps to
+/// the lines that it replaced.
 fn translate(change: &Change, since_earlier: &Change) -> Change {
     let map_file = |file: &ChangedFile| {
         let since = since_earlier.file(&file.path);
@@ -46,8 +47,8 @@ fn translate(change: &Change, since_earlier: &Change) -> Change {
     Change { base: since_earlier.base.clone(), files: change.files.iter().map(map_file).collect() }
 }
 
-/// Returns the line numbers that `lines` had before the `edits`. An empty range is the gap before
-/// its start.
+/// Returns the line numbers that `lines` had before the `edits`. An empty range stands for the gap
+/// just before the line at which it starts.
 pub fn original_lines(lines: Range<u32>, edits: &[Hunk]) -> Range<u32> {
     let original_line = |line: u32, is_start: bool| {
         let next = edits.partition_point(|edit| edit.new_range().end < line);

@@ -13,7 +13,8 @@ use super::diff::{self, LARGEST_FILE};
 use super::line_mapping::map_to_earlier;
 use super::{Commit, Repo, Result};
 
-/// The prefix of the default folders for the store and for an order's files.
+/// The prefix of the names of failfirst's default folders: the store, and the folder for the files
+/// that pass a test order to a runner.
 const OWN_FOLDER_PREFIX: &str = ".failfirst";
 /// The priority of the in-memory object database. It is above that of any on disk, so new objects
 /// go there.
@@ -34,8 +35,8 @@ impl Repo {
         self.working_change_in(base, untracked, None)
     }
 
-    /// Returns the working tree's `change`, with its old side translated to the paths and line
-    /// numbers of commit `earlier`.
+    /// Returns `change`, a diff that ends at the working tree, with the paths and line numbers on
+    /// its old side replaced by those of the same code at commit `earlier`.
     pub fn map_working_change(
         &self,
         change: &Change,

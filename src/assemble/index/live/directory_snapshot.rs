@@ -10,7 +10,8 @@ use super::name_set::NameSet;
 use crate::common::files::AtPath;
 use crate::store::{Archive, Error, hashes_in};
 
-/// The records that an archive had at one time, by the name of their folder.
+/// A listing of the files that an archive had at one time, by subfolder, for detecting which have
+/// been added since.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct DirectorySnapshot(BTreeMap<String, FolderSnapshot>);
 

@@ -1,4 +1,5 @@
-//! The live index, which keeps `order` and `record` as fast in a long history as in a short one.
+//! The live index: a cached index of only the recent builds, which keeps the `order` and `record`
+//! commands as fast in a long history as in a short one.
 //!
 //! Any job can change the variants, test names and build order of all the others, so in general the
 //! whole store must be indexed. But a typical recorded job changes none of them. [`LiveIndex`]
@@ -65,12 +66,14 @@ use crate::common::config::Config;
 use crate::common::parallel;
 use crate::store::{ChangeRecord, JobRecord, Store, digest};
 
-/// The live index keeps between this many builds and twice as many.
+/// The fewest recent builds that the cached index keeps. It grows to twice this many before the
+/// older ones are replaced by a summary.
 const RECENT_BUILDS: usize = 32;
-/// The name of the live index in its cache folder.
+/// The name of the cache file that holds the index of the recent builds.
 const FILE_NAME: &str = "recent-builds";
 
-/// The saved end of a store's build index, to which newly recorded jobs can be appended.
+/// A cached index of a store's most recent builds. Jobs that `failfirst record` saves can be
+/// appended to it without indexing the whole store again.
 ///
 /// `E` is a job entry or, while saving, a reference to one.
 #[derive(Serialize, Deserialize)]
@@ -82,7 +85,8 @@ pub struct LiveIndex<E = JobEntry> {
     changes: BTreeMap<String, ChangeRecord>,
 }
 
-/// The state of the store and of the configuration that a live index was saved for.
+/// The state of the store and of the configuration when the index of recent builds was cached, for
+/// checking whether that index can still be used.
 #[derive(Default, Serialize, Deserialize)]
 struct Validity {
     /// A hash of the configuration, and of the stored files that `store check` found to be missing
@@ -90,11 +94,13 @@ struct Validity {
     settings: String,
     jobs: DirectorySnapshot,
     changes: DirectorySnapshot,
-    /// How many more jobs can be appended before variant detection must run again.
+    /// How many more jobs can be appended to the cached index before they could change which jobs
+    /// are grouped together, as shards are. The whole store is then indexed again.
     append_limit: usize,
 }
 
-/// The job whose variant and position in the history a caller needs from the index.
+/// Identifies a running CI job, so that the build index can find its variant (build configuration)
+/// and its build's position in the history.
 #[derive(Clone, Copy)]
 pub struct JobQuery<'a> {
     pub build: Option<&'a str>,
@@ -106,7 +112,8 @@ impl LiveIndex {
     /// Opens the build index for a running CI job. It loads only the recent builds if the saved
     /// live index is valid and knows `query`'s job and build. Otherwise it indexes the whole store.
     ///
-    /// A job's environments count as one variant, unless the query names one of them.
+    /// The environments inside one job, such as browsers, count as one variant (build
+    /// configuration), unless the query names one of them.
     pub fn open<'a>(
         store: &'a Store,
         config: &'a Config,
@@ -145,8 +152,8 @@ impl LiveIndex {
         Ok(index)
     }
 
-    /// Loads the live index, appends the store's new records, and saves it if there were any.
-    /// Returns `None` if it is missing or no longer valid.
+    /// Loads the cached index of recent builds, appends the store's new job and change records, and
+    /// saves it if there were any. Returns `None` if it is missing or no longer valid.
     fn resume<'a>(store: &'a Store, config: &'a Config) -> Result<Option<BuildIndex<'a>>, Error> {
         let Some(mut live) = live_cache(store).get::<Self>(FILE_NAME) else { return Ok(None) };
         if live.validity.settings != settings(store, config)? || !live.has_same_files(store) {
@@ -192,14 +199,15 @@ impl LiveIndex {
         Ok(Some(index))
     }
 
-    /// Whether no file of a recent job or change has been lost or restored.
+    /// Whether no stored file of a recent job or code change has been lost or restored since this
+    /// index was saved.
     fn has_same_files(&self, store: &Store) -> bool {
         self.changes.values().flat_map(|change| &change.file).all(|file| store.has_file(file))
             && !parallel::map(&self.entries, |entry| entry.has_same_files(store)).contains(&false)
     }
 
-    /// Appends new jobs. Returns `false` if they may affect other jobs, and the index is then
-    /// invalid.
+    /// Appends new jobs to this index. Returns `false` if they may change how other jobs are
+    /// grouped or their tests named, in which case the index must be rebuilt.
     fn append_jobs(
         &mut self,
         jobs: Vec<JobRecord>,
@@ -227,8 +235,9 @@ impl LiveIndex {
         Ok(self.identities.is_unchanged_by(&changed.collect::<Vec<_>>(), store, level)?)
     }
 
-    /// Finds, for each new job, a recent job whose variant it shares. Returns `None` if one has no
-    /// such job, or may change another job's entry.
+    /// Finds, for each new job, a recent job with the same name, workflow and shard, whose variant
+    /// (build configuration) it can copy. Returns `None` if a new job has no such match, or may
+    /// change how another job is indexed.
     fn templates_for(&self, jobs: &[JobRecord]) -> Option<Vec<&JobEntry>> {
         let records = || self.entries.iter().map(|entry| &entry.record);
         let mut ids: HashSet<_> = records().map(|job| (&job.build.name, &job.id)).collect();
@@ -245,8 +254,9 @@ impl LiveIndex {
             .then(|| jobs.iter().map(template).collect())?
     }
 
-    /// Appends new change records. Returns `false` if one may be of an earlier build, lacks its
-    /// file, or ties with a different record, and the index is then invalid.
+    /// Appends new records of builds' code changes to this index. Returns `false`, and the index
+    /// must then be rebuilt, if a record may be of a build that is not loaded, lacks its file, or
+    /// has the same precedence as a different record of its build.
     fn append_changes(&mut self, changes: Vec<ChangeRecord>, store: &Store) -> bool {
         for change in changes {
             let known = self.changes.get(&change.build);
@@ -265,8 +275,9 @@ impl LiveIndex {
         true
     }
 
-    /// Saves the end of a build index. If it has too many builds loaded, the older ones are moved
-    /// into the summary of earlier builds. A failure only means that the store is indexed again.
+    /// Writes the recent builds of `index` to the cache. If it has too many builds loaded, the
+    /// older ones are moved into the summary of earlier builds. A failure returns `None`, and only
+    /// means that the whole store is indexed again next time.
     fn save(index: &BuildIndex<'_>, validity: Validity) -> Option<()> {
         let cache = live_cache(index.store);
         let loaded = index.builds.len();
@@ -300,13 +311,14 @@ impl LiveIndex {
     }
 }
 
-/// Hashes what a build index depends on besides the store's records.
+/// Hashes what a build index depends on besides the store's records: the configuration, and the
+/// list of files that `store check` has reported lost.
 fn settings(store: &Store, config: &Config) -> Result<String, Error> {
     Ok(digest(&(config, store.lost_files()?)))
 }
 
-/// Returns the keys by which a new job could join this job's build or duplicate this job: the
-/// build's name and, for a harvested job, its commit.
+/// Returns the name of a job's build and, unless the job came from `failfirst record`, its commit.
+/// A new job with either may belong to the same build, or be a duplicate of this job.
 fn match_keys(job: &JobRecord) -> impl Iterator<Item = &str> {
     let commit = job.build.commit.as_deref().filter(|_| job.recording.is_none());
     commit.into_iter().chain([job.build.name.as_str()])

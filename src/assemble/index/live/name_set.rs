@@ -11,7 +11,8 @@ const HASH_BYTES: usize = 4;
 pub struct NameSet(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl NameSet {
-    /// Whether the name may have been added. `false` is certain.
+    /// Whether the name may have been added to the set. `true` can be a hash collision, but `false`
+    /// is always right.
     pub fn may_contain(&self, name: &str) -> bool {
         self.0.as_chunks().0.binary_search(&short_hash(name)).is_ok()
     }

@@ -13,8 +13,8 @@ use super::variant_name::{Job, VariantTag, collision_key};
 use crate::common::config::VariantRules;
 use crate::common::secrets::numbered;
 
-/// Appends a number to the tags that differ only in their credentials. Returns whether any name was
-/// used with more than one credential.
+/// Appends a number to the variant names in `tags` that are equal only because their credentials
+/// are masked. Returns whether any name was used with more than one credential.
 pub(super) fn number(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRules) -> bool {
     if tags.iter().all(|tag| tag.credentials.is_empty()) {
         return false;
@@ -39,8 +39,9 @@ pub(super) fn number(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRules
     has_several
 }
 
-/// Returns the index of each of these jobs, which share a name, with the number of its credentials,
-/// counted from 0.
+/// Numbers, from 0, the credentials of the jobs at `indexes`, whose masked names are equal.
+/// Credentials that were used side by side in a build get different numbers. Returns each job's
+/// index with its number.
 fn ranks(
     jobs: &[Job],
     tags: &[VariantTag],
@@ -66,8 +67,8 @@ fn ranks(
     ranks
 }
 
-/// Returns the jobs' indexes, sorted by build and then in the source's order. Jobs with no results
-/// come last.
+/// Returns the jobs' indexes, oldest build first, and within a build in the order of the CI service
+/// or folder that they came from. Jobs with no results come last.
 fn oldest_first(jobs: &[Job]) -> Vec<usize> {
     let builds = jobs.chunk_by(|(one, _), (next, _)| one.build.name == next.build.name);
     let start = |build: &[Job]| build.iter().filter_map(|(_, job)| job.started_at).min();

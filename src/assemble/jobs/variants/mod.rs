@@ -1,7 +1,9 @@
-//! Detects each job's variant, from its name or else from its configuration or its log's preamble.
+//! Detects each job's variant (a build configuration, such as `linux-jdk17`), from the job's name
+//! or else from its configuration or its log's preamble.
 //!
-//! `tag` gives each job a first name. The other files then merge the shards of one variant, and
-//! separate jobs that share a name but are not one variant. Each step looks at all the jobs.
+//! `variant_name` gives each job an initial variant name. The other files then merge the shards of
+//! one variant, and separate jobs that share a name but are not one variant. Each step looks at all
+//! the jobs.
 
 mod credentials;
 mod name_collisions;
@@ -16,8 +18,9 @@ use variant_name::{Job, initial_tags, name_after_only_stage};
 use crate::assemble::names::printable;
 use crate::common::config::VariantRules;
 
-/// Returns each job's variant tag. `jobs` must be sorted by build. Also returns how many jobs with
-/// the same names can be appended before any tag could change.
+/// Detects the variant (build configuration) and the shard of each job. `jobs` must be sorted by
+/// build. Also returns how many more jobs with the same names can be added before the answer for
+/// any job could change.
 pub(super) fn tag_jobs(jobs: &[Job<'_>], rules: &VariantRules) -> (Vec<VariantTag>, usize) {
     let mut tags = initial_tags(jobs, rules);
     name_after_only_stage(jobs, &mut tags);

@@ -69,8 +69,9 @@ fn group_by_name(tags: &[VariantTag], indexes: impl Iterator<Item = usize>) -> V
     groups.into_values().collect()
 }
 
-/// Whether any two of these jobs ran side by side in one build. Jobs that differ in a credential do
-/// not count, since they are numbered later.
+/// Whether any two of the jobs at `indexes` ran side by side in one build, and so are not retries
+/// of each other. Jobs whose names differ in a masked credential do not count, since a later step
+/// tells those apart.
 fn has_parallel_jobs(
     jobs: &[Job],
     tags: &[VariantTag],

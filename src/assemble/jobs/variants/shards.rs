@@ -1,4 +1,5 @@
-//! Finds the jobs that are shards of one variant, and removes the shard from their names.
+//! Finds the jobs that are shards of one test run, and removes the shard number from their names,
+//! so that they count as one variant (build configuration).
 //!
 //! A number in a name is a shard number if the same name comes with each number from 0 or 1 upward.
 //! `shard 2` needs no more evidence. `2/4` needs only the first or most of its series, which
@@ -13,27 +14,31 @@ use regex::Regex;
 
 use super::variant_name::{Job, VariantTag};
 
-/// Matches a number that may be a shard's, with any word or key before it and any total after it.
+/// Matches a number in a job's name that may be a shard number, with any word or key before it and
+/// any total after it, as in `shard 2/4` or `NODE=2`.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?i)(?:(?<word>(?:shard|split|chunk)[ _-]?)|(?<key>\w+=|#))?(?<index>[0-9]+)(?<of>(?:/| of )[0-9]+)?";
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// A job name with one number taken out. The shards of one variant have the same pattern.
+/// A job name with one number taken out. Jobs that are shards of one test run have the same
+/// pattern.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Pattern {
     before: String,
-    /// The word or key just before the number, such as `shard `.
+    /// The word or key just before the possible shard number in a job's name, such as `shard `.
     prefix: String,
-    /// The total just after the number, such as `/4`.
+    /// The number of shards that follows the shard number in a job's name, such as `/4`.
     total: String,
     after: String,
-    /// Whether the number has neither a word like `shard` nor a total.
+    /// Whether the possible shard number has neither a word like `shard` before it nor a total like
+    /// `/4` after it.
     is_bare: bool,
 }
 
-/// Moves the shard number from each shard's name to its `shard`. Returns how many jobs can be
-/// appended before shard detection must run again.
+/// Finds the jobs that are shards, and moves the shard number from each one's `tag.name` to its
+/// `tag.shard`, so that they share a name. Returns how many more jobs can be added before shard
+/// detection must run again.
 pub(super) fn merge(jobs: &[Job], tags: &mut [VariantTag]) -> usize {
     let mut indexes: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, tag) in tags.iter().enumerate().filter(|(_, tag)| tag.shard.is_none()) {
@@ -73,14 +78,15 @@ pub(super) fn merge(jobs: &[Job], tags: &mut [VariantTag]) -> usize {
     append_limit
 }
 
-/// Returns the variant names that a job name would have, one for each number in it that is marked
-/// as a shard's.
+/// Returns a job's name with its shard removed, such as `test` for `test (2/4)`. There is one
+/// result for each number in the name that has a word like `shard` or a total like `/4`.
 pub fn names_without_shard(name: &str) -> Vec<String> {
     let numbered = patterns(name).filter(|(pattern, _)| !pattern.is_bare);
     numbered.map(|(pattern, _)| pattern.without_number(0)).collect()
 }
 
-/// Returns a pattern and a number for each number in a name that could be a shard's.
+/// Finds each number in a job's name that could be a shard number, and returns it with the rest of
+/// the name.
 fn patterns(name: &str) -> impl Iterator<Item = (Pattern, u16)> {
     NUMBER.captures_iter(name).filter_map(|found| {
         let part = |group: &str| found.name(group).map_or("", |part| part.as_str());
@@ -103,8 +109,9 @@ fn patterns(name: &str) -> impl Iterator<Item = (Pattern, u16)> {
     })
 }
 
-/// Returns how many builds ran different tests in these jobs, minus how many ran some of the same.
-/// A vote is needed since one build can mislead, if two of its jobs failed early.
+/// Returns the number of builds in which these possible shards ran disjoint sets of tests, minus
+/// the number in which they shared a test. A positive result means that they are shards. One build
+/// alone can mislead, if two of its jobs failed early.
 fn votes_for_shards(jobs: &[Job], shards: &BTreeMap<u16, Vec<usize>>) -> isize {
     let mut builds: HashMap<&str, BTreeMap<u16, BTreeSet<u64>>> = HashMap::new();
     for (&number, indexes) in shards {
@@ -133,7 +140,8 @@ impl Pattern {
         }
     }
 
-    /// Returns the variant's name: the pattern with the shard and its punctuation removed.
+    /// Returns the job name without the shard number and its punctuation, such as `test` for
+    /// `test (2/4)`.
     fn without_number(&self, shards: usize) -> String {
         let is_gap = |c: char| " ,-_/:".contains(c);
         // A matrix often gives the number of shards as its next value.

@@ -1,6 +1,8 @@
-//! Separates the jobs from a folder that have no names, look alike, and ran the same tests.
+//! Tells apart unnamed jobs that were imported from a folder of logs, have the same attributes, and
+//! ran the same tests.
 //!
-//! Nothing shows that they are attempts at one job, so each is a variant.
+//! Nothing shows that they are attempts at one job, so each is a separate variant (build
+//! configuration).
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,8 +14,9 @@ use crate::assemble::results::{FilePath, path_in_job};
 use crate::common::config::VariantRules;
 use crate::common::secrets::numbered;
 
-/// Appends its log's name to the tag of each such job. If that does not tell them apart, the second
-/// and later jobs get a number.
+/// Tells apart the unnamed jobs of a build that look alike and ran the same tests, by appending
+/// each one's log file name to its name in `tags`. If that is not enough, the second and later jobs
+/// get a number.
 pub(super) fn separate(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRules) {
     let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (index, ((record, job), tag)) in jobs.iter().zip(&*tags).enumerate() {
@@ -54,8 +57,8 @@ pub(super) fn separate(jobs: &[Job], tags: &mut [VariantTag], rules: &VariantRul
     }
 }
 
-/// Returns the distinguishing name of a job's log. It is empty if the log is named after its job's
-/// id or its build, and `None` if the job has no log.
+/// Returns the part of the file name of a job's log that can tell the job from others. It is empty
+/// if the log is named after its job's id or its build, and `None` if the job has no log.
 fn log_name((record, _): &Job) -> Option<String> {
     let log = record.files.iter().find(|file| !failfirst_extractors::is_report_name(&file.name))?;
     let in_build = path_in_job(&log.name, record);

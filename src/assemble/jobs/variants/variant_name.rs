@@ -1,4 +1,5 @@
-//! The name that a job's variant is found under, from the job's own name or from its attributes.
+//! Derives the initial name of a job's variant (build configuration), from the job's own name or
+//! from its attributes, such as its JDK.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +12,8 @@ use crate::common::config::VariantRules;
 use crate::common::secrets::{self, MASK, mask, mask_variable};
 use crate::store::JobRecord;
 
-/// A job's variant as it was detected, before the user's rules rename, merge or ignore it.
+/// A job's variant (a build configuration, such as `linux-jdk17`) as it was detected, before the
+/// rules in `failfirst.toml` rename, merge or ignore it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct VariantTag {
     /// The variant's name, with credentials masked.
@@ -22,8 +24,8 @@ pub struct VariantTag {
     pub shard: Option<String>,
     /// The job's attributes and distinguishing variables, with credentials masked.
     pub attributes: BTreeMap<String, String>,
-    /// Whether the name ends in a number because only the job's position in its build tells it from
-    /// others.
+    /// Whether a number was appended to the variant's name, because only the job's position in its
+    /// build tells it from other jobs.
     pub is_numbered: bool,
 }
 
@@ -33,14 +35,16 @@ impl VariantTag {
         self.shard.as_ref()?.rsplit_once(['/', ' '])?.1.parse().ok()
     }
 
-    /// Masks text that will be part of the name, and remembers its credentials.
+    /// Returns `text` with its credentials masked, for use in the variant's name, and adds those
+    /// credentials to `self.credentials`.
     pub(super) fn mask(&mut self, text: &str) -> String {
         self.credentials.extend(secrets::credentials(text).map(str::to_owned));
         mask(text).into_owned()
     }
 
-    /// Masks a variable that will be part of the name, as `KEY=value`. Returns `None` if its value
-    /// is nothing but a credential, since builds of pull requests often lack those.
+    /// Formats an environment variable as `KEY=value` with its credentials masked, for use in the
+    /// variant's name. Returns `None` if its value is nothing but a credential, since builds of
+    /// pull requests often lack those.
     pub(super) fn mask_variable(&mut self, key: &str, value: &str) -> Option<String> {
         let masked = mask_variable(key, value);
         let hidden = secrets::credentials_of_variable(key, value);
@@ -49,12 +53,14 @@ impl VariantTag {
     }
 }
 
-/// A job's record and summary, which are all that variant detection reads.
+/// A job's stored record and the summary of its files, which are all that is needed to detect its
+/// variant (build configuration).
 pub(super) type Job<'a> = (&'a JobRecord, &'a JobSummary);
 type Values = BTreeMap<String, String>;
 
-/// Tags each job with its own name or, if it has none, with its toolchain and the attributes and
-/// variables that differ between jobs.
+/// Returns an initial variant (build configuration) for each job. It is named after the job or, if
+/// the job has no name, after its toolchain and the attributes and environment variables that
+/// differ between jobs.
 pub(super) fn initial_tags(jobs: &[Job], rules: &VariantRules) -> Vec<VariantTag> {
     let attributes = differing_keys(jobs, |facts| &facts.attributes);
     let variables = differing_keys(jobs, |facts| &facts.env);
@@ -102,8 +108,8 @@ pub(super) fn name_after_only_stage(jobs: &[Job], tags: &mut [VariantTag]) {
 /// Returns the attribute or variable keys whose value differs between the jobs of some build.
 ///
 /// A job with no results may have died early, or may be a deployment. So its lack of a key does not
-/// count, nor does a value that no job with results ever has. Recorded jobs have no keys, and are
-/// skipped.
+/// count, nor does a value that no job with results ever has. Jobs from `failfirst record` have no
+/// keys, and are skipped.
 pub(super) fn differing_keys<'a>(
     jobs: &[Job<'a>],
     values: impl Fn(&JobFacts) -> &Values,
@@ -129,8 +135,9 @@ pub(super) fn differing_keys<'a>(
     keys
 }
 
-/// Returns a key that two jobs of one name share if they need telling apart. Jobs of one build that
-/// differ in their shard, or in an attribute that a rule ignores, are meant to merge.
+/// Returns a key for finding jobs of one name that clash: their build, their shard, and the
+/// attributes that `failfirst.toml` ignores. Jobs with equal keys need telling apart. Jobs of one
+/// build with different keys are meant to be merged.
 pub(super) fn collision_key<'a>(
     &(record, job): &Job<'a>,
     tag: &'a VariantTag,
@@ -141,8 +148,8 @@ pub(super) fn collision_key<'a>(
     (&record.build.name, &tag.shard, ignored)
 }
 
-/// Returns the name that the source or the log gives a job. GitHub truncates long names, so the
-/// log's is preferred if it completes the source's.
+/// Returns a job's name, from its record or else from its log. GitHub truncates long names, so the
+/// log's name is preferred if it completes the record's.
 fn given_name<'a>(record: &'a JobRecord, facts: &'a JobFacts) -> Option<&'a str> {
     let stem = record.name.as_deref().and_then(|name| name.strip_suffix("..."));
     let whole =

@@ -62,7 +62,8 @@ fn read(input: &mut dyn Read, _: &FileStart, into: &mut ParsedCoverage) -> Resul
     Ok(names_tests)
 }
 
-/// Adds one source file's hits to the builder, and returns whether any test ran in the file.
+/// Adds one source file's line and function coverage to `builder`, and returns whether any test ran
+/// code in the file.
 fn add_file(path: &str, source: File, builder: &mut CoverageBuilder) -> bool {
     let file = builder.file(path);
     let Contexts { names, by_line } = source.contexts;

@@ -9,7 +9,7 @@ use failfirst_extractors::xml::Prolog;
 /// A coverage report format: how to recognize it, and how to parse it.
 pub(super) struct Format {
     pub name: &'static str,
-    /// Tells the user how to make the tool record coverage for each test.
+    /// The advice shown to the user on making this format's tool record coverage for each test.
     pub advice: &'static str,
     /// Returns whether a file that starts this way is in this format.
     pub matches: fn(&FileStart) -> bool,

@@ -42,7 +42,8 @@ struct InputReader {
     parsed: ParsedCoverage,
     last_format: Option<&'static Format>,
     names_tests: bool,
-    /// The tests that were named only by a report's path.
+    /// The indexes in the coverage builder of the tests whose names were taken from a report's
+    /// path, because the report itself names no test.
     tests_from_paths: Vec<usize>,
 }
 

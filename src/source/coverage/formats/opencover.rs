@@ -12,8 +12,9 @@ use super::format::{FileStart, Format, ParsedCoverage, SequencePoints};
 
 /// The line number that the compiler gives to code with no source.
 const HIDDEN_LINE: u32 = 0xfee_fee;
-/// The prefix of a test's temporary name, which ends in its `uid`. Tests are declared after the
-/// points that refer to them, and no real name in XML can contain this character.
+/// The first character of a test's temporary name, which is followed by its `uid`. Such a name is
+/// needed because a report declares its tests after the sequence points that refer to them. No real
+/// name in XML can contain this character.
 const PENDING: char = '\0';
 
 pub(super) const FORMAT: Format = Format {
@@ -36,7 +37,8 @@ struct Session<'a> {
 /// A test, which OpenCover calls a tracked method.
 #[derive(Default)]
 struct TrackedTest {
-    /// The test's index in the builder, once something has referred to it.
+    /// The test's index in the coverage builder. `None` until the report shows that the test ran
+    /// some code.
     row: Option<usize>,
     name: Option<String>,
     points: u64,
@@ -48,8 +50,8 @@ struct Method {
     name: String,
     file: Option<FileId>,
     tests: Vec<usize>,
-    /// The `uid`s of the tests that reached the method's entry point. A report with method coverage
-    /// only has nothing else.
+    /// The `uid`s of the tests that reached the method's entry point. In a report that has only
+    /// method coverage, nothing else shows which tests ran the method.
     entered_by: Vec<u32>,
     is_at_entry: bool,
 }

@@ -1,4 +1,4 @@
-//! Parses the plain-text matrices that research studies publish.
+//! Parses the plain-text coverage and fault matrices that studies of test prioritisation publish.
 //!
 //! In a coverage matrix, row k lists the lines that test k covers. In a fault matrix, each row has
 //! a fault's name and then the tests that reveal it.
